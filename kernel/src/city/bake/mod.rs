@@ -1,0 +1,81 @@
+//! From a plan to a city: check, cut into pieces, link, chain, find conflicts, and pack by cell.
+
+mod chains;
+mod check;
+mod conflicts;
+mod graph;
+mod pack;
+mod pieces;
+
+pub use chains::ChainCycle;
+
+use super::ids::CELLS_ACROSS;
+use super::{City, CityPlan};
+
+/// Why a plan cannot be baked.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BakeError {
+    /// The plan has no lanes.
+    #[error("the city has no lanes")]
+    NoLanes,
+    /// A lane is at fault.
+    #[error("lane {id}: {problem}")]
+    Lane {
+        /// The author's id.
+        id: u64,
+        /// What is wrong, naming the field.
+        problem: &'static str,
+    },
+    /// A work point is at fault.
+    #[error("work point {id}: {problem}")]
+    WorkPoint {
+        /// The author's id.
+        id: u64,
+        /// What is wrong, naming the field.
+        problem: &'static str,
+    },
+    /// A cell is past a limit.
+    #[error("the cell round ({}, {}) {problem}", centre[0], centre[1])]
+    Cell {
+        /// The middle of the cell.
+        centre: [f64; 2],
+        /// The limit that it is past.
+        problem: &'static str,
+    },
+    /// The plan as a whole is at fault.
+    #[error("{0}")]
+    Plan(&'static str),
+}
+
+pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
+    check::plan(plan)?;
+    let pieces = pieces::cut(plan)?;
+    let graph = graph::link(plan, &pieces)?;
+    let chains = chains::string(plan, &pieces, &graph);
+    let conflicts = conflicts::find(plan, &pieces)?;
+    let parts = pack::Parts {
+        plan,
+        pieces: &pieces,
+        graph: &graph,
+        chains: &chains,
+        conflicts: &conflicts,
+    };
+    let cells = pack::cells(&parts)?;
+
+    let mut directory = vec![u32::MAX; (CELLS_ACROSS * CELLS_ACROSS) as usize];
+    for (index, cell) in cells.iter().enumerate() {
+        directory[cell.id.0 as usize] = index as u32;
+    }
+    let roads = cells.iter().flat_map(|cell| &cell.lanes[cell.lanes_of(crate::Kind::Vehicle)]);
+    Ok(City {
+        top_speed_mps: roads.map(|lane| lane.speed_mps).fold(0.0, f32::max),
+        cells,
+        directory,
+        zones: plan.zones.clone(),
+        credit: plan.credit.clone(),
+        geo_origin: plan.geo_origin,
+        bounds: pieces.bounds(),
+        chain_cycles: chains.cycles,
+    })
+}

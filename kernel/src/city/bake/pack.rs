@@ -1,0 +1,265 @@
+//! Packs pieces into their cells, in coordinates relative to each.
+
+use std::collections::BTreeMap;
+use std::f64::consts::TAU;
+
+use glam::{IVec3, Vec3};
+
+use super::BakeError;
+use super::chains::{Chains, NONE};
+use super::graph::{Graph, Lists, planned, straightness};
+use super::pieces::{Piece, Pieces, metres};
+use crate::Kind;
+use crate::city::cell::{
+    Cell, Fragments, LaneDetail, LaneRow, Link, Track, TrackFlags, UNITS_PER_M, to_metres,
+};
+use crate::city::ids::INDEX_MASK;
+use crate::city::{CellId, CityPlan, FragmentId, LaneId, LaneKind, LanePlan, WorkPoint};
+
+/// The fastest that a dot's record can hold.
+const TOP_SPEED_MPS: f32 = 40.0;
+/// Any slower, and a dot's timer could not span a fragment.
+const LEAST_SPEED_MPS: f32 = 1.0;
+/// Turns are taken no slower, so that dots a headway apart stay a car's length apart.
+const LEAST_TURN_SPEED_MPS: f32 = 4.0;
+/// The sideways acceleration that drivers accept in a turn.
+const TURN_ACCELERATION_MPS2: f32 = 3.0;
+/// How much likelier a stub is to go straight on than to turn.
+const STRAIGHT_ON_PREFERENCE: f32 = 3.0;
+const MAX_HEIGHT_SPAN_M: f64 = 500.0;
+
+pub(super) struct Parts<'a> {
+    pub plan: &'a CityPlan,
+    pub pieces: &'a Pieces,
+    pub graph: &'a Graph,
+    pub chains: &'a Chains,
+    pub conflicts: &'a Lists,
+}
+
+pub(super) fn cells(parts: &Parts) -> Result<Vec<Cell>, BakeError> {
+    let cell_of = |index: u32| parts.piece(index).id.cell();
+    let mut contents: BTreeMap<CellId, (&[u32], Vec<WorkPoint>)> = BTreeMap::new();
+    for members in parts.pieces.by_id.chunk_by(|&a, &b| cell_of(a) == cell_of(b)) {
+        contents.entry(cell_of(members[0])).or_default().0 = members;
+    }
+    for point in &parts.plan.work_points {
+        contents
+            .entry(CellId::at(point.position[0], point.position[1]))
+            .or_default()
+            .1
+            .push(*point);
+    }
+    contents.into_iter().map(|(id, (members, points))| parts.cell(id, members, points)).collect()
+}
+
+impl Parts<'_> {
+    fn piece(&self, index: u32) -> &Piece {
+        &self.pieces.list[index as usize]
+    }
+
+    fn cell(
+        &self,
+        id: CellId,
+        members: &[u32],
+        work_points: Vec<WorkPoint>,
+    ) -> Result<Cell, BakeError> {
+        let fault = |problem| Err(BakeError::Cell { centre: id.centre(), problem });
+        let points =
+            || members.iter().flat_map(|&index| self.pieces.planned_points(self.piece(index)));
+        let heights = || points().map(|&point| metres(point).z);
+        let (lowest, highest) =
+            (heights().reduce(f64::min).unwrap_or(0.0), heights().reduce(f64::max).unwrap_or(0.0));
+        if highest - lowest > MAX_HEIGHT_SPAN_M {
+            return fault("spans more than 500 m of height");
+        }
+        if work_points.len() > INDEX_MASK as usize {
+            return fault("has more than 16,383 work points");
+        }
+        let mut cell = Cell {
+            id,
+            origin: id.origin().extend(lowest.midpoint(highest).round()),
+            low: Vec3::splat(if members.is_empty() { 0.0 } else { f32::MAX }),
+            high: Vec3::splat(if members.is_empty() { 0.0 } else { f32::MIN }),
+            zone: 0,
+            first_vehicle_lane: 0,
+            first_vehicle_fragment: 0,
+            fragments: fragments_with_capacity(points().count() - members.len()),
+            lanes: Vec::with_capacity(members.len()),
+            links: Vec::new(),
+            details: Vec::with_capacity(members.len()),
+            conflicts: Vec::new(),
+            work_points,
+        };
+        for &index in members {
+            self.add_lane(&mut cell, index);
+        }
+        cell.zone = main_zone(&cell.fragments);
+        cell.links.shrink_to_fit();
+        cell.conflicts.shrink_to_fit();
+        Ok(cell)
+    }
+
+    fn add_lane(&self, cell: &mut Cell, index: u32) {
+        let piece = self.piece(index);
+        let lane = planned(self.plan, piece);
+        let walked = lane.kind.traveller() == Kind::Person;
+        let id_of = |index: u32| if index == NONE { LaneId::NONE } else { self.piece(index).id };
+        let next = self.graph.next.of(index as usize);
+        let previous = if walked { &[] } else { self.graph.previous.of(index as usize) };
+        let conflicts = self.conflicts.of(index as usize);
+
+        let speed_cmps = (self.speed_mps(index, lane) * 100.0) as u16;
+        let length_m = self.add_fragments(cell, index, speed_cmps);
+        cell.lanes.push(LaneRow {
+            length_m,
+            speed_mps: f32::from(speed_cmps) * 0.01,
+            chain_previous: id_of(self.chains.previous[index as usize]),
+            first_link: cell.links.len() as u32,
+            first_fragment: piece.first_fragment,
+            fragment_count: piece.points.len() as u16 - 1,
+            next_count: next.len() as u8,
+            previous_count: previous.len() as u8,
+            kind: lane.kind,
+            admitted: !lane.admits.is_empty(),
+        });
+        cell.details.push(LaneDetail {
+            author_id: lane.id,
+            junction: lane.junction,
+            width_m: lane.width_m,
+            speed_limit_mps: lane.speed_limit_mps,
+            busyness: lane.busyness,
+            twin: id_of(self.pieces.twin(index as usize).map_or(NONE, |twin| twin as u32)),
+            first_conflict: cell.conflicts.len() as u32,
+            conflict_count: conflicts.len() as u16,
+            flags: lane.flags,
+            signal_group: lane.signal_group,
+            reversed: piece.reversed,
+        });
+        cell.links.extend(
+            next.iter().map(|&to| Link { lane: id_of(to), weight: self.link_weight(index, to) }),
+        );
+        cell.links.extend(previous.iter().map(|&from| Link { lane: id_of(from), weight: 0.0 }));
+        cell.conflicts.extend(conflicts.iter().map(|&other| id_of(other)));
+        if walked {
+            cell.first_vehicle_lane = cell.lanes.len() as u16;
+            cell.first_vehicle_fragment = cell.fragments.track.len() as u16;
+        }
+    }
+
+    fn link_weight(&self, from: u32, via: u32) -> f32 {
+        let to = self.graph.beyond_connector(self.plan, self.pieces, via);
+        let ahead = straightness(self.pieces, from, to).max(0.0);
+        // Never zero: a stub takes an idle lane rather than stop, if there is no other.
+        let busyness = planned(self.plan, self.piece(to)).busyness.max(1.0e-4);
+        busyness * (1.0 + (STRAIGHT_ON_PREFERENCE - 1.0) * ahead * ahead)
+    }
+
+    /// The speed that vehicles keep on a piece: its limit, or less through a junction's turn.
+    fn speed_mps(&self, index: u32, lane: &LanePlan) -> f32 {
+        let limit = lane.speed_limit_mps.clamp(LEAST_SPEED_MPS, TOP_SPEED_MPS);
+        let (previous, next) =
+            (self.graph.previous.of(index as usize), self.graph.next.of(index as usize));
+        let (LaneKind::Connector, Some(&from), Some(&to)) =
+            (lane.kind, previous.first(), next.first())
+        else {
+            return limit;
+        };
+        let turn = libm::acosf(straightness(self.pieces, from, to).clamp(-1.0, 1.0)).max(1.0e-3);
+        let length_m: f64 = self.pieces.fragments(self.piece(index)).map(span_m).sum();
+        let radius_m = length_m as f32 / turn;
+        (TURN_ACCELERATION_MPS2 * radius_m).sqrt().max(LEAST_TURN_SPEED_MPS).min(limit)
+    }
+
+    /// Adds a piece's fragments to its cell, and gives their length.
+    fn add_fragments(&self, cell: &mut Cell, index: u32, speed_cmps: u16) -> f32 {
+        let piece = self.piece(index);
+        let lane = planned(self.plan, piece);
+        let origin = (cell.origin * f64::from(UNITS_PER_M)).as_ivec3();
+        let own_share = if lane.two_way { 0.5 } else { 1.0 };
+        let populated = !lane.admits.is_empty() && lane.kind != LaneKind::Connector;
+        let km_per_m = if populated { lane.busyness * own_share / 1000.0 } else { 0.0 };
+        let mut flags = TrackFlags::FIRST;
+        flags.set(TrackFlags::SPAWNABLE, populated && lane.kind != LaneKind::Crossing);
+        flags.set(
+            if self.plan.keep_left { TrackFlags::LEFT_HALF } else { TrackFlags::RIGHT_HALF },
+            lane.two_way,
+        );
+
+        let mut lane_offset_m = 0.0;
+        for (ends, number) in self.pieces.fragments(piece).zip(1..) {
+            let [start, end] =
+                ends.map(|point| (point - origin).to_array().map(|units| units as i16));
+            let (span, length_m) = (ends[1] - ends[0], span_m(ends) as f32);
+            let turns = libm::atan2(span.y.into(), span.x.into()) / TAU;
+            flags.set(TrackFlags::LAST, number == piece.points.len() - 1);
+            let chain_next = match self.chains.next[index as usize] {
+                _ if !flags.contains(TrackFlags::LAST) => {
+                    FragmentId::new(cell.id, cell.fragments.track.len() + 1)
+                }
+                NONE => FragmentId::NONE,
+                next => FragmentId::new(
+                    self.piece(next).id.cell(),
+                    self.piece(next).first_fragment.into(),
+                ),
+            };
+            let track = Track {
+                start,
+                end,
+                length_m,
+                lane_offset_m,
+                chain_next,
+                lane: piece.id.index() as u16,
+                heading: (turns * 65_536.0).round() as i32 as u16,
+                speed_cmps,
+                width_dm: (lane.width_m * own_share * 10.0).round() as u8,
+                flags,
+            };
+            push_fragment(cell, track, length_m * km_per_m, lane);
+            flags.remove(TrackFlags::FIRST);
+            lane_offset_m += length_m;
+        }
+        lane_offset_m
+    }
+}
+
+fn span_m([start, end]: [IVec3; 2]) -> f64 {
+    metres(end - start).length()
+}
+
+fn fragments_with_capacity(count: usize) -> Fragments {
+    Fragments {
+        start_x: Vec::with_capacity(count),
+        start_y: Vec::with_capacity(count),
+        end_x: Vec::with_capacity(count),
+        end_y: Vec::with_capacity(count),
+        middle_z: Vec::with_capacity(count),
+        size_km: Vec::with_capacity(count),
+        zone: Vec::with_capacity(count),
+        track: Vec::with_capacity(count),
+    }
+}
+
+fn push_fragment(cell: &mut Cell, track: Track, size_km: f32, lane: &LanePlan) {
+    let columns = &mut cell.fragments;
+    columns.start_x.push(track.start[0]);
+    columns.start_y.push(track.start[1]);
+    columns.end_x.push(track.end[0]);
+    columns.end_y.push(track.end[1]);
+    columns.middle_z.push(track.start[2].midpoint(track.end[2]));
+    columns.size_km.push(size_km);
+    columns.zone.push(lane.zone);
+    columns.track.push(track);
+    let margin = Vec3::splat(lane.width_m / 2.0);
+    for point in [track.start, track.end].map(to_metres) {
+        cell.low = cell.low.min(point - margin);
+        cell.high = cell.high.max(point + margin);
+    }
+}
+
+fn main_zone(fragments: &Fragments) -> u16 {
+    let mut lengths: BTreeMap<u16, f32> = BTreeMap::new();
+    for (&zone, track) in fragments.zone.iter().zip(&fragments.track) {
+        *lengths.entry(zone).or_default() += track.length_m;
+    }
+    lengths.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(zone, _)| zone)
+}

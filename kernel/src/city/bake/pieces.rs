@@ -1,0 +1,221 @@
+//! Cuts planned lanes into pieces, the baked lanes to be: one direction, short enough for a cell,
+//! with a point on the fine grid at each end of each fragment.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use glam::{DVec2, DVec3, IVec3};
+
+use super::BakeError;
+use crate::city::cell::{MAX_FRAGMENT_M, MAX_LANE_M, UNITS_PER_M};
+use crate::city::ids::INDEX_MASK;
+use crate::city::{CellId, CityPlan, LaneId, LanePlan};
+
+/// Lanes that share a node are pulled together by at most this.
+const SNAP_M: f64 = 1.0;
+/// A point nearer than this to its neighbour is dropped: it would cost a fragment, and its
+/// direction would be mostly rounding.
+const LEAST_FRAGMENT_M: f64 = 0.25;
+const LEAST_LANE_M: f64 = 0.05;
+
+#[derive(Clone, Debug)]
+pub(super) struct Piece {
+    pub plan_index: u32,
+    pub from: u32,
+    pub to: u32,
+    pub points: Range<u32>,
+    pub reversed: bool,
+    pub id: LaneId,
+    pub first_fragment: u16,
+}
+
+/// The pieces of a plan, in its order. A reversed twin directly follows its forward piece.
+pub(super) struct Pieces {
+    pub list: Vec<Piece>,
+    /// Indices into `list`, in order of id.
+    pub by_id: Vec<u32>,
+    pub node_count: u32,
+    points: Vec<IVec3>,
+}
+
+pub(super) fn metres(point: IVec3) -> DVec3 {
+    point.as_dvec3() / f64::from(UNITS_PER_M)
+}
+
+fn on_grid(point: DVec3) -> IVec3 {
+    (point * f64::from(UNITS_PER_M)).round().as_ivec3()
+}
+
+impl Pieces {
+    /// A piece's points in the order of its plan, even if it is reversed.
+    pub fn planned_points(&self, piece: &Piece) -> &[IVec3] {
+        &self.points[piece.points.start as usize..piece.points.end as usize]
+    }
+
+    /// The ends of a piece's fragments, in the order of travel.
+    pub fn fragments(&self, piece: &Piece) -> impl DoubleEndedIterator<Item = [IVec3; 2]> {
+        let (points, reversed) = (self.planned_points(piece), piece.reversed);
+        let last = points.len() - 1;
+        let point = move |index: usize| points[if reversed { last - index } else { index }];
+        (0..last).map(move |index| [point(index), point(index + 1)])
+    }
+
+    /// The direction, seen from above, in which a piece starts and in which it ends.
+    pub fn directions(&self, piece: &Piece) -> [DVec2; 2] {
+        [self.fragments(piece).next(), self.fragments(piece).next_back()].map(|ends| {
+            let span = ends.map_or(IVec3::ZERO, |[start, end]| end - start);
+            span.truncate().as_dvec2().normalize_or_zero()
+        })
+    }
+
+    pub fn twin(&self, index: usize) -> Option<usize> {
+        if self.list[index].reversed {
+            return Some(index - 1);
+        }
+        self.list.get(index + 1).is_some_and(|next| next.reversed).then_some(index + 1)
+    }
+
+    pub fn bounds(&self) -> [[f64; 3]; 2] {
+        let low = self.points.iter().copied().fold(IVec3::MAX, IVec3::min);
+        let high = self.points.iter().copied().fold(IVec3::MIN, IVec3::max);
+        [metres(low).into(), metres(high).into()]
+    }
+
+    fn new_node(&mut self) -> u32 {
+        self.node_count += 1;
+        self.node_count - 1
+    }
+
+    /// Adds the pieces of one lane, whose `line` has no span longer than a fragment.
+    fn add(
+        &mut self,
+        plan_index: usize,
+        lane: &LanePlan,
+        line: &[DVec3],
+        ends: [u32; 2],
+    ) -> Vec<CellId> {
+        let mut cells = Vec::new();
+        let (mut rest, mut from) = (line, ends[0]);
+        while rest.len() > 1 {
+            let spans = spans_of_first_piece(rest);
+            let to = if spans + 1 == rest.len() { ends[1] } else { self.new_node() };
+            let start = self.points.len() as u32;
+            self.points.extend(rest[..=spans].iter().map(|&point| on_grid(point)));
+            let forward = Piece {
+                plan_index: plan_index as u32,
+                from,
+                to,
+                points: start..self.points.len() as u32,
+                reversed: false,
+                id: LaneId::NONE,
+                first_fragment: 0,
+            };
+            let twin = Piece { from: to, to: from, reversed: true, ..forward.clone() };
+            let cell = cell_of(self.planned_points(&forward));
+            for piece in [Some(forward), lane.two_way.then_some(twin)].into_iter().flatten() {
+                self.list.push(piece);
+                cells.push(cell);
+            }
+            (rest, from) = (&rest[spans..], to);
+        }
+        cells
+    }
+
+    fn address(&mut self, plan: &CityPlan, cells: &[CellId]) -> Result<(), BakeError> {
+        let traveller = |piece: &Piece| plan.lanes[piece.plan_index as usize].kind.traveller();
+        let mut order: Vec<_> = self
+            .list
+            .iter()
+            .zip(cells)
+            .zip(0..)
+            .map(|((piece, &cell), index)| (cell, traveller(piece), index))
+            .collect();
+        order.sort_unstable();
+        for members in order.chunk_by(|a, b| a.0 == b.0) {
+            let mut fragments = 0;
+            for (lane, &(cell, _, index)) in members.iter().enumerate() {
+                let piece = &mut self.list[index as usize];
+                piece.id = LaneId::new(cell, lane);
+                piece.first_fragment = fragments as u16;
+                fragments += piece.points.len() - 1;
+                if fragments > INDEX_MASK as usize {
+                    let problem = "has more than 16,383 fragments; simplify its lanes";
+                    return Err(BakeError::Cell { centre: cell.centre(), problem });
+                }
+            }
+        }
+        self.by_id = order.into_iter().map(|(_, _, index)| index).collect();
+        Ok(())
+    }
+}
+
+pub(super) fn cut(plan: &CityPlan) -> Result<Pieces, BakeError> {
+    let mut pieces =
+        Pieces { list: Vec::new(), by_id: Vec::new(), node_count: 0, points: Vec::new() };
+    let mut nodes: HashMap<u64, (u32, IVec3)> = HashMap::with_capacity(plan.lanes.len());
+    let (mut cells, mut line) = (Vec::new(), Vec::new());
+    for (plan_index, lane) in plan.lanes.iter().enumerate() {
+        let fault = |problem| BakeError::Lane { id: lane.id, problem };
+        let mut snap = |node: u64, point: [f64; 3]| {
+            let (index, place) =
+                *nodes.entry(node).or_insert_with(|| (pieces.new_node(), on_grid(point.into())));
+            let near = metres(place).distance(point.into()) <= SNAP_M;
+            near.then(|| (index, metres(place)))
+                .ok_or(fault("an end is over 1 m from another lane's end at the same node"))
+        };
+        let (from, start) = snap(lane.from, lane.points[0])?;
+        let (to, end) = snap(lane.to, lane.points[lane.points.len() - 1])?;
+        trace_line(start, &lane.points[1..lane.points.len() - 1], end, &mut line);
+        if line.len() == 2 && start.distance(end) < LEAST_LANE_M {
+            return Err(fault("points must make a line of at least 5 cm"));
+        }
+        cells.extend(pieces.add(plan_index, lane, &line, [from, to]));
+    }
+    pieces.address(plan, &cells)?;
+    Ok(pieces)
+}
+
+/// Fills `line` with the points from `start` to `end`, neither too close nor too far apart.
+fn trace_line(start: DVec3, between: &[[f64; 3]], end: DVec3, line: &mut Vec<DVec3>) {
+    let extend = |line: &mut Vec<DVec3>, point: DVec3| {
+        let last = line[line.len() - 1];
+        // The centimetres leave room for rounding to the grid.
+        let parts = (last.distance(point) / (MAX_FRAGMENT_M - 0.02)).ceil().max(1.0);
+        line.extend((1..parts as u32).map(|part| last.lerp(point, f64::from(part) / parts)));
+        line.push(point);
+    };
+    line.clear();
+    line.push(start);
+    for point in between.iter().map(|&point| DVec3::from(point)) {
+        if point.distance(line[line.len() - 1]).min(point.distance(end)) >= LEAST_FRAGMENT_M {
+            extend(line, point);
+        }
+    }
+    extend(line, end);
+}
+
+/// How many of a line's spans go in its first piece, so that the pieces come out about even.
+fn spans_of_first_piece(line: &[DVec3]) -> usize {
+    let spans = || line.windows(2).map(|ends| ends[0].distance(ends[1]));
+    let running = || {
+        spans().scan(0.0, |total, span| {
+            *total += span;
+            Some(*total)
+        })
+    };
+    let most_m = MAX_LANE_M - 0.1;
+    let rest_m = running().take_while(|&total| total <= 2.0 * most_m).last().unwrap_or(0.0);
+    let fitting = running().take_while(|&total| total <= most_m).count();
+    if fitting + 1 == line.len() {
+        return fitting;
+    }
+    (running().take_while(|&total| total < rest_m / 2.0).count() + 1).min(fitting)
+}
+
+/// The cell under the middle of the box round some points.
+fn cell_of(points: &[IVec3]) -> CellId {
+    let low = points.iter().copied().fold(IVec3::MAX, IVec3::min);
+    let high = points.iter().copied().fold(IVec3::MIN, IVec3::max);
+    let middle = metres(low).midpoint(metres(high));
+    CellId::at(middle.x, middle.y)
+}

@@ -1,0 +1,128 @@
+//! Addresses in a city. Each holds its cell's grid position, so it needs no table to find its
+//! cell's origin, and stays the same whichever other cells exist.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec2;
+
+/// The side of a cell, in metres.
+pub const CELL_M: f64 = 256.0;
+/// No coordinate may lie further than this from the origin, in metres.
+pub const MAX_COORDINATE_M: f64 = 65_000.0;
+
+const AXIS_BITS: u32 = 9;
+pub(crate) const CELLS_ACROSS: u32 = 1 << AXIS_BITS;
+pub(crate) const INDEX_BITS: u32 = 14;
+pub(crate) const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
+
+/// A square of the grid that the city is divided in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct CellId(pub(crate) u32);
+
+impl CellId {
+    /// The cell that holds a point; for a point off the grid, the nearest cell.
+    pub fn at(x: f64, y: f64) -> Self {
+        Self::from_grid(Self::grid_index(x), Self::grid_index(y))
+    }
+
+    /// The middle of the cell.
+    pub fn centre(self) -> [f64; 2] {
+        self.origin().into()
+    }
+
+    #[inline]
+    pub(crate) fn grid_index(coordinate: f64) -> u32 {
+        ((coordinate / CELL_M + f64::from(CELLS_ACROSS / 2)) as u32).min(CELLS_ACROSS - 1)
+    }
+
+    #[inline]
+    pub(crate) const fn from_grid(column: u32, row: u32) -> Self {
+        Self(row << AXIS_BITS | column)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn column(self) -> u32 {
+        self.0 & (CELLS_ACROSS - 1)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn row(self) -> u32 {
+        self.0 >> AXIS_BITS
+    }
+
+    /// The point that the cell's contents are relative to: its middle.
+    #[inline]
+    pub(crate) fn origin(self) -> DVec2 {
+        let grid = DVec2::new(f64::from(self.column()), f64::from(self.row()));
+        (grid - f64::from(CELLS_ACROSS / 2) + 0.5) * CELL_M
+    }
+}
+
+macro_rules! address {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+        #[repr(transparent)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            /// The cell that it belongs to.
+            #[inline(always)]
+            pub const fn cell(self) -> CellId {
+                CellId(self.0 >> INDEX_BITS)
+            }
+
+            /// The address as a number.
+            pub const fn to_bits(self) -> u32 {
+                self.0
+            }
+
+            /// The address that [`Self::to_bits`] gave. It is checked where it is used.
+            pub const fn from_bits(bits: u32) -> Self {
+                Self(bits)
+            }
+
+            #[inline]
+            pub(crate) const fn new(cell: CellId, index: usize) -> Self {
+                Self(cell.0 << INDEX_BITS | index as u32)
+            }
+
+            #[inline]
+            pub(crate) const fn index(self) -> usize {
+                (self.0 & INDEX_MASK) as usize
+            }
+        }
+    };
+}
+
+address! {
+    /// A baked lane. It holds for one bake; [`Lane::author_id`](super::Lane::author_id) lasts.
+    LaneId
+}
+address! {
+    /// A straight piece of a lane, at most 50 m long.
+    FragmentId
+}
+address! {
+    /// A baked work point.
+    WorkPointId
+}
+
+// The grid's first cell lies beyond `MAX_COORDINATE_M`, so zero addresses nothing.
+impl LaneId {
+    pub(crate) const NONE: Self = Self(0);
+
+    #[inline]
+    pub(crate) fn some(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
+}
+
+impl FragmentId {
+    pub(crate) const NONE: Self = Self(0);
+
+    #[inline]
+    pub(crate) fn some(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
+}

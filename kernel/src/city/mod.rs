@@ -1,0 +1,212 @@
+//! The lane graph: a [`CityPlan`] goes in, and an immutable [`City`] comes out, divided in cells,
+//! cut into fragments and strung into chains. Any number of worlds can share one.
+
+mod bake;
+pub(crate) mod cell;
+pub(crate) mod ids;
+mod lane;
+mod plan;
+
+use glam::{DVec2, DVec3};
+
+pub use bake::{BakeError, ChainCycle};
+use cell::{Cell, LaneRow, OVERHANG_M, Track, TrackFlags};
+pub use ids::{CELL_M, CellId, FragmentId, LaneId, MAX_COORDINATE_M, WorkPointId};
+pub use lane::{Fragment, Lane};
+pub use plan::{CityPlan, LaneFlags, LaneKind, LanePlan, WorkPoint, WorkPointKind, Zone};
+
+use crate::Kind;
+
+/// A baked city.
+#[derive(Debug)]
+pub struct City {
+    /// In order of id.
+    pub(crate) cells: Vec<Cell>,
+    /// For each square of the grid, its index in `cells`, or `u32::MAX`.
+    directory: Vec<u32>,
+    zones: Vec<Zone>,
+    credit: String,
+    geo_origin: Option<[f64; 2]>,
+    bounds: [[f64; 3]; 2],
+    chain_cycles: Vec<ChainCycle>,
+    pub(crate) top_speed_mps: f32,
+}
+
+/// A point on a lane.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct LanePoint {
+    /// The point on the centre line.
+    pub position: [f64; 3],
+    /// The lane.
+    pub lane: LaneId,
+    /// How far along the lane it is.
+    pub offset_m: f32,
+}
+
+impl City {
+    /// Checks a plan and bakes it. The same plan gives the same city on every machine.
+    pub fn bake(plan: &CityPlan) -> Result<Self, BakeError> {
+        bake::bake(plan)
+    }
+
+    /// Every lane, by cell.
+    pub fn lanes(&self) -> impl Iterator<Item = Lane<'_>> {
+        self.cells.iter().flat_map(Lane::all_in)
+    }
+
+    /// The lanes of the cells that reach within `radius_m` of a point: all that are that near, and
+    /// some more.
+    pub fn lanes_around(&self, point: [f64; 2], radius_m: f64) -> impl Iterator<Item = Lane<'_>> {
+        self.cells_within(point.into(), radius_m).flat_map(|(_, cell)| Lane::all_in(cell))
+    }
+
+    /// A lane, if the id names one.
+    pub fn lane(&self, id: LaneId) -> Option<Lane<'_>> {
+        let cell = &self.cells[self.find_cell(id.cell())?];
+        (id.index() < cell.lanes.len()).then(|| Lane::new(cell, id.index()))
+    }
+
+    /// The nearest point within `radius_m` on a lane where a member of `kind` can be placed.
+    pub fn nearest_lane(&self, point: [f64; 3], kind: Kind, radius_m: f64) -> Option<LanePoint> {
+        let point = DVec3::from(point);
+        let mut nearest = None;
+        let mut least = radius_m * radius_m;
+        for (_, cell) in self.cells_within(point.truncate(), radius_m) {
+            let local = (point - cell.origin).as_vec3();
+            for track in &cell.fragments.track[cell.fragments_of(kind)] {
+                let (start, end) = (track.point(0.0, 0.0), track.point(1.0, 0.0));
+                let span = end - start;
+                let along = ((local - start).dot(span) / span.length_squared()).clamp(0.0, 1.0);
+                let position = cell.origin + track.point(along, 0.0).as_dvec3();
+                let distance = position.distance_squared(point);
+                if track.flags.contains(TrackFlags::SPAWNABLE) && distance < least {
+                    least = distance;
+                    nearest = Some(LanePoint {
+                        position: position.into(),
+                        lane: LaneId::new(cell.id, track.lane.into()),
+                        offset_m: track.lane_offset_m + along * track.length_m,
+                    });
+                }
+            }
+        }
+        nearest
+    }
+
+    /// The cells that hold anything.
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = CellId> {
+        self.cells.iter().map(|cell| cell.id)
+    }
+
+    /// Every work point, by cell.
+    pub fn work_points(&self) -> impl Iterator<Item = (WorkPointId, &WorkPoint)> {
+        self.cells.iter().flat_map(|cell| {
+            let points = cell.work_points.iter().enumerate();
+            points.map(|(index, point)| (WorkPointId::new(cell.id, index), point))
+        })
+    }
+
+    /// A work point, if the id names one.
+    pub fn work_point(&self, id: WorkPointId) -> Option<&WorkPoint> {
+        self.cells[self.find_cell(id.cell())?].work_points.get(id.index())
+    }
+
+    /// The plan's zones.
+    pub fn zones(&self) -> &[Zone] {
+        &self.zones
+    }
+
+    /// The credit line that the data's licence asks for, or empty.
+    pub fn credit(&self) -> &str {
+        &self.credit
+    }
+
+    /// The longitude and latitude of the origin, for a real place.
+    pub fn geo_origin(&self) -> Option<[f64; 2]> {
+        self.geo_origin
+    }
+
+    /// The lowest and the highest corner of a box round all lanes.
+    pub fn bounds(&self) -> [[f64; 3]; 2] {
+        self.bounds
+    }
+
+    /// The chains that closed on themselves, and where each was cut.
+    pub fn chain_cycles(&self) -> &[ChainCycle] {
+        &self.chain_cycles
+    }
+
+    /// The number of baked lanes. A two-way footway is two, and a long lane several.
+    pub fn lane_count(&self) -> usize {
+        self.cells.iter().map(|cell| cell.lanes.len()).sum()
+    }
+
+    /// The number of fragments.
+    pub fn fragment_count(&self) -> usize {
+        self.cells.iter().map(|cell| cell.fragments.track.len()).sum()
+    }
+
+    /// Kilometres of lane for `kind`, weighted by busyness and zone. Times a density, it is the
+    /// number of members that the whole city holds.
+    pub fn weighted_km(&self, kind: Kind) -> f64 {
+        let weighted = |cell: &Cell, index: usize| {
+            let zone = &self.zones[usize::from(cell.fragments.zone[index])];
+            f64::from(cell.fragments.size_km[index] * zone.density[kind])
+        };
+        let of_cell = |cell| Cell::fragments_of(cell, kind).map(move |index| weighted(cell, index));
+        self.cells.iter().flat_map(of_cell).sum()
+    }
+
+    /// The memory that the city takes.
+    pub fn memory_bytes(&self) -> usize {
+        size_of_val(&self.directory[..]) + self.cells.iter().map(Cell::memory_bytes).sum::<usize>()
+    }
+
+    pub(crate) fn find_cell(&self, id: CellId) -> Option<usize> {
+        let index = *self.directory.get(id.0 as usize)?;
+        (index != u32::MAX).then_some(index as usize)
+    }
+
+    /// Where a cell that is known to exist is, in `cells` and in every list that parallels it.
+    #[inline]
+    pub(crate) fn cell_index(&self, id: CellId) -> usize {
+        self.directory[id.0 as usize] as usize
+    }
+
+    #[inline]
+    pub(crate) fn cell(&self, id: CellId) -> &Cell {
+        &self.cells[self.cell_index(id)]
+    }
+
+    #[inline]
+    pub(crate) fn track(&self, id: FragmentId) -> &Track {
+        &self.cell(id.cell()).fragments.track[id.index()]
+    }
+
+    #[inline]
+    pub(crate) fn lane_row(&self, id: LaneId) -> &LaneRow {
+        &self.cell(id.cell()).lanes[id.index()]
+    }
+
+    /// The cells whose contents may lie within `radius_m` of a point, in order of id.
+    pub(crate) fn cells_within(
+        &self,
+        point: DVec2,
+        radius_m: f64,
+    ) -> impl Iterator<Item = (usize, &Cell)> {
+        let reach = radius_m + OVERHANG_M;
+        let span = |axis: usize| {
+            let low = (point[axis] - reach).max(self.bounds[0][axis]);
+            let high = (point[axis] + reach).min(self.bounds[1][axis]);
+            CellId::grid_index(low)..CellId::grid_index(high) + 1
+        };
+        let columns = span(0);
+        let radius_squared = (radius_m * radius_m) as f32;
+        span(1)
+            .flat_map(move |row| columns.clone().map(move |column| CellId::from_grid(column, row)))
+            .filter_map(|id| self.find_cell(id))
+            .map(|index| (index, &self.cells[index]))
+            .filter(move |(_, cell)| cell.distance_squared(point) <= radius_squared)
+    }
+}

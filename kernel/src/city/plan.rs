@@ -1,0 +1,194 @@
+//! A city as its author gives it: plain data, before it is cut into cells and fragments.
+
+use crate::{Kind, KindSet, PerKind};
+
+/// Everything that [`City::bake`](super::City::bake) needs. Metres, z up, right-handed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CityPlan {
+    /// The credit line that the data's licence asks for, or empty.
+    pub credit: String,
+    /// The longitude and latitude of the origin, in degrees, for a real place.
+    pub geo_origin: Option<[f64; 2]>,
+    /// Whether people keep to the left. Road lanes lie where their points are, either way.
+    pub keep_left: bool,
+    /// The zones that lanes refer to by index. There is at least one.
+    pub zones: Vec<Zone>,
+    /// The lanes, which are joined where they share a node.
+    pub lanes: Vec<LanePlan>,
+    /// The places that members can reserve.
+    pub work_points: Vec<WorkPoint>,
+}
+
+impl Default for CityPlan {
+    /// A plan with one zone, `default`, and no lanes.
+    fn default() -> Self {
+        Self {
+            credit: String::new(),
+            geo_origin: None,
+            keep_left: false,
+            zones: vec![Zone::new("default", PerKind::both(1.0))],
+            lanes: Vec::new(),
+            work_points: Vec::new(),
+        }
+    }
+}
+
+/// A district with its own density.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Zone {
+    /// The name that scenes and tools know it by.
+    pub name: String,
+    /// Multiplies the density of its lanes, from 0 to 100.
+    pub density: PerKind<f32>,
+}
+
+impl Zone {
+    /// A zone with these density multipliers.
+    pub fn new(name: impl Into<String>, density: PerKind<f32>) -> Self {
+        Self { name: name.into(), density }
+    }
+}
+
+/// What a lane is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum LaneKind {
+    /// A sidewalk or path.
+    Footway,
+    /// A footway over a road. Nobody is spawned on one.
+    Crossing,
+    /// A flight of steps.
+    Steps,
+    /// One lane of a road.
+    Road,
+    /// Takes vehicles over a junction. It has no target density, and nobody is spawned on one.
+    Connector,
+}
+
+impl LaneKind {
+    /// The kind of member that lanes of this kind are built for.
+    pub const fn traveller(self) -> Kind {
+        match self {
+            LaneKind::Footway | LaneKind::Crossing | LaneKind::Steps => Kind::Person,
+            LaneKind::Road | LaneKind::Connector => Kind::Vehicle,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// Facts about a lane.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[repr(transparent)]
+    pub struct LaneFlags: u16 {
+        /// On a bridge.
+        const BRIDGE = 1;
+        /// In a tunnel.
+        const TUNNEL = 1 << 1;
+        /// Part of a roundabout.
+        const ROUNDABOUT = 1 << 2;
+        /// Guessed by an importer, not mapped.
+        const INFERRED = 1 << 3;
+        /// Part of a one-way road.
+        const ONE_WAY = 1 << 4;
+    }
+}
+
+/// One lane of a plan. A lane leads on to those of its traveller's kind whose `from` is its `to`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LanePlan {
+    /// The author's id, which the baked lanes keep. It should be unique and survive edits.
+    pub id: u64,
+    /// What the lane is for.
+    pub kind: LaneKind,
+    /// The centre line, in the direction of travel: two points or more, 5 cm to 200 km long.
+    pub points: Vec<[f64; 3]>,
+    /// The node at the first point: any number. Ends that share one must lie within 1 m.
+    pub from: u64,
+    /// The node at the last point.
+    pub to: u64,
+    /// Whether it is travelled both ways, which only people's lanes can be. It is then baked into
+    /// two twin lanes that share its width and its density.
+    pub two_way: bool,
+    /// From 0.5 to 50 m.
+    pub width_m: f32,
+    /// From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.
+    pub speed_limit_mps: f32,
+    /// Multiplies the density, and the chance that a stub turns into the lane. From 0 to 100.
+    pub busyness: f32,
+    /// An index into [`CityPlan::zones`].
+    pub zone: u16,
+    /// Facts about the lane.
+    pub flags: LaneFlags,
+    /// Who may use it: its kind's traveller, or nobody.
+    pub admits: KindSet,
+    /// The junction that a connector or crossing belongs to: any number, or zero for none. Those
+    /// of one junction that cross or merge are baked as conflicting.
+    pub junction: u64,
+    /// Which of its junction's signals governs it, from 1, or zero for none.
+    pub signal_group: u8,
+}
+
+impl LanePlan {
+    /// A lane from node to node with the usual values for its kind: two-way and 3 m wide for
+    /// people; one-way, 3.2 m wide and limited to 50 km/h for vehicles.
+    pub fn new(id: u64, kind: LaneKind, [from, to]: [u64; 2], points: Vec<[f64; 3]>) -> Self {
+        let walked = kind.traveller() == Kind::Person;
+        Self {
+            id,
+            kind,
+            points,
+            from,
+            to,
+            two_way: walked,
+            width_m: if walked { 3.0 } else { 3.2 },
+            speed_limit_mps: if walked { 2.2 } else { 50.0 / 3.6 },
+            busyness: 1.0,
+            zone: 0,
+            flags: LaneFlags::empty(),
+            admits: kind.traveller().into(),
+            junction: 0,
+            signal_group: 0,
+        }
+    }
+}
+
+/// What people do at a work point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum WorkPointKind {
+    /// Wait for a bus.
+    BusStop,
+    /// Look into a shop.
+    ShopWindow,
+    /// Sit.
+    Bench,
+    /// Wait to cross.
+    Kerb,
+}
+
+/// A place that a bounded number of members can reserve.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct WorkPoint {
+    /// The author's id.
+    pub id: u64,
+    /// Where it is.
+    pub position: [f64; 3],
+    /// How many can hold it at once.
+    pub capacity: u16,
+    /// What people do there.
+    pub kind: WorkPointKind,
+}
+
+impl WorkPoint {
+    /// A work point for `capacity` members.
+    pub const fn new(id: u64, kind: WorkPointKind, position: [f64; 3], capacity: u16) -> Self {
+        Self { id, position, capacity, kind }
+    }
+}
