@@ -1,1 +1,70 @@
-//! Cities for Throng.
+//! Cities for Throng: a seeded generator, OpenStreetMap import and the city file.
+//!
+//! ```
+//! use throng_maps::{CitySpec, generate};
+//!
+//! let mut spec = CitySpec::default();
+//! spec.size_m = 800.0;
+//! let map = generate(&spec, &mut |_| {})?;
+//! let city = map.bake()?;
+//! assert!(map.summary(&city).walk_km > 10.0);
+//! # Ok::<(), throng_maps::MapError>(())
+//! ```
+//!
+//! The generator and the importer each describe a network of streets, from which one shared step
+//! lays out lanes, junctions, sidewalks and crossings.
+
+mod error;
+mod file;
+mod generate;
+mod key;
+mod layout;
+mod line;
+mod network;
+mod open;
+mod summary;
+
+use throng::City;
+use throng::city::CityPlan;
+
+pub use error::{Fault, MapError};
+pub use generate::{CitySpec, generate};
+pub use open::open;
+pub use summary::Summary;
+
+/// A city's plan, with what is known of its source.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Map {
+    /// The lanes, zones and work points.
+    pub plan: CityPlan,
+    /// The length of the source's road centre lines.
+    pub road_km: f64,
+    /// What was repaired or left out, one line for each cause.
+    pub warnings: Vec<String>,
+}
+
+impl Map {
+    /// Bakes the plan. A generated or imported one always bakes, until it is edited.
+    pub fn bake(&self) -> Result<City, MapError> {
+        City::bake(&self.plan).map_err(|error| Fault::Bake(error).into())
+    }
+}
+
+/// How far long work has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being done, in a few lower-case words.
+    pub stage: &'static str,
+    /// How much of this stage is done.
+    pub done: u64,
+    /// What `done` is at the end of this stage, or zero if that is not known.
+    pub total: u64,
+}
+
+impl Progress {
+    fn new(stage: &'static str, done: usize, total: usize) -> Self {
+        Self { stage, done: done as u64, total: total as u64 }
+    }
+}

@@ -1,0 +1,92 @@
+//! What is added once the streets are laid: park paths and work points.
+
+use glam::{DVec2, DVec3};
+use throng::city::{CityPlan, LaneFlags, LaneKind, WorkPoint, WorkPointKind};
+
+use super::districts::Land;
+use super::streets::Park;
+use crate::key::Key;
+use crate::layout::{self, Joint, Layout};
+use crate::line::{self, Pose};
+use crate::network::Street;
+
+/// The ring path lies this share of the way from a park's middle to its gates.
+const RING_SHARE: f64 = 0.42;
+const SPANS_IN_PATH: u32 = 5;
+/// How far a park's paths swing to the side at their inner end, as a slope.
+const PATH_SWING: f64 = 0.7;
+const BENCH_OFFSET_M: f64 = 1.2;
+/// A work point stands this far inside the edge of its sidewalk.
+const EDGE_M: f64 = 0.5;
+/// The chance of a bus stop on each side of each block of an avenue.
+const BUS_STOP_CHANCE: f64 = 0.3;
+const BUS_STOP_CAPACITY: u16 = 8;
+const SHOP_CAPACITY: u16 = 3;
+const BENCH_CAPACITY: u16 = 3;
+
+/// A ring round the middle with a bench on each quarter, and a winding path to it from each gate.
+pub(super) fn lay_park(park: &Park, layout: &Layout, plan: &mut CityPlan) {
+    let on_ring = |gate: usize| {
+        let position = park.middle.lerp(park.gates[gate % 4].1, RING_SHARE);
+        let joint = Joint { key: park.key.named("ring").with(gate as u64 % 4), position };
+        (joint, line::direction(position, park.middle))
+    };
+    for (gate, &(node, _)) in park.gates.iter().enumerate() {
+        let [(here, inwards), (next, next_inwards)] = [gate, gate + 1].map(on_ring);
+        let arc = lay_path([here, next], [-inwards.perp(), -next_inwards.perp()], plan);
+        let bench = line::pose_at(&arc, line::length(&arc) / 2.0).beside(BENCH_OFFSET_M);
+        add_work_point(here.key, WorkPointKind::Bench, bench, BENCH_CAPACITY, plan);
+        if let Some(corner) = layout.corner_towards(node, inwards) {
+            let swung = (inwards - inwards.perp() * PATH_SWING).normalize();
+            lay_path([corner, here], [inwards, swung], plan);
+        }
+    }
+}
+
+fn lay_path(ends: [Joint; 2], directions: [DVec2; 2], plan: &mut CityPlan) -> Vec<DVec3> {
+    let [from, to] =
+        [0, 1].map(|end| Pose { position: ends[end].position, direction: directions[end] });
+    let points = line::curve(from, to, SPANS_IN_PATH);
+    let ends = ends.map(|end| end.key);
+    let mut path = layout::lane(ends[0].with(ends[1].0), LaneKind::Footway, ends, &points);
+    path.zone = Land::Park as u16;
+    plan.lanes.push(path);
+    points
+}
+
+/// Gives each sidewalk of a street at most one bus stop, shop window or bench.
+pub(super) fn furnish(street: &Street, plan: &mut CityPlan) {
+    if street.flags.contains(LaneFlags::BRIDGE) {
+        return;
+    }
+    let (shop_chance, bench_chance) = match Land::ALL[usize::from(street.zone)] {
+        Land::Downtown => (0.8, 0.1),
+        Land::Commercial => (0.5, 0.1),
+        Land::Residential => (0.04, 0.06),
+        Land::Industrial => (0.0, 0.0),
+        Land::Park => (0.0, 0.4),
+    };
+    let inset_m = f64::from(street.sidewalk_width_m) / 2.0 - EDGE_M;
+    for (name, side) in [("left", 1.0), ("right", -1.0)] {
+        let key = street.key.named(name);
+        let (kind, capacity, outwards_m) =
+            if street.lanes[0] > 1 && key.named("bus").chance(BUS_STOP_CHANCE) {
+                (WorkPointKind::BusStop, BUS_STOP_CAPACITY, -inset_m)
+            } else if key.named("shop").chance(shop_chance) {
+                (WorkPointKind::ShopWindow, SHOP_CAPACITY, inset_m)
+            } else if key.named("bench").chance(bench_chance) {
+                (WorkPointKind::Bench, BENCH_CAPACITY, inset_m)
+            } else {
+                continue;
+            };
+        let station_m = line::length(&street.line) * key.named("station").between(0.35, 0.65);
+        let offset_m = side * (street.sidewalk_offset_m() + outwards_m);
+        let position = line::pose_at(&street.line, station_m).beside(offset_m);
+        add_work_point(key, kind, position, capacity, plan);
+    }
+}
+
+fn add_work_point(key: Key, kind: WorkPointKind, at: DVec3, capacity: u16, plan: &mut CityPlan) {
+    let id = key.named("work point").0;
+    plan.work_points.push(WorkPoint::new(id, kind, line::rounded(at), capacity));
+}

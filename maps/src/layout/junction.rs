@@ -1,0 +1,214 @@
+//! The shape of one junction: its arms in order, the room that each needs, and its signal groups.
+
+use std::f64::consts::{FRAC_PI_4, FRAC_PI_6, PI, TAU};
+
+use glam::DVec2;
+
+use super::Mouth;
+use crate::key::Key;
+use crate::line::{self, Pose};
+use crate::network::{LEFT, Network, Node, RIGHT, Street};
+
+/// An arm's direction is taken this far along it, past any kink at the node.
+const SIGHT_M: f64 = 8.0;
+/// A gap between arms that is wider than this has no corner where their kerbs meet.
+const WIDE_GAP: f64 = 3.0 * FRAC_PI_4;
+/// Arms that part very gently overlap for longer than this, and are left to.
+const MAX_CORNER_M: f64 = 34.0;
+/// Between a crossing and the stop line.
+const STOP_LINE_M: f64 = 0.5;
+/// Room for a connector to shift sideways or turn round, where no corner asks for more.
+const LEAST_SETBACK_M: f64 = 3.0;
+/// Two like streets that bend by less than this run into each other with no connectors.
+const SEAMLESS_BEND: f64 = FRAC_PI_6;
+
+/// One end of a street, seen from its node.
+#[derive(Clone, Copy)]
+pub(super) struct Arm {
+    pub street: usize,
+    pub end: usize,
+    pub direction: DVec2,
+    node: usize,
+    bearing: f64,
+}
+
+/// The arms of every node, anticlockwise.
+pub(super) struct Arms {
+    list: Vec<Arm>,
+    starts: Vec<usize>,
+}
+
+impl Arms {
+    pub fn of(network: &Network) -> Self {
+        let mut list = Vec::with_capacity(2 * network.streets.len());
+        let mut starts = vec![0; network.nodes.len() + 1];
+        for (index, street) in network.streets.iter().enumerate() {
+            let sight_m = SIGHT_M.min(line::length(&street.line) / 2.0);
+            for (end, &node) in street.nodes.iter().enumerate() {
+                let ahead = street.pose_from(end, sight_m).position;
+                let direction = line::direction(network.nodes[node].position, ahead);
+                let bearing = line::turn(DVec2::X, direction);
+                list.push(Arm { street: index, end, direction, node, bearing });
+                starts[node + 1] += 1;
+            }
+        }
+        list.sort_by(|a, b| a.node.cmp(&b.node).then(a.bearing.total_cmp(&b.bearing)));
+        for node in 1..starts.len() {
+            starts[node] += starts[node - 1];
+        }
+        Self { list, starts }
+    }
+
+    pub fn at(&self, node: usize) -> &[Arm] {
+        &self.list[self.starts[node]..self.starts[node + 1]]
+    }
+}
+
+/// Its methods take an index into `arms`. Gap `n` lies between arm `n` and the next.
+pub(super) struct Junction<'a> {
+    pub node: &'a Node,
+    pub arms: &'a [Arm],
+    pub keep_left: bool,
+    streets: &'a [Street],
+}
+
+impl<'a> Junction<'a> {
+    pub fn new(network: &'a Network, arms: &'a Arms, node: usize) -> Self {
+        let (streets, keep_left) = (&network.streets[..], network.keep_left);
+        Self { node: &network.nodes[node], arms: arms.at(node), keep_left, streets }
+    }
+
+    pub fn id(&self) -> u64 {
+        self.node.key.0.max(1)
+    }
+
+    pub fn street(&self, arm: usize) -> &'a Street {
+        &self.streets[self.arms[arm].street]
+    }
+
+    pub fn arm_key(&self, arm: usize) -> Key {
+        self.street(arm).key.with(self.arms[arm].end as u64)
+    }
+
+    pub fn next(&self, arm: usize) -> usize {
+        (arm + 1) % self.arms.len()
+    }
+
+    pub fn previous(&self, arm: usize) -> usize {
+        (arm + self.arms.len() - 1) % self.arms.len()
+    }
+
+    /// How many lanes come into the junction by an arm.
+    pub fn entering(&self, arm: usize) -> u8 {
+        self.street(arm).lanes[1 - self.arms[arm].end]
+    }
+
+    pub fn leaving(&self, arm: usize) -> u8 {
+        self.street(arm).lanes[self.arms[arm].end]
+    }
+
+    pub fn has_sidewalk(&self, arm: usize, side: usize) -> bool {
+        self.street(arm).sidewalks[side ^ self.arms[arm].end]
+    }
+
+    pub fn pose(&self, arm: usize, station_m: f64) -> Pose {
+        self.street(arm).pose_from(self.arms[arm].end, station_m)
+    }
+
+    /// The turn, to the left, of a vehicle that comes in by one arm and leaves by another.
+    pub fn turn(&self, from: usize, to: usize) -> f64 {
+        let sweep = (self.arms[to].bearing - self.arms[from].bearing).rem_euclid(TAU);
+        sweep - PI
+    }
+
+    /// How far along the gap's two arms their sidewalks meet, unless the gap is wide.
+    pub fn corner_stations_m(&self, gap: usize) -> Option<[f64; 2]> {
+        let next = self.next(gap);
+        let wraps = if next == 0 { TAU } else { 0.0 };
+        if self.arms[next].bearing - self.arms[gap].bearing + wraps > WIDE_GAP {
+            return None;
+        }
+        let [first, second] = [gap, next].map(|arm| self.arms[arm].direction);
+        let (cosine, sine) = (first.dot(second), first.perp_dot(second).max(1.0e-6));
+        let [a, b] = [gap, next].map(|arm| self.street(arm).sidewalk_offset_m());
+        Some([b + a * cosine, a + b * cosine].map(|reach| (reach / sine).clamp(0.0, MAX_CORNER_M)))
+    }
+
+    /// How far along an arm its farther corner is.
+    pub fn reach_m(&self, arm: usize) -> f64 {
+        let left = self.corner_stations_m(arm).map_or(0.0, |stations| stations[LEFT]);
+        let right = self.corner_stations_m(self.previous(arm));
+        left.max(right.map_or(0.0, |stations| stations[RIGHT]))
+    }
+
+    /// Whether this is only a place where one street goes on as another.
+    pub fn is_seamless(&self) -> bool {
+        self.arms.len() == 2
+            && !self.node.crossing
+            && (self.entering(0), self.leaving(0)) == (self.leaving(1), self.entering(1))
+            && (self.street(0).half_width_m() - self.street(1).half_width_m()).abs() < 0.01
+            && self.turn(0, 1).abs() < SEAMLESS_BEND
+    }
+
+    pub fn wanted_setback_m(&self, arm: usize) -> f64 {
+        if self.is_seamless() {
+            return 0.0;
+        }
+        let crossing_m = f64::from(self.street(arm).sidewalk_width_m) / 2.0;
+        (self.reach_m(arm) + crossing_m + STOP_LINE_M).max(LEAST_SETBACK_M)
+    }
+
+    /// The arms' mouths, as yet without their corners.
+    pub fn mouths(&self, setbacks_m: &[f64]) -> Vec<Mouth> {
+        let mouth = |(arm, &setback_m)| Mouth {
+            pose: self.pose(arm, setback_m),
+            entering: self.arm_key(arm).named("entering"),
+            leaving: self.arm_key(arm).named("leaving"),
+            corners: Default::default(),
+        };
+        let mut mouths: Vec<Mouth> = setbacks_m.iter().enumerate().map(mouth).collect();
+        if self.is_seamless() {
+            let [first, second] = [mouths[0], mouths[1]];
+            let between = first.pose.direction - second.pose.direction;
+            let direction = between.normalize_or(self.arms[0].direction);
+            let pose = Pose { position: self.node.position, direction };
+            mouths[0] = Mouth { pose, entering: second.leaving, ..first };
+            mouths[1] = Mouth { pose: pose.reversed(), entering: first.leaving, ..second };
+        }
+        mouths
+    }
+
+    /// Arms that face each other share a signal group, which the first of them leads.
+    fn leader(&self, arm: usize) -> usize {
+        let straightest = |from: usize| {
+            let others = (0..self.arms.len()).filter(move |&to| to != from);
+            others.min_by(|&a, &b| self.turn(from, a).abs().total_cmp(&self.turn(from, b).abs()))
+        };
+        let facing = straightest(arm).filter(|&other| {
+            straightest(other) == Some(arm)
+                && (self.arms.len() == 2 || self.turn(arm, other).abs() < FRAC_PI_4)
+        });
+        facing.map_or(arm, |other| other.min(arm))
+    }
+
+    /// For each arm, the signal group of the vehicles that enter by it and that of the people who
+    /// cross it, who go with the group after. Zeros where there are no signals.
+    pub fn signal_groups(&self) -> Vec<[u8; 2]> {
+        let arms = 0..self.arms.len();
+        if !self.node.signalled {
+            return vec![[0; 2]; arms.len()];
+        }
+        let leaders: Vec<usize> = arms.clone().map(|arm| self.leader(arm)).collect();
+        // A group that no vehicle enters by would hold up the others for nothing.
+        let mut driven: Vec<usize> =
+            arms.filter(|&arm| self.entering(arm) > 0).map(|arm| leaders[arm]).collect();
+        driven.sort_unstable();
+        driven.dedup();
+        let count = driven.len().max(2) as u8;
+        let groups = |leader| match driven.binary_search(leader) {
+            Ok(place) => [place as u8 + 1, (place as u8 + 1) % count + 1],
+            Err(_) => [0, count],
+        };
+        leaders.iter().map(groups).collect()
+    }
+}

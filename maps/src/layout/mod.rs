@@ -1,0 +1,125 @@
+//! Turns a street network into lanes. Roads stop short of each junction and connectors carry on
+//! across it; sidewalks run from corner to corner, and crossings join the corners.
+
+mod connectors;
+mod corners;
+mod junction;
+mod streets;
+
+use glam::{DVec2, DVec3};
+use throng::PerKind;
+use throng::city::{CityPlan, LaneKind, LanePlan};
+
+use crate::Progress;
+use crate::key::Key;
+use crate::line::{self, Pose};
+use crate::network::{LEFT, Network};
+use junction::{Arms, Junction};
+
+/// How many nodes or streets are laid out between reports of progress.
+const REPORT_EVERY: usize = 4096;
+/// A street keeps this much lane, or half its length, however large its junctions are.
+const LEAST_ROAD_M: f64 = 2.0;
+
+/// A node of the lane graph.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Joint {
+    pub key: Key,
+    pub position: DVec3,
+}
+
+/// Where a street meets its junction. Left and right are as seen from the junction.
+#[derive(Clone, Copy, Default)]
+struct Mouth {
+    /// Where the road's lanes stop, facing away from the junction.
+    pose: Pose,
+    /// The keys from which those of the lanes' ends are numbered.
+    entering: Key,
+    leaving: Key,
+    /// Where the sidewalks stop, and how far along the street that is.
+    corners: [(Joint, f64); 2],
+}
+
+pub(crate) struct Layout<'a> {
+    network: &'a Network,
+    arms: Arms,
+    /// For each end of each street, how far from the node its lanes stop.
+    setbacks_m: Vec<[f64; 2]>,
+    mouths: Vec<[Mouth; 2]>,
+}
+
+impl<'a> Layout<'a> {
+    /// Sizes the junctions.
+    pub fn new(network: &'a Network) -> Self {
+        let arms = Arms::of(network);
+        let mut setbacks_m = vec![[0.0; 2]; network.streets.len()];
+        for node in 0..network.nodes.len() {
+            let junction = Junction::new(network, &arms, node);
+            for (index, arm) in junction.arms.iter().enumerate() {
+                setbacks_m[arm.street][arm.end] = junction.wanted_setback_m(index);
+            }
+        }
+        for (street, setbacks_m) in network.streets.iter().zip(&mut setbacks_m) {
+            let length_m = line::length(&street.line);
+            let room_m = length_m - LEAST_ROAD_M.min(length_m / 2.0);
+            let wanted_m = setbacks_m[0] + setbacks_m[1];
+            if wanted_m > room_m {
+                *setbacks_m = setbacks_m.map(|setback_m| setback_m * room_m / wanted_m);
+            }
+        }
+        Self { network, arms, setbacks_m, mouths: Vec::new() }
+    }
+
+    /// About how much lane a street gets, crossings included and connectors left out.
+    pub fn lane_metres(&self, index: usize) -> PerKind<f64> {
+        let street = &self.network.streets[index];
+        let length_m = line::length(&street.line);
+        let sidewalks = street.sidewalks.map(f64::from).iter().sum::<f64>();
+        let road_m = length_m - self.setbacks_m[index].iter().sum::<f64>();
+        PerKind::new(length_m * sidewalks, road_m * f64::from(street.lanes[0] + street.lanes[1]))
+    }
+
+    /// Adds every lane to `plan`, and a kerb at each signalled crossing.
+    pub fn lay(&mut self, plan: &mut CityPlan, progress: &mut dyn FnMut(Progress)) {
+        let network = self.network;
+        let total = network.nodes.len() + network.streets.len();
+        let mut report = |done: usize| {
+            if done.is_multiple_of(REPORT_EVERY) || done == total {
+                progress(Progress::new("laying out lanes", done, total));
+            }
+        };
+        self.mouths = vec![[Mouth::default(); 2]; network.streets.len()];
+        for node in 0..network.nodes.len() {
+            report(node);
+            let junction = Junction::new(network, &self.arms, node);
+            let setbacks_m: Vec<f64> =
+                junction.arms.iter().map(|arm| self.setbacks_m[arm.street][arm.end]).collect();
+            let mut mouths = junction.mouths(&setbacks_m);
+            connectors::lay(&junction, &mouths, plan);
+            corners::lay(&junction, &setbacks_m, &mut mouths, plan);
+            for (arm, mouth) in junction.arms.iter().zip(mouths) {
+                self.mouths[arm.street][arm.end] = mouth;
+            }
+        }
+        for (index, street) in network.streets.iter().enumerate() {
+            let mouths = &self.mouths[index];
+            streets::lay_road(street, mouths, self.setbacks_m[index], network.keep_left, plan);
+            streets::lay_sidewalks(street, mouths, plan);
+            report(network.nodes.len() + index + 1);
+        }
+    }
+
+    /// The corner of a laid junction from which a path in `direction` crosses no street.
+    pub fn corner_towards(&self, node: usize, direction: DVec2) -> Option<Joint> {
+        let sweep = |from: DVec2| line::turn(from, direction).rem_euclid(std::f64::consts::TAU);
+        let arms = self.arms.at(node).iter();
+        let arm = arms.min_by(|a, b| sweep(a.direction).total_cmp(&sweep(b.direction)))?;
+        Some(self.mouths[arm.street][arm.end].corners[LEFT].0)
+    }
+}
+
+/// A lane with the usual values for its kind.
+pub(crate) fn lane(key: Key, kind: LaneKind, ends: [Key; 2], points: &[DVec3]) -> LanePlan {
+    let points = points.iter().copied().map(line::rounded).collect();
+    LanePlan::new(key.0, kind, ends.map(|end| end.0), points)
+}

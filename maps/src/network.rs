@@ -1,0 +1,80 @@
+//! Streets as centre lines between nodes: what every source describes, and the layout reads.
+
+use glam::DVec3;
+use throng::PerKind;
+use throng::city::LaneFlags;
+
+use crate::key::Key;
+use crate::line::{self, Pose};
+
+/// Between the edge of the carriageway and the sidewalk.
+const KERB_M: f64 = 0.4;
+
+pub(crate) const LEFT: usize = 0;
+pub(crate) const RIGHT: usize = 1;
+
+#[derive(Default)]
+pub(crate) struct Network {
+    pub nodes: Vec<Node>,
+    pub streets: Vec<Street>,
+    pub keep_left: bool,
+}
+
+pub(crate) struct Node {
+    pub key: Key,
+    pub position: DVec3,
+    pub signalled: bool,
+    /// Whether people cross here even if only two streets meet.
+    pub crossing: bool,
+}
+
+/// A road from one node to the next. Pairs are for its start and its end, unless they say otherwise.
+pub(crate) struct Street {
+    pub key: Key,
+    pub nodes: [usize; 2],
+    /// The middle of the carriageway, from node to node.
+    pub line: Vec<DVec3>,
+    /// How many lanes set out from each end.
+    pub lanes: [u8; 2],
+    pub lane_width_m: f32,
+    pub speed_limit_mps: f32,
+    /// Whether it has a sidewalk on the [`LEFT`] and on the [`RIGHT`], seen from its start.
+    pub sidewalks: [bool; 2],
+    pub sidewalk_width_m: f32,
+    /// Whether a crossing is laid over each end, if there is a sidewalk to reach on both sides.
+    pub crossable: [bool; 2],
+    pub busyness: PerKind<f32>,
+    pub zone: u16,
+    /// `INFERRED` reaches only its people's lanes, and `ROUNDABOUT` only its vehicles'.
+    pub flags: LaneFlags,
+}
+
+impl Street {
+    pub fn half_width_m(&self) -> f64 {
+        f64::from(self.lanes[0] + self.lanes[1]) * f64::from(self.lane_width_m) / 2.0
+    }
+
+    /// From the centre line to the middle of a sidewalk.
+    pub fn sidewalk_offset_m(&self) -> f64 {
+        self.half_width_m() + KERB_M + f64::from(self.sidewalk_width_m) / 2.0
+    }
+
+    /// From the centre line to the middle of a lane. Lanes are counted from the kerb.
+    pub fn lane_offset_m(&self, lane: u8) -> f64 {
+        self.half_width_m() - (f64::from(lane) + 0.5) * f64::from(self.lane_width_m)
+    }
+
+    /// The pose at a distance from one end, facing away from that end.
+    pub fn pose_from(&self, end: usize, metres: f64) -> Pose {
+        match end {
+            0 => line::pose_at(&self.line, metres),
+            _ => line::pose_at(&self.line, line::length(&self.line) - metres).reversed(),
+        }
+    }
+}
+
+impl Network {
+    pub fn length_km(&self) -> f64 {
+        self.streets.iter().map(|street| line::length(&street.line)).sum::<f64>() / 1000.0
+    }
+}
