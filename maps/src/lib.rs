@@ -22,6 +22,7 @@ mod layout;
 mod line;
 mod network;
 mod open;
+mod osm;
 mod summary;
 
 use throng::City;

@@ -1,17 +1,129 @@
-//! Opens a file, telling its kind by its content.
+//! Opens a file, telling its kind by its content and unpacking it on the way.
 
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
+use bzip2::read::MultiBzDecoder;
+use flate2::read::MultiGzDecoder;
+
+use crate::osm::{self, read};
 use crate::{Fault, Map, MapError, Progress, file};
 
-/// Reads a map from a file.
+pub(crate) const UNKNOWN_KIND: Fault =
+    Fault::WrongKind("OpenStreetMap data (.osm.pbf, .osm, .osm.gz, .osm.bz2) or a .city");
+pub(crate) const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+pub(crate) const SIZE_LIMIT: Fault = Fault::PastLimit("a map is at most 4 GiB once unpacked");
+/// Maps pack about twentyfold. Far more than that is refused long before the size limit.
+const MAX_PACKING: u64 = 200;
+const PACKING_LIMIT: Fault = Fault::PastLimit("a map unpacks to at most 200 times its size");
+const UNCHECKED_PACKING_BYTES: u64 = 16 << 20;
+/// Enough to tell every kind.
+const HEAD_BYTES: u64 = 64;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const BZIP2_MAGIC: &[u8] = b"BZh";
+
+/// Reads a city file, or imports OpenStreetMap data: PBF, or XML that is plain, gzip or bzip2.
+/// The file's name does not matter.
 pub fn open(path: impl AsRef<Path>, progress: &mut dyn FnMut(Progress)) -> Result<Map, MapError> {
-    let path = path.as_ref();
-    let bytes = std::fs::read(path).map_err(|error| match error.kind() {
-        std::io::ErrorKind::NotFound => Fault::Missing,
-        _ if path.is_dir() => Fault::Folder,
+    read_map(path.as_ref(), progress).map_err(|fault| fault.in_file(path.as_ref()))
+}
+
+fn read_map(path: &Path, progress: &mut dyn FnMut(Progress)) -> Result<Map, Fault> {
+    if path.is_dir() {
+        return Err(Fault::Folder);
+    }
+    let file = File::open(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Fault::Missing,
         _ => Fault::Read(error),
-    });
-    progress(Progress::new("reading", 1, 1));
-    bytes.and_then(|bytes| file::read(&bytes)).map_err(|fault| fault.in_file(path))
+    })?;
+    let total = file.metadata().map_err(Fault::Read)?.len();
+    let taken = Cell::new(0);
+    let (head, source) = peek(Counted { file, taken: &taken })?;
+    let source: Box<dyn Read> = match &head {
+        head if head.starts_with(GZIP_MAGIC) => Box::new(MultiGzDecoder::new(source)),
+        head if head.starts_with(BZIP2_MAGIC) => Box::new(MultiBzDecoder::new(source)),
+        _ => Box::new(source),
+    };
+    let (head, source) = peek(Bounded { source, given: 0, taken: &taken })?;
+    let extract = match &head[..] {
+        [] => return Err(Fault::Empty),
+        head if starts_like(head, file::MAGIC) => return file::read(&whole(source, total)?),
+        head if read::is_pbf(head) => read::pbf(&whole(source, total)?, progress)?,
+        head if read::is_xml(head) => {
+            check_size(total)?;
+            let mut report = || progress(Progress { stage: "reading", done: taken.get(), total });
+            read::xml(head, source, &mut report)?
+        }
+        head if [GZIP_MAGIC, BZIP2_MAGIC].iter().any(|magic| magic.starts_with(head)) => {
+            return Err(Fault::CutShort);
+        }
+        _ => return Err(UNKNOWN_KIND),
+    };
+    osm::import(extract, progress)
+}
+
+fn starts_like(head: &[u8], magic: &[u8]) -> bool {
+    head.starts_with(magic) || magic.starts_with(head)
+}
+
+fn check_size(file_bytes: u64) -> Result<(), Fault> {
+    if file_bytes > MAX_UNPACKED_BYTES { Err(SIZE_LIMIT) } else { Ok(()) }
+}
+
+fn whole(mut source: impl Read, file_bytes: u64) -> Result<Vec<u8>, Fault> {
+    check_size(file_bytes)?;
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes).map_err(fault_of)?;
+    Ok(bytes)
+}
+
+/// The first bytes of a source, and the source with them put back.
+fn peek(mut source: impl Read) -> Result<(Vec<u8>, impl Read), Fault> {
+    let mut head = Vec::new();
+    source.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(fault_of)?;
+    Ok((head.clone(), io::Cursor::new(head).chain(source)))
+}
+
+/// Tells apart the errors of the system, of a decompressor and of a limit.
+pub(crate) fn fault_of(error: io::Error) -> Fault {
+    match error.downcast::<Fault>() {
+        Ok(fault) => fault,
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Fault::CutShort,
+        Err(error) if error.raw_os_error().is_some() => Fault::Read(error),
+        Err(error) => Fault::damaged(error),
+    }
+}
+
+struct Counted<'a> {
+    file: File,
+    taken: &'a Cell<u64>,
+}
+
+impl Read for Counted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read(buffer)?;
+        self.taken.set(self.taken.get() + count as u64);
+        Ok(count)
+    }
+}
+
+/// Fails once a source has given too much, in all or for what it has `taken` from its file.
+struct Bounded<'a> {
+    source: Box<dyn Read + 'a>,
+    given: u64,
+    taken: &'a Cell<u64>,
+}
+
+impl Read for Bounded<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.given += count as u64;
+        check_size(self.given).map_err(io::Error::other)?;
+        if self.given > UNCHECKED_PACKING_BYTES.max(self.taken.get() * MAX_PACKING) {
+            return Err(io::Error::other(PACKING_LIMIT));
+        }
+        Ok(count)
+    }
 }

@@ -19,8 +19,8 @@ const VERSION: u32 = 1;
 const HEADER_BYTES: usize = 28;
 const CHECKSUM_BYTES: usize = 4;
 /// Twice what the largest generated city takes.
-pub(crate) const MAX_BODY_BYTES: u64 = 4 << 30;
-pub(crate) const BODY_LIMIT: Fault = Fault::PastLimit("a city file holds at most 4 GiB");
+const MAX_BODY_BYTES: u64 = 4 << 30;
+const BODY_LIMIT: Fault = Fault::PastLimit("a city file holds at most 4 GiB");
 /// Higher levels take several times as long, and gain little on ids.
 const COMPRESSION_LEVEL: u32 = 3;
 

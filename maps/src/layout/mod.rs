@@ -109,6 +109,15 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// The junction at one end of a street and the signal group of those who cross the street
+    /// there, unless the street merely goes on as another.
+    pub fn crossing_at(&self, street: usize, end: usize) -> Option<(u64, u8)> {
+        let node = self.network.streets[street].nodes[end];
+        let junction = Junction::new(self.network, &self.arms, node);
+        let arm = junction.arms.iter().position(|arm| (arm.street, arm.end) == (street, end))?;
+        (!junction.is_seamless()).then(|| (junction.id(), junction.signal_groups()[arm][1]))
+    }
+
     /// The corner of a laid junction from which a path in `direction` crosses no street.
     pub fn corner_towards(&self, node: usize, direction: DVec2) -> Option<Joint> {
         let sweep = |from: DVec2| line::turn(from, direction).rem_euclid(std::f64::consts::TAU);

@@ -1,4 +1,4 @@
-use throng::city::{LaneFlags, LaneKind, WorkPointKind};
+use throng::city::{LaneFlags, LaneKind, LanePlan, WorkPointKind};
 use throng::{Kind, PerKind};
 use throng_maps::{Fault, generate};
 
@@ -83,7 +83,7 @@ fn bridges_rise_on_ramps_and_all_else_is_level() {
 #[test]
 fn people_cross_roads_only_at_crossings() {
     for seed in 1..4 {
-        assert_eq!(footways_over_roads(&generated(seed, 2500.0)).len(), 0);
+        assert_eq!(footways_over_roads(&generated(seed, 2500.0)), [] as [&LanePlan; 0]);
     }
 }
 

@@ -1,0 +1,106 @@
+//! Adds the mapped paths, and makes one network of them and the inferred sidewalks.
+
+mod crossings;
+mod cuts;
+mod links;
+
+use std::collections::{HashMap, HashSet};
+
+use glam::DVec3;
+use throng::Kind;
+use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan};
+
+use super::graph::Graph;
+use super::roads::Roads;
+use super::spans::{Span, Spans};
+use super::tags::PathClass;
+use crate::key::Key;
+use crate::layout::{self, Joint, Layout};
+use crate::line;
+use cuts::Cuts;
+
+/// The most that a path runs on from a sidewalk to the middle of its road.
+const MAX_OVERSHOOT_M: f64 = 15.0;
+
+pub(super) fn add(graph: &Graph, roads: &Roads, layout: &Layout, plan: &mut CityPlan) {
+    let is_walked = |lane: &mut LanePlan| lane.kind.traveller() == Kind::Person;
+    let mut lanes: Vec<LanePlan> = plan.lanes.extract_if(.., is_walked).collect();
+    lanes.extend(mapped_paths(graph));
+    let on_roads = graph.vertices.iter().filter(|vertex| vertex.road_arms > 0);
+    let on_roads: HashSet<u64> = on_roads.map(|vertex| vertex.key.0).collect();
+    let lanes = join_paths_to_sidewalks(lanes, &on_roads);
+    let lanes = links::close_gaps(lanes, &on_roads, roads);
+    plan.lanes.extend(crossings::mark(lanes, roads, layout));
+}
+
+pub(super) fn line_of(lane: &LanePlan) -> Vec<DVec3> {
+    lane.points.iter().copied().map(DVec3::from).collect()
+}
+
+/// An index of the lanes that are `wanted`, whose owners are their places in `lanes`.
+pub(super) fn index(lanes: &[LanePlan], wanted: impl Fn(&LanePlan) -> bool) -> Spans {
+    let wanted = lanes.iter().enumerate().filter(|(_, lane)| wanted(lane));
+    wanted.flat_map(|(place, lane)| Vec::from_iter(Span::all_of(place, &line_of(lane)))).collect()
+}
+
+fn is_inferred(lane: &LanePlan) -> bool {
+    lane.flags.contains(LaneFlags::INFERRED)
+}
+
+/// How many lane ends each node has.
+fn degrees(lanes: &[LanePlan]) -> HashMap<u64, u32> {
+    let mut degrees = HashMap::new();
+    for node in lanes.iter().flat_map(|lane| [lane.from, lane.to]) {
+        *degrees.entry(node).or_default() += 1;
+    }
+    degrees
+}
+
+fn mapped_paths(graph: &Graph) -> Vec<LanePlan> {
+    let (mut lanes, mut taken) = (Vec::new(), HashSet::new());
+    for (run, path) in graph.runs.iter().filter_map(|run| Some((run, run.path()?))) {
+        let (kind, usual_width_m, busyness) = match path.class {
+            PathClass::PedestrianStreet => (LaneKind::Footway, 5.0, 1.3),
+            PathClass::Sidewalk => (LaneKind::Footway, 2.5, 0.8),
+            PathClass::Crossing => (LaneKind::Crossing, 3.0, 0.8),
+            PathClass::Footway => (LaneKind::Footway, 2.5, 0.6),
+            PathClass::Steps => (LaneKind::Steps, 2.0, 0.4),
+            PathClass::Trail => (LaneKind::Footway, 1.5, 0.15),
+        };
+        let is_cut = |vertex: usize| graph.vertices[vertex].path_arms != 2;
+        for (key, vertices) in graph.stretches(run, is_cut, &mut taken) {
+            let ends = [vertices[0], vertices[vertices.len() - 1]].map(|at| graph.vertices[at].key);
+            let mut lane = layout::lane(key, kind, ends, &graph.line(vertices));
+            lane.width_m = path.width_cm.map_or(usual_width_m, |cm| f32::from(cm) / 100.0);
+            lane.busyness = busyness;
+            lane.flags = run.flags();
+            lanes.push(lane);
+        }
+    }
+    lanes
+}
+
+/// A path that is mapped up to a road's centre line passes its inferred sidewalk. They are joined
+/// there, and what is left of the path in the road is removed.
+fn join_paths_to_sidewalks(lanes: Vec<LanePlan>, on_roads: &HashSet<u64>) -> Vec<LanePlan> {
+    let sidewalks = index(&lanes, |lane| is_inferred(lane) && lane.kind == LaneKind::Footway);
+    let (mut cuts, mut joints) = (Cuts::default(), HashSet::new());
+    for (place, path) in lanes.iter().enumerate().filter(|(_, lane)| !is_inferred(lane)) {
+        for (number, [ours, theirs]) in (0..).zip(sidewalks.meetings(&line_of(path))) {
+            let key = Key(path.id).with(lanes[theirs.span.owner].id).with(number);
+            let joint = Joint { key, position: theirs.position };
+            cuts.add(place, ours.station_m, joint);
+            cuts.add(theirs.span.owner, theirs.station_m, joint);
+            joints.insert(key.0);
+        }
+    }
+    let mut lanes = cuts.apply(lanes);
+    let degrees = degrees(&lanes);
+    lanes.retain(|lane| {
+        let overshoots =
+            |from, to| joints.contains(from) && on_roads.contains(to) && degrees[to] == 1;
+        !(overshoots(&lane.from, &lane.to) || overshoots(&lane.to, &lane.from))
+            || line::length(&line_of(lane)) > MAX_OVERSHOOT_M
+    });
+    lanes
+}
