@@ -23,7 +23,7 @@ const MAX_CENTRE_M: f64 = 1200.0;
 const DOWNTOWN_LEVEL: f64 = 0.8;
 const COMMERCIAL_LEVEL: f64 = 0.6;
 const INDUSTRIAL_LEVEL: f64 = 0.25;
-const PARK_SHARE: f64 = 0.11;
+const PARK_SHARE: f64 = 0.14;
 /// The share of residential districts whose streets curve, and by how much of the district's side.
 const CURVED_SHARE: f64 = 0.55;
 const CURVE_DEPTH: f64 = 0.085;

@@ -1,6 +1,8 @@
 //! What is added once the streets are laid: park paths and work points.
 
-use glam::{DVec2, DVec3};
+use std::f64::consts::FRAC_PI_2;
+
+use glam::DVec3;
 use throng::city::{CityPlan, LaneFlags, LaneKind, WorkPoint, WorkPointKind};
 
 use super::districts::Land;
@@ -11,10 +13,10 @@ use crate::line::{self, Pose};
 use crate::network::Street;
 
 /// The ring path lies this share of the way from a park's middle to its gates.
-const RING_SHARE: f64 = 0.42;
+const RING_SHARE: f64 = 0.45;
 const SPANS_IN_PATH: u32 = 5;
 /// How far a park's paths swing to the side at their inner end, as a slope.
-const PATH_SWING: f64 = 0.7;
+const PATH_SWING: f64 = 0.4;
 const BENCH_OFFSET_M: f64 = 1.2;
 /// A work point stands this far inside the edge of its sidewalk.
 const EDGE_M: f64 = 0.5;
@@ -26,32 +28,38 @@ const BENCH_CAPACITY: u16 = 3;
 
 /// A ring round the middle with a bench on each quarter, and a winding path to it from each gate.
 pub(super) fn lay_park(park: &Park, layout: &Layout, plan: &mut CityPlan) {
-    let on_ring = |gate: usize| {
-        let position = park.middle.lerp(park.gates[gate % 4].1, RING_SHARE);
-        let joint = Joint { key: park.key.named("ring").with(gate as u64 % 4), position };
-        (joint, line::direction(position, park.middle))
+    let middle = park.gates.iter().map(|gate| gate.1).sum::<DVec3>() / 4.0;
+    let spoke = |gate: usize| (park.gates[gate % 4].1 - middle) * RING_SHARE;
+    let on_ring = |gate: usize| Joint {
+        key: park.key.named("ring").with(gate as u64 % 4),
+        position: middle + spoke(gate),
     };
     for (gate, &(node, _)) in park.gates.iter().enumerate() {
-        let [(here, inwards), (next, next_inwards)] = [gate, gate + 1].map(on_ring);
-        let arc = lay_path([here, next], [-inwards.perp(), -next_inwards.perp()], plan);
+        // A quarter of an ellipse, which fits a park of any proportions.
+        let on_arc = |step| {
+            let (sine, cosine) =
+                libm::sincos(FRAC_PI_2 * f64::from(step) / f64::from(SPANS_IN_PATH));
+            middle + spoke(gate) * cosine + spoke(gate + 1) * sine
+        };
+        let (here, arc) = (on_ring(gate), Vec::from_iter((0..=SPANS_IN_PATH).map(on_arc)));
+        lay_path([here.key, on_ring(gate + 1).key], &arc, plan);
         let bench = line::pose_at(&arc, line::length(&arc) / 2.0).beside(BENCH_OFFSET_M);
         add_work_point(here.key, WorkPointKind::Bench, bench, BENCH_CAPACITY, plan);
+
+        let inwards = line::direction(here.position, middle);
         if let Some(corner) = layout.corner_towards(node, inwards) {
             let swung = (inwards - inwards.perp() * PATH_SWING).normalize();
-            lay_path([corner, here], [inwards, swung], plan);
+            let from = Pose { position: corner.position, direction: inwards };
+            let to = Pose { position: here.position, direction: swung };
+            lay_path([corner.key, here.key], &line::curve(from, to, SPANS_IN_PATH), plan);
         }
     }
 }
 
-fn lay_path(ends: [Joint; 2], directions: [DVec2; 2], plan: &mut CityPlan) -> Vec<DVec3> {
-    let [from, to] =
-        [0, 1].map(|end| Pose { position: ends[end].position, direction: directions[end] });
-    let points = line::curve(from, to, SPANS_IN_PATH);
-    let ends = ends.map(|end| end.key);
-    let mut path = layout::lane(ends[0].with(ends[1].0), LaneKind::Footway, ends, &points);
+fn lay_path(ends: [Key; 2], points: &[DVec3], plan: &mut CityPlan) {
+    let mut path = layout::lane(ends[0].with(ends[1].0), LaneKind::Footway, ends, points);
     path.zone = Land::Park as u16;
     plan.lanes.push(path);
-    points
 }
 
 /// Gives each sidewalk of a street at most one bus stop, shop window or bench.

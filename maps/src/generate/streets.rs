@@ -24,7 +24,6 @@ const MAX_BRIDGE_HEIGHT_M: f64 = 6.0;
 /// Four blocks made one, with paths from the junctions round it to its middle.
 pub(super) struct Park {
     pub key: Key,
-    pub middle: DVec3,
     /// The nodes at its corners.
     pub gates: [(usize, DVec3); 4],
 }
@@ -210,6 +209,6 @@ impl Site {
             (self.index(spot), self.position(spot))
         };
         let gates = [[0, 0], [2, 0], [2, 2], [0, 2]].map(gate);
-        Park { key: self.key(centre), middle: self.position(centre), gates }
+        Park { key: self.key(centre), gates }
     }
 }

@@ -11,7 +11,7 @@ fn a_seed_gives_the_same_bits_on_every_machine() {
         hash.update(&lane.id.to_le_bytes());
         lane.points.as_flattened().iter().for_each(|metres| hash.update(&metres.to_le_bytes()));
     }
-    assert_eq!(hash.finalize(), 0x285ef0e0);
+    assert_eq!(hash.finalize(), 0xc995d32d);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn bridges_rise_on_ramps_and_all_else_is_level() {
 
 #[test]
 fn people_cross_roads_only_at_crossings() {
-    for seed in 1..4 {
+    for seed in 1..40 {
         assert_eq!(footways_over_roads(&generated(seed, 2500.0)), [] as [&LanePlan; 0]);
     }
 }
