@@ -76,7 +76,8 @@ fn movements(junction: &Junction) -> Vec<[Port; 2]> {
     movements
 }
 
-/// All lanes go straight on, and the outermost lane on each side turns to that side.
+/// All lanes go straight on, and the outermost lane on each side turns to that side: into the nearest
+/// lane of a two-way road, or into any lane of a one-way road.
 fn add_usual_movements(junction: &Junction, from: usize, movements: &mut Vec<[Port; 2]>) {
     let through = straightest(junction, from, |to| junction.leaving(to))
         .filter(|&to| junction.turn(from, to).abs() < THROUGH_TURN);
@@ -87,11 +88,13 @@ fn add_usual_movements(junction: &Junction, from: usize, movements: &mut Vec<[Po
         if Some(to) == through {
             let pair = |lane: u8| [(from, lane.min(last_in)), (to, lane.min(last_out))];
             movements.extend((0..=last_in.max(last_out)).map(pair));
-        } else if (junction.turn(from, to) > ahead) == junction.keep_left {
-            movements.push([(from, 0), (to, 0)]);
-        } else {
-            movements.push([(from, last_in), (to, last_out)]);
+            continue;
         }
+        let to_kerb = (junction.turn(from, to) > ahead) == junction.keep_left;
+        let (lane_in, lane_out) = if to_kerb { (0, 0) } else { (last_in, last_out) };
+        // Nothing else leads across the lanes of a one-way road, from one side to the other.
+        let lanes_out = if junction.entering(to) == 0 { 0..=last_out } else { lane_out..=lane_out };
+        movements.extend(lanes_out.map(|lane| [(from, lane_in), (to, lane)]));
     }
 }
 

@@ -6,7 +6,7 @@ use super::Warnings;
 use super::tags::{Highway, Marks, Tags};
 use crate::Fault;
 
-/// About three times Greater London.
+/// These keep the memory of an import to a few gigabytes.
 const MAX_NODES: usize = 40_000_000;
 const MAX_STREET_POINTS: usize = 10_000_000;
 /// Coordinates are whole numbers of this unit, as in OpenStreetMap's own database.

@@ -21,6 +21,7 @@ const CELL_REACH_M: f64 = 65.0 + FRAGMENT_M / 2.0;
 
 pub(super) fn repair(plan: &mut CityPlan, warnings: &mut Warnings) {
     collapse_short_lanes(&mut plan.lanes);
+    plan.lanes.iter_mut().for_each(|lane| lane.points.dedup());
     let count = plan.lanes.len();
     thin_nodes(&mut plan.lanes);
     thin_cells(&mut plan.lanes);

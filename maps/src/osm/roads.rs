@@ -76,6 +76,8 @@ pub(super) fn trace(graph: &Graph, keep_left: bool, warnings: &mut Warnings) -> 
                 // A driveway is no reason to cross the road that it leaves.
                 let mere_driveway = through_arms[node] == 2 && !network.nodes[node].crossing;
                 *crossable &= road.class.is_minor() || !mere_driveway;
+                let marked = network.nodes[node].signalled || network.nodes[node].crossing;
+                *crossable &= road.class != RoadClass::Trunk || marked;
             }
             network.streets.push(street);
             tags.push(road);

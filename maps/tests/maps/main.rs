@@ -2,4 +2,9 @@
 
 mod city_file;
 mod generator;
+mod osm_files;
+mod osm_roads;
+mod osm_walking;
+mod real_maps;
+mod sketch;
 mod support;

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 use petgraph::unionfind::UnionFind;
 use throng::city::{LaneFlags, LaneKind, LanePlan};
 
@@ -21,6 +21,9 @@ const ISLAND_REACH_M: f64 = 35.0;
 const SHARPEST_TURN: f64 = -0.2;
 /// A link that lands this near to the end of a lane goes to that end.
 const SNAP_M: f64 = 2.0;
+/// A link climbs at most one step and this grade.
+const MAX_STEP_M: f64 = 0.2;
+const MAX_GRADE: f64 = 0.3;
 
 /// One end of a lane.
 #[derive(Clone, Copy)]
@@ -131,8 +134,11 @@ fn nearest(
     suitable: impl Fn(&Hit) -> bool,
 ) -> Option<Hit> {
     let start = from.joint.position;
-    let to =
-        spans.near(start, reach_m).find(|hit| is_level(start, hit.position) && suitable(hit))?;
+    let gentle = |end: DVec3| {
+        let most_m = MAX_STEP_M + MAX_GRADE * line::distance(start, end);
+        is_level(start, end) && (end.z - start.z).abs() <= most_m
+    };
+    let to = spans.near(start, reach_m).find(|hit| gentle(hit.position) && suitable(hit))?;
     let crossed = roads.spans.meetings(&[start, to.position]);
     crossed.iter().all(|[_, road]| roads.tags[road.span.owner].walkable).then_some(to)
 }
