@@ -28,7 +28,7 @@ pub(crate) struct Node {
     pub crossing: bool,
 }
 
-/// A road from one node to the next. Pairs are for its start and its end, unless they say otherwise.
+/// A road from node to node. Pairs are for its start and its end, unless they say otherwise.
 pub(crate) struct Street {
     pub key: Key,
     pub nodes: [usize; 2],

@@ -1,4 +1,4 @@
-//! A map, field by field. The file has its own codes for kinds and flags, so the kernel's may change.
+//! A map, field by field. The file has its own codes for kinds and flags, apart from the kernel's.
 
 use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan, WorkPoint, WorkPointKind, Zone};
 use throng::{KindSet, PerKind};

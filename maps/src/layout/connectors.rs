@@ -76,8 +76,8 @@ fn movements(junction: &Junction) -> Vec<[Port; 2]> {
     movements
 }
 
-/// All lanes go straight on, and the outermost lane on each side turns to that side: into the nearest
-/// lane of a two-way road, or into any lane of a one-way road.
+/// All lanes go straight on, and the outermost lane on each side turns to that side: into the
+/// nearest lane of a two-way road, or into any lane of a one-way road.
 fn add_usual_movements(junction: &Junction, from: usize, movements: &mut Vec<[Port; 2]>) {
     let through = straightest(junction, from, |to| junction.leaving(to))
         .filter(|&to| junction.turn(from, to).abs() < THROUGH_TURN);

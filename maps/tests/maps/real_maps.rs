@@ -37,7 +37,7 @@ fn every_extract_bakes_with_its_measured_length_and_stays_connected() {
         assert!(summary.largest_drive_component > fact("road_connected_share") - 0.1, "{context}");
         assert!(!map.warnings.iter().any(|warning| warning.contains("thickly")), "{context}");
         let footways = lanes(&map, LaneKind::Footway).count();
-        assert!(footways_over_roads(&map).len() <= 2 + footways / 25, "{context}");
+        assert!(footways_over_roads(&map).len() <= footways / 100, "{context}");
         assert_ids_are_unique(&map);
     }
 }
