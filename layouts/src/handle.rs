@@ -1,0 +1,180 @@
+//! Handles, and the pool that gives them out. A freed index waits its turn and a least delay before
+//! it serves again, under a new generation.
+
+use std::collections::VecDeque;
+use std::hash::Hasher;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::{allocated_bytes, reserve_total};
+
+const FIELD_BITS: u32 = 24;
+const FIELD_MASK: u32 = (1 << FIELD_BITS) - 1;
+const LIVE: u32 = 1 << 31;
+
+/// From the top: a zero bit, a 15-bit tag, a 24-bit generation and a 24-bit index. No generation is
+/// zero, so zero is null.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct RawHandle(pub u64);
+
+impl RawHandle {
+    /// The greatest tag.
+    pub const MAX_TAG: u16 = (1 << 15) - 1;
+
+    /// Its place in its pool.
+    #[inline]
+    pub const fn index(self) -> usize {
+        (self.0 as u32 & FIELD_MASK) as usize
+    }
+
+    const fn generation(self) -> u32 {
+        (self.0 >> FIELD_BITS) as u32 & FIELD_MASK
+    }
+}
+
+/// Gives out handles. Times are in any one unit that the caller likes, and may wrap.
+#[derive(Debug)]
+pub struct HandlePool {
+    tag: u16,
+    capacity: usize,
+    /// The last generation of each index used so far, with `LIVE` set until it is freed.
+    generations: Vec<u32>,
+    /// Freed indices and when they were freed, oldest first.
+    freed: VecDeque<[u32; 2]>,
+}
+
+impl HandlePool {
+    /// The most handles that a pool can have.
+    pub const MAX_CAPACITY: usize = 1 << FIELD_BITS;
+
+    /// An empty pool with no room, whose handles carry `tag`.
+    pub fn new(tag: u16) -> Self {
+        Self {
+            tag: tag & RawHandle::MAX_TAG,
+            capacity: 0,
+            generations: Vec::new(),
+            freed: VecDeque::new(),
+        }
+    }
+
+    /// Grows to `capacity` indices. Nothing else allocates.
+    pub fn reserve(&mut self, capacity: usize) {
+        self.capacity = self.capacity.max(capacity.min(Self::MAX_CAPACITY));
+        reserve_total(&mut self.generations, self.capacity);
+        self.freed.reserve_exact(self.capacity - self.freed.len());
+    }
+
+    /// The number of indices.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// A new handle, unless every index is in use or was freed less than `delay` ago.
+    pub fn allocate(&mut self, now: u32, delay: u32) -> Option<RawHandle> {
+        let index =
+            match self.freed.pop_front_if(|[_, freed_at]| now.wrapping_sub(*freed_at) >= delay) {
+                Some([index, _]) => index as usize,
+                None if self.generations.len() < self.capacity => {
+                    self.generations.push(0);
+                    self.generations.len() - 1
+                }
+                None => return None,
+            };
+        self.generations[index] = (self.generations[index] % FIELD_MASK + 1) | LIVE;
+        Some(self.handle_at(index))
+    }
+
+    /// Whether [`Self::allocate`] would give a handle.
+    pub fn has_free(&self, now: u32, delay: u32) -> bool {
+        let has_rested = |&[_, freed_at]: &[u32; 2]| now.wrapping_sub(freed_at) >= delay;
+        self.generations.len() < self.capacity || self.freed.front().is_some_and(has_rested)
+    }
+
+    /// Frees a live handle's index. Any other handle is ignored.
+    pub fn free(&mut self, handle: RawHandle, now: u32) {
+        if self.is_live(handle) {
+            self.generations[handle.index()] &= !LIVE;
+            self.freed.push_back([handle.index() as u32, now]);
+        }
+    }
+
+    /// The last handle given out for an index.
+    #[inline]
+    pub fn handle_at(&self, index: usize) -> RawHandle {
+        let generation = u64::from(self.generations[index] & FIELD_MASK);
+        RawHandle(u64::from(self.tag) << (2 * FIELD_BITS) | generation << FIELD_BITS | index as u64)
+    }
+
+    /// Whether the handle could have come from this pool, however long ago.
+    pub fn is_own(&self, handle: RawHandle) -> bool {
+        handle.0 >> (2 * FIELD_BITS) == u64::from(self.tag)
+            && handle.generation() != 0
+            && handle.index() < self.generations.len()
+    }
+
+    /// Whether the handle is its index's last, freed or not.
+    #[inline]
+    pub fn is_latest(&self, handle: RawHandle) -> bool {
+        handle.index() < self.generations.len() && self.handle_at(handle.index()) == handle
+    }
+
+    /// Whether the handle is given out and not yet freed.
+    #[inline]
+    pub fn is_live(&self, handle: RawHandle) -> bool {
+        self.is_latest(handle) && self.generations[handle.index()] & LIVE != 0
+    }
+
+    /// Feeds the pool's state to a hasher.
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(bytemuck::cast_slice(&self.generations));
+        self.freed.iter().for_each(|entry| hasher.write(bytemuck::bytes_of(entry)));
+    }
+
+    /// The memory that the pool takes.
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.generations) + self.freed.capacity() * size_of::<[u32; 2]>()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pool(capacity: usize) -> HandlePool {
+        let mut pool = HandlePool::new(7);
+        pool.reserve(capacity);
+        pool
+    }
+
+    #[test]
+    fn freed_indices_return_in_order_and_only_after_the_delay() {
+        let mut pool = pool(2);
+        let [first, second] = [(); 2].map(|()| pool.allocate(0, 10).unwrap());
+        pool.free(second, u32::MAX);
+        pool.free(first, 1);
+        assert_eq!(pool.allocate(8, 10), None);
+        let reused = pool.allocate(9, 10).unwrap();
+        assert_eq!(reused.index(), second.index());
+        assert!(pool.is_live(reused) && !pool.is_live(second));
+        assert_eq!(pool.allocate(10, 10), None);
+        assert_eq!(pool.allocate(11, 10).unwrap().index(), first.index());
+    }
+
+    #[test]
+    fn null_and_foreign_handles_are_not_live() {
+        let mut pool = pool(1);
+        let handle = pool.allocate(0, 0).unwrap();
+        for other in [0, handle.0 ^ 1 << 48, handle.0 | 1 << 63, handle.0 + 1] {
+            assert!(!pool.is_live(RawHandle(other)) && !pool.is_own(RawHandle(other)));
+        }
+    }
+
+    #[test]
+    fn a_generation_wraps_past_zero() {
+        let mut pool = pool(1);
+        pool.generations.push(FIELD_MASK | LIVE);
+        pool.free(pool.handle_at(0), 0);
+        assert_eq!(pool.allocate(0, 0).unwrap().generation(), 1);
+    }
+}

@@ -1,0 +1,159 @@
+//! Runs a batch pass on the widest instructions that the CPU has, chosen at run time.
+//!
+//! A pass is written once, without branches, over arrays of [`LANES`] items. It is compiled into
+//! one function for each instruction set. Rust never fuses or reorders float operations, and no
+//! pass sums across lanes, so every level gives the bits of the scalar twin.
+
+/// The items that a pass takes at once: one AVX-512 register of 16-bit values.
+pub const LANES: usize = 32;
+
+/// One value for each lane.
+pub type Lanes<T> = [T; LANES];
+
+/// Computes each lane. Unlike `array::from_fn` it is sure to be inlined, and so to be compiled for
+/// its caller's instruction set.
+#[inline(always)]
+pub fn lanes<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> Lanes<T> {
+    let mut result = [T::default(); LANES];
+    for (lane, item) in result.iter_mut().enumerate() {
+        *item = value(lane);
+    }
+    result
+}
+
+/// The positions of the bits that are set, lowest first.
+#[inline(always)]
+pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}
+
+/// An instruction set for the batch passes. All give the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum Simd {
+    /// The widest that this CPU has.
+    #[default]
+    Auto,
+    /// The plain twins, one item at a time.
+    Scalar,
+    /// 128 bits, on every x86-64.
+    Sse2,
+    /// 256 bits, on x86-64.
+    Avx2,
+    /// 512 bits, on x86-64 (F, BW, DQ and VL).
+    Avx512,
+    /// 128 bits, on every aarch64.
+    Neon,
+    /// 128 bits, in WebAssembly built with `simd128`.
+    Wasm128,
+}
+
+impl Simd {
+    /// Every level but `Auto`, narrowest first.
+    pub const LEVELS: &[Simd] =
+        &[Simd::Scalar, Simd::Sse2, Simd::Neon, Simd::Wasm128, Simd::Avx2, Simd::Avx512];
+
+    /// The lower-case name.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Simd::Auto => "auto",
+            Simd::Scalar => "scalar",
+            Simd::Sse2 => "sse2",
+            Simd::Avx2 => "avx2",
+            Simd::Avx512 => "avx512",
+            Simd::Neon => "neon",
+            Simd::Wasm128 => "wasm128",
+        }
+    }
+
+    /// Whether this CPU can run it.
+    pub fn is_supported(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        use std::arch::is_x86_feature_detected as has;
+        match self {
+            Simd::Auto | Simd::Scalar => true,
+            Simd::Sse2 => cfg!(target_arch = "x86_64"),
+            Simd::Neon => cfg!(target_arch = "aarch64"),
+            Simd::Wasm128 => cfg!(all(target_arch = "wasm32", target_feature = "simd128")),
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx2 => has!("avx2"),
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx512 => {
+                has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl")
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            Simd::Avx2 | Simd::Avx512 => false,
+        }
+    }
+}
+
+/// A piece of batch work, in two forms that must give the same bits.
+pub trait Pass {
+    /// The plain form, one item at a time.
+    fn scalar(self);
+
+    /// The branch-free form. It and all that it calls must be `#[inline(always)]`.
+    fn batch(self);
+}
+
+/// A level that this CPU was found to have. Holding one is what makes [`Self::run`] sound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SupportedSimd(Simd);
+
+impl SupportedSimd {
+    /// The level asked for, if this CPU has it.
+    pub fn new(level: Simd) -> Option<Self> {
+        match level {
+            Simd::Auto => Self::all().last(),
+            level => level.is_supported().then_some(Self(level)),
+        }
+    }
+
+    /// Every level that this CPU has, narrowest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Simd::LEVELS.iter().copied().filter(|level| level.is_supported()).map(Self)
+    }
+
+    /// The level, which is never `Auto`.
+    pub const fn level(self) -> Simd {
+        self.0
+    }
+
+    /// Runs a pass at this level.
+    #[inline]
+    #[allow(unsafe_code, reason = "calls functions compiled for instructions found at run time")]
+    pub fn run(self, pass: impl Pass) {
+        match self.0 {
+            Simd::Scalar => pass.scalar(),
+            // SAFETY: a `SupportedSimd` of this level is only made once AVX2 has been detected.
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx2 => unsafe { on_avx2(pass) },
+            // SAFETY: likewise, for the four AVX-512 features.
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx512 => unsafe { on_avx512(pass) },
+            _ => on_baseline(pass),
+        }
+    }
+}
+
+#[inline(never)]
+fn on_baseline(pass: impl Pass) {
+    pass.batch();
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn on_avx2(pass: impl Pass) {
+    pass.batch();
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
+fn on_avx512(pass: impl Pass) {
+    pass.batch();
+}

@@ -1,0 +1,180 @@
+//! An archetype table: dense rows, with one column for each of its components.
+//!
+//! Columns start on a cache line and are padded to whole [`LANES`], so a batch pass needs no tail.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::{LANES, Lanes, allocated_bytes, reserve_total};
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+/// A kind of plain data that a table can have a column of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Component {
+    /// Its number, which is unique within a store.
+    pub id: u8,
+    /// Its name, for hashes and tools.
+    pub name: &'static str,
+    /// The size of one value.
+    pub size: usize,
+}
+
+/// A component with its type, for indexing a table.
+#[derive(Clone, Copy, Debug)]
+pub struct Key<T>(Component, PhantomData<T>);
+
+impl<T: Pod> Key<T> {
+    /// Declares a component of type `T`.
+    pub const fn new(id: u8, name: &'static str) -> Self {
+        assert!(align_of::<T>() <= align_of::<CacheLine>() && size_of::<T>() > 0);
+        Self(Component { id, name, size: size_of::<T>() }, PhantomData)
+    }
+
+    /// The component without its type.
+    pub const fn component(self) -> Component {
+        self.0
+    }
+}
+
+/// The rows of all members that have one set of components. `table[key]` is a column, and panics
+/// if the table has rows but not that component.
+#[derive(Debug)]
+pub struct Table {
+    components: Vec<Component>,
+    /// By component id; empty for those that the table lacks.
+    columns: Vec<Vec<CacheLine>>,
+    members: Vec<u32>,
+    capacity: usize,
+}
+
+impl Table {
+    /// A table of these components, with no room.
+    pub fn new(components: &[Component]) -> Self {
+        let ids = components.iter().map(|component| usize::from(component.id) + 1).max();
+        Self {
+            components: components.to_vec(),
+            columns: vec![Vec::new(); ids.unwrap_or(0)],
+            members: Vec::new(),
+            capacity: 0,
+        }
+    }
+
+    /// Grows to `capacity` rows. Nothing else allocates.
+    pub fn reserve(&mut self, capacity: usize) {
+        self.capacity = self.capacity.max(capacity);
+        reserve_total(&mut self.members, self.capacity);
+        for component in &self.components {
+            let bytes = self.capacity.next_multiple_of(LANES) * component.size;
+            let lines = bytes.div_ceil(size_of::<CacheLine>());
+            let column = &mut self.columns[usize::from(component.id)];
+            reserve_total(column, lines);
+            column.resize(lines, CacheLine::zeroed());
+        }
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    /// Whether it has no rows.
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    /// Whether it has no room for another row.
+    pub fn is_full(&self) -> bool {
+        self.members.len() >= self.capacity
+    }
+
+    /// The most rows that it has room for.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// The handle index of each row.
+    #[inline]
+    pub fn members(&self) -> &[u32] {
+        &self.members
+    }
+
+    /// A column in whole batches. Lanes past the last row hold zeros or stale values.
+    #[inline]
+    pub fn batches<T: Pod>(&self, key: Key<T>) -> &[Lanes<T>] {
+        let bytes = self.len().div_ceil(LANES) * size_of::<Lanes<T>>();
+        bytemuck::cast_slice(&self.bytes(key.0)[..bytes])
+    }
+
+    /// Each component with the bytes of its column.
+    pub fn raw_columns(&self) -> impl Iterator<Item = (Component, &[u8])> {
+        self.components
+            .iter()
+            .map(|&component| (component, &self.bytes(component)[..self.len() * component.size]))
+    }
+
+    /// The memory that the table takes.
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.members) + self.columns.iter().map(allocated_bytes).sum::<usize>()
+    }
+
+    #[inline]
+    fn bytes(&self, component: Component) -> &[u8] {
+        bytemuck::cast_slice(&self.columns[usize::from(component.id)])
+    }
+
+    /// Adds a row: a copy of `source`'s row in the components that it has, and zeros elsewhere.
+    pub(crate) fn push(&mut self, member: u32, source: Option<(&Table, usize)>) -> usize {
+        let row = self.len();
+        self.members.push(member);
+        for &component in &self.components {
+            let column: &mut [u8] =
+                bytemuck::cast_slice_mut(&mut self.columns[usize::from(component.id)]);
+            let value = &mut column[row * component.size..][..component.size];
+            match source.filter(|(table, _)| table.components.contains(&component)) {
+                Some((table, from)) => value.copy_from_slice(
+                    &table.bytes(component)[from * component.size..][..component.size],
+                ),
+                None => value.fill(0),
+            }
+        }
+        row
+    }
+
+    /// Removes a row by moving the last one into it, and gives the member that moved.
+    pub(crate) fn swap_remove(&mut self, row: usize) -> Option<u32> {
+        let last = self.len() - 1;
+        for component in &self.components {
+            let column: &mut [u8] =
+                bytemuck::cast_slice_mut(&mut self.columns[usize::from(component.id)]);
+            column.copy_within(
+                last * component.size..(last + 1) * component.size,
+                row * component.size,
+            );
+        }
+        self.members.swap_remove(row);
+        self.members.get(row).copied()
+    }
+}
+
+impl<T: Pod> Index<Key<T>> for Table {
+    type Output = [T];
+
+    #[inline]
+    fn index(&self, key: Key<T>) -> &[T] {
+        bytemuck::cast_slice(&self.bytes(key.0)[..self.len() * size_of::<T>()])
+    }
+}
+
+impl<T: Pod> IndexMut<Key<T>> for Table {
+    #[inline]
+    fn index_mut(&mut self, key: Key<T>) -> &mut [T] {
+        let column: &mut [u8] = bytemuck::cast_slice_mut(&mut self.columns[usize::from(key.0.id)]);
+        bytemuck::cast_slice_mut(&mut column[..self.members.len() * size_of::<T>()])
+    }
+}
