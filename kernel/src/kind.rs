@@ -72,6 +72,10 @@ impl<T: Copy> PerKind<T> {
     pub const fn both(value: T) -> Self {
         Self { people: value, vehicles: value }
     }
+
+    pub(crate) const fn values(self) -> [T; 2] {
+        [self.people, self.vehicles]
+    }
 }
 
 impl PerKind<u32> {

@@ -1,7 +1,52 @@
-//! Keeps an open-world city alive around the player.
+//! Throng keeps an open-world city alive around the player. It decides who exists, where, at what
+//! cost and when they leave, in three tiers:
+//!
+//! - a **dot** is an anonymous point that slides along a lane;
+//! - a **stub** is somebody, with a stable id and a little state;
+//! - an **actor** is the host's full character, built for a stub on request.
+//!
+//! A host bakes a [`City`], creates a [`World`], and calls [`World::step`] once a frame. In go the
+//! time step, the observers and a batch of commands. Out come ordered events, and columns to draw
+//! from. One seed and one stream of inputs give the same bits on any machine.
+//!
+//! ```
+#![doc = include_str!("../examples/host.rs")]
+//! ```
 
+mod actors;
+mod api;
 pub mod city;
+mod config;
+mod dots;
+mod frame;
 mod kind;
+mod ledger;
+mod motion;
+mod observe;
+mod publish;
+mod rank;
+mod retire;
+mod spawn;
+mod stubs;
+mod world;
 
+#[cfg(any(test, feature = "bench-internals"))]
+#[doc(hidden)]
+pub mod passes;
+
+pub use api::actor::{Actor, ActorTier, Components};
+pub use api::command::{Command, LaneState, Reply, Spawn};
+pub use api::error::{Error, Problem};
+pub use api::event::{Event, EventKind};
+pub use api::input::{Gates, Input, Interior, Locomotion, Observer};
+pub use api::instances::{DotMotion, Instance, Instances, InstancesMut, MotionRecord, SlotRange};
+pub use api::stats::{DotsLifted, Exceptions, HeldBack, Ledger, Memory, Stats};
+pub use api::stub::{Handle, Neighbour, Obstacle, Priority, Reason, Status, Stub, StubId, Token};
 pub use city::City;
+pub use config::budgets::{Budgets, Preset};
+pub use config::limits::{Limits, Rate};
+pub use config::{ActorPolicy, Concealment, Config, Density, DotOutput, Ranges};
+pub use frame::executor::Executor;
 pub use kind::{Kind, KindSet, PerKind};
+pub use throng_layouts::Simd;
+pub use world::{Frame, Phase, Profiler, World};

@@ -1,0 +1,103 @@
+//! The host's answers to actor tokens, which may come late, out of order, twice or never.
+
+use super::tokens::Errand;
+use super::{Actors, Stage};
+use crate::api::error::{Error, Problem, require};
+use crate::frame::Context;
+use crate::frame::clock::ticks;
+use crate::frame::report::{Report, Subject};
+use crate::stubs::Stubs;
+use crate::{EventKind, Obstacle, Status, Token};
+
+impl Actors {
+    /// The record that an open actor token belongs to.
+    pub fn record_for(&self, stubs: &Stubs, token: Token) -> Option<usize> {
+        let ticket = self.tokens.open(token).filter(|ticket| ticket.errand == Errand::Actor)?;
+        stubs.standing(stubs.find(ticket.stub)?).actor.checked_sub(1).map(|index| index as usize)
+    }
+
+    /// Takes an answer: the actor that was built, or none for a failure.
+    pub fn answer(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        report: &mut Report,
+        token: Token,
+        built: Option<u64>,
+    ) -> Result<(), Error> {
+        require(self.tokens.pool.is_own(token.0), "token", Problem::Stale)?;
+        let ticket = self.tokens.status(token).map(|_| self.tokens.tickets[token.0.index()]);
+        require(
+            ticket.is_none_or(|ticket| ticket.errand == Errand::Actor),
+            "token",
+            Problem::NotApplicable,
+        )?;
+        let awaited = self
+            .record_for(stubs, token)
+            .filter(|&index| self.records[index].stage == Stage::InFlight);
+        match (awaited, built) {
+            (Some(index), Some(actor)) => {
+                (self.records[index].actor, self.records[index].stage) = (actor, Stage::Waiting)
+            }
+            (Some(index), None) => self.rest(context, stubs, report, index, Status::Failed),
+            // An answer repeated word for word names the actor that is in use, which must stay.
+            (None, Some(actor))
+                if !self
+                    .records
+                    .iter()
+                    .any(|record| record.is_built() && record.actor == actor) =>
+            {
+                let subject =
+                    ticket.map_or(Subject::default(), |ticket| stubs.subject_of(ticket.stub));
+                report.emit(subject, EventKind::DisposeActor { actor });
+            }
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    /// Ends the tokens of actors that have been attached for a step, or were never answered.
+    pub fn complete_tokens(&mut self, context: &Context, stubs: &Stubs, report: &mut Report) {
+        for index in 0..self.records.len() {
+            let record = self.records[index];
+            match record.stage {
+                Stage::Attached
+                    if self.tokens.open(record.token).is_some() && report.has_room(1) =>
+                {
+                    self.tokens.end(
+                        context,
+                        report,
+                        (record.token, stubs.subject_of(record.stub)),
+                        Status::Ready,
+                        Obstacle::None,
+                    );
+                }
+                Stage::InFlight if context.clock.elapsed >= record.until && report.has_room(1) => {
+                    self.rest(context, stubs, report, index, Status::TimedOut);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn rest(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        report: &mut Report,
+        index: usize,
+        status: Status,
+    ) {
+        let record = &mut self.records[index];
+        record.stage = Stage::Resting;
+        record.until =
+            context.clock.elapsed + u64::from(ticks(context.config.actors.retry_seconds));
+        self.tokens.end(
+            context,
+            report,
+            (record.token, stubs.subject_of(record.stub)),
+            status,
+            Obstacle::Host,
+        );
+    }
+}

@@ -1,0 +1,119 @@
+//! Actors as a host sees them.
+
+use crate::{Handle, Kind};
+
+/// How much of a character the host should build.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum ActorTier {
+    /// Everything: for those close by, and all above background priority.
+    #[default]
+    Full,
+    /// Enough to be bumped into and to react.
+    Crowd,
+    /// Enough to look right.
+    Simple,
+    /// Seated in a vehicle.
+    Occupant,
+}
+
+impl ActorTier {
+    /// The lower-case name.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Full => "full",
+            Self::Crowd => "crowd",
+            Self::Simple => "simple",
+            Self::Occupant => "occupant",
+        }
+    }
+
+    /// What the tier builds until the host says otherwise.
+    pub(crate) fn default_components(self) -> Components {
+        let occupant = Components::BODY | Components::ANIMATION;
+        let simple = occupant | Components::LOCOMOTION | Components::COLLISION;
+        match self {
+            Self::Full => Components::all(),
+            Self::Crowd => {
+                simple
+                    | Components::AUDIO
+                    | Components::HEALTH
+                    | Components::HEARING
+                    | Components::RAGDOLL
+            }
+            Self::Simple => simple,
+            Self::Occupant => occupant,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// Parts of an actor. Throng only passes them on; what each means is the host's business.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[repr(transparent)]
+    pub struct Components: u64 {
+        /// The mesh.
+        const BODY = 1;
+        /// Skeletal animation.
+        const ANIMATION = 1 << 1;
+        /// Walking or driving.
+        const LOCOMOTION = 1 << 2;
+        /// A collider.
+        const COLLISION = 1 << 3;
+        /// Voice, footsteps and engine.
+        const AUDIO = 1 << 4;
+        /// Taking damage.
+        const HEALTH = 1 << 5;
+        /// Noticing sounds.
+        const HEARING = 1 << 6;
+        /// Falling.
+        const RAGDOLL = 1 << 7;
+        /// Status effects.
+        const STATUS_EFFECTS = 1 << 8;
+        /// Belonging to a squad.
+        const SQUAD = 1 << 9;
+        /// Noticing by sight.
+        const VISUAL_PERCEPTION = 1 << 10;
+        /// Losing limbs.
+        const DISMEMBERMENT = 1 << 11;
+        /// Firing projectiles.
+        const PROJECTILES = 1 << 12;
+        /// Carrying things.
+        const CARRYING = 1 << 13;
+    }
+}
+
+impl Components {
+    /// The host's own component number `index`, from 0 to 31.
+    pub const fn host(index: u32) -> Option<Self> {
+        if index < 32 { Some(Self::from_bits_retain(1 << (32 + index))) } else { None }
+    }
+}
+
+/// An attached actor, and where its stub is in this frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Actor {
+    /// The value that the host gave in [`Command::ActorBuilt`](crate::Command::ActorBuilt).
+    pub actor: u64,
+    /// Its stub.
+    pub stub: Handle,
+    /// Where to put it, in world coordinates.
+    pub position: [f64; 3],
+    /// Radians anticlockwise from +x.
+    pub heading: f32,
+    /// Its speed.
+    pub speed_mps: f32,
+    /// Its opacity, from 0 to 1.
+    pub alpha: f32,
+    /// How often its body and animation are worth updating. Zero is every frame.
+    pub body_interval_seconds: f32,
+    /// How often its thinking is worth running.
+    pub think_interval_seconds: f32,
+    /// What it is.
+    pub kind: Kind,
+    /// Its tier.
+    pub tier: ActorTier,
+}

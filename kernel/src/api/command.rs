@@ -1,0 +1,184 @@
+//! What a host can ask of a world.
+
+use crate::city::{CellId, LaneId, WorkPointId};
+use crate::{ActorTier, Components, Handle, Kind, PerKind, Priority, Reason, StubId, Token};
+
+/// A request. One that is refused changes nothing, and the rest of its batch goes ahead.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C, u32)]
+pub enum Command {
+    /// Answers a [`BuildActor`](crate::EventKind::BuildActor). A late or second answer is
+    /// harmless: what it built comes back in a [`DisposeActor`](crate::EventKind::DisposeActor).
+    ActorBuilt {
+        /// The event's token.
+        token: Token,
+        /// Any value that tells this actor from the host's others.
+        actor: u64,
+    },
+    /// Answers that an actor cannot be built. The stub does without one for a while.
+    ActorFailed {
+        /// The event's token.
+        token: Token,
+    },
+    /// Asks for a stub. The reply has its handle, which is valid at once, and a token. If a stub
+    /// with the same fixed id is on its way out, that one stays instead, where it is.
+    Spawn(Spawn),
+    /// Removes a stub as soon as that can be done without a pop.
+    Despawn {
+        /// The stub.
+        stub: Handle,
+        /// Removes it in this step, even in plain view.
+        force: bool,
+    },
+    /// Advises that a background stub should go. The world decides, by that reason's gate.
+    AdviseRemoval {
+        /// The stub.
+        stub: Handle,
+        /// `Arrived`, `Dead`, `Stuck` or `Blocked`.
+        reason: Reason,
+    },
+    /// Reserves a place at a work point, until the reply's token is cancelled or the stub leaves.
+    Reserve {
+        /// The stub, which may be pending. It can hold one place.
+        stub: Handle,
+        /// The work point.
+        work_point: WorkPointId,
+    },
+    /// Ends a token as cancelled.
+    Cancel {
+        /// The token.
+        token: Token,
+    },
+    /// Changes how much a stub matters.
+    SetPriority {
+        /// The stub.
+        stub: Handle,
+        /// Its new class.
+        priority: Priority,
+    },
+    /// Sets the values that the host keeps with a stub.
+    SetValues {
+        /// The stub.
+        stub: Handle,
+        /// The value that its events carry.
+        user: u64,
+        /// Its small state.
+        state: u32,
+    },
+    /// Sets the time of day.
+    SetHour {
+        /// From 0 to 24.
+        hour: f32,
+    },
+    /// Replaces a zone's multipliers.
+    SetZone {
+        /// An index into [`City::zones`](crate::City::zones).
+        zone: u16,
+        /// Multiplies its densities, from 0 to 100.
+        density: PerKind<f32>,
+        /// Multiplies the budgets while observers are in it, from 0 to 1.
+        budget: f32,
+    },
+    /// Opens, holds or closes one lane.
+    SetLane {
+        /// The lane.
+        lane: LaneId,
+        /// Its new state.
+        state: LaneState,
+    },
+    /// Says whether the host has a cell loaded; at first it has all. A cell that is out has no
+    /// target density, and no stub or actor is made in it.
+    SetCellLoaded {
+        /// The cell.
+        cell: CellId,
+        /// Whether it is loaded.
+        loaded: bool,
+    },
+    /// Makes stubs of an archetype count as nearer when actors are given out.
+    SetArchetypeWeight {
+        /// The archetype, below 4,096.
+        archetype: u16,
+        /// Divides their distance, from 0.01 to 100. It starts at 1.
+        weight: f32,
+    },
+    /// Sets the parts that actors of a tier are built with from now on.
+    SetTierComponents {
+        /// The tier.
+        tier: ActorTier,
+        /// Its parts.
+        components: Components,
+    },
+    /// Removes everybody, with the usual events, and then fills again as after a cut. Every handle
+    /// from before is refused at once.
+    Reset,
+    /// As `Reset`, but the world stays empty until a `Reset`.
+    Shutdown,
+}
+
+/// Whether a lane may be entered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum LaneState {
+    /// It may.
+    #[default]
+    Open,
+    /// Stubs wait before it, as at a red light, and do not count as stuck.
+    Held,
+    /// Stubs go another way, its dots are moved, and nobody is spawned on it.
+    Closed,
+}
+
+/// A request for a stub. It is placed on the nearest fitting lane within 30 m.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Spawn {
+    /// Where.
+    pub position: [f64; 3],
+    /// A [`StubId::fixed`] id, or zero for the world to choose.
+    pub id: StubId,
+    /// The value that its events carry.
+    pub user: u64,
+    /// Its small state.
+    pub state: u32,
+    /// Which of the host's types it is, below 4,096.
+    pub archetype: u16,
+    /// The seed of its appearance, and of its walking speed.
+    pub look: u16,
+    /// What it is.
+    pub kind: Kind,
+    /// How much it matters.
+    pub priority: Priority,
+    /// Lets it appear at once in plain view.
+    pub force: bool,
+}
+
+impl Spawn {
+    /// A request with no id or values of the host's, that waits until it causes no pop.
+    pub const fn new(kind: Kind, priority: Priority, position: [f64; 3]) -> Self {
+        Self {
+            position,
+            id: StubId(0),
+            user: 0,
+            state: 0,
+            archetype: 0,
+            look: 0,
+            kind,
+            priority,
+            force: false,
+        }
+    }
+}
+
+/// What an accepted command gives back. What it has no use for is null.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Reply {
+    /// The stub that a spawn made or kept.
+    pub stub: Handle,
+    /// The token of a spawn or a reservation.
+    pub token: Token,
+}

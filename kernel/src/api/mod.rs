@@ -1,0 +1,10 @@
+//! The plain data that crosses between a host and a world. None of it owns memory.
+
+pub(crate) mod actor;
+pub(crate) mod command;
+pub(crate) mod error;
+pub(crate) mod event;
+pub(crate) mod input;
+pub(crate) mod instances;
+pub(crate) mod stats;
+pub(crate) mod stub;

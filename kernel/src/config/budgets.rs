@@ -1,0 +1,83 @@
+//! How many members of each tier there may be.
+
+use crate::PerKind;
+
+/// Counts, never times. Each can change while running, and a lower one is reached without pops.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Budgets {
+    /// Anonymous points: up to 14,000,000 together.
+    pub dots: PerKind<u32>,
+    /// Members with an identity: up to 4,000,000 together.
+    pub stubs: PerKind<u32>,
+    /// Attached actors: up to 100,000 together.
+    pub actors: PerKind<u32>,
+    /// Actors built ahead of need and not yet attached: up to 100,000 together.
+    pub waiting_actors: PerKind<u32>,
+    /// Multiplies all four, from 0 to 1: for a host that is short of memory.
+    pub memory_scale: f32,
+}
+
+/// A set of budgets for a class of machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum Preset {
+    /// 5,000 dots, 600 stubs and 40 actors.
+    Low,
+    /// 20,000 dots, 2,000 stubs and 100 actors.
+    #[default]
+    Medium,
+    /// 100,000 dots, 10,000 stubs and 300 actors.
+    High,
+    /// 1,000,000 dots, 100,000 stubs and 500 actors.
+    Ultra,
+}
+
+impl Budgets {
+    /// Budgets with these totals, of which a quarter are vehicles. A quarter as many actors again
+    /// may wait.
+    pub fn totals(dots: u32, stubs: u32, actors: u32) -> Self {
+        let split = |total: u32| PerKind::new(total - total / 4, total / 4);
+        let actors = split(actors);
+        let waiting_actors = PerKind::from_fn(|kind| actors[kind].div_ceil(4));
+        Self { dots: split(dots), stubs: split(stubs), actors, waiting_actors, memory_scale: 1.0 }
+    }
+
+    /// A preset's budgets.
+    pub fn preset(preset: Preset) -> Self {
+        match preset {
+            Preset::Low => Self::totals(5_000, 600, 40),
+            Preset::Medium => Self::totals(20_000, 2_000, 100),
+            Preset::High => Self::totals(100_000, 10_000, 300),
+            Preset::Ultra => Self::totals(1_000_000, 100_000, 500),
+        }
+    }
+
+    /// The budgets in force, under the memory multiplier and a zone's.
+    pub(crate) fn scaled(&self, zone_scale: f32) -> Self {
+        let scale = f64::from(self.memory_scale) * f64::from(zone_scale);
+        let scaled = |counts: PerKind<u32>| {
+            PerKind::from_fn(|kind| (f64::from(counts[kind]) * scale).round() as u32)
+        };
+        Self {
+            dots: scaled(self.dots),
+            stubs: scaled(self.stubs),
+            actors: scaled(self.actors),
+            waiting_actors: scaled(self.waiting_actors),
+            memory_scale: 1.0,
+        }
+    }
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        Self::preset(Preset::default())
+    }
+}
+
+/// The room for a budget, with headroom for those who are fading out.
+pub(crate) fn with_headroom(budget: u32) -> usize {
+    (budget + budget / 16 + 128) as usize
+}

@@ -1,0 +1,91 @@
+//! How much a step may take in and do.
+
+/// Work for each second of simulated time, with a cap for each step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Rate {
+    /// The throughput, whatever the frame rate.
+    pub per_second: f32,
+    /// The most in one step.
+    pub per_step: u32,
+}
+
+impl Rate {
+    /// A throughput and its cap.
+    pub const fn new(per_second: f32, per_step: u32) -> Self {
+        Self { per_second, per_step }
+    }
+}
+
+/// Bounds on input and on work. [`Stats::held_back`](crate::Stats::held_back) names those reached.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Limits {
+    /// Observers in a step: 64 by default, and up to 4,096.
+    pub observers: u32,
+    /// Commands in a step, those submitted before it included.
+    pub commands: u32,
+    /// Events that a step's own work may cause. Those that commands cause come on top.
+    pub events: u32,
+    /// The host's spawn requests that may be pending at once.
+    pub pending_spawns: u32,
+    /// Stubs with fixed ids.
+    pub fixed_ids: u32,
+    /// Places at work points that may be held at once.
+    pub reservations: u32,
+    /// Points of interest in a step.
+    pub points_of_interest: u32,
+    /// Occluded fragments in a step, and likewise occluded stubs.
+    pub occluded: u32,
+    /// Actor tokens that the host has not answered.
+    pub actors_in_flight: u32,
+    /// Places that a pending spawn tries in one step.
+    pub slot_tries: u32,
+    /// Dots that may turn on to their next fragment in a step. It is never less than an eighth of
+    /// all dots, which keeps their timers from wrapping.
+    pub dot_turns: u32,
+    /// Stubs created.
+    pub spawns: Rate,
+    /// Stubs freed.
+    pub deletes: Rate,
+    /// Dots placed or lifted to meet the ledgers.
+    pub dot_changes: Rate,
+    /// Actors asked for. An instant fill does not raise it.
+    pub actor_requests: Rate,
+    /// Multiplies the caps of the other three rates during an instant fill.
+    pub fill_boost: u32,
+    /// A longer step is clamped to this, so that a hitch moves nobody through anybody.
+    pub max_step_seconds: f32,
+    /// How long a freed handle's slot, or a token's, rests before it is used again.
+    pub reuse_delay_seconds: f32,
+    /// How long a spawn request may stay pending.
+    pub spawn_timeout_seconds: f32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            observers: 64,
+            commands: 4096,
+            events: 16_384,
+            pending_spawns: 1024,
+            fixed_ids: 4096,
+            reservations: 1024,
+            points_of_interest: 16,
+            occluded: 4096,
+            actors_in_flight: 128,
+            slot_tries: 4,
+            dot_turns: 65_536,
+            spawns: Rate::new(90_000.0, 3000),
+            deletes: Rate::new(90_000.0, 3000),
+            dot_changes: Rate::new(240_000.0, 8000),
+            actor_requests: Rate::new(480.0, 16),
+            fill_boost: 16,
+            max_step_seconds: 0.1,
+            reuse_delay_seconds: 1.0,
+            spawn_timeout_seconds: 30.0,
+        }
+    }
+}

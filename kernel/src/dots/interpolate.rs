@@ -1,0 +1,118 @@
+//! The batch pass that turns dots' records into instances: no gather and no branch.
+
+use glam::Vec3;
+use throng_layouts::{LANES, Lanes, Pass, lanes};
+
+use super::record::{Block, SLOT_BITS, VELOCITY_UNIT_MPS, seconds_until};
+use crate::city::cell::{UNITS_PER_M, to_metres};
+use crate::frame::clock::Clock;
+use crate::frame::fade::Ramp;
+use crate::frame::gait;
+use crate::{InstancesMut, Kind};
+
+/// A block to interpolate.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Run {
+    pub block: u32,
+    pub len: u32,
+    /// Its cell's origin, relative to the output's.
+    pub origin: Vec3,
+}
+
+/// Writes the dots of `runs`, one after another, from the start of `output`.
+pub(crate) struct Interpolate<'a> {
+    pub blocks: &'a [Block],
+    pub runs: &'a [Run],
+    pub kind: Kind,
+    pub clock: Clock,
+    pub ramp: Ramp,
+    pub output: InstancesMut<'a>,
+}
+
+/// Writes one value, unless the column is not wanted.
+#[inline]
+pub(crate) fn put<T>(column: &mut [T], row: usize, value: T) {
+    if let Some(place) = column.get_mut(row) {
+        *place = value;
+    }
+}
+
+/// Writes a batch from `row` on. All of it goes in where there is room, as a fixed size is faster,
+/// and the next batch overwrites the spare lanes.
+#[inline(always)]
+pub(crate) fn put_lanes<T: Copy>(column: &mut [T], row: usize, values: Lanes<T>) {
+    let rest = column.get_mut(row..).unwrap_or_default();
+    match rest.first_chunk_mut::<LANES>() {
+        Some(whole) => *whole = values,
+        None => put_tail(rest, values),
+    }
+}
+
+#[cold]
+fn put_tail<T: Copy>(rest: &mut [T], values: Lanes<T>) {
+    rest.copy_from_slice(&values[..rest.len()]);
+}
+
+impl Pass for Interpolate<'_> {
+    fn scalar(self) {
+        let Self { blocks, runs, kind, clock, ramp, output } = self;
+        let dots = runs.iter().flat_map(|run| {
+            (0..run.len as usize).map(|lane| (run.origin, blocks[run.block as usize].get(lane)))
+        });
+        for (row, (origin, dot)) in dots.enumerate() {
+            let velocity = dot.velocity_mps(kind);
+            let position = origin
+                + (to_metres(dot.goal)
+                    - velocity * seconds_until(dot.end, clock.beat(), clock.beat_fraction()));
+            let previous = position - velocity * clock.dt();
+            put(output.slot, row, dot.slot);
+            put(output.x, row, position.x);
+            put(output.y, row, position.y);
+            put(output.z, row, position.z);
+            put(output.previous_x, row, previous.x);
+            put(output.previous_y, row, previous.y);
+            put(output.previous_z, row, previous.z);
+            put(output.heading, row, u16::from(dot.heading) << 8);
+            put(output.previous_heading, row, u16::from(dot.heading) << 8);
+            put(output.look, row, dot.look);
+            put(output.alpha, row, ramp.alpha(dot.fade, clock.beat()));
+            put(output.phase, row, gait::phase(dot.look, clock.beat()));
+        }
+    }
+
+    #[inline(always)]
+    fn batch(self) {
+        let Self { blocks, runs, kind, clock, ramp, output } = self;
+        let (beat, fraction, dt, unit) =
+            (clock.beat(), clock.beat_fraction(), clock.dt(), VELOCITY_UNIT_MPS[kind]);
+        let mut axes = [
+            (output.x, output.previous_x),
+            (output.y, output.previous_y),
+            (output.z, output.previous_z),
+        ];
+        let mut row = 0;
+        for run in runs {
+            let block = &blocks[run.block as usize];
+            let left = lanes(|lane| seconds_until(block.end[lane], beat, fraction));
+            for (axis, (column, previous_column)) in axes.iter_mut().enumerate() {
+                let (origin, goal) = (run.origin[axis], &block.goal[axis]);
+                let velocity = lanes(|lane| f32::from(block.velocity[axis][lane]) * unit);
+                let position = lanes(|lane| {
+                    origin
+                        + (f32::from(goal[lane]) * (1.0 / UNITS_PER_M)
+                            - velocity[lane] * left[lane])
+                });
+                put_lanes(column, row, position);
+                put_lanes(previous_column, row, lanes(|lane| position[lane] - velocity[lane] * dt));
+            }
+            let heading = lanes(|lane| ((block.slot_heading[lane] >> SLOT_BITS) as u16) << 8);
+            put_lanes(output.slot, row, lanes(|lane| block.slot(lane)));
+            put_lanes(output.heading, row, heading);
+            put_lanes(output.previous_heading, row, heading);
+            put_lanes(output.look, row, block.look);
+            put_lanes(output.alpha, row, lanes(|lane| ramp.alpha(block.fade(lane), beat)));
+            put_lanes(output.phase, row, lanes(|lane| gait::phase(block.look[lane], beat)));
+            row += run.len as usize;
+        }
+    }
+}

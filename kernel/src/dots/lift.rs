@@ -1,0 +1,46 @@
+//! Takes a dot off its lane. It leaves the ledger at once, which then has one more to place elsewhere.
+
+use super::record::Dot;
+use crate::city::FragmentId;
+use crate::frame::fade::Fade;
+use crate::frame::report::Report;
+use crate::frame::{Context, Population};
+use crate::observe::{Passage, Spot};
+use crate::{Handle, Kind};
+
+#[inline]
+pub(crate) fn spot_of(context: &Context, cell: usize, kind: Kind, dot: &Dot) -> Spot {
+    let home = &context.city.cells[cell];
+    let point = home.origin.as_vec3() + dot.position(kind, &context.clock);
+    Spot {
+        kind,
+        cell,
+        fragment: FragmentId::new(home.id, dot.fragment.into()),
+        point,
+        stub: Handle::NULL,
+    }
+}
+
+/// Starts a living dot on its way out, unless it must wait. The caller stores it again; one that
+/// went at once is removed by the next sweep.
+pub(crate) fn lift(
+    context: &Context,
+    population: &mut Population,
+    report: &mut Report,
+    (dot, spot): (&mut Dot, &Spot),
+    passage: Passage,
+) -> bool {
+    let now = context.clock.beat();
+    dot.fade = match passage {
+        Passage::Wait => return false,
+        Passage::Fade => context.ramp.turned(dot.fade, Fade::OUT, now),
+        Passage::Instant(excuse) => {
+            report.count_exception(excuse);
+            Fade::hidden(now)
+        }
+    };
+    dot.stop_at_fade_end(spot.kind);
+    population.streets.leave(spot.cell, spot.fragment, spot.kind);
+    population.dots.living[spot.kind] -= 1;
+    true
+}

@@ -1,0 +1,186 @@
+//! The scalar tail of the dots' motion: those whose leg has ended start the next one of their chain.
+
+use throng_layouts::{LANES, set_bits};
+
+use super::record::{Dot, driving_beats};
+use super::{Address, Header, has_headway, lift, spot_of};
+use crate::city::cell::to_metres;
+use crate::city::{FragmentId, LaneId};
+use crate::frame::random::Purpose;
+use crate::frame::report::Report;
+use crate::frame::timers::{Expired, Timer, find_expired};
+use crate::frame::{Context, Population};
+use crate::observe::Excuse;
+use crate::{HeldBack, Kind};
+
+/// Lanes drawn at the end of a chain before a dot gives up.
+const TRIES: u64 = 3;
+/// A dot that can neither go on nor go unnoticed stands this long, then tries both again.
+const STAND_BEATS: u16 = 16;
+/// A fragment is over quota with this many more than `QUOTA_SHARE` times its target.
+const QUOTA_SPARE: u32 = 3;
+const QUOTA_SHARE: f32 = 2.5;
+
+pub(crate) fn slide(context: &Context, population: &mut Population, report: &mut Report) {
+    let now = context.clock.beat();
+    let dots = &mut population.dots;
+    let mut expired = std::mem::take(&mut dots.expired);
+    find_expired(context.simd, &dots.due, dots.blocks.len(), now, &mut expired);
+    let resume = expired.partition_point(|&block| block < dots.resume_at);
+    let mut turns_left =
+        (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + LANES);
+    dots.resume_at = 0;
+    for &block in expired[resume..].iter().chain(&expired[..resume]) {
+        if turns_left == 0 {
+            population.dots.resume_at = block;
+            report.hold_back(HeldBack::DOT_TURNS);
+            break;
+        }
+        turns_left =
+            turns_left.saturating_sub(turn_block(context, population, report, block as usize));
+    }
+    population.dots.expired = expired;
+}
+
+/// Turns a block's dots whose legs have ended, and gives how many.
+fn turn_block(
+    context: &Context,
+    population: &mut Population,
+    report: &mut Report,
+    block: usize,
+) -> usize {
+    let now = context.clock.beat();
+    let (mut mask, mut turns) = ([0], 0);
+    context.simd.run(Expired {
+        timers: std::slice::from_ref(&population.dots.blocks[block].end),
+        now,
+        masks: &mut mask,
+    });
+    for lane in set_bits(mask[0].into()) {
+        // A dot that leaves is replaced by another, whose leg may have ended too.
+        while lane < population.dots.headers[block].len.into()
+            && population.dots.blocks[block].end[lane].has_expired(now)
+        {
+            turn(context, population, report, Address::new(block, lane));
+            turns += 1;
+        }
+    }
+    population.dots.rewind_timer(block, now);
+    turns
+}
+
+fn turn(context: &Context, population: &mut Population, report: &mut Report, address: Address) {
+    let now = context.clock.beat();
+    let Header { cell: home, kind, .. } = population.dots.headers[address.block()];
+    let (mut dot, mut cell) = (population.dots.get(address), home as usize);
+    dot.fade = dot.fade.settled(now);
+    let is_gone = |dot: &Dot| dot.fade.is_out() && dot.fade.is_over(now);
+    while dot.end.has_expired(now) && !is_gone(&dot) {
+        match way_on(context, population, cell, kind, &dot) {
+            Some(next) => cell = cross(context, population, report, (cell, kind), &mut dot, next),
+            None => stall(context, population, report, (cell, kind), &mut dot),
+        }
+    }
+    if is_gone(&dot) {
+        population.dots.destroy(address);
+    } else if cell == home as usize {
+        population.dots.set(address, &dot);
+    } else if population.dots.store(cell, kind, &dot) {
+        population.dots.unstore(address);
+        population.streets.activate(cell);
+    } else {
+        report.hold_back(HeldBack::CAPACITY);
+        if !dot.fade.is_out() {
+            let spot = spot_of(context, cell, kind, &dot);
+            lift(
+                context,
+                population,
+                report,
+                (&mut dot, &spot),
+                context.view.departure(&spot).overridden(Excuse::Capacity),
+            );
+        }
+        population.dots.destroy(address);
+    }
+}
+
+/// The next fragment of the chain, or at its end the first of another that has a gap.
+#[inline]
+fn way_on(
+    context: &Context,
+    population: &Population,
+    cell: usize,
+    kind: Kind,
+    dot: &Dot,
+) -> Option<FragmentId> {
+    let (city, streets) = (&*context.city, &population.streets);
+    let track = &city.cells[cell].fragments.track[usize::from(dot.fragment)];
+    let is_open = |&next: &FragmentId| {
+        !streets.cells[city.cell_index(next.cell())].is_closed(city.track(next).lane)
+    };
+    track.chain_next.some().filter(is_open).or_else(|| {
+        let lane = LaneId::new(city.cells[cell].id, track.lane.into());
+        let at_lane_end = usize::from(dot.fragment) + 1 == city.lane_row(lane).fragments().end;
+        let draw = context.draw(Purpose::DotRoute, dot.slot.into(), dot.end.into());
+        (0..if at_lane_end { TRIES } else { 0 }).find_map(|attempt| {
+            let next = streets.choose_next(city, lane, || draw.then(attempt))?;
+            let first = FragmentId::new(next.cell(), city.lane_row(next).fragments().start);
+            let end = dot.end.wrapping_add(driving_beats(city.track(first)));
+            (kind == Kind::Person
+                || has_headway(city, streets, &population.dots, first, end, context.clock.beat()))
+            .then_some(first)
+        })
+    })
+}
+
+/// Starts a dot on the fragment `next`, and gives the index of that one's cell.
+#[inline]
+fn cross(
+    context: &Context,
+    population: &mut Population,
+    report: &mut Report,
+    (from, kind): (usize, Kind),
+    dot: &mut Dot,
+    next: FragmentId,
+) -> usize {
+    let city = &*context.city;
+    let to = city.cell_index(next.cell());
+    let last = FragmentId::new(city.cells[from].id, dot.fragment.into());
+    let start = to_metres(dot.goal) + (city.cells[from].origin - city.cells[to].origin).as_vec3();
+    dot.go_on(kind, start, next.index(), &city.cells[to].fragments.track[next.index()]);
+    if dot.fade.is_out() {
+        return to;
+    }
+    let streets = &mut population.streets;
+    streets.leave(from, last, kind);
+    streets.enter(to, next, kind);
+    let count = streets.cells[to].counts[next.index()];
+    if count > QUOTA_SPARE {
+        let target = streets.size_km(city, to, next.index(), kind) * context.per_km[kind];
+        if target > 0.0 && (count - QUOTA_SPARE) as f32 > target * QUOTA_SHARE {
+            let spot = spot_of(context, to, kind, dot);
+            let lifted =
+                lift(context, population, report, (dot, &spot), context.view.departure(&spot));
+            report.stats.dots_lifted.over_quota += u32::from(lifted);
+        }
+    }
+    to
+}
+
+fn stall(
+    context: &Context,
+    population: &mut Population,
+    report: &mut Report,
+    (cell, kind): (usize, Kind),
+    dot: &mut Dot,
+) {
+    dot.stand_until(context.clock.beat().wrapping_add(STAND_BEATS));
+    if !dot.fade.is_out() {
+        let spot = spot_of(context, cell, kind, dot);
+        let lifted = lift(context, population, report, (dot, &spot), context.view.departure(&spot));
+        report.stats.dots_lifted.stalled += u32::from(lifted);
+    }
+    if dot.fade.is_out() {
+        dot.stand_until(dot.fade.end);
+    }
+}

@@ -1,0 +1,120 @@
+//! Time, in whole ticks. Stubs keep the low 32 bits of a tick count, and dots 16 bits of a count of
+//! beats; both are only ever subtracted from the present, so they may wrap.
+
+pub(crate) const TICKS_PER_SECOND: u32 = 1 << 20;
+const BEAT_SHIFT: u32 = 12;
+pub(crate) const BEATS_PER_SECOND: f32 = (TICKS_PER_SECOND >> BEAT_SHIFT) as f32;
+/// How often work that need not be done every step is done.
+pub(crate) const ROUND_TICKS: u32 = TICKS_PER_SECOND / 4;
+pub(crate) const ROUND_SECONDS: f32 = seconds(ROUND_TICKS as i32);
+
+#[inline]
+pub(crate) const fn ticks(seconds: f32) -> u32 {
+    (seconds * TICKS_PER_SECOND as f32) as u32
+}
+
+#[inline(always)]
+pub(crate) const fn seconds(ticks: i32) -> f32 {
+    ticks as f32 * (1.0 / TICKS_PER_SECOND as f32)
+}
+
+/// How many ticks `later` is after `earlier`.
+#[inline(always)]
+pub(crate) const fn ticks_between(earlier: u32, later: u32) -> i32 {
+    later.wrapping_sub(earlier) as i32
+}
+
+/// How many beats `later` is after `earlier`.
+#[inline(always)]
+pub(crate) const fn beats_between(earlier: u16, later: u16) -> i16 {
+    later.wrapping_sub(earlier) as i16
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Clock {
+    pub frame: u64,
+    pub elapsed: u64,
+    /// The ticks that this step covers.
+    pub step: u32,
+    pub hour: f64,
+    /// What rounding to ticks has left over, so that time does not drift.
+    pub remainder: f64,
+}
+
+impl Clock {
+    pub fn advance(&mut self, dt_seconds: f64, day_speed: f32) {
+        let exact = dt_seconds * f64::from(TICKS_PER_SECOND) + self.remainder;
+        self.step = exact as u32;
+        self.remainder = exact - f64::from(self.step);
+        self.elapsed += u64::from(self.step);
+        self.frame += 1;
+        self.hour = (self.hour + dt_seconds * f64::from(day_speed) / 3600.0) % 24.0;
+    }
+
+    #[inline]
+    pub fn now(&self) -> u32 {
+        self.elapsed as u32
+    }
+
+    /// When the step began.
+    #[inline]
+    pub fn before(&self) -> u32 {
+        self.now().wrapping_sub(self.step)
+    }
+
+    #[inline]
+    pub fn dt(&self) -> f32 {
+        seconds(self.step as i32)
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.elapsed as f64 / f64::from(TICKS_PER_SECOND)
+    }
+
+    /// The count of beats in 32 bits, which spans months.
+    #[inline]
+    pub fn long_beat(&self) -> u32 {
+        (self.elapsed >> BEAT_SHIFT) as u32
+    }
+
+    #[inline]
+    pub fn beat(&self) -> u16 {
+        self.long_beat() as u16
+    }
+
+    /// How far the present is past its beat, from 0 to 1.
+    #[inline]
+    pub fn beat_fraction(&self) -> f32 {
+        (self.now() % (1 << BEAT_SHIFT)) as f32 / (1 << BEAT_SHIFT) as f32
+    }
+
+    #[inline]
+    pub fn has_passed(&self, tick: u32) -> bool {
+        ticks_between(tick, self.now()) >= 0
+    }
+
+    /// The tick `seconds` from now.
+    #[inline]
+    pub fn after(&self, seconds: f32) -> u32 {
+        self.now().wrapping_add(ticks(seconds))
+    }
+
+    /// The next tick at which `turn` comes round. Successive turns are spread evenly over a round.
+    #[inline]
+    pub fn next_turn(&self, turn: u32) -> u32 {
+        self.now().wrapping_add(ROUND_TICKS - self.ticks_since_turn(turn))
+    }
+
+    /// Whether `turn` came round in this step.
+    #[inline]
+    pub fn is_turn(&self, turn: u32) -> bool {
+        self.ticks_since_turn(turn) < self.step
+    }
+
+    #[inline]
+    fn ticks_since_turn(&self, turn: u32) -> u32 {
+        // Multiples of the golden ratio fill a circle most evenly.
+        const STRIDE: u32 = (ROUND_TICKS as f64 * 0.618_034) as u32;
+        self.now().wrapping_sub(turn.wrapping_mul(STRIDE)) % ROUND_TICKS
+    }
+}

@@ -1,0 +1,75 @@
+//! What every phase of a step shares: the settings, time, randomness, threads and the report.
+
+pub(crate) mod allowance;
+pub(crate) mod clock;
+pub(crate) mod executor;
+pub(crate) mod fade;
+pub(crate) mod gait;
+pub(crate) mod random;
+pub(crate) mod report;
+pub(crate) mod timers;
+
+use std::sync::Arc;
+
+use throng_layouts::SupportedSimd;
+
+use crate::dots::Dots;
+use crate::ledger::Streets;
+use crate::observe::View;
+use crate::stubs::Stubs;
+use crate::{Budgets, City, Config, Executor, Gates, Kind, PerKind};
+use clock::Clock;
+use fade::Ramp;
+use random::{Draw, Purpose};
+
+/// What the phases after the clock's read, and none of them writes.
+pub(crate) struct Context {
+    pub config: Config,
+    pub city: Arc<City>,
+    pub simd: SupportedSimd,
+    pub executor: Arc<dyn Executor>,
+    pub ramp: Ramp,
+    pub clock: Clock,
+    pub view: View,
+    pub gates: Gates,
+    /// The config's, under this step's multipliers.
+    pub budgets: Budgets,
+    /// The density at this hour, under this step's multiplier.
+    pub per_km: PerKind<f32>,
+}
+
+impl Context {
+    /// Whether time stands still.
+    pub fn is_frozen(&self) -> bool {
+        self.gates.intersects(Gates::PAUSED | Gates::REPLAY)
+    }
+
+    /// Whether anybody new may appear.
+    pub fn may_spawn(&self) -> bool {
+        self.gates.difference(Gates::SCREEN_FADED).is_empty()
+    }
+
+    #[inline]
+    pub fn draw(&self, purpose: Purpose, id: u64, counter: u64) -> Draw {
+        Draw::new(self.config.seed, purpose, id, counter)
+    }
+
+    /// The stubs that there may be before only those near an observer are let in.
+    pub fn stub_allowance(&self, kind: Kind) -> u32 {
+        self.budgets.stubs[kind] - self.stub_reserve(kind)
+    }
+
+    /// The part of the budget kept for dots that cannot wait: wider, in proportion, where a small
+    /// count wanders more.
+    pub fn stub_reserve(&self, kind: Kind) -> u32 {
+        let budget = self.budgets.stubs[kind];
+        (budget / 64).max(budget.isqrt() / 2)
+    }
+}
+
+/// Everybody, and the streets' account of them.
+pub(crate) struct Population {
+    pub streets: Streets,
+    pub dots: Dots,
+    pub stubs: Stubs,
+}

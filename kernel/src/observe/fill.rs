@@ -1,0 +1,83 @@
+//! Instant fill, and fitting the stubs' range to their budget.
+
+use crate::frame::report::{Report, Subject};
+use crate::frame::{Context, Population};
+use crate::{EventKind, HeldBack, Kind};
+
+/// A fill that still finds work after this many steps without reaching a limit is chasing what
+/// moving observers and members change, and ends.
+const MOST_FREE_STEPS: u32 = 20;
+/// A fill has met the ledgers when a step changes fewer than one member in this many.
+const SETTLED_ONE_IN: u32 = 200;
+/// How fast, for each second, a range shrinks when it has used all but the budget's reserve.
+const CAPPED_SHRINK_RATE: f32 = 0.2;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Fill {
+    /// The steps of this fill that reached no limit, or `None` outside a fill.
+    pub free_steps: Option<u32>,
+    /// Whether the first fill, or a reset's, has been started.
+    pub has_started: bool,
+}
+
+impl Fill {
+    #[inline]
+    pub fn is_active(&self) -> bool {
+        self.free_steps.is_some()
+    }
+}
+
+/// Runs once spawning is done: moves the ranges toward their budgets, and ends a finished fill.
+pub(crate) fn conclude(context: &mut Context, population: &Population, report: &mut Report) {
+    let limits = HeldBack::EVENTS | HeldBack::SPAWNS | HeldBack::DELETES | HeldBack::DOT_CHANGES;
+    let throttled = report.stats.held_back.intersects(limits);
+    let mut fitted = true;
+    if context.may_spawn() {
+        for kind in Kind::ON_LANES {
+            fitted &= fit_stub_range(context, kind, population.stubs.living[kind], throttled);
+        }
+    }
+    let Some(free_steps) = context.view.fill.free_steps else { return };
+    let stats = &report.stats;
+    let changes = stats.spawned + stats.retired() + stats.dots_placed;
+    let members = population.dots.living.total() + population.stubs.living.total();
+    let met = fitted && changes <= members / SETTLED_ONE_IN;
+    let finished = !throttled && (met || free_steps >= MOST_FREE_STEPS);
+    if (finished || !context.may_spawn()) && report.has_room(1) {
+        context.view.fill.free_steps = None;
+        report.emit(Subject::default(), EventKind::FillEnded);
+    } else if !throttled {
+        context.view.fill.free_steps = Some(free_steps + 1);
+    }
+}
+
+/// Steers the range so that the count settles just under the budget. Gives whether it has.
+fn fit_stub_range(context: &mut Context, kind: Kind, living: u32, throttled: bool) -> bool {
+    let (allowance, reserve) = (context.stub_allowance(kind), context.stub_reserve(kind));
+    let wanted = allowance.saturating_sub(reserve) as f32;
+    let shortfall = ((wanted - living as f32) / wanted.max(1.0)).max(-2.0);
+    let capped = living >= allowance;
+    // The count goes with the square of the range. A fill closes in from below, as past the cap
+    // the count no longer tells how far off the range is.
+    let factor = match (context.view.fill.is_active(), capped) {
+        (true, true) => 0.88,
+        (true, false) => (1.0 + 0.4 * (wanted / (living as f32).max(1.0) - 1.0)).sqrt().min(1.6),
+        (false, true) => 1.0 + (shortfall / 2.0).min(-CAPPED_SHRINK_RATE) * context.clock.dt(),
+        (false, false) => 1.0 + shortfall / 2.0 * context.clock.dt(),
+    };
+    let [low, high] = context.city.bounds();
+    let across_city_m = (high[0] - low[0] + high[1] - low[1]) as f32;
+    let view = &mut context.view;
+    let covers_city = view
+        .watchers
+        .iter()
+        .all(|watcher| watcher.reach[kind].keyhole.out_of_view_outer_m > across_city_m);
+    let most = if context.config.ranges.grow_to_budget { f32::MAX } else { 1.0 };
+    let at_end =
+        if factor < 1.0 { view.is_least(kind) } else { covers_city || view.stub_fit[kind] >= most };
+    if !at_end && (factor < 1.0 || !throttled) {
+        view.stub_fit[kind] *= factor;
+    }
+    view.stub_fit[kind] = view.stub_fit[kind].min(most);
+    at_end || (!capped && shortfall < 0.04)
+}

@@ -1,0 +1,183 @@
+//! The observers: what they see, how far their ranges reach, and which cells concern which.
+
+mod fill;
+pub(crate) mod keyhole;
+mod passage;
+mod sight;
+mod survey;
+mod watcher;
+
+use glam::Vec3;
+use throng_layouts::{allocated_bytes, reserve_total, set_bits};
+
+use crate::city::FragmentId;
+use crate::frame::{Context, Population, gait};
+use crate::{City, Gates, Handle, Input, Kind, Limits, Observer, PerKind};
+pub(crate) use fill::{Fill, conclude};
+pub(crate) use passage::{Excuse, Passage, Spot};
+pub(crate) use survey::Survey;
+use watcher::Conditions;
+pub(crate) use watcher::Watcher;
+
+/// From a member's position to the furthest of it that can be seen.
+const BODY_RADIUS_M: PerKind<f32> = PerKind::new(2.0, 4.0);
+
+#[derive(Debug)]
+pub(crate) struct View {
+    pub watchers: Vec<Watcher>,
+    pub fill: Fill,
+    /// Whether a fill began in this step.
+    pub has_cut: bool,
+    /// Whether an observer is somewhere that far stubs have not reckoned with.
+    pub has_jumped: bool,
+    /// What multiplies the stubs' range to fit it to their budget.
+    pub stub_fit: PerKind<f32>,
+    /// The share of the target density that dots can afford.
+    pub dot_share: PerKind<f32>,
+    pub points_of_interest: Vec<Vec3>,
+    pub screen_faded: bool,
+    /// A body, and the way that it can go in this step.
+    pub body_radius_m: PerKind<f32>,
+    /// The time that this step will advance.
+    pub dt_seconds: f64,
+    observers: Vec<Observer>,
+    density_scale: PerKind<f32>,
+    range_scale: PerKind<f32>,
+    occluded_fragments: Vec<FragmentId>,
+    occluded_stubs: Vec<Handle>,
+    /// For each cell, `mask_words` of bits: the observers that see it or keep stubs near it.
+    masks: Vec<u64>,
+    mask_words: usize,
+}
+
+impl View {
+    pub fn new() -> Self {
+        Self {
+            watchers: Vec::new(),
+            fill: Fill::default(),
+            has_cut: false,
+            has_jumped: false,
+            stub_fit: PerKind::both(1.0),
+            dot_share: PerKind::both(1.0),
+            points_of_interest: Vec::new(),
+            screen_faded: false,
+            body_radius_m: BODY_RADIUS_M,
+            dt_seconds: 0.0,
+            observers: Vec::new(),
+            density_scale: PerKind::both(1.0),
+            range_scale: PerKind::both(1.0),
+            occluded_fragments: Vec::new(),
+            occluded_stubs: Vec::new(),
+            masks: Vec::new(),
+            mask_words: 0,
+        }
+    }
+
+    /// Makes room. If that clears the masks, the next survey sets them again.
+    pub fn reserve(&mut self, city: &City, limits: &Limits) {
+        reserve_total(&mut self.watchers, limits.observers as usize);
+        reserve_total(&mut self.observers, limits.observers as usize);
+        reserve_total(&mut self.points_of_interest, limits.points_of_interest as usize);
+        reserve_total(&mut self.occluded_fragments, limits.occluded as usize);
+        reserve_total(&mut self.occluded_stubs, limits.occluded as usize);
+        let words = limits.observers.div_ceil(u64::BITS) as usize;
+        if words > self.mask_words {
+            (self.masks, self.mask_words) = (vec![0; words * city.cells.len()], words);
+        }
+    }
+
+    /// Copies what the later phases need of a checked input.
+    pub fn take(&mut self, input: &Input) {
+        fn replace<T>(items: &mut Vec<T>, new: impl Iterator<Item = T>) {
+            items.clear();
+            items.extend(new);
+        }
+        replace(&mut self.observers, input.observers.iter().copied());
+        replace(&mut self.occluded_fragments, input.occluded_fragments.iter().copied());
+        replace(&mut self.occluded_stubs, input.occluded_stubs.iter().copied());
+        let points = input.points_of_interest.iter();
+        replace(
+            &mut self.points_of_interest,
+            points.map(|&point| glam::DVec3::from(point).as_vec3()),
+        );
+        self.occluded_fragments.sort_unstable();
+        self.occluded_stubs.sort_unstable();
+        (self.density_scale, self.range_scale) = (input.density_scale, input.range_scale);
+        self.screen_faded = input.gates.contains(Gates::SCREEN_FADED);
+    }
+
+    /// The observers that a cell concerns, with their indices.
+    #[inline]
+    pub fn watching(&self, cell: usize) -> impl Iterator<Item = (usize, &Watcher)> {
+        let words = &self.masks[cell * self.mask_words..][..self.mask_words];
+        let (mut word, mut bits) = (0, set_bits(words[0]));
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(bit) = bits.next() {
+                    let index = word * u64::BITS as usize + bit;
+                    return Some((index, &self.watchers[index]));
+                }
+                word += 1;
+                bits = set_bits(*words.get(word)?);
+            }
+        })
+    }
+
+    /// Whether no observer's stub range can shrink further.
+    pub fn is_least(&self, kind: Kind) -> bool {
+        self.watchers.iter().all(|watcher| watcher.reach[kind].is_least)
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.masks)
+            + allocated_bytes(&self.watchers)
+            + allocated_bytes(&self.observers)
+            + allocated_bytes(&self.occluded_fragments)
+            + allocated_bytes(&self.occluded_stubs)
+    }
+}
+
+/// The observe phase.
+pub(crate) fn observe(context: &mut Context, population: &mut Population, survey: &mut Survey) {
+    place_watchers(context);
+    let zone_scale = population.streets.budget_scale(&context.city, &context.view.watchers);
+    context.budgets = context.config.budgets.scaled(zone_scale);
+    let (density, hour) = (&context.config.density, context.clock.hour as f32);
+    context.per_km =
+        PerKind::from_fn(|kind| density.per_km_at(kind, hour) * context.view.density_scale[kind]);
+    survey.run_if_due(context, population);
+}
+
+fn place_watchers(context: &mut Context) {
+    let frozen = context.is_frozen();
+    let Context { view, config, city, .. } = context;
+    let first_fill = !view.fill.has_started && !view.observers.is_empty() && !frozen;
+    let still_filling = view.fill.is_active();
+    view.has_cut = first_fill || view.observers.iter().any(|observer| observer.cut);
+    view.fill.has_started |= first_fill;
+    if view.has_cut {
+        view.fill.free_steps = Some(0);
+    }
+
+    let dt = view.dt_seconds as f32;
+    let top_speed_mps = PerKind::new(gait::TOP_SPEED_MPS, city.top_speed_mps);
+    view.body_radius_m = PerKind::from_fn(|kind| BODY_RADIUS_M[kind] + top_speed_mps[kind] * dt);
+    let conditions = Conditions {
+        config,
+        dt,
+        top_vehicle_speed_mps: top_speed_mps.vehicles,
+        range_scale: view.range_scale,
+        stub_fit: view.stub_fit,
+    };
+    view.watchers.truncate(view.observers.len());
+    for (index, observer) in view.observers.iter().enumerate() {
+        let last = view.watchers.get(index);
+        let is_blind =
+            first_fill || observer.cut || (still_filling && last.is_some_and(|last| last.is_blind));
+        let watcher = Watcher::new(observer, last, is_blind, &conditions);
+        match view.watchers.get_mut(index) {
+            Some(place) => *place = watcher,
+            None => view.watchers.push(watcher),
+        }
+    }
+}

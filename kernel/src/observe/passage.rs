@@ -1,0 +1,104 @@
+//! The one gate on appearing and vanishing. Whatever comes or goes asks here, so that nothing that
+//! can be seen ever pops.
+
+use glam::Vec3;
+
+use super::View;
+use crate::city::FragmentId;
+use crate::{Handle, Kind};
+
+/// Why a change that can be seen is allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Excuse {
+    Cut,
+    ScreenFaded,
+    Forced,
+    Capacity,
+}
+
+/// How a member may come or go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Passage {
+    /// At once, being unseen or excused.
+    Instant(Option<Excuse>),
+    Fade,
+    /// Not now: it is seen, and too near to fade.
+    Wait,
+}
+
+impl Passage {
+    /// At once, whatever was allowed.
+    pub fn overridden(self, excuse: Excuse) -> Self {
+        match self {
+            Self::Instant(_) => self,
+            Self::Fade | Self::Wait => Self::Instant(Some(excuse)),
+        }
+    }
+}
+
+/// Where a member is, or would be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spot {
+    pub kind: Kind,
+    /// The index of the fragment's cell.
+    pub cell: usize,
+    pub fragment: FragmentId,
+    /// In world coordinates. Millimetres do not matter to being seen.
+    pub point: Vec3,
+    /// Null for a dot, or one who does not exist yet.
+    pub stub: Handle,
+}
+
+impl View {
+    #[inline]
+    pub fn is_occluded(&self, fragment: FragmentId, stub: Handle) -> bool {
+        self.occluded_fragments.binary_search(&fragment).is_ok()
+            || (stub != Handle::NULL && self.occluded_stubs.binary_search(&stub).is_ok())
+    }
+
+    /// Whether any observer is too near for a fade to start.
+    pub fn is_near(&self, spot: &Spot) -> bool {
+        self.watching(spot.cell).any(|(_, watcher)| {
+            let fade_m = watcher.reach[spot.kind].fade_m;
+            watcher.level_distance_squared(spot.point) < fade_m * fade_m
+        })
+    }
+
+    /// Whether a dot here could not wait for its cell's next turn.
+    #[inline]
+    pub fn is_guarded(&self, spot: &Spot, margin_m: f32) -> bool {
+        self.watching(spot.cell).any(|(_, watcher)| {
+            let guard_m = watcher.reach[spot.kind].guard_m + margin_m;
+            watcher.level_distance_squared(spot.point) < guard_m * guard_m
+        })
+    }
+
+    pub fn departure(&self, spot: &Spot) -> Passage {
+        let mut excuse = None;
+        let radius_m = self.body_radius_m[spot.kind];
+        for (_, watcher) in self.watching(spot.cell) {
+            let in_view = watcher.sight.sees(spot.point, radius_m)
+                || watcher.last_sight.sees(spot.point, radius_m);
+            if !in_view || self.is_occluded(spot.fragment, spot.stub) {
+                continue;
+            }
+            excuse = match (watcher.is_blind, self.screen_faded) {
+                (true, _) => Some(Excuse::Cut),
+                (_, true) => Some(Excuse::ScreenFaded),
+                _ if self.is_near(spot) => return Passage::Wait,
+                _ => return Passage::Fade,
+            };
+        }
+        Passage::Instant(excuse)
+    }
+
+    pub fn arrival(&self, spot: &Spot) -> Passage {
+        let mut watchers = self.watching(spot.cell);
+        if watchers.any(|(_, watcher)| {
+            watcher.would_run_into(spot.point, watcher.is_blind || self.screen_faded)
+        }) {
+            return Passage::Wait;
+        }
+        self.departure(spot)
+    }
+}

@@ -1,0 +1,218 @@
+//! The think and publish phases: all that a frame gives its host. None of it is state.
+
+mod records;
+pub(crate) mod stubs;
+
+use glam::DVec3;
+use throng_layouts::{LANES, allocated_bytes, reserve_total};
+
+use crate::actors::{Actors, Record, Stage};
+use crate::api::instances::{InstanceBuffer, opacity, radians};
+use crate::city::cell::Cell;
+use crate::dots::Dots;
+use crate::dots::interpolate::{Interpolate, Run, put};
+use crate::frame::executor::{for_each_part, part_len};
+use crate::frame::{Context, Population};
+use crate::motion::Trace;
+use crate::observe::Watcher;
+use crate::stubs::columns::{FADE, HEADING, TRAVEL};
+use crate::stubs::{Stubs, course};
+use crate::{Actor, ActorTier, Config, DotOutput, InstancesMut, Kind, PerKind};
+use records::Records;
+use stubs::{Origin, Pose};
+
+/// Batches that are worth a thread.
+const GRAIN_BATCHES: usize = 256;
+/// An actor that nobody sees needs its body updated, and its mind run, this many times less often.
+const UNSEEN_SLOWDOWN: f32 = 4.0;
+/// An unseen actor's body is advised no shorter an interval.
+const UNSEEN_BODY_SECONDS: f32 = 0.1;
+
+#[derive(Debug, Default)]
+pub(crate) struct Output {
+    pub origin: DVec3,
+    pub dots: PerKind<InstanceBuffer>,
+    pub stubs: PerKind<InstanceBuffer>,
+    pub actors: Vec<Actor>,
+    pub records: Records,
+    /// The blocks whose dots are given as instances, by this world or to its host's buffers.
+    pub runs: PerKind<Vec<Run>>,
+}
+
+impl Output {
+    pub fn reserve(&mut self, config: &Config, population: &Population, actors: &Actors) {
+        for kind in Kind::ON_LANES {
+            self.stubs[kind].reserve(population.stubs.table(kind).capacity());
+            reserve_total(&mut self.runs[kind], population.dots.most_blocks());
+            if matches!(config.dot_output, DotOutput::InView | DotOutput::All) {
+                self.dots[kind].reserve(population.dots.most_of(kind));
+            }
+        }
+        reserve_total(&mut self.actors, actors.most_records());
+        self.records.reserve(&population.dots);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let of_kind = |kind| {
+            self.dots[kind].memory_bytes()
+                + self.stubs[kind].memory_bytes()
+                + allocated_bytes(&self.runs[kind])
+        };
+        Kind::ON_LANES.map(of_kind).iter().sum::<usize>()
+            + allocated_bytes(&self.actors)
+            + self.records.memory_bytes()
+    }
+
+    /// The think phase: lists the attached actors, each with advice on how often to update it.
+    pub fn advise(&mut self, context: &Context, stubs: &Stubs, actors: &Actors) {
+        let attached = actors.records.iter().filter(|record| record.stage == Stage::Attached);
+        self.actors.clear();
+        self.actors.extend(attached.filter_map(|record| describe(context, stubs, record)));
+    }
+
+    pub fn publish(
+        &mut self,
+        context: &Context,
+        population: &mut Population,
+        traces: &PerKind<Vec<Trace>>,
+    ) {
+        self.list_runs(context, population);
+        self.records.update(context, &mut population.dots, self.origin);
+        let wants_dots = matches!(context.config.dot_output, DotOutput::InView | DotOutput::All);
+        for kind in Kind::ON_LANES {
+            let runs = if wants_dots { &self.runs[kind][..] } else { &[] };
+            self.dots[kind].len =
+                write_dots(context, &population.dots, kind, runs, self.dots[kind].columns());
+            self.stubs[kind].len = population.stubs.table(kind).len();
+            write_stubs(
+                context,
+                (&population.stubs, &traces[kind]),
+                kind,
+                self.origin,
+                self.stubs[kind].columns(),
+            );
+        }
+    }
+
+    fn list_runs(&mut self, context: &Context, population: &Population) {
+        self.runs.people.clear();
+        self.runs.vehicles.clear();
+        for index in population.streets.active.iter().map(|&cell| cell as usize) {
+            let cell = &context.city.cells[index];
+            if context.config.dot_output != DotOutput::All
+                && !context.view.watching(index).any(|(_, watcher)| sees_some(watcher, cell))
+            {
+                continue;
+            }
+            let origin = (cell.origin - self.origin).as_vec3();
+            for kind in Kind::ON_LANES {
+                let run = |block: usize| Run {
+                    block: block as u32,
+                    len: population.dots.headers[block].len.into(),
+                    origin,
+                };
+                self.runs[kind].extend(population.dots.blocks_in(index, kind).map(run));
+            }
+        }
+    }
+}
+
+/// A body at the edge of a cell's box reaches this far out of it.
+const BODY_M: f32 = 4.0;
+
+#[inline]
+fn sees_some(watcher: &Watcher, cell: &Cell) -> bool {
+    watcher.sight.sees_box(
+        cell.origin.as_vec3() + cell.low.midpoint(cell.high),
+        (cell.high - cell.low) / 2.0 + BODY_M,
+    )
+}
+
+pub(crate) fn count_of(runs: &[Run]) -> usize {
+    runs.iter().map(|run| run.len as usize).sum()
+}
+
+/// Writes the dots of `runs` to columns that hold them, and gives how many.
+pub(crate) fn write_dots(
+    context: &Context,
+    dots: &Dots,
+    kind: Kind,
+    runs: &[Run],
+    mut output: InstancesMut,
+) -> usize {
+    let parts = runs.chunks(part_len(&*context.executor, runs.len(), GRAIN_BATCHES));
+    let parts = parts.map(|runs| (runs, output.take_front(count_of(runs))));
+    for_each_part(&*context.executor, parts, |(runs, output)| {
+        context.simd.run(Interpolate {
+            blocks: &dots.blocks,
+            runs,
+            kind,
+            clock: context.clock,
+            ramp: context.ramp,
+            output,
+        });
+    });
+    count_of(runs)
+}
+
+/// Writes every stub of a kind to columns that hold them.
+pub(crate) fn write_stubs(
+    context: &Context,
+    (stubs, traces): (&Stubs, &[Trace]),
+    kind: Kind,
+    origin: DVec3,
+    mut output: InstancesMut,
+) {
+    let table = stubs.table(kind);
+    let len = part_len(&*context.executor, table.len(), GRAIN_BATCHES * LANES);
+    let mut rest = output.reborrow();
+    let parts = (0..table.len()).step_by(len).map(|start| start..(start + len).min(table.len()));
+    for_each_part(
+        &*context.executor,
+        parts.map(|rows| (rest.take_front(rows.len()), rows)),
+        |(output, rows)| {
+            context.simd.run(Pose {
+                table,
+                rows,
+                origin: Origin::new(origin),
+                clock: context.clock,
+                ramp: context.ramp,
+                output,
+            });
+        },
+    );
+    for trace in traces {
+        if let Some(row) = stubs.find(trace.stub).map(|location| location.row()) {
+            let previous = (trace.position - origin).as_vec3();
+            put(output.previous_x, row, previous.x);
+            put(output.previous_y, row, previous.y);
+            put(output.previous_z, row, previous.z);
+            put(output.previous_heading, row, trace.heading);
+        }
+    }
+}
+
+fn describe(context: &Context, stubs: &Stubs, record: &Record) -> Option<Actor> {
+    let (table, row) = (stubs.table(record.kind), stubs.find(record.stub)?.row());
+    let (body_seconds, think_seconds): (f32, f32) = match record.tier {
+        ActorTier::Full => (0.0, 0.1),
+        ActorTier::Crowd => (1.0 / 30.0, 0.25),
+        ActorTier::Simple | ActorTier::Occupant => (1.0 / 15.0, 0.5),
+    };
+    Some(Actor {
+        actor: record.actor,
+        stub: record.stub,
+        position: course::position(table, row, context.clock.now()).into(),
+        heading: radians(table[HEADING][row]),
+        speed_mps: table[TRAVEL][row].speed_mps,
+        alpha: opacity(context.ramp.alpha(table[FADE][row], context.clock.beat())),
+        body_interval_seconds: if record.is_seen {
+            body_seconds
+        } else {
+            (body_seconds * UNSEEN_SLOWDOWN).max(UNSEEN_BODY_SECONDS)
+        },
+        think_interval_seconds: think_seconds * if record.is_seen { 1.0 } else { UNSEEN_SLOWDOWN },
+        kind: record.kind,
+        tier: record.tier,
+    })
+}

@@ -1,0 +1,178 @@
+//! The one way out. A retired stub gives up its actor and its work point at once, fades if it is
+//! seen, and waits among the orphans until its turn to be freed.
+
+use std::collections::VecDeque;
+
+use throng_layouts::{Location, allocated_bytes, reserve_total};
+
+use crate::actors::{Actors, RELEASE_EVENTS};
+use crate::frame::allowance::Allowance;
+use crate::frame::clock::ticks;
+use crate::frame::fade::Fade;
+use crate::frame::report::Report;
+use crate::frame::{Context, Population};
+use crate::observe::Passage;
+use crate::stubs::columns::{FADE, FRAGMENT, IDENTITY, TRAVEL};
+use crate::stubs::{Stubs, course, kind_at, traffic};
+use crate::{EventKind, Handle, HeldBack, Kind, Priority, Reason, StubId};
+
+/// The most events that retiring a stub causes: its own, its work point's and its actor's.
+pub(crate) const RETIRE_EVENTS: usize = 2 + RELEASE_EVENTS;
+
+/// A retired stub, and the tick from which it may be freed.
+pub(crate) type Departure = (Handle, u64);
+
+#[derive(Debug)]
+pub(crate) struct Deleter {
+    /// Two queues, each in order of time, so that those who are gone need not wait behind a fade.
+    pub hidden: VecDeque<Departure>,
+    pub fading: VecDeque<Departure>,
+    /// Everybody in the queues, in order of id.
+    pub orphans: Vec<(StubId, Handle)>,
+    pub deletes: Allowance,
+}
+
+/// What retiring a stub touches.
+pub(crate) struct Exit<'a> {
+    pub context: &'a Context,
+    pub population: &'a mut Population,
+    pub actors: &'a mut Actors,
+    pub deleter: &'a mut Deleter,
+    pub report: &'a mut Report,
+}
+
+impl Deleter {
+    pub fn new() -> Self {
+        Self {
+            hidden: VecDeque::new(),
+            fading: VecDeque::new(),
+            orphans: Vec::new(),
+            deletes: Allowance::new(HeldBack::DELETES),
+        }
+    }
+
+    pub fn reserve(&mut self, stubs: &Stubs) {
+        self.hidden.reserve_exact(stubs.capacity() - self.hidden.len());
+        self.fading.reserve_exact(stubs.capacity() - self.fading.len());
+        reserve_total(&mut self.orphans, stubs.capacity());
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        (self.hidden.capacity() + self.fading.capacity()) * size_of::<Departure>()
+            + allocated_bytes(&self.orphans)
+    }
+
+    pub fn list_orphans(&mut self, stubs: &Stubs) {
+        let with_id = |&(stub, _): &Departure| {
+            stubs.find(stub).map(|at| (stubs.table_at(at)[IDENTITY][at.row()].id, stub))
+        };
+        self.orphans.clear();
+        self.orphans.extend(self.hidden.iter().chain(&self.fading).filter_map(with_id));
+        self.orphans.sort_unstable();
+    }
+}
+
+impl Exit<'_> {
+    /// Retires a stub that is not retired, unless it must wait, for its passage or for room for its
+    /// events. Gives whether it did.
+    pub fn retire(&mut self, location: Location, reason: Reason, passage: Passage) -> bool {
+        if passage == Passage::Wait || !self.report.has_room(RETIRE_EVENTS) {
+            return false;
+        }
+        let Self { context, population, actors, deleter, report } = self;
+        if let Some(index) = population.stubs.standing(location).actor.checked_sub(1) {
+            actors.release(context, &mut population.stubs, report, index as usize);
+        }
+        actors.tokens.release_place(context, population, report, location);
+        let (row, stub) = (location.row(), population.stubs.handle(location));
+        if let Some(kind) = kind_at(location) {
+            let fragment = population.stubs.table(kind)[FRAGMENT][row];
+            population.streets.leave(context.city.cell_index(fragment.cell()), fragment, kind);
+            population.stubs.count(kind, row, false);
+        }
+        // As background and retired, it is neither kept nor able to win an actor back.
+        let standing = population.stubs.standing_mut(location);
+        standing.set_priority(Priority::Background);
+        standing.set_retired(Some(reason));
+        report.stats.retired[reason as usize] += 1;
+        report.emit(population.stubs.subject(location), EventKind::StubRetired { reason });
+
+        match (passage, kind_at(location)) {
+            (Passage::Fade, Some(kind)) => {
+                let fade = &mut population.stubs.table_mut(kind)[FADE][row];
+                *fade = context.ramp.turned(*fade, Fade::OUT, context.clock.beat());
+                deleter.fading.push_back((
+                    stub,
+                    context.clock.elapsed + u64::from(ticks(context.ramp.seconds())),
+                ));
+            }
+            (_, kind) => {
+                deleter.hidden.push_back((stub, context.clock.elapsed));
+                kind.inspect(|&kind| self.hide(kind, row, passage));
+            }
+        }
+        true
+    }
+
+    /// Makes a retired stub invisible, and gives its slot back.
+    pub fn hide(&mut self, kind: Kind, row: usize, passage: Passage) {
+        let (clock, table) = (&self.context.clock, self.population.stubs.table_mut(kind));
+        if let Passage::Instant(excuse) = passage {
+            self.report.count_exception(excuse);
+        }
+        table[FADE][row] = Fade::hidden(clock.beat());
+        table[TRAVEL][row].speed_mps = 0.0;
+        table[TRAVEL][row].free_speed_mps = 0.0;
+        course::set_going(table, row, course::offset(table, row, clock.now()), clock.now());
+        traffic::give_up_slot(self.context, self.population, kind, row);
+    }
+
+    /// Frees those whose time has come, oldest first, as far as this step's allowance goes.
+    pub fn free(&mut self) {
+        let Self { context, population, deleter, report, .. } = self;
+        deleter.deletes.renew_for(context.config.limits.deletes, context);
+        loop {
+            let queues = [&mut deleter.fading, &mut deleter.hidden].into_iter();
+            let Some(queue) =
+                queues.min_by_key(|queue| queue.front().map_or(u64::MAX, |&(_, time)| time))
+            else {
+                return;
+            };
+            let Some(&(stub, _)) =
+                queue.front().filter(|&&(_, time)| time <= context.clock.elapsed)
+            else {
+                return;
+            };
+            if !deleter.deletes.has_one(report) || !report.has_room(1) {
+                return;
+            }
+            queue.pop_front();
+            deleter.deletes.spend();
+            if let Some(location) = population.stubs.find(stub) {
+                kind_at(location).inspect(|&kind| {
+                    traffic::give_up_slot(context, population, kind, location.row())
+                });
+                report.emit(population.stubs.subject(location), EventKind::StubRemoved);
+                population.stubs.destroy(location, context.clock.long_beat());
+            }
+        }
+    }
+
+    /// Calls back a stub that is fading out. The caller has room for one event.
+    pub fn revive(&mut self, kind: Kind, row: usize, priority: Priority) {
+        let Self { context, population, deleter, report, .. } = self;
+        let location = Location::new(kind as usize, row);
+        let subject = population.stubs.subject(location);
+        deleter.fading.retain(|&(stub, _)| stub != subject.stub);
+        deleter.orphans.retain(|&(_, stub)| stub != subject.stub);
+        let standing = population.stubs.standing_mut(location);
+        standing.set_retired(None);
+        standing.set_priority(priority);
+        let table = population.stubs.table_mut(kind);
+        table[FADE][row] = context.ramp.turned(table[FADE][row], Fade::IN, context.clock.beat());
+        let fragment = table[FRAGMENT][row];
+        population.streets.enter(context.city.cell_index(fragment.cell()), fragment, kind);
+        population.stubs.count(kind, row, true);
+        report.emit(subject, EventKind::StubRevived);
+    }
+}

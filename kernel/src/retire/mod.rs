@@ -1,0 +1,117 @@
+//! The retire phase. Rows stay where they are until its last step, the safe point at which the
+//! deleter frees them.
+
+mod deleter;
+mod gates;
+mod stand_in;
+mod surplus;
+
+use throng_layouts::Location;
+
+use crate::city::LaneId;
+use crate::frame::clock::{ticks, ticks_between};
+use crate::ledger::Audit;
+use crate::observe::{Excuse, Passage, Spot};
+use crate::stubs::columns::{Marks, TRAVEL};
+use crate::{Gates, HeldBack, Kind, PerKind, Reason};
+pub(crate) use deleter::{Deleter, Exit, RETIRE_EVENTS};
+use gates::Case;
+use stand_in::{Refusal, stand_in};
+
+/// How far past its range a seen stub may go in search of a place where a dot can take over.
+pub(crate) const GRACE_M: f32 = 80.0;
+
+impl Exit<'_> {
+    pub fn run(&mut self, doubtful: &PerKind<Vec<u32>>, audit: &mut Audit) {
+        for kind in Kind::ON_LANES {
+            for &row in &doubtful[kind] {
+                self.judge(kind, row as usize);
+            }
+        }
+        audit.run(self.context, &mut self.population.streets);
+        for &cell in &audit.turns {
+            if std::mem::take(&mut self.population.streets.cells[cell as usize].has_new_closure) {
+                self.clear_closed_lanes(cell as usize);
+            }
+        }
+        for index in 0..audit.corrections.len() {
+            let correction = audit.corrections[index];
+            if correction.amount < 0 {
+                self.remove_surplus(audit, &correction);
+            }
+        }
+        self.free();
+    }
+
+    /// Removes every dot at once, for a reset.
+    pub fn clear_all_dots(&mut self) {
+        for index in 0..self.population.streets.active.len() {
+            let cell = self.population.streets.active[index] as usize;
+            for kind in Kind::ON_LANES {
+                self.lift_dots(cell, kind, Some(Excuse::Forced), |_, _| true);
+                self.population.streets.cells[cell].accounts[kind].unsettle();
+            }
+        }
+    }
+
+    fn judge(&mut self, kind: Kind, row: usize) {
+        let location = Location::new(kind as usize, row);
+        let spot = self.population.stubs.spot(self.context, kind, row);
+        let passage = self.context.view.departure(&spot);
+        if self.population.stubs.standing(location).retired().is_some() {
+            // A fill may end before a fade that began far from where its observer has cut to.
+            let is_shown = self.population.stubs.table(kind)[TRAVEL][row].lane != LaneId::NONE;
+            if is_shown && self.context.view.has_jumped && matches!(passage, Passage::Instant(_)) {
+                self.hide(kind, row, passage);
+            }
+            return;
+        }
+        let Some((reason, mut passage)) = self.case(&spot, row, passage).verdict() else { return };
+        if reason == Reason::PoolPressure {
+            self.report.hold_back(HeldBack::STUB_BUDGET);
+        }
+        if matches!(reason, Reason::OutOfRange | Reason::PoolPressure)
+            && !self.context.view.is_guarded(&spot, 0.0)
+            && self.report.has_room(RETIRE_EVENTS)
+        {
+            match stand_in(self.context, self.population, self.report, (&spot, row), passage) {
+                Ok(()) => passage = Passage::Instant(None),
+                Err(Refusal::NotHere) if self.is_kept(&spot, GRACE_M) => return,
+                Err(_) => {}
+            }
+        }
+        self.retire(location, reason, passage);
+    }
+
+    fn case(&self, spot: &Spot, row: usize, passage: Passage) -> Case {
+        let (context, stubs, kind) = (self.context, &self.population.stubs, spot.kind);
+        let standing = stubs.standing(Location::new(kind as usize, row));
+        let (living, allowance) = (stubs.living[kind], context.stub_allowance(kind));
+        // Those far enough to become dots go first, and keep the reserve free for those who cannot wait.
+        let is_pressed = living > allowance
+            && (!context.view.is_guarded(spot, 0.0)
+                || (living > context.budgets.stubs[kind] && context.view.is_least(kind)));
+        Case {
+            asked_out: standing.asked_out(),
+            is_forced_out: standing.has(Marks::FORCED_OUT),
+            is_background: standing.is_background(),
+            is_remembered: standing.has(Marks::REMEMBERED),
+            is_out_of_range: !context.gates.contains(Gates::NO_OBSERVER)
+                && !self.is_kept(spot, 0.0),
+            is_stuck: ticks_between(standing.moved_at, context.clock.now())
+                >= ticks(context.config.concealment.stuck_seconds) as i32,
+            way: stubs.table(kind)[TRAVEL][row].way(),
+            is_near: context.view.is_near(spot),
+            passage,
+            is_pressed,
+            is_tight: living >= allowance && context.view.is_least(kind),
+        }
+    }
+
+    fn is_kept(&self, spot: &Spot, margin_m: f32) -> bool {
+        self.context
+            .view
+            .watching(spot.cell)
+            .any(|(_, watcher)| watcher.keeps(spot.kind, spot.point, margin_m))
+    }
+}

@@ -1,0 +1,81 @@
+//! Hands a stub that leaves over to a dot, at the same place and with the same heading, speed and look.
+
+use crate::HeldBack;
+use crate::Kind;
+use crate::dots::has_headway;
+use crate::dots::record::Dot;
+use crate::frame::report::Report;
+use crate::frame::{Context, Population, gait};
+use crate::observe::{Passage, Spot};
+use crate::stubs::columns::{FADE, LOOK, TRAVEL};
+use crate::stubs::course;
+
+/// A vehicle dot keeps its chain's speed, so a seen stub must be within this share of that.
+const SPEED_TOLERANCE: f32 = 0.1;
+/// With less than this of its leg left, a dot's record could not hold its speed.
+const LEAST_LEG_M: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Refusal {
+    /// It may be possible a little further on.
+    NotHere,
+    NoDots,
+}
+
+/// Makes a dot to stand in for a stub, which the caller must then retire at once.
+pub(super) fn stand_in(
+    context: &Context,
+    population: &mut Population,
+    report: &mut Report,
+    (spot, row): (&Spot, usize),
+    passage: Passage,
+) -> Result<(), Refusal> {
+    let (Spot { kind, cell, fragment, .. }, clock) = (*spot, &context.clock);
+    let (home, state) = (&context.city.cells[cell], &population.streets.cells[cell]);
+    let track = &home.fragments.track[fragment.index()];
+    if !context.may_spawn() || !state.accounts[kind].is_wanted || !state.is_loaded {
+        return Err(Refusal::NoDots);
+    }
+    if population.dots.living[kind] >= context.budgets.dots[kind] {
+        report.hold_back(HeldBack::DOT_BUDGET);
+        return Err(Refusal::NoDots);
+    }
+    let table = population.stubs.table(kind);
+    let (travel, offset_m) = (&table[TRAVEL][row], course::offset(table, row, clock.now()));
+    let speed_mps = match kind {
+        Kind::Person => travel.speed_mps.max(gait::LEAST_SPEED_MPS),
+        Kind::Vehicle => travel.free_speed_mps,
+    };
+    let is_smooth = (speed_mps - travel.speed_mps).abs() <= SPEED_TOLERANCE * speed_mps
+        && travel.leg_end_m - offset_m >= LEAST_LEG_M;
+    if state.is_closed(track.lane) || !(is_smooth || matches!(passage, Passage::Instant(_))) {
+        return Err(Refusal::NotHere);
+    }
+
+    let mut dot = Dot {
+        look: table[LOOK][row],
+        fade: table[FADE][row].settled(clock.beat()),
+        ..Dot::default()
+    };
+    let start = course::local_point(table, row, offset_m) - glam::Vec3::Z * home.origin.z as f32;
+    dot.set_out(kind, start, speed_mps, (fragment.index(), track), clock);
+    if kind == Kind::Vehicle
+        && !has_headway(
+            &context.city,
+            &population.streets,
+            &population.dots,
+            fragment,
+            dot.end,
+            clock.beat(),
+        )
+    {
+        return Err(Refusal::NotHere);
+    }
+    if !population.dots.create(cell, kind, dot) {
+        report.hold_back(HeldBack::CAPACITY);
+        return Err(Refusal::NoDots);
+    }
+    population.streets.enter(cell, fragment, kind);
+    report.stats.demoted += 1;
+    Ok(())
+}

@@ -1,0 +1,199 @@
+//! Meets a cell's deficit, on the fragments with the largest first: with stubs in the keyhole's usable
+//! bands, and with dots outside it.
+
+use super::{Entrance, Scheduled};
+use crate::city::FragmentId;
+use crate::city::cell::TrackFlags;
+use crate::dots::has_headway;
+use crate::dots::record::Dot;
+use crate::frame::allowance::Allowance;
+use crate::frame::random::{Draw, Purpose};
+use crate::ledger::{Audit, Correction, Targets};
+use crate::observe::keyhole::Band;
+use crate::observe::{Passage, Spot};
+use crate::stubs::place::Placement;
+use crate::{Handle, HeldBack, Kind};
+
+/// Places tried for each member that is missing, and for the cell besides.
+const TRIES_EACH: u32 = 4;
+const TRIES_SPARE: u32 = 8;
+/// A fragment that has just refused one counts as this much less in need.
+const REFUSAL_COST: f32 = 0.3;
+/// No fragment is filled past this need, which is three quarters of a member over its target: what
+/// cannot be placed in one part of a cell must not pile up in another.
+const LEAST_NEED: f32 = 0.25;
+
+enum Attempt {
+    Placed,
+    NotHere,
+    /// A limit was reached.
+    NotNow,
+}
+
+impl Entrance<'_> {
+    pub(super) fn meet_deficit(&mut self, audit: &mut Audit, correction: &Correction) {
+        let (context, Correction { cell, kind, amount, settles_at }) = (self.context, *correction);
+        let (cell, id) = (cell as usize, context.city.cells[cell as usize].id);
+        if !self.has_budget(kind, true)
+            && self.population.dots.living[kind] >= context.budgets.dots[kind]
+        {
+            return self.report.hold_back(HeldBack::STUB_BUDGET | HeldBack::DOT_BUDGET);
+        }
+        self.list_fragments(&mut audit.targets, cell, kind);
+        let draw =
+            context.draw(Purpose::Placement, id.0.into(), context.clock.frame).then(kind as u64);
+        let mut left = amount.unsigned_abs();
+        for attempt in 0..left.saturating_mul(TRIES_EACH).saturating_add(TRIES_SPARE) {
+            let Some((need, fragment)) = audit.targets.pop().filter(|&(need, _)| need > LEAST_NEED)
+            else {
+                return;
+            };
+            let met = match self.try_place(
+                &mut audit.dot_changes,
+                kind,
+                FragmentId::new(id, fragment as usize),
+                draw.then(attempt.into()),
+            ) {
+                Attempt::Placed => 1.0,
+                Attempt::NotHere => REFUSAL_COST,
+                Attempt::NotNow => return,
+            };
+            audit.targets.largest_first.push(Targets::entry(need - met, fragment));
+            left -= u32::from(met == 1.0);
+            if left == 0 {
+                return self.population.streets.cells[cell].accounts[kind].settle(settles_at);
+            }
+        }
+    }
+
+    /// Lists the usable fragments by deficit plus a random fraction. Taking the largest then rounds
+    /// each target up as often as its fraction says, so thin lanes get their share.
+    fn list_fragments(&self, targets: &mut Targets, cell: usize, kind: Kind) {
+        let (context, streets) = (self.context, &self.population.streets);
+        let home = &context.city.cells[cell];
+        targets.work_out(context, streets, cell, kind);
+        let Targets { targets, bands, largest_first } = targets;
+        let is_usable = |&fragment: &usize| {
+            let may_be_hidden = || {
+                context.view.screen_faded
+                    || context.view.is_occluded(FragmentId::new(home.id, fragment), Handle::NULL)
+            };
+            targets[fragment] > 0.0
+                && match bands[fragment] {
+                    Band::TooNear => false,
+                    Band::OnlyIfOccluded => may_be_hidden(),
+                    _ => true,
+                }
+        };
+        let draw = context.draw(Purpose::Deficit, home.id.0.into(), context.clock.frame);
+        let need = |fragment: usize| {
+            targets[fragment] - streets.cells[cell].counts[fragment] as f32
+                + draw.then(fragment as u64).unit()
+        };
+        let needs = home
+            .fragments_of(kind)
+            .filter(is_usable)
+            .map(|fragment| (need(fragment), fragment as u32));
+        Targets::set_candidates(
+            largest_first,
+            needs
+                .filter(|&(need, _)| need > LEAST_NEED)
+                .map(|(need, fragment)| Targets::entry(need, fragment)),
+        );
+    }
+
+    fn try_place(
+        &mut self,
+        dot_changes: &mut Allowance,
+        kind: Kind,
+        fragment: FragmentId,
+        draw: Draw,
+    ) -> Attempt {
+        let context = self.context;
+        if !context.city.track(fragment).flags.contains(TrackFlags::SPAWNABLE) {
+            return Attempt::NotHere;
+        }
+        let placement = Placement::new(context, kind, fragment, draw.unit(), draw.short());
+        let spot = placement.spot(context);
+        let bands =
+            || context.view.watching(spot.cell).map(|(_, watcher)| watcher.band(kind, spot.point));
+        let passage = context.view.arrival(&spot);
+        if passage == Passage::Wait || bands().any(|band| band == Band::TooNear) {
+            return Attempt::NotHere;
+        }
+        if bands().all(|band| band == Band::Outside) {
+            return self.place_dot(dot_changes, placement, passage);
+        }
+        let cannot_wait = context.view.is_guarded(&spot, 0.0);
+        if self.has_budget(kind, cannot_wait) {
+            return self.schedule_stub(&placement, &spot, draw.unit());
+        }
+        self.report.hold_back(HeldBack::STUB_BUDGET);
+        if cannot_wait { Attempt::NotHere } else { self.place_dot(dot_changes, placement, passage) }
+    }
+
+    fn place_dot(
+        &mut self,
+        dot_changes: &mut Allowance,
+        mut placement: Placement,
+        passage: Passage,
+    ) -> Attempt {
+        let (context, Placement { kind, cell, fragment, .. }) = (self.context, placement);
+        let population = &mut *self.population;
+        if population.dots.living[kind] >= context.budgets.dots[kind] {
+            self.report.hold_back(HeldBack::DOT_BUDGET);
+            return Attempt::NotHere;
+        }
+        if !dot_changes.has_one(self.report) {
+            return Attempt::NotNow;
+        }
+        let mut dot = Dot { look: placement.look, ..Dot::default() };
+        dot.set_out(
+            kind,
+            placement.point,
+            placement.speed_mps,
+            (fragment.index(), context.city.track(fragment)),
+            &context.clock,
+        );
+        if kind == Kind::Vehicle {
+            let clear_of_dots = has_headway(
+                &context.city,
+                &population.streets,
+                &population.dots,
+                fragment,
+                dot.end,
+                context.clock.beat(),
+            );
+            if !clear_of_dots
+                || (population.streets.cells[cell].stubs > 0
+                    && placement.find_gap(context, population, true).is_none())
+            {
+                return Attempt::NotHere;
+            }
+        }
+        placement.arrive_by(passage, context, self.report);
+        if !population.dots.create(cell, kind, Dot { fade: placement.fade, ..dot }) {
+            self.report.hold_back(HeldBack::CAPACITY);
+            return Attempt::NotNow;
+        }
+        population.streets.enter(cell, fragment, kind);
+        dot_changes.spend();
+        self.report.stats.dots_placed += 1;
+        Attempt::Placed
+    }
+
+    /// Queues a stub, which counts in the ledger from now on.
+    fn schedule_stub(&mut self, placement: &Placement, spot: &Spot, along: f32) -> Attempt {
+        let Placement { kind, fragment, look, .. } = *placement;
+        if self.spawner.scheduled[kind].len() >= self.spawner.most_scheduled(self.context, kind) {
+            self.report.hold_back(HeldBack::SPAWNS);
+            return Attempt::NotNow;
+        }
+        if placement.find_gap(self.context, self.population, true).is_none() {
+            return Attempt::NotHere;
+        }
+        self.spawner.scheduled[kind].push_back(Scheduled { fragment, along, look: look.into() });
+        self.population.streets.enter(spot.cell, fragment, kind);
+        Attempt::Placed
+    }
+}

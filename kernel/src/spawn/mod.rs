@@ -1,0 +1,184 @@
+//! The spawn phase. Dots in range become stubs; the ledgers' deficits are met or scheduled; then
+//! three queues are served in turn until the step's allowance is spent, so that none starves: the
+//! vehicles that the ledgers want, the host's requests, and the people that the ledgers want.
+
+mod deficit;
+mod promote;
+mod requests;
+
+use std::collections::VecDeque;
+
+use bytemuck::{Pod, Zeroable};
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::actors::tokens::Tokens;
+use crate::city::FragmentId;
+use crate::frame::allowance::Allowance;
+use crate::frame::report::Report;
+use crate::frame::{Context, Population};
+use crate::ledger::Audit;
+use crate::observe::Passage;
+use crate::stubs::place::{self, Placement};
+use crate::{Config, Handle, HeldBack, Kind, PerKind};
+
+const QUEUES: u8 = 3;
+
+/// A background stub that a ledger has asked for.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Scheduled {
+    fragment: FragmentId,
+    along: f32,
+    look: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Spawner {
+    pub scheduled: PerKind<VecDeque<Scheduled>>,
+    pub spawns: Allowance,
+    /// The queue that is served next. It carries over, so that a small allowance goes round too.
+    pub next_queue: u8,
+    /// The host's requests that have yet to have their turn in this step, the next one last.
+    waiting: Vec<(u8, u32, Handle)>,
+}
+
+impl Spawner {
+    pub fn new() -> Self {
+        Self {
+            scheduled: PerKind::default(),
+            spawns: Allowance::new(HeldBack::SPAWNS),
+            next_queue: 0,
+            waiting: Vec::new(),
+        }
+    }
+
+    pub fn reserve(&mut self, config: &Config) {
+        reserve_total(&mut self.waiting, config.limits.pending_spawns as usize);
+        for kind in Kind::ON_LANES {
+            let queue = &mut self.scheduled[kind];
+            queue.reserve_exact(most_scheduled(config, kind, true).saturating_sub(queue.len()));
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let scheduled = self.scheduled.people.capacity() + self.scheduled.vehicles.capacity();
+        scheduled * size_of::<Scheduled>() + allocated_bytes(&self.waiting)
+    }
+
+    fn most_scheduled(&self, context: &Context, kind: Kind) -> usize {
+        most_scheduled(&context.config, kind, context.view.fill.is_active())
+    }
+}
+
+/// No more are scheduled than one step could spawn.
+fn most_scheduled(config: &Config, kind: Kind, filling: bool) -> usize {
+    let boost = if filling { config.limits.fill_boost } else { 1 };
+    config.limits.spawns.per_step.saturating_mul(boost).min(config.budgets.stubs[kind]) as usize
+}
+
+/// What spawning touches.
+pub(crate) struct Entrance<'a> {
+    pub context: &'a Context,
+    pub population: &'a mut Population,
+    pub spawner: &'a mut Spawner,
+    pub tokens: &'a mut Tokens,
+    pub report: &'a mut Report,
+}
+
+impl Entrance<'_> {
+    pub fn run(&mut self, audit: &mut Audit) {
+        self.spawner.spawns.renew_for(self.context.config.limits.spawns, self.context);
+        self.list_requests();
+        // Dots at the border cannot wait, but they leave the queues a third of the allowance.
+        let queued = self.spawner.waiting.len()
+            + self.spawner.scheduled.people.len()
+            + self.spawner.scheduled.vehicles.len();
+        let set_aside = self.spawner.spawns.left.div_ceil(3).min(queued as u32);
+        self.spawner.spawns.left -= set_aside;
+        for &cell in &audit.turns {
+            Kind::ON_LANES.into_iter().for_each(|kind| self.promote_in(cell as usize, kind));
+        }
+        self.spawner.spawns.left += set_aside;
+        if !self.context.may_spawn() {
+            return Kind::ON_LANES.into_iter().for_each(|kind| self.void_scheduled(kind));
+        }
+        for index in 0..audit.corrections.len() {
+            let correction = audit.corrections[index];
+            if correction.amount > 0 {
+                self.meet_deficit(audit, &correction);
+            }
+        }
+        self.serve_queues();
+    }
+
+    /// Whether there is budget for a background stub. One that cannot wait may use the reserve.
+    fn has_budget(&self, kind: Kind, cannot_wait: bool) -> bool {
+        let most = if cannot_wait {
+            self.context.budgets.stubs[kind]
+        } else {
+            self.context.stub_allowance(kind)
+        };
+        self.population.stubs.living[kind] + (self.spawner.scheduled[kind].len() as u32) < most
+    }
+
+    fn serve_queues(&mut self) {
+        loop {
+            let Spawner { scheduled, waiting, spawns, next_queue } = &mut *self.spawner;
+            let is_empty =
+                [scheduled.vehicles.is_empty(), waiting.is_empty(), scheduled.people.is_empty()];
+            let mut turns = (0..QUEUES).map(|ahead| (*next_queue + ahead) % QUEUES);
+            let Some(queue) = turns.find(|&queue| !is_empty[usize::from(queue)]) else { return };
+            if !spawns.has_one(self.report) || !self.report.has_room(2) {
+                return;
+            }
+            *next_queue = (queue + 1) % QUEUES;
+            match queue {
+                0 => self.serve_scheduled(Kind::Vehicle),
+                1 => waiting.pop().into_iter().for_each(|(_, _, stub)| self.serve_request(stub)),
+                _ => self.serve_scheduled(Kind::Person),
+            }
+        }
+    }
+
+    fn serve_scheduled(&mut self, kind: Kind) {
+        let Some(scheduled) = self.spawner.scheduled[kind].pop_front() else { return };
+        match self.create(kind, scheduled) {
+            Some(()) => self.spawner.spawns.spend(),
+            None => self.void(kind, scheduled),
+        }
+    }
+
+    /// Creates a scheduled stub, if its cell, lane, slot and budget still allow it.
+    fn create(&mut self, kind: Kind, Scheduled { fragment, along, look }: Scheduled) -> Option<()> {
+        let context = self.context;
+        let mut placement = Placement::new(context, kind, fragment, along, look as u16);
+        let is_usable =
+            self.population.streets.size_km(&context.city, placement.cell, fragment.index(), kind)
+                > 0.0;
+        let passage = context.view.arrival(&placement.spot(context));
+        if !is_usable
+            || passage == Passage::Wait
+            || self.population.stubs.living[kind] >= context.budgets.stubs[kind]
+        {
+            return None;
+        }
+        let gap = placement.find_gap(context, self.population, true)?;
+        let row = place::new_background(context, self.population, self.report, &placement)?;
+        placement.arrive_by(passage, context, self.report);
+        place::join(context, self.population, self.report, row, &placement, gap);
+        Some(())
+    }
+
+    fn void_scheduled(&mut self, kind: Kind) {
+        while let Some(scheduled) = self.spawner.scheduled[kind].pop_front() {
+            self.void(kind, scheduled);
+        }
+    }
+
+    fn void(&mut self, kind: Kind, Scheduled { fragment, .. }: Scheduled) {
+        let (streets, cell) =
+            (&mut self.population.streets, self.context.city.cell_index(fragment.cell()));
+        streets.leave(cell, fragment, kind);
+        streets.cells[cell].accounts[kind].unsettle();
+    }
+}

@@ -1,0 +1,291 @@
+//! The host's requests for stubs. Each waits in the pending table until its cell, a slot, the budget
+//! and a moment unseen all come together, and is checked afresh each time.
+
+use throng_layouts::Location;
+
+use super::Entrance;
+use crate::actors::tokens::{Errand, Ticket};
+use crate::api::error::{self, Error, Problem, in_range, require};
+use crate::city::{FragmentId, LaneId};
+use crate::config::MAX_ARCHETYPES;
+use crate::frame::Context;
+use crate::observe::{Excuse, Passage};
+use crate::retire::{Exit, RETIRE_EVENTS};
+use crate::stubs::columns::{IDENTITY, Identity, LOOK, Marks, REQUEST, Request, STANDING, TRAVEL};
+use crate::stubs::place::{self, Placement};
+use crate::stubs::traffic::SPACING_M;
+use crate::stubs::{PENDING_TABLE, kind_at, reuse_delay};
+use crate::{
+    Handle, HeldBack, LaneState, Obstacle, Priority, Reason, Reply, Spawn, Status, StubId, Token,
+};
+
+/// How far from the position asked for a lane may be.
+const SNAP_M: f64 = 30.0;
+/// The places that a request goes round, outward from the one that it asked for.
+const PLACES: u32 = 17;
+
+/// What can stop a request for the time being.
+const OBSTACLES: [Obstacle; 5] =
+    [Obstacle::HeldBack, Obstacle::CellOut, Obstacle::Budget, Obstacle::NoSlot, Obstacle::WouldPop];
+
+impl Exit<'_> {
+    /// Takes a spawn command. It belongs with the exit, as it may call back a stub on its way out.
+    pub fn request_stub(&mut self, spawn: &Spawn) -> Result<Reply, Error> {
+        error::position("position", spawn.position)?;
+        in_range("archetype", [spawn.archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
+        require(spawn.id.is_fixed() || spawn.id == StubId(0), "id", Problem::NotApplicable)?;
+        let stubs = &self.population.stubs;
+        let Some(known) = stubs.handle_of_id(spawn.id).and_then(|stub| stubs.find(stub)) else {
+            return self.add_pending(spawn);
+        };
+        let (standing, table) = (stubs.standing(known), stubs.table_at(known));
+        let kind = kind_at(known).unwrap_or_else(|| table[REQUEST][known.row()].kind());
+        let is_gone = standing.retired().is_some()
+            && (kind_at(known).is_none() || table[TRAVEL][known.row()].lane == LaneId::NONE);
+        if is_gone {
+            return self.add_pending(spawn);
+        }
+        require(
+            kind == spawn.kind && (standing.retired().is_some() || standing.asked_out().is_some()),
+            "id",
+            Problem::Taken,
+        )?;
+        self.keep(known, spawn)
+    }
+
+    /// Cancels a stub's removal.
+    fn keep(&mut self, location: Location, spawn: &Spawn) -> Result<Reply, Error> {
+        let subject = self.population.stubs.subject(location);
+        let token = match kind_at(location) {
+            None => self.population.stubs.table_at(location)[REQUEST][location.row()].token,
+            Some(_) => self.issue_token(subject.stub)?,
+        };
+        let standing = self.population.stubs.standing_mut(location);
+        standing.set_asked_out(None);
+        standing.mark(Marks::FORCED_OUT, false);
+        if standing.retired().is_some() {
+            self.revive(spawn.kind, location.row(), spawn.priority);
+        } else {
+            self.population.stubs.set_priority(location, spawn.priority);
+        }
+        if kind_at(location).is_some() {
+            self.actors.tokens.end(
+                self.context,
+                self.report,
+                (token, subject),
+                Status::StubCreated,
+                Obstacle::None,
+            );
+        }
+        Ok(Reply { stub: subject.stub, token })
+    }
+
+    fn issue_token(&mut self, stub: Handle) -> Result<Token, Error> {
+        let ticket = Ticket { stub, errand: Errand::Stub, status: Status::Queued };
+        self.actors.tokens.issue(self.context, ticket).ok_or(Error::new("token", Problem::Full))
+    }
+
+    fn add_pending(&mut self, spawn: &Spawn) -> Result<Reply, Error> {
+        let Context { config, clock, city, .. } = self.context;
+        let (limits, stubs) = (&config.limits, &self.population.stubs);
+        let (pending, listed) =
+            (stubs.store.tables[PENDING_TABLE].len(), stubs.fixed_index(spawn.id));
+        error::at_most("pending_spawns", pending + 1, limits.pending_spawns)?;
+        if spawn.id.is_fixed() && listed.is_err() {
+            error::at_most("fixed_ids", stubs.fixed.len() + 1, limits.fixed_ids)?;
+        }
+        require(
+            stubs.store.handles().has_free(clock.long_beat(), reuse_delay(config)),
+            "stub",
+            Problem::Full,
+        )?;
+        let token = self.issue_token(Handle::NULL)?;
+        let stubs = &mut self.population.stubs;
+        let (handle, location) = stubs
+            .store
+            .create(PENDING_TABLE, clock.long_beat(), reuse_delay(config))
+            .ok_or(Error::new("stub", Problem::Full))?;
+        let stub = Handle(handle);
+        self.actors.tokens.tickets[token.0.index()].stub = stub;
+        match listed {
+            Ok(index) => stubs.fixed[index].1 = stub,
+            Err(index) if spawn.id.is_fixed() => stubs.fixed.insert(index, (spawn.id, stub)),
+            Err(_) => {}
+        }
+
+        let (table, row) = (stubs.table_at_mut(location), location.row());
+        let id = if spawn.id.is_fixed() { spawn.id } else { StubId(handle.0) };
+        let nearest = city.nearest_lane(spawn.position, spawn.kind, SNAP_M);
+        table[IDENTITY][row] =
+            Identity { id, user: spawn.user, state: spawn.state, reservation: 0 };
+        table[LOOK][row] = spawn.look;
+        table[STANDING][row].archetype = spawn.archetype;
+        table[STANDING][row].set_priority(spawn.priority);
+        table[REQUEST][row] = Request {
+            position: spawn.position,
+            token,
+            lane: nearest.map_or(LaneId::NONE, |point| point.lane),
+            offset_m: nearest.map_or(0.0, |point| point.offset_m),
+            deadline: clock.after(limits.spawn_timeout_seconds),
+            tries: 0,
+            is_vehicle: spawn.kind as u16,
+            is_forced: spawn.force.into(),
+            obstacle: 0,
+        };
+        Ok(Reply { stub, token })
+    }
+
+    /// Voids the requests that were cancelled, cannot be met, or have run out of time.
+    pub fn void_requests(&mut self) {
+        for row in 0..self.population.stubs.store.tables[PENDING_TABLE].len() {
+            let location = Location::new(PENDING_TABLE, row);
+            let (standing, request) = (
+                self.population.stubs.standing(location),
+                self.population.stubs.table_at(location)[REQUEST][row],
+            );
+            let (status, obstacle) = match request.lane.some() {
+                _ if standing.retired().is_some() => continue,
+                _ if standing.asked_out().is_some() => (Status::Cancelled, Obstacle::None),
+                None => (Status::Failed, Obstacle::NoLaneNearby),
+                Some(lane)
+                    if self.population.streets.lane_state(&self.context.city, lane)
+                        == LaneState::Closed =>
+                {
+                    (Status::Failed, Obstacle::LaneClosed)
+                }
+                Some(_) if self.context.clock.has_passed(request.deadline) => {
+                    (Status::TimedOut, OBSTACLES[request.obstacle as usize])
+                }
+                Some(_) => continue,
+            };
+            if self.report.has_room(RETIRE_EVENTS + 1) {
+                let subject = self.population.stubs.subject(location);
+                self.actors.tokens.end(
+                    self.context,
+                    self.report,
+                    (request.token, subject),
+                    status,
+                    obstacle,
+                );
+                let reason = if status == Status::Cancelled {
+                    Reason::HostRequest
+                } else {
+                    Reason::SpawnError
+                };
+                self.retire(location, reason, Passage::Instant(None));
+            }
+        }
+    }
+}
+
+impl Entrance<'_> {
+    /// Lists the requests in the reverse of the order that they are served in: by class, then those
+    /// that have had the fewest tries.
+    pub(super) fn list_requests(&mut self) {
+        let (stubs, waiting) = (&self.population.stubs, &mut self.spawner.waiting);
+        let table = &stubs.store.tables[PENDING_TABLE];
+        let is_open = |&row: &usize| {
+            let (standing, lane) = (&table[STANDING][row], table[REQUEST][row].lane.some());
+            let is_usable = lane.is_some_and(|lane| {
+                self.population.streets.lane_state(&self.context.city, lane) != LaneState::Closed
+            });
+            is_usable && standing.retired().is_none() && standing.asked_out().is_none()
+        };
+        let order = |row: usize| {
+            (
+                u8::MAX - table[STANDING][row].priority() as u8,
+                table[REQUEST][row].tries,
+                stubs.handle(Location::new(PENDING_TABLE, row)),
+            )
+        };
+        waiting.clear();
+        waiting.extend((0..table.len()).filter(is_open).map(order));
+        waiting.sort_unstable_by(|a, b| b.cmp(a));
+    }
+
+    /// Gives a request its turn. The caller has room for two events.
+    pub(super) fn serve_request(&mut self, stub: Handle) {
+        let Some(location) = self.population.stubs.find(stub) else { return };
+        for _ in 0..self.context.config.limits.slot_tries {
+            let Err(obstacle) = self.try_request(location) else { return };
+            let request =
+                &mut self.population.stubs.table_at_mut(location)[REQUEST][location.row()];
+            request.tries = request.tries.wrapping_add(1);
+            request.obstacle =
+                OBSTACLES.iter().position(|&known| known == obstacle).unwrap_or(0) as u32;
+            if obstacle != Obstacle::NoSlot {
+                // It starts from the place that it asked for again, and goes behind those with fewer turns.
+                request.tries = request.tries.checked_next_multiple_of(PLACES).unwrap_or(0);
+                return;
+            }
+        }
+    }
+
+    fn try_request(&mut self, location: Location) -> Result<(), Obstacle> {
+        let (context, stubs) = (self.context, &self.population.stubs);
+        let (request, subject) =
+            (stubs.table_at(location)[REQUEST][location.row()], stubs.subject(location));
+        let (kind, budget) = (request.kind(), context.budgets.stubs[request.kind()]);
+        let mut placement =
+            placement_for(context, &request, stubs.table_at(location)[LOOK][location.row()]);
+        if !self.population.streets.cells[placement.cell].is_loaded {
+            return Err(Obstacle::CellOut);
+        }
+        // Story and quest may go over the budget, into the headroom, until background makes way.
+        let displaces = stubs.standing(location).priority() >= Priority::Quest
+            && stubs.important[kind] < budget;
+        if stubs.table(kind).is_full() || !(displaces || stubs.living[kind] < budget) {
+            self.report.hold_back(HeldBack::STUB_BUDGET);
+            return Err(Obstacle::Budget);
+        }
+        let gap = placement
+            .find_gap(context, self.population, request.is_forced == 0)
+            .ok_or(Obstacle::NoSlot)?;
+        let passage = context.view.arrival(&placement.spot(context));
+        let passage =
+            if request.is_forced != 0 { passage.overridden(Excuse::Forced) } else { passage };
+        if passage == Passage::Wait {
+            return Err(Obstacle::WouldPop);
+        }
+        let joined = self
+            .population
+            .stubs
+            .store
+            .relocate(location, kind as usize)
+            .ok_or(Obstacle::Budget)?;
+        placement.arrive_by(passage, context, self.report);
+        place::join(context, self.population, self.report, joined.row(), &placement, gap);
+        self.population.streets.enter(placement.cell, placement.fragment, kind);
+        self.tokens.end(
+            context,
+            self.report,
+            (request.token, subject),
+            Status::StubCreated,
+            Obstacle::None,
+        );
+        self.spawner.spawns.spend();
+        Ok(())
+    }
+}
+
+/// The place for a request's next try: the one asked for, then by turns ahead of it and behind.
+fn placement_for(context: &Context, request: &Request, look: u16) -> Placement {
+    let (kind, cell) = (request.kind(), context.city.cell(request.lane.cell()));
+    let (lane, attempt) = (&cell.lanes[request.lane.index()], request.tries % PLACES);
+    let aside_m = attempt.div_ceil(2) as f32
+        * 1.5
+        * SPACING_M[kind]
+        * if attempt % 2 == 1 { 1.0 } else { -1.0 };
+    let offset_m = request.offset_m + aside_m;
+    let tracks = &cell.fragments.track[lane.fragments()];
+    let index = tracks.partition_point(|track| track.lane_offset_m <= offset_m).saturating_sub(1);
+    let along =
+        ((offset_m - tracks[index].lane_offset_m) / tracks[index].length_m).clamp(0.0, 0.999);
+    Placement::new(
+        context,
+        kind,
+        FragmentId::new(cell.id, lane.fragments().start + index),
+        along,
+        look,
+    )
+}

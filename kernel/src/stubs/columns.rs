@@ -1,0 +1,185 @@
+//! The columns of the stubs' tables. What batch passes stream has a column for each number; what
+//! scalar code reads together shares one.
+
+use bytemuck::{Pod, Zeroable};
+use throng_layouts::{Component, Key};
+
+use crate::city::{FragmentId, LaneId};
+use crate::frame::fade::Fade;
+use crate::{Priority, Reason, StubId, Token};
+
+// A stub is at `base + step * offset`: x and y relative to its fragment's cell, z in the world.
+pub(crate) const BASE: [Key<f32>; 3] =
+    [Key::new(0, "base_x"), Key::new(1, "base_y"), Key::new(2, "base_z")];
+pub(crate) const STEP: [Key<f32>; 3] =
+    [Key::new(3, "step_x"), Key::new(4, "step_y"), Key::new(5, "step_z")];
+// Its offset along its lane is `OFFSET` at `SINCE`, and grows at `RATE` until `UNTIL`.
+pub(crate) const OFFSET: Key<f32> = Key::new(6, "offset");
+pub(crate) const RATE: Key<f32> = Key::new(7, "rate");
+pub(crate) const SINCE: Key<u32> = Key::new(8, "since");
+pub(crate) const UNTIL: Key<u32> = Key::new(9, "until");
+/// When it next looks ahead and is ranked.
+pub(crate) const DUE: Key<u32> = Key::new(10, "due");
+pub(crate) const FRAGMENT: Key<FragmentId> = Key::new(11, "fragment");
+pub(crate) const HEADING: Key<u16> = Key::new(12, "heading");
+pub(crate) const LOOK: Key<u16> = Key::new(13, "look");
+pub(crate) const FADE: Key<Fade> = Key::new(14, "fade");
+/// Masks its instance's opacity: all ones, or zero while an actor stands for it.
+pub(crate) const SHOWN: Key<u8> = Key::new(15, "shown");
+pub(crate) const TRAVEL: Key<Travel> = Key::new(16, "travel");
+pub(crate) const STANDING: Key<Standing> = Key::new(17, "standing");
+pub(crate) const IDENTITY: Key<Identity> = Key::new(18, "identity");
+pub(crate) const REQUEST: Key<Request> = Key::new(19, "request");
+
+/// The archetype of people and of vehicles.
+#[rustfmt::skip]
+pub(super) const ON_LANE: &[Component] = &[
+    BASE[0].component(), BASE[1].component(), BASE[2].component(),
+    STEP[0].component(), STEP[1].component(), STEP[2].component(),
+    OFFSET.component(), RATE.component(), SINCE.component(), UNTIL.component(), DUE.component(),
+    FRAGMENT.component(), HEADING.component(), LOOK.component(), FADE.component(), SHOWN.component(),
+    TRAVEL.component(), STANDING.component(), IDENTITY.component(),
+];
+/// The archetype of the host's requests.
+pub(super) const PENDING: &[Component] =
+    &[LOOK.component(), STANDING.component(), IDENTITY.component(), REQUEST.component()];
+
+/// A stub's traffic slot, and its way on.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Travel {
+    /// None once it has given up its slot.
+    pub lane: LaneId,
+    pub next_lane: LaneId,
+    /// Its neighbours in its file, each a handle index plus one, or zero.
+    pub ahead: u32,
+    pub behind: u32,
+    pub speed_mps: f32,
+    pub free_speed_mps: f32,
+    /// Metres of lane for each metre that it goes, which differ for a walker rounding a corner.
+    pub lane_per_metre: f32,
+    /// The offset that it must not pass before its next update.
+    pub limit_m: f32,
+    /// The offset at which its fragment ends.
+    pub leg_end_m: f32,
+    pub lane_length_m: f32,
+    /// The lanes that it has entered, which keys its next choice.
+    pub hops: u16,
+    pub file: u8,
+    /// A [`Way`](crate::motion::Way), as it was at the last update.
+    pub way: u8,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Marks: u8 {
+        /// It was seen nearby, and is spared until `Standing::remembered_until`.
+        const REMEMBERED = 1;
+        const EVERY_STEP = 1 << 1;
+        /// The host wants it gone, in plain view if need be.
+        const FORCED_OUT = 1 << 2;
+        /// It is from before a reset, and the host can no longer reach it.
+        const DISOWNED = 1 << 3;
+    }
+}
+
+/// Where a stub stands with the population.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Standing {
+    pub remembered_until: u32,
+    /// When it last moved, or stood with cause.
+    pub moved_at: u32,
+    /// An index into the actors plus one, or zero.
+    pub actor: u32,
+    pub archetype: u16,
+    priority: u8,
+    marks: u8,
+    /// Why it was retired, and why it was asked to go: each a reason plus one, or zero.
+    retired: u8,
+    asked_out: u8,
+    padding: u16,
+}
+
+fn reason(code: u8) -> Option<Reason> {
+    code.checked_sub(1).map(|index| Reason::ALL[usize::from(index)])
+}
+
+impl Standing {
+    #[inline]
+    pub fn priority(&self) -> Priority {
+        Priority::ALL[usize::from(self.priority)]
+    }
+
+    #[inline]
+    pub fn is_background(&self) -> bool {
+        self.priority == Priority::Background as u8
+    }
+
+    pub fn set_priority(&mut self, priority: Priority) {
+        self.priority = priority as u8;
+    }
+
+    #[inline]
+    pub fn has(&self, marks: Marks) -> bool {
+        self.marks & marks.bits() != 0
+    }
+
+    #[inline]
+    pub fn mark(&mut self, marks: Marks, set: bool) {
+        self.marks = if set { self.marks | marks.bits() } else { self.marks & !marks.bits() };
+    }
+
+    #[inline]
+    pub fn retired(&self) -> Option<Reason> {
+        reason(self.retired)
+    }
+
+    pub fn set_retired(&mut self, reason: Option<Reason>) {
+        self.retired = reason.map_or(0, |reason| reason as u8 + 1);
+    }
+
+    #[inline]
+    pub fn asked_out(&self) -> Option<Reason> {
+        reason(self.asked_out)
+    }
+
+    pub fn set_asked_out(&mut self, reason: Option<Reason>) {
+        self.asked_out = reason.map_or(0, |reason| reason as u8 + 1);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Identity {
+    pub id: StubId,
+    pub user: u64,
+    pub state: u32,
+    /// The index plus one of the token by which it holds a work point, or zero.
+    pub reservation: u32,
+}
+
+/// A pending stub's request.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Request {
+    pub position: [f64; 3],
+    /// Null once it has ended.
+    pub token: Token,
+    /// None if no lane was near.
+    pub lane: LaneId,
+    pub offset_m: f32,
+    pub deadline: u32,
+    /// The places that it has tried.
+    pub tries: u32,
+    pub is_vehicle: u16,
+    pub is_forced: u16,
+    /// What stopped its last try, as an index into the spawner's list of obstacles.
+    pub obstacle: u32,
+}
+
+impl Request {
+    pub fn kind(&self) -> crate::Kind {
+        crate::Kind::ON_LANES[usize::from(self.is_vehicle)]
+    }
+}

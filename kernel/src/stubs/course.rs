@@ -1,0 +1,93 @@
+//! A stub's course: where it is as a function of time. Between updates nothing need be written.
+
+use glam::{DVec3, Vec3};
+use throng_layouts::Table;
+
+use super::columns::{BASE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SINCE, STEP, TRAVEL, UNTIL};
+use crate::Kind;
+use crate::city::FragmentId;
+use crate::city::cell::Cell;
+use crate::frame::clock::{seconds, ticks, ticks_between};
+use crate::frame::gait;
+
+/// A course that meets nothing ends after this long, which is well after the next update.
+const HORIZON_SECONDS: f32 = 1.5;
+/// A leg is taken to be at least this long, to keep its rate within bounds.
+const LEAST_LEG_M: f32 = 0.01;
+
+/// The offset at `time` of a course with these values.
+#[inline(always)]
+pub(crate) fn offset_of(offset_m: f32, rate: f32, [since, until]: [u32; 2], time: u32) -> f32 {
+    offset_m + rate * seconds(ticks_between(since, time).min(ticks_between(since, until)))
+}
+
+#[inline]
+pub(crate) fn offset(table: &Table, row: usize, time: u32) -> f32 {
+    offset_of(table[OFFSET][row], table[RATE][row], [table[SINCE][row], table[UNTIL][row]], time)
+}
+
+#[inline]
+fn step(table: &Table, row: usize) -> Vec3 {
+    Vec3::new(table[STEP[0]][row], table[STEP[1]][row], table[STEP[2]][row])
+}
+
+/// Where a stub is at an offset: x and y relative to its cell, z in the world.
+#[inline]
+pub(crate) fn local_point(table: &Table, row: usize, offset_m: f32) -> Vec3 {
+    Vec3::new(table[BASE[0]][row], table[BASE[1]][row], table[BASE[2]][row])
+        + step(table, row) * offset_m
+}
+
+#[inline]
+pub(crate) fn position(table: &Table, row: usize, time: u32) -> DVec3 {
+    table[FRAGMENT][row].cell().origin().extend(0.0)
+        + local_point(table, row, offset(table, row, time)).as_dvec3()
+}
+
+#[inline]
+pub(crate) fn velocity(table: &Table, row: usize) -> Vec3 {
+    step(table, row) * table[RATE][row]
+}
+
+/// Sets a stub going from an offset at its travel's speed, as far as its limit and its leg allow.
+#[inline]
+pub(crate) fn set_going(table: &mut Table, row: usize, offset_m: f32, since: u32) {
+    let travel = &table[TRAVEL][row];
+    let rate =
+        if travel.limit_m > offset_m { travel.speed_mps * travel.lane_per_metre } else { 0.0 };
+    let room_m = travel.limit_m.min(travel.leg_end_m) - offset_m;
+    let duration = if rate > 0.0 { (room_m / rate).min(HORIZON_SECONDS) } else { HORIZON_SECONDS };
+    table[OFFSET][row] = offset_m;
+    table[RATE][row] = rate;
+    table[SINCE][row] = since;
+    table[UNTIL][row] = since.wrapping_add(ticks(duration));
+}
+
+/// Lays a stub's leg: from `start`, which is at `offset_m`, to its own side of a fragment's end.
+/// Starting from where it is, rather than from the fragment's start, is what keeps it from jumping.
+#[inline]
+pub(crate) fn lay_leg(
+    table: &mut Table,
+    row: usize,
+    kind: Kind,
+    (cell, fragment): (&Cell, usize),
+    start: Vec3,
+    offset_m: f32,
+) {
+    let (track, look) = (&cell.fragments.track[fragment], table[LOOK][row]);
+    let goal = track.point(1.0, gait::right_m(kind, look, track)) + Vec3::Z * cell.origin.z as f32;
+    let leg_end_m = track.lane_offset_m + track.length_m;
+    let lane_m = (leg_end_m - offset_m).max(LEAST_LEG_M);
+    let step = (goal - start) / lane_m;
+    let base = start - step * offset_m;
+    for axis in 0..3 {
+        table[BASE[axis]][row] = base[axis];
+        table[STEP[axis]][row] = step[axis];
+    }
+    table[FRAGMENT][row] = FragmentId::new(cell.id, fragment);
+    table[HEADING][row] = track.heading;
+    let travel = &mut table[TRAVEL][row];
+    travel.leg_end_m = leg_end_m;
+    travel.lane_per_metre = lane_m / goal.distance(start).max(LEAST_LEG_M);
+    travel.free_speed_mps = gait::free_speed_mps(kind, look, track);
+}

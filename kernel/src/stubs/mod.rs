@@ -1,0 +1,184 @@
+//! Stubs, in archetype tables: one for each kind on a lane, and one for those still pending.
+
+pub(crate) mod columns;
+pub(crate) mod course;
+pub(crate) mod place;
+pub(crate) mod traffic;
+
+use throng_layouts::{Location, Store, Table, allocated_bytes, reserve_total};
+
+use crate::config::budgets::with_headroom;
+use crate::frame::Context;
+use crate::frame::clock::BEATS_PER_SECOND;
+use crate::frame::report::Subject;
+use crate::observe::Spot;
+use crate::{Config, Handle, Kind, PerKind, Priority, StubId};
+use columns::{DUE, FRAGMENT, IDENTITY, Marks, ON_LANE, PENDING, STANDING, Standing};
+
+/// The table of pending stubs. Those before it are numbered as their kinds are.
+pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
+
+#[derive(Debug)]
+pub(crate) struct Stubs {
+    pub store: Store,
+    /// Those on lanes that are not retired.
+    pub living: PerKind<u32>,
+    /// Those of them that are above background priority.
+    pub important: PerKind<u32>,
+    /// Those with the host's ids, in order of id.
+    pub fixed: Vec<(StubId, Handle)>,
+}
+
+/// The kind of a table's stubs, unless they are pending.
+#[inline]
+pub(crate) fn kind_at(location: Location) -> Option<Kind> {
+    Kind::ON_LANES.get(location.table()).copied()
+}
+
+/// How many beats a freed handle or token rests.
+pub(crate) fn reuse_delay(config: &Config) -> u32 {
+    (config.limits.reuse_delay_seconds * BEATS_PER_SECOND).ceil() as u32
+}
+
+impl Stubs {
+    pub fn new(tag: u16) -> Self {
+        let store = Store::new(tag, &[ON_LANE, ON_LANE, PENDING]);
+        Self { store, living: PerKind::default(), important: PerKind::default(), fixed: Vec::new() }
+    }
+
+    pub fn reserve(&mut self, config: &Config) {
+        for kind in Kind::ON_LANES {
+            self.table_mut(kind).reserve(with_headroom(config.budgets.stubs[kind]));
+        }
+        self.store.tables[PENDING_TABLE].reserve(config.limits.pending_spawns as usize);
+        // Twice over, so that after a cut everybody can be replaced while the old handles rest.
+        self.store.reserve_handles(2 * self.capacity());
+        reserve_total(&mut self.fixed, config.limits.fixed_ids as usize);
+    }
+
+    /// The most stubs that there is room for.
+    pub fn capacity(&self) -> usize {
+        self.store.tables.iter().map(Table::capacity).sum()
+    }
+
+    #[inline]
+    pub fn table(&self, kind: Kind) -> &Table {
+        &self.store.tables[kind as usize]
+    }
+
+    #[inline]
+    pub fn table_mut(&mut self, kind: Kind) -> &mut Table {
+        &mut self.store.tables[kind as usize]
+    }
+
+    #[inline]
+    pub fn table_at(&self, location: Location) -> &Table {
+        &self.store.tables[location.table()]
+    }
+
+    #[inline]
+    pub fn table_at_mut(&mut self, location: Location) -> &mut Table {
+        &mut self.store.tables[location.table()]
+    }
+
+    #[inline]
+    pub fn find(&self, handle: Handle) -> Option<Location> {
+        self.store.find(handle.0)
+    }
+
+    /// Where a stub is that a host may refer to.
+    pub fn find_for_host(&self, handle: Handle) -> Option<Location> {
+        self.find(handle).filter(|&location| !self.standing(location).has(Marks::DISOWNED))
+    }
+
+    pub fn handle_of_id(&self, id: StubId) -> Option<Handle> {
+        if id.is_fixed() {
+            return self.fixed_index(id).ok().map(|index| self.fixed[index].1);
+        }
+        // The world's own ids are handles, which never repeat while anybody could remember them.
+        let handle = Handle::from_bits(id.0);
+        self.find(handle)
+            .filter(|&at| self.table_at(at)[IDENTITY][at.row()].id == id)
+            .map(|_| handle)
+    }
+
+    pub fn fixed_index(&self, id: StubId) -> Result<usize, usize> {
+        self.fixed.binary_search_by_key(&id, |&(id, _)| id)
+    }
+
+    #[inline]
+    pub fn handle(&self, location: Location) -> Handle {
+        Handle(self.store.handle(location))
+    }
+
+    #[inline]
+    pub fn standing(&self, location: Location) -> &Standing {
+        &self.table_at(location)[STANDING][location.row()]
+    }
+
+    #[inline]
+    pub fn standing_mut(&mut self, location: Location) -> &mut Standing {
+        &mut self.table_at_mut(location)[STANDING][location.row()]
+    }
+
+    pub fn subject(&self, location: Location) -> Subject {
+        Subject {
+            stub: self.handle(location),
+            user: self.table_at(location)[IDENTITY][location.row()].user,
+        }
+    }
+
+    /// The subject of an event about a stub that may be gone.
+    pub fn subject_of(&self, stub: Handle) -> Subject {
+        self.find(stub).map_or(Subject { stub, user: 0 }, |location| self.subject(location))
+    }
+
+    #[inline]
+    pub fn spot(&self, context: &Context, kind: Kind, row: usize) -> Spot {
+        let table = self.table(kind);
+        let fragment = table[FRAGMENT][row];
+        let cell = context.city.cell_index(fragment.cell());
+        let point = course::position(table, row, context.clock.now()).as_vec3();
+        Spot { kind, cell, fragment, point, stub: self.handle(Location::new(kind as usize, row)) }
+    }
+
+    /// Has a stub on a lane looked at in the coming step.
+    pub fn wake(&mut self, location: Location, now: u32) {
+        if kind_at(location).is_some() {
+            self.table_at_mut(location)[DUE][location.row()] = now;
+        }
+    }
+
+    /// Counts a stub on a lane in or out of the living.
+    pub fn count(&mut self, kind: Kind, row: usize, living: bool) {
+        let change = if living { 1 } else { -1 };
+        self.living[kind] = self.living[kind].wrapping_add_signed(change);
+        if !self.table(kind)[STANDING][row].is_background() {
+            self.important[kind] = self.important[kind].wrapping_add_signed(change);
+        }
+    }
+
+    /// Changes the priority of a stub that is not retired.
+    pub fn set_priority(&mut self, location: Location, priority: Priority) {
+        let kind = kind_at(location);
+        kind.inspect(|&kind| self.count(kind, location.row(), false));
+        self.standing_mut(location).set_priority(priority);
+        kind.inspect(|&kind| self.count(kind, location.row(), true));
+    }
+
+    /// Frees a retired stub's row, handle and id.
+    pub fn destroy(&mut self, location: Location, long_beat: u32) {
+        let (id, handle) =
+            (self.table_at(location)[IDENTITY][location.row()].id, self.handle(location));
+        if let Some(index) =
+            self.fixed_index(id).ok().filter(|&index| self.fixed[index].1 == handle)
+        {
+            self.fixed.remove(index);
+        }
+        self.store.destroy(location, long_beat);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.store.memory_bytes() + allocated_bytes(&self.fixed)
+    }
+}

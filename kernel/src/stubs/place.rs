@@ -1,0 +1,143 @@
+//! The one way on to a lane, for a spawn, a promoted dot and a host's request alike.
+
+use glam::Vec3;
+use throng_layouts::Location;
+
+use super::columns::{DUE, FADE, IDENTITY, LOOK, SHOWN, STANDING, TRAVEL};
+use super::traffic::{self, Gap};
+use super::{course, reuse_delay};
+use crate::city::{FragmentId, LaneId};
+use crate::frame::fade::Fade;
+use crate::frame::report::Report;
+use crate::frame::{Context, Population, gait};
+use crate::observe::{Passage, Spot};
+use crate::{EventKind, Handle, HeldBack, Kind, StubId};
+
+/// Where and how a stub would start.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placement {
+    pub kind: Kind,
+    /// The index of the fragment's cell.
+    pub cell: usize,
+    pub fragment: FragmentId,
+    pub offset_m: f32,
+    /// Relative to the cell.
+    pub point: Vec3,
+    pub look: u16,
+    pub speed_mps: f32,
+    pub fade: Fade,
+}
+
+impl Placement {
+    /// A member with this look, `along` (0 to 1) a fragment, at its free speed.
+    #[inline]
+    pub fn new(context: &Context, kind: Kind, fragment: FragmentId, along: f32, look: u16) -> Self {
+        let cell = context.city.cell_index(fragment.cell());
+        let track = &context.city.cells[cell].fragments.track[fragment.index()];
+        Self {
+            kind,
+            cell,
+            fragment,
+            offset_m: track.lane_offset_m + along * track.length_m,
+            point: track.point(along, gait::right_m(kind, look, track)),
+            look,
+            speed_mps: gait::free_speed_mps(kind, look, track),
+            fade: Fade::default(),
+        }
+    }
+
+    #[inline]
+    pub fn spot(&self, context: &Context) -> Spot {
+        let point = context.city.cells[self.cell].origin.as_vec3() + self.point;
+        Spot {
+            kind: self.kind,
+            cell: self.cell,
+            fragment: self.fragment,
+            point,
+            stub: Handle::NULL,
+        }
+    }
+
+    pub fn lane(&self, context: &Context) -> LaneId {
+        LaneId::new(self.fragment.cell(), context.city.track(self.fragment).lane.into())
+    }
+
+    pub fn find_gap(
+        &self,
+        context: &Context,
+        population: &Population,
+        appears: bool,
+    ) -> Option<Gap> {
+        let file = (self.lane(context), gait::file(self.kind, self.look));
+        traffic::find_gap(context, population, self.kind, file, self.offset_m, appears)
+    }
+
+    /// Makes it arrive as `passage` allows, which must not be to wait.
+    pub fn arrive_by(&mut self, passage: Passage, context: &Context, report: &mut Report) {
+        match passage {
+            Passage::Instant(excuse) => report.count_exception(excuse),
+            Passage::Fade | Passage::Wait => self.fade = context.ramp.fade_in(context.clock.beat()),
+        }
+    }
+}
+
+/// Makes a row for a background stub, unless the table or the handles have run out.
+pub(crate) fn new_background(
+    context: &Context,
+    population: &mut Population,
+    report: &mut Report,
+    placement: &Placement,
+) -> Option<usize> {
+    let store = &mut population.stubs.store;
+    let Some((handle, location)) = store.create(
+        placement.kind as usize,
+        context.clock.long_beat(),
+        reuse_delay(&context.config),
+    ) else {
+        report.hold_back(HeldBack::CAPACITY);
+        return None;
+    };
+    let (table, row) = (&mut store.tables[location.table()], location.row());
+    table[IDENTITY][row].id = StubId(handle.0);
+    table[STANDING][row].archetype = placement.look % context.config.archetypes[placement.kind];
+    Some(row)
+}
+
+/// Puts the stub in a new row on its lane. The caller has room for one event, and sees to the
+/// ledger. It first moves and is ranked in the next step.
+pub(crate) fn join(
+    context: &Context,
+    population: &mut Population,
+    report: &mut Report,
+    row: usize,
+    placement: &Placement,
+    gap: Gap,
+) {
+    let Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade } = *placement;
+    let (cell, now) = (&context.city.cells[cell], context.clock.now());
+    let table = population.stubs.table_mut(kind);
+    table[LOOK][row] = look;
+    table[FADE][row] = fade;
+    table[SHOWN][row] = u8::MAX;
+    table[DUE][row] = now;
+    table[STANDING][row].moved_at = now;
+    let travel = &mut table[TRAVEL][row];
+    (travel.file, travel.speed_mps, travel.limit_m) =
+        (gait::file(kind, look) as u8, speed_mps, f32::MAX);
+    course::lay_leg(
+        table,
+        row,
+        kind,
+        (cell, fragment.index()),
+        point + Vec3::Z * cell.origin.z as f32,
+        offset_m,
+    );
+    course::set_going(table, row, offset_m, now);
+
+    traffic::take_slot(context, population, kind, row, placement.lane(context), gap);
+    let stubs = &mut population.stubs;
+    traffic::hold_back_follower(stubs, kind, row);
+    stubs.count(kind, row, true);
+    report.stats.spawned += 1;
+    report.emit(stubs.subject(Location::new(kind as usize, row)), EventKind::StubCreated);
+}

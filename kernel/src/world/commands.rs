@@ -1,0 +1,171 @@
+//! Takes commands. Each is checked in full before it changes anything, and none moves a row that is
+//! on a lane: creation and removal wait for their phases.
+
+use throng_layouts::Location;
+
+use super::World;
+use crate::actors::tokens::Errand;
+use crate::api::error::{Error, Problem, at_most, in_range, require};
+use crate::config::MAX_ARCHETYPES;
+use crate::ledger::ZoneState;
+use crate::stubs::columns::{IDENTITY, Marks};
+use crate::stubs::kind_at;
+use crate::{Command, Handle, PerKind, Reason, Reply, Token};
+
+impl World {
+    /// Takes one command between steps, so that its reply can be used at once. It counts towards the
+    /// next step's limit, and its events come with that step.
+    pub fn submit(&mut self, command: Command) -> Result<Reply, Error> {
+        self.check_between_steps("submit")?;
+        at_most("commands", self.commands_taken as usize + 1, self.context.config.limits.commands)?;
+        self.take(&command)
+    }
+
+    pub(super) fn take(&mut self, command: &Command) -> Result<Reply, Error> {
+        let reply = match *command {
+            Command::Spawn(spawn) => self.exit().request_stub(&spawn)?,
+            Command::Reserve { stub, work_point } => {
+                let location = self.find_living(stub)?;
+                Reply {
+                    stub,
+                    token: self.actors.tokens.reserve_place(
+                        &self.context,
+                        &mut self.population,
+                        location,
+                        work_point,
+                    )?,
+                }
+            }
+            _ => self.apply(command).map(|()| Reply::default())?,
+        };
+        self.commands_taken += 1;
+        Ok(reply)
+    }
+
+    /// Takes a command that has nothing to reply.
+    fn apply(&mut self, command: &Command) -> Result<(), Error> {
+        let Self { context, population, actors, report, .. } = self;
+        match *command {
+            Command::Spawn(_) | Command::Reserve { .. } => {}
+            Command::ActorBuilt { token, actor } => {
+                actors.answer(context, &population.stubs, report, token, Some(actor))?
+            }
+            Command::ActorFailed { token } => {
+                actors.answer(context, &population.stubs, report, token, None)?
+            }
+            Command::Cancel { token } => self.cancel(token)?,
+            Command::Despawn { stub, force } => {
+                self.ask_out(self.find(stub)?, Reason::HostRequest, force)
+            }
+            Command::AdviseRemoval { stub, reason } => self.advise_removal(stub, reason)?,
+            Command::SetPriority { stub, priority } => {
+                let location = self.find_living(stub)?;
+                self.population.stubs.set_priority(location, priority);
+                self.population.stubs.wake(location, self.context.clock.now());
+            }
+            Command::SetValues { stub, user, state } => {
+                let location = self.find(stub)?;
+                let identity =
+                    &mut self.population.stubs.table_at_mut(location)[IDENTITY][location.row()];
+                (identity.user, identity.state) = (user, state);
+            }
+            Command::SetHour { hour } => {
+                in_range("hour", [hour], 0.0..=24.0)?;
+                context.clock.hour = f64::from(hour) % 24.0;
+            }
+            Command::SetZone { zone, density, budget } => self.set_zone(zone, density, budget)?,
+            Command::SetLane { lane, state } => {
+                require(context.city.lane(lane).is_some(), "lane", Problem::NotInCity)?;
+                population.streets.set_lane(&context.city, lane, state);
+            }
+            Command::SetCellLoaded { cell, loaded } => {
+                let index =
+                    context.city.find_cell(cell).ok_or(Error::new("cell", Problem::NotInCity))?;
+                population.streets.set_loaded(&context.city, index, loaded);
+            }
+            Command::SetArchetypeWeight { archetype, weight } => {
+                in_range("archetype", [archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
+                in_range("weight", [weight], 0.01..=100.0)?;
+                actors.weights[usize::from(archetype)] = weight;
+            }
+            Command::SetTierComponents { tier, components } => {
+                actors.components[tier as usize] = components
+            }
+            Command::Reset => self.reset(false),
+            Command::Shutdown => self.reset(true),
+        }
+        Ok(())
+    }
+
+    fn find(&self, stub: Handle) -> Result<Location, Error> {
+        self.population.stubs.find_for_host(stub).ok_or(Error::new("stub", Problem::Stale))
+    }
+
+    /// Finds a stub for a change that its removal beats.
+    fn find_living(&self, stub: Handle) -> Result<Location, Error> {
+        let location = self.find(stub)?;
+        let standing = self.population.stubs.standing(location);
+        require(standing.retired().is_none(), "stub", Problem::Stale)?;
+        Ok(location)
+    }
+
+    fn ask_out(&mut self, location: Location, reason: Reason, force: bool) {
+        let standing = self.population.stubs.standing_mut(location);
+        standing.set_asked_out(Some(reason));
+        standing.mark(Marks::FORCED_OUT, force || standing.has(Marks::FORCED_OUT));
+        self.population.stubs.wake(location, self.context.clock.now());
+    }
+
+    fn advise_removal(&mut self, stub: Handle, reason: Reason) -> Result<(), Error> {
+        let location = self.find(stub)?;
+        require(
+            matches!(reason, Reason::Arrived | Reason::Dead | Reason::Stuck | Reason::Blocked),
+            "reason",
+            Problem::NotApplicable,
+        )?;
+        require(kind_at(location).is_some(), "stub", Problem::NotApplicable)?;
+        if self.population.stubs.standing(location).asked_out() != Some(Reason::HostRequest) {
+            self.ask_out(location, reason, false);
+        }
+        Ok(())
+    }
+
+    fn cancel(&mut self, token: Token) -> Result<(), Error> {
+        let stale = Error::new("token", Problem::Stale);
+        let ticket = self.actors.tokens.open(token).ok_or(stale)?;
+        let location = self.population.stubs.find(ticket.stub).ok_or(stale)?;
+        let Self { context, population, actors, report, .. } = self;
+        match ticket.errand {
+            Errand::Stub => self.ask_out(location, Reason::HostRequest, false),
+            Errand::WorkPoint(_) => {
+                actors.tokens.release_place(context, population, report, location)
+            }
+            Errand::Actor => {
+                let index = actors.record_for(&population.stubs, token).ok_or(stale)?;
+                actors.release(context, &mut population.stubs, report, index);
+            }
+        }
+        Ok(())
+    }
+
+    fn set_zone(&mut self, zone: u16, density: PerKind<f32>, budget: f32) -> Result<(), Error> {
+        require(usize::from(zone) < self.context.city.zones().len(), "zone", Problem::NotInCity)?;
+        in_range("density", density.values(), 0.0..=100.0)?;
+        in_range("budget", [budget], 0.0..=1.0)?;
+        self.population.streets.set_zone(&self.context.city, zone, ZoneState { density, budget });
+        Ok(())
+    }
+
+    fn reset(&mut self, stay_empty: bool) {
+        for table in 0..self.population.stubs.store.tables.len() {
+            for row in 0..self.population.stubs.store.tables[table].len() {
+                let location = Location::new(table, row);
+                self.ask_out(location, Reason::HostRequest, true);
+                self.population.stubs.standing_mut(location).mark(Marks::DISOWNED, true);
+            }
+        }
+        self.population.stubs.fixed.clear();
+        (self.must_clear_dots, self.is_shut_down) = (true, stay_empty);
+        self.context.view.fill.has_started = false;
+    }
+}

@@ -1,0 +1,102 @@
+//! What a step gives back.
+
+use super::World;
+use crate::api::error::{Error, Problem, require};
+use crate::{Actor, DotMotion, Event, Instances, InstancesMut, Kind, Reply, Stats, publish};
+
+/// The output of the last step. Reading it changes nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'w> {
+    world: &'w World,
+}
+
+impl World {
+    /// The last step's frame again.
+    pub fn frame(&self) -> Frame<'_> {
+        Frame { world: self }
+    }
+}
+
+impl<'w> Frame<'w> {
+    /// How many steps there have been, this one included.
+    pub fn number(self) -> u64 {
+        self.world.context.clock.frame
+    }
+
+    /// The simulated time since the world was created.
+    pub fn time_seconds(self) -> f64 {
+        self.world.context.clock.seconds()
+    }
+
+    /// The time of day, from 0 to 24.
+    pub fn hour(self) -> f32 {
+        self.world.context.clock.hour as f32
+    }
+
+    /// What happened, in order.
+    pub fn events(self) -> &'w [Event] {
+        &self.world.report.events
+    }
+
+    /// The answer to each of the input's commands.
+    pub fn replies(self) -> &'w [Result<Reply, Error>] {
+        &self.world.replies
+    }
+
+    /// What the step did, and what held it back.
+    pub fn stats(self) -> &'w Stats {
+        &self.world.report.stats
+    }
+
+    /// The dots that [`Config::dot_output`](crate::Config::dot_output) asks for.
+    pub fn dots(self, kind: Kind) -> Instances<'w> {
+        self.world.output.dots[kind].view()
+    }
+
+    /// Every stub on a lane, retired ones included until they are freed.
+    pub fn stubs(self, kind: Kind) -> Instances<'w> {
+        self.world.output.stubs[kind].view()
+    }
+
+    /// The attached actors.
+    pub fn actors(self) -> &'w [Actor] {
+        &self.world.output.actors
+    }
+
+    /// The dots' motion records. Empty unless the config asks for [`DotOutput::Motion`](crate::DotOutput::Motion).
+    pub fn dot_motion(self) -> DotMotion<'w> {
+        self.world.output.records.view()
+    }
+
+    /// How many dots [`Self::write_dots`] would write.
+    pub fn dot_count(self, kind: Kind) -> usize {
+        publish::count_of(&self.world.output.runs[kind])
+    }
+
+    /// Writes the dots in view, or all if the config asks for all, into the host's buffers, which it
+    /// can then draw from during the next step. Gives how many.
+    pub fn write_dots(self, kind: Kind, buffers: InstancesMut) -> Result<usize, Error> {
+        let World { context, population, output, .. } = self.world;
+        self.check_buffers(&buffers, self.dot_count(kind))?;
+        Ok(publish::write_dots(context, &population.dots, kind, &output.runs[kind], buffers))
+    }
+
+    /// Writes [`Self::stubs`] into the host's buffers. Gives how many.
+    pub fn write_stubs(self, kind: Kind, buffers: InstancesMut) -> Result<usize, Error> {
+        let World { context, population, output, motion, .. } = self.world;
+        self.check_buffers(&buffers, output.stubs[kind].len)?;
+        publish::write_stubs(
+            context,
+            (&population.stubs, &motion.traces[kind]),
+            kind,
+            output.origin,
+            buffers,
+        );
+        Ok(output.stubs[kind].len)
+    }
+
+    fn check_buffers(self, buffers: &InstancesMut, count: usize) -> Result<(), Error> {
+        self.world.check_between_steps("write")?;
+        require(buffers.holds(count), "buffers", Problem::Full)
+    }
+}

@@ -1,0 +1,162 @@
+//! Hashes of the state, column by column. Only fixed-width, little-endian values go in, and nothing
+//! that depends on the output, the executor or the SIMD level.
+
+use std::hash::Hasher;
+
+use bytemuck::{Pod, bytes_of, cast_slice};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::World;
+use crate::Kind;
+use crate::actors::tokens::Errand;
+use crate::dots::record::Block;
+
+const _: () = assert!(cfg!(target_endian = "little"), "state is hashed as it lies in memory");
+
+struct Digest(Xxh3Default);
+
+impl Digest {
+    fn of(feed: impl FnOnce(&mut Self)) -> u64 {
+        let mut digest = Self(Xxh3Default::new());
+        feed(&mut digest);
+        digest.0.finish()
+    }
+
+    fn add<T: Pod>(&mut self, values: impl AsRef<[T]>) {
+        self.0.write(cast_slice(values.as_ref()));
+    }
+}
+
+/// The bytes of the first so many dots in one column of a block.
+type DotColumn = fn(&Block, usize) -> &[u8];
+
+const DOT_COLUMNS: [(&str, DotColumn); 11] = [
+    ("goal_x", |block, len| cast_slice(&block.goal[0][..len])),
+    ("goal_y", |block, len| cast_slice(&block.goal[1][..len])),
+    ("goal_z", |block, len| cast_slice(&block.goal[2][..len])),
+    ("velocity_x", |block, len| cast_slice(&block.velocity[0][..len])),
+    ("velocity_y", |block, len| cast_slice(&block.velocity[1][..len])),
+    ("velocity_z", |block, len| cast_slice(&block.velocity[2][..len])),
+    ("end", |block, len| cast_slice(&block.end[..len])),
+    ("place", |block, len| cast_slice(&block.place[..len])),
+    ("look", |block, len| cast_slice(&block.look[..len])),
+    ("fade_end", |block, len| cast_slice(&block.fade_end[..len])),
+    ("slot_heading", |block, len| cast_slice(&block.slot_heading[..len])),
+];
+
+impl World {
+    /// A hash of the whole state: equal wherever one seed has had the same inputs. It reads every
+    /// member, so it is not for every frame of a large world.
+    pub fn state_hash(&self) -> u64 {
+        Digest::of(|digest| self.column_hashes(|_, _, hash| digest.add([hash])))
+    }
+
+    /// Calls `each(table, column, hash)` for every column of the state, in a fixed order: to find
+    /// where two runs part.
+    pub fn column_hashes(&self, mut each: impl FnMut(&'static str, &'static str, u64)) {
+        let (dots, store) = (&self.population.dots, &self.population.stubs.store);
+        for (name, column) in DOT_COLUMNS {
+            let blocks = dots.blocks.iter().zip(&dots.headers);
+            each(
+                "dots",
+                name,
+                Digest::of(|digest| {
+                    blocks.for_each(|(block, header)| digest.add(column(block, header.len.into())))
+                }),
+            );
+        }
+        let headers =
+            dots.headers.iter().map(|header| [header.cell, header.len.into(), header.kind as u32]);
+        each("dots", "cell", Digest::of(|digest| headers.for_each(|header| digest.add(header))));
+        for (name, table) in ["people", "vehicles", "pending"].into_iter().zip(&store.tables) {
+            each(name, "slot", Digest::of(|digest| digest.add(table.members())));
+            table.raw_columns().for_each(|(component, bytes)| {
+                each(name, component.name, Digest::of(|digest| digest.add(bytes)))
+            });
+        }
+        each("world", "handles", Digest::of(|digest| store.handles().hash_into(&mut digest.0)));
+        each("world", "clock", Digest::of(|digest| self.hash_clock(digest)));
+        each("world", "ledgers", Digest::of(|digest| self.hash_ledgers(digest)));
+        each("world", "queues", Digest::of(|digest| self.hash_queues(digest)));
+        each("world", "actors", Digest::of(|digest| self.hash_actors(digest)));
+    }
+
+    fn hash_clock(&self, digest: &mut Digest) {
+        let (clock, view, dots) = (&self.context.clock, &self.context.view, &self.population.dots);
+        digest.add([
+            clock.frame,
+            clock.elapsed,
+            clock.hour.to_bits(),
+            clock.remainder.to_bits(),
+            self.survey.due,
+        ]);
+        digest.add([
+            view.stub_fit.values(),
+            view.dot_share.values(),
+            self.survey.dot_range_m.values(),
+        ]);
+        digest.add([view.fill.free_steps.unwrap_or(u32::MAX), dots.slots.next, dots.resume_at]);
+        digest.add([view.fill.has_started, self.is_shut_down, self.must_clear_dots].map(u8::from));
+        view.watchers.iter().for_each(|watcher| digest.add([u8::from(watcher.is_blind)]));
+    }
+
+    fn hash_ledgers(&self, digest: &mut Digest) {
+        let streets = &self.population.streets;
+        digest.add(&streets.active);
+        streets
+            .zones
+            .iter()
+            .for_each(|zone| digest.add([zone.density.people, zone.density.vehicles, zone.budget]));
+        for cell in &streets.cells {
+            for account in cell.accounts.values() {
+                digest.add([account.size_km, account.settled_target, account.carry]);
+                digest.add([account.actual, account.is_wanted.into(), cell.is_loaded.into()]);
+            }
+            if cell.stubs + cell.accounts.people.actual + cell.accounts.vehicles.actual > 0 {
+                digest.add(&cell.counts);
+                digest.add(&cell.queues);
+            }
+            digest.add(&cell.reserved);
+            cell.unopen_lanes().for_each(|(lane, state)| digest.add([lane as u32, state as u32]));
+        }
+    }
+
+    fn hash_queues(&self, digest: &mut Digest) {
+        let (deleter, spawner) = (&self.deleter, &self.spawner);
+        digest.add(
+            [deleter.deletes, spawner.spawns, self.audit.dot_changes, self.actors.requests]
+                .map(|allowance| allowance.fraction),
+        );
+        digest.add([spawner.next_queue]);
+        deleter
+            .hidden
+            .iter()
+            .chain(&deleter.fading)
+            .for_each(|&(stub, time)| digest.add([stub.to_bits(), time]));
+        Kind::ON_LANES
+            .iter()
+            .flat_map(|&kind| &spawner.scheduled[kind])
+            .for_each(|scheduled| digest.add(bytes_of(scheduled)));
+    }
+
+    fn hash_actors(&self, digest: &mut Digest) {
+        let actors = &self.actors;
+        for record in &actors.records {
+            digest.add([record.stub.to_bits(), record.token.to_bits(), record.actor, record.until]);
+            digest.add([record.stage as u32, record.tier as u32, record.score.to_bits()]);
+        }
+        actors.tokens.pool.hash_into(&mut digest.0);
+        for ticket in &actors.tokens.tickets {
+            let place =
+                if let Errand::WorkPoint(point) = ticket.errand { point.to_bits() } else { 0 };
+            digest.add([ticket.stub.to_bits(), place.into(), ticket.status as u64]);
+        }
+        actors
+            .thresholds
+            .iter()
+            .take(self.context.view.watchers.len())
+            .for_each(|threshold| digest.add(threshold.values()));
+        digest.add(&actors.weights);
+        digest.add(actors.components.map(|components| components.bits()));
+    }
+}

@@ -1,0 +1,181 @@
+//! The world: what a host creates, steps and asks.
+
+mod commands;
+mod frame;
+mod hash;
+mod queries;
+mod step;
+
+use std::sync::Arc;
+
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::actors::Actors;
+use crate::dots::Dots;
+use crate::frame::clock::Clock;
+use crate::frame::executor::Ambient;
+use crate::frame::fade::Ramp;
+use crate::frame::report::Report;
+use crate::frame::{Context, Population};
+use crate::ledger::{Audit, Streets};
+use crate::motion::Motion;
+use crate::observe::{Survey, View};
+use crate::publish::Output;
+use crate::rank::Ranking;
+use crate::retire::{Deleter, Exit};
+use crate::spawn::Spawner;
+use crate::stubs::Stubs;
+use crate::{City, Config, Error, Executor, Gates, Memory, PerKind, Reply, Simd};
+pub use frame::Frame;
+pub use step::{Phase, Profiler};
+
+/// A city's population. It allocates when it is created or configured, and never in a step.
+pub struct World {
+    context: Context,
+    population: Population,
+    actors: Actors,
+    deleter: Deleter,
+    spawner: Spawner,
+    survey: Survey,
+    audit: Audit,
+    motion: Motion,
+    ranking: Ranking,
+    report: Report,
+    output: Output,
+    replies: Vec<Result<Reply, Error>>,
+    /// The commands taken since the last step ended.
+    commands_taken: u32,
+    /// Whether a reset has yet to remove the dots.
+    must_clear_dots: bool,
+    is_shut_down: bool,
+    /// The phase that comes next, while a step is under way.
+    next_phase: Option<Phase>,
+}
+
+impl World {
+    /// An empty world. Its first step with an observer starts an instant fill.
+    pub fn new(city: impl Into<Arc<City>>, config: Config) -> Result<Self, Error> {
+        config.check()?;
+        let city = city.into();
+        let mut world = Self {
+            population: Population {
+                streets: Streets::new(&city),
+                dots: Dots::new(&city),
+                stubs: Stubs::new(config.tag),
+            },
+            actors: Actors::new(config.tag),
+            deleter: Deleter::new(),
+            spawner: Spawner::new(),
+            survey: Survey::default(),
+            audit: Audit::new(&city),
+            motion: Motion::default(),
+            ranking: Ranking::default(),
+            report: Report::default(),
+            output: Output::default(),
+            replies: Vec::new(),
+            commands_taken: 0,
+            must_clear_dots: false,
+            is_shut_down: false,
+            next_phase: None,
+            context: Context {
+                config,
+                city,
+                simd: config.supported_simd()?,
+                executor: Arc::new(Ambient),
+                ramp: Ramp::new(config.concealment.fade_seconds),
+                clock: Clock { hour: f64::from(config.hour) % 24.0, ..Clock::default() },
+                view: View::new(),
+                gates: Gates::empty(),
+                budgets: config.budgets,
+                per_km: PerKind::default(),
+            },
+        };
+        world.reserve();
+        Ok(world)
+    }
+
+    /// Replaces the settings between steps. Memory grows to fit them, and is not given back.
+    pub fn configure(&mut self, config: Config) -> Result<(), Error> {
+        self.check_between_steps("configure")?;
+        config.check_replaces(&self.context.config)?;
+        (self.context.simd, self.context.config) = (config.supported_simd()?, config);
+        self.reserve();
+        Ok(())
+    }
+
+    /// Runs the parallel passes on the host's job system. Without one, a step uses the rayon pool
+    /// that it is called in, if any, and otherwise the calling thread.
+    pub fn set_executor(&mut self, executor: Arc<dyn Executor>) {
+        self.context.executor = executor;
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &Config {
+        &self.context.config
+    }
+
+    /// The city.
+    pub fn city(&self) -> &Arc<City> {
+        &self.context.city
+    }
+
+    /// The instructions that the batch passes use: never `Auto`.
+    pub fn simd(&self) -> Simd {
+        self.context.simd.level()
+    }
+
+    /// The memory that it has allocated.
+    pub fn memory(&self) -> Memory {
+        let Population { streets, dots, stubs } = &self.population;
+        let working = self.actors.memory_bytes()
+            + self.deleter.memory_bytes()
+            + self.spawner.memory_bytes()
+            + self.audit.memory_bytes()
+            + self.motion.memory_bytes()
+            + self.ranking.memory_bytes();
+        Memory {
+            dots: dots.memory_bytes() as u64,
+            stubs: stubs.memory_bytes() as u64,
+            city: self.context.city.memory_bytes() as u64,
+            ledgers: (streets.memory_bytes()
+                + self.context.view.memory_bytes()
+                + self.survey.memory_bytes()) as u64,
+            output: (self.output.memory_bytes()
+                + self.report.memory_bytes()
+                + allocated_bytes(&self.replies)) as u64,
+            working: working as u64,
+        }
+    }
+
+    fn reserve(&mut self) {
+        let Context { config, city, view, .. } = &mut self.context;
+        view.reserve(city, &config.limits);
+        self.survey.reserve(city, &config.limits);
+        self.population.dots.reserve(config);
+        self.population.stubs.reserve(config);
+        let stubs = &self.population.stubs;
+        self.actors.reserve(config, stubs);
+        self.deleter.reserve(stubs);
+        self.spawner.reserve(config);
+        self.motion.reserve(stubs);
+        self.ranking.reserve(stubs);
+        self.report.reserve(&config.limits);
+        self.output.reserve(config, &self.population, &self.actors);
+        reserve_total(&mut self.replies, config.limits.commands as usize);
+    }
+
+    fn exit(&mut self) -> Exit<'_> {
+        let Self { context, population, actors, deleter, report, .. } = self;
+        Exit { context, population, actors, deleter, report }
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("World")
+            .field("frame", &self.context.clock.frame)
+            .field("stats", &self.report.stats)
+            .finish_non_exhaustive()
+    }
+}
