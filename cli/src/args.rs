@@ -1,0 +1,138 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser};
+use throng::Simd;
+
+use crate::bounds::{Actors, Dots, Frames, Hour, Observers, Seed, Stubs, Threads, View};
+use crate::console;
+use crate::failure::{Failure, Result};
+use crate::scene::{CameraKind, StandardScene};
+
+/// Keeps an open-world city alive around the player.
+#[derive(Parser)]
+#[command(name = "throng", bin_name = "throng", version, arg_required_else_help = false)]
+pub enum Request {
+    /// Fill a city with people and vehicles, and print a summary
+    Run(RunArgs),
+    /// Turn an OpenStreetMap extract into a city file
+    Import(ImportArgs),
+    /// Time the standard scenes
+    Bench(BenchArgs),
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct RunArgs {
+    /// A scene (.toml), a baked city (.city) or an OpenStreetMap extract [default: a generated city]
+    pub input: Option<PathBuf>,
+    /// Steps to run, those of the first fill included [default: 600]
+    #[arg(long, value_name = "N")]
+    pub frames: Option<Frames>,
+    /// Decides the generated city, the crowd and the cameras' routes [default: 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<Seed>,
+    /// The time of day, from 0 to 24 [default: 12]
+    #[arg(long, value_name = "H")]
+    pub hour: Option<Hour>,
+    /// Threads that a step may use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<Threads>,
+    /// The instructions that the batch passes use
+    #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
+    pub simd: Simd,
+    /// The budget of dots, people and vehicles together [default: 20000]
+    #[arg(long, value_name = "N")]
+    pub dots: Option<Dots>,
+    /// The budget of stubs [default: 2000]
+    #[arg(long, value_name = "N")]
+    pub stubs: Option<Stubs>,
+    /// The budget of actors [default: 100]
+    #[arg(long, value_name = "N")]
+    pub actors: Option<Actors>,
+    /// How the observers move [default: walk]
+    #[arg(long, value_name = "KIND")]
+    pub camera: Option<CameraKind>,
+    /// How many observers there are, spread over the city [default: 1]
+    #[arg(long, value_name = "N")]
+    pub observers: Option<Observers>,
+    /// How far each observer sees [default: 400]
+    #[arg(long, value_name = "METRES")]
+    pub view: Option<View>,
+    /// Print the summary as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Write what a host would draw, a line of JSON for each frame; "-" is stdout
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Draw the last frame
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// An OpenStreetMap extract: .osm.pbf, .osm, .osm.gz or .osm.bz2
+    pub map: PathBuf,
+    /// The city file to write
+    #[arg(short, long, value_name = "CITY")]
+    pub output: PathBuf,
+    /// Print the summary as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct BenchArgs {
+    /// A scene to time; may be repeated [default: all]
+    #[arg(long = "scene", value_name = "NAME")]
+    pub scenes: Vec<StandardScene>,
+    /// Steps to time, after the fill and the warm-up [default: 600]
+    #[arg(long, value_name = "N")]
+    pub frames: Option<Frames>,
+    /// Threads that a step may use
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub threads: Threads,
+    /// The instructions that the batch passes use
+    #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
+    pub simd: Simd,
+    /// Print the results as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub fn parse() -> Result<Request> {
+    Request::try_parse().or_else(|error| {
+        let text = error.render().to_string();
+        if error.use_stderr() {
+            return Err(Failure::Usage(one_line(&text)));
+        }
+        console::print(text.trim_end())?;
+        Err(Failure::NothingMoreWanted)
+    })
+}
+
+/// Keeps the cause and any tip of clap's message, and drops its usage text.
+fn one_line(message: &str) -> String {
+    let paragraphs = message.trim_start_matches("error: ").split("\n\n");
+    let kept = paragraphs.take_while(|text| !text.starts_with("Usage:"));
+    let kept = kept.filter(|text| !text.starts_with("For more information"));
+    let joined: Vec<String> =
+        kept.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    joined.join("; ")
+}
+
+fn simd_parser() -> impl TypedValueParser<Value = Simd> {
+    const LEVELS: [Simd; 6] =
+        [Simd::Auto, Simd::Scalar, Simd::Sse2, Simd::Avx2, Simd::Avx512, Simd::Neon];
+    PossibleValuesParser::new(LEVELS.map(Simd::name)).try_map(|name| {
+        let supported = || LEVELS.into_iter().filter(|level| level.is_supported());
+        supported().find(|level| level.name() == name).ok_or_else(|| {
+            let names: Vec<&str> = supported().map(Simd::name).collect();
+            format!("this CPU lacks it; choose from {}", names.join(", "))
+        })
+    })
+}

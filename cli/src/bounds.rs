@@ -1,0 +1,61 @@
+//! Numbers that are in range by construction, so that flags and scene files share their limits.
+
+use std::str::FromStr;
+
+use serde::de::{Deserialize, Deserializer, Error};
+
+use crate::figures::grouped;
+
+macro_rules! bounded {
+    ($($name:ident($type:ty): $what:literal from $least:literal to $most:expr;)*) => {$(
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name(pub $type);
+
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                let value = text.parse().ok().filter(|value| ($least..=$most).contains(value));
+                let most = grouped($most as u64);
+                value.map(Self).ok_or(format!("must be a {} from {} to {most}", $what, $least))
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                match toml::Value::deserialize(deserializer)? {
+                    toml::Value::Integer(number) => number.to_string().parse(),
+                    toml::Value::Float(number) => number.to_string().parse(),
+                    _ => Err(format!("must be a {}, without quotes", $what)),
+                }
+                .map_err(D::Error::custom)
+            }
+        }
+    )*};
+}
+
+/// The most observers that a world takes.
+pub const MAX_OBSERVERS: u32 = 4096;
+/// The side of the largest city that can be generated.
+pub const MAX_CITY_M: f64 = 100_000.0;
+
+bounded! {
+    Seed(u64): "whole number" from 0 to u64::MAX;
+    Frames(u32): "whole number" from 1 to 10_000_000;
+    // A step longer than a tenth of a second would be clamped, and the cameras would run ahead.
+    FrameRate(f64): "number" from 10.0 to 1000.0;
+    Hour(f32): "number" from 0.0 to 24.0;
+    Threads(usize): "whole number" from 1 to 256;
+    Dots(u32): "whole number" from 0 to 14_000_000;
+    Stubs(u32): "whole number" from 0 to 4_000_000;
+    Actors(u32): "whole number" from 0 to 100_000;
+    PeoplePerKm(f32): "number" from 0.0 to 5000.0;
+    VehiclesPerKm(f32): "number" from 0.0 to 200.0;
+    CitySize(f64): "number" from 200.0 to MAX_CITY_M;
+    BlockSize(f64): "number" from 60.0 to 1000.0;
+    Observers(u32): "whole number" from 1 to MAX_OBSERVERS;
+    Speed(f64): "number" from 0.0 to 300.0;
+    View(f32): "number" from 1.0 to 100_000.0;
+    FieldOfView(f32): "number" from 1.0 to 360.0;
+    Altitude(f32): "number" from 0.0 to 10_000.0;
+}

@@ -1,0 +1,174 @@
+//! `throng bench`: times the standard scenes against a plain copy of as much memory.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use clap::ValueEnum;
+use serde::Serialize;
+use throng::{Budgets, DotOutput, Stats};
+
+use crate::args::BenchArgs;
+use crate::console::{self, Bar};
+use crate::failure::{Failure, Result};
+use crate::figures::{FrameTimes, Population, counted, grouped, hex, milliseconds};
+use crate::scene::StandardScene;
+use crate::simulation::{Simulation, with_threads};
+
+/// A fill that takes longer than this will not end.
+const MAX_FILL_FRAMES: u32 = 2000;
+/// Long enough for the host's slowest answers to arrive.
+const WARM_UP_SECONDS: f64 = 4.0;
+const YARDSTICK_BYTES_PER_MEMBER: usize = 32;
+const YARDSTICK_COPIES: usize = 31;
+
+#[derive(Serialize)]
+struct Report {
+    cpu: String,
+    simd: &'static str,
+    threads: usize,
+    scenes: Vec<SceneReport>,
+}
+
+#[derive(Serialize)]
+struct SceneReport {
+    name: &'static str,
+    frames: u32,
+    fill_frames: u32,
+    population: Population,
+    frame_ms: FrameTimes,
+    yardstick_ms: f64,
+    state_hash: String,
+    per_frame: Work,
+    memory_bytes: u64,
+}
+
+/// Means over the timed frames.
+#[derive(Serialize)]
+struct Work {
+    dots_positioned: f64,
+    stubs_positioned: f64,
+    stubs_updated: f64,
+    spawned: f64,
+    retired: f64,
+}
+
+pub fn bench(args: &BenchArgs) -> Result<()> {
+    let all = StandardScene::value_variants();
+    let scenes = if args.scenes.is_empty() { all } else { &args.scenes };
+    let threads = args.threads.0;
+    let mut report = Report { cpu: cpu_name(), simd: "", threads, scenes: Vec::new() };
+    for &standard in scenes {
+        let (simd, scene) = with_threads(threads, || measure(standard, args))?;
+        report.simd = simd;
+        // Rows are printed as they come, since the large scenes take minutes.
+        if !args.json {
+            if report.scenes.is_empty() {
+                console::print(&heading(&report))?;
+            }
+            console::print(&row(&scene))?;
+        }
+        report.scenes.push(scene);
+    }
+    if args.json { console::print_json(&report) } else { Ok(()) }
+}
+
+/// Gives the SIMD level that was used, and the results.
+fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, SceneReport)> {
+    let (name, scene) = (standard.name(), standard.scene()?);
+    let mut simulation = Simulation::new(&scene, args.simd, DotOutput::InView)?;
+    let fill_frames = fill(&mut simulation)?;
+    let warm_up_frames = (WARM_UP_SECONDS * scene.frame_rate) as u32;
+    let frames = args.frames.map_or(scene.frames, |frames| frames.0);
+    let bar = Bar::new(name, (warm_up_frames + frames).into());
+    let (mut times_ms, mut totals) = (Vec::new(), [0_u64; 5]);
+    for frame in 0..warm_up_frames + frames {
+        let step_ms = simulation.step()?;
+        if frame >= warm_up_frames {
+            times_ms.push(step_ms);
+            let counts = Work::counts(simulation.world().frame().stats());
+            totals = std::array::from_fn(|index| totals[index] + u64::from(counts[index]));
+        }
+        bar.advance();
+    }
+    let world = simulation.world();
+    let report = SceneReport {
+        name,
+        frames,
+        fill_frames,
+        population: Population::of(world.frame().stats()),
+        frame_ms: FrameTimes::of(times_ms),
+        yardstick_ms: yardstick_ms(&scene.budgets),
+        state_hash: hex(world.state_hash()),
+        per_frame: Work::means(totals, frames),
+        memory_bytes: world.memory().total(),
+    };
+    Ok((world.simd().name(), report))
+}
+
+/// Steps until the first fill is over, and gives the frames that it took.
+fn fill(simulation: &mut Simulation) -> Result<u32> {
+    let _bar = Bar::new("filling", 0);
+    for frames in 0..MAX_FILL_FRAMES {
+        simulation.step()?;
+        if !simulation.is_filling() {
+            return Ok(frames);
+        }
+    }
+    Err(Failure::Input(format!("failed check: still filling after {MAX_FILL_FRAMES} frames")))
+}
+
+impl Work {
+    fn counts(stats: &Stats) -> [u32; 5] {
+        let Stats { dots_positioned, stubs_positioned, stubs_updated, spawned, .. } = *stats;
+        [dots_positioned, stubs_positioned, stubs_updated, spawned, stats.retired()]
+    }
+
+    fn means(totals: [u64; 5], frames: u32) -> Self {
+        let [dots_positioned, stubs_positioned, stubs_updated, spawned, retired] =
+            totals.map(|total| total as f64 / f64::from(frames));
+        Self { dots_positioned, stubs_positioned, stubs_updated, spawned, retired }
+    }
+}
+
+fn yardstick_ms(budgets: &Budgets) -> f64 {
+    let members = (budgets.dots.total() + budgets.stubs.total()) as usize;
+    // Neither is filled with zeros, which would leave its pages untouched.
+    let [source, mut target] =
+        [1_u8, 2].map(|byte| vec![byte; members * YARDSTICK_BYTES_PER_MEMBER]);
+    let copies = (0..YARDSTICK_COPIES).map(|_| {
+        let start = Instant::now();
+        black_box(&mut target[..]).copy_from_slice(black_box(&source));
+        black_box(&target);
+        milliseconds(start.elapsed())
+    });
+    copies.fold(f64::INFINITY, f64::min)
+}
+
+/// The processor's model where the system tells it, or else its architecture.
+fn cpu_name() -> String {
+    let listing = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = listing.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+    let model = model.map(|(_, name)| name.trim().to_owned());
+    let model = model.or_else(|| std::env::var("PROCESSOR_IDENTIFIER").ok());
+    model.unwrap_or_else(|| std::env::consts::ARCH.to_owned())
+}
+
+fn heading(report: &Report) -> String {
+    let titles = ["dots", "stubs", "actors", "p50 ms", "p99 ms", "yardstick", "p50 ratio"];
+    let threads = counted(report.threads as u64, "thread");
+    let columns = table_line("scene", titles.map(String::from), "state hash");
+    format!("{}, {}, {threads}\n{columns}", report.cpu, report.simd)
+}
+
+fn row(scene: &SceneReport) -> String {
+    let Population { dots, stubs, actors } = scene.population;
+    let [p50, p99, yardstick] =
+        [scene.frame_ms.p50, scene.frame_ms.p99, scene.yardstick_ms].map(|ms| format!("{ms:.3}"));
+    let ratio = format!("{:.2}", scene.frame_ms.p50 / scene.yardstick_ms);
+    let cells = [grouped(dots), grouped(stubs), grouped(actors), p50, p99, yardstick, ratio];
+    table_line(scene.name, cells, &scene.state_hash)
+}
+
+fn table_line(name: &str, cells: [String; 7], hash: &str) -> String {
+    format!("{name:<10}{}  {hash}", cells.map(|cell| format!("{cell:>11}")).concat())
+}

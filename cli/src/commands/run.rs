@@ -1,0 +1,150 @@
+//! `throng run`: steps a scene, and reports on it.
+
+use std::path::Path;
+
+use serde::Serialize;
+use throng::{DotOutput, PerKind};
+
+use crate::args::RunArgs;
+use crate::console::{self, Bar};
+use crate::failure::{Failure, Result};
+use crate::figures::{FrameTimes, Population, clock, counted, grouped, hex};
+use crate::output::Output;
+use crate::picture;
+use crate::scene::Scene;
+use crate::simulation::{Simulation, with_threads};
+use crate::trace::Trace;
+
+#[derive(Serialize)]
+struct Report {
+    frames: u32,
+    fill_frames: u32,
+    state_hash: String,
+    simd: &'static str,
+    threads: usize,
+    frame_ms: FrameTimes,
+    population: Population,
+    memory_bytes: u64,
+}
+
+struct Outputs {
+    trace: Option<Output>,
+    png: Option<Output>,
+}
+
+pub fn run(args: &RunArgs) -> Result<()> {
+    let scene = Scene::from_args(args)?;
+    let outputs = Outputs::check(args, &scene)?;
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    with_threads(args.threads.map_or_else(cores, |threads| threads.0), || {
+        let shows_all = outputs.trace.is_some() || outputs.png.is_some();
+        let dot_output = if shows_all { DotOutput::All } else { DotOutput::InView };
+        let mut simulation = Simulation::new(&scene, args.simd, dot_output)?;
+        let report = play(&mut simulation, scene.frames, outputs.trace.as_ref())?;
+        if let Some(png) = &outputs.png {
+            let _bar = Bar::new("drawing", 0);
+            png.write_whole(&picture::draw(&simulation, &city_name(&scene)))?;
+        }
+        if args.json {
+            console::print_json(&report)
+        } else if outputs.trace.as_ref().is_some_and(Output::is_stdout) {
+            Ok(())
+        } else {
+            console::print(&summary(&scene, &simulation, &report))
+        }
+    })
+}
+
+impl Outputs {
+    fn check(args: &RunArgs, scene: &Scene) -> Result<Self> {
+        let inputs: Vec<&Path> =
+            args.input.as_deref().into_iter().chain(scene.map_path()).collect();
+        let usage = |message: &str| Err(Failure::Usage(message.into()));
+        let trace = match args.trace.as_deref() {
+            Some(path) if path != Path::new("-") => Some(Output::check(path, &inputs)?),
+            Some(_) if args.json => return usage("--json and --trace - cannot share stdout"),
+            Some(_) => Some(Output::stdout()),
+            None => None,
+        };
+        let png = args.png.as_deref().map(|path| Output::check(path, &inputs)).transpose()?;
+        match (&trace, &png) {
+            (Some(trace), Some(png)) if trace.is_same_file(png) => {
+                usage("--trace and --png name the same file")
+            }
+            _ => Ok(Self { trace, png }),
+        }
+    }
+}
+
+fn play(simulation: &mut Simulation, frames: u32, trace: Option<&Output>) -> Result<Report> {
+    let mut trace = trace.map(Output::begin).transpose()?.map(Trace::new);
+    let bar = Bar::new("running", frames.into());
+    let (mut fill_ms, mut later_ms) = (Vec::new(), Vec::new());
+    for _ in 0..frames {
+        let step_ms = simulation.step()?;
+        if later_ms.is_empty() && simulation.is_filling() {
+            fill_ms.push(step_ms);
+        } else {
+            later_ms.push(step_ms);
+        }
+        if let Some(trace) = &mut trace {
+            trace.record(simulation)?;
+        }
+        bar.advance();
+    }
+    trace.map(Trace::finish).transpose()?;
+    let world = simulation.world();
+    Ok(Report {
+        frames,
+        fill_frames: fill_ms.len() as u32,
+        state_hash: hex(world.state_hash()),
+        simd: world.simd().name(),
+        threads: rayon::current_num_threads(),
+        frame_ms: FrameTimes::of(if later_ms.is_empty() { fill_ms } else { later_ms }),
+        population: Population::of(world.frame().stats()),
+        memory_bytes: world.memory().total(),
+    })
+}
+
+fn city_name(scene: &Scene) -> String {
+    match scene.map_path().and_then(Path::file_name) {
+        Some(name) => console::printable(&name.to_string_lossy()),
+        None => "A generated city".into(),
+    }
+}
+
+fn summary(scene: &Scene, simulation: &Simulation, report: &Report) -> String {
+    let (city, frame) = (simulation.world().city(), simulation.world().frame());
+    let [low, high] = city.bounds();
+    let [width_km, height_km] = [0, 1].map(|axis| (high[axis] - low[axis]) / 1000.0);
+    let tier = |name: &str, counts: PerKind<u32>| {
+        let (total, vehicles) = (grouped(counts.total()), grouped(counts.vehicles));
+        format!("  {name:<6} {total:>10}  ({vehicles} of them vehicles)")
+    };
+    let FrameTimes { p50, p99, max } = report.frame_ms;
+    let (name, lanes) = (city_name(scene), counted(city.lane_count() as u64, "lane"));
+    let threads = counted(report.threads as u64, "thread");
+    [
+        format!("{name}: {width_km:.1} by {height_km:.1} km, {lanes}."),
+        format!(
+            "After {} ({:.1} s) from {}, with {}:",
+            counted(report.frames, "frame"),
+            frame.time_seconds(),
+            clock(scene.hour),
+            counted(scene.observers(), "observer"),
+        ),
+        tier("dots", frame.stats().dots),
+        tier("stubs", frame.stats().stubs),
+        tier("actors", frame.stats().actors),
+        format!(
+            "A step took {p50:.3} ms (p99 {p99:.3}, max {max:.3}) on {threads}, {}.",
+            report.simd
+        ),
+        format!(
+            "Memory {:.1} MB, state hash {}.",
+            report.memory_bytes as f64 / 1.0e6,
+            report.state_hash
+        ),
+    ]
+    .join("\n")
+}

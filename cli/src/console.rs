@@ -1,0 +1,96 @@
+//! Results go to stdout; warnings, errors and progress to stderr. A closed stream never panics.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use throng_maps::Progress;
+
+use crate::failure::{Failure, Result};
+
+const TICK: Duration = Duration::from_millis(100);
+
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    let written = writeln!(stdout, "{text}").and_then(|()| stdout.flush());
+    written.map_err(|error| Failure::writing(Path::new("stdout"), &error))
+}
+
+pub fn print_json(report: &impl Serialize) -> Result<()> {
+    print(&serde_json::to_string(report).expect("a report holds only numbers, text and lists"))
+}
+
+pub fn warn(message: &str) {
+    tell("warning", message);
+}
+
+pub fn error(message: &str) {
+    tell("error", message);
+}
+
+fn tell(label: &str, message: &str) {
+    // With stderr gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{label}: {}", printable(message));
+}
+
+/// Escapes whatever a file or its name could use to break the line or steer the terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// A progress bar that shows only on a terminal, and is wiped when it is dropped.
+pub struct Bar {
+    bar: ProgressBar,
+    stage: &'static str,
+}
+
+impl Bar {
+    /// `total` is zero for work of unknown length.
+    pub fn new(stage: &'static str, total: u64) -> Self {
+        let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+        let mut bar = Self { bar, stage };
+        bar.begin(stage, total);
+        bar
+    }
+
+    pub fn begin(&mut self, stage: &'static str, total: u64) {
+        let template = match total {
+            0 => "{spinner} {msg}",
+            _ => "{spinner} {msg} [{bar:30}] {percent}%, {eta} left",
+        };
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        self.stage = stage;
+        self.bar.set_style(style.progress_chars("=> "));
+        self.bar.set_length(total);
+        self.bar.reset();
+        self.bar.set_message(stage);
+        // Only work that cannot report needs a thread to show life; timed work must not have one.
+        if total == 0 && !self.bar.is_hidden() {
+            self.bar.enable_steady_tick(TICK);
+        } else {
+            self.bar.disable_steady_tick();
+        }
+    }
+
+    pub fn advance(&self) {
+        self.bar.inc(1);
+    }
+
+    pub fn follow(&mut self, progress: Progress) {
+        if progress.stage != self.stage {
+            self.begin(progress.stage, progress.total);
+        }
+        self.bar.set_position(progress.done);
+    }
+}

@@ -1,0 +1,43 @@
+//! Why the program stops early, which decides its exit status.
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// A bad file or a failed check.
+    Input(String),
+    /// A bad command line.
+    Usage(String),
+    /// Help was shown, or the reader of a pipe has gone. Neither is an error.
+    NothingMoreWanted,
+}
+
+impl Failure {
+    pub fn in_file(path: &Path, what: impl Display) -> Self {
+        Self::Input(format!("{}: {what}", path.display()))
+    }
+
+    pub fn writing(path: &Path, error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::NothingMoreWanted,
+            io::ErrorKind::NotFound => Self::in_file(path, "cannot write: no such folder"),
+            kind => Self::in_file(path, format_args!("cannot write: {kind}")),
+        }
+    }
+}
+
+impl From<throng_maps::MapError> for Failure {
+    fn from(error: throng_maps::MapError) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
+impl From<throng::Error> for Failure {
+    fn from(error: throng::Error) -> Self {
+        Self::Input(format!("the world refused a setting: {error}"))
+    }
+}

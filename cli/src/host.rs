@@ -1,0 +1,122 @@
+//! The reference host. It builds actors as a loaded game does: late, out of order, and not always.
+
+use std::collections::{BTreeMap, HashMap};
+
+use throng::{Command, EventKind, Frame, Token};
+
+use crate::failure::{Failure, Result};
+use crate::random::{Purpose, Random};
+
+/// What the host declares: most actors take no longer.
+pub const LATENCY_SECONDS: f32 = 0.5;
+const USUAL_SECONDS: [f64; 2] = [0.05, LATENCY_SECONDS as f64];
+const SLOW_SECONDS: [f64; 2] = [LATENCY_SECONDS as f64, 2.0];
+/// The shares of requests that are answered slowly, never, with a failure, and twice.
+const SLOW_SHARE: f64 = 0.12;
+const LOST_SHARE: f64 = 0.01;
+const FAILED_SHARE: f64 = 0.03;
+const REPEATED_SHARE: f64 = 0.03;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ActorState {
+    Hidden,
+    Attached,
+}
+
+pub struct Host {
+    random: Random,
+    frame_rate: f64,
+    /// Answers by the frame that they are due in, and then by when they were decided.
+    answers: BTreeMap<(u64, u64), Command>,
+    answer_count: u64,
+    /// Every actor that was built and has not been disposed of.
+    actors: HashMap<u64, ActorState>,
+    actor_count: u64,
+    batch: Vec<Command>,
+    frame: u64,
+}
+
+impl Host {
+    pub fn new(seed: u64, frame_rate: f64) -> Self {
+        Self {
+            random: Random::new(seed, Purpose::Host, 0),
+            frame_rate,
+            answers: BTreeMap::new(),
+            answer_count: 0,
+            actors: HashMap::new(),
+            actor_count: 0,
+            batch: Vec::new(),
+            frame: 0,
+        }
+    }
+
+    /// The answers that are due in the next step. Any beyond `limit` wait for the one after.
+    pub fn commands(&mut self, limit: u32) -> &[Command] {
+        self.frame += 1;
+        self.batch.clear();
+        while self.batch.len() < limit as usize
+            && let Some(answer) = self.answers.first_entry()
+            && answer.key().0 <= self.frame
+        {
+            self.batch.push(answer.remove());
+        }
+        &self.batch
+    }
+
+    /// Acts on a frame's events, and checks its actors against the books.
+    pub fn receive(&mut self, frame: &Frame) -> Result<()> {
+        for event in frame.events() {
+            match event.kind {
+                EventKind::BuildActor { token, .. } => self.build(token),
+                EventKind::AttachActor { actor, .. } => {
+                    let before = self.actors.insert(actor, ActorState::Attached);
+                    check(before == Some(ActorState::Hidden), "an attached actor was not waiting")?;
+                }
+                EventKind::ChangeActorTier { actor, .. } => {
+                    check(self.is_attached(actor), "an actor changed tier while not attached")?;
+                }
+                // A repeated answer may bring this twice for one actor.
+                EventKind::DisposeActor { actor, .. } => drop(self.actors.remove(&actor)),
+                _ => {}
+            }
+        }
+        let attached = self.actors.values().filter(|&&state| state == ActorState::Attached).count();
+        let all_known = frame.actors().iter().all(|shown| self.is_attached(shown.actor));
+        let agree = all_known && attached == frame.actors().len();
+        check(agree, "the frame's actors are not those that its events attached")
+    }
+
+    fn is_attached(&self, actor: u64) -> bool {
+        self.actors.get(&actor) == Some(&ActorState::Attached)
+    }
+
+    fn build(&mut self, token: Token) {
+        if self.random.chance(LOST_SHARE) {
+            return;
+        }
+        let answer = if self.random.chance(FAILED_SHARE) {
+            Command::ActorFailed { token }
+        } else {
+            self.actor_count += 1;
+            self.actors.insert(self.actor_count, ActorState::Hidden);
+            Command::ActorBuilt { token, actor: self.actor_count }
+        };
+        let due = self.schedule(answer, self.frame);
+        if self.random.chance(REPEATED_SHARE) {
+            self.schedule(answer, due);
+        }
+    }
+
+    /// Queues an answer for some time after a frame, and gives the frame that it is due in.
+    fn schedule(&mut self, answer: Command, after_frame: u64) -> u64 {
+        let seconds = if self.random.chance(SLOW_SHARE) { SLOW_SECONDS } else { USUAL_SECONDS };
+        let due = after_frame + (self.random.between(seconds) * self.frame_rate).ceil() as u64;
+        self.answer_count += 1;
+        self.answers.insert((due, self.answer_count), answer);
+        due
+    }
+}
+
+fn check(holds: bool, what: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Failure::Input(format!("failed check: {what}"))) }
+}

@@ -1,0 +1,35 @@
+//! The picture's colours. Streets are muted, so that colour tells the tiers apart.
+
+#[derive(Clone, Copy)]
+pub struct Colour {
+    pub rgb: [u8; 3],
+    pub alpha: f32,
+}
+
+impl Colour {
+    const fn hex(value: u32) -> Self {
+        let [_, red, green, blue] = value.to_be_bytes();
+        Self { rgb: [red, green, blue], alpha: 1.0 }
+    }
+
+    pub const fn with_alpha(self, alpha: f32) -> Self {
+        Self { alpha: self.alpha * alpha, ..self }
+    }
+}
+
+pub const GROUND: Colour = Colour::hex(0x0b_0f_17);
+pub const PANEL: Colour = Colour::hex(0x10_15_20);
+pub const RULE: Colour = Colour::hex(0x2a_33_45);
+pub const TEXT: Colour = Colour::hex(0xe8_ec_f4);
+pub const QUIET_TEXT: Colour = Colour::hex(0x8e_9a_b0);
+
+pub const TUNNEL: Colour = Colour::hex(0x13_19_25);
+pub const FOOTWAY: Colour = Colour::hex(0x18_22_2c);
+pub const ROAD: Colour = Colour::hex(0x28_30_42);
+pub const CROSSING: Colour = Colour::hex(0x4c_57_6e);
+pub const BRIDGE_FOOTWAY: Colour = Colour::hex(0x26_33_41);
+pub const BRIDGE_ROAD: Colour = Colour::hex(0x3a_45_5e);
+
+pub const DOT: Colour = Colour::hex(0x4f_c3_e8);
+pub const STUB: Colour = Colour::hex(0xff_c8_57);
+pub const ACTOR: Colour = Colour::hex(0xff_5c_8a);

@@ -1,0 +1,145 @@
+//! The trace: for each frame, one line of JSON with all that a host would draw near the observers.
+
+use glam::{DVec3, Vec3};
+use throng::{ActorTier, Kind, Observer};
+
+use crate::failure::Result;
+use crate::output::Draft;
+use crate::simulation::Simulation;
+
+/// Members are written this far beyond the view, so that a reader sees them come and go.
+const MARGIN_M: f64 = 20.0;
+/// Lengths are written to the millimetre; times and directions need more.
+const PLACES: u32 = 3;
+const FINE_PLACES: u32 = 6;
+/// Text is passed on once there is this much.
+const BUFFER_BYTES: usize = 1 << 16;
+
+pub struct Trace {
+    draft: Draft,
+    text: Text,
+}
+
+impl Trace {
+    pub fn new(draft: Draft) -> Self {
+        Self { draft, text: Text(Vec::new()) }
+    }
+
+    /// Adds the simulation's last frame.
+    pub fn record(&mut self, simulation: &Simulation) -> Result<()> {
+        let (frame, text) = (simulation.world().frame(), &mut self.text);
+        text.raw("{\"frame\":").integer(frame.number());
+        text.raw(",\"time\":").decimal(frame.time_seconds(), FINE_PLACES);
+        text.raw(",\"cut\":").raw(if frame.stats().filling { "true" } else { "false" });
+        text.raw(",\"observers\":[");
+        for observer in simulation.observers() {
+            text.observer(observer);
+        }
+        text.end_list().raw(",\"stubs\":[");
+        write_stubs(text, simulation);
+        text.end_list().raw(",\"dots\":[");
+        write_dots(text, simulation);
+        text.end_list().raw("}\n");
+        if text.0.len() >= BUFFER_BYTES {
+            self.draft.write(&text.0)?;
+            text.0.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.draft.write(&self.text.0)?;
+        self.draft.finish()
+    }
+}
+
+fn write_stubs(text: &mut Text, simulation: &Simulation) {
+    for stub in simulation.world().stubs() {
+        if stub.alpha > 0.0 && is_near(stub.position.into(), simulation.observers()) {
+            text.raw("{\"id\":").integer(stub.id.0).raw(",").position(stub.position.into());
+            text.raw(",\"kind\":\"").raw(stub.kind.name());
+            text.raw("\",\"tier\":\"").raw(stub.tier.map_or("stub", ActorTier::name));
+            text.raw("\",\"alpha\":").decimal(stub.alpha, PLACES).raw("},");
+        }
+    }
+}
+
+fn write_dots(text: &mut Text, simulation: &Simulation) {
+    let frame = simulation.world().frame();
+    for kind in Kind::ON_LANES {
+        for dot in frame.dots(kind).iter() {
+            let position = simulation.origin() + Vec3::from(dot.position).as_dvec3();
+            if dot.alpha > 0.0 && is_near(position, simulation.observers()) {
+                text.raw("{").position(position).raw(",\"kind\":\"").raw(kind.name());
+                text.raw("\",\"alpha\":").decimal(dot.alpha, PLACES).raw("},");
+            }
+        }
+    }
+}
+
+fn is_near(position: DVec3, observers: &[Observer]) -> bool {
+    observers.iter().any(|observer| {
+        let reach_m = f64::from(observer.view_m) + MARGIN_M;
+        (position - DVec3::from(observer.eye)).truncate().length_squared() <= reach_m * reach_m
+    })
+}
+
+/// JSON under construction. Fixed-point numbers are shorter than floats, and faster to write.
+struct Text(Vec<u8>);
+
+impl Text {
+    fn raw(&mut self, text: &str) -> &mut Self {
+        self.0.extend_from_slice(text.as_bytes());
+        self
+    }
+
+    fn integer(&mut self, value: u64) -> &mut Self {
+        self.raw(itoa::Buffer::new().format(value))
+    }
+
+    fn decimal(&mut self, value: impl Into<f64>, places: u32) -> &mut Self {
+        let unit = 10_u64.pow(places);
+        let scaled = (value.into() * unit as f64).round() as i64;
+        let (whole, fraction) = (scaled.unsigned_abs() / unit, scaled.unsigned_abs() % unit);
+        self.raw(if scaled < 0 { "-" } else { "" }).integer(whole).raw(".");
+        if fraction == 0 {
+            return self.raw("0");
+        }
+        // Adding the unit keeps the fraction's leading zeros.
+        self.raw(itoa::Buffer::new().format(unit + fraction)[1..].trim_end_matches('0'))
+    }
+
+    fn position(&mut self, position: DVec3) -> &mut Self {
+        self.raw("\"x\":").decimal(position.x, PLACES);
+        self.raw(",\"y\":").decimal(position.y, PLACES);
+        self.raw(",\"z\":").decimal(position.z, PLACES)
+    }
+
+    fn observer(&mut self, observer: &Observer) {
+        let [x, y, _] = observer.facing;
+        self.raw("{").position(observer.eye.into());
+        self.raw(",\"facing\":[").decimal(x, FINE_PLACES).raw(",").decimal(y, FINE_PLACES);
+        self.raw("],\"fov_deg\":").decimal(observer.fov_deg, PLACES);
+        self.raw(",\"view_m\":").decimal(observer.view_m, PLACES).raw("},");
+    }
+
+    /// Closes a list whose items each end in a comma.
+    fn end_list(&mut self) -> &mut Self {
+        self.0.pop_if(|last| *last == b',');
+        self.raw("]")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decimals_are_rounded_and_keep_their_sign_and_leading_zeros() {
+        let cases =
+            [(-0.0504, "-0.05"), (-0.0004, "0.0"), (0.9996, "1.0"), (49_000.007, "49000.007")];
+        for (value, expected) in cases {
+            assert_eq!(Text(Vec::new()).decimal(value, PLACES).0, expected.as_bytes());
+        }
+    }
+}
