@@ -1,0 +1,13 @@
+//! Tests of the `throng` program from outside: flags and files go in, text and files come out.
+
+mod bad_input;
+mod cameras;
+mod determinism;
+mod full_view;
+mod maps;
+mod no_pops;
+mod pop_checker;
+mod program;
+mod reports;
+mod scenes;
+mod trace;

@@ -1,0 +1,167 @@
+//! What the program prints and writes when all goes well.
+
+use serde_json::Value;
+
+use crate::program::{Folder, SMALL_SCENE, fixture};
+use crate::trace::{Frame, Tier, all_frames};
+
+#[track_caller]
+fn numbers<const N: usize>(object: &Value, names: [&str; N]) -> [f64; N] {
+    names.map(|name| object[name].as_f64().unwrap_or_else(|| panic!("no {name} in {object}")))
+}
+
+/// Checks the fields that `run` and `bench` share.
+#[track_caller]
+fn assert_hash_and_times(report: &Value) {
+    assert!(u64::from_str_radix(report["state_hash"].as_str().unwrap(), 16).is_ok());
+    let [p50, p99, max] = numbers(&report["frame_ms"], ["p50", "p99", "max"]);
+    assert!(0.0 < p50 && p50 <= p99 && p99 <= max);
+}
+
+#[track_caller]
+fn assert_budgets_are_used(report: &Value, budgets: [f64; 3]) {
+    let population = numbers(&report["population"], ["dots", "stubs", "actors"]);
+    let used = (0..3).all(|tier| (0.85..=1.0).contains(&(population[tier] / budgets[tier])));
+    assert!(used, "{population:?} of {budgets:?}");
+}
+
+#[test]
+fn plain_run_fills_a_generated_city_and_prints_a_short_summary() {
+    let outcome = Folder::new().succeeds("run");
+    assert_eq!(outcome.stderr, "");
+    assert!(outcome.stdout.contains("600 frames") && outcome.stdout.lines().count() < 10);
+}
+
+#[test]
+fn run_json_has_its_fields_and_ranges_grow_to_use_the_budgets() {
+    let report = Folder::new().json("run --frames 300 --dots 40000 --stubs 3000 --actors 150");
+    let [frames, threads, memory] = numbers(&report, ["frames", "threads", "memory_bytes"]);
+    assert!(frames == 300.0 && threads >= 1.0 && memory > 40_000.0);
+    assert!(report["simd"].is_string() && report["simd"] != "auto");
+    assert!(report["fill_frames"].as_u64() < Some(30));
+    assert_hash_and_times(&report);
+    assert_budgets_are_used(&report, [40_000.0, 3000.0, 150.0]);
+}
+
+#[test]
+fn run_that_is_all_fill_still_reports_times() {
+    assert_hash_and_times(&Folder::with_scene(SMALL_SCENE).json("run scene.toml --frames 1"));
+}
+
+#[test]
+fn budget_beyond_the_lanes_gets_one_warning() {
+    let folder = Folder::with_scene(SMALL_SCENE);
+    assert_eq!(folder.succeeds("run scene.toml").stderr, "");
+    let stderr = folder.succeeds("run scene.toml --dots 50000").stderr;
+    assert!(stderr.starts_with("warning: the budgets are more than the city's lanes hold"));
+    assert_eq!(stderr.lines().count(), 1);
+}
+
+#[test]
+fn trace_has_a_line_for_each_frame_and_starts_with_a_cut() {
+    let folder = Folder::with_scene(SMALL_SCENE);
+    folder.succeeds("run scene.toml --frames 60 --view 150 --stubs 100 --trace trace.jsonl");
+    let text = String::from_utf8(folder.read("trace.jsonl")).unwrap();
+    let frames: Vec<Frame> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(frames.len() == 60 && frames[0].cut && !frames[59].cut);
+    for pair in frames.windows(2) {
+        assert_eq!(pair[1].number, pair[0].number + 1);
+        assert!((pair[1].time - pair[0].time - 1.0 / 60.0).abs() < 1.0e-4);
+    }
+    let (last, eye) = (&frames[59], frames[59].observers[0]);
+    assert_eq!((eye.view_m, eye.fov_deg), (150.0, 90.0));
+    assert!(last.stubs.iter().all(|stub| stub.id.is_some() && stub.tier.is_some()));
+    assert!(last.dots.iter().all(|dot| dot.id.is_none() && dot.tier.is_none()));
+    let distances = last.members().map(|m| (m.position() - eye.position()).truncate().length());
+    assert!((160.0..170.01).contains(&distances.fold(0.0, f64::max)));
+}
+
+#[test]
+fn trace_leaves_out_nobody_and_shows_each_actor_once() {
+    let folder = Folder::with_scene(SMALL_SCENE);
+    let line = "run scene.toml --frames 150 --view 2000";
+    let last = all_frames(&folder, line).pop().unwrap();
+    let [dots, stubs, actors] =
+        numbers(&folder.json(line)["population"], ["dots", "stubs", "actors"]);
+    let attached = last.stubs.iter().filter(|stub| stub.tier != Some(Tier::Stub)).count();
+    assert!(actors > 0.0 && attached as f64 == actors, "{attached} of {actors}");
+    // Those fading out are drawn but not counted, and those about to fade in the reverse.
+    for (drawn, living) in [(last.dots.len(), dots), (last.stubs.len(), stubs)] {
+        assert!((0.98..1.07).contains(&(drawn as f64 / living)), "{drawn} of {living}");
+    }
+}
+
+#[test]
+fn picture_shows_all_three_tiers() {
+    let folder = Folder::with_scene(SMALL_SCENE);
+    folder.succeeds("run scene.toml --frames 120 --png city.png");
+    let decoder = png::Decoder::new(std::io::Cursor::new(folder.read("city.png")));
+    let mut reader = decoder.read_info().unwrap();
+    assert_eq!(reader.info().size(), (1600, 1000));
+    let mut indices = vec![0; 1600 * 1000];
+    reader.next_frame(&mut indices).unwrap();
+    let palette = reader.info().palette.as_deref().unwrap().as_chunks::<3>().0;
+    let mut strongest = [0; 3];
+    for &index in indices.chunks(1600).flat_map(|row| &row[..1000]) {
+        match palette[usize::from(index)] {
+            [0..110, 140..=255, 170..=255] => strongest[0] += 1,
+            [190..=255, 140..=255, 0..110] => strongest[1] += 1,
+            [190..=255, 0..110, _] => strongest[2] += 1,
+            _ => {}
+        }
+    }
+    assert!(strongest.iter().all(|&pixels| pixels > 10), "blue, amber, pink: {strongest:?}");
+}
+
+#[test]
+fn import_json_has_its_fields() {
+    let report = Folder::with_town().json("import town.osm -o town.city");
+    let sizes = numbers(&report, ["lanes", "fragments", "walk_km", "drive_km", "road_km"]);
+    assert!(sizes.iter().all(|&size| size > 0.0));
+    numbers(&report, ["crossings", "signals", "work_points"]);
+    let shares = numbers(&report["largest_component"], ["walk", "drive"]);
+    assert!(shares.iter().all(|share| (0.0..=1.0).contains(share)));
+    assert!(report["warnings"].as_array().unwrap().iter().all(Value::is_string));
+}
+
+#[test]
+fn bench_json_has_its_fields_and_its_scenes_do_the_stated_work() {
+    let report = Folder::new().json("bench --scene street --scene city --frames 60");
+    assert!(report["cpu"].is_string() && report["simd"].is_string() && report["threads"] == 1);
+    let wanted = [
+        ("street", [20_000.0, 2000.0, 100.0], 1000.0),
+        ("city", [100_000.0, 10_000.0, 300.0], 5000.0),
+    ];
+    assert_eq!(report["scenes"].as_array().unwrap().len(), wanted.len());
+    for (index, (name, budgets, least_dots)) in wanted.into_iter().enumerate() {
+        let scene = &report["scenes"][index];
+        assert!(scene["name"] == name && scene["yardstick_ms"].as_f64() > Some(0.0));
+        assert_hash_and_times(scene);
+        assert_budgets_are_used(scene, budgets);
+        let names = ["dots_positioned", "stubs_positioned", "stubs_updated", "spawned", "retired"];
+        let work = numbers(&scene["per_frame"], names);
+        assert!(work[0] >= least_dots && work[1] >= 0.85 * budgets[1], "{scene}");
+        assert!(work.iter().all(|&mean| mean > 0.0), "{scene}");
+    }
+}
+
+#[test]
+fn bench_table_ends_in_the_hash_that_running_its_scene_file_gives() {
+    let folder = Folder::new();
+    let scene = &folder.json("bench --scene street --frames 10")["scenes"][0];
+    // After the fill come the step that shows it is over, and four seconds of warm-up.
+    let frames = scene["fill_frames"].as_u64().unwrap() + 1 + 240 + 10;
+    folder.write("street.toml", std::fs::read(fixture("street.toml")).unwrap());
+    let hash = folder.hash(&format!("run street.toml --frames {frames}"));
+    let table = folder.succeeds("bench --scene street --frames 10").stdout;
+    let row = table.lines().last().unwrap();
+    assert!(table.contains("p99") && row.starts_with("street") && row.ends_with(&hash), "{table}");
+}
+
+#[test]
+fn help_and_version_go_to_stdout() {
+    for line in ["--help", "run --help", "import --help", "bench --help", "--version"] {
+        let outcome = Folder::new().succeeds(line);
+        assert!(outcome.stdout.contains("throng") && outcome.stderr.is_empty(), "{outcome:?}");
+    }
+}
