@@ -1,0 +1,13 @@
+//! The kernel's rules, tested through its public API.
+
+mod actors;
+mod city;
+mod determinism;
+mod dots;
+mod frame;
+mod ledger;
+mod observers;
+mod output;
+mod retiring;
+mod stubs;
+mod support;
