@@ -12,8 +12,8 @@ use crate::stubs::course;
 
 /// A vehicle dot keeps its chain's speed, so a seen stub must be within this share of that.
 const SPEED_TOLERANCE: f32 = 0.1;
-/// With less than this of its leg left, a dot's record could not hold its speed.
-const LEAST_LEG_M: f32 = 0.5;
+/// With less than this of its leg left, rounding it to beats would change a dot's speed.
+const LEAST_LEG_SECONDS: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Refusal {
@@ -47,7 +47,7 @@ pub(super) fn stand_in(
         Kind::Vehicle => travel.free_speed_mps,
     };
     let is_smooth = (speed_mps - travel.speed_mps).abs() <= SPEED_TOLERANCE * speed_mps
-        && travel.leg_end_m - offset_m >= LEAST_LEG_M;
+        && travel.leg_end_m - offset_m >= LEAST_LEG_SECONDS * speed_mps;
     if state.is_closed(track.lane) || !(is_smooth || matches!(passage, Passage::Instant(_))) {
         return Err(Refusal::NotHere);
     }

@@ -187,7 +187,7 @@ fn a_hand_off_keeps_place_heading_speed_and_look_and_never_shows_both() {
     let mut host = Host::on_grid(|config| config.budgets.actors = PerKind::both(0));
     (host.observers[0].fov_deg, host.observers[0].view_m) = (360.0, 3000.0);
     host = host.filled();
-    let mut counts = [[0; 2]; 2];
+    let (mut counts, mut turned) = ([[0; 2]; 2], 0);
     let tiers = |host: &Host, kind| {
         [host.world.frame().dots(kind), host.world.frame().stubs(kind)].map(by_slot)
     };
@@ -210,21 +210,20 @@ fn a_hand_off_keeps_place_heading_speed_and_look_and_never_shows_both() {
                         })
                         .expect("it came from nowhere");
                     // Unless it turned a corner in this very step.
-                    if (old.heading - new.heading).abs() < 0.02
-                        && (speed(old) - speed(new)).abs() <= 0.11 * speed(new)
-                    {
+                    if (old.heading - new.heading).abs() < 0.02 {
+                        assert_near(speed(new), speed(old), 0.15);
                         assert!(
                             level_distance(wide(old.position), wide(new.previous_position)) < 0.04
                         );
                         counts[kind as usize][from] += 1;
                     } else {
-                        counts[kind as usize][from] -= 20;
+                        turned += 1;
                     }
                 }
             }
         }
     }
-    assert!(counts.iter().flatten().all(|&count| count > 10), "{counts:?}");
+    assert!(counts.iter().flatten().all(|&count| count > 30) && turned < 15, "{counts:?} {turned}");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod city;
 mod determinism;
 mod dots;
 mod frame;
+mod hostile;
 mod ledger;
 mod observers;
 mod output;
