@@ -9,7 +9,7 @@ use crate::census::Patch;
 use crate::random::Random;
 
 /// A patch is busy with this share of the bustle of its region's busiest.
-const BUSY_SHARE: f64 = 0.6;
+const BUSY_SHARE: f64 = 0.7;
 /// How many patches are tried for a lane that leads somewhere.
 const START_TRIES: usize = 64;
 /// The least and the most that a camera strays from where it started.
@@ -79,8 +79,10 @@ pub struct Territory<'a> {
 
 impl<'a> Territory<'a> {
     pub fn new(city: &'a City, mut patches: Vec<Patch>, kind: Kind, view_m: f64) -> Self {
-        let weighted: DVec2 = patches.iter().map(|patch| patch.centre * patch.weight()).sum();
-        let middle = weighted / total_weight(&patches).max(f64::MIN_POSITIVE);
+        // Bustle draws the middle to a town's centre, however far its outskirts sprawl.
+        let pull = |patch: &Patch| patch.weight() * patch.bustle * patch.bustle;
+        let pulled: DVec2 = patches.iter().map(|patch| patch.centre * pull(patch)).sum();
+        let middle = pulled / patches.iter().map(pull).sum::<f64>().max(f64::MIN_POSITIVE);
         let busy = BUSY_SHARE * patches.iter().map(|patch| patch.bustle).fold(0.0, f64::max);
         let class =
             |patch: &Patch| (patch.bustle < busy, edge_distance_m(city, patch.centre) < view_m);
