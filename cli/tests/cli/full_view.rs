@@ -8,7 +8,7 @@ use throng::city::LaneKind;
 use throng_maps::{CitySpec, generate};
 
 use crate::program::Folder;
-use crate::trace::each_frame;
+use crate::trace::{Observer, each_frame};
 
 const SEED: u64 = 3;
 const SIZE_M: f64 = 4000.0;
@@ -17,6 +17,8 @@ const VEHICLES_PER_KM: f64 = 22.0;
 const TOLERANCE: f64 = 0.15;
 /// With this many expected, chance alone strays by less than a quarter of the tolerance.
 const LEAST_EXPECTED: f64 = 800.0;
+/// Members are counted as far as this.
+const COUNTED_M: f64 = 700.0;
 const PIECE_M: f64 = 10.0;
 
 /// Short pieces of the planned lanes: the middle of each, and how many should be on it.
@@ -43,7 +45,7 @@ static PIECES: LazyLock<Vec<(DVec3, f64)>> = LazyLock::new(|| {
 
 /// The city holds several times the budgets, so the crowd has to follow the camera.
 #[track_caller]
-fn assert_view_is_full(camera: &str, grow_ranges: bool) {
+fn assert_near_view_is_full(camera: &str, grow_ranges: bool, view_m: f64) {
     let folder = Folder::with_scene(&format!(
         "seed = {SEED}
         hour = 12
@@ -52,14 +54,14 @@ fn assert_view_is_full(camera: &str, grow_ranges: bool) {
         city = {{ size_m = {SIZE_M} }}
         budgets = {{ dots = 12000, stubs = 1000, grow_ranges = {grow_ranges} }}
         density = {{ people_per_km = {PEOPLE_PER_KM}, vehicles_per_km = {VEHICLES_PER_KM} }}
-        cameras = [{{ view_m = 700, {camera} }}]"
+        cameras = [{{ {camera} }}]"
     ));
     let (mut worst, mut worst_frame, mut checked) = (0.0_f64, 0, 0);
-    each_frame(&folder, "run scene.toml", |frame| {
+    each_frame(&folder, &format!("run scene.toml --view {view_m}"), |frame| {
         if frame.cut {
             return;
         }
-        let holds = frame.observers[0].wedge();
+        let holds = Observer { view_m: COUNTED_M, ..frame.observers[0] }.wedge();
         let expected: f64 = PIECES.iter().filter(|piece| holds(piece.0)).map(|piece| piece.1).sum();
         let in_view = frame.members().filter(|member| holds(member.position()));
         let deviation = in_view.map(|member| member.alpha).sum::<f64>() / expected - 1.0;
@@ -71,6 +73,11 @@ fn assert_view_is_full(camera: &str, grow_ranges: bool) {
     });
     println!("{camera}: at worst {:+.1}%, in frame {worst_frame}", worst * 100.0);
     assert!(worst.abs() <= TOLERANCE && checked >= 350, "{checked} frames were checked");
+}
+
+#[track_caller]
+fn assert_view_is_full(camera: &str, grow_ranges: bool) {
+    assert_near_view_is_full(camera, grow_ranges, COUNTED_M);
 }
 
 #[test]
@@ -106,4 +113,9 @@ fn view_stays_full_while_driving_at_50_mps() {
 #[test]
 fn view_stays_full_at_50_mps_with_ranges_grown_to_the_budget() {
     assert_view_is_full("kind = 'drive', speed_mps = 50", true);
+}
+
+#[test]
+fn flying_camera_that_sees_beyond_the_budget_keeps_full_density_nearby() {
+    assert_near_view_is_full("kind = 'fly', altitude_m = 300", true, 10_000.0);
 }
