@@ -12,15 +12,17 @@ use crate::simulation::Simulation;
 const VEHICLE_M: Vec2 = Vec2::new(4.5, 1.9);
 /// People are drawn larger than life, or they could not be seen.
 const PERSON_RADIUS_M: f32 = 0.9;
-/// However far out the view is, nobody is drawn smaller than at this scale.
-const LEAST_PIXELS_PER_M: f32 = 0.8;
+/// However far out the view is, a crowd of this many is drawn at a pixel a metre or more. Smaller
+/// crowds are drawn larger and larger ones smaller, within the bounds.
+const USUAL_CROWD: f32 = 12_000.0;
+const LEAST_PIXELS_PER_M: [f32; 2] = [0.5, 1.4];
 /// Below this scale members outnumber the pixels of their streets, and each only tints one.
 const SHAPES_PIXELS_PER_M: f64 = 0.09;
-const TINT_ALPHA: f32 = 0.35;
+const TINT_ALPHA: f32 = 0.6;
 const HALO_ALPHA: f32 = 0.2;
 const HALO_M: f32 = 1.1;
 const CONE_ALPHA: f32 = 0.06;
-const CONE_EDGE_ALPHA: f32 = 0.4;
+const CONE_EDGE_ALPHA: f32 = 0.6;
 const CONE_ARC_STEPS: u16 = 96;
 const OBSERVER_PIXELS: f32 = 8.0;
 
@@ -76,7 +78,9 @@ pub fn members(simulation: &Simulation) -> Vec<Member> {
 }
 
 pub fn draw_members(canvas: &mut Canvas, view: &View, members: &[Member]) {
-    let pixels_per_m = view.pixels(1.0).max(LEAST_PIXELS_PER_M);
+    let least = (USUAL_CROWD / members.len() as f32).cbrt();
+    let pixels_per_m =
+        view.pixels(1.0).max(least.clamp(LEAST_PIXELS_PER_M[0], LEAST_PIXELS_PER_M[1]));
     for member in members {
         let pixel = view.pixel(member.position);
         if view.pixels_per_m < SHAPES_PIXELS_PER_M && member.tier != Tier::Actor {

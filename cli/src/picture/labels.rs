@@ -41,7 +41,7 @@ pub fn legend(page: &mut Canvas, corner: Vec2, width: f32, simulation: &Simulati
         (Some(Tier::Dot), stats.dots.total(), "dot", "anonymous points on lanes"),
         (Some(Tier::Stub), stats.stubs.total(), "stub", "each has an identity"),
         (Some(Tier::Actor), stats.actors.total(), "actor", "stubs with a full character"),
-        (None, observers, "observer", "with its field of view"),
+        (None, observers, "observer", "the wedge is what is seen"),
     ];
     for (tier, count, noun, note) in rows {
         pen.y += ROW_HEIGHT;

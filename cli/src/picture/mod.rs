@@ -59,11 +59,9 @@ pub fn draw(simulation: &Simulation, title: &str) -> Vec<u8> {
 fn draw_view(view: &View, simulation: &Simulation, members: &[Member]) -> Canvas {
     let mut canvas = Canvas::new(view.size, theme::GROUND);
     streets::draw(&mut canvas, view, simulation.world().city());
-    for observer in simulation.observers() {
-        crowd::draw_cone(&mut canvas, view, observer);
-    }
     crowd::draw_members(&mut canvas, view, members);
     for observer in simulation.observers() {
+        crowd::draw_cone(&mut canvas, view, observer);
         crowd::draw_observer(&mut canvas, view.pixel(eye(observer)), facing(observer));
     }
     labels::scale_bar(&mut canvas, view);

@@ -23,9 +23,9 @@ pub const RULE: Colour = Colour::hex(0x2a_33_45);
 pub const TEXT: Colour = Colour::hex(0xe8_ec_f4);
 pub const QUIET_TEXT: Colour = Colour::hex(0x8e_9a_b0);
 
-pub const TUNNEL: Colour = Colour::hex(0x13_19_25);
-pub const FOOTWAY: Colour = Colour::hex(0x18_22_2c);
-pub const ROAD: Colour = Colour::hex(0x28_30_42);
+pub const TUNNEL: Colour = Colour::hex(0x15_1b_29);
+pub const FOOTWAY: Colour = Colour::hex(0x1a_27_31);
+pub const ROAD: Colour = Colour::hex(0x2b_33_48);
 pub const CROSSING: Colour = Colour::hex(0x4c_57_6e);
 pub const BRIDGE_FOOTWAY: Colour = Colour::hex(0x26_33_41);
 pub const BRIDGE_ROAD: Colour = Colour::hex(0x3a_45_5e);
