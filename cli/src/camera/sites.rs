@@ -13,7 +13,7 @@ const BUSY_SHARE: f64 = 0.7;
 /// How many patches are tried for a lane that leads somewhere.
 const START_TRIES: usize = 64;
 /// The least and the most that a camera strays from where it started.
-const ROAM_M: [f64; 2] = [150.0, 1000.0];
+const ROAM_M: [f64; 2] = [220.0, 1000.0];
 
 /// A place to start from, and the circle to stay in.
 #[derive(Clone, Copy)]
