@@ -8,7 +8,7 @@ mod store;
 mod table;
 
 pub use handle::{HandlePool, RawHandle};
-pub use simd::{LANES, Lanes, Pass, Simd, SupportedSimd, lanes, set_bits};
+pub use simd::{LANES, Lanes, Pass, Simd, SupportedSimd, lanes, prefetch, set_bits};
 pub use store::{Location, Store};
 pub use table::{Component, Key, Table};
 

@@ -84,6 +84,14 @@ impl Store {
         Some(to)
     }
 
+    /// Exchanges the rows of two members of one table.
+    pub fn swap_rows(&mut self, table: usize, rows: [usize; 2]) {
+        self.tables[table].swap(rows[0], rows[1]);
+        for row in rows {
+            self.locations[self.tables[table].members()[row] as usize] = Location::new(table, row);
+        }
+    }
+
     /// Removes a member's row and frees its handle.
     pub fn destroy(&mut self, location: Location, now: u32) {
         self.handles.free(self.handle(location), now);
@@ -150,6 +158,7 @@ mod tests {
                 }
                 1 if !model.is_empty() => {
                     let (handle, table, _) = &mut model[pick];
+                    store.swap_rows(*table, [store.find(*handle).unwrap().row(), 0]);
                     if let Some(to) = store.relocate(store.find(*handle).unwrap(), 1 - *table) {
                         *table = to.table();
                     }

@@ -46,8 +46,8 @@ impl<T: Pod> Key<T> {
 #[derive(Debug)]
 pub struct Table {
     components: Vec<Component>,
-    /// By component id; empty for those that the table lacks.
-    columns: Vec<Vec<CacheLine>>,
+    /// By component id, so that finding one needs no check; empty for those that the table lacks.
+    columns: [Vec<CacheLine>; 256],
     members: Vec<u32>,
     capacity: usize,
 }
@@ -55,10 +55,9 @@ pub struct Table {
 impl Table {
     /// A table of these components, with no room.
     pub fn new(components: &[Component]) -> Self {
-        let ids = components.iter().map(|component| usize::from(component.id) + 1).max();
         Self {
             components: components.to_vec(),
-            columns: vec![Vec::new(); ids.unwrap_or(0)],
+            columns: [const { Vec::new() }; 256],
             members: Vec::new(),
             capacity: 0,
         }
@@ -123,7 +122,7 @@ impl Table {
         allocated_bytes(&self.members) + self.columns.iter().map(allocated_bytes).sum::<usize>()
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes(&self, component: Component) -> &[u8] {
         bytemuck::cast_slice(&self.columns[usize::from(component.id)])
     }
@@ -146,6 +145,18 @@ impl Table {
         row
     }
 
+    pub(crate) fn swap(&mut self, first: usize, second: usize) {
+        let (low, high) = (first.min(second), first.max(second));
+        for component in self.components.iter().filter(|_| low < high) {
+            let column: &mut [u8] =
+                bytemuck::cast_slice_mut(&mut self.columns[usize::from(component.id)]);
+            let (before, from) = column.split_at_mut(high * component.size);
+            before[low * component.size..][..component.size]
+                .swap_with_slice(&mut from[..component.size]);
+        }
+        self.members.swap(low, high);
+    }
+
     /// Removes a row by moving the last one into it, and gives the member that moved.
     pub(crate) fn swap_remove(&mut self, row: usize) -> Option<u32> {
         let last = self.len() - 1;
@@ -165,14 +176,14 @@ impl Table {
 impl<T: Pod> Index<Key<T>> for Table {
     type Output = [T];
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, key: Key<T>) -> &[T] {
         bytemuck::cast_slice(&self.bytes(key.0)[..self.len() * size_of::<T>()])
     }
 }
 
 impl<T: Pod> IndexMut<Key<T>> for Table {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, key: Key<T>) -> &mut [T] {
         let column: &mut [u8] = bytemuck::cast_slice_mut(&mut self.columns[usize::from(key.0.id)]);
         bytemuck::cast_slice_mut(&mut column[..self.members.len() * size_of::<T>()])

@@ -77,6 +77,12 @@ fn no_pops_while_driving_at_50_mps() {
 }
 
 #[test]
+fn no_stub_in_view_changes_its_id_under_a_tight_budget_at_30_hz() {
+    let scene = format!("frame_rate = 30\n{SCENE}{FAST_DRIVER}");
+    assert_no_pops(&Folder::with_scene(&scene), "--seed 6 --frames 2400");
+}
+
+#[test]
 fn no_pops_for_several_observers_whose_views_overlap() {
     let cameras = ["kind = 'walk'", "kind = 'spin'", "kind = 'teleport'", FAST_DRIVER];
     let scene = SCENE.replace("2400", "900") + &cameras.join("\n[[cameras]]\nview_m = 300\n");

@@ -32,6 +32,12 @@ impl Actors {
             "token",
             Problem::NotApplicable,
         )?;
+        if built.is_some()
+            && ticket.is_some()
+            && std::mem::replace(&mut self.tokens.tickets[token.0.index()].answer, built) == built
+        {
+            return Ok(());
+        }
         let awaited = self
             .record_for(stubs, token)
             .filter(|&index| self.records[index].stage == Stage::InFlight);
@@ -40,7 +46,7 @@ impl Actors {
                 (self.records[index].actor, self.records[index].stage) = (actor, Stage::Waiting)
             }
             (Some(index), None) => self.rest(context, stubs, report, index, Status::Failed),
-            // An answer repeated word for word names the actor that is in use, which must stay.
+            // An actor that is in use must stay, however long ago its token ended.
             (None, Some(actor))
                 if !self
                     .records
@@ -54,6 +60,23 @@ impl Actors {
             (None, _) => {}
         }
         Ok(())
+    }
+
+    /// Gives up an actor at the host's wish. Its stub rests, or it would be asked for again at once.
+    pub fn cancel(
+        &mut self,
+        context: &Context,
+        stubs: &mut Stubs,
+        report: &mut Report,
+        index: usize,
+    ) {
+        let record = self.records[index];
+        self.release(context, stubs, report, index);
+        if let Some(location) = stubs.find(record.stub) {
+            self.records.push(record);
+            stubs.standing_mut(location).actor = self.records.len() as u32;
+            self.rest(context, stubs, report, self.records.len() - 1, Status::Cancelled);
+        }
     }
 
     /// Ends the tokens of actors that have been attached for a step, or were never answered.
@@ -72,7 +95,9 @@ impl Actors {
                         Obstacle::None,
                     );
                 }
-                Stage::InFlight if context.clock.elapsed >= record.until && report.has_room(1) => {
+                Stage::InFlight
+                    if context.clock.host_elapsed >= record.until && report.has_room(1) =>
+                {
                     self.rest(context, stubs, report, index, Status::TimedOut);
                 }
                 _ => {}
@@ -91,7 +116,7 @@ impl Actors {
         let record = &mut self.records[index];
         record.stage = Stage::Resting;
         record.until =
-            context.clock.elapsed + u64::from(ticks(context.config.actors.retry_seconds));
+            context.clock.host_elapsed + u64::from(ticks(context.config.actors.retry_seconds));
         self.tokens.end(
             context,
             report,

@@ -51,7 +51,7 @@ impl Actors {
         for index in (0..self.records.len()).rev() {
             let record = &self.records[index];
             let is_over = if record.stage == Stage::Resting {
-                context.clock.elapsed >= record.until
+                context.clock.host_elapsed >= record.until
             } else {
                 record.want == Want::Not
             };
@@ -94,8 +94,8 @@ impl Actors {
                 break;
             };
             record.stage = Stage::Attached;
-            record.until =
-                context.clock.elapsed + u64::from(ticks(context.config.actors.least_stay_seconds));
+            record.until = context.clock.host_elapsed
+                + u64::from(ticks(context.config.actors.least_stay_seconds));
             self.tokens.tickets[record.token.0.index()].status = Status::ActorAttached;
             stubs.table_at_mut(location)[SHOWN][location.row()] = 0;
             report.emit(stubs.subject(location), EventKind::AttachActor { actor: record.actor });
@@ -124,10 +124,7 @@ impl Actors {
     /// Asks for the actors that are missing, best first, taking people and vehicles in turn.
     fn request(&mut self, context: &Context, stubs: &mut Stubs, report: &mut Report) {
         let limits = &context.config.limits;
-        // The host builds in its own time, which goes on while the world's stands still.
-        let dt =
-            if context.is_frozen() { context.view.dt_seconds as f32 } else { context.clock.dt() };
-        self.requests.renew(limits.actor_requests, dt);
+        self.requests.renew(limits.actor_requests, context.view.dt_seconds as f32);
         let mut in_flight = self.in_flight();
         let mut held = PerKind::from_fn(|kind| {
             self.records.iter().filter(|record| record.kind == kind).count() as u32
@@ -177,13 +174,11 @@ impl Actors {
     ) -> Option<()> {
         let Contender { stub, score, distance_m, is_seen, .. } = *contender;
         let location = stubs.find(stub).filter(|_| self.records.len() < self.most_records)?;
-        let token = self.tokens.issue(
-            context,
-            Ticket { stub, errand: Errand::Actor, status: Status::ActorSpawning },
-        )?;
+        let token =
+            self.tokens.issue(context, Ticket::new(stub, Errand::Actor, Status::ActorSpawning))?;
         let policy = &context.config.actors;
         let tier = tier_for(policy, contender.class() == 0, distance_m, None);
-        let until = context.clock.elapsed + u64::from(ticks(policy.timeout_seconds));
+        let until = context.clock.host_elapsed + u64::from(ticks(policy.timeout_seconds));
         self.records.push(Record {
             stub,
             token,

@@ -52,7 +52,7 @@ pub(crate) struct Record {
     pub token: Token,
     /// The host's value, once it is built.
     pub actor: u64,
-    /// In ticks since the world began.
+    /// In ticks on the host's clock.
     pub until: u64,
     pub kind: Kind,
     pub stage: Stage,

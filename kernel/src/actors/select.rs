@@ -62,7 +62,7 @@ impl Actors {
             for (contender, place) in own.iter_mut().zip(1..) {
                 let record = contender.record.checked_sub(1).map(|index| &records[index as usize]);
                 let stays = record.is_some_and(|record| {
-                    record.stage == Stage::Attached && context.clock.elapsed < record.until
+                    record.stage == Stage::Attached && context.clock.host_elapsed < record.until
                 });
                 contender.place = if stays { 0 } else { place };
             }

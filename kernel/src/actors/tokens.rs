@@ -20,6 +20,14 @@ pub(crate) struct Ticket {
     pub stub: Handle,
     pub errand: Errand,
     pub status: Status,
+    /// The last actor that the host answered it with.
+    pub answer: Option<u64>,
+}
+
+impl Ticket {
+    pub fn new(stub: Handle, errand: Errand, status: Status) -> Self {
+        Self { stub, errand, status, answer: None }
+    }
 }
 
 #[derive(Debug)]
@@ -32,7 +40,8 @@ pub(crate) struct Tokens {
 
 impl Tokens {
     pub fn new(tag: u16) -> Self {
-        Self { pool: HandlePool::new(tag), tickets: Vec::new(), reservations: 0 }
+        // Under the opposite tag, so that a handle passed for a token, as C allows, is refused.
+        Self { pool: HandlePool::new(!tag), tickets: Vec::new(), reservations: 0 }
     }
 
     pub fn reserve(&mut self, config: &Config) {
@@ -47,7 +56,7 @@ impl Tokens {
     }
 
     pub fn issue(&mut self, context: &Context, ticket: Ticket) -> Option<Token> {
-        let token = self.pool.allocate(context.clock.long_beat(), reuse_delay(&context.config))?;
+        let token = self.pool.allocate(context.clock.host_beat(), reuse_delay(&context.config))?;
         match self.tickets.get_mut(token.index()) {
             Some(place) => *place = ticket,
             None => self.tickets.push(ticket),
@@ -75,7 +84,7 @@ impl Tokens {
     ) {
         if self.pool.is_live(token.0) {
             self.tickets[token.0.index()].status = status;
-            self.pool.free(token.0, context.clock.long_beat());
+            self.pool.free(token.0, context.clock.host_beat());
             report.emit(subject, EventKind::TokenEnded { token, status, obstacle });
         }
     }

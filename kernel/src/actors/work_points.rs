@@ -27,11 +27,7 @@ impl Tokens {
         require(self.place_of(stubs, stub).is_none(), "stub", Problem::Taken)?;
         require(*held < point.capacity, "work_point", Problem::Full)?;
         require(self.reservations < limit, "reservations", Problem::TooMany { limit })?;
-        let ticket = Ticket {
-            stub: stubs.handle(stub),
-            errand: Errand::WorkPoint(id),
-            status: Status::Reserved,
-        };
+        let ticket = Ticket::new(stubs.handle(stub), Errand::WorkPoint(id), Status::Reserved);
         let token = self.issue(context, ticket).ok_or(Error::new("token", Problem::Full))?;
         *held += 1;
         self.reservations += 1;

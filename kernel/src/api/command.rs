@@ -45,7 +45,7 @@ pub enum Command {
         /// The work point.
         work_point: WorkPointId,
     },
-    /// Ends a token as cancelled.
+    /// Ends a token as cancelled. After an actor's, its stub does without one for a while.
     Cancel {
         /// The token.
         token: Token,

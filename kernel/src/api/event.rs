@@ -54,7 +54,7 @@ pub enum EventKind {
         tier: ActorTier,
     },
     /// Destroy the actor. If its stub is still there, it is an instance again in this frame. An
-    /// answer that is repeated after its actor was disposed of brings this event again.
+    /// answer that is repeated long after its token ended, when that is forgotten, brings it again.
     #[non_exhaustive]
     DisposeActor {
         /// The host's value for the actor.

@@ -10,7 +10,7 @@ use crate::{Command, Handle, Limits, PerKind};
 pub struct Input<'a> {
     /// The time to advance. More than [`Limits::max_step_seconds`] is clamped.
     pub dt_seconds: f64,
-    /// Who is looking. Keep each at the same index from step to step.
+    /// Who is looking.
     pub observers: &'a [Observer],
     /// Taken in order. [`Frame::replies`](crate::Frame::replies) answers each.
     pub commands: &'a [Command],
@@ -74,9 +74,11 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct Gates: u32 {
-        /// Time stands still: nobody moves, comes or goes. Actors still follow the camera.
+        /// Time stands still: nobody moves, comes or goes, unless forced out. Actors still follow
+/// the camera.
         const PAUSED = 1;
-        /// Nobody new appears. Those who exist carry on, and leave as usual.
+        /// Nobody new appears. Those who exist carry on, and leave as usual. When it opens, the
+/// streets fill unseen, or at once with a cut.
         const DISABLED = 1 << 1;
         /// The host is playing back a recording: as paused, and actors stay as they are too.
         const REPLAY = 1 << 2;
@@ -120,6 +122,8 @@ pub enum Locomotion {
 #[non_exhaustive]
 #[repr(C)]
 pub struct Observer {
+    /// Tells it from the others as they join and leave. Those with zero are told apart by index.
+    pub id: u64,
     /// The player: the population is kept round this point.
     pub position: [f64; 3],
     /// The camera: what is seen, and who becomes an actor, is judged from here.
@@ -130,7 +134,8 @@ pub struct Observer {
     pub velocity: [f32; 3],
     /// The full horizontal angle of view, from 1 to 360.
     pub fov_deg: f32,
-    /// The full vertical angle of view, from 1 to 180, which sets no bound.
+    /// The full vertical angle of view, from 1 to 180, which sets no bound. It is ignored
+    /// with a `fov_deg` of 180 or more.
     pub vertical_fov_deg: f32,
     /// How far it sees, measured level.
     pub view_m: f32,
@@ -155,6 +160,7 @@ impl Observer {
     /// Somebody standing outdoors with the camera at `position`, who sees 400 m over 90 degrees.
     pub const fn new(position: [f64; 3], facing: [f32; 3]) -> Self {
         Self {
+            id: 0,
             position,
             eye: position,
             facing,

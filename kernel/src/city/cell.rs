@@ -71,7 +71,9 @@ impl Track {
 
 /// A cell's fragments, in columns.
 #[derive(Debug, Default)]
+#[repr(C)]
 pub(crate) struct Fragments {
+    pub track: Vec<Track>,
     pub start_x: Vec<i16>,
     pub start_y: Vec<i16>,
     pub end_x: Vec<i16>,
@@ -80,7 +82,6 @@ pub(crate) struct Fragments {
     /// Length times busyness, halved for twins: what density multiplies.
     pub size_km: Vec<f32>,
     pub zone: Vec<u16>,
-    pub track: Vec<Track>,
 }
 
 /// What traffic reads of a lane.
@@ -129,20 +130,22 @@ pub(crate) struct Link {
     pub weight: f32,
 }
 
+/// What is read most comes first, to share cache lines.
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub(crate) struct Cell {
-    pub id: CellId,
     /// The middle of the square, at the middle height of its lanes.
     pub origin: DVec3,
     /// A box round every place that a member can be, relative to the origin.
     pub low: Vec3,
     pub high: Vec3,
+    pub id: CellId,
     /// The zone that most of its length is in.
     pub zone: u16,
     pub first_vehicle_lane: u16,
     pub first_vehicle_fragment: u16,
-    pub fragments: Fragments,
     pub lanes: Vec<LaneRow>,
+    pub fragments: Fragments,
     pub links: Vec<Link>,
     pub details: Vec<LaneDetail>,
     pub conflicts: Vec<LaneId>,

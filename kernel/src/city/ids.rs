@@ -2,7 +2,7 @@
 //! cell's origin, and stays the same whichever other cells exist.
 
 use bytemuck::{Pod, Zeroable};
-use glam::DVec2;
+use glam::{DVec2, Vec2};
 
 /// The side of a cell, in metres.
 pub const CELL_M: f64 = 256.0;
@@ -50,11 +50,17 @@ impl CellId {
         self.0 >> AXIS_BITS
     }
 
+    /// [`Self::origin`] in 32 bits, which hold it exactly.
+    #[inline(always)]
+    pub(crate) fn coarse_origin(self) -> Vec2 {
+        let grid = Vec2::new(self.column() as i32 as f32, self.row() as i32 as f32);
+        (grid - (CELLS_ACROSS / 2) as f32 + 0.5) * CELL_M as f32
+    }
+
     /// The point that the cell's contents are relative to: its middle.
     #[inline]
     pub(crate) fn origin(self) -> DVec2 {
-        let grid = DVec2::new(f64::from(self.column()), f64::from(self.row()));
-        (grid - f64::from(CELLS_ACROSS / 2) + 0.5) * CELL_M
+        self.coarse_origin().as_dvec2()
     }
 }
 

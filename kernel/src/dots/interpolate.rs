@@ -1,7 +1,7 @@
 //! The batch pass that turns dots' records into instances: no gather and no branch.
 
 use glam::Vec3;
-use throng_layouts::{LANES, Lanes, Pass, lanes};
+use throng_layouts::{LANES, Lanes, Pass, lanes, prefetch};
 
 use super::record::{Block, SLOT_BITS, VELOCITY_UNIT_MPS, seconds_until};
 use crate::city::cell::{UNITS_PER_M, to_metres};
@@ -9,6 +9,9 @@ use crate::frame::clock::Clock;
 use crate::frame::fade::Ramp;
 use crate::frame::gait;
 use crate::{InstancesMut, Kind};
+
+/// A cell's blocks lie anywhere, so each is asked for this many before its turn.
+const FETCH_AHEAD: usize = 2;
 
 /// A block to interpolate.
 #[derive(Clone, Copy, Debug)]
@@ -37,20 +40,12 @@ pub(crate) fn put<T>(column: &mut [T], row: usize, value: T) {
     }
 }
 
-/// Writes a batch from `row` on. All of it goes in where there is room, as a fixed size is faster,
-/// and the next batch overwrites the spare lanes.
+/// Writes a whole batch from `row` on, unless the column is not wanted.
 #[inline(always)]
 pub(crate) fn put_lanes<T: Copy>(column: &mut [T], row: usize, values: Lanes<T>) {
-    let rest = column.get_mut(row..).unwrap_or_default();
-    match rest.first_chunk_mut::<LANES>() {
-        Some(whole) => *whole = values,
-        None => put_tail(rest, values),
+    if let Some(whole) = column.get_mut(row..).and_then(<[T]>::first_chunk_mut) {
+        *whole = values;
     }
-}
-
-#[cold]
-fn put_tail<T: Copy>(rest: &mut [T], values: Lanes<T>) {
-    rest.copy_from_slice(&values[..rest.len()]);
 }
 
 impl Pass for Interpolate<'_> {
@@ -82,16 +77,27 @@ impl Pass for Interpolate<'_> {
 
     #[inline(always)]
     fn batch(self) {
-        let Self { blocks, runs, kind, clock, ramp, output } = self;
+        let Self { blocks, runs, kind, clock, ramp, mut output } = self;
+        // A block is written whole, and the next overwrites its spare lanes. The last few, whose spare
+        // lanes would fall past the end, are left to the twin.
+        let mut tail_len = 0;
+        let tail = runs.iter().rev().take_while(|run| {
+            tail_len += run.len as usize;
+            tail_len < LANES
+        });
+        let (runs, tail) = runs.split_at(runs.len() - tail.count());
         let (beat, fraction, dt, unit) =
             (clock.beat(), clock.beat_fraction(), clock.dt(), VELOCITY_UNIT_MPS[kind]);
         let mut axes = [
-            (output.x, output.previous_x),
-            (output.y, output.previous_y),
-            (output.z, output.previous_z),
+            (&mut *output.x, &mut *output.previous_x),
+            (&mut *output.y, &mut *output.previous_y),
+            (&mut *output.z, &mut *output.previous_z),
         ];
         let mut row = 0;
-        for run in runs {
+        for (place, run) in runs.iter().enumerate() {
+            if let Some(ahead) = runs.get(place + FETCH_AHEAD) {
+                prefetch(&blocks[ahead.block as usize]);
+            }
             let block = &blocks[run.block as usize];
             let left = lanes(|lane| seconds_until(block.end[lane], beat, fraction));
             for (axis, (column, previous_column)) in axes.iter_mut().enumerate() {
@@ -114,5 +120,7 @@ impl Pass for Interpolate<'_> {
             put_lanes(output.phase, row, lanes(|lane| gait::phase(block.look[lane], beat)));
             row += run.len as usize;
         }
+        output.take_front(row);
+        Self { blocks, runs: tail, kind, clock, ramp, output }.scalar();
     }
 }

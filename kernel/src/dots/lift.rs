@@ -12,12 +12,13 @@ use crate::{Handle, Kind};
 pub(crate) fn spot_of(context: &Context, cell: usize, kind: Kind, dot: &Dot) -> Spot {
     let home = &context.city.cells[cell];
     let point = home.origin.as_vec3() + dot.position(kind, &context.clock);
+    let fragment = FragmentId::new(home.id, dot.fragment.into());
     Spot {
         kind,
         cell,
-        fragment: FragmentId::new(home.id, dot.fragment.into()),
+        fragment,
         point,
-        stub: Handle::NULL,
+        is_occluded: context.view.is_occluded(fragment, Handle::default),
     }
 }
 

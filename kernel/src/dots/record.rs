@@ -4,8 +4,8 @@
 //! function of that and the time.
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
-use throng_layouts::{LANES, Lanes};
+use glam::{Vec2, Vec3};
+use throng_layouts::{LANES, Lanes, lanes};
 
 use crate::city::cell::{Track, UNITS_PER_M, to_metres};
 use crate::city::ids::{INDEX_BITS, INDEX_MASK};
@@ -79,6 +79,25 @@ impl Block {
             slot: self.slot(lane),
             heading: (self.slot_heading[lane] >> SLOT_BITS) as u8,
         }
+    }
+
+    /// A bit for each lane whose dot is now within a level distance of a point in its cell.
+    #[inline]
+    pub fn within(&self, kind: Kind, clock: &Clock, centre: Vec2, radius_m: f32) -> u32 {
+        let (beat, fraction, unit) = (clock.beat(), clock.beat_fraction(), VELOCITY_UNIT_MPS[kind]);
+        let is_within = lanes(|lane| {
+            let left = seconds_until(self.end[lane], beat, fraction) * unit;
+            let apart = |axis: usize| {
+                f32::from(self.goal[axis][lane]) * (1.0 / UNITS_PER_M)
+                    - f32::from(self.velocity[axis][lane]) * left
+                    - centre[axis]
+            };
+            apart(0) * apart(0) + apart(1) * apart(1) <= radius_m * radius_m
+        });
+        is_within
+            .iter()
+            .enumerate()
+            .fold(0, |mask, (lane, &is_within)| mask | u32::from(is_within) << lane)
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The scalar tail of the dots' motion: those whose leg has ended start the next one of their chain.
 
-use throng_layouts::{LANES, set_bits};
+use throng_layouts::{LANES, prefetch, set_bits};
 
 use super::record::{Dot, driving_beats};
 use super::{Address, Header, has_headway, lift, spot_of};
@@ -20,6 +20,8 @@ const STAND_BEATS: u16 = 16;
 /// A fragment is over quota with this many more than `QUOTA_SHARE` times its target.
 const QUOTA_SPARE: u32 = 3;
 const QUOTA_SHARE: f32 = 2.5;
+/// The blocks between asking for memory and needing it.
+const FETCH_STRIDE: usize = 2;
 
 pub(crate) fn slide(context: &Context, population: &mut Population, report: &mut Report) {
     let now = context.clock.beat();
@@ -30,7 +32,9 @@ pub(crate) fn slide(context: &Context, population: &mut Population, report: &mut
     let mut turns_left =
         (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + LANES);
     dots.resume_at = 0;
-    for &block in expired[resume..].iter().chain(&expired[..resume]) {
+    expired.rotate_left(resume);
+    for (place, &block) in expired.iter().enumerate() {
+        fetch_ahead(context, population, &expired[place..]);
         if turns_left == 0 {
             population.dots.resume_at = block;
             report.hold_back(HeldBack::DOT_TURNS);
@@ -40,6 +44,44 @@ pub(crate) fn slide(context: &Context, population: &mut Population, report: &mut
             turns_left.saturating_sub(turn_block(context, population, report, block as usize));
     }
     population.dots.expired = expired;
+}
+
+/// A turn follows a chain of addresses, each likely to miss the cache. This asks for one link of it
+/// for each of the blocks to come, so that the waits overlap.
+#[inline]
+fn fetch_ahead(context: &Context, population: &Population, coming: &[u32]) {
+    let (city, Population { streets, dots, .. }) = (&*context.city, population);
+    let block_at = |stage: usize| coming.get(stage * FETCH_STRIDE).map(|&block| block as usize);
+    let first_to_turn = |block: usize| {
+        let (header, record) = (&dots.headers[block], &dots.blocks[block]);
+        let lane = record.end[..header.len.into()]
+            .iter()
+            .position(|end| end.has_expired(context.clock.beat()))?;
+        Some((header.cell as usize, usize::from(record.fragment(lane))))
+    };
+    let fetch_fragment = |cell: usize, fragment: usize| {
+        prefetch(&city.cells[cell].fragments.track[fragment]);
+        prefetch(&streets.cells[cell].counts[fragment]);
+    };
+    if let Some(block) = block_at(4) {
+        prefetch(&dots.headers[block]);
+        prefetch(&dots.blocks[block]);
+    }
+    if let Some(cell) = block_at(3).map(|block| dots.headers[block].cell as usize) {
+        prefetch(&city.cells[cell].origin);
+        prefetch(&city.cells[cell].fragments.track);
+        prefetch(&streets.cells[cell].counts);
+        prefetch(&streets.cells[cell].is_loaded);
+    }
+    if let Some((cell, fragment)) = block_at(2).and_then(first_to_turn) {
+        fetch_fragment(cell, fragment);
+    }
+    let next = block_at(1)
+        .and_then(first_to_turn)
+        .and_then(|(cell, fragment)| city.cells[cell].fragments.track[fragment].chain_next.some());
+    if let Some(next) = next {
+        fetch_fragment(city.cell_index(next.cell()), next.index());
+    }
 }
 
 /// Turns a block's dots whose legs have ended, and gives how many.

@@ -25,8 +25,8 @@ impl Allowance {
 
     /// Renews it, raised during an instant fill.
     pub fn renew_for(&mut self, rate: Rate, context: &Context) {
-        self.renew(rate, context.clock.dt());
-        if context.view.fill.is_active() {
+        self.renew(rate, context.view.dt_seconds as f32);
+        if context.view.fill.is_active {
             self.left = rate.per_step.saturating_mul(context.config.limits.fill_boost);
         }
     }

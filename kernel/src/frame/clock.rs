@@ -34,6 +34,8 @@ pub(crate) const fn beats_between(earlier: u16, later: u16) -> i16 {
 pub(crate) struct Clock {
     pub frame: u64,
     pub elapsed: u64,
+    /// Ticks on the host's clock, which tokens go by: it runs on through a pause.
+    pub host_elapsed: u64,
     /// The ticks that this step covers.
     pub step: u32,
     pub hour: f64,
@@ -42,7 +44,9 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub fn advance(&mut self, dt_seconds: f64, day_speed: f32) {
+    pub fn advance(&mut self, dt_seconds: f64, is_frozen: bool, day_speed: f32) {
+        self.host_elapsed += (dt_seconds * f64::from(TICKS_PER_SECOND)).round() as u64;
+        let dt_seconds = if is_frozen { 0.0 } else { dt_seconds };
         let exact = dt_seconds * f64::from(TICKS_PER_SECOND) + self.remainder;
         self.step = exact as u32;
         self.remainder = exact - f64::from(self.step);
@@ -71,15 +75,15 @@ impl Clock {
         self.elapsed as f64 / f64::from(TICKS_PER_SECOND)
     }
 
-    /// The count of beats in 32 bits, which spans months.
+    /// The host's clock in beats, 32 bits of which span months. Handles and tokens rest by it.
     #[inline]
-    pub fn long_beat(&self) -> u32 {
-        (self.elapsed >> BEAT_SHIFT) as u32
+    pub fn host_beat(&self) -> u32 {
+        (self.host_elapsed >> BEAT_SHIFT) as u32
     }
 
     #[inline]
     pub fn beat(&self) -> u16 {
-        self.long_beat() as u16
+        (self.elapsed >> BEAT_SHIFT) as u16
     }
 
     /// How far the present is past its beat, from 0 to 1.

@@ -27,7 +27,8 @@ pub(crate) struct Subject {
 
 impl Report {
     pub fn reserve(&mut self, limits: &Limits) {
-        let capacity = limits.events as usize + limits.commands as usize * EVENTS_PER_COMMAND;
+        // One more for the end of a fill, which cannot wait.
+        let capacity = 1 + limits.events as usize + limits.commands as usize * EVENTS_PER_COMMAND;
         reserve_total(&mut self.coming, capacity);
         reserve_total(&mut self.events, capacity);
     }

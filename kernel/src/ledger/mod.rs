@@ -42,8 +42,12 @@ pub(crate) struct Queue {
     pub tail: u32,
 }
 
+/// What is read most comes first, to share cache lines.
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub(crate) struct CellState {
+    /// For each fragment, its living members and scheduled spawns.
+    pub counts: Vec<u32>,
     pub accounts: PerKind<Account>,
     pub is_loaded: bool,
     is_active: bool,
@@ -53,8 +57,6 @@ pub(crate) struct CellState {
     unopen_lanes: u16,
     /// How many stubs hold slots on its lanes.
     pub stubs: u32,
-    /// For each fragment, its living members and scheduled spawns.
-    pub counts: Vec<u32>,
     pub queues: Vec<[Queue; 2]>,
     lane_states: Vec<LaneState>,
     /// For each work point, the places that are held.

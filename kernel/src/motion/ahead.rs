@@ -140,24 +140,20 @@ impl Lookout<'_> {
             to_lane_m + course::offset(self.table, leader, self.time),
         );
         outlook.room_m = outlook.room_m.min(distance_m - SPACING_M[self.kind]);
-        if self.mind(outlook, distance_m - MANNER[self.kind].standing_m, travel.speed_mps)
-            && travel.way() == Way::Held
-        {
+        self.mind(outlook, distance_m - MANNER[self.kind].standing_m, travel.speed_mps);
+        if travel.way() == Way::Held {
             outlook.way = Way::Held;
         }
     }
 
-    /// Takes on an obstacle if it binds more than the one in hand, and gives whether it does.
+    /// Takes on an obstacle if it binds more than the one in hand.
     #[inline]
-    fn mind(&self, outlook: &mut Outlook, gap_m: f32, speed_mps: f32) -> bool {
+    fn mind(&self, outlook: &mut Outlook, gap_m: f32, speed_mps: f32) {
         let stopping_m =
             |gap_m: f32, speed: f32| gap_m + speed * speed / (2.0 * MANNER[self.kind].braking_mps2);
-        let binds =
-            stopping_m(gap_m, speed_mps) < stopping_m(outlook.gap_m, outlook.obstacle_speed_mps);
-        if binds {
+        if stopping_m(gap_m, speed_mps) < stopping_m(outlook.gap_m, outlook.obstacle_speed_mps) {
             (outlook.gap_m, outlook.obstacle_speed_mps) = (gap_m, speed_mps);
         }
-        binds
     }
 
     fn stop_at_end(

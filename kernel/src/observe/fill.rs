@@ -4,9 +4,11 @@ use crate::frame::report::{Report, Subject};
 use crate::frame::{Context, Population};
 use crate::{EventKind, HeldBack, Kind};
 
-/// A fill that still finds work after this many steps without reaching a limit is chasing what
-/// moving observers and members change, and ends.
-const MOST_FREE_STEPS: u32 = 20;
+/// A fill that still finds work after this many steps, without reaching a limit, is chasing what
+/// moving observers and members change.
+const USUAL_STEPS: u32 = 20;
+/// No observer's view is ignored for longer. If limits leave work undone, it goes on unseen.
+const MOST_STEPS: u32 = 120;
 /// A fill has met the ledgers when a step changes fewer than one member in this many.
 const SETTLED_ONE_IN: u32 = 200;
 /// How fast, for each second, a range shrinks when it has used all but the budget's reserve.
@@ -14,22 +16,18 @@ const CAPPED_SHRINK_RATE: f32 = 0.2;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Fill {
-    /// The steps of this fill that reached no limit, or `None` outside a fill.
-    pub free_steps: Option<u32>,
+    pub is_active: bool,
     /// Whether the first fill, or a reset's, has been started.
     pub has_started: bool,
 }
 
-impl Fill {
-    #[inline]
-    pub fn is_active(&self) -> bool {
-        self.free_steps.is_some()
-    }
-}
-
 /// Runs once spawning is done: moves the ranges toward their budgets, and ends a finished fill.
 pub(crate) fn conclude(context: &mut Context, population: &Population, report: &mut Report) {
-    let limits = HeldBack::EVENTS | HeldBack::SPAWNS | HeldBack::DELETES | HeldBack::DOT_CHANGES;
+    let limits = HeldBack::EVENTS
+        | HeldBack::SPAWNS
+        | HeldBack::DELETES
+        | HeldBack::DOT_CHANGES
+        | HeldBack::CAPACITY;
     let throttled = report.stats.held_back.intersects(limits);
     let mut fitted = true;
     if context.may_spawn() {
@@ -37,17 +35,26 @@ pub(crate) fn conclude(context: &mut Context, population: &Population, report: &
             fitted &= fit_stub_range(context, kind, population.stubs.living[kind], throttled);
         }
     }
-    let Some(free_steps) = context.view.fill.free_steps else { return };
+    if !context.view.fill.is_active {
+        return;
+    }
     let stats = &report.stats;
     let changes = stats.spawned + stats.retired() + stats.dots_placed;
     let members = population.dots.living.total() + population.stubs.living.total();
     let met = fitted && changes <= members / SETTLED_ONE_IN;
-    let finished = !throttled && (met || free_steps >= MOST_FREE_STEPS);
-    if (finished || !context.may_spawn()) && report.has_room(1) {
-        context.view.fill.free_steps = None;
+    let most_steps = match (context.may_spawn(), throttled, met) {
+        (false, _, _) | (true, false, true) => 0,
+        (true, false, false) => USUAL_STEPS,
+        (true, true, _) => MOST_STEPS,
+    };
+    let view = &mut context.view;
+    for watcher in &mut view.watchers {
+        watcher.filled_for =
+            watcher.filled_for.map(|steps| steps + 1).filter(|&steps| steps < most_steps);
+    }
+    view.fill.is_active = view.watchers.iter().any(|watcher| watcher.filled_for.is_some());
+    if !view.fill.is_active {
         report.emit(Subject::default(), EventKind::FillEnded);
-    } else if !throttled {
-        context.view.fill.free_steps = Some(free_steps + 1);
     }
 }
 
@@ -59,7 +66,7 @@ fn fit_stub_range(context: &mut Context, kind: Kind, living: u32, throttled: boo
     let capped = living >= allowance;
     // The count goes with the square of the range. A fill closes in from below, as past the cap
     // the count no longer tells how far off the range is.
-    let factor = match (context.view.fill.is_active(), capped) {
+    let factor = match (context.view.fill.is_active, capped) {
         (true, true) => 0.88,
         (true, false) => (1.0 + 0.4 * (wanted / (living as f32).max(1.0) - 1.0)).sqrt().min(1.6),
         (false, true) => 1.0 + (shortfall / 2.0).min(-CAPPED_SHRINK_RATE) * context.clock.dt(),

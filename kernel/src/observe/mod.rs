@@ -26,8 +26,7 @@ const BODY_RADIUS_M: PerKind<f32> = PerKind::new(2.0, 4.0);
 pub(crate) struct View {
     pub watchers: Vec<Watcher>,
     pub fill: Fill,
-    /// Whether a fill began in this step.
-    pub has_cut: bool,
+
     /// Whether an observer is somewhere that far stubs have not reckoned with.
     pub has_jumped: bool,
     /// What multiplies the stubs' range to fit it to their budget.
@@ -41,6 +40,7 @@ pub(crate) struct View {
     /// The time that this step will advance.
     pub dt_seconds: f64,
     observers: Vec<Observer>,
+    last_watchers: Vec<Watcher>,
     density_scale: PerKind<f32>,
     range_scale: PerKind<f32>,
     occluded_fragments: Vec<FragmentId>,
@@ -55,7 +55,7 @@ impl View {
         Self {
             watchers: Vec::new(),
             fill: Fill::default(),
-            has_cut: false,
+            last_watchers: Vec::new(),
             has_jumped: false,
             stub_fit: PerKind::both(1.0),
             dot_share: PerKind::both(1.0),
@@ -76,6 +76,7 @@ impl View {
     /// Makes room. If that clears the masks, the next survey sets them again.
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
         reserve_total(&mut self.watchers, limits.observers as usize);
+        reserve_total(&mut self.last_watchers, limits.observers as usize);
         reserve_total(&mut self.observers, limits.observers as usize);
         reserve_total(&mut self.points_of_interest, limits.points_of_interest as usize);
         reserve_total(&mut self.occluded_fragments, limits.occluded as usize);
@@ -94,7 +95,10 @@ impl View {
         }
         replace(&mut self.observers, input.observers.iter().copied());
         replace(&mut self.occluded_fragments, input.occluded_fragments.iter().copied());
-        replace(&mut self.occluded_stubs, input.occluded_stubs.iter().copied());
+        replace(
+            &mut self.occluded_stubs,
+            input.occluded_stubs.iter().copied().filter(|&stub| stub != Handle::NULL),
+        );
         let points = input.points_of_interest.iter();
         replace(
             &mut self.points_of_interest,
@@ -131,6 +135,7 @@ impl View {
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.masks)
             + allocated_bytes(&self.watchers)
+            + allocated_bytes(&self.last_watchers)
             + allocated_bytes(&self.observers)
             + allocated_bytes(&self.occluded_fragments)
             + allocated_bytes(&self.occluded_stubs)
@@ -152,12 +157,8 @@ fn place_watchers(context: &mut Context) {
     let frozen = context.is_frozen();
     let Context { view, config, city, .. } = context;
     let first_fill = !view.fill.has_started && !view.observers.is_empty() && !frozen;
-    let still_filling = view.fill.is_active();
-    view.has_cut = first_fill || view.observers.iter().any(|observer| observer.cut);
     view.fill.has_started |= first_fill;
-    if view.has_cut {
-        view.fill.free_steps = Some(0);
-    }
+    view.fill.is_active |= first_fill || view.observers.iter().any(|observer| observer.cut);
 
     let dt = view.dt_seconds as f32;
     let top_speed_mps = PerKind::new(gait::TOP_SPEED_MPS, city.top_speed_mps);
@@ -169,15 +170,13 @@ fn place_watchers(context: &mut Context) {
         range_scale: view.range_scale,
         stub_fit: view.stub_fit,
     };
-    view.watchers.truncate(view.observers.len());
+    std::mem::swap(&mut view.watchers, &mut view.last_watchers);
+    view.watchers.clear();
     for (index, observer) in view.observers.iter().enumerate() {
-        let last = view.watchers.get(index);
-        let is_blind =
-            first_fill || observer.cut || (still_filling && last.is_some_and(|last| last.is_blind));
-        let watcher = Watcher::new(observer, last, is_blind, &conditions);
-        match view.watchers.get_mut(index) {
-            Some(place) => *place = watcher,
-            None => view.watchers.push(watcher),
-        }
+        let is_same = |last: &&Watcher| last.observer.id == observer.id;
+        let last = view.last_watchers.get(index).filter(is_same);
+        let last =
+            last.or_else(|| view.last_watchers.iter().find(is_same).filter(|_| observer.id != 0));
+        view.watchers.push(Watcher::new(observer, last, first_fill || observer.cut, &conditions));
     }
 }

@@ -45,15 +45,16 @@ pub(crate) struct Spot {
     pub fragment: FragmentId,
     /// In world coordinates. Millimetres do not matter to being seen.
     pub point: Vec3,
-    /// Null for a dot, or one who does not exist yet.
-    pub stub: Handle,
+    pub is_occluded: bool,
 }
 
 impl View {
-    #[inline]
-    pub fn is_occluded(&self, fragment: FragmentId, stub: Handle) -> bool {
+    /// Whether the host has said that a fragment, or the `stub` on it if there is one, is hidden.
+    #[inline(always)]
+    pub fn is_occluded(&self, fragment: FragmentId, stub: impl FnOnce() -> Handle) -> bool {
         self.occluded_fragments.binary_search(&fragment).is_ok()
-            || (stub != Handle::NULL && self.occluded_stubs.binary_search(&stub).is_ok())
+            || (!self.occluded_stubs.is_empty()
+                && self.occluded_stubs.binary_search(&stub()).is_ok())
     }
 
     /// Whether any observer is too near for a fade to start.
@@ -79,7 +80,7 @@ impl View {
         for (_, watcher) in self.watching(spot.cell) {
             let in_view = watcher.sight.sees(spot.point, radius_m)
                 || watcher.last_sight.sees(spot.point, radius_m);
-            if !in_view || self.is_occluded(spot.fragment, spot.stub) {
+            if !in_view || spot.is_occluded {
                 continue;
             }
             excuse = match (watcher.is_blind, self.screen_faded) {

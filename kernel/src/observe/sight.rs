@@ -30,7 +30,7 @@ impl Sight {
     pub fn new(observer: &Observer) -> Self {
         let forward = Vec3::from(observer.facing).normalize();
         let right = -level_facing(observer).perp().extend(0.0);
-        let bounded = observer.vertical_fov_deg < 180.0;
+        let bounded = observer.vertical_fov_deg < 180.0 && observer.fov_deg < 180.0;
         Self {
             eye: observer.eye.map(|coordinate| coordinate as f32).into(),
             forward,

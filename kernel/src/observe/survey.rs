@@ -80,7 +80,7 @@ impl Survey {
             self.discs.iter().zip(watchers).map(|(then, now)| then.strayed_m(&Discs::of(now)));
         let strayed_m =
             if self.discs.len() == watchers.len() { strayed.fold(0.0, f32::max) } else { f32::MAX };
-        let filling = context.view.fill.is_active() && !context.is_frozen();
+        let filling = context.view.fill.is_active && !context.is_frozen();
         // Stubs come round by the clock, so while it stands still any move is a jump.
         context.view.has_jumped =
             filling || strayed_m > if context.is_frozen() { SLACK_M } else { 2.0 * SLACK_M };

@@ -63,6 +63,8 @@ pub(crate) struct Watcher {
     pub last_sight: Sight,
     /// Its view is ignored, from its cut to the end of the fill.
     pub is_blind: bool,
+    /// The steps that its fill has had, until that ends.
+    pub filled_for: Option<u32>,
     pub position: Vec3,
     pub velocity: Vec2,
     pub braking_m: f32,
@@ -92,9 +94,11 @@ impl Watcher {
     pub(super) fn new(
         observer: &Observer,
         last: Option<&Watcher>,
-        is_blind: bool,
+        has_cut: bool,
         conditions: &Conditions,
     ) -> Self {
+        let filled_for = if has_cut { Some(0) } else { last.and_then(|last| last.filled_for) };
+        let is_blind = filled_for.is_some();
         let sight = Sight::new(observer);
         let position = Vec3::from(observer.position.map(|coordinate| coordinate as f32));
         let speed = Vec3::from(observer.velocity).length();
@@ -104,6 +108,7 @@ impl Watcher {
             sight,
             last_sight: last.map_or(sight, |last| last.sight),
             is_blind,
+            filled_for,
             position,
             velocity: Vec3::from(observer.velocity).xy(),
             braking_m: speed * speed / (2.0 * braking) + speed * REACTION_SECONDS + CLEARANCE_M,

@@ -84,17 +84,9 @@ impl Pass for Pose<'_> {
 
     #[inline(always)]
     fn batch(self) {
-        let Self { table, rows, origin, clock, ramp, output } = self;
+        let Self { table, rows, origin, clock, ramp, mut output } = self;
         let (now, before, beat) = (clock.now(), clock.before(), clock.beat());
-        let copy = |column: &mut [u16], from: &[u16]| {
-            column.get_mut(..rows.len()).map(|to| to.copy_from_slice(&from[rows.clone()]))
-        };
-        copy(output.heading, &table[HEADING]);
-        copy(output.previous_heading, &table[HEADING]);
-        copy(output.look, &table[LOOK]);
-        if let Some(slots) = output.slot.get_mut(..rows.len()) {
-            slots.copy_from_slice(&table.members()[rows.clone()]);
-        }
+        let (members, headings) = (table.members().as_chunks().0, table.batches(HEADING));
         let (offsets, rates, since, until) = (
             table.batches(OFFSET),
             table.batches(RATE),
@@ -110,11 +102,11 @@ impl Pass for Pose<'_> {
         let (bases, steps) =
             (BASE.map(|key| table.batches(key)), STEP.map(|key| table.batches(key)));
         let mut axes = [
-            (output.x, output.previous_x),
-            (output.y, output.previous_y),
-            (output.z, output.previous_z),
+            (&mut *output.x, &mut *output.previous_x),
+            (&mut *output.y, &mut *output.previous_y),
+            (&mut *output.z, &mut *output.previous_z),
         ];
-        for batch in rows.start / LANES..rows.end.div_ceil(LANES) {
+        for batch in rows.start / LANES..rows.end / LANES {
             let place = batch * LANES - rows.start;
             let (offset, rate, since, until) =
                 (&offsets[batch], &rates[batch], &since[batch], &until[batch]);
@@ -149,6 +141,13 @@ impl Pass for Pose<'_> {
                 lanes(|lane| ramp.alpha(fade[lane], beat) & shown[lane]),
             );
             put_lanes(output.phase, place, lanes(|lane| gait::phase(look[lane], beat)));
+            put_lanes(output.slot, place, members[batch]);
+            put_lanes(output.heading, place, headings[batch]);
+            put_lanes(output.previous_heading, place, headings[batch]);
+            put_lanes(output.look, place, *look);
         }
+        let tail = rows.end / LANES * LANES..rows.end;
+        output.take_front(tail.start - rows.start);
+        Self { table, rows: tail, origin, clock, ramp, output }.scalar();
     }
 }

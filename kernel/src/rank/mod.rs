@@ -14,12 +14,15 @@ use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way};
 use crate::observe::Spot;
 use crate::stubs::columns::{DUE, FADE, Marks, STANDING, TRAVEL};
-use crate::stubs::{Stubs, course};
-use crate::{Gates, Kind, PerKind};
+use crate::stubs::{Stubs, course, kind_at};
+use crate::{Gates, Handle, Kind, PerKind};
 use importance::{Importance, Prospects};
 
 /// Further than any point of interest matters.
 const NO_INTEREST_SQUARED: f32 = 1.0e12;
+
+/// Rows that are regrouped in one step.
+const MOST_STRAYS: usize = 256;
 
 /// What the observers make of a stub.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,10 +43,15 @@ pub(crate) struct Ranking {
     /// The rows that may have a reason to retire.
     pub doubtful: PerKind<Vec<u32>>,
     regards: Vec<Regard>,
+    /// How many stubs update every step. They are kept in the first rows.
+    busy: PerKind<usize>,
+    /// Some of them that are in later rows.
+    strays: Vec<Handle>,
 }
 
 impl Ranking {
     pub fn reserve(&mut self, stubs: &Stubs) {
+        reserve_total(&mut self.strays, MOST_STRAYS);
         for kind in Kind::ON_LANES {
             reserve_total(&mut self.doubtful[kind], stubs.table(kind).capacity());
             reserve_total(&mut self.regards, stubs.table(kind).capacity());
@@ -72,6 +80,7 @@ impl Ranking {
 
             actors.contenders[kind].clear();
             self.doubtful[kind].clear();
+            let busy = std::mem::take(&mut self.busy[kind]);
             let over_budget = population.stubs.living[kind] > context.stub_allowance(kind);
             for (&row, regard) in due[kind].iter().zip(&self.regards) {
                 let contends = contend(&population.stubs, actors, kind, row as usize, regard);
@@ -80,7 +89,33 @@ impl Ranking {
                 {
                     self.doubtful[kind].push(row);
                 }
+                if contends || regard.is_close {
+                    self.busy[kind] += 1;
+                    if row as usize >= busy && self.strays.len() < MOST_STRAYS {
+                        self.strays.push(
+                            population.stubs.handle(Location::new(kind as usize, row as usize)),
+                        );
+                    }
+                }
             }
+        }
+    }
+
+    /// At a safe point, moves stubs that update every step to the first rows, where they share
+    /// cache lines. Scattered, each would cost a miss in every column.
+    pub fn regroup(&mut self, stubs: &mut Stubs) {
+        let mut searched = PerKind::both(0);
+        for stub in self.strays.drain(..) {
+            let Some((kind, row)) = stubs.find(stub).and_then(|at| Some((kind_at(at)?, at.row())))
+            else {
+                continue;
+            };
+            let standings = &stubs.table(kind)[STANDING];
+            let mut first_rows = searched[kind]..self.busy[kind].min(row);
+            if let Some(idle) = first_rows.find(|&row| !standings[row].has(Marks::EVERY_STEP)) {
+                stubs.store.swap_rows(kind as usize, [idle, row]);
+            }
+            searched[kind] = first_rows.start;
         }
     }
 }
@@ -151,7 +186,7 @@ impl Judge<'_> {
     fn relate(&self, spot: &Spot) -> Regard {
         let (view, kind) = (&self.context.view, self.kind);
         let memory_m = self.context.config.concealment.memory_range_m;
-        let hidden = view.screen_faded || view.is_occluded(spot.fragment, spot.stub);
+        let hidden = view.screen_faded || spot.is_occluded;
         let mut regard = Regard { distance_m: f32::MAX, ..Regard::default() };
         for (index, watcher) in view.watching(spot.cell) {
             let (reach, squared) =
@@ -244,7 +279,7 @@ fn note(
         || asked_out
         || is_stuck
         || matches!(way, Way::DeadEnd | Way::Blocked)
-        || (fade.is_out() && context.view.has_jumped)
+        || (fade.is_out() && (context.view.has_jumped || fade.is_over(clock.beat())))
 }
 
 fn is_unwatched(context: &Context, stubs: &Stubs, kind: Kind, row: usize) -> bool {

@@ -153,7 +153,7 @@ impl Exit<'_> {
                     traffic::give_up_slot(context, population, kind, location.row())
                 });
                 report.emit(population.stubs.subject(location), EventKind::StubRemoved);
-                population.stubs.destroy(location, context.clock.long_beat());
+                population.stubs.destroy(location, context.clock.host_beat());
             }
         }
     }

@@ -8,11 +8,10 @@ mod surplus;
 
 use throng_layouts::Location;
 
-use crate::city::LaneId;
 use crate::frame::clock::{ticks, ticks_between};
 use crate::ledger::Audit;
 use crate::observe::{Excuse, Passage, Spot};
-use crate::stubs::columns::{Marks, TRAVEL};
+use crate::stubs::columns::{FADE, Marks, TRAVEL};
 use crate::{Gates, HeldBack, Kind, PerKind, Reason};
 pub(crate) use deleter::{Deleter, Exit, RETIRE_EVENTS};
 use gates::Case;
@@ -28,6 +27,13 @@ impl Exit<'_> {
                 self.judge(kind, row as usize);
             }
         }
+        if !self.context.is_frozen() {
+            self.balance(audit);
+        }
+        self.free();
+    }
+
+    fn balance(&mut self, audit: &mut Audit) {
         audit.run(self.context, &mut self.population.streets);
         for &cell in &audit.turns {
             if std::mem::take(&mut self.population.streets.cells[cell as usize].has_new_closure) {
@@ -40,7 +46,6 @@ impl Exit<'_> {
                 self.remove_surplus(audit, &correction);
             }
         }
-        self.free();
     }
 
     /// Removes every dot at once, for a reset.
@@ -58,13 +63,17 @@ impl Exit<'_> {
         let location = Location::new(kind as usize, row);
         let spot = self.population.stubs.spot(self.context, kind, row);
         let passage = self.context.view.departure(&spot);
-        if self.population.stubs.standing(location).retired().is_some() {
-            // A fill may end before a fade that began far from where its observer has cut to.
-            let is_shown = self.population.stubs.table(kind)[TRAVEL][row].lane != LaneId::NONE;
-            if is_shown && self.context.view.has_jumped && matches!(passage, Passage::Instant(_)) {
-                self.hide(kind, row, passage);
-            }
+        let standing = self.population.stubs.standing(location);
+        let is_forced = standing.has(Marks::FORCED_OUT);
+        if self.context.is_frozen() && !is_forced {
             return;
+        }
+        if standing.retired().is_some() {
+            return self.finish_fade(
+                kind,
+                row,
+                if is_forced { passage.overridden(Excuse::Forced) } else { passage },
+            );
         }
         let Some((reason, mut passage)) = self.case(&spot, row, passage).verdict() else { return };
         if reason == Reason::PoolPressure {
@@ -81,6 +90,16 @@ impl Exit<'_> {
             }
         }
         self.retire(location, reason, passage);
+    }
+
+    /// Hides a retired stub whose fade is over, or is cut short. Doing so again at each of its turns
+    /// keeps the fade's beat from wrapping while it waits to be freed.
+    fn finish_fade(&mut self, kind: Kind, row: usize, passage: Passage) {
+        if self.population.stubs.table(kind)[FADE][row].is_over(self.context.clock.beat()) {
+            self.hide(kind, row, Passage::Instant(None));
+        } else if matches!(passage, Passage::Instant(_)) {
+            self.hide(kind, row, passage);
+        }
     }
 
     fn case(&self, spot: &Spot, row: usize, passage: Passage) -> Case {

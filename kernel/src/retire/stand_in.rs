@@ -2,13 +2,12 @@
 
 use crate::HeldBack;
 use crate::Kind;
-use crate::dots::has_headway;
-use crate::dots::record::Dot;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population, gait};
 use crate::observe::{Passage, Spot};
 use crate::stubs::columns::{FADE, LOOK, TRAVEL};
 use crate::stubs::course;
+use crate::stubs::place::Placement;
 
 /// A vehicle dot keeps its chain's speed, so a seen stub must be within this share of that.
 const SPEED_TOLERANCE: f32 = 0.1;
@@ -52,26 +51,13 @@ pub(super) fn stand_in(
         return Err(Refusal::NotHere);
     }
 
-    let mut dot = Dot {
-        look: table[LOOK][row],
-        fade: table[FADE][row].settled(clock.beat()),
-        ..Dot::default()
-    };
-    let start = course::local_point(table, row, offset_m) - glam::Vec3::Z * home.origin.z as f32;
-    dot.set_out(kind, start, speed_mps, (fragment.index(), track), clock);
-    if kind == Kind::Vehicle
-        && !has_headway(
-            &context.city,
-            &population.streets,
-            &population.dots,
-            fragment,
-            dot.end,
-            clock.beat(),
-        )
-    {
+    let point = course::local_point(table, row, offset_m) - glam::Vec3::Z * home.origin.z as f32;
+    let (look, fade) = (table[LOOK][row], table[FADE][row].settled(clock.beat()));
+    let placement = Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade };
+    if !placement.is_clear_of_dots(context, population) {
         return Err(Refusal::NotHere);
     }
-    if !population.dots.create(cell, kind, dot) {
+    if !population.dots.create(cell, kind, placement.as_dot(context)) {
         report.hold_back(HeldBack::CAPACITY);
         return Err(Refusal::NoDots);
     }

@@ -4,8 +4,7 @@
 use super::{Entrance, Scheduled};
 use crate::city::FragmentId;
 use crate::city::cell::TrackFlags;
-use crate::dots::has_headway;
-use crate::dots::record::Dot;
+
 use crate::frame::allowance::Allowance;
 use crate::frame::random::{Draw, Purpose};
 use crate::ledger::{Audit, Correction, Targets};
@@ -17,6 +16,8 @@ use crate::{Handle, HeldBack, Kind};
 /// Places tried for each member that is missing, and for the cell besides.
 const TRIES_EACH: u32 = 4;
 const TRIES_SPARE: u32 = 8;
+/// After this many refusals in a row the cell is taken to be full, however many are missing.
+const MOST_REFUSALS: u32 = 64;
 /// A fragment that has just refused one counts as this much less in need.
 const REFUSAL_COST: f32 = 0.3;
 /// No fragment is filled past this need, which is three quarters of a member over its target: what
@@ -42,7 +43,7 @@ impl Entrance<'_> {
         self.list_fragments(&mut audit.targets, cell, kind);
         let draw =
             context.draw(Purpose::Placement, id.0.into(), context.clock.frame).then(kind as u64);
-        let mut left = amount.unsigned_abs();
+        let (mut left, mut refusals) = (amount.unsigned_abs(), 0);
         for attempt in 0..left.saturating_mul(TRIES_EACH).saturating_add(TRIES_SPARE) {
             let Some((need, fragment)) = audit.targets.pop().filter(|&(need, _)| need > LEAST_NEED)
             else {
@@ -59,7 +60,10 @@ impl Entrance<'_> {
                 Attempt::NotNow => return,
             };
             audit.targets.largest_first.push(Targets::entry(need - met, fragment));
-            left -= u32::from(met == 1.0);
+            (left, refusals) = if met == 1.0 { (left - 1, 0) } else { (left, refusals + 1) };
+            if refusals == MOST_REFUSALS {
+                return;
+            }
             if left == 0 {
                 return self.population.streets.cells[cell].accounts[kind].settle(settles_at);
             }
@@ -76,7 +80,7 @@ impl Entrance<'_> {
         let is_usable = |&fragment: &usize| {
             let may_be_hidden = || {
                 context.view.screen_faded
-                    || context.view.is_occluded(FragmentId::new(home.id, fragment), Handle::NULL)
+                    || context.view.is_occluded(FragmentId::new(home.id, fragment), Handle::default)
             };
             targets[fragment] > 0.0
                 && match bands[fragment] {
@@ -147,32 +151,11 @@ impl Entrance<'_> {
         if !dot_changes.has_one(self.report) {
             return Attempt::NotNow;
         }
-        let mut dot = Dot { look: placement.look, ..Dot::default() };
-        dot.set_out(
-            kind,
-            placement.point,
-            placement.speed_mps,
-            (fragment.index(), context.city.track(fragment)),
-            &context.clock,
-        );
-        if kind == Kind::Vehicle {
-            let clear_of_dots = has_headway(
-                &context.city,
-                &population.streets,
-                &population.dots,
-                fragment,
-                dot.end,
-                context.clock.beat(),
-            );
-            if !clear_of_dots
-                || (population.streets.cells[cell].stubs > 0
-                    && placement.find_gap(context, population, true).is_none())
-            {
-                return Attempt::NotHere;
-            }
+        if kind == Kind::Vehicle && placement.find_gap(context, population, true).is_none() {
+            return Attempt::NotHere;
         }
         placement.arrive_by(passage, context, self.report);
-        if !population.dots.create(cell, kind, Dot { fade: placement.fade, ..dot }) {
+        if !population.dots.create(cell, kind, placement.as_dot(context)) {
             self.report.hold_back(HeldBack::CAPACITY);
             return Attempt::NotNow;
         }

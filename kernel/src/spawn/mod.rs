@@ -66,7 +66,7 @@ impl Spawner {
     }
 
     fn most_scheduled(&self, context: &Context, kind: Kind) -> usize {
-        most_scheduled(&context.config, kind, context.view.fill.is_active())
+        most_scheduled(&context.config, kind, context.view.fill.is_active)
     }
 }
 

@@ -1,29 +1,48 @@
 //! Turns dots that have come into the stubs' range into stubs, in place.
 
+use throng_layouts::prefetch;
+
 use super::Entrance;
 use crate::dots::record::Dot;
 use crate::dots::{Address, lift, spot_of};
 use crate::frame::fade::Fade;
 use crate::observe::keyhole::Band;
-use crate::observe::{Passage, Spot};
+use crate::observe::{Passage, Spot, Watcher};
 use crate::stubs::place::{self, Placement};
-use crate::{HeldBack, Kind};
+use crate::{HeldBack, Kind, Reason};
+
+/// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
+const LEAST_LEG_M: f32 = 0.02;
 
 impl Entrance<'_> {
     /// Gives the dots of one cell their turn.
     pub(super) fn promote_in(&mut self, cell: usize, kind: Kind) {
         let (context, home) = (self.context, &self.context.city.cells[cell]);
-        let in_reach = context.view.watching(cell).any(|(_, watcher)| {
-            let reach = &watcher.reach[kind];
-            let outer_m = reach.keyhole.in_view_outer_m;
-            home.distance_squared(reach.keyhole.centre.as_dvec2()) <= outer_m * outer_m
-                || home.distance_squared(watcher.eye()) <= reach.guard_m * reach.guard_m
-        });
-        let mut next = self.population.dots.first_block(cell, kind).filter(|_| in_reach);
+        // The discs that hold the stubs' range, of those observers whose range the cell is in.
+        let discs = || {
+            let of_watcher = |(_, watcher): (usize, &Watcher)| {
+                let reach = &watcher.reach[kind];
+                [
+                    (reach.keyhole.centre.as_dvec2(), reach.keyhole.in_view_outer_m),
+                    (watcher.eye(), reach.guard_m),
+                ]
+            };
+            let discs = context.view.watching(cell).flat_map(of_watcher);
+            discs.filter(|&(centre, radius_m)| home.distance_squared(centre) <= radius_m * radius_m)
+        };
+        let mut next = discs().next().and_then(|_| self.population.dots.first_block(cell, kind));
         // Backwards, as a sweep goes, so that a dot can be removed on the way.
         while let Some(block) = next {
-            next = self.population.dots.next_block(block);
-            for address in self.population.dots.addresses_of(block).rev() {
+            let dots = &self.population.dots;
+            next = dots.next_block(block);
+            next.inspect(|&next| prefetch(&dots.blocks[next]));
+            let within = |(centre, radius_m)| {
+                dots.blocks[block].within(kind, &context.clock, home.local(centre), radius_m)
+            };
+            let near = discs().map(within).fold(0, |all, mask| all | mask);
+            for address in
+                dots.addresses_of(block).rev().filter(|address| near >> address.lane() & 1 != 0)
+            {
                 let dot = self.population.dots.get(address);
                 let spot = spot_of(context, cell, kind, &dot);
                 if context
@@ -78,7 +97,9 @@ impl Entrance<'_> {
         if !context.may_spawn() || !self.population.streets.cells[cell].is_loaded {
             return None;
         }
-        if !self.has_budget(kind, cannot_wait) {
+        // One that has just made way for the budget must not come straight back under a new id.
+        let has_made_way = !cannot_wait && self.report.stats.retired_for(Reason::PoolPressure) > 0;
+        if has_made_way || !self.has_budget(kind, cannot_wait) {
             self.report.hold_back(HeldBack::STUB_BUDGET);
             return None;
         }
@@ -109,6 +130,3 @@ impl Entrance<'_> {
         Some(())
     }
 }
-
-/// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
-const LEAST_LEG_M: f32 = 0.02;

@@ -81,7 +81,7 @@ impl Exit<'_> {
     }
 
     fn issue_token(&mut self, stub: Handle) -> Result<Token, Error> {
-        let ticket = Ticket { stub, errand: Errand::Stub, status: Status::Queued };
+        let ticket = Ticket::new(stub, Errand::Stub, Status::Queued);
         self.actors.tokens.issue(self.context, ticket).ok_or(Error::new("token", Problem::Full))
     }
 
@@ -95,7 +95,7 @@ impl Exit<'_> {
             error::at_most("fixed_ids", stubs.fixed.len() + 1, limits.fixed_ids)?;
         }
         require(
-            stubs.store.handles().has_free(clock.long_beat(), reuse_delay(config)),
+            stubs.store.handles().has_free(clock.host_beat(), reuse_delay(config)),
             "stub",
             Problem::Full,
         )?;
@@ -103,7 +103,7 @@ impl Exit<'_> {
         let stubs = &mut self.population.stubs;
         let (handle, location) = stubs
             .store
-            .create(PENDING_TABLE, clock.long_beat(), reuse_delay(config))
+            .create(PENDING_TABLE, clock.host_beat(), reuse_delay(config))
             .ok_or(Error::new("stub", Problem::Full))?;
         let stub = Handle(handle);
         self.actors.tokens.tickets[token.0.index()].stub = stub;

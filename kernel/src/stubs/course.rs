@@ -21,36 +21,36 @@ pub(crate) fn offset_of(offset_m: f32, rate: f32, [since, until]: [u32; 2], time
     offset_m + rate * seconds(ticks_between(since, time).min(ticks_between(since, until)))
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn offset(table: &Table, row: usize, time: u32) -> f32 {
     offset_of(table[OFFSET][row], table[RATE][row], [table[SINCE][row], table[UNTIL][row]], time)
 }
 
-#[inline]
+#[inline(always)]
 fn step(table: &Table, row: usize) -> Vec3 {
     Vec3::new(table[STEP[0]][row], table[STEP[1]][row], table[STEP[2]][row])
 }
 
 /// Where a stub is at an offset: x and y relative to its cell, z in the world.
-#[inline]
+#[inline(always)]
 pub(crate) fn local_point(table: &Table, row: usize, offset_m: f32) -> Vec3 {
     Vec3::new(table[BASE[0]][row], table[BASE[1]][row], table[BASE[2]][row])
         + step(table, row) * offset_m
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn position(table: &Table, row: usize, time: u32) -> DVec3 {
     table[FRAGMENT][row].cell().origin().extend(0.0)
         + local_point(table, row, offset(table, row, time)).as_dvec3()
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn velocity(table: &Table, row: usize) -> Vec3 {
     step(table, row) * table[RATE][row]
 }
 
 /// Sets a stub going from an offset at its travel's speed, as far as its limit and its leg allow.
-#[inline]
+#[inline(always)]
 pub(crate) fn set_going(table: &mut Table, row: usize, offset_m: f32, since: u32) {
     let travel = &table[TRAVEL][row];
     let rate =
@@ -65,7 +65,7 @@ pub(crate) fn set_going(table: &mut Table, row: usize, offset_m: f32, since: u32
 
 /// Lays a stub's leg: from `start`, which is at `offset_m`, to its own side of a fragment's end.
 /// Starting from where it is, rather than from the fragment's start, is what keeps it from jumping.
-#[inline]
+#[inline(always)]
 pub(crate) fn lay_leg(
     table: &mut Table,
     row: usize,

@@ -133,13 +133,17 @@ impl Stubs {
         self.find(stub).map_or(Subject { stub, user: 0 }, |location| self.subject(location))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn spot(&self, context: &Context, kind: Kind, row: usize) -> Spot {
         let table = self.table(kind);
         let fragment = table[FRAGMENT][row];
         let cell = context.city.cell_index(fragment.cell());
-        let point = course::position(table, row, context.clock.now()).as_vec3();
-        Spot { kind, cell, fragment, point, stub: self.handle(Location::new(kind as usize, row)) }
+        let local =
+            course::local_point(table, row, course::offset(table, row, context.clock.now()));
+        let point = fragment.cell().coarse_origin().extend(0.0) + local;
+        let is_occluded =
+            context.view.is_occluded(fragment, || self.handle(Location::new(kind as usize, row)));
+        Spot { kind, cell, fragment, point, is_occluded }
     }
 
     /// Has a stub on a lane looked at in the coming step.
@@ -167,7 +171,7 @@ impl Stubs {
     }
 
     /// Frees a retired stub's row, handle and id.
-    pub fn destroy(&mut self, location: Location, long_beat: u32) {
+    pub fn destroy(&mut self, location: Location, host_beat: u32) {
         let (id, handle) =
             (self.table_at(location)[IDENTITY][location.row()].id, self.handle(location));
         if let Some(index) =
@@ -175,7 +179,7 @@ impl Stubs {
         {
             self.fixed.remove(index);
         }
-        self.store.destroy(location, long_beat);
+        self.store.destroy(location, host_beat);
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -7,6 +7,8 @@ use super::columns::{DUE, FADE, IDENTITY, LOOK, SHOWN, STANDING, TRAVEL};
 use super::traffic::{self, Gap};
 use super::{course, reuse_delay};
 use crate::city::{FragmentId, LaneId};
+use crate::dots::has_headway;
+use crate::dots::record::Dot;
 use crate::frame::fade::Fade;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population, gait};
@@ -49,25 +51,46 @@ impl Placement {
     #[inline]
     pub fn spot(&self, context: &Context) -> Spot {
         let point = context.city.cells[self.cell].origin.as_vec3() + self.point;
-        Spot {
-            kind: self.kind,
-            cell: self.cell,
-            fragment: self.fragment,
-            point,
-            stub: Handle::NULL,
-        }
+        let is_occluded = context.view.is_occluded(self.fragment, Handle::default);
+        Spot { kind: self.kind, cell: self.cell, fragment: self.fragment, point, is_occluded }
     }
 
     pub fn lane(&self, context: &Context) -> LaneId {
         LaneId::new(self.fragment.cell(), context.city.track(self.fragment).lane.into())
     }
 
+    /// A dot that starts here.
+    pub fn as_dot(&self, context: &Context) -> Dot {
+        let mut dot = Dot { look: self.look, fade: self.fade, ..Dot::default() };
+        let fragment = (self.fragment.index(), context.city.track(self.fragment));
+        dot.set_out(self.kind, self.point, self.speed_mps, fragment, &context.clock);
+        dot
+    }
+
+    /// Whether it is a person, or a vehicle with a headway to every dot.
+    pub fn is_clear_of_dots(&self, context: &Context, population: &Population) -> bool {
+        let Population { streets, dots, .. } = population;
+        self.kind == Kind::Person
+            || has_headway(
+                &context.city,
+                streets,
+                dots,
+                self.fragment,
+                self.as_dot(context).end,
+                context.clock.beat(),
+            )
+    }
+
+    /// Its slot, if there is one. One that `appears` from nowhere must be clear of dots too.
     pub fn find_gap(
         &self,
         context: &Context,
         population: &Population,
         appears: bool,
     ) -> Option<Gap> {
+        if appears && !self.is_clear_of_dots(context, population) {
+            return None;
+        }
         let file = (self.lane(context), gait::file(self.kind, self.look));
         traffic::find_gap(context, population, self.kind, file, self.offset_m, appears)
     }
@@ -91,7 +114,7 @@ pub(crate) fn new_background(
     let store = &mut population.stubs.store;
     let Some((handle, location)) = store.create(
         placement.kind as usize,
-        context.clock.long_beat(),
+        context.clock.host_beat(),
         reuse_delay(&context.config),
     ) else {
         report.hold_back(HeldBack::CAPACITY);

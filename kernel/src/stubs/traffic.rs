@@ -15,6 +15,9 @@ use crate::{Kind, PerKind};
 /// The least distance from one centre to the next: a body, and a little.
 pub(crate) const SPACING_M: PerKind<f32> = PerKind::new(0.5, 5.0);
 
+/// Bounds the look back from a gap, through a junction of very short lanes.
+const LANES_BEHIND: u8 = 3;
+
 /// The neighbours that a stub would have.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Gap {
@@ -81,10 +84,9 @@ pub(crate) fn find_gap(
     let (table, now, spacing_m) = (stubs.table(kind), context.clock.now(), SPACING_M[kind]);
     let offset_of = |row| course::offset(table, row, now);
     let link_to = |row: usize| table.members()[row] + 1;
-    let room_behind_m = |row: usize| {
-        let speed = if appears { table[TRAVEL][row].speed_mps } else { 0.0 };
-        spacing_m + speed * speed / (2.0 * context.config.concealment.braking_mps2)
-    };
+    let braking_mps2 = context.config.concealment.braking_mps2;
+    let braking_m = |speed: f32| if appears { speed * speed / (2.0 * braking_mps2) } else { 0.0 };
+    let room_behind_m = |row: usize| spacing_m + braking_m(table[TRAVEL][row].speed_mps);
     let (mut ahead, mut behind) = (None, None);
     for row in stubs.rows_from(kind, streets.queue(city, lane, file).head) {
         if offset_of(row) < offset_m {
@@ -106,15 +108,45 @@ pub(crate) fn find_gap(
     };
     let clear_behind = match behind {
         Some(row) => offset_m - offset_of(row) >= room_behind_m(row),
-        None => cell.previous_links(own).iter().all(|link| {
-            let head = stubs.linked_row(streets.queue(city, link.lane, file).head);
-            head.is_none_or(|row| {
-                offset_m + table[TRAVEL][row].lane_length_m - offset_of(row) >= room_behind_m(row)
-            })
-        }),
+        None => {
+            let is_clear = |row: usize, to_lane_end_m: f32| {
+                to_lane_end_m + table[TRAVEL][row].lane_length_m - offset_of(row)
+                    >= room_behind_m(row)
+            };
+            let longest_m = spacing_m + braking_m(city.top_speed_mps);
+            is_clear_behind(
+                context,
+                population,
+                (lane, offset_m),
+                (longest_m, LANES_BEHIND),
+                &is_clear,
+            )
+        }
     };
     (clear_ahead && clear_behind)
         .then(|| Gap { ahead: ahead.map_or(0, link_to), behind: behind.map_or(0, link_to) })
+}
+
+/// Whether the first vehicle on every way into `lane` `is_clear` of a point `behind_m` along it,
+/// looking back through empty lanes as far as `reach`, in metres and in lanes, allows.
+fn is_clear_behind(
+    context: &Context,
+    population: &Population,
+    (lane, behind_m): (LaneId, f32),
+    reach: (f32, u8),
+    is_clear: &impl Fn(usize, f32) -> bool,
+) -> bool {
+    if behind_m >= reach.0 || reach.1 == 0 {
+        return true;
+    }
+    let (city, cell) = (&*context.city, context.city.cell(lane.cell()));
+    cell.previous_links(&cell.lanes[lane.index()]).iter().all(|link| {
+        let further = (link.lane, behind_m + city.lane_row(link.lane).length_m);
+        match population.stubs.linked_row(population.streets.queue(city, link.lane, 0).head) {
+            Some(row) => is_clear(row, behind_m),
+            None => is_clear_behind(context, population, further, (reach.0, reach.1 - 1), is_clear),
+        }
+    })
 }
 
 /// The gap at the very start of a lane.

@@ -142,7 +142,7 @@ impl World {
             }
             Errand::Actor => {
                 let index = actors.record_for(&population.stubs, token).ok_or(stale)?;
-                actors.release(context, &mut population.stubs, report, index);
+                actors.cancel(context, &mut population.stubs, report, index);
             }
         }
         Ok(())

@@ -86,6 +86,7 @@ impl World {
         digest.add([
             clock.frame,
             clock.elapsed,
+            clock.host_elapsed,
             clock.hour.to_bits(),
             clock.remainder.to_bits(),
             self.survey.due,
@@ -95,9 +96,11 @@ impl World {
             view.dot_share.values(),
             self.survey.dot_range_m.values(),
         ]);
-        digest.add([view.fill.free_steps.unwrap_or(u32::MAX), dots.slots.next, dots.resume_at]);
+        digest.add([view.fill.is_active.into(), dots.slots.next, dots.resume_at]);
         digest.add([view.fill.has_started, self.is_shut_down, self.must_clear_dots].map(u8::from));
-        view.watchers.iter().for_each(|watcher| digest.add([u8::from(watcher.is_blind)]));
+        view.watchers
+            .iter()
+            .for_each(|watcher| digest.add([watcher.filled_for.unwrap_or(u32::MAX)]));
     }
 
     fn hash_ledgers(&self, digest: &mut Digest) {

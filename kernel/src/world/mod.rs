@@ -11,6 +11,7 @@ use std::sync::Arc;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::actors::Actors;
+use crate::api::error::at_most;
 use crate::dots::Dots;
 use crate::frame::clock::Clock;
 use crate::frame::executor::Ambient;
@@ -98,6 +99,7 @@ impl World {
     pub fn configure(&mut self, config: Config) -> Result<(), Error> {
         self.check_between_steps("configure")?;
         config.check_replaces(&self.context.config)?;
+        at_most("commands", self.commands_taken as usize, config.limits.commands)?;
         (self.context.simd, self.context.config) = (config.supported_simd()?, config);
         self.reserve();
         Ok(())

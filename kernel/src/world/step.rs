@@ -174,24 +174,25 @@ impl World {
         match phase {
             Phase::TakeCommands => {}
             Phase::Observe => observe::observe(context, population, survey),
-            Phase::Clock => context.clock.advance(
-                if frozen { 0.0 } else { context.view.dt_seconds },
-                context.config.day_speed,
-            ),
-            Phase::CompleteTokens | Phase::Rank | Phase::AssignTiers if replaying => {}
+            Phase::Clock => {
+                context.clock.advance(context.view.dt_seconds, frozen, context.config.day_speed)
+            }
+            Phase::CompleteTokens | Phase::Rank | Phase::Retire | Phase::AssignTiers
+                if replaying => {}
             Phase::CompleteTokens => {
                 actors.complete_tokens(context, &population.stubs, report);
                 Exit { context, population, actors, deleter, report }.void_requests();
             }
             Phase::Move => motion.run(context, population, report),
             Phase::Rank => ranking.run(context, &motion.due, population, actors),
-            Phase::Retire | Phase::Spawn if frozen => {}
+            Phase::Spawn if frozen => {}
             Phase::Retire => {
                 let mut exit = Exit { context, population, actors, deleter, report };
                 if std::mem::take(&mut self.must_clear_dots) {
                     exit.clear_all_dots();
                 }
                 exit.run(&ranking.doubtful, audit);
+                ranking.regroup(&mut population.stubs);
             }
             Phase::Spawn => {
                 Entrance { context, population, spawner, tokens: &mut actors.tokens, report }

@@ -485,3 +485,34 @@ fn spawning_is_bounded_carries_over_and_starves_no_source() {
     host.run(8.0);
     assert_eq!(host.world.stubs().filter(|stub| stub.priority == Priority::Quest).count(), 100);
 }
+
+#[test]
+fn tokens_time_out_while_the_world_is_paused() {
+    let (mut host, _, token) = with_request();
+    host.gates = Gates::PAUSED;
+    host.run(10.1);
+    assert_eq!(host.ending(token), Some((Status::TimedOut, Obstacle::Host)));
+}
+
+#[test]
+fn a_cancelled_actor_is_disposed_of_once_and_not_asked_for_again_at_once() {
+    let (mut host, stub, token) = with_request();
+    let actor = host.build();
+    for command in [
+        Command::ActorBuilt { token, actor },
+        Command::Cancel { token },
+        Command::ActorBuilt { token, actor },
+    ] {
+        host.submit(command);
+    }
+    host.run(1.0);
+    assert_eq!(
+        (host.actors.len(), host.requests().len(), host.stub(stub).status),
+        (0, 1, Status::StubCreated)
+    );
+    assert!(
+        host.world
+            .submit(Command::ActorFailed { token: Token::from_bits(stub.to_bits()) })
+            .is_err()
+    );
+}

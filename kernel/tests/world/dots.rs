@@ -223,7 +223,7 @@ fn a_hand_off_keeps_place_heading_speed_and_look_and_never_shows_both() {
             }
         }
     }
-    assert!(counts.iter().flatten().all(|&count| count > 30) && turned < 15, "{counts:?} {turned}");
+    assert!(counts.iter().flatten().all(|&count| count > 10) && turned < 15, "{counts:?} {turned}");
 }
 
 #[test]

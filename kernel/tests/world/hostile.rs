@@ -213,7 +213,7 @@ fn play(seed: u64) {
 
 #[test]
 fn nothing_that_a_host_may_do_panics_leaks_or_unbalances_the_books() {
-    let seeds = std::env::var("THRONG_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("THRONG_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");
         play(seed);

@@ -326,3 +326,17 @@ fn a_city_49_km_out_moves_as_one_at_the_origin_does_to_a_centimetre() {
         assert!(positions(centre).abs() < 0.001, "{centre:?}");
     }
 }
+
+#[test]
+fn a_target_far_beyond_what_the_lanes_hold_costs_bounded_work() {
+    // Unbounded, this would try tens of millions of places in every cell, in every step.
+    let mut host = Host::on_grid(|config| {
+        (config.density.per_km, config.budgets) =
+            (PerKind::new(0.0, 200.0), Budgets::totals(400_000, 40_000, 0))
+    });
+    host.submit(Command::SetZone { zone: 0, density: PerKind::both(100.0), budget: 1.0 });
+    let mut extras = Input::new(0.0, &[]);
+    extras.density_scale = PerKind::both(100.0);
+    (0..30).for_each(|_| _ = host.step_with(extras));
+    assert!(host.stats().stubs.vehicles > 100 && host.stats().stubs.vehicles < 10_000);
+}

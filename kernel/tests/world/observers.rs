@@ -156,6 +156,11 @@ fn seen_means_in_the_frustum_within_the_view_distance_and_not_occluded() {
         |observer| (observer.facing, observer.fov_deg) = ([-1.0, 1.0, 0.0], 300.0),
         false
     ));
+    assert!(!arrives_at_once(
+        |observer| (observer.facing[0], observer.fov_deg, observer.vertical_fov_deg) =
+            (-1.0, 360.0, 90.0),
+        false
+    ));
     assert!(arrives_at_once(|_| {}, true));
     assert!(arrives_at_once(|observer| observer.facing = [0.0, 1.0, 0.0], false));
     assert!(arrives_at_once(|observer| observer.view_m = 30.0, false));
@@ -335,4 +340,54 @@ fn without_dots_stubs_still_fill_the_view_of_a_moving_observer() {
     host.observers[0].velocity = [25.0, 0.0, 0.0];
     host.run(20.0);
     assert_both_near(host.fullness(8, 0.0, 350.0), 1.0, 0.12);
+}
+
+#[test]
+fn a_fill_ends_for_each_observer_even_if_limits_or_others_cuts_keep_it_from_finishing() {
+    let mut host = Host::on_grid(|config| {
+        (config.limits.events, config.ranges.dots_m) = (8, PerKind::both(450.0))
+    });
+    host.observers = vec![Observer::new([-1200.0, 7.0, 1.7], [1.0, 0.0, 0.0]), onlooker()];
+    host.observers[1].velocity = [30.0, 0.0, 0.0];
+    let mut watch = PopWatch::default();
+    for step in 0..300 {
+        host.observers[0].cut = step < 150;
+        if step < 120 { _ = host.step() } else { watch.step(&mut host, 1..) }
+    }
+    assert!(!host.stats().filling && watch.fades_seen > 0);
+}
+
+#[test]
+fn an_observer_does_not_inherit_the_fill_of_one_that_leaves() {
+    let mut host = Host::on_grid(|_| {});
+    host.observers = vec![Observer::new([-1200.0, 7.0, 1.7], [1.0, 0.0, 0.0]), onlooker()];
+    (host.observers[0].id, host.observers[1].id) = (1, 2);
+    host = host.filled();
+    host.move_to(-1200.0, 1207.0);
+    host.observers[0].cut = true;
+    assert!(host.step().stats().filling);
+    host.observers.remove(0);
+    assert!(!host.step().stats().filling);
+}
+
+#[test]
+fn a_vehicle_does_not_appear_before_one_that_is_two_lanes_back() {
+    let mut plan = city::CityPlan::default();
+    for (from, to) in [(-300.0, -202.0), (-202.0, -200.0), (-200.0, -197.0)] {
+        cities::add(&mut plan, LaneKind::Road, &[[from, 0.0], [to, 0.0]]);
+    }
+    let mut host = Host::new(
+        &cities::bake(&plan),
+        config(|config| {
+            deserted(config);
+            config.limits.slot_tries = 1;
+        }),
+    )
+    .filled();
+    host.place(Kind::Vehicle, Priority::Story, [-210.0, 0.0, 0.0]);
+    let stub = host
+        .submit(Command::Spawn(Spawn::new(Kind::Vehicle, Priority::Story, [-198.0, 0.0, 0.0])))
+        .stub;
+    host.step();
+    assert_eq!(host.stub(stub).status, Status::Queued);
 }

@@ -238,3 +238,42 @@ fn the_deleter_frees_a_bounded_number_each_frame_in_the_order_that_they_retired(
     let retired = of(|kind| matches!(kind, EventKind::StubRetired { .. }));
     assert!(retired.len() > 300 && of(|kind| kind == EventKind::StubRemoved) == retired);
 }
+
+#[test]
+fn a_retired_stub_stays_hidden_and_off_its_lane_however_long_it_waits_to_be_freed() {
+    let mut host = Host::on_grid(|config| config.limits.deletes = Rate::new(1.0, 1)).filled();
+    host.configure(deserted);
+    host.dt = 0.1;
+    host.run(2.0);
+    let orphans: Vec<Handle> = host.world.orphans().map(|(_, stub)| stub).collect();
+    host.run(1.5);
+    host.watch(140.0, |host| {
+        assert!(
+            orphans
+                .iter()
+                .filter_map(|&stub| host.world.stub(stub))
+                .all(|stub| stub.alpha == 0.0 && stub.lane.is_none())
+        )
+    });
+    assert!(host.world.orphans().len() > 100);
+}
+
+#[test]
+fn a_forced_removal_cuts_a_fade_short_and_works_while_paused() {
+    let mut host = Host::on_grid(|_| {}).filled();
+    let stub = host.place(Kind::Person, Priority::Story, [250.0, 7.0, 0.0]);
+    host.submit(Command::Despawn { stub, force: false });
+    host.run(0.2);
+    host.submit(Command::Despawn { stub, force: true });
+    host.step();
+    assert_eq!(host.stub(stub).alpha, 0.0);
+    host.gates = Gates::PAUSED;
+    host.submit(Command::Shutdown);
+    host.run(0.2);
+    let drawn =
+        |kind| host.world.frame().dots(kind).iter().chain(host.world.frame().stubs(kind).iter());
+    assert!(
+        Kind::ON_LANES.into_iter().flat_map(drawn).all(|instance| instance.alpha == 0.0)
+            && host.actors.is_empty()
+    );
+}
