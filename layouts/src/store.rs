@@ -110,6 +110,12 @@ impl Store {
         self.locations[index as usize]
     }
 
+    /// Asks for what [`Self::location`] reads.
+    #[inline]
+    pub fn fetch_location(&self, index: u32) {
+        crate::prefetch(&self.locations[index as usize]);
+    }
+
     /// The handle of the member in a row.
     #[inline]
     pub fn handle(&self, location: Location) -> RawHandle {

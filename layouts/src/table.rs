@@ -173,19 +173,36 @@ impl Table {
     }
 }
 
+/// Panics unless a column has room for `rows` values of `T`.
+#[inline(always)]
+fn assert_holds<T>(column: &[CacheLine], rows: usize) {
+    const { assert!(align_of::<T>() <= align_of::<CacheLine>() && size_of::<T>() > 0) };
+    assert!(rows <= size_of_val(column) / size_of::<T>(), "the table lacks this component");
+}
+
+#[allow(
+    unsafe_code,
+    reason = "scalar code indexes columns all the time, and checked casts cost most of that"
+)]
 impl<T: Pod> Index<Key<T>> for Table {
     type Output = [T];
 
     #[inline(always)]
     fn index(&self, key: Key<T>) -> &[T] {
-        bytemuck::cast_slice(&self.bytes(key.0)[..self.len() * size_of::<T>()])
+        let (column, rows) = (&self.columns[usize::from(key.0.id)], self.members.len());
+        assert_holds::<T>(column, rows);
+        // SAFETY: the column is initialised, aligned for `T` and long enough, and any bytes are a `T`.
+        unsafe { std::slice::from_raw_parts(column.as_ptr().cast(), rows) }
     }
 }
 
+#[allow(unsafe_code, reason = "as for `Index`")]
 impl<T: Pod> IndexMut<Key<T>> for Table {
     #[inline(always)]
     fn index_mut(&mut self, key: Key<T>) -> &mut [T] {
-        let column: &mut [u8] = bytemuck::cast_slice_mut(&mut self.columns[usize::from(key.0.id)]);
-        bytemuck::cast_slice_mut(&mut column[..self.members.len() * size_of::<T>()])
+        let (column, rows) = (&mut self.columns[usize::from(key.0.id)], self.members.len());
+        assert_holds::<T>(column, rows);
+        // SAFETY: as for `Index`. The borrow is exclusive, and a `T` has no padding to leave unset.
+        unsafe { std::slice::from_raw_parts_mut(column.as_mut_ptr().cast(), rows) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::{DVec2, DVec3, Vec2, Vec3};
+use glam::{DVec2, DVec3, I16Vec3, Vec2, Vec3};
 
 use super::{CellId, FragmentId, LaneFlags, LaneId, LaneKind, WorkPoint};
 use crate::Kind;
@@ -17,7 +17,7 @@ pub(crate) const OVERHANG_M: f64 = MAX_LANE_M / 2.0 + 26.0;
 
 #[inline]
 pub(crate) fn to_metres(units: [i16; 3]) -> Vec3 {
-    Vec3::from(units.map(f32::from)) * (1.0 / UNITS_PER_M)
+    I16Vec3::from(units).as_vec3() * (1.0 / UNITS_PER_M)
 }
 
 /// All that moving along a fragment needs, in half a cache line.

@@ -10,7 +10,7 @@ mod slide;
 pub(crate) mod slots;
 
 use bytemuck::Zeroable;
-use throng_layouts::{LANES, Lanes, allocated_bytes, reserve_total};
+use throng_layouts::{LANES, Lanes, allocated_bytes, prefetch, reserve_total};
 
 use crate::config::budgets::with_headroom;
 use crate::frame::clock::beats_between;
@@ -138,6 +138,13 @@ impl Dots {
 
     pub fn any_in(&self, cell: usize) -> bool {
         self.lists[cell] != PerKind::both(NO_BLOCK)
+    }
+
+    #[inline]
+    pub fn fetch_first_headers(&self, cell: usize) {
+        for block in Kind::ON_LANES.into_iter().filter_map(|kind| self.first_block(cell, kind)) {
+            prefetch(&self.headers[block]);
+        }
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! function of that and the time.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
+use glam::{I16Vec3, Vec2, Vec3};
 use throng_layouts::{LANES, Lanes, lanes};
 
 use crate::city::cell::{Track, UNITS_PER_M, to_metres};
@@ -117,7 +117,7 @@ impl Block {
 /// Rounds to the nearest unit without the call that `round` is on a baseline x86-64.
 #[inline]
 fn quantise(value: Vec3) -> [i16; 3] {
-    value.to_array().map(|units| (units + 0.5_f32.copysign(units)) as i16)
+    (value + Vec3::splat(0.5).copysign(value)).as_i16vec3().into()
 }
 
 /// The seconds from now until a beat.
@@ -141,7 +141,7 @@ fn beats_for(distance_m: f32, speed_mps: f32) -> u16 {
 impl Dot {
     #[inline]
     pub fn velocity_mps(&self, kind: Kind) -> Vec3 {
-        Vec3::from(self.velocity.map(f32::from)) * VELOCITY_UNIT_MPS[kind]
+        I16Vec3::from(self.velocity).as_vec3() * VELOCITY_UNIT_MPS[kind]
     }
 
     /// Where it is now, relative to its cell.

@@ -94,6 +94,9 @@ pub(crate) struct Streets {
     /// The cells that are wanted, watched or have dots. No other costs anything in a step.
     pub active: Vec<u32>,
     pub zones: Vec<ZoneState>,
+    /// The lanes that are not open and the cells that are not loaded. Mostly none, which saves
+    /// looking at a cell.
+    restrictions: usize,
 }
 
 impl Streets {
@@ -113,6 +116,7 @@ impl Streets {
         let mut streets = Self {
             cells: city.cells.iter().map(state).collect(),
             active: Vec::with_capacity(city.cells.len()),
+            restrictions: 0,
             zones: city
                 .zones()
                 .iter()
@@ -153,7 +157,15 @@ impl Streets {
 
     #[inline]
     pub fn lane_state(&self, city: &City, lane: LaneId) -> LaneState {
+        if self.restrictions == 0 {
+            return LaneState::Open;
+        }
         self.cells[city.cell_index(lane.cell())].lane_state(lane.index())
+    }
+
+    #[inline]
+    pub fn is_loaded(&self, cell: usize) -> bool {
+        self.restrictions == 0 || self.cells[cell].is_loaded
     }
 
     #[inline]
@@ -235,8 +247,9 @@ impl Streets {
         let cell = city.cell_index(lane.cell());
         let state = &mut self.cells[cell];
         let old = std::mem::replace(&mut state.lane_states[lane.index()], new);
-        state.unopen_lanes = state.unopen_lanes + u16::from(new != LaneState::Open)
-            - u16::from(old != LaneState::Open);
+        let change = i16::from(new != LaneState::Open) - i16::from(old != LaneState::Open);
+        state.unopen_lanes = state.unopen_lanes.wrapping_add_signed(change);
+        self.restrictions = self.restrictions.wrapping_add_signed(change.into());
         if (old == LaneState::Closed) != (new == LaneState::Closed) {
             state.has_new_closure = true;
             self.measure(city, cell);
@@ -244,7 +257,8 @@ impl Streets {
     }
 
     pub fn set_loaded(&mut self, city: &City, cell: usize, loaded: bool) {
-        self.cells[cell].is_loaded = loaded;
+        let was_loaded = std::mem::replace(&mut self.cells[cell].is_loaded, loaded);
+        self.restrictions = self.restrictions + usize::from(was_loaded) - usize::from(loaded);
         self.measure(city, cell);
     }
 

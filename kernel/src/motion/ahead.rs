@@ -1,12 +1,12 @@
 //! Looks along a stub's way for what it must keep its distance from. It only reads, so any number of
 //! stubs can look at once.
 
-use throng_layouts::{Location, Table};
+use throng_layouts::{LANES, Location, Table, prefetch};
 
 use super::follow::MANNER;
 use crate::city::LaneId;
 use crate::frame::{Context, Population};
-use crate::stubs::columns::{TRAVEL, Travel};
+use crate::stubs::columns::{OFFSET, TRAVEL, Travel};
 use crate::stubs::course;
 use crate::stubs::traffic::SPACING_M;
 use crate::{Kind, LaneState};
@@ -74,14 +74,55 @@ impl Lookout<'_> {
         if let Some(leader) = self.population.stubs.linked_row(travel.ahead) {
             self.follow(&mut outlook, leader, -offset_m);
         }
-        let (manner, speed) = (MANNER[self.kind], travel.free_speed_mps.max(travel.speed_mps));
-        let sight_m =
-            manner.standing_m + speed * (manner.gap_seconds + speed / (2.0 * manner.braking_mps2));
+        let sight_m = self.sight_m(travel);
         let left_m = travel.lane_length_m - offset_m;
         if left_m < sight_m && travel.lane != LaneId::NONE {
             self.look_beyond(&mut outlook, row, left_m, sight_m);
         }
         outlook
+    }
+
+    /// Asks for what a batch of stubs will look at, a link of each chain of addresses at a time, so
+    /// that the misses overlap.
+    pub fn fetch_ahead(&self, rows: &[u32]) {
+        let (city, Population { streets, stubs, .. }) = (&*self.context.city, self.population);
+        let (travels, offsets) = (&self.table[TRAVEL], &self.table[OFFSET]);
+        let (mut next_lanes, mut count) = ([(LaneId::NONE, 0); LANES], 0);
+        for row in rows.iter().map(|&row| row as usize) {
+            let travel = &travels[row];
+            stubs.store.fetch_location(travel.ahead.saturating_sub(1));
+            if travel.lane_length_m - offsets[row] < self.sight_m(travel)
+                && travel.next_lane != LaneId::NONE
+            {
+                let cell = city.cell_index(travel.next_lane.cell());
+                prefetch(&city.cells[cell].lanes);
+                prefetch(&city.cells[cell].links);
+                prefetch(&streets.cells[cell].queues);
+                (next_lanes[count], count) = ((travel.next_lane, cell), count + 1);
+            }
+        }
+        for leader in rows.iter().filter_map(|&row| stubs.linked_row(travels[row as usize].ahead)) {
+            course::fetch_offset(self.table, leader);
+            prefetch(&travels[leader].speed_mps);
+            prefetch(&travels[leader].way);
+        }
+        for &(lane, cell) in &next_lanes[..count] {
+            prefetch(&city.cells[cell].lanes[lane.index()]);
+            prefetch(&streets.cells[cell].queues[lane.index()]);
+        }
+        for &(lane, cell) in &next_lanes[..count] {
+            let cell = &city.cells[cell];
+            cell.links
+                .get(cell.lanes[lane.index()].first_link as usize)
+                .inspect(|&link| prefetch(link));
+        }
+    }
+
+    /// How far ahead anything can matter to a stub's speed.
+    #[inline]
+    fn sight_m(&self, travel: &Travel) -> f32 {
+        let (manner, speed) = (MANNER[self.kind], travel.free_speed_mps.max(travel.speed_mps));
+        manner.standing_m + speed * (manner.gap_seconds + speed / (2.0 * manner.braking_mps2))
     }
 
     fn look_beyond(&self, outlook: &mut Outlook, row: usize, mut distance_m: f32, sight_m: f32) {

@@ -6,7 +6,7 @@ pub(crate) mod follow;
 mod turn;
 
 use glam::DVec3;
-use throng_layouts::{LANES, Location, allocated_bytes, reserve_total};
+use throng_layouts::{LANES, Location, allocated_bytes, prefetch, reserve_total};
 
 use crate::city::LaneId;
 use crate::frame::clock::ROUND_SECONDS;
@@ -143,9 +143,18 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Proposal]) {
     let Lookout { context, table, kind, time, .. } = *lookout;
     let (travels, standings) = (&table[TRAVEL], &table[STANDING]);
     let (mut outlooks, mut speeds) = (Outlooks::default(), [0.0; LANES]);
+    let mut coming = rows.iter().skip(LANES).map(|&row| row as usize);
     for (rows, proposals) in rows.chunks(LANES).zip(proposals.chunks_mut(LANES)) {
+        lookout.fetch_ahead(rows);
         for (lane, (&row, proposal)) in rows.iter().zip(&mut *proposals).enumerate() {
             let row = row as usize;
+            if let Some(coming) = coming.next() {
+                prefetch(&travels[coming]);
+                // Rows come due in runs, so asking for one in a few covers the narrow columns.
+                if coming.is_multiple_of(LANES / 2) {
+                    course::fetch_offset(table, coming);
+                }
+            }
             let offset_m = course::offset(table, row, time);
             let outlook = lookout.look(row, offset_m);
             let every_step = standings[row].has(Marks::EVERY_STEP) || context.view.has_jumped;

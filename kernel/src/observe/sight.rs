@@ -48,7 +48,8 @@ impl Sight {
         let offset = centre - self.eye;
         let reaches = |normal: Vec3| offset.dot(normal) <= half_size.dot(normal.abs());
         let sides = |angle: Vec2, aside: Vec3| {
-            [aside, -aside].map(|aside| reaches(aside * angle.x - self.forward * angle.y))
+            let (aside, back) = (aside * angle.x, self.forward * -angle.y);
+            [reaches(back + aside), reaches(back - aside)]
         };
         let ([right, left], [top, bottom]) =
             (sides(self.horizontal, self.right), sides(self.vertical, self.up));

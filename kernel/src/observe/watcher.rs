@@ -51,6 +51,8 @@ pub(crate) struct Reach {
     /// come too late.
     pub guard_m: f32,
     pub every_step_m: f32,
+    /// The fastest that it and a member can now be nearing each other.
+    pub closing_mps: f32,
     /// Whether the keyhole can shrink no further.
     pub is_least: bool,
 }
@@ -206,13 +208,15 @@ impl Reach {
             lowest_z: position.z - ranges.height_m - if flying { observer.altitude_m } else { 0.0 },
             highest_z: position.z + ranges.height_m,
         };
-        let every_step_m = EVERY_STEP_M + (speed + member_speed) * ROUND_SECONDS;
+        let closing_mps = speed + member_speed;
+        let every_step_m = EVERY_STEP_M + closing_mps * ROUND_SECONDS;
         Self {
             keyhole,
             scale: scale * zoom,
             fade_m,
             guard_m,
             every_step_m,
+            closing_mps,
             is_least: range_m * zoom <= guard_m,
         }
     }

@@ -4,7 +4,7 @@ mod records;
 pub(crate) mod stubs;
 
 use glam::DVec3;
-use throng_layouts::{LANES, allocated_bytes, reserve_total};
+use throng_layouts::{LANES, allocated_bytes, prefetch, reserve_total};
 
 use crate::actors::{Actors, Record, Stage};
 use crate::api::instances::{InstanceBuffer, opacity, radians};
@@ -23,6 +23,8 @@ use stubs::{Origin, Pose};
 
 /// Batches that are worth a thread.
 const GRAIN_BATCHES: usize = 256;
+/// The cells between asking for memory and needing it.
+const FETCH_AHEAD: usize = 8;
 /// An actor that nobody sees needs its body updated, and its mind run, this many times less often.
 const UNSEEN_SLOWDOWN: f32 = 4.0;
 /// An unseen actor's body is advised no shorter an interval.
@@ -97,7 +99,13 @@ impl Output {
     fn list_runs(&mut self, context: &Context, population: &Population) {
         self.runs.people.clear();
         self.runs.vehicles.clear();
-        for index in population.streets.active.iter().map(|&cell| cell as usize) {
+        let active = population.streets.active.iter().map(|&cell| cell as usize);
+        let mut coming = active.clone().skip(FETCH_AHEAD);
+        for index in active {
+            if let Some(coming) = coming.next() {
+                prefetch(&context.city.cells[coming].origin);
+                population.dots.fetch_first_headers(coming);
+            }
             let cell = &context.city.cells[index];
             if context.config.dot_output != DotOutput::All
                 && !context.view.watching(index).any(|(_, watcher)| sees_some(watcher, cell))

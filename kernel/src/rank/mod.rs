@@ -16,11 +16,13 @@ use crate::observe::Spot;
 use crate::stubs::columns::{DUE, FADE, Marks, STANDING, TRAVEL};
 use crate::stubs::{Stubs, course, kind_at};
 use crate::{Gates, Handle, Kind, PerKind};
-use importance::{Importance, Prospects};
+use importance::{Importance, Prospects, could_beat};
 
 /// Further than any point of interest matters.
 const NO_INTEREST_SQUARED: f32 = 1.0e12;
 
+/// The rows between asking for memory and needing it.
+const FETCH_AHEAD: usize = 16;
 /// Rows that are regrouped in one step.
 const MOST_STRAYS: usize = 256;
 
@@ -82,6 +84,7 @@ impl Ranking {
             self.doubtful[kind].clear();
             let busy = std::mem::take(&mut self.busy[kind]);
             let over_budget = population.stubs.living[kind] > context.stub_allowance(kind);
+
             for (&row, regard) in due[kind].iter().zip(&self.regards) {
                 let contends = contend(&population.stubs, actors, kind, row as usize, regard);
                 if note(context, &mut population.stubs, (kind, row as usize), regard, contends)
@@ -132,8 +135,14 @@ impl Judge<'_> {
         let ranges = &self.context.config.ranges;
         let range_m = if ranges.grow_to_budget { f32::MAX } else { ranges.actors_m[self.kind] };
         let (mut prospects, mut scores) = ([Prospects::default()], [[0.0; LANES]]);
+        let table = self.population.stubs.table(self.kind);
+        let mut coming = rows.iter().skip(FETCH_AHEAD).map(|&row| row as usize);
         for (rows, regards) in rows.chunks(LANES).zip(regards.chunks_mut(LANES)) {
             for (lane, (&row, regard)) in rows.iter().zip(&mut *regards).enumerate() {
+                // Rows come due in runs, so asking for one in a few covers their cache lines.
+                if let Some(coming) = coming.next().filter(|row| row.is_multiple_of(FETCH_AHEAD)) {
+                    course::fetch_position(table, coming);
+                }
                 *regard = self.regard(row as usize, &mut prospects[0], lane);
             }
             self.context.simd.run(Importance {
@@ -153,8 +162,7 @@ impl Judge<'_> {
         let mut regard = self.relate(&spot);
         let table = population.stubs.table(kind);
         let standing = &table[STANDING][row];
-        let eligible =
-            standing.retired().is_none() && population.streets.cells[spot.cell].is_loaded;
+        let eligible = standing.retired().is_none() && population.streets.is_loaded(spot.cell);
         if regard.distance_m == f32::MAX || !eligible {
             // No favour puts it out of any range.
             prospects.favour[lane] = 0.0;
@@ -162,9 +170,21 @@ impl Judge<'_> {
         }
         regard.distance_m = regard.distance_m.sqrt();
         let watcher = &context.view.watchers[usize::from(regard.observer)];
+        let (scale, latency) = (watcher.reach[kind].scale, context.config.actors.latency_seconds);
+        let favour = scale * actors.favour(standing, &context.config);
+        if standing.is_background()
+            && standing.actor == 0
+            && context.view.points_of_interest.is_empty()
+        {
+            let nearest_m = regard.distance_m * scale - watcher.reach[kind].closing_mps * latency;
+            if !could_beat(actors.thresholds[usize::from(regard.observer)][kind], nearest_m, favour)
+            {
+                prospects.favour[lane] = 0.0;
+                return regard;
+            }
+        }
         let offset = spot.point - watcher.sight.eye;
-        let drift = (course::velocity(table, row).xy() - watcher.velocity)
-            * context.config.actors.latency_seconds;
+        let drift = (course::velocity(table, row).xy() - watcher.velocity) * latency;
         let interest = context
             .view
             .points_of_interest
@@ -174,8 +194,7 @@ impl Judge<'_> {
             offset.into();
         (prospects.drift[0][lane], prospects.drift[1][lane]) = drift.into();
         prospects.interest_squared[lane] = interest.fold(NO_INTEREST_SQUARED, f32::min);
-        prospects.favour[lane] =
-            watcher.reach[kind].scale * actors.favour(standing, &context.config);
+        prospects.favour[lane] = favour;
         prospects.priority[lane] = standing.priority() as u8;
         prospects.is_seen[lane] = regard.is_seen || standing.has(Marks::REMEMBERED);
         regard

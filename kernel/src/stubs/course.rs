@@ -1,7 +1,7 @@
 //! A stub's course: where it is as a function of time. Between updates nothing need be written.
 
 use glam::{DVec3, Vec3};
-use throng_layouts::Table;
+use throng_layouts::{Table, prefetch};
 
 use super::columns::{BASE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SINCE, STEP, TRAVEL, UNTIL};
 use crate::Kind;
@@ -47,6 +47,26 @@ pub(crate) fn position(table: &Table, row: usize, time: u32) -> DVec3 {
 #[inline(always)]
 pub(crate) fn velocity(table: &Table, row: usize) -> Vec3 {
     step(table, row) * table[RATE][row]
+}
+
+/// Asks for what [`offset`] reads of a row.
+#[inline(always)]
+pub(crate) fn fetch_offset(table: &Table, row: usize) {
+    prefetch(&table[OFFSET][row]);
+    prefetch(&table[RATE][row]);
+    prefetch(&table[SINCE][row]);
+    prefetch(&table[UNTIL][row]);
+}
+
+/// Asks for what [`position`] reads of a row.
+#[inline(always)]
+pub(crate) fn fetch_position(table: &Table, row: usize) {
+    fetch_offset(table, row);
+    prefetch(&table[FRAGMENT][row]);
+    for axis in 0..3 {
+        prefetch(&table[BASE[axis]][row]);
+        prefetch(&table[STEP[axis]][row]);
+    }
 }
 
 /// Sets a stub going from an offset at its travel's speed, as far as its limit and its leg allow.
