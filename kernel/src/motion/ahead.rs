@@ -71,10 +71,12 @@ impl Lookout<'_> {
             way: Way::Open,
             next_lane: travel.next_lane,
         };
-        if let Some(leader) = self.population.stubs.linked_row(travel.ahead) {
+        let sight_m = self.sight_m(travel);
+        if travel.ahead != 0 && self.is_known_clear(travel, offset_m) {
+            outlook.room_m = travel.limit_m - offset_m;
+        } else if let Some(leader) = self.population.stubs.linked_row(travel.ahead) {
             self.follow(&mut outlook, leader, -offset_m);
         }
-        let sight_m = self.sight_m(travel);
         let left_m = travel.lane_length_m - offset_m;
         if left_m < sight_m && travel.lane != LaneId::NONE {
             self.look_beyond(&mut outlook, row, left_m, sight_m);
@@ -88,9 +90,13 @@ impl Lookout<'_> {
         let (city, Population { streets, stubs, .. }) = (&*self.context.city, self.population);
         let (travels, offsets) = (&self.table[TRAVEL], &self.table[OFFSET]);
         let (mut next_lanes, mut count) = ([(LaneId::NONE, 0); LANES], 0);
+        let (mut leaders, mut leader_count) = ([0; LANES], 0);
         for row in rows.iter().map(|&row| row as usize) {
             let travel = &travels[row];
-            stubs.store.fetch_location(travel.ahead.saturating_sub(1));
+            if travel.ahead != 0 && !self.is_known_clear(travel, offsets[row]) {
+                stubs.store.fetch_location(travel.ahead - 1);
+                (leaders[leader_count], leader_count) = (travel.ahead, leader_count + 1);
+            }
             if travel.lane_length_m - offsets[row] < self.sight_m(travel)
                 && travel.next_lane != LaneId::NONE
             {
@@ -101,7 +107,7 @@ impl Lookout<'_> {
                 (next_lanes[count], count) = ((travel.next_lane, cell), count + 1);
             }
         }
-        for leader in rows.iter().filter_map(|&row| stubs.linked_row(travels[row as usize].ahead)) {
+        for leader in leaders[..leader_count].iter().filter_map(|&link| stubs.linked_row(link)) {
             course::fetch_offset(self.table, leader);
             prefetch(&travels[leader].speed_mps);
             prefetch(&travels[leader].way);
@@ -116,6 +122,13 @@ impl Lookout<'_> {
                 .get(cell.lanes[lane.index()].first_link as usize)
                 .inspect(|&link| prefetch(link));
         }
+    }
+
+    /// Whether a stub's leader was out of its sight when last looked at. Nobody moves backwards, and
+    /// whoever comes between lowers the limit, so there is no need to look again yet.
+    #[inline]
+    fn is_known_clear(&self, travel: &Travel, offset_m: f32) -> bool {
+        travel.limit_m - offset_m > self.sight_m(travel)
     }
 
     /// How far ahead anything can matter to a stub's speed.

@@ -12,7 +12,7 @@ use crate::frame::executor::map_parts;
 use crate::frame::fade::Fade;
 use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way};
-use crate::observe::Spot;
+use crate::observe::{Spot, Watcher};
 use crate::stubs::columns::{DUE, FADE, Marks, STANDING, TRAVEL};
 use crate::stubs::{Stubs, course, kind_at};
 use crate::{Gates, Handle, Kind, PerKind};
@@ -37,7 +37,6 @@ struct Regard {
     is_seen_nearby: bool,
     is_close: bool,
     is_kept: bool,
-    is_near: bool,
 }
 
 #[derive(Debug, Default)]
@@ -196,8 +195,18 @@ impl Judge<'_> {
         prospects.interest_squared[lane] = interest.fold(NO_INTEREST_SQUARED, f32::min);
         prospects.favour[lane] = favour;
         prospects.priority[lane] = standing.priority() as u8;
+        regard.is_seen = regard.is_seen_nearby
+            || context.view.watching(spot.cell).any(|(_, watcher)| self.is_seen_by(watcher, &spot));
         prospects.is_seen[lane] = regard.is_seen || standing.has(Marks::REMEMBERED);
         regard
+    }
+
+    #[inline]
+    fn is_seen_by(&self, watcher: &Watcher, spot: &Spot) -> bool {
+        let view = &self.context.view;
+        !view.screen_faded
+            && !spot.is_occluded
+            && watcher.sight.sees(spot.point, view.body_radius_m[self.kind])
     }
 
     /// What follows from the observers alone. The distance is left squared.
@@ -205,17 +214,17 @@ impl Judge<'_> {
     fn relate(&self, spot: &Spot) -> Regard {
         let (view, kind) = (&self.context.view, self.kind);
         let memory_m = self.context.config.concealment.memory_range_m;
-        let hidden = view.screen_faded || spot.is_occluded;
+
         let mut regard = Regard { distance_m: f32::MAX, ..Regard::default() };
         for (index, watcher) in view.watching(spot.cell) {
             let (reach, squared) =
                 (&watcher.reach[kind], watcher.level_distance_squared(spot.point));
-            let sees = !hidden & watcher.sight.sees(spot.point, view.body_radius_m[kind]);
-            regard.is_seen |= sees;
-            regard.is_seen_nearby |= sees & !watcher.is_blind & (squared < memory_m * memory_m);
+            regard.is_seen_nearby |= squared < memory_m * memory_m
+                && !watcher.is_blind
+                && self.is_seen_by(watcher, spot);
             regard.is_close |= squared < reach.every_step_m * reach.every_step_m;
-            regard.is_near |= squared < reach.guard_m * reach.guard_m;
-            regard.is_kept |= watcher.keeps(kind, spot.point, 0.0);
+
+            regard.is_kept = regard.is_kept || watcher.keeps(kind, spot.point, 0.0);
             let scaled = squared / (reach.scale * reach.scale);
             if scaled < regard.distance_m {
                 (regard.distance_m, regard.observer) = (scaled, index as u16);
@@ -263,10 +272,8 @@ fn note(
     let fade = table[FADE][row];
     if fade.way != Fade::NONE {
         // A fill may end before a fade that began far from where its observer has cut to.
-        let cut_short = context.view.has_jumped
-            && regard.is_near
-            && !fade.is_out()
-            && is_unwatched(context, stubs, kind, row);
+        let cut_short =
+            context.view.has_jumped && !fade.is_out() && is_unwatched(context, stubs, kind, row);
         stubs.table_mut(kind)[FADE][row] =
             if cut_short { Fade::default() } else { fade.settled(clock.beat()) };
     }

@@ -159,7 +159,7 @@ pub(crate) fn join(
 
     traffic::take_slot(context, population, kind, row, placement.lane(context), gap);
     let stubs = &mut population.stubs;
-    traffic::hold_back_follower(stubs, kind, row);
+    traffic::limit_newcomer(stubs, kind, row, now);
     stubs.count(kind, row, true);
     report.stats.spawned += 1;
     report.emit(stubs.subject(Location::new(kind as usize, row)), EventKind::StubCreated);

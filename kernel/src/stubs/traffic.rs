@@ -183,14 +183,21 @@ pub(crate) fn take_slot(
     *behind.map_or(&mut queue.tail, |behind| &mut travels[behind].ahead) = link;
 }
 
-/// Keeps whoever is behind a stub that has just been put on a lane from running into it.
-pub(crate) fn hold_back_follower(stubs: &mut Stubs, kind: Kind, row: usize) {
-    let Some(follower) = stubs.linked_row(stubs.table(kind)[TRAVEL][row].behind) else { return };
+/// Keeps a stub that has just been put on a lane from running into whoever is ahead, and whoever is
+/// behind from running into it.
+pub(crate) fn limit_newcomer(stubs: &mut Stubs, kind: Kind, row: usize, now: u32) {
+    let travel = stubs.table(kind)[TRAVEL][row];
+    let pairs = [
+        stubs.linked_row(travel.ahead).map(|ahead| (ahead, row)),
+        stubs.linked_row(travel.behind).map(|behind| (row, behind)),
+    ];
     let table = stubs.table_mut(kind);
-    let limit_m = table[OFFSET][row] - SPACING_M[kind];
-    if limit_m < table[TRAVEL][follower].limit_m {
-        table[TRAVEL][follower].limit_m = limit_m;
-        course::set_going(table, follower, table[OFFSET][follower], table[SINCE][follower]);
+    for (leader, follower) in pairs.into_iter().flatten() {
+        let limit_m = course::offset(table, leader, now) - SPACING_M[kind];
+        if limit_m < table[TRAVEL][follower].limit_m {
+            table[TRAVEL][follower].limit_m = limit_m;
+            course::set_going(table, follower, table[OFFSET][follower], table[SINCE][follower]);
+        }
     }
 }
 

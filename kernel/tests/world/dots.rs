@@ -236,7 +236,7 @@ fn nothing_piles_up_or_thins_out_at_the_border() {
     host = host.filled();
     host.run(30.0);
     for (inner_m, outer_m) in [(0.0, 300.0), (300.0, 400.0), (400.0, 500.0)] {
-        assert_both_near(host.fullness(60, inner_m, outer_m), 1.0, 0.12);
+        assert_both_near(host.fullness(150, inner_m, outer_m), 1.0, 0.12);
     }
 }
 

@@ -204,11 +204,16 @@ fn paused_and_replaying_worlds_stand_still_and_only_a_paused_one_serves_actors()
     for gate in [Gates::PAUSED, Gates::REPLAY] {
         let mut host = Host::on_grid(|_| {}).filled();
         host.run(1.0);
-        let (before, requests) = (host.members(Kind::Vehicle), host.requests().len());
+        let vehicles = |host: &Host| {
+            let mut members = host.members(Kind::Vehicle);
+            members.sort_by(|a, b| a.partial_cmp(b).unwrap());
+            members
+        };
+        let (before, requests) = (vehicles(&host), host.requests().len());
         host.gates = gate;
         host.move_to(-100.0, 7.0);
         host.run(1.0);
-        assert_eq!(host.members(Kind::Vehicle), before);
+        assert!(vehicles(&host) == before);
         assert_eq!(host.requests().len() > requests, gate == Gates::PAUSED);
     }
 }

@@ -373,7 +373,7 @@ fn an_observer_does_not_inherit_the_fill_of_one_that_leaves() {
 #[test]
 fn a_vehicle_does_not_appear_before_one_that_is_two_lanes_back() {
     let mut plan = city::CityPlan::default();
-    for (from, to) in [(-300.0, -202.0), (-202.0, -200.0), (-200.0, -197.0)] {
+    for (from, to) in [(-300.0, -202.0), (-202.0, -200.0), (-200.0, -100.0)] {
         cities::add(&mut plan, LaneKind::Road, &[[from, 0.0], [to, 0.0]]);
     }
     let mut host = Host::new(
