@@ -227,7 +227,7 @@ fn a_hand_off_keeps_place_heading_speed_and_look_and_never_shows_both() {
 }
 
 #[test]
-fn nothing_piles_up_or_thins_out_at_the_border() {
+fn the_density_holds_on_both_sides_of_the_border() {
     let mut host = Host::on_grid(|config| {
         config.ranges.stubs_m = PerKind::both(400.0);
         config.ranges.dots_m = PerKind::both(1000.0);
@@ -236,7 +236,11 @@ fn nothing_piles_up_or_thins_out_at_the_border() {
     host = host.filled();
     host.run(30.0);
     for (inner_m, outer_m) in [(0.0, 300.0), (300.0, 400.0), (400.0, 500.0)] {
-        assert_both_near(host.fullness(150, inner_m, outer_m), 1.0, 0.12);
+        let fullness = host.fullness(150, inner_m, outer_m);
+        println!("{inner_m} to {outer_m} m: {fullness:?}");
+        assert_near(fullness.people, 1.0, 0.06);
+        // Stubs brake for turns and dots do not, so the same flow is denser on the stubs' side.
+        assert_near(fullness.vehicles, 1.0, 0.15);
     }
 }
 
