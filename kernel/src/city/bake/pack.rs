@@ -24,8 +24,9 @@ const LEAST_SPEED_MPS: f32 = 1.0;
 const LEAST_TURN_SPEED_MPS: f32 = 4.0;
 /// The sideways acceleration that drivers accept in a turn.
 const TURN_ACCELERATION_MPS2: f32 = 3.0;
-/// How much likelier a stub is to go straight on than to turn.
-const STRAIGHT_ON_PREFERENCE: f32 = 3.0;
+/// How much likelier a stub is to go straight on than to turn: four in five do, at a crossroads.
+/// More turning would slow stubs below the dots, and so bunch them at the border between the two.
+const STRAIGHT_ON_PREFERENCE: f32 = 8.0;
 const MAX_HEIGHT_SPAN_M: f64 = 500.0;
 
 pub(super) struct Parts<'a> {
