@@ -8,7 +8,9 @@ mod store;
 mod table;
 
 pub use handle::{HandlePool, RawHandle};
-pub use simd::{LANES, Lanes, Pass, Simd, SupportedSimd, lanes, prefetch, set_bits};
+pub use simd::{
+    LANES, Lanes, Pass, Simd, SupportedSimd, greater, lanes, lesser, prefetch, set_bits,
+};
 pub use store::{Location, Store};
 pub use table::{Component, Key, Table};
 

@@ -1,7 +1,7 @@
 //! The batch pass that chooses speeds: the fastest from which a stub could still stop behind
 //! whoever is ahead, should that one brake (Krauss's safe speed).
 
-use throng_layouts::{Lanes, Pass, lanes};
+use throng_layouts::{Lanes, Pass, lanes, lesser};
 
 use crate::PerKind;
 
@@ -41,11 +41,6 @@ pub(crate) struct Follow<'a> {
     pub manner: Manner,
     pub outlooks: &'a Outlooks,
     pub speeds: &'a mut Lanes<f32>,
-}
-
-#[inline(always)]
-fn lesser(a: f32, b: f32) -> f32 {
-    if a < b { a } else { b }
 }
 
 impl Pass for Follow<'_> {

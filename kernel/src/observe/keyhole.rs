@@ -2,7 +2,7 @@
 //! on a disc out of view, and sorts a point or a link into one band.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use throng_layouts::Pass;
+use throng_layouts::{Pass, greater, lesser};
 
 use crate::city::cell::UNITS_PER_M;
 
@@ -35,16 +35,6 @@ pub(crate) struct Keyhole {
     pub side_wall_m: f32,
     pub lowest_z: f32,
     pub highest_z: f32,
-}
-
-#[inline(always)]
-fn lesser(a: f32, b: f32) -> f32 {
-    if a < b { a } else { b }
-}
-
-#[inline(always)]
-fn greater(a: f32, b: f32) -> f32 {
-    if a > b { a } else { b }
 }
 
 /// What a link reaches, from which its band follows.

@@ -3,7 +3,7 @@
 //! A score is twice the priority class, plus a closeness from 0 to 1, so that class always comes
 //! first. It is zero out of range.
 
-use throng_layouts::{Lanes, Pass, lanes};
+use throng_layouts::{Lanes, Pass, lanes, lesser};
 
 /// A metre up or down counts as this many on the level: another floor matters less.
 const HEIGHT_COST: f32 = 2.0;
@@ -65,7 +65,6 @@ impl Pass for Importance<'_> {
 
     #[inline(always)]
     fn batch(self) {
-        let lesser = |a: f32, b: f32| if a < b { a } else { b };
         for (batch, scores) in self.prospects.iter().zip(self.scores) {
             *scores = lanes(
                 #[inline(always)]
