@@ -13,6 +13,9 @@
 #![doc = include_str!("../examples/host.rs")]
 //! ```
 
+// The derive names this crate, and the built-in tags use it.
+extern crate self as throng;
+
 mod actors;
 mod api;
 pub mod city;
@@ -26,8 +29,10 @@ mod observe;
 mod publish;
 mod rank;
 mod retire;
+mod schedule;
 mod spawn;
 mod stubs;
+pub mod systems;
 mod world;
 
 #[cfg(any(test, feature = "bench-internals"))]
@@ -46,7 +51,8 @@ pub use city::City;
 pub use config::budgets::{Budgets, Preset};
 pub use config::limits::{Limits, Rate};
 pub use config::{ActorPolicy, Concealment, Config, Density, DotOutput, Ranges};
-pub use frame::executor::Executor;
 pub use kind::{Kind, KindSet, PerKind};
+pub use schedule::dispatch::{Executor, Profiler, Span, SpanKind};
+pub use schedule::{Phase, Role, Scheduled};
 pub use throng_layouts::Simd;
-pub use world::{Frame, Phase, Profiler, World};
+pub use world::{Frame, World};

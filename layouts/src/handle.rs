@@ -12,8 +12,8 @@ const FIELD_BITS: u32 = 24;
 const FIELD_MASK: u32 = (1 << FIELD_BITS) - 1;
 const LIVE: u32 = 1 << 31;
 
-/// From the top: a zero bit, a 15-bit tag, a 24-bit generation and a 24-bit index. No generation is
-/// zero, so zero is null.
+/// From the top: a bit that marks an entity's, a 15-bit tag, a 24-bit generation and a 24-bit index.
+/// No generation is zero, so zero is null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct RawHandle(pub u64);
@@ -28,40 +28,69 @@ impl RawHandle {
         (self.0 as u32 & FIELD_MASK) as usize
     }
 
+    /// Whether it is marked as that of an entity of [`Archetypes`](crate::Archetypes).
+    #[inline]
+    pub const fn is_entity(self) -> bool {
+        self.tag() > Self::MAX_TAG
+    }
+
+    #[inline]
+    const fn tag(self) -> u16 {
+        (self.0 >> (2 * FIELD_BITS)) as u16
+    }
+
+    #[inline]
     const fn generation(self) -> u32 {
         (self.0 >> FIELD_BITS) as u32 & FIELD_MASK
     }
 }
 
-/// Gives out handles. Times are in any one unit that the caller likes, and may wrap.
+#[derive(Clone, Copy, Debug, Default)]
+struct Slot<T> {
+    /// The last generation of the index, with `LIVE` set until it is freed.
+    generation: u32,
+    value: T,
+}
+
+/// Gives out handles, and keeps a value with each where one fetch finds both. Times are in any one
+/// unit that the caller likes, and may wrap.
 #[derive(Debug)]
-pub struct HandlePool {
+pub struct HandlePool<T = ()> {
+    /// The top 16 bits of its handles.
     tag: u16,
     capacity: usize,
-    /// The last generation of each index used so far, with `LIVE` set until it is freed.
-    generations: Vec<u32>,
+    /// One for each index used so far.
+    slots: Vec<Slot<T>>,
     /// Freed indices and when they were freed, oldest first.
     freed: VecDeque<[u32; 2]>,
 }
 
 impl HandlePool {
+    /// A new handle, unless every index is in use or was freed less than `delay` ago.
+    pub fn allocate(&mut self, now: u32, delay: u32) -> Option<RawHandle> {
+        self.allocate_with(now, delay, ())
+    }
+}
+
+impl<T: Copy + Default> HandlePool<T> {
     /// The most handles that a pool can have.
     pub const MAX_CAPACITY: usize = 1 << FIELD_BITS;
 
     /// An empty pool with no room, whose handles carry `tag`.
     pub fn new(tag: u16) -> Self {
-        Self {
-            tag: tag & RawHandle::MAX_TAG,
-            capacity: 0,
-            generations: Vec::new(),
-            freed: VecDeque::new(),
-        }
+        let tag = tag & RawHandle::MAX_TAG;
+        Self { tag, capacity: 0, slots: Vec::new(), freed: VecDeque::new() }
+    }
+
+    /// The same, with handles that are marked as entities'.
+    pub(crate) fn for_entities(tag: u16) -> Self {
+        Self { tag: tag | !RawHandle::MAX_TAG, ..Self::new(tag) }
     }
 
     /// Grows to `capacity` indices. Nothing else allocates.
     pub fn reserve(&mut self, capacity: usize) {
         self.capacity = self.capacity.max(capacity.min(Self::MAX_CAPACITY));
-        reserve_total(&mut self.generations, self.capacity);
+        reserve_total(&mut self.slots, self.capacity);
         self.freed.reserve_exact(self.capacity - self.freed.len());
     }
 
@@ -70,31 +99,45 @@ impl HandlePool {
         self.capacity
     }
 
-    /// A new handle, unless every index is in use or was freed less than `delay` ago.
-    pub fn allocate(&mut self, now: u32, delay: u32) -> Option<RawHandle> {
+    /// The number of live handles.
+    pub fn live(&self) -> usize {
+        self.slots.len() - self.freed.len()
+    }
+
+    /// The number of indices that are not in use, rested or not.
+    pub fn spare(&self) -> usize {
+        self.capacity - self.live()
+    }
+
+    /// As [`HandlePool::allocate`], with the handle's value.
+    #[inline]
+    pub fn allocate_with(&mut self, now: u32, delay: u32, value: T) -> Option<RawHandle> {
         let index =
             match self.freed.pop_front_if(|[_, freed_at]| now.wrapping_sub(*freed_at) >= delay) {
                 Some([index, _]) => index as usize,
-                None if self.generations.len() < self.capacity => {
-                    self.generations.push(0);
-                    self.generations.len() - 1
+                None if self.slots.len() < self.capacity => {
+                    self.slots.push(Slot::default());
+                    self.slots.len() - 1
                 }
                 None => return None,
             };
-        self.generations[index] = (self.generations[index] % FIELD_MASK + 1) | LIVE;
+        let slot = &mut self.slots[index];
+        let generation = if slot.generation == FIELD_MASK { 1 } else { slot.generation + 1 };
+        *slot = Slot { generation: generation | LIVE, value };
         Some(self.handle_at(index))
     }
 
-    /// Whether [`Self::allocate`] would give a handle.
+    /// Whether [`HandlePool::allocate`] would give a handle.
     pub fn has_free(&self, now: u32, delay: u32) -> bool {
         let has_rested = |&[_, freed_at]: &[u32; 2]| now.wrapping_sub(freed_at) >= delay;
-        self.generations.len() < self.capacity || self.freed.front().is_some_and(has_rested)
+        self.slots.len() < self.capacity || self.freed.front().is_some_and(has_rested)
     }
 
     /// Frees a live handle's index. Any other handle is ignored.
+    #[inline]
     pub fn free(&mut self, handle: RawHandle, now: u32) {
         if self.is_live(handle) {
-            self.generations[handle.index()] &= !LIVE;
+            self.slots[handle.index()].generation &= !LIVE;
             self.freed.push_back([handle.index() as u32, now]);
         }
     }
@@ -102,38 +145,55 @@ impl HandlePool {
     /// The last handle given out for an index.
     #[inline]
     pub fn handle_at(&self, index: usize) -> RawHandle {
-        let generation = u64::from(self.generations[index] & FIELD_MASK);
+        let generation = u64::from(self.slots[index].generation & FIELD_MASK);
         RawHandle(u64::from(self.tag) << (2 * FIELD_BITS) | generation << FIELD_BITS | index as u64)
     }
 
     /// Whether the handle could have come from this pool, however long ago.
     pub fn is_own(&self, handle: RawHandle) -> bool {
-        handle.0 >> (2 * FIELD_BITS) == u64::from(self.tag)
-            && handle.generation() != 0
-            && handle.index() < self.generations.len()
+        handle.tag() == self.tag && handle.generation() != 0 && handle.index() < self.slots.len()
     }
 
     /// Whether the handle is its index's last, freed or not.
     #[inline]
     pub fn is_latest(&self, handle: RawHandle) -> bool {
-        handle.index() < self.generations.len() && self.handle_at(handle.index()) == handle
+        handle.index() < self.slots.len() && self.handle_at(handle.index()) == handle
     }
 
     /// Whether the handle is given out and not yet freed.
     #[inline]
     pub fn is_live(&self, handle: RawHandle) -> bool {
-        self.is_latest(handle) && self.generations[handle.index()] & LIVE != 0
+        self.find(handle).is_some()
     }
 
-    /// Feeds the pool's state to a hasher.
+    /// A live handle's value.
+    #[inline]
+    pub fn find(&self, handle: RawHandle) -> Option<T> {
+        let slot = self.slots.get(handle.index())?;
+        (slot.generation == handle.generation() | LIVE && handle.tag() == self.tag)
+            .then_some(slot.value)
+    }
+
+    /// Asks for what [`Self::find`] reads.
+    #[inline]
+    pub fn fetch(&self, handle: RawHandle) {
+        crate::prefetch(self.slots.as_ptr().wrapping_add(handle.index()));
+    }
+
+    #[inline]
+    pub(crate) fn value_mut(&mut self, index: usize) -> &mut T {
+        &mut self.slots[index].value
+    }
+
+    /// Feeds the pool's state, without the values, to a hasher.
     pub fn hash_into(&self, hasher: &mut impl Hasher) {
-        hasher.write(bytemuck::cast_slice(&self.generations));
+        self.slots.iter().for_each(|slot| hasher.write(&slot.generation.to_le_bytes()));
         self.freed.iter().for_each(|entry| hasher.write(bytemuck::bytes_of(entry)));
     }
 
     /// The memory that the pool takes.
     pub fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.generations) + self.freed.capacity() * size_of::<[u32; 2]>()
+        allocated_bytes(&self.slots) + self.freed.capacity() * size_of::<[u32; 2]>()
     }
 }
 
@@ -173,7 +233,7 @@ mod tests {
     #[test]
     fn a_generation_wraps_past_zero() {
         let mut pool = pool(1);
-        pool.generations.push(FIELD_MASK | LIVE);
+        pool.slots.push(Slot { generation: FIELD_MASK | LIVE, value: () });
         pool.free(pool.handle_at(0), 0);
         assert_eq!(pool.allocate(0, 0).unwrap().generation(), 1);
     }

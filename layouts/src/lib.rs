@@ -1,18 +1,24 @@
-//! How Throng's data lies in memory: handles, archetype tables and SIMD dispatch.
+//! How Throng's data lies in memory: handles, archetype tables, queues and SIMD dispatch.
 //!
 //! This crate serves the crate `throng`, and has no stable API of its own.
 
+mod archetypes;
 mod handle;
+mod interner;
+mod outbox;
 mod simd;
 mod store;
 mod table;
 
+pub use archetypes::{Archetypes, Label, Lack, Place, Signature, TABLE_BYTES, TABLE_ROWS, bits_of};
 pub use handle::{HandlePool, RawHandle};
+pub use interner::Interner;
+pub use outbox::{Appender, Outbox, Writer};
 pub use simd::{
     LANES, Lanes, Pass, Simd, SupportedSimd, greater, lanes, lesser, prefetch, set_bits,
 };
 pub use store::{Location, Store};
-pub use table::{Component, Key, Table};
+pub use table::{COLUMN_ALIGN, Component, FIRST_OPAQUE, Key, Table};
 
 /// Makes room for `capacity` items in all, so that pushing up to there never allocates.
 pub fn reserve_total<T>(items: &mut Vec<T>, capacity: usize) {

@@ -46,14 +46,12 @@ pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
 /// Asks for every cache line of a value to be fetched, without waiting. It changes no result.
 #[inline(always)]
 #[allow(unsafe_code, reason = "calls an SSE intrinsic")]
-pub fn prefetch<T>(value: &T) {
+pub fn prefetch<T>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
     for offset in (0..size_of::<T>()).step_by(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 has SSE, and a prefetch neither reads nor faults.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset))
-        }
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(offset)) }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = value;

@@ -55,10 +55,11 @@ impl Store {
         &self.handles
     }
 
-    /// Adds a row of zeros, unless the table is full or no handle is free.
+    /// Adds a copy of the blank row of the table `like`, which may be the same one, unless the
+    /// table is full or no handle is free.
     pub fn create(
         &mut self,
-        table: usize,
+        [table, like]: [usize; 2],
         now: u32,
         reuse_delay: u32,
     ) -> Option<(RawHandle, Location)> {
@@ -66,7 +67,12 @@ impl Store {
             return None;
         }
         let handle = self.handles.allocate(now, reuse_delay)?;
-        let location = Location::new(table, self.tables[table].push(handle.index() as u32, None));
+        let member = handle.index() as u32;
+        let row = match self.tables.get_disjoint_mut([table, like]) {
+            Ok([table, like]) => table.push(member, Some((like, like.capacity()))),
+            Err(_) => self.tables[table].push(member, None),
+        };
+        let location = Location::new(table, row);
         self.locations[handle.index()] = location;
         Some((handle, location))
     }
@@ -114,6 +120,13 @@ impl Store {
     #[inline]
     pub fn fetch_location(&self, index: u32) {
         crate::prefetch(&self.locations[index as usize]);
+    }
+
+    /// Asks for what [`Self::find`] reads.
+    #[inline]
+    pub fn fetch(&self, handle: RawHandle) {
+        self.handles.fetch(handle);
+        crate::prefetch(self.locations.as_ptr().wrapping_add(handle.index()));
     }
 
     /// The handle of the member in a row.
@@ -170,7 +183,7 @@ mod tests {
                     }
                 }
                 _ => {
-                    if let Some((handle, at)) = store.create(0, 0, 0) {
+                    if let Some((handle, at)) = store.create([0, 0], 0, 0) {
                         assert_eq!(
                             std::mem::replace(&mut store.tables[0][SHARED][at.row()], random),
                             0

@@ -1,19 +1,33 @@
-//! An archetype table: dense rows, with one column for each of its components.
+//! An archetype table: dense rows, with one column for each of its components, all in one block.
 //!
-//! Columns start on a cache line and are padded to whole [`LANES`], so a batch pass needs no tail.
+//! A column is either keyed or opaque. A keyed one holds `Pod` values, is always initialised, and is
+//! indexed safely. An opaque one holds a host's values, which may have padding, so the table only
+//! ever copies them and gives out pointers.
 
+#![allow(unsafe_code, reason = "columns of any type share one block of memory")]
+
+use std::cell::UnsafeCell;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Index, IndexMut};
+use std::{ptr, slice};
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
-use crate::{LANES, Lanes, allocated_bytes, reserve_total};
+use crate::{LANES, Lanes};
 
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+/// What every column is aligned to: a cache line.
+pub const COLUMN_ALIGN: usize = 64;
+/// Ids from here up are those of opaque columns.
+pub const FIRST_OPAQUE: u8 = 128;
+
 #[repr(C, align(64))]
-struct CacheLine([u8; 64]);
+struct Line(UnsafeCell<[u8; COLUMN_ALIGN]>);
 
-/// A kind of plain data that a table can have a column of.
+// SAFETY: a shared table is written only through `Table::opaque`, whose users keep writes apart.
+unsafe impl Sync for Line {}
+
+/// Declares a keyed column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Component {
     /// Its number, which is unique within a store.
@@ -30,8 +44,9 @@ pub struct Key<T>(Component, PhantomData<T>);
 
 impl<T: Pod> Key<T> {
     /// Declares a component of type `T`.
+    #[inline(always)]
     pub const fn new(id: u8, name: &'static str) -> Self {
-        assert!(align_of::<T>() <= align_of::<CacheLine>() && size_of::<T>() > 0);
+        assert!(align_of::<T>() <= COLUMN_ALIGN && size_of::<T>() > 0 && id < FIRST_OPAQUE);
         Self(Component { id, name, size: size_of::<T>() }, PhantomData)
     }
 
@@ -41,58 +56,128 @@ impl<T: Pod> Key<T> {
     }
 }
 
-/// The rows of all members that have one set of components. `table[key]` is a column, and panics
-/// if the table has rows but not that component.
-#[derive(Debug)]
+/// Where a column starts, and the size of its values, which is zero if the table lacks it.
+#[derive(Clone, Copy, Default)]
+struct Column {
+    line: u32,
+    size: u32,
+}
+
+/// The handle index of each row, with which every block starts.
+const MEMBERS: Column = Column { line: 0, size: size_of::<u32>() as u32 };
+
+/// The rows of members that have one set of components. `table[key]` is a column, and panics if the
+/// table lacks that component.
+#[repr(C)]
 pub struct Table {
-    components: Vec<Component>,
-    /// By component id, so that finding one needs no check; empty for those that the table lacks.
-    columns: [Vec<CacheLine>; 256],
-    members: Vec<u32>,
+    block: Box<[MaybeUninit<Line>]>,
+    len: usize,
+    /// Every column has room for one row more than this: the blank that new rows are copied from.
     capacity: usize,
+    ids: Vec<u8>,
+    columns: [Column; 256],
 }
 
 impl Table {
-    /// A table of these components, with no room.
+    /// A table of these keyed components, with no room.
     pub fn new(components: &[Component]) -> Self {
+        let mut table = Self::with_block(0);
+        table.regrow(0, components.iter().map(|component| (component.id, component.size)));
+        table
+    }
+
+    /// A table of no components that owns so many bytes, to be given a shape by [`Self::reshape`].
+    pub(crate) fn with_block(bytes: usize) -> Self {
         Self {
-            components: components.to_vec(),
-            columns: [const { Vec::new() }; 256],
-            members: Vec::new(),
+            block: Box::new_zeroed_slice(bytes / COLUMN_ALIGN + 1),
+            len: 0,
             capacity: 0,
+            ids: Vec::with_capacity(FIRST_OPAQUE.into()),
+            columns: [Column::default(); 256],
         }
     }
 
-    /// Grows to `capacity` rows. Nothing else allocates.
+    /// Grows to `capacity` rows.
     pub fn reserve(&mut self, capacity: usize) {
-        self.capacity = self.capacity.max(capacity);
-        reserve_total(&mut self.members, self.capacity);
-        for component in &self.components {
-            let bytes = self.capacity.next_multiple_of(LANES) * component.size;
-            let lines = bytes.div_ceil(size_of::<CacheLine>());
-            let column = &mut self.columns[usize::from(component.id)];
-            reserve_total(column, lines);
-            column.resize(lines, CacheLine::zeroed());
+        if capacity > self.capacity {
+            self.regrow(capacity, []);
         }
+    }
+
+    /// Adds a column of zeros, unless the table has it.
+    pub fn add_column(&mut self, id: u8, size: usize) {
+        if size > 0 && self.column(id).size == 0 {
+            self.regrow(self.capacity, [(id, size)]);
+        }
+    }
+
+    /// Moves to a new block, in which columns are padded so that a batch pass needs no tail.
+    fn regrow(&mut self, capacity: usize, more: impl IntoIterator<Item = (u8, usize)>) {
+        let kept = self.ids.iter().map(|&id| (id, self.column(id).size as usize));
+        let mut grown = Self::with_block(0);
+        let lines = grown.lay_out((capacity + 1).next_multiple_of(LANES), kept.chain(more));
+        grown.block = Box::new_zeroed_slice(lines);
+        (grown.len, grown.capacity) = (self.len, capacity);
+        for (from, to) in self.shared_columns(&grown) {
+            let bytes = self.len * from.size as usize;
+            // SAFETY: both columns hold `len` rows and a blank, and are in different blocks.
+            unsafe {
+                ptr::copy_nonoverlapping(self.at(from, 0), grown.at(to, 0), bytes);
+                copy(self.at(from, self.capacity), grown.at(to, capacity), from.size);
+            }
+        }
+        *self = grown;
+    }
+
+    /// The rows that a block of `bytes` holds of opaque columns of these sizes.
+    pub(crate) fn rows_that_fit(bytes: usize, sizes: impl Iterator<Item = usize>) -> usize {
+        let (row_bytes, columns) =
+            sizes.fold((MEMBERS.size as usize, 1), |(sum, count), size| (sum + size, count + 1));
+        (bytes.saturating_sub(2 * COLUMN_ALIGN * columns) / row_bytes).saturating_sub(1)
+    }
+
+    /// Empties the table and gives it other opaque columns, without allocating.
+    pub(crate) fn reshape(&mut self, capacity: usize, columns: impl Iterator<Item = (u8, usize)>) {
+        (self.len, self.capacity) = (0, 0);
+        let columns = columns.inspect(|&(id, _)| assert!(id >= FIRST_OPAQUE));
+        assert!(self.lay_out(capacity + 1, columns) <= self.block.len());
+        self.capacity = capacity;
+    }
+
+    /// Places the columns one after another, and gives the lines that they take.
+    fn lay_out(&mut self, rows: usize, columns: impl Iterator<Item = (u8, usize)>) -> usize {
+        self.ids.drain(..).for_each(|id| self.columns[usize::from(id)] = Column::default());
+        // A spare line keeps columns of equal length from falling into the same cache sets.
+        let lines = |size: usize| (rows * size).div_ceil(COLUMN_ALIGN) + 1;
+        let narrow = |count: usize| u32::try_from(count).expect("a table is below 256 GiB");
+        let mut line = lines(MEMBERS.size as usize);
+        for (id, size) in columns.filter(|&(_, size)| size > 0) {
+            self.ids.push(id);
+            self.columns[usize::from(id)] = Column { line: narrow(line), size: narrow(size) };
+            line += lines(size);
+        }
+        line
     }
 
     /// The number of rows.
     #[inline]
     pub fn len(&self) -> usize {
-        self.members.len()
+        self.len
     }
 
     /// Whether it has no rows.
     pub fn is_empty(&self) -> bool {
-        self.members.is_empty()
+        self.len == 0
     }
 
     /// Whether it has no room for another row.
+    #[inline]
     pub fn is_full(&self) -> bool {
-        self.members.len() >= self.capacity
+        self.len >= self.capacity
     }
 
-    /// The most rows that it has room for.
+    /// The most rows that it has room for. It is also the number of the blank row.
+    #[inline]
     pub fn capacity(&self) -> usize {
         self.capacity
     }
@@ -100,109 +185,229 @@ impl Table {
     /// The handle index of each row.
     #[inline]
     pub fn members(&self) -> &[u32] {
-        &self.members
+        // SAFETY: a row's member is written when the row is added.
+        unsafe { slice::from_raw_parts(self.at(MEMBERS, 0).cast(), self.len) }
     }
 
-    /// A column in whole batches. Lanes past the last row hold zeros or stale values.
+    /// A column in whole batches. Lanes past the last row hold blank or stale values.
     #[inline]
     pub fn batches<T: Pod>(&self, key: Key<T>) -> &[Lanes<T>] {
-        let bytes = self.len().div_ceil(LANES) * size_of::<Lanes<T>>();
-        bytemuck::cast_slice(&self.bytes(key.0)[..bytes])
+        // SAFETY: a keyed column is zeroed to whole batches, and any bytes are a `T`.
+        unsafe { slice::from_raw_parts(self.keyed(key).cast(), self.len.div_ceil(LANES)) }
     }
 
-    /// Each component with the bytes of its column.
-    pub fn raw_columns(&self) -> impl Iterator<Item = (Component, &[u8])> {
-        self.components
-            .iter()
-            .map(|&component| (component, &self.bytes(component)[..self.len() * component.size]))
+    /// The bytes of a keyed column, which are none if the table lacks it.
+    pub fn bytes(&self, id: u8) -> &[u8] {
+        assert!(id < FIRST_OPAQUE);
+        let column = self.column(id);
+        // SAFETY: a keyed column is initialised, and has no padding.
+        unsafe { slice::from_raw_parts(self.at(column, 0), self.len * column.size as usize) }
+    }
+
+    /// What new rows start with in a keyed column.
+    pub fn blank_mut<T: Pod>(&mut self, key: Key<T>) -> &mut T {
+        // SAFETY: every column has the blank row, and the borrow is exclusive.
+        unsafe { &mut *self.keyed(key).add(self.capacity) }
+    }
+
+    /// The first value of an opaque column. If the table lacks it, the pointer is still aligned.
+    /// Whoever uses it must keep writes apart from other use, and read only what was written.
+    #[inline(always)]
+    pub fn opaque(&self, id: u8) -> *mut u8 {
+        self.at(self.column(id | FIRST_OPAQUE), 0)
     }
 
     /// The memory that the table takes.
     pub fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.members) + self.columns.iter().map(allocated_bytes).sum::<usize>()
+        size_of::<Self>() + size_of_val(&*self.block) + self.ids.capacity()
     }
 
     #[inline(always)]
-    fn bytes(&self, component: Component) -> &[u8] {
-        bytemuck::cast_slice(&self.columns[usize::from(component.id)])
+    fn column(&self, id: u8) -> Column {
+        self.columns[usize::from(id)]
     }
 
-    /// Adds a row: a copy of `source`'s row in the components that it has, and zeros elsewhere.
+    #[inline(always)]
+    fn at(&self, column: Column, row: usize) -> *mut u8 {
+        let start = self.block.as_ptr().wrapping_add(column.line as usize);
+        start.cast::<u8>().cast_mut().wrapping_add(row * column.size as usize)
+    }
+
+    #[inline(always)]
+    fn keyed<T>(&self, key: Key<T>) -> *mut T {
+        let column = self.column(key.0.id);
+        assert!(column.size as usize == size_of::<T>(), "the table lacks this component");
+        self.at(column, 0).cast()
+    }
+
+    /// The members and every other column.
+    fn all_columns(&self) -> impl Iterator<Item = Column> {
+        [MEMBERS].into_iter().chain(self.ids.iter().map(|&id| self.column(id)))
+    }
+
+    /// The columns that `other` has too, as they are here and there.
+    fn shared_columns(&self, other: &Self) -> impl Iterator<Item = (Column, Column)> {
+        let pairs = self.ids.iter().map(|&id| (self.column(id), other.column(id)));
+        [(MEMBERS, MEMBERS)].into_iter().chain(pairs.filter(|(from, to)| from.size == to.size))
+    }
+
+    /// Adds a row: a copy of `source`'s row in the components that it has, and blank elsewhere.
     pub(crate) fn push(&mut self, member: u32, source: Option<(&Table, usize)>) -> usize {
-        let row = self.len();
-        self.members.push(member);
-        for &component in &self.components {
-            let column: &mut [u8] =
-                bytemuck::cast_slice_mut(&mut self.columns[usize::from(component.id)]);
-            let value = &mut column[row * component.size..][..component.size];
-            match source.filter(|(table, _)| table.components.contains(&component)) {
-                Some((table, from)) => value.copy_from_slice(
-                    &table.bytes(component)[from * component.size..][..component.size],
-                ),
-                None => value.fill(0),
-            }
+        assert!(!self.is_full() && source.is_none_or(|(table, row)| row <= table.capacity));
+        let row = self.len;
+        for &id in &self.ids {
+            let to = self.column(id);
+            let (table, from) = source
+                .filter(|(table, _)| table.column(id).size == to.size)
+                .unwrap_or((self, self.capacity));
+            // SAFETY: both rows are within their tables' room, and are different rows.
+            unsafe { copy(table.at(table.column(id), from), self.at(to, row), to.size) }
         }
+        self.extend(1, |_| member);
         row
     }
 
-    pub(crate) fn swap(&mut self, first: usize, second: usize) {
-        let (low, high) = (first.min(second), first.max(second));
-        for component in self.components.iter().filter(|_| low < high) {
-            let column: &mut [u8] =
-                bytemuck::cast_slice_mut(&mut self.columns[usize::from(component.id)]);
-            let (before, from) = column.split_at_mut(high * component.size);
-            before[low * component.size..][..component.size]
-                .swap_with_slice(&mut from[..component.size]);
+    /// Adds rows and writes only their members.
+    #[inline]
+    pub(crate) fn extend(&mut self, count: usize, mut member: impl FnMut(usize) -> u32) {
+        assert!(count <= self.capacity - self.len);
+        let members = self.at(MEMBERS, 0).cast::<u32>();
+        for row in self.len..self.len + count {
+            // SAFETY: the row is within the table's room.
+            unsafe { members.add(row).write(member(row)) }
         }
-        self.members.swap(low, high);
+        self.len += count;
+    }
+
+    /// Copies a row's opaque values over those of a row here. With no source it is one of its own.
+    pub(crate) fn overwrite(&mut self, row: usize, source: Option<&Table>, from: usize) {
+        let source = source.unwrap_or(self);
+        assert!(row < self.len && from < source.len && !(ptr::eq(source, self) && from == row));
+        for &id in self.ids.iter().filter(|&&id| source.column(id).size == self.column(id).size) {
+            let to = self.column(id);
+            // SAFETY: both are rows of their tables, and are different rows.
+            unsafe { copy(source.at(source.column(id), from), self.at(to, row), to.size) }
+        }
+    }
+
+    /// Adds copies of `source`'s rows, column by column. Columns that it lacks are not written.
+    pub(crate) fn append(&mut self, source: &Table, rows: &[u32]) {
+        assert!(rows.len() <= self.capacity - self.len && source.has_rows(rows));
+        let Some(&first) = rows.first() else { return };
+        let is_one_run = rows.iter().zip(first..).fold(true, |is, (&row, next)| is & (row == next));
+        for (from, to) in source.shared_columns(self) {
+            let (start, end) = (source.at(from, 0), self.at(to, self.len));
+            // SAFETY: the rows are the source's, there is room for them, and the blocks differ.
+            unsafe {
+                if is_one_run {
+                    let bytes = rows.len() * to.size as usize;
+                    ptr::copy_nonoverlapping(source.at(from, first as usize), end, bytes);
+                } else {
+                    copy_each(start, end, to.size, rows.iter().copied().zip(0..));
+                }
+            }
+        }
+        self.len += rows.len();
+    }
+
+    /// Copies each row of `from` over its row of `to`, and keeps the first `len` rows.
+    pub(crate) fn close_gaps(&mut self, from: &[u32], to: &[u32], len: usize) {
+        let is_apart = from.iter().all(|&row| row as usize >= len)
+            && to.iter().all(|&row| (row as usize) < len);
+        assert!(len <= self.len && self.has_rows(from) && is_apart);
+        for column in self.all_columns() {
+            let (start, pairs) = (self.at(column, 0), from.iter().copied().zip(to.iter().copied()));
+            // SAFETY: all are rows of the table, and no row is both read and written.
+            unsafe { copy_each(start, start, column.size, pairs) }
+        }
+        self.len = len;
+    }
+
+    pub(crate) fn swap(&mut self, first: usize, second: usize) {
+        assert!(first.max(second) < self.len);
+        for column in self.all_columns().filter(|_| first != second) {
+            let [first, second] = [first, second].map(|row| self.at(column, row));
+            // SAFETY: they are two different rows of the table.
+            unsafe { ptr::swap_nonoverlapping(first, second, column.size as usize) }
+        }
     }
 
     /// Removes a row by moving the last one into it, and gives the member that moved.
     pub(crate) fn swap_remove(&mut self, row: usize) -> Option<u32> {
-        let last = self.len() - 1;
-        for component in &self.components {
-            let column: &mut [u8] =
-                bytemuck::cast_slice_mut(&mut self.columns[usize::from(component.id)]);
-            column.copy_within(
-                last * component.size..(last + 1) * component.size,
-                row * component.size,
-            );
+        assert!(row < self.len);
+        self.len -= 1;
+        for column in self.all_columns().filter(|_| row < self.len) {
+            // SAFETY: they are two different rows within the table's room.
+            unsafe { copy(self.at(column, self.len), self.at(column, row), column.size) }
         }
-        self.members.swap_remove(row);
-        self.members.get(row).copied()
+        self.members().get(row).copied()
+    }
+
+    fn has_rows(&self, rows: &[u32]) -> bool {
+        rows.iter().copied().max().is_none_or(|last| (last as usize) < self.len)
     }
 }
 
-/// Panics unless a column has room for `rows` values of `T`.
+/// Copies one value.
+///
+/// # Safety
+/// As for [`ptr::copy_nonoverlapping`].
 #[inline(always)]
-fn assert_holds<T>(column: &[CacheLine], rows: usize) {
-    const { assert!(align_of::<T>() <= align_of::<CacheLine>() && size_of::<T>() > 0) };
-    assert!(rows <= size_of_val(column) / size_of::<T>(), "the table lacks this component");
+unsafe fn copy(from: *const u8, to: *mut u8, size: u32) {
+    // SAFETY: it is the caller's promise.
+    unsafe { copy_each(from, to, size, [(0, 0)].into_iter()) }
 }
 
-#[allow(
-    unsafe_code,
-    reason = "scalar code indexes columns all the time, and checked casts cost most of that"
-)]
+/// Copies values from one row to another. The usual sizes are spelt out, as each then costs a move
+/// and not a call.
+///
+/// # Safety
+/// As for [`ptr::copy_nonoverlapping`], for each pair.
+#[inline(always)]
+unsafe fn copy_each(
+    from: *const u8,
+    to: *mut u8,
+    size: u32,
+    rows: impl Iterator<Item = (u32, u32)>,
+) {
+    macro_rules! by_size {
+        ($($size:literal)*) => {
+            match size as usize {
+                $($size => by_size!(@each $size),)*
+                size => by_size!(@each size),
+            }
+        };
+        (@each $size:expr) => {
+            for (source, target) in rows {
+                let (source, target) = (source as usize * $size, target as usize * $size);
+                // SAFETY: it is the caller's promise.
+                unsafe { ptr::copy_nonoverlapping(from.add(source), to.add(target), $size) }
+            }
+        };
+    }
+    by_size!(1 2 4 8 12 16 24 32 64);
+}
+
 impl<T: Pod> Index<Key<T>> for Table {
     type Output = [T];
 
     #[inline(always)]
     fn index(&self, key: Key<T>) -> &[T] {
-        let (column, rows) = (&self.columns[usize::from(key.0.id)], self.members.len());
-        assert_holds::<T>(column, rows);
         // SAFETY: the column is initialised, aligned for `T` and long enough, and any bytes are a `T`.
-        unsafe { std::slice::from_raw_parts(column.as_ptr().cast(), rows) }
+        unsafe { slice::from_raw_parts(self.keyed(key), self.len) }
     }
 }
 
-#[allow(unsafe_code, reason = "as for `Index`")]
 impl<T: Pod> IndexMut<Key<T>> for Table {
     #[inline(always)]
     fn index_mut(&mut self, key: Key<T>) -> &mut [T] {
-        let (column, rows) = (&mut self.columns[usize::from(key.0.id)], self.members.len());
-        assert_holds::<T>(column, rows);
         // SAFETY: as for `Index`. The borrow is exclusive, and a `T` has no padding to leave unset.
-        unsafe { std::slice::from_raw_parts_mut(column.as_mut_ptr().cast(), rows) }
+        unsafe { slice::from_raw_parts_mut(self.keyed(key), self.len) }
+    }
+}
+
+impl std::fmt::Debug for Table {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Table({} of {} rows, columns {:?})", self.len, self.capacity, self.ids)
     }
 }

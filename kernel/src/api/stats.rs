@@ -45,6 +45,10 @@ pub struct Stats {
     pub dots_lifted: DotsLifted,
     /// Changes that would have been pops, by what excused them.
     pub exceptions: Exceptions,
+    /// The host's entities.
+    pub entities: u32,
+    /// Changes and commands of the host's systems that were refused.
+    pub refused: u32,
     pub(crate) retired: [u32; 16],
 }
 
@@ -121,6 +125,9 @@ bitflags::bitflags! {
         const ACTOR_BUDGET = 1 << 10;
         /// A pool had no room, headroom and all, or its freed ids were still resting.
         const CAPACITY = 1 << 11;
+        /// A limit on the host's systems. Their commands wait; for the rest see
+        /// [`Frame::refusals`](crate::Frame::refusals).
+        const SYSTEMS = 1 << 12;
     }
 }
 
@@ -141,12 +148,20 @@ pub struct Memory {
     pub output: u64,
     /// Queues, tokens and working space.
     pub working: u64,
+    /// The tables and queues of the host's entities and systems. Stubs' components count as stubs.
+    pub systems: u64,
 }
 
 impl Memory {
     /// All of it.
     pub const fn total(&self) -> u64 {
-        self.dots + self.stubs + self.city + self.ledgers + self.output + self.working
+        self.dots
+            + self.stubs
+            + self.city
+            + self.ledgers
+            + self.output
+            + self.working
+            + self.systems
     }
 }
 

@@ -2,6 +2,7 @@
 
 use throng_layouts::{RawHandle, SupportedSimd};
 
+use super::limits::QUEUE_BYTES;
 use super::{Config, MAX_ARCHETYPES};
 use crate::api::error::{Error, Problem, in_range, require};
 use crate::{Limits, Rate};
@@ -79,6 +80,9 @@ fn check_limits(limits: &Limits) -> Result<(), Error> {
     in_range("limits.occluded", [limits.occluded], 0.0..=4.0e6)?;
     in_range("limits.actors_in_flight", [limits.actors_in_flight], 1.0..=1.0e5)?;
     in_range("limits.slot_tries", [limits.slot_tries], 1.0..=64.0)?;
+    in_range("limits.entities", [limits.entities], 0.0..=16.0e6)?;
+    in_range("limits.entity_bytes", [limits.entity_bytes], 0.0..=f64::from(1_u32 << 30))?;
+    in_range("limits.queue_bytes", [limits.queue_bytes], QUEUE_BYTES)?;
     rate("limits.spawns", limits.spawns)?;
     rate("limits.deletes", limits.deletes)?;
     rate("limits.dot_changes", limits.dot_changes)?;

@@ -1,5 +1,8 @@
 //! How much a step may take in and do.
 
+/// The room that a queue of the host's may have.
+pub(crate) const QUEUE_BYTES: std::ops::RangeInclusive<f64> = 128.0..=(1 << 28) as f64;
+
 /// Work for each second of simulated time, with a cap for each step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -46,6 +49,15 @@ pub struct Limits {
     /// Dots that may turn on to their next fragment in a step. It is never less than an eighth of
     /// all dots, which keeps their timers from wrapping.
     pub dot_turns: u32,
+    /// The host's entities. This and the next two cost nothing until the host uses
+    /// [`systems`](crate::systems).
+    pub entities: u32,
+    /// The memory for their components, in tables of 64 KiB. Each set of components in use takes at
+    /// least one table, and moving rows takes a spare one.
+    pub entity_bytes: u32,
+    /// The room in each queue of a system, and in those of the host's own calls and of its facades.
+    /// A message takes 8 bytes and a change 12, each with its value's fields; a command takes 128.
+    pub queue_bytes: u32,
     /// Stubs created.
     pub spawns: Rate,
     /// Stubs freed.
@@ -78,6 +90,9 @@ impl Default for Limits {
             actors_in_flight: 128,
             slot_tries: 4,
             dot_turns: 65_536,
+            entities: 65_536,
+            entity_bytes: 8 << 20,
+            queue_bytes: 1 << 20,
             spawns: Rate::new(90_000.0, 3000),
             deletes: Rate::new(90_000.0, 3000),
             dot_changes: Rate::new(240_000.0, 8000),

@@ -1,8 +1,7 @@
-//! What every phase of a step shares: the settings, time, randomness, threads and the report.
+//! What every phase of a step shares: the settings, time, randomness and the report.
 
 pub(crate) mod allowance;
 pub(crate) mod clock;
-pub(crate) mod executor;
 pub(crate) mod fade;
 pub(crate) mod gait;
 pub(crate) mod random;
@@ -16,8 +15,9 @@ use throng_layouts::SupportedSimd;
 use crate::dots::Dots;
 use crate::ledger::Streets;
 use crate::observe::View;
+use crate::schedule::dispatch::Dispatcher;
 use crate::stubs::Stubs;
-use crate::{Budgets, City, Config, Executor, Gates, Kind, PerKind};
+use crate::{Budgets, City, Config, Gates, Kind, PerKind};
 use clock::Clock;
 use fade::Ramp;
 use random::{Draw, Purpose};
@@ -27,7 +27,7 @@ pub(crate) struct Context {
     pub config: Config,
     pub city: Arc<City>,
     pub simd: SupportedSimd,
-    pub executor: Arc<dyn Executor>,
+    pub dispatcher: Dispatcher,
     pub ramp: Ramp,
     pub clock: Clock,
     pub view: View,
@@ -42,6 +42,11 @@ impl Context {
     /// Whether time stands still.
     pub fn is_frozen(&self) -> bool {
         self.gates.intersects(Gates::PAUSED | Gates::REPLAY)
+    }
+
+    /// Whether the host is replaying a recording of its own.
+    pub fn is_replaying(&self) -> bool {
+        self.gates.contains(Gates::REPLAY)
     }
 
     /// Whether anybody new may appear.

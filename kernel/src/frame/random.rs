@@ -9,11 +9,12 @@ pub(crate) enum Purpose {
     Deficit,
     Surplus,
     Placement,
+    Host,
 }
 
 /// Sixty-four random bits.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Draw(u64);
+pub struct Draw(u64);
 
 /// SplitMix64's finaliser.
 #[inline]
@@ -25,7 +26,7 @@ fn mix(bits: u64) -> u64 {
 
 impl Draw {
     #[inline]
-    pub fn new(seed: u64, purpose: Purpose, id: u64, counter: u64) -> Self {
+    pub(crate) fn new(seed: u64, purpose: Purpose, id: u64, counter: u64) -> Self {
         Self(seed).then(purpose as u64).then(id).then(counter)
     }
 
@@ -39,6 +40,11 @@ impl Draw {
     #[inline]
     pub fn unit(self) -> f32 {
         (self.0 >> 40) as f32 / (1 << 24) as f32
+    }
+
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.0
     }
 
     /// Sixteen bits that [`Self::unit`] does not use.

@@ -10,13 +10,12 @@ use throng_layouts::{LANES, Location, allocated_bytes, prefetch, reserve_total};
 
 use crate::city::LaneId;
 use crate::frame::clock::ROUND_SECONDS;
-use crate::frame::executor::map_parts;
 use crate::frame::report::Report;
 use crate::frame::timers::find_expired;
 use crate::frame::{Context, Population};
 use crate::stubs::columns::{DUE, HEADING, Marks, STANDING, TRAVEL, UNTIL};
 use crate::stubs::{Stubs, course};
-use crate::{Handle, Kind, PerKind, dots};
+use crate::{Handle, Kind, PerKind};
 use ahead::Lookout;
 pub(crate) use ahead::Way;
 use follow::{Follow, MANNER, Outlooks};
@@ -78,9 +77,6 @@ impl Motion {
                 report.stats.stubs_updated += self.due[kind].len() as u32;
             }
         }
-        if context.clock.step > 0 {
-            dots::slide(context, population, report);
-        }
     }
 
     fn find_due(&mut self, context: &Context, stubs: &Stubs, kind: Kind) {
@@ -105,7 +101,7 @@ impl Motion {
         self.proposals.resize(due.len(), unset);
         let lookout =
             Lookout { context, population, kind, table: population.stubs.table(kind), time };
-        map_parts(&*context.executor, due, &mut self.proposals, GRAIN, |rows, proposals| {
+        context.dispatcher.map_parts(due, &mut self.proposals, GRAIN, |rows, proposals| {
             propose(&lookout, rows, proposals)
         });
 

@@ -11,7 +11,6 @@ use crate::api::instances::{InstanceBuffer, opacity, radians};
 use crate::city::cell::Cell;
 use crate::dots::Dots;
 use crate::dots::interpolate::{Interpolate, Run, put};
-use crate::frame::executor::{for_each_part, part_len};
 use crate::frame::{Context, Population};
 use crate::motion::Trace;
 use crate::observe::Watcher;
@@ -148,9 +147,9 @@ pub(crate) fn write_dots(
     runs: &[Run],
     mut output: InstancesMut,
 ) -> usize {
-    let parts = runs.chunks(part_len(&*context.executor, runs.len(), GRAIN_BATCHES));
+    let parts = runs.chunks(context.dispatcher.part_len(runs.len(), GRAIN_BATCHES));
     let parts = parts.map(|runs| (runs, output.take_front(count_of(runs))));
-    for_each_part(&*context.executor, parts, |(runs, output)| {
+    context.dispatcher.for_each_part(parts, |(runs, output)| {
         context.simd.run(Interpolate {
             blocks: &dots.blocks,
             runs,
@@ -172,11 +171,10 @@ pub(crate) fn write_stubs(
     mut output: InstancesMut,
 ) {
     let table = stubs.table(kind);
-    let len = part_len(&*context.executor, table.len(), GRAIN_BATCHES * LANES);
+    let len = context.dispatcher.part_len(table.len(), GRAIN_BATCHES * LANES);
     let mut rest = output.reborrow();
     let parts = (0..table.len()).step_by(len).map(|start| start..(start + len).min(table.len()));
-    for_each_part(
-        &*context.executor,
+    context.dispatcher.for_each_part(
         parts.map(|rows| (rest.take_front(rows.len()), rows)),
         |(output, rows)| {
             context.simd.run(Pose {

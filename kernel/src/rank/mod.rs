@@ -8,7 +8,6 @@ use throng_layouts::{LANES, Location, allocated_bytes, reserve_total};
 
 use crate::actors::{Actors, Contender};
 use crate::frame::clock::{ticks, ticks_between};
-use crate::frame::executor::map_parts;
 use crate::frame::fade::Fade;
 use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way};
@@ -75,7 +74,7 @@ impl Ranking {
         for kind in Kind::ON_LANES {
             self.regards.resize(due[kind].len(), Regard::default());
             let judge = Judge { context, population, actors, kind };
-            map_parts(&*context.executor, &due[kind], &mut self.regards, GRAIN, |rows, regards| {
+            context.dispatcher.map_parts(&due[kind], &mut self.regards, GRAIN, |rows, regards| {
                 judge.regard_all(rows, regards)
             });
 

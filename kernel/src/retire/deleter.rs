@@ -30,6 +30,8 @@ pub(crate) struct Deleter {
     /// Everybody in the queues, in order of id.
     pub orphans: Vec<(StubId, Handle)>,
     pub deletes: Allowance,
+    /// Whether a reset has yet to remove the dots.
+    pub must_clear_dots: bool,
 }
 
 /// What retiring a stub touches.
@@ -48,6 +50,7 @@ impl Deleter {
             fading: VecDeque::new(),
             orphans: Vec::new(),
             deletes: Allowance::new(HeldBack::DELETES),
+            must_clear_dots: false,
         }
     }
 
@@ -94,6 +97,7 @@ impl Exit<'_> {
         let standing = population.stubs.standing_mut(location);
         standing.set_priority(Priority::Background);
         standing.set_retired(Some(reason));
+        population.stubs.hide_from_systems(location, true);
         report.stats.retired[reason as usize] += 1;
         report.emit(population.stubs.subject(location), EventKind::StubRetired { reason });
 
@@ -168,6 +172,7 @@ impl Exit<'_> {
         let standing = population.stubs.standing_mut(location);
         standing.set_retired(None);
         standing.set_priority(priority);
+        population.stubs.hide_from_systems(location, false);
         let table = population.stubs.table_mut(kind);
         table[FADE][row] = context.ramp.turned(table[FADE][row], Fade::IN, context.clock.beat());
         let fragment = table[FRAGMENT][row];

@@ -39,7 +39,7 @@ impl Exit<'_> {
             return self.add_pending(spawn);
         };
         let (standing, table) = (stubs.standing(known), stubs.table_at(known));
-        let kind = kind_at(known).unwrap_or_else(|| table[REQUEST][known.row()].kind());
+        let kind = stubs.kind(known);
         let is_gone = standing.retired().is_some()
             && (kind_at(known).is_none() || table[TRAVEL][known.row()].lane == LaneId::NONE);
         if is_gone {
@@ -103,7 +103,7 @@ impl Exit<'_> {
         let stubs = &mut self.population.stubs;
         let (handle, location) = stubs
             .store
-            .create(PENDING_TABLE, clock.host_beat(), reuse_delay(config))
+            .create([PENDING_TABLE, spawn.kind as usize], clock.host_beat(), reuse_delay(config))
             .ok_or(Error::new("stub", Problem::Full))?;
         let stub = Handle(handle);
         self.actors.tokens.tickets[token.0.index()].stub = stub;

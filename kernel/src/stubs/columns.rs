@@ -2,7 +2,7 @@
 //! scalar code reads together shares one.
 
 use bytemuck::{Pod, Zeroable};
-use throng_layouts::{Component, Key};
+use throng_layouts::{Component, FIRST_OPAQUE, Key, Signature};
 
 use crate::city::{FragmentId, LaneId};
 use crate::frame::fade::Fade;
@@ -31,18 +31,29 @@ pub(crate) const STANDING: Key<Standing> = Key::new(17, "standing");
 pub(crate) const IDENTITY: Key<Identity> = Key::new(18, "identity");
 pub(crate) const REQUEST: Key<Request> = Key::new(19, "request");
 
+/// A byte of the bits that say which of the host's components a stub has. The first is always there.
+#[inline(always)]
+pub(crate) const fn presence(byte: usize) -> Key<u8> {
+    Key::new(FIRST_OPAQUE - size_of::<Signature>() as u8 + byte as u8, "phases")
+}
+
 /// The archetype of people and of vehicles.
 #[rustfmt::skip]
-pub(super) const ON_LANE: &[Component] = &[
+pub(crate) const ON_LANE: &[Component] = &[
     BASE[0].component(), BASE[1].component(), BASE[2].component(),
     STEP[0].component(), STEP[1].component(), STEP[2].component(),
     OFFSET.component(), RATE.component(), SINCE.component(), UNTIL.component(), DUE.component(),
     FRAGMENT.component(), HEADING.component(), LOOK.component(), FADE.component(), SHOWN.component(),
-    TRAVEL.component(), STANDING.component(), IDENTITY.component(),
+    TRAVEL.component(), STANDING.component(), IDENTITY.component(), presence(0).component(),
 ];
 /// The archetype of the host's requests.
-pub(super) const PENDING: &[Component] =
-    &[LOOK.component(), STANDING.component(), IDENTITY.component(), REQUEST.component()];
+pub(crate) const PENDING: &[Component] = &[
+    LOOK.component(),
+    STANDING.component(),
+    IDENTITY.component(),
+    REQUEST.component(),
+    presence(0).component(),
+];
 
 /// A stub's traffic slot, and its way on.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

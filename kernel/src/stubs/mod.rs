@@ -12,8 +12,11 @@ use crate::frame::Context;
 use crate::frame::clock::BEATS_PER_SECOND;
 use crate::frame::report::Subject;
 use crate::observe::Spot;
-use crate::{Config, Handle, Kind, PerKind, Priority, StubId};
-use columns::{DUE, FRAGMENT, IDENTITY, Marks, ON_LANE, PENDING, STANDING, Standing};
+use crate::systems::tags::LEAVING;
+use crate::{Config, Handle, Kind, PerKind, Priority, Reason, StubId};
+use columns::{
+    DUE, FRAGMENT, IDENTITY, Marks, ON_LANE, PENDING, REQUEST, STANDING, Standing, presence,
+};
 
 /// The table of pending stubs. Those before it are numbered as their kinds are.
 pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
@@ -119,6 +122,34 @@ impl Stubs {
     #[inline]
     pub fn standing_mut(&mut self, location: Location) -> &mut Standing {
         &mut self.table_at_mut(location)[STANDING][location.row()]
+    }
+
+    /// A stub's kind, pending or not.
+    #[inline]
+    pub fn kind(&self, location: Location) -> Kind {
+        kind_at(location).unwrap_or_else(|| self.table_at(location)[REQUEST][location.row()].kind())
+    }
+
+    /// Whether it is retired, or the host has asked it to go.
+    #[inline]
+    pub fn is_leaving(&self, location: Location) -> bool {
+        let standing = self.standing(location);
+        standing.retired().is_some() || standing.asked_out() == Some(Reason::HostRequest)
+    }
+
+    /// Takes a stub out of the host's queries, or puts it back.
+    pub fn hide_from_systems(&mut self, location: Location, is_hidden: bool) {
+        let (byte, bit) =
+            (&mut self.table_at_mut(location)[presence(0)][location.row()], LEAVING as u8);
+        *byte = if is_hidden { *byte | bit } else { *byte & !bit };
+    }
+
+    /// Asks a stub to go, which the retire phase sees to.
+    pub fn ask_out(&mut self, location: Location, reason: Reason, force: bool, now: u32) {
+        let standing = self.standing_mut(location);
+        standing.set_asked_out(Some(reason));
+        standing.mark(Marks::FORCED_OUT, force || standing.has(Marks::FORCED_OUT));
+        self.wake(location, now);
     }
 
     pub fn subject(&self, location: Location) -> Subject {

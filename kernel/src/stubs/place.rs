@@ -113,7 +113,7 @@ pub(crate) fn new_background(
 ) -> Option<usize> {
     let store = &mut population.stubs.store;
     let Some((handle, location)) = store.create(
-        placement.kind as usize,
+        [placement.kind as usize; 2],
         context.clock.host_beat(),
         reuse_delay(&context.config),
     ) else {

@@ -10,6 +10,7 @@ use crate::config::MAX_ARCHETYPES;
 use crate::ledger::ZoneState;
 use crate::stubs::columns::{IDENTITY, Marks};
 use crate::stubs::kind_at;
+use crate::systems::{Fault, Refusal};
 use crate::{Command, Handle, PerKind, Reason, Reply, Token};
 
 impl World {
@@ -19,6 +20,17 @@ impl World {
         self.check_between_steps("submit")?;
         at_most("commands", self.commands_taken as usize + 1, self.context.config.limits.commands)?;
         self.take(&command)
+    }
+
+    /// Takes the commands that systems have given, as far as the step's limit goes.
+    pub(super) fn take_commands_of_systems(&mut self) {
+        while self.commands_taken < self.context.config.limits.commands
+            && let Some((command, system)) = self.runtime.commands.pop_front()
+        {
+            if let Err(error) = self.take(&command) {
+                self.runtime.refuse(Refusal::from(Fault::Field(error)).by(system));
+            }
+        }
     }
 
     pub(super) fn take(&mut self, command: &Command) -> Result<Reply, Error> {
@@ -110,10 +122,7 @@ impl World {
     }
 
     fn ask_out(&mut self, location: Location, reason: Reason, force: bool) {
-        let standing = self.population.stubs.standing_mut(location);
-        standing.set_asked_out(Some(reason));
-        standing.mark(Marks::FORCED_OUT, force || standing.has(Marks::FORCED_OUT));
-        self.population.stubs.wake(location, self.context.clock.now());
+        self.population.stubs.ask_out(location, reason, force, self.context.clock.now());
     }
 
     fn advise_removal(&mut self, stub: Handle, reason: Reason) -> Result<(), Error> {
@@ -162,10 +171,13 @@ impl World {
                 let location = Location::new(table, row);
                 self.ask_out(location, Reason::HostRequest, true);
                 self.population.stubs.standing_mut(location).mark(Marks::DISOWNED, true);
+                self.population.stubs.hide_from_systems(location, true);
             }
         }
         self.population.stubs.fixed.clear();
-        (self.must_clear_dots, self.is_shut_down) = (true, stay_empty);
+        self.runtime.reset();
+        self.schedule.systems.iter_mut().for_each(|system| system.queues.backlog.clear());
+        (self.deleter.must_clear_dots, self.is_shut_down) = (true, stay_empty);
         self.context.view.fill.has_started = false;
     }
 }

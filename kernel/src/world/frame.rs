@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::api::error::{Error, Problem, require};
+use crate::systems::Refusal;
 use crate::{Actor, DotMotion, Event, Instances, InstancesMut, Kind, Reply, Stats, publish};
 
 /// The output of the last step. Reading it changes nothing.
@@ -41,6 +42,12 @@ impl<'w> Frame<'w> {
     /// The answer to each of the input's commands.
     pub fn replies(self) -> &'w [Result<Reply, Error>] {
         &self.world.replies
+    }
+
+    /// The first 256 changes and commands of the host's systems that were refused, in order.
+    /// [`Stats::refused`] counts them all.
+    pub fn refusals(self) -> &'w [Refusal] {
+        &self.world.runtime.refusals
     }
 
     /// What the step did, and what held it back.

@@ -10,20 +10,30 @@ use super::World;
 use crate::Kind;
 use crate::actors::tokens::Errand;
 use crate::dots::record::Block;
+use crate::stubs::columns::{ON_LANE, PENDING};
 
 const _: () = assert!(cfg!(target_endian = "little"), "state is hashed as it lies in memory");
 
-struct Digest(Xxh3Default);
+pub(super) const STUB_TABLES: [&str; 3] = ["people", "vehicles", "pending"];
+
+pub(super) struct Digest(pub Xxh3Default);
 
 impl Digest {
-    fn of(feed: impl FnOnce(&mut Self)) -> u64 {
+    pub fn of(feed: impl FnOnce(&mut Self)) -> u64 {
         let mut digest = Self(Xxh3Default::new());
         feed(&mut digest);
         digest.0.finish()
     }
 
-    fn add<T: Pod>(&mut self, values: impl AsRef<[T]>) {
+    pub fn add<T: Pod>(&mut self, values: impl AsRef<[T]>) {
         self.0.write(cast_slice(values.as_ref()));
+    }
+}
+
+impl std::fmt::Write for Digest {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.add(text.as_bytes());
+        Ok(())
     }
 }
 
@@ -68,17 +78,20 @@ impl World {
         let headers =
             dots.headers.iter().map(|header| [header.cell, header.len.into(), header.kind as u32]);
         each("dots", "cell", Digest::of(|digest| headers.for_each(|header| digest.add(header))));
-        for (name, table) in ["people", "vehicles", "pending"].into_iter().zip(&store.tables) {
+        for ((name, table), columns) in
+            STUB_TABLES.into_iter().zip(&store.tables).zip([ON_LANE, ON_LANE, PENDING])
+        {
             each(name, "slot", Digest::of(|digest| digest.add(table.members())));
-            table.raw_columns().for_each(|(component, bytes)| {
-                each(name, component.name, Digest::of(|digest| digest.add(bytes)))
-            });
+            for column in columns {
+                each(name, column.name, Digest::of(|digest| digest.add(table.bytes(column.id))));
+            }
         }
         each("world", "handles", Digest::of(|digest| store.handles().hash_into(&mut digest.0)));
         each("world", "clock", Digest::of(|digest| self.hash_clock(digest)));
         each("world", "ledgers", Digest::of(|digest| self.hash_ledgers(digest)));
         each("world", "queues", Digest::of(|digest| self.hash_queues(digest)));
         each("world", "actors", Digest::of(|digest| self.hash_actors(digest)));
+        self.hash_host_columns(each);
     }
 
     fn hash_clock(&self, digest: &mut Digest) {
@@ -97,7 +110,9 @@ impl World {
             self.survey.dot_range_m.values(),
         ]);
         digest.add([view.fill.is_active.into(), dots.slots.next, dots.resume_at]);
-        digest.add([view.fill.has_started, self.is_shut_down, self.must_clear_dots].map(u8::from));
+        digest.add(
+            [view.fill.has_started, self.is_shut_down, self.deleter.must_clear_dots].map(u8::from),
+        );
         view.watchers
             .iter()
             .for_each(|watcher| digest.add([watcher.filled_for.unwrap_or(u32::MAX)]));

@@ -1,9 +1,12 @@
 //! The world: what a host creates, steps and asks.
 
 mod commands;
+mod entities;
 mod frame;
 mod hash;
+mod hash_host;
 mod queries;
+mod register;
 mod step;
 
 use std::sync::Arc;
@@ -14,7 +17,6 @@ use crate::actors::Actors;
 use crate::api::error::at_most;
 use crate::dots::Dots;
 use crate::frame::clock::Clock;
-use crate::frame::executor::Ambient;
 use crate::frame::fade::Ramp;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
@@ -24,33 +26,36 @@ use crate::observe::{Survey, View};
 use crate::publish::Output;
 use crate::rank::Ranking;
 use crate::retire::{Deleter, Exit};
+use crate::schedule::Schedule;
+use crate::schedule::dispatch::Dispatcher;
 use crate::spawn::Spawner;
 use crate::stubs::Stubs;
-use crate::{City, Config, Error, Executor, Gates, Memory, PerKind, Reply, Simd};
+use crate::systems::runtime::Runtime;
+use crate::{City, Config, Error, Executor, Gates, Memory, PerKind, Profiler, Reply, Simd};
 pub use frame::Frame;
-pub use step::{Phase, Profiler};
+use step::Progress;
 
 /// A city's population. It allocates when it is created or configured, and never in a step.
 pub struct World {
-    context: Context,
-    population: Population,
-    actors: Actors,
-    deleter: Deleter,
-    spawner: Spawner,
-    survey: Survey,
-    audit: Audit,
-    motion: Motion,
-    ranking: Ranking,
-    report: Report,
-    output: Output,
+    pub(crate) context: Context,
+    pub(crate) population: Population,
+    pub(crate) actors: Actors,
+    pub(crate) deleter: Deleter,
+    pub(crate) spawner: Spawner,
+    pub(crate) survey: Survey,
+    pub(crate) audit: Audit,
+    pub(crate) motion: Motion,
+    pub(crate) ranking: Ranking,
+    pub(crate) report: Report,
+    pub(crate) output: Output,
+    pub(crate) runtime: Runtime,
+    pub(crate) schedule: Schedule,
     replies: Vec<Result<Reply, Error>>,
     /// The commands taken since the last step ended.
     commands_taken: u32,
-    /// Whether a reset has yet to remove the dots.
-    must_clear_dots: bool,
     is_shut_down: bool,
-    /// The phase that comes next, while a step is under way.
-    next_phase: Option<Phase>,
+    /// How far the step has come, while one is under way.
+    progress: Option<Progress>,
 }
 
 impl World {
@@ -75,14 +80,15 @@ impl World {
             output: Output::default(),
             replies: Vec::new(),
             commands_taken: 0,
-            must_clear_dots: false,
             is_shut_down: false,
-            next_phase: None,
+            progress: None,
+            runtime: Runtime::new(config.tag),
+            schedule: Schedule::new(),
             context: Context {
                 config,
                 city,
                 simd: config.supported_simd()?,
-                executor: Arc::new(Ambient),
+                dispatcher: Dispatcher::new(),
                 ramp: Ramp::new(config.concealment.fade_seconds),
                 clock: Clock { hour: f64::from(config.hour) % 24.0, ..Clock::default() },
                 view: View::new(),
@@ -108,7 +114,12 @@ impl World {
     /// Runs the parallel passes on the host's job system. Without one, a step uses the rayon pool
     /// that it is called in, if any, and otherwise the calling thread.
     pub fn set_executor(&mut self, executor: Arc<dyn Executor>) {
-        self.context.executor = executor;
+        self.context.dispatcher.executor = executor;
+    }
+
+    /// Tells a profiler of every phase, system and chunk from now on, or stops that.
+    pub fn set_profiler(&mut self, profiler: Option<Arc<dyn Profiler>>) {
+        self.context.dispatcher.profiler = profiler;
     }
 
     /// The settings.
@@ -146,6 +157,7 @@ impl World {
                 + self.report.memory_bytes()
                 + allocated_bytes(&self.replies)) as u64,
             working: working as u64,
+            systems: (self.runtime.memory_bytes() + self.schedule.memory_bytes()) as u64,
         }
     }
 
@@ -164,6 +176,9 @@ impl World {
         self.report.reserve(&config.limits);
         self.output.reserve(config, &self.population, &self.actors);
         reserve_total(&mut self.replies, config.limits.commands as usize);
+        if self.runtime.is_active {
+            self.reserve_for_host();
+        }
     }
 
     fn exit(&mut self) -> Exit<'_> {

@@ -133,7 +133,7 @@ impl World {
         lists.flat_map(rows).filter(|&location| self.is_owned(location)).map(placed)
     }
 
-    fn describe(&self, location: Location) -> Stub {
+    pub(crate) fn describe(&self, location: Location) -> Stub {
         let (stubs, clock) = (&self.population.stubs, &self.context.clock);
         let (table, row, standing) =
             (stubs.table_at(location), location.row(), stubs.standing(location));
@@ -143,7 +143,7 @@ impl World {
             id: identity.id,
             user: identity.user,
             state: identity.state,
-            kind: kind_at(location).unwrap_or_else(|| table[REQUEST][row].kind()),
+            kind: stubs.kind(location),
             archetype: standing.archetype,
             look: table[LOOK][row],
             priority: standing.priority(),

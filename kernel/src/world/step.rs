@@ -1,81 +1,23 @@
-//! The step: a fixed list of phases.
+//! The step: the schedule, run whole, up to a phase, or one system at a time.
 
 use super::{Frame, World};
-use crate::actors::Stage;
 use crate::api::error::{Error, Problem, at_most, require};
-use crate::retire::Exit;
-use crate::spawn::Entrance;
-use crate::{Gates, HeldBack, Input, PerKind, observe};
+use crate::schedule::dispatch::{Span, SpanKind};
+use crate::schedule::{self, Entry, Phase, Scheduled};
+use crate::systems::{Fault, Refusal};
+use crate::{Gates, HeldBack, Input};
 
-/// A part of a step, in the order that they run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[repr(u8)]
-pub enum Phase {
-    /// Checks the input and takes its commands.
-    TakeCommands,
-    /// Works out the observers' keyholes and cells.
-    Observe,
-    /// Advances time.
-    Clock,
-    /// Ends the tokens that are done, void or overdue.
-    CompleteTokens,
-    /// Moves stubs and dots.
-    Move,
-    /// Scores the stubs that are due.
-    Rank,
-    /// Retires and frees stubs, and lifts dots.
-    Retire,
-    /// Promotes dots, and meets deficits and requests.
-    Spawn,
-    /// Releases, attaches and asks for actors.
-    AssignTiers,
-    /// Advises on the actors' updates.
-    Think,
-    /// Writes the instances and publishes the events.
-    Publish,
+/// How far a step has come.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Progress {
+    /// The schedule's entry that runs next.
+    next: usize,
+    /// The last phase that has run to its end.
+    passed: Phase,
 }
 
-impl Phase {
-    /// Every phase, in order.
-    pub const ALL: &[Self] = &[
-        Self::TakeCommands,
-        Self::Observe,
-        Self::Clock,
-        Self::CompleteTokens,
-        Self::Move,
-        Self::Rank,
-        Self::Retire,
-        Self::Spawn,
-        Self::AssignTiers,
-        Self::Think,
-        Self::Publish,
-    ];
-
-    /// The name, for a profiler.
-    pub const fn name(self) -> &'static str {
-        [
-            "take commands",
-            "observe",
-            "clock",
-            "complete tokens",
-            "move",
-            "rank",
-            "retire",
-            "spawn",
-            "assign tiers",
-            "think",
-            "publish",
-        ][self as usize]
-    }
-}
-
-/// Hears when each phase begins and ends, on the thread that calls the step.
-pub trait Profiler {
-    /// A phase begins.
-    fn begin(&mut self, phase: Phase);
-    /// It has ended.
-    fn end(&mut self, phase: Phase);
+const fn phase_span(phase: Phase) -> Span {
+    Span { name: phase.name(), phase, kind: SpanKind::Phase, worker: None }
 }
 
 impl World {
@@ -85,151 +27,171 @@ impl World {
         self.end()
     }
 
-    /// As [`Self::step`], telling a profiler of each phase.
-    pub fn step_profiled(
-        &mut self,
-        input: &Input,
-        profiler: &mut dyn Profiler,
-    ) -> Result<Frame<'_>, Error> {
-        profiler.begin(Phase::TakeCommands);
-        let begun = self.begin(input);
-        profiler.end(Phase::TakeCommands);
-        begun?;
-        while let Some(phase) = self.next_phase {
-            profiler.begin(phase);
-            self.run_phase();
-            profiler.end(phase);
-        }
-        Ok(self.frame())
-    }
-
     /// Starts a step and takes its commands, for a host that does its own work between phases.
-    /// Follow it with [`Self::run_through`] at will, and then [`Self::end`].
+    /// Follow it with [`Self::run_through`] or [`Self::run_system`] at will, and then [`Self::end`].
     pub fn begin(&mut self, input: &Input) -> Result<(), Error> {
         self.check_between_steps("begin")?;
         let limits = self.context.config.limits;
         input.check(&limits)?;
         at_most("commands", self.commands_taken as usize + input.commands.len(), limits.commands)?;
+        self.context.dispatcher.begin(phase_span(Phase::TakeCommands));
         self.replies.clear();
         for command in input.commands {
             let reply = self.take(command);
             self.replies.push(reply);
         }
-        self.report.open(&limits);
-        if input.dt_seconds > f64::from(limits.max_step_seconds) {
-            self.report.hold_back(HeldBack::STEP);
-        }
-        self.context.view.take(input);
-        self.context.view.dt_seconds = input.dt_seconds.min(limits.max_step_seconds.into());
-        self.context.gates = input.gates & Gates::all();
-        self.context.gates.set(Gates::NO_OBSERVER, input.observers.is_empty());
-        self.context.gates |= if self.is_shut_down { Gates::DISABLED } else { Gates::empty() };
-        self.output.origin = input.origin.into();
-        self.next_phase = Some(Phase::Observe);
+        self.runtime.forget_refusals();
+        self.take_commands_of_systems();
+        self.open_frame(input);
+        self.sync_within_step(0..0, false);
+        self.progress = Some(Progress { next: 0, passed: Phase::TakeCommands });
+        self.context.dispatcher.end(phase_span(Phase::TakeCommands));
         Ok(())
     }
 
-    /// Runs the phases of a begun step up to and including `last`, which must come before `Publish`.
+    /// Runs the phases of a begun step up to and including `last`.
     pub fn run_through(&mut self, last: Phase) -> Result<(), Error> {
-        let is_ahead =
-            self.next_phase.is_some_and(|next| next as u8 <= last as u8) && last != Phase::Publish;
+        let is_ahead = self.progress.is_some_and(|progress| progress.passed < last);
         require(is_ahead, "run_through", Problem::OutOfTurn)?;
-        while self.next_phase.is_some_and(|next| next as u8 <= last as u8) {
-            self.run_phase();
+        while self.next_system().is_some_and(|next| next.phase <= last) {
+            self.advance(true);
         }
+        self.progress.iter_mut().for_each(|progress| progress.passed = last);
         Ok(())
+    }
+
+    /// What [`Self::run_system`] would run, if a step is under way and has anything left.
+    pub fn next_system(&self) -> Option<Scheduled> {
+        let entry = self.schedule.entries.get(self.progress?.next)?;
+        Some(self.schedule.describe(entry))
+    }
+
+    /// Runs one pass, system or sync point of a begun step, and gives which, or none if only
+    /// [`Self::end`] is left. A step run so has the result of one run whole.
+    pub fn run_system(&mut self) -> Result<Option<Scheduled>, Error> {
+        require(self.progress.is_some(), "run_system", Problem::OutOfTurn)?;
+        Ok(self.next_system().inspect(|_| self.advance(false)))
     }
 
     /// Runs the rest of a begun step.
     pub fn end(&mut self) -> Result<Frame<'_>, Error> {
-        require(self.next_phase.is_some(), "end", Problem::OutOfTurn)?;
-        while self.next_phase.is_some() {
-            self.run_phase();
+        require(self.progress.is_some(), "end", Problem::OutOfTurn)?;
+        while self.next_system().is_some() {
+            self.advance(true);
         }
+        self.sync_within_step(0..0, true);
+        (self.progress, self.commands_taken) = (None, 0);
         Ok(self.frame())
     }
 
+    /// Every pass, system and sync point, in the order whose result a step has.
+    pub fn schedule(&self) -> impl ExactSizeIterator<Item = Scheduled> {
+        self.schedule.entries.iter().map(|entry| self.schedule.describe(entry))
+    }
+
+    /// The schedule and its dependencies, in Graphviz's language.
+    pub fn schedule_graphviz(&self) -> String {
+        schedule::draw(self)
+    }
+
+    /// Makes a sync point now: every change that waits takes effect. Gives those that were refused.
+    /// It may be called between steps, and between phases.
+    pub fn sync(&mut self) -> Result<&[Refusal], Refusal> {
+        match self.progress.and_then(|progress| self.schedule.entries.get(progress.next)) {
+            Some(Entry::Sync(_)) => return Err(Fault::OutOfTurn.into()),
+            Some(Entry::System(index, stretch)) if *index > stretch.start => {
+                return Err(Fault::OutOfTurn.into());
+            }
+            _ if self.progress.is_none() => self.runtime.forget_refusals(),
+            _ => {}
+        }
+        let known = self.runtime.refusals.len();
+        schedule::sync(self, 0..0, true);
+        Ok(&self.runtime.refusals[known..])
+    }
+
     pub(super) fn check_between_steps(&self, call: &'static str) -> Result<(), Error> {
-        require(self.next_phase.is_none(), call, Problem::OutOfTurn)
+        require(self.progress.is_none(), call, Problem::OutOfTurn)
     }
 
-    fn run_phase(&mut self) {
-        let Some(phase) = self.next_phase else { return };
-        self.next_phase = Phase::ALL.get(phase as usize + 1).copied();
-        let Self {
-            context,
-            population,
-            actors,
-            deleter,
-            spawner,
-            survey,
-            audit,
-            motion,
-            ranking,
-            report,
-            output,
-            ..
-        } = self;
-        let (frozen, replaying) = (context.is_frozen(), context.gates.contains(Gates::REPLAY));
-        match phase {
-            Phase::TakeCommands => {}
-            Phase::Observe => observe::observe(context, population, survey),
-            Phase::Clock => {
-                context.clock.advance(context.view.dt_seconds, frozen, context.config.day_speed)
+    fn open_frame(&mut self, input: &Input) {
+        let (limits, context) = (self.context.config.limits, &mut self.context);
+        self.report.open(&limits);
+        if input.dt_seconds > f64::from(limits.max_step_seconds) {
+            self.report.hold_back(HeldBack::STEP);
+        }
+        if !self.runtime.commands.is_empty() {
+            self.report.hold_back(HeldBack::SYSTEMS);
+        }
+        context.view.take(input);
+        context.view.dt_seconds = input.dt_seconds.min(limits.max_step_seconds.into());
+        context.gates = input.gates & Gates::all();
+        context.gates.set(Gates::NO_OBSERVER, input.observers.is_empty());
+        context.gates |= if self.is_shut_down { Gates::DISABLED } else { Gates::empty() };
+        self.output.origin = input.origin.into();
+    }
+
+    /// Runs the next entry, and with `by_stretch` all the systems up to the next sync point together.
+    fn advance(&mut self, by_stretch: bool) {
+        let (Some(Progress { next, .. }), Some(Scheduled { name, phase, .. })) =
+            (self.progress, self.next_system())
+        else {
+            return;
+        };
+        let entry = self.schedule.entries[next].clone();
+        let count = match &entry {
+            Entry::System(index, stretch) if by_stretch => stretch.end - index,
+            _ => 1,
+        };
+        let is_in_phase = |index: usize| {
+            self.schedule
+                .entries
+                .get(index)
+                .is_some_and(|entry| self.schedule.describe(entry).phase == phase)
+        };
+        let (is_first, is_last) = (!is_in_phase(next.wrapping_sub(1)), !is_in_phase(next + count));
+        // Noted first, so that a step goes on after a system of the host's that panicked.
+        let passed = if is_last { phase } else { Phase::ALL[phase as usize - 1] };
+        self.progress = Some(Progress { next: next + count, passed });
+
+        let span = Span { name, phase, kind: SpanKind::System, worker: None };
+        if is_first {
+            self.context.dispatcher.begin(phase_span(phase));
+        }
+        match entry {
+            Entry::Pass(pass) => self.traced(span, pass.run),
+            Entry::Sync(stretch) => {
+                self.traced(span, |world| world.sync_within_step(stretch, false))
             }
-            Phase::CompleteTokens | Phase::Rank | Phase::Retire | Phase::AssignTiers
-                if replaying => {}
-            Phase::CompleteTokens => {
-                actors.complete_tokens(context, &population.stubs, report);
-                Exit { context, population, actors, deleter, report }.void_requests();
-            }
-            Phase::Move => motion.run(context, population, report),
-            Phase::Rank => ranking.run(context, &motion.due, population, actors),
-            Phase::Spawn if frozen => {}
-            Phase::Retire => {
-                let mut exit = Exit { context, population, actors, deleter, report };
-                if std::mem::take(&mut self.must_clear_dots) {
-                    exit.clear_all_dots();
+            Entry::System(index, stretch) => {
+                if is_first {
+                    self.sync_within_step(0..0, false);
                 }
-                exit.run(&ranking.doubtful, audit);
-                ranking.regroup(&mut population.stubs);
+                schedule::run_systems(self, index..index + count, stretch);
             }
-            Phase::Spawn => {
-                Entrance { context, population, spawner, tokens: &mut actors.tokens, report }
-                    .run(audit);
-                observe::conclude(context, population, report);
-            }
-            Phase::AssignTiers => actors.assign(context, &mut population.stubs, report),
-            Phase::Think => output.advise(context, &population.stubs, actors),
-            Phase::Publish => {
-                output.publish(context, population, &motion.traces);
-                deleter.list_orphans(&population.stubs);
-                self.close_frame();
-            }
+        }
+        if is_last {
+            self.context.dispatcher.end(phase_span(phase));
         }
     }
 
-    fn close_frame(&mut self) {
-        let Self { context, population, actors, survey, output, report, .. } = self;
-        let (stats, first) = (&mut report.stats, context.view.watchers.first());
-        (stats.dots, stats.stubs) = (population.dots.living, population.stubs.living);
-        stats.actors = PerKind::from_fn(|kind| actors.count(kind, Stage::Attached));
-        stats.waiting_actors = PerKind::from_fn(|kind| actors.count(kind, Stage::Waiting));
-        stats.actors_in_flight = actors.in_flight();
-        stats.stub_range_m = PerKind::from_fn(|kind| {
-            first.map_or(0.0, |first| first.reach[kind].keyhole.in_view_outer_m)
-        });
-        stats.dot_range_m = PerKind::from_fn(|kind| {
-            first.map_or(0.0, |first| first.reach[kind].scale * survey.dot_range_m[kind])
-        });
-        stats.gates = context.gates;
-        stats.filling = context.view.watchers.iter().any(|watcher| watcher.is_blind);
-        stats.dots_positioned = (output.dots.people.len + output.dots.vehicles.len) as u32;
-        stats.stubs_positioned = (output.stubs.people.len + output.stubs.vehicles.len) as u32;
-        if context.view.dot_share != PerKind::both(1.0) {
-            stats.held_back |= HeldBack::DOT_BUDGET;
+    fn traced(&mut self, span: Span, work: impl FnOnce(&mut Self)) {
+        self.context.dispatcher.running = Some(span);
+        self.context.dispatcher.begin(span);
+        work(self);
+        self.context.dispatcher.end(span);
+        self.context.dispatcher.running = None;
+    }
+
+    fn sync_within_step(&mut self, stretch: std::ops::Range<usize>, is_asked: bool) {
+        if self.runtime.is_active {
+            schedule::sync(self, stretch, is_asked);
+            let stats = &mut self.report.stats;
+            stats.entities = self.runtime.entities.handles().live() as u32;
+            stats.refused = self.runtime.refused;
+            if self.runtime.was_full {
+                stats.held_back |= HeldBack::SYSTEMS;
+            }
         }
-        report.publish();
-        self.commands_taken = 0;
     }
 }

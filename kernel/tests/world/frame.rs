@@ -5,17 +5,21 @@ use crate::support::*;
 
 #[test]
 fn a_step_reports_its_phases_in_order_with_retiring_before_spawning() {
-    struct Log(Vec<(&'static str, bool)>);
+    struct Log(std::sync::Mutex<Vec<(Span, bool)>>);
     impl Profiler for Log {
-        fn begin(&mut self, phase: Phase) {
-            self.0.push((phase.name(), true));
+        fn begin(&self, span: Span) {
+            self.0.lock().unwrap().push((span, true));
         }
-        fn end(&mut self, phase: Phase) {
-            self.0.push((phase.name(), false));
+        fn end(&self, span: Span) {
+            self.0.lock().unwrap().push((span, false));
         }
     }
-    let mut log = Log(Vec::new());
-    Host::on_grid(|_| {}).world.step_profiled(&Input::new(DT, &[onlooker()]), &mut log).unwrap();
+    let (log, mut world) =
+        (std::sync::Arc::new(Log(Default::default())), Host::on_grid(|_| {}).world);
+    world.set_profiler(Some(log.clone()));
+    world.step(&Input::new(DT, &[onlooker()])).unwrap();
+    let spans = log.0.lock().unwrap();
+    let phases = spans.iter().filter(|(span, _)| span.kind == SpanKind::Phase);
     let names = [
         "take commands",
         "observe",
@@ -30,7 +34,7 @@ fn a_step_reports_its_phases_in_order_with_retiring_before_spawning() {
         "publish",
     ];
     assert_eq!(
-        log.0,
+        phases.map(|&(span, begins)| (span.name, begins)).collect::<Vec<_>>(),
         names.into_iter().flat_map(|name| [(name, true), (name, false)]).collect::<Vec<_>>()
     );
 }

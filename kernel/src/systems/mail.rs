@@ -1,0 +1,101 @@
+//! Messages on their way. A letter is a target's handle and a packed message.
+//!
+//! A receiver reads the outboxes of the senders just before it where they lie. Only letters that
+//! must outlive a sync point are copied, to the backlog of each receiver that their target matches.
+
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use super::effects::Access;
+use super::tables::Tables;
+use crate::Handle;
+
+const ADDRESS_BYTES: usize = size_of::<u64>();
+/// The letters between asking for a handle's memory and needing it.
+const FETCH_AHEAD: usize = 32;
+
+#[inline(always)]
+pub(crate) const fn letter_bytes(packed_bytes: usize) -> usize {
+    ADDRESS_BYTES + packed_bytes
+}
+
+/// Writes a letter's target, and gives the room for its message.
+#[inline(always)]
+pub(crate) fn address(letter: &mut [u8], target: Handle) -> &mut [u8] {
+    let (address, message) = letter.split_at_mut(ADDRESS_BYTES);
+    address.copy_from_slice(&target.to_bits().to_le_bytes());
+    message
+}
+
+#[inline(always)]
+pub(crate) fn open(letter: &[u8]) -> (Handle, &[u8]) {
+    let (address, message) = letter.split_first_chunk().expect("a letter has an address");
+    (Handle::from_bits(u64::from_le_bytes(*address)), message)
+}
+
+/// The letters that wait for one receiver, oldest first.
+#[derive(Debug, Default)]
+pub(crate) struct Backlog {
+    pub letters: Vec<u8>,
+    /// The bytes that the host has sent since the receiver last ran.
+    from_host: usize,
+}
+
+impl Backlog {
+    /// Makes room for all that its senders and the host can send between two runs of its receiver.
+    pub fn reserve(&mut self, bytes: usize) {
+        reserve_total(&mut self.letters, bytes);
+    }
+
+    pub fn clear(&mut self) {
+        self.letters.clear();
+        self.from_host = 0;
+    }
+
+    /// Takes the letters of an outbox whose targets match.
+    pub fn take(&mut self, letters: &[u8], stride: usize, tables: Tables, access: &Access) {
+        let mut coming = letters.chunks_exact(stride).skip(FETCH_AHEAD);
+        let mut kept_from = 0;
+        for (index, letter) in letters.chunks_exact(stride).enumerate() {
+            coming.next().inspect(|letter| tables.fetch(open(letter).0));
+            if tables.find(open(letter).0, access).is_none() {
+                self.letters.extend_from_slice(&letters[kept_from..index * stride]);
+                kept_from = (index + 1) * stride;
+            }
+        }
+        self.letters.extend_from_slice(&letters[kept_from..]);
+    }
+
+    /// Whether the host, whose room is `room`, may send one more letter.
+    pub fn has_room_for_host(&self, message: &[u8], room: usize) -> bool {
+        self.from_host + letter_bytes(message.len()) <= room
+    }
+
+    pub fn take_from_host(&mut self, target: Handle, message: &[u8]) {
+        self.from_host += letter_bytes(message.len());
+        self.letters.extend_from_slice(&target.to_bits().to_le_bytes());
+        self.letters.extend_from_slice(message);
+    }
+
+    /// Drops the letters whose targets no longer match.
+    pub fn filter(&mut self, stride: usize, tables: Tables, access: &Access) {
+        let mut len = 0;
+        for start in (0..self.letters.len()).step_by(stride) {
+            if let Some(coming) =
+                self.letters.get(start + FETCH_AHEAD * stride..).filter(|rest| !rest.is_empty())
+            {
+                tables.fetch(open(coming).0);
+            }
+            if tables.find(open(&self.letters[start..]).0, access).is_some() {
+                if len < start {
+                    self.letters.copy_within(start..start + stride, len);
+                }
+                len += stride;
+            }
+        }
+        self.letters.truncate(len);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.letters)
+    }
+}

@@ -1,0 +1,132 @@
+//! Queries: all the rows that match some terms, or one of them by its handle.
+
+#![allow(unsafe_code, reason = "borrows rows of opaque columns")]
+
+use super::effects::Access;
+use super::fetch::{Fetch, ReadOnly, Rows, calls};
+use super::registry::Registry;
+use super::tables::Tables;
+use super::{Fault, Refusal};
+use crate::Handle;
+
+/// The terms of a query: one of these, or a tuple of up to twelve.
+///
+/// | For one row | For a run of rows | Matches those that |
+/// |---|---|---|
+/// | `&T`, `&mut T` | `&[T]`, `&mut [T]` | have the component |
+/// | `Option<&T>`, `Option<&mut T>` | `Option<&[T]>`, `Option<&mut [T]>` | have it or not |
+/// | [`Handle`] | [`Handles`](super::Handles) | exist |
+/// | [`StubRef`](super::StubRef) | | are stubs |
+/// | [`With<T>`](super::With), [`Without<T>`](super::Without) | the same | have it, or lack it |
+///
+/// No query matches a stub that is pending or retired, or an entity before its first sync point.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query",
+    note = "a query is a reference to a component, a Handle, a filter, or a tuple of these"
+)]
+pub trait QueryData: Fetch {}
+
+impl<Q: Fetch> QueryData for Q {}
+
+/// The stubs and entities that match `Q`, whatever phases they take part in. People come first,
+/// then vehicles, then entities, in an order that is the same in every run.
+///
+/// As a parameter, one that writes keeps its system from being divided among threads.
+pub struct Query<'w, Q: QueryData> {
+    tables: Tables<'w>,
+    state: Q::State,
+    access: Access,
+}
+
+#[inline]
+pub(crate) fn declare<Q: Fetch>(registry: &Registry) -> Result<(Q::State, Access), Refusal> {
+    let mut access = Access::default();
+    let state = Q::declare(&mut access, registry)?;
+    access.finish(registry)?;
+    if calls::are_mixed(Q::CALLS) { Err(Fault::MixedShapes.into()) } else { Ok((state, access)) }
+}
+
+impl<'w, Q: QueryData> Query<'w, Q> {
+    /// # Safety
+    /// While it lives, nothing else writes what it reads, or uses what it writes.
+    #[inline(always)]
+    pub(crate) unsafe fn new(tables: Tables<'w>, (state, access): (Q::State, Access)) -> Self {
+        Self { tables, state, access }
+    }
+
+    /// The item of one stub or entity, if it matches.
+    #[inline]
+    pub fn get(&self, handle: Handle) -> Option<Q::Item<'w>>
+    where
+        Q: ReadOnly,
+    {
+        // SAFETY: it only reads.
+        unsafe { self.item(handle) }
+    }
+
+    /// The same, for a query that writes.
+    #[inline]
+    pub fn get_mut(&mut self, handle: Handle) -> Option<Q::Item<'_>> {
+        // SAFETY: the item borrows the query exclusively.
+        unsafe { self.item(handle) }
+    }
+
+    /// Whether a stub or entity matches.
+    #[inline]
+    pub fn contains(&self, handle: Handle) -> bool {
+        self.tables.find(handle, &self.access).is_some()
+    }
+
+    /// How many match.
+    pub fn count(&self) -> usize {
+        self.tables.runs(self.access).map(|run| run.len).sum()
+    }
+
+    /// The item of each. `for_each` on it is faster than a `for` loop.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = Q::Item<'w>> + use<'w, Q>
+    where
+        Q: ReadOnly,
+    {
+        // SAFETY: it only reads.
+        unsafe { self.items() }
+    }
+
+    /// The same, for a query that writes.
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = Q::Item<'_>> {
+        // SAFETY: the items borrow the query exclusively.
+        unsafe { self.items() }
+    }
+
+    /// # Safety
+    /// The item does not outlive the world, and no other item of that row lives if it writes.
+    #[inline(always)]
+    unsafe fn item<'a>(&self, handle: Handle) -> Option<Q::Item<'a>>
+    where
+        'w: 'a,
+    {
+        let run = self.tables.find(handle, &self.access)?;
+        let rows = Rows { known: handle, ..Rows::new(run.start, 1) };
+        // SAFETY: the run matches; the rest was promised to `new`, and by the caller.
+        Some(unsafe { Q::get(Q::bind(self.state, &run), rows) })
+    }
+
+    /// # Safety
+    /// As for [`Self::item`], for every row.
+    #[inline(always)]
+    unsafe fn items<'a>(&self) -> impl Iterator<Item = Q::Item<'a>> + use<'a, 'w, Q>
+    where
+        'w: 'a,
+    {
+        let state = self.state;
+        self.tables.runs(self.access).flat_map(move |run| {
+            let (calls, len) =
+                if Q::CALLS & calls::BY_SLICE != 0 { (1, run.len) } else { (run.len, 1) };
+            let bound = Q::bind(state, &run);
+            // SAFETY: the run matches and each row comes once; the rest is as for `item`.
+            (run.start..run.start + calls)
+                .map(move |row| unsafe { Q::get(bound, Rows::new(row, len)) })
+        })
+    }
+}

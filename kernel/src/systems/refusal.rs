@@ -1,0 +1,150 @@
+//! Why a registration, a system or a change was refused.
+
+use std::fmt;
+
+use throng_layouts::Lack;
+
+use crate::{Error, Handle};
+
+/// A refusal. What was refused has changed nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The system at fault, if it was one.
+    pub system: Option<&'static str>,
+    /// The component, resource or message concerned.
+    pub component: Option<&'static str>,
+    /// The stub or entity concerned, or null.
+    pub target: Handle,
+    /// What is wrong.
+    pub fault: Fault,
+}
+
+/// What is wrong.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The component was not registered.
+    #[error("is not registered")]
+    Unregistered,
+    /// The resource was not set.
+    #[error("is not a resource of this world")]
+    NoResource,
+    /// No system sends or receives the message.
+    #[error("is not a message of any system")]
+    NoMessage,
+    /// Another type has its name.
+    #[error("has the name of another type; give one `#[component(name = \"...\")]`")]
+    NameTaken,
+    /// One parameter writes what another uses.
+    #[error("is borrowed mutably and used again")]
+    Aliased,
+    /// It is in a bundle twice, or in two parameters that may only come once.
+    #[error("is given twice")]
+    Twice,
+    /// Nothing could match.
+    #[error("is both required and excluded")]
+    Contradiction,
+    /// Slices are mixed with single values or with a message.
+    #[error("mixes column slices with parameters for one entity")]
+    MixedShapes,
+    /// It returns `bool`, but is not called for single entities.
+    #[error("returns bool, which only a system that takes one entity can")]
+    NobodyToLeave,
+    /// The phase is one of the kernel's.
+    #[error("needs a host phase, and not one of the kernel's")]
+    KernelPhase,
+    /// The flags have bits that are no phase's.
+    #[error("has unknown bits in its phases")]
+    UnknownPhases,
+    /// Only the world gives this component.
+    #[error("is built in, and cannot be used so")]
+    BuiltIn,
+    /// The component is not registered for this kind of stub.
+    #[error("is not registered for this kind of stub")]
+    WrongKind,
+    /// The handle is null, has ended, or is another world's.
+    #[error("is null, stale or from another world")]
+    Stale,
+    /// It is about to be removed.
+    #[error("is pending removal")]
+    Leaving,
+    /// The component was added since the last sync point.
+    #[error("cannot be removed before the sync point that adds it")]
+    AddedThenRemoved,
+    /// A value, or a whole row, is too large.
+    #[error("is over the limit of {bytes} bytes, or aligned to more than 64")]
+    TooLarge {
+        /// The limit.
+        bytes: u32,
+    },
+    /// A limit is reached.
+    #[error("does not fit: {limit} is reached")]
+    Full {
+        /// The setting to raise, or what is counted.
+        limit: &'static str,
+    },
+    /// The world is in the middle of a step, or of a run of systems.
+    #[error("was called out of turn")]
+    OutOfTurn,
+    /// A command or a setting was refused.
+    #[error(transparent)]
+    Field(Error),
+}
+
+impl Fault {
+    pub(crate) const QUEUE_FULL: Self = Self::Full { limit: "queue_bytes" };
+
+    pub(crate) const fn of(self, component: &'static str) -> Refusal {
+        Refusal { system: None, component: Some(component), target: Handle::NULL, fault: self }
+    }
+
+    pub(crate) const fn on(self, target: Handle, component: Option<&'static str>) -> Refusal {
+        Refusal { system: None, component, target, fault: self }
+    }
+}
+
+impl From<Lack> for Fault {
+    fn from(lack: Lack) -> Self {
+        match lack {
+            Lack::Handles => Self::Full { limit: "limits.entities" },
+            Lack::Tables => Self::Full { limit: "limits.entity_bytes" },
+            Lack::Width => Self::TooLarge { bytes: throng_layouts::TABLE_BYTES as u32 / 2 },
+        }
+    }
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Self {
+        fault.on(Handle::NULL, None)
+    }
+}
+
+impl Refusal {
+    pub(crate) const fn by(self, system: &'static str) -> Self {
+        Self { system: Some(system), ..self }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { system, component, target, fault } = *self;
+        if let Some(system) = system {
+            write!(formatter, "system `{system}`: ")?;
+        }
+        let target = target.to_bits();
+        match (fault, component) {
+            (Fault::Field(_), _) => {}
+            (Fault::Stale | Fault::Leaving, Some(component)) => {
+                write!(formatter, "`{component}` is for the handle {target:#x}, which ")?
+            }
+            (Fault::Stale | Fault::Leaving, None) => write!(formatter, "the handle {target:#x} ")?,
+            (_, Some(component)) => write!(formatter, "`{component}` ")?,
+            (_, None) if system.is_some() => write!(formatter, "it ")?,
+            (_, None) => write!(formatter, "the request ")?,
+        }
+        write!(formatter, "{fault}")
+    }
+}
+
+impl std::error::Error for Refusal {}

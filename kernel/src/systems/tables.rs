@@ -1,0 +1,325 @@
+//! One view of the stubs' tables and the entities', as runs of rows that match a query.
+//!
+//! An entity's components are those of its table. A stub never leaves the table of its kind, whose
+//! order the kernel keeps for the cache: there every component has a column, and presence bits say
+//! which rows have it.
+
+use std::ops::Range;
+
+use throng_layouts::{Archetypes, LANES, Lanes, Location, Signature, Table, set_bits};
+
+use super::effects::{Access, Shape};
+use crate::stubs::columns::presence;
+use crate::stubs::{PENDING_TABLE, Stubs};
+use crate::{Handle, Kind, World};
+
+/// The stubs in a chunk. It is fixed, so that work is divided alike on every machine.
+pub(crate) const CHUNK_ROWS: usize = 2048;
+
+/// Which table a row is in.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Home {
+    /// One of the stubs' store.
+    Stubs(u32),
+    Entities(u32),
+}
+
+/// Neighbouring rows that are alike in all that a query asks about.
+#[derive(Clone, Copy)]
+pub struct Run<'w> {
+    pub(crate) world: &'w World,
+    pub(crate) table: &'w Table,
+    pub(crate) home: Home,
+    /// Its components, of those asked about.
+    pub(crate) signature: Signature,
+    pub(crate) start: usize,
+    pub(crate) len: usize,
+}
+
+impl Run<'_> {
+    #[inline]
+    pub(crate) fn handle(&self, row: usize) -> Handle {
+        let index = self.table.members()[row] as usize;
+        Handle(match self.home {
+            Home::Stubs(_) => self.world.population.stubs.store.handles().handle_at(index),
+            Home::Entities(_) => self.world.runtime.entities.handles().handle_at(index),
+        })
+    }
+}
+
+/// The rows that one job works on: a table of entities, or a slice of one of stubs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Chunk {
+    Stubs(Kind, usize),
+    Entities(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Tables<'w>(pub &'w World);
+
+impl<'w> Tables<'w> {
+    #[inline]
+    fn stubs(self) -> &'w Stubs {
+        &self.0.population.stubs
+    }
+
+    #[inline]
+    fn entities(self) -> &'w Archetypes {
+        &self.0.runtime.entities
+    }
+
+    #[inline]
+    fn stub_shape(self, kind: Kind) -> Shape {
+        self.0.runtime.registry.stub_shapes[kind]
+    }
+
+    /// The shape of each archetype: those of the stubs, and then those of the entities.
+    pub fn shapes(self) -> impl Iterator<Item = Shape> {
+        let of_entities =
+            self.entities().signatures().iter().map(|&fixed| Shape { fixed, varying: 0 });
+        Kind::ON_LANES.map(|kind| self.stub_shape(kind)).into_iter().chain(of_entities)
+    }
+
+    /// Every chunk in order, with the number of its shape.
+    pub fn chunks(self) -> impl Iterator<Item = (Chunk, usize)> {
+        let of_kind = move |kind: Kind| {
+            let starts = (0..self.stubs().table(kind).len()).step_by(CHUNK_ROWS);
+            starts.map(move |start| (Chunk::Stubs(kind, start), kind as usize))
+        };
+        let labels = self.entities().labels().iter().enumerate();
+        let of_entities = labels.filter(|(_, label)| label.visible > 0).map(|(table, label)| {
+            (Chunk::Entities(table), Kind::ON_LANES.len() + label.archetype as usize)
+        });
+        Kind::ON_LANES.into_iter().flat_map(of_kind).chain(of_entities)
+    }
+
+    /// The runs of a chunk that match.
+    #[inline]
+    pub fn runs_in(self, chunk: Chunk, access: &Access) -> impl Iterator<Item = Run<'w>> + use<'w> {
+        let (stubs, entities) = match chunk {
+            Chunk::Stubs(kind, start) => {
+                (self.stub_runs(kind, start..start + CHUNK_ROWS, access), None)
+            }
+            Chunk::Entities(table) => (None, self.entity_run(table, access)),
+        };
+        entities.into_iter().chain(stubs.into_iter().flatten())
+    }
+
+    /// Every run that matches, in the order of the chunks.
+    #[inline]
+    pub fn runs(self, access: Access) -> impl Iterator<Item = Run<'w>> {
+        let of_kind = move |kind| self.stub_runs(kind, 0..usize::MAX, &access);
+        let tables = 0..self.entities().labels().len();
+        let of_entities = tables.filter_map(move |table| self.entity_run(table, &access));
+        Kind::ON_LANES.into_iter().filter_map(of_kind).flatten().chain(of_entities)
+    }
+
+    /// A run of the one row of a handle, if it has joined and matches.
+    #[inline(always)]
+    pub fn find(self, handle: Handle, access: &Access) -> Option<Run<'w>> {
+        let run = self.locate(handle, access.with | access.without | access.optional)?;
+        let has_joined = !matches!(run.home, Home::Stubs(table) if table as usize == PENDING_TABLE);
+        (has_joined && access.matches(run.signature)).then_some(run)
+    }
+
+    /// The row of a visible entity, or of any stub, with which it has of the components `asked`.
+    #[inline(always)]
+    pub fn locate(self, handle: Handle, asked: Signature) -> Option<Run<'w>> {
+        if !handle.0.is_entity() {
+            return Some(self.stub_row(self.stubs().find(handle)?, asked));
+        }
+        let place = self.entities().handles().find(handle.0)?;
+        let label = &self.entities().labels()[place.table()];
+        (place.row() < label.visible as usize).then(|| Run {
+            world: self.0,
+            table: &self.entities().tables()[place.table()],
+            home: Home::Entities(place.table() as u32),
+            signature: label.signature,
+            start: place.row(),
+            len: 1,
+        })
+    }
+
+    /// What a system that is called once is called for.
+    pub fn no_rows(self) -> Run<'w> {
+        let (table, home) =
+            (&self.stubs().store.tables[PENDING_TABLE], Home::Stubs(PENDING_TABLE as u32));
+        Run { world: self.0, table, home, signature: 0, start: 0, len: 0 }
+    }
+
+    /// Asks for what [`Self::locate`] reads first.
+    #[inline(always)]
+    pub fn fetch(self, handle: Handle) {
+        match handle.0.is_entity() {
+            true => self.entities().handles().fetch(handle.0),
+            false => self.stubs().store.fetch(handle.0),
+        }
+    }
+
+    #[inline]
+    fn stub_row(self, location: Location, asked: Signature) -> Run<'w> {
+        let (table, row) = (self.stubs().table_at(location), location.row());
+        let shape = self.stub_shape(self.stubs().kind(location));
+        Run {
+            world: self.0,
+            table,
+            home: Home::Stubs(location.table() as u32),
+            signature: shape.fixed | present(table, row, asked & shape.varying),
+            start: row,
+            len: 1,
+        }
+    }
+
+    #[inline(always)]
+    fn entity_run(self, table: usize, access: &Access) -> Option<Run<'w>> {
+        let label = &self.entities().labels()[table];
+        (access.matches(label.signature) && label.visible > 0).then(|| Run {
+            world: self.0,
+            table: &self.entities().tables()[table],
+            home: Home::Entities(table as u32),
+            signature: label.signature,
+            start: 0,
+            len: label.visible as usize,
+        })
+    }
+
+    #[inline]
+    fn stub_runs(self, kind: Kind, rows: Range<usize>, access: &Access) -> Option<StubRuns<'w>> {
+        let (shape, table) = (self.stub_shape(kind), self.stubs().table(kind));
+        (access.admits(shape) && !table.is_empty()).then(|| StubRuns {
+            like: Run {
+                world: self.0,
+                table,
+                home: Home::Stubs(kind as u32),
+                signature: shape.fixed | access.with,
+                start: 0,
+                len: 0,
+            },
+            tested: (access.with | access.without) & shape.varying,
+            optional: access.optional & shape.varying,
+            rows: rows.start..rows.end.min(table.len()),
+            scanned: Scan { batch: usize::MAX, matches: 0, edges: 0 },
+        })
+    }
+}
+
+/// The numbers of the bytes of a signature that are not zero, each with that byte.
+#[inline(always)]
+pub(crate) fn bytes_of(mut signature: Signature) -> impl Iterator<Item = (usize, u8)> {
+    std::iter::from_fn(move || {
+        let number = (signature != 0).then(|| signature.trailing_zeros() as usize / 8)?;
+        let byte = (signature >> (8 * number)) as u8;
+        signature &= !(0xff << (8 * number));
+        Some((number, byte))
+    })
+}
+
+/// Which of the components `asked` a stub has.
+#[inline]
+pub(crate) fn present(table: &Table, row: usize, asked: Signature) -> Signature {
+    let byte = |(number, asked): (usize, u8)| {
+        Signature::from(table[presence(number)][row] & asked) << (8 * number)
+    };
+    bytes_of(asked).map(byte).fold(0, |all, byte| all | byte)
+}
+
+/// A bit for each row of a batch.
+#[derive(Clone, Copy)]
+struct Scan {
+    batch: usize,
+    matches: u32,
+    /// The rows whose optional components differ from those of the row before.
+    edges: u32,
+}
+
+struct StubRuns<'w> {
+    like: Run<'w>,
+    tested: Signature,
+    optional: Signature,
+    rows: Range<usize>,
+    scanned: Scan,
+}
+
+impl StubRuns<'_> {
+    fn scan_batch(&self, batch: usize) -> Scan {
+        let Run { table, signature, .. } = self.like;
+        let mut scan = Scan { batch, matches: u32::MAX, edges: 0 };
+        for (number, tested) in bytes_of(self.tested) {
+            let wanted = (signature >> (8 * number)) as u8 & tested;
+            scan.matches &= rows_where(&table.batches(presence(number))[batch], tested, wanted);
+        }
+        for (number, optional) in bytes_of(self.optional) {
+            let batches = table.batches(presence(number));
+            let before = batch.checked_sub(1).map_or(0, |before| batches[before][LANES - 1]);
+            for bit in set_bits(optional.into()).map(|bit| 1 << bit) {
+                let has = rows_where(&batches[batch], bit, bit);
+                scan.edges |= has ^ (has << 1 | u32::from(before & bit != 0));
+            }
+        }
+        scan
+    }
+
+    /// The first row from `row` on whose bit is set, or else the end.
+    #[inline]
+    fn seek(&mut self, mut row: usize, bits: impl Fn(Scan) -> u32) -> usize {
+        while row < self.rows.end {
+            if self.scanned.batch != row / LANES {
+                self.scanned = self.scan_batch(row / LANES);
+            }
+            match bits(self.scanned) >> (row % LANES) {
+                0 => row = (row / LANES + 1) * LANES,
+                ahead => return self.rows.end.min(row + ahead.trailing_zeros() as usize),
+            }
+        }
+        self.rows.end
+    }
+}
+
+impl<'w> Iterator for StubRuns<'w> {
+    type Item = Run<'w>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Run<'w>> {
+        let start = self.seek(self.rows.start, |scan| scan.matches);
+        self.rows.start = self.seek(start + 1, |scan| !scan.matches | scan.edges);
+        (start < self.rows.end).then(|| Run {
+            signature: self.like.signature | present(self.like.table, start, self.optional),
+            start,
+            len: self.rows.start - start,
+            ..self.like
+        })
+    }
+}
+
+/// A bit for each byte whose `tested` bits are as `wanted`, found eight bytes to a word.
+#[inline]
+fn rows_where(bytes: &Lanes<u8>, tested: u8, wanted: u8) -> u32 {
+    const ONES: u64 = u64::MAX / 0xff;
+    const LOW_SEVEN: u64 = ONES * 0x7f;
+    // Multiplying by it brings the top bit of every byte together in the top byte.
+    const GATHER: u64 = 0x0002_0408_1020_4081;
+    let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+    words.enumerate().fold(0, |rows, (number, word)| {
+        let wrong = (word ^ (ONES * u64::from(wanted))) & (ONES * u64::from(tested));
+        let is_zero = !(((wrong & LOW_SEVEN) + LOW_SEVEN) | wrong | LOW_SEVEN);
+        rows | ((is_zero.wrapping_mul(GATHER) >> 56) as u32) << (8 * number)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frame::random::{Draw, Purpose};
+
+    #[test]
+    fn the_scan_by_words_agrees_with_one_byte_at_a_time() {
+        for case in 0..20_000 {
+            let byte = |index: usize| Draw::new(1, Purpose::Host, case, index as u64).short() as u8;
+            let bytes: Lanes<u8> = std::array::from_fn(byte);
+            let tested = byte(LANES) & byte(LANES + 1);
+            let wanted = byte(LANES + 2) & tested;
+            let bit = |row: usize| u32::from(bytes[row] & tested == wanted) << row;
+            assert_eq!(rows_where(&bytes, tested, wanted), (0..LANES).map(bit).sum());
+        }
+    }
+}

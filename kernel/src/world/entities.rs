@@ -1,0 +1,205 @@
+//! The host's own calls on stubs' and entities' components. A change of structure is checked at
+//! once, and takes effect at the next sync point.
+
+#![allow(unsafe_code, reason = "borrows rows of opaque columns")]
+
+use throng_layouts::Signature;
+
+use super::World;
+use crate::Handle;
+use crate::systems::changes::record::Op;
+use crate::systems::tables::{Home, Run, Tables};
+use crate::systems::{
+    Builder, Bundle, Component, Facade, Fault, Phases, Query, QueryData, Refusal, query, tags,
+};
+
+/// Entities, and the components of stubs: see [`systems`](crate::systems).
+impl World {
+    /// Makes an entity. Its handle is valid at once, and it is pending until the next sync point.
+    #[inline]
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Result<Handle, Refusal> {
+        Ok(self.spawn_batch([bundle])?[0])
+    }
+
+    /// Makes an entity of each bundle, or none if they do not all fit.
+    #[inline]
+    pub fn spawn_batch<B: Bundle>(
+        &mut self,
+        bundles: impl IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
+    ) -> Result<&[Handle], Refusal> {
+        self.list_created(|world, created| world.runtime.spawn_batch(bundles.into_iter(), created))
+    }
+
+    /// Starts an entity whose components are given one by one.
+    pub fn build_entity(&mut self) -> Builder<'_> {
+        Builder::new(self)
+    }
+
+    /// Makes `count` entities with the components and phases that an entity or a stub has now, or
+    /// none if they do not all fit. Changes that wait for a sync point are not copied.
+    pub fn clone_entity(&mut self, original: Handle, count: usize) -> Result<&[Handle], Refusal> {
+        self.list_created(|world, created| {
+            world.runtime.clone_entity(&world.population.stubs, original, count, created)
+        })
+    }
+
+    /// Destroys an entity, which beats its other changes. A stub is asked to leave, as by
+    /// [`Command::Despawn`](crate::Command::Despawn) without force.
+    #[inline]
+    pub fn destroy(&mut self, target: Handle) -> Result<(), Refusal> {
+        self.plan(target, Op::Destroy, 0)
+    }
+
+    /// Gives a stub or entity a component, or a new value of it.
+    #[inline]
+    pub fn add<T: Component>(&mut self, target: Handle, value: T) -> Result<(), Refusal> {
+        let bit = self.runtime.registry.host_bit::<T>()?;
+        value.pack(self.add_packed(target, bit, T::PACKED_BYTES)?);
+        Ok(())
+    }
+
+    /// Takes a component away, if it has it. It is refused if the component was added since the last
+    /// sync point.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, target: Handle) -> Result<(), Refusal> {
+        self.plan(target, Op::Remove, self.runtime.registry.host_bit::<T>()?)
+    }
+
+    /// Sets the host phases that a stub or entity takes part in.
+    pub fn set_phases(&mut self, target: Handle, phases: Phases) -> Result<(), Refusal> {
+        self.plan(target, Op::SetPhases, phases.bits())
+    }
+
+    /// Sends a message. After the next sync point's changes it enters the queue of each system that
+    /// its target matches.
+    pub fn send<M: Component>(&mut self, target: Handle, message: M) -> Result<(), Refusal> {
+        let number =
+            self.runtime.registry.messages.find::<M>().ok_or(Fault::NoMessage.of(M::NAME))?;
+        let fault = match () {
+            () if !self.contains(target) => Fault::Stale,
+            () if !self.runtime.log.has_room(M::PACKED_BYTES) => Fault::QUEUE_FULL,
+            () => {
+                message.pack(self.runtime.log.push(target, Op::Send, number, M::PACKED_BYTES));
+                self.runtime.log_has_letters = true;
+                return Ok(());
+            }
+        };
+        Err(fault.on(target, Some(M::NAME)))
+    }
+
+    /// Whether a handle names a stub or an entity, pending and leaving ones included.
+    pub fn contains(&self, handle: Handle) -> bool {
+        self.runtime.entities.handles().is_live(handle.0)
+            || self.population.stubs.find_for_host(handle).is_some()
+    }
+
+    /// Whether it names one that has yet to join, and so matches no query.
+    pub fn is_pending(&self, handle: Handle) -> bool {
+        let (entities, stubs) = (&self.runtime.entities, &self.population.stubs);
+        entities.handles().find(handle.0).is_some_and(|place| !entities.is_visible(place))
+            || stubs.find_for_host(handle).is_some_and(|location| {
+                crate::stubs::kind_at(location).is_none()
+                    && stubs.standing(location).retired().is_none()
+            })
+    }
+
+    /// A component of an entity that has joined, or of any stub until it is removed.
+    #[inline]
+    pub fn get<T: Component>(&self, handle: Handle) -> Option<&T> {
+        // SAFETY: the row has a value, and nothing writes while the host has the world.
+        self.value::<T>(handle).map(|value| unsafe { &*value })
+    }
+
+    /// The same, to be changed at once.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, handle: Handle) -> Option<&mut T> {
+        // SAFETY: the row has a value, and the world is borrowed exclusively.
+        self.value::<T>(handle).map(|value| unsafe { &mut *value })
+    }
+
+    /// The host phases that it takes part in.
+    pub fn phases(&self, handle: Handle) -> Option<Phases> {
+        self.locate(handle, tags::SKIPS).map(|run| Phases::in_signature(run.signature))
+    }
+
+    /// The stubs and entities that match `Q`.
+    #[inline]
+    pub fn query<Q: QueryData>(&mut self) -> Result<Query<'_, Q>, Refusal> {
+        let declared = query::declare::<Q>(&self.runtime.registry)?;
+        // SAFETY: the query holds the world exclusively.
+        Ok(unsafe { Query::new(Tables(self), declared) })
+    }
+
+    /// A facade for one component of a stub or entity, which need not have it yet.
+    pub fn facade<T: Component>(&self, handle: Handle) -> Result<Facade<T>, Refusal> {
+        let bit = self.runtime.registry.host_bit::<T>()?;
+        match self.contains(handle) {
+            true => Ok(Facade::new(self, handle, bit)),
+            false => Err(Fault::Stale.on(handle, Some(T::NAME))),
+        }
+    }
+
+    /// Plans the adding of a component, and gives the room for its packed value, which must be valid.
+    #[inline(always)]
+    pub(crate) fn add_packed(
+        &mut self,
+        target: Handle,
+        bit: u8,
+        packed_bytes: usize,
+    ) -> Result<&mut [u8], Refusal> {
+        if !self.runtime.log.has_room(packed_bytes) {
+            return Err(
+                Fault::QUEUE_FULL.on(target, Some(self.runtime.registry.components.name(bit)))
+            );
+        }
+        self.runtime.plan(&self.population.stubs, target, Op::Add, bit)?;
+        Ok(self.runtime.log.push(target, Op::Add, bit, packed_bytes))
+    }
+
+    /// Packs a host's component of a stub or entity, and gives whether it has it.
+    pub(crate) fn pack_component(&self, handle: Handle, bit: u8, packed: &mut [u8]) -> bool {
+        let Some(run) = self.row_with(handle, bit) else { return false };
+        // SAFETY: the row has a value, and no system is running.
+        unsafe {
+            self.runtime.registry.components.get(bit).pack(run.table.opaque(bit), run.start, packed)
+        };
+        true
+    }
+
+    #[inline]
+    fn value<T: Component>(&self, handle: Handle) -> Option<*mut T> {
+        let bit = self.runtime.registry.bit::<T>().ok()?;
+        self.row_with(handle, bit)
+            .map(|run| run.table.opaque(bit).cast::<T>().wrapping_add(run.start))
+    }
+
+    #[inline]
+    fn row_with(&self, handle: Handle, bit: u8) -> Option<Run<'_>> {
+        self.locate(handle, 1 << bit).filter(|run| run.signature >> bit & 1 != 0)
+    }
+
+    #[inline]
+    fn locate(&self, handle: Handle, asked: Signature) -> Option<Run<'_>> {
+        let is_owned = |run: &Run| matches!(run.home, Home::Entities(_)) || self.contains(handle);
+        Tables(self).locate(handle, asked).filter(is_owned)
+    }
+
+    #[inline(always)]
+    fn plan(&mut self, target: Handle, op: Op, number: u8) -> Result<(), Refusal> {
+        self.activate();
+        self.runtime.plan(&self.population.stubs, target, op, number)
+    }
+
+    #[inline(always)]
+    fn list_created(
+        &mut self,
+        create: impl FnOnce(&mut Self, &mut dyn FnMut(Handle)) -> Result<(), Refusal>,
+    ) -> Result<&[Handle], Refusal> {
+        self.activate();
+        let mut created = std::mem::take(&mut self.runtime.created);
+        created.clear();
+        let result = create(self, &mut |handle| created.push(handle));
+        self.runtime.created = created;
+        result.map(|()| &self.runtime.created[..])
+    }
+}

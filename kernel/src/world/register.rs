@@ -1,0 +1,172 @@
+//! Registers the host's components, resources and systems. All of it is done between steps, and
+//! allocates what they will need.
+
+#![allow(unsafe_code, reason = "writes the blank rows of opaque columns")]
+
+use throng_layouts::{FIRST_OPAQUE, Table};
+
+use super::World;
+use crate::api::error::in_range;
+use crate::config::limits::QUEUE_BYTES;
+use crate::schedule::HostSystem;
+use crate::stubs::PENDING_TABLE;
+use crate::stubs::columns::presence;
+use crate::systems::{
+    Component, ComponentInfo, Fault, IntoSystem, Phases, Refusal, SystemOptions, function,
+};
+use crate::{Kind, KindSet, Phase};
+
+/// The most systems in a world. Planning compares them in pairs.
+const MAX_SYSTEMS: usize = 1024;
+
+fn kinds_in(kinds: KindSet) -> impl Iterator<Item = Kind> {
+    Kind::ON_LANES.into_iter().filter(move |&kind| kinds.contains(kind.into()))
+}
+
+/// The host's own state and logic: see [`systems`](crate::systems).
+impl World {
+    /// Lets entities and stubs have a component. It takes a column in every table of stubs.
+    pub fn register<T: Component>(&mut self) -> Result<(), Refusal> {
+        self.register_for::<T>(KindSet::all())
+    }
+
+    /// Lets entities have a component, and stubs of these kinds only. Registering it again can add
+    /// kinds. A world has room for 112 components, of up to 4,096 bytes each.
+    pub fn register_for<T: Component>(&mut self, kinds: KindSet) -> Result<(), Refusal> {
+        self.check_can_register()?;
+        let bit = self.runtime.registry.components.enter::<T>()?;
+        self.runtime.entities.declare(bit, size_of::<T>() as u32);
+        for kind in kinds_in(kinds) {
+            self.runtime.registry.stub_shapes[kind].varying |= 1 << bit;
+            for table in [kind as usize, PENDING_TABLE] {
+                let table = &mut self.population.stubs.store.tables[table];
+                table.add_column(presence(usize::from(bit / 8)).component().id, 1);
+                table.add_column(FIRST_OPAQUE + bit, size_of::<T>());
+            }
+        }
+        self.reserve_for_host();
+        Ok(())
+    }
+
+    /// Has every stub of these kinds that is made from now on start with a component, which it
+    /// registers for them.
+    pub fn give_new_stubs<T: Component>(
+        &mut self,
+        kinds: KindSet,
+        value: T,
+    ) -> Result<(), Refusal> {
+        self.register_for::<T>(kinds)?;
+        let bit = self.runtime.registry.host_bit::<T>()?;
+        for kind in kinds_in(kinds) {
+            let table = self.population.stubs.table_mut(kind);
+            *table.blank_mut(presence(usize::from(bit / 8))) |= 1 << (bit % 8);
+            // SAFETY: the table has the column, and a blank row in it. A component may be copied.
+            unsafe { table.opaque(bit).cast::<T>().add(table.capacity()).copy_from(&value, 1) }
+        }
+        Ok(())
+    }
+
+    /// The registered components, in the order of their registration.
+    pub fn components(&self) -> impl Iterator<Item = &ComponentInfo> {
+        self.runtime.registry.components.iter().map(|(_, erased)| &erased.info)
+    }
+
+    /// Sets a resource: a value that the world has one of. A new one is registered, between steps.
+    pub fn set_resource<T: Component>(&mut self, value: T) -> Result<(), Refusal> {
+        if self.runtime.registry.resources.find::<T>().is_none() {
+            self.check_can_register()?;
+        }
+        let number = self.runtime.registry.resources.enter::<T>()?;
+        if usize::from(number) == self.runtime.resources.len() {
+            let mut table = Table::new(&[]);
+            table.add_column(FIRST_OPAQUE, size_of::<T>());
+            self.runtime.resources.push(table);
+        }
+        // SAFETY: the resource's table has one row of this type, and the world is borrowed exclusively.
+        unsafe { self.runtime.resource(number).cast::<T>().write(value) };
+        Ok(())
+    }
+
+    /// A resource, if it has been set.
+    pub fn resource<T: Component>(&self) -> Option<&T> {
+        let number = self.runtime.registry.resources.find::<T>()?;
+        // SAFETY: it has been written, and nothing writes while the host has the world.
+        Some(unsafe { &*self.runtime.resource(number).cast() })
+    }
+
+    /// The same, to be changed.
+    pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
+        let number = self.runtime.registry.resources.find::<T>()?;
+        // SAFETY: it has been written, and the world is borrowed exclusively.
+        Some(unsafe { &mut *self.runtime.resource(number).cast() })
+    }
+
+    /// Adds a system to the end of a host phase. Its components and resources must be registered.
+    pub fn add_system<Marker: 'static>(
+        &mut self,
+        phase: Phase,
+        system: impl IntoSystem<Marker>,
+    ) -> Result<(), Refusal> {
+        self.add_system_with(phase, system, SystemOptions::default())
+    }
+
+    /// The same, with options.
+    pub fn add_system_with<F: IntoSystem<Marker>, Marker: 'static>(
+        &mut self,
+        phase: Phase,
+        system: F,
+        options: SystemOptions,
+    ) -> Result<(), Refusal> {
+        let name = options.name.unwrap_or(function::name_of::<F>());
+        let flag =
+            self.check_system(phase, options).map_err(|fault| Refusal::from(fault).by(name))?;
+        let registry = &mut self.runtime.registry;
+        let known_messages = registry.messages.len();
+        let declared = function::declare(system, flag, registry).map_err(|refusal| {
+            registry.messages.truncate(known_messages);
+            refusal.by(name)
+        })?;
+        self.runtime.hub.lock().messages = registry.messages.type_ids().to_vec();
+        self.schedule.add(HostSystem::new(declared, name, phase, options));
+        self.reserve_for_host();
+        Ok(())
+    }
+
+    /// Puts a sync point after the systems that a host phase has so far, so that later ones see
+    /// their changes of structure. Every host phase ends with one anyway.
+    pub fn add_sync_point(&mut self, phase: Phase) -> Result<(), Refusal> {
+        self.check_can_register()?;
+        Phases::of(phase).ok_or(Fault::KernelPhase)?;
+        self.schedule.add_sync_point(phase);
+        self.reserve_for_host();
+        Ok(())
+    }
+
+    fn check_system(&self, phase: Phase, options: SystemOptions) -> Result<Phases, Fault> {
+        self.check_can_register()?;
+        in_range("queue_bytes", options.queue_bytes, QUEUE_BYTES).map_err(Fault::Field)?;
+        if self.schedule.systems.len() == MAX_SYSTEMS {
+            return Err(Fault::Full { limit: "the limit of 1,024 systems" });
+        }
+        Phases::of(phase).ok_or(Fault::KernelPhase)
+    }
+
+    fn check_can_register(&self) -> Result<(), Fault> {
+        if self.progress.is_none() { Ok(()) } else { Err(Fault::OutOfTurn) }
+    }
+
+    /// Allocates the host's tables and queues, if this is their first use.
+    #[inline]
+    pub(crate) fn activate(&mut self) {
+        if !self.runtime.is_active {
+            self.reserve_for_host();
+        }
+    }
+
+    pub(super) fn reserve_for_host(&mut self) {
+        let (limits, stubs) = (&self.context.config.limits, &self.population.stubs);
+        self.runtime.is_active = true;
+        self.runtime.reserve(limits, stubs);
+        self.schedule.reserve(limits, &self.runtime, stubs);
+    }
+}

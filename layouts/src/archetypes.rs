@@ -1,0 +1,400 @@
+//! Tables for sets of components that come and go. A pool of equal tables is allocated once; each
+//! serves one archetype while it has rows, so no change of structure allocates.
+//!
+//! New rows go straight to their table, behind its visible ones, until [`Archetypes::reveal`]. The
+//! lowest table that will do is always the one taken, so the order of rows follows from the changes.
+
+use crate::{FIRST_OPAQUE, HandlePool, Interner, RawHandle, Table, allocated_bytes, reserve_total};
+
+/// A set of opaque columns: bit `n` stands for the column `FIRST_OPAQUE + n`.
+pub type Signature = u128;
+
+/// The size of each table of the pool.
+pub const TABLE_BYTES: usize = 1 << 16;
+const ROW_BITS: u32 = 12;
+/// The most rows in one of them.
+pub const TABLE_ROWS: usize = 1 << ROW_BITS;
+
+/// The bits of a signature, lowest first.
+#[inline]
+pub fn bits_of(mut signature: Signature) -> impl Iterator<Item = u8> + Clone {
+    std::iter::from_fn(move || {
+        let bit = (signature != 0).then(|| signature.trailing_zeros() as u8);
+        signature &= signature.wrapping_sub(1);
+        bit
+    })
+}
+
+/// Where an entity's row is. It holds until rows are next moved or removed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Place(u32);
+
+impl Place {
+    /// The place of `row` in `table`.
+    #[inline]
+    pub const fn new(table: usize, row: usize) -> Self {
+        Self((table as u32) << ROW_BITS | row as u32)
+    }
+
+    /// The number of the table.
+    #[inline]
+    pub const fn table(self) -> usize {
+        (self.0 >> ROW_BITS) as usize
+    }
+
+    /// The row in that table.
+    #[inline]
+    pub const fn row(self) -> usize {
+        self.0 as usize % TABLE_ROWS
+    }
+}
+
+/// What a table of the pool is used for. These lie together, as every query reads them all.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Label {
+    /// Its components.
+    pub signature: Signature,
+    /// The number of its archetype.
+    pub archetype: u32,
+    /// The rows that queries see.
+    pub visible: u32,
+    is_taken: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Archetype {
+    rows_per_table: usize,
+    tables: usize,
+    rows: usize,
+    /// No table of its own before this one has room.
+    first_open: usize,
+}
+
+/// What there was too little of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lack {
+    /// Handles.
+    Handles,
+    /// Tables.
+    Tables,
+    /// Room in a table for even one such row.
+    Width,
+}
+
+/// The entities' tables and handles.
+#[derive(Debug)]
+pub struct Archetypes {
+    tables: Vec<Table>,
+    /// One for each table up to the last that is taken.
+    labels: Vec<Label>,
+    free_tables: usize,
+    /// No table before this one is free.
+    first_free: usize,
+    signatures: Interner<Signature>,
+    archetypes: Vec<Archetype>,
+    /// Counts the changes to `signatures`.
+    version: u64,
+    sizes: [u32; Signature::BITS as usize],
+    handles: HandlePool<Place>,
+    has_hidden_rows: bool,
+    /// Two lists of rows to work in.
+    fillers: Vec<u32>,
+    surplus: Vec<u32>,
+}
+
+impl Archetypes {
+    /// An empty pool, whose handles differ from those of a [`Store`](crate::Store) with that tag.
+    pub fn new(tag: u16) -> Self {
+        Self {
+            tables: Vec::new(),
+            labels: Vec::new(),
+            free_tables: 0,
+            first_free: 0,
+            signatures: Interner::default(),
+            archetypes: Vec::new(),
+            version: 0,
+            sizes: [0; _],
+            handles: HandlePool::for_entities(tag),
+            has_hidden_rows: false,
+            fillers: Vec::new(),
+            surplus: Vec::new(),
+        }
+    }
+
+    /// Grows to so many entities and bytes of tables. Nothing else allocates.
+    pub fn reserve(&mut self, entities: usize, bytes: usize) {
+        let tables = bytes.div_ceil(TABLE_BYTES).max(self.tables.len());
+        self.free_tables += tables - self.tables.len();
+        reserve_total(&mut self.tables, tables);
+        self.tables.resize_with(tables, || Table::with_block(TABLE_BYTES));
+        reserve_total(&mut self.labels, tables);
+        reserve_total(&mut self.archetypes, tables);
+        reserve_total(&mut self.fillers, TABLE_ROWS);
+        reserve_total(&mut self.surplus, TABLE_ROWS);
+        self.signatures.reserve(tables);
+        self.handles.reserve(entities);
+    }
+
+    /// Gives the size of a bit's values, before any signature has it. Zero makes it a tag.
+    pub fn declare(&mut self, bit: u8, size: u32) {
+        self.sizes[usize::from(bit)] = size;
+    }
+
+    /// Every table of the pool.
+    #[inline]
+    pub fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    /// What the tables are used for, up to the last that is taken.
+    #[inline]
+    pub fn labels(&self) -> &[Label] {
+        &self.labels
+    }
+
+    /// The signature of each archetype, some of which may have no rows now.
+    pub fn signatures(&self) -> &[Signature] {
+        self.signatures.keys()
+    }
+
+    /// A number that changes when [`Self::signatures`] does.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// The pool that the handles come from, with each one's place.
+    #[inline]
+    pub fn handles(&self) -> &HandlePool<Place> {
+        &self.handles
+    }
+
+    /// Whether a row has been revealed.
+    #[inline]
+    pub fn is_visible(&self, place: Place) -> bool {
+        place.row() < self.labels[place.table()].visible as usize
+    }
+
+    /// Whether any row has not.
+    pub fn has_hidden_rows(&self) -> bool {
+        self.has_hidden_rows
+    }
+
+    /// Checks that `count` new entities of a signature would fit.
+    pub fn check_room(&self, signature: Signature, count: usize) -> Result<(), Lack> {
+        let archetype = self.signatures.find(&signature).map(|number| self.archetypes[number]);
+        let Archetype { rows_per_table, tables, rows, .. } =
+            archetype.unwrap_or_else(|| self.new_archetype(signature));
+        match () {
+            () if rows_per_table == 0 => Err(Lack::Width),
+            () if count > self.handles.spare() => Err(Lack::Handles),
+            () if count > (tables + self.free_tables) * rows_per_table - rows => Err(Lack::Tables),
+            () => Ok(()),
+        }
+    }
+
+    /// A table of this signature with room for a row. The caller adds one, or calls [`Self::tidy`].
+    pub fn open(&mut self, signature: Signature) -> Result<usize, Lack> {
+        let number = match self.signatures.find(&signature) {
+            Some(number) => number,
+            None => self.add_archetype(signature)?,
+        };
+        let Archetype { rows_per_table, tables, rows, first_open } = self.archetypes[number];
+        let has_room = |&table: &usize| self.is_of(table, number) && !self.tables[table].is_full();
+        let mut candidates = first_open..self.labels.len();
+        let found = (rows < tables * rows_per_table).then(|| candidates.find(has_room)).flatten();
+        let table = match found {
+            Some(table) => table,
+            None => self.take_table(number)?,
+        };
+        self.archetypes[number].first_open = table;
+        Ok(table)
+    }
+
+    /// Makes entities of the next `count` rows of a table, whose values the caller writes. There
+    /// must be room for them.
+    #[inline]
+    pub fn create(&mut self, table: usize, count: usize, mut each: impl FnMut(RawHandle)) {
+        let handles = &mut self.handles;
+        self.tables[table].extend(count, |row| {
+            let handle = handles.allocate_with(0, 0, Place::new(table, row));
+            let handle = handle.expect("the room was checked");
+            each(handle);
+            handle.index() as u32
+        });
+        self.archetypes[self.labels[table].archetype as usize].rows += count;
+        self.has_hidden_rows = true;
+    }
+
+    /// Copies the values of a row here, or of one of another store, over those of an entity.
+    pub fn overwrite(&mut self, to: Place, from: Result<Place, (&Table, usize)>) {
+        match from {
+            Err((table, row)) => self.tables[to.table()].overwrite(to.row(), Some(table), row),
+            Ok(from) => match self.tables.get_disjoint_mut([from.table(), to.table()]) {
+                Ok([source, target]) => target.overwrite(to.row(), Some(source), from.row()),
+                Err(_) => self.tables[to.table()].overwrite(to.row(), None, from.row()),
+            },
+        }
+    }
+
+    /// Makes every row visible.
+    pub fn reveal(&mut self) {
+        let lens = self.tables.iter().map(|table| table.len() as u32);
+        self.labels.iter_mut().zip(lens).for_each(|(label, len)| label.visible = len);
+        self.has_hidden_rows = false;
+    }
+
+    /// Copies rows to tables of another signature, and has their entities live there. The old rows
+    /// stay until they are removed. On failure it gives how many were copied, from the first.
+    pub fn rehouse(
+        &mut self,
+        table: usize,
+        rows: &[u32],
+        signature: Signature,
+    ) -> Result<(), (usize, Lack)> {
+        let mut done = 0;
+        while done < rows.len() {
+            let target = self.open(signature).map_err(|lack| (done, lack))?;
+            done += self.copy_rows(table, &rows[done..], target);
+        }
+        Ok(())
+    }
+
+    /// Frees the handles of rows that are about to be removed.
+    pub fn free_handles(&mut self, table: usize, rows: &[u32]) {
+        let members = self.tables[table].members();
+        for &row in rows {
+            self.handles.free(self.handles.handle_at(members[row as usize] as usize), 0);
+        }
+    }
+
+    /// Removes rows, given in rising order, and fills the gaps from the end of the table.
+    pub fn remove_rows(&mut self, table: usize, rows: &[u32]) {
+        let (old_len, number) = (self.tables[table].len(), self.labels[table].archetype as usize);
+        let len = old_len - rows.len();
+        let (gaps, beyond) = rows.split_at(rows.partition_point(|&row| (row as usize) < len));
+        let mut beyond = beyond.iter().copied().peekable();
+        let kept = (len as u32..old_len as u32).filter(|row| beyond.next_if_eq(row).is_none());
+        self.fillers.clear();
+        self.fillers.extend(kept.take(gaps.len()));
+        self.tables[table].close_gaps(&self.fillers, gaps, len);
+        let members = self.tables[table].members();
+        for row in gaps.iter().map(|&row| row as usize) {
+            *self.handles.value_mut(members[row] as usize) = Place::new(table, row);
+        }
+        let (archetype, label) = (&mut self.archetypes[number], &mut self.labels[table]);
+        archetype.rows -= rows.len();
+        archetype.first_open = archetype.first_open.min(table);
+        label.visible = label.visible.min(len as u32);
+        self.tidy(table);
+    }
+
+    /// Gives a table back to the pool if it is empty.
+    pub fn tidy(&mut self, table: usize) {
+        if self.tables[table].is_empty() && std::mem::take(&mut self.labels[table].is_taken) {
+            self.archetypes[self.labels[table].archetype as usize].tables -= 1;
+            self.free_tables += 1;
+            self.first_free = self.first_free.min(table);
+            while self.labels.pop_if(|label| !label.is_taken).is_some() {}
+        }
+    }
+
+    /// Empties the last tables of each archetype that has much room in its others. Half a table of
+    /// slack keeps a count that wavers from moving rows at every call.
+    pub fn compact(&mut self) {
+        let mut rows = std::mem::take(&mut self.surplus);
+        for number in 0..self.archetypes.len() {
+            let is_sparse = |Archetype { rows_per_table, tables, rows, .. }| {
+                tables > 1 && rows + rows_per_table / 2 <= (tables - 1) * rows_per_table
+            };
+            while is_sparse(self.archetypes[number]) {
+                let last = (0..self.labels.len()).rfind(|&table| self.is_of(table, number));
+                let Some(last) = last else { break };
+                rows.clear();
+                rows.extend(0..self.tables[last].len() as u32);
+                let moved = self.rehouse(last, &rows, self.labels[last].signature);
+                moved.expect("the earlier tables have room");
+                self.remove_rows(last, &rows);
+            }
+        }
+        self.surplus = rows;
+    }
+
+    /// Removes every entity.
+    pub fn clear(&mut self) {
+        let mut rows = std::mem::take(&mut self.surplus);
+        while let Some(table) = self.labels.len().checked_sub(1) {
+            rows.clear();
+            rows.extend(0..self.tables[table].len() as u32);
+            self.free_handles(table, &rows);
+            self.remove_rows(table, &rows);
+        }
+        (self.surplus, self.has_hidden_rows) = (rows, false);
+    }
+
+    /// The memory that it takes.
+    pub fn memory_bytes(&self) -> usize {
+        self.tables.iter().map(Table::memory_bytes).sum::<usize>()
+            + allocated_bytes(&self.labels)
+            + self.handles.memory_bytes()
+    }
+
+    fn is_of(&self, table: usize, archetype: usize) -> bool {
+        self.labels[table].is_taken && self.labels[table].archetype as usize == archetype
+    }
+
+    /// Copies as many of the rows as fit, and gives how many.
+    fn copy_rows(&mut self, from: usize, rows: &[u32], to: usize) -> usize {
+        let [source, target] = self.tables.get_disjoint_mut([from, to]).expect("two tables");
+        let (first, count) = (target.len(), rows.len().min(target.capacity() - target.len()));
+        target.append(source, &rows[..count]);
+        for (row, &member) in (first..).zip(&target.members()[first..]) {
+            *self.handles.value_mut(member as usize) = Place::new(to, row);
+        }
+        self.archetypes[self.labels[to].archetype as usize].rows += count;
+        self.has_hidden_rows = true;
+        count
+    }
+
+    fn new_archetype(&self, signature: Signature) -> Archetype {
+        let sizes = bits_of(signature).map(|bit| self.sizes[usize::from(bit)] as usize);
+        let rows = Table::rows_that_fit(TABLE_BYTES, sizes.filter(|&size| size > 0));
+        Archetype { rows_per_table: rows.min(TABLE_ROWS), ..Archetype::default() }
+    }
+
+    /// There are as many numbers as tables, so while a table is free, so is a number.
+    fn add_archetype(&mut self, signature: Signature) -> Result<usize, Lack> {
+        let archetype = self.new_archetype(signature);
+        if archetype.rows_per_table == 0 {
+            return Err(Lack::Width);
+        }
+        let number = if self.archetypes.len() < self.tables.len() {
+            self.archetypes.push(archetype);
+            self.signatures.push(signature)
+        } else {
+            let unused = self.archetypes.iter().position(|archetype| archetype.tables == 0);
+            let number = unused.ok_or(Lack::Tables)?;
+            self.archetypes[number] = archetype;
+            self.signatures.replace(number, signature);
+            number
+        };
+        self.version += 1;
+        Ok(number)
+    }
+
+    fn take_table(&mut self, number: usize) -> Result<usize, Lack> {
+        self.free_tables = self.free_tables.checked_sub(1).ok_or(Lack::Tables)?;
+        let mut candidates = self.first_free..self.labels.len();
+        let table = candidates.find(|&table| !self.labels[table].is_taken).unwrap_or_else(|| {
+            self.labels.push(Label::default());
+            self.labels.len() - 1
+        });
+        let (signature, archetype) = (self.signatures.keys()[number], &mut self.archetypes[number]);
+        let column = |bit: u8| (FIRST_OPAQUE + bit, self.sizes[usize::from(bit)] as usize);
+        self.tables[table].reshape(archetype.rows_per_table, bits_of(signature).map(column));
+        self.labels[table] =
+            Label { signature, archetype: number as u32, visible: 0, is_taken: true };
+        archetype.tables += 1;
+        self.first_free = table + 1;
+        Ok(table)
+    }
+}
