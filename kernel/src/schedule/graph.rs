@@ -1,25 +1,21 @@
 //! Draws the schedule for Graphviz. An arrow is a dependency that no other path implies.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use throng_layouts::bits_of;
 
-use super::{Division, Entry, HostSystem, Role};
+use super::{Division, Entry, HostSystem, Role, Schedule};
 use crate::World;
 use crate::systems::tables::Tables;
 
-/// What the host's systems and sync points use of the world. "tables" is all that is the host's.
-const SYSTEM_EFFECTS: &[(&str, bool)] = &[
-    ("context", false),
-    ("population", false),
-    ("actors", false),
-    ("report", false),
-    ("tables", false),
-];
-const SYNC_EFFECTS: &[(&str, bool)] = &[("context", false), ("population", true), ("tables", true)];
+/// Passes and sync points are this wide, so that the arrow between two misses the phase's name.
+const BAR_INCHES: f32 = 3.2;
 
-const LEGEND: &str = "solid: waits for all of it\\ldashed: follows it chunk by chunk\\l\
-    dotted: would wait, but they share no archetype now\\l";
+const PASS_LEGEND: &str = "outline: a phase\\lgrey: a pass of the kernel\\l\
+    arrow: waits for all of it; names what they share\\l";
+const HOST_LEGEND: &str = "dashed: follows it chunk by chunk\\l\
+    dotted: would wait, but they share no archetype now\\l\
+    blue: a system of the host\\lyellow: a sync point\\l";
 
 /// From the weakest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,73 +31,87 @@ struct Arrow {
 }
 
 pub(crate) fn draw(world: &World) -> String {
-    let (schedule, mut text) = (&world.schedule, String::new());
-    let mut line = |line: std::fmt::Arguments| _ = writeln!(text, "{line}");
-    line(format_args!(
-        "digraph schedule {{\n  graph [fontname=sans, labeljust=l, label=\"{LEGEND}\"];"
-    ));
-    line(format_args!(
-        "  node [fontname=sans, shape=box, style=filled];\n  edge [fontname=sans, fontsize=10];"
-    ));
+    let mut text = String::new();
+    write_graph(&mut text, world).expect("writing to a string cannot fail");
+    text
+}
+
+fn write_graph(text: &mut String, world: &World) -> fmt::Result {
+    let host_legend = if world.schedule.systems.is_empty() { "" } else { HOST_LEGEND };
+    writeln!(text, "digraph schedule {{")?;
+    writeln!(text, "  graph [fontname=sans, fontsize=11, labeljust=l, ranksep=0.3];")?;
+    writeln!(text, "  label=\"\\l{PASS_LEGEND}{host_legend}\";")?;
+    writeln!(text, "  node [fontname=sans, shape=box, style=filled, height=0.35];")?;
+    writeln!(text, "  edge [fontname=sans, fontsize=10];")?;
+    write_phases(text, &world.schedule)?;
+    write_arrows(text, world)?;
+    writeln!(text, "}}")
+}
+
+fn write_phases(text: &mut String, schedule: &Schedule) -> fmt::Result {
     let entries: Vec<_> =
         schedule.entries.iter().map(|entry| schedule.describe(entry)).enumerate().collect();
     for phase in entries.chunk_by(|(_, a), (_, b)| a.phase == b.phase) {
         let (first, name) = (phase[0].0, phase[0].1.phase.name());
-        line(format_args!("  subgraph cluster_{first} {{\n    label=\"{name}\"; color=gray;"));
+        writeln!(text, "  subgraph cluster_{first} {{\n    label=\"{name}\"; color=gray;")?;
         for (index, scheduled) in phase {
-            let look = match scheduled.role {
-                Role::Kernel => "fillcolor=gainsboro",
-                Role::Host => "fillcolor=lightblue",
-                Role::Sync => "fillcolor=khaki, shape=oval",
-            };
-            line(format_args!("    n{index} [label=\"{}\", {look}];", escaped(scheduled.name)));
+            write!(text, "    n{index} [label=\"{}\", ", escaped(scheduled.name))?;
+            match scheduled.role {
+                Role::Kernel => writeln!(text, "fillcolor=gainsboro, width={BAR_INCHES}];"),
+                Role::Host => writeln!(text, "fillcolor=lightblue];"),
+                Role::Sync => writeln!(text, "fillcolor=khaki, shape=oval, width={BAR_INCHES}];"),
+            }?;
         }
-        line(format_args!("  }}"));
+        writeln!(text, "  }}")?;
     }
+    Ok(())
+}
 
+fn write_arrows(text: &mut String, world: &World) -> fmt::Result {
+    let entries = &world.schedule.entries;
     // For each entry, the strongest bond by which it follows each earlier one.
     let mut reach: Vec<Vec<Option<Bond>>> = Vec::new();
-    for (index, entry) in schedule.entries.iter().enumerate() {
+    for (index, entry) in entries.iter().enumerate() {
         let mut follows = vec![None; index];
         for earlier in (0..index).rev() {
-            let arrow = arrow(world, &schedule.entries[earlier], entry);
+            let arrow = arrow(world, &entries[earlier], entry);
             let Some(Arrow { bond, causes }) =
                 arrow.filter(|arrow| follows[earlier] < Some(arrow.bond))
             else {
                 continue;
             };
             follows[earlier] = Some(bond);
-            for (known, &further) in follows.iter_mut().zip(&reach[earlier]) {
-                *known = (*known).max(further.map(|further| further.min(bond)));
+            for ((known, &further), origin) in follows.iter_mut().zip(&reach[earlier]).zip(entries)
+            {
+                // A pass or a sync point is over before the first chunk that follows it starts.
+                let is_over = bond == Bond::ByChunk && !matches!(origin, Entry::System(..));
+                *known = (*known).max(if is_over { further } else { further.min(Some(bond)) });
             }
             let style = ["dotted", "dashed", "solid"][bond as usize];
             let label = escaped(&causes.join(", "));
-            line(format_args!("  n{earlier} -> n{index} [label=\" {label}\", style={style}];"));
+            writeln!(text, "  n{earlier} -> n{index} [label=\" {label}\", style={style}];")?;
         }
         reach.push(follows);
     }
-    text + "}\n"
+    Ok(())
 }
 
+/// Only the host's systems of one stretch can overlap. All else runs in order, whatever it shares.
 fn arrow(world: &World, earlier: &Entry, later: &Entry) -> Option<Arrow> {
-    if let (Entry::System(first, stretch), Entry::System(second, _)) = (earlier, later) {
-        let systems = &world.schedule.systems;
-        return between_systems(world, &systems[*first], &systems[*second])
-            .filter(|_| stretch.contains(second));
-    }
-    let effects = |entry: &Entry| match entry {
-        Entry::Pass(pass) => pass.effects,
-        Entry::System(..) => SYSTEM_EFFECTS,
-        Entry::Sync(_) => SYNC_EFFECTS,
+    let causes = match (earlier, later) {
+        (Entry::System(first, stretch), Entry::System(second, _)) if stretch.contains(second) => {
+            let systems = &world.schedule.systems;
+            return between_systems(world, &systems[*first], &systems[*second]);
+        }
+        (Entry::Pass(first), Entry::Pass(second)) => {
+            let clashes = |&&(part, writes): &&(&str, bool)| {
+                first.effects.iter().any(|&(other, wrote)| other == part && (writes || wrote))
+            };
+            second.effects.iter().filter(clashes).map(|&(part, _)| part).collect()
+        }
+        _ => Vec::new(),
     };
-    let clashes = |&&(part, writes): &&(&str, bool)| {
-        effects(earlier).iter().any(|&(other, wrote)| other == part && (writes || wrote))
-    };
-    let mut causes: Vec<_> = effects(later).iter().filter(clashes).map(|&(part, _)| part).collect();
-    let arrow = !causes.is_empty();
-    // Every system has the same causes to wait for a pass or a sync point, so they would be noise.
-    causes.retain(|_| matches!((earlier, later), (Entry::Pass(_), Entry::Pass(_))));
-    arrow.then_some(Arrow { bond: Bond::Full, causes })
+    Some(Arrow { bond: Bond::Full, causes })
 }
 
 fn between_systems(world: &World, earlier: &HostSystem, later: &HostSystem) -> Option<Arrow> {
