@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use throng_maps::Progress;
+use throng_maps::{Progress, printable};
 
 use crate::failure::{Failure, Result};
 
@@ -33,20 +33,6 @@ pub fn error(message: &str) {
 fn tell(label: &str, message: &str) {
     // With stderr gone there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{label}: {}", printable(message));
-}
-
-/// Escapes whatever a file or its name could use to break the line or steer the terminal.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 /// A progress bar that shows only on a terminal, and is wiped when it is dropped.

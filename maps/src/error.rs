@@ -5,6 +5,8 @@ use std::{fmt, io};
 
 use throng::city::BakeError;
 
+use crate::printable;
+
 /// How much of a file's text a message repeats.
 const MAX_QUOTED_CHARS: usize = 100;
 
@@ -66,7 +68,11 @@ pub enum Fault {
 impl Fault {
     /// `detail` may repeat text from the file.
     pub(crate) fn damaged(detail: impl fmt::Display) -> Self {
-        Self::Damaged(printable(&detail.to_string(), MAX_QUOTED_CHARS))
+        let mut detail = detail.to_string();
+        if let Some((end, _)) = detail.char_indices().nth(MAX_QUOTED_CHARS) {
+            detail.replace_range(end.., "...");
+        }
+        Self::Damaged(printable(&detail))
     }
 
     pub(crate) fn in_file(self, path: &Path) -> MapError {
@@ -83,26 +89,8 @@ impl From<Fault> for MapError {
 impl fmt::Display for MapError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(file) = &self.file {
-            write!(formatter, "{}: ", printable(&file.to_string_lossy(), usize::MAX))?;
+            write!(formatter, "{}: ", printable(&file.to_string_lossy()))?;
         }
         self.fault.fmt(formatter)
     }
-}
-
-/// Escapes whatever could break a line or steer a terminal, and cuts the length.
-pub(crate) fn printable(text: &str, max_chars: usize) -> String {
-    let mut shown = String::new();
-    for (count, character) in text.chars().enumerate() {
-        if count == max_chars {
-            shown.push_str("...");
-            break;
-        }
-        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }

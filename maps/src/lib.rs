@@ -24,6 +24,7 @@ mod network;
 mod open;
 mod osm;
 mod summary;
+mod text;
 
 use throng::City;
 use throng::city::CityPlan;
@@ -32,6 +33,7 @@ pub use error::{Fault, MapError};
 pub use generate::{CitySpec, generate};
 pub use open::open;
 pub use summary::Summary;
+pub use text::printable;
 
 /// A city's plan, with what is known of its source.
 #[derive(Clone, Debug, PartialEq)]

@@ -44,7 +44,7 @@ pub fn import(args: &ImportArgs) -> Result<()> {
     for warning in &map.warnings {
         console::warn(warning);
     }
-    console::print(&describe(&console::printable(&args.output.to_string_lossy()), &summary))
+    console::print(&describe(&throng_maps::printable(&args.output.to_string_lossy()), &summary))
 }
 
 impl<'a> Report<'a> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use throng::{DotOutput, PerKind};
+use throng_maps::printable;
 
 use crate::args::RunArgs;
 use crate::console::{self, Bar};
@@ -108,7 +109,7 @@ fn play(simulation: &mut Simulation, frames: u32, trace: Option<&Output>) -> Res
 
 fn city_name(scene: &Scene) -> String {
     match scene.map_path().and_then(Path::file_name) {
-        Some(name) => console::printable(&name.to_string_lossy()),
+        Some(name) => printable(&name.to_string_lossy()),
         None => "A generated city".into(),
     }
 }

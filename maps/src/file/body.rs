@@ -75,7 +75,7 @@ pub(super) fn read(body: &[u8]) -> Result<Map, Fault> {
 
 /// Programs print warnings and the credit, so a file must not steer a terminal through them.
 fn one_line(text: String) -> String {
-    crate::error::printable(&text, usize::MAX)
+    crate::printable(&text)
 }
 
 fn write_lane(writer: &mut Writer, lane: &LanePlan) {
