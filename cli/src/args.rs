@@ -21,6 +21,8 @@ pub enum Request {
     Import(ImportArgs),
     /// Time the standard scenes
     Bench(BenchArgs),
+    /// Print the passes of a step and their dependencies, for Graphviz
+    Schedule,
 }
 
 #[derive(Args)]
@@ -67,6 +69,9 @@ pub struct RunArgs {
     /// Write what a host would draw, a line of JSON for each frame; "-" is stdout
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    /// Write where the time of each step went, for Perfetto; "-" is stdout
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
     /// Draw the last frame
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,

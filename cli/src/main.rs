@@ -11,6 +11,7 @@ mod figures;
 mod host;
 mod output;
 mod picture;
+mod profile;
 mod random;
 mod scene;
 mod setup;
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         Request::Run(args) => commands::run(&args),
         Request::Import(args) => commands::import(&args),
         Request::Bench(args) => commands::bench(&args),
+        Request::Schedule => commands::schedule(),
     });
     match outcome {
         Ok(()) | Err(Failure::NothingMoreWanted) => ExitCode::SUCCESS,

@@ -11,6 +11,7 @@ use crate::console::Bar;
 use crate::failure::{Failure, Result};
 use crate::figures::milliseconds;
 use crate::host::Host;
+use crate::profile::Recorder;
 use crate::scene::Scene;
 use crate::{census, setup};
 
@@ -24,6 +25,7 @@ pub struct Simulation {
     host: Host,
     dt_seconds: f64,
     origin: DVec3,
+    recorder: Option<Arc<Recorder>>,
 }
 
 impl Simulation {
@@ -48,7 +50,14 @@ impl Simulation {
             host: Host::new(scene.seed, scene.frame_rate),
             dt_seconds: 1.0 / scene.frame_rate,
             origin: DVec3::ZERO,
+            recorder: None,
         })
+    }
+
+    /// Has every later step recorded.
+    pub fn record_with(&mut self, recorder: Arc<Recorder>) {
+        self.world.set_profiler(Some(recorder.clone()));
+        self.recorder = Some(recorder);
     }
 
     /// Runs a frame, and gives the milliseconds that the world's step alone took.
@@ -66,7 +75,10 @@ impl Simulation {
         input.origin = self.origin.into();
 
         let start = Instant::now();
-        let frame = self.world.step(&input)?;
+        let frame = match &self.recorder {
+            Some(recorder) => recorder.time_step(|| self.world.step(&input)),
+            None => self.world.step(&input),
+        }?;
         let elapsed = start.elapsed();
         self.host.receive(&frame)?;
         Ok(milliseconds(elapsed))

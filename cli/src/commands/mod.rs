@@ -3,7 +3,9 @@
 mod bench;
 mod import;
 mod run;
+mod schedule;
 
 pub use bench::bench;
 pub use import::import;
 pub use run::run;
+pub use schedule::schedule;

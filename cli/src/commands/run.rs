@@ -12,6 +12,7 @@ use crate::failure::{Failure, Result};
 use crate::figures::{FrameTimes, Population, clock, counted, grouped, hex};
 use crate::output::Output;
 use crate::picture;
+use crate::profile::Profile;
 use crate::scene::Scene;
 use crate::simulation::{Simulation, with_threads};
 use crate::trace::Trace;
@@ -30,6 +31,7 @@ struct Report {
 
 struct Outputs {
     trace: Option<Output>,
+    profile: Option<Output>,
     png: Option<Output>,
 }
 
@@ -41,14 +43,14 @@ pub fn run(args: &RunArgs) -> Result<()> {
         let shows_all = outputs.trace.is_some() || outputs.png.is_some();
         let dot_output = if shows_all { DotOutput::All } else { DotOutput::InView };
         let mut simulation = Simulation::new(&scene, args.simd, dot_output)?;
-        let report = play(&mut simulation, scene.frames, outputs.trace.as_ref())?;
+        let report = play(&mut simulation, scene.frames, &outputs)?;
         if let Some(png) = &outputs.png {
             let _bar = Bar::new("drawing", 0);
             png.write_whole(&picture::draw(&simulation, &city_name(&scene)))?;
         }
         if args.json {
             console::print_json(&report)
-        } else if outputs.trace.as_ref().is_some_and(Output::is_stdout) {
+        } else if outputs.given().any(|(_, output)| output.is_stdout()) {
             Ok(())
         } else {
             console::print(&summary(&scene, &simulation, &report))
@@ -60,25 +62,46 @@ impl Outputs {
     fn check(args: &RunArgs, scene: &Scene) -> Result<Self> {
         let inputs: Vec<&Path> =
             args.input.as_deref().into_iter().chain(scene.map_path()).collect();
-        let usage = |message: &str| Err(Failure::Usage(message.into()));
-        let trace = match args.trace.as_deref() {
-            Some(path) if path != Path::new("-") => Some(Output::check(path, &inputs)?),
-            Some(_) if args.json => return usage("--json and --trace - cannot share stdout"),
-            Some(_) => Some(Output::stdout()),
-            None => None,
+        let file = |path: &Path| Output::check(path, &inputs);
+        let file_or_stdout =
+            |path: &Path| if path == Path::new("-") { Ok(Output::stdout()) } else { file(path) };
+        let outputs = Self {
+            trace: args.trace.as_deref().map(file_or_stdout).transpose()?,
+            profile: args.profile.as_deref().map(file_or_stdout).transpose()?,
+            png: args.png.as_deref().map(file).transpose()?,
         };
-        let png = args.png.as_deref().map(|path| Output::check(path, &inputs)).transpose()?;
-        match (&trace, &png) {
-            (Some(trace), Some(png)) if trace.is_same_file(png) => {
-                usage("--trace and --png name the same file")
+        outputs.clash(args.json).map_or(Ok(outputs), |message| Err(Failure::Usage(message)))
+    }
+
+    /// Each with its flag.
+    fn given(&self) -> impl Iterator<Item = (&'static str, &Output)> {
+        [("--trace", &self.trace), ("--profile", &self.profile), ("--png", &self.png)]
+            .into_iter()
+            .filter_map(|(flag, output)| Some((flag, output.as_ref()?)))
+    }
+
+    fn clash(&self, prints_json: bool) -> Option<String> {
+        for (index, (flag, output)) in self.given().enumerate() {
+            if prints_json && output.is_stdout() {
+                return Some(format!("--json and {flag} - cannot share stdout"));
             }
-            _ => Ok(Self { trace, png }),
+            for (other_flag, other) in self.given().skip(index + 1) {
+                if output.is_stdout() && other.is_stdout() {
+                    return Some(format!("{flag} - and {other_flag} - cannot share stdout"));
+                }
+                if output.is_same_file(other) {
+                    return Some(format!("{flag} and {other_flag} name the same file"));
+                }
+            }
         }
+        None
     }
 }
 
-fn play(simulation: &mut Simulation, frames: u32, trace: Option<&Output>) -> Result<Report> {
-    let mut trace = trace.map(Output::begin).transpose()?.map(Trace::new);
+fn play(simulation: &mut Simulation, frames: u32, outputs: &Outputs) -> Result<Report> {
+    let begin = |output: &Option<Output>| output.as_ref().map(Output::begin).transpose();
+    let mut trace = begin(&outputs.trace)?.map(Trace::new);
+    let mut profile = begin(&outputs.profile)?.map(|draft| Profile::new(draft, simulation));
     let bar = Bar::new("running", frames.into());
     let (mut fill_ms, mut later_ms) = (Vec::new(), Vec::new());
     for _ in 0..frames {
@@ -91,9 +114,13 @@ fn play(simulation: &mut Simulation, frames: u32, trace: Option<&Output>) -> Res
         if let Some(trace) = &mut trace {
             trace.record(simulation)?;
         }
+        if let Some(profile) = &mut profile {
+            profile.record(simulation)?;
+        }
         bar.advance();
     }
     trace.map(Trace::finish).transpose()?;
+    profile.map(Profile::finish).transpose()?;
     let world = simulation.world();
     Ok(Report {
         frames,
