@@ -4,6 +4,8 @@
 //! New rows go straight to their table, behind its visible ones, until [`Archetypes::reveal`]. The
 //! lowest table that will do is always the one taken, so the order of rows follows from the changes.
 
+mod room;
+
 use crate::{FIRST_OPAQUE, HandlePool, Interner, RawHandle, Table, allocated_bytes, reserve_total};
 
 /// A set of opaque columns: bit `n` stands for the column `FIRST_OPAQUE + n`.

@@ -72,6 +72,24 @@ pub enum Fault {
     /// The component was added since the last sync point.
     #[error("cannot be removed before the sync point that adds it")]
     AddedThenRemoved,
+    /// The entity was made since the last sync point.
+    #[error("cannot be read before the sync point that makes its entity")]
+    Pending,
+    /// No component, or no resource, has the name that was given.
+    #[error("names a component or a resource that this world does not have")]
+    UnknownName,
+    /// No field has the path that was given.
+    #[error("has no field with this path; an array's items are `name.0`, `name.1` and so on")]
+    UnknownField,
+    /// The target does not have the component, or is about to lose it.
+    #[error("is not a component of this stub or entity")]
+    Absent,
+    /// The value is of another type than the field, out of its range, or not one of its variants.
+    #[error("cannot hold this value exactly in a field of type {expected}")]
+    WrongValue {
+        /// The field's type.
+        expected: &'static str,
+    },
     /// A value, or a whole row, is too large.
     #[error("is over the limit of {bytes} bytes, or aligned to more than 64")]
     TooLarge {

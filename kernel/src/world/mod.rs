@@ -5,8 +5,12 @@ mod entities;
 mod frame;
 mod hash;
 mod hash_host;
+mod inspect;
+mod load;
+mod packed;
 mod queries;
 mod register;
+mod save;
 mod step;
 
 use std::sync::Arc;

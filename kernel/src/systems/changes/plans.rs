@@ -1,6 +1,8 @@
 //! The reassignment table: for each stub and entity, all its changes since the last sync point as
 //! one plan. Equal plans share a number, so a row costs two bytes and a batch is found by sorting.
 
+mod rehearse;
+
 use throng_layouts::{
     Interner, Place, Signature, TABLE_ROWS, allocated_bytes, reserve_total, set_bits,
 };

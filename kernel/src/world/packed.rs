@@ -1,0 +1,55 @@
+//! The ways to values of unknown type that inspecting, saving and loading share.
+
+#![allow(unsafe_code, reason = "reads and writes rows of opaque columns")]
+
+use throng_layouts::Signature;
+
+use super::World;
+use crate::Handle;
+use crate::systems::tables::present;
+use crate::systems::{Fault, Refusal};
+
+impl World {
+    /// The signature of a stub or an entity, pending or not.
+    pub(super) fn signature_of(&self, handle: Handle) -> Result<Signature, Refusal> {
+        let (entities, stubs) = (&self.runtime.entities, &self.population.stubs);
+        if let Some(place) = entities.handles().find(handle.0) {
+            return Ok(entities.labels()[place.table()].signature);
+        }
+        let location = stubs.find_for_host(handle).ok_or(Fault::Stale.on(handle, None))?;
+        let possible = self.runtime.registry.stub_shapes[stubs.kind(location)].varying;
+        Ok(present(stubs.table_at(location), location.row(), possible))
+    }
+
+    /// The same, of one whose values can be read.
+    pub(super) fn readable_signature(&self, handle: Handle) -> Result<Signature, Refusal> {
+        match handle.0.is_entity() && self.is_pending(handle) {
+            true => Err(Fault::Pending.on(handle, None)),
+            false => self.signature_of(handle),
+        }
+    }
+
+    /// Overwrites a host's component of an entity at once, pending or not.
+    pub(super) fn unpack_component(&mut self, entity: Handle, bit: u8, packed: &[u8]) {
+        let (entities, erased) =
+            (&self.runtime.entities, self.runtime.registry.components.get(bit));
+        let place = entities.handles().find(entity.0).expect("it is an entity");
+        assert!(entities.labels()[place.table()].signature >> bit & 1 != 0);
+        // SAFETY: the row has the component, and the world is borrowed exclusively.
+        unsafe { erased.unpack(packed, entities.tables()[place.table()].opaque(bit), place.row()) }
+    }
+
+    pub(super) fn pack_resource(&self, number: u8) -> Vec<u8> {
+        let erased = self.runtime.registry.resources.get(number);
+        let mut packed = vec![0; erased.packed_bytes];
+        // SAFETY: a resource is written when it is registered, and no system is running.
+        unsafe { erased.pack(self.runtime.resource(number), 0, &mut packed) };
+        packed
+    }
+
+    pub(super) fn unpack_resource(&mut self, number: u8, packed: &[u8]) {
+        let erased = self.runtime.registry.resources.get(number);
+        // SAFETY: its table has one row of this type, and the world is borrowed exclusively.
+        unsafe { erased.unpack(packed, self.runtime.resource(number), 0) }
+    }
+}

@@ -1,0 +1,50 @@
+//! Saves the host's components.
+
+use throng_layouts::bits_of;
+
+use super::World;
+use crate::Handle;
+use crate::systems::Refusal;
+use crate::systems::saved::write::Writer;
+use crate::systems::tags::{FIRST_HOST_BIT, HOST_BITS};
+
+/// Saving the host's components, in a form that opens after their declarations have changed.
+impl World {
+    /// The components and phases of these stubs and entities, and the resources if asked, as bytes
+    /// for [`Self::load_components`]. Changes that wait for a sync point are not saved.
+    ///
+    /// A field with the handle of one in the list will name it again. Other handles, and all tokens,
+    /// are saved as null.
+    pub fn save_components(
+        &self,
+        handles: &[Handle],
+        with_resources: bool,
+    ) -> Result<Vec<u8>, Refusal> {
+        let (mut writer, registry) = (Writer::new(handles)?, &self.runtime.registry);
+        // Unused ones too: loading tells a component that was taken away from one that is new.
+        writer.count(registry.components.len());
+        registry.components.iter().for_each(|(_, erased)| writer.layout(&erased.info));
+
+        let mut packed = Vec::new();
+        writer.count(handles.len());
+        for &handle in handles {
+            let signature = self.readable_signature(handle)?;
+            writer.row(signature);
+            for bit in bits_of(signature & HOST_BITS) {
+                let erased = registry.components.get(bit);
+                packed.resize(erased.packed_bytes, 0);
+                self.pack_component(handle, bit, &mut packed);
+                writer.index((bit - FIRST_HOST_BIT).into());
+                writer.value(&erased.info, &packed);
+            }
+        }
+
+        let resources = if with_resources { self.inspect_resources() } else { Vec::new() };
+        writer.count(resources.len());
+        for resource in resources {
+            writer.layout(resource.info);
+            writer.value(resource.info, &resource.packed);
+        }
+        Ok(writer.finish())
+    }
+}
