@@ -169,8 +169,17 @@ pub(crate) fn declare<F: Function<Marker>, Marker: 'static>(
 /// A function's name without its module, or a closure's with that of the function that it is in.
 pub(crate) fn name_of<F>() -> &'static str {
     let name = std::any::type_name::<F>();
-    let path = name.split(['<', '{']).next().unwrap_or(name).trim_end_matches(':');
-    &name[path.rfind("::").map_or(0, |end| end + 2)..]
+    // A method's path has its type's own, which may be generic, between angle brackets.
+    let (mut depth, mut start) = (0, 0);
+    for (at, byte) in name.bytes().enumerate() {
+        match byte {
+            b'<' => depth += 1,
+            b'>' if !name[..at].ends_with('-') => depth -= 1,
+            b':' if depth == 0 && !name[at + 1..].starts_with([':', '{', '<']) => start = at + 1,
+            _ => {}
+        }
+    }
+    name[start..].split(['<', ':']).next().unwrap_or(name)
 }
 
 impl<F: Function<Marker>, Marker> Work for Typed<F, Marker> {
