@@ -27,6 +27,7 @@ impl World {
         &mut self,
         bundles: impl IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
     ) -> Result<&[Handle], Refusal> {
+        self.activate_if(|world| B::resolve(&world.runtime.registry).is_ok());
         self.list_created(|world, created| world.runtime.spawn_batch(bundles.into_iter(), created))
     }
 
@@ -38,6 +39,7 @@ impl World {
     /// Makes `count` entities with the components and phases that an entity or a stub has now, or
     /// none if they do not all fit. Changes that wait for a sync point are not copied.
     pub fn clone_entity(&mut self, original: Handle, count: usize) -> Result<&[Handle], Refusal> {
+        self.activate_if(|world| world.contains(original));
         self.list_created(|world, created| {
             world.runtime.clone_entity(&world.population.stubs, original, count, created)
         })
@@ -186,7 +188,7 @@ impl World {
 
     #[inline(always)]
     fn plan(&mut self, target: Handle, op: Op, number: u8) -> Result<(), Refusal> {
-        self.activate();
+        self.activate_if(|world| world.contains(target));
         self.runtime.plan(&self.population.stubs, target, op, number)
     }
 
@@ -195,7 +197,6 @@ impl World {
         &mut self,
         create: impl FnOnce(&mut Self, &mut dyn FnMut(Handle)) -> Result<(), Refusal>,
     ) -> Result<&[Handle], Refusal> {
-        self.activate();
         let mut created = std::mem::take(&mut self.runtime.created);
         created.clear();
         let result = create(self, &mut |handle| created.push(handle));

@@ -158,7 +158,13 @@ impl World {
     /// Allocates the host's tables and queues, if this is their first use.
     #[inline]
     pub(crate) fn activate(&mut self) {
-        if !self.runtime.is_active {
+        self.activate_if(|_| true);
+    }
+
+    /// The same, unless the call will be refused, and so must change nothing.
+    #[inline]
+    pub(super) fn activate_if(&mut self, is_sound: impl FnOnce(&Self) -> bool) {
+        if !self.runtime.is_active && is_sound(self) {
             self.reserve_for_host();
         }
     }
