@@ -7,6 +7,7 @@ mod cities;
 use std::alloc::System;
 
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use throng::systems::*;
 use throng::*;
 
 #[global_allocator]
@@ -57,6 +58,87 @@ fn allocations_in_steps(dot_output: DotOutput) -> usize {
     allocations
 }
 
+#[derive(Component)]
+struct Age(u32);
+#[derive(Component)]
+struct Load([u8; 200]);
+#[derive(Clone, Copy, Component)]
+struct Ping(u32);
+
+/// Makes and destroys entities, and moves them and stubs among ever new sets of components.
+fn churn(
+    (own, age): (Handle, &mut Age),
+    mut random: Random,
+    mut create: Create<Age>,
+    mut loads: Edit<Load>,
+    mut entities: Entities,
+    mut post: Sender<Ping>,
+) -> bool {
+    age.0 += 1;
+    match random.below(24) {
+        0 => create.spawn(Age(0)),
+        1 => entities.clone_entity(own),
+        2 if age.0 > 8 => entities.destroy(own),
+        3 => entities.set_phases(own, Phases::from_bits_truncate(random.bits() as u8)),
+        4..8 => loads.add(own, Load([1; 200])),
+        8..12 => loads.remove(own),
+        _ => post.send(own, Ping(age.0)),
+    };
+    random.chance(0.99)
+}
+
+fn add_systems(world: &mut World) -> Result<(), Refusal> {
+    world.give_new_stubs(KindSet::all(), Age(0))?;
+    world.register::<Load>()?;
+    world.set_resource(Ping(0))?;
+    world.add_system(Phase::Control, |_: Message<Ping>, mut heard: ResMut<Ping>| heard.0 += 1)?;
+    world.add_system(Phase::Physics, churn)?;
+    world.add_system(
+        Phase::Physics,
+        |ping: Message<Ping>, own: Handle, mut post: Sender<Ping>| {
+            post.send(own, *ping);
+        },
+    )?;
+    world.add_sync_point(Phase::Physics)?;
+    world.add_system(Phase::Physics, |loads: &mut [Load], ages: Query<&Age>| {
+        loads[0].0[0] = ages.contains(Handle::NULL).into();
+    })?;
+    world.add_system(Phase::PostPreRender, |stub: StubRef, mut commands: Commands| {
+        commands.submit(Command::SetValues { stub: stub.handle(), user: 1, state: 2 });
+    })
+}
+
+/// The allocations made in the steps of a run whose systems reach limits, from its first step.
+fn allocations_with_systems() -> usize {
+    let mut config = Config::default();
+    (config.budgets, config.ranges.grow_to_budget) = (Budgets::totals(0, 4000, 0), true);
+    (config.limits.entities, config.limits.entity_bytes) = (8000, 4 << 20);
+    config.limits.commands = 500;
+    let mut world = World::new(cities::grid(), config).unwrap();
+    add_systems(&mut world).unwrap();
+    let first = world.spawn_batch((0..3000).map(Age)).unwrap()[0];
+    let facade = world.facade::<Age>(first).unwrap();
+    let (mut allocations, mut limits) = (0, std::collections::BTreeSet::new());
+    for step in 0..120 {
+        facade.write(Age(0)).and(facade.call(Ping(0))).unwrap();
+        let observers = [Observer::new([f64::from(step), 7.0, 1.7], [1.0, 0.0, 0.0])];
+        let commands = &[Command::Reset][..usize::from(step == 100)];
+
+        let region = Region::new(ALLOCATOR);
+        let frame = world.step(&Input::new(0.05, &observers).with_commands(commands)).unwrap();
+        let change = region.change();
+        allocations += change.allocations + change.reallocations;
+
+        limits.extend(frame.refusals().iter().filter_map(|refusal| match refusal.fault {
+            Fault::Full { limit } => Some(limit),
+            _ => None,
+        }));
+    }
+    assert!(world.resource::<Ping>().unwrap().0 > 100_000);
+    assert!(limits.len() >= 3, "{limits:?}");
+    allocations
+}
+
 #[test]
 fn a_step_allocates_nothing() {
     let region = Region::new(ALLOCATOR);
@@ -64,9 +146,11 @@ fn a_step_allocates_nothing() {
         assert_eq!(allocations_in_steps(output), 0, "{output:?}");
     }
     assert!(region.change().allocations > 1000, "the allocator counts");
+    assert_eq!(allocations_with_systems(), 0);
 
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     // A worker allocates the first time that it looks for work to steal.
     pool.install(|| allocations_in_steps(DotOutput::None));
     assert_eq!(pool.install(|| allocations_in_steps(DotOutput::All)), 0);
+    assert_eq!(pool.install(allocations_with_systems), 0);
 }

@@ -43,6 +43,8 @@ pub(crate) mod facade;
 pub(crate) mod fetch;
 pub(crate) mod function;
 pub(crate) mod mail;
+#[cfg(doctest)]
+mod mistakes;
 pub(crate) mod params;
 pub(crate) mod query;
 pub(crate) mod reflect;

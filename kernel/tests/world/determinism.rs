@@ -1,28 +1,9 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use throng::*;
 
+use crate::support::executors::Ordered;
 use crate::support::*;
-
-/// Claims eight workers, and runs the tasks one by one in an order of its own.
-struct Ordered {
-    order: fn(usize, usize) -> usize,
-    tasks: AtomicUsize,
-}
-
-impl Executor for Ordered {
-    fn workers(&self) -> usize {
-        8
-    }
-
-    fn run(&self, tasks: usize, job: &(dyn Fn(usize, usize) + Sync)) {
-        let salt = self.tasks.fetch_add(tasks, Ordering::Relaxed);
-        let mut order: Vec<usize> = (0..tasks).collect();
-        order.sort_by_key(|&task| (self.order)(task, salt));
-        order.into_iter().for_each(|task| job(task, task % 8));
-    }
-}
 
 /// Large enough for every pass to be divided, with a drive and a cut. Gives the state's hash and
 /// all that the host was told and shown.
@@ -65,14 +46,11 @@ fn every_simd_level_gives_the_same_bits() {
 }
 
 #[test]
-fn serial_reversed_and_shuffled_executors_give_the_same_bits() {
+fn serial_reversed_shuffled_and_careless_executors_give_the_same_bits() {
     let expected = eventful_run(|_| {}, None);
-    let orders: [fn(usize, usize) -> usize; 3] =
-        [|task, _| task, |task, _| 99 - task, |task, salt| (task + 1) * (salt + 7) * 31 % 101];
-    for order in orders {
-        let executor = Arc::new(Ordered { order, tasks: AtomicUsize::new(0) });
-        assert!(eventful_run(|_| {}, Some(executor.clone())) == expected);
-        assert!(executor.tasks.load(Ordering::Relaxed) > 1000);
+    for executor in Ordered::all() {
+        assert!(eventful_run(|_| {}, Some(executor.clone())) == expected, "{}", executor.name);
+        assert!(executor.tasks() > 1000);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Cities, a host and checks that the tests share.
 
 pub mod cities;
+pub mod executors;
 pub mod pops;
 
 use std::collections::{HashMap, HashSet};
