@@ -142,6 +142,13 @@ impl World {
         Ok(())
     }
 
+    /// Turns the prefetching of messages' targets on or off, to measure it. Not a stable API.
+    #[cfg(feature = "bench-internals")]
+    #[doc(hidden)]
+    pub fn set_prefetching(&mut self, is_on: bool) {
+        self.runtime.prefetches = is_on;
+    }
+
     fn check_system(&self, phase: Phase, options: SystemOptions) -> Result<Phases, Fault> {
         self.check_can_register()?;
         in_range("queue_bytes", options.queue_bytes, QUEUE_BYTES).map_err(Fault::Field)?;
