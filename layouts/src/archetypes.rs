@@ -1,21 +1,29 @@
-//! Tables for sets of components that come and go. A pool of equal tables is allocated once; each
-//! serves one archetype while it has rows, so no change of structure allocates.
+//! Tables for sets of components that come and go. Their memory is allocated once, so no change of
+//! structure allocates. An archetype that outgrows its tables gets another, larger as it grows, so
+//! that no row is copied to make room and columns are still long enough for the CPU to stream.
 //!
 //! New rows go straight to their table, behind its visible ones, until [`Archetypes::reveal`]. The
 //! lowest table that will do is always the one taken, so the order of rows follows from the changes.
 
 mod room;
 
+use crate::blocks::{BLOCK_BYTES, Blocks};
+use crate::table::Memory;
 use crate::{FIRST_OPAQUE, HandlePool, Interner, RawHandle, Table, allocated_bytes, reserve_total};
 
 /// A set of opaque columns: bit `n` stands for the column `FIRST_OPAQUE + n`.
 pub type Signature = u128;
 
-/// The size of each table of the pool.
-pub const TABLE_BYTES: usize = 1 << 16;
-const ROW_BITS: u32 = 12;
-/// The most rows in one of them.
+/// The most rows that a table has for each of its blocks.
+pub const BLOCK_ROWS: usize = 1 << 12;
+const ROW_BITS: u32 = 18;
+/// The most rows in a table.
 pub const TABLE_ROWS: usize = 1 << ROW_BITS;
+/// A table takes at most one part in so many of the blocks, which is then all that moving its rows
+/// needs to have spare.
+const LEAST_TABLES: usize = 8;
+/// A new table has room to spare for one part in so many of its archetype's rows.
+const GROWTH: usize = 4;
 
 /// The bits of a signature, lowest first.
 #[inline]
@@ -51,7 +59,7 @@ impl Place {
     }
 }
 
-/// What a table of the pool is used for. These lie together, as every query reads them all.
+/// What a table is used for. These lie together, as every query reads them all.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Label {
     /// Its components.
@@ -60,14 +68,18 @@ pub struct Label {
     pub archetype: u32,
     /// The rows that queries see.
     pub visible: u32,
-    is_taken: bool,
+    /// The first of its blocks.
+    pub first_block: u32,
+    /// It has none while it is not in use.
+    blocks: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Archetype {
-    rows_per_table: usize,
-    tables: usize,
+    rows_per_block: usize,
+    /// The rows that its tables have, and have room for.
     rows: usize,
+    capacity: usize,
     /// No table of its own before this one has room.
     first_open: usize,
 }
@@ -77,21 +89,20 @@ struct Archetype {
 pub enum Lack {
     /// Handles.
     Handles,
-    /// Tables.
-    Tables,
-    /// Room in a table for even one such row.
+    /// Blocks.
+    Memory,
+    /// Room in a block for even one such row.
     Width,
 }
 
 /// The entities' tables and handles.
 #[derive(Debug)]
 pub struct Archetypes {
+    /// As many as blocks, since each could be a table.
     tables: Vec<Table>,
     /// One for each table up to the last that is taken.
     labels: Vec<Label>,
-    free_tables: usize,
-    /// No table before this one is free.
-    first_free: usize,
+    blocks: Blocks,
     signatures: Interner<Signature>,
     archetypes: Vec<Archetype>,
     /// Counts the changes to `signatures`.
@@ -110,8 +121,7 @@ impl Archetypes {
         Self {
             tables: Vec::new(),
             labels: Vec::new(),
-            free_tables: 0,
-            first_free: 0,
+            blocks: Blocks::default(),
             signatures: Interner::default(),
             archetypes: Vec::new(),
             version: 0,
@@ -125,16 +135,22 @@ impl Archetypes {
 
     /// Grows to so many entities and bytes of tables. Nothing else allocates.
     pub fn reserve(&mut self, entities: usize, bytes: usize) {
-        let tables = bytes.div_ceil(TABLE_BYTES).max(self.tables.len());
-        self.free_tables += tables - self.tables.len();
+        self.blocks.reserve(bytes.div_ceil(BLOCK_BYTES));
+        self.handles.reserve(entities);
+        let (tables, no_memory) = (self.blocks.len(), Memory::zeroed(0));
         reserve_total(&mut self.tables, tables);
-        self.tables.resize_with(tables, || Table::with_block(TABLE_BYTES));
+        self.tables.resize_with(tables, || Table::shapeless(no_memory.clone()));
         reserve_total(&mut self.labels, tables);
         reserve_total(&mut self.archetypes, tables);
-        reserve_total(&mut self.fillers, TABLE_ROWS);
-        reserve_total(&mut self.surplus, TABLE_ROWS);
         self.signatures.reserve(tables);
-        self.handles.reserve(entities);
+        let rows = self.most_table_rows();
+        reserve_total(&mut self.fillers, rows);
+        reserve_total(&mut self.surplus, rows);
+    }
+
+    /// The most rows that a table can come to have.
+    pub fn most_table_rows(&self) -> usize {
+        TABLE_ROWS.min(self.handles.capacity())
     }
 
     /// Gives the size of a bit's values, before any signature has it. Zero makes it a tag.
@@ -142,7 +158,7 @@ impl Archetypes {
         self.sizes[usize::from(bit)] = size;
     }
 
-    /// Every table of the pool.
+    /// Every table, in use or not.
     #[inline]
     pub fn tables(&self) -> &[Table] {
         &self.tables
@@ -184,29 +200,38 @@ impl Archetypes {
     /// Checks that `count` new entities of a signature would fit.
     pub fn check_room(&self, signature: Signature, count: usize) -> Result<(), Lack> {
         let archetype = self.signatures.find(&signature).map(|number| self.archetypes[number]);
-        let Archetype { rows_per_table, tables, rows, .. } =
-            archetype.unwrap_or_else(|| self.new_archetype(signature));
+        let archetype = archetype.unwrap_or_else(|| self.new_archetype(signature));
         match () {
-            () if rows_per_table == 0 => Err(Lack::Width),
+            () if archetype.rows_per_block == 0 => Err(Lack::Width),
             () if count > self.handles.spare() => Err(Lack::Handles),
-            () if count > (tables + self.free_tables) * rows_per_table - rows => Err(Lack::Tables),
+            () if count > self.room_for(archetype) => Err(Lack::Memory),
             () => Ok(()),
         }
     }
 
-    /// A table of this signature with room for a row. The caller adds one, or calls [`Self::tidy`].
-    pub fn open(&mut self, signature: Signature) -> Result<usize, Lack> {
+    /// A table of this signature with room for the first of `coming` rows, which the caller adds.
+    pub fn open(&mut self, signature: Signature, coming: usize) -> Result<usize, Lack> {
+        self.open_other(signature, coming, usize::MAX)
+    }
+
+    fn open_other(
+        &mut self,
+        signature: Signature,
+        coming: usize,
+        shunned: usize,
+    ) -> Result<usize, Lack> {
         let number = match self.signatures.find(&signature) {
             Some(number) => number,
             None => self.add_archetype(signature)?,
         };
-        let Archetype { rows_per_table, tables, rows, first_open } = self.archetypes[number];
-        let has_room = |&table: &usize| self.is_of(table, number) && !self.tables[table].is_full();
+        let Archetype { rows, capacity, first_open, .. } = self.archetypes[number];
+        let has_room = |&table: &usize| {
+            table != shunned && self.is_of(table, number) && !self.tables[table].is_full()
+        };
         let mut candidates = first_open..self.labels.len();
-        let found = (rows < tables * rows_per_table).then(|| candidates.find(has_room)).flatten();
-        let table = match found {
+        let table = match (rows < capacity).then(|| candidates.find(has_room)).flatten() {
             Some(table) => table,
-            None => self.take_table(number)?,
+            None => self.take_table(number, coming)?,
         };
         self.archetypes[number].first_open = table;
         Ok(table)
@@ -215,14 +240,9 @@ impl Archetypes {
     /// Makes entities of the next `count` rows of a table, whose values the caller writes. There
     /// must be room for them.
     #[inline]
-    pub fn create(&mut self, table: usize, count: usize, mut each: impl FnMut(RawHandle)) {
-        let handles = &mut self.handles;
-        self.tables[table].extend(count, |row| {
-            let handle = handles.allocate_with(0, 0, Place::new(table, row));
-            let handle = handle.expect("the room was checked");
-            each(handle);
-            handle.index() as u32
-        });
+    pub fn create(&mut self, table: usize, count: usize, each: impl FnMut(RawHandle)) {
+        let (start, members) = (self.tables[table].len(), self.tables[table].extend(count));
+        self.handles.allocate_each(members, |index| Place::new(table, start + index), each);
         self.archetypes[self.labels[table].archetype as usize].rows += count;
         self.has_hidden_rows = true;
     }
@@ -255,7 +275,9 @@ impl Archetypes {
     ) -> Result<(), (usize, Lack)> {
         let mut done = 0;
         while done < rows.len() {
-            let target = self.open(signature).map_err(|lack| (done, lack))?;
+            let target = self
+                .open_other(signature, rows.len() - done, table)
+                .map_err(|lack| (done, lack))?;
             done += self.copy_rows(table, &rows[done..], target);
         }
         Ok(())
@@ -287,38 +309,36 @@ impl Archetypes {
         archetype.rows -= rows.len();
         archetype.first_open = archetype.first_open.min(table);
         label.visible = label.visible.min(len as u32);
-        self.tidy(table);
-    }
-
-    /// Gives a table back to the pool if it is empty.
-    pub fn tidy(&mut self, table: usize) {
-        if self.tables[table].is_empty() && std::mem::take(&mut self.labels[table].is_taken) {
-            self.archetypes[self.labels[table].archetype as usize].tables -= 1;
-            self.free_tables += 1;
-            self.first_free = self.first_free.min(table);
-            while self.labels.pop_if(|label| !label.is_taken).is_some() {}
+        if len == 0 {
+            self.give_back(table);
         }
     }
 
-    /// Empties the last tables of each archetype that has much room in its others. Half a table of
-    /// slack keeps a count that wavers from moving rows at every call.
+    /// Frees memory where an archetype has much more than its rows need, by emptying its emptiest
+    /// tables. The slack that it leaves keeps a count that wavers from moving rows at every call.
     pub fn compact(&mut self) {
         let mut rows = std::mem::take(&mut self.surplus);
         for number in 0..self.archetypes.len() {
-            let is_sparse = |Archetype { rows_per_table, tables, rows, .. }| {
-                tables > 1 && rows + rows_per_table / 2 <= (tables - 1) * rows_per_table
-            };
-            while is_sparse(self.archetypes[number]) {
-                let last = (0..self.labels.len()).rfind(|&table| self.is_of(table, number));
-                let Some(last) = last else { break };
+            while let Some(table) = self.table_to_empty(number) {
                 rows.clear();
-                rows.extend(0..self.tables[last].len() as u32);
-                let moved = self.rehouse(last, &rows, self.labels[last].signature);
-                moved.expect("the earlier tables have room");
-                self.remove_rows(last, &rows);
+                rows.extend(0..self.tables[table].len() as u32);
+                let moved = self.rehouse(table, &rows, self.labels[table].signature);
+                moved.expect("the room was checked");
+                self.remove_rows(table, &rows);
             }
         }
         self.surplus = rows;
+    }
+
+    fn table_to_empty(&self, number: usize) -> Option<usize> {
+        let archetype = self.archetypes[number];
+        if archetype.capacity < (archetype.rows + archetype.rows_per_block) * 3 / 2 {
+            return None;
+        }
+        let own = (0..self.labels.len()).filter(|&table| self.is_of(table, number));
+        let emptiest =
+            own.max_by_key(|&table| self.tables[table].capacity() - self.tables[table].len());
+        emptiest.filter(|&table| self.tables[table].capacity() <= self.room_for(archetype))
     }
 
     /// Removes every entity.
@@ -335,13 +355,16 @@ impl Archetypes {
 
     /// The memory that it takes.
     pub fn memory_bytes(&self) -> usize {
-        self.tables.iter().map(Table::memory_bytes).sum::<usize>()
+        self.blocks.len() * BLOCK_BYTES
+            + allocated_bytes(&self.tables)
+            + allocated_bytes(&self.fillers)
+            + allocated_bytes(&self.surplus)
             + allocated_bytes(&self.labels)
             + self.handles.memory_bytes()
     }
 
     fn is_of(&self, table: usize, archetype: usize) -> bool {
-        self.labels[table].is_taken && self.labels[table].archetype as usize == archetype
+        self.labels[table].blocks > 0 && self.labels[table].archetype as usize == archetype
     }
 
     /// Copies as many of the rows as fit, and gives how many.
@@ -359,22 +382,22 @@ impl Archetypes {
 
     fn new_archetype(&self, signature: Signature) -> Archetype {
         let sizes = bits_of(signature).map(|bit| self.sizes[usize::from(bit)] as usize);
-        let rows = Table::rows_that_fit(TABLE_BYTES, sizes.filter(|&size| size > 0));
-        Archetype { rows_per_table: rows.min(TABLE_ROWS), ..Archetype::default() }
+        let rows = Table::rows_that_fit(BLOCK_BYTES, sizes.filter(|&size| size > 0));
+        Archetype { rows_per_block: rows.min(BLOCK_ROWS), ..Archetype::default() }
     }
 
-    /// There are as many numbers as tables, so while a table is free, so is a number.
+    /// There are as many numbers as blocks, so while a block is free, so is a number.
     fn add_archetype(&mut self, signature: Signature) -> Result<usize, Lack> {
         let archetype = self.new_archetype(signature);
-        if archetype.rows_per_table == 0 {
+        if archetype.rows_per_block == 0 {
             return Err(Lack::Width);
         }
         let number = if self.archetypes.len() < self.tables.len() {
             self.archetypes.push(archetype);
             self.signatures.push(signature)
         } else {
-            let unused = self.archetypes.iter().position(|archetype| archetype.tables == 0);
-            let number = unused.ok_or(Lack::Tables)?;
+            let unused = self.archetypes.iter().position(|archetype| archetype.capacity == 0);
+            let number = unused.ok_or(Lack::Memory)?;
             self.archetypes[number] = archetype;
             self.signatures.replace(number, signature);
             number
@@ -383,20 +406,46 @@ impl Archetypes {
         Ok(number)
     }
 
-    fn take_table(&mut self, number: usize) -> Result<usize, Lack> {
-        self.free_tables = self.free_tables.checked_sub(1).ok_or(Lack::Tables)?;
-        let mut candidates = self.first_free..self.labels.len();
-        let table = candidates.find(|&table| !self.labels[table].is_taken).unwrap_or_else(|| {
+    /// The rows that would still fit if an archetype had every free block.
+    fn room_for(&self, Archetype { rows_per_block, rows, capacity, .. }: Archetype) -> usize {
+        capacity + self.blocks.free() * rows_per_block - rows
+    }
+
+    /// The least that a new table takes, of an archetype whose rows fill so many blocks.
+    fn spare_blocks(&self, filled: usize) -> usize {
+        (filled / GROWTH).min(self.blocks.free() / LEAST_TABLES)
+    }
+
+    fn take_table(&mut self, number: usize, coming: usize) -> Result<usize, Lack> {
+        let (signature, archetype) = (self.signatures.keys()[number], self.archetypes[number]);
+        let per_block = archetype.rows_per_block;
+        let spare = self.spare_blocks(archetype.rows / per_block);
+        let most = (self.blocks.len() / LEAST_TABLES).min(TABLE_ROWS / per_block);
+        let wanted = coming.div_ceil(per_block).max(spare).min(most).max(1);
+        let (blocks, memory, bytes) = self.blocks.take(wanted).ok_or(Lack::Memory)?;
+        let table = self.labels.iter().position(|label| label.blocks == 0).unwrap_or_else(|| {
             self.labels.push(Label::default());
             self.labels.len() - 1
         });
-        let (signature, archetype) = (self.signatures.keys()[number], &mut self.archetypes[number]);
         let column = |bit: u8| (FIRST_OPAQUE + bit, self.sizes[usize::from(bit)] as usize);
-        self.tables[table].reshape(archetype.rows_per_table, bits_of(signature).map(column));
-        self.labels[table] =
-            Label { signature, archetype: number as u32, visible: 0, is_taken: true };
-        archetype.tables += 1;
-        self.first_free = table + 1;
+        let capacity = blocks.len() * per_block;
+        self.tables[table].reshape((memory, bytes), capacity, bits_of(signature).map(column));
+        self.archetypes[number].capacity += capacity;
+        self.labels[table] = Label {
+            signature,
+            archetype: number as u32,
+            visible: 0,
+            first_block: blocks.start as u32,
+            blocks: blocks.len() as u32,
+        };
         Ok(table)
+    }
+
+    fn give_back(&mut self, table: usize) {
+        let label = &mut self.labels[table];
+        let (first, blocks) = (label.first_block as usize, std::mem::take(&mut label.blocks));
+        self.blocks.give_back(first..first + blocks as usize);
+        self.archetypes[label.archetype as usize].capacity -= self.tables[table].capacity();
+        while self.labels.pop_if(|label| label.blocks == 0).is_some() {}
     }
 }

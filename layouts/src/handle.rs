@@ -22,6 +22,11 @@ impl RawHandle {
     /// The greatest tag.
     pub const MAX_TAG: u16 = (1 << 15) - 1;
 
+    #[inline(always)]
+    const fn new(tag: u16, generation: u32, index: u32) -> Self {
+        Self((tag as u64) << (2 * FIELD_BITS) | (generation as u64) << FIELD_BITS | index as u64)
+    }
+
     /// Its place in its pool.
     #[inline]
     pub const fn index(self) -> usize {
@@ -65,10 +70,13 @@ pub struct HandlePool<T = ()> {
     freed: VecDeque<[u32; 2]>,
 }
 
-impl HandlePool {
-    /// A new handle, unless every index is in use or was freed less than `delay` ago.
-    pub fn allocate(&mut self, now: u32, delay: u32) -> Option<RawHandle> {
-        self.allocate_with(now, delay, ())
+impl<T> Slot<T> {
+    /// Gives a free slot its next generation, which is never zero, and gives that.
+    #[inline(always)]
+    fn occupy(&mut self, value: T) -> u32 {
+        let generation = if self.generation == FIELD_MASK { 1 } else { self.generation + 1 };
+        *self = Self { generation: generation | LIVE, value };
+        generation
     }
 }
 
@@ -109,9 +117,8 @@ impl<T: Copy + Default> HandlePool<T> {
         self.capacity - self.live()
     }
 
-    /// As [`HandlePool::allocate`], with the handle's value.
-    #[inline]
-    pub fn allocate_with(&mut self, now: u32, delay: u32, value: T) -> Option<RawHandle> {
+    /// A new handle, unless every index is in use or was freed less than `delay` ago.
+    pub fn allocate(&mut self, now: u32, delay: u32) -> Option<RawHandle> {
         let index =
             match self.freed.pop_front_if(|[_, freed_at]| now.wrapping_sub(*freed_at) >= delay) {
                 Some([index, _]) => index as usize,
@@ -121,13 +128,35 @@ impl<T: Copy + Default> HandlePool<T> {
                 }
                 None => return None,
             };
-        let slot = &mut self.slots[index];
-        let generation = if slot.generation == FIELD_MASK { 1 } else { slot.generation + 1 };
-        *slot = Slot { generation: generation | LIVE, value };
+        self.slots[index].occupy(T::default());
         Some(self.handle_at(index))
     }
 
-    /// Whether [`HandlePool::allocate`] would give a handle.
+    /// Fills `indices` with those of new handles, without any delay. There must be so many spare.
+    #[inline]
+    pub(crate) fn allocate_each(
+        &mut self,
+        indices: &mut [u32],
+        value: impl Fn(usize) -> T,
+        mut each: impl FnMut(RawHandle),
+    ) {
+        assert!(indices.len() <= self.spare());
+        let (reused, fresh) = indices.split_at_mut(indices.len().min(self.freed.len()));
+        let (older, newer) = self.freed.as_slices();
+        let (first, second) = reused.split_at_mut(reused.len().min(older.len()));
+        for (indices, freed) in [(first, older), (second, newer)] {
+            indices.iter_mut().zip(freed).for_each(|(index, &[freed, _])| *index = freed);
+        }
+        self.freed.drain(..reused.len());
+        fresh.iter_mut().zip(self.slots.len() as u32..).for_each(|(index, next)| *index = next);
+        self.slots.resize(self.slots.len() + fresh.len(), Slot::default());
+        let (tag, slots) = (self.tag, &mut self.slots[..]);
+        for (number, &index) in indices.iter().enumerate() {
+            each(RawHandle::new(tag, slots[index as usize].occupy(value(number)), index));
+        }
+    }
+
+    /// Whether [`Self::allocate`] would give a handle.
     pub fn has_free(&self, now: u32, delay: u32) -> bool {
         let has_rested = |&[_, freed_at]: &[u32; 2]| now.wrapping_sub(freed_at) >= delay;
         self.slots.len() < self.capacity || self.freed.front().is_some_and(has_rested)
@@ -145,8 +174,7 @@ impl<T: Copy + Default> HandlePool<T> {
     /// The last handle given out for an index.
     #[inline]
     pub fn handle_at(&self, index: usize) -> RawHandle {
-        let generation = u64::from(self.slots[index].generation & FIELD_MASK);
-        RawHandle(u64::from(self.tag) << (2 * FIELD_BITS) | generation << FIELD_BITS | index as u64)
+        RawHandle::new(self.tag, self.slots[index].generation & FIELD_MASK, index as u32)
     }
 
     /// Whether the handle could have come from this pool, however long ago.
@@ -169,15 +197,13 @@ impl<T: Copy + Default> HandlePool<T> {
     /// A live handle's value.
     #[inline]
     pub fn find(&self, handle: RawHandle) -> Option<T> {
-        let slot = self.slots.get(handle.index())?;
-        (slot.generation == handle.generation() | LIVE && handle.tag() == self.tag)
-            .then_some(slot.value)
+        self.view().find(handle)
     }
 
-    /// Asks for what [`Self::find`] reads.
-    #[inline]
-    pub fn fetch(&self, handle: RawHandle) {
-        crate::prefetch(self.slots.as_ptr().wrapping_add(handle.index()));
+    /// Its slots, for a loop to keep in registers.
+    #[inline(always)]
+    pub fn view(&self) -> HandleView<'_, T> {
+        HandleView { tag: self.tag, slots: &self.slots }
     }
 
     #[inline]
@@ -197,12 +223,35 @@ impl<T: Copy + Default> HandlePool<T> {
     }
 }
 
+/// Looks handles up in a pool.
+#[derive(Clone, Copy, Debug)]
+pub struct HandleView<'a, T> {
+    tag: u16,
+    slots: &'a [Slot<T>],
+}
+
+impl<T: Copy> HandleView<'_, T> {
+    /// A live handle's value.
+    #[inline(always)]
+    pub fn find(self, handle: RawHandle) -> Option<T> {
+        let slot = self.slots.get(handle.index())?;
+        (slot.generation == handle.generation() | LIVE && handle.tag() == self.tag)
+            .then_some(slot.value)
+    }
+
+    /// Asks for what [`Self::find`] reads.
+    #[inline(always)]
+    pub fn fetch(self, handle: RawHandle) {
+        crate::prefetch(self.slots.as_ptr().wrapping_add(handle.index()));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn pool(capacity: usize) -> HandlePool {
-        let mut pool = HandlePool::new(7);
+        let mut pool = HandlePool::<()>::new(7);
         pool.reserve(capacity);
         pool
     }

@@ -3,6 +3,7 @@
 //! This crate serves the crate `throng`, and has no stable API of its own.
 
 mod archetypes;
+mod blocks;
 mod handle;
 mod interner;
 mod outbox;
@@ -10,8 +11,9 @@ mod simd;
 mod store;
 mod table;
 
-pub use archetypes::{Archetypes, Label, Lack, Place, Signature, TABLE_BYTES, TABLE_ROWS, bits_of};
-pub use handle::{HandlePool, RawHandle};
+pub use archetypes::{Archetypes, BLOCK_ROWS, Label, Lack, Place, Signature, TABLE_ROWS, bits_of};
+pub use blocks::BLOCK_BYTES;
+pub use handle::{HandlePool, HandleView, RawHandle};
 pub use interner::Interner;
 pub use outbox::{Appender, Outbox, Writer};
 pub use simd::{

@@ -125,7 +125,7 @@ impl Store {
     /// Asks for what [`Self::find`] reads.
     #[inline]
     pub fn fetch(&self, handle: RawHandle) {
-        self.handles.fetch(handle);
+        self.handles.view().fetch(handle);
         crate::prefetch(self.locations.as_ptr().wrapping_add(handle.index()));
     }
 

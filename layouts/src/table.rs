@@ -1,15 +1,16 @@
-//! An archetype table: dense rows, with one column for each of its components, all in one block.
+//! An archetype table: dense rows, with one column for each of its components, all in one piece of memory.
 //!
 //! A column is either keyed or opaque. A keyed one holds `Pod` values, is always initialised, and is
 //! indexed safely. An opaque one holds a host's values, which may have padding, so the table only
 //! ever copies them and gives out pointers.
 
-#![allow(unsafe_code, reason = "columns of any type share one block of memory")]
+#![allow(unsafe_code, reason = "columns of any type share one piece of memory")]
 
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
+use std::sync::Arc;
 use std::{ptr, slice};
 
 use bytemuck::Pod;
@@ -26,6 +27,16 @@ struct Line(UnsafeCell<[u8; COLUMN_ALIGN]>);
 
 // SAFETY: a shared table is written only through `Table::opaque`, whose users keep writes apart.
 unsafe impl Sync for Line {}
+
+/// An allocation that tables lie in, each in its own lines.
+#[derive(Clone)]
+pub(crate) struct Memory(Arc<[MaybeUninit<Line>]>);
+
+impl Memory {
+    pub fn zeroed(bytes: usize) -> Self {
+        Self(Arc::new_zeroed_slice(bytes.div_ceil(COLUMN_ALIGN).max(1)))
+    }
+}
 
 /// Declares a keyed column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,17 +74,18 @@ struct Column {
     size: u32,
 }
 
-/// The handle index of each row, with which every block starts.
-const MEMBERS: Column = Column { line: 0, size: size_of::<u32>() as u32 };
+const MEMBER_BYTES: usize = size_of::<u32>();
 
 /// The rows of members that have one set of components. `table[key]` is a column, and panics if the
 /// table lacks that component.
 #[repr(C)]
 pub struct Table {
-    block: Box<[MaybeUninit<Line>]>,
+    memory: Memory,
     len: usize,
     /// Every column has room for one row more than this: the blank that new rows are copied from.
     capacity: usize,
+    /// The handle index of each row.
+    members: Column,
     ids: Vec<u8>,
     columns: [Column; 256],
 }
@@ -81,15 +93,16 @@ pub struct Table {
 impl Table {
     /// A table of these keyed components, with no room.
     pub fn new(components: &[Component]) -> Self {
-        let mut table = Self::with_block(0);
+        let mut table = Self::shapeless(Memory::zeroed(0));
         table.regrow(0, components.iter().map(|component| (component.id, component.size)));
         table
     }
 
-    /// A table of no components that owns so many bytes, to be given a shape by [`Self::reshape`].
-    pub(crate) fn with_block(bytes: usize) -> Self {
+    /// A table of no components and no room, to be given both by [`Self::reshape`].
+    pub(crate) fn shapeless(memory: Memory) -> Self {
         Self {
-            block: Box::new_zeroed_slice(bytes / COLUMN_ALIGN + 1),
+            memory,
+            members: Column { line: 0, size: MEMBER_BYTES as u32 },
             len: 0,
             capacity: 0,
             ids: Vec::with_capacity(FIRST_OPAQUE.into()),
@@ -111,16 +124,16 @@ impl Table {
         }
     }
 
-    /// Moves to a new block, in which columns are padded so that a batch pass needs no tail.
+    /// Moves to new memory, in which columns are padded so that a batch pass needs no tail.
     fn regrow(&mut self, capacity: usize, more: impl IntoIterator<Item = (u8, usize)>) {
         let kept = self.ids.iter().map(|&id| (id, self.column(id).size as usize));
-        let mut grown = Self::with_block(0);
-        let lines = grown.lay_out((capacity + 1).next_multiple_of(LANES), kept.chain(more));
-        grown.block = Box::new_zeroed_slice(lines);
+        let mut grown = Self::shapeless(Memory::zeroed(0));
+        let lines = grown.lay_out(0, (capacity + 1).next_multiple_of(LANES), kept.chain(more));
+        grown.memory = Memory::zeroed(lines * COLUMN_ALIGN);
         (grown.len, grown.capacity) = (self.len, capacity);
         for (from, to) in self.shared_columns(&grown) {
             let bytes = self.len * from.size as usize;
-            // SAFETY: both columns hold `len` rows and a blank, and are in different blocks.
+            // SAFETY: both columns hold `len` rows and a blank, and are in different allocations.
             unsafe {
                 ptr::copy_nonoverlapping(self.at(from, 0), grown.at(to, 0), bytes);
                 copy(self.at(from, self.capacity), grown.at(to, capacity), from.size);
@@ -129,28 +142,41 @@ impl Table {
         *self = grown;
     }
 
-    /// The rows that a block of `bytes` holds of opaque columns of these sizes.
+    /// The rows that `bytes` hold of opaque columns of these sizes.
     pub(crate) fn rows_that_fit(bytes: usize, sizes: impl Iterator<Item = usize>) -> usize {
         let (row_bytes, columns) =
-            sizes.fold((MEMBERS.size as usize, 1), |(sum, count), size| (sum + size, count + 1));
+            sizes.fold((MEMBER_BYTES, 1), |(sum, count), size| (sum + size, count + 1));
         (bytes.saturating_sub(2 * COLUMN_ALIGN * columns) / row_bytes).saturating_sub(1)
     }
 
-    /// Empties the table and gives it other opaque columns, without allocating.
-    pub(crate) fn reshape(&mut self, capacity: usize, columns: impl Iterator<Item = (u8, usize)>) {
-        (self.len, self.capacity) = (0, 0);
+    /// Empties the table and gives it other opaque columns, in bytes that no other table uses while
+    /// this one has rows. It does not allocate.
+    pub(crate) fn reshape(
+        &mut self,
+        (memory, bytes): (&Memory, Range<usize>),
+        capacity: usize,
+        columns: impl Iterator<Item = (u8, usize)>,
+    ) {
+        (self.memory, self.len, self.capacity) = (memory.clone(), 0, 0);
         let columns = columns.inspect(|&(id, _)| assert!(id >= FIRST_OPAQUE));
-        assert!(self.lay_out(capacity + 1, columns) <= self.block.len());
+        let end = self.lay_out(bytes.start / COLUMN_ALIGN, capacity + 1, columns);
+        assert!(end <= memory.0.len().min(bytes.end / COLUMN_ALIGN));
         self.capacity = capacity;
     }
 
-    /// Places the columns one after another, and gives the lines that they take.
-    fn lay_out(&mut self, rows: usize, columns: impl Iterator<Item = (u8, usize)>) -> usize {
+    /// Places the columns one after another, and gives the line at which they end.
+    fn lay_out(
+        &mut self,
+        first_line: usize,
+        rows: usize,
+        columns: impl Iterator<Item = (u8, usize)>,
+    ) -> usize {
         self.ids.drain(..).for_each(|id| self.columns[usize::from(id)] = Column::default());
         // A spare line keeps columns of equal length from falling into the same cache sets.
         let lines = |size: usize| (rows * size).div_ceil(COLUMN_ALIGN) + 1;
         let narrow = |count: usize| u32::try_from(count).expect("a table is below 256 GiB");
-        let mut line = lines(MEMBERS.size as usize);
+        let mut line = first_line + lines(MEMBER_BYTES);
+        self.members.line = narrow(first_line);
         for (id, size) in columns.filter(|&(_, size)| size > 0) {
             self.ids.push(id);
             self.columns[usize::from(id)] = Column { line: narrow(line), size: narrow(size) };
@@ -186,7 +212,7 @@ impl Table {
     #[inline]
     pub fn members(&self) -> &[u32] {
         // SAFETY: a row's member is written when the row is added.
-        unsafe { slice::from_raw_parts(self.at(MEMBERS, 0).cast(), self.len) }
+        unsafe { slice::from_raw_parts(self.at(self.members, 0).cast(), self.len) }
     }
 
     /// A column in whole batches. Lanes past the last row hold blank or stale values.
@@ -217,9 +243,9 @@ impl Table {
         self.at(self.column(id | FIRST_OPAQUE), 0)
     }
 
-    /// The memory that the table takes.
+    /// The memory that it takes, if it shares none.
     pub fn memory_bytes(&self) -> usize {
-        size_of::<Self>() + size_of_val(&*self.block) + self.ids.capacity()
+        size_of::<Self>() + size_of_val(&*self.memory.0)
     }
 
     #[inline(always)]
@@ -229,7 +255,7 @@ impl Table {
 
     #[inline(always)]
     fn at(&self, column: Column, row: usize) -> *mut u8 {
-        let start = self.block.as_ptr().wrapping_add(column.line as usize);
+        let start = self.memory.0.as_ptr().wrapping_add(column.line as usize);
         start.cast::<u8>().cast_mut().wrapping_add(row * column.size as usize)
     }
 
@@ -242,13 +268,15 @@ impl Table {
 
     /// The members and every other column.
     fn all_columns(&self) -> impl Iterator<Item = Column> {
-        [MEMBERS].into_iter().chain(self.ids.iter().map(|&id| self.column(id)))
+        [self.members].into_iter().chain(self.ids.iter().map(|&id| self.column(id)))
     }
 
     /// The columns that `other` has too, as they are here and there.
     fn shared_columns(&self, other: &Self) -> impl Iterator<Item = (Column, Column)> {
         let pairs = self.ids.iter().map(|&id| (self.column(id), other.column(id)));
-        [(MEMBERS, MEMBERS)].into_iter().chain(pairs.filter(|(from, to)| from.size == to.size))
+        [(self.members, other.members)]
+            .into_iter()
+            .chain(pairs.filter(|(from, to)| from.size == to.size))
     }
 
     /// Adds a row: a copy of `source`'s row in the components that it has, and blank elsewhere.
@@ -263,20 +291,21 @@ impl Table {
             // SAFETY: both rows are within their tables' room, and are different rows.
             unsafe { copy(table.at(table.column(id), from), self.at(to, row), to.size) }
         }
-        self.extend(1, |_| member);
+        self.extend(1)[0] = member;
         row
     }
 
-    /// Adds rows and writes only their members.
+    /// Adds rows, and gives their members to be set. Nothing else of them is written.
     #[inline]
-    pub(crate) fn extend(&mut self, count: usize, mut member: impl FnMut(usize) -> u32) {
+    pub(crate) fn extend(&mut self, count: usize) -> &mut [u32] {
         assert!(count <= self.capacity - self.len);
-        let members = self.at(MEMBERS, 0).cast::<u32>();
-        for row in self.len..self.len + count {
-            // SAFETY: the row is within the table's room.
-            unsafe { members.add(row).write(member(row)) }
-        }
+        let members = self.at(self.members, self.len).cast::<u32>();
         self.len += count;
+        // SAFETY: the rows are within the table's room, and their members are zeroed first.
+        unsafe {
+            members.write_bytes(0, count);
+            slice::from_raw_parts_mut(members, count)
+        }
     }
 
     /// Copies a row's opaque values over those of a row here. With no source it is one of its own.
@@ -297,7 +326,7 @@ impl Table {
         let is_one_run = rows.iter().zip(first..).fold(true, |is, (&row, next)| is & (row == next));
         for (from, to) in source.shared_columns(self) {
             let (start, end) = (source.at(from, 0), self.at(to, self.len));
-            // SAFETY: the rows are the source's, there is room for them, and the blocks differ.
+            // SAFETY: the rows are the source's, there is room for them, and tables lie apart.
             unsafe {
                 if is_one_run {
                     let bytes = rows.len() * to.size as usize;

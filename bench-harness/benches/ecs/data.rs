@@ -42,7 +42,12 @@ pub type Body = (Transform, Position, Rotation, Velocity);
 #[inline]
 pub fn body(index: usize) -> Body {
     let number = index as f32;
-    (Transform([1.0; 16]), Position([number, 0.0, 0.0]), Rotation([0.0; 3]), Velocity([1.0, 0.5, number]))
+    (
+        Transform([1.0; 16]),
+        Position([number, 0.0, 0.0]),
+        Rotation([0.0; 3]),
+        Velocity([1.0, 0.5, number]),
+    )
 }
 
 #[inline]
@@ -52,7 +57,10 @@ pub fn integrate(position: &mut Position, velocity: &Velocity) {
 
 #[inline]
 pub fn integrate_all(positions: &mut [Position], velocities: &[Velocity]) {
-    positions.iter_mut().zip(velocities).for_each(|(position, velocity)| integrate(position, velocity));
+    positions
+        .iter_mut()
+        .zip(velocities)
+        .for_each(|(position, velocity)| integrate(position, velocity));
 }
 
 #[inline]
@@ -105,7 +113,10 @@ impl Targets {
     /// The same targets, by a library's own handles.
     pub fn among<T: Copy>(&self, handles: &[T]) -> Arc<Targets<T>> {
         let list = |list: &Vec<usize>| list.iter().map(|&index| handles[index]).collect();
-        Arc::new(Targets { lists: self.lists.iter().map(list).collect(), turn: AtomicUsize::new(0) })
+        Arc::new(Targets {
+            lists: self.lists.iter().map(list).collect(),
+            turn: AtomicUsize::new(0),
+        })
     }
 }
 

@@ -86,19 +86,28 @@ impl Race {
         let mut entrants = entrants();
         let mut times = vec![Vec::new(); entrants.len()];
         for _ in 0..self.rounds {
-            entrants.iter_mut().zip(&mut times).for_each(|(entrant, times)| times.push(entrant.time(repeats)));
+            entrants
+                .iter_mut()
+                .zip(&mut times)
+                .for_each(|(entrant, times)| times.push(entrant.time(repeats)));
         }
         let expected = entrants[0].state.checksum();
         for entrant in &mut entrants {
             assert_eq!(entrant.state.checksum(), expected, "{case}: {} disagrees", entrant.name);
         }
-        let median = |mut times: Vec<Duration>| times.select_nth_unstable(self.rounds / 2).1.as_secs_f64();
-        let results: Vec<(&Entrant, f64)> = entrants.iter().zip(times.into_iter().map(median)).collect();
+        let median =
+            |mut times: Vec<Duration>| times.select_nth_unstable(self.rounds / 2).1.as_secs_f64();
+        let results: Vec<(&Entrant, f64)> =
+            entrants.iter().zip(times.into_iter().map(median)).collect();
         let peers = results.iter().filter(|(entrant, _)| !entrant.is_ours());
         let best_peer = peers.map(|&(_, seconds)| seconds).fold(f64::INFINITY, f64::min);
         println!("\n{case}");
         for (entrant, seconds) in results {
-            let ratio = if entrant.is_ours() { format!("{:8.2} x", best_peer / seconds) } else { String::new() };
+            let ratio = if entrant.is_ours() {
+                format!("{:8.2} x", best_peer / seconds)
+            } else {
+                String::new()
+            };
             println!("  {:<44}{:>10.3} us{ratio}", entrant.name, seconds * 1.0e6);
         }
     }

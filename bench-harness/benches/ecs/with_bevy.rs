@@ -23,7 +23,8 @@ fn of_healths(world: &mut World) -> u64 {
 
 fn living(count: usize) -> (World, Vec<Entity>) {
     let mut world = World::new();
-    let entities = world.spawn_batch((0..count).map(|index| (Health(index as u32), body(index).1))).collect();
+    let entities =
+        world.spawn_batch((0..count).map(|index| (Health(index as u32), body(index).1))).collect();
     (world, entities)
 }
 
@@ -35,7 +36,9 @@ pub fn iterate(count: usize) -> Vec<Entrant> {
     };
     let ((mut rows, first), (mut slices, second)) = (filled(), filled());
     let by_row = move |world: &mut World| {
-        rows.iter_mut(world).for_each(|(mut position, velocity)| integrate(position.bypass_change_detection(), velocity));
+        rows.iter_mut(world).for_each(|(mut position, velocity)| {
+            integrate(position.bypass_change_detection(), velocity)
+        });
     };
     let by_slice = move |world: &mut World| {
         for (mut positions, velocities) in slices.contiguous_iter_mut(world).unwrap() {
@@ -58,13 +61,17 @@ pub fn iterate_fragmented(rows: usize) -> Vec<Entrant> {
         (world.query::<&mut Data>(), world)
     };
     let ((mut rows, first), (mut slices, second)) = (filled(), filled());
-    let by_row = move |world: &mut World| rows.iter_mut(world).for_each(|mut data| grow(data.bypass_change_detection()));
+    let by_row = move |world: &mut World| {
+        rows.iter_mut(world).for_each(|mut data| grow(data.bypass_change_detection()))
+    };
     let by_slice = move |world: &mut World| {
         for mut data in slices.contiguous_iter_mut(world).unwrap() {
             data.bypass_change_detection().iter_mut().for_each(grow);
         }
     };
-    let of_data = |world: &mut World| checksum(world.query::<&Data>().iter(world).map(|data| data.0.to_bits()));
+    let of_data = |world: &mut World| {
+        checksum(world.query::<&Data>().iter(world).map(|data| data.0.to_bits()))
+    };
     vec![
         Entrant::new("bevy_ecs, iter_mut", first, by_row, of_data),
         Entrant::new("bevy_ecs, contiguous_iter_mut", second, by_slice, of_data),
@@ -83,7 +90,12 @@ pub fn spawn(count: usize) -> Vec<Entrant> {
 struct SparselyBurning(#[expect(dead_code, reason = "it is only stored")] f32);
 
 pub fn add_and_remove(count: usize, chosen: &[usize]) -> Vec<Entrant> {
-    fn entrant<T: Component + Copy>(name: &'static str, count: usize, chosen: &[usize], value: T) -> Entrant {
+    fn entrant<T: Component + Copy>(
+        name: &'static str,
+        count: usize,
+        chosen: &[usize],
+        value: T,
+    ) -> Entrant {
         let (world, entities) = living(count);
         let entities: Vec<Entity> = chosen.iter().map(|&index| entities[index]).collect();
         let run = move |world: &mut World| {

@@ -15,7 +15,8 @@ fn of_healths(world: &mut World) -> u64 {
 
 fn living(count: usize) -> (World, Vec<Entity>) {
     let mut world = World::new();
-    let entities = world.spawn_batch((0..count).map(|index| (Health(index as u32), body(index).1))).collect();
+    let entities =
+        world.spawn_batch((0..count).map(|index| (Health(index as u32), body(index).1))).collect();
     (world, entities)
 }
 
@@ -32,7 +33,9 @@ pub fn iterate(count: usize) -> Vec<Entrant> {
     };
     let by_slice = |world: &mut World| {
         for archetype in world.archetypes() {
-            if let Some((mut positions, velocities)) = archetype.get::<&mut Position>().zip(archetype.get::<&Velocity>()) {
+            if let Some((mut positions, velocities)) =
+                archetype.get::<&mut Position>().zip(archetype.get::<&Velocity>())
+            {
                 integrate_all(&mut positions, &velocities);
             }
         }
@@ -59,7 +62,9 @@ pub fn iterate_fragmented(rows: usize) -> Vec<Entrant> {
         let columns = world.archetypes().filter_map(|archetype| archetype.get::<&mut Data>());
         columns.for_each(|mut data| data.iter_mut().for_each(grow));
     };
-    let of_data = |world: &mut World| checksum(world.query_mut::<&Data>().into_iter().map(|data| data.0.to_bits()));
+    let of_data = |world: &mut World| {
+        checksum(world.query_mut::<&Data>().into_iter().map(|data| data.0.to_bits()))
+    };
     vec![
         Entrant::new("hecs, query_mut", filled(), by_row, of_data),
         Entrant::new("hecs, PreparedQuery", filled(), prepared, of_data),
@@ -83,8 +88,20 @@ pub fn spawn(count: usize) -> Vec<Entrant> {
         world.spawn_column_batch(batch.build().unwrap());
     };
     vec![
-        Entrant::prepared("hecs, spawn_batch", World::new(), World::clear, in_a_batch, of_positions),
-        Entrant::prepared("hecs, spawn_column_batch", World::new(), World::clear, by_column, of_positions),
+        Entrant::prepared(
+            "hecs, spawn_batch",
+            World::new(),
+            World::clear,
+            in_a_batch,
+            of_positions,
+        ),
+        Entrant::prepared(
+            "hecs, spawn_column_batch",
+            World::new(),
+            World::clear,
+            by_column,
+            of_positions,
+        ),
     ]
 }
 

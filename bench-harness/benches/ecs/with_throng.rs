@@ -15,7 +15,7 @@ fn world(entities: usize) -> World {
     plan.lanes.push(LanePlan::new(1, LaneKind::Footway, [1, 2], vec![[0.0; 3], [90.0, 0.0, 0.0]]));
     let mut config = Config::default();
     config.limits.entities = entities as u32;
-    config.limits.entity_bytes = 112 * entities as u32 + (2 << 20);
+    config.limits.entity_bytes = 128 * entities as u32 + (2 << 20);
     config.limits.queue_bytes = 2 << 20;
     let mut world = World::new(City::bake(&plan).unwrap(), config).unwrap();
     macro_rules! register {
@@ -44,7 +44,9 @@ fn of_positions(world: &mut World) -> u64 {
 }
 
 fn of_healths(world: &mut World) -> u64 {
-    checksum(world.query::<(&Health, Without<Burning>)>().unwrap().iter().map(|(health, _)| health.0))
+    checksum(
+        world.query::<(&Health, Without<Burning>)>().unwrap().iter().map(|(health, _)| health.0),
+    )
 }
 
 fn spawn_bodies(world: &mut World, count: usize) {
@@ -71,8 +73,18 @@ pub fn iterate(count: usize) -> Vec<Entrant> {
         query.iter_mut().for_each(|(position, velocity)| integrate(position, velocity));
     };
     vec![
-        Entrant::new("throng, a system by row", with_system(filled(), integrate), step, of_positions),
-        Entrant::new("throng, a system by slice", with_system(filled(), integrate_all), step, of_positions),
+        Entrant::new(
+            "throng, a system by row",
+            with_system(filled(), integrate),
+            step,
+            of_positions,
+        ),
+        Entrant::new(
+            "throng, a system by slice",
+            with_system(filled(), integrate_all),
+            step,
+            of_positions,
+        ),
         Entrant::new("throng, a query", filled(), by_query, of_positions),
     ]
 }
@@ -87,8 +99,11 @@ pub fn iterate_fragmented(rows: usize) -> Vec<Entrant> {
         sync(&mut world);
         world
     };
-    let of_data = |world: &mut World| checksum(world.query::<&Data>().unwrap().iter().map(|data| data.0.to_bits()));
-    let by_query = |world: &mut World| world.query::<&mut Data>().unwrap().iter_mut().for_each(grow);
+    let of_data = |world: &mut World| {
+        checksum(world.query::<&Data>().unwrap().iter().map(|data| data.0.to_bits()))
+    };
+    let by_query =
+        |world: &mut World| world.query::<&mut Data>().unwrap().iter_mut().for_each(grow);
     vec![
         Entrant::new("throng, a system by row", with_system(filled(), grow), step, of_data),
         Entrant::new("throng, a query", filled(), by_query, of_data),
@@ -125,8 +140,12 @@ pub fn messages(count: usize, targets: &Targets) -> Vec<Entrant> {
         let attack = move |mut blows: Sender<Blow>| {
             targets.next_list().for_each(|(target, amount)| _ = blows.send(target, Blow(amount)));
         };
-        let suffer = |Message(Blow(amount)): Message<Blow>, health: &mut Health| strike(health, amount);
+        let suffer =
+            |Message(Blow(amount)): Message<Blow>, health: &mut Health| strike(health, amount);
         Entrant::new(name, with_system(with_system(world, attack), suffer), step, of_healths)
     };
-    vec![entrant("throng, two systems", true), entrant("throng, the same without prefetching", false)]
+    vec![
+        entrant("throng, two systems", true),
+        entrant("throng, the same without prefetching", false),
+    ]
 }

@@ -52,8 +52,8 @@ pub struct Limits {
     /// The host's entities. This and the next two cost nothing until the host uses
     /// [`systems`](crate::systems).
     pub entities: u32,
-    /// The memory for their components, in tables of 64 KiB. Each set of components in use takes at
-    /// least one table, and moving rows takes a spare one.
+    /// The memory for their tables. A row takes 4 bytes more than its components, each set of
+    /// components in use takes at least 64 KiB, and tables grow in steps: allow twice what the rows need.
     pub entity_bytes: u32,
     /// The room in each queue of a system, and in those of the host's own calls and of its facades.
     /// A message takes 8 bytes and a change 12, each with its value's fields; a command takes 128.

@@ -148,12 +148,17 @@ impl Dispatcher {
         });
     }
 
-    /// Does each of so many tasks once. They are dealt out like cards, so neighbours, which tend to
-    /// cost alike, go to different parts.
-    pub fn deal(&self, tasks: usize, work: impl Fn(usize, Option<u32>) + Sync) {
-        let parts = if tasks > 1 { tasks.min(self.most_parts(HANDS_PER_WORKER)) } else { tasks };
-        self.spread(0..parts, |first, worker| {
-            (first..tasks).step_by(parts).for_each(|task| work(task, worker));
+    /// Does each of so many tasks once. The first `lone` of them may be long, and are dealt out like
+    /// cards. The rest go in runs, as their memory does.
+    pub fn deal(&self, tasks: usize, lone: usize, work: impl Fn(usize, Option<u32>) + Sync) {
+        let hands = if tasks > 1 { tasks.min(self.most_parts(HANDS_PER_WORKER)) } else { tasks };
+        let edge = |hand: usize| match hands == tasks {
+            true => hand.max(lone),
+            false => lone + (tasks - lone) * hand / hands,
+        };
+        self.spread(0..hands, |hand, worker| {
+            let dealt = (hand..lone).step_by(hands);
+            dealt.chain(edge(hand)..edge(hand + 1)).for_each(|task| work(task, worker));
         });
     }
 

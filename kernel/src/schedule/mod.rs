@@ -12,7 +12,7 @@ mod waves;
 
 use std::ops::Range;
 
-use throng_layouts::{allocated_bytes, reserve_total};
+use throng_layouts::{BLOCK_ROWS, allocated_bytes, reserve_total};
 
 use crate::Limits;
 use crate::systems::SystemOptions;
@@ -185,7 +185,8 @@ impl Schedule {
     pub fn reserve(&mut self, limits: &Limits, runtime: &Runtime, stubs: &Stubs) {
         let tables = runtime.entities.tables().len();
         let of_kind = |kind| stubs.table(kind).capacity().div_ceil(CHUNK_ROWS);
-        let chunks = tables + Kind::ON_LANES.map(of_kind).iter().sum::<usize>();
+        let chunks = tables * BLOCK_ROWS.div_ceil(CHUNK_ROWS)
+            + Kind::ON_LANES.map(of_kind).iter().sum::<usize>();
         let parts = chunks.max(run::MAX_MESSAGE_JOBS);
         reserve_total(&mut self.chunks, chunks);
         reserve_total(&mut self.tasks, chunks + self.systems.len() * run::MAX_MESSAGE_JOBS);

@@ -100,10 +100,11 @@ pub(crate) fn run_systems(world: &mut World, running: Range<usize>, stretch: Ran
         wave.prepare(world);
         let world = &*world;
         let tasks = &world.schedule.tasks;
+        let lone = tasks.partition_point(|task| matches!(task, Task::Job { .. }));
         world
             .context
             .dispatcher
-            .deal(tasks.len(), |task, worker| wave.run(world, tasks[task], worker));
+            .deal(tasks.len(), lone, |task, worker| wave.run(world, tasks[task], worker));
     }
 }
 

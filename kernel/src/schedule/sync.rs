@@ -9,7 +9,7 @@ use crate::stubs::Stubs;
 use crate::systems::changes::record::{Op, Record};
 use crate::systems::effects::Outgoing;
 use crate::systems::runtime::Runtime;
-use crate::systems::tables::Tables;
+use crate::systems::tables::{Finder, Tables};
 use crate::systems::{Fault, Phases, Refusal};
 use crate::{Handle, World};
 
@@ -22,7 +22,7 @@ pub(crate) fn sync(world: &mut World, stretch: Range<usize>, is_asked: bool) {
     let mut facades = hub.lock();
     let mut systems = std::mem::take(&mut world.schedule.systems);
     let mut log = std::mem::take(&mut world.runtime.log);
-    carry_letters(Tables(world), &mut systems, stretch.clone());
+    carry_letters(world, &mut systems, stretch.clone());
 
     let (runtime, stubs) = (&mut world.runtime, &mut world.population.stubs);
     runtime.plan_all(stubs, facades.calls.bytes_mut(), None);
@@ -39,7 +39,7 @@ pub(crate) fn sync(world: &mut World, stretch: Range<usize>, is_asked: bool) {
         }
         runtime.settle();
         for HostSystem { queues, effects, .. } in &mut systems {
-            queues.backlog.filter(queues.letter_bytes, Tables(world), &effects.rows);
+            queues.backlog.filter(queues.letter_bytes, &Finder::new(world, &effects.rows));
         }
     }
 
@@ -57,7 +57,7 @@ pub(crate) fn sync(world: &mut World, stretch: Range<usize>, is_asked: bool) {
 }
 
 /// Empties the backlogs of the stretch, and keeps what it sent for the receivers yet to get it.
-fn carry_letters(tables: Tables, systems: &mut [HostSystem], stretch: Range<usize>) {
+fn carry_letters(world: &World, systems: &mut [HostSystem], stretch: Range<usize>) {
     for index in (0..systems.len()).filter(|_| !stretch.is_empty()) {
         let mut backlog = std::mem::take(&mut systems[index].queues.backlog);
         let (receiver, mut senders) = (&systems[index], stretch.clone());
@@ -68,7 +68,11 @@ fn carry_letters(tables: Tables, systems: &mut [HostSystem], stretch: Range<usiz
         for sender in systems[senders].iter().filter(|_| receiver.effects.receives.is_some()) {
             let Some(outbox) = sender.effects.outbox_for(&receiver.effects) else { continue };
             for letters in sender.queues.outboxes[outbox].filled() {
-                backlog.take(letters, receiver.queues.letter_bytes, tables, &receiver.effects.rows);
+                backlog.take(
+                    letters,
+                    receiver.queues.letter_bytes,
+                    &Finder::new(world, &receiver.effects.rows),
+                );
             }
         }
         systems[index].queues.backlog = backlog;

@@ -45,6 +45,13 @@ impl Rows {
         Self { start, len, known: Handle::NULL }
     }
 
+    /// Those of each call for a run: all at once if the terms are slices, and otherwise one by one.
+    #[inline(always)]
+    pub(crate) fn by_call(run: &Run, calls: u8) -> impl Iterator<Item = Self> + use<> {
+        let (count, len) = if calls & calls::BY_SLICE != 0 { (1, run.len) } else { (run.len, 1) };
+        (run.start..run.start + count).map(move |start| Self::new(start, len))
+    }
+
     #[inline(always)]
     pub(crate) fn first_handle(self, run: &Run) -> Handle {
         if self.known == Handle::NULL { run.handle(self.start) } else { self.known }

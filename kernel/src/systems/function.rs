@@ -12,8 +12,9 @@ use super::fetch::{Rows, calls, for_tuples};
 use super::params::queues::queue;
 use super::params::{All, Call, Param};
 use super::registry::Registry;
-use super::tables::{Run, Tables};
+use super::tables::{Finder, Tables};
 use super::{Fault, Phases, Refusal, mail};
+use crate::Handle;
 use crate::schedule::{Job, Share};
 
 /// The messages whose targets are looked up, and fetched, before the first of them is delivered.
@@ -186,12 +187,19 @@ impl<F: Function<Marker>, Marker> Work for Typed<F, Marker> {
     unsafe fn run(&self, job: &Job) {
         let calls = F::Params::CALLS;
         if calls & calls::BY_MESSAGE != 0 {
-            self.deliver(job);
+            match job.world.runtime.prefetches {
+                false if cfg!(feature = "bench-internals") => self.deliver(job, false),
+                _ => self.deliver(job, true),
+            }
         } else if calls != 0 {
             job.world.context.simd.run(Sweep { system: self, job });
         } else {
             let run = Tables(job.world).no_rows();
-            Caller::new(self, job).call(F::Params::bind(self.state, &run), &run, Call::new(0, 0));
+            Caller::new(self, job).call(
+                F::Params::bind(self.state, &run),
+                Call::new(Rows::new(0, 0)),
+                || Handle::NULL,
+            );
         }
     }
 }
@@ -215,13 +223,18 @@ impl<'s, 'w, F: Function<Marker>, Marker> Caller<'s, 'w, F, Marker> {
     }
 
     #[inline(always)]
-    fn call(&mut self, bound: <F::Params as Param>::Bound<'w>, run: &Run<'w>, call: Call) {
+    fn call(
+        &mut self,
+        bound: <F::Params as Param>::Bound<'w>,
+        call: Call,
+        handle: impl FnOnce() -> Handle,
+    ) {
         // SAFETY: the rows match, the items end with the call, and the rest was promised to `run`.
         let items = unsafe { F::Params::get(&mut self.open, bound, call) };
         if !self.function.call(items).stays()
             && let Some((writer, phase)) = &mut self.leavers
         {
-            queue(&mut writer.appender(), call.rows.first_handle(run), Op::Leave, phase.bits());
+            queue(&mut writer.appender(), handle(), Op::Leave, phase.bits());
         }
     }
 }
@@ -241,16 +254,12 @@ impl<F: Function<Marker>, Marker> Pass for Sweep<'_, '_, F, Marker> {
     fn batch(self) {
         let Self { system, job } = self;
         let Share::Chunks(chunks) = job.share else { return };
-        let mut caller = Caller::new(system, job);
+        let (mut caller, access) = (Caller::new(system, job), &job.system.effects.rows);
         for &(chunk, _) in chunks {
-            for run in Tables(job.world).runs_in(chunk, &job.system.effects.rows) {
+            for run in Tables(job.world).runs_in(chunk, access) {
                 let bound = F::Params::bind(system.state, &run);
-                if F::Params::CALLS & calls::BY_SLICE != 0 {
-                    caller.call(bound, &run, Call::new(run.start, run.len));
-                } else {
-                    for row in run.start..run.start + run.len {
-                        caller.call(bound, &run, Call::new(row, 1));
-                    }
+                for rows in Rows::by_call(&run, F::Params::CALLS) {
+                    caller.call(bound, Call::new(rows), || run.handle(rows.start));
                 }
             }
         }
@@ -260,30 +269,41 @@ impl<F: Function<Marker>, Marker> Pass for Sweep<'_, '_, F, Marker> {
 impl<F: Function<Marker>, Marker> Typed<F, Marker> {
     /// Messages come in no order of rows, so each waits for memory twice: for its handle, and then
     /// for its row. Both are asked for a batch ahead.
-    fn deliver(&self, job: &Job) {
-        let (tables, access) = (Tables(job.world), job.system.effects.rows);
-        let (stride, is_fetching) = (job.system.queues.letter_bytes, job.world.runtime.prefetches);
+    #[inline(always)]
+    fn deliver(&self, job: &Job, is_fetching: bool) {
+        let finder = Finder::new(job.world, &job.system.effects.rows);
+        let stride = mail::letter_bytes(F::Params::MESSAGE_BYTES);
         let mut caller = Caller::new(self, job);
         let mut found = [None; MESSAGE_BATCH];
         for (first, letters) in job.letters() {
-            let mut coming = letters.chunks_exact(stride).skip(MESSAGE_BATCH);
-            for (batch, letters) in letters.chunks(stride * MESSAGE_BATCH).enumerate() {
+            let mut batches = letters.chunks(stride * MESSAGE_BATCH).enumerate().peekable();
+            while let Some((batch, letters)) = batches.next() {
+                if is_fetching && let Some((_, coming)) = batches.peek() {
+                    coming
+                        .chunks_exact(stride)
+                        .for_each(|letter| finder.fetch(mail::open(letter).0));
+                }
                 for (letter, found) in letters.chunks_exact(stride).zip(&mut found) {
-                    let run = tables.find(mail::open(letter).0, &access);
-                    *found = run.map(|run| (F::Params::bind(self.state, &run), run));
-                    if is_fetching {
-                        coming.next().inspect(|letter| tables.fetch(mail::open(letter).0));
-                        found.inspect(|&(bound, run)| F::Params::prefetch(bound, run.start));
-                    }
+                    *found = finder.find(
+                        mail::open(letter).0,
+                        #[inline(always)]
+                        |run| {
+                            let bound = F::Params::bind(self.state, run);
+                            if is_fetching {
+                                F::Params::prefetch(bound, run.start);
+                            }
+                            (bound, run.start)
+                        },
+                    );
                 }
                 let ordinals = first + batch * MESSAGE_BATCH..;
                 for ((letter, found), ordinal) in
                     letters.chunks_exact(stride).zip(&found).zip(ordinals)
                 {
-                    let Some((bound, run)) = found else { continue };
+                    let Some((bound, start)) = *found else { continue };
                     let (known, message) = mail::open(letter);
-                    let rows = Rows { start: run.start, len: 1, known };
-                    caller.call(*bound, run, Call { rows, message, ordinal });
+                    let rows = Rows { start, len: 1, known };
+                    caller.call(bound, Call { rows, message, ordinal }, || known);
                 }
             }
         }

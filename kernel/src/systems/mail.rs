@@ -5,8 +5,7 @@
 
 use throng_layouts::{allocated_bytes, reserve_total};
 
-use super::effects::Access;
-use super::tables::Tables;
+use super::tables::Finder;
 use crate::Handle;
 
 const ADDRESS_BYTES: usize = size_of::<u64>();
@@ -52,12 +51,12 @@ impl Backlog {
     }
 
     /// Takes the letters of an outbox whose targets match.
-    pub fn take(&mut self, letters: &[u8], stride: usize, tables: Tables, access: &Access) {
+    pub fn take(&mut self, letters: &[u8], stride: usize, finder: &Finder) {
         let mut coming = letters.chunks_exact(stride).skip(FETCH_AHEAD);
         let mut kept_from = 0;
         for (index, letter) in letters.chunks_exact(stride).enumerate() {
-            coming.next().inspect(|letter| tables.fetch(open(letter).0));
-            if tables.find(open(letter).0, access).is_none() {
+            coming.next().inspect(|letter| finder.fetch(open(letter).0));
+            if finder.find(open(letter).0, |_| ()).is_none() {
                 self.letters.extend_from_slice(&letters[kept_from..index * stride]);
                 kept_from = (index + 1) * stride;
             }
@@ -77,15 +76,15 @@ impl Backlog {
     }
 
     /// Drops the letters whose targets no longer match.
-    pub fn filter(&mut self, stride: usize, tables: Tables, access: &Access) {
+    pub fn filter(&mut self, stride: usize, finder: &Finder) {
         let mut len = 0;
         for start in (0..self.letters.len()).step_by(stride) {
             if let Some(coming) =
                 self.letters.get(start + FETCH_AHEAD * stride..).filter(|rest| !rest.is_empty())
             {
-                tables.fetch(open(coming).0);
+                finder.fetch(open(coming).0);
             }
-            if tables.find(open(&self.letters[start..]).0, access).is_some() {
+            if finder.find(open(&self.letters[start..]).0, |_| ()).is_some() {
                 if len < start {
                     self.letters.copy_within(start..start + stride, len);
                 }

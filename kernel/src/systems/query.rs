@@ -119,14 +119,13 @@ impl<'w, Q: QueryData> Query<'w, Q> {
     where
         'w: 'a,
     {
-        let state = self.state;
-        self.tables.runs(self.access).flat_map(move |run| {
-            let (calls, len) =
-                if Q::CALLS & calls::BY_SLICE != 0 { (1, run.len) } else { (run.len, 1) };
+        let (state, access) = (self.state, self.access);
+        self.tables.runs(access).flat_map(move |run| {
             let bound = Q::bind(state, &run);
-            // SAFETY: the run matches and each row comes once; the rest is as for `item`.
-            (run.start..run.start + calls)
-                .map(move |row| unsafe { Q::get(bound, Rows::new(row, len)) })
+            Rows::by_call(&run, Q::CALLS).map(move |rows| {
+                // SAFETY: the run matches and each row comes once; the rest is as for `item`.
+                unsafe { Q::get(bound, rows) }
+            })
         })
     }
 }

@@ -126,8 +126,8 @@ impl From<Lack> for Fault {
     fn from(lack: Lack) -> Self {
         match lack {
             Lack::Handles => Self::Full { limit: "limits.entities" },
-            Lack::Tables => Self::Full { limit: "limits.entity_bytes" },
-            Lack::Width => Self::TooLarge { bytes: throng_layouts::TABLE_BYTES as u32 / 2 },
+            Lack::Memory => Self::Full { limit: "limits.entity_bytes" },
+            Lack::Width => Self::TooLarge { bytes: throng_layouts::BLOCK_BYTES as u32 / 2 },
         }
     }
 }

@@ -72,7 +72,7 @@ impl Runtime {
         self.entities.reserve(self.most_entities, limits.entity_bytes as usize);
         let (entities, tables) = (self.entities.handles().capacity(), self.entities.tables().len());
         self.reassignments.reserve(entities, tables, stubs.store.handles().capacity());
-        self.scratch.reserve();
+        self.scratch.reserve(self.entities.most_table_rows());
         self.log.reserve(limits.queue_bytes as usize);
         self.hub.lock().calls.reserve(limits.queue_bytes as usize);
         self.commands.reserve_exact((limits.commands as usize).saturating_sub(self.commands.len()));

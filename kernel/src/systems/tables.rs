@@ -6,14 +6,16 @@
 
 use std::ops::Range;
 
-use throng_layouts::{Archetypes, LANES, Lanes, Location, Signature, Table, set_bits};
+use throng_layouts::{
+    Archetypes, HandleView, LANES, Label, Lanes, Location, Place, Signature, Table, set_bits,
+};
 
 use super::effects::{Access, Shape};
 use crate::stubs::columns::presence;
 use crate::stubs::{PENDING_TABLE, Stubs};
 use crate::{Handle, Kind, World};
 
-/// The stubs in a chunk. It is fixed, so that work is divided alike on every machine.
+/// The rows in a chunk. It is fixed, so that work is divided alike on every machine.
 pub(crate) const CHUNK_ROWS: usize = 2048;
 
 /// Which table a row is in.
@@ -47,11 +49,11 @@ impl Run<'_> {
     }
 }
 
-/// The rows that one job works on: a table of entities, or a slice of one of stubs.
+/// The rows that one job works on: a table, and the first row of a slice of it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Chunk {
     Stubs(Kind, usize),
-    Entities(usize),
+    Entities(usize, usize),
 }
 
 #[derive(Clone, Copy)]
@@ -87,8 +89,10 @@ impl<'w> Tables<'w> {
             starts.map(move |start| (Chunk::Stubs(kind, start), kind as usize))
         };
         let labels = self.entities().labels().iter().enumerate();
-        let of_entities = labels.filter(|(_, label)| label.visible > 0).map(|(table, label)| {
-            (Chunk::Entities(table), Kind::ON_LANES.len() + label.archetype as usize)
+        let of_entities = labels.flat_map(|(table, label)| {
+            let shape = Kind::ON_LANES.len() + label.archetype as usize;
+            let starts = (0..label.visible as usize).step_by(CHUNK_ROWS);
+            starts.map(move |start| (Chunk::Entities(table, start), shape))
         });
         Kind::ON_LANES.into_iter().flat_map(of_kind).chain(of_entities)
     }
@@ -100,7 +104,11 @@ impl<'w> Tables<'w> {
             Chunk::Stubs(kind, start) => {
                 (self.stub_runs(kind, start..start + CHUNK_ROWS, access), None)
             }
-            Chunk::Entities(table) => (None, self.entity_run(table, access)),
+            Chunk::Entities(table, start) => {
+                let slice =
+                    |run: Run<'w>| Run { start, len: CHUNK_ROWS.min(run.len - start), ..run };
+                (None, self.entity_run(table, access).map(slice))
+            }
         };
         entities.into_iter().chain(stubs.into_iter().flatten())
     }
@@ -117,9 +125,7 @@ impl<'w> Tables<'w> {
     /// A run of the one row of a handle, if it has joined and matches.
     #[inline(always)]
     pub fn find(self, handle: Handle, access: &Access) -> Option<Run<'w>> {
-        let run = self.locate(handle, access.with | access.without | access.optional)?;
-        let has_joined = !matches!(run.home, Home::Stubs(table) if table as usize == PENDING_TABLE);
-        (has_joined && access.matches(run.signature)).then_some(run)
+        Finder::new(self.0, access).find(handle, |&run| run)
     }
 
     /// The row of a visible entity, or of any stub, with which it has of the components `asked`.
@@ -145,15 +151,6 @@ impl<'w> Tables<'w> {
         let (table, home) =
             (&self.stubs().store.tables[PENDING_TABLE], Home::Stubs(PENDING_TABLE as u32));
         Run { world: self.0, table, home, signature: 0, start: 0, len: 0 }
-    }
-
-    /// Asks for what [`Self::locate`] reads first.
-    #[inline(always)]
-    pub fn fetch(self, handle: Handle) {
-        match handle.0.is_entity() {
-            true => self.entities().handles().fetch(handle.0),
-            false => self.stubs().store.fetch(handle.0),
-        }
     }
 
     #[inline]
@@ -200,6 +197,67 @@ impl<'w> Tables<'w> {
             rows: rows.start..rows.end.min(table.len()),
             scanned: Scan { batch: usize::MAX, matches: 0, edges: 0 },
         })
+    }
+}
+
+/// Looks up many handles for one query, with all that it reads at hand.
+pub(crate) struct Finder<'w> {
+    world: &'w World,
+    handles: HandleView<'w, Place>,
+    labels: &'w [Label],
+    tables: &'w [Table],
+    access: Access,
+}
+
+impl<'w> Finder<'w> {
+    #[inline(always)]
+    pub fn new(world: &'w World, access: &Access) -> Self {
+        let entities = &world.runtime.entities;
+        let labels = entities.labels();
+        Self {
+            world,
+            handles: entities.handles().view(),
+            labels,
+            tables: &entities.tables()[..labels.len()],
+            access: *access,
+        }
+    }
+
+    /// Asks for what [`Self::find`] reads first.
+    #[inline(always)]
+    pub fn fetch(&self, handle: Handle) {
+        match handle.0.is_entity() {
+            true => self.handles.fetch(handle.0),
+            false => self.world.population.stubs.store.fetch(handle.0),
+        }
+    }
+
+    /// What `with` makes of the one row of a handle, if it has joined and matches.
+    #[inline(always)]
+    pub fn find<T>(&self, handle: Handle, with: impl Fn(&Run<'w>) -> T) -> Option<T> {
+        let Some(place) = self.handles.find(handle.0) else {
+            return self.find_stub(handle).as_ref().map(with);
+        };
+        let label = &self.labels[place.table()];
+        (place.row() < label.visible as usize && self.access.matches(label.signature)).then(|| {
+            with(&Run {
+                world: self.world,
+                table: &self.tables[place.table()],
+                home: Home::Entities(place.table() as u32),
+                signature: label.signature,
+                start: place.row(),
+                len: 1,
+            })
+        })
+    }
+
+    #[inline]
+    fn find_stub(&self, handle: Handle) -> Option<Run<'w>> {
+        let (tables, access) = (Tables(self.world), &self.access);
+        let location =
+            tables.stubs().find(handle).filter(|location| location.table() != PENDING_TABLE)?;
+        let run = tables.stub_row(location, access.with | access.without | access.optional);
+        access.matches(run.signature).then_some(run)
     }
 }
 

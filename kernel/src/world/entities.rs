@@ -28,7 +28,9 @@ impl World {
         bundles: impl IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
     ) -> Result<&[Handle], Refusal> {
         self.activate_if(|world| B::resolve(&world.runtime.registry).is_ok());
-        self.list_created(|world, created| world.runtime.spawn_batch(bundles.into_iter(), created))
+        self.list_created(|world, created| {
+            world.runtime.spawn_batch(bundles.into_iter(), |handle| created.push(handle))
+        })
     }
 
     /// Starts an entity whose components are given one by one.
@@ -41,7 +43,9 @@ impl World {
     pub fn clone_entity(&mut self, original: Handle, count: usize) -> Result<&[Handle], Refusal> {
         self.activate_if(|world| world.contains(original));
         self.list_created(|world, created| {
-            world.runtime.clone_entity(&world.population.stubs, original, count, created)
+            world.runtime.clone_entity(&world.population.stubs, original, count, |handle| {
+                created.push(handle)
+            })
         })
     }
 
@@ -195,11 +199,11 @@ impl World {
     #[inline(always)]
     fn list_created(
         &mut self,
-        create: impl FnOnce(&mut Self, &mut dyn FnMut(Handle)) -> Result<(), Refusal>,
+        create: impl FnOnce(&mut Self, &mut Vec<Handle>) -> Result<(), Refusal>,
     ) -> Result<&[Handle], Refusal> {
         let mut created = std::mem::take(&mut self.runtime.created);
         created.clear();
-        let result = create(self, &mut |handle| created.push(handle));
+        let result = create(self, &mut created);
         self.runtime.created = created;
         result.map(|()| &self.runtime.created[..])
     }

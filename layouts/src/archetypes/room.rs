@@ -11,13 +11,17 @@ impl Archetypes {
         let mut needed = 0;
         for (signature, count) in wanted {
             let archetype = self.signatures.find(&signature).map(|number| self.archetypes[number]);
-            let Archetype { rows_per_table, tables, rows, .. } =
+            let Archetype { rows_per_block, rows, capacity, .. } =
                 archetype.unwrap_or_else(|| self.new_archetype(signature));
-            if rows_per_table == 0 {
+            if rows_per_block == 0 {
                 return Err(Lack::Width);
             }
-            needed += (rows + count).div_ceil(rows_per_table).saturating_sub(tables);
+            if rows + count > capacity {
+                // Its last table may take blocks to spare before another archetype has had its own.
+                needed += (rows + count - capacity).div_ceil(rows_per_block)
+                    + self.spare_blocks((rows + count) / rows_per_block);
+            }
         }
-        if needed <= self.free_tables { Ok(()) } else { Err(Lack::Tables) }
+        if needed <= self.blocks.free() { Ok(()) } else { Err(Lack::Memory) }
     }
 }

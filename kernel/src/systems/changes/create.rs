@@ -24,7 +24,7 @@ impl Runtime {
         self.check_room(signature, left)?;
         // Taken first, so that no table is opened for a row that never comes.
         while let Some(first) = (left > 0).then(|| bundles.next()).flatten() {
-            let number = self.entities.open(signature).map_err(Fault::from)?;
+            let number = self.entities.open(signature, left).map_err(Fault::from)?;
             let table = &self.entities.tables()[number];
             let (columns, start) = (B::columns(bits, table), table.len());
             let end = table.capacity().min(start + left);
@@ -98,7 +98,7 @@ impl Runtime {
     #[inline]
     fn create_row(&mut self, signature: Signature) -> Result<(Handle, Place), Fault> {
         self.check_room(signature, 1)?;
-        let (table, mut created) = (self.entities.open(signature)?, Handle::NULL);
+        let (table, mut created) = (self.entities.open(signature, 1)?, Handle::NULL);
         let place = Place::new(table, self.entities.tables()[table].len());
         self.entities.create(table, 1, |handle| created = Handle(handle));
         Ok((created, place))

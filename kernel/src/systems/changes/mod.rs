@@ -28,9 +28,9 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    pub fn reserve(&mut self) {
+    pub fn reserve(&mut self, rows: usize) {
         for list in [&mut self.rows, &mut self.keys, &mut self.gone] {
-            throng_layouts::reserve_total(list, TABLE_ROWS);
+            throng_layouts::reserve_total(list, rows);
         }
     }
 }
@@ -46,7 +46,10 @@ impl Runtime {
         number: u8,
     ) -> Result<(), Refusal> {
         let planned = match self.entities.handles().find(target.0) {
-            Some(place) => self.reassignments.plan_entity(target.0.index(), place, op, number),
+            Some(place) => {
+                let first_block = self.entities.labels()[place.table()].first_block;
+                self.reassignments.plan_entity(target.0.index(), (place, first_block), op, number)
+            }
             None => self.plan_stub(stubs, target, op, number),
         };
         planned.map_err(|fault| self.refusal_of(fault, target, op, number))
@@ -97,7 +100,9 @@ impl Runtime {
     pub fn reassign(&mut self, stubs: &mut Stubs, now: u32) {
         let mut scratch = std::mem::take(&mut self.scratch);
         let mut first = 0;
-        while let Some(table) = self.reassignments.take_marked(first, &mut scratch.rows) {
+        while let Some(table) =
+            self.reassignments.take_marked(&self.entities, first, &mut scratch.rows)
+        {
             self.reassign_table(table, &mut scratch);
             first = table + 1;
         }

@@ -4,7 +4,7 @@
 mod rehearse;
 
 use throng_layouts::{
-    Interner, Place, Signature, TABLE_ROWS, allocated_bytes, reserve_total, set_bits,
+    Archetypes, BLOCK_ROWS, Interner, Place, Signature, allocated_bytes, reserve_total, set_bits,
 };
 
 use super::record::Op;
@@ -78,15 +78,16 @@ impl Plans {
     }
 }
 
-const WORDS: usize = TABLE_ROWS / 64;
+const WORDS_PER_BLOCK: usize = BLOCK_ROWS / 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Reassignments {
     pub plans: Plans,
     /// By the index of an entity's handle.
     pub of_entities: Vec<PlanId>,
-    /// For each table of entities, a bit for each row with a plan, and whether there is any.
-    marks: Vec<[u64; WORDS]>,
+    /// A bit for each row of entities with a plan, each table's at the place of its blocks.
+    marks: Vec<u64>,
+    /// Whether each table has any.
     is_marked: Vec<bool>,
     /// The stubs with a plan, and by the index of a handle where it might be among them.
     pub of_stubs: Vec<(Handle, PlanId)>,
@@ -100,7 +101,7 @@ impl Reassignments {
             self.plans.clear();
         }
         self.of_entities.resize(entities, NO_PLAN);
-        self.marks.resize(tables, [0; WORDS]);
+        self.marks.resize(tables * WORDS_PER_BLOCK, 0);
         self.is_marked.resize(tables, false);
         self.stub_positions.resize(stub_handles, 0);
         reserve_total(&mut self.of_stubs, stub_handles);
@@ -110,13 +111,14 @@ impl Reassignments {
     pub fn plan_entity(
         &mut self,
         index: usize,
-        place: Place,
+        (place, first_block): (Place, u32),
         op: Op,
         number: u8,
     ) -> Result<(), Fault> {
         let id = &mut self.of_entities[index];
         *id = self.plans.after((*id, op, number))?;
-        self.marks[place.table()][place.row() / 64] |= 1 << (place.row() % 64);
+        self.marks[first_block as usize * WORDS_PER_BLOCK + place.row() / 64] |=
+            1 << (place.row() % 64);
         (self.is_marked[place.table()], self.is_pending) = (true, true);
         Ok(())
     }
@@ -150,11 +152,20 @@ impl Reassignments {
     }
 
     /// Unmarks the first marked table from `first` on, and lists its marked rows.
-    pub fn take_marked(&mut self, first: usize, rows: &mut Vec<u32>) -> Option<usize> {
+    pub fn take_marked(
+        &mut self,
+        entities: &Archetypes,
+        first: usize,
+        rows: &mut Vec<u32>,
+    ) -> Option<usize> {
         let table = first + self.is_marked.get(first..)?.iter().position(|&is| is)?;
         self.is_marked[table] = false;
         rows.clear();
-        for (word, start) in self.marks[table].iter_mut().zip((0..).step_by(64)) {
+        let marks =
+            &mut self.marks[entities.labels()[table].first_block as usize * WORDS_PER_BLOCK..];
+        for (word, start) in
+            marks[..entities.tables()[table].len().div_ceil(64)].iter_mut().zip((0..).step_by(64))
+        {
             match std::mem::take(word) {
                 u64::MAX => rows.extend(start..start + 64),
                 word => rows.extend(set_bits(word).map(|bit| start + bit as u32)),
@@ -166,7 +177,7 @@ impl Reassignments {
     /// Forgets every plan.
     pub fn clear(&mut self) {
         self.of_entities.fill(NO_PLAN);
-        self.marks.fill([0; WORDS]);
+        self.marks.fill(0);
         self.is_marked.fill(false);
         self.finish();
     }

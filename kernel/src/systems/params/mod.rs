@@ -24,14 +24,16 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     #[inline(always)]
-    pub(crate) fn new(start: usize, len: usize) -> Self {
-        Self { rows: Rows::new(start, len), message: &[], ordinal: 0 }
+    pub(crate) fn new(rows: Rows) -> Self {
+        Self { rows, message: &[], ordinal: 0 }
     }
 }
 
 /// A parameter of a system. The terms of a query are such, and have the same steps.
 pub trait Param {
     const CALLS: u8 = 0;
+    /// The packed size of the message that it receives.
+    const MESSAGE_BYTES: usize = 0;
     type State: Copy + Send + Sync + 'static;
     /// What holds for a whole job.
     type Open<'w>;
@@ -94,14 +96,17 @@ impl<T: Fetch> Param for T {
 /// Implements [`Param`] for a type that does not depend on the run of rows.
 macro_rules! param {
     (
-        impl[$($generics:tt)*] $type:ty => $item:ty $(, calls $calls:expr)?;
+        impl[$($generics:tt)*] $type:ty => $item:ty $(, receives $bytes:expr)?;
         declare($effects:pat, $registry:pat) -> $state_type:ty $declare:block
         open($state:pat, $job:pat) -> $open_type:ty $open:block
         get($opened:pat, $call:pat) $get:block
     ) => {
         #[allow(unsafe_code, reason = "the signature of the trait's method")]
         impl<$($generics)*> $crate::systems::params::Param for $type {
-            $(const CALLS: u8 = $calls;)?
+            $(
+                const CALLS: u8 = $crate::systems::fetch::calls::BY_MESSAGE;
+                const MESSAGE_BYTES: usize = $bytes;
+            )?
             type State = $state_type;
             type Open<'w> = $open_type;
             type Bound<'w> = ();
@@ -149,6 +154,7 @@ macro_rules! all {
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "there may be none")]
         impl<$($param: Param),*> Param for All<($($param,)*)> {
             const CALLS: u8 = 0 $(| $param::CALLS)*;
+            const MESSAGE_BYTES: usize = 0 $(+ $param::MESSAGE_BYTES)*;
             type State = ($($param::State,)*);
             type Open<'w> = ($($param::Open<'w>,)*);
             type Bound<'w> = ($($param::Bound<'w>,)*);

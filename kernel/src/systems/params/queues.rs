@@ -10,7 +10,6 @@ use throng_layouts::{Appender, Writer};
 use super::param;
 use crate::systems::changes::record::{Op, Record};
 use crate::systems::effects::{Effects, Outgoing};
-use crate::systems::fetch::calls;
 use crate::systems::{Bundle, Component, Fault, Phases, Refusal, mail};
 use crate::{Command, Handle};
 
@@ -37,7 +36,7 @@ impl<M> Deref for Message<M> {
 }
 
 param! {
-    impl[M: Component] Message<M> => Message<M>, calls calls::BY_MESSAGE;
+    impl[M: Component] Message<M> => Message<M>, receives M::PACKED_BYTES;
     declare(effects, registry) -> () {
         match effects.receives.replace(registry.messages.enter::<M>()?) {
             Some(_) => Err(Fault::Twice.of("Message")),

@@ -1,0 +1,71 @@
+//! The memory that entities' tables are cut from, in blocks of one size.
+
+use std::ops::Range;
+
+use crate::table::Memory;
+
+/// The size of a block, and so of the smallest table.
+pub const BLOCK_BYTES: usize = 1 << 16;
+
+#[derive(Default)]
+pub(crate) struct Blocks {
+    /// Each allocation, with the numbers of its blocks.
+    slabs: Vec<(Memory, Range<usize>)>,
+    is_free: Vec<bool>,
+    free: usize,
+}
+
+impl Blocks {
+    pub fn reserve(&mut self, blocks: usize) {
+        let added = self.len()..blocks;
+        if !added.is_empty() {
+            self.free += added.len();
+            self.is_free.resize(blocks, true);
+            self.slabs.push((Memory::zeroed(added.len() * BLOCK_BYTES), added));
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.is_free.len()
+    }
+
+    pub fn free(&self) -> usize {
+        self.free
+    }
+
+    /// Takes the first `wanted` free blocks that lie together, or else the most that do. So while any
+    /// block is free it gives some, with their allocation and their bytes in it.
+    pub fn take(&mut self, wanted: usize) -> Option<(Range<usize>, &Memory, Range<usize>)> {
+        let (mut best, mut slab) = (0..0, 0);
+        'search: for (number, (_, blocks)) in self.slabs.iter().enumerate() {
+            let mut start = blocks.start;
+            for block in blocks.clone() {
+                if !self.is_free[block] {
+                    start = block + 1;
+                } else if block + 1 - start > best.len() {
+                    (best, slab) = (start..block + 1, number);
+                    if best.len() == wanted {
+                        break 'search;
+                    }
+                }
+            }
+        }
+        let (memory, blocks) = self.slabs.get(slab).filter(|_| !best.is_empty())?;
+        self.is_free[best.clone()].fill(false);
+        self.free -= best.len();
+        let bytes =
+            (best.start - blocks.start) * BLOCK_BYTES..(best.end - blocks.start) * BLOCK_BYTES;
+        Some((best, memory, bytes))
+    }
+
+    pub fn give_back(&mut self, blocks: Range<usize>) {
+        self.free += blocks.len();
+        self.is_free[blocks].fill(true);
+    }
+}
+
+impl std::fmt::Debug for Blocks {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Blocks({} of {} free)", self.free, self.len())
+    }
+}
