@@ -9,7 +9,10 @@ mod room;
 
 use crate::blocks::{BLOCK_BYTES, Blocks};
 use crate::table::Memory;
-use crate::{FIRST_OPAQUE, HandlePool, Interner, RawHandle, Table, allocated_bytes, reserve_total};
+use crate::{
+    COLUMN_ALIGN, FIRST_OPAQUE, HandlePool, Interner, RawHandle, Table, allocated_bytes,
+    reserve_total,
+};
 
 /// A set of opaque columns: bit `n` stands for the column `FIRST_OPAQUE + n`.
 pub type Signature = u128;
@@ -22,6 +25,8 @@ pub const TABLE_ROWS: usize = 1 << ROW_BITS;
 /// A table takes at most one part in so many of the blocks, which is then all that moving its rows
 /// needs to have spare.
 const LEAST_TABLES: usize = 8;
+/// Tables start up to this far into their blocks, or their first rows would all share cache sets.
+const STAGGER_BYTES: usize = 2048;
 /// A new table has room to spare for one part in so many of its archetype's rows.
 const GROWTH: usize = 4;
 
@@ -382,7 +387,8 @@ impl Archetypes {
 
     fn new_archetype(&self, signature: Signature) -> Archetype {
         let sizes = bits_of(signature).map(|bit| self.sizes[usize::from(bit)] as usize);
-        let rows = Table::rows_that_fit(BLOCK_BYTES, sizes.filter(|&size| size > 0));
+        let rows =
+            Table::rows_that_fit(BLOCK_BYTES - STAGGER_BYTES, sizes.filter(|&size| size > 0));
         Archetype { rows_per_block: rows.min(BLOCK_ROWS), ..Archetype::default() }
     }
 
@@ -429,6 +435,7 @@ impl Archetypes {
         });
         let column = |bit: u8| (FIRST_OPAQUE + bit, self.sizes[usize::from(bit)] as usize);
         let capacity = blocks.len() * per_block;
+        let bytes = bytes.start + table * 3 * COLUMN_ALIGN % STAGGER_BYTES..bytes.end;
         self.tables[table].reshape((memory, bytes), capacity, bits_of(signature).map(column));
         self.archetypes[number].capacity += capacity;
         self.labels[table] = Label {

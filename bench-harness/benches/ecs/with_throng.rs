@@ -70,7 +70,7 @@ pub fn iterate(count: usize) -> Vec<Entrant> {
     };
     let by_query = |world: &mut World| {
         let mut query = world.query::<(&mut Position, &Velocity)>().unwrap();
-        query.iter_mut().for_each(|(position, velocity)| integrate(position, velocity));
+        query.for_each(|(position, velocity)| integrate(position, velocity));
     };
     vec![
         Entrant::new(
@@ -102,8 +102,7 @@ pub fn iterate_fragmented(rows: usize) -> Vec<Entrant> {
     let of_data = |world: &mut World| {
         checksum(world.query::<&Data>().unwrap().iter().map(|data| data.0.to_bits()))
     };
-    let by_query =
-        |world: &mut World| world.query::<&mut Data>().unwrap().iter_mut().for_each(grow);
+    let by_query = |world: &mut World| world.query::<&mut Data>().unwrap().for_each(grow);
     vec![
         Entrant::new("throng, a system by row", with_system(filled(), grow), step, of_data),
         Entrant::new("throng, a query", filled(), by_query, of_data),

@@ -1,6 +1,7 @@
 //! Spreads jobs over threads, the kernel's and the host's alike, and tells the profiler of them. Jobs
 //! that are dispatched together cannot see each other, so any order gives one result.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::Phase;
@@ -150,15 +151,15 @@ impl Dispatcher {
 
     /// Does each of so many tasks once. The first `lone` of them may be long, and are dealt out like
     /// cards. The rest go in runs, as their memory does.
-    pub fn deal(&self, tasks: usize, lone: usize, work: impl Fn(usize, Option<u32>) + Sync) {
+    pub fn deal(&self, tasks: usize, lone: usize, work: impl Fn(Range<usize>, Option<u32>) + Sync) {
         let hands = if tasks > 1 { tasks.min(self.most_parts(HANDS_PER_WORKER)) } else { tasks };
         let edge = |hand: usize| match hands == tasks {
             true => hand.max(lone),
             false => lone + (tasks - lone) * hand / hands,
         };
         self.spread(0..hands, |hand, worker| {
-            let dealt = (hand..lone).step_by(hands);
-            dealt.chain(edge(hand)..edge(hand + 1)).for_each(|task| work(task, worker));
+            (hand..lone).step_by(hands).for_each(|task| work(task..task + 1, worker));
+            work(edge(hand)..edge(hand + 1), worker);
         });
     }
 

@@ -9,7 +9,7 @@ use throng_layouts::Writer;
 use super::dispatch::{Span, SpanKind};
 use super::{Division, HostSystem, waves};
 use crate::World;
-use crate::systems::tables::{Chunk, Tables};
+use crate::systems::tables::{CHUNK_ROWS, Chunk, Tables};
 
 /// The most jobs that the messages of a system that only reads are divided among.
 pub(super) const MAX_MESSAGE_JOBS: usize = 16;
@@ -98,13 +98,12 @@ pub(crate) fn run_systems(world: &mut World, running: Range<usize>, stretch: Ran
     for number in first..=last {
         let wave = Wave { number, running: running.clone(), stretch_start: stretch.start };
         wave.prepare(world);
-        let world = &*world;
-        let tasks = &world.schedule.tasks;
+        let (world, tasks) = (&*world, &world.schedule.tasks);
         let lone = tasks.partition_point(|task| matches!(task, Task::Job { .. }));
         world
             .context
             .dispatcher
-            .deal(tasks.len(), lone, |task, worker| wave.run(world, tasks[task], worker));
+            .deal(tasks.len(), lone, |hand, worker| wave.run(world, &tasks[hand], worker));
     }
 }
 
@@ -153,8 +152,10 @@ impl Wave {
             ),
             Division::Chunks if system.queues.sends() => {
                 weights.extend(world.schedule.chunks.iter().map(|&(chunk, _)| {
-                    let runs = Tables(world).runs_in(chunk, &system.effects.rows);
-                    let rows: u32 = runs.map(|run| run.len as u32).sum();
+                    let (mut rows, access) = (0, &system.effects.rows);
+                    Tables(world).for_each_run([chunk].into_iter(), CHUNK_ROWS, access, |run| {
+                        rows += run.len as u32
+                    });
                     if rows == 0 { 0 } else { rows + LEAST_WEIGHT }
                 }));
             }
@@ -166,7 +167,30 @@ impl Wave {
         (&world.schedule.systems[index], &world.schedule.systems[self.stretch_start..index])
     }
 
-    fn run(&self, world: &World, task: Task, worker: Option<u32>) {
+    fn run(&self, world: &World, tasks: &[Task], worker: Option<u32>) {
+        let systems = &world.schedule.systems;
+        let mut active = self.running.clone().filter(|&index| {
+            let HostSystem { waves, division, .. } = &systems[index];
+            *division == Division::Chunks && (waves.first..=waves.last).contains(&self.number)
+        });
+        // With no other system to take turns with and no outbox to fill, chunks can share a job.
+        let alone = active
+            .next()
+            .filter(|&index| active.next().is_none() && !systems[index].queues.sends());
+        let are_neighbours =
+            |a: &Task, b: &Task| matches!((a, b), (Task::Chunk(a), Task::Chunk(b)) if a + 1 == *b);
+        for tasks in tasks.chunk_by(are_neighbours) {
+            match (alone, tasks[0]) {
+                (Some(index), Task::Chunk(first)) => {
+                    let chunks = &world.schedule.chunks[first..first + tasks.len()];
+                    self.run_job(world, index, first, Share::Chunks(chunks), worker);
+                }
+                _ => tasks.iter().for_each(|&task| self.run_task(world, task, worker)),
+            }
+        }
+    }
+
+    fn run_task(&self, world: &World, task: Task, worker: Option<u32>) {
         let chunks = &world.schedule.chunks;
         match task {
             Task::Chunk(chunk) => {

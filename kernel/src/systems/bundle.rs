@@ -10,6 +10,9 @@ use super::tags::KINDS;
 use super::{Component, Fault, Phases, Refusal};
 use crate::{Handle, World};
 
+/// The rows between asking for a new row's memory and writing it.
+const FETCH_AHEAD: usize = 128;
+
 /// The components that an entity is made with: one, or a tuple of up to twelve.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component, or a tuple of components",
@@ -108,6 +111,7 @@ macro_rules! tuple {
             unsafe fn write(self, columns: Self::Columns, row: usize) {
                 // SAFETY: it is the caller's promise.
                 unsafe { $(columns.$index.add(row).write(self.$index);)* }
+                $(throng_layouts::prefetch(columns.$index.wrapping_add(row + FETCH_AHEAD));)*
             }
         }
     };

@@ -12,7 +12,7 @@ use super::fetch::{Rows, calls, for_tuples};
 use super::params::queues::queue;
 use super::params::{All, Call, Param};
 use super::registry::Registry;
-use super::tables::{Finder, Tables};
+use super::tables::{CHUNK_ROWS, Finder, Memo, Tables};
 use super::{Fault, Phases, Refusal, mail};
 use crate::Handle;
 use crate::schedule::{Job, Share};
@@ -255,14 +255,19 @@ impl<F: Function<Marker>, Marker> Pass for Sweep<'_, '_, F, Marker> {
         let Self { system, job } = self;
         let Share::Chunks(chunks) = job.share else { return };
         let (mut caller, access) = (Caller::new(system, job), &job.system.effects.rows);
-        for &(chunk, _) in chunks {
-            for run in Tables(job.world).runs_in(chunk, access) {
-                let bound = F::Params::bind(system.state, &run);
-                for rows in Rows::by_call(&run, F::Params::CALLS) {
+        let chunks = chunks.iter().map(|&(chunk, _)| chunk);
+        Tables(job.world).for_each_run(
+            chunks,
+            CHUNK_ROWS,
+            access,
+            #[inline(always)]
+            |run| {
+                let bound = F::Params::bind(system.state, run);
+                for rows in Rows::by_call(run, F::Params::CALLS) {
                     caller.call(bound, Call::new(rows), || run.handle(rows.start));
                 }
-            }
-        }
+            },
+        );
     }
 }
 
@@ -274,7 +279,7 @@ impl<F: Function<Marker>, Marker> Typed<F, Marker> {
         let finder = Finder::new(job.world, &job.system.effects.rows);
         let stride = mail::letter_bytes(F::Params::MESSAGE_BYTES);
         let mut caller = Caller::new(self, job);
-        let mut found = [None; MESSAGE_BATCH];
+        let (mut memo, mut found) = (Memo::new(), [None; MESSAGE_BATCH]);
         for (first, letters) in job.letters() {
             let mut batches = letters.chunks(stride * MESSAGE_BATCH).enumerate().peekable();
             while let Some((batch, letters)) = batches.next() {
@@ -284,17 +289,12 @@ impl<F: Function<Marker>, Marker> Typed<F, Marker> {
                         .for_each(|letter| finder.fetch(mail::open(letter).0));
                 }
                 for (letter, found) in letters.chunks_exact(stride).zip(&mut found) {
-                    *found = finder.find(
-                        mail::open(letter).0,
-                        #[inline(always)]
-                        |run| {
-                            let bound = F::Params::bind(self.state, run);
-                            if is_fetching {
-                                F::Params::prefetch(bound, run.start);
-                            }
-                            (bound, run.start)
-                        },
-                    );
+                    *found = memo.find(&finder, mail::open(letter).0, |run| {
+                        F::Params::bind(self.state, run)
+                    });
+                    if is_fetching && let Some((bound, row)) = *found {
+                        F::Params::prefetch(bound, row);
+                    }
                 }
                 let ordinals = first + batch * MESSAGE_BATCH..;
                 for ((letter, found), ordinal) in

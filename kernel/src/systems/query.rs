@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code, reason = "borrows rows of opaque columns")]
 
+use throng_layouts::Pass;
+
 use super::effects::Access;
 use super::fetch::{Fetch, ReadOnly, Rows, calls};
 use super::registry::Registry;
@@ -82,7 +84,7 @@ impl<'w, Q: QueryData> Query<'w, Q> {
         self.tables.runs(self.access).map(|run| run.len).sum()
     }
 
-    /// The item of each. `for_each` on it is faster than a `for` loop.
+    /// The item of each.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Q::Item<'w>> + use<'w, Q>
     where
@@ -97,6 +99,13 @@ impl<'w, Q: QueryData> Query<'w, Q> {
     pub fn iter_mut(&mut self) -> impl Iterator<Item = Q::Item<'_>> {
         // SAFETY: the items borrow the query exclusively.
         unsafe { self.items() }
+    }
+
+    /// Calls a function with the item of each. It is the fastest way through, as the loop is compiled
+    /// for each instruction set, like a system's.
+    #[inline]
+    pub fn for_each<'a>(&'a mut self, each: impl FnMut(Q::Item<'a>)) {
+        self.tables.0.context.simd.run(ForEach { query: self, each });
     }
 
     /// # Safety
@@ -127,5 +136,34 @@ impl<'w, Q: QueryData> Query<'w, Q> {
                 unsafe { Q::get(bound, rows) }
             })
         })
+    }
+}
+
+struct ForEach<'a, 'w, Q: QueryData, Each> {
+    query: &'a mut Query<'w, Q>,
+    each: Each,
+}
+
+impl<'a, Q: QueryData, Each: FnMut(Q::Item<'a>)> Pass for ForEach<'a, '_, Q, Each> {
+    fn scalar(self) {
+        self.batch();
+    }
+
+    #[inline(always)]
+    fn batch(mut self) {
+        let Query { tables, state, access } = *self.query;
+        tables.for_each_run(
+            tables.whole(),
+            u32::MAX as usize,
+            &access,
+            #[inline(always)]
+            |run| {
+                let bound = Q::bind(state, run);
+                for rows in Rows::by_call(run, Q::CALLS) {
+                    // SAFETY: the run matches, each row comes once, and the query is borrowed exclusively.
+                    (self.each)(unsafe { Q::get(bound, rows) });
+                }
+            },
+        );
     }
 }

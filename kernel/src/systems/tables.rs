@@ -97,20 +97,46 @@ impl<'w> Tables<'w> {
         Kind::ON_LANES.into_iter().flat_map(of_kind).chain(of_entities)
     }
 
-    /// The runs of a chunk that match.
-    #[inline]
-    pub fn runs_in(self, chunk: Chunk, access: &Access) -> impl Iterator<Item = Run<'w>> + use<'w> {
-        let (stubs, entities) = match chunk {
-            Chunk::Stubs(kind, start) => {
-                (self.stub_runs(kind, start..start + CHUNK_ROWS, access), None)
+    /// Calls `each` for the runs that match in so many rows of each chunk. It is not an iterator, since one that
+    /// held both sorts of chunk would cost more to set up than a small chunk does to run.
+    #[inline(always)]
+    pub fn for_each_run(
+        self,
+        chunks: impl Iterator<Item = Chunk>,
+        rows: usize,
+        access: &Access,
+        mut each: impl FnMut(&Run<'w>),
+    ) {
+        let mut stubs = None;
+        for chunk in chunks {
+            let mut next = match chunk {
+                Chunk::Stubs(kind, start) => {
+                    stubs = self.stub_runs(kind, start..start + rows, access);
+                    stubs.as_mut().and_then(StubRuns::next)
+                }
+                Chunk::Entities(table, start) => {
+                    let run = self.entity_run(table, access);
+                    run.map(|run| Run { start, len: rows.min(run.len - start), ..run })
+                }
+            };
+            while let Some(run) = &next {
+                each(run);
+                if matches!(chunk, Chunk::Entities(..)) {
+                    break;
+                }
+                next = stubs.as_mut().and_then(StubRuns::next);
             }
-            Chunk::Entities(table, start) => {
-                let slice =
-                    |run: Run<'w>| Run { start, len: CHUNK_ROWS.min(run.len - start), ..run };
-                (None, self.entity_run(table, access).map(slice))
-            }
+        }
+    }
+
+    /// Every table, as a chunk that starts at its first row.
+    #[inline(always)]
+    pub fn whole(self) -> impl Iterator<Item = Chunk> {
+        let chunk = |index: usize| match Kind::ON_LANES.get(index) {
+            Some(&kind) => Chunk::Stubs(kind, 0),
+            None => Chunk::Entities(index - Kind::ON_LANES.len(), 0),
         };
-        entities.into_iter().chain(stubs.into_iter().flatten())
+        (0..Kind::ON_LANES.len() + self.entities().labels().len()).map(chunk)
     }
 
     /// Every run that matches, in the order of the chunks.
@@ -258,6 +284,42 @@ impl<'w> Finder<'w> {
             tables.stubs().find(handle).filter(|location| location.table() != PENDING_TABLE)?;
         let run = tables.stub_row(location, access.with | access.without | access.optional);
         access.matches(run.signature).then_some(run)
+    }
+}
+
+/// Remembers what was made of the tables of entities that were last found to match.
+pub(crate) struct Memo<T>([Option<(u32, u32, T)>; 32]);
+
+impl<T: Copy> Memo<T> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self([None; _])
+    }
+
+    /// What `of_table` makes of a handle's table, and its row, if it has joined and matches.
+    #[inline(always)]
+    pub fn find<'w>(
+        &mut self,
+        finder: &Finder<'w>,
+        handle: Handle,
+        of_table: impl Fn(&Run<'w>) -> T,
+    ) -> Option<(T, usize)> {
+        let Some(place) = finder.handles.find(handle.0) else {
+            return finder.find_stub(handle).map(|run| (of_table(&run), run.start));
+        };
+        let known = &mut self.0[place.table() % 32];
+        match *known {
+            Some((table, rows, made))
+                if table as usize == place.table() && place.row() < rows as usize =>
+            {
+                Some((made, place.row()))
+            }
+            _ => {
+                let made = finder.find(handle, of_table)?;
+                *known = Some((place.table() as u32, finder.labels[place.table()].visible, made));
+                Some((made, place.row()))
+            }
+        }
     }
 }
 
