@@ -10,6 +10,7 @@ mod failure;
 mod figures;
 mod host;
 mod output;
+mod overhead;
 mod picture;
 mod profile;
 mod random;

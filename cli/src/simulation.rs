@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{DVec2, DVec3};
-use throng::{DotOutput, Input, Observer, Simd, World};
+use throng::{DotOutput, Input, Observer, Profiler, Simd, World};
 
 use crate::camera::{self, Camera};
 use crate::console::Bar;
@@ -56,8 +56,12 @@ impl Simulation {
 
     /// Has every later step recorded.
     pub fn record_with(&mut self, recorder: Arc<Recorder>) {
-        self.world.set_profiler(Some(recorder.clone()));
+        self.set_profiler(recorder.clone());
         self.recorder = Some(recorder);
+    }
+
+    pub fn set_profiler(&mut self, profiler: Arc<dyn Profiler>) {
+        self.world.set_profiler(Some(profiler));
     }
 
     /// Runs a frame, and gives the milliseconds that the world's step alone took.

@@ -11,6 +11,7 @@ use crate::args::BenchArgs;
 use crate::console::{self, Bar};
 use crate::failure::{Failure, Result};
 use crate::figures::{FrameTimes, Population, counted, grouped, hex, milliseconds};
+use crate::overhead::scheduler_ms;
 use crate::scene::StandardScene;
 use crate::simulation::{Simulation, with_threads};
 
@@ -37,6 +38,7 @@ struct SceneReport {
     population: Population,
     frame_ms: FrameTimes,
     yardstick_ms: f64,
+    scheduler_ms: f64,
     state_hash: String,
     per_frame: Work,
     memory_bytes: u64,
@@ -101,8 +103,10 @@ fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, S
         state_hash: hex(world.state_hash()),
         per_frame: Work::means(totals, frames),
         memory_bytes: world.memory().total(),
+        // Last, as it steps on.
+        scheduler_ms: scheduler_ms(&mut simulation)?,
     };
-    Ok((world.simd().name(), report))
+    Ok((simulation.world().simd().name(), report))
 }
 
 /// Steps until the first fill is over, and gives the frames that it took.

@@ -136,6 +136,7 @@ fn bench_json_has_its_fields_and_its_scenes_do_the_stated_work() {
     for (index, (name, budgets, least_dots)) in wanted.into_iter().enumerate() {
         let scene = &report["scenes"][index];
         assert!(scene["name"] == name && scene["yardstick_ms"].as_f64() > Some(0.0));
+        assert!(scene["scheduler_ms"].as_f64() > Some(0.0));
         assert_hash_and_times(scene);
         assert_budgets_are_used(scene, budgets);
         let names = ["dots_positioned", "stubs_positioned", "stubs_updated", "spawned", "retired"];

@@ -33,7 +33,7 @@ macro_rules! handle {
 }
 
 handle! {
-    /// Names a stub.
+    /// Names a stub, or one of the host's [entities](crate::systems).
     Handle
 }
 handle! {
@@ -43,7 +43,7 @@ handle! {
 }
 
 impl Handle {
-    /// The stub's [`Instances::slot`](crate::Instances::slot).
+    /// A stub's [`Instances::slot`](crate::Instances::slot).
     pub const fn slot(self) -> u32 {
         self.0.index() as u32
     }

@@ -47,17 +47,15 @@ impl World {
                 Digest::of(|digest| add_rows(digest, erased, table, 0, 0..1)),
             );
         }
-        if runtime.is_active {
-            let slots = Digest::of(|digest| {
-                for (table, label) in tables() {
-                    digest.add([label.signature, label.visible.into()]);
-                    digest.add(table.members());
-                }
-                entities.handles().hash_into(&mut digest.0);
-            });
-            each("entities", "slot", slots);
-            each("systems", "queues", Digest::of(|digest| self.hash_waiting(digest)));
-        }
+        let slots = Digest::of(|digest| {
+            for (table, label) in tables() {
+                digest.add([label.signature, label.visible.into()]);
+                digest.add(table.members());
+            }
+            entities.handles().hash_into(&mut digest.0);
+        });
+        each("entities", "slot", slots);
+        each("systems", "queues", Digest::of(|digest| self.hash_waiting(digest)));
     }
 
     /// What waits for a sync point, a receiver or the next step.
