@@ -11,7 +11,7 @@ use super::tags::{self, FIRST_HOST_BIT};
 use super::{Component, ComponentInfo, Fault, Refusal};
 use crate::PerKind;
 
-/// The most bytes in a component or a message. A table of entities holds at least 15 such.
+/// The most bytes in a component or a message. The smallest table of entities holds 14 such.
 const MAX_VALUE_BYTES: usize = 4096;
 const MAX_RESOURCE_BYTES: usize = 1 << 24;
 

@@ -18,11 +18,11 @@ numbers!(Health Armour Hit Score);
 #[derive(Clone, Copy, Component, Debug, PartialEq)]
 pub struct Marked;
 
-/// Fifteen of these fill a table.
+/// Fifteen of these fill the smallest table.
 #[derive(Component)]
-pub struct Bulk(pub [u8; 4000]);
+pub struct Bulk(pub [u8; 3840]);
 
-pub const BULK: Bulk = Bulk([7; 4000]);
+pub const BULK: Bulk = Bulk([7; 3840]);
 
 /// A world without stubs, in which nothing is registered.
 pub fn blank_world(change: impl FnOnce(&mut Limits)) -> World {

@@ -44,7 +44,7 @@ fn a_system_by_slice_gets_whole_columns_with_their_handles() {
     world.add_system(Phase::Control, system).unwrap();
     step(&mut world);
     let calls = notes.take();
-    assert_eq!((calls.len(), calls.concat()), (2, expected));
+    assert_eq!((calls.len(), calls.concat()), (3, expected));
     assert_eq!(healths(&mut world), Vec::from_iter(1..=5000));
 }
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::common::*;
 
-/// Enough for three tables, and so three chunks.
-const ROWS: u32 = 10_000;
+/// Enough for three chunks.
+const ROWS: u32 = 5000;
 
 /// For each dispatch, the host's systems that each of its tasks ran. Work that is done without the
 /// executor counts as a dispatch of one task.
@@ -142,7 +142,7 @@ fn a_message_is_a_full_dependency_and_only_receivers_that_read_are_split() {
     add(&mut world, "a", |own: Handle, mut post: Sender<Hit>| _ = post.send(own, Hit(0)));
     add(&mut world, "b", |_: Message<Hit>, _: &Health| {});
     add(&mut world, "c", |_: Message<Hit>, _: &mut Armour| {});
-    assert_eq!(plan(&mut world), "a a a | b b b b b c");
+    assert_eq!(plan(&mut world), "a a a | b b b c");
 }
 
 #[test]
