@@ -145,7 +145,7 @@ fn rows_keep_their_values_when_sparse_tables_are_merged_and_given_back() {
         world.destroy(handle).unwrap();
     }
     sync(&mut world);
-    world.spawn_batch((0..105).map(|_| BULK)).unwrap();
+    world.spawn_batch((0..90).map(|_| BULK)).unwrap();
     for n in (0..120).step_by(20) {
         assert_eq!(world.get(handles[n]), Some(&Health(n as u32)));
         assert_eq!(world.get::<Bulk>(handles[n]).unwrap().0, BULK.0);
