@@ -240,3 +240,54 @@ fn lowered_limits_keep_what_exists_or_waits_and_refuse_more() {
     sync(&mut world);
     assert!(world.spawn(Marked).is_ok() && world.spawn(Marked).is_err());
 }
+
+/// Declares and registers components of `$bytes`, and gives the builder of an entity with them all.
+macro_rules! with_new_components {
+    ($world:expr, $bytes:literal; $($name:ident)*) => {{
+        $(
+            #[derive(Component)]
+            struct $name([u8; $bytes]);
+            $world.register::<$name>().unwrap();
+        )*
+        $world.build_entity()$(.with($name([1; $bytes])))*
+    }};
+}
+
+#[test]
+fn stubs_and_entities_can_have_the_last_of_112_components_and_one_more_is_refused() {
+    let mut host = Host::on_grid(deserted).filled();
+    let stub = host.place(Kind::Person, Priority::Story, [60.0, 7.0, 0.0]);
+    let world = &mut host.world;
+    let builder = with_new_components! { world, 1;
+        C0 C1 C2 C3 C4 C5 C6 C7 C8 C9 C10 C11 C12 C13 C14 C15 C16 C17
+        C18 C19 C20 C21 C22 C23 C24 C25 C26 C27 C28 C29 C30 C31 C32 C33 C34 C35
+        C36 C37 C38 C39 C40 C41 C42 C43 C44 C45 C46 C47 C48 C49 C50 C51 C52 C53
+        C54 C55 C56 C57 C58 C59 C60 C61 C62 C63 C64 C65 C66 C67 C68 C69 C70 C71
+        C72 C73 C74 C75 C76 C77 C78 C79 C80 C81 C82 C83 C84 C85 C86 C87 C88 C89
+        C90 C91 C92 C93 C94 C95 C96 C97 C98 C99 C100 C101 C102 C103 C104 C105 C106 C107
+        C108
+    };
+    let entity = builder.spawn().unwrap();
+    register_all(world);
+    world.register::<Marked>().unwrap();
+    assert_eq!(
+        message(world.register::<Hit>()),
+        "`Hit` does not fit: the limit of 112 components is reached"
+    );
+    for target in [stub, entity] {
+        world.add(target, Marked).unwrap();
+        world.add(target, Armour(3)).unwrap();
+    }
+    sync(world);
+    assert_eq!(count::<(&Armour, With<Marked>, Without<Health>)>(world), 2);
+}
+
+#[test]
+fn a_row_too_wide_for_a_table_is_refused() {
+    let mut world = world();
+    world.register::<Bulk>().unwrap();
+    let wide = with_new_components!(world, 4096; A B C D E F G).with(Health(1)).spawn().unwrap();
+    world.add(wide, BULK).unwrap();
+    assert_eq!(step(&mut world).refusals()[0].fault, Fault::TooLarge { bytes: 32_768 });
+    assert_eq!((count::<&Bulk>(&mut world), healths(&mut world)), (0, vec![1]));
+}
