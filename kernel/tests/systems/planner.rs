@@ -137,6 +137,23 @@ fn a_random_writer_holds_back_only_the_archetypes_that_it_can_touch() {
 }
 
 #[test]
+fn whoever_needs_all_of_a_system_waits_for_the_last_of_its_archetypes() {
+    let needers: [fn(&mut World); 3] = [
+        |world| add(world, "c", |_: Message<Hit>, _: Query<&mut Marked>| {}),
+        |world| add(world, "c", |_: ResMut<Score>| {}),
+        |world| add(world, "c", |_: Query<&mut Armour>| {}),
+    ];
+    for add_needer in needers {
+        let mut world = populous();
+        world.spawn((Health(0), Marked)).unwrap();
+        add(&mut world, "a", |_: Query<(&mut Health, With<Marked>)>| {});
+        add(&mut world, "b", |_: &Health, _: Sender<Hit>, _: Res<Score>, _: Query<&Armour>| {});
+        add_needer(&mut world);
+        assert_eq!(plan(&mut world), "a b b b | b | c");
+    }
+}
+
+#[test]
 fn a_message_is_a_full_dependency_and_only_receivers_that_read_are_split() {
     let mut world = populous();
     add(&mut world, "a", |own: Handle, mut post: Sender<Hit>| _ = post.send(own, Hit(0)));

@@ -132,7 +132,7 @@ macro_rules! forms {
 }
 
 forms! {
-    Rows Slices Optional With Without People Peek PeekApart Poke Scan Fold Scale
+    Rows Slices Optional With Without People Peek PeekApart Poke Scan ScanSome Fold Scale
     Send Receive Relay Note Edit Create Entities Leave
 }
 
@@ -176,7 +176,12 @@ impl Spec {
     pub fn random(dice: &mut Dice, phases: &[Phase]) -> Self {
         let of_messages = [Form::Send, Form::Send, Form::Receive, Form::Relay, Form::Note];
         Self {
-            form: if dice.below(4) == 0 { dice.pick(&of_messages) } else { dice.pick(FORMS) },
+            form: match dice.below(8) {
+                0 | 1 => dice.pick(&of_messages),
+                // It holds back only some archetypes, which spreads later systems over waves.
+                2 => Form::ScanSome,
+                _ => dice.pick(FORMS),
+            },
             cast: dice.below(4),
             phase: dice.pick(phases),
             salt: dice.bits(),
@@ -248,6 +253,12 @@ impl Spec {
             },
             Scan => |mut all: Query<&mut X>, start: Res<Z>| {
                 all.iter_mut().fold(start.get(), |last, x| {
+                    x.stir(last);
+                    x.get()
+                });
+            },
+            ScanSome => move |mut some: Query<(&mut X, With<Y>)>| {
+                some.iter_mut().fold(salt, |last, (x, _)| {
                     x.stir(last);
                     x.get()
                 });

@@ -214,9 +214,14 @@ impl Model {
     pub fn run(&mut self, index: usize, order: &[Handle], targets: &Targets, used: Phases) {
         let (spec, queue) = (self.systems[index].0, std::mem::take(&mut self.systems[index].1));
         let types = spec.types();
-        if spec.form == Form::Scan {
-            let start = self.resources[types.resource];
-            order.iter().fold(start, |last, &row| self.stir(row, types.x, last).unwrap_or(last));
+        if matches!(spec.form, Form::Scan | Form::ScanSome) {
+            let is_all = spec.form == Form::Scan;
+            let mut last = if is_all { self.resources[types.resource] } else { spec.salt };
+            for &row in order {
+                if is_all || self.value(row, types.y).is_some() {
+                    last = self.stir(row, types.x, last).unwrap_or(last);
+                }
+            }
         } else if spec.receives(types.message) {
             for (own, message) in queue {
                 if self.matches(&spec, own) {
@@ -289,7 +294,8 @@ impl Model {
                     self.changes.push(Change::Leave(own, Phases::of(spec.phase).unwrap()));
                 }
             }
-            Form::Create | Form::Scan | Form::Receive | Form::Relay | Form::Note => {}
+            Form::Create | Form::Scan | Form::ScanSome => {}
+            Form::Receive | Form::Relay | Form::Note => unreachable!("they take messages"),
         }
     }
 }
