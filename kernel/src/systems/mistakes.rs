@@ -26,7 +26,7 @@ mistakes! {
     a_component_has_no_destructor E0080:
         "" ["#[derive(Component)]" | ""] "struct Door; impl Drop for Door { fn drop(&mut self) {} }";
     a_parameter_is_a_component E0277: "add(|_: &" ["u32" | "Health"] "| {});";
-    a_closure_does_not_change_what_it_captures E0594:
+    a_closure_does_not_change_what_it_captures E0525:
         "let mut calls = 0; add(move || " ["calls += 1" | "_ = calls + 1"] ");";
     a_row_does_not_outlive_its_call:
         "fn keep(_: &" ["'static" | ""] " mut Health) {} add(keep);";
