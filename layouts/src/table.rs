@@ -124,11 +124,11 @@ impl Table {
         }
     }
 
-    /// Moves to new memory, in which columns are padded so that a batch pass needs no tail.
+    /// Moves to new memory.
     fn regrow(&mut self, capacity: usize, more: impl IntoIterator<Item = (u8, usize)>) {
         let kept = self.ids.iter().map(|&id| (id, self.column(id).size as usize));
         let mut grown = Self::shapeless(Memory::zeroed(0));
-        let lines = grown.lay_out(0, (capacity + 1).next_multiple_of(LANES), kept.chain(more));
+        let lines = grown.lay_out(0, capacity + 1, kept.chain(more));
         grown.memory = Memory::zeroed(lines * COLUMN_ALIGN);
         (grown.len, grown.capacity) = (self.len, capacity);
         for (from, to) in self.shared_columns(&grown) {
@@ -173,14 +173,16 @@ impl Table {
     ) -> usize {
         self.ids.drain(..).for_each(|id| self.columns[usize::from(id)] = Column::default());
         // A spare line keeps columns of equal length from falling into the same cache sets.
-        let lines = |size: usize| (rows * size).div_ceil(COLUMN_ALIGN) + 1;
+        let lines = |rows: usize, size: usize| (rows * size).div_ceil(COLUMN_ALIGN) + 1;
         let narrow = |count: usize| u32::try_from(count).expect("a table is below 256 GiB");
-        let mut line = first_line + lines(MEMBER_BYTES);
+        let mut line = first_line + lines(rows, MEMBER_BYTES);
         self.members.line = narrow(first_line);
         for (id, size) in columns.filter(|&(_, size)| size > 0) {
             self.ids.push(id);
             self.columns[usize::from(id)] = Column { line: narrow(line), size: narrow(size) };
-            line += lines(size);
+            // A keyed column is padded, so that a batch pass needs no tail.
+            line +=
+                lines(if id < FIRST_OPAQUE { rows.next_multiple_of(LANES) } else { rows }, size);
         }
         line
     }

@@ -153,7 +153,7 @@ impl Wave {
             Division::Chunks if system.queues.sends() => {
                 weights.extend(world.schedule.chunks.iter().map(|&(chunk, _)| {
                     let (mut rows, access) = (0, &system.effects.rows);
-                    Tables(world).for_each_run([chunk].into_iter(), CHUNK_ROWS, access, |run| {
+                    Tables(world).for_each_run([(chunk, CHUNK_ROWS)].into_iter(), access, |run| {
                         rows += run.len as u32
                     });
                     if rows == 0 { 0 } else { rows + LEAST_WEIGHT }

@@ -12,7 +12,7 @@ use super::fetch::{Rows, calls, for_tuples};
 use super::params::queues::queue;
 use super::params::{All, Call, Param};
 use super::registry::Registry;
-use super::tables::{CHUNK_ROWS, Finder, Memo, Tables};
+use super::tables::{CHUNK_ROWS, Chunk, Finder, Memo, Tables};
 use super::{Fault, Phases, Refusal, mail};
 use crate::Handle;
 use crate::schedule::{Job, Share};
@@ -255,10 +255,14 @@ impl<F: Function<Marker>, Marker> Pass for Sweep<'_, '_, F, Marker> {
         let Self { system, job } = self;
         let Share::Chunks(chunks) = job.share else { return };
         let (mut caller, access) = (Caller::new(system, job), &job.system.effects.rows);
-        let chunks = chunks.iter().map(|&(chunk, _)| chunk);
+        // A function that takes slices would see the difference, and so how many threads there are.
+        let are_one = |a: &(Chunk, _), b: &(Chunk, _)| {
+            F::Params::CALLS & calls::BY_SLICE == 0 && a.0.is_followed_by(b.0)
+        };
+        let chunks =
+            chunks.chunk_by(are_one).map(|chunks| (chunks[0].0, chunks.len() * CHUNK_ROWS));
         Tables(job.world).for_each_run(
             chunks,
-            CHUNK_ROWS,
             access,
             #[inline(always)]
             |run| {

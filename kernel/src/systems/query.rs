@@ -154,7 +154,6 @@ impl<'a, Q: QueryData, Each: FnMut(Q::Item<'a>)> Pass for ForEach<'a, '_, Q, Eac
         let Query { tables, state, access } = *self.query;
         tables.for_each_run(
             tables.whole(),
-            u32::MAX as usize,
             &access,
             #[inline(always)]
             |run| {

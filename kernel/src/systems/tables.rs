@@ -56,6 +56,21 @@ pub(crate) enum Chunk {
     Entities(usize, usize),
 }
 
+impl Chunk {
+    #[inline(always)]
+    pub fn is_followed_by(self, next: Self) -> bool {
+        match (self, next) {
+            (Self::Stubs(kind, start), Self::Stubs(other, next)) => {
+                kind == other && start + CHUNK_ROWS == next
+            }
+            (Self::Entities(table, start), Self::Entities(other, next)) => {
+                table == other && start + CHUNK_ROWS == next
+            }
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Tables<'w>(pub &'w World);
 
@@ -97,18 +112,17 @@ impl<'w> Tables<'w> {
         Kind::ON_LANES.into_iter().flat_map(of_kind).chain(of_entities)
     }
 
-    /// Calls `each` for the runs that match in so many rows of each chunk. It is not an iterator, since one that
+    /// Calls `each` for the runs that match in so many rows from the start of each chunk. It is not an iterator, since one that
     /// held both sorts of chunk would cost more to set up than a small chunk does to run.
     #[inline(always)]
     pub fn for_each_run(
         self,
-        chunks: impl Iterator<Item = Chunk>,
-        rows: usize,
+        chunks: impl Iterator<Item = (Chunk, usize)>,
         access: &Access,
         mut each: impl FnMut(&Run<'w>),
     ) {
         let mut stubs = None;
-        for chunk in chunks {
+        for (chunk, rows) in chunks {
             let mut next = match chunk {
                 Chunk::Stubs(kind, start) => {
                     stubs = self.stub_runs(kind, start..start + rows, access);
@@ -129,14 +143,15 @@ impl<'w> Tables<'w> {
         }
     }
 
-    /// Every table, as a chunk that starts at its first row.
+    /// Every table, as its first chunk and as many rows as it could have.
     #[inline(always)]
-    pub fn whole(self) -> impl Iterator<Item = Chunk> {
+    pub fn whole(self) -> impl Iterator<Item = (Chunk, usize)> {
         let chunk = |index: usize| match Kind::ON_LANES.get(index) {
             Some(&kind) => Chunk::Stubs(kind, 0),
             None => Chunk::Entities(index - Kind::ON_LANES.len(), 0),
         };
-        (0..Kind::ON_LANES.len() + self.entities().labels().len()).map(chunk)
+        (0..Kind::ON_LANES.len() + self.entities().labels().len())
+            .map(move |index| (chunk(index), u32::MAX as usize))
     }
 
     /// Every run that matches, in the order of the chunks.
