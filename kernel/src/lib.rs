@@ -18,6 +18,7 @@ extern crate self as throng;
 
 mod actors;
 mod api;
+pub mod behaviour;
 pub mod city;
 mod config;
 mod dots;
@@ -29,6 +30,7 @@ mod observe;
 mod publish;
 mod rank;
 mod retire;
+mod routes;
 mod schedule;
 mod spawn;
 mod stubs;

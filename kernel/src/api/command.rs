@@ -8,6 +8,8 @@ use crate::{ActorTier, Components, Handle, Kind, PerKind, Priority, Reason, Stub
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Command {
+    /// Makes a stimulus, or sets what a stub does.
+    Behaviour(crate::behaviour::Order),
     /// Answers a [`BuildActor`](crate::EventKind::BuildActor). A late or second answer is
     /// harmless: what it built comes back in a [`DisposeActor`](crate::EventKind::DisposeActor).
     ActorBuilt {

@@ -84,4 +84,6 @@ pub enum EventKind {
     StubRemoved,
     /// An instant fill has ended with this frame.
     FillEnded,
+    /// The stub has noticed something, or one of its tasks has changed.
+    Behaviour(crate::behaviour::Notice),
 }

@@ -15,6 +15,7 @@ use throng_layouts::SupportedSimd;
 use crate::dots::Dots;
 use crate::ledger::Streets;
 use crate::observe::View;
+use crate::routes::Routes;
 use crate::schedule::dispatch::Dispatcher;
 use crate::stubs::Stubs;
 use crate::{Budgets, City, Config, Gates, Kind, PerKind};
@@ -77,4 +78,5 @@ pub(crate) struct Population {
     pub streets: Streets,
     pub dots: Dots,
     pub stubs: Stubs,
+    pub routes: Routes,
 }

@@ -10,6 +10,9 @@ pub(crate) enum Purpose {
     Surplus,
     Placement,
     Host,
+    Behaviour,
+    Driving,
+    Walking,
 }
 
 /// Sixty-four random bits.

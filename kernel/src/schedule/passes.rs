@@ -3,6 +3,7 @@
 
 use super::Phase;
 use crate::actors::{Actors, Stage};
+use crate::behaviour::Minds;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
 use crate::ledger::Audit;
@@ -57,6 +58,7 @@ passes! {
     Spawn: spawn(reads context, writes population, writes spawner, writes actors, writes report, writes audit) unless is_frozen;
     Spawn: conclude_fill(writes context, writes population, writes report) unless is_frozen;
     AssignTiers: assign_tiers(reads context, writes population, writes actors, writes report) unless is_replaying;
+    Think: think(reads context, writes population, writes actors, writes minds, writes report) unless is_frozen;
     Think: advise(reads context, reads population, reads actors, writes output);
     Publish: write_instances(reads context, writes population, reads motion, writes output);
     Publish: list_orphans(reads population, writes deleter);
@@ -145,6 +147,16 @@ fn assign_tiers(
     report: &mut Report,
 ) {
     actors.assign(context, &mut population.stubs, report);
+}
+
+fn think(
+    context: &Context,
+    population: &mut Population,
+    actors: &mut Actors,
+    minds: &mut Minds,
+    report: &mut Report,
+) {
+    minds.think(context, population, actors, report);
 }
 
 fn advise(context: &Context, population: &Population, actors: &Actors, output: &mut Output) {

@@ -4,6 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 use throng_layouts::{Component, FIRST_OPAQUE, Key, Signature};
 
+use super::intent::Intent;
 use crate::city::{FragmentId, LaneId};
 use crate::frame::fade::Fade;
 use crate::{Priority, Reason, StubId, Token};
@@ -31,6 +32,15 @@ pub(crate) const STANDING: Key<Standing> = Key::new(17, "standing");
 pub(crate) const IDENTITY: Key<Identity> = Key::new(18, "identity");
 pub(crate) const REQUEST: Key<Request> = Key::new(19, "request");
 
+pub(crate) const INTENT: Key<Intent> = Key::new(20, "intent");
+
+/// The columns of people, of vehicles and of pending stubs.
+pub(crate) fn of_tables() -> [Vec<Component>; 3] {
+    let people = [ON_LANE, crate::behaviour::COLUMNS].concat();
+    let vehicles = [ON_LANE, crate::behaviour::COLUMNS].concat();
+    [people, vehicles, PENDING.to_vec()]
+}
+
 /// A byte of the bits that say which of the host's components a stub has. The first is always there.
 #[inline(always)]
 pub(crate) const fn presence(byte: usize) -> Key<u8> {
@@ -39,15 +49,16 @@ pub(crate) const fn presence(byte: usize) -> Key<u8> {
 
 /// The archetype of people and of vehicles.
 #[rustfmt::skip]
-pub(crate) const ON_LANE: &[Component] = &[
+const ON_LANE: &[Component] = &[
     BASE[0].component(), BASE[1].component(), BASE[2].component(),
     STEP[0].component(), STEP[1].component(), STEP[2].component(),
     OFFSET.component(), RATE.component(), SINCE.component(), UNTIL.component(), DUE.component(),
     FRAGMENT.component(), HEADING.component(), LOOK.component(), FADE.component(), SHOWN.component(),
-    TRAVEL.component(), STANDING.component(), IDENTITY.component(), presence(0).component(),
+    TRAVEL.component(), STANDING.component(), IDENTITY.component(), INTENT.component(),
+    presence(0).component(),
 ];
 /// The archetype of the host's requests.
-pub(crate) const PENDING: &[Component] = &[
+const PENDING: &[Component] = &[
     LOOK.component(),
     STANDING.component(),
     IDENTITY.component(),

@@ -2,6 +2,7 @@
 
 pub(crate) mod columns;
 pub(crate) mod course;
+pub(crate) mod intent;
 pub(crate) mod place;
 pub(crate) mod traffic;
 
@@ -14,9 +15,7 @@ use crate::frame::report::Subject;
 use crate::observe::Spot;
 use crate::systems::tags::LEAVING;
 use crate::{Config, Handle, Kind, PerKind, Priority, Reason, StubId};
-use columns::{
-    DUE, FRAGMENT, IDENTITY, Marks, ON_LANE, PENDING, REQUEST, STANDING, Standing, presence,
-};
+use columns::{DUE, FRAGMENT, IDENTITY, Marks, REQUEST, STANDING, Standing, presence};
 
 /// The table of pending stubs. Those before it are numbered as their kinds are.
 pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
@@ -45,7 +44,7 @@ pub(crate) fn reuse_delay(config: &Config) -> u32 {
 
 impl Stubs {
     pub fn new(tag: u16) -> Self {
-        let store = Store::new(tag, &[ON_LANE, ON_LANE, PENDING]);
+        let store = Store::new(tag, &columns::of_tables().each_ref().map(Vec::as_slice));
         Self { store, living: PerKind::default(), important: PerKind::default(), fixed: Vec::new() }
     }
 

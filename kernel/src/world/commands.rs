@@ -36,6 +36,10 @@ impl World {
     pub(super) fn take(&mut self, command: &Command) -> Result<Reply, Error> {
         let reply = match *command {
             Command::Spawn(spawn) => self.exit().request_stub(&spawn)?,
+            Command::Behaviour(ref order) => {
+                let Self { context, population, actors, report, minds, .. } = self;
+                minds.take(context, population, actors, report, order)?
+            }
             Command::Reserve { stub, work_point } => {
                 let location = self.find_living(stub)?;
                 Reply {
@@ -58,7 +62,7 @@ impl World {
     fn apply(&mut self, command: &Command) -> Result<(), Error> {
         let Self { context, population, actors, report, .. } = self;
         match *command {
-            Command::Spawn(_) | Command::Reserve { .. } => {}
+            Command::Spawn(_) | Command::Reserve { .. } | Command::Behaviour(_) => {}
             Command::ActorBuilt { token, actor } => {
                 actors.answer(context, &population.stubs, report, token, Some(actor))?
             }
@@ -176,6 +180,7 @@ impl World {
         }
         self.population.stubs.fixed.clear();
         self.runtime.reset();
+        self.minds.reset();
         self.schedule.systems.iter_mut().for_each(|system| system.queues.backlog.clear());
         (self.deleter.must_clear_dots, self.is_shut_down) = (true, stay_empty);
         self.context.view.fill.has_started = false;

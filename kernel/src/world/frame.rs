@@ -8,7 +8,7 @@ use crate::{Actor, DotMotion, Event, Instances, InstancesMut, Kind, Reply, Stats
 /// The output of the last step. Reading it changes nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct Frame<'w> {
-    world: &'w World,
+    pub(crate) world: &'w World,
 }
 
 impl World {

@@ -10,7 +10,7 @@ use super::World;
 use crate::Kind;
 use crate::actors::tokens::Errand;
 use crate::dots::record::Block;
-use crate::stubs::columns::{ON_LANE, PENDING};
+use crate::stubs::columns;
 
 const _: () = assert!(cfg!(target_endian = "little"), "state is hashed as it lies in memory");
 
@@ -79,7 +79,7 @@ impl World {
             dots.headers.iter().map(|header| [header.cell, header.len.into(), header.kind as u32]);
         each("dots", "cell", Digest::of(|digest| headers.for_each(|header| digest.add(header))));
         for ((name, table), columns) in
-            STUB_TABLES.into_iter().zip(&store.tables).zip([ON_LANE, ON_LANE, PENDING])
+            STUB_TABLES.into_iter().zip(&store.tables).zip(columns::of_tables())
         {
             each(name, "slot", Digest::of(|digest| digest.add(table.members())));
             for column in columns {
@@ -91,6 +91,12 @@ impl World {
         each("world", "ledgers", Digest::of(|digest| self.hash_ledgers(digest)));
         each("world", "queues", Digest::of(|digest| self.hash_queues(digest)));
         each("world", "actors", Digest::of(|digest| self.hash_actors(digest)));
+        each("world", "minds", Digest::of(|digest| self.minds.hash_into(&mut digest.0)));
+        each(
+            "world",
+            "routes",
+            Digest::of(|digest| self.population.routes.hash_into(&mut digest.0)),
+        );
         self.hash_host_columns(each);
     }
 

@@ -19,6 +19,7 @@ use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::actors::Actors;
 use crate::api::error::at_most;
+use crate::behaviour::Minds;
 use crate::dots::Dots;
 use crate::frame::clock::Clock;
 use crate::frame::fade::Ramp;
@@ -30,6 +31,7 @@ use crate::observe::{Survey, View};
 use crate::publish::Output;
 use crate::rank::Ranking;
 use crate::retire::{Deleter, Exit};
+use crate::routes::Routes;
 use crate::schedule::Schedule;
 use crate::schedule::dispatch::Dispatcher;
 use crate::spawn::Spawner;
@@ -50,6 +52,7 @@ pub struct World {
     pub(crate) audit: Audit,
     pub(crate) motion: Motion,
     pub(crate) ranking: Ranking,
+    pub(crate) minds: Minds,
     pub(crate) report: Report,
     pub(crate) output: Output,
     pub(crate) runtime: Runtime,
@@ -72,6 +75,7 @@ impl World {
                 streets: Streets::new(&city),
                 dots: Dots::new(&city),
                 stubs: Stubs::new(config.tag),
+                routes: Routes::default(),
             },
             actors: Actors::new(config.tag),
             deleter: Deleter::new(),
@@ -80,6 +84,7 @@ impl World {
             audit: Audit::new(&city),
             motion: Motion::default(),
             ranking: Ranking::default(),
+            minds: Minds::default(),
             report: Report::default(),
             output: Output::default(),
             replies: Vec::new(),
@@ -143,13 +148,15 @@ impl World {
 
     /// The memory that it has allocated.
     pub fn memory(&self) -> Memory {
-        let Population { streets, dots, stubs } = &self.population;
+        let Population { streets, dots, stubs, routes } = &self.population;
         let working = self.actors.memory_bytes()
             + self.deleter.memory_bytes()
             + self.spawner.memory_bytes()
             + self.audit.memory_bytes()
             + self.motion.memory_bytes()
-            + self.ranking.memory_bytes();
+            + self.ranking.memory_bytes()
+            + self.minds.memory_bytes()
+            + routes.memory_bytes();
         Memory {
             dots: dots.memory_bytes() as u64,
             stubs: stubs.memory_bytes() as u64,
@@ -171,12 +178,14 @@ impl World {
         self.survey.reserve(city, &config.limits);
         self.population.dots.reserve(config);
         self.population.stubs.reserve(config);
+        self.population.routes.reserve(config, city);
         let stubs = &self.population.stubs;
         self.actors.reserve(config, stubs);
         self.deleter.reserve(stubs);
         self.spawner.reserve(config);
         self.motion.reserve(stubs);
         self.ranking.reserve(stubs);
+        self.minds.reserve(config, stubs);
         self.report.reserve(&config.limits);
         self.output.reserve(config, &self.population, &self.actors);
         reserve_total(&mut self.replies, config.limits.commands as usize);

@@ -110,7 +110,7 @@ impl World {
         Ok(&self.runtime.refusals[known..])
     }
 
-    pub(super) fn check_between_steps(&self, call: &'static str) -> Result<(), Error> {
+    pub(crate) fn check_between_steps(&self, call: &'static str) -> Result<(), Error> {
         require(self.progress.is_none(), call, Problem::OutOfTurn)
     }
 

@@ -1,0 +1,3 @@
+//! How a crowd reacts.
+
+pub const PAGES: &[(&str, crate::Section)] = &[];

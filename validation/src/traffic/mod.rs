@@ -1,0 +1,3 @@
+//! Vehicles against measured and simulated traffic.
+
+pub const PAGES: &[(&str, crate::Section)] = &[];

@@ -1,0 +1,3 @@
+//! People against measured crowds.
+
+pub const PAGES: &[(&str, crate::Section)] = &[];
