@@ -23,6 +23,7 @@ pub mod city;
 mod config;
 mod dots;
 mod frame;
+mod junctions;
 mod kind;
 mod ledger;
 mod motion;
@@ -41,7 +42,9 @@ mod world;
 #[doc(hidden)]
 pub mod passes;
 
+pub use api::activity::Activity;
 pub use api::actor::{Actor, ActorTier, Components};
+pub use api::body::Body;
 pub use api::command::{Command, LaneState, Reply, Spawn};
 pub use api::error::{Error, Problem};
 pub use api::event::{Event, EventKind};

@@ -1,6 +1,6 @@
 //! Actors as a host sees them.
 
-use crate::{Handle, Kind};
+use crate::{Activity, Handle, Kind};
 
 /// How much of a character the host should build.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -116,4 +116,6 @@ pub struct Actor {
     pub kind: Kind,
     /// Its tier.
     pub tier: ActorTier,
+    /// What it is doing.
+    pub activity: Activity,
 }

@@ -1,8 +1,9 @@
 //! What a host gives to a step.
 
+use super::body::MOST_BODY_M;
 use super::error::{Error, at_most, in_range, position};
 use crate::city::FragmentId;
-use crate::{Command, Handle, Limits, PerKind};
+use crate::{Body, Command, Handle, Limits, PerKind};
 
 /// The input of one step. Make it with [`Input::new`], then set what else applies.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +15,8 @@ pub struct Input<'a> {
     pub observers: &'a [Observer],
     /// Taken in order. [`Frame::replies`](crate::Frame::replies) answers each.
     pub commands: &'a [Command],
+    /// What the host has put in the streets, besides the observers.
+    pub bodies: &'a [Body],
     /// The gates that the host holds shut.
     pub gates: Gates,
     /// Multiplies densities for this step only, from 0 to 100.
@@ -37,6 +40,7 @@ impl<'a> Input<'a> {
             dt_seconds,
             observers,
             commands: &[],
+            bodies: &[],
             gates: Gates::empty(),
             density_scale: PerKind::both(1.0),
             range_scale: PerKind::both(1.0),
@@ -56,6 +60,7 @@ impl<'a> Input<'a> {
     pub(crate) fn check(&self, limits: &Limits) -> Result<(), Error> {
         in_range("dt_seconds", [self.dt_seconds], 0.0..=1.0e9)?;
         at_most("observers", self.observers.len(), limits.observers)?;
+        at_most("bodies", self.bodies.len(), limits.bodies)?;
         at_most("points_of_interest", self.points_of_interest.len(), limits.points_of_interest)?;
         at_most("occluded_fragments", self.occluded_fragments.len(), limits.occluded)?;
         at_most("occluded_stubs", self.occluded_stubs.len(), limits.occluded)?;
@@ -65,6 +70,7 @@ impl<'a> Input<'a> {
         self.points_of_interest
             .iter()
             .try_for_each(|&point| position("points_of_interest", point))?;
+        self.bodies.iter().try_for_each(Body::check)?;
         self.observers.iter().try_for_each(Observer::check)
     }
 }
@@ -145,6 +151,10 @@ pub struct Observer {
     pub zoom: f32,
     /// Its height above the ground when flying.
     pub altitude_m: f32,
+    /// The length and width of the player, whom people walk round and vehicles brake for: a
+    /// person's by default. Give a car's while it drives, and zeros for a free camera. It lies along
+    /// the velocity, or at rest along `facing`. One who flies is in nobody's way.
+    pub body_m: [f32; 2],
     /// How far indoors it is.
     pub interior: Interior,
     /// How it gets about.
@@ -171,6 +181,7 @@ impl Observer {
             lod_scale: 1.0,
             zoom: 1.0,
             altitude_m: 0.0,
+            body_m: [0.6; 2],
             interior: Interior::Outdoors,
             locomotion: Locomotion::Walking,
             cutscene: false,
@@ -191,6 +202,7 @@ impl Observer {
         in_range("observers.vertical_fov_deg", [self.vertical_fov_deg], 1.0..=180.0)?;
         in_range("observers.view_m", [self.view_m], 0.0..=200_000.0)?;
         in_range("observers.lod_scale", [self.lod_scale], 0.1..=10.0)?;
+        in_range("observers.body_m", self.body_m, 0.0..=MOST_BODY_M)?;
         in_range("observers.zoom", [self.zoom], 1.0..=100.0)?;
         in_range("observers.altitude_m", [self.altitude_m], 0.0..=100_000.0)
     }

@@ -4,6 +4,8 @@ use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::Activity;
+
 /// Declares the columns once, for the shared view, the host's buffers and the world's own.
 macro_rules! instance_columns {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
@@ -93,6 +95,10 @@ instance_columns! {
     alpha: u8,
     /// How far through its stride it is; 256 is a full cycle.
     phase: u8,
+    /// Its speed, in centimetres a second.
+    speed: u16,
+    /// What it is doing: an [`Activity`] as a number.
+    activity: u8,
 }
 
 /// One row of [`Instances`], in plain units.
@@ -114,8 +120,25 @@ pub struct Instance {
     pub alpha: f32,
     /// From 0 to 1.
     pub phase: f32,
+    /// Its speed.
+    pub speed_mps: f32,
     /// The seed of its appearance.
     pub look: u16,
+    /// What it is doing.
+    pub activity: Activity,
+}
+
+/// A speed as [`Instances::speed`] holds it. It must be from 0 to 600 m/s.
+#[inline(always)]
+pub(crate) fn centimetres(speed_mps: f32) -> u16 {
+    whole(speed_mps * 100.0) as u16
+}
+
+/// The nearest whole number to a value below 2^22, in the low 22 bits. Unlike a cast, which must
+/// saturate, it is one addition at every SIMD level.
+#[inline(always)]
+pub(crate) fn whole(value: f32) -> u32 {
+    (value + 12_582_912.0).to_bits()
 }
 
 pub(crate) fn radians(heading: u16) -> f32 {
@@ -147,7 +170,9 @@ impl<'a> Instances<'a> {
             previous_heading: radians(self.previous_heading[row]),
             alpha: opacity(self.alpha[row]),
             phase: f32::from(self.phase[row]) / 256.0,
+            speed_mps: f32::from(self.speed[row]) * 0.01,
             look: self.look[row],
+            activity: Activity::from_number(self.activity[row]),
         })
     }
 }

@@ -1,6 +1,8 @@
 //! The plain data that crosses between a host and a world. None of it owns memory.
 
+pub(crate) mod activity;
 pub(crate) mod actor;
+pub(crate) mod body;
 pub(crate) mod command;
 pub(crate) mod error;
 pub(crate) mod event;

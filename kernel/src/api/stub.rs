@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use throng_layouts::RawHandle;
 
 use crate::city::{LaneId, WorkPointId};
-use crate::{ActorTier, Kind};
+use crate::{Activity, ActorTier, Kind};
 
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident) => {
@@ -213,6 +213,8 @@ pub struct Stub {
     pub heading: f32,
     /// Its speed.
     pub speed_mps: f32,
+    /// What it is doing.
+    pub activity: Activity,
     /// Its opacity, from 0 to 1.
     pub alpha: f32,
     /// The lane that it holds a slot on.

@@ -38,6 +38,8 @@ pub struct Limits {
     pub fixed_ids: u32,
     /// Places at work points that may be held at once.
     pub reservations: u32,
+    /// The host's bodies in a step.
+    pub bodies: u32,
     /// Points of interest in a step.
     pub points_of_interest: u32,
     /// Occluded fragments in a step, and likewise occluded stubs.
@@ -85,6 +87,7 @@ impl Default for Limits {
             pending_spawns: 1024,
             fixed_ids: 4096,
             reservations: 1024,
+            bodies: 256,
             points_of_interest: 16,
             occluded: 4096,
             actors_in_flight: 128,

@@ -4,11 +4,12 @@ use glam::Vec3;
 use throng_layouts::{LANES, Lanes, Pass, lanes, prefetch};
 
 use super::record::{Block, SLOT_BITS, VELOCITY_UNIT_MPS, seconds_until};
+use crate::api::instances::centimetres;
 use crate::city::cell::{UNITS_PER_M, to_metres};
 use crate::frame::clock::Clock;
 use crate::frame::fade::Ramp;
 use crate::frame::gait;
-use crate::{InstancesMut, Kind};
+use crate::{Activity, InstancesMut, Kind};
 
 /// A cell's blocks lie anywhere, so each is asked for this many before its turn.
 const FETCH_AHEAD: usize = 2;
@@ -48,6 +49,11 @@ pub(crate) fn put_lanes<T: Copy>(column: &mut [T], row: usize, values: Lanes<T>)
     }
 }
 
+#[inline(always)]
+fn level_speed(x_mps: f32, y_mps: f32) -> u16 {
+    centimetres((x_mps * x_mps + y_mps * y_mps).sqrt())
+}
+
 impl Pass for Interpolate<'_> {
     fn scalar(self) {
         let Self { blocks, runs, kind, clock, ramp, output } = self;
@@ -70,6 +76,8 @@ impl Pass for Interpolate<'_> {
             put(output.heading, row, u16::from(dot.heading) << 8);
             put(output.previous_heading, row, u16::from(dot.heading) << 8);
             put(output.look, row, dot.look);
+            put(output.speed, row, level_speed(velocity.x, velocity.y));
+            put(output.activity, row, Activity::travelling(kind) as u8);
             put(output.alpha, row, ramp.alpha(dot.fade, clock.beat()));
             put(output.phase, row, gait::phase(dot.look, clock.beat()));
         }
@@ -116,6 +124,9 @@ impl Pass for Interpolate<'_> {
             put_lanes(output.heading, row, heading);
             put_lanes(output.previous_heading, row, heading);
             put_lanes(output.look, row, block.look);
+            let along = |axis: usize, lane: usize| f32::from(block.velocity[axis][lane]) * unit;
+            put_lanes(output.speed, row, lanes(|lane| level_speed(along(0, lane), along(1, lane))));
+            put_lanes(output.activity, row, [Activity::travelling(kind) as u8; LANES]);
             put_lanes(output.alpha, row, lanes(|lane| ramp.alpha(block.fade(lane), beat)));
             put_lanes(output.phase, row, lanes(|lane| gait::phase(block.look[lane], beat)));
             row += run.len as usize;

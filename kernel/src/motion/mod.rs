@@ -13,7 +13,7 @@ use crate::frame::clock::ROUND_SECONDS;
 use crate::frame::report::Report;
 use crate::frame::timers::find_expired;
 use crate::frame::{Context, Population};
-use crate::stubs::columns::{DUE, HEADING, Marks, STANDING, TRAVEL, UNTIL};
+use crate::stubs::columns::{DUE, Marks, STANDING, TRAVEL, UNTIL};
 use crate::stubs::{Stubs, course};
 use crate::{Handle, Kind, PerKind};
 use ahead::Lookout;
@@ -128,7 +128,7 @@ impl Motion {
             self.traces[kind].push(Trace {
                 stub: population.stubs.handle(Location::new(kind as usize, row)),
                 position: course::position(table, row, context.clock.before()),
-                heading: table[HEADING][row],
+                heading: course::heading(table, row, context.clock.before()),
             });
             turn::carry_on(context, population, kind, row);
         }

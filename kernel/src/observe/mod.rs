@@ -1,5 +1,6 @@
 //! The observers: what they see, how far their ranges reach, and which cells concern which.
 
+pub(crate) mod bodies;
 mod fill;
 pub(crate) mod keyhole;
 mod passage;
@@ -13,6 +14,7 @@ use throng_layouts::{allocated_bytes, reserve_total, set_bits};
 use crate::city::FragmentId;
 use crate::frame::{Context, Population, gait};
 use crate::{City, Gates, Handle, Input, Kind, Limits, Observer, PerKind};
+use bodies::Bodies;
 pub(crate) use fill::{Fill, conclude};
 pub(crate) use passage::{Excuse, Passage, Spot};
 pub(crate) use survey::Survey;
@@ -26,6 +28,7 @@ const BODY_RADIUS_M: PerKind<f32> = PerKind::new(2.0, 4.0);
 pub(crate) struct View {
     pub watchers: Vec<Watcher>,
     pub fill: Fill,
+    pub bodies: Bodies,
 
     /// Whether an observer is somewhere that far stubs have not reckoned with.
     pub has_jumped: bool,
@@ -55,6 +58,7 @@ impl View {
         Self {
             watchers: Vec::new(),
             fill: Fill::default(),
+            bodies: Bodies::default(),
             last_watchers: Vec::new(),
             has_jumped: false,
             stub_fit: PerKind::both(1.0),
@@ -75,6 +79,7 @@ impl View {
 
     /// Makes room. If that clears the masks, the next survey sets them again.
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
+        self.bodies.reserve(city, limits);
         reserve_total(&mut self.watchers, limits.observers as usize);
         reserve_total(&mut self.last_watchers, limits.observers as usize);
         reserve_total(&mut self.observers, limits.observers as usize);
@@ -88,7 +93,7 @@ impl View {
     }
 
     /// Copies what the later phases need of a checked input.
-    pub fn take(&mut self, input: &Input) {
+    pub fn take(&mut self, city: &City, input: &Input) {
         fn replace<T>(items: &mut Vec<T>, new: impl Iterator<Item = T>) {
             items.clear();
             items.extend(new);
@@ -104,6 +109,7 @@ impl View {
             &mut self.points_of_interest,
             points.map(|&point| glam::DVec3::from(point).as_vec3()),
         );
+        self.bodies.take(city, input);
         self.occluded_fragments.sort_unstable();
         self.occluded_stubs.sort_unstable();
         (self.density_scale, self.range_scale) = (input.density_scale, input.range_scale);
@@ -134,6 +140,7 @@ impl View {
 
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.masks)
+            + self.bodies.memory_bytes()
             + allocated_bytes(&self.watchers)
             + allocated_bytes(&self.last_watchers)
             + allocated_bytes(&self.observers)

@@ -14,9 +14,9 @@ use crate::dots::interpolate::{Interpolate, Run, put};
 use crate::frame::{Context, Population};
 use crate::motion::Trace;
 use crate::observe::Watcher;
-use crate::stubs::columns::{FADE, HEADING, TRAVEL};
+use crate::stubs::columns::{ACTIVITY, FADE, TRAVEL};
 use crate::stubs::{Stubs, course};
-use crate::{Actor, ActorTier, Config, DotOutput, InstancesMut, Kind, PerKind};
+use crate::{Activity, Actor, ActorTier, Config, DotOutput, InstancesMut, Kind, PerKind};
 use records::Records;
 use stubs::{Origin, Pose};
 
@@ -209,7 +209,8 @@ fn describe(context: &Context, stubs: &Stubs, record: &Record) -> Option<Actor> 
         actor: record.actor,
         stub: record.stub,
         position: course::position(table, row, context.clock.now()).into(),
-        heading: radians(table[HEADING][row]),
+        heading: radians(course::heading(table, row, context.clock.now())),
+        activity: Activity::from_number(table[ACTIVITY][row]),
         speed_mps: table[TRAVEL][row].speed_mps,
         alpha: opacity(context.ramp.alpha(table[FADE][row], context.clock.beat())),
         body_interval_seconds: if record.is_seen {

@@ -12,9 +12,10 @@ use crate::frame::clock::Clock;
 use crate::frame::fade::Ramp;
 use crate::frame::gait;
 use crate::stubs::columns::{
-    BASE, FADE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SHOWN, SINCE, STEP, UNTIL,
+    ACTIVITY, BASE, FADE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SHOWN, SINCE, SPEED, STEP, TURN,
+    UNTIL,
 };
-use crate::stubs::course::{self, offset_of};
+use crate::stubs::course::{self, heading_of, offset_of};
 
 /// The output's origin as a cell and the way to that cell's middle, so that 32-bit arithmetic is
 /// exact wherever in the city it lies.
@@ -70,8 +71,10 @@ impl Pass for Pose<'_> {
             put(output.previous_x, place, previous.x);
             put(output.previous_y, place, previous.y);
             put(output.previous_z, place, previous.z);
-            put(output.heading, place, table[HEADING][row]);
-            put(output.previous_heading, place, table[HEADING][row]);
+            put(output.heading, place, course::heading(table, row, clock.now()));
+            put(output.previous_heading, place, course::heading(table, row, clock.before()));
+            put(output.speed, place, table[SPEED][row]);
+            put(output.activity, place, table[ACTIVITY][row]);
             put(output.look, place, table[LOOK][row]);
             put(
                 output.alpha,
@@ -99,6 +102,8 @@ impl Pass for Pose<'_> {
             table.batches(SHOWN),
             table.batches(LOOK),
         );
+        let (turns, speeds, activities) =
+            (table.batches(TURN), table.batches(SPEED), table.batches(ACTIVITY));
         let (bases, steps) =
             (BASE.map(|key| table.batches(key)), STEP.map(|key| table.batches(key)));
         let mut axes = [
@@ -142,8 +147,23 @@ impl Pass for Pose<'_> {
             );
             put_lanes(output.phase, place, lanes(|lane| gait::phase(look[lane], beat)));
             put_lanes(output.slot, place, members[batch]);
-            put_lanes(output.heading, place, headings[batch]);
-            put_lanes(output.previous_heading, place, headings[batch]);
+            let (heading, turn) = (&headings[batch], &turns[batch]);
+            put_lanes(
+                output.heading,
+                place,
+                lanes(|lane| {
+                    heading_of(heading[lane], turn[lane], [since[lane], until[lane]], now)
+                }),
+            );
+            put_lanes(
+                output.previous_heading,
+                place,
+                lanes(|lane| {
+                    heading_of(heading[lane], turn[lane], [since[lane], until[lane]], before)
+                }),
+            );
+            put_lanes(output.speed, place, speeds[batch]);
+            put_lanes(output.activity, place, activities[batch]);
             put_lanes(output.look, place, *look);
         }
         let tail = rows.end / LANES * LANES..rows.end;

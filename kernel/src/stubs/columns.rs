@@ -34,6 +34,13 @@ pub(crate) const REQUEST: Key<Request> = Key::new(19, "request");
 
 pub(crate) const INTENT: Key<Intent> = Key::new(20, "intent");
 
+/// How fast its heading turns from `SINCE` to `UNTIL`, in [`course::TURN_UNIT`](super::course::TURN_UNIT)s.
+pub(crate) const TURN: Key<i16> = Key::new(30, "turn");
+/// Its speed for the output, in centimetres a second.
+pub(crate) const SPEED: Key<u16> = Key::new(31, "speed");
+/// An [`Activity`](crate::Activity).
+pub(crate) const ACTIVITY: Key<u8> = Key::new(32, "activity");
+
 /// The columns of people, of vehicles and of pending stubs.
 pub(crate) fn of_tables() -> [Vec<Component>; 3] {
     let people = [ON_LANE, crate::behaviour::COLUMNS].concat();
@@ -55,6 +62,7 @@ const ON_LANE: &[Component] = &[
     OFFSET.component(), RATE.component(), SINCE.component(), UNTIL.component(), DUE.component(),
     FRAGMENT.component(), HEADING.component(), LOOK.component(), FADE.component(), SHOWN.component(),
     TRAVEL.component(), STANDING.component(), IDENTITY.component(), INTENT.component(),
+    TURN.component(), SPEED.component(), ACTIVITY.component(),
     presence(0).component(),
 ];
 /// The archetype of the host's requests.

@@ -3,8 +3,11 @@
 use glam::{DVec3, Vec3};
 use throng_layouts::{Table, prefetch};
 
-use super::columns::{BASE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SINCE, STEP, TRAVEL, UNTIL};
+use super::columns::{
+    BASE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SINCE, SPEED, STEP, TRAVEL, TURN, UNTIL,
+};
 use crate::Kind;
+use crate::api::instances::{centimetres, whole};
 use crate::city::FragmentId;
 use crate::city::cell::Cell;
 use crate::frame::clock::{seconds, ticks, ticks_between};
@@ -14,6 +17,27 @@ use crate::frame::gait;
 const HORIZON_SECONDS: f32 = 1.5;
 /// A leg is taken to be at least this long, to keep its rate within bounds.
 const LEAST_LEG_M: f32 = 0.01;
+
+/// One of `TURN` is this many 65,536ths of a turn a second, so it reaches two turns a second.
+pub(crate) const TURN_UNIT: f32 = 4.0;
+
+/// The heading at `time` of a course with these values.
+#[inline(always)]
+pub(crate) fn heading_of(heading: u16, turn: i16, [since, until]: [u32; 2], time: u32) -> u16 {
+    let elapsed = seconds(ticks_between(since, time).min(ticks_between(since, until)));
+    heading.wrapping_add(whole(f32::from(turn) * TURN_UNIT * elapsed) as u16)
+}
+
+#[inline(always)]
+pub(crate) fn heading(table: &Table, row: usize, time: u32) -> u16 {
+    heading_of(table[HEADING][row], table[TURN][row], [table[SINCE][row], table[UNTIL][row]], time)
+}
+
+/// The value of `TURN` that takes a heading to `goal` by the shorter way in `seconds`.
+#[inline(always)]
+pub(crate) fn turn_towards(heading: u16, goal: u16, seconds: f32) -> i16 {
+    (f32::from(goal.wrapping_sub(heading) as i16) / (TURN_UNIT * seconds)) as i16
+}
 
 /// The offset at `time` of a course with these values.
 #[inline(always)]
@@ -77,6 +101,8 @@ pub(crate) fn set_going(table: &mut Table, row: usize, offset_m: f32, since: u32
         if travel.limit_m > offset_m { travel.speed_mps * travel.lane_per_metre } else { 0.0 };
     let room_m = travel.limit_m.min(travel.leg_end_m) - offset_m;
     let duration = if rate > 0.0 { (room_m / rate).min(HORIZON_SECONDS) } else { HORIZON_SECONDS };
+    table[SPEED][row] = centimetres(if rate > 0.0 { travel.speed_mps } else { 0.0 });
+    table[HEADING][row] = heading(table, row, since);
     table[OFFSET][row] = offset_m;
     table[RATE][row] = rate;
     table[SINCE][row] = since;
@@ -105,7 +131,7 @@ pub(crate) fn lay_leg(
         table[STEP[axis]][row] = step[axis];
     }
     table[FRAGMENT][row] = FragmentId::new(cell.id, fragment);
-    table[HEADING][row] = track.heading;
+    (table[HEADING][row], table[TURN][row]) = (track.heading, 0);
     let travel = &mut table[TRAVEL][row];
     travel.leg_end_m = leg_end_m;
     travel.lane_per_metre = lane_m / goal.distance(start).max(LEAST_LEG_M);

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use throng_layouts::Location;
 
-use super::columns::{DUE, FADE, IDENTITY, LOOK, SHOWN, STANDING, TRAVEL};
+use super::columns::{ACTIVITY, DUE, FADE, IDENTITY, LOOK, SHOWN, STANDING, TRAVEL};
 use super::traffic::{self, Gap};
 use super::{course, reuse_delay};
 use crate::city::{FragmentId, LaneId};
@@ -13,7 +13,7 @@ use crate::frame::fade::Fade;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population, gait};
 use crate::observe::{Passage, Spot};
-use crate::{EventKind, Handle, HeldBack, Kind, StubId};
+use crate::{Activity, EventKind, Handle, HeldBack, Kind, StubId};
 
 /// Where and how a stub would start.
 #[derive(Clone, Copy, Debug)]
@@ -140,6 +140,7 @@ pub(crate) fn join(
     let (cell, now) = (&context.city.cells[cell], context.clock.now());
     let table = population.stubs.table_mut(kind);
     table[LOOK][row] = look;
+    table[ACTIVITY][row] = Activity::travelling(kind) as u8;
     table[FADE][row] = fade;
     table[SHOWN][row] = u8::MAX;
     table[DUE][row] = now;

@@ -7,9 +7,11 @@ use super::World;
 use crate::actors::Stage;
 use crate::api::instances::{opacity, radians};
 use crate::city::{FragmentId, MAX_COORDINATE_M};
-use crate::stubs::columns::{FADE, HEADING, IDENTITY, LOOK, Marks, REQUEST, TRAVEL};
+use crate::stubs::columns::{ACTIVITY, FADE, IDENTITY, LOOK, Marks, REQUEST, TRAVEL};
 use crate::stubs::{course, kind_at};
-use crate::{ActorTier, Components, Handle, Kind, Ledger, Neighbour, Status, Stub, StubId, Token};
+use crate::{
+    Activity, ActorTier, Components, Handle, Kind, Ledger, Neighbour, Status, Stub, StubId, Token,
+};
 
 /// A walker that has just left a wide footway may be this far outside its cell's box.
 const STRAY_M: f64 = 26.0;
@@ -152,6 +154,7 @@ impl World {
             position: [0.0; 3],
             heading: 0.0,
             speed_mps: 0.0,
+            activity: Activity::Standing,
             alpha: 0.0,
             lane: None,
             offset_m: 0.0,
@@ -168,7 +171,8 @@ impl World {
                 Some((_, None)) => Status::Ready,
             };
         stub.position = course::position(table, row, clock.now()).into();
-        stub.heading = radians(table[HEADING][row]);
+        stub.heading = radians(course::heading(table, row, clock.now()));
+        stub.activity = Activity::from_number(table[ACTIVITY][row]);
         stub.alpha = opacity(self.context.ramp.alpha(table[FADE][row], clock.beat()));
         stub.offset_m = course::offset(table, row, clock.now());
         (stub.speed_mps, stub.lane) =

@@ -123,7 +123,7 @@ impl World {
         if !self.runtime.commands.is_empty() {
             self.report.hold_back(HeldBack::SYSTEMS);
         }
-        context.view.take(input);
+        context.view.take(&context.city, input);
         context.view.dt_seconds = input.dt_seconds.min(limits.max_step_seconds.into());
         context.gates = input.gates & Gates::all();
         context.gates.set(Gates::NO_OBSERVER, input.observers.is_empty());
