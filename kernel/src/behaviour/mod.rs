@@ -1,5 +1,7 @@
 //! What stubs notice, decide and do.
 
+mod company;
+
 use std::hash::Hasher;
 
 use throng_layouts::Component;
@@ -9,9 +11,10 @@ use crate::frame::report::Report;
 use crate::frame::{Context, Population};
 use crate::stubs::Stubs;
 use crate::{Config, Error, Reply};
+pub(crate) use company::part_company;
 
 /// The columns that behaviour adds to people and vehicles. Their ids are from 50 to 69.
-pub(crate) const COLUMNS: &[Component] = &[];
+pub(crate) const COLUMNS: &[Component] = &[company::COMPANION.component()];
 
 /// A command about behaviour.
 #[derive(Clone, Copy, Debug, PartialEq)]
