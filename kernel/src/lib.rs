@@ -36,6 +36,7 @@ mod schedule;
 mod spawn;
 mod stubs;
 pub mod systems;
+mod walking;
 mod world;
 
 #[cfg(any(test, feature = "bench-internals"))]

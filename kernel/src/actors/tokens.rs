@@ -22,11 +22,13 @@ pub(crate) struct Ticket {
     pub status: Status,
     /// The last actor that the host answered it with.
     pub answer: Option<u64>,
+    /// Whether a task holds it, so that the host hears nothing of it.
+    pub is_own: bool,
 }
 
 impl Ticket {
     pub fn new(stub: Handle, errand: Errand, status: Status) -> Self {
-        Self { stub, errand, status, answer: None }
+        Self { stub, errand, status, answer: None, is_own: false }
     }
 }
 
@@ -85,7 +87,9 @@ impl Tokens {
         if self.pool.is_live(token.0) {
             self.tickets[token.0.index()].status = status;
             self.pool.free(token.0, context.clock.host_beat());
-            report.emit(subject, EventKind::TokenEnded { token, status, obstacle });
+            if !self.tickets[token.0.index()].is_own {
+                report.emit(subject, EventKind::TokenEnded { token, status, obstacle });
+            }
         }
     }
 

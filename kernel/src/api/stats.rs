@@ -128,6 +128,10 @@ bitflags::bitflags! {
         /// A limit on the host's systems. Their commands wait; for the rest see
         /// [`Frame::refusals`](crate::Frame::refusals).
         const SYSTEMS = 1 << 12;
+        /// A limit on thinking, of those in [`behaviour`](crate::behaviour)'s settings.
+        const THINKING = 1 << 13;
+        /// A limit on routes, of the same.
+        const ROUTES = 1 << 14;
     }
 }
 

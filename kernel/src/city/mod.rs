@@ -30,6 +30,7 @@ pub struct City {
     bounds: [[f64; 3]; 2],
     chain_cycles: Vec<ChainCycle>,
     pub(crate) top_speed_mps: f32,
+    pub(crate) keep_left: bool,
 }
 
 /// A point on a lane.

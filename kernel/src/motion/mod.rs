@@ -15,6 +15,7 @@ use crate::frame::timers::find_expired;
 use crate::frame::{Context, Population};
 use crate::stubs::columns::{DUE, Marks, STANDING, TRAVEL, UNTIL};
 use crate::stubs::{Stubs, course};
+use crate::walking::Walking;
 use crate::{Handle, Kind, PerKind};
 use ahead::Lookout;
 pub(crate) use ahead::Way;
@@ -45,12 +46,14 @@ pub(crate) struct Motion {
     /// The rows that are updated in this step, in order.
     pub due: PerKind<Vec<u32>>,
     pub traces: PerKind<Vec<Trace>>,
+    walking: Walking,
     proposals: Vec<Proposal>,
     ended: Vec<u32>,
 }
 
 impl Motion {
     pub fn reserve(&mut self, stubs: &Stubs) {
+        self.walking.reserve(stubs);
         for kind in Kind::ON_LANES {
             let capacity = stubs.table(kind).capacity();
             reserve_total(&mut self.due[kind], capacity);
@@ -63,6 +66,7 @@ impl Motion {
     pub fn memory_bytes(&self) -> usize {
         let of_kind = |kind| allocated_bytes(&self.due[kind]) + allocated_bytes(&self.traces[kind]);
         Kind::ON_LANES.map(of_kind).iter().sum::<usize>()
+            + self.walking.memory_bytes()
             + allocated_bytes(&self.proposals)
             + allocated_bytes(&self.ended)
     }
@@ -72,8 +76,12 @@ impl Motion {
             self.find_due(context, &population.stubs, kind);
             self.traces[kind].clear();
             if context.clock.step > 0 {
-                self.choose_speeds(context, population, kind);
-                self.carry_on(context, population, kind);
+                if kind == Kind::Person {
+                    self.walking.run(context, population, &self.due.people);
+                } else {
+                    self.choose_speeds(context, population, kind);
+                    self.carry_on(context, population, kind);
+                }
                 report.stats.stubs_updated += self.due[kind].len() as u32;
             }
         }

@@ -87,6 +87,7 @@ impl Exit<'_> {
             actors.release(context, &mut population.stubs, report, index as usize);
         }
         actors.tokens.release_place(context, population, report, location);
+        crate::behaviour::part_company(context, &mut population.stubs, location);
         let (row, stub) = (location.row(), population.stubs.handle(location));
         if let Some(kind) = kind_at(location) {
             let fragment = population.stubs.table(kind)[FRAGMENT][row];

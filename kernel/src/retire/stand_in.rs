@@ -40,7 +40,8 @@ pub(super) fn stand_in(
         return Err(Refusal::NoDots);
     }
     let table = population.stubs.table(kind);
-    let (travel, offset_m) = (&table[TRAVEL][row], course::offset(table, row, clock.now()));
+    let (travel, offset_m) =
+        (&table[TRAVEL][row], population.stubs.lane_offset_m(context, kind, row));
     let speed_mps = match kind {
         Kind::Person => travel.speed_mps.max(gait::LEAST_SPEED_MPS),
         Kind::Vehicle => travel.free_speed_mps,
@@ -51,7 +52,8 @@ pub(super) fn stand_in(
         return Err(Refusal::NotHere);
     }
 
-    let point = course::local_point(table, row, offset_m) - glam::Vec3::Z * home.origin.z as f32;
+    let point = course::local_point(table, row, course::offset(table, row, clock.now()))
+        - glam::Vec3::Z * home.origin.z as f32;
     let (look, fade) = (table[LOOK][row], table[FADE][row].settled(clock.beat()));
     let placement = Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade };
     if !placement.is_clear_of_dots(context, population) {

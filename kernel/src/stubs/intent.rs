@@ -21,6 +21,14 @@ pub(crate) enum Aim {
     Accompany,
 }
 
+impl Aim {
+    /// Whether it goes along the lanes, so that to stand is to wait.
+    #[inline]
+    pub fn travels(self) -> bool {
+        !matches!(self, Self::Approach | Self::Stand)
+    }
+}
+
 /// All zeros is to roam at the stub's own speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -34,7 +42,7 @@ pub(crate) struct Intent {
     pub pace_percent: u8,
     /// Its place in its group, from 1.
     pub place: u8,
-    /// What behaviour has it doing, as a number of its own, or zero.
+    /// The [`Activity`](crate::Activity) that it shows while it is at rest, or zero for motion's own.
     pub activity: u8,
 }
 

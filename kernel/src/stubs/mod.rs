@@ -14,6 +14,7 @@ use crate::frame::clock::BEATS_PER_SECOND;
 use crate::frame::report::Subject;
 use crate::observe::Spot;
 use crate::systems::tags::LEAVING;
+use crate::walking::{self, Grid};
 use crate::{Config, Handle, Kind, PerKind, Priority, Reason, StubId};
 use columns::{DUE, FRAGMENT, IDENTITY, Marks, REQUEST, STANDING, Standing, presence};
 
@@ -23,6 +24,8 @@ pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
 #[derive(Debug)]
 pub(crate) struct Stubs {
     pub store: Store,
+    /// Where the people are.
+    pub grid: Grid,
     /// Those on lanes that are not retired.
     pub living: PerKind<u32>,
     /// Those of them that are above background priority.
@@ -45,7 +48,13 @@ pub(crate) fn reuse_delay(config: &Config) -> u32 {
 impl Stubs {
     pub fn new(tag: u16) -> Self {
         let store = Store::new(tag, &columns::of_tables().each_ref().map(Vec::as_slice));
-        Self { store, living: PerKind::default(), important: PerKind::default(), fixed: Vec::new() }
+        Self {
+            store,
+            grid: Grid::default(),
+            living: PerKind::default(),
+            important: PerKind::default(),
+            fixed: Vec::new(),
+        }
     }
 
     pub fn reserve(&mut self, config: &Config) {
@@ -55,6 +64,7 @@ impl Stubs {
         self.store.tables[PENDING_TABLE].reserve(config.limits.pending_spawns as usize);
         // Twice over, so that after a cut everybody can be replaced while the old handles rest.
         self.store.reserve_handles(2 * self.capacity());
+        self.reserve_grid();
         reserve_total(&mut self.fixed, config.limits.fixed_ids as usize);
     }
 
@@ -176,6 +186,14 @@ impl Stubs {
         Spot { kind, cell, fragment, point, is_occluded }
     }
 
+    /// How far along its lane a stub is.
+    pub fn lane_offset_m(&self, context: &Context, kind: Kind, row: usize) -> f32 {
+        match kind {
+            Kind::Person => walking::lane_offset_m(context, self.table(kind), row),
+            Kind::Vehicle => course::offset(self.table(kind), row, context.clock.now()),
+        }
+    }
+
     /// Has a stub on a lane looked at in the coming step.
     pub fn wake(&mut self, location: Location, now: u32) {
         if kind_at(location).is_some() {
@@ -213,6 +231,6 @@ impl Stubs {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.store.memory_bytes() + allocated_bytes(&self.fixed)
+        self.store.memory_bytes() + self.grid.memory_bytes() + allocated_bytes(&self.fixed)
     }
 }

@@ -13,6 +13,7 @@ use crate::frame::fade::Fade;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population, gait};
 use crate::observe::{Passage, Spot};
+use crate::walking;
 use crate::{Activity, EventKind, Handle, HeldBack, Kind, StubId};
 
 /// Where and how a stub would start.
@@ -91,8 +92,18 @@ impl Placement {
         if appears && !self.is_clear_of_dots(context, population) {
             return None;
         }
-        let file = (self.lane(context), gait::file(self.kind, self.look));
-        traffic::find_gap(context, population, self.kind, file, self.offset_m, appears)
+        if self.kind == Kind::Person {
+            return walking::has_room(context, &population.stubs, self)
+                .then_some(traffic::gap_at_tail(0));
+        }
+        traffic::find_gap(
+            context,
+            population,
+            self.kind,
+            (self.lane(context), 0),
+            self.offset_m,
+            appears,
+        )
     }
 
     /// Makes it arrive as `passage` allows, which must not be to wait.
@@ -136,8 +147,7 @@ pub(crate) fn join(
     placement: &Placement,
     gap: Gap,
 ) {
-    let Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade } = *placement;
-    let (cell, now) = (&context.city.cells[cell], context.clock.now());
+    let (Placement { kind, look, fade, .. }, now) = (*placement, context.clock.now());
     let table = population.stubs.table_mut(kind);
     table[LOOK][row] = look;
     table[ACTIVITY][row] = Activity::travelling(kind) as u8;
@@ -145,9 +155,28 @@ pub(crate) fn join(
     table[SHOWN][row] = u8::MAX;
     table[DUE][row] = now;
     table[STANDING][row].moved_at = now;
+    match kind {
+        Kind::Person => walking::start(context, population, row, placement),
+        Kind::Vehicle => start_vehicle(context, population, row, placement, gap),
+    }
+    let stubs = &mut population.stubs;
+    stubs.count(kind, row, true);
+    report.stats.spawned += 1;
+    report.emit(stubs.subject(Location::new(kind as usize, row)), EventKind::StubCreated);
+}
+
+fn start_vehicle(
+    context: &Context,
+    population: &mut Population,
+    row: usize,
+    placement: &Placement,
+    gap: Gap,
+) {
+    let Placement { kind, cell, fragment, offset_m, point, speed_mps, .. } = *placement;
+    let (cell, now) = (&context.city.cells[cell], context.clock.now());
+    let table = population.stubs.table_mut(kind);
     let travel = &mut table[TRAVEL][row];
-    (travel.file, travel.speed_mps, travel.limit_m) =
-        (gait::file(kind, look) as u8, speed_mps, f32::MAX);
+    (travel.speed_mps, travel.limit_m) = (speed_mps, f32::MAX);
     course::lay_leg(
         table,
         row,
@@ -159,9 +188,5 @@ pub(crate) fn join(
     course::set_going(table, row, offset_m, now);
 
     traffic::take_slot(context, population, kind, row, placement.lane(context), gap);
-    let stubs = &mut population.stubs;
-    traffic::limit_newcomer(stubs, kind, row, now);
-    stubs.count(kind, row, true);
-    report.stats.spawned += 1;
-    report.emit(stubs.subject(Location::new(kind as usize, row)), EventKind::StubCreated);
+    traffic::limit_newcomer(&mut population.stubs, kind, row, now);
 }

@@ -207,6 +207,9 @@ pub(crate) fn give_up_slot(context: &Context, population: &mut Population, kind:
     let Population { streets, stubs, .. } = population;
     let travel = stubs.table(kind)[TRAVEL][row];
     let Some(lane) = travel.lane.some() else { return };
+    if kind == Kind::Person {
+        stubs.unlist(row);
+    }
     let (ahead, behind) = (stubs.linked_row(travel.ahead), stubs.linked_row(travel.behind));
     let state = &mut streets.cells[context.city.cell_index(lane.cell())];
     state.stubs -= 1;

@@ -173,7 +173,12 @@ impl World {
         for ticket in &actors.tokens.tickets {
             let place =
                 if let Errand::WorkPoint(point) = ticket.errand { point.to_bits() } else { 0 };
-            digest.add([ticket.stub.to_bits(), place.into(), ticket.status as u64]);
+            digest.add([
+                ticket.stub.to_bits(),
+                place.into(),
+                ticket.status as u64,
+                ticket.is_own.into(),
+            ]);
         }
         actors
             .thresholds

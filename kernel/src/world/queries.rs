@@ -15,6 +15,8 @@ use crate::{
 
 /// A walker that has just left a wide footway may be this far outside its cell's box.
 const STRAY_M: f64 = 26.0;
+/// Up to this far, the grid of people is quicker than the lists of whole cells.
+const GRID_SEARCH_M: f64 = 40.0;
 const FIRST_SEARCH_M: f64 = 16.0;
 
 impl World {
@@ -123,7 +125,13 @@ impl World {
     fn stubs_around(&self, centre: DVec3, radius_m: f64) -> impl Iterator<Item = (Handle, DVec3)> {
         let (context, stubs) = (&self.context, &self.population.stubs);
         let cells = context.city.cells_within(centre.truncate(), radius_m + STRAY_M);
+        let by_grid =
+            radius_m <= GRID_SEARCH_M && centre.abs().max_element() <= 2.0 * MAX_COORDINATE_M;
         let lists = cells.flat_map(|(cell, _)| Kind::ON_LANES.map(|kind| (cell, kind)));
+        let lists = lists.filter(move |&(_, kind)| !(by_grid && kind == Kind::Person));
+        let people = by_grid.then(|| stubs.people_around(centre, radius_m as f32));
+        let people =
+            people.into_iter().flatten().map(|row| Location::new(Kind::Person as usize, row));
         let rows = move |(cell, kind)| {
             stubs
                 .rows_in(context, &self.population.streets, cell, kind)
@@ -132,7 +140,7 @@ impl World {
         let placed = move |at: Location| {
             (stubs.handle(at), course::position(stubs.table_at(at), at.row(), context.clock.now()))
         };
-        lists.flat_map(rows).filter(|&location| self.is_owned(location)).map(placed)
+        people.chain(lists.flat_map(rows)).filter(|&location| self.is_owned(location)).map(placed)
     }
 
     pub(crate) fn describe(&self, location: Location) -> Stub {
@@ -174,7 +182,7 @@ impl World {
         stub.heading = radians(course::heading(table, row, clock.now()));
         stub.activity = Activity::from_number(table[ACTIVITY][row]);
         stub.alpha = opacity(self.context.ramp.alpha(table[FADE][row], clock.beat()));
-        stub.offset_m = course::offset(table, row, clock.now());
+        stub.offset_m = stubs.lane_offset_m(&self.context, stub.kind, row);
         (stub.speed_mps, stub.lane) =
             (table[TRAVEL][row].speed_mps, table[TRAVEL][row].lane.some());
         stub

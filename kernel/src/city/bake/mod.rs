@@ -70,6 +70,7 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     let roads = cells.iter().flat_map(|cell| &cell.lanes[cell.lanes_of(crate::Kind::Vehicle)]);
     Ok(City {
         top_speed_mps: roads.map(|lane| lane.speed_mps).fold(0.0, f32::max),
+        keep_left: plan.keep_left,
         cells,
         directory,
         zones: plan.zones.clone(),

@@ -1,0 +1,215 @@
+//! A walker's leg: the fragment that it is on and a glimpse of the next, kept in its own row so that
+//! walking along it reads nothing of the city.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use throng_layouts::Table;
+
+use super::LEG;
+use crate::city::cell::{Track, TrackFlags};
+use crate::city::{FragmentId, LaneId, LaneKind};
+use crate::frame::{Context, Population, gait};
+use crate::stubs::columns::{BASE, FRAGMENT, LOOK, STANDING, TRAVEL};
+use crate::stubs::traffic;
+use crate::{City, Kind};
+
+/// How near its lane's edge a walker's centre comes.
+const BODY_RADIUS_M: f32 = 0.2;
+/// The least room each side of the middle: on a two-way path, enough for two to pass.
+const LEAST_ROOM_M: [f32; 2] = [0.05, 0.3];
+/// The inside of a corner is cut short by at most this much for each metre from the middle.
+const MOST_MITRE: f32 = 1.5;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Leg {
+    /// x and y relative to the cell, z in the world.
+    start: [f32; 3],
+    along: [f32; 2],
+    /// Seen from above.
+    pub length_m: f32,
+    pub slope: f32,
+    /// How far each side of the middle it may go, here and on the next fragment.
+    pub room_m: f32,
+    next_room_m: f32,
+    next_along: [f32; 2],
+    /// The way that it faces, of unit length.
+    pub facing: [f32; 2],
+    /// The line that it keeps, from -1 at the left edge to 1 at the right, and the one that it likes.
+    pub line: f32,
+    pub own_line: f32,
+    /// The beat at which it last turned round.
+    pub turned_at: u16,
+    is_last: u8,
+    is_before_crossing: u8,
+}
+
+const _: () = assert!(size_of::<Leg>() == 64);
+
+fn room_m(track: &Track) -> f32 {
+    let is_two_way = track.flags.intersects(TrackFlags::LEFT_HALF | TrackFlags::RIGHT_HALF);
+    let half_width_m = f32::from(track.width_dm) * if is_two_way { 0.1 } else { 0.05 };
+    (half_width_m - BODY_RADIUS_M).max(LEAST_ROOM_M[usize::from(is_two_way)])
+}
+
+fn span(track: &Track) -> Vec3 {
+    track.point(1.0, 0.0) - track.point(0.0, 0.0)
+}
+
+fn first_fragment(city: &City, lane: LaneId) -> FragmentId {
+    FragmentId::new(lane.cell(), city.lane_row(lane).fragments().start)
+}
+
+impl Leg {
+    #[inline(always)]
+    pub fn along(&self) -> Vec2 {
+        self.along.into()
+    }
+
+    #[inline(always)]
+    pub fn right(&self) -> Vec2 {
+        -self.along().perp()
+    }
+
+    #[inline(always)]
+    pub fn next_along(&self) -> Vec2 {
+        self.next_along.into()
+    }
+
+    /// Whether it ends its lane.
+    #[inline(always)]
+    pub fn is_last(&self) -> bool {
+        self.is_last != 0
+    }
+
+    #[inline(always)]
+    pub fn is_before_crossing(&self) -> bool {
+        self.is_before_crossing != 0
+    }
+
+    /// How far along it a point of its cell is, and how far to its right.
+    #[inline(always)]
+    pub fn place(&self, point: Vec2) -> Vec2 {
+        let offset = point - Vec3::from(self.start).xy();
+        Vec2::new(offset.dot(self.along()), offset.dot(self.right()))
+    }
+
+    #[inline(always)]
+    pub fn height(&self, along_m: f32) -> f32 {
+        self.start[2] + self.slope * along_m.clamp(0.0, self.length_m)
+    }
+
+    /// Where it ends for one who keeps so far to the right: sooner on the inside of a corner.
+    #[inline(always)]
+    pub fn end_m(&self, right_m: f32) -> f32 {
+        let (cosine, sine) =
+            (self.next_along().dot(self.along()), self.next_along().dot(self.right()));
+        let mitre = sine / (1.0 + cosine).max(0.1);
+        self.length_m - right_m * mitre.clamp(-MOST_MITRE, MOST_MITRE)
+    }
+
+    /// The room each side at a place along it, which funnels into a narrower next fragment.
+    #[inline(always)]
+    pub fn room_at(&self, along_m: f32) -> f32 {
+        self.room_m.min(self.next_room_m + (self.length_m - along_m).max(0.0))
+    }
+
+    /// How far along it one who is so far from the middle can go before the funnel stops it.
+    #[inline(always)]
+    pub fn funnel_m(&self, aside_m: f32) -> Option<f32> {
+        let excess_m = aside_m.abs() - self.next_room_m;
+        (excess_m > BODY_RADIUS_M && self.next_room_m < self.room_m)
+            .then(|| self.length_m + BODY_RADIUS_M - excess_m)
+    }
+}
+
+/// Lays the leg of a walker that holds its slot on the fragment's lane.
+pub(super) fn lay(city: &City, table: &mut Table, row: usize, fragment: FragmentId) {
+    let (cell, look) = (city.cell(fragment.cell()), table[LOOK][row]);
+    let track = &cell.fragments.track[fragment.index()];
+    let leg = &mut table[LEG][row];
+    leg.start = (track.point(0.0, 0.0) + Vec3::Z * cell.origin.z as f32).into();
+    leg.along = span(track).xy().normalize_or(Vec2::X).into();
+    leg.length_m = span(track).xy().length().max(0.01);
+    (leg.slope, leg.room_m) = (span(track).z / leg.length_m, room_m(track));
+    leg.own_line = (gait::right_m(Kind::Person, look, track) / leg.room_m).clamp(-1.0, 1.0);
+    leg.is_last = track.flags.contains(TrackFlags::LAST).into();
+    let travel = &mut table[TRAVEL][row];
+    travel.leg_end_m = track.lane_offset_m + track.length_m;
+    travel.free_speed_mps = gait::free_speed_mps(Kind::Person, look, track);
+    table[FRAGMENT][row] = fragment;
+    glimpse_next(city, table, row);
+}
+
+/// Notes what comes after a walker's leg.
+pub(super) fn glimpse_next(city: &City, table: &mut Table, row: usize) {
+    let (next, next_lane) = (next_fragment(city, table, row), table[TRAVEL][row].next_lane.some());
+    let leg = &mut table[LEG][row];
+    let track = next.map(|next| city.track(next));
+    leg.next_along =
+        track.map_or(leg.along(), |track| span(track).xy().normalize_or(leg.along())).into();
+    leg.next_room_m = track.map_or(leg.room_m, room_m);
+    let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
+    leg.is_before_crossing = (leg.is_last() && next_lane.is_some_and(is_crossing)).into();
+}
+
+fn next_fragment(city: &City, table: &Table, row: usize) -> Option<FragmentId> {
+    let fragment = table[FRAGMENT][row];
+    match table[LEG][row].is_last() {
+        true => table[TRAVEL][row].next_lane.some().map(|lane| first_fragment(city, lane)),
+        false => Some(FragmentId::new(fragment.cell(), fragment.index() + 1)),
+    }
+}
+
+/// Takes a walker on to the fragment after its own, which it may enter.
+pub(super) fn go_on(context: &Context, population: &mut Population, row: usize) {
+    if let Some(next) = next_fragment(&context.city, population.stubs.table(Kind::Person), row) {
+        enter(context, population, row, next);
+    }
+}
+
+/// Takes a walker on to its lane's twin, where it is.
+pub(super) fn turn_round(context: &Context, population: &mut Population, row: usize) {
+    let (city, table) = (&*context.city, population.stubs.table_mut(Kind::Person));
+    let lane = table[TRAVEL][row].lane;
+    let Some(twin) = twin_of(city, lane) else { return };
+    let passed = table[FRAGMENT][row].index() - city.lane_row(lane).fragments().start;
+    let leg = &mut table[LEG][row];
+    (leg.line, leg.turned_at) = (-leg.line, context.clock.beat());
+    enter(
+        context,
+        population,
+        row,
+        FragmentId::new(twin.cell(), city.lane_row(twin).fragments().end - 1 - passed),
+    );
+}
+
+pub(super) fn twin_of(city: &City, lane: LaneId) -> Option<LaneId> {
+    city.cell(lane.cell()).details[lane.index()].twin.some()
+}
+
+/// Moves a walker's slot, its count and its frame to a fragment. Its course must start now.
+fn enter(context: &Context, population: &mut Population, row: usize, next: FragmentId) {
+    let (city, kind, table) =
+        (&*context.city, Kind::Person, population.stubs.table_mut(Kind::Person));
+    let (last, lane) =
+        (table[FRAGMENT][row], LaneId::new(next.cell(), city.track(next).lane.into()));
+    let shift = last.cell().coarse_origin() - next.cell().coarse_origin();
+    table[BASE[0]][row] += shift.x;
+    table[BASE[1]][row] += shift.y;
+    if table[STANDING][row].retired().is_none() {
+        population.streets.leave(city.cell_index(last.cell()), last, kind);
+        population.streets.enter(city.cell_index(next.cell()), next, kind);
+    }
+    if lane != table[TRAVEL][row].lane || table[LEG][row].is_last() {
+        traffic::give_up_slot(context, population, kind, row);
+        take_slot(context, population, row, lane);
+    }
+    lay(city, population.stubs.table_mut(kind), row, next);
+}
+
+/// People pass each other, so their lane's list is in no order.
+pub(super) fn take_slot(context: &Context, population: &mut Population, row: usize, lane: LaneId) {
+    let tail = population.streets.queue(&context.city, lane, 0).tail;
+    traffic::take_slot(context, population, Kind::Person, row, lane, traffic::gap_at_tail(tail));
+}

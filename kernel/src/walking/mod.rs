@@ -1,0 +1,353 @@
+//! People walk freely within the width of their lanes. Near an observer or far from one they steer
+//! by the same rules, and only choose less often, so there is no seam between the two.
+//!
+//! A walker's course is its position and its velocity, and its offset is the time since it chose them.
+
+mod grid;
+mod leg;
+mod steer;
+mod wish;
+
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use throng_layouts::{Component, Key, LANES, Table, allocated_bytes, reserve_total};
+
+use crate::api::instances::centimetres;
+use crate::city::LaneId;
+use crate::frame::clock::ticks;
+use crate::frame::{Context, Population};
+use crate::motion::{GRAIN, Way};
+use crate::stubs::columns::{
+    ACTIVITY, BASE, FRAGMENT, HEADING, INTENT, OFFSET, RATE, SINCE, SPEED, STEP, TRAVEL, TURN,
+    UNTIL,
+};
+use crate::stubs::place::Placement;
+use crate::stubs::{Stubs, course};
+use crate::{Activity, Kind, junctions};
+pub(crate) use grid::Grid;
+use grid::{Presence, SQUARE_M, Site};
+use leg::Leg;
+use steer::{Choice, Choices, MOST_NEIGHBOURS, Neighbour, Neighbours, Steer, Walker, Walkers};
+use wish::{Lookout, Move, Plan};
+
+const LEG: Key<Leg> = Key::new(28, "leg");
+const PRESENCE: Key<Presence> = Key::new(29, "presence");
+pub(crate) const COLUMNS: &[Component] = &[LEG.component(), PRESENCE.component()];
+
+const TOP_RUNNING_MPS: f32 = 5.5;
+/// Faster than this is running, and slower than this is at rest.
+const RUNNING_MPS: f32 = 2.3;
+const AT_REST_MPS: f32 = 0.15;
+/// Nobody is put nearer than this to anybody.
+const SLOT_M: f32 = 0.4;
+/// A walker minds those within half a square of the point this far ahead of it, so four squares hold
+/// them all. If there are too many it minds those nearest to a point a little ahead.
+const NOTICE_AHEAD_M: f32 = 1.0;
+const NEAREST_AHEAD_M: f32 = 0.4;
+/// Bounds the search, at a density that no crowd reaches.
+const MOST_IN_SQUARE: usize = 128;
+/// Those further above or below are on another level.
+const HEADROOM_M: f32 = 1.8;
+/// A course that is not renewed ends after this long, which is well after the next update.
+const HORIZON_SECONDS: f32 = 1.5;
+/// A walker that is jostled keeps to where it has got to, which is how lanes form, and one that is
+/// alone drifts back to the line that it likes.
+const SETTLING_SECONDS: f32 = 0.5;
+const DRIFTING_SECONDS: f32 = 4.0;
+/// The quickest that a body turns to the way that it has chosen, and climbs or sinks to the ground.
+const TURNING_SECONDS: f32 = 0.1;
+const CLIMBING_SECONDS: f32 = 0.4;
+const MOST_CLIMB_MPS: f32 = 2.0;
+/// Patience falls by this with each person further from the one who has cause to stand.
+const PATIENCE_STEP: u8 = 8;
+
+#[derive(Clone, Copy, Debug)]
+struct Proposal {
+    plan: Plan,
+    choice: Choice,
+    /// The way that it wants to go, shorter than one if it is in no hurry.
+    wish: Vec2,
+    interval_seconds: f32,
+    patience: u8,
+    is_alone: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Walking {
+    proposals: Vec<Option<Proposal>>,
+}
+
+impl Walking {
+    pub fn reserve(&mut self, stubs: &Stubs) {
+        reserve_total(&mut self.proposals, stubs.table(Kind::Person).capacity());
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.proposals)
+    }
+
+    /// Has the people in these rows choose their velocities, as from the start of the step.
+    pub fn run(&mut self, context: &Context, population: &mut Population, due: &[u32]) {
+        let (table, time) = (population.stubs.table(Kind::Person), context.clock.before());
+        let lookout = Lookout { context, population, table, time };
+        self.proposals.resize(due.len(), None);
+        context.dispatcher.map_parts(due, &mut self.proposals, GRAIN, |rows, proposals| {
+            propose(&lookout, rows, proposals)
+        });
+        for (&row, proposal) in due.iter().zip(&self.proposals) {
+            if let Some(proposal) = proposal {
+                commit(context, population, row as usize, proposal);
+            }
+        }
+    }
+}
+
+/// Those with no slot, who are hidden and wait to be freed, propose nothing.
+fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) {
+    let Lookout { context, population, table, .. } = *lookout;
+    let (mut walkers, mut choices) = (Walkers::default(), Choices::default());
+    let (mut neighbours, mut searches) =
+        ([Neighbours::default(); MOST_NEIGHBOURS], [Search::default(); LANES]);
+    for (rows, proposals) in rows.chunks(LANES).zip(proposals.chunks_mut(LANES)) {
+        // Each loop asks for the memory that the next one reads.
+        for (lane, (&row, proposal)) in rows.iter().zip(&mut *proposals).enumerate() {
+            let (row, (walker, plan, body)) = (row as usize, lookout.wish(row as usize));
+            walkers.set(lane, walker);
+            searches[lane] = Search::new(
+                Site::new(table[FRAGMENT][row].cell(), plan.point.xy()),
+                plan.point.z,
+                &walker,
+                body,
+            );
+            searches[lane]
+                .squares()
+                .into_iter()
+                .for_each(|square| population.stubs.grid.fetch(square));
+            *proposal = (table[TRAVEL][row].lane != LaneId::NONE).then_some(Proposal {
+                plan,
+                choice: Choice::default(),
+                wish: walker.wish * walker.free_mps.min(1.0),
+                interval_seconds: walker.interval_seconds,
+                patience: if plan.way == Way::Held { u8::MAX } else { 0 },
+                is_alone: true,
+            });
+        }
+        searches[..rows.len()]
+            .iter()
+            .flat_map(Search::squares)
+            .for_each(|square| population.stubs.fetch_first(square));
+        let mut most = 0;
+        for (lane, (&row, proposal)) in rows.iter().zip(&mut *proposals).enumerate() {
+            let found = searches[lane].run(lookout, row as usize);
+            for others in neighbours.iter_mut().take(found.len).skip(most) {
+                (0..LANES).for_each(|lane| others.set(lane, Neighbour::NOBODY));
+            }
+            most = most.max(found.len);
+            neighbours
+                .iter_mut()
+                .zip(&found.nearest[..found.len])
+                .for_each(|(others, &(_, other))| others.set(lane, other));
+            if let Some(proposal) = proposal {
+                proposal.patience =
+                    proposal.patience.max(found.patience.saturating_sub(PATIENCE_STEP));
+                proposal.is_alone = !found.is_jostled;
+            }
+        }
+        context.simd.run(Steer {
+            walkers: &walkers,
+            neighbours: &neighbours[..most],
+            choices: &mut choices,
+        });
+        for (lane, proposal) in proposals.iter_mut().enumerate() {
+            proposal.iter_mut().for_each(|proposal| proposal.choice = choices.get(lane));
+        }
+    }
+}
+
+/// The search for one walker's neighbours.
+#[derive(Clone, Copy, Default)]
+struct Search {
+    site: Site,
+    z: f32,
+    wish: Vec2,
+    /// The lowest of the four squares.
+    corner: IVec2,
+    body: Option<Neighbour>,
+}
+
+struct Found {
+    /// Each with the square of its distance from the point that matters most.
+    nearest: [(f32, Neighbour); MOST_NEIGHBOURS],
+    len: usize,
+    patience: u8,
+    is_jostled: bool,
+}
+
+impl Found {
+    #[inline(always)]
+    fn add(&mut self, neighbour: Neighbour, wish: Vec2) {
+        let entry = (neighbour.offset.distance_squared(wish * NEAREST_AHEAD_M), neighbour);
+        self.is_jostled = true;
+        if self.len < MOST_NEIGHBOURS {
+            self.nearest[self.len] = entry;
+            self.len += 1;
+        } else if let Some(furthest) = self
+            .nearest
+            .iter_mut()
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .filter(|furthest| furthest.0 > entry.0)
+        {
+            *furthest = entry;
+        }
+    }
+}
+
+impl Search {
+    #[inline(always)]
+    fn new(site: Site, z: f32, walker: &Walker, body: Option<Neighbour>) -> Self {
+        let wish = walker.wish * walker.free_mps.min(1.0);
+        Self { site, z, wish, corner: site.square_at(wish * NOTICE_AHEAD_M - SQUARE_M / 2.0), body }
+    }
+
+    #[inline(always)]
+    fn squares(&self) -> [IVec2; 4] {
+        [self.corner, self.corner + IVec2::X, self.corner + IVec2::Y, self.corner + IVec2::ONE]
+    }
+
+    #[inline(always)]
+    fn run(&self, lookout: &Lookout, row: usize) -> Found {
+        let mut found =
+            Found { nearest: Default::default(), len: 0, patience: 0, is_jostled: false };
+        self.body.inspect(|&body| found.add(body, self.wish));
+        for square in self.squares() {
+            for (other, presence) in lookout.population.stubs.in_square(square).take(MOST_IN_SQUARE)
+            {
+                let offset = presence.offset(self.site, self.z, lookout.time);
+                let is_near = offset.xy().distance_squared(self.wish * NOTICE_AHEAD_M)
+                    < SQUARE_M * SQUARE_M / 4.0;
+                if other == row || !is_near || offset.z.abs() > HEADROOM_M {
+                    continue;
+                }
+                // Two at one point would have no way to part.
+                let apart = Vec2::new(0.006, 0.008) * if other < row { 1.0 } else { -1.0 };
+                let offset =
+                    if offset.xy().length_squared() > 1.0e-4 { offset.xy() } else { apart };
+                found.add(
+                    Neighbour { offset, velocity: presence.velocity(), wish: presence.wish() },
+                    self.wish,
+                );
+                found.patience = found.patience.max(presence.patience);
+            }
+        }
+        found
+    }
+}
+
+#[inline(always)]
+fn commit(context: &Context, population: &mut Population, row: usize, proposal: &Proposal) {
+    let Proposal { plan, choice, interval_seconds, patience, .. } = *proposal;
+    let (table, time) = (population.stubs.table_mut(Kind::Person), context.clock.before());
+    let site = Site::new(table[FRAGMENT][row].cell(), plan.point.xy());
+    let leg = &mut table[LEG][row];
+    let place = leg.place(plan.point.xy());
+    let (line, seconds) = match proposal.is_alone {
+        true => (leg.own_line, DRIFTING_SECONDS),
+        false => ((place.y / leg.room_at(place.x)).clamp(-1.0, 1.0), SETTLING_SECONDS),
+    };
+    leg.line += (line - leg.line) * (interval_seconds / (seconds + interval_seconds));
+    leg.facing = choice.facing.into();
+    let ground = leg.height(place.x + choice.velocity.dot(leg.along()) * CLIMBING_SECONDS);
+    let climb_mps =
+        ((ground - plan.point.z) / CLIMBING_SECONDS).clamp(-MOST_CLIMB_MPS, MOST_CLIMB_MPS);
+    let is_level = (ground - plan.point.z).abs() < 0.002;
+
+    let heading = course::heading(table, row, time);
+    set_course(
+        table,
+        row,
+        plan.point,
+        choice.velocity.extend(if is_level { 0.0 } else { climb_mps }),
+        time,
+    );
+    let goal = (choice.amount * 65_536.0) as i32 as u16;
+    (table[HEADING][row], table[TURN][row]) =
+        (heading, course::turn_towards(heading, goal, interval_seconds.max(TURNING_SECONDS)));
+    let travel = &mut table[TRAVEL][row];
+    let is_at_rest = travel.speed_mps < AT_REST_MPS;
+    travel.way =
+        if plan.way == Way::Open && patience > 0 && is_at_rest { Way::Held } else { plan.way }
+            as u8;
+    let (is_running, had_next) =
+        (travel.speed_mps > RUNNING_MPS, std::mem::replace(&mut travel.next_lane, plan.next_lane));
+    table[ACTIVITY][row] = match table[INTENT][row] {
+        _ if is_running => Activity::Running as u8,
+        _ if !is_at_rest => Activity::Walking as u8,
+        intent if intent.activity == 0 && patience > 0 && intent.aim().travels() => {
+            Activity::Waiting as u8
+        }
+        intent => intent.activity,
+    };
+    if had_next != plan.next_lane {
+        leg::glimpse_next(&context.city, table, row);
+    }
+    match plan.next_move {
+        Move::Stay => {}
+        Move::GoOn => leg::go_on(context, population, row),
+        Move::TurnRound => leg::turn_round(context, population, row),
+        Move::AskToCross => junctions::ask_to_cross(context, population, plan.next_lane),
+    }
+    let patience = if is_at_rest || plan.way == Way::Held { patience } else { 0 };
+    population.stubs.list(
+        row,
+        Presence::new(site, plan.point.z, time, [choice.velocity, proposal.wish], patience),
+    );
+}
+
+#[inline(always)]
+fn set_course(table: &mut Table, row: usize, point: Vec3, velocity: Vec3, since: u32) {
+    for axis in 0..3 {
+        (table[BASE[axis]][row], table[STEP[axis]][row]) = (point[axis], velocity[axis]);
+    }
+    (table[OFFSET][row], table[RATE][row]) = (0.0, 1.0);
+    (table[SINCE][row], table[UNTIL][row]) = (since, since.wrapping_add(ticks(HORIZON_SECONDS)));
+    table[TRAVEL][row].speed_mps = velocity.length();
+    table[SPEED][row] = centimetres(velocity.length());
+}
+
+/// Whether a person could be put there.
+pub(crate) fn has_room(context: &Context, stubs: &Stubs, placement: &Placement) -> bool {
+    let point = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
+    stubs.people_near(point, SLOT_M, context.clock.now()).next().is_none()
+}
+
+/// Gives a new person its slot, and sets it walking along its fragment.
+pub(crate) fn start(
+    context: &Context,
+    population: &mut Population,
+    row: usize,
+    placement: &Placement,
+) {
+    let (city, now, fragment) = (&*context.city, context.clock.now(), placement.fragment);
+    leg::take_slot(context, population, row, placement.lane(context));
+    let table = population.stubs.table_mut(Kind::Person);
+    leg::lay(city, table, row, fragment);
+    let (point, leg) = (
+        placement.point + Vec3::Z * city.cells[placement.cell].origin.z as f32,
+        &mut table[LEG][row],
+    );
+    (leg.line, leg.facing) =
+        ((leg.place(point.xy()).y / leg.room_m).clamp(-1.0, 1.0), leg.along().into());
+    leg.turned_at = context.clock.beat().wrapping_add(u16::MAX / 2);
+    let (along, velocity) =
+        (leg.along(), leg.along().extend(leg.slope).normalize() * placement.speed_mps);
+    set_course(table, row, point, velocity, now);
+    (table[HEADING][row], table[TURN][row]) = (city.track(fragment).heading, 0);
+    let site = Site::new(fragment.cell(), point.xy());
+    population.stubs.list(row, Presence::new(site, point.z, now, [velocity.xy(), along], 0));
+}
+
+/// How far along its lane a person is.
+pub(crate) fn lane_offset_m(context: &Context, table: &Table, row: usize) -> f32 {
+    let (leg, track) = (&table[LEG][row], context.city.track(table[FRAGMENT][row]));
+    let point = course::local_point(table, row, course::offset(table, row, context.clock.now()));
+    track.lane_offset_m + track.length_m * (leg.place(point.xy()).x / leg.length_m).clamp(0.0, 1.0)
+}
