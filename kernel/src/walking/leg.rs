@@ -15,6 +15,8 @@ use crate::{City, Kind};
 
 /// How near its lane's edge a walker's centre comes.
 const BODY_RADIUS_M: f32 = 0.2;
+/// One this far outside a funnel is not held back, or those who slide along its wall would stick.
+const FUNNEL_SLACK_M: f32 = 0.08;
 /// The least room each side of the middle: on a two-way path, enough for two to pass.
 const LEAST_ROOM_M: [f32; 2] = [0.05, 0.3];
 /// The inside of a corner is cut short by at most this much for each metre from the middle.
@@ -118,8 +120,8 @@ impl Leg {
     #[inline(always)]
     pub fn funnel_m(&self, aside_m: f32) -> Option<f32> {
         let excess_m = aside_m.abs() - self.next_room_m;
-        (excess_m > BODY_RADIUS_M && self.next_room_m < self.room_m)
-            .then(|| self.length_m + BODY_RADIUS_M - excess_m)
+        (excess_m > FUNNEL_SLACK_M && self.next_room_m < self.room_m)
+            .then_some(self.length_m + FUNNEL_SLACK_M - excess_m)
     }
 }
 

@@ -5,10 +5,11 @@
 
 mod grid;
 mod leg;
+mod search;
 mod steer;
 mod wish;
 
-use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{Component, Key, LANES, Table, allocated_bytes, reserve_total};
 
 use crate::api::instances::centimetres;
@@ -24,8 +25,9 @@ use crate::stubs::place::Placement;
 use crate::stubs::{Stubs, course};
 use crate::{Activity, Kind, junctions};
 pub(crate) use grid::Grid;
-use grid::{Presence, SQUARE_M, Site};
+use grid::{Presence, Site};
 use leg::Leg;
+use search::Search;
 use steer::{Choice, Choices, MOST_NEIGHBOURS, Neighbour, Neighbours, Steer, Walker, Walkers};
 use wish::{Lookout, Move, Plan};
 
@@ -37,16 +39,10 @@ const TOP_RUNNING_MPS: f32 = 5.5;
 /// Faster than this is running, and slower than this is at rest.
 const RUNNING_MPS: f32 = 2.3;
 const AT_REST_MPS: f32 = 0.15;
+/// One who is coming to a kerb faster than this has not yet joined those who wait.
+const STROLLING_MPS: f32 = 0.7;
 /// Nobody is put nearer than this to anybody.
 const SLOT_M: f32 = 0.4;
-/// A walker minds those within half a square of the point this far ahead of it, so four squares hold
-/// them all. If there are too many it minds those nearest to a point a little ahead.
-const NOTICE_AHEAD_M: f32 = 1.0;
-const NEAREST_AHEAD_M: f32 = 0.4;
-/// Bounds the search, at a density that no crowd reaches.
-const MOST_IN_SQUARE: usize = 128;
-/// Those further above or below are on another level.
-const HEADROOM_M: f32 = 1.8;
 /// A course that is not renewed ends after this long, which is well after the next update.
 const HORIZON_SECONDS: f32 = 1.5;
 /// A walker that is jostled keeps to where it has got to, which is how lanes form, and one that is
@@ -149,7 +145,14 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
             if let Some(proposal) = proposal {
                 proposal.patience =
                     proposal.patience.max(found.patience.saturating_sub(PATIENCE_STEP));
-                proposal.is_alone = !found.is_jostled;
+                proposal.is_alone = found.len == 0;
+                if proposal.plan.is_waiting
+                    && found.has_no_room
+                    && walkers.get(lane).velocity.length() < STROLLING_MPS
+                {
+                    walkers.set(lane, Walker { free_mps: 0.0, ..walkers.get(lane) });
+                    proposal.wish = Vec2::ZERO;
+                }
             }
         }
         context.simd.run(Steer {
@@ -160,85 +163,6 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
         for (lane, proposal) in proposals.iter_mut().enumerate() {
             proposal.iter_mut().for_each(|proposal| proposal.choice = choices.get(lane));
         }
-    }
-}
-
-/// The search for one walker's neighbours.
-#[derive(Clone, Copy, Default)]
-struct Search {
-    site: Site,
-    z: f32,
-    wish: Vec2,
-    /// The lowest of the four squares.
-    corner: IVec2,
-    body: Option<Neighbour>,
-}
-
-struct Found {
-    /// Each with the square of its distance from the point that matters most.
-    nearest: [(f32, Neighbour); MOST_NEIGHBOURS],
-    len: usize,
-    patience: u8,
-    is_jostled: bool,
-}
-
-impl Found {
-    #[inline(always)]
-    fn add(&mut self, neighbour: Neighbour, wish: Vec2) {
-        let entry = (neighbour.offset.distance_squared(wish * NEAREST_AHEAD_M), neighbour);
-        self.is_jostled = true;
-        if self.len < MOST_NEIGHBOURS {
-            self.nearest[self.len] = entry;
-            self.len += 1;
-        } else if let Some(furthest) = self
-            .nearest
-            .iter_mut()
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .filter(|furthest| furthest.0 > entry.0)
-        {
-            *furthest = entry;
-        }
-    }
-}
-
-impl Search {
-    #[inline(always)]
-    fn new(site: Site, z: f32, walker: &Walker, body: Option<Neighbour>) -> Self {
-        let wish = walker.wish * walker.free_mps.min(1.0);
-        Self { site, z, wish, corner: site.square_at(wish * NOTICE_AHEAD_M - SQUARE_M / 2.0), body }
-    }
-
-    #[inline(always)]
-    fn squares(&self) -> [IVec2; 4] {
-        [self.corner, self.corner + IVec2::X, self.corner + IVec2::Y, self.corner + IVec2::ONE]
-    }
-
-    #[inline(always)]
-    fn run(&self, lookout: &Lookout, row: usize) -> Found {
-        let mut found =
-            Found { nearest: Default::default(), len: 0, patience: 0, is_jostled: false };
-        self.body.inspect(|&body| found.add(body, self.wish));
-        for square in self.squares() {
-            for (other, presence) in lookout.population.stubs.in_square(square).take(MOST_IN_SQUARE)
-            {
-                let offset = presence.offset(self.site, self.z, lookout.time);
-                let is_near = offset.xy().distance_squared(self.wish * NOTICE_AHEAD_M)
-                    < SQUARE_M * SQUARE_M / 4.0;
-                if other == row || !is_near || offset.z.abs() > HEADROOM_M {
-                    continue;
-                }
-                // Two at one point would have no way to part.
-                let apart = Vec2::new(0.006, 0.008) * if other < row { 1.0 } else { -1.0 };
-                let offset =
-                    if offset.xy().length_squared() > 1.0e-4 { offset.xy() } else { apart };
-                found.add(
-                    Neighbour { offset, velocity: presence.velocity(), wish: presence.wish() },
-                    self.wish,
-                );
-                found.patience = found.patience.max(presence.patience);
-            }
-        }
-        found
     }
 }
 

@@ -23,9 +23,11 @@ const LEAST_PROGRESS: f32 = 0.35;
 /// It has reached the end of a fragment when it is this near.
 const REACHED_M: f32 = 0.15;
 /// It minds the next lane from this far, waits this far before it, and claims a crossing from this.
-const MINDS_NEXT_M: f32 = 4.0;
+const MINDS_NEXT_M: f32 = 6.0;
 const KERB_M: f32 = 0.3;
 const CLAIMS_M: f32 = 0.8;
+/// Drivers take it that somebody this near a kerb wants to cross.
+const ASKS_M: f32 = 3.0;
 /// Further than anything that matters.
 const CLEAR_M: f32 = 100.0;
 /// It stands when it is this near its point, and takes about this long over the rest of the way.
@@ -61,6 +63,8 @@ pub(super) struct Plan {
     pub next_lane: LaneId,
     pub way: Way,
     pub next_move: Move,
+    /// Whether it is coming to, or is at, a lane that it may not enter.
+    pub is_waiting: bool,
 }
 
 pub(super) struct Lookout<'a> {
@@ -105,8 +109,13 @@ impl Lookout<'_> {
             interval_seconds: if every_step { context.clock.dt() } else { ROUND_SECONDS },
             custom: if context.city.keep_left { -1.0 } else { 1.0 },
         };
-        let plan =
-            Plan { point, next_lane: travel.next_lane, way: Way::Open, next_move: Move::Stay };
+        let plan = Plan {
+            point,
+            next_lane: travel.next_lane,
+            way: Way::Open,
+            next_move: Move::Stay,
+            is_waiting: false,
+        };
         let mut wishing = Wishing { row, leg, place, line: leg.line, walker, plan };
         let mut body = None;
         if travel.lane != LaneId::NONE {
@@ -149,7 +158,8 @@ impl Lookout<'_> {
             && wishing.plan.next_move == Move::Stay
         {
             wishing.plan.next_move = Move::GoOn;
-            if left_m < REACHED_M {
+            // The edges of a leg that it has left would keep it from turning the corner.
+            if left_m < REACHED_M && leg.next_along().dot(leg.along()) < 0.9 {
                 (wishing.walker.left_m, wishing.walker.right_m) = (CLEAR_M, CLEAR_M);
             }
         }
@@ -180,7 +190,7 @@ impl Lookout<'_> {
 
     fn wait_at_end(&self, Wishing { row, leg, walker, plan, .. }: &mut Wishing, left_m: f32) {
         let travel = &self.table[TRAVEL][*row];
-        walker.ahead_m = walker.ahead_m.min(left_m);
+        (walker.ahead_m, plan.is_waiting) = (walker.ahead_m.min(left_m), true);
         walker.free_mps = walker.free_mps.min((left_m - ARRIVED_M).max(0.0) / ARRIVING_SECONDS);
         walker.wish = if walker.free_mps < 0.2 { leg.next_along() } else { leg.along() };
         if walker.free_mps < 0.2 {
@@ -193,6 +203,7 @@ impl Lookout<'_> {
             (None, _) => Way::Blocked,
         };
         if leg.is_before_crossing()
+            && left_m < ASKS_M
             && plan.next_lane == travel.next_lane
             && plan.next_move == Move::Stay
         {

@@ -12,3 +12,4 @@ mod output;
 mod retiring;
 mod stubs;
 mod support;
+mod walking;
