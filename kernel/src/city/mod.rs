@@ -1,6 +1,7 @@
 //! The lane graph: a [`CityPlan`] goes in, and an immutable [`City`] comes out, divided in cells,
 //! cut into fragments and strung into chains. Any number of worlds can share one.
 
+mod area;
 mod bake;
 pub(crate) mod cell;
 pub(crate) mod ids;
@@ -9,6 +10,7 @@ mod plan;
 
 use glam::{DVec2, DVec3};
 
+pub use area::WalkArea;
 pub use bake::{BakeError, ChainCycle};
 use cell::{Cell, LaneRow, OVERHANG_M, Track, TrackFlags};
 pub use ids::{CELL_M, CellId, FragmentId, LaneId, MAX_COORDINATE_M, WorkPointId};

@@ -93,6 +93,8 @@ bitflags::bitflags! {
         const INFERRED = 1 << 3;
         /// Part of a one-way road.
         const ONE_WAY = 1 << 4;
+        /// One of the paths over a [`WalkArea`](super::WalkArea).
+        const AREA = 1 << 5;
     }
 }
 

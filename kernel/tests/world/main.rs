@@ -1,6 +1,7 @@
 //! The kernel's rules, tested through its public API.
 
 mod actors;
+mod areas;
 mod city;
 mod determinism;
 mod dots;

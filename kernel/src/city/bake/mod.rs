@@ -35,6 +35,14 @@ pub enum BakeError {
         /// What is wrong, naming the field.
         problem: &'static str,
     },
+    /// A walk area is at fault.
+    #[error("walk area {id}: {problem}")]
+    WalkArea {
+        /// The author's id.
+        id: u64,
+        /// What is wrong, naming the field.
+        problem: &'static str,
+    },
     /// A cell is past a limit.
     #[error("the cell round ({}, {}) {problem}", centre[0], centre[1])]
     Cell {
