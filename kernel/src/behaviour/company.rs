@@ -78,16 +78,13 @@ pub(super) fn at_ease(context: &Context, stubs: &Stubs, location: Location) -> I
 
 fn intent_in(context: &Context, stubs: &Stubs, rows: &[usize], place: usize) -> Intent {
     let (table, mut intent) = (stubs.table(Kind::Person), Intent::default());
-    if rows.len() > 1 {
-        let own_mps = |row: usize| {
-            let track = context.city.track(table[FRAGMENT][row]);
-            gait::free_speed_mps(Kind::Person, table[LOOK][row], track)
-        };
+    if place == 0 && rows.len() > 1 {
+        let track = context.city.track(table[FRAGMENT][rows[0]]);
+        let own_mps = gait::free_speed_mps(Kind::Person, table[LOOK][rows[0]], track);
         let party_mps = PARTY_SPEED_MPS - SLOWING_PER_MEMBER_MPS * rows.len() as f32
-            + LEADER_SHARE * (own_mps(rows[0]) - MEAN_SPEED_MPS);
-        intent.pace_percent = (100.0 * party_mps / own_mps(rows[place]) + 0.5) as u8;
-    }
-    if place > 0 {
+            + LEADER_SHARE * (own_mps - MEAN_SPEED_MPS);
+        intent.pace_percent = super::turn::percent(party_mps / own_mps);
+    } else if place > 0 {
         intent.set_aim(Aim::Accompany);
         (intent.leader, intent.place) = (table.members()[rows[0]] + 1, place as u8);
     }

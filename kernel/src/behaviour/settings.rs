@@ -1,0 +1,129 @@
+//! Behaviour's budgets and tables, and the counters that show how they were spent.
+
+use super::Response;
+use crate::api::error::{Error, at_most, in_range};
+
+const MOST_RESPONSES: u32 = 1024;
+
+/// How stubs think, set by [`World::set_behaviour`](crate::World::set_behaviour).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The response table, of up to 1,024 rows.
+    pub responses: Vec<Response>,
+    /// The stubs that may have something on their mind at once. Twice as many percepts may wait.
+    pub minds: u32,
+    /// The stimuli that may last, or wait to be noticed, at once.
+    pub stimuli: u32,
+    /// The stubs that stimuli may reach in a step. A stimulus that is begun is finished.
+    pub scans: u32,
+    /// The percepts that are decided on in a step.
+    pub decisions: u32,
+    /// The minds that take a turn in a step.
+    pub turns: u32,
+    /// The lanes that route finding looks at in a step.
+    pub search_steps: u32,
+    /// The walkers who look about for company or a work point in a step.
+    pub habit_searches: u32,
+    /// Gives every mind a turn in every step, and lifts the budgets of scans, decisions and turns.
+    pub full_update: bool,
+    /// The share of people who seek company, from 0 to 1.
+    pub company_share: f32,
+    /// The chance that somebody who passes a free work point alone stops there, from 0 to 1.
+    pub pause_chance: f32,
+    /// The share of its strength that panic keeps from one person to the next, from 0 to 0.95.
+    pub contagion: f32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            responses: super::responses::usual(),
+            minds: 8192,
+            stimuli: 256,
+            scans: 4096,
+            decisions: 256,
+            turns: 256,
+            search_steps: 1024,
+            habit_searches: 24,
+            full_update: false,
+            company_share: 0.7,
+            pause_chance: 0.2,
+            contagion: 0.7,
+        }
+    }
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        at_most("responses", self.responses.len(), MOST_RESPONSES)?;
+        self.responses.iter().try_for_each(Response::check)?;
+        in_range("minds", [self.minds], 0.0..=1.0e6)?;
+        in_range("stimuli", [self.stimuli], 0.0..=65_536.0)?;
+        in_range("scans", [self.scans], 1.0..=1.0e7)?;
+        in_range("decisions", [self.decisions], 1.0..=1.0e6)?;
+        in_range("turns", [self.turns], 1.0..=1.0e6)?;
+        in_range("search_steps", [self.search_steps], 1.0..=1.0e7)?;
+        in_range("habit_searches", [self.habit_searches], 0.0..=1.0e6)?;
+        in_range("company_share", [self.company_share], 0.0..=1.0)?;
+        in_range("pause_chance", [self.pause_chance], 0.0..=1.0)?;
+        in_range("contagion", [self.contagion], 0.0..=0.95)
+    }
+
+    /// A budget of thinking, unless the update is full.
+    pub(super) fn allowed(&self, budget: u32) -> u32 {
+        if self.full_update { u32::MAX } else { budget }
+    }
+}
+
+/// What each stage of behaviour did in the last step that was not paused.
+/// Those that end in `waiting` are work that a budget carried to a later step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Counters {
+    /// Stimuli that last or wait.
+    pub stimuli: u32,
+    /// Stimuli whose scan is overdue.
+    pub stimuli_waiting: u32,
+    /// Stubs that scans reached.
+    pub scanned: u32,
+    /// Percepts produced.
+    pub perceived: u32,
+    /// Percepts that went unheeded for want of room in their queue, of a mind or of a slot.
+    pub missed: u32,
+    /// Percepts taken from the queue.
+    pub decisions: u32,
+    /// Those that led to no task.
+    pub ignored: u32,
+    /// Those of suppressed stubs.
+    pub suppressed: u32,
+    /// Percepts that were known, and tasks that were there already.
+    pub duplicates: u32,
+    /// Percepts in the queue, due or not.
+    pub percepts: u32,
+    /// Minds in use.
+    pub minds: u32,
+    /// Minds that took a turn.
+    pub turns: u32,
+    /// Minds whose turn is overdue.
+    pub turns_waiting: u32,
+    /// Tasks that became active, for the first time or again.
+    pub activated: u32,
+    /// Tasks that went from active to pending.
+    pub interrupted: u32,
+    /// Tasks completed.
+    pub completed: u32,
+    /// Tasks aborted.
+    pub aborted: u32,
+    /// Routes in use.
+    pub routes: u32,
+    /// Steps of route finding.
+    pub search_steps: u32,
+    /// Searches that ended.
+    pub searches: u32,
+    /// Searches that are under way or queued.
+    pub searches_waiting: u32,
+    /// Walkers who looked about for company or a work point.
+    pub habit_searches: u32,
+}
