@@ -16,7 +16,8 @@ macro_rules! bounded {
 
             fn from_str(text: &str) -> Result<Self, String> {
                 let value = text.parse().ok().filter(|value| ($least..=$most).contains(value));
-                let most = grouped($most as u64);
+                let most = Some($most).filter(|&most| most as f64 >= 1000.0);
+                let most = most.map_or($most.to_string(), |most| grouped(most as u64));
                 value.map(Self).ok_or(format!("must be a {} from {} to {most}", $what, $least))
             }
         }
@@ -58,4 +59,14 @@ bounded! {
     View(f32): "number" from 1.0 to 100_000.0;
     FieldOfView(f32): "number" from 1.0 to 360.0;
     Altitude(f32): "number" from 0.0 to 10_000.0;
+    Share(f32): "number" from 0.0 to 1.0;
+    Contagion(f32): "number" from 0.0 to 0.95;
+    Minds(u32): "whole number" from 0 to 1_000_000;
+    Work(u32): "whole number" from 1 to 1_000_000;
+    Weight(f32): "number" from -1000.0 to 1000.0;
+    Pace(f32): "number" from 0.1 to 2.5;
+    Duration(f32): "number" from 0.0 to 3600.0;
+    CueTime(f64): "number" from 0.0 to 1_000_000.0;
+    Earshot(f32): "number" from 0.0 to 500.0;
+    Coordinate(f64): "number" from -65_000.0 to 65_000.0;
 }

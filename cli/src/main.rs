@@ -6,6 +6,7 @@ mod camera;
 mod census;
 mod commands;
 mod console;
+mod cues;
 mod failure;
 mod figures;
 mod host;

@@ -8,6 +8,7 @@ use throng::{DotOutput, Input, Observer, Profiler, Simd, World};
 
 use crate::camera::{self, Camera};
 use crate::console::Bar;
+use crate::cues::Cues;
 use crate::failure::{Failure, Result};
 use crate::figures::milliseconds;
 use crate::host::Host;
@@ -23,6 +24,7 @@ pub struct Simulation {
     cameras: Vec<Camera>,
     observers: Vec<Observer>,
     host: Host,
+    cues: Cues,
     dt_seconds: f64,
     origin: DVec3,
     recorder: Option<Arc<Recorder>>,
@@ -43,8 +45,11 @@ impl Simulation {
         let mut config = setup::config(scene, &patches, &starts);
         config.simd = simd;
         config.dot_output = dot_output;
+        let mut world = World::new(Arc::new(city), config)?;
+        world.set_behaviour(scene.behaviour.clone())?;
         Ok(Self {
-            world: World::new(Arc::new(city), config)?,
+            world,
+            cues: Cues::new(&scene.cues),
             cameras,
             observers: Vec::new(),
             host: Host::new(scene.seed, scene.frame_rate),
@@ -74,7 +79,8 @@ impl Simulation {
         if let [only] = &self.cameras[..] {
             self.origin = ((only.position() / ORIGIN_STEP_M).round() * ORIGIN_STEP_M).extend(0.0);
         }
-        let commands = self.host.commands(self.world.config().limits.commands);
+        let played = self.cues.play(&mut self.world, &self.observers[0])?;
+        let commands = self.host.commands(self.world.config().limits.commands - played);
         let mut input = Input::new(dt_seconds, &self.observers).with_commands(commands);
         input.origin = self.origin.into();
 

@@ -18,6 +18,8 @@ use sites::{Site, Territory};
 
 const WALKING_EYE_M: f64 = 1.7;
 const DRIVING_EYE_M: f64 = 1.3;
+/// The length and width of a driving camera's car, which others keep clear of.
+const CAR_M: [f32; 2] = [4.5, 1.8];
 /// A camera looks at where it will be after this long, and at least this far along its route.
 const GAZE_SECONDS: f64 = 1.2;
 const LEAST_GAZE_M: f64 = 8.0;
@@ -125,6 +127,9 @@ impl Camera {
         observer.view_m = self.group.view_m;
         observer.altitude_m = self.group.altitude_m;
         observer.locomotion = locomotion;
+        if locomotion == Locomotion::Driving {
+            observer.body_m = CAR_M;
+        }
         observer
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde::Serialize;
+use throng::behaviour::Counters;
 use throng::{DotOutput, PerKind};
 use throng_maps::printable;
 
@@ -27,6 +28,27 @@ struct Report {
     frame_ms: FrameTimes,
     population: Population,
     memory_bytes: u64,
+    thinking: Thinking,
+}
+
+/// What behaviour did over the whole run.
+#[derive(Default, Serialize)]
+struct Thinking {
+    perceived: u64,
+    decisions: u64,
+    tasks_activated: u64,
+    searches: u64,
+    most_minds: u32,
+}
+
+impl Thinking {
+    fn add(&mut self, step: &Counters) {
+        self.perceived += u64::from(step.perceived);
+        self.decisions += u64::from(step.decisions);
+        self.tasks_activated += u64::from(step.activated);
+        self.searches += u64::from(step.searches);
+        self.most_minds = self.most_minds.max(step.minds);
+    }
 }
 
 struct Outputs {
@@ -104,8 +126,10 @@ fn play(simulation: &mut Simulation, frames: u32, outputs: &Outputs) -> Result<R
     let mut profile = begin(&outputs.profile)?.map(|draft| Profile::new(draft, simulation));
     let bar = Bar::new("running", frames.into());
     let (mut fill_ms, mut later_ms) = (Vec::new(), Vec::new());
+    let mut thinking = Thinking::default();
     for _ in 0..frames {
         let step_ms = simulation.step()?;
+        thinking.add(simulation.world().frame().thinking());
         if later_ms.is_empty() && simulation.is_filling() {
             fill_ms.push(step_ms);
         } else {
@@ -131,6 +155,7 @@ fn play(simulation: &mut Simulation, frames: u32, outputs: &Outputs) -> Result<R
         frame_ms: FrameTimes::of(if later_ms.is_empty() { fill_ms } else { later_ms }),
         population: Population::of(world.frame().stats()),
         memory_bytes: world.memory().total(),
+        thinking,
     })
 }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use throng::{Budgets, Preset};
 use toml::Spanned;
 
+use super::behaviour::{BehaviourTable, ResponseTable, StimulusTable};
 use super::{CameraGroup, CameraKind, CitySource, Scene};
 use crate::bounds::{
     Actors, Altitude, BlockSize, CitySize, Dots, FieldOfView, FrameRate, Frames, Hour,
@@ -17,6 +18,7 @@ use crate::failure::{Failure, Result};
 const VERSION: i64 = 1;
 /// Comes with text that is pasted from a web page, and looks like a space.
 const NO_BREAK_SPACE: char = '\u{a0}';
+const TABLE_FOR_LIST: &str = "invalid type: map, expected a sequence";
 /// A message may quote the file, and is cut to this length.
 const MAX_MESSAGE_CHARS: usize = 240;
 
@@ -44,6 +46,12 @@ struct SceneFile {
     density: DensityTable,
     #[serde(default)]
     cameras: Vec<Spanned<CameraTable>>,
+    #[serde(default)]
+    behaviour: BehaviourTable,
+    #[serde(default)]
+    responses: Vec<ResponseTable>,
+    #[serde(default)]
+    stimuli: Vec<StimulusTable>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -93,22 +101,17 @@ struct CameraTable {
 }
 
 /// What is wrong, and at which bytes of the text.
-struct Mistake(Range<usize>, String);
+pub(super) struct Mistake(Range<usize>, String);
 
 impl Mistake {
-    fn at<T>(value: &Spanned<T>, what: impl Into<String>) -> Self {
+    pub fn at<T>(value: &Spanned<T>, what: impl Into<String>) -> Self {
         Self(value.span(), what.into())
     }
 }
 
 impl From<toml::de::Error> for Mistake {
     fn from(error: toml::de::Error) -> Self {
-        let what = match error.message() {
-            // Only the cameras are a list.
-            "invalid type: map, expected a sequence" => "write [[cameras]], with double brackets",
-            message => message,
-        };
-        Self(error.span().unwrap_or_default(), what.to_owned())
+        Self(error.span().unwrap_or_default(), error.message().to_owned())
     }
 }
 
@@ -117,7 +120,12 @@ pub fn parse(text: &str, path: &Path) -> Result<Scene> {
     scene(text, folder).map_err(|Mistake(span, what)| {
         let before = text.get(..span.start).unwrap_or(text);
         let line = 1 + before.matches('\n').count();
+        let header = text.get(span).filter(|header| header.starts_with('['));
         let what = match key_ending(before) {
+            _ if what == TABLE_FOR_LIST && header.is_some() => {
+                let header = header.and_then(|header| header.lines().next()).unwrap_or_default();
+                format!("write [{}], with double brackets", header.trim_end())
+            }
             _ if text[before.len()..].starts_with(NO_BREAK_SPACE) => {
                 "a no-break space; type an ordinary one".to_owned()
             }
@@ -160,6 +168,10 @@ fn scene(text: &str, folder: &Path) -> std::result::Result<Scene, Mistake> {
     let per_km = &mut scene.density.per_km;
     per_km.people = file.density.people_per_km.map_or(per_km.people, |people| people.0);
     per_km.vehicles = file.density.vehicles_per_km.map_or(per_km.vehicles, |vehicles| vehicles.0);
+    scene.behaviour = file.behaviour.settings(&file.responses)?;
+    for table in &file.stimuli {
+        scene.cues.push(file.behaviour.cue(table)?);
+    }
     if !file.cameras.is_empty() {
         scene.cameras.clear();
     }

@@ -1,5 +1,6 @@
 //! A scene: everything that decides a run. It comes from the defaults, a file and the flags.
 
+mod behaviour;
 mod file;
 mod text;
 
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use serde::Deserialize;
+use throng::behaviour::{Settings, Stimulus};
 use throng::{Budgets, Density};
 
 use crate::args::RunArgs;
@@ -34,6 +36,17 @@ pub struct Scene {
     pub density: Density,
     /// Never empty.
     pub cameras: Vec<CameraGroup>,
+    pub behaviour: Settings,
+    pub cues: Vec<Cue>,
+}
+
+/// A stimulus, and when it happens.
+#[derive(Clone, Copy)]
+pub struct Cue {
+    pub at_seconds: f64,
+    pub stimulus: Stimulus,
+    /// Whether it happens where the first camera then is, rather than at its own position.
+    pub is_at_camera: bool,
 }
 
 pub enum CitySource {
@@ -126,6 +139,8 @@ impl Default for Scene {
             grow_ranges: true,
             density: Density::default(),
             cameras: vec![CameraGroup::new(CameraKind::default())],
+            behaviour: Settings::default(),
+            cues: Vec::new(),
         }
     }
 }
