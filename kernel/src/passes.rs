@@ -182,8 +182,8 @@ impl ImportanceSample {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::driving::follow::{Follow, Outlooks};
     use crate::frame::timers::find_expired;
-    use crate::motion::follow::{Follow, MANNER, Outlooks};
 
     /// Compares by `Debug`, which tells apart every two floats that differ in a bit.
     fn assert_every_level_matches_scalar<T: std::fmt::Debug>(mut run: impl FnMut(Simd) -> T) -> T {
@@ -237,15 +237,17 @@ mod tests {
                 };
                 let outlooks = Outlooks {
                     speed_mps: spread(0, 0.0, 15.0),
-                    free_speed_mps: spread(1, 0.0, 15.0),
+                    free_speed_mps: spread(1, 0.1, 15.0),
                     interval_seconds: spread(2, 0.0, 0.25),
                     gap_m: spread(3, -10.0, 40.0),
-                    obstacle_speed_mps: spread(4, 0.0, 6.0),
-                    slowing_speed_squared: spread(5, 0.0, 300.0),
+                    acceleration_mps2: spread(6, 0.3, 3.0),
+                    headway_seconds: spread(7, 0.5, 2.0),
+                    leader_mps: spread(4, 0.0, 6.0),
+                    most_mps: spread(5, 0.0, 20.0),
                 };
                 let mut speeds = [0.0; LANES];
                 supported(simd).run(Follow {
-                    manner: MANNER[Kind::ON_LANES[batch % 2]],
+                    driving: &crate::Driving::default(),
                     outlooks: &outlooks,
                     speeds: &mut speeds,
                 });

@@ -1,7 +1,7 @@
 //! What a host can ask of a world.
 
 use crate::city::{CellId, LaneId, WorkPointId};
-use crate::{ActorTier, Components, Handle, Kind, PerKind, Priority, Reason, StubId, Token};
+use crate::{ActorTier, Components, Handle, Kind, Light, PerKind, Priority, Reason, StubId, Token};
 
 /// A request. One that is refused changes nothing, and the rest of its batch goes ahead.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,6 +88,21 @@ pub enum Command {
         lane: LaneId,
         /// Its new state.
         state: LaneState,
+    },
+    /// Makes one of a junction's signals show a light until [`Self::ResumeSignals`]. Whatever the
+    /// lights, nobody is let into anybody's way.
+    SetSignal {
+        /// Its lanes' [`junction`](crate::city::Lane::junction).
+        junction: u64,
+        /// Its lanes' [`signal_group`](crate::city::Lane::signal_group).
+        group: u8,
+        /// What it shows.
+        light: Light,
+    },
+    /// Gives a junction's signals back to their own cycle.
+    ResumeSignals {
+        /// The junction.
+        junction: u64,
     },
     /// Says whether the host has a cell loaded; at first it has all. A cell that is out has no
     /// target density, and no stub or actor is made in it.

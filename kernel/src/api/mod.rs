@@ -10,3 +10,4 @@ pub(crate) mod input;
 pub(crate) mod instances;
 pub(crate) mod stats;
 pub(crate) mod stub;
+pub(crate) mod traffic;

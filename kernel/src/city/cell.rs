@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec2, DVec3, I16Vec3, Vec2, Vec3};
 
+use super::rules::Rules;
 use super::{CellId, FragmentId, LaneFlags, LaneId, LaneKind, WorkPoint};
 use crate::Kind;
 
@@ -58,6 +59,15 @@ impl Track {
     #[inline]
     pub fn speed_mps(&self) -> f32 {
         f32::from(self.speed_cmps) * 0.01
+    }
+
+    /// How far along it (0 to 1) it is nearest to a point, seen from above, and the squared distance.
+    #[inline]
+    pub fn nearest(&self, point: Vec2) -> (f32, f32) {
+        let (start, end) = (to_metres(self.start).truncate(), to_metres(self.end).truncate());
+        let (span, way) = (end - start, point - start);
+        let along = (way.dot(span) / span.length_squared().max(1.0e-6)).clamp(0.0, 1.0);
+        (along, way.distance_squared(span * along))
     }
 
     /// The point `along` (0 to 1) the fragment and `right_m` beside it, relative to its cell.
@@ -147,6 +157,7 @@ pub(crate) struct Cell {
     pub lanes: Vec<LaneRow>,
     pub fragments: Fragments,
     pub links: Vec<Link>,
+    pub rules: Rules,
     pub details: Vec<LaneDetail>,
     pub conflicts: Vec<LaneId>,
     pub work_points: Vec<WorkPoint>,
@@ -180,6 +191,16 @@ impl Cell {
         &self.links[first..][..usize::from(lane.previous_count)]
     }
 
+    /// The fragment of a lane that holds an offset, or is nearest to it, with its index.
+    #[inline]
+    pub fn track_at(&self, lane: usize, offset_m: f32) -> (usize, &Track) {
+        let fragments = self.lanes[lane].fragments();
+        let later = &self.fragments.track[fragments.start + 1..fragments.end];
+        let index =
+            fragments.start + later.partition_point(|track| track.lane_offset_m <= offset_m);
+        (index, &self.fragments.track[index])
+    }
+
     /// A world point, seen from above, relative to the cell.
     #[inline]
     pub fn local(&self, point: DVec2) -> Vec2 {
@@ -203,6 +224,7 @@ impl Cell {
             + self.fragments.track.len() * fragment
             + size_of_val(&self.lanes[..])
             + size_of_val(&self.links[..])
+            + self.rules.memory_bytes()
             + size_of_val(&self.details[..])
             + size_of_val(&self.conflicts[..])
             + size_of_val(&self.work_points[..])

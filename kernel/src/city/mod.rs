@@ -7,6 +7,7 @@ pub(crate) mod cell;
 pub(crate) mod ids;
 mod lane;
 mod plan;
+pub(crate) mod rules;
 
 use glam::{DVec2, DVec3};
 
@@ -32,6 +33,8 @@ pub struct City {
     bounds: [[f64; 3]; 2],
     chain_cycles: Vec<ChainCycle>,
     pub(crate) top_speed_mps: f32,
+    /// In order of junction and group.
+    pub(crate) signals: Vec<rules::Signal>,
     pub(crate) keep_left: bool,
 }
 
@@ -163,7 +166,9 @@ impl City {
 
     /// The memory that the city takes.
     pub fn memory_bytes(&self) -> usize {
-        size_of_val(&self.directory[..]) + self.cells.iter().map(Cell::memory_bytes).sum::<usize>()
+        size_of_val(&self.directory[..])
+            + size_of_val(&self.signals[..])
+            + self.cells.iter().map(Cell::memory_bytes).sum::<usize>()
     }
 
     pub(crate) fn find_cell(&self, id: CellId) -> Option<usize> {

@@ -48,6 +48,8 @@ impl Config {
         in_range("actors.hysteresis", [actors.hysteresis], 0.0..=0.9)?;
         in_range("actors.full_m", [actors.full_m], 0.0..=200_000.0)?;
         in_range("actors.crowd_m", [actors.crowd_m], 0.0..=200_000.0)?;
+        self.driving.check()?;
+        self.signals.check()?;
         check_limits(&self.limits)
     }
 
@@ -57,6 +59,11 @@ impl Config {
         require(self.seed == old.seed, "seed", Problem::Fixed)?;
         require(self.tag == old.tag, "tag", Problem::Fixed)?;
         require(self.hour == old.hour, "hour", Problem::Fixed)?;
+        require(
+            self.driving.bus_share == old.driving.bus_share,
+            "driving.bus_share",
+            Problem::Fixed,
+        )?;
         let same_fade = self.concealment.fade_seconds == old.concealment.fade_seconds;
         require(same_fade, "concealment.fade_seconds", Problem::Fixed)
     }

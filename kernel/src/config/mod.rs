@@ -2,14 +2,15 @@
 
 pub(crate) mod budgets;
 mod check;
+pub(crate) mod driving;
 pub(crate) mod limits;
 
-use crate::{Budgets, Kind, Limits, PerKind, Simd};
+use crate::{Budgets, Driving, Kind, Limits, PerKind, Signals, Simd};
 
 /// Archetypes are numbered below this.
 pub(crate) const MAX_ARCHETYPES: usize = 4096;
 
-/// A world's settings. All but the four that say so can be changed by
+/// A world's settings. All but those that say so can be changed by
 /// [`World::configure`](crate::World::configure).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -38,6 +39,10 @@ pub struct Config {
     pub ranges: Ranges,
     /// What keeps comings and goings from being noticed.
     pub concealment: Concealment,
+    /// How vehicles are driven.
+    pub driving: Driving,
+    /// How long signals show each light.
+    pub signals: Signals,
     /// When actors are asked for and given up.
     pub actors: ActorPolicy,
     /// How much a step may take in and do.
@@ -58,6 +63,8 @@ impl Default for Config {
             density: Density::default(),
             ranges: Ranges::default(),
             concealment: Concealment::default(),
+            driving: Driving::default(),
+            signals: Signals::default(),
             actors: ActorPolicy::default(),
             limits: Limits::default(),
         }

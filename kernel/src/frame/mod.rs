@@ -13,6 +13,7 @@ use std::sync::Arc;
 use throng_layouts::SupportedSimd;
 
 use crate::dots::Dots;
+use crate::junctions::Junctions;
 use crate::ledger::Streets;
 use crate::observe::View;
 use crate::routes::Routes;
@@ -79,4 +80,5 @@ pub(crate) struct Population {
     pub dots: Dots,
     pub stubs: Stubs,
     pub routes: Routes,
+    pub junctions: Junctions,
 }

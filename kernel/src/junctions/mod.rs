@@ -1,18 +1,131 @@
-//! Who may go where lanes cross.
+//! Who may go where lanes meet.
+//!
+//! A vehicle holds the way from its tail to the end of what it has been granted. No two ever hold
+//! both sides of an overlap, and nobody steps on to a crossing over a way that is held. A grant runs
+//! from one place where the vehicle can stand to the next, however many junctions lie between.
 
-use crate::LaneState;
+pub(crate) mod claims;
+mod crossing;
+pub(crate) mod grant;
+mod signals;
+
+use std::hash::Hasher;
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+use throng_layouts::allocated_bytes;
+
 use crate::city::LaneId;
-use crate::frame::{Context, Population};
+use crate::frame::clock::Clock;
+use crate::{City, Handle, Light};
+pub(crate) use crossing::{ask_to_cross, crossing_wait, may_start_crossing, walkers};
 
-/// Whether somebody who walks at `speed_mps` may step on to a crossing now.
-pub(crate) fn may_start_crossing(
-    context: &Context,
-    population: &Population,
-    crossing: LaneId,
-    _speed_mps: f32,
-) -> bool {
-    population.streets.lane_state(&context.city, crossing) == LaneState::Open
+/// A demand lapses unless it is made again within this.
+const DEMAND_SECONDS: f32 = 1.0;
+/// Demands count time in ticks of 1/64 s, 32 bits of which span two years.
+const DEMAND_SHIFT: u32 = 14;
+
+/// A place in the order in which those who want the same ground get it: when somebody began to wait,
+/// less a lead for its right of way. The order is total, so nobody defers in a circle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Turn(u32);
+
+impl Turn {
+    /// Before every turn that is ever taken.
+    pub const NONE: Self = Self(0);
+
+    pub fn now(clock: &Clock) -> Self {
+        // Far enough from zero for any lead.
+        Self(((clock.elapsed >> DEMAND_SHIFT) as u32).wrapping_add(1 << 20))
+    }
+
+    /// The same turn, marked as a bus's or not: a bus needs more ground kept free for it.
+    pub fn of_bus(self, is_bus: bool) -> Self {
+        Self(self.0 & !1 | u32::from(is_bus))
+    }
+
+    fn buses(self) -> usize {
+        (self.0 & 1) as usize
+    }
+
+    pub fn plus(self, seconds: f32) -> Self {
+        Self(self.0.wrapping_add_signed((seconds * 64.0) as i32))
+    }
 }
 
-/// Notes that somebody waits at the kerb of a crossing, so that vehicles yield.
-pub(crate) fn ask_to_cross(_: &Context, _: &mut Population, _crossing: LaneId) {}
+/// Who holds a lane, and who wants it.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LaneUse {
+    /// The first of the claims on it, or zero.
+    pub claim: u32,
+    /// The handle index plus one of a vehicle from the lane beside it that is on it, or zero.
+    pub borrower: u32,
+    /// The best turn of those who wait for it, and when that lapses.
+    turn: Turn,
+    until: Turn,
+}
+
+impl LaneUse {
+    /// Whether somebody wants it whose turn comes before `turn`.
+    #[inline]
+    pub fn is_wanted_before(&self, turn: Turn, now: Turn) -> bool {
+        self.until > now && self.turn < turn
+    }
+
+    pub fn demand(&mut self, turn: Turn, now: Turn) {
+        if !self.is_wanted_before(turn, now) {
+            (self.turn, self.until) = (turn, now.plus(DEMAND_SECONDS));
+        }
+    }
+
+    fn withdraw(&mut self, turn: Turn) {
+        if self.turn == turn {
+            self.until = Turn::NONE;
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Junctions {
+    /// By lane number.
+    uses: Vec<LaneUse>,
+    /// For each of the city's signals, the light that the host has set.
+    set_lights: Vec<Option<Light>>,
+}
+
+impl Junctions {
+    pub fn new(city: &City) -> Self {
+        Self {
+            uses: vec![LaneUse::default(); city.lane_count()],
+            set_lights: vec![None; city.signals.len()],
+        }
+    }
+
+    #[inline]
+    pub fn lane(&self, city: &City, lane: LaneId) -> &LaneUse {
+        &self.uses[city.lane_number(lane)]
+    }
+
+    #[inline]
+    pub fn lane_mut(&mut self, city: &City, lane: LaneId) -> &mut LaneUse {
+        &mut self.uses[city.lane_number(lane)]
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(cast_slice(&self.uses));
+        self.set_lights
+            .iter()
+            .for_each(|light| hasher.write_u8(light.map_or(0, |light| light as u8 + 1)));
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.uses) + allocated_bytes(&self.set_lights)
+    }
+}
+
+/// The handle of the vehicle in a row.
+#[inline]
+pub(crate) fn vehicle(stubs: &crate::stubs::Stubs, row: usize) -> Handle {
+    stubs.handle(throng_layouts::Location::new(crate::Kind::Vehicle as usize, row))
+}

@@ -163,6 +163,12 @@ impl Streets {
         self.cells[city.cell_index(lane.cell())].lane_state(lane.index())
     }
 
+    /// Whether any lane may be other than open.
+    #[inline]
+    pub fn has_restrictions(&self) -> bool {
+        self.restrictions != 0
+    }
+
     #[inline]
     pub fn is_loaded(&self, cell: usize) -> bool {
         self.restrictions == 0 || self.cells[cell].is_loaded

@@ -129,7 +129,7 @@ impl Exit<'_> {
         table[TRAVEL][row].speed_mps = 0.0;
         table[TRAVEL][row].free_speed_mps = 0.0;
         course::set_going(table, row, course::offset(table, row, clock.now()), clock.now());
-        traffic::give_up_slot(self.context, self.population, kind, row);
+        traffic::leave(self.context, self.population, kind, row);
     }
 
     /// Frees those whose time has come, oldest first, as far as this step's allowance goes.
@@ -154,9 +154,8 @@ impl Exit<'_> {
             queue.pop_front();
             deleter.deletes.spend();
             if let Some(location) = population.stubs.find(stub) {
-                kind_at(location).inspect(|&kind| {
-                    traffic::give_up_slot(context, population, kind, location.row())
-                });
+                kind_at(location)
+                    .inspect(|&kind| traffic::leave(context, population, kind, location.row()));
                 report.emit(population.stubs.subject(location), EventKind::StubRemoved);
                 population.stubs.destroy(location, context.clock.host_beat());
             }

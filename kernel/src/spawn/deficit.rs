@@ -10,7 +10,7 @@ use crate::frame::random::{Draw, Purpose};
 use crate::ledger::{Audit, Correction, Targets};
 use crate::observe::keyhole::Band;
 use crate::observe::{Passage, Spot};
-use crate::stubs::place::Placement;
+use crate::stubs::place::{Placement, Source};
 use crate::{Handle, HeldBack, Kind};
 
 /// Places tried for each member that is missing, and for the cell besides.
@@ -151,7 +151,7 @@ impl Entrance<'_> {
         if !dot_changes.has_one(self.report) {
             return Attempt::NotNow;
         }
-        if kind == Kind::Vehicle && placement.find_gap(context, population, true).is_none() {
+        if !placement.has_room_for_dot(context, population) {
             return Attempt::NotHere;
         }
         placement.arrive_by(passage, context, self.report);
@@ -172,7 +172,7 @@ impl Entrance<'_> {
             self.report.hold_back(HeldBack::SPAWNS);
             return Attempt::NotNow;
         }
-        if placement.find_gap(self.context, self.population, true).is_none() {
+        if !placement.has_room(self.context, self.population, Source::Nowhere) {
             return Attempt::NotHere;
         }
         self.spawner.scheduled[kind].push_back(Scheduled { fragment, along, look: look.into() });

@@ -18,7 +18,7 @@ use crate::frame::report::Report;
 use crate::frame::{Context, Population};
 use crate::ledger::Audit;
 use crate::observe::Passage;
-use crate::stubs::place::{self, Placement};
+use crate::stubs::place::{self, Placement, Source};
 use crate::{Config, Handle, HeldBack, Kind, PerKind};
 
 const QUEUES: u8 = 3;
@@ -162,10 +162,10 @@ impl Entrance<'_> {
         {
             return None;
         }
-        let gap = placement.find_gap(context, self.population, true)?;
+        placement.has_room(context, self.population, Source::Nowhere).then_some(())?;
         let row = place::new_background(context, self.population, self.report, &placement)?;
         placement.arrive_by(passage, context, self.report);
-        place::join(context, self.population, self.report, row, &placement, gap);
+        place::join(context, self.population, self.report, row, &placement);
         Some(())
     }
 

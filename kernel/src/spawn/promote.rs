@@ -8,7 +8,7 @@ use crate::dots::{Address, lift, spot_of};
 use crate::frame::fade::Fade;
 use crate::observe::keyhole::Band;
 use crate::observe::{Passage, Spot, Watcher};
-use crate::stubs::place::{self, Placement};
+use crate::stubs::place::{self, Placement, Source};
 use crate::{HeldBack, Kind, Reason};
 
 /// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
@@ -122,9 +122,9 @@ impl Entrance<'_> {
             speed_mps,
             fade: dot.fade,
         };
-        let gap = placement.find_gap(context, self.population, false)?;
+        placement.has_room(context, self.population, Source::Dot).then_some(())?;
         let row = place::new_background(context, self.population, self.report, &placement)?;
-        place::join(context, self.population, self.report, row, &placement, gap);
+        place::join(context, self.population, self.report, row, &placement);
         self.spawner.spawns.spend();
         self.report.stats.promoted += 1;
         Some(())

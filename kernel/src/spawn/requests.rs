@@ -12,8 +12,7 @@ use crate::frame::Context;
 use crate::observe::{Excuse, Passage};
 use crate::retire::{Exit, RETIRE_EVENTS};
 use crate::stubs::columns::{IDENTITY, Identity, LOOK, Marks, REQUEST, Request, STANDING, TRAVEL};
-use crate::stubs::place::{self, Placement};
-use crate::stubs::traffic::SPACING_M;
+use crate::stubs::place::{self, Placement, Source};
 use crate::stubs::{PENDING_TABLE, kind_at, reuse_delay};
 use crate::{
     Handle, HeldBack, LaneState, Obstacle, Priority, Reason, Reply, Spawn, Status, StubId, Token,
@@ -23,6 +22,8 @@ use crate::{
 const SNAP_M: f64 = 30.0;
 /// The places that a request goes round, outward from the one that it asked for.
 const PLACES: u32 = 17;
+/// The way from one of those places to the next: a body and a half.
+const STRIDE_M: crate::PerKind<f32> = crate::PerKind::new(0.75, 7.5);
 
 /// What can stop a request for the time being.
 const OBSTACLES: [Obstacle; 5] =
@@ -238,9 +239,10 @@ impl Entrance<'_> {
             self.report.hold_back(HeldBack::STUB_BUDGET);
             return Err(Obstacle::Budget);
         }
-        let gap = placement
-            .find_gap(context, self.population, request.is_forced == 0)
-            .ok_or(Obstacle::NoSlot)?;
+        let source = if request.is_forced == 0 { Source::Nowhere } else { Source::Forced };
+        if !placement.has_room(context, self.population, source) {
+            return Err(Obstacle::NoSlot);
+        }
         let passage = context.view.arrival(&placement.spot(context));
         let passage =
             if request.is_forced != 0 { passage.overridden(Excuse::Forced) } else { passage };
@@ -254,7 +256,7 @@ impl Entrance<'_> {
             .relocate(location, kind as usize)
             .ok_or(Obstacle::Budget)?;
         placement.arrive_by(passage, context, self.report);
-        place::join(context, self.population, self.report, joined.row(), &placement, gap);
+        place::join(context, self.population, self.report, joined.row(), &placement);
         self.population.streets.enter(placement.cell, placement.fragment, kind);
         self.tokens.end(
             context,
@@ -272,10 +274,8 @@ impl Entrance<'_> {
 fn placement_for(context: &Context, request: &Request, look: u16) -> Placement {
     let (kind, cell) = (request.kind(), context.city.cell(request.lane.cell()));
     let (lane, attempt) = (&cell.lanes[request.lane.index()], request.tries % PLACES);
-    let aside_m = attempt.div_ceil(2) as f32
-        * 1.5
-        * SPACING_M[kind]
-        * if attempt % 2 == 1 { 1.0 } else { -1.0 };
+    let aside_m =
+        attempt.div_ceil(2) as f32 * STRIDE_M[kind] * if attempt % 2 == 1 { 1.0 } else { -1.0 };
     let offset_m = request.offset_m + aside_m;
     let tracks = &cell.fragments.track[lane.fragments()];
     let index = tracks.partition_point(|track| track.lane_offset_m <= offset_m).saturating_sub(1);

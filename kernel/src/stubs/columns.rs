@@ -44,7 +44,7 @@ pub(crate) const ACTIVITY: Key<u8> = Key::new(32, "activity");
 /// The columns of people, of vehicles and of pending stubs.
 pub(crate) fn of_tables() -> [Vec<Component>; 3] {
     let people = [ON_LANE, crate::walking::COLUMNS, crate::behaviour::COLUMNS].concat();
-    let vehicles = [ON_LANE, crate::behaviour::COLUMNS].concat();
+    let vehicles = [ON_LANE, crate::driving::state::COLUMNS, crate::behaviour::COLUMNS].concat();
     [people, vehicles, PENDING.to_vec()]
 }
 

@@ -3,9 +3,8 @@
 use glam::Vec3;
 use throng_layouts::Location;
 
-use super::columns::{ACTIVITY, DUE, FADE, IDENTITY, LOOK, SHOWN, STANDING, TRAVEL};
-use super::traffic::{self, Gap};
-use super::{course, reuse_delay};
+use super::columns::{ACTIVITY, DUE, FADE, IDENTITY, LOOK, SHOWN, STANDING};
+use super::reuse_delay;
 use crate::city::{FragmentId, LaneId};
 use crate::dots::has_headway;
 use crate::dots::record::Dot;
@@ -13,8 +12,16 @@ use crate::frame::fade::Fade;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population, gait};
 use crate::observe::{Passage, Spot};
-use crate::walking;
 use crate::{Activity, EventKind, Handle, HeldBack, Kind, StubId};
+use crate::{driving, walking};
+
+/// Where a new stub comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Dot,
+    Nowhere,
+    Forced,
+}
 
 /// Where and how a stub would start.
 #[derive(Clone, Copy, Debug)]
@@ -82,28 +89,25 @@ impl Placement {
             )
     }
 
-    /// Its slot, if there is one. One that `appears` from nowhere must be clear of dots too.
-    pub fn find_gap(
-        &self,
-        context: &Context,
-        population: &Population,
-        appears: bool,
-    ) -> Option<Gap> {
-        if appears && !self.is_clear_of_dots(context, population) {
-            return None;
-        }
-        if self.kind == Kind::Person {
-            return walking::has_room(context, &population.stubs, self)
-                .then_some(traffic::gap_at_tail(0));
-        }
-        traffic::find_gap(
-            context,
-            population,
-            self.kind,
-            (self.lane(context), 0),
-            self.offset_m,
-            appears,
-        )
+    /// Whether a stub fits here. A dot that becomes one keeps its speed; anybody else must be clear of
+    /// dots too, unless it is forced.
+    pub fn has_room(&self, context: &Context, population: &Population, source: Source) -> bool {
+        (source != Source::Nowhere || self.is_clear_of_dots(context, population))
+            && match self.kind {
+                Kind::Person => walking::has_room(context, &population.stubs, self),
+                Kind::Vehicle => {
+                    driving::has_room(context, population, self, source != Source::Dot)
+                }
+            }
+    }
+
+    /// Whether a dot fits here.
+    pub fn has_room_for_dot(&self, context: &Context, population: &Population) -> bool {
+        let is_deserted =
+            || population.junctions.lane(&context.city, self.lane(context)).claim == 0;
+        self.kind == Kind::Person
+            || (self.is_clear_of_dots(context, population)
+                && (is_deserted() || driving::has_room(context, population, self, false)))
     }
 
     /// Makes it arrive as `passage` allows, which must not be to wait.
@@ -145,7 +149,6 @@ pub(crate) fn join(
     report: &mut Report,
     row: usize,
     placement: &Placement,
-    gap: Gap,
 ) {
     let (Placement { kind, look, fade, .. }, now) = (*placement, context.clock.now());
     let table = population.stubs.table_mut(kind);
@@ -157,36 +160,10 @@ pub(crate) fn join(
     table[STANDING][row].moved_at = now;
     match kind {
         Kind::Person => walking::start(context, population, row, placement),
-        Kind::Vehicle => start_vehicle(context, population, row, placement, gap),
+        Kind::Vehicle => driving::start(context, population, row, placement),
     }
     let stubs = &mut population.stubs;
     stubs.count(kind, row, true);
     report.stats.spawned += 1;
     report.emit(stubs.subject(Location::new(kind as usize, row)), EventKind::StubCreated);
-}
-
-fn start_vehicle(
-    context: &Context,
-    population: &mut Population,
-    row: usize,
-    placement: &Placement,
-    gap: Gap,
-) {
-    let Placement { kind, cell, fragment, offset_m, point, speed_mps, .. } = *placement;
-    let (cell, now) = (&context.city.cells[cell], context.clock.now());
-    let table = population.stubs.table_mut(kind);
-    let travel = &mut table[TRAVEL][row];
-    (travel.speed_mps, travel.limit_m) = (speed_mps, f32::MAX);
-    course::lay_leg(
-        table,
-        row,
-        kind,
-        (cell, fragment.index()),
-        point + Vec3::Z * cell.origin.z as f32,
-        offset_m,
-    );
-    course::set_going(table, row, offset_m, now);
-
-    traffic::take_slot(context, population, kind, row, placement.lane(context), gap);
-    traffic::limit_newcomer(&mut population.stubs, kind, row, now);
 }

@@ -1,28 +1,20 @@
-//! Traffic slots. The stubs in each file of a lane are linked in order, and none may come within
-//! `SPACING_M` of the one ahead: a course is never laid beyond where that one already is.
+//! Traffic slots. The stubs on each lane are linked in a list, and vehicles in their order along it.
 
 use throng_layouts::Location;
 
 use super::Stubs;
-use super::columns::{OFFSET, SINCE, TRAVEL};
-use super::course;
+use super::columns::TRAVEL;
+use crate::Kind;
 use crate::city::LaneId;
 use crate::frame::random::Purpose;
 use crate::frame::{Context, Population};
 use crate::ledger::Streets;
-use crate::{Kind, PerKind};
-
-/// The least distance from one centre to the next: a body, and a little.
-pub(crate) const SPACING_M: PerKind<f32> = PerKind::new(0.5, 5.0);
-
-/// Bounds the look back from a gap, through a junction of very short lanes.
-const LANES_BEHIND: u8 = 3;
 
 /// The neighbours that a stub would have.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Gap {
-    ahead: u32,
-    behind: u32,
+    pub ahead: u32,
+    pub behind: u32,
 }
 
 impl Stubs {
@@ -70,85 +62,6 @@ impl Stubs {
     }
 }
 
-/// Where a stub could be put on a lane, if nobody is in the way. One that appears from nowhere must
-/// also be beyond the braking distance of whoever is behind.
-pub(crate) fn find_gap(
-    context: &Context,
-    population: &Population,
-    kind: Kind,
-    (lane, file): (LaneId, usize),
-    offset_m: f32,
-    appears: bool,
-) -> Option<Gap> {
-    let (city, Population { streets, stubs, .. }) = (&*context.city, population);
-    let (table, now, spacing_m) = (stubs.table(kind), context.clock.now(), SPACING_M[kind]);
-    let offset_of = |row| course::offset(table, row, now);
-    let link_to = |row: usize| table.members()[row] + 1;
-    let braking_mps2 = context.config.concealment.braking_mps2;
-    let braking_m = |speed: f32| if appears { speed * speed / (2.0 * braking_mps2) } else { 0.0 };
-    let room_behind_m = |row: usize| spacing_m + braking_m(table[TRAVEL][row].speed_mps);
-    let (mut ahead, mut behind) = (None, None);
-    for row in stubs.rows_from(kind, streets.queue(city, lane, file).head) {
-        if offset_of(row) < offset_m {
-            behind = Some(row);
-            break;
-        }
-        ahead = Some(row);
-    }
-
-    let cell = city.cell(lane.cell());
-    let own = &cell.lanes[lane.index()];
-    let clear_ahead = match ahead {
-        Some(row) => offset_of(row) - offset_m >= spacing_m,
-        None if own.length_m - offset_m >= spacing_m => true,
-        None => cell.next_links(own).iter().all(|link| {
-            let tail = stubs.linked_row(streets.queue(city, link.lane, file).tail);
-            tail.is_none_or(|row| own.length_m - offset_m + offset_of(row) >= spacing_m)
-        }),
-    };
-    let clear_behind = match behind {
-        Some(row) => offset_m - offset_of(row) >= room_behind_m(row),
-        None => {
-            let is_clear = |row: usize, to_lane_end_m: f32| {
-                to_lane_end_m + table[TRAVEL][row].lane_length_m - offset_of(row)
-                    >= room_behind_m(row)
-            };
-            let longest_m = spacing_m + braking_m(city.top_speed_mps);
-            is_clear_behind(
-                context,
-                population,
-                (lane, offset_m),
-                (longest_m, LANES_BEHIND),
-                &is_clear,
-            )
-        }
-    };
-    (clear_ahead && clear_behind)
-        .then(|| Gap { ahead: ahead.map_or(0, link_to), behind: behind.map_or(0, link_to) })
-}
-
-/// Whether the first vehicle on every way into `lane` `is_clear` of a point `behind_m` along it,
-/// looking back through empty lanes as far as `reach`, in metres and in lanes, allows.
-fn is_clear_behind(
-    context: &Context,
-    population: &Population,
-    (lane, behind_m): (LaneId, f32),
-    reach: (f32, u8),
-    is_clear: &impl Fn(usize, f32) -> bool,
-) -> bool {
-    if behind_m >= reach.0 || reach.1 == 0 {
-        return true;
-    }
-    let (city, cell) = (&*context.city, context.city.cell(lane.cell()));
-    cell.previous_links(&cell.lanes[lane.index()]).iter().all(|link| {
-        let further = (link.lane, behind_m + city.lane_row(link.lane).length_m);
-        match population.stubs.linked_row(population.streets.queue(city, link.lane, 0).head) {
-            Some(row) => is_clear(row, behind_m),
-            None => is_clear_behind(context, population, further, (reach.0, reach.1 - 1), is_clear),
-        }
-    })
-}
-
 /// The gap at the very start of a lane.
 #[inline]
 pub(crate) fn gap_at_tail(tail: u32) -> Gap {
@@ -169,7 +82,13 @@ pub(crate) fn take_slot(
     let (ahead, behind) = (stubs.linked_row(gap.ahead), stubs.linked_row(gap.behind));
     let link = stubs.table(kind).members()[row] + 1;
     let hops = stubs.table(kind)[TRAVEL][row].hops.wrapping_add(1);
-    let next_lane = stubs.route(context, streets, Location::new(kind as usize, row), lane, hops);
+    // A vehicle chooses its lanes as it is granted them.
+    let next_lane = match kind {
+        Kind::Person => {
+            stubs.route(context, streets, Location::new(kind as usize, row), lane, hops)
+        }
+        Kind::Vehicle => LaneId::NONE,
+    };
     let travels = &mut stubs.table_mut(kind)[TRAVEL];
     let travel = &mut travels[row];
     (travel.lane, travel.next_lane, travel.hops) = (lane, next_lane, hops);
@@ -183,22 +102,12 @@ pub(crate) fn take_slot(
     *behind.map_or(&mut queue.tail, |behind| &mut travels[behind].ahead) = link;
 }
 
-/// Keeps a stub that has just been put on a lane from running into whoever is ahead, and whoever is
-/// behind from running into it.
-pub(crate) fn limit_newcomer(stubs: &mut Stubs, kind: Kind, row: usize, now: u32) {
-    let travel = stubs.table(kind)[TRAVEL][row];
-    let pairs = [
-        stubs.linked_row(travel.ahead).map(|ahead| (ahead, row)),
-        stubs.linked_row(travel.behind).map(|behind| (row, behind)),
-    ];
-    let table = stubs.table_mut(kind);
-    for (leader, follower) in pairs.into_iter().flatten() {
-        let limit_m = course::offset(table, leader, now) - SPACING_M[kind];
-        if limit_m < table[TRAVEL][follower].limit_m {
-            table[TRAVEL][follower].limit_m = limit_m;
-            course::set_going(table, follower, table[OFFSET][follower], table[SINCE][follower]);
-        }
+/// Gives back all that a stub holds in the streets.
+pub(crate) fn leave(context: &Context, population: &mut Population, kind: Kind, row: usize) {
+    if kind == Kind::Vehicle {
+        crate::driving::leave(context, population, row);
     }
+    give_up_slot(context, population, kind, row);
 }
 
 /// Takes a stub out of its lane's queue, if it is in one.

@@ -94,6 +94,12 @@ impl World {
                 require(context.city.lane(lane).is_some(), "lane", Problem::NotInCity)?;
                 population.streets.set_lane(&context.city, lane, state);
             }
+            Command::SetSignal { junction, group, light } => {
+                population.junctions.set_light(&context.city, junction, group, light)?
+            }
+            Command::ResumeSignals { junction } => {
+                population.junctions.resume(&context.city, junction)?
+            }
             Command::SetCellLoaded { cell, loaded } => {
                 let index =
                     context.city.find_cell(cell).ok_or(Error::new("cell", Problem::NotInCity))?;

@@ -2,8 +2,9 @@
 
 use super::World;
 use crate::api::error::{Error, Problem, require};
+use crate::city::LaneId;
 use crate::systems::Refusal;
-use crate::{Actor, DotMotion, Event, Instances, InstancesMut, Kind, Reply, Stats, publish};
+use crate::{Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, Reply, Stats, publish};
 
 /// The output of the last step. Reading it changes nothing.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +69,13 @@ impl<'w> Frame<'w> {
     /// The attached actors.
     pub fn actors(self) -> &'w [Actor] {
         &self.world.output.actors
+    }
+
+    /// What the signal of a connector or crossing shows, if it is a lane and has one.
+    pub fn signal(self, lane: LaneId) -> Option<Light> {
+        let World { context, population, .. } = self.world;
+        let signal = context.city.lane(lane).map(|_| context.city.rule(lane).signal)?;
+        (signal != 0).then(|| population.junctions.aspect(context, signal).light)
     }
 
     /// The dots' motion records. Empty unless the config asks for [`DotOutput::Motion`](crate::DotOutput::Motion).

@@ -91,6 +91,11 @@ impl World {
         each("world", "ledgers", Digest::of(|digest| self.hash_ledgers(digest)));
         each("world", "queues", Digest::of(|digest| self.hash_queues(digest)));
         each("world", "actors", Digest::of(|digest| self.hash_actors(digest)));
+        each(
+            "world",
+            "junctions",
+            Digest::of(|digest| self.population.junctions.hash_into(&mut digest.0)),
+        );
         each("world", "minds", Digest::of(|digest| self.minds.hash_into(&mut digest.0)));
         each(
             "world",

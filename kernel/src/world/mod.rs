@@ -25,6 +25,7 @@ use crate::frame::clock::Clock;
 use crate::frame::fade::Ramp;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
+use crate::junctions::Junctions;
 use crate::ledger::{Audit, Streets};
 use crate::motion::Motion;
 use crate::observe::{Survey, View};
@@ -74,6 +75,7 @@ impl World {
             population: Population {
                 streets: Streets::new(&city),
                 dots: Dots::new(&city),
+                junctions: Junctions::new(&city),
                 stubs: Stubs::new(config.tag),
                 routes: Routes::default(),
             },
@@ -148,7 +150,7 @@ impl World {
 
     /// The memory that it has allocated.
     pub fn memory(&self) -> Memory {
-        let Population { streets, dots, stubs, routes } = &self.population;
+        let Population { streets, dots, stubs, routes, junctions } = &self.population;
         let working = self.actors.memory_bytes()
             + self.deleter.memory_bytes()
             + self.spawner.memory_bytes()
@@ -162,6 +164,7 @@ impl World {
             stubs: stubs.memory_bytes() as u64,
             city: self.context.city.memory_bytes() as u64,
             ledgers: (streets.memory_bytes()
+                + junctions.memory_bytes()
                 + self.context.view.memory_bytes()
                 + self.survey.memory_bytes()) as u64,
             output: (self.output.memory_bytes()

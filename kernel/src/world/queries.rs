@@ -11,6 +11,7 @@ use crate::stubs::columns::{ACTIVITY, FADE, IDENTITY, LOOK, Marks, REQUEST, TRAV
 use crate::stubs::{course, kind_at};
 use crate::{
     Activity, ActorTier, Components, Handle, Kind, Ledger, Neighbour, Status, Stub, StubId, Token,
+    Wait, driving, junctions,
 };
 
 /// A walker that has just left a wide footway may be this far outside its cell's box.
@@ -92,6 +93,20 @@ impl World {
     /// The stubs that are retired and not yet freed, in order of id.
     pub fn orphans(&self) -> impl ExactSizeIterator<Item = (StubId, Handle)> {
         self.deleter.orphans.iter().copied()
+    }
+
+    /// What a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
+    pub fn wait(&self, stub: Handle) -> Option<Wait> {
+        let (context, population) = (&self.context, &self.population);
+        let location = population.stubs.find_for_host(stub)?;
+        if kind_at(location)? == Kind::Vehicle {
+            return driving::wait_of(context, population, location.row());
+        }
+        let (table, row) = (population.stubs.table_at(location), location.row());
+        let travel = &table[TRAVEL][row];
+        let next =
+            travel.next_lane.some().filter(|_| table[ACTIVITY][row] == Activity::Waiting as u8)?;
+        junctions::crossing_wait(context, population, next, travel.free_speed_mps)
     }
 
     /// How far a token has come. An ended one is known for at least

@@ -1,11 +1,16 @@
-//! From a plan to a city: check, cut into pieces, link, chain, find conflicts, and pack by cell.
+//! From a plan to a city: check, cut into pieces, link, chain, find conflicts, pack by cell, and add the
+//! rules of traffic.
 
 mod chains;
 mod check;
 mod conflicts;
 mod graph;
+mod overlaps;
 mod pack;
 mod pieces;
+mod rules;
+mod signals;
+mod tubes;
 
 pub use chains::ChainCycle;
 
@@ -76,7 +81,8 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
         directory[cell.id.0 as usize] = index as u32;
     }
     let roads = cells.iter().flat_map(|cell| &cell.lanes[cell.lanes_of(crate::Kind::Vehicle)]);
-    Ok(City {
+    let mut city = City {
+        signals: Vec::new(),
         top_speed_mps: roads.map(|lane| lane.speed_mps).fold(0.0, f32::max),
         keep_left: plan.keep_left,
         cells,
@@ -86,5 +92,7 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
         geo_origin: plan.geo_origin,
         bounds: pieces.bounds(),
         chain_cycles: chains.cycles,
-    })
+    };
+    rules::add(&mut city);
+    Ok(city)
 }

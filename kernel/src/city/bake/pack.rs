@@ -89,6 +89,7 @@ impl Parts<'_> {
             links: Vec::new(),
             details: Vec::with_capacity(members.len()),
             conflicts: Vec::new(),
+            rules: Default::default(),
             work_points,
         };
         for &index in members {

@@ -1,0 +1,259 @@
+//! Finds where the tubes of lanes overlap. It goes by their shapes alone, so it holds for lanes that
+//! an author gave to no junction, or to different ones.
+
+use std::ops::Range;
+
+use glam::Vec2;
+
+use super::tubes::{Line, Span};
+use crate::Kind;
+use crate::city::cell::Cell;
+use crate::city::rules::{LaneRule, Other, Overlap, Rules, Stretch};
+use crate::city::{CELL_M, City, LaneId, LaneKind};
+
+/// Two places that one drives between in less than this are kept apart by following.
+const IN_LINE_M: f32 = 16.0;
+/// Bounds the search for those, in lanes.
+const MOST_IN_LINE: usize = 64;
+/// How far a tube can reach out of its cell's box.
+const REACH_M: f32 = 16.0;
+/// A stop line is moved back by up to this, out of the way of turning buses.
+const MOST_SETBACK_M: u8 = 14;
+/// The side of the squares in which tubes are looked up.
+const SQUARE_M: f32 = 24.0;
+/// Bounds the work and the memory for lanes that are heaped on each other.
+const MOST_OVERLAPS: usize = 1024;
+
+struct Tube {
+    lane: LaneId,
+    other: Other,
+    spans: Range<usize>,
+}
+
+/// Working space: the tubes in and round one cell.
+#[derive(Default)]
+pub(super) struct Finder {
+    line: Line,
+    tubes: Vec<Tube>,
+    spans: Vec<Span>,
+    /// For each square, the spans that reach into it, each with its tube: people's, then vehicles'.
+    squares: Vec<[Vec<(u32, u32)>; 2]>,
+    low: Vec2,
+    across: [usize; 2],
+    /// The lanes before and after the one in hand, each with what turns its offsets into that one's.
+    in_line: Vec<(LaneId, f32)>,
+    /// The tubes that the lane in hand meets, with its metres that do.
+    met: Vec<(u32, [u128; 3])>,
+}
+
+impl Finder {
+    pub fn rules_of(&mut self, city: &City, cell: &Cell) -> Rules {
+        self.gather(city, cell);
+        let mut rules = Rules::default();
+        for index in 0..cell.lanes.len() {
+            let first = rules.overlaps.len();
+            let mut rule = LaneRule { first_overlap: first as u32, ..LaneRule::default() };
+            self.meet(city, cell, index);
+            self.list(city, LaneId::new(cell.id, index), &mut rule, &mut rules.overlaps);
+            rule.has_neighbour =
+                cell.lanes[index].kind == LaneKind::Road && self.has_neighbour(city, index);
+            rules.overlaps.truncate(first + MOST_OVERLAPS);
+            rule.overlap_count = (rules.overlaps.len() - first) as u16;
+            if cell.lanes_of(Kind::Vehicle).contains(&index) {
+                rules.keep_clear.push(keep_clear(cell, index, &rules.overlaps[first..]));
+            }
+            rules.lanes.push(rule);
+        }
+        rules.overlaps.shrink_to_fit();
+        rules
+    }
+
+    /// Lays the tubes of the cell's own lanes, in order, and of those that come near its box.
+    fn gather(&mut self, city: &City, cell: &Cell) {
+        let origin = cell.origin.truncate();
+        let (low, high) = (cell.low.truncate() - REACH_M, cell.high.truncate() + REACH_M);
+        self.low = low;
+        self.across = ((high - low) / SQUARE_M).to_array().map(|squares| squares as usize + 1);
+        self.squares.iter_mut().flatten().for_each(Vec::clear);
+        self.squares
+            .resize(self.squares.len().max(self.across[0] * self.across[1]), <_>::default());
+        self.tubes.clear();
+        self.spans.clear();
+        let around = city.cells_within(origin, 1.5 * CELL_M).map(|(_, other)| other);
+        for home in [cell].into_iter().chain(around.filter(|other| other.id != cell.id)) {
+            let shift = cell.local(home.origin.truncate());
+            let is_near = |from: Vec2, to: Vec2| {
+                (from.min(to) + shift).cmple(high).all() && (from.max(to) + shift).cmpge(low).all()
+            };
+            if !is_near(home.low.truncate(), home.high.truncate()) {
+                continue;
+            }
+            for (index, row) in home.lanes.iter().enumerate() {
+                let mut tracks = home.fragments.track[row.fragments()].iter();
+                if tracks.any(|track| {
+                    is_near(track.point(0.0, 0.0).truncate(), track.point(1.0, 0.0).truncate())
+                }) {
+                    self.add(city, LaneId::new(home.id, index), cell);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, city: &City, lane: LaneId, cell: &Cell) {
+        let (first, row) = (self.spans.len(), city.lane_row(lane));
+        if row.admitted {
+            self.line.lay(city, lane, cell.origin.truncate(), &mut self.spans);
+        }
+        let other = match row.kind {
+            LaneKind::Road | LaneKind::Connector => Other::Road,
+            LaneKind::Crossing => Other::Crossing,
+            LaneKind::Footway | LaneKind::Steps => Other::Footway,
+        };
+        for index in first..self.spans.len() {
+            for square in self.squares_of(&self.spans[index]) {
+                self.squares[square][usize::from(other == Other::Road)]
+                    .push((index as u32, self.tubes.len() as u32));
+            }
+        }
+        self.tubes.push(Tube { lane, other, spans: first..self.spans.len() });
+    }
+
+    fn square(&self, point: Vec2) -> [usize; 2] {
+        let place = (point - self.low) / SQUARE_M;
+        [0, 1].map(|axis| (place[axis] as usize).min(self.across[axis] - 1))
+    }
+
+    fn squares_of(&self, span: &Span) -> impl Iterator<Item = usize> + use<> {
+        let (low, high, across) = (self.square(span.low), self.square(span.high), self.across[0]);
+        (low[1]..=high[1]).flat_map(move |row| (low[0]..=high[0]).map(move |x| row * across + x))
+    }
+
+    fn find_in_line(&mut self, city: &City, lane: LaneId) {
+        self.in_line.clear();
+        let length_m = city.lane_row(lane).length_m;
+        for is_onward in [true, false] {
+            let mut next = self.in_line.len();
+            self.in_line.push((lane, 0.0));
+            while let Some(&(last, start_m)) = self.in_line.get(next) {
+                let (cell, row) = (city.cell(last.cell()), city.lane_row(last));
+                let end_m = start_m + row.length_m;
+                next += 1;
+                if self.in_line.len() > MOST_IN_LINE * (2 - usize::from(is_onward)) {
+                    break;
+                } else if is_onward && end_m - length_m < IN_LINE_M {
+                    self.in_line.extend(cell.next_links(row).iter().map(|link| (link.lane, end_m)));
+                } else if !is_onward && -start_m < IN_LINE_M {
+                    let before = |lane| (lane, start_m - city.lane_row(lane).length_m);
+                    self.in_line
+                        .extend(cell.previous_links(row).iter().map(|link| before(link.lane)));
+                }
+            }
+        }
+    }
+
+    /// Finds the tubes that one of the cell's own lanes meets.
+    fn meet(&mut self, city: &City, cell: &Cell, index: usize) {
+        let (is_driven, length_m) =
+            (self.tubes[index].other == Other::Road, cell.lanes[index].length_m);
+        self.met.clear();
+        self.in_line.clear();
+        if is_driven {
+            self.find_in_line(city, self.tubes[index].lane);
+        }
+        for own in &self.spans[self.tubes[index].spans.clone()] {
+            for square in self.squares_of(own) {
+                for &(span, tube) in
+                    self.squares[square][usize::from(!is_driven)..].iter().flatten()
+                {
+                    let (span, lane) = (&self.spans[span as usize], self.tubes[tube as usize].lane);
+                    let corner = own.low.max(span.low);
+                    if tube as usize == index || corner.cmpgt(own.high.min(span.high)).any() {
+                        continue;
+                    }
+                    // Of the squares that two spans share, one sees to them.
+                    let [column, row] = self.square(corner);
+                    let is_in_line = |&(other, start_m): &(LaneId, f32)| {
+                        other == lane
+                            && (start_m + span.offsets_m[0] - own.offsets_m[1])
+                                .max(own.offsets_m[0] - start_m - span.offsets_m[1])
+                                < IN_LINE_M
+                    };
+                    if row * self.across[0] + column != square
+                        || self.in_line.iter().any(is_in_line)
+                    {
+                        continue;
+                    }
+                    let ([car, bus], [other_car, other_bus]) = (own.radius_m, span.radius_m);
+                    let reaches_m =
+                        [car + other_car, (car + other_bus).max(bus + other_car), bus + other_bus];
+                    let bits = own.within(span, reaches_m, length_m);
+                    let has_room = self.met.len() < MOST_OVERLAPS;
+                    match self.met.iter_mut().find(|met| met.0 == tube) {
+                        Some((_, all)) => *all = [0, 1, 2].map(|buses| all[buses] | bits[buses]),
+                        None if bits[2] != 0 && has_room => self.met.push((tube, bits)),
+                        None => {}
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether another road runs the same way beside the middle of the longest span of a lane.
+    fn has_neighbour(&self, city: &City, index: usize) -> bool {
+        let spans = self.spans[self.tubes[index].spans.clone()].iter();
+        spans.max_by(|a, b| a.level_m.total_cmp(&b.level_m)).is_some_and(|own| {
+            let mut near = self.squares_of(own).flat_map(|square| &self.squares[square][1]);
+            near.any(|&(span, tube)| {
+                tube as usize != index
+                    && own.runs_beside(&self.spans[span as usize])
+                    && city.lane_row(self.tubes[tube as usize].lane).kind == LaneKind::Road
+            })
+        })
+    }
+
+    /// Lists what was met as overlaps, but for the start of a fork, where vehicles follow each other.
+    fn list(&mut self, city: &City, lane: LaneId, rule: &mut LaneRule, all: &mut Vec<Overlap>) {
+        let before = |lane: LaneId| {
+            city.cell(lane.cell()).previous_links(city.lane_row(lane)).first().map(|link| link.lane)
+        };
+        let tubes = &self.tubes;
+        self.met.sort_unstable_by_key(|&(tube, _)| {
+            (tubes[tube as usize].other, tubes[tube as usize].lane)
+        });
+        for &(tube, bits) in &self.met {
+            let (other, mut left) = (&tubes[tube as usize], bits[2]);
+            let is_fork = before(lane).is_some() && before(lane) == before(other.lane);
+            while let Some(run) = Stretch::first_run(left) {
+                left &= !run.bits();
+                let stretches = bits.map(|bits| Stretch::round(bits & run.bits()));
+                if is_fork && run.0 == 0 {
+                    rule.parted_m =
+                        [0, 1, 2].map(|buses| rule.parted_m[buses].max(stretches[buses].1));
+                } else {
+                    all.push(Overlap { lane: other.lane, stretches, other: other.other });
+                }
+            }
+        }
+    }
+}
+
+/// The metres of a lane on which a car, and a bus, would be in somebody's way.
+fn keep_clear(cell: &Cell, index: usize, overlaps: &[Overlap]) -> [u128; 2] {
+    let row = &cell.lanes[index];
+    let end = row.length_m.ceil() as u8;
+    let mut bits = [0; 2];
+    for overlap in overlaps.iter().filter(|overlap| overlap.other != Other::Footway) {
+        let [cars, mixed, buses] = overlap.stretches;
+        let is_setback = overlap.other == Other::Road
+            && mixed.1 + 1 >= end
+            && mixed.1 - mixed.0 <= MOST_SETBACK_M;
+        bits[0] |= if is_setback { mixed.bits() } else { cars.bits() };
+        bits[1] |= buses.bits();
+    }
+    let is_box =
+        (row.kind == LaneKind::Connector && bits[0] != 0) || cell.details[index].signal_group != 0;
+    if is_box && row.kind == LaneKind::Connector {
+        return [Stretch(0, end).bits(); 2];
+    }
+    bits.map(|bits| bits | u128::from(is_box))
+}

@@ -1,0 +1,104 @@
+//! Gives a packed city its traffic rules: overlaps, signals, right of way and bus stops.
+
+use super::overlaps::Finder;
+use super::signals;
+use crate::Kind;
+use crate::city::cell::Cell;
+use crate::city::rules::{LARGEST_M, Other, Rules, Stretch};
+use crate::city::{City, LaneFlags, LaneId, LaneKind, WorkPointKind};
+
+/// A bus stop belongs to the nearest road lane within this.
+const BUS_STOP_REACH_M: f64 = 9.0;
+/// A way that turns by less goes straight on: 30 degrees, of 65,536.
+const STRAIGHT_TURN: i16 = 5461;
+
+pub(super) fn add(city: &mut City) {
+    let mut lanes_before = 0;
+    for (index, rules) in overlaps_of(city).into_iter().enumerate() {
+        city.cells[index].rules = Rules { lanes_before, ..rules };
+        lanes_before += city.cells[index].lanes.len() as u32;
+    }
+    signals::add(city);
+    for index in 0..city.cells.len() {
+        for lane in city.cells[index].lanes_of(Kind::Vehicle) {
+            let gives_way = gives_way(city, LaneId::new(city.cells[index].id, lane));
+            city.cells[index].rules.lanes[lane].gives_way = gives_way;
+        }
+    }
+    add_bus_stops(city);
+}
+
+#[cfg(feature = "rayon")]
+fn overlaps_of(city: &City) -> Vec<Rules> {
+    use rayon::prelude::*;
+    let rules_of = |finder: &mut Finder, cell: &Cell| finder.rules_of(city, cell);
+    // Like a step, a bake starts no pool of its own.
+    if rayon::current_thread_index().is_some() {
+        return city.cells.par_iter().map_init(Finder::default, rules_of).collect();
+    }
+    let mut finder = Finder::default();
+    city.cells.iter().map(|cell| rules_of(&mut finder, cell)).collect()
+}
+
+#[cfg(not(feature = "rayon"))]
+fn overlaps_of(city: &City) -> Vec<Rules> {
+    let mut finder = Finder::default();
+    city.cells.iter().map(|cell: &Cell| finder.rules_of(city, cell)).collect()
+}
+
+/// Whether a lane meets one that comes before it, and that no signal keeps it apart from.
+fn gives_way(city: &City, lane: LaneId) -> bool {
+    let own = precedence(city, lane);
+    let signal = city.rule(lane).signal;
+    city.overlaps(lane).iter().any(|overlap| {
+        overlap.other == Other::Road
+            && overlap.stretches[0].bits() != 0
+            && city.rule(overlap.lane).signal == signal
+            && city.lane_row(overlap.lane).kind == city.lane_row(lane).kind
+            && precedence(city, overlap.lane) > own
+    })
+}
+
+/// Those on a roundabout go first, then those from the greater road; from one road, those who go
+/// straight on, and then those who turn to the kerb.
+fn precedence(city: &City, lane: LaneId) -> (bool, f32, u8) {
+    let (cell, row) = (city.cell(lane.cell()), city.lane_row(lane));
+    let beyond = |links: &[crate::city::cell::Link]| match links {
+        [link] if row.kind == LaneKind::Connector => link.lane,
+        _ => lane,
+    };
+    let (from, to) = (beyond(cell.previous_links(row)), beyond(cell.next_links(row)));
+    let tracks =
+        |lane: LaneId| &city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments()];
+    let turn =
+        tracks(to)[0].heading.wrapping_sub(tracks(from)[tracks(from).len() - 1].heading) as i16;
+    let way = match turn {
+        _ if from == lane || turn.saturating_abs() < STRAIGHT_TURN => 2,
+        _ => u8::from((turn > 0) == city.keep_left),
+    };
+    let detail = &city.cell(from.cell()).details[from.index()];
+    let greatness =
+        if city.rule(lane).signal == 0 { detail.speed_limit_mps * detail.busyness } else { 0.0 };
+    (detail.flags.contains(LaneFlags::ROUNDABOUT), greatness, way)
+}
+
+/// Gives each stop to its lane, at the nearest place within a bus's length where one can stand.
+fn add_bus_stops(city: &mut City) {
+    let stops = city.work_points().filter(|(_, point)| point.kind == WorkPointKind::BusStop);
+    let places: Vec<_> = stops
+        .filter_map(|(_, point)| city.nearest_lane(point.position, Kind::Vehicle, BUS_STOP_REACH_M))
+        .collect();
+    let bus_m = LARGEST_M[1][0] as u8 + 1;
+    for place in places {
+        let (cell, lane) = (city.cell_index(place.lane.cell()), place.lane.index());
+        let cell = &mut city.cells[cell];
+        let (wanted, end) = (place.offset_m as u8, cell.lanes[lane].length_m as u8);
+        let noses = wanted.saturating_sub(bus_m).max(bus_m)..(wanted + 2 * bus_m).min(end);
+        let nose = noses
+            .filter(|&nose| {
+                cell.keep_clear(lane, true) & Stretch(nose - bus_m, nose + 1).bits() == 0
+            })
+            .min_by_key(|nose| nose.abs_diff(wanted));
+        cell.rules.lanes[lane].bus_stop_m = nose.unwrap_or(cell.rules.lanes[lane].bus_stop_m);
+    }
+}

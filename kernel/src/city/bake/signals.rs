@@ -1,0 +1,100 @@
+//! Gives each signal group its place in its junction's cycle. Junctions that are close together
+//! share a start, and show green along the same street at the same time.
+
+use crate::Kind;
+use crate::city::rules::Signal;
+use crate::city::{City, LaneId};
+use crate::frame::random::{Draw, Purpose};
+
+/// Signalled junctions with no more road than this between them keep in step.
+const IN_STEP_M: f32 = 35.0;
+/// Bounds the search along that road, in lanes.
+const MOST_LANES: u8 = 5;
+
+/// A lane under a signal.
+#[derive(Clone, Copy)]
+struct Governed {
+    junction: u64,
+    group: u8,
+    lane: LaneId,
+}
+
+pub(super) fn add(city: &mut City) {
+    let governed = city.lanes().filter(|lane| lane.signal_group() != 0);
+    let mut governed: Vec<Governed> = governed
+        .map(|lane| Governed {
+            junction: lane.junction(),
+            group: lane.signal_group(),
+            lane: lane.id(),
+        })
+        .collect();
+    governed.sort_unstable_by_key(|one| (one.junction, one.group, one.lane));
+    let junctions: Vec<&[Governed]> = governed.chunk_by(|a, b| a.junction == b.junction).collect();
+    let leaders = find_leaders(city, &junctions);
+    for (lanes, leader) in junctions.iter().zip(leaders) {
+        let groups: Vec<&[Governed]> = lanes.chunk_by(|a, b| a.group == b.group).collect();
+        let axes: Vec<Option<u16>> = groups.iter().map(|lanes| axis(city, lanes)).collect();
+        let leading = axis(city, junctions[leader]).unwrap_or(0);
+        let askew = |axis: u16| (axis.wrapping_sub(leading).wrapping_mul(2) as i16).unsigned_abs();
+        let first = (0..groups.len()).min_by_key(|&group| axes[group].map_or(u16::MAX, askew));
+        let order = (0..groups.len()).map(|place| (place + first.unwrap_or(0)) % groups.len());
+        let (mut places, mut phases) = (vec![[0; 2]; groups.len()], [0_u8; 2]);
+        for group in order {
+            places[group] = phases;
+            phases[usize::from(axes[group].is_none())] += 1;
+        }
+        // A lone group still takes turns, with whatever the author left without a signal.
+        if groups.len() == 1 {
+            phases = [1, 1];
+        }
+        let start = Draw::new(0, Purpose::Driving, junctions[leader][0].junction, 0).short();
+        for ((lanes, axis), phases_before) in groups.iter().zip(axes).zip(places) {
+            let Governed { junction, group, .. } = lanes[0];
+            let is_driven = axis.is_some();
+            city.signals.push(Signal { junction, start, group, is_driven, phases_before, phases });
+            for one in *lanes {
+                let cell = city.cell_index(one.lane.cell());
+                city.cells[cell].rules.lanes[one.lane.index()].signal = city.signals.len() as u32;
+            }
+        }
+    }
+}
+
+/// The heading on which vehicles come to the first of these lanes that is theirs.
+fn axis(city: &City, lanes: &[Governed]) -> Option<u16> {
+    let lane =
+        lanes.iter().find(|one| city.lane_row(one.lane).kind.traveller() == Kind::Vehicle)?.lane;
+    let before = city.cell(lane.cell()).previous_links(city.lane_row(lane)).first();
+    let lane = before.map_or(lane, |link| link.lane);
+    Some(city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments().end - 1].heading)
+}
+
+/// For each junction, the first of those that it keeps in step with.
+fn find_leaders(city: &City, junctions: &[&[Governed]]) -> Vec<usize> {
+    fn root(leaders: &[usize], junction: usize) -> usize {
+        let up = |&at: &usize| Some(leaders[at]).filter(|&leader| leader != at);
+        std::iter::successors(Some(junction), up).last().unwrap_or(junction)
+    }
+    let mut leaders: Vec<usize> = (0..junctions.len()).collect();
+    let mut open: Vec<(LaneId, f32, u8)> = Vec::new();
+    for (own, lanes) in junctions.iter().enumerate() {
+        let driven =
+            lanes.iter().filter(|one| city.lane_row(one.lane).kind.traveller() == Kind::Vehicle);
+        open.extend(driven.map(|one| (one.lane, 0.0, 0)));
+        while let Some((lane, between_m, count)) = open.pop() {
+            for link in city.cell(lane.cell()).next_links(city.lane_row(lane)) {
+                let detail = &city.cell(link.lane.cell()).details[link.lane.index()];
+                let between_m = between_m + city.lane_row(link.lane).length_m;
+                if detail.signal_group != 0 {
+                    let other =
+                        junctions.partition_point(|lanes| lanes[0].junction < detail.junction);
+                    let (own, other) = (root(&leaders, own), root(&leaders, other));
+                    leaders[own.max(other)] = own.min(other);
+                } else if between_m <= IN_STEP_M && count < MOST_LANES {
+                    open.push((link.lane, between_m, count + 1));
+                }
+            }
+        }
+    }
+    (0..junctions.len()).map(|junction| root(&leaders, junction)).collect()
+}

@@ -1,0 +1,241 @@
+//! The room that those on a lane take up: a tube round its line, which is wider in bends.
+
+use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
+
+use crate::Kind;
+use crate::city::cell::Cell;
+use crate::city::rules::{AXLE_SHARE, LARGEST_M, Stretch};
+use crate::city::{City, LaneId};
+
+/// What is kept free on each side of a vehicle, and outside a footway.
+const MARGIN_M: f32 = 0.08;
+/// A vehicle's ends swing out until a bend is this share of its length away.
+const SWING_SHARE: f32 = 0.87;
+/// A fragment is cut this far from a bend, so that the tube narrows by steps.
+const CUTS_M: [f32; 2] = [4.0, 9.0];
+/// A bend that widens a tube by less is none.
+const LEAST_BULGE_M: f32 = 0.03;
+/// Lanes further apart in height pass over each other.
+const HEADROOM_M: f32 = 3.0;
+/// How far apart lanes are that a vehicle can change between.
+const LANE_WIDTHS_M: std::ops::Range<f32> = 2.0..5.0;
+/// Bounds the way that is followed beyond a lane's ends.
+const MOST_LANES_BEYOND: usize = 4;
+
+/// A straight part of a tube.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Span {
+    start: Vec3,
+    /// Of unit length, seen from above.
+    direction: Vec2,
+    pub level_m: f32,
+    rise_m: f32,
+    /// The offsets of its ends. They lie outside the lane for the room that a vehicle in a bend at
+    /// the lane's end takes up beyond it.
+    pub offsets_m: [f32; 2],
+    /// For a car and for a bus. Negative for one that takes up no room here.
+    pub radius_m: [f32; 2],
+    pub low: Vec2,
+    pub high: Vec2,
+}
+
+impl Span {
+    fn new([start, end]: [Vec3; 2], offsets_m: [f32; 2], radius_m: [f32; 2]) -> Self {
+        let (way, widest_m) = ((end - start).xy(), radius_m[0].max(radius_m[1]));
+        Self {
+            start,
+            direction: way.normalize_or(Vec2::X),
+            level_m: way.length().max(1.0e-3),
+            rise_m: end.z - start.z,
+            offsets_m,
+            radius_m,
+            low: start.xy().min(end.xy()) - widest_m,
+            high: start.xy().max(end.xy()) + widest_m,
+        }
+    }
+
+    /// Whether another span goes the same way, a lane's width from its middle.
+    pub fn runs_beside(&self, other: &Span) -> bool {
+        let way = (self.start - other.start).xy() + self.direction * (self.level_m / 2.0);
+        self.direction.dot(other.direction) > 0.95
+            && (0.0..=other.level_m).contains(&way.dot(other.direction))
+            && LANE_WIDTHS_M.contains(&way.perp_dot(other.direction).abs())
+    }
+
+    /// The metres of its lane, which is `length_m` long, that are within each of `reaches_m` of
+    /// another span's line. The reaches must not fall.
+    #[inline]
+    pub fn within(&self, other: &Span, reaches_m: [f32; 3], length_m: f32) -> [u128; 3] {
+        let local = |way: Vec2| Vec2::new(other.direction.dot(way), other.direction.perp_dot(way));
+        let (start, way) = (local((self.start - other.start).xy()), local(self.direction));
+        let mut bits = [0; 3];
+        for (bits, reach_m) in bits.iter_mut().zip(reaches_m).rev() {
+            let [from, to] = enter_capsule(start, way, other.level_m, reach_m);
+            let [from, to] = [from.max(0.0), to.min(self.level_m)];
+            if from > to || reach_m <= 0.0 {
+                break;
+            }
+            let is_level = |at: f32| {
+                let along = ((start.x + way.x * at) / other.level_m).clamp(0.0, 1.0);
+                let height = self.start.z + self.rise_m * at / self.level_m;
+                (height - other.start.z - other.rise_m * along).abs() < HEADROOM_M
+            };
+            if !(is_level(from) || is_level(to) || is_level(from.midpoint(to))) {
+                break;
+            }
+            let [first, last] = self.offsets_m;
+            let metre = |at: f32| {
+                (first + (last - first) * at / self.level_m).clamp(0.0, length_m - 0.01) as u8
+            };
+            *bits = Stretch(metre(from), metre(to) + 1).bits();
+        }
+        bits
+    }
+}
+
+/// From where to where a line is within `radius` of the x axis from 0 to `length`.
+#[inline]
+fn enter_capsule(start: Vec2, way: Vec2, length: f32, radius: f32) -> [f32; 2] {
+    const NONE: [f32; 2] = [f32::MAX, f32::MIN];
+    let slab = |start: f32, way: f32, low: f32, high: f32| {
+        if way.abs() < 1.0e-6 {
+            return if (low..=high).contains(&start) { [f32::MIN, f32::MAX] } else { NONE };
+        }
+        let (first, second) = ((low - start) / way, (high - start) / way);
+        [first.min(second), first.max(second)]
+    };
+    let (along, across) =
+        (slab(start.x, way.x, 0.0, length), slab(start.y, way.y, -radius, radius));
+    let side = [along[0].max(across[0]), along[1].min(across[1])];
+    let mut all = if side[0] <= side[1] { side } else { NONE };
+    for to_end in [-start, Vec2::new(length, 0.0) - start] {
+        let squared = radius * radius - way.perp_dot(to_end) * way.perp_dot(to_end);
+        if squared > 0.0 {
+            let (middle, half) = (way.dot(to_end), squared.sqrt());
+            all = [all[0].min(middle - half), all[1].max(middle + half)];
+        }
+    }
+    all
+}
+
+/// Working space for laying tubes.
+#[derive(Default)]
+pub(super) struct Line {
+    /// Points with their offsets: the lane's own, and some beyond its ends.
+    points: Vec<(f32, Vec3)>,
+    /// The offset of each bend, and how far it takes a car and a bus off the line.
+    bends: Vec<(f32, [f32; 2])>,
+}
+
+impl Line {
+    /// Adds the spans of a lane's tube, relative to `origin`.
+    pub fn lay(&mut self, city: &City, lane: LaneId, origin: DVec2, spans: &mut Vec<Span>) {
+        let cell = city.cell(lane.cell());
+        let row = &cell.lanes[lane.index()];
+        self.points.clear();
+        self.points.extend(points_of(cell, lane.index(), origin));
+        if row.kind.traveller() == Kind::Person {
+            let radius_m = [cell.details[lane.index()].width_m / 2.0 + MARGIN_M; 2];
+            let span = |ends: &[(f32, Vec3)]| {
+                Span::new([ends[0].1, ends[1].1], [ends[0].0, ends[1].0], radius_m)
+            };
+            return spans.extend(self.points.windows(2).map(span));
+        }
+        self.prolong(city, lane, origin);
+        self.find_bends(row.length_m);
+        let is_bent = |offset_m: f32| self.bends.iter().any(|bend| bend.0 == offset_m);
+        for ends in self.points.windows(2) {
+            let ((from_m, start), (to_m, end)) = (ends[0], ends[1]);
+            let early = CUTS_M.map(|cut_m| (is_bent(from_m), from_m + cut_m));
+            let late = CUTS_M.map(|cut_m| (is_bent(to_m), to_m - cut_m));
+            let cuts = [early[0], early[1], late[1], late[0]].into_iter();
+            let cuts = cuts.filter(|&(is_cut, cut_m)| is_cut && cut_m < to_m - 1.0);
+            let mut last_m = from_m;
+            for next_m in cuts.map(|cut| cut.1).chain([to_m]) {
+                if next_m > last_m + 1.0 || next_m == to_m {
+                    let at = |offset_m: f32| start.lerp(end, (offset_m - from_m) / (to_m - from_m));
+                    let radius_m = self.radii_m([last_m, next_m], row.length_m);
+                    if radius_m[1] > 0.0 {
+                        spans.push(Span::new([at(last_m), at(next_m)], [last_m, next_m], radius_m));
+                    }
+                    last_m = next_m;
+                }
+            }
+        }
+    }
+
+    /// Adds the points beyond each end at which the way is certain, as far as a bus reaches.
+    fn prolong(&mut self, city: &City, lane: LaneId, origin: DVec2) {
+        for is_onward in [true, false] {
+            let (mut last, mut beyond_m) = (lane, 0.0);
+            for _ in 0..MOST_LANES_BEYOND {
+                let (cell, row) = (city.cell(last.cell()), city.lane_row(last));
+                let links = if is_onward { cell.next_links(row) } else { cell.previous_links(row) };
+                let ([link], true) = (links, beyond_m < CUTS_M[1]) else { break };
+                let (next, length_m) = (link.lane, city.lane_row(link.lane).length_m);
+                let points = points_of(city.cell(next.cell()), next.index(), origin);
+                if is_onward {
+                    let start_m = self.points[self.points.len() - 1].0;
+                    self.points.extend(points.skip(1).map(|(at_m, point)| (start_m + at_m, point)));
+                } else {
+                    let start_m = self.points[0].0 - length_m;
+                    self.points.splice(..1, points.map(|(at_m, point)| (start_m + at_m, point)));
+                    // The joint keeps its offset exactly, whatever the sum rounds to.
+                    self.points[usize::from(city.lane_row(next).fragment_count)].0 = -beyond_m;
+                }
+                (last, beyond_m) = (next, beyond_m + length_m);
+            }
+        }
+    }
+
+    fn point(&self, offset_m: f32) -> Vec2 {
+        let after = self.points.partition_point(|point| point.0 <= offset_m);
+        let after = after.clamp(1, self.points.len() - 1);
+        let ((from_m, start), (to_m, end)) = (self.points[after - 1], self.points[after]);
+        start.lerp(end, (offset_m - from_m) / (to_m - from_m)).xy()
+    }
+
+    fn find_bends(&mut self, length_m: f32) {
+        self.bends.clear();
+        for index in 1..self.points.len() - 1 {
+            let (offset_m, point) = self.points[index];
+            if !(-0.01..length_m + 0.01).contains(&offset_m) {
+                continue;
+            }
+            let bulges_m = LARGEST_M.map(|[length_m, _]| {
+                let axle_m = AXLE_SHARE * length_m;
+                let middle = self.point(offset_m - axle_m).midpoint(self.point(offset_m + axle_m));
+                middle.distance(point.xy())
+            });
+            if bulges_m[1] > LEAST_BULGE_M {
+                self.bends.push((offset_m, bulges_m));
+            }
+        }
+    }
+
+    fn radii_m(&self, [from_m, to_m]: [f32; 2], lane_m: f32) -> [f32; 2] {
+        let beyond_m = (-to_m).max(from_m - lane_m);
+        [0, 1].map(|size| {
+            let [length_m, width_m] = LARGEST_M[size];
+            let bulge = |&(at_m, bulges_m): &(f32, [f32; 2])| {
+                let away_m = (from_m - at_m).max(at_m - to_m).max(0.0);
+                bulges_m[size] * (1.0 - away_m / (SWING_SHARE * length_m))
+            };
+            let bulge_m = self.bends.iter().map(bulge).fold(0.0, f32::max);
+            // Beyond its ends a lane adds only what is outside the tube of the lane that lies there.
+            let is_idle =
+                beyond_m > -0.01 && (bulge_m < 2.0 * MARGIN_M || beyond_m > CUTS_M[size] - 0.5);
+            if is_idle { -100.0 } else { width_m / 2.0 + bulge_m + MARGIN_M }
+        })
+    }
+}
+
+/// A lane's points with their offsets: x and y relative to `origin`, z in the world.
+fn points_of(cell: &Cell, lane: usize, origin: DVec2) -> impl Iterator<Item = (f32, Vec3)> {
+    let shift = (cell.origin - origin.extend(0.0)).as_vec3();
+    let tracks = &cell.fragments.track[cell.lanes[lane].fragments()];
+    let ends =
+        tracks.iter().map(|track| (track.lane_offset_m + track.length_m, track.point(1.0, 0.0)));
+    let points = [(0.0, tracks[0].point(0.0, 0.0))].into_iter().chain(ends);
+    points.map(move |(offset_m, point)| (offset_m, point + shift))
+}

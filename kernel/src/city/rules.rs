@@ -1,0 +1,162 @@
+//! What traffic must know of a lane besides its line: where its vehicles can touch somebody on
+//! another lane, where they may not stand, who gives way, and which signal governs it.
+
+use std::ops::Range;
+
+use super::cell::Cell;
+use super::{City, LaneId};
+
+/// The length and width of the largest car, and of a bus.
+pub(crate) const LARGEST_M: [[f32; 2]; 2] = [[5.0, 1.9], [12.0, 2.5]];
+/// A vehicle keeps two points on its lane's line, this share of its length before and behind its
+/// middle. In a bend its middle then cuts in as far as its ends swing out.
+pub(crate) const AXLE_SHARE: f32 = 0.354;
+
+/// Whole metres along a lane, from the first up to the second. It is empty if they are equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stretch(pub u8, pub u8);
+
+impl Stretch {
+    #[inline]
+    pub fn metres(self) -> Range<f32> {
+        self.0.into()..self.1.into()
+    }
+
+    #[inline]
+    pub fn meets(self, range: &Range<f32>) -> bool {
+        self.0 < self.1 && f32::from(self.0) < range.end && range.start < f32::from(self.1)
+    }
+
+    /// A bit for each of its metres.
+    #[inline]
+    pub fn bits(self) -> u128 {
+        let below = |metre: u8| 1_u128.checked_shl(metre.into()).map_or(u128::MAX, |bit| bit - 1);
+        below(self.1) & !below(self.0)
+    }
+
+    /// From the first set bit to the last.
+    pub fn round(bits: u128) -> Self {
+        if bits == 0 {
+            return Self::default();
+        }
+        Self(bits.trailing_zeros() as u8, (u128::BITS - bits.leading_zeros()) as u8)
+    }
+
+    /// The first run of set bits.
+    #[inline]
+    pub fn first_run(bits: u128) -> Option<Self> {
+        let start = bits.trailing_zeros();
+        (bits != 0).then(|| Self(start as u8, (start + (bits >> start).trailing_ones()) as u8))
+    }
+}
+
+/// What the other lane of an overlap is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub(crate) enum Other {
+    /// People are on it without asking.
+    Footway,
+    Crossing,
+    Road,
+}
+
+/// A part of a lane on which somebody can touch somebody on another lane, which lists it in turn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Overlap {
+    pub lane: LaneId,
+    /// The part of its own lane, by how many of the two are buses.
+    pub stretches: [Stretch; 3],
+    pub other: Other,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LaneRule {
+    /// Its overlaps, those with people's lanes first.
+    pub first_overlap: u32,
+    /// An index into the city's signals plus one, or zero.
+    pub signal: u32,
+    pub overlap_count: u16,
+    /// How far along it a vehicle is clear of the lanes that start where it does, by how many of the
+    /// two are buses.
+    pub parted_m: [u8; 3],
+    /// Where a bus halts with its nose, or zero.
+    pub bus_stop_m: u8,
+    pub gives_way: bool,
+    /// Whether a lane that goes the same way may lie beside it.
+    pub has_neighbour: bool,
+}
+
+/// The place of one signal group in its junction's cycle. Pairs count the phases that let vehicles
+/// go, and those that are for people alone.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Signal {
+    pub junction: u64,
+    /// Where in its cycle the junction starts, of 65,536.
+    pub start: u16,
+    pub group: u8,
+    pub is_driven: bool,
+    pub phases_before: [u8; 2],
+    pub phases: [u8; 2],
+}
+
+/// A cell's rules.
+#[derive(Debug, Default)]
+pub(crate) struct Rules {
+    pub lanes: Vec<LaneRule>,
+    pub overlaps: Vec<Overlap>,
+    /// For each of the vehicles' lanes, the metres on which no car, and no bus, may stand.
+    pub keep_clear: Vec<[u128; 2]>,
+    /// How many lanes the cells before it have.
+    pub lanes_before: u32,
+}
+
+impl Rules {
+    pub fn memory_bytes(&self) -> usize {
+        size_of_val(&self.lanes[..])
+            + size_of_val(&self.overlaps[..])
+            + size_of_val(&self.keep_clear[..])
+    }
+}
+
+impl Cell {
+    #[inline]
+    pub fn overlaps(&self, lane: usize) -> &[Overlap] {
+        let rule = &self.rules.lanes[lane];
+        &self.rules.overlaps[rule.first_overlap as usize..][..rule.overlap_count.into()]
+    }
+
+    #[inline]
+    pub fn keep_clear(&self, lane: usize, is_bus: bool) -> u128 {
+        self.rules.keep_clear[lane - usize::from(self.first_vehicle_lane)][usize::from(is_bus)]
+    }
+}
+
+impl City {
+    #[inline]
+    pub(crate) fn rule(&self, lane: LaneId) -> &LaneRule {
+        &self.cell(lane.cell()).rules.lanes[lane.index()]
+    }
+
+    #[inline]
+    pub(crate) fn overlaps(&self, lane: LaneId) -> &[Overlap] {
+        self.cell(lane.cell()).overlaps(lane.index())
+    }
+
+    /// The parts of `lane` that overlap `other`, when so many of the two on them are buses.
+    #[inline]
+    pub(crate) fn stretches(
+        &self,
+        lane: LaneId,
+        other: LaneId,
+        buses: usize,
+    ) -> impl Iterator<Item = Stretch> {
+        let overlaps = self.overlaps(lane).iter().filter(move |overlap| overlap.lane == other);
+        overlaps.map(move |overlap| overlap.stretches[buses])
+    }
+
+    /// A lane's place among all of the city's.
+    #[inline]
+    pub(crate) fn lane_number(&self, lane: LaneId) -> usize {
+        self.cell(lane.cell()).rules.lanes_before as usize + lane.index()
+    }
+}

@@ -1,0 +1,270 @@
+//! Works out, for a batch of vehicles at a time, what each will do until its next update.
+
+use throng_layouts::{LANES, prefetch};
+
+use super::ahead::{Leader, Lookout};
+use super::follow::{Follow, Outlooks};
+use super::pose::Aim;
+use super::review::{Findings, Review};
+use super::state::{Cares, DRIVE, Drive, FAR_M, PATH, cause_of, code};
+use super::{BUMPER_M, SLOWING_MPS2, errands};
+use crate::city::LaneId;
+use crate::frame::clock::{ROUND_SECONDS, seconds, ticks_between};
+use crate::junctions::Turn;
+use crate::motion::Way;
+use crate::stubs::columns::{Marks, STANDING, TRAVEL, Travel};
+use crate::stubs::course;
+use crate::{Activity, WaitCause};
+
+/// The time between reviews: under a round, so that a far vehicle has one at each update.
+const REVIEW_SECONDS: f32 = 0.2;
+/// A bus has this share of a car's acceleration.
+const BUS_ACCELERATION: f32 = 2.0 / 3.0;
+/// How far short of the end of its grant a vehicle stops.
+const LINE_GAP_M: f32 = 0.3;
+/// One that cannot brake in time for a halt is stopped dead this far past it.
+const OVERRUN_M: f32 = 1.0;
+/// A vehicle this near where it must stop is there.
+const THERE_M: f32 = 0.03;
+/// Slowing by more than this lights the brake lights.
+const BRAKE_LIGHTS_MPS2: f32 = 0.7;
+/// Slower than this, a vehicle is waiting for its turn; at this share of the limit, no longer.
+const WAITING_MPS: f32 = 1.0;
+const FLOWING_SHARE: f32 = 0.8;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Proposal {
+    pub drive: Drive,
+    pub offset_m: f32,
+    pub speed_mps: f32,
+    pub limit_m: f32,
+    pub aim: Option<Aim>,
+    /// What it found, if it had a review that calls for more than its `drive` holds.
+    pub findings: Option<Findings>,
+    pub way: Way,
+    pub activity: Activity,
+    interval_seconds: f32,
+}
+
+impl Default for Proposal {
+    fn default() -> Self {
+        Self {
+            drive: bytemuck::Zeroable::zeroed(),
+            offset_m: 0.0,
+            speed_mps: 0.0,
+            limit_m: 0.0,
+            aim: None,
+            findings: None,
+            way: Way::Open,
+            activity: Activity::Standing,
+            interval_seconds: 0.0,
+        }
+    }
+}
+
+/// The speed that, kept for an interval, still lets a vehicle slow to `goal_mps` in `way_m`.
+#[inline]
+fn most_mps(way_m: f32, goal_mps: f32, interval_seconds: f32) -> f32 {
+    let lag = SLOWING_MPS2 * interval_seconds;
+    let way_m = if way_m > THERE_M { way_m } else { 0.0 };
+    ((lag * lag + goal_mps * goal_mps + 2.0 * SLOWING_MPS2 * way_m).sqrt() - lag).max(goal_mps)
+}
+
+impl Lookout<'_> {
+    pub fn propose(&self, rows: &[u32], proposals: &mut [Proposal]) {
+        let Self { context, table, .. } = *self;
+        let (mut outlooks, mut speeds) = (Outlooks::default(), [0.0; LANES]);
+        let mut coming = rows.iter().skip(LANES).map(|&row| row as usize);
+        for (rows, proposals) in rows.chunks(LANES).zip(proposals.chunks_mut(LANES)) {
+            self.fetch_ahead(rows);
+            for (lane, (&row, proposal)) in rows.iter().zip(&mut *proposals).enumerate() {
+                if let Some(coming) = coming.next() {
+                    prefetch(&table[TRAVEL][coming]);
+                    prefetch(&table[DRIVE][coming]);
+                    // Rows come due in runs, so asking for one in a few covers the narrow columns.
+                    if coming.is_multiple_of(LANES / 2) {
+                        course::fetch_offset(table, coming);
+                    }
+                }
+                self.look(row as usize, proposal, (&mut outlooks, lane));
+            }
+            context.simd.run(Follow {
+                driving: &context.config.driving,
+                outlooks: &outlooks,
+                speeds: &mut speeds,
+            });
+            for ((&row, proposal), speed_mps) in rows.iter().zip(proposals).zip(speeds) {
+                self.conclude(row as usize, proposal, speed_mps);
+            }
+        }
+    }
+
+    /// Asks for what a batch will look at, a link of each chain of addresses at a time, so that the
+    /// misses overlap.
+    fn fetch_ahead(&self, rows: &[u32]) {
+        let (table, stubs) = (self.table, &self.population.stubs);
+        let (mut leaders, mut count) = ([0; LANES], 0);
+        for row in rows.iter().map(|&row| row as usize) {
+            let (travel, drive) = (&table[TRAVEL][row], &table[DRIVE][row]);
+            if travel.ahead == 0 {
+                prefetch(table[PATH][row].leg(drive.own));
+            } else {
+                stubs.store.fetch_location(travel.ahead - 1);
+                (leaders[count], count) = (travel.ahead, count + 1);
+            }
+        }
+        for leader in leaders[..count].iter().filter_map(|&link| stubs.linked_row(link)) {
+            course::fetch_offset(table, leader);
+            prefetch(&table[TRAVEL][leader].speed_mps);
+            prefetch(&table[DRIVE][leader]);
+        }
+    }
+
+    #[inline]
+    fn look(&self, row: usize, proposal: &mut Proposal, (outlooks, lane): (&mut Outlooks, usize)) {
+        let Self { context, table, .. } = *self;
+        let (travel, driving, clock) =
+            (&table[TRAVEL][row], &context.config.driving, &context.clock);
+        let every_step = table[STANDING][row].has(Marks::EVERY_STEP) || context.view.has_jumped;
+        let interval = if every_step { clock.dt() } else { ROUND_SECONDS.max(clock.dt()) };
+        let offset_m = self.offset_m(row);
+        *proposal = Proposal {
+            drive: table[DRIVE][row],
+            offset_m,
+            limit_m: offset_m,
+            interval_seconds: interval,
+            ..Proposal::default()
+        };
+        let drive = &mut proposal.drive;
+        let briskness = driving.variety * f32::from(drive.temper) / 127.0;
+        outlooks.speed_mps[lane] = travel.speed_mps;
+        outlooks.interval_seconds[lane] = interval;
+        outlooks.free_speed_mps[lane] = errands::wanted_mps(table, row).max(0.1);
+        outlooks.headway_seconds[lane] = driving.headway_seconds * (1.0 - briskness);
+        outlooks.acceleration_mps2[lane] = driving.acceleration_mps2
+            * (1.0 + briskness)
+            * if drive.is_bus() { BUS_ACCELERATION } else { 1.0 };
+        if travel.lane == LaneId::NONE {
+            outlooks.most_mps[lane] = 0.0;
+            return;
+        }
+        let findings = clock.has_passed(drive.review_at).then(|| {
+            drive.review_at = clock.after(REVIEW_SECONDS);
+            Review::run(self, row, drive, offset_m)
+        });
+        let (nose_m, stop_m) =
+            (offset_m + drive.half_length_m, drive.granted_m - drive.half_length_m);
+        let leader = self.leader_in_sight(row, drive, (travel, offset_m));
+        let (mut tail_m, mut leader_mps) = leader
+            .map_or((FAR_M, 0.0), |leader| (leader.tail_m, table[TRAVEL][leader.row].speed_mps));
+        let mut behind_m = drive.clear_m;
+        if drive.has(Cares::MOVING) {
+            let [then_m, speed_mps] =
+                findings.map_or(table[PATH][row].moving, |findings| findings.moving);
+            let gone = REVIEW_SECONDS - seconds(ticks_between(clock.now(), drive.review_at));
+            if then_m + speed_mps * gone < tail_m {
+                (tail_m, leader_mps) = (then_m + speed_mps * gone, speed_mps);
+                behind_m =
+                    behind_m.min(tail_m - drive.half_length_m - BUMPER_M + speed_mps * interval);
+            }
+        }
+        (outlooks.gap_m[lane], outlooks.leader_mps[lane]) = (tail_m - nose_m, leader_mps);
+        let halt_m = drive.halt_m.min(stop_m - LINE_GAP_M);
+        outlooks.most_mps[lane] = most_mps(halt_m - offset_m, 0.0, interval).min(most_mps(
+            drive.slow_m - offset_m,
+            drive.slow_mps,
+            interval,
+        ));
+
+        let queue_m = leader.map_or(drive.clear_m, |leader| {
+            leader.resting_tail_m - drive.half_length_m - driving.standing_gap_m
+        });
+        drive.rest_m = queue_m.min(stop_m);
+        drive.cause = match tail_m - drive.half_length_m - driving.standing_gap_m {
+            queued_m if queued_m < halt_m => {
+                code(if leader.is_some_and(|leader| leader.tail_m == tail_m) {
+                    WaitCause::Queue
+                } else {
+                    WaitCause::Body
+                })
+            }
+            _ if halt_m == drive.halt_m => drive.halt_cause,
+            _ => drive.line_cause,
+        };
+        proposal.limit_m = behind_m.min(stop_m).min(drive.halt_m + OVERRUN_M);
+        proposal.way = self.way(drive, leader);
+        proposal.findings =
+            findings.filter(|_| errands::are_due(self, row, &proposal.drive, leader));
+    }
+
+    /// Its leader, unless that was out of sight when last looked at: nobody moves backwards, and
+    /// whoever comes between says so.
+    #[inline]
+    fn leader_in_sight(
+        &self,
+        row: usize,
+        drive: &mut Drive,
+        (travel, offset_m): (&Travel, f32),
+    ) -> Option<Leader> {
+        let (driving, speed) =
+            (&self.context.config.driving, travel.free_speed_mps.max(travel.speed_mps));
+        let closing = speed / (2.0 * driving.acceleration_mps2.min(driving.braking_mps2));
+        let sight_m = offset_m
+            + 2.0 * BUS_REACH_M
+            + driving.standing_gap_m
+            + speed * (driving.headway_seconds + closing);
+        if travel.ahead != 0 && drive.clear_m > sight_m {
+            return None;
+        }
+        let leader = self.leader(row, drive, sight_m);
+        drive.clear_m =
+            leader.map_or(FAR_M, |leader| leader.tail_m - drive.half_length_m - BUMPER_M);
+        leader
+    }
+
+    /// Whether a vehicle, if it stands, has cause to; or has no way on.
+    #[inline]
+    fn way(&self, drive: &Drive, leader: Option<Leader>) -> Way {
+        let is_excused = match (cause_of(drive.line_cause), cause_of(drive.cause)) {
+            (Some(WaitCause::DeadEnd), _) => return Way::DeadEnd,
+            (Some(WaitCause::Closure), _) => return Way::Blocked,
+            (_, Some(WaitCause::Queue)) => leader.is_some_and(|leader| {
+                let travel = &self.table[TRAVEL][leader.row];
+                travel.way() == Way::Held || travel.speed_mps > 0.0
+            }),
+            (_, Some(WaitCause::Halt)) => true,
+            _ => drive.cause == drive.line_cause && drive.has(Cares::EXCUSED),
+        };
+        if is_excused { Way::Held } else { Way::Open }
+    }
+
+    #[inline]
+    fn conclude(&self, row: usize, proposal: &mut Proposal, speed_mps: f32) {
+        let Self { context, table, time, .. } = *self;
+        let travel = &table[TRAVEL][row];
+        let Proposal { drive, offset_m, interval_seconds, .. } = proposal;
+        let speed_mps = if proposal.limit_m > *offset_m { speed_mps } else { 0.0 };
+        // A far vehicle's next update may come a step late.
+        let way_m = speed_mps * (*interval_seconds + context.clock.dt());
+        if speed_mps > 0.0 && *offset_m + way_m > drive.aimed_m {
+            proposal.aim =
+                Some(Aim::new(&context.city, (table, row), drive, [*offset_m, way_m], time));
+        }
+        if speed_mps < WAITING_MPS && drive.since == Turn::NONE {
+            drive.since = Turn::now(&context.clock);
+        } else if speed_mps > FLOWING_SHARE * travel.free_speed_mps && drive.line_cause == 0 {
+            drive.since = Turn::NONE;
+        }
+        proposal.activity = match speed_mps - travel.speed_mps {
+            _ if speed_mps == 0.0 && drive.has(Cares::PULLED_OVER) => Activity::Standing,
+            _ if speed_mps == 0.0 => Activity::Waiting,
+            change if change < -BRAKE_LIGHTS_MPS2 * *interval_seconds => Activity::Braking,
+            _ => Activity::Driving,
+        };
+        drive.cause = if speed_mps == 0.0 { drive.cause } else { 0 };
+        proposal.speed_mps = speed_mps;
+    }
+}
+
+/// From the middle of the longest vehicle to its end.
+const BUS_REACH_M: f32 = crate::city::rules::LARGEST_M[1][0] / 2.0;

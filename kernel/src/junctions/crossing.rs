@@ -1,0 +1,105 @@
+//! People's side of a crossing: when they may step on to it, and how they get vehicles to yield.
+
+use super::claims::holders;
+use super::{Turn, vehicle};
+use crate::city::LaneId;
+use crate::frame::{Context, Population};
+use crate::{Kind, LaneState, Light, Wait, WaitCause};
+
+/// People's lead in the order of turns: at a zebra, and on green. A vehicle that has waited longer
+/// than the difference from its own gets through a stream of them.
+const LEADS_SECONDS: [f32; 2] = [14.0, 40.0];
+/// So early in a green, people set out even if they cannot get across in time.
+const EAGER_SECONDS: f32 = 5.0;
+
+/// Whether somebody who walks at `speed_mps` may step on to a crossing now.
+pub(crate) fn may_start_crossing(
+    context: &Context,
+    population: &Population,
+    crossing: LaneId,
+    speed_mps: f32,
+) -> bool {
+    crossing_wait(context, population, crossing, speed_mps).is_none()
+}
+
+/// What somebody at the kerb of a crossing must wait for.
+pub(crate) fn crossing_wait(
+    context: &Context,
+    population: &Population,
+    crossing: LaneId,
+    speed_mps: f32,
+) -> Option<Wait> {
+    let (city, junctions) = (&*context.city, &population.junctions);
+    if population.streets.lane_state(city, crossing) != LaneState::Open {
+        return Some(WaitCause::HeldLane.into());
+    }
+    if !has_green(context, population, crossing, speed_mps) {
+        return Some(WaitCause::Signal.into());
+    }
+    let (now, turn) = (Turn::now(&context.clock), turn_at(context, population, crossing));
+    for overlap in city.overlaps(crossing) {
+        let used = junctions.lane(city, overlap.lane);
+        if used.is_wanted_before(turn, now) && overlap.stretches[used.turn.buses()].bits() != 0 {
+            return Some(WaitCause::RightOfWay.into());
+        }
+        for holder in holders(context, population, overlap.lane, context.clock.before()) {
+            // One that has stopped for somebody goes on only when its way is free.
+            let held = if holder.drive.stands_for(WaitCause::Person) {
+                holder.tail_m()..holder.nose_m()
+            } else {
+                holder.held()
+            };
+            let buses = usize::from(holder.drive.is_bus());
+            if city.stretches(overlap.lane, crossing, buses).any(|stretch| stretch.meets(&held)) {
+                return Some(Wait::new(
+                    WaitCause::RightOfWay,
+                    vehicle(&population.stubs, holder.row),
+                ));
+            }
+        }
+    }
+    None
+}
+
+/// Notes that somebody waits at the kerb of a crossing, so that vehicles yield. It lasts a second.
+pub(crate) fn ask_to_cross(context: &Context, population: &mut Population, crossing: LaneId) {
+    let is_open = population.streets.lane_state(&context.city, crossing) == LaneState::Open;
+    if is_open && has_green(context, population, crossing, 1.0) {
+        let turn = turn_at(context, population, crossing);
+        population
+            .junctions
+            .lane_mut(&context.city, crossing)
+            .demand(turn, Turn::now(&context.clock));
+    }
+}
+
+fn has_green(context: &Context, population: &Population, crossing: LaneId, speed_mps: f32) -> bool {
+    let signal = context.city.rule(crossing).signal;
+    signal == 0 || {
+        let aspect = population.junctions.aspect(context, signal);
+        let is_in_time = context.city.lane_row(crossing).length_m < aspect.left_seconds * speed_mps;
+        aspect.light == Light::Green && (is_in_time || aspect.gone_seconds < EAGER_SECONDS)
+    }
+}
+
+/// The turn of those at a kerb, who all go with the first to have asked.
+fn turn_at(context: &Context, population: &Population, crossing: LaneId) -> Turn {
+    let (now, used) =
+        (Turn::now(&context.clock), population.junctions.lane(&context.city, crossing));
+    let fresh = now
+        .plus(-LEADS_SECONDS[usize::from(context.city.rule(crossing).signal != 0)])
+        .of_bus(false);
+    if used.is_wanted_before(fresh, now) { used.turn } else { fresh }
+}
+
+/// The rows of the people on a lane.
+#[inline]
+pub(crate) fn walkers<'a>(
+    context: &Context,
+    population: &'a Population,
+    lane: LaneId,
+) -> impl Iterator<Item = usize> + use<'a> {
+    let queues =
+        population.streets.cells[context.city.cell_index(lane.cell())].queues[lane.index()];
+    queues.into_iter().flat_map(|queue| population.stubs.rows_from(Kind::Person, queue.head))
+}

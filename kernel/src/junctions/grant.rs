@@ -1,0 +1,235 @@
+//! Whether a vehicle may have the next part of its way.
+
+use std::ops::Range;
+
+use glam::Vec3Swizzles;
+use throng_layouts::Location;
+
+use super::claims::{Holder, holders};
+use super::{Turn, vehicle, walkers};
+use crate::city::LaneId;
+use crate::city::rules::{Other, Overlap};
+use crate::driving::state::{DRIVE, Drive, Leg, PATH};
+use crate::frame::{Context, Population};
+use crate::stubs::columns::TRAVEL;
+use crate::stubs::course;
+use crate::{Kind, Wait, WaitCause};
+
+/// The lead in the order of turns of a vehicle that need not give way. One that must, and has waited
+/// this long, is let in.
+pub(crate) const LEAD_SECONDS: f32 = 10.0;
+/// A vehicle waits for those on a crossing who are this near its way, and coming.
+const WALKER_REACH_M: f32 = 9.0;
+/// Slower than this, somebody on a crossing is standing.
+const STANDING_MPS: f32 = 0.2;
+
+/// Why a vehicle may not go on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Refusal {
+    pub wait: Wait,
+    /// Whether it will pass by itself, so that it is worth keeping others back until then.
+    pub is_passing: bool,
+}
+
+impl From<WaitCause> for Refusal {
+    fn from(cause: WaitCause) -> Self {
+        Self { wait: cause.into(), is_passing: false }
+    }
+}
+
+/// A vehicle that wants some way.
+pub(crate) struct Applicant<'a> {
+    pub context: &'a Context,
+    pub population: &'a Population,
+    /// None for one that is not there yet.
+    pub row: Option<usize>,
+    pub is_bus: bool,
+    pub turn: Turn,
+    pub time: u32,
+}
+
+impl Applicant<'_> {
+    /// Whether nobody is in the way of, or has an earlier turn at, a range of offsets along `legs`.
+    pub fn check_overlaps(&self, legs: &[Leg], wanted: Range<f32>) -> Result<(), Refusal> {
+        let mut passing = Ok(());
+        for leg in legs {
+            let part = wanted.start - leg.start_m..wanted.end - leg.start_m;
+            for overlap in self.context.city.overlaps(leg.lane) {
+                let checked = match overlap.other {
+                    _ if !overlap.stretches[usize::from(self.is_bus) + 1].meets(&part) => continue,
+                    Other::Footway => continue,
+                    Other::Crossing => self.check_crossing(leg.lane, overlap, &part),
+                    Other::Road => self.check_road(leg.lane, overlap, &part),
+                };
+                match checked {
+                    Err(refusal) if !refusal.is_passing => return checked,
+                    _ => passing = passing.and(checked),
+                }
+            }
+        }
+        passing
+    }
+
+    fn check_road(
+        &self,
+        lane: LaneId,
+        overlap: &Overlap,
+        part: &Range<f32>,
+    ) -> Result<(), Refusal> {
+        let Self { context, population, .. } = *self;
+        let mut passing = Ok(());
+        for holder in holders(context, population, overlap.lane, self.time) {
+            let buses = usize::from(self.is_bus) + usize::from(holder.drive.is_bus());
+            if Some(holder.row) == self.row || !overlap.stretches[buses].meets(part) {
+                continue;
+            }
+            let theirs = context.city.stretches(overlap.lane, lane, buses);
+            let Some(last) = theirs.filter(|stretch| stretch.meets(&holder.held())).last() else {
+                continue;
+            };
+            if !self.is_followed_by(&holder) {
+                let length_m = context.city.lane_row(overlap.lane).length_m;
+                let is_passing = holder.resting_tail_m() >= last.metres().end.min(length_m)
+                    && !holder.drive.is_halted();
+                let wait = Wait::new(WaitCause::RightOfWay, vehicle(&population.stubs, holder.row));
+                passing = Err(Refusal { wait, is_passing });
+                if !is_passing {
+                    return passing;
+                }
+            }
+        }
+        passing.and_then(|()| self.check_turn(overlap, part, WaitCause::RightOfWay))
+    }
+
+    fn check_turn(
+        &self,
+        overlap: &Overlap,
+        part: &Range<f32>,
+        cause: WaitCause,
+    ) -> Result<(), Refusal> {
+        let used = self.population.junctions.lane(&self.context.city, overlap.lane);
+        let is_later = used.is_wanted_before(self.turn, Turn::now(&self.context.clock))
+            && overlap.stretches[usize::from(self.is_bus) + used.turn.buses()].meets(part);
+        if is_later { Err(Refusal { wait: cause.into(), is_passing: true }) } else { Ok(()) }
+    }
+
+    /// Whether a holder is behind the applicant on its own way, and so keeps clear of it.
+    fn is_followed_by(&self, holder: &Holder) -> bool {
+        let table = self.population.stubs.table(Kind::Vehicle);
+        self.row.is_some_and(|row| {
+            let (lane, offset_m) = (table[TRAVEL][row].lane, course::offset(table, row, self.time));
+            let mut ahead = table[PATH][holder.row].onward(holder.drive);
+            ahead.any(|leg| {
+                leg.lane == lane && holder.middle_m + holder.start_m < leg.start_m + offset_m
+            })
+        })
+    }
+
+    fn check_crossing(
+        &self,
+        lane: LaneId,
+        overlap: &Overlap,
+        part: &Range<f32>,
+    ) -> Result<(), Refusal> {
+        let Self { context, population, .. } = *self;
+        let (buses, people) = (usize::from(self.is_bus), population.stubs.table(Kind::Person));
+        if !overlap.stretches[buses].meets(part) {
+            return Ok(());
+        }
+        let mut passing = Ok(());
+        for row in walkers(context, population, overlap.lane) {
+            let along_m =
+                offset_on(context, overlap.lane, course::position(people, row, self.time));
+            let is_passing = course::velocity(people, row).length() > STANDING_MPS;
+            let reach = along_m..along_m + if is_passing { WALKER_REACH_M } else { 0.5 };
+            if context
+                .city
+                .stretches(overlap.lane, lane, buses)
+                .any(|stretch| stretch.meets(&reach))
+            {
+                let on = population.stubs.handle(Location::new(Kind::Person as usize, row));
+                passing = Err(Refusal { wait: Wait::new(WaitCause::Person, on), is_passing });
+                if !is_passing {
+                    return passing;
+                }
+            }
+        }
+        passing.and_then(|()| self.check_turn(overlap, part, WaitCause::Person))
+    }
+
+    /// Whether the vehicle in `row` is sure to get its nose to `landing_m` along `legs`, of which it
+    /// would hold all up to `end_m`.
+    pub fn check_room(
+        &self,
+        row: usize,
+        legs: &[Leg],
+        [landing_m, end_m]: [f32; 2],
+    ) -> Result<(), Refusal> {
+        let Self { context, population, .. } = *self;
+        let table = population.stubs.table(Kind::Vehicle);
+        let (offset_m, gap_m) =
+            (course::offset(table, row, self.time), context.config.driving.standing_gap_m);
+        let room_m = |drive: &Drive| 2.0 * drive.half_length_m + gap_m;
+        for leg in legs
+            .iter()
+            .filter(|leg| leg.start_m < landing_m + gap_m + table[DRIVE][row].half_length_m)
+        {
+            // The room up to the queue on the lane, and up to the end, less what those on their way
+            // to each will take.
+            let (mut queue_m, mut coming_m, mut free_m) = (f32::MAX, 0.0, end_m);
+            for holder in holders(context, population, leg.lane, self.time) {
+                if holder.row == row || leg.start_m + holder.middle_m < offset_m {
+                    continue;
+                }
+                let behind_m = leg.start_m + holder.resting_tail_m() - gap_m;
+                if holder.start_m > 0.0 {
+                    coming_m += room_m(holder.drive);
+                    free_m -= if leg.start_m + holder.held().end < end_m + 0.5 {
+                        room_m(holder.drive)
+                    } else {
+                        0.0
+                    };
+                } else if holder.resting_tail_m() < leg.length_m {
+                    queue_m = queue_m.min(behind_m);
+                }
+                let stays = holder.resting_tail_m() < leg.length_m;
+                let is_last = leg.end_m() >= end_m;
+                if (stays && behind_m < landing_m)
+                    || queue_m - coming_m < landing_m
+                    || (is_last && free_m < landing_m)
+                {
+                    let wait = Wait::new(WaitCause::NoRoom, vehicle(&population.stubs, holder.row));
+                    return Err(Refusal { wait, is_passing: false });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The offset of the point of a lane that is nearest to a position.
+fn offset_on(context: &Context, lane: LaneId, position: glam::DVec3) -> f32 {
+    let cell = context.city.cell(lane.cell());
+    let (point, mut nearest) = (cell.local(position.xy()), (f32::MAX, 0.0));
+    for track in &cell.fragments.track[cell.lanes[lane.index()].fragments()] {
+        let (along, squared) = track.nearest(point);
+        if squared < nearest.0 {
+            nearest = (squared, track.lane_offset_m + along * track.length_m);
+        }
+    }
+    nearest.1
+}
+
+/// Keeps those with later turns off some legs for a while, or lets them on again.
+pub(crate) fn demand(
+    context: &Context,
+    population: &mut Population,
+    legs: &[Leg],
+    turn: Turn,
+    is_wanted: bool,
+) {
+    for leg in legs {
+        let used = population.junctions.lane_mut(&context.city, leg.lane);
+        if is_wanted { used.demand(turn, Turn::now(&context.clock)) } else { used.withdraw(turn) }
+    }
+}

@@ -1,0 +1,76 @@
+//! What signals show. It is a function of time unless the host has set it, so a signal that nobody
+//! asks about costs nothing.
+
+use super::Junctions;
+use crate::api::error::{Error, Problem, require};
+use crate::frame::Context;
+use crate::frame::clock::ticks;
+use crate::{City, Light};
+
+/// A signal at one moment.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Aspect {
+    pub light: Light,
+    /// How long ago its phase began, and how long it is until the next group's does.
+    pub gone_seconds: f32,
+    pub left_seconds: f32,
+}
+
+impl Junctions {
+    /// What a lane's `signal`, which must not be zero, shows.
+    pub fn aspect(&self, context: &Context, signal: u32) -> Aspect {
+        let index = signal as usize - 1;
+        if let Some(light) = self.set_lights[index] {
+            return Aspect { light, gone_seconds: 0.0, left_seconds: f32::MAX };
+        }
+        let (signal, times) = (&context.city.signals[index], &context.config.signals);
+        let greens = [times.green_seconds, times.walk_seconds];
+        let phases = greens.map(|green| green + times.amber_seconds + times.all_red_seconds);
+        let span = |counts: [u8; 2]| {
+            [0, 1]
+                .map(|kind| u64::from(counts[kind]) * u64::from(ticks(phases[kind])))
+                .iter()
+                .sum::<u64>()
+        };
+        let (cycle, kind) = (span(signal.phases), usize::from(!signal.is_driven));
+        let start = (cycle * u64::from(signal.start)) >> u16::BITS;
+        let gone = (context.clock.elapsed + start + cycle - span(signal.phases_before)) % cycle;
+        let gone_seconds = gone as f32 / ticks(1.0) as f32;
+        let light = match gone_seconds - greens[kind] {
+            over if over < 0.0 => Light::Green,
+            over if over < times.amber_seconds => Light::Amber,
+            _ => Light::Red,
+        };
+        Aspect { light, gone_seconds, left_seconds: phases[kind] - gone_seconds }
+    }
+
+    /// Whether a lane's `signal` is green, or is none.
+    #[inline]
+    pub fn is_green(&self, context: &Context, signal: u32) -> bool {
+        signal == 0 || self.aspect(context, signal).light == Light::Green
+    }
+
+    pub fn set_light(
+        &mut self,
+        city: &City,
+        junction: u64,
+        group: u8,
+        light: Light,
+    ) -> Result<(), Error> {
+        let mut signals = signals_of(city, junction)?;
+        let index = signals.find(|&index| city.signals[index].group == group);
+        self.set_lights[index.ok_or(Error::new("group", Problem::NotInCity))?] = Some(light);
+        Ok(())
+    }
+
+    pub fn resume(&mut self, city: &City, junction: u64) -> Result<(), Error> {
+        self.set_lights[signals_of(city, junction)?].fill(None);
+        Ok(())
+    }
+}
+
+fn signals_of(city: &City, junction: u64) -> Result<std::ops::Range<usize>, Error> {
+    let first = city.signals.partition_point(|signal| signal.junction < junction);
+    let end = city.signals.partition_point(|signal| signal.junction <= junction);
+    require(first < end, "junction", Problem::NotInCity).map(|()| first..end)
+}
