@@ -55,7 +55,7 @@ bitflags::bitflags! {
 }
 
 impl Track {
-    /// The speed that vehicles keep here.
+    /// The speed that vehicle dots keep here: what stubs make on average, with their waits.
     #[inline]
     pub fn speed_mps(&self) -> f32 {
         f32::from(self.speed_cmps) * 0.01

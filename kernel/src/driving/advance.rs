@@ -64,6 +64,7 @@ impl Vehicle<'_> {
         );
         drive.own = own;
         drive.mark(Cares::SERVED, false);
+        drive.mark(Cares::FORKED, context.city.rule(lane).parted_m[2] > 0);
         let table = self.table_mut();
         state::shift(&mut drive, &mut table[PATH][row], by_m);
         // Its leader may be another now, and it looks again.
@@ -87,8 +88,10 @@ impl Vehicle<'_> {
         (0..3).for_each(|axis| table[BASE[axis]][row] = base[axis]);
         let (track, travel) =
             (&city.cells[cell].fragments.track[next.index()], &mut table[TRAVEL][row]);
-        (travel.leg_end_m, travel.free_speed_mps) =
-            (track.lane_offset_m + track.length_m, track.speed_mps());
+        (travel.leg_end_m, travel.free_speed_mps) = (
+            track.lane_offset_m + track.length_m,
+            city.cells[cell].lanes[usize::from(track.lane)].speed_mps,
+        );
         table[DRIVE][row].mark(Cares::NEW_GROUND, true);
         if table[STANDING][row].retired().is_none() {
             self.population.streets.leave(city.cell_index(last.cell()), last, Kind::Vehicle);

@@ -2,8 +2,9 @@
 
 use throng_layouts::Table;
 
-use super::state::{DRIVE, Drive, FAR_M, PATH};
+use super::state::{Cares, DRIVE, Drive, FAR_M, PATH};
 use crate::Kind;
+use crate::city::LaneId;
 use crate::frame::{Context, Population};
 use crate::junctions::claims::holders;
 use crate::stubs::columns::TRAVEL;
@@ -50,53 +51,79 @@ impl<'a> Lookout<'a> {
     #[inline]
     pub fn leader(&self, row: usize, drive: &Drive, sight_m: f32) -> Option<Leader> {
         let travel = &self.table[TRAVEL][row];
-        match self.population.stubs.linked_row(travel.ahead) {
+        let leader = match self.population.stubs.linked_row(travel.ahead) {
             Some(ahead) => Some(self.leader_at(ahead, 0.0)),
             None if travel.lane_length_m < sight_m => self.leader_beyond(row, drive, sight_m),
             None => None,
+        };
+        if !drive.has(Cares::FORKED) {
+            return leader;
         }
+        let (city, offset_m) = (&*self.context.city, self.offset_m(row));
+        let before = city.cell(travel.lane.cell()).previous_links(city.lane_row(travel.lane));
+        let branching = before
+            .first()
+            .and_then(|link| self.branching(drive, (link.lane, travel.lane), [0.0, offset_m]));
+        nearer(leader, branching)
+    }
+
+    /// The nearest of those who have left `lane`, which ends at `end_m`, by another way than `next`.
+    /// They are in its way from `from_m` past the fork until their tails have parted from it.
+    fn branching(
+        &self,
+        drive: &Drive,
+        (lane, next): (LaneId, LaneId),
+        [end_m, from_m]: [f32; 2],
+    ) -> Option<Leader> {
+        let (city, mut nearest) = (&*self.context.city, None);
+        let links = city.cell(lane.cell()).next_links(city.lane_row(lane));
+        for link in links.iter().filter(|link| link.lane != next) {
+            for holder in holders(self.context, self.population, link.lane, self.time) {
+                let buses = usize::from(drive.is_bus()) + usize::from(holder.drive.is_bus());
+                let parted_m = if links.len() == 1 {
+                    FAR_M
+                } else {
+                    city.rule(link.lane).parted_m[buses].into()
+                };
+                if holder.start_m <= 0.0 && holder.middle_m > from_m && holder.tail_m() < parted_m {
+                    let mut leader = self.leader_at(holder.row, end_m - holder.start_m);
+                    if holder.resting_tail_m() > parted_m {
+                        leader.resting_tail_m = FAR_M;
+                    }
+                    nearest = nearer(nearest, Some(leader));
+                }
+            }
+        }
+        nearest
     }
 
     fn leader_beyond(&self, row: usize, drive: &Drive, sight_m: f32) -> Option<Leader> {
-        let Self { context, population, .. } = *self;
-        let (city, path) = (&*context.city, &self.table[PATH][row]);
+        let (Population { streets, stubs, .. }, path) = (self.population, &self.table[PATH][row]);
         let mut next_lanes = path.onward(drive).skip(1).map(|leg| leg.lane);
         let mut nearest = None;
-        let mut mind = |leader: Leader| {
-            if leader.row != row
-                && nearest.is_none_or(|nearest: Leader| leader.tail_m < nearest.tail_m)
-            {
-                nearest = Some(leader);
-            }
-        };
         for leg in path.onward(drive).take_while(|leg| leg.end_m() < sight_m) {
-            let (cell, next) = (city.cell(leg.lane.cell()), next_lanes.next());
-            let links = cell.next_links(&cell.lanes[leg.lane.index()]);
-            // Those who have turned another way are in its way until their tails have parted from it.
-            for link in links.iter().filter(|link| Some(link.lane) != next) {
-                for holder in holders(context, population, link.lane, self.time) {
-                    let buses = usize::from(drive.is_bus()) + usize::from(holder.drive.is_bus());
-                    let parted_m = f32::from(city.rule(link.lane).parted_m[buses]);
-                    if holder.start_m <= 0.0
-                        && holder.tail_m() < if links.len() == 1 { FAR_M } else { parted_m }
-                    {
-                        let leader = self.leader_at(holder.row, leg.end_m() - holder.start_m);
-                        let parts = links.len() > 1 && holder.resting_tail_m() > parted_m;
-                        mind(Leader {
-                            resting_tail_m: if parts { FAR_M } else { leader.resting_tail_m },
-                            ..leader
-                        });
-                    }
-                }
+            let next = next_lanes.next();
+            let branching = self.branching(
+                drive,
+                (leg.lane, next.unwrap_or(LaneId::NONE)),
+                [leg.end_m(), -FAR_M],
+            );
+            let tail = next
+                .and_then(|next| stubs.linked_row(streets.queue(&self.context.city, next, 0).tail));
+            for leader in [branching, tail.map(|tail| self.leader_at(tail, leg.end_m()))] {
+                nearest = nearer(nearest, leader.filter(|leader| leader.row != row));
             }
-            let tail = next.and_then(|next| {
-                population.stubs.linked_row(population.streets.queue(city, next, 0).tail)
-            });
-            if let Some(tail) = tail {
-                mind(self.leader_at(tail, leg.end_m()));
+            if tail.is_some() {
                 break;
             }
         }
         nearest
+    }
+}
+
+fn nearer(first: Option<Leader>, second: Option<Leader>) -> Option<Leader> {
+    match (first, second) {
+        (Some(first), Some(second)) if second.tail_m < first.tail_m => Some(second),
+        _ => first.or(second),
     }
 }

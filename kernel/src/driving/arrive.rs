@@ -5,14 +5,14 @@ use glam::Vec3;
 
 use super::ahead::{Leader, Lookout};
 use super::state::{Cares, DRIVE, Drive, FAR_M, Leg};
-use super::{BUMPER_M, SLOWING_MPS2, Vehicle};
+use super::{BUMPER_M, SLOWING_MPS2, Vehicle, stopping_m};
 use crate::Kind;
 use crate::city::LaneId;
-use crate::city::rules::{LARGEST_M, Stretch};
+use crate::city::rules::{LARGEST_M, Other, Overlap, Stretch};
 use crate::frame::{Context, Population};
-use crate::junctions::Turn;
 use crate::junctions::claims::{self, holders};
 use crate::junctions::grant::Applicant;
+use crate::junctions::{Turn, walkers};
 use crate::stubs::columns::{OFFSET, SINCE, TRAVEL};
 use crate::stubs::course;
 use crate::stubs::place::Placement;
@@ -66,7 +66,7 @@ impl Newcomer {
             (self.offset_m - self.half_length_m, self.offset_m + self.half_length_m);
         let ahead = cell.keep_clear(index, is_bus) & !Stretch(0, tail_m as u8).bits();
         let granted_m = Stretch::first_run(ahead).map_or(lane.length_m, |run| run.metres().start);
-        if (tail_m < 0.0 && lane.previous_count > 0)
+        if (tail_m < f32::from(cell.rules.lanes[index].parted_m[2]) && lane.previous_count > 0)
             || granted_m - nose_m < self.gap_m(self.speed_mps, 0.0) - LEAST_GAP_M
             || population.junctions.lane(&context.city, self.lane).borrower != 0
         {
@@ -121,6 +121,24 @@ pub(crate) fn has_room(
     let newcomer =
         Newcomer::of(context, placement, if may_slow { 0.0 } else { placement.speed_mps });
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
+    let ahead_m = newcomer.half_length_m + stopping_m(placement.speed_mps);
+    let way = placement.offset_m - newcomer.half_length_m..placement.offset_m + ahead_m;
+    let is_walked = |overlap: &Overlap| {
+        overlap.other == Other::Footway
+            && overlap.stretches[usize::from(context.config.driving.is_bus(placement.look))]
+                .meets(&way)
+            && walkers(context, population, overlap.lane).any(|person| {
+                let place = course::position(
+                    population.stubs.table(Kind::Person),
+                    person,
+                    context.clock.now(),
+                );
+                place.distance(position) < ahead_m.into()
+            })
+    };
+    if context.city.overlaps(newcomer.lane).iter().any(is_walked) {
+        return false;
+    }
     let mut bodies = context.view.bodies.near(placement.cell);
     bodies.all(|solid| {
         let way = (solid.position - position).as_vec3();
@@ -169,7 +187,9 @@ pub(crate) fn start(
         point + Vec3::Z * cell.origin.z as f32,
         offset_m,
     );
-    table[TRAVEL][row].lane_per_metre = 1.0;
+    let travel = &mut table[TRAVEL][row];
+    (travel.lane_per_metre, travel.free_speed_mps) =
+        (1.0, context.city.lane_row(newcomer.lane).speed_mps);
     Vehicle { context, population, row, time: now }.settle(newcomer.lane, offset_m, &room, now);
 }
 

@@ -213,7 +213,7 @@ impl Lookout<'_> {
             + 2.0 * BUS_REACH_M
             + driving.standing_gap_m
             + speed * (driving.headway_seconds + closing);
-        if travel.ahead != 0 && drive.clear_m > sight_m {
+        if travel.ahead != 0 && drive.clear_m > sight_m && !drive.has(Cares::FORKED) {
             return None;
         }
         let leader = self.leader(row, drive, sight_m);

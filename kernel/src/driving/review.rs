@@ -5,6 +5,7 @@ use glam::{Vec2, Vec3Swizzles};
 use throng_layouts::Location;
 
 use super::ahead::Lookout;
+use super::follow::HARDEST_BRAKING_MPS2;
 use super::pose::Line;
 use super::state::{Cares, Drive, FAR_M, PATH, code};
 use super::sweep::Sweep;
@@ -23,14 +24,16 @@ const LEAST_BEND_MPS: f32 = 4.0;
 /// along which the speed is held.
 const CORNER_M: f32 = 12.0;
 /// How far a vehicle looks beyond its stopping distance for people, and for bodies.
-const PEOPLE_AHEAD_M: f32 = 3.0;
+const PEOPLE_AHEAD_M: f32 = 4.0;
 const BODIES_AHEAD_M: f32 = 16.0;
 /// What it leaves before somebody, and before a stopped body: room to steer round that.
 const PERSON_GAP_M: f32 = 1.2;
 pub(super) const BODY_GAP_M: f32 = 7.0;
-/// Half the width of a person, and how far ahead in time drivers see people coming.
+/// Half the width of a person, and how far ahead drivers see people coming, besides the time to stop.
 const PERSON_M: f32 = 0.25;
 const FORESIGHT_SECONDS: f32 = 1.0;
+/// Faster than this, a vehicle is past somebody at its side sooner than it could stop.
+const BRISK_MPS: f32 = 3.0;
 /// A body that goes the vehicle's way faster than this is followed, not halted for.
 pub(super) const MOVING_MPS: f32 = 0.5;
 
@@ -113,6 +116,7 @@ impl<'a> Review<'a> {
         for leg in table[PATH][self.row].onward(self.drive) {
             let cell = context.city.cell(leg.lane.cell());
             let tracks = &cell.fragments.track[cell.lanes[leg.lane.index()].fragments()];
+            let limit_mps = cell.lanes[leg.lane.index()].speed_mps;
             for track in tracks {
                 let joint_m = leg.start_m + track.lane_offset_m;
                 let before = last
@@ -124,7 +128,7 @@ impl<'a> Review<'a> {
                 let over_m = before_m.midpoint(track.length_m).clamp(self.drive.axle_m(), CORNER_M);
                 let bend_squared =
                     (BEND_MPS2 * over_m / turn.max(1.0e-4)).max(LEAST_BEND_MPS * LEAST_BEND_MPS);
-                let squared = bend_squared.min(track.speed_mps() * track.speed_mps());
+                let squared = bend_squared.min(limit_mps * limit_mps);
                 let at_m = if before_m < CORNER_M && squared == bend_squared {
                     joint_m - before_m
                 } else {
@@ -169,22 +173,34 @@ impl<'a> Review<'a> {
         let stubs = &self.lookout.population.stubs;
         let people = stubs.table(Kind::Person);
         let position = course::position(people, person, self.lookout.time);
-        let mut solid =
-            Solid { position, along: Vec2::X, half_m: Vec2::splat(PERSON_M), velocity: Vec2::ZERO };
-        let halt_m = sweep.touch(&solid).map(|touch| touch.offset_m - PERSON_GAP_M).or_else(|| {
-            solid.position += (course::velocity(people, person) * FORESIGHT_SECONDS).as_dvec3();
-            // Nobody stops dead for what may not happen.
-            let least_m =
-                self.offset_m + self.speed_mps * self.speed_mps / (2.0 * FIRM_BRAKING_MPS2);
-            sweep.touch(&solid).map(|touch| (touch.offset_m - PERSON_GAP_M).max(least_m))
-        });
-        if let Some(halt_m) = halt_m {
-            self.halt(
-                halt_m,
-                WaitCause::Person,
-                stubs.handle(Location::new(Kind::Person as usize, person)),
-            );
-        }
+        let velocity = course::velocity(people, person).xy();
+        let way = velocity * (FORESIGHT_SECONDS + self.speed_mps / FIRM_BRAKING_MPS2) / 2.0;
+        let now = Solid {
+            position,
+            along: way.normalize_or(Vec2::X),
+            half_m: Vec2::splat(PERSON_M),
+            velocity,
+        };
+        let soon = Solid {
+            position: position + way.extend(0.0).as_dvec3(),
+            half_m: now.half_m + Vec2::X * way.length(),
+            ..now
+        };
+        // It drives away from somebody who stands by its back half, or walks there while it is at speed.
+        let minds_back = self.speed_mps < BRISK_MPS && velocity.length() > MOVING_MPS;
+        let Some(touch) = sweep.touch(&soon, minds_back) else { return };
+        // Nobody stops dead for what may not happen.
+        let least_m =
+            self.offset_m + self.speed_mps * self.speed_mps / (2.0 * HARDEST_BRAKING_MPS2);
+        let halt_m = (touch.offset_m - PERSON_GAP_M).max(least_m);
+        let halt_m = sweep
+            .touch(&now, minds_back)
+            .map_or(halt_m, |touch| halt_m.min(touch.offset_m - PERSON_GAP_M));
+        self.halt(
+            halt_m,
+            WaitCause::Person,
+            stubs.handle(Location::new(Kind::Person as usize, person)),
+        );
     }
 
     #[inline]
@@ -199,7 +215,8 @@ impl<'a> Review<'a> {
             if away_m > ahead_m + self.drive.half_length_m + solid.half_m.element_sum() {
                 continue;
             }
-            let Some(touch) = sweep.get_or_insert_with(|| self.sweep(ahead_m)).touch(solid) else {
+            let Some(touch) = sweep.get_or_insert_with(|| self.sweep(ahead_m)).touch(solid, false)
+            else {
                 continue;
             };
             let speed_mps = solid.velocity.dot(touch.along);

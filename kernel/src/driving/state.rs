@@ -37,6 +37,8 @@ bitflags::bitflags! {
         const SERVED = 1 << 5;
         /// What it waits for at the end of its grant has cause to stand.
         const EXCUSED = 1 << 6;
+        /// It is on a branch, and may not yet have parted from the others.
+        const FORKED = 1 << 7;
     }
 }
 

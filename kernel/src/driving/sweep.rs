@@ -45,8 +45,8 @@ impl<'a> Sweep<'a> {
             .get_or_insert_with(|| self.line.pose(self.from_m + index as f32 * self.stride_m))
     }
 
-    /// Where it first touches a solid. It drives away from one that it touches with its back half.
-    pub fn touch(&mut self, solid: &Solid) -> Option<Touch> {
+    /// Where it first touches a solid. One that its back half touches already counts if `minds_back`.
+    pub fn touch(&mut self, solid: &Solid, minds_back: bool) -> Option<Touch> {
         let (point, mut index) = (self.line.local(solid.position).xy(), 0);
         while index < self.count {
             let Pose { middle, along } = self.pose(index);
@@ -61,7 +61,8 @@ impl<'a> Sweep<'a> {
             if widest_m <= 0.0 && solid.is_level_with(middle.z) {
                 let offset_m =
                     self.from_m + index as f32 * self.stride_m + gap_m[0].max(-self.stride_m);
-                return (index > 0 || way.dot(along) > 0.0).then_some(Touch { offset_m, along });
+                return (index > 0 || minds_back || way.dot(along) > 0.0)
+                    .then_some(Touch { offset_m, along });
             }
             index += 1.max((widest_m / (SWING * self.stride_m)) as usize);
         }

@@ -191,7 +191,7 @@ impl Vehicle<'_> {
             let known_m = last_m;
             for solid in bodies().filter(|solid| solid.velocity.length() <= MOVING_MPS) {
                 let Some(touch) =
-                    sweep.touch(solid).filter(|touch| touch.offset_m < known_m + ROW_GAP_M)
+                    sweep.touch(solid, false).filter(|touch| touch.offset_m < known_m + ROW_GAP_M)
                 else {
                     continue;
                 };
@@ -225,7 +225,7 @@ impl Vehicle<'_> {
         }
         line.swerve = Some(swerve);
         let mut sweep = Sweep::new(line, drive, [offset_m, swerve.end_m()]);
-        bodies().all(|solid| sweep.touch(solid).is_none()).then_some(swerve)
+        bodies().all(|solid| sweep.touch(solid, false).is_none()).then_some(swerve)
     }
 
     /// Borrows the lane on one side between two of its own offsets, if nobody is on that or near.

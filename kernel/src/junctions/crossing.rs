@@ -1,6 +1,6 @@
 //! People's side of a crossing: when they may step on to it, and how they get vehicles to yield.
 
-use super::claims::holders;
+use super::claims::{Holder, holders};
 use super::{Turn, vehicle};
 use crate::city::LaneId;
 use crate::frame::{Context, Population};
@@ -90,6 +90,28 @@ fn turn_at(context: &Context, population: &Population, crossing: LaneId) -> Turn
         .plus(-LEADS_SECONDS[usize::from(context.city.rule(crossing).signal != 0)])
         .of_bus(false);
     if used.is_wanted_before(fresh, now) { used.turn } else { fresh }
+}
+
+/// Whether no vehicle holds the ground at an offset of a people's lane.
+#[inline]
+pub(crate) fn is_off_the_road(
+    context: &Context,
+    population: &Population,
+    lane: LaneId,
+    offset_m: f32,
+) -> bool {
+    context.city.overlaps(lane).iter().all(|overlap| {
+        let is_over = |holder: Holder| {
+            let buses = usize::from(holder.drive.is_bus());
+            overlap.stretches[buses].meets(&(offset_m..offset_m))
+                && context
+                    .city
+                    .stretches(overlap.lane, lane, buses)
+                    .any(|stretch| stretch.meets(&holder.held()))
+        };
+        !overlap.stretches[2].meets(&(offset_m..offset_m))
+            || !holders(context, population, overlap.lane, context.clock.now()).any(is_over)
+    })
 }
 
 /// The rows of the people on a lane.

@@ -17,7 +17,9 @@ use throng_layouts::allocated_bytes;
 use crate::city::LaneId;
 use crate::frame::clock::Clock;
 use crate::{City, Handle, Light};
-pub(crate) use crossing::{ask_to_cross, crossing_wait, may_start_crossing, walkers};
+pub(crate) use crossing::{
+    ask_to_cross, crossing_wait, is_off_the_road, may_start_crossing, walkers,
+};
 
 /// A demand lapses unless it is made again within this.
 const DEMAND_SECONDS: f32 = 1.0;

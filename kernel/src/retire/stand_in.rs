@@ -44,7 +44,7 @@ pub(super) fn stand_in(
         (&table[TRAVEL][row], population.stubs.lane_offset_m(context, kind, row));
     let speed_mps = match kind {
         Kind::Person => travel.speed_mps.max(gait::LEAST_SPEED_MPS),
-        Kind::Vehicle => travel.free_speed_mps,
+        Kind::Vehicle => track.speed_mps(),
     };
     let is_smooth = (speed_mps - travel.speed_mps).abs() <= SPEED_TOLERANCE * speed_mps
         && travel.leg_end_m - offset_m >= LEAST_LEG_SECONDS * speed_mps;

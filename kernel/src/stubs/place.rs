@@ -94,7 +94,15 @@ impl Placement {
     pub fn has_room(&self, context: &Context, population: &Population, source: Source) -> bool {
         (source != Source::Nowhere || self.is_clear_of_dots(context, population))
             && match self.kind {
-                Kind::Person => walking::has_room(context, &population.stubs, self),
+                Kind::Person => {
+                    walking::has_room(context, &population.stubs, self)
+                        && crate::junctions::is_off_the_road(
+                            context,
+                            population,
+                            self.lane(context),
+                            self.offset_m,
+                        )
+                }
                 Kind::Vehicle => {
                     driving::has_room(context, population, self, source != Source::Dot)
                 }

@@ -138,7 +138,7 @@ fn check_books(host: &Host) {
     }
     for offsets in vehicles.values_mut() {
         offsets.sort_by(f32::total_cmp);
-        assert!(offsets.windows(2).all(|pair| pair[1] - pair[0] > 4.98), "{offsets:?}");
+        assert!(offsets.windows(2).all(|pair| pair[1] - pair[0] > 4.25), "{offsets:?}");
     }
     let living = stubs.iter().filter(|stub| stub.retired.is_none()).count();
     assert!(

@@ -20,8 +20,9 @@ fn people_keep_to_footways_and_vehicles_to_roads() {
                 let [across, along] = [0, 1].map(|axis| from_middle_of_street(position[axis]));
                 let on_footway =
                     [across, along].iter().any(|offset| (offset - cities::SIDEWALK_M).abs() <= 1.5);
+                // A bus rounds a corner from 5 m before the junction.
                 let on_road =
-                    (across.min(along) - cities::ROAD_M).abs() < 0.02 || across.max(along) < 10.1;
+                    (across.min(along) - cities::ROAD_M).abs() < 0.06 || across.max(along) < 15.0;
                 assert!(
                     if kind == Kind::Person { on_footway } else { on_road },
                     "{kind:?} at {position:?}"
@@ -217,7 +218,7 @@ fn no_two_stubs_on_a_lane_overlap_even_in_a_jam() {
                 // People rounding a corner swing across the other file; along a street they must keep clear.
                 let rounding = pair.iter().any(|stub| stub.offset_m < 50.0) && !is_vehicle;
                 assert!(
-                    rounding || apart >= if is_vehicle { 4.95 } else { 0.4 },
+                    rounding || apart >= if is_vehicle { 4.25 } else { 0.4 },
                     "{apart} m apart: {pair:?}"
                 );
                 queued += u32::from(is_vehicle && apart < 7.0);

@@ -1,4 +1,4 @@
-//! Gives a packed city its traffic rules: overlaps, signals, right of way and bus stops.
+//! Gives a packed city its traffic rules: overlaps, signals, right of way, bus stops and dots' speeds.
 
 use super::overlaps::Finder;
 use super::signals;
@@ -9,6 +9,11 @@ use crate::city::{City, LaneFlags, LaneId, LaneKind, WorkPointKind};
 
 /// A bus stop belongs to the nearest road lane within this.
 const BUS_STOP_REACH_M: f64 = 9.0;
+/// What a vehicle loses at a junction, by slowing for it and pulling away, and at one with signals,
+/// by waiting for half the red as well.
+const DELAYS_SECONDS: [f32; 2] = [5.0, 12.0];
+/// No slower, so that dots a headway apart stay a car's length apart.
+const LEAST_DOT_MPS: f32 = 4.0;
 /// A way that turns by less goes straight on: 30 degrees, of 65,536.
 const STRAIGHT_TURN: i16 = 5461;
 
@@ -26,6 +31,7 @@ pub(super) fn add(city: &mut City) {
         }
     }
     add_bus_stops(city);
+    slow_dots(city);
 }
 
 #[cfg(feature = "rayon")]
@@ -80,6 +86,29 @@ fn precedence(city: &City, lane: LaneId) -> (bool, f32, u8) {
     let greatness =
         if city.rule(lane).signal == 0 { detail.speed_limit_mps * detail.busyness } else { 0.0 };
     (detail.flags.contains(LaneFlags::ROUNDABOUT), greatness, way)
+}
+
+/// Dots never stop, so they take longer over the road that leads to a junction. Were they faster
+/// than stubs, the same flow would be denser on the stubs' side of the border between the two.
+fn slow_dots(city: &mut City) {
+    for index in 0..city.cells.len() {
+        for lane in city.cells[index].lanes_of(Kind::Vehicle) {
+            let (cell, row) = (&city.cells[index], city.cells[index].lanes[lane]);
+            let delay = |next: LaneId| match city.rule(next).signal {
+                0 if city.cell(next.cell()).keep_clear(next.index(), false) & 1 == 0 => 0.0,
+                signal => DELAYS_SECONDS[usize::from(signal != 0)],
+            };
+            let delay =
+                cell.next_links(&row).iter().map(|link| delay(link.lane)).fold(0.0, f32::max);
+            if row.kind == LaneKind::Road && delay > 0.0 {
+                let speed_mps = row.length_m / (row.length_m / row.speed_mps + delay);
+                let speed_cmps = (speed_mps.max(LEAST_DOT_MPS).min(row.speed_mps) * 100.0) as u16;
+                city.cells[index].fragments.track[row.fragments()]
+                    .iter_mut()
+                    .for_each(|track| track.speed_cmps = speed_cmps);
+            }
+        }
+    }
 }
 
 /// Gives each stop to its lane, at the nearest place within a bus's length where one can stand.
