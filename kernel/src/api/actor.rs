@@ -106,6 +106,8 @@ pub struct Actor {
     pub heading: f32,
     /// Its speed.
     pub speed_mps: f32,
+    /// How it should move, for a host that [steers](crate::Control::Steered) it.
+    pub velocity: [f32; 3],
     /// Its opacity, from 0 to 1.
     pub alpha: f32,
     /// How often its body and animation are worth updating. Zero is every frame.

@@ -29,11 +29,12 @@ impl Body {
         Self { position, velocity: [0.0; 3], heading, length_m, width_m }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
-        position("bodies.position", self.position)?;
-        in_range("bodies.velocity", self.velocity, -1000.0..=1000.0)?;
-        in_range("bodies.heading", [self.heading], -1.0e6..=1.0e6)?;
-        in_range("bodies.length_m", [self.length_m], 0.0..=MOST_BODY_M)?;
-        in_range("bodies.width_m", [self.width_m], 0.0..=MOST_BODY_M)
+    /// `names` are those that its fields go by where it was given.
+    pub(crate) fn check(&self, names: [&'static str; 5]) -> Result<(), Error> {
+        position(names[0], self.position)?;
+        in_range(names[1], self.velocity, -1000.0..=1000.0)?;
+        in_range(names[2], [self.heading], -1.0e6..=1.0e6)?;
+        in_range(names[3], [self.length_m], 0.0..=MOST_BODY_M)?;
+        in_range(names[4], [self.width_m], 0.0..=MOST_BODY_M)
     }
 }

@@ -1,7 +1,10 @@
 //! What a host can ask of a world.
 
 use crate::city::{CellId, LaneId, WorkPointId};
-use crate::{ActorTier, Components, Handle, Kind, Light, PerKind, Priority, Reason, StubId, Token};
+use crate::{
+    ActorTier, Body, Components, Control, Handle, Kind, Light, PerKind, Priority, Reason, StubId,
+    Token,
+};
 
 /// A request. One that is refused changes nothing, and the rest of its batch goes ahead.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +70,51 @@ pub enum Command {
         user: u64,
         /// Its small state.
         state: u32,
+    },
+    /// Sets who moves a stub that has joined the city. One that the host gives up goes back to a
+    /// lane that fits it, from where it is.
+    SetControl {
+        /// The stub.
+        stub: Handle,
+        /// Who moves it from now on.
+        control: Control,
+    },
+    /// Says where a stub is now that the host steers or owns. It goes on at that velocity for half
+    /// a second, or until the next report.
+    Report {
+        /// The stub.
+        stub: Handle,
+        /// Its place, motion and size.
+        body: Body,
+    },
+    /// Adds a point to the path by which a stub that is off its lane will go back: up to 16.
+    /// Taking it over again clears them.
+    AddWaypoint {
+        /// The stub.
+        stub: Handle,
+        /// The point.
+        position: [f64; 3],
+    },
+    /// Keeps a stub from leaving of the world's accord, whatever its priority, or ends that.
+    Pin {
+        /// The stub.
+        stub: Handle,
+        /// Whether it is kept.
+        pinned: bool,
+    },
+    /// Sets a stub on a lane on the ground that the host has found under it. The correction lasts
+    /// to the end of its fragment.
+    CorrectHeight {
+        /// The stub.
+        stub: Handle,
+        /// The height of the ground, within 3 m of the stub.
+        z: f64,
+    },
+    /// Keeps a stub from appearing at one of the last frame's
+    /// [`spawn_points`](crate::Frame::spawn_points).
+    VetoSpawn {
+        /// Its index in that list.
+        index: u32,
     },
     /// Sets the time of day.
     SetHour {
@@ -170,6 +218,9 @@ pub struct Spawn {
     pub priority: Priority,
     /// Lets it appear at once in plain view.
     pub force: bool,
+    /// Makes it one of the host's own: it appears at once just at its position, under
+    /// [`Control::Host`], up to 1 km from a lane.
+    pub is_hosts: bool,
 }
 
 impl Spawn {
@@ -185,6 +236,7 @@ impl Spawn {
             kind,
             priority,
             force: false,
+            is_hosts: false,
         }
     }
 }

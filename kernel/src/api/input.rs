@@ -70,7 +70,14 @@ impl<'a> Input<'a> {
         self.points_of_interest
             .iter()
             .try_for_each(|&point| position("points_of_interest", point))?;
-        self.bodies.iter().try_for_each(Body::check)?;
+        let names = [
+            "bodies.position",
+            "bodies.velocity",
+            "bodies.heading",
+            "bodies.length_m",
+            "bodies.width_m",
+        ];
+        self.bodies.iter().try_for_each(|body| body.check(names))?;
         self.observers.iter().try_for_each(Observer::check)
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod activity;
 pub(crate) mod actor;
 pub(crate) mod body;
 pub(crate) mod command;
+pub(crate) mod control;
 pub(crate) mod error;
 pub(crate) mod event;
 pub(crate) mod input;

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use throng_layouts::RawHandle;
 
 use crate::city::{LaneId, WorkPointId};
-use crate::{Activity, ActorTier, Kind};
+use crate::{Activity, ActorTier, Control, Kind};
 
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident) => {
@@ -203,6 +203,10 @@ pub struct Stub {
     pub look: u16,
     /// How much it matters.
     pub priority: Priority,
+    /// Who moves it.
+    pub control: Control,
+    /// Whether the host has pinned it.
+    pub is_pinned: bool,
     /// How far it has come, from `Queued` to `Ready`.
     pub status: Status,
     /// Why it is leaving, once it is retired.

@@ -84,6 +84,7 @@ fn check_limits(limits: &Limits) -> Result<(), Error> {
     in_range("limits.fixed_ids", [limits.fixed_ids], 0.0..=4.0e6)?;
     in_range("limits.reservations", [limits.reservations], 0.0..=1.0e6)?;
     in_range("limits.bodies", [limits.bodies], 0.0..=65_536.0)?;
+    in_range("limits.hosted", [limits.hosted], 0.0..=1.0e5)?;
     in_range("limits.points_of_interest", [limits.points_of_interest], 0.0..=256.0)?;
     in_range("limits.occluded", [limits.occluded], 0.0..=4.0e6)?;
     in_range("limits.actors_in_flight", [limits.actors_in_flight], 1.0..=1.0e5)?;

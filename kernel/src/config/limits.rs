@@ -40,6 +40,8 @@ pub struct Limits {
     pub reservations: u32,
     /// The host's bodies in a step.
     pub bodies: u32,
+    /// Stubs that the host steers or owns, or that are on their way back from that.
+    pub hosted: u32,
     /// Points of interest in a step.
     pub points_of_interest: u32,
     /// Occluded fragments in a step, and likewise occluded stubs.
@@ -88,6 +90,7 @@ impl Default for Limits {
             fixed_ids: 4096,
             reservations: 1024,
             bodies: 256,
+            hosted: 512,
             points_of_interest: 16,
             occluded: 4096,
             actors_in_flight: 128,

@@ -25,6 +25,9 @@ pub struct Config {
     pub simd: Simd,
     /// What a frame gives of its dots.
     pub dot_output: DotOutput,
+    /// Holds each background spawn back for a step, in which the host may veto it: see
+    /// [`Frame::spawn_points`](crate::Frame::spawn_points).
+    pub vets_spawns: bool,
     /// The time of day to start at. Fixed at creation; later, use a command.
     pub hour: f32,
     /// How many times faster than simulated time the time of day passes.
@@ -56,6 +59,7 @@ impl Default for Config {
             tag: 0,
             simd: Simd::Auto,
             dot_output: DotOutput::InView,
+            vets_spawns: false,
             hour: 12.0,
             day_speed: 1.0,
             archetypes: PerKind::both(1),

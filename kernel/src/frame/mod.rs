@@ -13,6 +13,7 @@ use std::sync::Arc;
 use throng_layouts::SupportedSimd;
 
 use crate::dots::Dots;
+use crate::hosted::Hosted;
 use crate::junctions::Junctions;
 use crate::ledger::Streets;
 use crate::observe::View;
@@ -81,4 +82,5 @@ pub(crate) struct Population {
     pub stubs: Stubs,
     pub routes: Routes,
     pub junctions: Junctions,
+    pub hosted: Hosted,
 }

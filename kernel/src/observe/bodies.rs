@@ -81,17 +81,18 @@ pub(crate) struct Bodies {
 
 impl Bodies {
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
-        let most = (limits.bodies + limits.observers) as usize;
+        let most = (limits.bodies + limits.observers + limits.hosted) as usize;
         reserve_total(&mut self.solids, most);
         reserve_total(&mut self.entries, most * MOST_CELLS);
         self.firsts.resize(city.cells.len(), 0);
     }
 
-    pub fn take(&mut self, city: &City, input: &Input) {
+    pub fn take(&mut self, city: &City, input: &Input, loose: impl Iterator<Item = Solid>) {
         self.entries.drain(..).for_each(|entry| self.firsts[entry.cell as usize] = 0);
         self.solids.clear();
         self.solids.extend(input.bodies.iter().map(Solid::of_body));
         self.solids.extend(input.observers.iter().filter_map(Solid::of_observer));
+        self.solids.extend(loose);
         for (solid, number) in self.solids.iter().zip(0..) {
             let reach_m = REACH_M + solid.half_m.length();
             for (cell, _) in city.cells_within(solid.position.xy(), reach_m.into()) {

@@ -15,6 +15,7 @@ use crate::city::FragmentId;
 use crate::frame::{Context, Population, gait};
 use crate::{City, Gates, Handle, Input, Kind, Limits, Observer, PerKind};
 use bodies::Bodies;
+pub(crate) use bodies::Solid;
 pub(crate) use fill::{Fill, conclude};
 pub(crate) use passage::{Excuse, Passage, Spot};
 pub(crate) use survey::Survey;
@@ -93,7 +94,7 @@ impl View {
     }
 
     /// Copies what the later phases need of a checked input.
-    pub fn take(&mut self, city: &City, input: &Input) {
+    pub fn take(&mut self, input: &Input) {
         fn replace<T>(items: &mut Vec<T>, new: impl Iterator<Item = T>) {
             items.clear();
             items.extend(new);
@@ -109,7 +110,6 @@ impl View {
             &mut self.points_of_interest,
             points.map(|&point| glam::DVec3::from(point).as_vec3()),
         );
-        self.bodies.take(city, input);
         self.occluded_fragments.sort_unstable();
         self.occluded_stubs.sort_unstable();
         (self.density_scale, self.range_scale) = (input.density_scale, input.range_scale);

@@ -65,10 +65,10 @@ impl Output {
     }
 
     /// The think phase: lists the attached actors, each with advice on how often to update it.
-    pub fn advise(&mut self, context: &Context, stubs: &Stubs, actors: &Actors) {
+    pub fn advise(&mut self, context: &Context, population: &Population, actors: &Actors) {
         let attached = actors.records.iter().filter(|record| record.stage == Stage::Attached);
         self.actors.clear();
-        self.actors.extend(attached.filter_map(|record| describe(context, stubs, record)));
+        self.actors.extend(attached.filter_map(|record| describe(context, population, record)));
     }
 
     pub fn publish(
@@ -198,7 +198,11 @@ pub(crate) fn write_stubs(
     }
 }
 
-fn describe(context: &Context, stubs: &Stubs, record: &Record) -> Option<Actor> {
+fn describe(
+    context: &Context,
+    Population { stubs, hosted, .. }: &Population,
+    record: &Record,
+) -> Option<Actor> {
     let (table, row) = (stubs.table(record.kind), stubs.find(record.stub)?.row());
     let (body_seconds, think_seconds): (f32, f32) = match record.tier {
         ActorTier::Full => (0.0, 0.1),
@@ -211,6 +215,9 @@ fn describe(context: &Context, stubs: &Stubs, record: &Record) -> Option<Actor> 
         position: course::position(table, row, context.clock.now()).into(),
         heading: radians(course::heading(table, row, context.clock.now())),
         activity: Activity::from_number(table[ACTIVITY][row]),
+        velocity: hosted
+            .wanted_velocity(stubs, record.stub, (record.kind, row), context.clock.now())
+            .into(),
         speed_mps: table[TRAVEL][row].speed_mps,
         alpha: opacity(context.ramp.alpha(table[FADE][row], context.clock.beat())),
         body_interval_seconds: if record.is_seen {

@@ -170,9 +170,7 @@ impl Judge<'_> {
         let watcher = &context.view.watchers[usize::from(regard.observer)];
         let (scale, latency) = (watcher.reach[kind].scale, context.config.actors.latency_seconds);
         let favour = scale * actors.favour(standing, &context.config);
-        if standing.is_background()
-            && standing.actor == 0
-            && context.view.points_of_interest.is_empty()
+        if standing.rank() == 0 && standing.actor == 0 && context.view.points_of_interest.is_empty()
         {
             let nearest_m = regard.distance_m * scale - watcher.reach[kind].closing_mps * latency;
             if !could_beat(actors.thresholds[usize::from(regard.observer)][kind], nearest_m, favour)
@@ -193,7 +191,7 @@ impl Judge<'_> {
         (prospects.drift[0][lane], prospects.drift[1][lane]) = drift.into();
         prospects.interest_squared[lane] = interest.fold(NO_INTEREST_SQUARED, f32::min);
         prospects.favour[lane] = favour;
-        prospects.priority[lane] = standing.priority() as u8;
+        prospects.priority[lane] = standing.rank();
         regard.is_seen = regard.is_seen_nearby
             || context.view.watching(spot.cell).any(|(_, watcher)| self.is_seen_by(watcher, &spot));
         prospects.is_seen[lane] = regard.is_seen || standing.has(Marks::REMEMBERED);

@@ -10,7 +10,7 @@ use crate::observe::{Excuse, Passage};
 pub(super) struct Case {
     pub asked_out: Option<Reason>,
     pub is_forced_out: bool,
-    pub is_background: bool,
+    pub is_expendable: bool,
     /// Seen nearby, lately.
     pub is_remembered: bool,
     pub is_out_of_range: bool,
@@ -47,7 +47,7 @@ impl Case {
         let reason = reasons
             .into_iter()
             .flatten()
-            .find(|&reason| self.is_background && self.is_open(reason))?;
+            .find(|&reason| self.is_expendable && self.is_open(reason))?;
         Some((reason, self.passage))
     }
 

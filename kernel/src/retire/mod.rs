@@ -113,7 +113,7 @@ impl Exit<'_> {
         Case {
             asked_out: standing.asked_out(),
             is_forced_out: standing.has(Marks::FORCED_OUT),
-            is_background: standing.is_background(),
+            is_expendable: standing.is_expendable(),
             is_remembered: standing.has(Marks::REMEMBERED),
             is_out_of_range: !context.gates.contains(Gates::NO_OBSERVER)
                 && !self.is_kept(spot, 0.0),

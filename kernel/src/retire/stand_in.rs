@@ -32,7 +32,8 @@ pub(super) fn stand_in(
     let (Spot { kind, cell, fragment, .. }, clock) = (*spot, &context.clock);
     let (home, state) = (&context.city.cells[cell], &population.streets.cells[cell]);
     let track = &home.fragments.track[fragment.index()];
-    if !context.may_spawn() || !state.accounts[kind].is_wanted || !state.is_loaded {
+    let has_slot = population.stubs.table(kind)[TRAVEL][row].lane.some().is_some();
+    if !has_slot || !context.may_spawn() || !state.accounts[kind].is_wanted || !state.is_loaded {
         return Err(Refusal::NoDots);
     }
     if population.dots.living[kind] >= context.budgets.dots[kind] {

@@ -67,7 +67,7 @@ impl Exit<'_> {
             |address: &Address| !dots.blocks[address.block()].fade(address.lane()).is_out();
         let is_spare = |&row: &usize| {
             let standing = &stubs.table(kind)[STANDING][row];
-            standing.is_background()
+            standing.is_expendable()
                 && standing.retired().is_none()
                 && !standing.has(Marks::REMEMBERED)
         };

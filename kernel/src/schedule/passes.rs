@@ -13,7 +13,7 @@ use crate::publish::Output;
 use crate::rank::Ranking;
 use crate::retire::{Deleter, Exit};
 use crate::spawn::{Entrance, Spawner};
-use crate::{HeldBack, PerKind, World, dots};
+use crate::{HeldBack, PerKind, World, dots, hosted};
 
 /// One of the kernel's systems. It has the stepping thread to itself, so its end is a safe point,
 /// and it divides its own batch work through the dispatcher.
@@ -51,6 +51,7 @@ passes! {
     Clock: advance_clock(writes context);
     CompleteTokens: complete_tokens(reads context, writes population, writes actors, writes deleter, writes report) unless is_replaying;
     Move: move_stubs(reads context, writes population, writes motion, writes report);
+    Move: move_hosted(reads context, writes population);
     Move: slide_dots(reads context, writes population, writes report);
     Rank: rank(reads context, reads motion, writes population, writes ranking, writes actors) unless is_replaying;
     Retire: retire(reads context, writes population, writes actors, writes deleter, writes report, reads ranking, writes audit) unless is_replaying;
@@ -87,6 +88,10 @@ fn move_stubs(
     report: &mut Report,
 ) {
     motion.run(context, population, report);
+}
+
+fn move_hosted(context: &Context, population: &mut Population) {
+    hosted::run(context, population);
 }
 
 fn slide_dots(context: &Context, population: &mut Population, report: &mut Report) {
@@ -160,7 +165,7 @@ fn think(
 }
 
 fn advise(context: &Context, population: &Population, actors: &Actors, output: &mut Output) {
-    output.advise(context, &population.stubs, actors);
+    output.advise(context, population, actors);
 }
 
 fn write_instances(

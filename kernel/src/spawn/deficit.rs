@@ -175,7 +175,7 @@ impl Entrance<'_> {
         if !placement.has_room(self.context, self.population, Source::Nowhere) {
             return Attempt::NotHere;
         }
-        self.spawner.scheduled[kind].push_back(Scheduled { fragment, along, look: look.into() });
+        self.spawner.scheduled[kind].push_back(Scheduled { fragment, along, look, is_vetoed: 0 });
         self.population.streets.enter(spot.cell, fragment, kind);
         Attempt::Placed
     }

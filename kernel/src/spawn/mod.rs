@@ -5,6 +5,7 @@
 mod deficit;
 mod promote;
 mod requests;
+mod vetting;
 
 use std::collections::VecDeque;
 
@@ -19,7 +20,7 @@ use crate::frame::{Context, Population};
 use crate::ledger::Audit;
 use crate::observe::Passage;
 use crate::stubs::place::{self, Placement, Source};
-use crate::{Config, Handle, HeldBack, Kind, PerKind};
+use crate::{Config, Handle, HeldBack, Kind, PerKind, SpawnPoint};
 
 const QUEUES: u8 = 3;
 
@@ -29,12 +30,16 @@ const QUEUES: u8 = 3;
 pub(crate) struct Scheduled {
     fragment: FragmentId,
     along: f32,
-    look: u32,
+    look: u16,
+    is_vetoed: u16,
 }
 
 #[derive(Debug)]
 pub(crate) struct Spawner {
     pub scheduled: PerKind<VecDeque<Scheduled>>,
+    /// How many at the front of each queue the last frame showed the host, and where they are.
+    pub shown: PerKind<usize>,
+    pub points: Vec<SpawnPoint>,
     pub spawns: Allowance,
     /// The queue that is served next. It carries over, so that a small allowance goes round too.
     pub next_queue: u8,
@@ -47,6 +52,8 @@ impl Spawner {
         Self {
             scheduled: PerKind::default(),
             spawns: Allowance::new(HeldBack::SPAWNS),
+            shown: PerKind::default(),
+            points: Vec::new(),
             next_queue: 0,
             waiting: Vec::new(),
         }
@@ -58,11 +65,19 @@ impl Spawner {
             let queue = &mut self.scheduled[kind];
             queue.reserve_exact(most_scheduled(config, kind, true).saturating_sub(queue.len()));
         }
+        if config.vets_spawns {
+            reserve_total(
+                &mut self.points,
+                self.scheduled.people.capacity() + self.scheduled.vehicles.capacity(),
+            );
+        }
     }
 
     pub fn memory_bytes(&self) -> usize {
         let scheduled = self.scheduled.people.capacity() + self.scheduled.vehicles.capacity();
-        scheduled * size_of::<Scheduled>() + allocated_bytes(&self.waiting)
+        scheduled * size_of::<Scheduled>()
+            + allocated_bytes(&self.waiting)
+            + allocated_bytes(&self.points)
     }
 
     fn most_scheduled(&self, context: &Context, kind: Kind) -> usize {
@@ -100,7 +115,8 @@ impl Entrance<'_> {
         }
         self.spawner.spawns.left += set_aside;
         if !self.context.may_spawn() {
-            return Kind::ON_LANES.into_iter().for_each(|kind| self.void_scheduled(kind));
+            Kind::ON_LANES.into_iter().for_each(|kind| self.void_scheduled(kind));
+            return self.show_spawn_points();
         }
         for index in 0..audit.corrections.len() {
             let correction = audit.corrections[index];
@@ -109,6 +125,7 @@ impl Entrance<'_> {
             }
         }
         self.serve_queues();
+        self.show_spawn_points();
     }
 
     /// Whether there is budget for a background stub. One that cannot wait may use the reserve.
@@ -123,9 +140,11 @@ impl Entrance<'_> {
 
     fn serve_queues(&mut self) {
         loop {
-            let Spawner { scheduled, waiting, spawns, next_queue } = &mut *self.spawner;
-            let is_empty =
-                [scheduled.vehicles.is_empty(), waiting.is_empty(), scheduled.people.is_empty()];
+            let servable = PerKind::from_fn(|kind| {
+                self.spawner.servable(kind, self.context.config.vets_spawns)
+            });
+            let Spawner { waiting, spawns, next_queue, .. } = &mut *self.spawner;
+            let is_empty = [servable.vehicles == 0, waiting.is_empty(), servable.people == 0];
             let mut turns = (0..QUEUES).map(|ahead| (*next_queue + ahead) % QUEUES);
             let Some(queue) = turns.find(|&queue| !is_empty[usize::from(queue)]) else { return };
             if !spawns.has_one(self.report) || !self.report.has_room(2) {
@@ -142,6 +161,7 @@ impl Entrance<'_> {
 
     fn serve_scheduled(&mut self, kind: Kind) {
         let Some(scheduled) = self.spawner.scheduled[kind].pop_front() else { return };
+        self.spawner.shown[kind] = self.spawner.shown[kind].saturating_sub(1);
         match self.create(kind, scheduled) {
             Some(()) => self.spawner.spawns.spend(),
             None => self.void(kind, scheduled),
@@ -149,14 +169,15 @@ impl Entrance<'_> {
     }
 
     /// Creates a scheduled stub, if its cell, lane, slot and budget still allow it.
-    fn create(&mut self, kind: Kind, Scheduled { fragment, along, look }: Scheduled) -> Option<()> {
-        let context = self.context;
-        let mut placement = Placement::new(context, kind, fragment, along, look as u16);
+    fn create(&mut self, kind: Kind, scheduled: Scheduled) -> Option<()> {
+        let (context, Scheduled { fragment, along, look, is_vetoed }) = (self.context, scheduled);
+        let mut placement = Placement::new(context, kind, fragment, along, look);
         let is_usable =
             self.population.streets.size_km(&context.city, placement.cell, fragment.index(), kind)
                 > 0.0;
         let passage = context.view.arrival(&placement.spot(context));
         if !is_usable
+            || is_vetoed != 0
             || passage == Passage::Wait
             || self.population.stubs.living[kind] >= context.budgets.stubs[kind]
         {

@@ -1,6 +1,7 @@
 //! The host's requests for stubs. Each waits in the pending table until its cell, a slot, the budget
 //! and a moment unseen all come together, and is checked afresh each time.
 
+use glam::DVec3;
 use throng_layouts::Location;
 
 use super::Entrance;
@@ -15,11 +16,14 @@ use crate::stubs::columns::{IDENTITY, Identity, LOOK, Marks, REQUEST, Request, S
 use crate::stubs::place::{self, Placement, Source};
 use crate::stubs::{PENDING_TABLE, kind_at, reuse_delay};
 use crate::{
-    Handle, HeldBack, LaneState, Obstacle, Priority, Reason, Reply, Spawn, Status, StubId, Token,
+    Control, Handle, HeldBack, LaneState, Obstacle, Priority, Reason, Reply, Spawn, Status, StubId,
+    Token, hosted,
 };
 
 /// How far from the position asked for a lane may be.
 const SNAP_M: f64 = 30.0;
+/// The same for one of the host's own, which only needs a lane to be counted on.
+const HOSTS_SNAP_M: f64 = 1000.0;
 /// The places that a request goes round, outward from the one that it asked for.
 const PLACES: u32 = 17;
 /// The way from one of those places to the next: a body and a half.
@@ -116,12 +120,21 @@ impl Exit<'_> {
 
         let (table, row) = (stubs.table_at_mut(location), location.row());
         let id = if spawn.id.is_fixed() { spawn.id } else { StubId(handle.0) };
-        let nearest = city.nearest_lane(spawn.position, spawn.kind, SNAP_M);
+        let nearest = city.nearest_lane(
+            spawn.position,
+            spawn.kind,
+            if spawn.is_hosts { HOSTS_SNAP_M } else { SNAP_M },
+        );
         table[IDENTITY][row] =
             Identity { id, user: spawn.user, state: spawn.state, reservation: 0 };
         table[LOOK][row] = spawn.look;
         table[STANDING][row].archetype = spawn.archetype;
         table[STANDING][row].set_priority(spawn.priority);
+        table[STANDING][row].set_control(if spawn.is_hosts {
+            Control::Host
+        } else {
+            Control::Throng
+        });
         table[REQUEST][row] = Request {
             position: spawn.position,
             token,
@@ -239,13 +252,21 @@ impl Entrance<'_> {
             self.report.hold_back(HeldBack::STUB_BUDGET);
             return Err(Obstacle::Budget);
         }
+        let is_hosts = stubs.standing(location).control() == Control::Host;
         let source = if request.is_forced == 0 { Source::Nowhere } else { Source::Forced };
-        if !placement.has_room(context, self.population, source) {
+        if is_hosts {
+            let (hosted, cell) = (&self.population.hosted, &context.city.cells[placement.cell]);
+            hosted.check_room(&context.config.limits).map_err(|_| Obstacle::HeldBack)?;
+            placement.point = (DVec3::from(request.position) - cell.origin).as_vec3();
+        } else if !placement.has_room(context, self.population, source) {
             return Err(Obstacle::NoSlot);
         }
         let passage = context.view.arrival(&placement.spot(context));
-        let passage =
-            if request.is_forced != 0 { passage.overridden(Excuse::Forced) } else { passage };
+        let passage = if request.is_forced != 0 || is_hosts {
+            passage.overridden(Excuse::Forced)
+        } else {
+            passage
+        };
         if passage == Passage::Wait {
             return Err(Obstacle::WouldPop);
         }
@@ -258,6 +279,9 @@ impl Entrance<'_> {
         placement.arrive_by(passage, context, self.report);
         place::join(context, self.population, self.report, joined.row(), &placement);
         self.population.streets.enter(placement.cell, placement.fragment, kind);
+        if is_hosts {
+            hosted::adopt(context, self.population, subject.stub, request.position.into());
+        }
         self.tokens.end(
             context,
             self.report,

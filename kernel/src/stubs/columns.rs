@@ -7,7 +7,7 @@ use throng_layouts::{Component, FIRST_OPAQUE, Key, Signature};
 use super::intent::Intent;
 use crate::city::{FragmentId, LaneId};
 use crate::frame::fade::Fade;
-use crate::{Priority, Reason, StubId, Token};
+use crate::{Control, Priority, Reason, StubId, Token};
 
 // A stub is at `base + step * offset`: x and y relative to its fragment's cell, z in the world.
 pub(crate) const BASE: [Key<f32>; 3] =
@@ -110,6 +110,7 @@ bitflags::bitflags! {
         const FORCED_OUT = 1 << 2;
         /// It is from before a reset, and the host can no longer reach it.
         const DISOWNED = 1 << 3;
+        const PINNED = 1 << 4;
     }
 }
 
@@ -128,7 +129,8 @@ pub(crate) struct Standing {
     /// Why it was retired, and why it was asked to go: each a reason plus one, or zero.
     retired: u8,
     asked_out: u8,
-    padding: u16,
+    control: u8,
+    padding: u8,
 }
 
 fn reason(code: u8) -> Option<Reason> {
@@ -144,6 +146,27 @@ impl Standing {
     #[inline]
     pub fn is_background(&self) -> bool {
         self.priority == Priority::Background as u8
+    }
+
+    #[inline]
+    pub fn control(&self) -> Control {
+        [Control::Throng, Control::Steered, Control::Host][usize::from(self.control)]
+    }
+
+    pub fn set_control(&mut self, control: Control) {
+        self.control = control as u8;
+    }
+
+    /// Whether it may leave of the world's accord.
+    #[inline]
+    pub fn is_expendable(&self) -> bool {
+        self.is_background() && self.control == 0 && !self.has(Marks::PINNED)
+    }
+
+    /// The class that it ranks in for an actor.
+    #[inline]
+    pub fn rank(&self) -> u8 {
+        if self.control == 0 { self.priority } else { self.priority.max(Priority::Quest as u8) }
     }
 
     pub fn set_priority(&mut self, priority: Priority) {

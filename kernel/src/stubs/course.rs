@@ -93,6 +93,18 @@ pub(crate) fn fetch_position(table: &Table, row: usize) {
     }
 }
 
+/// Sets a stub going from a point of its cell, bound to no leg. Its offset is then the time since.
+#[inline(always)]
+pub(crate) fn set_free(table: &mut Table, row: usize, point: Vec3, velocity: Vec3, since: u32) {
+    for axis in 0..3 {
+        (table[BASE[axis]][row], table[STEP[axis]][row]) = (point[axis], velocity[axis]);
+    }
+    (table[OFFSET][row], table[RATE][row]) = (0.0, 1.0);
+    (table[SINCE][row], table[UNTIL][row]) = (since, since.wrapping_add(ticks(HORIZON_SECONDS)));
+    table[TRAVEL][row].speed_mps = velocity.length();
+    table[SPEED][row] = centimetres(velocity.length());
+}
+
 /// Sets a stub going from an offset at its travel's speed, as far as its limit and its leg allow.
 #[inline(always)]
 pub(crate) fn set_going(table: &mut Table, row: usize, offset_m: f32, since: u32) {

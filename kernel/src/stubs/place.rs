@@ -3,7 +3,7 @@
 use glam::Vec3;
 use throng_layouts::Location;
 
-use super::columns::{ACTIVITY, DUE, FADE, IDENTITY, LOOK, SHOWN, STANDING};
+use super::columns::{ACTIVITY, DUE, FADE, FRAGMENT, IDENTITY, LOOK, SHOWN, STANDING};
 use super::reuse_delay;
 use crate::city::{FragmentId, LaneId};
 use crate::dots::has_headway;
@@ -12,7 +12,7 @@ use crate::frame::fade::Fade;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population, gait};
 use crate::observe::{Passage, Spot};
-use crate::{Activity, EventKind, Handle, HeldBack, Kind, StubId};
+use crate::{Activity, Control, EventKind, Handle, HeldBack, Kind, StubId};
 use crate::{driving, walking};
 
 /// Where a new stub comes from.
@@ -149,7 +149,7 @@ pub(crate) fn new_background(
     Some(row)
 }
 
-/// Puts the stub in a new row on its lane. The caller has room for one event, and sees to the
+/// Puts the stub in a new row on its lane, unless it is the host's own. The caller has room for one event, and sees to the
 /// ledger. It first moves and is ranked in the next step.
 pub(crate) fn join(
     context: &Context,
@@ -166,12 +166,25 @@ pub(crate) fn join(
     table[SHOWN][row] = u8::MAX;
     table[DUE][row] = now;
     table[STANDING][row].moved_at = now;
-    match kind {
-        Kind::Person => walking::start(context, population, row, placement),
-        Kind::Vehicle => driving::start(context, population, row, placement),
+    match table[STANDING][row].control() {
+        Control::Host => table[FRAGMENT][row] = placement.fragment,
+        _ => set_out(context, population, row, placement),
     }
     let stubs = &mut population.stubs;
     stubs.count(kind, row, true);
     report.stats.spawned += 1;
     report.emit(stubs.subject(Location::new(kind as usize, row)), EventKind::StubCreated);
+}
+
+/// Gives a stub that has no slot one, and sets it going.
+pub(crate) fn set_out(
+    context: &Context,
+    population: &mut Population,
+    row: usize,
+    placement: &Placement,
+) {
+    match placement.kind {
+        Kind::Person => walking::start(context, population, row, placement),
+        Kind::Vehicle => driving::start(context, population, row, placement),
+    }
 }

@@ -48,7 +48,8 @@ pub(crate) struct Leg {
 
 const _: () = assert!(size_of::<Leg>() == 64);
 
-fn room_m(track: &Track) -> f32 {
+/// How far each side of a fragment's middle a walker may go.
+pub(crate) fn room_m(track: &Track) -> f32 {
     let is_two_way = track.flags.intersects(TrackFlags::LEFT_HALF | TrackFlags::RIGHT_HALF);
     let half_width_m = f32::from(track.width_dm) * if is_two_way { 0.1 } else { 0.05 };
     (half_width_m - BODY_RADIUS_M).max(LEAST_ROOM_M[usize::from(is_two_way)])
@@ -99,6 +100,10 @@ impl Leg {
     #[inline(always)]
     pub fn height(&self, along_m: f32) -> f32 {
         self.start[2] + self.slope * along_m.clamp(0.0, self.length_m)
+    }
+
+    pub fn set_ground(&mut self, point: Vec2, z: f32) {
+        self.start[2] += z - self.height(self.place(point).x);
     }
 
     /// Where it ends for one who keeps so far to the right: sooner on the inside of a corner.

@@ -9,24 +9,20 @@ mod search;
 mod steer;
 mod wish;
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{Component, Key, LANES, Table, allocated_bytes, reserve_total};
 
-use crate::api::instances::centimetres;
 use crate::city::LaneId;
-use crate::frame::clock::ticks;
 use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way};
-use crate::stubs::columns::{
-    ACTIVITY, BASE, FRAGMENT, HEADING, INTENT, OFFSET, RATE, SINCE, SPEED, STEP, TRAVEL, TURN,
-    UNTIL,
-};
+use crate::stubs::columns::{ACTIVITY, DUE, FRAGMENT, HEADING, INTENT, TRAVEL, TURN};
 use crate::stubs::place::Placement;
 use crate::stubs::{Stubs, course};
 use crate::{Activity, Kind, junctions};
 pub(crate) use grid::Grid;
 use grid::{Presence, Site};
 use leg::Leg;
+pub(crate) use leg::room_m;
 use search::Search;
 use steer::{Choice, Choices, MOST_NEIGHBOURS, Neighbour, Neighbours, Steer, Walker, Walkers};
 use wish::{Lookout, Move, Plan};
@@ -43,8 +39,7 @@ const AT_REST_MPS: f32 = 0.15;
 const STROLLING_MPS: f32 = 0.7;
 /// Nobody is put nearer than this to anybody.
 const SLOT_M: f32 = 0.4;
-/// A course that is not renewed ends after this long, which is well after the next update.
-const HORIZON_SECONDS: f32 = 1.5;
+const WAKING_M: f32 = 1.5;
 /// A walker that is jostled keeps to where it has got to, which is how lanes form, and one that is
 /// alone drifts back to the line that it likes.
 const SETTLING_SECONDS: f32 = 0.5;
@@ -53,6 +48,8 @@ const DRIFTING_SECONDS: f32 = 4.0;
 const TURNING_SECONDS: f32 = 0.1;
 const CLIMBING_SECONDS: f32 = 0.4;
 const MOST_CLIMB_MPS: f32 = 2.0;
+/// A steered person that is reported further than this outside its lane has left it.
+const DISPLACED_M: f32 = 1.5;
 /// Patience falls by this with each person further from the one who has cause to stand.
 const PATIENCE_STEP: u8 = 8;
 
@@ -185,14 +182,14 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
     let is_level = (ground - plan.point.z).abs() < 0.002;
 
     let heading = course::heading(table, row, time);
-    set_course(
+    course::set_free(
         table,
         row,
         plan.point,
         choice.velocity.extend(if is_level { 0.0 } else { climb_mps }),
         time,
     );
-    let goal = (choice.amount * 65_536.0) as i32 as u16;
+    let goal = heading_in(choice.amount);
     (table[HEADING][row], table[TURN][row]) =
         (heading, course::turn_towards(heading, goal, interval_seconds.max(TURNING_SECONDS)));
     let travel = &mut table[TRAVEL][row];
@@ -226,17 +223,6 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
     );
 }
 
-#[inline(always)]
-fn set_course(table: &mut Table, row: usize, point: Vec3, velocity: Vec3, since: u32) {
-    for axis in 0..3 {
-        (table[BASE[axis]][row], table[STEP[axis]][row]) = (point[axis], velocity[axis]);
-    }
-    (table[OFFSET][row], table[RATE][row]) = (0.0, 1.0);
-    (table[SINCE][row], table[UNTIL][row]) = (since, since.wrapping_add(ticks(HORIZON_SECONDS)));
-    table[TRAVEL][row].speed_mps = velocity.length();
-    table[SPEED][row] = centimetres(velocity.length());
-}
-
 /// Whether a person could be put there.
 pub(crate) fn has_room(context: &Context, stubs: &Stubs, placement: &Placement) -> bool {
     let point = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
@@ -263,15 +249,65 @@ pub(crate) fn start(
     leg.turned_at = context.clock.beat().wrapping_add(u16::MAX / 2);
     let (along, velocity) =
         (leg.along(), leg.along().extend(leg.slope).normalize() * placement.speed_mps);
-    set_course(table, row, point, velocity, now);
+    course::set_free(table, row, point, velocity, now);
     (table[HEADING][row], table[TURN][row]) = (city.track(fragment).heading, 0);
     let site = Site::new(fragment.cell(), point.xy());
     population.stubs.list(row, Presence::new(site, point.z, now, [velocity.xy(), along], 0));
+    // Those who chose their way before it was there would walk into it.
+    let centre = fragment.cell().origin().extend(0.0) + point.as_dvec3();
+    let mut woken = [row; MOST_NEIGHBOURS];
+    let near = population.stubs.people_near(centre, WAKING_M, now);
+    woken.iter_mut().zip(near).for_each(|(woken, (other, _))| *woken = other);
+    woken.into_iter().for_each(|other| population.stubs.table_mut(Kind::Person)[DUE][other] = now);
 }
 
 /// How far along its lane a person is.
 pub(crate) fn lane_offset_m(context: &Context, table: &Table, row: usize) -> f32 {
     let (leg, track) = (&table[LEG][row], context.city.track(table[FRAGMENT][row]));
-    let point = course::local_point(table, row, course::offset(table, row, context.clock.now()));
+    let point = point_at(table, row, context.clock.now());
     track.lane_offset_m + track.length_m * (leg.place(point.xy()).x / leg.length_m).clamp(0.0, 1.0)
+}
+
+/// Has a person who has just started keep the motion that it came with.
+pub(crate) fn carry_on(table: &mut Table, row: usize, facing: Vec2, velocity: Vec3, now: u32) {
+    course::set_free(table, row, point_at(table, row, now), velocity, now);
+    table[LEG][row].facing = facing.into();
+}
+
+/// Moves a person to where the host has it, if that is still by its leg, and gives whether it did.
+pub(crate) fn displace(context: &Context, stubs: &mut Stubs, row: usize, position: DVec3) -> bool {
+    let (table, now) = (stubs.table_mut(Kind::Person), context.clock.now());
+    let point = (position - table[FRAGMENT][row].cell().origin().extend(0.0)).as_vec3();
+    let (leg, moved) = (&table[LEG][row], point - point_at(table, row, now));
+    let is_by_leg = leg.place(point.xy()).y.abs() < leg.room_m + DISPLACED_M
+        && moved.length() < 2.0 * DISPLACED_M;
+    if is_by_leg {
+        table[HEADING][row] = course::heading(table, row, now);
+        course::set_free(table, row, point, course::velocity(table, row), now);
+        table[DUE][row] = now;
+    }
+    is_by_leg
+}
+
+/// Raises or lowers a person's leg, so that the ground under it is at `z`.
+pub(crate) fn set_ground(table: &mut Table, row: usize, z: f32, now: u32) {
+    let point = point_at(table, row, now);
+    table[LEG][row].set_ground(point.xy(), z);
+}
+
+/// The heading of a direction.
+#[inline(always)]
+pub(crate) fn heading_of(direction: Vec2) -> u16 {
+    heading_in(steer::turns(direction))
+}
+
+#[inline(always)]
+fn heading_in(turns: f32) -> u16 {
+    (turns * 65_536.0) as i32 as u16
+}
+
+/// x and y relative to its cell, z in the world.
+#[inline(always)]
+fn point_at(table: &Table, row: usize, time: u32) -> Vec3 {
+    course::local_point(table, row, course::offset(table, row, time))
 }

@@ -318,7 +318,11 @@ fn follow(walker: Walker, choice: Choice, other: Neighbour) -> Choice {
 #[inline(always)]
 fn set_out(walker: Walker, choice: Choice) -> Choice {
     let shuffle = choice.velocity * lesser(SHUFFLE_MPS / length(choice.velocity), 1.0);
-    Choice { velocity: between_edges(walker, choice.facing * choice.amount + shuffle), ..choice }
+    let velocity = between_edges(walker, choice.facing * choice.amount + shuffle);
+    // A shuffle from behind would otherwise count as its own speed next time, and build up.
+    let slowed_mps = length(walker.velocity) - SLOWING_MPS2 * walker.interval_seconds;
+    let most_mps = greater(greater(walker.free_mps, slowed_mps), SHUFFLE_MPS);
+    Choice { velocity: velocity * lesser(most_mps / length(velocity), 1.0), ..choice }
 }
 
 #[inline(always)]

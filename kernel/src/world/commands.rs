@@ -8,10 +8,10 @@ use crate::actors::tokens::Errand;
 use crate::api::error::{Error, Problem, at_most, in_range, require};
 use crate::config::MAX_ARCHETYPES;
 use crate::ledger::ZoneState;
-use crate::stubs::columns::{IDENTITY, Marks};
-use crate::stubs::kind_at;
+use crate::stubs::columns::{BASE, IDENTITY, Marks, TRAVEL};
+use crate::stubs::{course, kind_at};
 use crate::systems::{Fault, Refusal};
-use crate::{Command, Handle, PerKind, Reason, Reply, Token};
+use crate::{Command, Handle, Kind, PerKind, Reason, Reply, Token, hosted, walking};
 
 impl World {
     /// Takes one command between steps, so that its reply can be used at once. It counts towards the
@@ -85,6 +85,24 @@ impl World {
                     &mut self.population.stubs.table_at_mut(location)[IDENTITY][location.row()];
                 (identity.user, identity.state) = (user, state);
             }
+            Command::SetControl { stub, control } => {
+                self.find_living(stub)?;
+                hosted::set_control(&self.context, &mut self.population, stub, control)?
+            }
+            Command::Report { stub, ref body } => {
+                self.find_living(stub)?;
+                hosted::report(&self.context, &mut self.population, stub, body)?
+            }
+            Command::AddWaypoint { stub, position } => {
+                self.find_living(stub)?;
+                hosted::add_waypoint(&mut self.population, stub, position)?
+            }
+            Command::Pin { stub, pinned } => {
+                let location = self.find_living(stub)?;
+                self.population.stubs.standing_mut(location).mark(Marks::PINNED, pinned);
+            }
+            Command::CorrectHeight { stub, z } => self.correct_height(stub, z)?,
+            Command::VetoSpawn { index } => self.spawner.veto(index)?,
             Command::SetHour { hour } => {
                 in_range("hour", [hour], 0.0..=24.0)?;
                 context.clock.hour = f64::from(hour) % 24.0;
@@ -133,6 +151,21 @@ impl World {
 
     fn ask_out(&mut self, location: Location, reason: Reason, force: bool) {
         self.population.stubs.ask_out(location, reason, force, self.context.clock.now());
+    }
+
+    fn correct_height(&mut self, stub: Handle, z: f64) -> Result<(), Error> {
+        const MOST_M: f64 = 3.0;
+        let (location, now) = (self.find_living(stub)?, self.context.clock.now());
+        let (table, row) = (self.population.stubs.table_at_mut(location), location.row());
+        let kind = kind_at(location).filter(|_| table[TRAVEL][row].lane.some().is_some());
+        require(kind.is_some(), "stub", Problem::NotApplicable)?;
+        let old_z = course::position(table, row, now).z;
+        in_range("z", [z], old_z - MOST_M..=old_z + MOST_M)?;
+        table[BASE[2]][row] += (z - old_z) as f32;
+        if kind == Some(Kind::Person) {
+            walking::set_ground(table, row, z as f32, now);
+        }
+        Ok(())
     }
 
     fn advise_removal(&mut self, stub: Handle, reason: Reason) -> Result<(), Error> {

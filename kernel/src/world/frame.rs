@@ -4,7 +4,10 @@ use super::World;
 use crate::api::error::{Error, Problem, require};
 use crate::city::LaneId;
 use crate::systems::Refusal;
-use crate::{Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, Reply, Stats, publish};
+use crate::{
+    Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, Reply, SpawnPoint, Stats,
+    publish,
+};
 
 /// The output of the last step. Reading it changes nothing.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +67,12 @@ impl<'w> Frame<'w> {
     /// Every stub on a lane, retired ones included until they are freed.
     pub fn stubs(self, kind: Kind) -> Instances<'w> {
         self.world.output.stubs[kind].view()
+    }
+
+    /// Where background stubs will appear in the next step, unless the host vetoes them. It is empty
+    /// without [`Config::vets_spawns`](crate::Config::vets_spawns). Dots that become stubs are not listed.
+    pub fn spawn_points(self) -> &'w [SpawnPoint] {
+        &self.world.spawner.points
     }
 
     /// The attached actors.

@@ -96,6 +96,11 @@ impl World {
             "junctions",
             Digest::of(|digest| self.population.junctions.hash_into(&mut digest.0)),
         );
+        each(
+            "world",
+            "hosted",
+            Digest::of(|digest| self.population.hosted.hash_into(&mut digest.0)),
+        );
         each("world", "minds", Digest::of(|digest| self.minds.hash_into(&mut digest.0)));
         each(
             "world",
@@ -157,6 +162,7 @@ impl World {
                 .map(|allowance| allowance.fraction),
         );
         digest.add([spawner.next_queue]);
+        digest.add(spawner.shown.values().map(|count| count as u32));
         deleter
             .hidden
             .iter()

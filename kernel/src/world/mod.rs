@@ -25,6 +25,7 @@ use crate::frame::clock::Clock;
 use crate::frame::fade::Ramp;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
+use crate::hosted::Hosted;
 use crate::junctions::Junctions;
 use crate::ledger::{Audit, Streets};
 use crate::motion::Motion;
@@ -78,6 +79,7 @@ impl World {
                 junctions: Junctions::new(&city),
                 stubs: Stubs::new(config.tag),
                 routes: Routes::default(),
+                hosted: Hosted::default(),
             },
             actors: Actors::new(config.tag),
             deleter: Deleter::new(),
@@ -150,7 +152,7 @@ impl World {
 
     /// The memory that it has allocated.
     pub fn memory(&self) -> Memory {
-        let Population { streets, dots, stubs, routes, junctions } = &self.population;
+        let Population { streets, dots, stubs, hosted, routes, junctions } = &self.population;
         let working = self.actors.memory_bytes()
             + self.deleter.memory_bytes()
             + self.spawner.memory_bytes()
@@ -158,7 +160,8 @@ impl World {
             + self.motion.memory_bytes()
             + self.ranking.memory_bytes()
             + self.minds.memory_bytes()
-            + routes.memory_bytes();
+            + routes.memory_bytes()
+            + hosted.memory_bytes();
         Memory {
             dots: dots.memory_bytes() as u64,
             stubs: stubs.memory_bytes() as u64,
@@ -181,6 +184,7 @@ impl World {
         self.survey.reserve(city, &config.limits);
         self.population.dots.reserve(config);
         self.population.stubs.reserve(config);
+        self.population.hosted.reserve(&config.limits);
         self.population.routes.reserve(config, city);
         let stubs = &self.population.stubs;
         self.actors.reserve(config, stubs);

@@ -44,14 +44,14 @@ impl World {
             .map(|location| self.describe(location))
     }
 
-    /// The stubs that hold slots within a distance of a point.
+    /// The stubs within a distance of a point.
     pub fn stubs_within(&self, centre: [f64; 3], radius_m: f64) -> impl Iterator<Item = Handle> {
         let near = self.stubs_around(centre.into(), radius_m);
         near.filter(move |(_, position)| position.distance(centre.into()) <= radius_m)
             .map(|(stub, _)| stub)
     }
 
-    /// The stubs that hold slots in the box between two corners.
+    /// The stubs in the box between two corners.
     pub fn stubs_in_box(&self, low: [f64; 3], high: [f64; 3]) -> impl Iterator<Item = Handle> {
         let on_grid = |corner: [f64; 3]| {
             DVec3::from(corner.map(|coordinate| {
@@ -155,7 +155,12 @@ impl World {
         let placed = move |at: Location| {
             (stubs.handle(at), course::position(stubs.table_at(at), at.row(), context.clock.now()))
         };
-        people.chain(lists.flat_map(rows)).filter(|&location| self.is_owned(location)).map(placed)
+        let loose = self.population.hosted.loose(stubs).filter_map(|(stub, _)| stubs.find(stub));
+        people
+            .chain(lists.flat_map(rows))
+            .chain(loose)
+            .filter(|&location| self.is_owned(location))
+            .map(placed)
     }
 
     pub(crate) fn describe(&self, location: Location) -> Stub {
@@ -172,6 +177,8 @@ impl World {
             archetype: standing.archetype,
             look: table[LOOK][row],
             priority: standing.priority(),
+            control: standing.control(),
+            is_pinned: standing.has(Marks::PINNED),
             status: Status::Queued,
             retired: standing.retired(),
             position: [0.0; 3],

@@ -43,6 +43,8 @@ impl World {
         self.runtime.forget_refusals();
         self.take_commands_of_systems();
         self.open_frame(input);
+        let loose = self.population.hosted.loose(&self.population.stubs).map(|(_, solid)| solid);
+        self.context.view.bodies.take(&self.context.city, input, loose);
         self.sync_within_step(0..0, false);
         self.progress = Some(Progress { next: 0, passed: Phase::TakeCommands });
         self.context.dispatcher.end(phase_span(Phase::TakeCommands));
@@ -123,7 +125,7 @@ impl World {
         if !self.runtime.commands.is_empty() {
             self.report.hold_back(HeldBack::SYSTEMS);
         }
-        context.view.take(&context.city, input);
+        context.view.take(input);
         context.view.dt_seconds = input.dt_seconds.min(limits.max_step_seconds.into());
         context.gates = input.gates & Gates::all();
         context.gates.set(Gates::NO_OBSERVER, input.observers.is_empty());

@@ -56,6 +56,7 @@ fn reconfigure(config: &mut Config, random: &mut Random) {
         PerKind::new(random.pick(&[0.0, 60.0, 5000.0]), random.pick(&[0.0, 18.0, 200.0]));
     config.dot_output =
         random.pick(&[DotOutput::All, DotOutput::InView, DotOutput::Motion, DotOutput::None]);
+    config.vets_spawns = random.pick(&[true, false, false]);
     config.ranges.grow_to_budget = random.pick(&[true, false]);
     config.ranges.stubs_m = PerKind::both(random.pick(&[1.0, 250.0, 200_000.0]));
     let limits = &mut config.limits;
@@ -80,7 +81,19 @@ fn command(host: &Host, random: &mut Random, stubs: &[Handle]) -> Command {
         .min_by_key(|token| token.to_bits() ^ random.0 >> 16)
         .unwrap_or_default();
     let lane = city.lanes().nth(random.below(city.lane_count())).unwrap().id();
-    match random.below(400) {
+    let control = random.pick(&[Control::Throng, Control::Steered, Control::Host]);
+    let near = host.world.stub(stub).map_or([0.0; 3], |stub| stub.position);
+    let position = random.pick(&[near, [near[0] + 1.0, near[1], 0.0], spawn.position]);
+    spawn.is_hosts = random.below(8) == 0;
+    match random.below(520) {
+        400..450 => Command::SetControl { stub, control },
+        450..480 => {
+            Command::Report { stub, body: Body::new(position, 1.0, random.pick(&[0.0, 40.0]), 2.0) }
+        }
+        480..490 => Command::AddWaypoint { stub, position },
+        490..500 => Command::Pin { stub, pinned: force },
+        500..510 => Command::CorrectHeight { stub, z: near[2] + 2.0 },
+        510.. => Command::VetoSpawn { index: random.below(3) as u32 },
         0 => Command::Reset,
         1..100 => Command::Spawn(spawn),
         100..170 => Command::Despawn {

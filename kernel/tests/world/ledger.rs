@@ -215,12 +215,7 @@ fn no_two_stubs_on_a_lane_overlap_even_in_a_jam() {
                     level_distance(pair[0].position, pair[1].position),
                     pair[0].kind == Kind::Vehicle,
                 );
-                // People rounding a corner swing across the other file; along a street they must keep clear.
-                let rounding = pair.iter().any(|stub| stub.offset_m < 50.0) && !is_vehicle;
-                assert!(
-                    rounding || apart >= if is_vehicle { 4.25 } else { 0.4 },
-                    "{apart} m apart: {pair:?}"
-                );
+                assert!(apart >= if is_vehicle { 4.25 } else { 0.3 }, "{apart} m apart: {pair:?}");
                 queued += u32::from(is_vehicle && apart < 7.0);
             }
         }

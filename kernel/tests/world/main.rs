@@ -6,6 +6,7 @@ mod city;
 mod determinism;
 mod dots;
 mod frame;
+mod hosted;
 mod hostile;
 mod ledger;
 mod observers;

@@ -183,7 +183,8 @@ fn slot_search_has_a_fixed_number_of_tries_each_frame() {
 
 #[test]
 fn stubs_move_through_junctions_at_their_own_speeds() {
-    let mut host = Host::on_grid(|config| config.ranges.stubs_m = PerKind::both(500.0)).filled();
+    let mut host =
+        Host::on_grid(|config| config.ranges.stubs_m = PerKind::both(500.0)).with_loners().filled();
     let mut lanes: HashMap<StubId, HashSet<_>> = HashMap::new();
     let mut headings: HashMap<StubId, HashSet<_>> = HashMap::new();
     host.watch(30.0, |host| {

@@ -60,12 +60,12 @@ impl Course {
         let y = if matches!(attention, Attention::Near) { 0.0 } else { 200.0 };
         let mut observer = Observer::new([0.0, y, 1.7], [1.0, 0.0, 0.0]);
         observer.body_m = [0.0; 2];
-        Ok(Self {
-            world: World::new(City::bake(plan)?, config)?,
-            observer,
-            people: Vec::new(),
-            asked: 0,
-        })
+        let mut world = World::new(City::bake(plan)?, config)?;
+        // The published figures are for people who walk alone.
+        let mut settings = world.behaviour().clone();
+        settings.habit_searches = 0;
+        world.set_behaviour(settings)?;
+        Ok(Self { world, observer, people: Vec::new(), asked: 0 })
     }
 
     /// Puts people at the places that `place` gives for each one's number and a fraction, as fast as

@@ -81,6 +81,14 @@ impl Host {
         Self::new(&cities::grid(), config(change))
     }
 
+    /// With no habits, so that everybody roams alone.
+    pub fn with_loners(mut self) -> Self {
+        let mut settings = self.world.behaviour().clone();
+        settings.habit_searches = 0;
+        self.world.set_behaviour(settings).unwrap();
+        self
+    }
+
     pub fn filled(mut self) -> Self {
         self.step();
         self.finish_fill();
