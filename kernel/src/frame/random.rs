@@ -12,7 +12,6 @@ pub(crate) enum Purpose {
     Host,
     Behaviour,
     Driving,
-    Walking,
 }
 
 /// Sixty-four random bits.

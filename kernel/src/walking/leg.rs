@@ -42,9 +42,13 @@ pub(crate) struct Leg {
     pub own_line: f32,
     /// The beat at which it last turned round.
     pub turned_at: u16,
-    is_last: u8,
+    /// `LAST` and `BY_ROAD`.
+    marks: u8,
     is_before_crossing: u8,
 }
+
+const LAST: u8 = 1;
+const BY_ROAD: u8 = 2;
 
 const _: () = assert!(size_of::<Leg>() == 64);
 
@@ -82,7 +86,13 @@ impl Leg {
     /// Whether it ends its lane.
     #[inline(always)]
     pub fn is_last(&self) -> bool {
-        self.is_last != 0
+        self.marks & LAST != 0
+    }
+
+    /// Whether vehicles can come on to it, though it is no crossing.
+    #[inline(always)]
+    pub fn is_by_road(&self) -> bool {
+        self.marks & BY_ROAD != 0
     }
 
     #[inline(always)]
@@ -140,7 +150,10 @@ pub(super) fn lay(city: &City, table: &mut Table, row: usize, fragment: Fragment
     leg.length_m = span(track).xy().length().max(0.01);
     (leg.slope, leg.room_m) = (span(track).z / leg.length_m, room_m(track));
     leg.own_line = (gait::right_m(Kind::Person, look, track) / leg.room_m).clamp(-1.0, 1.0);
-    leg.is_last = track.flags.contains(TrackFlags::LAST).into();
+    let lane = usize::from(track.lane);
+    let is_by_road = cell.lanes[lane].kind != LaneKind::Crossing && !cell.overlaps(lane).is_empty();
+    leg.marks = (LAST * u8::from(track.flags.contains(TrackFlags::LAST)))
+        | (BY_ROAD * u8::from(is_by_road));
     let travel = &mut table[TRAVEL][row];
     travel.leg_end_m = track.lane_offset_m + track.length_m;
     travel.free_speed_mps = gait::free_speed_mps(Kind::Person, look, track);

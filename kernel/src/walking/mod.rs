@@ -3,8 +3,10 @@
 //!
 //! A walker's course is its position and its velocity, and its offset is the time since it chose them.
 
+mod bodies;
 mod grid;
 mod leg;
+mod obey;
 mod search;
 mod steer;
 mod wish;

@@ -375,7 +375,7 @@ mod tests {
             let mut count = 0;
             let mut number = |reach: f32| {
                 count += 1;
-                let draw = Draw::new(1, Purpose::Walking, case, count);
+                let draw = Draw::new(1, Purpose::Placement, case, count);
                 if draw.short().is_multiple_of(8) { 0.0 } else { (draw.unit() * 2.0 - 1.0) * reach }
             };
             let (mut walkers, mut neighbours) = (Walkers::default(), [Neighbours::default(); 4]);
