@@ -15,7 +15,7 @@ use crate::junctions::grant::Applicant;
 use crate::junctions::{Turn, walkers};
 use crate::stubs::columns::{OFFSET, SINCE, TRAVEL};
 use crate::stubs::course;
-use crate::stubs::place::Placement;
+use crate::stubs::place::{Placement, Source};
 use crate::stubs::traffic::{self, Gap};
 
 /// The least gap that a newcomer leaves at each bumper, and the time that a driver takes to see it.
@@ -111,15 +111,18 @@ impl Newcomer {
     }
 }
 
-/// Whether a new stub fits at a place: at its speed, or if it `may_slow` at any.
+/// Whether a new stub fits at a place: at its speed, if it comes from a dot, and otherwise at any.
 pub(crate) fn has_room(
     context: &Context,
     population: &Population,
     placement: &Placement,
-    may_slow: bool,
+    source: Source,
 ) -> bool {
-    let newcomer =
-        Newcomer::of(context, placement, if may_slow { 0.0 } else { placement.speed_mps });
+    let newcomer = Newcomer::of(
+        context,
+        placement,
+        if source == Source::Dot { placement.speed_mps } else { 0.0 },
+    );
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
     let ahead_m = newcomer.half_length_m + stopping_m(placement.speed_mps);
     let way = placement.offset_m - newcomer.half_length_m..placement.offset_m + ahead_m;
@@ -139,7 +142,11 @@ pub(crate) fn has_room(
     if context.city.overlaps(newcomer.lane).iter().any(is_walked) {
         return false;
     }
-    let mut bodies = context.view.bodies.near(placement.cell);
+    let mut bodies = context
+        .view
+        .bodies
+        .near(placement.cell)
+        .filter(|solid| source != Source::Loose(solid.stub));
     bodies.all(|solid| {
         let way = (solid.position - position).as_vec3();
         let reach_m = newcomer.half_length_m + solid.reach_m(way.truncate().normalize_or_zero());

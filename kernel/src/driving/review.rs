@@ -176,6 +176,7 @@ impl<'a> Review<'a> {
         let velocity = course::velocity(people, person).xy();
         let way = velocity * (FORESIGHT_SECONDS + self.speed_mps / FIRM_BRAKING_MPS2) / 2.0;
         let now = Solid {
+            stub: crate::Handle::NULL,
             position,
             along: way.normalize_or(Vec2::X),
             half_m: Vec2::splat(PERSON_M),

@@ -85,7 +85,7 @@ impl Hosted {
     }
 
     /// The living stubs that hold no slot, each as a body.
-    pub fn loose<'a>(&'a self, stubs: &'a Stubs) -> impl Iterator<Item = (Handle, Solid)> + 'a {
+    pub fn loose<'a>(&'a self, stubs: &'a Stubs) -> impl Iterator<Item = Solid> + 'a {
         let is_living =
             |&(kind, row): &(Kind, usize)| stubs.table(kind)[STANDING][row].retired().is_none();
         let is_listed = move |record: &&Record| {
@@ -95,15 +95,13 @@ impl Hosted {
         };
         self.records.iter().filter(is_listed).map(|record| {
             let (along, half_m) = (record.facing.into(), Vec2::from(record.size_m) / 2.0);
-            (
-                record.stub,
-                Solid {
-                    position: record.position.into(),
-                    along,
-                    half_m,
-                    velocity: Vec3::from(record.velocity).xy(),
-                },
-            )
+            Solid {
+                stub: record.stub,
+                position: record.position.into(),
+                along,
+                half_m,
+                velocity: Vec3::from(record.velocity).xy(),
+            }
         })
     }
 

@@ -7,6 +7,7 @@ use super::{Record, recount};
 use crate::city::cell::{Track, TrackFlags};
 use crate::city::{FragmentId, LaneId};
 use crate::frame::{Context, Population};
+use crate::junctions::claims::holders;
 use crate::stubs::columns::{FADE, HEADING, LOOK, TURN};
 use crate::stubs::place::{self, Placement, Source};
 use crate::{Kind, LaneState, PerKind, walking};
@@ -50,7 +51,9 @@ const MANNER: PerKind<Manner> = PerKind::new(
 const LINED_UP_M: f32 = 0.1;
 const LINED_UP_SINE: f32 = 0.03;
 /// Nearer than this to a lane's middle, a vehicle is in the way of its traffic.
-const IN_LANE_M: f32 = 3.0;
+const IN_LANE_M: f32 = 4.0;
+/// It brakes for one whose tail is this near to its nose.
+const HEADWAY_M: f32 = 3.5;
 const CLIMBING_SECONDS: f32 = 0.5;
 
 /// A point against a fragment.
@@ -183,24 +186,16 @@ fn placement(
 
 /// Whether a vehicle that is about to enter a lane, or is in it, has another just ahead.
 fn is_held_up(context: &Context, population: &Population, record: &Record) -> bool {
-    let ahead_m = MANNER.vehicles.reach_m / 2.0;
-    bearing_of(context, record)
-        .filter(|bearing| bearing.right_m.abs() < IN_LANE_M + 1.0)
-        .is_some_and(|bearing| {
-            let ahead = Bearing {
-                along_m: bearing.along_m + ahead_m,
-                left_m: bearing.left_m - ahead_m,
-                ..bearing
-            };
-            let (kind, row) =
-                (Kind::Vehicle, population.stubs.find(record.stub).map_or(0, |at| at.row()));
-            let look = population.stubs.table(kind)[LOOK][row];
-            !placement(context, kind, record, &ahead, look).has_room(
-                context,
-                population,
-                Source::Forced,
-            )
+    let near = bearing_of(context, record).filter(|bearing| bearing.right_m.abs() < IN_LANE_M);
+    near.is_some_and(|bearing| {
+        let track = context.city.track(record.target);
+        let offset_m = track.lane_offset_m + bearing.along_m;
+        let lane = LaneId::new(record.target.cell(), track.lane.into());
+        holders(context, population, lane, context.clock.now()).any(|other| {
+            other.middle_m > offset_m
+                && other.tail_m() < offset_m + record.size_m[0] / 2.0 + HEADWAY_M
         })
+    })
 }
 
 /// Gives a stub its slot if it has come to its lane, and gives whether it did.
@@ -231,8 +226,9 @@ pub(super) fn join(
         }
     };
     // People need no room, as they part by themselves.
-    let has_room =
-        || kind == Kind::Person || placement.has_room(context, population, Source::Forced);
+    let has_room = || {
+        kind == Kind::Person || placement.has_room(context, population, Source::Loose(record.stub))
+    };
     if !is_there || bearing.offset.z.abs() > 0.3 || !has_room() {
         return false;
     }

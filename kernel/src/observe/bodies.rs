@@ -4,7 +4,7 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::sight::level_facing;
-use crate::{Body, City, Input, Limits, Locomotion, Observer};
+use crate::{Body, City, Handle, Input, Limits, Locomotion, Observer};
 
 /// A body is listed for every cell whose lanes come this near: as far as a driver looks in town.
 const REACH_M: f32 = 70.0;
@@ -18,6 +18,8 @@ const LEAST_HEADING_SPEED_MPS: f32 = 0.5;
 /// A body as motion reads it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Solid {
+    /// The loose stub that it is, or null.
+    pub stub: Handle,
     pub position: DVec3,
     /// The way that its length lies, of unit length.
     pub along: Vec2,
@@ -30,6 +32,7 @@ impl Solid {
     fn of_body(body: &Body) -> Self {
         let (sine, cosine) = libm::sincosf(body.heading);
         Self {
+            stub: Handle::NULL,
             position: body.position.into(),
             along: Vec2::new(cosine, sine),
             half_m: Vec2::new(body.length_m, body.width_m) / 2.0,
@@ -41,6 +44,7 @@ impl Solid {
         let velocity = Vec3::from(observer.velocity).xy();
         let moves = velocity.length() >= LEAST_HEADING_SPEED_MPS;
         (observer.locomotion != Locomotion::Flying && observer.body_m != [0.0; 2]).then(|| Self {
+            stub: Handle::NULL,
             position: observer.position.into(),
             along: if moves { velocity.normalize() } else { level_facing(observer) },
             half_m: Vec2::from(observer.body_m) / 2.0,

@@ -21,6 +21,8 @@ pub(crate) enum Source {
     Dot,
     Nowhere,
     Forced,
+    /// It is a loose stub, and so a body itself.
+    Loose(Handle),
 }
 
 /// Where and how a stub would start.
@@ -103,9 +105,7 @@ impl Placement {
                             self.offset_m,
                         )
                 }
-                Kind::Vehicle => {
-                    driving::has_room(context, population, self, source != Source::Dot)
-                }
+                Kind::Vehicle => driving::has_room(context, population, self, source),
             }
     }
 
@@ -115,7 +115,7 @@ impl Placement {
             || population.junctions.lane(&context.city, self.lane(context)).claim == 0;
         self.kind == Kind::Person
             || (self.is_clear_of_dots(context, population)
-                && (is_deserted() || driving::has_room(context, population, self, false)))
+                && (is_deserted() || driving::has_room(context, population, self, Source::Dot)))
     }
 
     /// Makes it arrive as `passage` allows, which must not be to wait.

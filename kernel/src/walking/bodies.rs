@@ -4,12 +4,12 @@ use glam::{Vec2, Vec3Swizzles};
 
 use super::steer::Neighbour;
 use super::wish::{Lookout, Wishing};
-use crate::Kind;
 use crate::api::instances::radians;
 use crate::junctions::claims::{Holder, holders};
 use crate::observe::Solid;
 use crate::stubs::columns::{FRAGMENT, TRAVEL};
 use crate::stubs::course;
+use crate::{Handle, Kind};
 
 /// It starts round a body this far before it, and gives it this berth.
 const BODY_AHEAD_M: f32 = 3.5;
@@ -51,6 +51,7 @@ impl Lookout<'_> {
         let table = self.population.stubs.table(Kind::Vehicle);
         let (sine, cosine) = libm::sincosf(radians(course::heading(table, *row, self.time)));
         Solid {
+            stub: Handle::NULL,
             position: course::position(table, *row, self.time),
             along: Vec2::new(cosine, sine),
             half_m: Vec2::new(drive.half_length_m, drive.half_width_m),

@@ -155,7 +155,7 @@ impl World {
         let placed = move |at: Location| {
             (stubs.handle(at), course::position(stubs.table_at(at), at.row(), context.clock.now()))
         };
-        let loose = self.population.hosted.loose(stubs).filter_map(|(stub, _)| stubs.find(stub));
+        let loose = self.population.hosted.loose(stubs).filter_map(|solid| stubs.find(solid.stub));
         people
             .chain(lists.flat_map(rows))
             .chain(loose)

@@ -43,7 +43,7 @@ impl World {
         self.runtime.forget_refusals();
         self.take_commands_of_systems();
         self.open_frame(input);
-        let loose = self.population.hosted.loose(&self.population.stubs).map(|(_, solid)| solid);
+        let loose = self.population.hosted.loose(&self.population.stubs);
         self.context.view.bodies.take(&self.context.city, input, loose);
         self.sync_within_step(0..0, false);
         self.progress = Some(Progress { next: 0, passed: Phase::TakeCommands });
