@@ -27,6 +27,7 @@ pub struct BehaviourTable {
     company_share: Option<Share>,
     pause_chance: Option<Share>,
     contagion: Option<Contagion>,
+    return_chance: Option<Share>,
     minds: Option<Minds>,
     decisions: Option<Work>,
     turns: Option<Work>,
@@ -162,6 +163,7 @@ impl BehaviourTable {
         settings.company_share = self.company_share.map_or(settings.company_share, |n| n.0);
         settings.pause_chance = self.pause_chance.map_or(settings.pause_chance, |n| n.0);
         settings.contagion = self.contagion.map_or(settings.contagion, |n| n.0);
+        settings.return_chance = self.return_chance.map_or(settings.return_chance, |n| n.0);
         settings.minds = self.minds.map_or(settings.minds, |n| n.0);
         settings.decisions = self.decisions.map_or(settings.decisions, |n| n.0);
         settings.turns = self.turns.map_or(settings.turns, |n| n.0);

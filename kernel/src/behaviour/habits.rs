@@ -25,7 +25,7 @@ const COMPANY_M: f32 = 40.0;
 const MOST_CANDIDATES: usize = 8;
 /// Of the parties of two or more, the shares that stop at two and at three: a Poisson distribution
 /// with a mean of 1, between those that are reported for offices and for shops.
-const PARTY_SIZE_SHARES: [f32; 2] = [0.70, 0.93];
+const PARTY_SIZE_SHARES: [f32; MOST_IN_PARTY - 2] = [0.70, 0.93];
 /// Work points are used only this near an observer: further off, nobody could tell.
 const PAUSE_RANGE_M: f32 = 150.0;
 /// A work point tempts those from whom it is this far ahead, and at most this far aside.
@@ -62,6 +62,12 @@ impl Idler {
     }
 }
 
+/// The size at which a leader's party stops growing.
+fn wanted_size(context: &Context, leader: StubId) -> usize {
+    let chance = draw_of(context, leader, Chance::PartySize).unit();
+    2 + PARTY_SIZE_SHARES.iter().filter(|&&share| chance >= share).count()
+}
+
 fn person(row: usize) -> Location {
     Location::new(Kind::Person as usize, row)
 }
@@ -91,7 +97,7 @@ impl Minds {
             let row = self.habit_row as usize;
             let Some(idler) = self.idler(context, &mut population.stubs, row) else { continue };
             let is_unseen = !population.stubs.standing(idler.location).has(Marks::REMEMBERED);
-            let seeks = (is_unseen || is_filling) && self.is_sociable(context, idler.id);
+            let seeks = (is_unseen || is_filling) && self.settings.company_share > 0.0;
             let pauses = may_pause && is_near_observer(context, &population.stubs, &idler);
             self.counters.habit_searches += u32::from(seeks || pauses);
             if seeks && let Some(leader) = self.find_party(context, &population.stubs, &idler) {
@@ -114,6 +120,7 @@ impl Minds {
         standing.is_background()
             && standing.retired().is_none()
             && standing.asked_out().is_none()
+            && table[TRAVEL][row].lane.some().is_some()
             && table[IDENTITY][row].reservation == 0
             && self.pool.find(stubs.handle(person(row))).is_none()
     }
@@ -144,7 +151,8 @@ impl Minds {
         Personality::of(context, id).sociability >= 1.0 - self.settings.company_share
     }
 
-    /// The nearest leader, or sociable walker, who is ahead on the same lane and would take one more.
+    /// The nearest leader ahead on the same lane who would take one more, or failing that the
+    /// nearest walker, if both are sociable.
     fn find_party(&self, context: &Context, stubs: &Stubs, idler: &Idler) -> Option<usize> {
         let own = idler.location.row();
         let (table, now) = (stubs.table(Kind::Person), context.clock.now());
@@ -153,20 +161,22 @@ impl Minds {
         let ahead = std::iter::successors(Some(own), |&row| stubs.linked_row(travel[row].ahead));
         let behind = stubs.rows_from(Kind::Person, travel[own].behind);
         let rows = ahead.take(MOST_CANDIDATES).chain(behind.take(MOST_CANDIDATES));
+        let would_start = self.is_sociable(context, idler.id);
         let has_room = |row: usize| {
-            let id = table[IDENTITY][row].id;
-            let chance = draw_of(context, id, Chance::PartySize).unit();
-            let wanted = 2 + PARTY_SIZE_SHARES.iter().filter(|&&share| chance >= share).count();
-            self.is_sociable(context, id)
-                && company::leader_of(stubs, row).is_none()
-                && company::party(stubs, row).count() < wanted.min(MOST_IN_PARTY)
-                && self.is_free(stubs, row)
+            let id = || table[IDENTITY][row].id;
+            let is_open = match table[company::COMPANION][row] {
+                0 => would_start && self.is_sociable(context, id()),
+                _ => company::party(stubs, row).count() < wanted_size(context, id()),
+            };
+            is_open && company::leader_of(stubs, row).is_none() && self.is_free(stubs, row)
         };
         let ahead_m = |row: usize| idler.relate(course::position(table, row, now)).0;
         rows.filter(|&row| row != own && has_room(row))
             .map(|row| (ahead_m(row), row))
             .filter(|(ahead_m, _)| (0.0..COMPANY_M).contains(ahead_m))
-            .min_by_key(|&(ahead_m, row)| (ahead_m.to_bits(), table[IDENTITY][row].id))
+            .min_by_key(|&(ahead_m, row)| {
+                (table[company::COMPANION][row] == 0, ahead_m.to_bits(), table[IDENTITY][row].id)
+            })
             .map(|(_, row)| row)
     }
 

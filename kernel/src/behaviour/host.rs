@@ -68,8 +68,8 @@ impl World {
         ]
     }
 
-    /// The lanes that are left of a stub's route, from the one that it was on at its last turn. A
-    /// long route is known only for its next 120 lanes.
+    /// The lanes that are left of a stub's route, as of its last turn: from a person's own lane, and
+    /// from the last that a vehicle is bound to take. Only the next 120 are known.
     pub fn route(&self, stub: Handle) -> &[LaneId] {
         let is_on_lane = |location: Location| {
             let table = self.population.stubs.table_at(location);

@@ -7,12 +7,11 @@ use glam::DVec3;
 use throng_layouts::Location;
 
 use super::Journey;
-use crate::city::LaneId;
 use crate::frame::{Context, Population};
-use crate::routes::{Goal, Guidance};
-use crate::stubs::columns::TRAVEL;
-use crate::stubs::course;
+use crate::routes::{Goal, Guidance, lanes_held, last_sure_lane};
+use crate::stubs::columns::{FRAGMENT, TRAVEL};
 use crate::stubs::intent::Aim;
+use crate::stubs::{Stubs, course};
 use crate::{City, Kind};
 
 /// How far from any lane a point may be, and a first, cheaper look.
@@ -23,6 +22,10 @@ const THERE_M: f64 = 0.5;
 /// may be in the way.
 const NEAR_ENOUGH_M: f64 = 1.5;
 const STANDING_MPS: f32 = 0.15;
+/// A walker heads straight for a point only on its own fragment, or this far beyond either end: a
+/// lane may bend.
+const PAST_M: f32 = 0.5;
+const APPROACH_M: f32 = 2.0;
 /// A vehicle this near has arrived. It covers less between two turns, and may be in another lane.
 const DRIVEN_TO_M: f64 = 10.0;
 /// A point that moves keeps its route until it has moved by this share of the way that is left.
@@ -53,6 +56,56 @@ impl Target {
         Some(Self { point, on_lane, offset_m: near.offset_m, goal })
     }
 
+    /// What a walker does that needs no route, as it is on the goal's lane.
+    fn walk_up(
+        &self,
+        context: &Context,
+        stubs: &Stubs,
+        row: usize,
+        position: DVec3,
+        point: DVec3,
+    ) -> Option<(Journey, Aim, DVec3)> {
+        let (city, table) = (&*context.city, stubs.table(Kind::Person));
+        let (travel, track) = (&table[TRAVEL][row], city.track(table[FRAGMENT][row]));
+        let goal_m = match self.goal.lanes.iter().position(|&lane| lane == travel.lane)? {
+            0 => self.offset_m,
+            _ => city.lane_row(travel.lane).length_m - self.offset_m,
+        };
+        let along_m = goal_m - track.lane_offset_m;
+        if along_m < -PAST_M {
+            // Shunning what is straight ahead turns it round.
+            let ahead = position + (track.point(1.0, 0.0) - track.point(0.0, 0.0)).as_dvec3();
+            return self.goal.lanes[1].some().map(|_| (Journey::Underway, Aim::Shun, ahead));
+        }
+        let ahead_m = goal_m - stubs.lane_offset_m(context, Kind::Person, row);
+        if along_m > track.length_m && ahead_m > APPROACH_M {
+            return Some((Journey::Underway, Aim::Roam, point));
+        }
+        let is_there = self.is_reached(city, point, position, travel.speed_mps);
+        Some((if is_there { Journey::Arrived } else { Journey::Underway }, Aim::Approach, point))
+    }
+
+    /// What a vehicle does that needs no route, as it is there or is bound to pass.
+    fn drive_up(
+        &self,
+        context: &Context,
+        stubs: &Stubs,
+        location: Location,
+        position: DVec3,
+    ) -> Option<(Journey, Aim, DVec3)> {
+        if position.distance(self.on_lane) < DRIVEN_TO_M {
+            return Some((Journey::Arrived, Aim::Roam, self.point));
+        }
+        let (lane, row) = (self.goal.lanes[0], location.row());
+        let is_before_it = stubs.table(Kind::Vehicle)[TRAVEL][row].lane == lane
+            && stubs.lane_offset_m(context, Kind::Vehicle, row) < self.offset_m;
+        (is_before_it || lanes_held(stubs, location).any(|held| held == lane)).then_some((
+            Journey::Underway,
+            Aim::Roam,
+            self.point,
+        ))
+    }
+
     /// Whether a walker on the goal's lane is as near as it will get.
     fn is_reached(&self, city: &City, point: DVec3, position: DVec3, speed_mps: f32) -> bool {
         let lane = self.goal.lanes[0];
@@ -64,18 +117,18 @@ impl Target {
 }
 
 impl Way {
-    /// Gives the aim that takes a stub on towards a point, and notes how far it has come.
+    /// Gives the aim, and its point, that take a stub on towards a point, and notes how far it has
+    /// come.
     pub fn steer(
         &mut self,
         context: &Context,
         population: &mut Population,
         location: Location,
         point: DVec3,
-    ) -> Aim {
+    ) -> (Aim, DVec3) {
         let (city, Population { streets, stubs, routes, .. }) = (&*context.city, population);
-        let (stub, kind, row) = (stubs.handle(location), stubs.kind(location), location.row());
-        let (table, now) = (stubs.table(kind), context.clock.now());
-        let (position, travel) = (course::position(table, row, now), &table[TRAVEL][row]);
+        let (stub, kind) = (stubs.handle(location), stubs.kind(location));
+        let position = course::position(stubs.table(kind), location.row(), context.clock.now());
         let holds = |target: &Target| {
             target.point.distance(point) <= DRIFT_SHARE * position.distance(point).min(SEARCH_M[1])
         };
@@ -87,30 +140,21 @@ impl Way {
         }
         let Some(target) = &self.target else {
             self.journey = Journey::NoWay;
-            return Aim::Roam;
+            return (Aim::Roam, point);
         };
-        let is_on_lane = travel.lane != LaneId::NONE && target.goal.lanes.contains(&travel.lane);
-        let (journey, aim) = match kind {
-            Kind::Person if is_on_lane => {
-                let is_there = target.is_reached(city, point, position, travel.speed_mps);
-                (if is_there { Journey::Arrived } else { Journey::Underway }, Aim::Approach)
-            }
-            Kind::Vehicle if position.distance(target.on_lane) < DRIVEN_TO_M => {
-                (Journey::Arrived, Aim::Roam)
-            }
-            Kind::Vehicle if is_on_lane && course::offset(table, row, now) < target.offset_m => {
-                (Journey::Underway, Aim::Roam)
-            }
-            _ => {
-                let guidance = routes.guide((city, streets), stub, travel.lane, target.goal);
-                let is_lost = guidance == Guidance::NoWay;
-                self.journey = if is_lost { Journey::NoWay } else { Journey::Underway };
-                return if is_lost { Aim::Roam } else { Aim::Route };
-            }
+        let last_stretch = match kind {
+            Kind::Person => target.walk_up(context, stubs, location.row(), position, point),
+            Kind::Vehicle => target.drive_up(context, stubs, location, position),
         };
-        routes.release(stub);
-        self.journey = journey;
-        aim
+        if let Some((journey, aim, point)) = last_stretch {
+            routes.release(stub);
+            self.journey = journey;
+            return (aim, point);
+        }
+        let lane = last_sure_lane(stubs, location);
+        let is_lost = routes.guide((city, streets), stub, lane, target.goal) == Guidance::NoWay;
+        self.journey = if is_lost { Journey::NoWay } else { Journey::Underway };
+        (if is_lost { Aim::Roam } else { Aim::Route }, point)
     }
 
     pub fn hash_into(&self, hasher: &mut impl Hasher) {

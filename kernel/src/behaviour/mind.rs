@@ -140,11 +140,14 @@ impl Mind {
         Offer::Taken
     }
 
-    /// Makes each live task active or pending, and gives the index of the one that steers.
-    pub fn arbitrate(&mut self) -> Option<usize> {
+    /// Makes each live task active or pending, and gives the index of the one that steers. None is
+    /// active while the stub is off the lanes.
+    pub fn arbitrate(&mut self, is_on_lane: bool) -> Option<usize> {
         let most_urgent = |tree: Tree| {
             let own = self.live().filter(|slot| slot.assignment.tree == tree);
-            own.map(|slot| slot.assignment.urgency).max().filter(|_| !self.is_suppressed)
+            own.map(|slot| slot.assignment.urgency)
+                .max()
+                .filter(|_| is_on_lane && !self.is_suppressed)
         };
         let [primary, secondary, movement, motion] =
             [Tree::Primary, Tree::Secondary, Tree::Movement, Tree::Motion].map(most_urgent);

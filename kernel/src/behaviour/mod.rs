@@ -32,7 +32,7 @@ use crate::actors::Actors;
 use crate::frame::clock::{seconds, ticks_between};
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
-use crate::stubs::columns::{Marks, Standing};
+use crate::stubs::columns::{IDENTITY, Marks, Standing};
 use crate::stubs::{Stubs, course, kind_at};
 use crate::{Config, Handle, HeldBack, Kind};
 pub(crate) use company::part_company;
@@ -152,6 +152,10 @@ impl Minds {
         mind.last_turn = now;
         let on_lane = location.filter(|&location| kind_at(location).is_some());
         let is_person = on_lane.and_then(kind_at) == Some(Kind::Person);
+        if let Some(own) = on_lane.filter(|_| is_person) {
+            let id = population.stubs.table_at(own)[IDENTITY][own.row()].id;
+            panic::turn_back(context, mind, (id, self.settings.return_chance), report);
+        }
         let panic = panic::shown_by(mind, self.settings.contagion).filter(|_| is_person);
         let has_routine =
             mind.live().any(|slot| matches!(slot.assignment.task.kind, TaskKind::Routine(_)));

@@ -27,10 +27,11 @@ const GRID_M: f64 = 25.0;
 /// How often a lasting stimulus is scanned.
 const RESCAN_SECONDS: f32 = 1.0;
 /// The time to react is the least, plus a part that differs by person, plus a part that grows as
-/// the stimulus gets fainter. The last is what makes a reaction spread outward.
+/// the stimulus gets fainter. The last is what makes a reaction spread outward,
+/// and must be well over the second that it takes to break into a run.
 const LEAST_DELAY_SECONDS: f32 = 0.2;
 const PERSONAL_DELAY_SECONDS: f32 = 0.5;
-const FAINT_DELAY_SECONDS: f32 = 1.5;
+const FAINT_DELAY_SECONDS: f32 = 2.5;
 /// A walker that has just left a wide footway may be this far outside its cell's box.
 const STRAY_M: f64 = 26.0;
 

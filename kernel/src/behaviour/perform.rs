@@ -4,6 +4,7 @@ use glam::DVec3;
 use throng_layouts::Location;
 
 use super::company::{self, MOST_IN_PARTY};
+use super::panic;
 use super::turn::{Thinker, percent};
 use super::{Act, Assignment, Journey, TaskKind, TaskState, Turn, find_living, part_company};
 use crate::api::error::position as check_position;
@@ -39,7 +40,10 @@ impl Thinker<'_> {
             TaskKind::UseWorkPoint(point) => self.use_work_point(location, point),
             TaskKind::Watch if self.is_in_the_road(location) => Act::Wander,
             TaskKind::Watch => Act::Stand(task.point, Activity::Watching),
-            TaskKind::Flee => Act::Shun(task.point),
+            TaskKind::Flee => {
+                panic::note_start(&mut slot.memory, self.position(location));
+                Act::Shun(task.point)
+            }
             TaskKind::Cower => Act::Stand(task.point, Activity::Cowering),
             TaskKind::PullOver => Act::Stand(task.point, Activity::Standing),
             TaskKind::Wander | TaskKind::Glance | TaskKind::KeepPace | TaskKind::WaitToCross => {
@@ -122,11 +126,11 @@ impl Thinker<'_> {
         }
         let (aim, point, activity) = match act {
             Act::Accompany(leader) => return self.accompany(location, leader, pace),
-            Act::GoTo(point) => (
-                self.mind.way.steer(self.context, self.population, location, point.into()),
-                point,
-                None,
-            ),
+            Act::GoTo(point) => {
+                let (aim, point) =
+                    self.mind.way.steer(self.context, self.population, location, point.into());
+                (aim, point.into(), None)
+            }
             Act::Shun(point) => (Aim::Shun, point, None),
             Act::Stand(point, activity) => (Aim::Stand, point, Some(activity)),
             Act::Wander | Act::Complete | Act::Abort => (Aim::Roam, [0.0; 3], None),

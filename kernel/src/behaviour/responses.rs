@@ -31,6 +31,7 @@ pub(super) enum Chance {
     Decision,
     PartySize,
     Pause,
+    Return,
 }
 
 impl Personality {

@@ -27,12 +27,15 @@ pub struct Settings {
     pub habit_searches: u32,
     /// Gives every mind a turn in every step, and lifts the budgets of scans, decisions and turns.
     pub full_update: bool,
-    /// The share of people who seek company, from 0 to 1.
+    /// The share of people who would start a party, from 0 to 1. Anybody may join one that has room.
     pub company_share: f32,
     /// The chance that somebody who passes a free work point alone stops there, from 0 to 1.
     pub pause_chance: f32,
     /// The share of its strength that panic keeps from one person to the next, from 0 to 0.95.
     pub contagion: f32,
+    /// The chance that a witness who fled then walks back to where it was, from 0 to 1. It is what
+    /// refills a street that stays in view.
+    pub return_chance: f32,
 }
 
 impl Default for Settings {
@@ -50,6 +53,7 @@ impl Default for Settings {
             company_share: 0.7,
             pause_chance: 0.2,
             contagion: 0.7,
+            return_chance: 0.8,
         }
     }
 }
@@ -67,6 +71,7 @@ impl Settings {
         in_range("habit_searches", [self.habit_searches], 0.0..=1.0e6)?;
         in_range("company_share", [self.company_share], 0.0..=1.0)?;
         in_range("pause_chance", [self.pause_chance], 0.0..=1.0)?;
+        in_range("return_chance", [self.return_chance], 0.0..=1.0)?;
         in_range("contagion", [self.contagion], 0.0..=0.95)
     }
 

@@ -11,7 +11,7 @@ use crate::Kind;
 use crate::actors::tokens::Tokens;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
-use crate::stubs::columns::INTENT;
+use crate::stubs::columns::{INTENT, TRAVEL};
 use crate::stubs::intent::Intent;
 use crate::stubs::kind_at;
 
@@ -56,11 +56,12 @@ impl Mind {
 }
 
 impl Thinker<'_> {
-    /// Runs the tasks of a stub on a lane. When one ends, what it interrupted resumes at once.
+    /// Runs the tasks of a stub that is not pending. When one ends, what it interrupted resumes at once.
     pub fn run(&mut self, location: Location) {
+        let travel = self.population.stubs.table_at(location)[TRAVEL][location.row()];
         let (mut has_acted, mut intent) = ([false; SLOTS], None);
         loop {
-            let steerer = self.mind.arbitrate();
+            let steerer = self.mind.arbitrate(travel.lane.some().is_some());
             let serial =
                 steerer.and_then(|index| self.mind.slots[index]).map_or(0, |slot| slot.serial);
             if serial != self.mind.steerer {

@@ -10,15 +10,16 @@ use std::collections::VecDeque;
 use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
-use throng_layouts::{allocated_bytes, reserve_total};
+use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use crate::behaviour::Counters;
 use crate::city::LaneId;
+use crate::driving::state::{DRIVE, PATH};
 use crate::frame::Context;
 use crate::ledger::Streets;
 use crate::stubs::columns::TRAVEL;
 use crate::stubs::{Stubs, course};
-use crate::{City, Config, Handle, LaneState};
+use crate::{City, Config, Handle, Kind, LaneState};
 use search::{Outcome, Search, Start};
 
 /// The lanes that a route keeps. A longer one is searched again before these run out.
@@ -137,7 +138,7 @@ impl Routes {
         self.place_of(stub).ok().map(|place| self.by_stub[place].1 as usize)
     }
 
-    /// Guides a stub that is on `lane`. It asks for a search if the stub has no route, has strayed
+    /// Guides a stub whose last sure lane is `lane`. It asks for a search if the stub has no route, has strayed
     /// from it, or would meet a closed lane on it. A route keeps its goal until it is released.
     pub fn guide(
         &mut self,
@@ -258,5 +259,19 @@ fn start_of(context: &Context, stubs: &Stubs, stub: Handle) -> Option<Start> {
     let at = stubs.find(stub)?;
     let table = stubs.table_at(at);
     let position = course::position(table, at.row(), context.clock.now()).truncate().as_vec2();
-    Some(Start { lane: table[TRAVEL][at.row()].lane.some()?, position })
+    table[TRAVEL][at.row()].lane.some()?;
+    Some(Start { lane: last_sure_lane(stubs, at), position })
+}
+
+/// The lanes beyond its own that a stub on a lane is bound to take. Only a vehicle has any.
+pub(crate) fn lanes_held(stubs: &Stubs, at: Location) -> impl Iterator<Item = LaneId> {
+    let table = stubs.table_at(at);
+    let held = (stubs.kind(at) == Kind::Vehicle)
+        .then(|| table[PATH][at.row()].onward(&table[DRIVE][at.row()]).skip(1).map(|leg| leg.lane));
+    held.into_iter().flatten()
+}
+
+/// The lane after which a stub has a choice, and so where its route starts.
+pub(crate) fn last_sure_lane(stubs: &Stubs, at: Location) -> LaneId {
+    lanes_held(stubs, at).last().unwrap_or(stubs.table_at(at)[TRAVEL][at.row()].lane)
 }

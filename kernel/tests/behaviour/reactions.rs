@@ -71,7 +71,7 @@ fn decisions_go_by_personality_and_doing_nothing_is_one() {
     let around: Vec<Handle> = host.world.stubs_within(MIDDLE, 18.0).collect();
     host.stimulate(BELL, MIDDLE);
     let mut ignored = 0;
-    host.watch(3.0, |host| ignored += host.thinking().ignored);
+    host.watch(3.5, |host| ignored += host.thinking().ignored);
     assert!(around.len() > 15 && ignored > 5);
     for stub in around {
         let is_timid = host.world.personality(stub).unwrap().timidity > 0.5;
@@ -166,7 +166,7 @@ fn thinking_keeps_to_its_budget_serves_the_important_first_and_starves_nobody() 
     host.stimulate(StimulusKind::GUNSHOT, MIDDLE);
     let heard = host.step().thinking().perceived as usize;
     let check = |host: &Host| assert!(host.thinking().decisions <= 2 && host.thinking().turns <= 6);
-    host.watch(2.5, check);
+    host.watch(3.2, check);
     let early = host.doing(TaskKind::Cower);
     assert!(early.contains(&hero) && early.len() < heard / 2, "{} of {heard}", early.len());
     host.watch(20.0, check);
@@ -210,5 +210,24 @@ fn people_flee_outward_and_panic_spreads_beyond_earshot_and_dies_down() {
     };
     assert!(host.doing(TaskKind::Flee).iter().any(has_caught_it));
     host.run(109.0);
+    assert!([TaskKind::Flee, TaskKind::Cower].iter().all(|&task| host.doing(task).is_empty()));
+    host.run(60.0);
     assert_eq!((host.thinking().minds, host.thinking().percepts), (0, 0));
+}
+
+#[test]
+fn a_witness_who_fled_walks_back_unless_the_settings_say_not() {
+    for chance in [0.0, 1.0] {
+        let mut host = empty_grid();
+        let mut flee = always(BELL, TaskKind::Flee);
+        flee.seconds = [10.0; 2];
+        host.tune(|settings| (settings.responses, settings.return_chance) = (vec![flee], chance));
+        let stub = host.person(30.0);
+        host.stimulate(BELL, sidewalk(24.0));
+        host.run(12.0);
+        assert!(host.distance(stub, sidewalk(30.0)) > 25.0);
+        let mut is_back = false;
+        host.watch(30.0, |host| is_back |= host.distance(stub, sidewalk(30.0)) < 3.0);
+        assert_eq!(is_back, chance == 1.0, "{:?}", host.stub(stub));
+    }
 }

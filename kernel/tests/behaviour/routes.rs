@@ -131,3 +131,37 @@ fn a_search_that_outgrows_its_memory_leads_as_near_as_it_came_and_then_gives_up(
     assert_eq!(host.finish(stub, TaskKind::GoTo, 900.0), Aborted);
     assert!(host.distance(stub, island) < 300.0, "{:?}", host.stub(stub));
 }
+
+#[test]
+fn a_vehicle_finds_its_way_where_it_is_bound_to_several_lanes_ahead() {
+    let mut plan = city::CityPlan::default();
+    for x in (0..40).map(|piece| f64::from(piece) * 15.0) {
+        cities::add(&mut plan, LaneKind::Road, &[[x, 0.0], [x + 15.0, 0.0]]);
+        // A way round that leads back to the start, and that a driver left alone mostly takes.
+        if x > 100.0 && x % 45.0 == 0.0 {
+            let round = [[x, 0.0], [x + 20.0, -20.0], [x, -x], [-x, -x], [-x, 0.0], [0.0, 0.0]];
+            cities::add(&mut plan, LaneKind::Road, &round).busyness = 20.0;
+        }
+    }
+    let mut host = Host::new(&cities::bake(&plan), config(deserted));
+    host.dt = 0.05;
+    host.move_to(0.0, 50.0);
+    let car = host.place(Kind::Vehicle, Priority::Quest, [7.0, 0.0, 0.0]);
+    go(&mut host, car, [500.0, 0.0, 0.0]);
+    assert!(follow(&mut host, car, 200.0).0 < 500.0);
+}
+
+#[test]
+fn a_person_reaches_points_before_and_behind_it_on_a_winding_lane() {
+    let mut plan = city::CityPlan::default();
+    let bends = [[0.0, 7.0], [20.0, 7.0], [20.0, 15.0], [0.0, 15.0], [0.0, 23.0], [20.0, 23.0]];
+    cities::add(&mut plan, LaneKind::Footway, &bends);
+    let mut host = Host::new(&cities::bake(&plan), config(deserted)).filled();
+    host.dt = 0.1;
+    let stub = host.person(5.0);
+    for goal in [[10.0, 23.0, 0.0], [10.0, 15.0, 0.0], [15.0, 23.0, 0.0], sidewalk(5.0)] {
+        go(&mut host, stub, goal);
+        host.step();
+        assert!(follow(&mut host, stub, 90.0).0 < 85.0 && host.distance(stub, goal) < 1.0);
+    }
+}

@@ -1,0 +1,115 @@
+//! Who walks with whom in a generated city, round an observer who stands still.
+
+use std::collections::BTreeMap;
+
+use throng::behaviour::TaskKind;
+use throng::*;
+use throng_maps::{CitySpec, generate};
+
+use super::{DT, level_distance, mean};
+use crate::page::{Page, Result};
+
+const SETTLING_SECONDS: u32 = 120;
+const COUNTED_SECONDS: u32 = 240;
+const COUNTED_M: f64 = 150.0;
+/// A follower counts only while it is this near its leader, as an onlooker would count it.
+const TOGETHER_M: f64 = 3.5;
+/// Anybody slower is waiting, and not walking.
+const WALKING_MPS: f64 = 0.5;
+
+#[derive(Default)]
+struct Census {
+    /// The leader's speed for each party that was seen, by size from one.
+    parties: [Vec<f64>; 4],
+    at_work_points: usize,
+}
+
+impl Census {
+    fn take(&mut self, world: &World, centre: [f64; 3]) {
+        let mut sizes = BTreeMap::new();
+        let near = world.stubs_within(centre, COUNTED_M).filter_map(|stub| world.stub(stub));
+        for stub in near.filter(|stub| stub.kind == Kind::Person) {
+            let leader = world.tasks(stub.handle).find_map(|task| match task.task.kind {
+                TaskKind::Accompany(leader) => world.stub(leader),
+                _ => None,
+            });
+            let leader =
+                leader.filter(|it| level_distance(it.position, stub.position) < TOGETHER_M);
+            let leader = leader.unwrap_or(stub);
+            sizes.entry(leader.handle).or_insert((0, leader.speed_mps)).0 += 1;
+            self.at_work_points += usize::from(stub.work_point.is_some());
+        }
+        sizes.into_values().for_each(|(size, speed)| self.parties[size - 1].push(speed.into()));
+    }
+
+    fn people(&self) -> f64 {
+        (1..).zip(&self.parties).map(|(size, all)| size * all.len()).sum::<usize>() as f64
+    }
+
+    fn percent_of_parties(&self, size: usize) -> f64 {
+        let all: usize = self.parties.iter().map(Vec::len).sum();
+        100.0 * self.parties[size - 1].len() as f64 / all as f64
+    }
+
+    fn speed_mps(&self, size: usize) -> f64 {
+        mean(self.parties[size - 1].iter().copied().filter(|&speed| speed > WALKING_MPS))
+    }
+}
+
+fn count(people_per_km: f32) -> Result<Census> {
+    let mut spec = CitySpec::default();
+    spec.size_m = 1500.0;
+    let city = City::bake(&generate(&spec, &mut |_| {})?.plan)?;
+    let centre = city.nearest_lane([0.0; 3], Kind::Person, 500.0).ok_or("no footway")?.position;
+    let mut config = Config::default();
+    config.density.per_km = PerKind::new(people_per_km, 0.0);
+    (config.budgets, config.day_speed) = (Budgets::totals(20_000, 4000, 0), 0.0);
+    config.ranges.grow_to_budget = true;
+    let mut observer = Observer::new(centre, [1.0, 0.0, 0.0]);
+    observer.body_m = [0.0; 2];
+    let (mut world, mut census) = (World::new(city, config)?, Census::default());
+    for second in 0..SETTLING_SECONDS + COUNTED_SECONDS {
+        while world.step(&Input::new(DT, &[observer]))?.time_seconds() < second.into() {}
+        if second >= SETTLING_SECONDS {
+            census.take(&world, centre);
+        }
+    }
+    Ok(census)
+}
+
+pub fn measure(page: &mut Page) -> Result<()> {
+    page.text(
+        "## Company\n\n\
+         People within 150 m of an observer in a generated city are counted each second for four \
+         minutes, after two. A follower counts as company only within 3.5 m of its leader. Party \
+         sizes are wanted between Poisson distributions, cut at zero, with parameters of 0.8 and \
+         1.2. Speeds are wanted within 0.08 m/s of 1.26 - 0.04 n for n people (Moussaïd and others, \
+         2010).\n\n\
+         A party forms only of people who are within 40 m of each other on one lane. So on thin \
+         streets there are too few large parties, and on busy ones too many pairs.",
+    );
+    for people_per_km in [60.0, 200.0] {
+        page.text(&format!("### {people_per_km} people to a kilometre"));
+        let census = count(people_per_km)?;
+        let alone = census.parties[0].len() as f64 / census.people();
+        page.figure("People in company, %", 100.0 * (1.0 - alone), 0, 55.0..=70.0);
+        for (size, wanted) in [(2, 26.0..=31.0), (3, 7.0..=12.0), (4, 2.0..=5.0)] {
+            page.figure(
+                &format!("Parties of {size}, %"),
+                census.percent_of_parties(size),
+                1,
+                wanted,
+            );
+        }
+        for size in [2, 3] {
+            let published = 1.26 - 0.04 * size as f64;
+            let wanted = published - 0.08..=published + 0.08;
+            page.figure(&format!("Speed of {size}, m/s"), census.speed_mps(size), 2, wanted);
+        }
+        let stopped = 100.0 * census.at_work_points as f64 / census.people();
+        page.text(&format!(
+            "{stopped:.1}% of them hold a place at a bench, a shop window or a bus stop."
+        ));
+    }
+    Ok(())
+}
