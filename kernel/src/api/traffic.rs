@@ -9,7 +9,7 @@ use crate::Handle;
 pub enum Light {
     /// Nobody enters.
     Red,
-    /// Only vehicles that cannot stop enter.
+    /// Only vehicles that cannot stop enter. At a crossing, those who are on it finish.
     Amber,
     /// Its lanes may be entered, as far as they are clear.
     Green,

@@ -154,6 +154,13 @@ impl City {
         overlaps.map(move |overlap| overlap.stretches[buses])
     }
 
+    /// Whether people can be in the way of a car, or of a bus, on a part of a lane.
+    pub(crate) fn is_walked(&self, lane: LaneId, part: &Range<f32>, is_bus: bool) -> bool {
+        let mut walked =
+            self.overlaps(lane).iter().take_while(|overlap| overlap.other != Other::Road);
+        walked.any(|overlap| overlap.stretches[usize::from(is_bus)].meets(part))
+    }
+
     /// A lane's place among all of the city's.
     #[inline]
     pub(crate) fn lane_number(&self, lane: LaneId) -> usize {

@@ -75,7 +75,7 @@ impl Driving {
 pub struct Signals {
     /// The green of a group that has vehicles.
     pub green_seconds: f32,
-    /// The green of a group of people alone.
+    /// How long a crossing shows green, and the green of a group of people alone.
     pub walk_seconds: f32,
     /// The amber after each green.
     pub amber_seconds: f32,
@@ -85,7 +85,7 @@ pub struct Signals {
 
 impl Default for Signals {
     fn default() -> Self {
-        Self { green_seconds: 20.0, walk_seconds: 6.0, amber_seconds: 3.0, all_red_seconds: 1.0 }
+        Self { green_seconds: 20.0, walk_seconds: 7.0, amber_seconds: 3.0, all_red_seconds: 1.0 }
     }
 }
 

@@ -7,14 +7,14 @@ use super::ahead::Lookout;
 use super::state::{Cares, DRIVE, FAR_M, LEGS, Leg, PATH, code};
 use super::wait::{is_in_cycle, is_moving_or_excused};
 use super::{FIRM_BRAKING_MPS2, Vehicle, stopping_m};
-use crate::city::LaneId;
 use crate::city::rules::Stretch;
+use crate::city::{LaneFlags, LaneId};
 use crate::frame::random::Purpose;
 use crate::junctions::grant::{self, Applicant, LEAD_SECONDS, Refusal};
 use crate::junctions::{Turn, claims, vehicle};
 use crate::stubs::columns::{INTENT, TRAVEL};
 use crate::stubs::intent::Aim;
-use crate::{LaneState, WaitCause};
+use crate::{Handle, LaneState, WaitCause};
 
 /// A vehicle asks this much before it would have to brake, and this far besides. The time is also the
 /// gap that it takes from those who give way to it.
@@ -28,6 +28,10 @@ const SLACK_M: f32 = 0.8;
 const SAME_M: f32 = 0.01;
 /// After this long without room ahead, a vehicle tries other ways; one with a route, after that long.
 const PATIENCE_SECONDS: [f32; 2] = [5.0, 40.0];
+/// The share of those who would stay on a roundabout who take each exit instead, and the lanes of
+/// one grant after which all do.
+const LEAVING_SHARE: f32 = 0.35;
+const LONGEST_CIRCLING: u16 = 6;
 /// The grants that one review may add, over very short lanes.
 const MOST_GRANTS: usize = 4;
 
@@ -85,13 +89,25 @@ impl Lookout<'_> {
             _ => None,
         };
         let hops = self.table[TRAVEL][row].hops.wrapping_add(ahead);
-        meant
-            .or_else(|| {
-                streets.choose_next(city, lane, || {
-                    self.context.draw(Purpose::Route, handle.0.0, hops.into())
-                })
-            })
-            .ok_or(if links.is_empty() { WaitCause::DeadEnd } else { WaitCause::Closure })
+        let draw = || self.context.draw(Purpose::Route, handle.0.0, hops.into());
+        let circles = |lane: LaneId| {
+            city.cell(lane.cell()).details[lane.index()].flags.contains(LaneFlags::ROUNDABOUT)
+        };
+        let roamed = || {
+            let next = streets.choose_next(city, lane, draw)?;
+            // Going straight on is the likeliest everywhere, but nobody circles for long.
+            let leaves = links.len() > 1
+                && circles(next)
+                && (ahead > LONGEST_CIRCLING || draw().then(1).unit() < LEAVING_SHARE);
+            let mut exits =
+                links.iter().map(|link| link.lane).filter(|&exit| leaves && !circles(exit));
+            exits.find(|&exit| streets.lane_state(city, exit) == LaneState::Open).or(Some(next))
+        };
+        meant.or_else(roamed).ok_or(if links.is_empty() {
+            WaitCause::DeadEnd
+        } else {
+            WaitCause::Closure
+        })
     }
 
     fn has_waited(&self, row: usize, seconds: f32) -> bool {
@@ -132,6 +148,10 @@ impl Lookout<'_> {
             let ahead = u16::from(drive.end.wrapping_sub(drive.own)) + plan.count as u16 - 2;
             let lane = match self.choose(row, leg.lane, ahead, is_impatient) {
                 Ok(lane) if plan.count <= drive.spare_legs() => lane,
+                // It may soon hold less behind, or draw a shorter way.
+                Ok(_) if !self.has_waited(row, PATIENCE_SECONDS[1]) => {
+                    return Err(WaitCause::NoRoom);
+                }
                 // It goes as far as there is a way, or as it can hold.
                 _ if plan.end_m > from_m + SAME_M => {
                     return Ok(Extension { landing_m: plan.landing_m.map(|_| plan.end_m), ..plan });
@@ -285,7 +305,7 @@ impl Vehicle<'_> {
         let lookout = self.lookout();
         let is_stuck = !is_passing
             && lookout.table[TRAVEL][row].speed_mps == 0.0
-            && wait.on != crate::Handle::NULL;
+            && (wait.on != Handle::NULL || wait.cause == WaitCause::NoRoom);
         let is_locked = is_stuck && is_in_cycle(&lookout, row);
         let is_excused = match wait.cause {
             WaitCause::Signal | WaitCause::HeldLane => true,

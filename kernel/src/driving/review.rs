@@ -26,9 +26,10 @@ const CORNER_M: f32 = 12.0;
 /// How far a vehicle looks beyond its stopping distance for people, and for bodies.
 const PEOPLE_AHEAD_M: f32 = 4.0;
 const BODIES_AHEAD_M: f32 = 16.0;
-/// What it leaves before somebody, and before a stopped body: room to steer round that.
+/// What it leaves before somebody, and before a stopped body, besides its wheelbase: room to
+/// steer round that.
 const PERSON_GAP_M: f32 = 1.2;
-pub(super) const BODY_GAP_M: f32 = 7.0;
+const BODY_GAP_M: f32 = 5.0;
 /// Half the width of a person, and how far ahead drivers see people coming, besides the time to stop.
 const PERSON_M: f32 = 0.25;
 const FORESIGHT_SECONDS: f32 = 1.0;
@@ -188,7 +189,8 @@ impl<'a> Review<'a> {
             ..now
         };
         // It drives away from somebody who stands by its back half, or walks there while it is at speed.
-        let minds_back = self.speed_mps < BRISK_MPS && velocity.length() > MOVING_MPS;
+        let minds_back = self.speed_mps < BRISK_MPS
+            && (velocity.length() > MOVING_MPS || sweep.covers(position));
         let Some(touch) = sweep.touch(&soon, minds_back) else { return };
         // Nobody stops dead for what may not happen.
         let least_m =
@@ -226,8 +228,9 @@ impl<'a> Review<'a> {
             } else {
                 let soonest_m =
                     self.offset_m + self.speed_mps * self.speed_mps / (2.0 * FIRM_BRAKING_MPS2);
-                let halt_m =
-                    (touch.offset_m - BODY_GAP_M).max(soonest_m).min(touch.offset_m - PERSON_GAP_M);
+                let halt_m = (touch.offset_m - BODY_GAP_M - 2.0 * self.drive.axle_m())
+                    .max(soonest_m)
+                    .min(touch.offset_m - PERSON_GAP_M);
                 self.halt(halt_m, WaitCause::Body, Handle::NULL);
             }
         }

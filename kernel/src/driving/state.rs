@@ -17,6 +17,7 @@ pub(crate) const COLUMNS: &[Component] = &[DRIVE.component(), PATH.component()];
 
 /// The most lanes that a vehicle holds at once.
 pub(crate) const LEGS: usize = 16;
+const STALLED_SECONDS: f32 = 3.0;
 /// Further than anything that matters, and still finite when squared.
 pub(super) const FAR_M: f32 = 1.0e6;
 
@@ -120,9 +121,9 @@ impl Drive {
         self.cause == code(cause)
     }
 
-    /// Whether it stands for something other than traffic.
-    pub fn is_halted(&self) -> bool {
-        self.cause != 0 && self.cause == self.halt_cause
+    /// Whether it stands, and has for longer than it takes a queue to pull away.
+    pub fn is_stalled(&self, now: Turn) -> bool {
+        self.cause != 0 && self.since.plus(STALLED_SECONDS) < now
     }
 
     /// Whether it has a grant over contested ground that its nose has not reached.

@@ -45,6 +45,13 @@ impl<'a> Sweep<'a> {
             .get_or_insert_with(|| self.line.pose(self.from_m + index as f32 * self.stride_m))
     }
 
+    /// Whether a place is under it now, seen from above.
+    pub fn covers(&mut self, position: glam::DVec3) -> bool {
+        let Pose { middle, along } = self.pose(0);
+        let way = (self.line.local(position) - middle).xy();
+        Vec2::new(along.dot(way), along.perp_dot(way)).abs().cmplt(self.half_m).all()
+    }
+
     /// Where it first touches a solid. One that its back half touches already counts if `minds_back`.
     pub fn touch(&mut self, solid: &Solid, minds_back: bool) -> Option<Touch> {
         let (point, mut index) = (self.line.local(solid.position).xy(), 0);

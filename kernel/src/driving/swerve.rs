@@ -209,12 +209,12 @@ impl Vehicle<'_> {
             }
         }
         let out_m = offset_m + drive.axle_m();
-        let ramp_m = (first_m - out_m - 1.0).min(self.ramp_m());
+        let ramp_m = (first_m - out_m - 1.5 * drive.axle_m()).min(self.ramp_m());
         let swerve = Swerve {
             from_m: 0.0,
             peak_m: side * aside_m,
             out_m,
-            back_m: last_m + drive.axle_m(),
+            back_m: last_m + 1.5 * drive.axle_m(),
             ramp_m,
         };
         if first_m == FAR_M
@@ -248,6 +248,11 @@ impl Vehicle<'_> {
         let is_free = |loan: &Loan| {
             let mut others = holders(context, self.population, loan.lane, self.time);
             self.population.junctions.lane(&context.city, loan.lane).borrower == 0
+                && !context.city.is_walked(
+                    loan.lane,
+                    &(loan.from_m..loan.from_m + length_m),
+                    self.drive().is_bus(),
+                )
                 && others.all(|other| {
                     let reach_m =
                         stopping_m(self.table()[TRAVEL][other.row].speed_mps) + COURTESY_M;
@@ -321,7 +326,16 @@ impl Vehicle<'_> {
                 prospect_m(leader.row, leader.tail_m - nose_m) > own_m + GAIN_M
                     && leader.resting_tail_m > nose_m + way_m
             });
-            (gains && room.granted_m > nose_m + way_m).then_some((beside, room, side))
+            let is_walked = |lane, from_m: f32| {
+                context.city.is_walked(
+                    lane,
+                    &(from_m..from_m + way_m + drive.half_length_m),
+                    drive.is_bus(),
+                )
+            };
+            let is_safe = !is_walked(beside.lane, beside.offset_m)
+                && !is_walked(self.travel().lane, offset_m);
+            (gains && is_safe && room.granted_m > nose_m + way_m).then_some((beside, room, side))
         };
         if let Some((beside, room, side)) =
             better(-self.kerb_side()).or_else(|| better(self.kerb_side()))

@@ -8,9 +8,9 @@ use crate::{Kind, LaneState, Light, Wait, WaitCause};
 
 /// People's lead in the order of turns: at a zebra, and on green. A vehicle that has waited longer
 /// than the difference from its own gets through a stream of them.
-const LEADS_SECONDS: [f32; 2] = [14.0, 40.0];
+const LEADS_SECONDS: [f32; 2] = [8.0, 40.0];
 /// So early in a green, people set out even if they cannot get across in time.
-const EAGER_SECONDS: f32 = 5.0;
+const EAGER_SECONDS: f32 = 4.0;
 
 /// Whether somebody who walks at `speed_mps` may step on to a crossing now.
 pub(crate) fn may_start_crossing(
@@ -43,11 +43,12 @@ pub(crate) fn crossing_wait(
             return Some(WaitCause::RightOfWay.into());
         }
         for holder in holders(context, population, overlap.lane, context.clock.before()) {
-            // One that has stopped for somebody goes on only when its way is free.
-            let held = if holder.drive.stands_for(WaitCause::Person) {
-                holder.tail_m()..holder.nose_m()
-            } else {
-                holder.held()
+            // One that has stalled goes on only when its way is free. If it stands for somebody, that
+            // may be the very one who would wait for it.
+            let held = match holder.drive.is_stalled(now) {
+                true if holder.drive.stands_for(WaitCause::Person) => continue,
+                true => holder.tail_m()..holder.nose_m(),
+                false => holder.held(),
             };
             let buses = usize::from(holder.drive.is_bus());
             if city.stretches(overlap.lane, crossing, buses).any(|stretch| stretch.meets(&held)) {
@@ -76,7 +77,7 @@ pub(crate) fn ask_to_cross(context: &Context, population: &mut Population, cross
 fn has_green(context: &Context, population: &Population, crossing: LaneId, speed_mps: f32) -> bool {
     let signal = context.city.rule(crossing).signal;
     signal == 0 || {
-        let aspect = population.junctions.aspect(context, signal);
+        let aspect = population.junctions.aspect_on_foot(context, signal);
         let is_in_time = context.city.lane_row(crossing).length_m < aspect.left_seconds * speed_mps;
         aspect.light == Light::Green && (is_in_time || aspect.gone_seconds < EAGER_SECONDS)
     }

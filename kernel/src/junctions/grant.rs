@@ -17,9 +17,14 @@ use crate::{Kind, Wait, WaitCause};
 
 /// The lead in the order of turns of a vehicle that need not give way. One that must, and has waited
 /// this long, is let in.
-pub(crate) const LEAD_SECONDS: f32 = 10.0;
-/// A vehicle waits for those on a crossing who are this near its way, and coming.
-const WALKER_REACH_M: f32 = 9.0;
+pub(crate) const LEAD_SECONDS: f32 = 6.0;
+/// A vehicle waits for those on a crossing who, when it gets there, will be between these distances
+/// from its way. The first is half a crossing's width, by which an overlap is longer than the way.
+const WALKER_WAY_M: [f32; 2] = [1.5, 4.0];
+/// The mean speed of a vehicle that pulls away over a junction.
+const PULLING_AWAY_MPS: f32 = 5.0;
+/// One who is further behind on the same way may cross it first, by a loop.
+const FOLLOWING_M: f32 = 20.0;
 /// Slower than this, somebody on a crossing is standing.
 const STANDING_MPS: f32 = 0.2;
 
@@ -90,7 +95,7 @@ impl Applicant<'_> {
             if !self.is_followed_by(&holder) {
                 let length_m = context.city.lane_row(overlap.lane).length_m;
                 let is_passing = holder.resting_tail_m() >= last.metres().end.min(length_m)
-                    && !holder.drive.is_halted();
+                    && !holder.drive.is_stalled(Turn::now(&context.clock));
                 let wait = Wait::new(WaitCause::RightOfWay, vehicle(&population.stubs, holder.row));
                 passing = Err(Refusal { wait, is_passing });
                 if !is_passing {
@@ -113,14 +118,16 @@ impl Applicant<'_> {
         if is_later { Err(Refusal { wait: cause.into(), is_passing: true }) } else { Ok(()) }
     }
 
-    /// Whether a holder is behind the applicant on its own way, and so keeps clear of it.
+    /// Whether a holder is close behind the applicant on its own way, and so keeps clear of it.
     fn is_followed_by(&self, holder: &Holder) -> bool {
         let table = self.population.stubs.table(Kind::Vehicle);
         self.row.is_some_and(|row| {
             let (lane, offset_m) = (table[TRAVEL][row].lane, course::offset(table, row, self.time));
             let mut ahead = table[PATH][holder.row].onward(holder.drive);
             ahead.any(|leg| {
-                leg.lane == lane && holder.middle_m + holder.start_m < leg.start_m + offset_m
+                leg.lane == lane
+                    && (0.0..FOLLOWING_M)
+                        .contains(&(leg.start_m + offset_m - holder.middle_m - holder.start_m))
             })
         })
     }
@@ -136,12 +143,25 @@ impl Applicant<'_> {
         if !overlap.stretches[buses].meets(part) {
             return Ok(());
         }
-        let mut passing = Ok(());
+        let (vehicles, mut passing) = (population.stubs.table(Kind::Vehicle), Ok(()));
+        let soonest_seconds = self.row.map_or(0.0, |row| {
+            let drive = &vehicles[DRIVE][row];
+            let to_grant_m =
+                drive.granted_m - course::offset(vehicles, row, self.time) - drive.half_length_m;
+            let way_m = to_grant_m + overlap.stretches[buses].metres().start - part.start;
+            way_m / vehicles[TRAVEL][row].speed_mps.max(PULLING_AWAY_MPS)
+        });
         for row in walkers(context, population, overlap.lane) {
             let along_m =
                 offset_on(context, overlap.lane, course::position(people, row, self.time));
-            let is_passing = course::velocity(people, row).length() > STANDING_MPS;
-            let reach = along_m..along_m + if is_passing { WALKER_REACH_M } else { 0.5 };
+            let speed_mps = course::velocity(people, row).length();
+            let is_passing = speed_mps > STANDING_MPS;
+            let then_m = along_m + speed_mps * soonest_seconds;
+            let reach = if is_passing {
+                then_m + WALKER_WAY_M[0]..then_m + WALKER_WAY_M[1]
+            } else {
+                along_m..along_m
+            };
             if context
                 .city
                 .stretches(overlap.lane, lane, buses)

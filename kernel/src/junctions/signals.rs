@@ -44,6 +44,15 @@ impl Junctions {
         Aspect { light, gone_seconds, left_seconds: phases[kind] - gone_seconds }
     }
 
+    /// What a crossing's `signal` shows. Its green is short, so that vehicles that turn across it get
+    /// the rest of theirs.
+    pub fn aspect_on_foot(&self, context: &Context, signal: u32) -> Aspect {
+        let aspect = self.aspect(context, signal);
+        let is_over = aspect.light == Light::Green
+            && aspect.gone_seconds >= context.config.signals.walk_seconds;
+        Aspect { light: if is_over { Light::Amber } else { aspect.light }, ..aspect }
+    }
+
     /// Whether a lane's `signal` is green, or is none.
     #[inline]
     pub fn is_green(&self, context: &Context, signal: u32) -> bool {

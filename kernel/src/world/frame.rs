@@ -83,8 +83,11 @@ impl<'w> Frame<'w> {
     /// What the signal of a connector or crossing shows, if it is a lane and has one.
     pub fn signal(self, lane: LaneId) -> Option<Light> {
         let World { context, population, .. } = self.world;
-        let signal = context.city.lane(lane).map(|_| context.city.rule(lane).signal)?;
-        (signal != 0).then(|| population.junctions.aspect(context, signal).light)
+        let (kind, signal) = (context.city.lane(lane)?.kind(), context.city.rule(lane).signal);
+        (signal != 0).then(|| match kind.traveller() {
+            Kind::Person => population.junctions.aspect_on_foot(context, signal).light,
+            Kind::Vehicle => population.junctions.aspect(context, signal).light,
+        })
     }
 
     /// The dots' motion records. Empty unless the config asks for [`DotOutput::Motion`](crate::DotOutput::Motion).

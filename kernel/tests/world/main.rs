@@ -14,4 +14,5 @@ mod output;
 mod retiring;
 mod stubs;
 mod support;
+mod traffic;
 mod walking;

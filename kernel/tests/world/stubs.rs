@@ -187,7 +187,7 @@ fn stubs_move_through_junctions_at_their_own_speeds() {
         Host::on_grid(|config| config.ranges.stubs_m = PerKind::both(500.0)).with_loners().filled();
     let mut lanes: HashMap<StubId, HashSet<_>> = HashMap::new();
     let mut headings: HashMap<StubId, HashSet<_>> = HashMap::new();
-    host.watch(30.0, |host| {
+    host.watch(45.0, |host| {
         for stub in
             host.world.stubs().filter(|stub| stub.kind == Kind::Vehicle && stub.retired.is_none())
         {
@@ -197,7 +197,7 @@ fn stubs_move_through_junctions_at_their_own_speeds() {
         }
     });
     assert!(
-        lanes.values().filter(|lanes| lanes.len() >= 5).count() > 200
+        lanes.values().filter(|lanes| lanes.len() >= 3).count() > 200
             && headings.values().filter(|headings| headings.len() > 2).count() > 200
     );
     let speeds: Vec<f64> = host

@@ -13,7 +13,9 @@ use crate::city::{CELL_M, City, LaneId, LaneKind};
 
 /// Two places that one drives between in less than this are kept apart by following.
 const IN_LINE_M: f32 = 16.0;
-/// Bounds the search for those, in lanes.
+/// The cosine of the angle beyond which two lanes run against each other.
+const HEAD_ON: f32 = -0.7;
+/// Bounds the search for places in line, in lanes.
 const MOST_IN_LINE: usize = 64;
 /// How far a tube can reach out of its cell's box.
 const REACH_M: f32 = 16.0;
@@ -172,8 +174,15 @@ impl Finder {
                     }
                     // Of the squares that two spans share, one sees to them.
                     let [column, row] = self.square(corner);
+                    // A U-turn may join the two ways of a street, but neither follows the other.
+                    let meets_head_on = || {
+                        own.direction.dot(span.direction) < HEAD_ON
+                            && [cell.lanes[index].kind, city.lane_row(lane).kind]
+                                == [LaneKind::Road; 2]
+                    };
                     let is_in_line = |&(other, start_m): &(LaneId, f32)| {
                         other == lane
+                            && !meets_head_on()
                             && (start_m + span.offsets_m[0] - own.offsets_m[1])
                                 .max(own.offsets_m[0] - start_m - span.offsets_m[1])
                                 < IN_LINE_M

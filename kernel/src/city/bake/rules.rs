@@ -9,9 +9,11 @@ use crate::city::{City, LaneFlags, LaneId, LaneKind, WorkPointKind};
 
 /// A bus stop belongs to the nearest road lane within this.
 const BUS_STOP_REACH_M: f64 = 9.0;
-/// What a vehicle loses at a junction, by slowing for it and pulling away, and at one with signals,
-/// by waiting for half the red as well.
-const DELAYS_SECONDS: [f32; 2] = [5.0, 12.0];
+/// What a vehicle loses on average in daytime traffic: at a signal; where it must take turns with
+/// others, by stopping, waiting and pulling away; and at a crossing.
+const SIGNAL_DELAY_SECONDS: f32 = 18.0;
+const TURNS_DELAY_SECONDS: f32 = 15.0;
+const CROSSING_DELAY_SECONDS: f32 = 4.0;
 /// No slower, so that dots a headway apart stay a car's length apart.
 const LEAST_DOT_MPS: f32 = 4.0;
 /// A way that turns by less goes straight on: 30 degrees, of 65,536.
@@ -88,27 +90,45 @@ fn precedence(city: &City, lane: LaneId) -> (bool, f32, u8) {
     (detail.flags.contains(LaneFlags::ROUNDABOUT), greatness, way)
 }
 
-/// Dots never stop, so they take longer over the road that leads to a junction. Were they faster
+/// Dots never stop, so they take longer over a junction and the road to it. Were they faster
 /// than stubs, the same flow would be denser on the stubs' side of the border between the two.
 fn slow_dots(city: &mut City) {
     for index in 0..city.cells.len() {
         for lane in city.cells[index].lanes_of(Kind::Vehicle) {
             let (cell, row) = (&city.cells[index], city.cells[index].lanes[lane]);
-            let delay = |next: LaneId| match city.rule(next).signal {
-                0 if city.cell(next.cell()).keep_clear(next.index(), false) & 1 == 0 => 0.0,
-                signal => DELAYS_SECONDS[usize::from(signal != 0)],
-            };
-            let delay =
-                cell.next_links(&row).iter().map(|link| delay(link.lane)).fold(0.0, f32::max);
+            let links = cell.next_links(&row).iter();
+            let likeliest = links.max_by(|a, b| a.weight.total_cmp(&b.weight));
+            let delay = likeliest.map_or(0.0, |link| delay_seconds(city, link.lane));
             if row.kind == LaneKind::Road && delay > 0.0 {
                 let speed_mps = row.length_m / (row.length_m / row.speed_mps + delay);
                 let speed_cmps = (speed_mps.max(LEAST_DOT_MPS).min(row.speed_mps) * 100.0) as u16;
-                city.cells[index].fragments.track[row.fragments()]
-                    .iter_mut()
-                    .for_each(|track| track.speed_cmps = speed_cmps);
+                let beyond = cell.next_links(&row).iter().map(|link| link.lane);
+                let connectors =
+                    beyond.filter(|&next| city.lane_row(next).kind == LaneKind::Connector);
+                for slowed in connectors.chain([LaneId::new(cell.id, lane)]).collect::<Vec<_>>() {
+                    let (cell, fragments) =
+                        (city.cell_index(slowed.cell()), city.lane_row(slowed).fragments());
+                    for track in &mut city.cells[cell].fragments.track[fragments] {
+                        track.speed_cmps = track.speed_cmps.min(speed_cmps);
+                    }
+                }
             }
         }
     }
+}
+
+fn delay_seconds(city: &City, lane: LaneId) -> f32 {
+    if city.rule(lane).signal != 0 {
+        return SIGNAL_DELAY_SECONDS;
+    }
+    let own = precedence(city, lane);
+    let met = || city.overlaps(lane).iter().filter(|overlap| overlap.stretches[0].bits() != 0);
+    let is_box = city.lane_row(lane).kind == LaneKind::Connector;
+    let takes_turns =
+        met().any(|met| met.other == Other::Road && precedence(city, met.lane) >= own);
+    let is_crossed = met().any(|met| met.other == Other::Crossing);
+    f32::from(is_box && takes_turns) * TURNS_DELAY_SECONDS
+        + f32::from(is_box && is_crossed) * CROSSING_DELAY_SECONDS
 }
 
 /// Gives each stop to its lane, at the nearest place within a bus's length where one can stand.

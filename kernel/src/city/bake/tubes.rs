@@ -27,7 +27,7 @@ const MOST_LANES_BEYOND: usize = 4;
 pub(super) struct Span {
     start: Vec3,
     /// Of unit length, seen from above.
-    direction: Vec2,
+    pub direction: Vec2,
     pub level_m: f32,
     rise_m: f32,
     /// The offsets of its ends. They lie outside the lane for the room that a vehicle in a bend at
