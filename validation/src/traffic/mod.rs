@@ -1,3 +1,11 @@
 //! Vehicles against measured and simulated traffic.
 
-pub const PAGES: &[(&str, crate::Section)] = &[];
+mod cities;
+mod film;
+mod following;
+mod oracle;
+mod sumo;
+mod track;
+
+pub const PAGES: &[(&str, crate::Section)] =
+    &[("following", following::page), ("flow", sumo::page), ("cities", cities::page)];

@@ -1,0 +1,131 @@
+//! Pictures of a place from above, one for each of some moments, side by side.
+
+use std::path::Path;
+
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use throng::city::LaneKind;
+use throng::{Activity, Kind, Light, World};
+use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform};
+
+use super::oracle::Footprint;
+use crate::page::Result;
+
+const SIDE: u32 = 400;
+const COLUMNS: u32 = 3;
+const GAP: u32 = 4;
+
+#[derive(Default)]
+pub struct Film {
+    frames: Vec<Pixmap>,
+}
+
+struct Canvas {
+    pixmap: Pixmap,
+    centre: DVec2,
+    scale: f32,
+}
+
+impl Canvas {
+    /// Draws a line so wide, or with no width fills it.
+    fn draw(
+        &mut self,
+        points: impl IntoIterator<Item = DVec2>,
+        width_m: f32,
+        [red, green, blue]: [u8; 3],
+    ) {
+        let mut line = PathBuilder::new();
+        for point in points.into_iter().map(|point| (point - self.centre).as_vec2()) {
+            if line.is_empty() {
+                line.move_to(point.x, point.y)
+            } else {
+                line.line_to(point.x, point.y)
+            }
+        }
+        let (Some(line), mut paint) = (line.finish(), Paint::default()) else { return };
+        paint.set_color_rgba8(red, green, blue, 255);
+        let middle = SIDE as f32 / 2.0;
+        let place = Transform::from_row(self.scale, 0.0, 0.0, -self.scale, middle, middle);
+        if width_m == 0.0 {
+            self.pixmap.fill_path(&line, &paint, FillRule::Winding, place, None);
+        } else {
+            self.pixmap.stroke_path(
+                &line,
+                &paint,
+                &Stroke { width: width_m, ..Stroke::default() },
+                place,
+                None,
+            );
+        }
+    }
+
+    fn disc(&mut self, centre: DVec2, radius_m: f64, colour: [u8; 3]) {
+        let rim =
+            (0..12).map(|step| centre + DVec2::from_angle(f64::from(step) * 0.5236) * radius_m);
+        self.draw(rim, 0.0, colour);
+    }
+}
+
+impl Film {
+    pub fn shoot(&mut self, world: &World, centre: [f64; 2], across_m: f32) -> Result<()> {
+        let mut pixmap = Pixmap::new(SIDE, SIDE).ok_or("a frame has no size")?;
+        pixmap.fill(Color::WHITE);
+        let mut canvas = Canvas { pixmap, centre: centre.into(), scale: SIDE as f32 / across_m };
+        let flat = |point: [f64; 3]| DVec3::from(point).xy();
+        let lanes = || world.city().lanes_around(centre, across_m.into());
+        for (kind, colour) in [
+            (LaneKind::Footway, [232, 228, 216]),
+            (LaneKind::Connector, [196, 198, 202]),
+            (LaneKind::Road, [186, 188, 192]),
+            (LaneKind::Crossing, [220, 222, 226]),
+        ] {
+            for lane in lanes().filter(|lane| lane.kind() == kind) {
+                canvas.draw(lane.points().map(flat), lane.width_m() - 0.15, colour);
+            }
+        }
+        for (lane, light) in
+            lanes().filter_map(|lane| Some((lane, world.frame().signal(lane.id())?)))
+        {
+            let colour = match light {
+                Light::Green => [0, 170, 90],
+                Light::Amber => [240, 170, 0],
+                _ => [220, 40, 40],
+            };
+            let radius_m = if lane.kind() == LaneKind::Crossing { 0.3 } else { 0.6 };
+            lane.points().take(1).for_each(|start| canvas.disc(flat(start), radius_m, colour));
+        }
+        for stub in world.stubs().filter(|stub| stub.alpha > 0.0) {
+            if stub.kind == Kind::Person {
+                canvas.disc(flat(stub.position), 0.28, [20, 20, 20]);
+                continue;
+            }
+            let corners = Footprint::of(world, &stub).corners();
+            canvas.draw(
+                corners,
+                0.0,
+                if stub.activity == Activity::Driving { [0, 114, 178] } else { [120, 70, 150] },
+            );
+            canvas.draw([corners[0], corners[3]], 0.4, [255, 230, 90]);
+        }
+        self.frames.push(canvas.pixmap);
+        Ok(())
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let rows = (self.frames.len() as u32).div_ceil(COLUMNS);
+        let mut sheet =
+            Pixmap::new(COLUMNS * (SIDE + GAP), rows * (SIDE + GAP)).ok_or("the film is empty")?;
+        for (frame, number) in self.frames.iter().zip(0..) {
+            let [x, y] =
+                [number % COLUMNS, number / COLUMNS].map(|place| (place * (SIDE + GAP)) as i32);
+            sheet.draw_pixmap(
+                x,
+                y,
+                frame.as_ref(),
+                &PixmapPaint::default(),
+                Transform::identity(),
+                None,
+            );
+        }
+        Ok(sheet.save_png(path)?)
+    }
+}
