@@ -9,8 +9,8 @@ use crate::frame::clock::{BEATS_PER_SECOND, beats_between};
 use crate::ledger::Streets;
 use crate::{City, Kind};
 
-/// A car's length at the speed of the slowest turn, and its braking distance at a town's limit.
-const HEADWAY_BEATS: i32 = (1.25 * BEATS_PER_SECOND) as i32;
+/// A car's length at the least speed of a dot, and its braking distance at a town's limit.
+const HEADWAY_BEATS: i32 = (1.45 * BEATS_PER_SECOND) as i32;
 /// Bounds the search along a chain of very short fragments.
 const MOST_FRAGMENTS: usize = 24;
 

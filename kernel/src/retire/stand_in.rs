@@ -1,16 +1,17 @@
 //! Hands a stub that leaves over to a dot, at the same place and with the same heading, speed and look.
 
-use crate::HeldBack;
-use crate::Kind;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population, gait};
 use crate::observe::{Passage, Spot};
-use crate::stubs::columns::{FADE, LOOK, TRAVEL};
+use crate::stubs::columns::{ACTIVITY, FADE, LOOK, TRAVEL};
 use crate::stubs::course;
 use crate::stubs::place::Placement;
+use crate::{Activity, HeldBack, Kind, PerKind};
 
 /// A vehicle dot keeps its chain's speed, so a seen stub must be within this share of that.
-const SPEED_TOLERANCE: f32 = 0.1;
+const SPEED_TOLERANCE: PerKind<f32> = PerKind::new(0.1, 0.07);
+/// A vehicle that is not yet is made to want that speed, but no less than this share of its own.
+const EASING_SHARE: f32 = 0.8;
 /// With less than this of its leg left, rounding it to beats would change a dot's speed.
 const LEAST_LEG_SECONDS: f32 = 0.25;
 
@@ -47,9 +48,16 @@ pub(super) fn stand_in(
         Kind::Person => travel.speed_mps.max(gait::LEAST_SPEED_MPS),
         Kind::Vehicle => track.speed_mps(),
     };
-    let is_smooth = (speed_mps - travel.speed_mps).abs() <= SPEED_TOLERANCE * speed_mps
+    let is_steady = kind == Kind::Person
+        || (travel.free_speed_mps == speed_mps && table[ACTIVITY][row] != Activity::Braking as u8);
+    let is_smooth = is_steady
+        && (speed_mps - travel.speed_mps).abs() <= SPEED_TOLERANCE[kind] * speed_mps
         && travel.leg_end_m - offset_m >= LEAST_LEG_SECONDS * speed_mps;
     if state.is_closed(track.lane) || !(is_smooth || matches!(passage, Passage::Instant(_))) {
+        if kind == Kind::Vehicle {
+            let travel = &mut population.stubs.table_mut(kind)[TRAVEL][row];
+            travel.free_speed_mps = speed_mps.max(EASING_SHARE * travel.speed_mps);
+        }
         return Err(Refusal::NotHere);
     }
 

@@ -239,7 +239,7 @@ fn the_density_holds_on_both_sides_of_the_border() {
         let fullness = host.fullness(150, inner_m, outer_m);
         println!("{inner_m} to {outer_m} m: {fullness:?}");
         assert_near(fullness.people, 1.0, 0.06);
-        // Stubs brake for turns and dots do not, so the same flow is denser on the stubs' side.
+        // Dots only take as long at a junction as stubs do on average.
         assert_near(fullness.vehicles, 1.0, 0.12);
     }
 }

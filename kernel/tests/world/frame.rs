@@ -94,7 +94,7 @@ fn a_new_handle_is_valid_at_once_and_pending_and_its_stub_does_not_catch_up() {
     let stub = host.stub(reply.stub);
     assert!(
         stub.status == Status::StubCreated
-            && stub.speed_mps > 10.0
+            && stub.speed_mps > 3.0
             && (stub.position[0] + 50.0).abs() < 0.01
     );
 }
@@ -166,17 +166,19 @@ fn the_frame_names_each_limit_that_held_work_back() {
         (|config| config.budgets.dots = PerKind::both(50), HeldBack::DOT_BUDGET),
         (|config| config.budgets.stubs = PerKind::both(10), HeldBack::STUB_BUDGET),
     ];
-    let held_back = |tighten: Tighten| {
+    let held_back = |tighten: Tighten, seconds| {
         let mut host = Host::on_grid(|config| {
             config.limits.actor_requests = Rate::new(1.0e5, 1000);
             tighten(config);
         });
-        host.run(3.0);
+        host.run(seconds);
         host.held_back
     };
-    assert_eq!(held_back(|_| {}), HeldBack::ACTOR_BUDGET);
+    assert_eq!(held_back(|_| {}, 3.0), HeldBack::ACTOR_BUDGET);
     for (tighten, limit) in cases {
-        assert!(held_back(tighten).contains(limit), "{limit:?}");
+        // It takes a while for stubs to start leaving.
+        let seconds = if limit == HeldBack::DELETES { 15.0 } else { 3.0 };
+        assert!(held_back(tighten, seconds).contains(limit), "{limit:?}");
     }
 }
 

@@ -199,6 +199,7 @@ fn no_two_stubs_on_a_lane_overlap_even_in_a_jam() {
         config.density.per_km = PerKind::new(500.0, 60.0);
         config.budgets = Budgets::totals(60_000, 8000, 0);
     })
+    .with_loners()
     .filled();
     let mut queued = 0;
     for step in 0..900 {

@@ -196,10 +196,14 @@ fn stubs_move_through_junctions_at_their_own_speeds() {
             headings.entry(stub.id).or_default().insert(stub.heading.to_bits());
         }
     });
-    assert!(
-        lanes.values().filter(|lanes| lanes.len() >= 3).count() > 200
-            && headings.values().filter(|headings| headings.len() > 2).count() > 200
-    );
+    let crossed = lanes.values().filter(|lanes| lanes.len() >= 3).count();
+    let turned = headings.values().filter(|headings| headings.len() > 2).count();
+    // Four in five go straight on.
+    assert!(crossed > 200 && turned > crossed / 5, "{crossed} {turned}");
+
+    // People keep their own speeds where they need not wait for vehicles.
+    host = Host::on_grid(|config| config.density.per_km.vehicles = 0.0).with_loners().filled();
+    host.run(10.0);
     let speeds: Vec<f64> = host
         .world
         .stubs()

@@ -15,7 +15,7 @@ const SIGNAL_DELAY_SECONDS: f32 = 18.0;
 const TURNS_DELAY_SECONDS: f32 = 15.0;
 const CROSSING_DELAY_SECONDS: f32 = 4.0;
 /// No slower, so that dots a headway apart stay a car's length apart.
-const LEAST_DOT_MPS: f32 = 4.0;
+const LEAST_DOT_MPS: f32 = 3.5;
 /// A way that turns by less goes straight on: 30 degrees, of 65,536.
 const STRAIGHT_TURN: i16 = 5461;
 
