@@ -106,6 +106,10 @@ impl Mischief {
                 let relationship = self.pick(&[Relationship::Enemy, Relationship::Stranger]);
                 Order::Relate { stub, other, relationship }
             }
+            13..15 => {
+                let control = self.pick(&[Control::Host, Control::Throng]);
+                return Command::SetControl { stub, control };
+            }
             _ => Order::Give { stub, task: self.task(world, other), urgency },
         })
     }

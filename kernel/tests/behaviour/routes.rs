@@ -148,6 +148,8 @@ fn a_vehicle_finds_its_way_where_it_is_bound_to_several_lanes_ahead() {
     host.move_to(0.0, 50.0);
     let car = host.place(Kind::Vehicle, Priority::Quest, [7.0, 0.0, 0.0]);
     go(&mut host, car, [500.0, 0.0, 0.0]);
+    host.run(8.0);
+    assert_ne!(host.world.route(car).first().copied(), host.stub(car).lane);
     assert!(follow(&mut host, car, 200.0).0 < 500.0);
 }
 

@@ -241,3 +241,19 @@ fn no_notice_is_dropped_when_events_are_short() {
     assert!(host.held_back.contains(HeldBack::EVENTS));
     assert!(stubs.iter().all(|&stub| host.told(stub, WATCH.kind) == [Active, Completed]));
 }
+
+#[test]
+fn a_task_waits_and_gives_back_its_route_while_the_host_owns_its_stub() {
+    let mut host = empty_grid();
+    let stub = host.person(30.0);
+    host.give(stub, Task::new(TaskKind::GoTo).at(sidewalk(250.0)), Urgency::Errand);
+    for (control, state, routes) in [(Control::Host, Pending, 0), (Control::Throng, Active, 1)] {
+        host.run(1.0);
+        host.submit(Command::SetControl { stub, control });
+        host.run(3.0);
+        assert_eq!(
+            (host.state(stub, TaskKind::GoTo), host.thinking().routes),
+            (Some(state), routes)
+        );
+    }
+}
