@@ -104,7 +104,10 @@ pub struct BenchArgs {
     /// The instructions that the batch passes use
     #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
     pub simd: Simd,
-    /// Print the results as JSON
+    /// Also print the time of each phase and pass, the memory by part, and teleports
+    #[arg(long)]
+    pub detail: bool,
+    /// Print the results as JSON, with all the detail
     #[arg(long)]
     pub json: bool,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{DVec2, DVec3};
-use throng::{DotOutput, Input, Observer, Profiler, Simd, World};
+use throng::{DotOutput, Input, Observer, Simd, World};
 
 use crate::camera::{self, Camera};
 use crate::console::Bar;
@@ -18,6 +18,8 @@ use crate::{census, setup};
 
 /// The origin of the output moves in steps of this size, and so seldom.
 const ORIGIN_STEP_M: f64 = 2048.0;
+/// A fill that takes longer than this will not end.
+const MAX_FILL_FRAMES: usize = 2000;
 
 pub struct Simulation {
     world: World,
@@ -61,12 +63,26 @@ impl Simulation {
 
     /// Has every later step recorded.
     pub fn record_with(&mut self, recorder: Arc<Recorder>) {
-        self.set_profiler(recorder.clone());
+        self.world.set_profiler(Some(recorder.clone()));
         self.recorder = Some(recorder);
     }
 
-    pub fn set_profiler(&mut self, profiler: Arc<dyn Profiler>) {
-        self.world.set_profiler(Some(profiler));
+    /// Makes the first so many cameras jump, and gives the mean distance.
+    pub fn teleport(&mut self, count: usize) -> f64 {
+        let jumps = self.cameras[..count].iter_mut().map(|camera| camera.jump(self.world.city()));
+        jumps.sum::<f64>() / count as f64
+    }
+
+    /// Steps until one shows that a fill is over, and gives the time of each.
+    pub fn fill(&mut self) -> Result<Vec<f64>> {
+        let mut times_ms = Vec::new();
+        while times_ms.len() < MAX_FILL_FRAMES {
+            times_ms.push(self.step()?);
+            if !self.is_filling() {
+                return Ok(times_ms);
+            }
+        }
+        Err(Failure::Input(format!("failed check: still filling after {MAX_FILL_FRAMES} frames")))
     }
 
     /// Runs a frame, and gives the milliseconds that the world's step alone took.
@@ -96,6 +112,10 @@ impl Simulation {
 
     pub fn world(&self) -> &World {
         &self.world
+    }
+
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.world
     }
 
     pub fn is_filling(&self) -> bool {

@@ -63,7 +63,7 @@ pub use config::driving::{Driving, Signals};
 pub use config::limits::{Limits, Rate};
 pub use config::{ActorPolicy, Concealment, Config, Density, DotOutput, Ranges};
 pub use kind::{Kind, KindSet, PerKind};
-pub use schedule::dispatch::{Executor, Profiler, Span, SpanKind};
+pub use schedule::dispatch::{Executor, Profiler, Span, SpanKind, Stopwatch};
 pub use schedule::{Phase, Role, Scheduled};
 pub use throng_layouts::Simd;
 pub use world::{Frame, World};

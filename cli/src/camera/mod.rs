@@ -40,6 +40,7 @@ pub struct Camera {
     /// Radians anticlockwise from +x.
     heading: f64,
     stay_seconds: f64,
+    has_jumped: bool,
 }
 
 /// The scene's cameras, each in its own region. There is at least one patch.
@@ -51,10 +52,10 @@ pub fn place(scene: &Scene, city: &City, patches: &[Patch]) -> Vec<Camera> {
         let kind = if on_roads { Kind::Vehicle } else { Kind::Person };
         let territory = Territory::new(city, region, kind, group.view_m.into());
         let mut sites = vec![territory.central_site()];
-        if group.kind == CameraKind::Teleport {
-            let mut random = Random::new(scene.seed, Purpose::Sites, index);
-            sites.extend((1..TELEPORT_SITES).map(|_| territory.random_site(&mut random)));
-        }
+        // Any camera may be told to jump, and needs somewhere to go.
+        let count = if group.kind == CameraKind::Teleport { TELEPORT_SITES } else { 2 };
+        let mut random = Random::new(scene.seed, Purpose::Sites, index);
+        sites.extend((1..count).map(|_| territory.random_site(&mut random)));
         Camera::new(city, group, sites, Random::new(scene.seed, Purpose::Route, index))
     });
     cameras.collect()
@@ -63,7 +64,15 @@ pub fn place(scene: &Scene, city: &City, patches: &[Patch]) -> Vec<Camera> {
 impl Camera {
     fn new(city: &City, group: CameraGroup, sites: Vec<Site>, mut random: Random) -> Self {
         let route = Route::new(city, sites[0], &mut random);
-        let mut camera = Self { group, sites, route, random, heading: 0.0, stay_seconds: 0.0 };
+        let mut camera = Self {
+            group,
+            sites,
+            route,
+            random,
+            heading: 0.0,
+            stay_seconds: 0.0,
+            has_jumped: false,
+        };
         camera.arrive(city);
         camera
     }
@@ -75,19 +84,26 @@ impl Camera {
     /// Moves on by one step.
     pub fn advance(&mut self, city: &City, dt_seconds: f64) -> Observer {
         self.stay_seconds -= dt_seconds;
-        let cut = self.group.kind == CameraKind::Teleport && self.stay_seconds <= 0.0;
-        if cut {
-            self.sites.rotate_left(1);
-            self.route = Route::new(city, self.sites[0], &mut self.random);
-            self.arrive(city);
+        if self.group.kind == CameraKind::Teleport && self.stay_seconds <= 0.0 {
+            self.jump(city);
         }
         let before = self.route.position();
         self.route.advance(city, self.group.speed_mps * dt_seconds, &mut self.random);
         self.heading = (self.heading + self.turn(city, dt_seconds)) % TAU;
         let mut observer = self.observer();
         observer.velocity = ((self.route.position() - before) / dt_seconds).as_vec3().into();
-        observer.cut = cut;
+        observer.cut = std::mem::take(&mut self.has_jumped);
         observer
+    }
+
+    /// Goes to its next site, and declares a cut in the next step. Gives the distance.
+    pub fn jump(&mut self, city: &City) -> f64 {
+        let before = self.position();
+        self.sites.rotate_left(1);
+        self.route = Route::new(city, self.sites[0], &mut self.random);
+        self.arrive(city);
+        self.has_jumped = true;
+        self.position().distance(before)
     }
 
     fn arrive(&mut self, city: &City) {

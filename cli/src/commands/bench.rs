@@ -5,18 +5,17 @@ use std::time::Instant;
 
 use clap::ValueEnum;
 use serde::Serialize;
-use throng::{Budgets, DotOutput, Stats};
+use throng::{Budgets, DotOutput, Simd, Stats, World};
 
 use crate::args::BenchArgs;
+use crate::breakdown::{Breakdown, Part, Tally};
 use crate::console::{self, Bar};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::figures::{FrameTimes, Population, counted, grouped, hex, milliseconds};
-use crate::overhead::scheduler_ms;
-use crate::scene::StandardScene;
+use crate::scene::{Scene, StandardScene};
 use crate::simulation::{Simulation, with_threads};
+use crate::teleport::{self, Teleport};
 
-/// A fill that takes longer than this will not end.
-const MAX_FILL_FRAMES: u32 = 2000;
 /// Long enough for the host's slowest answers to arrive.
 const WARM_UP_SECONDS: f64 = 4.0;
 const YARDSTICK_BYTES_PER_MEMBER: usize = 32;
@@ -38,10 +37,29 @@ struct SceneReport {
     population: Population,
     frame_ms: FrameTimes,
     yardstick_ms: f64,
-    scheduler_ms: f64,
+
     state_hash: String,
     per_frame: Work,
     memory_bytes: u64,
+    memory: MemoryParts,
+    #[serde(flatten)]
+    breakdown: Breakdown,
+    /// Of one observer, and then of all at once if there are more.
+    teleports: Vec<Teleport>,
+}
+
+/// Bytes. The first six add up to the whole.
+#[derive(Serialize)]
+struct MemoryParts {
+    dots: u64,
+    stubs: u64,
+    lanes: u64,
+    output: u64,
+    pools: u64,
+    rest: u64,
+    /// For each of the budget, headroom included.
+    per_dot: f64,
+    per_stub: f64,
 }
 
 /// Means over the timed frames.
@@ -68,6 +86,9 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
                 console::print(&heading(&report))?;
             }
             console::print(&row(&scene))?;
+            if args.detail {
+                console::print(&detail(&scene))?;
+            }
         }
         report.scenes.push(scene);
     }
@@ -77,23 +98,22 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
 /// Gives the SIMD level that was used, and the results.
 fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, SceneReport)> {
     let (name, scene) = (standard.name(), standard.scene()?);
-    let mut simulation = Simulation::new(&scene, args.simd, DotOutput::InView)?;
-    let fill_frames = fill(&mut simulation)?;
-    let warm_up_frames = (WARM_UP_SECONDS * scene.frame_rate) as u32;
+    let (mut simulation, fill_frames) = warmed_up(&scene, args.simd)?;
     let frames = args.frames.map_or(scene.frames, |frames| frames.0);
-    let bar = Bar::new(name, (warm_up_frames + frames).into());
+    let bar = Bar::new(name, frames.into());
     let (mut times_ms, mut totals) = (Vec::new(), [0_u64; 5]);
-    for frame in 0..warm_up_frames + frames {
+    let mut tally = Tally::attach(simulation.world_mut());
+    for _ in 0..frames {
         let step_ms = simulation.step()?;
-        if frame >= warm_up_frames {
-            times_ms.push(step_ms);
-            let counts = Work::counts(simulation.world().frame().stats());
-            totals = std::array::from_fn(|index| totals[index] + u64::from(counts[index]));
-        }
+        times_ms.push(step_ms);
+        tally.add(simulation.world(), step_ms);
+        let counts = Work::counts(simulation.world().frame().stats());
+        totals = std::array::from_fn(|index| totals[index] + u64::from(counts[index]));
         bar.advance();
     }
+    let breakdown = tally.finish(simulation.world_mut());
     let world = simulation.world();
-    let report = SceneReport {
+    let mut report = SceneReport {
         name,
         frames,
         fill_frames,
@@ -103,22 +123,47 @@ fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, S
         state_hash: hex(world.state_hash()),
         per_frame: Work::means(totals, frames),
         memory_bytes: world.memory().total(),
-        // Last, as it steps on.
-        scheduler_ms: scheduler_ms(&mut simulation)?,
+        memory: MemoryParts::of(world),
+        breakdown,
+        teleports: Vec::new(),
     };
+    if args.detail || args.json {
+        let mut counts = vec![1, scene.observers() as usize];
+        counts.dedup();
+        for count in counts {
+            report.teleports.push(teleport::measure(&mut simulation, count, report.yardstick_ms)?);
+        }
+    }
     Ok((simulation.world().simd().name(), report))
 }
 
-/// Steps until the first fill is over, and gives the frames that it took.
-fn fill(simulation: &mut Simulation) -> Result<u32> {
+/// A scene that is ready to be timed, and the frames that its first fill took.
+pub fn warmed_up(scene: &Scene, simd: Simd) -> Result<(Simulation, u32)> {
+    let mut simulation = Simulation::new(scene, simd, DotOutput::InView)?;
     let _bar = Bar::new("filling", 0);
-    for frames in 0..MAX_FILL_FRAMES {
+    let fill_frames = simulation.fill()?.len() as u32 - 1;
+    for _ in 0..(WARM_UP_SECONDS * scene.frame_rate) as u32 {
         simulation.step()?;
-        if !simulation.is_filling() {
-            return Ok(frames);
+    }
+    Ok((simulation, fill_frames))
+}
+
+impl MemoryParts {
+    fn of(world: &World) -> Self {
+        let (memory, budgets) = (world.memory(), world.config().budgets);
+        let throng::Memory { dots, stubs, output, pools, .. } = memory;
+        let lanes = memory.city + memory.ledgers;
+        Self {
+            dots,
+            stubs,
+            lanes,
+            output,
+            pools,
+            rest: memory.total() - dots - stubs - lanes - output - pools,
+            per_dot: dots as f64 / f64::from(budgets.dots.total()),
+            per_stub: stubs as f64 / f64::from(budgets.stubs.total()),
         }
     }
-    Err(Failure::Input(format!("failed check: still filling after {MAX_FILL_FRAMES} frames")))
 }
 
 impl Work {
@@ -171,6 +216,37 @@ fn row(scene: &SceneReport) -> String {
     let ratio = format!("{:.2}", scene.frame_ms.p50 / scene.yardstick_ms);
     let cells = [grouped(dots), grouped(stubs), grouped(actors), p50, p99, yardstick, ratio];
     table_line(scene.name, cells, &scene.state_hash)
+}
+
+fn detail(scene: &SceneReport) -> String {
+    let mut lines = Vec::new();
+    for (title, parts) in [("phase", &scene.breakdown.phase_ms), ("pass", &scene.breakdown.pass_ms)]
+    {
+        lines.push(format!("  {title:<19}    mean ms     p50 ms     p99 ms     max ms"));
+        lines.extend(parts.iter().map(|Part { name, mean, times }| {
+            let cells = [*mean, times.p50, times.p99, times.max].map(|ms| format!("{ms:>11.3}"));
+            format!("    {name:<17}{}", cells.concat())
+        }));
+    }
+    let MemoryParts { dots, stubs, lanes, output, pools, rest, per_dot, per_stub } = scene.memory;
+    let [dots, stubs, lanes, output, pools, rest] = [dots, stubs, lanes, output, pools, rest]
+        .map(|bytes| format!("{:.1}", bytes as f64 / 1.0e6));
+    lines.push(format!(
+        "  memory, MB: dots {dots} ({per_dot:.1} B each), stubs {stubs} ({per_stub:.1} B each), \
+         lanes {lanes}, output {output}, routes and tasks {pools}, the rest {rest}"
+    ));
+    lines.extend(scene.teleports.iter().map(|teleport| {
+        format!(
+            "  teleport of {} by {:.0} m: worst step {:.3} ms ({:.2} yardsticks), {:.0}% full in {}",
+            counted(teleport.observers as u64, "observer"),
+            teleport.distance_m,
+            teleport.worst_ms,
+            teleport.worst_yardsticks,
+            100.0 * teleport.fullness,
+            counted(teleport.frames_until_full, "frame"),
+        )
+    }));
+    lines.join("\n")
 }
 
 fn table_line(name: &str, cells: [String; 7], hash: &str) -> String {

@@ -5,7 +5,7 @@ mod import;
 mod run;
 mod schedule;
 
-pub use bench::bench;
+pub use bench::{bench, warmed_up};
 pub use import::import;
 pub use run::run;
 pub use schedule::schedule;

@@ -143,6 +143,25 @@ fn bench_json_has_its_fields_and_its_scenes_do_the_stated_work() {
         let work = numbers(&scene["per_frame"], names);
         assert!(work[0] >= least_dots && work[1] >= 0.85 * budgets[1], "{scene}");
         assert!(work.iter().all(|&mean| mean > 0.0), "{scene}");
+        assert_detail(scene);
+    }
+}
+
+#[track_caller]
+fn assert_detail(scene: &Value) {
+    for (list, name) in [("phase_ms", "move"), ("pass_ms", "slide_dots")] {
+        let part = scene[list].as_array().unwrap().iter().find(|part| part["name"] == name);
+        let [p50, max] = numbers(part.unwrap(), ["p50", "max"]);
+        assert!(0.0 < p50 && Some(max) <= scene["frame_ms"]["max"].as_f64());
+    }
+    let parts = numbers(&scene["memory"], ["dots", "stubs", "lanes", "output", "pools", "rest"]);
+    assert!(parts.iter().all(|&bytes| bytes > 0.0));
+    assert_eq!(Some(parts.iter().sum()), scene["memory_bytes"].as_f64());
+    assert!(scene["memory"]["per_dot"].as_f64() > Some(10.0));
+    for index in [0, scene["teleports"].as_array().unwrap().len() - 1] {
+        let names = ["distance_m", "frames_until_full", "fullness"];
+        let [distance_m, frames, fullness] = numbers(&scene["teleports"][index], names);
+        assert!(distance_m > 0.0 && (1.0..=30.0).contains(&frames) && fullness > 0.8, "{scene}");
     }
 }
 

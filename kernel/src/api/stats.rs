@@ -1,6 +1,6 @@
 //! The figures of a frame.
 
-use crate::{Gates, PerKind, Reason};
+use crate::{Gates, PerKind, Phase, Reason};
 
 /// What a step did, and what held it back.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -50,6 +50,7 @@ pub struct Stats {
     /// Changes and commands of the host's systems that were refused.
     pub refused: u32,
     pub(crate) retired: [u32; 16],
+    pub(crate) phase_seconds: [f32; Phase::ALL.len()],
 }
 
 impl Stats {
@@ -61,6 +62,11 @@ impl Stats {
     /// Stubs retired for one reason.
     pub fn retired_for(&self, reason: Reason) -> u32 {
         self.retired[reason as usize]
+    }
+
+    /// How long a phase took. It is zero without [`World::set_stopwatch`](crate::World::set_stopwatch).
+    pub fn phase_seconds(&self, phase: Phase) -> f32 {
+        self.phase_seconds[phase as usize]
     }
 }
 
@@ -150,6 +156,8 @@ pub struct Memory {
     pub ledgers: u64,
     /// Instances, motion records and events.
     pub output: u64,
+    /// The pools of routes and of tasks, which stubs borrow from.
+    pub pools: u64,
     /// Queues, tokens and working space.
     pub working: u64,
     /// The tables and queues of the host's entities and systems. Stubs' components count as stubs.
@@ -164,6 +172,7 @@ impl Memory {
             + self.city
             + self.ledgers
             + self.output
+            + self.pools
             + self.working
             + self.systems
     }

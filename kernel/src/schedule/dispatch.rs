@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::Phase;
 
@@ -23,6 +24,18 @@ pub trait Profiler: Send + Sync {
     fn begin(&self, span: Span);
     /// It has ended.
     fn end(&self, span: Span);
+}
+
+/// A clock that the host lends, as the kernel has none. Any `Fn() -> Duration` is one.
+pub trait Stopwatch: Send + Sync {
+    /// The time since some fixed moment.
+    fn read(&self) -> Duration;
+}
+
+impl<F: Fn() -> Duration + Send + Sync> Stopwatch for F {
+    fn read(&self) -> Duration {
+        self()
+    }
 }
 
 /// A piece of a step.
@@ -92,13 +105,14 @@ const HANDS_PER_WORKER: usize = 4;
 pub(crate) struct Dispatcher {
     pub executor: Arc<dyn Executor>,
     pub profiler: Option<Arc<dyn Profiler>>,
+    pub stopwatch: Option<Arc<dyn Stopwatch>>,
     /// The kernel's pass that is running, whose parts are named after it.
     pub running: Option<Span>,
 }
 
 impl Dispatcher {
     pub fn new() -> Self {
-        Self { executor: Arc::new(Ambient), profiler: None, running: None }
+        Self { executor: Arc::new(Ambient), profiler: None, stopwatch: None, running: None }
     }
 
     #[inline]

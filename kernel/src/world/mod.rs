@@ -12,6 +12,7 @@ mod queries;
 mod register;
 mod save;
 mod step;
+mod timing;
 
 use std::sync::Arc;
 
@@ -159,8 +160,6 @@ impl World {
             + self.audit.memory_bytes()
             + self.motion.memory_bytes()
             + self.ranking.memory_bytes()
-            + self.minds.memory_bytes()
-            + routes.memory_bytes()
             + hosted.memory_bytes();
         Memory {
             dots: dots.memory_bytes() as u64,
@@ -173,6 +172,7 @@ impl World {
             output: (self.output.memory_bytes()
                 + self.report.memory_bytes()
                 + allocated_bytes(&self.replies)) as u64,
+            pools: (routes.memory_bytes() + self.minds.memory_bytes()) as u64,
             working: working as u64,
             systems: (self.runtime.memory_bytes() + self.schedule.memory_bytes()) as u64,
         }

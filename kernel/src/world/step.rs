@@ -34,6 +34,7 @@ impl World {
         let limits = self.context.config.limits;
         input.check(&limits)?;
         at_most("commands", self.commands_taken as usize + input.commands.len(), limits.commands)?;
+        let began = self.read_stopwatch();
         self.context.dispatcher.begin(phase_span(Phase::TakeCommands));
         self.replies.clear();
         for command in input.commands {
@@ -48,6 +49,7 @@ impl World {
         self.sync_within_step(0..0, false);
         self.progress = Some(Progress { next: 0, passed: Phase::TakeCommands });
         self.context.dispatcher.end(phase_span(Phase::TakeCommands));
+        self.charge(Phase::TakeCommands, began);
         Ok(())
     }
 
@@ -157,6 +159,7 @@ impl World {
         self.progress = Some(Progress { next: next + count, passed });
 
         let span = Span { name, phase, kind: SpanKind::System, worker: None };
+        let began = self.read_stopwatch();
         if is_first {
             self.context.dispatcher.begin(phase_span(phase));
         }
@@ -175,6 +178,7 @@ impl World {
         if is_last {
             self.context.dispatcher.end(phase_span(phase));
         }
+        self.charge(phase, began);
     }
 
     fn traced(&mut self, span: Span, work: impl FnOnce(&mut Self)) {

@@ -1,0 +1,59 @@
+//! The `throng` program: runs, imports and benchmarks cities, as the reference host.
+
+mod args;
+mod bounds;
+mod breakdown;
+mod camera;
+mod census;
+mod commands;
+mod console;
+mod cues;
+mod failure;
+mod figures;
+mod host;
+mod output;
+
+mod picture;
+mod profile;
+mod random;
+mod scene;
+mod setup;
+mod simulation;
+mod teleport;
+mod trace;
+
+use std::process::ExitCode;
+
+use args::Request;
+use failure::Failure;
+
+/// A standard scene, filled and warmed up, as a function that steps it and gives the milliseconds
+/// that the world took. It is for the benchmarks, and panics on any failure.
+#[doc(hidden)]
+pub fn standard_scene(name: &str) -> impl FnMut() -> f64 + use<> {
+    let standard = <scene::StandardScene as clap::ValueEnum>::from_str(name, false).unwrap();
+    let (mut simulation, _) =
+        commands::warmed_up(&standard.scene().unwrap(), throng::Simd::Auto).unwrap();
+    move || simulation.step().unwrap()
+}
+
+/// Does what the command line asks.
+pub fn main() -> ExitCode {
+    let outcome = args::parse().and_then(|request| match request {
+        Request::Run(args) => commands::run(&args),
+        Request::Import(args) => commands::import(&args),
+        Request::Bench(args) => commands::bench(&args),
+        Request::Schedule => commands::schedule(),
+    });
+    match outcome {
+        Ok(()) | Err(Failure::NothingMoreWanted) => ExitCode::SUCCESS,
+        Err(Failure::Input(message)) => {
+            console::error(&message);
+            ExitCode::from(1)
+        }
+        Err(Failure::Usage(message)) => {
+            console::error(&message);
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Times the phases of a step by a stopwatch that the host lends. No reading reaches the state.
+
+use std::sync::Arc;
+
+use super::World;
+use crate::{Phase, Stopwatch};
+
+impl World {
+    /// Has every step fill in [`Stats::phase_seconds`](crate::Stats::phase_seconds), or stops that.
+    ///
+    /// ```
+    /// # fn lend(world: &mut throng::World) {
+    /// let start = std::time::Instant::now();
+    /// world.set_stopwatch(Some(std::sync::Arc::new(move || start.elapsed())));
+    /// # }
+    /// ```
+    pub fn set_stopwatch(&mut self, stopwatch: Option<Arc<dyn Stopwatch>>) {
+        self.context.dispatcher.stopwatch = stopwatch;
+    }
+
+    pub(super) fn read_stopwatch(&self) -> Option<std::time::Duration> {
+        self.context.dispatcher.stopwatch.as_ref().map(|stopwatch| stopwatch.read())
+    }
+
+    /// Adds the time since a reading to a phase. So a host's own work between calls is left out.
+    pub(super) fn charge(&mut self, phase: Phase, since: Option<std::time::Duration>) {
+        if let Some((since, now)) = since.zip(self.read_stopwatch()) {
+            self.report.stats.phase_seconds[phase as usize] +=
+                now.saturating_sub(since).as_secs_f32();
+        }
+    }
+}
