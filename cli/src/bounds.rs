@@ -68,5 +68,7 @@ bounded! {
     Duration(f32): "number" from 0.0 to 3600.0;
     CueTime(f64): "number" from 0.0 to 1_000_000.0;
     Earshot(f32): "number" from 0.0 to 500.0;
+    ParkedCars(u32): "whole number" from 0 to 4_000_000;
+    DetailRange(f32): "number" from 0.0 to 2000.0;
     Coordinate(f64): "number" from -65_000.0 to 65_000.0;
 }

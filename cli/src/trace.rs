@@ -1,7 +1,7 @@
 //! The trace: for each frame, one line of JSON with all that a host would draw near the observers.
 
 use glam::{DVec3, Vec3};
-use throng::{ActorTier, Kind, Observer};
+use throng::{ActorTier, Kind, Observer, Vehicle};
 
 use crate::failure::Result;
 use crate::output::Draft;
@@ -39,6 +39,8 @@ impl Trace {
         write_stubs(text, simulation);
         text.end_list().raw(",\"dots\":[");
         write_dots(text, simulation);
+        text.end_list().raw(",\"parked\":[");
+        write_parked(text, simulation);
         text.end_list().raw("}\n");
         if text.0.len() >= BUFFER_BYTES {
             self.draft.write(&text.0)?;
@@ -54,12 +56,32 @@ impl Trace {
 }
 
 fn write_stubs(text: &mut Text, simulation: &Simulation) {
-    for stub in simulation.world().stubs() {
+    let world = simulation.world();
+    for stub in world.stubs() {
         if stub.alpha > 0.0 && is_near(stub.position.into(), simulation.observers()) {
+            // Somebody in a vehicle is drawn as an occupant, by its actor or as an instance.
+            let tier = stub.vehicle.map(|_| ActorTier::Occupant).or(stub.tier);
             text.raw("{\"id\":").integer(stub.id.0).raw(",").position(stub.position.into());
             text.raw(",\"kind\":\"").raw(stub.kind.name());
-            text.raw("\",\"tier\":\"").raw(stub.tier.map_or("stub", ActorTier::name));
-            text.raw("\",\"alpha\":").decimal(stub.alpha, PLACES).raw("},");
+            text.raw("\",\"tier\":\"").raw(tier.map_or("stub", ActorTier::name));
+            text.raw("\",\"alpha\":").decimal(stub.alpha, PLACES);
+            if let Some(vehicle) = stub.vehicle.and_then(|vehicle| world.stub(vehicle)) {
+                text.raw(",\"vehicle\":").integer(vehicle.id.0);
+            }
+            if let Some(vehicle) = world.vehicle(stub.handle) {
+                text.vehicle(stub.heading, &vehicle);
+            }
+            text.raw("},");
+        }
+    }
+}
+
+fn write_parked(text: &mut Text, simulation: &Simulation) {
+    for car in simulation.world().frame().parked_cars() {
+        if car.alpha > 0.0 && is_near(car.position.into(), simulation.observers()) {
+            text.raw("{\"id\":").integer(car.id).raw(",").position(car.position.into());
+            text.shape(car.heading, car.pitch, [car.length_m, car.width_m]);
+            text.raw(",\"alpha\":").decimal(car.alpha, PLACES).raw("},");
         }
     }
 }
@@ -113,6 +135,25 @@ impl Text {
         self.raw("\"x\":").decimal(position.x, PLACES);
         self.raw(",\"y\":").decimal(position.y, PLACES);
         self.raw(",\"z\":").decimal(position.z, PLACES)
+    }
+
+    fn shape(&mut self, heading: f32, pitch: f32, [length_m, width_m]: [f32; 2]) {
+        self.raw(",\"heading\":")
+            .decimal(heading, PLACES)
+            .raw(",\"pitch\":")
+            .decimal(pitch, PLACES);
+        self.raw(",\"length\":")
+            .decimal(length_m, PLACES)
+            .raw(",\"width\":")
+            .decimal(width_m, PLACES);
+    }
+
+    fn vehicle(&mut self, heading: f32, vehicle: &Vehicle) {
+        self.shape(heading, vehicle.pitch, [vehicle.length_m, vehicle.width_m]);
+        self.raw(",\"steering\":").decimal(vehicle.steering, PLACES);
+        self.raw(",\"lights\":").integer(vehicle.lights.bits().into());
+        self.raw(",\"occupants\":").integer(vehicle.occupants.into());
+        self.raw(",\"level\":\"").raw(vehicle.level.name()).raw("\"");
     }
 
     fn observer(&mut self, observer: &Observer) {

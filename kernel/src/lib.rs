@@ -38,6 +38,7 @@ mod schedule;
 mod spawn;
 mod stubs;
 pub mod systems;
+mod vehicles;
 mod walking;
 mod world;
 
@@ -57,10 +58,12 @@ pub use api::instances::{DotMotion, Instance, Instances, InstancesMut, MotionRec
 pub use api::stats::{DotsLifted, Exceptions, HeldBack, Ledger, Memory, Stats};
 pub use api::stub::{Handle, Neighbour, Obstacle, Priority, Reason, Status, Stub, StubId, Token};
 pub use api::traffic::{Light, Wait, WaitCause};
+pub use api::vehicle::{Lights, ParkedCar, Vehicle, VehicleFlags, VehicleLevel};
 pub use city::City;
 pub use config::budgets::{Budgets, Preset};
 pub use config::driving::{Driving, Signals};
 pub use config::limits::{Limits, Rate};
+pub use config::vehicles::Vehicles;
 pub use config::{ActorPolicy, Concealment, Config, Density, DotOutput, Ranges};
 pub use kind::{Kind, KindSet, PerKind};
 pub use schedule::dispatch::{Executor, Profiler, Span, SpanKind, Stopwatch};

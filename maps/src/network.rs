@@ -10,6 +10,9 @@ use crate::line::{self, Pose};
 /// Between the edge of the carriageway and the sidewalk.
 const KERB_M: f64 = 0.4;
 
+/// The strip that cars park in.
+const PARKING_M: f64 = 2.2;
+
 pub(crate) const LEFT: usize = 0;
 pub(crate) const RIGHT: usize = 1;
 
@@ -41,11 +44,14 @@ pub(crate) struct Street {
     /// Whether it has a sidewalk on the [`LEFT`] and on the [`RIGHT`], seen from its start.
     pub sidewalks: [bool; 2],
     pub sidewalk_width_m: f32,
+    /// Whether its sidewalks are set back to leave a strip for parking on each side.
+    pub has_bays: bool,
     /// Whether a crossing is laid over each end, if there is a sidewalk to reach on both sides.
     pub crossable: [bool; 2],
     pub busyness: PerKind<f32>,
     pub zone: u16,
-    /// `INFERRED` reaches only its people's lanes, and `ROUNDABOUT` only its vehicles'.
+    /// `INFERRED` reaches only its people's lanes, `ROUNDABOUT` only its vehicles', and `PARKING`
+    /// only those at the kerb.
     pub flags: LaneFlags,
 }
 
@@ -56,7 +62,8 @@ impl Street {
 
     /// From the centre line to the middle of a sidewalk.
     pub fn sidewalk_offset_m(&self) -> f64 {
-        self.half_width_m() + KERB_M + f64::from(self.sidewalk_width_m) / 2.0
+        let bay_m = if self.has_bays { PARKING_M } else { 0.0 };
+        self.half_width_m() + bay_m + KERB_M + f64::from(self.sidewalk_width_m) / 2.0
     }
 
     /// From the centre line to the middle of a lane. Lanes are counted from the kerb.

@@ -1,7 +1,7 @@
 //! Draws the members and the observers. Colour tells the tier, and shape the kind.
 
 use glam::{DVec2, DVec3, Vec2, Vec3};
-use throng::{Kind, Observer};
+use throng::{Activity, Kind, Lights, Observer};
 
 use super::canvas::Canvas;
 use super::theme::{self, Colour};
@@ -9,7 +9,11 @@ use super::view::{View, on_page};
 use super::{eye, facing};
 use crate::simulation::Simulation;
 
-const VEHICLE_M: Vec2 = Vec2::new(4.5, 1.9);
+/// The size of a vehicle in the legend.
+pub const CAR_M: [f32; 2] = [4.5, 1.9];
+/// Lights, and people in vehicles, are discs of this size, and are left out below this scale.
+const DETAIL_RADIUS_M: f32 = 0.35;
+const DETAIL_PIXELS_PER_M: f32 = 1.5;
 /// People are drawn larger than life, or they could not be seen.
 const PERSON_RADIUS_M: f32 = 0.9;
 /// However far out the view is, a crowd of this many is drawn at a pixel a metre or more. Smaller
@@ -28,6 +32,7 @@ const OBSERVER_PIXELS: f32 = 8.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
+    Parked,
     Dot,
     Stub,
     Actor,
@@ -36,6 +41,7 @@ pub enum Tier {
 impl Tier {
     fn colour(self) -> Colour {
         match self {
+            Self::Parked => theme::PARKED,
             Self::Dot => theme::DOT,
             Self::Stub => theme::STUB,
             Self::Actor => theme::ACTOR,
@@ -50,12 +56,26 @@ pub struct Member {
     pub alpha: f32,
     pub kind: Kind,
     pub tier: Tier,
+    /// A vehicle's length and width.
+    pub size_m: [f32; 2],
+    pub lights: Lights,
+    pub is_riding: bool,
 }
 
 /// Everybody in the last frame, in the order of drawing.
 pub fn members(simulation: &Simulation) -> Vec<Member> {
     let (world, mut members) = (simulation.world(), Vec::new());
-    let frame = world.frame();
+    let (frame, driving) = (world.frame(), &world.config().driving);
+    members.extend(frame.parked_cars().iter().map(|car| Member {
+        position: DVec3::from(car.position).truncate(),
+        heading: car.heading,
+        alpha: car.alpha,
+        kind: Kind::Vehicle,
+        tier: Tier::Parked,
+        size_m: [car.length_m, car.width_m],
+        lights: Lights::empty(),
+        is_riding: false,
+    }));
     for kind in Kind::ON_LANES {
         members.extend(frame.dots(kind).iter().map(|dot| Member {
             position: (simulation.origin() + Vec3::from(dot.position).as_dvec3()).truncate(),
@@ -63,6 +83,9 @@ pub fn members(simulation: &Simulation) -> Vec<Member> {
             alpha: dot.alpha,
             kind,
             tier: Tier::Dot,
+            size_m: driving.size_m(dot.look),
+            lights: Lights::empty(),
+            is_riding: false,
         }));
     }
     members.extend(world.stubs().map(|stub| Member {
@@ -71,9 +94,12 @@ pub fn members(simulation: &Simulation) -> Vec<Member> {
         alpha: stub.alpha,
         kind: stub.kind,
         tier: if stub.tier.is_some() { Tier::Actor } else { Tier::Stub },
+        size_m: driving.size_m(stub.look),
+        lights: world.vehicle(stub.handle).map_or(Lights::empty(), |vehicle| vehicle.lights),
+        is_riding: stub.activity == Activity::Riding,
     }));
     members.retain(|member| member.alpha > 0.0);
-    members.sort_by_key(|member| member.tier);
+    members.sort_by_key(|member| (member.is_riding, member.tier));
     members
 }
 
@@ -92,11 +118,22 @@ pub fn draw_members(canvas: &mut Canvas, view: &View, members: &[Member]) {
 }
 
 pub fn draw_member(canvas: &mut Canvas, member: &Member, pixel: Vec2, pixels_per_m: f32) {
+    let has_detail = pixels_per_m >= DETAIL_PIXELS_PER_M;
+    if member.is_riding {
+        if has_detail {
+            canvas.disc(
+                pixel,
+                DETAIL_RADIUS_M * pixels_per_m,
+                theme::GROUND.with_alpha(member.alpha),
+            );
+        }
+        return;
+    }
     let colour = member.tier.colour().with_alpha(member.alpha);
     let ahead = Vec2::from_angle(-member.heading) * pixels_per_m;
     let mut shape = |grown_m: f32, colour: Colour| match member.kind {
         Kind::Vehicle => {
-            let half_m = VEHICLE_M / 2.0 + grown_m;
+            let half_m = Vec2::from(member.size_m) / 2.0 + grown_m;
             let (along, across) = (ahead * half_m.x, ahead.perp() * half_m.y);
             let corners = [along + across, along - across, -along - across, -along + across];
             canvas.polygon(&corners.map(|corner| pixel + corner), colour);
@@ -107,6 +144,25 @@ pub fn draw_member(canvas: &mut Canvas, member: &Member, pixel: Vec2, pixels_per
         shape(HALO_M, colour.with_alpha(HALO_ALPHA));
     }
     shape(0.0, colour);
+    if has_detail {
+        draw_lights(canvas, member, pixel, ahead);
+    }
+}
+
+/// `ahead` is a metre along the vehicle, in pixels.
+fn draw_lights(canvas: &mut Canvas, member: &Member, pixel: Vec2, ahead: Vec2) {
+    let half_m = Vec2::from(member.size_m) / 2.0;
+    for (side, turn) in [(-1.0, Lights::LEFT), (1.0, Lights::RIGHT)] {
+        let lamps = [
+            (Lights::HEAD, 1.0, theme::TEXT),
+            (Lights::BRAKE, -1.0, theme::BRAKE_LIGHT),
+            (turn, 1.0, theme::INDICATOR),
+        ];
+        for (_, end, colour) in lamps.into_iter().filter(|lamp| member.lights.contains(lamp.0)) {
+            let corner = pixel + ahead.rotate(half_m * Vec2::new(end, side));
+            canvas.disc(corner, DETAIL_RADIUS_M * ahead.length(), colour.with_alpha(member.alpha));
+        }
+    }
 }
 
 pub fn draw_cone(canvas: &mut Canvas, view: &View, observer: &Observer) {

@@ -62,7 +62,16 @@ fn symbols(page: &mut Canvas, tier: Option<Tier>, places: [Vec2; 2]) {
         return crowd::draw_observer(page, places[0].midpoint(places[1]), DVec2::X);
     };
     for (kind, pixel) in Kind::ON_LANES.into_iter().zip(places) {
-        let member = Member { position: DVec2::ZERO, heading: 0.0, alpha: 1.0, kind, tier };
+        let member = Member {
+            position: DVec2::ZERO,
+            heading: 0.0,
+            alpha: 1.0,
+            kind,
+            tier,
+            size_m: crowd::CAR_M,
+            lights: throng::Lights::empty(),
+            is_riding: false,
+        };
         crowd::draw_member(page, &member, pixel, SYMBOL_PIXELS_PER_M);
     }
 }

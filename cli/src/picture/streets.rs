@@ -12,6 +12,7 @@ use super::view::View;
 const STRIPES_PIXELS_PER_M: f64 = 1.5;
 const FOOTWAYS_PIXELS_PER_M: f64 = 0.1;
 const STRIPE_M: f32 = 0.7;
+const PARKING_M: f32 = 2.2;
 /// A dark edge on each side sets a bridge off from what it crosses.
 const PARAPET_M: f32 = 1.2;
 /// Neighbouring lanes overlap by this many pixels, or a seam would show between them.
@@ -21,6 +22,7 @@ const OVERLAP_PIXELS: f32 = 0.3;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Layer {
     Tunnel,
+    Parking,
     Footway,
     Road,
     Crossing,
@@ -38,6 +40,8 @@ pub fn draw(canvas: &mut Canvas, view: &View, city: &City) {
         if !lane.is_reversed() && (detailed || lane.kind() == LaneKind::Road) {
             let layer = layer(lane);
             strokes.push((layer, lane));
+            let has_strip = detailed && lane.flags().contains(LaneFlags::PARKING);
+            strokes.extend(has_strip.then_some((Layer::Parking, lane)));
             strokes.extend((layer > Layer::Parapet).then_some((Layer::Parapet, lane)));
         }
     }
@@ -64,6 +68,9 @@ fn draw_lane(canvas: &mut Canvas, view: &View, layer: Layer, lane: Lane) {
         Layer::Tunnel => canvas.line(points, width, theme::TUNNEL),
         Layer::Footway => canvas.line(points, width, theme::FOOTWAY),
         Layer::Road => canvas.line(points, width, theme::ROAD),
+        Layer::Parking => {
+            canvas.band(points, width + view.pixels(2.0 * PARKING_M), None, theme::TUNNEL)
+        }
         Layer::BridgeFootway => canvas.line(points, width, theme::BRIDGE_FOOTWAY),
         Layer::BridgeRoad => canvas.line(points, width, theme::BRIDGE_ROAD),
         Layer::Parapet => {

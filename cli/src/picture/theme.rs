@@ -30,6 +30,9 @@ pub const CROSSING: Colour = Colour::hex(0x4c_57_6e);
 pub const BRIDGE_FOOTWAY: Colour = Colour::hex(0x26_33_41);
 pub const BRIDGE_ROAD: Colour = Colour::hex(0x3a_45_5e);
 
+pub const PARKED: Colour = Colour::hex(0x6b_77_90);
+pub const BRAKE_LIGHT: Colour = Colour::hex(0xff_2d_2d);
+pub const INDICATOR: Colour = Colour::hex(0xff_8c_00);
 pub const DOT: Colour = Colour::hex(0x4f_c3_e8);
 pub const STUB: Colour = Colour::hex(0xff_c8_57);
 pub const ACTOR: Colour = Colour::hex(0xff_5c_8a);

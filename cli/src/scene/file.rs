@@ -8,6 +8,7 @@ use throng::{Budgets, Preset};
 use toml::Spanned;
 
 use super::behaviour::{BehaviourTable, ResponseTable, StimulusTable};
+use super::vehicles::VehiclesTable;
 use super::{CameraGroup, CameraKind, CitySource, Scene};
 use crate::bounds::{
     Actors, Altitude, BlockSize, CitySize, Dots, FieldOfView, FrameRate, Frames, Hour,
@@ -46,6 +47,8 @@ struct SceneFile {
     density: DensityTable,
     #[serde(default)]
     cameras: Vec<Spanned<CameraTable>>,
+    #[serde(default)]
+    vehicles: VehiclesTable,
     #[serde(default)]
     behaviour: BehaviourTable,
     #[serde(default)]
@@ -168,6 +171,7 @@ fn scene(text: &str, folder: &Path) -> std::result::Result<Scene, Mistake> {
     let per_km = &mut scene.density.per_km;
     per_km.people = file.density.people_per_km.map_or(per_km.people, |people| people.0);
     per_km.vehicles = file.density.vehicles_per_km.map_or(per_km.vehicles, |vehicles| vehicles.0);
+    scene.vehicles = file.vehicles;
     scene.behaviour = file.behaviour.settings(&file.responses)?;
     for table in &file.stimuli {
         scene.cues.push(file.behaviour.cue(table)?);

@@ -3,6 +3,7 @@
 mod behaviour;
 mod file;
 mod text;
+mod vehicles;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use throng::{Budgets, Density};
 
 use crate::args::RunArgs;
 use crate::failure::Result;
+use vehicles::VehiclesTable;
 
 const DEFAULT_FRAMES: u32 = 600;
 const DEFAULT_FRAME_RATE: f64 = 60.0;
@@ -36,6 +38,7 @@ pub struct Scene {
     pub density: Density,
     /// Never empty.
     pub cameras: Vec<CameraGroup>,
+    pub vehicles: VehiclesTable,
     pub behaviour: Settings,
     pub cues: Vec<Cue>,
 }
@@ -139,6 +142,7 @@ impl Default for Scene {
             grow_ranges: true,
             density: Density::default(),
             cameras: vec![CameraGroup::new(CameraKind::default())],
+            vehicles: VehiclesTable::default(),
             behaviour: Settings::default(),
             cues: Vec::new(),
         }

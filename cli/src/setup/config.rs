@@ -26,6 +26,7 @@ pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     config.hour = scene.hour;
     config.budgets = scene.budgets;
     config.density = scene.density;
+    scene.vehicles.apply(&mut config);
     config.ranges.grow_to_budget = scene.grow_ranges;
     config.ranges.dots_m = dot_ranges_m(scene, patches, starts);
     config.actors.latency_seconds = host::LATENCY_SECONDS;

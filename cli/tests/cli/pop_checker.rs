@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::trace::{Frame, Kind, Member};
+use crate::trace::{Frame, Kind, Member, Tier};
 
 const LEAST_FADE_SECONDS: f64 = 0.5;
 const LEAST_FADE_DISTANCE_M: f64 = 60.0;
@@ -60,8 +60,9 @@ struct Step {
 }
 
 impl Step {
-    fn travel_m(self, kind: Kind) -> f64 {
-        let top_mps = if kind == Kind::Person { PERSON_TOP_MPS } else { VEHICLE_TOP_MPS };
+    fn travel_m(self, member: &Member) -> f64 {
+        let is_on_foot = member.kind == Kind::Person && member.tier != Some(Tier::Occupant);
+        let top_mps = if is_on_foot { PERSON_TOP_MPS } else { VEHICLE_TOP_MPS };
         top_mps * self.seconds + POSITION_SLACK_M
     }
 
@@ -71,7 +72,7 @@ impl Step {
 
     /// Why `a` and `b` cannot be one member in two frames.
     fn objection(self, a: &Member, b: &Member) -> Option<Pop> {
-        if a.kind != b.kind || a.position().distance(b.position()) > self.travel_m(a.kind) {
+        if a.kind != b.kind || a.position().distance(b.position()) > self.travel_m(a) {
             return Some(Pop::Jumped);
         }
         ((a.alpha - b.alpha).abs() > self.most_fade()).then_some(Pop::FadedTooFast)
@@ -104,7 +105,7 @@ impl Side {
 
     /// Those that `member` could be in this frame. A stub never turns into another stub.
     fn candidates(&self, member: Member, step: Step) -> impl Iterator<Item = usize> {
-        let reach_m = step.travel_m(member.kind);
+        let reach_m = step.travel_m(&member);
         let index_of = |x: f64| self.members.partition_point(|(other, _)| other.x < x);
         (index_of(member.x - reach_m)..index_of(member.x + reach_m)).filter(move |&index| {
             let other = &self.members[index].0;

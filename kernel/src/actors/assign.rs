@@ -7,8 +7,8 @@ use crate::frame::Context;
 use crate::frame::clock::ticks;
 use crate::frame::report::Report;
 use crate::stubs::Stubs;
-use crate::stubs::columns::{LOOK, SHOWN};
-use crate::{ActorPolicy, ActorTier, EventKind, HeldBack, Kind, PerKind, Status};
+use crate::stubs::columns::{LOOK, Marks, SHOWN};
+use crate::{ActorPolicy, ActorTier, EventKind, Handle, HeldBack, Kind, PerKind, Status};
 
 /// The tier for a stub this far away, which has tier `current` if it has any.
 fn tier_for(
@@ -27,6 +27,10 @@ fn tier_for(
     } else {
         ActorTier::Simple
     }
+}
+
+fn is_riding(stubs: &Stubs, stub: Handle) -> bool {
+    stubs.find(stub).is_some_and(|location| stubs.standing(location).has(Marks::RIDING))
 }
 
 impl Actors {
@@ -110,6 +114,7 @@ impl Actors {
                 record.distance_m,
                 Some(record.tier),
             );
+            let tier = if is_riding(stubs, record.stub) { ActorTier::Occupant } else { tier };
             if tier != record.tier && report.has_room(1) {
                 record.tier = tier;
                 let components = self.components[tier as usize];
@@ -178,6 +183,7 @@ impl Actors {
             self.tokens.issue(context, Ticket::new(stub, Errand::Actor, Status::ActorSpawning))?;
         let policy = &context.config.actors;
         let tier = tier_for(policy, contender.class() == 0, distance_m, None);
+        let tier = if is_riding(stubs, stub) { ActorTier::Occupant } else { tier };
         let until = context.clock.host_elapsed + u64::from(ticks(policy.timeout_seconds));
         self.records.push(Record {
             stub,

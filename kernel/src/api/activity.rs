@@ -26,10 +26,12 @@ pub enum Activity {
     Driving,
     /// A vehicle that is slowing, with its brake lights on.
     Braking,
+    /// Seated in a vehicle.
+    Riding,
 }
 
 impl Activity {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Standing,
         Self::Walking,
         Self::Running,
@@ -39,6 +41,7 @@ impl Activity {
         Self::Cowering,
         Self::Driving,
         Self::Braking,
+        Self::Riding,
     ];
 
     /// The activity with this number in [`Instances::activity`](crate::Instances::activity). A

@@ -3,7 +3,7 @@
 use crate::city::{CellId, LaneId, WorkPointId};
 use crate::{
     ActorTier, Body, Components, Control, Handle, Kind, Light, PerKind, Priority, Reason, StubId,
-    Token,
+    Token, VehicleFlags,
 };
 
 /// A request. One that is refused changes nothing, and the rest of its batch goes ahead.
@@ -115,6 +115,28 @@ pub enum Command {
     VetoSpawn {
         /// Its index in that list.
         index: u32,
+    },
+    /// Replaces what the host asks of a vehicle's level.
+    SetVehicleFlags {
+        /// A vehicle that has joined the city.
+        stub: Handle,
+        /// Its flags. It cannot be both forced to be real and blocked from that.
+        flags: VehicleFlags,
+    },
+    /// Has people get out of a vehicle, one by one, once it stands. Those who were only a number
+    /// appear in their seats first, even in plain view. The driver is the last, and leaves the vehicle
+    /// under [`Control::Host`].
+    GetOut {
+        /// A vehicle that has joined the city.
+        stub: Handle,
+        /// How many, at most. It replaces any earlier count.
+        count: u8,
+    },
+    /// Makes a parked car a stub of the host's own, of quest priority and with nobody in it. The reply
+    /// is a spawn's. The car leaves the list in the step in which the stub joins, and its slot stays empty.
+    TakeParkedCar {
+        /// The [`id`](crate::ParkedCar::id) of one of the last frame's.
+        car: u64,
     },
     /// Sets the time of day.
     SetHour {

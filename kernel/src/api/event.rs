@@ -1,6 +1,6 @@
 //! What a step tells its host.
 
-use crate::{ActorTier, Components, Handle, Kind, Obstacle, Reason, Status, Token};
+use crate::{ActorTier, Components, Handle, Kind, Obstacle, Reason, Status, Token, VehicleLevel};
 
 /// Something that happened. A frame's events are in the order that they happened in, phase by
 /// phase, which is the same on every machine. None is ever dropped.
@@ -86,4 +86,22 @@ pub enum EventKind {
     FillEnded,
     /// The stub has noticed something, or one of its tasks has changed.
     Behaviour(crate::behaviour::Notice),
+    /// Simulate the vehicle at this level from this frame on.
+    #[non_exhaustive]
+    VehicleLevelChanged {
+        /// Its new level.
+        level: VehicleLevel,
+    },
+    /// The person is boarding a vehicle, or was a number on it and is now a stub.
+    #[non_exhaustive]
+    GotIn {
+        /// The vehicle.
+        vehicle: Handle,
+    },
+    /// The person has left a vehicle, and is on its way to a footway.
+    #[non_exhaustive]
+    GotOut {
+        /// The vehicle.
+        vehicle: Handle,
+    },
 }

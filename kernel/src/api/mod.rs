@@ -12,3 +12,4 @@ pub(crate) mod instances;
 pub(crate) mod stats;
 pub(crate) mod stub;
 pub(crate) mod traffic;
+pub(crate) mod vehicle;

@@ -9,8 +9,10 @@ use crate::{Gates, PerKind, Phase, Reason};
 pub struct Stats {
     /// Living dots. Those fading out are not counted.
     pub dots: PerKind<u32>,
-    /// Living stubs, with or without an actor. Pending and retired ones are not counted.
+    /// Living stubs, with or without an actor. Pending and retired ones, and occupants, are not counted.
     pub stubs: PerKind<u32>,
+    /// Living stubs that are in vehicles.
+    pub occupants: u32,
     /// Attached actors.
     pub actors: PerKind<u32>,
     /// Actors that are built, and wait to be attached.
@@ -138,6 +140,10 @@ bitflags::bitflags! {
         const THINKING = 1 << 13;
         /// A limit on routes, of the same.
         const ROUTES = 1 << 14;
+        /// [`Limits::level_changes`](crate::Limits::level_changes), or the room for occupants.
+        const VEHICLES = 1 << 15;
+        /// [`Budgets::parked_cars`](crate::Budgets::parked_cars).
+        const PARKED_BUDGET = 1 << 16;
     }
 }
 

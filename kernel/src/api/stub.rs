@@ -227,6 +227,8 @@ pub struct Stub {
     pub offset_m: f32,
     /// The work point that it holds.
     pub work_point: Option<WorkPointId>,
+    /// The vehicle that it is in, or is boarding.
+    pub vehicle: Option<Handle>,
     /// The tier of its attached actor.
     pub tier: Option<ActorTier>,
 }

@@ -193,6 +193,18 @@ impl Minds {
         panic.inspect(|&panic| self.spread(context, &population.stubs, index, panic));
     }
 
+    /// Completes a stub's stay at a work point, as what it waited for has come.
+    pub fn end_wait(&mut self, stub: Handle, now: u32) {
+        let Some(index) = self.pool.find(stub) else { return };
+        for slot in self.pool.minds[index].slots.iter_mut().flatten() {
+            let Assignment { task, state, .. } = &mut slot.assignment;
+            if matches!(task.kind, TaskKind::UseWorkPoint(_)) && *state == TaskState::Active {
+                *state = TaskState::Completed;
+            }
+        }
+        self.pool.wake(index, now, true);
+    }
+
     pub fn reset(&mut self) {
         self.perception.clear();
         self.is_reset = true;

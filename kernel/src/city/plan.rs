@@ -95,6 +95,9 @@ bitflags::bitflags! {
         const ONE_WAY = 1 << 4;
         /// One of the paths over a [`WalkArea`](super::WalkArea).
         const AREA = 1 << 5;
+        /// A road lane with a strip 2.2 m wide on its kerb side, outside its own width. Cars park
+        /// wherever that is clear of every other lane.
+        const PARKING = 1 << 6;
     }
 }
 

@@ -99,6 +99,37 @@ pub(crate) struct Signal {
     pub phases: [u8; 2],
 }
 
+/// The kerbside slots of one lane.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strip {
+    /// A bit for each length of `SLOT_M` along the lane that a car can park in.
+    pub slots: u32,
+    /// A disc round those slots, in whole metres from the cell's origin.
+    pub centre_m: [i16; 2],
+    pub radius_m: u16,
+    pub lane: u16,
+}
+
+impl Strip {
+    pub const SLOT_M: u8 = 6;
+    const WIDTH_M: f32 = 2.2;
+
+    /// How far along its lane the middle of a slot is.
+    pub fn offset_m(slot: usize) -> f32 {
+        (slot as f32 + 0.5) * f32::from(Self::SLOT_M)
+    }
+
+    /// How far right of a lane of this width the middle of its strip is.
+    pub fn right_m(lane_width_m: f32, keep_left: bool) -> f32 {
+        (lane_width_m + Self::WIDTH_M) * if keep_left { -0.5 } else { 0.5 }
+    }
+
+    #[inline]
+    pub fn middle(&self) -> glam::Vec2 {
+        self.centre_m.map(f32::from).into()
+    }
+}
+
 /// A cell's rules.
 #[derive(Debug, Default)]
 pub(crate) struct Rules {
@@ -106,8 +137,10 @@ pub(crate) struct Rules {
     pub overlaps: Vec<Overlap>,
     /// For each of the vehicles' lanes, the metres on which no car, and no bus, may stand.
     pub keep_clear: Vec<[u128; 2]>,
-    /// How many lanes the cells before it have.
+    pub strips: Vec<Strip>,
+    /// How many lanes, and how many strips, the cells before it have.
     pub lanes_before: u32,
+    pub strips_before: u32,
 }
 
 impl Rules {
@@ -115,6 +148,7 @@ impl Rules {
         size_of_val(&self.lanes[..])
             + size_of_val(&self.overlaps[..])
             + size_of_val(&self.keep_clear[..])
+            + size_of_val(&self.strips[..])
     }
 }
 

@@ -15,7 +15,15 @@ pub struct Budgets {
     pub actors: PerKind<u32>,
     /// Actors built ahead of need and not yet attached: up to 100,000 together.
     pub waiting_actors: PerKind<u32>,
-    /// Multiplies all four, from 0 to 1: for a host that is short of memory.
+    /// Vehicles at the real level: up to 100,000.
+    pub real_vehicles: u32,
+    /// Vehicles at the dummy level: up to 100,000.
+    pub dummy_vehicles: u32,
+    /// Stubs in vehicles, which come on top of the other stubs: up to 100,000.
+    pub occupants: u32,
+    /// Parked cars: up to 4,000,000.
+    pub parked_cars: u32,
+    /// Multiplies them all, from 0 to 1: for a host that is short of memory.
     pub memory_scale: f32,
 }
 
@@ -37,12 +45,21 @@ pub enum Preset {
 
 impl Budgets {
     /// Budgets with these totals, of which a quarter are vehicles. A quarter as many actors again
-    /// may wait.
+    /// may wait. For 100 actors there are 10 real vehicles, 40 dummies and 33 occupants, and for 100
+    /// stubs 25 parked cars.
     pub fn totals(dots: u32, stubs: u32, actors: u32) -> Self {
         let split = |total: u32| PerKind::new(total - total / 4, total / 4);
-        let actors = split(actors);
-        let waiting_actors = PerKind::from_fn(|kind| actors[kind].div_ceil(4));
-        Self { dots: split(dots), stubs: split(stubs), actors, waiting_actors, memory_scale: 1.0 }
+        Self {
+            dots: split(dots),
+            stubs: split(stubs),
+            actors: split(actors),
+            waiting_actors: PerKind::from_fn(|kind| split(actors)[kind].div_ceil(4)),
+            real_vehicles: actors / 10,
+            dummy_vehicles: actors / 5 * 2,
+            occupants: actors / 3,
+            parked_cars: stubs / 4,
+            memory_scale: 1.0,
+        }
     }
 
     /// A preset's budgets.
@@ -58,14 +75,17 @@ impl Budgets {
     /// The budgets in force, under the memory multiplier and a zone's.
     pub(crate) fn scaled(&self, zone_scale: f32) -> Self {
         let scale = f64::from(self.memory_scale) * f64::from(zone_scale);
-        let scaled = |counts: PerKind<u32>| {
-            PerKind::from_fn(|kind| (f64::from(counts[kind]) * scale).round() as u32)
-        };
+        let one = |count: u32| (f64::from(count) * scale).round() as u32;
+        let scaled = |counts: PerKind<u32>| PerKind::from_fn(|kind| one(counts[kind]));
         Self {
             dots: scaled(self.dots),
             stubs: scaled(self.stubs),
             actors: scaled(self.actors),
             waiting_actors: scaled(self.waiting_actors),
+            real_vehicles: one(self.real_vehicles),
+            dummy_vehicles: one(self.dummy_vehicles),
+            occupants: one(self.occupants),
+            parked_cars: one(self.parked_cars),
             memory_scale: 1.0,
         }
     }

@@ -24,6 +24,10 @@ impl Config {
         in_range("budgets.stubs", [budgets.stubs.total()], 0.0..=4.0e6)?;
         in_range("budgets.actors", [budgets.actors.total()], 0.0..=1.0e5)?;
         in_range("budgets.waiting_actors", [budgets.waiting_actors.total()], 0.0..=1.0e5)?;
+        in_range("budgets.real_vehicles", [budgets.real_vehicles], 0.0..=1.0e5)?;
+        in_range("budgets.dummy_vehicles", [budgets.dummy_vehicles], 0.0..=1.0e5)?;
+        in_range("budgets.occupants", [budgets.occupants], 0.0..=1.0e5)?;
+        in_range("budgets.parked_cars", [budgets.parked_cars], 0.0..=4.0e6)?;
         in_range("budgets.memory_scale", [budgets.memory_scale], 0.0..=1.0)?;
         in_range("density.per_km.people", [density.per_km.people], 0.0..=5000.0)?;
         in_range("density.per_km.vehicles", [density.per_km.vehicles], 0.0..=200.0)?;
@@ -49,6 +53,7 @@ impl Config {
         in_range("actors.full_m", [actors.full_m], 0.0..=200_000.0)?;
         in_range("actors.crowd_m", [actors.crowd_m], 0.0..=200_000.0)?;
         self.driving.check()?;
+        self.vehicles.check()?;
         self.signals.check()?;
         check_limits(&self.limits)
     }
@@ -85,6 +90,8 @@ fn check_limits(limits: &Limits) -> Result<(), Error> {
     in_range("limits.reservations", [limits.reservations], 0.0..=1.0e6)?;
     in_range("limits.bodies", [limits.bodies], 0.0..=65_536.0)?;
     in_range("limits.hosted", [limits.hosted], 0.0..=1.0e5)?;
+    in_range("limits.flagged_vehicles", [limits.flagged_vehicles], 0.0..=1.0e5)?;
+    in_range("limits.level_changes", [limits.level_changes], 1.0..=1.0e6)?;
     in_range("limits.points_of_interest", [limits.points_of_interest], 0.0..=256.0)?;
     in_range("limits.occluded", [limits.occluded], 0.0..=4.0e6)?;
     in_range("limits.actors_in_flight", [limits.actors_in_flight], 1.0..=1.0e5)?;

@@ -42,6 +42,10 @@ pub struct Limits {
     pub bodies: u32,
     /// Stubs that the host steers or owns, or that are on their way back from that.
     pub hosted: u32,
+    /// Vehicles that have [`VehicleFlags`](crate::VehicleFlags).
+    pub flagged_vehicles: u32,
+    /// Vehicles whose level changes in a step.
+    pub level_changes: u32,
     /// Points of interest in a step.
     pub points_of_interest: u32,
     /// Occluded fragments in a step, and likewise occluded stubs.
@@ -91,6 +95,8 @@ impl Default for Limits {
             reservations: 1024,
             bodies: 256,
             hosted: 512,
+            flagged_vehicles: 256,
+            level_changes: 64,
             points_of_interest: 16,
             occluded: 4096,
             actors_in_flight: 128,

@@ -4,8 +4,9 @@ pub(crate) mod budgets;
 mod check;
 pub(crate) mod driving;
 pub(crate) mod limits;
+pub(crate) mod vehicles;
 
-use crate::{Budgets, Driving, Kind, Limits, PerKind, Signals, Simd};
+use crate::{Budgets, Driving, Kind, Limits, PerKind, Signals, Simd, Vehicles};
 
 /// Archetypes are numbered below this.
 pub(crate) const MAX_ARCHETYPES: usize = 4096;
@@ -44,6 +45,8 @@ pub struct Config {
     pub concealment: Concealment,
     /// How vehicles are driven.
     pub driving: Driving,
+    /// How much detail vehicles have.
+    pub vehicles: Vehicles,
     /// How long signals show each light.
     pub signals: Signals,
     /// When actors are asked for and given up.
@@ -68,6 +71,7 @@ impl Default for Config {
             ranges: Ranges::default(),
             concealment: Concealment::default(),
             driving: Driving::default(),
+            vehicles: Vehicles::default(),
             signals: Signals::default(),
             actors: ActorPolicy::default(),
             limits: Limits::default(),

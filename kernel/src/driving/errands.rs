@@ -88,6 +88,11 @@ impl Vehicle<'_> {
         let (now, leaves_at) = (Turn::now(&self.context.clock), self.path().leaves_at);
         if leaves_at == Turn::NONE {
             self.path_mut().leaves_at = now.plus(self.context.config.driving.bus_stop_seconds);
+            if self.population.halted_buses.len() < crate::vehicles::MOST_HALTS {
+                self.population
+                    .halted_buses
+                    .push(crate::junctions::vehicle(&self.population.stubs, self.row));
+            }
         } else if leaves_at <= now {
             self.path_mut().leaves_at = Turn::NONE;
             self.drive_mut().mark(Cares::SERVED, true);

@@ -20,7 +20,7 @@ use crate::observe::View;
 use crate::routes::Routes;
 use crate::schedule::dispatch::Dispatcher;
 use crate::stubs::Stubs;
-use crate::{Budgets, City, Config, Gates, Kind, PerKind};
+use crate::{Budgets, City, Config, Gates, Handle, Kind, PerKind};
 use clock::Clock;
 use fade::Ramp;
 use random::{Draw, Purpose};
@@ -83,4 +83,6 @@ pub(crate) struct Population {
     pub routes: Routes,
     pub junctions: Junctions,
     pub hosted: Hosted,
+    /// The buses that have come to a stop in this step, as far as there is room.
+    pub halted_buses: Vec<Handle>,
 }

@@ -12,6 +12,8 @@ pub(crate) enum Purpose {
     Host,
     Behaviour,
     Driving,
+    Occupants,
+    Parking,
 }
 
 /// Sixty-four random bits.

@@ -14,7 +14,7 @@ use crate::city::{CellId, FragmentId, LaneId};
 use crate::frame::{Context, Population};
 use crate::motion::Way;
 use crate::observe::Solid;
-use crate::stubs::columns::{ACTIVITY, FRAGMENT, HEADING, LOOK, STANDING, TRAVEL, TURN};
+use crate::stubs::columns::{ACTIVITY, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN};
 use crate::stubs::{Stubs, course, traffic};
 use crate::{Activity, Body, Control, Handle, Kind, Limits, walking};
 
@@ -166,6 +166,7 @@ pub(crate) fn set_control(
     let Population { stubs, hosted, .. } = population;
     let place @ (kind, row) =
         place_of(stubs, stub).ok_or(Error::new("stub", Problem::NotApplicable))?;
+    require(!stubs.table(kind)[STANDING][row].has(Marks::RIDING), "stub", Problem::NotApplicable)?;
     let index = match hosted.find(stub) {
         Ok(index) => index,
         Err(_) if control == Control::Throng => return Ok(()),
@@ -202,6 +203,19 @@ pub(crate) fn adopt(context: &Context, population: &mut Population, stub: Handle
     };
     population.hosted.records.insert(index, record);
     let_loose(context, population, place, &record);
+}
+
+/// Has a stub that holds no slot, and is counted on its fragment, go from where it is to a lane. The
+/// caller has checked that there is room.
+pub(crate) fn take_up(context: &Context, population: &mut Population, stub: Handle) {
+    let (Some(place), Err(index)) =
+        (place_of(&population.stubs, stub), population.hosted.find(stub))
+    else {
+        return;
+    };
+    let mut record = Record::new(context, &population.stubs, stub, place);
+    record.follow(&population.stubs, place, context.clock.now());
+    population.hosted.records.insert(index, record);
 }
 
 /// Takes the host's word for where a stub is that it steers or owns.

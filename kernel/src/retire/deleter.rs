@@ -12,7 +12,7 @@ use crate::frame::fade::Fade;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
 use crate::observe::Passage;
-use crate::stubs::columns::{FADE, FRAGMENT, IDENTITY, TRAVEL};
+use crate::stubs::columns::{FADE, FRAGMENT, IDENTITY, Marks, TRAVEL};
 use crate::stubs::{Stubs, course, kind_at, traffic};
 use crate::{EventKind, Handle, HeldBack, Kind, Priority, Reason, StubId};
 
@@ -89,7 +89,8 @@ impl Exit<'_> {
         actors.tokens.release_place(context, population, report, location);
         crate::behaviour::part_company(context, &mut population.stubs, location);
         let (row, stub) = (location.row(), population.stubs.handle(location));
-        if let Some(kind) = kind_at(location) {
+        let is_riding = population.stubs.standing(location).has(Marks::RIDING);
+        if let Some(kind) = kind_at(location).filter(|_| !is_riding) {
             let fragment = population.stubs.table(kind)[FRAGMENT][row];
             population.streets.leave(context.city.cell_index(fragment.cell()), fragment, kind);
             population.stubs.count(kind, row, false);

@@ -13,6 +13,7 @@ use crate::publish::Output;
 use crate::rank::Ranking;
 use crate::retire::{Deleter, Exit};
 use crate::spawn::{Entrance, Spawner};
+use crate::vehicles::Fleet;
 use crate::{HeldBack, PerKind, World, dots, hosted};
 
 /// One of the kernel's systems. It has the stepping thread to itself, so its end is a safe point,
@@ -57,6 +58,7 @@ passes! {
     Retire: retire(reads context, writes population, writes actors, writes deleter, writes report, reads ranking, writes audit) unless is_replaying;
     Retire: regroup(writes population, writes ranking) unless is_replaying;
     Spawn: spawn(reads context, writes population, writes spawner, writes actors, writes report, writes audit) unless is_frozen;
+    Spawn: tend_vehicles(reads context, writes population, writes fleet, writes actors, writes deleter, writes minds, writes report) unless is_replaying;
     Spawn: conclude_fill(writes context, writes population, writes report) unless is_frozen;
     AssignTiers: assign_tiers(reads context, writes population, writes actors, writes report) unless is_replaying;
     Think: think(reads context, writes population, writes actors, writes minds, writes report) unless is_frozen;
@@ -139,6 +141,18 @@ fn spawn(
     audit: &mut Audit,
 ) {
     Entrance { context, population, spawner, tokens: &mut actors.tokens, report }.run(audit);
+}
+
+fn tend_vehicles(
+    context: &Context,
+    population: &mut Population,
+    fleet: &mut Fleet,
+    actors: &mut Actors,
+    deleter: &mut Deleter,
+    minds: &mut Minds,
+    report: &mut Report,
+) {
+    fleet.run(&mut Exit { context, population, actors, deleter, report }, minds);
 }
 
 fn conclude_fill(context: &mut Context, population: &mut Population, report: &mut Report) {

@@ -44,7 +44,13 @@ pub(crate) const ACTIVITY: Key<u8> = Key::new(32, "activity");
 /// The columns of people, of vehicles and of pending stubs.
 pub(crate) fn of_tables() -> [Vec<Component>; 3] {
     let people = [ON_LANE, crate::walking::COLUMNS, crate::behaviour::COLUMNS].concat();
-    let vehicles = [ON_LANE, crate::driving::state::COLUMNS, crate::behaviour::COLUMNS].concat();
+    let vehicles = [
+        ON_LANE,
+        crate::driving::state::COLUMNS,
+        crate::behaviour::COLUMNS,
+        crate::vehicles::COLUMNS,
+    ]
+    .concat();
     [people, vehicles, PENDING.to_vec()]
 }
 
@@ -111,6 +117,8 @@ bitflags::bitflags! {
         /// It is from before a reset, and the host can no longer reach it.
         const DISOWNED = 1 << 3;
         const PINNED = 1 << 4;
+        /// It is in a vehicle, and so in no ledger, and not among the living. It holds no lane.
+        const RIDING = 1 << 5;
     }
 }
 
@@ -160,7 +168,7 @@ impl Standing {
     /// Whether it may leave of the world's accord.
     #[inline]
     pub fn is_expendable(&self) -> bool {
-        self.is_background() && self.control == 0 && !self.has(Marks::PINNED)
+        self.is_background() && self.control == 0 && !self.has(Marks::PINNED.union(Marks::RIDING))
     }
 
     /// The class that it ranks in for an actor.

@@ -59,7 +59,9 @@ impl Stubs {
 
     pub fn reserve(&mut self, config: &Config) {
         for kind in Kind::ON_LANES {
-            self.table_mut(kind).reserve(with_headroom(config.budgets.stubs[kind]));
+            let riders =
+                if kind == Kind::Person { crate::vehicles::most_riders(config) } else { 0 };
+            self.table_mut(kind).reserve(with_headroom(config.budgets.stubs[kind]) + riders);
         }
         self.store.tables[PENDING_TABLE].reserve(config.limits.pending_spawns as usize);
         // Twice over, so that after a cut everybody can be replaced while the old handles rest.
@@ -203,6 +205,9 @@ impl Stubs {
 
     /// Counts a stub on a lane in or out of the living.
     pub fn count(&mut self, kind: Kind, row: usize, living: bool) {
+        if self.table(kind)[STANDING][row].has(Marks::RIDING) {
+            return;
+        }
         let change = if living { 1 } else { -1 };
         self.living[kind] = self.living[kind].wrapping_add_signed(change);
         if !self.table(kind)[STANDING][row].is_background() {

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use throng_layouts::Location;
 
-use super::columns::{ACTIVITY, DUE, FADE, FRAGMENT, IDENTITY, LOOK, SHOWN, STANDING};
+use super::columns::{ACTIVITY, DUE, FADE, FRAGMENT, IDENTITY, LOOK, Marks, SHOWN, STANDING};
 use super::reuse_delay;
 use crate::city::{FragmentId, LaneId};
 use crate::dots::has_headway;
@@ -149,8 +149,8 @@ pub(crate) fn new_background(
     Some(row)
 }
 
-/// Puts the stub in a new row on its lane, unless it is the host's own. The caller has room for one event, and sees to the
-/// ledger. It first moves and is ranked in the next step.
+/// Puts the stub in a new row on its lane, unless it is the host's own or in a vehicle. The caller
+/// has room for one event, and sees to the ledger. It first moves and is ranked in the next step.
 pub(crate) fn join(
     context: &Context,
     population: &mut Population,
@@ -166,9 +166,10 @@ pub(crate) fn join(
     table[SHOWN][row] = u8::MAX;
     table[DUE][row] = now;
     table[STANDING][row].moved_at = now;
-    match table[STANDING][row].control() {
-        Control::Host => table[FRAGMENT][row] = placement.fragment,
-        _ => set_out(context, population, row, placement),
+    if table[STANDING][row].control() == Control::Host || table[STANDING][row].has(Marks::RIDING) {
+        table[FRAGMENT][row] = placement.fragment;
+    } else {
+        set_out(context, population, row, placement);
     }
     let stubs = &mut population.stubs;
     stubs.count(kind, row, true);

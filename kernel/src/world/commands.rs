@@ -8,6 +8,7 @@ use crate::actors::tokens::Errand;
 use crate::api::error::{Error, Problem, at_most, in_range, require};
 use crate::config::MAX_ARCHETYPES;
 use crate::ledger::ZoneState;
+use crate::retire::Exit;
 use crate::stubs::columns::{BASE, IDENTITY, Marks, TRAVEL};
 use crate::stubs::{course, kind_at};
 use crate::systems::{Fault, Refusal};
@@ -40,6 +41,12 @@ impl World {
                 let Self { context, population, actors, report, minds, .. } = self;
                 minds.take(context, population, actors, report, order)?
             }
+            Command::TakeParkedCar { car } => {
+                let Self { context, population, actors, deleter, report, fleet, .. } = self;
+                fleet
+                    .parking
+                    .take(&mut Exit { context, population, actors, deleter, report }, car)?
+            }
             Command::Reserve { stub, work_point } => {
                 let location = self.find_living(stub)?;
                 Reply {
@@ -62,7 +69,10 @@ impl World {
     fn apply(&mut self, command: &Command) -> Result<(), Error> {
         let Self { context, population, actors, report, .. } = self;
         match *command {
-            Command::Spawn(_) | Command::Reserve { .. } | Command::Behaviour(_) => {}
+            Command::Spawn(_)
+            | Command::Reserve { .. }
+            | Command::Behaviour(_)
+            | Command::TakeParkedCar { .. } => {}
             Command::ActorBuilt { token, actor } => {
                 actors.answer(context, &population.stubs, report, token, Some(actor))?
             }
@@ -102,6 +112,14 @@ impl World {
                 self.population.stubs.standing_mut(location).mark(Marks::PINNED, pinned);
             }
             Command::CorrectHeight { stub, z } => self.correct_height(stub, z)?,
+            Command::SetVehicleFlags { stub, flags } => {
+                self.find_living(stub)?;
+                self.fleet.set_flags(&self.context, &self.population.stubs, stub, flags)?
+            }
+            Command::GetOut { stub, count } => {
+                self.find_living(stub)?;
+                self.fleet.order_out(&self.context, &self.population.stubs, stub, count)?
+            }
             Command::VetoSpawn { index } => self.spawner.veto(index)?,
             Command::SetHour { hour } => {
                 in_range("hour", [hour], 0.0..=24.0)?;
@@ -220,6 +238,7 @@ impl World {
         self.population.stubs.fixed.clear();
         self.runtime.reset();
         self.minds.reset();
+        self.fleet.parking.reset();
         self.schedule.systems.iter_mut().for_each(|system| system.queues.backlog.clear());
         (self.deleter.must_clear_dots, self.is_shut_down) = (true, stay_empty);
         self.context.view.fill.has_started = false;

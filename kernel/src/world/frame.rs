@@ -5,8 +5,8 @@ use crate::api::error::{Error, Problem, require};
 use crate::city::LaneId;
 use crate::systems::Refusal;
 use crate::{
-    Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, Reply, SpawnPoint, Stats,
-    publish,
+    Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, ParkedCar, Reply, SpawnPoint,
+    Stats, Vehicle, publish,
 };
 
 /// The output of the last step. Reading it changes nothing.
@@ -78,6 +78,16 @@ impl<'w> Frame<'w> {
     /// The attached actors.
     pub fn actors(self) -> &'w [Actor] {
         &self.world.output.actors
+    }
+
+    /// The vehicles that are real or dummies, in order of handle. A dummy is as of its last turn.
+    pub fn vehicles(self) -> &'w [Vehicle] {
+        &self.world.fleet.detailed
+    }
+
+    /// The parked cars round the observers, in no fixed order.
+    pub fn parked_cars(self) -> &'w [ParkedCar] {
+        &self.world.fleet.parking.cars
     }
 
     /// What the signal of a connector or crossing shows, if it is a lane and has one.

@@ -101,6 +101,7 @@ impl World {
             "hosted",
             Digest::of(|digest| self.population.hosted.hash_into(&mut digest.0)),
         );
+        each("world", "fleet", Digest::of(|digest| self.fleet.hash_into(&mut digest.0)));
         each("world", "minds", Digest::of(|digest| self.minds.hash_into(&mut digest.0)));
         each(
             "world",

@@ -40,6 +40,7 @@ use crate::schedule::dispatch::Dispatcher;
 use crate::spawn::Spawner;
 use crate::stubs::Stubs;
 use crate::systems::runtime::Runtime;
+use crate::vehicles::{Fleet, MOST_HALTS};
 use crate::{City, Config, Error, Executor, Gates, Memory, PerKind, Profiler, Reply, Simd};
 pub use frame::Frame;
 use step::Progress;
@@ -56,6 +57,7 @@ pub struct World {
     pub(crate) motion: Motion,
     pub(crate) ranking: Ranking,
     pub(crate) minds: Minds,
+    pub(crate) fleet: Fleet,
     pub(crate) report: Report,
     pub(crate) output: Output,
     pub(crate) runtime: Runtime,
@@ -81,6 +83,7 @@ impl World {
                 stubs: Stubs::new(config.tag),
                 routes: Routes::default(),
                 hosted: Hosted::default(),
+                halted_buses: Vec::with_capacity(MOST_HALTS),
             },
             actors: Actors::new(config.tag),
             deleter: Deleter::new(),
@@ -90,6 +93,7 @@ impl World {
             motion: Motion::default(),
             ranking: Ranking::default(),
             minds: Minds::default(),
+            fleet: Fleet::default(),
             report: Report::default(),
             output: Output::default(),
             replies: Vec::new(),
@@ -153,7 +157,8 @@ impl World {
 
     /// The memory that it has allocated.
     pub fn memory(&self) -> Memory {
-        let Population { streets, dots, stubs, hosted, routes, junctions } = &self.population;
+        let Population { streets, dots, stubs, hosted, routes, junctions, halted_buses } =
+            &self.population;
         let working = self.actors.memory_bytes()
             + self.deleter.memory_bytes()
             + self.spawner.memory_bytes()
@@ -172,7 +177,10 @@ impl World {
             output: (self.output.memory_bytes()
                 + self.report.memory_bytes()
                 + allocated_bytes(&self.replies)) as u64,
-            pools: (routes.memory_bytes() + self.minds.memory_bytes()) as u64,
+            pools: (routes.memory_bytes()
+                + self.minds.memory_bytes()
+                + self.fleet.memory_bytes()
+                + allocated_bytes(halted_buses)) as u64,
             working: working as u64,
             systems: (self.runtime.memory_bytes() + self.schedule.memory_bytes()) as u64,
         }
@@ -193,6 +201,7 @@ impl World {
         self.motion.reserve(stubs);
         self.ranking.reserve(stubs);
         self.minds.reserve(config, stubs);
+        self.fleet.reserve(config, city);
         self.report.reserve(&config.limits);
         self.output.reserve(config, &self.population, &self.actors);
         reserve_total(&mut self.replies, config.limits.commands as usize);

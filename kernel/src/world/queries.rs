@@ -11,7 +11,7 @@ use crate::stubs::columns::{ACTIVITY, FADE, IDENTITY, LOOK, Marks, REQUEST, TRAV
 use crate::stubs::{course, kind_at};
 use crate::{
     Activity, ActorTier, Components, Handle, Kind, Ledger, Neighbour, Status, Stub, StubId, Token,
-    Wait, driving, junctions,
+    Vehicle, Wait, driving, junctions,
 };
 
 /// A walker that has just left a wide footway may be this far outside its cell's box.
@@ -109,6 +109,17 @@ impl World {
         junctions::crossing_wait(context, population, next, travel.free_speed_mps)
     }
 
+    /// The detail of any living vehicle that has joined the city, whatever its level.
+    pub fn vehicle(&self, stub: Handle) -> Option<Vehicle> {
+        self.population.stubs.find_for_host(stub)?;
+        self.fleet.vehicle(&self.context, &self.population, stub)
+    }
+
+    /// Those of a vehicle's occupants who are stubs. The questions by place do not find them.
+    pub fn occupants(&self, vehicle: Handle) -> impl Iterator<Item = Handle> {
+        self.fleet.occupants(vehicle)
+    }
+
     /// How far a token has come. An ended one is known for at least
     /// [`Limits::reuse_delay_seconds`](crate::Limits::reuse_delay_seconds).
     pub fn token_status(&self, token: Token) -> Option<Status> {
@@ -189,6 +200,10 @@ impl World {
             lane: None,
             offset_m: 0.0,
             work_point: self.actors.tokens.place_of(stubs, location).map(|(point, _)| point),
+            vehicle: standing
+                .has(Marks::RIDING)
+                .then(|| self.fleet.vehicle_of(stubs.handle(location)))
+                .flatten(),
             tier: record.filter(|record| record.stage == Stage::Attached).map(|record| record.tier),
         };
         if kind_at(location).is_none() {
@@ -204,7 +219,9 @@ impl World {
         stub.heading = radians(course::heading(table, row, clock.now()));
         stub.activity = Activity::from_number(table[ACTIVITY][row]);
         stub.alpha = opacity(self.context.ramp.alpha(table[FADE][row], clock.beat()));
-        stub.offset_m = stubs.lane_offset_m(&self.context, stub.kind, row);
+        if stub.vehicle.is_none() {
+            stub.offset_m = stubs.lane_offset_m(&self.context, stub.kind, row);
+        }
         (stub.speed_mps, stub.lane) =
             (table[TRAVEL][row].speed_mps, table[TRAVEL][row].lane.some());
         stub

@@ -11,13 +11,14 @@ const LANE_KINDS: [LaneKind; 5] =
     [LaneKind::Footway, LaneKind::Crossing, LaneKind::Steps, LaneKind::Road, LaneKind::Connector];
 const WORK_POINT_KINDS: [WorkPointKind; 4] =
     [WorkPointKind::BusStop, WorkPointKind::ShopWindow, WorkPointKind::Bench, WorkPointKind::Kerb];
-const LANE_FLAGS: [LaneFlags; 6] = [
+const LANE_FLAGS: [LaneFlags; 7] = [
     LaneFlags::BRIDGE,
     LaneFlags::TUNNEL,
     LaneFlags::ROUNDABOUT,
     LaneFlags::INFERRED,
     LaneFlags::ONE_WAY,
     LaneFlags::AREA,
+    LaneFlags::PARKING,
 ];
 const ADMITTED: [KindSet; 2] = [KindSet::PEOPLE, KindSet::VEHICLES];
 

@@ -187,6 +187,7 @@ impl Site {
             Road::Local => ([1, 1], 30.0, 3.0, PerKind::new(0.95, 0.9)),
             Road::OneWay { up } => ([up.into(), (!up).into()], 40.0, 3.0, PerKind::new(0.95, 1.0)),
         };
+        let has_bays = matches!(road, Road::Local);
         Street {
             key: self.key(ends[0]).with(self.key(ends[1]).0),
             nodes: ends.map(|spot| self.index(spot)),
@@ -196,10 +197,11 @@ impl Site {
             speed_limit_mps: speed_limit_kmh / 3.6,
             sidewalks: [true; 2],
             sidewalk_width_m,
+            has_bays,
             crossable: [true; 2],
             busyness,
             zone: self.district(ends[0]).land as u16,
-            flags: LaneFlags::empty(),
+            flags: if has_bays { LaneFlags::PARKING } else { LaneFlags::empty() },
         }
     }
 

@@ -33,6 +33,9 @@ pub(super) fn lay_road(
             road.busyness = street.busyness.vehicles;
             road.zone = street.zone;
             road.flags = street.flags - LaneFlags::INFERRED;
+            if number > 0 {
+                road.flags -= LaneFlags::PARKING;
+            }
             road.flags.set(LaneFlags::ONE_WAY, street.lanes[1 - start] == 0);
             plan.lanes.push(road);
         }
@@ -64,6 +67,6 @@ pub(super) fn walkway(
     walkway.width_m = street.sidewalk_width_m;
     walkway.busyness = street.busyness.people;
     walkway.zone = street.zone;
-    walkway.flags = street.flags - LaneFlags::ROUNDABOUT;
+    walkway.flags = street.flags - LaneFlags::ROUNDABOUT - LaneFlags::PARKING;
     walkway
 }

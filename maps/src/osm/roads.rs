@@ -150,6 +150,9 @@ fn street(graph: &Graph, run: &Run, road: Road, key: Key, vertices: &[usize]) ->
     }
     let mut flags = run.flags() | LaneFlags::INFERRED;
     flags.set(LaneFlags::ROUNDABOUT, road.roundabout);
+    // The bake keeps only the slots that the mapped footways and the other roads leave room for.
+    let is_side_street = (RoadClass::Tertiary..=RoadClass::LivingStreet).contains(&road.class);
+    flags.set(LaneFlags::PARKING, is_side_street && flags == LaneFlags::INFERRED);
     Street {
         key,
         nodes: [vertices[0], vertices[vertices.len() - 1]],
@@ -159,6 +162,7 @@ fn street(graph: &Graph, run: &Run, road: Road, key: Key, vertices: &[usize]) ->
         speed_limit_mps: limit_kmh / 3.6,
         sidewalks: [false; 2],
         sidewalk_width_m,
+        has_bays: false,
         crossable,
         busyness,
         zone: 0,

@@ -7,6 +7,7 @@ mod conflicts;
 mod graph;
 mod overlaps;
 mod pack;
+mod parking;
 mod pieces;
 mod rules;
 mod signals;

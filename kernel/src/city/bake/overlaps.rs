@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use glam::Vec2;
 
+use super::parking;
 use super::tubes::{Line, Span};
 use crate::Kind;
 use crate::city::cell::Cell;
@@ -30,6 +31,8 @@ struct Tube {
     lane: LaneId,
     other: Other,
     spans: Range<usize>,
+    /// How far to its right its parking strip is, if it has one.
+    strip_m: Option<f32>,
 }
 
 /// Working space: the tubes in and round one cell.
@@ -65,6 +68,13 @@ impl Finder {
                 rules.keep_clear.push(keep_clear(cell, index, &rules.overlaps[first..]));
             }
             rules.lanes.push(rule);
+            if let Some(right_m) = self.tubes[index].strip_m {
+                rules.strips.extend(parking::strip(
+                    cell,
+                    index,
+                    self.crowded(cell, index, right_m),
+                ));
+            }
         }
         rules.overlaps.shrink_to_fit();
         rules
@@ -117,7 +127,12 @@ impl Finder {
                     .push((index as u32, self.tubes.len() as u32));
             }
         }
-        self.tubes.push(Tube { lane, other, spans: first..self.spans.len() });
+        self.tubes.push(Tube {
+            lane,
+            other,
+            spans: first..self.spans.len(),
+            strip_m: parking::right_m(city, lane),
+        });
     }
 
     fn square(&self, point: Vec2) -> [usize; 2] {
@@ -205,6 +220,35 @@ impl Finder {
                 }
             }
         }
+    }
+
+    /// The metres of a lane at which a car in its strip would touch a tube, or a car in another strip.
+    fn crowded(&self, cell: &Cell, index: usize, right_m: f32) -> u128 {
+        let (length_m, mut bits) = (cell.lanes[index].length_m, 0);
+        for own in &self.spans[self.tubes[index].spans.clone()] {
+            let own = own.beside(right_m, parking::RADIUS_M);
+            let search = own.beside(0.0, parking::SEARCH_M);
+            for &(span, tube) in
+                self.squares_of(&search).flat_map(|square| self.squares[square].iter().flatten())
+            {
+                let span = &self.spans[span as usize];
+                if search.low.max(span.low).cmpgt(search.high.min(span.high)).any() {
+                    continue;
+                }
+                let strip_m = self.tubes[tube as usize].strip_m.filter(|_| tube as usize != index);
+                let strip = strip_m.map(|right_m| span.beside(right_m, parking::RADIUS_M));
+                for other in strip.iter().chain([span]) {
+                    if own.low.max(other.low).cmple(own.high.min(other.high)).all() {
+                        bits |= own.within(
+                            other,
+                            [0.0, 0.0, parking::RADIUS_M + other.radius_m[1]],
+                            length_m,
+                        )[2];
+                    }
+                }
+            }
+        }
+        bits
     }
 
     /// Whether another road runs the same way beside the middle of the longest span of a lane.

@@ -33,6 +33,7 @@ pub(super) fn add(city: &mut City) {
         }
     }
     add_bus_stops(city);
+    super::parking::finish(city);
     slow_dots(city);
 }
 

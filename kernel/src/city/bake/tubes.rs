@@ -54,6 +54,13 @@ impl Span {
         }
     }
 
+    /// The same line further to the right, with a radius of its own.
+    pub fn beside(&self, right_m: f32, radius_m: f32) -> Self {
+        let start = self.start - self.direction.perp().extend(0.0) * right_m;
+        let way = (self.direction * self.level_m).extend(self.rise_m);
+        Self::new([start, start + way], self.offsets_m, [radius_m; 2])
+    }
+
     /// Whether another span goes the same way, a lane's width from its middle.
     pub fn runs_beside(&self, other: &Span) -> bool {
         let way = (self.start - other.start).xy() + self.direction * (self.level_m / 2.0);

@@ -11,9 +11,10 @@ struct Drawn {
     position: [f64; 3],
     alpha: f64,
     look: u16,
+    is_on_foot: bool,
 }
 
-/// Dots by slot, and stubs by id.
+/// Dots by slot, and stubs and parked cars by id.
 type Picture = HashMap<(Kind, bool, u64), Drawn>;
 
 #[derive(Default)]
@@ -40,8 +41,12 @@ fn picture(host: &Host) -> Picture {
     let mut picture = Picture::new();
     for kind in Kind::ON_LANES {
         for dot in host.world.frame().dots(kind).iter() {
-            let drawn =
-                Drawn { position: wide(dot.position), alpha: dot.alpha.into(), look: dot.look };
+            let drawn = Drawn {
+                position: wide(dot.position),
+                alpha: dot.alpha.into(),
+                look: dot.look,
+                is_on_foot: kind == Kind::Person,
+            };
             assert!(
                 picture.insert((kind, false, dot.slot.into()), drawn).is_none(),
                 "two dots share a slot"
@@ -51,8 +56,22 @@ fn picture(host: &Host) -> Picture {
     for stub in host.world.stubs() {
         picture.insert(
             (stub.kind, true, stub.id.0),
-            Drawn { position: stub.position, alpha: stub.alpha.into(), look: stub.look },
+            Drawn {
+                position: stub.position,
+                alpha: stub.alpha.into(),
+                look: stub.look,
+                is_on_foot: stub.kind == Kind::Person && stub.vehicle.is_none(),
+            },
         );
+    }
+    for car in host.world.frame().parked_cars() {
+        let drawn = Drawn {
+            position: car.position,
+            alpha: car.alpha.into(),
+            look: car.look,
+            is_on_foot: false,
+        };
+        assert!(picture.insert((Kind::Vehicle, false, !car.id), drawn).is_none());
     }
     picture.retain(|_, drawn| drawn.alpha > 0.0);
     picture
@@ -80,7 +99,7 @@ impl PopWatch {
         let most_change = dt / 0.5;
         for (key, drawn) in picture {
             let Some(distance) = seen_from(observers, drawn.position) else { continue };
-            let reach = if key.0 == Kind::Person { 2.3 } else { 14.5 } * dt + 0.02;
+            let reach = if drawn.is_on_foot { 2.3 } else { 14.5 } * dt + 0.02;
             let follows = |twin: &&Drawn| {
                 twin.look == drawn.look && level_distance(twin.position, drawn.position) <= reach
             };

@@ -1,0 +1,353 @@
+//! Occupants who are stubs. Each is a person with no lane, outside the ledgers and the stubs' budget,
+//! whose course is laid from its vehicle's in every step. They come and go by the same gate as anybody.
+
+use std::hash::Hasher;
+
+use glam::{DVec3, Vec2, Vec3};
+use throng_layouts::Location;
+
+use super::seats::{self, Cabin};
+use super::{Fleet, Record, living_row, most_riders};
+use crate::city::FragmentId;
+use crate::frame::Context;
+use crate::frame::random::Purpose;
+use crate::motion::Way;
+use crate::observe::{Excuse, Passage, Spot};
+use crate::retire::Exit;
+use crate::stubs::columns::{
+    ACTIVITY, FADE, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN,
+};
+use crate::stubs::place::{self, Placement};
+use crate::stubs::{Stubs, course};
+use crate::{Activity, EventKind, Handle, HeldBack, Kind, Reason, VehicleLevel, hosted, walking};
+
+/// The most of a vehicle's occupants that are made stubs for being near.
+const MOST_SHOWN: u8 = 4;
+/// Cars leave one part in this many of the budget to buses and those who board them.
+const BUS_PART: usize = 4;
+/// A car that is going away keeps its occupants until it is this many times the real range off.
+const PARTING_RANGES: f32 = 1.5;
+pub(super) const STEPPING_MPS: f32 = 1.3;
+/// The quickest that somebody on foot turns, and steps up or down.
+const TURNS_PER_SECOND: f32 = 0.75;
+const CLIMBING_MPS: f32 = 0.5;
+/// Nothing drives this fast, so the host has put the vehicle somewhere else.
+const JUMP_MPS: f32 = 300.0;
+/// How far off a footway may be for anybody to get out.
+const FOOTWAY_M: f64 = 200.0;
+pub(super) const AT_REST_MPS: f32 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Stage {
+    ToDoor,
+    ToSeat,
+    Seated,
+    Leaving,
+    /// Retired, and fading.
+    Gone,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rider {
+    pub stub: Handle,
+    pub vehicle: Handle,
+    /// In its vehicle's frame, and above its floor.
+    pub place: Vec2,
+    pub rise_m: f32,
+    pub seat: u8,
+    pub stage: Stage,
+}
+
+impl Rider {
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(bytemuck::cast_slice(&[self.stub, self.vehicle]));
+        hasher.write(bytemuck::cast_slice(&[self.place.x, self.place.y, self.rise_m]));
+        hasher.write(&[self.seat, self.stage as u8]);
+    }
+
+    /// Walks for a time towards where its stage takes it, and gives the way that it went.
+    fn walk(&mut self, cabin: &Cabin, seconds: f32) -> Vec2 {
+        let (door, goal) = match self.stage {
+            Stage::ToDoor => (cabin.entrance(), cabin.entrance()),
+            Stage::ToSeat => (cabin.entrance(), cabin.seat(self.seat)),
+            Stage::Leaving => (cabin.exit(self.seat), cabin.exit(self.seat)),
+            Stage::Seated | Stage::Gone => return Vec2::ZERO,
+        };
+        // In a bus, the way between a door and a seat is along the aisle.
+        let is_abreast = (self.place.x - goal.x).abs() < 0.01;
+        let next = match self.stage {
+            _ if !cabin.is_bus || is_abreast => goal,
+            Stage::ToSeat if self.place.y.abs() > 0.01 => Vec2::new(door.x, 0.0),
+            Stage::Leaving if self.place.y.abs() > 0.01 => Vec2::new(self.place.x, 0.0),
+            Stage::ToDoor => goal,
+            _ => Vec2::new(goal.x, 0.0),
+        };
+        let way = (next - self.place).clamp_length_max(STEPPING_MPS * seconds);
+        self.place += way;
+        self.rise_m -= self.rise_m.clamp(-CLIMBING_MPS * seconds, CLIMBING_MPS * seconds);
+        if self.place.distance(goal) < 0.01 && self.stage != Stage::Leaving {
+            self.stage = if self.stage == Stage::ToDoor { Stage::ToSeat } else { Stage::Seated };
+        }
+        way
+    }
+}
+
+/// An occupant moves as fast as its vehicle, so it comes and goes by a vehicle's distances.
+fn spot_in(context: &Context, stubs: &Stubs, vehicle: usize, position: DVec3) -> Spot {
+    Spot { point: position.as_vec3(), ..stubs.spot(context, Kind::Vehicle, vehicle) }
+}
+
+/// Lays a rider's course through the step, from where it was to a place.
+fn lay(exit: &mut Exit, row: usize, fragment: FragmentId, (to, heading): (DVec3, u16)) {
+    let (clock, table) = (&exit.context.clock, exit.population.stubs.table_mut(Kind::Person));
+    let (from, turned_from) =
+        (course::position(table, row, clock.before()), course::heading(table, row, clock.before()));
+    let velocity = (to - from).as_vec3() / clock.dt();
+    let local = |position: DVec3| (position - fragment.cell().origin().extend(0.0)).as_vec3();
+    table[FRAGMENT][row] = fragment;
+    if velocity.length() < JUMP_MPS {
+        course::set_free(table, row, local(from), velocity, clock.before());
+        (table[HEADING][row], table[TURN][row]) =
+            (turned_from, course::turn_towards(turned_from, heading, clock.dt()));
+    } else {
+        course::set_free(table, row, local(to), Vec3::ZERO, clock.now());
+        (table[HEADING][row], table[TURN][row]) = (heading, 0);
+    }
+}
+
+/// Makes a rider one of the crowd, who walks from where it is to a footway. Gives whether it could.
+fn set_down(exit: &mut Exit, rider: &Rider, row: usize) -> bool {
+    let Exit { context, population, report, .. } = exit;
+    let position = course::position(population.stubs.table(Kind::Person), row, context.clock.now());
+    let cells = context.city.cells_within(position.truncate(), FOOTWAY_M);
+    let footways = cells.filter(|(_, cell)| !cell.fragments_of(Kind::Person).is_empty());
+    let nearest =
+        footways.min_by_key(|(_, cell)| cell.distance_squared(position.truncate()).to_bits());
+    let has_room = population.hosted.check_room(&context.config.limits).is_ok();
+    let Some((index, cell)) = nearest.filter(|_| has_room && report.has_room(1)) else {
+        return false;
+    };
+    let (fragment, table) = (FragmentId::new(cell.id, 0), population.stubs.table_mut(Kind::Person));
+    let (now, velocity) = (context.clock.now(), course::velocity(table, row));
+    let point = (position - cell.id.origin().extend(0.0)).as_vec3();
+    table[HEADING][row] = course::heading(table, row, now);
+    course::set_free(table, row, point, velocity.clamp_length_max(STEPPING_MPS), now);
+    table[FRAGMENT][row] = fragment;
+    table[STANDING][row].mark(Marks::RIDING, false);
+    population.stubs.count(Kind::Person, row, true);
+    population.streets.enter(index, fragment, Kind::Person);
+    hosted::take_up(context, population, rider.stub);
+    let got_out = EventKind::GotOut { vehicle: rider.vehicle };
+    report.emit(population.stubs.subject_of(rider.stub), got_out);
+    true
+}
+
+impl Fleet {
+    pub(super) fn living_riders(&self) -> usize {
+        self.riders.iter().filter(|rider| rider.stage != Stage::Gone).count()
+    }
+
+    pub(super) fn has_room_for_rider(&self, context: &Context) -> bool {
+        self.riders.len() < most_riders(&context.config)
+    }
+
+    /// The vehicle that a stub is in.
+    pub fn vehicle_of(&self, stub: Handle) -> Option<Handle> {
+        self.riders.iter().find(|rider| rider.stub == stub).map(|rider| rider.vehicle)
+    }
+
+    /// The living stubs that are in a vehicle.
+    pub fn occupants(&self, vehicle: Handle) -> impl Iterator<Item = Handle> {
+        let is_in = move |rider: &&Rider| rider.vehicle == vehicle && rider.stage != Stage::Gone;
+        self.riders.iter().filter(is_in).map(|rider| rider.stub)
+    }
+
+    /// Says whose occupants matter, and makes stubs of them, nearest first, where that is no pop. In
+    /// view that is far off, so a car gets them while it is coming nearer.
+    pub(super) fn choose_occupants(&mut self, exit: &mut Exit) {
+        let context = exit.context;
+        let (budget, real_m) = (context.budgets.occupants as usize, context.config.vehicles.real_m);
+        self.order.clear();
+        for (record, index) in self.records.iter_mut().zip(0..) {
+            let Some(row) = living_row(&exit.population.stubs, record.vehicle.stub) else {
+                continue;
+            };
+            let look = exit.population.stubs.table(Kind::Vehicle)[LOOK][row];
+            let is_bus = context.config.driving.is_bus(look);
+            let near_m = real_m * if record.seats == 0 { 1.0 } else { PARTING_RANGES };
+            record.shows_occupants = record.wanted > VehicleLevel::SuperDummy
+                && (is_bus || record.is_nearing || record.distance_m < near_m);
+            if record.shows_occupants {
+                self.order.push((u8::from(!is_bus), record.distance_m.to_bits(), index));
+            }
+        }
+        self.order.sort_unstable();
+        let (mut living, mut kept) = (self.living_riders(), 0);
+        for place in 0..self.order.len() {
+            let (class, _, index) = self.order[place];
+            let (index, room) = (index as usize, budget - usize::from(class) * budget / BUS_PART);
+            let record = &mut self.records[index];
+            record.shows_occupants = kept + record.seats.count_ones() as usize <= budget;
+            let Some(row) = living_row(&exit.population.stubs, record.vehicle.stub) else {
+                continue;
+            };
+            let aboard = seats::aboard(context, exit.population.stubs.table(Kind::Vehicle), row);
+            let missing =
+                u32::from(aboard.min(MOST_SHOWN)).saturating_sub(record.seats.count_ones());
+            if record.shows_occupants && living + missing as usize <= room {
+                for _ in 0..missing {
+                    let seat = self.records[index].seats.trailing_ones() as u8;
+                    living += usize::from(self.seat(exit, index, seat, false).is_some());
+                }
+            }
+            kept += self.records[index].seats.count_ones() as usize;
+        }
+    }
+
+    /// Makes a stub of a pretend occupant, unless that would pop and is not forced.
+    pub(super) fn seat(
+        &mut self,
+        exit: &mut Exit,
+        index: usize,
+        seat: u8,
+        is_forced: bool,
+    ) -> Option<&mut Rider> {
+        let Exit { context, population, report, .. } = exit;
+        let vehicle = self.records[index].vehicle.stub;
+        let (own, table) =
+            (living_row(&population.stubs, vehicle)?, population.stubs.table(Kind::Vehicle));
+        let (cabin, fragment) = (Cabin::of(context, table, own), table[FRAGMENT][own]);
+        let (position, velocity) = (cabin.world(cabin.seat(seat)), course::velocity(table, own));
+        let mut passage =
+            context.view.departure(&spot_in(context, &population.stubs, own, position));
+        if is_forced {
+            passage = passage.overridden(Excuse::Forced);
+        }
+        if !(is_forced || context.may_spawn()) || passage == Passage::Wait || !report.has_room(2) {
+            return None;
+        }
+        if !self.has_room_for_rider(context) {
+            report.hold_back(HeldBack::VEHICLES);
+            return None;
+        }
+        // The same people are in a vehicle each time that they are made, until some get in or out.
+        let key = u64::from(seat) << 8 | u64::from(table[super::ABOARD][own]);
+        let look = context.draw(Purpose::Occupants, vehicle.to_bits(), key).short();
+        let mut placement = Placement::new(context, Kind::Person, fragment, 0.0, look);
+        let row = place::new_background(context, population, report, &placement)?;
+        placement.arrive_by(passage, context, report);
+        population.stubs.table_mut(Kind::Person)[STANDING][row].mark(Marks::RIDING, true);
+        place::join(context, population, report, row, &placement);
+        let table = population.stubs.table_mut(Kind::Person);
+        let before = (position - fragment.cell().origin().extend(0.0)).as_vec3()
+            - velocity * context.clock.dt();
+        course::set_free(table, row, before, velocity, context.clock.before());
+        table[HEADING][row] = cabin.heading;
+        let subject = population.stubs.subject(Location::new(Kind::Person as usize, row));
+        report.emit(subject, EventKind::GotIn { vehicle });
+        self.records[index].seats |= 1 << seat;
+        let (stub, place) = (subject.stub, cabin.seat(seat));
+        self.riders.push(Rider { stub, vehicle, place, rise_m: 0.0, seat, stage: Stage::Seated });
+        self.riders.last_mut()
+    }
+
+    /// Moves every rider with its vehicle, and lets go of those whose ride is over.
+    pub(super) fn carry_riders(&mut self, exit: &mut Exit) {
+        let mut riders = std::mem::take(&mut self.riders);
+        riders.retain_mut(|rider| {
+            let index = self.find(rider.vehicle).ok();
+            let was_gone = rider.stage == Stage::Gone;
+            let stays = carry(exit, rider, index.map(|index| &self.records[index]));
+            if let Some(index) =
+                index.filter(|_| !was_gone && (!stays || rider.stage == Stage::Gone))
+            {
+                self.records[index].seats &= !(1 << rider.seat);
+            }
+            stays
+        });
+        self.riders = riders;
+    }
+}
+
+/// Gives whether it is still a rider.
+fn carry(exit: &mut Exit, rider: &mut Rider, record: Option<&Record>) -> bool {
+    let (context, stubs) = (exit.context, &exit.population.stubs);
+    let Some(location) = stubs.find(rider.stub) else { return false };
+    let (row, standing) = (location.row(), *stubs.standing(location));
+    let vehicle = stubs.find(rider.vehicle).map(Location::row);
+    // A vehicle that a dot has taken over from stands hidden, and its riders go on as they were.
+    let is_driven = |&row: &usize| {
+        let fade = stubs.table(Kind::Vehicle)[FADE][row];
+        !(fade.is_out() && fade.is_over(context.clock.beat()))
+    };
+    let (is_living, vehicle) =
+        (living_row(stubs, rider.vehicle).is_some(), vehicle.filter(is_driven));
+    let reason = stubs.find(rider.vehicle).and_then(|at| stubs.standing(at).retired());
+    let is_out = vehicle.is_some_and(|vehicle| ride(exit, rider, row, vehicle));
+    if standing.retired().is_some() {
+        if rider.stage != Stage::Gone && is_living {
+            // The host has removed it.
+            vehicle.inspect(|&vehicle| count_out(exit, vehicle));
+        }
+        rider.stage = Stage::Gone;
+        return true;
+    }
+    let is_kept = !standing.is_background() || standing.has(Marks::PINNED);
+    if (is_out || (is_kept && !is_living)) && set_down(exit, rider, row) {
+        vehicle.inspect(|&vehicle| count_out(exit, vehicle));
+        return false;
+    }
+    let matters = is_kept
+        || rider.stage != Stage::Seated
+        || record.is_some_and(|record| record.shows_occupants);
+    if !is_living || !(matters || context.is_frozen()) {
+        let spot = exit.population.stubs.spot(context, Kind::Person, row);
+        let passage = match context.view.departure(&Spot { kind: Kind::Vehicle, ..spot }) {
+            Passage::Wait if !is_living && vehicle.is_some() => Passage::Fade,
+            Passage::Wait if !is_living => Passage::Instant(Some(Excuse::Forced)),
+            passage => passage,
+        };
+        if exit.retire(location, reason.unwrap_or(Reason::OutOfRange), passage) {
+            rider.stage = Stage::Gone;
+        }
+    }
+    true
+}
+
+fn count_out(exit: &mut Exit, vehicle: usize) {
+    let table = exit.population.stubs.table_mut(Kind::Vehicle);
+    seats::set_aboard(
+        table,
+        vehicle,
+        seats::aboard(exit.context, table, vehicle).saturating_sub(1),
+    );
+}
+
+/// Moves a rider with and within its vehicle, and gives whether it is out of it for good.
+fn ride(exit: &mut Exit, rider: &mut Rider, row: usize, vehicle: usize) -> bool {
+    let (context, table) = (exit.context, exit.population.stubs.table(Kind::Vehicle));
+    let (cabin, fragment) = (Cabin::of(context, table, vehicle), table[FRAGMENT][vehicle]);
+    let (speed_mps, dt) = (table[TRAVEL][vehicle].speed_mps, context.clock.dt());
+    // Whoever is on the way out when it moves off waits at the door for it to stop again.
+    let is_shut = speed_mps > AT_REST_MPS && rider.stage == Stage::Leaving;
+    let way = if is_shut { Vec2::ZERO } else { rider.walk(&cabin, dt) };
+    let people = exit.population.stubs.table(Kind::Person);
+    let heading = match way {
+        Vec2::ZERO => cabin.heading,
+        _ => walking::heading_of(cabin.turned(way)),
+    };
+    let (last, most) =
+        (course::heading(people, row, context.clock.before()), TURNS_PER_SECOND * 65_536.0 * dt);
+    let turn = f32::from(heading.wrapping_sub(last) as i16).clamp(-most, most);
+    let position = cabin.world(rider.place) + DVec3::Z * f64::from(rider.rise_m);
+    lay(exit, row, fragment, (position, last.wrapping_add(turn as i16 as u16)));
+    let people = exit.population.stubs.table_mut(Kind::Person);
+    let is_walking = way != Vec2::ZERO;
+    people[ACTIVITY][row] = if is_walking { Activity::Walking } else { Activity::Riding } as u8;
+    people[TRAVEL][row].way = Way::Held as u8;
+    people[TRAVEL][row].speed_mps = if is_walking { STEPPING_MPS } else { speed_mps };
+    let has_arrived =
+        rider.stage == Stage::Leaving && rider.place.distance(cabin.exit(rider.seat)) < 0.01;
+    has_arrived || (speed_mps > AT_REST_MPS && cabin.is_beside(rider.place))
+}
