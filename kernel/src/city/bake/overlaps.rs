@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::Vec2;
 
 use super::parking;
-use super::tubes::{Line, Span};
+use super::tubes::{Bounds, Line, Span};
 use crate::Kind;
 use crate::city::cell::Cell;
 use crate::city::rules::{LaneRule, Other, Overlap, Rules, Stretch};
@@ -31,6 +31,9 @@ struct Tube {
     lane: LaneId,
     other: Other,
     spans: Range<usize>,
+    /// A box round its spans, and the first square of that.
+    bounds: Bounds,
+    corner: [usize; 2],
     /// How far to its right its parking strip is, if it has one.
     strip_m: Option<f32>,
 }
@@ -41,8 +44,8 @@ pub(super) struct Finder {
     line: Line,
     tubes: Vec<Tube>,
     spans: Vec<Span>,
-    /// For each square, the spans that reach into it, each with its tube: people's, then vehicles'.
-    squares: Vec<[Vec<(u32, u32)>; 2]>,
+    /// For each square, the tubes whose boxes reach into it: people's, then vehicles'.
+    squares: Vec<[Vec<u32>; 2]>,
     low: Vec2,
     across: [usize; 2],
     /// The lanes before and after the one in hand, each with what turns its offsets into that one's.
@@ -58,7 +61,7 @@ impl Finder {
         for index in 0..cell.lanes.len() {
             let first = rules.overlaps.len();
             let mut rule = LaneRule { first_overlap: first as u32, ..LaneRule::default() };
-            self.meet(city, cell, index);
+            self.meet(city, index);
             self.list(city, LaneId::new(cell.id, index), &mut rule, &mut rules.overlaps);
             rule.has_neighbour =
                 cell.lanes[index].kind == LaneKind::Road && self.has_neighbour(city, index);
@@ -69,11 +72,7 @@ impl Finder {
             }
             rules.lanes.push(rule);
             if let Some(right_m) = self.tubes[index].strip_m {
-                rules.strips.extend(parking::strip(
-                    cell,
-                    index,
-                    self.crowded(cell, index, right_m),
-                ));
+                rules.strips.extend(parking::strip(cell, index, self.crowded(index, right_m)));
             }
         }
         rules.overlaps.shrink_to_fit();
@@ -121,28 +120,55 @@ impl Finder {
             LaneKind::Crossing => Other::Crossing,
             LaneKind::Footway | LaneKind::Steps => Other::Footway,
         };
-        for index in first..self.spans.len() {
-            for square in self.squares_of(&self.spans[index]) {
-                self.squares[square][usize::from(other == Other::Road)]
-                    .push((index as u32, self.tubes.len() as u32));
+        let bounds =
+            self.spans[first..].iter().fold(Bounds::NONE, |all, span| all.and(span.bounds));
+        let [corner, last] = self.squares_of(bounds);
+        for row in corner[1]..=last[1] {
+            for column in corner[0]..=last[0] {
+                self.squares[row * self.across[0] + column][usize::from(other == Other::Road)]
+                    .push(self.tubes.len() as u32);
             }
         }
-        self.tubes.push(Tube {
-            lane,
-            other,
-            spans: first..self.spans.len(),
-            strip_m: parking::right_m(city, lane),
-        });
+        let (spans, strip_m) = (first..self.spans.len(), parking::right_m(city, lane));
+        self.tubes.push(Tube { lane, other, spans, bounds, corner, strip_m });
     }
 
-    fn square(&self, point: Vec2) -> [usize; 2] {
-        let place = (point - self.low) / SQUARE_M;
-        [0, 1].map(|axis| (place[axis] as usize).min(self.across[axis] - 1))
+    /// The first and the last of the squares that a box reaches into.
+    #[inline]
+    fn squares_of(&self, Bounds { low, high }: Bounds) -> [[usize; 2]; 2] {
+        let square = |point: Vec2| {
+            let place = (point - self.low) / SQUARE_M;
+            [(place.x as usize).min(self.across[0] - 1), (place.y as usize).min(self.across[1] - 1)]
+        };
+        [square(low), square(high)]
     }
 
-    fn squares_of(&self, span: &Span) -> impl Iterator<Item = usize> + use<> {
-        let (low, high, across) = (self.square(span.low), self.square(span.high), self.across[0]);
-        (low[1]..=high[1]).flat_map(move |row| (low[0]..=high[0]).map(move |x| row * across + x))
+    /// Calls `each` once for every tube that shares a square with a box: vehicles', and people's if wanted.
+    #[inline]
+    fn for_tubes_round(
+        &self,
+        bounds: Bounds,
+        with_people: bool,
+        mut each: impl FnMut(usize, &Tube),
+    ) {
+        let [first, last] = self.squares_of(bounds);
+        for row in first[1]..=last[1] {
+            for column in first[0]..=last[0] {
+                for list in
+                    &self.squares[row * self.across[0] + column][usize::from(!with_people)..]
+                {
+                    for &index in list {
+                        let tube = &self.tubes[index as usize];
+                        // Of the squares that the two share, the first sees to them.
+                        if tube.corner[0].max(first[0]) == column
+                            && tube.corner[1].max(first[1]) == row
+                        {
+                            each(index as usize, tube);
+                        }
+                    }
+                }
+            }
+        }
     }
 
     fn find_in_line(&mut self, city: &City, lane: LaneId) {
@@ -169,99 +195,103 @@ impl Finder {
     }
 
     /// Finds the tubes that one of the cell's own lanes meets.
-    fn meet(&mut self, city: &City, cell: &Cell, index: usize) {
-        let (is_driven, length_m) =
-            (self.tubes[index].other == Other::Road, cell.lanes[index].length_m);
-        self.met.clear();
+    fn meet(&mut self, city: &City, index: usize) {
+        let (mut met, is_driven) =
+            (std::mem::take(&mut self.met), self.tubes[index].other == Other::Road);
+        met.clear();
         self.in_line.clear();
         if is_driven {
             self.find_in_line(city, self.tubes[index].lane);
         }
-        for own in &self.spans[self.tubes[index].spans.clone()] {
-            for square in self.squares_of(own) {
-                for &(span, tube) in
-                    self.squares[square][usize::from(!is_driven)..].iter().flatten()
-                {
-                    let (span, lane) = (&self.spans[span as usize], self.tubes[tube as usize].lane);
-                    let corner = own.low.max(span.low);
-                    if tube as usize == index || corner.cmpgt(own.high.min(span.high)).any() {
-                        continue;
-                    }
-                    // Of the squares that two spans share, one sees to them.
-                    let [column, row] = self.square(corner);
-                    // A U-turn may join the two ways of a street, but neither follows the other.
-                    let meets_head_on = || {
-                        own.direction.dot(span.direction) < HEAD_ON
-                            && [cell.lanes[index].kind, city.lane_row(lane).kind]
-                                == [LaneKind::Road; 2]
-                    };
-                    let is_in_line = |&(other, start_m): &(LaneId, f32)| {
-                        other == lane
-                            && !meets_head_on()
-                            && (start_m + span.offsets_m[0] - own.offsets_m[1])
-                                .max(own.offsets_m[0] - start_m - span.offsets_m[1])
-                                < IN_LINE_M
-                    };
-                    if row * self.across[0] + column != square
-                        || self.in_line.iter().any(is_in_line)
-                    {
-                        continue;
-                    }
+        let own = &self.tubes[index];
+        self.for_tubes_round(own.bounds, is_driven, |other, tube| {
+            if other != index && own.bounds.meets(tube.bounds) && met.len() < MOST_OVERLAPS {
+                let bits = self.metres_near(city, own, tube);
+                if bits[2] != 0 {
+                    met.push((other as u32, bits));
+                }
+            }
+        });
+        self.met = met;
+    }
+
+    /// The metres of a tube's lane at which it touches another tube, by how many of the two are buses.
+    fn metres_near(&self, city: &City, own: &Tube, other: &Tube) -> [u128; 3] {
+        let first = self.in_line.iter().position(|&(lane, _)| lane == other.lane);
+        let in_line = first.map_or(&[][..], |first| &self.in_line[first..]);
+        // A U-turn may join the two ways of a street, but neither follows the other.
+        let are_roads = first.is_some()
+            && [own, other].iter().all(|tube| city.lane_row(tube.lane).kind == LaneKind::Road);
+        let (others, mut bits) = (&self.spans[other.spans.clone()], [0; 3]);
+        for own in self.spans[own.spans.clone()].iter().filter(|own| own.bounds.meets(other.bounds))
+        {
+            for span in others.iter().filter(|span| own.bounds.meets(span.bounds)) {
+                if own.metres & !bits[0] == 0 {
+                    break;
+                }
+                let is_in_line = |&(lane, start_m): &(LaneId, f32)| {
+                    lane == other.lane
+                        && (start_m + span.offsets_m[0] - own.offsets_m[1])
+                            .max(own.offsets_m[0] - start_m - span.offsets_m[1])
+                            < IN_LINE_M
+                };
+                let meets_head_on = are_roads && own.direction.dot(span.direction) < HEAD_ON;
+                if meets_head_on || !in_line.iter().any(is_in_line) {
                     let ([car, bus], [other_car, other_bus]) = (own.radius_m, span.radius_m);
                     let reaches_m =
                         [car + other_car, (car + other_bus).max(bus + other_car), bus + other_bus];
-                    let bits = own.within(span, reaches_m, length_m);
-                    let has_room = self.met.len() < MOST_OVERLAPS;
-                    match self.met.iter_mut().find(|met| met.0 == tube) {
-                        Some((_, all)) => *all = [0, 1, 2].map(|buses| all[buses] | bits[buses]),
-                        None if bits[2] != 0 && has_room => self.met.push((tube, bits)),
-                        None => {}
-                    }
-                }
-            }
-        }
-    }
-
-    /// The metres of a lane at which a car in its strip would touch a tube, or a car in another strip.
-    fn crowded(&self, cell: &Cell, index: usize, right_m: f32) -> u128 {
-        let (length_m, mut bits) = (cell.lanes[index].length_m, 0);
-        for own in &self.spans[self.tubes[index].spans.clone()] {
-            let own = own.beside(right_m, parking::RADIUS_M);
-            let search = own.beside(0.0, parking::SEARCH_M);
-            for &(span, tube) in
-                self.squares_of(&search).flat_map(|square| self.squares[square].iter().flatten())
-            {
-                let span = &self.spans[span as usize];
-                if search.low.max(span.low).cmpgt(search.high.min(span.high)).any() {
-                    continue;
-                }
-                let strip_m = self.tubes[tube as usize].strip_m.filter(|_| tube as usize != index);
-                let strip = strip_m.map(|right_m| span.beside(right_m, parking::RADIUS_M));
-                for other in strip.iter().chain([span]) {
-                    if own.low.max(other.low).cmple(own.high.min(other.high)).all() {
-                        bits |= own.within(
-                            other,
-                            [0.0, 0.0, parking::RADIUS_M + other.radius_m[1]],
-                            length_m,
-                        )[2];
-                    }
+                    own.add_within(span, reaches_m, &mut bits);
                 }
             }
         }
         bits
     }
 
+    /// The metres of a lane at which a car in its strip would touch a tube, or a car in another strip.
+    fn crowded(&self, index: usize, right_m: f32) -> u128 {
+        let mut bits = [0; 3];
+        for own in &self.spans[self.tubes[index].spans.clone()] {
+            let own = own.beside(right_m, parking::RADIUS_M);
+            let search = own.beside(0.0, parking::SEARCH_M).bounds;
+            self.for_tubes_round(search, true, |other, tube| {
+                let spans =
+                    if search.meets(tube.bounds) { &self.spans[tube.spans.clone()] } else { &[] };
+                for span in spans.iter().filter(|span| search.meets(span.bounds)) {
+                    let strip_m = tube.strip_m.filter(|_| other != index);
+                    let strip = strip_m.map(|right_m| span.beside(right_m, parking::RADIUS_M));
+                    for span in
+                        strip.iter().chain([span]).filter(|span| own.bounds.meets(span.bounds))
+                    {
+                        own.add_within(
+                            span,
+                            [0.0, 0.0, parking::RADIUS_M + span.radius_m[1]],
+                            &mut bits,
+                        );
+                    }
+                }
+            });
+        }
+        bits[2]
+    }
+
     /// Whether another road runs the same way beside the middle of the longest span of a lane.
     fn has_neighbour(&self, city: &City, index: usize) -> bool {
         let spans = self.spans[self.tubes[index].spans.clone()].iter();
-        spans.max_by(|a, b| a.level_m.total_cmp(&b.level_m)).is_some_and(|own| {
-            let mut near = self.squares_of(own).flat_map(|square| &self.squares[square][1]);
-            near.any(|&(span, tube)| {
-                tube as usize != index
-                    && own.runs_beside(&self.spans[span as usize])
-                    && city.lane_row(self.tubes[tube as usize].lane).kind == LaneKind::Road
-            })
-        })
+        let Some(own) = spans.max_by(|a, b| a.level_m.total_cmp(&b.level_m)) else { return false };
+        let ([first, last], mut is_found) = (self.squares_of(own.bounds), false);
+        let shares_square = |span: &Span| {
+            let [low, high] = self.squares_of(span.bounds);
+            (0..2).all(|axis| low[axis] <= last[axis] && first[axis] <= high[axis])
+        };
+        self.for_tubes_round(own.bounds, false, |other, tube| {
+            is_found = is_found
+                || (other != index
+                    && city.lane_row(tube.lane).kind == LaneKind::Road
+                    && self.spans[tube.spans.clone()]
+                        .iter()
+                        .any(|span| own.runs_beside(span) && shares_square(span)));
+        });
+        is_found
     }
 
     /// Lists what was met as overlaps, but for the start of a fork, where vehicles follow each other.

@@ -19,8 +19,34 @@ const LEAST_BULGE_M: f32 = 0.03;
 const HEADROOM_M: f32 = 3.0;
 /// How far apart lanes are that a vehicle can change between.
 const LANE_WIDTHS_M: std::ops::Range<f32> = 2.0..5.0;
+/// More than rounding can move a distance by.
+const DOUBT_M: f32 = 0.002;
 /// Bounds the way that is followed beyond a lane's ends.
 const MOST_LANES_BEYOND: usize = 4;
+
+/// An upright box, seen from above.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bounds {
+    pub low: Vec2,
+    pub high: Vec2,
+}
+
+impl Bounds {
+    pub const NONE: Self = Self { low: Vec2::MAX, high: Vec2::MIN };
+
+    pub fn and(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    #[inline(always)]
+    pub fn meets(self, other: Self) -> bool {
+        // One branch is guessed better than four.
+        (self.low.x <= other.high.x)
+            & (other.low.x <= self.high.x)
+            & (self.low.y <= other.high.y)
+            & (other.low.y <= self.high.y)
+    }
+}
 
 /// A straight part of a tube.
 #[derive(Clone, Copy, Debug)]
@@ -35,30 +61,47 @@ pub(super) struct Span {
     pub offsets_m: [f32; 2],
     /// For a car and for a bus. Negative for one that takes up no room here.
     pub radius_m: [f32; 2],
-    pub low: Vec2,
-    pub high: Vec2,
+    pub bounds: Bounds,
+    /// The length of its lane, and the metres of that which it lies on.
+    lane_m: f32,
+    pub metres: u128,
 }
 
 impl Span {
-    fn new([start, end]: [Vec3; 2], offsets_m: [f32; 2], radius_m: [f32; 2]) -> Self {
+    fn new([start, end]: [Vec3; 2], offsets_m: [f32; 2], radius_m: [f32; 2], lane_m: f32) -> Self {
         let (way, widest_m) = ((end - start).xy(), radius_m[0].max(radius_m[1]));
-        Self {
+        let span = Self {
             start,
             direction: way.normalize_or(Vec2::X),
             level_m: way.length().max(1.0e-3),
             rise_m: end.z - start.z,
             offsets_m,
             radius_m,
-            low: start.xy().min(end.xy()) - widest_m,
-            high: start.xy().max(end.xy()) + widest_m,
-        }
+            bounds: Bounds {
+                low: start.xy().min(end.xy()) - widest_m,
+                high: start.xy().max(end.xy()) + widest_m,
+            },
+            lane_m,
+            metres: 0,
+        };
+        Self { metres: span.metres_between(0.0, span.level_m), ..span }
+    }
+
+    /// The metres of its lane between two places along it.
+    #[inline]
+    fn metres_between(&self, from: f32, to: f32) -> u128 {
+        let [first, last] = self.offsets_m;
+        let metre = |at: f32| {
+            (first + (last - first) * at / self.level_m).clamp(0.0, self.lane_m - 0.01) as u8
+        };
+        Stretch(metre(from), metre(to) + 1).bits()
     }
 
     /// The same line further to the right, with a radius of its own.
     pub fn beside(&self, right_m: f32, radius_m: f32) -> Self {
         let start = self.start - self.direction.perp().extend(0.0) * right_m;
         let way = (self.direction * self.level_m).extend(self.rise_m);
-        Self::new([start, start + way], self.offsets_m, [radius_m; 2])
+        Self::new([start, start + way], self.offsets_m, [radius_m; 2], self.lane_m)
     }
 
     /// Whether another span goes the same way, a lane's width from its middle.
@@ -69,34 +112,46 @@ impl Span {
             && LANE_WIDTHS_M.contains(&way.perp_dot(other.direction).abs())
     }
 
-    /// The metres of its lane, which is `length_m` long, that are within each of `reaches_m` of
-    /// another span's line. The reaches must not fall.
+    /// Adds the metres of its lane that are within each of `reaches_m` of another span's line. The
+    /// reaches must not fall.
     #[inline]
-    pub fn within(&self, other: &Span, reaches_m: [f32; 3], length_m: f32) -> [u128; 3] {
+    pub fn add_within(&self, other: &Span, reaches_m: [f32; 3], bits: &mut [u128; 3]) {
         let local = |way: Vec2| Vec2::new(other.direction.dot(way), other.direction.perp_dot(way));
         let (start, way) = (local((self.start - other.start).xy()), local(self.direction));
-        let mut bits = [0; 3];
-        for (bits, reach_m) in bits.iter_mut().zip(reaches_m).rev() {
+        // Most spans are short, and their ends and middle tell that they are wholly in or wholly out.
+        let squared = |at: f32| {
+            let point = start + way * at;
+            Vec2::new((-point.x).max(point.x - other.level_m).max(0.0), point.y).length_squared()
+        };
+        let (half_m, end_y) = (self.level_m / 2.0, start.y + way.y * self.level_m);
+        let aside_m = start.y.min(end_y).max(-start.y.max(end_y));
+        let least_m = (squared(half_m).sqrt() - half_m).max(aside_m) - DOUBT_M;
+        let most_m = squared(0.0).max(squared(self.level_m)).sqrt() + DOUBT_M;
+        let is_flat = (self.start.z - other.start.z).abs() + self.rise_m.abs() + other.rise_m.abs()
+            < HEADROOM_M - DOUBT_M;
+        let is_level = |at: f32| {
+            let along = ((start.x + way.x * at) / other.level_m).clamp(0.0, 1.0);
+            let height = self.start.z + self.rise_m * at / self.level_m;
+            (height - other.start.z - other.rise_m * along).abs() < HEADROOM_M
+        };
+        for buses in (0..3).rev() {
+            let reach_m = reaches_m[buses];
+            if reach_m <= least_m.max(0.0) {
+                break;
+            }
+            if is_flat && (most_m < reach_m || self.metres & !bits[buses] == 0) {
+                bits[buses] |= self.metres;
+                continue;
+            }
             let [from, to] = enter_capsule(start, way, other.level_m, reach_m);
             let [from, to] = [from.max(0.0), to.min(self.level_m)];
-            if from > to || reach_m <= 0.0 {
+            if from > to
+                || !(is_flat || is_level(from) || is_level(to) || is_level(from.midpoint(to)))
+            {
                 break;
             }
-            let is_level = |at: f32| {
-                let along = ((start.x + way.x * at) / other.level_m).clamp(0.0, 1.0);
-                let height = self.start.z + self.rise_m * at / self.level_m;
-                (height - other.start.z - other.rise_m * along).abs() < HEADROOM_M
-            };
-            if !(is_level(from) || is_level(to) || is_level(from.midpoint(to))) {
-                break;
-            }
-            let [first, last] = self.offsets_m;
-            let metre = |at: f32| {
-                (first + (last - first) * at / self.level_m).clamp(0.0, length_m - 0.01) as u8
-            };
-            *bits = Stretch(metre(from), metre(to) + 1).bits();
+            bits[buses] |= self.metres_between(from, to);
         }
-        bits
     }
 }
 
@@ -144,7 +199,7 @@ impl Line {
         if row.kind.traveller() == Kind::Person {
             let radius_m = [cell.details[lane.index()].width_m / 2.0 + MARGIN_M; 2];
             let span = |ends: &[(f32, Vec3)]| {
-                Span::new([ends[0].1, ends[1].1], [ends[0].0, ends[1].0], radius_m)
+                Span::new([ends[0].1, ends[1].1], [ends[0].0, ends[1].0], radius_m, row.length_m)
             };
             return spans.extend(self.points.windows(2).map(span));
         }
@@ -163,7 +218,12 @@ impl Line {
                     let at = |offset_m: f32| start.lerp(end, (offset_m - from_m) / (to_m - from_m));
                     let radius_m = self.radii_m([last_m, next_m], row.length_m);
                     if radius_m[1] > 0.0 {
-                        spans.push(Span::new([at(last_m), at(next_m)], [last_m, next_m], radius_m));
+                        spans.push(Span::new(
+                            [at(last_m), at(next_m)],
+                            [last_m, next_m],
+                            radius_m,
+                            row.length_m,
+                        ));
                     }
                     last_m = next_m;
                 }
