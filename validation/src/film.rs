@@ -4,11 +4,11 @@ use std::path::Path;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use throng::city::LaneKind;
-use throng::{Activity, Kind, Light, World};
+use throng::{Activity, Kind, Light, Lights, World};
 use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform};
 
-use super::oracle::Footprint;
 use crate::page::Result;
+use crate::traffic::oracle::Footprint;
 
 const SIDE: u32 = 400;
 const COLUMNS: u32 = 3;
@@ -63,6 +63,47 @@ impl Canvas {
             (0..12).map(|step| centre + DVec2::from_angle(f64::from(step) * 0.5236) * radius_m);
         self.draw(rim, 0.0, colour);
     }
+
+    fn vehicles(&mut self, world: &World) {
+        for car in world.frame().parked_cars() {
+            let footprint = Footprint {
+                middle: DVec3::from(car.position).xy(),
+                along: DVec2::from_angle(car.heading.into()),
+                half_m: DVec2::new(car.length_m.into(), car.width_m.into()) / 2.0,
+            };
+            self.draw(footprint.corners(), 0.0, [110, 116, 124]);
+        }
+        for stub in world.stubs().filter(|stub| stub.kind == Kind::Vehicle && stub.alpha > 0.0) {
+            let corners = Footprint::of(world, &stub).corners();
+            self.draw(
+                corners,
+                0.0,
+                if stub.activity == Activity::Driving { [86, 170, 225] } else { [170, 130, 200] },
+            );
+            self.draw([corners[0], corners[3]], 0.4, [255, 230, 90]);
+            let lights = world.vehicle(stub.handle).map_or(Lights::empty(), |it| it.lights);
+            for (side, corner) in [(Lights::LEFT, corners[0]), (Lights::RIGHT, corners[3])] {
+                if lights.contains(side) {
+                    self.disc(corner, 0.45, [255, 120, 0]);
+                }
+            }
+        }
+    }
+
+    fn people(&mut self, world: &World) {
+        for stub in world.stubs().filter(|stub| stub.kind == Kind::Person && stub.alpha > 0.0) {
+            let colour = match stub.activity {
+                Activity::Running => [213, 60, 0],
+                Activity::Cowering => [150, 0, 170],
+                Activity::Watching => [0, 140, 90],
+                Activity::Waiting => [0, 90, 200],
+                _ => [20, 20, 20],
+            };
+            let place = DVec3::from(stub.position).xy();
+            self.disc(place, 0.25, colour);
+            self.draw([place, place + DVec2::from_angle(stub.heading.into()) * 0.5], 0.1, colour);
+        }
+    }
 }
 
 impl Film {
@@ -93,19 +134,8 @@ impl Film {
             let radius_m = if lane.kind() == LaneKind::Crossing { 0.3 } else { 0.6 };
             lane.points().take(1).for_each(|start| canvas.disc(flat(start), radius_m, colour));
         }
-        for stub in world.stubs().filter(|stub| stub.alpha > 0.0) {
-            if stub.kind == Kind::Person {
-                canvas.disc(flat(stub.position), 0.28, [20, 20, 20]);
-                continue;
-            }
-            let corners = Footprint::of(world, &stub).corners();
-            canvas.draw(
-                corners,
-                0.0,
-                if stub.activity == Activity::Driving { [0, 114, 178] } else { [120, 70, 150] },
-            );
-            canvas.draw([corners[0], corners[3]], 0.4, [255, 230, 90]);
-        }
+        canvas.vehicles(world);
+        canvas.people(world);
         self.frames.push(canvas.pixmap);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Rewrites the pages of `docs/validation`, with their plots and figures. Arguments pick pages by
 //! name. The status is 1 if any figure is outside its bounds.
 
+mod film;
 mod page;
 mod plot;
 mod reactions;

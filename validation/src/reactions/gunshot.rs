@@ -8,6 +8,7 @@ use throng::city::{CityPlan, LaneKind, LanePlan};
 use throng::*;
 
 use super::{DT, level_distance, mean};
+use crate::film::Film;
 use crate::page::{Page, Result};
 use crate::plot::{Series, plot};
 
@@ -22,6 +23,7 @@ const WATCHED_SECONDS: u32 = 120;
 const FORGOTTEN_SECONDS: f64 = 180.0;
 /// The middle of the quarter, which the shot empties.
 const MIDDLE_M: f64 = 40.0;
+const FILMED_SECONDS: [u32; 9] = [0, 1, 2, 4, 8, 16, 40, 70, 120];
 const EARSHOTS_M: [f32; 2] = [80.0, 300.0];
 
 /// One person, from the shot on.
@@ -49,6 +51,7 @@ struct Run {
     most_minds: u32,
     missed: u32,
     minds_left: u32,
+    film: Film,
 }
 
 fn quarter() -> Result<World> {
@@ -102,6 +105,9 @@ fn play(earshot_m: Option<f32>) -> Result<Run> {
         run.most_turns = run.most_turns.max(counters.turns);
         run.most_minds = run.most_minds.max(counters.minds);
         run.missed += counters.missed;
+        if FILMED_SECONDS.iter().any(|second| second * steps_per_second == step) {
+            run.film.shoot(&world, [SHOT[0], SHOT[1]], 72.0)?;
+        }
         if step % 3 == 0 {
             run.look(&world, f64::from(step) * DT, step % steps_per_second == 0);
         }
@@ -162,6 +168,9 @@ pub fn measure(page: &mut Page) -> Result<()> {
          crowd stands behind them.",
         shot.witnesses.len()
     ));
+    page.text(&format!("The middle 72 m, at {FILMED_SECONDS:?} seconds. Those who run are red, those who cower purple, and \
+those who stare green."));
+    shot.film.save(&page.picture("gunshot.png", "Nine moments after a shot"))?;
     spread(page, &shot)?;
     personality(page, &shot);
     recovery(page, &calm, &shot)?;

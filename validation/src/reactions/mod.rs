@@ -2,6 +2,7 @@
 
 mod gunshot;
 mod parties;
+mod street;
 
 use crate::page::{Page, Result};
 
@@ -16,7 +17,8 @@ fn reactions(page: &mut Page) -> Result<()> {
          default settings, and the world takes 30 steps a second.",
     );
     gunshot::measure(page)?;
-    parties::measure(page)
+    parties::measure(page)?;
+    street::film(page)
 }
 
 fn level_distance(a: [f64; 3], b: [f64; 3]) -> f64 {

@@ -95,7 +95,8 @@ pub fn rush_hour() -> Config {
     let mut config = Config::default();
     (config.hour, config.day_speed, config.dot_output) = (RUSH_HOUR, 0.0, DotOutput::None);
     config.budgets.stubs = PerKind::new(6000, 2000);
-    config.budgets.actors = PerKind::both(0);
+    // Occupants would count as members, and as removals.
+    (config.budgets.actors, config.budgets.occupants) = (PerKind::both(0), 0);
     config
 }
 

@@ -4,8 +4,8 @@ use throng::city::{CityPlan, LaneKind, LanePlan};
 use throng::{Command, Driving, Input, Light, Observer, World};
 
 use super::cities::rush_hour;
-use super::film::Film;
 use super::track::{DT, Track, ring, share_of_ring};
+use crate::film::Film;
 use crate::page::{Page, Result};
 use crate::plot::{Series, plot};
 

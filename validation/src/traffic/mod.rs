@@ -1,9 +1,8 @@
 //! Vehicles against measured and simulated traffic.
 
 mod cities;
-mod film;
 mod following;
-mod oracle;
+pub mod oracle;
 mod sumo;
 mod track;
 

@@ -1,0 +1,74 @@
+//! Pictures of people at a kerb and at a bus stop of the generated city.
+
+use throng::city::WorkPointKind;
+use throng::*;
+use throng_maps::{CitySpec, generate};
+
+use super::{DT, level_distance};
+use crate::film::Film;
+use crate::page::{Page, Result};
+
+/// No bus in this long means that the page has nothing to show.
+const PATIENCE_SECONDS: f64 = 1200.0;
+
+/// A world, and an observer over the work point of a kind that is nearest to its middle.
+fn street(kind: WorkPointKind, bus_share: f32) -> Result<(World, [Observer; 1])> {
+    let mut spec = CitySpec::default();
+    spec.size_m = 1500.0;
+    let city = generate(&spec, &mut |_| {})?.bake()?;
+    let points = city.work_points().filter(|(_, point)| point.kind == kind);
+    let nearest = points.min_by_key(|(_, point)| level_distance(point.position, [0.0; 3]) as u32);
+    let [x, y, z] = nearest.ok_or("the city lacks the place to film")?.1.position;
+    let mut config = Config::default();
+    (config.density.per_km.people, config.driving.bus_share) = (200.0, bus_share);
+    config.budgets = Budgets::totals(20_000, 4000, 100);
+    config.budgets.actors = PerKind::both(0);
+    Ok((World::new(city, config)?, [Observer::new([x, y, z + 20.0], [1.0, 0.0, 0.0])]))
+}
+
+fn shoot(
+    world: &mut World,
+    observers: &[Observer],
+    across_m: f32,
+    apart_seconds: f64,
+) -> Result<Film> {
+    let ([x, y, _], mut film) = (observers[0].position, Film::default());
+    for _ in 0..9 {
+        film.shoot(world, [x, y], across_m)?;
+        for _ in 0..(apart_seconds / DT) as u32 {
+            world.step(&Input::new(DT, observers))?;
+        }
+    }
+    Ok(film)
+}
+
+/// Whether a bus has halted where somebody waits for it.
+fn has_bus_come(world: &World, stop: [f64; 3]) -> bool {
+    let near = |radius_m| world.stubs_within(stop, radius_m).filter_map(|stub| world.stub(stub));
+    let halts = |stub: &Stub| world.wait(stub.handle).is_some_and(|it| it.cause == WaitCause::Halt);
+    near(3.0).any(|stub| stub.work_point.is_some() && stub.activity == Activity::Waiting)
+        && near(9.0).any(|stub| halts(&stub))
+}
+
+pub fn film(page: &mut Page) -> Result<()> {
+    page.text(
+        "## A kerb and a bus stop\n\n\
+         Both have 200 people to a kilometre. Those who wait are blue, and parked cars grey. A signalled \
+         crossing, 40 m across, every six seconds:",
+    );
+    let (mut world, observers) = street(WorkPointKind::Kerb, 0.02)?;
+    while world.step(&Input::new(DT, &observers))?.time_seconds() < 60.0 {}
+    shoot(&mut world, &observers, 40.0, 6.0)?
+        .save(&page.picture("kerb.png", "Nine moments at a kerb"))?;
+
+    page.text("A bus at its stop, 28 m across, every two seconds:");
+    let (mut world, observers) = street(WorkPointKind::BusStop, 0.1)?;
+    let [x, y, z] = observers[0].position;
+    while !has_bus_come(&world, [x, y, z - 20.0]) {
+        if world.step(&Input::new(DT, &observers))?.time_seconds() > PATIENCE_SECONDS {
+            return Err("no bus came to the stop".into());
+        }
+    }
+    shoot(&mut world, &observers, 28.0, 2.0)?
+        .save(&page.picture("bus-stop.png", "Nine moments at a bus stop"))
+}
