@@ -59,11 +59,9 @@ fn write_stubs(text: &mut Text, simulation: &Simulation) {
     let world = simulation.world();
     for stub in world.stubs() {
         if stub.alpha > 0.0 && is_near(stub.position.into(), simulation.observers()) {
-            // Somebody in a vehicle is drawn as an occupant, by its actor or as an instance.
-            let tier = stub.vehicle.map(|_| ActorTier::Occupant).or(stub.tier);
             text.raw("{\"id\":").integer(stub.id.0).raw(",").position(stub.position.into());
             text.raw(",\"kind\":\"").raw(stub.kind.name());
-            text.raw("\",\"tier\":\"").raw(tier.map_or("stub", ActorTier::name));
+            text.raw("\",\"tier\":\"").raw(stub.tier.map_or("stub", ActorTier::name));
             text.raw("\",\"alpha\":").decimal(stub.alpha, PLACES);
             if let Some(vehicle) = stub.vehicle.and_then(|vehicle| world.stub(vehicle)) {
                 text.raw(",\"vehicle\":").integer(vehicle.id.0);

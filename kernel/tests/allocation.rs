@@ -20,7 +20,7 @@ fn allocations_in_steps(dot_output: DotOutput) -> usize {
     config.ranges.grow_to_budget = true;
     let mut world = World::new(cities::grid(), config).unwrap();
     let work_point = world.city().work_points().next().unwrap().0;
-    let (mut commands, mut allocations, mut events) = (Vec::new(), 0, 0);
+    let (mut commands, mut allocations, mut events, mut detail) = (Vec::new(), 0, 0, 0);
     for step in 0..700_u32 {
         let x = f64::from(step % 200) * 0.8 - f64::from(step / 200) * 400.0;
         let mut observers = [0.0, 900.0].map(|y| Observer::new([x, y + 7.0, 1.7], [1.0, 0.2, 0.0]));
@@ -35,6 +35,22 @@ fn allocations_in_steps(dot_output: DotOutput) -> usize {
         commands.extend(stubs.iter().flat_map(|&stub| {
             [Command::Reserve { stub, work_point }, Command::Despawn { stub, force: false }]
         }));
+        let last = world.frame();
+        commands.extend(
+            last.parked_cars()
+                .first()
+                .filter(|_| step % 20 == 0)
+                .map(|car| Command::TakeParkedCar { car: car.id }),
+        );
+        commands.extend(last.vehicles().first().into_iter().flat_map(
+            |&Vehicle { stub, .. }| {
+                [
+                    Command::GetOut { stub, count: 1 },
+                    Command::SetVehicleFlags { stub, flags: VehicleFlags::EMERGENCY },
+                ]
+            },
+        ));
+        detail += last.stats().occupants.min(last.parked_cars().len() as u32);
         commands.extend((step == 500).then_some(Command::Reset));
         let mut input = Input::new(1.0 / 60.0, &observers[..1 + usize::from(step > 50)])
             .with_commands(&commands);
@@ -54,7 +70,7 @@ fn allocations_in_steps(dot_output: DotOutput) -> usize {
         };
         commands = frame.events().iter().filter_map(answer).collect();
     }
-    assert!(events > 20_000);
+    assert!(events > 20_000 && detail > 1000);
     allocations
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::trace::{Frame, Kind, Member, Tier};
+use crate::trace::{Frame, Kind, Member};
 
 const LEAST_FADE_SECONDS: f64 = 0.5;
 const LEAST_FADE_DISTANCE_M: f64 = 60.0;
@@ -61,7 +61,7 @@ struct Step {
 
 impl Step {
     fn travel_m(self, member: &Member) -> f64 {
-        let is_on_foot = member.kind == Kind::Person && member.tier != Some(Tier::Occupant);
+        let is_on_foot = member.kind == Kind::Person && member.vehicle.is_none();
         let top_mps = if is_on_foot { PERSON_TOP_MPS } else { VEHICLE_TOP_MPS };
         top_mps * self.seconds + POSITION_SLACK_M
     }
@@ -72,7 +72,8 @@ impl Step {
 
     /// Why `a` and `b` cannot be one member in two frames.
     fn objection(self, a: &Member, b: &Member) -> Option<Pop> {
-        if a.kind != b.kind || a.position().distance(b.position()) > self.travel_m(a) {
+        let travel_m = self.travel_m(a).max(self.travel_m(b));
+        if a.kind != b.kind || a.position().distance(b.position()) > travel_m {
             return Some(Pop::Jumped);
         }
         ((a.alpha - b.alpha).abs() > self.most_fade()).then_some(Pop::FadedTooFast)
@@ -212,7 +213,16 @@ mod doctored {
     fn stranger(frame: &Frame, ahead_m: f64, alpha: f64) -> Member {
         let eye = frame.observers[0];
         let DVec2 { x, y } = eye.position().truncate() + DVec2::from(eye.facing) * ahead_m;
-        Member { id: None, x, y, z: eye.z + 5.0, kind: Kind::Person, tier: None, alpha }
+        Member {
+            id: None,
+            x,
+            y,
+            z: eye.z + 5.0,
+            kind: Kind::Person,
+            tier: None,
+            vehicle: None,
+            alpha,
+        }
     }
 
     #[test]

@@ -38,6 +38,7 @@ pub struct Member {
     pub z: f64,
     pub kind: Kind,
     pub tier: Option<Tier>,
+    pub vehicle: Option<u64>,
     pub alpha: f64,
 }
 

@@ -165,6 +165,8 @@ pub enum Reason {
     PoolPressure,
     /// The host asked.
     HostRequest,
+    /// It is in a vehicle that is leaving, or whose occupants are only a number again.
+    Aboard,
 }
 
 impl Reason {
@@ -180,6 +182,7 @@ impl Reason {
         Self::Surplus,
         Self::PoolPressure,
         Self::HostRequest,
+        Self::Aboard,
     ];
 }
 

@@ -55,6 +55,7 @@ const IN_LANE_M: f32 = 4.0;
 /// It brakes for one whose tail is this near to its nose.
 const HEADWAY_M: f32 = 3.5;
 const CLIMBING_SECONDS: f32 = 0.5;
+const MOST_CLIMB_MPS: f32 = 4.0;
 
 /// A point against a fragment.
 struct Bearing {
@@ -165,7 +166,8 @@ pub(super) fn steer(context: &Context, population: &Population, kind: Kind, reco
         if kind == Kind::Vehicle { 2.0 * speed_mps.abs() * dt / manner.reach_m } else { 1.0 };
     let facing = (facing + facing.perp() * (sine * share).clamp(-most, most)).normalize();
     let level_m = (way.xy().length() - manner.reach_m).max(0.0);
-    let climb_mps = way.z / (CLIMBING_SECONDS + level_m / manner.speed_mps);
+    let climb_mps = (way.z / (CLIMBING_SECONDS + level_m / manner.speed_mps))
+        .clamp(-MOST_CLIMB_MPS, MOST_CLIMB_MPS);
     (record.facing, record.velocity) =
         (facing.into(), (facing * speed_mps).extend(climb_mps).into());
 }

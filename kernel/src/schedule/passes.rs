@@ -58,7 +58,7 @@ passes! {
     Retire: retire(reads context, writes population, writes actors, writes deleter, writes report, reads ranking, writes audit) unless is_replaying;
     Retire: regroup(writes population, writes ranking) unless is_replaying;
     Spawn: spawn(reads context, writes population, writes spawner, writes actors, writes report, writes audit) unless is_frozen;
-    Spawn: tend_vehicles(reads context, writes population, writes fleet, writes actors, writes deleter, writes minds, writes report) unless is_replaying;
+    Spawn: tend_vehicles(reads context, writes population, writes fleet, writes actors, writes deleter, writes spawner, writes minds, writes report) unless is_replaying;
     Spawn: conclude_fill(writes context, writes population, writes report) unless is_frozen;
     AssignTiers: assign_tiers(reads context, writes population, writes actors, writes report) unless is_replaying;
     Think: think(reads context, writes population, writes actors, writes minds, writes report) unless is_frozen;
@@ -143,16 +143,22 @@ fn spawn(
     Entrance { context, population, spawner, tokens: &mut actors.tokens, report }.run(audit);
 }
 
+#[allow(clippy::too_many_arguments, reason = "they are its effects")]
 fn tend_vehicles(
     context: &Context,
     population: &mut Population,
     fleet: &mut Fleet,
     actors: &mut Actors,
     deleter: &mut Deleter,
+    spawner: &mut Spawner,
     minds: &mut Minds,
     report: &mut Report,
 ) {
-    fleet.run(&mut Exit { context, population, actors, deleter, report }, minds);
+    fleet.run(
+        &mut Exit { context, population, actors, deleter, report },
+        minds,
+        &mut spawner.spawns,
+    );
 }
 
 fn conclude_fill(context: &mut Context, population: &mut Population, report: &mut Report) {

@@ -15,6 +15,7 @@ use glam::Vec3;
 use throng_layouts::{Component, Key, allocated_bytes, reserve_total};
 
 use crate::behaviour::Minds;
+use crate::frame::allowance::Allowance;
 use crate::retire::Exit;
 use crate::stubs::{Stubs, kind_at};
 use crate::{City, Config, Handle, Kind, Vehicle, VehicleLevel};
@@ -80,6 +81,8 @@ pub(crate) struct Fleet {
     last_sliced: Handle,
     slice_carry: f32,
     riders: Vec<Rider>,
+    /// What is left of the step's allowance of new stubs.
+    spawns_left: u32,
     /// Working space: the records by class and distance.
     order: Vec<(u8, u32, u32)>,
 }
@@ -109,8 +112,9 @@ impl Fleet {
     }
 
     /// Runs after the step's stubs have come and gone, and before actors are given out.
-    pub fn run(&mut self, exit: &mut Exit, minds: &mut Minds) {
+    pub fn run(&mut self, exit: &mut Exit, minds: &mut Minds, spawns: &mut Allowance) {
         let context = exit.context;
+        self.spawns_left = spawns.left;
         self.forget_the_gone(&exit.population.stubs);
         self.find_candidates(context, exit.population);
         if std::mem::take(&mut self.must_review)
@@ -125,6 +129,7 @@ impl Fleet {
         self.carry_riders(exit);
         self.describe_in_turn(context, exit.population);
         self.parking.run(context, exit.population, exit.report);
+        spawns.left = self.spawns_left;
         exit.report.stats.occupants = self.living_riders() as u32;
     }
 

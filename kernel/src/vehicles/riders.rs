@@ -152,6 +152,11 @@ impl Fleet {
         self.riders.len() < most_riders(&context.config)
     }
 
+    /// Every stub that is in a vehicle.
+    pub fn riders(&self) -> impl Iterator<Item = Handle> {
+        self.riders.iter().map(|rider| rider.stub)
+    }
+
     /// The vehicle that a stub is in.
     pub fn vehicle_of(&self, stub: Handle) -> Option<Handle> {
         self.riders.iter().find(|rider| rider.stub == stub).map(|rider| rider.vehicle)
@@ -219,12 +224,15 @@ impl Fleet {
             (living_row(&population.stubs, vehicle)?, population.stubs.table(Kind::Vehicle));
         let (cabin, fragment) = (Cabin::of(context, table, own), table[FRAGMENT][own]);
         let (position, velocity) = (cabin.world(cabin.seat(seat)), course::velocity(table, own));
-        let mut passage =
-            context.view.departure(&spot_in(context, &population.stubs, own, position));
+        let mut passage = context.view.arrival(&spot_in(context, &population.stubs, own, position));
         if is_forced {
             passage = passage.overridden(Excuse::Forced);
         }
         if !(is_forced || context.may_spawn()) || passage == Passage::Wait || !report.has_room(2) {
+            return None;
+        }
+        if self.spawns_left == 0 {
+            report.hold_back(HeldBack::SPAWNS);
             return None;
         }
         if !self.has_room_for_rider(context) {
@@ -236,6 +244,7 @@ impl Fleet {
         let look = context.draw(Purpose::Occupants, vehicle.to_bits(), key).short();
         let mut placement = Placement::new(context, Kind::Person, fragment, 0.0, look);
         let row = place::new_background(context, population, report, &placement)?;
+        self.spawns_left -= 1;
         placement.arrive_by(passage, context, report);
         population.stubs.table_mut(Kind::Person)[STANDING][row].mark(Marks::RIDING, true);
         place::join(context, population, report, row, &placement);
@@ -283,7 +292,7 @@ fn carry(exit: &mut Exit, rider: &mut Rider, record: Option<&Record>) -> bool {
     };
     let (is_living, vehicle) =
         (living_row(stubs, rider.vehicle).is_some(), vehicle.filter(is_driven));
-    let reason = stubs.find(rider.vehicle).and_then(|at| stubs.standing(at).retired());
+
     let is_out = vehicle.is_some_and(|vehicle| ride(exit, rider, row, vehicle));
     if standing.retired().is_some() {
         if rider.stage != Stage::Gone && is_living {
@@ -299,6 +308,7 @@ fn carry(exit: &mut Exit, rider: &mut Rider, record: Option<&Record>) -> bool {
         return false;
     }
     let matters = is_kept
+        || standing.has(Marks::REMEMBERED)
         || rider.stage != Stage::Seated
         || record.is_some_and(|record| record.shows_occupants);
     if !is_living || !(matters || context.is_frozen()) {
@@ -308,7 +318,7 @@ fn carry(exit: &mut Exit, rider: &mut Rider, record: Option<&Record>) -> bool {
             Passage::Wait if !is_living => Passage::Instant(Some(Excuse::Forced)),
             passage => passage,
         };
-        if exit.retire(location, reason.unwrap_or(Reason::OutOfRange), passage) {
+        if exit.retire(location, Reason::Aboard, passage) {
             rider.stage = Stage::Gone;
         }
     }

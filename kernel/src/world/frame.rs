@@ -70,7 +70,8 @@ impl<'w> Frame<'w> {
     }
 
     /// Where background stubs will appear in the next step, unless the host vetoes them. It is empty
-    /// without [`Config::vets_spawns`](crate::Config::vets_spawns). Dots that become stubs are not listed.
+    /// without [`Config::vets_spawns`](crate::Config::vets_spawns). Dots that become stubs, and occupants, are not
+    /// listed.
     pub fn spawn_points(self) -> &'w [SpawnPoint] {
         &self.world.spawner.points
     }

@@ -115,7 +115,7 @@ impl World {
         self.fleet.vehicle(&self.context, &self.population, stub)
     }
 
-    /// Those of a vehicle's occupants who are stubs. The questions by place do not find them.
+    /// Those of a vehicle's occupants who are stubs.
     pub fn occupants(&self, vehicle: Handle) -> impl Iterator<Item = Handle> {
         self.fleet.occupants(vehicle)
     }
@@ -170,6 +170,7 @@ impl World {
         people
             .chain(lists.flat_map(rows))
             .chain(loose)
+            .chain(self.fleet.riders().filter_map(|rider| stubs.find(rider)))
             .filter(|&location| self.is_owned(location))
             .map(placed)
     }

@@ -187,7 +187,7 @@ fn a_token_that_is_never_answered_times_out_and_is_tried_again_later() {
 
 #[test]
 fn a_host_that_always_fails_is_not_flooded() {
-    let mut host = Host::on_grid(|_| {}).filled();
+    let mut host = Host::on_grid(no_occupants).filled();
     host.latency = None;
     let mut answered = 0;
     for _ in 0..540 {

@@ -24,6 +24,7 @@ fn eventful_run(
     host.observers[0].cut = true;
     host.run(2.0);
     let frame = host.world.frame();
+    assert!(frame.stats().occupants > 0 && !frame.parked_cars().is_empty());
     let shown = Kind::ON_LANES
         .into_iter()
         .flat_map(|kind| frame.dots(kind).iter().chain(frame.stubs(kind).iter()));

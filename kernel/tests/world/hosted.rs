@@ -181,6 +181,7 @@ fn a_pinned_background_stub_stays_when_it_is_left_behind_and_goes_when_it_is_unp
 #[test]
 fn background_stubs_appear_only_at_spawn_points_that_the_host_was_shown_and_did_not_veto() {
     let mut host = Host::on_grid(|config| {
+        no_occupants(config);
         (config.vets_spawns, config.budgets.dots) = (true, PerKind::both(0))
     });
     let (mut allowed, mut vetoed) = (Vec::new(), 0);

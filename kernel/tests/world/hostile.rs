@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use throng::city::{CityPlan, LaneKind};
+use throng::city::{CityPlan, LaneFlags, LaneKind, WorkPoint, WorkPointKind};
 use throng::*;
 
 use crate::support::*;
+
+const BUS_SHARE: f32 = 0.2;
+const STOPS: [[f64; 2]; 3] = [[50.0, -6.0], [-50.0, 6.0], [150.0, 106.0]];
 
 struct Random(u64);
 
@@ -27,6 +30,9 @@ impl Random {
 /// A small grid, with loops, stubs of lane, upright lanes and very wide ones thrown over it.
 fn odd_city(random: &mut Random) -> CityPlan {
     let mut plan = cities::grid_plan(3, [0.0; 2]);
+    for ([x, y], id) in STOPS.into_iter().zip(2..) {
+        plan.work_points.push(WorkPoint::new(id, WorkPointKind::BusStop, [x, y, 0.0], 4));
+    }
     for _ in 0..40 {
         let kind =
             random.pick(&[LaneKind::Footway, LaneKind::Steps, LaneKind::Road, LaneKind::Connector]);
@@ -38,6 +44,7 @@ fn odd_city(random: &mut Random) -> CityPlan {
             let lane = cities::add(&mut plan, kind, side);
             (lane.width_m, lane.speed_limit_mps, lane.busyness) =
                 (width_m, speed_limit_mps, random.pick(&[0.0, 1.0, 100.0]));
+            lane.flags = LaneFlags::PARKING;
             lane.points.insert(1, [side[0][0], side[0][1], rise]);
             (lane.from, lane.to) = (lane.from ^ size.to_bits(), lane.to ^ size.to_bits());
         }
@@ -56,6 +63,13 @@ fn reconfigure(config: &mut Config, random: &mut Random) {
         PerKind::new(random.pick(&[0.0, 60.0, 5000.0]), random.pick(&[0.0, 18.0, 200.0]));
     config.dot_output =
         random.pick(&[DotOutput::All, DotOutput::InView, DotOutput::Motion, DotOutput::None]);
+    config.budgets.occupants = random.pick(&[0, 3, 200]);
+    (config.budgets.real_vehicles, config.budgets.dummy_vehicles) =
+        (random.pick(&[0, 4]), random.pick(&[0, 2, 100]));
+    (config.vehicles.dummy_m, config.vehicles.parked_m) =
+        (random.pick(&[0.0, 140.0, 2000.0]), random.pick(&[0.0, 2000.0]));
+    (config.vehicles.parked_share, config.driving.bus_share) =
+        (random.pick(&[0.0, 0.5, 1.0]), BUS_SHARE);
     config.vets_spawns = random.pick(&[true, false, false]);
     config.ranges.grow_to_budget = random.pick(&[true, false]);
     config.ranges.stubs_m = PerKind::both(random.pick(&[1.0, 250.0, 200_000.0]));
@@ -85,7 +99,21 @@ fn command(host: &Host, random: &mut Random, stubs: &[Handle]) -> Command {
     let near = host.world.stub(stub).map_or([0.0; 3], |stub| stub.position);
     let position = random.pick(&[near, [near[0] + 1.0, near[1], 0.0], spawn.position]);
     spawn.is_hosts = random.below(8) == 0;
-    match random.below(520) {
+    let frame = host.world.frame();
+    let vehicle =
+        frame.vehicles().get(random.below(frame.vehicles().len() + 1)).map_or(stub, |it| it.stub);
+    let stub =
+        host.world.occupants(vehicle).next().filter(|_| random.below(4) == 0).unwrap_or(stub);
+    match random.below(620) {
+        520..560 => Command::GetOut { stub: vehicle, count: random.pick(&[0, 1, 255]) },
+        560..590 => Command::SetVehicleFlags {
+            stub: vehicle,
+            flags: VehicleFlags::from_bits_retain(random.below(40) as u8),
+        },
+        590..605 => {
+            Command::TakeParkedCar { car: frame.parked_cars().last().map_or(0, |car| car.id) }
+        }
+        605.. => Command::Despawn { stub: vehicle, force },
         400..450 => Command::SetControl { stub, control },
         450..480 => {
             Command::Report { stub, body: Body::new(position, 1.0, random.pick(&[0.0, 40.0]), 2.0) }
@@ -93,7 +121,7 @@ fn command(host: &Host, random: &mut Random, stubs: &[Handle]) -> Command {
         480..490 => Command::AddWaypoint { stub, position },
         490..500 => Command::Pin { stub, pinned: force },
         500..510 => Command::CorrectHeight { stub, z: near[2] + 2.0 },
-        510.. => Command::VetoSpawn { index: random.below(3) as u32 },
+        510..520 => Command::VetoSpawn { index: random.below(3) as u32 },
         0 => Command::Reset,
         1..100 => Command::Spawn(spawn),
         100..170 => Command::Despawn {
@@ -155,8 +183,8 @@ fn check_books(host: &Host) {
     }
     let living = stubs.iter().filter(|stub| stub.retired.is_none()).count();
     assert!(
-        living <= stats.stubs.total() as usize
-            && stubs.iter().filter(|stub| stub.work_point.is_some()).count() <= 2
+        living <= (stats.stubs.total() + stats.occupants) as usize
+            && stubs.iter().filter(|stub| stub.work_point.is_some()).count() <= 2 + 4 * STOPS.len()
     );
     for kind in Kind::ON_LANES {
         assert!(
@@ -202,7 +230,7 @@ fn play(seed: u64) {
     }
 
     // When it stops, everything that it was lent comes back.
-    host.world.configure(config(|_| {})).unwrap();
+    host.world.configure(config(|config| config.driving.bus_share = BUS_SHARE)).unwrap();
     (host.gates, host.dt, host.observers) = (Gates::empty(), DT, vec![onlooker()]);
     host.submit(Command::Shutdown);
     host.run(2.0);
@@ -218,6 +246,9 @@ fn play(seed: u64) {
         Kind::ON_LANES
             .map(|kind| host.world.frame().stubs(kind).len() + host.world.frame().dots(kind).len()),
         [0; 2]
+    );
+    assert!(
+        host.world.frame().parked_cars().is_empty() && host.world.frame().vehicles().is_empty()
     );
     host.submit(Command::Reset);
     host.run(1.0);

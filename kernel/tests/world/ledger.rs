@@ -12,7 +12,7 @@ fn from_middle_of_street(coordinate: f64) -> f64 {
 
 #[test]
 fn people_keep_to_footways_and_vehicles_to_roads() {
-    let mut host = Host::on_grid(|_| {}).filled();
+    let mut host = Host::on_grid(no_occupants).filled();
     for _ in 0..20 {
         host.run(1.0);
         for kind in Kind::ON_LANES {
@@ -78,7 +78,7 @@ fn the_ledgers_equal_a_recount() {
         let mut stubs_on: HashMap<_, u32> = HashMap::new();
         host.world
             .stubs()
-            .filter(|stub| stub.retired.is_none())
+            .filter(|stub| stub.retired.is_none() && stub.vehicle.is_none())
             .for_each(|stub| *stubs_on.entry(stub.lane.unwrap()).or_default() += 1);
         let mut total = PerKind::both(0);
         for lane in city.lanes() {

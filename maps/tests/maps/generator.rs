@@ -11,7 +11,7 @@ fn a_seed_gives_the_same_bits_on_every_machine() {
         hash.update(&lane.id.to_le_bytes());
         lane.points.as_flattened().iter().for_each(|metres| hash.update(&metres.to_le_bytes()));
     }
-    assert_eq!(hash.finalize(), 0xc995d32d);
+    assert_eq!(hash.finalize(), 0x4c895f49);
 }
 
 #[test]

@@ -4,8 +4,8 @@ use crate::city::cell::Cell;
 use crate::city::rules::{LARGEST_M, Stretch, Strip};
 use crate::city::{City, LaneFlags, LaneId, LaneKind, WorkPointKind};
 
-/// Half the widest car, and a margin.
-pub(super) const RADIUS_M: f32 = LARGEST_M[0][1] / 2.0 + 0.05;
+/// Half the widest car. The tubes that it must keep out of have a margin.
+pub(super) const RADIUS_M: f32 = LARGEST_M[0][1] / 2.0;
 /// How far from a strip's middle another lane can be whose own strip touches it.
 pub(super) const SEARCH_M: f32 = 5.0;
 /// Nobody parks this near a lane's ends or another lane, so that drivers can see round corners.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use throng::City;
-use throng::city::{CityPlan, LaneKind, LanePlan, WorkPoint, WorkPointKind};
+use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan, WorkPoint, WorkPointKind};
 
 pub const BLOCK_M: f64 = 100.0;
 /// From a street's middle to its road lanes, and to its sidewalks.
@@ -28,6 +28,7 @@ pub fn add<'a>(plan: &'a mut CityPlan, kind: LaneKind, points: &[[f64; 2]]) -> &
 }
 
 /// Two-way streets every 100 m, `reach` blocks each way from `centre`, with a bench by the middle.
+/// Cars park in those that run north and south.
 pub fn grid_plan(reach: i32, centre: [f64; 2]) -> CityPlan {
     let mut plan = CityPlan::default();
     let ways = [[1, 0], [0, 1], [-1, 0], [0, -1]];
@@ -56,7 +57,8 @@ pub fn grid_plan(reach: i32, centre: [f64; 2]) -> CityPlan {
                 &mut plan,
                 LaneKind::Road,
                 &[at(way, JUNCTION_M, ROAD_M), at(way, BLOCK_M - JUNCTION_M, ROAD_M)],
-            );
+            )
+            .flags = if way[1] == 0 { LaneFlags::empty() } else { LaneFlags::PARKING };
             add(
                 &mut plan,
                 LaneKind::Footway,

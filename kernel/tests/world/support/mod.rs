@@ -38,6 +38,11 @@ pub fn deserted(config: &mut Config) {
     config.density.per_km = PerKind::both(0.0);
 }
 
+/// Every person is on foot.
+pub fn no_occupants(config: &mut Config) {
+    config.budgets.occupants = 0;
+}
+
 /// A host that keeps books on its world, and fails the test when they do not add up: a token that
 /// ends twice, an actor attached or disposed of out of turn, a stub removed that was not retired.
 pub struct Host {
