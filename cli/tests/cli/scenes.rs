@@ -35,6 +35,8 @@ fn mistake_in_a_scene_is_told_with_its_file_and_line() {
         ("hour = nan", "1: hour: must be a number"),
         ("frames = '60'", "1: frames: must be a whole number, without quotes"),
         ("budgets = { dots = -1 }", "1: dots: must be a whole number from 0 to 14,000,000"),
+        ("[vehicles]\nparked_share = 50", "2: parked_share: must be a number from 0 to 1"),
+        ("[vehicles]\ndummy = 5", "2: unknown field `dummy`"),
         ("preset = 'huge'", "1: preset: unknown variant `huge`"),
         ("[city]\nmap = 'a.osm'\nsize_m = 900", "2: map: give a map or the generator's settings"),
         ("[cameras]\nkind = 'walk'", "1: write [[cameras]]"),
@@ -87,4 +89,28 @@ fn map_path_is_relative_to_the_scene() {
     folder.write("scenes/town.toml", "frames = 20\n[city]\nmap = 'maps/town.osm'");
     let direct = folder.hash("run scenes/maps/town.osm --frames 20");
     assert_eq!(folder.hash("run scenes/town.toml"), direct);
+}
+
+#[test]
+fn a_scene_sets_the_detail_of_vehicles_and_the_trace_shows_it() {
+    let last_frame = |table: &str| -> serde_json::Value {
+        let folder = Folder::with_scene(&format!("{SMALL_SCENE}\n[vehicles]\n{table}"));
+        folder.succeeds("run scene.toml --frames 30 --view 200 --trace trace.jsonl");
+        let text = String::from_utf8(folder.read("trace.jsonl")).unwrap();
+        serde_json::from_str(text.lines().last().unwrap()).unwrap()
+    };
+    let counts = |frame: serde_json::Value| {
+        let stubs = || frame["stubs"].as_array().unwrap().iter();
+        [
+            stubs().filter(|stub| stub["level"] == "real").count(),
+            stubs().filter(|stub| stub["vehicle"].is_u64()).count(),
+            stubs()
+                .filter(|stub| stub["lights"].as_u64().is_some_and(|bits| bits & 8 != 0))
+                .count(),
+            frame["parked"].as_array().unwrap().len(),
+        ]
+    };
+    let [real, riding, lit, parked] = counts(last_frame("real = 2\nreal_m = 500\ndusk_hour = 11"));
+    assert!(real == 2 && riding > 0 && lit > 2 && parked > 10, "{real} {riding} {lit} {parked}");
+    assert_eq!(counts(last_frame("real = 0\noccupants = 0\nparked_share = 0")), [0; 4]);
 }

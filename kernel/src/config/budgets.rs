@@ -45,7 +45,7 @@ pub enum Preset {
 
 impl Budgets {
     /// Budgets with these totals, of which a quarter are vehicles. A quarter as many actors again
-    /// may wait. For 100 actors there are 10 real vehicles, 40 dummies and 33 occupants, and for 100
+    /// may wait. For 100 actors there are 10 real vehicles, 40 dummies and 32 occupants, and for 100
     /// stubs 25 parked cars.
     pub fn totals(dots: u32, stubs: u32, actors: u32) -> Self {
         let split = |total: u32| PerKind::new(total - total / 4, total / 4);
@@ -56,7 +56,8 @@ impl Budgets {
             waiting_actors: PerKind::from_fn(|kind| split(actors)[kind].div_ceil(4)),
             real_vehicles: actors / 10,
             dummy_vehicles: actors / 5 * 2,
-            occupants: actors / 3,
+            // Each is moved in every step, so they grow more slowly than the rest.
+            occupants: (actors / 3).min(24 + actors / 12),
             parked_cars: stubs / 4,
             memory_scale: 1.0,
         }

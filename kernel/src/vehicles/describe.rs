@@ -72,8 +72,15 @@ fn indicator(context: &Context, population: &Population, row: usize, offset_m: f
     side_of(city, travel.lane).or_else(coming).unwrap_or_default()
 }
 
-/// Brings all but a vehicle's level and flags up to date.
-fn describe(context: &Context, population: &Population, row: usize, vehicle: &mut Vehicle) {
+/// Brings all but a vehicle's level and flags up to date. The lights that depend on its lanes cost the
+/// most, and stay as they are unless it `looks_ahead`.
+fn describe(
+    context: &Context,
+    population: &Population,
+    row: usize,
+    vehicle: &mut Vehicle,
+    looks_ahead: bool,
+) {
     let (table, config) = (population.stubs.table(Kind::Vehicle), &context.config);
     let travel = &table[TRAVEL][row];
     [vehicle.length_m, vehicle.width_m] = config.driving.size_m(table[LOOK][row]);
@@ -102,9 +109,13 @@ fn describe(context: &Context, population: &Population, row: usize, vehicle: &mu
         };
         vehicle.pitch =
             pitch_of(point(offset_m + wheelbase_m / 2.0) - point(offset_m - wheelbase_m / 2.0));
-        lights |= indicator(context, population, row, offset_m);
-        if cell.details[lane.index()].flags.contains(LaneFlags::TUNNEL) {
-            lights |= Lights::HEAD;
+        if looks_ahead {
+            lights |= indicator(context, population, row, offset_m);
+            if cell.details[lane.index()].flags.contains(LaneFlags::TUNNEL) {
+                lights |= Lights::HEAD;
+            }
+        } else {
+            lights |= vehicle.lights & (Lights::LEFT | Lights::RIGHT | Lights::HEAD);
         }
     }
     vehicle.lights = lights;
@@ -121,7 +132,7 @@ impl Fleet {
         let row = living_row(&population.stubs, stub)?;
         let listed = self.find(stub).ok().map(|index| self.records[index].vehicle);
         let mut vehicle = listed.unwrap_or(Vehicle { stub, ..Vehicle::default() });
-        describe(context, population, row, &mut vehicle);
+        describe(context, population, row, &mut vehicle, true);
         Some(vehicle)
     }
 
@@ -149,8 +160,12 @@ impl Fleet {
             } else if vehicle.level == VehicleLevel::SuperDummy || vehicle.length_m > 0.0 {
                 continue;
             }
+            let looks_ahead = vehicle.length_m == 0.0 || context.clock.has_passed(record.looks_at);
+            if looks_ahead {
+                record.looks_at = context.clock.next_turn(vehicle.stub.slot());
+            }
             let row = living_row(&population.stubs, vehicle.stub);
-            row.inspect(|&row| describe(context, population, row, vehicle));
+            row.inspect(|&row| describe(context, population, row, vehicle, looks_ahead));
         }
         let vehicles = self.records.iter().map(|record| record.vehicle);
         self.detailed.clear();

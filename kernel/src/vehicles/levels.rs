@@ -113,12 +113,11 @@ impl Fleet {
 
     /// Says which level each listed vehicle should have, and drops those that need no record.
     pub(super) fn review(&mut self, context: &Context, stubs: &Stubs) {
-        self.records.retain_mut(|record| {
-            let row = living_row(stubs, record.vehicle.stub);
-            row.inspect(|&row| record.relate(context, stubs, row));
+        for record in &mut self.records {
+            living_row(stubs, record.vehicle.stub)
+                .inspect(|&row| record.relate(context, stubs, row));
             record.wanted = VehicleLevel::SuperDummy;
-            row.is_some()
-        });
+        }
         let (budgets, config) = (&context.budgets, &context.config.vehicles);
         let real_m = self.award(context, stubs, VehicleLevel::Real, budgets.real_vehicles);
         let dummy_m = self.award(context, stubs, VehicleLevel::Dummy, budgets.dummy_vehicles);

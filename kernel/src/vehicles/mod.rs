@@ -18,7 +18,7 @@ use crate::behaviour::Minds;
 use crate::frame::allowance::Allowance;
 use crate::retire::Exit;
 use crate::stubs::{Stubs, kind_at};
-use crate::{City, Config, Handle, Kind, Vehicle, VehicleLevel};
+use crate::{City, Config, Event, EventKind, Handle, Kind, Vehicle, VehicleLevel};
 use parking::Parking;
 use riders::Rider;
 
@@ -60,6 +60,8 @@ struct Record {
     /// When the next person may use its door.
     door_free_at: u32,
     simulated_at: u32,
+    /// When its indicators are next worked out.
+    looks_at: u32,
 }
 
 #[derive(Debug, Default)]
@@ -115,7 +117,7 @@ impl Fleet {
     pub fn run(&mut self, exit: &mut Exit, minds: &mut Minds, spawns: &mut Allowance) {
         let context = exit.context;
         self.spawns_left = spawns.left;
-        self.forget_the_gone(&exit.population.stubs);
+        self.forget_the_retired(&exit.report.coming);
         self.find_candidates(context, exit.population);
         if std::mem::take(&mut self.must_review)
             || context.clock.is_turn(0)
@@ -133,9 +135,13 @@ impl Fleet {
         exit.report.stats.occupants = self.living_riders() as u32;
     }
 
-    fn forget_the_gone(&mut self, stubs: &Stubs) {
-        self.records.retain(|record| living_row(stubs, record.vehicle.stub).is_some());
-        self.flagged = self.records.iter().filter(|it| !it.vehicle.flags.is_empty()).count();
+    /// The step's events are fewer than the records, and lie together.
+    fn forget_the_retired(&mut self, events: &[Event]) {
+        for event in events.iter().filter(|it| matches!(it.kind, EventKind::StubRetired { .. })) {
+            if let Ok(index) = self.find(event.stub) {
+                self.flagged -= usize::from(!self.records.remove(index).vehicle.flags.is_empty());
+            }
+        }
     }
 
     fn find(&self, vehicle: Handle) -> Result<usize, usize> {

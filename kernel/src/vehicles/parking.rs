@@ -26,7 +26,7 @@ use crate::{
 /// A car is kept this much further off than it is listed, so that none comes and goes.
 const BORDER_M: f32 = 16.0;
 /// The time in which every listed car is asked whether it is still wanted.
-const SWEEP_SECONDS: f32 = 1.0;
+const SWEEP_SECONDS: f32 = 2.0;
 /// However a host scales an observer's ranges, cars are listed no further off than this.
 const MOST_RANGE_M: f32 = 4000.0;
 

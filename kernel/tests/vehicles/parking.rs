@@ -17,7 +17,9 @@ fn cars_near(host: &Host, centre: [f64; 3]) -> Vec<ParkedCar> {
 
 #[test]
 fn parked_cars_fill_their_share_of_the_kerb_come_and_go_without_pops_and_are_the_same_on_return() {
-    let mut host = town(|_| {}).filled();
+    let mut host = town(|_| {});
+    host.move_to(50.0, 50.0);
+    host = host.filled();
     let (start, mut watch) = (host.observers[0].position, PopWatch::default());
     let first = cars_near(&host, start);
     host.observers[0].body_m = [0.0; 2];

@@ -42,12 +42,13 @@ fn shoot(
     Ok(film)
 }
 
-/// Whether a bus has halted where somebody waits for it.
+/// Whether somebody at a stop has just begun to board.
 fn has_bus_come(world: &World, stop: [f64; 3]) -> bool {
-    let near = |radius_m| world.stubs_within(stop, radius_m).filter_map(|stub| world.stub(stub));
-    let halts = |stub: &Stub| world.wait(stub.handle).is_some_and(|it| it.cause == WaitCause::Halt);
-    near(3.0).any(|stub| stub.work_point.is_some() && stub.activity == Activity::Waiting)
-        && near(9.0).any(|stub| halts(&stub))
+    let events = world.frame().events().iter();
+    let got_in = events.filter(|event| matches!(event.kind, EventKind::GotIn { .. }));
+    got_in
+        .filter_map(|event| world.stub(event.stub))
+        .any(|stub| stub.activity == Activity::Walking && level_distance(stub.position, stop) < 5.0)
 }
 
 pub fn film(page: &mut Page) -> Result<()> {

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use glam::Vec2;
+use throng_layouts::set_bits;
 
 use super::parking;
 use super::tubes::{Bounds, Line, Span};
@@ -225,22 +226,32 @@ impl Finder {
         let (others, mut bits) = (&self.spans[other.spans.clone()], [0; 3]);
         for own in self.spans[own.spans.clone()].iter().filter(|own| own.bounds.meets(other.bounds))
         {
-            for span in others.iter().filter(|span| own.bounds.meets(span.bounds)) {
-                if own.metres & !bits[0] == 0 {
-                    break;
-                }
-                let is_in_line = |&(lane, start_m): &(LaneId, f32)| {
-                    lane == other.lane
-                        && (start_m + span.offsets_m[0] - own.offsets_m[1])
-                            .max(own.offsets_m[0] - start_m - span.offsets_m[1])
-                            < IN_LINE_M
-                };
-                let meets_head_on = are_roads && own.direction.dot(span.direction) < HEAD_ON;
-                if meets_head_on || !in_line.iter().any(is_in_line) {
-                    let ([car, bus], [other_car, other_bus]) = (own.radius_m, span.radius_m);
-                    let reaches_m =
-                        [car + other_car, (car + other_bus).max(bus + other_car), bus + other_bus];
-                    own.add_within(span, reaches_m, &mut bits);
+            // Testing them all at once spares a branch for each, which could not be guessed.
+            for chunk in others.chunks(64) {
+                let hits = chunk
+                    .iter()
+                    .rev()
+                    .fold(0, |hits, span| hits << 1 | u64::from(own.bounds.meets(span.bounds)));
+                for span in set_bits(hits).map(|index| &chunk[index]) {
+                    if own.metres & !bits[0] == 0 {
+                        break;
+                    }
+                    let is_in_line = |&(lane, start_m): &(LaneId, f32)| {
+                        lane == other.lane
+                            && (start_m + span.offsets_m[0] - own.offsets_m[1])
+                                .max(own.offsets_m[0] - start_m - span.offsets_m[1])
+                                < IN_LINE_M
+                    };
+                    let meets_head_on = are_roads && own.direction.dot(span.direction) < HEAD_ON;
+                    if meets_head_on || !in_line.iter().any(is_in_line) {
+                        let ([car, bus], [other_car, other_bus]) = (own.radius_m, span.radius_m);
+                        let reaches_m = [
+                            car + other_car,
+                            (car + other_bus).max(bus + other_car),
+                            bus + other_bus,
+                        ];
+                        own.add_within(span, reaches_m, &mut bits);
+                    }
                 }
             }
         }

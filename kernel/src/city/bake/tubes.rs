@@ -4,7 +4,7 @@ use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
 
 use crate::Kind;
 use crate::city::cell::Cell;
-use crate::city::rules::{AXLE_SHARE, LARGEST_M, Stretch};
+use crate::city::rules::{AXLE_SHARE, LARGEST_M};
 use crate::city::{City, LaneId};
 
 /// What is kept free on each side of a vehicle, and outside a footway.
@@ -23,6 +23,27 @@ const LANE_WIDTHS_M: std::ops::Range<f32> = 2.0..5.0;
 const DOUBT_M: f32 = 0.002;
 /// Bounds the way that is followed beyond a lane's ends.
 const MOST_LANES_BEYOND: usize = 4;
+
+/// For each metre of a lane, the bits of those before it.
+static BELOW: [u128; 256] = {
+    let (mut all, mut metre) = ([u128::MAX; 256], 0);
+    while metre < 128 {
+        all[metre] = (1 << metre) - 1;
+        metre += 1;
+    }
+    all
+};
+
+// No number here is NaN, which the usual `min` and `max` spend most of their time on.
+#[inline(always)]
+fn least(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+fn most(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
 
 /// An upright box, seen from above.
 #[derive(Clone, Copy, Debug)]
@@ -91,10 +112,9 @@ impl Span {
     #[inline]
     fn metres_between(&self, from: f32, to: f32) -> u128 {
         let [first, last] = self.offsets_m;
-        let metre = |at: f32| {
-            (first + (last - first) * at / self.level_m).clamp(0.0, self.lane_m - 0.01) as u8
-        };
-        Stretch(metre(from), metre(to) + 1).bits()
+        let metre =
+            |at: f32| least(first + (last - first) * at / self.level_m, self.lane_m - 0.01) as u8;
+        BELOW[usize::from(metre(to) + 1)] & !BELOW[usize::from(metre(from))]
     }
 
     /// The same line further to the right, with a radius of its own.
@@ -114,19 +134,22 @@ impl Span {
 
     /// Adds the metres of its lane that are within each of `reaches_m` of another span's line. The
     /// reaches must not fall.
-    #[inline]
+    #[inline(always)]
     pub fn add_within(&self, other: &Span, reaches_m: [f32; 3], bits: &mut [u128; 3]) {
         let local = |way: Vec2| Vec2::new(other.direction.dot(way), other.direction.perp_dot(way));
         let (start, way) = (local((self.start - other.start).xy()), local(self.direction));
         // Most spans are short, and their ends and middle tell that they are wholly in or wholly out.
         let squared = |at: f32| {
             let point = start + way * at;
-            Vec2::new((-point.x).max(point.x - other.level_m).max(0.0), point.y).length_squared()
+            Vec2::new(most(most(-point.x, point.x - other.level_m), 0.0), point.y).length_squared()
         };
         let (half_m, end_y) = (self.level_m / 2.0, start.y + way.y * self.level_m);
-        let aside_m = start.y.min(end_y).max(-start.y.max(end_y));
-        let least_m = (squared(half_m).sqrt() - half_m).max(aside_m) - DOUBT_M;
-        let most_m = squared(0.0).max(squared(self.level_m)).sqrt() + DOUBT_M;
+        let aside_m = most(least(start.y, end_y), -most(start.y, end_y));
+        let least_m = most(most(squared(half_m).sqrt() - half_m, aside_m) - DOUBT_M, 0.0);
+        if reaches_m[2] <= least_m {
+            return;
+        }
+        let most_m = most(squared(0.0), squared(self.level_m)).sqrt() + DOUBT_M;
         let is_flat = (self.start.z - other.start.z).abs() + self.rise_m.abs() + other.rise_m.abs()
             < HEADROOM_M - DOUBT_M;
         let is_level = |at: f32| {
@@ -136,7 +159,7 @@ impl Span {
         };
         for buses in (0..3).rev() {
             let reach_m = reaches_m[buses];
-            if reach_m <= least_m.max(0.0) {
+            if reach_m <= least_m {
                 break;
             }
             if is_flat && (most_m < reach_m || self.metres & !bits[buses] == 0) {
@@ -144,7 +167,7 @@ impl Span {
                 continue;
             }
             let [from, to] = enter_capsule(start, way, other.level_m, reach_m);
-            let [from, to] = [from.max(0.0), to.min(self.level_m)];
+            let [from, to] = [most(from, 0.0), least(to, self.level_m)];
             if from > to
                 || !(is_flat || is_level(from) || is_level(to) || is_level(from.midpoint(to)))
             {
@@ -164,17 +187,17 @@ fn enter_capsule(start: Vec2, way: Vec2, length: f32, radius: f32) -> [f32; 2] {
             return if (low..=high).contains(&start) { [f32::MIN, f32::MAX] } else { NONE };
         }
         let (first, second) = ((low - start) / way, (high - start) / way);
-        [first.min(second), first.max(second)]
+        [least(first, second), most(first, second)]
     };
     let (along, across) =
         (slab(start.x, way.x, 0.0, length), slab(start.y, way.y, -radius, radius));
-    let side = [along[0].max(across[0]), along[1].min(across[1])];
+    let side = [most(along[0], across[0]), least(along[1], across[1])];
     let mut all = if side[0] <= side[1] { side } else { NONE };
     for to_end in [-start, Vec2::new(length, 0.0) - start] {
         let squared = radius * radius - way.perp_dot(to_end) * way.perp_dot(to_end);
         if squared > 0.0 {
             let (middle, half) = (way.dot(to_end), squared.sqrt());
-            all = [all[0].min(middle - half), all[1].max(middle + half)];
+            all = [least(all[0], middle - half), most(all[1], middle + half)];
         }
     }
     all

@@ -110,3 +110,27 @@ fn a_bus_halts_at_its_stop_and_a_car_does_not() {
     });
     assert!((11.5..13.5).contains(&halts[0]) && halts[1] == 0.0, "{halts:?}");
 }
+
+#[test]
+fn a_vehicle_reaches_each_limit_slows_before_a_lower_one_and_is_never_routed_against_a_one_way() {
+    let mut plan = CityPlan::default();
+    let limits_mps = [20.0, 6.0, 14.0];
+    for (x, limit_mps) in [-300.0, -50.0, 200.0].into_iter().zip(limits_mps) {
+        add(&mut plan, LaneKind::Road, &[[x, 0.0], [x + 250.0, 0.0]]).speed_limit_mps = limit_mps;
+    }
+    let mut host = watched(&plan, |_| {});
+    let stub = put(&mut host, [-280.0, 0.0], 0);
+    let task = behaviour::Task::new(behaviour::TaskKind::GoTo).at([-295.0, 0.0, 0.0]);
+    let urgency = behaviour::Urgency::Script;
+    host.submit(Command::Behaviour(behaviour::Order::Give { stub, task, urgency }));
+    let (mut fastest, mut last_x) = ([0.0_f32; 3], f64::MIN);
+    host.watch(75.0, |host| {
+        let Stub { position: [x, ..], speed_mps, .. } = host.stub(stub);
+        let part = &mut fastest[((x + 300.0) / 250.0) as usize];
+        assert!(x >= last_x);
+        (*part, last_x) = (part.max(speed_mps), x);
+    });
+    for (fastest, limit_mps) in fastest.into_iter().zip(limits_mps) {
+        assert_near(fastest.into(), limit_mps.into(), 0.08);
+    }
+}
