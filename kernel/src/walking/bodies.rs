@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3Swizzles};
 
+use super::leg::ROAD_AHEAD_M;
 use super::steer::Neighbour;
 use super::wish::{Lookout, Wishing};
 use crate::api::instances::radians;
@@ -30,10 +31,10 @@ impl Lookout<'_> {
         {
             self.go_round(solid, wishing, follows_lane, &mut nearest);
         }
-        if wishing.leg.is_by_road() {
+        if wishing.leg.is_by_road(wishing.place.x) {
             let travel = &self.table[TRAVEL][row];
             let offset_m = travel.leg_end_m - wishing.leg.length_m + wishing.place.x;
-            let reach = offset_m - BODY_AHEAD_M..offset_m + 2.0 * BODY_AHEAD_M;
+            let reach = offset_m - 1.0..offset_m + ROAD_AHEAD_M;
             for overlap in city
                 .overlaps(travel.lane)
                 .iter()

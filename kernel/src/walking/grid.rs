@@ -63,7 +63,7 @@ pub(crate) struct Presence {
     square: [i16; 2],
     velocity: [i16; 2],
     /// The next in its list, as a handle index plus one, or zero.
-    next: u32,
+    pub(super) next: u32,
     wish: [i8; 2],
     /// Above zero if it stands with cause, or near one who does. It falls with each one between.
     pub patience: u8,
@@ -92,7 +92,7 @@ impl Presence {
     }
 
     #[inline(always)]
-    fn square(&self) -> IVec2 {
+    pub(super) fn square(&self) -> IVec2 {
         I16Vec2::from(self.square).as_ivec2()
     }
 
@@ -134,7 +134,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn first(&self, square: IVec2) -> u32 {
+    pub(super) fn first(&self, square: IVec2) -> u32 {
         let (tile, place) = self.address(square);
         self.tiles[tile].0[place]
     }
@@ -197,15 +197,9 @@ impl Stubs {
     }
 
     #[inline(always)]
-    pub(super) fn in_square(&self, square: IVec2) -> impl Iterator<Item = (usize, &Presence)> {
+    fn in_square(&self, square: IVec2) -> impl Iterator<Item = (usize, &Presence)> {
         self.listed_from(self.grid.first(square))
             .filter(move |(_, presence)| presence.square() == square)
-    }
-
-    /// Asks for the row of the first in a square.
-    #[inline(always)]
-    pub(super) fn fetch_first(&self, square: IVec2) {
-        self.store.fetch_location(self.grid.first(square).saturating_sub(1));
     }
 
     #[inline(always)]

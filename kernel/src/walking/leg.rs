@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::Table;
 
 use super::LEG;
-use crate::city::cell::{Track, TrackFlags};
+use crate::city::cell::{Cell, Track, TrackFlags};
 use crate::city::{FragmentId, LaneId, LaneKind};
 use crate::frame::{Context, Population, gait};
 use crate::stubs::columns::{BASE, FRAGMENT, LOOK, STANDING, TRAVEL};
@@ -17,6 +17,8 @@ use crate::{City, Kind};
 const BODY_RADIUS_M: f32 = 0.2;
 /// One this far outside a funnel is not held back, or those who slide along its wall would stick.
 const FUNNEL_SLACK_M: f32 = 0.08;
+/// A walker looks out for vehicles from this far before its path meets their road.
+pub(super) const ROAD_AHEAD_M: f32 = 2.0;
 /// The least room each side of the middle: on a two-way path, enough for two to pass.
 const LEAST_ROOM_M: [f32; 2] = [0.05, 0.3];
 /// The inside of a corner is cut short by at most this much for each metre from the middle.
@@ -39,16 +41,14 @@ pub(crate) struct Leg {
     pub facing: [f32; 2],
     /// The line that it keeps, from -1 at the left edge to 1 at the right, and the one that it likes.
     pub line: f32,
-    pub own_line: f32,
+    own_line: i16,
+    /// The metres of it, from and to, within reach of vehicles. A crossing has none.
+    by_road: [u8; 2],
     /// The beat at which it last turned round.
     pub turned_at: u16,
-    /// `LAST` and `BY_ROAD`.
-    marks: u8,
+    is_last: u8,
     is_before_crossing: u8,
 }
-
-const LAST: u8 = 1;
-const BY_ROAD: u8 = 2;
 
 const _: () = assert!(size_of::<Leg>() == 64);
 
@@ -86,13 +86,18 @@ impl Leg {
     /// Whether it ends its lane.
     #[inline(always)]
     pub fn is_last(&self) -> bool {
-        self.marks & LAST != 0
+        self.is_last != 0
     }
 
-    /// Whether vehicles can come on to it, though it is no crossing.
+    /// Whether a vehicle could be near a place along it.
     #[inline(always)]
-    pub fn is_by_road(&self) -> bool {
-        self.marks & BY_ROAD != 0
+    pub fn is_by_road(&self, along_m: f32) -> bool {
+        (f32::from(self.by_road[0])..f32::from(self.by_road[1])).contains(&along_m.max(0.0))
+    }
+
+    #[inline(always)]
+    pub fn own_line(&self) -> f32 {
+        f32::from(self.own_line) * (1.0 / f32::from(i16::MAX))
     }
 
     #[inline(always)]
@@ -149,16 +154,33 @@ pub(super) fn lay(city: &City, table: &mut Table, row: usize, fragment: Fragment
     leg.along = span(track).xy().normalize_or(Vec2::X).into();
     leg.length_m = span(track).xy().length().max(0.01);
     (leg.slope, leg.room_m) = (span(track).z / leg.length_m, room_m(track));
-    leg.own_line = (gait::right_m(Kind::Person, look, track) / leg.room_m).clamp(-1.0, 1.0);
-    let lane = usize::from(track.lane);
-    let is_by_road = cell.lanes[lane].kind != LaneKind::Crossing && !cell.overlaps(lane).is_empty();
-    leg.marks = (LAST * u8::from(track.flags.contains(TrackFlags::LAST)))
-        | (BY_ROAD * u8::from(is_by_road));
+    let own_line = (gait::right_m(Kind::Person, look, track) / leg.room_m).clamp(-1.0, 1.0);
+    leg.own_line = (own_line * f32::from(i16::MAX)) as i16;
+    (leg.is_last, leg.by_road) =
+        (track.flags.contains(TrackFlags::LAST).into(), by_road(cell, track));
     let travel = &mut table[TRAVEL][row];
     travel.leg_end_m = track.lane_offset_m + track.length_m;
     travel.free_speed_mps = gait::free_speed_mps(Kind::Person, look, track);
     table[FRAGMENT][row] = fragment;
     glimpse_next(city, table, row);
+}
+
+/// The metres of a fragment from the first to the last at which a walker must look out for vehicles.
+fn by_road(cell: &Cell, track: &Track) -> [u8; 2] {
+    let lane = usize::from(track.lane);
+    let overlaps =
+        if cell.lanes[lane].kind == LaneKind::Crossing { &[] } else { cell.overlaps(lane) };
+    let stretches = overlaps
+        .iter()
+        .map(|overlap| overlap.stretches[2].metres())
+        .filter(|metres| !metres.is_empty());
+    let reaches = stretches.map(|metres| {
+        [metres.start - ROAD_AHEAD_M, metres.end + 1.0].map(|at_m| at_m - track.lane_offset_m)
+    });
+    let on_it = reaches.filter(|&[from_m, to_m]| from_m < track.length_m && to_m > 0.0);
+    on_it.fold([u8::MAX, 0], |[first, last], [from_m, to_m]| {
+        [first.min(from_m as u8), last.max(to_m as u8)]
+    })
 }
 
 /// Notes what comes after a walker's leg.

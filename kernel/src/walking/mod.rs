@@ -12,12 +12,12 @@ mod steer;
 mod wish;
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
-use throng_layouts::{Component, Key, LANES, Table, allocated_bytes, reserve_total};
+use throng_layouts::{Component, Key, LANES, Table, allocated_bytes, prefetch, reserve_total};
 
 use crate::city::LaneId;
 use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way};
-use crate::stubs::columns::{ACTIVITY, DUE, FRAGMENT, HEADING, INTENT, TRAVEL, TURN};
+use crate::stubs::columns::{ACTIVITY, DUE, FRAGMENT, HEADING, INTENT, STANDING, TRAVEL, TURN};
 use crate::stubs::place::Placement;
 use crate::stubs::{Stubs, course};
 use crate::{Activity, Kind, junctions};
@@ -25,14 +25,16 @@ pub(crate) use grid::Grid;
 use grid::{Presence, Site};
 use leg::Leg;
 pub(crate) use leg::room_m;
-use search::Search;
-use steer::{Choice, Choices, MOST_NEIGHBOURS, Neighbour, Neighbours, Steer, Walker, Walkers};
+use search::Searches;
+use steer::{Choice, Choices, MOST_NEIGHBOURS, Steer, Walker, Walkers};
 use wish::{Lookout, Move, Plan};
 
 const LEG: Key<Leg> = Key::new(28, "leg");
 const PRESENCE: Key<Presence> = Key::new(29, "presence");
 pub(crate) const COLUMNS: &[Component] = &[LEG.component(), PRESENCE.component()];
 
+/// The rows between asking for memory and needing it.
+const FETCH_AHEAD: usize = 16;
 const TOP_RUNNING_MPS: f32 = 5.5;
 /// Faster than this is running, and slower than this is at rest.
 const RUNNING_MPS: f32 = 2.3;
@@ -98,25 +100,19 @@ impl Walking {
 
 /// Those with no slot, who are hidden and wait to be freed, propose nothing.
 fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) {
-    let Lookout { context, population, table, .. } = *lookout;
-    let (mut walkers, mut choices) = (Walkers::default(), Choices::default());
-    let (mut neighbours, mut searches) =
-        ([Neighbours::default(); MOST_NEIGHBOURS], [Search::default(); LANES]);
+    let Lookout { context, population, table, time } = *lookout;
+    let (mut walkers, mut choices, mut searches) =
+        (Walkers::default(), Choices::default(), Searches::new());
+    let mut coming = rows.iter().skip(FETCH_AHEAD);
     for (rows, proposals) in rows.chunks(LANES).zip(proposals.chunks_mut(LANES)) {
-        // Each loop asks for the memory that the next one reads.
+        searches.clear();
         for (lane, (&row, proposal)) in rows.iter().zip(&mut *proposals).enumerate() {
+            coming.next().inspect(|&&row| fetch(table, row as usize));
             let (row, (walker, plan, body)) = (row as usize, lookout.wish(row as usize));
+            let site = Site::new(table[FRAGMENT][row].cell(), plan.point.xy());
             walkers.set(lane, walker);
-            searches[lane] = Search::new(
-                Site::new(table[FRAGMENT][row].cell(), plan.point.xy()),
-                plan.point.z,
-                &walker,
-                body,
-            );
-            searches[lane]
-                .squares()
-                .into_iter()
-                .for_each(|square| population.stubs.grid.fetch(square));
+            searches.begin(lane, &population.stubs, (row, site, plan.point.z), &walker);
+            body.inspect(|&body| searches.add(lane, body));
             *proposal = (table[TRAVEL][row].lane != LaneId::NONE).then_some(Proposal {
                 plan,
                 choice: Choice::default(),
@@ -126,42 +122,41 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
                 is_alone: true,
             });
         }
-        searches[..rows.len()]
-            .iter()
-            .flat_map(Search::squares)
-            .for_each(|square| population.stubs.fetch_first(square));
-        let mut most = 0;
-        for (lane, (&row, proposal)) in rows.iter().zip(&mut *proposals).enumerate() {
-            let found = searches[lane].run(lookout, row as usize);
-            for others in neighbours.iter_mut().take(found.len).skip(most) {
-                (0..LANES).for_each(|lane| others.set(lane, Neighbour::NOBODY));
-            }
-            most = most.max(found.len);
-            neighbours
-                .iter_mut()
-                .zip(&found.nearest[..found.len])
-                .for_each(|(others, &(_, other))| others.set(lane, other));
-            if let Some(proposal) = proposal {
-                proposal.patience =
-                    proposal.patience.max(found.patience.saturating_sub(PATIENCE_STEP));
-                proposal.is_alone = found.len == 0;
-                if proposal.plan.is_waiting
-                    && found.has_no_room
-                    && walkers.get(lane).velocity.length() < STROLLING_MPS
-                {
-                    walkers.set(lane, Walker { free_mps: 0.0, ..walkers.get(lane) });
-                    proposal.wish = Vec2::ZERO;
-                }
+        searches.run(rows.len(), &population.stubs, time);
+        for (lane, (search, proposal)) in searches.all.iter().zip(&mut *proposals).enumerate() {
+            let Some(proposal) = proposal.as_mut().filter(|_| search.len > 0) else { continue };
+            proposal.patience =
+                proposal.patience.max(search.patience.saturating_sub(PATIENCE_STEP));
+            proposal.is_alone = false;
+            if proposal.plan.is_waiting
+                && search.has_no_room
+                && walkers.get(lane).velocity.length() < STROLLING_MPS
+            {
+                walkers.set(lane, Walker { free_mps: 0.0, ..walkers.get(lane) });
+                proposal.wish = Vec2::ZERO;
             }
         }
         context.simd.run(Steer {
             walkers: &walkers,
-            neighbours: &neighbours[..most],
+            neighbours: searches.neighbours(),
             choices: &mut choices,
         });
         for (lane, proposal) in proposals.iter_mut().enumerate() {
             proposal.iter_mut().for_each(|proposal| proposal.choice = choices.get(lane));
         }
+    }
+}
+
+/// Asks for what an update reads of a row.
+#[inline(always)]
+fn fetch(table: &Table, row: usize) {
+    prefetch(&table[LEG][row]);
+    prefetch(&table[TRAVEL][row]);
+    prefetch(&table[INTENT][row]);
+    prefetch(&table[STANDING][row]);
+    // Rows come due in runs, so asking for one in a few covers the narrow columns.
+    if row.is_multiple_of(FETCH_AHEAD) {
+        course::fetch_position(table, row);
     }
 }
 
@@ -173,7 +168,7 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
     let leg = &mut table[LEG][row];
     let place = leg.place(plan.point.xy());
     let (line, seconds) = match proposal.is_alone {
-        true => (leg.own_line, DRIFTING_SECONDS),
+        true => (leg.own_line(), DRIFTING_SECONDS),
         false => ((place.y / leg.room_at(place.x)).clamp(-1.0, 1.0), SETTLING_SECONDS),
     };
     leg.line += (line - leg.line) * (interval_seconds / (seconds + interval_seconds));

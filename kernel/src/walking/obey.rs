@@ -19,6 +19,8 @@ const BESIDE_M: f32 = 0.62;
 const BEHIND_M: f32 = 1.5;
 const CATCHING_UP_MPS: f32 = 2.0;
 const CATCHING_UP_SECONDS: f32 = 1.5;
+/// It chooses its next lane from this far, which is before it begins to mind it.
+const CHOOSING_M: f32 = 8.0;
 /// It turns round no more often than this, so that it never dithers.
 const TURNING_REST_SECONDS: f32 = 4.0;
 
@@ -64,6 +66,11 @@ impl Lookout<'_> {
 
     /// Takes the open lane that scores most, by its id and by where it ends, unless its own does as well.
     fn prefer(&self, wishing: &mut Wishing, score: impl Fn(LaneId, Vec2) -> f32) {
+        if !wishing.leg.is_last()
+            || wishing.leg.length_m - wishing.place.x > CHOOSING_M + 2.0 * wishing.leg.room_m
+        {
+            return;
+        }
         let (city, lane) = (&*self.context.city, self.table[TRAVEL][wishing.row].lane);
         let score = |next: LaneId| {
             let cell = city.cell(next.cell());
@@ -97,10 +104,12 @@ impl Lookout<'_> {
         let position = course::position(table, leader, self.time);
         let to_leader = (position - course::position(table, row, self.time)).xy().as_vec2();
         let wanted = if its.lane == lane { its.next_lane } else { its.lane };
-        self.prefer(wishing, |next, end| {
-            if next == wanted { 0.0 } else { -1.0 - end.distance(position.xy().as_vec2()) }
-        });
-        if Some(its.lane) == twin_of(&self.context.city, lane) {
+        if wanted != wishing.plan.next_lane {
+            self.prefer(wishing, |next, end| {
+                if next == wanted { 0.0 } else { -1.0 - end.distance(position.xy().as_vec2()) }
+            });
+        }
+        if its.lane != lane && Some(its.lane) == twin_of(&self.context.city, lane) {
             self.turn_round_if_rested(wishing);
         }
         // Three walk abreast where there is room, on the leader's other side if need be.
