@@ -35,6 +35,8 @@ pub struct Stats {
     pub stubs_positioned: u32,
     /// Stubs that looked ahead and chose a new speed.
     pub stubs_updated: u32,
+    /// Those of them that chose a new course. The others had one that still held.
+    pub stubs_steered: u32,
     /// Stubs created, those made from dots included.
     pub spawned: u32,
     /// Dots that became stubs.

@@ -7,7 +7,8 @@ use crate::Kind;
 use crate::city::cell::TrackFlags;
 use crate::city::{FragmentId, LaneId};
 use crate::junctions::claims;
-use crate::stubs::columns::{BASE, DUE, FRAGMENT, STANDING, TRAVEL, UNTIL};
+use crate::motion::wake;
+use crate::stubs::columns::{BASE, FRAGMENT, STANDING, TRAVEL, UNTIL};
 use crate::stubs::{course, traffic};
 
 /// A course that ends this near the end of its leg, by the rounding of ticks, has reached it.
@@ -44,7 +45,7 @@ impl Vehicle<'_> {
         let table = self.table_mut();
         let offset_m = course::offset(table, row, clock.now());
         table[TRAVEL][row].speed_mps = 0.0;
-        table[DUE][row] = clock.now();
+        wake(table, row, clock.now());
         super::set_going(table, row, offset_m, clock.now());
     }
 
@@ -53,7 +54,7 @@ impl Vehicle<'_> {
         let (mut drive, own) = (*self.drive(), self.drive().own.wrapping_add(1));
         let by_m = self.path().leg(own).start_m;
         traffic::give_up_slot(context, self.population, Kind::Vehicle, row);
-        let tail = self.population.streets.queue(&context.city, lane, 0).tail;
+        let tail = self.population.streets.queue(&context.city, lane).tail;
         traffic::take_slot(
             context,
             self.population,
@@ -111,7 +112,9 @@ impl Vehicle<'_> {
         }
     }
 
+    /// Follows any change to its path.
     pub fn note_next_lane(&mut self) {
+        self.forget_leader();
         let (next, row) = (self.path().onward(self.drive()).nth(1).map(|leg| leg.lane), self.row);
         self.table_mut()[TRAVEL][row].next_lane = next.unwrap_or(LaneId::NONE);
     }

@@ -2,7 +2,7 @@
 
 use throng_layouts::Table;
 
-use super::state::{Cares, DRIVE, Drive, FAR_M, PATH};
+use super::state::{Cares, DRIVE, Drive, FAR_M, Memo, PATH};
 use crate::Kind;
 use crate::city::LaneId;
 use crate::frame::{Context, Population};
@@ -17,6 +17,23 @@ pub(super) struct Leader {
     pub tail_m: f32,
     /// Where its tail is sure to get.
     pub resting_tail_m: f32,
+    /// Where its lane starts, and where its tail is out of the way if that lane branches off.
+    start_m: f32,
+    parted_m: f32,
+    /// The tail of the next nearest that was found.
+    next_m: f32,
+}
+
+/// A leader on another lane is searched for again after this, if nothing has called for that sooner.
+const MEMORY_SECONDS: f32 = 1.1;
+
+impl Leader {
+    #[inline]
+    fn parting_at(self, parted_m: f32) -> Self {
+        let resting_tail_m =
+            if self.resting_tail_m > parted_m { FAR_M } else { self.resting_tail_m };
+        Self { resting_tail_m, parted_m, ..self }
+    }
 }
 
 /// What vehicles see of each other.
@@ -44,18 +61,67 @@ impl<'a> Lookout<'a> {
     pub fn leader_at(&self, row: usize, start_m: f32) -> Leader {
         let (drive, offset_m) = (&self.table[DRIVE][row], self.offset_m(row));
         let tail_m = start_m + offset_m - drive.half_length_m;
-        Leader { row, tail_m, resting_tail_m: tail_m + (drive.rest_m - offset_m).max(0.0) }
+        let resting_tail_m = tail_m + (drive.rest_m - offset_m).max(0.0);
+        Leader { row, tail_m, resting_tail_m, start_m, parted_m: FAR_M, next_m: FAR_M }
     }
 
     /// The nearest vehicle on its path, on its own lane or on those that start before `sight_m`.
     #[inline]
     pub fn leader(&self, row: usize, drive: &Drive, sight_m: f32) -> Option<Leader> {
+        nearer(self.leader_on_lane(row), self.leader_elsewhere(row, drive, sight_m))
+    }
+
+    /// The same, searching other lanes only if what it last found there may no longer be so. Nobody
+    /// comes between unnoticed: whoever does has the memo forgotten, as a change of its grant does.
+    #[inline]
+    pub fn recall_leader(
+        &self,
+        row: usize,
+        drive: &Drive,
+        memo: &mut Memo,
+        sight_m: f32,
+    ) -> Option<Leader> {
+        let (travel, clock) = (&self.table[TRAVEL][row], &self.context.clock);
+        if travel.ahead != 0 && !drive.has(Cares::FORKED) {
+            memo.look_at = clock.now();
+            return self.leader_on_lane(row);
+        }
+        let is_fresh = memo.ahead == travel.ahead && !clock.has_passed(memo.look_at);
+        let mut elsewhere = if is_fresh { self.remembered(memo) } else { None };
+        if !is_fresh || (memo.leader != 0 && elsewhere.is_none()) {
+            let way_m = travel.free_speed_mps.max(travel.speed_mps) * MEMORY_SECONDS;
+            elsewhere = self.leader_elsewhere(row, drive, sight_m + way_m);
+            (memo.leader, memo.ahead, memo.look_at) =
+                (0, travel.ahead, clock.after(MEMORY_SECONDS));
+            if let Some(Leader { row, start_m, parted_m, next_m, .. }) = elsewhere {
+                let (leader, lane) =
+                    (self.table.members()[row] + 1, self.table[TRAVEL][row].lane.to_bits());
+                *memo = Memo { leader, lane, start_m, parted_m, next_m, ..*memo };
+            }
+        }
+        nearer(self.leader_on_lane(row), elsewhere)
+    }
+
+    /// The leader of a memo, if it is on the same lane, in the way and still the nearest.
+    #[inline]
+    fn remembered(&self, memo: &Memo) -> Option<Leader> {
+        let row = self.population.stubs.linked_row(memo.leader)?;
+        let is_there = self.table.members().get(row) == Some(&(memo.leader - 1))
+            && self.table[TRAVEL][row].lane.to_bits() == memo.lane;
+        let leader = is_there.then(|| self.leader_at(row, memo.start_m).parting_at(memo.parted_m));
+        leader.filter(|leader| leader.tail_m < memo.parted_m.min(memo.next_m))
+    }
+
+    #[inline]
+    fn leader_on_lane(&self, row: usize) -> Option<Leader> {
+        let ahead = self.population.stubs.linked_row(self.table[TRAVEL][row].ahead)?;
+        Some(self.leader_at(ahead, 0.0))
+    }
+
+    fn leader_elsewhere(&self, row: usize, drive: &Drive, sight_m: f32) -> Option<Leader> {
         let travel = &self.table[TRAVEL][row];
-        let leader = match self.population.stubs.linked_row(travel.ahead) {
-            Some(ahead) => Some(self.leader_at(ahead, 0.0)),
-            None if travel.lane_length_m < sight_m => self.leader_beyond(row, drive, sight_m),
-            None => None,
-        };
+        let sees_beyond = travel.ahead == 0 && travel.lane_length_m < sight_m;
+        let leader = if sees_beyond { self.leader_beyond(row, drive, sight_m) } else { None };
         if !drive.has(Cares::FORKED) {
             return leader;
         }
@@ -86,11 +152,8 @@ impl<'a> Lookout<'a> {
                     city.rule(link.lane).parted_m[buses].into()
                 };
                 if holder.start_m <= 0.0 && holder.middle_m > from_m && holder.tail_m() < parted_m {
-                    let mut leader = self.leader_at(holder.row, end_m - holder.start_m);
-                    if holder.resting_tail_m() > parted_m {
-                        leader.resting_tail_m = FAR_M;
-                    }
-                    nearest = nearer(nearest, Some(leader));
+                    let leader = self.leader_at(holder.row, end_m - holder.start_m);
+                    nearest = nearer(nearest, Some(leader.parting_at(end_m + parted_m)));
                 }
             }
         }
@@ -109,7 +172,7 @@ impl<'a> Lookout<'a> {
                 [leg.end_m(), -FAR_M],
             );
             let tail = next
-                .and_then(|next| stubs.linked_row(streets.queue(&self.context.city, next, 0).tail));
+                .and_then(|next| stubs.linked_row(streets.queue(&self.context.city, next).tail));
             for leader in [branching, tail.map(|tail| self.leader_at(tail, leg.end_m()))] {
                 nearest = nearer(nearest, leader.filter(|leader| leader.row != row));
             }
@@ -123,7 +186,11 @@ impl<'a> Lookout<'a> {
 
 fn nearer(first: Option<Leader>, second: Option<Leader>) -> Option<Leader> {
     match (first, second) {
-        (Some(first), Some(second)) if second.tail_m < first.tail_m => Some(second),
+        (Some(first), Some(second)) => {
+            let (near, far) =
+                if second.tail_m < first.tail_m { (second, first) } else { (first, second) };
+            Some(Leader { next_m: near.next_m.min(far.tail_m), ..near })
+        }
         _ => first.or(second),
     }
 }

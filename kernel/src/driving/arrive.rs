@@ -4,7 +4,7 @@
 use glam::Vec3;
 
 use super::ahead::{Leader, Lookout};
-use super::state::{Cares, DRIVE, Drive, FAR_M, Leg};
+use super::state::{Cares, DRIVE, Drive, FAR_M, Leg, MEMO};
 use super::{BUMPER_M, SLOWING_MPS2, Vehicle, stopping_m};
 use crate::Kind;
 use crate::city::LaneId;
@@ -194,9 +194,7 @@ pub(crate) fn start(
         point + Vec3::Z * cell.origin.z as f32,
         offset_m,
     );
-    let travel = &mut table[TRAVEL][row];
-    (travel.lane_per_metre, travel.free_speed_mps) =
-        (1.0, context.city.lane_row(newcomer.lane).speed_mps);
+    table[TRAVEL][row].free_speed_mps = context.city.lane_row(newcomer.lane).speed_mps;
     Vehicle { context, population, row, time: now }.settle(newcomer.lane, offset_m, &room, now);
 }
 
@@ -227,6 +225,7 @@ impl Vehicle<'_> {
         claims::for_each_holder(context, self.population, lane, |table, other, start_m| {
             let behind_m = start_m + tail_m - table[DRIVE][other].half_length_m - BUMPER_M;
             if course::offset(table, other, time) < start_m + offset_m {
+                table[MEMO][other].look_at = context.clock.before();
                 table[DRIVE][other].clear_m = table[DRIVE][other].clear_m.min(behind_m);
                 table[TRAVEL][other].limit_m = table[TRAVEL][other].limit_m.min(behind_m);
                 course::set_going(table, other, table[OFFSET][other], table[SINCE][other]);
@@ -236,6 +235,7 @@ impl Vehicle<'_> {
         traffic::take_slot(context, self.population, Kind::Vehicle, row, lane, room.gap);
         self.note_next_lane();
         self.table_mut()[TRAVEL][row].limit_m = limit_m;
+        self.table_mut()[MEMO][row].ask_at = time;
         super::set_going(self.table_mut(), row, offset_m, time);
     }
 }

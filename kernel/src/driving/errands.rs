@@ -33,13 +33,13 @@ pub(super) fn are_due(
     lookout: &Lookout,
     row: usize,
     drive: &Drive,
-    leader: Option<Leader>,
+    (leader, may_ask): (Option<Leader>, bool),
 ) -> bool {
     let (travel, offset_m) = (&lookout.table[TRAVEL][row], lookout.offset_m(row));
     let is_queued = leader
         .is_some_and(|leader| leader.resting_tail_m < drive.granted_m && travel.speed_mps == 0.0);
     let asks = drive.granted_m - offset_m - drive.half_length_m < asking_m(travel.speed_mps);
-    (asks && !is_queued)
+    (asks && may_ask && !is_queued)
         || drive.is_before_line(offset_m)
         || (drive.end.wrapping_sub(drive.own) > 1 && lookout.population.streets.has_restrictions())
         || drive.halt_cause != 0

@@ -4,7 +4,7 @@
 use glam::{DVec2, Vec2, Vec3Swizzles};
 
 use super::ahead::Lookout;
-use super::state::{Cares, DRIVE, FAR_M, LEGS, Leg, PATH, code};
+use super::state::{Cares, DRIVE, FAR_M, LEGS, Leg, MEMO, PATH, code};
 use super::wait::{is_in_cycle, is_moving_or_excused};
 use super::{FIRM_BRAKING_MPS2, Vehicle, stopping_m};
 use crate::city::rules::Stretch;
@@ -12,7 +12,7 @@ use crate::city::{LaneFlags, LaneId};
 use crate::frame::random::Purpose;
 use crate::junctions::grant::{self, Applicant, LEAD_SECONDS, Refusal};
 use crate::junctions::{Turn, claims, vehicle};
-use crate::stubs::columns::{INTENT, TRAVEL};
+use crate::stubs::columns::{INTENT, Marks, STANDING, TRAVEL};
 use crate::stubs::intent::Aim;
 use crate::{Handle, LaneState, WaitCause};
 
@@ -32,6 +32,11 @@ const PATIENCE_SECONDS: [f32; 2] = [5.0, 40.0];
 /// one grant after which all do.
 const LEAVING_SHARE: f32 = 0.35;
 const LONGEST_CIRCLING: u16 = 6;
+/// The longest that a far vehicle, and a near one, goes without looking at a red light, which the host
+/// may change.
+const RED_SECONDS: [f32; 2] = [2.0, 0.5];
+/// The time between tries for a way that vehicles block, and one that people do. A demand outlasts it.
+const RETRY_SECONDS: [f32; 2] = [0.35, 0.6];
 /// The grants that one review may add, over very short lanes.
 const MOST_GRANTS: usize = 4;
 
@@ -216,6 +221,27 @@ impl Lookout<'_> {
         applicant.check_overlaps(legs, drive.granted_m..plan.end_m)
     }
 
+    /// How long a refusal is sure, or very likely, to stand.
+    fn retry_seconds(&self, row: usize, plan: &Extension, refusal: Refusal) -> f32 {
+        let Self { context, population, table, .. } = *self;
+        let (drive, travel) = (&table[DRIVE][row], &table[TRAVEL][row]);
+        match refusal.wait.cause {
+            WaitCause::Person => RETRY_SECONDS[1],
+            _ if refusal.is_passing => RETRY_SECONDS[0],
+            WaitCause::Signal => {
+                let is_near = table[STANDING][row].has(Marks::EVERY_STEP);
+                let seconds = population.junctions.aspect(context, plan.signal).next_green_seconds;
+                seconds.min(RED_SECONDS[usize::from(is_near)])
+            }
+            WaitCause::RightOfWay if refusal.wait.on == Handle::NULL => {
+                let from_m = if plan.gives_way { drive.granted_m - GIVING_WAY_M } else { -FAR_M };
+                let way_m = from_m.max(drive.line_m) - self.offset_m(row) - drive.half_length_m;
+                (way_m / travel.free_speed_mps.max(travel.speed_mps)).clamp(0.0, RED_SECONDS[0])
+            }
+            _ => RETRY_SECONDS[0],
+        }
+    }
+
     /// Where a grant must be cut back to, as a signal has changed, a lane ahead is no longer open or
     /// the vehicle will not get to its junction; and why.
     pub fn lapse(&self, row: usize) -> Option<(f32, WaitCause)> {
@@ -256,7 +282,8 @@ impl Vehicle<'_> {
     pub fn extend(&mut self, ahead_m: f32) {
         let wanted_m = self.offset_m() + self.drive().half_length_m + ahead_m;
         for _ in 0..MOST_GRANTS {
-            if self.drive().granted_m >= wanted_m {
+            let ask_at = self.table()[MEMO][self.row].ask_at;
+            if self.drive().granted_m >= wanted_m || !self.context.clock.has_passed(ask_at) {
                 return;
             }
             let (lookout, row) = (self.lookout(), self.row);
@@ -275,6 +302,8 @@ impl Vehicle<'_> {
                     if refusal.is_passing {
                         grant::demand(self.context, self.population, legs, turn, true);
                     }
+                    let seconds = self.lookout().retry_seconds(row, &plan, refusal);
+                    self.table_mut()[MEMO][row].ask_at = self.context.clock.after(seconds);
                     return self.refuse(refusal);
                 }
             }

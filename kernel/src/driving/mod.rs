@@ -19,19 +19,21 @@ mod sweep;
 mod swerve;
 mod wait;
 
-use throng_layouts::{Table, allocated_bytes, reserve_total};
+use throng_layouts::{Table, allocated_bytes, prefetch, reserve_total};
 
 use crate::Kind;
 use crate::frame::timers::find_expired;
 use crate::frame::{Context, Population};
 use crate::junctions::vehicle;
 use crate::motion::{GRAIN, Trace};
-use crate::stubs::columns::{ACTIVITY, OFFSET, SINCE, TRAVEL, TURN, Travel, UNTIL};
+use crate::stubs::columns::{
+    ACTIVITY, OFFSET, SINCE, STEADY_UNTIL, TRAVEL, TURN, Travel, UNTIL, WAY,
+};
 use crate::stubs::{Stubs, course};
 use ahead::Lookout;
 pub(crate) use arrive::{has_room, leave, start};
 use propose::Proposal;
-use state::{DRIVE, Drive, PATH, Path};
+use state::{DRIVE, Drive, MEMO, PATH, Path};
 pub(crate) use wait::wait_of;
 
 /// How hard a driver brakes for what it sees in good time: a stop line, a bend, a lower limit.
@@ -40,6 +42,17 @@ const SLOWING_MPS2: f32 = 2.5;
 const FIRM_BRAKING_MPS2: f32 = 4.0;
 /// The gap that is kept between bumpers at all costs.
 const BUMPER_M: f32 = 0.3;
+
+/// The rows between asking for memory and needing it.
+const FETCH_AHEAD: usize = 4;
+
+#[inline]
+fn fetch_path(table: &Table, row: usize) {
+    let (drive, path) = (&table[DRIVE][row], &table[PATH][row]);
+    prefetch(&path.line_for);
+    prefetch(path.leg(drive.first));
+    prefetch(path.leg(drive.end.wrapping_sub(1)));
+}
 
 /// The way in which a driver stops in good time.
 #[inline]
@@ -87,7 +100,15 @@ impl Drivers {
             commit(population.stubs.table_mut(Kind::Vehicle), row as usize, proposal, time);
             self.rows.extend(proposal.findings.map(|_| row));
         }
-        for &row in &self.rows {
+        for proposal in &self.proposals[..due.len()] {
+            if let Some(row) = population.stubs.linked_row(proposal.wakes) {
+                population.stubs.table_mut(Kind::Vehicle)[STEADY_UNTIL][row] = time;
+            }
+        }
+        for (place, &row) in self.rows.iter().enumerate() {
+            if let Some(&coming) = self.rows.get(place + FETCH_AHEAD) {
+                fetch_path(population.stubs.table(Kind::Vehicle), coming as usize);
+            }
             Vehicle { context, population, row: row as usize, time }.run_errands();
         }
 
@@ -113,9 +134,11 @@ impl Drivers {
 
 #[inline]
 fn commit(table: &mut Table, row: usize, proposal: &Proposal, time: u32) {
+    table[STEADY_UNTIL][row] = proposal.steady_until;
+    table[MEMO][row] = proposal.memo;
     let travel = &mut table[TRAVEL][row];
-    (travel.speed_mps, travel.limit_m, travel.way) =
-        (proposal.speed_mps, proposal.limit_m, proposal.way as u8);
+    (travel.speed_mps, travel.limit_m) = (proposal.speed_mps, proposal.limit_m);
+    table[WAY][row] = proposal.way as u8;
     (table[DRIVE][row], table[ACTIVITY][row]) = (proposal.drive, proposal.activity as u8);
     if let Some(aim) = &proposal.aim {
         aim.lay(table, row);
@@ -179,6 +202,12 @@ impl Vehicle<'_> {
 
     fn offset_m(&self) -> f32 {
         course::offset(self.table(), self.row, self.time)
+    }
+
+    /// Has it search for its leader afresh.
+    fn forget_leader(&mut self) {
+        let (row, time) = (self.row, self.context.clock.before());
+        self.table_mut()[MEMO][row].look_at = time;
     }
 
     /// Keeps its present course from going past an offset.

@@ -6,18 +6,21 @@ use super::ahead::{Leader, Lookout};
 use super::follow::{Follow, Outlooks};
 use super::pose::Aim;
 use super::review::{Findings, Review};
-use super::state::{Cares, DRIVE, Drive, FAR_M, PATH, cause_of, code};
+use super::state::{Cares, DRIVE, Drive, FAR_M, MEMO, Memo, PATH, cause_of, code};
 use super::{BUMPER_M, SLOWING_MPS2, errands};
 use crate::city::LaneId;
-use crate::frame::clock::{ROUND_SECONDS, seconds, ticks_between};
+use crate::frame::clock::{ROUND_SECONDS, seconds, ticks, ticks_between};
 use crate::junctions::Turn;
-use crate::motion::Way;
-use crate::stubs::columns::{Marks, STANDING, TRAVEL, Travel};
+use crate::motion::{LONGEST_STEADY_SECONDS, Way};
+use crate::stubs::columns::{INTENT, Marks, STANDING, TRAVEL, Travel};
 use crate::stubs::course;
 use crate::{Activity, WaitCause};
 
 /// The time between reviews: under a round, so that a far vehicle has one at each update.
 const REVIEW_SECONDS: f32 = 0.2;
+/// How long a vehicle in a standing queue leaves it to its leader to wake it. One on another lane does not.
+const QUEUED_SECONDS: [f32; 2] = [0.3, LONGEST_STEADY_SECONDS];
+const CLOSED_UP_M: f32 = 1.0;
 /// A bus has this share of a car's acceleration.
 const BUS_ACCELERATION: f32 = 2.0 / 3.0;
 /// How far short of the end of its grant a vehicle stops.
@@ -35,6 +38,11 @@ const FLOWING_SHARE: f32 = 0.8;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Proposal {
     pub drive: Drive,
+    pub memo: Memo,
+    /// Until when it is sure to stand, unless its leader moves off.
+    pub steady_until: u32,
+    /// Its follower's link, if it moves off.
+    pub wakes: u32,
     pub offset_m: f32,
     pub speed_mps: f32,
     pub limit_m: f32,
@@ -50,6 +58,9 @@ impl Default for Proposal {
     fn default() -> Self {
         Self {
             drive: bytemuck::Zeroable::zeroed(),
+            memo: Memo::default(),
+            steady_until: 0,
+            wakes: 0,
             offset_m: 0.0,
             speed_mps: 0.0,
             limit_m: 0.0,
@@ -81,10 +92,10 @@ impl Lookout<'_> {
                 if let Some(coming) = coming.next() {
                     prefetch(&table[TRAVEL][coming]);
                     prefetch(&table[DRIVE][coming]);
-                    // Rows come due in runs, so asking for one in a few covers the narrow columns.
-                    if coming.is_multiple_of(LANES / 2) {
-                        course::fetch_offset(table, coming);
-                    }
+                    prefetch(&table[MEMO][coming]);
+                    prefetch(&table[INTENT][coming]);
+                    course::fetch_position(table, coming);
+                    course::fetch_pose(table, coming);
                 }
                 self.look(row as usize, proposal, (&mut outlooks, lane));
             }
@@ -106,14 +117,17 @@ impl Lookout<'_> {
         let (mut leaders, mut count) = ([0; LANES], 0);
         for row in rows.iter().map(|&row| row as usize) {
             let (travel, drive) = (&table[TRAVEL][row], &table[DRIVE][row]);
-            if travel.ahead == 0 {
+            let leader = if travel.ahead == 0 { table[MEMO][row].leader } else { travel.ahead };
+            if leader != 0 {
+                stubs.store.fetch_location(leader - 1);
+                (leaders[count], count) = (leader, count + 1);
+            }
+            if travel.ahead == 0 || drive.has(Cares::NEW_GROUND) {
                 prefetch(table[PATH][row].leg(drive.own));
-            } else {
-                stubs.store.fetch_location(travel.ahead - 1);
-                (leaders[count], count) = (travel.ahead, count + 1);
             }
         }
-        for leader in leaders[..count].iter().filter_map(|&link| stubs.linked_row(link)) {
+        let leaders = leaders[..count].iter().filter_map(|&link| stubs.linked_row(link));
+        for leader in leaders.filter(|&leader| leader < table.len()) {
             course::fetch_offset(table, leader);
             prefetch(&table[TRAVEL][leader].speed_mps);
             prefetch(&table[DRIVE][leader]);
@@ -130,6 +144,8 @@ impl Lookout<'_> {
         let offset_m = self.offset_m(row);
         *proposal = Proposal {
             drive: table[DRIVE][row],
+            memo: table[MEMO][row],
+            steady_until: self.time,
             offset_m,
             limit_m: offset_m,
             interval_seconds: interval,
@@ -154,7 +170,7 @@ impl Lookout<'_> {
         });
         let (nose_m, stop_m) =
             (offset_m + drive.half_length_m, drive.granted_m - drive.half_length_m);
-        let leader = self.leader_in_sight(row, drive, (travel, offset_m));
+        let leader = self.leader_in_sight(row, (drive, &mut proposal.memo), (travel, offset_m));
         let (mut tail_m, mut leader_mps) = leader
             .map_or((FAR_M, 0.0), |leader| (leader.tail_m, table[TRAVEL][leader.row].speed_mps));
         let mut behind_m = drive.clear_m;
@@ -193,8 +209,19 @@ impl Lookout<'_> {
         };
         proposal.limit_m = behind_m.min(stop_m).min(drive.halt_m + OVERRUN_M);
         proposal.way = self.way(drive, leader);
+        if travel.speed_mps == 0.0 && !drive.has(Cares::MOVING | Cares::SWERVE) {
+            let is_queued = drive.stands_for(WaitCause::Queue)
+                && leader_mps == 0.0
+                && queue_m < offset_m + CLOSED_UP_M;
+            if is_queued && queue_m < halt_m {
+                proposal.steady_until = clock.after(QUEUED_SECONDS[usize::from(travel.ahead != 0)]);
+            } else if drive.cause == drive.line_cause && !clock.has_passed(proposal.memo.ask_at) {
+                proposal.steady_until = proposal.memo.ask_at.wrapping_add(ticks(interval));
+            }
+        }
+        let may_ask = clock.has_passed(proposal.memo.ask_at);
         proposal.findings =
-            findings.filter(|_| errands::are_due(self, row, &proposal.drive, leader));
+            findings.filter(|_| errands::are_due(self, row, &proposal.drive, (leader, may_ask)));
     }
 
     /// Its leader, unless that was out of sight when last looked at: nobody moves backwards, and
@@ -203,7 +230,7 @@ impl Lookout<'_> {
     fn leader_in_sight(
         &self,
         row: usize,
-        drive: &mut Drive,
+        (drive, memo): (&mut Drive, &mut Memo),
         (travel, offset_m): (&Travel, f32),
     ) -> Option<Leader> {
         let (driving, speed) =
@@ -216,7 +243,7 @@ impl Lookout<'_> {
         if travel.ahead != 0 && drive.clear_m > sight_m && !drive.has(Cares::FORKED) {
             return None;
         }
-        let leader = self.leader(row, drive, sight_m);
+        let leader = self.recall_leader(row, drive, memo, sight_m);
         drive.clear_m =
             leader.map_or(FAR_M, |leader| leader.tail_m - drive.half_length_m - BUMPER_M);
         leader
@@ -229,8 +256,8 @@ impl Lookout<'_> {
             (Some(WaitCause::DeadEnd), _) => return Way::DeadEnd,
             (Some(WaitCause::Closure), _) => return Way::Blocked,
             (_, Some(WaitCause::Queue)) => leader.is_some_and(|leader| {
-                let travel = &self.table[TRAVEL][leader.row];
-                travel.way() == Way::Held || travel.speed_mps > 0.0
+                self.table[TRAVEL][leader.row].speed_mps > 0.0
+                    || Way::of(self.table, leader.row) == Way::Held
             }),
             (_, Some(WaitCause::Halt)) => true,
             _ => drive.cause == drive.line_cause && drive.has(Cares::EXCUSED),
@@ -261,7 +288,17 @@ impl Lookout<'_> {
             change if change < -BRAKE_LIGHTS_MPS2 * *interval_seconds => Activity::Braking,
             _ => Activity::Driving,
         };
-        drive.cause = if speed_mps == 0.0 { drive.cause } else { 0 };
+        if speed_mps == 0.0 {
+            // People may cross before one that has stalled.
+            drive.wary_m = -FAR_M;
+        } else {
+            (drive.cause, proposal.steady_until) = (0, time);
+            proposal.wakes = if travel.speed_mps == 0.0 { travel.behind } else { 0 };
+        }
+        // A time long past would in the end seem to be to come.
+        if context.clock.has_passed(proposal.memo.ask_at) {
+            proposal.memo.ask_at = time;
+        }
         proposal.speed_mps = speed_mps;
     }
 }

@@ -160,11 +160,16 @@ impl<'a> Review<'a> {
                     continue;
                 }
                 let from_m = leg.start_m + stretch.metres().start;
-                self.drive.wary_m = self.drive.wary_m.min(from_m);
+                // Nobody steps on to a crossing that it holds, so one that is empty stays so.
+                let mut is_clear = from_m < far_m && overlap.other == Other::Crossing;
                 if from_m < far_m {
                     for person in walkers(context, self.lookout.population, overlap.lane) {
                         self.mind_person(sweep.get_or_insert_with(|| self.sweep(ahead_m)), person);
+                        is_clear = false;
                     }
+                }
+                if !is_clear {
+                    self.drive.wary_m = self.drive.wary_m.min(from_m);
                 }
             }
         }

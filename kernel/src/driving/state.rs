@@ -13,7 +13,8 @@ use crate::{Handle, WaitCause};
 pub(crate) const DRIVE: Key<Drive> = Key::new(33, "drive");
 /// What only bends, junctions and obstacles call for.
 pub(crate) const PATH: Key<Path> = Key::new(34, "path");
-pub(crate) const COLUMNS: &[Component] = &[DRIVE.component(), PATH.component()];
+pub(super) const MEMO: Key<Memo> = Key::new(36, "memo");
+pub(crate) const COLUMNS: &[Component] = &[DRIVE.component(), PATH.component(), MEMO.component()];
 
 /// The most lanes that a vehicle holds at once.
 pub(crate) const LEGS: usize = 16;
@@ -82,6 +83,25 @@ pub(crate) struct Drive {
     pub cause: u8,
     /// How brisk its driver is, from -127 to 127.
     pub temper: i8,
+}
+
+/// What a driver has found out, and need not find again at every update.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Memo {
+    /// The nearest vehicle in its way that is on another lane, as a handle index plus one, or zero.
+    pub leader: u32,
+    /// The bits of that lane, and the rest as in a [`Leader`](super::ahead::Leader).
+    pub lane: u32,
+    pub start_m: f32,
+    pub parted_m: f32,
+    pub next_m: f32,
+    /// Its own `Travel::ahead` when it looked.
+    pub ahead: u32,
+    /// When it must look again in any case.
+    pub look_at: u32,
+    /// When it is worth asking again for what it was refused.
+    pub ask_at: u32,
 }
 
 /// A cause in a byte.

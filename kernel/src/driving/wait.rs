@@ -44,7 +44,7 @@ pub(super) fn is_in_cycle(lookout: &Lookout, row: usize) -> bool {
 pub(super) fn is_moving_or_excused(lookout: &Lookout, stub: Handle) -> bool {
     let stubs = &lookout.population.stubs;
     stubs.find(stub).filter(|&location| kind_at(location).is_some()).is_some_and(|location| {
-        let travel = &stubs.table_at(location)[TRAVEL][location.row()];
-        travel.speed_mps > 0.0 || travel.way() == Way::Held
+        let (table, row) = (stubs.table_at(location), location.row());
+        table[TRAVEL][row].speed_mps > 0.0 || Way::of(table, row) == Way::Held
     })
 }

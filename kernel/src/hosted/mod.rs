@@ -14,7 +14,9 @@ use crate::city::{CellId, FragmentId, LaneId};
 use crate::frame::{Context, Population};
 use crate::motion::Way;
 use crate::observe::Solid;
-use crate::stubs::columns::{ACTIVITY, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN};
+use crate::stubs::columns::{
+    ACTIVITY, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN, WAY,
+};
 use crate::stubs::{Stubs, course, traffic};
 use crate::{Activity, Body, Control, Handle, Kind, Limits, walking};
 
@@ -339,7 +341,7 @@ fn show(
     let seconds = context.clock.dt().max(0.001);
     (table[HEADING][row], table[TURN][row]) =
         (heading, course::turn_towards(heading, record.heading(), seconds));
-    table[TRAVEL][row].way = Way::Held as u8;
+    table[WAY][row] = Way::Held as u8;
     let is_moving = velocity.length() >= AT_REST_MPS;
     table[ACTIVITY][row] =
         if is_moving { Activity::travelling(kind) } else { Activity::Standing } as u8;

@@ -12,14 +12,28 @@ const LEADS_SECONDS: [f32; 2] = [8.0, 40.0];
 /// So early in a green, people set out even if they cannot get across in time.
 const EAGER_SECONDS: f32 = 4.0;
 
-/// Whether somebody who walks at `speed_mps` may step on to a crossing now.
-pub(crate) fn may_start_crossing(
+/// What somebody at a kerb does about its crossing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kerb {
+    Go,
+    /// Waits for a gap, and asks vehicles to yield.
+    Ask,
+    /// Waits for green, which is at least this many seconds off.
+    Red(f32),
+}
+
+/// What somebody who walks at `speed_mps` does at the kerb of an open crossing.
+pub(crate) fn at_kerb(
     context: &Context,
     population: &Population,
     crossing: LaneId,
     speed_mps: f32,
-) -> bool {
-    crossing_wait(context, population, crossing, speed_mps).is_none()
+) -> Kerb {
+    match red_seconds(context, population, crossing, speed_mps) {
+        Some(seconds) => Kerb::Red(seconds),
+        None if traffic_wait(context, population, crossing).is_some() => Kerb::Ask,
+        None => Kerb::Go,
+    }
 }
 
 /// What somebody at the kerb of a crossing must wait for.
@@ -29,13 +43,17 @@ pub(crate) fn crossing_wait(
     crossing: LaneId,
     speed_mps: f32,
 ) -> Option<Wait> {
-    let (city, junctions) = (&*context.city, &population.junctions);
-    if population.streets.lane_state(city, crossing) != LaneState::Open {
+    if population.streets.lane_state(&context.city, crossing) != LaneState::Open {
         return Some(WaitCause::HeldLane.into());
     }
-    if !has_green(context, population, crossing, speed_mps) {
+    if red_seconds(context, population, crossing, speed_mps).is_some() {
         return Some(WaitCause::Signal.into());
     }
+    traffic_wait(context, population, crossing)
+}
+
+fn traffic_wait(context: &Context, population: &Population, crossing: LaneId) -> Option<Wait> {
+    let (city, junctions) = (&*context.city, &population.junctions);
     let (now, turn) = (Turn::now(&context.clock), turn_at(context, population, crossing));
     for overlap in city.overlaps(crossing) {
         let used = junctions.lane(city, overlap.lane);
@@ -64,23 +82,23 @@ pub(crate) fn crossing_wait(
 
 /// Notes that somebody waits at the kerb of a crossing, so that vehicles yield. It lasts a second.
 pub(crate) fn ask_to_cross(context: &Context, population: &mut Population, crossing: LaneId) {
-    let is_open = population.streets.lane_state(&context.city, crossing) == LaneState::Open;
-    if is_open && has_green(context, population, crossing, 1.0) {
-        let turn = turn_at(context, population, crossing);
-        population
-            .junctions
-            .lane_mut(&context.city, crossing)
-            .demand(turn, Turn::now(&context.clock));
-    }
+    let turn = turn_at(context, population, crossing);
+    population.junctions.lane_mut(&context.city, crossing).demand(turn, Turn::now(&context.clock));
 }
 
-fn has_green(context: &Context, population: &Population, crossing: LaneId, speed_mps: f32) -> bool {
-    let signal = context.city.rule(crossing).signal;
-    signal == 0 || {
-        let aspect = population.junctions.aspect_on_foot(context, signal);
-        let is_in_time = context.city.lane_row(crossing).length_m < aspect.left_seconds * speed_mps;
-        aspect.light == Light::Green && (is_in_time || aspect.gone_seconds < EAGER_SECONDS)
-    }
+/// If a crossing's signal does not let somebody go, the least time until it may.
+fn red_seconds(
+    context: &Context,
+    population: &Population,
+    crossing: LaneId,
+    speed_mps: f32,
+) -> Option<f32> {
+    let signal = Some(context.city.rule(crossing).signal).filter(|&signal| signal != 0)?;
+    let aspect = population.junctions.aspect_on_foot(context, signal);
+    let is_in_time = || context.city.lane_row(crossing).length_m < aspect.left_seconds * speed_mps;
+    let is_green =
+        aspect.light == Light::Green && (aspect.gone_seconds < EAGER_SECONDS || is_in_time());
+    (!is_green).then_some(aspect.next_green_seconds)
 }
 
 /// The turn of those at a kerb, who all go with the first to have asked.
@@ -122,7 +140,5 @@ pub(crate) fn walkers<'a>(
     population: &'a Population,
     lane: LaneId,
 ) -> impl Iterator<Item = usize> + use<'a> {
-    let queues =
-        population.streets.cells[context.city.cell_index(lane.cell())].queues[lane.index()];
-    queues.into_iter().flat_map(|queue| population.stubs.rows_from(Kind::Person, queue.head))
+    population.stubs.rows_from(Kind::Person, population.streets.queue(&context.city, lane).head)
 }

@@ -17,9 +17,7 @@ use throng_layouts::allocated_bytes;
 use crate::city::LaneId;
 use crate::frame::clock::Clock;
 use crate::{City, Handle, Light};
-pub(crate) use crossing::{
-    ask_to_cross, crossing_wait, is_off_the_road, may_start_crossing, walkers,
-};
+pub(crate) use crossing::{Kerb, ask_to_cross, at_kerb, crossing_wait, is_off_the_road, walkers};
 
 /// A demand lapses unless it is made again within this.
 const DEMAND_SECONDS: f32 = 1.0;

@@ -14,6 +14,8 @@ pub(crate) struct Aspect {
     /// How long ago its phase began, and how long it is until the next group's does.
     pub gone_seconds: f32,
     pub left_seconds: f32,
+    /// How long it is until its next green begins, or zero if the host decides that.
+    pub next_green_seconds: f32,
 }
 
 impl Junctions {
@@ -21,7 +23,12 @@ impl Junctions {
     pub fn aspect(&self, context: &Context, signal: u32) -> Aspect {
         let index = signal as usize - 1;
         if let Some(light) = self.set_lights[index] {
-            return Aspect { light, gone_seconds: 0.0, left_seconds: f32::MAX };
+            return Aspect {
+                light,
+                gone_seconds: 0.0,
+                left_seconds: f32::MAX,
+                next_green_seconds: 0.0,
+            };
         }
         let (signal, times) = (&context.city.signals[index], &context.config.signals);
         let greens = [times.green_seconds, times.walk_seconds];
@@ -41,7 +48,13 @@ impl Junctions {
             over if over < times.amber_seconds => Light::Amber,
             _ => Light::Red,
         };
-        Aspect { light, gone_seconds, left_seconds: phases[kind] - gone_seconds }
+        let next_green_seconds = (cycle - gone) as f32 / ticks(1.0) as f32;
+        Aspect {
+            light,
+            gone_seconds,
+            left_seconds: phases[kind] - gone_seconds,
+            next_green_seconds,
+        }
     }
 
     /// What a crossing's `signal` shows. Its green is short, so that vehicles that turn across it get

@@ -33,7 +33,7 @@ pub(crate) struct Account {
     pub is_chosen: bool,
 }
 
-/// The stubs in one file of a lane, linked in order: the holders of its traffic slots. Each end is
+/// The stubs on a lane, linked in a list: the holders of its traffic slots. Each end is
 /// a handle index plus one, or zero.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -57,7 +57,7 @@ pub(crate) struct CellState {
     unopen_lanes: u16,
     /// How many stubs hold slots on its lanes.
     pub stubs: u32,
-    pub queues: Vec<[Queue; 2]>,
+    pub queues: Vec<Queue>,
     lane_states: Vec<LaneState>,
     /// For each work point, the places that are held.
     pub reserved: Vec<u16>,
@@ -109,7 +109,7 @@ impl Streets {
             unopen_lanes: 0,
             stubs: 0,
             counts: vec![0; cell.fragments.track.len()],
-            queues: vec![[Queue::default(); 2]; cell.lanes.len()],
+            queues: vec![Queue::default(); cell.lanes.len()],
             lane_states: vec![LaneState::Open; cell.lanes.len()],
             reserved: vec![0; cell.work_points.len()],
         };
@@ -175,8 +175,8 @@ impl Streets {
     }
 
     #[inline]
-    pub fn queue(&self, city: &City, lane: LaneId, file: usize) -> Queue {
-        self.cells[city.cell_index(lane.cell())].queues[lane.index()][file]
+    pub fn queue(&self, city: &City, lane: LaneId) -> Queue {
+        self.cells[city.cell_index(lane.cell())].queues[lane.index()]
     }
 
     /// One of the lanes after `lane` that are not closed, drawn by weight.

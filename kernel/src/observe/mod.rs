@@ -12,6 +12,7 @@ use glam::Vec3;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
 
 use crate::city::FragmentId;
+use crate::city::cell::Cell;
 use crate::frame::{Context, Population, gait};
 use crate::{City, Gates, Handle, Input, Kind, Limits, Observer, PerKind};
 use bodies::Bodies;
@@ -20,10 +21,28 @@ pub(crate) use fill::{Fill, conclude};
 pub(crate) use passage::{Excuse, Passage, Spot};
 pub(crate) use survey::Survey;
 use watcher::Conditions;
-pub(crate) use watcher::Watcher;
+pub(crate) use watcher::{Keep, Watcher};
 
 /// From a member's position to the furthest of it that can be seen.
 const BODY_RADIUS_M: PerKind<f32> = PerKind::new(2.0, 4.0);
+
+/// A box round every body that can be in a cell.
+#[derive(Clone, Copy, Debug)]
+struct Extent {
+    cell: u32,
+    centre: Vec3,
+    half_size: Vec3,
+}
+
+impl Extent {
+    fn of(index: usize, cell: &Cell) -> Self {
+        Self {
+            cell: index as u32,
+            centre: cell.origin.as_vec3() + cell.low.midpoint(cell.high),
+            half_size: (cell.high - cell.low) / 2.0 + BODY_RADIUS_M.vehicles,
+        }
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct View {
@@ -51,6 +70,8 @@ pub(crate) struct View {
     occluded_stubs: Vec<Handle>,
     /// For each cell, `mask_words` of bits: the observers that see it or keep stubs near it.
     masks: Vec<u64>,
+    /// The cells that concern any, gathered so that each step can find those in view.
+    concerned: Vec<Extent>,
     mask_words: usize,
 }
 
@@ -74,6 +95,7 @@ impl View {
             occluded_fragments: Vec::new(),
             occluded_stubs: Vec::new(),
             masks: Vec::new(),
+            concerned: Vec::new(),
             mask_words: 0,
         }
     }
@@ -81,6 +103,7 @@ impl View {
     /// Makes room. If that clears the masks, the next survey sets them again.
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
         self.bodies.reserve(city, limits);
+        reserve_total(&mut self.concerned, city.cells.len());
         reserve_total(&mut self.watchers, limits.observers as usize);
         reserve_total(&mut self.last_watchers, limits.observers as usize);
         reserve_total(&mut self.observers, limits.observers as usize);
@@ -90,6 +113,7 @@ impl View {
         let words = limits.observers.div_ceil(u64::BITS) as usize;
         if words > self.mask_words {
             (self.masks, self.mask_words) = (vec![0; words * city.cells.len()], words);
+            self.concerned.clear();
         }
     }
 
@@ -133,6 +157,15 @@ impl View {
         })
     }
 
+    /// The indices of the cells of which an observer sees some.
+    pub fn cells_in_view(&self) -> impl Iterator<Item = u32> {
+        let is_seen = |extent: &&Extent| {
+            let mut watching = self.watching(extent.cell as usize);
+            watching.any(|(_, watcher)| watcher.sight.sees_box(extent.centre, extent.half_size))
+        };
+        self.concerned.iter().filter(is_seen).map(|extent| extent.cell)
+    }
+
     /// Whether no observer's stub range can shrink further.
     pub fn is_least(&self, kind: Kind) -> bool {
         self.watchers.iter().all(|watcher| watcher.reach[kind].is_least)
@@ -140,6 +173,7 @@ impl View {
 
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.masks)
+            + allocated_bytes(&self.concerned)
             + self.bodies.memory_bytes()
             + allocated_bytes(&self.watchers)
             + allocated_bytes(&self.last_watchers)

@@ -54,9 +54,9 @@ impl Sight {
         let ([right, left], [top, bottom]) =
             (sides(self.horizontal, self.right), sides(self.vertical, self.up));
         // A view wider than a half turn is all that is inside either of its sides.
-        let across = if self.horizontal.x >= 0.0 { right && left } else { right || left };
+        let across = if self.horizontal.x >= 0.0 { right & left } else { right | left };
         let nearest = (offset.xy().abs() - half_size.xy()).max(Vec2::ZERO);
-        across && top && bottom && nearest.length_squared() <= self.view_m * self.view_m
+        across & top & bottom & (nearest.length_squared() <= self.view_m * self.view_m)
     }
 
     /// Whether any of a ball may be in the frustum and within the view distance.
@@ -67,8 +67,8 @@ impl Sight {
         let outside =
             |angle: Vec2, aside: Vec3| offset.dot(aside).abs() * angle.x - ahead * angle.y;
         let reach_m = self.view_m + radius_m;
-        outside(self.horizontal, self.right) <= radius_m
-            && outside(self.vertical, self.up) <= radius_m
-            && offset.xy().length_squared() <= reach_m * reach_m
+        (outside(self.horizontal, self.right) <= radius_m)
+            & (outside(self.vertical, self.up) <= radius_m)
+            & (offset.xy().length_squared() <= reach_m * reach_m)
     }
 }

@@ -4,6 +4,7 @@
 use glam::{DVec2, Vec2, Vec3Swizzles};
 use throng_layouts::{allocated_bytes, reserve_total};
 
+use super::Extent;
 use super::watcher::{BORDER_M, Watcher};
 use crate::frame::clock::ROUND_TICKS;
 use crate::frame::{Context, Population};
@@ -99,7 +100,7 @@ impl Survey {
     fn mark_concerned_cells(&mut self, context: &mut Context, population: &mut Population) {
         let Context { view, city, .. } = context;
         let Population { streets, dots, .. } = population;
-        for &cell in &streets.active {
+        for Extent { cell, .. } in view.concerned.drain(..) {
             view.masks[cell as usize * view.mask_words..][..view.mask_words].fill(0);
         }
         streets.deactivate_unless(|cell| dots.any_in(cell));
@@ -109,9 +110,15 @@ impl Survey {
             let (eye, eye_m) = discs[0];
             let apart = |&(centre, radius_m): &(Vec2, f32)| centre.distance(eye) + radius_m > eye_m;
             for (centre, radius_m) in discs[1..].iter().copied().filter(apart).chain([discs[0]]) {
-                for (cell, _) in city.cells_within(centre.as_dvec2(), (radius_m + SLACK_M).into()) {
-                    view.masks[cell * view.mask_words + index / 64] |= 1 << (index % 64);
-                    streets.activate(cell);
+                for (cell, home) in
+                    city.cells_within(centre.as_dvec2(), (radius_m + SLACK_M).into())
+                {
+                    let mask = &mut view.masks[cell * view.mask_words..][..view.mask_words];
+                    if mask.iter().all(|&word| word == 0) {
+                        view.concerned.push(Extent::of(cell, home));
+                        streets.activate(cell);
+                    }
+                    mask[index / 64] |= 1 << (index % 64);
                 }
             }
         }

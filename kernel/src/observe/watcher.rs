@@ -154,16 +154,38 @@ impl Watcher {
         }
     }
 
-    /// Whether a point is within `margin_m` of where stubs are kept, whichever way it looks.
+    /// Where it keeps stubs, whichever way it looks, and `margin_m` more.
     #[inline]
-    pub fn keeps(&self, kind: Kind, point: Vec3, margin_m: f32) -> bool {
+    pub fn keep(&self, kind: Kind, margin_m: f32) -> Keep {
         let Reach { keyhole, guard_m, .. } = &self.reach[kind];
         let (outer_m, guard_m) =
             (keyhole.in_view_outer_m + BORDER_M + margin_m, guard_m + BORDER_M + margin_m);
-        let in_height =
-            point.z > keyhole.lowest_z - BORDER_M && point.z < keyhole.highest_z + BORDER_M;
-        (in_height && point.xy().distance_squared(keyhole.centre) < outer_m * outer_m)
-            || point.distance_squared(self.sight.eye) < guard_m * guard_m
+        Keep {
+            centre: keyhole.centre,
+            outer_squared: outer_m * outer_m,
+            heights: [keyhole.lowest_z - BORDER_M, keyhole.highest_z + BORDER_M],
+            eye: self.sight.eye,
+            guard_squared: guard_m * guard_m,
+        }
+    }
+}
+
+/// An upright cylinder, and a ball round the eye.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Keep {
+    centre: Vec2,
+    outer_squared: f32,
+    heights: [f32; 2],
+    eye: Vec3,
+    guard_squared: f32,
+}
+
+impl Keep {
+    #[inline]
+    pub fn holds(&self, point: Vec3) -> bool {
+        let in_height = (point.z > self.heights[0]) & (point.z < self.heights[1]);
+        (in_height & (point.xy().distance_squared(self.centre) < self.outer_squared))
+            | (point.distance_squared(self.eye) < self.guard_squared)
     }
 }
 

@@ -8,12 +8,12 @@ use throng_layouts::{LANES, allocated_bytes, prefetch, reserve_total};
 
 use crate::actors::{Actors, Record, Stage};
 use crate::api::instances::{InstanceBuffer, opacity, radians};
-use crate::city::cell::Cell;
+
 use crate::dots::Dots;
 use crate::dots::interpolate::{Interpolate, Run, put};
 use crate::frame::{Context, Population};
 use crate::motion::Trace;
-use crate::observe::Watcher;
+
 use crate::stubs::columns::{ACTIVITY, FADE, TRAVEL};
 use crate::stubs::{Stubs, course};
 use crate::{Activity, Actor, ActorTier, Config, DotOutput, InstancesMut, Kind, PerKind};
@@ -38,6 +38,8 @@ pub(crate) struct Output {
     pub records: Records,
     /// The blocks whose dots are given as instances, by this world or to its host's buffers.
     pub runs: PerKind<Vec<Run>>,
+    /// Their cells.
+    cells: Vec<u32>,
 }
 
 impl Output {
@@ -49,6 +51,7 @@ impl Output {
                 self.dots[kind].reserve(population.dots.most_of(kind));
             }
         }
+        reserve_total(&mut self.cells, population.streets.cells.len());
         reserve_total(&mut self.actors, actors.most_records());
         self.records.reserve(&population.dots);
     }
@@ -61,6 +64,7 @@ impl Output {
         };
         Kind::ON_LANES.map(of_kind).iter().sum::<usize>()
             + allocated_bytes(&self.actors)
+            + allocated_bytes(&self.cells)
             + self.records.memory_bytes()
     }
 
@@ -98,19 +102,17 @@ impl Output {
     fn list_runs(&mut self, context: &Context, population: &Population) {
         self.runs.people.clear();
         self.runs.vehicles.clear();
-        let active = population.streets.active.iter().map(|&cell| cell as usize);
-        let mut coming = active.clone().skip(FETCH_AHEAD);
-        for index in active {
-            if let Some(coming) = coming.next() {
-                prefetch(&context.city.cells[coming].origin);
-                population.dots.fetch_first_headers(coming);
+        self.cells.clear();
+        match context.config.dot_output {
+            DotOutput::All => self.cells.extend(&population.streets.active),
+            _ => self.cells.extend(context.view.cells_in_view()),
+        }
+        for (place, index) in self.cells.iter().map(|&cell| cell as usize).enumerate() {
+            if let Some(&coming) = self.cells.get(place + FETCH_AHEAD) {
+                prefetch(&context.city.cells[coming as usize].origin);
+                population.dots.fetch_first_headers(coming as usize);
             }
             let cell = &context.city.cells[index];
-            if context.config.dot_output != DotOutput::All
-                && !context.view.watching(index).any(|(_, watcher)| sees_some(watcher, cell))
-            {
-                continue;
-            }
             let origin = (cell.origin - self.origin).as_vec3();
             for kind in Kind::ON_LANES {
                 let run = |block: usize| Run {
@@ -122,17 +124,6 @@ impl Output {
             }
         }
     }
-}
-
-/// A body at the edge of a cell's box reaches this far out of it.
-const BODY_M: f32 = 4.0;
-
-#[inline]
-fn sees_some(watcher: &Watcher, cell: &Cell) -> bool {
-    watcher.sight.sees_box(
-        cell.origin.as_vec3() + cell.low.midpoint(cell.high),
-        (cell.high - cell.low) / 2.0 + BODY_M,
-    )
 }
 
 pub(crate) fn count_of(runs: &[Run]) -> usize {

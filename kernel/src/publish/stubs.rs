@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{DVec3, IVec2, Vec3};
-use throng_layouts::{LANES, Lanes, Pass, Table, lanes};
+use throng_layouts::{LANES, Pass, Table, lanes};
 
 use crate::InstancesMut;
 use crate::city::{CELL_M, CellId};
@@ -43,6 +43,16 @@ impl Origin {
             _ => self.to_cell.z,
         }
     }
+}
+
+/// The batches that go through one group of columns before the next. A processor fetches ahead in only
+/// a few streams at once, and there are thirty-five columns.
+const SWEEP_BATCHES: usize = 64;
+
+/// Fills a column, unless it is not wanted.
+#[inline(always)]
+fn copy<T: Copy>(column: &mut [T], values: &[T]) {
+    column.copy_from_slice(&values[..column.len()]);
 }
 
 /// Writes `rows`, which start on a whole batch, from the start of `output`.
@@ -89,85 +99,81 @@ impl Pass for Pose<'_> {
     fn batch(self) {
         let Self { table, rows, origin, clock, ramp, mut output } = self;
         let (now, before, beat) = (clock.now(), clock.before(), clock.beat());
-        let (members, headings) = (table.members().as_chunks().0, table.batches(HEADING));
-        let (offsets, rates, since, until) = (
-            table.batches(OFFSET),
-            table.batches(RATE),
-            table.batches(SINCE),
-            table.batches(UNTIL),
-        );
-        let (fragments, fades, shown, looks) = (
-            table.batches(FRAGMENT),
-            table.batches(FADE),
-            table.batches(SHOWN),
-            table.batches(LOOK),
-        );
-        let (turns, speeds, activities) =
-            (table.batches(TURN), table.batches(SPEED), table.batches(ACTIVITY));
-        let (bases, steps) =
-            (BASE.map(|key| table.batches(key)), STEP.map(|key| table.batches(key)));
-        let mut axes = [
-            (&mut *output.x, &mut *output.previous_x),
-            (&mut *output.y, &mut *output.previous_y),
-            (&mut *output.z, &mut *output.previous_z),
-        ];
-        for batch in rows.start / LANES..rows.end / LANES {
-            let place = batch * LANES - rows.start;
-            let (offset, rate, since, until) =
-                (&offsets[batch], &rates[batch], &since[batch], &until[batch]);
-            let present =
-                lanes(|lane| offset_of(offset[lane], rate[lane], [since[lane], until[lane]], now));
-            let past = lanes(|lane| {
-                offset_of(offset[lane], rate[lane], [since[lane], until[lane]], before)
-            });
-            let fragment = &fragments[batch];
-            let shifts: [Lanes<f32>; 3] = [
-                lanes(|lane| origin.shift(fragment[lane].cell(), 0)),
-                lanes(|lane| origin.shift(fragment[lane].cell(), 1)),
-                [origin.to_cell.z; LANES],
-            ];
-            for (axis, (column, previous_column)) in axes.iter_mut().enumerate() {
-                let (shift, base, step) = (&shifts[axis], &bases[axis][batch], &steps[axis][batch]);
-                put_lanes(
-                    column,
-                    place,
-                    lanes(|lane| shift[lane] + (base[lane] + step[lane] * present[lane])),
-                );
-                put_lanes(
-                    previous_column,
-                    place,
-                    lanes(|lane| shift[lane] + (base[lane] + step[lane] * past[lane])),
-                );
+        let batches = rows.start / LANES..rows.end / LANES;
+        let (mut present, mut past) =
+            ([[0.0; LANES]; SWEEP_BATCHES], [[0.0; LANES]; SWEEP_BATCHES]);
+        for first in batches.clone().step_by(SWEEP_BATCHES) {
+            let sweep = first..(first + SWEEP_BATCHES).min(batches.end);
+            let output = output.take_front(sweep.len() * LANES);
+            macro_rules! read {
+                ($($key:expr),*) => { ($(&table.batches($key)[sweep.clone()]),*) };
             }
-            let (fade, shown, look) = (&fades[batch], &shown[batch], &looks[batch]);
-            put_lanes(
-                output.alpha,
-                place,
-                lanes(|lane| ramp.alpha(fade[lane], beat) & shown[lane]),
-            );
-            put_lanes(output.phase, place, lanes(|lane| gait::phase(look[lane], beat)));
-            put_lanes(output.slot, place, members[batch]);
-            let (heading, turn) = (&headings[batch], &turns[batch]);
-            put_lanes(
-                output.heading,
-                place,
-                lanes(|lane| {
-                    heading_of(heading[lane], turn[lane], [since[lane], until[lane]], now)
-                }),
-            );
-            put_lanes(
-                output.previous_heading,
-                place,
-                lanes(|lane| {
-                    heading_of(heading[lane], turn[lane], [since[lane], until[lane]], before)
-                }),
-            );
-            put_lanes(output.speed, place, speeds[batch]);
-            put_lanes(output.activity, place, activities[batch]);
-            put_lanes(output.look, place, *look);
+            let (offset, rate, since, until) = read!(OFFSET, RATE, SINCE, UNTIL);
+            for batch in 0..sweep.len() {
+                let (offset, rate, since, until) =
+                    (&offset[batch], &rate[batch], &since[batch], &until[batch]);
+                present[batch] = lanes(|lane| {
+                    offset_of(offset[lane], rate[lane], [since[lane], until[lane]], now)
+                });
+                past[batch] = lanes(|lane| {
+                    offset_of(offset[lane], rate[lane], [since[lane], until[lane]], before)
+                });
+            }
+            let (heading, turn) = read!(HEADING, TURN);
+            for (column, time) in [(output.heading, now), (output.previous_heading, before)] {
+                for (batch, column) in column.as_chunks_mut().0.iter_mut().enumerate() {
+                    let (heading, turn, since, until) =
+                        (&heading[batch], &turn[batch], &since[batch], &until[batch]);
+                    *column = lanes(
+                        #[inline(always)]
+                        |lane| {
+                            heading_of(heading[lane], turn[lane], [since[lane], until[lane]], time)
+                        },
+                    );
+                }
+            }
+            macro_rules! axis {
+                ($axis:literal, $column:ident, $previous:ident) => {
+                    let (fragment, base, step) = read!(FRAGMENT, BASE[$axis], STEP[$axis]);
+                    for batch in 0..sweep.len() {
+                        let (fragment, base, step) = (&fragment[batch], &base[batch], &step[batch]);
+                        let shift = lanes(|lane| origin.shift(fragment[lane].cell(), $axis));
+                        for (column, offset) in [
+                            (&mut *output.$column, &present[batch]),
+                            (&mut *output.$previous, &past[batch]),
+                        ] {
+                            put_lanes(
+                                column,
+                                batch * LANES,
+                                lanes(|lane| {
+                                    shift[lane] + (base[lane] + step[lane] * offset[lane])
+                                }),
+                            );
+                        }
+                    }
+                };
+            }
+            axis!(0, x, previous_x);
+            axis!(1, y, previous_y);
+            axis!(2, z, previous_z);
+            let (fade, shown, look, speed, activity) = read!(FADE, SHOWN, LOOK, SPEED, ACTIVITY);
+            for batch in 0..sweep.len() {
+                let (fade, shown, look, place) =
+                    (&fade[batch], &shown[batch], &look[batch], batch * LANES);
+                put_lanes(
+                    output.alpha,
+                    place,
+                    lanes(|lane| ramp.alpha(fade[lane], beat) & shown[lane]),
+                );
+                put_lanes(output.phase, place, lanes(|lane| gait::phase(look[lane], beat)));
+                put_lanes(output.look, place, *look);
+            }
+            copy(output.slot, &table.members()[sweep.start * LANES..]);
+            copy(output.speed, speed.as_flattened());
+            copy(output.activity, activity.as_flattened());
         }
         let tail = rows.end / LANES * LANES..rows.end;
-        output.take_front(tail.start - rows.start);
+
         Self { table, rows: tail, origin, clock, ramp, output }.scalar();
     }
 }

@@ -12,14 +12,7 @@ const UNSEEN_COST: f32 = 2.0;
 /// At a point of interest, only this share of the way to the observer counts.
 const INTEREST_SHARE: f32 = 0.25;
 /// Closeness is a half at this cost.
-const HALF_SCORE_M: f32 = 100.0;
-
-/// Whether a background stub that comes no nearer than this could score above a threshold, away from
-/// any point of interest. Most cannot, and need not be gathered.
-#[inline]
-pub(super) fn could_beat(threshold: f32, nearest_m: f32, favour: f32) -> bool {
-    threshold * nearest_m <= (1.0 - threshold) * HALF_SCORE_M * favour
-}
+pub(super) const HALF_SCORE_M: f32 = 100.0;
 
 /// A batch of stubs, each relative to its nearest observer.
 #[derive(Clone, Debug, Default)]

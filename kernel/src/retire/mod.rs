@@ -10,8 +10,9 @@ use throng_layouts::Location;
 
 use crate::frame::clock::{ticks, ticks_between};
 use crate::ledger::Audit;
+use crate::motion::Way;
 use crate::observe::{Excuse, Passage, Spot};
-use crate::stubs::columns::{FADE, Marks, TRAVEL};
+use crate::stubs::columns::{FADE, Marks};
 use crate::{Gates, HeldBack, Kind, PerKind, Reason};
 pub(crate) use deleter::{Deleter, Exit, RETIRE_EVENTS};
 use gates::Case;
@@ -119,7 +120,7 @@ impl Exit<'_> {
                 && !self.is_kept(spot, 0.0),
             is_stuck: ticks_between(standing.moved_at, context.clock.now())
                 >= ticks(context.config.concealment.stuck_seconds) as i32,
-            way: stubs.table(kind)[TRAVEL][row].way(),
+            way: Way::of(stubs.table(kind), row),
             is_near: context.view.is_near(spot),
             passage,
             is_pressed,
@@ -131,6 +132,6 @@ impl Exit<'_> {
         self.context
             .view
             .watching(spot.cell)
-            .any(|(_, watcher)| watcher.keeps(spot.kind, spot.point, margin_m))
+            .any(|(_, watcher)| watcher.keep(spot.kind, margin_m).holds(spot.point))
     }
 }

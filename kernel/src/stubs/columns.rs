@@ -40,6 +40,10 @@ pub(crate) const TURN: Key<i16> = Key::new(30, "turn");
 pub(crate) const SPEED: Key<u16> = Key::new(31, "speed");
 /// An [`Activity`](crate::Activity).
 pub(crate) const ACTIVITY: Key<u8> = Key::new(32, "activity");
+/// A [`Way`](crate::motion::Way), as it was when it last chose its course.
+pub(crate) const WAY: Key<u8> = Key::new(37, "way");
+/// Its course needs no change before this, unless something wakes it.
+pub(crate) const STEADY_UNTIL: Key<u32> = Key::new(35, "steady_until");
 
 /// The columns of people, of vehicles and of pending stubs.
 pub(crate) fn of_tables() -> [Vec<Component>; 3] {
@@ -68,7 +72,7 @@ const ON_LANE: &[Component] = &[
     OFFSET.component(), RATE.component(), SINCE.component(), UNTIL.component(), DUE.component(),
     FRAGMENT.component(), HEADING.component(), LOOK.component(), FADE.component(), SHOWN.component(),
     TRAVEL.component(), STANDING.component(), IDENTITY.component(), INTENT.component(),
-    TURN.component(), SPEED.component(), ACTIVITY.component(),
+    TURN.component(), SPEED.component(), ACTIVITY.component(), STEADY_UNTIL.component(), WAY.component(),
     presence(0).component(),
 ];
 /// The archetype of the host's requests.
@@ -87,13 +91,11 @@ pub(crate) struct Travel {
     /// None once it has given up its slot.
     pub lane: LaneId,
     pub next_lane: LaneId,
-    /// Its neighbours in its file, each a handle index plus one, or zero.
+    /// Its neighbours on its lane, each a handle index plus one, or zero.
     pub ahead: u32,
     pub behind: u32,
     pub speed_mps: f32,
     pub free_speed_mps: f32,
-    /// Metres of lane for each metre that it goes, which differ for a walker rounding a corner.
-    pub lane_per_metre: f32,
     /// The offset that it must not pass before its next update.
     pub limit_m: f32,
     /// The offset at which its fragment ends.
@@ -101,9 +103,7 @@ pub(crate) struct Travel {
     pub lane_length_m: f32,
     /// The lanes that it has entered, which keys its next choice.
     pub hops: u16,
-    pub file: u8,
-    /// A [`Way`](crate::motion::Way), as it was at the last update.
-    pub way: u8,
+    padding: u16,
 }
 
 bitflags::bitflags! {

@@ -4,7 +4,8 @@ use glam::{DVec3, Vec3};
 use throng_layouts::{Table, prefetch};
 
 use super::columns::{
-    BASE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SINCE, SPEED, STEP, TRAVEL, TURN, UNTIL,
+    ACTIVITY, BASE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SINCE, SPEED, STEP, TRAVEL, TURN, UNTIL,
+    WAY,
 };
 use crate::Kind;
 use crate::api::instances::{centimetres, whole};
@@ -14,7 +15,7 @@ use crate::frame::clock::{seconds, ticks, ticks_between};
 use crate::frame::gait;
 
 /// A course that meets nothing ends after this long, which is well after the next update.
-const HORIZON_SECONDS: f32 = 1.5;
+const HORIZON_SECONDS: f32 = 2.0 * crate::motion::LONGEST_STEADY_SECONDS;
 /// A leg is taken to be at least this long, to keep its rate within bounds.
 const LEAST_LEG_M: f32 = 0.01;
 
@@ -93,6 +94,16 @@ pub(crate) fn fetch_position(table: &Table, row: usize) {
     }
 }
 
+/// Asks for what else of a row a new course writes.
+#[inline(always)]
+pub(crate) fn fetch_pose(table: &Table, row: usize) {
+    prefetch(&table[HEADING][row]);
+    prefetch(&table[TURN][row]);
+    prefetch(&table[SPEED][row]);
+    prefetch(&table[ACTIVITY][row]);
+    prefetch(&table[WAY][row]);
+}
+
 /// Sets a stub going from a point of its cell, bound to no leg. Its offset is then the time since.
 #[inline(always)]
 pub(crate) fn set_free(table: &mut Table, row: usize, point: Vec3, velocity: Vec3, since: u32) {
@@ -109,8 +120,7 @@ pub(crate) fn set_free(table: &mut Table, row: usize, point: Vec3, velocity: Vec
 #[inline(always)]
 pub(crate) fn set_going(table: &mut Table, row: usize, offset_m: f32, since: u32) {
     let travel = &table[TRAVEL][row];
-    let rate =
-        if travel.limit_m > offset_m { travel.speed_mps * travel.lane_per_metre } else { 0.0 };
+    let rate = if travel.limit_m > offset_m { travel.speed_mps } else { 0.0 };
     let room_m = travel.limit_m.min(travel.leg_end_m) - offset_m;
     let duration = if rate > 0.0 { (room_m / rate).min(HORIZON_SECONDS) } else { HORIZON_SECONDS };
     table[SPEED][row] = centimetres(if rate > 0.0 { travel.speed_mps } else { 0.0 });
@@ -146,6 +156,6 @@ pub(crate) fn lay_leg(
     (table[HEADING][row], table[TURN][row]) = (track.heading, 0);
     let travel = &mut table[TRAVEL][row];
     travel.leg_end_m = leg_end_m;
-    travel.lane_per_metre = lane_m / goal.distance(start).max(LEAST_LEG_M);
+
     travel.free_speed_mps = gait::free_speed_mps(kind, look, track);
 }

@@ -16,7 +16,7 @@ use crate::observe::Spot;
 use crate::systems::tags::LEAVING;
 use crate::walking::{self, Grid};
 use crate::{Config, Handle, Kind, PerKind, Priority, Reason, StubId};
-use columns::{DUE, FRAGMENT, IDENTITY, Marks, REQUEST, STANDING, Standing, presence};
+use columns::{FRAGMENT, IDENTITY, Marks, REQUEST, STANDING, Standing, presence};
 
 /// The table of pending stubs. Those before it are numbered as their kinds are.
 pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
@@ -199,7 +199,7 @@ impl Stubs {
     /// Has a stub on a lane looked at in the coming step.
     pub fn wake(&mut self, location: Location, now: u32) {
         if kind_at(location).is_some() {
-            self.table_at_mut(location)[DUE][location.row()] = now;
+            crate::motion::wake(self.table_at_mut(location), location.row(), now);
         }
     }
 

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use throng_layouts::Location;
 
-use super::columns::{ACTIVITY, DUE, FADE, FRAGMENT, IDENTITY, LOOK, Marks, SHOWN, STANDING};
+use super::columns::{ACTIVITY, FADE, FRAGMENT, IDENTITY, LOOK, Marks, SHOWN, STANDING};
 use super::reuse_delay;
 use crate::city::{FragmentId, LaneId};
 use crate::dots::has_headway;
@@ -13,7 +13,7 @@ use crate::frame::report::Report;
 use crate::frame::{Context, Population, gait};
 use crate::observe::{Passage, Spot};
 use crate::{Activity, Control, EventKind, Handle, HeldBack, Kind, StubId};
-use crate::{driving, walking};
+use crate::{driving, motion, walking};
 
 /// Where a new stub comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,8 +164,9 @@ pub(crate) fn join(
     table[ACTIVITY][row] = Activity::travelling(kind) as u8;
     table[FADE][row] = fade;
     table[SHOWN][row] = u8::MAX;
-    table[DUE][row] = now;
+
     table[STANDING][row].moved_at = now;
+    motion::wake(table, row, now);
     if table[STANDING][row].control() == Control::Host || table[STANDING][row].has(Marks::RIDING) {
         table[FRAGMENT][row] = placement.fragment;
     } else {
@@ -184,6 +185,7 @@ pub(crate) fn set_out(
     row: usize,
     placement: &Placement,
 ) {
+    motion::wake(population.stubs.table_mut(placement.kind), row, context.clock.now());
     match placement.kind {
         Kind::Person => walking::start(context, population, row, placement),
         Kind::Vehicle => driving::start(context, population, row, placement),

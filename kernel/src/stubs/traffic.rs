@@ -24,7 +24,7 @@ impl Stubs {
         link.checked_sub(1).map(|index| self.store.location(index).row())
     }
 
-    /// The rows of a file's stubs, from `first` backwards.
+    /// The rows of a lane's stubs, from `first` backwards.
     #[inline]
     pub fn rows_from(&self, kind: Kind, first: u32) -> impl Iterator<Item = usize> {
         let travel = &self.table(kind)[TRAVEL];
@@ -43,7 +43,7 @@ impl Stubs {
     ) -> impl Iterator<Item = usize> + use<'a> {
         let state = &streets.cells[cell];
         let lanes = if state.stubs == 0 { 0..0 } else { context.city.cells[cell].lanes_of(kind) };
-        state.queues[lanes].iter().flatten().flat_map(move |queue| self.rows_from(kind, queue.head))
+        state.queues[lanes].iter().flat_map(move |queue| self.rows_from(kind, queue.head))
     }
 
     /// The lane that a stub takes after `lane`, once it has entered `hops` lanes. It is a function
@@ -97,7 +97,7 @@ pub(crate) fn take_slot(
 
     let state = &mut streets.cells[context.city.cell_index(lane.cell())];
     state.stubs += 1;
-    let queue = &mut state.queues[lane.index()][usize::from(travel.file)];
+    let queue = &mut state.queues[lane.index()];
     *ahead.map_or(&mut queue.head, |ahead| &mut travels[ahead].behind) = link;
     *behind.map_or(&mut queue.tail, |behind| &mut travels[behind].ahead) = link;
 }
@@ -122,7 +122,7 @@ pub(crate) fn give_up_slot(context: &Context, population: &mut Population, kind:
     let (ahead, behind) = (stubs.linked_row(travel.ahead), stubs.linked_row(travel.behind));
     let state = &mut streets.cells[context.city.cell_index(lane.cell())];
     state.stubs -= 1;
-    let queue = &mut state.queues[lane.index()][usize::from(travel.file)];
+    let queue = &mut state.queues[lane.index()];
     let travels = &mut stubs.table_mut(kind)[TRAVEL];
     *ahead.map_or(&mut queue.head, |ahead| &mut travels[ahead].behind) = travel.behind;
     *behind.map_or(&mut queue.tail, |behind| &mut travels[behind].ahead) = travel.ahead;

@@ -85,12 +85,12 @@ impl Fleet {
             for (index, cell) in context.city.cells_within(watcher.eye(), reach_m.into()) {
                 let (eye, queues) =
                     (cell.local(watcher.eye()), &population.streets.cells[index].queues);
-                for lane in cell.lanes_of(Kind::Vehicle).filter(|&lane| queues[lane][0].head != 0) {
+                for lane in cell.lanes_of(Kind::Vehicle).filter(|&lane| queues[lane].head != 0) {
                     let tracks = &cell.fragments.track[cell.lanes[lane].fragments()];
                     if !tracks.iter().any(|track| track.nearest(eye).1 < reach_m * reach_m) {
                         continue;
                     }
-                    for row in stubs.rows_from(Kind::Vehicle, queues[lane][0].head) {
+                    for row in stubs.rows_from(Kind::Vehicle, queues[lane].head) {
                         let point = course::position(table, row, now).as_vec3();
                         if point.distance_squared(watcher.sight.eye) < reach_m * reach_m
                             && self.records.len() < most

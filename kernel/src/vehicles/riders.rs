@@ -15,7 +15,7 @@ use crate::motion::Way;
 use crate::observe::{Excuse, Passage, Spot};
 use crate::retire::Exit;
 use crate::stubs::columns::{
-    ACTIVITY, FADE, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN,
+    ACTIVITY, FADE, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN, WAY,
 };
 use crate::stubs::place::{self, Placement};
 use crate::stubs::{Stubs, course};
@@ -355,7 +355,7 @@ fn ride(exit: &mut Exit, rider: &mut Rider, row: usize, vehicle: usize) -> bool 
     let people = exit.population.stubs.table_mut(Kind::Person);
     let is_walking = way != Vec2::ZERO;
     people[ACTIVITY][row] = if is_walking { Activity::Walking } else { Activity::Riding } as u8;
-    people[TRAVEL][row].way = Way::Held as u8;
+    people[WAY][row] = Way::Held as u8;
     people[TRAVEL][row].speed_mps = if is_walking { STEPPING_MPS } else { speed_mps };
     let has_arrived =
         rider.stage == Stage::Leaving && rider.place.distance(cabin.exit(rider.seat)) < 0.01;

@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3Swizzles};
 
 use super::leg::ROAD_AHEAD_M;
+use super::steady::LOOKING_SECONDS;
 use super::steer::Neighbour;
 use super::wish::{Lookout, Wishing};
 use crate::api::instances::radians;
@@ -13,7 +14,7 @@ use crate::stubs::course;
 use crate::{Handle, Kind};
 
 /// It starts round a body this far before it, and gives it this berth.
-const BODY_AHEAD_M: f32 = 3.5;
+pub(super) const BODY_AHEAD_M: f32 = 3.5;
 const BODY_BERTH_M: f32 = 0.4;
 /// To steering, a body is a person who stands this far inside its nearest edge.
 const INSET_M: f32 = 0.2;
@@ -31,7 +32,7 @@ impl Lookout<'_> {
         {
             self.go_round(solid, wishing, follows_lane, &mut nearest);
         }
-        if wishing.leg.is_by_road(wishing.place.x) {
+        if wishing.leg.road_m(wishing.place.x) <= 0.0 {
             let travel = &self.table[TRAVEL][row];
             let offset_m = travel.leg_end_m - wishing.leg.length_m + wishing.place.x;
             let reach = offset_m - 1.0..offset_m + ROAD_AHEAD_M;
@@ -40,7 +41,13 @@ impl Lookout<'_> {
                 .iter()
                 .filter(|overlap| overlap.stretches[2].meets(&reach))
             {
-                for holder in holders(self.context, self.population, overlap.lane, self.time) {
+                let can_touch = |holder: &Holder| {
+                    overlap.stretches[usize::from(holder.drive.is_bus())].meets(&reach)
+                };
+                for holder in holders(self.context, self.population, overlap.lane, self.time)
+                    .filter(can_touch)
+                {
+                    wishing.plan.steady_seconds = LOOKING_SECONDS;
                     self.go_round(&self.solid_of(&holder), wishing, follows_lane, &mut nearest);
                 }
             }

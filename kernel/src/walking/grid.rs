@@ -1,9 +1,9 @@
-//! Finds people by place. Each is listed in the square where it last chose its velocity, so the grid
-//! costs nothing between updates. Squares are hashed, so its size follows the budget and not the city.
+//! Finds people by place. Each is listed in the square of the middle of its course, so the grid costs
+//! nothing while that holds. Squares are hashed, so its size follows the budget and not the city.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, I16Vec2, IVec2, Vec2, Vec3, Vec3Swizzles};
-use throng_layouts::{allocated_bytes, prefetch};
+use throng_layouts::{allocated_bytes, prefetch, set_bits};
 
 use super::PRESENCE;
 use crate::Kind;
@@ -11,8 +11,8 @@ use crate::city::CellId;
 use crate::frame::clock::{ROUND_SECONDS, seconds, ticks_between};
 use crate::stubs::Stubs;
 
-pub(super) const SQUARE_M: f32 = 4.0;
-/// Keeps strangers from far squares to about one in three searches.
+const SQUARE_M: f32 = 4.0;
+/// With the tiles' tags, this keeps strangers from far squares to one in a few searches.
 const SQUARES_PER_PERSON: usize = 8;
 const VELOCITY_UNIT_MPS: f32 = 1.0 / 4096.0;
 /// The furthest that anybody strays from its square between two updates.
@@ -39,6 +39,13 @@ impl Site {
         Self::new(cell, (point.xy() - cell.origin()).as_vec2())
     }
 
+    /// The same point, reckoned from the square that a point so far off is in.
+    #[inline(always)]
+    pub fn listed_at(self, offset: Vec2) -> Self {
+        let square = self.square_at(offset);
+        Self { square, within: self.within - (square - self.square).as_vec2() * SQUARE_M }
+    }
+
     /// The square that a point so far off is in.
     #[inline(always)]
     pub fn square_at(self, offset: Vec2) -> IVec2 {
@@ -57,7 +64,7 @@ fn floor(point: Vec2) -> IVec2 {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Presence {
-    /// Where it was at `since`: x and y within its square, z in the world.
+    /// Where it was at `since`: x and y from the corner of its square, z in the world.
     point: [f32; 3],
     since: u32,
     square: [i16; 2],
@@ -67,8 +74,12 @@ pub(crate) struct Presence {
     wish: [i8; 2],
     /// Above zero if it stands with cause, or near one who does. It falls with each one between.
     pub patience: u8,
-    is_listed: u8,
+    /// Zero if it is not listed, and else `AWAKE` or `STEADY`.
+    state: u8,
 }
+
+const AWAKE: u8 = 1;
+const STEADY: u8 = 2;
 
 impl Presence {
     #[inline(always)]
@@ -78,6 +89,7 @@ impl Presence {
         since: u32,
         [velocity, wish]: [Vec2; 2],
         patience: u8,
+        is_steady: bool,
     ) -> Self {
         Self {
             point: site.within.extend(z).into(),
@@ -87,8 +99,14 @@ impl Presence {
             next: 0,
             wish: [wish.x, wish.y].map(|part| (part * f32::from(i8::MAX)) as i8),
             patience,
-            is_listed: 1,
+            state: if is_steady { STEADY } else { AWAKE },
         }
+    }
+
+    /// Whether it means to keep its course past its next update.
+    #[inline(always)]
+    pub(super) fn is_steady(&self) -> bool {
+        self.state == STEADY
     }
 
     #[inline(always)]
@@ -115,39 +133,81 @@ impl Presence {
     }
 }
 
-/// The first of each of four by four squares, which most searches stay within.
+/// The first of each of four by four squares. Above its link each has the tags of the tiles whose
+/// people its list has held since it was empty, so that a search can pass over most strangers.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
 struct Tile([u32; 16]);
+
+const LINK_BITS: u32 = 25;
+const LINK_MASK: u32 = (1 << LINK_BITS) - 1;
 
 #[derive(Debug, Default)]
 pub(crate) struct Grid {
     tiles: Vec<Tile>,
 }
 
+#[inline(always)]
+fn place_in_tile(square: IVec2) -> usize {
+    (square.x & 3 | (square.y & 3) << 2) as usize
+}
+
 impl Grid {
+    /// Where a tile is, and its tag.
     #[inline(always)]
-    fn address(&self, square: IVec2) -> (usize, usize) {
-        let key = u64::from((square.x >> 2) as u32) << 32 | u64::from((square.y >> 2) as u32);
-        let hash = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * self.tiles.len() as u64;
-        ((hash >> 32) as usize, (square.x & 3 | (square.y & 3) << 2) as usize)
+    fn address(&self, tile: IVec2) -> (usize, u32) {
+        let key = u64::from(tile.x as u32) << 32 | u64::from(tile.y as u32);
+        let spread = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * self.tiles.len() as u64;
+        let tag = ((spread >> 8 & 0xff) as u32 * (u32::BITS - LINK_BITS)) >> 8;
+        ((spread >> 32) as usize, 1 << (LINK_BITS + tag))
     }
 
     #[inline(always)]
-    pub(super) fn first(&self, square: IVec2) -> u32 {
-        let (tile, place) = self.address(square);
-        self.tiles[tile].0[place]
+    fn first(&self, square: IVec2) -> u32 {
+        self.tiles[self.address(square >> 2).0].0[place_in_tile(square)] & LINK_MASK
+    }
+
+    /// Makes a link the first of a square, and gives the one that was.
+    #[inline(always)]
+    fn push(&mut self, square: IVec2, link: u32) -> u32 {
+        let (tile, tag) = self.address(square >> 2);
+        let head = &mut self.tiles[tile].0[place_in_tile(square)];
+        std::mem::replace(head, *head & !LINK_MASK | tag | link) & LINK_MASK
     }
 
     #[inline(always)]
-    fn first_mut(&mut self, square: IVec2) -> &mut u32 {
-        let (tile, place) = self.address(square);
-        &mut self.tiles[tile].0[place]
+    fn drop_first(&mut self, square: IVec2, next: u32) {
+        let tile = self.address(square >> 2).0;
+        let head = &mut self.tiles[tile].0[place_in_tile(square)];
+        *head = if next == 0 { 0 } else { *head & !LINK_MASK | next };
+    }
+
+    /// Those squares of a tile, from `low` to `high`, that may list anybody, each with its first.
+    #[inline(always)]
+    pub(super) fn lists(
+        &self,
+        tile: IVec2,
+        [low, high]: [IVec2; 2],
+    ) -> impl Iterator<Item = (IVec2, u32)> {
+        let (index, tag) = self.address(tile);
+        let (heads, corner) = (&self.tiles[index].0, tile * 4);
+        let (from, to) =
+            ((low - corner).max(IVec2::ZERO), (high - corner).min(IVec2::splat(3)) + 1);
+        let columns = ((1 << to.x) - (1 << from.x)) * 0x1111_u32;
+        let rows = (1_u32 << (4 * to.y)) - (1 << (4 * from.y));
+        let tagged =
+            (0..16).fold(0, |bits, place| bits | u32::from(heads[place] & tag != 0) << place);
+        set_bits((tagged & columns & rows).into()).map(move |place| {
+            (
+                corner + IVec2::new(place as i32 & 3, place as i32 >> 2),
+                heads[place % 16] & LINK_MASK,
+            )
+        })
     }
 
     #[inline(always)]
     pub(super) fn fetch(&self, square: IVec2) {
-        prefetch(self.tiles.as_ptr().wrapping_add(self.address(square).0));
+        prefetch(self.tiles.as_ptr().wrapping_add(self.address(square >> 2).0));
     }
 
     pub fn memory_bytes(&self) -> usize {
@@ -162,7 +222,7 @@ impl Stubs {
         if tiles > self.grid.tiles.len() {
             self.grid.tiles = vec![Tile::default(); tiles];
             for row in 0..self.table(Kind::Person).len() {
-                if self.table(Kind::Person)[PRESENCE][row].is_listed != 0 {
+                if self.table(Kind::Person)[PRESENCE][row].state != 0 {
                     self.link(row);
                 }
             }
@@ -191,15 +251,16 @@ impl Stubs {
     ) -> impl Iterator<Item = usize> {
         let (site, reach) = (Site::at(centre), Vec2::splat(radius_m.max(0.0) + STRAY_M));
         let (low, high) = (site.square_at(-reach), site.square_at(reach));
-        let squares =
-            (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
-        squares.flat_map(|square| self.in_square(square)).map(|(row, _)| row)
-    }
-
-    #[inline(always)]
-    fn in_square(&self, square: IVec2) -> impl Iterator<Item = (usize, &Presence)> {
-        self.listed_from(self.grid.first(square))
-            .filter(move |(_, presence)| presence.square() == square)
+        let (first, last): (IVec2, IVec2) = (low >> 2, high >> 2);
+        let tiles =
+            (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
+        tiles.flat_map(move |tile| self.grid.lists(tile, [low, high])).flat_map(
+            |(square, first)| {
+                let is_in_square =
+                    move |(_, presence): &(usize, &Presence)| presence.square() == square;
+                self.listed_from(first).filter(is_in_square).map(|(row, _)| row)
+            },
+        )
     }
 
     #[inline(always)]
@@ -216,7 +277,7 @@ impl Stubs {
     #[inline(always)]
     pub(super) fn list(&mut self, row: usize, presence: Presence) {
         let old = &mut self.table_mut(Kind::Person)[PRESENCE][row];
-        if old.is_listed != 0 && old.square == presence.square {
+        if old.state != 0 && old.square == presence.square {
             *old = Presence { next: old.next, ..presence };
         } else {
             self.unlist(row);
@@ -228,13 +289,13 @@ impl Stubs {
     /// Takes a person off the grid, if it is on it.
     pub(crate) fn unlist(&mut self, row: usize) {
         let presence = self.table(Kind::Person)[PRESENCE][row];
-        if presence.is_listed == 0 {
+        if presence.state == 0 {
             return;
         }
         let listed = self.listed_from(self.grid.first(presence.square()));
         match listed.map(|(other, _)| other).take_while(|&other| other != row).last() {
             Some(before) => self.table_mut(Kind::Person)[PRESENCE][before].next = presence.next,
-            None => *self.grid.first_mut(presence.square()) = presence.next,
+            None => self.grid.drop_first(presence.square(), presence.next),
         }
         self.table_mut(Kind::Person)[PRESENCE][row] = Presence::default();
     }
@@ -242,7 +303,7 @@ impl Stubs {
     fn link(&mut self, row: usize) {
         let table = self.table(Kind::Person);
         let (square, link) = (table[PRESENCE][row].square(), table.members()[row] + 1);
-        let next = std::mem::replace(self.grid.first_mut(square), link);
+        let next = self.grid.push(square, link);
         self.table_mut(Kind::Person)[PRESENCE][row].next = next;
     }
 }

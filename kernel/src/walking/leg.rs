@@ -89,10 +89,11 @@ impl Leg {
         self.is_last != 0
     }
 
-    /// Whether a vehicle could be near a place along it.
+    /// How far it is from a place along it to where a vehicle could be near: zero or less, if there.
     #[inline(always)]
-    pub fn is_by_road(&self, along_m: f32) -> bool {
-        (f32::from(self.by_road[0])..f32::from(self.by_road[1])).contains(&along_m.max(0.0))
+    pub fn road_m(&self, along_m: f32) -> f32 {
+        let ([from_m, to_m], along_m) = (self.by_road.map(f32::from), along_m.max(0.0));
+        if along_m < to_m { from_m - along_m } else { f32::MAX }
     }
 
     #[inline(always)]
@@ -252,6 +253,6 @@ fn enter(context: &Context, population: &mut Population, row: usize, next: Fragm
 
 /// People pass each other, so their lane's list is in no order.
 pub(super) fn take_slot(context: &Context, population: &mut Population, row: usize, lane: LaneId) {
-    let tail = population.streets.queue(&context.city, lane, 0).tail;
+    let tail = population.streets.queue(&context.city, lane).tail;
     traffic::take_slot(context, population, Kind::Person, row, lane, traffic::gap_at_tail(tail));
 }

@@ -8,6 +8,7 @@ mod grid;
 mod leg;
 mod obey;
 mod search;
+mod steady;
 mod steer;
 mod wish;
 
@@ -15,9 +16,10 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{Component, Key, LANES, Table, allocated_bytes, prefetch, reserve_total};
 
 use crate::city::LaneId;
+use crate::frame::clock::ticks;
 use crate::frame::{Context, Population};
-use crate::motion::{GRAIN, Way};
-use crate::stubs::columns::{ACTIVITY, DUE, FRAGMENT, HEADING, INTENT, STANDING, TRAVEL, TURN};
+use crate::motion::{GRAIN, Way, wake};
+use crate::stubs::columns::{ACTIVITY, FRAGMENT, HEADING, INTENT, STEADY_UNTIL, TRAVEL, TURN, WAY};
 use crate::stubs::place::Placement;
 use crate::stubs::{Stubs, course};
 use crate::{Activity, Kind, junctions};
@@ -26,6 +28,7 @@ use grid::{Presence, Site};
 use leg::Leg;
 pub(crate) use leg::room_m;
 use search::Searches;
+pub(crate) use steady::wake_by_bodies;
 use steer::{Choice, Choices, MOST_NEIGHBOURS, Steer, Walker, Walkers};
 use wish::{Lookout, Move, Plan};
 
@@ -34,7 +37,7 @@ const PRESENCE: Key<Presence> = Key::new(29, "presence");
 pub(crate) const COLUMNS: &[Component] = &[LEG.component(), PRESENCE.component()];
 
 /// The rows between asking for memory and needing it.
-const FETCH_AHEAD: usize = 16;
+const FETCH_AHEAD: usize = 8;
 const TOP_RUNNING_MPS: f32 = 5.5;
 /// Faster than this is running, and slower than this is at rest.
 const RUNNING_MPS: f32 = 2.3;
@@ -43,7 +46,7 @@ const AT_REST_MPS: f32 = 0.15;
 const STROLLING_MPS: f32 = 0.7;
 /// Nobody is put nearer than this to anybody.
 const SLOT_M: f32 = 0.4;
-const WAKING_M: f32 = 1.5;
+const WAKING_M: f32 = 3.0;
 /// A walker that is jostled keeps to where it has got to, which is how lanes form, and one that is
 /// alone drifts back to the line that it likes.
 const SETTLING_SECONDS: f32 = 0.5;
@@ -63,7 +66,11 @@ struct Proposal {
     choice: Choice,
     /// The way that it wants to go, shorter than one if it is in no hurry.
     wish: Vec2,
+    /// The time until it next chooses.
     interval_seconds: f32,
+    is_steady: bool,
+    /// As `Search::unaware`.
+    unaware: [u32; 2],
     patience: u8,
     is_alone: bool,
 }
@@ -111,7 +118,13 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
             let (row, (walker, plan, body)) = (row as usize, lookout.wish(row as usize));
             let site = Site::new(table[FRAGMENT][row].cell(), plan.point.xy());
             walkers.set(lane, walker);
-            searches.begin(lane, &population.stubs, (row, site, plan.point.z), &walker);
+            searches.begin(
+                lane,
+                &population.stubs,
+                (row, site, plan.point.z),
+                &walker,
+                plan.steady_seconds >= 2.0 * walker.interval_seconds,
+            );
             body.inspect(|&body| searches.add(lane, body));
             *proposal = (table[TRAVEL][row].lane != LaneId::NONE).then_some(Proposal {
                 plan,
@@ -120,6 +133,8 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
                 interval_seconds: walker.interval_seconds,
                 patience: if plan.way == Way::Held { u8::MAX } else { 0 },
                 is_alone: true,
+                is_steady: false,
+                unaware: [0; 2],
             });
         }
         searches.run(rows.len(), &population.stubs, time);
@@ -134,6 +149,7 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
             {
                 walkers.set(lane, Walker { free_mps: 0.0, ..walkers.get(lane) });
                 proposal.wish = Vec2::ZERO;
+                proposal.plan.steady_seconds = steady::LOOKING_SECONDS;
             }
         }
         context.simd.run(Steer {
@@ -141,8 +157,13 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
             neighbours: searches.neighbours(),
             choices: &mut choices,
         });
-        for (lane, proposal) in proposals.iter_mut().enumerate() {
-            proposal.iter_mut().for_each(|proposal| proposal.choice = choices.get(lane));
+        for (lane, (search, proposal)) in searches.all.iter().zip(proposals).enumerate() {
+            let Some(proposal) = proposal else { continue };
+            (proposal.choice, proposal.unaware) = (choices.get(lane), search.unaware);
+            let limits = [proposal.plan.steady_seconds, search.meeting_seconds];
+            if let Some(seconds) = steady::keep(walkers.get(lane), &mut proposal.choice, limits) {
+                (proposal.interval_seconds, proposal.is_steady) = (seconds, true);
+            }
         }
     }
 }
@@ -153,11 +174,9 @@ fn fetch(table: &Table, row: usize) {
     prefetch(&table[LEG][row]);
     prefetch(&table[TRAVEL][row]);
     prefetch(&table[INTENT][row]);
-    prefetch(&table[STANDING][row]);
-    // Rows come due in runs, so asking for one in a few covers the narrow columns.
-    if row.is_multiple_of(FETCH_AHEAD) {
-        course::fetch_position(table, row);
-    }
+    prefetch(&table[PRESENCE][row]);
+    course::fetch_position(table, row);
+    course::fetch_pose(table, row);
 }
 
 #[inline(always)]
@@ -173,9 +192,10 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
     };
     leg.line += (line - leg.line) * (interval_seconds / (seconds + interval_seconds));
     leg.facing = choice.facing.into();
-    let ground = leg.height(place.x + choice.velocity.dot(leg.along()) * CLIMBING_SECONDS);
+    let climbing_seconds = interval_seconds.max(CLIMBING_SECONDS);
+    let ground = leg.height(place.x + choice.velocity.dot(leg.along()) * climbing_seconds);
     let climb_mps =
-        ((ground - plan.point.z) / CLIMBING_SECONDS).clamp(-MOST_CLIMB_MPS, MOST_CLIMB_MPS);
+        ((ground - plan.point.z) / climbing_seconds).clamp(-MOST_CLIMB_MPS, MOST_CLIMB_MPS);
     let is_level = (ground - plan.point.z).abs() < 0.002;
 
     let heading = course::heading(table, row, time);
@@ -191,11 +211,10 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
         (heading, course::turn_towards(heading, goal, interval_seconds.max(TURNING_SECONDS)));
     let travel = &mut table[TRAVEL][row];
     let is_at_rest = travel.speed_mps < AT_REST_MPS;
-    travel.way =
-        if plan.way == Way::Open && patience > 0 && is_at_rest { Way::Held } else { plan.way }
-            as u8;
     let (is_running, had_next) =
         (travel.speed_mps > RUNNING_MPS, std::mem::replace(&mut travel.next_lane, plan.next_lane));
+    let is_held = plan.way == Way::Open && patience > 0 && is_at_rest;
+    table[WAY][row] = if is_held { Way::Held } else { plan.way } as u8;
     table[ACTIVITY][row] = match table[INTENT][row] {
         _ if is_running => Activity::Running as u8,
         _ if !is_at_rest => Activity::Walking as u8,
@@ -204,6 +223,11 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
         }
         intent => intent.activity,
     };
+    table[STEADY_UNTIL][row] =
+        time.wrapping_add(if proposal.is_steady { ticks(interval_seconds) } else { 0 });
+    for other in proposal.unaware.into_iter().filter_map(|other| other.checked_sub(1)) {
+        table[STEADY_UNTIL][other as usize] = time;
+    }
     if had_next != plan.next_lane {
         leg::glimpse_next(&context.city, table, row);
     }
@@ -214,10 +238,11 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
         Move::AskToCross => junctions::ask_to_cross(context, population, plan.next_lane),
     }
     let patience = if is_at_rest || plan.way == Way::Held { patience } else { 0 };
-    population.stubs.list(
-        row,
-        Presence::new(site, plan.point.z, time, [choice.velocity, proposal.wish], patience),
-    );
+    let site = site.listed_at(choice.velocity * (interval_seconds / 2.0));
+    let motion = [choice.velocity, proposal.wish];
+    population
+        .stubs
+        .list(row, Presence::new(site, plan.point.z, time, motion, patience, proposal.is_steady));
 }
 
 /// Whether a person could be put there.
@@ -249,13 +274,13 @@ pub(crate) fn start(
     course::set_free(table, row, point, velocity, now);
     (table[HEADING][row], table[TURN][row]) = (city.track(fragment).heading, 0);
     let site = Site::new(fragment.cell(), point.xy());
-    population.stubs.list(row, Presence::new(site, point.z, now, [velocity.xy(), along], 0));
+    population.stubs.list(row, Presence::new(site, point.z, now, [velocity.xy(), along], 0, false));
     // Those who chose their way before it was there would walk into it.
     let centre = fragment.cell().origin().extend(0.0) + point.as_dvec3();
     let mut woken = [row; MOST_NEIGHBOURS];
     let near = population.stubs.people_near(centre, WAKING_M, now);
     woken.iter_mut().zip(near).for_each(|(woken, (other, _))| *woken = other);
-    woken.into_iter().for_each(|other| population.stubs.table_mut(Kind::Person)[DUE][other] = now);
+    woken.into_iter().for_each(|other| wake(population.stubs.table_mut(Kind::Person), other, now));
 }
 
 /// How far along its lane a person is.
@@ -281,7 +306,7 @@ pub(crate) fn displace(context: &Context, stubs: &mut Stubs, row: usize, positio
     if is_by_leg {
         table[HEADING][row] = course::heading(table, row, now);
         course::set_free(table, row, point, course::velocity(table, row), now);
-        table[DUE][row] = now;
+        wake(table, row, now);
     }
     is_by_leg
 }

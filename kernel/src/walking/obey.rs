@@ -128,7 +128,7 @@ impl Lookout<'_> {
         let most_mps = CATCHING_UP_MPS.max(1.2 * its.speed_mps).min(TOP_RUNNING_MPS);
         wishing.walker.free_mps =
             (its.speed_mps + (lag_m - behind_m) / CATCHING_UP_SECONDS).clamp(0.0, most_mps);
-        if its.way() == Way::Held {
+        if Way::of(table, leader) == Way::Held {
             wishing.plan.way = Way::Held;
         }
     }

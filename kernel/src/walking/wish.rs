@@ -5,29 +5,33 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{Location, Table};
 
 use super::leg::Leg;
+use super::steady::LOOKING_SECONDS;
 use super::steer::{Neighbour, Walker};
 use super::{LEG, TOP_RUNNING_MPS};
 use crate::city::LaneId;
 use crate::frame::clock::ROUND_SECONDS;
 use crate::frame::{Context, Population};
+use crate::junctions::{Kerb, at_kerb};
 use crate::motion::Way;
 use crate::stubs::columns::{INTENT, Marks, STANDING, TRAVEL};
 use crate::stubs::course;
 use crate::stubs::intent::Aim;
-use crate::{Kind, LaneState, junctions};
+use crate::{Kind, LaneState};
 
 /// A walker heads for the point of its line this far on, which is what rounds its corners.
-const LOOK_AHEAD_M: f32 = 1.5;
+pub(super) const LOOK_AHEAD_M: f32 = 1.5;
 /// Until it is on the next fragment, at least this much of its wish is along its own.
 const LEAST_PROGRESS: f32 = 0.35;
 /// It has reached the end of a fragment when it is this near.
 const REACHED_M: f32 = 0.15;
-/// It minds the next lane from this far, waits this far before it, and claims a crossing from this.
-const MINDS_NEXT_M: f32 = 6.0;
+/// No corner begins further off than this and the lane's width.
+const CORNER_M: f32 = 6.0;
+/// It minds the next lane from this long before, waits this far before it, and claims a crossing from this.
+const MINDING_SECONDS: f32 = 1.1;
 pub(super) const KERB_M: f32 = 0.3;
 const CLAIMS_M: f32 = 0.8;
 /// Drivers take it that somebody this near a kerb wants to cross.
-const ASKS_M: f32 = 3.0;
+pub(super) const ASKS_M: f32 = 3.0;
 /// Further than anything that matters.
 const CLEAR_M: f32 = 100.0;
 /// It stands when it is this near its point, and takes about this long over the rest of the way.
@@ -55,6 +59,8 @@ pub(super) struct Plan {
     pub next_move: Move,
     /// Whether it is coming to, or is at, a lane that it may not enter.
     pub is_waiting: bool,
+    /// How long all this holds if nobody else is about.
+    pub steady_seconds: f32,
 }
 
 pub(super) struct Lookout<'a> {
@@ -105,6 +111,7 @@ impl Lookout<'_> {
             way: Way::Open,
             next_move: Move::Stay,
             is_waiting: false,
+            steady_seconds: f32::MAX,
         };
         let mut wishing = Wishing { row, leg, place, line: leg.line, walker, plan };
         let mut body = None;
@@ -115,6 +122,9 @@ impl Lookout<'_> {
                 self.follow_lane(&mut wishing);
             }
         }
+        let seconds =
+            if body.is_some() { 0.0 } else { self.steady_seconds(&wishing, intent.aim()) };
+        wishing.plan.steady_seconds = wishing.plan.steady_seconds.min(seconds);
         (wishing.walker, wishing.plan, body)
     }
 
@@ -125,7 +135,7 @@ impl Lookout<'_> {
         let right_m = line * leg.room_at(on_m);
         let in_leg =
             |along_m: f32| leg.along() * (along_m - place.x) + leg.right() * (right_m - place.y);
-        if leg.length_m - place.x > MINDS_NEXT_M + 2.0 * leg.room_m {
+        if leg.length_m - place.x > CORNER_M + 2.0 * leg.room_m {
             wishing.walker.wish = in_leg(on_m).normalize();
             return;
         }
@@ -135,7 +145,8 @@ impl Lookout<'_> {
         wishing.walker.wish = (target + leg.along() * lacking).normalize_or(leg.along());
 
         let left_m = leg.end_m(place.y) - place.x;
-        if leg.is_last() && left_m < MINDS_NEXT_M && !self.may_go_on(wishing) {
+        let minding_m = (ASKS_M + KERB_M).max(MINDING_SECONDS * wishing.walker.free_mps);
+        if leg.is_last() && left_m < minding_m && !self.may_go_on(wishing) {
             return self.wait_at_end(wishing, left_m - KERB_M);
         }
         let reach_m = match leg.is_before_crossing() {
@@ -165,17 +176,25 @@ impl Lookout<'_> {
             plan.next_lane = stubs.route(context, streets, location, travel.lane, travel.hops);
         }
         // Its leg tells of the lane that it had, so it enters another no sooner than its next update.
-        plan.next_lane.some().is_some_and(|next| {
-            next == travel.next_lane
-                && state(next) == LaneState::Open
-                && (!leg.is_before_crossing()
-                    || junctions::may_start_crossing(
-                        context,
-                        self.population,
-                        next,
-                        walker.free_mps,
-                    ))
-        })
+        let is_open = |&next: &LaneId| next == travel.next_lane && state(next) == LaneState::Open;
+        let Some(next) = plan.next_lane.some().filter(is_open) else {
+            plan.steady_seconds = plan.steady_seconds.min(LOOKING_SECONDS);
+            return false;
+        };
+        if !leg.is_before_crossing() {
+            return true;
+        }
+        match at_kerb(context, self.population, next, walker.free_mps) {
+            Kerb::Go => return true,
+            Kerb::Red(seconds) => {
+                plan.steady_seconds = plan.steady_seconds.min(seconds.max(LOOKING_SECONDS))
+            }
+            Kerb::Ask if plan.next_move == Move::Stay => {
+                (plan.next_move, plan.steady_seconds) = (Move::AskToCross, LOOKING_SECONDS)
+            }
+            Kerb::Ask => {}
+        }
+        false
     }
 
     fn wait_at_end(&self, Wishing { row, leg, walker, plan, .. }: &mut Wishing, left_m: f32) {
@@ -192,12 +211,5 @@ impl Lookout<'_> {
             (None, 0) => Way::DeadEnd,
             (None, _) => Way::Blocked,
         };
-        if leg.is_before_crossing()
-            && left_m < ASKS_M
-            && plan.next_lane == travel.next_lane
-            && plan.next_move == Move::Stay
-        {
-            plan.next_move = Move::AskToCross;
-        }
     }
 }

@@ -199,7 +199,7 @@ impl World {
         self.deleter.reserve(stubs);
         self.spawner.reserve(config);
         self.motion.reserve(stubs);
-        self.ranking.reserve(stubs);
+        self.ranking.reserve(stubs, &config.limits);
         self.minds.reserve(config, stubs);
         self.fleet.reserve(config, city);
         self.report.reserve(&config.limits);
