@@ -233,7 +233,7 @@ fn detail(scene: &SceneReport) -> String {
         .map(|bytes| format!("{:.1}", bytes as f64 / 1.0e6));
     lines.push(format!(
         "  memory, MB: dots {dots} ({per_dot:.1} B each), stubs {stubs} ({per_stub:.1} B each), \
-         lanes {lanes}, output {output}, routes and tasks {pools}, the rest {rest}"
+         lanes {lanes}, output {output}, pools {pools}, the rest {rest}"
     ));
     lines.extend(scene.teleports.iter().map(|teleport| {
         format!(

@@ -2,7 +2,7 @@
 
 mod answers;
 mod assign;
-mod select;
+pub(crate) mod select;
 pub(crate) mod tokens;
 mod work_points;
 

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use super::{Actors, Stage, Want};
 use crate::frame::Context;
 use crate::frame::report::Report;
-use crate::{Handle, HeldBack, Kind};
+use crate::{Handle, HeldBack, Kind, PerKind};
 
 /// How much of a threshold is lost each second while its observer is short of contenders.
 const THRESHOLD_DECAY: f32 = 0.7;
@@ -55,41 +55,24 @@ impl Actors {
             contender.record = standing.map_or(0, |standing| standing.actor);
             standing.is_some_and(|standing| standing.retired().is_none())
         });
-        contenders.sort_unstable_by_key(|contender| {
-            (contender.observer, Reverse(contender.score.to_bits()), contender.stub)
-        });
-        for own in contenders.chunk_by_mut(|a, b| a.observer == b.observer) {
-            for (contender, place) in own.iter_mut().zip(1..) {
-                let record = contender.record.checked_sub(1).map(|index| &records[index as usize]);
-                let stays = record.is_some_and(|record| {
-                    record.stage == Stage::Attached && context.clock.host_elapsed < record.until
-                });
-                contender.place = if stays { 0 } else { place };
-            }
-        }
-
         let attached = context.budgets.actors[kind] as usize;
-        let built = attached + context.budgets.waiting_actors[kind] as usize;
-        let last_place = if contenders.len() > built {
-            last_place_to_get_one(contenders, built)
-        } else {
-            usize::MAX
-        };
-        move_thresholds(
-            context,
-            contenders,
-            &mut thresholds[..context.view.watchers.len()],
-            kind,
-            last_place,
-        );
         if contenders.len() > attached {
             report.hold_back(HeldBack::ACTOR_BUDGET);
         }
-        if contenders.len() > built {
-            contenders.select_nth_unstable_by_key(built, Contender::order);
-            contenders.truncate(built);
-        }
-        contenders.sort_unstable_by_key(Contender::order);
+        let built = attached + context.budgets.waiting_actors[kind] as usize;
+        let decay = if context.view.has_jumped {
+            0.5
+        } else {
+            1.0 - THRESHOLD_DECAY * context.clock.dt().max(1.0 / 240.0)
+        };
+        let stays = |contender: &Contender| {
+            let record = contender.record.checked_sub(1).map(|index| &records[index as usize]);
+            record.is_some_and(|record| {
+                record.stage == Stage::Attached && context.clock.host_elapsed < record.until
+            })
+        };
+        let thresholds = &mut thresholds[..context.view.watchers.len()];
+        shortlist(contenders, thresholds, Quota { kind, built, decay }, stays);
 
         records
             .iter_mut()
@@ -107,6 +90,42 @@ impl Actors {
     }
 }
 
+/// What a kind's contenders compete for.
+#[derive(Clone, Copy)]
+pub(crate) struct Quota {
+    pub kind: Kind,
+    /// How many may have an actor, attached or waiting.
+    pub built: usize,
+    /// What is left of a threshold after a step in which its observer is short of contenders.
+    pub decay: f32,
+}
+
+/// Keeps the contenders that get actors, best first, and moves the thresholds for the next step.
+pub(crate) fn shortlist(
+    contenders: &mut Vec<Contender>,
+    thresholds: &mut [PerKind<f32>],
+    quota: Quota,
+    stays: impl Fn(&Contender) -> bool,
+) {
+    contenders.sort_unstable_by_key(|contender| {
+        (contender.observer, Reverse(contender.score.to_bits()), contender.stub)
+    });
+    for own in contenders.chunk_by_mut(|a, b| a.observer == b.observer) {
+        for (contender, place) in own.iter_mut().zip(1..) {
+            contender.place = if stays(contender) { 0 } else { place };
+        }
+    }
+    let is_over = contenders.len() > quota.built;
+    let last_place =
+        if is_over { last_place_to_get_one(contenders, quota.built) } else { usize::MAX };
+    move_thresholds(contenders, thresholds, quota, last_place);
+    if is_over {
+        contenders.select_nth_unstable_by_key(quota.built, Contender::order);
+        contenders.truncate(quota.built);
+    }
+    contenders.sort_unstable_by_key(Contender::order);
+}
+
 /// How many turns each observer gets, at most, before `budget` is spent.
 fn last_place_to_get_one(contenders: &[Contender], budget: usize) -> usize {
     let taken = |turns: usize| -> usize {
@@ -122,18 +141,12 @@ fn last_place_to_get_one(contenders: &[Contender], budget: usize) -> usize {
 
 /// Raises the thresholds of observers with contenders to spare, and lowers the others'.
 fn move_thresholds(
-    context: &Context,
     contenders: &[Contender],
-    thresholds: &mut [crate::PerKind<f32>],
-    kind: Kind,
+    thresholds: &mut [PerKind<f32>],
+    Quota { kind, decay, .. }: Quota,
     last_place: usize,
 ) {
     let kept = last_place.saturating_add(last_place / 4 + SPARE_CONTENDERS);
-    let decay = if context.view.has_jumped {
-        0.5
-    } else {
-        1.0 - THRESHOLD_DECAY * context.clock.dt().max(1.0 / 240.0)
-    };
     let mut rest = contenders;
     for (observer, threshold) in thresholds.iter_mut().enumerate() {
         let own;

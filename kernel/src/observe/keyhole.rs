@@ -2,7 +2,7 @@
 //! on a disc out of view, and sorts a point or a link into one band.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use throng_layouts::{Pass, greater, lesser};
+use throng_layouts::{LANES, Lanes, Pass, greater, lanes, lesser};
 
 use crate::city::cell::UNITS_PER_M;
 
@@ -19,6 +19,20 @@ pub(crate) enum Band {
     OnlyIfOccluded,
     TooNear,
     Outside,
+}
+
+impl Band {
+    #[inline(always)]
+    fn from_number(number: u8) -> Self {
+        match number {
+            0 => Self::OutOfView,
+            1 => Self::InView,
+            2 => Self::SideWall,
+            3 => Self::OnlyIfOccluded,
+            4 => Self::TooNear,
+            _ => Self::Outside,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -81,25 +95,29 @@ impl Keyhole {
         aside.abs() * self.cos_half_angle - ahead * self.sin_half_angle
     }
 
+    /// How far ahead of the centre a point is, and how far to the left.
     #[inline(always)]
+    fn turned(&self, point: Vec2) -> Vec2 {
+        let offset = point - self.centre;
+        Vec2::new(self.facing.dot(offset), self.facing.perp_dot(offset))
+    }
+
     fn reach(&self, start: Vec2, end: Vec2) -> Reach {
-        let turned = |point: Vec2| {
-            let offset = point - self.centre;
-            Vec2::new(self.facing.dot(offset), self.facing.perp_dot(offset))
-        };
-        let (start, end) = (turned(start), turned(end));
-        let span = end - start;
-        let along =
-            lesser(greater(-start.dot(span) / greater(span.length_squared(), 1.0e-6), 0.0), 1.0);
-        // Distance from the wedge bends only on its axis, so the extremes are there or at an end.
-        let crosses_axis = start.y * end.y < 0.0;
-        let to_axis = start.y / if crosses_axis { -span.y } else { 1.0 };
+        let ends = [self.turned(start), self.turned(end)];
+        self.reach_of_turned(ends, line_distance_squared(ends), axis_crossing_m(ends))
+    }
+
+    /// Each of the last two is used only if the link has that point, and may otherwise be NaN.
+    #[inline(always)]
+    fn reach_of_turned(&self, [start, end]: [Vec2; 2], line_squared: f32, axis_m: f32) -> Reach {
+        let choose = std::hint::select_unpredictable::<f32>;
+        let nearer_end = lesser(start.length_squared(), end.length_squared());
         let at_start = self.outside_wedge_m(start.x, start.y);
         let at_end = self.outside_wedge_m(end.x, end.y);
-        let on_axis = self.outside_wedge_m(start.x + span.x * to_axis, 0.0);
-        let on_axis = if crosses_axis { on_axis } else { at_start };
+        // Distance from the wedge bends only on its axis, so the extremes are there or at an end.
+        let on_axis = choose(start.y * end.y < 0.0, axis_m * -self.sin_half_angle, at_start);
         Reach {
-            nearest_squared: (start + span * along).length_squared(),
+            nearest_squared: choose(start.dot(end) < nearer_end, line_squared, nearer_end),
             farthest_squared: greater(start.length_squared(), end.length_squared()),
             least_outside_m: lesser(lesser(at_start, at_end), on_axis),
             most_outside_m: greater(greater(at_start, at_end), on_axis),
@@ -129,16 +147,18 @@ impl Keyhole {
         }
     }
 
-    /// [`Self::band`] without branches: each later choice overrides those before.
+    /// [`Self::band`] without branches, as a number: each later choice overrides those before. It is
+    /// as wide as a float, so that no mask need be narrowed.
     #[inline(always)]
-    fn select_band(&self, reach: &Reach, z: f32) -> Band {
-        let choose = std::hint::select_unpredictable::<Band>;
+    fn select_band(&self, reach: &Reach) -> u32 {
+        let choose =
+            |holds, band: Band, other| std::hint::select_unpredictable(holds, band as u32, other);
         let in_view = reach.least_outside_m <= 0.0;
         let in_wall = (reach.least_outside_m <= self.side_wall_m) & (reach.most_outside_m > 0.0);
         let behind = reach.most_outside_m > self.side_wall_m;
         let in_reach = reach.meets(self.out_of_view_inner_m, self.in_view_outer_m);
-        let mut band =
-            choose(reach.meets(0.0, self.out_of_view_inner_m), Band::TooNear, Band::Outside);
+        let is_near = reach.nearest_squared <= self.out_of_view_inner_m * self.out_of_view_inner_m;
+        let mut band = choose(is_near, Band::TooNear, Band::Outside as u32);
         band = choose(in_view & in_reach, Band::OnlyIfOccluded, band);
         band = choose(in_wall & in_reach, Band::SideWall, band);
         band = choose(
@@ -146,13 +166,25 @@ impl Keyhole {
             Band::InView,
             band,
         );
-        band = choose(
+        choose(
             behind & reach.meets(self.out_of_view_inner_m, self.out_of_view_outer_m),
             Band::OutOfView,
             band,
-        );
-        choose((z < self.lowest_z) | (z > self.highest_z), Band::Outside, band)
+        )
     }
+}
+
+/// From the centre to the whole line through two turned points.
+#[inline(always)]
+fn line_distance_squared([start, end]: [Vec2; 2]) -> f32 {
+    let area = start.perp_dot(end - start);
+    area * area / (end - start).length_squared()
+}
+
+/// How far ahead that line crosses the keyhole's axis.
+#[inline(always)]
+fn axis_crossing_m([start, end]: [Vec2; 2]) -> f32 {
+    start.perp_dot(end - start) / (end.y - start.y)
 }
 
 impl Reach {
@@ -204,19 +236,41 @@ impl Pass for Categorise<'_> {
 
     #[inline(always)]
     fn batch(self) {
+        let Some(last) = self.bands.len().checked_sub(LANES) else { return self.scalar() };
         let Self { keyhole, links, bands } = self;
-        let starts = links.start_x.iter().zip(links.start_y);
-        let ends = links.end_x.iter().zip(links.end_y);
-        for ((((&start_x, &start_y), (&end_x, &end_y)), &z), band) in
-            starts.zip(ends).zip(links.z).zip(bands)
-        {
-            let found = keyhole.select_band(
-                &keyhole.reach(point(start_x, start_y), point(end_x, end_y)),
-                metres(z),
+        // The last batch overlaps the one before, as lowering a band twice changes nothing.
+        for first in (0..bands.len()).step_by(LANES).map(|first| first.min(last)) {
+            let start = turn_batch(&keyhole, &links.start_x[first..], &links.start_y[first..]);
+            let end = turn_batch(&keyhole, &links.end_x[first..], &links.end_y[first..]);
+            let ends = |lane: usize| {
+                [Vec2::new(start[0][lane], start[1][lane]), Vec2::new(end[0][lane], end[1][lane])]
+            };
+            // The divisions go first, so that nothing waits for them.
+            let line_squared = lanes(|lane| line_distance_squared(ends(lane)));
+            let axis_m = lanes(|lane| axis_crossing_m(ends(lane)));
+            let (z, bands) = (&links.z[first..][..LANES], &mut bands[first..][..LANES]);
+            let found = lanes(
+                #[inline(always)]
+                |lane| {
+                    let reach =
+                        keyhole.reach_of_turned(ends(lane), line_squared[lane], axis_m[lane]);
+                    let z = metres(z[lane]);
+                    let is_off = (z < keyhole.lowest_z) | (z > keyhole.highest_z);
+                    keyhole.select_band(&reach).max(if is_off { Band::Outside as u32 } else { 0 })
+                },
             );
-            *band = std::hint::select_unpredictable((found as u8) < (*band as u8), found, *band);
+            for (band, found) in bands.iter_mut().zip(found) {
+                *band = Band::from_number((found as u8).min(*band as u8));
+            }
         }
     }
+}
+
+#[inline(always)]
+fn turn_batch(keyhole: &Keyhole, x: &[i16], y: &[i16]) -> [Lanes<f32>; 2] {
+    let (x, y) = (&x[..LANES], &y[..LANES]);
+    let turned = |lane: usize| keyhole.turned(point(x[lane], y[lane]));
+    [lanes(|lane| turned(lane).x), lanes(|lane| turned(lane).y)]
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ mod leg;
 mod obey;
 mod search;
 mod steady;
-mod steer;
+pub(crate) mod steer;
 mod wish;
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};

@@ -1,0 +1,69 @@
+//! The least that a pass could cost: reading as many bytes as ours does from one array and writing as
+//! many to another, at the same SIMD level.
+
+use throng_layouts::{LANES, Lanes, Pass, SupportedSimd, lanes};
+
+use crate::model::Results;
+use crate::{Entrant, Work};
+
+pub struct Streaming {
+    simd: SupportedSimd,
+    dots: Stream<24, 39>,
+    keyhole: Stream<10, 1>,
+    importance: Stream<30, 4>,
+}
+
+/// So many bytes read, and so many written, for each item.
+struct Stream<const READ: usize, const WRITTEN: usize> {
+    input: Vec<[Lanes<u8>; READ]>,
+    output: Vec<[Lanes<u8>; WRITTEN]>,
+}
+
+impl<const READ: usize, const WRITTEN: usize> Stream<READ, WRITTEN> {
+    fn new(count: usize) -> Self {
+        let batches = count.div_ceil(LANES);
+        Self {
+            input: vec![[[1; LANES]; READ]; batches],
+            output: vec![[[1; LANES]; WRITTEN]; batches],
+        }
+    }
+}
+
+impl<const READ: usize, const WRITTEN: usize> Pass for &mut Stream<READ, WRITTEN> {
+    fn scalar(self) {
+        self.batch();
+    }
+
+    #[inline(always)]
+    fn batch(self) {
+        for (input, output) in self.input.iter().zip(&mut self.output) {
+            let mut mixed = [0; LANES];
+            for bytes in input {
+                mixed = lanes(|lane| mixed[lane] ^ bytes[lane]);
+            }
+            // Keeps the optimiser from vectorising across batches, with gathers.
+            output.fill(std::hint::black_box(mixed));
+        }
+    }
+}
+
+impl Streaming {
+    pub fn new(count: usize, simd: SupportedSimd) -> Self {
+        let (dots, keyhole) = (Stream::new(count), Stream::new(count));
+        Self { simd, dots, keyhole, importance: Stream::new(count) }
+    }
+}
+
+impl Entrant for Streaming {
+    fn run(&mut self, work: Work) {
+        match work {
+            Work::Dots => self.simd.run(&mut self.dots),
+            Work::Keyhole => self.simd.run(&mut self.keyhole),
+            Work::Importance => self.simd.run(&mut self.importance),
+        }
+    }
+
+    fn results(&mut self) -> Option<Results> {
+        None
+    }
+}
