@@ -17,8 +17,8 @@ use crate::scene::{CameraKind, StandardScene};
 pub enum Request {
     /// Fill a city with people and vehicles, and print a summary
     Run(RunArgs),
-    /// Turn an OpenStreetMap extract into a city file
-    Import(ImportArgs),
+    #[command(flatten)]
+    Maps(crate::commands::MapRequest),
     /// Time the standard scenes
     Bench(BenchArgs),
     /// Print the passes of a step and their dependencies, for Graphviz
@@ -28,7 +28,7 @@ pub enum Request {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct RunArgs {
-    /// A scene (.toml), a baked city (.city) or an OpenStreetMap extract [default: a generated city]
+    /// A scene (.toml), a baked city (.city) or a map [default: a generated city]
     pub input: Option<PathBuf>,
     /// Steps to run, those of the first fill included [default: 600]
     #[arg(long, value_name = "N")]
@@ -75,18 +75,6 @@ pub struct RunArgs {
     /// Draw the last frame
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct ImportArgs {
-    /// An OpenStreetMap extract: .osm.pbf, .osm, .osm.gz or .osm.bz2
-    pub map: PathBuf,
-    /// The city file to write
-    #[arg(short, long, value_name = "CITY")]
-    pub output: PathBuf,
-    /// Print the summary as JSON
-    #[arg(long)]
-    pub json: bool,
 }
 
 #[derive(Args)]

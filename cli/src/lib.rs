@@ -41,7 +41,7 @@ pub fn standard_scene(name: &str) -> impl FnMut() -> f64 + use<> {
 pub fn main() -> ExitCode {
     let outcome = args::parse().and_then(|request| match request {
         Request::Run(args) => commands::run(&args),
-        Request::Import(args) => commands::import(&args),
+        Request::Maps(request) => request.run(),
         Request::Bench(args) => commands::bench(&args),
         Request::Schedule => commands::schedule(),
     });

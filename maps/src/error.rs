@@ -54,6 +54,9 @@ pub enum Fault {
     /// A field of a [`CitySpec`](crate::CitySpec) is out of range.
     #[error("cannot generate the city: {0}")]
     Spec(&'static str),
+    /// A value in the file, or an option, cannot be used. The text says where it is and what to do.
+    #[error("{0}")]
+    Invalid(String),
     /// The plan does not bake.
     #[error("cannot bake the city: {0}")]
     Bake(BakeError),
@@ -68,16 +71,21 @@ pub enum Fault {
 impl Fault {
     /// `detail` may repeat text from the file.
     pub(crate) fn damaged(detail: impl fmt::Display) -> Self {
-        let mut detail = detail.to_string();
-        if let Some((end, _)) = detail.char_indices().nth(MAX_QUOTED_CHARS) {
-            detail.replace_range(end.., "...");
-        }
-        Self::Damaged(printable(&detail))
+        Self::Damaged(quotable(detail))
     }
 
     pub(crate) fn in_file(self, path: &Path) -> MapError {
         MapError { file: Some(path.to_owned()), fault: self }
     }
+}
+
+/// Text from a file, fit to be repeated in a message.
+pub(crate) fn quotable(text: impl fmt::Display) -> String {
+    let mut text = text.to_string();
+    if let Some((end, _)) = text.char_indices().nth(MAX_QUOTED_CHARS) {
+        text.replace_range(end.., "...");
+    }
+    printable(&text)
 }
 
 impl From<Fault> for MapError {

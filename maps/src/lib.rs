@@ -1,4 +1,4 @@
-//! Cities for Throng: a seeded generator, OpenStreetMap import and the city file.
+//! Cities for Throng: a seeded generator, importers, a builder for splines, and the city file.
 //!
 //! ```
 //! use throng_maps::{CitySpec, generate};
@@ -11,9 +11,11 @@
 //! # Ok::<(), throng_maps::MapError>(())
 //! ```
 //!
-//! The generator and the importer each describe a network of streets, from which one shared step
-//! lays out lanes, junctions, sidewalks and crossings.
+//! The generator and most importers describe a network of streets, from which one shared step lays
+//! out lanes, junctions, sidewalks and crossings.
 
+mod connections;
+mod driving_side;
 mod error;
 mod file;
 mod generate;
@@ -22,16 +24,23 @@ mod layout;
 mod line;
 mod network;
 mod open;
+mod options;
 mod osm;
+mod projection;
+mod repair;
+mod spans;
 mod summary;
+mod survey;
 mod text;
+mod xml;
 
 use throng::City;
 use throng::city::CityPlan;
 
 pub use error::{Fault, MapError};
 pub use generate::{CitySpec, generate};
-pub use open::open;
+pub use open::{open, open_with};
+pub use options::Options;
 pub use summary::Summary;
 pub use text::printable;
 
@@ -43,8 +52,18 @@ pub struct Map {
     pub plan: CityPlan,
     /// The length of the source's road centre lines.
     pub road_km: f64,
+    /// The length of the source's footways, paths and steps, without inferred sidewalks.
+    pub footway_km: f64,
+    /// For a map with no place on the globe, where the plan's origin is in the source's metres.
+    pub offset_m: [f64; 2],
     /// What was repaired or left out, one line for each cause.
     pub warnings: Vec<String>,
+}
+
+impl From<CityPlan> for Map {
+    fn from(plan: CityPlan) -> Self {
+        Self { plan, road_km: 0.0, footway_km: 0.0, offset_m: [0.0; 2], warnings: Vec::new() }
+    }
 }
 
 impl Map {
@@ -69,5 +88,17 @@ pub struct Progress {
 impl Progress {
     fn new(stage: &'static str, done: usize, total: usize) -> Self {
         Self { stage, done: done as u64, total: total as u64 }
+    }
+}
+
+#[derive(Default)]
+struct Warnings(Vec<String>);
+
+impl Warnings {
+    /// Notes how many times something happened, if it did.
+    fn count(&mut self, what: &str, count: usize) {
+        if count > 0 {
+            self.0.push(format!("{what}: {count}"));
+        }
     }
 }

@@ -75,6 +75,10 @@ pub(crate) fn pose_at(line: &[DVec3], station_m: f64) -> Pose {
     Pose { position: (start.truncate() + direction * left_m).extend(height), direction }
 }
 
+pub(crate) fn middle(line: &[DVec3]) -> Pose {
+    pose_at(line, length(line) / 2.0)
+}
+
 /// The point `left_m` beside a bend at `point`.
 pub(crate) fn mitre(point: DVec3, [before, after]: [DVec2; 2], left_m: f64) -> DVec3 {
     let direction = (before + after).normalize_or(before.perp());

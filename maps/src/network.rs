@@ -1,8 +1,10 @@
 //! Streets as centre lines between nodes: what every source describes, and the layout reads.
 
+use std::collections::BTreeSet;
+
 use glam::DVec3;
-use throng::PerKind;
 use throng::city::LaneFlags;
+use throng::{KindSet, PerKind};
 
 use crate::key::Key;
 use crate::line::{self, Pose};
@@ -21,6 +23,28 @@ pub(crate) struct Network {
     pub nodes: Vec<Node>,
     pub streets: Vec<Street>,
     pub keep_left: bool,
+    /// The turns that are forbidden: a node, the street that enters it and the one that leaves.
+    pub bans: BTreeSet<[usize; 3]>,
+    /// The nodes at which a street runs off the map.
+    pub edges: BTreeSet<usize>,
+}
+
+/// The arrows painted on a lane.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Arrows {
+    /// To the [`LEFT`] and to the [`RIGHT`].
+    pub sides: [bool; 2],
+    pub through: bool,
+}
+
+/// What only a mapped street has. Pairs are for the lanes that set out from each end.
+#[derive(Default)]
+pub(crate) struct Mapped {
+    pub source: u32,
+    /// The arrows before the far end, on each lane from the left, or none.
+    pub arrows: [Vec<Arrows>; 2],
+    pub backward_limit_mps: Option<f32>,
+    pub is_closed: bool,
 }
 
 pub(crate) struct Node {
@@ -53,9 +77,24 @@ pub(crate) struct Street {
     /// `INFERRED` reaches only its people's lanes, `ROUNDABOUT` only its vehicles', and `PARKING`
     /// only those at the kerb.
     pub flags: LaneFlags,
+    pub mapped: Mapped,
 }
 
 impl Street {
+    /// How many lanes that traffic may use set out from an end.
+    pub fn open_lanes(&self, end: usize) -> u8 {
+        if self.mapped.is_closed { 0 } else { self.lanes[end] }
+    }
+
+    pub fn admits(&self) -> KindSet {
+        if self.mapped.is_closed { KindSet::empty() } else { KindSet::VEHICLES }
+    }
+
+    /// The limit of the lanes that set out from an end.
+    pub fn limit_mps(&self, end: usize) -> f32 {
+        self.mapped.backward_limit_mps.filter(|_| end == 1).unwrap_or(self.speed_limit_mps)
+    }
+
     pub fn half_width_m(&self) -> f64 {
         f64::from(self.lanes[0] + self.lanes[1]) * f64::from(self.lane_width_m) / 2.0
     }

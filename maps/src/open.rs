@@ -8,8 +8,8 @@ use std::path::Path;
 use bzip2::read::MultiBzDecoder;
 use flate2::read::MultiGzDecoder;
 
-use crate::osm::{self, read};
-use crate::{Fault, Map, MapError, Progress, file};
+use crate::{Fault, Map, MapError, Options, Progress, file};
+use crate::{osm, xml};
 
 pub(crate) const UNKNOWN_KIND: Fault =
     Fault::WrongKind("OpenStreetMap data (.osm.pbf, .osm, .osm.gz, .osm.bz2) or a .city");
@@ -27,10 +27,79 @@ const BZIP2_MAGIC: &[u8] = b"BZh";
 /// Reads a city file, or imports OpenStreetMap data: PBF, or XML that is plain, gzip or bzip2.
 /// The file's name does not matter.
 pub fn open(path: impl AsRef<Path>, progress: &mut dyn FnMut(Progress)) -> Result<Map, MapError> {
-    read_map(path.as_ref(), progress).map_err(|fault| fault.in_file(path.as_ref()))
+    open_with(path, &Options::default(), progress)
 }
 
-fn read_map(path: &Path, progress: &mut dyn FnMut(Progress)) -> Result<Map, Fault> {
+/// As [`open`], with what the file does not say or says wrongly.
+pub fn open_with(
+    path: impl AsRef<Path>,
+    options: &Options,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Map, MapError> {
+    options.check()?;
+    let path = path.as_ref();
+    let map = unpack(path, |source| read_map(source, options, progress));
+    let mut map = map.map_err(|fault| fault.in_file(path))?;
+    if let Some(credit) = &options.credit {
+        map.plan.credit = crate::printable(credit);
+    }
+    Ok(map)
+}
+
+/// The unpacked content of a file.
+pub(crate) struct Source<'a> {
+    /// How it starts. Reading gives these bytes too.
+    head: Vec<u8>,
+    bytes: Box<dyn Read + 'a>,
+    file_bytes: u64,
+    taken: &'a Cell<u64>,
+}
+
+impl Source<'_> {
+    /// All of it, unless it has more than `most_bytes`.
+    pub fn whole(self, most_bytes: u64, limit: Fault) -> Result<Vec<u8>, Fault> {
+        if self.file_bytes > most_bytes {
+            return Err(limit);
+        }
+        let mut bytes = Vec::new();
+        self.bytes.take(most_bytes + 1).read_to_end(&mut bytes).map_err(fault_of)?;
+        if bytes.len() as u64 > most_bytes { Err(limit) } else { Ok(bytes) }
+    }
+}
+
+fn read_map(
+    source: Source,
+    options: &Options,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Map, Fault> {
+    let whole = |source: Source| source.whole(MAX_UNPACKED_BYTES, SIZE_LIMIT);
+    match &source.head[..] {
+        head if starts_like(head, file::MAGIC) => file::read(&whole(source)?),
+        head if osm::is_pbf(head) => {
+            osm::import(osm::read_pbf(&whole(source)?, progress)?, options, progress)
+        }
+        head if xml::is_xml(head) => {
+            let Source { head, bytes, file_bytes: total, taken } = source;
+            check_size(total)?;
+            let mut report = || progress(Progress { stage: "reading", done: taken.get(), total });
+            let mut reader = xml::Reader::new(&head, bytes, &mut report);
+            match reader.root()?.as_str() {
+                "osm" => osm::import(osm::read_xml(reader)?, options, progress),
+                _ => Err(UNKNOWN_KIND),
+            }
+        }
+        head if [GZIP_MAGIC, BZIP2_MAGIC].iter().any(|magic| magic.starts_with(head)) => {
+            Err(Fault::CutShort)
+        }
+        _ => Err(UNKNOWN_KIND),
+    }
+}
+
+/// Gives `read` the content of a file that is not empty.
+pub(crate) fn unpack<T>(
+    path: &Path,
+    read: impl FnOnce(Source) -> Result<T, Fault>,
+) -> Result<T, Fault> {
     if path.is_dir() {
         return Err(Fault::Folder);
     }
@@ -47,21 +116,10 @@ fn read_map(path: &Path, progress: &mut dyn FnMut(Progress)) -> Result<Map, Faul
         _ => Box::new(source),
     };
     let (head, source) = peek(Bounded { source, given: 0, taken: &taken })?;
-    let extract = match &head[..] {
-        [] => return Err(Fault::Empty),
-        head if starts_like(head, file::MAGIC) => return file::read(&whole(source, total)?),
-        head if read::is_pbf(head) => read::pbf(&whole(source, total)?, progress)?,
-        head if read::is_xml(head) => {
-            check_size(total)?;
-            let mut report = || progress(Progress { stage: "reading", done: taken.get(), total });
-            read::xml(head, source, &mut report)?
-        }
-        head if [GZIP_MAGIC, BZIP2_MAGIC].iter().any(|magic| magic.starts_with(head)) => {
-            return Err(Fault::CutShort);
-        }
-        _ => return Err(UNKNOWN_KIND),
-    };
-    osm::import(extract, progress)
+    if head.is_empty() {
+        return Err(Fault::Empty);
+    }
+    read(Source { head, bytes: Box::new(source), file_bytes: total, taken: &taken })
 }
 
 fn starts_like(head: &[u8], magic: &[u8]) -> bool {
@@ -70,13 +128,6 @@ fn starts_like(head: &[u8], magic: &[u8]) -> bool {
 
 fn check_size(file_bytes: u64) -> Result<(), Fault> {
     if file_bytes > MAX_UNPACKED_BYTES { Err(SIZE_LIMIT) } else { Ok(()) }
-}
-
-fn whole(mut source: impl Read, file_bytes: u64) -> Result<Vec<u8>, Fault> {
-    check_size(file_bytes)?;
-    let mut bytes = Vec::new();
-    source.read_to_end(&mut bytes).map_err(fault_of)?;
-    Ok(bytes)
 }
 
 /// The first bytes of a source, and the source with them put back.

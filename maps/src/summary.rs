@@ -1,11 +1,10 @@
 //! The figures that tell whether a map came out well.
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use throng::city::{Lane, LaneKind};
+use throng::city::{LaneFlags, LaneKind, LanePlan};
 use throng::{City, Kind, PerKind};
 
 use crate::Map;
+use crate::connections::{Parts, length_m};
 
 /// The size and connectedness of a city.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,12 +14,14 @@ pub struct Summary {
     pub lanes: usize,
     /// The straight pieces that lanes are cut into.
     pub fragments: usize,
-    /// Footways, crossings and steps. A two-way one counts once.
+    /// Open footways, steps and crossings outside junctions and squares. A two-way one counts once.
     pub walk_km: f64,
-    /// Road lanes, without the connectors that cross junctions.
+    /// Open road lanes, without the connectors that cross junctions.
     pub drive_km: f64,
     /// The source's road centre lines.
     pub road_km: f64,
+    /// The source's footways, paths and steps.
+    pub footway_km: f64,
     /// Planned lanes that take people over a road.
     pub crossings: usize,
     /// Junctions that have signals.
@@ -29,7 +30,8 @@ pub struct Summary {
     pub work_points: usize,
     /// The share of `walk_km` that is mutually reachable, from 0 to 1.
     pub largest_walk_component: f64,
-    /// The share of `drive_km` that is mutually reachable, with no change of lane.
+    /// The share of `drive_km` that is mutually reachable, by connectors alone. A two-way road
+    /// that runs off the map counts as leading back.
     pub largest_drive_component: f64,
 }
 
@@ -43,13 +45,14 @@ impl Map {
         signalled.sort_unstable();
         signalled.dedup();
         let PerKind { people: (walk_km, walk_share), vehicles: (drive_km, drive_share), .. } =
-            PerKind::from_fn(|kind| length_and_largest_share(city, kind));
+            PerKind::from_fn(|kind| length_and_largest_share(lanes, kind));
         Summary {
             lanes: city.lane_count(),
             fragments: city.fragment_count(),
             walk_km,
             drive_km,
             road_km: self.road_km,
+            footway_km: self.footway_km,
             crossings: lanes.iter().filter(|lane| lane.kind == LaneKind::Crossing).count(),
             signals: signalled.len(),
             work_points: self.plan.work_points.len(),
@@ -59,31 +62,17 @@ impl Map {
     }
 }
 
-fn counted_km(lane: Lane) -> f64 {
-    let counted = lane.kind() != LaneKind::Connector && !lane.is_reversed();
-    if counted { f64::from(lane.length_m()) / 1000.0 } else { 0.0 }
-}
-
-fn length_and_largest_share(city: &City, kind: Kind) -> (f64, f64) {
-    let lanes = || city.lanes().filter(|lane| lane.kind().traveller() == kind);
-    // Lanes come in order of id.
-    let ids: Vec<u32> = lanes().map(|lane| lane.id().to_bits()).collect();
-    let mut graph = DiGraph::<f64, ()>::with_capacity(ids.len(), ids.len());
-    for lane in lanes() {
-        graph.add_node(counted_km(lane));
-    }
-    for (from, lane) in lanes().enumerate() {
-        // A person can turn round anywhere.
-        let onward = lane.next().chain(lane.twin());
-        for to in onward.filter_map(|id| ids.binary_search(&id.to_bits()).ok()) {
-            graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
+fn length_and_largest_share(lanes: &[LanePlan], kind: Kind) -> (f64, f64) {
+    let parts = Parts::mutually_reachable(lanes, kind);
+    let (mut total_m, mut largest_m) = (0.0, 0.0);
+    for (lane, &part) in lanes.iter().zip(&parts.of_lane) {
+        let is_footway =
+            lane.junction == 0 && !lane.flags.intersects(LaneFlags::AREA | LaneFlags::EDGE);
+        let is_street = lane.kind == LaneKind::Road || (kind == Kind::Person && is_footway);
+        if is_street && lane.admits.contains(kind.into()) {
+            total_m += length_m(lane);
+            largest_m += if part == Some(parts.largest) { length_m(lane) } else { 0.0 };
         }
     }
-    let (mut total_km, mut largest_km) = (0.0, 0.0_f64);
-    for component in kosaraju_scc(&graph) {
-        let km: f64 = component.iter().map(|&lane| graph[lane]).sum();
-        total_km += km;
-        largest_km = largest_km.max(km);
-    }
-    (total_km, if total_km > 0.0 { largest_km / total_km } else { 0.0 })
+    (total_m / 1000.0, if total_m > 0.0 { largest_m / total_m } else { 0.0 })
 }

@@ -1,11 +1,11 @@
 //! One module for each subcommand.
 
 mod bench;
-mod import;
+mod maps;
 mod run;
 mod schedule;
 
 pub use bench::{bench, warmed_up};
-pub use import::import;
+pub use maps::MapRequest;
 pub use run::run;
 pub use schedule::schedule;

@@ -18,6 +18,8 @@ pub struct CityPlan {
     pub lanes: Vec<LanePlan>,
     /// The places that members can reserve.
     pub work_points: Vec<WorkPoint>,
+    /// The names of the elements of the author's data, such as `way/7`, that lanes refer to.
+    pub sources: Vec<String>,
 }
 
 impl Default for CityPlan {
@@ -30,7 +32,15 @@ impl Default for CityPlan {
             zones: vec![Zone::new("default", PerKind::both(1.0))],
             lanes: Vec::new(),
             work_points: Vec::new(),
+            sources: Vec::new(),
         }
+    }
+}
+
+impl CityPlan {
+    /// The name of the element that a lane was made from, if it is known.
+    pub fn source_of(&self, lane: &LanePlan) -> Option<&str> {
+        self.sources.get((lane.source as usize).checked_sub(1)?).map(String::as_str)
     }
 }
 
@@ -98,6 +108,8 @@ bitflags::bitflags! {
         /// A road lane with a strip 2.2 m wide on its kerb side, outside its own width. Cars park
         /// wherever that is clear of every other lane.
         const PARKING = 1 << 6;
+        /// Runs off the edge of the map, so it is meant to have no way on, or no way in.
+        const EDGE = 1 << 7;
     }
 }
 
@@ -135,6 +147,8 @@ pub struct LanePlan {
     pub junction: u64,
     /// Which of its junction's signals governs it, from 1, or zero for none.
     pub signal_group: u8,
+    /// Which of [`CityPlan::sources`] it was made from, from 1, or zero for none. Only tools read it.
+    pub source: u32,
 }
 
 impl LanePlan {
@@ -157,6 +171,7 @@ impl LanePlan {
             admits: kind.traveller().into(),
             junction: 0,
             signal_group: 0,
+            source: 0,
         }
     }
 }

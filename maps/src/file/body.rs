@@ -11,7 +11,7 @@ const LANE_KINDS: [LaneKind; 5] =
     [LaneKind::Footway, LaneKind::Crossing, LaneKind::Steps, LaneKind::Road, LaneKind::Connector];
 const WORK_POINT_KINDS: [WorkPointKind; 4] =
     [WorkPointKind::BusStop, WorkPointKind::ShopWindow, WorkPointKind::Bench, WorkPointKind::Kerb];
-const LANE_FLAGS: [LaneFlags; 7] = [
+const LANE_FLAGS: [LaneFlags; 8] = [
     LaneFlags::BRIDGE,
     LaneFlags::TUNNEL,
     LaneFlags::ROUNDABOUT,
@@ -19,18 +19,21 @@ const LANE_FLAGS: [LaneFlags; 7] = [
     LaneFlags::ONE_WAY,
     LaneFlags::AREA,
     LaneFlags::PARKING,
+    LaneFlags::EDGE,
 ];
 const ADMITTED: [KindSet; 2] = [KindSet::PEOPLE, KindSet::VEHICLES];
 
 // The fewest bytes that each record takes.
 const POINT_BYTES: usize = 3;
 const ZONE_BYTES: usize = 9;
-const LANE_BYTES: usize = 53;
+const LANE_BYTES: usize = 54;
 const WORK_POINT_BYTES: usize = 14;
 
 pub(super) fn write(map: &Map) -> Vec<u8> {
     let (mut writer, plan) = (Writer::default(), &map.plan);
-    writer.put(map.road_km.to_le_bytes());
+    for value in [map.road_km, map.footway_km, map.offset_m[0], map.offset_m[1]] {
+        writer.put(value.to_le_bytes());
+    }
     writer.list(&map.warnings, |writer, warning| writer.text(warning));
     writer.text(&plan.credit);
     writer.put([plan.keep_left.into(), plan.geo_origin.is_some().into()]);
@@ -42,6 +45,7 @@ pub(super) fn write(map: &Map) -> Vec<u8> {
         writer.put(zone.density.people.to_le_bytes());
         writer.put(zone.density.vehicles.to_le_bytes());
     });
+    writer.list(&plan.sources, |writer, source| writer.text(source));
     writer.list(&plan.lanes, write_lane);
     writer.list(&plan.work_points, |writer, point| {
         writer.put(point.id.to_le_bytes());
@@ -54,7 +58,8 @@ pub(super) fn write(map: &Map) -> Vec<u8> {
 
 pub(super) fn read(body: &[u8]) -> Result<Map, Fault> {
     let (mut reader, mut plan) = (Reader::new(body), CityPlan::default());
-    let road_km = reader.f64()?;
+    let [road_km, footway_km] = [reader.f64()?, reader.f64()?];
+    let offset_m = [reader.f64()?, reader.f64()?];
     let warnings = reader.list(1, |reader| reader.text().map(one_line))?;
     plan.credit = one_line(reader.text()?);
     plan.keep_left = reader.u8()? != 0;
@@ -64,6 +69,7 @@ pub(super) fn read(body: &[u8]) -> Result<Map, Fault> {
     plan.zones = reader.list(ZONE_BYTES, |reader| {
         Ok(Zone::new(reader.text()?, PerKind::new(reader.f32()?, reader.f32()?)))
     })?;
+    plan.sources = reader.list(1, |reader| reader.text().map(one_line))?;
     plan.lanes = reader.list(LANE_BYTES, read_lane)?;
     plan.work_points = reader.list(WORK_POINT_BYTES, |reader| {
         let (id, kind) = (reader.u64()?, decode(&WORK_POINT_KINDS, reader.u8()?)?);
@@ -72,10 +78,10 @@ pub(super) fn read(body: &[u8]) -> Result<Map, Fault> {
     if !reader.is_at_end() {
         return Err(Fault::damaged("its body goes on after the last record"));
     }
-    Ok(Map { plan, road_km, warnings })
+    Ok(Map { plan, road_km, footway_km, offset_m, warnings })
 }
 
-/// Programs print warnings and the credit, so a file must not steer a terminal through them.
+/// Programs print warnings, sources and the credit, so a file must not steer a terminal through them.
 fn one_line(text: String) -> String {
     crate::printable(&text)
 }
@@ -91,6 +97,7 @@ fn write_lane(writer: &mut Writer, lane: &LanePlan) {
     for value in [lane.width_m, lane.speed_limit_mps, lane.busyness] {
         writer.put(value.to_le_bytes());
     }
+    writer.source(lane.source);
     writer.list(&lane.points, Writer::point);
 }
 
@@ -107,6 +114,7 @@ fn read_lane(reader: &mut Reader) -> Result<LanePlan, Fault> {
     lane.width_m = reader.f32()?;
     lane.speed_limit_mps = reader.f32()?;
     lane.busyness = reader.f32()?;
+    lane.source = reader.source()?;
     lane.points = reader.list(POINT_BYTES, Reader::point)?;
     Ok(lane)
 }

@@ -29,6 +29,10 @@ impl Writer {
         items.iter().for_each(|item| write(self, item));
     }
 
+    pub fn source(&mut self, source: u32) {
+        self.varint(source.into());
+    }
+
     pub fn text(&mut self, text: &str) {
         self.list(text.as_bytes(), |writer, &byte| writer.put([byte]));
     }
@@ -120,6 +124,10 @@ impl<'a> Reader<'a> {
             items.push(read(self)?);
         }
         Ok(items)
+    }
+
+    pub fn source(&mut self) -> Result<u32, Fault> {
+        self.varint()?.try_into().map_err(Fault::damaged)
     }
 
     pub fn text(&mut self) -> Result<String, Fault> {

@@ -113,5 +113,5 @@ pub fn generate(spec: &CitySpec, progress: &mut dyn FnMut(Progress)) -> Result<M
     for street in &town.network.streets {
         furniture::furnish(street, &mut plan);
     }
-    Ok(Map { plan, road_km: town.network.length_km(), warnings: Vec::new() })
+    Ok(Map { road_km: town.network.length_km(), ..Map::from(plan) })
 }

@@ -202,6 +202,7 @@ impl Site {
             busyness,
             zone: self.district(ends[0]).land as u16,
             flags: if has_bays { LaneFlags::PARKING } else { LaneFlags::empty() },
+            mapped: Default::default(),
         }
     }
 

@@ -50,6 +50,7 @@ fn is_crossed(junction: &Junction, arm: usize) -> bool {
     let walked =
         |gap| junction.has_sidewalk(gap, LEFT) || junction.has_sidewalk(junction.next(gap), RIGHT);
     let wanted = match junction.arms.len() {
+        1 if junction.is_edge() => false,
         1 => junction.has_sidewalk(arm, LEFT) && junction.has_sidewalk(arm, RIGHT),
         2 => junction.node.crossing && arm == 0,
         _ => true,

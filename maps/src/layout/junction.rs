@@ -7,7 +7,7 @@ use glam::DVec2;
 use super::Mouth;
 use crate::key::Key;
 use crate::line::{self, Pose};
-use crate::network::{LEFT, Network, Node, RIGHT, Street};
+use crate::network::{Arrows, LEFT, Network, Node, RIGHT, Street};
 
 /// An arm's direction is taken this far along it, past any kink at the node.
 const SIGHT_M: f64 = 8.0;
@@ -69,13 +69,31 @@ pub(super) struct Junction<'a> {
     pub node: &'a Node,
     pub arms: &'a [Arm],
     pub keep_left: bool,
-    streets: &'a [Street],
+    index: usize,
+    network: &'a Network,
 }
 
 impl<'a> Junction<'a> {
     pub fn new(network: &'a Network, arms: &'a Arms, node: usize) -> Self {
-        let (streets, keep_left) = (&network.streets[..], network.keep_left);
-        Self { node: &network.nodes[node], arms: arms.at(node), keep_left, streets }
+        let keep_left = network.keep_left;
+        Self { node: &network.nodes[node], arms: arms.at(node), keep_left, index: node, network }
+    }
+
+    pub fn is_edge(&self) -> bool {
+        self.network.edges.contains(&self.index)
+    }
+
+    pub fn allows(&self, from: usize, to: usize) -> bool {
+        !self.network.bans.contains(&[self.index, self.arms[from].street, self.arms[to].street])
+    }
+
+    /// The arrows on the lanes that come in by an arm, from the kerb, or none.
+    pub fn arrows(&self, arm: usize) -> Vec<Arrows> {
+        let mut arrows = self.street(arm).mapped.arrows[1 - self.arms[arm].end].clone();
+        if !self.keep_left {
+            arrows.reverse();
+        }
+        arrows
     }
 
     pub fn id(&self) -> u64 {
@@ -83,7 +101,7 @@ impl<'a> Junction<'a> {
     }
 
     pub fn street(&self, arm: usize) -> &'a Street {
-        &self.streets[self.arms[arm].street]
+        &self.network.streets[self.arms[arm].street]
     }
 
     pub fn arm_key(&self, arm: usize) -> Key {
@@ -100,11 +118,11 @@ impl<'a> Junction<'a> {
 
     /// How many lanes come into the junction by an arm.
     pub fn entering(&self, arm: usize) -> u8 {
-        self.street(arm).lanes[1 - self.arms[arm].end]
+        self.street(arm).open_lanes(1 - self.arms[arm].end)
     }
 
     pub fn leaving(&self, arm: usize) -> u8 {
-        self.street(arm).lanes[self.arms[arm].end]
+        self.street(arm).open_lanes(self.arms[arm].end)
     }
 
     pub fn has_sidewalk(&self, arm: usize, side: usize) -> bool {
@@ -151,7 +169,7 @@ impl<'a> Junction<'a> {
     }
 
     pub fn wanted_setback_m(&self, arm: usize) -> f64 {
-        if self.is_seamless() {
+        if self.is_seamless() || self.is_edge() {
             return 0.0;
         }
         let crossing_m = f64::from(self.street(arm).sidewalk_width_m) / 2.0;

@@ -4,7 +4,11 @@
 mod connectors;
 mod corners;
 mod junction;
+mod mending;
+mod movements;
 mod streets;
+
+use std::collections::BTreeMap;
 
 use glam::{DVec2, DVec3};
 use throng::PerKind;
@@ -15,6 +19,7 @@ use crate::key::Key;
 use crate::line::{self, Pose};
 use crate::network::{LEFT, Network};
 use junction::{Arms, Junction};
+use movements::Movement;
 
 /// How many nodes or streets are laid out between reports of progress.
 const REPORT_EVERY: usize = 4096;
@@ -46,6 +51,8 @@ pub(crate) struct Layout<'a> {
     /// For each end of each street, how far from the node its lanes stop.
     setbacks_m: Vec<[f64; 2]>,
     mouths: Vec<[Mouth; 2]>,
+    /// By node, the movements that it gets besides its usual ones.
+    added: BTreeMap<usize, Vec<Movement>>,
 }
 
 impl<'a> Layout<'a> {
@@ -67,7 +74,15 @@ impl<'a> Layout<'a> {
                 *setbacks_m = setbacks_m.map(|setback_m| setback_m * room_m / wanted_m);
             }
         }
-        Self { network, arms, setbacks_m, mouths: Vec::new() }
+        Self { network, arms, setbacks_m, mouths: Vec::new(), added: BTreeMap::new() }
+    }
+
+    /// Adds the changes of lane and the turns without which a lane could not be reached, or left.
+    /// Gives how many of those are forbidden.
+    pub fn mend(&mut self) -> usize {
+        let forbidden;
+        (self.added, forbidden) = mending::missing_movements(self.network, &self.arms);
+        forbidden
     }
 
     /// About how much lane a street gets, crossings included and connectors left out.
@@ -95,7 +110,9 @@ impl<'a> Layout<'a> {
             let setbacks_m: Vec<f64> =
                 junction.arms.iter().map(|arm| self.setbacks_m[arm.street][arm.end]).collect();
             let mut mouths = junction.mouths(&setbacks_m);
-            connectors::lay(&junction, &mouths, plan);
+            let mut movements = movements::of(&junction);
+            movements.extend(self.added.get(&node).into_iter().flatten());
+            connectors::lay(&junction, &movements, &mouths, plan);
             corners::lay(&junction, &setbacks_m, &mut mouths, plan);
             for (arm, mouth) in junction.arms.iter().zip(mouths) {
                 self.mouths[arm.street][arm.end] = mouth;
@@ -116,6 +133,19 @@ impl<'a> Layout<'a> {
         let junction = Junction::new(self.network, &self.arms, node);
         let arm = junction.arms.iter().position(|arm| (arm.street, arm.end) == (street, end))?;
         (!junction.is_seamless()).then(|| (junction.id(), junction.signal_groups()[arm][1]))
+    }
+
+    /// The nodes at which the lanes of a laid street that set out from an end start, and stop.
+    pub fn lane_ends(&self, street: usize, end: usize) -> impl Iterator<Item = [u64; 2]> {
+        let ends = [self.mouths[street][end].leaving, self.mouths[street][1 - end].entering];
+        let lanes = 0..self.network.streets[street].open_lanes(end);
+        lanes.map(move |lane| ends.map(|key| key.with(lane.into()).0))
+    }
+
+    /// Where the sidewalks of a laid junction stop.
+    pub fn corners(&self, node: usize) -> impl Iterator<Item = Joint> {
+        let mouths = self.arms.at(node).iter().map(|arm| self.mouths[arm.street][arm.end]);
+        mouths.flat_map(|mouth| mouth.corners.map(|(joint, _)| joint))
     }
 
     /// The corner of a laid junction from which a path in `direction` crosses no street.

@@ -29,7 +29,8 @@ pub(super) fn lay_road(
             let ends = ends.map(|key| key.with(number.into()));
             let mut road = lane(ends[0].named("road"), LaneKind::Road, ends, &points);
             road.width_m = street.lane_width_m;
-            road.speed_limit_mps = street.speed_limit_mps;
+            road.speed_limit_mps = street.limit_mps(start);
+            (road.admits, road.source) = (street.admits(), street.mapped.source);
             road.busyness = street.busyness.vehicles;
             road.zone = street.zone;
             road.flags = street.flags - LaneFlags::INFERRED;
@@ -67,6 +68,7 @@ pub(super) fn walkway(
     walkway.width_m = street.sidewalk_width_m;
     walkway.busyness = street.busyness.people;
     walkway.zone = street.zone;
-    walkway.flags = street.flags - LaneFlags::ROUNDABOUT - LaneFlags::PARKING;
+    walkway.source = street.mapped.source;
+    walkway.flags = street.flags - LaneFlags::ROUNDABOUT - LaneFlags::PARKING - LaneFlags::EDGE;
     walkway
 }

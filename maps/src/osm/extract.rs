@@ -1,16 +1,18 @@
-//! What is kept of a file: every node, and the ways that are streets or shops.
+//! What is kept of a file: every node and way, and the relations that are restrictions or areas.
 
 use std::cmp::Reverse;
 
-use super::Warnings;
-use super::tags::{Highway, Marks, Tags};
-use crate::Fault;
+use crate::survey::tags::{Highway, Marks, Rule, Tags, Usage};
+use crate::{Fault, Warnings};
 
 /// These keep the memory of an import to a few gigabytes.
 const MAX_NODES: usize = 40_000_000;
 const MAX_STREET_POINTS: usize = 10_000_000;
+const MAX_REFERENCES: usize = 80_000_000;
+/// What an element weighs against that limit, besides its references.
+const REFERENCES_PER_ELEMENT: usize = 4;
 /// Coordinates are whole numbers of this unit, as in OpenStreetMap's own database.
-pub(super) const UNITS_PER_DEGREE: f64 = 1.0e7;
+const UNITS_PER_DEGREE: f64 = 1.0e7;
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
@@ -29,19 +31,69 @@ impl Node {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Way {
     pub id: i64,
-    pub nodes: Vec<i64>,
-    pub highway: Highway,
+    /// Reversed, so that of the repeats of a way a tagged one comes first.
+    pub meaning: Reverse<Option<Box<Meaning>>>,
+    pub nodes: Box<[i64]>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Meaning {
+    pub highway: Option<Highway>,
+    pub usage: Option<Usage>,
+    pub marks: Marks,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    From,
+    Via,
+    To,
+    Inner,
+    Outer,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Member {
+    pub id: i64,
+    pub is_way: bool,
+    pub role: Role,
+}
+
+impl Member {
+    pub fn new(id: i64, is_way: bool, role: &str) -> Self {
+        let role = match role.trim() {
+            "from" => Role::From,
+            "via" => Role::Via,
+            "to" => Role::To,
+            "inner" => Role::Inner,
+            _ => Role::Outer,
+        };
+        Self { id, is_way, role }
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Purpose {
+    Restriction(Rule),
+    Area(Usage),
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Relation {
+    pub id: i64,
+    pub purpose: Purpose,
+    pub members: Vec<Member>,
 }
 
 #[derive(Default)]
 pub(crate) struct Extract {
     pub(super) nodes: Vec<Node>,
     pub(super) ways: Vec<Way>,
+    pub(super) relations: Vec<Relation>,
     /// Remarks from the server that wrote the file, which it makes when a query fails part way.
     pub(super) remarks: usize,
-    /// A shop that is drawn as an outline is put at the outline's first node.
-    shop_nodes: Vec<i64>,
     street_points: usize,
+    references: usize,
 }
 
 impl Extract {
@@ -66,18 +118,42 @@ impl Extract {
     pub(super) fn add_way(
         &mut self,
         id: i64,
-        mut nodes: impl ExactSizeIterator<Item = i64>,
+        nodes: impl ExactSizeIterator<Item = i64>,
         tags: &Tags,
     ) -> Result<(), Fault> {
-        if let Some(highway) = tags.highway() {
-            self.street_points += nodes.len().max(1);
-            self.ways.push(Way { id, nodes: nodes.collect(), highway });
-        } else if tags.marks().shop {
-            self.street_points += 1;
-            self.shop_nodes.extend(nodes.next());
-        }
+        let (highway, usage, marks) = (tags.highway(), tags.usage(), tags.marks());
+        self.street_points += if highway.is_some() { nodes.len().max(1) } else { 0 };
         if self.street_points > MAX_STREET_POINTS {
             return Err(Fault::PastLimit("a map's streets have at most 10 million points"));
+        }
+        self.count_references(nodes.len())?;
+        let has_meaning = highway.is_some() || usage.is_some() || marks.intersects(Marks::PLACES);
+        let meaning = Reverse(has_meaning.then(|| Box::new(Meaning { highway, usage, marks })));
+        self.ways.push(Way { id, meaning, nodes: nodes.collect() });
+        Ok(())
+    }
+
+    pub(super) fn add_relation(
+        &mut self,
+        id: i64,
+        members: impl Iterator<Item = Member>,
+        tags: &Tags,
+    ) -> Result<(), Fault> {
+        let area = || tags.usage().filter(|_| tags.is_multipolygon()).map(Purpose::Area);
+        if let Some(purpose) = tags.rule().map(Purpose::Restriction).or_else(area) {
+            let members: Vec<Member> = members.collect();
+            self.count_references(members.len())?;
+            self.relations.push(Relation { id, purpose, members });
+        }
+        Ok(())
+    }
+
+    fn count_references(&mut self, count: usize) -> Result<(), Fault> {
+        self.references += count + REFERENCES_PER_ELEMENT;
+        if self.references > MAX_REFERENCES {
+            return Err(Fault::PastLimit(
+                "a map's ways and relations have at most 80 million parts",
+            ));
         }
         Ok(())
     }
@@ -87,19 +163,23 @@ impl Extract {
         self.nodes.sort_unstable_by_key(|node| (node.id, Reverse(node.marks), node.place));
         self.nodes.dedup_by_key(|node| node.id);
         self.ways.sort_unstable();
-        self.ways.dedup();
+        // Overpass repeats a way without its tags where a relation names it.
+        self.ways.dedup_by(|next, first| {
+            next == first || (next.id == first.id && next.meaning.0.is_none())
+        });
         let versions = self.ways.len();
         self.ways.dedup_by_key(|way| way.id);
+        self.relations.sort_unstable();
+        self.relations.dedup_by_key(|relation| relation.id);
         warnings.count("differing repeats of a way's id, left out", versions - self.ways.len());
         warnings.count("remarks from the server, so the data may be incomplete", self.remarks);
-        for id in std::mem::take(&mut self.shop_nodes) {
-            if let Some(index) = self.find_node(id) {
-                self.nodes[index].marks.shop = true;
-            }
-        }
     }
 
     pub(super) fn find_node(&self, id: i64) -> Option<usize> {
         self.nodes.binary_search_by_key(&id, |node| node.id).ok()
+    }
+
+    pub(super) fn find_way(&self, id: i64) -> Option<&Way> {
+        self.ways.binary_search_by_key(&id, |way| way.id).ok().map(|place| &self.ways[place])
     }
 }

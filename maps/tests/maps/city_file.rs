@@ -10,7 +10,8 @@ use crate::support::*;
 /// What `version-1.city` holds: a value other than the default in every field.
 fn sample() -> Map {
     let mut map = generated(1, 300.0);
-    map.road_km = 0.125;
+    (map.road_km, map.footway_km, map.offset_m) = (0.125, 0.5, [4000.0, -1000.0]);
+    map.plan.sources = vec!["way/7".into()];
     map.warnings = vec!["1 way is cut".into()];
     map.plan.credit = "© nobody".into();
     map.plan.geo_origin = Some([10.5, -50.25]);
@@ -21,7 +22,7 @@ fn sample() -> Map {
     let mut connector = LanePlan::new(u64::MAX, LaneKind::Connector, [1, 2], points);
     (connector.width_m, connector.speed_limit_mps, connector.busyness) = (2.75, 9.5, 0.25);
     (connector.zone, connector.junction, connector.signal_group) = (1, 77, 2);
-    connector.flags = LaneFlags::BRIDGE | LaneFlags::ONE_WAY;
+    (connector.flags, connector.source) = (LaneFlags::BRIDGE | LaneFlags::EDGE, 1);
     let mut steps = LanePlan::new(5, LaneKind::Steps, [3, 4], vec![[0.0; 3], [4.0, 0.0, -2.0]]);
     (steps.admits, steps.flags) = (KindSet::empty(), LaneFlags::TUNNEL);
     map.plan.lanes = vec![connector, steps];

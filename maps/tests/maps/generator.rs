@@ -115,7 +115,9 @@ fn densities_average_near_one() {
     let map = generated(4, 6000.0);
     let city = map.bake().unwrap();
     let summary = map.summary(&city);
-    assert!((city.weighted_km(Kind::Person) / summary.walk_km - 1.0).abs() < 0.1);
+    let walk_km =
+        summary.walk_km + lanes(&map, LaneKind::Crossing).map(length_m).sum::<f64>() / 1000.0;
+    assert!((city.weighted_km(Kind::Person) / walk_km - 1.0).abs() < 0.1);
     assert!((city.weighted_km(Kind::Vehicle) / summary.drive_km - 1.0).abs() < 0.1);
 }
 
@@ -167,10 +169,10 @@ fn progress_rises_to_its_total() {
 }
 
 #[test]
-fn a_summary_counts_footways_once_and_connectors_not_at_all() {
+fn a_summary_counts_footways_once_and_what_crosses_a_junction_not_at_all() {
     let map = generated(3, 800.0);
     let summary = map.summary(&map.bake().unwrap());
     let km = |kind| lanes(&map, kind).map(length_m).sum::<f64>() / 1000.0;
-    assert!((summary.walk_km - km(LaneKind::Footway) - km(LaneKind::Crossing)).abs() < 0.01);
+    assert!((summary.walk_km - km(LaneKind::Footway)).abs() < 0.01);
     assert!((summary.drive_km - km(LaneKind::Road)).abs() < 0.01);
 }

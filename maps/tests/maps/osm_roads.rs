@@ -94,11 +94,11 @@ fn main_roads_are_busier_than_side_streets_and_service_roads() {
 }
 
 #[test]
-fn a_crossroads_has_twelve_connectors_and_each_dead_end_a_u_turn() {
+fn a_crossroads_has_twelve_connectors_and_each_dead_end_of_a_side_street_a_u_turn() {
     let map = crossroads().import();
     let at_centre = |lane: &&LanePlan| lane.points[0][0].hypot(lane.points[0][1]) < 20.0;
     let (turns, u_turns): (Vec<_>, Vec<_>) = lanes(&map, LaneKind::Connector).partition(at_centre);
-    assert_eq!((turns.len(), u_turns.len()), (12, 4));
+    assert_eq!((turns.len(), u_turns.len()), (12, 2));
     assert_eq!(map.summary(&map.bake().unwrap()).largest_drive_component, 1.0);
 }
 

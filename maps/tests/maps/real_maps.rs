@@ -33,8 +33,9 @@ fn every_extract_bakes_with_its_measured_length_and_stays_connected() {
         let fact = |name: &str| facts[name].as_f64().unwrap();
         let context = format!("{}: {summary:?}", path.display());
         assert!((summary.road_km / fact("road_km") - 1.0).abs() < 0.005, "{context}");
+        assert!((summary.footway_km / fact("footway_km") - 1.0).abs() < 0.005, "{context}");
         assert!(summary.largest_walk_component > 0.9, "{context}");
-        assert!(summary.largest_drive_component > fact("road_connected_share") - 0.1, "{context}");
+        assert!(summary.largest_drive_component > fact("road_connected_share") - 0.05, "{context}");
         assert!(!map.warnings.iter().any(|warning| warning.contains("thickly")), "{context}");
         let footways = lanes(&map, LaneKind::Footway).count();
         assert!(footways_over_roads(&map).len() <= footways / 100, "{context}");

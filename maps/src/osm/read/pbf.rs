@@ -3,11 +3,11 @@
 use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use osmpbf::{Blob, BlobDecode, BlobReader, Element, PrimitiveBlock};
+use osmpbf::{Blob, BlobDecode, BlobReader, Element, PrimitiveBlock, RelMemberType};
 
 use crate::open::{MAX_UNPACKED_BYTES, SIZE_LIMIT};
-use crate::osm::extract::Extract;
-use crate::osm::tags::Tags;
+use crate::osm::extract::{Extract, Member};
+use crate::survey::tags::Tags;
 use crate::{Fault, Progress};
 
 /// What follows the first block's four bytes of length.
@@ -83,7 +83,14 @@ fn add_block(block: &PrimitiveBlock, extract: &mut Extract) -> Result<(), Fault>
                 extract.add_node(node.id(), place, Tags::from_iter(node.tags()).marks())?;
             }
             Element::Way(way) => extract.add_way(way.id(), way.refs(), &way.tags().collect())?,
-            Element::Relation(_) => {}
+            Element::Relation(relation) => {
+                let members = relation.members().filter_map(|member| {
+                    let is_way = member.member_type == RelMemberType::Way;
+                    (is_way || member.member_type == RelMemberType::Node)
+                        .then(|| Member::new(member.member_id, is_way, member.role().unwrap_or("")))
+                });
+                extract.add_relation(relation.id(), members, &relation.tags().collect())?;
+            }
         }
     }
     Ok(())

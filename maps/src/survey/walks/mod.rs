@@ -2,45 +2,46 @@
 
 mod crossings;
 mod cuts;
+mod exits;
 mod links;
+mod squares;
 
 use std::collections::{HashMap, HashSet};
 
-use glam::DVec3;
 use throng::Kind;
 use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan};
 
+use super::Survey;
 use super::graph::Graph;
 use super::roads::Roads;
-use super::spans::{Span, Spans};
 use super::tags::PathClass;
 use crate::key::Key;
 use crate::layout::{self, Joint, Layout};
-use crate::line;
+use crate::spans::{index, line_of};
+use crate::{Warnings, line};
 use cuts::Cuts;
 
 /// The most that a path runs on from a sidewalk to the middle of its road.
 const MAX_OVERSHOOT_M: f64 = 15.0;
 
-pub(super) fn add(graph: &Graph, roads: &Roads, layout: &Layout, plan: &mut CityPlan) {
+pub(super) fn add(
+    survey: &Survey,
+    graph: &Graph,
+    roads: &Roads,
+    layout: &Layout,
+    plan: &mut CityPlan,
+    warnings: &mut Warnings,
+) {
     let is_walked = |lane: &mut LanePlan| lane.kind.traveller() == Kind::Person;
     let mut lanes: Vec<LanePlan> = plan.lanes.extract_if(.., is_walked).collect();
     lanes.extend(mapped_paths(graph));
     let on_roads = graph.vertices.iter().filter(|vertex| vertex.road_arms > 0);
     let on_roads: HashSet<u64> = on_roads.map(|vertex| vertex.key.0).collect();
-    let lanes = join_paths_to_sidewalks(lanes, &on_roads);
-    let lanes = links::close_gaps(lanes, &on_roads, roads);
+    let mut lanes = join_paths_to_sidewalks(lanes, &on_roads);
+    exits::add(graph, roads, layout, &mut lanes);
+    squares::add(&survey.areas, roads, &mut lanes, warnings);
+    let lanes = links::close_gaps(lanes, &on_roads, roads, survey.is_drawn);
     plan.lanes.extend(crossings::mark(lanes, roads, layout));
-}
-
-pub(super) fn line_of(lane: &LanePlan) -> Vec<DVec3> {
-    lane.points.iter().copied().map(DVec3::from).collect()
-}
-
-/// An index of the lanes that are `wanted`, whose owners are their places in `lanes`.
-pub(super) fn index(lanes: &[LanePlan], wanted: impl Fn(&LanePlan) -> bool) -> Spans {
-    let wanted = lanes.iter().enumerate().filter(|(_, lane)| wanted(lane));
-    wanted.flat_map(|(place, lane)| Vec::from_iter(Span::all_of(place, &line_of(lane)))).collect()
 }
 
 fn is_inferred(lane: &LanePlan) -> bool {
@@ -72,7 +73,8 @@ fn mapped_paths(graph: &Graph) -> Vec<LanePlan> {
             let ends = [vertices[0], vertices[vertices.len() - 1]].map(|at| graph.vertices[at].key);
             let mut lane = layout::lane(key, kind, ends, &graph.line(vertices));
             lane.width_m = path.width_cm.map_or(usual_width_m, |cm| f32::from(cm) / 100.0);
-            lane.busyness = busyness;
+            lane.busyness = busyness * run.way.highway.busyness() * path.access.share();
+            lane.source = run.way.source;
             lane.flags = run.flags();
             lanes.push(lane);
         }

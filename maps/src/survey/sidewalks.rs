@@ -6,10 +6,10 @@ use throng::city::LaneFlags;
 
 use super::graph::Graph;
 use super::roads::Roads;
-use super::spans::{Hit, Span, Spans, is_level};
 use super::tags::{PathClass, Road, RoadClass};
 use crate::line::{self, Pose};
 use crate::network::{LEFT, RIGHT, Street};
+use crate::spans::{Hit, Span, Spans, is_level};
 
 /// A street is sampled about this often, within these bounds.
 const SAMPLE_EVERY_M: f64 = 10.0;

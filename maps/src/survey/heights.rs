@@ -4,7 +4,7 @@
 use super::graph::{Graph, Run};
 use super::tags::{HighwayKind, PathClass};
 
-const STOREY_M: f64 = 5.5;
+pub(super) const STOREY_M: f64 = 5.5;
 const ROAD_GRADE: f64 = 0.08;
 const PATH_GRADE: f64 = 0.15;
 const STEPS_GRADE: f64 = 0.6;

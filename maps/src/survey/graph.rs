@@ -1,5 +1,4 @@
-//! The extract's streets in metres: ways as runs of shared vertices, with what is missing or
-//! degenerate taken out.
+//! A survey's streets as runs of shared vertices, with what is degenerate taken out.
 
 use std::collections::{BinaryHeap, HashSet};
 
@@ -7,20 +6,11 @@ use glam::DVec3;
 use petgraph::unionfind::UnionFind;
 use throng::city::LaneFlags;
 
-use super::Warnings;
-use super::extract::{Extract, Way};
-use super::projection::{Projection, wrapped};
-use super::tags::{HighwayKind, Marks, Path, Road};
+use super::tags::{Access, HighwayKind, Marks, Path, Road};
+use super::{Survey, Way};
 use crate::key::Key;
-use crate::{Fault, line};
+use crate::{Fault, Warnings, line};
 
-/// A kilometre inside the kernel's grid, which leaves room for lanes beside the centre lines.
-const MAX_HALF_EXTENT_M: f64 = 64_000.0;
-const EXTENT_LIMIT: Fault = Fault::PastLimit("a map's streets span at most 128 km each way");
-/// No two points of a map that is within the limit are this far apart.
-pub(super) const STRAY_M: f64 = 3.0 * MAX_HALF_EXTENT_M;
-/// At most one node in this many is taken for a mistake. Any more, and the map is too large.
-const NODES_PER_STRAY: usize = 100;
 const MAX_STREETS_M: f64 = 1.0e8;
 /// Neighbouring nodes nearer than this are one vertex.
 const LEAST_SEGMENT_M: f64 = 0.3;
@@ -60,38 +50,42 @@ impl Run<'_> {
 }
 
 pub(super) struct Graph<'a> {
-    pub projection: Projection,
     pub vertices: Vec<Vertex>,
     pub runs: Vec<Run<'a>>,
+    /// For each of the survey's points, the vertex that it has become.
+    pub vertex_of: Vec<usize>,
     pub road_km: f64,
+    pub footway_km: f64,
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(extract: &'a Extract, warnings: &mut Warnings) -> Result<Self, Fault> {
-        let ids = extract.ways.iter().flat_map(|way| &way.nodes);
-        let mut used: Vec<usize> = ids.filter_map(|&id| extract.find_node(id)).collect();
-        used.sort_unstable();
-        used.dedup();
-        let projection = centre(extract, &mut used, warnings)?;
-        let vertex = |&index: &usize| {
-            let node = &extract.nodes[index];
-            let place = projection.within(node.degrees(), STRAY_M);
-            let place = place.filter(|place| place.abs().max_element() <= MAX_HALF_EXTENT_M);
-            let (key, position) = (Key(node.id as u64).named("node"), place?.extend(0.0));
-            Some(Vertex { key, position, marks: node.marks, road_arms: 0, path_arms: 0 })
-        };
-        let vertices = used.iter().map(vertex).collect::<Option<_>>().ok_or(EXTENT_LIMIT)?;
-        let runs = runs(extract, &used, warnings);
-        let mut graph = Self { projection, vertices, runs, road_km: 0.0 };
-        let length_m = |run: &Run| line::length(&graph.line(&run.vertices));
-        if graph.runs.iter().map(length_m).sum::<f64>() > MAX_STREETS_M {
+    pub fn new(survey: &'a Survey, warnings: &mut Warnings) -> Result<Self, Fault> {
+        let vertices = survey.points.iter().map(|point| Vertex {
+            key: point.key,
+            position: point.position,
+            marks: point.marks,
+            road_arms: 0,
+            path_arms: 0,
+        });
+        let runs = survey.ways.iter().map(|way| Run { way, vertices: way.points.clone() });
+        let (vertices, runs) = (vertices.collect(), runs.collect());
+        let mut graph =
+            Self { vertices, runs, vertex_of: Vec::new(), road_km: 0.0, footway_km: 0.0 };
+        if graph.length_m(|_| true) > MAX_STREETS_M {
             return Err(Fault::PastLimit("a map has at most 100,000 km of streets"));
         }
-        let roads = graph.runs.iter().filter(|run| run.road().is_some());
-        graph.road_km = roads.map(length_m).fold(0.0, |sum, metres| sum + metres) / 1000.0;
+        graph.road_km = graph.length_m(|run| run.road().is_some()) / 1000.0;
+        graph.footway_km =
+            graph.length_m(|run| run.path().is_some_and(|path| path.is_footway)) / 1000.0;
+        graph.runs.retain(|run| run.path().is_none_or(|path| path.access != Access::Closed));
         graph.merge_close_vertices(warnings);
         graph.count_arms();
         Ok(graph)
+    }
+
+    fn length_m(&self, is_counted: impl Fn(&Run) -> bool) -> f64 {
+        let runs = self.runs.iter().filter(|run| is_counted(run));
+        runs.fold(0.0, |sum, run| sum + line::length(&self.line(&run.vertices)))
     }
 
     pub fn line(&self, vertices: &[usize]) -> Vec<DVec3> {
@@ -108,7 +102,7 @@ impl<'a> Graph<'a> {
             let [from, to] = [segment[0], segment[1]].map(|vertex| merged.find_mut(vertex));
             if self.distance_m(from, to) < LEAST_SEGMENT_M {
                 merged.union(from, to);
-                let marks = self.vertices[from].marks.max(self.vertices[to].marks);
+                let marks = self.vertices[from].marks | self.vertices[to].marks;
                 self.vertices[merged.find_mut(from)].marks = marks;
             }
         }
@@ -116,6 +110,7 @@ impl<'a> Graph<'a> {
             run.vertices.iter_mut().for_each(|vertex| *vertex = merged.find_mut(*vertex));
             run.vertices.dedup();
         }
+        self.vertex_of = merged.into_labeling();
         let count = self.runs.len();
         self.runs.retain(|run| run.vertices.len() > 1);
         warnings.count("ways with no length, left out", count - self.runs.len());
@@ -151,7 +146,7 @@ impl<'a> Graph<'a> {
             {
                 let [first, second] =
                     [start, start + 1].map(|at| self.vertices[run.vertices[at]].key);
-                let mut key = Key(run.way.id as u64).with(first.0).with(second.0);
+                let mut key = Key(run.way.id).with(first.0).with(second.0);
                 // A way may go over a segment twice.
                 while !taken.insert(key) {
                     key = key.with(end as u64);
@@ -194,49 +189,4 @@ impl<'a> Graph<'a> {
         }
         reached
     }
-}
-
-/// The projection round the middle of the `used` nodes, from which it removes any strays.
-fn centre(
-    extract: &Extract,
-    used: &mut Vec<usize>,
-    warnings: &mut Warnings,
-) -> Result<Projection, Fault> {
-    let degrees = |&index: &usize| extract.nodes[index].degrees();
-    let median = |axis: usize| {
-        let mut values: Vec<f64> = used.iter().map(|index| degrees(index)[axis]).collect();
-        *values.select_nth_unstable_by(used.len() / 2, f64::total_cmp).1
-    };
-    if used.is_empty() {
-        return Err(Fault::NoStreets);
-    }
-    let rough = Projection::new([median(0), median(1)]);
-    let count = used.len();
-    used.retain(|index| rough.within(degrees(index), STRAY_M).is_some());
-    if used.is_empty() || count - used.len() > count.div_ceil(NODES_PER_STRAY) {
-        return Err(EXTENT_LIMIT);
-    }
-    warnings.count("street nodes far from all others, left out", count - used.len());
-    // Measured from the median, a map across the date line is in one piece.
-    let middle = |axis: usize| {
-        let offsets =
-            || used.iter().map(|index| wrapped(degrees(index)[axis] - rough.origin[axis]));
-        let (low, high) = (offsets().fold(0.0, f64::min), offsets().fold(0.0, f64::max));
-        rough.origin[axis] + low.midpoint(high)
-    };
-    Ok(Projection::new([middle(0), middle(1)]))
-}
-
-fn runs<'a>(extract: &'a Extract, used: &[usize], warnings: &mut Warnings) -> Vec<Run<'a>> {
-    let (mut runs, mut cut_ways) = (Vec::new(), 0);
-    for way in &extract.ways {
-        let find = |&id: &i64| used.binary_search(&extract.find_node(id)?).ok();
-        let vertices: Vec<Option<usize>> = way.nodes.iter().map(find).collect();
-        cut_ways += usize::from(vertices.contains(&None));
-        for whole in vertices.split(Option::is_none).filter(|whole| whole.len() > 1) {
-            runs.push(Run { way, vertices: whole.iter().flatten().copied().collect() });
-        }
-    }
-    warnings.count("ways cut where the file lacks their nodes", cut_ways);
-    runs
 }

@@ -1,13 +1,28 @@
 //! `throng import`: turns a map into a city file.
 
+use std::path::PathBuf;
+
+use clap::Args;
 use serde::Serialize;
 use throng_maps::Summary;
 
-use crate::args::ImportArgs;
+use super::source::Source;
 use crate::console::{self, Bar};
 use crate::failure::Result;
 use crate::figures::counted;
 use crate::output::Output;
+
+#[derive(Args)]
+pub struct ImportArgs {
+    #[command(flatten)]
+    source: Source,
+    /// The city file to write
+    #[arg(short, long, value_name = "CITY")]
+    output: PathBuf,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -16,6 +31,7 @@ struct Report<'a> {
     walk_km: f64,
     drive_km: f64,
     road_km: f64,
+    footway_km: f64,
     crossings: usize,
     signals: usize,
     work_points: usize,
@@ -30,9 +46,9 @@ struct Shares {
 }
 
 pub fn import(args: &ImportArgs) -> Result<()> {
-    let output = Output::check(&args.output, &[&args.map])?;
+    let output = Output::check(&args.output, &[&args.source.map])?;
     let mut bar = Bar::new("opening", 0);
-    let map = throng_maps::open(&args.map, &mut |progress| bar.follow(progress))?;
+    let map = args.source.open(&mut bar)?;
     bar.begin("baking", 0);
     let summary = map.summary(&map.bake()?);
     bar.begin("writing", 0);
@@ -55,6 +71,7 @@ impl<'a> Report<'a> {
             walk_km: summary.walk_km,
             drive_km: summary.drive_km,
             road_km: summary.road_km,
+            footway_km: summary.footway_km,
             crossings: summary.crossings,
             signals: summary.signals,
             work_points: summary.work_points,

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use throng::PerKind;
 use throng::city::LaneFlags;
 
-use super::Warnings;
-use super::graph::{Graph, Run};
-use super::spans::{Span, Spans};
-use super::tags::{Road, RoadClass};
+use super::graph::{Graph, Run, Vertex};
+use super::tags::{Access, Marks, Road, RoadClass};
+use crate::Warnings;
 use crate::key::Key;
 use crate::line;
-use crate::network::{Network, Node, Street};
+use crate::network::{Mapped, Network, Node, Street};
+use crate::spans::{Span, Spans};
 
 /// Signals are often mapped at the stop lines, up to this far from their junction.
 const SIGNAL_REACH_M: f64 = 35.0;
@@ -25,6 +25,10 @@ pub(super) struct Roads {
     pub network: Network,
     /// What the tags say of each street.
     pub tags: Vec<Road>,
+    /// How many streets end at each node.
+    pub arms: Vec<u32>,
+    /// The id of each street's way.
+    pub ways: Vec<u64>,
     /// The streets' centre lines.
     pub spans: Spans,
 }
@@ -51,10 +55,15 @@ impl RoadClass {
 }
 
 /// The network's nodes are the graph's vertices, of which most have no street.
-pub(super) fn trace(graph: &Graph, keep_left: bool, warnings: &mut Warnings) -> Roads {
+pub(super) fn trace(
+    graph: &Graph,
+    keep_left: bool,
+    guesses_edges: bool,
+    warnings: &mut Warnings,
+) -> Roads {
     let through_arms = through_arms(graph);
     let mut network =
-        Network { nodes: nodes(graph, &through_arms), keep_left, streets: Vec::new() };
+        Network { nodes: nodes(graph, &through_arms), keep_left, ..Network::default() };
     let mut is_cut: Vec<bool> = (graph.vertices.iter().zip(&network.nodes))
         .map(|(vertex, node)| vertex.road_arms != 2 || node.crossing)
         .collect();
@@ -63,7 +72,7 @@ pub(super) fn trace(graph: &Graph, keep_left: bool, warnings: &mut Warnings) -> 
         is_cut[run.vertices[run.vertices.len() - 1]] = true;
     }
     let (mut tags, mut taken, mut crowded) = (Vec::new(), HashSet::new(), 0);
-    let mut arms = vec![0; graph.vertices.len()];
+    let (mut arms, mut ways) = (vec![0; graph.vertices.len()], Vec::new());
     for (run, road) in road_runs(graph) {
         for (key, vertices) in graph.stretches(run, |vertex| is_cut[vertex], &mut taken) {
             let mut street = street(graph, run, road, key, vertices);
@@ -79,6 +88,15 @@ pub(super) fn trace(graph: &Graph, keep_left: bool, warnings: &mut Warnings) -> 
                 let marked = network.nodes[node].signalled || network.nodes[node].crossing;
                 *crossable &= road.class != RoadClass::Trunk || marked;
             }
+            for node in street
+                .nodes
+                .into_iter()
+                .filter(|&node| is_edge(&graph.vertices[node], road, guesses_edges))
+            {
+                network.edges.insert(node);
+                street.flags |= LaneFlags::EDGE;
+            }
+            ways.push(run.way.id);
             network.streets.push(street);
             tags.push(road);
         }
@@ -86,7 +104,15 @@ pub(super) fn trace(graph: &Graph, keep_left: bool, warnings: &mut Warnings) -> 
     warnings.count("roads left out of junctions with more than 12 arms", crowded);
     let streets = network.streets.iter().enumerate();
     let spans = streets.flat_map(|(index, street)| Span::all_of(index, &street.line)).collect();
-    Roads { network, tags, spans }
+    Roads { network, tags, arms, ways, spans }
+}
+
+/// An extract of whole ways does not show where it was cut; but a main road, or a one-way road, does
+/// not just stop.
+fn is_edge(end: &Vertex, road: Road, guesses: bool) -> bool {
+    let goes_on = road.class <= RoadClass::Tertiary || road.lanes.contains(&0);
+    let is_likely = guesses && goes_on && !end.marks.contains(Marks::TURNING_PLACE);
+    end.road_arms == 1 && (end.marks.contains(Marks::EDGE) || is_likely)
 }
 
 fn road_runs<'a>(graph: &'a Graph) -> impl Iterator<Item = (&'a Run<'a>, Road)> {
@@ -114,19 +140,22 @@ fn nodes(graph: &Graph, through_arms: &[u32]) -> Vec<Node> {
         .map(|at| Node { key: at.key, position: at.position, signalled: false, crossing: false })
         .collect();
     for (index, vertex) in graph.vertices.iter().enumerate() {
-        if let Some((_, junction)) = for_signals[index].filter(|_| vertex.marks.signal) {
+        let [is_signal, is_crossing] =
+            [Marks::SIGNAL, Marks::CROSSING].map(|mark| vertex.marks.contains(mark));
+        if let Some((_, junction)) = for_signals[index].filter(|_| is_signal) {
             nodes[junction].signalled = true;
-        } else if vertex.marks.signal || (vertex.marks.crossing && for_crossings[index].is_none()) {
+        } else if is_signal || (is_crossing && for_crossings[index].is_none()) {
             nodes[index].crossing = true;
-            nodes[index].signalled = vertex.marks.signal;
+            nodes[index].signalled = is_signal;
         }
     }
     // A signal on the approach to a signalled crossing is that crossing's stop line.
-    let crossings = (0..nodes.len()).filter(|&vertex| graph.vertices[vertex].marks.crossing);
+    let crossings =
+        (0..nodes.len()).filter(|&vertex| graph.vertices[vertex].marks.contains(Marks::CROSSING));
     let seeds = crossings.filter(|&vertex| nodes[vertex].crossing);
     let near = graph.spread(seeds.map(|at| (at, CROSSING_REACH_M)), |run| run.road().map(|_| 1.0));
     for (index, vertex) in graph.vertices.iter().enumerate() {
-        if let Some((_, crossing)) = near[index].filter(|_| !vertex.marks.crossing)
+        if let Some((_, crossing)) = near[index].filter(|_| !vertex.marks.contains(Marks::CROSSING))
             && std::mem::take(&mut nodes[index].crossing)
         {
             (nodes[index].signalled, nodes[crossing].signalled) = (false, true);
@@ -136,8 +165,22 @@ fn nodes(graph: &Graph, through_arms: &[u32]) -> Vec<Node> {
 }
 
 fn street(graph: &Graph, run: &Run, road: Road, key: Key, vertices: &[usize]) -> Street {
-    let (usual_kmh, lane_width_m, sidewalk_width_m, busyness) = road.class.usual();
-    let limit_kmh = road.limit_metres_per_hour.map_or(usual_kmh, |limit| limit as f32 / 1000.0);
+    let (usual_kmh, usual_width_m, sidewalk_width_m, mut busyness) = road.class.usual();
+    let limits_mps = road
+        .limits_metres_per_hour
+        .map(|limit| limit.map_or(usual_kmh, |limit| limit as f32 / 1000.0) / 3.6);
+    let usual_width_m = if road.narrow { NARROW_LANE_M } else { usual_width_m };
+    let scale = run.way.highway.busyness();
+    busyness =
+        PerKind::new(busyness.people * scale, busyness.vehicles * scale * road.access.share());
+    // Arrows are painted before the junction at which their way ends.
+    let arrives =
+        [vertices.last() == run.vertices.last(), vertices.first() == run.vertices.first()];
+    let arrows = [0, 1].map(|end| {
+        road.arrows[end]
+            .filter(|_| arrives[end])
+            .map_or(Vec::new(), |arrows| arrows[..road.lanes[end].into()].to_vec())
+    });
     let line = graph.line(vertices);
     let length_m = line::length(&line);
     let mut crossable = [road.walkable; 2];
@@ -158,8 +201,8 @@ fn street(graph: &Graph, run: &Run, road: Road, key: Key, vertices: &[usize]) ->
         nodes: [vertices[0], vertices[vertices.len() - 1]],
         line,
         lanes: road.lanes,
-        lane_width_m: if road.narrow { NARROW_LANE_M } else { lane_width_m },
-        speed_limit_mps: limit_kmh / 3.6,
+        lane_width_m: road.lane_width_cm.map_or(usual_width_m, |cm| f32::from(cm) / 100.0),
+        speed_limit_mps: limits_mps[0],
         sidewalks: [false; 2],
         sidewalk_width_m,
         has_bays: false,
@@ -167,5 +210,11 @@ fn street(graph: &Graph, run: &Run, road: Road, key: Key, vertices: &[usize]) ->
         busyness,
         zone: 0,
         flags,
+        mapped: Mapped {
+            source: run.way.source,
+            arrows,
+            backward_limit_mps: Some(limits_mps[1]),
+            is_closed: road.access == Access::Closed,
+        },
     }
 }

@@ -12,11 +12,14 @@ use super::{degrees, index, is_inferred};
 use crate::key::Key;
 use crate::layout::{self, Joint};
 use crate::line;
-use crate::osm::roads::Roads;
-use crate::osm::spans::{Hit, Spans, is_level};
+use crate::spans::{Hit, Spans, is_level};
+use crate::survey::roads::Roads;
 
 const LOOSE_END_REACH_M: f64 = 16.0;
 const ISLAND_REACH_M: f64 = 35.0;
+/// A gap that an author has drawn is meant, or is for a check to find. Only the lanes that were laid
+/// for them, and that they could not aim at, reach out at all.
+const DRAWN_REACH_M: f64 = 8.0;
 /// The cosine of the sharpest turn from a loose end into its link.
 const SHARPEST_TURN: f64 = -0.2;
 /// A link that lands this near to the end of a lane goes to that end.
@@ -44,9 +47,10 @@ pub(super) fn close_gaps(
     mut lanes: Vec<LanePlan>,
     on_roads: &HashSet<u64>,
     roads: &Roads,
+    is_drawn: bool,
 ) -> Vec<LanePlan> {
     let mut parts = parts(&lanes);
-    let mut links = candidates(&lanes, &parts.clone().into_labeling(), on_roads, roads);
+    let mut links = candidates(&lanes, &parts.clone().into_labeling(), on_roads, roads, is_drawn);
     let length_m = |link: &Link| line::distance(link.from.joint.position, link.to.position);
     links.sort_by(|a, b| length_m(a).total_cmp(&length_m(b)));
     let (mut cuts, mut linked) = (Cuts::default(), HashSet::new());
@@ -71,6 +75,7 @@ pub(super) fn close_gaps(
         link.width_m = source.width_m.min(target.width_m);
         link.busyness = source.busyness.min(target.busyness);
         link.flags = (source.flags & target.flags) | LaneFlags::INFERRED;
+        link.source = source.source;
         lanes.push(link);
     }
     cuts.apply(lanes)
@@ -101,10 +106,12 @@ fn candidates(
     part_of: &[usize],
     on_roads: &HashSet<u64>,
     roads: &Roads,
+    is_drawn: bool,
 ) -> Vec<Link> {
-    let spans = index(lanes, |lane| lane.kind == LaneKind::Footway);
+    let spans = index(lanes, |lane| lane.kind == LaneKind::Footway && lane.two_way);
     let (degrees, mut seen, mut links) = (degrees(lanes), HashSet::new(), Vec::new());
-    let all_tips = lanes.iter().enumerate().flat_map(|(place, lane)| tips(place, lane));
+    let two_way = lanes.iter().enumerate().filter(|(_, lane)| lane.two_way);
+    let all_tips = two_way.flat_map(|(place, lane)| tips(place, lane));
     for from in all_tips.filter(|tip| seen.insert(tip.joint.key)) {
         let (lane, node) = (&lanes[from.lane], from.joint.key.0);
         // A mapped path that ends away from any road ends at a door, or at a view.
@@ -118,8 +125,19 @@ fn candidates(
             });
             links.extend(to.map(|to| Link { from, to, closes_loose_end: true }));
         }
-        let apart = |hit: &Hit| part_of[hit.span.owner] != part_of[from.lane];
-        let to = nearest(&spans, roads, from, ISLAND_REACH_M, apart);
+        let is_laid =
+            |lane: &LanePlan| lane.flags.intersects(LaneFlags::INFERRED | LaneFlags::AREA);
+        let apart = |hit: &Hit| {
+            part_of[hit.span.owner] != part_of[from.lane]
+                && (!is_drawn || is_laid(lane) || is_laid(&lanes[hit.span.owner]))
+        };
+        let to = nearest(
+            &spans,
+            roads,
+            from,
+            if is_drawn { DRAWN_REACH_M } else { ISLAND_REACH_M },
+            apart,
+        );
         links.extend(to.map(|to| Link { from, to, closes_loose_end: false }));
     }
     links

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use glam::{DVec2, DVec3, IVec2};
 use throng::city::{CELL_M, CityPlan, LanePlan};
 
-use super::Warnings;
+use crate::Warnings;
 use crate::key::Key;
 
 /// A lane that never gets this far from its start is replaced by joining its ends.
@@ -19,7 +19,7 @@ const FRAGMENT_M: f64 = 49.0;
 /// A fragment is in the cell of its lane's middle, which is at most this far away.
 const CELL_REACH_M: f64 = 65.0 + FRAGMENT_M / 2.0;
 
-pub(super) fn repair(plan: &mut CityPlan, warnings: &mut Warnings) {
+pub(crate) fn repair(plan: &mut CityPlan, warnings: &mut Warnings) {
     collapse_short_lanes(&mut plan.lanes);
     plan.lanes.iter_mut().for_each(|lane| lane.points.dedup());
     let count = plan.lanes.len();

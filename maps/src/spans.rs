@@ -3,6 +3,7 @@
 use glam::{DVec2, DVec3};
 use rstar::primitives::{GeomWithData, Line};
 use rstar::{AABB, RTree};
+use throng::city::LanePlan;
 
 use crate::line;
 
@@ -14,7 +15,7 @@ const SAME_LEVEL_M: f64 = 2.5;
 const TOUCH_M: f64 = 0.02;
 
 #[derive(Clone, Copy)]
-pub(super) struct Span {
+pub(crate) struct Span {
     /// The number of the line that it is part of.
     pub owner: usize,
     pub start: DVec3,
@@ -24,7 +25,7 @@ pub(super) struct Span {
 
 /// A point of a span.
 #[derive(Clone, Copy)]
-pub(super) struct Hit {
+pub(crate) struct Hit {
     pub span: Span,
     pub position: DVec3,
     /// Along the span's whole line.
@@ -53,6 +54,10 @@ impl Span {
         Hit { span: self, position, station_m: self.start_station_m + metres }
     }
 
+    pub fn nearest(self, point: DVec3) -> Hit {
+        self.at((point - self.start).truncate().dot(self.direction()))
+    }
+
     /// Where this and `other` cross, seen from above: on this, then on that.
     fn meeting(self, other: Self) -> Option<[Hit; 2]> {
         let (ours, theirs) = (self.direction(), other.direction());
@@ -65,11 +70,21 @@ impl Span {
     }
 }
 
-pub(super) fn is_level(first: DVec3, second: DVec3) -> bool {
+pub(crate) fn is_level(first: DVec3, second: DVec3) -> bool {
     (first.z - second.z).abs() <= SAME_LEVEL_M
 }
 
-pub(super) struct Spans(RTree<GeomWithData<Line<[f64; 2]>, Span>>);
+pub(crate) fn line_of(lane: &LanePlan) -> Vec<DVec3> {
+    lane.points.iter().copied().map(DVec3::from).collect()
+}
+
+/// An index of the lanes that are `wanted`, whose owners are their places in `lanes`.
+pub(crate) fn index(lanes: &[LanePlan], wanted: impl Fn(&LanePlan) -> bool) -> Spans {
+    let wanted = lanes.iter().enumerate().filter(|(_, lane)| wanted(lane));
+    wanted.flat_map(|(place, lane)| Vec::from_iter(Span::all_of(place, &line_of(lane)))).collect()
+}
+
+pub(crate) struct Spans(RTree<GeomWithData<Line<[f64; 2]>, Span>>);
 
 impl FromIterator<Span> for Spans {
     fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Self {
@@ -86,10 +101,7 @@ impl Spans {
     pub fn near(&self, point: DVec3, reach_m: f64) -> impl Iterator<Item = Hit> {
         let found = self.0.nearest_neighbor_iter_with_distance_2(point.truncate().into());
         let found = found.take_while(move |&(_, squared)| squared <= reach_m * reach_m);
-        found.take(MAX_FOUND).map(move |(entry, _)| {
-            let span = entry.data;
-            span.at((point - span.start).truncate().dot(span.direction()))
-        })
+        found.take(MAX_FOUND).map(move |(entry, _)| entry.data.nearest(point))
     }
 
     /// Where a line meets spans at its own level, in order along it: on the line, then on the span.

@@ -8,8 +8,8 @@ use super::line_of;
 use crate::key::Key;
 use crate::layout::{Joint, Layout};
 use crate::line;
-use crate::osm::roads::{CROSSING_REACH_M, Roads};
-use crate::osm::spans::Hit;
+use crate::spans::Hit;
+use crate::survey::roads::{CROSSING_REACH_M, Roads};
 
 /// A crossing starts this far before the carriageway.
 const KERB_M: f64 = 0.5;

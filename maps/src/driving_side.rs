@@ -86,7 +86,7 @@ const KEEPING_LEFT: &[&[[f64; 2]]] = &[
     &[[-65.0, 32.2], [-64.6, 32.2], [-64.6, 32.5], [-65.0, 32.5]],
 ];
 
-pub(super) fn is_left([x, y]: [f64; 2]) -> bool {
+pub(crate) fn is_left([x, y]: [f64; 2]) -> bool {
     KEEPING_LEFT.iter().any(|outline| {
         let edges = outline.iter().zip(outline.iter().cycle().skip(1));
         let to_the_east = edges.filter(|&(&[x0, y0], &[x1, y1])| {

@@ -1,0 +1,53 @@
+//! The arguments that name a map and say how to read it.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use throng_maps::{Map, Options};
+
+use crate::console::Bar;
+use crate::failure::Result;
+
+#[derive(Args)]
+pub struct Source {
+    /// OpenStreetMap data (.osm.pbf, .osm) or a .city; it may be .gz or .bz2
+    pub map: PathBuf,
+    /// Cut this part out: in degrees, or in metres if the map has no place on the globe
+    #[arg(long, value_name = "WEST,SOUTH,EAST,NORTH", allow_hyphen_values = true, value_parser = bbox)]
+    bbox: Option<[f64; 4]>,
+    /// The side of the road that traffic keeps to [default: that of the place]
+    #[arg(long, value_name = "SIDE")]
+    drive_on: Option<Side>,
+    /// The credit line for the data [default: the file's]
+    #[arg(long, value_name = "TEXT")]
+    credit: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Side {
+    Left,
+    Right,
+}
+
+impl Source {
+    pub fn open(&self, bar: &mut Bar) -> Result<Map> {
+        let mut options = Options::default();
+        options.bbox = self.bbox;
+        options.keep_left = self.drive_on.map(|side| side == Side::Left);
+        options.credit.clone_from(&self.credit);
+        Ok(throng_maps::open_with(&self.map, &options, &mut |progress| bar.follow(progress))?)
+    }
+}
+
+pub fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
+    let number = |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    text.split(',').map(number).collect::<Option<Vec<f64>>>()?.try_into().ok()
+}
+
+fn bbox(text: &str) -> std::result::Result<[f64; 4], &'static str> {
+    match numbers(text) {
+        Some(bbox @ [west, south, east, north]) if west < east && south < north => Ok(bbox),
+        Some(_) => Err("west must be less than east, and south less than north"),
+        None => Err("expected four numbers, such as 7.41,43.73,7.43,43.74"),
+    }
+}

@@ -1,0 +1,160 @@
+//! Streets as they are mapped or drawn: tagged lines through shared points, with areas and places.
+//! OpenStreetMap, GeoJSON and splines each fill a survey, and the same steps make a city of it.
+
+mod frame;
+mod graph;
+mod heights;
+mod places;
+mod restrictions;
+mod roads;
+mod sidewalks;
+pub(crate) mod tags;
+mod walks;
+mod zones;
+
+use glam::{DVec2, DVec3};
+use throng::city::CityPlan;
+
+use crate::key::Key;
+use crate::layout::Layout;
+use crate::{Fault, Map, Options, Progress, Warnings, driving_side, repair};
+use graph::Graph;
+use tags::{Highway, Marks, Rule, Usage};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Point {
+    pub key: Key,
+    pub position: DVec3,
+    pub marks: Marks,
+}
+
+/// A street, or a part of one, through two or more of the survey's points.
+pub(crate) struct Way {
+    pub id: u64,
+    pub source: u32,
+    pub points: Vec<usize>,
+    pub highway: Highway,
+}
+
+/// Its rings do not repeat their first corner.
+pub(crate) struct Polygon {
+    pub outline: Vec<DVec3>,
+    pub holes: Vec<Vec<DVec3>>,
+}
+
+impl Polygon {
+    pub fn rings(&self) -> impl Iterator<Item = &Vec<DVec3>> {
+        std::iter::once(&self.outline).chain(&self.holes)
+    }
+
+    pub fn contains(&self, point: DVec2) -> bool {
+        let sides = self.rings().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)));
+        let to_the_east = sides.filter(|(from, to)| {
+            (from.y > point.y) != (to.y > point.y)
+                && point.x < from.x + (to.x - from.x) * (point.y - from.y) / (to.y - from.y)
+        });
+        to_the_east.count() % 2 == 1
+    }
+
+    /// The lowest and the highest corner of a box round it.
+    pub fn bounds(&self) -> [DVec2; 2] {
+        let corners = self.outline.iter().map(|corner| corner.truncate());
+        corners.fold([DVec2::MAX, DVec2::MIN], |[low, high], corner| {
+            [low.min(corner), high.max(corner)]
+        })
+    }
+}
+
+pub(crate) struct Area {
+    pub key: Key,
+    pub source: u32,
+    pub polygons: Vec<Polygon>,
+    pub usage: Usage,
+}
+
+pub(crate) enum Via {
+    Point(Key),
+    Ways(Vec<u64>),
+}
+
+/// A rule about going from some ways to some others.
+pub(crate) struct Restriction {
+    pub from: Vec<u64>,
+    pub via: Via,
+    pub to: Vec<u64>,
+    pub rule: Rule,
+}
+
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub points: Vec<Point>,
+    pub ways: Vec<Way>,
+    pub areas: Vec<Area>,
+    /// Stops, benches and shops.
+    pub places: Vec<Point>,
+    pub restrictions: Vec<Restriction>,
+    pub sources: Vec<String>,
+    pub credit: String,
+    pub warnings: Warnings,
+    /// Whether positions are longitude and latitude, and not metres.
+    pub is_in_degrees: bool,
+    /// Whether an author drew it for us, so that less is guessed.
+    pub is_drawn: bool,
+}
+
+impl Survey {
+    /// Gives the number by which lanes refer to an element of the file.
+    pub fn add_source(&mut self, name: String) -> u32 {
+        self.sources.push(name);
+        self.sources.len() as u32
+    }
+
+    /// Adds the parts of a way between the points that it lacks, where it runs off the map.
+    pub fn add_parts(&mut self, way: &Way, points: &[Option<usize>]) {
+        for pair in points.windows(2) {
+            if let [Some(point), None] | [None, Some(point)] = *pair {
+                self.points[point].marks |= Marks::EDGE;
+            }
+        }
+        for part in points.split(Option::is_none).filter(|part| part.len() > 1) {
+            self.ways.push(Way { points: part.iter().flatten().copied().collect(), ..*way });
+        }
+    }
+
+    pub fn build(
+        mut self,
+        options: &Options,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Map, Fault> {
+        let mut map = Map::from(CityPlan::default());
+        frame::settle(&mut self, options.bbox, &mut map)?;
+        let mut warnings = std::mem::take(&mut self.warnings);
+        let mut graph = Graph::new(&self, &mut warnings)?;
+        if graph.vertices.iter().all(|vertex| vertex.position.z == 0.0) {
+            heights::raise(&mut graph);
+        }
+        let plan = &mut map.plan;
+        plan.keep_left =
+            options.keep_left.unwrap_or(plan.geo_origin.is_some_and(driving_side::is_left));
+        let mut roads = roads::trace(&graph, plan.keep_left, !self.is_drawn, &mut warnings);
+        let mut detours = restrictions::ban_turns(&self, &graph, &mut roads, &mut warnings);
+        sidewalks::infer(&mut roads, &graph);
+        let mut layout = Layout::new(&roads.network);
+        let opened = layout.mend();
+        // Detours would close the same ways again.
+        let opened = if opened > 0 { opened + std::mem::take(&mut detours).len() } else { 0 };
+        warnings.count("forbidden turns opened, as the extract has no other way round", opened);
+        layout.lay(plan, progress);
+        restrictions::lay_detours(&detours, &layout, plan, &mut warnings);
+
+        progress(Progress::new("joining footways", 0, 0));
+        walks::add(&self, &graph, &roads, &layout, plan, &mut warnings);
+        zones::assign(&self.areas, plan)?;
+        places::add(&self.places, plan, &mut warnings);
+        (map.road_km, map.footway_km) = (graph.road_km, graph.footway_km);
+        (plan.credit, plan.sources) = (self.credit, self.sources);
+        repair::repair(plan, &mut warnings);
+        map.warnings = warnings.0;
+        if map.plan.lanes.is_empty() { Err(Fault::NoStreets) } else { Ok(map) }
+    }
+}
