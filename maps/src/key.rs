@@ -15,6 +15,16 @@ impl Key {
         self.with(name.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(257) ^ u64::from(byte)))
     }
 
+    /// The key of an id from a file.
+    pub fn of_text(text: &str) -> Self {
+        text.bytes().fold(Self(0), |key, byte| key.with(byte.into()))
+    }
+
+    pub fn of_place(point: [f64; 3]) -> Self {
+        // Adding zero turns a negative zero positive.
+        point.into_iter().fold(Self(1), |key, value| key.with((value + 0.0).to_bits()))
+    }
+
     /// A number from `low` up to `high`.
     pub fn between(self, low: f64, high: f64) -> f64 {
         low + (high - low) * ((self.0 >> 11) as f64 / (1_u64 << 53) as f64)

@@ -14,11 +14,16 @@
 //! The generator and most importers describe a network of streets, from which one shared step lays
 //! out lanes, junctions, sidewalks and crossings.
 
+mod builder;
+mod check;
 mod connections;
+mod crop;
+mod crs;
 mod driving_side;
 mod error;
 mod file;
 mod generate;
+mod geojson;
 mod key;
 mod layout;
 mod line;
@@ -30,6 +35,7 @@ mod projection;
 mod repair;
 mod spans;
 mod summary;
+mod sumo;
 mod survey;
 mod text;
 mod xml;
@@ -37,6 +43,8 @@ mod xml;
 use throng::City;
 use throng::city::CityPlan;
 
+pub use builder::{Builder, Curve, Spline};
+pub use check::{Finding, Problem};
 pub use error::{Fault, MapError};
 pub use generate::{CitySpec, generate};
 pub use open::{open, open_with};

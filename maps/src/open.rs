@@ -9,10 +9,10 @@ use bzip2::read::MultiBzDecoder;
 use flate2::read::MultiGzDecoder;
 
 use crate::{Fault, Map, MapError, Options, Progress, file};
-use crate::{osm, xml};
+use crate::{crop, geojson, osm, sumo, text, xml};
 
 pub(crate) const UNKNOWN_KIND: Fault =
-    Fault::WrongKind("OpenStreetMap data (.osm.pbf, .osm, .osm.gz, .osm.bz2) or a .city");
+    Fault::WrongKind("OpenStreetMap data, a SUMO network, GeoJSON or a .city");
 pub(crate) const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 pub(crate) const SIZE_LIMIT: Fault = Fault::PastLimit("a map is at most 4 GiB once unpacked");
 /// Maps pack about twentyfold. Far more than that is refused long before the size limit.
@@ -20,12 +20,12 @@ const MAX_PACKING: u64 = 200;
 const PACKING_LIMIT: Fault = Fault::PastLimit("a map unpacks to at most 200 times its size");
 const UNCHECKED_PACKING_BYTES: u64 = 16 << 20;
 /// Enough to tell every kind.
-const HEAD_BYTES: u64 = 64;
+const HEAD_BYTES: u64 = 1024;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const BZIP2_MAGIC: &[u8] = b"BZh";
 
-/// Reads a city file, or imports OpenStreetMap data: PBF, or XML that is plain, gzip or bzip2.
-/// The file's name does not matter.
+/// Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Any of them may be
+/// packed with gzip or bzip2. The file's name does not matter.
 pub fn open(path: impl AsRef<Path>, progress: &mut dyn FnMut(Progress)) -> Result<Map, MapError> {
     open_with(path, &Options::default(), progress)
 }
@@ -74,7 +74,17 @@ fn read_map(
 ) -> Result<Map, Fault> {
     let whole = |source: Source| source.whole(MAX_UNPACKED_BYTES, SIZE_LIMIT);
     match &source.head[..] {
-        head if starts_like(head, file::MAGIC) => file::read(&whole(source)?),
+        head if starts_like(head, file::MAGIC) => {
+            let mut map = file::read(&whole(source)?)?;
+            if options.keep_left.is_some_and(|keep_left| keep_left != map.plan.keep_left) {
+                return Err(crate::options::side_is_fixed());
+            }
+            options.bbox.map_or(Ok(()), |bbox| crop::crop(&mut map, bbox)).map(|()| map)
+        }
+        head if geojson::is_json(head) => {
+            let text = text::decode(&source.whole(geojson::MAX_BYTES, geojson::SIZE_LIMIT)?);
+            geojson::import(text, options, progress)
+        }
         head if osm::is_pbf(head) => {
             osm::import(osm::read_pbf(&whole(source)?, progress)?, options, progress)
         }
@@ -85,6 +95,7 @@ fn read_map(
             let mut reader = xml::Reader::new(&head, bytes, &mut report);
             match reader.root()?.as_str() {
                 "osm" => osm::import(osm::read_xml(reader)?, options, progress),
+                "net" => sumo::import(reader, options),
                 _ => Err(UNKNOWN_KIND),
             }
         }

@@ -10,6 +10,11 @@ pub struct Options {
     pub bbox: Option<[f64; 4]>,
     /// Whether traffic keeps left. Otherwise that follows from the place.
     pub keep_left: Option<bool>,
+    /// The coordinate system of GeoJSON or of a SUMO network, in place of the file's: an EPSG code, a
+    /// PROJ string, or `local` for metres with no place on the globe.
+    pub crs: Option<String>,
+    /// The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of `highway`.
+    pub lines: Option<String>,
     /// The credit line, in place of the file's.
     pub credit: Option<String>,
 }
@@ -34,4 +39,8 @@ pub(crate) fn empty_bbox() -> Fault {
         "no street lies in the bbox; it is west, south, east, north, so longitude comes first"
             .into(),
     )
+}
+
+pub(crate) fn side_is_fixed() -> Fault {
+    Fault::Invalid("its lanes are already laid for the other side of the road".into())
 }

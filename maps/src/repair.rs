@@ -43,6 +43,21 @@ pub(crate) fn repair(plan: &mut CityPlan, warnings: &mut Warnings) {
             lane.id = Key(lane.id).with(place).0;
         }
     }
+    tidy_sources(plan);
+}
+
+/// Keeps the sources that lanes refer to, once each, in the order of those lanes.
+pub(crate) fn tidy_sources(plan: &mut CityPlan) {
+    let (names, mut numbers) = (std::mem::take(&mut plan.sources), HashMap::new());
+    for lane in &mut plan.lanes {
+        let name = (lane.source as usize).checked_sub(1).and_then(|place| names.get(place));
+        lane.source = name.map_or(0, |name| {
+            *numbers.entry(name).or_insert_with(|| {
+                plan.sources.push(name.clone());
+                plan.sources.len() as u32
+            })
+        });
+    }
 }
 
 fn is_short(lane: &LanePlan) -> bool {

@@ -54,6 +54,14 @@ impl Span {
         Hit { span: self, position, station_m: self.start_station_m + metres }
     }
 
+    /// Its points that lie an odd number of half steps along its whole line.
+    pub fn samples(self, step_m: f64) -> impl Iterator<Item = Hit> {
+        let length_m = line::distance(self.start, self.end);
+        let first_m = (step_m / 2.0 - self.start_station_m).rem_euclid(step_m);
+        let metres = (0..).map(move |step| first_m + f64::from(step) * step_m);
+        metres.take_while(move |&metres| metres < length_m).map(move |metres| self.at(metres))
+    }
+
     pub fn nearest(self, point: DVec3) -> Hit {
         self.at((point - self.start).truncate().dot(self.direction()))
     }

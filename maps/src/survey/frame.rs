@@ -37,12 +37,14 @@ pub(super) fn settle(
             None => position.truncate() - offset_m,
         };
         *position = place.extend(position.z);
-        place.abs().max_element() <= MAX_HALF_EXTENT_M
+        position.abs().max_element() <= MAX_HALF_EXTENT_M
     };
     if !survey.points.iter_mut().all(|point| bring(&mut point.position)) {
         return Err(EXTENT_LIMIT);
     }
-    survey.places.retain_mut(|place| bring(&mut place.position));
+    for points in [&mut survey.places, &mut survey.marks] {
+        points.retain_mut(|point| bring(&mut point.position));
+    }
     for area in &mut survey.areas {
         area.polygons.retain_mut(|polygon| {
             polygon.outline.iter_mut().chain(polygon.holes.iter_mut().flatten()).all(bring)
@@ -133,7 +135,9 @@ fn cut(survey: &mut Survey, bbox @ [low, high]: [DVec2; 2]) {
         survey.add_parts(&way, &kept);
     }
     let is_inside = |point: &DVec3| point.truncate().clamp(low, high) == point.truncate();
-    survey.places.retain(|place| is_inside(&place.position));
+    for points in [&mut survey.places, &mut survey.marks] {
+        points.retain(|point| is_inside(&point.position));
+    }
     for area in survey.areas.iter_mut().filter(|area| area.usage.is_square()) {
         area.polygons.retain(|polygon| polygon.outline.iter().all(is_inside));
     }

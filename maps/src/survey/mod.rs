@@ -1,6 +1,7 @@
 //! Streets as they are mapped or drawn: tagged lines through shared points, with areas and places.
 //! OpenStreetMap, GeoJSON and splines each fill a survey, and the same steps make a city of it.
 
+mod drawing;
 mod frame;
 mod graph;
 mod heights;
@@ -10,6 +11,7 @@ mod roads;
 mod sidewalks;
 pub(crate) mod tags;
 mod walks;
+mod weld;
 mod zones;
 
 use glam::{DVec2, DVec3};
@@ -18,8 +20,11 @@ use throng::city::CityPlan;
 use crate::key::Key;
 use crate::layout::Layout;
 use crate::{Fault, Map, Options, Progress, Warnings, driving_side, repair};
+pub(crate) use drawing::{Drawing, POINT_LIMIT};
+pub(crate) use frame::{offset_m, part_within};
 use graph::Graph;
 use tags::{Highway, Marks, Rule, Usage};
+pub(crate) use walks::exit;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Point {
@@ -92,6 +97,8 @@ pub(crate) struct Survey {
     pub areas: Vec<Area>,
     /// Stops, benches and shops.
     pub places: Vec<Point>,
+    /// Signals and crossings that are not yet points of a way.
+    pub marks: Vec<Point>,
     pub restrictions: Vec<Restriction>,
     pub sources: Vec<String>,
     pub credit: String,
@@ -100,6 +107,8 @@ pub(crate) struct Survey {
     pub is_in_degrees: bool,
     /// Whether an author drew it for us, so that less is guessed.
     pub is_drawn: bool,
+    /// Whether its lines may meet without sharing a point.
+    pub needs_welding: bool,
 }
 
 impl Survey {
@@ -128,6 +137,9 @@ impl Survey {
     ) -> Result<Map, Fault> {
         let mut map = Map::from(CityPlan::default());
         frame::settle(&mut self, options.bbox, &mut map)?;
+        if self.needs_welding {
+            weld::weld(&mut self)?;
+        }
         let mut warnings = std::mem::take(&mut self.warnings);
         let mut graph = Graph::new(&self, &mut warnings)?;
         if graph.vertices.iter().all(|vertex| vertex.position.z == 0.0) {

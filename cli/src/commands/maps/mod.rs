@@ -1,5 +1,7 @@
 //! The commands that work on maps and counts.
 
+mod check;
+mod export;
 mod import;
 mod source;
 
@@ -11,12 +13,18 @@ use crate::failure::Result;
 pub enum MapRequest {
     /// Turn a map into a city file
     Import(import::ImportArgs),
+    /// Find the islands, dead ends and overlaps of a city
+    Check(check::CheckArgs),
+    /// Write a city's lanes as GeoJSON
+    Export(export::ExportArgs),
 }
 
 impl MapRequest {
     pub fn run(&self) -> Result<()> {
         match self {
             Self::Import(args) => import::import(args),
+            Self::Check(args) => check::check(args),
+            Self::Export(args) => export::export(args),
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::failure::Result;
 
 #[derive(Args)]
 pub struct Source {
-    /// OpenStreetMap data (.osm.pbf, .osm) or a .city; it may be .gz or .bz2
+    /// OpenStreetMap data (.osm.pbf, .osm), a SUMO .net.xml, GeoJSON or a .city; it may be .gz or .bz2
     pub map: PathBuf,
     /// Cut this part out: in degrees, or in metres if the map has no place on the globe
     #[arg(long, value_name = "WEST,SOUTH,EAST,NORTH", allow_hyphen_values = true, value_parser = bbox)]
@@ -18,6 +18,12 @@ pub struct Source {
     /// The side of the road that traffic keeps to [default: that of the place]
     #[arg(long, value_name = "SIDE")]
     drive_on: Option<Side>,
+    /// The coordinate system: an EPSG code, a PROJ string or "local" [default: the file's]
+    #[arg(long, value_name = "SYSTEM")]
+    crs: Option<String>,
+    /// What GeoJSON lines are if they do not say: road, footway or a class such as residential
+    #[arg(long, value_name = "KIND")]
+    lines: Option<String>,
     /// The credit line for the data [default: the file's]
     #[arg(long, value_name = "TEXT")]
     credit: Option<String>,
@@ -34,6 +40,8 @@ impl Source {
         let mut options = Options::default();
         options.bbox = self.bbox;
         options.keep_left = self.drive_on.map(|side| side == Side::Left);
+        options.crs.clone_from(&self.crs);
+        options.lines.clone_from(&self.lines);
         options.credit.clone_from(&self.credit);
         Ok(throng_maps::open_with(&self.map, &options, &mut |progress| bar.follow(progress))?)
     }

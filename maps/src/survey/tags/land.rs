@@ -17,6 +17,15 @@ impl Usage {
 }
 
 impl Tags {
+    pub fn usage_of_polygon(&self) -> Option<Usage> {
+        self.with_class_of(&Self::from_iter([("area", "yes")])).usage()
+    }
+
+    /// Whether nothing is said of what an area is.
+    pub fn is_silent_on_use(&self) -> bool {
+        self.first_of(&["highway", "landuse", "leisure", "building", "amenity"]).is_empty()
+    }
+
     /// What the element is used for, should it be closed.
     pub fn usage(&self) -> Option<Usage> {
         let is_paved = matches!(self.get("highway"), "pedestrian" | "footway")

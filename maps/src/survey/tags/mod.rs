@@ -11,7 +11,7 @@ pub(crate) use road::{Road, RoadClass};
 /// The keys that are read, in order. Others are never stored.
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
-    "access", "amenity", "area", "bridge", "bus", "busyness", "crossing", "crossing:signals",
+    "access", "amenity", "area", "bridge", "building", "bus", "busyness", "crossing", "crossing:signals",
     "cycleway", "except", "foot", "footway", "highway", "indoor", "junction", "landuse",
     "lane_width", "lanes", "lanes:backward", "lanes:both_ways", "lanes:forward", "layer", "leisure",
     "location", "maxspeed", "maxspeed:backward", "maxspeed:forward", "maxspeed:type",
@@ -112,6 +112,11 @@ impl Tags {
         {
             self.0.push((KEYS[place], value.trim().to_ascii_lowercase()));
         }
+    }
+
+    /// The same, as the kind of way that `other` is.
+    pub fn with_class_of(&self, other: &Self) -> Self {
+        other.0.iter().chain(&self.0).map(|(key, value)| (*key, value.as_str())).collect()
     }
 
     /// The value, or nothing.

@@ -78,6 +78,12 @@ impl Tags {
         })
     }
 
+    /// Each lane's share of a road's `width`.
+    pub fn lane_share_cm(&self, lanes: [u8; 2]) -> Option<u16> {
+        let whole_cm = self.centimetres("width", 2.0..=80.0)?;
+        Some((whole_cm / u16::from(lanes[0] + lanes[1])).clamp(200, 600))
+    }
+
     fn turn_lanes(&self, end: usize, is_one_way: bool) -> &str {
         let keys = [["turn:lanes:forward", "turn:lanes:backward"][end], "turn:lanes"];
         self.first_of(&keys[..1 + usize::from(is_one_way)])

@@ -20,6 +20,7 @@ use crate::layout::{self, Joint, Layout};
 use crate::spans::{index, line_of};
 use crate::{Warnings, line};
 use cuts::Cuts;
+pub(crate) use exits::exit;
 
 /// The most that a path runs on from a sidewalk to the middle of its road.
 const MAX_OVERSHOOT_M: f64 = 15.0;

@@ -1,0 +1,139 @@
+//! Writes GeoJSON, with a feature on each line.
+
+use serde::Serialize;
+use throng::city::LanePlan;
+
+use super::lanes::{Header, LANE_KINDS, VERSION, WORK_POINT_KINDS, ZoneRecord};
+use crate::Map;
+
+/// A tenth of a millimetre, which is enough to find a plan's point again.
+const STEPS_PER_DEGREE: f64 = 1.0e9;
+
+pub(crate) struct Writer<'a> {
+    map: &'a Map,
+    text: String,
+    features: usize,
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("records hold only numbers, text and lists")
+}
+
+impl<'a> Writer<'a> {
+    /// Starts a collection in the map's coordinates, with its credit line.
+    pub fn new(map: &'a Map) -> Self {
+        let text = format!(r#"{{"type":"FeatureCollection","credit":{},"#, json(&map.plan.credit));
+        Self { map, text, features: 0 }
+    }
+
+    fn position(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
+        let round = |degrees: f64| (degrees * STEPS_PER_DEGREE).round() / STEPS_PER_DEGREE;
+        let place = self.map.coordinates_of([x, y]);
+        let [x, y] = if self.map.plan.geo_origin.is_some() { place.map(round) } else { place };
+        [x, y, z]
+    }
+
+    pub fn point(&mut self, point: [f64; 3], properties: &impl Serialize) {
+        self.feature("Point", &self.position(point), properties);
+    }
+
+    fn feature(&mut self, kind: &str, coordinates: &impl Serialize, properties: &impl Serialize) {
+        self.text += if self.features == 0 { "\"features\":[\n" } else { ",\n" };
+        self.features += 1;
+        let (coordinates, properties) = (json(coordinates), json(properties));
+        self.text += &format!(
+            r#"{{"type":"Feature","properties":{properties},"geometry":{{"type":"{kind}","coordinates":{coordinates}}}}}"#
+        );
+    }
+
+    pub fn finish(self) -> String {
+        self.text + if self.features == 0 { "\"features\":[]}\n" } else { "\n]}\n" }
+    }
+}
+
+/// Ids are text, since many programs read numbers as floats.
+#[derive(Serialize)]
+struct LaneRecord<'a> {
+    lane: &'a str,
+    id: String,
+    from: String,
+    to: String,
+    two_way: bool,
+    open: bool,
+    width_m: f32,
+    speed_limit_mps: f32,
+    busyness: f32,
+    zone: Option<&'a str>,
+    flags: String,
+    junction: Option<String>,
+    signal_group: u8,
+    source: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct WorkPointRecord {
+    work_point: &'static str,
+    id: String,
+    capacity: u16,
+}
+
+fn name_of<T: PartialEq>(names: &[(&'static str, T)], kind: T) -> &'static str {
+    names.iter().find(|(_, known)| *known == kind).map_or("", |(name, _)| name)
+}
+
+impl Map {
+    /// Every lane and work point as GeoJSON, which [`open`](crate::open) reads back to the same map.
+    pub fn to_geojson(&self) -> String {
+        let (mut writer, plan) = (Writer::new(self), &self.plan);
+        let zones = plan.zones.iter().map(|zone| ZoneRecord {
+            name: zone.name.clone(),
+            people: zone.density.people,
+            vehicles: zone.density.vehicles,
+        });
+        let header = Header {
+            version: VERSION,
+            origin: plan.geo_origin,
+            offset_m: self.offset_m,
+            keep_left: plan.keep_left,
+            road_km: self.road_km,
+            footway_km: self.footway_km,
+            zones: zones.collect(),
+            warnings: self.warnings.clone(),
+        };
+        writer.text += &format!("\n\"throng\":{},\n", json(&header));
+        for lane in &plan.lanes {
+            let line: Vec<[f64; 3]> =
+                lane.points.iter().map(|&point| writer.position(point)).collect();
+            writer.feature("LineString", &line, &self.lane_record(lane));
+        }
+        for point in &plan.work_points {
+            let work_point = name_of(&WORK_POINT_KINDS, point.kind);
+            writer.point(
+                point.position,
+                &WorkPointRecord { work_point, id: point.id.to_string(), capacity: point.capacity },
+            );
+        }
+        writer.finish()
+    }
+
+    fn lane_record(&self, lane: &LanePlan) -> LaneRecord<'_> {
+        let flags: Vec<String> =
+            lane.flags.iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
+        LaneRecord {
+            lane: name_of(&LANE_KINDS, lane.kind),
+            id: lane.id.to_string(),
+            from: lane.from.to_string(),
+            to: lane.to.to_string(),
+            two_way: lane.two_way,
+            open: !lane.admits.is_empty(),
+            width_m: lane.width_m,
+            speed_limit_mps: lane.speed_limit_mps,
+            busyness: lane.busyness,
+            zone: self.plan.zones.get(usize::from(lane.zone)).map(|zone| zone.name.as_str()),
+            flags: flags.join(" "),
+            junction: (lane.junction != 0).then(|| lane.junction.to_string()),
+            signal_group: lane.signal_group,
+            source: self.plan.source_of(lane),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Road lanes and their connectors. SUMO's vehicles change lanes anywhere, so connectors that do that
+//! are added where a lane would otherwise lead nowhere, or be cut off.
+
+use std::collections::{HashMap, HashSet};
+
+use glam::DVec3;
+use throng::KindSet;
+use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan};
+
+use super::net::{Address, Connection, Edge, Function, Net};
+use super::signals::Lights;
+use crate::connections::{Link, links_to_make};
+use crate::key::Key;
+use crate::line::{self, Pose};
+use crate::{Warnings, layout};
+
+/// A connection passes at most this many internal lanes.
+const MOST_VIAS: usize = 4;
+/// A connector moves over by at most this many lanes at either end.
+const MOST_CHANGES: usize = 3;
+const SPANS_IN_CURVE: u32 = 3;
+/// Roads with a lower limit are side streets.
+const MAIN_ROAD_MPS: f32 = 11.0;
+
+/// A way over a junction: its lanes, and the connection that it is or lies beside.
+type Movement<'a> = ([Address; 2], &'a Connection);
+
+/// Gives the length of the roads, in which the two directions of one count together.
+pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mut Warnings) -> f64 {
+    let is_driven = |edge: &Edge| edge.lanes.iter().any(|lane| lane.cars);
+    let roads = || net.edges_that_are(Function::Normal);
+    let joined: HashSet<[Key; 2]> =
+        roads().filter(|(_, edge)| is_driven(edge)).map(|(_, edge)| edge.junctions).collect();
+    let (mut road_m, mut open) = (0.0, Vec::new());
+    for (place, edge) in roads() {
+        let is_two_way = joined.contains(&[edge.junctions[1], edge.junctions[0]]);
+        for (index, lane) in edge
+            .lanes
+            .iter()
+            .enumerate()
+            .filter(|(_, lane)| lane.cars || (lane.buses && !lane.people))
+        {
+            let mut road = road(net, (place, index));
+            road.flags.set(LaneFlags::ONE_WAY, !is_two_way);
+            open.extend(lane.cars.then_some((place, index)));
+            plan.lanes.push(road);
+        }
+        let first = edge.lanes.iter().find(|lane| lane.cars);
+        road_m += first.map_or(0.0, |lane| line::length(&lane.shape))
+            * if is_two_way { 0.5 } else { 1.0 };
+    }
+    let movements = movements(net, &open);
+    let added = movements.iter().filter(|(lanes, like)| *lanes != [like.from, like.to]);
+    warnings.count("connectors added in place of changes of lane", added.count());
+    plan.lanes.extend(movements.into_iter().map(|movement| connector(net, lights, movement)));
+    road_m
+}
+
+fn road(net: &Net, address: Address) -> LanePlan {
+    let (edge, lane) = (&net.edges[address.0], net.lane(address));
+    let mut road =
+        layout::lane(lane.key, LaneKind::Road, [0, 1].map(|end| lane.node(end)), &lane.shape);
+    (road.width_m, road.speed_limit_mps, road.source) =
+        (lane.width_m, lane.speed_mps, address.0 as u32 + 1);
+    road.busyness = match edge.class.as_str() {
+        "highway.service" | "highway.living_street" => 0.15,
+        "highway.residential" => 0.4,
+        _ if lane.speed_mps < MAIN_ROAD_MPS => 0.4,
+        _ => 1.0,
+    };
+    road.flags.set(LaneFlags::ROUNDABOUT, net.circling.contains(&Key::of_text(&edge.id)));
+    road.flags
+        .set(LaneFlags::EDGE, edge.junctions.iter().any(|junction| net.fringe.contains(junction)));
+    if !lane.cars {
+        road.admits = KindSet::empty();
+    }
+    road
+}
+
+/// `open` lists the lanes that cars may use, in order.
+fn movements<'a>(net: &'a Net, open: &[Address]) -> Vec<Movement<'a>> {
+    let number = |address: Address| open.binary_search(&address).ok();
+    let beside = |(edge, lane): Address| {
+        (lane.saturating_sub(MOST_CHANGES)..=lane + MOST_CHANGES).map(move |lane| (edge, lane))
+    };
+    let mut options: Vec<(Link, Movement)> = Vec::new();
+    for connection in
+        net.connections.iter().filter(|way| number(way.from).and(number(way.to)).is_some())
+    {
+        for (from, to) in
+            beside(connection.from).flat_map(|from| beside(connection.to).map(move |to| (from, to)))
+        {
+            let changes =
+                (from.1.abs_diff(connection.from.1) + to.1.abs_diff(connection.to.1)) as u32;
+            let cost = changes * if connection.is_turnaround { 10 } else { 1 };
+            let lanes = number(from).zip(number(to));
+            options.extend(
+                lanes.map(|lanes| (Link { lanes: lanes.into(), cost }, ([from, to], connection))),
+            );
+        }
+    }
+    options.sort_by_key(|(link, _)| (link.lanes, link.cost));
+    options.dedup_by_key(|(link, _)| link.lanes);
+    let mut links: Vec<Link> = options.iter().map(|&(link, _)| link).collect();
+    // Every lane gets a way on and a way in, if one beside it has.
+    for end in 0..2 {
+        let mut cheapest: HashMap<usize, (u32, usize)> = HashMap::new();
+        for (place, link) in links.iter().enumerate() {
+            let best = cheapest.entry(link.lanes[end]).or_insert((link.cost, place));
+            *best = (*best).min((link.cost, place));
+        }
+        cheapest.into_values().for_each(|(_, place)| links[place].cost = 0);
+    }
+    let lengths_m: Vec<f64> =
+        open.iter().map(|&address| line::length(&net.lane(address).shape)).collect();
+    links_to_make(&lengths_m, &links).0.into_iter().for_each(|place| links[place].cost = 0);
+    links
+        .iter()
+        .zip(options)
+        .filter(|(link, _)| link.cost == 0)
+        .map(|(_, (_, movement))| movement)
+        .collect()
+}
+
+fn connector(net: &Net, lights: &Lights, ([from, to], like): Movement) -> LanePlan {
+    let (before, after) = (road(net, from), road(net, to));
+    let [entry, exit] = [from, to].map(|address| &net.lane(address).shape[..]);
+    let start =
+        Pose { position: entry[entry.len() - 1], ..line::pose_at(entry, line::length(entry)) };
+    let end = Pose { position: exit[0], ..line::pose_at(exit, 0.0) };
+    let mut points =
+        if [from, to] == [like.from, like.to] { course(net, like) } else { Vec::new() };
+    if points.len() < 2 {
+        points = line::curve(start, end, SPANS_IN_CURVE);
+    }
+    let last = points.len() - 1;
+    (points[0], points[last]) = (start.position, end.position);
+    let ends = [before.to, after.from].map(Key);
+    let mut connector = layout::lane(ends[0].with(ends[1].0), LaneKind::Connector, ends, &points);
+    (connector.width_m, connector.busyness, connector.source) =
+        (after.width_m, after.busyness, before.source);
+    connector.speed_limit_mps = before.speed_limit_mps.min(after.speed_limit_mps);
+    connector.flags = before.flags & after.flags & LaneFlags::ROUNDABOUT;
+    connector.junction = lights.junction(net.edges[from.0].junctions[1]);
+    connector.signal_group = lights.group(like);
+    connector
+}
+
+/// The shapes of a connection's internal lanes, end to end.
+fn course(net: &Net, connection: &Connection) -> Vec<DVec3> {
+    let onward = |&via: &Address| {
+        let place = net
+            .connections
+            .binary_search_by_key(&(via, connection.to), |other| (other.from, other.to));
+        net.connections[place.ok()?].via
+    };
+    let vias = std::iter::successors(connection.via, onward).take(MOST_VIAS);
+    vias.flat_map(|via| net.lane(via).shape.iter().copied()).collect()
+}
