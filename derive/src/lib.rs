@@ -1,4 +1,7 @@
-//! The derive macro of `throng::systems::Component`. Use it through the crate `throng`.
+//! The derive macro of `throng::systems::Component`, to be used through the crate `throng`, and the
+//! one with which that crate keeps its own state.
+
+mod persist;
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -15,6 +18,20 @@ const MAX_VARIANTS: usize = 256;
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(&parse_macro_input!(input as DeriveInput))
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
+}
+
+/// Has a type of the kernel written as bytes, field by field. Not a stable API.
+///
+/// - `#[persist(skip)]` leaves out a field that is working space or output.
+/// - `#[persist(in_place)]` is for a type that cannot be made from nothing.
+/// - `#[persist(named)]` is for what later versions must read. Fields and variants go by name, so
+///   they can be added and reordered. A field that is missing keeps the value that it had.
+#[doc(hidden)]
+#[proc_macro_derive(Persist, attributes(persist))]
+pub fn derive_persist(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    persist::expand(&parse_macro_input!(input as DeriveInput))
         .unwrap_or_else(Error::into_compile_error)
         .into()
 }

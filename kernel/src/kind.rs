@@ -1,9 +1,11 @@
 //! The kinds of member, and values kept for each.
 
+use throng_derive::Persist;
+
 use std::ops::{Index, IndexMut};
 
 /// What a member is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Kind {
@@ -45,7 +47,7 @@ impl From<Kind> for KindSet {
 }
 
 /// One value for people and one for vehicles. It can be indexed by [`Kind`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct PerKind<T> {

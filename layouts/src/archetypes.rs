@@ -5,7 +5,10 @@
 //! New rows go straight to their table, behind its visible ones, until [`Archetypes::reveal`]. The
 //! lowest table that will do is always the one taken, so the order of rows follows from the changes.
 
+mod persist;
 mod room;
+
+use throng_derive::Persist;
 
 use crate::blocks::{BLOCK_BYTES, Blocks};
 use crate::table::Memory;
@@ -41,7 +44,7 @@ pub fn bits_of(mut signature: Signature) -> impl Iterator<Item = u8> + Clone {
 }
 
 /// Where an entity's row is. It holds until rows are next moved or removed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 pub struct Place(u32);
 
 impl Place {
@@ -65,7 +68,7 @@ impl Place {
 }
 
 /// What a table is used for. These lie together, as every query reads them all.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 pub struct Label {
     /// Its components.
     pub signature: Signature,
@@ -79,7 +82,7 @@ pub struct Label {
     blocks: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 struct Archetype {
     rows_per_block: usize,
     /// The rows that its tables have, and have room for.

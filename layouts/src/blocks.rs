@@ -58,6 +58,29 @@ impl Blocks {
         Some((best, memory, bytes))
     }
 
+    /// The number of blocks at the end of each allocation.
+    pub fn slab_ends(&self) -> Vec<u32> {
+        self.slabs.iter().map(|(_, blocks)| blocks.end as u32).collect()
+    }
+
+    /// Takes just these blocks, if they are free and lie together.
+    pub fn take_exactly(&mut self, wanted: Range<usize>) -> Option<(&Memory, Range<usize>)> {
+        let holds =
+            |blocks: &Range<usize>| blocks.start <= wanted.start && wanted.end <= blocks.end;
+        let (memory, blocks) = self.slabs.iter().find(|(_, blocks)| holds(blocks))?;
+        let flags = &mut self.is_free[wanted.clone()];
+        flags.iter().all(|&is_free| is_free).then(|| flags.fill(false))?;
+        self.free -= wanted.len();
+        let [start, end] =
+            [wanted.start, wanted.end].map(|block| (block - blocks.start) * BLOCK_BYTES);
+        Some((memory, start..end))
+    }
+
+    pub fn free_all(&mut self) {
+        self.is_free.fill(true);
+        self.free = self.len();
+    }
+
     pub fn give_back(&mut self, blocks: Range<usize>) {
         self.free += blocks.len();
         self.is_free[blocks].fill(true);

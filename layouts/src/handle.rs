@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable};
+use throng_derive::Persist;
 
 use crate::{allocated_bytes, reserve_total};
 
@@ -50,7 +51,7 @@ impl RawHandle {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 struct Slot<T> {
     /// The last generation of the index, with `LIVE` set until it is freed.
     generation: u32,
@@ -59,7 +60,7 @@ struct Slot<T> {
 
 /// Gives out handles, and keeps a value with each where one fetch finds both. Times are in any one
 /// unit that the caller likes, and may wrap.
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 pub struct HandlePool<T = ()> {
     /// The top 16 bits of its handles.
     tag: u16,
@@ -209,6 +210,22 @@ impl<T: Copy + Default> HandlePool<T> {
     #[inline]
     pub(crate) fn value_mut(&mut self, index: usize) -> &mut T {
         &mut self.slots[index].value
+    }
+
+    /// The value of the live handle with this index, if there is one.
+    pub fn live_value_at(&self, index: usize) -> Option<T> {
+        self.slots.get(index).filter(|slot| slot.generation & LIVE != 0).map(|slot| slot.value)
+    }
+
+    /// Counts the live handles one by one.
+    pub fn count_live(&self) -> usize {
+        self.slots.iter().filter(|slot| slot.generation & LIVE != 0).count()
+    }
+
+    /// Whether it could yet give out this handle, before generations wrap.
+    pub fn may_give(&self, handle: RawHandle) -> bool {
+        let is_later = |slot: &Slot<T>| handle.generation() > slot.generation & FIELD_MASK;
+        handle.tag() == self.tag && self.slots.get(handle.index()).is_none_or(is_later)
     }
 
     /// Feeds the pool's state, without the values, to a hasher.

@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use crate::persist::{Malformed, Persist, Reader, Value};
+
 const HINT_BITS: u32 = 10;
 
 /// A list of keys, with a hint by hash at where each is. A wrong hint costs a search, never a wrong
@@ -58,6 +60,22 @@ impl<K: Hash + PartialEq> Interner<K> {
     /// Keeps only the first `len` keys.
     pub fn truncate(&mut self, len: usize) {
         self.keys.truncate(len);
+    }
+}
+
+impl<K: Hash + PartialEq + Value> Persist for Interner<K> {
+    const SHAPE: u64 = Vec::<K>::SHAPE;
+
+    fn write(&self, out: &mut Vec<u8>) {
+        self.keys.write(out);
+    }
+
+    fn read(&mut self, from: &mut Reader) -> Result<(), Malformed> {
+        self.keys.read(from)?;
+        (0..)
+            .zip(&self.keys)
+            .for_each(|(number, key): (u32, _)| self.hints[bucket(key)] = number as u16);
+        Ok(())
     }
 }
 

@@ -2,11 +2,15 @@
 //!
 //! This crate serves the crate `throng`, and has no stable API of its own.
 
+// The derive names this crate.
+extern crate self as throng_layouts;
+
 mod archetypes;
 mod blocks;
 mod handle;
 mod interner;
 mod outbox;
+pub mod persist;
 mod simd;
 mod store;
 mod table;

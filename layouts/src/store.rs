@@ -1,10 +1,15 @@
 //! Archetype tables behind stable handles: a member keeps its handle whichever row it is in.
 
+use throng_derive::Persist;
+
 use crate::{Component, HandlePool, RawHandle, Table, allocated_bytes};
 
 /// Where a member's row is. It holds until the next change of structure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct Location(u32);
+
+throng_layouts::persist_pod!(Location);
 
 impl Location {
     /// The location of `row` in `table`.
@@ -26,10 +31,12 @@ impl Location {
     }
 }
 
-/// Up to 256 tables, and the handles of their members.
-#[derive(Debug)]
+/// Up to 256 tables, and the handles of their members. Each table is persisted apart.
+#[derive(Debug, Persist)]
+#[persist(in_place)]
 pub struct Store {
     /// The tables, in the order that they were declared.
+    #[persist(skip)]
     pub tables: Vec<Table>,
     handles: HandlePool,
     locations: Vec<Location>,
@@ -108,6 +115,11 @@ impl Store {
     #[inline]
     pub fn find(&self, handle: RawHandle) -> Option<Location> {
         self.handles.is_live(handle).then(|| self.locations[handle.index()])
+    }
+
+    /// Where the row is of a handle index, if that is live.
+    pub fn place_of_index(&self, index: usize) -> Option<Location> {
+        self.handles.live_value_at(index).and(self.locations.get(index).copied())
     }
 
     /// Where the row is of a handle index that is known to be live.

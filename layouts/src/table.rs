@@ -6,6 +6,8 @@
 
 #![allow(unsafe_code, reason = "columns of any type share one piece of memory")]
 
+mod persist;
+
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;

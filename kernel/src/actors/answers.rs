@@ -51,7 +51,8 @@ impl Actors {
                 if !self
                     .records
                     .iter()
-                    .any(|record| record.is_built() && record.actor == actor) =>
+                    .any(|record| record.is_built() && record.actor == actor)
+                    && !self.pool.iter().any(|pooled| pooled.actor == actor) =>
             {
                 let subject =
                     ticket.map_or(Subject::default(), |ticket| stubs.subject_of(ticket.stub));

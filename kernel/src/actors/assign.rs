@@ -158,7 +158,7 @@ impl Actors {
             if in_flight >= limits.actors_in_flight {
                 return report.hold_back(HeldBack::ACTORS_IN_FLIGHT);
             }
-            if !self.requests.has_one(report) || !report.has_room(1) {
+            if !self.requests.has_one(report) || !report.has_room(1 + self.pool.len().min(1)) {
                 return;
             }
             if self.ask_for(context, stubs, report, kind, &contender).is_none() {
@@ -206,6 +206,9 @@ impl Actors {
             stubs.subject(location),
             EventKind::BuildActor { token, components, archetype, look, kind, tier },
         );
+        if let Some(actor) = self.take_pooled(kind, archetype) {
+            report.emit(stubs.subject(location), EventKind::OfferActor { token, actor });
+        }
         Some(())
     }
 }

@@ -2,10 +2,12 @@
 
 mod answers;
 mod assign;
+mod pool;
 pub(crate) mod select;
 pub(crate) mod tokens;
 mod work_points;
 
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::config::MAX_ARCHETYPES;
@@ -15,8 +17,7 @@ use crate::frame::report::Report;
 use crate::stubs::Stubs;
 use crate::stubs::columns::{SHOWN, Standing};
 use crate::{
-    ActorTier, Components, Config, EventKind, Handle, HeldBack, Kind, Obstacle, PerKind, Status,
-    Token,
+    ActorTier, Components, Config, Handle, HeldBack, Kind, Obstacle, PerKind, Status, Token,
 };
 pub(crate) use select::Contender;
 use tokens::Tokens;
@@ -24,7 +25,7 @@ use tokens::Tokens;
 /// The most events that giving up an actor causes.
 pub(crate) const RELEASE_EVENTS: usize = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[repr(u8)]
 pub(crate) enum Stage {
     /// Asked for; it times out at `until`.
@@ -38,7 +39,7 @@ pub(crate) enum Stage {
     Resting,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Persist)]
 pub(crate) enum Want {
     Attached,
     /// Next in line, so worth having ready.
@@ -46,7 +47,7 @@ pub(crate) enum Want {
     Not,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Record {
     pub stub: Handle,
     pub token: Token,
@@ -69,10 +70,13 @@ impl Record {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 pub(crate) struct Actors {
     pub records: Vec<Record>,
     pub tokens: Tokens,
+    /// Oldest first.
+    pub pool: Vec<pool::Pooled>,
+    #[persist(skip)]
     pub contenders: PerKind<Vec<Contender>>,
     /// For each observer, the score below which a stub stands no chance. Kept from step to step, it
     /// spares sorting everybody.
@@ -91,6 +95,7 @@ impl Actors {
         Self {
             records: Vec::new(),
             tokens: Tokens::new(tag),
+            pool: Vec::new(),
             contenders: PerKind::default(),
             thresholds: Vec::new(),
             weights: vec![1.0; MAX_ARCHETYPES],
@@ -102,6 +107,7 @@ impl Actors {
 
     pub fn reserve(&mut self, config: &Config, stubs: &Stubs) {
         self.tokens.reserve(config);
+        reserve_total(&mut self.pool, config.actors.pool as usize);
         // As many again may be resting.
         let wanted = config.budgets.actors.total() + config.budgets.waiting_actors.total();
         self.most_records = self.most_records.max(2 * wanted as usize);
@@ -143,7 +149,7 @@ impl Actors {
         }
     }
 
-    /// Drops a record: cancels its token if that is open, and has the host dispose of what it built.
+    /// Drops a record: cancels its token if that is open, and has the host put away what it built.
     /// The caller has room for [`RELEASE_EVENTS`].
     pub fn release(
         &mut self,
@@ -162,7 +168,10 @@ impl Actors {
             Obstacle::None,
         );
         if record.is_built() {
-            report.emit(subject, EventKind::DisposeActor { actor: record.actor });
+            let standing =
+                stubs.find_for_host(record.stub).map(|location| stubs.standing(location));
+            let type_of = standing.map(|standing| (record.kind, standing.archetype));
+            report.emit(subject, self.put_away(context, record.actor, type_of));
         }
         if let Some(location) = stubs.find(record.stub) {
             stubs.standing_mut(location).actor = 0;
@@ -175,6 +184,7 @@ impl Actors {
 
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.records)
+            + allocated_bytes(&self.pool)
             + allocated_bytes(&self.contenders.people)
             + allocated_bytes(&self.contenders.vehicles)
             + allocated_bytes(&self.thresholds)

@@ -1,5 +1,6 @@
 //! Tokens. Ending one emits its one final event; its status can be asked for until its slot is reused.
 
+use throng_derive::Persist;
 use throng_layouts::{HandlePool, allocated_bytes, reserve_total};
 
 use crate::city::WorkPointId;
@@ -8,14 +9,14 @@ use crate::frame::report::{Report, Subject};
 use crate::stubs::reuse_delay;
 use crate::{Config, EventKind, Handle, Obstacle, Status, Token};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 pub(crate) enum Errand {
     Stub,
     Actor,
     WorkPoint(WorkPointId),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Ticket {
     pub stub: Handle,
     pub errand: Errand,
@@ -32,7 +33,7 @@ impl Ticket {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 pub(crate) struct Tokens {
     pub pool: HandlePool,
     pub tickets: Vec<Ticket>,

@@ -1,9 +1,11 @@
 //! What a member is doing, for its animation.
 
+use throng_derive::Persist;
+
 use crate::Kind;
 
 /// What a member is doing. Play its animation at the member's speed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Activity {
@@ -28,10 +30,12 @@ pub enum Activity {
     Braking,
     /// Seated in a vehicle.
     Riding,
+    /// A corpse, or a wreck.
+    Dead,
 }
 
 impl Activity {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 11] = [
         Self::Standing,
         Self::Walking,
         Self::Running,
@@ -42,6 +46,7 @@ impl Activity {
         Self::Driving,
         Self::Braking,
         Self::Riding,
+        Self::Dead,
     ];
 
     /// The activity with this number in [`Instances::activity`](crate::Instances::activity). A

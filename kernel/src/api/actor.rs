@@ -1,9 +1,11 @@
 //! Actors as a host sees them.
 
+use throng_derive::Persist;
+
 use crate::{Activity, Handle, Kind};
 
 /// How much of a character the host should build.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum ActorTier {

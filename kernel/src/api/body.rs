@@ -1,5 +1,7 @@
 //! What the host moves about in the streets.
 
+use throng_derive::Persist;
+
 use super::error::{Error, in_range, position};
 
 /// The longest and widest that a body may be.
@@ -7,9 +9,10 @@ pub(crate) const MOST_BODY_M: f64 = 40.0;
 
 /// Something of the host's that people walk round and vehicles brake for: a parked car, a
 /// barricade, a character that the host drives. It is a box seen from above, and lasts one step.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Body {
     /// Its middle. Lanes more than 3 m above or below pass it by.
     pub position: [f64; 3],

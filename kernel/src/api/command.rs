@@ -1,5 +1,7 @@
 //! What a host can ask of a world.
 
+use throng_derive::Persist;
+
 use crate::city::{CellId, LaneId, WorkPointId};
 use crate::{
     ActorTier, Body, Components, Control, Handle, Kind, Light, PerKind, Priority, Reason, StubId,
@@ -7,12 +9,15 @@ use crate::{
 };
 
 /// A request. One that is refused changes nothing, and the rest of its batch goes ahead.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
+#[persist(named)]
 pub enum Command {
     /// Makes a stimulus, or sets what a stub does.
     Behaviour(crate::behaviour::Order),
+    /// Calls response units, adds a volume, or tells of a prop or an archetype.
+    Demand(crate::demand::Order),
     /// Answers a [`BuildActor`](crate::EventKind::BuildActor). A late or second answer is
     /// harmless: what it built comes back in a [`DisposeActor`](crate::EventKind::DisposeActor).
     ActorBuilt {
@@ -102,6 +107,26 @@ pub enum Command {
         /// Whether it is kept.
         pinned: bool,
     },
+    /// Flags a stub for [saves](crate::World::save), which also keeps it from leaving of the world's
+    /// accord. Unflagging it also forgets that the host has had to do with it.
+    SetSavable {
+        /// The stub.
+        stub: Handle,
+        /// Whether it is flagged.
+        savable: bool,
+    },
+    /// Drops what is remembered of a stub that is not in the world. A member then comes as new, even
+    /// one that was killed.
+    Forget {
+        /// Its id.
+        id: StubId,
+    },
+    /// Makes a corpse or a wreck of a stub that has joined the city. It stays where it is, under
+    /// [`Control::Host`], until the [rings](crate::Corpses) remove it.
+    Kill {
+        /// The stub.
+        stub: Handle,
+    },
     /// Sets a stub on a lane on the ground that the host has found under it. The correction lasts
     /// to the end of its fragment.
     CorrectHeight {
@@ -175,7 +200,7 @@ pub enum Command {
         junction: u64,
     },
     /// Says whether the host has a cell loaded; at first it has all. A cell that is out has no
-    /// target density, and no stub or actor is made in it.
+    /// target density, no stub or actor is made in it, and its savable stubs leave until it is back.
     SetCellLoaded {
         /// The cell.
         cell: CellId,
@@ -204,7 +229,7 @@ pub enum Command {
 }
 
 /// Whether a lane may be entered.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum LaneState {
@@ -218,9 +243,10 @@ pub enum LaneState {
 }
 
 /// A request for a stub. It is placed on the nearest fitting lane within 30 m.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Spawn {
     /// Where.
     pub position: [f64; 3],

@@ -1,10 +1,12 @@
 //! The host's say in how a stub moves and where one appears.
 
+use throng_derive::Persist;
+
 use crate::Kind;
 
 /// Who moves a stub. One that the host steers or owns never leaves of the world's accord, and ranks
 /// for an actor as a quest's stub does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Control {
@@ -21,7 +23,7 @@ pub enum Control {
 }
 
 /// A place where a background stub is about to appear, for the host to veto.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct SpawnPoint {

@@ -47,6 +47,18 @@ pub enum Problem {
     /// It is not a value that this call takes.
     #[error("does not apply here")]
     NotApplicable,
+    /// No lane for its kind is near enough.
+    #[error("is more than {metres} m from any lane for its kind")]
+    FarFromLanes {
+        /// How near one must be.
+        metres: u32,
+    },
+    /// It must be greater than the one before it in its list.
+    #[error("must be later than the one before")]
+    OutOfOrder,
+    /// It must be given.
+    #[error("is missing")]
+    Missing,
     /// It is set for the life of a world.
     #[error("cannot change after the world is created")]
     Fixed,

@@ -1,10 +1,12 @@
 //! What a step tells its host.
 
+use throng_derive::Persist;
+
 use crate::{ActorTier, Components, Handle, Kind, Obstacle, Reason, Status, Token, VehicleLevel};
 
 /// Something that happened. A frame's events are in the order that they happened in, phase by
 /// phase, which is the same on every machine. None is ever dropped.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Event {
@@ -17,7 +19,7 @@ pub struct Event {
 }
 
 /// What happened. A host must act on those about actors, and may ignore the rest.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum EventKind {
@@ -60,6 +62,45 @@ pub enum EventKind {
         /// The host's value for the actor.
         actor: u64,
     },
+    /// Hide the actor and keep it, in place of destroying it. It is in the
+    /// [reuse pool](crate::ActorPolicy::pool) until it is offered or disposed of.
+    #[non_exhaustive]
+    PoolActor {
+        /// The host's value for the actor.
+        actor: u64,
+    },
+    /// A pooled actor of the archetype that the `BuildActor` just before this asks for. It is the
+    /// host's again: dress it and answer the token with it, or destroy it.
+    #[non_exhaustive]
+    OfferActor {
+        /// That event's token.
+        token: Token,
+        /// The host's value for the actor.
+        actor: u64,
+    },
+    /// After a [restore](crate::World::restore): build this actor again, hidden, under the value
+    /// that it had. It needs no answer.
+    #[non_exhaustive]
+    RestoreActor {
+        /// The host's value for the actor.
+        actor: u64,
+        /// The parts to build.
+        components: Components,
+        /// The stub's archetype.
+        archetype: u16,
+        /// The seed of the stub's appearance.
+        look: u16,
+        /// What the stub is.
+        kind: Kind,
+        /// The tier that those parts make.
+        tier: ActorTier,
+    },
+    /// After a restore: this token, which needs no answer, is open and will end.
+    #[non_exhaustive]
+    TokenRestored {
+        /// The token.
+        token: Token,
+    },
     /// The one final event of a token.
     #[non_exhaustive]
     TokenEnded {
@@ -86,6 +127,8 @@ pub enum EventKind {
     FillEnded,
     /// The stub has noticed something, or one of its tasks has changed.
     Behaviour(crate::behaviour::Notice),
+    /// A phase has changed, a unit has arrived, or a prop is to be converted.
+    Demand(crate::demand::Notice),
     /// Simulate the vehicle at this level from this frame on.
     #[non_exhaustive]
     VehicleLevelChanged {

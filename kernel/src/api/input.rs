@@ -1,5 +1,7 @@
 //! What a host gives to a step.
 
+use throng_derive::Persist;
+
 use super::body::MOST_BODY_M;
 use super::error::{Error, at_most, in_range, position};
 use crate::city::FragmentId;
@@ -103,7 +105,7 @@ bitflags::bitflags! {
 }
 
 /// How far indoors an observer is. Ranges shrink with depth.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Interior {
@@ -117,7 +119,7 @@ pub enum Interior {
 }
 
 /// How an observer gets about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Locomotion {
@@ -131,9 +133,10 @@ pub enum Locomotion {
 }
 
 /// A player and its camera.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Observer {
     /// Tells it from the others as they join and leave. Those with zero are told apart by index.
     pub id: u64,

@@ -13,3 +13,11 @@ pub(crate) mod stats;
 pub(crate) mod stub;
 pub(crate) mod traffic;
 pub(crate) mod vehicle;
+
+use throng_layouts::{persist_flags, persist_pod};
+
+use crate::city::{CellId, FragmentId, LaneId, WorkPointId};
+use crate::{Components, Gates, Handle, HeldBack, Lights, StubId, Token, VehicleFlags};
+
+persist_pod!(Handle, Token, StubId, CellId, LaneId, FragmentId, WorkPointId);
+persist_flags!(Components: u64, Gates: u32, HeldBack: u32, VehicleFlags: u8, Lights: u8);

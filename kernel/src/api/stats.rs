@@ -1,9 +1,11 @@
 //! The figures of a frame.
 
+use throng_derive::Persist;
+
 use crate::{Gates, PerKind, Phase, Reason};
 
 /// What a step did, and what held it back.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Stats {
@@ -54,6 +56,7 @@ pub struct Stats {
     /// Changes and commands of the host's systems that were refused.
     pub refused: u32,
     pub(crate) retired: [u32; 16],
+    #[persist(skip)]
     pub(crate) phase_seconds: [f32; Phase::ALL.len()],
 }
 
@@ -75,7 +78,7 @@ impl Stats {
 }
 
 /// Dots taken off their lanes in a step, by cause.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct DotsLifted {
@@ -92,7 +95,7 @@ pub struct DotsLifted {
 }
 
 /// Members that appeared or vanished where that is not otherwise allowed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Exceptions {
@@ -146,6 +149,8 @@ bitflags::bitflags! {
         const VEHICLES = 1 << 15;
         /// [`Budgets::parked_cars`](crate::Budgets::parked_cars).
         const PARKED_BUDGET = 1 << 16;
+        /// One of the [`DemandBudgets`](crate::demand::DemandBudgets).
+        const DEMAND = 1 << 17;
     }
 }
 

@@ -1,6 +1,7 @@
 //! Stubs and tokens as a host sees them.
 
 use bytemuck::{Pod, Zeroable};
+use throng_derive::Persist;
 use throng_layouts::RawHandle;
 
 use crate::city::{LaneId, WorkPointId};
@@ -69,7 +70,7 @@ impl StubId {
 }
 
 /// How much a stub matters. Only background stubs come and go of the world's own accord.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Priority {
@@ -89,7 +90,7 @@ impl Priority {
 }
 
 /// How far a token, or a stub, has come.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Status {
@@ -115,7 +116,7 @@ pub enum Status {
 }
 
 /// Why a token failed or timed out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Obstacle {
@@ -141,9 +142,10 @@ pub enum Obstacle {
 }
 
 /// Why a stub leaves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
+#[persist(named)]
 pub enum Reason {
     /// It left the stubs' range. Mostly a dot takes its place.
     OutOfRange,
@@ -167,6 +169,12 @@ pub enum Reason {
     HostRequest,
     /// It is in a vehicle that is leaving, or whose occupants are only a number again.
     Aboard,
+    /// Its time phase is over, or its call was cancelled.
+    Dismissed,
+    /// It is in a volume that a script clears.
+    Cleared,
+    /// It is savable, and its cell is out. It comes back under its id when the cell does.
+    StreamedOut,
 }
 
 impl Reason {
@@ -183,6 +191,9 @@ impl Reason {
         Self::PoolPressure,
         Self::HostRequest,
         Self::Aboard,
+        Self::Dismissed,
+        Self::Cleared,
+        Self::StreamedOut,
     ];
 }
 
@@ -210,6 +221,8 @@ pub struct Stub {
     pub control: Control,
     /// Whether the host has pinned it.
     pub is_pinned: bool,
+    /// Whether a [save](crate::World::save) would hold it.
+    pub is_savable: bool,
     /// How far it has come, from `Queued` to `Ready`.
     pub status: Status,
     /// Why it is leaving, once it is retired.

@@ -1,9 +1,11 @@
 //! Signals and waiting, as a host sees them.
 
+use throng_derive::Persist;
+
 use crate::Handle;
 
 /// What a signal shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Light {

@@ -1,9 +1,11 @@
 //! Vehicles in detail, as a host sees them.
 
+use throng_derive::Persist;
+
 use crate::Handle;
 
 /// How much of a vehicle the host should simulate. It has no effect on how Throng drives it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum VehicleLevel {
@@ -64,7 +66,7 @@ bitflags::bitflags! {
 }
 
 /// What a vehicle has besides a stub's transform.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Vehicle {
@@ -91,7 +93,7 @@ pub struct Vehicle {
 }
 
 /// A car in a kerbside slot. It is scenery, and no stub, until the host takes it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct ParkedCar {

@@ -4,6 +4,7 @@ use std::hash::Hasher;
 
 use bytemuck::{bytes_of, cast_slice};
 use glam::DVec3;
+use throng_derive::Persist;
 use throng_layouts::Location;
 
 use super::Journey;
@@ -32,13 +33,13 @@ const DRIVEN_TO_M: f64 = 10.0;
 const DRIFT_SHARE: f64 = 0.25;
 
 /// Where a mind is going.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 pub(super) struct Way {
     pub journey: Journey,
     target: Option<Target>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 struct Target {
     /// What was asked for, and the nearest point of a lane.
     point: DVec3,

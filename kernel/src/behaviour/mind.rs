@@ -4,6 +4,7 @@
 use std::hash::Hasher;
 
 use bytemuck::cast_slice;
+use throng_derive::Persist;
 
 use super::journey::Way;
 use super::routine::Memory;
@@ -22,7 +23,7 @@ const KNOWN: usize = 4;
 /// Reactions of one kind to events this close together are one reaction.
 const SAME_PLACE_M: f64 = 10.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(super) struct Slot {
     pub assignment: Assignment,
     pub memory: Memory,
@@ -34,7 +35,7 @@ pub(super) struct Slot {
     pub told: TaskState,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 pub(super) struct Mind {
     pub subject: Subject,
     pub slots: [Option<Slot>; SLOTS],

@@ -9,6 +9,7 @@
 mod commands;
 mod company;
 mod decision;
+mod duty;
 mod habits;
 mod host;
 mod journey;
@@ -26,6 +27,7 @@ mod turn;
 
 use std::hash::Hasher;
 
+use throng_derive::Persist;
 use throng_layouts::{Component, Location, allocated_bytes, reserve_total};
 
 use crate::actors::Actors;
@@ -56,9 +58,11 @@ const TRAVELLING_SECONDS: f32 = 0.25;
 const BUSY_SECONDS: f32 = 0.5;
 const RESTING_SECONDS: f32 = 1.0;
 
-#[derive(Default)]
+#[derive(Default, Persist)]
+#[persist(in_place)]
 pub(crate) struct Minds {
     settings: Settings,
+    #[persist(skip)]
     routines: Routines,
     perception: Perception,
     pool: Pool,
@@ -67,6 +71,7 @@ pub(crate) struct Minds {
     /// Whether a reset has yet to wake every mind, to find its stub gone.
     is_reset: bool,
     counters: Counters,
+    #[persist(skip)]
     due: Vec<u32>,
 }
 
@@ -203,6 +208,10 @@ impl Minds {
             }
         }
         self.pool.wake(index, now, true);
+    }
+
+    pub fn routine_count(&self) -> usize {
+        self.routines.len()
     }
 
     pub fn reset(&mut self) {

@@ -1,13 +1,16 @@
 //! What a host says to behaviour, and what it hears back.
 
+use throng_derive::Persist;
+
 use super::{Task, TaskKind, TaskState, Tree, Urgency};
 use crate::Handle;
 
 /// A command about behaviour. One that names a stub, which may be pending, gives it a mind, and is
 /// refused with the field `minds` if there is none to spare.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
+#[persist(named)]
 pub enum Order {
     /// Makes something happen that those around it may notice.
     Stimulate(Stimulus),
@@ -57,7 +60,7 @@ pub enum Order {
 }
 
 /// What the source of an event is to a stub. Those who walk together are friends.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Relationship {
@@ -71,7 +74,7 @@ pub enum Relationship {
 }
 
 /// What can be noticed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Persist)]
 #[repr(transparent)]
 pub struct StimulusKind(pub(super) u16);
 
@@ -94,9 +97,10 @@ impl StimulusKind {
 }
 
 /// Something that happens in a place.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Stimulus {
     /// Where.
     pub position: [f64; 3],
@@ -125,7 +129,7 @@ impl Stimulus {
 }
 
 /// An event as one stub perceived it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Percept {
@@ -150,7 +154,7 @@ impl Percept {
 }
 
 /// An event about behaviour.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Notice {

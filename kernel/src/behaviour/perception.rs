@@ -7,6 +7,7 @@ use std::hash::Hasher;
 
 use bytemuck::cast_slice;
 use glam::DVec3;
+use throng_derive::Persist;
 use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use super::mind::NEARBY;
@@ -35,7 +36,7 @@ const FAINT_DELAY_SECONDS: f32 = 2.5;
 /// A walker that has just left a wide footway may be this far outside its cell's box.
 const STRAY_M: f64 = 26.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 struct Source {
     stimulus: Stimulus,
     event: u32,
@@ -52,7 +53,7 @@ impl Source {
 }
 
 /// A percept on its way to a decision.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 struct Waiting {
     due: u64,
     stub: Handle,
@@ -80,7 +81,7 @@ impl PartialEq for Waiting {
 
 impl Eq for Waiting {}
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(super) struct Perception {
     /// In the order of their next scans.
     sources: Vec<Source>,

@@ -4,6 +4,7 @@
 use std::hash::Hasher;
 
 use bytemuck::cast_slice;
+use throng_derive::Persist;
 use throng_layouts::{LANES, Lanes, allocated_bytes, reserve_total};
 
 use super::mind::Mind;
@@ -17,7 +18,7 @@ use crate::frame::timers::find_expired;
 /// first, and yet nobody waits for ever.
 const HEAD_START_SECONDS: f32 = 2.0;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(super) struct Pool {
     pub minds: Vec<Mind>,
     /// When each mind is next due, and whether it is important.

@@ -1,5 +1,7 @@
 //! The response table, and the decision that draws one of its rows.
 
+use throng_derive::Persist;
+
 use super::task::PACES;
 use super::{Percept, Relationship, StimulusKind, Task, TaskKind, Urgency};
 use crate::api::error::{Error, Problem, in_range, require};
@@ -44,8 +46,9 @@ impl Personality {
 
 /// How much speaks for a response: `base`, plus each other weight times its fact, which is from 0
 /// to 1. A sum below zero counts as zero. Each weight is from -1,000 to 1,000.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
 #[non_exhaustive]
+#[persist(named)]
 pub struct Weights {
     /// Always counts.
     pub base: f32,
@@ -72,8 +75,9 @@ impl Weights {
 
 /// One row of the response table. A stub that notices something draws one of the rows for that
 /// stimulus and its kind, in proportion to their weights. With no row, or no weight, it does nothing.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
+#[persist(named)]
 pub struct Response {
     /// What it answers.
     pub stimulus: StimulusKind,

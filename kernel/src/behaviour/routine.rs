@@ -1,6 +1,7 @@
 //! The host's own tasks.
 
 use bytemuck::{Pod, bytes_of, cast_slice_mut, pod_read_unaligned};
+use throng_derive::Persist;
 
 use super::{Assignment, TaskKind, Tree};
 use crate::{Activity, Handle};
@@ -39,7 +40,7 @@ pub trait Routine: Send + Sync + 'static {
 }
 
 /// Names a routine of one world.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[repr(transparent)]
 pub struct RoutineId(pub(super) u16);
 
@@ -62,7 +63,7 @@ pub struct Turn<'a> {
 }
 
 /// How far a stub has come with going somewhere.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Journey {
@@ -116,6 +117,10 @@ impl Routines {
         };
         self.0.push((R::TREE, Box::new(act)));
         Some(id)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub fn act(&self, id: RoutineId, turn: &Turn, memory: &mut Memory) -> Act {

@@ -1,13 +1,16 @@
 //! Behaviour's budgets and tables, and the counters that show how they were spent.
 
+use throng_derive::Persist;
+
 use super::Response;
 use crate::api::error::{Error, at_most, in_range};
 
 const MOST_RESPONSES: u32 = 1024;
 
 /// How stubs think, set by [`World::set_behaviour`](crate::World::set_behaviour).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Persist)]
 #[non_exhaustive]
+#[persist(named)]
 pub struct Settings {
     /// The response table, of up to 1,024 rows.
     pub responses: Vec<Response>,
@@ -83,7 +86,7 @@ impl Settings {
 
 /// What each stage of behaviour did in the last step that was not paused.
 /// Those that end in `waiting` are work that a budget carried to a later step.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Counters {

@@ -1,5 +1,7 @@
 //! Tasks, as plain values.
 
+use throng_derive::Persist;
+
 use super::{Percept, RoutineId};
 use crate::api::error::{Error, Problem, in_range, position, require};
 use crate::city::WorkPointId;
@@ -12,7 +14,7 @@ const FLEEING_PACE: f32 = 2.25;
 
 /// One of a mind's four parallel trees. Each has a slot for each [`Urgency`], and runs the most
 /// urgent task that it holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Tree {
@@ -27,7 +29,7 @@ pub enum Tree {
 }
 
 /// Which of two tasks interrupts the other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Urgency {
@@ -44,7 +46,7 @@ pub enum Urgency {
 }
 
 /// How far a task has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum TaskState {
@@ -66,9 +68,10 @@ impl TaskState {
 }
 
 /// What a task is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
+#[persist(named)]
 pub enum TaskKind {
     /// Movement: along the lanes, turning at random.
     Wander,
@@ -127,9 +130,10 @@ impl TaskKind {
 }
 
 /// Something for a stub to do.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Task {
     /// What.
     pub kind: TaskKind,
@@ -178,7 +182,7 @@ impl Task {
 }
 
 /// Why a stub has a task.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 pub enum Cause {
     /// Of its own accord.
@@ -187,10 +191,12 @@ pub enum Cause {
     Order,
     /// It decided on it after noticing this.
     Event(Percept),
+    /// Its community, its scenario point or a call wants it somewhere.
+    Duty,
 }
 
 /// One of a stub's tasks, from [`World::tasks`](crate::World::tasks).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 pub struct Assignment {
     /// The task.

@@ -11,7 +11,7 @@ use crate::Kind;
 use crate::actors::tokens::Tokens;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
-use crate::stubs::columns::{INTENT, TRAVEL};
+use crate::stubs::columns::{INTENT, TRAVEL, Ties};
 use crate::stubs::intent::Intent;
 use crate::stubs::kind_at;
 
@@ -109,7 +109,11 @@ impl Thinker<'_> {
     /// Writes the steering task's intent, or else the stub's own, at the motion tree's pace.
     fn intend(&mut self, location: Location, wanted: Option<Intent>) {
         let stubs = &mut self.population.stubs;
-        let mut intent = wanted.unwrap_or_else(|| company::at_ease(self.context, stubs, location));
+        let own = stubs.table_at(location)[INTENT][location.row()];
+        let stays = stubs.standing(location).is(Ties::POSTED) && !own.aim().travels();
+        let mut intent = wanted
+            .or(stays.then_some(own))
+            .unwrap_or_else(|| company::at_ease(self.context, stubs, location));
         let sets_pace = |slot: &&Slot| {
             (slot.assignment.tree, slot.assignment.state) == (Tree::Motion, TaskState::Active)
         };

@@ -1,11 +1,14 @@
 //! How many members of each tier there may be.
 
+use throng_derive::Persist;
+
 use crate::PerKind;
 
 /// Counts, never times. Each can change while running, and a lower one is reached without pops.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Budgets {
     /// Anonymous points: up to 14,000,000 together.
     pub dots: PerKind<u32>,

@@ -52,6 +52,10 @@ impl Config {
         in_range("actors.hysteresis", [actors.hysteresis], 0.0..=0.9)?;
         in_range("actors.full_m", [actors.full_m], 0.0..=200_000.0)?;
         in_range("actors.crowd_m", [actors.crowd_m], 0.0..=200_000.0)?;
+        in_range("actors.pool", [actors.pool], 0.0..=1.0e5)?;
+        in_range("actors.pool_seconds", [actors.pool_seconds], 0.0..=MAX_SECONDS)?;
+        in_range("corpses.outer_m", [self.corpses.outer_m], 0.0..=200_000.0)?;
+        in_range("corpses.inner_m", [self.corpses.inner_m], 0.0..=self.corpses.outer_m.into())?;
         self.driving.check()?;
         self.vehicles.check()?;
         self.signals.check()?;
@@ -88,6 +92,8 @@ fn check_limits(limits: &Limits) -> Result<(), Error> {
     in_range("limits.pending_spawns", [limits.pending_spawns], 0.0..=1.0e6)?;
     in_range("limits.fixed_ids", [limits.fixed_ids], 0.0..=4.0e6)?;
     in_range("limits.reservations", [limits.reservations], 0.0..=1.0e6)?;
+    in_range("limits.shelved", [limits.shelved], 0.0..=1.0e6)?;
+    in_range("limits.volumes", [limits.volumes], 0.0..=1024.0)?;
     in_range("limits.bodies", [limits.bodies], 0.0..=65_536.0)?;
     in_range("limits.hosted", [limits.hosted], 0.0..=1.0e5)?;
     in_range("limits.flagged_vehicles", [limits.flagged_vehicles], 0.0..=1.0e5)?;

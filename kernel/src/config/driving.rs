@@ -1,5 +1,7 @@
 //! How vehicles are driven, and how long signals show each light.
 
+use throng_derive::Persist;
+
 use crate::api::error::{Error, in_range};
 use crate::city::rules::LARGEST_M;
 
@@ -7,9 +9,10 @@ use crate::city::rules::LARGEST_M;
 const SMALLEST_CAR_M: [f32; 2] = [4.0, 1.7];
 
 /// The drivers, who follow by the intelligent driver model. Each wants to go at the speed limit.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Driving {
     /// The time kept to the vehicle ahead.
     pub headway_seconds: f32,
@@ -69,9 +72,10 @@ impl Driving {
 }
 
 /// The times of the phases that each signalled junction goes through, one for each of its groups.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Signals {
     /// The green of a group that has vehicles.
     pub green_seconds: f32,

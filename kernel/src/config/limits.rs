@@ -1,10 +1,12 @@
 //! How much a step may take in and do.
 
+use throng_derive::Persist;
+
 /// The room that a queue of the host's may have.
 pub(crate) const QUEUE_BYTES: std::ops::RangeInclusive<f64> = 128.0..=(1 << 28) as f64;
 
 /// Work for each second of simulated time, with a cap for each step.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Rate {
@@ -22,9 +24,10 @@ impl Rate {
 }
 
 /// Bounds on input and on work. [`Stats::held_back`](crate::Stats::held_back) names those reached.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Limits {
     /// Observers in a step: 64 by default, and up to 4,096.
     pub observers: u32,
@@ -38,6 +41,10 @@ pub struct Limits {
     pub fixed_ids: u32,
     /// Places at work points that may be held at once.
     pub reservations: u32,
+    /// Savable stubs that may be put away while their cells are out. Any more stay in the world.
+    pub shelved: u32,
+    /// [Volumes](crate::demand::Volume) that may last at once, up to 1,024.
+    pub volumes: u32,
     /// The host's bodies in a step.
     pub bodies: u32,
     /// Stubs that the host steers or owns, or that are on their way back from that.
@@ -93,6 +100,8 @@ impl Default for Limits {
             pending_spawns: 1024,
             fixed_ids: 4096,
             reservations: 1024,
+            shelved: 1024,
+            volumes: 64,
             bodies: 256,
             hosted: 512,
             flagged_vehicles: 256,

@@ -6,6 +6,8 @@ pub(crate) mod driving;
 pub(crate) mod limits;
 pub(crate) mod vehicles;
 
+use throng_derive::Persist;
+
 use crate::{Budgets, Driving, Kind, Limits, PerKind, Signals, Simd, Vehicles};
 
 /// Archetypes are numbered below this.
@@ -13,9 +15,10 @@ pub(crate) const MAX_ARCHETYPES: usize = 4096;
 
 /// A world's settings. All but those that say so can be changed by
 /// [`World::configure`](crate::World::configure).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Config {
     /// The key of all randomness. Fixed at creation.
     pub seed: u64,
@@ -23,8 +26,10 @@ pub struct Config {
     /// into its own. Fixed at creation.
     pub tag: u16,
     /// The instructions that the batch passes use.
+    #[persist(skip)]
     pub simd: Simd,
     /// What a frame gives of its dots.
+    #[persist(skip)]
     pub dot_output: DotOutput,
     /// Holds each background spawn back for a step, in which the host may veto it: see
     /// [`Frame::spawn_points`](crate::Frame::spawn_points).
@@ -51,6 +56,8 @@ pub struct Config {
     pub signals: Signals,
     /// When actors are asked for and given up.
     pub actors: ActorPolicy,
+    /// When corpses are removed.
+    pub corpses: Corpses,
     /// How much a step may take in and do.
     pub limits: Limits,
 }
@@ -74,6 +81,7 @@ impl Default for Config {
             vehicles: Vehicles::default(),
             signals: Signals::default(),
             actors: ActorPolicy::default(),
+            corpses: Corpses::default(),
             limits: Limits::default(),
         }
     }
@@ -96,9 +104,10 @@ pub enum DotOutput {
 }
 
 /// The crowd that the streets should have.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Density {
     /// Members on a kilometre of lane whose busyness and zone are 1, at an hour whose multiplier is
     /// 1. Both directions of a footway count together.
@@ -134,9 +143,10 @@ impl Default for Density {
 }
 
 /// Level distances from an observer, before its speed, zoom and the rest scale them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Ranges {
     /// Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to fit the
     /// budget, but never below what hiding a refused dot needs: about 130 m.
@@ -167,9 +177,10 @@ impl Default for Ranges {
 }
 
 /// What keeps comings and goings from being noticed.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Concealment {
     /// Nobody is seen fading nearer than this.
     pub least_distance_m: f32,
@@ -202,9 +213,10 @@ impl Default for Concealment {
 }
 
 /// When actors are asked for and given up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct ActorPolicy {
     /// How long the host takes to build an actor. They are asked for that far ahead of need.
     pub latency_seconds: f32,
@@ -221,6 +233,11 @@ pub struct ActorPolicy {
     pub full_m: f32,
     /// Those from there to here are crowd, and those beyond simple.
     pub crowd_m: f32,
+    /// How many released actors the host keeps for reuse, up to 100,000. With any, it must act on
+    /// [`PoolActor`](crate::EventKind::PoolActor) and [`OfferActor`](crate::EventKind::OfferActor).
+    pub pool: u32,
+    /// How long one is kept.
+    pub pool_seconds: f32,
 }
 
 impl Default for ActorPolicy {
@@ -233,6 +250,29 @@ impl Default for ActorPolicy {
             hysteresis: 0.2,
             full_m: 15.0,
             crowd_m: 50.0,
+            pool: 0,
+            pool_seconds: 20.0,
         }
+    }
+}
+
+/// When corpses go: by three rings round the observers, and never with a pop. Those of the story,
+/// and the pinned, flagged and protected, stay.
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
+#[persist(named)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Corpses {
+    /// Those nearer than this are kept. Those from here to `outer_m` go when they are unseen.
+    pub inner_m: f32,
+    /// Those further than this go even if they are seen, by fading.
+    pub outer_m: f32,
+    /// With more than so many, a full budget and none for the rings to remove, the farthest goes.
+    pub threshold: u32,
+}
+
+impl Default for Corpses {
+    fn default() -> Self {
+        Self { inner_m: 40.0, outer_m: 150.0, threshold: 16 }
     }
 }

@@ -1,12 +1,15 @@
 //! How much detail vehicles have, and where.
 
+use throng_derive::Persist;
+
 use crate::api::error::{Error, in_range};
 
 /// The detail of vehicles. Distances are from an observer, before its speed, zoom and the rest scale
 /// them. The counts are in [`Budgets`](crate::Budgets).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
+#[persist(named)]
 pub struct Vehicles {
     /// A vehicle this near may be real.
     pub real_m: f32,

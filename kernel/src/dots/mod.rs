@@ -10,6 +10,7 @@ mod slide;
 pub(crate) mod slots;
 
 use bytemuck::Zeroable;
+use throng_derive::Persist;
 use throng_layouts::{LANES, Lanes, allocated_bytes, prefetch, reserve_total};
 
 use crate::config::budgets::with_headroom;
@@ -23,7 +24,7 @@ use slots::{Bits, Slots};
 
 const NO_BLOCK: u32 = u32::MAX;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Header {
     /// The next block of its list, or of the free list.
     next: u32,
@@ -61,7 +62,7 @@ pub(crate) struct Changes {
     pub blocks: Bits,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 pub(crate) struct Dots {
     pub blocks: Vec<Block>,
     pub headers: Vec<Header>,
@@ -69,6 +70,7 @@ pub(crate) struct Dots {
     pub living: PerKind<u32>,
     pub slots: Slots,
     /// Kept only while motion records are wanted.
+    #[persist(skip)]
     pub changes: Option<Changes>,
     /// The block that the next bounded round of turns starts from.
     pub resume_at: u32,
@@ -81,6 +83,7 @@ pub(crate) struct Dots {
     /// Those that are stored, fading ones included, and the most that there is room for.
     stored: PerKind<usize>,
     most_stored: PerKind<usize>,
+    #[persist(skip)]
     expired: Vec<u32>,
 }
 

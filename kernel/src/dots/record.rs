@@ -36,6 +36,8 @@ pub(crate) struct Block {
     pub slot_heading: Lanes<u32>,
 }
 
+throng_layouts::persist_pod!(Block);
+
 const _: () = assert!(size_of::<Block>() == 24 * LANES);
 
 /// One dot, out of its block.

@@ -1,8 +1,9 @@
 //! Sets of small numbers, and the slots that dots keep while they live.
 
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Bits {
     pub words: Vec<u64>,
 }
@@ -40,7 +41,7 @@ impl Bits {
 }
 
 /// Hands out slots round and round, so that a freed one rests as long as it can.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Slots {
     pub used: Bits,
     pub next: u32,

@@ -1,10 +1,12 @@
 //! Turns a rate into what this step may do.
 
+use throng_derive::Persist;
+
 use super::Context;
 use super::report::Report;
 use crate::{HeldBack, Rate};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Allowance {
     limit: HeldBack,
     pub left: u32,

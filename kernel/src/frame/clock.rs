@@ -1,6 +1,8 @@
 //! Time, in whole ticks. Stubs keep the low 32 bits of a tick count, and dots 16 bits of a count of
 //! beats; both are only ever subtracted from the present, so they may wrap.
 
+use throng_derive::Persist;
+
 pub(crate) const TICKS_PER_SECOND: u32 = 1 << 20;
 const BEAT_SHIFT: u32 = 12;
 pub(crate) const BEATS_PER_SECOND: f32 = (TICKS_PER_SECOND >> BEAT_SHIFT) as f32;
@@ -30,7 +32,7 @@ pub(crate) const fn beats_between(earlier: u16, later: u16) -> i16 {
     later.wrapping_sub(earlier) as i16
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 pub(crate) struct Clock {
     pub frame: u64,
     pub elapsed: u64,

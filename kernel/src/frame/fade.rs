@@ -1,10 +1,14 @@
 //! Fades. Opacity is a function of the time, the same for dots and stubs, so a fade costs nothing
 //! while it runs and carries over a change of tier.
 
+use throng_derive::Persist;
+
 use super::clock::{BEATS_PER_SECOND, beats_between};
 
 /// A member's fade. It must be cleared within two minutes of its end, before its beat wraps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable, Persist,
+)]
 #[repr(C)]
 pub(crate) struct Fade {
     pub end: u16,
@@ -40,7 +44,7 @@ impl Fade {
 }
 
 /// How fast a world's fades run.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Ramp {
     beats: i16,
     /// Opacity for each beat, in 256ths.

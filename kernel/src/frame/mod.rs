@@ -10,6 +10,7 @@ pub(crate) mod timers;
 
 use std::sync::Arc;
 
+use throng_derive::Persist;
 use throng_layouts::SupportedSimd;
 
 use crate::dots::Dots;
@@ -17,8 +18,10 @@ use crate::hosted::Hosted;
 use crate::junctions::Junctions;
 use crate::ledger::Streets;
 use crate::observe::View;
+use crate::persist::shelf::Shelf;
 use crate::routes::Routes;
 use crate::schedule::dispatch::Dispatcher;
+use crate::spawn::catalogue::Catalogue;
 use crate::stubs::Stubs;
 use crate::{Budgets, City, Config, Gates, Handle, Kind, PerKind};
 use clock::Clock;
@@ -26,10 +29,16 @@ use fade::Ramp;
 use random::{Draw, Purpose};
 
 /// What the phases after the clock's read, and none of them writes.
+#[derive(Persist)]
+#[persist(in_place)]
 pub(crate) struct Context {
+    #[persist(skip)]
     pub config: Config,
+    #[persist(skip)]
     pub city: Arc<City>,
+    #[persist(skip)]
     pub simd: SupportedSimd,
+    #[persist(skip)]
     pub dispatcher: Dispatcher,
     pub ramp: Ramp,
     pub clock: Clock,
@@ -76,6 +85,8 @@ impl Context {
 }
 
 /// Everybody, and the streets' account of them.
+#[derive(Persist)]
+#[persist(in_place)]
 pub(crate) struct Population {
     pub streets: Streets,
     pub dots: Dots,
@@ -83,6 +94,8 @@ pub(crate) struct Population {
     pub routes: Routes,
     pub junctions: Junctions,
     pub hosted: Hosted,
+    pub catalogue: Catalogue,
+    pub shelf: Shelf,
     /// The buses that have come to a stop in this step, as far as there is room.
     pub halted_buses: Vec<Handle>,
 }

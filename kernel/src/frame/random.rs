@@ -14,6 +14,11 @@ pub(crate) enum Purpose {
     Driving,
     Occupants,
     Parking,
+    Archetype,
+    Demand,
+    Scenario,
+    Habitat,
+    Wildlife,
 }
 
 /// Sixty-four random bits.

@@ -1,5 +1,6 @@
 //! Collects a step's events and figures. Work asks for room before it starts, so none is dropped.
 
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::observe::Excuse;
@@ -8,18 +9,20 @@ use crate::{Event, EventKind, Handle, HeldBack, Limits, Stats};
 /// The most events that one command causes.
 const EVENTS_PER_COMMAND: usize = 2;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Report {
     pub stats: Stats,
     /// The events of the coming frame, and those of the last.
     pub coming: Vec<Event>,
+    #[persist(skip)]
     pub events: Vec<Event>,
     /// How many `coming` may grow to in this step.
+    #[persist(skip)]
     most_events: usize,
 }
 
 /// Whom an event is about.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 pub(crate) struct Subject {
     pub stub: Handle,
     pub user: u64,

@@ -7,6 +7,7 @@ use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::api::error::{Error, Problem, at_most, require};
@@ -15,7 +16,7 @@ use crate::frame::{Context, Population};
 use crate::motion::Way;
 use crate::observe::Solid;
 use crate::stubs::columns::{
-    ACTIVITY, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN, WAY,
+    ACTIVITY, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN, Ties, WAY,
 };
 use crate::stubs::{Stubs, course, traffic};
 use crate::{Activity, Body, Control, Handle, Kind, Limits, walking};
@@ -53,7 +54,9 @@ struct Record {
     padding: u32,
 }
 
-#[derive(Debug, Default)]
+throng_layouts::persist_pod!(Record);
+
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Hosted {
     /// In order of handle.
     records: Vec<Record>,
@@ -80,6 +83,14 @@ impl Hosted {
 
     fn find(&self, stub: Handle) -> Result<usize, usize> {
         self.records.binary_search_by_key(&stub, |record| record.stub)
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn stub_at(&self, index: usize) -> Handle {
+        self.records[index].stub
     }
 
     pub fn check_room(&self, limits: &Limits) -> Result<(), Error> {
@@ -168,7 +179,12 @@ pub(crate) fn set_control(
     let Population { stubs, hosted, .. } = population;
     let place @ (kind, row) =
         place_of(stubs, stub).ok_or(Error::new("stub", Problem::NotApplicable))?;
-    require(!stubs.table(kind)[STANDING][row].has(Marks::RIDING), "stub", Problem::NotApplicable)?;
+    let standing = &stubs.table(kind)[STANDING][row];
+    require(
+        !standing.has(Marks::RIDING) && !standing.is(Ties::DEAD),
+        "stub",
+        Problem::NotApplicable,
+    )?;
     let index = match hosted.find(stub) {
         Ok(index) => index,
         Err(_) if control == Control::Throng => return Ok(()),
@@ -189,6 +205,21 @@ pub(crate) fn set_control(
         let_loose(context, population, place, &record);
     }
     population.hosted.records[index] = record;
+    Ok(())
+}
+
+/// Takes a living stub off its lane for good, where it is.
+pub(crate) fn lay_down(
+    context: &Context,
+    population: &mut Population,
+    stub: Handle,
+) -> Result<(), Error> {
+    set_control(context, population, stub, Control::Host)?;
+    let (index, place @ (kind, row)) = record_of(population, stub)?;
+    population.stubs.table_mut(kind)[STANDING][row].tie(Ties::DEAD | Ties::TOUCHED, true);
+    population.hosted.records[index].velocity = [0.0; 3];
+    let record = population.hosted.records[index];
+    let_loose(context, population, place, &record);
     Ok(())
 }
 
@@ -343,8 +374,11 @@ fn show(
         (heading, course::turn_towards(heading, record.heading(), seconds));
     table[WAY][row] = Way::Held as u8;
     let is_moving = velocity.length() >= AT_REST_MPS;
-    table[ACTIVITY][row] =
-        if is_moving { Activity::travelling(kind) } else { Activity::Standing } as u8;
+    table[ACTIVITY][row] = match is_moving {
+        _ if table[STANDING][row].is(Ties::DEAD) => Activity::Dead,
+        true => Activity::travelling(kind),
+        false => Activity::Standing,
+    } as u8;
 }
 
 /// Counts a living stub on another fragment.

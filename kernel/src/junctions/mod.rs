@@ -12,6 +12,7 @@ mod signals;
 use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
+use throng_derive::Persist;
 use throng_layouts::allocated_bytes;
 
 use crate::city::LaneId;
@@ -66,6 +67,8 @@ pub(crate) struct LaneUse {
     until: Turn,
 }
 
+throng_layouts::persist_pod!(LaneUse);
+
 impl LaneUse {
     /// Whether somebody wants it whose turn comes before `turn`.
     #[inline]
@@ -86,7 +89,7 @@ impl LaneUse {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 pub(crate) struct Junctions {
     /// By lane number.
     uses: Vec<LaneUse>,

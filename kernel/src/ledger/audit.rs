@@ -1,5 +1,6 @@
 //! Gives each active cell its turn, and decides from its balance how many to spawn or remove.
 
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::{Account, Streets, Targets};
@@ -15,7 +16,7 @@ const CARRY_SECONDS: f32 = 8.0;
 /// for members who wander, not for a changed demand.
 const SETTLE_SHARE: f32 = 0.03;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Correction {
     pub cell: u32,
     pub kind: Kind,
@@ -25,12 +26,14 @@ pub(crate) struct Correction {
     pub settles_at: Option<f32>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
+#[persist(in_place)]
 pub(crate) struct Audit {
     /// The cells whose turn it is.
     pub turns: Vec<u32>,
     /// Largest first.
     pub corrections: Vec<Correction>,
+    #[persist(skip)]
     pub targets: Targets,
     /// Dots that may yet be placed or lifted in this step.
     pub dot_changes: Allowance,
@@ -61,6 +64,7 @@ impl Audit {
             return;
         }
         for &cell in &self.turns {
+            streets.measure_if_stale(&context.city, cell as usize);
             for kind in Kind::ON_LANES {
                 let account = streets.cells[cell as usize].accounts[kind];
                 let target = match account.is_wanted {

@@ -5,11 +5,14 @@
 
 mod audit;
 mod targets;
+mod volumes;
 
+use throng_derive::Persist;
 use throng_layouts::allocated_bytes;
 
 use crate::city::cell::{Cell, Link};
 use crate::city::{CellId, FragmentId, LaneId};
+use crate::demand::Volume;
 use crate::frame::random::Draw;
 use crate::observe::Watcher;
 use crate::{City, Kind, LaneState, PerKind};
@@ -17,7 +20,7 @@ pub(crate) use audit::{Audit, Correction};
 pub(crate) use targets::Targets;
 
 /// A cell's account for one kind.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 pub(crate) struct Account {
     /// The sum of its open fragments' sizes, weighted by zone.
     pub size_km: f32,
@@ -42,8 +45,10 @@ pub(crate) struct Queue {
     pub tail: u32,
 }
 
+throng_layouts::persist_pod!(Queue);
+
 /// What is read most comes first, to share cache lines.
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 #[repr(C, align(64))]
 pub(crate) struct CellState {
     /// For each fragment, its living members and scheduled spawns.
@@ -57,6 +62,8 @@ pub(crate) struct CellState {
     unopen_lanes: u16,
     /// How many stubs hold slots on its lanes.
     pub stubs: u32,
+    /// That of the streets when it was last measured.
+    revision: u32,
     pub queues: Vec<Queue>,
     lane_states: Vec<LaneState>,
     /// For each work point, the places that are held.
@@ -81,13 +88,16 @@ impl CellState {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct ZoneState {
     pub density: PerKind<f32>,
     pub budget: f32,
+    /// What demand multiplies the density by at this hour.
+    scale: PerKind<f32>,
+    is_protected: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 pub(crate) struct Streets {
     /// In the order of the city's cells.
     pub cells: Vec<CellState>,
@@ -97,6 +107,11 @@ pub(crate) struct Streets {
     /// The lanes that are not open and the cells that are not loaded. Mostly none, which saves
     /// looking at a cell.
     restrictions: usize,
+    /// Each with the tick at which it ends.
+    volumes: Vec<(Volume, u64)>,
+    protected_zones: u32,
+    /// Counts the changes to the zones' scales.
+    revision: u32,
 }
 
 impl Streets {
@@ -108,6 +123,7 @@ impl Streets {
             has_new_closure: false,
             unopen_lanes: 0,
             stubs: 0,
+            revision: 0,
             counts: vec![0; cell.fragments.track.len()],
             queues: vec![Queue::default(); cell.lanes.len()],
             lane_states: vec![LaneState::Open; cell.lanes.len()],
@@ -117,14 +133,26 @@ impl Streets {
             cells: city.cells.iter().map(state).collect(),
             active: Vec::with_capacity(city.cells.len()),
             restrictions: 0,
+            volumes: Vec::new(),
+            protected_zones: 0,
+            revision: 0,
             zones: city
                 .zones()
                 .iter()
-                .map(|zone| ZoneState { density: zone.density, budget: 1.0 })
+                .map(|zone| ZoneState {
+                    density: zone.density,
+                    budget: 1.0,
+                    scale: PerKind::both(1.0),
+                    is_protected: false,
+                })
                 .collect(),
         };
         (0..city.cells.len()).for_each(|cell| streets.measure(city, cell));
         streets
+    }
+
+    pub fn reserve(&mut self, limits: &crate::Limits) {
+        throng_layouts::reserve_total(&mut self.volumes, limits.volumes as usize);
     }
 
     /// Counts a member on to a fragment of the cell with this index.
@@ -151,8 +179,12 @@ impl Streets {
         {
             return 0.0;
         }
-        fragments.size_km[fragment]
-            * self.zones[usize::from(fragments.zone[fragment])].density[kind]
+        let zone = &self.zones[usize::from(fragments.zone[fragment])];
+        let size_km = fragments.size_km[fragment] * zone.density[kind] * zone.scale[kind];
+        match self.volumes.is_empty() {
+            true => size_km,
+            false => size_km * self.volume_scale(&city.cells[cell], fragment, kind),
+        }
     }
 
     #[inline]
@@ -242,9 +274,10 @@ impl Streets {
         }
     }
 
-    pub fn set_zone(&mut self, city: &City, zone: u16, state: ZoneState) {
-        let old = std::mem::replace(&mut self.zones[usize::from(zone)], state);
-        if old.density != state.density {
+    pub fn set_zone(&mut self, city: &City, zone: u16, density: PerKind<f32>, budget: f32) {
+        let state = &mut self.zones[usize::from(zone)];
+        state.budget = budget;
+        if std::mem::replace(&mut state.density, density) != density {
             (0..city.cells.len()).for_each(|cell| self.measure(city, cell));
         }
     }
@@ -277,10 +310,12 @@ impl Streets {
         };
         allocated_bytes(&self.cells)
             + allocated_bytes(&self.active)
+            + allocated_bytes(&self.volumes)
             + self.cells.iter().map(contents).sum::<usize>()
     }
 
     fn measure(&mut self, city: &City, cell: usize) {
+        self.cells[cell].revision = self.revision;
         for kind in Kind::ON_LANES {
             let sizes = city.cells[cell]
                 .fragments_of(kind)

@@ -1,6 +1,7 @@
 //! The host's bodies and the observers' own, listed by the cells whose members can meet them.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::sight::level_facing;
@@ -16,7 +17,7 @@ const HEADROOM_M: f32 = 3.0;
 const LEAST_HEADING_SPEED_MPS: f32 = 0.5;
 
 /// A body as motion reads it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Solid {
     /// The loose stub that it is, or null.
     pub stub: Handle,
@@ -67,7 +68,7 @@ impl Solid {
 }
 
 /// One body in the list of one cell.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 struct Entry {
     cell: u32,
     solid: u32,
@@ -75,7 +76,7 @@ struct Entry {
     next: u32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Bodies {
     solids: Vec<Solid>,
     entries: Vec<Entry>,

@@ -1,5 +1,7 @@
 //! Instant fill, and fitting the stubs' range to their budget.
 
+use throng_derive::Persist;
+
 use crate::frame::report::{Report, Subject};
 use crate::frame::{Context, Population};
 use crate::{EventKind, HeldBack, Kind};
@@ -14,7 +16,7 @@ const SETTLED_ONE_IN: u32 = 200;
 /// How fast, for each second, a range shrinks when it has used all but the budget's reserve.
 const CAPPED_SHRINK_RATE: f32 = 0.2;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 pub(crate) struct Fill {
     pub is_active: bool,
     /// Whether the first fill, or a reset's, has been started.

@@ -2,6 +2,7 @@
 //! on a disc out of view, and sorts a point or a link into one band.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use throng_derive::Persist;
 use throng_layouts::{LANES, Lanes, Pass, greater, lanes, lesser};
 
 use crate::city::cell::UNITS_PER_M;
@@ -35,7 +36,7 @@ impl Band {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 pub(crate) struct Keyhole {
     pub centre: Vec2,
     /// Of unit length.

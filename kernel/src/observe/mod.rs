@@ -9,6 +9,7 @@ mod survey;
 mod watcher;
 
 use glam::Vec3;
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
 
 use crate::city::FragmentId;
@@ -27,7 +28,7 @@ pub(crate) use watcher::{Keep, Watcher};
 const BODY_RADIUS_M: PerKind<f32> = PerKind::new(2.0, 4.0);
 
 /// A box round every body that can be in a cell.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 struct Extent {
     cell: u32,
     centre: Vec3,
@@ -44,7 +45,7 @@ impl Extent {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 pub(crate) struct View {
     pub watchers: Vec<Watcher>,
     pub fill: Fill,
@@ -63,6 +64,7 @@ pub(crate) struct View {
     /// The time that this step will advance.
     pub dt_seconds: f64,
     observers: Vec<Observer>,
+    #[persist(skip)]
     last_watchers: Vec<Watcher>,
     density_scale: PerKind<f32>,
     range_scale: PerKind<f32>,

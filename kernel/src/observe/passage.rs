@@ -3,7 +3,7 @@
 
 use glam::Vec3;
 
-use super::View;
+use super::{View, Watcher};
 use crate::city::FragmentId;
 use crate::{Handle, Kind};
 
@@ -91,6 +91,30 @@ impl View {
             };
         }
         Passage::Instant(excuse)
+    }
+
+    /// How something small may come or go at any point, by a lane or not, if it can move `drift_m`
+    /// during a fade.
+    pub fn passage_off_lanes(&self, point: Vec3, drift_m: f32) -> Passage {
+        let radius_m = self.body_radius_m.people;
+        let sees =
+            |it: &&Watcher| it.sight.sees(point, radius_m) || it.last_sight.sees(point, radius_m);
+        let is_near = |it: &Watcher| {
+            it.level_distance_squared(point).sqrt() < it.reach.people.fade_m + drift_m
+        };
+        let mut seeing = self.watchers.iter().filter(sees).peekable();
+        let excuse =
+            seeing.peek().map(|it| if it.is_blind { Excuse::Cut } else { Excuse::ScreenFaded });
+        match seeing.any(|it| !it.is_blind && !self.screen_faded) {
+            false => Passage::Instant(excuse),
+            true if self.watchers.iter().any(is_near) => Passage::Wait,
+            true => Passage::Fade,
+        }
+    }
+
+    /// Whether something that appeared at any point would be within a braking distance.
+    pub fn would_run_into(&self, point: Vec3) -> bool {
+        self.watchers.iter().any(|it| it.would_run_into(point, it.is_blind || self.screen_faded))
     }
 
     pub fn arrival(&self, spot: &Spot) -> Passage {

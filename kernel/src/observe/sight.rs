@@ -1,10 +1,11 @@
 //! An observer's view frustum.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use throng_derive::Persist;
 
 use crate::Observer;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Sight {
     pub eye: Vec3,
     forward: Vec3,

@@ -2,6 +2,7 @@
 //! populated. Between surveys, observers may stray by `SLACK_M` without making it wrong.
 
 use glam::{DVec2, Vec2, Vec3Swizzles};
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::Extent;
@@ -23,7 +24,7 @@ const KEEP_SHARE: f32 = 0.995;
 const MOST_RANGE_M: f32 = 300_000.0;
 
 /// The discs that an observer concerns: round its eye, and round the centre of each keyhole.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 struct Discs([(Vec2, f32); 3]);
 
 impl Discs {
@@ -49,7 +50,7 @@ impl Discs {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Survey {
     /// When the next is due.
     pub due: u64,
@@ -57,7 +58,9 @@ pub(crate) struct Survey {
     pub dot_range_m: PerKind<f32>,
     discs: Vec<Discs>,
     /// For each cell, how far it is from being needed: zero if it must be populated.
+    #[persist(skip)]
     remoteness: Vec<f32>,
+    #[persist(skip)]
     candidates: Vec<(u32, u32)>,
 }
 

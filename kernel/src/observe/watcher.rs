@@ -1,6 +1,7 @@
 //! An observer, with the distances that follow from it in this step.
 
 use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
+use throng_derive::Persist;
 
 use super::keyhole::{Band, Keyhole};
 use super::sight::{Sight, half_angle, level_facing};
@@ -40,7 +41,7 @@ pub(super) struct Conditions<'a> {
 }
 
 /// An observer's distances for one kind.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Reach {
     pub keyhole: Keyhole,
     /// What multiplies the config's ranges.
@@ -57,7 +58,7 @@ pub(crate) struct Reach {
     pub is_least: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Watcher {
     pub observer: Observer,
     pub sight: Sight,

@@ -68,6 +68,15 @@ impl Output {
             + self.records.memory_bytes()
     }
 
+    /// Drops the instances of a state that has been replaced, and lists the new one's actors.
+    pub fn forget(&mut self, context: &Context, population: &Population, actors: &Actors) {
+        for kind in Kind::ON_LANES {
+            (self.dots[kind].len, self.stubs[kind].len) = (0, 0);
+            self.runs[kind].clear();
+        }
+        self.advise(context, population, actors);
+    }
+
     /// The think phase: lists the attached actors, each with advice on how often to update it.
     pub fn advise(&mut self, context: &Context, population: &Population, actors: &Actors) {
         let attached = actors.records.iter().filter(|record| record.stage == Stage::Attached);

@@ -6,6 +6,7 @@ mod regard;
 
 use std::hint::select_unpredictable;
 
+use throng_derive::Persist;
 use throng_layouts::{LANES, Location, allocated_bytes, reserve_total};
 
 use crate::actors::{Actors, Contender};
@@ -22,11 +23,14 @@ use regard::{Judge, Regard, Rings};
 /// Rows that are regrouped in one step.
 const MOST_STRAYS: usize = 256;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Ranking {
     /// The rows that may have a reason to retire.
+    #[persist(skip)]
     pub doubtful: PerKind<Vec<u32>>,
+    #[persist(skip)]
     regards: Vec<Regard>,
+    #[persist(skip)]
     rings: Vec<Rings>,
     /// How many stubs update every step. They are kept in the first rows.
     busy: PerKind<usize>,

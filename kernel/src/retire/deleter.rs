@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use throng_derive::Persist;
 use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use crate::actors::{Actors, RELEASE_EVENTS};
@@ -22,7 +23,7 @@ pub(crate) const RETIRE_EVENTS: usize = 2 + RELEASE_EVENTS;
 /// A retired stub, and the tick from which it may be freed.
 pub(crate) type Departure = (Handle, u64);
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
 pub(crate) struct Deleter {
     /// Two queues, each in order of time, so that those who are gone need not wait behind a fade.
     pub hidden: VecDeque<Departure>,
@@ -82,6 +83,7 @@ impl Exit<'_> {
         if passage == Passage::Wait || !self.report.has_room(RETIRE_EVENTS) {
             return false;
         }
+        self.shelve(location, reason);
         let Self { context, population, actors, deleter, report } = self;
         if let Some(index) = population.stubs.standing(location).actor.checked_sub(1) {
             actors.release(context, &mut population.stubs, report, index as usize);

@@ -23,6 +23,12 @@ pub(super) struct Case {
     pub is_pressed: bool,
     /// Whether the budget has no room left for those who are only remembered.
     pub is_tight: bool,
+    /// In a zone or a volume that spares it.
+    pub is_protected: bool,
+    /// In a volume that is being cleared.
+    pub is_cleared: bool,
+    /// Savable, in a cell that is out, and with room on the shelf.
+    pub is_streamed_out: bool,
 }
 
 impl Case {
@@ -36,10 +42,14 @@ impl Case {
             };
             return Some((Reason::HostRequest, passage));
         }
+        if self.is_streamed_out {
+            return Some((Reason::StreamedOut, self.passage));
+        }
         let reasons = [
             self.is_out_of_range.then_some(Reason::OutOfRange),
             self.is_pressed.then_some(Reason::PoolPressure),
             self.asked_out,
+            self.is_cleared.then_some(Reason::Cleared),
             (self.way == Way::DeadEnd).then_some(Reason::DeadEnd),
             (self.way == Way::Blocked).then_some(Reason::Blocked),
             self.is_stuck.then_some(Reason::Stuck),
@@ -53,6 +63,13 @@ impl Case {
 
     fn is_open(&self, reason: Reason) -> bool {
         match reason {
+            Reason::Cleared => true,
+            Reason::Dismissed => !self.is_remembered,
+            // Protection gives way only to a budget that nothing else can meet.
+            Reason::OutOfRange | Reason::PoolPressure if self.is_protected && !self.is_tight => {
+                false
+            }
+            Reason::Blocked | Reason::Stuck | Reason::DeadEnd if self.is_protected => false,
             // A budget outranks memory, but only for those that the observer has left behind.
             Reason::OutOfRange => !self.is_remembered || self.is_tight,
             Reason::Blocked | Reason::Stuck => {

@@ -1,6 +1,7 @@
 //! The retire phase. Rows stay where they are until its last step, the safe point at which the
 //! deleter frees them.
 
+mod corpses;
 mod deleter;
 mod gates;
 mod stand_in;
@@ -9,11 +10,11 @@ mod surplus;
 use throng_layouts::Location;
 
 use crate::frame::clock::{ticks, ticks_between};
-use crate::ledger::Audit;
+use crate::ledger::{Audit, Targets};
 use crate::motion::Way;
 use crate::observe::{Excuse, Passage, Spot};
-use crate::stubs::columns::{FADE, Marks};
-use crate::{Gates, HeldBack, Kind, PerKind, Reason};
+use crate::stubs::columns::{FADE, Marks, Ties};
+use crate::{Control, Gates, HeldBack, Kind, PerKind, Reason};
 pub(crate) use deleter::{Deleter, Exit, RETIRE_EVENTS};
 use gates::Case;
 use stand_in::{Refusal, stand_in};
@@ -30,6 +31,7 @@ impl Exit<'_> {
         }
         if !self.context.is_frozen() {
             self.balance(audit);
+            self.clear_corpses();
         }
         self.free();
     }
@@ -40,11 +42,35 @@ impl Exit<'_> {
             if std::mem::take(&mut self.population.streets.cells[cell as usize].has_new_closure) {
                 self.clear_closed_lanes(cell as usize);
             }
+            self.sweep(&mut audit.targets, cell as usize);
         }
         for index in 0..audit.corrections.len() {
             let correction = audit.corrections[index];
             if correction.amount < 0 {
                 self.remove_surplus(audit, &correction);
+            }
+        }
+    }
+
+    /// Judges every stub of a cell that is out, or that a volume clears, and lifts that volume's dots.
+    #[inline]
+    fn sweep(&mut self, targets: &mut Targets, cell: usize) {
+        let (context, home) = (self.context, &self.context.city.cells[cell]);
+        let is_cleared = self.population.streets.clears_part_of(home);
+        if !is_cleared && self.population.streets.is_loaded(cell) {
+            return;
+        }
+        for kind in Kind::ON_LANES {
+            let rows = self.population.stubs.rows_in(context, &self.population.streets, cell, kind);
+            Targets::set_candidates(&mut targets.largest_first, rows.map(|row| row as u64));
+            while let Some((_, row)) = targets.pop() {
+                self.judge(kind, row as usize);
+            }
+            if is_cleared {
+                self.report.stats.dots_lifted.over_quota +=
+                    self.lift_dots(cell, kind, None, |exit, fragment| {
+                        exit.population.streets.clears_fragment(home, fragment.into())
+                    });
             }
         }
     }
@@ -111,7 +137,17 @@ impl Exit<'_> {
         let is_pressed = living > allowance
             && (!context.view.is_guarded(spot, 0.0)
                 || (living > context.budgets.stubs[kind] && context.view.is_least(kind)));
+        let (streets, is_at_large) =
+            (&self.population.streets, standing.control() == Control::Throng);
+        let is_streamed_out = !streets.is_loaded(spot.cell)
+            && standing.is_savable()
+            && (standing.is(Ties::DEAD) || (is_at_large && !standing.is(Ties::MEMBER)))
+            && !standing.has(Marks::RIDING)
+            && self.population.shelf.has_room(&context.config.limits);
         Case {
+            is_streamed_out,
+            is_protected: streets.protects(&context.city, spot.fragment, || spot.point),
+            is_cleared: streets.clears(spot.point),
             asked_out: standing.asked_out(),
             is_forced_out: standing.has(Marks::FORCED_OUT),
             is_expendable: standing.is_expendable(),

@@ -70,6 +70,9 @@ impl Exit<'_> {
             standing.is_expendable()
                 && standing.retired().is_none()
                 && !standing.has(Marks::REMEMBERED)
+                && !streets.protects(&self.context.city, stubs.table(kind)[FRAGMENT][row], || {
+                    stubs.spot(self.context, kind, row).point
+                })
         };
         let of_dots = dots.addresses_in(cell, kind).filter(is_living).map(|address| address.0);
         let of_stubs = stubs

@@ -10,6 +10,7 @@ use std::collections::VecDeque;
 use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use throng_derive::Persist;
 use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use crate::behaviour::Counters;
@@ -38,6 +39,8 @@ pub(crate) struct Goal {
     pub point: [f32; 2],
 }
 
+throng_layouts::persist_pod!(Goal);
+
 /// What a stub with a goal should do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Guidance {
@@ -47,14 +50,14 @@ pub(crate) enum Guidance {
     NoWay,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 enum Stage {
     Queued,
     Ready,
     NoWay,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 struct Route {
     stub: Handle,
     goal: Goal,
@@ -96,7 +99,7 @@ impl Route {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Routes {
     routes: Vec<Route>,
     /// Each route's stub and index, in order of stub.

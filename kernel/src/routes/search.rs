@@ -7,6 +7,7 @@ use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use glam::Vec2;
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::Goal;
@@ -39,6 +40,8 @@ struct Node {
     slot: u16,
 }
 
+throng_layouts::persist_pod!(Node);
+
 impl Node {
     /// Positive floats order as their bits do.
     fn rank(&self) -> u32 {
@@ -63,7 +66,7 @@ pub(super) enum Outcome {
     NoWay,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(super) struct Search {
     nodes: Vec<Node>,
     /// An open-addressed index of the nodes by lane. An entry counts only if its node points back

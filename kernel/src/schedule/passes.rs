@@ -4,6 +4,7 @@
 use super::Phase;
 use crate::actors::{Actors, Stage};
 use crate::behaviour::Minds;
+use crate::demand::Sources;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
 use crate::ledger::Audit;
@@ -57,10 +58,12 @@ passes! {
     Rank: rank(reads context, reads motion, writes population, writes ranking, writes actors) unless is_replaying;
     Retire: retire(reads context, writes population, writes actors, writes deleter, writes report, reads ranking, writes audit) unless is_replaying;
     Retire: regroup(writes population, writes ranking) unless is_replaying;
+    Spawn: meet_demand(reads context, writes population, writes sources, writes actors, writes deleter, writes minds, writes fleet, writes report) unless is_frozen;
     Spawn: spawn(reads context, writes population, writes spawner, writes actors, writes report, writes audit) unless is_frozen;
     Spawn: tend_vehicles(reads context, writes population, writes fleet, writes actors, writes deleter, writes spawner, writes minds, writes report) unless is_replaying;
     Spawn: conclude_fill(writes context, writes population, writes report) unless is_frozen;
     AssignTiers: assign_tiers(reads context, writes population, writes actors, writes report) unless is_replaying;
+    AssignTiers: tend_pool(reads context, reads population, writes actors, writes report);
     Think: think(reads context, writes population, writes actors, writes minds, writes report) unless is_frozen;
     Think: advise(reads context, reads population, reads actors, writes output);
     Publish: write_instances(reads context, writes population, reads motion, writes output);
@@ -132,6 +135,22 @@ fn regroup(population: &mut Population, ranking: &mut Ranking) {
     ranking.regroup(&mut population.stubs);
 }
 
+#[allow(clippy::too_many_arguments, reason = "they are its effects")]
+fn meet_demand(
+    context: &Context,
+    population: &mut Population,
+    sources: &mut Sources,
+    actors: &mut Actors,
+    deleter: &mut Deleter,
+    minds: &mut Minds,
+    fleet: &mut Fleet,
+    report: &mut Report,
+) {
+    let mut exit = Exit { context, population, actors, deleter, report };
+    exit.unshelve();
+    sources.tend(exit, minds, fleet);
+}
+
 fn spawn(
     context: &Context,
     population: &mut Population,
@@ -172,6 +191,10 @@ fn assign_tiers(
     report: &mut Report,
 ) {
     actors.assign(context, &mut population.stubs, report);
+}
+
+fn tend_pool(context: &Context, population: &Population, actors: &mut Actors, report: &mut Report) {
+    actors.tend_pool(context, &population.catalogue, report);
 }
 
 fn think(

@@ -122,7 +122,10 @@ impl Entrance<'_> {
         let bands =
             || context.view.watching(spot.cell).map(|(_, watcher)| watcher.band(kind, spot.point));
         let passage = context.view.arrival(&spot);
-        if passage == Passage::Wait || bands().any(|band| band == Band::TooNear) {
+        if passage == Passage::Wait
+            || self.population.streets.forbids(spot.point)
+            || bands().any(|band| band == Band::TooNear)
+        {
             return Attempt::NotHere;
         }
         if bands().all(|band| band == Band::Outside) {

@@ -2,6 +2,7 @@
 //! three queues are served in turn until the step's allowance is spent, so that none starves: the
 //! vehicles that the ledgers want, the host's requests, and the people that the ledgers want.
 
+pub(crate) mod catalogue;
 mod deficit;
 mod promote;
 mod requests;
@@ -10,6 +11,7 @@ mod vetting;
 use std::collections::VecDeque;
 
 use bytemuck::{Pod, Zeroable};
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::actors::tokens::Tokens;
@@ -34,7 +36,9 @@ pub(crate) struct Scheduled {
     is_vetoed: u16,
 }
 
-#[derive(Debug)]
+throng_layouts::persist_pod!(Scheduled);
+
+#[derive(Debug, Persist)]
 pub(crate) struct Spawner {
     pub scheduled: PerKind<VecDeque<Scheduled>>,
     /// How many at the front of each queue the last frame showed the host, and where they are.
@@ -44,6 +48,7 @@ pub(crate) struct Spawner {
     /// The queue that is served next. It carries over, so that a small allowance goes round too.
     pub next_queue: u8,
     /// The host's requests that have yet to have their turn in this step, the next one last.
+    #[persist(skip)]
     waiting: Vec<(u8, u32, Handle)>,
 }
 
@@ -175,8 +180,10 @@ impl Entrance<'_> {
         let is_usable =
             self.population.streets.size_km(&context.city, placement.cell, fragment.index(), kind)
                 > 0.0;
-        let passage = context.view.arrival(&placement.spot(context));
+        let spot = placement.spot(context);
+        let passage = context.view.arrival(&spot);
         if !is_usable
+            || self.population.streets.forbids(spot.point)
             || is_vetoed != 0
             || passage == Passage::Wait
             || self.population.stubs.living[kind] >= context.budgets.stubs[kind]

@@ -7,17 +7,19 @@ use throng_layouts::Location;
 use super::Entrance;
 use crate::actors::tokens::{Errand, Ticket};
 use crate::api::error::{self, Error, Problem, in_range, require};
-use crate::city::{FragmentId, LaneId};
+use crate::city::{FragmentId, LaneId, LanePoint};
 use crate::config::MAX_ARCHETYPES;
 use crate::frame::Context;
 use crate::observe::{Excuse, Passage};
 use crate::retire::{Exit, RETIRE_EVENTS};
-use crate::stubs::columns::{IDENTITY, Identity, LOOK, Marks, REQUEST, Request, STANDING, TRAVEL};
+use crate::stubs::columns::{
+    IDENTITY, Identity, LOOK, Marks, REQUEST, Request, STANDING, TRAVEL, Ties,
+};
 use crate::stubs::place::{self, Placement, Source};
 use crate::stubs::{PENDING_TABLE, kind_at, reuse_delay};
 use crate::{
-    Control, Handle, HeldBack, LaneState, Obstacle, Priority, Reason, Reply, Spawn, Status, StubId,
-    Token, hosted,
+    Control, Handle, HeldBack, Kind, LaneState, Obstacle, Priority, Reason, Reply, Spawn, Status,
+    StubId, Token, hosted,
 };
 
 /// How far from the position asked for a lane may be.
@@ -39,16 +41,18 @@ impl Exit<'_> {
         error::position("position", spawn.position)?;
         in_range("archetype", [spawn.archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
         require(spawn.id.is_fixed() || spawn.id == StubId(0), "id", Problem::NotApplicable)?;
+        require(self.population.shelf.find(spawn.id).is_none(), "id", Problem::Taken)?;
         let stubs = &self.population.stubs;
-        let Some(known) = stubs.handle_of_id(spawn.id).and_then(|stub| stubs.find(stub)) else {
-            return self.add_pending(spawn);
+        let Some(known) = stubs.handle_of_id(spawn.id).and_then(|stub| stubs.find_for_host(stub))
+        else {
+            return self.add_for_host(spawn);
         };
         let (standing, table) = (stubs.standing(known), stubs.table_at(known));
         let kind = stubs.kind(known);
         let is_gone = standing.retired().is_some()
             && (kind_at(known).is_none() || table[TRAVEL][known.row()].lane == LaneId::NONE);
         if is_gone {
-            return self.add_pending(spawn);
+            return self.add_for_host(spawn);
         }
         require(
             kind == spawn.kind && (standing.retired().is_some() || standing.asked_out().is_some()),
@@ -90,41 +94,64 @@ impl Exit<'_> {
         self.actors.tokens.issue(self.context, ticket).ok_or(Error::new("token", Problem::Full))
     }
 
-    fn add_pending(&mut self, spawn: &Spawn) -> Result<Reply, Error> {
-        let Context { config, clock, city, .. } = self.context;
+    fn add_for_host(&mut self, spawn: &Spawn) -> Result<Reply, Error> {
+        let snap_m = if spawn.is_hosts { HOSTS_SNAP_M } else { SNAP_M };
+        let nearest = self.context.city.nearest_lane(spawn.position, spawn.kind, snap_m);
+        self.add_pending(
+            spawn,
+            nearest,
+            self.population.stubs.most_ids(&self.context.config.limits),
+        )
+    }
+
+    /// Asks for a stub of the world's own, whose id is absent. The host hears nothing of its token,
+    /// and keeps half of the pending table.
+    pub fn request_own(&mut self, spawn: &Spawn, at: LanePoint, ties: Ties) -> Option<Handle> {
+        let (limits, stubs) = (&self.context.config.limits, &self.population.stubs);
+        let has_room =
+            stubs.store.tables[PENDING_TABLE].len() < limits.pending_spawns.div_ceil(2) as usize;
+        let most_ids = stubs.most_ids(limits) + limits.shelved;
+        let Some(Ok(Reply { stub, token })) =
+            has_room.then(|| self.add_pending(spawn, Some(at), most_ids))
+        else {
+            self.report.hold_back(HeldBack::CAPACITY);
+            return None;
+        };
+        self.actors.tokens.tickets[token.0.index()].is_own = true;
+        let location = self.population.stubs.find(stub)?;
+        self.population.stubs.standing_mut(location).tie(ties, true);
+        Some(stub)
+    }
+
+    fn add_pending(
+        &mut self,
+        spawn: &Spawn,
+        nearest: Option<LanePoint>,
+        most_ids: u32,
+    ) -> Result<Reply, Error> {
+        let (Context { config, clock, .. }, has_id) = (self.context, spawn.id != StubId(0));
         let (limits, stubs) = (&config.limits, &self.population.stubs);
         let (pending, listed) =
             (stubs.store.tables[PENDING_TABLE].len(), stubs.fixed_index(spawn.id));
         error::at_most("pending_spawns", pending + 1, limits.pending_spawns)?;
-        if spawn.id.is_fixed() && listed.is_err() {
-            error::at_most("fixed_ids", stubs.fixed.len() + 1, limits.fixed_ids)?;
+        if has_id && listed.is_err() {
+            error::at_most("fixed_ids", stubs.fixed.len() + 1, most_ids)?;
         }
-        require(
-            stubs.store.handles().has_free(clock.host_beat(), reuse_delay(config)),
-            "stub",
-            Problem::Full,
-        )?;
-        let token = self.issue_token(Handle::NULL)?;
+        let has_token = self.actors.tokens.pool.has_free(clock.host_beat(), reuse_delay(config));
+        require(has_token, "token", Problem::Full)?;
+        let created =
+            self.population.stubs.create([PENDING_TABLE, spawn.kind as usize], self.context);
+        let (stub, location) = created.ok_or(Error::new("stub", Problem::Full))?;
+        let token = self.issue_token(stub)?;
         let stubs = &mut self.population.stubs;
-        let (handle, location) = stubs
-            .store
-            .create([PENDING_TABLE, spawn.kind as usize], clock.host_beat(), reuse_delay(config))
-            .ok_or(Error::new("stub", Problem::Full))?;
-        let stub = Handle(handle);
-        self.actors.tokens.tickets[token.0.index()].stub = stub;
         match listed {
             Ok(index) => stubs.fixed[index].1 = stub,
-            Err(index) if spawn.id.is_fixed() => stubs.fixed.insert(index, (spawn.id, stub)),
+            Err(index) if has_id => stubs.fixed.insert(index, (spawn.id, stub)),
             Err(_) => {}
         }
 
         let (table, row) = (stubs.table_at_mut(location), location.row());
-        let id = if spawn.id.is_fixed() { spawn.id } else { StubId(handle.0) };
-        let nearest = city.nearest_lane(
-            spawn.position,
-            spawn.kind,
-            if spawn.is_hosts { HOSTS_SNAP_M } else { SNAP_M },
-        );
+        let id = if has_id { spawn.id } else { StubId(stub.to_bits()) };
         table[IDENTITY][row] =
             Identity { id, user: spawn.user, state: spawn.state, reservation: 0 };
         table[LOOK][row] = spawn.look;
@@ -252,7 +279,14 @@ impl Entrance<'_> {
             self.report.hold_back(HeldBack::STUB_BUDGET);
             return Err(Obstacle::Budget);
         }
-        let is_hosts = stubs.standing(location).control() == Control::Host;
+        let standing = *stubs.standing(location);
+        let is_hosts = standing.control() == Control::Host;
+        // A person from the shelf goes back to its own side of its footway.
+        if standing.is(Ties::RESTORED) && kind == Kind::Person && request.tries % PLACES == 0 {
+            placement.point = (DVec3::from(request.position)
+                - context.city.cells[placement.cell].origin)
+                .as_vec3();
+        }
         let source = if request.is_forced == 0 { Source::Nowhere } else { Source::Forced };
         if is_hosts {
             let (hosted, cell) = (&self.population.hosted, &context.city.cells[placement.cell]);
@@ -262,12 +296,12 @@ impl Entrance<'_> {
             return Err(Obstacle::NoSlot);
         }
         let passage = context.view.arrival(&placement.spot(context));
-        let passage = if request.is_forced != 0 || is_hosts {
+        let passage = if request.is_forced != 0 || (is_hosts && !standing.is(Ties::RESTORED)) {
             passage.overridden(Excuse::Forced)
         } else {
             passage
         };
-        if passage == Passage::Wait {
+        if passage == Passage::Wait || (passage == Passage::Fade && standing.is(Ties::UNSEEN)) {
             return Err(Obstacle::WouldPop);
         }
         let joined = self
@@ -276,6 +310,8 @@ impl Entrance<'_> {
             .store
             .relocate(location, kind as usize)
             .ok_or(Obstacle::Budget)?;
+        self.population.stubs.standing_mut(joined).tie(Ties::RESTORED | Ties::UNSEEN, false);
+        self.population.shelf.remove(self.population.stubs.table(kind)[IDENTITY][joined.row()].id);
         placement.arrive_by(passage, context, self.report);
         place::join(context, self.population, self.report, joined.row(), &placement);
         self.population.streets.enter(placement.cell, placement.fragment, kind);

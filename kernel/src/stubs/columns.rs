@@ -122,6 +122,23 @@ bitflags::bitflags! {
     }
 }
 
+bitflags::bitflags! {
+    /// What binds a stub to a place, to the host or to a save.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Ties: u8 {
+        const MEMBER = 1;
+        /// The host has flagged it for saves, or has had to do with it.
+        const FLAGGED = 1 << 1;
+        const TOUCHED = 1 << 2;
+        const DEAD = 1 << 3;
+        /// It has a post, and keeps standing there while no task steers it.
+        const POSTED = 1 << 4;
+        /// While it is pending: it is from the shelf; it may not even fade in.
+        const RESTORED = 1 << 5;
+        const UNSEEN = 1 << 6;
+    }
+}
+
 /// Where a stub stands with the population.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -138,7 +155,7 @@ pub(crate) struct Standing {
     retired: u8,
     asked_out: u8,
     control: u8,
-    padding: u8,
+    ties: u8,
 }
 
 fn reason(code: u8) -> Option<Reason> {
@@ -168,13 +185,35 @@ impl Standing {
     /// Whether it may leave of the world's accord.
     #[inline]
     pub fn is_expendable(&self) -> bool {
-        self.is_background() && self.control == 0 && !self.has(Marks::PINNED.union(Marks::RIDING))
+        self.is_background()
+            && self.control == 0
+            && !self.has(Marks::PINNED.union(Marks::RIDING))
+            && !self.is(Ties::FLAGGED)
+    }
+
+    #[inline]
+    pub fn is_savable(&self) -> bool {
+        (self.priority == Priority::Story as u8) | self.is(Ties::FLAGGED.union(Ties::TOUCHED))
+    }
+
+    /// Whether it has any of these ties.
+    #[inline]
+    pub fn is(&self, ties: Ties) -> bool {
+        self.ties & ties.bits() != 0
+    }
+
+    pub fn tie(&mut self, ties: Ties, set: bool) {
+        self.ties = if set { self.ties | ties.bits() } else { self.ties & !ties.bits() };
     }
 
     /// The class that it ranks in for an actor.
     #[inline]
     pub fn rank(&self) -> u8 {
-        if self.control == 0 { self.priority } else { self.priority.max(Priority::Quest as u8) }
+        if self.control == 0 || self.is(Ties::DEAD) {
+            self.priority
+        } else {
+            self.priority.max(Priority::Quest as u8)
+        }
     }
 
     pub fn set_priority(&mut self, priority: Priority) {

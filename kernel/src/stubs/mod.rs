@@ -6,7 +6,8 @@ pub(crate) mod intent;
 pub(crate) mod place;
 pub(crate) mod traffic;
 
-use throng_layouts::{Location, Store, Table, allocated_bytes, reserve_total};
+use throng_derive::Persist;
+use throng_layouts::{Location, RawHandle, Store, Table, allocated_bytes, reserve_total};
 
 use crate::config::budgets::with_headroom;
 use crate::frame::Context;
@@ -15,13 +16,14 @@ use crate::frame::report::Subject;
 use crate::observe::Spot;
 use crate::systems::tags::LEAVING;
 use crate::walking::{self, Grid};
-use crate::{Config, Handle, Kind, PerKind, Priority, Reason, StubId};
+use crate::{Config, Handle, Kind, Limits, PerKind, Priority, Reason, StubId};
 use columns::{FRAGMENT, IDENTITY, Marks, REQUEST, STANDING, Standing, presence};
 
 /// The table of pending stubs. Those before it are numbered as their kinds are.
 pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
 
-#[derive(Debug)]
+#[derive(Debug, Persist)]
+#[persist(in_place)]
 pub(crate) struct Stubs {
     pub store: Store,
     /// Where the people are.
@@ -30,8 +32,13 @@ pub(crate) struct Stubs {
     pub living: PerKind<u32>,
     /// Those of them that are above background priority.
     pub important: PerKind<u32>,
-    /// Those with the host's ids, in order of id.
+    /// Those whose ids are not their handles, in order of id.
     pub fixed: Vec<(StubId, Handle)>,
+    /// The room in that list for members, and for the stubs of saves and regions.
+    pub member_ids: u32,
+    loaded_ids: u32,
+    /// Ids from saves that this world's handles have yet to reach, and must pass over. In order.
+    promised: Vec<StubId>,
 }
 
 /// The kind of a table's stubs, unless they are pending.
@@ -54,6 +61,9 @@ impl Stubs {
             living: PerKind::default(),
             important: PerKind::default(),
             fixed: Vec::new(),
+            member_ids: 0,
+            loaded_ids: 0,
+            promised: Vec::new(),
         }
     }
 
@@ -67,7 +77,46 @@ impl Stubs {
         // Twice over, so that after a cut everybody can be replaced while the old handles rest.
         self.store.reserve_handles(2 * self.capacity());
         self.reserve_grid();
-        reserve_total(&mut self.fixed, config.limits.fixed_ids as usize);
+    }
+
+    /// The most ids that the list may have before the host is refused one.
+    pub fn most_ids(&self, limits: &Limits) -> u32 {
+        limits.fixed_ids + self.member_ids + self.loaded_ids
+    }
+
+    /// Makes room for those, and for stubs that come back from the shelf.
+    pub fn reserve_ids(&mut self, limits: &Limits) {
+        let most = self.most_ids(limits) + limits.shelved;
+        reserve_total(&mut self.fixed, most as usize);
+    }
+
+    /// Gets ready for stubs that bring their ids with them, after `waiting` others.
+    pub fn expect_ids(&mut self, ids: impl ExactSizeIterator<Item = StubId>, waiting: usize) {
+        self.loaded_ids = self.loaded_ids.max((self.fixed.len() + waiting + ids.len()) as u32);
+        self.promised.extend(ids);
+        self.promised.retain(|id| self.store.handles().may_give(RawHandle(id.0)));
+        self.promised.sort_unstable();
+        self.promised.dedup();
+    }
+
+    /// Adds a row, under a handle that is no other stub's id.
+    #[inline]
+    pub fn create(&mut self, tables: [usize; 2], context: &Context) -> Option<(Handle, Location)> {
+        let (now, delay) = (context.clock.host_beat(), reuse_delay(&context.config));
+        loop {
+            let (handle, location) = self.store.create(tables, now, delay)?;
+            if self.promised.binary_search(&StubId(handle.0)).is_err() {
+                return Some((Handle(handle), location));
+            }
+            self.store.destroy(location, now);
+        }
+    }
+
+    /// Has a stub go in the coming step, and puts it out of the host's reach at once.
+    pub fn disown(&mut self, location: Location, now: u32) {
+        self.ask_out(location, Reason::HostRequest, true, now);
+        self.standing_mut(location).mark(Marks::DISOWNED, true);
+        self.hide_from_systems(location, true);
     }
 
     /// The most stubs that there is room for.
@@ -106,8 +155,8 @@ impl Stubs {
     }
 
     pub fn handle_of_id(&self, id: StubId) -> Option<Handle> {
-        if id.is_fixed() {
-            return self.fixed_index(id).ok().map(|index| self.fixed[index].1);
+        if let Ok(index) = self.fixed_index(id) {
+            return Some(self.fixed[index].1);
         }
         // The world's own ids are handles, which never repeat while anybody could remember them.
         let handle = Handle::from_bits(id.0);
@@ -236,6 +285,9 @@ impl Stubs {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.store.memory_bytes() + self.grid.memory_bytes() + allocated_bytes(&self.fixed)
+        self.store.memory_bytes()
+            + self.grid.memory_bytes()
+            + allocated_bytes(&self.fixed)
+            + allocated_bytes(&self.promised)
     }
 }

@@ -4,7 +4,6 @@ use glam::Vec3;
 use throng_layouts::Location;
 
 use super::columns::{ACTIVITY, FADE, FRAGMENT, IDENTITY, LOOK, Marks, SHOWN, STANDING};
-use super::reuse_delay;
 use crate::city::{FragmentId, LaneId};
 use crate::dots::has_headway;
 use crate::dots::record::Dot;
@@ -127,25 +126,23 @@ impl Placement {
     }
 }
 
-/// Makes a row for a background stub, unless the table or the handles have run out.
+/// Makes a row for a background stub, unless the table or the handles have run out, or no
+/// archetype for it is loaded.
 pub(crate) fn new_background(
     context: &Context,
     population: &mut Population,
     report: &mut Report,
     placement: &Placement,
 ) -> Option<usize> {
-    let store = &mut population.stubs.store;
-    let Some((handle, location)) = store.create(
-        [placement.kind as usize; 2],
-        context.clock.host_beat(),
-        reuse_delay(&context.config),
-    ) else {
+    let Population { streets, stubs, catalogue, .. } = population;
+    let archetype = catalogue.choose(context, (streets, stubs), placement)?;
+    let Some((handle, location)) = stubs.create([placement.kind as usize; 2], context) else {
         report.hold_back(HeldBack::CAPACITY);
         return None;
     };
-    let (table, row) = (&mut store.tables[location.table()], location.row());
-    table[IDENTITY][row].id = StubId(handle.0);
-    table[STANDING][row].archetype = placement.look % context.config.archetypes[placement.kind];
+    let (table, row) = (stubs.table_at_mut(location), location.row());
+    table[IDENTITY][row].id = StubId(handle.to_bits());
+    table[STANDING][row].archetype = archetype;
     Some(row)
 }
 
@@ -176,6 +173,16 @@ pub(crate) fn join(
     stubs.count(kind, row, true);
     report.stats.spawned += 1;
     report.emit(stubs.subject(Location::new(kind as usize, row)), EventKind::StubCreated);
+}
+
+/// Takes a living stub off its lane, and puts it on another.
+pub(crate) fn move_to(context: &Context, population: &mut Population, row: usize, to: &Placement) {
+    let from = population.stubs.table(to.kind)[FRAGMENT][row];
+    super::traffic::leave(context, population, to.kind, row);
+    population.streets.leave(context.city.cell_index(from.cell()), from, to.kind);
+    population.streets.enter(to.cell, to.fragment, to.kind);
+    population.stubs.table_mut(to.kind)[FADE][row] = to.fade;
+    set_out(context, population, row, to);
 }
 
 /// Gives a stub that has no slot one, and sets it going.

@@ -3,6 +3,7 @@
 //! A receiver reads the outboxes of the senders just before it where they lie. Only letters that
 //! must outlive a sync point are copied, to the backlog of each receiver that their target matches.
 
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::tables::Finder;
@@ -32,7 +33,7 @@ pub(crate) fn open(letter: &[u8]) -> (Handle, &[u8]) {
 }
 
 /// The letters that wait for one receiver, oldest first.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Backlog {
     pub letters: Vec<u8>,
     /// The bytes that the host has sent since the receiver last ran.

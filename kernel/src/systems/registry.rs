@@ -22,6 +22,7 @@ pub(crate) struct Erased {
     pub packed_bytes: usize,
     pack: unsafe fn(*const u8, &mut [u8]),
     unpack: unsafe fn(&[u8], *mut u8),
+    is_value: fn(&[u8]) -> bool,
 }
 
 impl Erased {
@@ -29,6 +30,7 @@ impl Erased {
         Self {
             info: ComponentInfo::of::<T>(),
             packed_bytes: T::PACKED_BYTES,
+            is_value: |bytes| T::unpack(bytes).is_some(),
             // SAFETY: it is the promise of the caller of `Self::pack`.
             pack: |value, bytes| unsafe { &*value.cast::<T>() }.pack(bytes),
             unpack: |bytes, slot| {
@@ -37,6 +39,11 @@ impl Erased {
                 unsafe { slot.cast::<T>().write(value) }
             },
         }
+    }
+
+    /// Whether bytes can be unpacked.
+    pub fn is_value(&self, bytes: &[u8]) -> bool {
+        (self.is_value)(bytes)
     }
 
     /// Packs the value in a row of a column.

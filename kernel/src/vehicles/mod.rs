@@ -12,6 +12,7 @@ mod seats;
 use std::hash::Hasher;
 
 use glam::Vec3;
+use throng_derive::Persist;
 use throng_layouts::{Component, Key, allocated_bytes, reserve_total};
 
 use crate::behaviour::Minds;
@@ -39,7 +40,7 @@ pub(crate) fn most_riders(config: &Config) -> usize {
 }
 
 /// A vehicle that is above super-dummy, may soon be, or has anything else to remember.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Persist)]
 struct Record {
     /// As of its last turn.
     vehicle: Vehicle,
@@ -64,7 +65,7 @@ struct Record {
     looks_at: u32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Fleet {
     /// The real and the dummy vehicles, for the frame.
     pub detailed: Vec<Vehicle>,
@@ -86,6 +87,7 @@ pub(crate) struct Fleet {
     /// What is left of the step's allowance of new stubs.
     spawns_left: u32,
     /// Working space: the records by class and distance.
+    #[persist(skip)]
     order: Vec<(u8, u32, u32)>,
 }
 

@@ -5,6 +5,7 @@ use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, Vec3};
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
 
 use super::{pitch_of, seats};
@@ -39,6 +40,8 @@ struct Slots {
     taken: u32,
 }
 
+throng_layouts::persist_pod!(Slots);
+
 const COMPLETE: u32 = 1 << 31;
 
 /// What the host is not told of a listed car.
@@ -56,7 +59,9 @@ struct Entry {
     fade: Fade,
 }
 
-#[derive(Debug, Default)]
+throng_layouts::persist_pod!(Entry);
+
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Parking {
     /// Those that are fading or being taken come last, from `settled` on.
     pub cars: Vec<ParkedCar>,

@@ -4,6 +4,7 @@
 use std::hash::Hasher;
 
 use glam::{DVec3, Vec2, Vec3};
+use throng_derive::Persist;
 use throng_layouts::Location;
 
 use super::seats::{self, Cabin};
@@ -37,7 +38,7 @@ const JUMP_MPS: f32 = 300.0;
 const FOOTWAY_M: f64 = 200.0;
 pub(super) const AT_REST_MPS: f32 = 0.1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[repr(u8)]
 pub(super) enum Stage {
     ToDoor,
@@ -48,7 +49,7 @@ pub(super) enum Stage {
     Gone,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Persist)]
 pub(super) struct Rider {
     pub stub: Handle,
     pub vehicle: Handle,

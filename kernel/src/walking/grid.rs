@@ -3,6 +3,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, I16Vec2, IVec2, Vec2, Vec3, Vec3Swizzles};
+use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, prefetch, set_bits};
 
 use super::PRESENCE;
@@ -135,14 +136,16 @@ impl Presence {
 
 /// The first of each of four by four squares. Above its link each has the tags of the tiles whose
 /// people its list has held since it was empty, so that a search can pass over most strangers.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
 struct Tile([u32; 16]);
+
+throng_layouts::persist_pod!(Tile);
 
 const LINK_BITS: u32 = 25;
 const LINK_MASK: u32 = (1 << LINK_BITS) - 1;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
 pub(crate) struct Grid {
     tiles: Vec<Tile>,
 }

@@ -6,13 +6,15 @@ use throng_layouts::Location;
 use super::World;
 use crate::actors::tokens::Errand;
 use crate::api::error::{Error, Problem, at_most, in_range, require};
+use crate::behaviour::{Order, Stimulus, StimulusKind};
 use crate::config::MAX_ARCHETYPES;
-use crate::ledger::ZoneState;
 use crate::retire::Exit;
-use crate::stubs::columns::{BASE, IDENTITY, Marks, TRAVEL};
+use crate::stubs::columns::{BASE, IDENTITY, Marks, TRAVEL, Ties};
 use crate::stubs::{course, kind_at};
 use crate::systems::{Fault, Refusal};
-use crate::{Command, Handle, Kind, PerKind, Reason, Reply, Token, hosted, walking};
+use crate::{
+    Command, Control, Handle, Kind, PerKind, Reason, Reply, StubId, Token, hosted, walking,
+};
 
 impl World {
     /// Takes one command between steps, so that its reply can be used at once. It counts towards the
@@ -73,6 +75,7 @@ impl World {
             | Command::Reserve { .. }
             | Command::Behaviour(_)
             | Command::TakeParkedCar { .. } => {}
+            Command::Demand(ref order) => self.sources.take(context, population, order)?,
             Command::ActorBuilt { token, actor } => {
                 actors.answer(context, &population.stubs, report, token, Some(actor))?
             }
@@ -89,16 +92,15 @@ impl World {
                 self.population.stubs.set_priority(location, priority);
                 self.population.stubs.wake(location, self.context.clock.now());
             }
-            Command::SetValues { stub, user, state } => {
-                let location = self.find(stub)?;
-                let identity =
-                    &mut self.population.stubs.table_at_mut(location)[IDENTITY][location.row()];
-                (identity.user, identity.state) = (user, state);
+            Command::SetValues { stub, user, state } => self.set_values(stub, user, state)?,
+            Command::SetControl { stub, control } => self.set_control(stub, control)?,
+            Command::SetSavable { stub, savable } => {
+                let location = self.find_living(stub)?;
+                let standing = self.population.stubs.standing_mut(location);
+                standing.tie(Ties::FLAGGED | Ties::TOUCHED, savable);
             }
-            Command::SetControl { stub, control } => {
-                self.find_living(stub)?;
-                hosted::set_control(&self.context, &mut self.population, stub, control)?
-            }
+            Command::Forget { id } => self.forget(id)?,
+            Command::Kill { stub } => self.kill(stub)?,
             Command::Report { stub, ref body } => {
                 self.find_living(stub)?;
                 hosted::report(&self.context, &mut self.population, stub, body)?
@@ -140,6 +142,7 @@ impl World {
                 let index =
                     context.city.find_cell(cell).ok_or(Error::new("cell", Problem::NotInCity))?;
                 population.streets.set_loaded(&context.city, index, loaded);
+                population.shelf.is_stirred |= loaded && !population.shelf.records.is_empty();
             }
             Command::SetArchetypeWeight { archetype, weight } => {
                 in_range("archetype", [archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
@@ -169,6 +172,49 @@ impl World {
 
     fn ask_out(&mut self, location: Location, reason: Reason, force: bool) {
         self.population.stubs.ask_out(location, reason, force, self.context.clock.now());
+    }
+
+    fn set_values(&mut self, stub: Handle, user: u64, state: u32) -> Result<(), Error> {
+        let location = self.find(stub)?;
+        let identity = &mut self.population.stubs.table_at_mut(location)[IDENTITY][location.row()];
+        (identity.user, identity.state) = (user, state);
+        self.population.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
+        Ok(())
+    }
+
+    fn set_control(&mut self, stub: Handle, control: Control) -> Result<(), Error> {
+        let location = self.find_living(stub)?;
+        hosted::set_control(&self.context, &mut self.population, stub, control)?;
+        // Root motion alone is no dealing with somebody.
+        if control == Control::Host {
+            self.population.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
+        }
+        Ok(())
+    }
+
+    fn forget(&mut self, id: StubId) -> Result<(), Error> {
+        let stubs = &self.population.stubs;
+        let here = stubs.handle_of_id(id).and_then(|stub| stubs.find_for_host(stub));
+        require(here.is_none_or(|at| stubs.is_leaving(at)), "id", Problem::Taken)?;
+        self.population.shelf.remove(id).map(drop).ok_or(Error::new("id", Problem::Stale))
+    }
+
+    fn kill(&mut self, stub: Handle) -> Result<(), Error> {
+        let location = self.find_living(stub)?;
+        self.exit().kill(stub, location)?;
+        let Self { context, population, actors, report, minds, .. } = self;
+        let position = course::position(
+            population.stubs.table_at(location),
+            location.row(),
+            context.clock.now(),
+        );
+        let sight =
+            Stimulus { source: stub, ..Stimulus::new(StimulusKind::CORPSE, position.into()) };
+        // With no room for a stimulus, it dies unnoticed.
+        if kind_at(location) == Some(Kind::Person) {
+            _ = minds.take(context, population, actors, report, &Order::Stimulate(sight));
+        }
+        Ok(())
     }
 
     fn correct_height(&mut self, stub: Handle, z: f64) -> Result<(), Error> {
@@ -222,20 +268,21 @@ impl World {
         require(usize::from(zone) < self.context.city.zones().len(), "zone", Problem::NotInCity)?;
         in_range("density", density.values(), 0.0..=100.0)?;
         in_range("budget", [budget], 0.0..=1.0)?;
-        self.population.streets.set_zone(&self.context.city, zone, ZoneState { density, budget });
+        self.population.streets.set_zone(&self.context.city, zone, density, budget);
         Ok(())
     }
 
-    fn reset(&mut self, stay_empty: bool) {
+    pub(crate) fn reset(&mut self, stay_empty: bool) {
         for table in 0..self.population.stubs.store.tables.len() {
             for row in 0..self.population.stubs.store.tables[table].len() {
-                let location = Location::new(table, row);
-                self.ask_out(location, Reason::HostRequest, true);
-                self.population.stubs.standing_mut(location).mark(Marks::DISOWNED, true);
-                self.population.stubs.hide_from_systems(location, true);
+                self.population.stubs.disown(Location::new(table, row), self.context.clock.now());
             }
         }
         self.population.stubs.fixed.clear();
+        self.population.shelf.records.clear();
+        self.population.streets.remove_volumes(&self.context.city, |_, _| true);
+        self.actors.pool.iter_mut().for_each(|pooled| pooled.until = 0);
+        self.sources.reset();
         self.runtime.reset();
         self.minds.reset();
         self.fleet.parking.reset();

@@ -4,6 +4,7 @@
 use std::hash::Hasher;
 
 use bytemuck::{Pod, bytes_of, cast_slice};
+use throng_layouts::persist::Persist;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::World;
@@ -108,7 +109,18 @@ impl World {
             "routes",
             Digest::of(|digest| self.population.routes.hash_into(&mut digest.0)),
         );
+        each("world", "demand", Digest::of(|digest| self.hash_demand(digest)));
         self.hash_host_columns(each);
+    }
+
+    fn hash_demand(&self, digest: &mut Digest) {
+        let (population, mut bytes) = (&self.population, Vec::new());
+        self.sources.state.write(&mut bytes);
+        population.catalogue.write(&mut bytes);
+        population.shelf.write(&mut bytes);
+        population.streets.volumes().for_each(|volume| volume.write(&mut bytes));
+        self.actors.pool.write(&mut bytes);
+        digest.add(bytes);
     }
 
     fn hash_clock(&self, digest: &mut Digest) {

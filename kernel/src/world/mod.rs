@@ -14,13 +14,14 @@ mod save;
 mod step;
 mod timing;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::actors::Actors;
 use crate::api::error::at_most;
 use crate::behaviour::Minds;
+use crate::demand::Sources;
 use crate::dots::Dots;
 use crate::frame::clock::Clock;
 use crate::frame::fade::Ramp;
@@ -31,6 +32,7 @@ use crate::junctions::Junctions;
 use crate::ledger::{Audit, Streets};
 use crate::motion::Motion;
 use crate::observe::{Survey, View};
+use crate::persist::shelf::Shelf;
 use crate::publish::Output;
 use crate::rank::Ranking;
 use crate::retire::{Deleter, Exit};
@@ -38,6 +40,7 @@ use crate::routes::Routes;
 use crate::schedule::Schedule;
 use crate::schedule::dispatch::Dispatcher;
 use crate::spawn::Spawner;
+use crate::spawn::catalogue::Catalogue;
 use crate::stubs::Stubs;
 use crate::systems::runtime::Runtime;
 use crate::vehicles::{Fleet, MOST_HALTS};
@@ -58,16 +61,19 @@ pub struct World {
     pub(crate) ranking: Ranking,
     pub(crate) minds: Minds,
     pub(crate) fleet: Fleet,
+    pub(crate) sources: Sources,
     pub(crate) report: Report,
     pub(crate) output: Output,
     pub(crate) runtime: Runtime,
     pub(crate) schedule: Schedule,
-    replies: Vec<Result<Reply, Error>>,
+    /// The fingerprints of the simulation and of the city, once a file has needed them.
+    pub(crate) prints: OnceLock<[u64; 2]>,
+    pub(crate) replies: Vec<Result<Reply, Error>>,
     /// The commands taken since the last step ended.
-    commands_taken: u32,
-    is_shut_down: bool,
+    pub(crate) commands_taken: u32,
+    pub(crate) is_shut_down: bool,
     /// How far the step has come, while one is under way.
-    progress: Option<Progress>,
+    pub(crate) progress: Option<Progress>,
 }
 
 impl World {
@@ -83,6 +89,8 @@ impl World {
                 stubs: Stubs::new(config.tag),
                 routes: Routes::default(),
                 hosted: Hosted::default(),
+                catalogue: Catalogue::default(),
+                shelf: Shelf::default(),
                 halted_buses: Vec::with_capacity(MOST_HALTS),
             },
             actors: Actors::new(config.tag),
@@ -94,6 +102,8 @@ impl World {
             ranking: Ranking::default(),
             minds: Minds::default(),
             fleet: Fleet::default(),
+            sources: Sources::default(),
+            prints: OnceLock::new(),
             report: Report::default(),
             output: Output::default(),
             replies: Vec::new(),
@@ -157,8 +167,17 @@ impl World {
 
     /// The memory that it has allocated.
     pub fn memory(&self) -> Memory {
-        let Population { streets, dots, stubs, hosted, routes, junctions, halted_buses } =
-            &self.population;
+        let Population {
+            streets,
+            dots,
+            stubs,
+            hosted,
+            routes,
+            junctions,
+            halted_buses,
+            catalogue,
+            shelf,
+        } = &self.population;
         let working = self.actors.memory_bytes()
             + self.deleter.memory_bytes()
             + self.spawner.memory_bytes()
@@ -180,16 +199,20 @@ impl World {
             pools: (routes.memory_bytes()
                 + self.minds.memory_bytes()
                 + self.fleet.memory_bytes()
+                + self.sources.memory_bytes()
+                + catalogue.memory_bytes()
+                + shelf.memory_bytes()
                 + allocated_bytes(halted_buses)) as u64,
             working: working as u64,
             systems: (self.runtime.memory_bytes() + self.schedule.memory_bytes()) as u64,
         }
     }
 
-    fn reserve(&mut self) {
+    pub(crate) fn reserve(&mut self) {
         let Context { config, city, view, .. } = &mut self.context;
         view.reserve(city, &config.limits);
         self.survey.reserve(city, &config.limits);
+        self.population.streets.reserve(&config.limits);
         self.population.dots.reserve(config);
         self.population.stubs.reserve(config);
         self.population.hosted.reserve(&config.limits);
@@ -205,9 +228,25 @@ impl World {
         self.report.reserve(&config.limits);
         self.output.reserve(config, &self.population, &self.actors);
         reserve_total(&mut self.replies, config.limits.commands as usize);
+        self.reserve_for_demand();
         if self.runtime.is_active {
             self.reserve_for_host();
         }
+    }
+
+    /// Makes room for what demand and the shelf may bring.
+    pub(crate) fn reserve_for_demand(&mut self) {
+        self.sources.reserve(&mut self.population);
+        self.population.stubs.reserve_ids(&self.context.config.limits);
+        self.population.shelf.reserve(&self.context.config.limits);
+    }
+
+    /// Whether its settings and its demand are all that there is to it.
+    pub(crate) fn is_untouched(&self) -> bool {
+        self.context.clock.frame == 0
+            && self.commands_taken == 0
+            && !(self.deleter.must_clear_dots || self.runtime.is_active)
+            && self.population.shelf.records.is_empty()
     }
 
     fn exit(&mut self) -> Exit<'_> {

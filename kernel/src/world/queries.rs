@@ -191,6 +191,7 @@ impl World {
             priority: standing.priority(),
             control: standing.control(),
             is_pinned: standing.has(Marks::PINNED),
+            is_savable: standing.is_savable(),
             status: Status::Queued,
             retired: standing.retired(),
             position: [0.0; 3],

@@ -9,7 +9,7 @@ use crate::{Gates, HeldBack, Input};
 
 /// How far a step has come.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Progress {
+pub(crate) struct Progress {
     /// The schedule's entry that runs next.
     next: usize,
     /// The last phase that has run to its end.

@@ -4,6 +4,9 @@
 #[allow(dead_code, reason = "shared with the other tests")]
 mod cities;
 mod mischief;
+#[path = "../demand_and_saves/town.rs"]
+#[allow(dead_code, reason = "shared with the other tests")]
+mod town;
 
 use std::alloc::System;
 
@@ -14,7 +17,12 @@ use throng::*;
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 #[test]
-fn thinking_and_route_finding_allocate_nothing() {
+fn thinking_route_finding_and_demand_allocate_nothing() {
+    think();
+    meet_demand();
+}
+
+fn think() {
     let mut config = Config::default();
     (config.budgets, config.ranges.grow_to_budget) = (Budgets::totals(0, 2000, 0), true);
     let mut world = World::new(cities::grid(), config).unwrap();
@@ -31,4 +39,29 @@ fn thinking_and_route_finding_allocate_nothing() {
         searches += frame.thinking().searches;
     }
     assert!(decisions > 200 && searches > 10, "{decisions}, {searches}");
+}
+
+/// The world changes hands now and then, by a snapshot, and once by a save.
+fn meet_demand() {
+    let (city, mut bytes) = (cities::bake(&cities::grid_plan(5, [0.0; 2])), Vec::new());
+    let (mut world, mut asked) = (World::new(city.clone(), town::config()).unwrap(), Vec::new());
+    world.set_demand(town::demand()).unwrap();
+    let mut notices = 0;
+    for step in 0..300 {
+        if step % 64 == 63 {
+            world.snapshot(&mut bytes).unwrap();
+            world = World::new(city.clone(), Config::default()).unwrap();
+            world.restore(&bytes).unwrap();
+        } else if step == 200 {
+            world.load(&world.save().unwrap()).unwrap();
+        }
+        let (observers, commands) = ([town::observer(step)], town::commands(&world, &asked));
+        let region = Region::new(ALLOCATOR);
+        let frame = world.step(&Input::new(0.1, &observers).with_commands(&commands)).unwrap();
+        assert_eq!(region.change().allocations + region.change().reallocations, 0, "step {step}");
+        notices +=
+            frame.events().iter().filter(|it| matches!(it.kind, EventKind::Demand(_))).count();
+        town::note(&mut asked, &commands, frame.events());
+    }
+    assert!(notices > 20, "{notices}");
 }

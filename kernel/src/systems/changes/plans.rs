@@ -3,6 +3,7 @@
 
 mod rehearse;
 
+use throng_derive::Persist;
 use throng_layouts::{
     Archetypes, BLOCK_ROWS, Interner, Place, Signature, allocated_bytes, reserve_total, set_bits,
 };
@@ -15,7 +16,7 @@ use crate::systems::{Fault, Phases};
 /// The different plans that there may be at one sync point, those on the way to others included.
 const MAX_PLANS: usize = 1 << 14;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Persist)]
 pub(crate) struct Plan {
     pub added: Signature,
     pub removed: Signature,
@@ -27,7 +28,8 @@ pub(crate) const DESTROY: PlanId = 1;
 /// Stands for a plan that found no room, until its values have been passed over.
 pub(crate) const REFUSED: PlanId = PlanId::MAX;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
+#[persist(in_place)]
 pub(crate) struct Plans {
     known: Interner<Plan>,
     /// The last change and its result: a batch makes the same one again and again.
@@ -80,7 +82,8 @@ impl Plans {
 
 const WORDS_PER_BLOCK: usize = BLOCK_ROWS / 64;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Persist)]
+#[persist(in_place)]
 pub(crate) struct Reassignments {
     pub plans: Plans,
     /// By the index of an entity's handle.

@@ -1,9 +1,13 @@
 //! A queued change or message, as bytes: a target, an operation, a number, and a packed value.
 
+use throng_derive::Persist;
+
+use throng_layouts::persist::{Malformed, Reader, write_list};
+
 use crate::Handle;
 
 /// What a record asks for, and what its number is then.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[repr(u8)]
 pub(crate) enum Op {
     /// The component's bit.
@@ -82,6 +86,23 @@ pub(crate) struct Log {
     bytes: Vec<u8>,
     len: usize,
     room: usize,
+}
+
+impl throng_layouts::persist::Persist for Log {
+    const SHAPE: u64 = Record::HEADER_BYTES as u64;
+
+    fn write(&self, out: &mut Vec<u8>) {
+        write_list(self.bytes(), out);
+    }
+
+    fn read(&mut self, from: &mut Reader) -> Result<(), Malformed> {
+        let bytes = from.bytes()?;
+        self.clear();
+        self.reserve(self.room.max(bytes.len()));
+        self.bytes[..bytes.len()].copy_from_slice(bytes);
+        self.len = bytes.len();
+        Ok(())
+    }
 }
 
 impl Log {

@@ -166,7 +166,10 @@ impl Host {
             EventKind::AttachActor { actor, .. } => {
                 assert_eq!(self.actors.insert(actor, true), Some(false))
             }
-            EventKind::DisposeActor { actor, .. } => {
+            EventKind::PoolActor { actor, .. } => {
+                assert!(self.actors.insert(actor, false).is_some())
+            }
+            EventKind::DisposeActor { actor, .. } | EventKind::OfferActor { actor, .. } => {
                 assert!(self.actors.remove(&actor).is_some(), "{event:?} twice")
             }
             EventKind::StubRetired { .. } => assert!(self.retired.insert(event.stub)),

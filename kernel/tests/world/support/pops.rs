@@ -14,7 +14,7 @@ struct Drawn {
     is_on_foot: bool,
 }
 
-/// Dots by slot, and stubs and parked cars by id.
+/// Dots by slot, and stubs, parked cars and animals by id.
 type Picture = HashMap<(Kind, bool, u64), Drawn>;
 
 #[derive(Default)]
@@ -72,6 +72,13 @@ fn picture(host: &Host) -> Picture {
             is_on_foot: false,
         };
         assert!(picture.insert((Kind::Vehicle, false, !car.id), drawn).is_none());
+    }
+    for animal in host.world.frame().animals() {
+        let (position, alpha, look) = (animal.position, animal.alpha.into(), animal.look);
+        picture.insert(
+            (Kind::Person, false, !animal.id),
+            Drawn { position, alpha, look, is_on_foot: false },
+        );
     }
     picture.retain(|_, drawn| drawn.alpha > 0.0);
     picture

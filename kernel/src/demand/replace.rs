@@ -1,0 +1,81 @@
+//! Replaces the demand of a running world. Whatever is in both keeps its stubs and its state.
+
+use std::collections::BTreeMap;
+
+use throng_layouts::persist::{Persist, Reader};
+
+use super::attendants::Duty;
+use super::check::Checked;
+use super::index::Index;
+use super::{Demand, Sources};
+use crate::frame::Population;
+use crate::spawn::catalogue::Catalogue;
+use crate::{City, PerKind};
+
+/// Demand that was checked against a city, and so can be taken without fail.
+pub(crate) struct Prepared(Index);
+
+impl Prepared {
+    pub fn new(demand: Demand, city: &City) -> Checked<Self> {
+        Index::new(demand, city).map(Self)
+    }
+
+    /// What [`Sources::encoded`] gave.
+    pub fn decode(bytes: &[u8], city: &City) -> Option<Self> {
+        let mut demand = Demand::default();
+        if !bytes.is_empty() {
+            demand.read(&mut Reader(bytes)).ok()?;
+        }
+        Self::new(demand, city).ok()
+    }
+}
+
+impl Sources {
+    /// Takes demand whose state is about to be read.
+    pub fn put_back(&mut self, Prepared(index): Prepared) {
+        self.index = index;
+    }
+
+    pub fn replace(&mut self, Prepared(new): Prepared, population: &mut Population) {
+        let old = std::mem::replace(&mut self.index, new);
+        let Self { index: new, state } = self;
+        let entries: BTreeMap<u64, u32> = new.entries.iter().map(|it| it.key).zip(0..).collect();
+        let same_scenario =
+            |at: usize| old.demand.scenarios.get(at) == new.demand.scenarios.get(at);
+        let same_level = |at: usize| old.demand.responders.get(at) == new.demand.responders.get(at);
+        let carried = |duty: Duty| match duty {
+            Duty::Member { entry, member } => {
+                let was = &old.entries[entry as usize];
+                let entry = *entries.get(&was.key)?;
+                let row = &new.entries[entry as usize];
+                let size = new.demand.communities[row.community as usize].entries
+                    [row.entry as usize]
+                    .size();
+                ((was.archetype, was.kind) == (row.archetype, row.kind)
+                    && usize::from(member) < size)
+                    .then_some(Duty::Member { entry, member })
+            }
+            Duty::Scenario(point) => same_scenario(point as usize).then_some(duty),
+            Duty::Responder(level) => same_level(level.into()).then_some(duty),
+            Duty::None => None,
+        };
+        let rest = |at: usize| if same_scenario(at) { state.rests[at] } else { Default::default() };
+        state.rests = (0..new.demand.scenarios.len()).map(rest).collect();
+        let call = |at: usize| if same_level(at) { state.calls[at] } else { None };
+        state.calls = (0..new.demand.responders.len()).map(call).collect();
+        (state.is_about, state.phases_told) =
+            (vec![false; new.members], vec![0; new.entries.len()]);
+        (state.members, state.scenario_users, state.must_review) = (0, 0, true);
+        for mut attendant in std::mem::take(&mut state.attendants) {
+            attendant.duty = carried(attendant.duty).unwrap_or(Duty::None);
+            state.enlist(new, attendant);
+        }
+        state.wildlife.rehouse(&new.demand.habitats);
+        state.props.carry_over(&old, new);
+
+        for rules in &old.demand.zones {
+            population.streets.rule_zone(rules.zone, PerKind::both(1.0), false);
+        }
+        population.catalogue = Catalogue::new(&new.demand, population.streets.zones.len());
+    }
+}

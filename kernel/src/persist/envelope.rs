@@ -1,0 +1,137 @@
+//! What every file is wrapped in: a magic, a version, a length, and a checksum of all of it.
+
+use throng_layouts::persist::{Malformed, Persist, Reader};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Error, StubId};
+
+const VERSION: u32 = 1;
+const MAGIC_BYTES: usize = 8;
+const LENGTH_AT: usize = MAGIC_BYTES + size_of::<u32>();
+const HEADER_BYTES: usize = LENGTH_AT + size_of::<u64>();
+const CHECKSUM_BYTES: usize = size_of::<u64>();
+
+/// A kind of file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum FileKind {
+    /// From [`World::save`](crate::World::save).
+    Save,
+    /// From [`World::export_region`](crate::World::export_region).
+    Region,
+    /// From [`World::snapshot`](crate::World::snapshot).
+    Snapshot,
+    /// From a [`Recorder`](super::Recorder).
+    Recording,
+}
+
+/// Why a file was refused. The world is as it was.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileError {
+    /// It is not that kind of file.
+    #[error("wrong kind of file: expected a Throng {}{}", .expected.name(), found_instead(*.found))]
+    WrongKind {
+        /// What the call takes.
+        expected: FileKind,
+        /// What it is, if it is Throng's.
+        found: Option<FileKind>,
+    },
+    /// It ends early.
+    #[error("the file is cut short")]
+    CutShort,
+    /// Its checksum does not match, or what it holds makes no sense.
+    #[error("the file is damaged")]
+    Damaged,
+    /// Its format is later than this version of Throng knows.
+    #[error("the file has format {0}, and this Throng reads up to {VERSION}; update it")]
+    Newer(u32),
+    /// It needs the city that it was made in.
+    #[error("the file was made in another city")]
+    OtherCity,
+    /// It needs the components, resources, systems and routines that its world had.
+    #[error("the file's world had other components, resources, systems or routines")]
+    OtherTypes,
+    /// One of its stubs cannot be taken.
+    #[error("the stub with id {}: {error}", .id.0)]
+    Stub {
+        /// The stub.
+        id: StubId,
+        /// Why not.
+        error: Error,
+    },
+    /// The call was made during a step.
+    #[error(transparent)]
+    Refused(#[from] Error),
+}
+
+impl From<Malformed> for FileError {
+    fn from(_: Malformed) -> Self {
+        Self::Damaged
+    }
+}
+
+fn found_instead(found: Option<FileKind>) -> String {
+    found.map(|kind| format!(", and this is a {}", kind.name())).unwrap_or_default()
+}
+
+impl FileKind {
+    const ALL: [Self; 4] = [Self::Save, Self::Region, Self::Snapshot, Self::Recording];
+
+    /// The lower-case name.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Save => "save",
+            Self::Region => "region",
+            Self::Snapshot => "snapshot",
+            Self::Recording => "recording",
+        }
+    }
+
+    /// The kind of a file, from its first eight bytes.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| bytes.starts_with(kind.magic()))
+    }
+
+    const fn magic(self) -> &'static [u8; MAGIC_BYTES] {
+        match self {
+            Self::Save => b"THRONGSV",
+            Self::Region => b"THRONGRG",
+            Self::Snapshot => b"THRONGSN",
+            Self::Recording => b"THRONGRC",
+        }
+    }
+
+    /// Replaces `out` with a header, after which the caller puts the body and then calls [`seal`].
+    pub(super) fn begin(self, out: &mut Vec<u8>) {
+        out.clear();
+        out.extend_from_slice(self.magic());
+        (VERSION, 0_u64).write(out);
+    }
+
+    /// The body of a whole, undamaged file of this kind.
+    pub(super) fn open(self, bytes: &[u8]) -> Result<Reader<'_>, FileError> {
+        if !bytes.starts_with(self.magic()) && !self.magic().starts_with(bytes) {
+            return Err(FileError::WrongKind { expected: self, found: Self::of(bytes) });
+        }
+        let header = bytes.get(MAGIC_BYTES..HEADER_BYTES).ok_or(FileError::CutShort)?;
+        let (version, length) = Reader(header).get::<(u32, u64)>()?;
+        if (bytes.len() as u64) < length.saturating_add((HEADER_BYTES + CHECKSUM_BYTES) as u64) {
+            return Err(FileError::CutShort);
+        }
+        let (checked, checksum) = bytes.split_at(bytes.len() - CHECKSUM_BYTES);
+        match version {
+            _ if checksum != xxh3_64(checked).to_le_bytes() => Err(FileError::Damaged),
+            VERSION => Ok(Reader(&checked[HEADER_BYTES..])),
+            0 => Err(FileError::Damaged),
+            newer => Err(FileError::Newer(newer)),
+        }
+    }
+}
+
+pub(super) fn seal(out: &mut Vec<u8>) {
+    let length = (out.len() - HEADER_BYTES) as u64;
+    out[LENGTH_AT..HEADER_BYTES].copy_from_slice(&length.to_le_bytes());
+    xxh3_64(out).write(out);
+}

@@ -1,0 +1,82 @@
+//! The entities' tables and handles as bytes, without their values. Unsafe code trusts the place of
+//! every row, so each is checked as it is read.
+
+use super::{Archetype, Archetypes, Label, Place, STAGGER_BYTES, Signature, bits_of};
+use crate::blocks::{BLOCK_BYTES, Blocks};
+use crate::persist::{Malformed, Persist, Reader, mix, write_list};
+use crate::{COLUMN_ALIGN, FIRST_OPAQUE, HandlePool, Table};
+
+/// The tables take at most 1 GiB.
+const MOST_BLOCKS: u32 = (1 << 30) / BLOCK_BYTES as u32;
+
+impl Persist for Archetypes {
+    const SHAPE: u64 = mix(mix(Label::SHAPE, Archetype::SHAPE), HandlePool::<Place>::SHAPE);
+
+    fn write(&self, out: &mut Vec<u8>) {
+        self.blocks.slab_ends().write(out);
+        self.signatures.write(out);
+        self.archetypes.write(out);
+        self.has_hidden_rows.write(out);
+        self.handles.write(out);
+        self.labels.write(out);
+        self.tables[..self.labels.len()].iter().for_each(|table| write_list(table.members(), out));
+    }
+
+    /// The caller must then write every value, or else read again.
+    fn read(&mut self, from: &mut Reader) -> Result<(), Malformed> {
+        self.free_all_blocks(&from.get::<Vec<u32>>()?)?;
+        self.version += 1;
+        self.signatures.read(from)?;
+        self.archetypes.read(from)?;
+        self.has_hidden_rows.read(from)?;
+        self.handles.read(from)?;
+        self.labels.read(from)?;
+        let mut rows = 0;
+        for table in 0..self.labels.len() {
+            let count = from.count()?;
+            self.rebuild(table, from.take(count * size_of::<u32>())?)?;
+            rows += count;
+        }
+        if rows == self.handles.count_live() { Ok(()) } else { Err(Malformed) }
+    }
+}
+
+impl Archetypes {
+    fn free_all_blocks(&mut self, slab_ends: &[u32]) -> Result<(), Malformed> {
+        if slab_ends.iter().any(|&end| end > MOST_BLOCKS) {
+            return Err(Malformed);
+        }
+        if slab_ends != self.blocks.slab_ends() {
+            (self.blocks, self.tables) = (Blocks::default(), Vec::new());
+            slab_ends.iter().for_each(|&end| self.reserve(0, end as usize * BLOCK_BYTES));
+        }
+        self.blocks.free_all();
+        self.tables.iter_mut().for_each(Table::clear);
+        Ok(())
+    }
+
+    fn rebuild(&mut self, table: usize, members: &[u8]) -> Result<(), Malformed> {
+        let Label { signature, archetype, visible, first_block, blocks } = self.labels[table];
+        let (first, blocks) = (first_block as usize, blocks as usize);
+        if table >= self.tables.len() || visible as usize > members.len() / size_of::<u32>() {
+            return Err(Malformed);
+        }
+        if blocks == 0 {
+            return if members.is_empty() { Ok(()) } else { Err(Malformed) };
+        }
+        let per_block = self.new_archetype(signature).rows_per_block;
+        let listed: Option<&Signature> = self.signatures.keys().get(archetype as usize);
+        let taken = self.blocks.take_exactly(first..first.saturating_add(blocks));
+        let (memory, bytes) =
+            taken.filter(|_| per_block > 0 && listed == Some(&signature)).ok_or(Malformed)?;
+        let column = |bit: u8| (FIRST_OPAQUE + bit, self.sizes[usize::from(bit)] as usize);
+        let bytes = bytes.start + table * 3 * COLUMN_ALIGN % STAGGER_BYTES..bytes.end;
+        let rows = &mut self.tables[table];
+        rows.reshape((memory, bytes), blocks * per_block, bits_of(signature).map(column));
+        rows.extend_with_members(members)?;
+        let is_placed = |(row, &member): (usize, &u32)| {
+            self.handles.live_value_at(member as usize) == Some(Place::new(table, row))
+        };
+        if rows.members().iter().enumerate().all(is_placed) { Ok(()) } else { Err(Malformed) }
+    }
+}
