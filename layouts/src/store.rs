@@ -141,6 +141,13 @@ impl Store {
         crate::prefetch(self.locations.as_ptr().wrapping_add(handle.index()));
     }
 
+    /// Asks for what [`Self::handle`] reads, and then [`Self::find`] of that.
+    #[inline]
+    pub fn fetch_handle(&self, location: Location) {
+        let index = self.tables[location.table()].members()[location.row()];
+        self.fetch(RawHandle(index.into()));
+    }
+
     /// The handle of the member in a row.
     #[inline]
     pub fn handle(&self, location: Location) -> RawHandle {

@@ -219,6 +219,13 @@ impl Table {
         unsafe { slice::from_raw_parts(self.at(self.members, 0).cast(), self.len) }
     }
 
+    /// Asks for a row's value to be fetched. It checks nothing, as it reads nothing.
+    #[inline(always)]
+    pub fn fetch<T: Pod>(&self, key: Key<T>, row: usize) {
+        let line = self.memory.0.as_ptr().wrapping_add(self.column(key.0.id).line as usize);
+        crate::prefetch(line.cast::<T>().wrapping_add(row));
+    }
+
     /// A column in whole batches. Lanes past the last row hold blank or stale values.
     #[inline]
     pub fn batches<T: Pod>(&self, key: Key<T>) -> &[Lanes<T>] {

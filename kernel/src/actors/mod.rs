@@ -137,11 +137,17 @@ impl Actors {
         Kind::ON_LANES.iter().map(|&kind| self.count(kind, Stage::InFlight)).sum()
     }
 
+    /// The weight of a stub's archetype.
+    #[inline]
+    pub fn weight(&self, standing: &Standing) -> f32 {
+        self.weights[usize::from(standing.archetype)]
+    }
+
     /// What divides a stub's distance. One that waits has half the advantage of one attached, so
     /// that it neither displaces that one nor is displaced by a newcomer for a hair's breadth.
     #[inline]
     pub fn favour(&self, standing: &Standing, config: &Config) -> f32 {
-        let weight = self.weights[usize::from(standing.archetype)];
+        let weight = self.weight(standing);
         match self.record_of(standing).map(|record| record.stage) {
             None => weight,
             Some(Stage::Attached) => weight / (1.0 - config.actors.hysteresis),

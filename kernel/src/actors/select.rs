@@ -49,6 +49,7 @@ impl Actors {
     ) -> usize {
         let Self { contenders, records, thresholds, .. } = self;
         let contenders = &mut contenders[kind];
+        contenders.iter().for_each(|contender| stubs.store.fetch(contender.stub.0));
         // The retire phase may have taken some, and moved records, since they were ranked.
         contenders.retain_mut(|contender| {
             let standing = stubs.find(contender.stub).map(|location| stubs.standing(location));

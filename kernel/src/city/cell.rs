@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{DVec2, DVec3, I16Vec3, Vec2, Vec3};
+use throng_layouts::prefetch;
 
 use super::rules::Rules;
 use super::{CellId, FragmentId, LaneFlags, LaneId, LaneKind, WorkPoint};
@@ -155,9 +156,9 @@ pub(crate) struct Cell {
     pub first_vehicle_lane: u16,
     pub first_vehicle_fragment: u16,
     pub lanes: Vec<LaneRow>,
-    pub fragments: Fragments,
     pub links: Vec<Link>,
     pub rules: Rules,
+    pub fragments: Fragments,
     pub details: Vec<LaneDetail>,
     pub conflicts: Vec<LaneId>,
     pub work_points: Vec<WorkPoint>,
@@ -171,6 +172,15 @@ fn part_of(kind: Kind, first_vehicle: u16, count: usize) -> Range<usize> {
 }
 
 impl Cell {
+    /// Asks for the addresses of the lists that traffic reads.
+    #[inline]
+    pub fn fetch_lists(&self) {
+        prefetch(&self.origin);
+        prefetch(&self.lanes);
+        prefetch(&self.rules.overlaps);
+        prefetch(&self.fragments.track);
+    }
+
     pub fn fragments_of(&self, kind: Kind) -> Range<usize> {
         part_of(kind, self.first_vehicle_fragment, self.fragments.track.len())
     }

@@ -25,8 +25,8 @@ use crate::Kind;
 pub struct City {
     /// In order of id.
     pub(crate) cells: Vec<Cell>,
-    /// For each square of the grid, its index in `cells`, or `u32::MAX`.
-    directory: Vec<u32>,
+    /// For each square of the grid.
+    directory: Vec<Listing>,
     zones: Vec<Zone>,
     credit: String,
     geo_origin: Option<[f64; 2]>,
@@ -36,6 +36,15 @@ pub struct City {
     /// In order of junction and group.
     pub(crate) signals: Vec<rules::Signal>,
     pub(crate) keep_left: bool,
+}
+
+/// Where the contents of a square are.
+#[derive(Clone, Copy, Debug)]
+struct Listing {
+    /// Its index in `cells`, or `u32::MAX`.
+    cell: u32,
+    /// How many lanes the cells before it have.
+    lanes_before: u32,
 }
 
 /// A point on a lane.
@@ -172,14 +181,20 @@ impl City {
     }
 
     pub(crate) fn find_cell(&self, id: CellId) -> Option<usize> {
-        let index = *self.directory.get(id.0 as usize)?;
+        let index = self.directory.get(id.0 as usize)?.cell;
         (index != u32::MAX).then_some(index as usize)
     }
 
     /// Where a cell that is known to exist is, in `cells` and in every list that parallels it.
     #[inline]
     pub(crate) fn cell_index(&self, id: CellId) -> usize {
-        self.directory[id.0 as usize] as usize
+        self.directory[id.0 as usize].cell as usize
+    }
+
+    /// A lane's place among all of the city's.
+    #[inline]
+    pub(crate) fn lane_number(&self, lane: LaneId) -> usize {
+        self.directory[lane.cell().0 as usize].lanes_before as usize + lane.index()
     }
 
     #[inline]

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use throng_layouts::prefetch;
+
 use super::cell::Cell;
 use super::{City, LaneId};
 
@@ -11,6 +13,9 @@ pub(crate) const LARGEST_M: [[f32; 2]; 2] = [[5.0, 1.9], [12.0, 2.5]];
 /// A vehicle keeps two points on its lane's line, this share of its length before and behind its
 /// middle. In a bend its middle then cuts in as far as its ends swing out.
 pub(crate) const AXLE_SHARE: f32 = 0.354;
+
+/// A grant ends just where a stretch begins, and must not round into it when its offsets are shifted.
+const ROUNDING_M: f32 = 0.005;
 
 /// Whole metres along a lane, from the first up to the second. It is empty if they are equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,7 +29,9 @@ impl Stretch {
 
     #[inline]
     pub fn meets(self, range: &Range<f32>) -> bool {
-        self.0 < self.1 && f32::from(self.0) < range.end && range.start < f32::from(self.1)
+        self.0 < self.1
+            && f32::from(self.0) + ROUNDING_M < range.end
+            && range.start < f32::from(self.1)
     }
 
     /// A bit for each of its metres.
@@ -132,14 +139,14 @@ impl Strip {
 
 /// A cell's rules.
 #[derive(Debug, Default)]
+#[repr(C)]
 pub(crate) struct Rules {
     pub lanes: Vec<LaneRule>,
     pub overlaps: Vec<Overlap>,
     /// For each of the vehicles' lanes, the metres on which no car, and no bus, may stand.
     pub keep_clear: Vec<[u128; 2]>,
     pub strips: Vec<Strip>,
-    /// How many lanes, and how many strips, the cells before it have.
-    pub lanes_before: u32,
+    /// How many strips the cells before it have.
     pub strips_before: u32,
 }
 
@@ -166,6 +173,15 @@ impl Cell {
 }
 
 impl City {
+    /// Asks for what planning a way over a vehicles' lane reads.
+    #[inline]
+    pub(crate) fn fetch_road(&self, lane: LaneId) {
+        let (cell, index) = (self.cell(lane.cell()), lane.index());
+        prefetch(&cell.lanes[index]);
+        prefetch(&cell.rules.lanes[index]);
+        prefetch(&cell.rules.keep_clear[index - usize::from(cell.first_vehicle_lane)]);
+    }
+
     #[inline]
     pub(crate) fn rule(&self, lane: LaneId) -> &LaneRule {
         &self.cell(lane.cell()).rules.lanes[lane.index()]
@@ -193,11 +209,5 @@ impl City {
         let mut walked =
             self.overlaps(lane).iter().take_while(|overlap| overlap.other != Other::Road);
         walked.any(|overlap| overlap.stretches[usize::from(is_bus)].meets(part))
-    }
-
-    /// A lane's place among all of the city's.
-    #[inline]
-    pub(crate) fn lane_number(&self, lane: LaneId) -> usize {
-        self.cell(lane.cell()).rules.lanes_before as usize + lane.index()
     }
 }

@@ -12,7 +12,7 @@ use crate::frame::gait;
 use crate::{Activity, InstancesMut, Kind};
 
 /// A cell's blocks lie anywhere, so each is asked for this many before its turn.
-const FETCH_AHEAD: usize = 2;
+const FETCH_AHEAD: usize = 4;
 
 /// A block to interpolate.
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use throng_layouts::{LANES, prefetch, set_bits};
 
-use super::record::{Dot, driving_beats};
+use super::record::{Block, Dot, driving_beats};
 use super::{Address, Header, has_headway, lift, spot_of};
 use crate::city::cell::to_metres;
 use crate::city::{FragmentId, LaneId};
@@ -20,8 +20,10 @@ const STAND_BEATS: u16 = 16;
 /// A fragment is over quota with this many more than `QUOTA_SHARE` times its target.
 const QUOTA_SPARE: u32 = 3;
 const QUOTA_SHARE: f32 = 2.5;
-/// The blocks between asking for memory and needing it.
-const FETCH_STRIDE: usize = 2;
+/// As many as stay in the nearest cache with all that their turns read.
+const BLOCKS_AT_ONCE: usize = 16;
+/// The blocks between asking for the whole of one and needing it.
+const FETCH_AHEAD: usize = 3;
 
 pub(crate) fn slide(context: &Context, population: &mut Population, report: &mut Report) {
     let now = context.clock.beat();
@@ -33,54 +35,68 @@ pub(crate) fn slide(context: &Context, population: &mut Population, report: &mut
         (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + LANES);
     dots.resume_at = 0;
     expired.rotate_left(resume);
-    for (place, &block) in expired.iter().enumerate() {
-        fetch_ahead(context, population, &expired[place..]);
-        if turns_left == 0 {
-            population.dots.resume_at = block;
-            report.hold_back(HeldBack::DOT_TURNS);
-            break;
+    let mut coming_blocks = expired.iter().skip(FETCH_AHEAD);
+    'turning: for (place, blocks) in expired.chunks(BLOCKS_AT_ONCE).enumerate() {
+        let coming = expired.iter().skip((place + 1) * BLOCKS_AT_ONCE).take(BLOCKS_AT_ONCE);
+        for &block in coming {
+            prefetch(&population.dots.headers[block as usize]);
+            prefetch(&population.dots.blocks[block as usize].end);
         }
-        turns_left =
-            turns_left.saturating_sub(turn_block(context, population, report, block as usize));
+        fetch_turns(context, population, blocks);
+        for &block in blocks {
+            coming_blocks
+                .next()
+                .inspect(|&&block| prefetch(&population.dots.blocks[block as usize]));
+            if turns_left == 0 {
+                population.dots.resume_at = block;
+                report.hold_back(HeldBack::DOT_TURNS);
+                break 'turning;
+            }
+            turns_left =
+                turns_left.saturating_sub(turn_block(context, population, report, block as usize));
+        }
     }
     population.dots.expired = expired;
 }
 
-/// A turn follows a chain of addresses, each likely to miss the cache. This asks for one link of it
-/// for each of the blocks to come, so that the waits overlap.
+/// A bit for each lane of a block whose leg has ended, spare lanes included.
 #[inline]
-fn fetch_ahead(context: &Context, population: &Population, coming: &[u32]) {
-    let (city, Population { streets, dots, .. }) = (&*context.city, population);
-    let block_at = |stage: usize| coming.get(stage * FETCH_STRIDE).map(|&block| block as usize);
-    let first_to_turn = |block: usize| {
-        let (header, record) = (&dots.headers[block], &dots.blocks[block]);
-        let lane = record.end[..header.len.into()]
-            .iter()
-            .position(|end| end.has_expired(context.clock.beat()))?;
-        Some((header.cell as usize, usize::from(record.fragment(lane))))
-    };
+fn ended_in(context: &Context, block: &Block) -> u32 {
+    let (mut mask, timers) = ([0], std::slice::from_ref(&block.end));
+    context.simd.run(Expired { timers, now: context.clock.beat(), masks: &mut mask });
+    mask[0]
+}
+
+/// A turn follows a chain of addresses, each likely to miss the cache. This asks for one link of it
+/// at a time, for the first turn of each block, so that the waits overlap.
+#[inline]
+fn fetch_turns(context: &Context, Population { streets, dots, .. }: &Population, blocks: &[u32]) {
+    let city = &*context.city;
+    let mut turns = [(0, 0); BLOCKS_AT_ONCE];
+    for (turn, &block) in turns.iter_mut().zip(blocks) {
+        let (header, block) = (&dots.headers[block as usize], &dots.blocks[block as usize]);
+        let lane = ended_in(context, block).trailing_zeros() as usize;
+        *turn = (header.cell as usize, lane.min(usize::from(header.len).saturating_sub(1)));
+        prefetch(&block.place);
+        prefetch(&city.cells[turn.0].origin);
+        prefetch(&city.cells[turn.0].fragments.track);
+        prefetch(&streets.cells[turn.0].counts);
+        prefetch(&streets.cells[turn.0].is_loaded);
+    }
+    // A block that is free has nothing to turn, and may name any fragment.
+    let track = |cell: usize, fragment: usize| city.cells[cell].fragments.track.get(fragment);
     let fetch_fragment = |cell: usize, fragment: usize| {
-        prefetch(&city.cells[cell].fragments.track[fragment]);
-        prefetch(&streets.cells[cell].counts[fragment]);
+        prefetch(city.cells[cell].fragments.track.as_ptr().wrapping_add(fragment));
+        prefetch(streets.cells[cell].counts.as_ptr().wrapping_add(fragment));
     };
-    if let Some(block) = block_at(4) {
-        prefetch(&dots.headers[block]);
-        prefetch(&dots.blocks[block]);
+    for ((cell, place), &block) in turns.iter_mut().zip(blocks) {
+        *place = dots.blocks[block as usize].fragment(*place).into();
+        fetch_fragment(*cell, *place);
     }
-    if let Some(cell) = block_at(3).map(|block| dots.headers[block].cell as usize) {
-        prefetch(&city.cells[cell].origin);
-        prefetch(&city.cells[cell].fragments.track);
-        prefetch(&streets.cells[cell].counts);
-        prefetch(&streets.cells[cell].is_loaded);
-    }
-    if let Some((cell, fragment)) = block_at(2).and_then(first_to_turn) {
-        fetch_fragment(cell, fragment);
-    }
-    let next = block_at(1)
-        .and_then(first_to_turn)
-        .and_then(|(cell, fragment)| city.cells[cell].fragments.track[fragment].chain_next.some());
-    if let Some(next) = next {
-        fetch_fragment(city.cell_index(next.cell()), next.index());
+    for &(cell, fragment) in &turns[..blocks.len()] {
+        if let Some(next) = track(cell, fragment).and_then(|track| track.chain_next.some()) {
+            fetch_fragment(city.cell_index(next.cell()), next.index());
+        }
     }
 }
 
@@ -92,13 +108,8 @@ fn turn_block(
     block: usize,
 ) -> usize {
     let now = context.clock.beat();
-    let (mut mask, mut turns) = ([0], 0);
-    context.simd.run(Expired {
-        timers: std::slice::from_ref(&population.dots.blocks[block].end),
-        now,
-        masks: &mut mask,
-    });
-    for lane in set_bits(mask[0].into()) {
+    let mut turns = 0;
+    for lane in set_bits(ended_in(context, &population.dots.blocks[block]).into()) {
         // A dot that leaves is replaced by another, whose leg may have ended too.
         while lane < population.dots.headers[block].len.into()
             && population.dots.blocks[block].end[lane].has_expired(now)

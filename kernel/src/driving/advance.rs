@@ -115,6 +115,7 @@ impl Vehicle<'_> {
     /// Follows any change to its path.
     pub fn note_next_lane(&mut self) {
         self.forget_leader();
+        self.path_mut().gate.is_known = 0;
         let (next, row) = (self.path().onward(self.drive()).nth(1).map(|leg| leg.lane), self.row);
         self.table_mut()[TRAVEL][row].next_lane = next.unwrap_or(LaneId::NONE);
     }

@@ -4,7 +4,7 @@
 use glam::{DVec2, Vec2, Vec3Swizzles};
 
 use super::ahead::Lookout;
-use super::state::{Cares, DRIVE, FAR_M, LEGS, Leg, MEMO, PATH, code};
+use super::state::{Cares, DRIVE, FAR_M, Gate, LEGS, Leg, MEMO, PATH, code};
 use super::wait::{is_in_cycle, is_moving_or_excused};
 use super::{FIRM_BRAKING_MPS2, Vehicle, stopping_m};
 use crate::city::rules::Stretch;
@@ -54,8 +54,7 @@ struct Extension {
     end_m: f32,
     /// Where its nose is once its tail is off contested ground, if it crosses any.
     landing_m: Option<f32>,
-    gives_way: bool,
-    signal: u32,
+    gate: Gate,
 }
 
 impl Lookout<'_> {
@@ -100,6 +99,7 @@ impl Lookout<'_> {
         };
         let roamed = || {
             let next = streets.choose_next(city, lane, draw)?;
+            city.fetch_road(next);
             // Going straight on is the likeliest everywhere, but nobody circles for long.
             let leaves = links.len() > 1
                 && circles(next)
@@ -129,8 +129,7 @@ impl Lookout<'_> {
             count: 1,
             end_m: from_m,
             landing_m: None,
-            gives_way: false,
-            signal: 0,
+            gate: Gate::default(),
         };
         let is_impatient =
             drive.stands_for(WaitCause::NoRoom) && self.has_waited(row, PATIENCE_SECONDS[1]);
@@ -147,7 +146,8 @@ impl Lookout<'_> {
             if let Some(run) = run {
                 plan.end_m = (leg.start_m + run.metres().end).min(leg.end_m());
                 plan.landing_m = Some(plan.end_m + 2.0 * drive.half_length_m + SLACK_M);
-                plan.gives_way |= city.rule(leg.lane).gives_way;
+                plan.gate.gives_way |= u16::from(city.rule(leg.lane).gives_way);
+                plan.gate.is_known = 1;
                 continue;
             }
             let ahead = u16::from(drive.end.wrapping_sub(drive.own)) + plan.count as u16 - 2;
@@ -166,8 +166,11 @@ impl Lookout<'_> {
             if self.population.streets.lane_state(city, lane) == LaneState::Held {
                 return Err(WaitCause::HeldLane);
             }
+            city.fetch_road(lane);
             // Of junctions that act as one, the first signal decides.
-            plan.signal = if plan.signal == 0 { city.rule(lane).signal } else { plan.signal };
+            if plan.gate.signal == 0 {
+                plan.gate.signal = city.rule(lane).signal;
+            }
             plan.legs[plan.count] = Leg {
                 lane,
                 start_m: leg.end_m(),
@@ -182,7 +185,38 @@ impl Lookout<'_> {
         let drive = &self.table[DRIVE][row];
         let since =
             if drive.since == Turn::NONE { Turn::now(&self.context.clock) } else { drive.since };
-        since.plus(if plan.gives_way { 0.0 } else { -LEAD_SECONDS }).of_bus(drive.is_bus())
+        since
+            .plus(if plan.gate.gives_way != 0 { 0.0 } else { -LEAD_SECONDS })
+            .of_bus(drive.is_bus())
+    }
+
+    /// Whether the light, and those ahead, let a vehicle ask for contested ground at all.
+    fn check_gate(&self, row: usize, gate: Gate) -> Result<(), Refusal> {
+        let (drive, offset_m) = (&self.table[DRIVE][row], self.offset_m(row));
+        if !self.population.junctions.is_green(self.context, gate.signal) {
+            return Err(WaitCause::Signal.into());
+        }
+        let speed_mps = self.table[TRAVEL][row].speed_mps;
+        let most_m = if gate.gives_way != 0 { GIVING_WAY_M } else { asking_m(speed_mps) };
+        if drive.is_before_line(offset_m)
+            || drive.granted_m - (offset_m + drive.half_length_m) > most_m
+            || drive.halt_m + drive.half_length_m < drive.granted_m
+        {
+            return Err(WaitCause::RightOfWay.into());
+        }
+        let mut memo = self.table[MEMO][row];
+        match self.recall_leader(row, drive, &mut memo, drive.granted_m) {
+            Some(leader) if leader.resting_tail_m < drive.granted_m => Err(WaitCause::Queue.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// The gate of the way that a vehicle last planned, if it would plan the same again. Most
+    /// refusals come from the gate, and so need no plan.
+    fn known_gate(&self, row: usize) -> Option<Gate> {
+        let is_settled = self.table[INTENT][row].aim() == Aim::Roam
+            && !self.population.streets.has_restrictions();
+        Some(self.table[PATH][row].gate).filter(|gate| gate.is_known != 0 && is_settled)
     }
 
     fn check(&self, row: usize, plan: &Extension) -> Result<(), Refusal> {
@@ -197,32 +231,14 @@ impl Lookout<'_> {
             time,
         };
         if let Some(landing_m) = plan.landing_m {
-            let offset_m = self.offset_m(row);
-            let (nose_m, speed_mps) =
-                (offset_m + drive.half_length_m, self.table[TRAVEL][row].speed_mps);
-            if !population.junctions.is_green(context, plan.signal) {
-                return Err(WaitCause::Signal.into());
-            }
-            let most_m = if plan.gives_way { GIVING_WAY_M } else { asking_m(speed_mps) };
-            if drive.is_before_line(offset_m)
-                || drive.granted_m - nose_m > most_m
-                || drive.halt_m + drive.half_length_m < drive.granted_m
-            {
-                return Err(WaitCause::RightOfWay.into());
-            }
-            if self
-                .leader(row, drive, drive.granted_m)
-                .is_some_and(|leader| leader.resting_tail_m < drive.granted_m)
-            {
-                return Err(WaitCause::Queue.into());
-            }
+            self.check_gate(row, plan.gate)?;
             applicant.check_room(row, legs, [landing_m, plan.end_m])?;
         }
         applicant.check_overlaps(legs, drive.granted_m..plan.end_m)
     }
 
     /// How long a refusal is sure, or very likely, to stand.
-    fn retry_seconds(&self, row: usize, plan: &Extension, refusal: Refusal) -> f32 {
+    fn retry_seconds(&self, row: usize, gate: Gate, refusal: Refusal) -> f32 {
         let Self { context, population, table, .. } = *self;
         let (drive, travel) = (&table[DRIVE][row], &table[TRAVEL][row]);
         match refusal.wait.cause {
@@ -230,11 +246,12 @@ impl Lookout<'_> {
             _ if refusal.is_passing => RETRY_SECONDS[0],
             WaitCause::Signal => {
                 let is_near = table[STANDING][row].has(Marks::EVERY_STEP);
-                let seconds = population.junctions.aspect(context, plan.signal).next_green_seconds;
+                let seconds = population.junctions.aspect(context, gate.signal).next_green_seconds;
                 seconds.min(RED_SECONDS[usize::from(is_near)])
             }
             WaitCause::RightOfWay if refusal.wait.on == Handle::NULL => {
-                let from_m = if plan.gives_way { drive.granted_m - GIVING_WAY_M } else { -FAR_M };
+                let from_m =
+                    if gate.gives_way != 0 { drive.granted_m - GIVING_WAY_M } else { -FAR_M };
                 let way_m = from_m.max(drive.line_m) - self.offset_m(row) - drive.half_length_m;
                 (way_m / travel.free_speed_mps.max(travel.speed_mps)).clamp(0.0, RED_SECONDS[0])
             }
@@ -250,10 +267,10 @@ impl Lookout<'_> {
         let speed_mps = table[TRAVEL][row].speed_mps;
         let least_m =
             offset_m + drive.half_length_m + speed_mps * speed_mps / (2.0 * FIRM_BRAKING_MPS2);
-        let ahead = table[PATH][row].onward(drive).filter(|leg| leg.start_m >= least_m);
-        if let Some(shut) = ahead
-            .clone()
-            .find(|leg| population.streets.lane_state(city, leg.lane) != LaneState::Open)
+        let mut ahead = table[PATH][row].onward(drive).filter(|leg| leg.start_m >= least_m);
+        if population.streets.has_restrictions()
+            && let Some(shut) =
+                ahead.find(|leg| population.streets.lane_state(city, leg.lane) != LaneState::Open)
         {
             let cut_m =
                 if drive.line_m >= least_m { drive.line_m.min(shut.start_m) } else { shut.start_m };
@@ -262,11 +279,7 @@ impl Lookout<'_> {
         if drive.line_m < least_m {
             return None;
         }
-        let mut signals = ahead
-            .filter(|leg| leg.start_m > drive.line_m - SAME_M)
-            .map(|leg| city.rule(leg.lane).signal);
-        if !population.junctions.is_green(context, signals.find(|&signal| signal != 0).unwrap_or(0))
-        {
+        if !population.junctions.is_green(context, table[PATH][row].line_gate.signal) {
             return Some((drive.line_m, WaitCause::Signal));
         }
         let is_halted = drive.halt_m + drive.half_length_m < drive.line_m;
@@ -287,6 +300,11 @@ impl Vehicle<'_> {
                 return;
             }
             let (lookout, row) = (self.lookout(), self.row);
+            if let Some(gate) = lookout.known_gate(row)
+                && let Err(refusal) = lookout.check_gate(row, gate)
+            {
+                return self.try_later(gate, refusal);
+            }
             let plan = match lookout.plan(row) {
                 Ok(plan) => plan,
                 Err(cause) => return self.refuse(cause.into()),
@@ -302,12 +320,17 @@ impl Vehicle<'_> {
                     if refusal.is_passing {
                         grant::demand(self.context, self.population, legs, turn, true);
                     }
-                    let seconds = self.lookout().retry_seconds(row, &plan, refusal);
-                    self.table_mut()[MEMO][row].ask_at = self.context.clock.after(seconds);
-                    return self.refuse(refusal);
+                    return self.try_later(plan.gate, refusal);
                 }
             }
         }
+    }
+
+    fn try_later(&mut self, gate: Gate, refusal: Refusal) {
+        let (row, seconds) = (self.row, self.lookout().retry_seconds(self.row, gate, refusal));
+        self.table_mut()[MEMO][row].ask_at = self.context.clock.after(seconds);
+        self.path_mut().gate = gate;
+        self.refuse(refusal);
     }
 
     fn take(&mut self, plan: &Extension) {
@@ -318,7 +341,9 @@ impl Vehicle<'_> {
         let drive = self.drive_mut();
         if plan.landing_m.is_some() {
             (drive.line_m, drive.since) = (drive.granted_m, Turn::NONE);
+            self.path_mut().line_gate = plan.gate;
         }
+        let drive = self.drive_mut();
         // Those behind may count on the room that it was granted for.
         drive.rest_m =
             plan.landing_m.map_or(drive.rest_m, |landing_m| landing_m - drive.half_length_m);
@@ -344,6 +369,7 @@ impl Vehicle<'_> {
         if is_locked || (is_stuck && lookout.has_waited(row, PATIENCE_SECONDS[0])) {
             let hops = &mut self.table_mut()[TRAVEL][row].hops;
             *hops = hops.wrapping_add(LEGS as u16);
+            self.path_mut().gate.is_known = 0;
         }
         let drive = self.drive_mut();
         drive.line_cause = code(wait.cause);

@@ -10,6 +10,7 @@ mod ahead;
 mod arrive;
 mod errands;
 mod extend;
+mod fetch;
 pub(crate) mod follow;
 mod pose;
 mod propose;
@@ -19,7 +20,7 @@ mod sweep;
 mod swerve;
 mod wait;
 
-use throng_layouts::{Table, allocated_bytes, prefetch, reserve_total};
+use throng_layouts::{Table, allocated_bytes, reserve_total};
 
 use crate::Kind;
 use crate::frame::timers::find_expired;
@@ -44,15 +45,7 @@ const FIRM_BRAKING_MPS2: f32 = 4.0;
 const BUMPER_M: f32 = 0.3;
 
 /// The rows between asking for memory and needing it.
-const FETCH_AHEAD: usize = 4;
-
-#[inline]
-fn fetch_path(table: &Table, row: usize) {
-    let (drive, path) = (&table[DRIVE][row], &table[PATH][row]);
-    prefetch(&path.line_for);
-    prefetch(path.leg(drive.first));
-    prefetch(path.leg(drive.end.wrapping_sub(1)));
-}
+const FETCH_AHEAD: usize = 8;
 
 /// The way in which a driver stops in good time.
 #[inline]
@@ -96,7 +89,10 @@ impl Drivers {
         );
 
         self.rows.clear();
-        for (&row, proposal) in due.iter().zip(&self.proposals) {
+        for (place, (&row, proposal)) in due.iter().zip(&self.proposals).enumerate() {
+            if let Some(&coming) = due.get(place + FETCH_AHEAD) {
+                fetch::fetch_row(population.stubs.table(Kind::Vehicle), coming as usize);
+            }
             commit(population.stubs.table_mut(Kind::Vehicle), row as usize, proposal, time);
             self.rows.extend(proposal.findings.map(|_| row));
         }
@@ -106,9 +102,7 @@ impl Drivers {
             }
         }
         for (place, &row) in self.rows.iter().enumerate() {
-            if let Some(&coming) = self.rows.get(place + FETCH_AHEAD) {
-                fetch_path(population.stubs.table(Kind::Vehicle), coming as usize);
-            }
+            fetch::fetch_coming(context, population, &self.rows[place..]);
             Vehicle { context, population, row: row as usize, time }.run_errands();
         }
 
@@ -120,7 +114,8 @@ impl Drivers {
             context.clock.now(),
             &mut self.rows,
         );
-        for row in self.rows.iter().map(|&row| row as usize) {
+        for (place, row) in self.rows.iter().map(|&row| row as usize).enumerate() {
+            fetch::fetch_coming(context, population, &self.rows[place..]);
             let table = population.stubs.table(Kind::Vehicle);
             traces.push(Trace {
                 stub: vehicle(&population.stubs, row),

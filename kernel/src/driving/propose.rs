@@ -1,8 +1,9 @@
 //! Works out, for a batch of vehicles at a time, what each will do until its next update.
 
-use throng_layouts::{LANES, prefetch};
+use throng_layouts::LANES;
 
 use super::ahead::{Leader, Lookout};
+use super::fetch::fetch_row;
 use super::follow::{Follow, Outlooks};
 use super::pose::Aim;
 use super::review::{Findings, Review};
@@ -12,8 +13,7 @@ use crate::city::LaneId;
 use crate::frame::clock::{ROUND_SECONDS, seconds, ticks, ticks_between};
 use crate::junctions::Turn;
 use crate::motion::{LONGEST_STEADY_SECONDS, Way};
-use crate::stubs::columns::{INTENT, Marks, STANDING, TRAVEL, Travel};
-use crate::stubs::course;
+use crate::stubs::columns::{Marks, STANDING, TRAVEL, Travel};
 use crate::{Activity, WaitCause};
 
 /// The time between reviews: under a round, so that a far vehicle has one at each update.
@@ -21,6 +21,9 @@ const REVIEW_SECONDS: f32 = 0.2;
 /// How long a vehicle in a standing queue leaves it to its leader to wake it. One on another lane does not.
 const QUEUED_SECONDS: [f32; 2] = [0.3, LONGEST_STEADY_SECONDS];
 const CLOSED_UP_M: f32 = 1.0;
+/// A near vehicle keeps its speed until its next review, or until that is off by this, which puts it
+/// no more than 4 mm from where choosing in every step would.
+const UNSEEN_CHANGE_MPS: f32 = 0.16;
 /// A bus has this share of a car's acceleration.
 const BUS_ACCELERATION: f32 = 2.0 / 3.0;
 /// How far short of the end of its grant a vehicle stops.
@@ -39,7 +42,7 @@ const FLOWING_SHARE: f32 = 0.8;
 pub(super) struct Proposal {
     pub drive: Drive,
     pub memo: Memo,
-    /// Until when it is sure to stand, unless its leader moves off.
+    /// Until when its course holds, unless its leader moves off.
     pub steady_until: u32,
     /// Its follower's link, if it moves off.
     pub wakes: u32,
@@ -81,6 +84,19 @@ fn most_mps(way_m: f32, goal_mps: f32, interval_seconds: f32) -> f32 {
     ((lag * lag + goal_mps * goal_mps + 2.0 * SLOWING_MPS2 * way_m).sqrt() - lag).max(goal_mps)
 }
 
+/// Where a vehicle's middle must come to rest, its leader aside.
+#[inline]
+fn halt_m(drive: &Drive) -> f32 {
+    drive.halt_m.min(drive.granted_m - drive.half_length_m - LINE_GAP_M)
+}
+
+/// The most that the halts and bends ahead let a vehicle keep for an interval.
+#[inline]
+fn allowed_mps(drive: &Drive, offset_m: f32, interval_seconds: f32) -> f32 {
+    let bend_mps = most_mps(drive.slow_m - offset_m, drive.slow_mps, interval_seconds);
+    most_mps(halt_m(drive) - offset_m, 0.0, interval_seconds).min(bend_mps)
+}
+
 impl Lookout<'_> {
     pub fn propose(&self, rows: &[u32], proposals: &mut [Proposal]) {
         let Self { context, table, .. } = *self;
@@ -89,14 +105,7 @@ impl Lookout<'_> {
         for (rows, proposals) in rows.chunks(LANES).zip(proposals.chunks_mut(LANES)) {
             self.fetch_ahead(rows);
             for (lane, (&row, proposal)) in rows.iter().zip(&mut *proposals).enumerate() {
-                if let Some(coming) = coming.next() {
-                    prefetch(&table[TRAVEL][coming]);
-                    prefetch(&table[DRIVE][coming]);
-                    prefetch(&table[MEMO][coming]);
-                    prefetch(&table[INTENT][coming]);
-                    course::fetch_position(table, coming);
-                    course::fetch_pose(table, coming);
-                }
+                coming.next().inspect(|&coming| fetch_row(table, coming));
                 self.look(row as usize, proposal, (&mut outlooks, lane));
             }
             context.simd.run(Follow {
@@ -110,36 +119,12 @@ impl Lookout<'_> {
         }
     }
 
-    /// Asks for what a batch will look at, a link of each chain of addresses at a time, so that the
-    /// misses overlap.
-    fn fetch_ahead(&self, rows: &[u32]) {
-        let (table, stubs) = (self.table, &self.population.stubs);
-        let (mut leaders, mut count) = ([0; LANES], 0);
-        for row in rows.iter().map(|&row| row as usize) {
-            let (travel, drive) = (&table[TRAVEL][row], &table[DRIVE][row]);
-            let leader = if travel.ahead == 0 { table[MEMO][row].leader } else { travel.ahead };
-            if leader != 0 {
-                stubs.store.fetch_location(leader - 1);
-                (leaders[count], count) = (leader, count + 1);
-            }
-            if travel.ahead == 0 || drive.has(Cares::NEW_GROUND) {
-                prefetch(table[PATH][row].leg(drive.own));
-            }
-        }
-        let leaders = leaders[..count].iter().filter_map(|&link| stubs.linked_row(link));
-        for leader in leaders.filter(|&leader| leader < table.len()) {
-            course::fetch_offset(table, leader);
-            prefetch(&table[TRAVEL][leader].speed_mps);
-            prefetch(&table[DRIVE][leader]);
-        }
-    }
-
     #[inline]
     fn look(&self, row: usize, proposal: &mut Proposal, (outlooks, lane): (&mut Outlooks, usize)) {
         let Self { context, table, .. } = *self;
         let (travel, driving, clock) =
             (&table[TRAVEL][row], &context.config.driving, &context.clock);
-        let every_step = table[STANDING][row].has(Marks::EVERY_STEP) || context.view.has_jumped;
+        let every_step = table[STANDING][row].has(Marks::EVERY_STEP);
         let interval = if every_step { clock.dt() } else { ROUND_SECONDS.max(clock.dt()) };
         let offset_m = self.offset_m(row);
         *proposal = Proposal {
@@ -164,15 +149,26 @@ impl Lookout<'_> {
             outlooks.most_mps[lane] = 0.0;
             return;
         }
-        let findings = clock.has_passed(drive.review_at).then(|| {
-            drive.review_at = clock.after(REVIEW_SECONDS);
-            Review::run(self, row, drive, offset_m)
-        });
+
         let (nose_m, stop_m) =
             (offset_m + drive.half_length_m, drive.granted_m - drive.half_length_m);
         let leader = self.leader_in_sight(row, (drive, &mut proposal.memo), (travel, offset_m));
         let (mut tail_m, mut leader_mps) = leader
             .map_or((FAR_M, 0.0), |leader| (leader.tail_m, table[TRAVEL][leader.row].speed_mps));
+        let queue_m = leader.map_or(drive.clear_m, |leader| {
+            leader.resting_tail_m - drive.half_length_m - driving.standing_gap_m
+        });
+        let is_closed_up =
+            leader.is_some() && leader_mps == 0.0 && queue_m < offset_m + CLOSED_UP_M;
+        let is_held = travel.speed_mps == 0.0
+            && !drive.has(Cares::MOVING | Cares::SWERVE)
+            && (is_closed_up || stop_m - LINE_GAP_M - offset_m <= THERE_M);
+        // One that is held does not look out for people, so it must before it moves off.
+        let may_move_off = travel.speed_mps == 0.0 && !is_held && drive.halt_cause == 0;
+        let findings = (may_move_off || clock.has_passed(drive.review_at)).then(|| {
+            drive.review_at = clock.after(REVIEW_SECONDS);
+            Review::run(self, row, drive, offset_m, is_held)
+        });
         let mut behind_m = drive.clear_m;
         if drive.has(Cares::MOVING) {
             let [then_m, speed_mps] =
@@ -185,16 +181,10 @@ impl Lookout<'_> {
             }
         }
         (outlooks.gap_m[lane], outlooks.leader_mps[lane]) = (tail_m - nose_m, leader_mps);
-        let halt_m = drive.halt_m.min(stop_m - LINE_GAP_M);
-        outlooks.most_mps[lane] = most_mps(halt_m - offset_m, 0.0, interval).min(most_mps(
-            drive.slow_m - offset_m,
-            drive.slow_mps,
-            interval,
-        ));
+        let halt_m = halt_m(drive);
+        outlooks.most_mps[lane] =
+            if is_held { 0.0 } else { allowed_mps(drive, offset_m, interval) };
 
-        let queue_m = leader.map_or(drive.clear_m, |leader| {
-            leader.resting_tail_m - drive.half_length_m - driving.standing_gap_m
-        });
         drive.rest_m = queue_m.min(stop_m);
         drive.cause = match tail_m - drive.half_length_m - driving.standing_gap_m {
             queued_m if queued_m < halt_m => {
@@ -210,10 +200,7 @@ impl Lookout<'_> {
         proposal.limit_m = behind_m.min(stop_m).min(drive.halt_m + OVERRUN_M);
         proposal.way = self.way(drive, leader);
         if travel.speed_mps == 0.0 && !drive.has(Cares::MOVING | Cares::SWERVE) {
-            let is_queued = drive.stands_for(WaitCause::Queue)
-                && leader_mps == 0.0
-                && queue_m < offset_m + CLOSED_UP_M;
-            if is_queued && queue_m < halt_m {
+            if drive.stands_for(WaitCause::Queue) && is_closed_up && queue_m < halt_m {
                 proposal.steady_until = clock.after(QUEUED_SECONDS[usize::from(travel.ahead != 0)]);
             } else if drive.cause == drive.line_cause && !clock.has_passed(proposal.memo.ask_at) {
                 proposal.steady_until = proposal.memo.ask_at.wrapping_add(ticks(interval));
@@ -270,7 +257,26 @@ impl Lookout<'_> {
         let Self { context, table, time, .. } = *self;
         let travel = &table[TRAVEL][row];
         let Proposal { drive, offset_m, interval_seconds, .. } = proposal;
-        let speed_mps = if proposal.limit_m > *offset_m { speed_mps } else { 0.0 };
+        let mut speed_mps = if proposal.limit_m > *offset_m { speed_mps } else { 0.0 };
+        let mut steady_ticks = 0;
+        let acceleration = (speed_mps - travel.speed_mps) / *interval_seconds;
+        let steady_seconds = (UNSEEN_CHANGE_MPS / acceleration.abs())
+            .min(seconds(ticks_between(time, drive.review_at)))
+            .min((proposal.limit_m - *offset_m) / (2.0 * speed_mps));
+        if speed_mps > WAITING_MPS
+            && steady_seconds >= 2.0 * *interval_seconds
+            && !drive.has(Cares::MOVING | Cares::SWERVE)
+        {
+            // Whole steps, so that it gains what it would have by choosing in each.
+            let steps = (steady_seconds / *interval_seconds) as u32;
+            *interval_seconds *= steps as f32;
+            speed_mps = (travel.speed_mps + acceleration * *interval_seconds).min(allowed_mps(
+                drive,
+                *offset_m,
+                *interval_seconds,
+            ));
+            steady_ticks = ticks(*interval_seconds) + context.clock.step / 2;
+        }
         // A far vehicle's next update may come a step late.
         let way_m = speed_mps * (*interval_seconds + context.clock.dt());
         if speed_mps > 0.0 && *offset_m + way_m > drive.aimed_m {
@@ -292,7 +298,7 @@ impl Lookout<'_> {
             // People may cross before one that has stalled.
             drive.wary_m = -FAR_M;
         } else {
-            (drive.cause, proposal.steady_until) = (0, time);
+            (drive.cause, proposal.steady_until) = (0, time.wrapping_add(steady_ticks));
             proposal.wakes = if travel.speed_mps == 0.0 { travel.behind } else { 0 };
         }
         // A time long past would in the end seem to be to come.

@@ -38,6 +38,12 @@ const BRISK_MPS: f32 = 3.0;
 /// A body that goes the vehicle's way faster than this is followed, not halted for.
 pub(super) const MOVING_MPS: f32 = 0.5;
 
+/// How far ahead of its middle a vehicle looks out for people.
+#[inline]
+pub(super) fn minding_m(drive: &Drive, speed_mps: f32) -> f32 {
+    drive.half_length_m + stopping_m(speed_mps) + PEOPLE_AHEAD_M
+}
+
 /// What a review finds.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Findings {
@@ -62,6 +68,7 @@ impl<'a> Review<'a> {
         row: usize,
         drive: &'a mut Drive,
         offset_m: f32,
+        is_held: bool,
     ) -> Findings {
         let findings = Findings { halt_for: Handle::NULL, moving: [FAR_M, 0.0] };
         let speed_mps = lookout.table[TRAVEL][row].speed_mps;
@@ -70,7 +77,7 @@ impl<'a> Review<'a> {
         if review.drive.has(Cares::NEW_GROUND) {
             review.find_bends();
         }
-        if review.drive.wary_m < review.nose_m() + stopping_m(speed_mps) + PEOPLE_AHEAD_M {
+        if !is_held && review.drive.wary_m < offset_m + minding_m(review.drive, speed_mps) {
             review.mind_people();
         }
         review.mind_bodies();

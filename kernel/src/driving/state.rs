@@ -212,9 +212,23 @@ pub(crate) struct Loan {
     pub moves: u32,
 }
 
+/// What governs the way into contested ground.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Gate {
+    /// As a lane's.
+    pub signal: u32,
+    pub gives_way: u16,
+    /// Zero unless it is of the way that the vehicle would now plan.
+    pub is_known: u16,
+}
+
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Path {
+    /// The gate at the end of its grant, and the one that it was last let through.
+    pub(super) gate: Gate,
+    pub(super) line_gate: Gate,
     /// Whom it waits for at the end of its grant, and whom it halts for.
     pub line_for: Handle,
     pub halt_for: Handle,

@@ -9,6 +9,7 @@ use super::review::MOVING_MPS;
 use super::state::{self, Cares, DRIVE, FAR_M, Loan, Swerve};
 use super::sweep::Sweep;
 use super::{Vehicle, stopping_m};
+use crate::city::cell::UNITS_PER_M;
 use crate::city::rules::Stretch;
 use crate::city::{FragmentId, LaneId, LaneKind};
 use crate::junctions::claims::{self, holders};
@@ -33,6 +34,8 @@ const COURTESY_M: f32 = 10.0;
 const GAIN_M: f32 = 13.0;
 /// The cosine of the angle within which two lanes run side by side.
 const PARALLEL: f32 = 0.95;
+/// Rounded up.
+const UNITS_PER_DM: i32 = UNITS_PER_M as i32 / 10 + 1;
 
 /// A place on a lane beside a vehicle's own.
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +51,17 @@ fn lane_at(city: &City, point: DVec3, along: Vec2) -> Option<Beside> {
     let mut nearest = (f32::MAX, None);
     for (_, cell) in city.cells_within(point.xy(), 0.0) {
         let local = cell.local(point.xy());
+        let units = (local * UNITS_PER_M).as_ivec2();
         for index in cell.fragments_of(Kind::Vehicle) {
             let track = &cell.fragments.track[index];
+            let is_beside = |axis: usize| {
+                let (start, end) = (i32::from(track.start[axis]), i32::from(track.end[axis]));
+                (start + end - 2 * units[axis]).abs()
+                    <= (end - start).abs() + UNITS_PER_DM * i32::from(track.width_dm) + 2
+            };
+            if !is_beside(0) || !is_beside(1) {
+                continue;
+            }
             let ((share, squared), half_m) =
                 (track.nearest(local), f32::from(track.width_dm) * 0.05);
             if squared >= nearest.0.min(half_m * half_m) {

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use throng_layouts::Table;
+use throng_layouts::{Table, prefetch};
 
 use crate::Kind;
 use crate::city::LaneId;
+use crate::city::rules::{Other, Overlap};
 use crate::driving::state::{Cares, DRIVE, Drive, LEGS, Leg, PATH};
 use crate::frame::{Context, Population};
 use crate::stubs::{Stubs, course};
@@ -68,6 +69,32 @@ pub(crate) fn holders<'a>(
     })
 }
 
+/// Asks for the first holder of each of the other lanes, a link of all the chains of addresses at a
+/// time, so that the waits for memory overlap.
+#[inline]
+pub(super) fn fetch_holders<'a>(
+    context: &Context,
+    Population { stubs, junctions, .. }: &Population,
+    overlaps: impl Iterator<Item = &'a Overlap> + Clone,
+) {
+    const MOST: usize = 32;
+    let (mut claims, mut len) = ([0; MOST], 0);
+    overlaps.clone().for_each(|overlap| prefetch(junctions.lane(&context.city, overlap.lane)));
+    for overlap in overlaps {
+        if overlap.other == Other::Crossing {
+            prefetch(junctions.footing(&context.city, overlap.lane));
+        }
+        claims[len] = junctions.lane(&context.city, overlap.lane).claim;
+        len = (len + usize::from(claims[len] != 0)).min(MOST - 1);
+    }
+    let table = stubs.table(Kind::Vehicle);
+    for (row, leg) in claims[..len].iter().filter_map(|&claim| place(stubs, claim)) {
+        prefetch(&table[PATH][row].legs[leg]);
+        table.fetch(DRIVE, row);
+        course::fetch_offset(table, row);
+    }
+}
+
 /// Calls `each` with the row of everybody who holds a part of a lane, and where the lane starts for it.
 pub(crate) fn for_each_holder(
     context: &Context,
@@ -104,6 +131,26 @@ pub(crate) fn claim(
         std::mem::replace(&mut used.claim, table.members()[row] * LEGS as u32 + leg as u32 + 1);
     let length_m = context.city.lane_row(lane).length_m;
     table[PATH][row].legs[leg] = Leg { lane, start_m, length_m, next_claim };
+    count_over_footways(context, population, row, lane, 1);
+}
+
+/// Counts a vehicle's claim on a lane in or out of the footways that it could reach from there.
+fn count_over_footways(
+    context: &Context,
+    population: &mut Population,
+    row: usize,
+    lane: LaneId,
+    change: i16,
+) {
+    let buses = usize::from(population.stubs.table(Kind::Vehicle)[DRIVE][row].is_bus());
+    let overlaps = context.city.overlaps(lane).iter();
+    for overlap in overlaps.take_while(|overlap| overlap.other == Other::Footway) {
+        if !overlap.stretches[buses].metres().is_empty() {
+            let count =
+                &mut population.junctions.footing_mut(&context.city, overlap.lane).claims_over;
+            *count = count.wrapping_add_signed(change);
+        }
+    }
 }
 
 /// Gives up the first lane of a vehicle's path.
@@ -134,4 +181,5 @@ fn unlink(context: &Context, population: &mut Population, row: usize, leg: u8) {
     }
     let paths = &mut stubs.table_mut(Kind::Vehicle)[PATH];
     *before.map_or(first, |(row, leg)| &mut paths[row].legs[leg].next_claim) = next_claim;
+    count_over_footways(context, population, row, lane, -1);
 }

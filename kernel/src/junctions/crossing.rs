@@ -1,14 +1,19 @@
 //! People's side of a crossing: when they may step on to it, and how they get vehicles to yield.
 
-use super::claims::{Holder, holders};
+use throng_layouts::prefetch;
+
+use super::claims::{Holder, fetch_holders, holders};
 use super::{Turn, vehicle};
 use crate::city::LaneId;
 use crate::frame::{Context, Population};
+use crate::stubs::course;
 use crate::{Kind, LaneState, Light, Wait, WaitCause};
 
 /// People's lead in the order of turns: at a zebra, and on green. A vehicle that has waited longer
 /// than the difference from its own gets through a stream of them.
-const LEADS_SECONDS: [f32; 2] = [8.0, 40.0];
+const LEADS_SECONDS: [f32; 2] = [8.0, 120.0];
+/// People ask this long before their green, or vehicles that turn on the same green would be first.
+const READY_SECONDS: f32 = 1.0;
 /// So early in a green, people set out even if they cannot get across in time.
 const EAGER_SECONDS: f32 = 4.0;
 
@@ -18,7 +23,7 @@ pub(crate) enum Kerb {
     Go,
     /// Waits for a gap, and asks vehicles to yield.
     Ask,
-    /// Waits for green, which is at least this many seconds off.
+    /// Waits for green, and need not look again for this many seconds.
     Red(f32),
 }
 
@@ -29,8 +34,10 @@ pub(crate) fn at_kerb(
     crossing: LaneId,
     speed_mps: f32,
 ) -> Kerb {
+    prefetch(population.junctions.lane(&context.city, crossing));
     match red_seconds(context, population, crossing, speed_mps) {
-        Some(seconds) => Kerb::Red(seconds),
+        Some(seconds) if seconds > 0.0 && seconds < READY_SECONDS => Kerb::Ask,
+        Some(seconds) => Kerb::Red(seconds - READY_SECONDS),
         None if traffic_wait(context, population, crossing).is_some() => Kerb::Ask,
         None => Kerb::Go,
     }
@@ -55,6 +62,7 @@ pub(crate) fn crossing_wait(
 fn traffic_wait(context: &Context, population: &Population, crossing: LaneId) -> Option<Wait> {
     let (city, junctions) = (&*context.city, &population.junctions);
     let (now, turn) = (Turn::now(&context.clock), turn_at(context, population, crossing));
+    fetch_holders(context, population, city.overlaps(crossing).iter());
     for overlap in city.overlaps(crossing) {
         let used = junctions.lane(city, overlap.lane);
         if used.is_wanted_before(turn, now) && overlap.stretches[used.turn.buses()].bits() != 0 {
@@ -140,5 +148,11 @@ pub(crate) fn walkers<'a>(
     population: &'a Population,
     lane: LaneId,
 ) -> impl Iterator<Item = usize> + use<'a> {
-    population.stubs.rows_from(Kind::Person, population.streets.queue(&context.city, lane).head)
+    let is_walked = population.junctions.footing(&context.city, lane).is_walked != 0;
+    let first = if is_walked { population.streets.queue(&context.city, lane).head } else { 0 };
+    let people = population.stubs.table(Kind::Person);
+    population
+        .stubs
+        .rows_from(Kind::Person, first)
+        .inspect(|&row| course::fetch_position(people, row))
 }

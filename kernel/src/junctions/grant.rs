@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use glam::Vec3Swizzles;
-use throng_layouts::Location;
+use throng_layouts::{Location, prefetch};
 
-use super::claims::{Holder, holders};
+use super::claims::{Holder, fetch_holders, holders};
 use super::{Turn, vehicle, walkers};
 use crate::city::LaneId;
 use crate::city::rules::{Other, Overlap};
@@ -56,10 +56,19 @@ pub(crate) struct Applicant<'a> {
 impl Applicant<'_> {
     /// Whether nobody is in the way of, or has an earlier turn at, a range of offsets along `legs`.
     pub fn check_overlaps(&self, legs: &[Leg], wanted: Range<f32>) -> Result<(), Refusal> {
-        let mut passing = Ok(());
+        let (city, mut passing) = (&*self.context.city, Ok(()));
+        for leg in legs {
+            prefetch(city.overlaps(leg.lane).as_ptr().cast::<[Overlap; 16]>());
+        }
+        let overlaps = legs.iter().flat_map(|leg| city.overlaps(leg.lane));
+        fetch_holders(
+            self.context,
+            self.population,
+            overlaps.filter(|it| it.other != Other::Footway),
+        );
         for leg in legs {
             let part = wanted.start - leg.start_m..wanted.end - leg.start_m;
-            for overlap in self.context.city.overlaps(leg.lane) {
+            for overlap in city.overlaps(leg.lane) {
                 let checked = match overlap.other {
                     _ if !overlap.stretches[usize::from(self.is_bus) + 1].meets(&part) => continue,
                     Other::Footway => continue,

@@ -68,6 +68,7 @@ pub(crate) struct LaneUse {
 }
 
 throng_layouts::persist_pod!(LaneUse);
+throng_layouts::persist_pod!(Footing);
 
 impl LaneUse {
     /// Whether somebody wants it whose turn comes before `turn`.
@@ -89,10 +90,22 @@ impl LaneUse {
     }
 }
 
+/// What people and vehicles must know of each other on a people's lane. Mostly there is nothing, and
+/// this says so without a walk through any list.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Footing {
+    /// One if anybody has a slot on it.
+    pub is_walked: u16,
+    /// The claims of vehicles that could touch somebody on it, if it is a footway.
+    pub claims_over: u16,
+}
+
 #[derive(Debug, Persist)]
 pub(crate) struct Junctions {
-    /// By lane number.
+    /// Both by lane number.
     uses: Vec<LaneUse>,
+    footings: Vec<Footing>,
     /// For each of the city's signals, the light that the host has set.
     set_lights: Vec<Option<Light>>,
 }
@@ -101,6 +114,7 @@ impl Junctions {
     pub fn new(city: &City) -> Self {
         Self {
             uses: vec![LaneUse::default(); city.lane_count()],
+            footings: vec![Footing::default(); city.lane_count()],
             set_lights: vec![None; city.signals.len()],
         }
     }
@@ -115,6 +129,16 @@ impl Junctions {
         &mut self.uses[city.lane_number(lane)]
     }
 
+    #[inline]
+    pub fn footing(&self, city: &City, lane: LaneId) -> &Footing {
+        &self.footings[city.lane_number(lane)]
+    }
+
+    #[inline]
+    pub fn footing_mut(&mut self, city: &City, lane: LaneId) -> &mut Footing {
+        &mut self.footings[city.lane_number(lane)]
+    }
+
     pub fn hash_into(&self, hasher: &mut impl Hasher) {
         hasher.write(cast_slice(&self.uses));
         self.set_lights
@@ -123,7 +147,9 @@ impl Junctions {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.uses) + allocated_bytes(&self.set_lights)
+        allocated_bytes(&self.uses)
+            + allocated_bytes(&self.footings)
+            + allocated_bytes(&self.set_lights)
     }
 }
 

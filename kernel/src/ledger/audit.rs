@@ -1,7 +1,7 @@
 //! Gives each active cell its turn, and decides from its balance how many to spawn or remove.
 
 use throng_derive::Persist;
-use throng_layouts::{allocated_bytes, reserve_total};
+use throng_layouts::{allocated_bytes, prefetch, reserve_total};
 
 use super::{Account, Streets, Targets};
 use crate::frame::Context;
@@ -63,6 +63,7 @@ impl Audit {
         if context.view.watchers.is_empty() {
             return;
         }
+        self.turns.iter().for_each(|&cell| prefetch(&streets.cells[cell as usize]));
         for &cell in &self.turns {
             streets.measure_if_stale(&context.city, cell as usize);
             for kind in Kind::ON_LANES {

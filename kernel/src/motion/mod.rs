@@ -90,7 +90,8 @@ impl Motion {
 
     pub fn run(&mut self, context: &Context, population: &mut Population, report: &mut Report) {
         for kind in Kind::ON_LANES {
-            self.find_due(context, &population.stubs, kind);
+            let (table, now) = (population.stubs.table(kind), context.clock.now());
+            find_expired(context.simd, table.batches(DUE), table.len(), now, &mut self.due[kind]);
             self.traces[kind].clear();
             if context.clock.step == 0 {
                 continue;
@@ -115,9 +116,6 @@ impl Motion {
         let (table, due, clock) = (stubs.table(kind), &self.due[kind], &context.clock);
         let (steady_until, standings) = (&table[STEADY_UNTIL], &table[STANDING]);
         self.choosing.clone_from(due);
-        if context.view.has_jumped {
-            return;
-        }
         let mut len = 0;
         for (place, &row) in due.iter().enumerate() {
             if let Some(&coming) = due.get(place + FETCH_AHEAD) {
@@ -132,15 +130,5 @@ impl Motion {
             );
         }
         self.choosing.truncate(len);
-    }
-
-    fn find_due(&mut self, context: &Context, stubs: &Stubs, kind: Kind) {
-        let (table, due) = (stubs.table(kind), &mut self.due[kind]);
-        if context.view.has_jumped {
-            due.clear();
-            due.extend(0..table.len() as u32);
-        } else {
-            find_expired(context.simd, table.batches(DUE), table.len(), context.clock.now(), due);
-        }
     }
 }

@@ -33,12 +33,17 @@ struct Extent {
     cell: u32,
     centre: Vec3,
     half_size: Vec3,
+    /// The first observer that it concerns, and whether there are more.
+    watcher: u16,
+    is_shared: bool,
 }
 
 impl Extent {
-    fn of(index: usize, cell: &Cell) -> Self {
+    fn of(index: usize, cell: &Cell, watcher: usize) -> Self {
         Self {
             cell: index as u32,
+            watcher: watcher as u16,
+            is_shared: false,
             centre: cell.origin.as_vec3() + cell.low.midpoint(cell.high),
             half_size: (cell.high - cell.low) / 2.0 + BODY_RADIUS_M.vehicles,
         }
@@ -142,30 +147,55 @@ impl View {
         self.screen_faded = input.gates.contains(Gates::SCREEN_FADED);
     }
 
-    /// The observers that a cell concerns, with their indices.
-    #[inline]
-    pub fn watching(&self, cell: usize) -> impl Iterator<Item = (usize, &Watcher)> {
-        let words = &self.masks[cell * self.mask_words..][..self.mask_words];
-        let (mut word, mut bits) = (0, set_bits(words[0]));
+    /// The indices of the observers that a cell concerns.
+    #[inline(always)]
+    pub fn watcher_indices(&self, cell: usize) -> impl Iterator<Item = usize> {
+        let first = cell * self.mask_words;
+        let (mut word, mut bits) = (0, set_bits(self.masks[first]));
         std::iter::from_fn(move || {
             loop {
                 if let Some(bit) = bits.next() {
-                    let index = word * u64::BITS as usize + bit;
-                    return Some((index, &self.watchers[index]));
+                    return Some(word * u64::BITS as usize + bit);
                 }
                 word += 1;
-                bits = set_bits(*words.get(word)?);
+                bits = set_bits((word < self.mask_words).then(|| self.masks[first + word])?);
             }
         })
     }
 
-    /// The indices of the cells of which an observer sees some.
-    pub fn cells_in_view(&self) -> impl Iterator<Item = u32> {
-        let is_seen = |extent: &&Extent| {
-            let mut watching = self.watching(extent.cell as usize);
-            watching.any(|(_, watcher)| watcher.sight.sees_box(extent.centre, extent.half_size))
-        };
-        self.concerned.iter().filter(is_seen).map(|extent| extent.cell)
+    /// The same observers, with their indices.
+    #[inline]
+    pub fn watching(&self, cell: usize) -> impl Iterator<Item = (usize, &Watcher)> {
+        self.watcher_indices(cell).map(|index| (index, &self.watchers[index]))
+    }
+
+    /// A bit for each observer that a cell concerns, by its index modulo 64.
+    #[inline]
+    pub fn watchers_folded(&self, cell: usize) -> u64 {
+        self.masks[cell * self.mask_words..][..self.mask_words]
+            .iter()
+            .fold(0, |all, word| all | word)
+    }
+
+    /// Lists the indices of the cells of which an observer sees some.
+    pub fn list_cells_in_view(&self, cells: &mut Vec<u32>) {
+        cells.clear();
+        for extents in self.concerned.chunk_by(|a, b| a.watcher == b.watcher) {
+            let (frustum, mut len) =
+                (self.watchers[usize::from(extents[0].watcher)].sight.frustum(), cells.len());
+            cells.resize(len + extents.len(), 0);
+            for &Extent { cell, centre, half_size, is_shared, .. } in extents {
+                let sees = |(_, watcher): (usize, &Watcher)| {
+                    watcher.sight.frustum().meets(centre, half_size)
+                };
+                let is_seen = match is_shared {
+                    true => self.watching(cell as usize).any(sees),
+                    false => frustum.meets(centre, half_size),
+                };
+                (cells[len], len) = (cell, len + usize::from(is_seen));
+            }
+            cells.truncate(len);
+        }
     }
 
     /// Whether no observer's stub range can shrink further.

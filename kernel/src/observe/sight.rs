@@ -5,6 +5,9 @@ use throng_derive::Persist;
 
 use crate::Observer;
 
+/// In radians.
+const MOST_UNHEEDED_TURN: f32 = 0.3;
+
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Sight {
     pub eye: Vec3,
@@ -43,21 +46,23 @@ impl Sight {
         }
     }
 
-    /// Whether any of an upright box may be in the frustum and within the view distance.
+    /// Whether a view that keeps turning as it has since `last`, for so many more such steps, will have
+    /// swept past anything.
+    pub fn sweeps(&self, last: &Self, steps: f32) -> bool {
+        self.forward.distance(last.forward) * steps > self.horizontal.y.min(MOST_UNHEEDED_TURN)
+    }
+
     #[inline]
-    pub fn sees_box(&self, centre: Vec3, half_size: Vec3) -> bool {
-        let offset = centre - self.eye;
-        let reaches = |normal: Vec3| offset.dot(normal) <= half_size.dot(normal.abs());
-        let sides = |angle: Vec2, aside: Vec3| {
-            let (aside, back) = (aside * angle.x, self.forward * -angle.y);
-            [reaches(back + aside), reaches(back - aside)]
-        };
-        let ([right, left], [top, bottom]) =
-            (sides(self.horizontal, self.right), sides(self.vertical, self.up));
-        // A view wider than a half turn is all that is inside either of its sides.
-        let across = if self.horizontal.x >= 0.0 { right & left } else { right | left };
-        let nearest = (offset.xy().abs() - half_size.xy()).max(Vec2::ZERO);
-        across & top & bottom & (nearest.length_squared() <= self.view_m * self.view_m)
+    pub fn frustum(&self) -> Frustum {
+        let side = |angle: Vec2, aside: Vec3| aside * angle.x - self.forward * angle.y;
+        let (horizontal, vertical) = (self.horizontal, self.vertical);
+        let sides = [
+            side(horizontal, self.right),
+            side(horizontal, -self.right),
+            side(vertical, self.up),
+            side(vertical, -self.up),
+        ];
+        Frustum { eye: self.eye, sides, is_wide: horizontal.x < 0.0, view_m: self.view_m }
     }
 
     /// Whether any of a ball may be in the frustum and within the view distance.
@@ -71,5 +76,32 @@ impl Sight {
         (outside(self.horizontal, self.right) <= radius_m)
             & (outside(self.vertical, self.up) <= radius_m)
             & (offset.xy().length_squared() <= reach_m * reach_m)
+    }
+}
+
+/// A sight, made ready for many boxes.
+#[derive(Clone, Copy)]
+pub(crate) struct Frustum {
+    eye: Vec3,
+    /// The outward normals of its right, left, top and bottom.
+    sides: [Vec3; 4],
+    /// A view wider than a half turn is all that is inside either of its sides.
+    is_wide: bool,
+    view_m: f32,
+}
+
+impl Frustum {
+    /// Whether any of an upright box may be inside, and within the view distance.
+    #[inline(always)]
+    pub fn meets(&self, centre: Vec3, half_size: Vec3) -> bool {
+        let offset = centre - self.eye;
+        let reaches =
+            |side: usize| offset.dot(self.sides[side]) <= half_size.dot(self.sides[side].abs());
+        let (right, left) = (reaches(0), reaches(1));
+        let nearest = (offset.xy().abs() - half_size.xy()).max(Vec2::ZERO);
+        ((right & left) | (self.is_wide & (right | left)))
+            & reaches(2)
+            & reaches(3)
+            & (nearest.length_squared() <= self.view_m * self.view_m)
     }
 }

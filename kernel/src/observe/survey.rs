@@ -118,12 +118,16 @@ impl Survey {
                 {
                     let mask = &mut view.masks[cell * view.mask_words..][..view.mask_words];
                     if mask.iter().all(|&word| word == 0) {
-                        view.concerned.push(Extent::of(cell, home));
+                        view.concerned.push(Extent::of(cell, home, index));
                         streets.activate(cell);
                     }
                     mask[index / 64] |= 1 << (index % 64);
                 }
             }
+        }
+        for extent in &mut view.concerned {
+            let mask = &view.masks[extent.cell as usize * view.mask_words..][..view.mask_words];
+            extent.is_shared = mask.iter().map(|word| word.count_ones()).sum::<u32>() > 1;
         }
     }
 

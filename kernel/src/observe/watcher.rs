@@ -184,9 +184,14 @@ pub(crate) struct Keep {
 impl Keep {
     #[inline]
     pub fn holds(&self, point: Vec3) -> bool {
+        self.holds_in_range(point) | (point.distance_squared(self.eye) < self.guard_squared)
+    }
+
+    /// Whether the cylinder does.
+    #[inline(always)]
+    pub fn holds_in_range(&self, point: Vec3) -> bool {
         let in_height = (point.z > self.heights[0]) & (point.z < self.heights[1]);
-        (in_height & (point.xy().distance_squared(self.centre) < self.outer_squared))
-            | (point.distance_squared(self.eye) < self.guard_squared)
+        in_height & (point.xy().distance_squared(self.centre) < self.outer_squared)
     }
 }
 

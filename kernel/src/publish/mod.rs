@@ -3,7 +3,7 @@
 mod records;
 pub(crate) mod stubs;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use throng_layouts::{LANES, allocated_bytes, prefetch, reserve_total};
 
 use crate::actors::{Actors, Record, Stage};
@@ -22,8 +22,8 @@ use stubs::{Origin, Pose};
 
 /// Batches that are worth a thread.
 const GRAIN_BATCHES: usize = 256;
-/// The cells between asking for memory and needing it.
-const FETCH_AHEAD: usize = 8;
+/// The actors between asking for memory and needing it.
+const FETCH_AHEAD: usize = 6;
 /// An actor that nobody sees needs its body updated, and its mind run, this many times less often.
 const UNSEEN_SLOWDOWN: f32 = 4.0;
 /// An unseen actor's body is advised no shorter an interval.
@@ -81,6 +81,17 @@ impl Output {
     pub fn advise(&mut self, context: &Context, population: &Population, actors: &Actors) {
         let attached = actors.records.iter().filter(|record| record.stage == Stage::Attached);
         self.actors.clear();
+        attached.clone().for_each(|record| population.stubs.store.fetch(record.stub.0));
+        let mut coming = attached.clone().skip(FETCH_AHEAD);
+        let attached = attached.inspect(|_| {
+            if let Some(at) = coming.next().and_then(|record| population.stubs.find(record.stub)) {
+                let (table, row) = (population.stubs.table_at(at), at.row());
+                course::fetch_position(table, row);
+                course::fetch_pose(table, row);
+                table.fetch(TRAVEL, row);
+                table.fetch(FADE, row);
+            }
+        });
         self.actors.extend(attached.filter_map(|record| describe(context, population, record)));
     }
 
@@ -111,25 +122,36 @@ impl Output {
     fn list_runs(&mut self, context: &Context, population: &Population) {
         self.runs.people.clear();
         self.runs.vehicles.clear();
-        self.cells.clear();
         match context.config.dot_output {
-            DotOutput::All => self.cells.extend(&population.streets.active),
-            _ => self.cells.extend(context.view.cells_in_view()),
+            DotOutput::All => self.cells.clone_from(&population.streets.active),
+            _ => context.view.list_cells_in_view(&mut self.cells),
         }
-        for (place, index) in self.cells.iter().map(|&cell| cell as usize).enumerate() {
-            if let Some(&coming) = self.cells.get(place + FETCH_AHEAD) {
-                prefetch(&context.city.cells[coming as usize].origin);
-                population.dots.fetch_first_headers(coming as usize);
+        let dots = &population.dots;
+        // The lists of some cells are followed together, so that the waits for memory overlap.
+        for cells in self.cells.chunks(LANES) {
+            cells.iter().for_each(|&cell| prefetch(&context.city.cells[cell as usize].origin));
+            cells.iter().for_each(|&cell| dots.fetch_first_headers(cell as usize));
+            let mut origins = [Vec3::ZERO; LANES];
+            for (origin, &cell) in origins.iter_mut().zip(cells) {
+                *origin = (context.city.cells[cell as usize].origin - self.origin).as_vec3();
             }
-            let cell = &context.city.cells[index];
-            let origin = (cell.origin - self.origin).as_vec3();
             for kind in Kind::ON_LANES {
-                let run = |block: usize| Run {
-                    block: block as u32,
-                    len: population.dots.headers[block].len.into(),
-                    origin,
+                let runs = &mut self.runs[kind];
+                let mut next = runs.len();
+                let run = |block: usize, origin| {
+                    prefetch(&dots.headers[block]);
+                    Run { block: block as u32, len: 0, origin }
                 };
-                self.runs[kind].extend(population.dots.blocks_in(index, kind).map(run));
+                for (&cell, origin) in cells.iter().zip(origins) {
+                    runs.extend(
+                        dots.first_block(cell as usize, kind).map(|block| run(block, origin)),
+                    );
+                }
+                while let Some(&Run { block, origin, .. }) = runs.get(next) {
+                    runs[next].len = dots.headers[block as usize].len.into();
+                    runs.extend(dots.next_block(block as usize).map(|block| run(block, origin)));
+                    next += 1;
+                }
             }
         }
     }

@@ -1,8 +1,10 @@
 //! The rank phase: relates each stub that is due to the observers. That decides when it is next due,
 //! whether it contends for an actor, and whether the retire phase should look at it.
 
+mod glance;
 pub(crate) mod importance;
 mod regard;
+mod sift;
 
 use std::hint::select_unpredictable;
 
@@ -14,20 +16,27 @@ use crate::frame::clock::{ticks, ticks_between};
 use crate::frame::fade::Fade;
 use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way};
-
 use crate::stubs::columns::{DUE, FADE, Marks, SPEED, STANDING};
 use crate::stubs::{Stubs, kind_at};
 use crate::{Gates, Handle, Kind, Limits, PerKind};
 use regard::{Judge, Regard, Rings};
+use sift::Sieve;
 
 /// Rows that are regrouped in one step.
 const MOST_STRAYS: usize = 256;
+/// The rows between asking for memory and needing it.
+const FETCH_AHEAD: usize = 16;
+/// Enough turns in a round to load its steps evenly, and enough rows in one to stream.
+const LEAST_TURNS: u32 = 128;
+const MOST_TURN_ROWS: u32 = 1024;
 
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Ranking {
     /// The rows that may have a reason to retire.
     #[persist(skip)]
     pub doubtful: PerKind<Vec<u32>>,
+    #[persist(skip)]
+    sieve: Sieve,
     #[persist(skip)]
     regards: Vec<Regard>,
     #[persist(skip)]
@@ -44,6 +53,7 @@ impl Ranking {
         reserve_total(&mut self.strays, MOST_STRAYS);
         for kind in Kind::ON_LANES {
             reserve_total(&mut self.doubtful[kind], stubs.table(kind).capacity());
+            self.sieve.reserve(stubs.table(kind).capacity());
             reserve_total(&mut self.regards, stubs.table(kind).capacity());
         }
     }
@@ -51,6 +61,7 @@ impl Ranking {
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.doubtful.people)
             + allocated_bytes(&self.doubtful.vehicles)
+            + self.sieve.memory_bytes()
             + allocated_bytes(&self.regards)
             + allocated_bytes(&self.rings)
     }
@@ -63,23 +74,37 @@ impl Ranking {
         actors: &mut Actors,
     ) {
         for kind in Kind::ON_LANES {
-            self.regards.resize(due[kind].len(), Regard::default());
             let judge = Judge { context, population, actors, kind };
             self.rings.clear();
             self.rings.extend(judge.rings());
-            context.dispatcher.map_parts(&due[kind], &mut self.regards, GRAIN, |rows, regards| {
+            let over_budget = population.stubs.living[kind] > context.stub_allowance(kind);
+            let passed_over = self.sieve.sift(&judge, &self.rings, &due[kind], over_budget);
+            let rows = &self.sieve.notable;
+            self.regards.resize(rows.len(), Regard::default());
+            context.dispatcher.map_parts(rows, &mut self.regards, GRAIN, |rows, regards| {
                 judge.regard_all(&self.rings, rows, regards)
             });
 
             actors.contenders[kind].clear();
             self.doubtful[kind].clear();
-            let busy = std::mem::take(&mut self.busy[kind]);
-            let over_budget = population.stubs.living[kind] > context.stub_allowance(kind);
-
-            for (&row, regard) in due[kind].iter().zip(&self.regards) {
-                let contends = contend(&population.stubs, actors, kind, row as usize, regard);
-                if note(context, &mut population.stubs, (kind, row as usize), regard, contends)
-                    || over_budget
+            let busy = std::mem::replace(&mut self.busy[kind], passed_over);
+            let shift = turn_shift(context, kind);
+            self.sieve.note_the_plain(context, &mut population.stubs, kind);
+            for (place, (&row, regard)) in rows.iter().zip(&self.regards).enumerate() {
+                let coming =
+                    rows.get(place + FETCH_AHEAD).zip(self.regards.get(place + FETCH_AHEAD));
+                if let Some((&row, _)) = coming.filter(|(_, regard)| regard.score > 0.0) {
+                    population.stubs.store.fetch_handle(Location::new(kind as usize, row as usize));
+                }
+                let contends = regard.score > 0.0
+                    && contend(&population.stubs, actors, kind, row as usize, regard);
+                if note(
+                    context,
+                    &mut population.stubs,
+                    (kind, row as usize, shift),
+                    regard,
+                    contends,
+                ) || over_budget
                 {
                     self.doubtful[kind].push(row);
                 }
@@ -114,13 +139,16 @@ impl Ranking {
     }
 }
 
+/// Rows that lie together come round together, which spares the cache: two to the power of this many.
+#[inline]
+fn turn_shift(context: &Context, kind: Kind) -> u32 {
+    (context.config.budgets.stubs[kind] / LEAST_TURNS).clamp(LANES as u32, MOST_TURN_ROWS).ilog2()
+}
+
 /// Enters a stub for an actor if it has one or scores well enough, and gives whether it did.
 #[inline]
 fn contend(stubs: &Stubs, actors: &mut Actors, kind: Kind, row: usize, regard: &Regard) -> bool {
     let Regard { score, distance_m, observer, is_seen, .. } = *regard;
-    if score <= 0.0 {
-        return false;
-    }
     let standing = &stubs.table(kind)[STANDING][row];
     let contends = standing.actor != 0 || score > actors.thresholds[usize::from(observer)][kind];
     if contends {
@@ -143,7 +171,7 @@ fn contend(stubs: &Stubs, actors: &mut Actors, kind: Kind, row: usize, regard: &
 fn note(
     context: &Context,
     stubs: &mut Stubs,
-    (kind, row): (Kind, usize),
+    (kind, row, shift): (Kind, usize, u32),
     regard: &Regard,
     contends: bool,
 ) -> bool {
@@ -183,8 +211,8 @@ fn note(
     let asked_out = standing.asked_out().is_some();
     let every_step = regard.is_close || contends || asked_out;
     standing.mark(Marks::EVERY_STEP, every_step);
-    // Rows that lie together come round together, which spares the cache.
-    table[DUE][row] = if every_step { clock.now() } else { clock.next_turn((row / LANES) as u32) };
+    standing.mark(Marks::CONTENDS, contends);
+    table[DUE][row] = if every_step { clock.now() } else { clock.next_turn(row as u32 >> shift) };
 
     let out_of_range = !regard.is_kept && !context.gates.contains(Gates::NO_OBSERVER);
     out_of_range

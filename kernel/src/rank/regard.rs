@@ -1,23 +1,19 @@
 //! What the observers make of each stub that is due. For most, a few rings round each observer tell
 //! all. Only those that may deserve an actor are gathered to be scored.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
-use throng_layouts::{LANES, Location, prefetch};
+use glam::{Vec2, Vec3Swizzles};
+use throng_layouts::{LANES, Location};
 
 use super::importance::{HALF_SCORE_M, Importance, Prospects};
 use crate::Kind;
 use crate::actors::Actors;
 use crate::frame::{Context, Population};
 use crate::observe::{Keep, Spot, Watcher};
-use crate::stubs::columns::{
-    BASE, FADE, FRAGMENT, Marks, OFFSET, RATE, SINCE, SPEED, STANDING, STEP, UNTIL, WAY,
-};
+use crate::stubs::columns::{FRAGMENT, Marks, STANDING};
 use crate::stubs::course;
 
 /// Further than any point of interest matters.
 const NO_INTEREST_SQUARED: f32 = 1.0e12;
-/// The rows between asking for memory and needing it.
-const FETCH_AHEAD: usize = 48;
 
 /// What the observers make of a stub.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,12 +33,24 @@ pub(super) struct Regard {
 #[repr(align(64))]
 pub(super) struct Rings {
     eye: Vec2,
-    keep: Keep,
+    pub keep: Keep,
     every_step_squared: f32,
     /// Zero if nothing that it sees counts.
     memory_squared: f32,
     /// A background stub may contend within the first of these, plus the second by its favour.
     contending_m: [f32; 2],
+}
+
+impl Rings {
+    /// Whether a stub of this weight, and with no actor, is within any ring but the one that keeps it.
+    #[inline(always)]
+    pub fn may_matter(&self, point: Vec2, weight: f32) -> bool {
+        let contending_m = self.contending_m[0] + self.contending_m[1] * weight;
+        let squared = point.distance_squared(self.eye);
+        (squared < self.every_step_squared)
+            | (squared < self.memory_squared)
+            | (squared <= contending_m * contending_m)
+    }
 }
 
 pub(super) struct Judge<'a> {
@@ -82,25 +90,12 @@ impl Judge<'_> {
     pub fn regard_all(&self, rings: &[Rings], rows: &[u32], regards: &mut [Regard]) {
         let Self { context, population, actors, kind } = *self;
         let (table, view, now) = (population.stubs.table(kind), &context.view, context.clock.now());
-        let (offsets, rates, since, until) =
-            (&table[OFFSET], &table[RATE], &table[SINCE], &table[UNTIL]);
-        let (bases, steps) = (BASE.map(|key| &table[key]), STEP.map(|key| &table[key]));
         let (fragments, standings) = (&table[FRAGMENT], &table[STANDING]);
         let (mut prospects, mut places, mut len) = ([Prospects::default()], [0; LANES], 0);
         for (place, &row) in rows.iter().enumerate() {
-            // Rows come due in runs, so asking for one in a few covers their cache lines.
-            if let Some(&coming) = rows.get(place + FETCH_AHEAD).filter(|&row| row % 16 == 0) {
-                course::fetch_position(table, coming as usize);
-                prefetch(&table[FADE][coming as usize]);
-                prefetch(&table[SPEED][coming as usize]);
-                prefetch(&table[WAY][coming as usize]);
-            }
             let row = row as usize;
             let (fragment, standing) = (fragments[row], &standings[row]);
-            let offset_m =
-                course::offset_of(offsets[row], rates[row], [since[row], until[row]], now);
-            let local =
-                Vec3::from([0, 1, 2].map(|axis| bases[axis][row] + steps[axis][row] * offset_m));
+            let local = course::local_point(table, row, course::offset(table, row, now));
             let point = fragment.cell().coarse_origin().extend(0.0) + local;
             let (cell, favour) = (
                 context.city.cell_index(fragment.cell()),

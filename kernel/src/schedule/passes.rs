@@ -68,7 +68,7 @@ passes! {
     Think: advise(reads context, reads population, reads actors, writes output);
     Publish: write_instances(reads context, writes population, reads motion, writes output);
     Publish: list_orphans(reads population, writes deleter);
-    Publish: close_frame(reads context, reads population, reads actors, reads survey, reads output, writes report);
+    Publish: close_frame(reads context, reads population, reads actors, reads fleet, reads survey, reads output, writes report);
 }
 
 fn advance_clock(context: &mut Context) {
@@ -228,6 +228,7 @@ fn close_frame(
     context: &Context,
     population: &Population,
     actors: &Actors,
+    fleet: &Fleet,
     survey: &Survey,
     output: &Output,
     report: &mut Report,
@@ -236,6 +237,7 @@ fn close_frame(
     (stats.dots, stats.stubs) = (population.dots.living, population.stubs.living);
     stats.actors = PerKind::from_fn(|kind| actors.count(kind, Stage::Attached));
     stats.waiting_actors = PerKind::from_fn(|kind| actors.count(kind, Stage::Waiting));
+    stats.occupants = fleet.living_riders() as u32;
     stats.actors_in_flight = actors.in_flight();
     stats.stub_range_m = PerKind::from_fn(|kind| {
         first.map_or(0.0, |first| first.reach[kind].keyhole.in_view_outer_m)

@@ -115,9 +115,7 @@ impl Entrance<'_> {
             + self.spawner.scheduled.vehicles.len();
         let set_aside = self.spawner.spawns.left.div_ceil(3).min(queued as u32);
         self.spawner.spawns.left -= set_aside;
-        for &cell in &audit.turns {
-            Kind::ON_LANES.into_iter().for_each(|kind| self.promote_in(cell as usize, kind));
-        }
+        self.promote_among(&audit.turns);
         self.spawner.spawns.left += set_aside;
         if !self.context.may_spawn() {
             Kind::ON_LANES.into_iter().for_each(|kind| self.void_scheduled(kind));

@@ -1,6 +1,6 @@
 //! Turns dots that have come into the stubs' range into stubs, in place.
 
-use throng_layouts::prefetch;
+use throng_layouts::{LANES, prefetch};
 
 use super::Entrance;
 use crate::dots::record::Dot;
@@ -15,8 +15,26 @@ use crate::{HeldBack, Kind, Reason};
 const LEAST_LEG_M: f32 = 0.02;
 
 impl Entrance<'_> {
-    /// Gives the dots of one cell their turn.
-    pub(super) fn promote_in(&mut self, cell: usize, kind: Kind) {
+    /// Gives the dots of some cells their turn.
+    pub(super) fn promote_among(&mut self, cells: &[u32]) {
+        let context = self.context;
+        for cells in cells.chunks(LANES) {
+            let (mut watched, mut len) = ([0; LANES], 0);
+            for cell in cells.iter().map(|&cell| cell as usize) {
+                (watched[len], len) =
+                    (cell, len + usize::from(context.view.watchers_folded(cell) != 0));
+            }
+            for &cell in &watched[..len] {
+                prefetch(&context.city.cells[cell].origin);
+                self.population.dots.fetch_first_headers(cell);
+            }
+            for &cell in &watched[..len] {
+                Kind::ON_LANES.into_iter().for_each(|kind| self.promote_in(cell, kind));
+            }
+        }
+    }
+
+    fn promote_in(&mut self, cell: usize, kind: Kind) {
         let (context, home) = (self.context, &self.context.city.cells[cell]);
         // The discs that hold the stubs' range, of those observers whose range the cell is in.
         let discs = || {
@@ -31,6 +49,7 @@ impl Entrance<'_> {
             discs.filter(|&(centre, radius_m)| home.distance_squared(centre) <= radius_m * radius_m)
         };
         let mut next = discs().next().and_then(|_| self.population.dots.first_block(cell, kind));
+        next.inspect(|&first| prefetch(&self.population.dots.blocks[first]));
         // Backwards, as a sweep goes, so that a dot can be removed on the way.
         while let Some(block) = next {
             let dots = &self.population.dots;

@@ -119,6 +119,8 @@ bitflags::bitflags! {
         const PINNED = 1 << 4;
         /// It is in a vehicle, and so in no ledger, and not among the living. It holds no lane.
         const RIDING = 1 << 5;
+        /// It was in the running for an actor when it was last ranked.
+        const CONTENDS = 1 << 7;
     }
 }
 
@@ -204,6 +206,13 @@ impl Standing {
 
     pub fn tie(&mut self, ties: Ties, set: bool) {
         self.ties = if set { self.ties | ties.bits() } else { self.ties & !ties.bits() };
+    }
+
+    /// Whether it is of the background, the world's to move, staying, and without an actor or `marks`.
+    #[inline(always)]
+    pub fn is_ordinary(&self, marks: Marks) -> bool {
+        let odd = self.priority | self.control | self.asked_out | (self.marks & marks.bits());
+        self.actor | u32::from(odd) == 0
     }
 
     /// The class that it ranks in for an actor.

@@ -1,7 +1,7 @@
 //! A stub's course: where it is as a function of time. Between updates nothing need be written.
 
 use glam::{DVec3, Vec3};
-use throng_layouts::{Table, prefetch};
+use throng_layouts::Table;
 
 use super::columns::{
     ACTIVITY, BASE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SINCE, SPEED, STEP, TRAVEL, TURN, UNTIL,
@@ -77,31 +77,31 @@ pub(crate) fn velocity(table: &Table, row: usize) -> Vec3 {
 /// Asks for what [`offset`] reads of a row.
 #[inline(always)]
 pub(crate) fn fetch_offset(table: &Table, row: usize) {
-    prefetch(&table[OFFSET][row]);
-    prefetch(&table[RATE][row]);
-    prefetch(&table[SINCE][row]);
-    prefetch(&table[UNTIL][row]);
+    table.fetch(OFFSET, row);
+    table.fetch(RATE, row);
+    table.fetch(SINCE, row);
+    table.fetch(UNTIL, row);
 }
 
 /// Asks for what [`position`] reads of a row.
 #[inline(always)]
 pub(crate) fn fetch_position(table: &Table, row: usize) {
     fetch_offset(table, row);
-    prefetch(&table[FRAGMENT][row]);
+    table.fetch(FRAGMENT, row);
     for axis in 0..3 {
-        prefetch(&table[BASE[axis]][row]);
-        prefetch(&table[STEP[axis]][row]);
+        table.fetch(BASE[axis], row);
+        table.fetch(STEP[axis], row);
     }
 }
 
 /// Asks for what else of a row a new course writes.
 #[inline(always)]
 pub(crate) fn fetch_pose(table: &Table, row: usize) {
-    prefetch(&table[HEADING][row]);
-    prefetch(&table[TURN][row]);
-    prefetch(&table[SPEED][row]);
-    prefetch(&table[ACTIVITY][row]);
-    prefetch(&table[WAY][row]);
+    table.fetch(HEADING, row);
+    table.fetch(TURN, row);
+    table.fetch(SPEED, row);
+    table.fetch(ACTIVITY, row);
+    table.fetch(WAY, row);
 }
 
 /// Sets a stub going from a point of its cell, bound to no leg. Its offset is then the time since.

@@ -78,7 +78,10 @@ pub(crate) fn take_slot(
     lane: LaneId,
     gap: Gap,
 ) {
-    let Population { streets, stubs, .. } = population;
+    let Population { streets, stubs, junctions, .. } = population;
+    if kind == Kind::Person {
+        junctions.footing_mut(&context.city, lane).is_walked = 1;
+    }
     let (ahead, behind) = (stubs.linked_row(gap.ahead), stubs.linked_row(gap.behind));
     let link = stubs.table(kind).members()[row] + 1;
     let hops = stubs.table(kind)[TRAVEL][row].hops.wrapping_add(1);
@@ -113,11 +116,13 @@ pub(crate) fn leave(context: &Context, population: &mut Population, kind: Kind, 
 /// Takes a stub out of its lane's queue, if it is in one.
 #[inline]
 pub(crate) fn give_up_slot(context: &Context, population: &mut Population, kind: Kind, row: usize) {
-    let Population { streets, stubs, .. } = population;
+    let Population { streets, stubs, junctions, .. } = population;
     let travel = stubs.table(kind)[TRAVEL][row];
     let Some(lane) = travel.lane.some() else { return };
     if kind == Kind::Person {
         stubs.unlist(row);
+        junctions.footing_mut(&context.city, lane).is_walked =
+            (travel.ahead != 0 || travel.behind != 0).into();
     }
     let (ahead, behind) = (stubs.linked_row(travel.ahead), stubs.linked_row(travel.behind));
     let state = &mut streets.cells[context.city.cell_index(lane.cell())];

@@ -134,7 +134,6 @@ impl Fleet {
         self.describe_in_turn(context, exit.population);
         self.parking.run(context, exit.population, exit.report);
         spawns.left = self.spawns_left;
-        exit.report.stats.occupants = self.living_riders() as u32;
     }
 
     /// The step's events are fewer than the records, and lie together.

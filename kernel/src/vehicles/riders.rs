@@ -145,7 +145,7 @@ fn set_down(exit: &mut Exit, rider: &Rider, row: usize) -> bool {
 }
 
 impl Fleet {
-    pub(super) fn living_riders(&self) -> usize {
+    pub fn living_riders(&self) -> usize {
         self.riders.iter().filter(|rider| rider.stage != Stage::Gone).count()
     }
 

@@ -32,8 +32,10 @@ impl Lookout<'_> {
         {
             self.go_round(solid, wishing, follows_lane, &mut nearest);
         }
-        if wishing.leg.road_m(wishing.place.x) <= 0.0 {
-            let travel = &self.table[TRAVEL][row];
+        let travel = &self.table[TRAVEL][row];
+        if wishing.leg.road_m(wishing.place.x) <= 0.0
+            && self.population.junctions.footing(city, travel.lane).claims_over != 0
+        {
             let offset_m = travel.leg_end_m - wishing.leg.length_m + wishing.place.x;
             let reach = offset_m - 1.0..offset_m + ROAD_AHEAD_M;
             for overlap in city

@@ -8,13 +8,18 @@ use throng_layouts::{allocated_bytes, prefetch, set_bits};
 
 use super::PRESENCE;
 use crate::Kind;
-use crate::city::CellId;
+use crate::api::instances::whole;
+use crate::city::ids::CELLS_ACROSS;
+use crate::city::{CELL_M, CellId};
 use crate::frame::clock::{ROUND_SECONDS, seconds, ticks_between};
 use crate::stubs::Stubs;
 
 const SQUARE_M: f32 = 4.0;
+const SQUARES_IN_CELL: i32 = (CELL_M as f32 / SQUARE_M) as i32;
 /// With the tiles' tags, this keeps strangers from far squares to one in a few searches.
 const SQUARES_PER_PERSON: usize = 8;
+/// Far outside any city, and within what a square's number holds.
+const FURTHEST_M: f64 = 1.0e6;
 const VELOCITY_UNIT_MPS: f32 = 1.0 / 4096.0;
 /// The furthest that anybody strays from its square between two updates.
 const STRAY_M: f32 = super::TOP_RUNNING_MPS * 2.0 * ROUND_SECONDS;
@@ -31,11 +36,13 @@ impl Site {
     #[inline(always)]
     pub fn new(cell: CellId, point: Vec2) -> Self {
         let squares = floor(point * (1.0 / SQUARE_M));
-        let square = (cell.coarse_origin() * (1.0 / SQUARE_M)).as_ivec2() + squares;
+        let grid = IVec2::new(cell.column() as i32, cell.row() as i32) - (CELLS_ACROSS / 2) as i32;
+        let square = grid * SQUARES_IN_CELL + SQUARES_IN_CELL / 2 + squares;
         Self { square, within: point - squares.as_vec2() * SQUARE_M }
     }
 
     fn at(point: DVec3) -> Self {
+        let point = point.clamp(DVec3::splat(-FURTHEST_M), DVec3::splat(FURTHEST_M));
         let cell = CellId::at(point.x, point.y);
         Self::new(cell, (point.xy() - cell.origin()).as_vec2())
     }
@@ -54,11 +61,12 @@ impl Site {
     }
 }
 
-/// Without SSE4 the standard one is a call.
+/// Without SSE4 the standard one is a call, and a cast must saturate. It holds within 2^21.
 #[inline(always)]
 fn floor(point: Vec2) -> IVec2 {
-    let whole = point.as_ivec2();
-    whole - IVec2::new((whole.x as f32 > point.x).into(), (whole.y as f32 > point.y).into())
+    let nearest = |value: f32| whole(value).wrapping_sub(whole(0.0)) as i32;
+    let near = IVec2::new(nearest(point.x), nearest(point.y));
+    near - IVec2::new((near.x as f32 > point.x).into(), (near.y as f32 > point.y).into())
 }
 
 /// All that others need to know of a walker, in half a cache line.
@@ -246,6 +254,15 @@ impl Stubs {
         people.filter(move |(_, offset)| offset.length_squared() <= radius_m * radius_m)
     }
 
+    /// Asks for the tiles at the corners of a search round a point.
+    #[inline]
+    pub(crate) fn fetch_around(&self, centre: DVec3, radius_m: f32) {
+        let (site, reach_m) = (Site::at(centre), radius_m + STRAY_M);
+        for corner in [Vec2::ONE, Vec2::NEG_ONE, Vec2::ONE.perp(), Vec2::NEG_ONE.perp()] {
+            self.grid.fetch(site.square_at(corner * reach_m));
+        }
+    }
+
     /// The rows of those within a level distance of a point, and of some more.
     pub(crate) fn people_around(
         &self,
@@ -274,6 +291,12 @@ impl Stubs {
             link = presences[row].next;
             Some((row, &presences[row]))
         })
+    }
+
+    /// Asks for the tile that a walker is listed in.
+    #[inline(always)]
+    pub(super) fn fetch_listing(&self, row: usize) {
+        self.grid.fetch(self.table(Kind::Person)[PRESENCE][row].square());
     }
 
     /// Sets what others know of a walker.

@@ -46,9 +46,19 @@ pub(crate) struct Leg {
     by_road: [u8; 2],
     /// The beat at which it last turned round.
     pub turned_at: u16,
-    is_last: u8,
-    is_before_crossing: u8,
+    flags: u8,
+    /// When what it last saw from the kerb is stale, in `GLANCE_BEATS`.
+    looks_at: u8,
 }
+
+const LAST: u8 = 1;
+const BEFORE_CROSSING: u8 = 1 << 1;
+const HAS_LOOKED: u8 = 1 << 2;
+const KERB_IS_CLEAR: u8 = 1 << 3;
+/// A sixteenth of a second, and how many of those a look from the kerb holds: that it must wait, and
+/// that it need not.
+const GLANCE_BEATS: u16 = 16;
+const LOOK_GLANCES: [u8; 2] = [6, 24];
 
 const _: () = assert!(size_of::<Leg>() == 64);
 
@@ -86,7 +96,7 @@ impl Leg {
     /// Whether it ends its lane.
     #[inline(always)]
     pub fn is_last(&self) -> bool {
-        self.is_last != 0
+        self.flags & LAST != 0
     }
 
     /// How far it is from a place along it to where a vehicle could be near: zero or less, if there.
@@ -103,7 +113,23 @@ impl Leg {
 
     #[inline(always)]
     pub fn is_before_crossing(&self) -> bool {
-        self.is_before_crossing != 0
+        self.flags & BEFORE_CROSSING != 0
+    }
+
+    /// Whether its crossing was clear, if it has looked lately.
+    #[inline(always)]
+    pub fn last_look(&self, beat: u16) -> Option<bool> {
+        let left = self.looks_at.wrapping_sub((beat / GLANCE_BEATS) as u8);
+        let is_fresh = self.flags & HAS_LOOKED != 0 && (1..=LOOK_GLANCES[1]).contains(&left);
+        is_fresh.then_some(self.flags & KERB_IS_CLEAR != 0)
+    }
+
+    #[inline(always)]
+    pub fn note_look(&mut self, is_clear: bool, beat: u16) {
+        self.flags =
+            self.flags & !KERB_IS_CLEAR | HAS_LOOKED | (KERB_IS_CLEAR * u8::from(is_clear));
+        self.looks_at =
+            ((beat / GLANCE_BEATS) as u8).wrapping_add(LOOK_GLANCES[usize::from(is_clear)]);
     }
 
     /// How far along it a point of its cell is, and how far to its right.
@@ -157,8 +183,8 @@ pub(super) fn lay(city: &City, table: &mut Table, row: usize, fragment: Fragment
     (leg.slope, leg.room_m) = (span(track).z / leg.length_m, room_m(track));
     let own_line = (gait::right_m(Kind::Person, look, track) / leg.room_m).clamp(-1.0, 1.0);
     leg.own_line = (own_line * f32::from(i16::MAX)) as i16;
-    (leg.is_last, leg.by_road) =
-        (track.flags.contains(TrackFlags::LAST).into(), by_road(cell, track));
+    (leg.flags, leg.by_road) =
+        (LAST * u8::from(track.flags.contains(TrackFlags::LAST)), by_road(cell, track));
     let travel = &mut table[TRAVEL][row];
     travel.leg_end_m = track.lane_offset_m + track.length_m;
     travel.free_speed_mps = gait::free_speed_mps(Kind::Person, look, track);
@@ -193,7 +219,8 @@ pub(super) fn glimpse_next(city: &City, table: &mut Table, row: usize) {
         track.map_or(leg.along(), |track| span(track).xy().normalize_or(leg.along())).into();
     leg.next_room_m = track.map_or(leg.room_m, room_m);
     let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
-    leg.is_before_crossing = (leg.is_last() && next_lane.is_some_and(is_crossing)).into();
+    let is_before_crossing = leg.is_last() && next_lane.is_some_and(is_crossing);
+    leg.flags = leg.flags & LAST | (BEFORE_CROSSING * u8::from(is_before_crossing));
 }
 
 fn next_fragment(city: &City, table: &Table, row: usize) -> Option<FragmentId> {

@@ -19,7 +19,9 @@ use crate::city::LaneId;
 use crate::frame::clock::ticks;
 use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way, wake};
-use crate::stubs::columns::{ACTIVITY, FRAGMENT, HEADING, INTENT, STEADY_UNTIL, TRAVEL, TURN, WAY};
+use crate::stubs::columns::{
+    ACTIVITY, FRAGMENT, HEADING, INTENT, STANDING, STEADY_UNTIL, TRAVEL, TURN, WAY,
+};
 use crate::stubs::place::Placement;
 use crate::stubs::{Stubs, course};
 use crate::{Activity, Kind, junctions};
@@ -38,6 +40,8 @@ pub(crate) const COLUMNS: &[Component] = &[LEG.component(), PRESENCE.component()
 
 /// The rows between asking for memory and needing it.
 const FETCH_AHEAD: usize = 8;
+/// Covers the rounding of steps to whole ticks.
+const SLACK_TICKS: u32 = 64;
 const TOP_RUNNING_MPS: f32 = 5.5;
 /// Faster than this is running, and slower than this is at rest.
 const RUNNING_MPS: f32 = 2.3;
@@ -68,6 +72,8 @@ struct Proposal {
     wish: Vec2,
     /// The time until it next chooses.
     interval_seconds: f32,
+    /// Whether that is past its next update, and whether others must wake it meanwhile.
+    rests: bool,
     is_steady: bool,
     /// As `Search::unaware`.
     unaware: [u32; 2],
@@ -97,7 +103,10 @@ impl Walking {
         context.dispatcher.map_parts(due, &mut self.proposals, GRAIN, |rows, proposals| {
             propose(&lookout, rows, proposals)
         });
-        for (&row, proposal) in due.iter().zip(&self.proposals) {
+        for (place, (&row, proposal)) in due.iter().zip(&self.proposals).enumerate() {
+            let (stubs, row_at) = (&population.stubs, |ahead: usize| due.get(place + ahead));
+            row_at(FETCH_AHEAD).inspect(|&&row| fetch(stubs.table(Kind::Person), row as usize));
+            row_at(FETCH_AHEAD / 2).inspect(|&&row| stubs.fetch_listing(row as usize));
             if let Some(proposal) = proposal {
                 commit(context, population, row as usize, proposal);
             }
@@ -110,11 +119,13 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
     let Lookout { context, population, table, time } = *lookout;
     let (mut walkers, mut choices, mut searches) =
         (Walkers::default(), Choices::default(), Searches::new());
-    let mut coming = rows.iter().skip(FETCH_AHEAD);
+    let (mut coming, mut nearing) =
+        (rows.iter().skip(FETCH_AHEAD), rows.iter().skip(FETCH_AHEAD / 2));
     for (rows, proposals) in rows.chunks(LANES).zip(proposals.chunks_mut(LANES)) {
         searches.clear();
         for (lane, (&row, proposal)) in rows.iter().zip(&mut *proposals).enumerate() {
             coming.next().inspect(|&&row| fetch(table, row as usize));
+            nearing.next().inspect(|&&row| fetch_surroundings(lookout, row as usize));
             let (row, (walker, plan, body)) = (row as usize, lookout.wish(row as usize));
             let site = Site::new(table[FRAGMENT][row].cell(), plan.point.xy());
             walkers.set(lane, walker);
@@ -133,13 +144,27 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
                 interval_seconds: walker.interval_seconds,
                 patience: if plan.way == Way::Held { u8::MAX } else { 0 },
                 is_alone: true,
+                rests: false,
                 is_steady: false,
                 unaware: [0; 2],
             });
         }
         searches.run(rows.len(), &population.stubs, time);
         for (lane, (search, proposal)) in searches.all.iter().zip(&mut *proposals).enumerate() {
-            let Some(proposal) = proposal.as_mut().filter(|_| search.len > 0) else { continue };
+            let Some(proposal) = proposal else { continue };
+            if search.len == 0 {
+                // Whole steps, so that it gains what it would have by choosing in each.
+                let steps = (steady::ALONE_SECONDS / proposal.interval_seconds + 0.01) as u32;
+                if steps > 1 {
+                    proposal.interval_seconds *= steps as f32;
+                    proposal.rests = true;
+                    walkers.set(
+                        lane,
+                        Walker { interval_seconds: proposal.interval_seconds, ..walkers.get(lane) },
+                    );
+                }
+                continue;
+            }
             proposal.patience =
                 proposal.patience.max(search.patience.saturating_sub(PATIENCE_STEP));
             proposal.is_alone = false;
@@ -162,7 +187,10 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
             (proposal.choice, proposal.unaware) = (choices.get(lane), search.unaware);
             let limits = [proposal.plan.steady_seconds, search.meeting_seconds];
             if let Some(seconds) = steady::keep(walkers.get(lane), &mut proposal.choice, limits) {
-                (proposal.interval_seconds, proposal.is_steady) = (seconds, true);
+                (proposal.interval_seconds, proposal.rests, proposal.is_steady) =
+                    (seconds, true, true);
+            } else if proposal.unaware[1] == 0 && proposal.choice.velocity != Vec2::ZERO {
+                proposal.unaware[1] = search.passing;
             }
         }
     }
@@ -171,12 +199,25 @@ fn propose(lookout: &Lookout, rows: &[u32], proposals: &mut [Option<Proposal>]) 
 /// Asks for what an update reads of a row.
 #[inline(always)]
 fn fetch(table: &Table, row: usize) {
-    prefetch(&table[LEG][row]);
-    prefetch(&table[TRAVEL][row]);
-    prefetch(&table[INTENT][row]);
-    prefetch(&table[PRESENCE][row]);
+    table.fetch(LEG, row);
+    table.fetch(TRAVEL, row);
+    table.fetch(INTENT, row);
+    table.fetch(STANDING, row);
+    table.fetch(PRESENCE, row);
     course::fetch_position(table, row);
     course::fetch_pose(table, row);
+}
+
+/// Asks for what a row that has arrived leads to.
+#[inline(always)]
+fn fetch_surroundings(&Lookout { context, population, table, .. }: &Lookout, row: usize) {
+    let (city, leader) = (&*context.city, table[INTENT][row].leader);
+    if let Some(lane) = table[TRAVEL][row].lane.some() {
+        prefetch(population.junctions.footing(city, lane));
+    }
+    if let Some(leader) = population.stubs.linked_row(leader).filter(|&row| row < table.len()) {
+        fetch(table, leader);
+    }
 }
 
 #[inline(always)]
@@ -192,6 +233,7 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
     };
     leg.line += (line - leg.line) * (interval_seconds / (seconds + interval_seconds));
     leg.facing = choice.facing.into();
+    plan.look.inspect(|&is_clear| leg.note_look(is_clear, context.clock.beat()));
     let climbing_seconds = interval_seconds.max(CLIMBING_SECONDS);
     let ground = leg.height(place.x + choice.velocity.dot(leg.along()) * climbing_seconds);
     let climb_mps =
@@ -224,7 +266,7 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
         intent => intent.activity,
     };
     table[STEADY_UNTIL][row] =
-        time.wrapping_add(if proposal.is_steady { ticks(interval_seconds) } else { 0 });
+        time.wrapping_add(if proposal.rests { ticks(interval_seconds) + SLACK_TICKS } else { 0 });
     for other in proposal.unaware.into_iter().filter_map(|other| other.checked_sub(1)) {
         table[STEADY_UNTIL][other as usize] = time;
     }
@@ -248,6 +290,7 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
 /// Whether a person could be put there.
 pub(crate) fn has_room(context: &Context, stubs: &Stubs, placement: &Placement) -> bool {
     let point = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
+    stubs.fetch_around(point, WAKING_M);
     stubs.people_near(point, SLOT_M, context.clock.now()).next().is_none()
 }
 

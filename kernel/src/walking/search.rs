@@ -28,6 +28,7 @@ const HEADROOM_M: f32 = 1.8;
 const WAITING_ROOM_M: f32 = 0.8;
 const WAITING_ABREAST_M: f32 = 0.5;
 const LETTING_BY_M: f32 = 1.3;
+const PASSING_M: f32 = 1.0;
 
 /// One walker's search, and what it has found.
 #[derive(Clone, Copy, Default)]
@@ -46,6 +47,8 @@ pub(super) struct Search {
     pub meeting_seconds: f32,
     /// The rows plus one of those that it will soon meet who do not know it.
     pub unaware: [u32; 2],
+    /// Likewise one so near that it must know of any swerve.
+    pub passing: u32,
     /// How many neighbours it has.
     pub len: usize,
     /// The greatest of theirs.
@@ -189,6 +192,9 @@ impl Searches {
             }
         }
         if offset.distance_squared(search.wish * NOTICE_AHEAD_M) < NOTICE_M * NOTICE_M {
+            if presence.is_steady() && offset.length_squared() < PASSING_M * PASSING_M {
+                search.passing = at + 1;
+            }
             search.patience = search.patience.max(presence.patience);
             search.has_no_room |= search.keeps_waiter_back(offset, presence);
             self.add(

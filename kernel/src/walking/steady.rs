@@ -6,10 +6,11 @@ use glam::Vec2;
 use super::bodies::BODY_AHEAD_M;
 use super::leg::ROAD_AHEAD_M;
 use super::steer::{Choice, Walker};
-use super::wish::{ASKS_M, KERB_M, LOOK_AHEAD_M, Lookout, Move, Wishing};
+use super::wish::{LOOK_AHEAD_M, Lookout, Move, Wishing};
 use crate::Kind;
 use crate::frame::Context;
 use crate::motion::LONGEST_STEADY_SECONDS;
+use crate::observe::Solid;
 use crate::stubs::Stubs;
 use crate::stubs::columns::STEADY_UNTIL;
 use crate::stubs::intent::Aim;
@@ -33,6 +34,9 @@ const STOPPING_M: f32 = 2.0;
 const BY_ROAD_M: f32 = 0.75 * ROAD_AHEAD_M;
 /// One who waits for a gap looks this often, which also keeps its demand from lapsing.
 pub(super) const LOOKING_SECONDS: f32 = 0.55;
+
+/// A walker with nobody within notice chooses no more often than this.
+pub(super) const ALONE_SECONDS: f32 = 0.1;
 
 /// How soon two would meet, if ever, from the other's offset and relative velocity.
 #[inline(always)]
@@ -65,7 +69,7 @@ impl Lookout<'_> {
             return 0.0;
         }
         let minding_m = if leg.is_before_crossing() {
-            ASKS_M + KERB_M
+            STOPPING_M
         } else if leg.next_along().dot(leg.along()) < STRAIGHT {
             LOOK_AHEAD_M
         } else if plan.next_lane.some().is_none() || self.population.streets.has_restrictions() {
@@ -112,8 +116,12 @@ pub(super) fn keep(
 /// Ends the steady courses of those that a body is near.
 pub(crate) fn wake_by_bodies(context: &Context, stubs: &mut Stubs, woken: &mut Vec<u32>) {
     let time = context.clock.before();
+    let reach_m = |solid: &Solid| solid.half_m.element_sum() + BODY_AHEAD_M;
     for solid in context.view.bodies.all() {
-        let reach_m = solid.half_m.element_sum() + BODY_AHEAD_M;
+        stubs.fetch_around(solid.position, reach_m(solid));
+    }
+    for solid in context.view.bodies.all() {
+        let reach_m = reach_m(solid);
         woken.clear();
         woken.extend(stubs.people_near(solid.position, reach_m, time).map(|(row, _)| row as u32));
         woken

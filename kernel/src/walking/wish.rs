@@ -31,7 +31,7 @@ const MINDING_SECONDS: f32 = 1.1;
 pub(super) const KERB_M: f32 = 0.3;
 const CLAIMS_M: f32 = 0.8;
 /// Drivers take it that somebody this near a kerb wants to cross.
-pub(super) const ASKS_M: f32 = 3.0;
+const ASKS_M: f32 = 3.0;
 /// Further than anything that matters.
 const CLEAR_M: f32 = 100.0;
 /// It stands when it is this near its point, and takes about this long over the rest of the way.
@@ -59,6 +59,8 @@ pub(super) struct Plan {
     pub next_move: Move,
     /// Whether it is coming to, or is at, a lane that it may not enter.
     pub is_waiting: bool,
+    /// Whether its crossing is clear, if it has just looked.
+    pub look: Option<bool>,
     /// How long all this holds if nobody else is about.
     pub steady_seconds: f32,
 }
@@ -90,7 +92,7 @@ impl Lookout<'_> {
         let (leg, travel, intent) = (&table[LEG][row], &table[TRAVEL][row], &table[INTENT][row]);
         let point = course::local_point(table, row, course::offset(table, row, self.time));
         let place = leg.place(point.xy());
-        let every_step = table[STANDING][row].has(Marks::EVERY_STEP) || context.view.has_jumped;
+        let every_step = table[STANDING][row].has(Marks::EVERY_STEP);
         let level_share =
             if leg.slope == 0.0 { 1.0 } else { 1.0 / (1.0 + leg.slope * leg.slope).sqrt() };
         let walker = Walker {
@@ -111,6 +113,7 @@ impl Lookout<'_> {
             way: Way::Open,
             next_move: Move::Stay,
             is_waiting: false,
+            look: None,
             steady_seconds: f32::MAX,
         };
         let mut wishing = Wishing { row, leg, place, line: leg.line, walker, plan };
@@ -146,13 +149,14 @@ impl Lookout<'_> {
 
         let left_m = leg.end_m(place.y) - place.x;
         let minding_m = (ASKS_M + KERB_M).max(MINDING_SECONDS * wishing.walker.free_mps);
-        if leg.is_last() && left_m < minding_m && !self.may_go_on(wishing) {
-            return self.wait_at_end(wishing, left_m - KERB_M);
-        }
+
         let reach_m = match leg.is_before_crossing() {
             true => CLAIMS_M + wishing.walker.free_mps * wishing.walker.interval_seconds,
             false => REACHED_M,
         };
+        if leg.is_last() && left_m < minding_m && !self.may_go_on(wishing, left_m < reach_m) {
+            return self.wait_at_end(wishing, left_m - KERB_M);
+        }
         // One that the funnel holds back is beside the way on, and not at it.
         if left_m < reach_m
             && wishing.walker.ahead_m > left_m - REACHED_M
@@ -167,7 +171,11 @@ impl Lookout<'_> {
     }
 
     /// Whether the next lane may be entered now. One that is closed is chosen again.
-    fn may_go_on(&self, Wishing { row, leg, walker, plan, .. }: &mut Wishing) -> bool {
+    fn may_go_on(
+        &self,
+        Wishing { row, leg, walker, plan, .. }: &mut Wishing,
+        steps_on: bool,
+    ) -> bool {
         let (context, Population { streets, stubs, .. }) = (self.context, self.population);
         let (travel, state) =
             (&self.table[TRAVEL][*row], |lane| streets.lane_state(&context.city, lane));
@@ -184,7 +192,17 @@ impl Lookout<'_> {
         if !leg.is_before_crossing() {
             return true;
         }
-        match at_kerb(context, self.population, next, walker.free_mps) {
+        match leg.last_look(context.clock.beat()) {
+            Some(true) if !steps_on => return true,
+            Some(false) => {
+                plan.steady_seconds = plan.steady_seconds.min(LOOKING_SECONDS);
+                return false;
+            }
+            _ => {}
+        }
+        let kerb = at_kerb(context, self.population, next, walker.free_mps);
+        plan.look = Some(kerb == Kerb::Go);
+        match kerb {
             Kerb::Go => return true,
             Kerb::Red(seconds) => {
                 plan.steady_seconds = plan.steady_seconds.min(seconds.max(LOOKING_SECONDS))

@@ -17,7 +17,7 @@ fn cars_near(host: &Host, centre: [f64; 3]) -> Vec<ParkedCar> {
 
 #[test]
 fn parked_cars_fill_their_share_of_the_kerb_come_and_go_without_pops_and_are_the_same_on_return() {
-    let mut host = town(|_| {});
+    let mut host = town(|config| config.budgets.parked_cars = 2000);
     host.move_to(50.0, 50.0);
     host = host.filled();
     let (start, mut watch) = (host.observers[0].position, PopWatch::default());

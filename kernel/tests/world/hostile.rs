@@ -182,10 +182,8 @@ fn check_books(host: &Host) {
         assert!(offsets.windows(2).all(|pair| pair[1] - pair[0] > 4.25), "{offsets:?}");
     }
     let living = stubs.iter().filter(|stub| stub.retired.is_none()).count();
-    assert!(
-        living <= (stats.stubs.total() + stats.occupants) as usize
-            && stubs.iter().filter(|stub| stub.work_point.is_some()).count() <= 2 + 4 * STOPS.len()
-    );
+    assert!(living <= (stats.stubs.total() + stats.occupants) as usize, "{living} {stats:?}");
+    assert!(stubs.iter().filter(|stub| stub.work_point.is_some()).count() <= 2 + 4 * STOPS.len());
     for kind in Kind::ON_LANES {
         assert!(
             host.world

@@ -16,7 +16,7 @@ mod tubes;
 pub use chains::ChainCycle;
 
 use super::ids::CELLS_ACROSS;
-use super::{City, CityPlan};
+use super::{City, CityPlan, Listing};
 
 /// Why a plan cannot be baked.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -77,9 +77,11 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     };
     let cells = pack::cells(&parts)?;
 
-    let mut directory = vec![u32::MAX; (CELLS_ACROSS * CELLS_ACROSS) as usize];
+    let empty = Listing { cell: u32::MAX, lanes_before: 0 };
+    let (mut directory, mut lanes_before) = (vec![empty; CELLS_ACROSS.pow(2) as usize], 0);
     for (index, cell) in cells.iter().enumerate() {
-        directory[cell.id.0 as usize] = index as u32;
+        directory[cell.id.0 as usize] = Listing { cell: index as u32, lanes_before };
+        lanes_before += cell.lanes.len() as u32;
     }
     let roads = cells.iter().flat_map(|cell| &cell.lanes[cell.lanes_of(crate::Kind::Vehicle)]);
     let mut city = City {

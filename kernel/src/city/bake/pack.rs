@@ -27,6 +27,8 @@ const TURN_ACCELERATION_MPS2: f32 = 3.0;
 /// How much likelier a stub is to go straight on than to turn: four in five do, at a crossroads.
 /// More turning would slow stubs below the dots, and so bunch them at the border between the two.
 const STRAIGHT_ON_PREFERENCE: f32 = 8.0;
+/// Whoever turns from one crossing into the next waits for it on the road, so few who roam do.
+const SECOND_CROSSING_SHARE: f32 = 0.02;
 const MAX_HEIGHT_SPAN_M: f64 = 500.0;
 
 pub(super) struct Parts<'a> {
@@ -153,7 +155,10 @@ impl Parts<'_> {
         let ahead = straightness(self.pieces, from, to).max(0.0);
         // Never zero: a stub takes an idle lane rather than stop, if there is no other.
         let busyness = planned(self.plan, self.piece(to)).busyness.max(1.0e-4);
-        busyness * (1.0 + (STRAIGHT_ON_PREFERENCE - 1.0) * ahead * ahead)
+        let crosses = |index| planned(self.plan, self.piece(index)).kind == LaneKind::Crossing;
+        let share =
+            if crosses(from) && crosses(to) && ahead < 0.5 { SECOND_CROSSING_SHARE } else { 1.0 };
+        share * busyness * (1.0 + (STRAIGHT_ON_PREFERENCE - 1.0) * ahead * ahead)
     }
 
     /// The speed that vehicles keep on a piece: its limit, or less through a junction's turn.

@@ -20,10 +20,8 @@ const LEAST_DOT_MPS: f32 = 3.5;
 const STRAIGHT_TURN: i16 = 5461;
 
 pub(super) fn add(city: &mut City) {
-    let mut lanes_before = 0;
     for (index, rules) in overlaps_of(city).into_iter().enumerate() {
-        city.cells[index].rules = Rules { lanes_before, ..rules };
-        lanes_before += city.cells[index].lanes.len() as u32;
+        city.cells[index].rules = rules;
     }
     signals::add(city);
     for index in 0..city.cells.len() {

@@ -198,3 +198,28 @@ fn a_divided_road_with_a_six_metre_median_and_buses_does_not_lock() {
     let longest = longest_stand(&mut host, &vehicles, 300.0);
     assert!(longest > 1.0 && longest < 60.0, "{longest}");
 }
+
+#[test]
+fn whoever_waits_at_red_crosses_on_the_next_green_before_turning_traffic() {
+    let mut host = watched(&crossroads(true), |config| {
+        config.density.per_km = PerKind::new(40.0, 40.0);
+        config.signals.green_seconds = 40.0;
+    });
+    let (mut waited, mut crossed) = (std::collections::HashMap::new(), 0);
+    host.dt = 0.1;
+    host.watch(400.0, |host| {
+        for stub in host.world.stubs().filter(|stub| stub.kind == Kind::Person) {
+            let cause = host.world.wait(stub.handle).map(|wait| wait.cause);
+            if level_distance(stub.position, [0.0; 3]) > 20.0 {
+                crossed += usize::from(waited.remove(&stub.id).is_some());
+            } else if cause == Some(WaitCause::RightOfWay) {
+                let seconds = waited.entry(stub.id).or_insert(0.0);
+                *seconds += host.dt;
+                assert!(*seconds < 4.0, "{stub:?} gave way for most of its green");
+            } else if cause == Some(WaitCause::Signal) {
+                waited.entry(stub.id).or_insert(0.0);
+            }
+        }
+    });
+    assert!(crossed > 20, "{crossed}");
+}
