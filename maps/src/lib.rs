@@ -15,8 +15,10 @@
 //! out lanes, junctions, sidewalks and crossings.
 
 mod builder;
+mod calibrate;
 mod check;
 mod connections;
+mod counts;
 mod crop;
 mod crs;
 mod driving_side;
@@ -44,7 +46,9 @@ use throng::City;
 use throng::city::CityPlan;
 
 pub use builder::{Builder, Curve, Spline};
+pub use calibrate::Fit;
 pub use check::{Finding, Problem};
+pub use counts::{Columns, Counter, Counts};
 pub use error::{Fault, MapError};
 pub use generate::{CitySpec, generate};
 pub use open::{open, open_with};

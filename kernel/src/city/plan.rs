@@ -52,12 +52,15 @@ pub struct Zone {
     pub name: String,
     /// Multiplies the density of its lanes, from 0 to 100.
     pub density: PerKind<f32>,
+    /// The multiplier throughout each hour from midnight, from 0 to 100, in place of
+    /// [`Density::hourly`](crate::Density::hourly). Where that is zero, there is still nobody.
+    pub hourly: PerKind<Option<[f32; 24]>>,
 }
 
 impl Zone {
     /// A zone with these density multipliers.
     pub fn new(name: impl Into<String>, density: PerKind<f32>) -> Self {
-        Self { name: name.into(), density }
+        Self { name: name.into(), density, hourly: PerKind::both(None) }
     }
 }
 

@@ -25,7 +25,7 @@ const ADMITTED: [KindSet; 2] = [KindSet::PEOPLE, KindSet::VEHICLES];
 
 // The fewest bytes that each record takes.
 const POINT_BYTES: usize = 3;
-const ZONE_BYTES: usize = 9;
+const ZONE_BYTES: usize = 11;
 const LANE_BYTES: usize = 54;
 const WORK_POINT_BYTES: usize = 14;
 
@@ -44,6 +44,10 @@ pub(super) fn write(map: &Map) -> Vec<u8> {
         writer.text(&zone.name);
         writer.put(zone.density.people.to_le_bytes());
         writer.put(zone.density.vehicles.to_le_bytes());
+        for curve in [zone.hourly.people, zone.hourly.vehicles] {
+            writer.put([curve.is_some().into()]);
+            curve.iter().flatten().for_each(|multiplier| writer.put(multiplier.to_le_bytes()));
+        }
     });
     writer.list(&plan.sources, |writer, source| writer.text(source));
     writer.list(&plan.lanes, write_lane);
@@ -67,7 +71,9 @@ pub(super) fn read(body: &[u8]) -> Result<Map, Fault> {
         plan.geo_origin = Some([reader.f64()?, reader.f64()?]);
     }
     plan.zones = reader.list(ZONE_BYTES, |reader| {
-        Ok(Zone::new(reader.text()?, PerKind::new(reader.f32()?, reader.f32()?)))
+        let mut zone = Zone::new(reader.text()?, PerKind::new(reader.f32()?, reader.f32()?));
+        zone.hourly = PerKind::new(read_curve(reader)?, read_curve(reader)?);
+        Ok(zone)
     })?;
     plan.sources = reader.list(1, |reader| reader.text().map(one_line))?;
     plan.lanes = reader.list(LANE_BYTES, read_lane)?;
@@ -84,6 +90,14 @@ pub(super) fn read(body: &[u8]) -> Result<Map, Fault> {
 /// Programs print warnings, sources and the credit, so a file must not steer a terminal through them.
 fn one_line(text: String) -> String {
     crate::printable(&text)
+}
+
+fn read_curve(reader: &mut Reader) -> Result<Option<[f32; 24]>, Fault> {
+    let mut curve = (reader.u8()? != 0).then_some([0.0; 24]);
+    for multiplier in curve.iter_mut().flatten() {
+        *multiplier = reader.f32()?;
+    }
+    Ok(curve)
 }
 
 fn write_lane(writer: &mut Writer, lane: &LanePlan) {

@@ -46,6 +46,18 @@ pub(super) struct ZoneRecord {
     pub name: String,
     pub people: f32,
     pub vehicles: f32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub people_hourly: Option<[f32; 24]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vehicles_hourly: Option<[f32; 24]>,
+}
+
+impl From<ZoneRecord> for Zone {
+    fn from(record: ZoneRecord) -> Self {
+        let mut zone = Zone::new(record.name, PerKind::new(record.people, record.vehicles));
+        zone.hourly = PerKind::new(record.people_hourly, record.vehicles_hourly);
+        zone
+    }
 }
 
 impl Header {
@@ -168,11 +180,7 @@ pub(super) fn read(
         (map.road_km, map.footway_km) = (header.road_km, header.footway_km);
         map.warnings = header.warnings.iter().map(|warning| printable(warning)).collect();
         if !header.zones.is_empty() {
-            plan.zones = header
-                .zones
-                .into_iter()
-                .map(|zone| Zone::new(zone.name, PerKind::new(zone.people, zone.vehicles)))
-                .collect();
+            plan.zones = header.zones.into_iter().map(Zone::from).collect();
         }
     }
     let mut zones: HashMap<String, usize> = plan

@@ -89,6 +89,8 @@ impl Map {
             name: zone.name.clone(),
             people: zone.density.people,
             vehicles: zone.density.vehicles,
+            people_hourly: zone.hourly.people,
+            vehicles_hourly: zone.hourly.vehicles,
         });
         let header = Header {
             version: VERSION,

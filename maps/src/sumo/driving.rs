@@ -18,12 +18,34 @@ use crate::{Warnings, layout};
 const MOST_VIAS: usize = 4;
 /// A connector moves over by at most this many lanes at either end.
 const MOST_CHANGES: usize = 3;
+const LEAST_CONNECTOR_M: f64 = 0.35;
 const SPANS_IN_CURVE: u32 = 3;
 /// Roads with a lower limit are side streets.
 const MAIN_ROAD_MPS: f32 = 11.0;
 
 /// A way over a junction: its lanes, and the connection that it is or lies beside.
 type Movement<'a> = ([Address; 2], &'a Connection);
+
+/// A signal may stand between lanes that touch, where its connector would be too short to keep. The
+/// lane before it then stops short.
+pub(super) fn make_room_for_signals(net: &mut Net) {
+    for connection in net.connections.iter().filter(|connection| connection.signal.is_some()) {
+        let next = net.edges[connection.to.0].lanes[connection.to.1].shape[0];
+        let lane = &mut net.edges[connection.from.0].lanes[connection.from.1];
+        let kept_m = line::length(&lane.shape) - LEAST_CONNECTOR_M;
+        if lane.cars
+            && kept_m > 0.0
+            && line::distance(lane.shape[lane.shape.len() - 1], next) < LEAST_CONNECTOR_M
+        {
+            let end = line::pose_at(&lane.shape, kept_m).position;
+            lane.shape = line::stations(&lane.shape)
+                .take_while(|&(station_m, _)| station_m < kept_m)
+                .map(|(_, point)| point)
+                .chain([end])
+                .collect();
+        }
+    }
+}
 
 /// Gives the length of the roads, in which the two directions of one count together.
 pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mut Warnings) -> f64 {

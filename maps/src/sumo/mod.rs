@@ -31,6 +31,7 @@ pub(crate) fn import(reader: xml::Reader, options: &Options) -> Result<Map, Faul
     if net.edges.iter().any(|edge| edge.class.starts_with("highway.")) {
         plan.credit = osm::CREDIT.into();
     }
+    driving::make_room_for_signals(&mut net);
     let lights = Lights::of(&net);
     map.road_km = driving::lay(&net, &lights, plan, &mut warnings) / 1000.0;
     map.footway_km = walking::lay(&net, &lights, plan) / 1000.0;

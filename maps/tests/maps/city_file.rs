@@ -18,6 +18,7 @@ fn sample() -> Map {
     map.plan.keep_left = true;
     map.plan.zones =
         vec![Zone::new("quay", PerKind::new(1.5, 0.5)), Zone::new("hill", PerKind::both(2.0))];
+    map.plan.zones[1].hourly.vehicles = Some(std::array::from_fn(|hour| hour as f32 / 8.0));
     let points = vec![[-0.0, 0.1, 0.0], [-60_000.5, 3.25, 6.0]];
     let mut connector = LanePlan::new(u64::MAX, LaneKind::Connector, [1, 2], points);
     (connector.width_m, connector.speed_limit_mps, connector.busyness) = (2.75, 9.5, 0.25);
@@ -42,6 +43,9 @@ fn sealed(body: &[u8], declared_bytes: u64) -> Vec<u8> {
 
 #[test]
 fn a_version_1_file_opens_with_its_values() {
+    if std::env::var("BLESS").is_ok() {
+        sample().save(fixture("version-1.city")).unwrap();
+    }
     assert_eq!(open(fixture("version-1.city"), &mut |_| {}).unwrap(), sample());
 }
 

@@ -1,10 +1,16 @@
 //! Tests of the public API, in one program so that they link once.
 
+mod calibration;
+mod check;
 mod city_file;
+mod counts;
+mod drawn;
 mod generator;
+mod osm_depth;
 mod osm_files;
 mod osm_roads;
 mod osm_walking;
 mod real_maps;
 mod sketch;
+mod sumo;
 mod support;

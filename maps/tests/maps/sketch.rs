@@ -2,15 +2,21 @@
 
 use std::io::Write;
 
-use throng_maps::{Map, MapError, open};
+use throng_maps::{Map, MapError, Options, open_with};
 
 pub fn open_bytes(bytes: &[u8]) -> Result<Map, MapError> {
+    open_bytes_with(bytes, &Options::default())
+}
+
+pub fn open_bytes_with(bytes: &[u8], options: &Options) -> Result<Map, MapError> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
-    open(file.path(), &mut |_| {})
+    open_with(file.path(), options, &mut |_| {})
 }
 
 type Tags = Vec<(String, String)>;
+/// A role, `node` or `way`, and an id: the number of that node or way in the order of drawing.
+type Member = (&'static str, &'static str, i64);
 
 /// Ways share a node wherever they share a point. Tags are written `key=value,key=value`.
 #[derive(Clone)]
@@ -18,6 +24,7 @@ pub struct Sketch {
     pub origin: [f64; 2],
     nodes: Vec<([f64; 2], Tags)>,
     ways: Vec<(Vec<usize>, Tags)>,
+    relations: Vec<(Vec<Member>, Tags)>,
 }
 
 fn parse(tags: &str) -> Tags {
@@ -28,7 +35,7 @@ fn parse(tags: &str) -> Tags {
 impl Sketch {
     /// In Germany.
     pub fn new() -> Self {
-        Self { origin: [10.0, 50.0], nodes: Vec::new(), ways: Vec::new() }
+        Self { origin: [10.0, 50.0], nodes: Vec::new(), ways: Vec::new(), relations: Vec::new() }
     }
 
     /// One road, 200 m from west to east.
@@ -56,6 +63,11 @@ impl Sketch {
         self
     }
 
+    pub fn relation(mut self, tags: &str, members: &[Member]) -> Self {
+        self.relations.push((members.to_vec(), parse(tags)));
+        self
+    }
+
     /// Longitude and latitude in ten-millionths of a degree.
     fn place(&self, [x, y]: [f64; 2]) -> [i64; 2] {
         let east = self.origin[0] + x / (111_540.0 * libm::cos(self.origin[1].to_radians()));
@@ -75,7 +87,14 @@ impl Sketch {
             let nodes: String = way.0.iter().map(|id| format!(r#"<nd ref="{id}"/>"#)).collect();
             format!(r#"<way id="{id}">{nodes}{}</way>"#, tags(&way.1))
         });
-        nodes.chain(ways).collect()
+        let relations = self.relations.iter().enumerate().map(|(id, relation)| {
+            let member = |(role, kind, id): &Member| {
+                format!(r#"<member type="{kind}" ref="{id}" role="{role}"/>"#)
+            };
+            let members: String = relation.0.iter().map(member).collect();
+            format!(r#"<relation id="{id}">{members}{}</relation>"#, tags(&relation.1))
+        });
+        nodes.chain(ways).chain(relations).collect()
     }
 
     pub fn xml(&self) -> String {
@@ -89,7 +108,7 @@ impl Sketch {
         map
     }
 
-    /// The blocks of a PBF file, not compressed: the header, the nodes and the ways.
+    /// The blocks of a PBF file, not compressed: the header, the nodes and the rest.
     pub fn pbf_blocks(&self) -> [Vec<u8>; 3] {
         let mut texts = field(1, b"");
         let mut count = 0;
@@ -113,6 +132,15 @@ impl Sketch {
             let values = field(3, &varints(tags.iter().map(|tag| text(&tag.1))));
             let nodes = field(8, &deltas(nodes.iter().map(|&node| node as i64)));
             ways.extend(field(3, &[varints([8, id]), keys, values, nodes].concat()));
+        }
+        for (id, (members, tags)) in (0..).zip(&self.relations) {
+            let keys = field(2, &varints(tags.iter().map(|tag| text(&tag.0))));
+            let values = field(3, &varints(tags.iter().map(|tag| text(&tag.1))));
+            let roles = field(8, &varints(members.iter().map(|member| text(member.0))));
+            let ids = field(9, &deltas(members.iter().map(|member| member.2)));
+            let kinds =
+                field(10, &varints(members.iter().map(|member| u64::from(member.1 == "way"))));
+            ways.extend(field(4, &[varints([8, id]), keys, values, roles, ids, kinds].concat()));
         }
         let data = |group| pbf_block("OSMData", &[field(1, &texts), field(2, group)].concat());
         [pbf_block("OSMHeader", &field(4, b"DenseNodes")), data(&nodes), data(&ways)]

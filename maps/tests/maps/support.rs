@@ -1,6 +1,7 @@
 //! Maps to test on, and checks that share no code with the crate.
 
 use std::collections::{HashMap, HashSet};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
@@ -9,6 +10,16 @@ use throng_maps::{CitySpec, Map, generate};
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/maps").join(name)
+}
+
+/// The folder of real maps and counts, with their `facts.json`.
+pub fn real_maps() -> Option<PathBuf> {
+    let folder = std::env::var_os("THRONG_MAPS").map(PathBuf::from);
+    if folder.is_none() {
+        // Written directly, because the harness hides what a passing test prints.
+        _ = writeln!(std::io::stderr(), "skipped a test on real maps: THRONG_MAPS is not set");
+    }
+    folder
 }
 
 pub fn spec(seed: u64, size_m: f64) -> CitySpec {

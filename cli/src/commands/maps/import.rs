@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde::Serialize;
-use throng_maps::Summary;
+use throng_maps::{Counts, Fit, Map, Summary, printable};
 
+use super::counts::{self, Reading};
 use super::source::Source;
 use crate::console::{self, Bar};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::figures::counted;
 use crate::output::Output;
 
@@ -19,6 +20,11 @@ pub struct ImportArgs {
     /// The city file to write
     #[arg(short, long, value_name = "CITY")]
     output: PathBuf,
+    /// Calibrate the density and its daily curve by a CSV file of hourly counts
+    #[arg(long, value_name = "FILE")]
+    counts: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
@@ -37,6 +43,20 @@ struct Report<'a> {
     work_points: usize,
     largest_component: Shares,
     warnings: &'a [String],
+    credit: &'a str,
+    origin: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    counts: Option<counts::Report<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calibration: Vec<Calibrated<'a>>,
+}
+
+#[derive(Serialize)]
+struct Calibrated<'a> {
+    name: &'a str,
+    position: [f64; 3],
+    counted_per_hour: f32,
+    simulated_per_hour: f32,
 }
 
 #[derive(Serialize)]
@@ -46,25 +66,47 @@ struct Shares {
 }
 
 pub fn import(args: &ImportArgs) -> Result<()> {
-    let output = Output::check(&args.output, &[&args.source.map])?;
+    let inputs =
+        [Some(&*args.source.map), args.counts.as_deref(), args.reading.counters.as_deref()];
+    let output = Output::check(&args.output, &Vec::from_iter(inputs.into_iter().flatten()))?;
+    let counts = args.counts.as_ref().map(|file| args.reading.read(file)).transpose()?;
     let mut bar = Bar::new("opening", 0);
-    let map = args.source.open(&mut bar)?;
+    let (mut map, mut fits) = (args.source.open(&mut bar)?, Vec::new());
+    if let Some(counts) = &counts {
+        map.warnings.extend_from_slice(&counts.warnings);
+        fits =
+            map.calibrate(counts.kind, &counts.counters, &mut |progress| bar.follow(progress))?;
+    }
     bar.begin("baking", 0);
-    let summary = map.summary(&map.bake()?);
+    let summary =
+        map.summary(&map.bake().map_err(|error| Failure::in_file(&args.source.map, error))?);
     bar.begin("writing", 0);
     output.write_whole(&map.to_bytes())?;
     drop(bar);
     if args.json {
-        return console::print_json(&Report::new(&summary, &map.warnings));
+        return console::print_json(&Report::new(&map, &summary, counts.as_ref(), &fits));
     }
     for warning in &map.warnings {
         console::warn(warning);
     }
-    console::print(&describe(&throng_maps::printable(&args.output.to_string_lossy()), &summary))
+    let mut lines = vec![describe(&printable(&args.output.to_string_lossy()), &summary)];
+    lines.extend(fits.iter().map(|fit| {
+        format!(
+            "  {}: {:.0} pass in the busiest hour, of {:.0} counted",
+            fit.name, fit.simulated_per_hour, fit.counted_per_hour
+        )
+    }));
+    console::print(&lines.join("\n"))
 }
 
 impl<'a> Report<'a> {
-    fn new(summary: &Summary, warnings: &'a [String]) -> Self {
+    fn new(map: &'a Map, summary: &Summary, counts: Option<&'a Counts>, fits: &'a [Fit]) -> Self {
+        let calibrated = |fit: &'a Fit| Calibrated {
+            name: &fit.name,
+            position: fit.position,
+            counted_per_hour: fit.counted_per_hour,
+            simulated_per_hour: fit.simulated_per_hour,
+        };
         Self {
             lanes: summary.lanes,
             fragments: summary.fragments,
@@ -79,7 +121,11 @@ impl<'a> Report<'a> {
                 walk: summary.largest_walk_component,
                 drive: summary.largest_drive_component,
             },
-            warnings,
+            warnings: &map.warnings,
+            credit: &map.plan.credit,
+            origin: map.plan.geo_origin,
+            counts: counts.map(counts::Report::new),
+            calibration: fits.iter().map(calibrated).collect(),
         }
     }
 }

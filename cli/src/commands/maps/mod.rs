@@ -1,6 +1,7 @@
 //! The commands that work on maps and counts.
 
 mod check;
+mod counts;
 mod export;
 mod import;
 mod source;
@@ -17,6 +18,8 @@ pub enum MapRequest {
     Check(check::CheckArgs),
     /// Write a city's lanes as GeoJSON
     Export(export::ExportArgs),
+    /// Print what a CSV file of counts holds
+    Counts(counts::CountsArgs),
 }
 
 impl MapRequest {
@@ -25,6 +28,7 @@ impl MapRequest {
             Self::Import(args) => import::import(args),
             Self::Check(args) => check::check(args),
             Self::Export(args) => export::export(args),
+            Self::Counts(args) => counts::counts(args),
         }
     }
 }

@@ -22,6 +22,10 @@ pub(super) fn plan(plan: &CityPlan) -> Result<(), BakeError> {
     if !densities.all(|density| (0.0..=100.0).contains(&density)) {
         return Err(BakeError::Plan("a zone's density must be from 0 to 100"));
     }
+    let curves = plan.zones.iter().flat_map(|zone| Kind::ON_LANES.map(|kind| zone.hourly[kind]));
+    if !curves.flatten().flatten().all(|multiplier| (0.0..=100.0).contains(&multiplier)) {
+        return Err(BakeError::Plan("a zone's hourly multipliers must be from 0 to 100"));
+    }
     let mut total_m = 0.0;
     for lane in &plan.lanes {
         let fault = |problem| BakeError::Lane { id: lane.id, problem };

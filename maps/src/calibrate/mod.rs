@@ -1,0 +1,288 @@
+//! Fits a city's densities to counts. Who passes a counter depends on the streets round it as well as
+//! on the density, so the fit is made by running the city.
+
+mod gate;
+mod probe;
+
+use std::collections::HashMap;
+
+use glam::DVec2;
+use throng::city::{CityPlan, Zone};
+use throng::{Density, Kind};
+
+use crate::error::quotable;
+use crate::{Counter, Fault, Map, MapError, Progress, line, spans};
+use gate::Gate;
+
+const MAX_COUNTERS: usize = 1024;
+/// Lanes this near to a counter follow its curve. That covers the cell that it is in.
+const REACH_M: f64 = 450.0;
+/// Runs at each counter's busiest hour, each of which corrects the last; and then one at a quiet hour.
+const PEAK_RUNS: usize = 3;
+const QUIET_SHARE: f32 = 0.3;
+/// One run changes a density by at most this factor.
+const MOST_CHANGE: f32 = 4.0;
+/// A counter that is off by more than this share gets a warning.
+const TOLERANCE: f32 = 0.15;
+/// The kernel's bound on a zone's multipliers.
+const MOST_MULTIPLIER: f32 = 100.0;
+
+/// How well one counter was met.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The counter's name, with which the names of its zones start.
+    pub name: String,
+    /// The point of the plan on the lane that it counts.
+    pub position: [f64; 3],
+    /// How many it counted in its busiest hour.
+    pub counted_per_hour: f32,
+    /// How many pass it in that hour, by the last run.
+    pub simulated_per_hour: f32,
+}
+
+struct Site<'a> {
+    counter: &'a Counter,
+    gate: Gate,
+    hourly: [f32; 24],
+    /// Pairs of a flow and the multiplier of density that gives it: at a quiet hour, and at the peak.
+    response: [(f32, f32); 2],
+}
+
+impl Site<'_> {
+    fn peak(&self) -> f32 {
+        self.hourly.into_iter().fold(0.0, f32::max)
+    }
+
+    /// The multiplier that gives a flow.
+    fn level(&self, flow: f32) -> f32 {
+        let [(quiet_flow, quiet), (peak_flow, peak)] = self.response;
+        if flow <= quiet_flow {
+            quiet * flow / quiet_flow
+        } else {
+            quiet + (peak - quiet) * (flow - quiet_flow) / (peak_flow - quiet_flow)
+        }
+    }
+}
+
+impl Map {
+    /// Gives the lanes of `kind` round each counter a zone whose density and daily curve send as many
+    /// past it as it counted, under the default [`Density`]. The rest of the city gets the counters'
+    /// median. Counters that cannot be used are named in the warnings. An error changes nothing.
+    pub fn calibrate(
+        &mut self,
+        kind: Kind,
+        counters: &[Counter],
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Vec<Fit>, MapError> {
+        self.bake()?;
+        let mut warnings = Vec::new();
+        let mut sites = sites(self, kind, counters, &mut warnings)?;
+        let mut plan = self.plan.clone();
+        let owners = divide(&mut plan, kind, &sites)?;
+        let usual: Vec<f32> = plan.zones.iter().map(|zone| zone.density[kind]).collect();
+        let reached = fit(&mut plan, kind, &mut sites, (&owners, &usual), progress)?;
+        let levels: Vec<[f32; 24]> =
+            sites.iter().map(|site| site.hourly.map(|flow| site.level(flow))).collect();
+        let elsewhere =
+            std::array::from_fn(|hour| median(levels.iter().map(|levels| levels[hour])));
+        for ((zone, owner), usual) in plan.zones.iter_mut().zip(owners).zip(usual) {
+            set_curve(zone, kind, usual, owner.map_or(elsewhere, |site| levels[site]));
+        }
+        let fit = |(site, share): (&Site, f32)| Fit {
+            name: site.counter.name.clone(),
+            position: site.gate.position.into(),
+            counted_per_hour: site.peak(),
+            simulated_per_hour: site.peak() * share,
+        };
+        let fits: Vec<Fit> = sites.iter().zip(reached).map(fit).collect();
+        let missed = fits.iter().filter(|fit| {
+            (fit.simulated_per_hour - fit.counted_per_hour).abs() > TOLERANCE * fit.counted_per_hour
+        });
+        warn(
+            &mut warnings,
+            "counters whose busiest hour is missed by over 15%",
+            missed.map(|fit| &fit.name),
+        );
+        self.plan = plan;
+        self.warnings.extend(warnings);
+        Ok(fits)
+    }
+}
+
+fn warn<'a>(warnings: &mut Vec<String>, what: &str, names: impl Iterator<Item = &'a String>) {
+    let names: Vec<&str> = names.map(String::as_str).collect();
+    if !names.is_empty() {
+        warnings.push(format!("{what}: {} ({})", names.len(), quotable(names.join(", "))));
+    }
+}
+
+fn median(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    values.sort_by(f32::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+}
+
+fn sites<'a>(
+    map: &Map,
+    kind: Kind,
+    counters: &'a [Counter],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Site<'a>>, Fault> {
+    if !Kind::ON_LANES.contains(&kind) {
+        return Err(Fault::Invalid("only people and vehicles can be calibrated".into()));
+    }
+    if let Some(wrong) = counters
+        .iter()
+        .find(|counter| !counter.hourly.iter().flatten().all(|flow| (0.0..1.0e9).contains(flow)))
+    {
+        return Err(Fault::Invalid(format!(
+            "counter \"{}\": a count must be from 0 to a billion",
+            quotable(&wrong.name)
+        )));
+    }
+    let (finder, mut sites, mut left_out) =
+        (gate::Finder::new(&map.plan, kind), Vec::new(), [const { Vec::new() }; 3]);
+    for counter in counters {
+        let gate = counter.coordinates.map(|coordinates| finder.gate(map.point_at(coordinates)?));
+        match (filled(&counter.hourly), gate) {
+            (Some(hourly), Some(Some(gate))) => {
+                sites.push(Site { counter, gate, hourly, response: [(0.0, 0.0); 2] })
+            }
+            (None, _) => left_out[0].push(&counter.name),
+            (_, None) => left_out[1].push(&counter.name),
+            (_, Some(None)) => left_out[2].push(&counter.name),
+        }
+    }
+    let causes = ["have no counts", "have no coordinates", "are over 50 m from any lane in use"];
+    for (cause, names) in causes.iter().zip(left_out) {
+        warn(warnings, &format!("counters that {cause}, left out"), names.into_iter());
+    }
+    match sites.len() {
+        0 => Err(Fault::Invalid(format!(
+            "no counter is on the map; place them with --counters or --counter; {}",
+            warnings.join("; ")
+        ))),
+        count if count > MAX_COUNTERS => {
+            Err(Fault::PastLimit("a calibration has at most 1,024 counters"))
+        }
+        _ => Ok(sites),
+    }
+}
+
+/// An hour that was never counted lies evenly between the nearest that were.
+fn filled(hourly: &[Option<f32>; 24]) -> Option<[f32; 24]> {
+    let mut filled = [0.0; 24];
+    for (hour, flow) in filled.iter_mut().enumerate() {
+        let nearest = |step: usize| {
+            (0..24).find_map(|away| Some((away as f32, hourly[(hour + away * step) % 24]?)))
+        };
+        let ((back, before), (ahead, after)) = nearest(23).zip(nearest(1))?;
+        *flow = before + (after - before) * back / (back + ahead).max(1.0);
+    }
+    Some(filled)
+}
+
+/// Gives the lanes near each site copies of their zones. For each zone, it tells whose that is.
+fn divide(plan: &mut CityPlan, kind: Kind, sites: &[Site]) -> Result<Vec<Option<usize>>, Fault> {
+    let places = sites.iter().enumerate().map(|(place, site)| {
+        rstar::primitives::GeomWithData::new(site.gate.position.truncate().to_array(), place)
+    });
+    let (places, mut owners, mut copies) =
+        (rstar::RTree::bulk_load(places.collect()), vec![None; plan.zones.len()], HashMap::new());
+    let own: HashMap<usize, usize> = sites
+        .iter()
+        .enumerate()
+        .flat_map(|(place, site)| site.gate.lanes.iter().map(move |lane| (lane.place, place)))
+        .collect();
+    for (place, lane) in
+        plan.lanes.iter_mut().enumerate().filter(|(_, lane)| lane.kind.traveller() == kind)
+    {
+        let middle = line::middle(&spans::line_of(lane)).position.truncate();
+        let nearest = places
+            .nearest_neighbor(middle.into())
+            .filter(|site| middle.distance(DVec2::from(*site.geom())) <= REACH_M);
+        let Some(site) = own.get(&place).copied().or(nearest.map(|site| site.data)) else {
+            continue;
+        };
+        let zone = *copies.entry((site, lane.zone)).or_insert_with(|| {
+            let mut zone = plan.zones[usize::from(lane.zone)].clone();
+            let stem = format!("{}/{}", sites[site].counter.name, zone.name);
+            let mut names =
+                (1..).map(|copy| if copy == 1 { stem.clone() } else { format!("{stem} {copy}") });
+            zone.name = names
+                .find(|name| plan.zones.iter().all(|other| other.name != *name))
+                .unwrap_or_default();
+            plan.zones.push(zone);
+            owners.push(Some(site));
+            plan.zones.len()
+        });
+        lane.zone = u16::try_from(zone)
+            .map_err(|_| Fault::PastLimit("a map has at most 65,535 zones"))?
+            - 1;
+    }
+    Ok(owners)
+}
+
+/// Finds each site's response, and gives the share of its peak that it reaches. `zones` has each
+/// zone's owner and usual density.
+fn fit(
+    plan: &mut CityPlan,
+    kind: Kind,
+    sites: &mut [Site],
+    (owners, usual): (&[Option<usize>], &[f32]),
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Vec<f32>, Fault> {
+    let per_km = Density::default().per_km[kind];
+    let expected: Vec<f32> =
+        sites.iter().map(|site| site.gate.free_flow_per_km(plan, kind) * per_km).collect();
+    let most: Vec<f32> =
+        sites.iter().map(|site| site.gate.most_per_km(plan, kind) / per_km).collect();
+    // A thin flow takes too long to measure, and is in proportion to a thicker one.
+    let scale = sites
+        .iter()
+        .map(|site| site.gate.easily_measured(kind) / site.peak().max(1.0))
+        .fold(f32::MAX, f32::min)
+        .max(1.0);
+    let wanted: Vec<f32> = sites
+        .iter()
+        .map(|site| (site.peak() * scale).max(site.gate.easily_measured(kind) / 3.0))
+        .collect();
+    let gates: Vec<Gate> = sites.iter().map(|site| site.gate.clone()).collect();
+    let mut run = |number: usize, levels: &[f32]| {
+        progress(Progress::new("calibrating", number, PEAK_RUNS + 1));
+        let elsewhere = median(levels.iter().copied());
+        for ((zone, owner), usual) in plan.zones.iter_mut().zip(owners).zip(usual) {
+            set_curve(zone, kind, *usual, [owner.map_or(elsewhere, |site| levels[site]); 24]);
+        }
+        probe::flows(plan, kind, &gates, number as u64)
+    };
+    let all = 0..sites.len();
+    let mut levels: Vec<f32> =
+        all.clone().map(|site| (wanted[site] / expected[site]).min(most[site])).collect();
+    let mut reached = vec![0.0; sites.len()];
+    for number in 0..PEAK_RUNS {
+        for (site, flow) in run(number, &levels)?.into_iter().enumerate() {
+            reached[site] = flow / wanted[site];
+            // The last correction is mostly of chance, so half of it is made.
+            let change = (1.0 / reached[site]).clamp(1.0 / MOST_CHANGE, MOST_CHANGE);
+            levels[site] = (levels[site]
+                * if number + 1 == PEAK_RUNS { change.sqrt() } else { change })
+            .min(most[site]);
+        }
+    }
+    let quiet: Vec<f32> = levels.iter().map(|level| level * QUIET_SHARE).collect();
+    for (site, flow) in run(PEAK_RUNS, &quiet)?.into_iter().enumerate() {
+        let flow = flow.clamp(wanted[site] * QUIET_SHARE / 2.0, wanted[site] * 0.9);
+        sites[site].response = [(flow, quiet[site]), (wanted[site], levels[site])];
+    }
+    Ok(reached)
+}
+
+/// `levels` multiply the `usual` density. The zone's own is that of the busiest hour, so that a host
+/// which sizes its budgets by it has enough.
+fn set_curve(zone: &mut Zone, kind: Kind, usual: f32, levels: [f32; 24]) {
+    let peak = levels.into_iter().fold(f32::MIN_POSITIVE, f32::max);
+    zone.density[kind] = (usual * peak).min(MOST_MULTIPLIER);
+    zone.hourly[kind] = Some(levels.map(|level| level / peak));
+}

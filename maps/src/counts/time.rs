@@ -1,0 +1,236 @@
+//! Finds a table's headings and the time of each row. Only the hour and the day's identity matter to a
+//! daily curve, so a date that could be day first or month first is never guessed at.
+
+use jiff::civil::Date;
+
+use super::numbers::decimal;
+use super::spelling::{Day, Stamp, stamp, time_of_day};
+use super::table::{TOP_ROWS, Table, has_word, words};
+use crate::error::quotable;
+use crate::{Fault, Warnings};
+
+const DATE_WORDS: &str = "date datetime timestamp datum zeitstempel fecha data dato day tag jour";
+const TIME_WORDS: &str = "hour hours hr hh time stunde uhrzeit zeit heure hora ora uur tid start";
+const END_WORDS: &str = "end until to bis ende fin";
+const PART_WORDS: [&str; 3] =
+    ["year yr jahr année año", "month monat mois mes", "day mdate tag jour día dia"];
+const TOTAL_WORDS: &str = "total totals sum summe gesamt average mean subtotal totaal totale";
+/// A file with fewer hours in its headings does not have a column for each.
+const LEAST_HOUR_COLUMNS: usize = 6;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Moment {
+    pub day: Day,
+    /// It tells apart the two hours that share a name when clocks go back.
+    pub offset_minutes: i16,
+    /// From midnight.
+    pub minute: u16,
+}
+
+pub(super) struct Moments {
+    pub rows: Vec<Moment>,
+    /// The columns that they were read from.
+    pub columns: Vec<usize>,
+    /// The columns that are each a time of day, if the table has that form.
+    pub hour_columns: Vec<(usize, u16)>,
+}
+
+/// Leaves only the table's rows of counts in it.
+pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Moments, Fault> {
+    table.take_headings(heading_row(table)?)?;
+    let clock = Clock::of(table)?;
+    let read: Vec<Option<Moment>> =
+        (0..table.row_count()).map(|row| clock.read(table, row)).collect();
+    let columns: Vec<usize> =
+        clock.date.iter().chain(clock.parts.iter().flatten()).chain(&clock.time).copied().collect();
+    for row in (0..read.len()).filter(|&row| read[row].is_none()) {
+        let is_note = table.row(row).filter(|cell| !cell.is_empty()).count() < 2
+            || table.row(row).any(|cell| has_word(cell, TOTAL_WORDS));
+        let written =
+            Vec::from_iter(columns.iter().map(|&column| table.cell(row, column))).join(" ");
+        if !is_note && written.contains(|character: char| character.is_ascii_digit()) {
+            let (line, written) = (table.line(row), quotable(written.trim()));
+            return Err(Fault::Invalid(format!(
+                "line {line}: \"{written}\" is not a date and time; write it as 2024-09-01 08:00"
+            )));
+        }
+    }
+    table.retain(&Vec::from_iter(read.iter().map(Option::is_some)));
+    warnings.count(
+        "rows with no time, such as totals and notes, left out",
+        read.len() - table.row_count(),
+    );
+    let mut rows: Vec<Moment> = read.into_iter().flatten().collect();
+    if rows.is_empty() {
+        return Err(no_times());
+    }
+    // Hours that are numbered from 1 to 24 are named by their ends.
+    let by_ends = rows.iter().all(|moment| moment.minute > 0)
+        && rows.iter().any(|moment| moment.minute == 24 * 60);
+    rows.iter_mut().for_each(|moment| {
+        moment.minute = moment.minute.saturating_sub(if by_ends { 60 } else { 0 }) % (24 * 60)
+    });
+    if clock.date.is_some_and(|column| {
+        table.is_mostly(column, |cell| {
+            stamp(cell).is_some_and(|stamp| stamp.offset_minutes == Some(0))
+        })
+    }) {
+        warnings.0.push("the times are in UTC, and are taken for the city's own".into());
+    }
+    Ok(Moments { rows, columns, hour_columns: clock.hour_columns })
+}
+
+fn no_times() -> Fault {
+    Fault::Invalid("no column has the hour of each count; it needs a heading, and times such as 2024-09-01 08:00".into())
+}
+
+/// The last row of mostly words before the first that is as full as the table, and has a number.
+pub(super) fn heading_row(table: &Table) -> Result<usize, Fault> {
+    let filled = |row: usize| table.row(row).filter(|cell| !cell.is_empty()).count();
+    let top = 0..table.row_count().min(TOP_ROWS);
+    let mut widths: Vec<usize> = top.clone().map(filled).collect();
+    widths.sort_unstable();
+    let usual = widths[widths.len() / 2];
+    let is_value = |cell: &str| decimal(cell).is_some() || stamp(cell).is_some();
+    let is_heading = |&row: &usize| {
+        let names_hours = hour_columns(table.row(row)).len() >= LEAST_HOUR_COLUMNS;
+        let names_time =
+            table.row(row).any(|cell| has_word(cell, DATE_WORDS) || has_word(cell, TIME_WORDS))
+                && table.row(row).all(|cell| stamp(cell).is_none());
+        filled(row) >= 2
+            && 4 * filled(row) >= 3 * usual
+            && (names_hours || names_time || !table.row(row).any(is_value))
+    };
+    let first = top.clone().find(is_heading).ok_or_else(|| {
+        Fault::Invalid("no row has the columns' headings; add one above the first count".into())
+    })?;
+    // A title can be as wide as a narrow table, and a row of units can follow the headings.
+    let run =
+        (first..top.end).take_while(|row| is_heading(row) || filled(*row) < 2).filter(is_heading);
+    let names = |&row: &usize| {
+        (
+            table.row(row).any(|cell| has_word(cell, DATE_WORDS) || has_word(cell, TIME_WORDS)),
+            filled(row),
+        )
+    };
+    Ok(run.max_by_key(names).unwrap_or(first))
+}
+
+/// The headings that are rising times of day, with those times.
+fn hour_columns<'a>(headings: impl Iterator<Item = &'a str>) -> Vec<(usize, u16)> {
+    let time = |heading: &str| {
+        time_of_day(heading.to_ascii_lowercase().trim_start_matches(['h', 'o', 'u', 'r', '_', ' ']))
+    };
+    let mut columns: Vec<(usize, u16)> = headings
+        .enumerate()
+        .filter_map(|(column, heading)| Some((column, time(heading)?)))
+        .collect();
+    let by_ends = columns.last().is_some_and(|last| last.1 == 24 * 60);
+    columns.iter_mut().for_each(|(_, minute)| {
+        *minute = minute.saturating_sub(if by_ends { 60 } else { 0 }) % (24 * 60)
+    });
+    let rises = columns
+        .windows(2)
+        .filter(|pair| pair[0].1 < pair[1].1 && pair[1].1 - pair[0].1 <= 60)
+        .count();
+    if columns.len() >= LEAST_HOUR_COLUMNS && 4 * rises >= 3 * columns.len() {
+        columns
+    } else {
+        Vec::new()
+    }
+}
+
+/// Where a table keeps its times.
+struct Clock {
+    date: Option<usize>,
+    /// The year, the month and the day, if they are apart.
+    parts: Option<[usize; 3]>,
+    time: Option<usize>,
+    hour_columns: Vec<(usize, u16)>,
+}
+
+impl Clock {
+    fn of(table: &Table) -> Result<Self, Fault> {
+        let starts = || {
+            table
+                .columns()
+                .filter(|&column| !table.is_headed(column, END_WORDS))
+                .chain(table.columns())
+        };
+        let is_date = |&column: &usize| {
+            let is_named =
+                table.is_headed(column, DATE_WORDS) || table.is_headed(column, TIME_WORDS);
+            table.is_mostly(column, |cell| {
+                stamp(cell).is_some() && (is_named || decimal(cell).is_none())
+            })
+        };
+        let has_hours = |&column: &usize| {
+            table
+                .column(column)
+                .filter_map(stamp)
+                .any(|stamp| stamp.minute.is_some_and(|minute| minute > 0))
+        };
+        let timed = starts().filter(is_date).find(has_hours);
+        let date = timed.or_else(|| starts().find(is_date));
+        let is_time = |&column: &usize| {
+            let is_named = table.is_headed(column, TIME_WORDS);
+            Some(column) != date
+                && table.is_mostly(column, |cell| {
+                    time_of_day(cell).is_some() && (is_named || decimal(cell).is_none())
+                })
+        };
+        let hour_columns = hour_columns(table.columns().map(|column| table.heading(column)));
+        let time = starts().find(is_time).filter(|_| timed.is_none() && hour_columns.is_empty());
+        let part = |names: &str| {
+            let is_part = |&column: &usize| {
+                words(table.heading(column)).len() == 1 && table.is_headed(column, names)
+            };
+            table
+                .columns()
+                .filter(is_part)
+                .min_by_key(|&column| !table.is_mostly(column, |cell| decimal(cell).is_some()))
+        };
+        let parts = match PART_WORDS.map(part) {
+            [Some(year), Some(month), Some(day)] if date.is_none() => Some([year, month, day]),
+            _ => None,
+        };
+        let is_midnight = date.is_some_and(|column| {
+            table.is_mostly(column, |cell| stamp(cell).is_some_and(|stamp| stamp.minute.is_some()))
+        });
+        if timed.is_none() && time.is_none() && hour_columns.is_empty() && !is_midnight {
+            return Err(no_times());
+        }
+        Ok(Self { date, parts, time, hour_columns })
+    }
+
+    fn read(&self, table: &Table, row: usize) -> Option<Moment> {
+        let stamp = match (self.date, self.parts) {
+            (Some(column), _) => stamp(table.cell(row, column))?,
+            (_, Some(parts)) => stamp(&parts.map(|column| table.cell(row, column)).join("-"))?,
+            _ if table.row(row).any(|cell| has_word(cell, TOTAL_WORDS)) => return None,
+            _ => Stamp::default(),
+        };
+        let minute = match self.time {
+            Some(column) => time_of_day(table.cell(row, column))?,
+            None => stamp.minute.unwrap_or(0),
+        };
+        Some(Moment { day: stamp.day, offset_minutes: stamp.offset_minutes.unwrap_or(0), minute })
+    }
+}
+
+/// The first and the last of some moments, if only one order of day and month fits them all.
+pub(super) fn span(moments: impl Iterator<Item = Moment> + Clone) -> Option<[String; 2]> {
+    let ends = |is_day_first: bool| {
+        let mut ends: Option<[(Date, u16); 2]> = None;
+        for moment in moments.clone() {
+            let time = (moment.day.date(is_day_first)?, moment.minute);
+            ends = Some(ends.map_or([time; 2], |[first, last]| [first.min(time), last.max(time)]));
+        }
+        ends
+    };
+    let ends = match [true, false].map(ends) {
+        [Some(first), Some(second)] if first != second => return None,
+        [first, second] => first.or(second)?,
+    };
+    Some(ends.map(|(date, minute)| format!("{date}T{:02}:{:02}", minute / 60, minute % 60)))
+}
