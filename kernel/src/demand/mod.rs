@@ -20,6 +20,7 @@
 
 mod attendants;
 mod check;
+mod city_curves;
 mod communities;
 mod host;
 mod index;
@@ -159,6 +160,7 @@ impl Sources {
         let Exit { context, population, actors, deleter, report } = exit;
         population.streets.expire_volumes(&context.city, context.clock.elapsed);
         let Self { index, state } = self;
+        city_curves::follow(context, population, &index.demand);
         if index.encoded.is_empty() && state.attendants.is_empty() && state.wildlife.is_empty() {
             return;
         }
@@ -188,7 +190,8 @@ fn follow_curves(context: &Context, population: &mut Population, demand: &Demand
     for rules in &demand.zones {
         let scale = crate::PerKind::from_fn(|kind| {
             let [from, to] = [0, 1].map(|ahead| rules.hourly[kind][(hour as usize + ahead) % 24]);
-            rules.density[kind] * (from + (to - from) * hour.fract())
+            let own = city_curves::factor(context, rules.zone, kind);
+            rules.density[kind] * (from + (to - from) * hour.fract()) * own
         });
         population.streets.rule_zone(rules.zone, scale, rules.is_protected);
     }

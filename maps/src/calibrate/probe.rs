@@ -9,14 +9,15 @@ use throng::{City, Config, DotOutput, Input, Kind, Observer, PerKind, Rate, Worl
 use super::gate::{Counted, Gate, WINDOW_M};
 use crate::Fault;
 
-const STEP_SECONDS: f32 = 0.2;
+const STEP_SECONDS: f32 = 0.25;
 /// Flow is sampled once in so many steps, after the crowd has settled.
-const SAMPLE_STEPS: u32 = 10;
-const SETTLING_STEPS: u32 = 1200;
+const SAMPLE_STEPS: u32 = 8;
+const SETTLING_STEPS: u32 = 720;
 /// A run ends when this many have passed each gate, which measures its flow to about 4%, or after the
 /// most steps. Vehicles are fewer, and cheaper.
 const ENOUGH_PASSES: f64 = 600.0;
-const MOST_STEPS: [u32; 2] = [12_000, 48_000];
+const MOST_STEPS: [u32; 2] = [12_000, 36_000];
+const DOTS_M: f32 = 450.0;
 const EYE_M: f64 = 1.7;
 const MOST_MEMBERS: f64 = 400_000.0;
 
@@ -71,6 +72,17 @@ pub(super) fn flows(
             break;
         }
     }
+    if std::env::var("E8").is_ok() {
+        eprintln!(
+            "probe {seconds} s, {passes:.0?}, flows {:.0?}, {} stubs, dens {:?}",
+            passes.iter().map(|p| p * 3600.0 / seconds).collect::<Vec<_>>(),
+            world.stubs().count(),
+            gates
+                .iter()
+                .map(|g| plan.zones[plan.lanes[g.lanes[0].place].zone as usize].density[kind])
+                .collect::<Vec<_>>()
+        );
+    }
     Ok(passes.into_iter().map(|passes| (passes * 3600.0 / seconds) as f32).collect())
 }
 
@@ -85,6 +97,12 @@ fn config(city: &City, kind: Kind, observers: u32, seed: u64) -> Config {
     (config.budgets.stubs, config.budgets.dots) = (PerKind::from_fn(room), PerKind::from_fn(room));
     (config.budgets.actors, config.budgets.occupants, config.budgets.parked_cars) =
         (PerKind::both(0), 0, 0);
+    // Vehicles hardly hold people up, and only the nearest people hold vehicles up.
+    config.ranges.dots_m = PerKind::both(DOTS_M);
+    match kind {
+        Kind::Person => config.density.per_km.vehicles = 0.0,
+        _ => (config.ranges.stubs_m.people, config.ranges.dots_m.people) = (0.0, 0.0),
+    }
     let limits = &mut config.limits;
     (limits.observers, limits.max_step_seconds) = (observers, STEP_SECONDS);
     limits.events = limits.events.max(room(kind) / 4);

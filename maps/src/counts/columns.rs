@@ -1,5 +1,6 @@
 //! Decides which columns hold counts, and which the places. What could be read two ways is refused.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use throng::Kind;
@@ -18,7 +19,7 @@ const VEHICLE_WORDS: &str =
     "traffic vehicles vehicle cars veh kfz pkw fahrzeuge véhicules vehículos";
 const COUNT_WORDS: &str =
     "count counts volume vol flow anzahl comptage débit aantal conteo intensidad";
-const TOTAL_WORDS: &str = "total totals sum summe gesamt all";
+const TOTAL_WORDS: &str = "total totals sum summe gesamt";
 /// In falling order of how surely they head a column of places.
 const PLACE_WORDS: [&str; 2] = [
     "place location site station sensor counter detector standort zählstelle ort compteur lieu",
@@ -45,6 +46,8 @@ pub(super) struct Layout {
     pub position: Option<Position>,
     pub kind: Kind,
     has_hour_columns: bool,
+    /// Whether only their coordinates tell several places apart.
+    is_named_by_position: bool,
 }
 
 impl Layout {
@@ -89,14 +92,20 @@ impl Layout {
         };
         let position =
             position.filter(|_| place.is_some() || has_hour_columns || series.len() == 1);
-        Ok(Self { series, place, part, position, kind, has_hour_columns })
+        let varies = |position: &Position| {
+            (0..table.row_count()).any(|row| position.of(table, row) != position.of(table, 0))
+        };
+        let is_named_by_position = place.is_none() && position.as_ref().is_some_and(varies);
+        Ok(Self { series, place, part, position, kind, has_hour_columns, is_named_by_position })
     }
 
-    pub fn place_of<'a>(&self, table: &'a Table, row: usize, column: usize) -> &'a str {
-        match self.place {
-            Some(place) => table.cell(row, place),
-            None if self.has_hour_columns => "counter",
-            None => table.heading(column),
+    pub fn place_of<'a>(&self, table: &'a Table, row: usize, column: usize) -> Cow<'a, str> {
+        let position = self.position.as_ref().filter(|_| self.is_named_by_position);
+        match (self.place, position.and_then(|position| position.of(table, row))) {
+            (Some(place), _) => table.cell(row, place).into(),
+            (_, Some([x, y])) => format!("{x}, {y}").into(),
+            _ if self.has_hour_columns => "counter".into(),
+            _ => table.heading(column).into(),
         }
     }
 }

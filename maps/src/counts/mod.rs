@@ -7,6 +7,7 @@ mod spelling;
 mod table;
 mod time;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -109,12 +110,12 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
     let mut warnings = Warnings::default();
     let moments = time::of_rows(&mut table, &mut warnings)?;
     let layout = Layout::of(&table, &moments, columns)?;
-    let (mut places, mut missing) = (BTreeMap::<&str, Place>::new(), 0);
+    let (mut places, mut missing) = (BTreeMap::<Cow<str>, Place>::new(), 0);
     for &Series { column, minute } in &layout.series {
         let numbers = Numbers::of(table.column(column));
         for (row, &moment) in moments.rows.iter().enumerate() {
             let name = layout.place_of(&table, row, column);
-            if places.len() == MAX_PLACES && !places.contains_key(name) {
+            if places.len() == MAX_PLACES && !places.contains_key(&name) {
                 return Err(Fault::PastLimit("counts are for at most 10,000 places"));
             }
             let place = places.entry(name).or_default();
@@ -148,7 +149,7 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
         repeated += count - readings.len();
         let total = readings.iter().fold(0.0, |sum, reading| sum + reading.1);
         counters.push(Counter {
-            name: printable(name),
+            name: printable(&name),
             coordinates,
             total,
             hourly: hourly(&readings),

@@ -61,7 +61,7 @@ pub(super) fn stamp(cell: &str) -> Option<Stamp> {
         return None;
     }
     let text = cell.to_lowercase();
-    if let Some(stamp) = counted(&text) {
+    if let Some(stamp) = counted(&text).filter(|_| !text.contains(' ')) {
         return Some(stamp);
     }
     let (mut numbers, mut month, mut rest) = (Vec::new(), None, text.as_str());
@@ -126,7 +126,7 @@ fn day(numbers: &[&str], month: Option<i8>, has_dots: bool) -> Option<Day> {
 fn counted(text: &str) -> Option<Stamp> {
     let is_whole = text.bytes().all(|byte| byte.is_ascii_digit());
     if is_whole && matches!(text.len(), 10 | 12 | 14) && text.starts_with("20") {
-        return stamp(&format!("{} {}", &text[..8], &text[8..]));
+        return stamp(&format!("{}t{}", &text[..8], &text[8..]));
     }
     let number = if is_whole { text.parse().ok()? } else { decimal(text)? };
     let seconds =

@@ -66,7 +66,7 @@ impl Table {
         let bytes = unpack(path, |source| source.whole(MAX_BYTES, SIZE_LIMIT))?;
         let text = text::decode(&bytes);
         if bytes.starts_with(b"PK\x03\x04")
-            || text.chars().take(TOP_BYTES).any(|character| character == '\0')
+            || text.lines().next().is_some_and(|line| line.contains('\0'))
         {
             return Err(Fault::WrongKind("a CSV file; a spreadsheet can save one"));
         }
@@ -107,7 +107,10 @@ impl Table {
                 line,
             });
             for cell in cells().take(last.0 + 1) {
-                table.text += cell;
+                table.text.extend(
+                    cell.chars()
+                        .map(|character| if character.is_whitespace() { ' ' } else { character }),
+                );
                 table.starts.push(table.text.len() as u32);
             }
             if table.starts.len() > MAX_CELLS {
@@ -153,6 +156,9 @@ impl Table {
             .map(|other| other > row && !self.row(other).eq(self.row(row)))
             .collect();
         self.retain(&is_kept);
+        if self.rows.is_empty() {
+            return Err(Fault::Invalid("it has headings, and no rows below them".into()));
+        }
         if self.headings.len().saturating_mul(self.rows.len()) > MAX_CELLS {
             Err(CELL_LIMIT)
         } else {
@@ -192,7 +198,7 @@ const CELL_LIMIT: Fault = Fault::PastLimit("a CSV file has at most 200 million c
 /// Without spaces, the quotes that follow a space, or a spreadsheet's `="..."`.
 fn bare(cell: &str) -> &str {
     let cell = cell.trim_matches(|character: char| {
-        character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}' | '\u{1a}')
+        character.is_whitespace() || matches!(character, '\0' | '\u{feff}' | '\u{200b}' | '\u{1a}')
     });
     let quoted =
         cell.trim_start_matches('=').strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));

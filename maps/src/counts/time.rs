@@ -43,11 +43,13 @@ pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Mome
         (0..table.row_count()).map(|row| clock.read(table, row)).collect();
     let columns: Vec<usize> =
         clock.date.iter().chain(clock.parts.iter().flatten()).chain(&clock.time).copied().collect();
+    let mut timeless = 0;
     for row in (0..read.len()).filter(|&row| read[row].is_none()) {
         let is_note = table.row(row).filter(|cell| !cell.is_empty()).count() < 2
             || table.row(row).any(|cell| has_word(cell, TOTAL_WORDS));
         let written =
             Vec::from_iter(columns.iter().map(|&column| table.cell(row, column))).join(" ");
+        timeless += usize::from(!is_note && table.row(row).any(|cell| decimal(cell).is_some()));
         if !is_note && written.contains(|character: char| character.is_ascii_digit()) {
             let (line, written) = (table.line(row), quotable(written.trim()));
             return Err(Fault::Invalid(format!(
@@ -56,10 +58,7 @@ pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Mome
         }
     }
     table.retain(&Vec::from_iter(read.iter().map(Option::is_some)));
-    warnings.count(
-        "rows with no time, such as totals and notes, left out",
-        read.len() - table.row_count(),
-    );
+    warnings.count("rows with numbers and no time, left out", timeless);
     let mut rows: Vec<Moment> = read.into_iter().flatten().collect();
     if rows.is_empty() {
         return Err(no_times());

@@ -79,6 +79,9 @@ pub(super) fn parse(mut text: String) -> Result<Document, Fault> {
     if text.contains(RECORD_SEPARATOR) {
         text = text.replace(RECORD_SEPARATOR, " ");
     }
+    if text.contains("NaN") || text.contains("Infinity") {
+        text = without_non_numbers(&text);
+    }
     let (mut document, mut objects) =
         (Document::default(), serde_json::Deserializer::from_str(&text));
     while objects.end().is_err() {
@@ -107,6 +110,25 @@ pub(super) fn parse(mut text: String) -> Result<Document, Fault> {
         }
     }
     Ok(document)
+}
+
+/// Python writes a table's gaps as `NaN`, which is not JSON.
+fn without_non_numbers(mut rest: &str) -> String {
+    let (mut text, mut is_quoted, mut is_escaped) =
+        (String::with_capacity(rest.len()), false, false);
+    while let Some(character) = rest.chars().next() {
+        let mut words = ["NaN", "Infinity", "-Infinity"].into_iter().filter(|_| !is_quoted);
+        if let Some(after) = words.find_map(|word| rest.strip_prefix(word)) {
+            text += "null";
+            rest = after;
+            continue;
+        }
+        is_quoted ^= character == '"' && !is_escaped;
+        is_escaped = character == '\\' && !is_escaped;
+        text.push(character);
+        rest = &rest[character.len_utf8()..];
+    }
+    text
 }
 
 const VALUE_LIMIT: Fault = Fault::PastLimit("a GeoJSON feature or member is at most 32 MiB");

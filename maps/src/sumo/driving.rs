@@ -75,6 +75,12 @@ pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mu
     let added = movements.iter().filter(|(lanes, like)| *lanes != [like.from, like.to]);
     warnings.count("connectors added in place of changes of lane", added.count());
     plan.lanes.extend(movements.into_iter().map(|movement| connector(net, lights, movement)));
+    // A host can read such a light for its own trams and vans.
+    for connection in lights.idle.iter().map(|&place| &net.connections[place]) {
+        let mut closed = connector(net, lights, ([connection.from, connection.to], connection));
+        closed.admits = KindSet::empty();
+        plan.lanes.push(closed);
+    }
     road_m
 }
 

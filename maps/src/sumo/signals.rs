@@ -11,12 +11,31 @@ pub(super) struct Lights {
     groups: HashMap<(Key, usize), u8>,
     /// For each junction that has one, its light.
     of_junction: HashMap<Key, Key>,
+    /// The places of the connections under a light that holds neither cars nor people.
+    pub idle: Vec<usize>,
 }
 
 impl Lights {
     pub fn of(net: &Net) -> Self {
         let (mut links, mut of_junction) = (BTreeMap::<Key, Vec<usize>>::new(), HashMap::new());
-        for connection in net.connections.iter().filter(|connection| is_laid(net, connection)) {
+        let lights_of = |connection: &Connection| connection.signal.map(|(light, _)| light);
+        let in_use: BTreeSet<Key> = net
+            .connections
+            .iter()
+            .filter(|connection| is_laid(net, connection))
+            .filter_map(lights_of)
+            .collect();
+        let is_idle = |connection: &Connection| {
+            lights_of(connection)
+                .is_some_and(|light| net.programs.contains_key(&light) && !in_use.contains(&light))
+        };
+        let idle =
+            (0..net.connections.len()).filter(|&place| is_idle(&net.connections[place])).collect();
+        for connection in net
+            .connections
+            .iter()
+            .filter(|connection| is_laid(net, connection) || is_idle(connection))
+        {
             if let Some((light, link)) =
                 connection.signal.filter(|(light, _)| net.programs.contains_key(light))
             {
@@ -44,7 +63,7 @@ impl Lights {
                 );
             }
         }
-        Self { groups, of_junction }
+        Self { groups, of_junction, idle }
     }
 
     /// The junctions that share a light are one to the kernel.

@@ -18,6 +18,7 @@ pub fn flows(map: &Map, kind: Kind, fits: &[Fit], hour: usize, seconds: u32) -> 
         (PerKind::new(300_000, 20_000), PerKind::both(400_000));
     (config.budgets.actors, config.budgets.occupants) = (PerKind::both(0), 0);
     (config.limits.observers, config.dot_output) = (fits.len() as u32, throng::DotOutput::None);
+    config.limits.max_step_seconds = 0.2;
     let mut world = World::new(map.bake().unwrap(), config).unwrap();
     let line = |fit: &Fit| {
         let on_lane = world.city().nearest_lane(fit.position, kind, 1.0).unwrap();
@@ -47,8 +48,8 @@ pub fn flows(map: &Map, kind: Kind, fits: &[Fit], hour: usize, seconds: u32) -> 
     let observers: Vec<Observer> = (0..).zip(fits).map(observer).collect();
     let (mut passes, mut sides, settling) = (vec![0; fits.len()], HashMap::new(), 240);
     for second in 0..settling + seconds {
-        for _ in 0..10 {
-            world.step(&Input::new(0.1, &observers)).unwrap();
+        for _ in 0..5 {
+            world.step(&Input::new(0.2, &observers)).unwrap();
         }
         let mut now = HashMap::new();
         for stub in world.stubs().filter(|stub| stub.kind == kind) {

@@ -43,9 +43,6 @@ fn sealed(body: &[u8], declared_bytes: u64) -> Vec<u8> {
 
 #[test]
 fn a_version_1_file_opens_with_its_values() {
-    if std::env::var("BLESS").is_ok() {
-        sample().save(fixture("version-1.city")).unwrap();
-    }
     assert_eq!(open(fixture("version-1.city"), &mut |_| {}).unwrap(), sample());
 }
 

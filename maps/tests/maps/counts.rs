@@ -97,6 +97,7 @@ fn separators_encodings_titles_and_order_make_no_difference() {
         format!("sep=|\n{}", text.replace(',', " | ")).into_bytes(),
         format!("Footfall by hour,,\nExported,2024-04-01 09:00,\n,,\n{heading}\n{reversed}\n\nTotal,,3755\n").into_bytes(),
         text.chars().map(|character| character as u8).collect(),
+        text.replacen("Quay", "\u{a0}Quay\0", 1).into_bytes(),
         utf16,
     ] {
         assert_eq!(gist(&read(&bytes).unwrap()), GIST, "{}", String::from_utf8_lossy(&bytes));
@@ -130,7 +131,7 @@ fn a_repeated_hour_counts_once_but_the_hour_that_clocks_repeat_counts_twice() {
 fn quarter_hours_are_scaled_to_the_hour() {
     let counts =
         read("time,count\n08:00,10\n08:15,20\n08:30,30\n08:45,40\n09:00,5\n09:15,5\n").unwrap();
-    assert_eq!(counts.counters[0].hourly[8..10], [Some(100.0), Some(40.0)]);
+    assert_eq!(counts.counters[0].hourly[8..10], [Some(100.0), Some(20.0)]);
 }
 
 #[test]

@@ -97,6 +97,16 @@ fn properties_are_read_as_tools_write_them() {
 }
 
 #[test]
+fn the_gaps_that_python_writes_are_absent_values() {
+    let text = r#"{"id":"a \" NaN","type":"Feature","properties":{"kind":"road","lanes":NaN},"geometry":{"type":"LineString","coordinates":[[0,0],[300,0]]}}"#;
+    let map = open_bytes(text.as_bytes()).unwrap();
+    assert_eq!(
+        (lanes(&map, LaneKind::Road).count(), &*map.plan.sources[0]),
+        (2, "feature/a \" NaN")
+    );
+}
+
+#[test]
 fn lines_that_do_not_say_what_they_are_follow_the_option_or_are_footways() {
     let document =
         collection(&[feature("MultiLineString", Value::Null, json!([[[0, 0], [300, 0]]]))]);

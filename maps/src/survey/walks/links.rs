@@ -20,6 +20,7 @@ const ISLAND_REACH_M: f64 = 35.0;
 /// A gap that an author has drawn is meant, or is for a check to find. Only the lanes that were laid
 /// for them, and that they could not aim at, reach out at all.
 const DRAWN_REACH_M: f64 = 8.0;
+const DRAWN_END_REACH_M: f64 = 3.0;
 /// The cosine of the sharpest turn from a loose end into its link.
 const SHARPEST_TURN: f64 = -0.2;
 /// A link that lands this near to the end of a lane goes to that end.
@@ -115,14 +116,22 @@ fn candidates(
     for from in all_tips.filter(|tip| seen.insert(tip.joint.key)) {
         let (lane, node) = (&lanes[from.lane], from.joint.key.0);
         // A mapped path that ends away from any road ends at a door, or at a view.
-        if degrees[&node] == 1 && (is_inferred(lane) || on_roads.contains(&node)) {
-            let to = nearest(&spans, roads, from, LOOSE_END_REACH_M, |hit| {
-                let other = &lanes[hit.span.owner];
-                let adjoins =
-                    [lane.from, lane.to].iter().any(|&at| at == other.from || at == other.to);
-                let ahead = line::direction(from.joint.position, hit.position).dot(from.outwards);
-                !adjoins && ahead > SHARPEST_TURN
-            });
+        let is_astray = is_inferred(lane) || on_roads.contains(&node);
+        if degrees[&node] == 1 && (is_astray || is_drawn) {
+            let to = nearest(
+                &spans,
+                roads,
+                from,
+                if is_astray { LOOSE_END_REACH_M } else { DRAWN_END_REACH_M },
+                |hit| {
+                    let other = &lanes[hit.span.owner];
+                    let adjoins =
+                        [lane.from, lane.to].iter().any(|&at| at == other.from || at == other.to);
+                    let ahead =
+                        line::direction(from.joint.position, hit.position).dot(from.outwards);
+                    !adjoins && ahead > SHARPEST_TURN && (is_astray || is_inferred(other))
+                },
+            );
             links.extend(to.map(|to| Link { from, to, closes_loose_end: true }));
         }
         let is_laid =
