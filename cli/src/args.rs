@@ -19,6 +19,8 @@ pub enum Request {
     Run(RunArgs),
     #[command(flatten)]
     Maps(crate::commands::MapRequest),
+    /// Play a recording again, and check it against its hashes
+    Replay(ReplayArgs),
     /// Time the standard scenes
     Bench(BenchArgs),
     /// Print the passes of a step and their dependencies, for Graphviz
@@ -75,6 +77,31 @@ pub struct RunArgs {
     /// Draw the last frame
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
+    /// Record the city, the settings and every input, for `throng replay`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Save the hour and the stubs that matter, after the last frame
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Start from a save, at its hour
+    #[arg(long, value_name = "FILE", conflicts_with = "hour")]
+    pub load: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct ReplayArgs {
+    /// A recording, from `throng run --record`
+    pub file: PathBuf,
+    /// Threads that a step may use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<Threads>,
+    /// The instructions that the batch passes use
+    #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
+    pub simd: Simd,
+    /// Print the outcome as JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

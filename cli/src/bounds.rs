@@ -32,6 +32,23 @@ macro_rules! bounded {
                 .map_err(D::Error::custom)
             }
         }
+
+        #[cfg(test)]
+        impl schemars::JsonSchema for $name {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let kind = if $what == "number" { "number" } else { "integer" };
+                let [least, most]: [serde_json::Value; 2] = [($least).into(), ($most).into()];
+                schemars::json_schema!({ "type": kind, "minimum": least, "maximum": most })
+            }
+        }
     )*};
 }
 
@@ -70,5 +87,16 @@ bounded! {
     Earshot(f32): "number" from 0.0 to 500.0;
     ParkedCars(u32): "whole number" from 0 to 4_000_000;
     DetailRange(f32): "number" from 0.0 to 2000.0;
+    DaySpeed(f32): "number" from 0.0 to 86_400.0;
+    MixWeight(f32): "number" from 0.0 to 1_000_000.0;
+    Multiplier(f32): "number" from 0.0 to 100.0;
+    Quantity(u16): "whole number" from 0 to 1024;
+    Degrees(f32): "number" from -360.0 to 360.0;
+    LongDuration(f32): "number" from 0.0 to 86_400.0;
+    Radius(f32): "number" from 1.0 to 1000.0;
+    Depth(f32): "number" from 0.0 to 1000.0;
+    AnimalSpeed(f32): "number" from 0.0 to 30.0;
+    Shyness(f32): "number" from 0.0 to 100.0;
+    State(u32): "whole number" from 0 to u32::MAX;
     Coordinate(f64): "number" from -65_000.0 to 65_000.0;
 }

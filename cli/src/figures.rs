@@ -1,7 +1,8 @@
 //! The figures that `run` and `bench` both report.
 
 use serde::Serialize;
-use throng::Stats;
+use throng::demand::{Prop, PropForm};
+use throng::{Activity, Stats, World};
 
 /// The living members of each tier, people and vehicles together.
 #[derive(Clone, Copy, Serialize)]
@@ -14,6 +15,32 @@ pub struct Population {
 impl Population {
     pub fn of(stats: &Stats) -> Self {
         Self { dots: stats.dots.total(), stubs: stats.stubs.total(), actors: stats.actors.total() }
+    }
+}
+
+/// What demand has brought.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Presence {
+    pub members: usize,
+    pub scenario_users: usize,
+    pub responders: usize,
+    pub animals: usize,
+    pub real_props: usize,
+    pub corpses: usize,
+}
+
+impl Presence {
+    pub fn of(world: &World) -> Self {
+        let is_real = |prop: &&Prop| world.prop(prop.id).form == Some(PropForm::Real);
+        let levels = (0..=u8::MAX).take(world.demand().responders.len());
+        Self {
+            members: world.members().filter(|member| member.is_on_duty).count(),
+            scenario_users: world.scenario_users().count(),
+            responders: levels.flat_map(|level| world.responders(level)).count(),
+            animals: world.frame().animals().len(),
+            real_props: world.demand().props.iter().filter(is_real).count(),
+            corpses: world.stubs().filter(|it| it.activity == Activity::Dead && it.retired.is_none()).count(),
+        }
     }
 }
 

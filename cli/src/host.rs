@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use throng::demand::{Notice, Order};
 use throng::{Command, EventKind, Frame, Token};
 
 use crate::failure::{Failure, Result};
@@ -65,9 +66,22 @@ impl Host {
 
     /// Acts on a frame's events, and checks its actors against the books.
     pub fn receive(&mut self, frame: &Frame) -> Result<()> {
-        for event in frame.events() {
+        let mut events = frame.events().iter().peekable();
+        while let Some(event) = events.next() {
             match event.kind {
-                EventKind::BuildActor { token, .. } => self.build(token),
+                EventKind::BuildActor { token, .. } => match events.peek().map(|next| next.kind) {
+                    Some(EventKind::OfferActor { actor, .. }) => self.reuse(token, actor)?,
+                    _ => self.build(token),
+                },
+                EventKind::PoolActor { actor, .. } => {
+                    let before = self.actors.insert(actor, ActorState::Hidden);
+                    check(before.is_some(), "a pooled actor was never built")?;
+                }
+                EventKind::Demand(Notice::ConvertProp { prop, serial, .. }) => {
+                    let is_converted = !self.random.chance(FAILED_SHARE);
+                    let answer = Order::ResolveProp { prop, serial, is_converted };
+                    self.schedule(Command::Demand(answer), self.frame);
+                }
                 EventKind::AttachActor { actor, .. } => {
                     let before = self.actors.insert(actor, ActorState::Attached);
                     check(before == Some(ActorState::Hidden), "an attached actor was not waiting")?;
@@ -88,6 +102,13 @@ impl Host {
 
     fn is_attached(&self, actor: u64) -> bool {
         self.actors.get(&actor) == Some(&ActorState::Attached)
+    }
+
+    /// Answers in the next step, as there is nothing to build.
+    fn reuse(&mut self, token: Token, actor: u64) -> Result<()> {
+        self.answer_count += 1;
+        self.answers.insert((self.frame, self.answer_count), Command::ActorBuilt { token, actor });
+        check(self.actors.get(&actor) == Some(&ActorState::Hidden), "an offered actor was not hidden")
     }
 
     fn build(&mut self, token: Token) {

@@ -11,6 +11,7 @@ mod cues;
 mod failure;
 mod figures;
 mod host;
+mod input;
 mod output;
 
 mod picture;
@@ -31,10 +32,20 @@ use failure::Failure;
 /// that the world took. It is for the benchmarks, and panics on any failure.
 #[doc(hidden)]
 pub fn standard_scene(name: &str) -> impl FnMut() -> f64 + use<> {
+    let mut step = standard_world(name);
+    move || step(&mut |_| {})
+}
+
+/// The same, as a function that first lends the world to another.
+#[doc(hidden)]
+pub fn standard_world(name: &str) -> impl FnMut(&mut dyn FnMut(&mut throng::World)) -> f64 + use<> {
     let standard = <scene::StandardScene as clap::ValueEnum>::from_str(name, false).unwrap();
     let (mut simulation, _) =
         commands::warmed_up(&standard.scene().unwrap(), throng::Simd::Auto).unwrap();
-    move || simulation.step().unwrap()
+    move |before| {
+        before(simulation.world_mut());
+        simulation.step().unwrap()
+    }
 }
 
 /// Does what the command line asks.
@@ -42,6 +53,7 @@ pub fn main() -> ExitCode {
     let outcome = args::parse().and_then(|request| match request {
         Request::Run(args) => commands::run(&args),
         Request::Maps(request) => request.run(),
+        Request::Replay(args) => commands::replay(&args),
         Request::Bench(args) => commands::bench(&args),
         Request::Schedule => commands::schedule(),
     });

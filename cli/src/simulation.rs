@@ -1,11 +1,14 @@
 //! A world together with the cameras and the host that drive it.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{DVec2, DVec3};
-use throng::{DotOutput, Input, Observer, Simd, World};
+use throng::persist::{self, Loaded};
+use throng::{City, DotOutput, Input, Observer, Simd, World};
 
+use crate::bounds::Threads;
 use crate::camera::{self, Camera};
 use crate::console::Bar;
 use crate::cues::Cues;
@@ -20,6 +23,8 @@ use crate::{census, setup};
 const ORIGIN_STEP_M: f64 = 2048.0;
 /// A fill that takes longer than this will not end.
 const MAX_FILL_FRAMES: usize = 2000;
+/// The frames between a recording's hashes. Taking them costs about as much as a few steps.
+const HASH_EVERY: u32 = 10;
 
 pub struct Simulation {
     world: World,
@@ -30,11 +35,15 @@ pub struct Simulation {
     dt_seconds: f64,
     origin: DVec3,
     recorder: Option<Arc<Recorder>>,
+    recording: Option<persist::Recorder>,
 }
 
 impl Simulation {
     pub fn new(scene: &Scene, simd: Simd, dot_output: DotOutput) -> Result<Self> {
-        let city = setup::load_city(scene)?;
+        Self::in_city(scene, setup::load_city(scene)?, simd, dot_output)
+    }
+
+    pub fn in_city(scene: &Scene, city: City, simd: Simd, dot_output: DotOutput) -> Result<Self> {
         let patches = census::take(&city);
         if patches.is_empty() {
             let map = scene.map_path().unwrap_or("the generated city".as_ref());
@@ -50,8 +59,9 @@ impl Simulation {
         let mut world = World::new(Arc::new(city), config)?;
         world.set_behaviour(scene.behaviour.clone())?;
         Ok(Self {
+            cues: Cues::new(&scene.cues, scene.populate(&mut world)?),
             world,
-            cues: Cues::new(&scene.cues),
+            recording: None,
             cameras,
             observers: Vec::new(),
             host: Host::new(scene.seed, scene.frame_rate),
@@ -61,7 +71,23 @@ impl Simulation {
         })
     }
 
-    /// Has every later step recorded.
+    /// Starts a recording of the inputs, which keeps the city's file with them.
+    pub fn start_recording(&mut self, city_file: &[u8]) -> Result<()> {
+        self.recording = Some(persist::Recorder::new(&self.world, HASH_EVERY, city_file)?);
+        Ok(())
+    }
+
+    pub fn finish_recording(&mut self) -> Option<Vec<u8>> {
+        self.recording.take().map(|recording| recording.finish(&self.world))
+    }
+
+    pub fn load(&mut self, path: &Path, save: &[u8]) -> Result<Loaded> {
+        let loaded = self.world.load(save).map_err(|error| Failure::in_file(path, error))?;
+        self.recording.iter_mut().for_each(|recording| recording.opened(save));
+        Ok(loaded)
+    }
+
+    /// Has the time of every later step recorded.
     pub fn record_with(&mut self, recorder: Arc<Recorder>) {
         self.world.set_profiler(Some(recorder.clone()));
         self.recorder = Some(recorder);
@@ -96,17 +122,21 @@ impl Simulation {
             self.origin = ((only.position() / ORIGIN_STEP_M).round() * ORIGIN_STEP_M).extend(0.0);
         }
         let played = self.cues.play(&mut self.world, &self.observers[0])?;
-        let commands = self.host.commands(self.world.config().limits.commands - played);
+        let commands = self.host.commands(self.world.config().limits.commands - played.len() as u32);
         let mut input = Input::new(dt_seconds, &self.observers).with_commands(commands);
         input.origin = self.origin.into();
 
         let start = Instant::now();
-        let frame = match &self.recorder {
+        match &self.recorder {
             Some(recorder) => recorder.time_step(|| self.world.step(&input)),
             None => self.world.step(&input),
         }?;
         let elapsed = start.elapsed();
-        self.host.receive(&frame)?;
+        if let Some(recording) = &mut self.recording {
+            played.into_iter().for_each(|command| recording.submitted(command));
+            recording.stepped(&self.world, &input);
+        }
+        self.host.receive(&self.world.frame())?;
         Ok(milliseconds(elapsed))
     }
 
@@ -133,8 +163,10 @@ impl Simulation {
     }
 }
 
-/// Runs `work` where every step uses a pool of that many threads.
-pub fn with_threads<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+/// Runs `work` where every step uses a pool of that many threads, or of one for each core.
+pub fn with_threads<T: Send>(threads: Option<Threads>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = threads.map_or_else(cores, |threads| threads.0);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     let refused = |error| Failure::Input(format!("cannot start {threads} threads: {error}"));
     pool.map_err(refused)?.install(work)

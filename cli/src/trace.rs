@@ -1,10 +1,13 @@
 //! The trace: for each frame, one line of JSON with all that a host would draw near the observers.
 
+use std::collections::BTreeMap;
+
 use glam::{DVec3, Vec3};
-use throng::{ActorTier, Kind, Observer, Vehicle};
+use throng::{Activity, ActorTier, Kind, Observer, Vehicle};
 
 use crate::failure::Result;
 use crate::output::Draft;
+use crate::scene::member_name;
 use crate::simulation::Simulation;
 
 /// Members are written this far beyond the view, so that a reader sees them come and go.
@@ -12,6 +15,8 @@ const MARGIN_M: f64 = 20.0;
 /// Lengths are written to the millimetre; times and directions need more.
 const PLACES: u32 = 3;
 const FINE_PLACES: u32 = 6;
+/// Animals are listed with the stubs, under ids above any that this program's world gives.
+const FIRST_ANIMAL_ID: u64 = 1 << 50;
 /// Text is passed on once there is this much.
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -30,6 +35,7 @@ impl Trace {
         let (frame, text) = (simulation.world().frame(), &mut self.text);
         text.raw("{\"frame\":").integer(frame.number());
         text.raw(",\"time\":").decimal(frame.time_seconds(), FINE_PLACES);
+        text.raw(",\"hour\":").decimal(frame.hour(), FINE_PLACES);
         text.raw(",\"cut\":").raw(if frame.stats().filling { "true" } else { "false" });
         text.raw(",\"observers\":[");
         for observer in simulation.observers() {
@@ -37,6 +43,7 @@ impl Trace {
         }
         text.end_list().raw(",\"stubs\":[");
         write_stubs(text, simulation);
+        write_animals(text, simulation);
         text.end_list().raw(",\"dots\":[");
         write_dots(text, simulation);
         text.end_list().raw(",\"parked\":[");
@@ -57,6 +64,7 @@ impl Trace {
 
 fn write_stubs(text: &mut Text, simulation: &Simulation) {
     let world = simulation.world();
+    let members: BTreeMap<_, _> = world.members().map(|member| (member.stub, member)).collect();
     for stub in world.stubs() {
         if stub.alpha > 0.0 && is_near(stub.position.into(), simulation.observers()) {
             text.raw("{\"id\":").integer(stub.id.0).raw(",").position(stub.position.into());
@@ -66,10 +74,30 @@ fn write_stubs(text: &mut Text, simulation: &Simulation) {
             if let Some(vehicle) = stub.vehicle.and_then(|vehicle| world.stub(vehicle)) {
                 text.raw(",\"vehicle\":").integer(vehicle.id.0);
             }
+            if let Some(member) = members.get(&stub.handle) {
+                let community = &world.demand().communities[member.community as usize];
+                let name = member_name(community, member.entry as usize, member.number);
+                text.raw(",\"member\":").raw(&serde_json::Value::from(name).to_string());
+                text.raw(",\"on_duty\":").raw(if member.is_on_duty { "true" } else { "false" });
+                text.raw(",\"state\":").integer(stub.state.into());
+            }
+            if stub.activity == Activity::Dead {
+                text.raw(",\"dead\":true");
+            }
             if let Some(vehicle) = world.vehicle(stub.handle) {
                 text.vehicle(stub.heading, &vehicle);
             }
             text.raw("},");
+        }
+    }
+}
+
+fn write_animals(text: &mut Text, simulation: &Simulation) {
+    for animal in simulation.world().frame().animals() {
+        if animal.alpha > 0.0 && is_near(animal.position.into(), simulation.observers()) {
+            text.raw("{\"id\":").integer(FIRST_ANIMAL_ID + animal.id).raw(",");
+            text.position(animal.position.into()).raw(",\"kind\":\"animal\",\"tier\":\"stub\"");
+            text.raw(",\"alpha\":").decimal(animal.alpha, PLACES).raw("},");
         }
     }
 }

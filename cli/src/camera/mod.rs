@@ -51,7 +51,8 @@ pub fn place(scene: &Scene, city: &City, patches: &[Patch]) -> Vec<Camera> {
         let on_roads = matches!(group.kind, CameraKind::Drive | CameraKind::Fly);
         let kind = if on_roads { Kind::Vehicle } else { Kind::Person };
         let territory = Territory::new(city, region, kind, group.view_m.into());
-        let mut sites = vec![territory.central_site()];
+        let given = group.start.and_then(|point| Site::near(city, point, kind));
+        let mut sites = vec![given.unwrap_or_else(|| territory.central_site())];
         // Any camera may be told to jump, and needs somewhere to go.
         let count = if group.kind == CameraKind::Teleport { TELEPORT_SITES } else { 2 };
         let mut random = Random::new(scene.seed, Purpose::Sites, index);

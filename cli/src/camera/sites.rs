@@ -24,6 +24,16 @@ pub struct Site {
 }
 
 impl Site {
+    /// The lane of a kind whose middle is nearest to a point, if the city has any.
+    pub fn near(city: &City, home: DVec2, kind: Kind) -> Option<Self> {
+        let distance = |lane: &throng::city::Lane| {
+            let ends = [lane.points().next(), lane.points().last()].into_iter().flatten();
+            (ends.map(DVec3::from).sum::<DVec3>() / 2.0).truncate().distance(home).to_bits()
+        };
+        let lanes = city.lanes().filter(|lane| lane.admits().contains(kind.into()));
+        Some(Self { lane: lanes.min_by_key(distance)?.id(), home, roam_m: ROAM_M[0] })
+    }
+
     /// How far outside the circle a point lies.
     pub fn straying_m(&self, point: DVec3) -> f64 {
         (point.truncate().distance(self.home) - self.roam_m).max(0.0)

@@ -8,6 +8,7 @@ use serde::Serialize;
 use throng::{Budgets, DotOutput, Simd, Stats, World};
 
 use crate::args::BenchArgs;
+use crate::bounds::Threads;
 use crate::breakdown::{Breakdown, Part, Tally};
 use crate::console::{self, Bar};
 use crate::failure::Result;
@@ -78,7 +79,7 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
     let threads = args.threads.0;
     let mut report = Report { cpu: cpu_name(), simd: "", threads, scenes: Vec::new() };
     for &standard in scenes {
-        let (simd, scene) = with_threads(threads, || measure(standard, args))?;
+        let (simd, scene) = with_threads(Some(Threads(threads)), || measure(standard, args))?;
         report.simd = simd;
         // Rows are printed as they come, since the large scenes take minutes.
         if !args.json {

@@ -2,10 +2,12 @@
 
 mod bench;
 mod maps;
+mod replay;
 mod run;
 mod schedule;
 
 pub use bench::{bench, warmed_up};
 pub use maps::MapRequest;
+pub use replay::replay;
 pub use run::run;
 pub use schedule::schedule;

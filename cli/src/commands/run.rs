@@ -4,15 +4,16 @@ use std::path::Path;
 
 use serde::Serialize;
 use throng::behaviour::Counters;
+use throng::persist::{FileKind, Loaded, Moved};
 use throng::{DotOutput, PerKind};
 use throng_maps::printable;
 
 use crate::args::RunArgs;
 use crate::console::{self, Bar};
 use crate::failure::{Failure, Result};
-use crate::figures::{FrameTimes, Population, clock, counted, grouped, hex};
+use crate::figures::{FrameTimes, Population, Presence, clock, counted, grouped, hex};
 use crate::output::Output;
-use crate::picture;
+use crate::{input, picture, setup};
 use crate::profile::Profile;
 use crate::scene::Scene;
 use crate::simulation::{Simulation, with_threads};
@@ -29,6 +30,10 @@ struct Report {
     population: Population,
     memory_bytes: u64,
     thinking: Thinking,
+    hour: f32,
+    demand: Presence,
+    /// The stubs that a save brought.
+    loaded: usize,
 }
 
 /// What behaviour did over the whole run.
@@ -55,17 +60,25 @@ struct Outputs {
     trace: Option<Output>,
     profile: Option<Output>,
     png: Option<Output>,
+    record: Option<Output>,
+    save: Option<Output>,
 }
 
 pub fn run(args: &RunArgs) -> Result<()> {
     let scene = Scene::from_args(args)?;
     let outputs = Outputs::check(args, &scene)?;
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    with_threads(args.threads.map_or_else(cores, |threads| threads.0), || {
-        let shows_all = outputs.trace.is_some() || outputs.png.is_some();
-        let dot_output = if shows_all { DotOutput::All } else { DotOutput::InView };
-        let mut simulation = Simulation::new(&scene, args.simd, dot_output)?;
-        let report = play(&mut simulation, scene.frames, &outputs)?;
+    let save = args.load.as_deref().map(|path| input::read(path, FileKind::Save)).transpose()?;
+    with_threads(args.threads, || {
+        let mut simulation = start(&scene, args, &outputs)?;
+        let loaded = args.load.as_deref().zip(save).map(|(path, save)| load(&mut simulation, path, &save));
+        let (loaded, first_hour) = (loaded.transpose()?.unwrap_or(0), simulation.world().frame().hour());
+        let report = Report { loaded, ..play(&mut simulation, scene.frames, &outputs)? };
+        if let Some((output, recording)) = outputs.record.as_ref().zip(simulation.finish_recording()) {
+            output.write_whole(&recording)?;
+        }
+        if let Some(output) = &outputs.save {
+            output.write_whole(&simulation.world().save()?)?;
+        }
         if let Some(png) = &outputs.png {
             let _bar = Bar::new("drawing", 0);
             png.write_whole(&picture::draw(&simulation, &city_name(&scene)))?;
@@ -75,29 +88,59 @@ pub fn run(args: &RunArgs) -> Result<()> {
         } else if outputs.given().any(|(_, output)| output.is_stdout()) {
             Ok(())
         } else {
-            console::print(&summary(&scene, &simulation, &report))
+            console::print(&summary(&scene, &simulation, &report, first_hour))
         }
     })
+}
+
+fn start(scene: &Scene, args: &RunArgs, outputs: &Outputs) -> Result<Simulation> {
+    let shows_all = outputs.trace.is_some() || outputs.png.is_some();
+    let dot_output = if shows_all { DotOutput::All } else { DotOutput::InView };
+    if outputs.record.is_none() {
+        return Simulation::new(scene, args.simd, dot_output);
+    }
+    let map = setup::load_map(scene)?;
+    let mut simulation = Simulation::in_city(scene, setup::bake(&map)?, args.simd, dot_output)?;
+    simulation.start_recording(&map.to_bytes())?;
+    Ok(simulation)
+}
+
+/// Gives how many stubs the save brought.
+fn load(simulation: &mut Simulation, path: &Path, save: &[u8]) -> Result<usize> {
+    let Loaded { ids, moved, .. } = simulation.load(path, save)?;
+    if let Some(Moved { id, from: [x, y, _], .. }) = moved.first() {
+        console::warn(&format!(
+            "{}: {} moved to the nearest lane, as theirs are gone; the first is {}, from {x:.0}, {y:.0}",
+            path.display(),
+            counted(moved.len() as u64, "stub"),
+            id.0
+        ));
+    }
+    Ok(ids.len())
 }
 
 impl Outputs {
     fn check(args: &RunArgs, scene: &Scene) -> Result<Self> {
         let inputs: Vec<&Path> =
             args.input.as_deref().into_iter().chain(scene.map_path()).collect();
-        let file = |path: &Path| Output::check(path, &inputs);
+        // A save may replace the one that was loaded, and nothing else may.
+        let all: Vec<&Path> = inputs.iter().copied().chain(args.load.as_deref()).collect();
+        let file = |path: &Path| Output::check(path, &all);
         let file_or_stdout =
             |path: &Path| if path == Path::new("-") { Ok(Output::stdout()) } else { file(path) };
         let outputs = Self {
             trace: args.trace.as_deref().map(file_or_stdout).transpose()?,
             profile: args.profile.as_deref().map(file_or_stdout).transpose()?,
             png: args.png.as_deref().map(file).transpose()?,
+            record: args.record.as_deref().map(file).transpose()?,
+            save: args.save.as_deref().map(|path| Output::check(path, &inputs)).transpose()?,
         };
         outputs.clash(args.json).map_or(Ok(outputs), |message| Err(Failure::Usage(message)))
     }
 
     /// Each with its flag.
     fn given(&self) -> impl Iterator<Item = (&'static str, &Output)> {
-        [("--trace", &self.trace), ("--profile", &self.profile), ("--png", &self.png)]
+        [("--trace", &self.trace), ("--profile", &self.profile), ("--png", &self.png), ("--record", &self.record), ("--save", &self.save)]
             .into_iter()
             .filter_map(|(flag, output)| Some((flag, output.as_ref()?)))
     }
@@ -156,6 +199,9 @@ fn play(simulation: &mut Simulation, frames: u32, outputs: &Outputs) -> Result<R
         population: Population::of(world.frame().stats()),
         memory_bytes: world.memory().total(),
         thinking,
+        hour: world.frame().hour(),
+        demand: Presence::of(world),
+        loaded: 0,
     })
 }
 
@@ -166,7 +212,21 @@ fn city_name(scene: &Scene) -> String {
     }
 }
 
-fn summary(scene: &Scene, simulation: &Simulation, report: &Report) -> String {
+/// A line on what demand has brought, if it has brought anything.
+fn besides(demand: Presence) -> String {
+    let counts = [
+        (demand.members, "member"),
+        (demand.scenario_users, "scenario user"),
+        (demand.responders, "response unit"),
+        (demand.animals, "animal"),
+        (demand.real_props, "real prop"),
+        (demand.corpses, "corpse"),
+    ];
+    let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|it| counted(it.0 as u64, it.1)).collect();
+    if counts.is_empty() { String::new() } else { format!("\nWith {}.", counts.join(", ")) }
+}
+
+fn summary(scene: &Scene, simulation: &Simulation, report: &Report, first_hour: f32) -> String {
     let (city, frame) = (simulation.world().city(), simulation.world().frame());
     let [low, high] = city.bounds();
     let [width_km, height_km] = [0, 1].map(|axis| (high[axis] - low[axis]) / 1000.0);
@@ -183,12 +243,12 @@ fn summary(scene: &Scene, simulation: &Simulation, report: &Report) -> String {
             "After {} ({:.1} s) from {}, with {}:",
             counted(report.frames, "frame"),
             frame.time_seconds(),
-            clock(scene.hour),
+            clock(first_hour),
             counted(scene.observers(), "observer"),
         ),
         tier("dots", frame.stats().dots),
         tier("stubs", frame.stats().stubs),
-        tier("actors", frame.stats().actors),
+        tier("actors", frame.stats().actors) + &besides(report.demand),
         format!(
             "A step took {p50:.3} ms (p99 {p99:.3}, max {max:.3}) on {threads}, {}.",
             report.simd

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use throng::Kind;
 use throng::behaviour::{Response, Settings, Stimulus, StimulusKind, TaskKind, Urgency, Weights};
-use toml::Spanned;
 
 use super::Cue;
-use super::file::Mistake;
+use super::mistake::{Mistake, advice};
+use super::spanned::Spanned;
 use crate::bounds::{
     Contagion, Coordinate, CueTime, Duration, Earshot, Minds, Pace, Share, Weight, Work,
 };
@@ -22,6 +22,7 @@ const BUILT_IN: [(&str, StimulusKind); 5] = [
 const MOST_RESPONSES: usize = 1000;
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [behaviour]")]
 pub struct BehaviourTable {
     company_share: Option<Share>,
@@ -38,6 +39,7 @@ pub struct BehaviourTable {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [[responses]]")]
 pub struct ResponseTable {
     stimulus: Spanned<String>,
@@ -51,6 +53,7 @@ pub struct ResponseTable {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, such as { base = 1 }")]
 struct WeightsTable {
     base: Option<Weight>,
@@ -63,6 +66,7 @@ struct WeightsTable {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [[stimuli]]")]
 pub struct StimulusTable {
     kind: Spanned<String>,
@@ -73,6 +77,7 @@ pub struct StimulusTable {
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Who {
     #[default]
@@ -81,6 +86,7 @@ enum Who {
 }
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 enum TaskName {
     Nothing,
@@ -95,6 +101,7 @@ enum TaskName {
 }
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum UrgencyName {
     Habit,
@@ -209,10 +216,10 @@ impl BehaviourTable {
     fn stimulus(&self, name: &Spanned<String>) -> Result<StimulusKind, Mistake> {
         let found = self.names().find(|(known, _)| known == name.get_ref());
         found.map(|(_, kind)| kind).ok_or_else(|| {
-            let known: Vec<&str> = self.names().map(|(known, _)| known).collect();
-            let (wrong, known) = (name.get_ref(), known.join(", "));
-            let advice = "add it to own_stimuli in [behaviour], or use one of";
-            Mistake::at(name, format!("unknown stimulus {wrong:?}; {advice} {known}"))
+            let (wrong, known) = (name.get_ref(), self.names().map(|(known, _)| known));
+            let advice = advice(wrong, known.collect::<Vec<_>>().into_iter());
+            let other = "add it to own_stimuli in [behaviour], or";
+            Mistake::at(name, format!("unknown stimulus {wrong:?}; {other} {advice}"))
         })
     }
 

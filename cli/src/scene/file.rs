@@ -1,27 +1,27 @@
 //! The scene file's format, which `docs/scenes.md` describes.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use throng::{Budgets, Preset};
-use toml::Spanned;
+use throng::demand::DemandBudgets;
+use throng::{Budgets, Corpses, Preset};
 
 use super::behaviour::{BehaviourTable, ResponseTable, StimulusTable};
+use super::demand::DemandTables;
+use super::demand_tables::{ArchetypeTable, CommunityTable, HabitatTable, PropTable, ResponderTable, ScenarioTable, ZoneTable};
+use super::mistake::{Checked, Mistake, Source};
+use super::position::Position;
+use super::script::ScriptTable;
+use super::spanned::Spanned;
 use super::vehicles::VehiclesTable;
 use super::{CameraGroup, CameraKind, CitySource, Scene};
 use crate::bounds::{
-    Actors, Altitude, BlockSize, CitySize, Dots, FieldOfView, FrameRate, Frames, Hour,
-    MAX_OBSERVERS, Observers, PeoplePerKm, Seed, Speed, Stubs, VehiclesPerKm, View,
+    Actors, Altitude, BlockSize, CitySize, DaySpeed, DetailRange, Dots, FieldOfView, FrameRate, Frames, Hour,
+    MAX_OBSERVERS, Minds, Observers, PeoplePerKm, Seed, Speed, Stubs, VehiclesPerKm, View,
 };
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 const VERSION: i64 = 1;
-/// Comes with text that is pasted from a web page, and looks like a space.
-const NO_BREAK_SPACE: char = '\u{a0}';
-const TABLE_FOR_LIST: &str = "invalid type: map, expected a sequence";
-/// A message may quote the file, and is cut to this length.
-const MAX_MESSAGE_CHARS: usize = 240;
 
 /// Read first, so that a later version is reported as such and not by its new fields.
 #[derive(Deserialize)]
@@ -30,12 +30,14 @@ struct Header {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct SceneFile {
     #[serde(rename = "version")]
     _version: Option<i64>,
     seed: Option<Seed>,
     hour: Option<Hour>,
+    day_speed: Option<DaySpeed>,
     frames: Option<Frames>,
     frame_rate: Option<FrameRate>,
     preset: Option<PresetName>,
@@ -55,9 +57,28 @@ struct SceneFile {
     responses: Vec<ResponseTable>,
     #[serde(default)]
     stimuli: Vec<StimulusTable>,
+    #[serde(default)]
+    archetypes: Vec<ArchetypeTable>,
+    #[serde(default)]
+    zones: Vec<ZoneTable>,
+    #[serde(default)]
+    communities: Vec<CommunityTable>,
+    #[serde(default)]
+    scenarios: Vec<ScenarioTable>,
+    #[serde(default)]
+    habitats: Vec<HabitatTable>,
+    #[serde(default)]
+    responders: Vec<ResponderTable>,
+    #[serde(default)]
+    props: Vec<PropTable>,
+    #[serde(default)]
+    script: Vec<ScriptTable>,
+    #[serde(default)]
+    corpses: CorpsesTable,
 }
 
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum PresetName {
     Low,
@@ -67,6 +88,7 @@ enum PresetName {
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [city]")]
 struct CityTable {
     map: Option<Spanned<PathBuf>>,
@@ -76,15 +98,31 @@ struct CityTable {
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [budgets]")]
 struct BudgetsTable {
     dots: Option<Dots>,
     stubs: Option<Stubs>,
     actors: Option<Actors>,
     grow_ranges: Option<bool>,
+    pooled_actors: Option<Actors>,
+    members: Option<Minds>,
+    scenario_users: Option<Minds>,
+    animals: Option<Minds>,
+    real_props: Option<Minds>,
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, expecting = "a table, [corpses]")]
+struct CorpsesTable {
+    inner_m: Option<Spanned<DetailRange>>,
+    outer_m: Option<Spanned<DetailRange>>,
+    threshold: Option<Actors>,
+}
+
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [density]")]
 struct DensityTable {
     people_per_km: Option<PeoplePerKm>,
@@ -92,63 +130,28 @@ struct DensityTable {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [[cameras]]")]
 struct CameraTable {
     #[serde(default)]
     kind: CameraKind,
     count: Option<Observers>,
+    position: Option<Position>,
     speed_mps: Option<Spanned<Speed>>,
     view_m: Option<View>,
     fov_deg: Option<FieldOfView>,
     altitude_m: Option<Spanned<Altitude>>,
 }
 
-/// What is wrong, and at which bytes of the text.
-pub(super) struct Mistake(Range<usize>, String);
-
-impl Mistake {
-    pub fn at<T>(value: &Spanned<T>, what: impl Into<String>) -> Self {
-        Self(value.span(), what.into())
+pub fn parse(text: String, path: &Path) -> Result<Scene> {
+    let source = Source { text, path: path.to_owned() };
+    match scene(&source.text, path.parent().unwrap_or(Path::new(""))) {
+        Ok(scene) => Ok(Scene { source, ..scene }),
+        Err(mistake) => Err(mistake.in_file(&source)),
     }
 }
 
-impl From<toml::de::Error> for Mistake {
-    fn from(error: toml::de::Error) -> Self {
-        Self(error.span().unwrap_or_default(), error.message().to_owned())
-    }
-}
-
-pub fn parse(text: &str, path: &Path) -> Result<Scene> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    scene(text, folder).map_err(|Mistake(span, what)| {
-        let before = text.get(..span.start).unwrap_or(text);
-        let line = 1 + before.matches('\n').count();
-        let header = text.get(span).filter(|header| header.starts_with('['));
-        let what = match key_ending(before) {
-            _ if what == TABLE_FOR_LIST && header.is_some() => {
-                let header = header.and_then(|header| header.lines().next()).unwrap_or_default();
-                format!("write [{}], with double brackets", header.trim_end())
-            }
-            _ if text[before.len()..].starts_with(NO_BREAK_SPACE) => {
-                "a no-break space; type an ordinary one".to_owned()
-            }
-            Some(key) => format!("{key}: {what}"),
-            None => what,
-        };
-        let what: String = what.chars().take(MAX_MESSAGE_CHARS).collect();
-        Failure::Input(format!("{}:{line}: {what}", path.display()))
-    })
-}
-
-/// The key, if the text ends just before that key's value.
-fn key_ending(text: &str) -> Option<&str> {
-    let text = text.trim_end_matches([' ', '\t']).strip_suffix('=')?.trim_end();
-    text.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .next()
-        .filter(|key| !key.is_empty())
-}
-
-fn scene(text: &str, folder: &Path) -> std::result::Result<Scene, Mistake> {
+fn scene(text: &str, folder: &Path) -> Checked<Scene> {
     if let Some(version) = toml::from_str::<Header>(text)?.version
         && version.get_ref().as_integer() != Some(VERSION)
     {
@@ -165,7 +168,10 @@ fn scene(text: &str, folder: &Path) -> std::result::Result<Scene, Mistake> {
     scene.frames = file.frames.map_or(scene.frames, |frames| frames.0);
     scene.frame_rate = file.frame_rate.map_or(scene.frame_rate, |rate| rate.0);
     scene.budgets = file.preset.map_or(scene.budgets, PresetName::budgets);
-    let BudgetsTable { dots, stubs, actors, grow_ranges } = file.budgets;
+    scene.day_speed = file.day_speed.map_or(scene.day_speed, |speed| speed.0);
+    let BudgetsTable { dots, stubs, actors, grow_ranges, pooled_actors, .. } = file.budgets;
+    scene.pooled_actors = pooled_actors.map_or(0, |count| count.0);
+    scene.corpses = file.corpses.corpses()?;
     scene.set_budgets(dots.map(|n| n.0), stubs.map(|n| n.0), actors.map(|n| n.0));
     scene.grow_ranges = grow_ranges.unwrap_or(scene.grow_ranges);
     let per_km = &mut scene.density.per_km;
@@ -185,7 +191,38 @@ fn scene(text: &str, folder: &Path) -> std::result::Result<Scene, Mistake> {
             return Err(Mistake::at(table, format!("more than {MAX_OBSERVERS} observers in all")));
         }
     }
+    let SceneFile { archetypes, zones, communities, scenarios, habitats, responders, props, .. } = file;
+    let budgets = file.budgets.of_demand();
+    scene.demand = DemandTables { archetypes, zones, communities, scenarios, habitats, responders, props, budgets };
+    scene.script = file.script;
+    scene.demand_and_script(None)?;
     Ok(scene)
+}
+
+impl BudgetsTable {
+    fn of_demand(&self) -> DemandBudgets {
+        let mut budgets = DemandBudgets::default();
+        budgets.members = self.members.map_or(budgets.members, |count| count.0);
+        budgets.scenario_users = self.scenario_users.map_or(budgets.scenario_users, |count| count.0);
+        budgets.animals = self.animals.map_or(budgets.animals, |count| count.0);
+        budgets.real_props = self.real_props.map_or(budgets.real_props, |count| count.0);
+        budgets
+    }
+}
+
+impl CorpsesTable {
+    fn corpses(&self) -> Checked<Corpses> {
+        let mut corpses = Corpses::default();
+        corpses.inner_m = self.inner_m.as_ref().map_or(corpses.inner_m, |m| m.get_ref().0);
+        corpses.outer_m = self.outer_m.as_ref().map_or(corpses.outer_m, |m| m.get_ref().0);
+        corpses.threshold = self.threshold.map_or(corpses.threshold, |count| count.0);
+        match self.inner_m.as_ref().or(self.outer_m.as_ref()) {
+            Some(ring) if corpses.inner_m > corpses.outer_m => {
+                Err(Mistake::at(ring, "the inner ring must not be larger than the outer"))
+            }
+            _ => Ok(corpses),
+        }
+    }
 }
 
 impl PresetName {
@@ -200,7 +237,7 @@ impl PresetName {
 }
 
 impl CityTable {
-    fn source(self, folder: &Path) -> std::result::Result<CitySource, Mistake> {
+    fn source(self, folder: &Path) -> Checked<CitySource> {
         let seed = self.seed.map(|seed| seed.0);
         let (size_m, block_m) = (self.size_m.map(|m| m.0), self.block_m.map(|m| m.0));
         match self.map {
@@ -211,13 +248,13 @@ impl CityTable {
             Some(map) if map.get_ref().as_os_str().is_empty() => {
                 Err(Mistake::at(&map, "must name a file"))
             }
-            Some(map) => Ok(CitySource::Map(folder.join(map.into_inner()))),
+            Some(map) => Ok(CitySource::Map(folder.join(map.get_ref()))),
         }
     }
 }
 
 impl CameraTable {
-    fn group(&self) -> std::result::Result<CameraGroup, Mistake> {
+    fn group(&self) -> Checked<CameraGroup> {
         if let Some(altitude) = self.altitude_m.as_ref().filter(|_| self.kind != CameraKind::Fly) {
             return Err(Mistake::at(altitude, "only a fly camera has an altitude"));
         }
@@ -227,11 +264,71 @@ impl CameraTable {
         let usual = CameraGroup::new(self.kind);
         Ok(CameraGroup {
             kind: self.kind,
+            start: self.position.map(|position| position.level),
             count: self.count.map_or(usual.count, |count| count.0),
             speed_mps: self.speed_mps.as_ref().map_or(usual.speed_mps, |speed| speed.get_ref().0),
             view_m: self.view_m.map_or(usual.view_m, |view| view.0),
             fov_deg: self.fov_deg.map_or(usual.fov_deg, |fov| fov.0),
             altitude_m: self.altitude_m.as_ref().map_or(usual.altitude_m, |m| m.get_ref().0),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Editors read the schema, and TOML has no null.
+    fn schema() -> String {
+        fn drop_nulls(value: &mut serde_json::Value) {
+            let is_null = |it: &serde_json::Value| it == "null" || it.is_null() || it["type"] == "null";
+            if let Some(list) = value.as_array_mut() {
+                list.retain(|item| !is_null(item));
+                list.iter_mut().for_each(drop_nulls);
+            } else if let Some(object) = value.as_object_mut() {
+                object.values_mut().for_each(drop_nulls);
+            }
+            if let Some([only]) = value["anyOf"].as_array().map(Vec::as_slice) {
+                *value = only.clone();
+            }
+        }
+        let generator = schemars::generate::SchemaSettings::draft07().into_generator();
+        let mut schema = generator.into_root_schema_for::<SceneFile>().to_value();
+        schema["title"] = "A Throng scene".into();
+        drop_nulls(&mut schema);
+        format!("{schema:#}\n")
+    }
+
+    #[test]
+    fn the_published_schema_is_that_of_the_format() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/scene.schema.json");
+        if std::env::var_os("THRONG_WRITE_SCHEMA").is_some() {
+            std::fs::write(path, schema()).unwrap();
+        }
+        let published = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        assert!(published == schema(), "run this test with THRONG_WRITE_SCHEMA=1 to update {path}");
+    }
+
+    #[test]
+    fn every_truncation_and_a_thousand_flipped_bits_of_a_scene_give_a_reading_or_a_line() {
+        let text = include_str!("../../../fixtures/market.toml");
+        let flipped = (1..=1000).filter_map(|seed: usize| {
+            let mut bytes = text.as_bytes().to_vec();
+            bytes[seed * 7919 % text.len()] ^= 1 << (seed % 7);
+            String::from_utf8(bytes).ok()
+        });
+        let (mut read, mut refused) = (0, 0);
+        for text in (0..text.len()).map(|length| text[..length].to_owned()).chain(flipped) {
+            match parse(text, Path::new("a.toml")) {
+                Ok(_) => read += 1,
+                Err(crate::failure::Failure::Input(message)) => {
+                    let line = message.strip_prefix("a.toml:").and_then(|rest| rest.split_once(": "));
+                    assert!(line.is_some_and(|(line, _)| line.parse::<u32>().is_ok()), "{message}");
+                    refused += 1;
+                }
+                Err(other) => panic!("{other:?}"),
+            }
+        }
+        assert!(read > 500 && refused > 2000, "{read} read, {refused} refused");
     }
 }

@@ -1,19 +1,31 @@
 //! A scene: everything that decides a run. It comes from the defaults, a file and the flags.
 
 mod behaviour;
+mod demand;
+mod demand_tables;
 mod file;
+mod mistake;
+mod position;
+mod script;
+mod spanned;
 mod text;
 mod vehicles;
 
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use glam::DVec2;
 use serde::Deserialize;
 use throng::behaviour::{Settings, Stimulus};
-use throng::{Budgets, Density};
+use throng::demand::Demand;
+use throng::{Budgets, City, Corpses, Density, World};
 
 use crate::args::RunArgs;
 use crate::failure::Result;
+use demand::DemandTables;
+use mistake::{Checked, Source};
+use script::ScriptTable;
+pub use script::{Action, Time, member_name};
 use vehicles::VehiclesTable;
 
 const DEFAULT_FRAMES: u32 = 600;
@@ -30,6 +42,7 @@ pub struct Scene {
     pub city: CitySource,
     pub seed: u64,
     pub hour: f32,
+    pub day_speed: f32,
     pub frames: u32,
     pub frame_rate: f64,
     pub budgets: Budgets,
@@ -41,6 +54,12 @@ pub struct Scene {
     pub vehicles: VehiclesTable,
     pub behaviour: Settings,
     pub cues: Vec<Cue>,
+    pub pooled_actors: u32,
+    pub corpses: Corpses,
+    demand: DemandTables,
+    script: Vec<ScriptTable>,
+    /// Kept for the mistakes that show only in the city.
+    source: Source,
 }
 
 /// A stimulus, and when it happens.
@@ -63,6 +82,7 @@ pub enum CitySource {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum CameraKind {
     #[default]
@@ -78,6 +98,8 @@ pub enum CameraKind {
 pub struct CameraGroup {
     pub kind: CameraKind,
     pub count: u32,
+    /// They start on the lane nearest to this, and not each in a region of its own.
+    pub start: Option<DVec2>,
     pub speed_mps: f64,
     pub view_m: f32,
     pub fov_deg: f32,
@@ -95,7 +117,7 @@ impl CameraGroup {
         };
         let altitude_m = if kind == CameraKind::Fly { DEFAULT_ALTITUDE_M } else { 0.0 };
         let (view_m, fov_deg) = (DEFAULT_VIEW_M, DEFAULT_FOV_DEG);
-        Self { kind, count: 1, speed_mps, view_m, fov_deg, altitude_m }
+        Self { kind, count: 1, start: None, speed_mps, view_m, fov_deg, altitude_m }
     }
 }
 
@@ -126,7 +148,7 @@ impl StandardScene {
 
     pub fn scene(self) -> Result<Scene> {
         let (name, text) = self.name_and_text();
-        file::parse(text, Path::new(name))
+        file::parse(text.into(), Path::new(name))
     }
 }
 
@@ -145,6 +167,12 @@ impl Default for Scene {
             vehicles: VehiclesTable::default(),
             behaviour: Settings::default(),
             cues: Vec::new(),
+day_speed: 1.0,
+pooled_actors: 0,
+corpses: Corpses::default(),
+demand: DemandTables::default(),
+script: Vec::new(),
+source: Source::default(),
         }
     }
 }
@@ -155,7 +183,7 @@ impl Scene {
         let is_scene =
             |path: &Path| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("toml"));
         let mut scene = match &args.input {
-            Some(path) if is_scene(path) => file::parse(&text::read(path)?, path)?,
+            Some(path) if is_scene(path) => file::parse(text::read(path)?, path)?,
             Some(path) => Self { city: CitySource::Map(path.clone()), ..Self::default() },
             None => Self::default(),
         };
@@ -170,8 +198,8 @@ impl Scene {
         for group in &mut scene.cameras {
             if let Some(kind) = args.camera.filter(|&kind| kind != group.kind) {
                 // A speed and an altitude belong to the kind that they were given for.
-                let CameraGroup { count, view_m, fov_deg, .. } = *group;
-                *group = CameraGroup { count, view_m, fov_deg, ..CameraGroup::new(kind) };
+                let CameraGroup { count, start, view_m, fov_deg, .. } = *group;
+                *group = CameraGroup { count, start, view_m, fov_deg, ..CameraGroup::new(kind) };
             }
             group.view_m = args.view.map_or(group.view_m, |view| view.0);
         }
@@ -179,6 +207,30 @@ impl Scene {
             scene.set_observers(observers.0);
         }
         Ok(scene)
+    }
+
+    /// Gives a world the scene's demand, and gives back the script for that world's city.
+    pub fn populate(&self, world: &mut World) -> Result<Vec<(Time, Action)>> {
+        let mut populate = || {
+            let (demand, script) = self.demand_and_script(Some(world.city()))?;
+            world.set_demand(demand).map_err(|refusal| self.demand.mistake(&refusal))?;
+            Checked::Ok(script)
+        };
+        populate().map_err(|mistake| mistake.in_file(&self.source))
+    }
+
+    /// How many steps the script has.
+    pub fn script_length(&self) -> usize {
+        self.script.len()
+    }
+
+    fn demand_and_script(&self, city: Option<&City>) -> Checked<(Demand, Vec<(Time, Action)>)> {
+        let demand = self.demand.demand(city)?;
+        let step = |(number, table): (u64, &ScriptTable)| {
+            Ok((table.time()?, table.action(number, (&self.demand, &demand), city)?))
+        };
+        let script = (0..).zip(&self.script).map(step).collect::<Checked<_>>()?;
+        Ok((demand, script))
     }
 
     pub fn map_path(&self) -> Option<&Path> {

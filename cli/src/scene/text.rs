@@ -1,7 +1,7 @@
 //! Reads a small text file in whichever encoding an editor saved it.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
@@ -16,11 +16,7 @@ pub fn read(path: &Path) -> Result<String> {
     let refuse = |what: &str| Failure::in_file(path, what);
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-    read.map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => refuse("no such file"),
-        _ if path.is_dir() => refuse("this is a folder, not a file"),
-        kind => refuse(&format!("cannot read the file: {kind}")),
-    })?;
+    read.map_err(|error| crate::input::failure(path, &error))?;
     if bytes.len() as u64 > MAX_BYTES {
         return Err(refuse("too large for a scene, which is at most 1 MiB"));
     }

@@ -7,6 +7,7 @@ use crate::bounds::{Actors, DetailRange, Hour, ParkedCars, Share};
 
 /// What is left out keeps its usual value, which for a budget follows from the others.
 #[derive(Clone, Copy, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [vehicles]")]
 pub struct VehiclesTable {
     real: Option<Actors>,

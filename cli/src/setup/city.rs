@@ -1,7 +1,7 @@
 //! Opens or generates a scene's city.
 
 use throng::{City, Kind, PerKind};
-use throng_maps::CitySpec;
+use throng_maps::{CitySpec, Map};
 
 use super::{budgeted, per_km};
 use crate::bounds::MAX_CITY_M;
@@ -18,9 +18,18 @@ const MAX_OBSERVER_SPACING_M: f64 = 2000.0;
 const MAX_BLOCKS_ACROSS: f64 = 1000.0;
 
 pub fn load_city(scene: &Scene) -> Result<City> {
+    bake(&load_map(scene)?)
+}
+
+pub fn bake(map: &Map) -> Result<City> {
+    let _bar = Bar::new("baking", 0);
+    Ok(map.bake()?)
+}
+
+pub fn load_map(scene: &Scene) -> Result<Map> {
     let mut bar = Bar::new("preparing the city", 0);
     let progress = &mut |progress| bar.follow(progress);
-    let map = match scene.city {
+    Ok(match scene.city {
         CitySource::Map(ref path) => throng_maps::open(path, progress)?,
         CitySource::Generated { seed, size_m, block_m } => {
             let mut spec = CitySpec::default();
@@ -30,9 +39,7 @@ pub fn load_city(scene: &Scene) -> Result<City> {
             let spec = if size_m.is_none() { grown_to_fit(spec, scene) } else { spec };
             throng_maps::generate(&spec, progress)?
         }
-    };
-    bar.begin("baking", 0);
-    Ok(map.bake()?)
+    })
 }
 
 fn grown_to_fit(mut spec: CitySpec, scene: &Scene) -> CitySpec {

@@ -19,11 +19,18 @@ const SUITED_ACTORS: u32 = 250;
 /// Each new stub is an event, so this bounds the frames that a fill takes.
 const STUBS_PER_EVENT: u32 = 4;
 
+/// The most that a world takes. Each step of a script may leave one.
+const MOST_VOLUMES: usize = 1024;
+
 /// The config for a scene whose observers begin at `starts`.
 pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     let mut config = Config::default();
     config.seed = scene.seed;
     config.hour = scene.hour;
+    config.day_speed = scene.day_speed;
+    config.corpses = scene.corpses;
+    config.actors.pool = scene.pooled_actors;
+    config.limits.volumes = config.limits.volumes.max(scene.script_length().min(MOST_VOLUMES) as u32);
     config.budgets = scene.budgets;
     config.density = scene.density;
     scene.vehicles.apply(&mut config);

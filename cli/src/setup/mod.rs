@@ -3,7 +3,7 @@
 mod city;
 mod config;
 
-pub use city::{load_city, warn_if_over_budget};
+pub use city::{bake, load_city, load_map, warn_if_over_budget};
 pub use config::config;
 
 use throng::Kind;

@@ -47,6 +47,7 @@ pub struct Member {
 pub enum Kind {
     Person,
     Vehicle,
+    Animal,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -65,7 +65,8 @@ impl Sources {
         state.calls = (0..new.demand.responders.len()).map(call).collect();
         (state.is_about, state.phases_told) =
             (vec![false; new.members], vec![0; new.entries.len()]);
-        (state.members, state.scenario_users, state.must_review) = (0, 0, true);
+        (state.members, state.scenario_users) = (0, 0);
+        state.must_review |= !(old.encoded.is_empty() && new.encoded.is_empty());
         for mut attendant in std::mem::take(&mut state.attendants) {
             attendant.duty = carried(attendant.duty).unwrap_or(Duty::None);
             state.enlist(new, attendant);

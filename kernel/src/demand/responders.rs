@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use glam::DVec3;
 use throng_derive::Persist;
 use throng_layouts::Location;
 
@@ -17,6 +18,9 @@ use crate::stubs::columns::Ties;
 use crate::{Activity, City, EventKind, Kind, PerKind, Priority, Spawn, VehicleFlags};
 
 const TARGET_M: f64 = 50.0;
+/// A target that has moved by less stays where it was, so that a host can call in every step
+/// without sending units back to finding a route.
+const SAME_TARGET_M: f64 = 5.0;
 /// How far from their target units appear.
 const ENTRANCE_M: PerKind<Range<f32>> = PerKind::new(40.0..250.0, 100.0..400.0);
 
@@ -55,11 +59,14 @@ impl Sources {
             let LanePoint { position: target, lane, offset_m } = near.ok_or(far)?;
             Ok(Call { count, target, lane, offset_m })
         });
-        self.state.calls[usize::from(level)] = call.transpose()?;
-        let count = wanted.map_or(0, |(count, _)| count);
+        let (call, count) = (call.transpose()?, wanted.map_or(0, |(count, _)| count));
+        let standing = &mut self.state.calls[usize::from(level)];
+        let is_near = |(old, new): &(Call, Call)| DVec3::from(old.target).distance(new.target.into()) < SAME_TARGET_M;
+        let kept = standing.zip(call).filter(is_near).map(|(old, _)| Call { count, ..old });
+        *standing = kept.or(call);
         let units = self.state.attendants.iter_mut().filter(|it| it.duty == Duty::Responder(level));
         for (number, unit) in (0..).zip(units) {
-            unit.has_arrived = false;
+            unit.has_arrived &= kept.is_some();
             unit.duty = if number < count { unit.duty } else { Duty::None };
         }
         self.state.must_review = true;

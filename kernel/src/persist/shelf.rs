@@ -209,7 +209,8 @@ impl Exit<'_> {
                 continue;
             }
             self.population.shelf.is_waiting = true;
-            if self.population.stubs.handle_of_id(saved.id).is_some() {
+            let stubs = &self.population.stubs;
+            if stubs.handle_of_id(saved.id).and_then(|stub| stubs.find_for_host(stub)).is_some() {
                 continue;
             }
             if left == 0 {

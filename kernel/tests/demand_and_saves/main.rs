@@ -5,6 +5,7 @@ mod communities;
 mod corpses;
 mod crowd;
 mod files;
+mod mischief;
 mod others;
 mod props;
 mod recordings;

@@ -47,6 +47,10 @@ fn units_come_from_unseen_lanes_reach_their_target_and_are_cancelled_by_level() 
             );
         }
     }
+    host.log.clear();
+    order(&mut host, Order::Call { level: 0, count: 3, target: [72.0, 7.0, 0.0] });
+    watch.run(&mut host, 2.0);
+    assert_eq!(host.log.iter().filter(arrived).count(), 0);
     let cars: Vec<_> = host.world.responders(1).collect();
     assert!(host.world.vehicle(cars[0]).unwrap().lights.contains(Lights::BEACON));
     order(&mut host, Order::CancelCall { level: 1 });

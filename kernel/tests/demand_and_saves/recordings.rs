@@ -83,3 +83,14 @@ fn a_replay_names_the_first_frame_and_column_that_differ() {
     assert_eq!((found.frame, found.last_agreed, outcome.steps), (58, 57, 58));
     assert_eq!((&*found.table, &*found.column), ("vehicles", "standing"));
 }
+
+#[test]
+fn a_world_that_never_had_demand_replays_alike() {
+    let mut world = World::new(city(), town::config()).unwrap();
+    let (mut recorder, observers) = (Recorder::new(&world, 1, b"note").unwrap(), [town::observer(0)]);
+    for input in [Input::new(0.01, &observers); 120] {
+        world.step(&input).unwrap();
+        recorder.stepped(&world, &input);
+    }
+    assert_eq!(replayed(&recorder.finish(&world)).0.checks, 120);
+}

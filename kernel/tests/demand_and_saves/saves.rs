@@ -186,3 +186,14 @@ fn an_export_takes_only_its_box_and_its_walkers_go_on_from_where_they_were() {
     }
     assert!(ids.len() > 3);
 }
+
+#[test]
+fn loading_over_a_running_world_brings_those_in_close_view_back_at_once() {
+    let mut host = host_with(deserted, |_| {});
+    let stub = host.place(Kind::Person, Priority::Story, [50.0, 7.0, 0.0]);
+    let (id, save) = (host.stub(stub).id, host.world.save().unwrap());
+    host.world.load(&save).unwrap();
+    host.dt = 0.001;
+    host.step();
+    assert!(host.world.stub(stub).is_none() && host.world.stub_by_id(id).unwrap().alpha == 1.0);
+}

@@ -1,0 +1,67 @@
+//! `throng replay`: plays a recording again, and checks it against its hashes.
+
+use serde::Serialize;
+use throng::persist::{Divergence, FileKind, Recording};
+use throng::{DotOutput, World};
+use throng_maps::{Map, printable};
+
+use crate::args::ReplayArgs;
+use crate::console::{self, Bar};
+use crate::failure::{Failure, Result};
+use crate::figures::{counted, hex};
+use crate::input;
+use crate::simulation::with_threads;
+
+#[derive(Serialize)]
+struct Report {
+    frames: u64,
+    state_hash: String,
+    checks: u64,
+    comparable: bool,
+    divergence: Option<Parting>,
+}
+
+#[derive(Serialize)]
+struct Parting {
+    frame: u64,
+    last_agreed: u64,
+    column: String,
+}
+
+pub fn replay(args: &ReplayArgs) -> Result<()> {
+    let (path, bytes) = (&args.file, input::read(&args.file, FileKind::Recording)?);
+    let recording = Recording::open(&bytes).map_err(|error| Failure::in_file(path, error))?;
+    let map = Map::from_bytes(recording.note()).map_err(|error| {
+        Failure::in_file(path, format_args!("it has no city, as one from `throng run` has: {error}"))
+    })?;
+    let report = with_threads(args.threads, || {
+        let mut config = recording.config();
+        (config.simd, config.dot_output) = (args.simd, DotOutput::None);
+        let (mut world, bar) = (World::new(map.bake()?, config)?, Bar::new("replaying", recording.steps()));
+        let outcome = recording.replay(&mut world, |_| bar.advance());
+        let outcome = outcome.map_err(|error| Failure::in_file(path, error))?;
+        let parting = |Divergence { frame, last_agreed, table, column, .. }| {
+            Parting { frame, last_agreed, column: printable(&format!("{table}.{column}")) }
+        };
+        Ok(Report {
+            frames: outcome.steps,
+            state_hash: hex(world.state_hash()),
+            checks: outcome.checks,
+            comparable: outcome.is_comparable,
+            divergence: outcome.divergence.map(parting),
+        })
+    })?;
+    if args.json {
+        console::print_json(&report)?;
+    }
+    let verdict = match &report.divergence {
+        Some(Parting { frame, last_agreed, column }) => {
+            let what = format!("the replay differs at frame {frame}, in {column}; frame {last_agreed} agreed");
+            return Err(Failure::in_file(path, what));
+        }
+        None if report.comparable => format!("it agreed with the recording at {}", counted(report.checks, "check")),
+        None => "hashes cannot be compared, as another version of the simulation recorded it".into(),
+    };
+    let summary = format!("Replayed {} to state hash {}: {verdict}.", counted(report.frames, "frame"), report.state_hash);
+    if args.json { Ok(()) } else { console::print(&summary) }
+}

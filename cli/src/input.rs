@@ -1,0 +1,40 @@
+//! Reads the files that the program wrote itself: saves and recordings.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use throng::persist::FileKind;
+
+use crate::failure::{Failure, Result};
+
+const MAX_BYTES: u64 = 4 << 30;
+/// Enough to tell a file's kind by.
+const HEAD_BYTES: u64 = 8;
+
+/// A file's bytes. Of one that is of another kind, only the first are read, which is enough to say so.
+pub fn read(path: &Path, kind: FileKind) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut read = || {
+        let mut file = File::open(path)?;
+        file.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)?;
+        if FileKind::of(&bytes) == Some(kind) {
+            if file.metadata()?.len() > MAX_BYTES {
+                return Err(io::ErrorKind::FileTooLarge.into());
+            }
+            file.take(MAX_BYTES).read_to_end(&mut bytes)?;
+        }
+        Ok(())
+    };
+    read().map_err(|error| failure(path, &error))?;
+    if bytes.is_empty() { Err(Failure::in_file(path, "the file is empty")) } else { Ok(bytes) }
+}
+
+pub fn failure(path: &Path, error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::NotFound => Failure::in_file(path, "no such file"),
+        io::ErrorKind::FileTooLarge => Failure::in_file(path, "too large: the limit is 4 GiB"),
+        _ if path.is_dir() => Failure::in_file(path, "this is a folder, not a file"),
+        kind => Failure::in_file(path, format_args!("cannot read the file: {kind}")),
+    }
+}
