@@ -38,6 +38,12 @@ pub enum Problem {
     /// The city has nothing at that address.
     #[error("is not in this city")]
     NotInCity,
+    /// A cell and one beside it were baked from different lanes.
+    #[error("does not fit the cell round {:?}, which was baked from other lanes", neighbour.centre())]
+    OtherBake {
+        /// The cell that the world has.
+        neighbour: crate::city::CellId,
+    },
     /// Something else has it already.
     #[error("is taken")]
     Taken,

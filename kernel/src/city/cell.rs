@@ -81,7 +81,7 @@ impl Track {
 }
 
 /// A cell's fragments, in columns.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Fragments {
     pub track: Vec<Track>,
@@ -142,7 +142,7 @@ pub(crate) struct Link {
 }
 
 /// What is read most comes first, to share cache lines.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(crate) struct Cell {
     /// The middle of the square, at the middle height of its lanes.
@@ -164,6 +164,28 @@ pub(crate) struct Cell {
     pub work_points: Vec<WorkPoint>,
 }
 
+impl Default for Cell {
+    /// An empty slot.
+    fn default() -> Self {
+        Self {
+            origin: DVec3::ZERO,
+            low: Vec3::ZERO,
+            high: Vec3::ZERO,
+            id: CellId::NONE,
+            zone: 0,
+            first_vehicle_lane: 0,
+            first_vehicle_fragment: 0,
+            lanes: Vec::new(),
+            links: Vec::new(),
+            rules: Rules::default(),
+            fragments: Fragments::default(),
+            details: Vec::new(),
+            conflicts: Vec::new(),
+            work_points: Vec::new(),
+        }
+    }
+}
+
 fn part_of(kind: Kind, first_vehicle: u16, count: usize) -> Range<usize> {
     match kind {
         Kind::Person => 0..usize::from(first_vehicle),
@@ -172,6 +194,12 @@ fn part_of(kind: Kind, first_vehicle: u16, count: usize) -> Range<usize> {
 }
 
 impl Cell {
+    /// Whether it is more than an empty slot, or the void, of a streamed city.
+    #[inline]
+    pub fn is_present(&self) -> bool {
+        self.id != CellId::NONE
+    }
+
     /// Asks for the addresses of the lists that traffic reads.
     #[inline]
     pub fn fetch_lists(&self) {

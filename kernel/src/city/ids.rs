@@ -20,6 +20,9 @@ pub(crate) const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
 pub struct CellId(pub(crate) u32);
 
 impl CellId {
+    /// A square beyond `MAX_COORDINATE_M`, which no city has.
+    pub(crate) const NONE: Self = Self(0);
+
     /// The cell that holds a point; for a point off the grid, the nearest cell.
     pub fn at(x: f64, y: f64) -> Self {
         Self::from_grid(Self::grid_index(x), Self::grid_index(y))

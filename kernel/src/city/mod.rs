@@ -8,6 +8,7 @@ pub(crate) mod ids;
 mod lane;
 mod plan;
 pub(crate) mod rules;
+mod stream;
 
 use glam::{DVec2, DVec3};
 
@@ -17,14 +18,17 @@ use cell::{Cell, LaneRow, OVERHANG_M, Track, TrackFlags};
 pub use ids::{CELL_M, CellId, FragmentId, LaneId, MAX_COORDINATE_M, WorkPointId};
 pub use lane::{Fragment, Lane};
 pub use plan::{CityPlan, LaneFlags, LaneKind, LanePlan, WorkPoint, WorkPointKind, Zone};
+pub use stream::CityCell;
 
 use crate::Kind;
 
 /// A baked city.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct City {
-    /// In order of id.
+    /// In order of id, or if it is streamed, by slot.
     pub(crate) cells: Vec<Cell>,
+    /// None unless it is streamed.
+    slots: Vec<stream::Slot>,
     /// For each square of the grid.
     directory: Vec<Listing>,
     zones: Vec<Zone>,
@@ -33,7 +37,7 @@ pub struct City {
     bounds: [[f64; 3]; 2],
     chain_cycles: Vec<ChainCycle>,
     pub(crate) top_speed_mps: f32,
-    /// In order of junction and group.
+    /// In order of junction and group, unless it is streamed.
     pub(crate) signals: Vec<rules::Signal>,
     pub(crate) keep_left: bool,
 }
@@ -41,7 +45,7 @@ pub struct City {
 /// Where the contents of a square are.
 #[derive(Clone, Copy, Debug)]
 struct Listing {
-    /// Its index in `cells`, or `u32::MAX`.
+    /// Its index in `cells`. If it has none: `u32::MAX`, or in a streamed city the void's.
     cell: u32,
     /// How many lanes the cells before it have.
     lanes_before: u32,
@@ -68,7 +72,7 @@ impl City {
 
     /// Every lane, by cell.
     pub fn lanes(&self) -> impl Iterator<Item = Lane<'_>> {
-        self.cells.iter().flat_map(Lane::all_in)
+        self.present().flat_map(Lane::all_in)
     }
 
     /// The lanes of the cells that reach within `radius_m` of a point: all that are that near, and
@@ -110,13 +114,13 @@ impl City {
     }
 
     /// The cells that hold anything.
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = CellId> {
-        self.cells.iter().map(|cell| cell.id)
+    pub fn cells(&self) -> impl Iterator<Item = CellId> {
+        self.present().map(|cell| cell.id)
     }
 
     /// Every work point, by cell.
     pub fn work_points(&self) -> impl Iterator<Item = (WorkPointId, &WorkPoint)> {
-        self.cells.iter().flat_map(|cell| {
+        self.present().flat_map(|cell| {
             let points = cell.work_points.iter().enumerate();
             points.map(|(index, point)| (WorkPointId::new(cell.id, index), point))
         })
@@ -154,12 +158,12 @@ impl City {
 
     /// The number of baked lanes. A two-way footway is two, and a long lane several.
     pub fn lane_count(&self) -> usize {
-        self.cells.iter().map(|cell| cell.lanes.len()).sum()
+        self.present().map(|cell| cell.lanes.len()).sum()
     }
 
     /// The number of fragments.
     pub fn fragment_count(&self) -> usize {
-        self.cells.iter().map(|cell| cell.fragments.track.len()).sum()
+        self.present().map(|cell| cell.fragments.track.len()).sum()
     }
 
     /// Kilometres of lane for `kind`, weighted by busyness and zone. Times a density, it is the
@@ -170,19 +174,47 @@ impl City {
             f64::from(cell.fragments.size_km[index] * zone.density[kind])
         };
         let of_cell = |cell| Cell::fragments_of(cell, kind).map(move |index| weighted(cell, index));
-        self.cells.iter().flat_map(of_cell).sum()
+        self.present().flat_map(of_cell).sum()
     }
 
     /// The memory that the city takes.
     pub fn memory_bytes(&self) -> usize {
         size_of_val(&self.directory[..])
             + size_of_val(&self.signals[..])
+            + self.slots_bytes()
             + self.cells.iter().map(Cell::memory_bytes).sum::<usize>()
     }
 
+    /// A plan's settings, and nothing else.
+    fn without_lanes(plan: &CityPlan) -> Self {
+        Self {
+            cells: Vec::new(),
+            slots: Vec::new(),
+            directory: Vec::new(),
+            zones: plan.zones.clone(),
+            credit: plan.credit.clone(),
+            geo_origin: plan.geo_origin,
+            bounds: [[0.0; 3]; 2],
+            chain_cycles: Vec::new(),
+            top_speed_mps: 0.0,
+            signals: Vec::new(),
+            keep_left: plan.keep_left,
+        }
+    }
+
+    pub(crate) fn cell_count(&self) -> usize {
+        if self.is_streamed() { self.present().count() } else { self.cells.len() }
+    }
+
+    fn present(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().filter(|cell| cell.is_present())
+    }
+
+    #[inline]
     pub(crate) fn find_cell(&self, id: CellId) -> Option<usize> {
         let index = self.directory.get(id.0 as usize)?.cell;
-        (index != u32::MAX).then_some(index as usize)
+        let absent = if self.is_streamed() { stream::VOID } else { u32::MAX };
+        (index != absent).then_some(index as usize)
     }
 
     /// Where a cell that is known to exist is, in `cells` and in every list that parallels it.

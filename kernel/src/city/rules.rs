@@ -138,7 +138,7 @@ impl Strip {
 }
 
 /// A cell's rules.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Rules {
     pub lanes: Vec<LaneRule>,

@@ -9,7 +9,7 @@ use super::check::{Checked, at};
 use super::plan::entry_key;
 use super::{Demand, Entry, Spot};
 use crate::api::error::{Error, Problem};
-use crate::city::{CellId, LanePoint};
+use crate::city::{CellId, LaneId, LanePoint};
 use crate::{City, Kind};
 
 /// How far from a lane a spot may be, and a first, cheaper look.
@@ -24,7 +24,11 @@ pub(super) struct Post {
 
 impl Post {
     fn new(city: &City, kind: Kind, spot: Spot) -> Result<Self, Error> {
-        let nearest = SNAP_M.into_iter().find_map(|m| city.nearest_lane(spot.position, kind, m));
+        let nearest =
+            SNAP_M.into_iter().find_map(|m| city.nearest_or_awaited(spot.position, kind, m));
+        // Its lane may be in a cell beside its own that is yet to come.
+        let awaited = LanePoint { position: spot.position, lane: LaneId::NONE, offset_m: 0.0 };
+        let nearest = nearest.or(city.is_streamed().then_some(awaited));
         let far = Error::new("position", Problem::FarFromLanes { metres: SNAP_M[1] as u32 });
         Ok(Self { spot, on_lane: nearest.ok_or(far)? })
     }

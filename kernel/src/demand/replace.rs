@@ -8,6 +8,7 @@ use super::attendants::Duty;
 use super::check::Checked;
 use super::index::Index;
 use super::{Demand, Sources};
+use crate::city::CellId;
 use crate::frame::Population;
 use crate::spawn::catalogue::Catalogue;
 use crate::{City, PerKind};
@@ -31,6 +32,21 @@ impl Prepared {
 }
 
 impl Sources {
+    /// Follows the coming or going of a cell.
+    pub fn find_lanes_again(&mut self, city: &City, changed: CellId) {
+        if !self.encoded().is_empty()
+            && let Ok(same) = Prepared::new(self.index.demand.clone(), city)
+        {
+            self.put_back(same);
+            self.state.must_review = true;
+        }
+        for (call, level) in self.state.calls.iter_mut().zip(&self.index.demand.responders) {
+            if let (Some(call), Ok(kind)) = (call, self.index.demand.kind_of(level.archetype)) {
+                call.find_lane_again(city, kind, changed);
+            }
+        }
+    }
+
     /// Takes demand whose state is about to be read.
     pub fn put_back(&mut self, Prepared(index): Prepared) {
         self.index = index;

@@ -34,6 +34,19 @@ pub(super) struct Call {
 }
 
 impl Call {
+    pub fn find_lane_again(
+        &mut self,
+        city: &City,
+        kind: crate::Kind,
+        changed: crate::city::CellId,
+    ) {
+        if self.lane.cell() == changed {
+            let near = city.nearest_or_awaited(self.target, kind, TARGET_M);
+            (self.lane, self.offset_m) =
+                near.map_or((LaneId::NONE, 0.0), |it| (it.lane, it.offset_m));
+        }
+    }
+
     fn post(&self) -> Post {
         let on_lane = LanePoint { position: self.target, lane: self.lane, offset_m: self.offset_m };
         Post { spot: Spot { activity: Activity::Watching, ..Spot::new(self.target) }, on_lane }

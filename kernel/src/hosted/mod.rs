@@ -77,6 +77,13 @@ fn direction(radians: f32) -> Vec2 {
 }
 
 impl Hosted {
+    /// Has those that were heading back to a cell look for another.
+    pub fn forget_lanes_of(&mut self, cell: crate::city::CellId) {
+        for record in self.records.iter_mut().filter(|record| record.target.cell() == cell) {
+            record.target = FragmentId::NONE;
+        }
+    }
+
     pub fn reserve(&mut self, limits: &Limits) {
         reserve_total(&mut self.records, limits.hosted as usize);
     }

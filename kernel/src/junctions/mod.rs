@@ -8,6 +8,7 @@ pub(crate) mod claims;
 mod crossing;
 pub(crate) mod grant;
 mod signals;
+mod stream;
 
 use std::hash::Hasher;
 
@@ -19,6 +20,7 @@ use crate::city::LaneId;
 use crate::frame::clock::Clock;
 use crate::{City, Handle, Light};
 pub(crate) use crossing::{Kerb, ask_to_cross, at_kerb, crossing_wait, is_off_the_road, walkers};
+pub(crate) use stream::welcome;
 
 /// A demand lapses unless it is made again within this.
 const DEMAND_SECONDS: f32 = 1.0;
@@ -113,8 +115,8 @@ pub(crate) struct Junctions {
 impl Junctions {
     pub fn new(city: &City) -> Self {
         Self {
-            uses: vec![LaneUse::default(); city.lane_count()],
-            footings: vec![Footing::default(); city.lane_count()],
+            uses: vec![LaneUse::default(); city.numbers()[0]],
+            footings: vec![Footing::default(); city.numbers()[0]],
             set_lights: vec![None; city.signals.len()],
         }
     }

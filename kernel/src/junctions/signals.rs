@@ -79,20 +79,23 @@ impl Junctions {
         group: u8,
         light: Light,
     ) -> Result<(), Error> {
-        let mut signals = signals_of(city, junction)?;
-        let index = signals.find(|&index| city.signals[index].group == group);
-        self.set_lights[index.ok_or(Error::new("group", Problem::NotInCity))?] = Some(light);
-        Ok(())
+        let signals = signals_of(city, junction)?.filter(|&it| city.signals[it].group == group);
+        let mut is_found = false;
+        signals.for_each(|index| (self.set_lights[index], is_found) = (Some(light), true));
+        require(is_found, "group", Problem::NotInCity)
     }
 
     pub fn resume(&mut self, city: &City, junction: u64) -> Result<(), Error> {
-        self.set_lights[signals_of(city, junction)?].fill(None);
+        signals_of(city, junction)?.for_each(|index| self.set_lights[index] = None);
         Ok(())
     }
 }
 
-fn signals_of(city: &City, junction: u64) -> Result<std::ops::Range<usize>, Error> {
+fn signals_of(city: &City, junction: u64) -> Result<impl Iterator<Item = usize>, Error> {
     let first = city.signals.partition_point(|signal| signal.junction < junction);
     let end = city.signals.partition_point(|signal| signal.junction <= junction);
-    require(first < end, "junction", Problem::NotInCity).map(|()| first..end)
+    let all = if city.is_streamed() { 0..city.signals.len() } else { first..end };
+    let own =
+        all.filter(move |&it| city.signals[it].junction == junction && city.signals[it].group != 0);
+    require(own.clone().next().is_some(), "junction", Problem::NotInCity).map(|()| own)
 }

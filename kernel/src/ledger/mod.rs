@@ -55,6 +55,8 @@ pub(crate) struct CellState {
     pub counts: Vec<u32>,
     pub accounts: PerKind<Account>,
     pub is_loaded: bool,
+    /// Whether every lane counts as closed: it is on its way out of a streamed city, or not in it.
+    pub is_shut: bool,
     is_active: bool,
     /// Whether a lane was closed since its dots were last looked at.
     pub has_new_closure: bool,
@@ -71,9 +73,41 @@ pub(crate) struct CellState {
 }
 
 impl CellState {
+    fn new(cell: &Cell) -> Self {
+        Self {
+            accounts: PerKind::default(),
+            is_loaded: cell.is_present(),
+            is_shut: !cell.is_present(),
+            is_active: false,
+            has_new_closure: false,
+            unopen_lanes: 0,
+            stubs: 0,
+            revision: 0,
+            counts: vec![0; cell.fragments.track.len()],
+            queues: vec![Queue::default(); cell.lanes.len()],
+            lane_states: vec![LaneState::Open; cell.lanes.len()],
+            reserved: vec![0; cell.work_points.len()],
+        }
+    }
+
     #[inline]
     pub fn lane_state(&self, lane: usize) -> LaneState {
-        if self.unopen_lanes == 0 { LaneState::Open } else { self.lane_states[lane] }
+        match (self.is_shut, self.unopen_lanes) {
+            (true, _) => LaneState::Closed,
+            (_, 0) => LaneState::Open,
+            _ => self.lane_states[lane],
+        }
+    }
+
+    /// Whether nobody is counted in it, or holds any of its work points.
+    pub fn is_vacant(&self) -> bool {
+        Kind::ON_LANES.iter().all(|&kind| self.accounts[kind].actual == 0)
+            && self.reserved.iter().all(|&places| places == 0)
+    }
+
+    /// Whether the host has closed a lane, as against having its cell out.
+    pub fn is_barred(&self, lane: usize) -> bool {
+        !self.is_shut && self.lane_state(lane) == LaneState::Closed
     }
 
     /// The lanes that are held or closed, by index.
@@ -116,23 +150,10 @@ pub(crate) struct Streets {
 
 impl Streets {
     pub fn new(city: &City) -> Self {
-        let state = |cell: &Cell| CellState {
-            accounts: PerKind::default(),
-            is_loaded: true,
-            is_active: false,
-            has_new_closure: false,
-            unopen_lanes: 0,
-            stubs: 0,
-            revision: 0,
-            counts: vec![0; cell.fragments.track.len()],
-            queues: vec![Queue::default(); cell.lanes.len()],
-            lane_states: vec![LaneState::Open; cell.lanes.len()],
-            reserved: vec![0; cell.work_points.len()],
-        };
         let mut streets = Self {
-            cells: city.cells.iter().map(state).collect(),
+            cells: city.cells.iter().map(CellState::new).collect(),
             active: Vec::with_capacity(city.cells.len()),
-            restrictions: 0,
+            restrictions: city.cells.iter().filter(|cell| !cell.is_present()).count(),
             volumes: Vec::new(),
             protected_zones: 0,
             revision: 0,
@@ -295,7 +316,26 @@ impl Streets {
         }
     }
 
+    /// Starts afresh in a slot that is shut and vacant, and whose cell has just come or gone.
+    pub fn renew(&mut self, city: &City, slot: usize) {
+        let new =
+            CellState { is_loaded: false, is_shut: true, ..CellState::new(&city.cells[slot]) };
+        self.restrictions -=
+            usize::from(std::mem::replace(&mut self.cells[slot], new).unopen_lanes);
+        self.active.retain(|&cell| cell as usize != slot);
+    }
+
+    pub fn set_shut(&mut self, city: &City, cell: usize, is_shut: bool) {
+        if std::mem::replace(&mut self.cells[cell].is_shut, is_shut) != is_shut {
+            self.cells[cell].has_new_closure = is_shut;
+            self.set_loaded(city, cell, true);
+            self.activate(cell);
+        }
+    }
+
+    /// A cell that is shut stays out.
     pub fn set_loaded(&mut self, city: &City, cell: usize, loaded: bool) {
+        let loaded = loaded && !self.cells[cell].is_shut;
         let was_loaded = std::mem::replace(&mut self.cells[cell].is_loaded, loaded);
         self.restrictions = self.restrictions + usize::from(was_loaded) - usize::from(loaded);
         self.measure(city, cell);

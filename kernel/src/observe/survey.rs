@@ -149,7 +149,7 @@ impl Survey {
             let demand: f32 =
                 self.candidates.iter().map(|&(_, cell)| demand_of(streets, cell)).sum();
             let covers_city =
-                self.candidates.len() == streets.cells.len() || range_m >= MOST_RANGE_M;
+                self.candidates.len() == context.city.cell_count() || range_m >= MOST_RANGE_M;
             if !ranges.grow_to_budget || covers_city || demand >= budget + stubs {
                 break;
             }

@@ -69,7 +69,10 @@ impl Contents {
             let Saved { id, position: from @ [x, y, _], .. } = *saved;
             saved.check().map_err(|error| FileError::Stub { id, error })?;
             let mut around = city.lanes_around([x, y], SAME_LANE_M);
-            if *due == Due::Called || around.any(|lane| Some(lane.author_id()) == saved.lane) {
+            if *due == Due::Called
+                || city.awaits(from)
+                || around.any(|lane| Some(lane.author_id()) == saved.lane)
+            {
                 continue;
             }
             let error = Error::new("kind", Problem::NotInCity);

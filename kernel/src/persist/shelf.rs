@@ -204,6 +204,7 @@ impl Exit<'_> {
             let [x, y, _] = saved.position;
             let cell = context.city.find_cell(crate::city::CellId::at(x, y));
             if due == Due::Called
+                || context.city.awaits(saved.position)
                 || cell.is_some_and(|cell| !self.population.streets.is_loaded(cell))
             {
                 continue;

@@ -62,7 +62,10 @@ pub(super) fn shape_of<T: Persist>(_: &T) -> u64 {
 
 fn city_print(city: &City) -> u64 {
     let mut hasher = Xxh3Default::new();
-    for cell in &city.cells {
+    for (slot, cell) in city.cells.iter().enumerate() {
+        if city.is_streamed() {
+            hasher.write(bytemuck::cast_slice(&city.numbers_of(slot).map(|it| it.start as u32)));
+        }
         let (fragments, lengths) = (&cell.fragments, [cell.lanes.len(), cell.work_points.len()]);
         hasher.write(bytemuck::bytes_of(&cell.id));
         hasher.write(bytemuck::cast_slice(&lengths.map(|length| length as u32)));

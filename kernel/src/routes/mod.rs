@@ -121,6 +121,16 @@ impl Routes {
         self.search.reserve();
     }
 
+    /// Has whoever was to pass through a cell search again, as its lanes may now be others.
+    pub fn forget_lanes_of(&mut self, cell: crate::city::CellId) {
+        self.has_begun = false;
+        for route in &mut self.routes {
+            if route.left().iter().any(|lane| lane.cell() == cell) {
+                route.first = route.end;
+            }
+        }
+    }
+
     /// The lane that comes after `lane` on a stub's route, if it has one and that is on it.
     #[inline]
     pub fn after(&self, stub: Handle, lane: LaneId) -> Option<LaneId> {

@@ -23,6 +23,7 @@ use crate::ledger::Audit;
 use crate::observe::Passage;
 use crate::stubs::place::{self, Placement, Source};
 use crate::{Config, Handle, HeldBack, Kind, PerKind, SpawnPoint};
+pub(crate) use requests::find_lanes_again;
 
 const QUEUES: u8 = 3;
 

@@ -7,18 +7,18 @@ use throng_layouts::Location;
 use super::Entrance;
 use crate::actors::tokens::{Errand, Ticket};
 use crate::api::error::{self, Error, Problem, in_range, require};
-use crate::city::{FragmentId, LaneId, LanePoint};
+use crate::city::{CellId, FragmentId, LaneId, LanePoint};
 use crate::config::MAX_ARCHETYPES;
-use crate::frame::Context;
+use crate::frame::{Context, Population};
 use crate::observe::{Excuse, Passage};
 use crate::retire::{Exit, RETIRE_EVENTS};
 use crate::stubs::columns::{
     IDENTITY, Identity, LOOK, Marks, REQUEST, Request, STANDING, TRAVEL, Ties,
 };
 use crate::stubs::place::{self, Placement, Source};
-use crate::stubs::{PENDING_TABLE, kind_at, reuse_delay};
+use crate::stubs::{PENDING_TABLE, Stubs, kind_at, reuse_delay};
 use crate::{
-    Control, Handle, HeldBack, Kind, LaneState, Obstacle, Priority, Reason, Reply, Spawn, Status,
+    City, Control, Handle, HeldBack, Kind, Obstacle, Priority, Reason, Reply, Spawn, Status,
     StubId, Token, hosted,
 };
 
@@ -34,6 +34,28 @@ const STRIDE_M: crate::PerKind<f32> = crate::PerKind::new(0.75, 7.5);
 /// What can stop a request for the time being.
 const OBSTACLES: [Obstacle; 5] =
     [Obstacle::HeldBack, Obstacle::CellOut, Obstacle::Budget, Obstacle::NoSlot, Obstacle::WouldPop];
+
+fn snap_m(is_hosts: bool) -> f64 {
+    if is_hosts { HOSTS_SNAP_M } else { SNAP_M }
+}
+
+fn is_barred(context: &Context, population: &Population, lane: LaneId) -> bool {
+    population.streets.cells[context.city.cell_index(lane.cell())].is_barred(lane.index())
+}
+
+/// Finds lanes for the requests that wait for a cell which has just been added.
+pub(crate) fn find_lanes_again(city: &City, stubs: &mut Stubs, cell: CellId) {
+    let table = &mut stubs.store.tables[PENDING_TABLE];
+    for row in 0..table.len() {
+        let (is_hosts, request) =
+            (table[STANDING][row].control() == Control::Host, &mut table[REQUEST][row]);
+        if request.lane.cell() == cell {
+            let near = city.nearest_lane(request.position, request.kind(), snap_m(is_hosts));
+            (request.lane, request.offset_m) =
+                near.map_or((LaneId::NONE, 0.0), |it| (it.lane, it.offset_m));
+        }
+    }
+}
 
 impl Exit<'_> {
     /// Takes a spawn command. It belongs with the exit, as it may call back a stub on its way out.
@@ -95,8 +117,11 @@ impl Exit<'_> {
     }
 
     fn add_for_host(&mut self, spawn: &Spawn) -> Result<Reply, Error> {
-        let snap_m = if spawn.is_hosts { HOSTS_SNAP_M } else { SNAP_M };
-        let nearest = self.context.city.nearest_lane(spawn.position, spawn.kind, snap_m);
+        let nearest = self.context.city.nearest_or_awaited(
+            spawn.position,
+            spawn.kind,
+            snap_m(spawn.is_hosts),
+        );
         self.add_pending(
             spawn,
             nearest,
@@ -188,10 +213,7 @@ impl Exit<'_> {
                 _ if standing.retired().is_some() => continue,
                 _ if standing.asked_out().is_some() => (Status::Cancelled, Obstacle::None),
                 None => (Status::Failed, Obstacle::NoLaneNearby),
-                Some(lane)
-                    if self.population.streets.lane_state(&self.context.city, lane)
-                        == LaneState::Closed =>
-                {
+                Some(lane) if is_barred(self.context, self.population, lane) => {
                     (Status::Failed, Obstacle::LaneClosed)
                 }
                 Some(_) if self.context.clock.has_passed(request.deadline) => {
@@ -227,9 +249,8 @@ impl Entrance<'_> {
         let table = &stubs.store.tables[PENDING_TABLE];
         let is_open = |&row: &usize| {
             let (standing, lane) = (&table[STANDING][row], table[REQUEST][row].lane.some());
-            let is_usable = lane.is_some_and(|lane| {
-                self.population.streets.lane_state(&self.context.city, lane) != LaneState::Closed
-            });
+            let is_usable =
+                lane.is_some_and(|lane| !is_barred(self.context, self.population, lane));
             is_usable && standing.retired().is_none() && standing.asked_out().is_none()
         };
         let order = |row: usize| {

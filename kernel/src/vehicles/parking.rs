@@ -143,8 +143,18 @@ impl Parking {
         self.most = self.most.max(config.budgets.parked_cars as usize);
         reserve_total(&mut self.cars, self.most);
         reserve_total(&mut self.entries, self.most);
-        let strips = city.cells.iter().map(|cell| cell.rules.strips.len()).sum();
-        self.slots.resize(strips, Slots::default());
+        self.slots.resize(self.slots.len().max(city.numbers()[1]), Slots::default());
+    }
+
+    /// Makes room for a cell that has just been put in a slot.
+    pub fn welcome(&mut self, city: &City, slot: usize) {
+        let [_, strips, _] = city.numbers_of(slot);
+        self.slots.resize(self.slots.len().max(strips.end), Slots::default());
+        self.slots[strips].fill(Slots::default());
+    }
+
+    pub fn any_in(&self, cell: crate::city::CellId) -> bool {
+        self.entries.iter().any(|entry| entry.fragment.cell() == cell)
     }
 
     /// Removes every car at once, and forgets which were taken.

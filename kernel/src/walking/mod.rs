@@ -15,7 +15,7 @@ mod wish;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{Component, Key, LANES, Table, allocated_bytes, prefetch, reserve_total};
 
-use crate::city::LaneId;
+use crate::city::{CellId, LaneId};
 use crate::frame::clock::ticks;
 use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way, wake};
@@ -324,6 +324,20 @@ pub(crate) fn start(
     let near = population.stubs.people_near(centre, WAKING_M, now);
     woken.iter_mut().zip(near).for_each(|(woken, (other, _))| *woken = other);
     woken.into_iter().for_each(|other| wake(population.stubs.table_mut(Kind::Person), other, now));
+}
+
+/// Has the people of a cell who meant to go on into another, which is going, choose again.
+pub(crate) fn turn_from(context: &Context, population: &mut Population, cell: usize, gone: CellId) {
+    let rows: Vec<usize> =
+        population.stubs.rows_in(context, &population.streets, cell, Kind::Person).collect();
+    let table = population.stubs.table_mut(Kind::Person);
+    for row in rows {
+        if table[TRAVEL][row].next_lane.cell() == gone {
+            table[TRAVEL][row].next_lane = LaneId::NONE;
+            leg::glimpse_next(&context.city, table, row);
+            wake(table, row, context.clock.now());
+        }
+    }
 }
 
 /// How far along its lane a person is.

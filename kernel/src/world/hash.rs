@@ -157,7 +157,11 @@ impl World {
         for cell in &streets.cells {
             for account in cell.accounts.values() {
                 digest.add([account.size_km, account.settled_target, account.carry]);
-                digest.add([account.actual, account.is_wanted.into(), cell.is_loaded.into()]);
+                digest.add([
+                    account.actual,
+                    account.is_wanted.into(),
+                    u32::from(cell.is_loaded) + 2 * u32::from(cell.is_shut),
+                ]);
             }
             if cell.stubs + cell.accounts.people.actual + cell.accounts.vehicles.actual > 0 {
                 digest.add(&cell.counts);

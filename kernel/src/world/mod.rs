@@ -12,6 +12,7 @@ mod queries;
 mod register;
 mod save;
 mod step;
+mod stream;
 mod timing;
 
 use std::sync::{Arc, OnceLock};

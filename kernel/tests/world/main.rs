@@ -12,6 +12,7 @@ mod ledger;
 mod observers;
 mod output;
 mod retiring;
+mod streaming;
 mod stubs;
 mod support;
 mod traffic;

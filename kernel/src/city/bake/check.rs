@@ -10,10 +10,7 @@ const MAX_LANE_LENGTH_M: f64 = 200_000.0;
 /// Twice what a dense city 100 km across has. It bounds what a small file can ask for.
 const MAX_TOTAL_LENGTH_M: f64 = 2.0e9;
 
-pub(super) fn plan(plan: &CityPlan) -> Result<(), BakeError> {
-    if plan.lanes.is_empty() {
-        return Err(BakeError::NoLanes);
-    }
+pub(in crate::city) fn zones(plan: &CityPlan) -> Result<(), BakeError> {
     if !(1..=usize::from(u16::MAX)).contains(&plan.zones.len()) {
         return Err(BakeError::Plan("a city has from 1 to 65,535 zones"));
     }
@@ -26,6 +23,14 @@ pub(super) fn plan(plan: &CityPlan) -> Result<(), BakeError> {
     if !curves.flatten().flatten().all(|multiplier| (0.0..=100.0).contains(&multiplier)) {
         return Err(BakeError::Plan("a zone's hourly multipliers must be from 0 to 100"));
     }
+    Ok(())
+}
+
+pub(super) fn plan(plan: &CityPlan) -> Result<(), BakeError> {
+    if plan.lanes.is_empty() {
+        return Err(BakeError::NoLanes);
+    }
+    zones(plan)?;
     let mut total_m = 0.0;
     for lane in &plan.lanes {
         let fault = |problem| BakeError::Lane { id: lane.id, problem };

@@ -2,7 +2,7 @@
 //! rules of traffic.
 
 mod chains;
-mod check;
+pub(super) mod check;
 mod conflicts;
 mod graph;
 mod overlaps;
@@ -85,16 +85,12 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     }
     let roads = cells.iter().flat_map(|cell| &cell.lanes[cell.lanes_of(crate::Kind::Vehicle)]);
     let mut city = City {
-        signals: Vec::new(),
         top_speed_mps: roads.map(|lane| lane.speed_mps).fold(0.0, f32::max),
-        keep_left: plan.keep_left,
         cells,
         directory,
-        zones: plan.zones.clone(),
-        credit: plan.credit.clone(),
-        geo_origin: plan.geo_origin,
         bounds: pieces.bounds(),
         chain_cycles: chains.cycles,
+        ..City::without_lanes(plan)
     };
     rules::add(&mut city);
     Ok(city)

@@ -83,16 +83,11 @@ impl Parts<'_> {
             origin: id.origin().extend(lowest.midpoint(highest).round()),
             low: Vec3::splat(if members.is_empty() { 0.0 } else { f32::MAX }),
             high: Vec3::splat(if members.is_empty() { 0.0 } else { f32::MIN }),
-            zone: 0,
-            first_vehicle_lane: 0,
-            first_vehicle_fragment: 0,
             fragments: fragments_with_capacity(points().count() - members.len()),
             lanes: Vec::with_capacity(members.len()),
-            links: Vec::new(),
             details: Vec::with_capacity(members.len()),
-            conflicts: Vec::new(),
-            rules: Default::default(),
             work_points,
+            ..Cell::default()
         };
         for &index in members {
             self.add_lane(&mut cell, index);

@@ -1,0 +1,81 @@
+//! Adds and removes the cells of a streamed city, between steps.
+
+use std::sync::Arc;
+
+use super::World;
+use crate::api::error::require;
+use crate::city::{CellId, CityCell};
+use crate::stubs::columns::FRAGMENT;
+use crate::{Error, Kind, Problem, junctions, spawn, walking};
+
+/// Streaming: see [`City::streamed`](crate::City::streamed). Both calls allocate.
+impl World {
+    /// Adds a cell, which then fills as any other that comes into range. If the same cell is on its
+    /// way out, that is called off. To swap one, remove it and those of its neighbours that no
+    /// longer fit, and add the new ones.
+    pub fn add_cell(&mut self, cell: CityCell) -> Result<(), Error> {
+        self.check_streams("add_cell")?;
+        let (id, city) = (cell.id(), &self.context.city);
+        let slot = if let Some(slot) = city.find_cell(id) {
+            let is_leaving = self.population.streets.cells[slot].is_shut;
+            require(is_leaving && city.holds(slot, &cell), "cell", Problem::Taken)?;
+            slot
+        } else {
+            let slot = city.check_fit(&cell)?;
+            Arc::make_mut(&mut self.context.city).put(slot, cell);
+            self.population.streets.renew(&self.context.city, slot);
+            junctions::welcome(&self.context, &mut self.population, slot);
+            self.fleet.parking.welcome(&self.context.city, slot);
+            self.population.routes.forget_lanes_of(id);
+            spawn::find_lanes_again(&self.context.city, &mut self.population.stubs, id);
+            self.note_new_city(id);
+            slot
+        };
+        self.population.streets.set_shut(&self.context.city, slot, false);
+        self.population.shelf.is_stirred |= !self.population.shelf.records.is_empty();
+        Ok(())
+    }
+
+    /// Removes a cell if nothing is left in it, and gives whether it is gone. Otherwise it is shut:
+    /// nobody enters, and its members leave without a pop, savable ones until it is back. Call again
+    /// after some steps. A stub that the host owns, has pinned or has raised above the background
+    /// without making it savable keeps the cell until the host removes that stub.
+    pub fn remove_cell(&mut self, id: CellId) -> Result<bool, Error> {
+        self.check_streams("remove_cell")?;
+        let slot = self.context.city.find_cell(id).ok_or(Error::new("cell", Problem::NotInCity))?;
+        self.population.streets.set_shut(&self.context.city, slot, true);
+        if !self.is_vacant(slot, id) {
+            return Ok(false);
+        }
+        for neighbour in self.context.city.neighbours_of(slot) {
+            walking::turn_from(&self.context, &mut self.population, neighbour, id);
+        }
+        self.population.hosted.forget_lanes_of(id);
+        Arc::make_mut(&mut self.context.city).vacate(slot);
+        self.population.streets.renew(&self.context.city, slot);
+        self.note_new_city(id);
+        Ok(true)
+    }
+
+    fn check_streams(&self, call: &'static str) -> Result<(), Error> {
+        self.check_between_steps(call)?;
+        require(self.context.city.is_streamed(), call, Problem::NotApplicable)
+    }
+
+    fn is_vacant(&self, slot: usize, id: CellId) -> bool {
+        let population = &self.population;
+        let has_stubs =
+            |kind| population.stubs.table(kind)[FRAGMENT].iter().any(|it| it.cell() == id);
+        population.streets.cells[slot].is_vacant()
+            && !population.dots.any_in(slot)
+            && !population.junctions.holds_any_of(&self.context.city, slot)
+            && !self.fleet.parking.any_in(id)
+            && !Kind::ON_LANES.into_iter().any(has_stubs)
+    }
+
+    fn note_new_city(&mut self, changed: CellId) {
+        self.sources.find_lanes_again(&self.context.city, changed);
+        self.survey.due = 0;
+        self.prints.take();
+    }
+}
