@@ -63,14 +63,17 @@ fn demand(city: &City, count: usize) -> Demand {
     };
     let mut demand = Demand::default();
     demand.archetypes = vec![Archetype::new("", ArchetypeKind::Person, 0.0)];
-    (demand.communities, demand.budgets.members) = ((0..count).map(community).collect(), 2 * count as u32);
+    (demand.communities, demand.budgets.members) =
+        ((0..count).map(community).collect(), 2 * count as u32);
     demand
 }
 
 /// The median and the mean time of the spawn phase, which demand is part of, and the median frame.
 fn run(step: &mut impl FnMut(&mut dyn FnMut(&mut World)) -> f64, steps: usize) -> [f64; 3] {
     let mut spawning = Vec::new();
-    let mut note = |world: &mut World| spawning.push(f64::from(world.frame().stats().phase_seconds(Phase::Spawn)) * 1.0e3);
+    let mut note = |world: &mut World| {
+        spawning.push(f64::from(world.frame().stats().phase_seconds(Phase::Spawn)) * 1.0e3)
+    };
     let frames: Vec<_> = (0..=steps).map(|_| step(&mut note)).collect();
     spawning.remove(0);
     [median(spawning.clone()), spawning.iter().sum::<f64>() / steps as f64, median(frames)]
@@ -101,17 +104,23 @@ fn communities(scene: &str, count: usize) {
         });
         rows[2].push(run(&mut step, BOUNDARY_STEPS));
     }
-    let [none, between, boundary] = rows.map(|runs| [0, 1, 2].map(|at| median(runs.iter().map(|run| run[at]).collect())));
+    let [none, between, boundary] =
+        rows.map(|runs| [0, 1, 2].map(|at| median(runs.iter().map(|run| run[at]).collect())));
     println!("{scene} with {count} communities, {members} members about:");
-    for (name, [spawning, mean, frame]) in [("none", none), ("between", between), ("boundary", boundary)] {
+    for (name, [spawning, mean, frame]) in
+        [("none", none), ("between", between), ("boundary", boundary)]
+    {
         let share = (mean - none[1]) / none[2] * 100.0;
-        println!("  {name:<8} frame {frame:.3} ms; spawn phase {spawning:.3} ms, mean {mean:.3}: {share:+.1}% of a frame");
+        println!(
+            "  {name:<8} frame {frame:.3} ms; spawn phase {spawning:.3} ms, mean {mean:.3}: {share:+.1}% of a frame"
+        );
     }
 }
 
 fn main() {
     let has = |word: &str| std::env::args().any(|argument| argument == word);
-    let ([small, large], count) = if has("--bench") { (["city", "metropolis"], 10_000) } else { (["street"; 2], 100) };
+    let ([small, large], count) =
+        if has("--bench") { (["city", "metropolis"], 10_000) } else { (["street"; 2], 100) };
     if !has("communities") {
         snapshots(small);
     }

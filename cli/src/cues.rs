@@ -33,7 +33,9 @@ impl Cues {
     /// Submits what is due, and gives the commands. Any that the world has no room for wait.
     pub fn play(&mut self, world: &mut World, camera: &Observer) -> Result<Vec<Command>> {
         let now = world.frame().time_seconds();
-        while let Some(Cue { mut stimulus, is_at_camera, .. }) = self.stimuli.pop_if(|cue| cue.at_seconds <= now) {
+        while let Some(Cue { mut stimulus, is_at_camera, .. }) =
+            self.stimuli.pop_if(|cue| cue.at_seconds <= now)
+        {
             if is_at_camera {
                 stimulus.position = camera.position;
                 stimulus.position[2] -= f64::from(camera.altitude_m);
@@ -73,7 +75,11 @@ impl Cues {
         }
         self.states.retain(|&(id, state)| {
             let member = world.stub_by_id(id).filter(|stub| stub.retired.is_none());
-            self.due.extend(member.map(|it| Command::SetValues { stub: it.handle, user: it.user, state }));
+            self.due.extend(member.map(|it| Command::SetValues {
+                stub: it.handle,
+                user: it.user,
+                state,
+            }));
             member.is_none()
         });
     }
@@ -82,7 +88,10 @@ impl Cues {
 fn killings(world: &World, position: [f64; 3], count: u16) -> impl Iterator<Item = Command> {
     let near = world.stubs_within(position, KILLING_M).filter_map(|stub| world.stub(stub));
     let mut crowd: Vec<_> = near
-        .filter(|it| (it.kind, it.priority, it.control) == (Kind::Person, Priority::Background, Control::Throng))
+        .filter(|it| {
+            (it.kind, it.priority, it.control)
+                == (Kind::Person, Priority::Background, Control::Throng)
+        })
         .filter(|it| it.retired.is_none() && it.vehicle.is_none())
         .map(|it| (glam::DVec3::from(it.position).distance(position.into()).to_bits(), it.handle))
         .collect();

@@ -39,7 +39,10 @@ impl Presence {
             responders: levels.flat_map(|level| world.responders(level)).count(),
             animals: world.frame().animals().len(),
             real_props: world.demand().props.iter().filter(is_real).count(),
-            corpses: world.stubs().filter(|it| it.activity == Activity::Dead && it.retired.is_none()).count(),
+            corpses: world
+                .stubs()
+                .filter(|it| it.activity == Activity::Dead && it.retired.is_none())
+                .count(),
         }
     }
 }

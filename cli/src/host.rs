@@ -108,7 +108,10 @@ impl Host {
     fn reuse(&mut self, token: Token, actor: u64) -> Result<()> {
         self.answer_count += 1;
         self.answers.insert((self.frame, self.answer_count), Command::ActorBuilt { token, actor });
-        check(self.actors.get(&actor) == Some(&ActorState::Hidden), "an offered actor was not hidden")
+        check(
+            self.actors.get(&actor) == Some(&ActorState::Hidden),
+            "an offered actor was not hidden",
+        )
     }
 
     fn build(&mut self, token: Token) {

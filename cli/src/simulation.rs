@@ -122,7 +122,8 @@ impl Simulation {
             self.origin = ((only.position() / ORIGIN_STEP_M).round() * ORIGIN_STEP_M).extend(0.0);
         }
         let played = self.cues.play(&mut self.world, &self.observers[0])?;
-        let commands = self.host.commands(self.world.config().limits.commands - played.len() as u32);
+        let commands =
+            self.host.commands(self.world.config().limits.commands - played.len() as u32);
         let mut input = Input::new(dt_seconds, &self.observers).with_commands(commands);
         input.origin = self.origin.into();
 
@@ -164,7 +165,10 @@ impl Simulation {
 }
 
 /// Runs `work` where every step uses a pool of that many threads, or of one for each core.
-pub fn with_threads<T: Send>(threads: Option<Threads>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub fn with_threads<T: Send>(
+    threads: Option<Threads>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = threads.map_or_else(cores, |threads| threads.0);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3};
-use throng::{Activity, ActorTier, Kind, Observer, Vehicle};
+use throng::{Activity, ActorTier, Kind, Observer, VehicleDetail};
 
 use crate::failure::Result;
 use crate::output::Draft;
@@ -174,7 +174,7 @@ impl Text {
             .decimal(width_m, PLACES);
     }
 
-    fn vehicle(&mut self, heading: f32, vehicle: &Vehicle) {
+    fn vehicle(&mut self, heading: f32, vehicle: &VehicleDetail) {
         self.shape(heading, vehicle.pitch, [vehicle.length_m, vehicle.width_m]);
         self.raw(",\"steering\":").decimal(vehicle.steering, PLACES);
         self.raw(",\"lights\":").integer(vehicle.lights.bits().into());

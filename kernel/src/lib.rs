@@ -60,7 +60,7 @@ pub use api::instances::{DotMotion, Instance, Instances, InstancesMut, MotionRec
 pub use api::stats::{DotsLifted, Exceptions, HeldBack, Ledger, Memory, Stats};
 pub use api::stub::{Handle, Neighbour, Obstacle, Priority, Reason, Status, Stub, StubId, Token};
 pub use api::traffic::{Light, Wait, WaitCause};
-pub use api::vehicle::{Lights, ParkedCar, Vehicle, VehicleFlags, VehicleLevel};
+pub use api::vehicle::{Lights, ParkedCar, VehicleDetail, VehicleFlags, VehicleLevel};
 pub use city::City;
 pub use config::budgets::{Budgets, Preset};
 pub use config::driving::{Driving, Signals};

@@ -43,7 +43,7 @@ fn allocations_in_steps(dot_output: DotOutput) -> usize {
                 .map(|car| Command::TakeParkedCar { car: car.id }),
         );
         commands.extend(last.vehicles().first().into_iter().flat_map(
-            |&throng::Vehicle { stub, .. }| {
+            |&VehicleDetail { stub, .. }| {
                 [
                     Command::GetOut { stub, count: 1 },
                     Command::SetVehicleFlags { stub, flags: VehicleFlags::EMERGENCY },

@@ -59,8 +59,9 @@ impl Canvas {
     }
 
     fn disc(&mut self, centre: DVec2, radius_m: f64, colour: [u8; 3]) {
-        let rim =
-            (0..12).map(|step| centre + DVec2::from_angle(f64::from(step) * 0.5236) * radius_m);
+        let rim = (0..12).map(|step| {
+            centre + DVec2::from_angle(f64::from(step) * std::f64::consts::FRAC_PI_6) * radius_m
+        });
         self.draw(rim, 0.0, colour);
     }
 

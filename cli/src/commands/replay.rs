@@ -32,16 +32,22 @@ pub fn replay(args: &ReplayArgs) -> Result<()> {
     let (path, bytes) = (&args.file, input::read(&args.file, FileKind::Recording)?);
     let recording = Recording::open(&bytes).map_err(|error| Failure::in_file(path, error))?;
     let map = Map::from_bytes(recording.note()).map_err(|error| {
-        Failure::in_file(path, format_args!("it has no city, as one from `throng run` has: {error}"))
+        Failure::in_file(
+            path,
+            format_args!("it has no city, as one from `throng run` has: {error}"),
+        )
     })?;
     let report = with_threads(args.threads, || {
         let mut config = recording.config();
         (config.simd, config.dot_output) = (args.simd, DotOutput::None);
-        let (mut world, bar) = (World::new(map.bake()?, config)?, Bar::new("replaying", recording.steps()));
+        let (mut world, bar) =
+            (World::new(map.bake()?, config)?, Bar::new("replaying", recording.steps()));
         let outcome = recording.replay(&mut world, |_| bar.advance());
         let outcome = outcome.map_err(|error| Failure::in_file(path, error))?;
-        let parting = |Divergence { frame, last_agreed, table, column, .. }| {
-            Parting { frame, last_agreed, column: printable(&format!("{table}.{column}")) }
+        let parting = |Divergence { frame, last_agreed, table, column, .. }| Parting {
+            frame,
+            last_agreed,
+            column: printable(&format!("{table}.{column}")),
         };
         Ok(Report {
             frames: outcome.steps,
@@ -56,12 +62,22 @@ pub fn replay(args: &ReplayArgs) -> Result<()> {
     }
     let verdict = match &report.divergence {
         Some(Parting { frame, last_agreed, column }) => {
-            let what = format!("the replay differs at frame {frame}, in {column}; frame {last_agreed} agreed");
+            let what = format!(
+                "the replay differs at frame {frame}, in {column}; frame {last_agreed} agreed"
+            );
             return Err(Failure::in_file(path, what));
         }
-        None if report.comparable => format!("it agreed with the recording at {}", counted(report.checks, "check")),
-        None => "hashes cannot be compared, as another version of the simulation recorded it".into(),
+        None if report.comparable => {
+            format!("it agreed with the recording at {}", counted(report.checks, "check"))
+        }
+        None => {
+            "hashes cannot be compared, as another version of the simulation recorded it".into()
+        }
     };
-    let summary = format!("Replayed {} to state hash {}: {verdict}.", counted(report.frames, "frame"), report.state_hash);
+    let summary = format!(
+        "Replayed {} to state hash {}: {verdict}.",
+        counted(report.frames, "frame"),
+        report.state_hash
+    );
     if args.json { Ok(()) } else { console::print(&summary) }
 }

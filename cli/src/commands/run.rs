@@ -13,11 +13,11 @@ use crate::console::{self, Bar};
 use crate::failure::{Failure, Result};
 use crate::figures::{FrameTimes, Population, Presence, clock, counted, grouped, hex};
 use crate::output::Output;
-use crate::{input, picture, setup};
 use crate::profile::Profile;
 use crate::scene::Scene;
 use crate::simulation::{Simulation, with_threads};
 use crate::trace::Trace;
+use crate::{input, picture, setup};
 
 #[derive(Serialize)]
 struct Report {
@@ -70,10 +70,14 @@ pub fn run(args: &RunArgs) -> Result<()> {
     let save = args.load.as_deref().map(|path| input::read(path, FileKind::Save)).transpose()?;
     with_threads(args.threads, || {
         let mut simulation = start(&scene, args, &outputs)?;
-        let loaded = args.load.as_deref().zip(save).map(|(path, save)| load(&mut simulation, path, &save));
-        let (loaded, first_hour) = (loaded.transpose()?.unwrap_or(0), simulation.world().frame().hour());
+        let loaded =
+            args.load.as_deref().zip(save).map(|(path, save)| load(&mut simulation, path, &save));
+        let (loaded, first_hour) =
+            (loaded.transpose()?.unwrap_or(0), simulation.world().frame().hour());
         let report = Report { loaded, ..play(&mut simulation, scene.frames, &outputs)? };
-        if let Some((output, recording)) = outputs.record.as_ref().zip(simulation.finish_recording()) {
+        if let Some((output, recording)) =
+            outputs.record.as_ref().zip(simulation.finish_recording())
+        {
             output.write_whole(&recording)?;
         }
         if let Some(output) = &outputs.save {
@@ -140,9 +144,15 @@ impl Outputs {
 
     /// Each with its flag.
     fn given(&self) -> impl Iterator<Item = (&'static str, &Output)> {
-        [("--trace", &self.trace), ("--profile", &self.profile), ("--png", &self.png), ("--record", &self.record), ("--save", &self.save)]
-            .into_iter()
-            .filter_map(|(flag, output)| Some((flag, output.as_ref()?)))
+        [
+            ("--trace", &self.trace),
+            ("--profile", &self.profile),
+            ("--png", &self.png),
+            ("--record", &self.record),
+            ("--save", &self.save),
+        ]
+        .into_iter()
+        .filter_map(|(flag, output)| Some((flag, output.as_ref()?)))
     }
 
     fn clash(&self, prints_json: bool) -> Option<String> {
@@ -222,7 +232,8 @@ fn besides(demand: Presence) -> String {
         (demand.real_props, "real prop"),
         (demand.corpses, "corpse"),
     ];
-    let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|it| counted(it.0 as u64, it.1)).collect();
+    let counts: Vec<_> =
+        counts.iter().filter(|it| it.0 > 0).map(|it| counted(it.0 as u64, it.1)).collect();
     if counts.is_empty() { String::new() } else { format!("\nWith {}.", counts.join(", ")) }
 }
 

@@ -56,13 +56,19 @@ fn hours(given: &Option<Spanned<Vec<Hour>>>) -> Checked<[f32; 2]> {
 
 fn hourly(given: &Option<Spanned<Vec<Multiplier>>>) -> Checked<[f32; 24]> {
     given.as_ref().map_or(Ok([1.0; 24]), |list| {
-        let what = format!("must have 24 numbers, one for each hour, and has {}", list.get_ref().len());
+        let what =
+            format!("must have 24 numbers, one for each hour, and has {}", list.get_ref().len());
         let numbers = <[Multiplier; 24]>::try_from(&list.get_ref()[..]);
         numbers.map(|numbers| numbers.map(|number| number.0)).map_err(|_| Mistake::at(list, what))
     })
 }
 
-fn spot(city: Option<&City>, position: Position, heading: Option<Degrees>, activity: ActivityName) -> Spot {
+fn spot(
+    city: Option<&City>,
+    position: Position,
+    heading: Option<Degrees>,
+    activity: ActivityName,
+) -> Spot {
     let mut spot = Spot::new(position.in_city(city));
     (spot.heading, spot.activity) = (heading.map_or(0.0, |it| it.0.to_radians()), activity.into());
     spot
@@ -82,7 +88,10 @@ impl DemandTables {
         })?;
         demand.zones = all(&self.zones, |table| self.zone(table, city))?;
         demand.communities = all(&self.communities, |table| {
-            Ok(Community::new(table.name.get_ref(), all(&table.entries, |it| self.entry(it, city))?))
+            Ok(Community::new(
+                table.name.get_ref(),
+                all(&table.entries, |it| self.entry(it, city))?,
+            ))
         })?;
         demand.scenarios = all(&self.scenarios, |table| self.scenario(table, city))?;
         demand.habitats = all(&self.habitats, |table| self.habitat(table, city))?;
@@ -92,7 +101,8 @@ impl DemandTables {
         for table in &self.props {
             let archetype = self.archetype(&table.archetype, &[ArchetypeKind::Prop])?;
             for position in &table.positions {
-                let mut prop = Prop::new(demand.props.len() as u64, position.in_city(city), archetype);
+                let mut prop =
+                    Prop::new(demand.props.len() as u64, position.in_city(city), archetype);
                 prop.real_m = table.real_m.map_or(prop.real_m, |m| m.0);
                 demand.props.push(prop);
             }
@@ -122,22 +132,33 @@ impl DemandTables {
         self.archetype_at(name.get_ref(), name.span(), kinds)
     }
 
-    fn archetype_at(&self, name: &str, span: Range<usize>, kinds: &[ArchetypeKind]) -> Checked<u16> {
+    fn archetype_at(
+        &self,
+        name: &str,
+        span: Range<usize>,
+        kinds: &[ArchetypeKind],
+    ) -> Checked<u16> {
         let names = self.archetypes.iter().map(|table| table.name.get_ref().as_str());
         let what = match names.clone().position(|known| known == name) {
-            Some(index) if kinds.contains(&self.archetypes[index].kind.into()) => return Ok(index as u16),
+            Some(index) if kinds.contains(&self.archetypes[index].kind.into()) => {
+                return Ok(index as u16);
+            }
             Some(_) => {
-                let kinds: Vec<_> = kinds.iter().map(|kind| format!("{kind:?}").to_lowercase()).collect();
+                let kinds: Vec<_> =
+                    kinds.iter().map(|kind| format!("{kind:?}").to_lowercase()).collect();
                 format!("the kind of {name:?} must be {} here", kinds.join(" or "))
             }
-            None if self.archetypes.is_empty() => format!("unknown archetype {name:?}; add it to [[archetypes]]"),
+            None if self.archetypes.is_empty() => {
+                format!("unknown archetype {name:?}; add it to [[archetypes]]")
+            }
             None => format!("unknown archetype {name:?}; {}", advice(name, names)),
         };
         Err(Mistake::over(span, what))
     }
 
     fn zone(&self, table: &ZoneTable, city: Option<&City>) -> Checked<ZoneRules> {
-        let zone = city.map(|city| find("zone", &table.name, city.zones().iter().map(|it| &*it.name)));
+        let zone =
+            city.map(|city| find("zone", &table.name, city.zones().iter().map(|it| &*it.name)));
         let mut rules = ZoneRules::new(zone.transpose()?.unwrap_or(0) as u16);
         rules.density.people = table.people.map_or(1.0, |scale| scale.0);
         rules.density.vehicles = table.vehicles.map_or(1.0, |scale| scale.0);
@@ -152,10 +173,15 @@ impl DemandTables {
 
     fn entry(&self, table: &EntryTable, city: Option<&City>) -> Checked<Entry> {
         let phases = all(&table.phases, |phase| {
-            let PhaseTable { hour, quantity, ref spots, in_order, heading_deg, activity } = *phase.get_ref();
-            let spots: Vec<_> =
-                spots.iter().flatten().map(|it| spot(city, *it.get_ref(), heading_deg, activity)).collect();
-            let quantity = quantity.map_or(spots.len().try_into().unwrap_or(u16::MAX), |count| count.0);
+            let PhaseTable { hour, quantity, ref spots, in_order, heading_deg, activity } =
+                *phase.get_ref();
+            let spots: Vec<_> = spots
+                .iter()
+                .flatten()
+                .map(|it| spot(city, *it.get_ref(), heading_deg, activity))
+                .collect();
+            let quantity =
+                quantity.map_or(spots.len().try_into().unwrap_or(u16::MAX), |count| count.0);
             let mut phase = TimePhase::new(hour.0, quantity, spots);
             phase.is_in_order = in_order.unwrap_or(true);
             Ok(phase)
@@ -169,13 +195,19 @@ impl DemandTables {
         scenario.hours = hours(&table.hours)?;
         scenario.chance = table.chance.map_or(scenario.chance, |share| share.0);
         scenario.stay_seconds = table.stay_seconds.map_or(scenario.stay_seconds, |it| it.0);
-        scenario.cooldown_seconds = table.cooldown_seconds.map_or(scenario.cooldown_seconds, |it| it.0);
+        scenario.cooldown_seconds =
+            table.cooldown_seconds.map_or(scenario.cooldown_seconds, |it| it.0);
         Ok(scenario)
     }
 
     fn habitat(&self, table: &HabitatTable, city: Option<&City>) -> Checked<Habitat> {
         let archetype = self.archetype(&table.archetype, &[ArchetypeKind::Animal])?;
-        let mut habitat = Habitat::new(table.medium.into(), table.position.in_city(city), archetype, table.count.0);
+        let mut habitat = Habitat::new(
+            table.medium.into(),
+            table.position.in_city(city),
+            archetype,
+            table.count.0,
+        );
         habitat.hours = hours(&table.hours)?;
         habitat.radius_m = table.radius_m.map_or(habitat.radius_m, |m| m.0);
         habitat.depth_m = table.depth_m.map_or(habitat.depth_m, |m| m.0);

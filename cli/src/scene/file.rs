@@ -8,7 +8,10 @@ use throng::{Budgets, Corpses, Preset};
 
 use super::behaviour::{BehaviourTable, ResponseTable, StimulusTable};
 use super::demand::DemandTables;
-use super::demand_tables::{ArchetypeTable, CommunityTable, HabitatTable, PropTable, ResponderTable, ScenarioTable, ZoneTable};
+use super::demand_tables::{
+    ArchetypeTable, CommunityTable, HabitatTable, PropTable, ResponderTable, ScenarioTable,
+    ZoneTable,
+};
 use super::mistake::{Checked, Mistake, Source};
 use super::position::Position;
 use super::script::ScriptTable;
@@ -16,8 +19,9 @@ use super::spanned::Spanned;
 use super::vehicles::VehiclesTable;
 use super::{CameraGroup, CameraKind, CitySource, Scene};
 use crate::bounds::{
-    Actors, Altitude, BlockSize, CitySize, DaySpeed, DetailRange, Dots, FieldOfView, FrameRate, Frames, Hour,
-    MAX_OBSERVERS, Minds, Observers, PeoplePerKm, Seed, Speed, Stubs, VehiclesPerKm, View,
+    Actors, Altitude, BlockSize, CitySize, DaySpeed, DetailRange, Dots, FieldOfView, FrameRate,
+    Frames, Hour, MAX_OBSERVERS, Minds, Observers, PeoplePerKm, Seed, Speed, Stubs, VehiclesPerKm,
+    View,
 };
 use crate::failure::Result;
 
@@ -191,9 +195,20 @@ fn scene(text: &str, folder: &Path) -> Checked<Scene> {
             return Err(Mistake::at(table, format!("more than {MAX_OBSERVERS} observers in all")));
         }
     }
-    let SceneFile { archetypes, zones, communities, scenarios, habitats, responders, props, .. } = file;
+    let SceneFile {
+        archetypes, zones, communities, scenarios, habitats, responders, props, ..
+    } = file;
     let budgets = file.budgets.of_demand();
-    scene.demand = DemandTables { archetypes, zones, communities, scenarios, habitats, responders, props, budgets };
+    scene.demand = DemandTables {
+        archetypes,
+        zones,
+        communities,
+        scenarios,
+        habitats,
+        responders,
+        props,
+        budgets,
+    };
     scene.script = file.script;
     scene.demand_and_script(None)?;
     Ok(scene)
@@ -203,7 +218,8 @@ impl BudgetsTable {
     fn of_demand(&self) -> DemandBudgets {
         let mut budgets = DemandBudgets::default();
         budgets.members = self.members.map_or(budgets.members, |count| count.0);
-        budgets.scenario_users = self.scenario_users.map_or(budgets.scenario_users, |count| count.0);
+        budgets.scenario_users =
+            self.scenario_users.map_or(budgets.scenario_users, |count| count.0);
         budgets.animals = self.animals.map_or(budgets.animals, |count| count.0);
         budgets.real_props = self.real_props.map_or(budgets.real_props, |count| count.0);
         budgets
@@ -281,7 +297,8 @@ mod tests {
     /// Editors read the schema, and TOML has no null.
     fn schema() -> String {
         fn drop_nulls(value: &mut serde_json::Value) {
-            let is_null = |it: &serde_json::Value| it == "null" || it.is_null() || it["type"] == "null";
+            let is_null =
+                |it: &serde_json::Value| it == "null" || it.is_null() || it["type"] == "null";
             if let Some(list) = value.as_array_mut() {
                 list.retain(|item| !is_null(item));
                 list.iter_mut().for_each(drop_nulls);
@@ -322,7 +339,8 @@ mod tests {
             match parse(text, Path::new("a.toml")) {
                 Ok(_) => read += 1,
                 Err(crate::failure::Failure::Input(message)) => {
-                    let line = message.strip_prefix("a.toml:").and_then(|rest| rest.split_once(": "));
+                    let line =
+                        message.strip_prefix("a.toml:").and_then(|rest| rest.split_once(": "));
                     assert!(line.is_some_and(|(line, _)| line.parse::<u32>().is_ok()), "{message}");
                     refused += 1;
                 }

@@ -35,7 +35,9 @@ pub fn advice<'a>(wrong: &str, known: impl Iterator<Item = &'a str> + Clone) -> 
         Some((distance, name)) if distance <= name.len().max(wrong.len()).div_ceil(2) => {
             format!("did you mean {name:?}?")
         }
-        Some(_) => format!("use one of {}", known.take(MAX_MESSAGE_CHARS).collect::<Vec<_>>().join(", ")),
+        Some(_) => {
+            format!("use one of {}", known.take(MAX_MESSAGE_CHARS).collect::<Vec<_>>().join(", "))
+        }
         None => "there are none".to_owned(),
     }
 }
@@ -67,7 +69,8 @@ impl Mistake {
         let line = 1 + before.matches('\n').count();
         let header = text.get(span).filter(|header| header.starts_with('['));
         // A number in a list belongs to the last key before it.
-        let listed = || key_ending(&before[..=before.rfind('=')?]).filter(|_| what.starts_with("must be"));
+        let listed =
+            || key_ending(&before[..=before.rfind('=')?]).filter(|_| what.starts_with("must be"));
         let what = match key_ending(before).or_else(listed) {
             _ if what == TABLE_FOR_LIST && header.is_some() => {
                 let header = header.and_then(|header| header.lines().next()).unwrap_or_default();
@@ -76,24 +79,31 @@ impl Mistake {
             _ if text[before.len()..].starts_with(NO_BREAK_SPACE) => {
                 "a no-break space; type an ordinary one".to_owned()
             }
-            Some(key) => format!("{key}: {}", what.strip_prefix(&format!("{key} ")).unwrap_or(&what)),
+            Some(key) => {
+                format!("{key}: {}", what.strip_prefix(&format!("{key} ")).unwrap_or(&what))
+            }
             None => what,
         };
         let what: String = what.chars().take(MAX_MESSAGE_CHARS).collect();
-        Failure::Input(format!("{}:{line}: {}", path.display(), what.replace(char::is_control, " ")))
+        Failure::Input(format!(
+            "{}:{line}: {}",
+            path.display(),
+            what.replace(char::is_control, " ")
+        ))
     }
 }
 
 impl From<toml::de::Error> for Mistake {
     fn from(error: toml::de::Error) -> Self {
         let message = error.message();
-        let what = match message.split_once("`, expected ").filter(|_| message.starts_with("unknown ")) {
-            Some((start, known)) => {
-                let wrong = start.split_once('`').map_or("", |(_, wrong)| wrong);
-                format!("{start}`; {}", advice(wrong, known.split('`').skip(1).step_by(2)))
-            }
-            None => message.to_owned(),
-        };
+        let what =
+            match message.split_once("`, expected ").filter(|_| message.starts_with("unknown ")) {
+                Some((start, known)) => {
+                    let wrong = start.split_once('`').map_or("", |(_, wrong)| wrong);
+                    format!("{start}`; {}", advice(wrong, known.split('`').skip(1).step_by(2)))
+                }
+                None => message.to_owned(),
+            };
         Self(error.span().unwrap_or_default(), what)
     }
 }

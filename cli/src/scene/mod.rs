@@ -167,12 +167,12 @@ impl Default for Scene {
             vehicles: VehiclesTable::default(),
             behaviour: Settings::default(),
             cues: Vec::new(),
-day_speed: 1.0,
-pooled_actors: 0,
-corpses: Corpses::default(),
-demand: DemandTables::default(),
-script: Vec::new(),
-source: Source::default(),
+            day_speed: 1.0,
+            pooled_actors: 0,
+            corpses: Corpses::default(),
+            demand: DemandTables::default(),
+            script: Vec::new(),
+            source: Source::default(),
         }
     }
 }

@@ -21,7 +21,9 @@ impl TryFrom<Vec<Coordinate>> for Position {
 
     fn try_from(numbers: Vec<Coordinate>) -> Result<Self, Self::Error> {
         match numbers[..] {
-            [x, y] | [x, y, _] => Ok(Self { level: DVec2::new(x.0, y.0), z: numbers.get(2).map(|z| z.0) }),
+            [x, y] | [x, y, _] => {
+                Ok(Self { level: DVec2::new(x.0, y.0), z: numbers.get(2).map(|z| z.0) })
+            }
             _ => Err("must be [x, y] or [x, y, z]"),
         }
     }
@@ -42,8 +44,10 @@ impl schemars::JsonSchema for Position {
 impl Position {
     /// With the height of the nearest lane, unless it has its own or there is no city yet.
     pub fn in_city(self, city: Option<&City>) -> [f64; 3] {
-        let lanes = city.into_iter().flat_map(|city| city.lanes_around(self.level.into(), GROUND_M));
-        let points = lanes.flat_map(|lane| lane.fragments()).map(|it| self.nearest_on(it.start, it.end));
+        let lanes =
+            city.into_iter().flat_map(|city| city.lanes_around(self.level.into(), GROUND_M));
+        let points =
+            lanes.flat_map(|lane| lane.fragments()).map(|it| self.nearest_on(it.start, it.end));
         let distance = |point: &DVec3| point.truncate().distance_squared(self.level).to_bits();
         let z = self.z.or_else(|| Some(points.min_by_key(distance)?.z));
         self.level.extend(z.unwrap_or(0.0)).into()

@@ -92,10 +92,15 @@ pub fn member_name(community: &Community, entry: usize, number: u16) -> String {
 
 fn member_id(name: &Spanned<String>, demand: &Demand) -> Checked<StubId> {
     let (group, number) = name.get_ref().rsplit_once('/').unwrap_or_default();
-    let number = number.parse::<u16>().map_err(|_| Mistake::at(name, "must be \"community/entry/number\""))?;
-    let entries = demand.communities.iter().flat_map(|it| it.entries.iter().map(move |entry| (it, entry)));
-    let names: Vec<_> = entries.clone().map(|(it, entry)| format!("{}/{}", it.name, entry.name)).collect();
-    let Some(((community, entry), _)) = entries.zip(&names).find(|(_, known)| *known == group) else {
+    let number = number
+        .parse::<u16>()
+        .map_err(|_| Mistake::at(name, "must be \"community/entry/number\""))?;
+    let entries =
+        demand.communities.iter().flat_map(|it| it.entries.iter().map(move |entry| (it, entry)));
+    let names: Vec<_> =
+        entries.clone().map(|(it, entry)| format!("{}/{}", it.name, entry.name)).collect();
+    let Some(((community, entry), _)) = entries.zip(&names).find(|(_, known)| *known == group)
+    else {
         let advice = advice(group, names.iter().map(String::as_str));
         return Err(Mistake::at(name, format!("unknown entry {group:?}; {advice}")));
     };
@@ -135,7 +140,12 @@ impl ScriptTable {
     }
 
     /// `number` is its place in the script. Without a city, only names and fields are checked.
-    pub fn action(&self, number: u64, (tables, demand): (&DemandTables, &Demand), city: Option<&City>) -> Checked<Action> {
+    pub fn action(
+        &self,
+        number: u64,
+        (tables, demand): (&DemandTables, &Demand),
+        city: Option<&City>,
+    ) -> Checked<Action> {
         self.check_fields()?;
         let position = self.position.as_ref().map_or([0.0; 3], |it| it.get_ref().in_city(city));
         let radius_m = self.radius_m.map_or(USUAL_RADIUS_M, |m| m.0);
@@ -147,57 +157,97 @@ impl ScriptTable {
         Ok(Action::Commands(match *self.action.get_ref() {
             ActionName::CloseRoad => self.set_roads(city, radius_m.into(), LaneState::Closed)?,
             ActionName::OpenRoad => self.set_roads(city, radius_m.into(), LaneState::Open)?,
-            ActionName::Call | ActionName::CancelCall => vec![Command::Demand(self.call(tables, demand, city)?)],
-            ActionName::Scale => volume(Effect::Scale(PerKind::both(self.scale.map_or(1.0, |it| it.0)))),
+            ActionName::Call | ActionName::CancelCall => {
+                vec![Command::Demand(self.call(tables, demand, city)?)]
+            }
+            ActionName::Scale => {
+                volume(Effect::Scale(PerKind::both(self.scale.map_or(1.0, |it| it.0))))
+            }
             ActionName::Forbid => volume(Effect::Forbid),
             ActionName::Clear => volume(Effect::Clear),
             ActionName::Protect => volume(Effect::Protect),
             ActionName::ForceReal => volume(Effect::ForceReal),
             name @ (ActionName::UnloadCell | ActionName::LoadCell) => {
                 let cell = CellId::at(position[0], position[1]);
-                self.require(city.is_none_or(|city| city.cells().any(|it| it == cell)), "is not in this city")?;
+                self.require(
+                    city.is_none_or(|city| city.cells().any(|it| it == cell)),
+                    "is not in this city",
+                )?;
                 vec![Command::SetCellLoaded { cell, loaded: matches!(name, ActionName::LoadCell) }]
             }
-            ActionName::Kill => return Ok(Action::Kill(position, self.count.as_ref().map_or(1, |it| it.get_ref().0))),
+            ActionName::Kill => {
+                return Ok(Action::Kill(
+                    position,
+                    self.count.as_ref().map_or(1, |it| it.get_ref().0),
+                ));
+            }
             ActionName::SetState => {
                 let id = self.member.as_ref().map(|name| member_id(name, demand)).transpose()?;
-                return Ok(Action::SetState(id.unwrap_or_default(), self.state.map_or(0, |it| it.0)));
+                return Ok(Action::SetState(
+                    id.unwrap_or_default(),
+                    self.state.map_or(0, |it| it.0),
+                ));
             }
         }))
     }
 
     fn require(&self, holds: bool, what: &str) -> Checked<()> {
-        self.position.as_ref().filter(|_| !holds).map_or(Ok(()), |position| Err(Mistake::at(position, what)))
+        self.position
+            .as_ref()
+            .filter(|_| !holds)
+            .map_or(Ok(()), |position| Err(Mistake::at(position, what)))
     }
 
-    fn set_roads(&self, city: Option<&City>, radius_m: f64, state: LaneState) -> Checked<Vec<Command>> {
-        let Some((city, position)) = city.zip(self.position.as_ref().map(|it| *it.get_ref())) else {
+    fn set_roads(
+        &self,
+        city: Option<&City>,
+        radius_m: f64,
+        state: LaneState,
+    ) -> Checked<Vec<Command>> {
+        let Some((city, position)) = city.zip(self.position.as_ref().map(|it| *it.get_ref()))
+        else {
             return Ok(Vec::new());
         };
         let is_near = |it: throng::city::Fragment| {
             position.nearest_on(it.start, it.end).truncate().distance(position.level) <= radius_m
         };
         let lanes = city.lanes_around(position.level.into(), radius_m);
-        let roads = lanes.filter(|lane| lane.kind() == LaneKind::Road && lane.fragments().any(is_near));
-        let commands: Vec<_> = roads.map(|lane| Command::SetLane { lane: lane.id(), state }).collect();
+        let roads =
+            lanes.filter(|lane| lane.kind() == LaneKind::Road && lane.fragments().any(is_near));
+        let commands: Vec<_> =
+            roads.map(|lane| Command::SetLane { lane: lane.id(), state }).collect();
         self.require(!commands.is_empty(), &format!("has no road within {radius_m} m"))?;
         Ok(commands)
     }
 
     fn call(&self, tables: &DemandTables, demand: &Demand, city: Option<&City>) -> Checked<Order> {
         let names = tables.responders.iter().map(|table| table.name.get_ref().as_str());
-        let index = self.responders.as_ref().map(|name| find("responders", name, names)).transpose()?;
+        let index =
+            self.responders.as_ref().map(|name| find("responders", name, names)).transpose()?;
         let (level, responder) = (index.unwrap_or(0) as u8, demand.responders[index.unwrap_or(0)]);
         let Some(target) = self.position.as_ref().map(|it| it.get_ref().in_city(city)) else {
             return Ok(Order::CancelCall { level });
         };
-        if let Some(count) = self.count.as_ref().filter(|count| count.get_ref().0 > responder.budget) {
-            return Err(Mistake::at(count, format!("is more than their budget of {}", responder.budget)));
+        if let Some(count) =
+            self.count.as_ref().filter(|count| count.get_ref().0 > responder.budget)
+        {
+            return Err(Mistake::at(
+                count,
+                format!("is more than their budget of {}", responder.budget),
+            ));
         }
-        let drives = demand.archetypes[usize::from(responder.archetype)].kind == throng::demand::ArchetypeKind::Vehicle;
+        let drives = demand.archetypes[usize::from(responder.archetype)].kind
+            == throng::demand::ArchetypeKind::Vehicle;
         let kind = if drives { Kind::Vehicle } else { Kind::Person };
         let is_near = city.is_none_or(|city| city.nearest_lane(target, kind, TARGET_M).is_some());
-        self.require(is_near, &format!("is more than {TARGET_M} m from any lane for a {}", kind.name()))?;
-        Ok(Order::Call { level, count: self.count.as_ref().map_or(responder.budget, |it| it.get_ref().0), target })
+        self.require(
+            is_near,
+            &format!("is more than {TARGET_M} m from any lane for a {}", kind.name()),
+        )?;
+        Ok(Order::Call {
+            level,
+            count: self.count.as_ref().map_or(responder.budget, |it| it.get_ref().0),
+            target,
+        })
     }
 }

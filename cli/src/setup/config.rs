@@ -30,7 +30,8 @@ pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     config.day_speed = scene.day_speed;
     config.corpses = scene.corpses;
     config.actors.pool = scene.pooled_actors;
-    config.limits.volumes = config.limits.volumes.max(scene.script_length().min(MOST_VOLUMES) as u32);
+    config.limits.volumes =
+        config.limits.volumes.max(scene.script_length().min(MOST_VOLUMES) as u32);
     config.budgets = scene.budgets;
     config.density = scene.density;
     scene.vehicles.apply(&mut config);

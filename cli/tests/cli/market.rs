@@ -54,7 +54,10 @@ impl Day {
         let mut before: Option<Frame> = None;
         for line in BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap) {
             let frame: Frame = serde_json::from_str(&line).unwrap();
-            assert_eq!(before.iter().flat_map(|it| pops(it, &frame)).map(|it| format!("{it:?}")).next(), None);
+            assert_eq!(
+                before.iter().flat_map(|it| pops(it, &frame)).map(|it| format!("{it:?}")).next(),
+                None
+            );
             if frame.number.is_multiple_of(10) {
                 self.call_roll(serde_json::from_str(&line).unwrap());
             }
@@ -65,18 +68,22 @@ impl Day {
 
     fn call_roll(&mut self, Roll { hour, stubs }: Roll) {
         let members = || stubs.iter().filter_map(|stub| Some((stub.member.as_deref()?, stub)));
-        let count = |entry: &str| members().filter(|it| it.0.contains(entry) && it.1.on_duty == Some(true)).count();
+        let count = |entry: &str| {
+            members().filter(|it| it.0.contains(entry) && it.1.on_duty == Some(true)).count()
+        };
         if hour.fract() > 0.9 && hour.fract() < 0.99 {
             self.counts.insert(hour as u32, ["vendors", "porter", "doorman", "queue"].map(count));
         }
-        members().for_each(|(name, stub)| _ = self.ids.entry(name.into()).or_default().insert(stub.id));
+        members()
+            .for_each(|(name, stub)| _ = self.ids.entry(name.into()).or_default().insert(stub.id));
         self.vendor.push(members().find(|it| it.0 == "market/vendors/1").and_then(|it| it.1.state));
         self.vendor.dedup();
     }
 }
 
 #[test]
-fn all_day_the_counts_match_the_schedule_members_last_through_streaming_and_a_save_and_nothing_pops() {
+fn all_day_the_counts_match_the_schedule_members_last_through_streaming_and_a_save_and_nothing_pops()
+ {
     let (folder, mut day) = (Folder::with_scene(&market()), Day::default());
     day.watch(&folder, "--frames 2400 --save noon.save");
     assert_eq!(day.vendor, [None, Some(0), Some(42), None, Some(42)]);
@@ -89,11 +96,17 @@ fn all_day_the_counts_match_the_schedule_members_last_through_streaming_and_a_sa
 #[test]
 fn the_evening_has_every_source_of_demand_until_the_call_is_cancelled() {
     let folder = Folder::with_scene(&market());
-    let at = |frames: u32| folder.json(&format!("run scene.toml --hour 18.9 --frames {frames}"))["demand"].clone();
+    let at = |frames: u32| {
+        folder.json(&format!("run scene.toml --hour 18.9 --frames {frames}"))["demand"].clone()
+    };
     let (called, cancelled) = (at(150), at(720));
-    let counts = ["responders", "corpses", "animals", "members", "scenario_users"].map(|key| called[key].as_u64().unwrap());
+    let counts = ["responders", "corpses", "animals", "members", "scenario_users"]
+        .map(|key| called[key].as_u64().unwrap());
     assert_eq!(counts, [5, 2, 12, 1, 1]);
-    assert!((1..5).contains(&called["real_props"].as_u64().unwrap()) && cancelled["responders"] == 0, "{called}");
+    assert!(
+        (1..5).contains(&called["real_props"].as_u64().unwrap()) && cancelled["responders"] == 0,
+        "{called}"
+    );
 }
 
 #[test]
@@ -111,14 +124,46 @@ fn the_guide_builds_the_scene_and_it_runs_after_every_step() {
 #[test]
 fn a_mistake_in_demand_is_told_with_its_line_its_field_and_the_nearest_name() {
     let cases = [
-        ("archetype = \"vendor\"", "archetype = \"vender\"", "archetype: unknown archetype \"vender\"; did you mean \"vendor\"?"),
-        ("archetype = \"pigeon\"", "archetype = \"crate\"", "archetype: the kind of \"crate\" must be animal"),
-        ("cooldown_seconds", "cooldown_secs", "unknown field `cooldown_secs`; did you mean \"cooldown_seconds\"?"),
-        ("\"close_road\"", "\"close-road\"", "action: unknown variant `close-road`; did you mean \"close_road\"?"),
-        ("{ shopper = 5", "{ shoper = 5", "shoper: unknown archetype \"shoper\"; did you mean \"shopper\"?"),
-        ("\"downtown\"", "\"Downtown\"", "name: unknown zone \"Downtown\"; did you mean \"downtown\"?"),
-        ("responders = \"cars\"", "responders = \"car\"", "responders: unknown responders \"car\"; did you mean \"cars\"?"),
-        ("market/vendors/1", "market/vendor/1", "member: unknown entry \"market/vendor\"; did you mean \"market/vendors\"?"),
+        (
+            "archetype = \"vendor\"",
+            "archetype = \"vender\"",
+            "archetype: unknown archetype \"vender\"; did you mean \"vendor\"?",
+        ),
+        (
+            "archetype = \"pigeon\"",
+            "archetype = \"crate\"",
+            "archetype: the kind of \"crate\" must be animal",
+        ),
+        (
+            "cooldown_seconds",
+            "cooldown_secs",
+            "unknown field `cooldown_secs`; did you mean \"cooldown_seconds\"?",
+        ),
+        (
+            "\"close_road\"",
+            "\"close-road\"",
+            "action: unknown variant `close-road`; did you mean \"close_road\"?",
+        ),
+        (
+            "{ shopper = 5",
+            "{ shoper = 5",
+            "shoper: unknown archetype \"shoper\"; did you mean \"shopper\"?",
+        ),
+        (
+            "\"downtown\"",
+            "\"Downtown\"",
+            "name: unknown zone \"Downtown\"; did you mean \"downtown\"?",
+        ),
+        (
+            "responders = \"cars\"",
+            "responders = \"car\"",
+            "responders: unknown responders \"car\"; did you mean \"cars\"?",
+        ),
+        (
+            "market/vendors/1",
+            "market/vendor/1",
+            "member: unknown entry \"market/vendor\"; did you mean \"market/vendors\"?",
+        ),
         ("{ hour = 18 }", "{ hour = 8 }", "hour must be later than the one before"),
         ("[[-80, 160]]", "[[-80, 9000]]", "position is more than 30 m from any lane"),
         ("[-27, 144]", "[-27, '144']", "positions: must be a number, without quotes"),

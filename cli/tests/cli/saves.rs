@@ -28,7 +28,11 @@ fn a_replay_that_differs_fails_and_one_of_another_version_says_that_it_cannot_be
     let folder = Folder::with_scene(SMALL_SCENE);
     folder.succeeds("run scene.toml --record a.rec");
     alter(&folder, "a.rec", |bytes| bytes[bytes.len() - 1] ^= 1);
-    folder.refuses("replay a.rec", 1, "a.rec: the replay differs at frame 30, in systems.queues; frame 20 agreed");
+    folder.refuses(
+        "replay a.rec",
+        1,
+        "a.rec: the replay differs at frame 30, in systems.queues; frame 20 agreed",
+    );
     alter(&folder, "a.rec", |bytes| bytes[20] ^= 1);
     assert!(folder.succeeds("replay a.rec").stdout.contains("hashes cannot be compared"));
 }
@@ -37,14 +41,26 @@ fn a_replay_that_differs_fails_and_one_of_another_version_says_that_it_cannot_be
 fn a_missing_cut_damaged_or_wrong_file_is_refused_by_name() {
     let folder = Folder::with_scene(SMALL_SCENE);
     folder.succeeds("run scene.toml --record a.rec --save a.save");
-    for (line, name, other) in [("replay", "a.rec", "a.save"), ("run scene.toml --load", "a.save", "a.rec")] {
+    for (line, name, other) in
+        [("replay", "a.rec", "a.save"), ("run scene.toml --load", "a.save", "a.rec")]
+    {
         let mut bytes = folder.read(name);
         folder.write("cut", &bytes[..bytes.len() - 1]);
         bytes[30] ^= 4;
         folder.write("flipped", bytes);
         folder.write("empty", "");
-        let words = ["cut short", "damaged", "is empty", "no such file", "wrong kind", "and this is a", "folder"];
-        for (file, words) in ["cut", "flipped", "empty", "missing", "scene.toml", other, "."].into_iter().zip(words) {
+        let words = [
+            "cut short",
+            "damaged",
+            "is empty",
+            "no such file",
+            "wrong kind",
+            "and this is a",
+            "folder",
+        ];
+        for (file, words) in
+            ["cut", "flipped", "empty", "missing", "scene.toml", other, "."].into_iter().zip(words)
+        {
             folder.refuses(&format!("{line} {file}"), 1, words);
         }
     }
@@ -59,12 +75,23 @@ fn killing_the_process_during_a_save_leaves_the_old_save_whole() {
     use std::os::unix::process::ExitStatusExt;
 
     let kills = "[[script]]\nat_seconds = 0.4\naction = 'kill'\nposition = [0, 0]\ncount = 30";
-    let folder = Folder::with_scene(&format!("{SMALL_SCENE}[corpses]\ninner_m = 2000\nouter_m = 2000\n{kills}"));
+    let folder = Folder::with_scene(&format!(
+        "{SMALL_SCENE}[corpses]\ninner_m = 2000\nouter_m = 2000\n{kills}"
+    ));
     folder.succeeds("run scene.toml --save a.save");
     let (old, mut shell) = (folder.read("a.save"), std::process::Command::new("sh"));
     let line = "ulimit -c 0; ulimit -f 1; exec \"$0\" run scene.toml --hour 13 --save a.save";
-    let killed = shell.args(["-c", line, env!("CARGO_BIN_EXE_throng")]).current_dir(folder.path("")).output().unwrap();
+    let killed = shell
+        .args(["-c", line, env!("CARGO_BIN_EXE_throng")])
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap();
     let is_partial = |name: &String| name.starts_with(".throng-") && !folder.read(name).is_empty();
-    assert!(killed.status.signal().is_some() && folder.file_names().iter().any(is_partial), "{killed:?}");
-    assert!(folder.read("a.save") == old && folder.json("run scene.toml --load a.save")["loaded"] == 30);
+    assert!(
+        killed.status.signal().is_some() && folder.file_names().iter().any(is_partial),
+        "{killed:?}"
+    );
+    assert!(
+        folder.read("a.save") == old && folder.json("run scene.toml --load a.save")["loaded"] == 30
+    );
 }

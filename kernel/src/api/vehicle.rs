@@ -69,7 +69,7 @@ bitflags::bitflags! {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
-pub struct Vehicle {
+pub struct VehicleDetail {
     /// Its stub.
     pub stub: Handle,
     /// From bumper to bumper.

@@ -74,7 +74,9 @@ impl Sources {
         });
         let (call, count) = (call.transpose()?, wanted.map_or(0, |(count, _)| count));
         let standing = &mut self.state.calls[usize::from(level)];
-        let is_near = |(old, new): &(Call, Call)| DVec3::from(old.target).distance(new.target.into()) < SAME_TARGET_M;
+        let is_near = |(old, new): &(Call, Call)| {
+            DVec3::from(old.target).distance(new.target.into()) < SAME_TARGET_M
+        };
         let kept = standing.zip(call).filter(is_near).map(|(old, _)| Call { count, ..old });
         *standing = kept.or(call);
         let units = self.state.attendants.iter_mut().filter(|it| it.duty == Duty::Responder(level));

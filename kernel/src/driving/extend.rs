@@ -1,7 +1,7 @@
 //! Lengthens a vehicle's grant, from one place where it can stand to the next, and takes back what
 //! it may no longer use.
 
-use glam::{DVec2, Vec2, Vec3Swizzles};
+use glam::{DVec2, Vec3Swizzles};
 
 use super::ahead::Lookout;
 use super::state::{Cares, DRIVE, FAR_M, Gate, LEGS, Leg, MEMO, PATH, code};
@@ -85,8 +85,7 @@ impl Lookout<'_> {
                     let cell = city.cell(next.cell());
                     let end = cell.fragments.track[cell.lanes[next.index()].fragments().end - 1]
                         .point(1.0, 0.0);
-                    cell.local(DVec2::from(intent.point.map(f64::from)))
-                        .distance_squared(Vec2::from(end.xy()))
+                    cell.local(DVec2::from(intent.point.map(f64::from))).distance_squared(end.xy())
                 };
                 open.max_by(|a, b| away_m(a).total_cmp(&away_m(b)))
             }

@@ -47,7 +47,7 @@ impl<'a> Line<'a> {
             legs: [drive.first, drive.end],
             axle_m: drive.axle_m(),
             cell: table[FRAGMENT][row].cell(),
-            swerve: drive.has(Cares::SWERVE).then(|| path.swerve),
+            swerve: if drive.has(Cares::SWERVE) { Some(path.swerve) } else { None },
         }
     }
 

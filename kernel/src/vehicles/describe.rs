@@ -13,7 +13,7 @@ use crate::frame::{Context, Population};
 use crate::stubs::columns::{ACTIVITY, INTENT, LOOK, TRAVEL, TURN};
 use crate::stubs::course;
 use crate::stubs::intent::Aim;
-use crate::{Activity, Handle, Kind, Lights, Vehicle, VehicleFlags, VehicleLevel};
+use crate::{Activity, Handle, Kind, Lights, VehicleDetail, VehicleFlags, VehicleLevel};
 
 /// The share of a vehicle's length that lies between its axles.
 const WHEELBASE_SHARE: f32 = 0.6;
@@ -78,7 +78,7 @@ fn describe(
     context: &Context,
     population: &Population,
     row: usize,
-    vehicle: &mut Vehicle,
+    vehicle: &mut VehicleDetail,
     looks_ahead: bool,
 ) {
     let (table, config) = (population.stubs.table(Kind::Vehicle), &context.config);
@@ -128,10 +128,10 @@ impl Fleet {
         context: &Context,
         population: &Population,
         stub: Handle,
-    ) -> Option<Vehicle> {
+    ) -> Option<VehicleDetail> {
         let row = living_row(&population.stubs, stub)?;
         let listed = self.find(stub).ok().map(|index| self.records[index].vehicle);
-        let mut vehicle = listed.unwrap_or(Vehicle { stub, ..Vehicle::default() });
+        let mut vehicle = listed.unwrap_or(VehicleDetail { stub, ..VehicleDetail::default() });
         describe(context, population, row, &mut vehicle, true);
         Some(vehicle)
     }

@@ -19,7 +19,7 @@ use crate::behaviour::Minds;
 use crate::frame::allowance::Allowance;
 use crate::retire::Exit;
 use crate::stubs::{Stubs, kind_at};
-use crate::{City, Config, Event, EventKind, Handle, Kind, Vehicle, VehicleLevel};
+use crate::{City, Config, Event, EventKind, Handle, Kind, VehicleDetail, VehicleLevel};
 use parking::Parking;
 use riders::Rider;
 
@@ -43,7 +43,7 @@ pub(crate) fn most_riders(config: &Config) -> usize {
 #[derive(Clone, Copy, Debug, Default, Persist)]
 struct Record {
     /// As of its last turn.
-    vehicle: Vehicle,
+    vehicle: VehicleDetail,
     wanted: VehicleLevel,
     /// From its nearest observer, over that one's scale, as of the last review.
     distance_m: f32,
@@ -68,7 +68,7 @@ struct Record {
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Fleet {
     /// The real and the dummy vehicles, for the frame.
-    pub detailed: Vec<Vehicle>,
+    pub detailed: Vec<VehicleDetail>,
     pub parking: Parking,
     /// In order of handle.
     records: Vec<Record>,
@@ -155,7 +155,7 @@ impl Fleet {
             Ok(index) => index,
             Err(_) if self.records.len() >= self.most_records => return None,
             Err(index) => {
-                let vehicle = Vehicle { stub, ..Vehicle::default() };
+                let vehicle = VehicleDetail { stub, ..VehicleDetail::default() };
                 let record = Record { vehicle, door_free_at: now, ..Record::default() };
                 self.records.insert(index, record);
                 index
@@ -166,7 +166,7 @@ impl Fleet {
 
     pub fn hash_into(&self, hasher: &mut impl Hasher) {
         for record in &self.records {
-            let Vehicle { stub, level, flags, steering, .. } = record.vehicle;
+            let VehicleDetail { stub, level, flags, steering, .. } = record.vehicle;
             hasher.write(bytemuck::cast_slice(&[stub.to_bits(), record.seats]));
             hasher.write(&[level as u8, record.wanted as u8, flags.bits(), record.leaving]);
             hasher.write(&[record.shows_occupants, record.is_ordered_out].map(u8::from));

@@ -6,7 +6,7 @@ use crate::city::LaneId;
 use crate::systems::Refusal;
 use crate::{
     Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, ParkedCar, Reply, SpawnPoint,
-    Stats, Vehicle, publish,
+    Stats, VehicleDetail, publish,
 };
 
 /// The output of the last step. Reading it changes nothing.
@@ -82,7 +82,7 @@ impl<'w> Frame<'w> {
     }
 
     /// The vehicles that are real or dummies, in order of handle. A dummy is as of its last turn.
-    pub fn vehicles(self) -> &'w [Vehicle] {
+    pub fn vehicles(self) -> &'w [VehicleDetail] {
         &self.world.fleet.detailed
     }
 

@@ -11,7 +11,7 @@ use crate::stubs::columns::{ACTIVITY, FADE, IDENTITY, LOOK, Marks, REQUEST, TRAV
 use crate::stubs::{course, kind_at};
 use crate::{
     Activity, ActorTier, Components, Handle, Kind, Ledger, Neighbour, Status, Stub, StubId, Token,
-    Vehicle, Wait, driving, junctions,
+    VehicleDetail, Wait, driving, junctions,
 };
 
 /// A walker that has just left a wide footway may be this far outside its cell's box.
@@ -110,7 +110,7 @@ impl World {
     }
 
     /// The detail of any living vehicle that has joined the city, whatever its level.
-    pub fn vehicle(&self, stub: Handle) -> Option<Vehicle> {
+    pub fn vehicle(&self, stub: Handle) -> Option<VehicleDetail> {
         self.population.stubs.find_for_host(stub)?;
         self.fleet.vehicle(&self.context, &self.population, stub)
     }

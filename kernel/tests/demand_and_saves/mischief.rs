@@ -27,13 +27,16 @@ impl Random {
 }
 
 fn command(world: &World, random: &mut Random) -> Command {
-    let important: Vec<_> = world.stubs().filter(|stub| stub.priority > Priority::Background).collect();
+    let important: Vec<_> =
+        world.stubs().filter(|stub| stub.priority > Priority::Background).collect();
     let any = world.stubs().nth(random.below(200));
     let chosen = important.get(random.below(important.len() + 2)).copied().or(any);
     let (stub, id) = chosen.map_or((Handle::NULL, StubId(0)), |stub| (stub.handle, stub.id));
     let (is_on, number, point) = (random.below(3) > 0, random.below(7), random.point());
-    let effects = [Effect::Scale(PerKind::both(9.0)), Effect::Forbid, Effect::Clear, Effect::Protect];
-    let volume = Volume::new(number as u64, random.pick(&effects), point, random.pick(&[0.0, 90.0, -1.0]));
+    let effects =
+        [Effect::Scale(PerKind::both(9.0)), Effect::Forbid, Effect::Clear, Effect::Protect];
+    let volume =
+        Volume::new(number as u64, random.pick(&effects), point, random.pick(&[0.0, 90.0, -1.0]));
     let mut spawn = Spawn::new(random.pick(&Kind::ON_LANES), Priority::Story, point);
     (spawn.id, spawn.is_hosts) = (random.pick(&[StubId(0), id, town::vendor(1)]), number == 0);
     let choices = [
@@ -45,7 +48,10 @@ fn command(world: &World, random: &mut Random) -> Command {
         Command::Spawn(spawn),
         Command::GetOut { stub, count: 4 },
         Command::SetControl { stub, control: random.pick(&[Control::Host, Control::Throng]) },
-        Command::SetPriority { stub, priority: random.pick(&[Priority::Background, Priority::Story]) },
+        Command::SetPriority {
+            stub,
+            priority: random.pick(&[Priority::Background, Priority::Story]),
+        },
         Command::SetHour { hour: random.pick(&[3.0, 7.0, 13.5, 16.0]) },
         Command::SetCellLoaded { cell: city::CellId::at(point[0], point[1]), loaded: is_on },
         Command::SetLane {
@@ -54,10 +60,17 @@ fn command(world: &World, random: &mut Random) -> Command {
         },
         Command::Demand(Order::AddVolume(volume)),
         Command::Demand(Order::RemoveVolume { id: volume.id }),
-        Command::Demand(Order::Call { level: number as u8 % 3, count: number as u16, target: point }),
+        Command::Demand(Order::Call {
+            level: number as u8 % 3,
+            count: number as u16,
+            target: point,
+        }),
         Command::Demand(Order::CancelCall { level: number as u8 }),
         Command::Demand(Order::SetArchetypeLoaded { archetype: number as u16, loaded: is_on }),
-        Command::Demand(Order::SetPropBlockers { prop: number as u64, blockers: Blockers::from_bits_retain(random.0) }),
+        Command::Demand(Order::SetPropBlockers {
+            prop: number as u64,
+            blockers: Blockers::from_bits_retain(random.0),
+        }),
     ];
     random.pick(&choices)
 }
@@ -77,7 +90,8 @@ fn changed_demand(random: &mut Random) -> Demand {
 
 fn play(seed: u64) -> usize {
     let (mut random, mut config) = (Random(seed), town::config());
-    (config.limits.shelved, config.limits.events) = (random.pick(&[0, 2, 99]), random.pick(&[8, 999]));
+    (config.limits.shelved, config.limits.events) =
+        (random.pick(&[0, 2, 99]), random.pick(&[8, 999]));
     let mut host = Host::new(&city(), config);
     let (mut save, mut region, mut members) = (Vec::new(), Vec::new(), 0);
     host.dt = 0.1;
@@ -106,7 +120,11 @@ fn play(seed: u64) -> usize {
     let city = city();
     let fragments = city.lanes().flat_map(|lane| lane.fragments());
     assert_eq!(fragments.map(|it| host.world.ledger(it.id).unwrap().actual).sum::<u32>(), 0);
-    assert!(host.open_tokens.is_empty() && host.actors.is_empty() && host.world.frame().animals().is_empty());
+    assert!(
+        host.open_tokens.is_empty()
+            && host.actors.is_empty()
+            && host.world.frame().animals().is_empty()
+    );
     members
 }
 

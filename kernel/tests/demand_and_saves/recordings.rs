@@ -87,7 +87,8 @@ fn a_replay_names_the_first_frame_and_column_that_differ() {
 #[test]
 fn a_world_that_never_had_demand_replays_alike() {
     let mut world = World::new(city(), town::config()).unwrap();
-    let (mut recorder, observers) = (Recorder::new(&world, 1, b"note").unwrap(), [town::observer(0)]);
+    let (mut recorder, observers) =
+        (Recorder::new(&world, 1, b"note").unwrap(), [town::observer(0)]);
     for input in [Input::new(0.01, &observers); 120] {
         world.step(&input).unwrap();
         recorder.stepped(&world, &input);

@@ -62,7 +62,7 @@ impl Host {
         stub
     }
 
-    fn vehicle(&self, stub: Handle) -> Vehicle {
+    fn vehicle(&self, stub: Handle) -> VehicleDetail {
         self.world.vehicle(stub).expect("the vehicle is gone")
     }
 

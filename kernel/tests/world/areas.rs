@@ -113,7 +113,8 @@ fn a_winding_corridor_joins_its_portals_and_a_room_with_no_door_is_left_out() {
 #[test]
 fn a_bad_area_is_refused_by_its_id_and_its_field_and_changes_nothing() {
     let (plan, good) = square();
-    let cases: [(fn(&mut WalkArea), &str); 9] = [
+    type Spoil = fn(&mut WalkArea);
+    let cases: [(Spoil, &str); 9] = [
         (|area| area.polygons.clear(), "three corners"),
         (|area| area.polygons[0][1][0] = f64::NAN, "within 65 km"),
         (|area| area.polygons[0][1][1] = 900.0, "500 m across"),

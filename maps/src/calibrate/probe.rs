@@ -72,17 +72,6 @@ pub(super) fn flows(
             break;
         }
     }
-    if std::env::var("E8").is_ok() {
-        eprintln!(
-            "probe {seconds} s, {passes:.0?}, flows {:.0?}, {} stubs, dens {:?}",
-            passes.iter().map(|p| p * 3600.0 / seconds).collect::<Vec<_>>(),
-            world.stubs().count(),
-            gates
-                .iter()
-                .map(|g| plan.zones[plan.lanes[g.lanes[0].place].zone as usize].density[kind])
-                .collect::<Vec<_>>()
-        );
-    }
     Ok(passes.into_iter().map(|passes| (passes * 3600.0 / seconds) as f32).collect())
 }
 
@@ -90,9 +79,9 @@ pub(super) fn flows(
 fn config(city: &City, kind: Kind, observers: u32, seed: u64) -> Config {
     let mut config = Config::default();
     (config.seed, config.day_speed, config.dot_output) = (seed, 0.0, DotOutput::None);
+    let per_km = config.density.per_km;
     let room = |own| {
-        (2.0 * city.weighted_km(own) * f64::from(config.density.per_km[own]) + 1000.0)
-            .min(MOST_MEMBERS) as u32
+        (2.0 * city.weighted_km(own) * f64::from(per_km[own]) + 1000.0).min(MOST_MEMBERS) as u32
     };
     (config.budgets.stubs, config.budgets.dots) = (PerKind::from_fn(room), PerKind::from_fn(room));
     (config.budgets.actors, config.budgets.occupants, config.budgets.parked_cars) =

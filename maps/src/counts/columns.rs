@@ -169,7 +169,8 @@ fn place(table: &Table, moments: &Moments, free: &[usize], part: Option<usize>) 
         let is_label = words(table.heading(column)).iter().all(|word| {
             PLACE_WORDS.into_iter().chain([OTHER_ENDS, "number"]).any(|names| has_word(word, names))
         });
-        if !is_text && !(is_label && table.is_headed(column, &format!("{} id", PLACE_WORDS[0]))) {
+        let is_id = is_label && table.is_headed(column, &format!("{} id", PLACE_WORDS[0]));
+        if !is_text && !is_id {
             return None;
         }
         let names = table.column(column).collect::<HashSet<_>>().len();
