@@ -8,6 +8,7 @@ use throng_layouts::Table;
 use super::LEG;
 use crate::city::cell::{Cell, Track, TrackFlags};
 use crate::city::{FragmentId, LaneId, LaneKind};
+use crate::frame::clock::BEATS_PER_SECOND;
 use crate::frame::{Context, Population, gait};
 use crate::stubs::columns::{BASE, FRAGMENT, LOOK, STANDING, TRAVEL};
 use crate::stubs::traffic;
@@ -44,8 +45,9 @@ pub(crate) struct Leg {
     own_line: i16,
     /// The metres of it, from and to, within reach of vehicles. A crossing has none.
     by_road: [u8; 2],
-    /// The beat at which it last turned round.
-    pub turned_at: u16,
+    /// The beat from which it may turn round again. One that has not been kept standing is never
+    /// far past it.
+    rested_at: u16,
     flags: u8,
     /// When what it last saw from the kerb is stale, in `GLANCE_BEATS`.
     looks_at: u8,
@@ -59,6 +61,11 @@ const KERB_IS_CLEAR: u8 = 1 << 3;
 /// that it need not.
 const GLANCE_BEATS: u16 = 16;
 const LOOK_GLANCES: [u8; 2] = [6, 24];
+
+/// It turns round no more often than this, so that it never dithers.
+const TURNING_REST_BEATS: u16 = 4 * BEATS_PER_SECOND as u16;
+/// One with nowhere to go turns back after standing this long, which is over a signal's usual cycle.
+const GIVING_UP_BEATS: u16 = 80 * BEATS_PER_SECOND as u16;
 
 const _: () = assert!(size_of::<Leg>() == 64);
 
@@ -130,6 +137,35 @@ impl Leg {
             self.flags & !KERB_IS_CLEAR | HAS_LOOKED | (KERB_IS_CLEAR * u8::from(is_clear));
         self.looks_at =
             ((beat / GLANCE_BEATS) as u8).wrapping_add(LOOK_GLANCES[usize::from(is_clear)]);
+    }
+
+    #[inline(always)]
+    pub fn is_rested(&self, beat: u16) -> bool {
+        self.rested_at.wrapping_sub(beat) > TURNING_REST_BEATS
+    }
+
+    #[inline(always)]
+    pub fn has_stood_too_long(&self, beat: u16) -> bool {
+        self.is_rested(beat) && beat.wrapping_sub(self.rested_at) > GIVING_UP_BEATS
+    }
+
+    /// Starts the count of its standing again.
+    #[inline(always)]
+    pub fn note_progress(&mut self, beat: u16) {
+        if self.is_rested(beat) {
+            self.rested_at = beat.wrapping_sub(1);
+        }
+    }
+
+    /// Brings its giving up nearer.
+    pub fn lose_heart(&mut self, beat: u16, seconds: f32) {
+        if self.is_rested(beat) && !self.has_stood_too_long(beat) {
+            self.rested_at = self.rested_at.wrapping_sub((seconds * BEATS_PER_SECOND) as u16);
+        }
+    }
+
+    pub fn begin(&mut self, beat: u16) {
+        self.rested_at = beat.wrapping_sub(1);
     }
 
     /// How far along it a point of its cell is, and how far to its right.
@@ -245,7 +281,7 @@ pub(super) fn turn_round(context: &Context, population: &mut Population, row: us
     let Some(twin) = twin_of(city, lane) else { return };
     let passed = table[FRAGMENT][row].index() - city.lane_row(lane).fragments().start;
     let leg = &mut table[LEG][row];
-    (leg.line, leg.turned_at) = (-leg.line, context.clock.beat());
+    (leg.line, leg.rested_at) = (-leg.line, context.clock.beat().wrapping_add(TURNING_REST_BEATS));
     enter(
         context,
         population,

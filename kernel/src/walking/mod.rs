@@ -22,6 +22,7 @@ use crate::motion::{GRAIN, Way, wake};
 use crate::stubs::columns::{
     ACTIVITY, FRAGMENT, HEADING, INTENT, STANDING, STEADY_UNTIL, TRAVEL, TURN, WAY,
 };
+use crate::stubs::intent::Aim;
 use crate::stubs::place::Placement;
 use crate::stubs::{Stubs, course};
 use crate::{Activity, Kind, junctions};
@@ -48,6 +49,10 @@ const RUNNING_MPS: f32 = 2.3;
 const AT_REST_MPS: f32 = 0.15;
 /// One who is coming to a kerb faster than this has not yet joined those who wait.
 const STROLLING_MPS: f32 = 0.7;
+/// One who makes less way than this with nothing to wait for is in a crush, and each second of that
+/// counts as so many more of waiting.
+const CRUSHED_MPS: f32 = 0.25;
+const CRUSH_DISMAY: f32 = 7.0;
 /// Nobody is put nearer than this to anybody.
 const SLOT_M: f32 = 0.4;
 const WAKING_M: f32 = 3.0;
@@ -225,7 +230,16 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
     let Proposal { plan, choice, interval_seconds, patience, .. } = *proposal;
     let (table, time) = (population.stubs.table_mut(Kind::Person), context.clock.before());
     let site = Site::new(table[FRAGMENT][row].cell(), plan.point.xy());
+    let least_mps = if patience > 0 { STROLLING_MPS } else { CRUSHED_MPS };
+    let is_kept_standing = (!proposal.is_alone || patience > 0)
+        && choice.velocity.dot(proposal.wish) < least_mps
+        && table[INTENT][row].aim() == Aim::Roam;
     let leg = &mut table[LEG][row];
+    if !is_kept_standing {
+        leg.note_progress(context.clock.beat());
+    } else if patience == 0 {
+        leg.lose_heart(context.clock.beat(), CRUSH_DISMAY * interval_seconds);
+    }
     let place = leg.place(plan.point.xy());
     let (line, seconds) = match proposal.is_alone {
         true => (leg.own_line(), DRIFTING_SECONDS),
@@ -311,7 +325,7 @@ pub(crate) fn start(
     );
     (leg.line, leg.facing) =
         ((leg.place(point.xy()).y / leg.room_m).clamp(-1.0, 1.0), leg.along().into());
-    leg.turned_at = context.clock.beat().wrapping_add(u16::MAX / 2);
+    leg.begin(context.clock.beat());
     let (along, velocity) =
         (leg.along(), leg.along().extend(leg.slope).normalize() * placement.speed_mps);
     course::set_free(table, row, point, velocity, now);

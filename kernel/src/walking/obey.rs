@@ -6,8 +6,7 @@ use throng_layouts::Location;
 use super::leg::twin_of;
 use super::wish::{ARRIVED_M, ARRIVING_SECONDS, KERB_M, Lookout, Move, Wishing};
 use super::{LEG, TOP_RUNNING_MPS};
-use crate::city::LaneId;
-use crate::frame::clock::BEATS_PER_SECOND;
+use crate::city::{LaneId, LaneKind};
 use crate::motion::Way;
 use crate::stubs::columns::{FRAGMENT, TRAVEL};
 use crate::stubs::course;
@@ -21,8 +20,6 @@ const CATCHING_UP_MPS: f32 = 2.0;
 const CATCHING_UP_SECONDS: f32 = 1.5;
 /// It chooses its next lane from this far, which is before it begins to mind it.
 const CHOOSING_M: f32 = 8.0;
-/// It turns round no more often than this, so that it never dithers.
-const TURNING_REST_SECONDS: f32 = 4.0;
 
 impl Lookout<'_> {
     /// Applies an intent, and gives whether the walker still follows its lane.
@@ -90,8 +87,23 @@ impl Lookout<'_> {
     }
 
     pub fn turn_round_if_rested(&self, wishing: &mut Wishing) {
-        let beats = self.context.clock.beat().wrapping_sub(wishing.leg.turned_at);
-        if f32::from(beats) > TURNING_REST_SECONDS * BEATS_PER_SECOND {
+        if wishing.leg.is_rested(self.context.clock.beat()) {
+            wishing.plan.next_move = Move::TurnRound;
+        }
+    }
+
+    /// Has one with nowhere to go avoid a long wait. Those who wait at a corner for different greens
+    /// stand in each other's way, and would otherwise lock it for good.
+    #[inline(never)]
+    pub fn avoid_waiting(&self, wishing: &mut Wishing) {
+        let (city, lane) = (&*self.context.city, self.table[TRAVEL][wishing.row].lane);
+        let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
+        let is_held = |next| self.population.streets.lane_state(city, next) == LaneState::Held;
+        if is_crossing(lane) && wishing.plan.look == Some(false) {
+            self.prefer(wishing, |next, _| f32::from(!is_crossing(next)));
+        } else if wishing.leg.has_stood_too_long(self.context.clock.beat())
+            && !wishing.plan.next_lane.some().is_some_and(is_held)
+        {
             wishing.plan.next_move = Move::TurnRound;
         }
     }

@@ -124,6 +124,12 @@ impl Lookout<'_> {
             if follows_lane {
                 self.follow_lane(&mut wishing);
             }
+            if intent.aim() == Aim::Roam
+                && (wishing.plan.look == Some(false)
+                    || leg.has_stood_too_long(context.clock.beat()))
+            {
+                self.avoid_waiting(&mut wishing);
+            }
         }
         let seconds =
             if body.is_some() { 0.0 } else { self.steady_seconds(&wishing, intent.aim()) };

@@ -3,6 +3,7 @@
 mod calibration;
 mod check;
 mod city_file;
+mod corners;
 mod counts;
 mod drawn;
 mod generator;
