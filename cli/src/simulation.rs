@@ -49,8 +49,7 @@ impl Simulation {
             let map = scene.map_path().unwrap_or("the generated city".as_ref());
             return Err(Failure::in_file(map, "the map has no streets that anybody may use"));
         }
-        setup::warn_if_over_budget(scene, &city);
-        let _bar = Bar::new("creating the world", 0);
+        let bar = Bar::new("creating the world", 0);
         let cameras = camera::place(scene, &city, &patches);
         let starts: Vec<DVec2> = cameras.iter().map(Camera::position).collect();
         let mut config = setup::config(scene, &patches, &starts);
@@ -58,8 +57,11 @@ impl Simulation {
         config.dot_output = dot_output;
         let mut world = World::new(Arc::new(city), config)?;
         world.set_behaviour(scene.behaviour.clone())?;
+        let cues = Cues::new(&scene.cues, scene.populate(&mut world)?);
+        drop(bar);
+        setup::warn_if_over_budget(scene, world.city());
         Ok(Self {
-            cues: Cues::new(&scene.cues, scene.populate(&mut world)?),
+            cues,
             world,
             recording: None,
             cameras,

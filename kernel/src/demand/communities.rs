@@ -46,7 +46,7 @@ impl Round<'_> {
         }
         let (id, population) = (member_id(entry.key, member), &mut *self.exit.population);
         if let Some(stub) = population.stubs.handle_of_id(id) {
-            return self.take_back(stub);
+            return self.take_back(entry, stub);
         }
         let saved = population.shelf.find(id).map(|shelved| shelved.saved);
         if saved.is_some_and(|saved| saved.is_dead)
@@ -64,10 +64,12 @@ impl Round<'_> {
     }
 
     /// Takes back a member that was let go when its community was taken away, and is still about.
-    fn take_back(&mut self, stub: Handle) -> Option<Handle> {
+    /// One of another archetype must leave first.
+    fn take_back(&mut self, entry: &EntryRow, stub: Handle) -> Option<Handle> {
         let stubs = &mut self.exit.population.stubs;
         let location = stubs.find_for_host(stub).filter(|&at| {
-            crate::stubs::kind_at(at).is_some()
+            crate::stubs::kind_at(at) == Some(entry.kind)
+                && stubs.standing(at).archetype == entry.archetype
                 && !stubs.is_leaving(at)
                 && stubs.standing(at).is(Ties::MEMBER)
                 && !stubs.standing(at).is(Ties::DEAD)

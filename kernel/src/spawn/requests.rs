@@ -91,6 +91,8 @@ impl Exit<'_> {
             None => self.population.stubs.table_at(location)[REQUEST][location.row()].token,
             Some(_) => self.issue_token(subject.stub)?,
         };
+        // The world may have made the request that the host now waits for.
+        self.actors.tokens.tickets[token.0.index()].is_own = false;
         let standing = self.population.stubs.standing_mut(location);
         standing.set_asked_out(None);
         standing.mark(Marks::FORCED_OUT, false);

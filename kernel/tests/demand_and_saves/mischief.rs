@@ -8,6 +8,8 @@ use throng::*;
 use crate::support::Host;
 use crate::{city, town};
 
+const SEEDS_THAT_FOUND_FAULTS: [u64; 1] = [141];
+
 struct Random(u64);
 
 impl Random {
@@ -120,17 +122,19 @@ fn play(seed: u64) -> usize {
     let city = city();
     let fragments = city.lanes().flat_map(|lane| lane.fragments());
     assert_eq!(fragments.map(|it| host.world.ledger(it.id).unwrap().actual).sum::<u32>(), 0);
-    assert!(
-        host.open_tokens.is_empty()
-            && host.actors.is_empty()
-            && host.world.frame().animals().is_empty()
-    );
+    assert!(host.open_tokens.is_empty(), "{:?}", host.open_tokens);
+    assert!(host.actors.is_empty(), "{:?}", host.actors);
+    assert!(host.world.frame().animals().is_empty());
     members
 }
 
 #[test]
 fn nothing_that_a_host_does_with_demand_or_files_panics_leaks_or_doubles_an_id() {
     let seeds = std::env::var("THRONG_SEEDS").map_or(8, |seeds| seeds.parse().unwrap());
-    let members: usize = (0..seeds).inspect(|seed| println!("seed {seed}")).map(play).sum();
+    let members: usize = (0..seeds)
+        .chain(SEEDS_THAT_FOUND_FAULTS)
+        .inspect(|seed| println!("seed {seed}"))
+        .map(play)
+        .sum();
     assert!(members > 500, "{members}");
 }
