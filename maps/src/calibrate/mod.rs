@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use glam::DVec2;
 use throng::city::{CityPlan, Zone};
-use throng::{Density, Kind};
+use throng::{Density, Kind, PerKind};
 
 use crate::error::quotable;
 use crate::{Counter, Fault, Map, MapError, Progress, line, spans};
@@ -17,9 +17,12 @@ use gate::Gate;
 const MAX_COUNTERS: usize = 1024;
 /// Lanes this near to a counter follow its curve. That covers the cell that it is in.
 const REACH_M: f64 = 450.0;
-/// Runs at each counter's busiest hour, each of which corrects the last; and then one at a quiet hour.
-const PEAK_RUNS: usize = 3;
-const QUIET_SHARE: f32 = 0.3;
+/// The efforts of the runs at each counter's busiest hour, each of which corrects the last.
+const PEAK_RUNS: [f64; 3] = [0.25, 1.0, 1.0];
+/// The shares of that density at which further runs are made. A cell holds so few vehicles that their
+/// flow is not in proportion to it.
+const QUIET_RUNS: PerKind<&[f32]> = PerKind::new(&[0.3], &[0.55, 0.3, 0.16, 0.08]);
+const QUIET_EFFORT: f64 = 0.5;
 /// One run changes a density by at most this factor.
 const MOST_CHANGE: f32 = 4.0;
 /// A counter that is off by more than this share gets a warning.
@@ -45,8 +48,8 @@ struct Site<'a> {
     counter: &'a Counter,
     gate: Gate,
     hourly: [f32; 24],
-    /// Pairs of a flow and the multiplier of density that gives it: at a quiet hour, and at the peak.
-    response: [(f32, f32); 2],
+    /// Pairs of a flow and the multiplier of density that gives it, falling from the peak to nothing.
+    response: Vec<(f32, f32)>,
 }
 
 impl Site<'_> {
@@ -56,12 +59,11 @@ impl Site<'_> {
 
     /// The multiplier that gives a flow.
     fn level(&self, flow: f32) -> f32 {
-        let [(quiet_flow, quiet), (peak_flow, peak)] = self.response;
-        if flow <= quiet_flow {
-            quiet * flow / quiet_flow
-        } else {
-            quiet + (peak - quiet) * (flow - quiet_flow) / (peak_flow - quiet_flow)
-        }
+        let spans = self.response.iter().zip(&self.response[1..]);
+        let mut below = spans.filter(|(_, (low_flow, _))| *low_flow <= flow);
+        below.next().map_or(0.0, |(&(high_flow, high), &(low_flow, low))| {
+            low + (high - low) * (flow - low_flow) / (high_flow - low_flow)
+        })
     }
 }
 
@@ -147,7 +149,7 @@ fn sites<'a>(
         let gate = counter.coordinates.map(|coordinates| finder.gate(map.point_at(coordinates)?));
         match (filled(&counter.hourly), gate) {
             (Some(hourly), Some(Some(gate))) => {
-                sites.push(Site { counter, gate, hourly, response: [(0.0, 0.0); 2] })
+                sites.push(Site { counter, gate, hourly, response: Vec::new() })
             }
             (None, _) => left_out[0].push(&counter.name),
             (_, None) => left_out[1].push(&counter.name),
@@ -249,33 +251,38 @@ fn fit(
         .map(|site| (site.peak() * scale).max(site.gate.easily_measured(kind) / 3.0))
         .collect();
     let gates: Vec<Gate> = sites.iter().map(|site| site.gate.clone()).collect();
-    let mut run = |number: usize, levels: &[f32]| {
-        progress(Progress::new("calibrating", number, PEAK_RUNS + 1));
+    let mut run = |number: usize, effort: f64, levels: &[f32]| {
+        progress(Progress::new("calibrating", number, PEAK_RUNS.len() + QUIET_RUNS[kind].len()));
         let elsewhere = median(levels.iter().copied());
         for ((zone, owner), usual) in plan.zones.iter_mut().zip(owners).zip(usual) {
             set_curve(zone, kind, *usual, [owner.map_or(elsewhere, |site| levels[site]); 24]);
         }
-        probe::flows(plan, kind, &gates, number as u64)
+        probe::flows(plan, kind, &gates, number as u64, effort)
     };
     let all = 0..sites.len();
     let mut levels: Vec<f32> =
         all.clone().map(|site| (wanted[site] / expected[site]).min(most[site])).collect();
     let mut reached = vec![0.0; sites.len()];
-    for number in 0..PEAK_RUNS {
-        for (site, flow) in run(number, &levels)?.into_iter().enumerate() {
+    for (number, effort) in PEAK_RUNS.into_iter().enumerate() {
+        for (site, flow) in run(number, effort, &levels)?.into_iter().enumerate() {
             reached[site] = flow / wanted[site];
             // The last correction is mostly of chance, so half of it is made.
             let change = (1.0 / reached[site]).clamp(1.0 / MOST_CHANGE, MOST_CHANGE);
             levels[site] = (levels[site]
-                * if number + 1 == PEAK_RUNS { change.sqrt() } else { change })
+                * if number + 1 == PEAK_RUNS.len() { change.sqrt() } else { change })
             .min(most[site]);
         }
     }
-    let quiet: Vec<f32> = levels.iter().map(|level| level * QUIET_SHARE).collect();
-    for (site, flow) in run(PEAK_RUNS, &quiet)?.into_iter().enumerate() {
-        let flow = flow.clamp(wanted[site] * QUIET_SHARE / 2.0, wanted[site] * 0.9);
-        sites[site].response = [(flow, quiet[site]), (wanted[site], levels[site])];
+    all.for_each(|site| sites[site].response = vec![(wanted[site], levels[site])]);
+    for (number, share) in (PEAK_RUNS.len()..).zip(QUIET_RUNS[kind]) {
+        let quiet: Vec<f32> = levels.iter().map(|level| level * share).collect();
+        for (site, flow) in run(number, QUIET_EFFORT, &quiet)?.into_iter().enumerate() {
+            let response = &mut sites[site].response;
+            let most = 0.9 * response[response.len() - 1].0;
+            response.push((flow.max(wanted[site] * share / 2.0).min(most), quiet[site]));
+        }
     }
+    sites.iter_mut().for_each(|site| site.response.push((0.0, 0.0)));
     Ok(reached)
 }
 

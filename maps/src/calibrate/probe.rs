@@ -13,20 +13,24 @@ const STEP_SECONDS: f32 = 0.25;
 /// Flow is sampled once in so many steps, after the crowd has settled.
 const SAMPLE_STEPS: u32 = 8;
 const SETTLING_STEPS: u32 = 720;
-/// A run ends when this many have passed each gate, which measures its flow to about 4%, or after the
-/// most steps. Vehicles are fewer, and cheaper.
-const ENOUGH_PASSES: f64 = 600.0;
-const MOST_STEPS: [u32; 2] = [12_000, 36_000];
+/// A whole run ends when this many have passed each gate, which measures its flow to about 5%, or after
+/// the most steps. Vehicles come in waves, and are cheaper.
+const ENOUGH_PASSES: PerKind<f64> = PerKind::new(600.0, 1500.0);
+const MOST_STEPS: PerKind<f64> = PerKind::new(12_000.0, 48_000.0);
 const DOTS_M: f32 = 450.0;
+/// People are stubs this far from a counter of people. The cost goes with the square of it.
+const PEOPLE_M: f32 = 120.0;
+const NEAREST_PEOPLE_M: f32 = 40.0;
 const EYE_M: f64 = 1.7;
 const MOST_MEMBERS: f64 = 400_000.0;
 
-/// The members that pass each gate in an hour.
+/// The members that pass each gate in an hour, by the share `effort` of a whole run.
 pub(super) fn flows(
     plan: &CityPlan,
     kind: Kind,
     gates: &[Gate],
     seed: u64,
+    effort: f64,
 ) -> Result<Vec<f32>, Fault> {
     let refused = |error: throng::Error| Fault::Invalid(format!("cannot run the city: {error}"));
     let city = City::bake(plan).map_err(Fault::Bake)?;
@@ -46,7 +50,7 @@ pub(super) fn flows(
         });
     }
     let (mut passes, mut seconds) = (vec![0.0; gates.len()], 0.0);
-    for step in 0..MOST_STEPS[usize::from(kind == Kind::Vehicle)] {
+    for step in 0..SETTLING_STEPS + (MOST_STEPS[kind] * effort) as u32 {
         // Looking all round in two minutes, they hold up no one street's spawns.
         let (sine, cosine) =
             libm::sincosf(step as f32 * STEP_SECONDS * std::f32::consts::TAU / 120.0);
@@ -68,7 +72,7 @@ pub(super) fn flows(
                 passes[*gate] += f64::from(stub.speed_mps) * sample_seconds / lane.length_m;
             }
         }
-        if passes.iter().all(|&passes| passes >= ENOUGH_PASSES) {
+        if passes.iter().all(|&passes| passes >= ENOUGH_PASSES[kind] * effort) {
             break;
         }
     }
@@ -87,10 +91,15 @@ fn config(city: &City, kind: Kind, observers: u32, seed: u64) -> Config {
     (config.budgets.actors, config.budgets.occupants, config.budgets.parked_cars) =
         (PerKind::both(0), 0, 0);
     // Vehicles hardly hold people up, and only the nearest people hold vehicles up.
-    config.ranges.dots_m = PerKind::both(DOTS_M);
+    config.ranges.dots_m.people = DOTS_M;
     match kind {
-        Kind::Person => config.density.per_km.vehicles = 0.0,
-        _ => (config.ranges.stubs_m.people, config.ranges.dots_m.people) = (0.0, 0.0),
+        Kind::Person => {
+            (config.density.per_km.vehicles, config.ranges.stubs_m.people) = (0.0, PEOPLE_M)
+        }
+        _ => {
+            (config.ranges.stubs_m.people, config.ranges.dots_m.people) =
+                (NEAREST_PEOPLE_M, NEAREST_PEOPLE_M)
+        }
     }
     let limits = &mut config.limits;
     (limits.observers, limits.max_step_seconds) = (observers, STEP_SECONDS);

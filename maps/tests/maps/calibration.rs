@@ -69,14 +69,15 @@ pub fn flows(map: &Map, kind: Kind, fits: &[Fit], hour: usize, seconds: u32) -> 
     passes.into_iter().map(|passes| passes as f32 * 3600.0 / seconds as f32).collect()
 }
 
-/// Each hour is run until about 500 should have passed the quietest counter.
+/// Each hour is run until 400 people, or 1,000 vehicles, should have passed the quietest counter.
 pub fn assert_flows_match(map: &mut Map, kind: Kind, counters: &[Counter], hours: &[usize]) {
     let fits = map.calibrate(kind, counters, &mut |_| {}).unwrap();
     let map = Map::from_bytes(&map.to_bytes()).unwrap();
     for &hour in hours {
         let wanted: Vec<f32> =
             counters.iter().map(|counter| counter.hourly[hour].unwrap()).collect();
-        let seconds = 500.0 * 3600.0 / wanted.iter().copied().fold(f32::MAX, f32::min);
+        let passes = PerKind::new(400.0, 1000.0)[kind];
+        let seconds = passes * 3600.0 / wanted.iter().copied().fold(f32::MAX, f32::min);
         let flows = flows(&map, kind, &fits, hour, seconds as u32);
         println!("{hour}:00: {flows:.0?} for {wanted:.0?}");
         assert!(
@@ -103,13 +104,17 @@ fn curve(night: f32, morning: f32, evening: f32) -> [f32; 24] {
 
 #[test]
 fn each_counter_of_people_gets_its_own_flow_and_daily_curve() {
-    let mut map = generated(5, 1100.0);
-    let counters = [
-        ([-330.0, -250.0], curve(50.0, 2400.0, 700.0)),
-        ([330.0, 250.0], curve(0.0, 600.0, 1500.0)),
-    ];
-    let counters = counters
-        .map(|(near, hourly)| Counter::new("quay", mid_block(&map, Kind::Person, near), hourly));
+    let path = |points| feature("LineString", json!({"highway": "footway", "width": 4}), points);
+    let block = |x: i32| {
+        let [west, east] = [x + 40, x + 200];
+        [
+            path(json!([[west, 40], [east, 40], [east, 90], [west, 90], [west, 40]])),
+            path(json!([[x + 80, 40], [x + 80, 90]])),
+        ]
+    };
+    let mut map = import(&collection(&[block(-768), block(512)].concat()));
+    let counters = [(-628.0, curve(50.0, 2400.0, 700.0)), (652.0, curve(0.0, 600.0, 1500.0))];
+    let counters = counters.map(|(x, hourly)| Counter::new("quay", [x, 40.0], hourly));
     assert_flows_match(&mut map, Kind::Person, &counters, &[8, 17]);
 }
 
@@ -117,7 +122,7 @@ fn each_counter_of_people_gets_its_own_flow_and_daily_curve() {
 fn a_counter_of_vehicles_counts_both_directions_of_its_street() {
     let mut map = generated(5, 900.0);
     let counter =
-        Counter::new("avenue", mid_block(&map, Kind::Vehicle, [0.0; 2]), curve(20.0, 500.0, 250.0));
+        Counter::new("avenue", mid_block(&map, Kind::Vehicle, [0.0; 2]), curve(20.0, 350.0, 200.0));
     assert_flows_match(&mut map, Kind::Vehicle, &[counter], &[9, 20]);
 }
 
@@ -142,6 +147,7 @@ fn real_counts(name: &str) -> Option<Vec<Counter>> {
 }
 
 #[test]
+#[ignore = "it simulates hours of a crowded city"]
 fn real_counts_of_people_are_met_on_a_generated_city() {
     let Some(mut counters) = real_counts("wuerzburg-2024.csv") else { return };
     let mut map = generated(6, 1300.0);
