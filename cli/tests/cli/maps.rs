@@ -123,17 +123,18 @@ fn bbox_cuts_a_part_out_and_a_wrong_one_is_refused() {
 
 #[test]
 fn counts_are_listed_and_set_the_crowd_of_each_hour() {
-    let level = fixture("maps/level.geojson");
-    let (folder, name) = Folder::with_map(&level);
+    let folder = Folder::with_scene("city = { map = 'level.city' }");
+    let points = [[20, 110], [240, 110], [240, 160], [20, 160], [20, 110]];
+    let level = serde_json::json!({ "type": "LineString", "coordinates": points });
+    folder.write("level.geojson", &level.to_string());
     folder.write("counts.csv", "time,count\n03:00,40\n04:00,40\n12:00,400\n22:00,1200\n");
     assert_eq!(folder.json("counts counts.csv")["total"], 1680);
-    let import = format!("import {name} -o level.city --counts counts.csv");
-    folder.refuses(&import, 1, "--counter");
+    let import = "import level.geojson --lines footway -o level.city --counts counts.csv";
+    folder.refuses(import, 1, "--counter");
     assert_eq!(
         folder.json(&format!("{import} --counter 220,110"))["calibration"][0]["counted_per_hour"],
         1200.0
     );
-    folder.write("scene.toml", "city = { map = 'level.city' }");
     let people = |hour: u32| {
         let trace =
             folder.succeeds(&format!("run scene.toml --frames 90 --hour {hour} --trace -")).stdout;
