@@ -4,7 +4,7 @@ use throng_layouts::prefetch;
 
 use super::claims::{Holder, fetch_holders, holders};
 use super::{Turn, vehicle};
-use crate::city::LaneId;
+use crate::city::{LaneId, LaneKind};
 use crate::frame::{Context, Population};
 use crate::stubs::course;
 use crate::{Kind, LaneState, Light, Wait, WaitCause};
@@ -16,6 +16,7 @@ const LEADS_SECONDS: [f32; 2] = [8.0, 120.0];
 const READY_SECONDS: f32 = 1.0;
 /// So early in a green, people set out even if they cannot get across in time.
 const EAGER_SECONDS: f32 = 4.0;
+const STRIDE_M: f32 = 0.5;
 
 /// What somebody at a kerb does about its crossing.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,7 +120,8 @@ fn turn_at(context: &Context, population: &Population, crossing: LaneId) -> Turn
     if used.is_wanted_before(fresh, now) { used.turn } else { fresh }
 }
 
-/// Whether no vehicle holds the ground at an offset of a people's lane.
+/// Whether no vehicle holds the ground at an offset of a people's lane, nor the rest of a crossing,
+/// as somebody on one does not look again.
 #[inline]
 pub(crate) fn is_off_the_road(
     context: &Context,
@@ -127,16 +129,19 @@ pub(crate) fn is_off_the_road(
     lane: LaneId,
     offset_m: f32,
 ) -> bool {
+    let row = context.city.lane_row(lane);
+    let end_m = if row.kind == LaneKind::Crossing { row.length_m } else { offset_m };
+    let ground = offset_m - STRIDE_M..end_m + STRIDE_M;
     context.city.overlaps(lane).iter().all(|overlap| {
         let is_over = |holder: Holder| {
             let buses = usize::from(holder.drive.is_bus());
-            overlap.stretches[buses].meets(&(offset_m..offset_m))
+            overlap.stretches[buses].meets(&ground)
                 && context
                     .city
                     .stretches(overlap.lane, lane, buses)
                     .any(|stretch| stretch.meets(&holder.held()))
         };
-        !overlap.stretches[2].meets(&(offset_m..offset_m))
+        !overlap.stretches[2].meets(&ground)
             || !holders(context, population, overlap.lane, context.clock.now()).any(is_over)
     })
 }

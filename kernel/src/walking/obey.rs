@@ -7,6 +7,7 @@ use super::leg::twin_of;
 use super::wish::{ARRIVED_M, ARRIVING_SECONDS, KERB_M, Lookout, Move, Wishing};
 use super::{LEG, TOP_RUNNING_MPS};
 use crate::city::{LaneId, LaneKind};
+use crate::junctions::is_off_the_road;
 use crate::motion::Way;
 use crate::stubs::columns::{FRAGMENT, TRAVEL};
 use crate::stubs::course;
@@ -99,9 +100,12 @@ impl Lookout<'_> {
         let (city, lane) = (&*self.context.city, self.table[TRAVEL][wishing.row].lane);
         let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
         let is_held = |next| self.population.streets.lane_state(city, next) == LaneState::Held;
+        // Vehicles go on behind those who have passed them.
+        let is_clear = |twin| is_off_the_road(self.context, self.population, twin, 0.0);
         if is_crossing(lane) && wishing.plan.look == Some(false) {
             self.prefer(wishing, |next, _| f32::from(!is_crossing(next)));
         } else if wishing.leg.has_stood_too_long(self.context.clock.beat())
+            && (!is_crossing(lane) || twin_of(city, lane).is_some_and(is_clear))
             && !wishing.plan.next_lane.some().is_some_and(is_held)
         {
             wishing.plan.next_move = Move::TurnRound;

@@ -18,8 +18,6 @@ const SETTLING_STEPS: u32 = 720;
 const ENOUGH_PASSES: PerKind<f64> = PerKind::new(600.0, 1500.0);
 const MOST_STEPS: PerKind<f64> = PerKind::new(12_000.0, 48_000.0);
 const DOTS_M: f32 = 450.0;
-/// People are stubs this far from a counter of people. The cost goes with the square of it.
-const PEOPLE_M: f32 = 120.0;
 const NEAREST_PEOPLE_M: f32 = 40.0;
 const EYE_M: f64 = 1.7;
 const MOST_MEMBERS: f64 = 400_000.0;
@@ -90,16 +88,11 @@ fn config(city: &City, kind: Kind, observers: u32, seed: u64) -> Config {
     (config.budgets.stubs, config.budgets.dots) = (PerKind::from_fn(room), PerKind::from_fn(room));
     (config.budgets.actors, config.budgets.occupants, config.budgets.parked_cars) =
         (PerKind::both(0), 0, 0);
-    // Vehicles hardly hold people up, and only the nearest people hold vehicles up.
     config.ranges.dots_m.people = DOTS_M;
-    match kind {
-        Kind::Person => {
-            (config.density.per_km.vehicles, config.ranges.stubs_m.people) = (0.0, PEOPLE_M)
-        }
-        _ => {
-            (config.ranges.stubs_m.people, config.ranges.dots_m.people) =
-                (NEAREST_PEOPLE_M, NEAREST_PEOPLE_M)
-        }
+    // Only the nearest people hold vehicles up.
+    if kind == Kind::Vehicle {
+        config.ranges.stubs_m.people = NEAREST_PEOPLE_M;
+        config.ranges.dots_m.people = NEAREST_PEOPLE_M;
     }
     let limits = &mut config.limits;
     (limits.observers, limits.max_step_seconds) = (observers, STEP_SECONDS);

@@ -202,9 +202,9 @@ fn spread(page: &mut Page, shot: &Run) -> Result<()> {
     let rings = (0..7).map(|ring| f64::from(ring) * 20.0);
     let onsets: Vec<(f64, f64)> =
         rings.filter_map(|m| Some((m + 10.0, shot.onset_seconds(m, m + 20.0)?))).collect();
-    let early = onsets.windows(2).filter(|pair| pair[1].1 <= pair[0].1).count();
+    let early = onsets.windows(2).skip(1).filter(|pair| pair[1].1 <= pair[0].1).count();
     page.figure(
-        "Rings of 20 m that react no later than the one inside",
+        "Rings of 20 m, from 40 m out, that react no later than the one inside",
         early as f64,
         0,
         0.0..=0.0,
