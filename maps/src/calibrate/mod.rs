@@ -23,6 +23,9 @@ const PEAK_RUNS: [f64; 3] = [0.25, 1.0, 1.0];
 /// flow is not in proportion to it.
 const QUIET_RUNS: PerKind<&[f32]> = PerKind::new(&[0.3], &[0.55, 0.3, 0.16, 0.08]);
 const QUIET_EFFORT: f64 = 0.5;
+/// Past this multiplier of density, a counter's footway is made busier instead, up to a factor.
+const EASY_LEVEL: f32 = 2.0;
+const MOST_DRAW: f32 = 5.0;
 /// One run changes a density by at most this factor.
 const MOST_CHANGE: f32 = 4.0;
 /// A counter that is off by more than this share gets a warning.
@@ -81,6 +84,9 @@ impl Map {
         let mut warnings = Vec::new();
         let mut sites = sites(self, kind, counters, &mut warnings)?;
         let mut plan = self.plan.clone();
+        if kind == Kind::Person {
+            draw_crowds(&mut plan, &sites);
+        }
         let owners = divide(&mut plan, kind, &sites)?;
         let usual: Vec<f32> = plan.zones.iter().map(|zone| zone.density[kind]).collect();
         let reached = fit(&mut plan, kind, &mut sites, (&owners, &usual), progress)?;
@@ -183,6 +189,20 @@ fn filled(hourly: &[Option<f32>; 24]) -> Option<[f32; 24]> {
         *flow = before + (after - before) * back / (back + ahead).max(1.0);
     }
     Some(filled)
+}
+
+/// Makes the footway of a busy counter busier than those round it. To send as many along every one
+/// would choke the corners.
+fn draw_crowds(plan: &mut CityPlan, sites: &[Site]) {
+    let per_km = Density::default().per_km.people;
+    for site in sites {
+        let level = site.peak() / (site.gate.free_flow_per_km(plan, Kind::Person) * per_km);
+        for counted in &site.gate.lanes {
+            let busyness = &mut plan.lanes[counted.place].busyness;
+            *busyness *= (level / EASY_LEVEL).clamp(1.0, MOST_DRAW);
+            *busyness = busyness.min(MOST_MULTIPLIER);
+        }
+    }
 }
 
 /// Gives the lanes near each site copies of their zones. For each zone, it tells whose that is.
