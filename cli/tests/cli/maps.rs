@@ -126,7 +126,7 @@ fn counts_are_listed_and_set_the_crowd_of_each_hour() {
     let folder = Folder::with_scene("city = { map = 'level.city' }");
     let points = [[20, 110], [240, 110], [240, 160], [20, 160], [20, 110]];
     let level = serde_json::json!({ "type": "LineString", "coordinates": points });
-    folder.write("level.geojson", &level.to_string());
+    folder.write("level.geojson", level.to_string());
     folder.write("counts.csv", "time,count\n03:00,40\n04:00,40\n12:00,400\n22:00,1200\n");
     assert_eq!(folder.json("counts counts.csv")["total"], 1680);
     let import = "import level.geojson --lines footway -o level.city --counts counts.csv";

@@ -7,7 +7,9 @@ use crate::trace::{Frame, Kind, Member};
 const LEAST_FADE_SECONDS: f64 = 0.5;
 const LEAST_FADE_DISTANCE_M: f64 = 60.0;
 const BRAKING_MPS2: f64 = 6.0;
-const PERSON_TOP_MPS: f64 = 3.0;
+const WALKING_TOP_MPS: f64 = 3.0;
+/// Only stubs run.
+const RUNNING_TOP_MPS: f64 = 5.5;
 const VEHICLE_TOP_MPS: f64 = 40.0;
 /// Allowances for positions kept to a centimetre or so, and for opacity kept in a byte.
 const POSITION_SLACK_M: f64 = 0.03;
@@ -62,7 +64,8 @@ struct Step {
 impl Step {
     fn travel_m(self, member: &Member) -> f64 {
         let is_on_foot = member.kind == Kind::Person && member.vehicle.is_none();
-        let top_mps = if is_on_foot { PERSON_TOP_MPS } else { VEHICLE_TOP_MPS };
+        let on_foot_mps = if member.id.is_some() { RUNNING_TOP_MPS } else { WALKING_TOP_MPS };
+        let top_mps = if is_on_foot { on_foot_mps } else { VEHICLE_TOP_MPS };
         top_mps * self.seconds + POSITION_SLACK_M
     }
 
