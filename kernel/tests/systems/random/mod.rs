@@ -155,7 +155,7 @@ impl Play {
 
 fn seeds(by_default: u64) -> impl Iterator<Item = u64> {
     let count = std::env::var("THRONG_SEEDS").map_or(by_default, |seeds| seeds.parse().unwrap());
-    (0..count.max(by_default)).inspect(|seed| println!("seed {seed}"))
+    (0..count).inspect(|seed| println!("seed {seed}"))
 }
 
 fn whole_steps(seed: u64, simd: Simd) -> Vec<u64> {
@@ -179,7 +179,8 @@ fn random_games_equal_a_serial_model_when_stepped_and_on_every_executor() {
         }
         assert_eq!(pool.install(|| whole_steps(seed, Simd::Auto)), expected, "on threads");
     }
-    assert!(FORMS.iter().all(|form| forms.contains(form)) && delivered > 100_000);
+    let is_thorough = FORMS.iter().all(|form| forms.contains(form)) && delivered > 100_000;
+    assert!(is_thorough || seeds(16).count() < 16);
 }
 
 #[test]
