@@ -106,8 +106,7 @@ impl Host {
 
     /// Answers in the next step, as there is nothing to build.
     fn reuse(&mut self, token: Token, actor: u64) -> Result<()> {
-        self.answer_count += 1;
-        self.answers.insert((self.frame, self.answer_count), Command::ActorBuilt { token, actor });
+        self.answer_at(self.frame, Command::ActorBuilt { token, actor });
         check(
             self.actors.get(&actor) == Some(&ActorState::Hidden),
             "an offered actor was not hidden",
@@ -135,9 +134,13 @@ impl Host {
     fn schedule(&mut self, answer: Command, after_frame: u64) -> u64 {
         let seconds = if self.random.chance(SLOW_SHARE) { SLOW_SECONDS } else { USUAL_SECONDS };
         let due = after_frame + (self.random.between(seconds) * self.frame_rate).ceil() as u64;
-        self.answer_count += 1;
-        self.answers.insert((due, self.answer_count), answer);
+        self.answer_at(due, answer);
         due
+    }
+
+    fn answer_at(&mut self, frame: u64, answer: Command) {
+        self.answer_count += 1;
+        self.answers.insert((frame, self.answer_count), answer);
     }
 }
 

@@ -37,10 +37,7 @@ pub(super) fn is_in_range(watcher: &Watcher, kind: Kind, post: &Post) -> bool {
 }
 
 fn placement_at(context: &Context, kind: Kind, point: &LanePoint, look: u16) -> Placement {
-    let cell = context.city.cell(point.lane.cell());
-    let (index, track) = cell.track_at(point.lane.index(), point.offset_m);
-    let along = ((point.offset_m - track.lane_offset_m) / track.length_m).clamp(0.0, 0.999);
-    Placement::new(context, kind, FragmentId::new(cell.id, index), along, look)
+    Placement::on_lane(context, kind, point.lane, point.offset_m, look)
 }
 
 impl Round<'_> {

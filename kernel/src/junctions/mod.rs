@@ -114,9 +114,10 @@ pub(crate) struct Junctions {
 
 impl Junctions {
     pub fn new(city: &City) -> Self {
+        let [lanes, _] = city.numbers();
         Self {
-            uses: vec![LaneUse::default(); city.numbers()[0]],
-            footings: vec![Footing::default(); city.numbers()[0]],
+            uses: vec![LaneUse::default(); lanes],
+            footings: vec![Footing::default(); lanes],
             set_lights: vec![None; city.signals.len()],
         }
     }

@@ -7,7 +7,7 @@ use throng_layouts::Location;
 use super::Entrance;
 use crate::actors::tokens::{Errand, Ticket};
 use crate::api::error::{self, Error, Problem, in_range, require};
-use crate::city::{CellId, FragmentId, LaneId, LanePoint};
+use crate::city::{CellId, LaneId, LanePoint};
 use crate::config::MAX_ARCHETYPES;
 use crate::frame::{Context, Population};
 use crate::observe::{Excuse, Passage};
@@ -355,20 +355,8 @@ impl Entrance<'_> {
 
 /// The place for a request's next try: the one asked for, then by turns ahead of it and behind.
 fn placement_for(context: &Context, request: &Request, look: u16) -> Placement {
-    let (kind, cell) = (request.kind(), context.city.cell(request.lane.cell()));
-    let (lane, attempt) = (&cell.lanes[request.lane.index()], request.tries % PLACES);
+    let (kind, attempt) = (request.kind(), request.tries % PLACES);
     let aside_m =
         attempt.div_ceil(2) as f32 * STRIDE_M[kind] * if attempt % 2 == 1 { 1.0 } else { -1.0 };
-    let offset_m = request.offset_m + aside_m;
-    let tracks = &cell.fragments.track[lane.fragments()];
-    let index = tracks.partition_point(|track| track.lane_offset_m <= offset_m).saturating_sub(1);
-    let along =
-        ((offset_m - tracks[index].lane_offset_m) / tracks[index].length_m).clamp(0.0, 0.999);
-    Placement::new(
-        context,
-        kind,
-        FragmentId::new(cell.id, lane.fragments().start + index),
-        along,
-        look,
-    )
+    Placement::on_lane(context, kind, request.lane, request.offset_m + aside_m, look)
 }

@@ -57,6 +57,13 @@ impl Placement {
         }
     }
 
+    /// The same at an offset of a lane, or at the nearer end if that is off it.
+    pub fn on_lane(context: &Context, kind: Kind, lane: LaneId, offset_m: f32, look: u16) -> Self {
+        let (index, track) = context.city.cell(lane.cell()).track_at(lane.index(), offset_m);
+        let along = ((offset_m - track.lane_offset_m) / track.length_m).clamp(0.0, 0.999);
+        Self::new(context, kind, FragmentId::new(lane.cell(), index), along, look)
+    }
+
     #[inline]
     pub fn spot(&self, context: &Context) -> Spot {
         let point = context.city.cells[self.cell].origin.as_vec3() + self.point;

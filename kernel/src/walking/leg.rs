@@ -149,11 +149,11 @@ impl Leg {
         self.is_rested(beat) && beat.wrapping_sub(self.rested_at) > GIVING_UP_BEATS
     }
 
-    /// Starts the count of its standing again.
+    /// Starts the count of its standing again, unless it has just turned round.
     #[inline(always)]
     pub fn note_progress(&mut self, beat: u16) {
         if self.is_rested(beat) {
-            self.rested_at = beat.wrapping_sub(1);
+            self.begin(beat);
         }
     }
 
@@ -164,6 +164,8 @@ impl Leg {
         }
     }
 
+    /// Makes it rested, with no standing behind it.
+    #[inline(always)]
     pub fn begin(&mut self, beat: u16) {
         self.rested_at = beat.wrapping_sub(1);
     }

@@ -79,6 +79,10 @@ pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Mome
     Ok(Moments { rows, columns, hour_columns: clock.hour_columns })
 }
 
+fn names_a_time(heading: &str) -> bool {
+    has_word(heading, DATE_WORDS) || has_word(heading, TIME_WORDS)
+}
+
 fn no_times() -> Fault {
     Fault::Invalid("no column has the hour of each count; it needs a heading, and times such as 2024-09-01 08:00".into())
 }
@@ -94,8 +98,7 @@ pub(super) fn heading_row(table: &Table) -> Result<usize, Fault> {
     let is_heading = |&row: &usize| {
         let names_hours = hour_columns(table.row(row)).len() >= LEAST_HOUR_COLUMNS;
         let names_time =
-            table.row(row).any(|cell| has_word(cell, DATE_WORDS) || has_word(cell, TIME_WORDS))
-                && table.row(row).all(|cell| stamp(cell).is_none());
+            table.row(row).any(names_a_time) && table.row(row).all(|cell| stamp(cell).is_none());
         filled(row) >= 2
             && 4 * filled(row) >= 3 * usual
             && (names_hours || names_time || !table.row(row).any(is_value))
@@ -106,12 +109,7 @@ pub(super) fn heading_row(table: &Table) -> Result<usize, Fault> {
     // A title can be as wide as a narrow table, and a row of units can follow the headings.
     let run =
         (first..top.end).take_while(|row| is_heading(row) || filled(*row) < 2).filter(is_heading);
-    let names = |&row: &usize| {
-        (
-            table.row(row).any(|cell| has_word(cell, DATE_WORDS) || has_word(cell, TIME_WORDS)),
-            filled(row),
-        )
-    };
+    let names = |&row: &usize| (table.row(row).any(names_a_time), filled(row));
     Ok(run.max_by_key(names).unwrap_or(first))
 }
 
@@ -157,8 +155,7 @@ impl Clock {
                 .chain(table.columns())
         };
         let is_date = |&column: &usize| {
-            let is_named =
-                table.is_headed(column, DATE_WORDS) || table.is_headed(column, TIME_WORDS);
+            let is_named = names_a_time(table.heading(column));
             table.is_mostly(column, |cell| {
                 stamp(cell).is_some() && (is_named || decimal(cell).is_none())
             })
