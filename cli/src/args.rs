@@ -6,10 +6,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 use throng::Simd;
 
-use crate::bounds::{Actors, Dots, Frames, Hour, Observers, Seed, Stubs, Threads, View};
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::scene::{CameraKind, StandardScene};
+use crate::standard::StandardScene;
+use throng_scene::internals::{
+    Actors, CameraKind, Dots, Frames, Hour, Observers, Seed, Stubs, Threads, View,
+};
 
 /// Keeps an open-world city alive around the player.
 #[derive(Parser)]

@@ -36,6 +36,12 @@ impl From<throng_maps::MapError> for Failure {
     }
 }
 
+impl From<throng_scene::SceneError> for Failure {
+    fn from(error: throng_scene::SceneError) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
 impl From<throng::Error> for Failure {
     fn from(error: throng::Error) -> Self {
         Self::Input(format!("the world refused a setting: {error}"))

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use throng::demand::{Prop, PropForm};
 use throng::{Activity, Stats, World};
+pub use throng_scene::internals::grouped;
 
 /// The living members of each tier, people and vehicles together.
 #[derive(Clone, Copy, Serialize)]
@@ -70,14 +71,6 @@ pub fn milliseconds(duration: std::time::Duration) -> f64 {
 
 pub fn hex(hash: u64) -> String {
     format!("{hash:016x}")
-}
-
-/// A count with commas between its thousands.
-pub fn grouped(count: impl Into<u64>) -> String {
-    match count.into() {
-        count @ ..1000 => count.to_string(),
-        count => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
 }
 
 /// A count and its noun, which takes an `s` for any but one.

@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use throng::demand::{Notice, Order};
 use throng::{Command, EventKind, Frame, Token};
+use throng_scene::internals::{LATENCY_SECONDS, Purpose, Random};
 
 use crate::failure::{Failure, Result};
-use crate::random::{Purpose, Random};
 
-/// What the host declares: most actors take no longer.
-pub const LATENCY_SECONDS: f32 = 0.5;
 const USUAL_SECONDS: [f64; 2] = [0.05, LATENCY_SECONDS as f64];
 const SLOW_SECONDS: [f64; 2] = [LATENCY_SECONDS as f64, 2.0];
 /// The shares of requests that are answered slowly, never, with a failure, and twice.

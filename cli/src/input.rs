@@ -32,9 +32,7 @@ pub fn read(path: &Path, kind: FileKind) -> Result<Vec<u8>> {
 
 pub fn failure(path: &Path, error: &io::Error) -> Failure {
     match error.kind() {
-        io::ErrorKind::NotFound => Failure::in_file(path, "no such file"),
         io::ErrorKind::FileTooLarge => Failure::in_file(path, "too large: the limit is 4 GiB"),
-        _ if path.is_dir() => Failure::in_file(path, "this is a folder, not a file"),
-        kind => Failure::in_file(path, format_args!("cannot read the file: {kind}")),
+        _ => throng_scene::internals::unreadable(path, error).into(),
     }
 }

@@ -1,25 +1,19 @@
 //! The `throng` program: runs, imports and benchmarks cities, as the reference host.
 
 mod args;
-mod bounds;
 mod breakdown;
-mod camera;
-mod census;
 mod commands;
 mod console;
-mod cues;
 mod failure;
 mod figures;
 mod host;
 mod input;
 mod output;
-
 mod picture;
 mod profile;
-mod random;
-mod scene;
 mod setup;
 mod simulation;
+mod standard;
 mod teleport;
 mod trace;
 
@@ -39,7 +33,7 @@ pub fn standard_scene(name: &str) -> impl FnMut() -> f64 + use<> {
 /// The same, as a function that first lends the world to another.
 #[doc(hidden)]
 pub fn standard_world(name: &str) -> impl FnMut(&mut dyn FnMut(&mut throng::World)) -> f64 + use<> {
-    let standard = <scene::StandardScene as clap::ValueEnum>::from_str(name, false).unwrap();
+    let standard = <standard::StandardScene as clap::ValueEnum>::from_str(name, false).unwrap();
     let (mut simulation, _) =
         commands::warmed_up(&standard.scene().unwrap(), throng::Simd::Auto).unwrap();
     move |before| {

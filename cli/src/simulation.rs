@@ -4,20 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use throng::persist::{self, Loaded};
 use throng::{City, DotOutput, Input, Observer, Simd, World};
+use throng_scene::internals::Threads;
+use throng_scene::{Director, Scene};
 
-use crate::bounds::Threads;
-use crate::camera::{self, Camera};
 use crate::console::Bar;
-use crate::cues::Cues;
 use crate::failure::{Failure, Result};
 use crate::figures::milliseconds;
 use crate::host::Host;
 use crate::profile::Recorder;
-use crate::scene::Scene;
-use crate::{census, setup};
+use crate::setup;
 
 /// The origin of the output moves in steps of this size, and so seldom.
 const ORIGIN_STEP_M: f64 = 2048.0;
@@ -28,10 +26,9 @@ const HASH_EVERY: u32 = 10;
 
 pub struct Simulation {
     world: World,
-    cameras: Vec<Camera>,
+    director: Director,
     observers: Vec<Observer>,
     host: Host,
-    cues: Cues,
     dt_seconds: f64,
     origin: DVec3,
     recorder: Option<Arc<Recorder>>,
@@ -44,30 +41,18 @@ impl Simulation {
     }
 
     pub fn in_city(scene: &Scene, city: City, simd: Simd, dot_output: DotOutput) -> Result<Self> {
-        let patches = census::take(&city);
-        if patches.is_empty() {
-            let map = scene.map_path().unwrap_or("the generated city".as_ref());
-            return Err(Failure::in_file(map, "the map has no streets that anybody may use"));
-        }
         let bar = Bar::new("creating the world", 0);
-        let cameras = camera::place(scene, &city, &patches);
-        let starts: Vec<DVec2> = cameras.iter().map(Camera::position).collect();
-        let mut config = setup::config(scene, &patches, &starts);
-        config.simd = simd;
-        config.dot_output = dot_output;
-        let mut world = World::new(Arc::new(city), config)?;
-        world.set_behaviour(scene.behaviour.clone())?;
-        let cues = Cues::new(&scene.cues, scene.populate(&mut world)?);
+        let (world, director) =
+            scene.start(city, |config| (config.simd, config.dot_output) = (simd, dot_output))?;
         drop(bar);
-        setup::warn_if_over_budget(scene, world.city());
+        setup::warn_if_over_budget(scene, &world);
         Ok(Self {
-            cues,
+            host: Host::new(world.config().seed, scene.frame_rate()),
             world,
+            director,
             recording: None,
-            cameras,
             observers: Vec::new(),
-            host: Host::new(scene.seed, scene.frame_rate),
-            dt_seconds: 1.0 / scene.frame_rate,
+            dt_seconds: 1.0 / scene.frame_rate(),
             origin: DVec3::ZERO,
             recorder: None,
         })
@@ -97,8 +82,7 @@ impl Simulation {
 
     /// Makes the first so many cameras jump, and gives the mean distance.
     pub fn teleport(&mut self, count: usize) -> f64 {
-        let jumps = self.cameras[..count].iter_mut().map(|camera| camera.jump(self.world.city()));
-        jumps.sum::<f64>() / count as f64
+        self.director.teleport(count)
     }
 
     /// Steps until one shows that a fill is over, and gives the time of each.
@@ -115,15 +99,15 @@ impl Simulation {
 
     /// Runs a frame, and gives the milliseconds that the world's step alone took.
     pub fn step(&mut self) -> Result<f64> {
-        let (city, dt_seconds) = (self.world.city(), self.dt_seconds);
-        self.observers.clear();
-        self.observers
-            .extend(self.cameras.iter_mut().map(|camera| camera.advance(city, dt_seconds)));
+        let dt_seconds = self.dt_seconds;
+        self.director.move_cameras(dt_seconds, &mut self.observers)?;
         // Several observers are spread round the city's own origin, which then suits them best.
-        if let [only] = &self.cameras[..] {
-            self.origin = ((only.position() / ORIGIN_STEP_M).round() * ORIGIN_STEP_M).extend(0.0);
+        if let [only] = &self.observers[..] {
+            self.origin =
+                ((DVec3::from(only.position) / ORIGIN_STEP_M).round() * ORIGIN_STEP_M).with_z(0.0);
         }
-        let played = self.cues.play(&mut self.world, &self.observers[0])?;
+        let mut played = Vec::new();
+        self.director.play(&mut self.world, self.observers.first(), |it| played.push(it))?;
         let commands =
             self.host.commands(self.world.config().limits.commands - played.len() as u32);
         let mut input = Input::new(dt_seconds, &self.observers).with_commands(commands);

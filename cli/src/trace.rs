@@ -7,8 +7,8 @@ use throng::{Activity, ActorTier, Kind, Observer, VehicleDetail};
 
 use crate::failure::Result;
 use crate::output::Draft;
-use crate::scene::member_name;
 use crate::simulation::Simulation;
+use throng_scene::internals::member_name;
 
 /// Members are written this far beyond the view, so that a reader sees them come and go.
 const MARGIN_M: f64 = 20.0;

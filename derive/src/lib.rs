@@ -102,6 +102,7 @@ fn of_struct(fields: &Fields) -> TokenStream {
     let (total, ends) = (&starts[types.len()], &starts[1..]);
     quote! {
         const PACKED_BYTES: usize = #total;
+        const IS_PORTABLE: bool = true #(&& #types::IS_PORTABLE)*;
 
         #[inline]
         fn pack(&self, bytes: &mut [u8]) {
@@ -141,6 +142,8 @@ fn of_enum(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
     let numbers: Vec<u8> = (0..=u8::MAX).take(variants.len()).collect();
     Ok(quote! {
         const PACKED_BYTES: usize = 1;
+        const IS_PORTABLE: bool =
+            ::core::mem::size_of::<Self>() == 1 #(&& Self::#variants {} as i128 == #numbers as i128)*;
 
         #[inline]
         fn pack(&self, bytes: &mut [u8]) {

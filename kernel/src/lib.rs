@@ -24,6 +24,8 @@ mod config;
 pub mod demand;
 mod dots;
 mod driving;
+#[doc(hidden)]
+pub mod foreign;
 mod frame;
 mod hosted;
 mod junctions;
@@ -50,6 +52,7 @@ pub mod passes;
 
 pub use api::activity::Activity;
 pub use api::actor::{Actor, ActorTier, Components};
+pub use api::axes::{Axes, Axis};
 pub use api::body::Body;
 pub use api::command::{Command, LaneState, Reply, Spawn};
 pub use api::control::{Control, SpawnPoint};

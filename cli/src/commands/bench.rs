@@ -6,15 +6,16 @@ use std::time::Instant;
 use clap::ValueEnum;
 use serde::Serialize;
 use throng::{Budgets, DotOutput, Simd, Stats, World};
+use throng_scene::Scene;
+use throng_scene::internals::Threads;
 
 use crate::args::BenchArgs;
-use crate::bounds::Threads;
 use crate::breakdown::{Breakdown, Part, Tally};
 use crate::console::{self, Bar};
 use crate::failure::Result;
 use crate::figures::{FrameTimes, Population, counted, grouped, hex, milliseconds};
-use crate::scene::{Scene, StandardScene};
 use crate::simulation::{Simulation, with_threads};
+use crate::standard::StandardScene;
 use crate::teleport::{self, Teleport};
 
 /// Long enough for the host's slowest answers to arrive.
@@ -100,7 +101,7 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
 fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, SceneReport)> {
     let (name, scene) = (standard.name(), standard.scene()?);
     let (mut simulation, fill_frames) = warmed_up(&scene, args.simd)?;
-    let frames = args.frames.map_or(scene.frames, |frames| frames.0);
+    let frames = args.frames.map_or(scene.frames(), |frames| frames.0);
     let bar = Bar::new(name, frames.into());
     let (mut times_ms, mut totals) = (Vec::new(), [0_u64; 5]);
     let mut tally = Tally::attach(simulation.world_mut());
@@ -120,7 +121,7 @@ fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, S
         fill_frames,
         population: Population::of(world.frame().stats()),
         frame_ms: FrameTimes::of(times_ms),
-        yardstick_ms: yardstick_ms(&scene.budgets),
+        yardstick_ms: yardstick_ms(&simulation.world().config().budgets),
         state_hash: hex(world.state_hash()),
         per_frame: Work::means(totals, frames),
         memory_bytes: world.memory().total(),
@@ -143,7 +144,7 @@ pub fn warmed_up(scene: &Scene, simd: Simd) -> Result<(Simulation, u32)> {
     let mut simulation = Simulation::new(scene, simd, DotOutput::InView)?;
     let _bar = Bar::new("filling", 0);
     let fill_frames = simulation.fill()?.len() as u32 - 1;
-    for _ in 0..(WARM_UP_SECONDS * scene.frame_rate) as u32 {
+    for _ in 0..(WARM_UP_SECONDS * scene.frame_rate()) as u32 {
         simulation.step()?;
     }
     Ok((simulation, fill_frames))

@@ -7,6 +7,7 @@ use throng::behaviour::Counters;
 use throng::persist::{FileKind, Loaded, Moved};
 use throng::{DotOutput, PerKind};
 use throng_maps::printable;
+use throng_scene::Scene;
 
 use crate::args::RunArgs;
 use crate::console::{self, Bar};
@@ -14,7 +15,6 @@ use crate::failure::{Failure, Result};
 use crate::figures::{FrameTimes, Population, Presence, clock, counted, grouped, hex};
 use crate::output::Output;
 use crate::profile::Profile;
-use crate::scene::Scene;
 use crate::simulation::{Simulation, with_threads};
 use crate::trace::Trace;
 use crate::{input, picture, setup};
@@ -65,7 +65,7 @@ struct Outputs {
 }
 
 pub fn run(args: &RunArgs) -> Result<()> {
-    let scene = Scene::from_args(args)?;
+    let scene = setup::scene(args)?;
     let outputs = Outputs::check(args, &scene)?;
     let save = args.load.as_deref().map(|path| input::read(path, FileKind::Save)).transpose()?;
     with_threads(args.threads, || {
@@ -74,7 +74,7 @@ pub fn run(args: &RunArgs) -> Result<()> {
             args.load.as_deref().zip(save).map(|(path, save)| load(&mut simulation, path, &save));
         let (loaded, first_hour) =
             (loaded.transpose()?.unwrap_or(0), simulation.world().frame().hour());
-        let report = Report { loaded, ..play(&mut simulation, scene.frames, &outputs)? };
+        let report = Report { loaded, ..play(&mut simulation, scene.frames(), &outputs)? };
         if let Some((output, recording)) =
             outputs.record.as_ref().zip(simulation.finish_recording())
         {

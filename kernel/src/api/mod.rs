@@ -2,6 +2,7 @@
 
 pub(crate) mod activity;
 pub(crate) mod actor;
+pub(crate) mod axes;
 pub(crate) mod body;
 pub(crate) mod command;
 pub(crate) mod control;

@@ -76,7 +76,7 @@ pub enum Relationship {
 /// What can be noticed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Persist)]
 #[repr(transparent)]
-pub struct StimulusKind(pub(super) u16);
+pub struct StimulusKind(pub(crate) u16);
 
 impl StimulusKind {
     /// A shot.

@@ -42,7 +42,7 @@ pub trait Routine: Send + Sync + 'static {
 /// Names a routine of one world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[repr(transparent)]
-pub struct RoutineId(pub(super) u16);
+pub struct RoutineId(pub(crate) u16);
 
 /// What a task knows when its stub thinks.
 #[derive(Clone, Copy, Debug)]

@@ -33,6 +33,16 @@ impl CellId {
         self.origin().into()
     }
 
+    /// The square as a number.
+    pub const fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    /// The square that [`Self::to_bits`] gave, if the grid has it.
+    pub const fn from_bits(bits: u32) -> Option<Self> {
+        if bits < CELLS_ACROSS * CELLS_ACROSS { Some(Self(bits)) } else { None }
+    }
+
     #[inline]
     pub(crate) fn grid_index(coordinate: f64) -> u32 {
         ((coordinate / CELL_M + f64::from(CELLS_ACROSS / 2)) as u32).min(CELLS_ACROSS - 1)

@@ -27,6 +27,10 @@ pub struct Member {
 }
 
 impl Sources {
+    pub fn most_animals(&self) -> usize {
+        self.state.wildlife.animals.capacity()
+    }
+
     /// Takes a command, which is checked in full before it changes anything.
     pub fn take(
         &mut self,

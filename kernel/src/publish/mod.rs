@@ -1,5 +1,6 @@
 //! The think and publish phases: all that a frame gives its host. None of it is state.
 
+mod axes;
 mod records;
 pub(crate) mod stubs;
 
@@ -16,7 +17,7 @@ use crate::motion::Trace;
 
 use crate::stubs::columns::{ACTIVITY, FADE, TRAVEL};
 use crate::stubs::{Stubs, course};
-use crate::{Activity, Actor, ActorTier, Config, DotOutput, InstancesMut, Kind, PerKind};
+use crate::{Activity, Actor, ActorTier, Axes, Config, DotOutput, InstancesMut, Kind, PerKind};
 use records::Records;
 use stubs::{Origin, Pose};
 
@@ -32,6 +33,7 @@ const UNSEEN_BODY_SECONDS: f32 = 0.1;
 #[derive(Debug, Default)]
 pub(crate) struct Output {
     pub origin: DVec3,
+    pub axes: Axes,
     pub dots: PerKind<InstanceBuffer>,
     pub stubs: PerKind<InstanceBuffer>,
     pub actors: Vec<Actor>,
@@ -102,18 +104,23 @@ impl Output {
         traces: &PerKind<Vec<Trace>>,
     ) {
         self.list_runs(context, population);
-        self.records.update(context, &mut population.dots, self.origin);
+        self.records.update(context, &mut population.dots, (self.origin, self.axes));
         let wants_dots = matches!(context.config.dot_output, DotOutput::InView | DotOutput::All);
         for kind in Kind::ON_LANES {
             let runs = if wants_dots { &self.runs[kind][..] } else { &[] };
-            self.dots[kind].len =
-                write_dots(context, &population.dots, kind, runs, self.dots[kind].columns());
+            self.dots[kind].len = write_dots(
+                context,
+                &population.dots,
+                kind,
+                (runs, &self.axes),
+                self.dots[kind].columns(),
+            );
             self.stubs[kind].len = population.stubs.table(kind).len();
             write_stubs(
                 context,
                 (&population.stubs, &traces[kind]),
                 kind,
-                self.origin,
+                (self.origin, &self.axes),
                 self.stubs[kind].columns(),
             );
         }
@@ -166,19 +173,15 @@ pub(crate) fn write_dots(
     context: &Context,
     dots: &Dots,
     kind: Kind,
-    runs: &[Run],
+    (runs, axes): (&[Run], &Axes),
     mut output: InstancesMut,
 ) -> usize {
     let parts = runs.chunks(context.dispatcher.part_len(runs.len(), GRAIN_BATCHES));
     let parts = parts.map(|runs| (runs, output.take_front(count_of(runs))));
     context.dispatcher.for_each_part(parts, |(runs, output)| {
-        context.simd.run(Interpolate {
-            blocks: &dots.blocks,
-            runs,
-            kind,
-            clock: context.clock,
-            ramp: context.ramp,
-            output,
+        axes::write_in(axes, output, |output| {
+            let Context { clock, ramp, .. } = *context;
+            context.simd.run(Interpolate { blocks: &dots.blocks, runs, kind, clock, ramp, output });
         });
     });
     count_of(runs)
@@ -186,6 +189,18 @@ pub(crate) fn write_dots(
 
 /// Writes every stub of a kind to columns that hold them.
 pub(crate) fn write_stubs(
+    context: &Context,
+    (stubs, traces): (&Stubs, &[Trace]),
+    kind: Kind,
+    (origin, axes): (DVec3, &Axes),
+    mut output: InstancesMut,
+) {
+    axes::write_in(axes, output.take_front(stubs.table(kind).len()), |output| {
+        pose_stubs(context, (stubs, traces), kind, origin, output);
+    });
+}
+
+fn pose_stubs(
     context: &Context,
     (stubs, traces): (&Stubs, &[Trace]),
     kind: Kind,

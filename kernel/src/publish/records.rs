@@ -8,7 +8,7 @@ use crate::dots::{Address, Changes, Dots};
 use crate::frame::Context;
 use crate::frame::clock::TICKS_PER_SECOND;
 use crate::frame::fade::Fade;
-use crate::{DotMotion, MotionRecord, SlotRange};
+use crate::{Axes, DotMotion, MotionRecord, SlotRange};
 
 /// The records' clock restarts this often, which keeps a vehicle's place within a millimetre.
 const EPOCH_TICKS: u64 = 256 * TICKS_PER_SECOND as u64;
@@ -19,8 +19,8 @@ const MERGED_WITHIN: u32 = 8;
 pub(crate) struct Records {
     records: Vec<MotionRecord>,
     changed: Vec<SlotRange>,
-    /// The epoch and the origin that the records are written for.
-    written_for: Option<(u64, DVec3)>,
+    /// The epoch, the origin and the axes that the records are written for.
+    written_for: Option<(u64, (DVec3, Axes))>,
     time: f32,
 }
 
@@ -41,22 +41,28 @@ impl Records {
         allocated_bytes(&self.records) + allocated_bytes(&self.changed)
     }
 
-    pub fn update(&mut self, context: &Context, dots: &mut Dots, origin: DVec3) {
+    pub fn update(&mut self, context: &Context, dots: &mut Dots, space: (DVec3, Axes)) {
         let Some(mut changes) = dots.changes.take() else { return };
         let elapsed = context.clock.elapsed;
         self.time = (elapsed % EPOCH_TICKS) as f32 / TICKS_PER_SECOND as f32;
-        let basis = (elapsed / EPOCH_TICKS, origin);
+        let basis = (elapsed / EPOCH_TICKS, space);
         if self.written_for.replace(basis) != Some(basis) {
             changes.slots.words.fill(u64::MAX);
             (0..dots.blocks.len() as u32).for_each(|block| changes.blocks.insert(block));
         }
-        self.rewrite(context, dots, &changes, origin);
+        self.rewrite(context, dots, &changes, space);
         changes.slots.words.fill(0);
         changes.blocks.words.fill(0);
         dots.changes = Some(changes);
     }
 
-    fn rewrite(&mut self, context: &Context, dots: &Dots, changes: &Changes, origin: DVec3) {
+    fn rewrite(
+        &mut self,
+        context: &Context,
+        dots: &Dots,
+        changes: &Changes,
+        (origin, axes): (DVec3, Axes),
+    ) {
         self.changed.clear();
         for slot in changes.slots.iter() {
             self.records[slot as usize] = MotionRecord::default();
@@ -68,7 +74,13 @@ impl Records {
         for address in changes.blocks.iter().flat_map(|block| dots.addresses_of(block as usize)) {
             let slot = dots.blocks[address.block()].slot(address.lane());
             if changes.slots.contains(slot) {
-                self.records[slot as usize] = self.record(context, dots, address, origin);
+                let mut record = self.record(context, dots, address, origin);
+                if axes != Axes::THRONG {
+                    record.position = axes.vector_to_host(record.position);
+                    record.velocity = axes.vector_to_host(record.velocity);
+                    record.heading = axes.heading_to_host(record.heading);
+                }
+                self.records[slot as usize] = record;
             }
         }
     }

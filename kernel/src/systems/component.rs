@@ -31,6 +31,9 @@ pub unsafe trait Plain: Sized + Send + Sync + 'static {
     /// The size of the packed form: the fields in order, little-endian and without padding.
     #[doc(hidden)]
     const PACKED_BYTES: usize;
+    /// Whether each field is in memory as C would have it: an enum as one byte that counts from zero.
+    #[doc(hidden)]
+    const IS_PORTABLE: bool = true;
     #[doc(hidden)]
     fn pack(&self, bytes: &mut [u8]);
     #[doc(hidden)]
@@ -86,7 +89,7 @@ impl Field {
         Self::one(path, offset, Scalar::Enum(variants))
     }
 
-    fn one(path: &str, offset: usize, scalar: Scalar) -> Self {
+    pub(crate) fn one(path: &str, offset: usize, scalar: Scalar) -> Self {
         Self { path: path.into(), scalar, count: 1, offset }
     }
 }
@@ -152,6 +155,7 @@ scalars! {
 // SAFETY: its items are plain, and are packed one after another.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
     const PACKED_BYTES: usize = N * T::PACKED_BYTES;
+    const IS_PORTABLE: bool = T::IS_PORTABLE;
 
     #[inline]
     fn pack(&self, bytes: &mut [u8]) {

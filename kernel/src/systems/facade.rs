@@ -8,6 +8,7 @@ use throng_layouts::allocated_bytes;
 
 use super::changes::record::{Log, Op};
 use super::{Component, Fault, Refusal};
+use crate::foreign::Type;
 use crate::{Handle, World};
 
 /// One component of one stub or entity, for object-style code. A read sees the value at the last
@@ -17,17 +18,56 @@ use crate::{Handle, World};
 /// Calls are input, and take effect in the order that they were made. Systems use
 /// [`Sender`](super::Sender), as the order of their calls would depend on the threads.
 #[derive(Debug)]
-pub struct Facade<T> {
+pub struct Facade<T>(Link, PhantomData<fn() -> T>);
+
+impl<T: Component> Facade<T> {
+    pub(crate) fn new(world: &World, handle: Handle, bit: u8) -> Result<Self, Refusal> {
+        Ok(Self(Link::new(world, handle, bit)?, PhantomData))
+    }
+
+    /// The stub or entity behind it.
+    pub fn handle(&self) -> Handle {
+        self.0.handle
+    }
+
+    /// The component as of the last sync point, if it was there.
+    pub fn read(&self) -> Option<T> {
+        self.0.read(T::unpack).flatten()
+    }
+
+    /// Sets the component at the next sync point.
+    pub fn write(&self, value: T) -> Result<(), Refusal> {
+        self.0.write((T::NAME, T::PACKED_BYTES), |room| value.pack(room))
+    }
+
+    /// Sends a message about the entity at the next sync point.
+    pub fn call<M: Component>(&self, message: M) -> Result<(), Refusal> {
+        let is_it = |key: &MessageKey| key.0 == TypeId::of::<M>();
+        self.0.call(is_it, (M::NAME, M::PACKED_BYTES), |room| message.pack(room))
+    }
+}
+
+type MessageKey = (TypeId, Option<Type>);
+/// A value's name and its packed size.
+type Label = (&'static str, usize);
+
+/// A facade with its type forgotten.
+#[derive(Debug)]
+pub(crate) struct Link {
     hub: Hub,
     slot: usize,
     handle: Handle,
     bit: u8,
-    component: PhantomData<fn() -> T>,
 }
 
-impl<T: Component> Facade<T> {
-    pub(crate) fn new(world: &World, handle: Handle, bit: u8) -> Self {
-        let mut mirror = Mirror { handle, bit, packed: vec![0; T::PACKED_BYTES], is_there: false };
+impl Link {
+    pub fn new(world: &World, handle: Handle, bit: u8) -> Result<Self, Refusal> {
+        let erased = world.runtime.registry.components.get(bit);
+        if !world.contains(handle) {
+            return Err(Fault::Stale.on(handle, Some(erased.info.name)));
+        }
+        let packed = vec![0; erased.packed_bytes];
+        let mut mirror = Mirror { handle, bit, packed, is_there: false };
         mirror.refresh(world);
         let hub = world.runtime.hub.clone();
         let mut shared = hub.lock();
@@ -37,40 +77,32 @@ impl<T: Component> Facade<T> {
         });
         shared.mirrors[slot] = Some(mirror);
         drop(shared);
-        Self { hub, slot, handle, bit, component: PhantomData }
+        Ok(Self { hub, slot, handle, bit })
     }
 
-    /// The stub or entity behind it.
-    pub fn handle(&self) -> Handle {
-        self.handle
-    }
-
-    /// The component as of the last sync point, if it was there.
-    pub fn read(&self) -> Option<T> {
+    pub fn read<T>(&self, unpack: impl FnOnce(&[u8]) -> T) -> Option<T> {
         let shared = self.hub.lock();
         let mirror = shared.mirrors[self.slot].as_ref().filter(|mirror| mirror.is_there)?;
-        T::unpack(&mirror.packed)
+        Some(unpack(&mirror.packed))
     }
 
-    /// Sets the component at the next sync point.
-    pub fn write(&self, value: T) -> Result<(), Refusal> {
-        self.hub.lock().queue(self.handle, Op::Add, self.bit, value)
+    pub fn write(&self, label: Label, pack: impl FnOnce(&mut [u8])) -> Result<(), Refusal> {
+        self.hub.lock().queue(self.handle, (Op::Add, self.bit), label).map(pack)
     }
 
-    /// Sends a message about the entity at the next sync point.
-    pub fn call<M: Component>(&self, message: M) -> Result<(), Refusal> {
+    pub fn call(
+        &self,
+        is_it: impl Fn(&MessageKey) -> bool,
+        label: Label,
+        pack: impl FnOnce(&mut [u8]),
+    ) -> Result<(), Refusal> {
         let mut shared = self.hub.lock();
-        let number = shared.messages.iter().position(|&id| id == TypeId::of::<M>());
-        shared.queue(
-            self.handle,
-            Op::Send,
-            number.ok_or(Fault::NoMessage.of(M::NAME))? as u8,
-            message,
-        )
+        let number = shared.messages.iter().position(is_it).ok_or(Fault::NoMessage.of(label.0))?;
+        shared.queue(self.handle, (Op::Send, number as u8), label).map(pack)
     }
 }
 
-impl<T> Drop for Facade<T> {
+impl Drop for Link {
     fn drop(&mut self) {
         let mut shared = self.hub.lock();
         shared.mirrors[self.slot] = None;
@@ -97,24 +129,22 @@ impl Mirror {
 pub(crate) struct Shared {
     pub calls: Log,
     /// The types of message, by number.
-    pub messages: Vec<TypeId>,
+    pub messages: Vec<MessageKey>,
     mirrors: Vec<Option<Mirror>>,
     free: Vec<usize>,
 }
 
 impl Shared {
-    fn queue<V: Component>(
+    fn queue(
         &mut self,
         target: Handle,
-        op: Op,
-        number: u8,
-        value: V,
-    ) -> Result<(), Refusal> {
-        if !self.calls.has_room(V::PACKED_BYTES) {
-            return Err(Fault::QUEUE_FULL.on(target, Some(V::NAME)));
+        (op, number): (Op, u8),
+        (name, bytes): Label,
+    ) -> Result<&mut [u8], Refusal> {
+        if !self.calls.has_room(bytes) {
+            return Err(Fault::QUEUE_FULL.on(target, Some(name)));
         }
-        value.pack(self.calls.push(target, op, number, V::PACKED_BYTES));
-        Ok(())
+        Ok(self.calls.push(target, op, number, bytes))
     }
 
     pub fn refresh(&mut self, world: &World) {

@@ -145,12 +145,15 @@ struct Typed<F: Function<Marker>, Marker> {
     marker: PhantomData<fn() -> Marker>,
 }
 
-/// Checks a function's parameters. Gives its work, its effects, and whether it is called for rows.
+/// A system's work, its effects, and whether it is called for rows.
+pub(crate) type Declared = (Box<dyn Work>, Effects, bool);
+
+/// Checks a function's parameters.
 pub(crate) fn declare<F: Function<Marker>, Marker: 'static>(
     function: F,
     phase: Phases,
     registry: &mut Registry,
-) -> Result<(Box<dyn Work>, Effects, bool), Refusal> {
+) -> Result<Declared, Refusal> {
     let (mut effects, calls) = (Effects::default(), F::Params::CALLS);
     let state = F::Params::declare(&mut effects, registry)?;
     effects.rows.without |= u128::from(phase.bits());

@@ -10,19 +10,23 @@ use super::effects::Shape;
 use super::tags::{self, FIRST_HOST_BIT};
 use super::{Component, ComponentInfo, Fault, Refusal};
 use crate::PerKind;
+use crate::foreign::{self, Type};
 
 /// The most bytes in a component or a message. The smallest table of entities holds 14 such.
-const MAX_VALUE_BYTES: usize = 4096;
-const MAX_RESOURCE_BYTES: usize = 1 << 24;
+pub(crate) const MAX_VALUE_BYTES: usize = 4096;
+pub(crate) const MAX_RESOURCE_BYTES: usize = 1 << 24;
 
 /// A type with its functions.
 #[derive(Debug)]
 pub(crate) struct Erased {
     pub info: ComponentInfo,
     pub packed_bytes: usize,
-    pack: unsafe fn(*const u8, &mut [u8]),
-    unpack: unsafe fn(&[u8], *mut u8),
-    is_value: fn(&[u8]) -> bool,
+    /// What code in another language knows it as.
+    foreign: Option<Type>,
+    is_portable: bool,
+    pack: unsafe fn(&ComponentInfo, *const u8, &mut [u8]),
+    unpack: unsafe fn(&ComponentInfo, &[u8], *mut u8),
+    is_value: fn(&ComponentInfo, &[u8]) -> bool,
 }
 
 impl Erased {
@@ -30,10 +34,12 @@ impl Erased {
         Self {
             info: ComponentInfo::of::<T>(),
             packed_bytes: T::PACKED_BYTES,
-            is_value: |bytes| T::unpack(bytes).is_some(),
+            foreign: None,
+            is_portable: T::IS_PORTABLE,
+            is_value: |_, bytes| T::unpack(bytes).is_some(),
             // SAFETY: it is the promise of the caller of `Self::pack`.
-            pack: |value, bytes| unsafe { &*value.cast::<T>() }.pack(bytes),
-            unpack: |bytes, slot| {
+            pack: |_, value, bytes| unsafe { &*value.cast::<T>() }.pack(bytes),
+            unpack: |_, bytes, slot| {
                 let value = T::unpack(bytes).expect("it was packed from a value");
                 // SAFETY: it is the promise of the caller of `Self::unpack`.
                 unsafe { slot.cast::<T>().write(value) }
@@ -41,9 +47,21 @@ impl Erased {
         }
     }
 
+    fn of_foreign(foreign: Type) -> Self {
+        Self {
+            info: foreign.info().clone(),
+            packed_bytes: foreign.packed_bytes(),
+            foreign: Some(foreign),
+            is_portable: true,
+            is_value: foreign::is_value,
+            pack: foreign::pack,
+            unpack: foreign::unpack,
+        }
+    }
+
     /// Whether bytes can be unpacked.
     pub fn is_value(&self, bytes: &[u8]) -> bool {
-        (self.is_value)(bytes)
+        (self.is_value)(&self.info, bytes)
     }
 
     /// Packs the value in a row of a column.
@@ -53,7 +71,7 @@ impl Erased {
     #[inline]
     pub unsafe fn pack(&self, column: *mut u8, row: usize, bytes: &mut [u8]) {
         // SAFETY: it is the caller's promise.
-        unsafe { (self.pack)(column.add(row * self.info.size), bytes) }
+        unsafe { (self.pack)(&self.info, column.add(row * self.info.size), bytes) }
     }
 
     /// Writes a packed value to a row of a column.
@@ -63,7 +81,7 @@ impl Erased {
     #[inline]
     pub unsafe fn unpack(&self, bytes: &[u8], column: *mut u8, row: usize) {
         // SAFETY: it is the caller's promise.
-        unsafe { (self.unpack)(bytes, column.add(row * self.info.size)) }
+        unsafe { (self.unpack)(&self.info, bytes, column.add(row * self.info.size)) }
     }
 }
 
@@ -90,24 +108,47 @@ impl Catalogue {
 
     /// A type's number, which is given now if it has none.
     pub fn enter<T: Component>(&mut self) -> Result<u8, Refusal> {
-        let fault = match self.find::<T>() {
-            Some(number) => return Ok(number),
-            _ if tags::built_in::<T>().is_some() => Fault::BuiltIn,
-            _ if self.entries.iter().any(|entry| entry.info.name == T::NAME) => Fault::NameTaken,
-            _ if size_of::<T>().max(T::PACKED_BYTES) > self.most_bytes
-                || align_of::<T>() > COLUMN_ALIGN =>
-            {
+        match self.find::<T>() {
+            Some(number) => Ok(number),
+            _ if tags::built_in::<T>().is_some() => Err(Fault::BuiltIn.of(T::NAME)),
+            _ => self.push(TypeId::of::<T>(), Erased::of::<T>(), align_of::<T>()),
+        }
+    }
+
+    pub fn find_foreign(&self, foreign: Type) -> Option<u8> {
+        self.iter().find(|(_, entry)| entry.foreign == Some(foreign)).map(|(number, _)| number)
+    }
+
+    /// As [`Self::enter`]. A Rust type of the same name and layout is taken to be the same type.
+    pub fn enter_foreign(&mut self, foreign: Type) -> Result<u8, Refusal> {
+        let is_same = |entry: &Erased| entry.is_portable && entry.info == *foreign.info();
+        match self.entries.iter().position(is_same) {
+            _ if foreign.built_in().is_some() => Err(Fault::BuiltIn.of(foreign.info().name)),
+            Some(index) => {
+                self.entries[index].foreign = Some(foreign);
+                Ok(self.first + index as u8)
+            }
+            // No component is a `Type`, so no search by a Rust type finds it.
+            None => self.push(TypeId::of::<Type>(), Erased::of_foreign(foreign), 1),
+        }
+    }
+
+    fn push(&mut self, id: TypeId, erased: Erased, align: usize) -> Result<u8, Refusal> {
+        let ComponentInfo { name, size, .. } = erased.info;
+        let fault = match () {
+            _ if self.entries.iter().any(|entry| entry.info.name == name) => Fault::NameTaken,
+            _ if size.max(erased.packed_bytes) > self.most_bytes || align > COLUMN_ALIGN => {
                 Fault::TooLarge { bytes: self.most_bytes as u32 }
             }
             _ if usize::from(self.first) + self.len() == Signature::BITS as usize => {
                 Fault::Full { limit: self.limit }
             }
             _ => {
-                self.entries.push(Erased::of::<T>());
-                return Ok(self.first + self.types.push(TypeId::of::<T>()) as u8);
+                self.entries.push(erased);
+                return Ok(self.first + self.types.push(id) as u8);
             }
         };
-        Err(fault.of(T::NAME))
+        Err(fault.of(name))
     }
 
     #[inline]
@@ -123,8 +164,9 @@ impl Catalogue {
         (self.first..).zip(&self.entries)
     }
 
-    pub fn type_ids(&self) -> &[TypeId] {
-        self.types.keys()
+    /// What each type is known as, by number.
+    pub fn keys(&self) -> Vec<(TypeId, Option<Type>)> {
+        self.types.keys().iter().zip(&self.entries).map(|(&id, it)| (id, it.foreign)).collect()
     }
 
     pub fn len(&self) -> usize {

@@ -81,16 +81,7 @@ impl World {
     pub fn send<M: Component>(&mut self, target: Handle, message: M) -> Result<(), Refusal> {
         let number =
             self.runtime.registry.messages.find::<M>().ok_or(Fault::NoMessage.of(M::NAME))?;
-        let fault = match () {
-            () if !self.contains(target) => Fault::Stale,
-            () if !self.runtime.log.has_room(M::PACKED_BYTES) => Fault::QUEUE_FULL,
-            () => {
-                message.pack(self.runtime.log.push(target, Op::Send, number, M::PACKED_BYTES));
-                self.runtime.log_has_letters = true;
-                return Ok(());
-            }
-        };
-        Err(fault.on(target, Some(M::NAME)))
+        self.send_packed(target, number, M::PACKED_BYTES).map(|room| message.pack(room))
     }
 
     /// Whether a handle names a stub or an entity, pending and leaving ones included.
@@ -138,11 +129,7 @@ impl World {
 
     /// A facade for one component of a stub or entity, which need not have it yet.
     pub fn facade<T: Component>(&self, handle: Handle) -> Result<Facade<T>, Refusal> {
-        let bit = self.runtime.registry.host_bit::<T>()?;
-        match self.contains(handle) {
-            true => Ok(Facade::new(self, handle, bit)),
-            false => Err(Fault::Stale.on(handle, Some(T::NAME))),
-        }
+        Facade::new(self, handle, self.runtime.registry.host_bit::<T>()?)
     }
 
     /// Plans the adding of a component, and gives the room for its packed value, which must be valid.
@@ -160,6 +147,25 @@ impl World {
         }
         self.runtime.plan(&self.population.stubs, target, Op::Add, bit)?;
         Ok(self.runtime.log.push(target, Op::Add, bit, packed_bytes))
+    }
+
+    /// Queues a message, and gives the room for its packed value, which must be valid.
+    #[inline]
+    pub(crate) fn send_packed(
+        &mut self,
+        target: Handle,
+        number: u8,
+        packed_bytes: usize,
+    ) -> Result<&mut [u8], Refusal> {
+        let fault = match () {
+            () if !self.contains(target) => Fault::Stale,
+            () if !self.runtime.log.has_room(packed_bytes) => Fault::QUEUE_FULL,
+            () => {
+                self.runtime.log_has_letters = true;
+                return Ok(self.runtime.log.push(target, Op::Send, number, packed_bytes));
+            }
+        };
+        Err(fault.on(target, Some(self.runtime.registry.messages.name(number))))
     }
 
     /// Packs a host's component of a stub or entity, and gives whether it has it.
@@ -180,7 +186,7 @@ impl World {
     }
 
     #[inline]
-    fn row_with(&self, handle: Handle, bit: u8) -> Option<Run<'_>> {
+    pub(crate) fn row_with(&self, handle: Handle, bit: u8) -> Option<Run<'_>> {
         self.locate(handle, 1 << bit).filter(|run| run.signature >> bit & 1 != 0)
     }
 
@@ -191,13 +197,13 @@ impl World {
     }
 
     #[inline(always)]
-    fn plan(&mut self, target: Handle, op: Op, number: u8) -> Result<(), Refusal> {
+    pub(crate) fn plan(&mut self, target: Handle, op: Op, number: u8) -> Result<(), Refusal> {
         self.activate_if(|world| world.contains(target));
         self.runtime.plan(&self.population.stubs, target, op, number)
     }
 
     #[inline(always)]
-    fn list_created(
+    pub(crate) fn list_created(
         &mut self,
         create: impl FnOnce(&mut Self, &mut Vec<Handle>) -> Result<(), Refusal>,
     ) -> Result<&[Handle], Refusal> {

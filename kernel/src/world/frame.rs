@@ -116,7 +116,13 @@ impl<'w> Frame<'w> {
     pub fn write_dots(self, kind: Kind, buffers: InstancesMut) -> Result<usize, Error> {
         let World { context, population, output, .. } = self.world;
         self.check_buffers(&buffers, self.dot_count(kind))?;
-        Ok(publish::write_dots(context, &population.dots, kind, &output.runs[kind], buffers))
+        Ok(publish::write_dots(
+            context,
+            &population.dots,
+            kind,
+            (&output.runs[kind], &output.axes),
+            buffers,
+        ))
     }
 
     /// Writes [`Self::stubs`] into the host's buffers. Gives how many.
@@ -127,7 +133,7 @@ impl<'w> Frame<'w> {
             context,
             (&population.stubs, &motion.traces[kind]),
             kind,
-            output.origin,
+            (output.origin, &output.axes),
             buffers,
         );
         Ok(output.stubs[kind].len)

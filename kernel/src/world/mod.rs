@@ -45,7 +45,7 @@ use crate::spawn::catalogue::Catalogue;
 use crate::stubs::Stubs;
 use crate::systems::runtime::Runtime;
 use crate::vehicles::{Fleet, MOST_HALTS};
-use crate::{City, Config, Error, Executor, Gates, Memory, PerKind, Profiler, Reply, Simd};
+use crate::{Axes, City, Config, Error, Executor, Gates, Memory, PerKind, Profiler, Reply, Simd};
 pub use frame::Frame;
 use step::Progress;
 
@@ -149,6 +149,12 @@ impl World {
     /// Tells a profiler of every phase, system and chunk from now on, or stops that.
     pub fn set_profiler(&mut self, profiler: Option<Arc<dyn Profiler>>) {
         self.context.dispatcher.profiler = profiler;
+    }
+
+    /// Has instances and motion records written in an engine's axes and units from the next step on.
+    /// It has no effect on the simulation. Convert all else with the methods of [`Axes`].
+    pub fn set_instance_axes(&mut self, axes: Axes) {
+        self.output.axes = axes;
     }
 
     /// The settings.

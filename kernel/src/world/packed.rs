@@ -47,7 +47,7 @@ impl World {
         packed
     }
 
-    pub(super) fn unpack_resource(&mut self, number: u8, packed: &[u8]) {
+    pub(crate) fn unpack_resource(&mut self, number: u8, packed: &[u8]) {
         let erased = self.runtime.registry.resources.get(number);
         // SAFETY: its table has one row of this type, and the world is borrowed exclusively.
         unsafe { erased.unpack(packed, self.runtime.resource(number), 0) }

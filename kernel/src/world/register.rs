@@ -11,6 +11,7 @@ use crate::config::limits::QUEUE_BYTES;
 use crate::schedule::HostSystem;
 use crate::stubs::PENDING_TABLE;
 use crate::stubs::columns::presence;
+use crate::systems::registry::Registry;
 use crate::systems::{
     Component, ComponentInfo, Fault, IntoSystem, Phases, Refusal, SystemOptions, function,
 };
@@ -35,17 +36,22 @@ impl World {
     pub fn register_for<T: Component>(&mut self, kinds: KindSet) -> Result<(), Refusal> {
         self.check_can_register()?;
         let bit = self.runtime.registry.components.enter::<T>()?;
-        self.runtime.entities.declare(bit, size_of::<T>() as u32);
+        self.add_columns(bit, kinds);
+        Ok(())
+    }
+
+    pub(crate) fn add_columns(&mut self, bit: u8, kinds: KindSet) {
+        let size = self.runtime.registry.components.get(bit).info.size;
+        self.runtime.entities.declare(bit, size as u32);
         for kind in kinds_in(kinds) {
             self.runtime.registry.stub_shapes[kind].varying |= 1 << bit;
             for table in [kind as usize, PENDING_TABLE] {
                 let table = &mut self.population.stubs.store.tables[table];
                 table.add_column(presence(usize::from(bit / 8)).component().id, 1);
-                table.add_column(FIRST_OPAQUE + bit, size_of::<T>());
+                table.add_column(FIRST_OPAQUE + bit, size);
             }
         }
         self.reserve_for_host();
-        Ok(())
     }
 
     /// Has every stub of these kinds that is made from now on start with a component, which it
@@ -57,13 +63,21 @@ impl World {
     ) -> Result<(), Refusal> {
         self.register_for::<T>(kinds)?;
         let bit = self.runtime.registry.host_bit::<T>()?;
+        let mut packed = vec![0; T::PACKED_BYTES];
+        value.pack(&mut packed);
+        self.fill_blanks(bit, kinds, &packed);
+        Ok(())
+    }
+
+    /// The tables of these kinds must have the component's column.
+    pub(crate) fn fill_blanks(&mut self, bit: u8, kinds: KindSet, packed: &[u8]) {
+        let erased = self.runtime.registry.components.get(bit);
         for kind in kinds_in(kinds) {
             let table = self.population.stubs.table_mut(kind);
             *table.blank_mut(presence(usize::from(bit / 8))) |= 1 << (bit % 8);
-            // SAFETY: the table has the column, and a blank row in it. A component may be copied.
-            unsafe { table.opaque(bit).cast::<T>().add(table.capacity()).copy_from(&value, 1) }
+            // SAFETY: the table has the column, and a blank row in it.
+            unsafe { erased.unpack(packed, table.opaque(bit), table.capacity()) }
         }
-        Ok(())
     }
 
     /// The registered components, in the order of their registration.
@@ -77,14 +91,19 @@ impl World {
             self.check_can_register()?;
         }
         let number = self.runtime.registry.resources.enter::<T>()?;
-        if usize::from(number) == self.runtime.resources.len() {
-            let mut table = Table::new(&[]);
-            table.add_column(FIRST_OPAQUE, size_of::<T>());
-            self.runtime.resources.push(table);
-        }
+        self.house_resource(number);
         // SAFETY: the resource's table has one row of this type, and the world is borrowed exclusively.
         unsafe { self.runtime.resource(number).cast::<T>().write(value) };
         Ok(())
+    }
+
+    /// Gives a resource its table if it is new. Its value must be written next.
+    pub(crate) fn house_resource(&mut self, number: u8) {
+        if usize::from(number) == self.runtime.resources.len() {
+            let mut table = Table::new(&[]);
+            table.add_column(FIRST_OPAQUE, self.runtime.registry.resources.get(number).info.size);
+            self.runtime.resources.push(table);
+        }
     }
 
     /// A resource, if it has been set.
@@ -118,15 +137,27 @@ impl World {
         options: SystemOptions,
     ) -> Result<(), Refusal> {
         let name = options.name.unwrap_or(function::name_of::<F>());
+        self.add_work(name, phase, options, |flag, registry| {
+            function::declare(system, flag, registry)
+        })
+    }
+
+    pub(crate) fn add_work(
+        &mut self,
+        name: &'static str,
+        phase: Phase,
+        options: SystemOptions,
+        declare: impl FnOnce(Phases, &mut Registry) -> Result<function::Declared, Refusal>,
+    ) -> Result<(), Refusal> {
         let flag =
             self.check_system(phase, options).map_err(|fault| Refusal::from(fault).by(name))?;
         let registry = &mut self.runtime.registry;
         let known_messages = registry.messages.len();
-        let declared = function::declare(system, flag, registry).map_err(|refusal| {
+        let declared = declare(flag, registry).map_err(|refusal| {
             registry.messages.truncate(known_messages);
             refusal.by(name)
         })?;
-        self.runtime.hub.lock().messages = registry.messages.type_ids().to_vec();
+        self.runtime.hub.lock().messages = registry.messages.keys();
         self.schedule.add(HostSystem::new(declared, name, phase, options));
         self.reserve_for_host();
         Ok(())
@@ -158,7 +189,7 @@ impl World {
         Phases::of(phase).ok_or(Fault::KernelPhase)
     }
 
-    fn check_can_register(&self) -> Result<(), Fault> {
+    pub(crate) fn check_can_register(&self) -> Result<(), Fault> {
         if self.progress.is_none() { Ok(()) } else { Err(Fault::OutOfTurn) }
     }
 

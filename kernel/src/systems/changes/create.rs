@@ -105,7 +105,7 @@ impl Runtime {
     }
 
     #[inline]
-    fn check_room(&self, signature: Signature, count: usize) -> Result<(), Fault> {
+    pub fn check_room(&self, signature: Signature, count: usize) -> Result<(), Fault> {
         // The pool never shrinks, but the limit may.
         if count > self.most_entities.saturating_sub(self.entities.handles().live()) {
             return Err(throng_layouts::Lack::Handles.into());

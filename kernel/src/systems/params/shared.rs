@@ -91,13 +91,23 @@ pub struct Time {
     pub frame: u64,
 }
 
+impl Time {
+    #[inline]
+    pub(crate) fn of(world: &World) -> Self {
+        let clock = &world.context.clock;
+        Self {
+            dt_seconds: clock.dt(),
+            hour: clock.hour as f32,
+            seconds: clock.seconds(),
+            frame: clock.frame,
+        }
+    }
+}
+
 param! {
     impl[] Time => Time;
     declare(_, _) -> () { Ok(()) }
-    open((), job) -> Time {
-        let clock = &job.world.context.clock;
-        Time { dt_seconds: clock.dt(), hour: clock.hour as f32, seconds: clock.seconds(), frame: clock.frame }
-    }
+    open((), job) -> Time { Time::of(job.world) }
     get(time, _) { *time }
 }
 

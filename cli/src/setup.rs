@@ -1,0 +1,47 @@
+//! Turns the command line into a scene, and a scene into a city.
+
+use throng::{City, Kind, World};
+use throng_maps::Map;
+use throng_scene::Scene;
+use throng_scene::internals::{Overrides, Shortfall, shortfalls};
+
+use crate::args::RunArgs;
+use crate::console::{self, Bar};
+use crate::failure::Result;
+use crate::figures::{clock, grouped};
+
+/// The scene that the input gives, with the flags laid over it.
+pub fn scene(args: &RunArgs) -> Result<Scene> {
+    let RunArgs { seed, hour, frames, dots, stubs, actors, camera, view, observers, .. } = *args;
+    let scene = args.input.as_ref().map(Scene::open).transpose()?.unwrap_or_default();
+    Ok(Overrides { seed, hour, frames, dots, stubs, actors, camera, view, observers }.over(scene))
+}
+
+pub fn load_city(scene: &Scene) -> Result<City> {
+    bake(&load_map(scene)?)
+}
+
+pub fn bake(map: &Map) -> Result<City> {
+    let _bar = Bar::new("baking", 0);
+    Ok(map.bake()?)
+}
+
+pub fn load_map(scene: &Scene) -> Result<Map> {
+    let mut bar = Bar::new("preparing the city", 0);
+    Ok(scene.map(&mut |progress| bar.follow(progress))?)
+}
+
+pub fn warn_if_over_budget(scene: &Scene, world: &World) {
+    let shortfalls = shortfalls(scene, world.city()).map(|Shortfall { kind, held, allowed }| {
+        let noun = if kind == Kind::Person { "people" } else { "vehicles" };
+        format!("{} of {} {noun}", grouped(held as u64), grouped(allowed as u64))
+    });
+    let shortfalls: Vec<String> = shortfalls.collect();
+    if !shortfalls.is_empty() {
+        console::warn(&format!(
+            "the budgets are more than the city's lanes hold: at {} there is room for about {}",
+            clock(world.config().hour),
+            shortfalls.join(" and ")
+        ));
+    }
+}

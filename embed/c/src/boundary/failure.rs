@@ -1,0 +1,239 @@
+//! Statuses, and the message that goes with the last.
+
+use std::cell::RefCell;
+use std::ffi::c_char;
+use std::fmt::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use throng::persist::FileError;
+use throng::systems::{Fault, LoadError, Refusal};
+use throng::{Error, Problem};
+
+use crate::mirror::all as c;
+use crate::mirror::{Space, ToC};
+
+const MESSAGE_BYTES: usize = 1024;
+
+/// How a call went. One that failed has changed nothing, and `throng_message` tells why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It was done.
+    Ok,
+    /// What was looked up is not there. Its outputs are not written.
+    NotFound,
+    /// An argument is null, out of range, or does not apply.
+    Invalid,
+    /// An id, a handle or a token is zero, has ended, or is another world's.
+    Stale,
+    /// A limit is reached.
+    Full,
+    /// It cannot be called during a step, or cannot be called outside one.
+    OutOfTurn,
+    /// The object is in use, by another thread or by the call that this one is inside.
+    Busy,
+    /// A file, or the bytes of one, cannot be read or used.
+    File,
+    /// This build, or this CPU, cannot do it.
+    Unsupported,
+    /// A fault in Throng. The object that it happened in can only be destroyed.
+    Panic,
+}
+
+/// A field or an argument that is wrong in a way that Rust's types would have ruled out.
+#[derive(Clone, Copy, Debug)]
+pub struct Wrong {
+    field: &'static str,
+    problem: &'static str,
+}
+
+impl Wrong {
+    pub(crate) const fn new(problem: &'static str) -> Self {
+        Self { field: "", problem }
+    }
+
+    /// Names the field, unless one further in is named.
+    pub(crate) fn within(self, field: &'static str) -> Self {
+        Self { field: if self.field.is_empty() { field } else { self.field }, ..self }
+    }
+}
+
+/// Why a call failed. It displays as one line.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub(crate) status: Status,
+    cause: Cause,
+}
+
+/// Those that can happen in a frame are kept as they are, so that failing allocates nothing.
+#[derive(Clone, Debug)]
+enum Cause {
+    Wrong(Wrong),
+    Error(Error),
+    Refusal(Refusal),
+    Text(String),
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+
+impl Failure {
+    pub(crate) const fn new(status: Status, field: &'static str, problem: &'static str) -> Self {
+        Self { status, cause: Cause::Wrong(Wrong { field, problem }) }
+    }
+
+    pub(crate) const fn not_found(field: &'static str) -> Self {
+        Self::new(Status::NotFound, field, "names nothing that is there")
+    }
+
+    pub(crate) fn telling(status: Status, what: impl fmt::Display) -> Self {
+        Self { status, cause: Cause::Text(what.to_string()) }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.cause {
+            Cause::Wrong(Wrong { field: "", problem }) => {
+                write!(formatter, "an argument {problem}")
+            }
+            Cause::Wrong(Wrong { field, problem }) => write!(formatter, "{field} {problem}"),
+            Cause::Error(error) => error.fmt(formatter),
+            Cause::Refusal(refusal) => refusal.fmt(formatter),
+            Cause::Text(text) => text.fmt(formatter),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl From<Wrong> for Failure {
+    fn from(wrong: Wrong) -> Self {
+        Self { status: Status::Invalid, cause: Cause::Wrong(wrong) }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match error.problem {
+            Problem::Stale => Status::Stale,
+            Problem::Full | Problem::TooMany { .. } => Status::Full,
+            Problem::OutOfTurn => Status::OutOfTurn,
+            Problem::Unsupported => Status::Unsupported,
+            _ => Status::Invalid,
+        };
+        Self { status, cause: Cause::Error(error) }
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        let status = match refusal.fault {
+            Fault::Field(error) => Self::from(error).status,
+            Fault::Stale | Fault::Leaving => Status::Stale,
+            Fault::Full { .. } => Status::Full,
+            Fault::OutOfTurn => Status::OutOfTurn,
+            _ => Status::Invalid,
+        };
+        Self { status, cause: Cause::Refusal(refusal) }
+    }
+}
+
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::Refused(error) => error.into(),
+            _ => Self::telling(Status::File, error),
+        }
+    }
+}
+
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::Refused(refusal) => refusal.into(),
+            _ => Self::telling(Status::File, error),
+        }
+    }
+}
+
+macro_rules! told {
+    ($($error:ty: $status:ident),*) => {$(
+        impl From<$error> for Failure {
+            fn from(error: $error) -> Self {
+                Self::telling(Status::$status, error)
+            }
+        }
+    )*};
+}
+told!(throng::city::BakeError: Invalid, throng::demand::DemandError: Invalid, throng_scene::SceneError: File);
+
+impl From<throng_maps::MapError> for Failure {
+    fn from(error: throng_maps::MapError) -> Self {
+        let is_argument =
+            matches!(error.fault, throng_maps::Fault::Spec(_) | throng_maps::Fault::Bake(_));
+        Self::telling(if is_argument { Status::Invalid } else { Status::File }, error)
+    }
+}
+
+/// Text that is cut to fit, and always ends in a zero.
+struct Message {
+    bytes: [u8; MESSAGE_BYTES],
+    len: usize,
+}
+
+impl Write for Message {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let fits = &text[..text.floor_char_boundary(MESSAGE_BYTES - 1 - self.len)];
+        self.bytes[self.len..][..fits.len()].copy_from_slice(fits.as_bytes());
+        self.len += fits.len();
+        self.bytes[self.len] = 0;
+        if fits.len() == text.len() { Ok(()) } else { Err(fmt::Error) }
+    }
+}
+
+thread_local! {
+    // It has no destructor, so a thread that outlives the library leaves nothing to call.
+    static MESSAGE: RefCell<Message> = const { RefCell::new(Message { bytes: [0; _], len: 0 }) };
+}
+
+pub(crate) fn last_message() -> *const c_char {
+    MESSAGE.with(|message| message.borrow().bytes.as_ptr().cast())
+}
+
+/// Runs the body of a call.
+#[inline]
+pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> c::Status {
+    // An object that a panic passes through is poisoned, and never used again.
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => ToC::of(&Status::Ok, &Space::native()),
+        Ok(Err(failure)) => tell(failure.status, format_args!("{failure}")),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            tell(Status::Panic, format_args!("a fault in Throng: {text}"))
+        }
+    }
+}
+
+#[cold]
+fn tell(status: Status, what: fmt::Arguments) -> c::Status {
+    MESSAGE.with_borrow_mut(|message| {
+        message.len = 0;
+        // It fails only by being cut.
+        _ = message.write_fmt(what);
+    });
+    ToC::of(&status, &Space::native())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status_and_a_long_message_is_cut_between_characters() {
+        let status = guard(|| panic!("{}", "é".repeat(2000)));
+        assert_eq!(status.0, Status::Panic as u8);
+        // SAFETY: the message ends in a zero, and no call is made while it is borrowed.
+        let message = unsafe { std::ffi::CStr::from_ptr(last_message()) }.to_str().unwrap();
+        assert!(message.starts_with("a fault in Throng: éé") && message.len() == 1023, "{message}");
+    }
+}

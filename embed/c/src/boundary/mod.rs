@@ -1,0 +1,9 @@
+//! What stands between a host and the library: checked pointers, ids in place of objects, and a
+//! guard that turns every failure and panic into a status.
+
+#[cfg(feature = "allocator")]
+pub(crate) mod allocator;
+pub(crate) mod failure;
+pub(crate) mod names;
+pub(crate) mod objects;
+pub(crate) mod params;

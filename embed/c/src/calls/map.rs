@@ -1,0 +1,182 @@
+//! Maps: plans that are opened, generated or drawn, and then baked.
+
+use throng_maps::Map;
+
+use super::city::add_city;
+use super::lending::Lent;
+use crate::boundary::failure::{Outcome, guard};
+use crate::boundary::objects::Objects;
+use crate::boundary::params::{In, Items, Out, SizedIn, SizedOut};
+use crate::mirror::all::*;
+use crate::mirror::{Space, ToRust};
+
+struct Held {
+    map: Map,
+    axes: throng::Axes,
+    lent: Lent,
+}
+
+static MAPS: Objects<Held> = Objects::new("map");
+
+pub(super) fn add_map(
+    axes: &In<Axes>,
+    map: Out<MapId>,
+    make: impl FnOnce(&Space) -> Outcome<Map>,
+) -> Outcome {
+    let (axes, place) = (axes.axes()?, map.open("map")?);
+    place.put(MapId(MAPS.add(Held { map: make(&Space::new(axes))?, axes, lent: Lent::default() })))
+}
+
+/// Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Its cities and their
+/// worlds have these axes.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_open(
+    path: Name,
+    options: SizedIn<MapOptions>,
+    axes: In<Axes>,
+    map: Out<MapId>,
+) -> Status {
+    guard(|| {
+        add_map(&axes, map, |space| {
+            let options = options.native("options", space)?;
+            Ok(throng_maps::open_with(path.get("path")?, &options, &mut |_| {})?)
+        })
+    })
+}
+
+/// Reads the bytes of a city file.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_bytes(
+    bytes: Items<u8>,
+    byte_count: usize,
+    axes: In<Axes>,
+    map: Out<MapId>,
+) -> Status {
+    guard(|| add_map(&axes, map, |_| Ok(Map::from_bytes(bytes.get("bytes", byte_count)?)?)))
+}
+
+/// Generates a city round the origin. The same spec gives the same map on every machine.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_generate(
+    spec: SizedIn<CitySpec>,
+    axes: In<Axes>,
+    map: Out<MapId>,
+) -> Status {
+    guard(|| {
+        add_map(&axes, map, |space| {
+            Ok(throng_maps::generate(&spec.native("spec", space)?, &mut |_| {})?)
+        })
+    })
+}
+
+/// Copies the host's own lanes. They are checked when they are baked.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_plan(
+    plan: SizedIn<CityPlan>,
+    axes: In<Axes>,
+    map: Out<MapId>,
+) -> Status {
+    guard(|| {
+        add_map(&axes, map, |space| {
+            Ok(plan.native::<throng::city::CityPlan>("plan", space)?.into())
+        })
+    })
+}
+
+/// Lays out lanes, junctions, sidewalks and crossings along the host's splines.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_splines(
+    splines: SizedIn<Splines>,
+    axes: In<Axes>,
+    map: Out<MapId>,
+) -> Status {
+    guard(|| {
+        add_map(&axes, map, |space| {
+            Ok(splines.native::<throng_maps::Builder>("splines", space)?.build()?)
+        })
+    })
+}
+
+/// Destroys a map.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_destroy(map: MapId) -> Status {
+    guard(|| MAPS.destroy(map.0))
+}
+
+/// Adds the lanes of a square, a park or an interior.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_walk_area(map: MapId, area: SizedIn<WalkArea>) -> Status {
+    guard(|| {
+        MAPS.write(map.0, |held| {
+            Ok(held.map.plan.add_walk_area(&area.native("area", &Space::new(held.axes))?)?)
+        })
+    })
+}
+
+/// Lends its plan.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_plan(map: MapId, plan: SizedOut<CityPlan>) -> Status {
+    guard(|| MAPS.write(map.0, |held| plan.put("plan", held.lent.twin(&held.map.plan, held.axes))))
+}
+
+/// Lends what was repaired or left out in reading it, one line for each cause.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_warnings(map: MapId, warnings: Out<List<Text>>) -> Status {
+    guard(|| {
+        MAPS.write(map.0, |held| {
+            warnings.open("warnings")?.put(held.lent.twin(&held.map.warnings, held.axes))
+        })
+    })
+}
+
+/// Lends the bytes of a city file that holds it exactly.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_to_bytes(map: MapId, bytes: Out<List<u8>>) -> Status {
+    guard(|| {
+        MAPS.write(map.0, |held| held.lent.give_bytes(bytes.open("bytes")?, held.map.to_bytes()))
+    })
+}
+
+/// Checks its plan and bakes it.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_bake(map: MapId, city: Out<CityId>) -> Status {
+    guard(|| MAPS.read(map.0, |held| add_city(city, held.axes, || Ok(held.map.bake()?.into()))))
+}
+
+/// Bakes as much as it takes to have the cells between two corners. They fit those of any other part.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_bake_part(
+    map: MapId,
+    low: CellId,
+    high: CellId,
+    city: Out<CityId>,
+) -> Status {
+    guard(|| {
+        MAPS.read(map.0, |held| {
+            add_city(city, held.axes, || {
+                let space = &Space::native();
+                Ok(throng::City::bake(
+                    &held.map.plan.part(low.native(space)?, high.native(space)?),
+                )?
+                .into())
+            })
+        })
+    })
+}
+
+/// Makes a city with its zones, none of its lanes, and room for so many cells at a time, for
+/// `throng_world_add_cell` to fill.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_bake_streamed(
+    map: MapId,
+    most_cells: u32,
+    city: Out<CityId>,
+) -> Status {
+    guard(|| {
+        MAPS.read(map.0, |held| {
+            add_city(city, held.axes, || {
+                Ok(throng::City::streamed(&held.map.plan, most_cells)?.into())
+            })
+        })
+    })
+}

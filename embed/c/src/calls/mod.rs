@@ -1,0 +1,19 @@
+//! The exported functions. The generator reads these files, and a call whose
+//! first argument is an object becomes that object's method in C++, C# and JavaScript.
+
+mod batch;
+mod city;
+mod components;
+mod facade;
+mod hooks;
+mod lending;
+pub(crate) mod library;
+mod map;
+mod persist;
+mod queries;
+mod scene;
+mod sources;
+mod staging;
+pub(crate) mod step;
+pub(crate) mod types;
+pub(crate) mod world;

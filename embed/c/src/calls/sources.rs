@@ -1,0 +1,192 @@
+//! Behaviour and demand.
+
+use throng::persist::Recorder;
+
+use super::world::{WORLDS, ask};
+use crate::boundary::failure::{Failure, guard};
+use crate::boundary::params::{Out, Room, SizedIn, SizedOut};
+use crate::mirror::ToRust;
+use crate::mirror::all::*;
+
+/// Lends behaviour's budgets and tables.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_behaviour(world: WorldId, behaviour: SizedOut<Behaviour>) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            behaviour.put("behaviour", held.lent.twin(held.world.behaviour(), held.axes))
+        })
+    })
+}
+
+/// Replaces them between steps. Tasks that are under way go on.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_set_behaviour(
+    world: WorldId,
+    behaviour: SizedIn<Behaviour>,
+) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            held.world.set_behaviour(behaviour.native("behaviour", &held.space())?)?;
+            held.record(Recorder::behaviour_set);
+            held.reserve();
+            Ok(())
+        })
+    })
+}
+
+/// Lists a stub's tasks on all its trees, with those that ended in the last second or so.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_tasks(
+    world: WorldId,
+    stub: Handle,
+    room: Room<Assignment>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| {
+        ask(world, |world, space| room.fill((capacity, count), world.tasks(stub.into()), space))
+    })
+}
+
+/// Lists the lanes that are left of a stub's route. Only the next 120 are known.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_route(
+    world: WorldId,
+    stub: Handle,
+    room: Room<LaneId>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| {
+        ask(world, |world, space| {
+            room.fill((capacity, count), world.route(stub.into()).iter().copied(), space)
+        })
+    })
+}
+
+/// Tells what a stub is like.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_personality(
+    world: WorldId,
+    stub: Handle,
+    personality: Out<Personality>,
+) -> Found {
+    guard(|| {
+        ask(world, |world, space| {
+            personality.give(
+                "personality",
+                &world.personality(stub.into()).ok_or(Failure::not_found("stub"))?,
+                space,
+            )
+        })
+    })
+}
+
+/// Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_nearby(
+    world: WorldId,
+    stub: Handle,
+    room: Room<Handle>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| {
+        ask(world, |world, space| {
+            room.fill((capacity, count), world.nearby(stub.into()).iter().copied(), space)
+        })
+    })
+}
+
+/// Lends the demand, as it was set.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_demand(world: WorldId, demand: SizedOut<Demand>) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            demand.put("demand", held.lent.twin(held.world.demand(), held.axes))
+        })
+    })
+}
+
+/// Replaces the demand between steps. Those who are gone from it, or changed, leave without a pop.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_set_demand(world: WorldId, demand: SizedIn<Demand>) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            held.world.set_demand(demand.native("demand", &held.space())?)?;
+            held.record(Recorder::demand_set);
+            held.reserve();
+            Ok(())
+        })
+    })
+}
+
+/// Lists the members of communities who are about.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_members(
+    world: WorldId,
+    room: Room<Member>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| ask(world, |world, space| room.fill((capacity, count), world.members(), space)))
+}
+
+/// Lists the scenario points that have a user.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_scenario_users(
+    world: WorldId,
+    room: Room<ScenarioUser>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| ask(world, |world, space| room.fill((capacity, count), world.scenario_users(), space)))
+}
+
+/// Lists the units of a level that have been called and not dismissed.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_responders(
+    world: WorldId,
+    level: u8,
+    room: Room<Handle>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| {
+        ask(world, |world, space| room.fill((capacity, count), world.responders(level), space))
+    })
+}
+
+/// Tells what is known of a prop, as of the last step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_prop(world: WorldId, id: u64, facts: Out<PropFacts>) -> Status {
+    guard(|| ask(world, |world, space| facts.give("facts", &world.prop(id), space)))
+}
+
+/// Tells whether a prop may be given a form.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_prop_verdict(
+    world: WorldId,
+    id: u64,
+    to: PropForm,
+    verdict: Out<Verdict>,
+) -> Status {
+    guard(|| {
+        ask(world, |world, space| {
+            verdict.give("verdict", &world.prop(id).verdict(to.native(space)?), space)
+        })
+    })
+}
+
+/// Lists the archetypes that were wanted while they were not loaded, the most wanted first.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_archetypes_to_load(
+    world: WorldId,
+    room: Room<u16>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| {
+        ask(world, |world, space| room.fill((capacity, count), world.archetypes_to_load(), space))
+    })
+}

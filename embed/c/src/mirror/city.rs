@@ -1,0 +1,150 @@
+//! Plans, maps and baked cities.
+
+use throng::city as native;
+
+use super::all::*;
+use super::{Space, ToC, ToRust, Twin, Wrong};
+
+enums! {
+    #[of(throng::city::LaneKind)] enum LaneKind { Footway, Crossing, Steps, Road, Connector }
+    #[of(throng::city::WorkPointKind)] enum WorkPointKind { BusStop, ShopWindow, Bench, Kerb }
+}
+
+flags! {
+    #[of(throng::city::LaneFlags)] struct LaneFlags(u16);
+}
+
+unions! {
+    #[of(throng_maps::Curve)] #[words(2)] #[input(curve)]
+    enum Curve {
+        Polyline { #[is(0)] points: List<Point> },
+        CatmullRom { #[is(0)] points: List<Point> },
+        Bezier { #[is(0)] points: List<Point> },
+        Hermite { #[is(0)] knots: List<Knot> },
+    }
+}
+
+records! {
+    #[of(throng::city::Zone)] #[input(native::Zone::new("", throng::PerKind::both(1.0)), throng_zone_defaults)] #[spare(16)]
+    struct Zone { name: Text, density: PerKind<f32>, hourly: PerKind<Optional<[f32; 24]>> }
+
+    #[of(throng::city::LanePlan)]
+    #[input(native::LanePlan::new(0, native::LaneKind::Footway, [0; 2], Vec::new()), throng_lane_plan_defaults)] #[spare(16)]
+    struct LanePlan {
+        id: u64, points: List<Point>, from: u64, to: u64, junction: u64, width_m: f32, speed_limit_mps: f32,
+        busyness: f32, source: u32, zone: u16, flags: LaneFlags, kind: LaneKind, two_way: Bool,
+        admits: KindSet, signal_group: u8,
+    }
+
+    #[of(throng::city::WorkPoint)]
+    #[input(native::WorkPoint::new(0, native::WorkPointKind::Bench, [0.0; 3], 1), throng_work_point_defaults)] #[spare(13)]
+    struct WorkPoint { id: u64, position: Point, capacity: u16, kind: WorkPointKind }
+
+    /// The lanes, zones and work points that a city is baked from.
+    #[of(throng::city::CityPlan)] #[input(native::CityPlan::default(), throng_city_plan_defaults)] #[first(size)]
+    struct CityPlan {
+        keep_left: Bool, credit: Text, geo_origin: Optional<[f64; 2]>, zones: List<Zone>,
+        lanes: List<LanePlan>, work_points: List<WorkPoint>, sources: List<Text>,
+    }
+
+    /// A flat polygon.
+    #[of(Vec<[f64; 3]>)]
+    struct Polygon {
+        /// Its corners, in order.
+        #[get(|it| it.clone())] corners: List<Point>,
+    }
+
+    #[of(throng::city::WalkArea)] #[input(native::WalkArea::new(0, Vec::new(), Vec::new()), throng_walk_area_defaults)] #[first(size)]
+    struct WalkArea { zone: u16, busyness: f32, id: u64, polygons: List<Polygon>, portals: List<u64> }
+
+    /// A point of a Hermite curve.
+    #[of([[f64; 3]; 2])]
+    struct Knot {
+        /// Where it is.
+        #[get(|it| it[0])] point: Point,
+        /// The change over one piece at this point's rate.
+        #[get(|it| it[1])] tangent: Point,
+    }
+
+    #[of(throng_maps::Spline)]
+    #[input(throng_maps::Spline::road(0, throng_maps::Curve::Polyline(Vec::new())), throng_spline_defaults)] #[spare(15)]
+    struct Spline {
+        id: u64, curve: Curve, width_m: f32, speed_limit_mps: f32, busyness: f32, kind: LaneKind,
+        lanes: [u8; 2], sidewalks: [Bool; 2],
+    }
+
+    /// Splines to join into a city. A junction is made wherever they cross at one height.
+    #[of(throng_maps::Builder)] #[input(throng_maps::Builder::default(), throng_splines_defaults)] #[first(size)]
+    struct Splines { keep_left: Bool, splines: List<Spline>, signals: List<Point> }
+
+    #[of(throng_maps::CitySpec)] #[input(throng_maps::CitySpec::default(), throng_city_spec_defaults)] #[first(size)]
+    struct CitySpec { seed: u64, size_m: f64, block_m: f64 }
+
+    /// How a map is read. The defaults trust the file.
+    #[of(throng_maps::Options)] #[input(throng_maps::Options::default(), throng_map_options_defaults)] #[first(size)]
+    struct MapOptions { keep_left: Optional<Bool>, bbox: Optional<[f64; 4]>, crs: Text, lines: Text, credit: Text }
+
+    #[of(throng::city::LanePoint)] #[spare(8)]
+    struct LanePoint { position: Point, lane: LaneId, offset_m: f32 }
+
+    #[of(throng::city::Fragment)] #[spare(12)]
+    struct Fragment { start: Point, end: Point, id: FragmentId }
+
+    #[of(throng::city::Lane<'_>)] #[spare(24)]
+    struct Lane {
+        #[get(|it| it.author_id())] author_id: u64,
+        #[get(|it| it.junction())] junction: u64,
+        #[get(|it| it.id())] id: LaneId,
+        #[get(|it| it.twin())] twin: LaneId,
+        #[get(|it| it.chain_previous())] chain_previous: LaneId,
+        #[get(|it| it.chain_next())] chain_next: FragmentId,
+        #[get(|it| it.length_m())] length_m: f32,
+        #[get(|it| it.width_m())] width_m: f32,
+        #[get(|it| it.speed_limit_mps())] speed_limit_mps: f32,
+        #[get(|it| it.busyness())] busyness: f32,
+        #[get(|it| it.zone())] zone: u16,
+        #[get(|it| it.flags())] flags: LaneFlags,
+        #[get(|it| it.kind())] kind: LaneKind,
+        #[get(|it| it.admits())] admits: KindSet,
+        #[get(|it| it.is_reversed())] is_reversed: Bool,
+        #[get(|it| it.signal_group())] signal_group: u8,
+    }
+
+    /// What a baked city is like.
+    #[of(throng::City)] #[spare(32)]
+    struct CityInfo {
+        /// The south-west corner, at the bottom, of a box round all lanes.
+        #[get(|it| it.bounds()[0])] low: Point,
+        /// The opposite corner.
+        #[get(|it| it.bounds()[1])] high: Point,
+        #[get(|it| it.credit().to_owned())] credit: Text,
+        #[get(|it| it.geo_origin())] geo_origin: Optional<[f64; 2]>,
+        #[get(|it| it.zones().to_vec())] zones: List<Zone>,
+        #[get(|it| it.lane_count())] lane_count: u64,
+        #[get(|it| it.fragment_count())] fragment_count: u64,
+        #[get(|it| it.memory_bytes())] memory_bytes: u64,
+        /// Kilometres of lane, weighted by busyness and zone. Times a density, it is what the city holds.
+        #[get(|it| throng::PerKind::from_fn(|kind| it.weighted_km(kind)))] weighted_km: PerKind<f64>,
+    }
+
+    /// How a scene is meant to be run.
+    #[of(throng_scene::Scene)] #[spare(16)]
+    struct SceneInfo {
+        #[get(|it| it.frames())] frames: u32,
+        #[get(|it| it.observers())] observers: u32,
+        /// How many steps make a second.
+        #[get(|it| it.frame_rate())] frame_rate: f64,
+    }
+}
+
+impl ToRust<Vec<[f64; 3]>> for Polygon {
+    fn native(&self, space: &Space) -> Result<Vec<[f64; 3]>, Wrong> {
+        self.corners.native(space)
+    }
+}
+
+impl ToRust<[[f64; 3]; 2]> for Knot {
+    fn native(&self, space: &Space) -> Result<[[f64; 3]; 2], Wrong> {
+        Ok([self.point.native(space)?, self.tangent.native(space)?])
+    }
+}

@@ -1,0 +1,190 @@
+//! What a step gives back.
+
+use std::mem::offset_of;
+
+use super::all::*;
+use super::{Space, ToC, ToRust, Twin, Wrong};
+
+enums! {
+    #[of(throng::Phase)]
+    enum Phase {
+        TakeCommands, Observe, Clock, CompleteTokens, Control, PrePhysics, Move, Physics, PostPhysics, Rank,
+        Retire, Spawn, AssignTiers, Think, PreRender, Publish, PostPreRender,
+    }
+    #[of(throng::Role)] enum Role { Kernel, Host, Sync }
+    #[of(throng::SpanKind)] enum SpanKind { Phase, System, Chunk }
+}
+
+flags! {
+    #[of(throng::HeldBack)] struct HeldBack(u32);
+}
+
+/// A value for each of a list, and zeros after.
+fn padded<K: Copy, T: Default, const N: usize>(all: &[K], value: impl Fn(K) -> T) -> [T; N] {
+    std::array::from_fn(|index| all.get(index).map_or_else(T::default, |&key| value(key)))
+}
+
+records! {
+    /// Dots or stubs of one kind, ready to draw: columns of equal length, in no fixed order. They are
+    /// the world's own memory. Positions and headings are in the host's axes and units.
+    #[of(throng::Instances<'_>)] #[spare(64)]
+    struct Instances {
+        slot: List<u32>, x: List<f32>, y: List<f32>, z: List<f32>, previous_x: List<f32>,
+        previous_y: List<f32>, previous_z: List<f32>, heading: List<u16>, previous_heading: List<u16>,
+        look: List<u16>, alpha: List<u8>, phase: List<u8>, speed: List<u16>, activity: List<u8>,
+    }
+
+    #[of(throng::MotionRecord)]
+    struct MotionRecord {
+        position: [f32; 3], since: f32, velocity: [f32; 3], heading: f32, alpha: f32, alpha_rate: f32,
+        look: u32, kind: u32,
+    }
+
+    #[of(throng::SlotRange)]
+    struct SlotRange { start: u32, end: u32 }
+
+    #[of(throng::DotMotion<'_>)]
+    struct DotMotion { records: List<MotionRecord>, changed: List<SlotRange>, time: f32 }
+
+    #[of(throng::ParkedCar)]
+    struct ParkedCar {
+        id: u64, position: Point, heading: Heading, pitch: f32, length_m: f32, width_m: f32, alpha: f32,
+        look: u16,
+    }
+
+    #[of(throng::SpawnPoint)] #[spare(7)]
+    struct SpawnPoint { position: Point, kind: Kind }
+
+    #[of(throng::DotsLifted)] #[spare(12)]
+    struct DotsLifted { invalid_lane: u32, too_far: u32, stalled: u32, over_quota: u32, refused: u32 }
+
+    #[of(throng::Exceptions)] #[spare(8)]
+    struct Exceptions { cut: u32, screen_faded: u32, forced: u32, capacity: u32 }
+
+    #[of(throng::Stats)] #[spare(67)]
+    struct Stats {
+        dots: PerKind<u32>, stubs: PerKind<u32>, occupants: u32, actors: PerKind<u32>,
+        waiting_actors: PerKind<u32>, actors_in_flight: u32, stub_range_m: PerKind<f32>,
+        dot_range_m: PerKind<f32>, gates: Gates, held_back: HeldBack, dots_positioned: u32,
+        stubs_positioned: u32, stubs_updated: u32, stubs_steered: u32, spawned: u32, promoted: u32,
+        demoted: u32, dots_placed: u32, dots_lifted: DotsLifted, exceptions: Exceptions, entities: u32,
+        refused: u32,
+        /// Stubs retired, by reason.
+        #[get(|it| padded::<_, _, 32>(throng::Reason::ALL, |reason| it.retired_for(reason)))] retired: [u32; 32],
+        /// How long each phase took, by phase. They are zero without a stopwatch.
+        #[get(|it| padded::<_, _, 32>(throng::Phase::ALL, |phase| it.phase_seconds(phase)))] phase_seconds: [f32; 32],
+        filling: Bool,
+    }
+
+    #[of(throng::Memory)] #[spare(32)]
+    struct Memory {
+        dots: u64, stubs: u64, city: u64, ledgers: u64, output: u64, pools: u64, working: u64, systems: u64,
+    }
+
+    #[of(throng::Scheduled)] #[spare(14)]
+    struct Scheduled { name: Text, phase: Phase, role: Role }
+
+    #[of(throng::Span)] #[spare(14)]
+    struct Span { name: Text, worker: Optional<u32>, phase: Phase, kind: SpanKind }
+}
+
+/// Lends a list of the kernel's as it is, and checks that its items are laid out as their twins are.
+macro_rules! lent_as_it_is {
+    ($($name:ident { $($field:ident),* })*) => {$(
+        const _: () = {
+            assert!(size_of::<$name>() == size_of::<throng::$name>());
+            $(assert!(offset_of!($name, $field) == offset_of!(throng::$name, $field));)*
+        };
+
+        impl ToC<&[throng::$name]> for List<$name> {
+            #[inline]
+            fn of(native: &&[throng::$name], _: &Space) -> Self {
+                let List { items, count } = List::lend(native);
+                Self { items: Pointer(items.0.cast()), count }
+            }
+        }
+    )*};
+}
+
+lent_as_it_is! {
+    MotionRecord { position, since, velocity, heading, alpha, alpha_rate, look, kind }
+    SlotRange { start, end }
+    ParkedCar { id, position, heading, pitch, length_m, width_m, alpha, look }
+}
+
+/// The output of a step. Its lists last until the next call that changes the world, other than one
+/// that submits a command or changes components.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Frame {
+    /// How many steps there have been, this one included.
+    pub number: u64,
+    /// The simulated time since the world was created.
+    pub time_seconds: f64,
+    /// What happened, in order. None is ever dropped.
+    pub events: List<Event>,
+    /// The answer to each of the input's commands.
+    pub replies: List<Reply>,
+    /// The attached actors.
+    pub actors: List<Actor>,
+    /// The dots that the config asks for.
+    pub dots: PerKind<Instances>,
+    /// Every stub on a lane. One whose actor is attached has no opacity.
+    pub stubs: PerKind<Instances>,
+    /// The dots' motion records, if the config asks for them.
+    pub dot_motion: DotMotion,
+    /// The vehicles that are real or dummies, in order of handle.
+    pub vehicles: List<VehicleDetail>,
+    /// The parked cars round the observers.
+    pub parked_cars: List<ParkedCar>,
+    /// The animals round the observers.
+    pub animals: List<Animal>,
+    /// Where background stubs will appear in the next step, if the config vets spawns.
+    pub spawn_points: List<SpawnPoint>,
+    /// What the step did, and what held it back. `throng_world_check_refusal` tells of those refused.
+    pub stats: Stats,
+    /// What each stage of behaviour did.
+    pub thinking: Thinking,
+    /// The time of day, from 0 to 24.
+    pub hour: f32,
+    /// Room to grow.
+    pub spare: [u8; 128],
+}
+
+/// A host's own buffers for instances, which lie apart. Those that are null are skipped.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct InstanceBuffers {
+    /// How many items each has room for.
+    pub capacity: u64,
+    /// As the column of that name.
+    pub slot: Pointer<u32>,
+    /// As the column of that name.
+    pub x: Pointer<f32>,
+    /// As the column of that name.
+    pub y: Pointer<f32>,
+    /// As the column of that name.
+    pub z: Pointer<f32>,
+    /// As the column of that name.
+    pub previous_x: Pointer<f32>,
+    /// As the column of that name.
+    pub previous_y: Pointer<f32>,
+    /// As the column of that name.
+    pub previous_z: Pointer<f32>,
+    /// As the column of that name.
+    pub heading: Pointer<u16>,
+    /// As the column of that name.
+    pub previous_heading: Pointer<u16>,
+    /// As the column of that name.
+    pub look: Pointer<u16>,
+    /// As the column of that name.
+    pub alpha: Pointer<u8>,
+    /// As the column of that name.
+    pub phase: Pointer<u8>,
+    /// As the column of that name.
+    pub speed: Pointer<u16>,
+    /// As the column of that name.
+    pub activity: Pointer<u8>,
+    /// Room to grow, which must be zero.
+    pub spare: [u8; 32],
+}

@@ -1,0 +1,121 @@
+//! The numbers that name things.
+
+use throng::foreign::Numbered;
+
+use super::{Space, ToC, ToRust, Twin, Wrong};
+
+ids! {
+    /// A city's plan, with the axes that its points are given in. Destroy it when done.
+    #[object] struct MapId(u64);
+    /// A baked city, which any number of worlds may share and outlive. Destroy it when done.
+    #[object] struct CityId(u64);
+    /// A scene file that has been read. Destroy it when done.
+    #[object] struct SceneId(u64);
+    /// A city's population. Destroy it when done.
+    #[object] struct WorldId(u64);
+    /// One component of one stub or entity, to use from any thread, even during a step. A read sees
+    /// the last sync point, and a write or a call takes effect at the next. Destroy it when done.
+    #[object] struct FacadeId(u64);
+    /// A component, resource or message that has been declared. It lasts as long as the process.
+    struct Type(u32);
+    /// A stub, or one of the host's entities. It is checked wherever it is used, and zero is none.
+    struct Handle(u64);
+    /// A request that takes time, and ends in exactly one event. Zero is none.
+    struct Token(u64);
+    /// A stub's identity. The world makes those below 2^63, and a host may give those from there up.
+    struct StubId(u64);
+    /// A square of the grid that a city is divided in.
+    struct CellId(u32);
+    /// A baked lane, for one bake. Zero is none.
+    struct LaneId(u32);
+    /// A straight piece of a lane. Zero is none.
+    struct FragmentId(u32);
+    /// A baked work point. Zero is none.
+    struct WorkPointId(u32);
+    /// A routine of one world.
+    struct RoutineId(u16);
+    /// What can be noticed. The host's own are the 256 from the first host's up.
+    struct StimulusKind(u16);
+}
+
+/// The least of the ids that a host may give.
+pub const STUB_ID_FIRST_FIXED: StubId = StubId(0x8000_0000_0000_0000);
+/// A shot.
+pub const STIMULUS_KIND_GUNSHOT: StimulusKind = StimulusKind(0);
+/// A crash.
+pub const STIMULUS_KIND_COLLISION: StimulusKind = StimulusKind(1);
+/// A vehicle's horn.
+pub const STIMULUS_KIND_HORN: StimulusKind = StimulusKind(2);
+/// A body.
+pub const STIMULUS_KIND_CORPSE: StimulusKind = StimulusKind(3);
+/// Somebody running away.
+pub const STIMULUS_KIND_PANIC: StimulusKind = StimulusKind(4);
+/// The first of the host's own.
+pub const STIMULUS_KIND_FIRST_HOST: StimulusKind = StimulusKind(256);
+/// The tag that every stub has.
+pub const TYPE_STUB: Type = Type(1);
+/// The tag of the stubs that are people.
+pub const TYPE_PERSON: Type = Type(2);
+/// The tag of the stubs that are vehicles.
+pub const TYPE_VEHICLE: Type = Type(3);
+/// Makes a new entity a model to clone, which only terms that ask for this tag match.
+pub const TYPE_PROTOTYPE: Type = Type(4);
+
+fn stimulus_kind(number: u16) -> Option<throng::behaviour::StimulusKind> {
+    let is_hosts = number.wrapping_sub(STIMULUS_KIND_FIRST_HOST.0) < 256;
+    (number <= STIMULUS_KIND_PANIC.0 || is_hosts).then(|| Numbered::numbered(number))
+}
+
+numbered! {
+    Handle: throng::Handle, |it| it.to_bits(), |bits| Some(throng::Handle::from_bits(bits));
+    Token: throng::Token, |it| it.to_bits(), |bits| Some(throng::Token::from_bits(bits));
+    StubId: throng::StubId, |it| it.0, |bits| Some(throng::StubId(bits));
+    CellId: throng::city::CellId, |it| it.to_bits(), |bits| throng::city::CellId::from_bits(bits);
+    LaneId: throng::city::LaneId, |it| it.to_bits(), |bits| Some(throng::city::LaneId::from_bits(bits));
+    FragmentId: throng::city::FragmentId, |it| it.to_bits(), |bits| Some(throng::city::FragmentId::from_bits(bits));
+    WorkPointId: throng::city::WorkPointId, |it| it.to_bits(), |bits| Some(throng::city::WorkPointId::from_bits(bits));
+    RoutineId: throng::behaviour::RoutineId, |it| it.number(), |bits| Some(Numbered::numbered(bits));
+    StimulusKind: throng::behaviour::StimulusKind, |it| it.number(), |bits| stimulus_kind(bits);
+}
+
+impl From<Handle> for throng::Handle {
+    fn from(handle: Handle) -> Self {
+        Self::from_bits(handle.0)
+    }
+}
+
+impl From<LaneId> for throng::city::LaneId {
+    fn from(lane: LaneId) -> Self {
+        Self::from_bits(lane.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use throng::behaviour::StimulusKind as Native;
+
+    use super::*;
+
+    #[test]
+    fn the_constants_are_those_of_the_kernel() {
+        let twins = [
+            STIMULUS_KIND_GUNSHOT,
+            STIMULUS_KIND_COLLISION,
+            STIMULUS_KIND_HORN,
+            STIMULUS_KIND_CORPSE,
+            STIMULUS_KIND_PANIC,
+            STIMULUS_KIND_FIRST_HOST,
+        ];
+        let natives = [
+            Native::GUNSHOT,
+            Native::COLLISION,
+            Native::HORN,
+            Native::CORPSE,
+            Native::PANIC,
+            Native::host(0),
+        ];
+        assert_eq!(twins.map(|twin| stimulus_kind(twin.0)), natives.map(Some));
+        assert_eq!([5, 255, 512].map(stimulus_kind), [None; 3]);
+        assert_eq!(STUB_ID_FIRST_FIXED.0, throng::StubId::fixed(0).0);
+    }
+}

@@ -1,0 +1,37 @@
+// What the C tests share.
+
+#pragma once
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <throng.h>
+
+#define CHECK(holds) check((holds), #holds, __FILE__, __LINE__)
+#define OK(call) CHECK((call) == THRONG_STATUS_OK)
+// The call fails with a status, and its message has some text in it.
+#define FAILS(call, status, text) CHECK((call) == THRONG_STATUS_##status && strstr(throng_message(), text))
+
+static inline void check(bool holds, const char* what, const char* file, int line) {
+    if (holds) return;
+    fprintf(stderr, "%s:%d: failed: %s\nlast message: %s\n", file, line, what, throng_message());
+    exit(1);
+}
+
+extern const char* scene_path;
+// How often the library has asked the host for memory.
+extern size_t allocations;
+
+// A footway and a road that run 400 m east through the origin, given in an engine's axes.
+ThrongCityId street(ThrongEngine engine);
+ThrongWorldId world_in(ThrongCityId city, uint16_t tag);
+// Steps with a camera at the origin, and answers no request.
+ThrongFrame run(ThrongWorldId world, int steps);
+ThrongHandle spawn_at(ThrongWorldId world, ThrongPoint position);
+uint64_t hash_of(ThrongWorldId world);
+
+void test_misuse(void);
+void test_axes(void);
+void test_worlds(void);
+void test_systems(void);
+void print_the_walk(void);

@@ -1,0 +1,37 @@
+//! Writes the C header, and the bindings for C++, C# and JavaScript, from the source of `throng-c`.
+//! It panics, naming the cause, on anything there that it does not understand.
+
+mod model;
+mod read;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn files() -> [(&'static str, String); 7] {
+    let api = read::api(&root());
+    [
+        ("embed/c/include/throng.h", write::c::header(&api)),
+        ("embed/c/include/throng/objects.generated.hpp", write::cpp::objects(&api)),
+        ("embed/c/tests/calls.generated.h", write::c::sweep(&api)),
+        ("embed/c/src/mirror/layouts.generated.rs", write::rust::assertions(&api)),
+        ("embed/csharp/package/Runtime/Api.generated.cs", write::csharp::api(&api)),
+        ("embed/web/src/schema.generated.js", write::js::schema(&api)),
+        ("embed/web/src/api.generated.d.ts", write::js::types(&api)),
+    ]
+}
+
+fn main() -> std::io::Result<()> {
+    files().into_iter().try_for_each(|(path, text)| std::fs::write(root().join(path), text))
+}
+
+#[test]
+fn the_committed_files_are_those_that_the_source_gives() {
+    for (path, text) in files() {
+        let committed = std::fs::read_to_string(root().join(path)).unwrap().replace("\r\n", "\n");
+        assert!(committed == text, "{path} is stale: run `cargo run -p throng-generate`");
+    }
+}

@@ -1,0 +1,153 @@
+//! Scripted cameras that follow the streets. All their trigonometry is `libm`'s, so a seed gives
+//! the same observers on every machine.
+
+mod route;
+mod search;
+mod sites;
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, DVec3};
+use throng::{City, Kind, Locomotion, Observer};
+
+use crate::census::Patch;
+use crate::random::{Purpose, Random};
+use crate::scene::{CameraGroup, CameraKind, Scene};
+use route::Route;
+use sites::{Site, Territory};
+
+const WALKING_EYE_M: f64 = 1.7;
+const DRIVING_EYE_M: f64 = 1.3;
+/// The length and width of a driving camera's car, which others keep clear of.
+const CAR_M: [f32; 2] = [4.5, 1.8];
+/// A camera looks at where it will be after this long, and at least this far along its route.
+const GAZE_SECONDS: f64 = 1.2;
+const LEAST_GAZE_M: f64 = 8.0;
+/// The time constant with which it turns to look there, and its fastest turn.
+const TURN_SECONDS: f64 = 0.35;
+const MAX_TURNS_PER_SECOND: f64 = 0.4;
+const SPIN_TURNS_PER_SECOND: f64 = 0.75;
+/// A teleporting camera visits this many sites in turn, and stays this long at each.
+const TELEPORT_SITES: usize = 12;
+const STAY_SECONDS: [f64; 2] = [3.0, 5.0];
+
+pub struct Camera {
+    group: CameraGroup,
+    /// The first is the one that it is at.
+    sites: Vec<Site>,
+    route: Route,
+    random: Random,
+    /// Radians anticlockwise from +x.
+    heading: f64,
+    stay_seconds: f64,
+    has_jumped: bool,
+}
+
+/// The scene's cameras, each in its own region. There is at least one patch.
+pub fn place(scene: &Scene, city: &City, patches: &[Patch]) -> Vec<Camera> {
+    let groups = scene.cameras.iter().flat_map(|group| (0..group.count).map(move |_| *group));
+    let regions = sites::regions(patches.to_vec(), scene.observers() as usize);
+    let cameras = groups.zip(regions).enumerate().map(|(index, (group, region))| {
+        let on_roads = matches!(group.kind, CameraKind::Drive | CameraKind::Fly);
+        let kind = if on_roads { Kind::Vehicle } else { Kind::Person };
+        let territory = Territory::new(city, region, kind, group.view_m.into());
+        let given = group.start.and_then(|point| Site::near(city, point, kind));
+        let mut sites = vec![given.unwrap_or_else(|| territory.central_site())];
+        // Any camera may be told to jump, and needs somewhere to go.
+        let count = if group.kind == CameraKind::Teleport { TELEPORT_SITES } else { 2 };
+        let mut random = Random::new(scene.seed, Purpose::Sites, index);
+        sites.extend((1..count).map(|_| territory.random_site(&mut random)));
+        Camera::new(city, group, sites, Random::new(scene.seed, Purpose::Route, index))
+    });
+    cameras.collect()
+}
+
+impl Camera {
+    fn new(city: &City, group: CameraGroup, sites: Vec<Site>, mut random: Random) -> Self {
+        let route = Route::new(city, sites[0], &mut random);
+        let mut camera = Self {
+            group,
+            sites,
+            route,
+            random,
+            heading: 0.0,
+            stay_seconds: 0.0,
+            has_jumped: false,
+        };
+        camera.arrive(city);
+        camera
+    }
+
+    pub fn position(&self) -> DVec2 {
+        self.route.position().truncate()
+    }
+
+    /// Moves on by one step.
+    pub fn advance(&mut self, city: &City, dt_seconds: f64) -> Observer {
+        self.stay_seconds -= dt_seconds;
+        if self.group.kind == CameraKind::Teleport && self.stay_seconds <= 0.0 {
+            self.jump(city);
+        }
+        let before = self.route.position();
+        self.route.advance(city, self.group.speed_mps * dt_seconds, &mut self.random);
+        self.heading = (self.heading + self.turn(city, dt_seconds)) % TAU;
+        let mut observer = self.observer();
+        let velocity = ((self.route.position() - before) / dt_seconds).as_vec3();
+        observer.velocity = if velocity.is_finite() { velocity.into() } else { [0.0; 3] };
+        observer.cut = std::mem::take(&mut self.has_jumped);
+        observer
+    }
+
+    /// Goes to its next site, and declares a cut in the next step. Gives the distance.
+    pub fn jump(&mut self, city: &City) -> f64 {
+        let before = self.position();
+        self.sites.rotate_left(1);
+        self.route = Route::new(city, self.sites[0], &mut self.random);
+        self.arrive(city);
+        self.has_jumped = true;
+        self.position().distance(before)
+    }
+
+    fn arrive(&mut self, city: &City) {
+        self.heading = self.gaze(city);
+        self.stay_seconds = self.random.between(STAY_SECONDS);
+    }
+
+    /// The heading of the street ahead.
+    fn gaze(&mut self, city: &City) -> f64 {
+        let distance_m = (self.group.speed_mps * GAZE_SECONDS).max(LEAST_GAZE_M);
+        let ahead = self.route.point_ahead(city, distance_m, &mut self.random);
+        let towards = ahead - self.route.position();
+        libm::atan2(towards.y, towards.x)
+    }
+
+    fn turn(&mut self, city: &City, dt_seconds: f64) -> f64 {
+        if self.group.kind == CameraKind::Spin {
+            return SPIN_TURNS_PER_SECOND * TAU * dt_seconds;
+        }
+        let wanted = libm::remainder(self.gaze(city) - self.heading, TAU);
+        let fastest = MAX_TURNS_PER_SECOND * TAU;
+        (wanted / TURN_SECONDS).clamp(-fastest, fastest) * dt_seconds
+    }
+
+    fn observer(&self) -> Observer {
+        let (locomotion, height_m) = match self.group.kind {
+            CameraKind::Drive => (Locomotion::Driving, DRIVING_EYE_M),
+            CameraKind::Fly => (Locomotion::Flying, self.group.altitude_m.into()),
+            _ => (Locomotion::Walking, WALKING_EYE_M),
+        };
+        let position = self.route.position() + DVec3::Z * height_m;
+        let facing = [libm::cos(self.heading) as f32, libm::sin(self.heading) as f32, 0.0];
+        let mut observer = Observer::new(position.into(), facing);
+        observer.fov_deg = self.group.fov_deg;
+        // A level camera with no vertical bound sees exactly the wedge that a trace describes.
+        observer.vertical_fov_deg = 180.0;
+        observer.view_m = self.group.view_m;
+        observer.altitude_m = self.group.altitude_m;
+        observer.locomotion = locomotion;
+        if locomotion == Locomotion::Driving {
+            observer.body_m = CAR_M;
+        }
+        observer
+    }
+}

@@ -1,0 +1,46 @@
+//! Reads a small text file in whichever encoding an editor saved it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::error::{Result, SceneError, unreadable};
+
+const MAX_BYTES: u64 = 1 << 20;
+const NOT_A_SCENE: &str = "wrong kind of file: expected a scene in TOML";
+
+/// A file's bytes, or enough of them to tell that it is too large.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| unreadable(path, &error))
+}
+
+/// The file's text, with `\n` at the end of each line.
+pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
+    let refuse = |what: &str| SceneError::in_file(path, what);
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(refuse("too large for a scene, which is at most 1 MiB"));
+    }
+    let (text, _, malformed) = unmarked_encoding(bytes).decode(bytes);
+    if malformed || text.contains('\0') {
+        return Err(refuse(NOT_A_SCENE));
+    }
+    match text.trim_start().chars().next() {
+        None => Err(refuse("the file is empty")),
+        Some('<' | '{') => Err(refuse(NOT_A_SCENE)),
+        Some(_) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+    }
+}
+
+/// The encoding of a file without a byte-order mark. A scene starts with an ASCII character.
+fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
+    match bytes {
+        [1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
+    }
+}

@@ -1,0 +1,57 @@
+//! Settings that are laid over a scene's own, as the program's flags are.
+
+use crate::Scene;
+use crate::bounds::{Actors, Dots, Frames, Hour, Observers, Seed, Stubs, View};
+use crate::scene::{CameraGroup, CameraKind};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Overrides {
+    pub seed: Option<Seed>,
+    pub hour: Option<Hour>,
+    pub frames: Option<Frames>,
+    pub dots: Option<Dots>,
+    pub stubs: Option<Stubs>,
+    pub actors: Option<Actors>,
+    pub camera: Option<CameraKind>,
+    pub view: Option<View>,
+    pub observers: Option<Observers>,
+}
+
+impl Overrides {
+    pub fn over(&self, mut scene: Scene) -> Scene {
+        scene.seed = self.seed.map_or(scene.seed, |seed| seed.0);
+        scene.hour = self.hour.map_or(scene.hour, |hour| hour.0);
+        scene.frames = self.frames.map_or(scene.frames, |frames| frames.0);
+        scene.set_budgets(
+            self.dots.map(|n| n.0),
+            self.stubs.map(|n| n.0),
+            self.actors.map(|n| n.0),
+        );
+        for group in &mut scene.cameras {
+            if let Some(kind) = self.camera.filter(|&kind| kind != group.kind) {
+                // A speed and an altitude belong to the kind that they were given for.
+                let CameraGroup { count, start, view_m, fov_deg, .. } = *group;
+                *group = CameraGroup { count, start, view_m, fov_deg, ..CameraGroup::new(kind) };
+            }
+            group.view_m = self.view.map_or(group.view_m, |view| view.0);
+        }
+        if let Some(observers) = self.observers {
+            scene.set_observers(observers.0);
+        }
+        scene
+    }
+}
+
+impl Scene {
+    /// Shares `wanted` among the groups in their present proportions.
+    fn set_observers(&mut self, wanted: u32) {
+        let present = self.observers();
+        let (mut passed, mut given) = (0, 0);
+        for group in &mut self.cameras {
+            passed += group.count;
+            group.count = (passed * wanted).div_ceil(present) - given;
+            given += group.count;
+        }
+        self.cameras.retain(|group| group.count > 0);
+    }
+}

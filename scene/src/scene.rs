@@ -1,0 +1,227 @@
+//! A scene, as it comes from the defaults and a file.
+
+use std::path::{Path, PathBuf};
+
+use glam::DVec2;
+use serde::Deserialize;
+use throng::behaviour::{Settings, Stimulus};
+use throng::demand::Demand;
+use throng::{Budgets, City, Corpses, Density, World};
+
+use crate::error::Result;
+use crate::file::demand::DemandTables;
+use crate::file::mistake::{Checked, Source};
+use crate::file::script::{Action, ScriptTable, Time};
+use crate::file::vehicles::VehiclesTable;
+use crate::file::{self, text};
+
+const DEFAULT_FRAMES: u32 = 600;
+const DEFAULT_FRAME_RATE: f64 = 60.0;
+const DEFAULT_HOUR: f32 = 12.0;
+const DEFAULT_VIEW_M: f32 = 400.0;
+const DEFAULT_FOV_DEG: f32 = 90.0;
+const DEFAULT_ALTITUDE_M: f32 = 120.0;
+const WALKING_MPS: f64 = 1.4;
+const DRIVING_MPS: f64 = 14.0;
+const FLYING_MPS: f64 = 30.0;
+
+/// Everything that decides a run. The default is one walker in a generated city, at noon.
+pub struct Scene {
+    pub(crate) city: CitySource,
+    pub(crate) seed: u64,
+    pub(crate) hour: f32,
+    pub(crate) day_speed: f32,
+    pub(crate) frames: u32,
+    pub(crate) frame_rate: f64,
+    pub(crate) budgets: Budgets,
+    /// Whether ranges grow until the budgets are used.
+    pub(crate) grow_ranges: bool,
+    pub(crate) density: Density,
+    /// Never empty.
+    pub(crate) cameras: Vec<CameraGroup>,
+    pub(crate) vehicles: VehiclesTable,
+    pub(crate) behaviour: Settings,
+    pub(crate) cues: Vec<Cue>,
+    pub(crate) pooled_actors: u32,
+    pub(crate) corpses: Corpses,
+    pub(crate) demand: DemandTables,
+    pub(crate) script: Vec<ScriptTable>,
+    /// Kept for the mistakes that show only in the city.
+    pub(crate) source: Source,
+}
+
+/// A stimulus, and when it happens.
+#[derive(Clone, Copy)]
+pub struct Cue {
+    pub at_seconds: f64,
+    pub stimulus: Stimulus,
+    /// Whether it happens where the first camera then is, rather than at its own position.
+    pub is_at_camera: bool,
+}
+
+pub enum CitySource {
+    Map(PathBuf),
+    /// Without a size it grows to fit; without a seed it takes the scene's.
+    Generated {
+        seed: Option<u64>,
+        size_m: Option<f64>,
+        block_m: Option<f64>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "docs would become the program's help")]
+pub enum CameraKind {
+    #[default]
+    Walk,
+    Drive,
+    Fly,
+    Spin,
+    Teleport,
+}
+
+/// Observers that move alike.
+#[derive(Clone, Copy)]
+pub struct CameraGroup {
+    pub kind: CameraKind,
+    pub count: u32,
+    /// They start on the lane nearest to this, and not each in a region of its own.
+    pub start: Option<DVec2>,
+    pub speed_mps: f64,
+    pub view_m: f32,
+    pub fov_deg: f32,
+    /// Applies to `fly` alone.
+    pub altitude_m: f32,
+}
+
+impl CameraGroup {
+    pub fn new(kind: CameraKind) -> Self {
+        let speed_mps = match kind {
+            CameraKind::Walk | CameraKind::Teleport => WALKING_MPS,
+            CameraKind::Drive => DRIVING_MPS,
+            CameraKind::Fly => FLYING_MPS,
+            CameraKind::Spin => 0.0,
+        };
+        let altitude_m = if kind == CameraKind::Fly { DEFAULT_ALTITUDE_M } else { 0.0 };
+        let (view_m, fov_deg) = (DEFAULT_VIEW_M, DEFAULT_FOV_DEG);
+        Self { kind, count: 1, start: None, speed_mps, view_m, fov_deg, altitude_m }
+    }
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            city: CitySource::Generated { seed: None, size_m: None, block_m: None },
+            seed: 1,
+            hour: DEFAULT_HOUR,
+            frames: DEFAULT_FRAMES,
+            frame_rate: DEFAULT_FRAME_RATE,
+            budgets: Budgets::default(),
+            grow_ranges: true,
+            density: Density::default(),
+            cameras: vec![CameraGroup::new(CameraKind::default())],
+            vehicles: VehiclesTable::default(),
+            behaviour: Settings::default(),
+            cues: Vec::new(),
+            day_speed: 1.0,
+            pooled_actors: 0,
+            corpses: Corpses::default(),
+            demand: DemandTables::default(),
+            script: Vec::new(),
+            source: Source::default(),
+        }
+    }
+}
+
+impl Scene {
+    /// Reads a scene file, whose name ends in `.toml`. Any other file is taken for a map, and gives
+    /// the default scene in that city.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            true => Self::parse(&text::read(path)?, path),
+            false => Ok(Self { city: CitySource::Map(path.into()), ..Self::default() }),
+        }
+    }
+
+    /// Reads the bytes of a scene file. Errors name `path`, and a map is sought beside it.
+    pub fn parse(bytes: &[u8], path: impl AsRef<Path>) -> Result<Self> {
+        file::parse(text::decode(bytes, path.as_ref())?, path.as_ref())
+    }
+
+    /// The map that it names, unless its city is generated.
+    pub fn map_path(&self) -> Option<&Path> {
+        match &self.city {
+            CitySource::Map(path) => Some(path),
+            CitySource::Generated { .. } => None,
+        }
+    }
+
+    /// How many steps a run of it has.
+    pub fn frames(&self) -> u32 {
+        self.frames
+    }
+
+    /// How many of those make a second.
+    pub fn frame_rate(&self) -> f64 {
+        self.frame_rate
+    }
+
+    /// How many cameras it has: at least one.
+    pub fn observers(&self) -> u32 {
+        self.cameras.iter().map(|group| group.count).sum()
+    }
+
+    /// Gives a world the scene's demand, and gives back the script for that world's city.
+    pub(crate) fn populate(&self, world: &mut World) -> Result<Vec<(Time, Action)>> {
+        let mut populate = || {
+            let (demand, script) = self.demand_and_script(Some(world.city()))?;
+            world.set_demand(demand).map_err(|refusal| self.demand.mistake(&refusal))?;
+            Checked::Ok(script)
+        };
+        populate().map_err(|mistake| mistake.in_file(&self.source))
+    }
+
+    /// How many steps the script has.
+    pub(crate) fn script_length(&self) -> usize {
+        self.script.len()
+    }
+
+    pub(crate) fn demand_and_script(
+        &self,
+        city: Option<&City>,
+    ) -> Checked<(Demand, Vec<(Time, Action)>)> {
+        let demand = self.demand.demand(city)?;
+        let step = |(number, table): (u64, &ScriptTable)| {
+            Ok((table.time()?, table.action(number, (&self.demand, &demand), city)?))
+        };
+        let script = (0..).zip(&self.script).map(step).collect::<Checked<_>>()?;
+        Ok((demand, script))
+    }
+
+    pub(crate) fn longest_view_m(&self) -> f32 {
+        self.cameras.iter().map(|group| group.view_m).fold(0.0, f32::max)
+    }
+
+    pub(crate) fn set_budgets(
+        &mut self,
+        dots: Option<u32>,
+        stubs: Option<u32>,
+        actors: Option<u32>,
+    ) {
+        self.budgets = Budgets::totals(
+            dots.unwrap_or(self.budgets.dots.total()),
+            stubs.unwrap_or(self.budgets.stubs.total()),
+            actors.unwrap_or(self.budgets.actors.total()),
+        );
+    }
+}
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Scene").field("path", &self.source.path).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,89 @@
+//! Fits a world's ranges and limits to a scene.
+
+use glam::DVec2;
+use throng::{Budgets, Config, Kind, Limits, PerKind, Rate};
+
+use super::per_km;
+use crate::census::Patch;
+use crate::scene::Scene;
+
+/// Most of the actors that a host builds take no longer.
+pub const LATENCY_SECONDS: f32 = 0.5;
+/// Dots reach this far beyond the view, so that they come and go out of sight.
+const BEYOND_VIEW_M: f32 = 100.0;
+/// Observers move on to busier streets than they start in, so an estimated range is cut to this.
+const AFFORDABLE_SHARE: f32 = 0.9;
+/// The budgets that the default limits suit. Larger ones raise the limits in proportion.
+const SUITED_DOTS: u32 = 1_000_000;
+const SUITED_STUBS: u32 = 100_000;
+const SUITED_ACTORS: u32 = 250;
+/// Each new stub is an event, so this bounds the frames that a fill takes.
+const STUBS_PER_EVENT: u32 = 4;
+
+/// The most that a world takes. Each step of a script may leave one.
+const MOST_VOLUMES: usize = 1024;
+
+/// The config for a scene whose observers begin at `starts`.
+pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
+    let mut config = Config::default();
+    config.seed = scene.seed;
+    config.hour = scene.hour;
+    config.day_speed = scene.day_speed;
+    config.corpses = scene.corpses;
+    config.actors.pool = scene.pooled_actors;
+    config.limits.volumes =
+        config.limits.volumes.max(scene.script_length().min(MOST_VOLUMES) as u32);
+    config.budgets = scene.budgets;
+    config.density = scene.density;
+    scene.vehicles.apply(&mut config);
+    config.ranges.grow_to_budget = scene.grow_ranges;
+    config.ranges.dots_m = dot_ranges_m(scene, patches, starts);
+    config.actors.latency_seconds = LATENCY_SECONDS;
+    let top_speed_mps = &mut config.concealment.top_speed_mps;
+    *top_speed_mps =
+        scene.cameras.iter().map(|g| g.speed_mps as f32).fold(*top_speed_mps, f32::max);
+    raise_limits(&mut config.limits, &scene.budgets, scene.observers());
+    config
+}
+
+/// As far as the view, or as far as the budget reaches at full density if that is less: a shorter
+/// range looks better than a thin crowd.
+fn dot_ranges_m(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> PerKind<f32> {
+    let distance_m = |patch: &Patch| {
+        let squares = starts.iter().map(|start| start.distance_squared(patch.centre));
+        squares.fold(f64::INFINITY, f64::min).sqrt() as f32
+    };
+    let mut outwards: Vec<_> = patches.iter().map(|patch| (distance_m(patch), patch)).collect();
+    outwards.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let affordable_m = |kind: Kind| {
+        let mut left = f64::from(scene.budgets.dots[kind]);
+        let beyond = outwards.iter().find(|(_, patch)| {
+            left -= patch.weighted_km[kind] * per_km(scene, kind);
+            left < 0.0
+        });
+        beyond.map_or(f32::INFINITY, |(distance_m, _)| distance_m * AFFORDABLE_SHARE)
+    };
+    let wanted_m = scene.longest_view_m() + BEYOND_VIEW_M;
+    PerKind::from_fn(|kind| match affordable_m(kind) {
+        affordable_m if affordable_m >= wanted_m => wanted_m,
+        // Speed and altitude would stretch a set range past the budget. Growth stops at it.
+        _ if scene.grow_ranges => 0.0,
+        affordable_m => affordable_m,
+    })
+}
+
+fn raise_limits(limits: &mut Limits, budgets: &Budgets, observers: u32) {
+    let times = |budget: PerKind<u32>, suited: u32| budget.total().div_ceil(suited).max(1);
+    let raise = |rate: &mut Rate, times: u32| {
+        *rate = Rate::new(rate.per_second * times as f32, rate.per_step * times);
+    };
+    let actor_times = times(budgets.actors, SUITED_ACTORS);
+    raise(&mut limits.dot_changes, times(budgets.dots, SUITED_DOTS));
+    raise(&mut limits.spawns, times(budgets.stubs, SUITED_STUBS));
+    raise(&mut limits.deletes, times(budgets.stubs, SUITED_STUBS));
+    raise(&mut limits.actor_requests, actor_times);
+    limits.actors_in_flight *= actor_times;
+    limits.commands = limits.commands.max(limits.actors_in_flight);
+    limits.events = limits.events.max(budgets.stubs.total() / STUBS_PER_EVENT);
+    limits.observers = limits.observers.max(observers);
+}

@@ -1,0 +1,20 @@
+//! Turns a scene into what a world is made from: a city and a config.
+
+mod city;
+mod config;
+
+pub use city::{Shortfall, shortfalls};
+pub use config::{LATENCY_SECONDS, config};
+
+use throng::Kind;
+
+use crate::scene::Scene;
+
+/// The members of a kind that the budgets allow. Actors are among the stubs.
+fn budgeted(scene: &Scene, kind: Kind) -> f64 {
+    f64::from(scene.budgets.dots[kind] + scene.budgets.stubs[kind])
+}
+
+fn per_km(scene: &Scene, kind: Kind) -> f64 {
+    scene.density.per_km_at(kind, scene.hour).into()
+}
