@@ -44,7 +44,7 @@ fn local(name: &str) -> String {
 /// A member cannot have its type's name.
 fn member(name: &str, within: &str) -> String {
     let name = name.to_upper_camel_case();
-    if name == within { name + "Value" } else { name }
+    if name == within { "Id".into() } else { name }
 }
 
 fn structure(
@@ -253,12 +253,12 @@ fn method(page: &mut Page, api: &Api, call: &Call) {
     }
     let (gives, start, given) =
         result.map_or(("void".into(), None, None), |[a, b, c]| (a, Some(b), Some(c)));
-    // A method cannot have the name of a type that its class uses.
+    // A method that is named after what it gives would hide that type.
     let is_type = api.find(&Type::Named(name.to_upper_camel_case())).is_some()
         || CLASSES.iter().any(|it| it.0.to_lowercase() == name);
     let prefix = if call.looks_up {
         "Try"
-    } else if is_type && given.is_some() {
+    } else if is_type && given.is_some() && name != "spawn" {
         "Get"
     } else {
         ""
@@ -281,6 +281,9 @@ fn method(page: &mut Page, api: &Api, call: &Call) {
         page.depth += usize::from(!pinned.is_empty());
         page.list(&format!("outcome = Native.throng_{}", call.name), &arguments, ";");
         page.depth -= usize::from(!pinned.is_empty());
+        if class == Some("World") && is_method {
+            page.line("ThrowWhatASystemThrew();");
+        }
         page.line(match (call.looks_up, given) {
             (true, given) => {
                 given.map(|it| format!("found = {it};\n")).unwrap_or_default()
@@ -305,8 +308,9 @@ fn class(page: &mut Page, api: &Api, class: Option<&str>) {
             page.line(format!("/// <summary>Takes over an id.</summary>\npublic {class}({class}Id id) => Id = id;"));
             page.line(format!("/// <summary>Its id, which is none once it is disposed of.</summary>\npublic {class}Id Id {{ get; private set; }}"));
             page.block("/// <summary>Destroys it.</summary>\npublic void Dispose()\n{", "}", |page| {
-                page.line(format!("Native.Check(Native.throng_{}_destroy(Id));\nId = default;", class.to_lowercase()));
+                page.line(format!("Native.Check(Native.throng_{}_destroy(Id));\nId = default;\nDestroyed();", class.to_lowercase()));
             });
+            page.line("partial void Destroyed();");
         }
         let calls = api.calls.iter().filter(|call| call.member().0 == class && call.member().1 != "destroy");
         calls.for_each(|call| method(page, api, call));
