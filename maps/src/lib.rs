@@ -26,6 +26,8 @@ mod error;
 mod file;
 mod generate;
 mod geojson;
+#[cfg_attr(target_family = "wasm", path = "no_grid.rs")]
+mod grid;
 mod key;
 mod layout;
 mod line;

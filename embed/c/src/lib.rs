@@ -29,7 +29,6 @@ pub use source::{Language, bindings};
 /// What the benchmark needs to call in as C does. Not a stable API.
 #[doc(hidden)]
 pub mod raw {
-    pub use crate::calls::step::throng_world_step;
-    pub use crate::mirror::all::{Command, Frame, Input, List, Observer, WorldId};
+    pub use crate::mirror::all::{Command, Frame, Input, List, Observer};
     pub use crate::mirror::{Space, ToC};
 }

@@ -35,14 +35,18 @@ static uint64_t check_engine(const Expected* expected) {
     // The corners of the box are given the wrong way round on every axis that is mirrored.
     const ThrongPoint from = {-300 * metre, expected->south.y / 2 - metre, expected->south.z / 2 - metre};
     const ThrongPoint to = {300 * metre, expected->south.y * 2 + metre, expected->south.z * 2 + metre};
-    ThrongHandle found;
-    ThrongStub car;
-    uint64_t count;
-    OK(throng_world_stubs_in_box(world, &from, &to, &found, 1, &count));
-    CHECK(count == cars->x.count);
-    OK(throng_world_stub(world, found, &car));
-    CHECK(is_near(car.position.y, expected->south.y) && is_near(car.position.z, expected->south.z));
-    CHECK(is_near(car.heading, expected->east_turns * 6.2831853));
+    ThrongHandle found[200];
+    uint64_t count, cars_found = 0;
+    OK(throng_world_stubs_in_box(world, &from, &to, found, 200, &count));
+    for (size_t index = 0; index < count; ++index) {
+        ThrongStub stub;
+        OK(throng_world_stub(world, found[index], &stub));
+        if (stub.kind != THRONG_KIND_VEHICLE) continue;
+        CHECK(is_near(stub.position.y, expected->south.y) && is_near(stub.position.z, expected->south.z));
+        CHECK(is_near(stub.heading, expected->east_turns * 6.2831853));
+        ++cars_found;
+    }
+    CHECK(cars_found == cars->x.count);
 
     const uint64_t hash = hash_of(world);
     OK(throng_world_destroy(world));

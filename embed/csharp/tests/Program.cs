@@ -71,6 +71,8 @@ internal static class Program
 
         var guard = new Guard { IsArmed = true, Stance = Stance.High, Aim = new Aim { IsSteady = true, Range = 40 } };
         guard.Rounds[2] = 7;
+        world.Register<Guard>();
+        world.Register<Aim>();
         var entity = world.Spawn(guard);
         world.Sync();
         var saved = world.SaveComponents(new[] { entity }, false).ToArray();

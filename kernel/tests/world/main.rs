@@ -2,6 +2,7 @@
 
 mod actors;
 mod areas;
+mod axes;
 mod city;
 mod determinism;
 mod dots;

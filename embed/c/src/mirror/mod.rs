@@ -62,7 +62,8 @@ impl Space {
         Self { axes: None, kept: RefCell::new(Vec::new()) }
     }
 
-    pub(crate) fn new(axes: Axes) -> Self {
+    /// For a host's axes.
+    pub fn new(axes: Axes) -> Self {
         Self { axes: (axes != Axes::THRONG).then_some(axes), ..Self::native() }
     }
 

@@ -570,7 +570,7 @@ namespace Throng
         /// <summary>Whether traffic keeps left.</summary>
         [FieldOffset(4)] public bool KeepLeft;
         /// <summary>The centre lines of roads and footways.</summary>
-        [FieldOffset(8)] public Items<Spline> SplinesValue;
+        [FieldOffset(8)] public Items<Spline> Id;
         /// <summary>Each governs the junction within 35 m along its road, or else makes a signalled
         /// crossing.</summary>
         [FieldOffset(24)] public Items<Point> Signals;
@@ -3484,7 +3484,7 @@ namespace Throng
     public unsafe partial struct Actor
     {
         /// <summary>The value that the host gave in `Command::ActorBuilt`.</summary>
-        [FieldOffset(0)] public ulong ActorValue;
+        [FieldOffset(0)] public ulong Id;
         /// <summary>Its stub.</summary>
         [FieldOffset(8)] public Handle Stub;
         /// <summary>Where to put it, in world coordinates.</summary>
@@ -5270,7 +5270,9 @@ namespace Throng
         {
             Native.Check(Native.throng_map_destroy(Id));
             Id = default;
+            Destroyed();
         }
+        partial void Destroyed();
         /// <summary>Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON.
         /// Its cities and their worlds have these axes.</summary>
         public static Map Open(string path, in MapOptions options, in Axes axes)
@@ -5410,7 +5412,9 @@ namespace Throng
         {
             Native.Check(Native.throng_city_destroy(Id));
             Id = default;
+            Destroyed();
         }
+        partial void Destroyed();
         /// <summary>Lends what it is like.</summary>
         public CityInfo Info()
         {
@@ -5568,7 +5572,9 @@ namespace Throng
         {
             Native.Check(Native.throng_scene_destroy(Id));
             Id = default;
+            Destroyed();
         }
+        partial void Destroyed();
         /// <summary>Reads a scene file, whose name ends in `.toml`. Any other file gives the
         /// default scene on that map.</summary>
         public static Scene Open(string path)
@@ -5642,7 +5648,9 @@ namespace Throng
         {
             Native.Check(Native.throng_world_destroy(Id));
             Id = default;
+            Destroyed();
         }
+        partial void Destroyed();
         /// <summary>Submits what is due of its scene's script. Call it before every step, with that
         /// step's observers.</summary>
         public void PlayScene(ReadOnlySpan<Observer> observers)
@@ -5652,6 +5660,7 @@ namespace Throng
                 outcome = Native.throng_world_play_scene(
                     Id,
                     observersStart, (nuint)observers.Length);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Moves its scene's cameras on by up to a minute, and lends them until the next
@@ -5661,6 +5670,7 @@ namespace Throng
             Items<Observer> result = default;
             Status outcome;
             outcome = Native.throng_world_move_cameras(Id, dtSeconds, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -5681,6 +5691,7 @@ namespace Throng
             var result = new Config { Size = 808 };
             Status outcome;
             outcome = Native.throng_world_config(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5691,6 +5702,7 @@ namespace Throng
             Status outcome;
             fixed (void* configStart = &config)
                 outcome = Native.throng_world_configure(Id, configStart);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Gives a new id for its city as that is now, which is to be destroyed
@@ -5700,6 +5712,7 @@ namespace Throng
             CityId result = default;
             Status outcome;
             outcome = Native.throng_world_city(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return new City(result);
         }
@@ -5709,6 +5722,7 @@ namespace Throng
             Simd result = default;
             Status outcome;
             outcome = Native.throng_world_simd(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5718,6 +5732,7 @@ namespace Throng
             Memory result = default;
             Status outcome;
             outcome = Native.throng_world_memory(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5726,6 +5741,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_add_cell(Id, @from?.Id ?? default, cell);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Removes such a cell if nothing is left in it, and tells whether it is gone.
@@ -5735,6 +5751,7 @@ namespace Throng
             bool result = default;
             Status outcome;
             outcome = Native.throng_world_remove_cell(Id, cell, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5746,6 +5763,7 @@ namespace Throng
             Status outcome;
             fixed (void* inputStart = &input)
                 outcome = Native.throng_world_step(Id, inputStart, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5755,6 +5773,7 @@ namespace Throng
             Frame result = default;
             Status outcome;
             outcome = Native.throng_world_frame(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5766,6 +5785,7 @@ namespace Throng
             Status outcome;
             fixed (void* commandStart = &command)
                 outcome = Native.throng_world_submit(Id, commandStart, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5775,6 +5795,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_check_reply(Id, index);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Fails as a change or a command of a system did in the last step or sync. The
@@ -5783,6 +5804,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_check_refusal(Id, index);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Starts a step and takes its commands, for a host that does its own work between
@@ -5792,6 +5814,7 @@ namespace Throng
             Status outcome;
             fixed (void* inputStart = &input)
                 outcome = Native.throng_world_begin(Id, inputStart);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Runs the phases of a begun step up to and including `last`.</summary>
@@ -5799,6 +5822,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_run_through(Id, last);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Tells what a begun step would run next.</summary>
@@ -5807,6 +5831,7 @@ namespace Throng
             Scheduled result = default;
             Status outcome;
             outcome = Native.throng_world_next_system(Id, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -5817,6 +5842,7 @@ namespace Throng
             Scheduled result = default;
             Status outcome;
             outcome = Native.throng_world_run_system(Id, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -5826,6 +5852,7 @@ namespace Throng
             Frame result = default;
             Status outcome;
             outcome = Native.throng_world_end(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5836,6 +5863,7 @@ namespace Throng
             Status outcome;
             fixed (void* roomStart = room)
                 outcome = Native.throng_world_schedule(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -5845,6 +5873,7 @@ namespace Throng
             Text result = default;
             Status outcome;
             outcome = Native.throng_world_schedule_graphviz(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.ToString();
         }
@@ -5854,6 +5883,7 @@ namespace Throng
             ulong result = default;
             Status outcome;
             outcome = Native.throng_world_dot_count(Id, kind, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5865,6 +5895,7 @@ namespace Throng
             Status outcome;
             fixed (void* buffersStart = &buffers)
                 outcome = Native.throng_world_write_dots(Id, kind, buffersStart, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5875,6 +5906,7 @@ namespace Throng
             Status outcome;
             fixed (void* buffersStart = &buffers)
                 outcome = Native.throng_world_write_stubs(Id, kind, buffersStart, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -5885,6 +5917,7 @@ namespace Throng
             Stub result = default;
             Status outcome;
             outcome = Native.throng_world_stub(Id, handle, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -5894,6 +5927,7 @@ namespace Throng
             Stub result = default;
             Status outcome;
             outcome = Native.throng_world_stub_by_id(Id, id, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -5905,6 +5939,7 @@ namespace Throng
             Status outcome;
             fixed (void* roomStart = room)
                 outcome = Native.throng_world_stubs(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -5920,6 +5955,7 @@ namespace Throng
                     centreStart,
                     radiusM,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -5936,6 +5972,7 @@ namespace Throng
                     lowStart,
                     highStart,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -5951,6 +5988,7 @@ namespace Throng
                     Id,
                     pointStart,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -5961,6 +5999,7 @@ namespace Throng
             Status outcome;
             fixed (void* roomStart = room)
                 outcome = Native.throng_world_orphans(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -5971,6 +6010,7 @@ namespace Throng
             Wait result = default;
             Status outcome;
             outcome = Native.throng_world_wait(Id, stub, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -5980,6 +6020,7 @@ namespace Throng
             VehicleDetail result = default;
             Status outcome;
             outcome = Native.throng_world_vehicle(Id, stub, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -5989,6 +6030,7 @@ namespace Throng
             VehicleSize result = default;
             Status outcome;
             outcome = Native.throng_world_vehicle_size(Id, look, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6002,6 +6044,7 @@ namespace Throng
                     Id,
                     vehicle,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6011,6 +6054,7 @@ namespace Throng
             TokenStatus result = default;
             Status outcome;
             outcome = Native.throng_world_token_status(Id, token, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -6020,6 +6064,7 @@ namespace Throng
             Components result = default;
             Status outcome;
             outcome = Native.throng_world_tier_components(Id, tier, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6029,6 +6074,7 @@ namespace Throng
             Ledger result = default;
             Status outcome;
             outcome = Native.throng_world_ledger(Id, fragment, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -6039,6 +6085,7 @@ namespace Throng
             Light result = default;
             Status outcome;
             outcome = Native.throng_world_signal(Id, lane, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -6049,6 +6096,7 @@ namespace Throng
             ulong result = default;
             Status outcome;
             outcome = Native.throng_world_state_hash(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6062,6 +6110,7 @@ namespace Throng
                 outcome = Native.throng_world_column_hashes(
                     Id,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6071,6 +6120,7 @@ namespace Throng
             var result = new Behaviour { Size = 72 };
             Status outcome;
             outcome = Native.throng_world_behaviour(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6080,6 +6130,7 @@ namespace Throng
             Status outcome;
             fixed (void* behaviourStart = &behaviour)
                 outcome = Native.throng_world_set_behaviour(Id, behaviourStart);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Lists a stub's tasks on all its trees, with those that ended in the last second
@@ -6093,6 +6144,7 @@ namespace Throng
                     Id,
                     stub,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6107,6 +6159,7 @@ namespace Throng
                     Id,
                     stub,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6116,6 +6169,7 @@ namespace Throng
             Personality result = default;
             Status outcome;
             outcome = Native.throng_world_personality(Id, stub, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -6130,6 +6184,7 @@ namespace Throng
                     Id,
                     stub,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6139,6 +6194,7 @@ namespace Throng
             var result = new Demand { Size = 152 };
             Status outcome;
             outcome = Native.throng_world_demand(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6149,6 +6205,7 @@ namespace Throng
             Status outcome;
             fixed (void* demandStart = &demand)
                 outcome = Native.throng_world_set_demand(Id, demandStart);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Lists the members of communities who are about.</summary>
@@ -6158,6 +6215,7 @@ namespace Throng
             Status outcome;
             fixed (void* roomStart = room)
                 outcome = Native.throng_world_members(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6170,6 +6228,7 @@ namespace Throng
                 outcome = Native.throng_world_scenario_users(
                     Id,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6183,6 +6242,7 @@ namespace Throng
                     Id,
                     level,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6192,6 +6252,7 @@ namespace Throng
             PropFacts result = default;
             Status outcome;
             outcome = Native.throng_world_prop(Id, id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6201,6 +6262,7 @@ namespace Throng
             Verdict result = default;
             Status outcome;
             outcome = Native.throng_world_prop_verdict(Id, id, to, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6214,6 +6276,7 @@ namespace Throng
                 outcome = Native.throng_world_archetypes_to_load(
                     Id,
                     roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
         }
@@ -6223,6 +6286,7 @@ namespace Throng
             Items<byte> result = default;
             Status outcome;
             outcome = Native.throng_world_save(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -6233,6 +6297,7 @@ namespace Throng
             Status outcome;
             fixed (void* bytesStart = bytes)
                 outcome = Native.throng_world_load(Id, bytesStart, (nuint)bytes.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6245,6 +6310,7 @@ namespace Throng
             fixed (void* lowStart = &low)
             fixed (void* highStart = &high)
                 outcome = Native.throng_world_export_region(Id, lowStart, highStart, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -6258,6 +6324,7 @@ namespace Throng
                     Id,
                     bytesStart, (nuint)bytes.Length,
                     &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6267,6 +6334,7 @@ namespace Throng
             Items<byte> result = default;
             Status outcome;
             outcome = Native.throng_world_snapshot(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -6279,6 +6347,7 @@ namespace Throng
             Status outcome;
             fixed (void* bytesStart = bytes)
                 outcome = Native.throng_world_restore(Id, bytesStart, (nuint)bytes.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6293,6 +6362,7 @@ namespace Throng
                     Id,
                     hashEvery,
                     noteStart, (nuint)note.Length);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Ends that, and lends the recording.</summary>
@@ -6301,6 +6371,7 @@ namespace Throng
             Items<byte> result = default;
             Status outcome;
             outcome = Native.throng_world_finish_recording(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -6312,6 +6383,7 @@ namespace Throng
             Status outcome;
             fixed (void* bytesStart = bytes)
                 outcome = Native.throng_world_replay(Id, bytesStart, (nuint)bytes.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6327,6 +6399,7 @@ namespace Throng
                     handlesStart, (nuint)handles.Length,
                     (byte)(withResources ? 1 : 0),
                     &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -6343,6 +6416,7 @@ namespace Throng
                     bytesStart, (nuint)bytes.Length,
                     ontoStart, (nuint)onto.Length,
                     &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6353,6 +6427,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_set_executor(Id, workers, run, user);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Runs them on so many threads of the world's own, from 1 to 256. One is the
@@ -6361,6 +6436,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_set_threads(Id, count);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Tells a profiler of every phase, system and chunk from now on. Null functions
@@ -6369,6 +6445,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_set_profiler(Id, begin, end, user);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Has every step time its phases by the host's clock. A null function stops
@@ -6377,6 +6454,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_set_stopwatch(Id, read, user);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Adds a task of the host's, which runs on a tree. It is given as a task kind
@@ -6386,6 +6464,7 @@ namespace Throng
             RoutineId result = default;
             Status outcome;
             outcome = Native.throng_world_add_routine(Id, tree, routine, user, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6395,6 +6474,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_register(Id, of, kinds);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Has every stub of these kinds that is made from now on start with a component,
@@ -6404,6 +6484,7 @@ namespace Throng
             Status outcome;
             fixed (void* valueStart = &value)
                 outcome = Native.throng_world_give_new_stubs(Id, kinds, valueStart);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Sets a resource: a value that the world has one of.</summary>
@@ -6412,6 +6493,7 @@ namespace Throng
             Status outcome;
             fixed (void* valueStart = &value)
                 outcome = Native.throng_world_set_resource(Id, valueStart);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Points to a resource, which may be changed in place until the next
@@ -6421,13 +6503,14 @@ namespace Throng
             IntPtr result = default;
             Status outcome;
             outcome = Native.throng_world_resource(Id, of, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
         /// <summary>Makes `count` entities, or none if they do not all fit, and lends their
         /// handles. Each value is an array of `count`. They are pending until the next sync
         /// point.</summary>
-        public ReadOnlySpan<Handle> GetSpawn(ReadOnlySpan<Value> values, uint count, Phases phases)
+        public ReadOnlySpan<Handle> Spawn(ReadOnlySpan<Value> values, uint count, Phases phases)
         {
             Items<Handle> result = default;
             Status outcome;
@@ -6438,6 +6521,7 @@ namespace Throng
                     count,
                     phases,
                     &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -6448,6 +6532,7 @@ namespace Throng
             Items<Handle> result = default;
             Status outcome;
             outcome = Native.throng_world_clone_entity(Id, original, count, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -6456,6 +6541,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_destroy_entity(Id, target);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Gives a stub or entity a component, or a new value of it.</summary>
@@ -6464,6 +6550,7 @@ namespace Throng
             Status outcome;
             fixed (void* valueStart = &value)
                 outcome = Native.throng_world_add(Id, target, valueStart);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Takes a component away, if it has it.</summary>
@@ -6471,6 +6558,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_remove(Id, target, of);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Points to a component of a stub or entity, which may be changed in place until
@@ -6480,6 +6568,7 @@ namespace Throng
             IntPtr result = default;
             Status outcome;
             outcome = Native.throng_world_get(Id, target, of, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -6488,6 +6577,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_set_phases(Id, target, phases);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Sends a message, which enters the queue of each system that its target
@@ -6497,6 +6587,7 @@ namespace Throng
             Status outcome;
             fixed (void* messageStart = &message)
                 outcome = Native.throng_world_send(Id, target, messageStart);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Puts a sync point after the systems that a host phase has so far. Every such
@@ -6505,6 +6596,7 @@ namespace Throng
         {
             Status outcome;
             outcome = Native.throng_world_add_sync_point(Id, phase);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Makes a sync point now, and tells how many of the changes that waited were
@@ -6514,6 +6606,7 @@ namespace Throng
             ulong result = default;
             Status outcome;
             outcome = Native.throng_world_sync(Id, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6523,6 +6616,7 @@ namespace Throng
             Phases result = default;
             Status outcome;
             outcome = Native.throng_world_phases(Id, target, &result);
+            ThrowWhatASystemThrew();
             found = result;
             return Native.Found(outcome);
         }
@@ -6533,6 +6627,7 @@ namespace Throng
             bool result = default;
             Status outcome;
             outcome = Native.throng_world_contains(Id, handle, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6543,6 +6638,7 @@ namespace Throng
             bool result = default;
             Status outcome;
             outcome = Native.throng_world_is_pending(Id, handle, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
         }
@@ -6554,6 +6650,7 @@ namespace Throng
             Status outcome;
             fixed (void* termsStart = terms)
                 outcome = Native.throng_world_query(Id, termsStart, (nuint)terms.Length, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
         }
@@ -6574,6 +6671,7 @@ namespace Throng
                     termsStart, (nuint)terms.Length,
                     system,
                     user);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
         /// <summary>Makes a facade for one component of a stub or entity, which need not have it
@@ -6583,6 +6681,7 @@ namespace Throng
             FacadeId result = default;
             Status outcome;
             outcome = Native.throng_world_facade(Id, target, of, &result);
+            ThrowWhatASystemThrew();
             Native.Check(outcome);
             return new Facade(result);
         }
@@ -6599,7 +6698,9 @@ namespace Throng
         {
             Native.Check(Native.throng_facade_destroy(Id));
             Id = default;
+            Destroyed();
         }
+        partial void Destroyed();
         /// <summary>Copies the component, whose type is `of`, as of the last sync point.</summary>
         public bool TryRead(TypeId of, IntPtr value)
         {

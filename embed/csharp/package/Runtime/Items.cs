@@ -29,7 +29,22 @@ namespace Throng
         public ref readonly T this[int index] => ref Span[index];
 
         /// <summary>Serves foreach, without garbage.</summary>
-        public ReadOnlySpan<T>.Enumerator GetEnumerator() => Span.GetEnumerator();
+        public Enumerator GetEnumerator() => new Enumerator(this);
+
+        /// <summary>A span's own would need a later C# on a later runtime.</summary>
+        public struct Enumerator
+        {
+            private readonly Items<T> items;
+            private int index;
+
+            internal Enumerator(Items<T> items) => (this.items, index) = (items, -1);
+
+            /// <summary>The item that it is at.</summary>
+            public ref readonly T Current => ref items[index];
+
+            /// <summary>Goes to the next, if there is one.</summary>
+            public bool MoveNext() => ++index < items.Count;
+        }
     }
 
     /// <summary>Text in native memory.</summary>

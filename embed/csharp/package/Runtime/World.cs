@@ -35,6 +35,9 @@ namespace Throng
             }
         }
 
+        /// <summary>Lets entities, and stubs of some kinds, have a component.</summary>
+        public void Register<T>(KindSet kinds = default) where T : unmanaged => Register(Component.Of<T>(), kinds);
+
         /// <summary>Gives each new stub of some kinds a component.</summary>
         public void GiveNewStubs<T>(KindSet kinds, T value) where T : unmanaged
         {

@@ -1,0 +1,80 @@
+//! A camera that glides down the streets of a city.
+//!
+//! `cargo run --release --example city --features window -- [SCENE]` opens a window. Without the
+//! feature it runs ten simulated seconds, and says who is there.
+
+#[cfg(test)]
+mod tests;
+#[cfg(feature = "window")]
+mod window;
+
+use std::time::Duration;
+
+use bevy::math::DVec3;
+use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use throng::{Axes, Kind};
+use throng_bevy::{Actor, Crowd, CrowdInstances, Population, ThrongCamera, ThrongPlugin};
+use throng_scene::Scene;
+
+const GLIDE_MPS: f32 = 3.0;
+const COLOURS: [Color; 4] = [
+    Color::srgb(0.9, 0.4, 0.3),
+    Color::srgb(0.95, 0.8, 0.4),
+    Color::srgb(0.3, 0.6, 0.85),
+    Color::srgb(0.9, 0.9, 0.88),
+];
+
+fn main() -> Result {
+    let scene = std::env::args().nth(1).map(Scene::open).transpose()?.unwrap_or_default();
+    let mut app = App::new();
+    #[cfg(feature = "window")]
+    window::open(&mut app);
+    if app.is_plugin_added::<TransformPlugin>() {
+        with_city(app, &scene)?.run();
+        return Ok(());
+    }
+    let mut app = with_city(headless(), &scene)?;
+    (0..600).for_each(|_| app.update());
+    let world = app.world_mut();
+    let instances: usize = world.query::<&CrowdInstances>().iter(world).map(|it| it.len()).sum();
+    println!("{instances} instances and {} actors", world.query::<&Actor>().iter(world).count());
+    Ok(())
+}
+
+fn headless() -> App {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, TransformPlugin));
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60));
+    app
+}
+
+fn with_city(mut app: App, scene: &Scene) -> Result<App> {
+    app.add_plugins(ThrongPlugin::default())
+        .insert_resource(Population::from_scene(scene)?)
+        .add_systems(Startup, spawn_camera_and_crowds)
+        .add_systems(Update, glide);
+    Ok(app)
+}
+
+fn spawn_camera_and_crowds(mut commands: Commands, population: Res<Population>) {
+    let city = population.world().city();
+    let road = city.nearest_lane([40.0, 0.0, 0.0], Kind::Vehicle, 1000.0);
+    let mut points = road.and_then(|it| city.lane(it.lane)).into_iter().flat_map(|it| it.points());
+    let [from, to] = [[0.0; 3], [1.0, 0.0, 0.0]].map(|usual| point(points.next().unwrap_or(usual)));
+    let mut camera = ThrongCamera::default();
+    camera.body_m = [0.0; 2];
+    let way = (to - from).normalize_or(Vec3::X) - Vec3::Y * 0.2;
+    let place = Transform::from_translation(from + Vec3::Y * 6.0).looking_to(way, Vec3::Y);
+    commands.spawn((camera, Projection::default(), place));
+    commands.spawn_batch(Kind::ON_LANES.map(|kind| Crowd::new(kind, COLOURS)));
+}
+
+fn glide(mut camera: Single<&mut Transform, With<ThrongCamera>>, time: Res<Time>) {
+    let way = camera.forward().with_y(0.0).normalize_or_zero();
+    camera.translation += way * GLIDE_MPS * time.delta_secs();
+}
+
+fn point(in_city: [f64; 3]) -> Vec3 {
+    DVec3::from(Axes::BEVY.point_to_host(in_city)).as_vec3()
+}

@@ -1,0 +1,158 @@
+use bevy::prelude::*;
+use throng::{Axes, Kind};
+use throng_bevy::*;
+use throng_scene::Scene;
+
+use crate::{headless, point, with_city};
+
+fn scene(more: &str) -> Scene {
+    let text = format!("[city]\nsize_m = 700\n[budgets]\ndots = 3000\nstubs = 400\nactors = 30\n{more}");
+    Scene::parse(text.as_bytes(), "test.toml").unwrap()
+}
+
+fn city() -> App {
+    with_city(headless(), &scene("")).unwrap()
+}
+
+fn run(app: &mut App, frames: usize) {
+    (0..frames).for_each(|_| app.update());
+}
+
+fn population(app: &App) -> &Population {
+    app.world().resource()
+}
+
+fn camera(app: &mut App) -> EntityWorldMut<'_> {
+    let world = app.world_mut();
+    let entity = world.query_filtered::<Entity, With<ThrongCamera>>().single(world).unwrap();
+    world.entity_mut(entity)
+}
+
+fn actors(app: &mut App) -> Vec<(Entity, Actor, Transform, Visibility)> {
+    let mut query = app.world_mut().query::<(Entity, &Actor, &Transform, &Visibility)>();
+    query.iter(app.world()).map(|(a, b, c, d)| (a, *b, *c, *d)).collect()
+}
+
+/// The entities that are shown are the attached actors, each where its stub is and facing its way.
+fn check_actors(app: &mut App) -> usize {
+    let mut shown = actors(app);
+    shown.retain(|it| it.3 != Visibility::Hidden);
+    let world = population(app).world();
+    assert_eq!(shown.len(), world.frame().actors().len());
+    for (_, actor, transform, _) in &shown {
+        let stub = world.stub(actor.stub).unwrap();
+        let [east, north, up] = stub.position.map(|it| it as f32);
+        assert!(transform.translation.distance(vec3(east, up, -north)) < 0.01);
+        let way = vec3(stub.heading.cos(), 0.0, -stub.heading.sin());
+        assert!(transform.forward().distance(way) < 0.01);
+        assert_eq!((Some(actor.tier), actor.kind, actor.look), (stub.tier, stub.kind, stub.look));
+    }
+    shown.len()
+}
+
+#[test]
+fn a_camera_is_an_observer_in_throngs_axes() {
+    let mut app = city();
+    run(&mut app, 2);
+    let lens = PerspectiveProjection { fov: 90_f32.to_radians(), aspect_ratio: 3_f32.sqrt(), ..default() };
+    camera(&mut app).insert((Transform::from_xyz(100.0, 2.0, 30.0), Projection::Perspective(lens)));
+    app.update();
+    assert!(population(&app).observers()[0].cut);
+    app.update();
+    let [observer] = population(&app).observers() else { panic!() };
+    assert!(Vec3::from(observer.eye.map(|it| it as f32)).distance(vec3(100.0, -29.9, 2.0)) < 0.01);
+    assert!(Vec3::from(observer.velocity).distance(vec3(0.0, 3.0, 0.0)) < 0.01);
+    assert_eq!((observer.facing, observer.cut), ([0.0, 1.0, 0.0], false));
+    assert_eq!([observer.fov_deg, observer.vertical_fov_deg].map(f32::round), [120.0, 90.0]);
+}
+
+#[test]
+fn actors_are_entities_that_follow_their_stubs_and_go_with_them() {
+    for more in ["", "pooled_actors = 10"] {
+        let mut app = with_city(headless(), &scene(more)).unwrap();
+        let mut all = std::collections::HashSet::new();
+        for frame in 0..400 {
+            app.update();
+            if frame == 200 {
+                camera(&mut app).get_mut::<Transform>().unwrap().translation.z += 200.0;
+            }
+            check_actors(&mut app);
+            all.extend(actors(&mut app).iter().map(|it| it.0));
+        }
+        assert!(check_actors(&mut app) > 5 && all.len() > actors(&mut app).len() + 5, "{more}");
+    }
+}
+
+#[test]
+fn everybody_without_an_actor_is_an_instance() {
+    let mut app = city();
+    run(&mut app, 90);
+    let mut crowds = app.world_mut().query::<(&Crowd, &CrowdInstances)>();
+    let world = population(&app).world();
+    for (crowd, instances) in crowds.iter(app.world()) {
+        let stubs = world.stubs().filter(|it| it.kind == crowd.kind && it.vehicle.is_none());
+        let stubs: Vec<_> = stubs.filter(|it| it.alpha > 0.0).collect();
+        assert!(stubs.len() > 20 && instances.len() > stubs.len() + 20);
+        for stub in stubs {
+            let at = point(stub.position);
+            let drawn = instances.iter().find(|it| at.distance(it.position.into()) < 0.01);
+            assert_eq!(drawn.is_some(), stub.tier.is_none());
+            let yaw = Quat::from_rotation_y(Axes::BEVY.heading_to_host(stub.heading));
+            assert!(drawn.is_none_or(|it| Quat::from_rotation_y(it.yaw).angle_between(yaw) < 0.01));
+        }
+    }
+}
+
+#[test]
+fn an_actor_that_is_loading_waits_and_one_that_is_despawned_fails() {
+    let mut app = city();
+    app.add_observer(|added: On<Add, Actor>, actors: Query<&Actor>, mut commands: Commands| {
+        match actors.get(added.entity).unwrap().kind {
+            Kind::Person => drop(commands.entity(added.entity).insert(Loading)),
+            _ => commands.entity(added.entity).despawn(),
+        }
+    });
+    run(&mut app, 60);
+    assert_eq!(check_actors(&mut app), 0);
+    for (entity, ..) in actors(&mut app) {
+        app.world_mut().entity_mut(entity).remove::<Loading>();
+    }
+    run(&mut app, 10);
+    assert!(check_actors(&mut app) > 0);
+    assert!(population(&app).world().frame().actors().iter().all(|it| it.kind == Kind::Person));
+}
+
+#[test]
+fn a_restored_snapshot_brings_its_actors_back() {
+    let mut app = city();
+    run(&mut app, 90);
+    let (mut snapshot, place) = (Vec::new(), *camera(&mut app).get::<Transform>().unwrap());
+    population(&app).world().snapshot(&mut snapshot).unwrap();
+    camera(&mut app).insert(Transform::from_xyz(-200.0, 2.0, 200.0));
+    run(&mut app, 120);
+    app.world_mut().resource_mut::<Population>().restore(&snapshot).unwrap();
+    camera(&mut app).insert(place);
+    app.update();
+    assert!(check_actors(&mut app) > 5);
+}
+
+#[test]
+fn a_camera_that_is_nowhere_stops_the_world_and_a_new_population_clears_the_stage() {
+    let mut app = city();
+    run(&mut app, 60);
+    let place = *camera(&mut app).get::<Transform>().unwrap();
+    camera(&mut app).insert(Transform::from_translation(Vec3::NAN));
+    run(&mut app, 5);
+    assert_eq!(population(&app).world().frame().number(), 60);
+    camera(&mut app).insert(place);
+    app.update();
+    assert!(check_actors(&mut app) > 5);
+
+    app.insert_resource(Population::from_scene(&scene("")).unwrap());
+    app.update();
+    assert_eq!(check_actors(&mut app), 0);
+    run(&mut app, 30);
+    app.world_mut().remove_resource::<Population>();
+    app.update();
+    assert!(actors(&mut app).is_empty());
+}

@@ -1,0 +1,174 @@
+//! Actors as entities.
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use throng::{Activity, ActorTier, Axes, Command, Components, EventKind, Kind, Token};
+
+use crate::Population;
+
+/// An entity that Throng asked for. It is spawned hidden, and shown, moved and despawned by the plugin.
+///
+/// Dress it when this is added. It changes with the actor's tier, and when a pooled actor is used
+/// for somebody else. To refuse the request, despawn the entity.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[require(Transform, Visibility::Hidden, ActorMotion)]
+#[non_exhaustive]
+pub struct Actor {
+    /// Its stub.
+    pub stub: throng::Handle,
+    /// What it is.
+    pub kind: Kind,
+    /// Which of the game's types it is.
+    pub archetype: u16,
+    /// The seed of its appearance, which its instance had too.
+    pub look: u16,
+    /// How much of a character it should be.
+    pub tier: ActorTier,
+    /// The parts of that tier.
+    pub components: Components,
+}
+
+/// What an attached actor is doing, for its animation.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ActorMotion {
+    /// In metres a second.
+    pub velocity: Vec3,
+    /// Its opacity, from 0 to 1. Fade by it, or the actor pops.
+    pub alpha: f32,
+    /// What it is doing.
+    pub activity: Activity,
+}
+
+/// Put it on a new [`Actor`] that takes time to build, and remove it when that is done. Its stub is
+/// drawn as an instance meanwhile.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct Loading;
+
+/// The actors go by numbers of their own, as entities' ids would make a run unrepeatable.
+#[derive(Debug, Default)]
+pub(crate) struct Cast {
+    entities: HashMap<u64, Entity>,
+    unanswered: Vec<(Token, u64)>,
+    last_number: u64,
+    is_in_use: bool,
+}
+
+impl Cast {
+    pub fn entity_of(&self, actor: u64) -> Option<Entity> {
+        self.entities.get(&actor).copied()
+    }
+
+    fn spawn(&mut self, commands: &mut Commands, number: u64, actor: Actor) {
+        self.despawn(commands, number);
+        self.last_number = self.last_number.max(number);
+        self.entities.insert(number, commands.spawn(actor).id());
+    }
+
+    fn despawn(&mut self, commands: &mut Commands, number: u64) {
+        if let Some(entity) = self.entities.remove(&number) {
+            commands.entity(entity).try_despawn();
+        }
+    }
+
+    /// The game may have despawned the entity.
+    fn insert(&self, commands: &mut Commands, number: u64, bundle: impl Bundle) {
+        if let Some(entity) = self.entity_of(number) {
+            commands.entity(entity).try_insert(bundle);
+        }
+    }
+
+    fn act(&mut self, commands: &mut Commands, event: throng::Event, next: Option<EventKind>) {
+        let stub = event.stub;
+        match event.kind {
+            EventKind::BuildActor { token, kind, archetype, look, tier, components, .. } => {
+                let part = Actor { stub, kind, archetype, look, tier, components };
+                let number = match next {
+                    Some(EventKind::OfferActor { actor, .. }) => {
+                        self.insert(commands, actor, part);
+                        actor
+                    }
+                    _ => {
+                        self.spawn(commands, self.last_number.wrapping_add(1), part);
+                        self.last_number
+                    }
+                };
+                self.unanswered.push((token, number));
+            }
+            EventKind::RestoreActor { actor, kind, archetype, look, tier, components, .. } => {
+                self.spawn(commands, actor, Actor { stub, kind, archetype, look, tier, components });
+            }
+            EventKind::ChangeActorTier { actor, tier, components, .. } => {
+                if let Some(entity) = self.entity_of(actor) {
+                    commands.queue(move |world: &mut World| {
+                        if let Some(mut part) = world.get_mut::<Actor>(entity) {
+                            (part.tier, part.components) = (tier, components);
+                        }
+                    });
+                }
+            }
+            EventKind::AttachActor { actor, .. } => {
+                self.insert(commands, actor, Visibility::Inherited);
+            }
+            EventKind::PoolActor { actor, .. } => self.insert(commands, actor, Visibility::Hidden),
+            EventKind::DisposeActor { actor, .. } => self.despawn(commands, actor),
+            EventKind::TokenEnded { token, .. } => {
+                if let Some(at) = self.unanswered.iter().position(|(open, _)| *open == token) {
+                    let (_, number) = self.unanswered.remove(at);
+                    self.despawn(commands, number);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn forget_the_last_population(
+    mut commands: Commands,
+    population: Option<ResMut<Population>>,
+    actors: Query<Entity, With<Actor>>,
+) {
+    if !population.is_some_and(|mut it| std::mem::replace(&mut it.cast.is_in_use, true)) {
+        actors.iter().for_each(|entity| commands.entity(entity).try_despawn());
+    }
+}
+
+pub(crate) fn answer(mut population: ResMut<Population>, actors: Query<Has<Loading>, With<Actor>>) {
+    let Population { cast: Cast { entities, unanswered, .. }, answers, .. } = &mut *population;
+    unanswered.retain(|&(token, actor)| {
+        match entities.get(&actor).and_then(|&entity| actors.get(entity).ok()) {
+            Some(true) => return true,
+            Some(false) => answers.push_back(Command::ActorBuilt { token, actor }),
+            None => {
+                entities.remove(&actor);
+                answers.push_back(Command::ActorFailed { token });
+            }
+        }
+        false
+    });
+}
+
+pub(crate) fn follow(
+    mut commands: Commands,
+    mut population: ResMut<Population>,
+    mut actors: Query<(&mut Transform, &mut ActorMotion)>,
+) {
+    let Population { world, cast, events, .. } = &mut *population;
+    for (index, &event) in events.iter().enumerate() {
+        cast.act(&mut commands, event, events.get(index + 1).map(|next| next.kind));
+    }
+    events.clear();
+    for shown in world.frame().actors() {
+        let yaw = Quat::from_rotation_y(Axes::BEVY.heading_to_host(shown.heading));
+        let place = Transform::from_translation(crate::vector(shown.position)).with_rotation(yaw);
+        let velocity = Axes::BEVY.vector_to_host(shown.velocity).into();
+        let motion = ActorMotion { velocity, alpha: shown.alpha, activity: shown.activity };
+        match cast.entity_of(shown.actor).and_then(|entity| actors.get_mut(entity).ok()) {
+            Some((mut transform, mut was)) => {
+                (*transform, *was) = (place.with_scale(transform.scale), motion);
+            }
+            // A restored actor is attached in the frame that spawns it.
+            None => cast.insert(&mut commands, shown.actor, (place, motion)),
+        }
+    }
+}

@@ -1,0 +1,18 @@
+// Colours an instance, and fades it by leaving pixels out, which needs no sorting.
+shader_type spatial;
+
+// Lifts a mesh whose origin is its middle on to the ground.
+uniform float lift_m = 0.0;
+// For an actor, which has no instance's colour.
+uniform vec4 tint : source_color = vec4(1.0);
+
+void vertex() {
+	VERTEX.y += lift_m;
+}
+
+void fragment() {
+	if (COLOR.a * tint.a <= fract(dot(floor(FRAGCOORD.xy), vec2(0.7548777, 0.5698403)))) {
+		discard;
+	}
+	ALBEDO = COLOR.rgb * tint.rgb;
+}

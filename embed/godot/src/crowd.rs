@@ -1,0 +1,72 @@
+//! Fills a MultiMesh with everybody of one kind who has no actor.
+
+use godot::classes::{Mesh, MultiMesh, MultiMeshInstance3D, multi_mesh};
+use godot::prelude::*;
+use throng::{Axes, Frame, Kind};
+
+/// Three rows of a transform, a colour, and custom data.
+const FLOATS: usize = 20;
+
+pub struct Crowd {
+    pub instances: Gd<MultiMesh>,
+    buffer: PackedFloat32Array,
+}
+
+impl Default for Crowd {
+    fn default() -> Self {
+        let mut instances = MultiMesh::new_gd();
+        instances.set_transform_format(multi_mesh::TransformFormat::TRANSFORM_3D);
+        instances.set_use_colors(true);
+        instances.set_use_custom_data(true);
+        Self { instances, buffer: PackedFloat32Array::new() }
+    }
+}
+
+impl Crowd {
+    /// The node that draws it.
+    pub fn node(&self) -> Gd<MultiMeshInstance3D> {
+        let mut node = MultiMeshInstance3D::new_alloc();
+        node.set_multimesh(&self.instances);
+        node.set_as_top_level(true);
+        // A row is somebody else from one frame to the next.
+        node.set_physics_interpolation_mode(godot::classes::node::PhysicsInterpolationMode::OFF);
+        node
+    }
+
+    pub fn fill(&mut self, frame: Frame, kind: Kind, mesh: Option<&Gd<Mesh>>, colours: &[Color]) {
+        let (dots, stubs) = (frame.dots(kind), frame.stubs(kind));
+        let parked = if kind == Kind::Vehicle { frame.parked_cars() } else { &[] };
+        let most = dots.len() + stubs.len() + parked.len();
+        // Growing makes Godot allocate on the GPU, so it is done seldom.
+        if most * FLOATS > self.buffer.len() {
+            self.buffer.resize((most + most / 4) * FLOATS);
+            self.instances.set_instance_count((self.buffer.len() / FLOATS) as i32);
+        }
+        let members = dots.iter().chain(stubs.iter()).filter(|it| it.alpha > 0.0).map(|it| {
+            let motion = [it.phase, it.speed_mps, f32::from(it.activity as u8)];
+            (it.position, it.heading, it.look, it.alpha, motion)
+        });
+        let parked = parked.iter().map(|car| {
+            let yaw = Axes::GODOT.heading_to_host(car.heading);
+            (crate::to_godot(car.position).to_array(), yaw, car.look, car.alpha, [0.0; 3])
+        });
+        let mut count = 0;
+        let rows = self.buffer.as_mut_slice().as_chunks_mut::<FLOATS>().0;
+        for (row, ([x, y, z], yaw, look, alpha, motion)) in rows.iter_mut().zip(members.chain(parked)) {
+            let (sin, cos) = yaw.sin_cos();
+            let colour = usize::from(look).checked_rem(colours.len()).map(|index| colours[index]);
+            let (Color { r, g, b, .. }, [phase, speed, activity]) =
+                (colour.unwrap_or(Color::WHITE), motion);
+            row[..12].copy_from_slice(&[cos, 0.0, sin, x, 0.0, 1.0, 0.0, y, -sin, 0.0, cos, z]);
+            row[12..].copy_from_slice(&[r, g, b, alpha, phase, speed, activity, look.into()]);
+            count += 1;
+        }
+        if self.instances.get_mesh().as_ref() != mesh {
+            self.instances.set_mesh(mesh);
+        }
+        if !self.buffer.is_empty() {
+            self.instances.set_buffer(&self.buffer);
+        }
+        self.instances.set_visible_instance_count(count);
+    }
+}
