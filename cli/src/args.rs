@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -19,6 +20,8 @@ use throng_scene::internals::{
 pub enum Request {
     /// Fill a city with people and vehicles, and print a summary
     Run(RunArgs),
+    /// Watch a city in a browser, and ask it why
+    View(ViewArgs),
     #[command(flatten)]
     Maps(crate::commands::MapRequest),
     /// Play a recording again, and check it against its hashes
@@ -88,6 +91,22 @@ pub struct RunArgs {
     /// Start from a save, at its hour
     #[arg(long, value_name = "FILE", conflicts_with = "hour")]
     pub load: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct ViewArgs {
+    /// A scene (.toml), a baked city (.city), a map or a recording [default: a generated city]
+    pub input: Option<PathBuf>,
+    /// The port to listen on; 0 picks a free one [default: 7878, or a free one if that is taken]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// The address to listen on. Whoever reaches it can change the world
+    #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
+    pub listen: IpAddr,
+    /// Threads that a step may use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<Threads>,
 }
 
 #[derive(Args)]

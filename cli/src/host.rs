@@ -22,6 +22,7 @@ enum ActorState {
     Attached,
 }
 
+#[derive(Clone)]
 pub struct Host {
     random: Random,
     frame_rate: f64,

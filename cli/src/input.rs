@@ -10,7 +10,7 @@ use crate::failure::{Failure, Result};
 
 const MAX_BYTES: u64 = 4 << 30;
 /// Enough to tell a file's kind by.
-const HEAD_BYTES: u64 = 8;
+pub const HEAD_BYTES: u64 = 8;
 
 /// A file's bytes. Of one that is of another kind, only the first are read, which is enough to say so.
 pub fn read(path: &Path, kind: FileKind) -> Result<Vec<u8>> {

@@ -16,6 +16,7 @@ mod simulation;
 mod standard;
 mod teleport;
 mod trace;
+mod view;
 
 use std::process::ExitCode;
 
@@ -46,6 +47,7 @@ pub fn standard_world(name: &str) -> impl FnMut(&mut dyn FnMut(&mut throng::Worl
 pub fn main() -> ExitCode {
     let outcome = args::parse().and_then(|request| match request {
         Request::Run(args) => commands::run(&args),
+        Request::View(args) => view::view(&args),
         Request::Maps(request) => request.run(),
         Request::Replay(args) => commands::replay(&args),
         Request::Bench(args) => commands::bench(&args),

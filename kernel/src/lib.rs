@@ -24,6 +24,7 @@ mod config;
 pub mod demand;
 mod dots;
 mod driving;
+pub mod explain;
 #[doc(hidden)]
 pub mod foreign;
 mod frame;

@@ -29,7 +29,8 @@ impl Grid {
         let [from, to] = &*self.0;
         let [x, y] = if from.is_latlong() { point.map(f64::to_radians) } else { point };
         let radians = catch_unwind(AssertUnwindSafe(|| transform_xy(from, to, x, y))).ok()?.ok()?;
-        let rounded = |angle: f64| (angle.to_degrees() * STEPS_PER_DEGREE).round() / STEPS_PER_DEGREE;
+        let rounded =
+            |angle: f64| (angle.to_degrees() * STEPS_PER_DEGREE).round() / STEPS_PER_DEGREE;
         Some(<[f64; 2]>::from(radians).map(rounded))
     }
 }

@@ -12,6 +12,7 @@ use crate::scene::Cue;
 /// Those who are killed are sought this near.
 const KILLING_M: f64 = 200.0;
 
+#[derive(Clone)]
 pub struct Cues {
     /// The stimuli that are yet to come, latest first.
     stimuli: Vec<Cue>,

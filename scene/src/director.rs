@@ -13,7 +13,9 @@ use crate::{Scene, census, setup};
 /// A camera covers at most this much time in a call, as it follows every lane on its way.
 const MOST_SECONDS: f64 = 60.0;
 
-/// What a scene does as time passes: its script, its stimuli and its cameras.
+/// What a scene does as time passes: its script, its stimuli and its cameras. Keep a clone with
+/// a snapshot, to go back to both.
+#[derive(Clone)]
 pub struct Director {
     city: Arc<City>,
     cameras: Vec<Camera>,

@@ -8,6 +8,7 @@ pub enum Purpose {
     Route,
 }
 
+#[derive(Clone)]
 pub struct Random(u64);
 
 impl Random {

@@ -8,6 +8,6 @@ mod schedule;
 
 pub use bench::{bench, warmed_up};
 pub use maps::MapRequest;
-pub use replay::replay;
+pub use replay::{map_of_recording, replay};
 pub use run::run;
 pub use schedule::schedule;

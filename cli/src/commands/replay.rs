@@ -1,5 +1,7 @@
 //! `throng replay`: plays a recording again, and checks it against its hashes.
 
+use std::path::Path;
+
 use serde::Serialize;
 use throng::persist::{Divergence, FileKind, Recording};
 use throng::{DotOutput, World};
@@ -28,15 +30,19 @@ struct Parting {
     column: String,
 }
 
-pub fn replay(args: &ReplayArgs) -> Result<()> {
-    let (path, bytes) = (&args.file, input::read(&args.file, FileKind::Recording)?);
-    let recording = Recording::open(&bytes).map_err(|error| Failure::in_file(path, error))?;
-    let map = Map::from_bytes(recording.note()).map_err(|error| {
+pub fn map_of_recording(path: &Path, recording: &Recording) -> Result<Map> {
+    Map::from_bytes(recording.note()).map_err(|error| {
         Failure::in_file(
             path,
             format_args!("it has no city, as one from `throng run` has: {error}"),
         )
-    })?;
+    })
+}
+
+pub fn replay(args: &ReplayArgs) -> Result<()> {
+    let (path, bytes) = (&args.file, input::read(&args.file, FileKind::Recording)?);
+    let recording = Recording::open(&bytes).map_err(|error| Failure::in_file(path, error))?;
+    let map = map_of_recording(path, &recording)?;
     let report = with_threads(args.threads, || {
         let mut config = recording.config();
         (config.simd, config.dot_output) = (args.simd, DotOutput::None);

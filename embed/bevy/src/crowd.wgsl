@@ -6,6 +6,7 @@
 struct Corner {
     @builtin(position) clip: vec4<f32>,
     @location(0) colour: vec4<f32>,
+    @location(1) normal: vec3<f32>,
 }
 
 fn turned(point: vec3<f32>, yaw: f32) -> vec3<f32> {
@@ -19,13 +20,8 @@ fn vertex(
     @location(2) place: vec4<f32>,
     @location(3) colour: vec4<f32>,
 ) -> Corner {
-    var light = lights.ambient_color.rgb;
-    for (var index = 0u; index < lights.n_directional_lights; index++) {
-        let towards = dot(turned(normal, place.w), lights.directional_lights[index].direction_to_light);
-        light += lights.directional_lights[index].color.rgb * max(towards, 0.0) / radians(180.0);
-    }
     let clip = view.clip_from_world * vec4(turned(position, place.w) + place.xyz, 1.0);
-    return Corner(clip, vec4(colour.rgb * light * view.exposure, colour.a));
+    return Corner(clip, colour, turned(normal, place.w));
 }
 
 @fragment
@@ -34,7 +30,12 @@ fn fragment(corner: Corner) -> @location(0) vec4<f32> {
     if corner.colour.a <= fract(dot(floor(corner.clip.xy), vec2(0.7548777, 0.5698403))) {
         discard;
     }
-    var colour = vec4(corner.colour.rgb, 1.0);
+    var light = lights.ambient_color.rgb;
+    for (var index = 0u; index < lights.n_directional_lights; index++) {
+        let towards = dot(normalize(corner.normal), lights.directional_lights[index].direction_to_light);
+        light += lights.directional_lights[index].color.rgb * max(towards, 0.0) / radians(180.0);
+    }
+    var colour = vec4(corner.colour.rgb * light * view.exposure, 1.0);
 #ifdef TONEMAP_IN_SHADER
     colour = tone_mapping(colour, view.color_grading);
 #endif

@@ -10,6 +10,8 @@
 mod actors;
 mod camera;
 mod crowd;
+#[cfg(feature = "inspector")]
+mod inspector;
 mod population;
 #[cfg(feature = "render")]
 mod render;
@@ -20,7 +22,11 @@ use bevy::prelude::*;
 pub use actors::{Actor, ActorMotion, Loading};
 pub use camera::ThrongCamera;
 pub use crowd::{Crowd, CrowdInstance, CrowdInstances};
+#[cfg(feature = "inspector")]
+pub use inspector::Inspector;
 pub use population::{Population, ThrongEvent};
+#[cfg(feature = "inspector")]
+pub use throng_inspect;
 pub use {throng, throng_scene};
 
 /// Steps the [`Population`] once a frame, on Bevy's compute threads. Add it after Bevy's own plugins.
@@ -46,6 +52,8 @@ impl Plugin for ThrongPlugin {
         app.add_message::<ThrongEvent>()
             .configure_sets(PostUpdate, order)
             .add_systems(PostUpdate, systems.chain().in_set(ThrongSystems));
+        #[cfg(feature = "inspector")]
+        app.add_systems(PostUpdate, inspector::serve.after(ThrongSystems));
         #[cfg(feature = "render")]
         render::add_to(app);
     }

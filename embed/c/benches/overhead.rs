@@ -33,7 +33,12 @@ fn step_in_rust(world: u64, observers: &[Observer], answers: &[Command]) -> Outc
     })?
 }
 
-fn step_in_c(world: u64, space: &Space, observers: &[Observer], answers: &[Command]) -> Outcome<f64> {
+fn step_in_c(
+    world: u64,
+    space: &Space,
+    observers: &[Observer],
+    answers: &[Command],
+) -> Outcome<f64> {
     let observers: Vec<raw::Observer> = observers.iter().map(|it| ToC::of(it, space)).collect();
     let answers: Vec<raw::Command> = answers.iter().map(|it| ToC::of(it, space)).collect();
     let input = raw::Input {
@@ -60,7 +65,9 @@ fn compare(scene: &Scene, city: throng::City, name: &str, axes: Axes) -> Outcome
         order = order.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         let is_in_c = order >> 63 == 1;
         // Rust's steps are in Throng's axes, so the ratio has the cost of converting in it.
-        throng_c::with_world(world, |it| it.set_instance_axes(if is_in_c { axes } else { Axes::THRONG }))?;
+        throng_c::with_world(world, |it| {
+            it.set_instance_axes(if is_in_c { axes } else { Axes::THRONG })
+        })?;
         let took = match is_in_c {
             true => step_in_c(world, &space, &observers, &answers)?,
             false => step_in_rust(world, &observers, &answers)?,
@@ -85,7 +92,8 @@ fn compare(scene: &Scene, city: throng::City, name: &str, axes: Axes) -> Outcome
 }
 
 fn main() -> Outcome<()> {
-    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/metropolis.toml"))?;
+    let scene =
+        Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/metropolis.toml"))?;
     let map = scene.map(&mut |_| {})?;
     compare(&scene, map.bake()?, "Throng's axes", Axes::THRONG)?;
     compare(&scene, map.bake()?, "Unreal's axes", Axes::UNREAL)

@@ -3,6 +3,7 @@
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
+use crate::explain::History;
 use crate::observe::Excuse;
 use crate::{Event, EventKind, Handle, HeldBack, Limits, Stats};
 
@@ -19,6 +20,8 @@ pub(crate) struct Report {
     /// How many `coming` may grow to in this step.
     #[persist(skip)]
     most_events: usize,
+    #[persist(skip)]
+    pub history: History,
 }
 
 /// Whom an event is about.
@@ -80,6 +83,6 @@ impl Report {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.coming) + allocated_bytes(&self.events)
+        allocated_bytes(&self.coming) + allocated_bytes(&self.events) + self.history.memory_bytes()
     }
 }

@@ -91,7 +91,8 @@ impl Audit {
     }
 }
 
-fn judge(
+/// Takes a cell's turn at its account, and gives what is to be done.
+pub(crate) fn judge(
     context: &Context,
     account: &mut Account,
     cell: u32,

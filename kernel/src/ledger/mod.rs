@@ -16,7 +16,7 @@ use crate::demand::Volume;
 use crate::frame::random::Draw;
 use crate::observe::Watcher;
 use crate::{City, Kind, LaneState, PerKind};
-pub(crate) use audit::{Audit, Correction};
+pub(crate) use audit::{Audit, Correction, judge};
 pub(crate) use targets::Targets;
 
 /// A cell's account for one kind.

@@ -18,6 +18,6 @@ mod snapshot;
 
 pub use envelope::{FileError, FileKind};
 pub use recording::Recorder;
-pub use replay::{Divergence, Recording, Replayed};
+pub use replay::{Divergence, Player, Recording, Replayed};
 pub use save::{Loaded, Moved};
 pub use snapshot::Restored;

@@ -1,8 +1,10 @@
 //! Plays a recording back, and finds where it parts from its hashes.
 
+use std::sync::Arc;
+
 use throng_layouts::persist::{Persist, Reader};
 
-use super::recording::Entry;
+use super::recording::{Entry, Step};
 use super::{FileError, FileKind};
 use crate::behaviour::Settings;
 use crate::demand::Demand;
@@ -102,37 +104,96 @@ impl<'a> Recording<'a> {
         world: &mut World,
         mut each: impl FnMut(&World),
     ) -> Result<Replayed, FileError> {
+        let mut head = self.head(world)?;
+        while let Some(step) = head.next_step(self.entries.0, world)? {
+            // What the world refuses now shows in its hashes.
+            _ = world.step(&step.input());
+            each(world);
+        }
+        Ok(head.outcome)
+    }
+
+    /// Prepares to play it a step at a time, into such a world.
+    pub fn player(&self, world: &World) -> Result<Player, FileError> {
+        Ok(Player { head: self.head(world)?, entries: self.entries.0.into() })
+    }
+
+    fn head(&self, world: &World) -> Result<Head, FileError> {
         let [simulation, city] = world.prints();
-        let mut outcome =
+        let outcome =
             Replayed { is_comparable: simulation == self.prints[0], ..Replayed::default() };
         if outcome.is_comparable && city != self.prints[1] {
             return Err(FileError::OtherCity);
         }
-        let (mut entries, mut columns, mut last_agreed) = (self.entries, Vec::new(), 0);
-        while !entries.0.is_empty() && outcome.divergence.is_none() {
-            match entries.get()? {
+        Ok(Head { outcome, ..Head::default() })
+    }
+}
+
+/// Plays a recording a step at a time. A clone is cheap, and with a snapshot it is a bookmark.
+#[derive(Clone, Debug)]
+pub struct Player {
+    entries: Arc<[u8]>,
+    head: Head,
+}
+
+impl Player {
+    /// Plays up to the next step, and [begins](World::begin) it. Gives false at the end, and where the
+    /// hashes differ.
+    pub fn begin(&mut self, world: &mut World) -> Result<bool, FileError> {
+        world.check_between_steps("begin")?;
+        while let Some(step) = self.head.next_step(&self.entries, world)? {
+            if world.begin(&step.input()).is_ok() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// How it has gone so far.
+    pub fn outcome(&self) -> &Replayed {
+        &self.head.outcome
+    }
+}
+
+/// How far a replay has come.
+#[derive(Clone, Debug, Default)]
+struct Head {
+    read: usize,
+    columns: Vec<(String, String)>,
+    last_agreed: u64,
+    outcome: Replayed,
+}
+
+impl Head {
+    /// Plays whatever comes before the next step, and gives that.
+    fn next_step(&mut self, all: &[u8], world: &mut World) -> Result<Option<Step>, FileError> {
+        let Self { read, columns, last_agreed, outcome } = self;
+        while *read < all.len() && outcome.divergence.is_none() {
+            let mut rest = Reader(&all[*read..]);
+            let entry = rest.get()?;
+            *read = all.len() - rest.0.len();
+            match entry {
                 Entry::Step(step) => {
-                    // What the world refuses now shows in its hashes.
-                    _ = world.step(&step.input());
                     outcome.steps += 1;
-                    each(world);
+                    return Ok(Some(step));
                 }
-                Entry::Columns(names) => columns = names,
+                Entry::Columns(names) => *columns = names,
                 Entry::Hashes(hashes) if outcome.is_comparable => {
                     let frame = world.frame().number();
-                    outcome.divergence = first_difference(world, &columns, &hashes)
+                    let last_agreed = std::mem::replace(last_agreed, frame);
+                    outcome.divergence = first_difference(world, columns, &hashes)
                         .map(|(table, column)| Divergence { frame, last_agreed, table, column });
                     outcome.checks += u64::from(outcome.divergence.is_none());
-                    last_agreed = frame;
                 }
                 entry => {
                     apply(world, entry)?;
-                    last_agreed =
-                        if outcome.steps == 0 { world.frame().number() } else { last_agreed };
+                    if outcome.steps == 0 {
+                        *last_agreed = world.frame().number();
+                    }
                 }
             }
         }
-        Ok(outcome)
+        Ok(None)
     }
 }
 

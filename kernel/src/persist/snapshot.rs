@@ -157,6 +157,7 @@ impl World {
         self.survey.due = due;
         self.replies.clear();
         self.report.events.clear();
+        self.report.history.forget_after(self.context.clock.frame);
         self.runtime.forget_refusals();
         self.output.forget(&self.context, &self.population, &self.actors);
         self.runtime.hub.lock().refresh(self);

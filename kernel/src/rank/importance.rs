@@ -5,6 +5,8 @@
 
 use throng_layouts::{Lanes, Pass, lanes, lesser};
 
+use crate::explain::Score;
+
 /// A metre up or down counts as this many on the level: another floor matters less.
 const HEIGHT_COST: f32 = 2.0;
 /// Those not seen lately count as this many times as far.
@@ -28,6 +30,34 @@ pub(crate) struct Prospects {
     pub is_seen: Lanes<bool>,
 }
 
+impl Prospects {
+    /// One stub's score, with its working.
+    #[inline]
+    pub fn terms(&self, lane: usize, range_m: f32) -> Score {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.offset[axis][lane]);
+        let (later_x, later_y) = (x + self.drift[0][lane], y + self.drift[1][lane]);
+        let distance_m = (x * x + y * y).min(later_x * later_x + later_y * later_y).sqrt();
+        let height_m = HEIGHT_COST * z.abs();
+        let seen_m = distance_m + height_m;
+        let plain_m = if self.is_seen[lane] { seen_m } else { seen_m * UNSEEN_COST };
+        let cost_m = plain_m.min(self.interest_squared[lane].sqrt() + INTEREST_SHARE * plain_m);
+        let (priority, half_m) =
+            (2.0 * f32::from(self.priority[lane]), HALF_SCORE_M * self.favour[lane]);
+        let is_in_range = distance_m < range_m * self.favour[lane];
+        Score {
+            total: if is_in_range { priority + half_m / (half_m + cost_m) } else { 0.0 },
+            priority,
+            half_m,
+            cost_m,
+            distance_m,
+            height_m,
+            unseen_m: plain_m - seen_m,
+            interest_m: cost_m - plain_m,
+            ..Score::default()
+        }
+    }
+}
+
 pub(crate) struct Importance<'a> {
     pub prospects: &'a [Prospects],
     pub range_m: f32,
@@ -38,20 +68,7 @@ impl Pass for Importance<'_> {
     fn scalar(self) {
         for (batch, scores) in self.prospects.iter().zip(self.scores) {
             for (lane, score) in scores.iter_mut().enumerate() {
-                let [x, y, z] = [0, 1, 2].map(|axis| batch.offset[axis][lane]);
-                let (later_x, later_y) = (x + batch.drift[0][lane], y + batch.drift[1][lane]);
-                let level_m = (x * x + y * y).min(later_x * later_x + later_y * later_y).sqrt();
-                if level_m >= self.range_m * batch.favour[lane] {
-                    *score = 0.0;
-                    continue;
-                }
-                let mut cost_m = level_m + HEIGHT_COST * z.abs();
-                if !batch.is_seen[lane] {
-                    cost_m *= UNSEEN_COST;
-                }
-                cost_m = cost_m.min(batch.interest_squared[lane].sqrt() + INTEREST_SHARE * cost_m);
-                let half_m = HALF_SCORE_M * batch.favour[lane];
-                *score = 2.0 * f32::from(batch.priority[lane]) + half_m / (half_m + cost_m);
+                *score = batch.terms(lane, self.range_m).total;
             }
         }
     }

@@ -19,6 +19,7 @@ use crate::motion::{GRAIN, Way};
 use crate::stubs::columns::{DUE, FADE, Marks, SPEED, STANDING};
 use crate::stubs::{Stubs, kind_at};
 use crate::{Gates, Handle, Kind, Limits, PerKind};
+pub(crate) use regard::explain_score;
 use regard::{Judge, Regard, Rings};
 use sift::Sieve;
 

@@ -7,6 +7,7 @@ use throng_layouts::{LANES, Location};
 use super::importance::{HALF_SCORE_M, Importance, Prospects};
 use crate::Kind;
 use crate::actors::Actors;
+use crate::explain::Score;
 use crate::frame::{Context, Population};
 use crate::observe::{Keep, Spot, Watcher};
 use crate::stubs::columns::{FRAGMENT, Marks, STANDING};
@@ -58,6 +59,23 @@ pub(super) struct Judge<'a> {
     pub population: &'a Population,
     pub actors: &'a Actors,
     pub kind: Kind,
+}
+
+/// The score that the rank phase would give a stub now.
+pub(crate) fn explain_score(
+    context: &Context,
+    population: &Population,
+    actors: &Actors,
+    (kind, row): (Kind, usize),
+) -> Option<Score> {
+    let judge = Judge { context, population, actors, kind };
+    let (mut regard, mut prospects) = (Regard::default(), Prospects::default());
+    let spot = population.stubs.spot(context, kind, row);
+    judge.gather(row, &spot, &mut regard, (&mut prospects, 0)).then(|| Score {
+        observer: regard.observer.into(),
+        threshold: actors.thresholds.get(usize::from(regard.observer)).map_or(0.0, |it| it[kind]),
+        ..prospects.terms(0, judge.range_m())
+    })
 }
 
 impl Judge<'_> {
@@ -138,6 +156,7 @@ impl Judge<'_> {
     }
 
     /// Fills in a stub's lane of the batch to be scored, if it can have an actor at all.
+    #[inline(always)]
     fn gather(
         &self,
         row: usize,

@@ -13,7 +13,7 @@ use crate::frame::fade::Fade;
 use crate::frame::report::Report;
 use crate::frame::{Context, Population};
 use crate::observe::Passage;
-use crate::stubs::columns::{FADE, FRAGMENT, IDENTITY, Marks, TRAVEL};
+use crate::stubs::columns::{FADE, FRAGMENT, IDENTITY, Marks, REQUEST, TRAVEL};
 use crate::stubs::{Stubs, course, kind_at, traffic};
 use crate::{EventKind, Handle, HeldBack, Kind, Priority, Reason, StubId};
 
@@ -76,6 +76,23 @@ impl Deleter {
     }
 }
 
+#[cold]
+fn note_departure(
+    context: &Context,
+    stubs: &Stubs,
+    report: &mut Report,
+    at: Location,
+    reason: Reason,
+) {
+    let (table, row) = (stubs.table_at(at), at.row());
+    let position = match kind_at(at) {
+        Some(_) => course::position(table, row, context.clock.now()).into(),
+        None => table[REQUEST][row].position,
+    };
+    let who = (stubs.handle(at), table[IDENTITY][row].id, stubs.kind(at));
+    report.history.note(&context.clock, who, position, EventKind::StubRetired { reason });
+}
+
 impl Exit<'_> {
     /// Retires a stub that is not retired, unless it must wait, for its passage or for room for its
     /// events. Gives whether it did.
@@ -104,6 +121,9 @@ impl Exit<'_> {
         population.stubs.hide_from_systems(location, true);
         report.stats.retired[reason as usize] += 1;
         report.emit(population.stubs.subject(location), EventKind::StubRetired { reason });
+        if report.history.is_on() {
+            note_departure(context, &population.stubs, report, location, reason);
+        }
 
         match (passage, kind_at(location)) {
             (Passage::Fade, Some(kind)) => {

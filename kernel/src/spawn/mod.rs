@@ -21,6 +21,7 @@ use crate::frame::report::Report;
 use crate::frame::{Context, Population};
 use crate::ledger::Audit;
 use crate::observe::Passage;
+use crate::stubs::Stubs;
 use crate::stubs::place::{self, Placement, Source};
 use crate::{Config, Handle, HeldBack, Kind, PerKind, SpawnPoint};
 pub(crate) use requests::find_lanes_again;
@@ -86,6 +87,20 @@ impl Spawner {
             + allocated_bytes(&self.points)
     }
 
+    /// Whether there is budget for a background stub. One that cannot wait may use the reserve.
+    #[inline]
+    pub fn has_budget(
+        &self,
+        context: &Context,
+        stubs: &Stubs,
+        kind: Kind,
+        cannot_wait: bool,
+    ) -> bool {
+        let most =
+            if cannot_wait { context.budgets.stubs[kind] } else { context.stub_allowance(kind) };
+        stubs.living[kind] + (self.scheduled[kind].len() as u32) < most
+    }
+
     fn most_scheduled(&self, context: &Context, kind: Kind) -> usize {
         most_scheduled(&context.config, kind, context.view.fill.is_active)
     }
@@ -132,14 +147,8 @@ impl Entrance<'_> {
         self.show_spawn_points();
     }
 
-    /// Whether there is budget for a background stub. One that cannot wait may use the reserve.
     fn has_budget(&self, kind: Kind, cannot_wait: bool) -> bool {
-        let most = if cannot_wait {
-            self.context.budgets.stubs[kind]
-        } else {
-            self.context.stub_allowance(kind)
-        };
-        self.population.stubs.living[kind] + (self.spawner.scheduled[kind].len() as u32) < most
+        self.spawner.has_budget(self.context, &self.population.stubs, kind, cannot_wait)
     }
 
     fn serve_queues(&mut self) {

@@ -85,6 +85,9 @@ impl World {
         }
         self.sync_within_step(0..0, true);
         (self.progress, self.commands_taken) = (None, 0);
+        if self.report.history.is_on() {
+            self.note_history();
+        }
         Ok(self.frame())
     }
 

@@ -18,6 +18,11 @@ impl World {
         self.context.dispatcher.stopwatch = stopwatch;
     }
 
+    /// Whether it has been lent one.
+    pub fn has_stopwatch(&self) -> bool {
+        self.context.dispatcher.stopwatch.is_some()
+    }
+
     pub(super) fn read_stopwatch(&self) -> Option<std::time::Duration> {
         self.context.dispatcher.stopwatch.as_ref().map(|stopwatch| stopwatch.read())
     }

@@ -6,6 +6,7 @@ mod axes;
 mod city;
 mod determinism;
 mod dots;
+mod explain;
 mod frame;
 mod hosted;
 mod hostile;

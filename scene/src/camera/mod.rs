@@ -31,6 +31,7 @@ const SPIN_TURNS_PER_SECOND: f64 = 0.75;
 const TELEPORT_SITES: usize = 12;
 const STAY_SECONDS: [f64; 2] = [3.0, 5.0];
 
+#[derive(Clone)]
 pub struct Camera {
     group: CameraGroup,
     /// The first is the one that it is at.

@@ -24,6 +24,7 @@ const NOVELTY_M: f64 = 200.0;
 /// After this far with nothing new, a camera takes it that one-way streets have trapped it.
 const TRAPPED_M: f32 = 2000.0;
 
+#[derive(Clone)]
 pub struct Route {
     site: Site,
     /// The line ahead. The first point is where the camera is.

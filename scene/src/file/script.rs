@@ -59,6 +59,7 @@ pub enum Time {
     Hour(f32),
 }
 
+#[derive(Clone)]
 pub enum Action {
     Commands(Vec<Command>),
     /// So many of the crowd, the nearest to a point.

@@ -4,8 +4,10 @@
 mod batch;
 mod city;
 mod components;
+mod explain;
 mod facade;
 mod hooks;
+mod inspector;
 mod lending;
 pub(crate) mod library;
 mod map;

@@ -33,6 +33,11 @@ impl Held {
         if let Some(recorder) = &mut self.recorder {
             recorder.stepped(&self.world, &self.staged.input());
         }
+        if let Some(inspector) = &mut self.inspector {
+            inspector.serve(&mut self.world);
+            // A page may have raised a budget.
+            self.reserve();
+        }
         frame.put(self.published.frame(&self.world, &Space::new(self.axes)))
     }
 }

@@ -14,6 +14,7 @@ mod city;
 mod commands;
 mod config;
 mod demand;
+mod explain;
 mod frame;
 #[allow(dead_code, reason = "only the generator reads some of the constants")]
 mod ids;
@@ -30,6 +31,7 @@ pub(crate) mod all {
     pub use super::commands::*;
     pub use super::config::*;
     pub use super::demand::*;
+    pub use super::explain::*;
     pub use super::frame::*;
     pub use super::ids::*;
     pub use super::input::*;

@@ -5259,6 +5259,171 @@ namespace Throng
         None = 0,
     }
 
+    /// <summary>A cell's ledger for one kind, which decides whether any of its lanes gains or loses
+    /// members.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct CellAccount
+    {
+        /// <summary>The sum of its lanes' targets.</summary>
+        [FieldOffset(0)] public float Target;
+        /// <summary>The sum of their counts.</summary>
+        [FieldOffset(4)] public uint Actual;
+        /// <summary>Whether the host has it loaded.</summary>
+        [FieldOffset(8)] public bool IsLoaded;
+        /// <summary>Whether an observer's range reaches it.</summary>
+        [FieldOffset(9)] public bool IsWanted;
+    }
+
+    /// <summary>A dot or a stub, as it is now.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Glimpse
+    {
+        /// <summary>In world coordinates.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>Null for a dot.</summary>
+        [FieldOffset(24)] public Handle Stub;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(32)] public float Heading;
+        /// <summary>Its speed.</summary>
+        [FieldOffset(36)] public float SpeedMps;
+        /// <summary>Its opacity, from 0 to 1.</summary>
+        [FieldOffset(40)] public float Alpha;
+        /// <summary>How far through its stride it is, from 0 to 1.</summary>
+        [FieldOffset(44)] public float Phase;
+        /// <summary>The seed of its appearance.</summary>
+        [FieldOffset(48)] public ushort Look;
+        /// <summary>What it is.</summary>
+        [FieldOffset(50)] public Kind Kind;
+        /// <summary>Whether its actor is attached.</summary>
+        [FieldOffset(51)] public bool HasActor;
+    }
+
+    /// <summary>One of a stub's events, with when and where it happened.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 120)]
+    public unsafe partial struct Happening
+    {
+        /// <summary>The number of the frame.</summary>
+        [FieldOffset(0)] public ulong Frame;
+        /// <summary>The simulated time.</summary>
+        [FieldOffset(8)] public double TimeSeconds;
+        /// <summary>The stub's identity.</summary>
+        [FieldOffset(16)] public StubId Id;
+        /// <summary>Its handle, which may be stale by now.</summary>
+        [FieldOffset(24)] public Handle Stub;
+        /// <summary>Where it was.</summary>
+        [FieldOffset(32)] public Point Position;
+        /// <summary>What happened.</summary>
+        [FieldOffset(56)] public EventKind Event;
+        /// <summary>What it is.</summary>
+        [FieldOffset(104)] public Kind Kind;
+    }
+
+    /// <summary>Why nobody is being added to a lane. Of those that apply to its most promising
+    /// fragment, it is the first in this list.</summary>
+    public enum Hindrance : byte
+    {
+        /// <summary>Its cell is not loaded.</summary>
+        CellOut = 0,
+        /// <summary>The host has closed it.</summary>
+        LaneClosed = 1,
+        /// <summary>One of the `Gates` is shut.</summary>
+        Gate = 2,
+        /// <summary>No observer's range reaches its cell.</summary>
+        OutOfRange = 3,
+        /// <summary>A script's volume forbids it.</summary>
+        Forbidden = 4,
+        /// <summary>Its density is zero, by the hour, its zone or a multiplier.</summary>
+        NoDensity = 5,
+        /// <summary>It has as many as its target.</summary>
+        TargetMet = 6,
+        /// <summary>Members only pass through it, as they do a crossing or a connector.</summary>
+        PassageOnly = 7,
+        /// <summary>An observer is too near, or could not brake in time.</summary>
+        TooNear = 8,
+        /// <summary>It is seen, and too near for anybody to fade in.</summary>
+        InView = 9,
+        /// <summary>The budget of stubs is spent, and it is too near for dots.</summary>
+        StubBudget = 10,
+        /// <summary>The budget of dots is spent.</summary>
+        DotBudget = 11,
+        /// <summary>Its cell as a whole has enough. Members come and go, and will even it
+        /// out.</summary>
+        CellMet = 12,
+        /// <summary>There is no gap in its traffic.</summary>
+        NoRoom = 13,
+        /// <summary>A limit on the changes in one step holds it back.</summary>
+        Rate = 14,
+        /// <summary>Nothing. It is in line to be filled at its cell's next turn.</summary>
+        None = 15,
+    }
+
+    /// <summary>The bands round an observer in which stubs may appear: a wedge in view, on a disc
+    /// out of view.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct Keyhole
+    {
+        /// <summary>Its middle, at the observer's height.</summary>
+        [FieldOffset(0)] public Point Centre;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(24)] public float Heading;
+        /// <summary>Half of the wedge's angle, in radians.</summary>
+        [FieldOffset(28)] public float HalfAngle;
+        /// <summary>Nobody appears within this.</summary>
+        [FieldOffset(32)] public float TooNearM;
+        /// <summary>Out of view, they appear as far as this.</summary>
+        [FieldOffset(36)] public float OutOfViewM;
+        /// <summary>In view, they fade in from this far. Nearer, they appear only if they are
+        /// occluded.</summary>
+        [FieldOffset(40)] public float InViewFromM;
+        /// <summary>And as far as this. Beyond it are dots.</summary>
+        [FieldOffset(44)] public float InViewToM;
+        /// <summary>The width of the band along each side of the wedge.</summary>
+        [FieldOffset(48)] public float SideWallM;
+    }
+
+    /// <summary>A lane's ledger, and what keeps it from filling.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct LaneAccount
+    {
+        /// <summary>How many it should have now: zero out of range, and less where dots are short
+        /// of budget.</summary>
+        [FieldOffset(0)] public float Target;
+        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
+        [FieldOffset(4)] public uint Actual;
+        /// <summary>Why nobody is being added.</summary>
+        [FieldOffset(8)] public Hindrance Hindrance;
+    }
+
+    /// <summary>How much a stub deserves an actor. Within range, `total` is `priority + half_m /
+    /// (half_m + cost_m)`, and beyond it zero.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Score
+    {
+        /// <summary>The score.</summary>
+        [FieldOffset(0)] public float Total;
+        /// <summary>What a stub without an actor had to beat, in the last step, to be considered
+        /// for one.</summary>
+        [FieldOffset(4)] public float Threshold;
+        /// <summary>Twice its priority class.</summary>
+        [FieldOffset(8)] public float Priority;
+        /// <summary>The cost at which closeness is a half. It grows with the archetype's weight and
+        /// the observer's scale, and for a stub that has an actor already.</summary>
+        [FieldOffset(12)] public float HalfM;
+        /// <summary>The sum of the next four.</summary>
+        [FieldOffset(16)] public float CostM;
+        /// <summary>The level distance, now or by when an actor could be built, whichever is
+        /// less.</summary>
+        [FieldOffset(20)] public float DistanceM;
+        /// <summary>What being on another level adds.</summary>
+        [FieldOffset(24)] public float HeightM;
+        /// <summary>What not having been seen lately adds.</summary>
+        [FieldOffset(28)] public float UnseenM;
+        /// <summary>What a point of interest takes off: zero or less.</summary>
+        [FieldOffset(32)] public float InterestM;
+        /// <summary>The index of the observer that it is judged by.</summary>
+        [FieldOffset(36)] public uint Observer;
+    }
+
     public sealed unsafe partial class Map : IDisposable
     {
         /// <summary>Takes over an id.</summary>

@@ -1,0 +1,134 @@
+//! Makes a world of a scene or a recording, and again on another thread when its file changes.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant, SystemTime};
+
+use throng::city::CityPlan;
+use throng::persist::{FileKind, Recording};
+use throng::{DotOutput, World};
+use throng_maps::Map;
+use throng_scene::Scene;
+
+use super::driver::Driver;
+use crate::commands::map_of_recording;
+use crate::failure::{Failure, Result};
+use crate::{input, setup};
+
+/// A file is loaded once it has been the same for this long, so that a half-written one is not.
+const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+
+pub enum Source {
+    Input(Option<PathBuf>),
+    /// A recording that a page sent.
+    Sent(Vec<u8>),
+}
+
+pub struct Loaded {
+    pub world: World,
+    pub driver: Driver,
+    pub title: String,
+    pub plan: CityPlan,
+    pub map_path: Option<PathBuf>,
+}
+
+impl Source {
+    pub fn load(self) -> Result<Loaded> {
+        match self {
+            Self::Sent(bytes) => recording(Path::new("the recording"), &bytes),
+            Self::Input(Some(path)) if is_throngs_own(&path) => {
+                recording(&path, &input::read(&path, FileKind::Recording)?)
+            }
+            Self::Input(Some(path)) => scene(&Scene::open(&path)?, title_of(&path)),
+            Self::Input(None) => scene(&Scene::default(), "a generated city".into()),
+        }
+    }
+}
+
+/// A save or a snapshot counts too, so that the error says what it is. A pipe cannot be read twice.
+fn is_throngs_own(path: &Path) -> bool {
+    let mut head = [0; input::HEAD_BYTES as usize];
+    path.is_file()
+        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+        && FileKind::of(&head).is_some()
+}
+
+fn title_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into()
+}
+
+fn scene(scene: &Scene, title: String) -> Result<Loaded> {
+    let map = setup::load_map(scene)?;
+    let (world, director) = scene.start(setup::bake(&map)?, |_| {})?;
+    let driver = Driver::of_scene(director, &world, scene.frame_rate());
+    Ok(Loaded { world, driver, title, plan: map.plan, map_path: scene.map_path().map(Into::into) })
+}
+
+fn recording(path: &Path, bytes: &[u8]) -> Result<Loaded> {
+    let recording = Recording::open(bytes).map_err(|error| Failure::in_file(path, error))?;
+    let (map, mut config): (Map, _) = (map_of_recording(path, &recording)?, recording.config());
+    (config.simd, config.dot_output) = (throng::Simd::Auto, DotOutput::InView);
+    let world = World::new(setup::bake(&map)?, config)?;
+    let player = recording.player(&world).map_err(|error| Failure::in_file(path, error))?;
+    let driver = Driver::Recording(player);
+    Ok(Loaded { world, driver, title: title_of(path), plan: map.plan, map_path: None })
+}
+
+type Stamp = Option<(SystemTime, u64)>;
+
+fn stamp_of(path: &Option<PathBuf>) -> Stamp {
+    let metadata = path.as_ref()?.metadata().ok().filter(|it| it.is_file())?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+pub struct Loader {
+    /// The input, and the map that it names.
+    paths: [Option<PathBuf>; 2],
+    /// Their stamps when they were last loaded, and when they were last looked at.
+    loaded: [Stamp; 2],
+    seen: [Stamp; 2],
+    looked_at: Instant,
+    waiting: Option<Source>,
+    loading: Option<JoinHandle<Result<Loaded>>>,
+}
+
+impl Loader {
+    pub fn watching(input: Option<PathBuf>) -> Self {
+        let (loaded, looked_at) = ([stamp_of(&input), None], Instant::now());
+        Self { paths: [input, None], loaded, seen: loaded, looked_at, waiting: None, loading: None }
+    }
+
+    pub fn watch_too(&mut self, map: Option<PathBuf>) {
+        if map != self.paths[1] {
+            (self.loaded[1], self.paths[1]) = (stamp_of(&map), map);
+        }
+    }
+
+    /// Takes any file that a page has sent, and gives whatever has finished loading.
+    pub fn poll(&mut self, sent: Option<Vec<u8>>) -> Option<Result<Loaded>> {
+        if let Some(source) = sent.map(Source::Sent).or_else(|| self.changed_input()) {
+            self.waiting = Some(source);
+        }
+        if self.loading.is_none() {
+            self.loading = self.waiting.take().map(|source| std::thread::spawn(|| source.load()));
+        }
+        let outcome = self.loading.take_if(|thread| thread.is_finished())?.join();
+        let outcome = outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        if let Ok(Loaded { driver: Driver::Scene(_), map_path, .. }) = &outcome {
+            self.watch_too(map_path.clone());
+        }
+        Some(outcome)
+    }
+
+    fn changed_input(&mut self) -> Option<Source> {
+        if self.looked_at.elapsed() < WATCH_INTERVAL {
+            return None;
+        }
+        self.looked_at = Instant::now();
+        let now = self.paths.each_ref().map(stamp_of);
+        let is_settled = std::mem::replace(&mut self.seen, now) == now;
+        (is_settled && std::mem::replace(&mut self.loaded, now) != now)
+            .then(|| Source::Input(self.paths[0].clone()))
+    }
+}

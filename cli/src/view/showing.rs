@@ -1,0 +1,169 @@
+//! A world on show: its pausing, stepping and rewinding.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use throng::World;
+use throng::demand::{Archetype, ArchetypeKind, Responder};
+use throng_inspect::internals::{Bookmark, Direction, Host, Transport};
+
+use super::driver::Driver;
+use super::load::Loaded;
+use crate::failure::{Failure, Result};
+
+/// Snapshots are this far apart, or further if they would take more than a share of the time.
+const BOOKMARK_SECONDS: f64 = 1.0;
+const BOOKMARK_TIME_SHARE: f64 = 0.02;
+const MOST_BOOKMARKS: usize = 60;
+const MOST_BOOKMARK_BYTES: usize = 512 << 20;
+const POLICE_BUDGET: u16 = 8;
+
+struct Kept {
+    bookmark: Bookmark,
+    snapshot: Vec<u8>,
+    driver: Driver,
+}
+
+pub struct Showing {
+    world: World,
+    driver: Driver,
+    title: String,
+    is_paused: bool,
+    is_under_way: bool,
+    problem: Option<String>,
+    kept: VecDeque<Kept>,
+    keep_at_seconds: f64,
+    file: Option<Vec<u8>>,
+}
+
+impl Showing {
+    pub fn new(Loaded { world, driver, title, .. }: Loaded) -> Self {
+        let (is_paused, is_under_way, problem, kept, keep_at_seconds, file) = Default::default();
+        Self { world, driver, title, is_paused, is_under_way, problem, kept, keep_at_seconds, file }
+    }
+
+    /// Runs a frame unless it is paused, and gives the time until the next.
+    pub fn tick(&mut self) -> Duration {
+        let before = self.world.frame().time_seconds();
+        if !self.is_paused {
+            self.advance(true);
+        }
+        Driver::pace(self.world.frame().time_seconds() - before)
+    }
+
+    /// The recording that a page has sent.
+    pub fn take_file(&mut self) -> Option<Vec<u8>> {
+        self.file.take()
+    }
+
+    pub fn report(&mut self, failure: Failure) {
+        if let Failure::Input(message) | Failure::Usage(message) = failure {
+            self.problem = Some(message);
+        }
+    }
+
+    /// Runs the rest of a frame, or one system of it.
+    fn advance(&mut self, is_whole: bool) {
+        if let Err(failure) = self.try_to_advance(is_whole) {
+            self.is_paused = true;
+            self.report(failure);
+        }
+    }
+
+    fn try_to_advance(&mut self, is_whole: bool) -> Result<()> {
+        if self.is_under_way {
+            self.world.run_system()?;
+        } else {
+            self.is_under_way = self.driver.begin(&mut self.world)?;
+            self.is_paused |= !self.is_under_way;
+        }
+        if self.is_under_way && (is_whole || self.world.next_system().is_none()) {
+            self.is_under_way = false;
+            self.driver.end(&mut self.world)?;
+            self.keep_if_due()?;
+        }
+        Ok(())
+    }
+
+    fn keep_if_due(&mut self) -> Result<()> {
+        let (frame, seconds) = (self.world.frame().number(), self.world.frame().time_seconds());
+        // Those that a rewind went back past are of a future that may not come again.
+        self.kept.retain(|it| it.bookmark.frame < frame);
+        if seconds < self.keep_at_seconds || self.world.frame().stats().filling {
+            return Ok(());
+        }
+        let bytes: usize = self.kept.iter().map(|it| it.snapshot.len()).sum();
+        let is_full = self.kept.len() >= MOST_BOOKMARKS || bytes > MOST_BOOKMARK_BYTES;
+        let oldest = self.kept.pop_front_if(|_| is_full);
+        let (mut snapshot, start) =
+            (oldest.map(|it| it.snapshot).unwrap_or_default(), Instant::now());
+        self.world.snapshot(&mut snapshot)?;
+        let bookmark = Bookmark { frame, seconds };
+        self.kept.push_back(Kept { bookmark, snapshot, driver: self.driver.clone() });
+        self.keep_at_seconds =
+            seconds + BOOKMARK_SECONDS.max(start.elapsed().as_secs_f64() / BOOKMARK_TIME_SHARE);
+        Ok(())
+    }
+
+    fn rewind(&mut self, frame: u64) -> std::result::Result<(), String> {
+        let kept = self.kept.iter().find(|it| it.bookmark.frame == frame);
+        let kept = kept.ok_or("that snapshot is no longer kept")?;
+        if std::mem::take(&mut self.is_under_way) {
+            _ = self.world.end();
+        }
+        // The host goes back with its driver, so it needs none of the events.
+        self.world.restore(&kept.snapshot).map_err(|error| error.to_string())?;
+        (self.driver, self.is_paused) = (kept.driver.clone(), true);
+        self.keep_at_seconds = kept.bookmark.seconds + BOOKMARK_SECONDS;
+        Ok(())
+    }
+}
+
+impl Host for Showing {
+    fn world(&mut self) -> &mut World {
+        &mut self.world
+    }
+
+    fn transport(&self) -> Option<Transport> {
+        Some(Transport {
+            title: self.title.clone(),
+            is_paused: self.is_paused,
+            is_recording: matches!(self.driver, Driver::Recording(_)),
+            bookmarks: self.kept.iter().map(|it| it.bookmark).collect(),
+            problem: self.problem.clone(),
+        })
+    }
+
+    fn direct(&mut self, direction: Direction) -> std::result::Result<(), String> {
+        match (direction, &mut self.driver) {
+            (Direction::Pause, _) => self.is_paused = true,
+            (Direction::Play, _) => self.is_paused = false,
+            (step @ (Direction::StepFrame | Direction::StepSystem), _) => {
+                self.is_paused = true;
+                self.advance(matches!(step, Direction::StepFrame));
+            }
+            (Direction::Rewind { frame }, _) => self.rewind(frame)?,
+            (Direction::Open(bytes), _) => self.file = Some(bytes),
+            (_, Driver::Recording(_)) => return Err("a recording moves its own observers".into()),
+            (Direction::AddObserver { at }, Driver::Scene(live)) => {
+                live.observers.add(&mut self.world, at)?
+            }
+            (other, Driver::Scene(live)) => {
+                live.observers
+                    .direct(self.world.city(), &other)
+                    .ok_or("there is no such observer")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn provide_responders(&mut self) {
+        if self.world.demand().responders.is_empty() {
+            let mut demand = self.world.demand().clone();
+            demand.responders.push(Responder::new(demand.archetypes.len() as u16, POLICE_BUDGET));
+            demand.archetypes.push(Archetype::new("police", ArchetypeKind::Vehicle, 0.0));
+            // If it is refused, the call says that there are none.
+            _ = self.world.set_demand(demand);
+        }
+    }
+}

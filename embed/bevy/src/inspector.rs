@@ -1,0 +1,16 @@
+//! The inspector as a resource.
+
+use bevy::prelude::*;
+
+use crate::Population;
+
+/// Insert it, and the [`Population`] can be watched in a browser.
+#[derive(Resource, Debug, Deref, DerefMut)]
+pub struct Inspector(pub throng_inspect::Inspector);
+
+pub(crate) fn serve(mut inspector: If<ResMut<Inspector>>, mut population: If<ResMut<Population>>) {
+    if population.world.frame().number() == 1 {
+        inspector.start_over();
+    }
+    inspector.serve(&mut population.world);
+}

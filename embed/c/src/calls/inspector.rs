@@ -1,0 +1,61 @@
+//! The inspector, inside the host's process.
+
+use super::world::WORLDS;
+use crate::boundary::failure::{self, Failure, guard};
+use crate::boundary::params::Out;
+use crate::mirror::all::*;
+
+#[cfg(all(feature = "inspector", not(target_family = "wasm")))]
+pub(crate) use throng_inspect::Inspector;
+
+/// A build without the inspector can never have one.
+#[cfg(not(all(feature = "inspector", not(target_family = "wasm"))))]
+pub(crate) use absent::Inspector;
+
+#[cfg(not(all(feature = "inspector", not(target_family = "wasm"))))]
+mod absent {
+    pub enum Inspector {}
+
+    impl Inspector {
+        pub fn on_port(_: u16) -> Result<Self, &'static str> {
+            Err("this library was built without the inspector")
+        }
+
+        pub fn address(&self) -> std::net::SocketAddr {
+            match *self {}
+        }
+
+        pub fn serve(&mut self, _: &mut throng::World) {}
+    }
+}
+
+/// Shows a world to browsers on this machine, from the end of each step on, and tells the port that it
+/// listens on. Zero picks a free one. What a page changes is not in a recording.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_open_inspector(
+    world: WorldId,
+    port: u16,
+    opened: Out<u16>,
+) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            let place = opened.open("opened")?;
+            let inspector = Inspector::on_port(port).map_err(|error| {
+                let why = format!("cannot open the inspector on port {port}: {error}");
+                Failure::telling(failure::Status::Unsupported, why)
+            })?;
+            place.put(held.inspector.insert(inspector).address().port())
+        })
+    })
+}
+
+/// Stops showing it, and frees its history.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_close_inspector(world: WorldId) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| match held.inspector.take() {
+            Some(_) => Ok(held.world.keep_history(0)?),
+            None => Ok(()),
+        })
+    })
+}

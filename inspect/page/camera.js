@@ -1,0 +1,119 @@
+// Where the page looks from: straight down on the map, or from an observer's eye.
+
+/** @import { Eye, Point, Vector } from "./protocol.js" */
+
+/**
+ * @typedef {object} Lens
+ * @property {Vector} focus All is drawn relative to it, so that floats stay precise far from the origin.
+ * @property {number[]} matrix
+ * @property {number} pixel On the map in metres, and in the street in radians.
+ * @property {number} sightM Zero on the map.
+ */
+
+const LEAST_PIXEL_M = 0.02;
+const MOST_PIXEL_M = 400;
+const MOST_SIGHT_M = 1200;
+const MOST_FOV_DEG = 120;
+const NEAR_M = 0.3;
+/** A click in the street aims this far above the ground, at people rather than at their feet. */
+const AIM_M = 0.8;
+const EYE_M = 1.7;
+
+/** @param {number[]} vector */
+const unit = (vector) => vector.map((value) => value / (Math.hypot(...vector) || 1));
+
+export class Camera {
+    /** @type {Point} */
+    centre = [0, 0];
+    pixelM = 0.4;
+    isFollowing = true;
+    isInStreet = false;
+    observer = 0;
+    /** @type {Eye | undefined} */
+    eye;
+
+    /** @param {HTMLCanvasElement} canvas */
+    constructor(canvas) {
+        this.canvas = canvas;
+    }
+
+    get #size() {
+        return [this.canvas.clientWidth || 1, this.canvas.clientHeight || 1];
+    }
+
+    /** With a margin, so that a pan has members to show before the next update. */
+    get corners() {
+        return [-0.55, 0.55].map((side) => this.centre.map((middle, axis) => middle + side * this.#size[axis] * this.pixelM));
+    }
+
+    /** @param {[Vector, Vector]} bounds */
+    frame([low, high]) {
+        this.centre = [(low[0] + high[0]) / 2, (low[1] + high[1]) / 2];
+        this.pixelM = 1.05 * Math.max(LEAST_PIXEL_M, ...this.#size.map((pixels, axis) => (high[axis] - low[axis]) / pixels));
+        this.isFollowing = false;
+    }
+
+    /** @param {number} right @param {number} down */
+    pan(right, down) {
+        this.centre = [this.centre[0] - right * this.pixelM, this.centre[1] + down * this.pixelM];
+        this.isFollowing = false;
+    }
+
+    /** @param {number} factor @param {Point} pixel It stays where it is, unless an observer is followed. */
+    zoom(factor, pixel) {
+        const before = this.#onMap(pixel);
+        this.pixelM = Math.min(MOST_PIXEL_M, Math.max(LEAST_PIXEL_M, this.pixelM * factor));
+        const after = this.#onMap(pixel);
+        if (!this.isFollowing) this.centre = [this.centre[0] + before[0] - after[0], this.centre[1] + before[1] - after[1]];
+    }
+
+    /** @param {Point} pixel @returns {Point} */
+    #onMap([x, y]) {
+        const [width, height] = this.#size;
+        return [this.centre[0] + (x - width / 2) * this.pixelM, this.centre[1] - (y - height / 2) * this.pixelM];
+    }
+
+    /** @param {Eye} eye */
+    #axes({ facing, fovDeg }) {
+        const ahead = unit(facing);
+        const right = ahead[0] || ahead[1] ? unit([ahead[1], -ahead[0], 0]) : [1, 0, 0];
+        const up = [right[1] * ahead[2], -right[0] * ahead[2], right[0] * ahead[1] - right[1] * ahead[0]];
+        const pixel = (2 * Math.tan((Math.min(fovDeg, MOST_FOV_DEG) * Math.PI) / 360)) / this.#size[0];
+        return { ahead, right, up, pixel };
+    }
+
+    /** The place under a pixel, and how large a few pixels are there. @param {Point} pixel */
+    aim([x, y]) {
+        if (!this.isInStreet || !this.eye) return { at: this.#onMap([x, y]), withinM: 5 * this.pixelM };
+        const { ahead, right, up, pixel } = this.#axes(this.eye);
+        const [across, rise] = [(x - this.#size[0] / 2) * pixel, (this.#size[1] / 2 - y) * pixel];
+        const ray = ahead.map((value, axis) => value + right[axis] * across + up[axis] * rise);
+        const heightM = this.eye.altitudeM + EYE_M - AIM_M;
+        const farM = Math.min(this.eye.viewM, heightM / Math.max(-ray[2], 1e-3));
+        return { at: [0, 1].map((axis) => (this.eye?.at[axis] ?? 0) + ray[axis] * farM), withinM: 1 + farM / 6 };
+    }
+
+    /** How far down the screen the horizon is, from 0 to 1. */
+    get horizon() {
+        if (!this.eye) return 0.5;
+        const { ahead, up, pixel } = this.#axes(this.eye);
+        return 0.5 + ahead[2] / Math.max(up[2], 1e-3) / pixel / this.#size[1];
+    }
+
+    /** @param {number} seconds Since the last update, for which the observer is carried on. @returns {Lens} */
+    lens(seconds) {
+        const [{ eye }, [width, height]] = [this, this.#size];
+        const at = /** @type {Vector | undefined} */ (eye?.at.map((value, axis) => value + eye.velocity[axis] * seconds));
+        if (at && this.isFollowing) this.centre = [at[0], at[1]];
+        if (!this.isInStreet || !eye || !at) {
+            const [x, y] = [2 / (width * this.pixelM), 2 / (height * this.pixelM)];
+            const matrix = [x, 0, 0, 0, 0, y, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1];
+            return { focus: [...this.centre, 0], matrix, pixel: this.pixelM, sightM: 0 };
+        }
+        const { ahead, right, up, pixel } = this.#axes(eye);
+        const [x, y] = [2 / (width * pixel), 2 / (height * pixel)];
+        const columns = [0, 1, 2].flatMap((axis) => [right[axis] * x, up[axis] * y, ahead[axis], ahead[axis]]);
+        const sightM = Math.max(1, Math.min(eye.viewM, MOST_SIGHT_M));
+        return { focus: at, matrix: [...columns, 0, 0, -2 * NEAR_M, 0], pixel, sightM };
+    }
+}

@@ -1,0 +1,101 @@
+// The buttons and fields: what each asks for, and how each follows the world.
+
+/** @import { Camera } from "./camera.js" */
+/** @import { Link } from "./link.js" */
+/** @import { City, Status } from "./protocol.js" */
+
+import { find, fit, input, part, ticked, write } from "./dom.js";
+import { tell } from "./panels.js";
+
+const TIERS = ["dots", "stubs", "actors"];
+/** Following an observer from further out than this comes in to it. */
+const FOLLOW_PIXEL_M = 0.4;
+
+export class Controls {
+    /** @type {Status | undefined} */
+    #status;
+    /** @type {City | undefined} */
+    city;
+    /** The field that is being changed, which the world must not write over. @type {EventTarget | null} */
+    #inHand = null;
+
+    /** @param {Camera} camera @param {Link} link */
+    constructor(camera, link) {
+        this.camera = camera;
+        /** @param {string} id @param {() => unknown} act @param {string} event */
+        const on = (id, act, event = "click") => part(id).addEventListener(event, act);
+        const [preset, observer] = ["#preset", "#observer"].map((id) => find(id, HTMLSelectElement));
+        on("pause", () => link.send({ direct: this.#status?.transport?.isPaused ? "play" : "pause" }));
+        on("step-frame", () => link.send({ direct: "stepFrame" }));
+        on("step-system", () => link.send({ direct: "stepSystem" }));
+        on("rewind", () => {
+            const bookmark = this.#status?.transport?.bookmarks[input("rewind").valueAsNumber];
+            if (bookmark) link.send({ direct: { rewind: { frame: bookmark.frame } } });
+        }, "input");
+        on("observer", () => this.#follow(observer.selectedIndex), "change");
+        on("follow", () => this.#follow(camera.observer));
+        on("whole", () => this.city && camera.frame(this.city.bounds));
+        on("release", () => link.send({ direct: { release: { observer: camera.observer } } }));
+        on("dismiss", () => link.send({ change: "dismissPolice" }));
+        on("deselect", () => link.send("deselect"));
+        on("hour", () => link.send({ change: { hour: input("hour").valueAsNumber } }), "input");
+        on("preset", () => {
+            if (preset.value) link.send({ change: { preset: preset.value } });
+            preset.value = "";
+        }, "change");
+        for (const tier of TIERS) on(`budget-${tier}`, () => this.#setBudget(link, tier), "change");
+        on("recording", () => this.#open(link), "change");
+
+        addEventListener("pointerdown", ({ target }) => (this.#inHand = target));
+        addEventListener("keydown", ({ target }) => (this.#inHand = target));
+        addEventListener("input", ({ target }) => (this.#inHand = target));
+        for (const done of ["change", "focusout"]) addEventListener(done, () => (this.#inHand = null));
+    }
+
+    /** @param {number} observer */
+    #follow(observer) {
+        Object.assign(this.camera, { observer, isFollowing: true, pixelM: Math.min(this.camera.pixelM, FOLLOW_PIXEL_M) });
+    }
+
+    /** @param {Link} link @param {string} changed */
+    #setBudget(link, changed) {
+        const field = input(`budget-${changed}`);
+        const budgets = TIERS.map((tier, index) => [tier, tier === changed ? field.valueAsNumber : this.#status?.budgets[index]]);
+        if (field.checkValidity()) link.send({ change: { budgets: Object.fromEntries(budgets) } });
+        else tell(`The budget of ${changed} is a whole number from 0 to ${Number(field.max).toLocaleString("en")}.`, true);
+    }
+
+    /** @param {Link} link */
+    async #open(link) {
+        const file = input("recording").files?.[0];
+        if (file) await link.sendFile(file).catch((error) => tell(error.message, true));
+        input("recording").value = "";
+    }
+
+    /** @param {string} id @param {number} value */
+    #set(id, value) {
+        if (input(id) !== this.#inHand && input(id).valueAsNumber !== value) input(id).valueAsNumber = value;
+    }
+
+    /** @param {Status} status */
+    follow(status) {
+        const [{ camera }, { transport, observers, frame }] = [this, (this.#status = status)];
+        document.body.classList.toggle("has-host", Boolean(transport));
+        document.body.classList.toggle("has-pilot", transport?.isRecording === false);
+        document.body.classList.toggle("is-recording", transport?.isRecording === true);
+        write(part("pause"), transport?.isPaused ? "Play" : "Pause");
+        part("follow").ariaPressed = String(camera.isFollowing);
+        this.#set("hour", status.hour);
+        TIERS.forEach((tier, index) => this.#set(`budget-${tier}`, status.budgets[index]));
+        const bookmarks = transport?.bookmarks ?? [];
+        input("rewind").max = String(bookmarks.length);
+        this.#set("rewind", bookmarks.filter((it) => it.frame < frame).length);
+
+        if (camera.observer >= observers.length) camera.observer = 0;
+        const select = find("#observer", HTMLSelectElement);
+        fit(select, observers.map(() => "option")).forEach((option, index) => write(option, `Observer ${index + 1}`));
+        if (select.selectedIndex !== camera.observer) select.selectedIndex = camera.observer;
+        camera.eye = observers[camera.observer];
+        camera.isInStreet = ticked("view")[0] === "street" && camera.eye !== undefined;
+    }
+}

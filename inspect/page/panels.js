@@ -1,0 +1,73 @@
+// The text round the picture.
+
+/** @import { Camera } from "./camera.js" */
+/** @import { Answer, Update } from "./protocol.js" */
+
+import { fit, part, write } from "./dom.js";
+
+const NOTICE_MS = 4000;
+const SCALE_PIXELS = 140;
+/** These are spent whenever the streets are full, which is no news. */
+const USUAL_LIMITS = /budget$/;
+
+let noticeTimer = 0;
+
+/** Shows a line for a while. @param {string} text @param {boolean} isError */
+export function tell(text, isError) {
+    const notice = Object.assign(part("notice"), { textContent: text, hidden: false });
+    notice.classList.toggle("is-error", isError);
+    clearTimeout(noticeTimer);
+    noticeTimer = window.setTimeout(() => (notice.hidden = true), NOTICE_MS);
+}
+
+/** Shows a line until it is taken back. @param {string | null | undefined} text */
+export function complain(text) {
+    write(part("problem"), text ?? "");
+    part("problem").hidden = !text;
+}
+
+/** @param {Update} update */
+export function showStatus({ status, members, city, notice }) {
+    const { transport, heldBack, nextSystem, hour } = status;
+    write(part("title"), transport?.title ?? "a running game");
+    ["dots", "stubs", "actors"].forEach((tier, index) => write(part(tier), status.living[index].toLocaleString("en")));
+    write(part("time"), [hour, (hour % 1) * 60].map((value) => String(Math.floor(value)).padStart(2, "0")).join(":"));
+    write(part("frame"), String(status.frame));
+    const limits = heldBack.filter((limit) => !USUAL_LIMITS.test(limit));
+    const states = [
+        nextSystem && `Next is ${nextSystem}`,
+        status.isFilling && "Filling after a cut",
+        limits.length > 0 && `Held back by ${limits.join(", ")}`,
+        members && members.oneIn > 1 && `One in ${members.oneIn} is drawn`,
+    ];
+    write(part("state"), states.filter(Boolean).join(" · "));
+    complain(transport?.problem);
+    if (city) write(part("credit"), city.credit);
+    if (notice) tell(notice.text, notice.isError);
+}
+
+/** @param {Camera} camera */
+export function showScale({ pixelM }) {
+    const most = SCALE_PIXELS * pixelM;
+    const metres = [5, 2, 1].map((step) => step * 10 ** Math.floor(Math.log10(most))).find((it) => it <= most) ?? most;
+    write(part("scale"), metres < 1000 ? `${metres} m` : `${metres / 1000} km`);
+    part("scale").style.width = `${metres / pixelM}px`;
+}
+
+/** @param {Answer} answer */
+export function showAnswer({ title, summary, sections }) {
+    write(part("subject"), title);
+    write(part("summary"), summary);
+    const blocks = fit(part("answer"), sections.flatMap(() => ["h3", "dl"]));
+    sections.forEach(({ title, rows }, index) => {
+        write(blocks[2 * index], title);
+        const cells = fit(blocks[2 * index + 1], rows.flatMap(() => ["dt", "dd"]));
+        rows.forEach(({ label, value, id }, row) => {
+            const term = cells[2 * row];
+            write(term, label);
+            write(cells[2 * row + 1], value);
+            if (id) Object.assign(term, { tabIndex: 0, role: "link" }).dataset.id = id;
+            else ["tabindex", "role", "data-id"].forEach((name) => term.removeAttribute(name));
+        });
+    });
+}

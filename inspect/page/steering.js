@@ -1,0 +1,58 @@
+// The keyboard.
+
+/** @import { Camera } from "./camera.js" */
+/** @import { Link } from "./link.js" */
+
+import { part } from "./dom.js";
+
+/** The server lets go of keys that it has not heard of for a while. */
+const REPEAT_MS = 200;
+/** Each axis has keys that add to it, and keys that take from it. They go by place, on any layout. */
+const AXES = {
+    ahead: [["KeyW", "ArrowUp"], ["KeyS", "ArrowDown"]],
+    left: [["KeyA"], ["KeyD"]],
+    turn: [["KeyQ", "ArrowLeft"], ["KeyE", "ArrowRight"]],
+};
+/** @type {Record<string, string | undefined>} */
+const BUTTONS = { Space: "pause", Period: "step-frame", Comma: "step-system", Escape: "deselect" };
+
+/** Whether the control that has the focus has its own use for a key. @param {KeyboardEvent} event */
+function isForControl({ target, code }) {
+    if (!(target instanceof Element)) return false;
+    if (target.matches("select, [type=search], [type=number]")) return true;
+    return code.startsWith("Arrow") ? target.matches("input") : code === "Space" && target.matches("input, button");
+}
+
+/** @param {Camera} camera @param {Link} link */
+export function listenToKeys(camera, link) {
+    /** @type {Set<string>} */
+    const held = new Set();
+    let isHurried = false;
+    const steer = () => {
+        const [ahead, left, turn] = Object.values(AXES).map((sides) => {
+            const [more, less] = sides.map((keys) => Number(keys.some((key) => held.has(key))));
+            return more - less;
+        });
+        link.send({ direct: { steer: { observer: camera.observer, steering: { ahead, left, turn, isHurried } } } });
+    };
+    addEventListener("keydown", (event) => {
+        isHurried = event.shiftKey;
+        if (event.ctrlKey || event.metaKey || event.altKey || isForControl(event)) return;
+        const button = BUTTONS[event.code];
+        if (button && part(button).checkVisibility()) {
+            part(button).click();
+        } else if (Object.values(AXES).flat(2).includes(event.code) && document.body.classList.contains("has-pilot")) {
+            held.add(event.code);
+            if (!event.repeat) steer();
+        } else {
+            return;
+        }
+        event.preventDefault();
+    });
+    addEventListener("keyup", (event) => {
+        isHurried = event.shiftKey;
+        if (held.delete(event.code)) steer();
+    });
+    addEventListener("blur", () => held.clear());
+    setInterval(() => held.size > 0 && steer(), REPEAT_MS);
+}

@@ -1,0 +1,145 @@
+//! Puts the kernel's answers into words. The page shows them as text, and knows nothing of them.
+
+mod lane;
+mod member;
+
+use std::collections::HashMap;
+use std::fmt::{Debug, Display};
+use std::sync::Arc;
+
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use serde::Serialize;
+use throng::city::LaneId;
+use throng::explain::Glimpse;
+use throng::{EventKind, Handle, Kind, StubId, World};
+
+use crate::Outcome;
+use crate::change::lane_at;
+
+const MOST_PICK_M: f64 = 200.0;
+const DEPARTURES_LISTED: usize = 12;
+/// An answer has no more rows in a section, and no longer text in a row.
+const MOST_ROWS: usize = 48;
+const MOST_CHARACTERS: usize = 300;
+
+pub type StreetNames = HashMap<u64, Arc<str>>;
+
+#[derive(Clone, Copy)]
+pub enum Selection {
+    Stub(StubId),
+    Dot(Kind),
+    Lane(LaneId),
+}
+
+#[derive(Serialize)]
+pub struct Answer {
+    title: String,
+    /// The answer in a sentence.
+    summary: String,
+    /// Where on the map it is.
+    at: Option<[f64; 3]>,
+    sections: Vec<Section>,
+}
+
+#[derive(Serialize)]
+struct Section {
+    title: &'static str,
+    rows: Vec<Row>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    label: String,
+    value: String,
+    /// The stub that a click on it finds.
+    id: Option<String>,
+}
+
+fn short(text: impl Display) -> String {
+    text.to_string().chars().take(MOST_CHARACTERS).collect()
+}
+
+fn row(label: impl Display, value: impl Display) -> Row {
+    Row { label: short(label), value: short(value), id: None }
+}
+
+impl Row {
+    fn finding(self, id: StubId) -> Self {
+        Self { id: Some(id.0.to_string()), ..self }
+    }
+}
+
+impl Answer {
+    fn new(title: impl Display, summary: impl Display, at: Option<[f64; 3]>) -> Self {
+        Self { title: short(title), summary: short(summary), at, sections: Vec::new() }
+    }
+
+    fn with(mut self, title: &'static str, rows: impl IntoIterator<Item = Row>) -> Self {
+        let rows: Vec<Row> = rows.into_iter().take(MOST_ROWS).collect();
+        self.sections.extend((!rows.is_empty()).then_some(Section { title, rows }));
+        self
+    }
+}
+
+/// The name of a variant, in lower case: `OutOfRange` is "out of range".
+pub fn words(variant: impl Debug) -> String {
+    let mut text = String::new();
+    for letter in format!("{variant:?}").chars().take_while(char::is_ascii_alphanumeric) {
+        text.extend((letter.is_ascii_uppercase() && !text.is_empty()).then_some(' '));
+        text.push(letter.to_ascii_lowercase());
+    }
+    text
+}
+
+pub fn flag_words<T>(flags: impl Iterator<Item = (&'static str, T)>) -> Vec<String> {
+    flags.map(|(name, _)| name.to_ascii_lowercase().replace('_', " ")).collect()
+}
+
+/// The member under a click, or else the lane.
+pub fn pick(world: &World, at: [f64; 2], within_m: f64) -> Option<Selection> {
+    let (click, within_m) = (DVec2::from(at), within_m.clamp(0.0, MOST_PICK_M));
+    let mut nearest: Option<(f64, Glimpse)> = None;
+    let reach_m = within_m + 2.0;
+    world.glimpse([(click - reach_m).into(), (click + reach_m).into()], 1, |it| {
+        let body_m = if it.kind == Kind::Person { 0.3 } else { 1.5 };
+        let apart_m = DVec3::from(it.position).xy().distance(click) - body_m;
+        if apart_m <= nearest.map_or(within_m, |(least_m, _)| least_m) {
+            nearest = Some((apart_m, it));
+        }
+    });
+    match nearest {
+        Some((_, Glimpse { stub: Handle::NULL, kind, .. })) => Some(Selection::Dot(kind)),
+        Some((_, member)) => Some(Selection::Stub(world.stub(member.stub)?.id)),
+        None => Some(Selection::Lane(lane_at(world.city(), at, reach_m)?.0.id())),
+    }
+}
+
+pub fn find(text: &str) -> Outcome<Selection> {
+    let digits = text.trim().trim_start_matches('#');
+    let id = match digits.strip_prefix("0x") {
+        Some(hex) => u64::from_str_radix(hex, 16),
+        None => digits.parse(),
+    };
+    Ok(Selection::Stub(StubId(id.map_err(|_| "an id is a whole number, such as 1042")?)))
+}
+
+pub fn about(selection: Option<Selection>, world: &World, names: &StreetNames) -> Answer {
+    match selection {
+        Some(Selection::Stub(id)) => member::about(world, id, names),
+        Some(Selection::Lane(id)) => lane::about(world, id, names),
+        Some(Selection::Dot(kind)) => Answer::new(
+            format_args!("A {} that is a dot", kind.name()),
+            "A dot has no identity and no history. It becomes a stub when an observer comes near.",
+            None,
+        ),
+        None => Answer::new("", "Click a member or a lane, or search for an id.", None)
+            .with("Lately left", departures(world)),
+    }
+}
+
+fn departures(world: &World) -> impl Iterator<Item = Row> {
+    world.departures().take(DEPARTURES_LISTED).filter_map(|left| {
+        let EventKind::StubRetired { reason, .. } = left.event else { return None };
+        Some(row(member::title(left.kind, left.id), words(reason)).finding(left.id))
+    })
+}

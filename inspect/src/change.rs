@@ -1,0 +1,125 @@
+//! Changes a world as a page asks, by the commands that any host has.
+
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use throng::behaviour::{self, Stimulus, StimulusKind};
+use throng::city::{Lane, LanePoint};
+use throng::demand::{self, ArchetypeKind};
+use throng::{Budgets, City, Command, Kind, LaneState, PerKind, World};
+
+use crate::Outcome;
+use crate::host::Host;
+use crate::request::{Change, Preset};
+
+/// A click finds a lane this far away.
+const REACH_M: f64 = 45.0;
+const POLICE_UNITS: u16 = 4;
+
+/// Gives what to tell the page.
+pub fn apply(host: &mut dyn Host, change: Change) -> Outcome<&'static str> {
+    if host.transport().is_some_and(|it| it.is_recording) {
+        return Err("a recording cannot be changed".into());
+    }
+    let world = host.world();
+    let (command, said) = match change {
+        Change::Hour(hour) => (Command::SetHour { hour }, ""),
+        Change::Budgets { dots, stubs, actors } => {
+            return set_budgets(world, with_totals(world.config().budgets, [dots, stubs, actors]));
+        }
+        Change::Preset(preset) => return set_budgets(world, budgets_of(preset)),
+        Change::BlockLane(at) => return block(world, at),
+        Change::Gunshot(at) => {
+            let shot = Stimulus::new(StimulusKind::GUNSHOT, on_the_ground(world.city(), at));
+            (Command::Behaviour(behaviour::Order::Stimulate(shot)), "A shot was fired.")
+        }
+        Change::CallPolice(at) => {
+            host.provide_responders();
+            (call(host.world(), at)?, "The police are on their way.")
+        }
+        Change::DismissPolice => {
+            police(world)?;
+            (Command::Demand(demand::Order::CancelCall { level: 0 }), "The police were sent away.")
+        }
+    };
+    host.world().submit(command)?;
+    Ok(said)
+}
+
+fn budgets_of(preset: Preset) -> Budgets {
+    Budgets::preset(match preset {
+        Preset::Low => throng::Preset::Low,
+        Preset::Medium => throng::Preset::Medium,
+        Preset::High => throng::Preset::High,
+        Preset::Ultra => throng::Preset::Ultra,
+    })
+}
+
+/// Keeps the host's share of vehicles, and its other budgets.
+fn with_totals(mut budgets: Budgets, [dots, stubs, actors]: [u32; 3]) -> Budgets {
+    let split = |before: PerKind<u32>, total: u32| {
+        let vehicles =
+            (u64::from(total) * u64::from(before.vehicles)).checked_div(before.total().into());
+        let vehicles = vehicles.map_or(total / 4, |it| it as u32);
+        PerKind::new(total - vehicles, vehicles)
+    };
+    if actors != budgets.actors.total() {
+        budgets.waiting_actors = Budgets::totals(0, 0, actors).waiting_actors;
+    }
+    (budgets.dots, budgets.stubs, budgets.actors) =
+        (split(budgets.dots, dots), split(budgets.stubs, stubs), split(budgets.actors, actors));
+    budgets
+}
+
+fn set_budgets(world: &mut World, budgets: Budgets) -> Outcome<&'static str> {
+    let mut config = *world.config();
+    config.budgets = budgets;
+    world.configure(config)?;
+    Ok("The budgets are set.")
+}
+
+fn block(world: &mut World, at: [f64; 2]) -> Outcome<&'static str> {
+    let (lane, _) = lane_at(world.city(), at, REACH_M).ok_or("no lane is near")?;
+    let (state, said) = match world.lane_state(lane.id()) {
+        Some(LaneState::Open) => (LaneState::Closed, "The lane is blocked."),
+        _ => (LaneState::Open, "The lane is open again."),
+    };
+    for lane in [Some(lane.id()), lane.twin()].into_iter().flatten() {
+        world.submit(Command::SetLane { lane, state })?;
+    }
+    Ok(said)
+}
+
+/// They are the first level of response.
+fn police(world: &World) -> Outcome<demand::Responder> {
+    Ok(*world.demand().responders.first().ok_or("this world has no response units")?)
+}
+
+fn call(world: &World, at: [f64; 2]) -> Outcome<Command> {
+    let police = police(world)?;
+    let kind = match world.demand().archetypes.get(usize::from(police.archetype)) {
+        Some(archetype) if archetype.kind == ArchetypeKind::Person => Kind::Person,
+        _ => Kind::Vehicle,
+    };
+    let near = world.city().nearest_lane(on_the_ground(world.city(), at), kind, 4.0 * REACH_M);
+    let LanePoint { position: target, .. } = near.ok_or("no street is near")?;
+    let count = police.budget.min(POLICE_UNITS);
+    Ok(Command::Demand(demand::Order::Call { level: 0, count, target }))
+}
+
+fn on_the_ground(city: &City, at @ [x, y]: [f64; 2]) -> [f64; 3] {
+    [x, y, lane_at(city, at, 4.0 * REACH_M).map_or(0.0, |(_, point)| point.z)]
+}
+
+/// The lane that is nearest to a point of the map, at any height, and the nearest point on it.
+pub fn lane_at(city: &City, at: [f64; 2], within_m: f64) -> Option<(Lane<'_>, DVec3)> {
+    let click = DVec2::from(at);
+    let lanes = city.lanes_around(at, within_m).filter(|it| !it.is_reversed());
+    let points =
+        lanes.flat_map(|lane| lane.fragments().map(move |it| (lane, it))).map(|(lane, it)| {
+            let (start, span) =
+                (DVec3::from(it.start), DVec3::from(it.end) - DVec3::from(it.start));
+            let along = (click - start.xy()).dot(span.xy()) / span.xy().length_squared().max(1e-9);
+            (lane, start + span * along.clamp(0.0, 1.0))
+        });
+    let apart = |point: &DVec3| point.xy().distance(click);
+    points.filter(|it| apart(&it.1) <= within_m).min_by(|a, b| apart(&a.1).total_cmp(&apart(&b.1)))
+}

@@ -1,0 +1,143 @@
+//! The strokes that lie on the streets and change slowly.
+
+use std::collections::{BTreeMap, HashMap};
+
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use throng::city::{CELL_M, Lane, LaneId};
+use throng::explain::CellAccount;
+use throng::{City, Kind, LaneState, Light, World};
+
+use super::strokes::{Pen, Role};
+use super::{Layer, Paint, Window};
+use crate::request::Overlay;
+
+const MOST_STROKES: usize = 6000;
+/// Lanes are marked this far from the middle of the window, unless it is wider than the second.
+const LANES_REACH_M: f64 = 600.0;
+const LANES_WINDOW_M: f64 = 2500.0;
+/// In a wider window, the ledger is that of cells.
+const LEDGER_WINDOW_M: f64 = 1200.0;
+/// Cells are merged until a window has at most so many across.
+const MOST_SQUARES_ACROSS: f64 = 48.0;
+const CHAIN_PAINTS: [Paint; 5] =
+    [Paint::ChainA, Paint::ChainB, Paint::ChainC, Paint::ChainD, Paint::ChainE];
+
+pub fn overlays(world: &World, window: &Window) -> Layer {
+    let (mut layer, city) = (Layer::over(window, Role::Overlays, MOST_STROKES), world.city());
+    let lanes: Vec<Lane> = match window.size_m() <= LANES_WINDOW_M {
+        true => window.lanes(city, LANES_REACH_M).collect(),
+        false => Vec::new(),
+    };
+    let has_lane_ledger = window.eye.is_some() || window.size_m() <= LEDGER_WINDOW_M;
+    let has_cell_ledger = window.shows(Overlay::Ledger) && !has_lane_ledger;
+    if has_cell_ledger || window.shows(Overlay::Cells) {
+        squares(&mut layer, world, window, has_cell_ledger);
+    }
+    // The most telling come first, in case there is not room for all.
+    for &lane in lanes.iter().filter(|it| world.lane_state(it.id()) != Some(LaneState::Open)) {
+        layer.lane(Paint::Blocked.wide(lane.width_m()), lane, 0.0);
+    }
+    if window.shows(Overlay::Signals) {
+        lanes.iter().for_each(|&lane| signal(&mut layer, world, lane));
+    }
+    if window.shows(Overlay::WorkPoints) && !lanes.is_empty() {
+        let points = city.work_points().map(|(_, point)| DVec3::from(point.position));
+        let points = points.filter(|at| window.is_near(at.xy(), 0.0)).take(MOST_STROKES / 3);
+        points.for_each(|at| layer.line(Paint::WorkPoint.wide(0.9), at, at));
+    }
+    if window.shows(Overlay::Ledger) && has_lane_ledger {
+        lanes.iter().filter(|it| !it.is_reversed()).for_each(|&it| ledger(&mut layer, world, it));
+    }
+    if window.shows(Overlay::Chains) {
+        let mut heads = HashMap::new();
+        for &lane in &lanes {
+            let mixed = head_of(city, lane, &mut heads).to_bits().wrapping_mul(0x9e37_79b9) >> 16;
+            let right_m = if lane.twin().is_some() { lane.width_m() / 4.0 } else { 0.0 };
+            layer.lane(CHAIN_PAINTS[mixed as usize % CHAIN_PAINTS.len()].wide(0.4), lane, right_m);
+        }
+    }
+    layer
+}
+
+fn signal(layer: &mut Layer, world: &World, lane: Lane) {
+    let (Some(light), Some(first)) = (world.frame().signal(lane.id()), lane.fragments().next())
+    else {
+        return;
+    };
+    let paint = match light {
+        Light::Green => Paint::Green,
+        Light::Amber => Paint::Amber,
+        _ => Paint::Red,
+    };
+    let start = DVec3::from(first.start);
+    let across = (DVec3::from(first.end) - start).cross(DVec3::Z).normalize_or_zero();
+    let half = across * f64::from(lane.width_m()) * 0.35;
+    layer.line(paint.wide(0.6), start - half, start + half);
+}
+
+/// How a balance looks, if it is more than chance would give.
+fn balance_pen(target: f32, actual: u32, width_m: f32) -> Option<Pen> {
+    let deviations = (actual as f32 - target) / target.max(1.0).sqrt();
+    let paint = if deviations > 0.0 { Paint::Surplus } else { Paint::Deficit };
+    let opacity = (deviations.abs() / 3.0).min(1.0);
+    (deviations.abs() >= 0.5).then_some(Pen { paint, width_m, opacity })
+}
+
+fn ledger(layer: &mut Layer, world: &World, lane: Lane) {
+    let both = [Some(lane.id()), lane.twin()].into_iter().flatten();
+    let accounts = both.filter(|_| !layer.is_full()).filter_map(|id| world.explain_lane(id));
+    let (target, actual) =
+        accounts.fold((0.0, 0), |sum, it| (sum.0 + it.target, sum.1 + it.actual));
+    if let Some(pen) = balance_pen(target, actual, lane.width_m()) {
+        layer.lane(pen, lane, 0.0);
+    }
+}
+
+/// The first lane of a lane's chain. Those on the way are remembered.
+fn head_of(city: &City, lane: Lane, heads: &mut HashMap<LaneId, LaneId>) -> LaneId {
+    let earlier = std::iter::successors(Some(lane), |it| city.lane(it.chain_previous()?));
+    let (mut passed, mut head) = (Vec::new(), lane.id());
+    for id in earlier.map(Lane::id).take(city.lane_count()) {
+        head = *heads.get(&id).unwrap_or(&id);
+        if heads.contains_key(&id) {
+            break;
+        }
+        passed.push(id);
+    }
+    heads.extend(passed.into_iter().map(|id| (id, head)));
+    head
+}
+
+/// Cells, or blocks of them, by their ledgers or by whether they are in.
+fn squares(layer: &mut Layer, world: &World, window: &Window, shows_ledger: bool) {
+    let merged = (window.size_m() / CELL_M / MOST_SQUARES_ACROSS).ceil() as u32;
+    let side_m = CELL_M * f64::from(merged.next_power_of_two());
+    let mut blocks: BTreeMap<[i32; 2], Vec<CellAccount>> = BTreeMap::new();
+    for cell in window.cells(world.city()) {
+        for account in Kind::ON_LANES.into_iter().filter_map(|kind| world.explain_cell(cell, kind))
+        {
+            blocks
+                .entry(cell.centre().map(|it| (it / side_m).floor() as i32))
+                .or_default()
+                .push(account);
+        }
+    }
+    for (block, accounts) in blocks {
+        let centre = ((DVec2::from(block.map(f64::from)) + 0.5) * side_m).extend(window.z);
+        let (inner_m, half) = (side_m as f32 * 0.98, DVec3::X * side_m * 0.49);
+        let paint = match &accounts {
+            all if all.iter().any(|it| !it.is_loaded) => Paint::CellOut,
+            all if all.iter().any(|it| it.is_wanted) => Paint::CellWanted,
+            _ => Paint::CellIdle,
+        };
+        let (target, actual) =
+            accounts.iter().fold((0.0, 0), |sum, it| (sum.0 + it.target, sum.1 + it.actual));
+        let balance =
+            balance_pen(target, actual, inner_m).map(|it| Pen { opacity: it.opacity / 2.0, ..it });
+        let pens = [
+            window.shows(Overlay::Cells).then_some(paint.wide(inner_m)),
+            balance.filter(|_| shows_ledger),
+        ];
+        pens.into_iter().flatten().for_each(|pen| layer.line(pen, centre - half, centre + half));
+    }
+}

@@ -1,0 +1,97 @@
+//! What only the owner of a world's loop can do: pause it, rewind it and move its observers.
+#![allow(missing_docs, reason = "only the program uses it")]
+
+use serde::{Deserialize, Serialize};
+use throng::World;
+
+pub trait Host {
+    fn world(&mut self) -> &mut World;
+
+    /// None if it cannot be directed.
+    fn transport(&self) -> Option<Transport>;
+
+    fn direct(&mut self, direction: Direction) -> Result<(), String>;
+
+    /// Police are about to be called.
+    fn provide_responders(&mut self) {}
+}
+
+/// A game keeps its loop to itself.
+impl Host for World {
+    fn world(&mut self) -> &mut World {
+        self
+    }
+
+    fn transport(&self) -> Option<Transport> {
+        None
+    }
+
+    fn direct(&mut self, _: Direction) -> Result<(), String> {
+        Err("the game steps this world, and moves its observers".into())
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub enum Direction {
+    Pause,
+    Play,
+    StepFrame,
+    StepSystem,
+    Rewind {
+        frame: u64,
+    },
+    Steer {
+        observer: usize,
+        steering: Steering,
+    },
+    Turn {
+        observer: usize,
+        radians: f64,
+    },
+    DriveTo {
+        observer: usize,
+        at: [f64; 2],
+    },
+    Teleport {
+        observer: usize,
+        at: [f64; 2],
+    },
+    AddObserver {
+        at: [f64; 2],
+    },
+    /// Gives an observer back to its scene's camera, or removes one that was added.
+    Release {
+        observer: usize,
+    },
+    #[serde(skip)]
+    Open(Vec<u8>),
+}
+
+/// The keys that are held, each from -1 to 1.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Steering {
+    pub ahead: i8,
+    pub left: i8,
+    pub turn: i8,
+    pub is_hurried: bool,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Transport {
+    pub title: String,
+    pub is_paused: bool,
+    /// A recording is only watched.
+    pub is_recording: bool,
+    pub bookmarks: Vec<Bookmark>,
+    /// It stays on the page until it is put right.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Bookmark {
+    pub frame: u64,
+    pub seconds: f64,
+}

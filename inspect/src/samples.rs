@@ -1,0 +1,67 @@
+//! The figures of the last frames, for the plots.
+
+use std::collections::VecDeque;
+
+use serde::Serialize;
+use throng::{Phase, Reason, World};
+
+/// Ten seconds' worth, at 60 a second.
+const KEPT: usize = 600;
+/// A page that has just opened catches up at this rate.
+const MOST_SENT: usize = 60;
+
+#[derive(Debug, Serialize)]
+pub struct Sample {
+    frame: u64,
+    /// By phase.
+    microseconds: [u32; Phase::ALL.len()],
+    /// By reason.
+    removals: [u32; Reason::ALL.len()],
+    /// Of the budgets of dots, stubs and actors.
+    percent: [u32; 3],
+}
+
+#[derive(Default)]
+pub struct Samples {
+    kept: VecDeque<Sample>,
+    /// How many there have been. Frames cannot serve for that, as they are rewound.
+    count: u64,
+}
+
+/// Dots, stubs and actors: how many there are, and their budgets.
+pub fn tiers(world: &World) -> [[u32; 3]; 2] {
+    let (stats, budgets) = (world.frame().stats(), &world.config().budgets);
+    [[stats.dots, stats.stubs, stats.actors], [budgets.dots, budgets.stubs, budgets.actors]]
+        .map(|tiers| tiers.map(|tier| tier.total()))
+}
+
+impl Samples {
+    pub fn note(&mut self, world: &World) {
+        let (frame, stats) = (world.frame().number(), world.frame().stats());
+        if world.next_system().is_some() || self.kept.back().is_some_and(|it| it.frame == frame) {
+            return;
+        }
+        self.kept.truncate(self.kept.partition_point(|it| it.frame < frame));
+        if self.kept.len() == KEPT {
+            self.kept.pop_front();
+        }
+        let [living, budgets] = tiers(world);
+        self.count += 1;
+        self.kept.push_back(Sample {
+            frame,
+            microseconds: std::array::from_fn(|it| {
+                (stats.phase_seconds(Phase::ALL[it]) * 1e6) as u32
+            }),
+            removals: std::array::from_fn(|it| stats.retired_for(Reason::ALL[it])),
+            percent: [0, 1, 2]
+                .map(|it| (100.0 * living[it] as f32 / budgets[it].max(1) as f32).round() as u32),
+        });
+    }
+
+    /// The next of those that a page lacks. `sent` is its place among them all.
+    pub fn after(&self, sent: &mut u64) -> Vec<&Sample> {
+        let lacking = self.count.saturating_sub(*sent).min(self.kept.len() as u64) as usize;
+        *sent = self.count - lacking.saturating_sub(MOST_SENT) as u64;
+        self.kept.range(self.kept.len() - lacking..).take(MOST_SENT).collect()
+    }
+}
