@@ -16,8 +16,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # Together they are .ci/run.
-        stages: [tests, checkers, lint cross, golden counts]
+        # Together they are .ci/run, and the two that it has no time for.
+        stages: [tests, inspector, embed, checkers, lint cross, golden counts, engines, outside]
     steps:
       - uses: actions/checkout@v4
       # Instruction counts hold for one compiler.

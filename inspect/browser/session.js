@@ -8,6 +8,11 @@ import { chromium } from "playwright-core";
 /** The program under test. */
 export const THRONG = process.env.THRONG ?? "target/debug/throng";
 
+const PATIENCE_MS = Number(process.env.PATIENCE_SECONDS ?? 90) * 1000;
+
+/** How many updates each page has had. */
+const received = new WeakMap();
+
 export function launch() {
     const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
     // It draws in software, and talks to nothing but the page's own server.
@@ -18,25 +23,34 @@ export function launch() {
 /** Gives the page, what it has written to the console, and a function that ends both. */
 export async function open(browser, command, viewport = { width: 1200, height: 800 }) {
     const program = spawn(command[0], command.slice(1), { stdio: ["ignore", "pipe", "inherit"] });
-    process.on("exit", () => program.kill());
+    const end = () => program.kill();
+    process.on("exit", end);
     const ended = once(program, "exit").then(() => ["it ended"]);
     const [line] = await Promise.race([once(createInterface(program.stdout), "line"), ended]);
     const page = await browser.newPage({ viewport });
     const errors = [];
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
     page.on("pageerror", (error) => errors.push(error.message));
-    page.setDefaultTimeout(60_000);
+    page.on("websocket", (socket) => socket.on("framereceived", () => received.set(page, (received.get(page) ?? 0) + 1)));
+    page.setDefaultTimeout(PATIENCE_MS);
     await page.goto(line.match(/http:\S+/)[0]);
-    return { page, errors, close: () => page.close().finally(() => program.kill()) };
+    return { page, errors, close: () => page.close().finally(() => process.off("exit", end) && end()) };
 }
 
 /** Waits until a function gives something that is true, and gives that. */
 export async function until(what, look) {
-    for (const start = Date.now(); Date.now() - start < 90_000; await new Promise((done) => setTimeout(done, 100))) {
+    for (const start = Date.now(); Date.now() - start < PATIENCE_MS; await new Promise((done) => setTimeout(done, 100))) {
         const found = await look();
         if (found) return found;
     }
     throw new Error(`it never happened that ${what}`);
+}
+
+/** Waits for so many updates, and for the last to be drawn. Time would be no measure on a busy machine. */
+export async function updates(page, count) {
+    const start = received.get(page) ?? 0;
+    await until("updates came", () => received.get(page) >= start + count);
+    await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
 }
 
 export const number = async (page, id) => Number((await page.textContent(`#${id}`)).replaceAll(",", ""));

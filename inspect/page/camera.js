@@ -25,7 +25,7 @@ const unit = (vector) => vector.map((value) => value / (Math.hypot(...vector) ||
 export class Camera {
     /** @type {Point} */
     centre = [0, 0];
-    pixelM = 0.4;
+    pixelM = 0.9;
     isFollowing = true;
     isInStreet = false;
     observer = 0;

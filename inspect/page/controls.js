@@ -9,7 +9,7 @@ import { tell } from "./panels.js";
 
 const TIERS = ["dots", "stubs", "actors"];
 /** Following an observer from further out than this comes in to it. */
-const FOLLOW_PIXEL_M = 0.4;
+const FOLLOW_PIXEL_M = 0.9;
 
 export class Controls {
     /** @type {Status | undefined} */

@@ -6,7 +6,11 @@ import { find, fit, part, resize, variable, write } from "./dom.js";
 
 const KEPT = 600;
 const KEY_LENGTH = 4;
-const COLOURS = ["#4fc3e8", "#ffc857", "#ff5c8a", "#3ddc84", "#9a8cff", "#ff8a3d", "#5eead4", "#f0abfc", "#a3b1cc"];
+/** Enough for every phase to have its own. */
+const COLOURS = [
+    "#4fc3e8", "#f0abfc", "#a3b1cc", "#ff8a3d", "#5eead4", "#bef264", "#3d8bfd", "#ffc857", "#ff5c8a",
+    "#9a8cff", "#ff5252", "#ffe08a", "#e8ecf4", "#d9799c", "#0d9488", "#3ddc84", "#b45309",
+];
 
 /** @param {number[]} values */
 const sum = (values) => values.reduce((total, value) => total + value, 0);

@@ -37,10 +37,12 @@ pub fn view(args: &ViewArgs) -> Result<()> {
     with_threads(args.threads, move || {
         let mut due = Instant::now();
         loop {
+            // Before the first step, so that the history is whole.
+            inspector.serve_host(&mut showing);
+            std::thread::sleep(due.saturating_duration_since(Instant::now()).min(LONGEST_SLEEP));
             if Instant::now() >= due {
                 due = (due + showing.tick()).max(Instant::now() - MOST_LAG);
             }
-            inspector.serve_host(&mut showing);
             match loader.poll(showing.take_file()) {
                 Some(Ok(loaded)) => {
                     inspector.start_over();
@@ -50,7 +52,6 @@ pub fn view(args: &ViewArgs) -> Result<()> {
                 Some(Err(failure)) => showing.report(failure),
                 None => {}
             }
-            std::thread::sleep(due.saturating_duration_since(Instant::now()).min(LONGEST_SLEEP));
         }
     })
 }

@@ -15,3 +15,4 @@ mod saves;
 mod scenes;
 mod schedule;
 mod trace;
+mod view;

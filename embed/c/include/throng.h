@@ -3876,6 +3876,164 @@ typedef struct ThrongColumnHash {
     uint64_t hash;
 } ThrongColumnHash;
 
+// Why nobody is being added to a lane. They are in the order that they are checked in, and a lane's
+// is that of the place on it that gets furthest.
+typedef uint8_t ThrongHindrance;
+enum {
+    // Its cell is not loaded.
+    THRONG_HINDRANCE_CELL_OUT = 0,
+    // The host has closed it.
+    THRONG_HINDRANCE_LANE_CLOSED = 1,
+    // One of the `Gates` is shut.
+    THRONG_HINDRANCE_GATE = 2,
+    // No observer's range reaches its cell.
+    THRONG_HINDRANCE_OUT_OF_RANGE = 3,
+    // A script's volume forbids it.
+    THRONG_HINDRANCE_FORBIDDEN = 4,
+    // Its density is zero, by the hour, its zone or a multiplier.
+    THRONG_HINDRANCE_NO_DENSITY = 5,
+    // It has as many as its target.
+    THRONG_HINDRANCE_TARGET_MET = 6,
+    // Members only pass through it, as they do a crossing or a connector.
+    THRONG_HINDRANCE_PASSAGE_ONLY = 7,
+    // An observer is too near, or could not brake in time.
+    THRONG_HINDRANCE_TOO_NEAR = 8,
+    // It is seen, and too near for anybody to fade in.
+    THRONG_HINDRANCE_IN_VIEW = 9,
+    // The budget of stubs is spent, and it is too near for dots.
+    THRONG_HINDRANCE_STUB_BUDGET = 10,
+    // The budget of dots is spent.
+    THRONG_HINDRANCE_DOT_BUDGET = 11,
+    // Its cell as a whole has enough. Members come and go, and will even it out.
+    THRONG_HINDRANCE_CELL_MET = 12,
+    // There is no gap in its traffic.
+    THRONG_HINDRANCE_NO_ROOM = 13,
+    // A limit on the changes in one step holds it back.
+    THRONG_HINDRANCE_RATE = 14,
+    // Nothing. It is in line to be filled at its cell's next turn.
+    THRONG_HINDRANCE_NONE = 15,
+};
+
+// A lane's ledger, and what keeps it from filling.
+typedef struct ThrongLaneAccount {
+    // How many it should have now: zero out of range, and less where dots are short of budget.
+    float target;
+    // Its living dots and stubs, and the stubs scheduled to spawn on it.
+    uint32_t actual;
+    // Why nobody is being added.
+    ThrongHindrance hindrance;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongLaneAccount;
+
+// A cell's ledger for one kind, which decides whether any of its lanes gains or loses members.
+typedef struct ThrongCellAccount {
+    // The sum of its lanes' targets.
+    float target;
+    // The sum of their counts.
+    uint32_t actual;
+    // Whether the host has it loaded.
+    bool is_loaded;
+    // Whether an observer's range reaches it.
+    bool is_wanted;
+    // Room to grow.
+    uint8_t spare[14];
+} ThrongCellAccount;
+
+// The bands round an observer in which stubs may appear: a wedge in view, on a disc out of view.
+typedef struct ThrongKeyhole {
+    // Its middle, at the observer's height.
+    ThrongPoint centre;
+    // The way that it faces: the host's yaw, in radians.
+    float heading;
+    // Half of the wedge's angle, in radians.
+    float half_angle;
+    // Nobody appears within this.
+    float too_near_m;
+    // Out of view, they appear as far as this.
+    float out_of_view_m;
+    // In view, they fade in from this far. Nearer, they appear only if they are occluded.
+    float in_view_from_m;
+    // And as far as this. Beyond it are dots.
+    float in_view_to_m;
+    // The width of the band along each side of the wedge.
+    float side_wall_m;
+    // Room to grow.
+    uint8_t spare[20];
+} ThrongKeyhole;
+
+// How much a stub deserves an actor. Within range, `total` is `priority + half_m / (half_m +
+// cost_m)`, and beyond it zero.
+typedef struct ThrongScore {
+    // The score.
+    float total;
+    // What a stub without an actor had to beat, in the last step, to be considered for one.
+    float threshold;
+    // Twice its priority class.
+    float priority;
+    // The cost at which closeness is a half. It grows with the archetype's weight and the
+    // observer's scale, and for a stub that has an actor already.
+    float half_m;
+    // The sum of the next four.
+    float cost_m;
+    // The level distance, now or by when an actor could be built, whichever is less.
+    float distance_m;
+    // What being on another level adds.
+    float height_m;
+    // What not having been seen lately adds.
+    float unseen_m;
+    // What a point of interest takes off: zero or less.
+    float interest_m;
+    // The index of the observer that it is judged by.
+    uint32_t observer;
+    // Room to grow.
+    uint8_t spare[24];
+} ThrongScore;
+
+// One of a stub's events, with when and where it happened.
+typedef struct ThrongHappening {
+    // The number of the frame.
+    uint64_t frame;
+    // The simulated time.
+    double time_seconds;
+    // The stub's identity.
+    ThrongStubId id;
+    // Its handle, which may be stale by now.
+    ThrongHandle stub;
+    // Where it was.
+    ThrongPoint position;
+    // What happened.
+    ThrongEventKind event;
+    // What it is.
+    ThrongKind kind;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongHappening;
+
+// A dot or a stub, as it is now.
+typedef struct ThrongGlimpse {
+    // In world coordinates.
+    ThrongPoint position;
+    // Null for a dot.
+    ThrongHandle stub;
+    // The way that it faces: the host's yaw, in radians.
+    float heading;
+    // Its speed.
+    float speed_mps;
+    // Its opacity, from 0 to 1.
+    float alpha;
+    // How far through its stride it is, from 0 to 1.
+    float phase;
+    // The seed of its appearance.
+    uint16_t look;
+    // What it is.
+    ThrongKind kind;
+    // Whether its actor is attached.
+    bool has_actor;
+    // Room to grow.
+    uint8_t spare[12];
+} ThrongGlimpse;
+
 // A value, or none.
 typedef struct ThrongOptionalTaskKind {
     bool is_set;
@@ -4920,164 +5078,6 @@ static inline ThrongSystemOptions throng_default_system_options(void) {
 // last sync point, and a write or a call takes effect at the next. Destroy it when done.
 THRONG_ID(ThrongFacadeId, uint64_t);
 
-// A cell's ledger for one kind, which decides whether any of its lanes gains or loses members.
-typedef struct ThrongCellAccount {
-    // The sum of its lanes' targets.
-    float target;
-    // The sum of their counts.
-    uint32_t actual;
-    // Whether the host has it loaded.
-    bool is_loaded;
-    // Whether an observer's range reaches it.
-    bool is_wanted;
-    // Room to grow.
-    uint8_t spare[14];
-} ThrongCellAccount;
-
-// A dot or a stub, as it is now.
-typedef struct ThrongGlimpse {
-    // In world coordinates.
-    ThrongPoint position;
-    // Null for a dot.
-    ThrongHandle stub;
-    // The way that it faces: the host's yaw, in radians.
-    float heading;
-    // Its speed.
-    float speed_mps;
-    // Its opacity, from 0 to 1.
-    float alpha;
-    // How far through its stride it is, from 0 to 1.
-    float phase;
-    // The seed of its appearance.
-    uint16_t look;
-    // What it is.
-    ThrongKind kind;
-    // Whether its actor is attached.
-    bool has_actor;
-    // Room to grow.
-    uint8_t spare[12];
-} ThrongGlimpse;
-
-// One of a stub's events, with when and where it happened.
-typedef struct ThrongHappening {
-    // The number of the frame.
-    uint64_t frame;
-    // The simulated time.
-    double time_seconds;
-    // The stub's identity.
-    ThrongStubId id;
-    // Its handle, which may be stale by now.
-    ThrongHandle stub;
-    // Where it was.
-    ThrongPoint position;
-    // What happened.
-    ThrongEventKind event;
-    // What it is.
-    ThrongKind kind;
-    // Room to grow.
-    uint8_t spare[15];
-} ThrongHappening;
-
-// Why nobody is being added to a lane. Of those that apply to its most promising fragment, it is
-// the first in this list.
-typedef uint8_t ThrongHindrance;
-enum {
-    // Its cell is not loaded.
-    THRONG_HINDRANCE_CELL_OUT = 0,
-    // The host has closed it.
-    THRONG_HINDRANCE_LANE_CLOSED = 1,
-    // One of the `Gates` is shut.
-    THRONG_HINDRANCE_GATE = 2,
-    // No observer's range reaches its cell.
-    THRONG_HINDRANCE_OUT_OF_RANGE = 3,
-    // A script's volume forbids it.
-    THRONG_HINDRANCE_FORBIDDEN = 4,
-    // Its density is zero, by the hour, its zone or a multiplier.
-    THRONG_HINDRANCE_NO_DENSITY = 5,
-    // It has as many as its target.
-    THRONG_HINDRANCE_TARGET_MET = 6,
-    // Members only pass through it, as they do a crossing or a connector.
-    THRONG_HINDRANCE_PASSAGE_ONLY = 7,
-    // An observer is too near, or could not brake in time.
-    THRONG_HINDRANCE_TOO_NEAR = 8,
-    // It is seen, and too near for anybody to fade in.
-    THRONG_HINDRANCE_IN_VIEW = 9,
-    // The budget of stubs is spent, and it is too near for dots.
-    THRONG_HINDRANCE_STUB_BUDGET = 10,
-    // The budget of dots is spent.
-    THRONG_HINDRANCE_DOT_BUDGET = 11,
-    // Its cell as a whole has enough. Members come and go, and will even it out.
-    THRONG_HINDRANCE_CELL_MET = 12,
-    // There is no gap in its traffic.
-    THRONG_HINDRANCE_NO_ROOM = 13,
-    // A limit on the changes in one step holds it back.
-    THRONG_HINDRANCE_RATE = 14,
-    // Nothing. It is in line to be filled at its cell's next turn.
-    THRONG_HINDRANCE_NONE = 15,
-};
-
-// The bands round an observer in which stubs may appear: a wedge in view, on a disc out of view.
-typedef struct ThrongKeyhole {
-    // Its middle, at the observer's height.
-    ThrongPoint centre;
-    // The way that it faces: the host's yaw, in radians.
-    float heading;
-    // Half of the wedge's angle, in radians.
-    float half_angle;
-    // Nobody appears within this.
-    float too_near_m;
-    // Out of view, they appear as far as this.
-    float out_of_view_m;
-    // In view, they fade in from this far. Nearer, they appear only if they are occluded.
-    float in_view_from_m;
-    // And as far as this. Beyond it are dots.
-    float in_view_to_m;
-    // The width of the band along each side of the wedge.
-    float side_wall_m;
-    // Room to grow.
-    uint8_t spare[20];
-} ThrongKeyhole;
-
-// A lane's ledger, and what keeps it from filling.
-typedef struct ThrongLaneAccount {
-    // How many it should have now: zero out of range, and less where dots are short of budget.
-    float target;
-    // Its living dots and stubs, and the stubs scheduled to spawn on it.
-    uint32_t actual;
-    // Why nobody is being added.
-    ThrongHindrance hindrance;
-    // Room to grow.
-    uint8_t spare[15];
-} ThrongLaneAccount;
-
-// How much a stub deserves an actor. Within range, `total` is `priority + half_m / (half_m +
-// cost_m)`, and beyond it zero.
-typedef struct ThrongScore {
-    // The score.
-    float total;
-    // What a stub without an actor had to beat, in the last step, to be considered for one.
-    float threshold;
-    // Twice its priority class.
-    float priority;
-    // The cost at which closeness is a half. It grows with the archetype's weight and the
-    // observer's scale, and for a stub that has an actor already.
-    float half_m;
-    // The sum of the next four.
-    float cost_m;
-    // The level distance, now or by when an actor could be built, whichever is less.
-    float distance_m;
-    // What being on another level adds.
-    float height_m;
-    // What not having been seen lately adds.
-    float unseen_m;
-    // What a point of interest takes off: zero or less.
-    float interest_m;
-    // The index of the observer that it is judged by.
-    uint32_t observer;
-    // Room to grow.
-    uint8_t spare[24];
-} ThrongScore;
-
 // ---- Callbacks
 
 // Gives memory of a size and an alignment, on any thread. Giving null ends the process.
@@ -5524,6 +5524,83 @@ ThrongStatus throng_world_column_hashes(
     ThrongColumnHash* room,
     size_t capacity,
     uint64_t* count);
+
+// Tells a lane's ledger, and why nobody is being added to it. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_explain_lane(
+    ThrongWorldId world,
+    ThrongLaneId lane,
+    ThrongLaneAccount* account);
+
+// Tells a cell's ledger for a kind. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_explain_cell(
+    ThrongWorldId world,
+    ThrongCellId cell,
+    ThrongKind kind,
+    ThrongCellAccount* account);
+
+// Tells what the host has set a lane to. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_lane_state(
+    ThrongWorldId world,
+    ThrongLaneId lane,
+    ThrongLaneState* state);
+
+// Tells the keyhole of one of the last step's observers, by index. It may give
+// THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_keyhole(
+    ThrongWorldId world,
+    uint32_t observer,
+    ThrongKind kind,
+    ThrongKeyhole* keyhole);
+
+// Tells how much a stub deserves an actor, and why. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_score(ThrongWorldId world, ThrongHandle stub, ThrongScore* score);
+
+// Tells the token of a stub's actor, if one has been asked for. It may give
+// THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_actor_token(ThrongWorldId world, ThrongHandle stub, ThrongToken* token);
+
+// Tells when, where and why a stub last left, if that is still kept. It may give
+// THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_departure(
+    ThrongWorldId world,
+    ThrongStubId id,
+    ThrongHappening* departure);
+
+// Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+ThrongStatus throng_world_keep_history(ThrongWorldId world, uint32_t count);
+
+// Lists what is kept of a stub's events, oldest first.
+ThrongStatus throng_world_history(
+    ThrongWorldId world,
+    ThrongStubId id,
+    ThrongHappening* room,
+    size_t capacity,
+    uint64_t* count);
+
+// Lists the departures that are kept, latest first.
+ThrongStatus throng_world_departures(
+    ThrongWorldId world,
+    ThrongHappening* room,
+    size_t capacity,
+    uint64_t* count);
+
+// Lists one in so many of the dots and stubs between two opposite corners, at any height, and all
+// who have actors. It allocates.
+ThrongStatus throng_world_glimpse(
+    ThrongWorldId world,
+    const ThrongPoint* low,
+    const ThrongPoint* high,
+    uint32_t one_in,
+    ThrongGlimpse* room,
+    size_t capacity,
+    uint64_t* count);
+
+// Shows a world to browsers on this machine, from the end of each step on, and tells the port that
+// it listens on. Zero picks a free one. What a page changes is not in a recording.
+ThrongStatus throng_world_open_inspector(ThrongWorldId world, uint16_t port, uint16_t* opened);
+
+// Stops showing it, and frees its history.
+ThrongStatus throng_world_close_inspector(ThrongWorldId world);
 
 // Lends behaviour's budgets and tables.
 ThrongStatus throng_world_behaviour(ThrongWorldId world, ThrongBehaviour* behaviour);
@@ -6694,6 +6771,53 @@ THRONG_AT(Ledger, spare, 8);
 THRONG_SIZE(ColumnHash, 24);
 THRONG_AT(ColumnHash, column, 8);
 THRONG_AT(ColumnHash, hash, 16);
+THRONG_SIZE(LaneAccount, 24);
+THRONG_AT(LaneAccount, actual, 4);
+THRONG_AT(LaneAccount, hindrance, 8);
+THRONG_AT(LaneAccount, spare, 9);
+THRONG_SIZE(CellAccount, 24);
+THRONG_AT(CellAccount, actual, 4);
+THRONG_AT(CellAccount, is_loaded, 8);
+THRONG_AT(CellAccount, is_wanted, 9);
+THRONG_AT(CellAccount, spare, 10);
+THRONG_SIZE(Keyhole, 72);
+THRONG_AT(Keyhole, heading, 24);
+THRONG_AT(Keyhole, half_angle, 28);
+THRONG_AT(Keyhole, too_near_m, 32);
+THRONG_AT(Keyhole, out_of_view_m, 36);
+THRONG_AT(Keyhole, in_view_from_m, 40);
+THRONG_AT(Keyhole, in_view_to_m, 44);
+THRONG_AT(Keyhole, side_wall_m, 48);
+THRONG_AT(Keyhole, spare, 52);
+THRONG_SIZE(Score, 64);
+THRONG_AT(Score, threshold, 4);
+THRONG_AT(Score, priority, 8);
+THRONG_AT(Score, half_m, 12);
+THRONG_AT(Score, cost_m, 16);
+THRONG_AT(Score, distance_m, 20);
+THRONG_AT(Score, height_m, 24);
+THRONG_AT(Score, unseen_m, 28);
+THRONG_AT(Score, interest_m, 32);
+THRONG_AT(Score, observer, 36);
+THRONG_AT(Score, spare, 40);
+THRONG_SIZE(Happening, 120);
+THRONG_AT(Happening, time_seconds, 8);
+THRONG_AT(Happening, id, 16);
+THRONG_AT(Happening, stub, 24);
+THRONG_AT(Happening, position, 32);
+THRONG_AT(Happening, event, 56);
+THRONG_AT(Happening, kind, 104);
+THRONG_AT(Happening, spare, 105);
+THRONG_SIZE(Glimpse, 64);
+THRONG_AT(Glimpse, stub, 24);
+THRONG_AT(Glimpse, heading, 32);
+THRONG_AT(Glimpse, speed_mps, 36);
+THRONG_AT(Glimpse, alpha, 40);
+THRONG_AT(Glimpse, phase, 44);
+THRONG_AT(Glimpse, look, 48);
+THRONG_AT(Glimpse, kind, 50);
+THRONG_AT(Glimpse, has_actor, 51);
+THRONG_AT(Glimpse, spare, 52);
 THRONG_SIZE(OptionalTaskKind, 24);
 THRONG_AT(OptionalTaskKind, value, 8);
 THRONG_SIZE(Weights, 44);
@@ -6934,53 +7058,6 @@ THRONG_AT(SystemOptions, phase, 4);
 THRONG_AT(SystemOptions, is_serial, 5);
 THRONG_AT(SystemOptions, queue_bytes, 8);
 THRONG_AT(SystemOptions, name, 16);
-THRONG_SIZE(CellAccount, 24);
-THRONG_AT(CellAccount, actual, 4);
-THRONG_AT(CellAccount, is_loaded, 8);
-THRONG_AT(CellAccount, is_wanted, 9);
-THRONG_AT(CellAccount, spare, 10);
-THRONG_SIZE(Glimpse, 64);
-THRONG_AT(Glimpse, stub, 24);
-THRONG_AT(Glimpse, heading, 32);
-THRONG_AT(Glimpse, speed_mps, 36);
-THRONG_AT(Glimpse, alpha, 40);
-THRONG_AT(Glimpse, phase, 44);
-THRONG_AT(Glimpse, look, 48);
-THRONG_AT(Glimpse, kind, 50);
-THRONG_AT(Glimpse, has_actor, 51);
-THRONG_AT(Glimpse, spare, 52);
-THRONG_SIZE(Happening, 120);
-THRONG_AT(Happening, time_seconds, 8);
-THRONG_AT(Happening, id, 16);
-THRONG_AT(Happening, stub, 24);
-THRONG_AT(Happening, position, 32);
-THRONG_AT(Happening, event, 56);
-THRONG_AT(Happening, kind, 104);
-THRONG_AT(Happening, spare, 105);
-THRONG_SIZE(Keyhole, 72);
-THRONG_AT(Keyhole, heading, 24);
-THRONG_AT(Keyhole, half_angle, 28);
-THRONG_AT(Keyhole, too_near_m, 32);
-THRONG_AT(Keyhole, out_of_view_m, 36);
-THRONG_AT(Keyhole, in_view_from_m, 40);
-THRONG_AT(Keyhole, in_view_to_m, 44);
-THRONG_AT(Keyhole, side_wall_m, 48);
-THRONG_AT(Keyhole, spare, 52);
-THRONG_SIZE(LaneAccount, 24);
-THRONG_AT(LaneAccount, actual, 4);
-THRONG_AT(LaneAccount, hindrance, 8);
-THRONG_AT(LaneAccount, spare, 9);
-THRONG_SIZE(Score, 64);
-THRONG_AT(Score, threshold, 4);
-THRONG_AT(Score, priority, 8);
-THRONG_AT(Score, half_m, 12);
-THRONG_AT(Score, cost_m, 16);
-THRONG_AT(Score, distance_m, 20);
-THRONG_AT(Score, height_m, 24);
-THRONG_AT(Score, unseen_m, 28);
-THRONG_AT(Score, interest_m, 32);
-THRONG_AT(Score, observer, 36);
-THRONG_AT(Score, spare, 40);
 #undef THRONG_SIZE
 #undef THRONG_AT
 

@@ -374,6 +374,20 @@ export type Cause =
     }
 ;
 
+/**
+ * A cell's ledger for one kind, which decides whether any of its lanes gains or loses members.
+ */
+export interface CellAccount {
+    /** The sum of its lanes' targets. */
+    target: number;
+    /** The sum of their counts. */
+    actual: number;
+    /** Whether the host has it loaded. */
+    isLoaded: boolean;
+    /** Whether an observer's range reaches it. */
+    isWanted: boolean;
+}
+
 /** A square of the grid that a city is divided in. */
 export type CellId = number;
 
@@ -1380,6 +1394,28 @@ export interface Frame {
 /** Reasons for the population to hold back. */
 export type Gates = number;
 
+/** A dot or a stub, as it is now. */
+export interface Glimpse {
+    /** In world coordinates. */
+    position: Point;
+    /** Null for a dot. */
+    stub: Handle;
+    /** The way that it faces: the host's yaw, in radians. */
+    heading: number;
+    /** Its speed. */
+    speedMps: number;
+    /** Its opacity, from 0 to 1. */
+    alpha: number;
+    /** How far through its stride it is, from 0 to 1. */
+    phase: number;
+    /** The seed of its appearance. */
+    look: number;
+    /** What it is. */
+    kind: Kind;
+    /** Whether its actor is attached. */
+    hasActor: boolean;
+}
+
 /** An upright cylinder that animals keep to. It needs no lanes. */
 export interface Habitat {
     /** Its middle, on the ground or the water. */
@@ -1409,8 +1445,48 @@ export interface Habitat {
  */
 export type Handle = bigint;
 
+/** One of a stub's events, with when and where it happened. */
+export interface Happening {
+    /** The number of the frame. */
+    frame: bigint;
+    /** The simulated time. */
+    timeSeconds: number;
+    /** The stub's identity. */
+    id: StubId;
+    /** Its handle, which may be stale by now. */
+    stub: Handle;
+    /** Where it was. */
+    position: Point;
+    /** What happened. */
+    event: EventKind;
+    /** What it is. */
+    kind: Kind;
+}
+
 /** Limits that held work back. What waited is carried to a later step. */
 export type HeldBack = number;
+
+/**
+ * Why nobody is being added to a lane. They are in the order that they are checked in, and a lane's
+ * is that of the place on it that gets furthest.
+ */
+export type Hindrance =
+    | "cellOut"
+    | "laneClosed"
+    | "gate"
+    | "outOfRange"
+    | "forbidden"
+    | "noDensity"
+    | "targetMet"
+    | "passageOnly"
+    | "tooNear"
+    | "inView"
+    | "stubBudget"
+    | "dotBudget"
+    | "cellMet"
+    | "noRoom"
+    | "rate"
+    | "none";
 
 /** The input of one step. */
 export interface Input {
@@ -1488,6 +1564,28 @@ export type Interior =
     | "shallow"
     | "deep";
 
+/**
+ * The bands round an observer in which stubs may appear: a wedge in view, on a disc out of view.
+ */
+export interface Keyhole {
+    /** Its middle, at the observer's height. */
+    centre: Point;
+    /** The way that it faces: the host's yaw, in radians. */
+    heading: number;
+    /** Half of the wedge's angle, in radians. */
+    halfAngle: number;
+    /** Nobody appears within this. */
+    tooNearM: number;
+    /** Out of view, they appear as far as this. */
+    outOfViewM: number;
+    /** In view, they fade in from this far. Nearer, they appear only if they are occluded. */
+    inViewFromM: number;
+    /** And as far as this. Beyond it are dots. */
+    inViewToM: number;
+    /** The width of the band along each side of the wedge. */
+    sideWallM: number;
+}
+
 /** What a member is. */
 export type Kind =
     | "person"
@@ -1538,6 +1636,18 @@ export interface Lane {
     isReversed: boolean;
     /** Which of its junction's signals governs it, or zero. */
     signalGroup: number;
+}
+
+/** A lane's ledger, and what keeps it from filling. */
+export interface LaneAccount {
+    /**
+     * How many it should have now: zero out of range, and less where dots are short of budget.
+     */
+    target: number;
+    /** Its living dots and stubs, and the stubs scheduled to spawn on it. */
+    actual: number;
+    /** Why nobody is being added. */
+    hindrance: Hindrance;
 }
 
 /** Facts about a lane. */
@@ -2215,6 +2325,38 @@ export interface Scheduled {
     phase: Phase;
     /** Whose it is. */
     role: Role;
+}
+
+/**
+ * How much a stub deserves an actor. Within range, `total` is `priority + half_m / (half_m +
+ * cost_m)`, and beyond it zero.
+ */
+export interface Score {
+    /** The score. */
+    total: number;
+    /**
+     * What a stub without an actor had to beat, in the last step, to be considered for one.
+     */
+    threshold: number;
+    /** Twice its priority class. */
+    priority: number;
+    /**
+     * The cost at which closeness is a half. It grows with the archetype's weight and the
+     * observer's scale, and for a stub that has an actor already.
+     */
+    halfM: number;
+    /** The sum of the next four. */
+    costM: number;
+    /** The level distance, now or by when an actor could be built, whichever is less. */
+    distanceM: number;
+    /** What being on another level adds. */
+    heightM: number;
+    /** What not having been seen lately adds. */
+    unseenM: number;
+    /** What a point of interest takes off: zero or less. */
+    interestM: number;
+    /** The index of the observer that it is judged by. */
+    observer: number;
 }
 
 /** An archetype's weight in a zone. */
@@ -3108,6 +3250,40 @@ export interface World {
      * Lists the hash of every column of the state, in a fixed order: to find where two runs part.
      */
     columnHashes(most?: number): ColumnHash[];
+    /** Tells a lane's ledger, and why nobody is being added to it. */
+    explainLane(lane: LaneId): LaneAccount | undefined;
+    /** Tells a cell's ledger for a kind. */
+    explainCell(cell: CellId, kind: Kind): CellAccount | undefined;
+    /** Tells what the host has set a lane to. */
+    laneState(lane: LaneId): LaneState | undefined;
+    /** Tells the keyhole of one of the last step's observers, by index. */
+    keyhole(observer: number, kind: Kind): Keyhole | undefined;
+    /** Tells how much a stub deserves an actor, and why. */
+    score(stub: Handle): Score | undefined;
+    /** Tells the token of a stub's actor, if one has been asked for. */
+    actorToken(stub: Handle): Token | undefined;
+    /** Tells when, where and why a stub last left, if that is still kept. */
+    departure(id: StubId): Happening | undefined;
+    /**
+     * Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+     */
+    keepHistory(count: number): void;
+    /** Lists what is kept of a stub's events, oldest first. */
+    history(id: StubId, most?: number): Happening[];
+    /** Lists the departures that are kept, latest first. */
+    departures(most?: number): Happening[];
+    /**
+     * Lists one in so many of the dots and stubs between two opposite corners, at any height, and
+     * all who have actors. It allocates.
+     */
+    glimpse(low: Given<Point>, high: Given<Point>, oneIn: number, most?: number): Glimpse[];
+    /**
+     * Shows a world to browsers on this machine, from the end of each step on, and tells the port
+     * that it listens on. Zero picks a free one. What a page changes is not in a recording.
+     */
+    openInspector(port: number): number;
+    /** Stops showing it, and frees its history. */
+    closeInspector(): void;
     /** Lends behaviour's budgets and tables. */
     behaviour(): Behaviour;
     /** Replaces them between steps. Tasks that are under way go on. */

@@ -9,7 +9,7 @@ use super::{Answer, Row, StreetNames, flag_words, row, words};
 pub fn name(lane: Lane, names: &StreetNames) -> String {
     match names.get(&lane.author_id()) {
         Some(name) => format!("{}, {name}", words(lane.kind())),
-        None => format!("{} {}", words(lane.kind()), lane.author_id()),
+        None => words(lane.kind()),
     }
 }
 
@@ -28,6 +28,7 @@ pub fn about(world: &World, id: LaneId, names: &StreetNames) -> Answer {
     let zone = world.city().zones().get(usize::from(lane.zone()));
     let flags = flag_words(lane.flags().iter_names());
     let facts = [
+        Some(row("Id", lane.author_id())),
         world.lane_state(id).map(|state| row("State", words(state))),
         world.frame().signal(id).map(|light| row("Signal", words(light))),
         zone.map(|zone| row("Zone", &zone.name)),

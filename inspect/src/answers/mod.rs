@@ -132,7 +132,7 @@ pub fn about(selection: Option<Selection>, world: &World, names: &StreetNames) -
             "A dot has no identity and no history. It becomes a stub when an observer comes near.",
             None,
         ),
-        None => Answer::new("", "Click a member or a lane, or search for an id.", None)
+        None => Answer::new("", "Click a member or a lane to ask about it.", None)
             .with("Lately left", departures(world)),
     }
 }

@@ -19,8 +19,11 @@ pub fn marks(world: &World, window: &Window, selection: Option<Selection>) -> La
     let mut layer = Layer::over(window, Role::Marks, MOST_STROKES);
     match selection {
         Some(Selection::Lane(id)) => {
-            let pen = |width_m| Pen { opacity: 0.45, ..Paint::Selected.wide(width_m) };
-            world.city().lane(id).into_iter().for_each(|it| layer.lane(pen(it.width_m()), it, 0.0));
+            if let Some(lane) = world.city().lane(id) {
+                for side in [-0.5, 0.5] {
+                    layer.lane(Paint::Selected.thin(), lane, side * lane.width_m());
+                }
+            }
         }
         Some(Selection::Stub(id)) => match (world.stub_by_id(id), world.departure(id)) {
             (Some(stub), _) => mark_stub(&mut layer, world, window, &stub),
@@ -97,7 +100,7 @@ fn mark_keyhole(layer: &mut Layer, window: &Window, keyhole: &Keyhole, (z, opaci
     let (right, left) = (heading - half, heading + half);
     let pieces = (400.0 * to_m / window.size_m()).clamp(6.0, 72.0) as u32;
     let pen = |paint: Paint| Pen { opacity, ..paint.thin() };
-    layer.arc(pen(Paint::TooNear), (centre, near_m), 0.0..TAU, pieces / 2);
+    layer.arc(pen(Paint::TooNear), (centre, near_m), 0.0..TAU, pieces);
     layer.arc(pen(Paint::OutOfView), (centre, behind_m), left..right + TAU, pieces);
     layer.arc(pen(Paint::InView), (centre, from_m), right..left, pieces);
     layer.arc(pen(Paint::InView), (centre, to_m), right..left, pieces);

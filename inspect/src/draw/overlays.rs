@@ -34,7 +34,7 @@ pub fn overlays(world: &World, window: &Window) -> Layer {
         squares(&mut layer, world, window, has_cell_ledger);
     }
     // The most telling come first, in case there is not room for all.
-    for &lane in lanes.iter().filter(|it| world.lane_state(it.id()) != Some(LaneState::Open)) {
+    for &lane in lanes.iter().filter(|it| is_blocked(world, it)) {
         layer.lane(Paint::Blocked.wide(lane.width_m()), lane, 0.0);
     }
     if window.shows(Overlay::Signals) {
@@ -46,7 +46,8 @@ pub fn overlays(world: &World, window: &Window) -> Layer {
         points.for_each(|at| layer.line(Paint::WorkPoint.wide(0.9), at, at));
     }
     if window.shows(Overlay::Ledger) && has_lane_ledger {
-        lanes.iter().filter(|it| !it.is_reversed()).for_each(|&it| ledger(&mut layer, world, it));
+        let streets = lanes.iter().filter(|it| !it.is_reversed() && it.junction() == 0);
+        streets.for_each(|&lane| ledger(&mut layer, world, lane));
     }
     if window.shows(Overlay::Chains) {
         let mut heads = HashMap::new();
@@ -57,6 +58,12 @@ pub fn overlays(world: &World, window: &Window) -> Layer {
         }
     }
     layer
+}
+
+/// The two ways of a footway are drawn as one.
+fn is_blocked(world: &World, lane: &Lane) -> bool {
+    let mut both = [Some(lane.id()), lane.twin()].into_iter().flatten();
+    !lane.is_reversed() && both.any(|id| world.lane_state(id) != Some(LaneState::Open))
 }
 
 fn signal(layer: &mut Layer, world: &World, lane: Lane) {

@@ -8,8 +8,11 @@ use crate::observe::{Passage, Spot};
 use crate::stubs::place::{Placement, Source};
 use crate::{HeldBack, Kind, LaneState, World};
 
-/// Why nobody is being added to a lane. Of those that apply to its most promising fragment, it is the
-/// first in this list.
+/// The places on each fragment that are tried.
+const PLACES_ALONG: [f32; 3] = [0.01, 0.5, 0.99];
+
+/// Why nobody is being added to a lane. They are in the order that they are checked in, and a lane's is
+/// that of the place on it that gets furthest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -88,7 +91,11 @@ impl World {
             _ if state == LaneState::Closed => Hindrance::LaneClosed,
             _ if !self.context.may_spawn() => Hindrance::Gate,
             account if !account.is_wanted => Hindrance::OutOfRange,
-            _ => fragments().map(|it| self.hindrance(kind, it, actual as f32 >= target)).max()?,
+            _ => {
+                let place = |it, along| Placement::new(&self.context, kind, it, along, 0);
+                let places = fragments().flat_map(|it| PLACES_ALONG.map(|along| place(it, along)));
+                places.map(|it| self.hindrance(&it, actual as f32 >= target)).max()?
+            }
         };
         Some(LaneAccount { target, actual, hindrance })
     }
@@ -150,50 +157,63 @@ impl World {
         self.bands(spot).all(|band| band == Band::Outside)
     }
 
-    fn hindrance(&self, kind: Kind, fragment: FragmentId, is_met: bool) -> Hindrance {
-        let (context, population, view) = (&self.context, &self.population, &self.context.view);
-        let placement = Placement::new(context, kind, fragment, 0.5, 0);
-        let (spot, streets) = (placement.spot(context), &population.streets);
-        let (is_for_dots, cannot_wait) = (self.is_for_dots(&spot), view.is_guarded(&spot, 0.0));
+    /// What keeps somebody from a place. `is_met` is whether its lane has its target.
+    fn hindrance(&self, placement: &Placement, is_met: bool) -> Hindrance {
+        let (context, streets, view) =
+            (&self.context, &self.population.streets, &self.context.view);
+        let (Placement { kind, cell, fragment, .. }, spot) = (*placement, placement.spot(context));
+        let size_km = streets.size_km(&context.city, cell, fragment.index(), kind);
+        let is_hidden = view.screen_faded || spot.is_occluded;
+        if streets.forbids(spot.point) {
+            Hindrance::Forbidden
+        } else if size_km * context.per_km[kind] == 0.0 {
+            Hindrance::NoDensity
+        } else if is_met && view.dot_share[kind] < 1.0 && self.is_for_dots(&spot) {
+            Hindrance::DotBudget
+        } else if is_met {
+            Hindrance::TargetMet
+        } else if !context.city.track(fragment).flags.contains(TrackFlags::SPAWNABLE) {
+            Hindrance::PassageOnly
+        } else if self.bands(&spot).any(|it| it == Band::TooNear) || view.would_run_into(spot.point)
+        {
+            Hindrance::TooNear
+        } else if view.arrival(&spot) == Passage::Wait
+            || (self.bands(&spot).min() == Some(Band::OnlyIfOccluded) && !is_hidden)
+        {
+            Hindrance::InView
+        } else {
+            self.shortage(placement, &spot)
+        }
+    }
+
+    /// What keeps somebody from a place where it could appear.
+    fn shortage(&self, placement: &Placement, spot: &Spot) -> Hindrance {
+        let (context, population, Spot { kind, cell, .. }) =
+            (&self.context, &self.population, *spot);
+        let (is_for_dots, cannot_wait) =
+            (self.is_for_dots(spot), context.view.is_guarded(spot, 0.0));
         let is_stub =
             !is_for_dots && self.spawner.has_budget(context, &population.stubs, kind, cannot_wait);
-        let is_hidden = view.screen_faded || spot.is_occluded;
-        let mut account = streets.cells[spot.cell].accounts[kind];
-        let cell_target = self.target_of_cell(spot.cell, kind);
-        let correction = judge(context, &mut account, spot.cell as u32, kind, cell_target);
-        let (has_room, rate) = match is_stub {
-            true => (placement.has_room(context, population, Source::Nowhere), HeldBack::SPAWNS),
-            false => (placement.has_room_for_dot(context, population), HeldBack::DOT_CHANGES),
+        let mut account = population.streets.cells[cell].accounts[kind];
+        let mut correction =
+            || judge(context, &mut account, cell as u32, kind, self.target_of_cell(cell, kind));
+        let has_room = || match is_stub {
+            true => placement.has_room(context, population, Source::Nowhere),
+            false => placement.has_room_for_dot(context, population),
         };
-        let size_km = streets.size_km(&context.city, spot.cell, fragment.index(), kind);
-        let is_thinned = is_for_dots && view.dot_share[kind] < 1.0;
-        let checks = [
-            (Hindrance::Forbidden, streets.forbids(spot.point)),
-            (Hindrance::NoDensity, size_km * context.per_km[kind] == 0.0),
-            (Hindrance::TargetMet, is_met && !is_thinned),
-            (
-                Hindrance::PassageOnly,
-                !context.city.track(fragment).flags.contains(TrackFlags::SPAWNABLE),
-            ),
-            (
-                Hindrance::TooNear,
-                self.bands(&spot).any(|band| band == Band::TooNear)
-                    || view.would_run_into(spot.point),
-            ),
-            (
-                Hindrance::InView,
-                view.arrival(&spot) == Passage::Wait
-                    || (self.bands(&spot).min() == Some(Band::OnlyIfOccluded) && !is_hidden),
-            ),
-            (Hindrance::StubBudget, !is_for_dots && !is_stub && cannot_wait),
-            (
-                Hindrance::DotBudget,
-                !is_stub && (is_met || population.dots.living[kind] >= context.budgets.dots[kind]),
-            ),
-            (Hindrance::CellMet, correction.is_none_or(|it| it.amount <= 0)),
-            (Hindrance::NoRoom, !has_room),
-            (Hindrance::Rate, self.report.stats.held_back.contains(rate)),
-        ];
-        checks.into_iter().find(|(_, applies)| *applies).map_or(Hindrance::None, |(it, _)| it)
+        let rate = if is_stub { HeldBack::SPAWNS } else { HeldBack::DOT_CHANGES };
+        if !is_for_dots && !is_stub && cannot_wait {
+            Hindrance::StubBudget
+        } else if !is_stub && population.dots.living[kind] >= context.budgets.dots[kind] {
+            Hindrance::DotBudget
+        } else if correction().is_none_or(|it| it.amount <= 0) {
+            Hindrance::CellMet
+        } else if !has_room() {
+            Hindrance::NoRoom
+        } else if self.report.stats.held_back.contains(rate) {
+            Hindrance::Rate
+        } else {
+            Hindrance::None
+        }
     }
 }

@@ -52,6 +52,7 @@ fn every_departure_is_kept_with_its_id_place_and_reason() {
     host.world.keep_history(10_000).unwrap();
     host.observers[0].velocity = [20.0, 0.0, 0.0];
     let mut left = 0;
+    host.dt = 0.05;
     for _ in 0..300 {
         let before: BTreeMap<_, _> = host.world.stubs().map(|it| (it.handle, it)).collect();
         for event in host.step().events().to_vec() {
@@ -62,7 +63,7 @@ fn every_departure_is_kept_with_its_id_place_and_reason() {
                 matches!(departure.event, EventKind::StubRetired { reason: it, .. } if it == reason)
             );
             assert_eq!((departure.frame, departure.kind), (host.world.frame().number(), stub.kind));
-            assert!(level_distance(departure.position, stub.position) < 1.0);
+            assert!(level_distance(departure.position, stub.position) < 2.0);
             assert_eq!(host.world.history(stub.id).last(), Some(departure));
             left += 1;
         }

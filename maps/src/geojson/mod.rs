@@ -114,7 +114,8 @@ fn draw(
     for feature in features {
         let name = feature.source();
         let id = feature.properties.id.as_deref().map_or(Key(0), Key::of_text);
-        let (source, tags) = (drawing.survey.add_source(name), &feature.properties.tags);
+        let tags = &feature.properties.tags;
+        let source = drawing.survey.add_named_source(name, tags.get("name"));
         let (mut polygons, mut is_unknown) = (Vec::new(), false);
         for shape in feature.shapes {
             match shape {

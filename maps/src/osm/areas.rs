@@ -19,7 +19,7 @@ pub(super) fn add(extract: &Extract, survey: &mut Survey) {
         if let Some(usage) = way.meaning.0.as_ref().and_then(|meaning| meaning.usage.clone())
             && let Some(outline) = ring(extract, &way.nodes)
         {
-            let source = survey.add_source(format!("way/{}", way.id));
+            let source = survey.add_named_source(format!("way/{}", way.id), way.name());
             let (key, polygons) =
                 (Key(way.id as u64).named("area"), vec![Polygon { outline, holes: Vec::new() }]);
             survey.areas.push(Area { key, source, polygons, usage });

@@ -36,11 +36,18 @@ pub(super) struct Way {
     pub nodes: Box<[i64]>,
 }
 
+impl Way {
+    pub fn name(&self) -> &str {
+        self.meaning.0.as_ref().map_or("", |meaning| &meaning.name)
+    }
+}
+
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Meaning {
     pub highway: Option<Highway>,
     pub usage: Option<Usage>,
     pub marks: Marks,
+    pub name: Box<str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,7 +135,10 @@ impl Extract {
         }
         self.count_references(nodes.len())?;
         let has_meaning = highway.is_some() || usage.is_some() || marks.intersects(Marks::PLACES);
-        let meaning = Reverse(has_meaning.then(|| Box::new(Meaning { highway, usage, marks })));
+        let meaning =
+            Reverse(has_meaning.then(|| {
+                Box::new(Meaning { highway, usage, marks, name: tags.get("name").into() })
+            }));
         self.ways.push(Way { id, meaning, nodes: nodes.collect() });
         Ok(())
     }

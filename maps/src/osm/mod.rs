@@ -66,7 +66,7 @@ fn add_streets(extract: &Extract, survey: &mut Survey) {
         let find = |id: &i64| used.binary_search_by_key(id, |node| node.id).ok();
         let points: Vec<Option<usize>> = way.nodes.iter().map(find).collect();
         cut_ways += usize::from(points.contains(&None));
-        let source = survey.add_source(format!("way/{}", way.id));
+        let source = survey.add_named_source(format!("way/{}", way.id), way.name());
         survey.add_parts(
             &survey::Way { id: way.id as u64, source, points: Vec::new(), highway },
             &points,

@@ -118,6 +118,11 @@ impl Survey {
         self.sources.len() as u32
     }
 
+    /// The same for one that may have a name, which follows in brackets.
+    pub fn add_named_source(&mut self, element: String, name: &str) -> u32 {
+        self.add_source(if name.is_empty() { element } else { format!("{element} ({name})") })
+    }
+
     /// Adds the parts of a way between the points that it lacks, where it runs off the map.
     pub fn add_parts(&mut self, way: &Way, points: &[Option<usize>]) {
         for pair in points.windows(2) {

@@ -208,6 +208,38 @@ public:
     Result<uint64_t> state_hash() const;
     // Lists the hash of every column of the state, in a fixed order: to find where two runs part.
     Result<std::size_t> column_hashes(std::span<ThrongColumnHash> room) const;
+    // Tells a lane's ledger, and why nobody is being added to it.
+    Result<ThrongLaneAccount> explain_lane(ThrongLaneId lane) const;
+    // Tells a cell's ledger for a kind.
+    Result<ThrongCellAccount> explain_cell(ThrongCellId cell, ThrongKind kind) const;
+    // Tells what the host has set a lane to.
+    Result<ThrongLaneState> lane_state(ThrongLaneId lane) const;
+    // Tells the keyhole of one of the last step's observers, by index.
+    Result<ThrongKeyhole> keyhole(uint32_t observer, ThrongKind kind) const;
+    // Tells how much a stub deserves an actor, and why.
+    Result<ThrongScore> score(ThrongHandle stub) const;
+    // Tells the token of a stub's actor, if one has been asked for.
+    Result<ThrongToken> actor_token(ThrongHandle stub) const;
+    // Tells when, where and why a stub last left, if that is still kept.
+    Result<ThrongHappening> departure(ThrongStubId id) const;
+    // Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+    Result<void> keep_history(uint32_t count) const;
+    // Lists what is kept of a stub's events, oldest first.
+    Result<std::size_t> history(ThrongStubId id, std::span<ThrongHappening> room) const;
+    // Lists the departures that are kept, latest first.
+    Result<std::size_t> departures(std::span<ThrongHappening> room) const;
+    // Lists one in so many of the dots and stubs between two opposite corners, at any height, and
+    // all who have actors. It allocates.
+    Result<std::size_t> glimpse(
+        const ThrongPoint& low,
+        const ThrongPoint& high,
+        uint32_t one_in,
+        std::span<ThrongGlimpse> room) const;
+    // Shows a world to browsers on this machine, from the end of each step on, and tells the port
+    // that it listens on. Zero picks a free one. What a page changes is not in a recording.
+    Result<uint16_t> open_inspector(uint16_t port) const;
+    // Stops showing it, and frees its history.
+    Result<void> close_inspector() const;
     // Lends behaviour's budgets and tables.
     Result<ThrongBehaviour> behaviour() const;
     // Replaces them between steps. Tasks that are under way go on.
@@ -487,44 +519,44 @@ inline Result<Map> Map::from_splines(const ThrongSplines& splines, const ThrongA
 }
 
 inline Result<void> Map::add_walk_area(const ThrongWalkArea& area) const {
-    const ThrongStatus status = throng_map_add_walk_area(id(), &area);
+    const ThrongStatus status = throng_map_add_walk_area(this->id(), &area);
     return {status};
 }
 
 inline Result<ThrongCityPlan> Map::plan() const {
     ThrongCityPlan out{};
     out.size = sizeof out;
-    const ThrongStatus status = throng_map_plan(id(), &out);
+    const ThrongStatus status = throng_map_plan(this->id(), &out);
     return {status, out};
 }
 
 inline Result<std::span<const char* const>> Map::warnings() const {
     ThrongTextList out{};
-    const ThrongStatus status = throng_map_warnings(id(), &out);
+    const ThrongStatus status = throng_map_warnings(this->id(), &out);
     return {status, span(out)};
 }
 
 inline Result<std::span<uint8_t const>> Map::to_bytes() const {
     ThrongU8List out{};
-    const ThrongStatus status = throng_map_to_bytes(id(), &out);
+    const ThrongStatus status = throng_map_to_bytes(this->id(), &out);
     return {status, span(out)};
 }
 
 inline Result<City> Map::bake() const {
     ThrongCityId out{};
-    const ThrongStatus status = throng_map_bake(id(), &out);
+    const ThrongStatus status = throng_map_bake(this->id(), &out);
     return {status, City(out)};
 }
 
 inline Result<City> Map::bake_part(ThrongCellId low, ThrongCellId high) const {
     ThrongCityId out{};
-    const ThrongStatus status = throng_map_bake_part(id(), low, high, &out);
+    const ThrongStatus status = throng_map_bake_part(this->id(), low, high, &out);
     return {status, City(out)};
 }
 
 inline Result<City> Map::bake_streamed(uint32_t most_cells) const {
     ThrongCityId out{};
-    const ThrongStatus status = throng_map_bake_streamed(id(), most_cells, &out);
+    const ThrongStatus status = throng_map_bake_streamed(this->id(), most_cells, &out);
     return {status, City(out)};
 }
 
@@ -542,48 +574,50 @@ inline Result<Scene> Scene::parse(std::span<const uint8_t> bytes, const char* pa
 
 inline Result<ThrongSceneInfo> Scene::info() const {
     ThrongSceneInfo out{};
-    const ThrongStatus status = throng_scene_info(id(), &out);
+    const ThrongStatus status = throng_scene_info(this->id(), &out);
     return {status, out};
 }
 
 inline Result<Map> Scene::map(const ThrongAxes& axes) const {
     ThrongMapId out{};
-    const ThrongStatus status = throng_scene_map(id(), &axes, &out);
+    const ThrongStatus status = throng_scene_map(this->id(), &axes, &out);
     return {status, Map(out)};
 }
 
 inline Result<City> Scene::bake(const ThrongAxes& axes) const {
     ThrongCityId out{};
-    const ThrongStatus status = throng_scene_bake(id(), &axes, &out);
+    const ThrongStatus status = throng_scene_bake(this->id(), &axes, &out);
     return {status, City(out)};
 }
 
 inline Result<World> Scene::start(const City& city, uint16_t tag) const {
     ThrongWorldId out{};
-    const ThrongStatus status = throng_scene_start(id(), city.id(), tag, &out);
+    const ThrongStatus status = throng_scene_start(this->id(), city.id(), tag, &out);
     return {status, World(out)};
 }
 
 inline Result<void> World::play_scene(std::span<const ThrongObserver> observers) const {
-    const ThrongStatus status = throng_world_play_scene(id(), observers.data(), observers.size());
+    const ThrongStatus status = throng_world_play_scene(
+        this->id(),
+        observers.data(), observers.size());
     return {status};
 }
 
 inline Result<std::span<ThrongObserver const>> World::move_cameras(double dt_seconds) const {
     ThrongObserverList out{};
-    const ThrongStatus status = throng_world_move_cameras(id(), dt_seconds, &out);
+    const ThrongStatus status = throng_world_move_cameras(this->id(), dt_seconds, &out);
     return {status, span(out)};
 }
 
 inline Result<ThrongCityInfo> City::info() const {
     ThrongCityInfo out{};
-    const ThrongStatus status = throng_city_info(id(), &out);
+    const ThrongStatus status = throng_city_info(this->id(), &out);
     return {status, out};
 }
 
 inline Result<std::size_t> City::lanes(std::span<ThrongLane> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_lanes(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_city_lanes(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
@@ -593,7 +627,7 @@ inline Result<std::size_t> City::lanes_around(
     std::span<ThrongLane> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_city_lanes_around(
-        id(),
+        this->id(),
         &point,
         radius_m,
         room.data(), room.size(), &out);
@@ -602,7 +636,7 @@ inline Result<std::size_t> City::lanes_around(
 
 inline Result<ThrongLane> City::lane(ThrongLaneId id) const {
     ThrongLane out{};
-    const ThrongStatus status = throng_city_lane(id(), id, &out);
+    const ThrongStatus status = throng_city_lane(this->id(), id, &out);
     return {status, out};
 }
 
@@ -610,7 +644,10 @@ inline Result<std::size_t> City::lanes_after(
     ThrongLaneId lane,
     std::span<ThrongLaneId> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_lanes_after(id(), lane, room.data(), room.size(), &out);
+    const ThrongStatus status = throng_city_lanes_after(
+        this->id(),
+        lane,
+        room.data(), room.size(), &out);
     return {status, out};
 }
 
@@ -619,7 +656,7 @@ inline Result<std::size_t> City::lane_conflicts(
     std::span<ThrongLaneId> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_city_lane_conflicts(
-        id(),
+        this->id(),
         lane,
         room.data(), room.size(), &out);
     return {status, out};
@@ -630,7 +667,7 @@ inline Result<std::size_t> City::lane_fragments(
     std::span<ThrongFragment> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_city_lane_fragments(
-        id(),
+        this->id(),
         lane,
         room.data(), room.size(), &out);
     return {status, out};
@@ -641,37 +678,37 @@ inline Result<ThrongLanePoint> City::nearest_lane(
     ThrongKind kind,
     double radius_m) const {
     ThrongLanePoint out{};
-    const ThrongStatus status = throng_city_nearest_lane(id(), &point, kind, radius_m, &out);
+    const ThrongStatus status = throng_city_nearest_lane(this->id(), &point, kind, radius_m, &out);
     return {status, out};
 }
 
 inline Result<std::size_t> City::cells(std::span<ThrongCellId> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_cells(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_city_cells(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<ThrongCellId> City::cell_at(const ThrongPoint& point) const {
     ThrongCellId out{};
-    const ThrongStatus status = throng_city_cell_at(id(), &point, &out);
+    const ThrongStatus status = throng_city_cell_at(this->id(), &point, &out);
     return {status, out};
 }
 
 inline Result<ThrongPoint> City::cell_centre(ThrongCellId cell) const {
     ThrongPoint out{};
-    const ThrongStatus status = throng_city_cell_centre(id(), cell, &out);
+    const ThrongStatus status = throng_city_cell_centre(this->id(), cell, &out);
     return {status, out};
 }
 
 inline Result<std::size_t> City::work_points(std::span<ThrongWorkPointId> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_work_points(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_city_work_points(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<ThrongWorkPoint> City::work_point(ThrongWorkPointId id) const {
     ThrongWorkPoint out{};
-    const ThrongStatus status = throng_city_work_point(id(), id, &out);
+    const ThrongStatus status = throng_city_work_point(this->id(), id, &out);
     return {status, out};
 }
 
@@ -684,115 +721,115 @@ inline Result<World> World::create(const City& city, const ThrongConfig& config)
 inline Result<ThrongConfig> World::config() const {
     ThrongConfig out{};
     out.size = sizeof out;
-    const ThrongStatus status = throng_world_config(id(), &out);
+    const ThrongStatus status = throng_world_config(this->id(), &out);
     return {status, out};
 }
 
 inline Result<void> World::configure(const ThrongConfig& config) const {
-    const ThrongStatus status = throng_world_configure(id(), &config);
+    const ThrongStatus status = throng_world_configure(this->id(), &config);
     return {status};
 }
 
 inline Result<City> World::city() const {
     ThrongCityId out{};
-    const ThrongStatus status = throng_world_city(id(), &out);
+    const ThrongStatus status = throng_world_city(this->id(), &out);
     return {status, City(out)};
 }
 
 inline Result<ThrongSimd> World::simd() const {
     ThrongSimd out{};
-    const ThrongStatus status = throng_world_simd(id(), &out);
+    const ThrongStatus status = throng_world_simd(this->id(), &out);
     return {status, out};
 }
 
 inline Result<ThrongMemory> World::memory() const {
     ThrongMemory out{};
-    const ThrongStatus status = throng_world_memory(id(), &out);
+    const ThrongStatus status = throng_world_memory(this->id(), &out);
     return {status, out};
 }
 
 inline Result<void> World::add_cell(const City& from, ThrongCellId cell) const {
-    const ThrongStatus status = throng_world_add_cell(id(), from.id(), cell);
+    const ThrongStatus status = throng_world_add_cell(this->id(), from.id(), cell);
     return {status};
 }
 
 inline Result<bool> World::remove_cell(ThrongCellId cell) const {
     bool out{};
-    const ThrongStatus status = throng_world_remove_cell(id(), cell, &out);
+    const ThrongStatus status = throng_world_remove_cell(this->id(), cell, &out);
     return {status, out};
 }
 
 inline Result<ThrongFrame> World::step(const ThrongInput& input) const {
     ThrongFrame out{};
-    const ThrongStatus status = throng_world_step(id(), &input, &out);
+    const ThrongStatus status = throng_world_step(this->id(), &input, &out);
     return {status, out};
 }
 
 inline Result<ThrongFrame> World::frame() const {
     ThrongFrame out{};
-    const ThrongStatus status = throng_world_frame(id(), &out);
+    const ThrongStatus status = throng_world_frame(this->id(), &out);
     return {status, out};
 }
 
 inline Result<ThrongReply> World::submit(const ThrongCommand& command) const {
     ThrongReply out{};
-    const ThrongStatus status = throng_world_submit(id(), &command, &out);
+    const ThrongStatus status = throng_world_submit(this->id(), &command, &out);
     return {status, out};
 }
 
 inline Result<void> World::check_reply(uint32_t index) const {
-    const ThrongStatus status = throng_world_check_reply(id(), index);
+    const ThrongStatus status = throng_world_check_reply(this->id(), index);
     return {status};
 }
 
 inline Result<void> World::check_refusal(uint32_t index) const {
-    const ThrongStatus status = throng_world_check_refusal(id(), index);
+    const ThrongStatus status = throng_world_check_refusal(this->id(), index);
     return {status};
 }
 
 inline Result<void> World::begin(const ThrongInput& input) const {
-    const ThrongStatus status = throng_world_begin(id(), &input);
+    const ThrongStatus status = throng_world_begin(this->id(), &input);
     return {status};
 }
 
 inline Result<void> World::run_through(ThrongPhase last) const {
-    const ThrongStatus status = throng_world_run_through(id(), last);
+    const ThrongStatus status = throng_world_run_through(this->id(), last);
     return {status};
 }
 
 inline Result<ThrongScheduled> World::next_system() const {
     ThrongScheduled out{};
-    const ThrongStatus status = throng_world_next_system(id(), &out);
+    const ThrongStatus status = throng_world_next_system(this->id(), &out);
     return {status, out};
 }
 
 inline Result<ThrongScheduled> World::run_system() const {
     ThrongScheduled out{};
-    const ThrongStatus status = throng_world_run_system(id(), &out);
+    const ThrongStatus status = throng_world_run_system(this->id(), &out);
     return {status, out};
 }
 
 inline Result<ThrongFrame> World::end() const {
     ThrongFrame out{};
-    const ThrongStatus status = throng_world_end(id(), &out);
+    const ThrongStatus status = throng_world_end(this->id(), &out);
     return {status, out};
 }
 
 inline Result<std::size_t> World::schedule(std::span<ThrongScheduled> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_schedule(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_schedule(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<const char*> World::schedule_graphviz() const {
     const char* out{};
-    const ThrongStatus status = throng_world_schedule_graphviz(id(), &out);
+    const ThrongStatus status = throng_world_schedule_graphviz(this->id(), &out);
     return {status, out};
 }
 
 inline Result<uint64_t> World::dot_count(ThrongKind kind) const {
     uint64_t out{};
-    const ThrongStatus status = throng_world_dot_count(id(), kind, &out);
+    const ThrongStatus status = throng_world_dot_count(this->id(), kind, &out);
     return {status, out};
 }
 
@@ -800,7 +837,7 @@ inline Result<uint64_t> World::write_dots(
     ThrongKind kind,
     const ThrongInstanceBuffers& buffers) const {
     uint64_t out{};
-    const ThrongStatus status = throng_world_write_dots(id(), kind, &buffers, &out);
+    const ThrongStatus status = throng_world_write_dots(this->id(), kind, &buffers, &out);
     return {status, out};
 }
 
@@ -808,25 +845,25 @@ inline Result<uint64_t> World::write_stubs(
     ThrongKind kind,
     const ThrongInstanceBuffers& buffers) const {
     uint64_t out{};
-    const ThrongStatus status = throng_world_write_stubs(id(), kind, &buffers, &out);
+    const ThrongStatus status = throng_world_write_stubs(this->id(), kind, &buffers, &out);
     return {status, out};
 }
 
 inline Result<ThrongStub> World::stub(ThrongHandle handle) const {
     ThrongStub out{};
-    const ThrongStatus status = throng_world_stub(id(), handle, &out);
+    const ThrongStatus status = throng_world_stub(this->id(), handle, &out);
     return {status, out};
 }
 
 inline Result<ThrongStub> World::stub_by_id(ThrongStubId id) const {
     ThrongStub out{};
-    const ThrongStatus status = throng_world_stub_by_id(id(), id, &out);
+    const ThrongStatus status = throng_world_stub_by_id(this->id(), id, &out);
     return {status, out};
 }
 
 inline Result<std::size_t> World::stubs(std::span<ThrongStub> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_stubs(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_stubs(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
@@ -836,7 +873,7 @@ inline Result<std::size_t> World::stubs_within(
     std::span<ThrongHandle> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_world_stubs_within(
-        id(),
+        this->id(),
         &centre,
         radius_m,
         room.data(), room.size(), &out);
@@ -849,7 +886,7 @@ inline Result<std::size_t> World::stubs_in_box(
     std::span<ThrongHandle> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_world_stubs_in_box(
-        id(),
+        this->id(),
         &low,
         &high,
         room.data(), room.size(), &out);
@@ -861,7 +898,7 @@ inline Result<std::size_t> World::nearest_stubs(
     std::span<ThrongNeighbour> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_world_nearest_stubs(
-        id(),
+        this->id(),
         &point,
         room.data(), room.size(), &out);
     return {status, out};
@@ -869,25 +906,25 @@ inline Result<std::size_t> World::nearest_stubs(
 
 inline Result<std::size_t> World::orphans(std::span<ThrongOrphan> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_orphans(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_orphans(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<ThrongWait> World::wait(ThrongHandle stub) const {
     ThrongWait out{};
-    const ThrongStatus status = throng_world_wait(id(), stub, &out);
+    const ThrongStatus status = throng_world_wait(this->id(), stub, &out);
     return {status, out};
 }
 
 inline Result<ThrongVehicleDetail> World::vehicle(ThrongHandle stub) const {
     ThrongVehicleDetail out{};
-    const ThrongStatus status = throng_world_vehicle(id(), stub, &out);
+    const ThrongStatus status = throng_world_vehicle(this->id(), stub, &out);
     return {status, out};
 }
 
 inline Result<ThrongVehicleSize> World::vehicle_size(uint16_t look) const {
     ThrongVehicleSize out{};
-    const ThrongStatus status = throng_world_vehicle_size(id(), look, &out);
+    const ThrongStatus status = throng_world_vehicle_size(this->id(), look, &out);
     return {status, out};
 }
 
@@ -896,7 +933,7 @@ inline Result<std::size_t> World::occupants(
     std::span<ThrongHandle> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_world_occupants(
-        id(),
+        this->id(),
         vehicle,
         room.data(), room.size(), &out);
     return {status, out};
@@ -904,104 +941,205 @@ inline Result<std::size_t> World::occupants(
 
 inline Result<ThrongTokenStatus> World::token_status(ThrongToken token) const {
     ThrongTokenStatus out{};
-    const ThrongStatus status = throng_world_token_status(id(), token, &out);
+    const ThrongStatus status = throng_world_token_status(this->id(), token, &out);
     return {status, out};
 }
 
 inline Result<ThrongComponents> World::tier_components(ThrongActorTier tier) const {
     ThrongComponents out{};
-    const ThrongStatus status = throng_world_tier_components(id(), tier, &out);
+    const ThrongStatus status = throng_world_tier_components(this->id(), tier, &out);
     return {status, out};
 }
 
 inline Result<ThrongLedger> World::ledger(ThrongFragmentId fragment) const {
     ThrongLedger out{};
-    const ThrongStatus status = throng_world_ledger(id(), fragment, &out);
+    const ThrongStatus status = throng_world_ledger(this->id(), fragment, &out);
     return {status, out};
 }
 
 inline Result<ThrongLight> World::signal(ThrongLaneId lane) const {
     ThrongLight out{};
-    const ThrongStatus status = throng_world_signal(id(), lane, &out);
+    const ThrongStatus status = throng_world_signal(this->id(), lane, &out);
     return {status, out};
 }
 
 inline Result<uint64_t> World::state_hash() const {
     uint64_t out{};
-    const ThrongStatus status = throng_world_state_hash(id(), &out);
+    const ThrongStatus status = throng_world_state_hash(this->id(), &out);
     return {status, out};
 }
 
 inline Result<std::size_t> World::column_hashes(std::span<ThrongColumnHash> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_column_hashes(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_column_hashes(
+        this->id(),
+        room.data(), room.size(), &out);
     return {status, out};
+}
+
+inline Result<ThrongLaneAccount> World::explain_lane(ThrongLaneId lane) const {
+    ThrongLaneAccount out{};
+    const ThrongStatus status = throng_world_explain_lane(this->id(), lane, &out);
+    return {status, out};
+}
+
+inline Result<ThrongCellAccount> World::explain_cell(ThrongCellId cell, ThrongKind kind) const {
+    ThrongCellAccount out{};
+    const ThrongStatus status = throng_world_explain_cell(this->id(), cell, kind, &out);
+    return {status, out};
+}
+
+inline Result<ThrongLaneState> World::lane_state(ThrongLaneId lane) const {
+    ThrongLaneState out{};
+    const ThrongStatus status = throng_world_lane_state(this->id(), lane, &out);
+    return {status, out};
+}
+
+inline Result<ThrongKeyhole> World::keyhole(uint32_t observer, ThrongKind kind) const {
+    ThrongKeyhole out{};
+    const ThrongStatus status = throng_world_keyhole(this->id(), observer, kind, &out);
+    return {status, out};
+}
+
+inline Result<ThrongScore> World::score(ThrongHandle stub) const {
+    ThrongScore out{};
+    const ThrongStatus status = throng_world_score(this->id(), stub, &out);
+    return {status, out};
+}
+
+inline Result<ThrongToken> World::actor_token(ThrongHandle stub) const {
+    ThrongToken out{};
+    const ThrongStatus status = throng_world_actor_token(this->id(), stub, &out);
+    return {status, out};
+}
+
+inline Result<ThrongHappening> World::departure(ThrongStubId id) const {
+    ThrongHappening out{};
+    const ThrongStatus status = throng_world_departure(this->id(), id, &out);
+    return {status, out};
+}
+
+inline Result<void> World::keep_history(uint32_t count) const {
+    const ThrongStatus status = throng_world_keep_history(this->id(), count);
+    return {status};
+}
+
+inline Result<std::size_t> World::history(ThrongStubId id, std::span<ThrongHappening> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_history(
+        this->id(),
+        id,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::departures(std::span<ThrongHappening> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_departures(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::glimpse(
+    const ThrongPoint& low,
+    const ThrongPoint& high,
+    uint32_t one_in,
+    std::span<ThrongGlimpse> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_glimpse(
+        this->id(),
+        &low,
+        &high,
+        one_in,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<uint16_t> World::open_inspector(uint16_t port) const {
+    uint16_t out{};
+    const ThrongStatus status = throng_world_open_inspector(this->id(), port, &out);
+    return {status, out};
+}
+
+inline Result<void> World::close_inspector() const {
+    const ThrongStatus status = throng_world_close_inspector(this->id());
+    return {status};
 }
 
 inline Result<ThrongBehaviour> World::behaviour() const {
     ThrongBehaviour out{};
     out.size = sizeof out;
-    const ThrongStatus status = throng_world_behaviour(id(), &out);
+    const ThrongStatus status = throng_world_behaviour(this->id(), &out);
     return {status, out};
 }
 
 inline Result<void> World::set_behaviour(const ThrongBehaviour& behaviour) const {
-    const ThrongStatus status = throng_world_set_behaviour(id(), &behaviour);
+    const ThrongStatus status = throng_world_set_behaviour(this->id(), &behaviour);
     return {status};
 }
 
 inline Result<std::size_t> World::tasks(ThrongHandle stub, std::span<ThrongAssignment> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_tasks(id(), stub, room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_tasks(
+        this->id(),
+        stub,
+        room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<std::size_t> World::route(ThrongHandle stub, std::span<ThrongLaneId> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_route(id(), stub, room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_route(
+        this->id(),
+        stub,
+        room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<ThrongPersonality> World::personality(ThrongHandle stub) const {
     ThrongPersonality out{};
-    const ThrongStatus status = throng_world_personality(id(), stub, &out);
+    const ThrongStatus status = throng_world_personality(this->id(), stub, &out);
     return {status, out};
 }
 
 inline Result<std::size_t> World::nearby(ThrongHandle stub, std::span<ThrongHandle> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_nearby(id(), stub, room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_nearby(
+        this->id(),
+        stub,
+        room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<ThrongDemand> World::demand() const {
     ThrongDemand out{};
     out.size = sizeof out;
-    const ThrongStatus status = throng_world_demand(id(), &out);
+    const ThrongStatus status = throng_world_demand(this->id(), &out);
     return {status, out};
 }
 
 inline Result<void> World::set_demand(const ThrongDemand& demand) const {
-    const ThrongStatus status = throng_world_set_demand(id(), &demand);
+    const ThrongStatus status = throng_world_set_demand(this->id(), &demand);
     return {status};
 }
 
 inline Result<std::size_t> World::members(std::span<ThrongMember> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_members(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_members(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<std::size_t> World::scenario_users(std::span<ThrongScenarioUser> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_world_scenario_users(id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_scenario_users(
+        this->id(),
+        room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<std::size_t> World::responders(uint8_t level, std::span<ThrongHandle> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_world_responders(
-        id(),
+        this->id(),
         level,
         room.data(), room.size(), &out);
     return {status, out};
@@ -1009,33 +1147,33 @@ inline Result<std::size_t> World::responders(uint8_t level, std::span<ThrongHand
 
 inline Result<ThrongPropFacts> World::prop(uint64_t id) const {
     ThrongPropFacts out{};
-    const ThrongStatus status = throng_world_prop(id(), id, &out);
+    const ThrongStatus status = throng_world_prop(this->id(), id, &out);
     return {status, out};
 }
 
 inline Result<ThrongVerdict> World::prop_verdict(uint64_t id, ThrongPropForm to) const {
     ThrongVerdict out{};
-    const ThrongStatus status = throng_world_prop_verdict(id(), id, to, &out);
+    const ThrongStatus status = throng_world_prop_verdict(this->id(), id, to, &out);
     return {status, out};
 }
 
 inline Result<std::size_t> World::archetypes_to_load(std::span<uint16_t> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_world_archetypes_to_load(
-        id(),
+        this->id(),
         room.data(), room.size(), &out);
     return {status, out};
 }
 
 inline Result<std::span<uint8_t const>> World::save() const {
     ThrongU8List out{};
-    const ThrongStatus status = throng_world_save(id(), &out);
+    const ThrongStatus status = throng_world_save(this->id(), &out);
     return {status, span(out)};
 }
 
 inline Result<ThrongLoaded> World::load(std::span<const uint8_t> bytes) const {
     ThrongLoaded out{};
-    const ThrongStatus status = throng_world_load(id(), bytes.data(), bytes.size(), &out);
+    const ThrongStatus status = throng_world_load(this->id(), bytes.data(), bytes.size(), &out);
     return {status, out};
 }
 
@@ -1043,25 +1181,28 @@ inline Result<std::span<uint8_t const>> World::export_region(
     const ThrongPoint& low,
     const ThrongPoint& high) const {
     ThrongU8List out{};
-    const ThrongStatus status = throng_world_export_region(id(), &low, &high, &out);
+    const ThrongStatus status = throng_world_export_region(this->id(), &low, &high, &out);
     return {status, span(out)};
 }
 
 inline Result<ThrongLoaded> World::import_region(std::span<const uint8_t> bytes) const {
     ThrongLoaded out{};
-    const ThrongStatus status = throng_world_import_region(id(), bytes.data(), bytes.size(), &out);
+    const ThrongStatus status = throng_world_import_region(
+        this->id(),
+        bytes.data(), bytes.size(),
+        &out);
     return {status, out};
 }
 
 inline Result<std::span<uint8_t const>> World::snapshot() const {
     ThrongU8List out{};
-    const ThrongStatus status = throng_world_snapshot(id(), &out);
+    const ThrongStatus status = throng_world_snapshot(this->id(), &out);
     return {status, span(out)};
 }
 
 inline Result<ThrongRestored> World::restore(std::span<const uint8_t> bytes) const {
     ThrongRestored out{};
-    const ThrongStatus status = throng_world_restore(id(), bytes.data(), bytes.size(), &out);
+    const ThrongStatus status = throng_world_restore(this->id(), bytes.data(), bytes.size(), &out);
     return {status, out};
 }
 
@@ -1069,7 +1210,7 @@ inline Result<void> World::start_recording(
     uint32_t hash_every,
     std::span<const uint8_t> note) const {
     const ThrongStatus status = throng_world_start_recording(
-        id(),
+        this->id(),
         hash_every,
         note.data(), note.size());
     return {status};
@@ -1077,7 +1218,7 @@ inline Result<void> World::start_recording(
 
 inline Result<std::span<uint8_t const>> World::finish_recording() const {
     ThrongU8List out{};
-    const ThrongStatus status = throng_world_finish_recording(id(), &out);
+    const ThrongStatus status = throng_world_finish_recording(this->id(), &out);
     return {status, span(out)};
 }
 
@@ -1100,7 +1241,7 @@ inline Result<std::size_t> recording_note(std::span<const uint8_t> bytes, std::s
 
 inline Result<ThrongReplayed> World::replay(std::span<const uint8_t> bytes) const {
     ThrongReplayed out{};
-    const ThrongStatus status = throng_world_replay(id(), bytes.data(), bytes.size(), &out);
+    const ThrongStatus status = throng_world_replay(this->id(), bytes.data(), bytes.size(), &out);
     return {status, out};
 }
 
@@ -1109,7 +1250,7 @@ inline Result<std::span<uint8_t const>> World::save_components(
     bool with_resources) const {
     ThrongU8List out{};
     const ThrongStatus status = throng_world_save_components(
-        id(),
+        this->id(),
         handles.data(), handles.size(),
         with_resources,
         &out);
@@ -1121,7 +1262,7 @@ inline Result<ThrongLoadedComponents> World::load_components(
     std::span<const ThrongHandle> onto) const {
     ThrongLoadedComponents out{};
     const ThrongStatus status = throng_world_load_components(
-        id(),
+        this->id(),
         bytes.data(), bytes.size(),
         onto.data(), onto.size(),
         &out);
@@ -1129,22 +1270,22 @@ inline Result<ThrongLoadedComponents> World::load_components(
 }
 
 inline Result<void> World::set_executor(uint32_t workers, ThrongRunJobs run, void* user) const {
-    const ThrongStatus status = throng_world_set_executor(id(), workers, run, user);
+    const ThrongStatus status = throng_world_set_executor(this->id(), workers, run, user);
     return {status};
 }
 
 inline Result<void> World::set_threads(uint32_t count) const {
-    const ThrongStatus status = throng_world_set_threads(id(), count);
+    const ThrongStatus status = throng_world_set_threads(this->id(), count);
     return {status};
 }
 
 inline Result<void> World::set_profiler(ThrongOnSpan begin, ThrongOnSpan end, void* user) const {
-    const ThrongStatus status = throng_world_set_profiler(id(), begin, end, user);
+    const ThrongStatus status = throng_world_set_profiler(this->id(), begin, end, user);
     return {status};
 }
 
 inline Result<void> World::set_stopwatch(ThrongReadClock read, void* user) const {
-    const ThrongStatus status = throng_world_set_stopwatch(id(), read, user);
+    const ThrongStatus status = throng_world_set_stopwatch(this->id(), read, user);
     return {status};
 }
 
@@ -1153,7 +1294,7 @@ inline Result<ThrongRoutineId> World::add_routine(
     ThrongRoutine routine,
     void* user) const {
     ThrongRoutineId out{};
-    const ThrongStatus status = throng_world_add_routine(id(), tree, routine, user, &out);
+    const ThrongStatus status = throng_world_add_routine(this->id(), tree, routine, user, &out);
     return {status, out};
 }
 
@@ -1176,23 +1317,23 @@ inline Result<const char*> type_source(ThrongType of, ThrongLanguage language) {
 }
 
 inline Result<void> World::register_(ThrongType of, ThrongKindSet kinds) const {
-    const ThrongStatus status = throng_world_register(id(), of, kinds);
+    const ThrongStatus status = throng_world_register(this->id(), of, kinds);
     return {status};
 }
 
 inline Result<void> World::give_new_stubs(ThrongKindSet kinds, const ThrongValue& value) const {
-    const ThrongStatus status = throng_world_give_new_stubs(id(), kinds, &value);
+    const ThrongStatus status = throng_world_give_new_stubs(this->id(), kinds, &value);
     return {status};
 }
 
 inline Result<void> World::set_resource(const ThrongValue& value) const {
-    const ThrongStatus status = throng_world_set_resource(id(), &value);
+    const ThrongStatus status = throng_world_set_resource(this->id(), &value);
     return {status};
 }
 
 inline Result<void*> World::resource(ThrongType of) const {
     void* out{};
-    const ThrongStatus status = throng_world_resource(id(), of, &out);
+    const ThrongStatus status = throng_world_resource(this->id(), of, &out);
     return {status, out};
 }
 
@@ -1202,7 +1343,7 @@ inline Result<std::span<ThrongHandle const>> World::spawn(
     ThrongPhases phases) const {
     ThrongHandleList out{};
     const ThrongStatus status = throng_world_spawn(
-        id(),
+        this->id(),
         values.data(), values.size(),
         count,
         phases,
@@ -1214,73 +1355,73 @@ inline Result<std::span<ThrongHandle const>> World::clone_entity(
     ThrongHandle original,
     uint32_t count) const {
     ThrongHandleList out{};
-    const ThrongStatus status = throng_world_clone_entity(id(), original, count, &out);
+    const ThrongStatus status = throng_world_clone_entity(this->id(), original, count, &out);
     return {status, span(out)};
 }
 
 inline Result<void> World::destroy_entity(ThrongHandle target) const {
-    const ThrongStatus status = throng_world_destroy_entity(id(), target);
+    const ThrongStatus status = throng_world_destroy_entity(this->id(), target);
     return {status};
 }
 
 inline Result<void> World::add(ThrongHandle target, const ThrongValue& value) const {
-    const ThrongStatus status = throng_world_add(id(), target, &value);
+    const ThrongStatus status = throng_world_add(this->id(), target, &value);
     return {status};
 }
 
 inline Result<void> World::remove(ThrongHandle target, ThrongType of) const {
-    const ThrongStatus status = throng_world_remove(id(), target, of);
+    const ThrongStatus status = throng_world_remove(this->id(), target, of);
     return {status};
 }
 
 inline Result<void*> World::get(ThrongHandle target, ThrongType of) const {
     void* out{};
-    const ThrongStatus status = throng_world_get(id(), target, of, &out);
+    const ThrongStatus status = throng_world_get(this->id(), target, of, &out);
     return {status, out};
 }
 
 inline Result<void> World::set_phases(ThrongHandle target, ThrongPhases phases) const {
-    const ThrongStatus status = throng_world_set_phases(id(), target, phases);
+    const ThrongStatus status = throng_world_set_phases(this->id(), target, phases);
     return {status};
 }
 
 inline Result<void> World::send(ThrongHandle target, const ThrongValue& message) const {
-    const ThrongStatus status = throng_world_send(id(), target, &message);
+    const ThrongStatus status = throng_world_send(this->id(), target, &message);
     return {status};
 }
 
 inline Result<void> World::add_sync_point(ThrongPhase phase) const {
-    const ThrongStatus status = throng_world_add_sync_point(id(), phase);
+    const ThrongStatus status = throng_world_add_sync_point(this->id(), phase);
     return {status};
 }
 
 inline Result<uint64_t> World::sync() const {
     uint64_t out{};
-    const ThrongStatus status = throng_world_sync(id(), &out);
+    const ThrongStatus status = throng_world_sync(this->id(), &out);
     return {status, out};
 }
 
 inline Result<ThrongPhases> World::phases(ThrongHandle target) const {
     ThrongPhases out{};
-    const ThrongStatus status = throng_world_phases(id(), target, &out);
+    const ThrongStatus status = throng_world_phases(this->id(), target, &out);
     return {status, out};
 }
 
 inline Result<bool> World::contains(ThrongHandle handle) const {
     bool out{};
-    const ThrongStatus status = throng_world_contains(id(), handle, &out);
+    const ThrongStatus status = throng_world_contains(this->id(), handle, &out);
     return {status, out};
 }
 
 inline Result<bool> World::is_pending(ThrongHandle handle) const {
     bool out{};
-    const ThrongStatus status = throng_world_is_pending(id(), handle, &out);
+    const ThrongStatus status = throng_world_is_pending(this->id(), handle, &out);
     return {status, out};
 }
 
 inline Result<std::span<ThrongRows const>> World::query(std::span<const ThrongTerm> terms) const {
     ThrongRowsList out{};
-    const ThrongStatus status = throng_world_query(id(), terms.data(), terms.size(), &out);
+    const ThrongStatus status = throng_world_query(this->id(), terms.data(), terms.size(), &out);
     return {status, span(out)};
 }
 
@@ -1290,7 +1431,7 @@ inline Result<void> World::add_system(
     ThrongSystem system,
     void* user) const {
     const ThrongStatus status = throng_world_add_system(
-        id(),
+        this->id(),
         &options,
         terms.data(), terms.size(),
         system,
@@ -1413,22 +1554,22 @@ inline Result<std::size_t> Batch::events(std::span<ThrongEvent> room) const {
 
 inline Result<Facade> World::facade(ThrongHandle target, ThrongType of) const {
     ThrongFacadeId out{};
-    const ThrongStatus status = throng_world_facade(id(), target, of, &out);
+    const ThrongStatus status = throng_world_facade(this->id(), target, of, &out);
     return {status, Facade(out)};
 }
 
 inline Result<void> Facade::read(ThrongType of, void* value) const {
-    const ThrongStatus status = throng_facade_read(id(), of, value);
+    const ThrongStatus status = throng_facade_read(this->id(), of, value);
     return {status};
 }
 
 inline Result<void> Facade::write(const ThrongValue& value) const {
-    const ThrongStatus status = throng_facade_write(id(), &value);
+    const ThrongStatus status = throng_facade_write(this->id(), &value);
     return {status};
 }
 
 inline Result<void> Facade::call(const ThrongValue& message) const {
-    const ThrongStatus status = throng_facade_call(id(), &message);
+    const ThrongStatus status = throng_facade_call(this->id(), &message);
     return {status};
 }
 

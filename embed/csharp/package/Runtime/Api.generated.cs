@@ -4203,6 +4203,171 @@ namespace Throng
         [FieldOffset(16)] public ulong Hash;
     }
 
+    /// <summary>Why nobody is being added to a lane. They are in the order that they are checked
+    /// in, and a lane's is that of the place on it that gets furthest.</summary>
+    public enum Hindrance : byte
+    {
+        /// <summary>Its cell is not loaded.</summary>
+        CellOut = 0,
+        /// <summary>The host has closed it.</summary>
+        LaneClosed = 1,
+        /// <summary>One of the `Gates` is shut.</summary>
+        Gate = 2,
+        /// <summary>No observer's range reaches its cell.</summary>
+        OutOfRange = 3,
+        /// <summary>A script's volume forbids it.</summary>
+        Forbidden = 4,
+        /// <summary>Its density is zero, by the hour, its zone or a multiplier.</summary>
+        NoDensity = 5,
+        /// <summary>It has as many as its target.</summary>
+        TargetMet = 6,
+        /// <summary>Members only pass through it, as they do a crossing or a connector.</summary>
+        PassageOnly = 7,
+        /// <summary>An observer is too near, or could not brake in time.</summary>
+        TooNear = 8,
+        /// <summary>It is seen, and too near for anybody to fade in.</summary>
+        InView = 9,
+        /// <summary>The budget of stubs is spent, and it is too near for dots.</summary>
+        StubBudget = 10,
+        /// <summary>The budget of dots is spent.</summary>
+        DotBudget = 11,
+        /// <summary>Its cell as a whole has enough. Members come and go, and will even it
+        /// out.</summary>
+        CellMet = 12,
+        /// <summary>There is no gap in its traffic.</summary>
+        NoRoom = 13,
+        /// <summary>A limit on the changes in one step holds it back.</summary>
+        Rate = 14,
+        /// <summary>Nothing. It is in line to be filled at its cell's next turn.</summary>
+        None = 15,
+    }
+
+    /// <summary>A lane's ledger, and what keeps it from filling.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct LaneAccount
+    {
+        /// <summary>How many it should have now: zero out of range, and less where dots are short
+        /// of budget.</summary>
+        [FieldOffset(0)] public float Target;
+        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
+        [FieldOffset(4)] public uint Actual;
+        /// <summary>Why nobody is being added.</summary>
+        [FieldOffset(8)] public Hindrance Hindrance;
+    }
+
+    /// <summary>A cell's ledger for one kind, which decides whether any of its lanes gains or loses
+    /// members.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct CellAccount
+    {
+        /// <summary>The sum of its lanes' targets.</summary>
+        [FieldOffset(0)] public float Target;
+        /// <summary>The sum of their counts.</summary>
+        [FieldOffset(4)] public uint Actual;
+        /// <summary>Whether the host has it loaded.</summary>
+        [FieldOffset(8)] public bool IsLoaded;
+        /// <summary>Whether an observer's range reaches it.</summary>
+        [FieldOffset(9)] public bool IsWanted;
+    }
+
+    /// <summary>The bands round an observer in which stubs may appear: a wedge in view, on a disc
+    /// out of view.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct Keyhole
+    {
+        /// <summary>Its middle, at the observer's height.</summary>
+        [FieldOffset(0)] public Point Centre;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(24)] public float Heading;
+        /// <summary>Half of the wedge's angle, in radians.</summary>
+        [FieldOffset(28)] public float HalfAngle;
+        /// <summary>Nobody appears within this.</summary>
+        [FieldOffset(32)] public float TooNearM;
+        /// <summary>Out of view, they appear as far as this.</summary>
+        [FieldOffset(36)] public float OutOfViewM;
+        /// <summary>In view, they fade in from this far. Nearer, they appear only if they are
+        /// occluded.</summary>
+        [FieldOffset(40)] public float InViewFromM;
+        /// <summary>And as far as this. Beyond it are dots.</summary>
+        [FieldOffset(44)] public float InViewToM;
+        /// <summary>The width of the band along each side of the wedge.</summary>
+        [FieldOffset(48)] public float SideWallM;
+    }
+
+    /// <summary>How much a stub deserves an actor. Within range, `total` is `priority + half_m /
+    /// (half_m + cost_m)`, and beyond it zero.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Score
+    {
+        /// <summary>The score.</summary>
+        [FieldOffset(0)] public float Total;
+        /// <summary>What a stub without an actor had to beat, in the last step, to be considered
+        /// for one.</summary>
+        [FieldOffset(4)] public float Threshold;
+        /// <summary>Twice its priority class.</summary>
+        [FieldOffset(8)] public float Priority;
+        /// <summary>The cost at which closeness is a half. It grows with the archetype's weight and
+        /// the observer's scale, and for a stub that has an actor already.</summary>
+        [FieldOffset(12)] public float HalfM;
+        /// <summary>The sum of the next four.</summary>
+        [FieldOffset(16)] public float CostM;
+        /// <summary>The level distance, now or by when an actor could be built, whichever is
+        /// less.</summary>
+        [FieldOffset(20)] public float DistanceM;
+        /// <summary>What being on another level adds.</summary>
+        [FieldOffset(24)] public float HeightM;
+        /// <summary>What not having been seen lately adds.</summary>
+        [FieldOffset(28)] public float UnseenM;
+        /// <summary>What a point of interest takes off: zero or less.</summary>
+        [FieldOffset(32)] public float InterestM;
+        /// <summary>The index of the observer that it is judged by.</summary>
+        [FieldOffset(36)] public uint Observer;
+    }
+
+    /// <summary>One of a stub's events, with when and where it happened.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 120)]
+    public unsafe partial struct Happening
+    {
+        /// <summary>The number of the frame.</summary>
+        [FieldOffset(0)] public ulong Frame;
+        /// <summary>The simulated time.</summary>
+        [FieldOffset(8)] public double TimeSeconds;
+        /// <summary>The stub's identity.</summary>
+        [FieldOffset(16)] public StubId Id;
+        /// <summary>Its handle, which may be stale by now.</summary>
+        [FieldOffset(24)] public Handle Stub;
+        /// <summary>Where it was.</summary>
+        [FieldOffset(32)] public Point Position;
+        /// <summary>What happened.</summary>
+        [FieldOffset(56)] public EventKind Event;
+        /// <summary>What it is.</summary>
+        [FieldOffset(104)] public Kind Kind;
+    }
+
+    /// <summary>A dot or a stub, as it is now.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Glimpse
+    {
+        /// <summary>In world coordinates.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>Null for a dot.</summary>
+        [FieldOffset(24)] public Handle Stub;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(32)] public float Heading;
+        /// <summary>Its speed.</summary>
+        [FieldOffset(36)] public float SpeedMps;
+        /// <summary>Its opacity, from 0 to 1.</summary>
+        [FieldOffset(40)] public float Alpha;
+        /// <summary>How far through its stride it is, from 0 to 1.</summary>
+        [FieldOffset(44)] public float Phase;
+        /// <summary>The seed of its appearance.</summary>
+        [FieldOffset(48)] public ushort Look;
+        /// <summary>What it is.</summary>
+        [FieldOffset(50)] public Kind Kind;
+        /// <summary>Whether its actor is attached.</summary>
+        [FieldOffset(51)] public bool HasActor;
+    }
+
     /// <summary>A value, or none.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct OptionalTaskKind
@@ -5259,171 +5424,6 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>A cell's ledger for one kind, which decides whether any of its lanes gains or loses
-    /// members.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct CellAccount
-    {
-        /// <summary>The sum of its lanes' targets.</summary>
-        [FieldOffset(0)] public float Target;
-        /// <summary>The sum of their counts.</summary>
-        [FieldOffset(4)] public uint Actual;
-        /// <summary>Whether the host has it loaded.</summary>
-        [FieldOffset(8)] public bool IsLoaded;
-        /// <summary>Whether an observer's range reaches it.</summary>
-        [FieldOffset(9)] public bool IsWanted;
-    }
-
-    /// <summary>A dot or a stub, as it is now.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Glimpse
-    {
-        /// <summary>In world coordinates.</summary>
-        [FieldOffset(0)] public Point Position;
-        /// <summary>Null for a dot.</summary>
-        [FieldOffset(24)] public Handle Stub;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(32)] public float Heading;
-        /// <summary>Its speed.</summary>
-        [FieldOffset(36)] public float SpeedMps;
-        /// <summary>Its opacity, from 0 to 1.</summary>
-        [FieldOffset(40)] public float Alpha;
-        /// <summary>How far through its stride it is, from 0 to 1.</summary>
-        [FieldOffset(44)] public float Phase;
-        /// <summary>The seed of its appearance.</summary>
-        [FieldOffset(48)] public ushort Look;
-        /// <summary>What it is.</summary>
-        [FieldOffset(50)] public Kind Kind;
-        /// <summary>Whether its actor is attached.</summary>
-        [FieldOffset(51)] public bool HasActor;
-    }
-
-    /// <summary>One of a stub's events, with when and where it happened.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 120)]
-    public unsafe partial struct Happening
-    {
-        /// <summary>The number of the frame.</summary>
-        [FieldOffset(0)] public ulong Frame;
-        /// <summary>The simulated time.</summary>
-        [FieldOffset(8)] public double TimeSeconds;
-        /// <summary>The stub's identity.</summary>
-        [FieldOffset(16)] public StubId Id;
-        /// <summary>Its handle, which may be stale by now.</summary>
-        [FieldOffset(24)] public Handle Stub;
-        /// <summary>Where it was.</summary>
-        [FieldOffset(32)] public Point Position;
-        /// <summary>What happened.</summary>
-        [FieldOffset(56)] public EventKind Event;
-        /// <summary>What it is.</summary>
-        [FieldOffset(104)] public Kind Kind;
-    }
-
-    /// <summary>Why nobody is being added to a lane. Of those that apply to its most promising
-    /// fragment, it is the first in this list.</summary>
-    public enum Hindrance : byte
-    {
-        /// <summary>Its cell is not loaded.</summary>
-        CellOut = 0,
-        /// <summary>The host has closed it.</summary>
-        LaneClosed = 1,
-        /// <summary>One of the `Gates` is shut.</summary>
-        Gate = 2,
-        /// <summary>No observer's range reaches its cell.</summary>
-        OutOfRange = 3,
-        /// <summary>A script's volume forbids it.</summary>
-        Forbidden = 4,
-        /// <summary>Its density is zero, by the hour, its zone or a multiplier.</summary>
-        NoDensity = 5,
-        /// <summary>It has as many as its target.</summary>
-        TargetMet = 6,
-        /// <summary>Members only pass through it, as they do a crossing or a connector.</summary>
-        PassageOnly = 7,
-        /// <summary>An observer is too near, or could not brake in time.</summary>
-        TooNear = 8,
-        /// <summary>It is seen, and too near for anybody to fade in.</summary>
-        InView = 9,
-        /// <summary>The budget of stubs is spent, and it is too near for dots.</summary>
-        StubBudget = 10,
-        /// <summary>The budget of dots is spent.</summary>
-        DotBudget = 11,
-        /// <summary>Its cell as a whole has enough. Members come and go, and will even it
-        /// out.</summary>
-        CellMet = 12,
-        /// <summary>There is no gap in its traffic.</summary>
-        NoRoom = 13,
-        /// <summary>A limit on the changes in one step holds it back.</summary>
-        Rate = 14,
-        /// <summary>Nothing. It is in line to be filled at its cell's next turn.</summary>
-        None = 15,
-    }
-
-    /// <summary>The bands round an observer in which stubs may appear: a wedge in view, on a disc
-    /// out of view.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct Keyhole
-    {
-        /// <summary>Its middle, at the observer's height.</summary>
-        [FieldOffset(0)] public Point Centre;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(24)] public float Heading;
-        /// <summary>Half of the wedge's angle, in radians.</summary>
-        [FieldOffset(28)] public float HalfAngle;
-        /// <summary>Nobody appears within this.</summary>
-        [FieldOffset(32)] public float TooNearM;
-        /// <summary>Out of view, they appear as far as this.</summary>
-        [FieldOffset(36)] public float OutOfViewM;
-        /// <summary>In view, they fade in from this far. Nearer, they appear only if they are
-        /// occluded.</summary>
-        [FieldOffset(40)] public float InViewFromM;
-        /// <summary>And as far as this. Beyond it are dots.</summary>
-        [FieldOffset(44)] public float InViewToM;
-        /// <summary>The width of the band along each side of the wedge.</summary>
-        [FieldOffset(48)] public float SideWallM;
-    }
-
-    /// <summary>A lane's ledger, and what keeps it from filling.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct LaneAccount
-    {
-        /// <summary>How many it should have now: zero out of range, and less where dots are short
-        /// of budget.</summary>
-        [FieldOffset(0)] public float Target;
-        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
-        [FieldOffset(4)] public uint Actual;
-        /// <summary>Why nobody is being added.</summary>
-        [FieldOffset(8)] public Hindrance Hindrance;
-    }
-
-    /// <summary>How much a stub deserves an actor. Within range, `total` is `priority + half_m /
-    /// (half_m + cost_m)`, and beyond it zero.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Score
-    {
-        /// <summary>The score.</summary>
-        [FieldOffset(0)] public float Total;
-        /// <summary>What a stub without an actor had to beat, in the last step, to be considered
-        /// for one.</summary>
-        [FieldOffset(4)] public float Threshold;
-        /// <summary>Twice its priority class.</summary>
-        [FieldOffset(8)] public float Priority;
-        /// <summary>The cost at which closeness is a half. It grows with the archetype's weight and
-        /// the observer's scale, and for a stub that has an actor already.</summary>
-        [FieldOffset(12)] public float HalfM;
-        /// <summary>The sum of the next four.</summary>
-        [FieldOffset(16)] public float CostM;
-        /// <summary>The level distance, now or by when an actor could be built, whichever is
-        /// less.</summary>
-        [FieldOffset(20)] public float DistanceM;
-        /// <summary>What being on another level adds.</summary>
-        [FieldOffset(24)] public float HeightM;
-        /// <summary>What not having been seen lately adds.</summary>
-        [FieldOffset(28)] public float UnseenM;
-        /// <summary>What a point of interest takes off: zero or less.</summary>
-        [FieldOffset(32)] public float InterestM;
-        /// <summary>The index of the observer that it is judged by.</summary>
-        [FieldOffset(36)] public uint Observer;
-    }
-
     public sealed unsafe partial class Map : IDisposable
     {
         /// <summary>Takes over an id.</summary>
@@ -6278,6 +6278,151 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
             return (int)result;
+        }
+        /// <summary>Tells a lane's ledger, and why nobody is being added to it.</summary>
+        public bool TryExplainLane(LaneId lane, out LaneAccount found)
+        {
+            LaneAccount result = default;
+            Status outcome;
+            outcome = Native.throng_world_explain_lane(Id, lane, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells a cell's ledger for a kind.</summary>
+        public bool TryExplainCell(CellId cell, Kind kind, out CellAccount found)
+        {
+            CellAccount result = default;
+            Status outcome;
+            outcome = Native.throng_world_explain_cell(Id, cell, kind, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells what the host has set a lane to.</summary>
+        public bool TryLaneState(LaneId lane, out LaneState found)
+        {
+            LaneState result = default;
+            Status outcome;
+            outcome = Native.throng_world_lane_state(Id, lane, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells the keyhole of one of the last step's observers, by index.</summary>
+        public bool TryKeyhole(uint observer, Kind kind, out Keyhole found)
+        {
+            Keyhole result = default;
+            Status outcome;
+            outcome = Native.throng_world_keyhole(Id, observer, kind, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells how much a stub deserves an actor, and why.</summary>
+        public bool TryScore(Handle stub, out Score found)
+        {
+            Score result = default;
+            Status outcome;
+            outcome = Native.throng_world_score(Id, stub, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells the token of a stub's actor, if one has been asked for.</summary>
+        public bool TryActorToken(Handle stub, out Token found)
+        {
+            Token result = default;
+            Status outcome;
+            outcome = Native.throng_world_actor_token(Id, stub, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells when, where and why a stub last left, if that is still kept.</summary>
+        public bool TryDeparture(StubId id, out Happening found)
+        {
+            Happening result = default;
+            Status outcome;
+            outcome = Native.throng_world_departure(Id, id, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Starts afresh to keep the last so many departures, and as many other events.
+        /// Zero keeps none.</summary>
+        public void KeepHistory(uint count)
+        {
+            Status outcome;
+            outcome = Native.throng_world_keep_history(Id, count);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Lists what is kept of a stub's events, oldest first.</summary>
+        public int History(StubId id, Span<Happening> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_history(
+                    Id,
+                    id,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the departures that are kept, latest first.</summary>
+        public int Departures(Span<Happening> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_departures(
+                    Id,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists one in so many of the dots and stubs between two opposite corners, at any
+        /// height, and all who have actors. It allocates.</summary>
+        public int GetGlimpse(in Point low, in Point high, uint oneIn, Span<Glimpse> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* lowStart = &low)
+            fixed (void* highStart = &high)
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_glimpse(
+                    Id,
+                    lowStart,
+                    highStart,
+                    oneIn,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Shows a world to browsers on this machine, from the end of each step on, and
+        /// tells the port that it listens on. Zero picks a free one. What a page changes is not in
+        /// a recording.</summary>
+        public ushort OpenInspector(ushort port)
+        {
+            ushort result = default;
+            Status outcome;
+            outcome = Native.throng_world_open_inspector(Id, port, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Stops showing it, and frees its history.</summary>
+        public void CloseInspector()
+        {
+            Status outcome;
+            outcome = Native.throng_world_close_inspector(Id);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
         }
         /// <summary>Lends behaviour's budgets and tables.</summary>
         public Behaviour GetBehaviour()
@@ -7583,6 +7728,65 @@ namespace Throng
         internal static extern Status throng_world_column_hashes(
             WorldId world,
             void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_explain_lane(
+            WorldId world,
+            LaneId lane,
+            void* account);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_explain_cell(
+            WorldId world,
+            CellId cell,
+            Kind kind,
+            void* account);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_lane_state(
+            WorldId world,
+            LaneId lane,
+            void* state);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_keyhole(
+            WorldId world,
+            uint observer,
+            Kind kind,
+            void* keyhole);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_score(WorldId world, Handle stub, void* score);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_actor_token(
+            WorldId world,
+            Handle stub,
+            void* token);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_departure(
+            WorldId world,
+            StubId id,
+            void* departure);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_keep_history(WorldId world, uint count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_history(
+            WorldId world,
+            StubId id,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_departures(
+            WorldId world,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_glimpse(
+            WorldId world,
+            void* low,
+            void* high,
+            uint oneIn,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_open_inspector(
+            WorldId world,
+            ushort port,
+            void* opened);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_close_inspector(WorldId world);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_behaviour(WorldId world, void* behaviour);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

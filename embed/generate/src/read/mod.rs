@@ -10,7 +10,7 @@ use std::path::Path;
 use crate::model::Api;
 
 /// The files of calls, in the order that a reader of the header should meet them.
-const CALLS: [&str; 14] = [
+const CALLS: [&str; 16] = [
     "library",
     "map",
     "scene",
@@ -18,6 +18,8 @@ const CALLS: [&str; 14] = [
     "world",
     "step",
     "queries",
+    "explain",
+    "inspector",
     "sources",
     "persist",
     "hooks",
@@ -29,11 +31,11 @@ const CALLS: [&str; 14] = [
 
 pub fn api(root: &Path) -> Api {
     let source = root.join("embed/c/src");
-    let of_calls = CALLS.map(|name| syntax::items(&source.join(format!("calls/{name}.rs"))));
+    let mut of_calls = syntax::rust_files(&source.join("calls"));
+    of_calls.sort_by_key(|path| CALLS.iter().position(|name| path.ends_with(format!("{name}.rs"))));
     let of_mirror = syntax::rust_files(&source.join("mirror"));
     let of_mirror = of_mirror.iter().filter(|path| !path.to_string_lossy().contains("generated"));
-    let items: Vec<_> =
-        of_mirror.map(|path| syntax::items(path)).chain(of_calls).flatten().collect();
+    let items: Vec<_> = of_mirror.chain(&of_calls).flat_map(|path| syntax::items(path)).collect();
 
     let mut reader = twins::Reader::new(&items, natives::Natives::read(root));
     for item in &items {

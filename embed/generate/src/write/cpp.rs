@@ -34,7 +34,9 @@ fn parameters(api: &Api, call: &Call) -> Vec<String> {
 fn body(page: &mut Page, api: &Api, call: &Call) {
     let (class, _, is_method) = call.member();
     let argument = |(index, Parameter { name, role }): (usize, &Parameter)| match role {
-        _ if index == 0 && is_method => if class == Some("Batch") { "this" } else { "id()" }.into(),
+        _ if index == 0 && is_method => {
+            if class == Some("Batch") { "this" } else { "this->id()" }.into()
+        }
         Role::Value(of) if api.class_of(of).is_some() => format!("{name}.id()"),
         Role::In(_) => format!("&{name}"),
         Role::Items(..) => format!("{name}.data(), {name}.size()"),

@@ -15,7 +15,7 @@ const KEYS: &[&str] = &[
     "cycleway", "except", "foot", "footway", "highway", "indoor", "junction", "landuse",
     "lane_width", "lanes", "lanes:backward", "lanes:both_ways", "lanes:forward", "layer", "leisure",
     "location", "maxspeed", "maxspeed:backward", "maxspeed:forward", "maxspeed:type",
-    "motor_vehicle", "motorcar", "motorroad", "noexit", "oneway", "oneway:motor_vehicle",
+    "motor_vehicle", "motorcar", "motorroad", "name", "noexit", "oneway", "oneway:motor_vehicle",
     "oneway:motorcar", "oneway:vehicle", "path", "place", "public_transport",
     "restriction", "restriction:motor_vehicle", "restriction:motorcar", "service", "shop",
     "sidewalk", "sidewalk:both", "sidewalk:left", "sidewalk:right", "tunnel", "turn:lanes",
@@ -103,6 +103,9 @@ impl<'a> FromIterator<(&'a str, &'a str)> for Tags {
     }
 }
 
+/// No more of a street's name is kept.
+const NAME_LETTERS: usize = 80;
+
 impl Tags {
     /// The first value of a key holds.
     pub fn add(&mut self, key: &str, value: &str) {
@@ -110,7 +113,13 @@ impl Tags {
             && self.get(key).is_empty()
             && !value.trim().is_empty()
         {
-            self.0.push((KEYS[place], value.trim().to_ascii_lowercase()));
+            let value = match key {
+                "name" => {
+                    crate::printable(&value.trim().chars().take(NAME_LETTERS).collect::<String>())
+                }
+                _ => value.trim().to_ascii_lowercase(),
+            };
+            self.0.push((KEYS[place], value));
         }
     }
 

@@ -1,0 +1,323 @@
+// Uses the inspector in Chromium as a person would, and judges by what the page shows.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+
+import { THRONG, choose, launch, number, open, pixels, until, updates, zoom } from "./session.js";
+
+const GAME = process.env.GAME ?? "target/debug/examples/game";
+const PICTURES = "target/work/inspector";
+const [DOT, STUB, ACTOR] = ["#4fc3e8", "#ffc857", "#ff5c8a"];
+const SCENE = `
+[city]
+size_m = 1200
+[budgets]
+dots = 3000
+stubs = 500
+actors = 30
+[[cameras]]
+kind = "walk"
+speed_mps = 0
+`;
+
+const browser = await launch();
+const folder = mkdtempSync(join(tmpdir(), "throng-"));
+mkdirSync(PICTURES, { recursive: true });
+after(() => browser.close().finally(() => rmSync(folder, { recursive: true })));
+
+function file(name, text) {
+    writeFileSync(join(folder, name), text);
+    return join(folder, name);
+}
+
+const view = (text = SCENE) => [THRONG, "view", "--port", "0", "--threads", "1", file("scene.toml", text)];
+
+/** A test with a page of its own, which must write no error. Its last picture is kept. */
+function withPage(name, command, body) {
+    test(name, async () => {
+        const { page, errors, close } = await open(browser, command(), { width: 1120, height: 720 });
+        try {
+            await until("actors came", async () => errors.length > 0 || (await number(page, "actors")) > 0);
+            assert.deepEqual(errors, []);
+            await body(page);
+            assert.deepEqual(errors, []);
+        } finally {
+            await page.screenshot({ path: join(PICTURES, `${name.split(/\W+/).slice(0, 4).join("-")}.png`) }).finally(close);
+        }
+    });
+}
+
+const shows = (page, id, pattern) => until(`#${id} showed ${pattern}`, async () => (await page.innerText(`#${id}`)).match(pattern));
+const drawn = (page, hex, least = 1) => until(`${hex} was drawn`, () => pixels(page, hex).then((it) => it.count >= least && it));
+const gone = (page, hex) => until(`${hex} was gone`, async () => (await pixels(page, hex)).count === 0);
+const overlay = (page, name) => page.locator("nav").getByText(name, { exact: true }).click();
+const picture = (page) => page.evaluate(() => document.querySelector("#city").toDataURL());
+
+async function frames(page, count) {
+    const start = await number(page, "frame");
+    await until("frames passed", async () => (await number(page, "frame")) >= start + count);
+}
+
+async function pause(page) {
+    await page.click("#pause");
+    await shows(page, "pause", /Play/);
+}
+
+/** Gives the picture once it has stopped changing. */
+function still(page) {
+    return until("the picture stood still", async () => {
+        const before = await picture(page);
+        await updates(page, 9);
+        return before === (await picture(page)) && before;
+    });
+}
+
+/** Where the first observer is drawn. */
+const observer = async (page) => (await drawn(page, "#ffffff", 20)).places[20];
+
+/** Clicks on members of a colour until the answer about one fits. The world should be paused. */
+async function inspect(page, hex, pattern) {
+    await still(page);
+    const { places } = await drawn(page, hex);
+    for (const position of places.filter((_, index) => index % Math.ceil(places.length / 40) === 0)) {
+        await page.click("#city", { position, force: true });
+        await updates(page, 5);
+        const found = (await page.innerText("aside")).match(pattern);
+        if (found) return Object.assign(found, { position });
+    }
+    assert.fail(`nobody drawn in ${hex} fits ${pattern}`);
+}
+
+withPage("the three tiers are drawn and move, on the map and in the street", view, async (page) => {
+    await page.click("#whole");
+    const dots = await drawn(page, DOT, 500);
+    await drawn(page, STUB, 100);
+    await until("dots moved", async () => JSON.stringify(await pixels(page, DOT)) !== JSON.stringify(dots));
+    await shows(page, "scale", /^[12]00 m$/);
+    await page.click("#follow");
+    await zoom(page, 0.15);
+    await shows(page, "scale", /^10 m$/);
+    await drawn(page, ACTOR, 50);
+
+    const before = await observer(page);
+    await page.mouse.down();
+    await page.mouse.move(700, 400, { steps: 3 });
+    await page.mouse.up();
+    await until("the map panned", async () => (await observer(page)).x > before.x + 100);
+    await shows(page, "phases", /\d ms, at worst[^]*move/);
+    await shows(page, "use", /stubs \d+%/);
+    await page.hover("#phases canvas", { position: { x: 250, y: 20 } });
+    await shows(page, "phases", /ms in frame \d+/);
+
+    await choose(page, "Street");
+    await gone(page, "#ffffff");
+    const members = async () => JSON.stringify((await pixels(page, "#d04b70", 45)).places);
+    const first = await until("actors were in the street", async () => ((await members()).length > 200 ? members() : false));
+    await until("they moved", async () => (await members()) !== first);
+});
+
+withPage("each overlay is drawn, and goes again", view, async (page) => {
+    await pause(page);
+    for (const name of ["Keyhole bands", "Signals"]) await overlay(page, name);
+    const pictures = [await still(page)];
+    for (const name of ["Keyhole bands", "Ledger", "Importance", "Chains", "Signals", "Work points", "Streaming cells"]) {
+        await overlay(page, name);
+        await until(`${name} was drawn`, async () => !pictures.includes(await still(page)));
+        pictures.push(await picture(page));
+        await page.screenshot({ path: join(PICTURES, `${name}.png`) });
+        await overlay(page, name);
+        await until(`${name} went`, async () => (await picture(page)) === pictures[0]);
+    }
+});
+
+withPage("a member tells who it is, and once gone why it left", view, async (page) => {
+    await zoom(page, 0.3);
+    await frames(page, 60);
+    await pause(page);
+    const [, id] = await inspect(page, ACTOR, /Id\s+(\d+)\s+Tier\s+actor, \w+\s+Token\s+ready[^]*TASKS[^]*SCORE\s+Total[^]*actor attached/);
+
+    await page.click("#pause");
+    await page.fill("#budget-stubs", "0");
+    await page.press("#budget-stubs", "Enter");
+    await page.click("#whole");
+    await choose(page, "Teleport");
+    await page.click("#city", { position: { x: 60, y: 60 } });
+    await page.fill("#search", id);
+    await page.press("#search", "Enter");
+    await shows(page, "summary", /It left [\d.]+ s ago, in frame \d+: \w+/);
+    await shows(page, "removals", /pool pressure|out of range/);
+    await page.click("#deselect");
+    await page.click("dt[data-id]");
+    await shows(page, "summary", /It (left|is leaving)/);
+    await page.fill("#search", "7");
+    await page.press("#search", "Enter");
+    await shows(page, "summary", /Nobody has this id/);
+});
+
+withPage("a lane tells why it is not spawning, and is blocked and opened", view, async (page) => {
+    await zoom(page, 0.1);
+    await pause(page);
+    const { position } = await inspect(page, "#283045", /Not spawning[^]*This way\s+\d+ of [\d.]+[^]*State\s+open/);
+    const open = await still(page);
+    await choose(page, "Block lane");
+    await page.click("#city", { position });
+    await shows(page, "summary", /Not spawning: it is blocked/);
+    await until("it was marked", async () => (await picture(page)) !== open);
+    await page.click("#city", { position });
+    await shows(page, "answer", /State\s+open/);
+    await until("it was as before", async () => (await picture(page)) === open);
+});
+
+withPage("the hour and the budgets change the world", view, async (page) => {
+    await page.fill("#hour", "3");
+    await shows(page, "time", /^03:0/);
+    await until("the night emptied the streets", async () => (await number(page, "dots")) < 1500);
+    await page.fill("#budget-actors", "4");
+    await page.press("#budget-actors", "Enter");
+    await until("there were fewer actors", async () => (await number(page, "actors")) <= 4);
+    await page.selectOption("#preset", "medium");
+    await until("there were more actors", async () => (await number(page, "actors")) > 30);
+    assert.equal(await page.inputValue("#budget-dots"), "20000");
+    await page.fill("#budget-dots", "-1");
+    await page.press("#budget-dots", "Enter");
+    await shows(page, "notice", /whole number from 0 to 14,000,000/);
+});
+
+withPage("a gunshot is fled from, and the police come", view, async (page) => {
+    await zoom(page, 0.4);
+    await choose(page, "Fire a shot");
+    await page.click("#city");
+    await shows(page, "notice", /A shot was fired/);
+    await frames(page, 40);
+    await pause(page);
+    await choose(page, "Inspect");
+    await inspect(page, ACTOR, /(Flee|Cower)\s+active, primary: a gunshot/);
+
+    await page.click("#pause");
+    await page.fill("#budget-actors", "4");
+    await page.press("#budget-actors", "Enter");
+    await choose(page, "Call police");
+    await page.click("#city");
+    await shows(page, "notice", /on their way/);
+    await page.click("#whole");
+    await frames(page, 300);
+    await pause(page);
+    await choose(page, "Inspect");
+    await inspect(page, ACTOR, /Archetype\s+police\s+Priority\s+quest/);
+    await page.click("#dismiss");
+    await page.click("#pause");
+    await shows(page, "answer", /Priority\s+(background|community)|left: dismissed/);
+});
+
+withPage("observers are driven, teleported and added", view, async (page) => {
+    await page.click("#whole");
+    await overlay(page, "Keyhole bands");
+    const isAt = (place) => async () => (await pixels(page, "#ffffff")).places.some((it) => Math.hypot(it.x - place.x, it.y - place.y) < 3);
+    await shows(page, "scale", /^[12]00 m$/);
+    const [there, further, second] = [{ x: 200, y: 200 }, { x: 225, y: 200 }, { x: 400, y: 400 }];
+    for (const [tool, position] of [["Teleport", there], ["Drive there", further]]) {
+        await choose(page, tool);
+        await page.click("#city", { position });
+        await until(`it got there by ${tool}`, isAt(position));
+    }
+    await page.keyboard.down("Shift");
+    await page.keyboard.down("KeyS");
+    await until("it backed to where it had been", async () => (await observer(page)).x < further.x - 15);
+    await page.keyboard.up("KeyS");
+    await page.keyboard.up("Shift");
+
+    await choose(page, "Add observer");
+    await page.click("#city", { position: second });
+    await until("there was a second", isAt(second));
+    await page.selectOption("#observer", "Observer 2");
+    await drawn(page, ACTOR, 10);
+    await page.click("#release");
+    await until("it had gone", async () => (await page.locator("#observer option").count()) === 1);
+
+    await choose(page, "Street");
+    await pause(page);
+    const ahead = await still(page);
+    await page.hover("#city");
+    await page.mouse.down();
+    await page.mouse.move(800, 300, { steps: 3 });
+    await page.mouse.up();
+    assert.equal(await still(page), ahead);
+    await page.click("#step-frame");
+    await until("it had turned", async () => (await picture(page)) !== ahead);
+});
+
+withPage("a frame and a system are stepped, and a rewind comes to the same picture", view, async (page) => {
+    await frames(page, 200);
+    await pause(page);
+    await still(page);
+    const frame = await number(page, "frame");
+    await page.click("#step-frame");
+    await shows(page, "frame", new RegExp(`^${frame + 1}$`));
+    await page.click("#step-system");
+    await shows(page, "state", /Next is observe/);
+    await page.click("#step-system");
+    await shows(page, "state", /Next is (?!observe)/);
+    await page.click("#step-frame");
+    await shows(page, "frame", new RegExp(`^${frame + 2}$`));
+
+    const replay = async () => {
+        await page.fill("#rewind", "0");
+        const start = await until("it went back", async () => (await number(page, "frame")) < frame - 60 && number(page, "frame"));
+        for (let step = 0; step < 5; step++) await page.keyboard.press("Period");
+        await shows(page, "frame", new RegExp(`^${start + 5}$`));
+        return still(page);
+    };
+    const now = await still(page);
+    const then = await replay();
+    assert.ok(then !== now && then === (await replay()));
+});
+
+withPage("an edited scene is loaded, and a broken one leaves the old running", view, async (page) => {
+    file("scene.toml", `hour = "<b>late</b>"${SCENE}`);
+    await shows(page, "problem", /scene\.toml:1/);
+    await frames(page, 30);
+    file("scene.toml", `hour = 19${SCENE}`);
+    await shows(page, "time", /^19:0/);
+    assert.equal(await page.isVisible("#problem"), false);
+    await drawn(page, STUB, 50);
+});
+
+withPage("a recording is opened, and played to its end", view, async (page) => {
+    await page.setInputFiles("#recording", file("notes.txt", "not a recording"));
+    await shows(page, "problem", /the recording: /);
+    const recording = join(folder, "run.recording");
+    execFileSync(THRONG, ["run", file("other.toml", SCENE), "--hour", "8", "--frames", "150", "--record", recording], { stdio: "ignore" });
+    await page.setInputFiles("#recording", recording);
+    await shows(page, "time", /^08:0/);
+    await shows(page, "pause", /Play/);
+    assert.deepEqual([await number(page, "frame"), await page.isVisible("#problem"), await page.isVisible("#hour")], [150, false, false]);
+    await drawn(page, STUB, 50);
+});
+
+const MARKUP = "<img src=x onerror=console.error(1)><b>bold</b>";
+
+function gameInANamedTown() {
+    const name = MARKUP.replaceAll("<", "&lt;");
+    const tag = `<tag k="name" v="${name}"/>`;
+    file("town.osm", readFileSync("fixtures/maps/town.osm", "utf8").replaceAll(/<tag k="name".*?\/>/g, "").replaceAll("</way>", `${tag}</way>`));
+    const archetypes = ["person", "vehicle"].map((kind) => `[[archetypes]]\nname = "${kind} ${MARKUP}"\nkind = "${kind}"\n`);
+    return [GAME, file("town.toml", `[city]\nmap = "town.osm"\n${archetypes.join("")}`)];
+}
+
+withPage("a game shows its own components, and names with markup are text", gameInANamedTown, async (page) => {
+    assert.deepEqual([await page.innerText("#title"), await page.isVisible("#pause")], ["a running game", false]);
+    await zoom(page, 0.4);
+    await until("a member was hit", async () => {
+        await page.click("#city", { position: (await drawn(page, ACTOR)).places[0], force: true });
+        await updates(page, 5);
+        return (await page.innerText("aside")).match(/On\s+.*way\/[^]*COMPONENTS\s+Hunger\.seconds\s+\d/);
+    });
+    assert.equal((await page.innerText("aside")).split(MARKUP).length, 3);
+    assert.equal(await page.locator("aside img, aside b").count(), 0);
+    await page.fill("#hour", "21");
+    await shows(page, "time", /^21:0/);
+});
