@@ -11,6 +11,9 @@ const SCALE_PIXELS = 140;
 const USUAL_LIMITS = /budget$/;
 
 let noticeTimer = 0;
+/** @type {string | null} */
+let dismissed = null;
+part("problem").addEventListener("click", () => complain((dismissed = part("problem").textContent)));
 
 /** Shows a line for a while. @param {string} text @param {boolean} isError */
 export function tell(text, isError) {
@@ -20,10 +23,11 @@ export function tell(text, isError) {
     noticeTimer = window.setTimeout(() => (notice.hidden = true), NOTICE_MS);
 }
 
-/** Shows a line until it is taken back. @param {string | null | undefined} text */
+/** Shows a line until it is taken back or clicked away. @param {string | null | undefined} text */
 export function complain(text) {
     write(part("problem"), text ?? "");
-    part("problem").hidden = !text;
+    if (text !== dismissed) dismissed = null;
+    part("problem").hidden = !text || text === dismissed;
 }
 
 /** @param {Update} update */

@@ -61,7 +61,7 @@ fn title_of(path: &Path) -> String {
 fn scene(scene: &Scene, title: String) -> Result<Loaded> {
     let map = setup::load_map(scene)?;
     let (world, director) = scene.start(setup::bake(&map)?, |_| {})?;
-    let driver = Driver::of_scene(director, &world, scene.frame_rate());
+    let driver = Driver::of_scene(director, scene.observers(), &world, scene.frame_rate());
     Ok(Loaded { world, driver, title, plan: map.plan, map_path: scene.map_path().map(Into::into) })
 }
 

@@ -46,6 +46,10 @@ struct Pilot {
 }
 
 impl Observers {
+    pub fn new(cameras: u32) -> Self {
+        Self { cameras: cameras as usize, ..Self::default() }
+    }
+
     pub fn advance(
         &mut self,
         director: &mut Director,
@@ -53,7 +57,6 @@ impl Observers {
         dt: f64,
     ) -> Result<&[Observer]> {
         director.move_cameras(dt, &mut self.all)?;
-        self.cameras = self.all.len();
         self.released.drain(..).for_each(|index| self.all[index].cut = true);
         self.taken.iter_mut().for_each(|(&index, pilot)| self.all[index] = pilot.advance(city, dt));
         self.all.extend(self.added.iter_mut().map(|pilot| pilot.advance(city, dt)));
@@ -103,7 +106,10 @@ impl Observers {
     fn pilot(&mut self, index: usize) -> Option<&mut Pilot> {
         match index.checked_sub(self.cameras) {
             Some(added) => self.added.get_mut(added),
-            None => Some(self.taken.entry(index).or_insert_with(|| Pilot::new(self.all[index]))),
+            None => {
+                let observer = *self.all.get(index)?;
+                Some(self.taken.entry(index).or_insert_with(|| Pilot::new(observer)))
+            }
         }
     }
 }

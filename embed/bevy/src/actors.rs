@@ -96,7 +96,11 @@ impl Cast {
                 self.unanswered.push((token, number));
             }
             EventKind::RestoreActor { actor, kind, archetype, look, tier, components, .. } => {
-                self.spawn(commands, actor, Actor { stub, kind, archetype, look, tier, components });
+                self.spawn(
+                    commands,
+                    actor,
+                    Actor { stub, kind, archetype, look, tier, components },
+                );
             }
             EventKind::ChangeActorTier { actor, tier, components, .. } => {
                 if let Some(entity) = self.entity_of(actor) {

@@ -52,7 +52,8 @@ pub(crate) fn observe(
 ) {
     std::mem::swap(&mut *before, &mut population.observers);
     population.observers.clear();
-    let point = |at: GlobalTransform| Axes::BEVY.point_from_host(at.translation().as_dvec3().into());
+    let point =
+        |at: GlobalTransform| Axes::BEVY.point_from_host(at.translation().as_dvec3().into());
     for (entity, mut settings, projection, camera) in &mut cameras {
         let Ok(eye) = transforms.compute_global_transform(entity) else { continue };
         if camera.is_some_and(|camera| !camera.is_active) {

@@ -94,7 +94,11 @@ impl Cast {
     fn show(&self, actor: u64, is_shown: bool) {
         use godot::classes::node::ProcessMode;
         if let Some(mut node) = self.node(actor) {
-            node.set_process_mode(if is_shown { ProcessMode::INHERIT } else { ProcessMode::DISABLED });
+            node.set_process_mode(if is_shown {
+                ProcessMode::INHERIT
+            } else {
+                ProcessMode::DISABLED
+            });
         }
         self.node(actor).into_iter().for_each(|mut node| node.set_visible(is_shown));
     }

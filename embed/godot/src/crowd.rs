@@ -52,7 +52,9 @@ impl Crowd {
         });
         let mut count = 0;
         let rows = self.buffer.as_mut_slice().as_chunks_mut::<FLOATS>().0;
-        for (row, ([x, y, z], yaw, look, alpha, motion)) in rows.iter_mut().zip(members.chain(parked)) {
+        for (row, ([x, y, z], yaw, look, alpha, motion)) in
+            rows.iter_mut().zip(members.chain(parked))
+        {
             let (sin, cos) = yaw.sin_cos();
             let colour = usize::from(look).checked_rem(colours.len()).map(|index| colours[index]);
             let (Color { r, g, b, .. }, [phase, speed, activity]) =

@@ -19,7 +19,8 @@ pub fn open(file: &GString) -> Outcome<(World, Director)> {
         true => ids.get_id_path(ids.text_to_id(file)).to_string(),
         false => file.to_string(),
     };
-    let has_ending = |path: &Path, ending| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+    let has_ending =
+        |path: &Path, ending| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
     let scene = match path.as_str() {
         "" => Scene::default(),
         _ if has_ending(path.as_ref(), "toml") => Scene::parse(read(&path)?.as_slice(), &path)?,

@@ -70,17 +70,20 @@ impl ThrongObserver {
         let eye = self.base().get_global_transform();
         let facing = Axes::GODOT.direction_from_host((-eye.basis.col_c()).to_array());
         let mut observer = Observer::new(from_godot(eye.origin), facing);
-        let player = self.player.as_ref().filter(|it| it.is_instance_valid() && it.is_inside_tree());
+        let player =
+            self.player.as_ref().filter(|it| it.is_instance_valid() && it.is_inside_tree());
         let position = player.map_or(eye.origin, |player| player.get_global_position());
         if self.measures_velocity {
             let moved = last.map_or(Vector3::ZERO, |it| position - crate::to_godot(it.position));
-            self.velocity = if dt_seconds > 0.0 { moved / dt_seconds as f32 } else { Vector3::ZERO };
+            self.velocity =
+                if dt_seconds > 0.0 { moved / dt_seconds as f32 } else { Vector3::ZERO };
             self.cut |= self.velocity.length() > FASTEST_MPS;
             self.velocity = if self.cut { Vector3::ZERO } else { self.velocity };
         }
         observer.position = from_godot(position);
         observer.velocity = Axes::GODOT.vector_from_host(self.velocity.to_array());
-        [observer.fov_deg, observer.vertical_fov_deg] = self.lens().unwrap_or([self.fov_deg, 180.0]);
+        [observer.fov_deg, observer.vertical_fov_deg] =
+            self.lens().unwrap_or([self.fov_deg, 180.0]);
         (observer.view_m, observer.altitude_m) = (self.view_m, self.altitude_m);
         (observer.body_m, observer.cut) = (self.body_m.to_array(), std::mem::take(&mut self.cut));
         observer.locomotion = match self.locomotion {

@@ -177,6 +177,16 @@ fn each_direction_has_its_own_limit() {
 }
 
 #[test]
+fn a_lane_names_its_street_as_it_is_spelt_up_to_a_length() {
+    let source = |name: &str| {
+        let map = Sketch::road(&format!("highway=primary,name={name}")).import();
+        map.plan.source_of(lanes(&map, LaneKind::Road).next().unwrap()).unwrap().to_owned()
+    };
+    assert_eq!(source(" Große Straße "), "way/0 (Große Straße)");
+    assert_eq!(source(&"é".repeat(200)), format!("way/0 ({})", "é".repeat(80)));
+}
+
+#[test]
 fn an_option_overrides_the_side_of_the_road() {
     let mut options = Options::default();
     options.keep_left = Some(true);

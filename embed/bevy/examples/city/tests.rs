@@ -6,7 +6,8 @@ use throng_scene::Scene;
 use crate::{headless, point, with_city};
 
 fn scene(more: &str) -> Scene {
-    let text = format!("[city]\nsize_m = 700\n[budgets]\ndots = 3000\nstubs = 400\nactors = 30\n{more}");
+    let text =
+        format!("[city]\nsize_m = 700\n[budgets]\ndots = 3000\nstubs = 400\nactors = 30\n{more}");
     Scene::parse(text.as_bytes(), "test.toml").unwrap()
 }
 
@@ -54,7 +55,8 @@ fn check_actors(app: &mut App) -> usize {
 fn a_camera_is_an_observer_in_throngs_axes() {
     let mut app = city();
     run(&mut app, 2);
-    let lens = PerspectiveProjection { fov: 90_f32.to_radians(), aspect_ratio: 3_f32.sqrt(), ..default() };
+    let lens =
+        PerspectiveProjection { fov: 90_f32.to_radians(), aspect_ratio: 3_f32.sqrt(), ..default() };
     camera(&mut app).insert((Transform::from_xyz(100.0, 2.0, 30.0), Projection::Perspective(lens)));
     app.update();
     assert!(population(&app).observers()[0].cut);
