@@ -1,0 +1,119 @@
+//! Saves, regions and snapshots, and a second world that follows the first from one.
+
+use glam::DVec3;
+use throng::{City, Input, Simd, World};
+
+use crate::fault::{Checked, accepted, promise};
+use crate::game::Game;
+
+const SHADOW_FRAMES: u32 = 40;
+
+#[derive(Default)]
+pub struct Files {
+    save: Vec<u8>,
+    region: Vec<u8>,
+    snapshot: Vec<u8>,
+    was_shut_down: bool,
+    /// A world without SIMD that was restored from a snapshot, and the frames that it has left.
+    pub shadow: Option<(World, u32)>,
+}
+
+impl Files {
+    pub fn step_shadow(&mut self, world: &World, input: &Input) -> Checked {
+        let Some((mut shadow, frames)) = self.shadow.take() else { return Ok(()) };
+        accepted(shadow.step(input))?;
+        let (events, expected) = (shadow.frame().events(), world.frame().events());
+        promise!(
+            events == expected,
+            "a snapshot goes on the same",
+            "{events:?} against {expected:?}"
+        );
+        if frames > 0 {
+            self.shadow = Some((shadow, frames - 1));
+            return Ok(());
+        }
+        let (ours, theirs) = (columns(world), columns(&shadow));
+        let parting = ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs);
+        promise!(parting.is_none(), "a snapshot goes on the same", "{parting:?}");
+        Ok(())
+    }
+}
+
+fn columns(world: &World) -> Vec<(&'static str, &'static str, u64)> {
+    let mut columns = Vec::new();
+    world.column_hashes(|table, column, hash| columns.push((table, column, hash)));
+    columns
+}
+
+impl Game {
+    pub fn save(&mut self) -> Checked {
+        self.files.save = accepted(self.world.save())?;
+        Ok(())
+    }
+
+    /// Makes a call, and gives what it gave unless it was refused.
+    pub fn attempt<T, E: std::fmt::Display>(
+        &mut self,
+        call: impl FnOnce(&mut World) -> Result<T, E>,
+    ) -> Checked<Option<T>> {
+        let hash = self.world.state_hash();
+        let outcome = call(&mut self.world);
+        if let Err(error) = &outcome {
+            promise!(self.world.state_hash() == hash, "what is refused changes nothing", "{error}");
+        }
+        Ok(outcome.ok())
+    }
+
+    pub fn load(&mut self) -> Checked {
+        let save = self.files.save.clone();
+        if self.attempt(|world| world.load(&save))?.is_some() {
+            self.record(|recorder, _| recorder.opened(&save));
+            self.note_reset();
+        }
+        Ok(())
+    }
+
+    pub fn export(&mut self, middle: DVec3) -> Checked {
+        let [low, high] = [middle - 40.0, middle + 40.0].map(Into::into);
+        self.files.region = accepted(self.world.export_region(low, high))?;
+        self.record(|recorder, _| recorder.exported(low, high));
+        Ok(())
+    }
+
+    pub fn import(&mut self) -> Checked {
+        let region = self.files.region.clone();
+        if self.attempt(|world| world.import_region(&region))?.is_some() {
+            self.record(|recorder, _| recorder.opened(&region));
+        }
+        Ok(())
+    }
+
+    pub fn snapshot(&mut self) -> Checked {
+        self.files.was_shut_down = self.is_shut_down;
+        accepted(self.world.snapshot(&mut self.files.snapshot))
+    }
+
+    pub fn restore(&mut self) -> Checked {
+        let snapshot = self.files.snapshot.clone();
+        let Some(restored) = self.attempt(|world| world.restore(&snapshot))? else { return Ok(()) };
+        self.record(|recorder, _| recorder.opened(&snapshot));
+        self.is_shut_down = self.files.was_shut_down;
+        self.host.forget_requests();
+        restored.events.iter().try_for_each(|event| self.host.hear(event))?;
+        self.census.retake(&self.world);
+        // The cameras are not where they were then.
+        self.cameras.iter_mut().for_each(|camera| camera.cut_to(camera.observer.position));
+        (self.picture, self.stats, self.unsettled_until) = (None, None, 0.0);
+        Ok(())
+    }
+
+    pub fn start_shadow(&mut self) -> Checked {
+        let (mut snapshot, mut config) = (Vec::new(), *self.world.config());
+        accepted(self.world.snapshot(&mut snapshot))?;
+        config.simd = Simd::Scalar;
+        let mut shadow = accepted(World::new(City::clone(self.world.city()), config))?;
+        accepted(shadow.restore(&snapshot))?;
+        self.files.shadow = Some((shadow, SHADOW_FRAMES));
+        Ok(())
+    }
+}

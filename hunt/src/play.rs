@@ -1,0 +1,99 @@
+//! Plays a script, and cuts one that fails down to what matters.
+
+use throng::persist::Recorder;
+
+use crate::dice::Dice;
+use crate::fault::{Checked, Fault, accepted, without_panic};
+use crate::game::{Game, Tally};
+use crate::script::{Move, Script};
+use crate::settings;
+use crate::town::Town;
+
+/// How many frames before a fault its recording starts.
+const LEAD_FRAMES: u64 = 60;
+
+/// A fault, and the frame of the script that it came in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// Counted from zero.
+    pub frame: u64,
+    /// What was wrong.
+    pub fault: Fault,
+}
+
+fn set_up(script: &Script) -> Checked<Game> {
+    let dice = &mut Dice(script.seed);
+    let mut game = Game::new(Town::random(dice)?, settings::first(dice), script.streams())?;
+    game.dt_seconds = 1.0 / dice.pick(&[10.0, 10.0, 30.0, 60.0]);
+    if dice.one_in(2) {
+        game.set_demand(settings::demand(&game.town, dice))?;
+    }
+    Ok(game)
+}
+
+fn run(game: &mut Game, script: &Script, record_from: Option<u64>) -> Checked {
+    let mut moves = script.moves.iter().copied().peekable();
+    for frame in 0..=script.frames {
+        if record_from == Some(frame) {
+            game.recorder =
+                Some(accepted(Recorder::new(&game.world, 0, &game.town.map.to_bytes()))?);
+        }
+        while let Some(next) = moves.next_if(|it| it.frame == frame) {
+            game.perform(next)?;
+        }
+        game.step()?;
+    }
+    game.calm_down(script.streams())
+}
+
+/// Plays a script to its end, or to its first fault.
+pub fn play(script: &Script) -> Result<Tally, Failure> {
+    let mut game = without_panic(|| set_up(script)).map_err(|fault| Failure { frame: 0, fault })?;
+    match without_panic(|| run(&mut game, script, None)) {
+        Ok(()) => Ok(game.tally()),
+        Err(fault) => Err(Failure { frame: game.tally().frames.saturating_sub(1), fault }),
+    }
+}
+
+/// A recording that starts shortly before a frame and ends with the script's fault, or with its end.
+/// `throng replay` and `throng view` open it. A script that streams has none.
+pub fn record(script: &Script, frame: u64) -> Option<Vec<u8>> {
+    let mut game = set_up(script).ok().filter(|_| !script.streams())?;
+    let from = frame.saturating_sub(LEAD_FRAMES).min(script.frames);
+    _ = without_panic(|| run(&mut game, script, Some(from)));
+    let recorder = game.recorder.take()?;
+    without_panic(|| Ok(recorder.finish(&game.world))).ok()
+}
+
+/// Takes out moves, in ever smaller runs, as long as `play` finds the same promise broken. It plays
+/// at most `tries` times.
+pub fn shrink(
+    mut script: Script,
+    mut failure: Failure,
+    mut tries: u32,
+    mut play: impl FnMut(&Script) -> Result<Tally, Failure>,
+) -> (Script, Failure) {
+    let mut run = script.moves.len();
+    while run > 0 {
+        let mut start = 0;
+        while start < script.moves.len() && tries > 0 {
+            tries -= 1;
+            // Later moves cannot matter, except that one which streams changes how the world is made.
+            let is_kept = |&(index, it): &(usize, &Move)| {
+                !(start..start + run).contains(&index)
+                    && (it.frame <= failure.frame + 1 || it.streams())
+            };
+            let moves =
+                script.moves.iter().enumerate().filter(is_kept).map(|(_, &it)| it).collect();
+            let shorter = Script { moves, ..script };
+            match play(&shorter) {
+                Err(again) if again.fault.promise == failure.fault.promise => {
+                    (script, failure) = (shorter, again)
+                }
+                _ => start += run,
+            }
+        }
+        run = run.min(script.moves.len() * 2) / 2;
+    }
+    (script, failure)
+}
