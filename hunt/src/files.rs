@@ -68,7 +68,7 @@ impl Game {
         let save = self.files.save.clone();
         if self.attempt(|world| world.load(&save))?.is_some() {
             self.record(|recorder, _| recorder.opened(&save));
-            self.note_reset();
+            self.note_reset(false);
         }
         Ok(())
     }

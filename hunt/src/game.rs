@@ -166,16 +166,16 @@ impl Game {
             Command::SetLane { lane, .. } if !self.blocked.contains(&lane) => {
                 self.blocked.push(lane)
             }
-            Command::Reset => self.note_reset(),
-            Command::Shutdown => self.is_shut_down = true,
+            Command::Reset => self.note_reset(false),
+            Command::Shutdown => self.note_reset(true),
             _ => {}
         }
         if reply.token == Token::NULL { Ok(()) } else { self.host.open(reply.token) }
     }
 
     /// A reset begins a fill that ignores every view.
-    pub fn note_reset(&mut self) {
-        self.is_shut_down = false;
+    pub fn note_reset(&mut self, stays_empty: bool) {
+        self.is_shut_down = stays_empty;
         self.cameras.iter_mut().for_each(|camera| camera.is_blind = true);
     }
 

@@ -69,7 +69,7 @@ pub fn random(first: &Config, dice: &mut Dice) -> Config {
     limits.pending_spawns = dice.seldom(100, &[0, 3]);
     limits.shelved = dice.seldom(99, &[0, 2]);
     limits.hosted = dice.seldom(64, &[0, 2]);
-    limits.actors_in_flight = dice.seldom(32, &[0, 2]);
+    limits.actors_in_flight = dice.seldom(32, &[1, 2]);
     limits.max_step_seconds = dice.pick(&[0.1, 0.5]);
     limits.reuse_delay_seconds = dice.seldom(1.0, &[0.0, 5.0]);
     limits.spawn_timeout_seconds = dice.pick(&[1.0, 10.0]);

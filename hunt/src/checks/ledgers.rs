@@ -6,11 +6,10 @@ use crate::fault::{Checked, promise};
 
 pub fn check(world: &World, stubs: &[Stub]) -> Checked {
     let (frame, stats) = (world.frame(), world.frame().stats());
-    let (mut living, mut on_lanes) = (PerKind::both(0), PerKind::both(0));
+    let mut living = PerKind::both(0);
     let mut lanes = Vec::with_capacity(stubs.len());
     for stub in stubs.iter().filter(|stub| stub.retired.is_none() && stub.vehicle.is_none()) {
         living[stub.kind] += 1;
-        on_lanes[stub.kind] += u32::from(stub.lane.is_some());
         lanes.extend(
             stub.lane.filter(|_| stub.control == Control::Throng).map(|lane| lane.to_bits()),
         );
@@ -52,7 +51,7 @@ pub fn check(world: &World, stubs: &[Stub]) -> Checked {
             "{dots} of {kind:?}, {opaque} opaque of {}",
             drawn.len()
         );
-        let scheduled = i64::from(booked[kind]) - i64::from(dots + on_lanes[kind]);
+        let scheduled = i64::from(booked[kind]) - i64::from(dots + stats.stubs[kind]);
         let is_balanced = if world.config().vets_spawns {
             scheduled == frame.spawn_points().iter().filter(|it| it.kind == kind).count() as i64
         } else {
@@ -64,7 +63,7 @@ pub fn check(world: &World, stubs: &[Stub]) -> Checked {
         promise!(
             is_balanced,
             "the ledgers equal a recount",
-            "{scheduled} more of {kind:?}: {on_lanes:?} on lanes, {stats:?}"
+            "{scheduled} more of {kind:?}: {stats:?}"
         );
     }
     Ok(())

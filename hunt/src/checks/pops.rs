@@ -74,7 +74,7 @@ impl Picture {
         drawn.extend(stubs.iter().map(|stub| {
             let mover = stub.vehicle.and_then(|vehicle| world.stub(vehicle)).unwrap_or(*stub);
             Drawn {
-                is_on_foot: mover.kind == Kind::Person,
+                is_on_foot: stub.kind == Kind::Person && stub.lane.is_some(),
                 is_hosts: mover.control != Control::Throng,
                 ..plain(
                     Name::Stub(stub.handle.to_bits()),
@@ -94,7 +94,7 @@ impl Picture {
             frame
                 .animals()
                 .iter()
-                .map(|it| plain(Name::Animal(it.id), Kind::Animal, it.position, it.alpha, it.look)),
+                .map(|it| plain(Name::Animal(it.id), Kind::Person, it.position, it.alpha, it.look)),
         );
         drawn.retain(|it| it.alpha > 0.0);
         drawn.sort_unstable_by_key(|it| it.name);
