@@ -170,7 +170,10 @@ impl Game {
             Command::Shutdown => self.note_reset(true),
             _ => {}
         }
-        if reply.token == Token::NULL { Ok(()) } else { self.host.open(reply.token) }
+        // A spawn that calls off a pending stub's removal takes over its request.
+        let is_shared = matches!(command, Command::Spawn(spawn) if spawn.id.is_fixed())
+            && self.host.open_tokens.contains(&reply.token);
+        if reply.token == Token::NULL || is_shared { Ok(()) } else { self.host.open(reply.token) }
     }
 
     /// A reset begins a fill that ignores every view.
@@ -215,7 +218,9 @@ impl Game {
         } else {
             (self.picture, self.stats) = (None, None);
         }
-        let is_filling = self.world.frame().stats().filling;
+        // A reset's fill waits for time to run.
+        let stats = self.world.frame().stats();
+        let is_filling = stats.filling || stats.gates.intersects(Gates::PAUSED | Gates::REPLAY);
         for camera in &mut self.cameras {
             (camera.observer.cut, camera.is_blind) = (false, camera.is_blind && is_filling);
         }
@@ -253,7 +258,10 @@ impl Game {
     fn check(&mut self, dt_seconds: f64) -> Checked {
         let (world, stats) = (&self.world, *self.world.frame().stats());
         let stubs: Vec<Stub> = world.stubs().collect();
-        self.census.check(world, &stubs)?;
+        if !self.census.check(world, &stubs)? {
+            (self.picture, self.stats) = (None, None);
+            return Ok(());
+        }
         slots::check(world, &stubs)?;
         ledgers::check(world, &stubs)?;
         if let Some(before) = self.stats.replace(stats) {

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use throng::{Command, Event, EventKind, Handle, HeldBack, Status, Token, World};
+use throng::{Command, Event, EventKind, Handle, Status, Token, World};
 
+use crate::checks::may_hold_leavers;
 use crate::dice::Dice;
 use crate::fault::{Checked, promise};
 
@@ -193,10 +194,10 @@ impl Host {
         let mut stubs = BTreeSet::new();
         for actor in frame.actors() {
             let is_ours = self.actors.get(&actor.actor) == Some(&Actor::Attached(actor.stub));
-            // After a reset a handle is refused at once, though its events may have to wait for room.
-            let may_wait = stats.held_back.contains(HeldBack::EVENTS);
-            let has_tier =
-                world.stub(actor.stub).map_or(may_wait, |stub| stub.tier == Some(actor.tier));
+
+            let has_tier = world
+                .stub(actor.stub)
+                .map_or(may_hold_leavers(world), |stub| stub.tier == Some(actor.tier));
             promise!(
                 is_ours && has_tier && stubs.insert(actor.stub),
                 "an actor has one stub",

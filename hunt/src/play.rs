@@ -5,7 +5,7 @@ use throng::persist::Recorder;
 use crate::dice::Dice;
 use crate::fault::{Checked, Fault, accepted, without_panic};
 use crate::game::{Game, Tally};
-use crate::script::{Move, Script};
+use crate::script::{Deed, Move, Script};
 use crate::settings;
 use crate::town::Town;
 
@@ -73,24 +73,32 @@ pub fn shrink(
     mut tries: u32,
     mut play: impl FnMut(&Script) -> Result<Tally, Failure>,
 ) -> (Script, Failure) {
+    // Whole deeds go first: most have no part in a fault, and their moves are spread over the game.
+    let mut deeds: Vec<Deed> = script.moves.iter().map(|it| it.deed).collect();
+    deeds.sort_unstable();
+    deeds.dedup();
+    let mut try_without = |script: &mut Script, is_dropped: &dyn Fn(usize, &Move) -> bool| {
+        tries = tries.checked_sub(1)?;
+        // Later moves cannot matter, except that one which streams changes how the world is made.
+        let is_kept = |&(index, it): &(usize, &Move)| {
+            !is_dropped(index, it) && (it.frame <= failure.frame + 1 || it.streams())
+        };
+        let moves = script.moves.iter().enumerate().filter(is_kept).map(|(_, &it)| it).collect();
+        let shorter = Script { moves, ..*script };
+        let again = play(&shorter).err().filter(|it| it.fault.promise == failure.fault.promise)?;
+        (*script, failure) = (shorter, again);
+        Some(())
+    };
+    for deed in deeds {
+        try_without(&mut script, &|_, it| it.deed == deed);
+    }
     let mut run = script.moves.len();
     while run > 0 {
         let mut start = 0;
-        while start < script.moves.len() && tries > 0 {
-            tries -= 1;
-            // Later moves cannot matter, except that one which streams changes how the world is made.
-            let is_kept = |&(index, it): &(usize, &Move)| {
-                !(start..start + run).contains(&index)
-                    && (it.frame <= failure.frame + 1 || it.streams())
-            };
-            let moves =
-                script.moves.iter().enumerate().filter(is_kept).map(|(_, &it)| it).collect();
-            let shorter = Script { moves, ..script };
-            match play(&shorter) {
-                Err(again) if again.fault.promise == failure.fault.promise => {
-                    (script, failure) = (shorter, again)
-                }
-                _ => start += run,
+        while start < script.moves.len() {
+            if try_without(&mut script, &|index, _| (start..start + run).contains(&index)).is_none()
+            {
+                start += run;
             }
         }
         run = run.min(script.moves.len() * 2) / 2;

@@ -4,7 +4,7 @@ use crate::dice::Dice;
 
 /// Something that a host does. Its details are drawn when it is done, from the world as it then is,
 /// so a script stays legal whichever moves are taken out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Deed {
     Steer,
     Cut,

@@ -4,7 +4,7 @@ use throng::demand::{
     Archetype, ArchetypeKind, Community, Demand, Entry, Habitat, Medium, Prop, Responder, Scenario,
     Spot, TimePhase,
 };
-use throng::{Budgets, Config, DotOutput, PerKind, Rate};
+use throng::{Budgets, Config, DotOutput, Kind, PerKind, Rate};
 
 use crate::dice::Dice;
 use crate::town::Town;
@@ -98,15 +98,16 @@ pub fn demand(town: &Town, dice: &mut Dice) -> Demand {
     let kinds = [Person, Person, Person, Vehicle, Animal, ArchetypeKind::Prop];
     demand.archetypes = kinds.map(|kind| Archetype::new("", kind, 0.0)).into();
     demand.archetypes[usize::from(WALKER)].weight = 1.0;
+    let (archetype, kind) = dice.seldom((VENDOR, Kind::Person), &[(POLICE_CAR, Kind::Vehicle)]);
     let phases = [6.0, 12.5, 15.0].into_iter().take(1 + dice.below(3)).map(|hour| {
-        let spots = (0..=dice.below(3)).map(|_| Spot::new(town.point(dice))).collect();
+        let spots = (0..=dice.below(3)).map(|_| Spot::new(town.place_for(kind, dice))).collect();
         TimePhase::new(hour, dice.pick(&[0, 1, 5]), spots)
     });
     let phases = phases.collect();
-    let entry = Entry::new("vendors", dice.seldom(VENDOR, &[POLICE_CAR]), phases);
+    let entry = Entry::new("vendors", archetype, phases);
     demand.communities.extend((!dice.one_in(4)).then(|| Community::new("market", vec![entry])));
     for _ in 0..dice.below(3) {
-        let mut scenario = Scenario::new(Spot::new(town.point(dice)), WALKER);
+        let mut scenario = Scenario::new(Spot::new(town.place_for(Kind::Person, dice)), WALKER);
         (scenario.stay_seconds, scenario.cooldown_seconds) = (dice.pick(&[2.0, 60.0]), 1.0);
         demand.scenarios.push(scenario);
     }

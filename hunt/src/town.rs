@@ -1,8 +1,8 @@
 //! Random towns, small enough to recount every frame.
 
 use glam::DVec3;
-use throng::City;
 use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan, WorkPoint, WorkPointKind};
+use throng::{City, Kind};
 use throng_maps::{CitySpec, Map, generate};
 
 use crate::dice::Dice;
@@ -54,6 +54,12 @@ impl Town {
     /// The distance from the middle to a corner.
     pub fn radius_m(&self) -> f64 {
         self.middle().distance(self.city.bounds()[0].into())
+    }
+
+    /// Somewhere that a member of a kind can be placed.
+    pub fn place_for(&self, kind: Kind, dice: &mut Dice) -> [f64; 3] {
+        let point = self.point(dice);
+        self.city.nearest_lane(point, kind, 1000.0).map_or(point, |found| found.position)
     }
 
     /// Mostly on a lane.

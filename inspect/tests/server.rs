@@ -158,7 +158,7 @@ fn a_bad_request_is_named_and_changes_nothing_and_a_long_one_ends_its_socket() {
     for (request, cause) in [
         ("{".to_owned(), "not understood"),
         (json!({"change": {"hour": 99}}).to_string(), "hour"),
-        (json!({"change": {"hour": 1e39}}).to_string(), "hour"),
+        (json!({"change": {"hour": 1e30}}).to_string(), "hour"),
         (
             json!({"change": {"budgets": {"dots": 4e9 as u32, "stubs": 1, "actors": 1}}})
                 .to_string(),

@@ -55,7 +55,8 @@ impl Census {
         Ok(())
     }
 
-    pub fn check(&mut self, world: &World, stubs: &[Stub]) -> Checked {
+    /// Gives whether `stubs` are all that there are.
+    pub fn check(&mut self, world: &World, stubs: &[Stub]) -> Checked<bool> {
         for stub in stubs {
             let life = self.lives.get_mut(&stub.handle);
             let is_as_told =
@@ -79,6 +80,9 @@ impl Census {
         let doubled = ids.windows(2).find(|pair| pair[0] == pair[1]);
         promise!(doubled.is_none(), "no id is held twice", "{doubled:?}");
         let living = self.lives.values().filter(|life| !life.is_retired).count();
+        if living > ids.len() && super::may_hold_leavers(world) {
+            return Ok(false);
+        }
         promise!(
             living == ids.len(),
             "a stub goes with an event",
@@ -93,6 +97,6 @@ impl Census {
             "{:?}",
             self.last_removed
         );
-        Ok(())
+        Ok(true)
     }
 }

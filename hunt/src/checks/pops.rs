@@ -126,8 +126,9 @@ pub struct Leeway {
 
 /// Gives how many fades and changes of tier were seen, which shows that there was something to get wrong.
 pub fn check(before: &Picture, now: &Picture, leeway: &Leeway) -> Checked<u64> {
-    let (mut changes, mut popped) = (0, Vec::new());
+    let mut changes = 0;
     for (picture, other, verb) in [(before, now, "went"), (now, before, "came")] {
+        let mut popped = Vec::new();
         let is_in_both = |wedge: &&Wedge| other.wedges.iter().any(|it| it.id == wedge.id);
         let wedges: Vec<Wedge> = picture.wedges.iter().filter(is_in_both).copied().collect();
         for drawn in &picture.drawn {
@@ -144,9 +145,12 @@ pub fn check(before: &Picture, now: &Picture, leeway: &Leeway) -> Checked<u64> {
                     && (is_near || twin.is_hosts || drawn.is_hosts)
             };
             let same = other.find(drawn.name).filter(follows);
-            let twin = same.or_else(|| other.drawn.iter().find(follows));
             changes += u64::from(same.is_none());
-            let change = (drawn.alpha - twin.map_or(0.0, |twin| twin.alpha)).abs();
+            let change_to = |twin: &Drawn| (drawn.alpha - twin.alpha).abs();
+            let change = same.map_or_else(
+                || other.drawn.iter().filter(follows).map(change_to).fold(drawn.alpha, f64::min),
+                change_to,
+            );
             if change > leeway.dt_seconds / SHORTEST_FADE_SECONDS + ALPHA_GRAIN {
                 popped.push(format!(
                     "{drawn:?} {verb} {distance_m:.1} m away, against {:?}",
@@ -160,16 +164,16 @@ pub fn check(before: &Picture, now: &Picture, leeway: &Leeway) -> Checked<u64> {
                 "{drawn:?} {distance_m:.1} m away"
             );
         }
+        promise!(
+            popped.len() <= leeway.exceptions as usize,
+            "nothing pops",
+            "{} with {} excused, in {} s: {}",
+            popped.len(),
+            leeway.exceptions,
+            leeway.dt_seconds,
+            popped[0]
+        );
     }
-    promise!(
-        popped.len() <= leeway.exceptions as usize,
-        "nothing pops",
-        "{} with {} excused, in {} s: {}",
-        popped.len(),
-        leeway.exceptions,
-        leeway.dt_seconds,
-        popped[0]
-    );
     Ok(changes)
 }
 

@@ -32,7 +32,8 @@ pub enum Command {
         token: Token,
     },
     /// Asks for a stub. The reply has its handle, which is valid at once, and a token. If a stub
-    /// with the same fixed id is on its way out, that one stays instead, where it is.
+    /// with the same fixed id is on its way out, that one stays instead, where it is; if it is still
+    /// pending, the token is its first request's.
     Spawn(Spawn),
     /// Removes a stub as soon as that can be done without a pop.
     Despawn {

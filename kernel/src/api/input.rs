@@ -90,12 +90,13 @@ bitflags::bitflags! {
     #[repr(transparent)]
     pub struct Gates: u32 {
         /// Time stands still: nobody moves, comes or goes, unless forced out. Actors still follow
-/// the camera.
+        /// the camera.
         const PAUSED = 1;
         /// Nobody new appears. Those who exist carry on, and leave as usual. When it opens, the
-/// streets fill unseen, or at once with a cut.
+        /// streets fill unseen, or at once with a cut.
         const DISABLED = 1 << 1;
-        /// The host is playing back a recording: as paused, and actors stay as they are too.
+        /// The host is playing back a recording: as paused, and actors stay as they are too. Even
+        /// those who are forced out leave only when it is over.
         const REPLAY = 1 << 2;
         /// The screen is faded out, so nothing counts as seen.
         const SCREEN_FADED = 1 << 3;

@@ -202,6 +202,9 @@ fn nobody_appears_on_a_lane_that_is_said_to_be_too_near_or_in_view() {
     })
     .with_loners()
     .filled();
+    // From the corner, the whole of the next sidewalk is too near for a fade.
+    host.move_to(0.0, 7.0);
+    host.run(1.0);
     let mut config = *host.world.config();
     config.density = Config::default().density;
     host.world.configure(config).unwrap();
