@@ -11,6 +11,12 @@ pub struct Fault {
     pub detail: String,
 }
 
+impl std::fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "broken: {}: {}", self.promise, self.detail)
+    }
+}
+
 pub type Checked<T = ()> = Result<T, Fault>;
 
 /// Returns a fault unless the condition holds.

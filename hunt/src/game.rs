@@ -19,6 +19,8 @@ use crate::files::Files;
 use crate::host::Host;
 use crate::town::Town;
 
+/// A fade may outlast its setting by this, being counted in beats.
+const BEATS_SECONDS: f64 = 0.01;
 const ACQUAINTANCES: usize = 12;
 
 /// What was gone through, to show that the checks had something to check.
@@ -280,7 +282,8 @@ impl Game {
         let is_blind = stats.gates.contains(Gates::SCREEN_FADED);
         let is_frozen = stats.gates.intersects(Gates::PAUSED | Gates::REPLAY);
         if is_blind || is_frozen || self.cameras.iter().any(|camera| camera.is_blind) {
-            self.unsettled_until = now_seconds + f64::from(world.config().concealment.fade_seconds);
+            self.unsettled_until =
+                now_seconds + f64::from(world.config().concealment.fade_seconds) + BEATS_SECONDS;
         }
         let seeing = self.cameras.iter().filter(|camera| !camera.is_blind && !is_blind);
         let picture =

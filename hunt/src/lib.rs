@@ -14,9 +14,11 @@ mod host;
 mod play;
 mod script;
 mod settings;
+mod soak;
 mod town;
 
 pub use fault::Fault;
 pub use game::Tally;
 pub use play::{Failure, play, record, shrink};
 pub use script::{Move, Script};
+pub use soak::{Period, soak};

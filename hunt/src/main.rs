@@ -4,13 +4,41 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
-use throng_hunt::{Failure, Script, Tally, play, record, shrink};
+use throng_hunt::{Failure, Script, Tally, play, record, shrink, soak};
 
 /// Plays a hostile but legal host against Throng, and checks every frame.
 #[derive(Parser)]
 enum Hunt {
     /// Plays seeds, and shrinks those that fail.
     Play(Play),
+    /// Plays one ordinary game for a long time, and compares its periods.
+    Soak(Soak),
+}
+
+#[derive(Args)]
+struct Soak {
+    /// Gives the town and the player's way.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many periods.
+    #[arg(long, default_value_t = 10)]
+    periods: u32,
+    /// Simulated hours in each period.
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    hours: u32,
+}
+
+impl Soak {
+    fn run(&self) -> bool {
+        println!("Pairs are people and vehicles.");
+        println!("     bytes      fullness     speed m/s  off centre m  clock error s");
+        let pair = |it: throng::PerKind<f64>| format!("{:7.3}{:7.3}", it.people, it.vehicles);
+        let outcome = soak(self.seed, self.periods, self.hours, |it| {
+            let pairs = [it.fullness, it.speed_mps, it.off_centre_m].map(pair).concat();
+            println!("{:10}{pairs}{:15.6}", it.memory_bytes, it.clock_error_seconds);
+        });
+        outcome.inspect_err(|fault| println!("{fault}")).is_ok()
+    }
 }
 
 #[derive(Args)]
@@ -63,7 +91,7 @@ impl Play {
 
     fn report(&self, script: &Script, Failure { frame, fault }: &Failure) -> std::io::Result<()> {
         let Script { seed, frames, moves } = script;
-        println!("seed {seed}, frame {frame}: not so that {}: {}", fault.promise, fault.detail);
+        println!("seed {seed}, frame {frame}: {fault}");
         if self.tries == 0 {
             return Ok(());
         }
@@ -84,6 +112,7 @@ impl Play {
 fn main() -> ExitCode {
     let outcome = match Hunt::parse() {
         Hunt::Play(play) => play.run(),
+        Hunt::Soak(soak) => Ok(soak.run()),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

@@ -172,6 +172,13 @@ impl<T: Copy + Default> HandlePool<T> {
         }
     }
 
+    /// Makes the generation of each freed index wrap after a few more uses, for a soak.
+    pub fn age(&mut self) {
+        for &[index, _] in &self.freed {
+            self.slots[index as usize].generation = FIELD_MASK - index % 8;
+        }
+    }
+
     /// The last handle given out for an index.
     #[inline]
     pub fn handle_at(&self, index: usize) -> RawHandle {

@@ -62,6 +62,11 @@ impl Store {
         &self.handles
     }
 
+    /// See [`HandlePool::age`].
+    pub fn age_handles(&mut self) {
+        self.handles.age();
+    }
+
     /// Adds a copy of the blank row of the table `like`, which may be the same one, unless the
     /// table is full or no handle is free.
     pub fn create(

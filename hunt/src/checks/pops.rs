@@ -154,10 +154,11 @@ pub fn check(before: &Picture, now: &Picture, leeway: &Leeway) -> Checked<u64> {
             if change > leeway.dt_seconds / SHORTEST_FADE_SECONDS + ALPHA_GRAIN {
                 popped.push(format!(
                     "{drawn:?} {verb} {distance_m:.1} m away, against {:?}",
-                    other.find(drawn.name)
+                    other.find(drawn.name).or(other.drawn.iter().find(|it| it.look == drawn.look))
                 ));
             }
-            let is_fading_near = drawn.alpha < 1.0 && distance_m < NEAREST_FADE_M;
+            let is_fading_near =
+                std::ptr::eq(picture, now) && drawn.alpha < 1.0 && distance_m < NEAREST_FADE_M;
             promise!(
                 !is_fading_near || leeway.may_fade_near || drawn.is_hosts,
                 "nothing fades near",

@@ -5,6 +5,8 @@ use throng_derive::Persist;
 
 pub(crate) const TICKS_PER_SECOND: u32 = 1 << 20;
 const BEAT_SHIFT: u32 = 12;
+#[cfg(feature = "bench-internals")]
+pub(crate) const HOST_BEAT_WRAP_TICKS: u64 = 1 << (32 + BEAT_SHIFT);
 pub(crate) const BEATS_PER_SECOND: f32 = (TICKS_PER_SECOND >> BEAT_SHIFT) as f32;
 /// How often work that need not be done every step is done.
 pub(crate) const ROUND_TICKS: u32 = TICKS_PER_SECOND / 4;

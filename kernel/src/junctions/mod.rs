@@ -37,6 +37,9 @@ impl Turn {
     /// Before every turn that is ever taken.
     pub const NONE: Self = Self(0);
 
+    #[cfg(feature = "bench-internals")]
+    pub const WRAP_TICKS: u64 = ((1 << 32) - (1 << 20)) << DEMAND_SHIFT;
+
     pub fn now(clock: &Clock) -> Self {
         // Far enough from zero for any lead.
         Self(((clock.elapsed >> DEMAND_SHIFT) as u32).wrapping_add(1 << 20))

@@ -1,5 +1,7 @@
 //! The world: what a host creates, steps and asks.
 
+#[cfg(feature = "bench-internals")]
+mod age;
 mod commands;
 mod entities;
 mod frame;

@@ -1,0 +1,23 @@
+//! Brings a world's counters near their wrap, for a soak. Not a stable API.
+
+use super::World;
+
+#[doc(hidden)]
+impl World {
+    /// Makes every clock wrap 4,096 seconds from now, and the frame's number pass 32 bits sooner. It
+    /// is for a world that has not stepped.
+    pub fn age_clocks(&mut self) {
+        // Whole wraps of the shortest clock, so that a timer that starts at zero is still due.
+        const WRAP: u64 = 1 << 32;
+        let clock = &mut self.context.clock;
+        clock.elapsed += crate::junctions::Turn::WRAP_TICKS - WRAP;
+        clock.host_elapsed += crate::frame::clock::HOST_BEAT_WRAP_TICKS - WRAP;
+        clock.frame += WRAP - 4096;
+    }
+
+    /// Makes the generation of each freed handle and token wrap after a few more uses.
+    pub fn age_handles(&mut self) {
+        self.population.stubs.store.age_handles();
+        self.actors.tokens.pool.age();
+    }
+}
