@@ -78,6 +78,7 @@ impl Game {
     }
 
     pub fn shut_down(&mut self, streams: bool) -> Checked {
+        self.host.manner = Manner::Prompt;
         self.commands.push(Command::Shutdown);
         for _ in 0..SHUTDOWN_FRAMES {
             self.step()?;

@@ -29,7 +29,8 @@ pub struct Live {
 
 impl Driver {
     pub fn of_scene(director: Director, cameras: u32, world: &World, frame_rate: f64) -> Self {
-        let (observers, host) = (Observers::new(cameras), Host::new(world.config().seed, frame_rate));
+        let (observers, host) =
+            (Observers::new(cameras), Host::new(world.config().seed, frame_rate));
         Self::Scene(Box::new(Live { observers, director, host, dt_seconds: 1.0 / frame_rate }))
     }
 

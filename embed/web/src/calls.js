@@ -13,6 +13,8 @@ const KEEPS_FRAME = /^(submit|check.*|stateHash|dotCount|config|city|simd|memory
 class Bound {
     /** The class and id of each object, and a count of the calls that may have ended its frame. */
     #objects = /** @type {WeakMap<object, { owner: string, id: bigint, changes: number }>} */ (new WeakMap());
+    /** A trap leaves the module in the middle of a call. */
+    #fault = /** @type {ThrongError | undefined} */ (undefined);
     prototypes = /** @type {Record<string, Record<string, unknown>>} */ ({});
 
     /** @param {WebAssembly.Instance} instance */
@@ -49,6 +51,7 @@ class Bound {
 
     /** @param {import("./schema.js").Call} call @param {unknown[]} values @returns {unknown} */
     invoke(call, values) {
+        if (this.#fault) throw this.#fault;
         const { memory, wrap } = this;
         const last = call.parameters.length - 1;
         const [, role, type] = call.parameters[last];
@@ -66,6 +69,11 @@ class Bound {
             const count = memory.view.getUint32(countAt, true);
             if (count > room && values[last] === undefined) return this.invoke(call, [...values.slice(0, last), count]);
             return readItems(source, type, start, Math.min(count, room));
+        } catch (error) {
+            if (!(error instanceof WebAssembly.RuntimeError)) throw error;
+            const cause = memory.text(memory.functions.throng_message() >>> 0);
+            this.#fault = new ThrongError("panic", `${cause || error.message}; the module must be loaded again`);
+            throw this.#fault;
         } finally {
             memory.release();
         }

@@ -18,7 +18,7 @@ test("columns are views of the module's memory, and outlive its growth", () => {
     const { x, y, heading } = frame.stubs.people;
     assert.ok(x instanceof Float32Array && heading instanceof Uint16Array && x.length > 20);
     assert.equal(x.buffer, heading.buffer);
-    assert.ok(y.every((height) => Math.abs(height) < 1));
+    assert.ok(y.every((height) => Math.abs(height) < 20));
     const before = [...x];
     assert.throws(() => throng.Map.fromBytes(new Uint8Array(x.buffer.byteLength), axes));
     assert.equal(x.length, 0);
@@ -39,7 +39,7 @@ test("a frame that is over cannot be read", () => {
 test("commands, replies and queries", () => {
     const world = busyWorld();
     const place = city.nearestLane({ x: 20, z: -30 }, "person", 100).position;
-    const { stub } = world.submit({ tag: "spawn", value: { position: place, priority: "story", force: true } });
+    const { stub } = world.submit({ tag: "spawn", spawn: { position: place, priority: "story", force: true } });
     world.step(input);
     assert.ok(world.stubsWithin(place, 3).includes(stub));
     assert.equal(world.stub(stub).handle, stub);

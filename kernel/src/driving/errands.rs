@@ -93,7 +93,7 @@ impl Vehicle<'_> {
                     .halted_buses
                     .push(crate::junctions::vehicle(&self.population.stubs, self.row));
             }
-        } else if leaves_at <= now {
+        } else if !now.is_before(leaves_at) {
             self.path_mut().leaves_at = Turn::NONE;
             self.drive_mut().mark(Cares::SERVED, true);
         }

@@ -116,7 +116,7 @@ impl Lookout<'_> {
 
     fn has_waited(&self, row: usize, seconds: f32) -> bool {
         let since = self.table[DRIVE][row].since;
-        since != Turn::NONE && since.plus(seconds) < Turn::now(&self.context.clock)
+        since != Turn::NONE && since.plus(seconds).is_before(Turn::now(&self.context.clock))
     }
 
     fn plan(&self, row: usize) -> Result<Extension, WaitCause> {

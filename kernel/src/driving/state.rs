@@ -143,7 +143,8 @@ impl Drive {
 
     /// Whether it stands, and has for longer than it takes a queue to pull away.
     pub fn is_stalled(&self, now: Turn) -> bool {
-        self.cause != 0 && self.since.plus(STALLED_SECONDS) < now
+        self.cause != 0
+            && (self.since == Turn::NONE || self.since.plus(STALLED_SECONDS).is_before(now))
     }
 
     /// Whether it has a grant over contested ground that its nose has not reached.

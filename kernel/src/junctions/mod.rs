@@ -24,25 +24,30 @@ pub(crate) use stream::welcome;
 
 /// A demand lapses unless it is made again within this.
 const DEMAND_SECONDS: f32 = 1.0;
-/// Demands count time in ticks of 1/64 s, 32 bits of which span two years.
+/// Demands count time in ticks of 1/64 s, 32 bits of which wrap after two years.
 const DEMAND_SHIFT: u32 = 14;
 
 /// A place in the order in which those who want the same ground get it: when somebody began to wait,
 /// less a lead for its right of way. The order is total, so nobody defers in a circle.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Turn(u32);
 
 impl Turn {
-    /// Before every turn that is ever taken.
+    /// No turn.
     pub const NONE: Self = Self(0);
 
     #[cfg(feature = "bench-internals")]
     pub const WRAP_TICKS: u64 = ((1 << 32) - (1 << 20)) << DEMAND_SHIFT;
 
     pub fn now(clock: &Clock) -> Self {
-        // Far enough from zero for any lead.
-        Self(((clock.elapsed >> DEMAND_SHIFT) as u32).wrapping_add(1 << 20))
+        // Far enough from `NONE` for any lead, until it wraps.
+        Self(((clock.elapsed >> DEMAND_SHIFT) as u32).wrapping_add(1 << 20).max(1))
+    }
+
+    #[inline]
+    pub fn is_before(self, other: Self) -> bool {
+        (other.0.wrapping_sub(self.0) as i32) > 0
     }
 
     /// The same turn, marked as a bus's or not: a bus needs more ground kept free for it.
@@ -79,7 +84,9 @@ impl LaneUse {
     /// Whether somebody wants it whose turn comes before `turn`.
     #[inline]
     pub fn is_wanted_before(&self, turn: Turn, now: Turn) -> bool {
-        self.until > now && self.turn < turn
+        // One that lapsed long ago would otherwise seem to lie ahead again.
+        let is_alive = now.is_before(self.until) && !now.plus(DEMAND_SECONDS).is_before(self.until);
+        is_alive && self.turn.is_before(turn)
     }
 
     pub fn demand(&mut self, turn: Turn, now: Turn) {
@@ -163,4 +170,21 @@ impl Junctions {
 #[inline]
 pub(crate) fn vehicle(stubs: &crate::stubs::Stubs, row: usize) -> Handle {
     stubs.handle(throng_layouts::Location::new(crate::Kind::Vehicle as usize, row))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_demand_lasts_a_second_and_keeps_its_place_across_the_wrap() {
+        for start in [1 << 20, u32::MAX - 10] {
+            let (mut lane, now) = (LaneUse::default(), Turn(start));
+            lane.demand(now.plus(-5.0), now);
+            let is_wanted = |now: Turn| lane.is_wanted_before(now, now);
+            assert!(is_wanted(now) && is_wanted(now.plus(0.5)));
+            assert!(!lane.is_wanted_before(now.plus(-6.0), now.plus(0.5)));
+            assert!(!is_wanted(now.plus(1.0)) && !is_wanted(now.plus(-3.0)));
+        }
+    }
 }

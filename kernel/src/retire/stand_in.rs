@@ -45,7 +45,8 @@ pub(super) fn stand_in(
     let (travel, offset_m) =
         (&table[TRAVEL][row], population.stubs.lane_offset_m(context, kind, row));
     let speed_mps = match kind {
-        Kind::Person => travel.speed_mps.max(gait::LEAST_SPEED_MPS),
+        // A dot cannot run: its record has no room for such a speed.
+        Kind::Person => travel.speed_mps.clamp(gait::LEAST_SPEED_MPS, gait::TOP_SPEED_MPS),
         Kind::Vehicle => track.speed_mps(),
     };
     let is_steady = kind == Kind::Person

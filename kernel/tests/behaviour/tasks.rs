@@ -5,7 +5,7 @@ use throng::behaviour::*;
 use throng::*;
 
 use crate::common::{empty_grid, sidewalk};
-use crate::support::{Host, cities};
+use crate::support::{DT, Host, cities, config, deserted, level_distance};
 
 const WATCH: Task = Task::new(TaskKind::Watch).at([50.0, 50.0, 0.0]);
 const COWER: Task = Task::new(TaskKind::Cower);
@@ -256,4 +256,29 @@ fn a_task_waits_and_gives_back_its_route_while_the_host_owns_its_stub() {
             (Some(state), routes)
         );
     }
+}
+
+#[test]
+fn a_runner_who_leaves_the_stubs_range_in_view_does_not_jump() {
+    let mut plan = city::CityPlan::default();
+    cities::add(&mut plan, city::LaneKind::Footway, &[[0.0, 0.0], [900.0, 0.0]]);
+    let mut host = Host::new(&cities::bake(&plan), config(deserted));
+    host.move_to(0.0, 20.0);
+    host.observers[0].view_m = 1000.0;
+    let mut host = host.filled();
+    let runner = host.place(Kind::Person, Priority::Quest, [230.0, 0.0, 0.0]);
+    host.give(runner, Task::new(TaskKind::GoTo).at([600.0, 0.0, 0.0]).paced(4.0), Urgency::Errand);
+    while host.stub(runner).position[0] < 270.0 {
+        host.step();
+    }
+    assert!(host.stub(runner).speed_mps > 4.1);
+    let mut last = host.stub(runner).position;
+    host.submit(Command::SetPriority { stub: runner, priority: Priority::Background });
+    host.watch(30.0, |host| {
+        for (position, _) in host.members(Kind::Person).into_iter().filter(|it| it.1 > 0.0) {
+            assert!(level_distance(position, last) < 6.0 * DT, "{position:?} after {last:?}");
+            last = position;
+        }
+    });
+    assert!(host.retirement(runner).is_some());
 }

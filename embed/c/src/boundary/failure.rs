@@ -202,6 +202,15 @@ pub(crate) fn last_message() -> *const c_char {
 /// Runs the body of a call.
 #[inline]
 pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> c::Status {
+    // WebAssembly cannot unwind. A panic is a trap there, which leaves its message first.
+    #[cfg(target_arch = "wasm32")]
+    {
+        static HOOK: std::sync::Once = std::sync::Once::new();
+        let hook = |panic: &std::panic::PanicHookInfo| {
+            tell(Status::Panic, format_args!("a fault in Throng: {panic}"));
+        };
+        HOOK.call_once(|| std::panic::set_hook(Box::new(hook)));
+    }
     // An object that a panic passes through is poisoned, and never used again.
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => ToC::of(&Status::Ok, &Space::native()),
