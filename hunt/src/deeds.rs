@@ -5,6 +5,7 @@ use throng::persist::Recorder;
 use throng::{Command, Gates, Input};
 
 use crate::cameras::Camera;
+use crate::checks::may_hold_leavers;
 use crate::commands::Orders;
 use crate::dice::Dice;
 use crate::fault::{Checked, accepted, promise};
@@ -82,7 +83,9 @@ impl Game {
             Deed::HandOver if dice.one_in(2) => self.export(self.town.point(dice).into())?,
             Deed::HandOver => self.import()?,
             // The census cannot follow events that are in a snapshot, or that a restore drops.
-            Deed::Snapshot if self.is_as_stepped => self.snapshot()?,
+            Deed::Snapshot if self.is_as_stepped && !may_hold_leavers(&self.world) => {
+                self.snapshot()?
+            }
             Deed::Restore if self.is_as_stepped && self.commands.is_empty() => self.restore()?,
             Deed::Shadow => self.start_shadow()?,
             _ => self.command(deed, dice)?,

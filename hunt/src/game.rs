@@ -90,6 +90,8 @@ pub struct Game {
     pub stats: Option<Stats>,
     /// The simulated time until which a fade may be seen near.
     pub unsettled_until: f64,
+    /// How many stubs the host has moved since the last check.
+    reports: u32,
     frames: u64,
     changes_seen: u64,
 }
@@ -129,6 +131,7 @@ impl Game {
             picture: None,
             stats: None,
             unsettled_until: 0.0,
+            reports: 0,
             frames: 0,
             changes_seen: 0,
         })
@@ -168,6 +171,7 @@ impl Game {
             Command::SetLane { lane, .. } if !self.blocked.contains(&lane) => {
                 self.blocked.push(lane)
             }
+            Command::Report { .. } => self.reports += 1,
             Command::Reset => self.note_reset(false),
             Command::Shutdown => self.note_reset(true),
             _ => {}
@@ -220,6 +224,7 @@ impl Game {
         } else {
             (self.picture, self.stats) = (None, None);
         }
+        self.reports = 0;
         // A reset's fill waits for time to run.
         let stats = self.world.frame().stats();
         let is_filling = stats.filling || stats.gates.intersects(Gates::PAUSED | Gates::REPLAY);
@@ -289,7 +294,8 @@ impl Game {
         let picture =
             Picture::take(world, &stubs, self.town.middle(), seeing.map(|camera| camera.observer))?;
         if let Some(before) = &self.picture {
-            let exceptions = stats.exceptions.forced + stats.exceptions.capacity;
+            // A stub that the host puts out of sight may leave at once.
+            let exceptions = stats.exceptions.forced + stats.exceptions.capacity + self.reports;
             let leeway = Leeway {
                 dt_seconds,
                 exceptions,

@@ -197,17 +197,15 @@ withPage("a gunshot is fled from, and the police come", view, async (page) => {
     await choose(page, "Inspect");
     await inspect(page, ACTOR, /(Flee|Cower)\s+active, primary: a gunshot/);
 
+    await page.click("#deselect");
     await page.click("#pause");
-    await page.fill("#budget-actors", "4");
-    await page.press("#budget-actors", "Enter");
     await choose(page, "Call police");
     await page.click("#city");
     await shows(page, "notice", /on their way/);
-    await page.click("#whole");
-    await frames(page, 300);
+    await shows(page, "answer", /RESPONSE UNITS\s+Vehicle/);
     await pause(page);
-    await choose(page, "Inspect");
-    await inspect(page, ACTOR, /Archetype\s+police\s+Priority\s+quest/);
+    await page.click("dt[data-id]");
+    await shows(page, "answer", /Archetype\s+police\s+Priority\s+quest/);
     await page.click("#dismiss");
     await page.click("#pause");
     await shows(page, "answer", /Priority\s+(background|community)|left: dismissed/);
@@ -304,7 +302,7 @@ function gameInANamedTown() {
     const name = MARKUP.replaceAll("<", "&lt;");
     const tag = `<tag k="name" v="${name}"/>`;
     file("town.osm", readFileSync("fixtures/maps/town.osm", "utf8").replaceAll(/<tag k="name".*?\/>/g, "").replaceAll("</way>", `${tag}</way>`));
-    const archetypes = ["person", "vehicle"].map((kind) => `[[archetypes]]\nname = "${kind} ${MARKUP}"\nkind = "${kind}"\n`);
+    const archetypes = ["person", "vehicle"].map((kind) => `[[archetypes]]\nname = "${kind} ${MARKUP}"\nkind = "${kind}"\nweight = 1\n`);
     return [GAME, file("town.toml", `[city]\nmap = "town.osm"\n${archetypes.join("")}`)];
 }
 

@@ -75,7 +75,7 @@ class Bound {
             this.#fault = new ThrongError("panic", `${cause || error.message}; the module must be loaded again`);
             throw this.#fault;
         } finally {
-            memory.release();
+            if (!this.#fault) memory.release();
         }
     }
 

@@ -20,7 +20,7 @@ test("columns are views of the module's memory, and outlive its growth", () => {
     assert.equal(x.buffer, heading.buffer);
     assert.ok(y.every((height) => Math.abs(height) < 20));
     const before = [...x];
-    assert.throws(() => throng.Map.fromBytes(new Uint8Array(x.buffer.byteLength), axes));
+    assert.throws(() => throng.Map.fromBytes(new Uint8Array(x.buffer.byteLength), axes), { status: "file" });
     assert.equal(x.length, 0);
     assert.deepEqual([...frame.stubs.people.x], before);
 });

@@ -25,6 +25,9 @@ impl Census {
         let life =
             |stub: Stub| (stub.handle, Life { is_retired: stub.retired.is_some(), identity: None });
         self.lives = world.stubs().map(life).collect();
+        let orphans =
+            world.orphans().map(|(_, stub)| (stub, Life { is_retired: true, identity: None }));
+        self.lives.extend(orphans);
         self.last_removed = Handle::NULL;
     }
 

@@ -74,7 +74,9 @@ impl Picture {
         drawn.extend(stubs.iter().map(|stub| {
             let mover = stub.vehicle.and_then(|vehicle| world.stub(vehicle)).unwrap_or(*stub);
             Drawn {
-                is_on_foot: stub.kind == Kind::Person && stub.lane.is_some(),
+                is_on_foot: stub.kind == Kind::Person
+                    && stub.lane.is_some()
+                    && f64::from(stub.speed_mps) < FASTEST_ON_FOOT_MPS,
                 is_hosts: mover.control != Control::Throng,
                 ..plain(
                     Name::Stub(stub.handle.to_bits()),
@@ -118,7 +120,7 @@ impl Picture {
 /// How a step may differ from the last.
 pub struct Leeway {
     pub dt_seconds: f64,
-    /// The pops that the world has owned up to.
+    /// The pops that the world has owned up to, and those that the host may have caused.
     pub exceptions: u32,
     /// Whether cameras have lately come nearer than their speed allows: by a cut, or in a pause.
     pub may_fade_near: bool,
@@ -129,8 +131,12 @@ pub fn check(before: &Picture, now: &Picture, leeway: &Leeway) -> Checked<u64> {
     let mut changes = 0;
     for (picture, other, verb) in [(before, now, "went"), (now, before, "came")] {
         let mut popped = Vec::new();
-        let is_in_both = |wedge: &&Wedge| other.wedges.iter().any(|it| it.id == wedge.id);
-        let wedges: Vec<Wedge> = picture.wedges.iter().filter(is_in_both).copied().collect();
+        // What a shorter view distance hides is the host's own doing.
+        let in_both = |wedge: &Wedge| {
+            let twin = other.wedges.iter().find(|it| it.id == wedge.id)?;
+            Some(Wedge { view_m: wedge.view_m.min(twin.view_m), ..*wedge })
+        };
+        let wedges: Vec<Wedge> = picture.wedges.iter().filter_map(in_both).collect();
         for drawn in &picture.drawn {
             let Some(distance_m) = seen_from(&wedges, drawn.position) else { continue };
             let follows = |twin: &&Drawn| {

@@ -133,8 +133,16 @@ pub fn about(selection: Option<Selection>, world: &World, names: &StreetNames) -
             None,
         ),
         None => Answer::new("", "Click a member or a lane to ask about it.", None)
+            .with("Response units", responders(world))
             .with("Lately left", departures(world)),
     }
+}
+
+fn responders(world: &World) -> impl Iterator<Item = Row> {
+    let levels = (0..=u8::MAX).take(world.demand().responders.len());
+    let units =
+        levels.flat_map(|level| world.responders(level)).filter_map(|unit| world.stub(unit));
+    units.map(|unit| row(member::title(unit.kind, unit.id), words(unit.activity)).finding(unit.id))
 }
 
 fn departures(world: &World) -> impl Iterator<Item = Row> {

@@ -141,12 +141,12 @@ pub extern "C" fn throng_member_id(
 mod wasm {
     #[unsafe(no_mangle)]
     extern "C" fn throng_wasm_allocate(words: usize) -> *mut u64 {
-        let mut block = Vec::new();
+        let mut block: Vec<u64> = Vec::new();
         if block.try_reserve_exact(words).is_err() {
             return std::ptr::null_mut();
         }
         block.resize(words, 0);
-        Box::into_raw(block.into_boxed_slice()).cast()
+        Box::into_raw(block.into_boxed_slice()).cast::<u64>()
     }
 
     /// # Safety
