@@ -62,7 +62,7 @@ static void a_step_in_parts_is_a_step_and_buffers_get_the_columns(ThrongCityId c
     run(whole, 10);
     CHECK(hash_of(whole) == hash_of(parts));
 
-    float xs[128];
+    float xs[128] = {0};
     uint64_t count;
     ThrongInstanceBuffers buffers = {.capacity = 1, .x = xs};
     FAILS(throng_world_write_stubs(parts, THRONG_KIND_PERSON, &buffers, &count), FULL, "capacity");

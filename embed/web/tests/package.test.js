@@ -76,7 +76,7 @@ test("bad input is named, and changes nothing", () => {
         [() => world.restore(new Uint8Array(9)), /snapshot/],
         [() => throng.Scene.parse(new TextEncoder().encode("version = 1\nsed = 2"), "é.toml"), /é.toml/],
         [() => throng.Scene.open("scene.toml"), /scene.toml/],
-        [() => world.setThreads(2), /thread/],
+        [() => world.setThreads(2), /must be 1 in WebAssembly/],
     ]) {
         assert.throws(call, { name: "ThrongError", message });
     }
