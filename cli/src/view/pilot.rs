@@ -77,7 +77,7 @@ impl Observers {
             }
             Direction::Teleport { observer, at } => self.pilot(observer)?.jump(city, at.into()),
             Direction::Release { observer } => match observer.checked_sub(self.cameras) {
-                Some(index) => drop((index < self.added.len()).then(|| self.added.remove(index))?),
+                Some(index) => _ = (index < self.added.len()).then(|| self.added.remove(index))?,
                 None => self.released.extend(self.taken.remove(&observer).map(|_| observer)),
             },
             _ => {}

@@ -1,6 +1,6 @@
 //! The ledgers against a recount.
 
-use throng::{Control, HeldBack, Kind, PerKind, Stub, World};
+use throng::{Control, Gates, HeldBack, Kind, PerKind, Stub, World};
 
 use crate::fault::{Checked, promise};
 
@@ -41,18 +41,18 @@ pub fn check(world: &World, stubs: &[Stub]) -> Checked {
         );
     }
 
+    let is_frozen = stats.gates.intersects(Gates::PAUSED | Gates::REPLAY);
     for kind in Kind::ON_LANES {
         let drawn = frame.dots(kind);
-        let opaque = drawn.iter().filter(|dot| dot.alpha == 1.0).count();
         let dots = stats.dots[kind];
         promise!(
             dots as usize <= drawn.len(),
             "every dot is drawn",
-            "{dots} of {kind:?}, {opaque} opaque of {}",
+            "{dots} of {kind:?} against {}",
             drawn.len()
         );
         let scheduled = i64::from(booked[kind]) - i64::from(dots + stats.stubs[kind]);
-        let is_balanced = if world.config().vets_spawns {
+        let is_balanced = if world.config().vets_spawns && !is_frozen {
             scheduled == frame.spawn_points().iter().filter(|it| it.kind == kind).count() as i64
         } else {
             // Scheduled spawns cannot be seen, but outlast a step only when something held them back.

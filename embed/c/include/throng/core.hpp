@@ -83,7 +83,10 @@ public:
         return std::move(value_);
     }
 
-    const T* operator->() const { return &value(); }
+    const T* operator->() const {
+        Result<void>::value();
+        return &value_;
+    }
 
 private:
     T value_;

@@ -162,7 +162,7 @@ pub extern "C" fn throng_world_glimpse(
             let (corners, mut seen) =
                 (in_box(&low, &high, space)?.map(|[x, y, _]| [x, y]), Vec::new());
             world.glimpse(corners, one_in, |it| seen.push(it));
-            room.fill((capacity, count), seen.into_iter(), space)
+            room.fill((capacity, count), seen, space)
         })
     })
 }
