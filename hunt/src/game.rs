@@ -171,7 +171,9 @@ impl Game {
             Command::SetLane { lane, .. } if !self.blocked.contains(&lane) => {
                 self.blocked.push(lane)
             }
-            Command::Report { .. } => self.reports += 1,
+            Command::Report { stub, .. } => {
+                self.reports += 1 + self.world.occupants(stub).count() as u32
+            }
             Command::Reset => self.note_reset(false),
             Command::Shutdown => self.note_reset(true),
             _ => {}
@@ -224,9 +226,10 @@ impl Game {
         } else {
             (self.picture, self.stats) = (None, None);
         }
-        self.reports = 0;
-        // A reset's fill waits for time to run.
         let stats = self.world.frame().stats();
+        // Occupants follow their vehicle only when a replay is over.
+        self.reports *= u32::from(stats.gates.contains(Gates::REPLAY));
+        // A reset's fill waits for time to run.
         let is_filling = stats.filling || stats.gates.intersects(Gates::PAUSED | Gates::REPLAY);
         for camera in &mut self.cameras {
             (camera.observer.cut, camera.is_blind) = (false, camera.is_blind && is_filling);

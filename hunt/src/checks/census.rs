@@ -83,7 +83,8 @@ impl Census {
         let doubled = ids.windows(2).find(|pair| pair[0] == pair[1]);
         promise!(doubled.is_none(), "no id is held twice", "{doubled:?}");
         let living = self.lives.values().filter(|life| !life.is_retired).count();
-        if living > ids.len() && super::may_hold_leavers(world) {
+        let met = self.lives.values().filter(|life| life.identity.is_some()).count();
+        if (living > ids.len() || met > stubs.len()) && super::may_hold_leavers(world) {
             return Ok(false);
         }
         promise!(
