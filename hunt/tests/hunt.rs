@@ -15,6 +15,11 @@ fn every_promise_holds_against_a_hostile_host() {
 }
 
 #[test]
+fn an_occupant_who_fades_at_the_edge_of_a_view_is_not_cut_short() {
+    play(&Script::new(3567, 2000)).unwrap();
+}
+
+#[test]
 fn nothing_leaks_or_drifts_as_the_clocks_and_generations_wrap() {
     let mut periods = Vec::new();
     soak(0, 3, 1, |period| periods.push(*period)).unwrap();

@@ -89,8 +89,10 @@ impl Exit<'_> {
     fn judge(&mut self, kind: Kind, row: usize) {
         let location = Location::new(kind as usize, row);
         let spot = self.population.stubs.spot(self.context, kind, row);
-        let passage = self.context.view.departure(&spot);
         let standing = self.population.stubs.standing(location);
+        // An occupant goes as far in a step as its vehicle does.
+        let mover = if standing.has(Marks::RIDING) { Kind::Vehicle } else { kind };
+        let passage = self.context.view.departure(&Spot { kind: mover, ..spot });
         let is_forced = standing.has(Marks::FORCED_OUT);
         if self.context.is_frozen() && !is_forced {
             return;
