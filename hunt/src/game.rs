@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use throng::city::{CellId, LaneId};
 use throng::persist::Recorder;
 use throng::{
-    Body, City, Command, Config, Control, Gates, Handle, Input, Observer, PerKind, Priority, Reply,
-    Stats, Stub, Token, World,
+    Body, City, Command, Config, Control, EventKind, Gates, Handle, Input, Observer, PerKind,
+    Priority, Reply, Stats, Stub, Token, World,
 };
 
 use crate::cameras::Camera;
@@ -278,7 +278,9 @@ impl Game {
             let is_granted = |stub: &&Stub| {
                 stub.priority > Priority::Background || stub.control != Control::Throng
             };
-            let got_out = before.occupants.saturating_sub(stats.occupants);
+            let events = world.frame().events().iter();
+            let got_out =
+                events.filter(|it| matches!(it.kind, EventKind::GotOut { .. })).count() as u32;
             budgets::check(
                 world,
                 &before,
