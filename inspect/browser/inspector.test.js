@@ -263,8 +263,10 @@ withPage("a frame and a system are stepped, and a rewind comes to the same pictu
     await shows(page, "frame", new RegExp(`^${frame + 2}$`));
 
     const replay = async () => {
+        const from = await number(page, "frame");
         await page.fill("#rewind", "0");
-        const start = await until("it went back", async () => (await number(page, "frame")) < frame - 60 && number(page, "frame"));
+        const start = await until("it went back", async () => (await number(page, "frame")) < from && number(page, "frame"));
+        assert.ok(start < frame - 60);
         for (let step = 0; step < 5; step++) await page.keyboard.press("Period");
         await shows(page, "frame", new RegExp(`^${start + 5}$`));
         return still(page);

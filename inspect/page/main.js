@@ -39,10 +39,10 @@ let sought = "";
 function take(update) {
     const { status, city, answer } = update;
     isMoving = status.frame > frame && !status.transport?.isPaused;
-    [frame, movedAt, drawn] = [status.frame, performance.now(), ""];
+    [frame, movedAt] = [status.frame, performance.now()];
     if (city) controls.city = city;
     controls.follow(status);
-    renderer.take(update);
+    if (renderer.take(update)) drawn = "";
     plots.take(update);
     showStatus(update);
     if (answer) showAnswer(answer);
@@ -61,8 +61,9 @@ function sendLook() {
 function draw() {
     const seconds = isMoving ? Math.min((performance.now() - movedAt) / 1000, MOST_CARRIED_SECONDS) : 0;
     const lens = camera.lens(seconds);
-    if (drawn !== (drawn = JSON.stringify([lens, seconds]))) {
-        renderer.draw(lens, seconds, ticked("overlay").includes("importance"));
+    const showsScores = ticked("overlay").includes("importance");
+    if (drawn !== (drawn = JSON.stringify([lens, seconds, showsScores, canvas.clientWidth, canvas.clientHeight, devicePixelRatio]))) {
+        renderer.draw(lens, seconds, showsScores);
         canvas.parentElement?.classList.toggle("is-street", camera.isInStreet);
         if (camera.isInStreet) canvas.parentElement?.style.setProperty("--horizon", `${(camera.horizon * 100).toFixed(1)}%`);
         showScale(camera);

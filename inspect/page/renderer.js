@@ -6,7 +6,7 @@
 import { resize, variable } from "./dom.js";
 import { BODIES, BODY_CORNERS, MARKS, STROKES } from "./shaders.js";
 
-/** @typedef {{ array: WebGLVertexArrayObject, buffers: WebGLBuffer[], count: number, origin: Vector, unitM: number[] }} Batch */
+/** @typedef {{ array: WebGLVertexArrayObject, buffers: WebGLBuffer[], bytes: Uint8Array[], count: number, origin: Vector, unitM: number[] }} Batch */
 /** @typedef {[location: number, size: number, type: number, offset: number]} Attribute */
 
 const { SHORT, UNSIGNED_SHORT, UNSIGNED_BYTE } = WebGLRenderingContext;
@@ -21,6 +21,12 @@ const CELL_REACH_M = 320;
 
 /** @param {string} hex Such as #4fc3e8, with or without an opacity. */
 const rgba = (hex) => [1, 3, 5, 7].map((start) => parseInt(hex.slice(start, start + 2) || "ff", 16) / 255);
+
+/** @param {{ unitM: number | number[] }} source */
+const units = ({ unitM }) => (Array.isArray(unitM) ? unitM : [unitM, unitM, unitM]);
+
+/** @param {Uint8Array} one @param {Uint8Array} other */
+const areSame = (one, other) => one.length === other.length && one.every((byte, index) => byte === other[index]);
 
 export class Renderer {
     #gl;
@@ -85,20 +91,36 @@ export class Renderer {
             }
             return buffer;
         });
-        return { array, buffers, count, origin, unitM: Array.isArray(unitM) ? unitM : [unitM, unitM, unitM] };
+        return { array, buffers, bytes: columns.map(([bytes]) => bytes), count, origin, unitM: units({ unitM }) };
     }
 
-    /** @param {Batch[]} batches */
+    /** Gives whether there were any. @param {Batch[]} batches */
     #drop(batches) {
-        for (const { array, buffers } of batches.splice(0)) {
+        for (const { array, buffers } of batches) {
             this.#gl.deleteVertexArray(array);
             buffers.forEach((buffer) => this.#gl.deleteBuffer(buffer));
         }
+        return batches.splice(0).length > 0;
     }
 
-    /** @param {Update} update */
+    /**
+     * Gives whether the batch differs from the one that it takes the place of.
+     * @param {Batch[]} batches @param {Layer | Members | null | undefined} source @param {[Uint8Array, Attribute[]][]} columns
+     */
+    #replace(batches, source, columns) {
+        if (!source?.count) return this.#drop(batches);
+        const [old] = batches;
+        const isSame = old && `${[old.origin, old.unitM]}` === `${[source.origin, units(source)]}` && columns.every(([bytes], index) => areSame(bytes, old.bytes[index]));
+        if (isSame) return false;
+        this.#drop(batches);
+        batches.push(this.#upload(source, columns));
+        return true;
+    }
+
+    /** Gives whether there is anything new to draw. @param {Update} update */
     take({ city, layers, members, hasStreets }) {
         const batches = this.#batches;
+        const changes = [Boolean(city), hasStreets !== this.#hasStreets];
         if (city) {
             Object.values(batches).forEach((list) => this.#drop(list));
             const paints = city.paints.map((name) => variable(`paint-${name.replaceAll(" ", "-")}`).split(" "));
@@ -107,13 +129,18 @@ export class Renderer {
             this.#gl.uniform1fv(uniform("leastPixels"), paints.map(([, pixels]) => Number(pixels)));
         }
         for (const layer of layers) {
-            const list = batches[layer.role === "cell" || layer.role === "firstCell" ? "cells" : layer.role];
-            if (layer.role !== "cell" && layer.role !== "outline") this.#drop(list);
+            if (layer.role === "marks" || layer.role === "overlays") {
+                changes.push(this.#replace(batches[layer.role], layer, [[layer.strokes, STROKE]]));
+                continue;
+            }
+            const list = layer.role === "outline" ? batches.outline : batches.cells;
+            if (layer.role === "firstCell") this.#drop(list);
             if (layer.count > 0) list.push(this.#upload(layer, [[layer.strokes, STROKE]]));
+            changes.push(true);
         }
-        this.#drop(batches.members);
-        if (members?.count) batches.members.push(this.#upload(members, [[members.marks, MARK], [members.details, DETAIL]]));
+        changes.push(this.#replace(batches.members, members, members ? [[members.marks, MARK], [members.details, DETAIL]] : []));
         this.#hasStreets = hasStreets;
+        return changes.includes(true);
     }
 
     /** @param {Lens} lens @param {number} seconds Since the last update. @param {boolean} showsScores */

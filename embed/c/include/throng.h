@@ -1265,7 +1265,8 @@ typedef uint32_t ThrongGates;
 // Nobody new appears. Those who exist carry on, and leave as usual. When it opens, the streets fill
 // unseen, or at once with a cut.
 #define THRONG_GATES_DISABLED THRONG_AS(ThrongGates, 0x2u)
-// The host is playing back a recording: as paused, and actors stay as they are too.
+// The host is playing back a recording: as paused, and actors stay as they are too. Even those who
+// are forced out leave only when it is over.
 #define THRONG_GATES_REPLAY THRONG_AS(ThrongGates, 0x4u)
 // The screen is faded out, so nothing counts as seen.
 #define THRONG_GATES_SCREEN_FADED THRONG_AS(ThrongGates, 0x8u)
@@ -2321,7 +2322,8 @@ enum {
     // Answers that an actor cannot be built. The stub does without one for a while.
     THRONG_COMMAND_ACTOR_FAILED = 4,
     // Asks for a stub. The reply has its handle, which is valid at once, and a token. If a stub
-    // with the same fixed id is on its way out, that one stays instead, where it is.
+    // with the same fixed id is on its way out, that one stays instead, where it is; if it is still
+    // pending, the token is its first request's.
     THRONG_COMMAND_SPAWN = 5,
     // Removes a stub as soon as that can be done without a pop.
     THRONG_COMMAND_DESPAWN = 6,
@@ -4677,6 +4679,17 @@ typedef struct ThrongRestored {
     uint8_t spare[32];
 } ThrongRestored;
 
+// What `World::load_components` did.
+typedef struct ThrongLoadedComponents {
+    // The handle that each saved stub or entity has now, in the order of saving.
+    ThrongHandleList handles;
+    // What had values and has no place in this world: a component or a resource, such as `Mood`, or
+    // a field, such as `Health.shield`.
+    ThrongTextList skipped;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongLoadedComponents;
+
 // The first hash that differed.
 typedef struct ThrongDivergence {
     // The frame that it was taken at.
@@ -4708,17 +4721,6 @@ typedef struct ThrongReplayed {
     // Room to grow.
     uint8_t spare[15];
 } ThrongReplayed;
-
-// What `World::load_components` did.
-typedef struct ThrongLoadedComponents {
-    // The handle that each saved stub or entity has now, in the order of saving.
-    ThrongHandleList handles;
-    // What had values and has no place in this world: a component or a resource, such as `Mood`, or
-    // a field, such as `Health.shield`.
-    ThrongTextList skipped;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongLoadedComponents;
 
 // A value, or none.
 typedef struct ThrongOptionalU32 {
@@ -5026,6 +5028,62 @@ typedef struct ThrongRowsList {
     const ThrongRows* items;
     size_t count;
 } ThrongRowsList;
+
+// Items that lie one after another.
+typedef struct ThrongFieldList {
+    const ThrongField* items;
+    size_t count;
+} ThrongFieldList;
+
+// A component that a world has registered.
+typedef struct ThrongComponentInfo {
+    // The name that it is saved and shown by.
+    const char* name;
+    // The bytes that a value takes in memory.
+    uint64_t value_bytes;
+    // Its fields, in order.
+    ThrongFieldList fields;
+} ThrongComponentInfo;
+
+// Items that lie one after another.
+typedef struct ThrongComponentInfoList {
+    const ThrongComponentInfo* items;
+    size_t count;
+} ThrongComponentInfoList;
+
+// The value of a field, or of one item of an array.
+typedef struct ThrongFieldValue {
+    // Such as `points` or `colour.2`.
+    const char* path;
+    // Its type, which says which of the rest holds it.
+    ThrongScalar scalar;
+    // A bool, a whole number, a handle, an id or a token. One below zero wraps round.
+    uint64_t whole;
+    // A float or a double.
+    double real;
+    // The name of an enum's variant.
+    const char* variant;
+} ThrongFieldValue;
+
+// Items that lie one after another.
+typedef struct ThrongFieldValueList {
+    const ThrongFieldValue* items;
+    size_t count;
+} ThrongFieldValueList;
+
+// A copy of a component or a resource.
+typedef struct ThrongInspected {
+    // Its name.
+    const char* name;
+    // Each of its values, in order.
+    ThrongFieldValueList values;
+} ThrongInspected;
+
+// Items that lie one after another.
+typedef struct ThrongInspectedList {
+    const ThrongInspected* items;
+    size_t count;
+} ThrongInspectedList;
 
 // The world's clock in this step.
 typedef struct ThrongTime {
@@ -5544,6 +5602,13 @@ ThrongStatus throng_world_lane_state(
     ThrongLaneId lane,
     ThrongLaneState* state);
 
+// Lists the last step's observers.
+ThrongStatus throng_world_observers(
+    ThrongWorldId world,
+    ThrongObserver* room,
+    size_t capacity,
+    uint64_t* count);
+
 // Tells the keyhole of one of the last step's observers, by index. It may give
 // THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_keyhole(
@@ -5718,6 +5783,25 @@ ThrongStatus throng_world_restore(
     size_t byte_count,
     ThrongRestored* restored);
 
+// Lends the components and phases of these stubs and entities, and the resources if asked, in a
+// form that opens after their declarations have changed.
+ThrongStatus throng_world_save_components(
+    ThrongWorldId world,
+    const ThrongHandle* handles,
+    size_t handle_count,
+    bool with_resources,
+    ThrongU8List* bytes);
+
+// Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest become
+// new entities, at the next sync point.
+ThrongStatus throng_world_load_components(
+    ThrongWorldId world,
+    const uint8_t* bytes,
+    size_t byte_count,
+    const ThrongHandle* onto,
+    size_t onto_count,
+    ThrongLoadedComponents* loaded);
+
 // Records every later call that changes the world, but for those on components and cells. Hashes
 // are taken every so many steps, or with zero only at the end. The note is kept for the host.
 ThrongStatus throng_world_start_recording(
@@ -5748,24 +5832,18 @@ ThrongStatus throng_world_replay(
     size_t byte_count,
     ThrongReplayed* replayed);
 
-// Lends the components and phases of these stubs and entities, and the resources if asked, in a
-// form that opens after their declarations have changed.
-ThrongStatus throng_world_save_components(
-    ThrongWorldId world,
-    const ThrongHandle* handles,
-    size_t handle_count,
-    bool with_resources,
-    ThrongU8List* bytes);
-
-// Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest become
-// new entities, at the next sync point.
-ThrongStatus throng_world_load_components(
+// Prepares to play it a step at a time instead. The bytes are copied.
+ThrongStatus throng_world_start_replay(
     ThrongWorldId world,
     const uint8_t* bytes,
-    size_t byte_count,
-    const ThrongHandle* onto,
-    size_t onto_count,
-    ThrongLoadedComponents* loaded);
+    size_t byte_count);
+
+// Begins the recording's next step, which `throng_world_end` ends. None is found after the last, or
+// where the hashes differ. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_begin_replayed(ThrongWorldId world);
+
+// Tells how that replay has gone so far.
+ThrongStatus throng_world_replayed(ThrongWorldId world, ThrongReplayed* replayed);
 
 // Runs the parallel passes on the host's job system, which runs `workers` jobs at once. With a null
 // function, a step keeps to the calling thread, as it does at first.
@@ -5892,6 +5970,32 @@ ThrongStatus throng_world_query(
     const ThrongTerm* terms,
     size_t term_count,
     ThrongRowsList* matches);
+
+// Lends the components that a world has registered, in any language.
+ThrongStatus throng_world_components(ThrongWorldId world, ThrongComponentInfoList* components);
+
+// Lends copies of the components of a stub or entity.
+ThrongStatus throng_world_inspect(
+    ThrongWorldId world,
+    ThrongHandle target,
+    ThrongInspectedList* components);
+
+// Lends copies of the resources.
+ThrongStatus throng_world_inspect_resources(ThrongWorldId world, ThrongInspectedList* resources);
+
+// Sets one value of a component at the next sync point. A number of another type will do if the
+// field holds it exactly.
+ThrongStatus throng_world_set_field(
+    ThrongWorldId world,
+    ThrongHandle target,
+    const char* component,
+    const ThrongFieldValue* value);
+
+// The same for a resource, which changes at once.
+ThrongStatus throng_world_set_resource_field(
+    ThrongWorldId world,
+    const char* resource,
+    const ThrongFieldValue* value);
 
 // Adds a system to the end of a host phase. It has up to 32 terms, whose components must be
 // registered and whose resources must be set.
@@ -6995,6 +7099,9 @@ THRONG_AT(OptionalLoaded, value, 8);
 THRONG_SIZE(Restored, 120);
 THRONG_AT(Restored, as_save, 16);
 THRONG_AT(Restored, spare, 88);
+THRONG_SIZE(LoadedComponents, 48);
+THRONG_AT(LoadedComponents, skipped, 16);
+THRONG_AT(LoadedComponents, spare, 32);
 THRONG_SIZE(Divergence, 32);
 THRONG_AT(Divergence, last_agreed, 8);
 THRONG_AT(Divergence, table, 16);
@@ -7006,9 +7113,6 @@ THRONG_AT(Replayed, checks, 8);
 THRONG_AT(Replayed, divergence, 16);
 THRONG_AT(Replayed, is_comparable, 56);
 THRONG_AT(Replayed, spare, 57);
-THRONG_SIZE(LoadedComponents, 48);
-THRONG_AT(LoadedComponents, skipped, 16);
-THRONG_AT(LoadedComponents, spare, 32);
 THRONG_SIZE(OptionalU32, 8);
 THRONG_AT(OptionalU32, value, 4);
 THRONG_SIZE(Span, 32);
@@ -7044,6 +7148,24 @@ THRONG_SIZE(Rows, 32);
 THRONG_AT(Rows, columns, 16);
 THRONG_SIZE(RowsList, 16);
 THRONG_AT(RowsList, count, 8);
+THRONG_SIZE(FieldList, 16);
+THRONG_AT(FieldList, count, 8);
+THRONG_SIZE(ComponentInfo, 32);
+THRONG_AT(ComponentInfo, value_bytes, 8);
+THRONG_AT(ComponentInfo, fields, 16);
+THRONG_SIZE(ComponentInfoList, 16);
+THRONG_AT(ComponentInfoList, count, 8);
+THRONG_SIZE(FieldValue, 40);
+THRONG_AT(FieldValue, scalar, 8);
+THRONG_AT(FieldValue, whole, 16);
+THRONG_AT(FieldValue, real, 24);
+THRONG_AT(FieldValue, variant, 32);
+THRONG_SIZE(FieldValueList, 16);
+THRONG_AT(FieldValueList, count, 8);
+THRONG_SIZE(Inspected, 24);
+THRONG_AT(Inspected, values, 8);
+THRONG_SIZE(InspectedList, 16);
+THRONG_AT(InspectedList, count, 8);
 THRONG_SIZE(Time, 32);
 THRONG_AT(Time, hour, 4);
 THRONG_AT(Time, seconds, 8);

@@ -123,6 +123,36 @@ static void components_are_saved_and_reached_through_facades(ThrongWorldId world
     OK(throng_world_restore(world, bytes.items, bytes.count, &restored));
 }
 
+static void values_are_read_and_set_by_name(ThrongWorldId world) {
+    const ThrongHandle hen = spawn(world, weight, &(float){900}, 1);
+    const ThrongHandle laid = spawn(world, egg, &(Egg){true, 7, hen}, 1);
+    uint64_t refused;
+    ThrongComponentInfoList types;
+    ThrongInspectedList found;
+    OK(throng_world_sync(world, &refused));
+    OK(throng_world_components(world, &types));
+    CHECK(types.count == 3 && strcmp(types.items[0].name, "Egg") == 0 && types.items[0].value_bytes == sizeof(Egg));
+    const ThrongField last = types.items[0].fields.items[2];
+    CHECK(strcmp(last.path, "hen") == 0 && last.scalar == THRONG_SCALAR_HANDLE && last.offset == offsetof(Egg, hen));
+
+    ThrongFieldValue age = {.path = "age", .scalar = THRONG_SCALAR_I64, .whole = (uint64_t)-1};
+    FAILS(throng_world_set_field(world, laid, "Egg", &age), INVALID, "u32");
+    age.whole = 9;
+    OK(throng_world_set_field(world, laid, "Egg", &age));
+    OK(throng_world_sync(world, &refused));
+    OK(throng_world_inspect(world, laid, &found));
+    const ThrongFieldValue* values = found.items[0].values.items;
+    CHECK(found.count == 1 && values[0].whole == 1 && values[1].whole == 9 && values[2].whole == hen);
+
+    ThrongType coop;
+    OK(throng_type_declare("Coop", 1, &(ThrongField){"door", 0, 1, THRONG_SCALAR_ENUM, "shut,open"}, 1, &coop));
+    OK(throng_world_set_resource(world, &(ThrongValue){coop, &(uint8_t){0}}));
+    const ThrongFieldValue door = {.path = "door", .scalar = THRONG_SCALAR_ENUM, .variant = "open"};
+    OK(throng_world_set_resource_field(world, "Coop", &door));
+    OK(throng_world_inspect_resources(world, &found));
+    CHECK(found.count == 1 && strcmp(found.items[0].values.items[0].variant, "open") == 0);
+}
+
 void test_systems(void) {
     OK(throng_type_declare("Egg", sizeof(Egg), egg_fields, 3, &egg));
     OK(throng_type_declare("Chick", 0, NULL, 0, &chick));
@@ -130,9 +160,10 @@ void test_systems(void) {
     unsound_types_are_refused();
 
     void (*const tests[])(ThrongWorldId) = {a_system_changes_structure_through_its_terms_alone,
-                                            components_are_saved_and_reached_through_facades};
+                                            components_are_saved_and_reached_through_facades,
+                                            values_are_read_and_set_by_name};
     const ThrongCityId city = street(THRONG_ENGINE_THRONG);
-    for (int index = 0; index < 2; ++index) {
+    for (int index = 0; index < 3; ++index) {
         const ThrongWorldId world = world_in(city, 0);
         const ThrongType types[] = {egg, chick, weight};
         for (int type = 0; type < 3; ++type) OK(throng_world_register(world, types[type], 0));

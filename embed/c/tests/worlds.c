@@ -8,6 +8,26 @@ static uint8_t* copy(ThrongU8List bytes) {
     return memcpy(kept, bytes.items, bytes.count);
 }
 
+static void a_recording_is_played_a_step_at_a_time(ThrongCityId city, ThrongU8List bytes, uint64_t hash) {
+    const ThrongWorldId world = world_in(city, 0);
+    ThrongFrame frame;
+    ThrongReplayed replayed;
+    ThrongObserver observer;
+    uint64_t count;
+    FAILS(throng_world_begin_replayed(world), OUT_OF_TURN, "no replay");
+    OK(throng_world_start_replay(world, bytes.items, bytes.count));
+    while (throng_world_begin_replayed(world) == THRONG_STATUS_OK) {
+        FAILS(throng_world_begin_replayed(world), OUT_OF_TURN, "stepped");
+        OK(throng_world_end(world, &frame));
+    }
+    FAILS(throng_world_begin_replayed(world), NOT_FOUND, "step");
+    OK(throng_world_replayed(world, &replayed));
+    CHECK(replayed.steps == 20 && !replayed.divergence.is_set && hash_of(world) == hash);
+    OK(throng_world_observers(world, &observer, 1, &count));
+    CHECK(count == 1 && observer.view_m == throng_default_observer().view_m);
+    OK(throng_world_destroy(world));
+}
+
 static void snapshots_saves_and_recordings_carry_on(ThrongCityId city) {
     const ThrongWorldId world = world_in(city, 0), other = world_in(city, 0);
     OK(throng_world_start_recording(world, 5, (const uint8_t*)"note", 4));
@@ -21,6 +41,7 @@ static void snapshots_saves_and_recordings_carry_on(ThrongCityId city) {
     OK(throng_world_finish_recording(world, &bytes));
     OK(throng_recording_note(bytes.items, bytes.count, note, sizeof note, &count));
     CHECK(count == 4 && memcmp(note, "note", 4) == 0);
+    a_recording_is_played_a_step_at_a_time(city, bytes, hash_of(world));
     OK(throng_world_replay(other, bytes.items, bytes.count, &replayed));
     CHECK(replayed.steps == 20 && !replayed.divergence.is_set && hash_of(other) == hash_of(world));
 

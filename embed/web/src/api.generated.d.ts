@@ -490,7 +490,8 @@ export type Command =
     | {
         /**
          * Asks for a stub. The reply has its handle, which is valid at once, and a token. If a stub
-         * with the same fixed id is on its way out, that one stays instead, where it is.
+         * with the same fixed id is on its way out, that one stays instead, where it is; if it is
+         * still pending, the token is its first request's.
          */
         tag: "spawn";
         spawn: Spawn;
@@ -755,6 +756,16 @@ export interface Community {
     name: string;
     /** Its groups. */
     entries: Items<Entry>;
+}
+
+/** A component that a world has registered. */
+export interface ComponentInfo {
+    /** The name that it is saved and shown by. */
+    name: string;
+    /** The bytes that a value takes in memory. */
+    valueBytes: bigint;
+    /** Its fields, in order. */
+    fields: Items<Field>;
 }
 
 /**
@@ -1338,6 +1349,34 @@ export interface F64PerKind {
     vehicles: number;
 }
 
+/** One scalar of a component, or an array of them. */
+export interface Field {
+    /** The name that it is saved and shown by. */
+    path: string;
+    /** The bytes before it. */
+    offset: number;
+    /** How many values it has: one, unless it is an array. */
+    count: number;
+    /** Its type. */
+    scalar: Scalar;
+    /** For an enum, the names of its variants in order, with commas between them. */
+    variants: string;
+}
+
+/** The value of a field, or of one item of an array. */
+export interface FieldValue {
+    /** Such as `points` or `colour.2`. */
+    path: string;
+    /** Its type, which says which of the rest holds it. */
+    scalar: Scalar;
+    /** A bool, a whole number, a handle, an id or a token. One below zero wraps round. */
+    whole: bigint;
+    /** A float or a double. */
+    real: number;
+    /** The name of an enum's variant. */
+    variant: string;
+}
+
 /** A straight piece of a lane. */
 export interface Fragment {
     /** Where it starts. */
@@ -1512,6 +1551,14 @@ export interface Input {
     occludedFragments: Items<FragmentId>;
     /** Stubs that the host found hidden from every observer last frame. */
     occludedStubs: Items<Handle>;
+}
+
+/** A copy of a component or a resource. */
+export interface Inspected {
+    /** Its name. */
+    name: string;
+    /** Each of its values, in order. */
+    values: Items<FieldValue>;
 }
 
 /**
@@ -2280,6 +2327,24 @@ export type Role =
 
 /** A routine of one world. */
 export type RoutineId = number;
+
+/** The type of a field. */
+export type Scalar =
+    | "bool"
+    | "u8"
+    | "u16"
+    | "u32"
+    | "u64"
+    | "i8"
+    | "i16"
+    | "i32"
+    | "i64"
+    | "f32"
+    | "f64"
+    | "handle"
+    | "stubId"
+    | "token"
+    | "enum";
 
 /**
  * A place that is often in use, by nobody in particular. Its user then joins the crowd.
@@ -3256,6 +3321,8 @@ export interface World {
     explainCell(cell: CellId, kind: Kind): CellAccount | undefined;
     /** Tells what the host has set a lane to. */
     laneState(lane: LaneId): LaneState | undefined;
+    /** Lists the last step's observers. */
+    observers(most?: number): Observer[];
     /** Tells the keyhole of one of the last step's observers, by index. */
     keyhole(observer: number, kind: Kind): Keyhole | undefined;
     /** Tells how much a stub deserves an actor, and why. */
@@ -3339,6 +3406,16 @@ export interface World {
      */
     restore(bytes: Iterable<number>): Restored;
     /**
+     * Lends the components and phases of these stubs and entities, and the resources if asked, in a
+     * form that opens after their declarations have changed.
+     */
+    saveComponents(handles: Iterable<Handle>, withResources: boolean): Uint8Array;
+    /**
+     * Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest
+     * become new entities, at the next sync point.
+     */
+    loadComponents(bytes: Iterable<number>, onto: Iterable<Handle>): LoadedComponents;
+    /**
      * Records every later call that changes the world, but for those on components and cells.
      * Hashes are taken every so many steps, or with zero only at the end. The note is kept for the
      * host.
@@ -3351,16 +3428,15 @@ export interface World {
      * routines.
      */
     replay(bytes: Iterable<number>): Replayed;
+    /** Prepares to play it a step at a time instead. The bytes are copied. */
+    startReplay(bytes: Iterable<number>): void;
     /**
-     * Lends the components and phases of these stubs and entities, and the resources if asked, in a
-     * form that opens after their declarations have changed.
+     * Begins the recording's next step, which `throng_world_end` ends. None is found after the
+     * last, or where the hashes differ.
      */
-    saveComponents(handles: Iterable<Handle>, withResources: boolean): Uint8Array;
-    /**
-     * Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest
-     * become new entities, at the next sync point.
-     */
-    loadComponents(bytes: Iterable<number>, onto: Iterable<Handle>): LoadedComponents;
+    beginReplayed(): void;
+    /** Tells how that replay has gone so far. */
+    replayed(): Replayed;
     /**
      * Runs them on so many threads of the world's own, from 1 to 256. One is the calling thread.
      */
@@ -3387,6 +3463,19 @@ export interface World {
     contains(handle: Handle): boolean;
     /** Tells whether it names one that has yet to join, and so matches no query. */
     isPending(handle: Handle): boolean;
+    /** Lends the components that a world has registered, in any language. */
+    components(): Items<ComponentInfo>;
+    /** Lends copies of the components of a stub or entity. */
+    inspect(target: Handle): Items<Inspected>;
+    /** Lends copies of the resources. */
+    inspectResources(): Items<Inspected>;
+    /**
+     * Sets one value of a component at the next sync point. A number of another type will do if the
+     * field holds it exactly.
+     */
+    setField(target: Handle, component: string, value: Given<FieldValue>): void;
+    /** The same for a resource, which changes at once. */
+    setResourceField(resource: string, value: Given<FieldValue>): void;
 }
 
 /** A loaded module. */
@@ -3533,7 +3622,10 @@ export interface Api {
          * streets fill unseen, or at once with a cut.
          */
         disabled: Gates;
-        /** The host is playing back a recording: as paused, and actors stay as they are too. */
+        /**
+         * The host is playing back a recording: as paused, and actors stay as they are too. Even
+         * those who are forced out leave only when it is over.
+         */
         replay: Gates;
         /** The screen is faded out, so nothing counts as seen. */
         screenFaded: Gates;

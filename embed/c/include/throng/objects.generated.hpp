@@ -214,6 +214,8 @@ public:
     Result<ThrongCellAccount> explain_cell(ThrongCellId cell, ThrongKind kind) const;
     // Tells what the host has set a lane to.
     Result<ThrongLaneState> lane_state(ThrongLaneId lane) const;
+    // Lists the last step's observers.
+    Result<std::size_t> observers(std::span<ThrongObserver> room) const;
     // Tells the keyhole of one of the last step's observers, by index.
     Result<ThrongKeyhole> keyhole(uint32_t observer, ThrongKind kind) const;
     // Tells how much a stub deserves an actor, and why.
@@ -284,15 +286,6 @@ public:
     // Goes back, or forward, to a snapshot. The world must have its city, and the same types,
     // systems and routines. Do not restore what a stranger could have forged.
     Result<ThrongRestored> restore(std::span<const uint8_t> bytes) const;
-    // Records every later call that changes the world, but for those on components and cells.
-    // Hashes are taken every so many steps, or with zero only at the end. The note is kept for the
-    // host.
-    Result<void> start_recording(uint32_t hash_every, std::span<const uint8_t> note) const;
-    // Ends that, and lends the recording.
-    Result<std::span<uint8_t const>> finish_recording() const;
-    // Plays a recording into a new world that has its config and city, and the same systems and
-    // routines.
-    Result<ThrongReplayed> replay(std::span<const uint8_t> bytes) const;
     // Lends the components and phases of these stubs and entities, and the resources if asked, in a
     // form that opens after their declarations have changed.
     Result<std::span<uint8_t const>> save_components(
@@ -303,6 +296,22 @@ public:
     Result<ThrongLoadedComponents> load_components(
         std::span<const uint8_t> bytes,
         std::span<const ThrongHandle> onto) const;
+    // Records every later call that changes the world, but for those on components and cells.
+    // Hashes are taken every so many steps, or with zero only at the end. The note is kept for the
+    // host.
+    Result<void> start_recording(uint32_t hash_every, std::span<const uint8_t> note) const;
+    // Ends that, and lends the recording.
+    Result<std::span<uint8_t const>> finish_recording() const;
+    // Plays a recording into a new world that has its config and city, and the same systems and
+    // routines.
+    Result<ThrongReplayed> replay(std::span<const uint8_t> bytes) const;
+    // Prepares to play it a step at a time instead. The bytes are copied.
+    Result<void> start_replay(std::span<const uint8_t> bytes) const;
+    // Begins the recording's next step, which `throng_world_end` ends. None is found after the
+    // last, or where the hashes differ.
+    Result<void> begin_replayed() const;
+    // Tells how that replay has gone so far.
+    Result<ThrongReplayed> replayed() const;
     // Runs the parallel passes on the host's job system, which runs `workers` jobs at once. With a
     // null function, a step keeps to the calling thread, as it does at first.
     Result<void> set_executor(uint32_t workers, ThrongRunJobs run, void* user) const;
@@ -360,6 +369,20 @@ public:
     // Lends the stubs and entities that match some terms, until the next query or the next call
     // that changes the world.
     Result<std::span<ThrongRows const>> query(std::span<const ThrongTerm> terms) const;
+    // Lends the components that a world has registered, in any language.
+    Result<std::span<ThrongComponentInfo const>> components() const;
+    // Lends copies of the components of a stub or entity.
+    Result<std::span<ThrongInspected const>> inspect(ThrongHandle target) const;
+    // Lends copies of the resources.
+    Result<std::span<ThrongInspected const>> inspect_resources() const;
+    // Sets one value of a component at the next sync point. A number of another type will do if the
+    // field holds it exactly.
+    Result<void> set_field(
+        ThrongHandle target,
+        const char* component,
+        const ThrongFieldValue& value) const;
+    // The same for a resource, which changes at once.
+    Result<void> set_resource_field(const char* resource, const ThrongFieldValue& value) const;
     // Adds a system to the end of a host phase. It has up to 32 terms, whose components must be
     // registered and whose resources must be set.
     Result<void> add_system(
@@ -995,6 +1018,12 @@ inline Result<ThrongLaneState> World::lane_state(ThrongLaneId lane) const {
     return {status, out};
 }
 
+inline Result<std::size_t> World::observers(std::span<ThrongObserver> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_observers(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
 inline Result<ThrongKeyhole> World::keyhole(uint32_t observer, ThrongKind kind) const {
     ThrongKeyhole out{};
     const ThrongStatus status = throng_world_keyhole(this->id(), observer, kind, &out);
@@ -1206,6 +1235,30 @@ inline Result<ThrongRestored> World::restore(std::span<const uint8_t> bytes) con
     return {status, out};
 }
 
+inline Result<std::span<uint8_t const>> World::save_components(
+    std::span<const ThrongHandle> handles,
+    bool with_resources) const {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_world_save_components(
+        this->id(),
+        handles.data(), handles.size(),
+        with_resources,
+        &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongLoadedComponents> World::load_components(
+    std::span<const uint8_t> bytes,
+    std::span<const ThrongHandle> onto) const {
+    ThrongLoadedComponents out{};
+    const ThrongStatus status = throng_world_load_components(
+        this->id(),
+        bytes.data(), bytes.size(),
+        onto.data(), onto.size(),
+        &out);
+    return {status, out};
+}
+
 inline Result<void> World::start_recording(
     uint32_t hash_every,
     std::span<const uint8_t> note) const {
@@ -1245,27 +1298,19 @@ inline Result<ThrongReplayed> World::replay(std::span<const uint8_t> bytes) cons
     return {status, out};
 }
 
-inline Result<std::span<uint8_t const>> World::save_components(
-    std::span<const ThrongHandle> handles,
-    bool with_resources) const {
-    ThrongU8List out{};
-    const ThrongStatus status = throng_world_save_components(
-        this->id(),
-        handles.data(), handles.size(),
-        with_resources,
-        &out);
-    return {status, span(out)};
+inline Result<void> World::start_replay(std::span<const uint8_t> bytes) const {
+    const ThrongStatus status = throng_world_start_replay(this->id(), bytes.data(), bytes.size());
+    return {status};
 }
 
-inline Result<ThrongLoadedComponents> World::load_components(
-    std::span<const uint8_t> bytes,
-    std::span<const ThrongHandle> onto) const {
-    ThrongLoadedComponents out{};
-    const ThrongStatus status = throng_world_load_components(
-        this->id(),
-        bytes.data(), bytes.size(),
-        onto.data(), onto.size(),
-        &out);
+inline Result<void> World::begin_replayed() const {
+    const ThrongStatus status = throng_world_begin_replayed(this->id());
+    return {status};
+}
+
+inline Result<ThrongReplayed> World::replayed() const {
+    ThrongReplayed out{};
+    const ThrongStatus status = throng_world_replayed(this->id(), &out);
     return {status, out};
 }
 
@@ -1423,6 +1468,39 @@ inline Result<std::span<ThrongRows const>> World::query(std::span<const ThrongTe
     ThrongRowsList out{};
     const ThrongStatus status = throng_world_query(this->id(), terms.data(), terms.size(), &out);
     return {status, span(out)};
+}
+
+inline Result<std::span<ThrongComponentInfo const>> World::components() const {
+    ThrongComponentInfoList out{};
+    const ThrongStatus status = throng_world_components(this->id(), &out);
+    return {status, span(out)};
+}
+
+inline Result<std::span<ThrongInspected const>> World::inspect(ThrongHandle target) const {
+    ThrongInspectedList out{};
+    const ThrongStatus status = throng_world_inspect(this->id(), target, &out);
+    return {status, span(out)};
+}
+
+inline Result<std::span<ThrongInspected const>> World::inspect_resources() const {
+    ThrongInspectedList out{};
+    const ThrongStatus status = throng_world_inspect_resources(this->id(), &out);
+    return {status, span(out)};
+}
+
+inline Result<void> World::set_field(
+    ThrongHandle target,
+    const char* component,
+    const ThrongFieldValue& value) const {
+    const ThrongStatus status = throng_world_set_field(this->id(), target, component, &value);
+    return {status};
+}
+
+inline Result<void> World::set_resource_field(
+    const char* resource,
+    const ThrongFieldValue& value) const {
+    const ThrongStatus status = throng_world_set_resource_field(this->id(), resource, &value);
+    return {status};
 }
 
 inline Result<void> World::add_system(

@@ -53,6 +53,19 @@ pub extern "C" fn throng_world_lane_state(
     })
 }
 
+/// Lists the last step's observers.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_observers(
+    world: WorldId,
+    room: Room<Observer>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| {
+        ask(world, |world, space| room.fill((capacity, count), world.observers().copied(), space))
+    })
+}
+
 /// Tells the keyhole of one of the last step's observers, by index.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_keyhole(

@@ -13,6 +13,8 @@ pub(crate) mod library;
 mod map;
 mod persist;
 mod queries;
+mod reflection;
+mod replay;
 mod scene;
 mod sources;
 mod staging;

@@ -1,14 +1,14 @@
-//! Saves, regions, snapshots and recordings.
+//! Saves, regions and snapshots.
 
 use throng::World;
-use throng::persist::{FileError, Recorder, Recording};
+use throng::persist::FileError;
 
 use super::queries::in_box;
 use super::world::{Held, WORLDS};
-use crate::boundary::failure::{self, Failure, Outcome, guard};
-use crate::boundary::params::{In, Items, Out, Room, SizedOut};
+use crate::boundary::failure::{Outcome, guard};
+use crate::boundary::params::{In, Items, Out};
+use crate::mirror::ToC;
 use crate::mirror::all::*;
-use crate::mirror::{Space, ToC};
 
 impl Held {
     fn open<N, T: ToC<N>>(
@@ -103,100 +103,6 @@ pub extern "C" fn throng_world_restore(
     guard(|| {
         WORLDS.write(world.0, |held| {
             held.open(bytes.get("bytes", byte_count)?, restored, World::restore)
-        })
-    })
-}
-
-/// Records every later call that changes the world, but for those on components and cells. Hashes are
-/// taken every so many steps, or with zero only at the end. The note is kept for the host.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_start_recording(
-    world: WorldId,
-    hash_every: u32,
-    note: Items<u8>,
-    note_count: usize,
-) -> Status {
-    guard(|| {
-        WORLDS.write(world.0, |held| {
-            if held.recorder.is_some() || held.published.is_under_way {
-                return Err(Failure::new(
-                    failure::Status::OutOfTurn,
-                    "world",
-                    "is being recorded or stepped",
-                ));
-            }
-            held.recorder =
-                Some(Recorder::new(&held.world, hash_every, note.get("note", note_count)?)?);
-            Ok(())
-        })
-    })
-}
-
-/// Ends that, and lends the recording.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_finish_recording(world: WorldId, bytes: Out<List<u8>>) -> Status {
-    guard(|| {
-        WORLDS.write(world.0, |held| {
-            let (place, is_between_steps) = (bytes.open("bytes")?, !held.published.is_under_way);
-            let late = Failure::new(
-                failure::Status::OutOfTurn,
-                "world",
-                "is not being recorded, or is being stepped",
-            );
-            let recorder = held.recorder.take_if(|_| is_between_steps).ok_or(late)?;
-            held.lent.give_bytes(place, recorder.finish(&held.world))
-        })
-    })
-}
-
-/// Gives the config that a recording's world is to be created with.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_recording_config(
-    bytes: Items<u8>,
-    byte_count: usize,
-    config: SizedOut<Config>,
-) -> Status {
-    guard(|| {
-        config.put(
-            "config",
-            ToC::of(&Recording::open(bytes.get("bytes", byte_count)?)?.config(), &Space::native()),
-        )
-    })
-}
-
-/// Copies a recording's note.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_recording_note(
-    bytes: Items<u8>,
-    byte_count: usize,
-    room: Room<u8>,
-    capacity: usize,
-    count: Out<u64>,
-) -> Status {
-    guard(|| {
-        room.fill(
-            (capacity, count),
-            Recording::open(bytes.get("bytes", byte_count)?)?.note().iter().copied(),
-            &Space::native(),
-        )
-    })
-}
-
-/// Plays a recording into a new world that has its config and city, and the same systems and routines.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_replay(
-    world: WorldId,
-    bytes: Items<u8>,
-    byte_count: usize,
-    replayed: Out<Replayed>,
-) -> Status {
-    guard(|| {
-        WORLDS.write(world.0, |held| {
-            let (place, recording) =
-                (replayed.open("replayed")?, Recording::open(bytes.get("bytes", byte_count)?)?);
-            let replayed = recording.replay(&mut held.world, |_| {});
-            held.reserve();
-            place.put(held.lent.twin(&replayed?, held.axes))
         })
     })
 }

@@ -132,6 +132,12 @@ impl Published {
         self.is_under_way = true;
     }
 
+    /// A recording holds only what the world took.
+    pub fn accept_replayed(&mut self) {
+        self.malformed.clear();
+        self.is_under_way = true;
+    }
+
     /// The outcome of a command, by its place in the input.
     pub fn reply(&self, world: &World, index: usize) -> Option<Outcome<throng::Reply>> {
         match self.malformed.binary_search_by_key(&index, |&(place, _)| place) {

@@ -1,7 +1,7 @@
 //! Worlds: their making, their settings and their cells.
 
 use throng::World;
-use throng::persist::Recorder;
+use throng::persist::{Player, Recorder};
 use throng_scene::Director;
 
 use super::city::{CITIES, add_city};
@@ -20,6 +20,7 @@ pub(crate) struct Held {
     pub director: Option<Director>,
     pub cameras: (Vec<throng::Observer>, Vec<Observer>),
     pub recorder: Option<Recorder>,
+    pub player: Option<Player>,
     pub inspector: Option<super::inspector::Inspector>,
     pub staged: Staged,
     pub published: Published,
@@ -39,6 +40,7 @@ impl Held {
             director,
             cameras,
             recorder: None,
+            player: None,
             inspector: None,
             staged,
             published,

@@ -20,6 +20,7 @@ mod frame;
 mod ids;
 mod input;
 mod persist;
+mod reflection;
 mod stubs;
 mod systems;
 
@@ -36,6 +37,7 @@ pub(crate) mod all {
     pub use super::ids::*;
     pub use super::input::*;
     pub use super::persist::*;
+    pub use super::reflection::*;
     pub use super::stubs::*;
     pub use super::systems::*;
 

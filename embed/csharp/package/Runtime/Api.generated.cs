@@ -1335,7 +1335,7 @@ namespace Throng
         /// opens, the streets fill unseen, or at once with a cut.</summary>
         Disabled = 2,
         /// <summary>The host is playing back a recording: as paused, and actors stay as they are
-        /// too.</summary>
+        /// too. Even those who are forced out leave only when it is over.</summary>
         Replay = 4,
         /// <summary>The screen is faded out, so nothing counts as seen.</summary>
         ScreenFaded = 8,
@@ -2307,8 +2307,8 @@ namespace Throng
         /// while.</summary>
         ActorFailed = 4,
         /// <summary>Asks for a stub. The reply has its handle, which is valid at once, and a token.
-        /// If a stub with the same fixed id is on its way out, that one stays instead, where it
-        /// is.</summary>
+        /// If a stub with the same fixed id is on its way out, that one stays instead, where it is;
+        /// if it is still pending, the token is its first request's.</summary>
         Spawn = 5,
         /// <summary>Removes a stub as soon as that can be done without a pop.</summary>
         Despawn = 6,
@@ -2750,8 +2750,8 @@ namespace Throng
             return made;
         }
         /// <summary>Asks for a stub. The reply has its handle, which is valid at once, and a token.
-        /// If a stub with the same fixed id is on its way out, that one stays instead, where it
-        /// is.</summary>
+        /// If a stub with the same fixed id is on its way out, that one stays instead, where it is;
+        /// if it is still pending, the token is its first request's.</summary>
         public static Command NewSpawn(Spawn spawn)
         {
             var made = new Command { Tag = CommandTag.Spawn };
@@ -4983,6 +4983,18 @@ namespace Throng
         [FieldOffset(16)] public OptionalLoaded AsSave;
     }
 
+    /// <summary>What `World::load_components` did.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct LoadedComponents
+    {
+        /// <summary>The handle that each saved stub or entity has now, in the order of
+        /// saving.</summary>
+        [FieldOffset(0)] public Items<Handle> Handles;
+        /// <summary>What had values and has no place in this world: a component or a resource, such
+        /// as `Mood`, or a field, such as `Health.shield`.</summary>
+        [FieldOffset(16)] public Items<Text> Skipped;
+    }
+
     /// <summary>The first hash that differed.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Divergence
@@ -5018,18 +5030,6 @@ namespace Throng
         /// <summary>Whether it was recorded by this simulation version. If not, hashes cannot be
         /// compared.</summary>
         [FieldOffset(56)] public bool IsComparable;
-    }
-
-    /// <summary>What `World::load_components` did.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct LoadedComponents
-    {
-        /// <summary>The handle that each saved stub or entity has now, in the order of
-        /// saving.</summary>
-        [FieldOffset(0)] public Items<Handle> Handles;
-        /// <summary>What had values and has no place in this world: a component or a resource, such
-        /// as `Mood`, or a field, such as `Health.shield`.</summary>
-        [FieldOffset(16)] public Items<Text> Skipped;
     }
 
     /// <summary>A value, or none.</summary>
@@ -5359,6 +5359,45 @@ namespace Throng
         [FieldOffset(0)] public Items<Handle> Handles;
         /// <summary>For each term, its column or null. They are the world's own memory.</summary>
         [FieldOffset(16)] public Items<IntPtr> Columns;
+    }
+
+    /// <summary>A component that a world has registered.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct ComponentInfo
+    {
+        /// <summary>The name that it is saved and shown by.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>The bytes that a value takes in memory.</summary>
+        [FieldOffset(8)] public ulong ValueBytes;
+        /// <summary>Its fields, in order.</summary>
+        [FieldOffset(16)] public Items<Field> Fields;
+    }
+
+    /// <summary>The value of a field, or of one item of an array.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct FieldValue
+    {
+        /// <summary>Such as `points` or `colour.2`.</summary>
+        [FieldOffset(0)] public Text Path;
+        /// <summary>Its type, which says which of the rest holds it.</summary>
+        [FieldOffset(8)] public Scalar Scalar;
+        /// <summary>A bool, a whole number, a handle, an id or a token. One below zero wraps
+        /// round.</summary>
+        [FieldOffset(16)] public ulong Whole;
+        /// <summary>A float or a double.</summary>
+        [FieldOffset(24)] public double Real;
+        /// <summary>The name of an enum's variant.</summary>
+        [FieldOffset(32)] public Text Variant;
+    }
+
+    /// <summary>A copy of a component or a resource.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct Inspected
+    {
+        /// <summary>Its name.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>Each of its values, in order.</summary>
+        [FieldOffset(8)] public Items<FieldValue> Values;
     }
 
     /// <summary>The world's clock in this step.</summary>
@@ -6309,6 +6348,17 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
+        /// <summary>Lists the last step's observers.</summary>
+        public int Observers(Span<Observer> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_observers(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
         /// <summary>Tells the keyhole of one of the last step's observers, by index.</summary>
         public bool TryKeyhole(uint observer, Kind kind, out Keyhole found)
         {
@@ -6661,6 +6711,39 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
+        /// <summary>Lends the components and phases of these stubs and entities, and the resources
+        /// if asked, in a form that opens after their declarations have changed.</summary>
+        public ReadOnlySpan<byte> SaveComponents(ReadOnlySpan<Handle> handles, bool withResources)
+        {
+            Items<byte> result = default;
+            Status outcome;
+            fixed (void* handlesStart = handles)
+                outcome = Native.throng_world_save_components(
+                    Id,
+                    handlesStart, (nuint)handles.Length,
+                    (byte)(withResources ? 1 : 0),
+                    &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Loads those: all, or none. The first rows go `onto` these stubs or entities,
+        /// and the rest become new entities, at the next sync point.</summary>
+        public LoadedComponents LoadComponents(ReadOnlySpan<byte> bytes, ReadOnlySpan<Handle> onto)
+        {
+            LoadedComponents result = default;
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+            fixed (void* ontoStart = onto)
+                outcome = Native.throng_world_load_components(
+                    Id,
+                    bytesStart, (nuint)bytes.Length,
+                    ontoStart, (nuint)onto.Length,
+                    &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
         /// <summary>Records every later call that changes the world, but for those on components
         /// and cells. Hashes are taken every so many steps, or with zero only at the end. The note
         /// is kept for the host.</summary>
@@ -6697,35 +6780,30 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends the components and phases of these stubs and entities, and the resources
-        /// if asked, in a form that opens after their declarations have changed.</summary>
-        public ReadOnlySpan<byte> SaveComponents(ReadOnlySpan<Handle> handles, bool withResources)
+        /// <summary>Prepares to play it a step at a time instead. The bytes are copied.</summary>
+        public void StartReplay(ReadOnlySpan<byte> bytes)
         {
-            Items<byte> result = default;
-            Status outcome;
-            fixed (void* handlesStart = handles)
-                outcome = Native.throng_world_save_components(
-                    Id,
-                    handlesStart, (nuint)handles.Length,
-                    (byte)(withResources ? 1 : 0),
-                    &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result.Span;
-        }
-        /// <summary>Loads those: all, or none. The first rows go `onto` these stubs or entities,
-        /// and the rest become new entities, at the next sync point.</summary>
-        public LoadedComponents LoadComponents(ReadOnlySpan<byte> bytes, ReadOnlySpan<Handle> onto)
-        {
-            LoadedComponents result = default;
             Status outcome;
             fixed (void* bytesStart = bytes)
-            fixed (void* ontoStart = onto)
-                outcome = Native.throng_world_load_components(
-                    Id,
-                    bytesStart, (nuint)bytes.Length,
-                    ontoStart, (nuint)onto.Length,
-                    &result);
+                outcome = Native.throng_world_start_replay(Id, bytesStart, (nuint)bytes.Length);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Begins the recording's next step, which `throng_world_end` ends. None is found
+        /// after the last, or where the hashes differ.</summary>
+        public bool TryBeginReplayed()
+        {
+            Status outcome;
+            outcome = Native.throng_world_begin_replayed(Id);
+            ThrowWhatASystemThrew();
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells how that replay has gone so far.</summary>
+        public Replayed GetReplayed()
+        {
+            Replayed result = default;
+            Status outcome;
+            outcome = Native.throng_world_replayed(Id, &result);
             ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result;
@@ -6963,6 +7041,55 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
+        }
+        /// <summary>Lends the components that a world has registered, in any language.</summary>
+        public ReadOnlySpan<ComponentInfo> GetComponents()
+        {
+            Items<ComponentInfo> result = default;
+            Status outcome;
+            outcome = Native.throng_world_components(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Lends copies of the components of a stub or entity.</summary>
+        public ReadOnlySpan<Inspected> Inspect(Handle target)
+        {
+            Items<Inspected> result = default;
+            Status outcome;
+            outcome = Native.throng_world_inspect(Id, target, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Lends copies of the resources.</summary>
+        public ReadOnlySpan<Inspected> InspectResources()
+        {
+            Items<Inspected> result = default;
+            Status outcome;
+            outcome = Native.throng_world_inspect_resources(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Sets one value of a component at the next sync point. A number of another type
+        /// will do if the field holds it exactly.</summary>
+        public void SetField(Handle target, string component, in FieldValue value)
+        {
+            Status outcome;
+            fixed (void* valueStart = &value)
+                outcome = Native.throng_world_set_field(Id, target, component, valueStart);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>The same for a resource, which changes at once.</summary>
+        public void SetResourceField(string resource, in FieldValue value)
+        {
+            Status outcome;
+            fixed (void* valueStart = &value)
+                outcome = Native.throng_world_set_resource_field(Id, resource, valueStart);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
         }
         /// <summary>Adds a system to the end of a host phase. It has up to 32 terms, whose
         /// components must be registered and whose resources must be set.</summary>
@@ -7745,6 +7872,10 @@ namespace Throng
             LaneId lane,
             void* state);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_observers(
+            WorldId world,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_keyhole(
             WorldId world,
             uint observer,
@@ -7866,6 +7997,18 @@ namespace Throng
             void* bytes, nuint byteCount,
             void* restored);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_save_components(
+            WorldId world,
+            void* handles, nuint handleCount,
+            byte withResources,
+            void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_load_components(
+            WorldId world,
+            void* bytes, nuint byteCount,
+            void* onto, nuint ontoCount,
+            void* loaded);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_start_recording(
             WorldId world,
             uint hashEvery,
@@ -7886,17 +8029,13 @@ namespace Throng
             void* bytes, nuint byteCount,
             void* replayed);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_save_components(
+        internal static extern Status throng_world_start_replay(
             WorldId world,
-            void* handles, nuint handleCount,
-            byte withResources,
-            void* bytes);
+            void* bytes, nuint byteCount);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_load_components(
-            WorldId world,
-            void* bytes, nuint byteCount,
-            void* onto, nuint ontoCount,
-            void* loaded);
+        internal static extern Status throng_world_begin_replayed(WorldId world);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_replayed(WorldId world, void* replayed);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_set_executor(
             WorldId world,
@@ -8007,6 +8146,28 @@ namespace Throng
             WorldId world,
             void* terms, nuint termCount,
             void* matches);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_components(WorldId world, void* components);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_inspect(
+            WorldId world,
+            Handle target,
+            void* components);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_inspect_resources(
+            WorldId world,
+            void* resources);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_set_field(
+            WorldId world,
+            Handle target,
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string component,
+            void* value);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_set_resource_field(
+            WorldId world,
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string resource,
+            void* value);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_add_system(
             WorldId world,

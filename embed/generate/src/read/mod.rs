@@ -10,7 +10,7 @@ use std::path::Path;
 use crate::model::Api;
 
 /// The files of calls, in the order that a reader of the header should meet them.
-const CALLS: [&str; 16] = [
+const CALLS: [&str; 18] = [
     "library",
     "map",
     "scene",
@@ -22,9 +22,11 @@ const CALLS: [&str; 16] = [
     "inspector",
     "sources",
     "persist",
+    "replay",
     "hooks",
     "types",
     "components",
+    "reflection",
     "batch",
     "facade",
 ];

@@ -1,0 +1,157 @@
+//! Making recordings, and playing them back.
+
+use throng::persist::{Recorder, Recording};
+
+use super::world::{Held, WORLDS};
+use crate::boundary::failure::{self, Failure, Outcome, guard};
+use crate::boundary::params::{Items, Out, Room, SizedOut};
+use crate::mirror::all::*;
+use crate::mirror::{Space, ToC};
+
+impl Held {
+    fn check_is_idle(&self) -> Outcome {
+        if self.recorder.is_some() || self.published.is_under_way {
+            return Err(Failure::new(
+                failure::Status::OutOfTurn,
+                "world",
+                "is being recorded or stepped",
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn no_replay() -> Failure {
+    Failure::new(failure::Status::OutOfTurn, "world", "has started no replay")
+}
+
+/// Records every later call that changes the world, but for those on components and cells. Hashes are
+/// taken every so many steps, or with zero only at the end. The note is kept for the host.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_start_recording(
+    world: WorldId,
+    hash_every: u32,
+    note: Items<u8>,
+    note_count: usize,
+) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            held.check_is_idle()?;
+            held.recorder =
+                Some(Recorder::new(&held.world, hash_every, note.get("note", note_count)?)?);
+            Ok(())
+        })
+    })
+}
+
+/// Ends that, and lends the recording.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_finish_recording(world: WorldId, bytes: Out<List<u8>>) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            let (place, is_between_steps) = (bytes.open("bytes")?, !held.published.is_under_way);
+            let late = Failure::new(
+                failure::Status::OutOfTurn,
+                "world",
+                "is not being recorded, or is being stepped",
+            );
+            let recorder = held.recorder.take_if(|_| is_between_steps).ok_or(late)?;
+            held.lent.give_bytes(place, recorder.finish(&held.world))
+        })
+    })
+}
+
+/// Gives the config that a recording's world is to be created with.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_recording_config(
+    bytes: Items<u8>,
+    byte_count: usize,
+    config: SizedOut<Config>,
+) -> Status {
+    guard(|| {
+        config.put(
+            "config",
+            ToC::of(&Recording::open(bytes.get("bytes", byte_count)?)?.config(), &Space::native()),
+        )
+    })
+}
+
+/// Copies a recording's note.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_recording_note(
+    bytes: Items<u8>,
+    byte_count: usize,
+    room: Room<u8>,
+    capacity: usize,
+    count: Out<u64>,
+) -> Status {
+    guard(|| {
+        room.fill(
+            (capacity, count),
+            Recording::open(bytes.get("bytes", byte_count)?)?.note().iter().copied(),
+            &Space::native(),
+        )
+    })
+}
+
+/// Plays a recording into a new world that has its config and city, and the same systems and routines.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_replay(
+    world: WorldId,
+    bytes: Items<u8>,
+    byte_count: usize,
+    replayed: Out<Replayed>,
+) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            held.check_is_idle()?;
+            let (place, recording) =
+                (replayed.open("replayed")?, Recording::open(bytes.get("bytes", byte_count)?)?);
+            let replayed = recording.replay(&mut held.world, |_| {});
+            held.reserve();
+            place.put(held.lent.twin(&replayed?, held.axes))
+        })
+    })
+}
+
+/// Prepares to play it a step at a time instead. The bytes are copied.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_start_replay(
+    world: WorldId,
+    bytes: Items<u8>,
+    byte_count: usize,
+) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            held.check_is_idle()?;
+            held.player =
+                Some(Recording::open(bytes.get("bytes", byte_count)?)?.player(&held.world)?);
+            Ok(())
+        })
+    })
+}
+
+/// Begins the recording's next step, which `throng_world_end` ends. None is found after the last, or
+/// where the hashes differ.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_begin_replayed(world: WorldId) -> Found {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            held.check_is_idle()?;
+            let has_begun = held.player.as_mut().ok_or_else(no_replay)?.begin(&mut held.world);
+            held.reserve();
+            has_begun?.then(|| held.published.accept_replayed()).ok_or(Failure::not_found("step"))
+        })
+    })
+}
+
+/// Tells how that replay has gone so far.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_replayed(world: WorldId, replayed: Out<Replayed>) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            let outcome = held.player.as_ref().ok_or_else(no_replay)?.outcome();
+            replayed.open("replayed")?.put(held.lent.twin(outcome, held.axes))
+        })
+    })
+}
