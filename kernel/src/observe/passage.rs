@@ -117,6 +117,19 @@ impl View {
         self.watchers.iter().any(|it| it.would_run_into(point, it.is_blind || self.screen_faded))
     }
 
+    /// For one that was here before. It may be right beside an observer who has just loaded or cut:
+    /// that is where a player's companion and car are.
+    pub fn homecoming(&self, spot: &Spot) -> Passage {
+        let is_in_the_way = |(_, watcher): (_, &Watcher)| {
+            !watcher.is_blind && watcher.would_run_into(spot.point, self.screen_faded)
+        };
+        if self.watching(spot.cell).any(is_in_the_way) {
+            Passage::Wait
+        } else {
+            self.departure(spot)
+        }
+    }
+
     pub fn arrival(&self, spot: &Spot) -> Passage {
         let mut watchers = self.watching(spot.cell);
         if watchers.any(|(_, watcher)| {

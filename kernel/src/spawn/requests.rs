@@ -318,7 +318,10 @@ impl Entrance<'_> {
         } else if !placement.has_room(context, self.population, source) {
             return Err(Obstacle::NoSlot);
         }
-        let passage = context.view.arrival(&placement.spot(context));
+        let passage = match standing.is(Ties::RESTORED) {
+            true => context.view.homecoming(&placement.spot(context)),
+            false => context.view.arrival(&placement.spot(context)),
+        };
         let passage = if request.is_forced != 0 || (is_hosts && !standing.is(Ties::RESTORED)) {
             passage.overridden(Excuse::Forced)
         } else {

@@ -122,6 +122,7 @@ impl Fault {
     }
 }
 
+#[doc(hidden)]
 impl From<Lack> for Fault {
     fn from(lack: Lack) -> Self {
         match lack {

@@ -65,6 +65,27 @@ fn a_save_holds_the_story_the_flagged_and_those_dealt_with_and_actors_are_built_
 }
 
 #[test]
+fn a_companion_and_a_car_that_were_saved_beside_the_player_are_there_after_a_load() {
+    let mut host = host_with(deserted, |_| {});
+    host.move_to(50.0, 7.0);
+    let friend = host.place(Kind::Person, Priority::Story, [51.0, 7.0, 0.0]);
+    let car = host.place(Kind::Vehicle, Priority::Story, [50.0, 1.75, 0.0]);
+    host.submit(Command::SetControl { stub: car, control: Control::Host });
+    host.submit(Command::Report { stub: car, body: Body::new([50.0, 6.0, 0.0], 0.0, 4.5, 1.8) });
+    host.step();
+    let wanted = [friend, car].map(|stub| host.stub(stub));
+    host.world.load(&host.world.save().unwrap()).unwrap();
+    host.run(0.2);
+    for was in wanted {
+        let is = host.world.stub_by_id(was.id).unwrap();
+        assert!(
+            is.status != Status::Queued && level_distance(was.position, is.position) < 4.0,
+            "{is:?}"
+        );
+    }
+}
+
+#[test]
 fn a_new_world_never_gives_a_loaded_id_to_another_stub() {
     let mut host = host_with(|_| {}, |_| {});
     let flagged: Vec<_> =

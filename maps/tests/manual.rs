@@ -1,0 +1,228 @@
+//! Runs each Rust example of the manual, with what it needs round it. They are laid out as there.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use throng::behaviour::{Order, Stimulus, StimulusKind, Task, TaskKind, Urgency};
+use throng::city::CellId;
+use throng::systems::{Component, Entities, Message, Time};
+use throng::*;
+use throng_maps::{Builder, CitySpec, Columns, Counts, Curve, Map, Spline};
+
+type Outcome = Result<(), Box<dyn Error>>;
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn town() -> Map {
+    let mut spec = CitySpec::default();
+    spec.size_m = 600.0;
+    throng_maps::generate(&spec, &mut |_| {}).unwrap()
+}
+
+fn run(world: &mut World, steps: u32) {
+    let camera = [Observer::new([0.0, 0.0, 1.7], [1.0, 0.0, 0.0])];
+    (0..steps).for_each(|_| _ = world.step(&Input::new(0.1, &camera)).unwrap());
+}
+
+fn empty_world() -> World {
+    World::new(town().bake().unwrap(), Config::default()).unwrap()
+}
+
+fn full_world() -> World {
+    let mut world = empty_world();
+    run(&mut world, 30);
+    world
+}
+
+fn nearest(world: &World, kind: Kind) -> Stub {
+    let stubs = world.stubs().filter(|stub| stub.kind == kind && stub.lane.is_some());
+    stubs.min_by_key(|stub| stub.position[0].hypot(stub.position[1]) as u32).unwrap()
+}
+
+#[test]
+fn every_rust_example_of_the_manual_is_here() {
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    let (here, mut found) = (squeezed(include_str!("manual.rs")), 0);
+    for folder in ["docs", "docs/maps"] {
+        for entry in std::fs::read_dir(root().join(folder)).unwrap() {
+            let path = entry.unwrap().path();
+            let page = std::fs::read_to_string(&path).unwrap_or_default();
+            for block in page.split("```rust").skip(1) {
+                let example = block.split("```").next().unwrap();
+                assert!(here.contains(&squeezed(example)), "{}:{example}", path.display());
+                found += 1;
+            }
+        }
+    }
+    assert!(found >= 10);
+}
+
+#[test]
+#[rustfmt::skip]
+fn behaviour() -> Outcome {
+    let mut world = full_world();
+    let Stub { handle: stub, position, .. } = nearest(&world, Kind::Person);
+    let door = world.city().nearest_lane([100.0, 0.0, 0.0], Kind::Person, 100.0).unwrap().position;
+
+    // Those within 80 m hear a shot.
+    let shot = Stimulus::new(StimulusKind::GUNSHOT, position);
+    world.submit(Command::Behaviour(Order::Stimulate(shot)))?;
+
+    // A stub walks or drives somewhere. A `Notice::Task` event tells when it has arrived.
+    let task = Task::new(TaskKind::GoTo).at(door);
+    world.submit(Command::Behaviour(Order::Give { stub, task, urgency: Urgency::Errand }))?;
+
+    for assignment in world.tasks(stub) {
+        println!("{:?} is {:?}, because of {:?}", assignment.task.kind, assignment.state, assignment.cause);
+    }
+
+    run(&mut world, 1);
+    assert!(world.tasks(stub).any(|it| it.task.kind == TaskKind::GoTo));
+    Ok(())
+}
+
+#[test]
+#[rustfmt::skip]
+fn systems() -> Outcome {
+    let mut world = empty_world();
+
+    #[derive(Component)]
+    struct Health { points: f32 }
+
+    #[derive(Component)]
+    struct Blow { points: f32 }
+
+    fn heal(health: &mut Health, time: Time) {
+        health.points += 2.0 * time.dt_seconds;
+    }
+
+    fn suffer(blow: Message<Blow>, victim: Handle, health: &mut Health, mut entities: Entities) {
+        health.points -= blow.points;
+        if health.points <= 0.0 {
+            entities.destroy(victim);
+        }
+    }
+
+    world.give_new_stubs(KindSet::PEOPLE, Health { points: 100.0 })?;
+    world.add_system(Phase::Control, heal)?;
+    world.add_system(Phase::PostPhysics, suffer)?;
+    let barrel = world.spawn(Health { points: 5.0 })?;
+    world.send(barrel, Blow { points: 9.0 })?;
+
+    run(&mut world, 2);
+    assert!(!world.contains(barrel));
+    Ok(())
+}
+
+#[test]
+fn saved_components() -> Outcome {
+    #[derive(Component)]
+    struct Stock(u32);
+    let [mut world, mut later_world] = [empty_world(), empty_world()];
+    world.register::<Stock>()?;
+    later_world.register::<Stock>()?;
+    let [vendor, stall] = [world.spawn(Stock(3))?, world.spawn(Stock(40))?];
+    let restored_vendor = later_world.spawn(Stock(0))?;
+    world.sync()?;
+    later_world.sync()?;
+
+    let bytes = world.save_components(&[vendor, stall], true)?; // true: with the resources
+    // The first row goes onto a restored stub, and the rest become new entities.
+    let loaded = later_world.load_components(&bytes, &[restored_vendor])?;
+    later_world.sync()?;
+
+    let stock = |handle| later_world.get::<Stock>(handle).unwrap().0;
+    assert_eq!([stock(restored_vendor), stock(loaded.handles[1])], [3, 40]);
+    Ok(())
+}
+
+#[test]
+fn signals() -> Outcome {
+    let mut world = full_world();
+    let signalled = world.city().lanes().find(|lane| lane.signal_group() == 1).unwrap();
+    let (lane, junction, frame) = (signalled.id(), signalled.junction(), world.frame());
+
+    let light = frame.signal(lane); // Some(Light::Green), or None for a lane without a signal
+    world.submit(Command::SetSignal { junction, group: 1, light: Light::Red })?;
+    world.submit(Command::ResumeSignals { junction })?;
+
+    assert!(light.is_some());
+    Ok(())
+}
+
+#[test]
+fn vehicles() -> Outcome {
+    let mut world = full_world();
+    let (car, parked) = (nearest(&world, Kind::Vehicle).handle, world.frame().parked_cars()[0]);
+
+    // Once the car stands, everybody gets out and walks to a footway. Each is in a `GotOut` event.
+    world.submit(Command::GetOut { stub: car, count: u8::MAX })?;
+
+    // The car becomes a stub of the host's own in the next step, just where it was.
+    let stub = world.submit(Command::TakeParkedCar { car: parked.id })?.stub;
+
+    run(&mut world, 2);
+    assert_eq!(world.stub(stub).unwrap().control, Control::Host);
+    Ok(())
+}
+
+#[test]
+fn streaming() -> Outcome {
+    let (plan, x, y) = (town().plan, 10.0, 10.0);
+
+    let whole = City::bake(&plan)?;
+    let mut world = World::new(City::streamed(&plan, 225)?, Config::default())?;
+
+    let id = CellId::at(x, y);
+    if let Some(cell) = whole.copy_cell(id) {
+        world.add_cell(cell)?;
+    }
+    // Later, once a frame until it gives true.
+    let is_gone = world.remove_cell(id)?;
+
+    assert!(is_gone && whole.copy_cell(id).is_some());
+    Ok(())
+}
+
+#[test]
+fn splines() -> Outcome {
+    let points = vec![[0.0, -50.0, 0.0], [0.0, 30.0, 0.0], [20.0, 90.0, 0.0]];
+    let controls =
+        vec![[-50.0, 30.0, 0.0], [-20.0, 30.0, 0.0], [20.0, 30.0, 0.0], [50.0, 40.0, 0.0]];
+
+    let mut builder = Builder::default();
+    builder.splines.push(Spline::road(1, Curve::CatmullRom(points)));
+    builder.splines.push(Spline::footway(2, Curve::Bezier(controls)));
+    builder.signals.push([0.0, 30.0, 0.0]);
+    let map = builder.build()?;
+
+    assert!(map.road_km > 0.14 && map.bake()?.lane_count() > 4);
+    Ok(())
+}
+
+/// It changes the working folder, on which no other test here depends.
+#[test]
+fn files() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    std::env::set_current_dir(&folder)?;
+    // A map is told by its content.
+    std::fs::copy(root().join("fixtures/maps/town.osm"), "town.osm.pbf")?;
+
+    let map = throng_maps::open("town.osm.pbf", &mut |progress| eprintln!("{}", progress.stage))?;
+    map.save("town.city")?;
+    let city = map.bake()?;
+    println!("{:?}", map.summary(&city));
+
+    let mut map = throng_maps::open("town.city", &mut |_| {})?;
+    let footway = city.nearest_lane([0.0; 3], Kind::Person, 200.0).unwrap().position;
+    let [x, y] = map.coordinates_of([footway[0], footway[1]]);
+    std::fs::write("footfall.csv", format!("time,lon,lat,people\n2024-05-01 08:00,{x},{y},60\n"))?;
+
+    let counts = Counts::open("footfall.csv", &Columns::default())?;
+    let fits = map.calibrate(counts.kind, &counts.counters, &mut |_| {})?;
+
+    assert_eq!(fits.len(), 1);
+    Ok(std::env::set_current_dir(root())?)
+}
