@@ -1,6 +1,6 @@
 //! Observers that turn as fast as they like, and move as fast as is promised to be safe.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 use throng::{Interior, Locomotion, Observer};
 
 use crate::dice::Dice;
@@ -76,5 +76,7 @@ impl Camera {
 }
 
 fn turned(direction: Vec3, radians: f32) -> Vec3 {
-    direction.rotate_z(radians).normalize()
+    // The standard library's sine may differ between machines.
+    let (sine, cosine) = libm::sincosf(radians);
+    Vec2::new(cosine, sine).rotate(direction.truncate()).extend(direction.z).normalize()
 }

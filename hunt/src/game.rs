@@ -9,6 +9,8 @@ use throng::{
     Priority, Reply, Stats, Stub, Token, World,
 };
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use crate::cameras::Camera;
 use crate::checks::census::Census;
 use crate::checks::pops::{self, Leeway, Picture};
@@ -22,6 +24,8 @@ use crate::town::Town;
 /// A fade may outlast its setting by this, being counted in beats.
 const BEATS_SECONDS: f64 = 0.01;
 const ACQUAINTANCES: usize = 12;
+const HASH_STATS_EVERY: u64 = 3;
+const HASH_STATE_EVERY: u64 = 50;
 
 /// What was gone through, to show that the checks had something to check.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +38,8 @@ pub struct Tally {
     pub tokens: u64,
     /// Fades and changes of tier in view.
     pub changes_seen: u64,
+    /// Of every event and reply, and of the stats and the state now and then.
+    pub hash: u64,
 }
 
 impl std::ops::AddAssign for Tally {
@@ -42,6 +48,7 @@ impl std::ops::AddAssign for Tally {
         self.stubs += other.stubs;
         self.tokens += other.tokens;
         self.changes_seen += other.changes_seen;
+        self.hash ^= other.hash;
     }
 }
 
@@ -94,6 +101,7 @@ pub struct Game {
     reports: u32,
     frames: u64,
     changes_seen: u64,
+    hash: u64,
 }
 
 impl Game {
@@ -134,12 +142,19 @@ impl Game {
             reports: 0,
             frames: 0,
             changes_seen: 0,
+            hash: 0,
         })
     }
 
     pub fn tally(&self) -> Tally {
         let (stubs, tokens) = (self.census.created, self.host.tokens_ended);
-        Tally { frames: self.frames, stubs, tokens, changes_seen: self.changes_seen }
+        Tally {
+            frames: self.frames,
+            stubs,
+            tokens,
+            changes_seen: self.changes_seen,
+            hash: self.hash,
+        }
     }
 
     /// Notes a call that changed the world between steps.
@@ -220,6 +235,7 @@ impl Game {
         );
         self.files.step_shadow(&self.world, &input)?;
 
+        self.hash_frame();
         self.hear(&commands)?;
         if self.is_watching {
             self.check(self.world.frame().time_seconds() - started)?;
@@ -235,6 +251,14 @@ impl Game {
             (camera.observer.cut, camera.is_blind) = (false, camera.is_blind && is_filling);
         }
         Ok(())
+    }
+
+    fn hash_frame(&mut self) {
+        let frame = self.world.frame();
+        let stats = self.frames.is_multiple_of(HASH_STATS_EVERY).then(|| frame.stats());
+        let state = self.frames.is_multiple_of(HASH_STATE_EVERY).then(|| self.world.state_hash());
+        let told = format!("{:?}", (frame.events(), frame.replies(), stats, state));
+        self.hash = xxh3_64_with_seed(told.as_bytes(), self.hash);
     }
 
     fn remove_cells(&mut self) -> Checked {

@@ -80,7 +80,7 @@ impl Play {
                 }
             }
         }
-        let Tally { frames, stubs, tokens, changes_seen } = tally;
+        let Tally { frames, stubs, tokens, changes_seen, .. } = tally;
         println!(
             "{failures} of {} games failed. The rest had {frames} frames, {stubs} stubs, {tokens} tokens \
              and {changes_seen} fades and changes of tier in view.",

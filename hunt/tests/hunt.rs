@@ -5,11 +5,28 @@ use throng::persist::Recording;
 use throng_hunt::{Failure, Fault, Script, Tally, play, record, shrink, soak};
 use throng_maps::Map;
 
+const GAMES: u64 = 40;
+
 #[test]
-fn every_promise_holds_against_a_hostile_host() {
-    let mut tally = Tally::default();
-    for seed in 0..std::env::var("THRONG_SEEDS").map_or(40, |seeds| seeds.parse().unwrap()) {
-        tally += play(&Script::new(seed, 1000)).unwrap_or_else(|it| panic!("seed {seed}: {it:?}"));
+fn every_promise_holds_against_a_hostile_host_and_each_game_has_its_committed_hash() {
+    let (path, is_blessing) = ("tests/hashes.txt", std::env::var_os("THRONG_BLESS").is_some());
+    let committed = std::fs::read_to_string(path).unwrap();
+    let (mut tally, mut hashes, mut committed) =
+        (Tally::default(), String::new(), committed.lines());
+    for seed in 0..std::env::var("THRONG_SEEDS").map_or(GAMES, |seeds| seeds.parse().unwrap()) {
+        let played =
+            play(&Script::new(seed, 1000)).unwrap_or_else(|it| panic!("seed {seed}: {it:?}"));
+        let hash = format!("{:016x}", played.hash);
+        let is_known = committed.next().map_or(seed >= GAMES, |it| it == hash);
+        assert!(
+            is_known || is_blessing,
+            "seed {seed} plays otherwise: if that is meant, run .ci/bless"
+        );
+        hashes += &(hash + "\n");
+        tally += played;
+    }
+    if is_blessing {
+        std::fs::write(path, hashes).unwrap();
     }
     assert!(tally.stubs > 1000 && tally.tokens > 1000 && tally.changes_seen > 1000, "{tally:?}");
 }
