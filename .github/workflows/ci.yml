@@ -17,7 +17,7 @@ jobs:
       fail-fast: false
       matrix:
         # Together they are .ci/run, and the two that it has no time for.
-        stages: [tests, inspector, embed, checkers, lint cross, golden counts, engines, outside]
+        stages: [tests, inspector, embed, checkers, lint cross, api, golden counts, engines, outside]
     steps:
       - uses: actions/checkout@v4
       # Instruction counts hold for one compiler.
