@@ -41,7 +41,8 @@ pub(crate) fn import(
         lanes::read(finished, header, crs.is_on_globe(), options, &mut map)?;
         map.warnings.extend(warnings.0);
         options.bbox.map_or(Ok(()), |bbox| crop::crop(&mut map, coordinates::bbox(bbox, &crs)))?;
-        return Ok(map);
+        // These lanes were not laid out here, so only a bake can tell whether they are sound.
+        return map.bake().map(|_| map).map_err(|error| error.fault);
     }
     progress(Progress::new("tracing streets", 0, 0));
     let mut drawing = Drawing::new();

@@ -314,3 +314,17 @@ fn splines_are_joined_into_junctions_with_signals_and_sidewalks() {
     builder.splines[0].lanes = [0, 0];
     assert!(builder.build().unwrap_err().to_string().starts_with("spline 7: lanes must"));
 }
+
+#[test]
+fn finished_lanes_that_could_not_be_baked_are_refused_when_they_are_read() {
+    let street = json!([[0, 0], [50, 0]]);
+    for (properties, coordinates, cause) in [
+        (json!({"lane": "road"}), json!([[0, 0]]), "two or more"),
+        (json!({"lane": "road", "width_m": -1}), street.clone(), "width_m"),
+        (json!({"lane": "road", "busyness": -1}), street, "busyness"),
+    ] {
+        let document = collection(&[feature("LineString", properties, coordinates)]);
+        let error = open_bytes(document.to_string().as_bytes()).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
