@@ -12,18 +12,25 @@ use throng::{Budgets, City, Config, World};
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
-/// It fails when a large buffer is missing from its owner's `memory_bytes`.
+/// It fails when a buffer that grows with anything is missing from its owner's `memory_bytes`.
 #[test]
 fn the_memory_reported_is_what_the_allocator_gave() {
-    let plan = cities::grid_plan(5, [0.0; 2]);
-    for budgets in [Budgets::totals(1_000_000, 1000, 10), Budgets::totals(1000, 100_000, 500)] {
-        let mut config = Config::default();
-        config.budgets = budgets;
+    let mut unreported = Vec::new();
+    for (blocks, [dots, stubs, actors], observers) in [
+        (5, [1_000_000, 1000, 10], 1),
+        (5, [1000, 100_000, 5000], 1),
+        (5, [1000, 1000, 10], 4096),
+        (40, [1000, 1000, 10], 1),
+    ] {
+        let (plan, mut config) = (cities::grid_plan(blocks, [0.0; 2]), Config::default());
+        (config.budgets, config.limits.observers) =
+            (Budgets::totals(dots, stubs, actors), observers);
         let region = Region::new(ALLOCATOR);
         let world = World::new(City::bake(&plan).unwrap(), config).unwrap();
         let change = region.change();
         let held = change.bytes_allocated - change.bytes_deallocated;
-        let share = world.memory().total() as f64 / held as f64;
-        assert!((0.98..=1.01).contains(&share), "{:?} of {held}", world.memory());
+        unreported.push(held as i64 - world.memory().total() as i64);
     }
+    assert!((0..16_384).contains(&unreported[0]), "{unreported:?}");
+    assert!(unreported.iter().all(|&bytes| bytes == unreported[0]), "{unreported:?}");
 }

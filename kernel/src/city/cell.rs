@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{DVec2, DVec3, I16Vec3, Vec2, Vec3};
-use throng_layouts::prefetch;
+use throng_layouts::{allocated_bytes, prefetch};
 
 use super::rules::Rules;
 use super::{CellId, FragmentId, LaneFlags, LaneId, LaneKind, WorkPoint};
@@ -259,12 +259,12 @@ impl Cell {
         let fragment =
             5 * size_of::<i16>() + size_of::<f32>() + size_of::<u16>() + size_of::<Track>();
         size_of::<Self>()
-            + self.fragments.track.len() * fragment
-            + size_of_val(&self.lanes[..])
-            + size_of_val(&self.links[..])
+            + self.fragments.track.capacity() * fragment
+            + allocated_bytes(&self.lanes)
+            + allocated_bytes(&self.links)
             + self.rules.memory_bytes()
-            + size_of_val(&self.details[..])
-            + size_of_val(&self.conflicts[..])
-            + size_of_val(&self.work_points[..])
+            + allocated_bytes(&self.details)
+            + allocated_bytes(&self.conflicts)
+            + allocated_bytes(&self.work_points)
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod rules;
 mod stream;
 
 use glam::{DVec2, DVec3};
+use throng_layouts::allocated_bytes;
 
 pub use area::WalkArea;
 pub use bake::{BakeError, ChainCycle};
@@ -179,8 +180,10 @@ impl City {
 
     /// The memory that the city takes.
     pub fn memory_bytes(&self) -> usize {
-        size_of_val(&self.directory[..])
-            + size_of_val(&self.signals[..])
+        allocated_bytes(&self.directory)
+            + allocated_bytes(&self.signals)
+            + allocated_bytes(&self.chain_cycles)
+            + (self.cells.capacity() - self.cells.len()) * size_of::<Cell>()
             + self.slots_bytes()
             + self.cells.iter().map(Cell::memory_bytes).sum::<usize>()
     }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use throng_layouts::prefetch;
+use throng_layouts::{allocated_bytes, prefetch};
 
 use super::cell::Cell;
 use super::{City, LaneId};
@@ -152,10 +152,10 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub fn memory_bytes(&self) -> usize {
-        size_of_val(&self.lanes[..])
-            + size_of_val(&self.overlaps[..])
-            + size_of_val(&self.keep_clear[..])
-            + size_of_val(&self.strips[..])
+        allocated_bytes(&self.lanes)
+            + allocated_bytes(&self.overlaps)
+            + allocated_bytes(&self.keep_clear)
+            + allocated_bytes(&self.strips)
     }
 }
 

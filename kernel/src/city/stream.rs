@@ -8,6 +8,7 @@ use std::hash::Hasher;
 use std::ops::Range;
 
 use glam::DVec3;
+use throng_layouts::allocated_bytes;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::cell::{Cell, LaneDetail, LaneRow, Track, TrackFlags};
@@ -310,8 +311,8 @@ impl City {
     }
 
     pub(super) fn slots_bytes(&self) -> usize {
-        let of_slot = |slot: &Slot| size_of::<Slot>() + size_of_val(&slot.seams.neighbours[..]);
-        self.slots.iter().map(of_slot).sum()
+        let of_slot = |slot: &Slot| allocated_bytes(&slot.seams.neighbours);
+        allocated_bytes(&self.slots) + self.slots.iter().map(of_slot).sum::<usize>()
     }
 }
 

@@ -154,6 +154,27 @@ fn when_the_event_buffer_is_full_work_waits_and_no_event_is_dropped() {
 }
 
 #[test]
+fn the_events_of_actors_wait_for_room_too() {
+    let mut host = Host::on_grid(|config| config.limits.events = 8).filled();
+    host.latency = None;
+    host.configure(|config| config.budgets.actors = PerKind::both(100));
+    host.run(3.0);
+    let requests = host.requests().into_iter().map(|it| it.1);
+    let open: Vec<_> = requests.filter(|token| host.open_tokens.contains(token)).collect();
+    // They attach in one step, so their tokens all want to end in the next.
+    host.configure(|config| config.limits.events = 1000);
+    for &token in &open {
+        let actor = host.build();
+        host.submit(Command::ActorBuilt { token, actor });
+    }
+    host.step();
+    host.configure(|config| config.limits.events = 8);
+    host.watch(1.0, |host| assert!(host.world.frame().events().len() <= 8));
+    let ready = open.iter().filter(|&&it| host.ending(it) == Some((Status::Ready, Obstacle::None)));
+    assert!(ready.count() > 30);
+}
+
+#[test]
 fn the_frame_names_each_limit_that_held_work_back() {
     type Tighten = fn(&mut Config);
     let cases: [(Tighten, HeldBack); 8] = [
