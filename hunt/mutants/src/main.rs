@@ -82,7 +82,7 @@ fn main() -> Outcome {
         let (name, catcher) = (&mutants[number].name, trials.catcher(number)?);
         (tried, caught) = (tried + 1, caught + u32::from(catcher.is_some()));
         match catcher {
-            Some(test) => println!("caught  {name}, by {test}"),
+            Some(test) => println!("caught  {name}: {test}"),
             None => println!("MISSED  {name}"),
         }
     }

@@ -25,20 +25,45 @@ struct Test {
 }
 
 impl Test {
-    fn passes(&self, variable: (&str, &str), patience: Duration) -> Outcome<bool> {
+    /// Whether it passes, unless it is still running when patience ends.
+    fn run(&self, variable: (&str, &str), patience: Duration) -> Outcome<Option<bool>> {
         let mut command = Command::new(&self.program);
         command.args(["--exact", &self.name]).current_dir(&self.folder).envs([variable]);
         let (mut child, start) =
             (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?, Instant::now());
         while start.elapsed() < patience {
             match child.try_wait()? {
-                Some(status) => return Ok(status.success()),
+                Some(status) => return Ok(Some(status.success())),
                 None => std::thread::sleep(Duration::from_millis(2)),
             }
         }
         child.kill()?;
         child.wait()?;
-        Ok(false)
+        Ok(None)
+    }
+
+    /// Runs it without a mutant, which it must pass, and notes its time.
+    fn control(&mut self) -> Outcome {
+        let start = Instant::now();
+        let verdict = self.run(("MUTANT", &usize::MAX.to_string()), Duration::MAX)?;
+        self.time = start.elapsed();
+        if verdict == Some(true) {
+            Ok(())
+        } else {
+            Err(format!("{} fails without a mutant", self.name).into())
+        }
+    }
+
+    fn catches(&mut self, number: usize) -> Outcome<Option<&'static str>> {
+        let run =
+            |test: &Self| test.run(("MUTANT", &number.to_string()), test.time * SLOWDOWN + GRACE);
+        let mut verdict = run(self)?;
+        // A test with threads takes many times as long on a busy machine, and that is no hang.
+        if verdict.is_none() {
+            self.control()?;
+            verdict = run(self)?;
+        }
+        Ok(verdict.map_or(Some("hangs"), |has_passed| (!has_passed).then_some("fails")))
     }
 
     /// The time that it has taken for each catch, which says whom to ask first.
@@ -73,14 +98,11 @@ impl Trials {
                 };
                 std::fs::write(notes, "")?;
                 let start = Instant::now();
-                let has_passed =
-                    test.passes(("REACHED", &notes.to_string_lossy()), Duration::MAX)?;
+                let verdict = test.run(("REACHED", &notes.to_string_lossy()), Duration::MAX)?;
                 test.time = start.elapsed();
                 // Taking notes allocates, which a few tests forbid.
-                if !has_passed
-                    && !test.passes(("MUTANT", &usize::MAX.to_string()), Duration::MAX)?
-                {
-                    return Err(format!("{name} fails without a mutant").into());
+                if verdict != Some(true) {
+                    test.control()?;
                 }
                 let reached = std::fs::read_to_string(notes)?;
                 test.reaches =
@@ -91,14 +113,14 @@ impl Trials {
         Ok(Self(tests))
     }
 
-    /// The first test that fails or hangs under a mutant.
-    pub fn catcher(&mut self, number: usize) -> Outcome<Option<&str>> {
+    /// Names the first test that fails or hangs under a mutant, and says which.
+    pub fn catcher(&mut self, number: usize) -> Outcome<Option<String>> {
         self.0.sort_by_key(Test::cost);
         for test in self.0.iter_mut().filter(|test| test.reaches.contains(&number)) {
             test.tries += 1;
-            if !test.passes(("MUTANT", &number.to_string()), test.time * SLOWDOWN + GRACE)? {
+            if let Some(how) = test.catches(number)? {
                 test.catches += 1;
-                return Ok(Some(&test.name));
+                return Ok(Some(format!("{} {how}", test.name)));
             }
         }
         Ok(None)
