@@ -17,6 +17,8 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 fn the_memory_reported_is_what_the_allocator_gave() {
     let mut unreported = Vec::new();
     for (blocks, [dots, stubs, actors], observers) in [
+        // The test harness may still be allocating during the first, which is not counted.
+        (5, [1000, 1000, 10], 1),
         (5, [1_000_000, 1000, 10], 1),
         (5, [1000, 100_000, 5000], 1),
         (5, [1000, 1000, 10], 4096),
@@ -31,6 +33,7 @@ fn the_memory_reported_is_what_the_allocator_gave() {
         let held = change.bytes_allocated - change.bytes_deallocated;
         unreported.push(held as i64 - world.memory().total() as i64);
     }
+    unreported.remove(0);
     assert!((0..16_384).contains(&unreported[0]), "{unreported:?}");
     assert!(unreported.iter().all(|&bytes| bytes == unreported[0]), "{unreported:?}");
 }

@@ -51,3 +51,16 @@ fn over_the_threshold_with_a_full_budget_the_farthest_unseen_goes_and_then_the_f
         [corpses[4], corpses[3], corpses[2]]
     );
 }
+
+#[test]
+fn the_threshold_takes_none_in_a_check_that_the_rings_took_one_in_and_none_that_is_pinned() {
+    let mut host = host_with(deserted, |_| {});
+    host.run(1.0 - host.world.frame().time_seconds().fract() + 0.1);
+    let corpses = killed(&mut host, [-10.0, -15.0, -28.0, -200.0]);
+    host.submit(Command::Pin { stub: corpses[2], pinned: true });
+    host.configure(|config| (config.corpses.threshold, config.budgets.stubs.people) = (1, 2));
+    host.run(1.0);
+    assert_eq!(are_left(&host, corpses), [true, true, true, false]);
+    host.run(1.0);
+    assert_eq!(are_left(&host, corpses), [true, false, true, false]);
+}

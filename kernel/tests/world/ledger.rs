@@ -271,6 +271,22 @@ fn a_work_point_has_a_capacity_and_every_way_out_gives_its_place_back() {
 }
 
 #[test]
+fn places_are_held_up_to_their_limit_and_one_given_back_can_be_taken_again() {
+    let mut host = Host::on_grid(deserted).filled();
+    let work_point = host.world.city().work_points().next().unwrap().0;
+    let stub = host.place(Kind::Person, Priority::Story, [-50.0, 7.0, 0.0]);
+    host.configure(|config| config.limits.reservations = 0);
+    let refusal = host.world.submit(Command::Reserve { stub, work_point }).unwrap_err();
+    assert_eq!(refusal.field, "reservations");
+    host.configure(|config| config.limits.reservations = 1);
+    for _ in 0..3 {
+        let token = host.submit(Command::Reserve { stub, work_point }).token;
+        host.submit(Command::Cancel { token });
+        host.step();
+    }
+}
+
+#[test]
 fn a_city_49_km_out_moves_as_one_at_the_origin_does_to_a_centimetre() {
     let positions = |centre: [f64; 2]| {
         let mut host = Host::new(
