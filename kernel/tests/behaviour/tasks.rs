@@ -266,12 +266,16 @@ fn a_runner_who_leaves_the_stubs_range_in_view_does_not_jump() {
     host.move_to(0.0, 20.0);
     host.observers[0].view_m = 1000.0;
     let mut host = host.filled();
-    let runner = host.place(Kind::Person, Priority::Quest, [230.0, 0.0, 0.0]);
+    let mut spawn = Spawn::new(Kind::Person, Priority::Quest, [230.0, 0.0, 0.0]);
+    // The look of the fastest walker.
+    (spawn.look, spawn.force) = (3797, true);
+    let runner = host.submit(Command::Spawn(spawn)).stub;
+    host.step();
     host.give(runner, Task::new(TaskKind::GoTo).at([600.0, 0.0, 0.0]).paced(2.5), Urgency::Errand);
     while host.stub(runner).position[0] < 270.0 {
         host.step();
     }
-    assert!(host.stub(runner).speed_mps > 3.0);
+    assert!(host.stub(runner).speed_mps > 5.0);
     let mut last = host.stub(runner).position;
     host.submit(Command::SetPriority { stub: runner, priority: Priority::Background });
     host.watch(30.0, |host| {
