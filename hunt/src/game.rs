@@ -8,7 +8,6 @@ use throng::{
     Body, City, Command, Config, Control, EventKind, Gates, Handle, Input, Observer, PerKind,
     Priority, Reply, Stats, Stub, Token, World,
 };
-
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::cameras::Camera;
@@ -235,9 +234,9 @@ impl Game {
         );
         self.files.step_shadow(&self.world, &input)?;
 
-        self.hash_frame();
         self.hear(&commands)?;
         if self.is_watching {
+            self.hash_frame();
             self.check(self.world.frame().time_seconds() - started)?;
         } else {
             (self.picture, self.stats) = (None, None);

@@ -1,4 +1,4 @@
-//! A small game, played by a bot: a courier takes parcels to customers who walk about a town. One
+//! A small game, played by a bot: a courier takes parcels to customers who wait about a town. One
 //! delivery ends in a shot and a call for the police, and the game is saved and loaded half-way.
 //!
 //! `cargo run -p throng-maps --example courier`

@@ -120,20 +120,19 @@ impl View {
     /// For one that was here before. It may be right beside an observer who has just loaded or cut:
     /// that is where a player's companion and car are.
     pub fn homecoming(&self, spot: &Spot) -> Passage {
-        let is_in_the_way = |(_, watcher): (_, &Watcher)| {
-            !watcher.is_blind && watcher.would_run_into(spot.point, self.screen_faded)
-        };
-        if self.watching(spot.cell).any(is_in_the_way) {
-            Passage::Wait
-        } else {
-            self.departure(spot)
-        }
+        self.arrival_clear_of(spot, |watcher| !watcher.is_blind)
     }
 
     pub fn arrival(&self, spot: &Spot) -> Passage {
+        self.arrival_clear_of(spot, |_| true)
+    }
+
+    /// It waits while it is in the way of an observer who is heeded.
+    fn arrival_clear_of(&self, spot: &Spot, is_heeded: impl Fn(&Watcher) -> bool) -> Passage {
         let mut watchers = self.watching(spot.cell);
         if watchers.any(|(_, watcher)| {
-            watcher.would_run_into(spot.point, watcher.is_blind || self.screen_faded)
+            is_heeded(watcher)
+                && watcher.would_run_into(spot.point, watcher.is_blind || self.screen_faded)
         }) {
             return Passage::Wait;
         }

@@ -1,9 +1,13 @@
 //! Reading and setting components by name, for a tool that does not know their types.
 
 use super::world::WORLDS;
-use crate::boundary::failure::guard;
+use crate::boundary::failure::{Wrong, guard};
 use crate::boundary::params::{In, Out};
 use crate::mirror::all::*;
+
+fn path_and_value(value: &In<FieldValue>) -> Result<(&str, throng::systems::Value<'_>), Wrong> {
+    value.get("value")?.path_and_value().map_err(|wrong| wrong.within("value"))
+}
 
 /// Lends the components that a world has registered, in any language.
 #[unsafe(no_mangle)]
@@ -59,8 +63,7 @@ pub extern "C" fn throng_world_set_field(
 ) -> Status {
     guard(|| {
         WORLDS.write(world.0, |held| {
-            let (path, value) =
-                value.get("value")?.path_and_value().map_err(|it| it.within("value"))?;
+            let (path, value) = path_and_value(&value)?;
             Ok(held.world.set_field(target.into(), &component.get("component")?, path, value)?)
         })
     })
@@ -75,8 +78,7 @@ pub extern "C" fn throng_world_set_resource_field(
 ) -> Status {
     guard(|| {
         WORLDS.write(world.0, |held| {
-            let (path, value) =
-                value.get("value")?.path_and_value().map_err(|it| it.within("value"))?;
+            let (path, value) = path_and_value(&value)?;
             Ok(held.world.set_resource_field(&resource.get("resource")?, path, value)?)
         })
     })
