@@ -1,8 +1,6 @@
 //! Picks the contenders that get actors: by class, then in turns among the observers, so that one in
 //! a dense place cannot take them all.
 
-use std::cmp::Reverse;
-
 use super::{Actors, Stage, Want};
 use crate::frame::Context;
 use crate::frame::report::Report;
@@ -31,9 +29,15 @@ impl Contender {
         (self.score / 2.0) as u8
     }
 
-    /// Best first.
-    pub fn order(&self) -> impl Ord + use<> {
-        (Reverse(self.class()), self.place, Reverse(self.score.to_bits()), self.stub)
+    /// Best first: by class, by place, and then by score.
+    pub fn order(&self) -> u128 {
+        self.order_within(u32::from(!self.class()) << 24 | self.place)
+    }
+
+    /// By a group, and then by score. As one number, it is compared without a branch.
+    fn order_within(&self, group: u32) -> u128 {
+        let key = u64::from(group) << 32 | u64::from(!self.score.to_bits());
+        u128::from(key) << 64 | u128::from(self.stub.to_bits())
     }
 }
 
@@ -108,9 +112,7 @@ pub(crate) fn shortlist(
     quota: Quota,
     stays: impl Fn(&Contender) -> bool,
 ) {
-    contenders.sort_unstable_by_key(|contender| {
-        (contender.observer, Reverse(contender.score.to_bits()), contender.stub)
-    });
+    contenders.sort_unstable_by_key(|contender| contender.order_within(contender.observer.into()));
     for own in contenders.chunk_by_mut(|a, b| a.observer == b.observer) {
         for (contender, place) in own.iter_mut().zip(1..) {
             contender.place = if stays(contender) { 0 } else { place };

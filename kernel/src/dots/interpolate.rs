@@ -13,6 +13,9 @@ use crate::{Activity, InstancesMut, Kind};
 
 /// A cell's blocks lie anywhere, so each is asked for this many before its turn.
 const FETCH_AHEAD: usize = 4;
+/// The batches between asking for a column's memory and using it. A processor fetches ahead by itself
+/// in only a few streams at once.
+const BATCHES_AHEAD: usize = 5;
 
 /// A block to interpolate.
 #[derive(Clone, Copy, Debug)]
@@ -41,10 +44,17 @@ pub(crate) fn put<T>(column: &mut [T], row: usize, value: T) {
     }
 }
 
+/// Asks for the batch that is some way after this one.
+#[inline(always)]
+pub(crate) fn fetch_onward<T>(batch: &Lanes<T>) {
+    prefetch(std::ptr::from_ref(batch).wrapping_add(BATCHES_AHEAD));
+}
+
 /// Writes a whole batch from `row` on, unless the column is not wanted.
 #[inline(always)]
 pub(crate) fn put_lanes<T: Copy>(column: &mut [T], row: usize, values: Lanes<T>) {
     if let Some(whole) = column.get_mut(row..).and_then(<[T]>::first_chunk_mut) {
+        fetch_onward(whole);
         *whole = values;
     }
 }

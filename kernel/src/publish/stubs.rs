@@ -7,7 +7,7 @@ use throng_layouts::{LANES, Pass, Table, lanes};
 
 use crate::InstancesMut;
 use crate::city::{CELL_M, CellId};
-use crate::dots::interpolate::{put, put_lanes};
+use crate::dots::interpolate::{fetch_onward, put, put_lanes};
 use crate::frame::clock::Clock;
 use crate::frame::fade::Ramp;
 use crate::frame::gait;
@@ -15,7 +15,7 @@ use crate::stubs::columns::{
     ACTIVITY, BASE, FADE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SHOWN, SINCE, SPEED, STEP, TURN,
     UNTIL,
 };
-use crate::stubs::course::{self, heading_of, offset_of};
+use crate::stubs::course::{self, elapsed_of, turned_for};
 
 /// The output's origin as a cell and the way to that cell's middle, so that 32-bit arithmetic is
 /// exact wherever in the city it lies.
@@ -48,12 +48,6 @@ impl Origin {
 /// The batches that go through one group of columns before the next. A processor fetches ahead in only
 /// a few streams at once, and there are thirty-five columns.
 const SWEEP_BATCHES: usize = 64;
-
-/// Fills a column, unless it is not wanted.
-#[inline(always)]
-fn copy<T: Copy>(column: &mut [T], values: &[T]) {
-    column.copy_from_slice(&values[..column.len()]);
-}
 
 /// Writes `rows`, which start on a whole batch, from the start of `output`.
 pub(crate) struct Pose<'a> {
@@ -98,82 +92,63 @@ impl Pass for Pose<'_> {
     #[inline(always)]
     fn batch(self) {
         let Self { table, rows, origin, clock, ramp, mut output } = self;
-        let (now, before, beat) = (clock.now(), clock.before(), clock.beat());
+        let (times, beat) = ([clock.now(), clock.before()], clock.beat());
         let batches = rows.start / LANES..rows.end / LANES;
-        let (mut present, mut past) =
-            ([[0.0; LANES]; SWEEP_BATCHES], [[0.0; LANES]; SWEEP_BATCHES]);
+        let mut offsets = [[[0.0; LANES]; 2]; SWEEP_BATCHES];
         for first in batches.clone().step_by(SWEEP_BATCHES) {
             let sweep = first..(first + SWEEP_BATCHES).min(batches.end);
             let output = output.take_front(sweep.len() * LANES);
-            macro_rules! read {
-                ($($key:expr),*) => { ($(&table.batches($key)[sweep.clone()]),*) };
+            macro_rules! sweep {
+                ($batch:ident, $($name:ident = $key:expr),* => $body:block) => {{
+                    $(let $name = &table.batches($key)[sweep.clone()];)*
+                    for $batch in 0..sweep.len() {
+                        $(let $name = &$name[$batch]; fetch_onward($name);)*
+                        $body
+                    }
+                }};
             }
-            let (offset, rate, since, until) = read!(OFFSET, RATE, SINCE, UNTIL);
-            for batch in 0..sweep.len() {
-                let (offset, rate, since, until) =
-                    (&offset[batch], &rate[batch], &since[batch], &until[batch]);
-                present[batch] = lanes(|lane| {
-                    offset_of(offset[lane], rate[lane], [since[lane], until[lane]], now)
-                });
-                past[batch] = lanes(|lane| {
-                    offset_of(offset[lane], rate[lane], [since[lane], until[lane]], before)
-                });
-            }
-            let (heading, turn) = read!(HEADING, TURN);
-            for (column, time) in [(output.heading, now), (output.previous_heading, before)] {
-                for (batch, column) in column.as_chunks_mut().0.iter_mut().enumerate() {
-                    let (heading, turn, since, until) =
-                        (&heading[batch], &turn[batch], &since[batch], &until[batch]);
-                    *column = lanes(
-                        #[inline(always)]
-                        |lane| {
-                            heading_of(heading[lane], turn[lane], [since[lane], until[lane]], time)
-                        },
-                    );
+            sweep!(batch, offset = OFFSET, rate = RATE, since = SINCE, until = UNTIL, heading = HEADING, turn = TURN => {
+                macro_rules! at {
+                    ($when:literal, $column:ident) => {
+                        let elapsed = lanes(|lane| elapsed_of([since[lane], until[lane]], times[$when]));
+                        offsets[batch][$when] = lanes(|lane| offset[lane] + rate[lane] * elapsed[lane]);
+                        let turned = lanes(|lane| turned_for(heading[lane], turn[lane], elapsed[lane]));
+                        put_lanes(output.$column, batch * LANES, turned);
+                    };
                 }
-            }
+                at!(0, heading);
+                at!(1, previous_heading);
+            });
             macro_rules! axis {
                 ($axis:literal, $column:ident, $previous:ident) => {
-                    let (fragment, base, step) = read!(FRAGMENT, BASE[$axis], STEP[$axis]);
-                    for batch in 0..sweep.len() {
-                        let (fragment, base, step) = (&fragment[batch], &base[batch], &step[batch]);
+                    sweep!(batch, fragment = FRAGMENT, base = BASE[$axis], step = STEP[$axis] => {
                         let shift = lanes(|lane| origin.shift(fragment[lane].cell(), $axis));
-                        for (column, offset) in [
-                            (&mut *output.$column, &present[batch]),
-                            (&mut *output.$previous, &past[batch]),
-                        ] {
-                            put_lanes(
-                                column,
-                                batch * LANES,
-                                lanes(|lane| {
-                                    shift[lane] + (base[lane] + step[lane] * offset[lane])
-                                }),
-                            );
-                        }
-                    }
+                        let [present, past] = &offsets[batch];
+                        let at = |lane: usize, offset: f32| shift[lane] + (base[lane] + step[lane] * offset);
+                        put_lanes(output.$column, batch * LANES, lanes(|lane| at(lane, present[lane])));
+                        put_lanes(output.$previous, batch * LANES, lanes(|lane| at(lane, past[lane])));
+                    })
                 };
             }
             axis!(0, x, previous_x);
             axis!(1, y, previous_y);
             axis!(2, z, previous_z);
-            let (fade, shown, look, speed, activity) = read!(FADE, SHOWN, LOOK, SPEED, ACTIVITY);
-            for batch in 0..sweep.len() {
-                let (fade, shown, look, place) =
-                    (&fade[batch], &shown[batch], &look[batch], batch * LANES);
-                put_lanes(
-                    output.alpha,
-                    place,
-                    lanes(|lane| ramp.alpha(fade[lane], beat) & shown[lane]),
-                );
+            sweep!(batch, fade = FADE, shown = SHOWN, look = LOOK, speed = SPEED, activity = ACTIVITY => {
+                let place = batch * LANES;
+                let alpha = lanes(|lane| ramp.alpha(fade[lane], beat) & shown[lane]);
+                put_lanes(output.alpha, place, alpha);
                 put_lanes(output.phase, place, lanes(|lane| gait::phase(look[lane], beat)));
                 put_lanes(output.look, place, *look);
+                put_lanes(output.speed, place, *speed);
+                put_lanes(output.activity, place, *activity);
+            });
+            let members = table.members()[sweep.start * LANES..sweep.end * LANES].as_chunks().0;
+            for (batch, members) in members.iter().enumerate() {
+                fetch_onward(members);
+                put_lanes(output.slot, batch * LANES, *members);
             }
-            copy(output.slot, &table.members()[sweep.start * LANES..]);
-            copy(output.speed, speed.as_flattened());
-            copy(output.activity, activity.as_flattened());
         }
         let tail = rows.end / LANES * LANES..rows.end;
-
         Self { table, rows: tail, origin, clock, ramp, output }.scalar();
     }
 }

@@ -22,16 +22,22 @@ const LEAST_LEG_M: f32 = 0.01;
 /// One of `TURN` is this many 65,536ths of a turn a second, so it reaches two turns a second.
 pub(crate) const TURN_UNIT: f32 = 4.0;
 
-/// The heading at `time` of a course with these values.
+/// The seconds for which a course has run at `time`.
 #[inline(always)]
-pub(crate) fn heading_of(heading: u16, turn: i16, [since, until]: [u32; 2], time: u32) -> u16 {
-    let elapsed = seconds(ticks_between(since, time).min(ticks_between(since, until)));
-    heading.wrapping_add(whole(f32::from(turn) * TURN_UNIT * elapsed) as u16)
+pub(crate) fn elapsed_of([since, until]: [u32; 2], time: u32) -> f32 {
+    seconds(ticks_between(since, time).min(ticks_between(since, until)))
+}
+
+/// The heading of a course with these values, once it has run for so long.
+#[inline(always)]
+pub(crate) fn turned_for(heading: u16, turn: i16, seconds: f32) -> u16 {
+    heading.wrapping_add(whole(f32::from(turn) * TURN_UNIT * seconds) as u16)
 }
 
 #[inline(always)]
 pub(crate) fn heading(table: &Table, row: usize, time: u32) -> u16 {
-    heading_of(table[HEADING][row], table[TURN][row], [table[SINCE][row], table[UNTIL][row]], time)
+    let elapsed = elapsed_of([table[SINCE][row], table[UNTIL][row]], time);
+    turned_for(table[HEADING][row], table[TURN][row], elapsed)
 }
 
 /// The value of `TURN` that takes a heading to `goal` by the shorter way in `seconds`.
@@ -42,8 +48,8 @@ pub(crate) fn turn_towards(heading: u16, goal: u16, seconds: f32) -> i16 {
 
 /// The offset at `time` of a course with these values.
 #[inline(always)]
-pub(crate) fn offset_of(offset_m: f32, rate: f32, [since, until]: [u32; 2], time: u32) -> f32 {
-    offset_m + rate * seconds(ticks_between(since, time).min(ticks_between(since, until)))
+pub(crate) fn offset_of(offset_m: f32, rate: f32, span: [u32; 2], time: u32) -> f32 {
+    offset_m + rate * elapsed_of(span, time)
 }
 
 #[inline(always)]
