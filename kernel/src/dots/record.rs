@@ -5,8 +5,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{I16Vec3, Vec2, Vec3};
-use throng_layouts::{LANES, Lanes, lanes};
+use throng_layouts::{LANES, Lanes, greater, lanes, lesser};
 
+use crate::api::instances::whole;
 use crate::city::cell::{Track, UNITS_PER_M, to_metres};
 use crate::city::ids::{INDEX_BITS, INDEX_MASK};
 use crate::frame::clock::{BEATS_PER_SECOND, Clock, beats_between};
@@ -116,10 +117,11 @@ impl Block {
     }
 }
 
-/// Rounds to the nearest unit without the call that `round` is on a baseline x86-64.
+/// Rounds to the nearest unit that 16 bits hold. On a baseline x86-64 `round` is a call, and a cast is slow.
 #[inline]
 fn quantise(value: Vec3) -> [i16; 3] {
-    (value + Vec3::splat(0.5).copysign(value)).as_i16vec3().into()
+    let nearest = |part: f32| whole(lesser(greater(part, i16::MIN.into()), i16::MAX.into())) as i16;
+    [nearest(value.x), nearest(value.y), nearest(value.z)]
 }
 
 /// The seconds from now until a beat.

@@ -40,7 +40,8 @@ pub(super) fn are_due(
         .is_some_and(|leader| leader.resting_tail_m < drive.granted_m && travel.speed_mps == 0.0);
     let asks = drive.granted_m - offset_m - drive.half_length_m < asking_m(travel.speed_mps);
     (asks && may_ask && !is_queued)
-        || drive.is_before_line(offset_m)
+        || (drive.is_before_line(offset_m)
+            && (drive.first != drive.own || lookout.cause_to_give_back(row, drive).is_some()))
         || (drive.end.wrapping_sub(drive.own) > 1 && lookout.population.streets.has_restrictions())
         || drive.halt_cause != 0
         || drive.has(Cares::MOVING | Cares::SWERVE)

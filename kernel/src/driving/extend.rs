@@ -4,7 +4,7 @@
 use glam::{DVec2, Vec3Swizzles};
 
 use super::ahead::Lookout;
-use super::state::{Cares, DRIVE, FAR_M, Gate, LEGS, Leg, MEMO, PATH, code};
+use super::state::{Cares, DRIVE, Drive, FAR_M, Gate, LEGS, Leg, MEMO, PATH, code};
 use super::wait::{is_in_cycle, is_moving_or_excused};
 use super::{FIRM_BRAKING_MPS2, Vehicle, stopping_m};
 use crate::city::rules::Stretch;
@@ -180,13 +180,14 @@ impl Lookout<'_> {
         }
     }
 
-    fn turn(&self, row: usize, plan: &Extension) -> Turn {
+    fn applicant(&self, row: usize, gate: Gate) -> Applicant<'_> {
+        let Self { context, population, time, .. } = *self;
         let drive = &self.table[DRIVE][row];
         let since =
             if drive.since == Turn::NONE { Turn::now(&self.context.clock) } else { drive.since };
-        since
-            .plus(if plan.gate.gives_way != 0 { 0.0 } else { -LEAD_SECONDS })
-            .of_bus(drive.is_bus())
+        let (turn, is_bus) =
+            (since.plus(if gate.gives_way != 0 { 0.0 } else { -LEAD_SECONDS }), drive.is_bus());
+        Applicant { context, population, row: Some(row), is_bus, turn: turn.of_bus(is_bus), time }
     }
 
     /// Whether the light, and those ahead, let a vehicle ask for contested ground at all.
@@ -210,8 +211,7 @@ impl Lookout<'_> {
         }
     }
 
-    /// The gate of the way that a vehicle last planned, if it would plan the same again. Most
-    /// refusals come from the gate, and so need no plan.
+    /// The gate of the way that a vehicle last planned, if it would plan the same again.
     fn known_gate(&self, row: usize) -> Option<Gate> {
         let is_settled = self.table[INTENT][row].aim() == Aim::Roam
             && !self.population.streets.has_restrictions();
@@ -219,16 +219,8 @@ impl Lookout<'_> {
     }
 
     fn check(&self, row: usize, plan: &Extension) -> Result<(), Refusal> {
-        let Self { context, population, time, .. } = *self;
         let (drive, legs) = (&self.table[DRIVE][row], &plan.legs[..plan.count]);
-        let applicant = Applicant {
-            context,
-            population,
-            row: Some(row),
-            is_bus: drive.is_bus(),
-            turn: self.turn(row, plan),
-            time,
-        };
+        let applicant = self.applicant(row, plan.gate);
         if let Some(landing_m) = plan.landing_m {
             self.check_gate(row, plan.gate)?;
             applicant.check_room(row, legs, [landing_m, plan.end_m])?;
@@ -278,14 +270,20 @@ impl Lookout<'_> {
         if drive.line_m < least_m {
             return None;
         }
+        self.cause_to_give_back(row, drive).map(|cause| (drive.line_m, cause))
+    }
+
+    /// Why a vehicle that has not reached its junction may no longer have it.
+    pub fn cause_to_give_back(&self, row: usize, drive: &Drive) -> Option<WaitCause> {
+        let Self { context, population, table, .. } = *self;
         if !population.junctions.is_green(context, table[PATH][row].line_gate.signal) {
-            return Some((drive.line_m, WaitCause::Signal));
+            return Some(WaitCause::Signal);
         }
         let is_halted = drive.halt_m + drive.half_length_m < drive.line_m;
         let is_queued =
             drive.rest_m + drive.half_length_m + 2.0 * context.config.driving.standing_gap_m
                 < drive.line_m;
-        (is_halted || is_queued).then_some((drive.line_m, WaitCause::Queue))
+        (is_halted || is_queued).then_some(WaitCause::Queue)
     }
 }
 
@@ -298,31 +296,56 @@ impl Vehicle<'_> {
             if self.drive().granted_m >= wanted_m || !self.context.clock.has_passed(ask_at) {
                 return;
             }
-            let (lookout, row) = (self.lookout(), self.row);
-            if let Some(gate) = lookout.known_gate(row)
-                && let Err(refusal) = lookout.check_gate(row, gate)
-            {
-                return self.try_later(gate, refusal);
+            if self.is_refused_as_before() {
+                return;
             }
+            let (lookout, row) = (self.lookout(), self.row);
             let plan = match lookout.plan(row) {
                 Ok(plan) => plan,
                 Err(cause) => return self.refuse(cause.into()),
             };
-            let (checked, turn) = (lookout.check(row, &plan), lookout.turn(row, &plan));
+            let (checked, turn) =
+                (lookout.check(row, &plan), lookout.applicant(row, plan.gate).turn);
             let legs = &plan.legs[..plan.count];
             match checked {
                 Ok(()) => {
                     grant::demand(self.context, self.population, legs, turn, false);
                     self.take(&plan);
                 }
-                Err(refusal) => {
-                    if refusal.is_passing {
-                        grant::demand(self.context, self.population, legs, turn, true);
+                Err(refusal) if refusal.is_passing => {
+                    grant::demand(self.context, self.population, legs, turn, true);
+                    let (end, path) = (self.drive().end, self.path_mut());
+                    for (leg, ahead) in legs[1..].iter().zip(0..) {
+                        *path.leg_mut(end.wrapping_add(ahead)) = *leg;
                     }
-                    return self.try_later(plan.gate, refusal);
+                    path.contest = refusal.at;
+                    let gate = Gate { waiting_legs: legs.len() as u8, ..plan.gate };
+                    return self.try_later(gate, refusal);
                 }
+                Err(refusal) => return self.try_later(plan.gate, refusal),
             }
         }
+    }
+
+    /// Tries the gate of the way that it last planned, and the overlap at which that was refused.
+    /// Most refusals come from one of the two, and so need no plan.
+    fn is_refused_as_before(&mut self) -> bool {
+        let (lookout, row) = (self.lookout(), self.row);
+        let Some(gate) = lookout.known_gate(row) else { return false };
+        if let Err(refusal) = lookout.check_gate(row, gate) {
+            self.try_later(Gate { waiting_legs: 0, ..gate }, refusal);
+            return true;
+        }
+        let applicant = lookout.applicant(row, gate);
+        let again = (gate.waiting_legs > 0).then(|| applicant.still_refused(self.path().contest));
+        let (Some(refusal), turn) = (again.flatten(), applicant.turn) else { return false };
+        let last = self.drive().end.wrapping_sub(1);
+        for ahead in 0..gate.waiting_legs {
+            let leg = *self.path().leg(last.wrapping_add(ahead));
+            grant::demand(self.context, self.population, &[leg], turn, true);
+        }
+        self.try_later(gate, refusal);
+        true
     }
 
     fn try_later(&mut self, gate: Gate, refusal: Refusal) {
@@ -352,7 +375,7 @@ impl Vehicle<'_> {
         self.note_next_lane();
     }
 
-    fn refuse(&mut self, Refusal { wait, is_passing }: Refusal) {
+    fn refuse(&mut self, Refusal { wait, is_passing, .. }: Refusal) {
         let (row, now) = (self.row, Turn::now(&self.context.clock));
         self.path_mut().line_for = wait.on;
         let lookout = self.lookout();

@@ -80,6 +80,9 @@ impl Lookout<'_> {
             leaders[leader_count] = if ahead == 0 { table[MEMO][row].leader } else { ahead };
             stubs.store.fetch_location(leaders[leader_count].saturating_sub(1));
             leader_count += usize::from(leaders[leader_count] != 0);
+            if table[DRIVE][row].is_before_line(self.offset_m(row)) {
+                prefetch(&table[PATH][row].line_gate);
+            }
             lookers[looker_count] = (row, looks);
             looker_count += usize::from(!looks.is_empty());
         }

@@ -7,6 +7,7 @@ use throng_layouts::{Component, Key};
 use crate::city::LaneId;
 use crate::city::rules::{AXLE_SHARE, LARGEST_M};
 use crate::junctions::Turn;
+use crate::junctions::grant::Contest;
 use crate::{Handle, WaitCause};
 
 /// What every update reads.
@@ -221,7 +222,10 @@ pub(super) struct Gate {
     pub signal: u32,
     pub gives_way: u16,
     /// Zero unless it is of the way that the vehicle would now plan.
-    pub is_known: u16,
+    pub is_known: u8,
+    /// If that way was refused at `Path::contest` for something that will pass, how many legs it has.
+    /// They are in the path from its last leg on.
+    pub waiting_legs: u8,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -230,6 +234,7 @@ pub(crate) struct Path {
     /// The gate at the end of its grant, and the one that it was last let through.
     pub(super) gate: Gate,
     pub(super) line_gate: Gate,
+    pub(super) contest: Contest,
     /// Whom it waits for at the end of its grant, and whom it halts for.
     pub line_for: Handle,
     pub halt_for: Handle,
@@ -246,6 +251,11 @@ impl Path {
     #[inline]
     pub fn leg(&self, number: u8) -> &Leg {
         &self.legs[usize::from(number) % LEGS]
+    }
+
+    #[inline]
+    pub fn leg_mut(&mut self, number: u8) -> &mut Leg {
+        &mut self.legs[usize::from(number) % LEGS]
     }
 
     /// The legs from `first` up to `end`.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use glam::Vec3Swizzles;
 use throng_layouts::{Location, prefetch};
 
@@ -34,11 +35,29 @@ pub(crate) struct Refusal {
     pub wait: Wait,
     /// Whether it will pass by itself, so that it is worth keeping others back until then.
     pub is_passing: bool,
+    /// Where, if it is at an overlap.
+    pub at: Contest,
+}
+
+/// One overlap of a way, with the part of its lane that is wanted.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Contest {
+    lane: LaneId,
+    /// Its place among the lane's.
+    overlap: u32,
+    part: [f32; 2],
+}
+
+impl Refusal {
+    fn new(wait: Wait, is_passing: bool) -> Self {
+        Self { wait, is_passing, at: Contest::zeroed() }
+    }
 }
 
 impl From<WaitCause> for Refusal {
     fn from(cause: WaitCause) -> Self {
-        Self { wait: cause.into(), is_passing: false }
+        Self::new(cause.into(), false)
     }
 }
 
@@ -68,20 +87,38 @@ impl Applicant<'_> {
         );
         for leg in legs {
             let part = wanted.start - leg.start_m..wanted.end - leg.start_m;
-            for overlap in city.overlaps(leg.lane) {
-                let checked = match overlap.other {
-                    _ if !overlap.stretches[usize::from(self.is_bus) + 1].meets(&part) => continue,
-                    Other::Footway => continue,
-                    Other::Crossing => self.check_crossing(leg.lane, overlap, &part),
-                    Other::Road => self.check_road(leg.lane, overlap, &part),
-                };
-                match checked {
-                    Err(refusal) if !refusal.is_passing => return checked,
-                    _ => passing = passing.and(checked),
+            for (overlap, place) in city.overlaps(leg.lane).iter().zip(0..) {
+                let Err(refusal) = self.check_overlap(leg.lane, overlap, &part) else { continue };
+                if !refusal.is_passing {
+                    return Err(refusal);
                 }
+                let at = Contest { lane: leg.lane, overlap: place, part: [part.start, part.end] };
+                passing = passing.and(Err(Refusal { at, ..refusal }));
             }
         }
         passing
+    }
+
+    /// The refusal at an overlap that gave a passing one before, if it still does.
+    pub fn still_refused(&self, at: Contest) -> Option<Refusal> {
+        let overlap = self.context.city.overlaps(at.lane).get(at.overlap as usize)?;
+        let refusal = self.check_overlap(at.lane, overlap, &(at.part[0]..at.part[1])).err()?;
+        refusal.is_passing.then_some(Refusal { at, ..refusal })
+    }
+
+    #[inline(always)]
+    fn check_overlap(
+        &self,
+        lane: LaneId,
+        overlap: &Overlap,
+        part: &Range<f32>,
+    ) -> Result<(), Refusal> {
+        match overlap.other {
+            _ if !overlap.stretches[usize::from(self.is_bus) + 1].meets(part) => Ok(()),
+            Other::Footway => Ok(()),
+            Other::Crossing => self.check_crossing(lane, overlap, part),
+            Other::Road => self.check_road(lane, overlap, part),
+        }
     }
 
     fn check_road(
@@ -106,7 +143,7 @@ impl Applicant<'_> {
                 let is_passing = holder.resting_tail_m() >= last.metres().end.min(length_m)
                     && !holder.drive.is_stalled(Turn::now(&context.clock));
                 let wait = Wait::new(WaitCause::RightOfWay, vehicle(&population.stubs, holder.row));
-                passing = Err(Refusal { wait, is_passing });
+                passing = Err(Refusal::new(wait, is_passing));
                 if !is_passing {
                     return passing;
                 }
@@ -124,7 +161,7 @@ impl Applicant<'_> {
         let used = self.population.junctions.lane(&self.context.city, overlap.lane);
         let is_later = used.is_wanted_before(self.turn, Turn::now(&self.context.clock))
             && overlap.stretches[usize::from(self.is_bus) + used.turn.buses()].meets(part);
-        if is_later { Err(Refusal { wait: cause.into(), is_passing: true }) } else { Ok(()) }
+        if is_later { Err(Refusal::new(cause.into(), true)) } else { Ok(()) }
     }
 
     /// Whether a holder is close behind the applicant on its own way, and so keeps clear of it.
@@ -177,7 +214,7 @@ impl Applicant<'_> {
                 .any(|stretch| stretch.meets(&reach))
             {
                 let on = population.stubs.handle(Location::new(Kind::Person as usize, row));
-                passing = Err(Refusal { wait: Wait::new(WaitCause::Person, on), is_passing });
+                passing = Err(Refusal::new(Wait::new(WaitCause::Person, on), is_passing));
                 if !is_passing {
                     return passing;
                 }
@@ -228,7 +265,7 @@ impl Applicant<'_> {
                     || (is_last && free_m < landing_m)
                 {
                     let wait = Wait::new(WaitCause::NoRoom, vehicle(&population.stubs, holder.row));
-                    return Err(Refusal { wait, is_passing: false });
+                    return Err(Refusal::new(wait, false));
                 }
             }
         }
