@@ -5802,8 +5802,8 @@ ThrongStatus throng_world_load_components(
     size_t onto_count,
     ThrongLoadedComponents* loaded);
 
-// Records every later call that changes the world, but for those on components and cells. Hashes
-// are taken every so many steps, or with zero only at the end. The note is kept for the host.
+// Records every later call that changes the world, but for those on components. Hashes are taken
+// every so many steps, or with zero only at the end. The note is kept for the host.
 ThrongStatus throng_world_start_recording(
     ThrongWorldId world,
     uint32_t hash_every,
@@ -5823,6 +5823,9 @@ ThrongStatus throng_recording_note(
     uint8_t* room,
     size_t capacity,
     uint64_t* count);
+
+// Names the baked city that later replays copy from, where their recordings add a cell.
+ThrongStatus throng_world_set_replay_cells(ThrongWorldId world, ThrongCityId from);
 
 // Plays a recording into a new world that has its config and city, and the same systems and
 // routines.

@@ -120,6 +120,7 @@ CALL(true, false, throng_world_start_recording(world, 0, 0, 0));
 CALL(true, true, throng_world_finish_recording(world, 0));
 CALL(false, true, throng_recording_config(0, 0, 0));
 CALL(false, true, throng_recording_note(0, 0, 0, 0, 0));
+CALL(true, false, throng_world_set_replay_cells(world, city));
 CALL(true, true, throng_world_replay(world, 0, 0, 0));
 CALL(true, false, throng_world_start_replay(world, 0, 0));
 CALL(true, false, throng_world_begin_replayed(world));

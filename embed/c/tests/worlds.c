@@ -183,11 +183,23 @@ static void splines_become_a_city_whose_cells_stream(void) {
     ThrongCellId cells[8];
     uint64_t count;
     OK(throng_city_cells(whole, cells, 8, &count));
+    OK(throng_world_start_recording(world, 5, NULL, 0));
     for (uint64_t index = 0; index < count; ++index) OK(throng_world_add_cell(world, whole, cells[index]));
     CHECK(run(world, 20).stats.stubs.people > 0);
     bool is_gone = true;
     OK(throng_world_remove_cell(world, cells[0], &is_gone));
     CHECK(!is_gone);
+    run(world, 5);
+
+    const ThrongWorldId other = world_in(streamed, 0);
+    ThrongU8List bytes;
+    ThrongReplayed replayed;
+    OK(throng_world_finish_recording(world, &bytes));
+    FAILS(throng_world_replay(other, bytes.items, bytes.count, &replayed), FILE, "cell");
+    OK(throng_world_set_replay_cells(other, whole));
+    OK(throng_world_replay(other, bytes.items, bytes.count, &replayed));
+    CHECK(replayed.steps == 25 && !replayed.divergence.is_set && hash_of(other) == hash_of(world));
+    OK(throng_world_destroy(other));
     OK(throng_world_destroy(world));
     OK(throng_city_destroy(whole));
     OK(throng_city_destroy(streamed));

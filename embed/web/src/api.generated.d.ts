@@ -3416,13 +3416,16 @@ export interface World {
      */
     loadComponents(bytes: Iterable<number>, onto: Iterable<Handle>): LoadedComponents;
     /**
-     * Records every later call that changes the world, but for those on components and cells.
-     * Hashes are taken every so many steps, or with zero only at the end. The note is kept for the
-     * host.
+     * Records every later call that changes the world, but for those on components. Hashes are
+     * taken every so many steps, or with zero only at the end. The note is kept for the host.
      */
     startRecording(hashEvery: number, note: Iterable<number>): void;
     /** Ends that, and lends the recording. */
     finishRecording(): Uint8Array;
+    /**
+     * Names the baked city that later replays copy from, where their recordings add a cell.
+     */
+    setReplayCells(from: City): void;
     /**
      * Plays a recording into a new world that has its config and city, and the same systems and
      * routines.

@@ -600,6 +600,8 @@ export const calls = [
         parameters: [["bytes", "items", "U8"], ["config", "out", "Config"]] },
     { symbol: "throng_recording_note", owner: "", name: "recordingNote", isMethod: false, looksUp: false,
         parameters: [["bytes", "items", "U8"], ["room", "room", "U8"]] },
+    { symbol: "throng_world_set_replay_cells", owner: "World", name: "setReplayCells", isMethod: true, looksUp: false,
+        parameters: [["world", "value", "WorldId"], ["from", "value", "CityId"]] },
     { symbol: "throng_world_replay", owner: "World", name: "replay", isMethod: true, looksUp: false,
         parameters: [["world", "value", "WorldId"], ["bytes", "items", "U8"], ["replayed", "out", "Replayed"]] },
     { symbol: "throng_world_start_replay", owner: "World", name: "startReplay", isMethod: true, looksUp: false,

@@ -3,6 +3,7 @@
 use throng_layouts::persist::{Malformed, Persist, Reader};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::city::CellId;
 use crate::{Error, StubId};
 
 const VERSION: u32 = 1;
@@ -61,6 +62,9 @@ pub enum FileError {
         /// Why not.
         error: Error,
     },
+    /// It adds a cell that [`Recording::with_cells`](super::Recording::with_cells) has not given.
+    #[error("the recording adds the cell at {:?}, and the replay was not given it", .0.centre())]
+    MissingCell(CellId),
     /// The call was made during a step.
     #[error(transparent)]
     Refused(#[from] Error),

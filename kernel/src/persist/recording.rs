@@ -5,7 +5,7 @@ use throng_layouts::persist::{Persist, write_list};
 
 use super::FileKind;
 use super::envelope::seal;
-use crate::city::FragmentId;
+use crate::city::{CellId, FragmentId};
 use crate::{Body, Command, Gates, Handle, Input, Observer, PerKind, World};
 
 /// An [`Input`] that owns its lists.
@@ -74,6 +74,8 @@ pub(super) enum Entry {
     /// The table and the name of each of the hashes that follow.
     Columns(Vec<(String, String)>),
     Hashes(Vec<u64>),
+    AddCell(CellId),
+    RemoveCell(CellId),
 }
 
 fn bytes_of(value: &impl Persist) -> Vec<u8> {
@@ -161,6 +163,17 @@ impl Recorder {
     /// Records a [`World::export_region`].
     pub fn exported(&mut self, low: [f64; 3], high: [f64; 3]) {
         self.add(&Entry::Export([low, high]));
+    }
+
+    /// Records a [`World::add_cell`]. Only the id is kept: see
+    /// [`Recording::with_cells`](super::Recording::with_cells).
+    pub fn cell_added(&mut self, cell: CellId) {
+        self.add(&Entry::AddCell(cell));
+    }
+
+    /// Records a [`World::remove_cell`], whether or not the cell is gone yet.
+    pub fn cell_removed(&mut self, cell: CellId) {
+        self.add(&Entry::RemoveCell(cell));
     }
 
     /// The recording, which ends with the world's hashes.

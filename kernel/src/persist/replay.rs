@@ -7,6 +7,7 @@ use throng_layouts::persist::{Persist, Reader};
 use super::recording::{Entry, Step};
 use super::{FileError, FileKind};
 use crate::behaviour::Settings;
+use crate::city::{CellId, CityCell};
 use crate::demand::Demand;
 use crate::{Config, World};
 
@@ -18,6 +19,18 @@ pub struct Recording<'a> {
     config: Config,
     entries: Reader<'a>,
     steps: u64,
+    first_cell: Option<CellId>,
+    cells: Option<Cells>,
+}
+
+/// Where a replay gets the cells that were streamed in.
+#[derive(Clone)]
+struct Cells(Arc<dyn Fn(CellId) -> Option<CityCell> + Send + Sync>);
+
+impl std::fmt::Debug for Cells {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Cells")
+    }
 }
 
 /// How a replay went.
@@ -75,11 +88,28 @@ impl<'a> Recording<'a> {
         let (prints, note) = (entries.get()?, entries.bytes()?);
         let config = read_over(Config::default(), entries.bytes()?)?;
         config.check().map_err(|_| FileError::Damaged)?;
-        let (mut rest, mut steps) = (entries, 0);
+        let (mut rest, mut steps, mut first_cell) = (entries, 0, None);
         while !rest.0.is_empty() {
-            steps += u64::from(matches!(rest.get()?, Entry::Step(_)));
+            match rest.get()? {
+                Entry::Step(_) => steps += 1,
+                Entry::AddCell(cell) => {
+                    let cell = CellId::from_bits(cell.to_bits()).ok_or(FileError::Damaged)?;
+                    first_cell.get_or_insert(cell);
+                }
+                _ => {}
+            }
         }
-        Ok(Self { prints, note, config, entries, steps })
+        Ok(Self { prints, note, config, entries, steps, first_cell, cells: None })
+    }
+
+    /// Says where to get the cells that a game in a streamed city added, such as
+    /// [`City::copy_cell`](crate::City::copy_cell). It is asked each time that one is added.
+    #[must_use]
+    pub fn with_cells(
+        self,
+        cells: impl Fn(CellId) -> Option<CityCell> + Send + Sync + 'static,
+    ) -> Self {
+        Self { cells: Some(Cells(Arc::new(cells))), ..self }
     }
 
     /// The host's note.
@@ -125,7 +155,10 @@ impl<'a> Recording<'a> {
         if outcome.is_comparable && city != self.prints[1] {
             return Err(FileError::OtherCity);
         }
-        Ok(Head { outcome, ..Head::default() })
+        match (self.first_cell, self.cells.clone()) {
+            (Some(cell), None) => Err(FileError::MissingCell(cell)),
+            (_, cells) => Ok(Head { outcome, cells, ..Head::default() }),
+        }
     }
 }
 
@@ -162,12 +195,13 @@ struct Head {
     columns: Vec<(String, String)>,
     last_agreed: u64,
     outcome: Replayed,
+    cells: Option<Cells>,
 }
 
 impl Head {
     /// Plays whatever comes before the next step, and gives that.
     fn next_step(&mut self, all: &[u8], world: &mut World) -> Result<Option<Step>, FileError> {
-        let Self { read, columns, last_agreed, outcome } = self;
+        let Self { read, columns, last_agreed, outcome, cells } = self;
         while *read < all.len() && outcome.divergence.is_none() {
             let mut rest = Reader(&all[*read..]);
             let entry = rest.get()?;
@@ -186,7 +220,7 @@ impl Head {
                     outcome.checks += u64::from(outcome.divergence.is_none());
                 }
                 entry => {
-                    apply(world, entry)?;
+                    apply(world, entry, cells.as_ref())?;
                     if outcome.steps == 0 {
                         *last_agreed = world.frame().number();
                     }
@@ -198,13 +232,18 @@ impl Head {
 }
 
 /// Makes a call that is no step.
-fn apply(world: &mut World, entry: Entry) -> Result<(), FileError> {
+fn apply(world: &mut World, entry: Entry, cells: Option<&Cells>) -> Result<(), FileError> {
     match entry {
         Entry::Submit(command) => _ = world.submit(command),
         Entry::Configure(bytes) => _ = world.configure(read_over(*world.config(), &bytes)?),
         Entry::Behaviour(bytes) => _ = world.set_behaviour(read_over(Settings::default(), &bytes)?),
         Entry::Demand(bytes) => _ = world.set_demand(read_over(Demand::default(), &bytes)?),
         Entry::Export([low, high]) => _ = world.export_region(low, high),
+        Entry::AddCell(id) => {
+            let cell = cells.and_then(|cells| cells.0(id)).filter(|cell| cell.id() == id);
+            _ = world.add_cell(cell.ok_or(FileError::MissingCell(id))?);
+        }
+        Entry::RemoveCell(id) => _ = world.remove_cell(id),
         Entry::File(bytes) => match FileKind::of(&bytes) {
             Some(FileKind::Snapshot) => _ = world.restore(&bytes)?,
             Some(FileKind::Region) => _ = world.import_region(&bytes),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use throng::city::{CELL_M, CellId, CityPlan, LaneKind};
+use throng::persist::{FileError, Recorder, Recording};
 use throng::*;
 
 use crate::support::cities::{add, bake, grid_plan};
@@ -206,4 +207,44 @@ fn cells_that_come_and_go_at_random_leave_a_world_that_a_snapshot_carries_on() {
         (0..50).for_each(|_| _ = world.step(&Input::new(0.1, &host.observers)).unwrap());
     }
     assert_eq!(twin.state_hash(), host.world.state_hash());
+}
+
+#[test]
+fn a_game_that_streams_replays_once_it_is_given_its_cells() {
+    let plan = town();
+    let whole = bake(&plan);
+    let new_world = || World::new(City::streamed(&plan, 16).unwrap(), config(|_| {})).unwrap();
+    let mut world = new_world();
+    let mut recorder = Recorder::new(&world, 5, &[]).unwrap();
+    let cells = [[10.0, 10.0], [-10.0, 10.0], [300.0, 10.0]].map(|[x, y]| CellId::at(x, y));
+    let (observers, mut is_gone) = ([Observer::new([0.0, 7.0, 0.0], [-1.0, 0.0, 0.0])], false);
+    for step in 0..200 {
+        if let Some(&cell) = cells.get(step) {
+            world.add_cell(whole.copy_cell(cell).unwrap()).unwrap();
+            recorder.cell_added(cell);
+        } else if step > 30 && !is_gone {
+            is_gone = world.remove_cell(cells[2]).unwrap();
+            recorder.cell_removed(cells[2]);
+        }
+        let input = Input::new(0.1, &observers);
+        world.step(&input).unwrap();
+        recorder.stepped(&world, &input);
+    }
+    assert!(world.stubs().count() > 20);
+    let bytes = recorder.finish(&world);
+    let (recording, mut twin) = (Recording::open(&bytes).unwrap(), new_world());
+
+    let untouched = twin.state_hash();
+    assert_eq!(recording.replay(&mut twin, |_| {}), Err(FileError::MissingCell(cells[0])));
+    assert_eq!(twin.state_hash(), untouched);
+    let first = whole.copy_cell(cells[0]);
+    let mistaken = recording.clone().with_cells(move |_| first.clone());
+    assert_eq!(mistaken.replay(&mut new_world(), |_| {}), Err(FileError::MissingCell(cells[1])));
+
+    let recording = recording.with_cells(move |cell| whole.copy_cell(cell));
+    let replayed = recording.replay(&mut twin, |_| {}).unwrap();
+    assert_eq!((replayed.checks, replayed.divergence), (40, None));
+    assert!(
+        twin.state_hash() == world.state_hash() && twin.city().cells().eq(world.city().cells())
+    );
 }

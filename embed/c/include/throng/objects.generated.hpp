@@ -296,12 +296,13 @@ public:
     Result<ThrongLoadedComponents> load_components(
         std::span<const uint8_t> bytes,
         std::span<const ThrongHandle> onto) const;
-    // Records every later call that changes the world, but for those on components and cells.
-    // Hashes are taken every so many steps, or with zero only at the end. The note is kept for the
-    // host.
+    // Records every later call that changes the world, but for those on components. Hashes are
+    // taken every so many steps, or with zero only at the end. The note is kept for the host.
     Result<void> start_recording(uint32_t hash_every, std::span<const uint8_t> note) const;
     // Ends that, and lends the recording.
     Result<std::span<uint8_t const>> finish_recording() const;
+    // Names the baked city that later replays copy from, where their recordings add a cell.
+    Result<void> set_replay_cells(const City& from) const;
     // Plays a recording into a new world that has its config and city, and the same systems and
     // routines.
     Result<ThrongReplayed> replay(std::span<const uint8_t> bytes) const;
@@ -1290,6 +1291,11 @@ inline Result<std::size_t> recording_note(std::span<const uint8_t> bytes, std::s
         bytes.data(), bytes.size(),
         room.data(), room.size(), &out);
     return {status, out};
+}
+
+inline Result<void> World::set_replay_cells(const City& from) const {
+    const ThrongStatus status = throng_world_set_replay_cells(this->id(), from.id());
+    return {status};
 }
 
 inline Result<ThrongReplayed> World::replay(std::span<const uint8_t> bytes) const {

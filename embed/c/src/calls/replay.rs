@@ -2,6 +2,7 @@
 
 use throng::persist::{Recorder, Recording};
 
+use super::city::CITIES;
 use super::world::{Held, WORLDS};
 use crate::boundary::failure::{self, Failure, Outcome, guard};
 use crate::boundary::params::{Items, Out, Room, SizedOut};
@@ -19,13 +20,21 @@ impl Held {
         }
         Ok(())
     }
+
+    fn open_recording<'a>(&self, bytes: &'a [u8]) -> Outcome<Recording<'a>> {
+        let recording = Recording::open(bytes)?;
+        Ok(match self.replay_cells.clone() {
+            Some(city) => recording.with_cells(move |cell| city.copy_cell(cell)),
+            None => recording,
+        })
+    }
 }
 
 fn no_replay() -> Failure {
     Failure::new(failure::Status::OutOfTurn, "world", "has started no replay")
 }
 
-/// Records every later call that changes the world, but for those on components and cells. Hashes are
+/// Records every later call that changes the world, but for those on components. Hashes are
 /// taken every so many steps, or with zero only at the end. The note is kept for the host.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_start_recording(
@@ -94,6 +103,17 @@ pub extern "C" fn throng_recording_note(
     })
 }
 
+/// Names the baked city that later replays copy from, where their recordings add a cell.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_set_replay_cells(world: WorldId, from: CityId) -> Status {
+    guard(|| {
+        WORLDS.write(world.0, |held| {
+            held.replay_cells = Some(CITIES.read(from.0, |from| Ok(from.city.clone()))?);
+            Ok(())
+        })
+    })
+}
+
 /// Plays a recording into a new world that has its config and city, and the same systems and routines.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_replay(
@@ -106,7 +126,7 @@ pub extern "C" fn throng_world_replay(
         WORLDS.write(world.0, |held| {
             held.check_is_idle()?;
             let (place, recording) =
-                (replayed.open("replayed")?, Recording::open(bytes.get("bytes", byte_count)?)?);
+                (replayed.open("replayed")?, held.open_recording(bytes.get("bytes", byte_count)?)?);
             let replayed = recording.replay(&mut held.world, |_| {});
             held.reserve();
             place.put(held.lent.twin(&replayed?, held.axes))
@@ -125,7 +145,7 @@ pub extern "C" fn throng_world_start_replay(
         WORLDS.write(world.0, |held| {
             held.check_is_idle()?;
             held.player =
-                Some(Recording::open(bytes.get("bytes", byte_count)?)?.player(&held.world)?);
+                Some(held.open_recording(bytes.get("bytes", byte_count)?)?.player(&held.world)?);
             Ok(())
         })
     })

@@ -21,6 +21,8 @@ pub(crate) struct Held {
     pub cameras: (Vec<throng::Observer>, Vec<Observer>),
     pub recorder: Option<Recorder>,
     pub player: Option<Player>,
+    /// Where a replay gets the cells that its recording adds.
+    pub replay_cells: Option<std::sync::Arc<throng::City>>,
     pub inspector: Option<super::inspector::Inspector>,
     pub staged: Staged,
     pub published: Published,
@@ -41,6 +43,7 @@ impl Held {
             cameras,
             recorder: None,
             player: None,
+            replay_cells: None,
             inspector: None,
             staged,
             published,
@@ -154,6 +157,7 @@ pub extern "C" fn throng_world_add_cell(world: WorldId, from: CityId, cell: Cell
             let missing = Failure::new(failure::Status::Invalid, "cell", "is not in that city");
             held.world
                 .add_cell(CITIES.read(from.0, |from| from.city.copy_cell(cell).ok_or(missing))?)?;
+            held.record(|recorder, _| recorder.cell_added(cell));
             held.reserve();
             Ok(())
         })
@@ -171,7 +175,10 @@ pub extern "C" fn throng_world_remove_cell(
     guard(|| {
         WORLDS.write(world.0, |held| {
             let (place, space) = (is_gone.open("is_gone")?, held.space());
-            place.put(ToC::of(&held.world.remove_cell(cell.native(&space)?)?, &space))
+            let cell = cell.native(&space)?;
+            let is_gone = held.world.remove_cell(cell)?;
+            held.record(|recorder, _| recorder.cell_removed(cell));
+            place.put(ToC::of(&is_gone, &space))
         })
     })
 }

@@ -6744,9 +6744,9 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Records every later call that changes the world, but for those on components
-        /// and cells. Hashes are taken every so many steps, or with zero only at the end. The note
-        /// is kept for the host.</summary>
+        /// <summary>Records every later call that changes the world, but for those on components.
+        /// Hashes are taken every so many steps, or with zero only at the end. The note is kept for
+        /// the host.</summary>
         public void StartRecording(uint hashEvery, ReadOnlySpan<byte> note)
         {
             Status outcome;
@@ -6767,6 +6767,15 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
+        }
+        /// <summary>Names the baked city that later replays copy from, where their recordings add a
+        /// cell.</summary>
+        public void SetReplayCells(City @from)
+        {
+            Status outcome;
+            outcome = Native.throng_world_set_replay_cells(Id, @from?.Id ?? default);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
         }
         /// <summary>Plays a recording into a new world that has its config and city, and the same
         /// systems and routines.</summary>
@@ -8023,6 +8032,8 @@ namespace Throng
         internal static extern Status throng_recording_note(
             void* bytes, nuint byteCount,
             void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_set_replay_cells(WorldId world, CityId @from);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_replay(
             WorldId world,
