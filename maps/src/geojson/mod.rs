@@ -112,6 +112,7 @@ fn draw(
     warnings: &mut Warnings,
 ) -> Result<(), Fault> {
     let (defaults, mut unknown) = (defaults(&features, options, warnings)?, Vec::new());
+    let mut unusable = Vec::new();
     for feature in features {
         let name = feature.source();
         let id = feature.properties.id.as_deref().map_or(Key(0), Key::of_text);
@@ -142,6 +143,9 @@ fn draw(
                                 road.lane_width_cm =
                                     road.lane_width_cm.or(tags.lane_share_cm(road.lanes));
                             }
+                            let key = tags.unusable_number(&highway.kind);
+                            unusable
+                                .extend(key.filter(|_| drawing.survey.is_drawn).zip(Some(source)));
                             drawing.add_line(id.0, source, highway, &line)?;
                         }
                         None => is_unknown = true,
@@ -164,6 +168,14 @@ fn draw(
             }
         }
         unknown.extend(is_unknown.then_some(source));
+    }
+    if let Some(&(key, first)) = unusable.first() {
+        let (key, first) =
+            (key.trim_start_matches("max"), &drawing.survey.sources[first as usize - 1]);
+        warnings.count(
+            &format!("lines with an unusable number, such as the {key} of {first}, given their class's usual one"),
+            unusable.len(),
+        );
     }
     if let Some(&first) = unknown.first() {
         let first = &drawing.survey.sources[first as usize - 1];

@@ -328,3 +328,24 @@ fn finished_lanes_that_could_not_be_baked_are_refused_when_they_are_read() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_number_that_cannot_be_used_is_named_in_a_warning() {
+    let warnings = |mut properties: Value| {
+        properties["id"] = "quay".into();
+        let street = feature("LineString", properties, json!([[0, 0], [400, 0]]));
+        import(&collection(&[street])).warnings.join("\n")
+    };
+    for (kind, key, bad, good) in [
+        ("road", "width", "n/a", "9"),
+        ("road", "width", "900", "30 ft"),
+        ("road", "lane_width", "wide", "3,5"),
+        ("road", "lanes", "two", "2"),
+        ("road", "speed", "fast", "30 mph"),
+        ("footway", "width", "-2", "2"),
+    ] {
+        let told = warnings(json!({"kind": kind, key: bad}));
+        assert!(told.contains(&format!("the {key} of")) && told.contains("quay"), "{key}: {told}");
+        assert!(!warnings(json!({"kind": kind, key: good})).contains("unusable"), "{key}");
+    }
+}

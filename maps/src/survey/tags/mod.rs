@@ -151,6 +151,16 @@ impl Tags {
         Some((number.replace(',', ".").parse().ok()?, unit.trim()))
     }
 
+    /// The key of a number of a way that is given, and is unreadable or beyond belief.
+    pub fn unusable_number(&self, kind: &HighwayKind) -> Option<&'static str> {
+        match kind {
+            HighwayKind::Road(_) => self.unusable_road_number(),
+            HighwayKind::Path(path) => {
+                (path.width_cm.is_none() && !self.get("width").is_empty()).then_some("width")
+            }
+        }
+    }
+
     fn count(&self, key: &str) -> Option<u8> {
         self.quantity(key).map(|(count, _)| count as u8).filter(|&count| count > 0)
     }

@@ -1,9 +1,13 @@
 //! What the tags say of a road. Pairs are for the direction of the way, and against it.
 
+use std::ops::RangeInclusive;
+
 use super::{Access, Tags};
 use crate::network::{Arrows, LEFT, RIGHT};
 
 const MAX_LANES_EACH_WAY: usize = 6;
+const WIDTHS_M: RangeInclusive<f64> = 2.0..=80.0;
+const LANE_WIDTHS_M: RangeInclusive<f64> = 2.0..=6.0;
 const KMH_PER_MPH: f64 = 1.609_344;
 const KMH_PER_KNOT: f64 = 1.852;
 const WALKING_KMH: f64 = 7.0;
@@ -67,7 +71,7 @@ impl Tags {
             lanes,
             arrows: [0, 1].map(|end| arrows(self.turn_lanes(end, lanes[1 - end] == 0), lanes[end])),
             narrow: lanes == [1, 1] && self.count("lanes") == Some(1),
-            lane_width_cm: self.centimetres("lane_width", 2.0..=6.0),
+            lane_width_cm: self.centimetres("lane_width", LANE_WIDTHS_M),
             limits_metres_per_hour: ["maxspeed:forward", "maxspeed:backward"]
                 .map(|key| limit(key).map(|kmh| (kmh * 1000.0).round() as u32)),
             roundabout,
@@ -80,8 +84,19 @@ impl Tags {
 
     /// Each lane's share of a road's `width`.
     pub fn lane_share_cm(&self, lanes: [u8; 2]) -> Option<u16> {
-        let whole_cm = self.centimetres("width", 2.0..=80.0)?;
+        let whole_cm = self.centimetres("width", WIDTHS_M)?;
         Some((whole_cm / u16::from(lanes[0] + lanes[1])).clamp(200, 600))
+    }
+
+    /// The first of a road's numbers that is given and cannot be used.
+    pub(super) fn unusable_road_number(&self) -> Option<&'static str> {
+        let is_usable = [
+            ("width", self.centimetres("width", WIDTHS_M).is_some()),
+            ("lane_width", self.centimetres("lane_width", LANE_WIDTHS_M).is_some()),
+            ("lanes", self.count("lanes").is_some()),
+            ("maxspeed", self.speed_kmh("maxspeed").is_some()),
+        ];
+        is_usable.into_iter().find(|&(key, is)| !is && !self.get(key).is_empty()).map(|it| it.0)
     }
 
     fn turn_lanes(&self, end: usize, is_one_way: bool) -> &str {
