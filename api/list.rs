@@ -20,8 +20,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         api.items().filter(|it| implements_a_trait(&it.to_string())).map(|it| it.id()).collect();
     for item in api.items() {
         let line = item.to_string();
-        // A trait's methods follow from the line that names the trait.
-        let is_implied = line.starts_with("pub fn")
+        // A trait's methods and constants follow from the line that names the trait.
+        let is_implied = (line.starts_with("pub fn") || line.starts_with("pub const"))
             && item.parent_id().is_some_and(|it| trait_impls.contains(&it));
         let is_unpromised =
             implements_a_trait(&line) && UNPROMISED.iter().any(|it| line.contains(it));

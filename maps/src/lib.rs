@@ -56,6 +56,7 @@ pub use generate::{CitySpec, generate};
 pub use open::{open, open_with};
 pub use options::Options;
 pub use summary::Summary;
+#[doc(hidden)]
 pub use text::printable;
 
 /// A city's plan, with what is known of its source.

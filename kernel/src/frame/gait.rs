@@ -9,6 +9,8 @@ const SPEED_DEVIATION_MPS: f32 = 0.26;
 /// Any slower, and a dot's timer could not span a fragment.
 pub(crate) const LEAST_SPEED_MPS: f32 = 0.6;
 pub(crate) const TOP_SPEED_MPS: f32 = 2.2;
+/// Only stubs run.
+pub(crate) const TOP_RUNNING_MPS: f32 = 5.5;
 /// Half the least distance between the two files of one direction.
 const SHOULDER_M: f32 = 0.25;
 const MEAN_BRISKNESS: u16 = 30;

@@ -211,9 +211,11 @@ impl Reach {
             Kind::Vehicle => (conditions.top_vehicle_speed_mps, ranges.look_ahead_seconds),
         };
         let closing = speed.max(concealment.top_speed_mps) + member_speed;
+        // One who is fading may break into a run.
+        let spurt = if kind == Kind::Person { gait::TOP_RUNNING_MPS - member_speed } else { 0.0 };
         let fade_m = concealment.least_distance_m
             + CLEARANCE_M
-            + closing * (concealment.fade_seconds + conditions.dt);
+            + (closing + spurt) * (concealment.fade_seconds + conditions.dt);
         // Two rounds, as a dot may cross into a cell that has just had its turn.
         let guard_m = fade_m + closing * (2.0 * ROUND_SECONDS + conditions.dt);
 

@@ -17,6 +17,7 @@ use throng_layouts::{Component, Key, LANES, Table, allocated_bytes, prefetch, re
 
 use crate::city::{CellId, LaneId};
 use crate::frame::clock::ticks;
+use crate::frame::gait::TOP_RUNNING_MPS;
 use crate::frame::{Context, Population};
 use crate::motion::{GRAIN, Way, wake};
 use crate::stubs::columns::{
@@ -43,7 +44,6 @@ pub(crate) const COLUMNS: &[Component] = &[LEG.component(), PRESENCE.component()
 const FETCH_AHEAD: usize = 8;
 /// Covers the rounding of steps to whole ticks.
 const SLACK_TICKS: u32 = 64;
-const TOP_RUNNING_MPS: f32 = 5.5;
 /// Faster than this is running, and slower than this is at rest.
 const RUNNING_MPS: f32 = 2.3;
 const AT_REST_MPS: f32 = 0.15;

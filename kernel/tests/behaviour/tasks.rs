@@ -286,3 +286,29 @@ fn a_runner_who_leaves_the_stubs_range_in_view_does_not_jump() {
     });
     assert!(host.retirement(runner).is_some());
 }
+
+#[test]
+fn a_runner_who_comes_at_an_observer_has_faded_in_before_the_least_distance() {
+    let mut plan = city::CityPlan::default();
+    cities::add(&mut plan, city::LaneKind::Footway, &[[200.0, 0.0], [0.0, 0.0]]);
+    let slow_fades = config(|config| {
+        deserted(config);
+        (config.concealment.fade_seconds, config.concealment.top_speed_mps) = (5.0, 0.0);
+    });
+    let mut host = Host::new(&cities::bake(&plan), slow_fades);
+    host.move_to(0.0, 3.0);
+    let mut host = host.filled();
+    let nearest_m = host.world.keyhole(0, Kind::Person).unwrap().in_view_from_m;
+    let mut spawn =
+        Spawn::new(Kind::Person, Priority::Quest, [f64::from(nearest_m) + 1.0, 0.0, 0.0]);
+    spawn.look = 3797;
+    let runner = host.submit(Command::Spawn(spawn)).stub;
+    host.give(runner, Task::new(TaskKind::GoTo).at([5.0, 0.0, 0.0]).paced(2.5), Urgency::Errand);
+    let mut fading_m = f64::MAX;
+    host.watch(6.0, |host| {
+        for (position, _) in host.members(Kind::Person).into_iter().filter(|it| it.1 < 1.0) {
+            fading_m = fading_m.min(level_distance(position, host.observers[0].eye));
+        }
+    });
+    assert!(host.stub(runner).speed_mps > 5.0 && (60.0..75.0).contains(&fading_m), "{fading_m}");
+}

@@ -117,6 +117,19 @@ fn a_scenario_point_is_used_by_hour_and_rests_between_users() {
 }
 
 #[test]
+fn a_scenario_user_is_not_culled_with_the_crowd() {
+    let mut host = bus_stop(|it| it.stay_seconds = 600.0);
+    host.configure(|config| config.density.per_km.people = 60.0);
+    host.run(20.0);
+    let (user, crowd) = (host.world.scenario_users().next().unwrap().1, host.stats().stubs.people);
+    host.observers[0].view_m = 0.0;
+    host.configure(|config| config.budgets.stubs.people = 1);
+    host.run(30.0);
+    assert!(crowd > 20 && host.world.scenario_users().map(|it| it.1).eq([user]), "{crowd}");
+    assert_eq!(host.stats().stubs.people, 1);
+}
+
+#[test]
 fn a_scenario_point_is_taken_by_chance() {
     let users = |chance| {
         let quick = |it: &mut Scenario| {
