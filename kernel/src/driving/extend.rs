@@ -1,20 +1,15 @@
-//! Lengthens a vehicle's grant, from one place where it can stand to the next, and takes back what
-//! it may no longer use.
-
-use glam::{DVec2, Vec3Swizzles};
+//! Lengthens a vehicle's grant, from one place where it can stand to the next.
 
 use super::ahead::Lookout;
-use super::state::{Cares, DRIVE, Drive, FAR_M, Gate, LEGS, Leg, MEMO, PATH, code};
+use super::plan::{Extension, PATIENCE_SECONDS};
+use super::state::{Cares, DRIVE, FAR_M, Gate, LEGS, MEMO, PATH, code};
 use super::wait::{is_in_cycle, is_moving_or_excused};
-use super::{FIRM_BRAKING_MPS2, Vehicle, stopping_m};
-use crate::city::rules::Stretch;
-use crate::city::{LaneFlags, LaneId};
-use crate::frame::random::Purpose;
+use super::{Vehicle, stopping_m};
 use crate::junctions::grant::{self, Applicant, LEAD_SECONDS, Refusal};
-use crate::junctions::{Turn, claims, vehicle};
+use crate::junctions::{Turn, claims};
 use crate::stubs::columns::{INTENT, Marks, STANDING, TRAVEL};
 use crate::stubs::intent::Aim;
-use crate::{Handle, LaneState, WaitCause};
+use crate::{Handle, WaitCause};
 
 /// A vehicle asks this much before it would have to brake, and this far besides. The time is also the
 /// gap that it takes from those who give way to it.
@@ -22,16 +17,6 @@ const ASKING_SECONDS: f32 = 1.0;
 const ASKING_M: f32 = 15.0;
 /// One that gives way asks only from this near, and so slows as it comes.
 const GIVING_WAY_M: f32 = 15.0;
-/// What a place to stand has over a vehicle's length.
-const SLACK_M: f32 = 0.8;
-/// Offsets this close are the same place.
-const SAME_M: f32 = 0.01;
-/// After this long without room ahead, a vehicle tries other ways; one with a route, after that long.
-const PATIENCE_SECONDS: [f32; 2] = [5.0, 40.0];
-/// The share of those who would stay on a roundabout who take each exit instead, and the lanes of
-/// one grant after which all do.
-const LEAVING_SHARE: f32 = 0.35;
-const LONGEST_CIRCLING: u16 = 6;
 /// The longest that a far vehicle, and a near one, goes without looking at a red light, which the host
 /// may change.
 const RED_SECONDS: [f32; 2] = [2.0, 0.5];
@@ -46,140 +31,7 @@ pub(super) fn asking_m(speed_mps: f32) -> f32 {
     stopping_m(speed_mps) + speed_mps * ASKING_SECONDS + ASKING_M
 }
 
-/// The way from the end of a grant to the next place to stand.
-struct Extension {
-    /// The path's last leg, and then the new ones.
-    legs: [Leg; LEGS + 1],
-    count: usize,
-    end_m: f32,
-    /// Where its nose is once its tail is off contested ground, if it crosses any.
-    landing_m: Option<f32>,
-    gate: Gate,
-}
-
 impl Lookout<'_> {
-    /// The lane that a vehicle takes after `lane`, which is so many ahead of its own.
-    fn choose(
-        &self,
-        row: usize,
-        lane: LaneId,
-        ahead: u16,
-        is_impatient: bool,
-    ) -> Result<LaneId, WaitCause> {
-        let (city, streets) = (&*self.context.city, &self.population.streets);
-        let (handle, intent) = (vehicle(&self.population.stubs, row), &self.table[INTENT][row]);
-        let links = city.cell(lane.cell()).next_links(city.lane_row(lane));
-        let mut open = links
-            .iter()
-            .map(|link| link.lane)
-            .filter(|&next| streets.lane_state(city, next) != LaneState::Closed);
-        let meant = match intent.aim() {
-            _ if is_impatient => None,
-            Aim::Route => self
-                .population
-                .routes
-                .after(handle, lane)
-                .filter(|&meant| open.any(|next| next == meant)),
-            Aim::Shun => {
-                let away_m = |&next: &LaneId| {
-                    let cell = city.cell(next.cell());
-                    let end = cell.fragments.track[cell.lanes[next.index()].fragments().end - 1]
-                        .point(1.0, 0.0);
-                    cell.local(DVec2::from(intent.point.map(f64::from))).distance_squared(end.xy())
-                };
-                open.max_by(|a, b| away_m(a).total_cmp(&away_m(b)))
-            }
-            _ => None,
-        };
-        let hops = self.table[TRAVEL][row].hops.wrapping_add(ahead);
-        let draw = || self.context.draw(Purpose::Route, handle.0.0, hops.into());
-        let circles = |lane: LaneId| {
-            city.cell(lane.cell()).details[lane.index()].flags.contains(LaneFlags::ROUNDABOUT)
-        };
-        let roamed = || {
-            let next = streets.choose_next(city, lane, draw)?;
-            city.fetch_road(next);
-            // Going straight on is the likeliest everywhere, but nobody circles for long.
-            let leaves = links.len() > 1
-                && circles(next)
-                && (ahead > LONGEST_CIRCLING || draw().then(1).unit() < LEAVING_SHARE);
-            let mut exits =
-                links.iter().map(|link| link.lane).filter(|&exit| leaves && !circles(exit));
-            exits.find(|&exit| streets.lane_state(city, exit) == LaneState::Open).or(Some(next))
-        };
-        meant.or_else(roamed).ok_or(if links.is_empty() {
-            WaitCause::DeadEnd
-        } else {
-            WaitCause::Closure
-        })
-    }
-
-    fn has_waited(&self, row: usize, seconds: f32) -> bool {
-        let since = self.table[DRIVE][row].since;
-        since != Turn::NONE && since.plus(seconds).is_before(Turn::now(&self.context.clock))
-    }
-
-    fn plan(&self, row: usize) -> Result<Extension, WaitCause> {
-        let (city, drive) = (&*self.context.city, &self.table[DRIVE][row]);
-        let (last, from_m) =
-            (*self.table[PATH][row].leg(drive.end.wrapping_sub(1)), drive.granted_m);
-        let mut plan = Extension {
-            legs: [last; LEGS + 1],
-            count: 1,
-            end_m: from_m,
-            landing_m: None,
-            gate: Gate::default(),
-        };
-        let is_impatient =
-            drive.stands_for(WaitCause::NoRoom) && self.has_waited(row, PATIENCE_SECONDS[1]);
-        loop {
-            let leg = plan.legs[plan.count - 1];
-            let passed = Stretch(0, (plan.end_m - leg.start_m + SAME_M) as u8);
-            let bits = city.cell(leg.lane.cell()).keep_clear(leg.lane.index(), drive.is_bus())
-                & !passed.bits();
-            let run = Stretch::first_run(bits).filter(|_| plan.end_m < leg.end_m() - SAME_M);
-            plan.end_m = run.map_or(leg.end_m(), |run| leg.start_m + run.metres().start);
-            if plan.end_m >= plan.landing_m.unwrap_or(from_m + SAME_M) {
-                return Ok(plan);
-            }
-            if let Some(run) = run {
-                plan.end_m = (leg.start_m + run.metres().end).min(leg.end_m());
-                plan.landing_m = Some(plan.end_m + 2.0 * drive.half_length_m + SLACK_M);
-                plan.gate.gives_way |= u16::from(city.rule(leg.lane).gives_way);
-                plan.gate.is_known = 1;
-                continue;
-            }
-            let ahead = u16::from(drive.end.wrapping_sub(drive.own)) + plan.count as u16 - 2;
-            let lane = match self.choose(row, leg.lane, ahead, is_impatient) {
-                Ok(lane) if plan.count <= drive.spare_legs() => lane,
-                // It may soon hold less behind, or draw a shorter way.
-                Ok(_) if !self.has_waited(row, PATIENCE_SECONDS[1]) => {
-                    return Err(WaitCause::NoRoom);
-                }
-                // It goes as far as there is a way, or as it can hold.
-                _ if plan.end_m > from_m + SAME_M => {
-                    return Ok(Extension { landing_m: plan.landing_m.map(|_| plan.end_m), ..plan });
-                }
-                other => return Err(other.err().unwrap_or(WaitCause::NoRoom)),
-            };
-            if self.population.streets.lane_state(city, lane) == LaneState::Held {
-                return Err(WaitCause::HeldLane);
-            }
-            city.fetch_road(lane);
-            // Of junctions that act as one, the first signal decides.
-            if plan.gate.signal == 0 {
-                plan.gate.signal = city.rule(lane).signal;
-            }
-            plan.legs[plan.count] = Leg {
-                lane,
-                start_m: leg.end_m(),
-                length_m: city.lane_row(lane).length_m,
-                next_claim: 0,
-            };
-            plan.count += 1;
-        }
-    }
-
     fn applicant(&self, row: usize, gate: Gate) -> Applicant<'_> {
         let Self { context, population, time, .. } = *self;
         let drive = &self.table[DRIVE][row];
@@ -248,42 +100,6 @@ impl Lookout<'_> {
             }
             _ => RETRY_SECONDS[0],
         }
-    }
-
-    /// Where a grant must be cut back to, as a signal has changed, a lane ahead is no longer open or
-    /// the vehicle will not get to its junction; and why.
-    pub fn lapse(&self, row: usize) -> Option<(f32, WaitCause)> {
-        let Self { context, population, table, .. } = *self;
-        let (city, drive, offset_m) = (&*context.city, &table[DRIVE][row], self.offset_m(row));
-        let speed_mps = table[TRAVEL][row].speed_mps;
-        let least_m =
-            offset_m + drive.half_length_m + speed_mps * speed_mps / (2.0 * FIRM_BRAKING_MPS2);
-        let mut ahead = table[PATH][row].onward(drive).filter(|leg| leg.start_m >= least_m);
-        if population.streets.has_restrictions()
-            && let Some(shut) =
-                ahead.find(|leg| population.streets.lane_state(city, leg.lane) != LaneState::Open)
-        {
-            let cut_m =
-                if drive.line_m >= least_m { drive.line_m.min(shut.start_m) } else { shut.start_m };
-            return Some((cut_m, WaitCause::HeldLane));
-        }
-        if drive.line_m < least_m {
-            return None;
-        }
-        self.cause_to_give_back(row, drive).map(|cause| (drive.line_m, cause))
-    }
-
-    /// Why a vehicle that has not reached its junction may no longer have it.
-    pub fn cause_to_give_back(&self, row: usize, drive: &Drive) -> Option<WaitCause> {
-        let Self { context, population, table, .. } = *self;
-        if !population.junctions.is_green(context, table[PATH][row].line_gate.signal) {
-            return Some(WaitCause::Signal);
-        }
-        let is_halted = drive.halt_m + drive.half_length_m < drive.line_m;
-        let is_queued =
-            drive.rest_m + drive.half_length_m + 2.0 * context.config.driving.standing_gap_m
-                < drive.line_m;
-        (is_halted || is_queued).then_some(WaitCause::Queue)
     }
 }
 
@@ -399,22 +215,5 @@ impl Vehicle<'_> {
         if is_passing && drive.since == Turn::NONE {
             drive.since = now;
         }
-    }
-
-    /// Gives up all of its grant beyond `cut_m`.
-    pub fn retract(&mut self, cut_m: f32, cause: WaitCause) {
-        while self.path().leg(self.drive().end.wrapping_sub(1)).start_m > cut_m - SAME_M
-            && self.drive().end.wrapping_sub(self.drive().own) > 1
-        {
-            claims::release_last(self.context, self.population, self.row);
-        }
-        let drive = self.drive_mut();
-        let stop_m = cut_m - drive.half_length_m;
-        (drive.granted_m, drive.rest_m, drive.line_cause) =
-            (cut_m, drive.rest_m.min(stop_m), code(cause));
-        drive.line_m = if drive.line_m < cut_m { drive.line_m } else { -FAR_M };
-        drive.mark(Cares::NEW_GROUND, true);
-        self.note_next_lane();
-        self.limit(stop_m);
     }
 }

@@ -8,10 +8,13 @@
 mod advance;
 mod ahead;
 mod arrive;
+mod beside;
 mod errands;
 mod extend;
 mod fetch;
 pub(crate) mod follow;
+mod lapse;
+mod plan;
 mod pose;
 mod propose;
 mod review;

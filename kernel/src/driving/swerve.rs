@@ -1,21 +1,20 @@
 //! Leaving the lane's line: to pull over, to drive round a body, and to change lanes. A vehicle
 //! that will be on a lane beside its own borrows that first, and those on it keep clear.
 
-use glam::{DVec3, Vec2, Vec3Swizzles};
+use glam::Vec3Swizzles;
 
 use super::arrive::{self, Newcomer};
+use super::beside::{Beside, lane_at};
 use super::pose::Line;
 use super::review::MOVING_MPS;
 use super::state::{self, Cares, DRIVE, FAR_M, Loan, Swerve};
 use super::sweep::Sweep;
 use super::{Vehicle, stopping_m};
-use crate::city::cell::UNITS_PER_M;
 use crate::city::rules::Stretch;
-use crate::city::{FragmentId, LaneId, LaneKind};
 use crate::junctions::claims::{self, holders};
 use crate::stubs::columns::{FRAGMENT, TRAVEL};
 use crate::stubs::{course, traffic};
-use crate::{City, Kind, LaneState};
+use crate::{Kind, LaneState};
 
 /// A move to the side takes this long, and this much way at least and at most.
 const RAMP_SECONDS: f32 = 2.5;
@@ -32,59 +31,6 @@ const MOST_ROW_M: f32 = 60.0;
 const COURTESY_M: f32 = 10.0;
 /// A lane is worth changing to if it lets a vehicle go this much further before it must stand.
 const GAIN_M: f32 = 13.0;
-/// The cosine of the angle within which two lanes run side by side.
-const PARALLEL: f32 = 0.95;
-/// Rounded up.
-const UNITS_PER_DM: i32 = UNITS_PER_M as i32 / 10 + 1;
-
-/// A place on a lane beside a vehicle's own.
-#[derive(Clone, Copy, Debug)]
-struct Beside {
-    lane: LaneId,
-    fragment: FragmentId,
-    offset_m: f32,
-    is_same_way: bool,
-}
-
-/// The road lane that a point is on, if it runs with or against a direction.
-fn lane_at(city: &City, point: DVec3, along: Vec2) -> Option<Beside> {
-    let mut nearest = (f32::MAX, None);
-    for (_, cell) in city.cells_within(point.xy(), 0.0) {
-        let local = cell.local(point.xy());
-        let units = (local * UNITS_PER_M).as_ivec2();
-        for index in cell.fragments_of(Kind::Vehicle) {
-            let track = &cell.fragments.track[index];
-            let is_beside = |axis: usize| {
-                let (start, end) = (i32::from(track.start[axis]), i32::from(track.end[axis]));
-                (start + end - 2 * units[axis]).abs()
-                    <= (end - start).abs() + UNITS_PER_DM * i32::from(track.width_dm) + 2
-            };
-            if !is_beside(0) || !is_beside(1) {
-                continue;
-            }
-            let ((share, squared), half_m) =
-                (track.nearest(local), f32::from(track.width_dm) * 0.05);
-            if squared >= nearest.0.min(half_m * half_m) {
-                continue;
-            }
-            let cosine =
-                (track.point(1.0, 0.0) - track.point(0.0, 0.0)).xy().dot(along) / track.length_m;
-            let is_level =
-                (cell.origin.z + f64::from(track.point(share, 0.0).z) - point.z).abs() < 1.0;
-            if cosine.abs() > PARALLEL
-                && is_level
-                && cell.lanes[usize::from(track.lane)].kind == LaneKind::Road
-            {
-                let (lane, fragment) =
-                    (LaneId::new(cell.id, track.lane.into()), FragmentId::new(cell.id, index));
-                let offset_m = track.lane_offset_m + share * track.length_m;
-                nearest =
-                    (squared, Some(Beside { lane, fragment, offset_m, is_same_way: cosine > 0.0 }));
-            }
-        }
-    }
-    nearest.1
-}
 
 impl Vehicle<'_> {
     fn line(&self) -> Line<'_> {

@@ -1,6 +1,7 @@
 //! Stubs that the host steers or owns, and those on their way back to a lane. One that is *loose*
 //! holds no slot: it is where its record says, and is a body that others avoid.
 
+mod commands;
 mod rejoin;
 
 use std::hash::Hasher;
@@ -10,16 +11,15 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
-use crate::api::error::{Error, Problem, at_most, require};
+use crate::api::error::{Error, at_most};
 use crate::city::{CellId, FragmentId, LaneId};
 use crate::frame::{Context, Population};
 use crate::motion::Way;
 use crate::observe::Solid;
-use crate::stubs::columns::{
-    ACTIVITY, FRAGMENT, HEADING, LOOK, Marks, STANDING, TRAVEL, TURN, Ties, WAY,
-};
-use crate::stubs::{Stubs, course, traffic};
-use crate::{Activity, Body, Control, Handle, Kind, Limits, walking};
+use crate::stubs::columns::{ACTIVITY, FRAGMENT, HEADING, LOOK, STANDING, TRAVEL, TURN, Ties, WAY};
+use crate::stubs::{Stubs, course};
+use crate::{Activity, Control, Handle, Kind, Limits, walking};
+pub(crate) use commands::{add_waypoint, adopt, lay_down, report, set_control, take_up};
 
 /// The points of a path back that a host may give.
 const MOST_WAYPOINTS: usize = 16;
@@ -174,152 +174,6 @@ impl Record {
     fn heading(&self) -> u16 {
         walking::heading_of(self.facing.into())
     }
-}
-
-/// Sets who moves a living stub that has joined the city.
-pub(crate) fn set_control(
-    context: &Context,
-    population: &mut Population,
-    stub: Handle,
-    control: Control,
-) -> Result<(), Error> {
-    let Population { stubs, hosted, .. } = population;
-    let place @ (kind, row) =
-        place_of(stubs, stub).ok_or(Error::new("stub", Problem::NotApplicable))?;
-    let standing = &stubs.table(kind)[STANDING][row];
-    require(
-        !standing.has(Marks::RIDING) && !standing.is(Ties::DEAD),
-        "stub",
-        Problem::NotApplicable,
-    )?;
-    let index = match hosted.find(stub) {
-        Ok(index) => index,
-        Err(_) if control == Control::Throng => return Ok(()),
-        Err(index) => {
-            hosted.check_room(&context.config.limits)?;
-            hosted.records.insert(index, Record::new(context, stubs, stub, place));
-            index
-        }
-    };
-    stubs.table_mut(kind)[STANDING][row].set_control(control);
-    stubs.wake(throng_layouts::Location::new(kind as usize, row), context.clock.now());
-    let mut record = hosted.records[index];
-    if !is_loose(stubs, place) {
-        record.follow(stubs, place, context.clock.now());
-    }
-    if control == Control::Host {
-        (record.waypoint_count, record.target) = (0, FragmentId::NONE);
-        let_loose(context, population, place, &record);
-    }
-    population.hosted.records[index] = record;
-    Ok(())
-}
-
-/// Takes a living stub off its lane for good, where it is.
-pub(crate) fn lay_down(
-    context: &Context,
-    population: &mut Population,
-    stub: Handle,
-) -> Result<(), Error> {
-    set_control(context, population, stub, Control::Host)?;
-    let (index, place @ (kind, row)) = record_of(population, stub)?;
-    population.stubs.table_mut(kind)[STANDING][row].tie(Ties::DEAD | Ties::TOUCHED, true);
-    population.hosted.records[index].velocity = [0.0; 3];
-    let record = population.hosted.records[index];
-    let_loose(context, population, place, &record);
-    Ok(())
-}
-
-/// Gives a new stub, which is counted on its fragment, to the host.
-pub(crate) fn adopt(context: &Context, population: &mut Population, stub: Handle, position: DVec3) {
-    let (Some(place), Err(index)) =
-        (place_of(&population.stubs, stub), population.hosted.find(stub))
-    else {
-        return;
-    };
-    let record = Record {
-        position: position.into(),
-        ..Record::new(context, &population.stubs, stub, place)
-    };
-    population.hosted.records.insert(index, record);
-    let_loose(context, population, place, &record);
-}
-
-/// Has a stub that holds no slot, and is counted on its fragment, go from where it is to a lane. The
-/// caller has checked that there is room.
-pub(crate) fn take_up(context: &Context, population: &mut Population, stub: Handle) {
-    let (Some(place), Err(index)) =
-        (place_of(&population.stubs, stub), population.hosted.find(stub))
-    else {
-        return;
-    };
-    let mut record = Record::new(context, &population.stubs, stub, place);
-    record.follow(&population.stubs, place, context.clock.now());
-    population.hosted.records.insert(index, record);
-}
-
-/// Takes the host's word for where a stub is that it steers or owns.
-pub(crate) fn report(
-    context: &Context,
-    population: &mut Population,
-    stub: Handle,
-    body: &Body,
-) -> Result<(), Error> {
-    body.check(["position", "velocity", "heading", "length_m", "width_m"])?;
-    let (index, place @ (kind, row)) = record_of(population, stub)?;
-    let table = population.stubs.table(kind);
-    require(table[STANDING][row].control() != Control::Throng, "stub", Problem::NotApplicable)?;
-    let record = &mut population.hosted.records[index];
-    // One that is led back keeps the speed that it wants, or a host that fell short would stall it.
-    if table[STANDING][row].control() == Control::Host || !is_loose(&population.stubs, place) {
-        record.velocity = body.velocity;
-    }
-    (record.position, record.age_seconds) = (body.position, 0.0);
-    (record.facing, record.size_m) =
-        (direction(body.heading).into(), [body.length_m, body.width_m]);
-    let (record, position) = (*record, DVec3::from(body.position));
-    let keeps_slot = !is_loose(&population.stubs, place)
-        && match kind {
-            Kind::Person => walking::displace(context, &mut population.stubs, row, position),
-            Kind::Vehicle => {
-                course::position(table, row, context.clock.now()).distance(position) < ASTRAY_M
-            }
-        };
-    if !keeps_slot {
-        let_loose(context, population, place, &record);
-    }
-    Ok(())
-}
-
-/// Adds a point to the path by which a loose stub goes back.
-pub(crate) fn add_waypoint(
-    population: &mut Population,
-    stub: Handle,
-    position: [f64; 3],
-) -> Result<(), Error> {
-    crate::api::error::position("position", position)?;
-    let (index, place) = record_of(population, stub)?;
-    require(is_loose(&population.stubs, place), "stub", Problem::NotApplicable)?;
-    let record = &mut population.hosted.records[index];
-    at_most("waypoints", record.waypoint_count as usize + 1, MOST_WAYPOINTS as u32)?;
-    record.waypoints[record.waypoint_count as usize] = position;
-    (record.waypoint_count, record.target) = (record.waypoint_count + 1, FragmentId::NONE);
-    Ok(())
-}
-
-fn record_of(population: &Population, stub: Handle) -> Result<(usize, (Kind, usize)), Error> {
-    let found = population.hosted.find(stub).ok().zip(place_of(&population.stubs, stub));
-    found.ok_or(Error::new("stub", Problem::NotApplicable))
-}
-
-fn let_loose(
-    context: &Context,
-    population: &mut Population,
-    (kind, row): (Kind, usize),
-    record: &Record,
-) {
-    traffic::leave(context, population, kind, row);
-    show(context, population, (kind, row), record, (context.clock.now(), record.heading()));
 }
 
 /// Moves the loose stubs through the step, and puts those that are back on their lanes.

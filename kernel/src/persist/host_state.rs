@@ -7,8 +7,8 @@ use throng_layouts::{Location, bits_of};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::snapshot::shape_of;
+use crate::systems::presence::present;
 use crate::systems::registry::Erased;
-use crate::systems::tables::present;
 use crate::systems::tags::HOST_BITS;
 use crate::{Command, World};
 

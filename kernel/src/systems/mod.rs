@@ -46,6 +46,7 @@ pub(crate) mod mail;
 #[cfg(doctest)]
 mod mistakes;
 pub(crate) mod params;
+pub(crate) mod presence;
 pub(crate) mod query;
 pub(crate) mod reflect;
 pub(crate) mod refusal;

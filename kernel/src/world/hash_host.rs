@@ -10,8 +10,8 @@ use throng_layouts::Table;
 use super::World;
 use super::hash::{Digest, STUB_TABLES};
 use crate::Handle;
+use crate::systems::presence::present;
 use crate::systems::registry::Erased;
-use crate::systems::tables::present;
 
 impl World {
     pub(super) fn hash_host_columns(&self, mut each: impl FnMut(&'static str, &'static str, u64)) {

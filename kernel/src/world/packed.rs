@@ -6,7 +6,7 @@ use throng_layouts::Signature;
 
 use super::World;
 use crate::Handle;
-use crate::systems::tables::present;
+use crate::systems::presence::present;
 use crate::systems::{Fault, Refusal};
 
 impl World {

@@ -7,8 +7,8 @@ use throng_layouts::{Place, Signature};
 use super::plans::DESTROY;
 use crate::Handle;
 use crate::stubs::Stubs;
+use crate::systems::presence::present;
 use crate::systems::runtime::Runtime;
-use crate::systems::tables::present;
 use crate::systems::tags::{FIRST_HOST_BIT, LEAVING, PROTOTYPE};
 use crate::systems::{Bundle, Fault, Phases, Refusal};
 

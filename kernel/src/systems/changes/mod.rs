@@ -9,8 +9,8 @@ pub(crate) mod record;
 
 use throng_layouts::{Location, Signature, TABLE_ROWS};
 
+use super::presence::{bytes_of, present};
 use super::runtime::Runtime;
-use super::tables::{bytes_of, present};
 use super::{Fault, Refusal};
 use crate::stubs::Stubs;
 use crate::stubs::columns::presence;

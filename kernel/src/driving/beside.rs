@@ -1,0 +1,61 @@
+//! Finds the lane that runs beside a vehicle's own.
+
+use glam::{DVec3, Vec2, Vec3Swizzles};
+
+use crate::city::cell::UNITS_PER_M;
+use crate::city::{FragmentId, LaneId, LaneKind};
+use crate::{City, Kind};
+
+/// The cosine of the angle within which two lanes run side by side.
+const PARALLEL: f32 = 0.95;
+/// Rounded up.
+const UNITS_PER_DM: i32 = UNITS_PER_M as i32 / 10 + 1;
+
+/// A place on a lane beside a vehicle's own.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Beside {
+    pub lane: LaneId,
+    pub fragment: FragmentId,
+    pub offset_m: f32,
+    pub is_same_way: bool,
+}
+
+/// The road lane that a point is on, if it runs with or against a direction.
+pub(super) fn lane_at(city: &City, point: DVec3, along: Vec2) -> Option<Beside> {
+    let mut nearest = (f32::MAX, None);
+    for (_, cell) in city.cells_within(point.xy(), 0.0) {
+        let local = cell.local(point.xy());
+        let units = (local * UNITS_PER_M).as_ivec2();
+        for index in cell.fragments_of(Kind::Vehicle) {
+            let track = &cell.fragments.track[index];
+            let is_beside = |axis: usize| {
+                let (start, end) = (i32::from(track.start[axis]), i32::from(track.end[axis]));
+                (start + end - 2 * units[axis]).abs()
+                    <= (end - start).abs() + UNITS_PER_DM * i32::from(track.width_dm) + 2
+            };
+            if !is_beside(0) || !is_beside(1) {
+                continue;
+            }
+            let ((share, squared), half_m) =
+                (track.nearest(local), f32::from(track.width_dm) * 0.05);
+            if squared >= nearest.0.min(half_m * half_m) {
+                continue;
+            }
+            let cosine =
+                (track.point(1.0, 0.0) - track.point(0.0, 0.0)).xy().dot(along) / track.length_m;
+            let is_level =
+                (cell.origin.z + f64::from(track.point(share, 0.0).z) - point.z).abs() < 1.0;
+            if cosine.abs() > PARALLEL
+                && is_level
+                && cell.lanes[usize::from(track.lane)].kind == LaneKind::Road
+            {
+                let (lane, fragment) =
+                    (LaneId::new(cell.id, track.lane.into()), FragmentId::new(cell.id, index));
+                let offset_m = track.lane_offset_m + share * track.length_m;
+                nearest =
+                    (squared, Some(Beside { lane, fragment, offset_m, is_same_way: cosine > 0.0 }));
+            }
+        }
+    }
+    nearest.1
+}
