@@ -33,6 +33,9 @@ const STROLLING_MPS: f32 = 0.7;
 /// counts as so many more of waiting.
 const CRUSHED_MPS: f32 = 0.25;
 const CRUSH_DISMAY: f32 = 7.0;
+/// Each second of making way among others makes up for so many of waiting. If it made up for all, one
+/// who is pushed to and fro would never give up.
+const RELIEF: f32 = 4.0;
 /// A walker that is jostled keeps to where it has got to, which is how lanes form, and one that is
 /// alone drifts back to the line that it likes.
 const SETTLING_SECONDS: f32 = 0.5;
@@ -206,12 +209,15 @@ fn commit(context: &Context, population: &mut Population, row: usize, proposal: 
     let (table, time) = (population.stubs.table_mut(Kind::Person), context.clock.before());
     let site = Site::new(table[FRAGMENT][row].cell(), plan.point.xy());
     let least_mps = if patience > 0 { STROLLING_MPS } else { CRUSHED_MPS };
-    let is_kept_standing = (!proposal.is_alone || patience > 0)
-        && choice.velocity.dot(proposal.wish) < least_mps
-        && table[INTENT][row].aim() == Aim::Roam;
+    let roams = table[INTENT][row].aim() == Aim::Roam;
+    let is_kept_standing = roams
+        && (!proposal.is_alone || patience > 0)
+        && choice.velocity.dot(proposal.wish) < least_mps;
     let leg = &mut table[LEG][row];
-    if !is_kept_standing {
+    if !is_kept_standing && (proposal.rests || plan.next_move == Move::GoOn || !roams) {
         leg.note_progress(context.clock.beat());
+    } else if !is_kept_standing {
+        leg.take_heart(context.clock.beat(), RELIEF * interval_seconds);
     } else if patience == 0 {
         leg.lose_heart(context.clock.beat(), CRUSH_DISMAY * interval_seconds);
     }

@@ -157,6 +157,15 @@ impl Leg {
         }
     }
 
+    /// Puts its giving up off.
+    pub fn take_heart(&mut self, beat: u16, seconds: f32) {
+        if self.is_rested(beat) {
+            let stood = beat.wrapping_sub(self.rested_at).saturating_sub(1);
+            self.rested_at =
+                self.rested_at.wrapping_add(stood.min((seconds * BEATS_PER_SECOND) as u16));
+        }
+    }
+
     /// Brings its giving up nearer.
     pub fn lose_heart(&mut self, beat: u16, seconds: f32) {
         if self.is_rested(beat) && !self.has_stood_too_long(beat) {

@@ -285,7 +285,9 @@ fn face(walker: Walker, choice: Choice) -> Choice {
     let goal = if facing.dot(goal) < -0.2 { sideways } else { goal };
     let turned =
         facing + (goal - facing) * (interval_seconds / (TURNING_SECONDS + interval_seconds));
-    let turned = if walker.free_mps > 0.0 { between_edges(walker, turned) } else { turned };
+    // One who turns round does so on the spot. An edge would otherwise keep it facing backwards.
+    let sets_out = (walker.free_mps > 0.0) & (turned.dot(wish) > 0.0);
+    let turned = if sets_out { between_edges(walker, turned) } else { turned };
     let facing = turned * (1.0 / length(turned));
 
     let speed_mps = greater(walker.velocity.dot(facing), 0.0);
@@ -424,6 +426,25 @@ mod tests {
             });
             let results: Vec<String> = results.collect();
             assert!(results.iter().all(|result| *result == results[0] && !result.contains("NaN")));
+        }
+    }
+
+    #[test]
+    fn a_walker_at_an_edge_turns_round_whichever_way_it_starts() {
+        for (left_m, right_m, aside) in [(0.0, 2.0, 0.1), (2.0, 0.0, -0.1), (0.0, 2.0, -0.1)] {
+            let mut walker = Walker {
+                wish: Vec2::X,
+                facing: Vec2::new(-1.0, aside).normalize(),
+                along: Vec2::X,
+                free_mps: 1.3,
+                left_m,
+                right_m,
+                interval_seconds: 0.25,
+                custom: 1.0,
+                ..Walker::default()
+            };
+            (0..8).for_each(|_| walker.facing = face(walker, Choice::default()).facing);
+            assert!(walker.facing.x > 0.9, "{walker:?}");
         }
     }
 
