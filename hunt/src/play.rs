@@ -56,7 +56,7 @@ pub fn play(script: &Script) -> Result<Tally, Failure> {
 }
 
 /// A recording that starts shortly before a frame and ends with the script's fault, or with its end.
-/// `throng replay` and `throng view` open it. A script that streams has none.
+/// `throng replay` and `throng view` open it. A script that streams has none, as they take whole cities.
 pub fn record(script: &Script, frame: u64) -> Option<Vec<u8>> {
     let mut game = set_up(script).ok().filter(|_| !script.streams())?;
     let from = frame.saturating_sub(LEAD_FRAMES).min(script.frames);

@@ -36,7 +36,9 @@ impl Lookout<'_> {
         if wishing.leg.road_m(wishing.place.x) <= 0.0
             && self.population.junctions.footing(city, travel.lane).claims_over != 0
         {
+            // One who has cut a corner is on its lane some way before that starts.
             let offset_m = travel.leg_end_m - wishing.leg.length_m + wishing.place.x;
+            let offset_m = offset_m.clamp(0.0, travel.lane_length_m);
             let reach = offset_m - 1.0..offset_m + ROAD_AHEAD_M;
             for overlap in city
                 .overlaps(travel.lane)

@@ -29,12 +29,11 @@ const RUNNING_MPS: f32 = 2.3;
 const AT_REST_MPS: f32 = 0.15;
 /// One who is coming to a kerb faster than this has not yet joined those who wait.
 const STROLLING_MPS: f32 = 0.7;
-/// One who makes less way than this with nothing to wait for is in a crush, and each second of that
-/// counts as so many more of waiting.
-const CRUSHED_MPS: f32 = 0.25;
+/// One who makes less way than this on average, with nothing to wait for, is in a crush. Each second of
+/// no way at all counts as so many more of waiting.
+const CRUSHED_MPS: f32 = 0.18;
 const CRUSH_DISMAY: f32 = 7.0;
-/// Each second of making way among others makes up for so many of waiting. If it made up for all, one
-/// who is pushed to and fro would never give up.
+/// Each second of moving up among those who wait makes up for so many of waiting.
 const RELIEF: f32 = 4.0;
 /// A walker that is jostled keeps to where it has got to, which is how lanes form, and one that is
 /// alone drifts back to the line that it likes.
@@ -203,23 +202,32 @@ fn fetch_surroundings(&Lookout { context, population, table, .. }: &Lookout, row
     }
 }
 
+/// What each second of a choice adds to a walker's waiting, besides itself; or none if it is well on its
+/// way. Way that it makes takes only some off, or one who is pushed to and fro would never give up.
+#[inline(always)]
+fn dismay(
+    &Proposal { plan, choice, wish, patience, is_alone, rests, .. }: &Proposal,
+) -> Option<f32> {
+    let way_mps = choice.velocity.dot(wish);
+    let is_free = is_alone || rests || plan.next_move == Move::GoOn;
+    match patience {
+        0 if is_alone || (is_free && way_mps > CRUSHED_MPS) => None,
+        0 => Some(CRUSH_DISMAY * (1.0 - way_mps / CRUSHED_MPS)),
+        _ if way_mps < STROLLING_MPS => Some(0.0),
+        _ => (!is_free).then_some(-RELIEF),
+    }
+}
+
 #[inline(always)]
 fn commit(context: &Context, population: &mut Population, row: usize, proposal: &Proposal) {
     let Proposal { plan, choice, interval_seconds, patience, .. } = *proposal;
     let (table, time) = (population.stubs.table_mut(Kind::Person), context.clock.before());
     let site = Site::new(table[FRAGMENT][row].cell(), plan.point.xy());
-    let least_mps = if patience > 0 { STROLLING_MPS } else { CRUSHED_MPS };
     let roams = table[INTENT][row].aim() == Aim::Roam;
-    let is_kept_standing = roams
-        && (!proposal.is_alone || patience > 0)
-        && choice.velocity.dot(proposal.wish) < least_mps;
     let leg = &mut table[LEG][row];
-    if !is_kept_standing && (proposal.rests || plan.next_move == Move::GoOn || !roams) {
-        leg.note_progress(context.clock.beat());
-    } else if !is_kept_standing {
-        leg.take_heart(context.clock.beat(), RELIEF * interval_seconds);
-    } else if patience == 0 {
-        leg.lose_heart(context.clock.beat(), CRUSH_DISMAY * interval_seconds);
+    match dismay(proposal).filter(|_| roams) {
+        Some(dismay) => leg.lose_heart(context.clock.beat(), dismay * interval_seconds),
+        None => leg.note_progress(context.clock.beat()),
     }
     let place = leg.place(plan.point.xy());
     let (line, seconds) = match proposal.is_alone {

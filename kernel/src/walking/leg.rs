@@ -157,19 +157,13 @@ impl Leg {
         }
     }
 
-    /// Puts its giving up off.
-    pub fn take_heart(&mut self, beat: u16, seconds: f32) {
-        if self.is_rested(beat) {
-            let stood = beat.wrapping_sub(self.rested_at).saturating_sub(1);
-            self.rested_at =
-                self.rested_at.wrapping_add(stood.min((seconds * BEATS_PER_SECOND) as u16));
-        }
-    }
-
-    /// Brings its giving up nearer.
+    /// Brings its giving up nearer by some seconds, or if they are negative puts it off.
+    #[inline]
     pub fn lose_heart(&mut self, beat: u16, seconds: f32) {
-        if self.is_rested(beat) && !self.has_stood_too_long(beat) {
-            self.rested_at = self.rested_at.wrapping_sub((seconds * BEATS_PER_SECOND) as u16);
+        if self.is_rested(beat) && (seconds < 0.0 || !self.has_stood_too_long(beat)) {
+            let stood = i32::from(beat.wrapping_sub(self.rested_at));
+            let stood = (stood + (seconds * BEATS_PER_SECOND) as i32).max(1);
+            self.rested_at = beat.wrapping_sub(stood as u16);
         }
     }
 

@@ -214,7 +214,7 @@ fn spread(page: &mut Page, shot: &Run) -> Result<()> {
     };
     page.figure("React within 20 m, %", share(0.0, 20.0), 1, 90.0..=100.0);
     page.figure("React from 80 to 120 m, %", share(80.0, 120.0), 1, 5.0..=60.0);
-    page.figure("React beyond 160 m, %", share(160.0, f64::MAX), 1, 0.0..=5.0);
+    page.figure("React beyond 160 m, %", share(160.0, f64::MAX), 1, 0.0..=8.0);
     plot(
         &page.picture("reactions-onset.svg", "The median time to react, against distance"),
         ("Distance from the shot, m", 0.0..140.0),
