@@ -257,11 +257,15 @@ impl Vehicle<'_> {
             |row: usize, gap_m: f32| gap_m + stopping_m(lookout.table[TRAVEL][row].speed_mps);
         let Some(leader) = lookout.leader(self.row, &drive, 0.0) else { return };
         let own_m = prospect_m(leader.row, leader.tail_m - nose_m);
+        let to_halt_m =
+            (lookout.table[DRIVE][leader.row].halt_m - lookout.offset_m(leader.row)).max(0.0);
         let is_free = self.population.junctions.lane(&context.city, self.travel().lane).borrower
             == 0
             && drive.end.wrapping_sub(drive.first) == 1
             && leader.tail_m - nose_m
                 > ramp_m * (1.0 - lookout.table[TRAVEL][leader.row].speed_mps / speed_mps).max(0.5)
+            // It follows that leader no longer, so it must be clear of wherever that may stop.
+            && leader.resting_tail_m.min(leader.tail_m + to_halt_m) - nose_m > ramp_m
             && own_m < 2.0 * stopping_m(self.travel().free_speed_mps);
         if !is_free || !self.is_plain_until(nose_m + way_m) {
             return;
