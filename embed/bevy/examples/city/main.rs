@@ -27,6 +27,7 @@ const COLOURS: [Color; 4] = [
 
 fn main() -> Result {
     let scene = std::env::args().nth(1).map(Scene::open).transpose()?.unwrap_or_default();
+    #[cfg_attr(not(feature = "window"), allow(unused_mut, reason = "only a window changes it"))]
     let mut app = App::new();
     #[cfg(feature = "window")]
     window::open(&mut app);
