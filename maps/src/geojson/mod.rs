@@ -143,9 +143,11 @@ fn draw(
                                 road.lane_width_cm =
                                     road.lane_width_cm.or(tags.lane_share_cm(road.lanes));
                             }
-                            let key = tags.unusable_number(&highway.kind);
-                            unusable
-                                .extend(key.filter(|_| drawing.survey.is_drawn).zip(Some(source)));
+                            if drawing.survey.is_drawn
+                                && let Some(key) = tags.unusable_number(&highway.kind)
+                            {
+                                unusable.push((key, source));
+                            }
                             drawing.add_line(id.0, source, highway, &line)?;
                         }
                         None => is_unknown = true,
