@@ -16,7 +16,7 @@ pub struct Page {
 
 impl Page {
     pub fn new(name: &'static str) -> Result<Self> {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/validation");
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/validation");
         std::fs::create_dir_all(&folder)?;
         Ok(Self {
             name,
