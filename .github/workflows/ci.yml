@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # Together they are .ci/run, and the two that it has no time for.
+        # Together they are .ci/run, and then `engines` and `outside`, which it leaves out.
         stages: [tests, inspector, embed, checkers, lint cross, api, golden counts, engines, outside]
     steps:
       - uses: actions/checkout@v4
