@@ -46,13 +46,16 @@ pub struct Camera {
 
 /// The scene's cameras, each in its own region. There is at least one patch.
 pub fn place(scene: &Scene, city: &City, patches: &[Patch]) -> Vec<Camera> {
-    let groups = scene.cameras.iter().flat_map(|group| (0..group.count).map(move |_| *group));
-    let regions = sites::regions(patches.to_vec(), scene.observers() as usize);
-    let cameras = groups.zip(regions).enumerate().map(|(index, (group, region))| {
+    let groups = scene.cameras.iter().flat_map(|&group| {
         let on_roads = matches!(group.kind, CameraKind::Drive | CameraKind::Fly);
         let kind = if on_roads { Kind::Vehicle } else { Kind::Person };
-        let territory = Territory::new(city, region, kind, group.view_m.into());
+        // This searches every lane, so it is done once for the group.
         let given = group.start.and_then(|point| Site::near(city, point, kind));
+        std::iter::repeat_n((group, kind, given), group.count as usize)
+    });
+    let regions = sites::regions(patches.to_vec(), scene.observers() as usize);
+    let cameras = groups.zip(regions).enumerate().map(|(index, ((group, kind, given), region))| {
+        let territory = Territory::new(city, region, kind, group.view_m.into());
         let mut sites = vec![given.unwrap_or_else(|| territory.central_site())];
         // Any camera may be told to jump, and needs somewhere to go.
         let count = if group.kind == CameraKind::Teleport { TELEPORT_SITES } else { 2 };
