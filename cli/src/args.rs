@@ -14,6 +14,11 @@ use throng_scene::internals::{
     Actors, CameraKind, Dots, Frames, Hour, Observers, Seed, Stubs, Threads, View,
 };
 
+/// Queues at junctions and crowds at crossings take over a minute to build up after the fill, and
+/// a step is about a quarter cheaper until they have. The time is fixed, so that hashes repeat.
+pub const WARM_UP_SECONDS: u32 = 90;
+const MAX_WARM_UP_SECONDS: i64 = 3600;
+
 /// Keeps an open-world city alive around the player.
 #[derive(Parser)]
 #[command(name = "throng", bin_name = "throng", version, arg_required_else_help = false)]
@@ -134,6 +139,13 @@ pub struct BenchArgs {
     /// Steps to time, after the fill and the warm-up [default: 600]
     #[arg(long, value_name = "N")]
     pub frames: Option<Frames>,
+    /// Simulated seconds between the fill and the timed steps
+    #[arg(long, value_name = "SECONDS", default_value_t = WARM_UP_SECONDS)]
+    #[arg(value_parser = clap::value_parser!(u32).range(0..=MAX_WARM_UP_SECONDS))]
+    pub warm_up: u32,
+    /// How many observers there are [default: the scene's]
+    #[arg(long, value_name = "N")]
+    pub observers: Option<Observers>,
     /// Threads that a step may use
     #[arg(long, value_name = "N", default_value = "1")]
     pub threads: Threads,

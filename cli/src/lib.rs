@@ -9,6 +9,7 @@ mod figures;
 mod host;
 mod input;
 mod output;
+mod parallel;
 mod picture;
 mod profile;
 mod setup;
@@ -35,8 +36,9 @@ pub fn standard_scene(name: &str) -> impl FnMut() -> f64 + use<> {
 #[doc(hidden)]
 pub fn standard_world(name: &str) -> impl FnMut(&mut dyn FnMut(&mut throng::World)) -> f64 + use<> {
     let standard = <standard::StandardScene as clap::ValueEnum>::from_str(name, false).unwrap();
+    let scene = standard.scene().unwrap();
     let (mut simulation, _) =
-        commands::warmed_up(&standard.scene().unwrap(), throng::Simd::Auto).unwrap();
+        commands::warmed_up(&scene, throng::Simd::Auto, args::WARM_UP_SECONDS).unwrap();
     move |before| {
         before(simulation.world_mut());
         simulation.step().unwrap()

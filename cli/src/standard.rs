@@ -1,9 +1,14 @@
 //! The standard scenes.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 use throng_scene::Scene;
 
 use crate::failure::Result;
+
+/// The environment variable that names a folder of real maps.
+const MAPS_VARIABLE: &str = "THRONG_MAPS";
 
 /// The scenes that `bench` times. They are part of the program, so that it works from anywhere.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -13,6 +18,8 @@ pub enum StandardScene {
     Vista,
     Metropolis,
     Megacity,
+    Hub,
+    Helsinki,
 }
 
 impl StandardScene {
@@ -23,6 +30,8 @@ impl StandardScene {
             Self::Vista => ("vista", include_str!("../../fixtures/vista.toml")),
             Self::Metropolis => ("metropolis", include_str!("../../fixtures/metropolis.toml")),
             Self::Megacity => ("megacity", include_str!("../../fixtures/megacity.toml")),
+            Self::Hub => ("hub", include_str!("../../fixtures/hub.toml")),
+            Self::Helsinki => ("helsinki", include_str!("../../fixtures/helsinki.toml")),
         }
     }
 
@@ -30,8 +39,22 @@ impl StandardScene {
         self.name_and_text().0
     }
 
+    /// The scene. A map that it names is sought in the folder of real maps.
     pub fn scene(self) -> Result<Scene> {
         let (name, text) = self.name_and_text();
-        Ok(Scene::parse(text.as_bytes(), name)?)
+        Ok(Scene::parse(text.as_bytes(), maps_folder().unwrap_or_default().join(name))?)
     }
+}
+
+/// Why a standard scene cannot be played here, if it cannot.
+pub fn reason_to_skip(scene: &Scene) -> Option<String> {
+    let map = scene.map_path()?;
+    match maps_folder() {
+        None => Some(format!("{MAPS_VARIABLE} does not name a folder with {}", map.display())),
+        Some(_) => (!map.exists()).then(|| format!("there is no {}", map.display())),
+    }
+}
+
+fn maps_folder() -> Option<PathBuf> {
+    std::env::var_os(MAPS_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }

@@ -6,20 +6,22 @@ use std::time::Instant;
 use clap::ValueEnum;
 use serde::Serialize;
 use throng::{Budgets, DotOutput, Simd, Stats, World};
+use throng_maps::printable;
 use throng_scene::Scene;
-use throng_scene::internals::Threads;
+use throng_scene::internals::{Overrides, Threads};
 
 use crate::args::BenchArgs;
 use crate::breakdown::{Breakdown, Part, Tally};
 use crate::console::{self, Bar};
 use crate::failure::Result;
 use crate::figures::{FrameTimes, Population, counted, grouped, hex, milliseconds};
+use crate::parallel::{self, Scaling};
 use crate::simulation::{Simulation, with_threads};
-use crate::standard::StandardScene;
+use crate::standard::{StandardScene, reason_to_skip};
 use crate::teleport::{self, Teleport};
 
-/// Long enough for the host's slowest answers to arrive.
-const WARM_UP_SECONDS: f64 = 4.0;
+/// The most steps that the serial share is measured over.
+const MAX_SCALING_FRAMES: u32 = 240;
 const YARDSTICK_BYTES_PER_MEMBER: usize = 32;
 const YARDSTICK_COPIES: usize = 31;
 
@@ -29,6 +31,14 @@ struct Report {
     simd: &'static str,
     threads: usize,
     scenes: Vec<SceneReport>,
+    skipped: Vec<Skipped>,
+}
+
+/// A scene whose map is not on this machine.
+#[derive(Serialize)]
+struct Skipped {
+    name: &'static str,
+    reason: String,
 }
 
 #[derive(Serialize)]
@@ -36,6 +46,8 @@ struct SceneReport {
     name: &'static str,
     frames: u32,
     fill_frames: u32,
+    warm_up_frames: u32,
+    observers: u32,
     population: Population,
     frame_ms: FrameTimes,
     yardstick_ms: f64,
@@ -46,6 +58,8 @@ struct SceneReport {
     memory: MemoryParts,
     #[serde(flatten)]
     breakdown: Breakdown,
+    #[serde(flatten)]
+    scaling: Scaling,
     /// Of one observer, and then of all at once if there are more.
     teleports: Vec<Teleport>,
 }
@@ -78,9 +92,19 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
     let all = StandardScene::value_variants();
     let scenes = if args.scenes.is_empty() { all } else { &args.scenes };
     let threads = args.threads.0;
-    let mut report = Report { cpu: cpu_name(), simd: "", threads, scenes: Vec::new() };
+    let (cpu, simd) = (cpu_name(), args.simd.name());
+    let mut report = Report { cpu, simd, threads, scenes: Vec::new(), skipped: Vec::new() };
+    let overrides = Overrides { observers: args.observers, ..Overrides::default() };
     for &standard in scenes {
-        let (simd, scene) = with_threads(Some(Threads(threads)), || measure(standard, args))?;
+        let (name, scene) = (standard.name(), overrides.over(standard.scene()?));
+        if let Some(reason) = reason_to_skip(&scene) {
+            if !args.json {
+                console::print(&format!("{name:<10} skipped: {}", printable(&reason)))?;
+            }
+            report.skipped.push(Skipped { name, reason });
+            continue;
+        }
+        let (simd, scene) = with_threads(Some(Threads(threads)), || measure(name, &scene, args))?;
         report.simd = simd;
         // Rows are printed as they come, since the large scenes take minutes.
         if !args.json {
@@ -98,9 +122,12 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
 }
 
 /// Gives the SIMD level that was used, and the results.
-fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, SceneReport)> {
-    let (name, scene) = (standard.name(), standard.scene()?);
-    let (mut simulation, fill_frames) = warmed_up(&scene, args.simd)?;
+fn measure(
+    name: &'static str,
+    scene: &Scene,
+    args: &BenchArgs,
+) -> Result<(&'static str, SceneReport)> {
+    let (mut simulation, fill_frames) = warmed_up(scene, args.simd, args.warm_up)?;
     let frames = args.frames.map_or(scene.frames(), |frames| frames.0);
     let bar = Bar::new(name, frames.into());
     let (mut times_ms, mut totals) = (Vec::new(), [0_u64; 5]);
@@ -119,6 +146,8 @@ fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, S
         name,
         frames,
         fill_frames,
+        warm_up_frames: frames_in(scene, args.warm_up),
+        observers: scene.observers(),
         population: Population::of(world.frame().stats()),
         frame_ms: FrameTimes::of(times_ms),
         yardstick_ms: yardstick_ms(&simulation.world().config().budgets),
@@ -127,6 +156,8 @@ fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, S
         memory_bytes: world.memory().total(),
         memory: MemoryParts::of(world),
         breakdown,
+        // Last, because it steps the world on.
+        scaling: parallel::measure(&mut simulation, frames.min(MAX_SCALING_FRAMES))?,
         teleports: Vec::new(),
     };
     if args.detail || args.json {
@@ -140,14 +171,21 @@ fn measure(standard: StandardScene, args: &BenchArgs) -> Result<(&'static str, S
 }
 
 /// A scene that is ready to be timed, and the frames that its first fill took.
-pub fn warmed_up(scene: &Scene, simd: Simd) -> Result<(Simulation, u32)> {
+pub fn warmed_up(scene: &Scene, simd: Simd, seconds: u32) -> Result<(Simulation, u32)> {
     let mut simulation = Simulation::new(scene, simd, DotOutput::InView)?;
-    let _bar = Bar::new("filling", 0);
+    let mut bar = Bar::new("filling", 0);
     let fill_frames = simulation.fill()?.len() as u32 - 1;
-    for _ in 0..(WARM_UP_SECONDS * scene.frame_rate()) as u32 {
+    let frames = frames_in(scene, seconds);
+    bar.begin("warming up", frames.into());
+    for _ in 0..frames {
         simulation.step()?;
+        bar.advance();
     }
     Ok((simulation, fill_frames))
+}
+
+fn frames_in(scene: &Scene, seconds: u32) -> u32 {
+    (f64::from(seconds) * scene.frame_rate()) as u32
 }
 
 impl MemoryParts {
@@ -207,7 +245,8 @@ fn cpu_name() -> String {
 fn heading(report: &Report) -> String {
     let titles = ["dots", "stubs", "actors", "p50 ms", "p99 ms", "yardstick", "p50 ratio"];
     let threads = counted(report.threads as u64, "thread");
-    let columns = table_line("scene", titles.map(String::from), "state hash");
+    let scaling = ["serial", "8 cores", "16 cores"].map(String::from);
+    let columns = table_line("scene", titles.map(String::from), scaling, "state hash");
     format!("{}, {}, {threads}\n{columns}", report.cpu, report.simd)
 }
 
@@ -217,7 +256,10 @@ fn row(scene: &SceneReport) -> String {
         [scene.frame_ms.p50, scene.frame_ms.p99, scene.yardstick_ms].map(|ms| format!("{ms:.3}"));
     let ratio = format!("{:.2}", scene.frame_ms.p50 / scene.yardstick_ms);
     let cells = [grouped(dots), grouped(stubs), grouped(actors), p50, p99, yardstick, ratio];
-    table_line(scene.name, cells, &scene.state_hash)
+    let Scaling { serial_share, speed_up_8_cores, speed_up_16_cores } = scene.scaling;
+    let [on_8, on_16] = [speed_up_8_cores, speed_up_16_cores].map(|times| format!("{times:.1}x"));
+    let scaling = [format!("{:.0}%", 100.0 * serial_share), on_8, on_16];
+    table_line(scene.name, cells, scaling, &scene.state_hash)
 }
 
 fn detail(scene: &SceneReport) -> String {
@@ -251,6 +293,8 @@ fn detail(scene: &SceneReport) -> String {
     lines.join("\n")
 }
 
-fn table_line(name: &str, cells: [String; 7], hash: &str) -> String {
-    format!("{name:<10}{}  {hash}", cells.map(|cell| format!("{cell:>11}")).concat())
+fn table_line(name: &str, cells: [String; 7], scaling: [String; 3], hash: &str) -> String {
+    let cells = cells.map(|cell| format!("{cell:>11}")).concat();
+    let scaling = scaling.map(|cell| format!("{cell:>9}")).concat();
+    format!("{name:<10}{cells}{scaling}  {hash}")
 }

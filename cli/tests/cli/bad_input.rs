@@ -74,7 +74,8 @@ fn nonsense_flag_gets_one_line_and_status_2() {
         ("run --trace same --png ./same", "name the same file"),
         ("run a.toml b.toml", "b.toml"),
         ("import town.osm", "--output"),
-        ("bench --scene village", "street, city, vista, metropolis, megacity"),
+        ("bench --scene village", "street, city, vista, metropolis, megacity, hub, helsinki"),
+        ("bench --warm-up 3601", "0..=3600"),
     ];
     for (line, words) in cases {
         Folder::new().refuses(line, 2, words);

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::program::{Folder, SMALL_SCENE, fixture};
+use crate::program::{Folder, SMALL_SCENE, fixture, real_maps};
 use crate::trace::{Frame, Tier, all_frames};
 
 #[track_caller]
@@ -126,7 +126,7 @@ fn import_json_has_its_fields() {
 
 #[test]
 fn bench_json_has_its_fields_and_its_scenes_do_the_stated_work() {
-    let report = Folder::new().json("bench --scene street --scene city --frames 60");
+    let report = Folder::new().json("bench --scene street --scene city --frames 60 --warm-up 4");
     assert!(report["cpu"].is_string() && report["simd"].is_string() && report["threads"] == 1);
     let wanted = [
         ("street", [20_000.0, 2000.0, 100.0], 1000.0),
@@ -145,6 +145,10 @@ fn bench_json_has_its_fields_and_its_scenes_do_the_stated_work() {
         assert!(work.iter().all(|&mean| mean > 0.0), "{scene}");
         assert_detail(scene);
     }
+    // On one thread too, some of a step of `city` is found to be in parallel jobs.
+    let names = ["serial_share", "speed_up_8_cores", "speed_up_16_cores"];
+    let [share, on_8, on_16] = numbers(&report["scenes"][1], names);
+    assert!(0.0 < share && share < 1.0 && 1.0 < on_8 && on_8 < on_16, "{report}");
 }
 
 #[track_caller]
@@ -168,14 +172,65 @@ fn assert_detail(scene: &Value) {
 #[test]
 fn bench_table_ends_in_the_hash_that_running_its_scene_file_gives() {
     let folder = Folder::new();
-    let scene = &folder.json("bench --scene street --frames 10")["scenes"][0];
-    // After the fill come the step that shows it is over, and four seconds of warm-up.
-    let frames = scene["fill_frames"].as_u64().unwrap() + 1 + 240 + 10;
+    let scene = &folder.json("bench --scene street --frames 10 --warm-up 3")["scenes"][0];
+    // After the fill come the step that shows it is over, and the warm-up.
+    let frames = scene["fill_frames"].as_u64().unwrap() + 1 + 180 + 10;
+    assert_eq!(scene["warm_up_frames"], 180);
     folder.write("street.toml", std::fs::read(fixture("street.toml")).unwrap());
     let hash = folder.hash(&format!("run street.toml --frames {frames}"));
-    let table = folder.succeeds("bench --scene street --frames 10").stdout;
+    let table = folder.succeeds("bench --scene street --frames 10 --warm-up 3").stdout;
     let row = table.lines().last().unwrap();
     assert!(table.contains("p99") && row.starts_with("street") && row.ends_with(&hash), "{table}");
+}
+
+#[test]
+fn bench_warms_up_for_over_a_minute_unless_told_otherwise() {
+    let help = Folder::new().succeeds("bench --help").stdout;
+    assert!(help.split_once("--warm-up").unwrap().1.contains("[default: 90]"), "{help}");
+}
+
+#[test]
+fn bench_times_the_hub_with_one_observer_and_a_full_crowd() {
+    let report = Folder::new().json("bench --scene hub --observers 1 --frames 5 --warm-up 4");
+    assert_eq!(report["scenes"][0]["observers"], 1);
+    assert_budgets_are_used(&report["scenes"][0], [100_000.0, 10_000.0, 300.0]);
+}
+
+#[test]
+fn observers_of_the_hub_keep_moving_within_50_m_of_one_place_for_two_minutes() {
+    let scene = throng_scene::Scene::open(fixture("hub.toml")).unwrap();
+    let city = scene.map(&mut |_| {}).unwrap().bake().unwrap();
+    let (_, mut director) = scene.start(city, |_| {}).unwrap();
+    let mut observers = Vec::new();
+    for _ in 0..125 {
+        director.move_cameras(1.0, &mut observers).unwrap();
+        assert_eq!(observers.len(), 1024);
+        for throng::Observer { position: [x, y, _], velocity, .. } in &observers {
+            assert!((x - 183.0).hypot(y + 59.0) <= 50.0 && *velocity != [0.0; 3], "{x}, {y}");
+        }
+    }
+}
+
+#[test]
+fn bench_names_the_real_map_as_skipped_when_it_is_missing() {
+    let folder = Folder::new();
+    let stdout = |line: &str, maps: &str| {
+        let output = folder.command(line).env("THRONG_MAPS", maps).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert!(stdout("bench --scene helsinki", "").contains("skipped: THRONG_MAPS"));
+    let report: Value =
+        serde_json::from_str(&stdout("bench --scene helsinki --json", "empty")).unwrap();
+    assert!(report["skipped"][0]["name"] == "helsinki" && report["scenes"][0].is_null());
+}
+
+#[test]
+fn bench_times_the_real_map_where_it_lies() {
+    if real_maps().is_some() {
+        let report = Folder::new().json("bench --scene helsinki --frames 5 --warm-up 0");
+        assert!(report["scenes"][0]["population"]["stubs"].as_u64() > Some(2000), "{report}");
+    }
 }
 
 #[test]

@@ -53,7 +53,8 @@ impl Records {
     fn check_hashes(&self) -> Result<()> {
         let mut seen = BTreeMap::new();
         for (file, scene) in self.scenes() {
-            let run = format!("{} at {}", scene["name"], self.file(file)["commit"]);
+            let (name, commit) = (&scene["name"], &self.file(file)["commit"]);
+            let run = format!("{name} with {} observers at {commit}", scene["observers"]);
             let (first, hash) = *seen.entry(run.clone()).or_insert((file, &scene["state_hash"]));
             if *hash != scene["state_hash"] {
                 return Err(format!("{first} and {file} have different hashes for {run}").into());
@@ -110,6 +111,14 @@ mod tests {
             let all = targets::all(&Records([("default".into(), run(p50, "a"))].into()));
             assert_eq!([all[0].verdict(), all[1].verdict()], [verdict, "not measured"]);
         }
+    }
+
+    #[test]
+    fn a_scene_may_have_another_hash_with_other_observers() {
+        let mut alone = run(1.0, "b");
+        alone["scenes"][0]["observers"] = json!(1);
+        let files = [("default".into(), run(1.0, "a")), ("alone".into(), alone)];
+        assert!(Records(files.into()).check_hashes().is_ok());
     }
 
     #[test]

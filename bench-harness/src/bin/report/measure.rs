@@ -18,8 +18,12 @@ pub fn part(name: &str) -> Result<()> {
         "frames" => bench(
             "default",
             &default,
-            "--scene street --scene city --scene vista --scene metropolis",
+            "--scene street --scene city --scene vista --scene metropolis --scene helsinki",
         ),
+        "hub" => {
+            bench("hub", &default, "--scene hub")?;
+            bench("hub-one-observer", &default, "--scene hub --observers 1")
+        }
         "levels" => levels(&default),
         "native" => {
             let program = std::env::var_os("THRONG_NATIVE").ok_or("THRONG_NATIVE is not set")?;

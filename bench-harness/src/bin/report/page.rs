@@ -26,6 +26,7 @@ pub fn write(records: &Records) -> Result<()> {
     );
     page.targets();
     page.frames()?;
+    page.scaling();
     page.cpu_targets();
     page.passes()?;
     page.memory();
@@ -85,10 +86,12 @@ impl<'a> Page<'a> {
         Ok(std::fs::write(Path::new(FOLDER).join(file), plot::bars(title, bars))?)
     }
 
-    /// The five, in the default build on one thread.
+    /// The standard scenes, in the default build on one thread.
     fn standard_scenes(&self) -> impl Iterator<Item = &'a Value> + use<'a> {
         let records = self.records;
-        ["default", "megacity"].into_iter().flat_map(|file| items(&records.file(file)["scenes"]))
+        ["default", "hub", "megacity"]
+            .into_iter()
+            .flat_map(|file| items(&records.file(file)["scenes"]))
     }
 
     fn targets(&mut self) {
@@ -116,6 +119,9 @@ impl<'a> Page<'a> {
         let titles = "Scene | State hash | p50, ms | p99, ms | Max, ms | Yardstick, ms | p50 in yardsticks | \
                       Dots positioned | Stubs updated";
         self.table(titles, 2, rows);
+        for skipped in items(&self.records.file("default")["skipped"]) {
+            self.say(&format!("{} was skipped, for lack of its map.", code(&skipped["name"])));
+        }
         for name in ["metropolis", "vista"] {
             let passes = items(&self.records.scene("default", name)["pass_ms"]).iter();
             let bars = passes.map(|pass| Bar {
@@ -127,6 +133,17 @@ impl<'a> Page<'a> {
             self.plot(&format!("{name}.svg"), &format!("The passes of {name}, mean ms"), &bars)?;
         }
         Ok(())
+    }
+
+    fn scaling(&mut self) {
+        self.say("## More cores");
+        self.say("The speed-ups are predicted by Amdahl's law, so they are upper bounds.");
+        let rows = self.standard_scenes().map(|scene| {
+            let [share, on_8, on_16] = ["serial_share", "speed_up_8_cores", "speed_up_16_cores"]
+                .map(|name| number(&scene[name]));
+            row([code(&scene["name"])], [100.0 * share, on_8, on_16])
+        });
+        self.table("Scene | Outside parallel jobs, % | On 8 cores | On 16 cores", 1, rows);
     }
 
     fn cpu_targets(&mut self) {

@@ -81,6 +81,10 @@ pub fn all(records: &Records) -> Vec<Target> {
     }
     let (metropolis, megacity) =
         (records.scene("default", "metropolis"), records.scene("megacity", "megacity"));
+    let serial_percent = 100.0 * number(&metropolis["serial_share"]);
+    add("`metropolis`, percent of a step outside parallel jobs", serial_percent, AtMost(10.0));
+    let crowding = ms("hub", "hub", "p50") / ms("hub-one-observer", "hub", "p50");
+    add("`hub` over the same with one observer", crowding, AtMost(10.0));
     let time = ms("megacity", "megacity", "p50") / ms("default", "metropolis", "p50");
     add("`megacity` over `metropolis`, time", time, AtMost(11.0));
     let memory = number(&megacity["memory_bytes"]) / number(&metropolis["memory_bytes"]);
