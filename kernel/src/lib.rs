@@ -16,63 +16,51 @@
 // The derive names this crate, and the built-in tags use it.
 extern crate self as throng;
 
-mod actors;
-mod api;
-pub mod behaviour;
+// The layers, from the bottom: base, city, state, movement, lifecycle, life, ecs, world. Each imports
+// only from those below it.
+mod base;
 pub mod city;
-mod config;
-pub mod demand;
-mod dots;
-mod driving;
-pub mod explain;
-#[doc(hidden)]
-pub mod foreign;
-mod frame;
-mod hosted;
-mod junctions;
-mod kind;
-mod ledger;
-mod motion;
-mod observe;
-pub mod persist;
-mod publish;
-mod rank;
-mod retire;
-mod routes;
-mod schedule;
-mod spawn;
-mod stubs;
-pub mod systems;
-mod vehicles;
-mod walking;
+mod ecs;
+mod life;
+mod lifecycle;
+mod movement;
+mod state;
 mod world;
 
+pub use base::api::activity::Activity;
+pub use base::api::actor::{Actor, ActorTier, Components};
+pub use base::api::axes::{Axes, Axis};
+pub use base::api::body::Body;
+pub use base::api::command::{Command, LaneState, Reply, Spawn};
+pub use base::api::control::{Control, SpawnPoint};
+pub use base::api::event::{Event, EventKind};
+pub use base::api::input::{Gates, Input, Interior, Locomotion, Observer};
+pub use base::api::instances::{
+    DotMotion, Instance, Instances, InstancesMut, MotionRecord, SlotRange,
+};
+pub use base::api::stats::{DotsLifted, Exceptions, HeldBack, Ledger, Memory, Stats};
+pub use base::api::stub::{
+    Handle, Neighbour, Obstacle, Priority, Reason, Status, Stub, StubId, Token,
+};
+pub use base::api::traffic::{Light, Wait, WaitCause};
+pub use base::api::vehicle::{Lights, ParkedCar, VehicleDetail, VehicleFlags, VehicleLevel};
+pub use base::config::budgets::{Budgets, Preset};
+pub use base::config::driving::{Driving, Signals};
+pub use base::config::limits::{Limits, Rate};
+pub use base::config::vehicles::Vehicles;
+pub use base::config::{ActorPolicy, Concealment, Config, Corpses, Density, DotOutput, Ranges};
+pub use base::dispatch::{Executor, Profiler, Span, SpanKind, Stopwatch};
+pub use base::error::{Error, Problem};
+pub use base::kind::{Kind, KindSet, PerKind};
+pub use base::phase::Phase;
+pub use city::City;
+pub use life::{behaviour, demand};
+pub use throng_layouts::Simd;
+pub use world::schedule::{Role, Scheduled};
+pub use world::{Frame, World, explain, persist, systems};
+
+#[doc(hidden)]
+pub use world::foreign;
 #[cfg(any(test, feature = "bench-internals"))]
 #[doc(hidden)]
-pub mod passes;
-
-pub use api::activity::Activity;
-pub use api::actor::{Actor, ActorTier, Components};
-pub use api::axes::{Axes, Axis};
-pub use api::body::Body;
-pub use api::command::{Command, LaneState, Reply, Spawn};
-pub use api::control::{Control, SpawnPoint};
-pub use api::error::{Error, Problem};
-pub use api::event::{Event, EventKind};
-pub use api::input::{Gates, Input, Interior, Locomotion, Observer};
-pub use api::instances::{DotMotion, Instance, Instances, InstancesMut, MotionRecord, SlotRange};
-pub use api::stats::{DotsLifted, Exceptions, HeldBack, Ledger, Memory, Stats};
-pub use api::stub::{Handle, Neighbour, Obstacle, Priority, Reason, Status, Stub, StubId, Token};
-pub use api::traffic::{Light, Wait, WaitCause};
-pub use api::vehicle::{Lights, ParkedCar, VehicleDetail, VehicleFlags, VehicleLevel};
-pub use city::City;
-pub use config::budgets::{Budgets, Preset};
-pub use config::driving::{Driving, Signals};
-pub use config::limits::{Limits, Rate};
-pub use config::vehicles::Vehicles;
-pub use config::{ActorPolicy, Concealment, Config, Corpses, Density, DotOutput, Ranges};
-pub use kind::{Kind, KindSet, PerKind};
-pub use schedule::dispatch::{Executor, Profiler, Span, SpanKind, Stopwatch};
-pub use schedule::{Phase, Role, Scheduled};
-pub use throng_layouts::Simd;
-pub use world::{Frame, World};
+pub use world::passes;

@@ -4,6 +4,7 @@
 mod area;
 mod bake;
 pub(crate) mod cell;
+pub(crate) mod gait;
 pub(crate) mod ids;
 mod lane;
 mod plan;

@@ -7,9 +7,8 @@ use throng_layouts::{allocated_bytes, prefetch};
 
 use super::cell::Cell;
 use super::{City, LaneId};
+pub(crate) use crate::base::config::driving::LARGEST_M;
 
-/// The length and width of the largest car, and of a bus.
-pub(crate) const LARGEST_M: [[f32; 2]; 2] = [[5.0, 1.9], [12.0, 2.5]];
 /// A vehicle keeps two points on its lane's line, this share of its length before and behind its
 /// middle. In a bend its middle then cuts in as far as its ends swing out.
 pub(crate) const AXLE_SHARE: f32 = 0.354;

@@ -18,7 +18,7 @@ use super::{
     CELL_M, CellId, City, CityPlan, FragmentId, LaneFlags, LaneId, LaneKind, LanePoint, Listing,
     bake,
 };
-use crate::api::error::require;
+use crate::base::error::require;
 use crate::{Error, Kind, Problem};
 
 /// The void's slot. Its lanes are the first by number, too.

@@ -10,14 +10,14 @@ impl World {
         // Whole wraps of the shortest clock, so that a timer that starts at zero is still due.
         const WRAP: u64 = 1 << 32;
         let clock = &mut self.context.clock;
-        clock.elapsed += crate::junctions::Turn::WRAP_TICKS - WRAP;
-        clock.host_elapsed += crate::frame::clock::HOST_BEAT_WRAP_TICKS - WRAP;
+        clock.elapsed += crate::state::stubs::drive::Turn::WRAP_TICKS - WRAP;
+        clock.host_elapsed += crate::base::clock::HOST_BEAT_WRAP_TICKS - WRAP;
         clock.frame += WRAP - 4096;
     }
 
     /// Makes the generation of each freed handle and token wrap after a few more uses.
     pub fn age_handles(&mut self) {
-        self.population.stubs.store.age_handles();
+        self.stubs.store.age_handles();
         self.actors.tokens.pool.age();
     }
 }

@@ -3,18 +3,17 @@
 
 use throng_layouts::Location;
 
-use super::World;
-use crate::actors::tokens::Errand;
-use crate::api::error::{Error, Problem, at_most, in_range, require};
-use crate::behaviour::{Order, Stimulus, StimulusKind};
-use crate::config::MAX_ARCHETYPES;
-use crate::retire::Exit;
-use crate::stubs::columns::{BASE, IDENTITY, Marks, TRAVEL, Ties};
-use crate::stubs::{course, kind_at};
-use crate::systems::{Fault, Refusal};
-use crate::{
-    Command, Control, Handle, Kind, PerKind, Reason, Reply, StubId, Token, hosted, walking,
-};
+use super::{World, retirer, traffic};
+use crate::base::config::MAX_ARCHETYPES;
+use crate::base::error::{Error, Problem, at_most, in_range, require};
+use crate::ecs::systems::{Fault, Refusal};
+use crate::life::behaviour::{Order, Stimulus, StimulusKind};
+use crate::lifecycle::retire;
+use crate::movement::hosted;
+use crate::state::stubs::columns::{IDENTITY, Marks, Ties};
+use crate::state::stubs::kind_at;
+use crate::state::tokens::Errand;
+use crate::{Command, Control, Handle, Kind, PerKind, Reason, Reply, StubId, Token};
 
 impl World {
     /// Takes one command between steps, so that its reply can be used at once. It counts towards the
@@ -38,24 +37,20 @@ impl World {
 
     pub(super) fn take(&mut self, command: &Command) -> Result<Reply, Error> {
         let reply = match *command {
-            Command::Spawn(spawn) => self.exit().request_stub(&spawn)?,
+            Command::Spawn(spawn) => retirer!(self).request_stub(&spawn)?,
             Command::Behaviour(ref order) => {
-                let Self { context, population, actors, report, minds, .. } = self;
-                minds.take(context, population, actors, report, order)?
+                let Self { context, stubs, actors, report, minds, .. } = self;
+                minds.take(context, stubs, actors, report, order)?
             }
-            Command::TakeParkedCar { car } => {
-                let Self { context, population, actors, deleter, report, fleet, .. } = self;
-                fleet
-                    .parking
-                    .take(&mut Exit { context, population, actors, deleter, report }, car)?
-            }
+            Command::TakeParkedCar { car } => self.fleet.parking.take(&mut retirer!(self), car)?,
             Command::Reserve { stub, work_point } => {
                 let location = self.find_living(stub)?;
                 Reply {
                     stub,
                     token: self.actors.tokens.reserve_place(
                         &self.context,
-                        &mut self.population,
+                        &mut self.streets,
+                        &mut self.stubs,
                         location,
                         work_point,
                     )?,
@@ -69,19 +64,18 @@ impl World {
 
     /// Takes a command that has nothing to reply.
     fn apply(&mut self, command: &Command) -> Result<(), Error> {
-        let Self { context, population, actors, report, .. } = self;
+        let Self { context, streets, stubs, junctions, catalogue, shelf, actors, report, .. } =
+            self;
         match *command {
             Command::Spawn(_)
             | Command::Reserve { .. }
             | Command::Behaviour(_)
             | Command::TakeParkedCar { .. } => {}
-            Command::Demand(ref order) => self.sources.take(context, population, order)?,
+            Command::Demand(ref order) => self.sources.take(context, streets, catalogue, order)?,
             Command::ActorBuilt { token, actor } => {
-                actors.answer(context, &population.stubs, report, token, Some(actor))?
+                actors.answer(context, stubs, report, token, Some(actor))?
             }
-            Command::ActorFailed { token } => {
-                actors.answer(context, &population.stubs, report, token, None)?
-            }
+            Command::ActorFailed { token } => actors.answer(context, stubs, report, token, None)?,
             Command::Cancel { token } => self.cancel(token)?,
             Command::Despawn { stub, force } => {
                 self.ask_out(self.find(stub)?, Reason::HostRequest, force)
@@ -89,38 +83,38 @@ impl World {
             Command::AdviseRemoval { stub, reason } => self.advise_removal(stub, reason)?,
             Command::SetPriority { stub, priority } => {
                 let location = self.find_living(stub)?;
-                self.population.stubs.set_priority(location, priority);
-                self.population.stubs.wake(location, self.context.clock.now());
+                self.stubs.set_priority(location, priority);
+                self.stubs.wake(location, self.context.clock.now());
             }
             Command::SetValues { stub, user, state } => self.set_values(stub, user, state)?,
             Command::SetControl { stub, control } => self.set_control(stub, control)?,
             Command::SetSavable { stub, savable } => {
                 let location = self.find_living(stub)?;
-                let standing = self.population.stubs.standing_mut(location);
+                let standing = self.stubs.standing_mut(location);
                 standing.tie(Ties::FLAGGED | Ties::TOUCHED, savable);
             }
             Command::Forget { id } => self.forget(id)?,
             Command::Kill { stub } => self.kill(stub)?,
             Command::Report { stub, ref body } => {
                 self.find_living(stub)?;
-                hosted::report(&self.context, &mut self.population, stub, body)?
+                hosted::report(&self.context, &mut traffic!(self), &mut self.hosted, stub, body)?
             }
             Command::AddWaypoint { stub, position } => {
                 self.find_living(stub)?;
-                hosted::add_waypoint(&mut self.population, stub, position)?
+                hosted::add_waypoint(&self.stubs, &mut self.hosted, stub, position)?
             }
             Command::Pin { stub, pinned } => {
                 let location = self.find_living(stub)?;
-                self.population.stubs.standing_mut(location).mark(Marks::PINNED, pinned);
+                self.stubs.standing_mut(location).mark(Marks::PINNED, pinned);
             }
             Command::CorrectHeight { stub, z } => self.correct_height(stub, z)?,
             Command::SetVehicleFlags { stub, flags } => {
                 self.find_living(stub)?;
-                self.fleet.set_flags(&self.context, &self.population.stubs, stub, flags)?
+                self.fleet.set_flags(&self.context, &self.stubs, stub, flags)?
             }
             Command::GetOut { stub, count } => {
                 self.find_living(stub)?;
-                self.fleet.order_out(&self.context, &self.population.stubs, stub, count)?
+                self.fleet.order_out(&self.context, &self.stubs, stub, count)?
             }
             Command::VetoSpawn { index } => self.spawner.veto(index)?,
             Command::SetHour { hour } => {
@@ -130,19 +124,17 @@ impl World {
             Command::SetZone { zone, density, budget } => self.set_zone(zone, density, budget)?,
             Command::SetLane { lane, state } => {
                 require(context.city.lane(lane).is_some(), "lane", Problem::NotInCity)?;
-                population.streets.set_lane(&context.city, lane, state);
+                streets.set_lane(&context.city, lane, state);
             }
             Command::SetSignal { junction, group, light } => {
-                population.junctions.set_light(&context.city, junction, group, light)?
+                junctions.set_light(&context.city, junction, group, light)?
             }
-            Command::ResumeSignals { junction } => {
-                population.junctions.resume(&context.city, junction)?
-            }
+            Command::ResumeSignals { junction } => junctions.resume(&context.city, junction)?,
             Command::SetCellLoaded { cell, loaded } => {
                 let index =
                     context.city.find_cell(cell).ok_or(Error::new("cell", Problem::NotInCity))?;
-                population.streets.set_loaded(&context.city, index, loaded);
-                population.shelf.is_stirred |= loaded && !population.shelf.records.is_empty();
+                streets.set_loaded(&context.city, index, loaded);
+                shelf.is_stirred |= loaded && !shelf.records.is_empty();
             }
             Command::SetArchetypeWeight { archetype, weight } => {
                 in_range("archetype", [archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
@@ -159,60 +151,63 @@ impl World {
     }
 
     fn find(&self, stub: Handle) -> Result<Location, Error> {
-        self.population.stubs.find_for_host(stub).ok_or(Error::new("stub", Problem::Stale))
+        self.stubs.find_for_host(stub).ok_or(Error::new("stub", Problem::Stale))
     }
 
     /// Finds a stub for a change that its removal beats.
     fn find_living(&self, stub: Handle) -> Result<Location, Error> {
         let location = self.find(stub)?;
-        let standing = self.population.stubs.standing(location);
+        let standing = self.stubs.standing(location);
         require(standing.retired().is_none(), "stub", Problem::Stale)?;
         Ok(location)
     }
 
     fn ask_out(&mut self, location: Location, reason: Reason, force: bool) {
-        self.population.stubs.ask_out(location, reason, force, self.context.clock.now());
+        self.stubs.ask_out(location, reason, force, self.context.clock.now());
     }
 
     fn set_values(&mut self, stub: Handle, user: u64, state: u32) -> Result<(), Error> {
         let location = self.find(stub)?;
-        let identity = &mut self.population.stubs.table_at_mut(location)[IDENTITY][location.row()];
+        let identity = &mut self.stubs.table_at_mut(location)[IDENTITY][location.row()];
         (identity.user, identity.state) = (user, state);
-        self.population.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
+        self.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
         Ok(())
     }
 
     fn set_control(&mut self, stub: Handle, control: Control) -> Result<(), Error> {
         let location = self.find_living(stub)?;
-        hosted::set_control(&self.context, &mut self.population, stub, control)?;
+        hosted::set_control(&self.context, &mut traffic!(self), &mut self.hosted, stub, control)?;
         // Root motion alone is no dealing with somebody.
         if control == Control::Host {
-            self.population.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
+            self.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
         }
         Ok(())
     }
 
     fn forget(&mut self, id: StubId) -> Result<(), Error> {
-        let stubs = &self.population.stubs;
+        let stubs = &self.stubs;
         let here = stubs.handle_of_id(id).and_then(|stub| stubs.find_for_host(stub));
         require(here.is_none_or(|at| stubs.is_leaving(at)), "id", Problem::Taken)?;
-        self.population.shelf.remove(id).map(drop).ok_or(Error::new("id", Problem::Stale))
+        self.shelf.remove(id).map(drop).ok_or(Error::new("id", Problem::Stale))
     }
 
     fn kill(&mut self, stub: Handle) -> Result<(), Error> {
         let location = self.find_living(stub)?;
-        self.exit().kill(stub, location)?;
-        let Self { context, population, actors, report, minds, .. } = self;
-        let position = course::position(
-            population.stubs.table_at(location),
-            location.row(),
-            context.clock.now(),
-        );
+        retire::kill(
+            &self.context,
+            &mut traffic!(self),
+            &mut self.hosted,
+            &mut self.actors.tokens,
+            &mut self.report,
+            location,
+        )?;
+        let Self { context, stubs, actors, report, minds, .. } = self;
+        let position = stubs.position(location, context.clock.now());
         let sight =
             Stimulus { source: stub, ..Stimulus::new(StimulusKind::CORPSE, position.into()) };
         // With no room for a stimulus, it dies unnoticed.
         if kind_at(location) == Some(Kind::Person) {
-            _ = minds.take(context, population, actors, report, &Order::Stimulate(sight));
+            _ = minds.take(context, stubs, actors, report, &Order::Stimulate(sight));
         }
         Ok(())
     }
@@ -220,15 +215,10 @@ impl World {
     fn correct_height(&mut self, stub: Handle, z: f64) -> Result<(), Error> {
         const MOST_M: f64 = 3.0;
         let (location, now) = (self.find_living(stub)?, self.context.clock.now());
-        let (table, row) = (self.population.stubs.table_at_mut(location), location.row());
-        let kind = kind_at(location).filter(|_| table[TRAVEL][row].lane.some().is_some());
-        require(kind.is_some(), "stub", Problem::NotApplicable)?;
-        let old_z = course::position(table, row, now).z;
+        require(self.stubs.lane(location).is_some(), "stub", Problem::NotApplicable)?;
+        let old_z = self.stubs.position(location, now).z;
         in_range("z", [z], old_z - MOST_M..=old_z + MOST_M)?;
-        table[BASE[2]][row] += (z - old_z) as f32;
-        if kind == Some(Kind::Person) {
-            walking::set_ground(table, row, z as f32, now);
-        }
+        self.stubs.set_height(location, z, now);
         Ok(())
     }
 
@@ -240,7 +230,7 @@ impl World {
             Problem::NotApplicable,
         )?;
         require(kind_at(location).is_some(), "stub", Problem::NotApplicable)?;
-        if self.population.stubs.standing(location).asked_out() != Some(Reason::HostRequest) {
+        if self.stubs.standing(location).asked_out() != Some(Reason::HostRequest) {
             self.ask_out(location, reason, false);
         }
         Ok(())
@@ -249,16 +239,16 @@ impl World {
     fn cancel(&mut self, token: Token) -> Result<(), Error> {
         let stale = Error::new("token", Problem::Stale);
         let ticket = self.actors.tokens.open(token).ok_or(stale)?;
-        let location = self.population.stubs.find(ticket.stub).ok_or(stale)?;
-        let Self { context, population, actors, report, .. } = self;
+        let location = self.stubs.find(ticket.stub).ok_or(stale)?;
+        let Self { context, streets, stubs, actors, report, .. } = self;
         match ticket.errand {
             Errand::Stub => self.ask_out(location, Reason::HostRequest, false),
             Errand::WorkPoint(_) => {
-                actors.tokens.release_place(context, population, report, location)
+                actors.tokens.release_place(context, streets, stubs, report, location)
             }
             Errand::Actor => {
-                let index = actors.record_for(&population.stubs, token).ok_or(stale)?;
-                actors.cancel(context, &mut population.stubs, report, index);
+                let index = actors.record_for(stubs, token).ok_or(stale)?;
+                actors.cancel(context, stubs, report, index);
             }
         }
         Ok(())
@@ -268,19 +258,19 @@ impl World {
         require(usize::from(zone) < self.context.city.zones().len(), "zone", Problem::NotInCity)?;
         in_range("density", density.values(), 0.0..=100.0)?;
         in_range("budget", [budget], 0.0..=1.0)?;
-        self.population.streets.set_zone(&self.context.city, zone, density, budget);
+        self.streets.set_zone(&self.context.city, zone, density, budget);
         Ok(())
     }
 
     pub(crate) fn reset(&mut self, stay_empty: bool) {
-        for table in 0..self.population.stubs.store.tables.len() {
-            for row in 0..self.population.stubs.store.tables[table].len() {
-                self.population.stubs.disown(Location::new(table, row), self.context.clock.now());
+        for table in 0..self.stubs.store.tables.len() {
+            for row in 0..self.stubs.store.tables[table].len() {
+                self.stubs.disown(Location::new(table, row), self.context.clock.now());
             }
         }
-        self.population.stubs.fixed.clear();
-        self.population.shelf.records.clear();
-        self.population.streets.remove_volumes(&self.context.city, |_, _| true);
+        self.stubs.fixed.clear();
+        self.shelf.records.clear();
+        self.streets.remove_volumes(&self.context.city, |_, _| true);
         self.actors.pool.iter_mut().for_each(|pooled| pooled.until = 0);
         self.sources.reset();
         self.runtime.reset();

@@ -6,11 +6,12 @@
 use throng_layouts::Signature;
 
 use super::World;
+use super::builder::Builder;
 use crate::Handle;
-use crate::systems::changes::record::Op;
-use crate::systems::tables::{Home, Run, Tables};
-use crate::systems::{
-    Builder, Bundle, Component, Facade, Fault, Phases, Query, QueryData, Refusal, query, tags,
+use crate::ecs::systems::changes::record::Op;
+use crate::ecs::systems::tables::{Home, Run, Tables};
+use crate::ecs::systems::{
+    Bundle, Component, Facade, Fault, Phases, Query, QueryData, Refusal, query, tags,
 };
 
 /// Entities, and the components of stubs: see [`systems`](crate::systems).
@@ -43,9 +44,7 @@ impl World {
     pub fn clone_entity(&mut self, original: Handle, count: usize) -> Result<&[Handle], Refusal> {
         self.activate_if(|world| world.contains(original));
         self.list_created(|world, created| {
-            world.runtime.clone_entity(&world.population.stubs, original, count, |handle| {
-                created.push(handle)
-            })
+            world.runtime.clone_entity(&world.stubs, original, count, |handle| created.push(handle))
         })
     }
 
@@ -87,15 +86,15 @@ impl World {
     /// Whether a handle names a stub or an entity, pending and leaving ones included.
     pub fn contains(&self, handle: Handle) -> bool {
         self.runtime.entities.handles().is_live(handle.0)
-            || self.population.stubs.find_for_host(handle).is_some()
+            || self.stubs.find_for_host(handle).is_some()
     }
 
     /// Whether it names one that has yet to join, and so matches no query.
     pub fn is_pending(&self, handle: Handle) -> bool {
-        let (entities, stubs) = (&self.runtime.entities, &self.population.stubs);
+        let (entities, stubs) = (&self.runtime.entities, &self.stubs);
         entities.handles().find(handle.0).is_some_and(|place| !entities.is_visible(place))
             || stubs.find_for_host(handle).is_some_and(|location| {
-                crate::stubs::kind_at(location).is_none()
+                crate::state::stubs::kind_at(location).is_none()
                     && stubs.standing(location).retired().is_none()
             })
     }
@@ -124,12 +123,12 @@ impl World {
     pub fn query<Q: QueryData>(&mut self) -> Result<Query<'_, Q>, Refusal> {
         let declared = query::declare::<Q>(&self.runtime.registry)?;
         // SAFETY: the query holds the world exclusively.
-        Ok(unsafe { Query::new(Tables(self), declared) })
+        Ok(unsafe { Query::new(Tables(self.scope()), declared) })
     }
 
     /// A facade for one component of a stub or entity, which need not have it yet.
     pub fn facade<T: Component>(&self, handle: Handle) -> Result<Facade<T>, Refusal> {
-        Facade::new(self, handle, self.runtime.registry.host_bit::<T>()?)
+        Facade::new(self.scope(), handle, self.runtime.registry.host_bit::<T>()?)
     }
 
     /// Plans the adding of a component, and gives the room for its packed value, which must be valid.
@@ -145,7 +144,7 @@ impl World {
                 Fault::QUEUE_FULL.on(target, Some(self.runtime.registry.components.name(bit)))
             );
         }
-        self.runtime.plan(&self.population.stubs, target, Op::Add, bit)?;
+        self.runtime.plan(&self.stubs, target, Op::Add, bit)?;
         Ok(self.runtime.log.push(target, Op::Add, bit, packed_bytes))
     }
 
@@ -193,13 +192,13 @@ impl World {
     #[inline]
     fn locate(&self, handle: Handle, asked: Signature) -> Option<Run<'_>> {
         let is_owned = |run: &Run| matches!(run.home, Home::Entities(_)) || self.contains(handle);
-        Tables(self).locate(handle, asked).filter(is_owned)
+        Tables(self.scope()).locate(handle, asked).filter(is_owned)
     }
 
     #[inline(always)]
     pub(crate) fn plan(&mut self, target: Handle, op: Op, number: u8) -> Result<(), Refusal> {
         self.activate_if(|world| world.contains(target));
-        self.runtime.plan(&self.population.stubs, target, op, number)
+        self.runtime.plan(&self.stubs, target, op, number)
     }
 
     #[inline(always)]

@@ -1,12 +1,12 @@
 //! What a step gives back.
 
-use super::World;
-use crate::api::error::{Error, Problem, require};
+use super::{World, publish};
+use crate::base::error::{Error, Problem, require};
 use crate::city::LaneId;
-use crate::systems::Refusal;
+use crate::ecs::systems::Refusal;
 use crate::{
     Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, ParkedCar, Reply, SpawnPoint,
-    Stats, VehicleDetail, publish,
+    Stats, VehicleDetail,
 };
 
 /// The output of the last step. Reading it changes nothing.
@@ -93,11 +93,11 @@ impl<'w> Frame<'w> {
 
     /// What the signal of a connector or crossing shows, if it is a lane and has one.
     pub fn signal(self, lane: LaneId) -> Option<Light> {
-        let World { context, population, .. } = self.world;
+        let World { context, junctions, .. } = self.world;
         let (kind, signal) = (context.city.lane(lane)?.kind(), context.city.rule(lane).signal);
         (signal != 0).then(|| match kind.traveller() {
-            Kind::Person => population.junctions.aspect_on_foot(context, signal).light,
-            Kind::Vehicle => population.junctions.aspect(context, signal).light,
+            Kind::Person => junctions.aspect_on_foot(context, signal).light,
+            Kind::Vehicle => junctions.aspect(context, signal).light,
         })
     }
 
@@ -114,24 +114,18 @@ impl<'w> Frame<'w> {
     /// Writes the dots in view, or all if the config asks for all, into the host's buffers, which it
     /// can then draw from during the next step. Gives how many.
     pub fn write_dots(self, kind: Kind, buffers: InstancesMut) -> Result<usize, Error> {
-        let World { context, population, output, .. } = self.world;
+        let World { context, dots, output, .. } = self.world;
         self.check_buffers(&buffers, self.dot_count(kind))?;
-        Ok(publish::write_dots(
-            context,
-            &population.dots,
-            kind,
-            (&output.runs[kind], &output.axes),
-            buffers,
-        ))
+        Ok(publish::write_dots(context, dots, kind, (&output.runs[kind], &output.axes), buffers))
     }
 
     /// Writes [`Self::stubs`] into the host's buffers. Gives how many.
     pub fn write_stubs(self, kind: Kind, buffers: InstancesMut) -> Result<usize, Error> {
-        let World { context, population, output, motion, .. } = self.world;
+        let World { context, stubs, output, motion, .. } = self.world;
         self.check_buffers(&buffers, output.stubs[kind].len)?;
         publish::write_stubs(
             context,
-            (&population.stubs, &motion.traces[kind]),
+            (stubs, &motion.traces[kind]),
             kind,
             (output.origin, &output.axes),
             buffers,

@@ -9,9 +9,9 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::World;
 use crate::Kind;
-use crate::actors::tokens::Errand;
-use crate::dots::record::Block;
-use crate::stubs::columns;
+use crate::state::dots::record::Block;
+use crate::state::stubs::columns;
+use crate::state::tokens::Errand;
 
 const _: () = assert!(cfg!(target_endian = "little"), "state is hashed as it lies in memory");
 
@@ -65,7 +65,7 @@ impl World {
     /// Calls `each(table, column, hash)` for every column of the state, in a fixed order: to find
     /// where two runs part.
     pub fn column_hashes(&self, mut each: impl FnMut(&'static str, &'static str, u64)) {
-        let (dots, store) = (&self.population.dots, &self.population.stubs.store);
+        let (dots, store) = (&self.dots, &self.stubs.store);
         for (name, column) in DOT_COLUMNS {
             let blocks = dots.blocks.iter().zip(&dots.headers);
             each(
@@ -92,39 +92,27 @@ impl World {
         each("world", "ledgers", Digest::of(|digest| self.hash_ledgers(digest)));
         each("world", "queues", Digest::of(|digest| self.hash_queues(digest)));
         each("world", "actors", Digest::of(|digest| self.hash_actors(digest)));
-        each(
-            "world",
-            "junctions",
-            Digest::of(|digest| self.population.junctions.hash_into(&mut digest.0)),
-        );
-        each(
-            "world",
-            "hosted",
-            Digest::of(|digest| self.population.hosted.hash_into(&mut digest.0)),
-        );
+        each("world", "junctions", Digest::of(|digest| self.junctions.hash_into(&mut digest.0)));
+        each("world", "hosted", Digest::of(|digest| self.hosted.hash_into(&mut digest.0)));
         each("world", "fleet", Digest::of(|digest| self.fleet.hash_into(&mut digest.0)));
         each("world", "minds", Digest::of(|digest| self.minds.hash_into(&mut digest.0)));
-        each(
-            "world",
-            "routes",
-            Digest::of(|digest| self.population.routes.hash_into(&mut digest.0)),
-        );
+        each("world", "routes", Digest::of(|digest| self.routes.hash_into(&mut digest.0)));
         each("world", "demand", Digest::of(|digest| self.hash_demand(digest)));
         self.hash_host_columns(each);
     }
 
     fn hash_demand(&self, digest: &mut Digest) {
-        let (population, mut bytes) = (&self.population, Vec::new());
+        let mut bytes = Vec::new();
         self.sources.state.write(&mut bytes);
-        population.catalogue.write(&mut bytes);
-        population.shelf.write(&mut bytes);
-        population.streets.volumes().for_each(|volume| volume.write(&mut bytes));
+        self.catalogue.write(&mut bytes);
+        self.shelf.write(&mut bytes);
+        self.streets.volumes().for_each(|volume| volume.write(&mut bytes));
         self.actors.pool.write(&mut bytes);
         digest.add(bytes);
     }
 
     fn hash_clock(&self, digest: &mut Digest) {
-        let (clock, view, dots) = (&self.context.clock, &self.context.view, &self.population.dots);
+        let (clock, view, dots) = (&self.context.clock, &self.context.view, &self.dots);
         digest.add([
             clock.frame,
             clock.elapsed,
@@ -148,7 +136,7 @@ impl World {
     }
 
     fn hash_ledgers(&self, digest: &mut Digest) {
-        let streets = &self.population.streets;
+        let streets = &self.streets;
         digest.add(&streets.active);
         streets
             .zones
@@ -163,9 +151,11 @@ impl World {
                     u32::from(cell.is_loaded) + 2 * u32::from(cell.is_shut),
                 ]);
             }
-            if cell.stubs + cell.accounts.people.actual + cell.accounts.vehicles.actual > 0 {
+            if cell.has_slots_taken()
+                || cell.accounts.people.actual + cell.accounts.vehicles.actual > 0
+            {
                 digest.add(&cell.counts);
-                digest.add(&cell.queues);
+                digest.add(cell.slot_bytes());
             }
             digest.add(&cell.reserved);
             cell.unopen_lanes().for_each(|(lane, state)| digest.add([lane as u32, state as u32]));

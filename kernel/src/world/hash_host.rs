@@ -10,8 +10,8 @@ use throng_layouts::Table;
 use super::World;
 use super::hash::{Digest, STUB_TABLES};
 use crate::Handle;
-use crate::systems::presence::present;
-use crate::systems::registry::Erased;
+use crate::ecs::systems::presence::present;
+use crate::ecs::systems::registry::Erased;
 
 impl World {
     pub(super) fn hash_host_columns(&self, mut each: impl FnMut(&'static str, &'static str, u64)) {
@@ -23,7 +23,7 @@ impl World {
             let kinds =
                 runtime.registry.stub_shapes.values().map(|shape| shape.varying >> bit & 1 != 0);
             let is_in = [kinds[0], kinds[1], kinds[0] || kinds[1]];
-            let stub_tables = STUB_TABLES.into_iter().zip(&self.population.stubs.store.tables);
+            let stub_tables = STUB_TABLES.into_iter().zip(&self.stubs.store.tables);
             for ((name, table), _) in stub_tables.zip(is_in).filter(|&(_, is_in)| is_in) {
                 let rows = (0..table.len()).filter(|&row| present(table, row, 1 << bit) != 0);
                 each(

@@ -2,11 +2,11 @@
 
 use super::World;
 use crate::Handle;
-use crate::systems::changes::plans::DESTROY;
-use crate::systems::changes::record::{Op, Record};
-use crate::systems::reflect::find_item;
-use crate::systems::registry::Catalogue;
-use crate::systems::{ComponentInfo, Fault, Inspected, Refusal, Value};
+use crate::ecs::systems::changes::plans::DESTROY;
+use crate::ecs::systems::changes::record::{Op, Record};
+use crate::ecs::systems::reflect::find_item;
+use crate::ecs::systems::registry::Catalogue;
+use crate::ecs::systems::{ComponentInfo, Fault, Inspected, Refusal, Value};
 
 /// Reflection, for an inspector that knows no Rust types.
 impl World {

@@ -6,13 +6,13 @@ use throng_layouts::{Lack, Signature, bits_of};
 
 use super::World;
 use crate::Handle;
-use crate::systems::changes::plans::Plan;
-use crate::systems::changes::record::{Op, Record};
-use crate::systems::runtime::Runtime;
-use crate::systems::saved::convert::Conversion;
-use crate::systems::saved::read::{Row, Saved};
-use crate::systems::tags::{HOST_BITS, PROTOTYPE};
-use crate::systems::{Component, Fault, LoadError, Loaded, Phases, Prototype, Refusal};
+use crate::ecs::systems::changes::plans::Plan;
+use crate::ecs::systems::changes::record::{Op, Record};
+use crate::ecs::systems::runtime::Runtime;
+use crate::ecs::systems::saved::convert::Conversion;
+use crate::ecs::systems::saved::read::{Row, Saved};
+use crate::ecs::systems::tags::{HOST_BITS, PROTOTYPE};
+use crate::ecs::systems::{Component, Fault, LoadError, Loaded, Phases, Prototype, Refusal};
 
 const CHECKED: &str = "the load was checked";
 
@@ -64,9 +64,7 @@ impl World {
         handles.extend(new_rows.iter().map(|row| self.spawn_blank(source.signature(row), row)));
         for change in changes {
             for (op, number) in change.steps() {
-                self.runtime
-                    .plan(&self.population.stubs, change.target, op, number)
-                    .expect(CHECKED);
+                self.runtime.plan(&self.stubs, change.target, op, number).expect(CHECKED);
             }
         }
         self.write_loaded(source, &handles, onto.len());
@@ -74,7 +72,7 @@ impl World {
     }
 
     fn changes_for(&self, source: &Source, onto: &[Handle]) -> Result<Vec<Change>, Refusal> {
-        let (runtime, stubs) = (&self.runtime, &self.population.stubs);
+        let (runtime, stubs) = (&self.runtime, &self.stubs);
         let known = source.components.iter().flatten().fold(0, |all, it| all | 1 << it.number);
         let mut seen = BTreeSet::new();
         let change_for = |(&target, row): (&Handle, &Row)| {

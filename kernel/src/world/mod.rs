@@ -2,59 +2,113 @@
 
 #[cfg(feature = "bench-internals")]
 mod age;
+mod behaviour;
+pub(crate) mod builder;
 mod commands;
+mod demand;
 mod entities;
+pub mod explain;
+#[doc(hidden)]
+pub mod foreign;
 mod frame;
 mod hash;
 mod hash_host;
 mod inspect;
 mod load;
 mod packed;
+#[cfg(any(test, feature = "bench-internals"))]
+#[doc(hidden)]
+pub mod passes;
+pub mod persist;
+pub(crate) mod publish;
 mod queries;
 mod register;
 mod save;
+pub(crate) mod schedule;
+mod scope;
 mod step;
 mod stream;
+pub mod systems;
 mod timing;
 
 use std::sync::{Arc, OnceLock};
 
 use throng_layouts::{allocated_bytes, reserve_total};
 
-use crate::actors::Actors;
-use crate::api::error::at_most;
-use crate::behaviour::Minds;
-use crate::demand::Sources;
-use crate::dots::Dots;
-use crate::frame::clock::Clock;
-use crate::frame::fade::Ramp;
-use crate::frame::report::Report;
-use crate::frame::{Context, Population};
-use crate::hosted::Hosted;
-use crate::junctions::Junctions;
-use crate::ledger::{Audit, Streets};
-use crate::motion::Motion;
-use crate::observe::{Survey, View};
-use crate::persist::shelf::Shelf;
-use crate::publish::Output;
-use crate::rank::Ranking;
-use crate::retire::{Deleter, Exit};
-use crate::routes::Routes;
-use crate::schedule::Schedule;
-use crate::schedule::dispatch::Dispatcher;
-use crate::spawn::Spawner;
-use crate::spawn::catalogue::Catalogue;
-use crate::stubs::Stubs;
-use crate::systems::runtime::Runtime;
-use crate::vehicles::{Fleet, MOST_HALTS};
-use crate::{Axes, City, Config, Error, Executor, Gates, Memory, PerKind, Profiler, Reply, Simd};
-pub use frame::Frame;
+use crate::base::clock::Clock;
+use crate::base::dispatch::Dispatcher;
+use crate::base::error::at_most;
+use crate::base::fade::Ramp;
+use crate::ecs::systems::runtime::Runtime;
+use crate::life::behaviour::Minds;
+use crate::life::demand::Sources;
+use crate::life::vehicles::Fleet;
+use crate::lifecycle::actors::Actors;
+use crate::lifecycle::observe::Survey;
+use crate::lifecycle::rank::Ranking;
+use crate::lifecycle::retire::Deleter;
+use crate::lifecycle::shelf::Shelf;
+use crate::lifecycle::spawn::Spawner;
+use crate::lifecycle::spawn::catalogue::Catalogue;
+use crate::movement::hosted::Hosted;
+use crate::movement::junctions::Junctions;
+use crate::movement::motion::Motion;
+use crate::movement::routes::Routes;
+use crate::movement::{MOST_HALTS, TrafficView};
+use crate::state::Context;
+use crate::state::dots::Dots;
+use crate::state::ledger::{Audit, Streets};
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::state::view::View;
+use crate::{
+    Axes, City, Config, Error, Executor, Gates, Handle, Memory, PerKind, Profiler, Reply, Simd,
+};
+use publish::Output;
+use schedule::Schedule;
 use step::Progress;
+
+pub use frame::Frame;
+
+/// Borrows a world's [`Traffic`](crate::movement::Traffic). Unlike a method, it leaves the other fields free.
+macro_rules! traffic {
+    ($world:ident) => {
+        $crate::movement::Traffic {
+            streets: &mut $world.streets,
+            stubs: &mut $world.stubs,
+            junctions: &mut $world.junctions,
+        }
+    };
+}
+
+/// Borrows a world's [`Retirer`](crate::lifecycle::retire::Retirer) likewise.
+macro_rules! retirer {
+    ($world:ident) => {
+        $crate::lifecycle::retire::Retirer {
+            context: &$world.context,
+            traffic: traffic!($world),
+            actors: &mut $world.actors,
+            deleter: &mut $world.deleter,
+            shelf: &mut $world.shelf,
+            report: &mut $world.report,
+        }
+    };
+}
+pub(crate) use {retirer, traffic};
 
 /// A city's population. It allocates when it is created or configured, and never in a step.
 pub struct World {
     pub(crate) context: Context,
-    pub(crate) population: Population,
+    pub(crate) streets: Streets,
+    pub(crate) dots: Dots,
+    pub(crate) stubs: Stubs,
+    pub(crate) routes: Routes,
+    pub(crate) junctions: Junctions,
+    pub(crate) hosted: Hosted,
+    pub(crate) catalogue: Catalogue,
+    pub(crate) shelf: Shelf,
+    /// The buses that have come to a stop in this step, as far as there is room.
+    pub(crate) halted_buses: Vec<Handle>,
     pub(crate) actors: Actors,
     pub(crate) deleter: Deleter,
     pub(crate) spawner: Spawner,
@@ -85,17 +139,15 @@ impl World {
         config.check()?;
         let city = city.into();
         let mut world = Self {
-            population: Population {
-                streets: Streets::new(&city),
-                dots: Dots::new(&city),
-                junctions: Junctions::new(&city),
-                stubs: Stubs::new(config.tag),
-                routes: Routes::default(),
-                hosted: Hosted::default(),
-                catalogue: Catalogue::default(),
-                shelf: Shelf::default(),
-                halted_buses: Vec::with_capacity(MOST_HALTS),
-            },
+            streets: Streets::new(&city),
+            dots: Dots::new(&city),
+            junctions: Junctions::new(&city),
+            stubs: Stubs::new(config.tag),
+            routes: Routes::default(),
+            hosted: Hosted::default(),
+            catalogue: Catalogue::default(),
+            shelf: Shelf::default(),
+            halted_buses: Vec::with_capacity(MOST_HALTS),
             actors: Actors::new(config.tag),
             deleter: Deleter::new(),
             spawner: Spawner::new(),
@@ -176,7 +228,7 @@ impl World {
 
     /// The memory that it has allocated.
     pub fn memory(&self) -> Memory {
-        let Population {
+        let Self {
             streets,
             dots,
             stubs,
@@ -186,7 +238,8 @@ impl World {
             halted_buses,
             catalogue,
             shelf,
-        } = &self.population;
+            ..
+        } = self;
         let working = self.actors.memory_bytes()
             + self.deleter.memory_bytes()
             + self.spawner.memory_bytes()
@@ -221,12 +274,12 @@ impl World {
         let Context { config, city, view, .. } = &mut self.context;
         view.reserve(city, &config.limits);
         self.survey.reserve(city, &config.limits);
-        self.population.streets.reserve(&config.limits);
-        self.population.dots.reserve(config);
-        self.population.stubs.reserve(config);
-        self.population.hosted.reserve(&config.limits);
-        self.population.routes.reserve(config, city);
-        let stubs = &self.population.stubs;
+        self.streets.reserve(&config.limits);
+        self.dots.reserve(config);
+        self.stubs.reserve(config);
+        self.hosted.reserve(&config.limits);
+        self.routes.reserve(config, city);
+        let stubs = &self.stubs;
         self.actors.reserve(config, stubs);
         self.deleter.reserve(stubs);
         self.spawner.reserve(config);
@@ -235,7 +288,7 @@ impl World {
         self.minds.reserve(config, stubs);
         self.fleet.reserve(config, city);
         self.report.reserve(&config.limits);
-        self.output.reserve(config, &self.population, &self.actors);
+        self.output.reserve(config, &self.streets, &self.dots, &self.stubs, &self.actors);
         reserve_total(&mut self.replies, config.limits.commands as usize);
         self.reserve_for_demand();
         if self.runtime.is_active {
@@ -245,9 +298,9 @@ impl World {
 
     /// Makes room for what demand and the shelf may bring.
     pub(crate) fn reserve_for_demand(&mut self) {
-        self.sources.reserve(&mut self.population);
-        self.population.stubs.reserve_ids(&self.context.config.limits);
-        self.population.shelf.reserve(&self.context.config.limits);
+        self.sources.reserve(&mut self.stubs, &mut self.shelf);
+        self.stubs.reserve_ids(&self.context.config.limits);
+        self.shelf.reserve(&self.context.config.limits);
     }
 
     /// Whether its settings and its demand are all that there is to it.
@@ -255,12 +308,11 @@ impl World {
         self.context.clock.frame == 0
             && self.commands_taken == 0
             && !(self.deleter.must_clear_dots || self.runtime.is_active)
-            && self.population.shelf.records.is_empty()
+            && self.shelf.records.is_empty()
     }
 
-    fn exit(&mut self) -> Exit<'_> {
-        let Self { context, population, actors, deleter, report, .. } = self;
-        Exit { context, population, actors, deleter, report }
+    fn traffic(&self) -> TrafficView<'_> {
+        TrafficView { streets: &self.streets, stubs: &self.stubs, junctions: &self.junctions }
     }
 }
 

@@ -6,13 +6,13 @@ use throng_layouts::Signature;
 
 use super::World;
 use crate::Handle;
-use crate::systems::presence::present;
-use crate::systems::{Fault, Refusal};
+use crate::ecs::systems::presence::present;
+use crate::ecs::systems::{Fault, Refusal};
 
 impl World {
     /// The signature of a stub or an entity, pending or not.
     pub(super) fn signature_of(&self, handle: Handle) -> Result<Signature, Refusal> {
-        let (entities, stubs) = (&self.runtime.entities, &self.population.stubs);
+        let (entities, stubs) = (&self.runtime.entities, &self.stubs);
         if let Some(place) = entities.handles().find(handle.0) {
             return Ok(entities.labels()[place.table()].signature);
         }

@@ -6,15 +6,15 @@
 use throng_layouts::{FIRST_OPAQUE, Table};
 
 use super::World;
-use crate::api::error::in_range;
-use crate::config::limits::QUEUE_BYTES;
-use crate::schedule::HostSystem;
-use crate::stubs::PENDING_TABLE;
-use crate::stubs::columns::presence;
-use crate::systems::registry::Registry;
-use crate::systems::{
+use crate::base::config::limits::QUEUE_BYTES;
+use crate::base::error::in_range;
+use crate::ecs::job::HostSystem;
+use crate::ecs::systems::registry::Registry;
+use crate::ecs::systems::{
     Component, ComponentInfo, Fault, IntoSystem, Phases, Refusal, SystemOptions, function,
 };
+use crate::state::stubs::PENDING_TABLE;
+use crate::state::stubs::columns::presence;
 use crate::{Kind, KindSet, Phase};
 
 /// The most systems in a world. Planning compares them in pairs.
@@ -46,7 +46,7 @@ impl World {
         for kind in kinds_in(kinds) {
             self.runtime.registry.stub_shapes[kind].varying |= 1 << bit;
             for table in [kind as usize, PENDING_TABLE] {
-                let table = &mut self.population.stubs.store.tables[table];
+                let table = &mut self.stubs.store.tables[table];
                 table.add_column(presence(usize::from(bit / 8)).component().id, 1);
                 table.add_column(FIRST_OPAQUE + bit, size);
             }
@@ -73,7 +73,7 @@ impl World {
     pub(crate) fn fill_blanks(&mut self, bit: u8, kinds: KindSet, packed: &[u8]) {
         let erased = self.runtime.registry.components.get(bit);
         for kind in kinds_in(kinds) {
-            let table = self.population.stubs.table_mut(kind);
+            let table = self.stubs.table_mut(kind);
             *table.blank_mut(presence(usize::from(bit / 8))) |= 1 << (bit % 8);
             // SAFETY: the table has the column, and a blank row in it.
             unsafe { erased.unpack(packed, table.opaque(bit), table.capacity()) }
@@ -208,7 +208,7 @@ impl World {
     }
 
     pub(super) fn reserve_for_host(&mut self) {
-        let (limits, stubs) = (&self.context.config.limits, &self.population.stubs);
+        let (limits, stubs) = (&self.context.config.limits, &self.stubs);
         self.runtime.is_active = true;
         self.runtime.reserve(limits, stubs);
         self.schedule.reserve(limits, &self.runtime, stubs);

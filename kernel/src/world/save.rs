@@ -4,9 +4,9 @@ use throng_layouts::bits_of;
 
 use super::World;
 use crate::Handle;
-use crate::systems::Refusal;
-use crate::systems::saved::write::Writer;
-use crate::systems::tags::{FIRST_HOST_BIT, HOST_BITS};
+use crate::ecs::systems::Refusal;
+use crate::ecs::systems::saved::write::Writer;
+use crate::ecs::systems::tags::{FIRST_HOST_BIT, HOST_BITS};
 
 /// Saving the host's components, in a form that opens after their declarations have changed.
 impl World {

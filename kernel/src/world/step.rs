@@ -1,10 +1,11 @@
 //! The step: the schedule, run whole, up to a phase, or one system at a time.
 
-use super::{Frame, World};
-use crate::api::error::{Error, Problem, at_most, require};
-use crate::schedule::dispatch::{Span, SpanKind};
-use crate::schedule::{self, Entry, Phase, Scheduled};
-use crate::systems::{Fault, Refusal};
+use super::schedule::{Entry, Scheduled};
+use super::{Frame, World, schedule};
+use crate::base::dispatch::{Span, SpanKind};
+use crate::base::error::{Error, Problem, at_most, require};
+use crate::base::phase::Phase;
+use crate::ecs::systems::{Fault, Refusal};
 use crate::{Gates, HeldBack, Input};
 
 /// How far a step has come.
@@ -44,7 +45,7 @@ impl World {
         self.runtime.forget_refusals();
         self.take_commands_of_systems();
         self.open_frame(input);
-        let loose = self.population.hosted.loose(&self.population.stubs);
+        let loose = self.hosted.loose(&self.stubs);
         self.context.view.bodies.take(&self.context.city, input, loose);
         self.sync_within_step(0..0, false);
         self.progress = Some(Progress { next: 0, passed: Phase::TakeCommands });

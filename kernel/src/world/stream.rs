@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::World;
-use crate::api::error::require;
+use super::{World, traffic};
+use crate::base::error::require;
 use crate::city::{CellId, CityCell};
-use crate::stubs::columns::FRAGMENT;
-use crate::{Error, Kind, Problem, junctions, spawn, walking};
+use crate::lifecycle::spawn;
+use crate::movement::{junctions, walking};
+use crate::{Error, Problem};
 
 /// Streaming: see [`City::streamed`](crate::City::streamed). Both calls allocate.
 impl World {
@@ -17,22 +18,22 @@ impl World {
         self.check_streams("add_cell")?;
         let (id, city) = (cell.id(), &self.context.city);
         let slot = if let Some(slot) = city.find_cell(id) {
-            let is_leaving = self.population.streets.cells[slot].is_shut;
+            let is_leaving = self.streets.cells[slot].is_shut;
             require(is_leaving && city.holds(slot, &cell), "cell", Problem::Taken)?;
             slot
         } else {
             let slot = city.check_fit(&cell)?;
             Arc::make_mut(&mut self.context.city).put(slot, cell);
-            self.population.streets.renew(&self.context.city, slot);
-            junctions::welcome(&self.context, &mut self.population, slot);
+            self.streets.renew(&self.context.city, slot);
+            junctions::welcome(&self.context, &mut traffic!(self), slot);
             self.fleet.parking.welcome(&self.context.city, slot);
-            self.population.routes.forget_lanes_of(id);
-            spawn::find_lanes_again(&self.context.city, &mut self.population.stubs, id);
+            self.routes.forget_lanes_of(id);
+            spawn::find_lanes_again(&self.context.city, &mut self.stubs, id);
             self.note_new_city(id);
             slot
         };
-        self.population.streets.set_shut(&self.context.city, slot, false);
-        self.population.shelf.is_stirred |= !self.population.shelf.records.is_empty();
+        self.streets.set_shut(&self.context.city, slot, false);
+        self.shelf.is_stirred |= !self.shelf.records.is_empty();
         Ok(())
     }
 
@@ -43,16 +44,16 @@ impl World {
     pub fn remove_cell(&mut self, id: CellId) -> Result<bool, Error> {
         self.check_streams("remove_cell")?;
         let slot = self.context.city.find_cell(id).ok_or(Error::new("cell", Problem::NotInCity))?;
-        self.population.streets.set_shut(&self.context.city, slot, true);
+        self.streets.set_shut(&self.context.city, slot, true);
         if !self.is_vacant(slot, id) {
             return Ok(false);
         }
         for neighbour in self.context.city.neighbours_of(slot) {
-            walking::turn_from(&self.context, &mut self.population, neighbour, id);
+            walking::turn_from(&self.context, &mut traffic!(self), neighbour, id);
         }
-        self.population.hosted.forget_lanes_of(id);
+        self.hosted.forget_lanes_of(id);
         Arc::make_mut(&mut self.context.city).vacate(slot);
-        self.population.streets.renew(&self.context.city, slot);
+        self.streets.renew(&self.context.city, slot);
         self.note_new_city(id);
         Ok(true)
     }
@@ -63,14 +64,11 @@ impl World {
     }
 
     fn is_vacant(&self, slot: usize, id: CellId) -> bool {
-        let population = &self.population;
-        let has_stubs =
-            |kind| population.stubs.table(kind)[FRAGMENT].iter().any(|it| it.cell() == id);
-        population.streets.cells[slot].is_vacant()
-            && !population.dots.any_in(slot)
-            && !population.junctions.holds_any_of(&self.context.city, slot)
+        self.streets.cells[slot].is_vacant()
+            && !self.dots.any_in(slot)
+            && !self.junctions.holds_any_of(&self.context.city, slot)
             && !self.fleet.parking.any_in(id)
-            && !Kind::ON_LANES.into_iter().any(has_stubs)
+            && !self.stubs.any_in(id)
     }
 
     fn note_new_city(&mut self, changed: CellId) {

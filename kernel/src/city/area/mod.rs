@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 
 use super::{BakeError, CityPlan, LaneFlags, LaneKind, LanePlan, MAX_COORDINATE_M};
 use crate::Kind;
-use crate::frame::random::{Draw, Purpose};
+use crate::base::random::{Draw, Purpose};
 use ground::Ground;
 
 const MOST_CORNERS: usize = 2048;

@@ -2,9 +2,9 @@
 //! share a start, and show green along the same street at the same time.
 
 use crate::Kind;
+use crate::base::random::{Draw, Purpose};
 use crate::city::rules::Signal;
 use crate::city::{City, LaneId};
-use crate::frame::random::{Draw, Purpose};
 
 /// Signalled junctions with no more road than this between them keep in step.
 const IN_STEP_M: f32 = 35.0;

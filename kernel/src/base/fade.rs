@@ -1,0 +1,89 @@
+//! Fades. Opacity is a function of the time, the same for dots and stubs, so a fade costs nothing
+//! while it runs and carries over a change of tier.
+
+use throng_derive::Persist;
+
+use crate::base::clock::{BEATS_PER_SECOND, beats_between};
+
+/// A member's fade. It must be cleared within two minutes of its end, before its beat wraps.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable, Persist,
+)]
+#[repr(C)]
+pub(crate) struct Fade {
+    pub end: u16,
+    /// `NONE`, `IN` or `OUT`.
+    pub way: u16,
+}
+
+impl Fade {
+    pub const NONE: u16 = 0;
+    pub const IN: u16 = 1;
+    pub const OUT: u16 = 2;
+
+    /// Already invisible.
+    pub const fn hidden(now: u16) -> Self {
+        Self { end: now, way: Self::OUT }
+    }
+
+    #[inline]
+    pub const fn is_out(self) -> bool {
+        self.way == Self::OUT
+    }
+
+    #[inline]
+    pub const fn is_over(self, now: u16) -> bool {
+        beats_between(self.end, now) >= 0
+    }
+
+    /// Itself, or none once it has faded in.
+    #[inline]
+    pub fn settled(self, now: u16) -> Self {
+        if self.way == Self::IN && self.is_over(now) { Self::default() } else { self }
+    }
+}
+
+/// How fast a world's fades run.
+#[derive(Clone, Copy, Debug, Persist)]
+pub(crate) struct Ramp {
+    beats: i16,
+    /// Opacity for each beat, in 256ths.
+    slope: u16,
+}
+
+impl Ramp {
+    pub fn new(fade_seconds: f32) -> Self {
+        let beats = (fade_seconds * BEATS_PER_SECOND).ceil() as u16;
+        Self { beats: beats as i16, slope: u16::MAX / beats }
+    }
+
+    pub fn seconds(self) -> f32 {
+        f32::from(self.beats) / BEATS_PER_SECOND
+    }
+
+    #[inline(always)]
+    pub fn alpha(self, fade: Fade, now: u16) -> u8 {
+        let left = beats_between(now, fade.end).max(0).min(self.beats);
+        let ramp = if left == self.beats {
+            255
+        } else {
+            ((left as u16).wrapping_mul(self.slope) >> 8) as u8
+        };
+        let fading = if fade.way == Fade::OUT { ramp } else { 255 - ramp };
+        if fade.way == Fade::NONE { 255 } else { fading }
+    }
+
+    pub fn fade_in(self, now: u16) -> Fade {
+        Fade { end: now.wrapping_add(self.beats as u16), way: Fade::IN }
+    }
+
+    /// A fade the other `way`, from whatever opacity `fade` has reached.
+    pub fn turned(self, fade: Fade, way: u16, now: u16) -> Fade {
+        let left = if fade.way == Fade::NONE {
+            0
+        } else {
+            beats_between(now, fade.end).clamp(0, self.beats)
+        };
+        Fade { end: now.wrapping_add((self.beats - left) as u16), way }
+    }
+}

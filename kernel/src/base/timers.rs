@@ -1,0 +1,76 @@
+//! The batch pass that finds expired timers, for dots and for stubs.
+
+use throng_layouts::{Lanes, Pass, SupportedSimd, set_bits};
+
+use crate::base::clock::{beats_between, ticks_between};
+
+/// A point in time that wraps.
+pub(crate) trait Timer: Copy {
+    fn has_expired(self, now: Self) -> bool;
+}
+
+impl Timer for u16 {
+    #[inline(always)]
+    fn has_expired(self, now: u16) -> bool {
+        beats_between(self, now) >= 0
+    }
+}
+
+impl Timer for u32 {
+    #[inline(always)]
+    fn has_expired(self, now: u32) -> bool {
+        ticks_between(self, now) >= 0
+    }
+}
+
+/// Gives each batch of timers a mask with a bit for each that has expired.
+pub(crate) struct Expired<'a, T> {
+    pub timers: &'a [Lanes<T>],
+    pub now: T,
+    pub masks: &'a mut [u32],
+}
+
+impl<T: Timer> Pass for Expired<'_, T> {
+    fn scalar(self) {
+        for (timers, mask) in self.timers.iter().zip(self.masks) {
+            let expired =
+                timers.iter().enumerate().filter(|(_, timer)| timer.has_expired(self.now));
+            *mask = expired.map(|(lane, _)| 1 << lane).sum();
+        }
+    }
+
+    #[inline(always)]
+    fn batch(self) {
+        for (timers, mask) in self.timers.iter().zip(self.masks) {
+            let mut bits = 0;
+            for (lane, timer) in timers.iter().enumerate() {
+                bits |= u32::from(timer.has_expired(self.now)) << lane;
+            }
+            // Hidden from the optimiser, which would otherwise vectorise across batches, with gathers.
+            *mask = std::hint::black_box(bits);
+        }
+    }
+}
+
+/// Replaces `found` with the indices below `len` whose timers have expired, in order.
+pub(crate) fn find_expired<T: Timer>(
+    simd: SupportedSimd,
+    timers: &[Lanes<T>],
+    len: usize,
+    now: T,
+    found: &mut Vec<u32>,
+) {
+    const BATCHES_AT_ONCE: usize = 64;
+    found.clear();
+    let mut first = 0;
+    for timers in timers.chunks(BATCHES_AT_ONCE) {
+        let masks = &mut [0; BATCHES_AT_ONCE][..timers.len()];
+        simd.run(Expired { timers, now, masks });
+        for &mut mask in masks {
+            let indices =
+                set_bits(mask.into()).map(|lane| first + lane).filter(|&index| index < len);
+            indices.for_each(|index| found.push(index as u32));
+            first += throng_layouts::LANES;
+        }
+    }
+}

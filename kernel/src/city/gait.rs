@@ -1,0 +1,69 @@
+//! What follows from a look: a person's speed, place across the footway and stride. Dots and stubs
+//! both go by it, so nothing changes when one becomes the other.
+
+use super::cell::{Track, TrackFlags};
+use crate::Kind;
+
+const MEAN_SPEED_MPS: f32 = 1.34;
+const SPEED_DEVIATION_MPS: f32 = 0.26;
+/// Any slower, and a dot's timer could not span a fragment.
+pub(crate) const LEAST_SPEED_MPS: f32 = 0.6;
+pub(crate) const TOP_SPEED_MPS: f32 = 2.2;
+/// Only stubs run.
+pub(crate) const TOP_RUNNING_MPS: f32 = 5.5;
+/// Half the least distance between the two files of one direction.
+const SHOULDER_M: f32 = 0.25;
+const MEAN_BRISKNESS: u16 = 30;
+const BRISKNESS_DEVIATION: f32 = 9.22;
+
+/// From 0 to 60, close to normally spread: the sum of four random nibbles.
+#[inline(always)]
+fn briskness(look: u16) -> u16 {
+    let bits = look.wrapping_mul(40_503) ^ 0x5a3c;
+    (bits & 15) + (bits >> 4 & 15) + (bits >> 8 & 15) + (bits >> 12)
+}
+
+/// The speed that a member keeps on a fragment when nothing is in its way.
+#[inline]
+pub(crate) fn free_speed_mps(kind: Kind, look: u16, track: &Track) -> f32 {
+    match kind {
+        Kind::Vehicle => track.speed_mps(),
+        Kind::Person => {
+            let deviations =
+                (f32::from(briskness(look)) - f32::from(MEAN_BRISKNESS)) / BRISKNESS_DEVIATION;
+            (MEAN_SPEED_MPS + SPEED_DEVIATION_MPS * deviations)
+                .clamp(LEAST_SPEED_MPS, TOP_SPEED_MPS)
+        }
+    }
+}
+
+/// Which of a lane's two files a member keeps to. Slow walkers take the outer, so others pass them.
+#[inline]
+pub(crate) fn file(kind: Kind, look: u16) -> usize {
+    usize::from(kind == Kind::Person && briskness(look) < MEAN_BRISKNESS)
+}
+
+/// How far right of a fragment's centre line a member keeps.
+#[inline]
+pub(crate) fn right_m(kind: Kind, look: u16, track: &Track) -> f32 {
+    if kind == Kind::Vehicle {
+        return 0.0;
+    }
+    let half_file_m = (f32::from(track.width_dm) * 0.025).max(SHOULDER_M);
+    let sway = (f32::from(look % 31) / 15.0 - 1.0) * (half_file_m - SHOULDER_M);
+    let outward_m = half_file_m * (1 + 2 * file(kind, look)) as f32 + sway;
+    if track.flags.contains(TrackFlags::RIGHT_HALF) {
+        outward_m
+    } else if track.flags.contains(TrackFlags::LEFT_HALF) {
+        -outward_m
+    } else {
+        outward_m - 2.0 * half_file_m
+    }
+}
+
+/// How far through its stride a member is: about 0.9 cycles a second, and more for brisk walkers.
+#[inline(always)]
+pub(crate) fn phase(look: u16, beat: u16) -> u8 {
+    let cadence = 170 + 2 * briskness(look);
+    (beat.wrapping_mul(cadence).wrapping_add(look.wrapping_mul(25_033)) >> 8) as u8
+}

@@ -1,0 +1,233 @@
+//! The types that a world knows, numbered, with what it needs to handle their values untyped.
+
+#![allow(unsafe_code, reason = "reads and writes columns whose type is known only by number")]
+
+use std::any::TypeId;
+
+use throng_layouts::{COLUMN_ALIGN, Interner, Signature};
+
+use super::effects::Shape;
+use super::tags::FIRST_HOST_BIT;
+use super::{Component, ComponentInfo, Fault, Refusal, tags};
+use crate::PerKind;
+use crate::ecs::foreign;
+use crate::ecs::foreign::Type;
+
+/// The most bytes in a component or a message. The smallest table of entities holds 14 such.
+pub(crate) const MAX_VALUE_BYTES: usize = 4096;
+pub(crate) const MAX_RESOURCE_BYTES: usize = 1 << 24;
+
+/// A type with its functions.
+#[derive(Debug)]
+pub(crate) struct Erased {
+    pub info: ComponentInfo,
+    pub packed_bytes: usize,
+    /// What code in another language knows it as.
+    foreign: Option<Type>,
+    is_portable: bool,
+    pack: unsafe fn(&ComponentInfo, *const u8, &mut [u8]),
+    unpack: unsafe fn(&ComponentInfo, &[u8], *mut u8),
+    is_value: fn(&ComponentInfo, &[u8]) -> bool,
+}
+
+impl Erased {
+    fn of<T: Component>() -> Self {
+        Self {
+            info: ComponentInfo::of::<T>(),
+            packed_bytes: T::PACKED_BYTES,
+            foreign: None,
+            is_portable: T::IS_PORTABLE,
+            is_value: |_, bytes| T::unpack(bytes).is_some(),
+            // SAFETY: it is the promise of the caller of `Self::pack`.
+            pack: |_, value, bytes| unsafe { &*value.cast::<T>() }.pack(bytes),
+            unpack: |_, bytes, slot| {
+                let value = T::unpack(bytes).expect("it was packed from a value");
+                // SAFETY: it is the promise of the caller of `Self::unpack`.
+                unsafe { slot.cast::<T>().write(value) }
+            },
+        }
+    }
+
+    fn of_foreign(foreign: Type) -> Self {
+        Self {
+            info: foreign.info().clone(),
+            packed_bytes: foreign.packed_bytes(),
+            foreign: Some(foreign),
+            is_portable: true,
+            is_value: foreign::is_value,
+            pack: foreign::pack,
+            unpack: foreign::unpack,
+        }
+    }
+
+    /// Whether bytes can be unpacked.
+    pub fn is_value(&self, bytes: &[u8]) -> bool {
+        (self.is_value)(&self.info, bytes)
+    }
+
+    /// Packs the value in a row of a column.
+    ///
+    /// # Safety
+    /// The row holds a value of this type, which nobody is writing.
+    #[inline]
+    pub unsafe fn pack(&self, column: *mut u8, row: usize, bytes: &mut [u8]) {
+        // SAFETY: it is the caller's promise.
+        unsafe { (self.pack)(&self.info, column.add(row * self.info.size), bytes) }
+    }
+
+    /// Writes a packed value to a row of a column.
+    ///
+    /// # Safety
+    /// The column is of this type and has the row, which nobody else is using.
+    #[inline]
+    pub unsafe fn unpack(&self, bytes: &[u8], column: *mut u8, row: usize) {
+        // SAFETY: it is the caller's promise.
+        unsafe { (self.unpack)(&self.info, bytes, column.add(row * self.info.size)) }
+    }
+}
+
+/// The types of one use: components, resources or messages.
+#[derive(Debug)]
+pub(crate) struct Catalogue {
+    types: Interner<TypeId>,
+    entries: Vec<Erased>,
+    /// The number of the first type. The last is below 128.
+    first: u8,
+    most_bytes: usize,
+    limit: &'static str,
+}
+
+impl Catalogue {
+    fn new(first: u8, most_bytes: usize, limit: &'static str) -> Self {
+        Self { types: Interner::default(), entries: Vec::new(), first, most_bytes, limit }
+    }
+
+    #[inline]
+    pub fn find<T: 'static>(&self) -> Option<u8> {
+        self.types.find(&TypeId::of::<T>()).map(|index| self.first + index as u8)
+    }
+
+    /// A type's number, which is given now if it has none.
+    pub fn enter<T: Component>(&mut self) -> Result<u8, Refusal> {
+        match self.find::<T>() {
+            Some(number) => Ok(number),
+            _ if tags::built_in::<T>().is_some() => Err(Fault::BuiltIn.of(T::NAME)),
+            _ => self.push(TypeId::of::<T>(), Erased::of::<T>(), align_of::<T>()),
+        }
+    }
+
+    pub fn find_foreign(&self, foreign: Type) -> Option<u8> {
+        self.iter().find(|(_, entry)| entry.foreign == Some(foreign)).map(|(number, _)| number)
+    }
+
+    /// As [`Self::enter`]. A Rust type of the same name and layout is taken to be the same type.
+    pub fn enter_foreign(&mut self, foreign: Type) -> Result<u8, Refusal> {
+        let is_same = |entry: &Erased| entry.is_portable && entry.info == *foreign.info();
+        match self.entries.iter().position(is_same) {
+            _ if foreign.built_in().is_some() => Err(Fault::BuiltIn.of(foreign.info().name)),
+            Some(index) => {
+                self.entries[index].foreign = Some(foreign);
+                Ok(self.first + index as u8)
+            }
+            // No component is a `Type`, so no search by a Rust type finds it.
+            None => self.push(TypeId::of::<Type>(), Erased::of_foreign(foreign), 1),
+        }
+    }
+
+    fn push(&mut self, id: TypeId, erased: Erased, align: usize) -> Result<u8, Refusal> {
+        let ComponentInfo { name, size, .. } = erased.info;
+        let fault = match () {
+            _ if self.entries.iter().any(|entry| entry.info.name == name) => Fault::NameTaken,
+            _ if size.max(erased.packed_bytes) > self.most_bytes || align > COLUMN_ALIGN => {
+                Fault::TooLarge { bytes: self.most_bytes as u32 }
+            }
+            _ if usize::from(self.first) + self.len() == Signature::BITS as usize => {
+                Fault::Full { limit: self.limit }
+            }
+            _ => {
+                self.entries.push(erased);
+                return Ok(self.first + self.types.push(id) as u8);
+            }
+        };
+        Err(fault.of(name))
+    }
+
+    #[inline]
+    pub fn get(&self, number: u8) -> &Erased {
+        &self.entries[usize::from(number - self.first)]
+    }
+
+    pub fn name(&self, number: u8) -> &'static str {
+        self.get(number).info.name
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u8, &Erased)> {
+        (self.first..).zip(&self.entries)
+    }
+
+    /// What each type is known as, by number.
+    pub fn keys(&self) -> Vec<(TypeId, Option<Type>)> {
+        self.types.keys().iter().zip(&self.entries).map(|(&id, it)| (id, it.foreign)).collect()
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.types.truncate(len);
+        self.entries.truncate(len);
+    }
+}
+
+#[derive(Debug)]
+pub struct Registry {
+    pub(crate) components: Catalogue,
+    pub(crate) resources: Catalogue,
+    pub(crate) messages: Catalogue,
+    /// What the rows of each table of stubs can have.
+    pub(crate) stub_shapes: PerKind<Shape>,
+}
+
+impl Registry {
+    pub(crate) fn new() -> Self {
+        Self {
+            components: Catalogue::new(
+                FIRST_HOST_BIT,
+                MAX_VALUE_BYTES,
+                "the limit of 112 components",
+            ),
+            resources: Catalogue::new(0, MAX_RESOURCE_BYTES, "the limit of 128 resources"),
+            messages: Catalogue::new(0, MAX_VALUE_BYTES, "the limit of 128 types of message"),
+            stub_shapes: PerKind::from_fn(|kind| Shape {
+                fixed: tags::STUB | tags::of_kind(kind),
+                varying: tags::SKIPS | tags::LEAVING,
+            }),
+        }
+    }
+
+    /// The bit of any component.
+    #[inline]
+    pub(crate) fn bit<T: Component>(&self) -> Result<u8, Refusal> {
+        let bit = tags::built_in::<T>().or_else(|| self.components.find::<T>());
+        bit.ok_or(Fault::Unregistered.of(T::NAME))
+    }
+
+    /// The bit of a component that can be added and removed.
+    #[inline]
+    pub(crate) fn host_bit<T: Component>(&self) -> Result<u8, Refusal> {
+        let bit = self.bit::<T>()?;
+        if bit < FIRST_HOST_BIT { Err(Fault::BuiltIn.of(T::NAME)) } else { Ok(bit) }
+    }
+
+    /// The name of the lowest component of a signature.
+    pub(crate) fn first_name(&self, signature: Signature) -> Option<&'static str> {
+        match signature & signature.wrapping_neg() {
+            bit if bit & tags::HOST_BITS != 0 => Some(self.components.name(bit.ilog2() as u8)),
+            bit if bit == tags::of_kind(crate::Kind::Person) => Some(super::Person::NAME),
+            bit if bit == tags::of_kind(crate::Kind::Vehicle) => Some(super::Vehicle::NAME),
+            tags::PROTOTYPE => Some(super::Prototype::NAME),
+            _ => None,
+        }
+    }
+}

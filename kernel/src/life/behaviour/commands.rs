@@ -1,0 +1,110 @@
+//! Takes orders. Each is checked in full before it changes anything, and takes effect in its stub's
+//! next turn, which it brings forward.
+
+use super::mind::{Mind, Offer, RELATIONS, SLOTS};
+use super::{Assignment, Cause, Minds, Order, Relationship, Task, TaskKind, Tree, find_living};
+use crate::base::error::{Error, Problem, require};
+use crate::lifecycle::actors::Actors;
+use crate::state::Context;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::{Handle, Kind, Reply};
+
+fn relate(mind: &mut Mind, other: Handle, relationship: Relationship) -> Result<(), Error> {
+    let place_of = |wanted: Handle| mind.relations.iter().position(|&(known, _)| known == wanted);
+    match (place_of(other), relationship) {
+        (Some(place), Relationship::Stranger) => mind.relations[place] = Default::default(),
+        (None, Relationship::Stranger) => {}
+        (place, _) => {
+            let too_many = Error::new("other", Problem::TooMany { limit: RELATIONS as u32 });
+            let place = place.or(place_of(Handle::NULL)).ok_or(too_many)?;
+            mind.relations[place] = (other, relationship);
+        }
+    }
+    Ok(())
+}
+
+impl Minds {
+    /// Takes a command, which may cause one event.
+    pub fn take(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        _: &mut Actors,
+        report: &mut Report,
+        order: &Order,
+    ) -> Result<Reply, Error> {
+        match *order {
+            Order::Stimulate(stimulus) => {
+                self.perception.stimulate(stimulus, self.settings.stimuli, context.clock.elapsed)
+            }
+            Order::Give { stub, task, urgency } => {
+                let tree = self.check_task(context, stubs, stub, &task)?;
+                let assignment = Assignment::pending(task, tree, urgency, Cause::Order);
+                self.change(context, stubs, stub, |mind| {
+                    let fits = mind.offer(assignment, report) != Offer::NoSlot;
+                    require(fits, "task", Problem::TooMany { limit: SLOTS as u32 })
+                })
+            }
+            Order::Cancel { stub, tree, urgency } => self.change(context, stubs, stub, |mind| {
+                mind.cancel(tree, urgency);
+                Ok(())
+            }),
+            Order::Suppress { stub, suppressed } => self.change(context, stubs, stub, |mind| {
+                mind.is_suppressed = suppressed;
+                Ok(())
+            }),
+            Order::Report { stub, reported } => self.change(context, stubs, stub, |mind| {
+                mind.is_reported = reported;
+                Ok(())
+            }),
+            Order::Relate { stub, other, relationship } => {
+                require(other != Handle::NULL, "other", Problem::Stale)?;
+                self.change(context, stubs, stub, |mind| relate(mind, other, relationship))
+            }
+        }
+        .map(|()| Reply::default())
+    }
+
+    /// Checks that a stub can be given a task, and gives the task's tree.
+    fn check_task(
+        &self,
+        context: &Context,
+        stubs: &Stubs,
+        stub: Handle,
+        task: &Task,
+    ) -> Result<Tree, Error> {
+        let location = find_living(stubs, stub).ok_or(Error::new("stub", Problem::Stale))?;
+        task.check(stubs.kind(location))?;
+        match task.kind {
+            TaskKind::UseWorkPoint(point) => {
+                require(context.city.work_point(point).is_some(), "task.kind", Problem::NotInCity)?
+            }
+            TaskKind::Accompany(leader) => {
+                let other =
+                    find_living(stubs, leader).ok_or(Error::new("task.kind", Problem::Stale))?;
+                let fits = other != location && stubs.kind(other) == Kind::Person;
+                require(fits, "task.kind", Problem::NotApplicable)?
+            }
+            _ => {}
+        }
+        self.routines.tree_of(task.kind).ok_or(Error::new("task.kind", Problem::Stale))
+    }
+
+    /// Changes a stub's mind. `change` never refuses a new one, so a refusal leaves no trace.
+    fn change(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        stub: Handle,
+        change: impl FnOnce(&mut Mind) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let location = find_living(stubs, stub).ok_or(Error::new("stub", Problem::Stale))?;
+        let now = context.clock.now();
+        let index = self.pool.find_or_add(stubs.subject(location), now);
+        let index = index.ok_or(Error::new("minds", Problem::Full))?;
+        change(&mut self.pool.minds[index])?;
+        self.pool.wake(index, now, true);
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! Takes the percepts that are due, and gives each stub the task that it decides on.
+
+use throng_layouts::Location;
+
+use super::mind::{Mind, Offer};
+use super::responses::{Chance, Facts, decide, draw_of};
+use super::{
+    Assignment, Cause, Minds, Notice, Percept, Personality, Relationship, find_living, is_important,
+};
+use crate::lifecycle::company;
+use crate::state::Context;
+use crate::state::report::Report;
+use crate::state::stubs::columns::IDENTITY;
+use crate::state::stubs::{Stubs, kind_at};
+use crate::{EventKind, Handle, Kind};
+
+/// A notice of the percept, and one of the task that a new one displaces.
+const DECISION_EVENTS: usize = 2;
+/// However faint a percept is, it leaves this much, so that the mind outlasts a lasting stimulus's
+/// next scan and knows it again.
+const LEAST_ALERTNESS: f32 = 0.15;
+
+fn relationship(stubs: &Stubs, mind: &Mind, location: Location, other: Handle) -> Relationship {
+    let is_companion = |row| stubs.handle(Location::new(location.table(), row)) == other;
+    match mind.relations.iter().find(|&&(known, _)| known == other) {
+        Some(&(_, relationship)) if other != Handle::NULL => relationship,
+        _ if kind_at(location) == Some(Kind::Person)
+            && company::party(stubs, location.row()).any(is_companion) =>
+        {
+            Relationship::Friend
+        }
+        _ => Relationship::Stranger,
+    }
+}
+
+impl Minds {
+    /// Gives whether the budget left any percept overdue.
+    pub(super) fn decide(&mut self, context: &Context, stubs: &Stubs, report: &mut Report) -> bool {
+        let (now, budget) = (context.clock.elapsed, self.settings.allowed(self.settings.decisions));
+        while self.counters.decisions < budget
+            && self.perception.has_due(now)
+            && report.has_room(DECISION_EVENTS)
+            && let Some((stub, percept)) = self.perception.take_due(now)
+        {
+            self.counters.decisions += 1;
+            if let Some(location) = find_living(stubs, stub) {
+                self.consider(context, stubs, report, location, percept);
+            }
+        }
+        self.counters.decisions == budget && self.perception.has_due(now)
+    }
+
+    fn consider(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        report: &mut Report,
+        location: Location,
+        percept: Percept,
+    ) {
+        let Self { pool, counters, settings, routines, .. } = self;
+        let Some(index) = pool.find_or_add(stubs.subject(location), context.clock.now()) else {
+            counters.missed += 1;
+            return;
+        };
+        let mind = &mut pool.minds[index];
+        let alertness = mind.alertness;
+        mind.alertness = alertness.max(percept.strength).max(LEAST_ALERTNESS);
+        if mind.knows(&percept) {
+            counters.duplicates += 1;
+            return;
+        }
+        mind.learn(&percept);
+        if mind.is_reported {
+            let Percept { event, strength, kind, .. } = percept;
+            let notice = Notice::Noticed { event, strength, kind };
+            report.emit(stubs.subject(location), EventKind::Behaviour(notice));
+        }
+        if mind.is_suppressed {
+            counters.suppressed += 1;
+            return;
+        }
+        let id = stubs.table_at(location)[IDENTITY][location.row()].id;
+        let facts = Facts {
+            kind: stubs.kind(location),
+            percept,
+            personality: Personality::of(context, id),
+            relationship: relationship(stubs, mind, location, percept.source),
+            alertness,
+        };
+        let draw = draw_of(context, id, Chance::Decision).then(percept.event.into());
+        let assignment = decide(&settings.responses, &facts, draw.then(percept.kind.0.into()))
+            .and_then(|(task, urgency)| {
+                let tree = routines.tree_of(task.kind)?;
+                Some(Assignment::pending(task, tree, urgency, Cause::Event(percept)))
+            });
+        match assignment.map(|assignment| mind.offer(assignment, report)) {
+            None => counters.ignored += 1,
+            Some(Offer::Duplicate) => counters.duplicates += 1,
+            Some(Offer::NoSlot) => counters.missed += 1,
+            Some(Offer::Taken) => {
+                pool.wake(index, context.clock.now(), is_important(stubs.standing(location)))
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The tasks that demand gives: to go to a post.
+
+use super::mind::Slot;
+use super::{Assignment, Cause, Minds, Task, TaskState, Tree, Urgency, find_living};
+use crate::Handle;
+use crate::state::Context;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+
+impl Minds {
+    /// Where a stub's duty is taking it, and whether any other task would steer it.
+    pub fn errands(&self, stub: Handle) -> (Option<[f64; 3]>, bool) {
+        let live = || self.pool.of(stub).into_iter().flat_map(|mind| mind.live());
+        let is_duty = |slot: &&Slot| slot.assignment.cause == Cause::Duty;
+        let steers = |slot: &Slot| matches!(slot.assignment.tree, Tree::Primary | Tree::Movement);
+        let duty = live().find(is_duty).map(|slot| slot.assignment.task.point);
+        (duty, live().filter(|slot| !is_duty(slot)).any(steers))
+    }
+
+    /// Sends a stub somewhere, if a mind is to be had and the host has not filled that slot. The
+    /// caller has room for one event.
+    pub fn give_duty(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        report: &mut Report,
+        stub: Handle,
+        (task, urgency): (Task, Urgency),
+    ) {
+        let now = context.clock.now();
+        let subject = find_living(stubs, stub).map(|location| stubs.subject(location));
+        let Some(index) = subject.and_then(|subject| self.pool.find_or_add(subject, now)) else {
+            return;
+        };
+        let is_hosts = |Slot { assignment, .. }: &Slot| {
+            (assignment.cause, assignment.tree, assignment.urgency)
+                == (Cause::Order, Tree::Movement, urgency)
+        };
+        let mind = &mut self.pool.minds[index];
+        if !mind.live().any(is_hosts) {
+            mind.offer(Assignment::pending(task, Tree::Movement, urgency, Cause::Duty), report);
+            self.pool.wake(index, now, true);
+        }
+    }
+
+    pub fn end_duty(&mut self, stub: Handle, now: u32) {
+        let Some(index) = self.pool.find(stub) else { return };
+        for slot in self.pool.minds[index].slots.iter_mut().flatten() {
+            if slot.is_live() && slot.assignment.cause == Cause::Duty {
+                slot.assignment.state = TaskState::Completed;
+            }
+        }
+        self.pool.wake(index, now, true);
+    }
+}

@@ -1,0 +1,213 @@
+//! What people with nothing on their mind do of their own accord: fall in with others, and stop at
+//! work points. A cursor goes round the walkers, a bounded number in each step.
+
+use glam::{DVec3, Vec2};
+use throng_layouts::Location;
+
+use super::perform::LOST_M;
+use super::responses::{Chance, draw_of};
+use super::{Assignment, Cause, Minds, Personality, Task, TaskKind, Tree, Urgency};
+use crate::city::cell::to_metres;
+use crate::city::{WorkPoint, WorkPointId, WorkPointKind};
+use crate::lifecycle::company;
+use crate::lifecycle::company::{MOST_IN_PARTY, part_company};
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{COMPANION, IDENTITY, Marks, STANDING};
+use crate::{Kind, StubId};
+
+/// How often each walker is looked at, while the budget lasts.
+const ROUND_SECONDS: f32 = 3.0;
+/// The rows that may be passed over for each search of the budget.
+const ROWS_PER_SEARCH: u32 = 8;
+/// How far ahead company is sought, and among how many each way in a lane's list.
+const COMPANY_M: f32 = 40.0;
+const MOST_CANDIDATES: usize = 8;
+/// Of the parties of two or more, the shares that stop at two and at three: a Poisson distribution
+/// with a mean of 1, between those that are reported for offices and for shops.
+const PARTY_SIZE_SHARES: [f32; MOST_IN_PARTY - 2] = [0.70, 0.93];
+/// Work points are used only this near an observer: further off, nobody could tell.
+const PAUSE_RANGE_M: f32 = 150.0;
+/// A work point tempts those from whom it is this far ahead, and at most this far aside.
+const PAUSE_AHEAD_M: std::ops::Range<f32> = 2.0..20.0;
+const PAUSE_ASIDE_M: f32 = 4.0;
+/// Anything further above or below is on another level.
+const LEVEL_M: f64 = 3.0;
+/// Habits take at most one part in this many of the minds and of the reservations.
+const HABITS_PART: usize = 2;
+
+/// The least and the most time spent at a kind of work point.
+fn stay_seconds(kind: WorkPointKind) -> Option<[f32; 2]> {
+    match kind {
+        WorkPointKind::Bench => Some([30.0, 120.0]),
+        WorkPointKind::BusStop => Some([30.0, 90.0]),
+        WorkPointKind::ShopWindow => Some([6.0, 20.0]),
+        WorkPointKind::Kerb => None,
+    }
+}
+
+/// A walker who is alone and has nothing on its mind.
+struct Idler {
+    location: Location,
+    id: StubId,
+    position: DVec3,
+    forward: Vec2,
+}
+
+impl Idler {
+    /// How far ahead of it a point is, and how far aside.
+    fn relate(&self, point: DVec3) -> (f32, f32) {
+        let offset = (point - self.position).truncate().as_vec2();
+        (offset.dot(self.forward), offset.perp_dot(self.forward).abs())
+    }
+}
+
+/// The size at which a leader's party stops growing.
+fn wanted_size(context: &Context, leader: StubId) -> usize {
+    let chance = draw_of(context, leader, Chance::PartySize).unit();
+    2 + PARTY_SIZE_SHARES.iter().filter(|&&share| chance >= share).count()
+}
+
+fn person(row: usize) -> Location {
+    Kind::Person.at(row)
+}
+
+impl Minds {
+    pub(super) fn follow_habits(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        stubs: &mut Stubs,
+        reservations: u32,
+        report: &mut Report,
+    ) {
+        let (len, is_filling) = (stubs.table(Kind::Person).len(), context.view.fill.is_active);
+        let boost = if is_filling { context.config.limits.fill_boost } else { 1 };
+        let budget = self.settings.habit_searches.saturating_mul(boost);
+        let share =
+            (len as f32 * context.clock.dt() / ROUND_SECONDS * boost as f32).ceil() as usize;
+        let may_pause = self.settings.pause_chance > 0.0
+            && self.pool.minds.len() < self.pool.capacity() / HABITS_PART
+            && reservations < context.config.limits.reservations / HABITS_PART as u32;
+        for _ in 0..share.min(len).min(budget.saturating_mul(ROWS_PER_SEARCH) as usize) {
+            if self.counters.habit_searches >= budget {
+                break;
+            }
+            self.habit_row = (self.habit_row + 1) % len as u32;
+            let row = self.habit_row as usize;
+            let Some(idler) = self.idler(context, stubs, row) else { continue };
+            let is_unseen = !stubs.standing(idler.location).has(Marks::REMEMBERED);
+            let seeks = (is_unseen || is_filling) && self.settings.company_share > 0.0;
+            let pauses = may_pause && is_near_observer(context, &*stubs, &idler);
+            self.counters.habit_searches += u32::from(seeks || pauses);
+            if seeks && let Some(leader) = self.find_party(context, &*stubs, &idler) {
+                company::join(context, stubs, row, leader);
+            } else if pauses && let Some(task) = self.find_pause(context, streets, &idler) {
+                let subject = stubs.subject(idler.location);
+                if let Some(index) = self.pool.find_or_add(subject, context.clock.now()) {
+                    let habit =
+                        Assignment::pending(task, Tree::Primary, Urgency::Habit, Cause::Habit);
+                    self.pool.minds[index].offer(habit, report);
+                }
+            }
+        }
+    }
+
+    /// Whether a walker is one of the crowd, with nothing on its mind.
+    fn is_free(&self, stubs: &Stubs, row: usize) -> bool {
+        let table = stubs.table(Kind::Person);
+        let standing = &table[STANDING][row];
+        standing.is_background()
+            && standing.retired().is_none()
+            && standing.asked_out().is_none()
+            && stubs.lane(person(row)).is_some()
+            && table[IDENTITY][row].reservation == 0
+            && self.pool.find(stubs.handle(person(row))).is_none()
+    }
+
+    /// The walker in a row, if it is free and alone. A follower who has lost its leader is let go.
+    fn idler(&self, context: &Context, stubs: &mut Stubs, row: usize) -> Option<Idler> {
+        let (table, now) = (stubs.table(Kind::Person), context.clock.now());
+        if let Some(leader) = company::leader_of(stubs, row) {
+            let [own, other] = [row, leader].map(|row| stubs.position(person(row), now));
+            if own.distance(other) > LOST_M {
+                part_company(context, stubs, person(row));
+            }
+            return None;
+        }
+        if table[COMPANION][row] != 0 || !self.is_free(stubs, row) {
+            return None;
+        }
+        let track = context.city.track(stubs.fragment(person(row)));
+        Some(Idler {
+            location: person(row),
+            id: table[IDENTITY][row].id,
+            position: stubs.position(person(row), now),
+            forward: (to_metres(track.end) - to_metres(track.start)).truncate() / track.length_m,
+        })
+    }
+
+    fn is_sociable(&self, context: &Context, id: StubId) -> bool {
+        Personality::of(context, id).sociability >= 1.0 - self.settings.company_share
+    }
+
+    /// The nearest leader ahead on the same lane who would take one more, or failing that the
+    /// nearest walker, if both are sociable.
+    fn find_party(&self, context: &Context, stubs: &Stubs, idler: &Idler) -> Option<usize> {
+        let own = idler.location.row();
+        let (table, now) = (stubs.table(Kind::Person), context.clock.now());
+
+        // A lane's list is in the order of entering it, so those near in it are mostly near.
+        let ahead = std::iter::once(own).chain(stubs.rows_ahead(Kind::Person, own));
+        let behind = stubs.rows_behind(Kind::Person, own);
+        let rows = ahead.take(MOST_CANDIDATES).chain(behind.take(MOST_CANDIDATES));
+        let would_start = self.is_sociable(context, idler.id);
+        let has_room = |row: usize| {
+            let id = || table[IDENTITY][row].id;
+            let is_open = match table[COMPANION][row] {
+                0 => would_start && self.is_sociable(context, id()),
+                _ => company::party(stubs, row).count() < wanted_size(context, id()),
+            };
+            is_open && company::leader_of(stubs, row).is_none() && self.is_free(stubs, row)
+        };
+        let ahead_m = |row: usize| idler.relate(stubs.position(person(row), now)).0;
+        rows.filter(|&row| row != own && has_room(row))
+            .map(|row| (ahead_m(row), row))
+            .filter(|(ahead_m, _)| (0.0..COMPANY_M).contains(ahead_m))
+            .min_by_key(|&(ahead_m, row)| {
+                (table[COMPANION][row] == 0, ahead_m.to_bits(), table[IDENTITY][row].id)
+            })
+            .map(|(_, row)| row)
+    }
+
+    /// A stay at a work point just ahead, if one has room and tempts the walker.
+    fn find_pause(&self, context: &Context, streets: &Streets, idler: &Idler) -> Option<Task> {
+        let cell =
+            context.city.find_cell(crate::city::CellId::at(idler.position.x, idler.position.y))?;
+        let held = &streets.cells[cell].reserved;
+        let cell = &context.city.cells[cell];
+        let tempts = |(index, point): (usize, &WorkPoint)| {
+            let (ahead_m, aside_m) = idler.relate(point.position.into());
+            let is_on_the_way = PAUSE_AHEAD_M.contains(&ahead_m)
+                && aside_m < PAUSE_ASIDE_M
+                && (point.position[2] - idler.position.z).abs() < LEVEL_M;
+            let [least, most] = stay_seconds(point.kind)
+                .filter(|_| is_on_the_way && held[index] < point.capacity)?;
+            let draw = draw_of(context, idler.id, Chance::Pause).then(point.id);
+            let task = Task::new(TaskKind::UseWorkPoint(WorkPointId::new(cell.id, index)));
+            (draw.unit() < self.settings.pause_chance).then(|| {
+                task.at(point.position).lasting(least + (most - least) * draw.then(0).unit())
+            })
+        };
+        cell.work_points.iter().enumerate().find_map(tempts)
+    }
+}
+
+fn is_near_observer(context: &Context, stubs: &Stubs, idler: &Idler) -> bool {
+    let fragment = stubs.fragment(idler.location);
+    context.view.watching(context.city.cell_index(fragment.cell())).any(|(_, watcher)| {
+        watcher.level_distance_squared(idler.position.as_vec3()) < PAUSE_RANGE_M * PAUSE_RANGE_M
+    })
+}

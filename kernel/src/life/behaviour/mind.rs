@@ -1,0 +1,250 @@
+//! One stub's mind: its task slots and what it remembers. No two live tasks share a tree and an
+//! urgency, and an ended task keeps its slot until the host has been told.
+
+use std::hash::Hasher;
+
+use bytemuck::cast_slice;
+use throng_derive::Persist;
+
+use super::journey::Way;
+use super::routine::Memory;
+use super::{
+    Assignment, Cause, Notice, Percept, Relationship, StimulusKind, TaskState, Tree, Urgency,
+};
+use crate::state::report::{Report, Subject};
+use crate::{EventKind, Handle};
+
+/// The tasks that a stub can have at once, over all its trees.
+pub(super) const SLOTS: usize = 6;
+pub(super) const NEARBY: usize = 6;
+pub(super) const RELATIONS: usize = 4;
+/// The events that it remembers having decided on.
+const KNOWN: usize = 4;
+/// Reactions of one kind to events this close together are one reaction.
+const SAME_PLACE_M: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, Persist)]
+pub(super) struct Slot {
+    pub assignment: Assignment,
+    pub memory: Memory,
+    /// Tells it from the mind's earlier tasks. Never zero.
+    pub serial: u32,
+    /// How long ago it ended.
+    pub ended_seconds: f32,
+    /// The state that the host last heard of, or would have.
+    pub told: TaskState,
+}
+
+#[derive(Clone, Copy, Debug, Default, Persist)]
+pub(super) struct Mind {
+    pub subject: Subject,
+    pub slots: [Option<Slot>; SLOTS],
+    /// Nearest first, and then nulls.
+    pub nearby: [Handle; NEARBY],
+    pub relations: [(Handle, Relationship); RELATIONS],
+    /// Latest first.
+    known: [Option<(u32, StimulusKind)>; KNOWN],
+    pub way: Way,
+    pub alertness: f32,
+    pub last_turn: u32,
+    last_serial: u32,
+    /// The serial of the task that steers, or zero. The way, the place and the party are its.
+    pub steerer: u32,
+    pub holds_place: bool,
+    pub has_joined: bool,
+    pub is_suppressed: bool,
+    pub is_reported: bool,
+}
+
+/// What became of a task that a mind was offered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Offer {
+    Taken,
+    Duplicate,
+    NoSlot,
+}
+
+impl Slot {
+    pub fn is_live(&self) -> bool {
+        !self.assignment.state.has_ended()
+    }
+
+    fn is_of_interest(&self, is_reported: bool) -> bool {
+        is_reported || self.assignment.cause == Cause::Order
+    }
+
+    /// Tells the host of its state, if that wants to know. The caller has room for one event.
+    fn tell(&mut self, subject: Subject, is_reported: bool, report: &mut Report) {
+        let Assignment { task, cause, urgency, state, .. } = self.assignment;
+        if std::mem::replace(&mut self.told, state) != state && self.is_of_interest(is_reported) {
+            let is_given = cause == Cause::Order;
+            let notice = Notice::Task { kind: task.kind, urgency, state, is_given };
+            report.emit(subject, EventKind::Behaviour(notice));
+        }
+    }
+}
+
+/// Whether a new task would only start again what is under way.
+fn is_duplicate(old: &Assignment, new: &Assignment) -> bool {
+    match (old.cause, new.cause) {
+        (Cause::Event(first), Cause::Event(second)) => {
+            let apart_m = glam::DVec3::from(old.task.point).distance(new.task.point.into());
+            first.event == second.event
+                || (old.task.kind == new.task.kind && apart_m < SAME_PLACE_M)
+        }
+        _ => (old.task, old.cause) == (new.task, new.cause),
+    }
+}
+
+impl Mind {
+    pub fn new(subject: Subject, now: u32) -> Self {
+        Self { subject, last_turn: now, ..Self::default() }
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Slot> {
+        self.slots.iter().flatten().filter(|slot| slot.is_live())
+    }
+
+    /// The index of the live task in a tree's slot for an urgency.
+    fn index_of(&self, tree: Tree, urgency: Urgency) -> Option<usize> {
+        let fits = |slot: Slot| (slot.assignment.tree, slot.assignment.urgency) == (tree, urgency);
+        self.slots.iter().position(|slot| slot.is_some_and(|slot| slot.is_live() && fits(slot)))
+    }
+
+    /// Aborts the task in a slot, if there is one.
+    pub fn cancel(&mut self, tree: Tree, urgency: Urgency) {
+        if let Some(slot) =
+            self.index_of(tree, urgency).and_then(|index| self.slots[index].as_mut())
+        {
+            slot.assignment.state = TaskState::Aborted;
+        }
+    }
+
+    /// Takes a task in place of that in its slot. The caller has room for one event.
+    pub fn offer(&mut self, assignment: Assignment, report: &mut Report) -> Offer {
+        let Assignment { tree, urgency, .. } = assignment;
+        let old = self.index_of(tree, urgency).and_then(|index| self.slots[index]);
+        if old.is_some_and(|old| is_duplicate(&old.assignment, &assignment)) {
+            return Offer::Duplicate;
+        }
+        self.cancel(tree, urgency);
+        let free = self.slots.iter().position(Option::is_none);
+        let ended = || self.slots.iter().flatten().position(|slot| !slot.is_live());
+        let Some(index) = free.or_else(ended) else { return Offer::NoSlot };
+        if let Some(slot) = &mut self.slots[index] {
+            slot.tell(self.subject, self.is_reported, report);
+        }
+        self.last_serial = self.last_serial.checked_add(1).unwrap_or(1);
+        let (serial, told) = (self.last_serial, TaskState::Pending);
+        self.slots[index] =
+            Some(Slot { assignment, memory: Memory::default(), serial, ended_seconds: 0.0, told });
+        Offer::Taken
+    }
+
+    /// Makes each live task active or pending, and gives the index of the one that steers. None is
+    /// active while the stub is off the lanes.
+    pub fn arbitrate(&mut self, is_on_lane: bool) -> Option<usize> {
+        let most_urgent = |tree: Tree| {
+            let own = self.live().filter(|slot| slot.assignment.tree == tree);
+            own.map(|slot| slot.assignment.urgency)
+                .max()
+                .filter(|_| is_on_lane && !self.is_suppressed)
+        };
+        let [primary, secondary, movement, motion] =
+            [Tree::Primary, Tree::Secondary, Tree::Movement, Tree::Motion].map(most_urgent);
+        let winners = [
+            primary.filter(|_| primary >= movement),
+            secondary,
+            movement.filter(|_| movement > primary),
+            motion.filter(|_| motion >= primary.max(movement)),
+        ];
+        let mut steerer = None;
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            let Some(Slot { assignment, .. }) = slot.as_mut().filter(|slot| slot.is_live()) else {
+                continue;
+            };
+            let wins = winners[assignment.tree as usize] == Some(assignment.urgency);
+            assignment.state = if wins { TaskState::Active } else { TaskState::Pending };
+            if wins && matches!(assignment.tree, Tree::Primary | Tree::Movement) {
+                steerer = Some(index);
+            }
+        }
+        steerer
+    }
+
+    /// Counts the tasks whose state has changed, and tells the host as far as there is room. Gives
+    /// whether all is told.
+    pub fn tell(&mut self, counters: &mut super::Counters, report: &mut Report) -> bool {
+        for slot in self.slots.iter_mut().flatten() {
+            if slot.told == slot.assignment.state {
+                continue;
+            }
+            if slot.is_of_interest(self.is_reported) && !report.has_room(1) {
+                return false;
+            }
+            *match slot.assignment.state {
+                TaskState::Pending => &mut counters.interrupted,
+                TaskState::Active => &mut counters.activated,
+                TaskState::Completed => &mut counters.completed,
+                TaskState::Aborted => &mut counters.aborted,
+            } += 1;
+            slot.tell(self.subject, self.is_reported, report);
+        }
+        true
+    }
+
+    pub fn knows(&self, percept: &Percept) -> bool {
+        self.known.contains(&Some((percept.event, percept.kind)))
+    }
+
+    pub fn learn(&mut self, percept: &Percept) {
+        self.known.rotate_right(1);
+        self.known[0] = Some((percept.event, percept.kind));
+    }
+
+    pub fn nearby(&self) -> &[Handle] {
+        &self.nearby[..self.nearby.iter().take_while(|&&other| other != Handle::NULL).count()]
+    }
+
+    /// Aborts every task and forgets all else, for a stub that has left.
+    pub fn abandon(&mut self) {
+        for slot in self.slots.iter_mut().flatten().filter(|slot| slot.is_live()) {
+            slot.assignment.state = TaskState::Aborted;
+        }
+        (self.relations, self.alertness, self.is_suppressed) = Default::default();
+    }
+
+    /// Whether nothing would be lost with it.
+    pub fn is_idle(&self) -> bool {
+        self.slots.iter().all(Option::is_none)
+            && self.relations.iter().all(|&(other, _)| other == Handle::NULL)
+            && self.alertness == 0.0
+            && !(self.is_suppressed || self.is_reported)
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(cast_slice(&[self.subject.stub.to_bits(), self.subject.user]));
+        hasher.write(cast_slice(&self.nearby));
+        let flags = [self.holds_place, self.has_joined, self.is_suppressed, self.is_reported];
+        hasher.write(&flags.map(u8::from));
+        let numbers = [self.alertness.to_bits(), self.last_turn, self.last_serial, self.steerer];
+        hasher.write(cast_slice(&numbers));
+        hasher.write(cast_slice(&self.relations.map(|(other, is)| [other.to_bits(), is as u64])));
+        let known = self.known.map(|known| known.map_or([0; 2], |(n, kind)| [n, kind.0.into()]));
+        hasher.write(cast_slice(&known));
+        self.way.hash_into(hasher);
+        for (index, slot) in (0..).zip(&self.slots) {
+            let Some(slot) = slot else { continue };
+            let Assignment { task, cause, active_seconds, urgency, state, .. } = slot.assignment;
+            hasher.write(cast_slice(&task.words()));
+            hasher.write(cast_slice(&slot.memory));
+            let times = [active_seconds, slot.ended_seconds].map(f32::to_bits);
+            hasher.write(cast_slice(&[slot.serial, times[0], times[1]]));
+            hasher.write(&[index, urgency as u8, state as u8, slot.told as u8]);
+            match cause {
+                Cause::Event(percept) => hasher.write(cast_slice(&percept.words())),
+                _ => hasher.write_u8((cause == Cause::Order).into()),
+            }
+        }
+    }
+}

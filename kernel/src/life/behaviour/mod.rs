@@ -1,0 +1,245 @@
+//! What stubs notice, decide and do.
+//!
+//! A [`Stimulus`] is perceived by those around it. Each of them draws a [`Response`] from the table
+//! in [`Settings`], by its [`Personality`], its [`Relationship`] to the source and its alertness.
+//! The response is a [`Task`], which goes in a slot of one of four [`Tree`]s. A host gives tasks by
+//! [`Order`], and adds its own as [`Routine`]s. A stub that only roams has no mind, and costs nothing
+//! here.
+
+mod commands;
+mod decision;
+mod duty;
+mod habits;
+mod host;
+mod journey;
+mod mind;
+mod panic;
+mod perception;
+mod perform;
+mod pool;
+mod responses;
+mod routine;
+mod settings;
+mod turn;
+
+use std::hash::Hasher;
+
+use throng_derive::Persist;
+use throng_layouts::{Location, allocated_bytes, reserve_total};
+
+use crate::base::clock::{seconds, ticks_between};
+use crate::movement::routes::Routes;
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::stubs::columns::{IDENTITY, Marks, Standing};
+use crate::state::stubs::{Stubs, kind_at};
+use crate::state::tokens::Tokens;
+use crate::{Config, Handle, HeldBack, Kind};
+use perception::Perception;
+use pool::Pool;
+use routine::Routines;
+use turn::Thinker;
+
+pub use crate::base::api::behaviour::{
+    Notice, Order, Percept, Relationship, Stimulus, StimulusKind,
+};
+pub use crate::base::api::task::{
+    Assignment, Cause, RoutineId, Task, TaskKind, TaskState, Tree, Urgency,
+};
+pub use crate::base::api::thinking::Counters;
+pub use responses::{Personality, Response, Weights};
+pub use routine::{Act, Journey, Routine, Turn};
+pub use settings::Settings;
+
+/// The time between the turns of an important mind, of one that is going somewhere and must not
+/// overshoot, of any other with a task, and of one with none.
+const IMPORTANT_SECONDS: f32 = 0.1;
+const TRAVELLING_SECONDS: f32 = 0.25;
+const BUSY_SECONDS: f32 = 0.5;
+const RESTING_SECONDS: f32 = 1.0;
+
+#[derive(Default, Persist)]
+#[persist(in_place)]
+pub(crate) struct Minds {
+    settings: Settings,
+    #[persist(skip)]
+    routines: Routines,
+    perception: Perception,
+    pool: Pool,
+    /// The row of the last walker whose habits were seen to.
+    habit_row: u32,
+    /// Whether a reset has yet to wake every mind, to find its stub gone.
+    is_reset: bool,
+    counters: Counters,
+    #[persist(skip)]
+    due: Vec<u32>,
+}
+
+/// What a turn may change: the stubs, their routes, and the work points that they reserve.
+pub(crate) struct Agents<'a> {
+    pub streets: &'a mut Streets,
+    pub stubs: &'a mut Stubs,
+    pub routes: &'a mut Routes,
+}
+
+/// A stub that the host can reach and that is not retired. It may be pending.
+fn find_living(stubs: &Stubs, stub: Handle) -> Option<Location> {
+    stubs.find_for_host(stub).filter(|&location| stubs.standing(location).retired().is_none())
+}
+
+/// Whether a stub has an actor, is near an observer or matters to the host.
+fn is_important(standing: &Standing) -> bool {
+    standing.actor != 0 || standing.has(Marks::EVERY_STEP) || !standing.is_background()
+}
+
+impl Minds {
+    pub fn reserve(&mut self, _: &Config, stubs: &Stubs) {
+        let capacity = stubs.capacity().min(self.settings.minds as usize);
+        self.pool.reserve(capacity, stubs.store.handles().capacity());
+        self.perception.reserve(&self.settings, capacity);
+        reserve_total(&mut self.due, capacity);
+    }
+
+    /// The think phase, after the step's stubs have come and gone.
+    pub fn think(
+        &mut self,
+        context: &Context,
+        agents: &mut Agents,
+        tokens: &mut Tokens,
+        report: &mut Report,
+    ) {
+        self.counters = Counters::default();
+        let scans = self.settings.allowed(self.settings.scans);
+        self.perception.scan(context, agents.streets, agents.stubs, scans, &mut self.counters);
+        let are_decisions_left = self.decide(context, agents.stubs, report);
+        self.follow_habits(context, agents.streets, agents.stubs, tokens.reservations, report);
+        self.take_turns(context, agents, tokens, report);
+        let Agents { streets, stubs, routes } = agents;
+        routes.search(context, (streets, stubs), self.settings.search_steps, &mut self.counters);
+
+        let counters = &mut self.counters;
+        (counters.minds, counters.percepts) =
+            (self.pool.minds.len() as u32, self.perception.percepts() as u32);
+        if are_decisions_left
+            || counters.stimuli_waiting + counters.turns_waiting + counters.missed > 0
+        {
+            report.hold_back(HeldBack::THINKING);
+        }
+        if counters.searches_waiting > 0 {
+            report.hold_back(HeldBack::ROUTES);
+        }
+    }
+
+    fn take_turns(
+        &mut self,
+        context: &Context,
+        agents: &mut Agents,
+        tokens: &mut Tokens,
+        report: &mut Report,
+    ) {
+        if std::mem::take(&mut self.is_reset) {
+            (0..self.pool.minds.len())
+                .for_each(|index| self.pool.wake(index, context.clock.now(), false));
+        }
+        let budget = Some(self.settings.turns).filter(|_| !self.settings.full_update);
+        self.counters.turns_waiting = self.pool.choose(context, budget, &mut self.due);
+        self.counters.turns = self.due.len() as u32;
+        // From the last, so that freeing a mind moves none that is yet to come.
+        while let Some(index) = self.due.pop() {
+            self.take_turn(context, agents, tokens, report, index as usize);
+        }
+    }
+
+    fn take_turn(
+        &mut self,
+        context: &Context,
+        agents: &mut Agents,
+        tokens: &mut Tokens,
+        report: &mut Report,
+        index: usize,
+    ) {
+        let (mind, now) = (&mut self.pool.minds[index], context.clock.now());
+        let location = find_living(agents.stubs, mind.subject.stub);
+        mind.age(seconds(ticks_between(mind.last_turn, now).max(0)));
+        mind.last_turn = now;
+        let on_lane = location.filter(|&location| kind_at(location).is_some());
+        let is_person = on_lane.and_then(kind_at) == Some(Kind::Person);
+        if let Some(own) = on_lane.filter(|_| is_person) {
+            let id = agents.stubs.table_at(own)[IDENTITY][own.row()].id;
+            panic::turn_back(context, mind, (id, self.settings.return_chance), report);
+        }
+        let panic = panic::shown_by(mind, self.settings.contagion).filter(|_| is_person);
+        let has_routine =
+            mind.live().any(|slot| matches!(slot.assignment.task.kind, TaskKind::Routine(_)));
+        mind.nearby = match on_lane.filter(|_| panic.is_some() || has_routine || mind.is_reported) {
+            Some(own) => {
+                let position = agents.stubs.position(own, now);
+                perception::nearby(agents.stubs, own, position, now)
+            }
+            None => Default::default(),
+        };
+        location.inspect(|&location| mind.subject = agents.stubs.subject(location));
+
+        let routines = &self.routines;
+        let Agents { streets, stubs, routes } = agents;
+        let mut thinker =
+            Thinker { context, streets, stubs, routes, tokens, report, routines, mind };
+        match (location, on_lane) {
+            (None, _) => thinker.abandon(),
+            (_, Some(location)) => thinker.run(location),
+            (Some(_), None) => {}
+        }
+        let is_told = mind.tell(&mut self.counters, report);
+        if (is_told && location.is_none()) || mind.is_idle() {
+            return self.pool.remove(index);
+        }
+        let is_important = location.is_some_and(|at| is_important(agents.stubs.standing(at)));
+        let wait_seconds = match mind.live().next() {
+            _ if !is_told => 0.0,
+            _ if is_important && (mind.is_reported || mind.live().next().is_some()) => {
+                IMPORTANT_SECONDS
+            }
+            Some(_) if mind.way.journey == Journey::Underway => TRAVELLING_SECONDS,
+            Some(_) => BUSY_SECONDS,
+            None => RESTING_SECONDS,
+        };
+        self.pool.schedule(index, context.clock.after(wait_seconds), is_important);
+        panic.inspect(|&panic| self.spread(context, agents.stubs, index, panic));
+    }
+
+    /// Completes a stub's stay at a work point, as what it waited for has come.
+    pub fn end_wait(&mut self, stub: Handle, now: u32) {
+        let Some(index) = self.pool.find(stub) else { return };
+        for slot in self.pool.minds[index].slots.iter_mut().flatten() {
+            let Assignment { task, state, .. } = &mut slot.assignment;
+            if matches!(task.kind, TaskKind::UseWorkPoint(_)) && *state == TaskState::Active {
+                *state = TaskState::Completed;
+            }
+        }
+        self.pool.wake(index, now, true);
+    }
+
+    pub fn routine_count(&self) -> usize {
+        self.routines.len()
+    }
+
+    pub fn reset(&mut self) {
+        self.perception.clear();
+        self.is_reset = true;
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write_u32(self.habit_row);
+        hasher.write_u8(self.is_reset.into());
+        self.perception.hash_into(hasher);
+        self.pool.hash_into(hasher);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.pool.memory_bytes()
+            + self.perception.memory_bytes()
+            + allocated_bytes(&self.settings.responses)
+            + allocated_bytes(&self.due)
+    }
+}

@@ -1,0 +1,96 @@
+//! Panic: somebody who flees from an event is a stimulus to those nearby. It weakens with each
+//! person that it passes through, and nobody decides on one event's panic twice, so it dies down.
+//! Afterwards most witnesses walk back.
+
+use glam::DVec3;
+
+use super::mind::{Mind, Slot};
+use super::responses::{Chance, draw_of};
+use super::routine::Memory;
+use super::{
+    Assignment, Cause, Minds, Percept, StimulusKind, Task, TaskKind, TaskState, Tree, Urgency,
+    find_living,
+};
+use crate::StubId;
+use crate::state::Context;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+
+/// Flight is catching for this long after it starts.
+const CATCHING_SECONDS: f32 = 10.0;
+/// Fainter panic is not passed on.
+const LEAST_STRENGTH: f32 = 0.2;
+/// Somebody who is not back after this long goes its own way. The longest usual flight takes about
+/// a minute to walk.
+const RETURN_SECONDS: f32 = 80.0;
+
+/// Keeps in a flight's memory where it began.
+pub(super) fn note_start(memory: &mut Memory, position: DVec3) {
+    if *memory == Memory::default() {
+        *memory = [position.x.to_bits(), position.y.to_bits(), position.z.to_bits(), 1];
+    }
+}
+
+/// Sends a witness whose flight has just run its time back to where it began, unless the host has
+/// other plans for it.
+pub(super) fn turn_back(
+    context: &Context,
+    mind: &mut Mind,
+    (id, chance): (StubId, f32),
+    report: &mut Report,
+) {
+    let way_back = |Slot { assignment, memory: [x, y, z, _], told, .. }: Slot| {
+        let Cause::Event(cause) = assignment.cause else { return None };
+        let is_over = (assignment.task.kind, told, assignment.state)
+            == (TaskKind::Flee, TaskState::Active, TaskState::Completed);
+        let draw = || draw_of(context, id, Chance::Return).then(cause.event.into());
+        (is_over && cause.kind != StimulusKind::PANIC && draw().unit() < chance).then(|| {
+            let task = Task::new(TaskKind::GoTo).at([x, y, z].map(f64::from_bits));
+            let task = task.lasting(RETURN_SECONDS);
+            Assignment::pending(task, Tree::Movement, Urgency::Habit, assignment.cause)
+        })
+    };
+    // With a slot to spare, the offer causes no event.
+    if let Some(assignment) = mind.slots.iter().flatten().find_map(|&slot| way_back(slot))
+        && mind.slots.iter().any(Option::is_none)
+        && mind.live().all(|slot| slot.assignment.cause != Cause::Order)
+    {
+        mind.offer(assignment, report);
+    }
+}
+
+/// What those near a mind's stub perceive of its flight, if that is catching.
+pub(super) fn shown_by(mind: &Mind, contagion: f32) -> Option<Percept> {
+    mind.live().map(|slot| &slot.assignment).find_map(|assignment| {
+        let Cause::Event(cause) = assignment.cause else { return None };
+        let is_catching = (assignment.task.kind, assignment.state)
+            == (TaskKind::Flee, TaskState::Active)
+            && assignment.active_seconds < CATCHING_SECONDS;
+        // A witness runs as convincingly wherever it stood.
+        let own = if cause.kind == StimulusKind::PANIC { cause.strength } else { 1.0 };
+        let percept = Percept { kind: StimulusKind::PANIC, strength: own * contagion, ..cause };
+        (is_catching && percept.strength >= LEAST_STRENGTH).then_some(percept)
+    })
+}
+
+impl Minds {
+    /// Has those on a mind's nearby list perceive its panic, unless it would be nothing new.
+    pub(super) fn spread(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        index: usize,
+        panic: Percept,
+    ) {
+        let is_beyond_it = |mind: &Mind| {
+            mind.knows(&panic) || mind.live().any(|slot| slot.assignment.urgency == Urgency::Alarm)
+        };
+        for &other in self.pool.minds[index].nearby() {
+            if !self.pool.of(other).is_some_and(is_beyond_it)
+                && let Some(location) = find_living(stubs, other)
+            {
+                self.perception.produce(context, stubs, location, panic, &mut self.counters);
+            }
+        }
+    }
+}

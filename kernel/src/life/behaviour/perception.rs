@@ -1,0 +1,265 @@
+//! Perception, which only produces: scanners turn stimuli into percepts, and those wait in a queue
+//! for as long as their stubs take to react. Nothing here changes what a stub does.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+use std::hash::Hasher;
+
+use bytemuck::cast_slice;
+use glam::DVec3;
+use throng_derive::Persist;
+use throng_layouts::{Location, allocated_bytes, reserve_total};
+
+use super::mind::NEARBY;
+use super::responses::{Chance, draw_of};
+use super::{Counters, Percept, Settings, Stimulus, is_important};
+use crate::base::clock::{TICKS_PER_SECOND, ticks};
+use crate::base::error::{Error, Problem, in_range, position, require};
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::IDENTITY;
+use crate::{Handle, Kind};
+
+/// The reach of a nearby list.
+const NEARBY_M: f32 = 6.0;
+/// Up to this distance the walkers' grid is cheaper to search than the lanes.
+const GRID_M: f64 = 25.0;
+/// How often a lasting stimulus is scanned.
+const RESCAN_SECONDS: f32 = 1.0;
+/// The time to react is the least, plus a part that differs by person, plus a part that grows as
+/// the stimulus gets fainter. The last is what makes a reaction spread outward,
+/// and must be well over the second that it takes to break into a run.
+const LEAST_DELAY_SECONDS: f32 = 0.2;
+const PERSONAL_DELAY_SECONDS: f32 = 0.5;
+const FAINT_DELAY_SECONDS: f32 = 2.5;
+/// A walker that has just left a wide footway may be this far outside its cell's box.
+const STRAY_M: f64 = 26.0;
+
+#[derive(Clone, Copy, Debug, Persist)]
+struct Source {
+    stimulus: Stimulus,
+    event: u32,
+    /// The ticks of its next scan, and after which it has no more.
+    due: u64,
+    until: u64,
+}
+
+impl Source {
+    fn percept(&self, strength: f32) -> Percept {
+        let Stimulus { source, position, kind, .. } = self.stimulus;
+        Percept { source, position: position.map(|x| x as f32), strength, event: self.event, kind }
+    }
+}
+
+/// A percept on its way to a decision.
+#[derive(Clone, Copy, Debug, Persist)]
+struct Waiting {
+    due: u64,
+    stub: Handle,
+    percept: Percept,
+}
+
+impl Ord for Waiting {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let order = (self.due, self.stub).cmp(&(other.due, other.stub));
+        order.then_with(|| self.percept.words().cmp(&other.percept.words()))
+    }
+}
+
+impl PartialOrd for Waiting {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Waiting {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Waiting {}
+
+#[derive(Debug, Default, Persist)]
+pub(super) struct Perception {
+    /// In the order of their next scans.
+    sources: Vec<Source>,
+    last_event: u32,
+    /// The important stubs' percepts, and the others'.
+    queues: [BinaryHeap<Reverse<Waiting>>; 2],
+    queue_length: usize,
+}
+
+/// Calls `each` with every stub of a kind that holds a slot within a distance of a point, and with
+/// its distance.
+fn around(
+    context: &Context,
+    streets: &Streets,
+    stubs: &Stubs,
+    kind: Kind,
+    (centre, radius_m): (DVec3, f64),
+    mut each: impl FnMut(Location, f32),
+) {
+    let now = context.clock.now();
+    if kind == Kind::Person && radius_m <= GRID_M {
+        let near = stubs.people_near(centre, radius_m as f32, now);
+        let near = near.map(|(row, offset)| (kind.at(row), offset.length()));
+        return near
+            .filter(|&(_, distance_m)| distance_m < radius_m as f32)
+            .for_each(|(location, distance_m)| each(location, distance_m));
+    }
+    for (cell, _) in context.city.cells_within(centre.truncate(), radius_m + STRAY_M) {
+        for row in stubs.rows_in(context, streets, cell, kind) {
+            let distance_m = stubs.position(kind.at(row), now).distance(centre);
+            if distance_m < radius_m {
+                each(kind.at(row), distance_m as f32);
+            }
+        }
+    }
+}
+
+/// The people nearest to a stub, nearest first, and then nulls.
+pub(super) fn nearby(stubs: &Stubs, own: Location, position: DVec3, now: u32) -> [Handle; NEARBY] {
+    let mut nearest = [(f32::MAX, Handle::NULL); NEARBY];
+    for (row, offset) in stubs.people_near(position, NEARBY_M, now) {
+        let (other, squared) = (Kind::Person.at(row), offset.length_squared());
+        if other != own && squared <= nearest[NEARBY - 1].0 {
+            let entry = (squared, stubs.handle(other));
+            if let Some(place) = nearest.iter().position(|&known| entry < known) {
+                nearest[place..].rotate_right(1);
+                nearest[place] = entry;
+            }
+        }
+    }
+    nearest.map(|(_, stub)| stub)
+}
+
+impl Perception {
+    pub fn reserve(&mut self, settings: &Settings, minds: usize) {
+        reserve_total(&mut self.sources, settings.stimuli as usize);
+        self.queue_length = minds;
+        for queue in &mut self.queues {
+            queue.reserve_exact(minds.saturating_sub(queue.len()));
+        }
+    }
+
+    pub fn stimulate(&mut self, stimulus: Stimulus, limit: u32, now: u64) -> Result<(), Error> {
+        position("stimulus.position", stimulus.position)?;
+        in_range("stimulus.radius_m", [stimulus.radius_m], 0.0..=500.0)?;
+        in_range("stimulus.seconds", [stimulus.seconds], 0.0..=3600.0)?;
+        require(self.sources.len() < limit as usize, "stimuli", Problem::TooMany { limit })?;
+        self.last_event = self.last_event.wrapping_add(1);
+        let until = now + (f64::from(stimulus.seconds) * f64::from(TICKS_PER_SECOND)) as u64;
+        self.queue_scan(Source { stimulus, event: self.last_event, due: now, until });
+        Ok(())
+    }
+
+    fn queue_scan(&mut self, source: Source) {
+        let place = self.sources.partition_point(|other| other.due <= source.due);
+        self.sources.insert(place, source);
+    }
+
+    /// Scans the stimuli that are due, oldest first, until the budget is spent.
+    pub fn scan(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        stubs: &Stubs,
+        budget: u32,
+        counters: &mut Counters,
+    ) {
+        let now = context.clock.elapsed;
+        while counters.scanned < budget && self.sources.first().is_some_and(|next| next.due <= now)
+        {
+            let source = self.sources.remove(0);
+            let Stimulus { position, radius_m, .. } = source.stimulus;
+            for kind in Kind::ON_LANES {
+                let reach = (position.into(), radius_m.into());
+                around(context, streets, stubs, kind, reach, |location, distance_m| {
+                    counters.scanned += 1;
+                    let percept = source.percept(1.0 - distance_m / radius_m);
+                    self.produce(context, stubs, location, percept, counters);
+                });
+            }
+            let due = now + u64::from(ticks(RESCAN_SECONDS));
+            if due <= source.until {
+                self.queue_scan(Source { due, ..source });
+            }
+        }
+        counters.stimuli = self.sources.len() as u32;
+        counters.stimuli_waiting = self.sources.partition_point(|next| next.due <= now) as u32;
+    }
+
+    /// Has a stub perceive something, unless it is the source.
+    pub fn produce(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        location: Location,
+        percept: Percept,
+        counters: &mut Counters,
+    ) {
+        let stub = stubs.handle(location);
+        let queue = &mut self.queues[usize::from(!is_important(stubs.standing(location)))];
+        if stub == percept.source {
+            return;
+        }
+        if queue.len() >= self.queue_length {
+            counters.missed += 1;
+            return;
+        }
+        let id = stubs.table_at(location)[IDENTITY][location.row()].id;
+        let delay_seconds = LEAST_DELAY_SECONDS
+            + PERSONAL_DELAY_SECONDS * draw_of(context, id, Chance::Delay).unit()
+            + FAINT_DELAY_SECONDS * (1.0 - percept.strength);
+        let due = context.clock.elapsed + u64::from(ticks(delay_seconds));
+        queue.push(Reverse(Waiting { due, stub, percept }));
+        counters.perceived += 1;
+    }
+
+    fn due_queue(&self, now: u64) -> Option<usize> {
+        self.queues.iter().position(|queue| queue.peek().is_some_and(|first| first.0.due <= now))
+    }
+
+    pub fn has_due(&self, now: u64) -> bool {
+        self.due_queue(now).is_some()
+    }
+
+    /// The next percept that is due, an important stub's first.
+    pub fn take_due(&mut self, now: u64) -> Option<(Handle, Percept)> {
+        let Reverse(waiting) = self.queues[self.due_queue(now)?].pop()?;
+        Some((waiting.stub, waiting.percept))
+    }
+
+    pub fn percepts(&self) -> usize {
+        self.queues.iter().map(BinaryHeap::len).sum()
+    }
+
+    pub fn clear(&mut self) {
+        self.sources.clear();
+        self.queues.iter_mut().for_each(BinaryHeap::clear);
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write_u32(self.last_event);
+        for source in &self.sources {
+            hasher.write(cast_slice(&[source.due, source.until]));
+            hasher.write(cast_slice(&source.stimulus.position));
+            hasher.write(cast_slice(&source.percept(source.stimulus.radius_m).words()));
+        }
+        for queue in &self.queues {
+            // Summed, as the order within a heap is the standard library's business.
+            let hash_of = |Reverse(waiting): &Reverse<Waiting>| {
+                let seed = waiting.due.rotate_left(32) ^ waiting.stub.to_bits();
+                xxhash_rust::xxh3::xxh3_64_with_seed(cast_slice(&waiting.percept.words()), seed)
+            };
+            hasher.write_u64(queue.iter().map(hash_of).fold(0, u64::wrapping_add));
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let room: usize = self.queues.iter().map(BinaryHeap::capacity).sum();
+        allocated_bytes(&self.sources) + room * size_of::<Waiting>()
+    }
+}

@@ -1,0 +1,130 @@
+//! The bounded pool of minds, packed, with a timer for each. Only a stub that has something on its
+//! mind is in it.
+
+use std::hash::Hasher;
+
+use bytemuck::cast_slice;
+use throng_derive::Persist;
+use throng_layouts::{LANES, Lanes, allocated_bytes, reserve_total};
+
+use super::mind::Mind;
+use crate::Handle;
+use crate::base::clock::{ticks, ticks_between};
+use crate::base::timers::find_expired;
+use crate::state::Context;
+use crate::state::report::Subject;
+
+/// When turns are short, an important mind counts as having waited this much longer. So it goes
+/// first, and yet nobody waits for ever.
+const HEAD_START_SECONDS: f32 = 2.0;
+
+#[derive(Debug, Default, Persist)]
+pub(super) struct Pool {
+    pub minds: Vec<Mind>,
+    /// When each mind is next due, and whether it is important.
+    timers: Vec<Lanes<u32>>,
+    important: Vec<bool>,
+    /// For each handle index, its mind's index plus one, or zero. The mind may be an earlier stub's.
+    links: Vec<u32>,
+    capacity: usize,
+}
+
+impl Pool {
+    pub fn reserve(&mut self, capacity: usize, handles: usize) {
+        self.capacity = capacity;
+        reserve_total(&mut self.minds, capacity);
+        reserve_total(&mut self.important, capacity);
+        self.timers.resize(self.timers.len().max(capacity.div_ceil(LANES)), [0; LANES]);
+        self.links.resize(self.links.len().max(handles), 0);
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    #[inline]
+    pub fn find(&self, stub: Handle) -> Option<usize> {
+        let index = self.links.get(stub.0.index())?.checked_sub(1)? as usize;
+        (self.minds[index].subject.stub == stub).then_some(index)
+    }
+
+    pub fn of(&self, stub: Handle) -> Option<&Mind> {
+        self.find(stub).map(|index| &self.minds[index])
+    }
+
+    /// A stub's mind, which is new and due at once if it had none and there is room.
+    pub fn find_or_add(&mut self, subject: Subject, now: u32) -> Option<usize> {
+        let (found, index) = (self.find(subject.stub), self.minds.len());
+        if found.is_some() || index >= self.capacity {
+            return found;
+        }
+        self.minds.push(Mind::new(subject, now));
+        self.important.push(false);
+        self.links[subject.stub.0.index()] = index as u32 + 1;
+        self.timers.as_flattened_mut()[index] = now;
+        Some(index)
+    }
+
+    /// Frees a mind. The last takes its index.
+    pub fn remove(&mut self, index: usize) {
+        let last = self.minds.len() - 1;
+        for (from, to) in [(index, 0), (last, index as u32 + 1)] {
+            let link = &mut self.links[self.minds[from].subject.stub.0.index()];
+            if *link == from as u32 + 1 {
+                *link = to;
+            }
+        }
+        self.minds.swap_remove(index);
+        self.important.swap_remove(index);
+        self.timers.as_flattened_mut().copy_within(last..=last, index);
+    }
+
+    pub fn schedule(&mut self, index: usize, due: u32, is_important: bool) {
+        (self.timers.as_flattened_mut()[index], self.important[index]) = (due, is_important);
+    }
+
+    /// Makes a mind due, without its losing its place if it is.
+    pub fn wake(&mut self, index: usize, now: u32, is_important: bool) {
+        let timer = self.timers.as_flattened()[index];
+        let due = if ticks_between(timer, now) > 0 { timer } else { now };
+        self.schedule(index, due, is_important || self.important[index]);
+    }
+
+    /// Replaces `due` with the minds that take a turn, in order of index, and gives how many more
+    /// were due.
+    pub fn choose(&self, context: &Context, budget: Option<u32>, due: &mut Vec<u32>) -> u32 {
+        let (now, len) = (context.clock.now(), self.minds.len());
+        let Some(budget) = budget.map(|budget| budget as usize) else {
+            due.clear();
+            due.extend(0..len as u32);
+            return 0;
+        };
+        find_expired(context.simd, &self.timers[..len.div_ceil(LANES)], len, now, due);
+        let waiting = due.len().saturating_sub(budget);
+        if waiting > 0 {
+            let timers = self.timers.as_flattened();
+            let head_start =
+                |index: usize| ticks(HEAD_START_SECONDS) * u32::from(self.important[index]);
+            due.select_nth_unstable_by_key(budget, |&index| {
+                let since = timers[index as usize].wrapping_sub(head_start(index as usize));
+                (ticks_between(now, since), index)
+            });
+            due.truncate(budget);
+            due.sort_unstable();
+        }
+        waiting as u32
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        self.minds.iter().for_each(|mind| mind.hash_into(hasher));
+        hasher.write(cast_slice(&self.timers.as_flattened()[..self.minds.len()]));
+        hasher.write(cast_slice(&self.important));
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.minds)
+            + allocated_bytes(&self.timers)
+            + allocated_bytes(&self.important)
+            + allocated_bytes(&self.links)
+    }
+}

@@ -1,0 +1,193 @@
+//! The response table, and the decision that draws one of its rows.
+
+use throng_derive::Persist;
+
+use super::{Percept, Relationship, StimulusKind, Task, TaskKind, Urgency};
+use crate::base::api::task::PACES;
+use crate::base::error::{Error, Problem, in_range, require};
+use crate::base::random::{Draw, Purpose};
+use crate::state::Context;
+use crate::{Kind, StubId};
+
+/// What a stub is like. It follows from the world's seed and the stub's id.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Personality {
+    /// From 0 (bold) to 1, evenly spread.
+    pub timidity: f32,
+    /// From 0 to 1, evenly spread.
+    pub curiosity: f32,
+    /// From 0 (walks alone) to 1, evenly spread.
+    pub sociability: f32,
+}
+
+/// The draw from which all of a stub's other draws follow. Its counters are the [`Chance`]s.
+pub(super) fn draw_of(context: &Context, id: StubId, chance: Chance) -> Draw {
+    context.draw(Purpose::Behaviour, id.0, chance as u64)
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Chance {
+    Personality,
+    Delay,
+    Decision,
+    PartySize,
+    Pause,
+    Return,
+}
+
+impl Personality {
+    pub(crate) fn of(context: &Context, id: StubId) -> Self {
+        let bits = draw_of(context, id, Chance::Personality).bits();
+        let part = |index: u32| f32::from((bits >> (16 * index)) as u16) / 65_536.0;
+        Self { timidity: part(0), curiosity: part(1), sociability: part(2) }
+    }
+}
+
+/// How much speaks for a response: `base`, plus each other weight times its fact, which is from 0
+/// to 1. A sum below zero counts as zero. Each weight is from -1,000 to 1,000.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
+#[non_exhaustive]
+#[persist(named)]
+pub struct Weights {
+    /// Always counts.
+    pub base: f32,
+    /// For [`Percept::strength`].
+    pub strength: f32,
+    /// For [`Personality::timidity`].
+    pub timidity: f32,
+    /// For [`Personality::curiosity`].
+    pub curiosity: f32,
+    /// For the alertness that earlier events have left.
+    pub alertness: f32,
+    /// Counts if the source is a friend.
+    pub friend: f32,
+    /// Counts if the source is an enemy.
+    pub enemy: f32,
+}
+
+impl Weights {
+    fn values(&self) -> [f32; 7] {
+        let Self { base, strength, timidity, curiosity, alertness, friend, enemy } = *self;
+        [base, strength, timidity, curiosity, alertness, friend, enemy]
+    }
+}
+
+/// One row of the response table. A stub that notices something draws one of the rows for that
+/// stimulus and its kind, in proportion to their weights. With no row, or no weight, it does nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
+#[non_exhaustive]
+#[persist(named)]
+pub struct Response {
+    /// What it answers.
+    pub stimulus: StimulusKind,
+    /// Who answers so.
+    pub kind: Kind,
+    /// The task, whose point is the stimulus's position; or none, to do nothing.
+    pub task: Option<TaskKind>,
+    /// The task's urgency.
+    pub urgency: Urgency,
+    /// The least and the most time that the task lasts, up to an hour.
+    pub seconds: [f32; 2],
+    /// The task's pace.
+    pub pace: f32,
+    /// How much speaks for it.
+    pub weights: Weights,
+}
+
+/// What a decision goes by.
+pub(super) struct Facts {
+    pub kind: Kind,
+    pub percept: Percept,
+    pub personality: Personality,
+    pub relationship: Relationship,
+    pub alertness: f32,
+}
+
+impl Response {
+    /// A row with no weight, and the usual urgency, time and pace of its task.
+    pub fn new(stimulus: StimulusKind, kind: Kind, task: Option<TaskKind>) -> Self {
+        let (urgency, seconds) = match task {
+            Some(TaskKind::Flee) => (Urgency::Alarm, [12.0, 28.0]),
+            Some(TaskKind::Cower | TaskKind::PullOver) => (Urgency::Alarm, [8.0, 20.0]),
+            Some(TaskKind::Glance) => (Urgency::Interest, [1.0, 3.0]),
+            _ => (Urgency::Interest, [8.0, 30.0]),
+        };
+        let pace = task.map_or(1.0, |task| Task::new(task).pace);
+        Self { stimulus, kind, task, urgency, seconds, pace, weights: Weights::default() }
+    }
+
+    /// Checks what can be checked without a world.
+    pub fn check(&self) -> Result<(), Error> {
+        if let Some(task) = self.task {
+            task.check(self.kind, "responses.task")?;
+            let is_particular = matches!(task, TaskKind::Accompany(_) | TaskKind::UseWorkPoint(_));
+            require(!is_particular, "responses.task", Problem::NotApplicable)?;
+        }
+        in_range("responses.seconds", [self.seconds[0]], 0.0..=3600.0)?;
+        in_range("responses.seconds", [self.seconds[1]], self.seconds[0].into()..=3600.0)?;
+        in_range("responses.pace", [self.pace], PACES)?;
+        in_range("responses.weights", self.weights.values(), -1000.0..=1000.0)
+    }
+
+    fn weight(&self, facts: &Facts) -> f32 {
+        let is = |relationship| f32::from(facts.relationship == relationship);
+        let Personality { timidity, curiosity, .. } = facts.personality;
+        let (friend, enemy) = (is(Relationship::Friend), is(Relationship::Enemy));
+        let values =
+            [1.0, facts.percept.strength, timidity, curiosity, facts.alertness, friend, enemy];
+        let terms = self.weights.values().into_iter().zip(values);
+        terms.fold(0.0, |sum, (weight, value)| sum + weight * value).max(0.0)
+    }
+}
+
+/// The task that a stub decides on, if any.
+pub(super) fn decide(table: &[Response], facts: &Facts, draw: Draw) -> Option<(Task, Urgency)> {
+    let rows =
+        table.iter().filter(|row| (row.stimulus, row.kind) == (facts.percept.kind, facts.kind));
+    let mut left = draw.unit() * rows.clone().fold(0.0, |sum, row| sum + row.weight(facts));
+    let row = rows.into_iter().find(|row| {
+        left -= row.weight(facts);
+        left < 0.0
+    })?;
+    let [least, most] = row.seconds;
+    let task = Task::new(row.task?).at(facts.percept.position.map(f64::from)).paced(row.pace);
+    Some((task.lasting(least + (most - least) * draw.then(0).unit()), row.urgency))
+}
+
+/// The table that a world starts with. It is chosen to look plausible, and rests on no measurement.
+#[rustfmt::skip]
+pub(super) fn usual() -> Vec<Response> {
+    use Kind::{Person, Vehicle};
+    use StimulusKind as S;
+    use TaskKind::{Cower, Flee, Glance, PullOver, Watch};
+    let rows = [
+        //                                       base strength timid curious alert friend enemy
+        (S::GUNSHOT,   Person,  Some(Flee),     [-1.0,  8.0,  4.0,  0.0,  4.0, -3.0,  4.0]),
+        (S::GUNSHOT,   Person,  Some(Cower),    [-3.0,  3.0,  4.0,  0.0,  0.0,  0.0,  1.0]),
+        (S::GUNSHOT,   Person,  Some(Watch),    [ 1.5, -3.0, -3.0,  4.0, -2.0,  4.0, -2.0]),
+        (S::GUNSHOT,   Person,  None,           [ 3.0, -6.0, -2.0,  0.0, -3.0,  0.0, -3.0]),
+        (S::GUNSHOT,   Vehicle, Some(Flee),     [ 1.0,  4.0,  0.0,  0.0,  2.0,  0.0,  2.0]),
+        (S::GUNSHOT,   Vehicle, Some(PullOver), [-1.0,  1.0,  2.0,  0.0,  0.0,  0.0,  0.0]),
+        (S::GUNSHOT,   Vehicle, None,           [ 3.0, -3.0,  0.0,  0.0, -2.0,  0.0,  0.0]),
+        (S::PANIC,     Person,  Some(Flee),     [-1.5,  6.0,  3.0,  0.0,  1.0,  3.0,  0.0]),
+        (S::PANIC,     Person,  Some(Glance),   [ 1.0,  0.0,  0.0,  2.0,  0.0,  0.0,  0.0]),
+        (S::PANIC,     Person,  None,           [ 3.0, -3.0, -2.0,  0.0, -1.0, -2.0,  0.0]),
+        (S::COLLISION, Person,  Some(Watch),    [ 0.0,  3.0, -1.0,  4.0,  0.0,  8.0,  0.0]),
+        (S::COLLISION, Person,  Some(Flee),     [-5.0,  4.0,  3.0,  0.0,  2.0, -4.0,  0.0]),
+        (S::COLLISION, Person,  Some(Glance),   [ 3.0,  0.0,  0.0,  0.0,  0.0, -3.0,  0.0]),
+        (S::COLLISION, Vehicle, Some(PullOver), [-1.5,  3.0,  0.0,  1.0,  0.0,  4.0,  0.0]),
+        (S::COLLISION, Vehicle, None,           [ 3.0,  0.0,  0.0,  0.0,  0.0,  0.0,  0.0]),
+        (S::HORN,      Person,  Some(Glance),   [ 0.0,  3.0,  0.0,  1.0,  2.0,  2.0,  0.0]),
+        (S::HORN,      Person,  None,           [ 2.0,  0.0,  0.0,  0.0,  0.0,  0.0,  0.0]),
+        (S::CORPSE,    Person,  Some(Watch),    [ 1.0,  0.0, -2.0,  4.0,  0.0, 10.0,  0.0]),
+        (S::CORPSE,    Person,  Some(Flee),     [-2.0,  0.0,  4.0,  0.0,  3.0, -2.0,  0.0]),
+        (S::CORPSE,    Person,  Some(Glance),   [ 2.0,  0.0,  0.0,  0.0,  0.0, -2.0,  2.0]),
+    ];
+    let response = |(stimulus, kind, task, weights): (_, _, _, [f32; 7])| {
+        let [base, strength, timidity, curiosity, alertness, friend, enemy] = weights;
+        let weights = Weights { base, strength, timidity, curiosity, alertness, friend, enemy };
+        Response { weights, ..Response::new(stimulus, kind, task) }
+    };
+    rows.map(response).into()
+}

@@ -1,0 +1,137 @@
+//! A mind's turn: its tasks age, the trees arbitrate, the active tasks act, and the stub's intent
+//! is written. Whatever a task holds is given back the moment that it stops steering.
+
+use throng_layouts::Location;
+
+use super::journey::Way;
+use super::mind::{Mind, SLOTS, Slot};
+use super::routine::Routines;
+use super::{Journey, TaskKind, TaskState, Tree};
+use crate::Kind;
+use crate::lifecycle::company;
+use crate::lifecycle::company::part_company;
+use crate::movement::routes::Routes;
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::stubs::columns::{INTENT, Ties};
+use crate::state::stubs::intent::{Intent, percent};
+use crate::state::stubs::{Stubs, kind_at};
+use crate::state::tokens::Tokens;
+
+/// How long full alertness takes to wear off.
+const CALMING_SECONDS: f32 = 30.0;
+/// How long an ended task can still be read.
+const LINGER_SECONDS: f32 = 1.0;
+
+/// What a turn touches.
+pub(super) struct Thinker<'a> {
+    pub context: &'a Context,
+    pub streets: &'a mut Streets,
+    pub stubs: &'a mut Stubs,
+    pub routes: &'a mut Routes,
+    pub tokens: &'a mut Tokens,
+    pub report: &'a mut Report,
+    pub routines: &'a Routines,
+    pub mind: &'a mut Mind,
+}
+
+impl Mind {
+    /// Lets time pass for its alertness and its tasks.
+    pub fn age(&mut self, seconds: f32) {
+        self.alertness = (self.alertness - seconds / CALMING_SECONDS).max(0.0);
+        for place in &mut self.slots {
+            let Some(Slot { assignment, ended_seconds, told, .. }) = place else { continue };
+            let is_on_its_way = matches!(assignment.task.kind, TaskKind::UseWorkPoint(_))
+                && self.way.journey != Journey::Arrived;
+            if assignment.state == TaskState::Active && !is_on_its_way {
+                assignment.active_seconds += seconds;
+                if assignment.active_seconds >= assignment.task.seconds {
+                    let is_late = assignment.task.kind == TaskKind::GoTo;
+                    assignment.state =
+                        if is_late { TaskState::Aborted } else { TaskState::Completed };
+                }
+            } else if told.has_ended() {
+                *ended_seconds += seconds;
+                if *ended_seconds >= LINGER_SECONDS {
+                    *place = None;
+                }
+            }
+        }
+    }
+}
+
+impl Thinker<'_> {
+    /// Runs the tasks of a stub that is not pending. When one ends, what it interrupted resumes at once.
+    pub fn run(&mut self, location: Location) {
+        let is_on_lane = self.stubs.lane(location).is_some();
+        let (mut has_acted, mut intent) = ([false; SLOTS], None);
+        loop {
+            let steerer = self.mind.arbitrate(is_on_lane);
+            let serial =
+                steerer.and_then(|index| self.mind.slots[index]).map_or(0, |slot| slot.serial);
+            if serial != self.mind.steerer {
+                self.let_go(Some(location));
+                (self.mind.steerer, intent) = (serial, None);
+            }
+            let is_active = |slot: Slot| slot.assignment.state == TaskState::Active;
+            let is_next =
+                |&index: &usize| !has_acted[index] && self.mind.slots[index].is_some_and(is_active);
+            let Some(index) = (0..SLOTS).find(is_next) else { break };
+            has_acted[index] = true;
+            let wanted = self.perform(location, index, steerer == Some(index));
+            intent = wanted.or(intent);
+        }
+        self.intend(location, intent);
+    }
+
+    /// Ends everything for a stub that has left, or is leaving.
+    pub fn abandon(&mut self) {
+        let location = self.stubs.find(self.mind.subject.stub);
+        let location = location.filter(|&location| kind_at(location).is_some());
+        self.mind.abandon();
+        self.let_go(location);
+        self.mind.steerer = 0;
+        location.inspect(|&location| self.intend(location, None));
+    }
+
+    /// Gives back the route, the place at a work point and the place in a party.
+    fn let_go(&mut self, location: Option<Location>) {
+        let Self { context, streets, stubs, routes, tokens, report, mind, .. } = self;
+        routes.release(mind.subject.stub);
+        mind.way = Way::default();
+        let (holds_place, has_joined) =
+            (std::mem::take(&mut mind.holds_place), std::mem::take(&mut mind.has_joined));
+        let Some(location) = location else { return };
+        let is_own = |(_, token): (_, crate::Token)| tokens.tickets[token.0.index()].is_own;
+        if holds_place && tokens.place_of(stubs, location).is_some_and(is_own) {
+            tokens.release_place(context, streets, stubs, report, location);
+        }
+        if has_joined {
+            part_company(context, stubs, location);
+        }
+    }
+
+    /// Writes the steering task's intent, or else the stub's own, at the motion tree's pace.
+    fn intend(&mut self, location: Location, wanted: Option<Intent>) {
+        let stubs = &mut *self.stubs;
+        let own = stubs.table_at(location)[INTENT][location.row()];
+        let stays = stubs.standing(location).is(Ties::POSTED) && !own.aim().travels();
+        let mut intent = wanted
+            .or(stays.then_some(own))
+            .unwrap_or_else(|| company::at_ease(self.context, stubs, location));
+        let sets_pace = |slot: &&Slot| {
+            (slot.assignment.tree, slot.assignment.state) == (Tree::Motion, TaskState::Active)
+        };
+        if let Some(slot) = self.mind.live().find(sets_pace) {
+            intent.pace_percent = percent(slot.assignment.task.pace);
+        }
+        if stubs.kind(location) == Kind::Vehicle {
+            intent.pace_percent = intent.pace_percent.min(100);
+        }
+
+        if stubs.set_intent(location, intent) {
+            stubs.wake(location, self.context.clock.now());
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Finds and describes stubs, for the world's queries and for the host's systems alike.
+
+use glam::DVec3;
+use throng_layouts::Location;
+
+use crate::base::api::instances::{opacity, radians};
+use crate::city::MAX_COORDINATE_M;
+use crate::life::vehicles::Fleet;
+use crate::lifecycle::actors::{Actors, Stage};
+use crate::movement::hosted::Hosted;
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::stubs::columns::{IDENTITY, LOOK, Marks, REQUEST};
+use crate::state::stubs::{Stubs, kind_at};
+use crate::{Activity, Handle, Kind, Neighbour, Status, Stub, StubId};
+
+/// A walker that has just left a wide footway may be this far outside its cell's box.
+const STRAY_M: f64 = 26.0;
+/// Up to this far, the grid of people is quicker than the lists of whole cells.
+const GRID_SEARCH_M: f64 = 40.0;
+const FIRST_SEARCH_M: f64 = 16.0;
+
+/// Everything that has a say in where a stub is and how it is described.
+#[derive(Clone, Copy)]
+pub(crate) struct Census<'a> {
+    pub context: &'a Context,
+    pub streets: &'a Streets,
+    pub stubs: &'a Stubs,
+    pub hosted: &'a Hosted,
+    pub actors: &'a Actors,
+    pub fleet: &'a Fleet,
+}
+
+impl Census<'_> {
+    pub fn stub(self, handle: Handle) -> Option<Stub> {
+        self.stubs.find_for_host(handle).map(|location| self.describe(location))
+    }
+
+    pub fn stub_by_id(self, id: StubId) -> Option<Stub> {
+        self.stub(self.stubs.handle_of_id(id)?)
+    }
+
+    pub fn stubs_within(self, centre: [f64; 3], radius_m: f64) -> impl Iterator<Item = Handle> {
+        let near = self.stubs_around(centre.into(), radius_m);
+        near.filter(move |(_, position)| position.distance(centre.into()) <= radius_m)
+            .map(|(stub, _)| stub)
+    }
+
+    pub fn stubs_in_box(self, low: [f64; 3], high: [f64; 3]) -> impl Iterator<Item = Handle> {
+        let on_grid = |corner: [f64; 3]| {
+            DVec3::from(corner.map(|coordinate| {
+                coordinate.clamp(-2.0 * MAX_COORDINATE_M, 2.0 * MAX_COORDINATE_M)
+            }))
+        };
+        let (low, high) = (on_grid(low), on_grid(high));
+        let near = self.stubs_around(low.midpoint(high), (high - low).truncate().length() / 2.0);
+        near.filter(move |(_, position)| position.cmpge(low).all() && position.cmple(high).all())
+            .map(|(stub, _)| stub)
+    }
+
+    pub fn nearest_stubs(self, point: [f64; 3], nearest: &mut [Neighbour]) -> &[Neighbour] {
+        let (point, [low, high]) =
+            (DVec3::from(point), self.context.city.bounds().map(DVec3::from));
+        let farthest_m = (point - low).abs().max((point - high).abs()).length() + STRAY_M;
+        let (mut radius_m, mut found) = (FIRST_SEARCH_M / 2.0, 0);
+        while found < nearest.len() && radius_m < farthest_m && farthest_m.is_finite() {
+            (radius_m, found) = (radius_m * 2.0, 0);
+            for (stub, position) in self.stubs_around(point, radius_m) {
+                let distance_m = position.distance(point);
+                let place = nearest[..found]
+                    .partition_point(|other| (other.distance_m, other.stub) < (distance_m, stub));
+                if distance_m <= radius_m && place < nearest.len() {
+                    found = (found + 1).min(nearest.len());
+                    nearest[place..found].rotate_right(1);
+                    nearest[place] = Neighbour { stub, distance_m };
+                }
+            }
+        }
+        &nearest[..found]
+    }
+
+    pub fn is_owned(self, location: Location) -> bool {
+        !self.stubs.standing(location).has(Marks::DISOWNED)
+    }
+
+    /// The stubs of the cells within a level distance of a point.
+    fn stubs_around(self, centre: DVec3, radius_m: f64) -> impl Iterator<Item = (Handle, DVec3)> {
+        let (context, stubs) = (self.context, self.stubs);
+        let cells = context.city.cells_within(centre.truncate(), radius_m + STRAY_M);
+        let by_grid =
+            radius_m <= GRID_SEARCH_M && centre.abs().max_element() <= 2.0 * MAX_COORDINATE_M;
+        let lists = cells.flat_map(|(cell, _)| Kind::ON_LANES.map(|kind| (cell, kind)));
+        let lists = lists.filter(move |&(_, kind)| !(by_grid && kind == Kind::Person));
+        let people = by_grid.then(|| stubs.people_around(centre, radius_m as f32));
+        let people = people.into_iter().flatten().map(|row| Kind::Person.at(row));
+        let rows = move |(cell, kind)| {
+            stubs.rows_in(context, self.streets, cell, kind).map(move |row| kind.at(row))
+        };
+        let placed =
+            move |at: Location| (stubs.handle(at), stubs.position(at, context.clock.now()));
+        let loose = self.hosted.loose(stubs).filter_map(|solid| stubs.find(solid.stub));
+        people
+            .chain(lists.flat_map(rows))
+            .chain(loose)
+            .chain(self.fleet.riders().filter_map(|rider| stubs.find(rider)))
+            .filter(move |&location| self.is_owned(location))
+            .map(placed)
+    }
+
+    pub fn describe(self, location: Location) -> Stub {
+        let (stubs, clock) = (self.stubs, &self.context.clock);
+        let (table, row, standing) =
+            (stubs.table_at(location), location.row(), stubs.standing(location));
+        let (identity, record) = (table[IDENTITY][row], self.actors.record_of(standing));
+        let mut stub = Stub {
+            handle: stubs.handle(location),
+            id: identity.id,
+            user: identity.user,
+            state: identity.state,
+            kind: stubs.kind(location),
+            archetype: standing.archetype,
+            look: table[LOOK][row],
+            priority: standing.priority(),
+            control: standing.control(),
+            is_pinned: standing.has(Marks::PINNED),
+            is_savable: standing.is_savable(),
+            status: Status::Queued,
+            retired: standing.retired(),
+            position: [0.0; 3],
+            heading: 0.0,
+            speed_mps: 0.0,
+            activity: Activity::Standing,
+            alpha: 0.0,
+            lane: None,
+            offset_m: 0.0,
+            work_point: self.actors.tokens.place_of(stubs, location).map(|(point, _)| point),
+            vehicle: standing
+                .has(Marks::RIDING)
+                .then(|| self.fleet.vehicle_of(stubs.handle(location)))
+                .flatten(),
+            tier: record.filter(|record| record.stage == Stage::Attached).map(|record| record.tier),
+        };
+        if kind_at(location).is_none() {
+            return Stub { position: table[REQUEST][row].position, ..stub };
+        }
+        stub.status =
+            match record.map(|record| (record.stage, self.actors.tokens.open(record.token))) {
+                None | Some((Stage::Resting, _)) => Status::StubCreated,
+                Some((_, Some(ticket))) => ticket.status,
+                Some((_, None)) => Status::Ready,
+            };
+        stub.position = stubs.position(location, clock.now()).into();
+        stub.heading = radians(stubs.heading(location, clock.now()));
+        stub.activity = stubs.activity(location);
+        stub.alpha = opacity(self.context.ramp.alpha(stubs.fade(location), clock.beat()));
+        if stub.vehicle.is_none() {
+            stub.offset_m = stubs.lane_offset_m(self.context, stub.kind, row);
+        }
+        (stub.speed_mps, stub.lane) = (stubs.speed_mps(location), stubs.lane(location));
+        stub
+    }
+}

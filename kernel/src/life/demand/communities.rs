@@ -1,0 +1,122 @@
+//! Members come when their spot is in range and their phase wants them, and go when it is not or
+//! does not. The phase is a function of the hour, so nothing need listen to the clock.
+
+use throng_layouts::Location;
+
+use super::attendants::{Attendant, Duty};
+use super::index::{EntryRow, Post};
+use super::plan::member_id;
+use super::posts::is_in_range;
+use super::{Notice, Round};
+use crate::life::behaviour::Urgency;
+use crate::state::report::Subject;
+use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::view::{Passage, Watcher};
+use crate::{EventKind, Handle, HeldBack, Priority, Reason, Spawn};
+
+impl Round<'_> {
+    /// Brings in those of an entry's members whose spots are in an observer's range.
+    pub(super) fn visit_entry(&mut self, watcher: &Watcher, number: usize) {
+        let (index, entry) = (self.index, &self.index.entries[number]);
+        let (phase_number, phase) = index.phase_at(entry, self.hour());
+        if self.state.phases_told[number] != phase_number + 1 && self.retirer.report.has_room(1) {
+            self.state.phases_told[number] = phase_number + 1;
+            let (community, entry, phase) = (entry.community, entry.entry, phase_number);
+            let notice = Notice::PhaseChanged { community, entry, phase };
+            self.retirer.report.emit(Subject::default(), EventKind::Demand(notice));
+        }
+        for member in 0..phase.quantity {
+            if !self.state.is_about[entry.first_member as usize + usize::from(member)]
+                && let Some(post) = index.post_of(entry, phase, member)
+                && is_in_range(watcher, entry.kind, post)
+                && let Some(stub) = self.bring_member(entry, member, post)
+            {
+                let duty = Duty::Member { entry: number as u32, member };
+                let since = self.context.clock.elapsed;
+                self.state.enlist(index, Attendant { stub, duty, since, has_arrived: false });
+            }
+        }
+    }
+
+    /// The stub with a member's id, or a new one with what the shelf remembers of it.
+    fn bring_member(&mut self, entry: &EntryRow, member: u16, post: &Post) -> Option<Handle> {
+        if self.state.members >= self.index.demand.budgets.members {
+            self.retirer.report.hold_back(HeldBack::DEMAND);
+            return None;
+        }
+        let id = member_id(entry.key, member);
+        if let Some(stub) = self.retirer.traffic.stubs.handle_of_id(id) {
+            return self.take_back(entry, stub);
+        }
+        let saved = self.retirer.shelf.find(id).map(|shelved| shelved.saved);
+        if saved.is_some_and(|saved| saved.is_dead)
+            || !self.catalogue.ask_for(entry.archetype)
+            || !self.is_open(post)
+            || !self.may_change()
+        {
+            return None;
+        }
+        let mut spawn = Spawn::new(entry.kind, Priority::Community, post.spot.position);
+        (spawn.id, spawn.archetype, spawn.look) = (id, entry.archetype, (id.0 >> 24) as u16);
+        (spawn.user, spawn.state) = saved.map_or((0, 0), |saved| (saved.user, saved.state));
+        spawn.priority = saved.map_or(spawn.priority, |saved| saved.priority.max(spawn.priority));
+        self.summon(spawn, post, Ties::MEMBER | saved.map_or(Ties::empty(), |saved| saved.ties()))
+    }
+
+    /// Takes back a member that was let go when its community was taken away, and is still about.
+    /// One of another archetype must leave first.
+    fn take_back(&mut self, entry: &EntryRow, stub: Handle) -> Option<Handle> {
+        let stubs = &mut *self.retirer.traffic.stubs;
+        let location = stubs.find_for_host(stub).filter(|&at| {
+            crate::state::stubs::kind_at(at) == Some(entry.kind)
+                && stubs.standing(at).archetype == entry.archetype
+                && !stubs.is_leaving(at)
+                && stubs.standing(at).is(Ties::MEMBER)
+                && !stubs.standing(at).is(Ties::DEAD)
+        })?;
+        stubs.standing_mut(location).set_asked_out(None);
+        stubs.set_priority(location, stubs.standing(location).priority().max(Priority::Community));
+        Some(stub)
+    }
+
+    pub(super) fn tend_member(
+        &mut self,
+        attendant: &mut Attendant,
+        location: Location,
+        entry: u32,
+        member: u16,
+    ) -> bool {
+        let (index, entry) = (self.index, &self.index.entries[entry as usize]);
+        let post = index.post_of(entry, index.phase_at(entry, self.hour()).1, member);
+        let is_wanted = post.is_some_and(|post| self.is_kept(entry.kind, post));
+        let reason = if post.is_some() { Reason::OutOfRange } else { Reason::Dismissed };
+        if !is_wanted && self.send_home(location, reason) {
+            return false;
+        }
+        match post {
+            Some(post) => self.keep_post(attendant, location, post, (Urgency::Habit, is_wanted)),
+            None => {
+                attendant.has_arrived = false;
+                self.leave_post(location);
+            }
+        }
+        true
+    }
+
+    /// Retires a member, unless the host needs it or somebody would notice.
+    fn send_home(&mut self, location: Location, reason: Reason) -> bool {
+        let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
+        let standing = stubs.standing(location);
+        if self.is_hosts(location)
+            || standing.priority() > Priority::Community
+            || standing.has(Marks::REMEMBERED | Marks::RIDING)
+        {
+            return false;
+        }
+        let spot = stubs.spot(context, stubs.kind(location), location.row());
+        let passage = context.view.departure(&spot);
+        passage != Passage::Wait
+            && self.may_change()
+            && self.retirer.retire(location, reason, passage)
+    }
+}

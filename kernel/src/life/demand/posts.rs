@@ -1,0 +1,251 @@
+//! Getting a stub to its post, and keeping it there. One that stands at its post needs no mind.
+
+use std::ops::Range;
+
+use glam::{DVec3, Vec3, Vec3Swizzles};
+use throng_layouts::Location;
+
+use super::attendants::Attendant;
+use super::index::Post;
+use super::{Round, long_ticks};
+use crate::base::random::Purpose;
+use crate::city::cell::TrackFlags;
+use crate::city::{FragmentId, LanePoint};
+use crate::life::behaviour::{Task, TaskKind, Urgency};
+use crate::lifecycle::company::part_company;
+use crate::movement::place;
+use crate::movement::place::{Placement, Source};
+use crate::state::Context;
+use crate::state::stubs::columns::{INTENT, LOOK, Marks, Ties};
+use crate::state::stubs::intent::{Aim, Intent};
+use crate::state::view::{Passage, Watcher};
+use crate::{Control, Gates, Handle, Kind, LaneState, PerKind, Spawn};
+
+/// A post is met this far inside the range in which it is kept.
+const HYSTERESIS_M: f32 = 12.0;
+/// How near its post's lane a stub has arrived, and how far it may then be before it must go back.
+const ARRIVED_M: PerKind<f64> = PerKind::new(3.0, 20.0);
+const LEASH_M: PerKind<f64> = PerKind::new(4.0, 80.0);
+const AT_REST_MPS: f32 = 0.15;
+/// The time between two tries to find a way.
+const RETRY_SECONDS: f32 = 2.0;
+/// Those whose post is in close view set out from this far off.
+const WALK_IN_M: Range<f32> = 8.0..200.0;
+
+/// Whether an observer is near enough for a post to be met.
+pub(super) fn is_in_range(watcher: &Watcher, kind: Kind, post: &Post) -> bool {
+    watcher.keep(kind, -HYSTERESIS_M).holds(post.point())
+}
+
+fn placement_at(context: &Context, kind: Kind, point: &LanePoint, look: u16) -> Placement {
+    Placement::on_lane(context, kind, point.lane, point.offset_m, look)
+}
+
+impl Round<'_> {
+    /// Whether a post's cell is loaded, and an observer is still near it or there is none.
+    pub(super) fn is_kept(&self, kind: Kind, post: &Post) -> bool {
+        let (context, streets) = (self.context, &*self.retirer.traffic.streets);
+        let cell = context.city.cell_index(post.on_lane.lane.cell());
+        let keeps = |(_, watcher): (usize, &Watcher)| watcher.keep(kind, 0.0).holds(post.point());
+        streets.is_loaded(cell)
+            && (context.gates.contains(Gates::NO_OBSERVER)
+                || context.view.watching(cell).any(keeps))
+    }
+
+    /// Whether a post's cell is loaded and its lane not closed.
+    pub(super) fn is_open(&self, post: &Post) -> bool {
+        let (city, streets) = (&self.context.city, &*self.retirer.traffic.streets);
+        streets.is_loaded(city.cell_index(post.on_lane.lane.cell()))
+            && streets.lane_state(city, post.on_lane.lane) != LaneState::Closed
+    }
+
+    /// Asks for a stub at a post, or if that is in close view, somewhere that it can come from.
+    pub(super) fn summon(&mut self, spawn: Spawn, post: &Post, ties: Ties) -> Option<Handle> {
+        let context = self.context;
+        let spot = placement_at(context, spawn.kind, &post.on_lane, spawn.look).spot(context);
+        let start = match context.view.arrival(&spot) {
+            Passage::Wait => self.find_entrance(&spawn, post.point(), WALK_IN_M, true)?,
+            _ => post.on_lane,
+        };
+        self.retirer.requests().request_own(
+            &Spawn { position: start.position, ..spawn },
+            start,
+            ties,
+        )
+    }
+
+    /// A place near a target at which a stub can appear unseen, or by a fade if `may_fade`.
+    pub(super) fn find_entrance(
+        &self,
+        &Spawn { kind, look, .. }: &Spawn,
+        target: Vec3,
+        distance_m: Range<f32>,
+        may_fade: bool,
+    ) -> Option<LanePoint> {
+        let context = self.context;
+        let draw = context.draw(Purpose::Demand, look.into(), context.clock.frame);
+        let mut best: Option<(f32, Placement)> = None;
+        for (index, cell) in
+            context.city.cells_within(target.xy().as_dvec2(), distance_m.end.into())
+        {
+            let (state, local) =
+                (&self.retirer.traffic.streets.cells[index], target - cell.origin.as_vec3());
+            for fragment in cell.fragments_of(kind).filter(|_| state.is_loaded) {
+                let (track, draw) = (&cell.fragments.track[fragment], draw.then(fragment as u64));
+                let way = local - track.point(draw.unit(), 0.0);
+                // Chance spreads those who set out together, and a lane that leads away is a detour.
+                let leads_away = way.dot(track.point(1.0, 0.0) - track.point(0.0, 0.0)) < 0.0;
+                let cost =
+                    way.length() * (1.0 + draw.then(0).unit() + f32::from(u8::from(leads_away)));
+                if !distance_m.contains(&way.length())
+                    || best.is_some_and(|(least, _)| cost >= least)
+                    || !track.flags.contains(TrackFlags::SPAWNABLE)
+                    || state.is_closed(track.lane)
+                {
+                    continue;
+                }
+                let id = FragmentId::new(cell.id, fragment);
+                let placement = Placement::new(context, kind, id, draw.unit(), look);
+                let is_hidden = match context.view.arrival(&placement.spot(context)) {
+                    Passage::Instant(_) => true,
+                    passage => may_fade && passage == Passage::Fade,
+                };
+                if is_hidden
+                    && placement.has_room(
+                        context,
+                        self.retirer.traffic.view(),
+                        self.dots,
+                        Source::Nowhere,
+                    )
+                {
+                    best = Some((cost, placement));
+                }
+            }
+        }
+        best.map(|(_, placement)| LanePoint {
+            position: (context.city.cells[placement.cell].origin + placement.point.as_dvec3())
+                .into(),
+            lane: placement.lane(context),
+            offset_m: placement.offset_m,
+        })
+    }
+
+    /// Has a stub stand at its post, or go there. With `may_jump` it is put there if nobody could tell.
+    pub(super) fn keep_post(
+        &mut self,
+        attendant: &mut Attendant,
+        location: Location,
+        post: &Post,
+        (urgency, may_jump): (Urgency, bool),
+    ) {
+        let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
+        let kind = stubs.kind(location);
+        if stubs.standing(location).control() == Control::Host || stubs.lane(location).is_none() {
+            return;
+        }
+        let lane = post.on_lane.lane;
+        let half_width_m = context.city.cell(lane.cell()).details[lane.index()].width_m / 2.0;
+        let near_m = if attendant.has_arrived { LEASH_M[kind] } else { ARRIVED_M[kind] };
+        let distance_m =
+            stubs.position(location, context.clock.now()).distance(post.on_lane.position.into());
+        let (duty, is_distracted) = self.minds.errands(attendant.stub);
+        if distance_m <= near_m + f64::from(half_width_m) {
+            if duty.is_some() {
+                self.minds.end_duty(attendant.stub, context.clock.now());
+            } else if !is_distracted {
+                self.settle(attendant, location, post);
+            }
+            return;
+        }
+        let may_retry = std::mem::take(&mut attendant.has_arrived)
+            || duty.is_some()
+            || !stubs.standing(location).is(Ties::POSTED)
+            || context.clock.elapsed >= attendant.since + long_ticks(RETRY_SECONDS);
+        if may_jump && !is_distracted && self.jump(location, post) {
+            return self.minds.end_duty(attendant.stub, context.clock.now());
+        }
+        if duty != Some(post.spot.position) && may_retry && self.may_change() {
+            let task = Task::new(TaskKind::GoTo).at(post.spot.position);
+            self.minds.give_duty(
+                context,
+                self.retirer.traffic.stubs,
+                self.retirer.report,
+                attendant.stub,
+                (task, urgency),
+            );
+            self.retirer.traffic.stubs.standing_mut(location).tie(Ties::POSTED, true);
+            attendant.since = context.clock.elapsed;
+        }
+    }
+
+    /// Has a stub step up to its spot, and then stand facing its way.
+    fn settle(&mut self, attendant: &mut Attendant, location: Location, post: &Post) {
+        let (clock, stubs) = (&self.context.clock, &mut *self.retirer.traffic.stubs);
+        if !std::mem::replace(&mut attendant.has_arrived, true) {
+            attendant.since = clock.elapsed;
+        }
+        let (kind, row) = (stubs.kind(location), location.row());
+        let (table, point) =
+            (stubs.table_at(location), DVec3::from(post.spot.position).as_vec3().xy());
+        let (sine, cosine) = libm::sincosf(post.spot.heading);
+        let mut standing = Intent::default();
+        standing.set_aim(Aim::Stand);
+        standing.point = (point + 100.0 * glam::Vec2::new(cosine, sine)).into();
+        standing.activity = if kind == Kind::Person { post.spot.activity as u8 } else { 0 };
+        let mut nearing = standing;
+        nearing.set_aim(Aim::Approach);
+        nearing.point = point.into();
+        let has_stopped = table[INTENT][row] == nearing && stubs.speed_mps(location) < AT_REST_MPS;
+        let is_there = kind == Kind::Vehicle || has_stopped || table[INTENT][row] == standing;
+        let intent = if is_there { standing } else { nearing };
+        stubs.standing_mut(location).tie(Ties::POSTED, true);
+        if stubs.set_intent(location, intent) {
+            stubs.wake(location, clock.now());
+        }
+    }
+
+    /// Puts a stub that nobody would miss at its post, if it can appear there.
+    fn jump(&mut self, location: Location, post: &Post) -> bool {
+        let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
+        let (kind, row, standing) =
+            (stubs.kind(location), location.row(), stubs.standing(location));
+        let is_unseen = !standing.has(Marks::REMEMBERED)
+            && standing.control() == Control::Throng
+            && matches!(
+                context.view.departure(&stubs.spot(context, kind, row)),
+                Passage::Instant(_)
+            );
+        // A vehicle's occupants would jump with it.
+        if kind != Kind::Person || !is_unseen || !self.is_open(post) {
+            return false;
+        }
+        let mut placement =
+            placement_at(context, kind, &post.on_lane, stubs.table(kind)[LOOK][row]);
+        let passage = context.view.arrival(&placement.spot(context));
+        if passage == Passage::Wait
+            || !placement.has_room(context, self.retirer.traffic.view(), self.dots, Source::Nowhere)
+            || !self.may_change()
+        {
+            return false;
+        }
+        placement.arrive_by(passage, context, self.retirer.report);
+        part_company(context, self.retirer.traffic.stubs, location);
+        place::move_to(context, &mut self.retirer.traffic, row, &placement);
+        true
+    }
+
+    /// Lets a stub roam.
+    pub(super) fn leave_post(&mut self, location: Location) {
+        let (now, stubs) = (self.context.clock.now(), &mut *self.retirer.traffic.stubs);
+        if !stubs.standing(location).is(Ties::POSTED) {
+            return;
+        }
+        stubs.standing_mut(location).tie(Ties::POSTED, false);
+        self.minds.end_duty(stubs.handle(location), now);
+        let intent = stubs.table_at(location)[INTENT][location.row()];
+        if !intent.aim().travels() {
+            stubs.set_intent(location, Intent::default());
+            stubs.wake(location, now);
+        }
+    }
+}

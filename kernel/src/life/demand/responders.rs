@@ -1,0 +1,172 @@
+//! Response units. They are of quest priority, so the crowd makes way for them, until they are
+//! dismissed; from then on nothing shelters them.
+
+use std::ops::Range;
+
+use glam::DVec3;
+use throng_derive::Persist;
+use throng_layouts::Location;
+
+use super::attendants::{Attendant, Duty};
+use super::index::Post;
+use super::{Notice, Round, Sources, Spot};
+use crate::base::error::{Error, Problem, at_most, position};
+use crate::base::random::Purpose;
+use crate::city::{LaneId, LanePoint};
+use crate::life::behaviour::Urgency;
+use crate::state::stubs::columns::Ties;
+use crate::{Activity, City, EventKind, Kind, PerKind, Priority, Spawn, VehicleFlags};
+
+const TARGET_M: f64 = 50.0;
+/// A target that has moved by less stays where it was, so that a host can call in every step
+/// without sending units back to finding a route.
+const SAME_TARGET_M: f64 = 5.0;
+/// How far from their target units appear.
+const ENTRANCE_M: PerKind<Range<f32>> = PerKind::new(40.0..250.0, 100.0..400.0);
+
+#[derive(Clone, Copy, Debug, Persist)]
+pub(super) struct Call {
+    count: u16,
+    target: [f64; 3],
+    /// The lane nearest to it, and how far along that.
+    lane: LaneId,
+    offset_m: f32,
+}
+
+impl Call {
+    pub fn find_lane_again(
+        &mut self,
+        city: &City,
+        kind: crate::Kind,
+        changed: crate::city::CellId,
+    ) {
+        if self.lane.cell() == changed {
+            let near = city.nearest_or_awaited(self.target, kind, TARGET_M);
+            (self.lane, self.offset_m) =
+                near.map_or((LaneId::NONE, 0.0), |it| (it.lane, it.offset_m));
+        }
+    }
+
+    fn post(&self) -> Post {
+        let on_lane = LanePoint { position: self.target, lane: self.lane, offset_m: self.offset_m };
+        Post { spot: Spot { activity: Activity::Watching, ..Spot::new(self.target) }, on_lane }
+    }
+}
+
+impl Sources {
+    /// Sets how many units of a level are wanted, and where; with no target, none.
+    pub(super) fn call(
+        &mut self,
+        city: &City,
+        level: u8,
+        wanted: Option<(u16, [f64; 3])>,
+    ) -> Result<(), Error> {
+        let demand = &self.index.demand;
+        let responder = demand.responders.get(usize::from(level));
+        let responder = responder.ok_or(Error::new("level", Problem::NotApplicable))?;
+        let call = wanted.map(|(count, target)| {
+            at_most("count", count.into(), responder.budget.into())?;
+            position("target", target)?;
+            let far = Error::new("target", Problem::FarFromLanes { metres: TARGET_M as u32 });
+            let near = city.nearest_lane(target, demand.kind_of(responder.archetype)?, TARGET_M);
+            let LanePoint { position: target, lane, offset_m } = near.ok_or(far)?;
+            Ok(Call { count, target, lane, offset_m })
+        });
+        let (call, count) = (call.transpose()?, wanted.map_or(0, |(count, _)| count));
+        let standing = &mut self.state.calls[usize::from(level)];
+        let is_near = |(old, new): &(Call, Call)| {
+            DVec3::from(old.target).distance(new.target.into()) < SAME_TARGET_M
+        };
+        let kept = standing.zip(call).filter(is_near).map(|(old, _)| Call { count, ..old });
+        *standing = kept.or(call);
+        let units = self.state.attendants.iter_mut().filter(|it| it.duty == Duty::Responder(level));
+        for (number, unit) in (0..).zip(units) {
+            unit.has_arrived &= kept.is_some();
+            unit.duty = if number < count { unit.duty } else { Duty::None };
+        }
+        self.state.must_review = true;
+        Ok(())
+    }
+}
+
+impl Round<'_> {
+    /// Sends for the units that are missing, from lanes that nobody sees.
+    pub(super) fn answer_calls(&mut self) {
+        let (context, index) = (self.context, self.index);
+        for (level, responder) in (0..=u8::MAX).zip(&index.demand.responders) {
+            let (Some(call), Ok(kind)) =
+                (self.state.calls[usize::from(level)], index.demand.kind_of(responder.archetype))
+            else {
+                continue;
+            };
+            let duty = Duty::Responder(level);
+            let on_duty = self.state.attendants.iter().filter(|unit| unit.duty == duty).count();
+            for number in on_duty..call.count.min(responder.budget).into() {
+                if !context.may_spawn()
+                    || !self.catalogue.ask_for(responder.archetype)
+                    || !self.may_change()
+                {
+                    break;
+                }
+                let draw = context.draw(Purpose::Demand, level.into(), context.clock.frame);
+                let mut spawn = Spawn::new(kind, Priority::Quest, call.target);
+                // The highest looks are buses.
+                (spawn.archetype, spawn.look) =
+                    (responder.archetype, draw.then(number as u64).short() / 2);
+                let start = self.find_entrance(
+                    &spawn,
+                    call.post().point(),
+                    ENTRANCE_M[kind].clone(),
+                    false,
+                );
+                let Some(stub) = start.and_then(|start| {
+                    self.retirer.requests().request_own(
+                        &Spawn { position: start.position, ..spawn },
+                        start,
+                        Ties::UNSEEN,
+                    )
+                }) else {
+                    break;
+                };
+                let since = context.clock.elapsed;
+                self.state.enlist(index, Attendant { stub, duty, since, has_arrived: false });
+            }
+        }
+    }
+
+    pub(super) fn tend_unit(
+        &mut self,
+        unit: &mut Attendant,
+        location: Location,
+        level: u8,
+    ) -> bool {
+        let Some(call) = self.state.calls[usize::from(level)] else {
+            return self.dismiss(location);
+        };
+        if !self.retirer.traffic.stubs.standing(location).is(Ties::POSTED) {
+            self.show_beacon(location, true);
+        }
+        let had_arrived = unit.has_arrived;
+        if self.retirer.report.has_room(2) {
+            self.keep_post(unit, location, &call.post(), (Urgency::Script, false));
+        }
+        if unit.has_arrived && !had_arrived {
+            let subject = self.retirer.traffic.stubs.subject(location);
+            self.retirer.report.emit(subject, EventKind::Demand(Notice::Arrived { level }));
+        }
+        true
+    }
+
+    /// Sets or clears a vehicle's emergency flag. Without room for flags it goes without.
+    pub(super) fn show_beacon(&mut self, location: Location, is_on: bool) {
+        let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
+        let stub = stubs.handle(location);
+        if stubs.kind(location) == Kind::Vehicle
+            && let Some(mut flags) = self.fleet.flags(stubs, stub)
+            && flags.contains(VehicleFlags::EMERGENCY) != is_on
+        {
+            flags.set(VehicleFlags::EMERGENCY, is_on);
+            _ = self.fleet.set_flags(context, stubs, stub, flags);
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Getting in and out: at a bus stop, and by the host's command. People go one at a time, and on foot
+//! all the way between the footway and their seat.
+
+use super::riders::{AT_REST_MPS, Rider, STEPPING_MPS, Stage};
+use super::seats::Cabin;
+use super::{Fleet, Seating, living_row, seats};
+use crate::base::clock::{seconds, ticks_between};
+use crate::base::random::Purpose;
+use crate::city::WorkPointKind;
+use crate::life::behaviour::Minds;
+use crate::lifecycle::company::part_company;
+use crate::movement::hosted::Hosted;
+use crate::movement::{hosted, place};
+use crate::state::Context;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{LOOK, Marks, STANDING};
+use crate::state::tokens::Tokens;
+use crate::{Activity, Control, EventKind, Handle, Kind};
+
+/// The time between two who use a door.
+const DOOR_SECONDS: f32 = 0.8;
+/// The most who leave a bus at one stop.
+const MOST_ALIGHTING: f32 = 3.0;
+/// Those who wait within this of a bus's entrance board it, if they can be in with this long to spare.
+const BOARDING_M: f32 = 15.0;
+const SPARE_SECONDS: f32 = 1.0;
+/// Only a bus this near an observer has anybody get in or out: further off, nobody could tell.
+const CALLING_M: f32 = 150.0;
+
+impl Fleet {
+    pub(super) fn serve_doors(
+        &mut self,
+        seating: &mut Seating,
+        hosted: &mut Hosted,
+        tokens: &mut Tokens,
+        minds: &mut Minds,
+    ) {
+        let clock = &seating.context.clock;
+
+        for index in (0..self.records.len()).filter(|_| clock.step > 0) {
+            let record = &mut self.records[index];
+            if (record.leaving, record.calls_until) == (0, None) {
+                continue;
+            }
+            let Some(row) = living_row(seating.traffic.stubs, record.vehicle.stub) else {
+                continue;
+            };
+            let speed_mps = seating.traffic.stubs.speed_mps(Kind::Vehicle.at(row));
+            if record.calls_until.is_some_and(|until| clock.has_passed(until)) {
+                record.calls_until = None;
+                record.leaving *= u8::from(record.is_ordered_out);
+            }
+            let waits = ticks_between(clock.now(), record.door_free_at);
+            if speed_mps > AT_REST_MPS || (0.0..DOOR_SECONDS).contains(&seconds(waits - 1)) {
+                continue;
+            }
+            record.door_free_at = clock.after(DOOR_SECONDS);
+            if record.leaving > 0 {
+                self.let_one_out(seating, hosted, index, row);
+            }
+            self.let_one_in(seating, tokens, minds, index, row);
+        }
+    }
+
+    /// Takes up the buses that have come to a stop in this step.
+    pub(super) fn begin_calls(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        halted_buses: &mut Vec<Handle>,
+    ) {
+        while let Some(bus) = halted_buses.pop() {
+            let is_near = living_row(stubs, bus).is_some_and(|row| {
+                let spot = stubs.spot(context, Kind::Vehicle, row);
+                context.view.watching(spot.cell).any(|(_, watcher)| {
+                    watcher.level_distance_squared(spot.point) < CALLING_M * CALLING_M
+                })
+            });
+            if is_near && let Some(record) = self.find_or_add(bus, context.clock.now()) {
+                let draw = context.draw(Purpose::Occupants, bus.to_bits(), context.clock.elapsed);
+                record.calls_until =
+                    Some(context.clock.after(context.config.driving.bus_stop_seconds));
+                if record.leaving == 0 {
+                    (record.leaving, record.is_ordered_out) =
+                        (1 + (draw.unit() * MOST_ALIGHTING) as u8, false);
+                }
+            }
+        }
+    }
+
+    /// Sends a passenger to the door, or last of all the driver, whose vehicle is then the host's.
+    fn let_one_out(
+        &mut self,
+        seating: &mut Seating,
+        hosted: &mut Hosted,
+        index: usize,
+        row: usize,
+    ) {
+        let (context, record) = (seating.context, self.records[index]);
+        let vehicle = record.vehicle.stub;
+        let own = || self.riders.iter().enumerate().filter(|(_, rider)| rider.vehicle == vehicle);
+        let going = own().filter(|(_, rider)| rider.stage == Stage::Leaving).count() as u8;
+        let aboard = seats::aboard(context, seating.traffic.stubs.table(Kind::Vehicle), row);
+        let is_driver = aboard <= going + 1;
+        if aboard <= going || (is_driver && !record.is_ordered_out) {
+            self.records[index].leaving = 0;
+            return;
+        }
+        let seated =
+            own().filter(|(_, it)| it.stage == Stage::Seated && (it.seat > 0 || is_driver));
+        // Those who have just boarded come last in the list.
+        let first = seated.map(|(place, _)| place).next();
+        let pretend = aboard.saturating_sub(record.seats.count_ones() as u8);
+        let free = (record.seats | u64::from(!is_driver)).trailing_ones() as u8;
+        let is_pretend = pretend > u8::from(!is_driver && record.seats & 1 == 0);
+        let has_budget = self.living_riders() < context.budgets.occupants as usize;
+        if is_driver
+            && hosted::set_control(context, &mut seating.traffic, hosted, vehicle, Control::Host)
+                .is_err()
+        {
+            return;
+        }
+        let rider = match first {
+            Some(place) => Some(&mut self.riders[place]),
+            None if is_pretend && (has_budget || record.is_ordered_out) => {
+                self.seat(seating, index, free, record.is_ordered_out)
+            }
+            None => None,
+        };
+        if let Some(rider) = rider {
+            rider.stage = Stage::Leaving;
+            self.records[index].leaving -= 1;
+        }
+    }
+
+    /// Has the nearest of those who wait at a bus's stop walk to its entrance.
+    fn let_one_in(
+        &mut self,
+        seating: &mut Seating,
+        tokens: &mut Tokens,
+        minds: &mut Minds,
+        index: usize,
+        row: usize,
+    ) {
+        let Seating { context, traffic, report, .. } = seating;
+        let (record, now) = (self.records[index], context.clock.now());
+        let Some(until) = record.calls_until else { return };
+        let (stubs, vehicle) = (&*traffic.stubs, record.vehicle.stub);
+        let (buses, people) = (stubs.table(Kind::Vehicle), stubs.table(Kind::Person));
+        let (cabin, aboard) = (Cabin::of(context, stubs, row), seats::aboard(context, buses, row));
+        let seconds_left = seconds(ticks_between(now, until)) - SPARE_SECONDS;
+        let reach_m = (seconds_left * STEPPING_MPS).min(BOARDING_M);
+        if aboard >= cabin.seats()
+            || reach_m <= 0.0
+            || self.living_riders() >= context.budgets.occupants as usize
+            || !self.has_room_for_rider(context)
+            || !report.has_room(2)
+        {
+            return;
+        }
+        let person = |row: usize| Kind::Person.at(row);
+        let waits = |&row: &usize| {
+            let place = tokens.place_of(stubs, person(row));
+            let point = place.and_then(|(point, _)| context.city.work_point(point));
+            let standing = &people[STANDING][row];
+            point.is_some_and(|point| point.kind == WorkPointKind::BusStop)
+                && stubs.activity(person(row)) == Activity::Waiting
+                && standing.is_expendable()
+                && (standing.retired(), standing.asked_out()) == (None, None)
+        };
+        let near = stubs.people_around(cabin.world(cabin.entrance()), reach_m).filter(waits);
+        let placed = near.map(|row| (row, stubs.position(person(row), now)));
+        let way_m = |position| cabin.local(position).distance(cabin.entrance());
+        let nearest = placed
+            .filter(|&(_, at)| cabin.is_kerbside(cabin.local(at)) && way_m(at) < reach_m)
+            .filter(|&(_, at)| (at.z - cabin.position.z).abs() < 2.0)
+            .min_by_key(|&(row, at)| (way_m(at).to_bits(), people[LOOK][row], row));
+        let Some((own, position)) = nearest else { return };
+
+        let (subject, fragment) = (stubs.subject(person(own)), stubs.fragment(person(own)));
+        minds.end_wait(subject.stub, now);
+        tokens.release_place(context, traffic.streets, traffic.stubs, report, person(own));
+        part_company(context, traffic.stubs, person(own));
+        place::leave(context, traffic, Kind::Person, own);
+        traffic.streets.leave(context.city.cell_index(fragment.cell()), fragment, Kind::Person);
+        traffic.stubs.count(Kind::Person, own, false);
+        traffic.stubs.standing_mut(person(own)).mark(Marks::RIDING, true);
+        seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, aboard + 1);
+        report.emit(subject, EventKind::GotIn { vehicle });
+        let seat = (record.seats | 1).trailing_ones() as u8;
+        self.records[index].seats |= 1 << seat;
+        self.riders.push(Rider {
+            stub: subject.stub,
+            vehicle,
+            place: cabin.local(position),
+            rise_m: (position.z - cabin.position.z) as f32,
+            seat,
+            stage: Stage::ToDoor,
+        });
+    }
+}

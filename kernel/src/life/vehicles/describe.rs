@@ -1,0 +1,189 @@
+//! A vehicle's pitch, steering and lights. They follow from its course and its lanes, and are worked
+//! out only for those who ask: in every step for a real vehicle, and in its turn for a dummy.
+
+use throng_layouts::Location;
+
+use super::{Fleet, living_row, pitch_of, seats};
+use crate::base::clock::{seconds, ticks_between};
+use crate::city::{City, LaneFlags, LaneId, LaneKind};
+use crate::movement::routes::Routes;
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{INTENT, LOOK};
+use crate::state::stubs::intent::Aim;
+use crate::{Activity, Handle, Kind, Lights, VehicleDetail, VehicleFlags, VehicleLevel};
+
+/// The share of a vehicle's length that lies between its axles.
+const WHEELBASE_SHARE: f32 = 0.6;
+const MOST_STEERING: f32 = 0.7;
+/// Slower than this, a vehicle's wheels stay as they were.
+const STEERING_MPS: f32 = 0.2;
+/// A driver signals this far before a turn, which is a way that bends by 30 degrees, of 65,536.
+const SIGNAL_M: f32 = 30.0;
+const LEAST_TURN: u16 = 5461;
+/// A driver signals while the next few metres take it this far sideways.
+const SHIFT_AHEAD_M: f32 = 8.0;
+const LEAST_SHIFT_M: f32 = 0.15;
+
+/// The side to which a connector turns, if it is one and does.
+fn side_of(city: &City, lane: LaneId) -> Option<Lights> {
+    let (cell, row) = (city.cell(lane.cell()), city.lane_row(lane));
+    let tracks =
+        |lane: LaneId| &city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments()];
+    let from = cell.previous_links(row).first().filter(|_| row.kind == LaneKind::Connector)?.lane;
+    let to = cell.next_links(row).first()?.lane;
+    let turn = tracks(to)[0].heading.wrapping_sub(tracks(from).last()?.heading) as i16;
+    (turn.unsigned_abs() >= LEAST_TURN).then_some(if turn > 0 {
+        Lights::LEFT
+    } else {
+        Lights::RIGHT
+    })
+}
+
+/// The lane that a vehicle has been granted next, or else the one that it will ask for.
+fn next_lane(
+    context: &Context,
+    streets: &Streets,
+    stubs: &Stubs,
+    routes: &Routes,
+    at: Location,
+    lane: LaneId,
+) -> Option<LaneId> {
+    stubs.lanes_held(at).next().or_else(|| match stubs.table_at(at)[INTENT][at.row()].aim() {
+        Aim::Route => routes.after(stubs.handle(at), lane),
+        Aim::Shun => None,
+        _ => stubs.roaming_lane(context, streets, at),
+    })
+}
+
+fn indicator(
+    context: &Context,
+    streets: &Streets,
+    stubs: &Stubs,
+    routes: &Routes,
+    at: Location,
+    lane: LaneId,
+    offset_m: f32,
+) -> Lights {
+    let city = &*context.city;
+    let shift_m = stubs.swerve_m(at, offset_m + SHIFT_AHEAD_M) - stubs.swerve_m(at, offset_m);
+    if shift_m.abs() > LEAST_SHIFT_M {
+        return if shift_m > 0.0 { Lights::RIGHT } else { Lights::LEFT };
+    }
+    let coming = || {
+        let is_near = city.lane_row(lane).length_m - offset_m < SIGNAL_M;
+        side_of(city, is_near.then(|| next_lane(context, streets, stubs, routes, at, lane))??)
+    };
+    side_of(city, lane).or_else(coming).unwrap_or_default()
+}
+
+/// Brings all but a vehicle's level and flags up to date. The lights that depend on its lanes cost the
+/// most, and stay as they are unless it `looks_ahead`.
+fn describe(
+    context: &Context,
+    streets: &Streets,
+    stubs: &Stubs,
+    routes: &Routes,
+    row: usize,
+    vehicle: &mut VehicleDetail,
+    looks_ahead: bool,
+) {
+    let (table, config) = (stubs.table(Kind::Vehicle), &context.config);
+    let at = Kind::Vehicle.at(row);
+    let speed_mps = stubs.speed_mps(at);
+    [vehicle.length_m, vehicle.width_m] = config.driving.size_m(table[LOOK][row]);
+    vehicle.occupants = seats::aboard(context, table, row);
+    let wheelbase_m = WHEELBASE_SHARE * vehicle.length_m;
+    if speed_mps > STEERING_MPS {
+        let angle = libm::atanf(wheelbase_m * stubs.turn_rate(at) / speed_mps);
+        vehicle.steering = angle.clamp(-MOST_STEERING, MOST_STEERING);
+    }
+    let is_braking = matches!(stubs.activity(at), Activity::Braking | Activity::Waiting);
+    let mut lights = Lights::empty();
+    lights.set(Lights::BRAKE, is_braking);
+    lights.set(Lights::HEAD, config.vehicles.is_dark(context.clock.hour as f32));
+    lights.set(Lights::BEACON, vehicle.flags.contains(VehicleFlags::EMERGENCY));
+    vehicle.pitch = 0.0;
+    if let Some(lane) = stubs.lane(at) {
+        let cell = context.city.cell(lane.cell());
+        let offset_m = stubs.lane_offset_m(context, Kind::Vehicle, row);
+        let point = |offset_m: f32| {
+            let track = cell.track_at(lane.index(), offset_m).1;
+            track.point((offset_m - track.lane_offset_m) / track.length_m, 0.0)
+        };
+        vehicle.pitch =
+            pitch_of(point(offset_m + wheelbase_m / 2.0) - point(offset_m - wheelbase_m / 2.0));
+        if looks_ahead {
+            lights |= indicator(context, streets, stubs, routes, at, lane, offset_m);
+            if cell.details[lane.index()].flags.contains(LaneFlags::TUNNEL) {
+                lights |= Lights::HEAD;
+            }
+        } else {
+            lights |= vehicle.lights & (Lights::LEFT | Lights::RIGHT | Lights::HEAD);
+        }
+    }
+    vehicle.lights = lights;
+}
+
+impl Fleet {
+    /// Any vehicle that has joined the city and is not retired, as it is now.
+    pub fn vehicle(
+        &self,
+        context: &Context,
+        streets: &Streets,
+        stubs: &Stubs,
+        routes: &Routes,
+        stub: Handle,
+    ) -> Option<VehicleDetail> {
+        let row = living_row(stubs, stub)?;
+        let listed = self.find(stub).ok().map(|index| self.records[index].vehicle);
+        let mut vehicle = listed.unwrap_or(VehicleDetail { stub, ..VehicleDetail::default() });
+        describe(context, streets, stubs, routes, row, &mut vehicle, true);
+        Some(vehicle)
+    }
+
+    /// Lists the vehicles that have a level. Dummies take turns in order of handle, as many in each
+    /// step as brings them all round in time, so that no step has more than its share.
+    pub(super) fn describe_in_turn(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        stubs: &Stubs,
+        routes: &Routes,
+    ) {
+        let (now, interval) = (context.clock.now(), context.config.vehicles.dummy_step_seconds);
+        let levels = self.records.iter().map(|record| record.vehicle.level);
+        let dummies = levels.filter(|&level| level == VehicleLevel::Dummy).count();
+        let turns = self.slice_carry + dummies as f32 * (context.clock.dt() / interval).min(1.0);
+        let mut left = turns as usize;
+        self.slice_carry = turns - left as f32;
+        let first = self.records.partition_point(|it| it.vehicle.stub <= self.last_sliced);
+        let (before, after) = self.records.split_at_mut(first);
+        for record in after.iter_mut().chain(before) {
+            let vehicle = &mut record.vehicle;
+            let is_sliced = vehicle.level == VehicleLevel::Dummy && left > 0;
+            if is_sliced {
+                (self.last_sliced, left) = (vehicle.stub, left - 1);
+            }
+            vehicle.step_seconds = 0.0;
+            if is_sliced || vehicle.level == VehicleLevel::Real {
+                vehicle.step_seconds = seconds(ticks_between(record.simulated_at, now));
+                record.simulated_at = now;
+            } else if vehicle.level == VehicleLevel::SuperDummy || vehicle.length_m > 0.0 {
+                continue;
+            }
+            let looks_ahead = vehicle.length_m == 0.0 || context.clock.has_passed(record.looks_at);
+            if looks_ahead {
+                record.looks_at = context.clock.next_turn(vehicle.stub.slot());
+            }
+            let row = living_row(stubs, vehicle.stub);
+            row.inspect(|&row| {
+                describe(context, streets, stubs, routes, row, vehicle, looks_ahead)
+            });
+        }
+        let vehicles = self.records.iter().map(|record| record.vehicle);
+        self.detailed.clear();
+        self.detailed.extend(vehicles.filter(|vehicle| vehicle.level > VehicleLevel::SuperDummy));
+    }
+}

@@ -1,0 +1,197 @@
+//! The one writer of levels. Observers take turns to find the vehicles near them; a review, four
+//! times a second, says which level each should have; and the changes are made a few in each step.
+
+use glam::{Vec3, Vec3Swizzles};
+
+use super::{Fleet, Record, living_row};
+use crate::city::LaneId;
+use crate::movement::hosted::Hosted;
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::STANDING;
+use crate::{Budgets, Control, EventKind, HeldBack, Kind, VehicleFlags, VehicleLevel};
+
+/// However a host scales an observer's ranges, vehicles are sought no further off than this.
+const MOST_SEARCH_M: f32 = 2000.0;
+
+/// The classes in which vehicles get a level, first to last.
+const HELD: u8 = 0;
+const FORCED: u8 = 1;
+const NEAR: u8 = 2;
+
+/// As many again as can have a level, so that the nearest are among them.
+pub(super) fn most_candidates(budgets: &Budgets) -> usize {
+    2 * (budgets.real_vehicles + budgets.dummy_vehicles) as usize
+}
+
+impl Record {
+    /// Its class and its distance in the running for a level, if it is in that.
+    fn claim(&self, context: &Context, level: VehicleLevel, is_hosts: bool) -> Option<(u8, f32)> {
+        let (config, flags) = (&context.config.vehicles, self.vehicle.flags);
+        let has_it = self.vehicle.level >= level;
+        let weight =
+            if flags.contains(VehicleFlags::EMERGENCY) { config.emergency_weight } else { 1.0 };
+        let distance_m =
+            self.distance_m / weight * if has_it { 1.0 - config.hysteresis } else { 1.0 };
+        let (forcing, range_m) = match level {
+            VehicleLevel::Real => (VehicleFlags::FORCE_REAL, config.real_m),
+            _ => (VehicleFlags::FORCE_REAL | VehicleFlags::FORCE_DUMMY, config.dummy_m),
+        };
+        let class = match () {
+            _ if flags.contains(VehicleFlags::BLOCK_CHANGE) => has_it.then_some(HELD),
+            _ if flags.contains(VehicleFlags::BLOCK_REAL) && level == VehicleLevel::Real => None,
+            _ if flags.intersects(forcing) => Some(FORCED),
+            _ => (distance_m < range_m).then_some(if is_hosts { FORCED } else { NEAR }),
+        };
+        class.map(|class| (class, distance_m))
+    }
+
+    /// Whether nothing would be lost with it.
+    fn is_idle(&self) -> bool {
+        self.wanted.max(self.vehicle.level) == VehicleLevel::SuperDummy
+            && self.vehicle.flags.is_empty()
+            && (self.seats, self.leaving, self.calls_until) == (0, 0, None)
+    }
+
+    fn relate(&mut self, context: &Context, stubs: &Stubs, row: usize) {
+        let at = Kind::Vehicle.at(row);
+        let point = stubs.position(at, context.clock.now()).as_vec3();
+        (self.distance_m, self.is_nearing) = (f32::MAX, false);
+        let cell = context.city.cell_index(stubs.fragment(at).cell());
+        for (_, watcher) in context.view.watching(cell) {
+            let offset: Vec3 = point - watcher.sight.eye;
+            let distance_m = offset.length() / watcher.reach.vehicles.scale;
+            if distance_m < self.distance_m {
+                let drift = stubs.velocity(at).xy() - watcher.velocity;
+                (self.distance_m, self.is_nearing) = (distance_m, drift.dot(offset.xy()) <= 0.0);
+            }
+        }
+    }
+}
+
+impl Fleet {
+    /// Lists the vehicles that are near enough for a level to an observer whose turn it is.
+    pub(super) fn find_candidates(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        stubs: &Stubs,
+        hosted: &Hosted,
+    ) {
+        let (view, now) = (&context.view, context.clock.now());
+
+        let most = most_candidates(&context.budgets) + self.flagged;
+        let config = &context.config.vehicles;
+        let cut_m = if view.has_jumped { config.dummy_m.max(config.real_m) } else { self.cut_m };
+        for (watcher, turn) in view.watchers.iter().zip(1..) {
+            if !(context.clock.is_turn(turn) || view.has_jumped) || self.records.len() >= most {
+                continue;
+            }
+            let reach_m = (cut_m * watcher.reach.vehicles.scale).min(MOST_SEARCH_M);
+            for (_, cell) in context.city.cells_within(watcher.eye(), reach_m.into()) {
+                let eye = cell.local(watcher.eye());
+                let rows_on = |lane| {
+                    stubs.rows_on(context, &*streets, Kind::Vehicle, LaneId::new(cell.id, lane))
+                };
+                for lane in
+                    cell.lanes_of(Kind::Vehicle).filter(|&lane| rows_on(lane).next().is_some())
+                {
+                    let tracks = &cell.fragments.track[cell.lanes[lane].fragments()];
+                    if !tracks.iter().any(|track| track.nearest(eye).1 < reach_m * reach_m) {
+                        continue;
+                    }
+                    for row in rows_on(lane) {
+                        let point = stubs.position(Kind::Vehicle.at(row), now).as_vec3();
+                        if point.distance_squared(watcher.sight.eye) < reach_m * reach_m
+                            && self.records.len() < most
+                        {
+                            let location = Kind::Vehicle.at(row);
+                            self.find_or_add(stubs.handle(location), now);
+                        }
+                    }
+                }
+            }
+        }
+        if context.clock.is_turn(0) {
+            for solid in hosted.loose(stubs) {
+                if self.records.len() < most && living_row(stubs, solid.stub).is_some() {
+                    self.find_or_add(solid.stub, now);
+                }
+            }
+        }
+    }
+
+    /// Says which level each listed vehicle should have, and drops those that need no record.
+    pub(super) fn review(&mut self, context: &Context, stubs: &Stubs) {
+        for record in &mut self.records {
+            living_row(stubs, record.vehicle.stub)
+                .inspect(|&row| record.relate(context, stubs, row));
+            record.wanted = VehicleLevel::SuperDummy;
+        }
+        let (budgets, config) = (&context.budgets, &context.config.vehicles);
+        let real_m = self.award(context, stubs, VehicleLevel::Real, budgets.real_vehicles);
+        let dummy_m = self.award(context, stubs, VehicleLevel::Dummy, budgets.dummy_vehicles);
+        self.cut_m = real_m.min(config.real_m).max(dummy_m.min(config.dummy_m));
+        self.records.retain(|record| !record.is_idle());
+        self.has_changes = true;
+    }
+
+    /// Gives a level to the best of those that have none, and gives the distance to beat for it.
+    fn award(&mut self, context: &Context, stubs: &Stubs, level: VehicleLevel, budget: u32) -> f32 {
+        let standings = &stubs.table(Kind::Vehicle)[STANDING];
+        self.order.clear();
+        for (record, index) in self.records.iter().zip(0..) {
+            let is_hosts = living_row(stubs, record.vehicle.stub)
+                .is_some_and(|row| standings[row].control() != Control::Throng);
+            let claim = record.claim(context, level, is_hosts).filter(|_| record.wanted < level);
+            // The bits of floats that are not negative sort as the floats do.
+            self.order.extend(claim.map(|(class, metres)| (class, metres.to_bits(), index)));
+        }
+        let is_spent = self.order.len() >= budget as usize;
+        if self.order.len() > budget as usize {
+            self.order.select_nth_unstable(budget as usize);
+            self.order.truncate(budget as usize);
+        }
+        self.order.iter().for_each(|&(.., index)| self.records[index as usize].wanted = level);
+        let near = self.order.iter().filter(|&&(class, ..)| class == NEAR);
+        let farthest = near.map(|&(_, bits, _)| bits).max().unwrap_or(0);
+        if is_spent { f32::from_bits(farthest) } else { f32::MAX }
+    }
+
+    /// Makes the changes that are wanted, as far as the step's limit goes. Those that free a place
+    /// come first, so that no budget is ever exceeded for another's sake.
+    pub(super) fn change_levels(&mut self, context: &Context, stubs: &Stubs, report: &mut Report) {
+        use VehicleLevel::*;
+        if !std::mem::take(&mut self.has_changes) {
+            return;
+        }
+        let mut left = context.config.limits.level_changes;
+        let rounds: [fn(VehicleLevel, VehicleLevel) -> bool; 4] = [
+            |_, to| to == SuperDummy,
+            |from, _| from == Real,
+            |_, to| to == Real,
+            |_, to| to == Dummy,
+        ];
+        for is_due in rounds {
+            for record in &mut self.records {
+                let level = record.wanted;
+                if level == record.vehicle.level || !is_due(record.vehicle.level, level) {
+                    continue;
+                }
+                if left == 0 || !report.has_room(1) {
+                    self.has_changes = true;
+                    return report.hold_back(HeldBack::VEHICLES);
+                }
+                if record.vehicle.level == SuperDummy {
+                    // It has no length until it is first described.
+                    (record.simulated_at, record.vehicle.length_m) = (context.clock.before(), 0.0);
+                }
+                (record.vehicle.level, left) = (level, left - 1);
+                let subject = stubs.subject_of(record.vehicle.stub);
+                report.emit(subject, EventKind::VehicleLevelChanged { level });
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The detail of the few vehicles that are near an observer: levels, lights, occupants and parked
+//! cars. It is kept in side tables, whose cost follows their budgets and not the number of stubs.
+
+mod boarding;
+mod commands;
+mod describe;
+mod levels;
+mod parking;
+mod riders;
+mod seats;
+
+use std::hash::Hasher;
+
+use glam::Vec3;
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::life::behaviour::Minds;
+use crate::lifecycle::retire::Retirer;
+use crate::lifecycle::spawn::catalogue::Catalogue;
+use crate::movement::Traffic;
+use crate::movement::hosted::Hosted;
+use crate::movement::routes::Routes;
+use crate::state::Context;
+use crate::state::allowance::Allowance;
+use crate::state::report::Report;
+use crate::state::stubs::{Stubs, kind_at, most_riders};
+use crate::{City, Config, Event, EventKind, Handle, Kind, VehicleDetail, VehicleLevel};
+use parking::Parking;
+use riders::Rider;
+
+/// Room, beyond the candidates for a level, for vehicles that people get in or out of.
+const SPARE_RECORDS: usize = 64;
+
+/// A vehicle that is above super-dummy, may soon be, or has anything else to remember.
+#[derive(Clone, Copy, Debug, Default, Persist)]
+struct Record {
+    /// As of its last turn.
+    vehicle: VehicleDetail,
+    wanted: VehicleLevel,
+    /// From its nearest observer, over that one's scale, as of the last review.
+    distance_m: f32,
+    is_nearing: bool,
+    /// Whether the last review wanted stubs in its seats.
+    shows_occupants: bool,
+    /// A bit for each seat that a stub has.
+    seats: u64,
+    /// How many are to get out once it stands.
+    leaving: u8,
+    /// Whether that is by the host's command.
+    is_ordered_out: bool,
+    /// When its doors close, while it is a bus at a stop.
+    calls_until: Option<u32>,
+    /// When the next person may use its door.
+    door_free_at: u32,
+    simulated_at: u32,
+    /// When its indicators are next worked out.
+    looks_at: u32,
+}
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Fleet {
+    /// The real and the dummy vehicles, for the frame.
+    pub detailed: Vec<VehicleDetail>,
+    pub parking: Parking,
+    /// In order of handle.
+    records: Vec<Record>,
+    most_records: usize,
+    /// How many of them have flags.
+    flagged: usize,
+    /// No vehicle further off than this would get a level.
+    cut_m: f32,
+    has_changes: bool,
+    /// Whether a command has made the last review stale.
+    must_review: bool,
+    /// The last dummy that had a turn, and the fraction of a turn that is left over.
+    last_sliced: Handle,
+    slice_carry: f32,
+    riders: Vec<Rider>,
+    /// What is left of the step's allowance of new stubs.
+    spawns_left: u32,
+    /// Working space: the records by class and distance.
+    #[persist(skip)]
+    order: Vec<(u8, u32, u32)>,
+}
+
+/// What it takes for people to appear in vehicles, and to get on and off.
+pub(crate) struct Occupancy<'a> {
+    pub catalogue: &'a mut Catalogue,
+    pub hosted: &'a mut Hosted,
+    pub halted_buses: &'a mut Vec<Handle>,
+}
+
+/// What it takes to put a new stub in a seat.
+struct Seating<'a> {
+    context: &'a Context,
+    traffic: Traffic<'a>,
+    catalogue: &'a mut Catalogue,
+    report: &'a mut Report,
+}
+
+/// The row of a vehicle that has joined the city and is not retired.
+fn living_row(stubs: &Stubs, vehicle: Handle) -> Option<usize> {
+    let location = stubs.find(vehicle).filter(|&at| kind_at(at) == Some(Kind::Vehicle))?;
+    stubs.standing(location).retired().is_none().then(|| location.row())
+}
+
+/// Radians by which a way rises.
+fn pitch_of(way: Vec3) -> f32 {
+    if way.z == 0.0 { 0.0 } else { libm::atan2f(way.z, way.truncate().length()) }
+}
+
+impl Fleet {
+    pub fn reserve(&mut self, config: &Config, city: &City) {
+        let most = levels::most_candidates(&config.budgets)
+            + config.limits.flagged_vehicles as usize
+            + SPARE_RECORDS;
+        self.most_records = self.most_records.max(most);
+        reserve_total(&mut self.records, self.most_records);
+        reserve_total(&mut self.order, self.most_records);
+        reserve_total(&mut self.detailed, self.most_records);
+        reserve_total(&mut self.riders, most_riders(config));
+        self.parking.reserve(config, city);
+    }
+
+    /// Runs after the step's stubs have come and gone, and before actors are given out.
+    pub fn run(
+        &mut self,
+        retirer: &mut Retirer,
+        occupancy: Occupancy,
+        routes: &Routes,
+        minds: &mut Minds,
+        spawns: &mut Allowance,
+    ) {
+        let Occupancy { catalogue, hosted, halted_buses } = occupancy;
+        let Retirer { context, traffic, actors, report, .. } = retirer;
+        let context = *context;
+        self.spawns_left = spawns.left;
+        self.forget_the_retired(&report.coming);
+        self.find_candidates(context, traffic.streets, traffic.stubs, hosted);
+        let mut seating = Seating { context, traffic: traffic.reborrow(), catalogue, report };
+        if std::mem::take(&mut self.must_review)
+            || context.clock.is_turn(0)
+            || context.view.has_jumped
+        {
+            self.review(context, seating.traffic.stubs);
+            self.choose_occupants(&mut seating);
+        }
+        self.change_levels(context, seating.traffic.stubs, seating.report);
+        self.begin_calls(context, seating.traffic.stubs, halted_buses);
+        self.serve_doors(&mut seating, hosted, &mut actors.tokens, minds);
+        self.carry_riders(retirer, hosted);
+        self.describe_in_turn(context, retirer.traffic.streets, retirer.traffic.stubs, routes);
+        self.parking.run(context, &mut retirer.traffic, hosted, retirer.report);
+        spawns.left = self.spawns_left;
+    }
+
+    /// The step's events are fewer than the records, and lie together.
+    fn forget_the_retired(&mut self, events: &[Event]) {
+        for event in events.iter().filter(|it| matches!(it.kind, EventKind::StubRetired { .. })) {
+            if let Ok(index) = self.find(event.stub) {
+                self.flagged -= usize::from(!self.records.remove(index).vehicle.flags.is_empty());
+            }
+        }
+    }
+
+    fn find(&self, vehicle: Handle) -> Result<usize, usize> {
+        self.records.binary_search_by_key(&vehicle, |record| record.vehicle.stub)
+    }
+
+    /// A vehicle's record, which is made if there is none and there is room.
+    fn find_or_add(&mut self, stub: Handle, now: u32) -> Option<&mut Record> {
+        let index = match self.find(stub) {
+            Ok(index) => index,
+            Err(_) if self.records.len() >= self.most_records => return None,
+            Err(index) => {
+                let vehicle = VehicleDetail { stub, ..VehicleDetail::default() };
+                let record = Record { vehicle, door_free_at: now, ..Record::default() };
+                self.records.insert(index, record);
+                index
+            }
+        };
+        Some(&mut self.records[index])
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        for record in &self.records {
+            let VehicleDetail { stub, level, flags, steering, .. } = record.vehicle;
+            hasher.write(bytemuck::cast_slice(&[stub.to_bits(), record.seats]));
+            hasher.write(&[level as u8, record.wanted as u8, flags.bits(), record.leaving]);
+            hasher.write(&[record.shows_occupants, record.is_ordered_out].map(u8::from));
+            let times = [record.calls_until.unwrap_or(0), record.door_free_at, record.simulated_at];
+            hasher.write(bytemuck::cast_slice(&times));
+            hasher.write_u32(steering.to_bits());
+        }
+        hasher.write_u64(self.last_sliced.to_bits());
+        hasher.write(bytemuck::cast_slice(&[self.cut_m, self.slice_carry]));
+        self.riders.iter().for_each(|rider| rider.hash_into(hasher));
+        self.parking.hash_into(hasher);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.records)
+            + allocated_bytes(&self.order)
+            + allocated_bytes(&self.detailed)
+            + allocated_bytes(&self.riders)
+            + self.parking.memory_bytes()
+    }
+}

@@ -1,0 +1,371 @@
+//! Parked cars. Which slots have one, and what it looks like, is a function of the seed. Only those
+//! near an observer are listed, and the list is touched only where one comes or goes.
+
+use std::hash::Hasher;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec2, Vec3};
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total, set_bits};
+
+use super::{pitch_of, seats};
+use crate::base::api::instances::{opacity, radians};
+use crate::base::error::{Error, Problem};
+use crate::base::fade::Fade;
+use crate::base::random::{Draw, Purpose};
+use crate::city::cell::Cell;
+use crate::city::rules::Strip;
+use crate::city::{FragmentId, LaneId};
+use crate::lifecycle::retire::Retirer;
+use crate::movement::hosted::Hosted;
+use crate::movement::{Traffic, hosted};
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::view::{Passage, Spot, Watcher};
+use crate::{Body, City, Config, Handle, HeldBack, Kind, ParkedCar, Priority, Reply, Spawn};
+
+/// A car is kept this much further off than it is listed, so that none comes and goes.
+const BORDER_M: f32 = 16.0;
+/// The time in which every listed car is asked whether it is still wanted.
+const SWEEP_SECONDS: f32 = 2.0;
+/// However a host scales an observer's ranges, cars are listed no further off than this.
+const MOST_RANGE_M: f32 = 4000.0;
+
+/// What has become of a strip's slots, a bit for each.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Slots {
+    /// The listed ones, and `COMPLETE` if no more are wanted.
+    listed: u32,
+    taken: u32,
+}
+
+throng_layouts::persist_pod!(Slots);
+
+const COMPLETE: u32 = 1 << 31;
+
+/// What the host is not told of a listed car.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Entry {
+    /// The pending stub that it is about to be, or null.
+    taker: Handle,
+    fragment: FragmentId,
+    /// Its strip's place in its cell, and its own in that.
+    strip: u16,
+    slot: u16,
+    /// The least share at which it is there.
+    luck: f32,
+    fade: Fade,
+}
+
+throng_layouts::persist_pod!(Entry);
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Parking {
+    /// Those that are fading or being taken come last, from `settled` on.
+    pub cars: Vec<ParkedCar>,
+    entries: Vec<Entry>,
+    settled: usize,
+    most: usize,
+    /// For each strip of the city.
+    slots: Vec<Slots>,
+    /// The share that strips were found complete at.
+    share: f32,
+    swept: usize,
+}
+
+fn id_of(lane: LaneId, slot: usize) -> u64 {
+    u64::from(lane.to_bits()) << 8 | slot as u64
+}
+
+fn range_m(context: &Context, watcher: &Watcher) -> f32 {
+    let reach = &watcher.reach.vehicles;
+    (context.config.vehicles.parked_m * reach.scale).min(MOST_RANGE_M).max(reach.guard_m)
+}
+
+/// Whether any of a strip is within an observer's range and a margin.
+fn reaches(
+    context: &Context,
+    watcher: &Watcher,
+    cell: &Cell,
+    strip: &Strip,
+    margin_m: f32,
+) -> bool {
+    let reach_m = range_m(context, watcher) + margin_m + f32::from(strip.radius_m);
+    strip.middle().distance_squared(cell.local(watcher.eye())) < reach_m * reach_m
+}
+
+fn spot_of(context: &Context, cell: usize, fragment: FragmentId, car: &ParkedCar) -> Spot {
+    let point = Vec3::from(car.position.map(|coordinate| coordinate as f32));
+    let is_occluded = context.view.is_occluded(fragment, Handle::default);
+    Spot { kind: Kind::Vehicle, cell, fragment, point, is_occluded }
+}
+
+/// The car that a slot has if it has one, and the fragment that it is beside.
+fn car_in(
+    context: &Context,
+    cell: &Cell,
+    lane: usize,
+    slot: usize,
+    draw: Draw,
+) -> (ParkedCar, usize) {
+    // The highest looks are buses.
+    let (look, offset_m) = (draw.short() / 2, Strip::offset_m(slot));
+    let (fragment, track) = cell.track_at(lane, offset_m);
+    let right_m = Strip::right_m(cell.details[lane].width_m, context.city.keep_left);
+    let point = track.point((offset_m - track.lane_offset_m) / track.length_m, right_m);
+    let [length_m, width_m] = context.config.driving.size_m(look);
+    let car = ParkedCar {
+        id: id_of(LaneId::new(cell.id, lane), slot),
+        position: (cell.origin + point.as_dvec3()).into(),
+        heading: radians(track.heading),
+        pitch: pitch_of(track.point(1.0, 0.0) - track.point(0.0, 0.0)),
+        length_m,
+        width_m,
+        alpha: 1.0,
+        look,
+    };
+    (car, fragment)
+}
+
+/// Whether one of the host's bodies, or an observer, is where a car would be.
+fn is_obstructed(context: &Context, cell: usize, car: &ParkedCar) -> bool {
+    context.view.bodies.near(cell).any(|solid| {
+        let way =
+            (DVec2::new(car.position[0], car.position[1]) - solid.position.truncate()).as_vec2();
+        way.length() < solid.reach_m(way.normalize_or_zero()) + car.length_m / 2.0 + 0.5
+    })
+}
+
+impl Parking {
+    pub(super) fn reserve(&mut self, config: &Config, city: &City) {
+        self.most = self.most.max(config.budgets.parked_cars as usize);
+        reserve_total(&mut self.cars, self.most);
+        reserve_total(&mut self.entries, self.most);
+        self.slots.resize(self.slots.len().max(city.numbers()[1]), Slots::default());
+    }
+
+    /// Makes room for a cell that has just been put in a slot.
+    pub fn welcome(&mut self, city: &City, slot: usize) {
+        let [_, strips, _] = city.numbers_of(slot);
+        self.slots.resize(self.slots.len().max(strips.end), Slots::default());
+        self.slots[strips].fill(Slots::default());
+    }
+
+    pub fn any_in(&self, cell: crate::city::CellId) -> bool {
+        self.entries.iter().any(|entry| entry.fragment.cell() == cell)
+    }
+
+    /// Removes every car at once, and forgets which were taken.
+    pub fn reset(&mut self) {
+        self.cars.clear();
+        self.entries.clear();
+        self.slots.fill(Slots::default());
+        (self.settled, self.swept) = (0, 0);
+    }
+
+    /// Asks for the stub that a listed car becomes. The car stays listed until that has joined.
+    pub fn take(&mut self, retirer: &mut Retirer, id: u64) -> Result<Reply, Error> {
+        let index = self.cars.iter().position(|car| car.id == id);
+        let index = index.ok_or(Error::new("car", Problem::Stale))?;
+        if self.entries[index].taker != Handle::NULL {
+            return Err(Error::new("car", Problem::Taken));
+        }
+        let ParkedCar { position, look, .. } = self.cars[index];
+        let mut spawn = Spawn::new(Kind::Vehicle, Priority::Quest, position);
+        (spawn.look, spawn.is_hosts) = (look, true);
+        spawn.archetype = look % retirer.context.config.archetypes.vehicles;
+        let reply = retirer.request_stub(&spawn)?;
+        let index = self.unsettle(index);
+        self.entries[index].taker = reply.stub;
+        Ok(reply)
+    }
+
+    pub(super) fn run(
+        &mut self,
+        context: &Context,
+        traffic: &mut Traffic,
+        hosted: &mut Hosted,
+        report: &mut Report,
+    ) {
+        let share =
+            if context.per_km.vehicles > 0.0 { context.config.vehicles.parked_share } else { 0.0 };
+        if std::mem::replace(&mut self.share, share) < share {
+            self.slots.iter_mut().for_each(|slots| slots.listed &= !COMPLETE);
+        }
+        if !context.is_frozen() {
+            self.sweep(context, traffic.streets, report);
+        }
+        for (watcher, turn) in context.view.watchers.iter().zip(1..) {
+            let is_due = context.clock.is_turn(turn) || context.view.has_jumped;
+            if is_due && share > 0.0 && context.may_spawn() {
+                self.list_near(context, traffic.streets, report, (turn as usize - 1, watcher));
+            }
+        }
+        self.tend_unsettled(context, traffic, hosted);
+    }
+
+    fn list_near(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        report: &mut Report,
+        (number, watcher): (usize, &Watcher),
+    ) {
+        for (index, cell) in
+            context.city.cells_within(watcher.eye(), range_m(context, watcher).into())
+        {
+            if !context.view.watching(index).any(|(other, _)| other == number) {
+                continue;
+            }
+            for (place, strip) in cell.rules.strips.iter().enumerate() {
+                let slots = self.slots[cell.rules.strips_before as usize + place];
+                if slots.listed & COMPLETE == 0 && reaches(context, watcher, cell, strip, 0.0) {
+                    self.list_strip(context, streets, report, index, place);
+                }
+            }
+        }
+    }
+
+    fn list_strip(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        report: &mut Report,
+        index: usize,
+        place: usize,
+    ) {
+        let cell = &context.city.cells[index];
+        let (strip, number) =
+            (&cell.rules.strips[place], cell.rules.strips_before as usize + place);
+        let (lane, Slots { listed, taken }) = (usize::from(strip.lane), self.slots[number]);
+        let mut complete = COMPLETE;
+        for slot in set_bits((strip.slots & !listed & !taken).into()) {
+            let draw = context.draw(Purpose::Parking, id_of(LaneId::new(cell.id, lane), slot), 0);
+            if draw.unit() >= self.share || context.config.driving.is_bus(draw.short() / 2) {
+                continue;
+            }
+            if self.cars.len() >= context.budgets.parked_cars as usize {
+                return report.hold_back(HeldBack::PARKED_BUDGET);
+            }
+            let (car, fragment) = car_in(context, cell, lane, slot, draw);
+            let is_open = streets.size_km(&context.city, index, fragment, Kind::Vehicle) > 0.0;
+            let fragment = FragmentId::new(cell.id, fragment);
+            let passage = context.view.arrival(&spot_of(context, index, fragment, &car));
+            if !is_open || passage == Passage::Wait || is_obstructed(context, index, &car) {
+                complete = 0;
+                continue;
+            }
+            let (taker, luck, fade) = (Handle::NULL, draw.unit(), Fade::default());
+            let mut entry =
+                Entry { taker, fragment, strip: place as u16, slot: slot as u16, luck, fade };
+            match passage {
+                Passage::Instant(excuse) => report.count_exception(excuse),
+                _ => entry.fade = context.ramp.fade_in(context.clock.beat()),
+            }
+            self.slots[number].listed |= 1 << slot;
+            self.cars.push(car);
+            self.entries.push(entry);
+        }
+        self.slots[number].listed |= complete;
+    }
+
+    /// Asks some of the cars, in turn, whether they are still wanted, and sees off those that are not.
+    fn sweep(&mut self, context: &Context, streets: &Streets, report: &mut Report) {
+        let share = if context.view.has_jumped { 1.0 } else { context.clock.dt() / SWEEP_SECONDS };
+        let mut excess = self.settled.saturating_sub(context.budgets.parked_cars as usize);
+        for _ in 0..(self.settled as f32 * share.min(1.0)).ceil() as usize {
+            // Backwards, so that the car that takes a leaver's place has had its turn.
+            self.swept = self.swept.min(self.settled).checked_sub(1).unwrap_or(self.settled - 1);
+            let Entry { fragment, strip, luck, .. } = self.entries[self.swept];
+            let index = context.city.cell_index(fragment.cell());
+            let cell = &context.city.cells[index];
+            let strip = &cell.rules.strips[usize::from(strip)];
+            let mut watchers = context.view.watching(index);
+            let is_wanted = (context.view.watchers.is_empty()
+                || watchers.any(|(_, watcher)| reaches(context, watcher, cell, strip, BORDER_M)))
+                && luck < self.share
+                && streets.size_km(&context.city, index, fragment.index(), Kind::Vehicle) > 0.0;
+            if is_wanted && excess == 0 {
+                continue;
+            }
+            let spot = spot_of(context, index, fragment, &self.cars[self.swept]);
+            // One that is only over the budget has not been left behind, and may be looked at again.
+            let fade = match context.view.departure(&spot) {
+                _ if is_wanted && context.view.is_near(&spot) => continue,
+                Passage::Wait => continue,
+                Passage::Fade => {
+                    context.ramp.turned(Fade::default(), Fade::OUT, context.clock.beat())
+                }
+                Passage::Instant(excuse) => {
+                    report.count_exception(excuse);
+                    Fade::hidden(context.clock.beat())
+                }
+            };
+            excess = excess.saturating_sub(1);
+            let index = self.unsettle(self.swept);
+            self.entries[index].fade = fade;
+        }
+    }
+
+    /// Runs the fades, and hands over the cars whose stubs have joined the city.
+    fn tend_unsettled(&mut self, context: &Context, traffic: &mut Traffic, hosted: &mut Hosted) {
+        let (mut index, beat) = (self.settled, context.clock.beat());
+        while let Some(entry) = self.entries.get_mut(index) {
+            let (car, stubs) = (&mut self.cars[index], &*traffic.stubs);
+            entry.fade = entry.fade.settled(beat);
+            car.alpha = opacity(context.ramp.alpha(entry.fade, beat));
+            let taken = super::living_row(stubs, entry.taker);
+            if stubs.find(entry.taker).is_none_or(|at| stubs.standing(at).retired().is_some()) {
+                entry.taker = Handle::NULL;
+            }
+            if taken.is_some() || (entry.fade.is_out() && entry.fade.is_over(beat)) {
+                let before = context.city.cell(entry.fragment.cell()).rules.strips_before;
+                let slots = &mut self.slots[before as usize + usize::from(entry.strip)];
+                slots.listed &= !(1 << entry.slot | COMPLETE);
+                if let Some(row) = taken {
+                    slots.taken |= 1 << entry.slot;
+                    seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, 0);
+                    let body = Body::new(car.position, car.heading, car.length_m, car.width_m);
+                    // It is refused only if the host has already given the car up.
+                    _ = hosted::report(context, traffic, hosted, entry.taker, &body);
+                }
+                self.cars.swap_remove(index);
+                self.entries.swap_remove(index);
+                continue;
+            }
+            if entry.fade == Fade::default() && entry.taker == Handle::NULL {
+                self.swap(index, self.settled);
+                self.settled += 1;
+            }
+            index += 1;
+        }
+    }
+
+    /// Moves a car among those that are tended in every step, and gives its new index.
+    fn unsettle(&mut self, index: usize) -> usize {
+        if index >= self.settled {
+            return index;
+        }
+        self.settled -= 1;
+        self.swap(index, self.settled);
+        self.settled
+    }
+
+    fn swap(&mut self, first: usize, second: usize) {
+        self.cars.swap(first, second);
+        self.entries.swap(first, second);
+    }
+
+    pub(super) fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(bytemuck::cast_slice(&self.entries));
+        hasher.write(bytemuck::cast_slice(&self.slots));
+        hasher.write(bytemuck::cast_slice(&[self.settled as u32, self.swept as u32]));
+    }
+
+    pub(super) fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.cars) + allocated_bytes(&self.entries) + allocated_bytes(&self.slots)
+    }
+}

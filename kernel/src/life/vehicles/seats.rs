@@ -1,0 +1,122 @@
+//! How many a vehicle has aboard, and where its seats and doors are. Places are metres ahead of its
+//! middle and to the left of it.
+
+use glam::{DVec3, Vec2};
+use throng_layouts::Table;
+
+use crate::Kind;
+use crate::base::api::instances::radians;
+use crate::base::random::Purpose;
+use crate::state::Context;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{ABOARD, LOOK};
+
+const CAR_SEATS: u8 = 4;
+const BUS_SEATS: u8 = 41;
+/// The shares of cars with at most one, two and three aboard: 1.4 on average.
+const CAR_SHARES: [f32; 3] = [0.72, 0.91, 0.97];
+/// The fewest that a bus starts with, and how many more it may.
+const BUS_LEAST: u8 = 5;
+const BUS_MORE: f32 = 16.0;
+/// Somebody who has got out stands this far from the vehicle's side.
+const BESIDE_M: f32 = 0.5;
+/// From a bus's middle to the door by which people board; they leave by one in the middle.
+const ENTRANCE_M: f32 = 4.8;
+
+/// The people in the vehicle in a row.
+pub(super) fn aboard(context: &Context, table: &Table, row: usize) -> u8 {
+    table[ABOARD][row].checked_sub(1).unwrap_or_else(|| {
+        let look = table[LOOK][row];
+        let chance = context.draw(Purpose::Occupants, look.into(), 0).unit();
+        match context.config.driving.is_bus(look) {
+            true => BUS_LEAST + (chance * BUS_MORE) as u8,
+            false => 1 + CAR_SHARES.iter().filter(|&&share| chance >= share).count() as u8,
+        }
+    })
+}
+
+pub(super) fn set_aboard(table: &mut Table, row: usize, count: u8) {
+    table[ABOARD][row] = count + 1;
+}
+
+/// A vehicle as those in it know it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cabin {
+    pub position: DVec3,
+    pub heading: u16,
+    along: Vec2,
+    pub is_bus: bool,
+    half_width_m: f32,
+    /// 1 if the kerb is to its left, and otherwise -1.
+    kerb: f32,
+}
+
+impl Cabin {
+    pub fn of(context: &Context, stubs: &Stubs, row: usize) -> Self {
+        let (table, at) = (stubs.table(Kind::Vehicle), Kind::Vehicle.at(row));
+        let (now, driving, look) = (context.clock.now(), &context.config.driving, table[LOOK][row]);
+        let heading = stubs.heading(at, now);
+        let (sine, cosine) = libm::sincosf(radians(heading));
+        Self {
+            position: stubs.position(at, now),
+            heading,
+            along: Vec2::new(cosine, sine),
+            is_bus: driving.is_bus(look),
+            half_width_m: driving.size_m(look)[1] / 2.0,
+            kerb: if context.city.keep_left { 1.0 } else { -1.0 },
+        }
+    }
+
+    pub fn seats(&self) -> u8 {
+        if self.is_bus { BUS_SEATS } else { CAR_SEATS }
+    }
+
+    /// Seat 0 is the driver's. A bus fills from the middle, where its exit is.
+    pub fn seat(&self, seat: u8) -> Vec2 {
+        const BUS_ROWS_M: [f32; 10] = [0.9, -0.9, 1.8, -1.8, 2.7, -2.7, 3.6, -3.6, -4.5, -5.4];
+        const BUS_FILES_M: [f32; 4] = [0.95, -0.95, 0.45, -0.45];
+        let (ahead_m, kerbward_m) = match usize::from(seat) {
+            0 if self.is_bus => (5.2, -0.7),
+            seat if self.is_bus => (BUS_ROWS_M[(seat - 1) % 10], BUS_FILES_M[(seat - 1) / 10]),
+            seat => (if seat < 2 { 0.3 } else { -0.7 }, if seat % 2 == 0 { -0.4 } else { 0.4 }),
+        };
+        Vec2::new(ahead_m, kerbward_m * self.kerb)
+    }
+
+    /// Just outside the door by which a seat is left.
+    pub fn exit(&self, seat: u8) -> Vec2 {
+        let (seat, outside_m) = (self.seat(seat), self.half_width_m + BESIDE_M);
+        match self.is_bus {
+            true => Vec2::new(0.0, outside_m * self.kerb),
+            false => Vec2::new(seat.x, outside_m.copysign(seat.y)),
+        }
+    }
+
+    /// Just outside the door by which a bus is boarded.
+    pub fn entrance(&self) -> Vec2 {
+        Vec2::new(ENTRANCE_M, (self.half_width_m + BESIDE_M) * self.kerb)
+    }
+
+    pub fn is_beside(&self, place: Vec2) -> bool {
+        place.y.abs() > self.half_width_m
+    }
+
+    /// Whether a place is on the side that has a bus's doors.
+    pub fn is_kerbside(&self, place: Vec2) -> bool {
+        place.y * self.kerb > self.half_width_m
+    }
+
+    /// A way in its frame, as a way in the world.
+    pub fn turned(&self, way: Vec2) -> Vec2 {
+        self.along.rotate(way)
+    }
+
+    pub fn world(&self, place: Vec2) -> DVec3 {
+        self.position + self.turned(place).extend(0.0).as_dvec3()
+    }
+
+    pub fn local(&self, position: DVec3) -> Vec2 {
+        let way = (position - self.position).truncate().as_vec2();
+        Vec2::new(self.along.dot(way), self.along.perp_dot(way))
+    }
+}

@@ -1,0 +1,199 @@
+//! Actors: one record for each stub that has one, or has had one asked for.
+
+mod answers;
+mod assign;
+mod pool;
+pub(crate) mod select;
+
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::base::config::MAX_ARCHETYPES;
+use crate::state::Context;
+use crate::state::allowance::Allowance;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::Standing;
+use crate::state::tokens::Tokens;
+use crate::{
+    ActorTier, Components, Config, Handle, HeldBack, Kind, Obstacle, PerKind, Status, Token,
+};
+
+pub(crate) use select::Contender;
+
+/// The most events that giving up an actor causes.
+pub(crate) const RELEASE_EVENTS: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
+#[repr(u8)]
+pub(crate) enum Stage {
+    /// Asked for; it times out at `until`.
+    InFlight,
+    /// Built, and not yet attached.
+    Waiting,
+    /// It stays until `until` at least.
+    Attached,
+    /// The host failed. The record keeps the stub's place until `until`, so that the next in line is
+    /// not asked for at once, and the next: a host that fails is not flooded.
+    Resting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Persist)]
+pub(crate) enum Want {
+    Attached,
+    /// Next in line, so worth having ready.
+    Built,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, Persist)]
+pub(crate) struct Record {
+    pub stub: Handle,
+    pub token: Token,
+    /// The host's value, once it is built.
+    pub actor: u64,
+    /// In ticks on the host's clock.
+    pub until: u64,
+    pub kind: Kind,
+    pub stage: Stage,
+    pub tier: ActorTier,
+    pub want: Want,
+    pub is_seen: bool,
+    pub score: f32,
+    pub distance_m: f32,
+}
+
+impl Record {
+    pub fn is_built(&self) -> bool {
+        matches!(self.stage, Stage::Waiting | Stage::Attached)
+    }
+}
+
+#[derive(Debug, Persist)]
+pub(crate) struct Actors {
+    pub records: Vec<Record>,
+    pub tokens: Tokens,
+    /// Oldest first.
+    pub pool: Vec<pool::Pooled>,
+    #[persist(skip)]
+    pub contenders: PerKind<Vec<Contender>>,
+    /// For each observer, the score below which a stub stands no chance. Kept from step to step, it
+    /// spares sorting everybody.
+    pub thresholds: Vec<PerKind<f32>>,
+    /// By archetype.
+    pub weights: Vec<f32>,
+    /// By tier.
+    pub components: [Components; 4],
+    pub requests: Allowance,
+    most_records: usize,
+}
+
+impl Actors {
+    pub fn new(tag: u16) -> Self {
+        let tiers = [ActorTier::Full, ActorTier::Crowd, ActorTier::Simple, ActorTier::Occupant];
+        Self {
+            records: Vec::new(),
+            tokens: Tokens::new(tag),
+            pool: Vec::new(),
+            contenders: PerKind::default(),
+            thresholds: Vec::new(),
+            weights: vec![1.0; MAX_ARCHETYPES],
+            components: tiers.map(ActorTier::default_components),
+            requests: Allowance::new(HeldBack::ACTOR_REQUESTS),
+            most_records: 0,
+        }
+    }
+
+    pub fn reserve(&mut self, config: &Config, stubs: &Stubs) {
+        self.tokens.reserve(config);
+        reserve_total(&mut self.pool, config.actors.pool as usize);
+        // As many again may be resting.
+        let wanted = config.budgets.actors.total() + config.budgets.waiting_actors.total();
+        self.most_records = self.most_records.max(2 * wanted as usize);
+        reserve_total(&mut self.records, self.most_records);
+        for kind in Kind::ON_LANES {
+            reserve_total(&mut self.contenders[kind], stubs.table(kind).capacity());
+        }
+        let observers = self.thresholds.len().max(config.limits.observers as usize);
+        self.thresholds.resize(observers, PerKind::default());
+    }
+
+    pub fn most_records(&self) -> usize {
+        self.most_records
+    }
+
+    #[inline]
+    pub fn record_of(&self, standing: &Standing) -> Option<&Record> {
+        standing.actor.checked_sub(1).map(|index| &self.records[index as usize])
+    }
+
+    pub fn count(&self, kind: Kind, stage: Stage) -> u32 {
+        self.records.iter().filter(|record| record.kind == kind && record.stage == stage).count()
+            as u32
+    }
+
+    pub fn in_flight(&self) -> u32 {
+        Kind::ON_LANES.iter().map(|&kind| self.count(kind, Stage::InFlight)).sum()
+    }
+
+    /// The weight of a stub's archetype.
+    #[inline]
+    pub fn weight(&self, standing: &Standing) -> f32 {
+        self.weights[usize::from(standing.archetype)]
+    }
+
+    /// What divides a stub's distance. One that waits has half the advantage of one attached, so
+    /// that it neither displaces that one nor is displaced by a newcomer for a hair's breadth.
+    #[inline]
+    pub fn favour(&self, standing: &Standing, config: &Config) -> f32 {
+        let weight = self.weight(standing);
+        match self.record_of(standing).map(|record| record.stage) {
+            None => weight,
+            Some(Stage::Attached) => weight / (1.0 - config.actors.hysteresis),
+            Some(_) => weight / (1.0 - config.actors.hysteresis / 2.0),
+        }
+    }
+
+    /// Drops a record: cancels its token if that is open, and has the host put away what it built.
+    /// The caller has room for [`RELEASE_EVENTS`].
+    pub fn release(
+        &mut self,
+        context: &Context,
+        stubs: &mut Stubs,
+        report: &mut Report,
+        index: usize,
+    ) {
+        let record = self.records.swap_remove(index);
+        let subject = stubs.subject_of(record.stub);
+        self.tokens.end(
+            context,
+            report,
+            (record.token, subject),
+            Status::Cancelled,
+            Obstacle::None,
+        );
+        if record.is_built() {
+            let standing =
+                stubs.find_for_host(record.stub).map(|location| stubs.standing(location));
+            let type_of = standing.map(|standing| (record.kind, standing.archetype));
+            report.emit(subject, self.put_away(context, record.actor, type_of));
+        }
+        if let Some(location) = stubs.find(record.stub) {
+            stubs.standing_mut(location).actor = 0;
+            stubs.set_shown(location, true);
+        }
+        if let Some(moved) = self.records.get(index).and_then(|moved| stubs.find(moved.stub)) {
+            stubs.standing_mut(moved).actor = index as u32 + 1;
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.records)
+            + allocated_bytes(&self.pool)
+            + allocated_bytes(&self.contenders.people)
+            + allocated_bytes(&self.contenders.vehicles)
+            + allocated_bytes(&self.thresholds)
+            + allocated_bytes(&self.weights)
+            + self.tokens.memory_bytes()
+    }
+}

@@ -1,0 +1,60 @@
+//! The observe phase: places the watchers, and works out this step's budgets, densities and cells.
+
+mod fill;
+mod survey;
+
+use crate::PerKind;
+use crate::city::gait;
+use crate::state::Context;
+use crate::state::dots::Dots;
+use crate::state::ledger::Streets;
+use crate::state::stubs::Stubs;
+use crate::state::view::BODY_RADIUS_M;
+use crate::state::view::watcher::{Conditions, Watcher};
+pub(crate) use fill::conclude;
+pub(crate) use survey::Survey;
+
+/// The observe phase.
+pub(crate) fn observe(
+    context: &mut Context,
+    streets: &mut Streets,
+    dots: &Dots,
+    stubs: &Stubs,
+    survey: &mut Survey,
+) {
+    place_watchers(context);
+    let zone_scale = streets.budget_scale(&context.city, &context.view.watchers);
+    context.budgets = context.config.budgets.scaled(zone_scale);
+    let (density, hour) = (&context.config.density, context.clock.hour as f32);
+    context.per_km =
+        PerKind::from_fn(|kind| density.per_km_at(kind, hour) * context.view.density_scale[kind]);
+    survey.run_if_due(context, streets, dots, stubs);
+}
+
+fn place_watchers(context: &mut Context) {
+    let frozen = context.is_frozen();
+    let Context { view, config, city, .. } = context;
+    let first_fill = !view.fill.has_started && !view.observers.is_empty() && !frozen;
+    view.fill.has_started |= first_fill;
+    view.fill.is_active |= first_fill || view.observers.iter().any(|observer| observer.cut);
+
+    let dt = view.dt_seconds as f32;
+    let top_speed_mps = PerKind::new(gait::TOP_SPEED_MPS, city.top_speed_mps);
+    view.body_radius_m = PerKind::from_fn(|kind| BODY_RADIUS_M[kind] + top_speed_mps[kind] * dt);
+    let conditions = Conditions {
+        config,
+        dt,
+        top_vehicle_speed_mps: top_speed_mps.vehicles,
+        range_scale: view.range_scale,
+        stub_fit: view.stub_fit,
+    };
+    std::mem::swap(&mut view.watchers, &mut view.last_watchers);
+    view.watchers.clear();
+    for (index, observer) in view.observers.iter().enumerate() {
+        let is_same = |last: &&Watcher| last.observer.id == observer.id;
+        let last = view.last_watchers.get(index).filter(is_same);
+        let last =
+            last.or_else(|| view.last_watchers.iter().find(is_same).filter(|_| observer.id != 0));
+        view.watchers.push(Watcher::new(observer, last, first_fill || observer.cut, &conditions));
+    }
+}

@@ -1,0 +1,104 @@
+//! The batch pass that scores how much each stub deserves an actor.
+//!
+//! A score is twice the priority class, plus a closeness from 0 to 1, so that class always comes
+//! first. It is zero out of range.
+
+use throng_layouts::{Lanes, Pass, lanes, lesser};
+
+use crate::lifecycle::score::Score;
+
+/// A metre up or down counts as this many on the level: another floor matters less.
+const HEIGHT_COST: f32 = 2.0;
+/// Those not seen lately count as this many times as far.
+const UNSEEN_COST: f32 = 2.0;
+/// At a point of interest, only this share of the way to the observer counts.
+const INTEREST_SHARE: f32 = 0.25;
+/// Closeness is a half at this cost.
+pub(super) const HALF_SCORE_M: f32 = 100.0;
+
+/// A batch of stubs, each relative to its nearest observer.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Prospects {
+    pub offset: [Lanes<f32>; 3],
+    /// How the level offset will change by the time that an actor could be built.
+    pub drift: [Lanes<f32>; 2],
+    /// The square of the distance to the nearest point of interest.
+    pub interest_squared: Lanes<f32>,
+    /// Divides distance: the type's weight, the observer's scale and an incumbent's advantage.
+    pub favour: Lanes<f32>,
+    pub priority: Lanes<u8>,
+    pub is_seen: Lanes<bool>,
+}
+
+impl Prospects {
+    /// One stub's score, with its working.
+    #[inline]
+    pub fn terms(&self, lane: usize, range_m: f32) -> Score {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.offset[axis][lane]);
+        let (later_x, later_y) = (x + self.drift[0][lane], y + self.drift[1][lane]);
+        let distance_m = (x * x + y * y).min(later_x * later_x + later_y * later_y).sqrt();
+        let height_m = HEIGHT_COST * z.abs();
+        let seen_m = distance_m + height_m;
+        let plain_m = if self.is_seen[lane] { seen_m } else { seen_m * UNSEEN_COST };
+        let cost_m = plain_m.min(self.interest_squared[lane].sqrt() + INTEREST_SHARE * plain_m);
+        let (priority, half_m) =
+            (2.0 * f32::from(self.priority[lane]), HALF_SCORE_M * self.favour[lane]);
+        let is_in_range = distance_m < range_m * self.favour[lane];
+        Score {
+            total: if is_in_range { priority + half_m / (half_m + cost_m) } else { 0.0 },
+            priority,
+            half_m,
+            cost_m,
+            distance_m,
+            height_m,
+            unseen_m: plain_m - seen_m,
+            interest_m: cost_m - plain_m,
+            ..Score::default()
+        }
+    }
+}
+
+pub(crate) struct Importance<'a> {
+    pub prospects: &'a [Prospects],
+    pub range_m: f32,
+    pub scores: &'a mut [Lanes<f32>],
+}
+
+impl Pass for Importance<'_> {
+    fn scalar(self) {
+        for (batch, scores) in self.prospects.iter().zip(self.scores) {
+            for (lane, score) in scores.iter_mut().enumerate() {
+                *score = batch.terms(lane, self.range_m).total;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn batch(self) {
+        for (batch, scores) in self.prospects.iter().zip(self.scores) {
+            *scores = lanes(
+                #[inline(always)]
+                |lane| {
+                    let (x, y, z) =
+                        (batch.offset[0][lane], batch.offset[1][lane], batch.offset[2][lane]);
+                    let (later_x, later_y) = (x + batch.drift[0][lane], y + batch.drift[1][lane]);
+                    let level_m =
+                        lesser(x * x + y * y, later_x * later_x + later_y * later_y).sqrt();
+                    let cost_m = (level_m + HEIGHT_COST * z.abs())
+                        * if batch.is_seen[lane] { 1.0 } else { UNSEEN_COST };
+                    let cost_m = lesser(
+                        cost_m,
+                        batch.interest_squared[lane].sqrt() + INTEREST_SHARE * cost_m,
+                    );
+                    let half_m = HALF_SCORE_M * batch.favour[lane];
+                    let score = 2.0 * f32::from(batch.priority[lane]) + half_m / (half_m + cost_m);
+                    std::hint::select_unpredictable(
+                        level_m < self.range_m * batch.favour[lane],
+                        score,
+                        0.0,
+                    )
+                },
+            );
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The one way out. A retired stub gives up its actor and its work point at once, fades if it is
+//! seen, and waits among the orphans until its turn to be freed.
+
+use std::collections::VecDeque;
+
+use throng_derive::Persist;
+use throng_layouts::{Location, allocated_bytes, reserve_total};
+
+use crate::base::clock::ticks;
+use crate::base::fade::Fade;
+use crate::lifecycle::actors::{Actors, RELEASE_EVENTS};
+use crate::lifecycle::company::part_company;
+use crate::lifecycle::shelf::Shelf;
+use crate::movement::{Traffic, place};
+use crate::state::Context;
+use crate::state::allowance::Allowance;
+use crate::state::report::Report;
+use crate::state::stubs::columns::{IDENTITY, Marks, REQUEST};
+use crate::state::stubs::{Stubs, kind_at};
+use crate::state::view::Passage;
+use crate::{EventKind, Handle, HeldBack, Kind, Priority, Reason, StubId};
+
+/// The most events that retiring a stub causes: its own, its work point's and its actor's.
+pub(crate) const RETIRE_EVENTS: usize = 2 + RELEASE_EVENTS;
+
+/// A retired stub, and the tick from which it may be freed.
+pub(crate) type Departure = (Handle, u64);
+
+#[derive(Debug, Persist)]
+pub(crate) struct Deleter {
+    /// Two queues, each in order of time, so that those who are gone need not wait behind a fade.
+    pub hidden: VecDeque<Departure>,
+    pub fading: VecDeque<Departure>,
+    /// Everybody in the queues, in order of id.
+    pub orphans: Vec<(StubId, Handle)>,
+    pub deletes: Allowance,
+    /// Whether a reset has yet to remove the dots.
+    pub must_clear_dots: bool,
+}
+
+impl Deleter {
+    pub fn new() -> Self {
+        Self {
+            hidden: VecDeque::new(),
+            fading: VecDeque::new(),
+            orphans: Vec::new(),
+            deletes: Allowance::new(HeldBack::DELETES),
+            must_clear_dots: false,
+        }
+    }
+
+    pub fn reserve(&mut self, stubs: &Stubs) {
+        self.hidden.reserve_exact(stubs.capacity() - self.hidden.len());
+        self.fading.reserve_exact(stubs.capacity() - self.fading.len());
+        reserve_total(&mut self.orphans, stubs.capacity());
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        (self.hidden.capacity() + self.fading.capacity()) * size_of::<Departure>()
+            + allocated_bytes(&self.orphans)
+    }
+
+    pub fn list_orphans(&mut self, stubs: &Stubs) {
+        let with_id = |&(stub, _): &Departure| {
+            stubs.find(stub).map(|at| (stubs.table_at(at)[IDENTITY][at.row()].id, stub))
+        };
+        self.orphans.clear();
+        self.orphans.extend(self.hidden.iter().chain(&self.fading).filter_map(with_id));
+        self.orphans.sort_unstable();
+    }
+}
+
+#[cold]
+fn note_departure(
+    context: &Context,
+    stubs: &Stubs,
+    report: &mut Report,
+    at: Location,
+    reason: Reason,
+) {
+    let (table, row) = (stubs.table_at(at), at.row());
+    let position = match kind_at(at) {
+        Some(_) => stubs.position(at, context.clock.now()).into(),
+        None => table[REQUEST][row].position,
+    };
+    let who = (stubs.handle(at), table[IDENTITY][row].id, stubs.kind(at));
+    report.history.note(&context.clock, who, position, EventKind::StubRetired { reason });
+}
+
+/// What it takes to retire one stub: everything that a stub may hold, and where it goes afterwards.
+pub(crate) struct Retirer<'a> {
+    pub context: &'a Context,
+    pub traffic: Traffic<'a>,
+    pub actors: &'a mut Actors,
+    pub deleter: &'a mut Deleter,
+    pub shelf: &'a mut Shelf,
+    pub report: &'a mut Report,
+}
+
+impl Retirer<'_> {
+    /// Retires a stub that is not retired, unless it must wait, for its passage or for room for its
+    /// events. Gives whether it did.
+    pub fn retire(&mut self, location: Location, reason: Reason, passage: Passage) -> bool {
+        if passage == Passage::Wait || !self.report.has_room(RETIRE_EVENTS) {
+            return false;
+        }
+        self.shelf.shelve(self.context, self.traffic.stubs, location, reason);
+        let Self { context, traffic, actors, deleter, report, .. } = self;
+        if let Some(index) = traffic.stubs.standing(location).actor.checked_sub(1) {
+            actors.release(context, traffic.stubs, report, index as usize);
+        }
+        actors.tokens.release_place(context, traffic.streets, traffic.stubs, report, location);
+        part_company(context, traffic.stubs, location);
+        let (row, stub) = (location.row(), traffic.stubs.handle(location));
+        let is_riding = traffic.stubs.standing(location).has(Marks::RIDING);
+        if let Some(kind) = kind_at(location).filter(|_| !is_riding) {
+            let fragment = traffic.stubs.fragment(location);
+            traffic.streets.leave(context.city.cell_index(fragment.cell()), fragment, kind);
+            traffic.stubs.count(kind, row, false);
+        }
+        // As background and retired, it is neither kept nor able to win an actor back.
+        let standing = traffic.stubs.standing_mut(location);
+        standing.set_priority(Priority::Background);
+        standing.set_retired(Some(reason));
+        traffic.stubs.hide_from_systems(location, true);
+        report.stats.retired[reason as usize] += 1;
+        report.emit(traffic.stubs.subject(location), EventKind::StubRetired { reason });
+        if report.history.is_on() {
+            note_departure(context, traffic.stubs, report, location, reason);
+        }
+
+        match (passage, kind_at(location)) {
+            (Passage::Fade, Some(_)) => {
+                let fade = traffic.stubs.fade(location);
+                traffic
+                    .stubs
+                    .set_fade(location, context.ramp.turned(fade, Fade::OUT, context.clock.beat()));
+                deleter.fading.push_back((
+                    stub,
+                    context.clock.elapsed + u64::from(ticks(context.ramp.seconds())),
+                ));
+            }
+            (_, kind) => {
+                deleter.hidden.push_back((stub, context.clock.elapsed));
+                kind.inspect(|&kind| self.hide(kind, row, passage));
+            }
+        }
+        true
+    }
+
+    /// Makes a retired stub invisible, and gives its slot back.
+    pub fn hide(&mut self, kind: Kind, row: usize, passage: Passage) {
+        let (clock, location) = (&self.context.clock, kind.at(row));
+        if let Passage::Instant(excuse) = passage {
+            self.report.count_exception(excuse);
+        }
+        self.traffic.stubs.set_fade(location, Fade::hidden(clock.beat()));
+        self.traffic.stubs.stop(location, clock.now());
+        place::leave(self.context, &mut self.traffic, kind, row);
+    }
+
+    /// Frees those whose time has come, oldest first, as far as this step's allowance goes.
+    pub fn free(&mut self) {
+        let Self { context, traffic, deleter, report, .. } = self;
+        deleter.deletes.renew_for(context.config.limits.deletes, context);
+        loop {
+            let queues = [&mut deleter.fading, &mut deleter.hidden].into_iter();
+            let Some(queue) =
+                queues.min_by_key(|queue| queue.front().map_or(u64::MAX, |&(_, time)| time))
+            else {
+                return;
+            };
+            let Some(&(stub, _)) =
+                queue.front().filter(|&&(_, time)| time <= context.clock.elapsed)
+            else {
+                return;
+            };
+            if !deleter.deletes.has_one(report) || !report.has_room(1) {
+                return;
+            }
+            queue.pop_front();
+            deleter.deletes.spend();
+            if let Some(location) = traffic.stubs.find(stub) {
+                kind_at(location)
+                    .inspect(|&kind| place::leave(context, traffic, kind, location.row()));
+                report.emit(traffic.stubs.subject(location), EventKind::StubRemoved);
+                traffic.stubs.destroy(location, context.clock.host_beat());
+            }
+        }
+    }
+
+    /// Calls back a stub that is fading out. The caller has room for one event.
+    pub fn revive(&mut self, kind: Kind, row: usize, priority: Priority) {
+        let Self { context, traffic, deleter, report, .. } = self;
+        let location = kind.at(row);
+        let subject = traffic.stubs.subject(location);
+        deleter.fading.retain(|&(stub, _)| stub != subject.stub);
+        deleter.orphans.retain(|&(_, stub)| stub != subject.stub);
+        let standing = traffic.stubs.standing_mut(location);
+        standing.set_retired(None);
+        standing.set_priority(priority);
+        traffic.stubs.hide_from_systems(location, false);
+        let fade = traffic.stubs.fade(location);
+        traffic.stubs.set_fade(location, context.ramp.turned(fade, Fade::IN, context.clock.beat()));
+        let fragment = traffic.stubs.fragment(location);
+        traffic.streets.enter(context.city.cell_index(fragment.cell()), fragment, kind);
+        traffic.stubs.count(kind, row, true);
+        report.emit(subject, EventKind::StubRevived);
+    }
+}

@@ -1,0 +1,81 @@
+//! Whether a stub has a reason to go, and whether that reason's gate lets it. Pure policy: the
+//! retire phase does what this allows.
+
+use crate::Reason;
+use crate::state::stubs::way::Way;
+use crate::state::view::{Excuse, Passage};
+
+/// The facts about one living stub.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Case {
+    pub asked_out: Option<Reason>,
+    pub is_forced_out: bool,
+    pub is_expendable: bool,
+    /// Seen nearby, lately.
+    pub is_remembered: bool,
+    pub is_out_of_range: bool,
+    pub is_stuck: bool,
+    pub way: Way,
+    /// Too near an observer for a fade, seen or not.
+    pub is_near: bool,
+    pub passage: Passage,
+    /// Whether the budget needs it gone.
+    pub is_pressed: bool,
+    /// Whether the budget has no room left for those who are only remembered.
+    pub is_tight: bool,
+    /// In a zone or a volume that spares it.
+    pub is_protected: bool,
+    /// In a volume that is being cleared.
+    pub is_cleared: bool,
+    /// Savable, in a cell that is out, and with room on the shelf.
+    pub is_streamed_out: bool,
+}
+
+impl Case {
+    /// The first reason that applies and whose gate is open, with the way out.
+    pub fn verdict(&self) -> Option<(Reason, Passage)> {
+        if self.asked_out == Some(Reason::HostRequest) {
+            let passage = if self.is_forced_out {
+                self.passage.overridden(Excuse::Forced)
+            } else {
+                self.passage
+            };
+            return Some((Reason::HostRequest, passage));
+        }
+        if self.is_streamed_out {
+            return Some((Reason::StreamedOut, self.passage));
+        }
+        let reasons = [
+            self.is_out_of_range.then_some(Reason::OutOfRange),
+            self.is_pressed.then_some(Reason::PoolPressure),
+            self.asked_out,
+            self.is_cleared.then_some(Reason::Cleared),
+            (self.way == Way::DeadEnd).then_some(Reason::DeadEnd),
+            (self.way == Way::Blocked).then_some(Reason::Blocked),
+            self.is_stuck.then_some(Reason::Stuck),
+        ];
+        let reason = reasons
+            .into_iter()
+            .flatten()
+            .find(|&reason| self.is_expendable && self.is_open(reason))?;
+        Some((reason, self.passage))
+    }
+
+    fn is_open(&self, reason: Reason) -> bool {
+        match reason {
+            Reason::Cleared => true,
+            Reason::Dismissed => !self.is_remembered,
+            // Protection gives way only to a budget that nothing else can meet.
+            Reason::OutOfRange | Reason::PoolPressure if self.is_protected && !self.is_tight => {
+                false
+            }
+            Reason::Blocked | Reason::Stuck | Reason::DeadEnd if self.is_protected => false,
+            // A budget outranks memory, but only for those that the observer has left behind.
+            Reason::OutOfRange => !self.is_remembered || self.is_tight,
+            Reason::Blocked | Reason::Stuck => {
+                !self.is_remembered && !self.is_near && matches!(self.passage, Passage::Instant(_))
+            }
+            _ => !self.is_remembered,
+        }
+    }
+}

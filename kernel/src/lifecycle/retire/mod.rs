@@ -1,0 +1,202 @@
+//! The retire phase. Rows stay where they are until its last step, the safe point at which the
+//! deleter frees them.
+
+mod corpses;
+mod deleter;
+mod gates;
+mod stand_in;
+mod surplus;
+
+use crate::base::clock::{ticks, ticks_between};
+use crate::movement::hosted::Hosted;
+use crate::state::Context;
+use crate::state::dots::Dots;
+use crate::state::ledger::{Audit, Targets};
+use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::view::{Excuse, Passage, Spot};
+use crate::{Control, Gates, HeldBack, Kind, PerKind, Reason};
+use gates::Case;
+use stand_in::Refusal;
+use stand_in::stand_in;
+
+pub(crate) use corpses::kill;
+pub(crate) use deleter::{Deleter, RETIRE_EVENTS, Retirer};
+
+/// How far past its range a seen stub may go in search of a place where a dot can take over.
+pub(crate) const GRACE_M: f32 = 80.0;
+
+/// The retire phase, which decides which stubs and dots go.
+pub(crate) struct RetirePass<'a> {
+    pub context: &'a Context,
+    pub retirer: Retirer<'a>,
+    pub dots: &'a mut Dots,
+    /// Lists the corpses.
+    pub hosted: &'a Hosted,
+}
+
+impl RetirePass<'_> {
+    pub fn run(&mut self, doubtful: &PerKind<Vec<u32>>, audit: &mut Audit) {
+        for kind in Kind::ON_LANES {
+            for &row in &doubtful[kind] {
+                self.judge(kind, row as usize);
+            }
+        }
+        if !self.context.is_frozen() {
+            self.balance(audit);
+            self.clear_corpses();
+        }
+        self.retirer.free();
+    }
+
+    fn balance(&mut self, audit: &mut Audit) {
+        audit.run(self.context, self.retirer.traffic.streets);
+        for &cell in &audit.turns {
+            if std::mem::take(
+                &mut self.retirer.traffic.streets.cells[cell as usize].has_new_closure,
+            ) {
+                self.clear_closed_lanes(cell as usize);
+            }
+            self.sweep(&mut audit.targets, cell as usize);
+        }
+        for index in 0..audit.corrections.len() {
+            let correction = audit.corrections[index];
+            if correction.amount < 0 {
+                self.remove_surplus(audit, &correction);
+            }
+        }
+    }
+
+    /// Judges every stub of a cell that is out, or that a volume clears, and lifts that volume's dots.
+    #[inline]
+    fn sweep(&mut self, targets: &mut Targets, cell: usize) {
+        let (context, home) = (self.context, &self.context.city.cells[cell]);
+        let is_cleared = self.retirer.traffic.streets.clears_part_of(home);
+        if !is_cleared && self.retirer.traffic.streets.is_loaded(cell) {
+            return;
+        }
+        for kind in Kind::ON_LANES {
+            let rows = self.retirer.traffic.stubs.rows_in(
+                context,
+                &*self.retirer.traffic.streets,
+                cell,
+                kind,
+            );
+            Targets::set_candidates(&mut targets.largest_first, rows.map(|row| row as u64));
+            while let Some((_, row)) = targets.pop() {
+                self.judge(kind, row as usize);
+            }
+            if is_cleared {
+                self.retirer.report.stats.dots_lifted.over_quota +=
+                    self.lift_dots(cell, kind, None, |exit, fragment| {
+                        exit.retirer.traffic.streets.clears_fragment(home, fragment.into())
+                    });
+            }
+        }
+    }
+
+    /// Removes every dot at once, for a reset.
+    pub fn clear_all_dots(&mut self) {
+        for index in 0..self.retirer.traffic.streets.active.len() {
+            let cell = self.retirer.traffic.streets.active[index] as usize;
+            for kind in Kind::ON_LANES {
+                self.lift_dots(cell, kind, Some(Excuse::Forced), |_, _| true);
+                self.retirer.traffic.streets.cells[cell].accounts[kind].unsettle();
+            }
+        }
+    }
+
+    fn judge(&mut self, kind: Kind, row: usize) {
+        let location = kind.at(row);
+        let spot = self.retirer.traffic.stubs.spot(self.context, kind, row);
+        let standing = self.retirer.traffic.stubs.standing(location);
+        // An occupant goes as far in a step as its vehicle does.
+        let mover = if standing.has(Marks::RIDING) { Kind::Vehicle } else { kind };
+        let passage = self.context.view.departure(&Spot { kind: mover, ..spot });
+        let is_forced = standing.has(Marks::FORCED_OUT);
+        if self.context.is_frozen() && !is_forced {
+            return;
+        }
+        if standing.retired().is_some() {
+            return self.finish_fade(
+                kind,
+                row,
+                if is_forced { passage.overridden(Excuse::Forced) } else { passage },
+            );
+        }
+        let Some((reason, mut passage)) = self.case(&spot, row, passage).verdict() else { return };
+        if reason == Reason::PoolPressure {
+            self.retirer.report.hold_back(HeldBack::STUB_BUDGET);
+        }
+        if matches!(reason, Reason::OutOfRange | Reason::PoolPressure)
+            && !self.context.view.is_guarded(&spot, 0.0)
+            && self.retirer.report.has_room(RETIRE_EVENTS)
+        {
+            match stand_in(
+                self.context,
+                self.retirer.traffic.streets,
+                self.retirer.traffic.stubs,
+                self.dots,
+                self.retirer.report,
+                (&spot, row),
+                passage,
+            ) {
+                Ok(()) => passage = Passage::Instant(None),
+                Err(Refusal::NotHere) if self.is_kept(&spot, GRACE_M) => return,
+                Err(_) => {}
+            }
+        }
+        self.retirer.retire(location, reason, passage);
+    }
+
+    /// Hides a retired stub whose fade is over, or is cut short. Doing so again at each of its turns
+    /// keeps the fade's beat from wrapping while it waits to be freed.
+    fn finish_fade(&mut self, kind: Kind, row: usize, passage: Passage) {
+        if self.retirer.traffic.stubs.fade(kind.at(row)).is_over(self.context.clock.beat()) {
+            self.retirer.hide(kind, row, Passage::Instant(None));
+        } else if matches!(passage, Passage::Instant(_)) {
+            self.retirer.hide(kind, row, passage);
+        }
+    }
+
+    fn case(&self, spot: &Spot, row: usize, passage: Passage) -> Case {
+        let (context, stubs, kind) = (self.context, &*self.retirer.traffic.stubs, spot.kind);
+        let standing = stubs.standing(kind.at(row));
+        let (living, allowance) = (stubs.living[kind], context.stub_allowance(kind));
+        // Those far enough to become dots go first, and keep the reserve free for those who cannot wait.
+        let is_pressed = living > allowance
+            && (!context.view.is_guarded(spot, 0.0)
+                || (living > context.budgets.stubs[kind] && context.view.is_least(kind)));
+        let (streets, is_at_large) =
+            (&*self.retirer.traffic.streets, standing.control() == Control::Throng);
+        let is_streamed_out = !streets.is_loaded(spot.cell)
+            && standing.is_savable()
+            && (standing.is(Ties::DEAD) || (is_at_large && !standing.is(Ties::MEMBER)))
+            && !standing.has(Marks::RIDING)
+            && self.retirer.shelf.has_room(&context.config.limits);
+        Case {
+            is_streamed_out,
+            is_protected: streets.protects(&context.city, spot.fragment, || spot.point),
+            is_cleared: streets.clears(spot.point),
+            asked_out: standing.asked_out(),
+            is_forced_out: standing.has(Marks::FORCED_OUT),
+            is_expendable: standing.is_expendable(),
+            is_remembered: standing.has(Marks::REMEMBERED),
+            is_out_of_range: !context.gates.contains(Gates::NO_OBSERVER)
+                && !self.is_kept(spot, 0.0),
+            is_stuck: ticks_between(standing.moved_at, context.clock.now())
+                >= ticks(context.config.concealment.stuck_seconds) as i32,
+            way: stubs.way(kind.at(row)),
+            is_near: context.view.is_near(spot),
+            passage,
+            is_pressed,
+            is_tight: living >= allowance && context.view.is_least(kind),
+        }
+    }
+
+    fn is_kept(&self, spot: &Spot, margin_m: f32) -> bool {
+        self.context
+            .view
+            .watching(spot.cell)
+            .any(|(_, watcher)| watcher.keep(spot.kind, margin_m).holds(spot.point))
+    }
+}

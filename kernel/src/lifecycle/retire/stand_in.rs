@@ -1,0 +1,82 @@
+//! Hands a stub that leaves over to a dot, at the same place and with the same heading, speed and look.
+
+use crate::city::gait;
+use crate::movement::place::Placement;
+use crate::state::Context;
+use crate::state::dots::Dots;
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::LOOK;
+use crate::state::view::{Passage, Spot};
+use crate::{Activity, HeldBack, Kind, PerKind};
+
+/// A vehicle dot keeps its chain's speed, so a seen stub must be within this share of that.
+const SPEED_TOLERANCE: PerKind<f32> = PerKind::new(0.1, 0.07);
+/// A vehicle that is not yet is made to want that speed, but no less than this share of its own.
+const EASING_SHARE: f32 = 0.8;
+/// With less than this of its leg left, rounding it to beats would change a dot's speed.
+const LEAST_LEG_SECONDS: f32 = 0.25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Refusal {
+    /// It may be possible a little further on.
+    NotHere,
+    NoDots,
+}
+
+/// Makes a dot to stand in for a stub, which the caller must then retire at once.
+pub(super) fn stand_in(
+    context: &Context,
+    streets: &mut Streets,
+    stubs: &mut Stubs,
+    dots: &mut Dots,
+    report: &mut Report,
+    (spot, row): (&Spot, usize),
+    passage: Passage,
+) -> Result<(), Refusal> {
+    let (Spot { kind, cell, fragment, .. }, clock) = (*spot, &context.clock);
+    let (home, state) = (&context.city.cells[cell], &streets.cells[cell]);
+    let track = &home.fragments.track[fragment.index()];
+    let at = kind.at(row);
+    let has_slot = stubs.lane(at).is_some();
+    if !has_slot || !context.may_spawn() || !state.accounts[kind].is_wanted || !state.is_loaded {
+        return Err(Refusal::NoDots);
+    }
+    if dots.living[kind] >= context.budgets.dots[kind] {
+        report.hold_back(HeldBack::DOT_BUDGET);
+        return Err(Refusal::NoDots);
+    }
+
+    let (own_mps, offset_m) = (stubs.speed_mps(at), stubs.lane_offset_m(context, kind, row));
+    let speed_mps = match kind {
+        // A dot cannot run: its record has no room for such a speed.
+        Kind::Person => own_mps.clamp(gait::LEAST_SPEED_MPS, gait::TOP_SPEED_MPS),
+        Kind::Vehicle => track.speed_mps(),
+    };
+    let is_steady = kind == Kind::Person
+        || (stubs.free_speed_mps(at) == speed_mps && stubs.activity(at) != Activity::Braking);
+    let is_smooth = is_steady
+        && (speed_mps - own_mps).abs() <= SPEED_TOLERANCE[kind] * speed_mps
+        && stubs.fragment_end_m(at) - offset_m >= LEAST_LEG_SECONDS * speed_mps;
+    if state.is_closed(track.lane) || !(is_smooth || matches!(passage, Passage::Instant(_))) {
+        if kind == Kind::Vehicle {
+            stubs.set_free_speed_mps(at, speed_mps.max(EASING_SHARE * own_mps));
+        }
+        return Err(Refusal::NotHere);
+    }
+
+    let point = stubs.local_point(at, clock.now()) - glam::Vec3::Z * home.origin.z as f32;
+    let (look, fade) = (stubs.table(kind)[LOOK][row], stubs.fade(at).settled(clock.beat()));
+    let placement = Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade };
+    if !placement.is_clear_of_dots(context, streets, dots) {
+        return Err(Refusal::NotHere);
+    }
+    if !dots.create(cell, kind, placement.as_dot(context)) {
+        report.hold_back(HeldBack::CAPACITY);
+        return Err(Refusal::NoDots);
+    }
+    streets.enter(cell, fragment, kind);
+    report.stats.demoted += 1;
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! The host's archetypes: which are loaded, which the crowd is drawn from, and which were missed.
+
+use glam::DVec3;
+use throng_derive::Persist;
+use throng_layouts::allocated_bytes;
+
+use crate::base::error::{Error, Problem};
+use crate::base::random::Purpose;
+use crate::movement::place::Placement;
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{IDENTITY, STANDING};
+use crate::{HeldBack, Kind, PerKind, StubId};
+
+/// People this near are not of one archetype, if that can be helped; nor vehicles on one lane.
+const LOOK_ALIKE_M: f32 = 8.0;
+const MOST_NEIGHBOURS: usize = 12;
+
+/// Archetypes and their weights, none of which is zero.
+pub(crate) type Mix = PerKind<Vec<(u16, f32)>>;
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Catalogue {
+    is_loaded: Vec<bool>,
+    /// How often each was wanted since it was last loaded.
+    misses: Vec<u32>,
+    usual: Mix,
+    /// By zone, and empty if no zone has its own.
+    of_zones: Vec<Mix>,
+}
+
+/// One of those in a mix that fit, by weight, for a number from 0 to 1.
+fn pick(mix: &[(u16, f32)], unit: f32, fits: impl Fn(u16) -> bool) -> Option<u16> {
+    let fitting = || mix.iter().filter(|&&(archetype, _)| fits(archetype));
+    let mut left = unit * fitting().map(|&(_, weight)| weight).sum::<f32>();
+    let drawn = fitting().find(|&&(_, weight)| {
+        left -= weight;
+        left < 0.0
+    });
+    drawn.or_else(|| fitting().next_back()).map(|&(archetype, _)| archetype)
+}
+
+impl Catalogue {
+    /// A catalogue of archetypes, each loaded or not, with the usual mix and each zone's own.
+    pub fn new(is_loaded: Vec<bool>, usual: Mix, of_zones: Vec<Mix>) -> Self {
+        Self { misses: vec![0; is_loaded.len()], is_loaded, usual, of_zones }
+    }
+
+    /// One that is not listed counts as loaded.
+    pub fn is_loaded(&self, archetype: u16) -> bool {
+        self.is_loaded.get(usize::from(archetype)).is_none_or(|&is| is)
+    }
+
+    pub fn set_loaded(&mut self, archetype: u16, loaded: bool) -> Result<(), Error> {
+        let listed = self.is_loaded.get_mut(usize::from(archetype));
+        *listed.ok_or(Error::new("archetype", Problem::NotApplicable))? = loaded;
+        self.misses[usize::from(archetype)] *= u32::from(!loaded);
+        Ok(())
+    }
+
+    /// Whether an archetype is loaded. If not, it is noted as wanted.
+    pub fn ask_for(&mut self, archetype: u16) -> bool {
+        let is_loaded = self.is_loaded(archetype);
+        if !is_loaded {
+            let misses = &mut self.misses[usize::from(archetype)];
+            *misses = misses.saturating_add(1);
+        }
+        is_loaded
+    }
+
+    pub fn most_wanted(&self) -> Vec<u16> {
+        let mut missed: Vec<_> = self.misses.iter().zip(0..).filter(|it| *it.0 > 0).collect();
+        missed.sort_by_key(|&(&misses, _)| std::cmp::Reverse(misses));
+        missed.into_iter().map(|(_, archetype)| archetype).collect()
+    }
+
+    /// The archetype of one of the crowd, unless none that it could have is loaded.
+    #[inline]
+    pub fn choose(
+        &mut self,
+        context: &Context,
+        others: (&Streets, &Stubs),
+        placement: &Placement,
+    ) -> Option<u16> {
+        let plain = placement.look % context.config.archetypes[placement.kind];
+        if self.is_loaded.is_empty() {
+            Some(plain)
+        } else {
+            self.draw(context, others, placement, plain)
+        }
+    }
+
+    fn draw(
+        &mut self,
+        context: &Context,
+        (streets, stubs): (&Streets, &Stubs),
+        placement: &Placement,
+        plain: u16,
+    ) -> Option<u16> {
+        let (kind, cell) = (placement.kind, &context.city.cells[placement.cell]);
+        let own = self.of_zones.get(usize::from(cell.fragments.zone[placement.fragment.index()]));
+        let mix =
+            own.map(|mix| &mix[kind]).filter(|mix| !mix.is_empty()).unwrap_or(&self.usual[kind]);
+        let draw = context.draw(Purpose::Archetype, placement.look.into(), 0);
+        let Some(first) = pick(mix, draw.unit(), |_| true) else { return Some(plain) };
+
+        let (mut near, standings) = ([u16::MAX; MOST_NEIGHBOURS], &stubs.table(kind)[STANDING]);
+        let note = |(place, row): (&mut u16, usize)| *place = standings[row].archetype;
+        let centre: DVec3 = cell.origin + placement.point.as_dvec3();
+        match kind {
+            Kind::Person => {
+                let people = stubs.people_near(centre, LOOK_ALIKE_M, context.clock.now());
+                near.iter_mut().zip(people.map(|(row, _)| row)).for_each(note);
+            }
+            Kind::Vehicle => {
+                let rows = stubs.rows_on(context, streets, kind, placement.lane(context));
+                near.iter_mut().zip(rows).for_each(note);
+            }
+        }
+        let is_fresh = |archetype| self.is_loaded(archetype) && !near.contains(&archetype);
+        let again = draw.then(0).unit();
+        let chosen = (Some(first).filter(|&first| is_fresh(first)))
+            .or_else(|| pick(mix, again, is_fresh))
+            .or_else(|| pick(mix, again, |archetype| self.is_loaded(archetype)));
+        self.ask_for(first);
+        chosen
+    }
+
+    /// Makes a row for a background stub, unless the table or the handles have run out, or no
+    /// archetype for it is loaded.
+    pub fn new_background(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        stubs: &mut Stubs,
+        report: &mut Report,
+        placement: &Placement,
+    ) -> Option<usize> {
+        let archetype = self.choose(context, (streets, stubs), placement)?;
+        let Some((handle, location)) = stubs.create([placement.kind as usize; 2], context) else {
+            report.hold_back(HeldBack::CAPACITY);
+            return None;
+        };
+        let (table, row) = (stubs.table_at_mut(location), location.row());
+        table[IDENTITY][row].id = StubId(handle.to_bits());
+        table[STANDING][row].archetype = archetype;
+        Some(row)
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let of_mix = |mix: &Mix| allocated_bytes(&mix.people) + allocated_bytes(&mix.vehicles);
+        allocated_bytes(&self.is_loaded)
+            + allocated_bytes(&self.misses)
+            + allocated_bytes(&self.of_zones)
+            + self.of_zones.iter().chain([&self.usual]).map(of_mix).sum::<usize>()
+    }
+}

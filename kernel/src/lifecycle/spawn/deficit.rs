@@ -1,0 +1,182 @@
+//! Meets a cell's deficit, on the fragments with the largest first: with stubs in the keyhole's usable
+//! bands, and with dots outside it.
+
+use super::{Entrance, Scheduled};
+use crate::base::random::{Draw, Purpose};
+use crate::city::FragmentId;
+use crate::city::cell::TrackFlags;
+use crate::movement::place::{Placement, Source};
+use crate::state::allowance::Allowance;
+use crate::state::ledger::{Audit, Correction, Targets};
+use crate::state::view::keyhole::Band;
+use crate::state::view::{Passage, Spot};
+use crate::{Handle, HeldBack, Kind};
+
+/// Places tried for each member that is missing, and for the cell besides.
+const TRIES_EACH: u32 = 4;
+const TRIES_SPARE: u32 = 8;
+/// After this many refusals in a row the cell is taken to be full, however many are missing.
+const MOST_REFUSALS: u32 = 64;
+/// A fragment that has just refused one counts as this much less in need.
+const REFUSAL_COST: f32 = 0.3;
+/// No fragment is filled past this need, which is three quarters of a member over its target: what
+/// cannot be placed in one part of a cell must not pile up in another.
+const LEAST_NEED: f32 = 0.25;
+
+enum Attempt {
+    Placed,
+    NotHere,
+    /// A limit was reached.
+    NotNow,
+}
+
+impl Entrance<'_> {
+    pub(super) fn meet_deficit(&mut self, audit: &mut Audit, correction: &Correction) {
+        let (context, Correction { cell, kind, amount, settles_at }) = (self.context, *correction);
+        let (cell, id) = (cell as usize, context.city.cells[cell as usize].id);
+        if !self.has_budget(kind, true) && self.dots.living[kind] >= context.budgets.dots[kind] {
+            return self.report.hold_back(HeldBack::STUB_BUDGET | HeldBack::DOT_BUDGET);
+        }
+        self.list_fragments(&mut audit.targets, cell, kind);
+        let draw =
+            context.draw(Purpose::Placement, id.0.into(), context.clock.frame).then(kind as u64);
+        let (mut left, mut refusals) = (amount.unsigned_abs(), 0);
+        for attempt in 0..left.saturating_mul(TRIES_EACH).saturating_add(TRIES_SPARE) {
+            let Some((need, fragment)) = audit.targets.pop().filter(|&(need, _)| need > LEAST_NEED)
+            else {
+                return;
+            };
+            let met = match self.try_place(
+                &mut audit.dot_changes,
+                kind,
+                FragmentId::new(id, fragment as usize),
+                draw.then(attempt.into()),
+            ) {
+                Attempt::Placed => 1.0,
+                Attempt::NotHere => REFUSAL_COST,
+                Attempt::NotNow => return,
+            };
+            audit.targets.largest_first.push(Targets::entry(need - met, fragment));
+            (left, refusals) = if met == 1.0 { (left - 1, 0) } else { (left, refusals + 1) };
+            if refusals == MOST_REFUSALS {
+                return;
+            }
+            if left == 0 {
+                return self.traffic.streets.cells[cell].accounts[kind].settle(settles_at);
+            }
+        }
+    }
+
+    /// Lists the usable fragments by deficit plus a random fraction. Taking the largest then rounds
+    /// each target up as often as its fraction says, so thin lanes get their share.
+    fn list_fragments(&self, targets: &mut Targets, cell: usize, kind: Kind) {
+        let (context, streets) = (self.context, &*self.traffic.streets);
+        let home = &context.city.cells[cell];
+        targets.work_out(context, streets, cell, kind);
+        let Targets { targets, bands, largest_first } = targets;
+        let is_usable = |&fragment: &usize| {
+            let may_be_hidden = || {
+                context.view.screen_faded
+                    || context.view.is_occluded(FragmentId::new(home.id, fragment), Handle::default)
+            };
+            targets[fragment] > 0.0
+                && match bands[fragment] {
+                    Band::TooNear => false,
+                    Band::OnlyIfOccluded => may_be_hidden(),
+                    _ => true,
+                }
+        };
+        let draw = context.draw(Purpose::Deficit, home.id.0.into(), context.clock.frame);
+        let need = |fragment: usize| {
+            targets[fragment] - streets.cells[cell].counts[fragment] as f32
+                + draw.then(fragment as u64).unit()
+        };
+        let needs = home
+            .fragments_of(kind)
+            .filter(is_usable)
+            .map(|fragment| (need(fragment), fragment as u32));
+        Targets::set_candidates(
+            largest_first,
+            needs
+                .filter(|&(need, _)| need > LEAST_NEED)
+                .map(|(need, fragment)| Targets::entry(need, fragment)),
+        );
+    }
+
+    fn try_place(
+        &mut self,
+        dot_changes: &mut Allowance,
+        kind: Kind,
+        fragment: FragmentId,
+        draw: Draw,
+    ) -> Attempt {
+        let context = self.context;
+        if !context.city.track(fragment).flags.contains(TrackFlags::SPAWNABLE) {
+            return Attempt::NotHere;
+        }
+        let placement = Placement::new(context, kind, fragment, draw.unit(), draw.short());
+        let spot = placement.spot(context);
+        let bands =
+            || context.view.watching(spot.cell).map(|(_, watcher)| watcher.band(kind, spot.point));
+        let passage = context.view.arrival(&spot);
+        if passage == Passage::Wait
+            || self.traffic.streets.forbids(spot.point)
+            || bands().any(|band| band == Band::TooNear)
+        {
+            return Attempt::NotHere;
+        }
+        if bands().all(|band| band == Band::Outside) {
+            return self.place_dot(dot_changes, placement, passage);
+        }
+        let cannot_wait = context.view.is_guarded(&spot, 0.0);
+        if self.has_budget(kind, cannot_wait) {
+            return self.schedule_stub(&placement, &spot, draw.unit());
+        }
+        self.report.hold_back(HeldBack::STUB_BUDGET);
+        if cannot_wait { Attempt::NotHere } else { self.place_dot(dot_changes, placement, passage) }
+    }
+
+    fn place_dot(
+        &mut self,
+        dot_changes: &mut Allowance,
+        mut placement: Placement,
+        passage: Passage,
+    ) -> Attempt {
+        let (context, Placement { kind, cell, fragment, .. }) = (self.context, placement);
+
+        if self.dots.living[kind] >= context.budgets.dots[kind] {
+            self.report.hold_back(HeldBack::DOT_BUDGET);
+            return Attempt::NotHere;
+        }
+        if !dot_changes.has_one(self.report) {
+            return Attempt::NotNow;
+        }
+        if !placement.has_room_for_dot(context, self.traffic.view(), self.dots) {
+            return Attempt::NotHere;
+        }
+        placement.arrive_by(passage, context, self.report);
+        if !self.dots.create(cell, kind, placement.as_dot(context)) {
+            self.report.hold_back(HeldBack::CAPACITY);
+            return Attempt::NotNow;
+        }
+        self.traffic.streets.enter(cell, fragment, kind);
+        dot_changes.spend();
+        self.report.stats.dots_placed += 1;
+        Attempt::Placed
+    }
+
+    /// Queues a stub, which counts in the ledger from now on.
+    fn schedule_stub(&mut self, placement: &Placement, spot: &Spot, along: f32) -> Attempt {
+        let Placement { kind, fragment, look, .. } = *placement;
+        if self.spawner.scheduled[kind].len() >= self.spawner.most_scheduled(self.context, kind) {
+            self.report.hold_back(HeldBack::SPAWNS);
+            return Attempt::NotNow;
+        }
+        if !placement.has_room(self.context, self.traffic.view(), self.dots, Source::Nowhere) {
+            return Attempt::NotHere;
+        }
+        self.spawner.scheduled[kind].push_back(Scheduled { fragment, along, look, is_vetoed: 0 });
+        self.traffic.streets.enter(spot.cell, fragment, kind);
+        Attempt::Placed
+    }
+}

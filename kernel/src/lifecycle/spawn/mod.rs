@@ -1,0 +1,238 @@
+//! The spawn phase. Dots in range become stubs; the ledgers' deficits are met or scheduled; then
+//! three queues are served in turn until the step's allowance is spent, so that none starves: the
+//! vehicles that the ledgers want, the host's requests, and the people that the ledgers want.
+
+pub(crate) mod catalogue;
+mod deficit;
+mod promote;
+mod requests;
+mod vetting;
+
+use std::collections::VecDeque;
+
+use bytemuck::{Pod, Zeroable};
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::city::FragmentId;
+use crate::lifecycle::shelf::Shelf;
+use crate::movement::hosted::Hosted;
+use crate::movement::place::{Placement, Source};
+use crate::movement::{Traffic, place};
+use crate::state::Context;
+use crate::state::allowance::Allowance;
+use crate::state::dots::Dots;
+use crate::state::ledger::Audit;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::state::tokens::Tokens;
+use crate::state::view::Passage;
+use crate::{Config, Handle, HeldBack, Kind, PerKind, SpawnPoint};
+use catalogue::Catalogue;
+
+pub(crate) use requests::{Requests, find_lanes_again};
+
+const QUEUES: u8 = 3;
+
+/// A background stub that a ledger has asked for.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Scheduled {
+    fragment: FragmentId,
+    along: f32,
+    look: u16,
+    is_vetoed: u16,
+}
+
+throng_layouts::persist_pod!(Scheduled);
+
+#[derive(Debug, Persist)]
+pub(crate) struct Spawner {
+    pub scheduled: PerKind<VecDeque<Scheduled>>,
+    /// How many at the front of each queue the last frame showed the host, and where they are.
+    pub shown: PerKind<usize>,
+    pub points: Vec<SpawnPoint>,
+    pub spawns: Allowance,
+    /// The queue that is served next. It carries over, so that a small allowance goes round too.
+    pub next_queue: u8,
+    /// The host's requests that have yet to have their turn in this step, the next one last.
+    #[persist(skip)]
+    waiting: Vec<(u8, u32, Handle)>,
+}
+
+impl Spawner {
+    pub fn new() -> Self {
+        Self {
+            scheduled: PerKind::default(),
+            spawns: Allowance::new(HeldBack::SPAWNS),
+            shown: PerKind::default(),
+            points: Vec::new(),
+            next_queue: 0,
+            waiting: Vec::new(),
+        }
+    }
+
+    pub fn reserve(&mut self, config: &Config) {
+        reserve_total(&mut self.waiting, config.limits.pending_spawns as usize);
+        for kind in Kind::ON_LANES {
+            let queue = &mut self.scheduled[kind];
+            queue.reserve_exact(most_scheduled(config, kind, true).saturating_sub(queue.len()));
+        }
+        if config.vets_spawns {
+            reserve_total(
+                &mut self.points,
+                self.scheduled.people.capacity() + self.scheduled.vehicles.capacity(),
+            );
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let scheduled = self.scheduled.people.capacity() + self.scheduled.vehicles.capacity();
+        scheduled * size_of::<Scheduled>()
+            + allocated_bytes(&self.waiting)
+            + allocated_bytes(&self.points)
+    }
+
+    /// Whether there is budget for a background stub. One that cannot wait may use the reserve.
+    #[inline]
+    pub fn has_budget(
+        &self,
+        context: &Context,
+        stubs: &Stubs,
+        kind: Kind,
+        cannot_wait: bool,
+    ) -> bool {
+        let most =
+            if cannot_wait { context.budgets.stubs[kind] } else { context.stub_allowance(kind) };
+        stubs.living[kind] + (self.scheduled[kind].len() as u32) < most
+    }
+
+    fn most_scheduled(&self, context: &Context, kind: Kind) -> usize {
+        most_scheduled(&context.config, kind, context.view.fill.is_active)
+    }
+}
+
+/// No more are scheduled than one step could spawn.
+fn most_scheduled(config: &Config, kind: Kind, filling: bool) -> usize {
+    let boost = if filling { config.limits.fill_boost } else { 1 };
+    config.limits.spawns.per_step.saturating_mul(boost).min(config.budgets.stubs[kind]) as usize
+}
+
+/// What spawning touches.
+pub(crate) struct Entrance<'a> {
+    pub context: &'a Context,
+    pub traffic: Traffic<'a>,
+    pub dots: &'a mut Dots,
+    pub hosted: &'a mut Hosted,
+    pub catalogue: &'a mut Catalogue,
+    pub shelf: &'a mut Shelf,
+    pub spawner: &'a mut Spawner,
+    pub tokens: &'a mut Tokens,
+    pub report: &'a mut Report,
+}
+
+impl Entrance<'_> {
+    pub fn run(&mut self, audit: &mut Audit) {
+        self.spawner.spawns.renew_for(self.context.config.limits.spawns, self.context);
+        self.list_requests();
+        // Dots at the border cannot wait, but they leave the queues a third of the allowance.
+        let queued = self.spawner.waiting.len()
+            + self.spawner.scheduled.people.len()
+            + self.spawner.scheduled.vehicles.len();
+        let set_aside = self.spawner.spawns.left.div_ceil(3).min(queued as u32);
+        self.spawner.spawns.left -= set_aside;
+        self.promote_among(&audit.turns);
+        self.spawner.spawns.left += set_aside;
+        if !self.context.may_spawn() {
+            Kind::ON_LANES.into_iter().for_each(|kind| self.void_scheduled(kind));
+            return self.show_spawn_points();
+        }
+        for index in 0..audit.corrections.len() {
+            let correction = audit.corrections[index];
+            if correction.amount > 0 {
+                self.meet_deficit(audit, &correction);
+            }
+        }
+        self.serve_queues();
+        self.show_spawn_points();
+    }
+
+    fn has_budget(&self, kind: Kind, cannot_wait: bool) -> bool {
+        self.spawner.has_budget(self.context, self.traffic.stubs, kind, cannot_wait)
+    }
+
+    fn serve_queues(&mut self) {
+        loop {
+            let servable = PerKind::from_fn(|kind| {
+                self.spawner.servable(kind, self.context.config.vets_spawns)
+            });
+            let Spawner { waiting, spawns, next_queue, .. } = &mut *self.spawner;
+            let is_empty = [servable.vehicles == 0, waiting.is_empty(), servable.people == 0];
+            let mut turns = (0..QUEUES).map(|ahead| (*next_queue + ahead) % QUEUES);
+            let Some(queue) = turns.find(|&queue| !is_empty[usize::from(queue)]) else { return };
+            if !spawns.has_one(self.report) || !self.report.has_room(2) {
+                return;
+            }
+            *next_queue = (queue + 1) % QUEUES;
+            match queue {
+                0 => self.serve_scheduled(Kind::Vehicle),
+                1 => waiting.pop().into_iter().for_each(|(_, _, stub)| self.serve_request(stub)),
+                _ => self.serve_scheduled(Kind::Person),
+            }
+        }
+    }
+
+    fn serve_scheduled(&mut self, kind: Kind) {
+        let Some(scheduled) = self.spawner.scheduled[kind].pop_front() else { return };
+        self.spawner.shown[kind] = self.spawner.shown[kind].saturating_sub(1);
+        match self.create(kind, scheduled) {
+            Some(()) => self.spawner.spawns.spend(),
+            None => self.void(kind, scheduled),
+        }
+    }
+
+    /// Creates a scheduled stub, if its cell, lane, slot and budget still allow it.
+    fn create(&mut self, kind: Kind, scheduled: Scheduled) -> Option<()> {
+        let (context, Scheduled { fragment, along, look, is_vetoed }) = (self.context, scheduled);
+        let mut placement = Placement::new(context, kind, fragment, along, look);
+        let is_usable =
+            self.traffic.streets.size_km(&context.city, placement.cell, fragment.index(), kind)
+                > 0.0;
+        let spot = placement.spot(context);
+        let passage = context.view.arrival(&spot);
+        if !is_usable
+            || self.traffic.streets.forbids(spot.point)
+            || is_vetoed != 0
+            || passage == Passage::Wait
+            || self.traffic.stubs.living[kind] >= context.budgets.stubs[kind]
+        {
+            return None;
+        }
+        placement
+            .has_room(context, self.traffic.view(), self.dots, Source::Nowhere)
+            .then_some(())?;
+        let row = self.catalogue.new_background(
+            context,
+            self.traffic.streets,
+            self.traffic.stubs,
+            self.report,
+            &placement,
+        )?;
+        placement.arrive_by(passage, context, self.report);
+        place::join(context, &mut self.traffic, self.report, row, &placement);
+        Some(())
+    }
+
+    fn void_scheduled(&mut self, kind: Kind) {
+        while let Some(scheduled) = self.spawner.scheduled[kind].pop_front() {
+            self.void(kind, scheduled);
+        }
+    }
+
+    fn void(&mut self, kind: Kind, Scheduled { fragment, .. }: Scheduled) {
+        let (streets, cell) =
+            (&mut *self.traffic.streets, self.context.city.cell_index(fragment.cell()));
+        streets.leave(cell, fragment, kind);
+        streets.cells[cell].accounts[kind].unsettle();
+    }
+}

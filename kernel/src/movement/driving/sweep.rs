@@ -1,0 +1,78 @@
+//! How far a vehicle can go along its path before it touches something.
+
+use glam::{Vec2, Vec3Swizzles};
+
+use super::pose::{Line, Pose};
+use crate::state::stubs::drive::Drive;
+use crate::state::view::bodies::Solid;
+
+/// The poses that a way is tried at, and the least way between two.
+const POSES: usize = 32;
+const LEAST_STRIDE_M: f32 = 1.0;
+/// What a vehicle keeps free beside itself.
+const SIDE_M: f32 = 0.1;
+/// In a bend, a vehicle's corners go up to this much further than its middle.
+const SWING: f32 = 1.5;
+
+/// A vehicle's poses along some of its path, each worked out when first needed.
+pub(super) struct Sweep<'a> {
+    pub line: Line<'a>,
+    half_m: Vec2,
+    from_m: f32,
+    stride_m: f32,
+    count: usize,
+    poses: [Option<Pose>; POSES],
+}
+
+/// Where a vehicle's middle is when it touches something, and which way it then points.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Touch {
+    pub offset_m: f32,
+    pub along: Vec2,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(line: Line<'a>, drive: &Drive, [from_m, to_m]: [f32; 2]) -> Self {
+        let most_m = 2.0 * drive.half_length_m;
+        let stride_m = ((to_m - from_m) / (POSES - 1) as f32).clamp(LEAST_STRIDE_M, most_m);
+        let count = (((to_m - from_m) / stride_m) as usize + 2).min(POSES);
+        let half_m = Vec2::new(drive.half_length_m, drive.half_width_m + SIDE_M);
+        Self { line, half_m, from_m, stride_m, count, poses: [None; POSES] }
+    }
+
+    fn pose(&mut self, index: usize) -> Pose {
+        *self.poses[index]
+            .get_or_insert_with(|| self.line.pose(self.from_m + index as f32 * self.stride_m))
+    }
+
+    /// Whether a place is under it now, seen from above.
+    pub fn covers(&mut self, position: glam::DVec3) -> bool {
+        let Pose { middle, along } = self.pose(0);
+        let way = (self.line.local(position) - middle).xy();
+        Vec2::new(along.dot(way), along.perp_dot(way)).abs().cmplt(self.half_m).all()
+    }
+
+    /// Where it first touches a solid. One that its back half touches already counts if `minds_back`.
+    pub fn touch(&mut self, solid: &Solid, minds_back: bool) -> Option<Touch> {
+        let (point, mut index) = (self.line.local(solid.position).xy(), 0);
+        while index < self.count {
+            let Pose { middle, along } = self.pose(index);
+            let (way, half_m) = (point - middle.xy(), self.half_m);
+            let apart_m = |axis: Vec2| {
+                let own_m =
+                    half_m.x * along.dot(axis).abs() + half_m.y * along.perp_dot(axis).abs();
+                way.dot(axis).abs() - own_m - solid.reach_m(axis)
+            };
+            let gap_m = [along, along.perp(), solid.along, solid.along.perp()].map(apart_m);
+            let widest_m = gap_m.into_iter().fold(f32::MIN, f32::max);
+            if widest_m <= 0.0 && solid.is_level_with(middle.z) {
+                let offset_m =
+                    self.from_m + index as f32 * self.stride_m + gap_m[0].max(-self.stride_m);
+                return (index > 0 || minds_back || way.dot(along) > 0.0)
+                    .then_some(Touch { offset_m, along });
+            }
+            index += 1.max((widest_m / (SWING * self.stride_m)) as usize);
+        }
+        None
+    }
+}

@@ -1,0 +1,167 @@
+//! Hands stubs to the host and back, and takes its reports of them.
+
+use glam::DVec3;
+
+use super::{ASTRAY_M, Hosted, MOST_WAYPOINTS, Record, direction, is_loose, place_of, show};
+use crate::base::error::{Error, Problem, at_most, require};
+use crate::city::FragmentId;
+use crate::movement::{Traffic, place, walking};
+use crate::state::Context;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{Marks, STANDING, Ties};
+use crate::{Body, Control, Handle, Kind};
+
+/// Sets who moves a living stub that has joined the city.
+pub(crate) fn set_control(
+    context: &Context,
+    traffic: &mut Traffic,
+    hosted: &mut Hosted,
+    stub: Handle,
+    control: Control,
+) -> Result<(), Error> {
+    let stubs = &mut *traffic.stubs;
+    let place @ (kind, row) =
+        place_of(stubs, stub).ok_or(Error::new("stub", Problem::NotApplicable))?;
+    let standing = &stubs.table(kind)[STANDING][row];
+    require(
+        !standing.has(Marks::RIDING) && !standing.is(Ties::DEAD),
+        "stub",
+        Problem::NotApplicable,
+    )?;
+    let index = match hosted.find(stub) {
+        Ok(index) => index,
+        Err(_) if control == Control::Throng => return Ok(()),
+        Err(index) => {
+            hosted.check_room(&context.config.limits)?;
+            hosted.records.insert(index, Record::new(context, stubs, stub, place));
+            index
+        }
+    };
+    stubs.table_mut(kind)[STANDING][row].set_control(control);
+    stubs.wake(kind.at(row), context.clock.now());
+    let mut record = hosted.records[index];
+    if !is_loose(stubs, place) {
+        record.follow(stubs, place, context.clock.now());
+    }
+    if control == Control::Host {
+        (record.waypoint_count, record.target) = (0, FragmentId::NONE);
+        let_loose(context, traffic, place, &record);
+    }
+    hosted.records[index] = record;
+    Ok(())
+}
+
+/// Takes a living stub off its lane for good, where it is.
+pub(crate) fn lay_down(
+    context: &Context,
+    traffic: &mut Traffic,
+    hosted: &mut Hosted,
+    stub: Handle,
+) -> Result<(), Error> {
+    set_control(context, traffic, hosted, stub, Control::Host)?;
+    let (index, place @ (kind, row)) = record_of(traffic.stubs, hosted, stub)?;
+    traffic.stubs.table_mut(kind)[STANDING][row].tie(Ties::DEAD | Ties::TOUCHED, true);
+    hosted.records[index].velocity = [0.0; 3];
+    let record = hosted.records[index];
+    let_loose(context, traffic, place, &record);
+    Ok(())
+}
+
+/// Gives a new stub, which is counted on its fragment, to the host.
+pub(crate) fn adopt(
+    context: &Context,
+    traffic: &mut Traffic,
+    hosted: &mut Hosted,
+    stub: Handle,
+    position: DVec3,
+) {
+    let (Some(place), Err(index)) = (place_of(traffic.stubs, stub), hosted.find(stub)) else {
+        return;
+    };
+    let record =
+        Record { position: position.into(), ..Record::new(context, traffic.stubs, stub, place) };
+    hosted.records.insert(index, record);
+    let_loose(context, traffic, place, &record);
+}
+
+/// Has a stub that holds no slot, and is counted on its fragment, go from where it is to a lane. The
+/// caller has checked that there is room.
+pub(crate) fn take_up(context: &Context, stubs: &Stubs, hosted: &mut Hosted, stub: Handle) {
+    let (Some(place), Err(index)) = (place_of(stubs, stub), hosted.find(stub)) else {
+        return;
+    };
+    let mut record = Record::new(context, stubs, stub, place);
+    record.follow(stubs, place, context.clock.now());
+    hosted.records.insert(index, record);
+}
+
+/// Takes the host's word for where a stub is that it steers or owns.
+pub(crate) fn report(
+    context: &Context,
+    traffic: &mut Traffic,
+    hosted: &mut Hosted,
+    stub: Handle,
+    body: &Body,
+) -> Result<(), Error> {
+    body.check(["position", "velocity", "heading", "length_m", "width_m"])?;
+    let (index, place @ (kind, row)) = record_of(traffic.stubs, hosted, stub)?;
+    let table = traffic.stubs.table(kind);
+    require(table[STANDING][row].control() != Control::Throng, "stub", Problem::NotApplicable)?;
+    let record = &mut hosted.records[index];
+    // One that is led back keeps the speed that it wants, or a host that fell short would stall it.
+    if table[STANDING][row].control() == Control::Host || !is_loose(traffic.stubs, place) {
+        record.velocity = body.velocity;
+    }
+    (record.position, record.age_seconds) = (body.position, 0.0);
+    (record.facing, record.size_m) =
+        (direction(body.heading).into(), [body.length_m, body.width_m]);
+    let (record, position) = (*record, DVec3::from(body.position));
+    let keeps_slot = !is_loose(traffic.stubs, place)
+        && match kind {
+            Kind::Person => walking::displace(context, traffic.stubs, row, position),
+            Kind::Vehicle => {
+                traffic.stubs.position(kind.at(row), context.clock.now()).distance(position)
+                    < ASTRAY_M
+            }
+        };
+    if !keeps_slot {
+        let_loose(context, traffic, place, &record);
+    }
+    Ok(())
+}
+
+/// Adds a point to the path by which a loose stub goes back.
+pub(crate) fn add_waypoint(
+    stubs: &Stubs,
+    hosted: &mut Hosted,
+    stub: Handle,
+    position: [f64; 3],
+) -> Result<(), Error> {
+    crate::base::error::position("position", position)?;
+    let (index, place) = record_of(stubs, hosted, stub)?;
+    require(is_loose(stubs, place), "stub", Problem::NotApplicable)?;
+    let record = &mut hosted.records[index];
+    at_most("waypoints", record.waypoint_count as usize + 1, MOST_WAYPOINTS as u32)?;
+    record.waypoints[record.waypoint_count as usize] = position;
+    (record.waypoint_count, record.target) = (record.waypoint_count + 1, FragmentId::NONE);
+    Ok(())
+}
+
+fn record_of(
+    stubs: &Stubs,
+    hosted: &Hosted,
+    stub: Handle,
+) -> Result<(usize, (Kind, usize)), Error> {
+    let found = hosted.find(stub).ok().zip(place_of(stubs, stub));
+    found.ok_or(Error::new("stub", Problem::NotApplicable))
+}
+
+fn let_loose(
+    context: &Context,
+    traffic: &mut Traffic,
+    (kind, row): (Kind, usize),
+    record: &Record,
+) {
+    place::leave(context, traffic, kind, row);
+    show(context, traffic, (kind, row), record, (context.clock.now(), record.heading()));
+}

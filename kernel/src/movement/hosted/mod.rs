@@ -1,0 +1,251 @@
+//! Stubs that the host steers or owns, and those on their way back to a lane. One that is *loose*
+//! holds no slot: it is where its record says, and is a body that others avoid.
+
+mod commands;
+mod rejoin;
+
+use std::hash::Hasher;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::base::error::{Error, at_most};
+use crate::city::{CellId, FragmentId};
+use crate::movement::{Traffic, walking};
+use crate::state::Context;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{LOOK, STANDING, Ties};
+use crate::state::stubs::way::Way;
+use crate::state::view::Solid;
+use crate::{Activity, Control, Handle, Kind, Limits};
+
+pub(crate) use commands::{add_waypoint, adopt, lay_down, report, set_control, take_up};
+
+/// The points of a path back that a host may give.
+const MOST_WAYPOINTS: usize = 16;
+/// A person's length and width, until the host reports others.
+const PERSON_M: [f32; 2] = [0.5; 2];
+/// A report is carried on at its velocity for this long, and then stands.
+const COASTING_SECONDS: f32 = 0.5;
+/// A steered vehicle this far from its slot has left it. Nearer, it is asked to make up the way in
+/// this time.
+const ASTRAY_M: f64 = 2.5;
+const MAKING_UP_SECONDS: f32 = 1.0;
+/// Slower than this is standing.
+const AT_REST_MPS: f32 = 0.15;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Record {
+    stub: Handle,
+    position: [f64; 3],
+    waypoints: [[f64; 3]; MOST_WAYPOINTS],
+    velocity: [f32; 3],
+    /// Of unit length.
+    facing: [f32; 2],
+    size_m: [f32; 2],
+    /// The time since the last report.
+    age_seconds: f32,
+    waypoint_count: u32,
+    /// The fragment that it is heading back to, or none.
+    target: FragmentId,
+    /// The time until it looks again for a lane, if it has found none.
+    rest_seconds: f32,
+    padding: u32,
+}
+
+throng_layouts::persist_pod!(Record);
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Hosted {
+    /// In order of handle.
+    records: Vec<Record>,
+}
+
+fn place_of(stubs: &Stubs, stub: Handle) -> Option<(Kind, usize)> {
+    let location = stubs.find(stub)?;
+    Some((crate::state::stubs::kind_at(location)?, location.row()))
+}
+
+fn is_loose(stubs: &Stubs, (kind, row): (Kind, usize)) -> bool {
+    stubs.lane(kind.at(row)).is_none()
+}
+
+fn direction(radians: f32) -> Vec2 {
+    let (sine, cosine) = libm::sincosf(radians);
+    Vec2::new(cosine, sine)
+}
+
+impl Hosted {
+    /// Has those that were heading back to a cell look for another.
+    pub fn forget_lanes_of(&mut self, cell: crate::city::CellId) {
+        for record in self.records.iter_mut().filter(|record| record.target.cell() == cell) {
+            record.target = FragmentId::NONE;
+        }
+    }
+
+    pub fn reserve(&mut self, limits: &Limits) {
+        reserve_total(&mut self.records, limits.hosted as usize);
+    }
+
+    fn find(&self, stub: Handle) -> Result<usize, usize> {
+        self.records.binary_search_by_key(&stub, |record| record.stub)
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn stub_at(&self, index: usize) -> Handle {
+        self.records[index].stub
+    }
+
+    pub fn check_room(&self, limits: &Limits) -> Result<(), Error> {
+        at_most("hosted", self.records.len() + 1, limits.hosted)
+    }
+
+    /// The living stubs that hold no slot, each as a body.
+    pub fn loose<'a>(&'a self, stubs: &'a Stubs) -> impl Iterator<Item = Solid> + 'a {
+        let is_living =
+            |&(kind, row): &(Kind, usize)| stubs.table(kind)[STANDING][row].retired().is_none();
+        let is_listed = move |record: &&Record| {
+            place_of(stubs, record.stub)
+                .filter(is_living)
+                .is_some_and(|place| is_loose(stubs, place))
+        };
+        self.records.iter().filter(is_listed).map(|record| {
+            let (along, half_m) = (record.facing.into(), Vec2::from(record.size_m) / 2.0);
+            Solid {
+                stub: record.stub,
+                position: record.position.into(),
+                along,
+                half_m,
+                velocity: Vec3::from(record.velocity).xy(),
+            }
+        })
+    }
+
+    /// How an actor should move, to be and to stay where its stub is.
+    pub fn wanted_velocity(
+        &self,
+        stubs: &Stubs,
+        stub: Handle,
+        (kind, row): (Kind, usize),
+        now: u32,
+    ) -> Vec3 {
+        let (table, velocity) = (stubs.table(kind), stubs.velocity(kind.at(row)));
+        let is_led = kind == Kind::Vehicle && table[STANDING][row].control() == Control::Steered;
+        let record =
+            is_led.then(|| self.find(stub).ok()).flatten().map(|index| &self.records[index]);
+        let record = record.filter(|record| record.age_seconds < COASTING_SECONDS);
+        let behind = record.map_or(DVec3::ZERO, |record| {
+            stubs.position(kind.at(row), now) - DVec3::from(record.position)
+        });
+        velocity + behind.as_vec3() / MAKING_UP_SECONDS
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(bytemuck::cast_slice(&self.records));
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.records)
+    }
+}
+
+impl Record {
+    fn new(context: &Context, stubs: &Stubs, stub: Handle, (kind, row): (Kind, usize)) -> Self {
+        let size_m = match kind {
+            Kind::Person => PERSON_M,
+            Kind::Vehicle => context.config.driving.size_m(stubs.table(kind)[LOOK][row]),
+        };
+        Self { stub, facing: [1.0, 0.0], size_m, age_seconds: COASTING_SECONDS, ..Self::zeroed() }
+    }
+
+    /// Takes up where a stub on a lane is.
+    fn follow(&mut self, stubs: &Stubs, (kind, row): (Kind, usize), now: u32) {
+        self.position = stubs.position(kind.at(row), now).into();
+        self.velocity = stubs.velocity(kind.at(row)).into();
+        self.facing =
+            direction(crate::base::api::instances::radians(stubs.heading(kind.at(row), now)))
+                .into();
+    }
+
+    fn heading(&self) -> u16 {
+        walking::heading_of(self.facing.into())
+    }
+}
+
+/// Moves the loose stubs through the step, and puts those that are back on their lanes.
+pub(crate) fn run(context: &Context, traffic: &mut Traffic, hosted: &mut Hosted) {
+    let mut records = std::mem::take(&mut hosted.records);
+    records.retain_mut(|record| advance(context, traffic, record));
+    hosted.records = records;
+}
+
+/// Gives whether the record is still needed.
+fn advance(context: &Context, traffic: &mut Traffic, record: &mut Record) -> bool {
+    let Some(place @ (kind, row)) = place_of(traffic.stubs, record.stub) else { return false };
+    let (standing, dt) = (traffic.stubs.table(kind)[STANDING][row], context.clock.dt());
+    let is_loose = is_loose(&*traffic.stubs, place);
+    if standing.retired().is_some() || dt == 0.0 {
+        return true;
+    }
+    let heading = record.heading();
+    record.age_seconds = (record.age_seconds + dt).min(COASTING_SECONDS);
+    if is_loose && standing.control() != Control::Host {
+        rejoin::steer(context, traffic.view(), kind, record);
+    } else if record.age_seconds >= COASTING_SECONDS {
+        record.velocity = [0.0; 3];
+    }
+    if is_loose {
+        show(context, traffic, place, record, (context.clock.before(), heading));
+    }
+    record.position =
+        (DVec3::from(record.position) + (Vec3::from(record.velocity) * dt).as_dvec3()).into();
+    let has_joined = !is_loose
+        || (standing.control() != Control::Host && rejoin::join(context, traffic, place, record));
+    !has_joined || standing.control() != Control::Throng
+}
+
+/// Lays a loose stub's course from its record, starting at a time with a heading.
+fn show(
+    context: &Context,
+    traffic: &mut Traffic,
+    (kind, row): (Kind, usize),
+    record: &Record,
+    (since, heading): (u32, u16),
+) {
+    let (city, position, velocity) =
+        (&*context.city, DVec3::from(record.position), Vec3::from(record.velocity));
+    // It is counted in the cell that it is in, or else in the last one that had lanes of its kind.
+    let cell = city.find_cell(CellId::at(position.x, position.y)).map(|index| &city.cells[index]);
+    let first =
+        cell.and_then(|cell| Some(FragmentId::new(cell.id, cell.fragments_of(kind).next()?)));
+    let at = kind.at(row);
+    let last = traffic.stubs.fragment(at);
+    if let Some(next) = first.filter(|next| next.cell() != last.cell()) {
+        recount(context, traffic, (kind, row), next);
+    }
+    traffic.stubs.set_free_course(at, position, velocity, since, heading);
+    let seconds = context.clock.dt().max(0.001);
+    traffic.stubs.turn_towards(at, record.heading(), seconds);
+    traffic.stubs.set_way(at, Way::Held);
+    let is_moving = velocity.length() >= AT_REST_MPS;
+    let activity = match is_moving {
+        _ if traffic.stubs.standing(at).is(Ties::DEAD) => Activity::Dead,
+        true => Activity::travelling(kind),
+        false => Activity::Standing,
+    };
+    traffic.stubs.set_activity(at, activity);
+}
+
+/// Counts a living stub on another fragment.
+fn recount(context: &Context, traffic: &mut Traffic, (kind, row): (Kind, usize), next: FragmentId) {
+    let last = traffic.stubs.fragment(kind.at(row));
+    traffic.stubs.set_fragment(kind.at(row), next);
+    traffic.streets.leave(context.city.cell_index(last.cell()), last, kind);
+    traffic.streets.enter(context.city.cell_index(next.cell()), next, kind);
+}

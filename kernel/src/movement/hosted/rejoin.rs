@@ -1,0 +1,237 @@
+//! The way back of a loose stub: by the host's waypoints, and then on to a lane that fits. It knows
+//! nothing of walls, which is what the waypoints are for.
+
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+
+use super::{Record, recount};
+use crate::city::cell::{Track, TrackFlags};
+use crate::city::{FragmentId, LaneId};
+use crate::movement::junctions::claims::holders;
+use crate::movement::place::{Placement, Source};
+use crate::movement::{Traffic, TrafficView, place, walking};
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::stubs::columns::LOOK;
+use crate::{Kind, LaneState, PerKind};
+
+/// How far off a lane may be, and how often one is looked for again if none is.
+const SEARCH_M: f64 = 200.0;
+const SEARCH_REST_SECONDS: f32 = 2.0;
+/// A road that runs against a vehicle counts as twice this much further off.
+const AGAINST_M: f32 = 8.0;
+/// A vehicle heads for a fragment that has at least this much left to line up on.
+const LEAST_LEFT_M: f32 = 1.0;
+
+struct Manner {
+    speed_mps: f32,
+    acceleration_mps2: f32,
+    /// The most that it turns in a second, and in a metre, as the sine of the angle.
+    turn_per_second: f32,
+    turn_per_m: f32,
+    /// It has reached a waypoint when it is this near, and heads for a lane this far along it.
+    reach_m: f32,
+}
+
+const MANNER: PerKind<Manner> = PerKind::new(
+    Manner {
+        speed_mps: 1.34,
+        acceleration_mps2: 2.0,
+        turn_per_second: 4.0,
+        turn_per_m: 0.0,
+        reach_m: 0.5,
+    },
+    Manner {
+        speed_mps: 3.5,
+        acceleration_mps2: 3.0,
+        turn_per_second: 0.0,
+        turn_per_m: 0.22,
+        reach_m: 5.0,
+    },
+);
+
+/// A vehicle takes its slot when it is this near the lane's middle, and as the sine of this angle to it.
+const LINED_UP_M: f32 = 0.1;
+const LINED_UP_SINE: f32 = 0.03;
+/// Nearer than this to a lane's middle, a vehicle is in the way of its traffic.
+const IN_LANE_M: f32 = 4.0;
+/// It brakes for one whose tail is this near to its nose.
+const HEADWAY_M: f32 = 3.5;
+const CLIMBING_SECONDS: f32 = 0.5;
+const MOST_CLIMB_MPS: f32 = 4.0;
+
+/// A point against a fragment.
+struct Bearing {
+    along: Vec2,
+    /// From the fragment's start, and to its right.
+    along_m: f32,
+    right_m: f32,
+    /// To the nearest point of its middle.
+    offset: Vec3,
+    left_m: f32,
+}
+
+fn bearing(track: &Track, point: Vec3) -> Bearing {
+    let (start, span) = (track.point(0.0, 0.0), track.point(1.0, 0.0) - track.point(0.0, 0.0));
+    let (along, length_m) = (span.xy().normalize_or(Vec2::X), span.xy().length().max(0.01));
+    let (along_m, right_m) =
+        ((point - start).xy().dot(along), (point - start).xy().perp_dot(along));
+    let offset = start + span * (along_m / length_m).clamp(0.0, 1.0) - point;
+    Bearing { along, along_m, right_m, offset, left_m: length_m - along_m }
+}
+
+fn bearing_of(context: &Context, record: &Record) -> Option<Bearing> {
+    let cell = context.city.cell(record.target.some()?.cell());
+    let point = (DVec3::from(record.position) - cell.origin).as_vec3();
+    Some(bearing(&cell.fragments.track[record.target.index()], point))
+}
+
+/// The nearest open fragment that a stub could be put on, for choice one that runs its way.
+fn best_fragment(context: &Context, streets: &Streets, kind: Kind, record: &Record) -> FragmentId {
+    let (position, mut best) = (DVec3::from(record.position), (SEARCH_M as f32, FragmentId::NONE));
+    let against_m = if kind == Kind::Vehicle { AGAINST_M } else { 0.2 };
+    for (index, cell) in context.city.cells_within(position.xy(), SEARCH_M) {
+        let (point, state) = ((position - cell.origin).as_vec3(), &streets.cells[index]);
+        for fragment in cell.fragments_of(kind).filter(|_| state.is_loaded) {
+            let track = &cell.fragments.track[fragment];
+            let Bearing { along, offset, left_m, .. } = bearing(track, point);
+            let cost_m = offset.length() + against_m * (1.0 - along.dot(record.facing.into()));
+            let fits = track.flags.contains(TrackFlags::SPAWNABLE)
+                && (kind == Kind::Person || left_m > LEAST_LEFT_M);
+            if fits && cost_m < best.0 && !state.is_closed(track.lane) {
+                best = (cost_m, FragmentId::new(cell.id, fragment));
+            }
+        }
+    }
+    best.1
+}
+
+/// The way to the point that a stub heads for, if there is one.
+fn goal(context: &Context, streets: &Streets, kind: Kind, record: &mut Record) -> Option<Vec3> {
+    while record.waypoint_count > 0 {
+        let way = (DVec3::from(record.waypoints[0]) - DVec3::from(record.position)).as_vec3();
+        if way.xy().length() > MANNER[kind].reach_m {
+            return Some(way);
+        }
+        record.waypoints.rotate_left(1);
+        record.waypoint_count -= 1;
+    }
+    let is_open = |target: FragmentId| {
+        let lane = LaneId::new(target.cell(), context.city.track(target).lane.into());
+        streets.lane_state(&context.city, lane) != LaneState::Closed
+    };
+    let is_ahead = |bearing: Bearing| kind == Kind::Person || bearing.left_m > LEAST_LEFT_M;
+    record.rest_seconds = (record.rest_seconds - context.clock.dt()).max(0.0);
+    if !(bearing_of(context, record).is_some_and(is_ahead) && is_open(record.target))
+        && record.rest_seconds == 0.0
+    {
+        record.target = best_fragment(context, streets, kind, record);
+        record.rest_seconds =
+            if record.target == FragmentId::NONE { SEARCH_REST_SECONDS } else { 0.0 };
+    }
+    let Bearing { along, right_m, offset, .. } = bearing_of(context, record)?;
+    Some(match kind {
+        Kind::Person => offset,
+        Kind::Vehicle if offset.length() > 4.0 * MANNER[kind].reach_m => offset,
+        Kind::Vehicle => (along * MANNER[kind].reach_m + along.perp() * right_m).extend(offset.z),
+    })
+}
+
+/// Turns a stub towards its goal, and sets its velocity for the step.
+pub(super) fn steer(context: &Context, traffic: TrafficView, kind: Kind, record: &mut Record) {
+    let (manner, dt, facing) = (&MANNER[kind], context.clock.dt(), Vec2::from(record.facing));
+    let way = goal(context, traffic.streets, kind, record).unwrap_or(Vec3::ZERO);
+    let wish = way.xy().normalize_or(facing);
+    let wanted_mps = match kind {
+        _ if way == Vec3::ZERO => 0.0,
+        Kind::Person => manner.speed_mps * facing.dot(wish).max(0.0) * way.xy().length().min(1.0),
+        Kind::Vehicle if is_held_up(context, traffic, record) => 0.0,
+        Kind::Vehicle => manner.speed_mps,
+    };
+    let (velocity, most_mps) = (Vec3::from(record.velocity).xy(), manner.acceleration_mps2 * dt);
+    let speed_mps =
+        velocity.dot(facing) + (wanted_mps - velocity.dot(facing)).clamp(-most_mps, most_mps);
+    let most = ((manner.turn_per_second + manner.turn_per_m * speed_mps.abs()) * dt).min(0.5);
+    let sine =
+        if facing.dot(wish) < 0.0 { facing.perp_dot(wish).signum() } else { facing.perp_dot(wish) };
+    // A vehicle takes the arc through its goal, which lines it up without swinging past.
+    let share =
+        if kind == Kind::Vehicle { 2.0 * speed_mps.abs() * dt / manner.reach_m } else { 1.0 };
+    let facing = (facing + facing.perp() * (sine * share).clamp(-most, most)).normalize();
+    let level_m = (way.xy().length() - manner.reach_m).max(0.0);
+    let climb_mps = (way.z / (CLIMBING_SECONDS + level_m / manner.speed_mps))
+        .clamp(-MOST_CLIMB_MPS, MOST_CLIMB_MPS);
+    (record.facing, record.velocity) =
+        (facing.into(), (facing * speed_mps).extend(climb_mps).into());
+}
+
+fn placement(
+    context: &Context,
+    kind: Kind,
+    record: &Record,
+    bearing: &Bearing,
+    look: u16,
+) -> Placement {
+    let along = (bearing.along_m / (bearing.along_m + bearing.left_m)).clamp(0.0, 0.999);
+    let placement = Placement::new(context, kind, record.target, along, look);
+    let point =
+        (DVec3::from(record.position) - context.city.cells[placement.cell].origin).as_vec3();
+    Placement { point, speed_mps: Vec3::from(record.velocity).length(), ..placement }
+}
+
+/// Whether a vehicle that is about to enter a lane, or is in it, has another just ahead.
+fn is_held_up(context: &Context, traffic: TrafficView, record: &Record) -> bool {
+    let near = bearing_of(context, record).filter(|bearing| bearing.right_m.abs() < IN_LANE_M);
+    near.is_some_and(|bearing| {
+        let track = context.city.track(record.target);
+        let offset_m = track.lane_offset_m + bearing.along_m;
+        let lane = LaneId::new(record.target.cell(), track.lane.into());
+        holders(context, traffic, lane, context.clock.now()).any(|other| {
+            other.middle_m > offset_m
+                && other.tail_m() < offset_m + record.size_m[0] / 2.0 + HEADWAY_M
+        })
+    })
+}
+
+/// Gives a stub its slot if it has come to its lane, and gives whether it did.
+pub(super) fn join(
+    context: &Context,
+    traffic: &mut Traffic,
+    (kind, row): (Kind, usize),
+    record: &mut Record,
+) -> bool {
+    let Some(bearing) = bearing_of(context, record).filter(|_| record.waypoint_count == 0) else {
+        return false;
+    };
+    let (facing, table) = (Vec2::from(record.facing), traffic.stubs.table(kind));
+    let placement = Placement {
+        fade: traffic.stubs.fade(kind.at(row)),
+        ..placement(context, kind, record, &bearing, table[LOOK][row])
+    };
+    let is_there = match kind {
+        Kind::Person => {
+            bearing.offset.xy().length()
+                <= walking::room_m(context.city.track(record.target)).max(0.3)
+        }
+        Kind::Vehicle => {
+            bearing.along_m >= 0.0
+                && bearing.right_m.abs() < LINED_UP_M
+                && facing.perp_dot(bearing.along).abs() < LINED_UP_SINE
+                && facing.dot(bearing.along) > 0.0
+        }
+    };
+    // People need no room, as they part by themselves.
+    let has_room = || {
+        kind == Kind::Person
+            || placement.has_room_among_stubs(context, traffic.view(), Source::Loose(record.stub))
+    };
+    if !is_there || bearing.offset.z.abs() > 0.3 || !has_room() {
+        return false;
+    }
+    recount(context, traffic, (kind, row), record.target);
+    place::set_out(context, traffic, row, &placement);
+    if kind == Kind::Person {
+        walking::carry_on(traffic.stubs, row, facing, record.velocity.into(), context.clock.now());
+    }
+    record.target = FragmentId::NONE;
+    true
+}

@@ -1,0 +1,206 @@
+//! The one way on to a lane, for a spawn, a promoted dot and a host's request alike.
+
+use glam::Vec3;
+
+use crate::base::fade::Fade;
+use crate::city::{FragmentId, LaneId, gait};
+use crate::movement::motion::slots;
+use crate::movement::{Traffic, TrafficView, driving, walking};
+use crate::state::Context;
+use crate::state::dots::record::Dot;
+use crate::state::dots::{Dots, has_headway};
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::stubs::columns::{ACTIVITY, FADE, FRAGMENT, LOOK, Marks, SHOWN, STANDING};
+use crate::state::stubs::course;
+use crate::state::view::{Passage, Spot};
+use crate::{Activity, Control, EventKind, Handle, Kind};
+
+/// Where a new stub comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Dot,
+    Nowhere,
+    Forced,
+    /// It is a loose stub, and so a body itself.
+    Loose(Handle),
+}
+
+/// Where and how a stub would start.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placement {
+    pub kind: Kind,
+    /// The index of the fragment's cell.
+    pub cell: usize,
+    pub fragment: FragmentId,
+    pub offset_m: f32,
+    /// Relative to the cell.
+    pub point: Vec3,
+    pub look: u16,
+    pub speed_mps: f32,
+    pub fade: Fade,
+}
+
+impl Placement {
+    /// A member with this look, `along` (0 to 1) a fragment, at its free speed.
+    #[inline]
+    pub fn new(context: &Context, kind: Kind, fragment: FragmentId, along: f32, look: u16) -> Self {
+        let cell = context.city.cell_index(fragment.cell());
+        let track = &context.city.cells[cell].fragments.track[fragment.index()];
+        Self {
+            kind,
+            cell,
+            fragment,
+            offset_m: track.lane_offset_m + along * track.length_m,
+            point: track.point(along, gait::right_m(kind, look, track)),
+            look,
+            speed_mps: gait::free_speed_mps(kind, look, track),
+            fade: Fade::default(),
+        }
+    }
+
+    /// The same at an offset of a lane, or at the nearer end if that is off it.
+    pub fn on_lane(context: &Context, kind: Kind, lane: LaneId, offset_m: f32, look: u16) -> Self {
+        let (index, track) = context.city.cell(lane.cell()).track_at(lane.index(), offset_m);
+        let along = ((offset_m - track.lane_offset_m) / track.length_m).clamp(0.0, 0.999);
+        Self::new(context, kind, FragmentId::new(lane.cell(), index), along, look)
+    }
+
+    #[inline]
+    pub fn spot(&self, context: &Context) -> Spot {
+        let point = context.city.cells[self.cell].origin.as_vec3() + self.point;
+        let is_occluded = context.view.is_occluded(self.fragment, Handle::default);
+        Spot { kind: self.kind, cell: self.cell, fragment: self.fragment, point, is_occluded }
+    }
+
+    pub fn lane(&self, context: &Context) -> LaneId {
+        LaneId::new(self.fragment.cell(), context.city.track(self.fragment).lane.into())
+    }
+
+    /// A dot that starts here.
+    pub fn as_dot(&self, context: &Context) -> Dot {
+        let mut dot = Dot { look: self.look, fade: self.fade, ..Dot::default() };
+        let fragment = (self.fragment.index(), context.city.track(self.fragment));
+        dot.set_out(self.kind, self.point, self.speed_mps, fragment, &context.clock);
+        dot
+    }
+
+    /// Whether it is a person, or a vehicle with a headway to every dot.
+    pub fn is_clear_of_dots(&self, context: &Context, streets: &Streets, dots: &Dots) -> bool {
+        self.kind == Kind::Person
+            || has_headway(
+                &context.city,
+                streets,
+                dots,
+                self.fragment,
+                self.as_dot(context).end,
+                context.clock.beat(),
+            )
+    }
+
+    /// Whether a stub fits here. A dot that becomes one keeps its speed; anybody else must be clear of
+    /// dots too, unless it is forced.
+    pub fn has_room(
+        &self,
+        context: &Context,
+        traffic: TrafficView,
+        dots: &Dots,
+        source: Source,
+    ) -> bool {
+        (source != Source::Nowhere || self.is_clear_of_dots(context, traffic.streets, dots))
+            && self.has_room_among_stubs(context, traffic, source)
+    }
+
+    /// Whether a stub fits here, whatever dots there are.
+    pub fn has_room_among_stubs(
+        &self,
+        context: &Context,
+        traffic: TrafficView,
+        source: Source,
+    ) -> bool {
+        match self.kind {
+            Kind::Person => {
+                walking::has_room(context, traffic.stubs, self)
+                    && crate::movement::junctions::is_off_the_road(
+                        context,
+                        traffic,
+                        self.lane(context),
+                        self.offset_m,
+                    )
+            }
+            Kind::Vehicle => driving::has_room(context, traffic, self, source),
+        }
+    }
+
+    /// Whether a dot fits here.
+    pub fn has_room_for_dot(&self, context: &Context, traffic: TrafficView, dots: &Dots) -> bool {
+        let is_deserted = || traffic.junctions.lane(&context.city, self.lane(context)).claim == 0;
+        self.kind == Kind::Person
+            || (self.is_clear_of_dots(context, traffic.streets, dots)
+                && (is_deserted() || driving::has_room(context, traffic, self, Source::Dot)))
+    }
+
+    /// Makes it arrive as `passage` allows, which must not be to wait.
+    pub fn arrive_by(&mut self, passage: Passage, context: &Context, report: &mut Report) {
+        match passage {
+            Passage::Instant(excuse) => report.count_exception(excuse),
+            Passage::Fade | Passage::Wait => self.fade = context.ramp.fade_in(context.clock.beat()),
+        }
+    }
+}
+
+/// Puts the stub in a new row on its lane, unless it is the host's own or in a vehicle. The caller
+/// has room for one event, and sees to the ledger. It first moves and is ranked in the next step.
+pub(crate) fn join(
+    context: &Context,
+    traffic: &mut Traffic,
+    report: &mut Report,
+    row: usize,
+    placement: &Placement,
+) {
+    let (Placement { kind, look, fade, .. }, now) = (*placement, context.clock.now());
+    let table = traffic.stubs.table_mut(kind);
+    table[LOOK][row] = look;
+    table[ACTIVITY][row] = Activity::travelling(kind) as u8;
+    table[FADE][row] = fade;
+    table[SHOWN][row] = u8::MAX;
+
+    table[STANDING][row].moved_at = now;
+    course::wake(table, row, now);
+    if table[STANDING][row].control() == Control::Host || table[STANDING][row].has(Marks::RIDING) {
+        table[FRAGMENT][row] = placement.fragment;
+    } else {
+        set_out(context, traffic, row, placement);
+    }
+    let stubs = &mut *traffic.stubs;
+    stubs.count(kind, row, true);
+    report.stats.spawned += 1;
+    report.emit(stubs.subject(kind.at(row)), EventKind::StubCreated);
+}
+
+/// Takes a living stub off its lane, and puts it on another.
+pub(crate) fn move_to(context: &Context, traffic: &mut Traffic, row: usize, to: &Placement) {
+    let from = traffic.stubs.table(to.kind)[FRAGMENT][row];
+    leave(context, traffic, to.kind, row);
+    traffic.streets.leave(context.city.cell_index(from.cell()), from, to.kind);
+    traffic.streets.enter(to.cell, to.fragment, to.kind);
+    traffic.stubs.table_mut(to.kind)[FADE][row] = to.fade;
+    set_out(context, traffic, row, to);
+}
+
+/// Gives a stub that has no slot one, and sets it going.
+pub(crate) fn set_out(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
+    course::wake(traffic.stubs.table_mut(placement.kind), row, context.clock.now());
+    match placement.kind {
+        Kind::Person => walking::start(context, traffic, row, placement),
+        Kind::Vehicle => driving::start(context, traffic, row, placement),
+    }
+}
+
+/// Gives back all that a stub holds in the streets.
+pub(crate) fn leave(context: &Context, traffic: &mut Traffic, kind: Kind, row: usize) {
+    if kind == Kind::Vehicle {
+        crate::movement::driving::leave(context, traffic, row);
+    }
+    slots::give_up_slot(context, traffic, kind, row);
+}

@@ -1,0 +1,279 @@
+//! Routes over the lane graph, for stubs with somewhere to go. One search runs at a time, in the
+//! order of asking, under a budget of steps for each frame.
+//!
+//! The search is written here because a library's cannot stop and go on, and allocates as it runs:
+//! `cargo bench -p throng --bench routes` measures one beside it.
+
+mod search;
+
+use std::collections::VecDeque;
+use std::hash::Hasher;
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use throng_derive::Persist;
+use throng_layouts::{Location, allocated_bytes, reserve_total};
+
+use crate::base::api::thinking::Counters;
+use crate::city::LaneId;
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::stubs::Stubs;
+use crate::{City, Config, Handle, LaneState};
+use search::{Outcome, Search, Start};
+
+/// The lanes that a route keeps. A longer one is searched again before these run out.
+const MOST_LANES: usize = 120;
+/// How many lanes before its end that is, so that a driver can still look ahead.
+const SPARE_LANES: usize = 4;
+/// The stubs that may have a route at once.
+const MOST_ROUTES: usize = 4096;
+
+/// Where a route leads.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Goal {
+    /// A lane, and its twin or none. Either will do.
+    pub lanes: [LaneId; 2],
+    pub point: [f32; 2],
+}
+
+throng_layouts::persist_pod!(Goal);
+
+/// What a stub with a goal should do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Guidance {
+    /// Follow its route, or roam until it has one.
+    Follow,
+    /// Give up: every way is closed, or there is none.
+    NoWay,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
+enum Stage {
+    Queued,
+    Ready,
+    NoWay,
+}
+
+#[derive(Clone, Copy, Debug, Persist)]
+struct Route {
+    stub: Handle,
+    goal: Goal,
+    stage: Stage,
+    /// How near the goal its last unfinished search came. One from there must come nearer.
+    nearest_m: f32,
+    /// What is left of it is `lanes[first..end]`.
+    first: usize,
+    end: usize,
+    lanes: [LaneId; MOST_LANES],
+}
+
+impl Route {
+    fn left(&self) -> &[LaneId] {
+        &self.lanes[self.first..self.end]
+    }
+
+    /// Drops the lanes before `lane`, and gives whether what is left can still be followed.
+    fn advance(&mut self, city: &City, streets: &Streets, lane: LaneId) -> bool {
+        let Some(passed) = self.left().iter().position(|&own| own == lane) else { return false };
+        self.first += passed;
+        let left = self.left();
+        let is_whole = left.last().is_some_and(|last| self.goal.lanes.contains(last));
+        left.len() > if is_whole || passed == 0 { 1 } else { SPARE_LANES }
+            && left[1..].iter().all(|&lane| streets.lane_state(city, lane) != LaneState::Closed)
+    }
+
+    /// Whether the stub has come nearly as far as its last search did.
+    fn is_used_up(&self) -> bool {
+        self.end < MOST_LANES && self.left().len() <= SPARE_LANES
+    }
+
+    /// Takes the start of a way that is given from its end backwards.
+    fn lay(&mut self, backwards: impl Iterator<Item = LaneId> + Clone) {
+        let length = backwards.clone().count();
+        (self.stage, self.first, self.end) = (Stage::Ready, 0, length.min(MOST_LANES));
+        let kept = backwards.skip(length - self.end);
+        self.lanes[..self.end].iter_mut().rev().zip(kept).for_each(|(own, lane)| *own = lane);
+    }
+}
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Routes {
+    routes: Vec<Route>,
+    /// Each route's stub and index, in order of stub.
+    by_stub: Vec<(Handle, u32)>,
+    most_routes: usize,
+    /// The stubs whose routes are queued. The search is for the first, if it has begun.
+    queue: VecDeque<Handle>,
+    has_begun: bool,
+    search: Search,
+}
+
+impl Routes {
+    pub fn reserve(&mut self, config: &Config, _: &City) {
+        let wanted = (config.budgets.stubs.total() as usize).min(MOST_ROUTES);
+        self.most_routes = self.most_routes.max(wanted);
+        reserve_total(&mut self.routes, self.most_routes);
+        reserve_total(&mut self.by_stub, self.most_routes);
+        self.queue.reserve_exact(self.most_routes - self.queue.len());
+        self.search.reserve();
+    }
+
+    /// Has whoever was to pass through a cell search again, as its lanes may now be others.
+    pub fn forget_lanes_of(&mut self, cell: crate::city::CellId) {
+        self.has_begun = false;
+        for route in &mut self.routes {
+            if route.left().iter().any(|lane| lane.cell() == cell) {
+                route.first = route.end;
+            }
+        }
+    }
+
+    /// The lane that comes after `lane` on a stub's route, if it has one and that is on it.
+    #[inline]
+    pub fn after(&self, stub: Handle, lane: LaneId) -> Option<LaneId> {
+        self.left_of(stub).windows(2).find(|pair| pair[0] == lane).map(|pair| pair[1])
+    }
+
+    /// What is left of a stub's route. While it is searched again, that is the old one.
+    #[inline]
+    pub fn left_of(&self, stub: Handle) -> &[LaneId] {
+        self.index_of(stub).map_or(&[], |index| self.routes[index].left())
+    }
+
+    fn place_of(&self, stub: Handle) -> Result<usize, usize> {
+        self.by_stub.binary_search_by_key(&stub, |&(stub, _)| stub)
+    }
+
+    fn index_of(&self, stub: Handle) -> Option<usize> {
+        self.place_of(stub).ok().map(|place| self.by_stub[place].1 as usize)
+    }
+
+    /// Guides a stub whose last sure lane is `lane`. It asks for a search if the stub has no route, has strayed
+    /// from it, or would meet a closed lane on it. A route keeps its goal until it is released.
+    pub fn guide(
+        &mut self,
+        (city, streets): (&City, &Streets),
+        stub: Handle,
+        lane: LaneId,
+        goal: Goal,
+    ) -> Guidance {
+        let route = match self.place_of(stub) {
+            Ok(place) => &mut self.routes[self.by_stub[place].1 as usize],
+            Err(place) => {
+                if self.routes.len() < self.most_routes {
+                    let (stage, lanes) = (Stage::Queued, [LaneId::NONE; MOST_LANES]);
+                    let nearest_m = f32::MAX;
+                    self.by_stub.insert(place, (stub, self.routes.len() as u32));
+                    self.routes.push(Route {
+                        stub,
+                        goal,
+                        stage,
+                        nearest_m,
+                        first: 0,
+                        end: 0,
+                        lanes,
+                    });
+                    self.queue.push_back(stub);
+                }
+                return Guidance::Follow;
+            }
+        };
+        if route.stage == Stage::Ready && !route.advance(city, streets, lane) {
+            route.stage = Stage::Queued;
+            self.queue.push_back(stub);
+        }
+        if route.stage == Stage::NoWay { Guidance::NoWay } else { Guidance::Follow }
+    }
+
+    /// Gives back a stub's route, if it has one.
+    pub fn release(&mut self, stub: Handle) {
+        let Ok(place) = self.place_of(stub) else { return };
+        let index = self.by_stub.remove(place).1;
+        if self.routes.swap_remove(index as usize).stage == Stage::Queued {
+            self.has_begun &= self.queue.front() != Some(&stub);
+            self.queue.retain(|&queued| queued != stub);
+        }
+        if let Some(Ok(place)) =
+            self.routes.get(index as usize).map(|last| self.place_of(last.stub))
+        {
+            self.by_stub[place].1 = index;
+        }
+    }
+
+    /// Searches for up to `budget` steps.
+    pub fn search(
+        &mut self,
+        context: &Context,
+        (streets, stubs): (&Streets, &Stubs),
+        budget: u32,
+        counters: &mut Counters,
+    ) {
+        let city = &*context.city;
+        while counters.search_steps < budget
+            && let Some(&stub) = self.queue.front()
+            && let Some(index) = self.index_of(stub)
+        {
+            let route = &mut self.routes[index];
+            counters.search_steps += 1;
+            let outcome = if self.has_begun {
+                self.search.step(city, streets, &route.goal)
+            } else if let Some(start) = start_of(context, stubs, stub) {
+                self.search.begin(city, streets, start, &route.goal);
+                None
+            } else {
+                Some(Outcome::NoWay)
+            };
+            self.has_begun = outcome.is_none();
+            match outcome {
+                None => continue,
+                Some(Outcome::Found(node, last)) => {
+                    route.lay(std::iter::once(last).chain(self.search.back_from(node)))
+                }
+                Some(Outcome::Partial(node, left_m))
+                    if left_m < route.nearest_m || !route.is_used_up() =>
+                {
+                    route.nearest_m = left_m;
+                    route.lay(self.search.back_from(node));
+                }
+                Some(_) => route.stage = Stage::NoWay,
+            }
+            counters.searches += 1;
+            self.queue.pop_front();
+        }
+        counters.routes = self.routes.len() as u32;
+        counters.searches_waiting = self.queue.len() as u32;
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        for route in &self.routes {
+            hasher.write_u64(route.stub.to_bits());
+            hasher.write(bytes_of(&route.goal));
+            hasher.write(bytes_of(&[route.stage as u32, route.nearest_m.to_bits()]));
+            hasher.write(cast_slice(route.left()));
+        }
+        self.queue.iter().for_each(|stub| hasher.write_u64(stub.to_bits()));
+        if self.has_begun {
+            self.search.hash_into(hasher);
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.routes)
+            + allocated_bytes(&self.by_stub)
+            + self.queue.capacity() * size_of::<Handle>()
+            + self.search.memory_bytes()
+    }
+}
+
+fn start_of(context: &Context, stubs: &Stubs, stub: Handle) -> Option<Start> {
+    let at = stubs.find(stub)?;
+    let position = stubs.position(at, context.clock.now()).truncate().as_vec2();
+    stubs.lane(at)?;
+    Some(Start { lane: last_sure_lane(stubs, at), position })
+}
+
+/// The lane after which a stub has a choice, and so where its route starts.
+pub(crate) fn last_sure_lane(stubs: &Stubs, at: Location) -> LaneId {
+    stubs.lanes_held(at).last().or(stubs.lane(at)).unwrap_or(LaneId::NONE)
+}

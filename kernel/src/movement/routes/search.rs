@@ -1,0 +1,174 @@
+//! One A* search over the lane graph, which can stop after any step and go on in a later frame.
+//! Its memory is fixed: when that is full it settles for the lane that came nearest to the goal.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::hash::Hasher;
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use glam::Vec2;
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use super::Goal;
+use crate::city::{LaneId, LaneKind};
+use crate::state::ledger::Streets;
+use crate::{City, LaneState};
+
+/// The lanes that one search may reach: a few square kilometres of a dense city.
+const MOST_NODES: usize = 1 << 14;
+const SLOTS: usize = 2 * MOST_NODES;
+/// A lane is queued again when a shorter way to it is found.
+const MOST_OPEN: usize = 2 * MOST_NODES;
+/// What crossing a road costs a walker, in metres: about the mean wait at a kerb.
+const CROSSING_M: f32 = 12.0;
+/// Inflates the straight line. On a grid that spares most steps, and a route is at most this many
+/// times the shortest.
+const GREED: f32 = 1.2;
+const NO_PARENT: u16 = u16::MAX;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Node {
+    lane: LaneId,
+    /// From the stub to the lane's end.
+    cost_m: f32,
+    /// The straight line from there to the goal.
+    left_m: f32,
+    parent: u16,
+    /// Its place in `Search::slots`.
+    slot: u16,
+}
+
+throng_layouts::persist_pod!(Node);
+
+impl Node {
+    /// Positive floats order as their bits do.
+    fn rank(&self) -> u32 {
+        (self.cost_m + GREED * self.left_m).to_bits()
+    }
+}
+
+/// Where a search begins.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Start {
+    pub lane: LaneId,
+    pub position: Vec2,
+}
+
+/// How a search ended, with the node that its route leads to.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Outcome {
+    /// The goal's lane comes after the node.
+    Found(u16, LaneId),
+    /// Memory ran out. The node is this far from the goal.
+    Partial(u16, f32),
+    NoWay,
+}
+
+#[derive(Debug, Default, Persist)]
+pub(super) struct Search {
+    nodes: Vec<Node>,
+    /// An open-addressed index of the nodes by lane. An entry counts only if its node points back
+    /// at it, so nothing is cleared between searches.
+    slots: Vec<u16>,
+    open: BinaryHeap<Reverse<(u32, u16)>>,
+}
+
+/// Where a lane ends, seen from above.
+fn end_of(city: &City, lane: LaneId) -> Vec2 {
+    let cell = city.cell(lane.cell());
+    let last = &cell.fragments.track[cell.lanes[lane.index()].fragments().end - 1];
+    lane.cell().coarse_origin() + crate::city::cell::to_metres(last.end).truncate()
+}
+
+impl Search {
+    pub fn reserve(&mut self) {
+        reserve_total(&mut self.nodes, MOST_NODES);
+        self.slots.resize(SLOTS, 0);
+        self.open.reserve_exact(MOST_OPEN - self.open.len());
+    }
+
+    /// Starts from a stub's lane, and from its twin, as a walker can turn round.
+    pub fn begin(&mut self, city: &City, streets: &Streets, start: Start, goal: &Goal) {
+        self.nodes.clear();
+        self.open.clear();
+        let to_end_m = |lane| end_of(city, lane).distance(start.position);
+        self.reach(city, goal, start.lane, to_end_m(start.lane), NO_PARENT);
+        let twin = city.cell(start.lane.cell()).details[start.lane.index()].twin.some();
+        if let Some(twin) = twin.filter(|&twin| streets.lane_state(city, twin) != LaneState::Closed)
+        {
+            self.reach(city, goal, twin, to_end_m(twin), 0);
+        }
+    }
+
+    /// Looks at the ways on from the most promising lane.
+    pub fn step(&mut self, city: &City, streets: &Streets, goal: &Goal) -> Option<Outcome> {
+        let Some(Reverse((rank, index))) = self.open.pop() else { return Some(Outcome::NoWay) };
+        let node = self.nodes[usize::from(index)];
+        if rank != node.rank() {
+            return None;
+        }
+        let cell = city.cell(node.lane.cell());
+        let links = cell.next_links(&cell.lanes[node.lane.index()]);
+        if self.nodes.len() + links.len() > MOST_NODES || self.open.len() + links.len() > MOST_OPEN
+        {
+            let nearest = (0..).zip(&self.nodes).min_by_key(|(_, node)| node.left_m.to_bits());
+            return nearest.map(|(index, node)| Outcome::Partial(index, node.left_m));
+        }
+        for link in links {
+            if streets.lane_state(city, link.lane) == LaneState::Closed {
+                continue;
+            }
+            if goal.lanes.contains(&link.lane) {
+                return Some(Outcome::Found(index, link.lane));
+            }
+            let row = city.lane_row(link.lane);
+            let wait_m = if row.kind == LaneKind::Crossing { CROSSING_M } else { 0.0 };
+            self.reach(city, goal, link.lane, node.cost_m + row.length_m + wait_m, index);
+        }
+        None
+    }
+
+    /// Notes a way to a lane's end, unless one as short is known.
+    fn reach(&mut self, city: &City, goal: &Goal, lane: LaneId, cost_m: f32, parent: u16) {
+        let mut slot = (lane.to_bits().wrapping_mul(0x9e37_79b9) >> 16) as usize % SLOTS;
+        let index = loop {
+            let index = usize::from(self.slots[slot]);
+            match self.nodes.get_mut(index).filter(|node| usize::from(node.slot) == slot) {
+                Some(node) if node.lane != lane => slot = (slot + 1) % SLOTS,
+                Some(node) if node.cost_m <= cost_m || node.parent == NO_PARENT => return,
+                Some(node) => {
+                    (node.cost_m, node.parent) = (cost_m, parent);
+                    break index;
+                }
+                None => {
+                    let left_m = end_of(city, lane).distance(goal.point.into());
+                    self.slots[slot] = self.nodes.len() as u16;
+                    self.nodes.push(Node { lane, cost_m, left_m, parent, slot: slot as u16 });
+                    break self.nodes.len() - 1;
+                }
+            }
+        };
+        self.open.push(Reverse((self.nodes[index].rank(), index as u16)));
+    }
+
+    /// The lanes from a node back to the start.
+    pub fn back_from(&self, index: u16) -> impl Iterator<Item = LaneId> + Clone {
+        let node = |index: u16| self.nodes.get(usize::from(index));
+        std::iter::successors(node(index), move |last| node(last.parent)).map(|node| node.lane)
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(cast_slice(&self.nodes));
+        for &Reverse((rank, index)) in &self.open {
+            hasher.write(bytes_of(&[rank, index.into()]));
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.nodes)
+            + allocated_bytes(&self.slots)
+            + self.open.capacity() * size_of::<(u32, u16)>()
+    }
+}

@@ -1,0 +1,261 @@
+//! The scalar tail of the dots' motion: those whose leg has ended start the next one of their chain.
+
+use throng_layouts::{LANES, prefetch, set_bits};
+
+use crate::base::random::Purpose;
+use crate::base::timers::{Expired, Timer, find_expired};
+use crate::city::cell::to_metres;
+use crate::city::{FragmentId, LaneId};
+use crate::state::Context;
+use crate::state::dots::record::{Block, Dot, driving_beats};
+use crate::state::dots::{Address, Dots, Header, has_headway, lift, spot_of};
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::view::Excuse;
+use crate::{HeldBack, Kind};
+
+/// Lanes drawn at the end of a chain before a dot gives up.
+const TRIES: u64 = 3;
+/// A dot that can neither go on nor go unnoticed stands this long, then tries both again.
+const STAND_BEATS: u16 = 16;
+/// A fragment is over quota with this many more than `QUOTA_SHARE` times its target.
+const QUOTA_SPARE: u32 = 3;
+const QUOTA_SHARE: f32 = 2.5;
+/// As many as stay in the nearest cache with all that their turns read.
+const BLOCKS_AT_ONCE: usize = 16;
+/// The blocks between asking for the whole of one and needing it.
+const FETCH_AHEAD: usize = 3;
+
+pub(crate) fn slide(
+    context: &Context,
+    streets: &mut Streets,
+    dots: &mut Dots,
+    report: &mut Report,
+) {
+    let now = context.clock.beat();
+
+    let mut expired = std::mem::take(&mut dots.expired);
+    find_expired(context.simd, &dots.due, dots.blocks.len(), now, &mut expired);
+    let resume = expired.partition_point(|&block| block < dots.resume_at);
+    let mut turns_left =
+        (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + LANES);
+    dots.resume_at = 0;
+    expired.rotate_left(resume);
+    let mut coming_blocks = expired.iter().skip(FETCH_AHEAD);
+    'turning: for (place, blocks) in expired.chunks(BLOCKS_AT_ONCE).enumerate() {
+        let coming = expired.iter().skip((place + 1) * BLOCKS_AT_ONCE).take(BLOCKS_AT_ONCE);
+        for &block in coming {
+            prefetch(&dots.headers[block as usize]);
+            prefetch(&dots.blocks[block as usize].end);
+        }
+        fetch_turns(context, streets, dots, blocks);
+        for &block in blocks {
+            coming_blocks.next().inspect(|&&block| prefetch(&dots.blocks[block as usize]));
+            if turns_left == 0 {
+                dots.resume_at = block;
+                report.hold_back(HeldBack::DOT_TURNS);
+                break 'turning;
+            }
+            turns_left = turns_left.saturating_sub(turn_block(
+                context,
+                streets,
+                dots,
+                report,
+                block as usize,
+            ));
+        }
+    }
+    dots.expired = expired;
+}
+
+/// A bit for each lane of a block whose leg has ended, spare lanes included.
+#[inline]
+fn ended_in(context: &Context, block: &Block) -> u32 {
+    let (mut mask, timers) = ([0], std::slice::from_ref(&block.end));
+    context.simd.run(Expired { timers, now: context.clock.beat(), masks: &mut mask });
+    mask[0]
+}
+
+/// A turn follows a chain of addresses, each likely to miss the cache. This asks for one link of it
+/// at a time, for the first turn of each block, so that the waits overlap.
+#[inline]
+fn fetch_turns(context: &Context, streets: &Streets, dots: &Dots, blocks: &[u32]) {
+    let city = &*context.city;
+    let mut turns = [(0, 0); BLOCKS_AT_ONCE];
+    for (turn, &block) in turns.iter_mut().zip(blocks) {
+        let (header, block) = (&dots.headers[block as usize], &dots.blocks[block as usize]);
+        let lane = ended_in(context, block).trailing_zeros() as usize;
+        *turn = (header.cell as usize, lane.min(usize::from(header.len).saturating_sub(1)));
+        prefetch(&block.place);
+        prefetch(&city.cells[turn.0].origin);
+        prefetch(&city.cells[turn.0].fragments.track);
+        prefetch(&streets.cells[turn.0].counts);
+        prefetch(&streets.cells[turn.0].is_loaded);
+    }
+    // A block that is free has nothing to turn, and may name any fragment.
+    let track = |cell: usize, fragment: usize| city.cells[cell].fragments.track.get(fragment);
+    let fetch_fragment = |cell: usize, fragment: usize| {
+        prefetch(city.cells[cell].fragments.track.as_ptr().wrapping_add(fragment));
+        prefetch(streets.cells[cell].counts.as_ptr().wrapping_add(fragment));
+    };
+    for ((cell, place), &block) in turns.iter_mut().zip(blocks) {
+        *place = dots.blocks[block as usize].fragment(*place).into();
+        fetch_fragment(*cell, *place);
+    }
+    for &(cell, fragment) in &turns[..blocks.len()] {
+        if let Some(next) = track(cell, fragment).and_then(|track| track.chain_next.some()) {
+            fetch_fragment(city.cell_index(next.cell()), next.index());
+        }
+    }
+}
+
+/// Turns a block's dots whose legs have ended, and gives how many.
+fn turn_block(
+    context: &Context,
+    streets: &mut Streets,
+    dots: &mut Dots,
+    report: &mut Report,
+    block: usize,
+) -> usize {
+    let now = context.clock.beat();
+    let mut turns = 0;
+    for lane in set_bits(ended_in(context, &dots.blocks[block]).into()) {
+        // A dot that leaves is replaced by another, whose leg may have ended too.
+        while lane < dots.headers[block].len.into() && dots.blocks[block].end[lane].has_expired(now)
+        {
+            turn(context, streets, dots, report, Address::new(block, lane));
+            turns += 1;
+        }
+    }
+    dots.rewind_timer(block, now);
+    turns
+}
+
+fn turn(
+    context: &Context,
+    streets: &mut Streets,
+    dots: &mut Dots,
+    report: &mut Report,
+    address: Address,
+) {
+    let now = context.clock.beat();
+    let Header { cell: home, kind, .. } = dots.headers[address.block()];
+    let (mut dot, mut cell) = (dots.get(address), home as usize);
+    dot.fade = dot.fade.settled(now);
+    let is_gone = |dot: &Dot| dot.fade.is_out() && dot.fade.is_over(now);
+    while dot.end.has_expired(now) && !is_gone(&dot) {
+        match way_on(context, streets, dots, cell, kind, &dot) {
+            Some(next) => {
+                cell = cross(context, streets, dots, report, (cell, kind), &mut dot, next)
+            }
+            None => stall(context, streets, dots, report, (cell, kind), &mut dot),
+        }
+    }
+    if is_gone(&dot) {
+        dots.destroy(address);
+    } else if cell == home as usize {
+        dots.set(address, &dot);
+    } else if dots.store(cell, kind, &dot) {
+        dots.unstore(address);
+        streets.activate(cell);
+    } else {
+        report.hold_back(HeldBack::CAPACITY);
+        if !dot.fade.is_out() {
+            let spot = spot_of(context, cell, kind, &dot);
+            lift(
+                context,
+                streets,
+                dots,
+                report,
+                (&mut dot, &spot),
+                context.view.departure(&spot).overridden(Excuse::Capacity),
+            );
+        }
+        dots.destroy(address);
+    }
+}
+
+/// The next fragment of the chain, or at its end the first of another that has a gap.
+#[inline]
+fn way_on(
+    context: &Context,
+    streets: &Streets,
+    dots: &Dots,
+    cell: usize,
+    kind: Kind,
+    dot: &Dot,
+) -> Option<FragmentId> {
+    let city = &*context.city;
+    let track = &city.cells[cell].fragments.track[usize::from(dot.fragment)];
+    let is_open = |&next: &FragmentId| {
+        !streets.cells[city.cell_index(next.cell())].is_closed(city.track(next).lane)
+    };
+    track.chain_next.some().filter(is_open).or_else(|| {
+        let lane = LaneId::new(city.cells[cell].id, track.lane.into());
+        let at_lane_end = usize::from(dot.fragment) + 1 == city.lane_row(lane).fragments().end;
+        let draw = context.draw(Purpose::DotRoute, dot.slot.into(), dot.end.into());
+        (0..if at_lane_end { TRIES } else { 0 }).find_map(|attempt| {
+            let next = streets.choose_next(city, lane, || draw.then(attempt))?;
+            let first = FragmentId::new(next.cell(), city.lane_row(next).fragments().start);
+            let end = dot.end.wrapping_add(driving_beats(city.track(first)));
+            (kind == Kind::Person
+                || has_headway(city, streets, dots, first, end, context.clock.beat()))
+            .then_some(first)
+        })
+    })
+}
+
+/// Starts a dot on the fragment `next`, and gives the index of that one's cell.
+#[inline]
+fn cross(
+    context: &Context,
+    streets: &mut Streets,
+    dots: &mut Dots,
+    report: &mut Report,
+    (from, kind): (usize, Kind),
+    dot: &mut Dot,
+    next: FragmentId,
+) -> usize {
+    let city = &*context.city;
+    let to = city.cell_index(next.cell());
+    let last = FragmentId::new(city.cells[from].id, dot.fragment.into());
+    let start = to_metres(dot.goal) + (city.cells[from].origin - city.cells[to].origin).as_vec3();
+    dot.go_on(kind, start, next.index(), &city.cells[to].fragments.track[next.index()]);
+    if dot.fade.is_out() {
+        return to;
+    }
+
+    streets.leave(from, last, kind);
+    streets.enter(to, next, kind);
+    let count = streets.cells[to].counts[next.index()];
+    if count > QUOTA_SPARE {
+        let target = streets.size_km(city, to, next.index(), kind) * context.per_km[kind];
+        if target > 0.0 && (count - QUOTA_SPARE) as f32 > target * QUOTA_SHARE {
+            let spot = spot_of(context, to, kind, dot);
+            let lifted =
+                lift(context, streets, dots, report, (dot, &spot), context.view.departure(&spot));
+            report.stats.dots_lifted.over_quota += u32::from(lifted);
+        }
+    }
+    to
+}
+
+fn stall(
+    context: &Context,
+    streets: &mut Streets,
+    dots: &mut Dots,
+    report: &mut Report,
+    (cell, kind): (usize, Kind),
+    dot: &mut Dot,
+) {
+    dot.stand_until(context.clock.beat().wrapping_add(STAND_BEATS));
+    if !dot.fade.is_out() {
+        let spot = spot_of(context, cell, kind, dot);
+        let lifted =
+            lift(context, streets, dots, report, (dot, &spot), context.view.departure(&spot));
+        report.stats.dots_lifted.stalled += u32::from(lifted);
+    }
+    if dot.fade.is_out() {
+        dot.stand_until(dot.fade.end);
+    }
+}

@@ -1,0 +1,49 @@
+//! Turns a rate into what this step may do.
+
+use throng_derive::Persist;
+
+use crate::state::Context;
+use crate::state::report::Report;
+use crate::{HeldBack, Rate};
+
+#[derive(Clone, Copy, Debug, Persist)]
+pub(crate) struct Allowance {
+    limit: HeldBack,
+    pub left: u32,
+    /// The fraction that carries over, so that a low rate holds at any frame rate.
+    pub fraction: f32,
+}
+
+impl Allowance {
+    pub const fn new(limit: HeldBack) -> Self {
+        Self { limit, left: 0, fraction: 0.0 }
+    }
+
+    pub fn renew(&mut self, rate: Rate, dt: f32) {
+        let earned = rate.per_second * dt + self.fraction;
+        self.left = (earned as u32).min(rate.per_step);
+        self.fraction = earned.fract();
+    }
+
+    /// Renews it, raised during an instant fill.
+    pub fn renew_for(&mut self, rate: Rate, context: &Context) {
+        self.renew(rate, context.view.dt_seconds as f32);
+        if context.view.fill.is_active {
+            self.left = rate.per_step.saturating_mul(context.config.limits.fill_boost);
+        }
+    }
+
+    /// Whether there is one left. If not, the limit is reported.
+    #[inline]
+    pub fn has_one(&self, report: &mut Report) -> bool {
+        if self.left == 0 {
+            report.hold_back(self.limit);
+        }
+        self.left > 0
+    }
+
+    #[inline]
+    pub fn spend(&mut self) {
+        self.left = self.left.saturating_sub(1);
+    }
+}

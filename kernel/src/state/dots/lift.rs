@@ -1,0 +1,50 @@
+//! Takes a dot off its lane. It leaves the ledger at once, which then has one more to place elsewhere.
+
+use super::Dots;
+use super::record::Dot;
+use crate::base::fade::Fade;
+use crate::city::FragmentId;
+use crate::state::Context;
+use crate::state::ledger::Streets;
+use crate::state::report::Report;
+use crate::state::view::{Passage, Spot};
+use crate::{Handle, Kind};
+
+#[inline]
+pub(crate) fn spot_of(context: &Context, cell: usize, kind: Kind, dot: &Dot) -> Spot {
+    let home = &context.city.cells[cell];
+    let point = home.origin.as_vec3() + dot.position(kind, &context.clock);
+    let fragment = FragmentId::new(home.id, dot.fragment.into());
+    Spot {
+        kind,
+        cell,
+        fragment,
+        point,
+        is_occluded: context.view.is_occluded(fragment, Handle::default),
+    }
+}
+
+/// Starts a living dot on its way out, unless it must wait. The caller stores it again; one that
+/// went at once is removed by the next sweep.
+pub(crate) fn lift(
+    context: &Context,
+    streets: &mut Streets,
+    dots: &mut Dots,
+    report: &mut Report,
+    (dot, spot): (&mut Dot, &Spot),
+    passage: Passage,
+) -> bool {
+    let now = context.clock.beat();
+    dot.fade = match passage {
+        Passage::Wait => return false,
+        Passage::Fade => context.ramp.turned(dot.fade, Fade::OUT, now),
+        Passage::Instant(excuse) => {
+            report.count_exception(excuse);
+            Fade::hidden(now)
+        }
+    };
+    dot.stop_at_fade_end(spot.kind);
+    streets.leave(spot.cell, spot.fragment, spot.kind);
+    dots.living[spot.kind] -= 1;
+    true
+}

@@ -1,0 +1,309 @@
+//! Dots, stored by cell so that those nobody sees cost only a look at their block's timer.
+//!
+//! Each cell has a list of blocks for each kind. Only the first of a list can be part empty.
+
+mod headway;
+pub(crate) mod interpolate;
+mod lift;
+pub(crate) mod record;
+pub(crate) mod slots;
+
+use bytemuck::Zeroable;
+use throng_derive::Persist;
+use throng_layouts::{LANES, Lanes, allocated_bytes, prefetch, reserve_total};
+
+use crate::base::clock::beats_between;
+use crate::base::config::budgets::with_headroom;
+use crate::{City, Config, DotOutput, Kind, PerKind};
+use record::{Block, Dot, MOST_BEATS};
+use slots::{Bits, Slots};
+
+pub(crate) use headway::has_headway;
+pub(crate) use lift::{lift, spot_of};
+
+const NO_BLOCK: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Persist)]
+pub(crate) struct Header {
+    /// The next block of its list, or of the free list.
+    next: u32,
+    /// The index of its cell.
+    pub cell: u32,
+    pub len: u8,
+    pub kind: Kind,
+}
+
+/// Where a dot is stored. It holds until a dot of the same list is removed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Address(pub u32);
+
+impl Address {
+    #[inline]
+    pub fn new(block: usize, lane: usize) -> Self {
+        Self((block * LANES + lane) as u32)
+    }
+
+    #[inline]
+    pub fn block(self) -> usize {
+        self.0 as usize / LANES
+    }
+
+    #[inline]
+    pub fn lane(self) -> usize {
+        self.0 as usize % LANES
+    }
+}
+
+/// What has been written since the motion records were last brought up to date.
+#[derive(Debug, Default)]
+pub(crate) struct Changes {
+    pub slots: Bits,
+    pub blocks: Bits,
+}
+
+#[derive(Debug, Persist)]
+pub(crate) struct Dots {
+    pub blocks: Vec<Block>,
+    pub headers: Vec<Header>,
+    /// Those that are not fading out.
+    pub living: PerKind<u32>,
+    pub slots: Slots,
+    /// Kept only while motion records are wanted.
+    #[persist(skip)]
+    pub changes: Option<Changes>,
+    /// The block that the next bounded round of turns starts from.
+    pub resume_at: u32,
+    /// For each block, a beat no later than the end of any of its legs.
+    pub(crate) due: Vec<Lanes<u16>>,
+    /// For each cell, the first block of each kind.
+    lists: Vec<PerKind<u32>>,
+    first_free: u32,
+    most_blocks: usize,
+    /// Those that are stored, fading ones included, and the most that there is room for.
+    stored: PerKind<usize>,
+    most_stored: PerKind<usize>,
+    #[persist(skip)]
+    pub(crate) expired: Vec<u32>,
+}
+
+impl Dots {
+    pub fn new(city: &City) -> Self {
+        Self {
+            blocks: Vec::new(),
+            headers: Vec::new(),
+            living: PerKind::default(),
+            slots: Slots::default(),
+            changes: None,
+            resume_at: 0,
+            due: Vec::new(),
+            lists: vec![PerKind::both(NO_BLOCK); city.cells.len()],
+            first_free: NO_BLOCK,
+            most_blocks: 0,
+            stored: PerKind::default(),
+            most_stored: PerKind::default(),
+            expired: Vec::new(),
+        }
+    }
+
+    pub fn reserve(&mut self, config: &Config) {
+        self.most_stored = PerKind::from_fn(|kind| {
+            with_headroom(config.budgets.dots[kind]).max(self.most_stored[kind])
+        });
+        self.slots.used.reserve(
+            (self.most_stored.people + self.most_stored.vehicles).min(1 << record::SLOT_BITS),
+        );
+        let capacity = self.slots.capacity();
+        // Each list may have a block that is part empty, but few hold fewer than a handful of dots.
+        let part_empty = (self.lists.len() * Kind::ON_LANES.len()).min(capacity / 4 + 1024);
+        self.most_blocks = capacity / LANES + part_empty;
+        reserve_total(&mut self.blocks, self.most_blocks);
+        reserve_total(&mut self.headers, self.most_blocks);
+        reserve_total(&mut self.expired, self.most_blocks);
+        reserve_total(&mut self.due, self.most_blocks.div_ceil(LANES));
+        self.changes = (config.dot_output == DotOutput::Motion).then(|| {
+            let mut changes = Changes::default();
+            changes.slots.reserve(capacity);
+            changes.blocks.reserve(self.most_blocks);
+            changes
+        });
+    }
+
+    /// The most blocks that there can be.
+    pub fn most_blocks(&self) -> usize {
+        self.most_blocks
+    }
+
+    /// The most dots of a kind that there can be.
+    pub fn most_of(&self, kind: Kind) -> usize {
+        self.most_stored[kind]
+    }
+
+    pub fn any_in(&self, cell: usize) -> bool {
+        self.lists[cell] != PerKind::both(NO_BLOCK)
+    }
+
+    #[inline]
+    pub fn fetch_first_headers(&self, cell: usize) {
+        for block in Kind::ON_LANES.into_iter().filter_map(|kind| self.first_block(cell, kind)) {
+            prefetch(&self.headers[block]);
+        }
+    }
+
+    #[inline]
+    pub fn blocks_in(&self, cell: usize, kind: Kind) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.first_block(cell, kind), |&block| self.next_block(block))
+    }
+
+    #[inline]
+    pub fn addresses_in(&self, cell: usize, kind: Kind) -> impl Iterator<Item = Address> {
+        self.blocks_in(cell, kind).flat_map(|block| self.addresses_of(block))
+    }
+
+    #[inline]
+    pub fn addresses_of(&self, block: usize) -> impl DoubleEndedIterator<Item = Address> + use<> {
+        (0..self.headers[block].len.into()).map(move |lane| Address::new(block, lane))
+    }
+
+    #[inline]
+    pub fn first_block(&self, cell: usize, kind: Kind) -> Option<usize> {
+        Some(self.lists[cell][kind]).filter(|&block| block != NO_BLOCK).map(|block| block as usize)
+    }
+
+    #[inline]
+    pub fn next_block(&self, block: usize) -> Option<usize> {
+        Some(self.headers[block].next)
+            .filter(|&block| block != NO_BLOCK)
+            .map(|block| block as usize)
+    }
+
+    #[inline]
+    pub fn get(&self, address: Address) -> Dot {
+        self.blocks[address.block()].get(address.lane())
+    }
+
+    #[inline]
+    pub fn set(&mut self, address: Address, dot: &Dot) {
+        let block = address.block();
+        self.blocks[block].set(address.lane(), dot);
+        let due = &mut self.due[block / LANES][block % LANES];
+        if beats_between(dot.end, *due) > 0 {
+            *due = dot.end;
+        }
+        if let Some(changes) = &mut self.changes {
+            changes.slots.insert(dot.slot);
+            changes.blocks.insert(block as u32);
+        }
+    }
+
+    /// Adds a living dot, giving it a slot, unless there is no room.
+    pub fn create(&mut self, cell: usize, kind: Kind, dot: Dot) -> bool {
+        let has_room = self.stored[kind] < self.most_stored[kind];
+        let Some(slot) = has_room.then(|| self.slots.take()).flatten() else { return false };
+        let stored = self.store(cell, kind, &Dot { slot, ..dot });
+        if stored {
+            self.living[kind] += 1;
+            self.stored[kind] += 1;
+        } else {
+            self.slots.give_back(slot);
+        }
+        stored
+    }
+
+    /// Removes a dot that is no longer counted as living.
+    pub fn destroy(&mut self, address: Address) {
+        let slot = self.blocks[address.block()].slot(address.lane());
+        self.slots.give_back(slot);
+        self.stored[self.headers[address.block()].kind] -= 1;
+        if let Some(changes) = &mut self.changes {
+            changes.slots.insert(slot);
+        }
+        self.unstore(address);
+    }
+
+    /// Removes those of a list that have faded out.
+    pub fn sweep(&mut self, cell: usize, kind: Kind, now: u16) {
+        let mut next = self.first_block(cell, kind);
+        // From the end that removals refill from, so that whatever moves has been looked at.
+        while let Some(block) = next {
+            next = self.next_block(block);
+            for address in self.addresses_of(block).rev() {
+                let fade = self.blocks[block].fade(address.lane());
+                if fade.is_out() && fade.is_over(now) {
+                    self.destroy(address);
+                }
+            }
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let changes = self
+            .changes
+            .iter()
+            .map(|changes| changes.slots.memory_bytes() + changes.blocks.memory_bytes());
+        allocated_bytes(&self.blocks)
+            + allocated_bytes(&self.headers)
+            + allocated_bytes(&self.due)
+            + allocated_bytes(&self.lists)
+            + allocated_bytes(&self.expired)
+            + self.slots.used.memory_bytes()
+            + changes.sum::<usize>()
+    }
+
+    pub(crate) fn store(&mut self, cell: usize, kind: Kind, dot: &Dot) -> bool {
+        let with_room = self
+            .first_block(cell, kind)
+            .filter(|&block| usize::from(self.headers[block].len) < LANES);
+        let Some(block) = with_room.or_else(|| self.add_block(cell, kind, dot.end)) else {
+            return false;
+        };
+        let lane = self.headers[block].len.into();
+        self.headers[block].len += 1;
+        self.set(Address::new(block, lane), dot);
+        true
+    }
+
+    fn add_block(&mut self, cell: usize, kind: Kind, due: u16) -> Option<usize> {
+        let header = Header { next: self.lists[cell][kind], cell: cell as u32, len: 0, kind };
+        let block = if self.first_free != NO_BLOCK {
+            let block = self.first_free as usize;
+            self.first_free = std::mem::replace(&mut self.headers[block], header).next;
+            block
+        } else if self.blocks.len() < self.most_blocks {
+            self.blocks.push(Block::zeroed());
+            self.headers.push(header);
+            self.due.resize(self.blocks.len().div_ceil(LANES), [0; LANES]);
+            self.blocks.len() - 1
+        } else {
+            return None;
+        };
+        self.due[block / LANES][block % LANES] = due;
+        self.lists[cell][kind] = block as u32;
+        Some(block)
+    }
+
+    /// Fills a dot's place with the last of its list.
+    pub(crate) fn unstore(&mut self, address: Address) {
+        let Header { cell, kind, .. } = self.headers[address.block()];
+        let first = self.lists[cell as usize][kind] as usize;
+        self.headers[first].len -= 1;
+        let last = Address::new(first, self.headers[first].len.into());
+        if last.0 != address.0 {
+            self.set(address, &self.get(last));
+        }
+        if last.lane() == 0 {
+            self.lists[cell as usize][kind] =
+                std::mem::replace(&mut self.headers[first].next, self.first_free);
+            self.first_free = first as u32;
+        }
+    }
+
+    /// Sets a block's timer to the end of its first leg to end.
+    pub(crate) fn rewind_timer(&mut self, block: usize, now: u16) {
+        let (ends, len) = (&self.blocks[block].end, u16::from(self.headers[block].len));
+        let left = ends.iter().zip(0..).map(|(&end, lane)| {
+            if lane < len { beats_between(now, end) } else { MOST_BEATS as i16 }
+        });
+        self.due[block / LANES][block % LANES] =
+            now.wrapping_add(left.fold(i16::MAX, i16::min) as u16);
+    }
+}

@@ -1,0 +1,137 @@
+//! Gives each active cell its turn, and decides from its balance how many to spawn or remove.
+
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, prefetch, reserve_total};
+
+use super::{Account, Streets, Targets};
+use crate::base::clock::ROUND_SECONDS;
+use crate::base::random::Purpose;
+use crate::state::Context;
+use crate::state::allowance::Allowance;
+use crate::{City, HeldBack, Kind};
+
+/// A balance of one that lasts this long counts as one more.
+const CARRY_SECONDS: f32 = 8.0;
+/// A target that has moved by this share, and by half a member, is met exactly: the dead band is
+/// for members who wander, not for a changed demand.
+const SETTLE_SHARE: f32 = 0.03;
+
+#[derive(Clone, Copy, Debug, Persist)]
+pub(crate) struct Correction {
+    pub cell: u32,
+    pub kind: Kind,
+    /// How many to spawn, or if negative to remove.
+    pub amount: i32,
+    /// The target that the cell is settled at once this is done in full.
+    pub settles_at: Option<f32>,
+}
+
+#[derive(Debug, Persist)]
+#[persist(in_place)]
+pub(crate) struct Audit {
+    /// The cells whose turn it is.
+    pub turns: Vec<u32>,
+    /// Largest first.
+    pub corrections: Vec<Correction>,
+    #[persist(skip)]
+    pub targets: Targets,
+    /// Dots that may yet be placed or lifted in this step.
+    pub dot_changes: Allowance,
+}
+
+impl Audit {
+    pub fn new(city: &City) -> Self {
+        let dot_changes = Allowance::new(HeldBack::DOT_CHANGES);
+        let mut audit = Self {
+            turns: Vec::new(),
+            corrections: Vec::new(),
+            targets: Targets::new(),
+            dot_changes,
+        };
+        reserve_total(&mut audit.turns, city.cells.len());
+        reserve_total(&mut audit.corrections, city.cells.len() * Kind::ON_LANES.len());
+        audit
+    }
+
+    pub fn run(&mut self, context: &Context, streets: &mut Streets) {
+        self.dot_changes.renew_for(context.config.limits.dot_changes, context);
+        self.turns.clear();
+        let all = context.view.has_jumped;
+        self.turns
+            .extend(streets.active.iter().filter(|&&cell| all || context.clock.is_turn(cell)));
+        self.corrections.clear();
+        if context.view.watchers.is_empty() {
+            return;
+        }
+        self.turns.iter().for_each(|&cell| prefetch(&streets.cells[cell as usize]));
+        for &cell in &self.turns {
+            streets.measure_if_stale(&context.city, cell as usize);
+            for kind in Kind::ON_LANES {
+                let account = streets.cells[cell as usize].accounts[kind];
+                let target = match account.is_wanted {
+                    false => 0.0,
+                    true if context.view.dot_share[kind] < 1.0 => {
+                        self.targets.work_out(context, streets, cell as usize, kind)
+                    }
+                    true => account.size_km * context.per_km[kind],
+                };
+                let account = &mut streets.cells[cell as usize].accounts[kind];
+                self.corrections.extend(judge(context, account, cell, kind, target));
+            }
+        }
+        self.corrections.sort_unstable_by_key(|correction| {
+            (-correction.amount.abs(), correction.cell, correction.kind)
+        });
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.turns)
+            + allocated_bytes(&self.corrections)
+            + self.targets.memory_bytes()
+    }
+}
+
+/// Takes a cell's turn at its account, and gives what is to be done.
+pub(crate) fn judge(
+    context: &Context,
+    account: &mut Account,
+    cell: u32,
+    kind: Kind,
+    target: f32,
+) -> Option<Correction> {
+    // No budget is this large, and it keeps amounts within their type.
+    let target = target.min(1.0e8);
+    let balance = target - account.actual as f32;
+    let moved = (target - account.settled_target).abs() > (target * SETTLE_SHARE).max(0.5);
+    let is_new = account.settled_target <= 0.0;
+    let (amount, settles_at) = if moved || is_new || target == 0.0 {
+        account.carry = 0.0;
+        // Each cell rounds its own way, so fractions add up over a district.
+        let rounding = context.draw(Purpose::Rounding, cell.into(), kind as u64).unit();
+        ((target + rounding).floor() - account.actual as f32, Some(target))
+    } else {
+        let band = 0.5 + context.config.density.dead_band * target.sqrt();
+        let most = band + 1.0;
+        account.carry =
+            (account.carry + balance * ROUND_SECONDS / CARRY_SECONDS).clamp(-most, most);
+        let pressure = balance + account.carry;
+        ((pressure - pressure.clamp(-band, band)).round(), None)
+    };
+    if amount == 0.0 {
+        account.settle(settles_at);
+        return None;
+    }
+    Some(Correction { cell, kind, amount: amount as i32, settles_at })
+}
+
+impl Account {
+    /// Records that a correction was done in full.
+    pub fn settle(&mut self, settles_at: Option<f32>) {
+        self.settled_target = settles_at.unwrap_or(self.settled_target);
+    }
+
+    /// Has the next audit meet the target exactly, after a spawn that was counted on fell through.
+    pub fn unsettle(&mut self) {
+        self.settled_target = 0.0;
+    }
+}

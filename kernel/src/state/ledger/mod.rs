@@ -1,0 +1,367 @@
+//! The streets' accounts: who is on each fragment, against how many should be.
+//!
+//! A fragment holds too few members for its own balance to mean much, as they cross its borders all
+//! the time. So the sum over a cell says *whether* to spawn or remove, and the fragments say *where*.
+
+mod audit;
+mod targets;
+mod volumes;
+
+use throng_derive::Persist;
+use throng_layouts::allocated_bytes;
+
+use crate::base::api::demand::Volume;
+use crate::base::random::Draw;
+use crate::city::cell::{Cell, Link};
+use crate::city::{CellId, FragmentId, LaneId};
+use crate::state::view::Watcher;
+use crate::{City, Kind, LaneState, PerKind};
+
+pub(crate) use audit::{Audit, Correction, judge};
+pub(crate) use targets::Targets;
+
+/// A cell's account for one kind.
+#[derive(Clone, Copy, Debug, Default, Persist)]
+pub(crate) struct Account {
+    /// The sum of its open fragments' sizes, weighted by zone.
+    pub size_km: f32,
+    /// The sum of its fragments' counts.
+    pub actual: u32,
+    /// The target when the count was last brought right to it.
+    pub settled_target: f32,
+    /// The balance, summed over time. It makes a thin density right on average.
+    pub carry: f32,
+    /// Whether it is in an observer's range.
+    pub is_wanted: bool,
+    /// Working space for the survey.
+    pub is_chosen: bool,
+}
+
+/// The stubs on a lane, linked in a list: the holders of its traffic slots. Each end is
+/// a handle index plus one, or zero.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Queue {
+    pub head: u32,
+    pub tail: u32,
+}
+
+throng_layouts::persist_pod!(Queue);
+
+/// What is read most comes first, to share cache lines.
+#[derive(Debug, Persist)]
+#[repr(C, align(64))]
+pub(crate) struct CellState {
+    /// For each fragment, its living members and scheduled spawns.
+    pub counts: Vec<u32>,
+    pub accounts: PerKind<Account>,
+    pub is_loaded: bool,
+    /// Whether every lane counts as closed: it is on its way out of a streamed city, or not in it.
+    pub is_shut: bool,
+    is_active: bool,
+    /// Whether a lane was closed since its dots were last looked at.
+    pub has_new_closure: bool,
+    /// How many of its lanes are not open. Mostly none, which saves looking each up.
+    unopen_lanes: u16,
+    /// How many stubs hold slots on its lanes.
+    pub stubs: u32,
+    /// That of the streets when it was last measured.
+    revision: u32,
+    pub queues: Vec<Queue>,
+    lane_states: Vec<LaneState>,
+    /// For each work point, the places that are held.
+    pub reserved: Vec<u16>,
+}
+
+impl CellState {
+    fn new(cell: &Cell) -> Self {
+        Self {
+            accounts: PerKind::default(),
+            is_loaded: cell.is_present(),
+            is_shut: !cell.is_present(),
+            is_active: false,
+            has_new_closure: false,
+            unopen_lanes: 0,
+            stubs: 0,
+            revision: 0,
+            counts: vec![0; cell.fragments.track.len()],
+            queues: vec![Queue::default(); cell.lanes.len()],
+            lane_states: vec![LaneState::Open; cell.lanes.len()],
+            reserved: vec![0; cell.work_points.len()],
+        }
+    }
+
+    #[inline]
+    pub fn lane_state(&self, lane: usize) -> LaneState {
+        match (self.is_shut, self.unopen_lanes) {
+            (true, _) => LaneState::Closed,
+            (_, 0) => LaneState::Open,
+            _ => self.lane_states[lane],
+        }
+    }
+
+    /// Whether nobody is counted in it, or holds any of its work points.
+    pub fn is_vacant(&self) -> bool {
+        Kind::ON_LANES.iter().all(|&kind| self.accounts[kind].actual == 0)
+            && self.reserved.iter().all(|&places| places == 0)
+    }
+
+    /// Whether the host has closed a lane, as against having its cell out.
+    pub fn is_barred(&self, lane: usize) -> bool {
+        !self.is_shut && self.lane_state(lane) == LaneState::Closed
+    }
+
+    /// The lanes that are held or closed, by index.
+    pub fn unopen_lanes(&self) -> impl Iterator<Item = (usize, LaneState)> {
+        let states = self.lane_states.iter().copied().enumerate();
+        states.filter(|&(_, state)| state != LaneState::Open).take(self.unopen_lanes.into())
+    }
+
+    #[inline]
+    pub fn is_closed(&self, lane: u16) -> bool {
+        self.lane_state(lane.into()) == LaneState::Closed
+    }
+}
+
+#[derive(Clone, Copy, Debug, Persist)]
+pub(crate) struct ZoneState {
+    pub density: PerKind<f32>,
+    pub budget: f32,
+    /// What demand multiplies the density by at this hour.
+    scale: PerKind<f32>,
+    is_protected: bool,
+}
+
+#[derive(Debug, Persist)]
+pub(crate) struct Streets {
+    /// In the order of the city's cells.
+    pub cells: Vec<CellState>,
+    /// The cells that are wanted, watched or have dots. No other costs anything in a step.
+    pub active: Vec<u32>,
+    pub zones: Vec<ZoneState>,
+    /// The lanes that are not open and the cells that are not loaded. Mostly none, which saves
+    /// looking at a cell.
+    restrictions: usize,
+    /// Each with the tick at which it ends.
+    volumes: Vec<(Volume, u64)>,
+    protected_zones: u32,
+    /// Counts the changes to the zones' scales.
+    revision: u32,
+}
+
+impl Streets {
+    pub fn new(city: &City) -> Self {
+        let mut streets = Self {
+            cells: city.cells.iter().map(CellState::new).collect(),
+            active: Vec::with_capacity(city.cells.len()),
+            restrictions: city.cells.iter().filter(|cell| !cell.is_present()).count(),
+            volumes: Vec::new(),
+            protected_zones: 0,
+            revision: 0,
+            zones: city
+                .zones()
+                .iter()
+                .map(|zone| ZoneState {
+                    density: zone.density,
+                    budget: 1.0,
+                    scale: PerKind::both(1.0),
+                    is_protected: false,
+                })
+                .collect(),
+        };
+        (0..city.cells.len()).for_each(|cell| streets.measure(city, cell));
+        streets
+    }
+
+    pub fn reserve(&mut self, limits: &crate::Limits) {
+        throng_layouts::reserve_total(&mut self.volumes, limits.volumes as usize);
+    }
+
+    /// Counts a member on to a fragment of the cell with this index.
+    #[inline]
+    pub fn enter(&mut self, cell: usize, fragment: FragmentId, kind: Kind) {
+        let state = &mut self.cells[cell];
+        state.counts[fragment.index()] += 1;
+        state.accounts[kind].actual += 1;
+    }
+
+    #[inline]
+    pub fn leave(&mut self, cell: usize, fragment: FragmentId, kind: Kind) {
+        let state = &mut self.cells[cell];
+        state.counts[fragment.index()] -= 1;
+        state.accounts[kind].actual -= 1;
+    }
+
+    /// A fragment's size, weighted by its zone; zero if nobody should be on it.
+    #[inline]
+    pub fn size_km(&self, city: &City, cell: usize, fragment: usize, kind: Kind) -> f32 {
+        let (fragments, state) = (&city.cells[cell].fragments, &self.cells[cell]);
+        if !state.is_loaded
+            || (state.unopen_lanes > 0 && state.is_closed(fragments.track[fragment].lane))
+        {
+            return 0.0;
+        }
+        let zone = &self.zones[usize::from(fragments.zone[fragment])];
+        let size_km = fragments.size_km[fragment] * zone.density[kind] * zone.scale[kind];
+        match self.volumes.is_empty() {
+            true => size_km,
+            false => size_km * self.volume_scale(&city.cells[cell], fragment, kind),
+        }
+    }
+
+    #[inline]
+    pub fn lane_state(&self, city: &City, lane: LaneId) -> LaneState {
+        if self.restrictions == 0 {
+            return LaneState::Open;
+        }
+        self.cells[city.cell_index(lane.cell())].lane_state(lane.index())
+    }
+
+    /// Whether any lane may be other than open.
+    #[inline]
+    pub fn has_restrictions(&self) -> bool {
+        self.restrictions != 0
+    }
+
+    #[inline]
+    pub fn is_loaded(&self, cell: usize) -> bool {
+        self.restrictions == 0 || self.cells[cell].is_loaded
+    }
+
+    #[inline]
+    pub fn queue(&self, city: &City, lane: LaneId) -> Queue {
+        self.cells[city.cell_index(lane.cell())].queues[lane.index()]
+    }
+
+    /// One of the lanes after `lane` that are not closed, drawn by weight.
+    #[inline]
+    pub fn choose_next(
+        &self,
+        city: &City,
+        lane: LaneId,
+        draw: impl FnOnce() -> Draw,
+    ) -> Option<LaneId> {
+        let cell = city.cell(lane.cell());
+        let links = cell.next_links(&cell.lanes[lane.index()]);
+        let usable = |link: &&Link| self.lane_state(city, link.lane) != LaneState::Closed;
+        if let [only] = links {
+            return usable(&only).then_some(only.lane);
+        }
+        let mut left =
+            draw().unit() * links.iter().filter(usable).map(|link| link.weight).sum::<f32>();
+        let mut chosen = None;
+        for link in links.iter().filter(usable) {
+            (chosen, left) = (Some(link.lane), left - link.weight);
+            if left < 0.0 {
+                break;
+            }
+        }
+        chosen
+    }
+
+    #[inline]
+    pub fn activate(&mut self, cell: usize) {
+        if !std::mem::replace(&mut self.cells[cell].is_active, true) {
+            self.active.push(cell as u32);
+        }
+    }
+
+    /// Drops from the active cells those that are not wanted, unless `in_use`.
+    pub fn deactivate_unless(&mut self, in_use: impl Fn(usize) -> bool) {
+        self.active.retain(|&cell| {
+            let state = &mut self.cells[cell as usize];
+            state.is_active = state.accounts.people.is_wanted
+                || state.accounts.vehicles.is_wanted
+                || in_use(cell as usize);
+            if !state.is_active {
+                Kind::ON_LANES
+                    .into_iter()
+                    .for_each(|kind| state.accounts[kind].settled_target = 0.0);
+            }
+            state.is_active
+        });
+    }
+
+    /// The mean of the budget multipliers of the zones that the observers are in.
+    pub fn budget_scale(&self, city: &City, watchers: &[Watcher]) -> f32 {
+        let scale = |watcher: &Watcher| {
+            let [x, y, _] = watcher.observer.position;
+            city.find_cell(CellId::at(x, y))
+                .map_or(1.0, |cell| self.zones[usize::from(city.cells[cell].zone)].budget)
+        };
+        if watchers.is_empty() {
+            1.0
+        } else {
+            watchers.iter().map(scale).sum::<f32>() / watchers.len() as f32
+        }
+    }
+
+    pub fn set_zone(&mut self, city: &City, zone: u16, density: PerKind<f32>, budget: f32) {
+        let state = &mut self.zones[usize::from(zone)];
+        state.budget = budget;
+        if std::mem::replace(&mut state.density, density) != density {
+            (0..city.cells.len()).for_each(|cell| self.measure(city, cell));
+        }
+    }
+
+    pub fn set_lane(&mut self, city: &City, lane: LaneId, new: LaneState) {
+        let cell = city.cell_index(lane.cell());
+        let state = &mut self.cells[cell];
+        let old = std::mem::replace(&mut state.lane_states[lane.index()], new);
+        let change = i16::from(new != LaneState::Open) - i16::from(old != LaneState::Open);
+        state.unopen_lanes = state.unopen_lanes.wrapping_add_signed(change);
+        self.restrictions = self.restrictions.wrapping_add_signed(change.into());
+        if (old == LaneState::Closed) != (new == LaneState::Closed) {
+            state.has_new_closure = true;
+            self.measure(city, cell);
+        }
+    }
+
+    /// Starts afresh in a slot that is shut and vacant, and whose cell has just come or gone.
+    pub fn renew(&mut self, city: &City, slot: usize) {
+        let new =
+            CellState { is_loaded: false, is_shut: true, ..CellState::new(&city.cells[slot]) };
+        self.restrictions -=
+            usize::from(std::mem::replace(&mut self.cells[slot], new).unopen_lanes);
+        self.active.retain(|&cell| cell as usize != slot);
+    }
+
+    pub fn set_shut(&mut self, city: &City, cell: usize, is_shut: bool) {
+        if std::mem::replace(&mut self.cells[cell].is_shut, is_shut) != is_shut {
+            self.cells[cell].has_new_closure = is_shut;
+            self.set_loaded(city, cell, true);
+            self.activate(cell);
+        }
+    }
+
+    /// A cell that is shut stays out.
+    pub fn set_loaded(&mut self, city: &City, cell: usize, loaded: bool) {
+        let loaded = loaded && !self.cells[cell].is_shut;
+        let was_loaded = std::mem::replace(&mut self.cells[cell].is_loaded, loaded);
+        self.restrictions = self.restrictions + usize::from(was_loaded) - usize::from(loaded);
+        self.measure(city, cell);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let contents = |state: &CellState| {
+            allocated_bytes(&state.counts)
+                + allocated_bytes(&state.queues)
+                + allocated_bytes(&state.lane_states)
+                + allocated_bytes(&state.reserved)
+        };
+        allocated_bytes(&self.cells)
+            + allocated_bytes(&self.active)
+            + allocated_bytes(&self.volumes)
+            + self.cells.iter().map(contents).sum::<usize>()
+    }
+
+    fn measure(&mut self, city: &City, cell: usize) {
+        self.cells[cell].revision = self.revision;
+        for kind in Kind::ON_LANES {
+            let sizes = city.cells[cell]
+                .fragments_of(kind)
+                .map(|fragment| self.size_km(city, cell, fragment, kind));
+            self.cells[cell].accounts[kind].size_km = sizes.fold(0.0, |sum, size| sum + size);
+        }
+    }
+}

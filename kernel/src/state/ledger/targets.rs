@@ -1,0 +1,100 @@
+//! The target of each fragment of one cell, and the keyhole band that it is in.
+
+use std::collections::BinaryHeap;
+
+use throng_layouts::allocated_bytes;
+
+use super::Streets;
+use crate::Kind;
+use crate::city::ids::INDEX_MASK;
+use crate::state::Context;
+use crate::state::view::keyhole::{Band, Categorise, Links};
+
+const MOST_FRAGMENTS: usize = INDEX_MASK as usize + 1;
+
+/// Working space for the cell in hand. Its columns are indexed as the cell's fragments are.
+#[derive(Debug)]
+pub(crate) struct Targets {
+    pub targets: Vec<f32>,
+    pub bands: Vec<Band>,
+    /// Candidates to spawn on or to remove, as [`Targets::entry`] packs them.
+    pub largest_first: BinaryHeap<u64>,
+}
+
+impl Targets {
+    pub fn new() -> Self {
+        Self {
+            targets: vec![0.0; MOST_FRAGMENTS],
+            bands: vec![Band::Outside; MOST_FRAGMENTS],
+            largest_first: BinaryHeap::with_capacity(MOST_FRAGMENTS),
+        }
+    }
+
+    /// Works out the columns for a cell's fragments of one kind, and gives the sum of the targets.
+    pub fn work_out(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        index: usize,
+        kind: Kind,
+    ) -> f32 {
+        let cell = &context.city.cells[index];
+        let (range, columns) = (cell.fragments_of(kind), &cell.fragments);
+        let links = Links {
+            start_x: &columns.start_x[range.clone()],
+            start_y: &columns.start_y[range.clone()],
+            end_x: &columns.end_x[range.clone()],
+            end_y: &columns.end_y[range.clone()],
+            z: &columns.middle_z[range.clone()],
+        };
+        let bands = &mut self.bands[range.clone()];
+        bands.fill(Band::Outside);
+        for (_, watcher) in context.view.watching(index) {
+            let keyhole = watcher.reach[kind].keyhole.relative_to(cell.origin.as_vec3());
+            if keyhole.overlaps(cell.low, cell.high) {
+                context.simd.run(Categorise { keyhole, links, bands });
+            }
+        }
+        let per_km =
+            if streets.cells[index].accounts[kind].is_wanted { context.per_km[kind] } else { 0.0 };
+        let mut sum = 0.0;
+        for fragment in range {
+            let share = if self.bands[fragment] == Band::Outside {
+                context.view.dot_share[kind]
+            } else {
+                1.0
+            };
+            self.targets[fragment] =
+                streets.size_km(&context.city, index, fragment, kind) * per_km * share;
+            sum += self.targets[fragment];
+        }
+        sum
+    }
+
+    /// Packs an amount, which counts as zero if it is less, so that entries sort by it and then by
+    /// `item`.
+    #[inline]
+    pub fn entry(amount: f32, item: u32) -> u64 {
+        u64::from(if amount > 0.0 { amount.to_bits() } else { 0 }) << 32 | u64::from(item)
+    }
+
+    /// Replaces the candidates with as many of `entries` as there is room for.
+    pub fn set_candidates(heap: &mut BinaryHeap<u64>, entries: impl Iterator<Item = u64>) {
+        let mut items = std::mem::take(heap).into_vec();
+        items.clear();
+        entries.take(MOST_FRAGMENTS).for_each(|entry| items.push(entry));
+        *heap = items.into();
+    }
+
+    /// Takes the largest candidate's amount and item.
+    #[inline]
+    pub fn pop(&mut self) -> Option<(f32, u32)> {
+        self.largest_first.pop().map(|entry| (f32::from_bits((entry >> 32) as u32), entry as u32))
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.targets)
+            + allocated_bytes(&self.bands)
+            + self.largest_first.capacity() * size_of::<u64>()
+    }
+}

@@ -1,0 +1,80 @@
+//! The state of a world: every column type, and the context that all passes read. Nothing here calls
+//! a higher layer.
+
+pub(crate) mod allowance;
+pub(crate) mod dots;
+pub(crate) mod history;
+pub(crate) mod ledger;
+pub(crate) mod report;
+pub(crate) mod stubs;
+pub(crate) mod tokens;
+pub(crate) mod view;
+mod work_points;
+
+use std::sync::Arc;
+
+use throng_derive::Persist;
+use throng_layouts::SupportedSimd;
+
+use crate::base::clock::Clock;
+use crate::base::dispatch::Dispatcher;
+use crate::base::fade::Ramp;
+use crate::base::random::{Draw, Purpose};
+use crate::{Budgets, City, Config, Gates, Kind, PerKind};
+use view::View;
+
+/// What the phases after the clock's read, and none of them writes.
+#[derive(Persist)]
+#[persist(in_place)]
+pub(crate) struct Context {
+    #[persist(skip)]
+    pub config: Config,
+    #[persist(skip)]
+    pub city: Arc<City>,
+    #[persist(skip)]
+    pub simd: SupportedSimd,
+    #[persist(skip)]
+    pub dispatcher: Dispatcher,
+    pub ramp: Ramp,
+    pub clock: Clock,
+    pub view: View,
+    pub gates: Gates,
+    /// The config's, under this step's multipliers.
+    pub budgets: Budgets,
+    /// The density at this hour, under this step's multiplier.
+    pub per_km: PerKind<f32>,
+}
+
+impl Context {
+    /// Whether time stands still.
+    pub fn is_frozen(&self) -> bool {
+        self.gates.intersects(Gates::PAUSED | Gates::REPLAY)
+    }
+
+    /// Whether the host is replaying a recording of its own.
+    pub fn is_replaying(&self) -> bool {
+        self.gates.contains(Gates::REPLAY)
+    }
+
+    /// Whether anybody new may appear.
+    pub fn may_spawn(&self) -> bool {
+        self.gates.difference(Gates::SCREEN_FADED).is_empty()
+    }
+
+    #[inline]
+    pub fn draw(&self, purpose: Purpose, id: u64, counter: u64) -> Draw {
+        Draw::new(self.config.seed, purpose, id, counter)
+    }
+
+    /// The stubs that there may be before only those near an observer are let in.
+    pub fn stub_allowance(&self, kind: Kind) -> u32 {
+        self.budgets.stubs[kind] - self.stub_reserve(kind)
+    }
+
+    /// The part of the budget kept for dots that cannot wait: wider, in proportion, where a small
+    /// count wanders more.
+    pub fn stub_reserve(&self, kind: Kind) -> u32 {
+        let budget = self.budgets.stubs[kind];
+        (budget / 64).max(budget.isqrt() / 2)
+    }
+}

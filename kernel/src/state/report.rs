@@ -1,0 +1,88 @@
+//! Collects a step's events and figures. Work asks for room before it starts, so none is dropped.
+
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::state::history::History;
+use crate::state::view::Excuse;
+use crate::{Event, EventKind, Handle, HeldBack, Limits, Stats};
+
+/// The most events that one command causes.
+const EVENTS_PER_COMMAND: usize = 2;
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Report {
+    pub stats: Stats,
+    /// The events of the coming frame, and those of the last.
+    pub coming: Vec<Event>,
+    #[persist(skip)]
+    pub events: Vec<Event>,
+    /// How many `coming` may grow to in this step.
+    #[persist(skip)]
+    most_events: usize,
+    #[persist(skip)]
+    pub history: History,
+}
+
+/// Whom an event is about.
+#[derive(Clone, Copy, Debug, Default, Persist)]
+pub(crate) struct Subject {
+    pub stub: Handle,
+    pub user: u64,
+}
+
+impl Report {
+    pub fn reserve(&mut self, limits: &Limits) {
+        // One more for the end of a fill, which cannot wait.
+        let capacity = 1 + limits.events as usize + limits.commands as usize * EVENTS_PER_COMMAND;
+        reserve_total(&mut self.coming, capacity);
+        reserve_total(&mut self.events, capacity);
+    }
+
+    /// Starts the step's own work, once the commands are taken.
+    pub fn open(&mut self, limits: &Limits) {
+        self.stats = Stats::default();
+        self.most_events = self.coming.len() + limits.events as usize;
+    }
+
+    /// Whether `count` more events fit. If not, the limit is reported.
+    #[inline]
+    pub fn has_room(&mut self, count: usize) -> bool {
+        let fits = self.coming.len() + count <= self.most_events;
+        if !fits {
+            self.hold_back(HeldBack::EVENTS);
+        }
+        fits
+    }
+
+    #[inline]
+    pub fn emit(&mut self, Subject { stub, user }: Subject, kind: EventKind) {
+        self.coming.push(Event { stub, user, kind });
+    }
+
+    #[inline]
+    pub fn hold_back(&mut self, limit: HeldBack) {
+        self.stats.held_back |= limit;
+    }
+
+    #[inline]
+    pub fn count_exception(&mut self, excuse: Option<Excuse>) {
+        let exceptions = &mut self.stats.exceptions;
+        match excuse {
+            Some(Excuse::Cut) => exceptions.cut += 1,
+            Some(Excuse::ScreenFaded) => exceptions.screen_faded += 1,
+            Some(Excuse::Forced) => exceptions.forced += 1,
+            Some(Excuse::Capacity) => exceptions.capacity += 1,
+            None => {}
+        }
+    }
+
+    pub fn publish(&mut self) {
+        std::mem::swap(&mut self.coming, &mut self.events);
+        self.coming.clear();
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.coming) + allocated_bytes(&self.events) + self.history.memory_bytes()
+    }
+}

@@ -1,0 +1,274 @@
+//! Stubs, in archetype tables: one for each kind on a lane, and one for those still pending.
+
+mod access;
+pub(crate) mod columns;
+pub(crate) mod course;
+pub(crate) mod drive;
+pub(crate) mod grid;
+pub(crate) mod intent;
+pub(crate) mod leg;
+mod slots;
+pub(crate) mod way;
+
+use throng_derive::Persist;
+use throng_layouts::{Location, RawHandle, Store, Table, allocated_bytes, reserve_total};
+
+use crate::base::clock::BEATS_PER_SECOND;
+use crate::base::config::budgets::with_headroom;
+use crate::state::Context;
+use crate::state::report::Subject;
+use crate::{Config, Handle, Kind, Limits, PerKind, Priority, Reason, StubId};
+use columns::{HIDDEN_FROM_SYSTEMS, IDENTITY, Marks, REQUEST, STANDING, Standing, presence};
+use grid::Grid;
+
+/// The table of pending stubs. Those before it are numbered as their kinds are.
+pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
+
+#[derive(Debug, Persist)]
+#[persist(in_place)]
+pub(crate) struct Stubs {
+    pub store: Store,
+    /// Where the people are.
+    pub grid: Grid,
+    /// Those on lanes that are not retired.
+    pub living: PerKind<u32>,
+    /// Those of them that are above background priority.
+    pub important: PerKind<u32>,
+    /// Those whose ids are not their handles, in order of id.
+    pub fixed: Vec<(StubId, Handle)>,
+    /// The room in that list for members, and for the stubs of saves and regions.
+    pub member_ids: u32,
+    loaded_ids: u32,
+    /// Ids from saves that this world's handles have yet to reach, and must pass over. In order.
+    promised: Vec<StubId>,
+}
+
+/// The kind of a table's stubs, unless they are pending.
+#[inline]
+pub(crate) fn kind_at(location: Location) -> Option<Kind> {
+    Kind::ON_LANES.get(location.table()).copied()
+}
+
+/// How many beats a freed handle or token rests.
+pub(crate) fn reuse_delay(config: &Config) -> u32 {
+    (config.limits.reuse_delay_seconds * BEATS_PER_SECOND).ceil() as u32
+}
+
+impl Stubs {
+    pub fn new(tag: u16) -> Self {
+        let store = Store::new(tag, &columns::of_tables().each_ref().map(Vec::as_slice));
+        Self {
+            store,
+            grid: Grid::default(),
+            living: PerKind::default(),
+            important: PerKind::default(),
+            fixed: Vec::new(),
+            member_ids: 0,
+            loaded_ids: 0,
+            promised: Vec::new(),
+        }
+    }
+
+    pub fn reserve(&mut self, config: &Config) {
+        for kind in Kind::ON_LANES {
+            let riders = if kind == Kind::Person { most_riders(config) } else { 0 };
+            self.table_mut(kind).reserve(with_headroom(config.budgets.stubs[kind]) + riders);
+        }
+        self.store.tables[PENDING_TABLE].reserve(config.limits.pending_spawns as usize);
+        // Twice over, so that after a cut everybody can be replaced while the old handles rest.
+        self.store.reserve_handles(2 * self.capacity());
+        self.reserve_grid();
+    }
+
+    /// The most ids that the list may have before the host is refused one.
+    pub fn most_ids(&self, limits: &Limits) -> u32 {
+        limits.fixed_ids + self.member_ids + self.loaded_ids
+    }
+
+    /// Makes room for those, and for stubs that come back from the shelf.
+    pub fn reserve_ids(&mut self, limits: &Limits) {
+        let most = self.most_ids(limits) + limits.shelved;
+        reserve_total(&mut self.fixed, most as usize);
+    }
+
+    /// Gets ready for stubs that bring their ids with them, after `waiting` others.
+    pub fn expect_ids(&mut self, ids: impl ExactSizeIterator<Item = StubId>, waiting: usize) {
+        self.loaded_ids = self.loaded_ids.max((self.fixed.len() + waiting + ids.len()) as u32);
+        self.promised.extend(ids);
+        self.promised.retain(|id| self.store.handles().may_give(RawHandle(id.0)));
+        self.promised.sort_unstable();
+        self.promised.dedup();
+    }
+
+    /// Adds a row, under a handle that is no other stub's id.
+    #[inline]
+    pub fn create(&mut self, tables: [usize; 2], context: &Context) -> Option<(Handle, Location)> {
+        let (now, delay) = (context.clock.host_beat(), reuse_delay(&context.config));
+        loop {
+            let (handle, location) = self.store.create(tables, now, delay)?;
+            if self.promised.binary_search(&StubId(handle.0)).is_err() {
+                return Some((Handle(handle), location));
+            }
+            self.store.destroy(location, now);
+        }
+    }
+
+    /// Has a stub go in the coming step, and puts it out of the host's reach at once.
+    pub fn disown(&mut self, location: Location, now: u32) {
+        self.ask_out(location, Reason::HostRequest, true, now);
+        self.standing_mut(location).mark(Marks::DISOWNED, true);
+        self.hide_from_systems(location, true);
+    }
+
+    /// The most stubs that there is room for.
+    pub fn capacity(&self) -> usize {
+        self.store.tables.iter().map(Table::capacity).sum()
+    }
+
+    #[inline]
+    pub fn table(&self, kind: Kind) -> &Table {
+        &self.store.tables[kind as usize]
+    }
+
+    #[inline]
+    pub fn table_mut(&mut self, kind: Kind) -> &mut Table {
+        &mut self.store.tables[kind as usize]
+    }
+
+    #[inline]
+    pub fn table_at(&self, location: Location) -> &Table {
+        &self.store.tables[location.table()]
+    }
+
+    #[inline]
+    pub fn table_at_mut(&mut self, location: Location) -> &mut Table {
+        &mut self.store.tables[location.table()]
+    }
+
+    #[inline]
+    pub fn find(&self, handle: Handle) -> Option<Location> {
+        self.store.find(handle.0)
+    }
+
+    /// Where a stub is that a host may refer to.
+    pub fn find_for_host(&self, handle: Handle) -> Option<Location> {
+        self.find(handle).filter(|&location| !self.standing(location).has(Marks::DISOWNED))
+    }
+
+    pub fn handle_of_id(&self, id: StubId) -> Option<Handle> {
+        if let Ok(index) = self.fixed_index(id) {
+            return Some(self.fixed[index].1);
+        }
+        // The world's own ids are handles, which never repeat while anybody could remember them.
+        let handle = Handle::from_bits(id.0);
+        self.find(handle)
+            .filter(|&at| self.table_at(at)[IDENTITY][at.row()].id == id)
+            .map(|_| handle)
+    }
+
+    pub fn fixed_index(&self, id: StubId) -> Result<usize, usize> {
+        self.fixed.binary_search_by_key(&id, |&(id, _)| id)
+    }
+
+    #[inline]
+    pub fn handle(&self, location: Location) -> Handle {
+        Handle(self.store.handle(location))
+    }
+
+    #[inline]
+    pub fn standing(&self, location: Location) -> &Standing {
+        &self.table_at(location)[STANDING][location.row()]
+    }
+
+    #[inline]
+    pub fn standing_mut(&mut self, location: Location) -> &mut Standing {
+        &mut self.table_at_mut(location)[STANDING][location.row()]
+    }
+
+    /// A stub's kind, pending or not.
+    #[inline]
+    pub fn kind(&self, location: Location) -> Kind {
+        kind_at(location).unwrap_or_else(|| self.table_at(location)[REQUEST][location.row()].kind())
+    }
+
+    /// Whether it is retired, or the host has asked it to go.
+    #[inline]
+    pub fn is_leaving(&self, location: Location) -> bool {
+        let standing = self.standing(location);
+        standing.retired().is_some() || standing.asked_out() == Some(Reason::HostRequest)
+    }
+
+    /// Takes a stub out of the host's queries, or puts it back.
+    pub fn hide_from_systems(&mut self, location: Location, is_hidden: bool) {
+        let (byte, bit) =
+            (&mut self.table_at_mut(location)[presence(0)][location.row()], HIDDEN_FROM_SYSTEMS);
+        *byte = if is_hidden { *byte | bit } else { *byte & !bit };
+    }
+
+    /// Asks a stub to go, which the retire phase sees to.
+    pub fn ask_out(&mut self, location: Location, reason: Reason, force: bool, now: u32) {
+        let standing = self.standing_mut(location);
+        standing.set_asked_out(Some(reason));
+        standing.mark(Marks::FORCED_OUT, force || standing.has(Marks::FORCED_OUT));
+        self.wake(location, now);
+    }
+
+    pub fn subject(&self, location: Location) -> Subject {
+        Subject {
+            stub: self.handle(location),
+            user: self.table_at(location)[IDENTITY][location.row()].user,
+        }
+    }
+
+    /// The subject of an event about a stub that may be gone.
+    pub fn subject_of(&self, stub: Handle) -> Subject {
+        self.find(stub).map_or(Subject { stub, user: 0 }, |location| self.subject(location))
+    }
+
+    /// Counts a stub on a lane in or out of the living.
+    pub fn count(&mut self, kind: Kind, row: usize, living: bool) {
+        if self.table(kind)[STANDING][row].has(Marks::RIDING) {
+            return;
+        }
+        let change = if living { 1 } else { -1 };
+        self.living[kind] = self.living[kind].wrapping_add_signed(change);
+        if !self.table(kind)[STANDING][row].is_background() {
+            self.important[kind] = self.important[kind].wrapping_add_signed(change);
+        }
+    }
+
+    /// Changes the priority of a stub that is not retired.
+    pub fn set_priority(&mut self, location: Location, priority: Priority) {
+        let kind = kind_at(location);
+        kind.inspect(|&kind| self.count(kind, location.row(), false));
+        self.standing_mut(location).set_priority(priority);
+        kind.inspect(|&kind| self.count(kind, location.row(), true));
+    }
+
+    /// Frees a retired stub's row, handle and id.
+    pub fn destroy(&mut self, location: Location, host_beat: u32) {
+        let (id, handle) =
+            (self.table_at(location)[IDENTITY][location.row()].id, self.handle(location));
+        if let Some(index) =
+            self.fixed_index(id).ok().filter(|&index| self.fixed[index].1 == handle)
+        {
+            self.fixed.remove(index);
+        }
+        self.store.destroy(location, host_beat);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.store.memory_bytes()
+            + self.grid.memory_bytes()
+            + allocated_bytes(&self.fixed)
+            + allocated_bytes(&self.promised)
+    }
+}
+
+/// Room, beyond the budget, for occupants who are fading or getting out.
+const SPARE_RIDERS: usize = 32;
+
+/// The rows that the table of people needs for occupants.
+pub(crate) fn most_riders(config: &Config) -> usize {
+    config.budgets.occupants as usize + SPARE_RIDERS
+}

@@ -1,0 +1,217 @@
+//! Why a lane has the members that it has. It asks what spawning asks, of the same functions.
+
+use crate::city::cell::TrackFlags;
+use crate::city::{CellId, FragmentId, LaneId};
+use crate::movement::place::{Placement, Source};
+use crate::state::ledger::judge;
+use crate::state::view::keyhole::Band;
+use crate::state::view::{Passage, Spot};
+use crate::{HeldBack, Kind, LaneState, World};
+
+/// The places on each fragment that are tried.
+const PLACES_ALONG: [f32; 3] = [0.01, 0.5, 0.99];
+
+/// Why nobody is being added to a lane. They are in the order that they are checked in, and a lane's is
+/// that of the place on it that gets furthest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum Hindrance {
+    /// Its cell is not loaded.
+    CellOut,
+    /// The host has closed it.
+    LaneClosed,
+    /// One of the [`Gates`](crate::Gates) is shut.
+    Gate,
+    /// No observer's range reaches its cell.
+    OutOfRange,
+    /// A script's volume forbids it.
+    Forbidden,
+    /// Its density is zero, by the hour, its zone or a multiplier.
+    NoDensity,
+    /// It has as many as its target.
+    TargetMet,
+    /// Members only pass through it, as they do a crossing or a connector.
+    PassageOnly,
+    /// An observer is too near, or could not brake in time.
+    TooNear,
+    /// It is seen, and too near for anybody to fade in.
+    InView,
+    /// The budget of stubs is spent, and it is too near for dots.
+    StubBudget,
+    /// The budget of dots is spent.
+    DotBudget,
+    /// Its cell as a whole has enough. Members come and go, and will even it out.
+    CellMet,
+    /// There is no gap in its traffic.
+    NoRoom,
+    /// A limit on the changes in one step holds it back.
+    Rate,
+    /// Nothing. It is in line to be filled at its cell's next turn.
+    None,
+}
+
+/// A lane's ledger, and what keeps it from filling.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LaneAccount {
+    /// How many it should have now: zero out of range, and less where dots are short of budget.
+    pub target: f32,
+    /// Its living dots and stubs, and the stubs scheduled to spawn on it.
+    pub actual: u32,
+    /// Why nobody is being added.
+    pub hindrance: Hindrance,
+}
+
+/// A cell's ledger for one kind, which decides whether any of its lanes gains or loses members.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CellAccount {
+    /// The sum of its lanes' targets.
+    pub target: f32,
+    /// The sum of their counts.
+    pub actual: u32,
+    /// Whether the host has it loaded.
+    pub is_loaded: bool,
+    /// Whether an observer's range reaches it.
+    pub is_wanted: bool,
+}
+
+impl World {
+    /// A lane's ledger, and why nobody is being added to it.
+    pub fn explain_lane(&self, id: LaneId) -> Option<LaneAccount> {
+        let (city, streets) = (&self.context.city, &self.streets);
+        let (lane, cell) = (city.lane(id)?, city.cell_index(id.cell()));
+        let (kind, fragments) = (lane.kind().traveller(), || lane.fragments().map(|it| it.id));
+        let target = fragments().fold(0.0, |sum, it| sum + self.target_of(cell, it, kind));
+        let actual = fragments().map(|it| streets.cells[cell].counts[it.index()]).sum();
+        let state = streets.lane_state(city, id);
+        let hindrance = match streets.cells[cell].accounts[kind] {
+            _ if !streets.is_loaded(cell) => Hindrance::CellOut,
+            _ if state == LaneState::Closed => Hindrance::LaneClosed,
+            _ if !self.context.may_spawn() => Hindrance::Gate,
+            account if !account.is_wanted => Hindrance::OutOfRange,
+            _ => {
+                let place = |it, along| Placement::new(&self.context, kind, it, along, 0);
+                let places = fragments().flat_map(|it| PLACES_ALONG.map(|along| place(it, along)));
+                places.map(|it| self.hindrance(&it, actual as f32 >= target)).max()?
+            }
+        };
+        Some(LaneAccount { target, actual, hindrance })
+    }
+
+    /// What the host has set a lane to. It is closed while its cell is streamed out.
+    pub fn lane_state(&self, id: LaneId) -> Option<LaneState> {
+        self.context.city.lane(id)?;
+        Some(self.streets.lane_state(&self.context.city, id))
+    }
+
+    /// A cell's ledger, if the city has such a cell.
+    pub fn explain_cell(&self, id: CellId, kind: Kind) -> Option<CellAccount> {
+        let cell = self.context.city.find_cell(id)?;
+        let state = &self.streets.cells[cell];
+        let account = &state.accounts[kind];
+        let (target, actual) = (self.target_of_cell(cell, kind), account.actual);
+        Some(CellAccount {
+            target,
+            actual,
+            is_loaded: state.is_loaded,
+            is_wanted: account.is_wanted,
+        })
+    }
+
+    fn target_of_cell(&self, cell: usize, kind: Kind) -> f32 {
+        let (context, home) = (&self.context, &self.context.city.cells[cell]);
+        let (account, share) =
+            (&self.streets.cells[cell].accounts[kind], context.view.dot_share[kind]);
+        let mut keyholes = context.view.watching(cell).map(|(_, it)| it.reach[kind].keyhole);
+        if !account.is_wanted {
+            0.0
+        } else if share < 1.0
+            && keyholes
+                .any(|it| it.relative_to(home.origin.as_vec3()).overlaps(home.low, home.high))
+        {
+            let fragments = home.fragments_of(kind).map(|it| FragmentId::new(home.id, it));
+            fragments.fold(0.0, |sum, it| sum + self.target_of(cell, it, kind))
+        } else {
+            account.size_km * context.per_km[kind] * share
+        }
+    }
+
+    fn target_of(&self, cell: usize, fragment: FragmentId, kind: Kind) -> f32 {
+        let (context, streets) = (&self.context, &self.streets);
+        let spot = || Placement::new(context, kind, fragment, 0.5, 0).spot(context);
+        let share = match context.view.dot_share[kind] {
+            _ if !streets.cells[cell].accounts[kind].is_wanted => 0.0,
+            share if share < 1.0 && self.is_for_dots(&spot()) => share,
+            _ => 1.0,
+        };
+        streets.size_km(&context.city, cell, fragment.index(), kind) * context.per_km[kind] * share
+    }
+
+    fn bands(&self, spot: &Spot) -> impl Iterator<Item = Band> {
+        self.context.view.watching(spot.cell).map(|(_, it)| it.band(spot.kind, spot.point))
+    }
+
+    fn is_for_dots(&self, spot: &Spot) -> bool {
+        self.bands(spot).all(|band| band == Band::Outside)
+    }
+
+    /// What keeps somebody from a place. `is_met` is whether its lane has its target.
+    fn hindrance(&self, placement: &Placement, is_met: bool) -> Hindrance {
+        let (context, streets, view) = (&self.context, &self.streets, &self.context.view);
+        let (Placement { kind, cell, fragment, .. }, spot) = (*placement, placement.spot(context));
+        let size_km = streets.size_km(&context.city, cell, fragment.index(), kind);
+        let is_hidden = view.screen_faded || spot.is_occluded;
+        if streets.forbids(spot.point) {
+            Hindrance::Forbidden
+        } else if size_km * context.per_km[kind] == 0.0 {
+            Hindrance::NoDensity
+        } else if is_met && view.dot_share[kind] < 1.0 && self.is_for_dots(&spot) {
+            Hindrance::DotBudget
+        } else if is_met {
+            Hindrance::TargetMet
+        } else if !context.city.track(fragment).flags.contains(TrackFlags::SPAWNABLE) {
+            Hindrance::PassageOnly
+        } else if self.bands(&spot).any(|it| it == Band::TooNear) || view.would_run_into(spot.point)
+        {
+            Hindrance::TooNear
+        } else if view.arrival(&spot) == Passage::Wait
+            || (self.bands(&spot).min() == Some(Band::OnlyIfOccluded) && !is_hidden)
+        {
+            Hindrance::InView
+        } else {
+            self.shortage(placement, &spot)
+        }
+    }
+
+    /// What keeps somebody from a place where it could appear.
+    fn shortage(&self, placement: &Placement, spot: &Spot) -> Hindrance {
+        let (context, Spot { kind, cell, .. }) = (&self.context, *spot);
+        let (is_for_dots, cannot_wait) =
+            (self.is_for_dots(spot), context.view.is_guarded(spot, 0.0));
+        let is_stub =
+            !is_for_dots && self.spawner.has_budget(context, &self.stubs, kind, cannot_wait);
+        let mut account = self.streets.cells[cell].accounts[kind];
+        let mut correction =
+            || judge(context, &mut account, cell as u32, kind, self.target_of_cell(cell, kind));
+        let has_room = || match is_stub {
+            true => placement.has_room(context, self.traffic(), &self.dots, Source::Nowhere),
+            false => placement.has_room_for_dot(context, self.traffic(), &self.dots),
+        };
+        let rate = if is_stub { HeldBack::SPAWNS } else { HeldBack::DOT_CHANGES };
+        if !is_for_dots && !is_stub && cannot_wait {
+            Hindrance::StubBudget
+        } else if !is_stub && self.dots.living[kind] >= context.budgets.dots[kind] {
+            Hindrance::DotBudget
+        } else if correction().is_none_or(|it| it.amount <= 0) {
+            Hindrance::CellMet
+        } else if !has_room() {
+            Hindrance::NoRoom
+        } else if self.report.stats.held_back.contains(rate) {
+            Hindrance::Rate
+        } else {
+            Hindrance::None
+        }
+    }
+}

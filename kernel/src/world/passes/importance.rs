@@ -1,0 +1,122 @@
+//! Sample data for importance scoring and selection.
+
+use throng_layouts::{LANES, Lanes, greater, lanes};
+
+use super::{Sample, between, supported};
+use crate::lifecycle::actors::Contender;
+use crate::lifecycle::actors::select::{Quota, shortlist};
+use crate::lifecycle::rank::importance::{Importance, Prospects};
+use crate::{Handle, Kind, PerKind, Simd};
+
+/// So many stubs are above the background class.
+const NOTABLES: usize = 100;
+/// Batches are scored so many at a time, so that their scores are still in the cache to be read.
+const BATCHES_AT_ONCE: usize = 8;
+
+/// A stub, relative to its observer.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "named as the prospects' columns are")]
+pub struct ProspectRow {
+    pub offset: [f32; 3],
+    pub drift: [f32; 2],
+    pub interest_squared: f32,
+    pub favour: f32,
+    pub priority: u8,
+    pub is_seen: bool,
+}
+
+/// Importance scoring with selection, of stubs in range of one observer and out. The step gathers
+/// its prospects and enters its contenders row by row, and that part is not here.
+pub struct ImportanceSample {
+    prospects: Vec<Prospects>,
+    scores: Vec<Lanes<f32>>,
+    contenders: Vec<Contender>,
+    thresholds: [PerKind<f32>; 1],
+}
+
+impl ImportanceSample {
+    /// How many are selected.
+    pub const BUDGET: usize = 500;
+    /// Nobody scores beyond this times its favour.
+    pub const RANGE_M: f32 = 150.0;
+
+    /// One of the stubs of a sample of `count`.
+    pub fn row(item: usize, count: usize) -> ProspectRow {
+        let number = |field, low, high| between(item, field, low, high);
+        let is_notable = item.is_multiple_of(count.div_ceil(NOTABLES));
+        ProspectRow {
+            offset: [number(0, -200.0, 200.0), number(1, -200.0, 200.0), number(2, -10.0, 10.0)],
+            drift: [number(3, -5.0, 5.0), number(4, -5.0, 5.0)],
+            interest_squared: number(5, 0.0, 1.0e5),
+            favour: number(6, -0.1, 2.0).max(0.0),
+            priority: if is_notable { number(7, 1.0, 4.0) as u8 } else { 0 },
+            is_seen: number(8, 0.0, 1.0) < 0.3,
+        }
+    }
+
+    /// The scores of the last run.
+    pub fn scores(&self) -> &[f32] {
+        self.scores.as_flattened()
+    }
+
+    /// The items that the last run selected, best first.
+    pub fn chosen(&self) -> impl Iterator<Item = usize> {
+        self.contenders.iter().map(|contender| contender.stub.to_bits() as usize)
+    }
+}
+
+fn contender(item: usize, score: f32) -> Contender {
+    let stub = Handle::from_bits(item as u64);
+    Contender { stub, score, distance_m: 0.0, record: 0, place: 0, observer: 0, is_seen: false }
+}
+
+impl Sample for ImportanceSample {
+    fn new(count: usize) -> Self {
+        let batch = |batch: usize| {
+            let rows: Lanes<_> = std::array::from_fn(|lane| Self::row(batch * LANES + lane, count));
+            Prospects {
+                offset: [0, 1, 2].map(|axis| lanes(|lane| rows[lane].offset[axis])),
+                drift: [0, 1].map(|axis| lanes(|lane| rows[lane].drift[axis])),
+                interest_squared: rows.map(|row| row.interest_squared),
+                favour: rows.map(|row| row.favour),
+                priority: rows.map(|row| row.priority),
+                is_seen: rows.map(|row| row.is_seen),
+            }
+        };
+        let prospects: Vec<Prospects> = (0..count.div_ceil(LANES)).map(batch).collect();
+        Self {
+            scores: vec![[0.0; LANES]; prospects.len()],
+            contenders: Vec::with_capacity(count),
+            thresholds: Default::default(),
+            prospects,
+        }
+    }
+
+    fn items(&self) -> usize {
+        self.scores.len() * LANES
+    }
+
+    fn run(&mut self, simd: Simd) {
+        let Self { prospects, scores, contenders, thresholds } = self;
+        let (simd, threshold, mut first) = (supported(simd), thresholds[0][Kind::Person], 0);
+        contenders.clear();
+        for (prospects, scores) in
+            prospects.chunks(BATCHES_AT_ONCE).zip(scores.chunks_mut(BATCHES_AT_ONCE))
+        {
+            simd.run(Importance { prospects, range_m: Self::RANGE_M, scores });
+            for scores in scores {
+                let quads = scores.as_chunks::<4>().0.iter();
+                let best = quads.fold([0.0; 4], |best, quad| {
+                    std::array::from_fn(|lane| greater(best[lane], quad[lane]))
+                });
+                if best.iter().any(|&best| best > threshold) {
+                    let above = (first..).zip(&*scores).filter(|(_, score)| **score > threshold);
+                    contenders.extend(above.map(|(item, &score)| contender(item, score)));
+                }
+                first += LANES;
+            }
+        }
+        let quota = Quota { kind: Kind::Person, built: Self::BUDGET, decay: 0.99 };
+        shortlist(contenders, thresholds, quota, |_| false);
+    }
+}

@@ -1,0 +1,22 @@
+//! Saves, regions, snapshots and recordings, all as bytes: where they are kept is the host's business.
+//!
+//! | | Holds | Opens on |
+//! |---|---|---|
+//! | [save](crate::World::save) | The hour, and the stubs that matter. | Any city and version. |
+//! | [region](crate::World::export_region) | The stubs of a box. | Any city and version. |
+//! | [snapshot](crate::World::snapshot) | Everything. | Its own city. Another version gets its save. |
+//! | [recording](Recorder) | The settings, the inputs and hashes. | Its own city, in any version. |
+
+mod envelope;
+mod holdings;
+mod host_state;
+mod recording;
+mod replay;
+mod save;
+mod snapshot;
+
+pub use envelope::{FileError, FileKind};
+pub use recording::Recorder;
+pub use replay::{Divergence, Player, Recording, Replayed};
+pub use save::{Loaded, Moved};
+pub use snapshot::Restored;

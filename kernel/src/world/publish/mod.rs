@@ -1,0 +1,217 @@
+//! The think and publish phases: all that a frame gives its host. None of it is state.
+
+mod axes;
+mod records;
+pub(crate) mod stubs;
+
+use glam::{DVec3, Vec3};
+use throng_layouts::{LANES, allocated_bytes, prefetch, reserve_total};
+
+use crate::base::api::instances::{InstanceBuffer, opacity, radians};
+use crate::lifecycle::actors::{Actors, Record, Stage};
+use crate::movement::hosted::Hosted;
+use crate::movement::motion::Trace;
+use crate::state::Context;
+use crate::state::dots::Dots;
+use crate::state::dots::interpolate::{Interpolate, Run};
+use crate::state::ledger::Streets;
+use crate::state::stubs::Stubs;
+use crate::{Actor, ActorTier, Axes, Config, DotOutput, InstancesMut, Kind, PerKind};
+use records::Records;
+
+pub(crate) use stubs::write_stubs;
+
+/// Batches that are worth a thread.
+const GRAIN_BATCHES: usize = 256;
+/// The actors between asking for memory and needing it.
+const FETCH_AHEAD: usize = 6;
+/// An actor that nobody sees needs its body updated, and its mind run, this many times less often.
+const UNSEEN_SLOWDOWN: f32 = 4.0;
+/// An unseen actor's body is advised no shorter an interval.
+const UNSEEN_BODY_SECONDS: f32 = 0.1;
+
+#[derive(Debug, Default)]
+pub(crate) struct Output {
+    pub origin: DVec3,
+    pub axes: Axes,
+    pub dots: PerKind<InstanceBuffer>,
+    pub stubs: PerKind<InstanceBuffer>,
+    pub actors: Vec<Actor>,
+    pub records: Records,
+    /// The blocks whose dots are given as instances, by this world or to its host's buffers.
+    pub runs: PerKind<Vec<Run>>,
+    /// Their cells.
+    cells: Vec<u32>,
+}
+
+impl Output {
+    pub fn reserve(
+        &mut self,
+        config: &Config,
+        streets: &Streets,
+        dots: &Dots,
+        stubs: &Stubs,
+        actors: &Actors,
+    ) {
+        for kind in Kind::ON_LANES {
+            self.stubs[kind].reserve(stubs.table(kind).capacity());
+            reserve_total(&mut self.runs[kind], dots.most_blocks());
+            if matches!(config.dot_output, DotOutput::InView | DotOutput::All) {
+                self.dots[kind].reserve(dots.most_of(kind));
+            }
+        }
+        reserve_total(&mut self.cells, streets.cells.len());
+        reserve_total(&mut self.actors, actors.most_records());
+        self.records.reserve(dots);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let of_kind = |kind| {
+            self.dots[kind].memory_bytes()
+                + self.stubs[kind].memory_bytes()
+                + allocated_bytes(&self.runs[kind])
+        };
+        Kind::ON_LANES.map(of_kind).iter().sum::<usize>()
+            + allocated_bytes(&self.actors)
+            + allocated_bytes(&self.cells)
+            + self.records.memory_bytes()
+    }
+
+    /// Drops the instances of a state that has been replaced, and lists the new one's actors.
+    pub fn forget(&mut self, context: &Context, stubs: &Stubs, hosted: &Hosted, actors: &Actors) {
+        for kind in Kind::ON_LANES {
+            (self.dots[kind].len, self.stubs[kind].len) = (0, 0);
+            self.runs[kind].clear();
+        }
+        self.advise(context, stubs, hosted, actors);
+    }
+
+    /// The think phase: lists the attached actors, each with advice on how often to update it.
+    pub fn advise(&mut self, context: &Context, stubs: &Stubs, hosted: &Hosted, actors: &Actors) {
+        let attached = actors.records.iter().filter(|record| record.stage == Stage::Attached);
+        self.actors.clear();
+        attached.clone().for_each(|record| stubs.store.fetch(record.stub.0));
+        let mut coming = attached.clone().skip(FETCH_AHEAD);
+        let attached = attached.inspect(|_| {
+            if let Some(at) = coming.next().and_then(|record| stubs.find(record.stub)) {
+                stubs.prefetch(at);
+            }
+        });
+        self.actors.extend(attached.filter_map(|record| describe(context, stubs, hosted, record)));
+    }
+
+    pub fn publish(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        dots: &mut Dots,
+        stubs: &Stubs,
+        traces: &PerKind<Vec<Trace>>,
+    ) {
+        self.list_runs(context, streets, dots);
+        self.records.update(context, dots, (self.origin, self.axes));
+        let wants_dots = matches!(context.config.dot_output, DotOutput::InView | DotOutput::All);
+        for kind in Kind::ON_LANES {
+            let runs = if wants_dots { &self.runs[kind][..] } else { &[] };
+            self.dots[kind].len =
+                write_dots(context, dots, kind, (runs, &self.axes), self.dots[kind].columns());
+            self.stubs[kind].len = stubs.table(kind).len();
+            write_stubs(
+                context,
+                (stubs, &traces[kind]),
+                kind,
+                (self.origin, &self.axes),
+                self.stubs[kind].columns(),
+            );
+        }
+    }
+
+    fn list_runs(&mut self, context: &Context, streets: &Streets, dots: &Dots) {
+        self.runs.people.clear();
+        self.runs.vehicles.clear();
+        match context.config.dot_output {
+            DotOutput::All => self.cells.clone_from(&streets.active),
+            _ => context.view.list_cells_in_view(&mut self.cells),
+        }
+
+        // The lists of some cells are followed together, so that the waits for memory overlap.
+        for cells in self.cells.chunks(LANES) {
+            cells.iter().for_each(|&cell| prefetch(&context.city.cells[cell as usize].origin));
+            cells.iter().for_each(|&cell| dots.fetch_first_headers(cell as usize));
+            let mut origins = [Vec3::ZERO; LANES];
+            for (origin, &cell) in origins.iter_mut().zip(cells) {
+                *origin = (context.city.cells[cell as usize].origin - self.origin).as_vec3();
+            }
+            for kind in Kind::ON_LANES {
+                let runs = &mut self.runs[kind];
+                let mut next = runs.len();
+                let run = |block: usize, origin| {
+                    prefetch(&dots.headers[block]);
+                    Run { block: block as u32, len: 0, origin }
+                };
+                for (&cell, origin) in cells.iter().zip(origins) {
+                    runs.extend(
+                        dots.first_block(cell as usize, kind).map(|block| run(block, origin)),
+                    );
+                }
+                while let Some(&Run { block, origin, .. }) = runs.get(next) {
+                    runs[next].len = dots.headers[block as usize].len.into();
+                    runs.extend(dots.next_block(block as usize).map(|block| run(block, origin)));
+                    next += 1;
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn count_of(runs: &[Run]) -> usize {
+    runs.iter().map(|run| run.len as usize).sum()
+}
+
+/// Writes the dots of `runs` to columns that hold them, and gives how many.
+pub(crate) fn write_dots(
+    context: &Context,
+    dots: &Dots,
+    kind: Kind,
+    (runs, axes): (&[Run], &Axes),
+    mut output: InstancesMut,
+) -> usize {
+    let parts = runs.chunks(context.dispatcher.part_len(runs.len(), GRAIN_BATCHES));
+    let parts = parts.map(|runs| (runs, output.take_front(count_of(runs))));
+    context.dispatcher.for_each_part(parts, |(runs, output)| {
+        axes::write_in(axes, output, |output| {
+            let Context { clock, ramp, .. } = *context;
+            context.simd.run(Interpolate { blocks: &dots.blocks, runs, kind, clock, ramp, output });
+        });
+    });
+    count_of(runs)
+}
+
+fn describe(context: &Context, stubs: &Stubs, hosted: &Hosted, record: &Record) -> Option<Actor> {
+    let at = stubs.find(record.stub)?;
+    let (body_seconds, think_seconds): (f32, f32) = match record.tier {
+        ActorTier::Full => (0.0, 0.1),
+        ActorTier::Crowd => (1.0 / 30.0, 0.25),
+        ActorTier::Simple | ActorTier::Occupant => (1.0 / 15.0, 0.5),
+    };
+    Some(Actor {
+        actor: record.actor,
+        stub: record.stub,
+        position: stubs.position(at, context.clock.now()).into(),
+        heading: radians(stubs.heading(at, context.clock.now())),
+        activity: stubs.activity(at),
+        velocity: hosted
+            .wanted_velocity(stubs, record.stub, (record.kind, at.row()), context.clock.now())
+            .into(),
+        speed_mps: stubs.speed_mps(at),
+        alpha: opacity(context.ramp.alpha(stubs.fade(at), context.clock.beat())),
+        body_interval_seconds: if record.is_seen {
+            body_seconds
+        } else {
+            (body_seconds * UNSEEN_SLOWDOWN).max(UNSEEN_BODY_SECONDS)
+        },
+        think_interval_seconds: think_seconds * if record.is_seen { 1.0 } else { UNSEEN_SLOWDOWN },
+        kind: record.kind,
+        tier: record.tier,
+    })
+}
