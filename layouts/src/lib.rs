@@ -9,8 +9,10 @@ mod archetypes;
 mod blocks;
 mod handle;
 mod interner;
+mod lender;
 mod outbox;
 pub mod persist;
+mod row_block;
 mod simd;
 mod store;
 mod table;
@@ -19,9 +21,12 @@ pub use archetypes::{Archetypes, BLOCK_ROWS, Label, Lack, Place, Signature, TABL
 pub use blocks::BLOCK_BYTES;
 pub use handle::{HandlePool, HandleView, RawHandle};
 pub use interner::Interner;
+pub use lender::{Lender, Loans};
 pub use outbox::{Appender, Outbox, Writer};
+pub use row_block::{ROWS, RowBlock};
 pub use simd::{
-    LANES, Lanes, Pass, Simd, SupportedSimd, greater, lanes, lesser, prefetch, set_bits,
+    Floats, Integer, Ints, Isa, LANES, Lanes, Mask, Pass, Scalar, Simd, SupportedSimd, Vec2s,
+    greater, lanes, lesser, prefetch, set_bits,
 };
 pub use store::{Location, Store};
 pub use table::{COLUMN_ALIGN, Component, FIRST_OPAQUE, Key, Table};

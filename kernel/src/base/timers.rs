@@ -1,6 +1,6 @@
 //! The batch pass that finds expired timers, for dots and for stubs.
 
-use throng_layouts::{Lanes, Pass, SupportedSimd, set_bits};
+use throng_layouts::{Isa, Lanes, Pass, SupportedSimd, set_bits};
 
 use crate::base::clock::{beats_between, ticks_between};
 
@@ -40,7 +40,7 @@ impl<T: Timer> Pass for Expired<'_, T> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         for (timers, mask) in self.timers.iter().zip(self.masks) {
             let mut bits = 0;
             for (lane, timer) in timers.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! The least that a pass could cost: reading as many bytes as ours does from one array and writing as
 //! many to another, at the same SIMD level.
 
-use throng_layouts::{LANES, Lanes, Pass, SupportedSimd, lanes};
+use throng_layouts::{Isa, LANES, Lanes, Pass, SupportedSimd, lanes};
 
 use crate::model::Results;
 use crate::{Entrant, Work};
@@ -35,7 +35,7 @@ impl<const READ: usize, const WRITTEN: usize> Pass for &mut Stream<READ, WRITTEN
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         for (input, output) in self.input.iter().zip(&mut self.output) {
             let mut mixed = [0; LANES];
             for bytes in input {

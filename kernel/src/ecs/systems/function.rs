@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use throng_layouts::{Pass, Writer};
+use throng_layouts::{Isa, Pass, Writer};
 
 use super::changes::record::Op;
 use super::effects::{Effects, Outgoing};
@@ -254,7 +254,7 @@ impl<F: Function<Marker>, Marker> Pass for Sweep<'_, '_, F, Marker> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         let Self { system, job } = self;
         let Share::Chunks(chunks) = job.share else { return };
         let (mut caller, access) = (Caller::new(system, job), &job.system.effects.rows);

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "borrows rows of opaque columns")]
 
-use throng_layouts::Pass;
+use throng_layouts::{Isa, Pass};
 
 use super::effects::Access;
 use super::fetch::{Fetch, ReadOnly, Rows, calls};
@@ -150,7 +150,7 @@ impl<'a, Q: QueryData, Each: FnMut(Q::Item<'a>)> Pass for ForEach<'a, '_, Q, Eac
     }
 
     #[inline(always)]
-    fn batch(mut self) {
+    fn batch<S: Isa>(mut self) {
         let Query { tables, state, access } = *self.query;
         tables.for_each_run(
             tables.whole(),

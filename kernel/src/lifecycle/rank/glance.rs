@@ -1,6 +1,6 @@
 //! The batch pass that finds where a batch of stubs are, and which are on their way with nothing amiss.
 
-use throng_layouts::{LANES, Lanes, Pass, Table, lanes};
+use throng_layouts::{Isa, LANES, Lanes, Pass, Table, lanes};
 
 use crate::base::fade::Fade;
 use crate::state::stubs::columns::{
@@ -50,7 +50,7 @@ impl Pass for Glance<'_> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         let Self { table, batch, now, glances } = self;
         macro_rules! read {
             ($($key:expr),*) => { ($(&table.batches($key)[batch]),*) };

@@ -3,7 +3,7 @@
 //! A score is twice the priority class, plus a closeness from 0 to 1, so that class always comes
 //! first. It is zero out of range.
 
-use throng_layouts::{Lanes, Pass, lanes, lesser};
+use throng_layouts::{Isa, Lanes, Pass, lanes, lesser};
 
 use crate::lifecycle::score::Score;
 
@@ -74,7 +74,7 @@ impl Pass for Importance<'_> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         for (batch, scores) in self.prospects.iter().zip(self.scores) {
             *scores = lanes(
                 #[inline(always)]

@@ -1,7 +1,7 @@
 //! The batch pass that chooses speeds by the intelligent driver model (Treiber, Hennecke and
 //! Helbing, 2000).
 
-use throng_layouts::{Lanes, Pass, lanes, lesser};
+use throng_layouts::{Isa, Lanes, Pass, lanes, lesser};
 
 use crate::Driving;
 
@@ -70,7 +70,7 @@ impl Pass for Follow<'_> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         let Self { driving, outlooks, speeds } = self;
         *speeds = lanes(|lane| {
             let (speed, interval) = (outlooks.speed_mps[lane], outlooks.interval_seconds[lane]);

@@ -4,7 +4,7 @@
 //! long the interval. It follows the anticipation velocity model of Xu, Chraibi and Seyfried.
 
 use glam::Vec2;
-use throng_layouts::{LANES, Lanes, Pass, greater, lesser};
+use throng_layouts::{Isa, LANES, Lanes, Pass, greater, lesser};
 
 /// The neighbours that a walker minds: the ring round it in a dense crowd.
 pub(crate) const MOST_NEIGHBOURS: usize = 8;
@@ -158,7 +158,7 @@ impl Pass for Steer<'_> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         let Self { walkers, neighbours, choices } = self;
         macro_rules! stage {
             (|$lane:ident, $choice:ident| $result:expr) => {

@@ -1,7 +1,7 @@
 //! The batch pass that turns dots' records into instances: no gather and no branch.
 
 use glam::Vec3;
-use throng_layouts::{LANES, Lanes, Pass, lanes, prefetch};
+use throng_layouts::{Isa, LANES, Lanes, Pass, lanes, prefetch};
 
 use super::record::{Block, SLOT_BITS, VELOCITY_UNIT_MPS, seconds_until};
 use crate::base::api::instances::centimetres;
@@ -94,7 +94,7 @@ impl Pass for Interpolate<'_> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         let Self { blocks, runs, kind, clock, ramp, mut output } = self;
         // A block is written whole, and the next overwrites its spare lanes. The last few, whose spare
         // lanes would fall past the end, are left to the twin.

@@ -3,7 +3,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
-use throng_layouts::{LANES, Lanes, Pass, greater, lanes, lesser};
+use throng_layouts::{Isa, LANES, Lanes, Pass, greater, lanes, lesser};
 
 use crate::city::cell::UNITS_PER_M;
 
@@ -236,7 +236,7 @@ impl Pass for Categorise<'_> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         let Some(last) = self.bands.len().checked_sub(LANES) else { return self.scalar() };
         let Self { keyhole, links, bands } = self;
         // The last batch overlaps the one before, as lowering a band twice changes nothing.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{DVec3, IVec2, Vec3};
-use throng_layouts::{LANES, Pass, Table, lanes};
+use throng_layouts::{Isa, LANES, Pass, Table, lanes};
 
 use super::{GRAIN_BATCHES, axes};
 use crate::base::clock::Clock;
@@ -93,7 +93,7 @@ impl Pass for Pose<'_> {
     }
 
     #[inline(always)]
-    fn batch(self) {
+    fn batch<S: Isa>(self) {
         let Self { table, rows, origin, clock, ramp, mut output } = self;
         let (times, beat) = ([clock.now(), clock.before()], clock.beat());
         let batches = rows.start / LANES..rows.end / LANES;

@@ -1,8 +1,22 @@
 //! Runs a batch pass on the widest instructions that the CPU has, chosen at run time.
 //!
-//! A pass is written once, without branches, over arrays of [`LANES`] items. It is compiled into
-//! one function for each instruction set. Rust never fuses or reorders float operations, and no
-//! pass sums across lanes, so every level gives the bits of the scalar twin.
+//! A pass is written once, over [`Floats`], [`Ints`] and [`Mask`], and is compiled into one function
+//! for each instruction set. No pass combines the items of a vector with each other, so every level
+//! gives the same bits.
+
+mod isa;
+mod plane;
+mod portable;
+#[cfg(test)]
+mod tests;
+mod vector;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub use isa::Isa;
+pub use plane::Vec2s;
+pub use portable::Scalar;
+pub use vector::{Floats, Integer, Ints, Mask};
 
 /// The items that a pass takes at once: one AVX-512 register of 16-bit values.
 pub const LANES: usize = 32;
@@ -107,7 +121,7 @@ impl Simd {
             Simd::Neon => cfg!(target_arch = "aarch64"),
             Simd::Wasm128 => cfg!(all(target_arch = "wasm32", target_feature = "simd128")),
             #[cfg(target_arch = "x86_64")]
-            Simd::Avx2 => has!("avx2"),
+            Simd::Avx2 => has!("avx2") && has!("bmi1") && has!("popcnt"),
             #[cfg(target_arch = "x86_64")]
             Simd::Avx512 => {
                 has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl")
@@ -119,12 +133,14 @@ impl Simd {
 }
 
 /// A piece of batch work, in two forms that must give the same bits.
-pub trait Pass {
+pub trait Pass: Sized {
     /// The plain form, one item at a time.
-    fn scalar(self);
+    fn scalar(self) {
+        self.batch::<Scalar>();
+    }
 
-    /// The branch-free form. It and all that it calls must be `#[inline(always)]`.
-    fn batch(self);
+    /// The vector form. It, and all that it passes a vector to, must be `#[inline(always)]`.
+    fn batch<S: Isa>(self);
 }
 
 /// A level that this CPU was found to have. Holding one is what makes [`Self::run`] sound.
@@ -169,17 +185,17 @@ impl SupportedSimd {
 
 #[inline(never)]
 fn on_baseline(pass: impl Pass) {
-    pass.batch();
+    pass.batch::<portable::Baseline>();
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
+#[target_feature(enable = "avx2,bmi1,popcnt")]
 fn on_avx2(pass: impl Pass) {
-    pass.batch();
+    pass.batch::<x86::Avx2>();
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
 fn on_avx512(pass: impl Pass) {
-    pass.batch();
+    pass.batch::<x86::Avx512>();
 }
