@@ -205,7 +205,7 @@ impl Cell {
     pub fn fetch_lists(&self) {
         prefetch(&self.origin);
         prefetch(&self.lanes);
-        prefetch(&self.rules.overlaps);
+        prefetch(&self.rules.masks);
         prefetch(&self.fragments.track);
     }
 

@@ -7,6 +7,7 @@ pub(crate) mod cell;
 pub(crate) mod gait;
 pub(crate) mod ids;
 mod lane;
+mod masks;
 mod plan;
 pub(crate) mod rules;
 mod stream;
@@ -246,6 +247,41 @@ impl City {
     #[inline]
     pub(crate) fn lane_row(&self, id: LaneId) -> &LaneRow {
         &self.cell(id.cell()).lanes[id.index()]
+    }
+
+    /// A lane's fragments, in the order of travel.
+    #[inline]
+    pub(crate) fn tracks(&self, lane: LaneId) -> impl ExactSizeIterator<Item = Track> + Clone {
+        let cell = self.cell(lane.cell());
+        cell.fragments.track[cell.lanes[lane.index()].fragments()].iter().copied()
+    }
+
+    /// The lanes that a lane leads on to.
+    #[inline]
+    pub(crate) fn next_lanes(&self, lane: LaneId) -> impl ExactSizeIterator<Item = LaneId> + Clone {
+        let cell = self.cell(lane.cell());
+        cell.next_links(&cell.lanes[lane.index()]).iter().map(|link| link.lane)
+    }
+
+    /// The lanes that lead to a road or connector. People's lanes keep none.
+    #[inline]
+    pub(crate) fn previous_lanes(
+        &self,
+        lane: LaneId,
+    ) -> impl ExactSizeIterator<Item = LaneId> + Clone {
+        let cell = self.cell(lane.cell());
+        cell.previous_links(&cell.lanes[lane.index()]).iter().map(|link| link.lane)
+    }
+
+    /// The other direction of a two-way lane.
+    #[inline]
+    pub(crate) fn twin(&self, lane: LaneId) -> Option<LaneId> {
+        self.cell(lane.cell()).details[lane.index()].twin.some()
+    }
+
+    #[inline]
+    pub(crate) fn is_roundabout(&self, lane: LaneId) -> bool {
+        self.cell(lane.cell()).details[lane.index()].flags.contains(LaneFlags::ROUNDABOUT)
     }
 
     /// The cells whose contents may lie within `radius_m` of a point, in order of id.

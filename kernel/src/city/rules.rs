@@ -6,6 +6,9 @@ use std::ops::Range;
 use throng_layouts::{allocated_bytes, prefetch};
 
 use super::cell::Cell;
+#[allow(unused_imports, reason = "callers seldom need to name the type")]
+pub(crate) use super::masks::ConflictMask;
+use super::masks::Mask;
 use super::{City, LaneId};
 pub(crate) use crate::base::config::driving::LARGEST_M;
 
@@ -77,11 +80,11 @@ pub(crate) struct Overlap {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LaneRule {
-    /// Its overlaps, those with people's lanes first.
-    pub first_overlap: u32,
+    /// Its conflict masks, those with people's lanes first.
+    pub first_mask: u32,
     /// An index into the city's signals plus one, or zero.
     pub signal: u32,
-    pub overlap_count: u16,
+    pub mask_count: u16,
     /// How far along it a vehicle is clear of the lanes that start where it does, by how many of the
     /// two are buses.
     pub parted_m: [u8; 3],
@@ -141,7 +144,8 @@ impl Strip {
 #[repr(C)]
 pub(crate) struct Rules {
     pub lanes: Vec<LaneRule>,
-    pub overlaps: Vec<Overlap>,
+    pub masks: Vec<Mask>,
+    pub stretches: Vec<[Stretch; 3]>,
     /// For each of the vehicles' lanes, the metres on which no car, and no bus, may stand.
     pub keep_clear: Vec<[u128; 2]>,
     pub strips: Vec<Strip>,
@@ -152,19 +156,14 @@ pub(crate) struct Rules {
 impl Rules {
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.lanes)
-            + allocated_bytes(&self.overlaps)
+            + allocated_bytes(&self.masks)
+            + allocated_bytes(&self.stretches)
             + allocated_bytes(&self.keep_clear)
             + allocated_bytes(&self.strips)
     }
 }
 
 impl Cell {
-    #[inline]
-    pub fn overlaps(&self, lane: usize) -> &[Overlap] {
-        let rule = &self.rules.lanes[lane];
-        &self.rules.overlaps[rule.first_overlap as usize..][..rule.overlap_count.into()]
-    }
-
     #[inline]
     pub fn keep_clear(&self, lane: usize, is_bus: bool) -> u128 {
         self.rules.keep_clear[lane - usize::from(self.first_vehicle_lane)][usize::from(is_bus)]
@@ -186,27 +185,9 @@ impl City {
         &self.cell(lane.cell()).rules.lanes[lane.index()]
     }
 
+    /// The metres of a vehicles' lane on which no car, or no bus, may stand.
     #[inline]
-    pub(crate) fn overlaps(&self, lane: LaneId) -> &[Overlap] {
-        self.cell(lane.cell()).overlaps(lane.index())
-    }
-
-    /// The parts of `lane` that overlap `other`, when so many of the two on them are buses.
-    #[inline]
-    pub(crate) fn stretches(
-        &self,
-        lane: LaneId,
-        other: LaneId,
-        buses: usize,
-    ) -> impl Iterator<Item = Stretch> {
-        let overlaps = self.overlaps(lane).iter().filter(move |overlap| overlap.lane == other);
-        overlaps.map(move |overlap| overlap.stretches[buses])
-    }
-
-    /// Whether people can be in the way of a car, or of a bus, on a part of a lane.
-    pub(crate) fn is_walked(&self, lane: LaneId, part: &Range<f32>, is_bus: bool) -> bool {
-        let mut walked =
-            self.overlaps(lane).iter().take_while(|overlap| overlap.other != Other::Road);
-        walked.any(|overlap| overlap.stretches[usize::from(is_bus)].meets(part))
+    pub(crate) fn keep_clear(&self, lane: LaneId, is_bus: bool) -> u128 {
+        self.cell(lane.cell()).keep_clear(lane.index(), is_bus)
     }
 }

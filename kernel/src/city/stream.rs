@@ -83,7 +83,7 @@ impl Cell {
     /// The other cells whose lanes it names, in order.
     fn neighbours(&self) -> Vec<CellId> {
         let lanes = (self.links.iter().map(|link| link.lane))
-            .chain(self.rules.overlaps.iter().map(|overlap| overlap.lane))
+            .chain(self.rules.masks.iter().map(|mask| mask.first))
             .chain(self.lanes.iter().map(|lane| lane.chain_previous))
             .chain(self.conflicts.iter().copied());
         let mut cells: Vec<CellId> = (lanes.map(LaneId::cell))

@@ -11,7 +11,7 @@ use super::tubes::{Bounds, Line, Span};
 use crate::Kind;
 use crate::city::cell::Cell;
 use crate::city::rules::{LaneRule, Other, Overlap, Rules, Stretch};
-use crate::city::{CELL_M, City, LaneId, LaneKind};
+use crate::city::{CELL_M, City, LaneId, LaneKind, masks};
 
 /// Two places that one drives between in less than this are kept apart by following.
 const IN_LINE_M: f32 = 16.0;
@@ -58,25 +58,28 @@ pub(super) struct Finder {
 impl Finder {
     pub fn rules_of(&mut self, city: &City, cell: &Cell) -> Rules {
         self.gather(city, cell);
-        let mut rules = Rules::default();
+        let (mut rules, mut overlaps) = (Rules::default(), Vec::new());
         for index in 0..cell.lanes.len() {
-            let first = rules.overlaps.len();
-            let mut rule = LaneRule { first_overlap: first as u32, ..LaneRule::default() };
+            let first = rules.masks.len();
+            overlaps.clear();
+            let mut rule = LaneRule { first_mask: first as u32, ..LaneRule::default() };
             self.meet(city, index);
-            self.list(city, LaneId::new(cell.id, index), &mut rule, &mut rules.overlaps);
+            self.list(city, LaneId::new(cell.id, index), &mut rule, &mut overlaps);
             rule.has_neighbour =
                 cell.lanes[index].kind == LaneKind::Road && self.has_neighbour(city, index);
-            rules.overlaps.truncate(first + MOST_OVERLAPS);
-            rule.overlap_count = (rules.overlaps.len() - first) as u16;
+            overlaps.truncate(MOST_OVERLAPS);
+            masks::pack(&overlaps, &mut rules.masks, &mut rules.stretches);
+            rule.mask_count = (rules.masks.len() - first) as u16;
             if cell.lanes_of(Kind::Vehicle).contains(&index) {
-                rules.keep_clear.push(keep_clear(cell, index, &rules.overlaps[first..]));
+                rules.keep_clear.push(keep_clear(cell, index, &overlaps));
             }
             rules.lanes.push(rule);
             if let Some(right_m) = self.tubes[index].strip_m {
                 rules.strips.extend(parking::strip(cell, index, self.crowded(index, right_m)));
             }
         }
-        rules.overlaps.shrink_to_fit();
+        rules.masks.shrink_to_fit();
+        rules.stretches.shrink_to_fit();
         rules
     }
 
@@ -307,9 +310,7 @@ impl Finder {
 
     /// Lists what was met as overlaps, but for the start of a fork, where vehicles follow each other.
     fn list(&mut self, city: &City, lane: LaneId, rule: &mut LaneRule, all: &mut Vec<Overlap>) {
-        let before = |lane: LaneId| {
-            city.cell(lane.cell()).previous_links(city.lane_row(lane)).first().map(|link| link.lane)
-        };
+        let before = |lane: LaneId| city.previous_lanes(lane).next();
         let tubes = &self.tubes;
         self.met.sort_unstable_by_key(|&(tube, _)| {
             (tubes[tube as usize].other, tubes[tube as usize].lane)

@@ -57,7 +57,7 @@ fn overlaps_of(city: &City) -> Vec<Rules> {
 fn gives_way(city: &City, lane: LaneId) -> bool {
     let own = precedence(city, lane);
     let signal = city.rule(lane).signal;
-    city.overlaps(lane).iter().any(|overlap| {
+    city.overlaps(lane).any(|overlap| {
         overlap.other == Other::Road
             && overlap.stretches[0].bits() != 0
             && city.rule(overlap.lane).signal == signal
@@ -121,7 +121,7 @@ fn delay_seconds(city: &City, lane: LaneId) -> f32 {
         return SIGNAL_DELAY_SECONDS;
     }
     let own = precedence(city, lane);
-    let met = || city.overlaps(lane).iter().filter(|overlap| overlap.stretches[0].bits() != 0);
+    let met = || city.overlaps(lane).filter(|overlap| overlap.stretches[0].bits() != 0);
     let is_box = city.lane_row(lane).kind == LaneKind::Connector;
     let takes_turns =
         met().any(|met| met.other == Other::Road && precedence(city, met.lane) >= own);

@@ -64,9 +64,8 @@ pub(super) fn add(city: &mut City) {
 fn axis(city: &City, lanes: &[Governed]) -> Option<u16> {
     let lane =
         lanes.iter().find(|one| city.lane_row(one.lane).kind.traveller() == Kind::Vehicle)?.lane;
-    let before = city.cell(lane.cell()).previous_links(city.lane_row(lane)).first();
-    let lane = before.map_or(lane, |link| link.lane);
-    Some(city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments().end - 1].heading)
+    let lane = city.previous_lanes(lane).next().unwrap_or(lane);
+    city.tracks(lane).last().map(|track| track.heading)
 }
 
 /// For each junction, the first of those that it keeps in step with.

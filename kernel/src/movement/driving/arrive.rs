@@ -128,7 +128,7 @@ pub(crate) fn has_room(
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
     let ahead_m = newcomer.half_length_m + stopping_m(placement.speed_mps);
     let way = placement.offset_m - newcomer.half_length_m..placement.offset_m + ahead_m;
-    let is_walked = |overlap: &Overlap| {
+    let is_walked = |overlap: Overlap| {
         overlap.other == Other::Footway
             && overlap.stretches[usize::from(context.config.driving.is_bus(placement.look))]
                 .meets(&way)
@@ -141,7 +141,7 @@ pub(crate) fn has_room(
                 place.distance(position) < ahead_m.into()
             })
     };
-    if context.city.overlaps(newcomer.lane).iter().any(is_walked) {
+    if context.city.overlaps(newcomer.lane).any(is_walked) {
         return false;
     }
     let mut bodies = context

@@ -131,7 +131,6 @@ impl Lookout<'_> {
         those(Looks::PEOPLE).for_each(|lane| prefetch(city.rule(lane)));
         those(Looks::LEADER | Looks::LINE).for_each(|lane| prefetch(city.lane_row(lane)));
 
-        those(Looks::PEOPLE).for_each(|lane| prefetch(city.overlaps(lane).as_ptr()));
         those(Looks::LEADER).for_each(|lane| prefetch(links(lane).as_ptr()));
         for lane in those(Looks::LINE) {
             let tracks = &city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments()];
@@ -139,7 +138,7 @@ impl Lookout<'_> {
         }
 
         for overlaps in those(Looks::PEOPLE).map(|lane| city.overlaps(lane)) {
-            let walked = overlaps.iter().take_while(|overlap| overlap.other != Other::Road);
+            let walked = overlaps.take_while(|overlap| overlap.other != Other::Road);
             walked.for_each(|overlap| prefetch(junctions.footing(city, overlap.lane)));
         }
         for links in those(Looks::LEADER).map(links) {

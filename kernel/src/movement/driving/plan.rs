@@ -4,8 +4,8 @@ use glam::{DVec2, Vec3Swizzles};
 
 use super::ahead::Lookout;
 use crate::base::random::Purpose;
+use crate::city::LaneId;
 use crate::city::rules::Stretch;
-use crate::city::{LaneFlags, LaneId};
 use crate::movement::junctions::vehicle;
 use crate::state::stubs::columns::{INTENT, TRAVEL};
 use crate::state::stubs::drive::{DRIVE, Gate, LEGS, Leg, PATH, Turn};
@@ -70,9 +70,7 @@ impl Lookout<'_> {
         };
         let hops = self.table[TRAVEL][row].hops.wrapping_add(ahead);
         let draw = || self.context.draw(Purpose::Route, handle.0.0, hops.into());
-        let circles = |lane: LaneId| {
-            city.cell(lane.cell()).details[lane.index()].flags.contains(LaneFlags::ROUNDABOUT)
-        };
+        let circles = |lane: LaneId| city.is_roundabout(lane);
         let roamed = || {
             let next = streets.choose_next(city, lane, draw)?;
             city.fetch_road(next);
@@ -112,8 +110,7 @@ impl Lookout<'_> {
         loop {
             let leg = plan.legs[plan.count - 1];
             let passed = Stretch(0, (plan.end_m - leg.start_m + SAME_M) as u8);
-            let bits = city.cell(leg.lane.cell()).keep_clear(leg.lane.index(), drive.is_bus())
-                & !passed.bits();
+            let bits = city.keep_clear(leg.lane, drive.is_bus()) & !passed.bits();
             let run = Stretch::first_run(bits).filter(|_| plan.end_m < leg.end_m() - SAME_M);
             plan.end_m = run.map_or(leg.end_m(), |run| leg.start_m + run.metres().start);
             if plan.end_m >= plan.landing_m.unwrap_or(from_m + SAME_M) {

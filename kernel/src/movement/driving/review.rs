@@ -160,7 +160,7 @@ impl<'a> Review<'a> {
         let (mut sweep, buses) = (None, usize::from(self.drive.is_bus()));
         self.drive.wary_m = FAR_M;
         for leg in table[PATH][self.row].between(self.drive.first, self.drive.end) {
-            let overlaps = context.city.overlaps(leg.lane).iter();
+            let overlaps = context.city.overlaps(leg.lane);
             for overlap in overlaps.take_while(|overlap| overlap.other != Other::Road) {
                 let stretch = overlap.stretches[buses];
                 if !stretch.meets(&(tail_m - leg.start_m..self.drive.granted_m - leg.start_m)) {

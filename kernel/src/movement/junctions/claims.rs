@@ -73,10 +73,10 @@ pub(crate) fn holders<'a>(
 /// Asks for the first holder of each of the other lanes, a link of all the chains of addresses at a
 /// time, so that the waits for memory overlap.
 #[inline]
-pub(super) fn fetch_holders<'a>(
+pub(super) fn fetch_holders(
     context: &Context,
     TrafficView { stubs, junctions, .. }: TrafficView,
-    overlaps: impl Iterator<Item = &'a Overlap> + Clone,
+    overlaps: impl Iterator<Item = Overlap> + Clone,
 ) {
     const MOST: usize = 32;
     let (mut claims, mut len) = ([0; MOST], 0);
@@ -144,7 +144,7 @@ fn count_over_footways(
     change: i16,
 ) {
     let buses = usize::from(traffic.stubs.table(Kind::Vehicle)[DRIVE][row].is_bus());
-    let overlaps = context.city.overlaps(lane).iter();
+    let overlaps = context.city.overlaps(lane);
     for overlap in overlaps.take_while(|overlap| overlap.other == Other::Footway) {
         if !overlap.stretches[buses].metres().is_empty() {
             let count = &mut traffic.junctions.footing_mut(&context.city, overlap.lane).claims_over;

@@ -65,7 +65,7 @@ pub(crate) fn crossing_wait(
 fn traffic_wait(context: &Context, traffic: TrafficView, crossing: LaneId) -> Option<Wait> {
     let (city, junctions) = (&*context.city, traffic.junctions);
     let (now, turn) = (Turn::now(&context.clock), turn_at(context, traffic, crossing));
-    fetch_holders(context, traffic, city.overlaps(crossing).iter());
+    fetch_holders(context, traffic, city.overlaps(crossing));
     for overlap in city.overlaps(crossing) {
         let used = junctions.lane(city, overlap.lane);
         if used.is_wanted_before(turn, now) && overlap.stretches[used.turn.buses()].bits() != 0 {
@@ -130,7 +130,7 @@ pub(crate) fn is_off_the_road(
     let row = context.city.lane_row(lane);
     let end_m = if row.kind == LaneKind::Crossing { row.length_m } else { offset_m };
     let ground = offset_m - STRIDE_M..end_m + STRIDE_M;
-    context.city.overlaps(lane).iter().all(|overlap| {
+    context.city.overlaps(lane).all(|overlap| {
         let is_over = |holder: Holder| {
             let buses = usize::from(holder.drive.is_bus());
             overlap.stretches[buses].meets(&ground)

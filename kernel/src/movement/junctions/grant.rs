@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::Vec3Swizzles;
-use throng_layouts::{Location, prefetch};
+use throng_layouts::Location;
 
 use super::claims::{Holder, fetch_holders, holders};
 use super::{vehicle, walkers};
@@ -67,15 +67,12 @@ impl Applicant<'_> {
     /// Whether nobody is in the way of, or has an earlier turn at, a range of offsets along `legs`.
     pub fn check_overlaps(&self, legs: &[Leg], wanted: Range<f32>) -> Result<(), Refusal> {
         let (city, mut passing) = (&*self.context.city, Ok(()));
-        for leg in legs {
-            prefetch(city.overlaps(leg.lane).as_ptr().cast::<[Overlap; 16]>());
-        }
         let overlaps = legs.iter().flat_map(|leg| city.overlaps(leg.lane));
         fetch_holders(self.context, self.traffic, overlaps.filter(|it| it.other != Other::Footway));
         for leg in legs {
             let part = wanted.start - leg.start_m..wanted.end - leg.start_m;
-            for (overlap, place) in city.overlaps(leg.lane).iter().zip(0..) {
-                let Err(refusal) = self.check_overlap(leg.lane, overlap, &part) else { continue };
+            for (overlap, place) in city.overlaps(leg.lane).zip(0..) {
+                let Err(refusal) = self.check_overlap(leg.lane, &overlap, &part) else { continue };
                 if !refusal.is_passing {
                     return Err(refusal);
                 }
@@ -88,8 +85,8 @@ impl Applicant<'_> {
 
     /// The refusal at an overlap that gave a passing one before, if it still does.
     pub fn still_refused(&self, at: Contest) -> Option<Refusal> {
-        let overlap = self.context.city.overlaps(at.lane).get(at.overlap as usize)?;
-        let refusal = self.check_overlap(at.lane, overlap, &(at.part[0]..at.part[1])).err()?;
+        let overlap = self.context.city.overlaps(at.lane).nth(at.overlap as usize)?;
+        let refusal = self.check_overlap(at.lane, &overlap, &(at.part[0]..at.part[1])).err()?;
         refusal.is_passing.then_some(Refusal { at, ..refusal })
     }
 

@@ -46,7 +46,7 @@ fn count_claims_over(context: &Context, traffic: &mut Traffic, from: usize, over
     let (city, time) = (&*context.city, context.clock.now());
     let (cell, over) = (&city.cells[from], city.cells[over].id);
     for index in cell.lanes_of(Kind::Vehicle) {
-        let overlaps = cell.overlaps(index).iter();
+        let overlaps = cell.overlaps(index);
         for overlap in overlaps.filter(|it| it.other == Other::Footway && it.lane.cell() == over) {
             let reaching = holders(context, traffic.view(), LaneId::new(cell.id, index), time)
                 .filter(|it| {

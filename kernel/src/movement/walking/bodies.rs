@@ -40,10 +40,8 @@ impl Lookout<'_> {
             let offset_m = travel.leg_end_m - wishing.leg.length_m + wishing.place.x;
             let offset_m = offset_m.clamp(0.0, travel.lane_length_m);
             let reach = offset_m - 1.0..offset_m + ROAD_AHEAD_M;
-            for overlap in city
-                .overlaps(travel.lane)
-                .iter()
-                .filter(|overlap| overlap.stretches[2].meets(&reach))
+            for overlap in
+                city.overlaps(travel.lane).filter(|overlap| overlap.stretches[2].meets(&reach))
             {
                 let can_touch = |holder: &Holder| {
                     overlap.stretches[usize::from(holder.drive.is_bus())].meets(&reach)

@@ -38,12 +38,9 @@ pub(super) fn lay(city: &City, table: &mut Table, row: usize, fragment: Fragment
 /// The metres of a fragment from the first to the last at which a walker must look out for vehicles.
 fn by_road(cell: &Cell, track: &Track) -> [u8; 2] {
     let lane = usize::from(track.lane);
-    let overlaps =
-        if cell.lanes[lane].kind == LaneKind::Crossing { &[] } else { cell.overlaps(lane) };
-    let stretches = overlaps
-        .iter()
-        .map(|overlap| overlap.stretches[2].metres())
-        .filter(|metres| !metres.is_empty());
+    let overlaps = cell.overlaps(lane).take_while(|_| cell.lanes[lane].kind != LaneKind::Crossing);
+    let stretches =
+        overlaps.map(|overlap| overlap.stretches[2].metres()).filter(|metres| !metres.is_empty());
     let reaches = stretches.map(|metres| {
         [metres.start - ROAD_AHEAD_M, metres.end + 1.0].map(|at_m| at_m - track.lane_offset_m)
     });
@@ -98,7 +95,7 @@ pub(super) fn turn_round(context: &Context, traffic: &mut Traffic, row: usize) {
 }
 
 pub(super) fn twin_of(city: &City, lane: LaneId) -> Option<LaneId> {
-    city.cell(lane.cell()).details[lane.index()].twin.some()
+    city.twin(lane)
 }
 
 /// Moves a walker's slot, its count and its frame to a fragment. Its course must start now.

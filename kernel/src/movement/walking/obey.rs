@@ -76,8 +76,7 @@ impl Lookout<'_> {
             let last = &cell.fragments.track[cell.lanes[next.index()].fragments().end - 1];
             score(next, next.cell().coarse_origin() + last.point(1.0, 0.0).xy())
         };
-        let links =
-            city.cell(lane.cell()).next_links(city.lane_row(lane)).iter().map(|link| link.lane);
+        let links = city.next_lanes(lane);
         let mut best = wishing.plan.next_lane.some().map_or(f32::MIN, score);
         for next in
             links.filter(|&next| self.traffic.streets.lane_state(city, next) != LaneState::Closed)
