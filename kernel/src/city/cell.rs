@@ -1,11 +1,15 @@
 //! The baked contents of one cell. People's lanes and fragments come first, then vehicles'.
 
+use std::hash::Hasher;
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3, I16Vec3, Vec2, Vec3};
 use throng_layouts::{allocated_bytes, prefetch};
 
-use super::rules::Rules;
+use super::conflicts::ConflictLists;
+pub(crate) use super::record::Link;
+use super::rules::{Rules, Stretch};
 use super::{CellId, FragmentId, LaneFlags, LaneId, LaneKind, WorkPoint};
 use crate::Kind;
 
@@ -85,60 +89,98 @@ impl Track {
 #[repr(C)]
 pub(crate) struct Fragments {
     pub track: Vec<Track>,
-    pub start_x: Vec<i16>,
-    pub start_y: Vec<i16>,
-    pub end_x: Vec<i16>,
-    pub end_y: Vec<i16>,
-    pub middle_z: Vec<i16>,
-    /// Length times busyness, halved for twins: what density multiplies.
-    pub size_km: Vec<f32>,
-    pub zone: Vec<u16>,
+    /// An index into the cell's profiles.
+    pub profile: Vec<u16>,
 }
 
-/// What traffic reads of a lane.
+/// What traffic reads of a lane. Its lists are in its [record](super::record).
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LaneRow {
     pub length_m: f32,
     pub speed_mps: f32,
-    pub chain_previous: LaneId,
-    /// Where its links start: `next_count` onward ones, then `previous_count` that lead to it.
-    pub first_link: u32,
+    /// Where its record starts.
+    pub(super) first_word: u32,
     pub first_fragment: u16,
     pub fragment_count: u16,
+    /// An index into the cell's distinct rules.
+    pub(super) rule: u16,
+    pub(super) mask_count: u16,
     pub next_count: u8,
     pub previous_count: u8,
     pub kind: LaneKind,
-    pub admitted: bool,
+    pub(super) flags: RowFlags,
+}
+
+const _: () = assert!(size_of::<LaneRow>() == 24);
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug)]
+    pub(super) struct RowFlags: u8 {
+        const ADMITTED = 1;
+        /// Its twin is the cell's next lane, or if it is reversed, the previous one.
+        const TWO_WAY = 1 << 1;
+        const REVERSED = 1 << 2;
+        const ROUNDABOUT = 1 << 3;
+        /// Its record names the lane before it in its chain.
+        const CHAINED = 1 << 4;
+        /// Its record names its junction.
+        const IN_JUNCTION = 1 << 5;
+        /// The block of cells that its links lie in starts one column to the west.
+        const LINKS_WEST = 1 << 6;
+        /// That block starts one row to the south.
+        const LINKS_SOUTH = 1 << 7;
+    }
 }
 
 impl LaneRow {
+    /// A lane with no length, links or overlaps.
+    pub(super) fn new(kind: LaneKind, flags: RowFlags) -> Self {
+        Self {
+            length_m: 0.0,
+            speed_mps: 0.0,
+            first_word: 0,
+            first_fragment: 0,
+            fragment_count: 0,
+            rule: 0,
+            mask_count: 0,
+            next_count: 0,
+            previous_count: 0,
+            kind,
+            flags,
+        }
+    }
+
+    #[inline]
     pub fn fragments(&self) -> Range<usize> {
         let first = usize::from(self.first_fragment);
         first..first + usize::from(self.fragment_count)
     }
+
+    /// Whether anybody may use it.
+    #[inline]
+    pub fn is_admitted(&self) -> bool {
+        self.flags.contains(RowFlags::ADMITTED)
+    }
+
+    /// Whether it is the twin that runs against its plan's points.
+    #[inline]
+    pub fn is_reversed(&self) -> bool {
+        self.flags.contains(RowFlags::REVERSED)
+    }
 }
 
-/// What only tools and rare paths read of a lane.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LaneDetail {
-    pub author_id: u64,
-    pub junction: u64,
+/// The settings of a lane, which the cell's lanes that have the same ones share.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub(crate) struct Profile {
+    /// Busyness per 1,000 m, halved for twins, and zero where nobody is placed.
+    pub km_per_m: f32,
     pub width_m: f32,
     pub speed_limit_mps: f32,
     pub busyness: f32,
-    pub twin: LaneId,
-    pub first_conflict: u32,
-    pub conflict_count: u16,
+    pub zone: u16,
     pub flags: LaneFlags,
     pub signal_group: u8,
-    pub reversed: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Link {
-    pub lane: LaneId,
-    /// How likely a stub is to take it, among its lane's onward links.
-    pub weight: f32,
 }
 
 /// What is read most comes first, to share cache lines.
@@ -156,11 +198,18 @@ pub(crate) struct Cell {
     pub first_vehicle_lane: u16,
     pub first_vehicle_fragment: u16,
     pub lanes: Vec<LaneRow>,
-    pub links: Vec<Link>,
-    pub rules: Rules,
+    /// The [records](super::record) of its lanes.
+    pub(super) words: Vec<u16>,
+    /// What the overlaps in its records index. Other cells may share it.
+    pub(super) stretches: Arc<[[Stretch; 3]]>,
     pub fragments: Fragments,
-    pub details: Vec<LaneDetail>,
-    pub conflicts: Vec<LaneId>,
+    pub(super) profiles: Vec<Profile>,
+    pub rules: Rules,
+    /// For each lane, the id of the planned lane that it is part of.
+    pub author_ids: Vec<u64>,
+    /// The author's ids of the junctions that its lanes belong to.
+    pub(super) junctions: Vec<u64>,
+    pub(super) conflicts: ConflictLists,
     pub work_points: Vec<WorkPoint>,
 }
 
@@ -176,11 +225,14 @@ impl Default for Cell {
             first_vehicle_lane: 0,
             first_vehicle_fragment: 0,
             lanes: Vec::new(),
-            links: Vec::new(),
-            rules: Rules::default(),
+            words: Vec::new(),
+            stretches: Arc::default(),
             fragments: Fragments::default(),
-            details: Vec::new(),
-            conflicts: Vec::new(),
+            profiles: Vec::new(),
+            rules: Rules::default(),
+            author_ids: Vec::new(),
+            junctions: Vec::new(),
+            conflicts: ConflictLists::default(),
             work_points: Vec::new(),
         }
     }
@@ -205,8 +257,8 @@ impl Cell {
     pub fn fetch_lists(&self) {
         prefetch(&self.origin);
         prefetch(&self.lanes);
-        prefetch(&self.rules.masks);
         prefetch(&self.fragments.track);
+        prefetch(&self.rules.distinct);
     }
 
     pub fn fragments_of(&self, kind: Kind) -> Range<usize> {
@@ -217,16 +269,30 @@ impl Cell {
         part_of(kind, self.first_vehicle_lane, self.lanes.len())
     }
 
+    /// The settings of a lane.
     #[inline]
-    pub fn next_links(&self, lane: &LaneRow) -> &[Link] {
-        &self.links[lane.first_link as usize..][..usize::from(lane.next_count)]
+    pub fn profile(&self, lane: usize) -> &Profile {
+        self.fragment_profile(self.lanes[lane].first_fragment.into())
     }
 
-    /// The lanes that lead to a road or connector. People's lanes keep none.
+    /// The settings of a fragment's lane.
     #[inline]
-    pub fn previous_links(&self, lane: &LaneRow) -> &[Link] {
-        let first = lane.first_link as usize + usize::from(lane.next_count);
-        &self.links[first..][..usize::from(lane.previous_count)]
+    pub fn fragment_profile(&self, fragment: usize) -> &Profile {
+        &self.profiles[usize::from(self.fragments.profile[fragment])]
+    }
+
+    /// A fragment's length times its busyness, halved for twins: what density multiplies.
+    #[inline]
+    pub fn size_km(&self, fragment: usize) -> f32 {
+        self.fragments.track[fragment].length_m * self.fragment_profile(fragment).km_per_m
+    }
+
+    /// The other direction of a two-way lane.
+    #[inline]
+    pub fn twin(&self, lane: usize) -> Option<LaneId> {
+        let row = &self.lanes[lane];
+        let twin = || LaneId::new(self.id, if row.is_reversed() { lane - 1 } else { lane + 1 });
+        row.flags.contains(RowFlags::TWO_WAY).then(twin)
     }
 
     /// The fragment of a lane that holds an offset, or is nearest to it, with its index.
@@ -255,16 +321,35 @@ impl Cell {
             .length_squared()
     }
 
+    /// Hashes the shape of its lanes, their sizes and their links: what a snapshot depends on.
+    pub fn write_print(&self, hasher: &mut impl Hasher) {
+        let tracks = if self.is_present() { &self.fragments.track[..] } else { &[] };
+        let mut bytes = Vec::new();
+        for (is_end, axis) in [(false, 0), (false, 1), (true, 0), (true, 1)] {
+            let end = |track: &Track| if is_end { track.end } else { track.start };
+            bytes.extend(tracks.iter().flat_map(|track| end(track)[axis].to_le_bytes()));
+        }
+        bytes.extend((0..tracks.len()).flat_map(|index| self.size_km(index).to_le_bytes()));
+        bytes.extend((0..tracks.len()).flat_map(|it| self.fragment_profile(it).zone.to_le_bytes()));
+        for row in &self.lanes {
+            let links = self.next_lanes(row).chain(self.previous_lanes(row));
+            links.for_each(|lane| bytes.extend(lane.0.to_le_bytes()));
+        }
+        hasher.write(&bytes);
+    }
+
+    /// Its memory, but for its table of stretches, which it may share.
     pub fn memory_bytes(&self) -> usize {
-        let fragment =
-            5 * size_of::<i16>() + size_of::<f32>() + size_of::<u16>() + size_of::<Track>();
         size_of::<Self>()
-            + self.fragments.track.capacity() * fragment
             + allocated_bytes(&self.lanes)
-            + allocated_bytes(&self.links)
+            + allocated_bytes(&self.words)
+            + allocated_bytes(&self.fragments.track)
+            + allocated_bytes(&self.fragments.profile)
+            + allocated_bytes(&self.profiles)
             + self.rules.memory_bytes()
-            + allocated_bytes(&self.details)
-            + allocated_bytes(&self.conflicts)
+            + allocated_bytes(&self.author_ids)
+            + allocated_bytes(&self.junctions)
+            + self.conflicts.memory_bytes()
             + allocated_bytes(&self.work_points)
     }
 }

@@ -1,6 +1,6 @@
 //! A host's view of baked lanes and fragments.
 
-use super::cell::{Cell, LaneDetail, LaneRow, Track};
+use super::cell::{Cell, LaneRow, Profile, Track};
 use super::{FragmentId, LaneFlags, LaneId, LaneKind};
 use crate::KindSet;
 
@@ -37,8 +37,8 @@ impl<'a> Lane<'a> {
         &self.cell.lanes[self.index]
     }
 
-    fn detail(self) -> &'a LaneDetail {
-        &self.cell.details[self.index]
+    fn profile(self) -> &'a Profile {
+        self.cell.profile(self.index)
     }
 
     fn tracks(self) -> &'a [Track] {
@@ -52,7 +52,7 @@ impl<'a> Lane<'a> {
 
     /// The id of the planned lane that it is part of.
     pub fn author_id(self) -> u64 {
-        self.detail().author_id
+        self.cell.author_ids[self.index]
     }
 
     /// What it is for.
@@ -62,7 +62,7 @@ impl<'a> Lane<'a> {
 
     /// Who may use it.
     pub fn admits(self) -> KindSet {
-        if self.row().admitted { self.kind().traveller().into() } else { KindSet::empty() }
+        if self.row().is_admitted() { self.kind().traveller().into() } else { KindSet::empty() }
     }
 
     /// Its length along the centre line.
@@ -72,63 +72,63 @@ impl<'a> Lane<'a> {
 
     /// Its width, which it shares with its twin.
     pub fn width_m(self) -> f32 {
-        self.detail().width_m
+        self.profile().width_m
     }
 
     /// Its speed limit.
     pub fn speed_limit_mps(self) -> f32 {
-        self.detail().speed_limit_mps
+        self.profile().speed_limit_mps
     }
 
     /// The plan's multiplier of its density.
     pub fn busyness(self) -> f32 {
-        self.detail().busyness
+        self.profile().busyness
     }
 
     /// An index into [`City::zones`](super::City::zones).
     pub fn zone(self) -> u16 {
-        self.cell.fragments.zone[self.row().fragments().start]
+        self.profile().zone
     }
 
     /// Facts about it.
     pub fn flags(self) -> LaneFlags {
-        self.detail().flags
+        self.profile().flags
     }
 
     /// The other direction of a two-way lane.
     pub fn twin(self) -> Option<LaneId> {
-        self.detail().twin.some()
+        self.cell.twin(self.index)
     }
 
     /// Whether it is the twin that runs against its plan's points.
     pub fn is_reversed(self) -> bool {
-        self.detail().reversed
+        self.row().is_reversed()
     }
 
     /// Its junction, or zero.
     pub fn junction(self) -> u64 {
-        self.detail().junction
+        self.cell.junction(self.index)
     }
 
     /// Which of its junction's signals governs it, or zero.
     pub fn signal_group(self) -> u8 {
-        self.detail().signal_group
+        self.profile().signal_group
     }
 
-    /// The connectors and crossings of its junction that cross it or merge with it.
+    /// The connectors and crossings of its junction that cross it or merge with it. The first call
+    /// for a cell expands that cell's lists, which allocates.
     pub fn conflicts(self) -> &'a [LaneId] {
-        let detail = self.detail();
-        &self.cell.conflicts[detail.first_conflict as usize..][..detail.conflict_count.into()]
+        self.cell.conflicts.of(self.id())
     }
 
     /// The lanes that it leads on to. Its twin is among them only at a dead end.
     pub fn next(self) -> impl ExactSizeIterator<Item = LaneId> + use<'a> {
-        self.cell.next_links(self.row()).iter().map(|link| link.lane)
+        self.cell.next_lanes(self.row())
     }
 
     /// The lane before it in its chain.
     pub fn chain_previous(self) -> Option<LaneId> {
-        self.row().chain_previous.some()
+        self.cell.chain_previous(self.index)
     }
 
     /// The first fragment of the lane after it in its chain.

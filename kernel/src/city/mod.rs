@@ -4,20 +4,26 @@
 mod area;
 mod bake;
 pub(crate) mod cell;
+pub(crate) mod columns;
+mod conflicts;
 pub(crate) mod gait;
 pub(crate) mod ids;
+mod intern;
 mod lane;
 mod masks;
 mod plan;
+mod record;
 pub(crate) mod rules;
 mod stream;
+
+use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 use throng_layouts::allocated_bytes;
 
 pub use area::WalkArea;
 pub use bake::{BakeError, ChainCycle};
-use cell::{Cell, LaneRow, OVERHANG_M, Track, TrackFlags};
+use cell::{Cell, LaneRow, OVERHANG_M, Profile, RowFlags, Track, TrackFlags};
 pub use ids::{CELL_M, CellId, FragmentId, LaneId, MAX_COORDINATE_M, WorkPointId};
 pub use lane::{Fragment, Lane};
 pub use plan::{CityPlan, LaneFlags, LaneKind, LanePlan, WorkPoint, WorkPointKind, Zone};
@@ -173,8 +179,8 @@ impl City {
     /// number of members that the whole city holds.
     pub fn weighted_km(&self, kind: Kind) -> f64 {
         let weighted = |cell: &Cell, index: usize| {
-            let zone = &self.zones[usize::from(cell.fragments.zone[index])];
-            f64::from(cell.fragments.size_km[index] * zone.density[kind])
+            let zone = &self.zones[usize::from(cell.fragment_profile(index).zone)];
+            f64::from(cell.size_km(index) * zone.density[kind])
         };
         let of_cell = |cell| Cell::fragments_of(cell, kind).map(move |index| weighted(cell, index));
         self.present().flat_map(of_cell).sum()
@@ -182,7 +188,10 @@ impl City {
 
     /// The memory that the city takes.
     pub fn memory_bytes(&self) -> usize {
+        // The cells that share a table of stretches are consecutive.
+        let sharers = self.cells.chunk_by(|a, b| Arc::ptr_eq(&a.stretches, &b.stretches));
         allocated_bytes(&self.directory)
+            + sharers.map(|cells| masks::table_bytes(&cells[0].stretches)).sum::<usize>()
             + allocated_bytes(&self.signals)
             + allocated_bytes(&self.chain_cycles)
             + (self.cells.capacity() - self.cells.len()) * size_of::<Cell>()
@@ -260,7 +269,7 @@ impl City {
     #[inline]
     pub(crate) fn next_lanes(&self, lane: LaneId) -> impl ExactSizeIterator<Item = LaneId> + Clone {
         let cell = self.cell(lane.cell());
-        cell.next_links(&cell.lanes[lane.index()]).iter().map(|link| link.lane)
+        cell.next_lanes(&cell.lanes[lane.index()])
     }
 
     /// The lanes that lead to a road or connector. People's lanes keep none.
@@ -270,18 +279,24 @@ impl City {
         lane: LaneId,
     ) -> impl ExactSizeIterator<Item = LaneId> + Clone {
         let cell = self.cell(lane.cell());
-        cell.previous_links(&cell.lanes[lane.index()]).iter().map(|link| link.lane)
+        cell.previous_lanes(&cell.lanes[lane.index()])
     }
 
     /// The other direction of a two-way lane.
     #[inline]
     pub(crate) fn twin(&self, lane: LaneId) -> Option<LaneId> {
-        self.cell(lane.cell()).details[lane.index()].twin.some()
+        self.cell(lane.cell()).twin(lane.index())
     }
 
     #[inline]
     pub(crate) fn is_roundabout(&self, lane: LaneId) -> bool {
-        self.cell(lane.cell()).details[lane.index()].flags.contains(LaneFlags::ROUNDABOUT)
+        self.lane_row(lane).flags.contains(RowFlags::ROUNDABOUT)
+    }
+
+    /// A lane's width, speed limit and other settings.
+    #[inline]
+    pub(crate) fn profile(&self, lane: LaneId) -> &Profile {
+        self.cell(lane.cell()).profile(lane.index())
     }
 
     /// The cells whose contents may lie within `radius_m` of a point, in order of id.

@@ -8,7 +8,6 @@ use throng_layouts::{allocated_bytes, prefetch};
 use super::cell::Cell;
 #[allow(unused_imports, reason = "callers seldom need to name the type")]
 pub(crate) use super::masks::ConflictMask;
-use super::masks::Mask;
 use super::{City, LaneId};
 pub(crate) use crate::base::config::driving::LARGEST_M;
 
@@ -18,6 +17,16 @@ pub(crate) const AXLE_SHARE: f32 = 0.354;
 
 /// A grant ends just where a stretch begins, and must not round into it when its offsets are shifted.
 const ROUNDING_M: f32 = 0.005;
+
+/// For each metre of a lane, the bits of those before it.
+static BELOW: [u128; 256] = {
+    let (mut all, mut metre) = ([u128::MAX; 256], 0);
+    while metre < 128 {
+        all[metre] = (1 << metre) - 1;
+        metre += 1;
+    }
+    all
+};
 
 /// Whole metres along a lane, from the first up to the second. It is empty if they are equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,8 +48,7 @@ impl Stretch {
     /// A bit for each of its metres.
     #[inline]
     pub fn bits(self) -> u128 {
-        let below = |metre: u8| 1_u128.checked_shl(metre.into()).map_or(u128::MAX, |bit| bit - 1);
-        below(self.1) & !below(self.0)
+        BELOW[usize::from(self.1)] & !BELOW[usize::from(self.0)]
     }
 
     /// From the first set bit to the last.
@@ -78,13 +86,10 @@ pub(crate) struct Overlap {
     pub other: Other,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct LaneRule {
-    /// Its conflict masks, those with people's lanes first.
-    pub first_mask: u32,
     /// An index into the city's signals plus one, or zero.
     pub signal: u32,
-    pub mask_count: u16,
     /// How far along it a vehicle is clear of the lanes that start where it does, by how many of the
     /// two are buses.
     pub parted_m: [u8; 3],
@@ -143,11 +148,8 @@ impl Strip {
 #[derive(Clone, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Rules {
-    pub lanes: Vec<LaneRule>,
-    pub masks: Vec<Mask>,
-    pub stretches: Vec<[Stretch; 3]>,
-    /// For each of the vehicles' lanes, the metres on which no car, and no bus, may stand.
-    pub keep_clear: Vec<[u128; 2]>,
+    /// What the lanes' rows index. Until the end of the bake there is one for each lane.
+    pub(super) distinct: Vec<LaneRule>,
     pub strips: Vec<Strip>,
     /// How many strips the cells before it have.
     pub strips_before: u32,
@@ -155,34 +157,27 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.lanes)
-            + allocated_bytes(&self.masks)
-            + allocated_bytes(&self.stretches)
-            + allocated_bytes(&self.keep_clear)
-            + allocated_bytes(&self.strips)
+        allocated_bytes(&self.distinct) + allocated_bytes(&self.strips)
     }
 }
 
 impl Cell {
     #[inline]
-    pub fn keep_clear(&self, lane: usize, is_bus: bool) -> u128 {
-        self.rules.keep_clear[lane - usize::from(self.first_vehicle_lane)][usize::from(is_bus)]
+    pub fn rule(&self, lane: usize) -> &LaneRule {
+        &self.rules.distinct[usize::from(self.lanes[lane].rule)]
     }
 }
 
 impl City {
-    /// Asks for what planning a way over a vehicles' lane reads.
+    /// Asks for what planning a way over a vehicles' lane reads first.
     #[inline]
     pub(crate) fn fetch_road(&self, lane: LaneId) {
-        let (cell, index) = (self.cell(lane.cell()), lane.index());
-        prefetch(&cell.lanes[index]);
-        prefetch(&cell.rules.lanes[index]);
-        prefetch(&cell.rules.keep_clear[index - usize::from(cell.first_vehicle_lane)]);
+        prefetch(self.lane_row(lane));
     }
 
     #[inline]
     pub(crate) fn rule(&self, lane: LaneId) -> &LaneRule {
-        &self.cell(lane.cell()).rules.lanes[lane.index()]
+        self.cell(lane.cell()).rule(lane.index())
     }
 
     /// The metres of a vehicles' lane on which no car, or no bus, may stand.

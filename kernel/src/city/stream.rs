@@ -11,12 +11,12 @@ use glam::DVec3;
 use throng_layouts::allocated_bytes;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::cell::{Cell, LaneDetail, LaneRow, Track, TrackFlags};
+use super::cell::{Cell, Fragments, LaneRow, Profile, RowFlags, Track, TrackFlags};
 use super::ids::{CELLS_ACROSS, INDEX_MASK};
 use super::rules::Signal;
 use super::{
-    CELL_M, CellId, City, CityPlan, FragmentId, LaneFlags, LaneId, LaneKind, LanePoint, Listing,
-    bake,
+    CELL_M, CellId, City, CityPlan, FragmentId, LaneId, LaneKind, LanePoint, Listing, bake, masks,
+    record,
 };
 use crate::base::error::require;
 use crate::{Error, Kind, Problem};
@@ -62,16 +62,18 @@ impl CityCell {
 
     /// The memory that it takes.
     pub fn memory_bytes(&self) -> usize {
-        self.cell.memory_bytes() + size_of_val(&self.signals[..])
+        self.cell.memory_bytes()
+            + masks::table_bytes(&self.cell.stretches)
+            + size_of_val(&self.signals[..])
     }
 }
 
 impl Cell {
     fn layout(&self) -> u64 {
         let mut hasher = Xxh3Default::new();
-        for (lane, detail) in self.lanes.iter().zip(&self.details) {
-            hasher.write(&detail.author_id.to_le_bytes());
-            hasher.write(&[lane.kind as u8, detail.reversed.into()]);
+        for (lane, author_id) in self.lanes.iter().zip(&self.author_ids) {
+            hasher.write(&author_id.to_le_bytes());
+            hasher.write(&[lane.kind as u8, lane.is_reversed().into()]);
             for track in &self.fragments.track[lane.fragments()] {
                 hasher.write(bytemuck::cast_slice(&[track.start, track.end]));
             }
@@ -82,10 +84,13 @@ impl Cell {
 
     /// The other cells whose lanes it names, in order.
     fn neighbours(&self) -> Vec<CellId> {
-        let lanes = (self.links.iter().map(|link| link.lane))
-            .chain(self.rules.masks.iter().map(|mask| mask.first))
-            .chain(self.lanes.iter().map(|lane| lane.chain_previous))
-            .chain(self.conflicts.iter().copied());
+        let named = |(index, row)| {
+            (self.next_lanes(row).chain(self.previous_lanes(row)))
+                .chain(self.conflict_masks(index).map(|mask| mask.first))
+                .chain(self.chain_previous(index))
+        };
+        let lanes =
+            self.lanes.iter().enumerate().flat_map(named).chain(self.conflicts.all(self.id));
         let mut cells: Vec<CellId> = (lanes.map(LaneId::cell))
             .chain(self.fragments.track.iter().map(|track| track.chain_next.cell()))
             .filter(|&cell| cell != self.id && cell != CellId::NONE)
@@ -112,32 +117,14 @@ impl Cell {
         let lane = LaneRow {
             length_m: 1.0,
             speed_mps: 1.0,
-            chain_previous: LaneId::NONE,
-            first_link: 0,
-            first_fragment: 0,
             fragment_count: 1,
-            next_count: 0,
-            previous_count: 0,
-            kind: LaneKind::Road,
-            admitted: false,
+            ..LaneRow::new(LaneKind::Road, RowFlags::empty())
         };
-        let detail = LaneDetail {
-            author_id: 0,
-            junction: 0,
-            width_m: 1.0,
-            speed_limit_mps: 1.0,
-            busyness: 0.0,
-            twin: LaneId::NONE,
-            first_conflict: 0,
-            conflict_count: 0,
-            flags: LaneFlags::empty(),
-            signal_group: 0,
-            reversed: false,
-        };
-        (void.lanes, void.details) = (vec![lane; VOID_LANES], vec![detail; VOID_LANES]);
-        void.fragments.track = vec![track; VOID_LANES];
-        void.rules.lanes = vec![Default::default(); VOID_LANES];
-        void.rules.keep_clear = vec![[0; 2]; VOID_LANES];
+        (void.lanes, void.author_ids) = (vec![lane; VOID_LANES], vec![0; VOID_LANES]);
+        void.fragments = Fragments { track: vec![track; VOID_LANES], profile: vec![0; VOID_LANES] };
+        void.profiles = vec![Profile { width_m: 1.0, speed_limit_mps: 1.0, ..Profile::default() }];
+        void.rules.distinct = vec![Default::default()];
+        record::write_keep_clear([0; 2], &mut void.words);
         void
     }
 }
@@ -166,7 +153,8 @@ impl City {
     pub fn copy_cell(&self, id: CellId) -> Option<CityCell> {
         let index = self.find_cell(id)?;
         let (mut cell, mut numbers) = (self.cells[index].clone(), Vec::new());
-        for rule in cell.rules.lanes.iter_mut().filter(|rule| rule.signal != 0) {
+        cell.unshare_stretches();
+        for rule in cell.rules.distinct.iter_mut().filter(|rule| rule.signal != 0) {
             if !numbers.contains(&rule.signal) {
                 numbers.push(rule.signal);
             }
@@ -244,7 +232,7 @@ impl City {
     pub(crate) fn check_fit(&self, offered: &CityCell) -> Result<usize, Error> {
         let CityCell { cell, seams, keep_left, .. } = offered;
         let has_zones =
-            cell.fragments.zone.iter().all(|&zone| usize::from(zone) < self.zones.len());
+            cell.profiles.iter().all(|profile| usize::from(profile.zone) < self.zones.len());
         require(has_zones, "zone", Problem::NotInCity)?;
         require(*keep_left == self.keep_left, "keep_left", Problem::NotApplicable)?;
         let expects = |seams: &Seams, id: CellId, layout: u64| {
@@ -264,7 +252,7 @@ impl City {
         let counts = [cell.lanes.len(), cell.rules.strips.len(), signals.len()];
         let numbers = [0, 1, 2].map(|part| self.first_gap(part, counts[part]));
         cell.rules.strips_before = numbers[1].start as u32;
-        for rule in cell.rules.lanes.iter_mut().filter(|rule| rule.signal != 0) {
+        for rule in cell.rules.distinct.iter_mut().filter(|rule| rule.signal != 0) {
             rule.signal += numbers[2].start as u32;
         }
         for (number, signal) in numbers[2].clone().zip(signals) {

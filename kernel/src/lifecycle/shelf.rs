@@ -86,7 +86,7 @@ impl Saved {
             Some(_) => {
                 let fragment = stubs.fragment(location);
                 let lane = usize::from(context.city.track(fragment).lane);
-                let author_id = context.city.cell(fragment.cell()).details[lane].author_id;
+                let author_id = context.city.cell(fragment.cell()).author_ids[lane];
                 let heading = radians(stubs.heading(location, now));
                 (stubs.position(location, now).into(), heading, (!is_hosts).then_some(author_id))
             }
@@ -135,7 +135,7 @@ impl Saved {
         let (sine, cosine) = libm::sincosf(self.heading);
         let runs_back =
             (track.point(1.0, 0.0) - track.point(0.0, 0.0)).xy().dot(Vec2::new(cosine, sine)) < 0.0;
-        Some(match cell.details[near.lane.index()].twin.some().filter(|_| runs_back) {
+        Some(match cell.twin(near.lane.index()).filter(|_| runs_back) {
             Some(lane) => {
                 let offset_m = (city.lane_row(lane).length_m - near.offset_m).max(0.0);
                 LanePoint { lane, offset_m, ..near }
@@ -224,7 +224,7 @@ impl Shelf {
         let city = &*requests.context.city;
         let is_open = |near: &LanePoint| streets.lane_state(city, near.lane) != LaneState::Closed;
         let Some(near) = saved.nearest_lane(city).filter(is_open) else { return };
-        let half_width_m = city.cell(near.lane.cell()).details[near.lane.index()].width_m / 2.0;
+        let half_width_m = city.profile(near.lane).width_m / 2.0;
         let is_on_it =
             DVec3::from(saved.position).distance(near.position.into()) <= half_width_m.into();
         let spawn = Spawn {

@@ -46,6 +46,11 @@ pub(super) fn planned<'a>(plan: &'a CityPlan, piece: &Piece) -> &'a LanePlan {
     &plan.lanes[piece.plan_index as usize]
 }
 
+/// The item of a list that has exactly one.
+pub(super) fn only<T>(mut items: impl ExactSizeIterator<Item = T>) -> Option<T> {
+    if items.len() == 1 { items.next() } else { None }
+}
+
 pub(super) fn link(plan: &CityPlan, pieces: &Pieces) -> Result<Graph, BakeError> {
     let by_node = |node: fn(&Piece) -> u32| {
         Lists::group(pieces.node_count as usize, pieces.list.iter().map(node).zip(0..))

@@ -1,5 +1,5 @@
-//! From a plan to a city: check, cut into pieces, link, chain, find conflicts, pack by cell, and add the
-//! rules of traffic.
+//! From a plan to a city: check, cut into pieces, link, chain, find conflicts, pack by cell, add the
+//! rules of traffic, and share what repeats.
 
 mod chains;
 pub(super) mod check;
@@ -7,9 +7,11 @@ mod conflicts;
 mod graph;
 mod overlaps;
 mod pack;
+mod parallel;
 mod parking;
 mod pieces;
 mod rules;
+mod share;
 mod signals;
 mod tubes;
 
@@ -93,5 +95,6 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
         ..City::without_lanes(plan)
     };
     rules::add(&mut city);
+    share::share(&mut city);
     Ok(city)
 }

@@ -2,6 +2,7 @@
 //! an author gave to no junction, or to different ones.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::Vec2;
 use throng_layouts::set_bits;
@@ -9,9 +10,10 @@ use throng_layouts::set_bits;
 use super::parking;
 use super::tubes::{Bounds, Line, Span};
 use crate::Kind;
-use crate::city::cell::Cell;
+use crate::city::cell::{Cell, LaneRow};
+use crate::city::masks::{MAX_OVERLAPS, StretchTable};
 use crate::city::rules::{LaneRule, Other, Overlap, Rules, Stretch};
-use crate::city::{CELL_M, City, LaneId, LaneKind, masks};
+use crate::city::{CELL_M, City, LaneId, LaneKind, masks, record};
 
 /// Two places that one drives between in less than this are kept apart by following.
 const IN_LINE_M: f32 = 16.0;
@@ -25,8 +27,6 @@ const REACH_M: f32 = 16.0;
 const MOST_SETBACK_M: u8 = 14;
 /// The side of the squares in which tubes are looked up.
 const SQUARE_M: f32 = 24.0;
-/// Bounds the work and the memory for lanes that are heaped on each other.
-const MOST_OVERLAPS: usize = 1024;
 
 struct Tube {
     lane: LaneId,
@@ -53,34 +53,58 @@ pub(super) struct Finder {
     in_line: Vec<(LaneId, f32)>,
     /// The tubes that the lane in hand meets, with its metres that do.
     met: Vec<(u32, [u128; 3])>,
+    words: Vec<u16>,
+    stretches: StretchTable,
+}
+
+/// What a cell gains from the search.
+pub(super) struct Found {
+    /// Its rows and their records, which are now whole.
+    lanes: Vec<LaneRow>,
+    words: Vec<u16>,
+    stretches: Arc<[[Stretch; 3]]>,
+    rules: Rules,
+}
+
+impl Found {
+    pub fn store(self, cell: &mut Cell) {
+        Found {
+            lanes: cell.lanes,
+            words: cell.words,
+            stretches: cell.stretches,
+            rules: cell.rules,
+        } = self;
+    }
 }
 
 impl Finder {
-    pub fn rules_of(&mut self, city: &City, cell: &Cell) -> Rules {
+    pub fn search(&mut self, city: &City, cell: &Cell) -> Found {
         self.gather(city, cell);
-        let (mut rules, mut overlaps) = (Rules::default(), Vec::new());
-        for index in 0..cell.lanes.len() {
-            let first = rules.masks.len();
+        self.words.clear();
+        let (mut lanes, mut rules, mut overlaps) =
+            (cell.lanes.clone(), Rules::default(), Vec::new());
+        rules.distinct.reserve_exact(lanes.len());
+        for (index, row) in lanes.iter_mut().enumerate() {
+            let mut rule = LaneRule::default();
             overlaps.clear();
-            let mut rule = LaneRule { first_mask: first as u32, ..LaneRule::default() };
             self.meet(city, index);
             self.list(city, LaneId::new(cell.id, index), &mut rule, &mut overlaps);
-            rule.has_neighbour =
-                cell.lanes[index].kind == LaneKind::Road && self.has_neighbour(city, index);
-            overlaps.truncate(MOST_OVERLAPS);
-            masks::pack(&overlaps, &mut rules.masks, &mut rules.stretches);
-            rule.mask_count = (rules.masks.len() - first) as u16;
-            if cell.lanes_of(Kind::Vehicle).contains(&index) {
-                rules.keep_clear.push(keep_clear(cell, index, &overlaps));
+            overlaps.truncate(MAX_OVERLAPS);
+            rule.has_neighbour = row.kind == LaneKind::Road && self.has_neighbour(city, index);
+            rules.distinct.push(rule);
+
+            let head = &cell.words[row.first_word as usize..row.head_end()];
+            row.first_word = self.words.len() as u32;
+            self.words.extend(head);
+            if row.kind.traveller() == Kind::Vehicle {
+                record::write_keep_clear(keep_clear(cell, index, &overlaps), &mut self.words);
             }
-            rules.lanes.push(rule);
+            row.mask_count = masks::write(cell.id, &overlaps, &mut self.stretches, &mut self.words);
             if let Some(right_m) = self.tubes[index].strip_m {
                 rules.strips.extend(parking::strip(cell, index, self.crowded(index, right_m)));
             }
         }
-        rules.masks.shrink_to_fit();
-        rules.stretches.shrink_to_fit();
-        rules
+        Found { lanes, words: self.words.clone(), stretches: self.stretches.take(), rules }
     }
 
     /// Lays the tubes of the cell's own lanes, in order, and of those that come near its box.
@@ -116,7 +140,7 @@ impl Finder {
 
     fn add(&mut self, city: &City, lane: LaneId, cell: &Cell) {
         let (first, row) = (self.spans.len(), city.lane_row(lane));
-        if row.admitted {
+        if row.is_admitted() {
             self.line.lay(city, lane, cell.origin.truncate(), &mut self.spans);
         }
         let other = match row.kind {
@@ -188,11 +212,10 @@ impl Finder {
                 if self.in_line.len() > MOST_IN_LINE * (2 - usize::from(is_onward)) {
                     break;
                 } else if is_onward && end_m - length_m < IN_LINE_M {
-                    self.in_line.extend(cell.next_links(row).iter().map(|link| (link.lane, end_m)));
+                    self.in_line.extend(cell.next_lanes(row).map(|lane| (lane, end_m)));
                 } else if !is_onward && -start_m < IN_LINE_M {
                     let before = |lane| (lane, start_m - city.lane_row(lane).length_m);
-                    self.in_line
-                        .extend(cell.previous_links(row).iter().map(|link| before(link.lane)));
+                    self.in_line.extend(cell.previous_lanes(row).map(before));
                 }
             }
         }
@@ -209,7 +232,7 @@ impl Finder {
         }
         let own = &self.tubes[index];
         self.for_tubes_round(own.bounds, is_driven, |other, tube| {
-            if other != index && own.bounds.meets(tube.bounds) && met.len() < MOST_OVERLAPS {
+            if other != index && own.bounds.meets(tube.bounds) && met.len() < MAX_OVERLAPS {
                 let bits = self.metres_near(city, own, tube);
                 if bits[2] != 0 {
                     met.push((other as u32, bits));
@@ -346,7 +369,7 @@ fn keep_clear(cell: &Cell, index: usize, overlaps: &[Overlap]) -> [u128; 2] {
         bits[1] |= buses.bits();
     }
     let is_box =
-        (row.kind == LaneKind::Connector && bits[0] != 0) || cell.details[index].signal_group != 0;
+        (row.kind == LaneKind::Connector && bits[0] != 0) || cell.profile(index).signal_group != 0;
     if is_box && row.kind == LaneKind::Connector {
         return [Stretch(0, end).bits(); 2];
     }

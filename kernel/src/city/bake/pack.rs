@@ -5,16 +5,18 @@ use std::f64::consts::TAU;
 
 use glam::{IVec3, Vec3};
 
-use super::BakeError;
 use super::chains::{Chains, NONE};
 use super::graph::{Graph, Lists, planned, straightness};
 use super::pieces::{Piece, Pieces, metres};
+use super::{BakeError, parallel};
 use crate::Kind;
 use crate::city::cell::{
-    Cell, Fragments, LaneDetail, LaneRow, Link, Track, TrackFlags, UNITS_PER_M, to_metres,
+    Cell, Fragments, LaneRow, Link, Profile, RowFlags, Track, TrackFlags, UNITS_PER_M, to_metres,
 };
 use crate::city::ids::INDEX_MASK;
-use crate::city::{CellId, CityPlan, FragmentId, LaneId, LaneKind, LanePlan, WorkPoint};
+use crate::city::intern::Interner;
+use crate::city::record::{Head, join};
+use crate::city::{CellId, CityPlan, FragmentId, LaneFlags, LaneKind, LanePlan, WorkPoint};
 
 /// The fastest that a dot's record can hold.
 const TOP_SPEED_MPS: f32 = 40.0;
@@ -52,7 +54,24 @@ pub(super) fn cells(parts: &Parts) -> Result<Vec<Cell>, BakeError> {
             .1
             .push(*point);
     }
-    contents.into_iter().map(|(id, (members, points))| parts.cell(id, members, points)).collect()
+    let contents: Vec<_> = contents.into_iter().collect();
+    let cells = parallel::map_with(&contents, |space, (id, (members, points))| {
+        parts.cell(*id, members, points.clone(), space)
+    });
+    let mut packed = Vec::with_capacity(cells.len());
+    for cell in cells {
+        packed.push(cell?);
+    }
+    Ok(packed)
+}
+
+/// Working space for one cell.
+#[derive(Default)]
+struct Space {
+    head: Head,
+    words: Vec<u16>,
+    profiles: Interner<[u32; 6], Profile>,
+    junctions: Interner<u64, u64>,
 }
 
 impl Parts<'_> {
@@ -65,6 +84,7 @@ impl Parts<'_> {
         id: CellId,
         members: &[u32],
         work_points: Vec<WorkPoint>,
+        space: &mut Space,
     ) -> Result<Cell, BakeError> {
         let fault = |problem| Err(BakeError::Cell { centre: id.centre(), problem });
         let points =
@@ -78,67 +98,72 @@ impl Parts<'_> {
         if work_points.len() > INDEX_MASK as usize {
             return fault("has more than 16,383 work points");
         }
+        let fragments = points().count() - members.len();
         let mut cell = Cell {
             id,
             origin: id.origin().extend(lowest.midpoint(highest).round()),
             low: Vec3::splat(if members.is_empty() { 0.0 } else { f32::MAX }),
             high: Vec3::splat(if members.is_empty() { 0.0 } else { f32::MIN }),
-            fragments: fragments_with_capacity(points().count() - members.len()),
+            fragments: Fragments {
+                track: Vec::with_capacity(fragments),
+                profile: Vec::with_capacity(fragments),
+            },
             lanes: Vec::with_capacity(members.len()),
-            details: Vec::with_capacity(members.len()),
+            author_ids: Vec::with_capacity(members.len()),
             work_points,
             ..Cell::default()
         };
+        space.words.clear();
         for &index in members {
-            self.add_lane(&mut cell, index);
+            self.add_lane(&mut cell, index, space);
         }
-        cell.zone = main_zone(&cell.fragments);
-        cell.links.shrink_to_fit();
+        cell.words = space.words.clone();
+        (cell.profiles, cell.junctions) = (space.profiles.take(), space.junctions.take());
+        cell.zone = main_zone(&cell);
         cell.conflicts.shrink_to_fit();
         Ok(cell)
     }
 
-    fn add_lane(&self, cell: &mut Cell, index: u32) {
+    fn add_lane(&self, cell: &mut Cell, index: u32, space: &mut Space) {
         let piece = self.piece(index);
         let lane = planned(self.plan, piece);
         let walked = lane.kind.traveller() == Kind::Person;
-        let id_of = |index: u32| if index == NONE { LaneId::NONE } else { self.piece(index).id };
+        let id_of = |&index: &u32| self.piece(index).id;
         let next = self.graph.next.of(index as usize);
         let previous = if walked { &[] } else { self.graph.previous.of(index as usize) };
-        let conflicts = self.conflicts.of(index as usize);
 
+        let mut flags = RowFlags::empty();
+        flags.set(RowFlags::ADMITTED, !lane.admits.is_empty());
+        flags.set(RowFlags::TWO_WAY, lane.two_way);
+        flags.set(RowFlags::REVERSED, piece.reversed);
+        flags.set(RowFlags::ROUNDABOUT, lane.flags.contains(LaneFlags::ROUNDABOUT));
         let speed_cmps = (self.speed_mps(index, lane) * 100.0) as u16;
-        let length_m = self.add_fragments(cell, index, speed_cmps);
-        cell.lanes.push(LaneRow {
-            length_m,
+        let mut row = LaneRow {
+            length_m: self.add_fragments(cell, index, speed_cmps),
             speed_mps: f32::from(speed_cmps) * 0.01,
-            chain_previous: id_of(self.chains.previous[index as usize]),
-            first_link: cell.links.len() as u32,
             first_fragment: piece.first_fragment,
             fragment_count: piece.points.len() as u16 - 1,
-            next_count: next.len() as u8,
-            previous_count: previous.len() as u8,
-            kind: lane.kind,
-            admitted: !lane.admits.is_empty(),
-        });
-        cell.details.push(LaneDetail {
-            author_id: lane.id,
-            junction: lane.junction,
-            width_m: lane.width_m,
-            speed_limit_mps: lane.speed_limit_mps,
-            busyness: lane.busyness,
-            twin: id_of(self.pieces.twin(index as usize).map_or(NONE, |twin| twin as u32)),
-            first_conflict: cell.conflicts.len() as u32,
-            conflict_count: conflicts.len() as u16,
-            flags: lane.flags,
-            signal_group: lane.signal_group,
-            reversed: piece.reversed,
-        });
-        cell.links.extend(
-            next.iter().map(|&to| Link { lane: id_of(to), weight: self.link_weight(index, to) }),
+            rule: cell.lanes.len() as u16,
+            ..LaneRow::new(lane.kind, flags)
+        };
+        let head = &mut space.head;
+        head.next.clear();
+        head.next.extend(
+            next.iter().map(|to| Link { lane: id_of(to), weight: self.link_weight(index, *to) }),
         );
-        cell.links.extend(previous.iter().map(|&from| Link { lane: id_of(from), weight: 0.0 }));
-        cell.conflicts.extend(conflicts.iter().map(|&other| id_of(other)));
+        head.previous.clear();
+        head.previous.extend(previous.iter().map(id_of));
+        head.chain_previous =
+            Some(&self.chains.previous[index as usize]).filter(|&&it| it != NONE).map(id_of);
+        head.junction =
+            (lane.junction != 0).then(|| space.junctions.intern(lane.junction, lane.junction));
+        head.write(cell.id, &mut row, &mut space.words);
+        cell.lanes.push(row);
+
+        let profile = add_profile(lane, &mut space.profiles);
+        cell.fragments.profile.resize(cell.fragments.track.len(), profile);
+        cell.author_ids.push(lane.id);
+        cell.conflicts.push(piece.id, self.conflicts.of(index as usize).iter().map(id_of));
         if walked {
             cell.first_vehicle_lane = cell.lanes.len() as u16;
             cell.first_vehicle_fragment = cell.fragments.track.len() as u16;
@@ -177,11 +202,8 @@ impl Parts<'_> {
         let piece = self.piece(index);
         let lane = planned(self.plan, piece);
         let origin = (cell.origin * f64::from(UNITS_PER_M)).as_ivec3();
-        let own_share = if lane.two_way { 0.5 } else { 1.0 };
-        let populated = !lane.admits.is_empty() && lane.kind != LaneKind::Connector;
-        let km_per_m = if populated { lane.busyness * own_share / 1000.0 } else { 0.0 };
         let mut flags = TrackFlags::FIRST;
-        flags.set(TrackFlags::SPAWNABLE, populated && lane.kind != LaneKind::Crossing);
+        flags.set(TrackFlags::SPAWNABLE, is_populated(lane) && lane.kind != LaneKind::Crossing);
         flags.set(
             if self.plan.keep_left { TrackFlags::LEFT_HALF } else { TrackFlags::RIGHT_HALF },
             lane.two_way,
@@ -213,10 +235,10 @@ impl Parts<'_> {
                 lane: piece.id.index() as u16,
                 heading: (turns * 65_536.0).round() as i32 as u16,
                 speed_cmps,
-                width_dm: (lane.width_m * own_share * 10.0).round() as u8,
+                width_dm: (lane.width_m * own_share(lane) * 10.0).round() as u8,
                 flags,
             };
-            push_fragment(cell, track, length_m * km_per_m, lane);
+            push_fragment(cell, track, lane);
             flags.remove(TrackFlags::FIRST);
             lane_offset_m += length_m;
         }
@@ -228,29 +250,28 @@ fn span_m([start, end]: [IVec3; 2]) -> f64 {
     metres(end - start).length()
 }
 
-fn fragments_with_capacity(count: usize) -> Fragments {
-    Fragments {
-        start_x: Vec::with_capacity(count),
-        start_y: Vec::with_capacity(count),
-        end_x: Vec::with_capacity(count),
-        end_y: Vec::with_capacity(count),
-        middle_z: Vec::with_capacity(count),
-        size_km: Vec::with_capacity(count),
-        zone: Vec::with_capacity(count),
-        track: Vec::with_capacity(count),
-    }
+/// The share of its width and its density that each direction of a lane has.
+fn own_share(lane: &LanePlan) -> f32 {
+    if lane.two_way { 0.5 } else { 1.0 }
 }
 
-fn push_fragment(cell: &mut Cell, track: Track, size_km: f32, lane: &LanePlan) {
-    let columns = &mut cell.fragments;
-    columns.start_x.push(track.start[0]);
-    columns.start_y.push(track.start[1]);
-    columns.end_x.push(track.end[0]);
-    columns.end_y.push(track.end[1]);
-    columns.middle_z.push(track.start[2].midpoint(track.end[2]));
-    columns.size_km.push(size_km);
-    columns.zone.push(lane.zone);
-    columns.track.push(track);
+fn is_populated(lane: &LanePlan) -> bool {
+    !lane.admits.is_empty() && lane.kind != LaneKind::Connector
+}
+
+fn add_profile(lane: &LanePlan, profiles: &mut Interner<[u32; 6], Profile>) -> u16 {
+    let LanePlan { width_m, speed_limit_mps, busyness, zone, flags, signal_group, .. } = *lane;
+    let km_per_m = if is_populated(lane) { busyness * own_share(lane) / 1000.0 } else { 0.0 };
+    let [a, b, c, d] = [km_per_m, width_m, speed_limit_mps, busyness].map(f32::to_bits);
+    let key = [a, b, c, d, join([zone, flags.bits()]), signal_group.into()];
+    profiles.intern(
+        key,
+        Profile { km_per_m, width_m, speed_limit_mps, busyness, zone, flags, signal_group },
+    )
+}
+
+fn push_fragment(cell: &mut Cell, track: Track, lane: &LanePlan) {
+    cell.fragments.track.push(track);
     let margin = Vec3::splat(lane.width_m / 2.0);
     for point in [track.start, track.end].map(to_metres) {
         cell.low = cell.low.min(point - margin);
@@ -258,10 +279,10 @@ fn push_fragment(cell: &mut Cell, track: Track, size_km: f32, lane: &LanePlan) {
     }
 }
 
-fn main_zone(fragments: &Fragments) -> u16 {
+fn main_zone(cell: &Cell) -> u16 {
     let mut lengths: BTreeMap<u16, f32> = BTreeMap::new();
-    for (&zone, track) in fragments.zone.iter().zip(&fragments.track) {
-        *lengths.entry(zone).or_default() += track.length_m;
+    for (index, track) in cell.fragments.track.iter().enumerate() {
+        *lengths.entry(cell.fragment_profile(index).zone).or_default() += track.length_m;
     }
     lengths.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(zone, _)| zone)
 }

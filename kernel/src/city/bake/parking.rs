@@ -17,9 +17,9 @@ const BUS_STOP_M: f64 = 22.0;
 
 /// How far right of a lane its strip is, if it has one.
 pub(super) fn right_m(city: &City, lane: LaneId) -> Option<f32> {
-    let (row, detail) = (city.lane_row(lane), &city.cell(lane.cell()).details[lane.index()]);
-    (row.kind == LaneKind::Road && row.admitted && detail.flags.contains(LaneFlags::PARKING))
-        .then(|| Strip::right_m(detail.width_m, city.keep_left))
+    let (row, profile) = (city.lane_row(lane), city.profile(lane));
+    (row.kind == LaneKind::Road && row.is_admitted() && profile.flags.contains(LaneFlags::PARKING))
+        .then(|| Strip::right_m(profile.width_m, city.keep_left))
 }
 
 /// The slots of a lane that lie where it is straight, and clear of the `crowded` metres.

@@ -1,11 +1,11 @@
 //! Gives a packed city its traffic rules: overlaps, signals, right of way, bus stops and dots' speeds.
 
+use super::graph::only;
 use super::overlaps::Finder;
-use super::signals;
+use super::{parallel, signals};
 use crate::Kind;
-use crate::city::cell::Cell;
-use crate::city::rules::{LARGEST_M, Other, Rules, Stretch};
-use crate::city::{City, LaneFlags, LaneId, LaneKind, WorkPointKind};
+use crate::city::rules::{LARGEST_M, Other, Stretch};
+use crate::city::{City, LaneId, LaneKind, WorkPointKind};
 
 /// A bus stop belongs to the nearest road lane within this.
 const BUS_STOP_REACH_M: f64 = 9.0;
@@ -20,37 +20,20 @@ const LEAST_DOT_MPS: f32 = 3.5;
 const STRAIGHT_TURN: i16 = 5461;
 
 pub(super) fn add(city: &mut City) {
-    for (index, rules) in overlaps_of(city).into_iter().enumerate() {
-        city.cells[index].rules = rules;
-    }
+    let found =
+        parallel::map_with(&city.cells, |finder: &mut Finder, cell| finder.search(city, cell));
+    parallel::update(&mut city.cells, found, |cell, found| found.store(cell));
     signals::add(city);
-    for index in 0..city.cells.len() {
-        for lane in city.cells[index].lanes_of(Kind::Vehicle) {
-            let gives_way = gives_way(city, LaneId::new(city.cells[index].id, lane));
-            city.cells[index].rules.lanes[lane].gives_way = gives_way;
-        }
+    let giving_way = parallel::map(&city.cells, |cell| {
+        let lanes = cell.lanes_of(Kind::Vehicle);
+        lanes.filter(|&lane| gives_way(city, LaneId::new(cell.id, lane))).collect::<Vec<_>>()
+    });
+    for (cell, lanes) in city.cells.iter_mut().zip(giving_way) {
+        lanes.into_iter().for_each(|lane| cell.rules.distinct[lane].gives_way = true);
     }
     add_bus_stops(city);
     super::parking::finish(city);
     slow_dots(city);
-}
-
-#[cfg(feature = "rayon")]
-fn overlaps_of(city: &City) -> Vec<Rules> {
-    use rayon::prelude::*;
-    let rules_of = |finder: &mut Finder, cell: &Cell| finder.rules_of(city, cell);
-    // Like a step, a bake starts no pool of its own.
-    if rayon::current_thread_index().is_some() {
-        return city.cells.par_iter().map_init(Finder::default, rules_of).collect();
-    }
-    let mut finder = Finder::default();
-    city.cells.iter().map(|cell| rules_of(&mut finder, cell)).collect()
-}
-
-#[cfg(not(feature = "rayon"))]
-fn overlaps_of(city: &City) -> Vec<Rules> {
-    let mut finder = Finder::default();
-    city.cells.iter().map(|cell: &Cell| finder.rules_of(city, cell)).collect()
 }
 
 /// Whether a lane meets one that comes before it, and that no signal keeps it apart from.
@@ -69,12 +52,9 @@ fn gives_way(city: &City, lane: LaneId) -> bool {
 /// Those on a roundabout go first, then those from the greater road; from one road, those who go
 /// straight on, and then those who turn to the kerb.
 fn precedence(city: &City, lane: LaneId) -> (bool, f32, u8) {
-    let (cell, row) = (city.cell(lane.cell()), city.lane_row(lane));
-    let beyond = |links: &[crate::city::cell::Link]| match links {
-        [link] if row.kind == LaneKind::Connector => link.lane,
-        _ => lane,
-    };
-    let (from, to) = (beyond(cell.previous_links(row)), beyond(cell.next_links(row)));
+    let is_connector = city.lane_row(lane).kind == LaneKind::Connector;
+    let [from, to] = [only(city.previous_lanes(lane)), only(city.next_lanes(lane))]
+        .map(|beyond| beyond.filter(|_| is_connector).unwrap_or(lane));
     let tracks =
         |lane: LaneId| &city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments()];
     let turn =
@@ -83,35 +63,36 @@ fn precedence(city: &City, lane: LaneId) -> (bool, f32, u8) {
         _ if from == lane || turn.saturating_abs() < STRAIGHT_TURN => 2,
         _ => u8::from((turn > 0) == city.keep_left),
     };
-    let detail = &city.cell(from.cell()).details[from.index()];
+    let profile = city.profile(from);
     let greatness =
-        if city.rule(lane).signal == 0 { detail.speed_limit_mps * detail.busyness } else { 0.0 };
-    (detail.flags.contains(LaneFlags::ROUNDABOUT), greatness, way)
+        if city.rule(lane).signal == 0 { profile.speed_limit_mps * profile.busyness } else { 0.0 };
+    (city.is_roundabout(from), greatness, way)
 }
 
 /// Dots never stop, so they take longer over a junction and the road to it. Were they faster
 /// than stubs, the same flow would be denser on the stubs' side of the border between the two.
 fn slow_dots(city: &mut City) {
-    for index in 0..city.cells.len() {
-        for lane in city.cells[index].lanes_of(Kind::Vehicle) {
-            let (cell, row) = (&city.cells[index], city.cells[index].lanes[lane]);
-            let links = cell.next_links(&row).iter();
-            let likeliest = links.max_by(|a, b| a.weight.total_cmp(&b.weight));
+    let slowed = parallel::map(&city.cells, |cell| {
+        let mut slowed = Vec::new();
+        let roads = cell.lanes.iter().enumerate().filter(|(_, row)| row.kind == LaneKind::Road);
+        for (lane, row) in roads {
+            let likeliest = cell.next_links(row).max_by(|a, b| a.weight.total_cmp(&b.weight));
             let delay = likeliest.map_or(0.0, |link| delay_seconds(city, link.lane));
-            if row.kind == LaneKind::Road && delay > 0.0 {
+            if delay > 0.0 {
                 let speed_mps = row.length_m / (row.length_m / row.speed_mps + delay);
                 let speed_cmps = (speed_mps.max(LEAST_DOT_MPS).min(row.speed_mps) * 100.0) as u16;
-                let beyond = cell.next_links(&row).iter().map(|link| link.lane);
-                let connectors =
-                    beyond.filter(|&next| city.lane_row(next).kind == LaneKind::Connector);
-                for slowed in connectors.chain([LaneId::new(cell.id, lane)]).collect::<Vec<_>>() {
-                    let (cell, fragments) =
-                        (city.cell_index(slowed.cell()), city.lane_row(slowed).fragments());
-                    for track in &mut city.cells[cell].fragments.track[fragments] {
-                        track.speed_cmps = track.speed_cmps.min(speed_cmps);
-                    }
-                }
+                let connectors = (cell.next_lanes(row))
+                    .filter(|&next| city.lane_row(next).kind == LaneKind::Connector);
+                let lanes = connectors.chain([LaneId::new(cell.id, lane)]);
+                slowed.extend(lanes.map(|lane| (lane, speed_cmps)));
             }
+        }
+        slowed
+    });
+    for (lane, speed_cmps) in slowed.into_iter().flatten() {
+        let (cell, fragments) = (city.cell_index(lane.cell()), city.lane_row(lane).fragments());
+        for track in &mut city.cells[cell].fragments.track[fragments] {
+            track.speed_cmps = track.speed_cmps.min(speed_cmps);
         }
     }
 }
@@ -147,6 +128,6 @@ fn add_bus_stops(city: &mut City) {
                 cell.keep_clear(lane, true) & Stretch(nose - bus_m, nose + 1).bits() == 0
             })
             .min_by_key(|nose| nose.abs_diff(wanted));
-        cell.rules.lanes[lane].bus_stop_m = nose.unwrap_or(cell.rules.lanes[lane].bus_stop_m);
+        cell.rules.distinct[lane].bus_stop_m = nose.unwrap_or(cell.rules.distinct[lane].bus_stop_m);
     }
 }

@@ -54,7 +54,8 @@ pub(super) fn add(city: &mut City) {
             city.signals.push(Signal { junction, start, group, is_driven, phases_before, phases });
             for one in *lanes {
                 let cell = city.cell_index(one.lane.cell());
-                city.cells[cell].rules.lanes[one.lane.index()].signal = city.signals.len() as u32;
+                city.cells[cell].rules.distinct[one.lane.index()].signal =
+                    city.signals.len() as u32;
             }
         }
     }
@@ -81,16 +82,15 @@ fn find_leaders(city: &City, junctions: &[&[Governed]]) -> Vec<usize> {
             lanes.iter().filter(|one| city.lane_row(one.lane).kind.traveller() == Kind::Vehicle);
         open.extend(driven.map(|one| (one.lane, 0.0, 0)));
         while let Some((lane, between_m, count)) = open.pop() {
-            for link in city.cell(lane.cell()).next_links(city.lane_row(lane)) {
-                let detail = &city.cell(link.lane.cell()).details[link.lane.index()];
-                let between_m = between_m + city.lane_row(link.lane).length_m;
-                if detail.signal_group != 0 {
-                    let other =
-                        junctions.partition_point(|lanes| lanes[0].junction < detail.junction);
+            for next in city.next_lanes(lane) {
+                let between_m = between_m + city.lane_row(next).length_m;
+                if city.profile(next).signal_group != 0 {
+                    let junction = city.cell(next.cell()).junction(next.index());
+                    let other = junctions.partition_point(|lanes| lanes[0].junction < junction);
                     let (own, other) = (root(&leaders, own), root(&leaders, other));
                     leaders[own.max(other)] = own.min(other);
                 } else if between_m <= IN_STEP_M && count < MOST_LANES {
-                    open.push((link.lane, between_m, count + 1));
+                    open.push((next, between_m, count + 1));
                 }
             }
         }

@@ -2,9 +2,10 @@
 
 use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
 
+use super::graph::only;
 use crate::Kind;
 use crate::city::cell::Cell;
-use crate::city::rules::{AXLE_SHARE, LARGEST_M};
+use crate::city::rules::{AXLE_SHARE, LARGEST_M, Stretch};
 use crate::city::{City, LaneId};
 
 /// What is kept free on each side of a vehicle, and outside a footway.
@@ -23,16 +24,6 @@ const LANE_WIDTHS_M: std::ops::Range<f32> = 2.0..5.0;
 const DOUBT_M: f32 = 0.002;
 /// Bounds the way that is followed beyond a lane's ends.
 const MOST_LANES_BEYOND: usize = 4;
-
-/// For each metre of a lane, the bits of those before it.
-static BELOW: [u128; 256] = {
-    let (mut all, mut metre) = ([u128::MAX; 256], 0);
-    while metre < 128 {
-        all[metre] = (1 << metre) - 1;
-        metre += 1;
-    }
-    all
-};
 
 // No number here is NaN, which the usual `min` and `max` spend most of their time on.
 #[inline(always)]
@@ -114,7 +105,7 @@ impl Span {
         let [first, last] = self.offsets_m;
         let metre =
             |at: f32| least(first + (last - first) * at / self.level_m, self.lane_m - 0.01) as u8;
-        BELOW[usize::from(metre(to) + 1)] & !BELOW[usize::from(metre(from))]
+        Stretch(metre(from), metre(to) + 1).bits()
     }
 
     /// The same line further to the right, with a radius of its own.
@@ -220,7 +211,7 @@ impl Line {
         self.points.clear();
         self.points.extend(points_of(cell, lane.index(), origin));
         if row.kind.traveller() == Kind::Person {
-            let radius_m = [cell.details[lane.index()].width_m / 2.0 + MARGIN_M; 2];
+            let radius_m = [cell.profile(lane.index()).width_m / 2.0 + MARGIN_M; 2];
             let span = |ends: &[(f32, Vec3)]| {
                 Span::new([ends[0].1, ends[1].1], [ends[0].0, ends[1].0], radius_m, row.length_m)
             };
@@ -259,10 +250,12 @@ impl Line {
         for is_onward in [true, false] {
             let (mut last, mut beyond_m) = (lane, 0.0);
             for _ in 0..MOST_LANES_BEYOND {
-                let (cell, row) = (city.cell(last.cell()), city.lane_row(last));
-                let links = if is_onward { cell.next_links(row) } else { cell.previous_links(row) };
-                let ([link], true) = (links, beyond_m < CUTS_M[1]) else { break };
-                let (next, length_m) = (link.lane, city.lane_row(link.lane).length_m);
+                let next = match is_onward {
+                    true => only(city.next_lanes(last)),
+                    false => only(city.previous_lanes(last)),
+                };
+                let (Some(next), true) = (next, beyond_m < CUTS_M[1]) else { break };
+                let length_m = city.lane_row(next).length_m;
                 let points = points_of(city.cell(next.cell()), next.index(), origin);
                 if is_onward {
                     let start_m = self.points[self.points.len() - 1].0;

@@ -52,7 +52,7 @@ struct Target {
 impl Target {
     fn new(city: &City, kind: Kind, point: DVec3) -> Option<Self> {
         let near = SEARCH_M.into_iter().find_map(|m| city.nearest_lane(point.into(), kind, m))?;
-        let twin = city.cell(near.lane.cell()).details[near.lane.index()].twin;
+        let twin = city.twin(near.lane).unwrap_or(LaneId::NONE);
         let on_lane = DVec3::from(near.position);
         let goal = Goal { lanes: [near.lane, twin], point: on_lane.truncate().as_vec2().into() };
         Some(Self { point, on_lane, offset_m: near.offset_m, goal })
@@ -112,7 +112,7 @@ impl Target {
     /// Whether a walker on the goal's lane is as near as it will get.
     fn is_reached(&self, city: &City, point: DVec3, position: DVec3, speed_mps: f32) -> bool {
         let lane = self.goal.lanes[0];
-        let half_width_m = f64::from(city.cell(lane.cell()).details[lane.index()].width_m) / 2.0;
+        let half_width_m = f64::from(city.profile(lane).width_m) / 2.0;
         position.truncate().distance(point.truncate()) < THERE_M
             || (speed_mps < STANDING_MPS
                 && position.distance(self.on_lane) < half_width_m + NEAR_ENOUGH_M)

@@ -144,7 +144,7 @@ impl Round<'_> {
             return;
         }
         let lane = post.on_lane.lane;
-        let half_width_m = context.city.cell(lane.cell()).details[lane.index()].width_m / 2.0;
+        let half_width_m = context.city.profile(lane).width_m / 2.0;
         let near_m = if attendant.has_arrived { LEASH_M[kind] } else { ARRIVED_M[kind] };
         let distance_m =
             stubs.position(location, context.clock.now()).distance(post.on_lane.position.into());

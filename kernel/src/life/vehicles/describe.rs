@@ -31,8 +31,8 @@ fn side_of(city: &City, lane: LaneId) -> Option<Lights> {
     let (cell, row) = (city.cell(lane.cell()), city.lane_row(lane));
     let tracks =
         |lane: LaneId| &city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments()];
-    let from = cell.previous_links(row).first().filter(|_| row.kind == LaneKind::Connector)?.lane;
-    let to = cell.next_links(row).first()?.lane;
+    let from = cell.previous_lanes(row).next().filter(|_| row.kind == LaneKind::Connector)?;
+    let to = cell.next_lanes(row).next()?;
     let turn = tracks(to)[0].heading.wrapping_sub(tracks(from).last()?.heading) as i16;
     (turn.unsigned_abs() >= LEAST_TURN).then_some(if turn > 0 {
         Lights::LEFT
@@ -116,7 +116,7 @@ fn describe(
             pitch_of(point(offset_m + wheelbase_m / 2.0) - point(offset_m - wheelbase_m / 2.0));
         if looks_ahead {
             lights |= indicator(context, streets, stubs, routes, at, lane, offset_m);
-            if cell.details[lane.index()].flags.contains(LaneFlags::TUNNEL) {
+            if cell.profile(lane.index()).flags.contains(LaneFlags::TUNNEL) {
                 lights |= Lights::HEAD;
             }
         } else {

@@ -114,7 +114,7 @@ fn car_in(
     // The highest looks are buses.
     let (look, offset_m) = (draw.short() / 2, Strip::offset_m(slot));
     let (fragment, track) = cell.track_at(lane, offset_m);
-    let right_m = Strip::right_m(cell.details[lane].width_m, context.city.keep_left);
+    let right_m = Strip::right_m(cell.profile(lane).width_m, context.city.keep_left);
     let point = track.point((offset_m - track.lane_offset_m) / track.length_m, right_m);
     let [length_m, width_m] = context.config.driving.size_m(look);
     let car = ParkedCar {

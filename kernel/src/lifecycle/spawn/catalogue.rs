@@ -100,7 +100,8 @@ impl Catalogue {
         plain: u16,
     ) -> Option<u16> {
         let (kind, cell) = (placement.kind, &context.city.cells[placement.cell]);
-        let own = self.of_zones.get(usize::from(cell.fragments.zone[placement.fragment.index()]));
+        let own =
+            self.of_zones.get(usize::from(cell.fragment_profile(placement.fragment.index()).zone));
         let mix =
             own.map(|mix| &mix[kind]).filter(|mix| !mix.is_empty()).unwrap_or(&self.usual[kind]);
         let draw = context.draw(Purpose::Archetype, placement.look.into(), 0);

@@ -73,7 +73,7 @@ impl Entrance<'_> {
         let (context, streets) = (self.context, &*self.traffic.streets);
         let home = &context.city.cells[cell];
         targets.work_out(context, streets, cell, kind);
-        let Targets { targets, bands, largest_first } = targets;
+        let Targets { targets, bands, largest_first, .. } = targets;
         let is_usable = |&fragment: &usize| {
             let may_be_hidden = || {
                 context.view.screen_faded

@@ -129,10 +129,10 @@ impl<'a> Lookout<'a> {
             return leader;
         }
         let (city, offset_m) = (&*self.context.city, self.offset_m(row));
-        let before = city.cell(travel.lane.cell()).previous_links(city.lane_row(travel.lane));
-        let branching = before
-            .first()
-            .and_then(|link| self.branching(drive, (link.lane, travel.lane), [0.0, offset_m]));
+        let branching = city
+            .previous_lanes(travel.lane)
+            .next()
+            .and_then(|before| self.branching(drive, (before, travel.lane), [0.0, offset_m]));
         nearer(leader, branching)
     }
 
@@ -146,7 +146,7 @@ impl<'a> Lookout<'a> {
     ) -> Option<Leader> {
         let (city, mut nearest) = (&*self.context.city, None);
         let links = city.cell(lane.cell()).next_links(city.lane_row(lane));
-        for link in links.iter().filter(|link| link.lane != next) {
+        for link in links.clone().filter(|link| link.lane != next) {
             for holder in holders(self.context, self.traffic, link.lane, self.time) {
                 let buses = usize::from(drive.is_bus()) + usize::from(holder.drive.is_bus());
                 let parted_m = if links.len() == 1 {

@@ -68,7 +68,7 @@ impl Newcomer {
             (self.offset_m - self.half_length_m, self.offset_m + self.half_length_m);
         let ahead = cell.keep_clear(index, is_bus) & !Stretch(0, tail_m as u8).bits();
         let granted_m = Stretch::first_run(ahead).map_or(lane.length_m, |run| run.metres().start);
-        if (tail_m < f32::from(cell.rules.lanes[index].parted_m[2]) && lane.previous_count > 0)
+        if (tail_m < f32::from(cell.rule(index).parted_m[2]) && lane.previous_count > 0)
             || granted_m - nose_m < self.gap_m(self.speed_mps, 0.0) - LEAST_GAP_M
             || traffic.junctions.lane(&context.city, self.lane).borrower != 0
         {

@@ -131,7 +131,6 @@ impl Lookout<'_> {
         those(Looks::PEOPLE).for_each(|lane| prefetch(city.rule(lane)));
         those(Looks::LEADER | Looks::LINE).for_each(|lane| prefetch(city.lane_row(lane)));
 
-        those(Looks::LEADER).for_each(|lane| prefetch(links(lane).as_ptr()));
         for lane in those(Looks::LINE) {
             let tracks = &city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments()];
             tracks.iter().step_by(2).take(4).for_each(|track| prefetch(track));
@@ -142,7 +141,7 @@ impl Lookout<'_> {
             walked.for_each(|overlap| prefetch(junctions.footing(city, overlap.lane)));
         }
         for links in those(Looks::LEADER).map(links) {
-            links.iter().for_each(|link| prefetch(junctions.lane(city, link.lane)));
+            links.for_each(|link| prefetch(junctions.lane(city, link.lane)));
         }
     }
 }

@@ -47,7 +47,7 @@ impl Lookout<'_> {
         let (handle, intent) = (vehicle(self.traffic.stubs, row), &self.table[INTENT][row]);
         let links = city.cell(lane.cell()).next_links(city.lane_row(lane));
         let mut open = links
-            .iter()
+            .clone()
             .map(|link| link.lane)
             .filter(|&next| streets.lane_state(city, next) != LaneState::Closed);
         let meant = match intent.aim() {
@@ -79,10 +79,10 @@ impl Lookout<'_> {
                 && circles(next)
                 && (ahead > LONGEST_CIRCLING || draw().then(1).unit() < LEAVING_SHARE);
             let mut exits =
-                links.iter().map(|link| link.lane).filter(|&exit| leaves && !circles(exit));
+                links.clone().map(|link| link.lane).filter(|&exit| leaves && !circles(exit));
             exits.find(|&exit| streets.lane_state(city, exit) == LaneState::Open).or(Some(next))
         };
-        meant.or_else(roamed).ok_or(if links.is_empty() {
+        meant.or_else(roamed).ok_or(if links.len() == 0 {
             WaitCause::DeadEnd
         } else {
             WaitCause::Closure

@@ -95,7 +95,7 @@ impl Search {
         self.open.clear();
         let to_end_m = |lane| end_of(city, lane).distance(start.position);
         self.reach(city, goal, start.lane, to_end_m(start.lane), NO_PARENT);
-        let twin = city.cell(start.lane.cell()).details[start.lane.index()].twin.some();
+        let twin = city.twin(start.lane);
         if let Some(twin) = twin.filter(|&twin| streets.lane_state(city, twin) != LaneState::Closed)
         {
             self.reach(city, goal, twin, to_end_m(twin), 0);

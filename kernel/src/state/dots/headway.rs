@@ -58,6 +58,6 @@ fn chain_previous(city: &City, fragment: FragmentId) -> Option<FragmentId> {
     if !track.flags.contains(TrackFlags::FIRST) {
         return Some(FragmentId::new(fragment.cell(), fragment.index() - 1));
     }
-    let lane = city.cell(fragment.cell()).lanes[usize::from(track.lane)].chain_previous.some()?;
+    let lane = city.cell(fragment.cell()).chain_previous(track.lane.into())?;
     Some(FragmentId::new(lane.cell(), city.lane_row(lane).fragments().end - 1))
 }

@@ -201,8 +201,8 @@ impl Streets {
         {
             return 0.0;
         }
-        let zone = &self.zones[usize::from(fragments.zone[fragment])];
-        let size_km = fragments.size_km[fragment] * zone.density[kind] * zone.scale[kind];
+        let zone = &self.zones[usize::from(city.cells[cell].fragment_profile(fragment).zone)];
+        let size_km = city.cells[cell].size_km(fragment) * zone.density[kind] * zone.scale[kind];
         match self.volumes.is_empty() {
             true => size_km,
             false => size_km * self.volume_scale(&city.cells[cell], fragment, kind),
@@ -242,15 +242,15 @@ impl Streets {
         draw: impl FnOnce() -> Draw,
     ) -> Option<LaneId> {
         let cell = city.cell(lane.cell());
-        let links = cell.next_links(&cell.lanes[lane.index()]);
-        let usable = |link: &&Link| self.lane_state(city, link.lane) != LaneState::Closed;
-        if let [only] = links {
-            return usable(&only).then_some(only.lane);
+        let mut links = cell.next_links(&cell.lanes[lane.index()]);
+        let usable = |link: &Link| self.lane_state(city, link.lane) != LaneState::Closed;
+        if links.len() == 1 {
+            return links.find(usable).map(|only| only.lane);
         }
         let mut left =
-            draw().unit() * links.iter().filter(usable).map(|link| link.weight).sum::<f32>();
+            draw().unit() * links.clone().filter(usable).map(|link| link.weight).sum::<f32>();
         let mut chosen = None;
-        for link in links.iter().filter(usable) {
+        for link in links.filter(usable) {
             (chosen, left) = (Some(link.lane), left - link.weight);
             if left < 0.0 {
                 break;

@@ -6,6 +6,7 @@ use throng_layouts::allocated_bytes;
 
 use super::Streets;
 use crate::Kind;
+use crate::city::columns::TrackColumns;
 use crate::city::ids::INDEX_MASK;
 use crate::state::Context;
 use crate::state::view::keyhole::{Band, Categorise, Links};
@@ -19,6 +20,7 @@ pub(crate) struct Targets {
     pub bands: Vec<Band>,
     /// Candidates to spawn on or to remove, as [`Targets::entry`] packs them.
     pub largest_first: BinaryHeap<u64>,
+    ends: TrackColumns,
 }
 
 impl Targets {
@@ -27,6 +29,7 @@ impl Targets {
             targets: vec![0.0; MOST_FRAGMENTS],
             bands: vec![Band::Outside; MOST_FRAGMENTS],
             largest_first: BinaryHeap::with_capacity(MOST_FRAGMENTS),
+            ends: TrackColumns::new(),
         }
     }
 
@@ -39,19 +42,17 @@ impl Targets {
         kind: Kind,
     ) -> f32 {
         let cell = &context.city.cells[index];
-        let (range, columns) = (cell.fragments_of(kind), &cell.fragments);
-        let links = Links {
-            start_x: &columns.start_x[range.clone()],
-            start_y: &columns.start_y[range.clone()],
-            end_x: &columns.end_x[range.clone()],
-            end_y: &columns.end_y[range.clone()],
-            z: &columns.middle_z[range.clone()],
-        };
+        let (range, mut is_gathered) = (cell.fragments_of(kind), false);
         let bands = &mut self.bands[range.clone()];
         bands.fill(Band::Outside);
         for (_, watcher) in context.view.watching(index) {
             let keyhole = watcher.reach[kind].keyhole.relative_to(cell.origin.as_vec3());
             if keyhole.overlaps(cell.low, cell.high) {
+                if !std::mem::replace(&mut is_gathered, true) {
+                    self.ends.gather(&cell.fragments.track[range.clone()]);
+                }
+                let [start_x, start_y, end_x, end_y, z] = self.ends.columns();
+                let links = Links { start_x, start_y, end_x, end_y, z };
                 context.simd.run(Categorise { keyhole, links, bands });
             }
         }
@@ -95,6 +96,7 @@ impl Targets {
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.targets)
             + allocated_bytes(&self.bands)
+            + self.ends.memory_bytes()
             + self.largest_first.capacity() * size_of::<u64>()
     }
 }

@@ -85,7 +85,7 @@ impl Streets {
     /// Whether a stub on a fragment, at the point that `point` gives, is spared culling.
     #[inline]
     pub fn protects(&self, city: &City, fragment: FragmentId, point: impl Fn() -> Vec3) -> bool {
-        let zone = || city.cell(fragment.cell()).fragments.zone[fragment.index()];
+        let zone = || city.cell(fragment.cell()).fragment_profile(fragment.index()).zone;
         (self.protected_zones > 0 && self.zones[usize::from(zone())].is_protected)
             || self.volumes().any(|it| it.effect == Effect::Protect && it.holds(point()))
     }

@@ -67,15 +67,10 @@ fn city_print(city: &City) -> u64 {
         if city.is_streamed() {
             hasher.write(bytemuck::cast_slice(&city.numbers_of(slot).map(|it| it.start as u32)));
         }
-        let (fragments, lengths) = (&cell.fragments, [cell.lanes.len(), cell.work_points.len()]);
+        let lengths = [cell.lanes.len(), cell.work_points.len()];
         hasher.write(bytemuck::bytes_of(&cell.id));
         hasher.write(bytemuck::cast_slice(&lengths.map(|length| length as u32)));
-        for column in [&fragments.start_x, &fragments.start_y, &fragments.end_x, &fragments.end_y] {
-            hasher.write(bytemuck::cast_slice(column));
-        }
-        hasher.write(bytemuck::cast_slice(&fragments.size_km));
-        hasher.write(bytemuck::cast_slice(&fragments.zone));
-        cell.links.iter().for_each(|link| hasher.write(bytemuck::bytes_of(&link.lane)));
+        cell.write_print(&mut hasher);
     }
     mix(mix(hasher.finish(), city.signals.len() as u64), city.zones().len() as u64)
 }

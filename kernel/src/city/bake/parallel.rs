@@ -1,0 +1,41 @@
+//! Spreads the bake over the rayon pool that it is called in. Like a step, it starts no pool of its
+//! own. Every function here gives the same result on any number of threads.
+
+#[cfg(feature = "rayon")]
+use rayon::prelude::*;
+
+#[cfg(feature = "rayon")]
+fn is_in_pool() -> bool {
+    rayon::current_thread_index().is_some()
+}
+
+/// Maps items in order. `work` gets working space, and its result must not depend on what is left there.
+pub(super) fn map_with<T: Sync, S: Default, R: Send>(
+    items: &[T],
+    work: impl Fn(&mut S, &T) -> R + Sync + Send,
+) -> Vec<R> {
+    #[cfg(feature = "rayon")]
+    if is_in_pool() {
+        return items.par_iter().map_init(S::default, work).collect();
+    }
+    let mut space = S::default();
+    items.iter().map(|item| work(&mut space, item)).collect()
+}
+
+pub(super) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    map_with(items, |(): &mut (), item| work(item))
+}
+
+/// Changes each item, given the input that has its index.
+pub(super) fn update<T: Send, I: Send>(
+    items: &mut [T],
+    inputs: Vec<I>,
+    work: impl Fn(&mut T, I) + Sync + Send,
+) {
+    assert_eq!(items.len(), inputs.len());
+    #[cfg(feature = "rayon")]
+    if is_in_pool() {
+        return items.par_iter_mut().zip(inputs).for_each(|(item, input)| work(item, input));
+    }
+    items.iter_mut().zip(inputs).for_each(|(item, input)| work(item, input));
+}
