@@ -2,6 +2,7 @@
 //! after, and the straightest pairs are joined first.
 
 use super::graph::{Graph, planned, straightness};
+use super::parallel;
 use super::pieces::{Pieces, metres};
 use crate::city::{CityPlan, LaneId};
 
@@ -74,21 +75,28 @@ impl Chains {
 
 pub(super) fn string(plan: &CityPlan, pieces: &Pieces, graph: &Graph) -> Chains {
     let count = pieces.list.len();
-    // A way over a junction is judged by the lanes on either side, and joined as a whole.
-    let mut ways: Vec<(bool, i32, u32, u32)> = Vec::new();
+    // A way over a junction is judged by the lanes on either side, and joined as a whole. Each is
+    // one number, which sorts quickly: its rank, the piece that it leaves, and which link it takes.
+    let mut ways: Vec<u64> = Vec::new();
     for from in 0..count as u32 {
-        let leftover = graph.beyond_connector(plan, pieces, from) != from;
-        for &via in graph.next.of(from as usize) {
-            let to = graph.beyond_connector(plan, pieces, via);
-            ways.push((leftover, (straightness(pieces, from, to) * -1.0e6) as i32, from, via));
+        let leftover = graph.beyond_connector(from) != from;
+        for (&via, place) in graph.next.of(from as usize).iter().zip(0..) {
+            let bend = (straightness(pieces, from, graph.beyond_connector(via)) * -1.0e6) as i32;
+            let rank = u64::from(leftover) << 22 | (bend + (1 << 21)) as u64;
+            ways.push(rank << 40 | u64::from(from) << 8 | place);
         }
     }
-    ways.sort_unstable();
+    parallel::sort(&mut ways);
 
     let mut chains =
         Chains { next: vec![NONE; count], previous: vec![NONE; count], cycles: Vec::new() };
-    for (_, _, from, via) in ways {
-        let to = graph.beyond_connector(plan, pieces, via);
+    for way in ways {
+        let from = (way >> 8) as u32;
+        if chains.next[from as usize] != NONE {
+            continue;
+        }
+        let via = graph.next.of(from as usize)[usize::from(way as u8)];
+        let to = graph.beyond_connector(via);
         if chains.is_free(from, via) && (to == via || chains.is_free(via, to)) {
             chains.join(from, via);
             if to != via {

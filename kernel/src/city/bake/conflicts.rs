@@ -2,9 +2,9 @@
 
 use glam::{I64Vec2, IVec3};
 
-use super::BakeError;
 use super::graph::{Lists, planned};
 use super::pieces::{Piece, Pieces};
+use super::{BakeError, parallel};
 use crate::Kind;
 use crate::city::CityPlan;
 
@@ -15,11 +15,11 @@ pub(super) fn find(plan: &CityPlan, pieces: &Pieces) -> Result<Lists, BakeError>
     let junctions = pieces.list.iter().map(|piece| planned(plan, piece).junction);
     let mut members: Vec<(u64, u32)> =
         junctions.zip(0..).filter(|&(junction, _)| junction != 0).collect();
-    members.sort_unstable();
+    parallel::sort(&mut members);
 
     let piece = |index: u32| &pieces.list[index as usize];
-    let mut pairs = Vec::new();
-    for junction in members.chunk_by(|a, b| a.0 == b.0) {
+    let junctions: Vec<_> = members.chunk_by(|a, b| a.0 == b.0).collect();
+    for junction in &junctions {
         let fragments: usize =
             junction.iter().map(|&(_, index)| piece(index).points.len() - 1).sum();
         if fragments > MAX_FRAGMENTS_IN_JUNCTION {
@@ -29,19 +29,24 @@ pub(super) fn find(plan: &CityPlan, pieces: &Pieces) -> Result<Lists, BakeError>
                 problem: "its junction has more than 4,096 fragments",
             });
         }
+    }
+    let pairs = parallel::map(&junctions, |junction| {
+        let mut pairs = Vec::new();
         for (place, &(_, first)) in junction.iter().enumerate() {
             for &(_, second) in &junction[place + 1..] {
-                if conflict(plan, pieces, piece(first), piece(second)) {
-                    pairs.extend([(first, second), (second, first)]);
+                if conflict(pieces, piece(first), piece(second)) {
+                    pairs.push((first, second));
                 }
             }
         }
-    }
-    Ok(Lists::group(pieces.list.len(), pairs.iter().copied()))
+        pairs
+    });
+    let both_ways = pairs.iter().flatten().flat_map(|&(a, b)| [(a, b), (b, a)]);
+    Ok(Lists::group(pieces.list.len(), both_ways))
 }
 
-fn conflict(plan: &CityPlan, pieces: &Pieces, first: &Piece, second: &Piece) -> bool {
-    let walked = |piece| planned(plan, piece).kind.traveller() == Kind::Person;
+fn conflict(pieces: &Pieces, first: &Piece, second: &Piece) -> bool {
+    let walked = |piece: &Piece| piece.kind.traveller() == Kind::Person;
     let in_line = first.to == second.from || second.to == first.from;
     if (walked(first) && walked(second)) || first.from == second.from || in_line {
         return false;

@@ -7,12 +7,14 @@ mod conflicts;
 mod graph;
 mod overlaps;
 mod pack;
+mod pairs;
 mod parallel;
 mod parking;
 mod pieces;
 mod rules;
 mod share;
 mod signals;
+mod squares;
 mod tubes;
 
 pub use chains::ChainCycle;
@@ -66,10 +68,20 @@ pub enum BakeError {
 
 pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     check::plan(plan)?;
+    let mut city = pack(plan)?;
+    rules::add(&mut city);
+    share::share(&mut city);
+    Ok(city)
+}
+
+/// The city without its traffic rules. The working lists are freed before those take their memory.
+fn pack(plan: &CityPlan) -> Result<City, BakeError> {
     let pieces = pieces::cut(plan)?;
-    let graph = graph::link(plan, &pieces)?;
-    let chains = chains::string(plan, &pieces, &graph);
-    let conflicts = conflicts::find(plan, &pieces)?;
+    let (linked, conflicts) = parallel::join(
+        || graph::link(plan, &pieces).map(|graph| (chains::string(plan, &pieces, &graph), graph)),
+        || conflicts::find(plan, &pieces),
+    );
+    let ((chains, graph), conflicts) = (linked?, conflicts?);
     let parts = pack::Parts {
         plan,
         pieces: &pieces,
@@ -86,15 +98,12 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
         lanes_before += cell.lanes.len() as u32;
     }
     let roads = cells.iter().flat_map(|cell| &cell.lanes[cell.lanes_of(crate::Kind::Vehicle)]);
-    let mut city = City {
+    Ok(City {
         top_speed_mps: roads.map(|lane| lane.speed_mps).fold(0.0, f32::max),
         cells,
         directory,
         bounds: pieces.bounds(),
         chain_cycles: chains.cycles,
         ..City::without_lanes(plan)
-    };
-    rules::add(&mut city);
-    share::share(&mut city);
-    Ok(city)
+    })
 }

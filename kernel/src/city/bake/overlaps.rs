@@ -5,12 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec2;
-use throng_layouts::set_bits;
 
+use super::pairs::{self, Pair};
 use super::parking;
+use super::squares::{Sieve, Squares};
 use super::tubes::{Bounds, Line, Span};
 use crate::Kind;
-use crate::city::cell::{Cell, LaneRow};
+use crate::city::cell::{Cell, LaneRow, to_metres};
 use crate::city::masks::{MAX_OVERLAPS, StretchTable};
 use crate::city::rules::{LaneRule, Other, Overlap, Rules, Stretch};
 use crate::city::{CELL_M, City, LaneId, LaneKind, masks, record};
@@ -25,16 +26,18 @@ const MOST_IN_LINE: usize = 64;
 const REACH_M: f32 = 16.0;
 /// A stop line is moved back by up to this, out of the way of turning buses.
 const MOST_SETBACK_M: u8 = 14;
-/// The side of the squares in which tubes are looked up.
-const SQUARE_M: f32 = 24.0;
+/// How many pairs of spans are collected before they are tested.
+const PAIRS_AT_ONCE: usize = 512;
 
 struct Tube {
     lane: LaneId,
     other: Other,
     spans: Range<usize>,
-    /// A box round its spans, and the first square of that.
+    /// A box round its spans.
     bounds: Bounds,
-    corner: [usize; 2],
+    is_road: bool,
+    /// The first of the lanes that lead to it.
+    before: Option<LaneId>,
     /// How far to its right its parking strip is, if it has one.
     strip_m: Option<f32>,
 }
@@ -45,14 +48,18 @@ pub(super) struct Finder {
     line: Line,
     tubes: Vec<Tube>,
     spans: Vec<Span>,
-    /// For each square, the tubes whose boxes reach into it: people's, then vehicles'.
-    squares: Vec<[Vec<u32>; 2]>,
-    low: Vec2,
-    across: [usize; 2],
+    squares: Squares,
+    /// The tubes near the lane in hand.
+    near: Sieve<u32>,
+    pairs: Sieve<Pair>,
+    /// For each of those tubes, the metres of the lane in hand that touch it.
+    touching: Vec<[u128; 3]>,
     /// The lanes before and after the one in hand, each with what turns its offsets into that one's.
     in_line: Vec<(LaneId, f32)>,
     /// The tubes that the lane in hand meets, with its metres that do.
     met: Vec<(u32, [u128; 3])>,
+    /// Indices into `met`, each under the kind and the id of its lane, by which they sort.
+    order: Vec<u64>,
     words: Vec<u16>,
     stretches: StretchTable,
 }
@@ -88,9 +95,9 @@ impl Finder {
             let mut rule = LaneRule::default();
             overlaps.clear();
             self.meet(city, index);
-            self.list(city, LaneId::new(cell.id, index), &mut rule, &mut overlaps);
+            self.list(index, &mut rule, &mut overlaps);
             overlaps.truncate(MAX_OVERLAPS);
-            rule.has_neighbour = row.kind == LaneKind::Road && self.has_neighbour(city, index);
+            rule.has_neighbour = row.kind == LaneKind::Road && self.has_neighbour(index);
             rules.distinct.push(rule);
 
             let head = &cell.words[row.first_word as usize..row.head_end()];
@@ -111,11 +118,7 @@ impl Finder {
     fn gather(&mut self, city: &City, cell: &Cell) {
         let origin = cell.origin.truncate();
         let (low, high) = (cell.low.truncate() - REACH_M, cell.high.truncate() + REACH_M);
-        self.low = low;
-        self.across = ((high - low) / SQUARE_M).to_array().map(|squares| squares as usize + 1);
-        self.squares.iter_mut().flatten().for_each(Vec::clear);
-        self.squares
-            .resize(self.squares.len().max(self.across[0] * self.across[1]), <_>::default());
+        self.squares.reset(low, high);
         self.tubes.clear();
         self.spans.clear();
         let around = city.cells_within(origin, 1.5 * CELL_M).map(|(_, other)| other);
@@ -129,9 +132,8 @@ impl Finder {
             }
             for (index, row) in home.lanes.iter().enumerate() {
                 let mut tracks = home.fragments.track[row.fragments()].iter();
-                if tracks.any(|track| {
-                    is_near(track.point(0.0, 0.0).truncate(), track.point(1.0, 0.0).truncate())
-                }) {
+                let flat = |point| to_metres(point).truncate();
+                if tracks.any(|track| is_near(flat(track.start), flat(track.end))) {
                     self.add(city, LaneId::new(home.id, index), cell);
                 }
             }
@@ -150,53 +152,10 @@ impl Finder {
         };
         let bounds =
             self.spans[first..].iter().fold(Bounds::NONE, |all, span| all.and(span.bounds));
-        let [corner, last] = self.squares_of(bounds);
-        for row in corner[1]..=last[1] {
-            for column in corner[0]..=last[0] {
-                self.squares[row * self.across[0] + column][usize::from(other == Other::Road)]
-                    .push(self.tubes.len() as u32);
-            }
-        }
+        self.squares.add(self.tubes.len(), bounds, other == Other::Road);
         let (spans, strip_m) = (first..self.spans.len(), parking::right_m(city, lane));
-        self.tubes.push(Tube { lane, other, spans, bounds, corner, strip_m });
-    }
-
-    /// The first and the last of the squares that a box reaches into.
-    #[inline]
-    fn squares_of(&self, Bounds { low, high }: Bounds) -> [[usize; 2]; 2] {
-        let square = |point: Vec2| {
-            let place = (point - self.low) / SQUARE_M;
-            [(place.x as usize).min(self.across[0] - 1), (place.y as usize).min(self.across[1] - 1)]
-        };
-        [square(low), square(high)]
-    }
-
-    /// Calls `each` once for every tube that shares a square with a box: vehicles', and people's if wanted.
-    #[inline]
-    fn for_tubes_round(
-        &self,
-        bounds: Bounds,
-        with_people: bool,
-        mut each: impl FnMut(usize, &Tube),
-    ) {
-        let [first, last] = self.squares_of(bounds);
-        for row in first[1]..=last[1] {
-            for column in first[0]..=last[0] {
-                for list in
-                    &self.squares[row * self.across[0] + column][usize::from(!with_people)..]
-                {
-                    for &index in list {
-                        let tube = &self.tubes[index as usize];
-                        // Of the squares that the two share, the first sees to them.
-                        if tube.corner[0].max(first[0]) == column
-                            && tube.corner[1].max(first[1]) == row
-                        {
-                            each(index as usize, tube);
-                        }
-                    }
-                }
-            }
-        }
+        let (is_road, before) = (row.kind == LaneKind::Road, city.previous_lanes(lane).next());
+        self.tubes.push(Tube { lane, other, spans, bounds, is_road, before, strip_m });
     }
 
     fn find_in_line(&mut self, city: &City, lane: LaneId) {
@@ -223,124 +182,121 @@ impl Finder {
 
     /// Finds the tubes that one of the cell's own lanes meets.
     fn meet(&mut self, city: &City, index: usize) {
-        let (mut met, is_driven) =
-            (std::mem::take(&mut self.met), self.tubes[index].other == Other::Road);
-        met.clear();
+        let Tube { lane, other, bounds, .. } = self.tubes[index];
+        self.met.clear();
         self.in_line.clear();
-        if is_driven {
-            self.find_in_line(city, self.tubes[index].lane);
+        if other == Other::Road {
+            self.find_in_line(city, lane);
         }
-        let own = &self.tubes[index];
-        self.for_tubes_round(own.bounds, is_driven, |other, tube| {
-            if other != index && own.bounds.meets(tube.bounds) && met.len() < MAX_OVERLAPS {
-                let bits = self.metres_near(city, own, tube);
-                if bits[2] != 0 {
-                    met.push((other as u32, bits));
+        self.squares.find(bounds, other == Other::Road, |it| bounds.meets(it), &mut self.near);
+        let (count, mut tested) = (self.near.kept().len(), 0);
+        while tested < count && self.met.len() < MAX_OVERLAPS {
+            self.pairs.clear();
+            self.touching.clear();
+            while tested + self.touching.len() < count && self.pairs.kept().len() < PAIRS_AT_ONCE {
+                let other = self.near.kept()[tested + self.touching.len()] as usize;
+                if other != index {
+                    self.add_pairs(index, other);
                 }
+                self.touching.push([0; 3]);
             }
-        });
-        self.met = met;
+            pairs::add_touching(&self.spans, self.pairs.kept(), &mut self.touching);
+            let all = self.near.kept()[tested..].iter().zip(&self.touching);
+            let met = all.filter(|(_, bits)| bits[2] != 0).map(|(&tube, &bits)| (tube, bits));
+            self.met.extend(met);
+            tested += self.touching.len();
+        }
+        self.met.truncate(MAX_OVERLAPS);
     }
 
-    /// The metres of a tube's lane at which it touches another tube, by how many of the two are buses.
-    fn metres_near(&self, city: &City, own: &Tube, other: &Tube) -> [u128; 3] {
+    /// Collects the spans of two tubes whose boxes meet, but for those that are in line.
+    #[inline]
+    fn add_pairs(&mut self, own: usize, other: usize) {
+        let (own, other) = (&self.tubes[own], &self.tubes[other]);
         let first = self.in_line.iter().position(|&(lane, _)| lane == other.lane);
-        let in_line = first.map_or(&[][..], |first| &self.in_line[first..]);
-        // A U-turn may join the two ways of a street, but neither follows the other.
-        let are_roads = first.is_some()
-            && [own, other].iter().all(|tube| city.lane_row(tube.lane).kind == LaneKind::Road);
-        let (others, mut bits) = (&self.spans[other.spans.clone()], [0; 3]);
-        for own in self.spans[own.spans.clone()].iter().filter(|own| own.bounds.meets(other.bounds))
-        {
-            // Testing them all at once spares a branch for each, which could not be guessed.
-            for chunk in others.chunks(64) {
-                let hits = chunk
-                    .iter()
-                    .rev()
-                    .fold(0, |hits, span| hits << 1 | u64::from(own.bounds.meets(span.bounds)));
-                for span in set_bits(hits).map(|index| &chunk[index]) {
-                    if own.metres & !bits[0] == 0 {
-                        break;
-                    }
-                    let is_in_line = |&(lane, start_m): &(LaneId, f32)| {
-                        lane == other.lane
-                            && (start_m + span.offsets_m[0] - own.offsets_m[1])
-                                .max(own.offsets_m[0] - start_m - span.offsets_m[1])
-                                < IN_LINE_M
-                    };
-                    let meets_head_on = are_roads && own.direction.dot(span.direction) < HEAD_ON;
-                    if meets_head_on || !in_line.iter().any(is_in_line) {
-                        let ([car, bus], [other_car, other_bus]) = (own.radius_m, span.radius_m);
-                        let reaches_m = [
-                            car + other_car,
-                            (car + other_bus).max(bus + other_car),
-                            bus + other_bus,
-                        ];
-                        own.add_within(span, reaches_m, &mut bits);
-                    }
-                }
+        let (others, result) = (&self.spans[other.spans.clone()], self.touching.len() as u32);
+        for (span, index) in self.spans[own.spans.clone()].iter().zip(own.spans.start as u32..) {
+            if !span.bounds.meets(other.bounds) {
+                continue;
             }
+            let pairs = others.iter().enumerate().map(|(place, theirs)| {
+                (Pair { own: index, other: (other.spans.start + place) as u32, result }, theirs)
+            });
+            let Some(first) = first else {
+                self.pairs.extend(pairs.map(|(pair, it)| (pair, span.bounds.meets(it.bounds))));
+                continue;
+            };
+            let follows = |theirs: &Span| {
+                let is_in_line = |&(lane, start_m): &(LaneId, f32)| {
+                    lane == other.lane
+                        && start_m + theirs.offsets_m[0] - span.offsets_m[1] < IN_LINE_M
+                        && span.offsets_m[0] - start_m - theirs.offsets_m[1] < IN_LINE_M
+                };
+                // A U-turn may join the two ways of a street, but neither follows the other.
+                let meets_head_on =
+                    own.is_road && other.is_road && span.direction.dot(theirs.direction) < HEAD_ON;
+                !meets_head_on && self.in_line[first..].iter().any(is_in_line)
+            };
+            self.pairs.extend(
+                pairs.map(|(pair, it)| (pair, span.bounds.meets(it.bounds) && !follows(it))),
+            );
         }
-        bits
     }
 
     /// The metres of a lane at which a car in its strip would touch a tube, or a car in another strip.
-    fn crowded(&self, index: usize, right_m: f32) -> u128 {
+    fn crowded(&mut self, index: usize, right_m: f32) -> u128 {
         let mut bits = [0; 3];
         for own in &self.spans[self.tubes[index].spans.clone()] {
             let own = own.beside(right_m, parking::RADIUS_M);
             let search = own.beside(0.0, parking::SEARCH_M).bounds;
-            self.for_tubes_round(search, true, |other, tube| {
-                let spans =
-                    if search.meets(tube.bounds) { &self.spans[tube.spans.clone()] } else { &[] };
-                for span in spans.iter().filter(|span| search.meets(span.bounds)) {
-                    let strip_m = tube.strip_m.filter(|_| other != index);
+            self.squares.find(search, true, |it| search.meets(it), &mut self.near);
+            for &other in self.near.kept() {
+                let tube = &self.tubes[other as usize];
+                let strip_m = tube.strip_m.filter(|_| other as usize != index);
+                for span in
+                    self.spans[tube.spans.clone()].iter().filter(|it| search.meets(it.bounds))
+                {
                     let strip = strip_m.map(|right_m| span.beside(right_m, parking::RADIUS_M));
-                    for span in
-                        strip.iter().chain([span]).filter(|span| own.bounds.meets(span.bounds))
+                    for span in strip.iter().chain([span]).filter(|it| own.bounds.meets(it.bounds))
                     {
-                        own.add_within(
-                            span,
-                            [0.0, 0.0, parking::RADIUS_M + span.radius_m[1]],
-                            &mut bits,
-                        );
+                        let reach_m = parking::RADIUS_M + span.radius_m[1];
+                        own.add_within(span, [0.0, 0.0, reach_m], &mut bits);
                     }
                 }
-            });
+            }
         }
         bits[2]
     }
 
     /// Whether another road runs the same way beside the middle of the longest span of a lane.
-    fn has_neighbour(&self, city: &City, index: usize) -> bool {
+    fn has_neighbour(&mut self, index: usize) -> bool {
         let spans = self.spans[self.tubes[index].spans.clone()].iter();
         let Some(own) = spans.max_by(|a, b| a.level_m.total_cmp(&b.level_m)) else { return false };
-        let ([first, last], mut is_found) = (self.squares_of(own.bounds), false);
+        let [first, last] = self.squares.covered(own.bounds);
         let shares_square = |span: &Span| {
-            let [low, high] = self.squares_of(span.bounds);
+            let [low, high] = self.squares.covered(span.bounds);
             (0..2).all(|axis| low[axis] <= last[axis] && first[axis] <= high[axis])
         };
-        self.for_tubes_round(own.bounds, false, |other, tube| {
-            is_found = is_found
-                || (other != index
-                    && city.lane_row(tube.lane).kind == LaneKind::Road
-                    && self.spans[tube.spans.clone()]
-                        .iter()
-                        .any(|span| own.runs_beside(span) && shares_square(span)));
-        });
-        is_found
+        self.squares.find(own.bounds, false, |_| true, &mut self.near);
+        let others = self.near.kept().iter().filter(|&&other| other as usize != index);
+        let roads = others.map(|&other| &self.tubes[other as usize]).filter(|tube| tube.is_road);
+        let mut spans = roads.flat_map(|tube| &self.spans[tube.spans.clone()]);
+        spans.any(|span| own.runs_beside(span) && shares_square(span))
     }
 
     /// Lists what was met as overlaps, but for the start of a fork, where vehicles follow each other.
-    fn list(&mut self, city: &City, lane: LaneId, rule: &mut LaneRule, all: &mut Vec<Overlap>) {
-        let before = |lane: LaneId| city.previous_lanes(lane).next();
-        let tubes = &self.tubes;
-        self.met.sort_unstable_by_key(|&(tube, _)| {
-            (tubes[tube as usize].other, tubes[tube as usize].lane)
-        });
-        for &(tube, bits) in &self.met {
-            let (other, mut left) = (&tubes[tube as usize], bits[2]);
-            let is_fork = before(lane).is_some() && before(lane) == before(other.lane);
+    fn list(&mut self, index: usize, rule: &mut LaneRule, all: &mut Vec<Overlap>) {
+        self.order.clear();
+        self.order.extend(self.met.iter().zip(0..).map(|(&(tube, _), place)| {
+            let Tube { other, lane, .. } = self.tubes[tube as usize];
+            (other as u64) << 48 | u64::from(lane.0) << 16 | place
+        }));
+        self.order.sort_unstable();
+        let before = self.tubes[index].before;
+        for &key in &self.order {
+            let (tube, bits) = self.met[usize::from(key as u16)];
+            let (other, mut left) = (&self.tubes[tube as usize], bits[2]);
+            let is_fork = before.is_some() && before == other.before;
             while let Some(run) = Stretch::first_run(left) {
                 left &= !run.bits();
                 let stretches = bits.map(|bits| Stretch::round(bits & run.bits()));

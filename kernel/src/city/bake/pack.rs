@@ -171,11 +171,11 @@ impl Parts<'_> {
     }
 
     fn link_weight(&self, from: u32, via: u32) -> f32 {
-        let to = self.graph.beyond_connector(self.plan, self.pieces, via);
+        let to = self.graph.beyond_connector(via);
         let ahead = straightness(self.pieces, from, to).max(0.0);
         // Never zero: a stub takes an idle lane rather than stop, if there is no other.
-        let busyness = planned(self.plan, self.piece(to)).busyness.max(1.0e-4);
-        let crosses = |index| planned(self.plan, self.piece(index)).kind == LaneKind::Crossing;
+        let busyness = self.piece(to).busyness.max(1.0e-4);
+        let crosses = |index| self.piece(index).kind == LaneKind::Crossing;
         let share =
             if crosses(from) && crosses(to) && ahead < 0.5 { SECOND_CROSSING_SHARE } else { 1.0 };
         share * busyness * (1.0 + (STRAIGHT_ON_PREFERENCE - 1.0) * ahead * ahead)

@@ -39,3 +39,23 @@ pub(super) fn update<T: Send, I: Send>(
     }
     items.iter_mut().zip(inputs).for_each(|(item, input)| work(item, input));
 }
+
+pub(super) fn join<A: Send, B: Send>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "rayon")]
+    if is_in_pool() {
+        return rayon::join(first, second);
+    }
+    (first(), second())
+}
+
+/// Equal items must be identical, as their order is not defined.
+pub(super) fn sort<T: Ord + Send>(items: &mut [T]) {
+    #[cfg(feature = "rayon")]
+    if is_in_pool() {
+        return items.par_sort_unstable();
+    }
+    items.sort_unstable();
+}

@@ -1,15 +1,16 @@
 //! Cuts planned lanes into pieces, the baked lanes to be: one direction, short enough for a cell,
 //! with a point on the fine grid at each end of each fragment.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use glam::{DVec2, DVec3, IVec3};
 
-use super::BakeError;
+use super::{BakeError, parallel};
+use crate::KindSet;
 use crate::city::cell::{MAX_FRAGMENT_M, MAX_LANE_M, UNITS_PER_M};
 use crate::city::ids::INDEX_MASK;
-use crate::city::{CellId, CityPlan, LaneId, LanePlan};
+use crate::city::intern::FastMap;
+use crate::city::{CellId, CityPlan, LaneId, LaneKind, LanePlan};
 
 /// Lanes that share a node are pulled together by at most this.
 const SNAP_M: f64 = 1.0;
@@ -25,16 +26,24 @@ pub(super) struct Piece {
     pub to: u32,
     pub points: Range<u32>,
     pub reversed: bool,
+    /// Until [`Pieces::address`], only its cell is set.
     pub id: LaneId,
     pub first_fragment: u16,
+    /// Copies from the plan, which is too large for the cache.
+    pub kind: LaneKind,
+    pub admits: KindSet,
+    pub busyness: f32,
 }
 
 /// The pieces of a plan, in its order. A reversed twin directly follows its forward piece.
+#[derive(Default)]
 pub(super) struct Pieces {
     pub list: Vec<Piece>,
     /// Indices into `list`, in order of id.
     pub by_id: Vec<u32>,
     pub node_count: u32,
+    /// For each piece, the direction, seen from above, in which it starts and in which it ends.
+    pub directions: Vec<[DVec2; 2]>,
     points: Vec<IVec3>,
 }
 
@@ -60,8 +69,7 @@ impl Pieces {
         (0..last).map(move |index| [point(index), point(index + 1)])
     }
 
-    /// The direction, seen from above, in which a piece starts and in which it ends.
-    pub fn directions(&self, piece: &Piece) -> [DVec2; 2] {
+    fn directions_of(&self, piece: &Piece) -> [DVec2; 2] {
         [self.fragments(piece).next(), self.fragments(piece).next_back()].map(|ends| {
             let span = ends.map_or(IVec3::ZERO, |[start, end]| end - start);
             span.truncate().as_dvec2().normalize_or_zero()
@@ -87,14 +95,7 @@ impl Pieces {
     }
 
     /// Adds the pieces of one lane, whose `line` has no span longer than a fragment.
-    fn add(
-        &mut self,
-        plan_index: usize,
-        lane: &LanePlan,
-        line: &[DVec3],
-        ends: [u32; 2],
-    ) -> Vec<CellId> {
-        let mut cells = Vec::new();
+    fn add(&mut self, plan_index: usize, lane: &LanePlan, line: &[DVec3], ends: [u32; 2]) {
         let (mut rest, mut from) = (line, ends[0]);
         while rest.len() > 1 {
             let spans = spans_of_first_piece(rest);
@@ -107,34 +108,31 @@ impl Pieces {
                 to,
                 points: start..self.points.len() as u32,
                 reversed: false,
-                id: LaneId::NONE,
+                id: LaneId::new(cell_of(&self.points[start as usize..]), 0),
+                kind: lane.kind,
+                admits: lane.admits,
+                busyness: lane.busyness,
                 first_fragment: 0,
             };
             let twin = Piece { from: to, to: from, reversed: true, ..forward.clone() };
-            let cell = cell_of(self.planned_points(&forward));
-            for piece in [Some(forward), lane.two_way.then_some(twin)].into_iter().flatten() {
-                self.list.push(piece);
-                cells.push(cell);
-            }
+            self.list.push(forward);
+            self.list.extend(lane.two_way.then_some(twin));
             (rest, from) = (&rest[spans..], to);
         }
-        cells
     }
 
-    fn address(&mut self, plan: &CityPlan, cells: &[CellId]) -> Result<(), BakeError> {
-        let traveller = |piece: &Piece| plan.lanes[piece.plan_index as usize].kind.traveller();
-        let mut order: Vec<_> = self
-            .list
-            .iter()
-            .zip(cells)
-            .zip(0..)
-            .map(|((piece, &cell), index)| (cell, traveller(piece), index))
-            .collect();
-        order.sort_unstable();
-        for members in order.chunk_by(|a, b| a.0 == b.0) {
-            let mut fragments = 0;
-            for (lane, &(cell, _, index)) in members.iter().enumerate() {
-                let piece = &mut self.list[index as usize];
+    /// Numbers the pieces of each cell: people's first, and each kind in the plan's order.
+    fn address(&mut self) -> Result<(), BakeError> {
+        let key = |(piece, index): (&Piece, u64)| {
+            u64::from(piece.id.0 | piece.kind.traveller() as u32) << 32 | index
+        };
+        let mut order: Vec<u64> = self.list.iter().zip(0..).map(key).collect();
+        parallel::sort(&mut order);
+        let cell_of = |key: u64| LaneId((key >> 32) as u32).cell();
+        for members in order.chunk_by(|&a, &b| cell_of(a) == cell_of(b)) {
+            let (cell, mut fragments) = (cell_of(members[0]), 0);
+            for (lane, &key) in members.iter().enumerate() {
+                let piece = &mut self.list[key as u32 as usize];
                 piece.id = LaneId::new(cell, lane);
                 piece.first_fragment = fragments as u16;
                 fragments += piece.points.len() - 1;
@@ -144,16 +142,15 @@ impl Pieces {
                 }
             }
         }
-        self.by_id = order.into_iter().map(|(_, _, index)| index).collect();
+        self.by_id = order.into_iter().map(|key| key as u32).collect();
         Ok(())
     }
 }
 
 pub(super) fn cut(plan: &CityPlan) -> Result<Pieces, BakeError> {
-    let mut pieces =
-        Pieces { list: Vec::new(), by_id: Vec::new(), node_count: 0, points: Vec::new() };
-    let mut nodes: HashMap<u64, (u32, IVec3)> = HashMap::with_capacity(plan.lanes.len());
-    let (mut cells, mut line) = (Vec::new(), Vec::new());
+    let (mut pieces, mut line) = (Pieces::default(), Vec::new());
+    let mut nodes: FastMap<u64, (u32, IVec3)> =
+        FastMap::with_capacity_and_hasher(plan.lanes.len(), Default::default());
     for (plan_index, lane) in plan.lanes.iter().enumerate() {
         let fault = |problem| BakeError::Lane { id: lane.id, problem };
         let mut snap = |node: u64, point: [f64; 3]| {
@@ -169,9 +166,10 @@ pub(super) fn cut(plan: &CityPlan) -> Result<Pieces, BakeError> {
         if line.len() == 2 && start.distance(end) < LEAST_LANE_M {
             return Err(fault("points must make a line of at least 5 cm"));
         }
-        cells.extend(pieces.add(plan_index, lane, &line, [from, to]));
+        pieces.add(plan_index, lane, &line, [from, to]);
     }
-    pieces.address(plan, &cells)?;
+    pieces.address()?;
+    pieces.directions = parallel::map(&pieces.list, |piece| pieces.directions_of(piece));
     Ok(pieces)
 }
 
@@ -196,6 +194,9 @@ fn trace_line(start: DVec3, between: &[[f64; 3]], end: DVec3, line: &mut Vec<DVe
 
 /// How many of a line's spans go in its first piece, so that the pieces come out about even.
 fn spans_of_first_piece(line: &[DVec3]) -> usize {
+    if line.len() == 2 {
+        return 1;
+    }
     let spans = || line.windows(2).map(|ends| ends[0].distance(ends[1]));
     let running = || {
         spans().scan(0.0, |total, span| {

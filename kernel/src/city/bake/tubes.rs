@@ -1,6 +1,6 @@
 //! The room that those on a lane take up: a tube round its line, which is wider in bends.
 
-use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 
 use super::graph::only;
 use crate::Kind;
@@ -17,11 +17,11 @@ const CUTS_M: [f32; 2] = [4.0, 9.0];
 /// A bend that widens a tube by less is none.
 const LEAST_BULGE_M: f32 = 0.03;
 /// Lanes further apart in height pass over each other.
-const HEADROOM_M: f32 = 3.0;
+pub(super) const HEADROOM_M: f32 = 3.0;
 /// How far apart lanes are that a vehicle can change between.
 const LANE_WIDTHS_M: std::ops::Range<f32> = 2.0..5.0;
 /// More than rounding can move a distance by.
-const DOUBT_M: f32 = 0.002;
+pub(super) const DOUBT_M: f32 = 0.002;
 /// Bounds the way that is followed beyond a lane's ends.
 const MOST_LANES_BEYOND: usize = 4;
 
@@ -36,34 +36,47 @@ fn most(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
-/// An upright box, seen from above.
+/// An upright box, seen from above: its low corner, and its high corner negated, so that one
+/// comparison tests all four sides.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bounds {
-    pub low: Vec2,
-    pub high: Vec2,
-}
+pub(super) struct Bounds(Vec4);
 
 impl Bounds {
-    pub const NONE: Self = Self { low: Vec2::MAX, high: Vec2::MIN };
+    pub const NONE: Self = Self(Vec4::MAX);
 
+    #[inline]
+    fn new(low: Vec2, high: Vec2) -> Self {
+        Self(Vec4::new(low.x, low.y, -high.x, -high.y))
+    }
+
+    #[inline]
+    pub fn low(self) -> Vec2 {
+        self.0.xy()
+    }
+
+    #[inline]
+    pub fn high(self) -> Vec2 {
+        -self.0.zw()
+    }
+
+    #[inline]
     pub fn and(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+        Self(self.0.min(other.0))
     }
 
     #[inline(always)]
     pub fn meets(self, other: Self) -> bool {
-        // One branch is guessed better than four.
-        (self.low.x <= other.high.x)
-            & (other.low.x <= self.high.x)
-            & (self.low.y <= other.high.y)
-            & (other.low.y <= self.high.y)
+        other.0.cmple(-self.0.zwxy()).all()
     }
 }
 
 /// A straight part of a tube.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(super) struct Span {
     start: Vec3,
+    /// The length of its lane.
+    lane_m: f32,
     /// Of unit length, seen from above.
     pub direction: Vec2,
     pub level_m: f32,
@@ -74,29 +87,35 @@ pub(super) struct Span {
     /// For a car and for a bus. Negative for one that takes up no room here.
     pub radius_m: [f32; 2],
     pub bounds: Bounds,
-    /// The length of its lane, and the metres of that which it lies on.
-    lane_m: f32,
-    pub metres: u128,
 }
 
 impl Span {
     fn new([start, end]: [Vec3; 2], offsets_m: [f32; 2], radius_m: [f32; 2], lane_m: f32) -> Self {
         let (way, widest_m) = ((end - start).xy(), radius_m[0].max(radius_m[1]));
-        let span = Self {
+        Self {
             start,
             direction: way.normalize_or(Vec2::X),
             level_m: way.length().max(1.0e-3),
             rise_m: end.z - start.z,
             offsets_m,
             radius_m,
-            bounds: Bounds {
-                low: start.xy().min(end.xy()) - widest_m,
-                high: start.xy().max(end.xy()) + widest_m,
-            },
+            bounds: Bounds::new(
+                start.xy().min(end.xy()) - widest_m,
+                start.xy().max(end.xy()) + widest_m,
+            ),
             lane_m,
-            metres: 0,
-        };
-        Self { metres: span.metres_between(0.0, span.level_m), ..span }
+        }
+    }
+
+    /// Its fields in their order, but for the box.
+    #[inline(always)]
+    pub fn numbers(&self) -> [Vec4; 3] {
+        let ([first_m, last_m], [car_m, bus_m]) = (self.offsets_m, self.radius_m);
+        [
+            self.start.extend(self.lane_m),
+            Vec4::new(self.direction.x, self.direction.y, self.level_m, self.rise_m),
+            Vec4::new(first_m, last_m, car_m, bus_m),
+        ]
     }
 
     /// The metres of its lane between two places along it.
@@ -129,7 +148,7 @@ impl Span {
     pub fn add_within(&self, other: &Span, reaches_m: [f32; 3], bits: &mut [u128; 3]) {
         let local = |way: Vec2| Vec2::new(other.direction.dot(way), other.direction.perp_dot(way));
         let (start, way) = (local((self.start - other.start).xy()), local(self.direction));
-        // Most spans are short, and their ends and middle tell that they are wholly in or wholly out.
+        // Most spans are short, and their ends and middle tell that they are out of reach.
         let squared = |at: f32| {
             let point = start + way * at;
             Vec2::new(most(most(-point.x, point.x - other.level_m), 0.0), point.y).length_squared()
@@ -140,7 +159,6 @@ impl Span {
         if reaches_m[2] <= least_m {
             return;
         }
-        let most_m = most(squared(0.0), squared(self.level_m)).sqrt() + DOUBT_M;
         let is_flat = (self.start.z - other.start.z).abs() + self.rise_m.abs() + other.rise_m.abs()
             < HEADROOM_M - DOUBT_M;
         let is_level = |at: f32| {
@@ -152,10 +170,6 @@ impl Span {
             let reach_m = reaches_m[buses];
             if reach_m <= least_m {
                 break;
-            }
-            if is_flat && (most_m < reach_m || self.metres & !bits[buses] == 0) {
-                bits[buses] |= self.metres;
-                continue;
             }
             let [from, to] = enter_capsule(start, way, other.level_m, reach_m);
             let [from, to] = [most(from, 0.0), least(to, self.level_m)];

@@ -1,0 +1,157 @@
+//! Tests pairs of spans four at a time. A large city has tens of millions of pairs, and no branch on
+//! their shapes can be predicted. The arithmetic is that of [`Span::add_within`], which still takes
+//! the pairs that differ in height.
+
+use glam::{Mat4, Vec4};
+
+use super::tubes::{DOUBT_M, HEADROOM_M, Span};
+use crate::city::rules::Stretch;
+
+/// Two indices into the spans, and the index of the result that the pair adds to.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pair {
+    pub own: u32,
+    pub other: u32,
+    pub result: u32,
+}
+
+/// Adds to each pair's result the metres of its own span's lane at which somebody touches somebody on
+/// the other span, by how many of the two are buses.
+pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128; 3]]) {
+    for chunk in pairs.chunks(4) {
+        // Adding a pair twice changes nothing.
+        let pairs: [Pair; 4] = std::array::from_fn(|index| chunk[index.min(chunk.len() - 1)]);
+        let own = Spans::gather(pairs.map(|pair| &spans[pair.own as usize]));
+        let other = Spans::gather(pairs.map(|pair| &spans[pair.other as usize]));
+        let reaches_m = [
+            own.car_m + other.car_m,
+            max(own.car_m + other.bus_m, own.bus_m + other.car_m),
+            own.bus_m + other.bus_m,
+        ];
+        let heights_m = (own.z - other.z).abs() + own.rise_m.abs() + other.rise_m.abs();
+        if !heights_m.cmplt(Vec4::splat(HEADROOM_M - DOUBT_M)).all() {
+            for (index, pair) in chunk.iter().enumerate() {
+                spans[pair.own as usize].add_within(
+                    &spans[pair.other as usize],
+                    reaches_m.map(|reach_m| reach_m[index]),
+                    &mut results[pair.result as usize],
+                );
+            }
+            continue;
+        }
+        let line = LocalLine::new(&own, &other);
+        let mut stretches = [[[0; 4]; 2]; 3];
+        for (stretches, reach_m) in stretches.iter_mut().zip(reaches_m) {
+            let [from, to] = line.enter_capsule(other.level_m, reach_m);
+            let [from, to] = [max(from, Vec4::ZERO), min(to, own.level_m)];
+            let touches = from.cmple(to) & reach_m.cmpgt(Vec4::ZERO);
+            let end = Vec4::select(touches, own.metre(to) + 1.0, Vec4::splat(WHOLE));
+            // The low byte of each number's bits is its metre.
+            *stretches = [own.metre(from), end].map(|it| it.to_array().map(f32::to_bits));
+        }
+        for (index, pair) in pairs.iter().enumerate() {
+            for (bits, [from, to]) in results[pair.result as usize].iter_mut().zip(&stretches) {
+                *bits |= Stretch(from[index] as u8, to[index] as u8).bits();
+            }
+        }
+    }
+}
+
+/// From here up an `f32` holds only whole numbers, and its low bits count them.
+const WHOLE: f32 = 8_388_608.0;
+
+// Unlike `Vec4::min` and `Vec4::max`, these treat ties alike on every CPU.
+#[inline(always)]
+fn min(a: Vec4, b: Vec4) -> Vec4 {
+    Vec4::select(a.cmplt(b), a, b)
+}
+
+#[inline(always)]
+fn max(a: Vec4, b: Vec4) -> Vec4 {
+    Vec4::select(a.cmpgt(b), a, b)
+}
+
+/// Four spans, in columns.
+struct Spans {
+    start: [Vec4; 2],
+    z: Vec4,
+    direction: [Vec4; 2],
+    level_m: Vec4,
+    rise_m: Vec4,
+    offsets_m: [Vec4; 2],
+    car_m: Vec4,
+    bus_m: Vec4,
+    lane_m: Vec4,
+}
+
+impl Spans {
+    #[inline(always)]
+    fn gather([a, b, c, d]: [&Span; 4]) -> Self {
+        let rows = [a.numbers(), b.numbers(), c.numbers(), d.numbers()];
+        let columns = |part: usize| {
+            let all = Mat4::from_cols(rows[0][part], rows[1][part], rows[2][part], rows[3][part]);
+            let all = all.transpose();
+            [all.x_axis, all.y_axis, all.z_axis, all.w_axis]
+        };
+        let [x, y, z, lane_m] = columns(0);
+        let [way_x, way_y, level_m, rise_m] = columns(1);
+        let [first_m, last_m, car_m, bus_m] = columns(2);
+        let (start, direction, offsets_m) = ([x, y], [way_x, way_y], [first_m, last_m]);
+        Self { start, z, direction, level_m, rise_m, offsets_m, car_m, bus_m, lane_m }
+    }
+
+    /// The metre of its lane at a place along each span, plus [`WHOLE`].
+    #[inline(always)]
+    fn metre(&self, at: Vec4) -> Vec4 {
+        let [first, last] = self.offsets_m;
+        let offset_m = min(first + (last - first) * at / self.level_m, self.lane_m - 0.01);
+        let offset_m = max(offset_m, Vec4::ZERO);
+        let nearest = offset_m + WHOLE;
+        nearest - Vec4::select((nearest - WHOLE).cmpgt(offset_m), Vec4::ONE, Vec4::ZERO)
+    }
+}
+
+/// The line of each own span, in the frame in which the other span runs along the x axis.
+struct LocalLine {
+    start: [Vec4; 2],
+    way: [Vec4; 2],
+}
+
+impl LocalLine {
+    #[inline(always)]
+    fn new(own: &Spans, other: &Spans) -> Self {
+        let [cos, sin] = other.direction;
+        let local = |[x, y]: [Vec4; 2]| [cos * x + sin * y, cos * y - sin * x];
+        let start = local([own.start[0] - other.start[0], own.start[1] - other.start[1]]);
+        Self { start, way: local(own.direction) }
+    }
+
+    /// From where to where it is within `radius` of the x axis from 0 to `length`.
+    #[inline(always)]
+    fn enter_capsule(&self, length: Vec4, radius: Vec4) -> [Vec4; 2] {
+        let or_none = |is_some, [from, to]: [Vec4; 2]| {
+            [Vec4::select(is_some, from, Vec4::MAX), Vec4::select(is_some, to, Vec4::MIN)]
+        };
+        let slab = |start: Vec4, way: Vec4, low: Vec4, high: Vec4| {
+            let (first, second) = ((low - start) / way, (high - start) / way);
+            let [from, to] = or_none(low.cmple(start) & start.cmple(high), [Vec4::MIN, Vec4::MAX]);
+            let is_parallel = way.abs().cmplt(Vec4::splat(1.0e-6));
+            [
+                Vec4::select(is_parallel, from, min(first, second)),
+                Vec4::select(is_parallel, to, max(first, second)),
+            ]
+        };
+        let ([x, y], [way_x, way_y]) = (self.start, self.way);
+        let (along, across) = (slab(x, way_x, Vec4::ZERO, length), slab(y, way_y, -radius, radius));
+        let side = [max(along[0], across[0]), min(along[1], across[1])];
+        let mut all = or_none(side[0].cmple(side[1]), side);
+        for [to_x, to_y] in [[-x, -y], [length - x, -y]] {
+            let aside = way_x * to_y - way_y * to_x;
+            let squared = radius * radius - aside * aside;
+            let (middle, half) = (way_x * to_x + way_y * to_y, squared.sqrt());
+            let [from, to] = or_none(squared.cmpgt(Vec4::ZERO), [middle - half, middle + half]);
+            all = [min(all[0], from), max(all[1], to)];
+        }
+        all
+    }
+}

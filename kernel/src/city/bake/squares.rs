@@ -1,0 +1,115 @@
+//! A grid over one cell and its surroundings, for finding the tubes near a box.
+
+use glam::Vec2;
+
+use super::tubes::Bounds;
+
+const SQUARE_M: f32 = 24.0;
+
+/// A tube in one square.
+#[derive(Clone, Copy)]
+struct Entry {
+    bounds: Bounds,
+    tube: u32,
+    /// The first of the squares that the tube is in.
+    corner: [u32; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Squares {
+    /// For each square, the tubes whose boxes reach into it: people's, then vehicles'.
+    lists: Vec<[Vec<Entry>; 2]>,
+    low: Vec2,
+    across: [u32; 2],
+}
+
+impl Squares {
+    /// Empties the grid, and lays it over a box.
+    pub fn reset(&mut self, low: Vec2, high: Vec2) {
+        self.low = low;
+        self.across = ((high - low) / SQUARE_M).to_array().map(|squares| squares as u32 + 1);
+        self.lists.iter_mut().flatten().for_each(Vec::clear);
+        let count = (self.across[0] * self.across[1]) as usize;
+        self.lists.resize(self.lists.len().max(count), <_>::default());
+    }
+
+    pub fn add(&mut self, tube: usize, bounds: Bounds, is_driven: bool) {
+        let [corner, last] = self.covered(bounds);
+        for row in corner[1]..last[1] + 1 {
+            for column in corner[0]..last[0] + 1 {
+                self.lists[(row * self.across[0] + column) as usize][usize::from(is_driven)]
+                    .push(Entry { bounds, tube: tube as u32, corner });
+            }
+        }
+    }
+
+    /// The first and the last of the squares that a box reaches into.
+    #[inline]
+    pub fn covered(&self, bounds: Bounds) -> [[u32; 2]; 2] {
+        let square = |point: Vec2| {
+            let place = (point - self.low) / SQUARE_M;
+            [(place.x as u32).min(self.across[0] - 1), (place.y as u32).min(self.across[1] - 1)]
+        };
+        [square(bounds.low()), square(bounds.high())]
+    }
+
+    /// Lists, once each, the tubes that share a square with a box and whose own boxes are `wanted`:
+    /// vehicles' tubes, and people's if asked for.
+    #[inline]
+    pub fn find(
+        &self,
+        bounds: Bounds,
+        with_people: bool,
+        wanted: impl Fn(Bounds) -> bool,
+        found: &mut Sieve<u32>,
+    ) {
+        found.clear();
+        let [first, last] = self.covered(bounds);
+        for row in first[1]..last[1] + 1 {
+            for column in first[0]..last[0] + 1 {
+                let lists = &self.lists[(row * self.across[0] + column) as usize];
+                for list in &lists[usize::from(!with_people)..] {
+                    found.extend(list.iter().map(|entry| {
+                        // Of the squares that the two share, only the first lists the tube.
+                        let is_first = (entry.corner[0].max(first[0]) == column)
+                            & (entry.corner[1].max(first[1]) == row);
+                        (entry.tube, is_first & wanted(entry.bounds))
+                    }));
+                }
+            }
+        }
+    }
+}
+
+/// A list that keeps or drops each item without a branch, which could not be predicted.
+#[derive(Default)]
+pub(super) struct Sieve<T> {
+    items: Vec<T>,
+    len: usize,
+}
+
+impl<T: Copy + Default> Sieve<T> {
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Adds the items that come with `true`.
+    #[inline(always)]
+    pub fn extend(&mut self, offered: impl ExactSizeIterator<Item = (T, bool)>) {
+        let mut len = self.len;
+        if self.items.len() < len + offered.len() {
+            self.items.resize(2 * (len + offered.len()), T::default());
+        }
+        let items = &mut self.items[..];
+        for (item, is_kept) in offered {
+            items[len] = item;
+            len += usize::from(is_kept);
+        }
+        self.len = len;
+    }
+
+    #[inline]
+    pub fn kept(&self) -> &[T] {
+        &self.items[..self.len]
+    }
+}
