@@ -28,6 +28,8 @@ const REACH_M: f32 = 16.0;
 const MOST_SETBACK_M: u8 = 14;
 /// How many pairs of spans are collected before they are tested.
 const PAIRS_AT_ONCE: usize = 512;
+/// Enough to number the tubes of all the cells round one.
+const PLACE_BITS: u32 = 24;
 
 struct Tube {
     lane: LaneId,
@@ -56,10 +58,11 @@ pub(super) struct Finder {
     touching: Vec<[u128; 3]>,
     /// The lanes before and after the one in hand, each with what turns its offsets into that one's.
     in_line: Vec<(LaneId, f32)>,
-    /// The tubes that the lane in hand meets, with its metres that do.
-    met: Vec<(u32, [u128; 3])>,
-    /// Indices into `met`, each under the kind and the id of its lane, by which they sort.
-    order: Vec<u64>,
+    /// Of those, what turns the offsets of one other lane.
+    starts_m: Vec<f32>,
+    /// The tubes that it touches. Each is an index into `near` under the kind and the id of the tube's
+    /// lane, by which they sort.
+    met: Sieve<u64>,
     words: Vec<u16>,
     stretches: StretchTable,
 }
@@ -184,62 +187,66 @@ impl Finder {
     fn meet(&mut self, city: &City, index: usize) {
         let Tube { lane, other, bounds, .. } = self.tubes[index];
         self.met.clear();
+        self.touching.clear();
         self.in_line.clear();
+        self.squares.find(bounds, other == Other::Road, |it| bounds.meets(it), &mut self.near);
         if other == Other::Road {
             self.find_in_line(city, lane);
         }
-        self.squares.find(bounds, other == Other::Road, |it| bounds.meets(it), &mut self.near);
-        let (count, mut tested) = (self.near.kept().len(), 0);
-        while tested < count && self.met.len() < MAX_OVERLAPS {
+        let count = self.near.kept().len();
+        while self.touching.len() < count && self.met.kept().len() < MAX_OVERLAPS {
+            let first = self.touching.len();
             self.pairs.clear();
-            self.touching.clear();
-            while tested + self.touching.len() < count && self.pairs.kept().len() < PAIRS_AT_ONCE {
-                let other = self.near.kept()[tested + self.touching.len()] as usize;
+            while self.touching.len() < count && self.pairs.kept().len() < PAIRS_AT_ONCE {
+                let other = self.near.kept()[self.touching.len()] as usize;
                 if other != index {
                     self.add_pairs(index, other);
                 }
                 self.touching.push([0; 3]);
             }
             pairs::add_touching(&self.spans, self.pairs.kept(), &mut self.touching);
-            let all = self.near.kept()[tested..].iter().zip(&self.touching);
-            let met = all.filter(|(_, bits)| bits[2] != 0).map(|(&tube, &bits)| (tube, bits));
-            self.met.extend(met);
-            tested += self.touching.len();
+            self.met.extend((first..self.touching.len()).map(|place| {
+                let Tube { other, lane, .. } = self.tubes[self.near.kept()[place] as usize];
+                let key = (other as u64) << 62 | u64::from(lane.0) << PLACE_BITS | place as u64;
+                (key, self.touching[place][2] != 0)
+            }));
         }
-        self.met.truncate(MAX_OVERLAPS);
     }
 
     /// Collects the spans of two tubes whose boxes meet, but for those that are in line.
     #[inline]
     fn add_pairs(&mut self, own: usize, other: usize) {
         let (own, other) = (&self.tubes[own], &self.tubes[other]);
+        let (spans, result) = (&self.spans[own.spans.clone()], self.touching.len() as u32);
         let first = self.in_line.iter().position(|&(lane, _)| lane == other.lane);
-        let (others, result) = (&self.spans[other.spans.clone()], self.touching.len() as u32);
-        for (span, index) in self.spans[own.spans.clone()].iter().zip(own.spans.start as u32..) {
-            if !span.bounds.meets(other.bounds) {
+        let in_line = first.map_or(&[][..], |first| &self.in_line[first..]);
+        self.starts_m.clear();
+        self.starts_m.extend(in_line.iter().filter(|it| it.0 == other.lane).map(|it| it.1));
+        // The inner loop is over the lane in hand, so that its length is predicted.
+        for (theirs, index) in self.spans[other.spans.clone()].iter().zip(other.spans.start..) {
+            let bounds = theirs.bounds;
+            let pairs = spans.iter().enumerate().map(|(place, span)| {
+                (Pair { own: (own.spans.start + place) as u32, other: index as u32, result }, span)
+            });
+            if in_line.is_empty() {
+                self.pairs.extend(pairs.map(|(pair, span)| (pair, bounds.meets(span.bounds))));
                 continue;
             }
-            let pairs = others.iter().enumerate().map(|(place, theirs)| {
-                (Pair { own: index, other: (other.spans.start + place) as u32, result }, theirs)
-            });
-            let Some(first) = first else {
-                self.pairs.extend(pairs.map(|(pair, it)| (pair, span.bounds.meets(it.bounds))));
-                continue;
-            };
-            let follows = |theirs: &Span| {
-                let is_in_line = |&(lane, start_m): &(LaneId, f32)| {
-                    lane == other.lane
-                        && start_m + theirs.offsets_m[0] - span.offsets_m[1] < IN_LINE_M
-                        && span.offsets_m[0] - start_m - theirs.offsets_m[1] < IN_LINE_M
-                };
+            let follows = |span: &Span| {
+                let is_in_line = self.starts_m.iter().fold(false, |is_in_line, &start_m| {
+                    is_in_line
+                        | ((start_m + theirs.offsets_m[0] - span.offsets_m[1] < IN_LINE_M)
+                            & (span.offsets_m[0] - start_m - theirs.offsets_m[1] < IN_LINE_M))
+                });
                 // A U-turn may join the two ways of a street, but neither follows the other.
                 let meets_head_on =
                     own.is_road && other.is_road && span.direction.dot(theirs.direction) < HEAD_ON;
-                !meets_head_on && self.in_line[first..].iter().any(is_in_line)
+                is_in_line & !meets_head_on
             };
-            self.pairs.extend(
-                pairs.map(|(pair, it)| (pair, span.bounds.meets(it.bounds) && !follows(it))),
-            );
+            if bounds.meets(own.bounds) {
+                self.pairs
+                    .extend(pairs.map(|(pair, it)| (pair, bounds.meets(it.bounds) & !follows(it))));
+            }
         }
     }
 
@@ -286,16 +293,14 @@ impl Finder {
 
     /// Lists what was met as overlaps, but for the start of a fork, where vehicles follow each other.
     fn list(&mut self, index: usize, rule: &mut LaneRule, all: &mut Vec<Overlap>) {
-        self.order.clear();
-        self.order.extend(self.met.iter().zip(0..).map(|(&(tube, _), place)| {
-            let Tube { other, lane, .. } = self.tubes[tube as usize];
-            (other as u64) << 48 | u64::from(lane.0) << 16 | place
-        }));
-        self.order.sort_unstable();
+        let met = self.met.kept_mut();
+        let count = met.len().min(MAX_OVERLAPS);
+        met[..count].sort_unstable();
         let before = self.tubes[index].before;
-        for &key in &self.order {
-            let (tube, bits) = self.met[usize::from(key as u16)];
-            let (other, mut left) = (&self.tubes[tube as usize], bits[2]);
+        for place in met[..count].iter().map(|key| (key & ((1 << PLACE_BITS) - 1)) as usize) {
+            let (other, bits) =
+                (&self.tubes[self.near.kept()[place] as usize], self.touching[place]);
+            let mut left = bits[2];
             let is_fork = before.is_some() && before == other.before;
             while let Some(run) = Stretch::first_run(left) {
                 left &= !run.bits();

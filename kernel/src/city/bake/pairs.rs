@@ -1,6 +1,8 @@
 //! Tests pairs of spans four at a time. A large city has tens of millions of pairs, and no branch on
 //! their shapes can be predicted. The arithmetic is that of [`Span::add_within`], which still takes
 //! the pairs that differ in height.
+//!
+//! Only the ranges that are dropped can hold a NaN, and the sign of a zero changes no metre, so every CPU agrees.
 
 use glam::{Mat4, Vec4};
 
@@ -25,7 +27,7 @@ pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128;
         let other = Spans::gather(pairs.map(|pair| &spans[pair.other as usize]));
         let reaches_m = [
             own.car_m + other.car_m,
-            max(own.car_m + other.bus_m, own.bus_m + other.car_m),
+            Vec4::max(own.car_m + other.bus_m, own.bus_m + other.car_m),
             own.bus_m + other.bus_m,
         ];
         let heights_m = (own.z - other.z).abs() + own.rise_m.abs() + other.rise_m.abs();
@@ -40,10 +42,14 @@ pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128;
             continue;
         }
         let line = LocalLine::new(&own, &other);
-        let mut stretches = [[[0; 4]; 2]; 3];
-        for (stretches, reach_m) in stretches.iter_mut().zip(reaches_m) {
+        let mut ranges = [[Vec4::ZERO; 2]; 3];
+        for (range, reach_m) in ranges.iter_mut().zip(reaches_m) {
             let [from, to] = line.enter_capsule(other.level_m, reach_m);
-            let [from, to] = [max(from, Vec4::ZERO), min(to, own.level_m)];
+            *range = [Vec4::max(from, Vec4::ZERO), Vec4::min(to, own.level_m)];
+        }
+        // Two short loops overlap their waits for division better than one long loop.
+        let mut stretches = [[[0; 4]; 2]; 3];
+        for ((stretches, [from, to]), reach_m) in stretches.iter_mut().zip(ranges).zip(reaches_m) {
             let touches = from.cmple(to) & reach_m.cmpgt(Vec4::ZERO);
             let end = Vec4::select(touches, own.metre(to) + 1.0, Vec4::splat(WHOLE));
             // The low byte of each number's bits is its metre.
@@ -59,17 +65,6 @@ pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128;
 
 /// From here up an `f32` holds only whole numbers, and its low bits count them.
 const WHOLE: f32 = 8_388_608.0;
-
-// Unlike `Vec4::min` and `Vec4::max`, these treat ties alike on every CPU.
-#[inline(always)]
-fn min(a: Vec4, b: Vec4) -> Vec4 {
-    Vec4::select(a.cmplt(b), a, b)
-}
-
-#[inline(always)]
-fn max(a: Vec4, b: Vec4) -> Vec4 {
-    Vec4::select(a.cmpgt(b), a, b)
-}
 
 /// Four spans, in columns.
 struct Spans {
@@ -104,8 +99,8 @@ impl Spans {
     #[inline(always)]
     fn metre(&self, at: Vec4) -> Vec4 {
         let [first, last] = self.offsets_m;
-        let offset_m = min(first + (last - first) * at / self.level_m, self.lane_m - 0.01);
-        let offset_m = max(offset_m, Vec4::ZERO);
+        let offset_m = Vec4::min(first + (last - first) * at / self.level_m, self.lane_m - 0.01);
+        let offset_m = Vec4::max(offset_m, Vec4::ZERO);
         let nearest = offset_m + WHOLE;
         nearest - Vec4::select((nearest - WHOLE).cmpgt(offset_m), Vec4::ONE, Vec4::ZERO)
     }
@@ -133,24 +128,21 @@ impl LocalLine {
             [Vec4::select(is_some, from, Vec4::MAX), Vec4::select(is_some, to, Vec4::MIN)]
         };
         let slab = |start: Vec4, way: Vec4, low: Vec4, high: Vec4| {
+            // A line along the slab then meets its sides far beyond any span's ends.
+            let way = Vec4::select(way.abs().cmplt(Vec4::splat(1.0e-6)), Vec4::splat(1.0e-30), way);
             let (first, second) = ((low - start) / way, (high - start) / way);
-            let [from, to] = or_none(low.cmple(start) & start.cmple(high), [Vec4::MIN, Vec4::MAX]);
-            let is_parallel = way.abs().cmplt(Vec4::splat(1.0e-6));
-            [
-                Vec4::select(is_parallel, from, min(first, second)),
-                Vec4::select(is_parallel, to, max(first, second)),
-            ]
+            [Vec4::min(first, second), Vec4::max(first, second)]
         };
         let ([x, y], [way_x, way_y]) = (self.start, self.way);
         let (along, across) = (slab(x, way_x, Vec4::ZERO, length), slab(y, way_y, -radius, radius));
-        let side = [max(along[0], across[0]), min(along[1], across[1])];
+        let side = [Vec4::max(along[0], across[0]), Vec4::min(along[1], across[1])];
         let mut all = or_none(side[0].cmple(side[1]), side);
         for [to_x, to_y] in [[-x, -y], [length - x, -y]] {
             let aside = way_x * to_y - way_y * to_x;
             let squared = radius * radius - aside * aside;
             let (middle, half) = (way_x * to_x + way_y * to_y, squared.sqrt());
             let [from, to] = or_none(squared.cmpgt(Vec4::ZERO), [middle - half, middle + half]);
-            all = [min(all[0], from), max(all[1], to)];
+            all = [Vec4::min(all[0], from), Vec4::max(all[1], to)];
         }
         all
     }

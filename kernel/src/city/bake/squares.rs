@@ -108,6 +108,10 @@ impl<T: Copy + Default> Sieve<T> {
         self.len = len;
     }
 
+    pub fn kept_mut(&mut self) -> &mut [T] {
+        &mut self.items[..self.len]
+    }
+
     #[inline]
     pub fn kept(&self) -> &[T] {
         &self.items[..self.len]

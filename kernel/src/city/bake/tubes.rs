@@ -91,7 +91,7 @@ pub(super) struct Span {
 
 impl Span {
     fn new([start, end]: [Vec3; 2], offsets_m: [f32; 2], radius_m: [f32; 2], lane_m: f32) -> Self {
-        let (way, widest_m) = ((end - start).xy(), radius_m[0].max(radius_m[1]));
+        let (way, widest_m) = ((end - start).xy(), most(radius_m[0], radius_m[1]));
         Self {
             start,
             direction: way.normalize_or(Vec2::X),
@@ -285,6 +285,7 @@ impl Line {
         }
     }
 
+    #[inline(always)]
     fn point(&self, offset_m: f32) -> Vec2 {
         let after = self.points.partition_point(|point| point.0 <= offset_m);
         let after = after.clamp(1, self.points.len() - 1);
@@ -299,26 +300,27 @@ impl Line {
             if !(-0.01..length_m + 0.01).contains(&offset_m) {
                 continue;
             }
-            let bulges_m = LARGEST_M.map(|[length_m, _]| {
-                let axle_m = AXLE_SHARE * length_m;
+            let bulge_m = |size: usize| {
+                let axle_m = AXLE_SHARE * LARGEST_M[size][0];
                 let middle = self.point(offset_m - axle_m).midpoint(self.point(offset_m + axle_m));
                 middle.distance(point.xy())
-            });
-            if bulges_m[1] > LEAST_BULGE_M {
-                self.bends.push((offset_m, bulges_m));
+            };
+            let bus_m = bulge_m(1);
+            if bus_m > LEAST_BULGE_M {
+                self.bends.push((offset_m, [bulge_m(0), bus_m]));
             }
         }
     }
 
     fn radii_m(&self, [from_m, to_m]: [f32; 2], lane_m: f32) -> [f32; 2] {
-        let beyond_m = (-to_m).max(from_m - lane_m);
+        let beyond_m = most(-to_m, from_m - lane_m);
         [0, 1].map(|size| {
             let [length_m, width_m] = LARGEST_M[size];
             let bulge = |&(at_m, bulges_m): &(f32, [f32; 2])| {
-                let away_m = (from_m - at_m).max(at_m - to_m).max(0.0);
+                let away_m = most(most(from_m - at_m, at_m - to_m), 0.0);
                 bulges_m[size] * (1.0 - away_m / (SWING_SHARE * length_m))
             };
-            let bulge_m = self.bends.iter().map(bulge).fold(0.0, f32::max);
+            let bulge_m = self.bends.iter().map(bulge).fold(0.0, most);
             // Beyond its ends a lane adds only what is outside the tube of the lane that lies there.
             let is_idle =
                 beyond_m > -0.01 && (bulge_m < 2.0 * MARGIN_M || beyond_m > CUTS_M[size] - 0.5);
