@@ -2,6 +2,7 @@
 //! while it runs and carries over a change of tier.
 
 use throng_derive::Persist;
+use throng_layouts::{Ints, Isa};
 
 use crate::base::clock::{BEATS_PER_SECOND, beats_between};
 
@@ -71,6 +72,15 @@ impl Ramp {
         };
         let fading = if fade.way == Fade::OUT { ramp } else { 255 - ramp };
         if fade.way == Fade::NONE { 255 } else { fading }
+    }
+
+    /// The vector form of [`Self::alpha`], from the fields of some fades.
+    #[inline(always)]
+    pub fn alphas<S: Isa>(self, end: Ints<S>, way: Ints<S>, now: u16) -> Ints<S> {
+        let (left, beats) = ((end - i32::from(now)).wrap_i16().max(0), i32::from(self.beats));
+        let ramp = left.lt(beats).select_ints((left * i32::from(self.slope)) >> 8, 255);
+        let fading = way.eq(i32::from(Fade::OUT)).select_ints(ramp, ramp ^ 255);
+        way.eq(i32::from(Fade::NONE)).select_ints(255, fading)
     }
 
     pub fn fade_in(self, now: u16) -> Fade {

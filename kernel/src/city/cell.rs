@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3, I16Vec3, Vec2, Vec3};
-use throng_layouts::{allocated_bytes, prefetch};
+use throng_layouts::allocated_bytes;
 
 use super::conflicts::ConflictLists;
 pub(crate) use super::record::Link;
@@ -250,15 +250,6 @@ impl Cell {
     #[inline]
     pub fn is_present(&self) -> bool {
         self.id != CellId::NONE
-    }
-
-    /// Asks for the addresses of the lists that traffic reads.
-    #[inline]
-    pub fn fetch_lists(&self) {
-        prefetch(&self.origin);
-        prefetch(&self.lanes);
-        prefetch(&self.fragments.track);
-        prefetch(&self.rules.distinct);
     }
 
     pub fn fragments_of(&self, kind: Kind) -> Range<usize> {

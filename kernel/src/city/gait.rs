@@ -2,6 +2,8 @@
 //! both go by it, so nothing changes when one becomes the other.
 
 use super::cell::{Track, TrackFlags};
+use throng_layouts::{Ints, Isa};
+
 use crate::Kind;
 
 const MEAN_SPEED_MPS: f32 = 1.34;
@@ -66,4 +68,13 @@ pub(crate) fn right_m(kind: Kind, look: u16, track: &Track) -> f32 {
 pub(crate) fn phase(look: u16, beat: u16) -> u8 {
     let cadence = 170 + 2 * briskness(look);
     (beat.wrapping_mul(cadence).wrapping_add(look.wrapping_mul(25_033)) >> 8) as u8
+}
+
+/// The vector form of [`phase`], in the low eight bits.
+#[inline(always)]
+pub(crate) fn phases<S: Isa>(look: Ints<S>, beat: u16) -> Ints<S> {
+    let bits = (look * 40_503) ^ 0x5a3c;
+    let pairs = (bits & 0x0f0f) + (bits >> 4 & 0x0f0f);
+    let cadence = (((pairs & 0xff) + (pairs >> 8)) << 1) + 170;
+    (cadence * i32::from(beat) + look * 25_033) >> 8
 }

@@ -63,6 +63,11 @@ impl CellId {
         self.0 >> AXIS_BITS
     }
 
+    /// A city's cell and the eight round it.
+    pub(crate) fn block_of_nine(self) -> impl Iterator<Item = Self> {
+        (0..9).map(move |at| Self::from_grid(self.column() + at % 3 - 1, self.row() + at / 3 - 1))
+    }
+
     /// [`Self::origin`] in 32 bits, which hold it exactly.
     #[inline(always)]
     pub(crate) fn coarse_origin(self) -> Vec2 {

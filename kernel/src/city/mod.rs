@@ -253,6 +253,13 @@ impl City {
         &self.cell(id.cell()).fragments.track[id.index()]
     }
 
+    /// Where a lane ends in the world, seen from above.
+    #[inline]
+    pub(crate) fn lane_end(&self, id: LaneId) -> glam::Vec2 {
+        let last = FragmentId::new(id.cell(), self.lane_row(id).fragments().end - 1);
+        id.cell().coarse_origin() + self.track(last).point(1.0, 0.0).truncate()
+    }
+
     #[inline]
     pub(crate) fn lane_row(&self, id: LaneId) -> &LaneRow {
         &self.cell(id.cell()).lanes[id.index()]

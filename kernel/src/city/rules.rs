@@ -171,7 +171,7 @@ impl Cell {
 impl City {
     /// Asks for what planning a way over a vehicles' lane reads first.
     #[inline]
-    pub(crate) fn fetch_road(&self, lane: LaneId) {
+    pub(crate) fn prefetch_road(&self, lane: LaneId) {
         prefetch(self.lane_row(lane));
     }
 

@@ -9,22 +9,18 @@ use crate::life::vehicles::Fleet;
 use crate::lifecycle::actors::{Actors, Stage};
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
-use crate::state::ledger::Streets;
 use crate::state::stubs::columns::{IDENTITY, LOOK, Marks, REQUEST};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{Activity, Handle, Kind, Neighbour, Status, Stub, StubId};
 
 /// A walker that has just left a wide footway may be this far outside its cell's box.
 const STRAY_M: f64 = 26.0;
-/// Up to this far, the grid of people is quicker than the lists of whole cells.
-const GRID_SEARCH_M: f64 = 40.0;
 const FIRST_SEARCH_M: f64 = 16.0;
 
 /// Everything that has a say in where a stub is and how it is described.
 #[derive(Clone, Copy)]
 pub(crate) struct Census<'a> {
     pub context: &'a Context,
-    pub streets: &'a Streets,
     pub stubs: &'a Stubs,
     pub hosted: &'a Hosted,
     pub actors: &'a Actors,
@@ -83,24 +79,20 @@ impl Census<'_> {
         !self.stubs.standing(location).has(Marks::DISOWNED)
     }
 
-    /// The stubs of the cells within a level distance of a point.
+    /// The stubs within a level distance of a point, and some more.
     fn stubs_around(self, centre: DVec3, radius_m: f64) -> impl Iterator<Item = (Handle, DVec3)> {
         let (context, stubs) = (self.context, self.stubs);
-        let cells = context.city.cells_within(centre.truncate(), radius_m + STRAY_M);
-        let by_grid =
-            radius_m <= GRID_SEARCH_M && centre.abs().max_element() <= 2.0 * MAX_COORDINATE_M;
-        let lists = cells.flat_map(|(cell, _)| Kind::ON_LANES.map(|kind| (cell, kind)));
-        let lists = lists.filter(move |&(_, kind)| !(by_grid && kind == Kind::Person));
-        let people = by_grid.then(|| stubs.people_around(centre, radius_m as f32));
-        let people = people.into_iter().flatten().map(|row| Kind::Person.at(row));
-        let rows = move |(cell, kind)| {
-            stubs.rows_in(context, self.streets, cell, kind).map(move |row| kind.at(row))
-        };
+        let on_lanes = Kind::ON_LANES.into_iter().flat_map(move |kind| {
+            // Far from the origin, and for a large radius, 32 bits round by more than a little.
+            let reach_m =
+                (radius_m + 0.1 + 1.0e-6 * (radius_m + centre.abs().max_element())) as f32;
+            let slots = stubs.slots_around(context, kind, centre, reach_m);
+            slots.map(move |(slot, _)| kind.at(stubs.row_of(kind, slot)))
+        });
         let placed =
             move |at: Location| (stubs.handle(at), stubs.position(at, context.clock.now()));
         let loose = self.hosted.loose(stubs).filter_map(|solid| stubs.find(solid.stub));
-        people
-            .chain(lists.flat_map(rows))
+        on_lanes
             .chain(loose)
             .chain(self.fleet.riders().filter_map(|rider| stubs.find(rider)))
             .filter(move |&location| self.is_owned(location))
@@ -153,10 +145,12 @@ impl Census<'_> {
         stub.heading = radians(stubs.heading(location, clock.now()));
         stub.activity = stubs.activity(location);
         stub.alpha = opacity(self.context.ramp.alpha(stubs.fade(location), clock.beat()));
-        if stub.vehicle.is_none() {
-            stub.offset_m = stubs.lane_offset_m(self.context, stub.kind, row);
+        stub.lane = stubs.lane(location);
+        if let Some(lane) = stub.lane {
+            let length_m = self.context.city.lane_row(lane).length_m;
+            stub.offset_m = stubs.lane_offset_m(self.context, stub.kind, row).min(length_m);
         }
-        (stub.speed_mps, stub.lane) = (stubs.speed_mps(location), stubs.lane(location));
+        stub.speed_mps = stubs.speed_mps(location, clock.now());
         stub
     }
 }

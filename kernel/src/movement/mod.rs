@@ -9,9 +9,13 @@ pub(crate) mod routes;
 pub(crate) mod slide;
 pub(crate) mod walking;
 
+use crate::Kind;
+use crate::city::FragmentId;
+use crate::state::Context;
+use crate::state::junctions::Junctions;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
-use junctions::Junctions;
+use crate::state::stubs::tiles::Slot;
 
 /// The buses that can begin a halt in one step and be noticed.
 pub(crate) const MOST_HALTS: usize = 256;
@@ -31,7 +35,30 @@ pub(crate) struct TrafficView<'a> {
     pub junctions: &'a Junctions,
 }
 
+/// The streets as a stub sees them, with everybody where they are at one time.
+#[derive(Clone, Copy)]
+pub(crate) struct Lookout<'a> {
+    pub context: &'a Context,
+    pub streets: &'a Streets,
+    pub stubs: &'a Stubs,
+    pub junctions: &'a Junctions,
+    pub time: u32,
+}
+
+impl<'a> TrafficView<'a> {
+    #[inline]
+    pub fn now(self, context: &'a Context) -> Lookout<'a> {
+        let Self { streets, stubs, junctions } = self;
+        Lookout { context, streets, stubs, junctions, time: context.clock.now() }
+    }
+}
+
 impl Traffic<'_> {
+    #[inline]
+    pub fn at<'a>(&'a self, context: &'a Context, time: u32) -> Lookout<'a> {
+        Lookout { time, ..self.view().now(context) }
+    }
+
     #[inline]
     pub fn view(&self) -> TrafficView<'_> {
         TrafficView { streets: self.streets, stubs: self.stubs, junctions: self.junctions }
@@ -41,5 +68,29 @@ impl Traffic<'_> {
     #[inline]
     pub fn reborrow(&mut self) -> Traffic<'_> {
         Traffic { streets: self.streets, stubs: self.stubs, junctions: self.junctions }
+    }
+}
+
+/// Counts a stub on the fragment that its update has taken it to. If that is in another tile, it is
+/// added to `migrants`.
+#[inline]
+fn recount(
+    context: &Context,
+    Traffic { streets, stubs, .. }: &mut Traffic,
+    (kind, slot): (Kind, Slot),
+    next: FragmentId,
+    migrants: &mut Vec<u32>,
+) {
+    let (tiles, block, row) = (&mut stubs.tiles[kind], slot.block(), slot.row());
+    let last = std::mem::replace(&mut tiles.statuses[block].fragment[row], next);
+    let (member, is_retired) =
+        (tiles.courses[block].member[row], tiles.courses[block].fade[row].is_out());
+    if next.cell() != tiles.headers[block].id {
+        migrants.push(member);
+    }
+    debug_assert_eq!(is_retired, stubs.standing(stubs.store.location(member)).retired().is_some());
+    if last != next && !is_retired {
+        streets.leave(context.city.cell_index(last.cell()), last, kind);
+        streets.enter(context.city.cell_index(next.cell()), next, kind);
     }
 }

@@ -4,15 +4,13 @@ use glam::Vec3;
 
 use crate::base::fade::Fade;
 use crate::city::{FragmentId, LaneId, gait};
-use crate::movement::motion::slots;
 use crate::movement::{Traffic, TrafficView, driving, walking};
 use crate::state::Context;
 use crate::state::dots::record::Dot;
 use crate::state::dots::{Dots, has_headway};
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
-use crate::state::stubs::columns::{ACTIVITY, FADE, FRAGMENT, LOOK, Marks, SHOWN, STANDING};
-use crate::state::stubs::course;
+use crate::state::stubs::columns::{INTENT, LOOK, Marks};
 use crate::state::view::{Passage, Spot};
 use crate::{Activity, Control, EventKind, Handle, Kind};
 
@@ -121,23 +119,18 @@ impl Placement {
         match self.kind {
             Kind::Person => {
                 walking::has_room(context, traffic.stubs, self)
-                    && crate::movement::junctions::is_off_the_road(
-                        context,
-                        traffic,
-                        self.lane(context),
-                        self.offset_m,
-                    )
+                    && traffic.now(context).is_off_the_road(self.lane(context), self.offset_m)
             }
-            Kind::Vehicle => driving::has_room(context, traffic, self, source),
+            Kind::Vehicle => driving::has_room(&traffic.now(context), self, source),
         }
     }
 
     /// Whether a dot fits here.
     pub fn has_room_for_dot(&self, context: &Context, traffic: TrafficView, dots: &Dots) -> bool {
-        let is_deserted = || traffic.junctions.lane(&context.city, self.lane(context)).claim == 0;
+        let is_deserted = || !traffic.junctions.is_busy(&context.city, self.lane(context));
         self.kind == Kind::Person
             || (self.is_clear_of_dots(context, traffic.streets, dots)
-                && (is_deserted() || driving::has_room(context, traffic, self, Source::Dot)))
+                && (is_deserted() || driving::has_room(&traffic.now(context), self, Source::Dot)))
     }
 
     /// Makes it arrive as `passage` allows, which must not be to wait.
@@ -159,17 +152,15 @@ pub(crate) fn join(
     placement: &Placement,
 ) {
     let (Placement { kind, look, fade, .. }, now) = (*placement, context.clock.now());
-    let table = traffic.stubs.table_mut(kind);
-    table[LOOK][row] = look;
-    table[ACTIVITY][row] = Activity::travelling(kind) as u8;
-    table[FADE][row] = fade;
-    table[SHOWN][row] = u8::MAX;
-
-    table[STANDING][row].moved_at = now;
-    course::wake(table, row, now);
-    if table[STANDING][row].control() == Control::Host || table[STANDING][row].has(Marks::RIDING) {
-        table[FRAGMENT][row] = placement.fragment;
-    } else {
+    let (stubs, at) = (&mut *traffic.stubs, kind.at(row));
+    stubs.table_mut(kind)[LOOK][row] = look;
+    stubs.add_to_tile(context, kind, row, placement.fragment);
+    stubs.set_intent(at, stubs.table(kind)[INTENT][row]);
+    stubs.set_activity(at, Activity::travelling(kind));
+    stubs.set_fade(at, fade);
+    stubs.set_shown(at, true);
+    stubs.wake(at, now);
+    if stubs.standing(at).control() != Control::Host && !stubs.standing(at).has(Marks::RIDING) {
         set_out(context, traffic, row, placement);
     }
     let stubs = &mut *traffic.stubs;
@@ -180,27 +171,27 @@ pub(crate) fn join(
 
 /// Takes a living stub off its lane, and puts it on another.
 pub(crate) fn move_to(context: &Context, traffic: &mut Traffic, row: usize, to: &Placement) {
-    let from = traffic.stubs.table(to.kind)[FRAGMENT][row];
+    let from = traffic.stubs.fragment(to.kind.at(row));
     leave(context, traffic, to.kind, row);
     traffic.streets.leave(context.city.cell_index(from.cell()), from, to.kind);
     traffic.streets.enter(to.cell, to.fragment, to.kind);
-    traffic.stubs.table_mut(to.kind)[FADE][row] = to.fade;
+    traffic.stubs.set_fade(to.kind.at(row), to.fade);
     set_out(context, traffic, row, to);
 }
 
-/// Gives a stub that has no slot one, and sets it going.
+/// Puts a stub that is on no lane on one, and sets it going.
 pub(crate) fn set_out(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
-    course::wake(traffic.stubs.table_mut(placement.kind), row, context.clock.now());
     match placement.kind {
         Kind::Person => walking::start(context, traffic, row, placement),
         Kind::Vehicle => driving::start(context, traffic, row, placement),
     }
+    traffic.stubs.wake(placement.kind.at(row), context.clock.now());
 }
 
-/// Gives back all that a stub holds in the streets.
+/// Takes a stub off its lane, if it is on one, and gives back all that it holds in the streets.
 pub(crate) fn leave(context: &Context, traffic: &mut Traffic, kind: Kind, row: usize) {
-    if kind == Kind::Vehicle {
-        crate::movement::driving::leave(context, traffic, row);
+    match kind {
+        Kind::Person => walking::leave(context, traffic, row),
+        Kind::Vehicle => driving::leave(context, traffic, row),
     }
-    slots::give_up_slot(context, traffic, kind, row);
 }

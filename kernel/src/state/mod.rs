@@ -4,6 +4,7 @@
 pub(crate) mod allowance;
 pub(crate) mod dots;
 pub(crate) mod history;
+pub(crate) mod junctions;
 pub(crate) mod ledger;
 pub(crate) mod report;
 pub(crate) mod stubs;

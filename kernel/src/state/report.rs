@@ -33,16 +33,16 @@ pub(crate) struct Subject {
 
 impl Report {
     pub fn reserve(&mut self, limits: &Limits) {
-        // One more for the end of a fill, which cannot wait.
-        let capacity = 1 + limits.events as usize + limits.commands as usize * EVENTS_PER_COMMAND;
+        let capacity = limits.events as usize + limits.commands as usize * EVENTS_PER_COMMAND;
         reserve_total(&mut self.coming, capacity);
         reserve_total(&mut self.events, capacity);
     }
 
     /// Starts the step's own work, once the commands are taken.
-    pub fn open(&mut self, limits: &Limits) {
+    /// The end of a fill cannot wait for room, so that is set aside while one `may_end`.
+    pub fn open(&mut self, limits: &Limits, may_end: bool) {
         self.stats = Stats::default();
-        self.most_events = self.coming.len() + limits.events as usize;
+        self.most_events = self.coming.len() + limits.events as usize - usize::from(may_end);
     }
 
     /// Whether `count` more events fit. If not, the limit is reported.

@@ -10,7 +10,7 @@ impl World {
         // Whole wraps of the shortest clock, so that a timer that starts at zero is still due.
         const WRAP: u64 = 1 << 32;
         let clock = &mut self.context.clock;
-        clock.elapsed += crate::state::stubs::drive::Turn::WRAP_TICKS - WRAP;
+        clock.elapsed += crate::state::junctions::Turn::WRAP_TICKS - WRAP;
         clock.host_elapsed += crate::base::clock::HOST_BEAT_WRAP_TICKS - WRAP;
         clock.frame += WRAP - 4096;
     }

@@ -10,6 +10,7 @@ use crate::ecs::systems::{Fault, Refusal};
 use crate::life::behaviour::{Order, Stimulus, StimulusKind};
 use crate::lifecycle::retire;
 use crate::movement::hosted;
+use crate::movement::junctions::signals;
 use crate::state::stubs::columns::{IDENTITY, Marks, Ties};
 use crate::state::stubs::kind_at;
 use crate::state::tokens::Errand;
@@ -127,9 +128,11 @@ impl World {
                 streets.set_lane(&context.city, lane, state);
             }
             Command::SetSignal { junction, group, light } => {
-                junctions.set_light(&context.city, junction, group, light)?
+                signals::set_light(junctions, &context.city, junction, group, light)?
             }
-            Command::ResumeSignals { junction } => junctions.resume(&context.city, junction)?,
+            Command::ResumeSignals { junction } => {
+                signals::resume(junctions, &context.city, junction)?
+            }
             Command::SetCellLoaded { cell, loaded } => {
                 let index =
                     context.city.find_cell(cell).ok_or(Error::new("cell", Problem::NotInCity))?;
@@ -140,6 +143,7 @@ impl World {
                 in_range("archetype", [archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
                 in_range("weight", [weight], 0.01..=100.0)?;
                 actors.weights[usize::from(archetype)] = weight;
+                actors.max_weight = actors.max_weight.max(weight);
             }
             Command::SetTierComponents { tier, components } => {
                 actors.components[tier as usize] = components

@@ -4,6 +4,7 @@ use super::{World, publish};
 use crate::base::error::{Error, Problem, require};
 use crate::city::LaneId;
 use crate::ecs::systems::Refusal;
+use crate::movement::junctions::signals;
 use crate::{
     Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, ParkedCar, Reply, SpawnPoint,
     Stats, VehicleDetail,
@@ -96,8 +97,8 @@ impl<'w> Frame<'w> {
         let World { context, junctions, .. } = self.world;
         let (kind, signal) = (context.city.lane(lane)?.kind(), context.city.rule(lane).signal);
         (signal != 0).then(|| match kind.traveller() {
-            Kind::Person => junctions.aspect_on_foot(context, signal).light,
-            Kind::Vehicle => junctions.aspect(context, signal).light,
+            Kind::Person => signals::aspect_on_foot(context, junctions, signal).light,
+            Kind::Vehicle => signals::aspect(context, junctions, signal).light,
         })
     }
 
@@ -121,15 +122,9 @@ impl<'w> Frame<'w> {
 
     /// Writes [`Self::stubs`] into the host's buffers. Gives how many.
     pub fn write_stubs(self, kind: Kind, buffers: InstancesMut) -> Result<usize, Error> {
-        let World { context, stubs, output, motion, .. } = self.world;
+        let World { context, stubs, output, .. } = self.world;
         self.check_buffers(&buffers, output.stubs[kind].len)?;
-        publish::write_stubs(
-            context,
-            (stubs, &motion.traces[kind]),
-            kind,
-            (output.origin, &output.axes),
-            buffers,
-        );
+        publish::write_stubs(context, stubs, kind, (output.origin, &output.axes), buffers);
         Ok(output.stubs[kind].len)
     }
 

@@ -4,6 +4,7 @@
 use std::hash::Hasher;
 
 use bytemuck::{Pod, bytes_of, cast_slice};
+use throng_layouts::RowBlock;
 use throng_layouts::persist::Persist;
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -55,6 +56,18 @@ const DOT_COLUMNS: [(&str, DotColumn); 11] = [
     ("slot_heading", |block, len| cast_slice(&block.slot_heading[..len])),
 ];
 
+/// Hashes each column of some blocks, whose unused rows are zeros.
+fn hash_blocks<B: RowBlock>(
+    table: &'static str,
+    blocks: &[B],
+    each: &mut impl FnMut(&'static str, &'static str, u64),
+) {
+    for &(name, offset, size) in B::COLUMNS {
+        let columns = blocks.iter().map(|block| &bytemuck::bytes_of(block)[offset..][..size]);
+        each(table, name, Digest::of(|digest| columns.for_each(|bytes| digest.add(bytes))));
+    }
+}
+
 impl World {
     /// A hash of the whole state: equal wherever one seed has had the same inputs. It reads every
     /// member, so it is not for every frame of a large world.
@@ -86,6 +99,21 @@ impl World {
             for column in columns {
                 each(name, column.name, Digest::of(|digest| digest.add(table.bytes(column.id))));
             }
+        }
+        for (name, kind) in STUB_TABLES.into_iter().zip(Kind::ON_LANES) {
+            let tiles = &self.stubs.tiles[kind];
+            hash_blocks(name, &tiles.courses, &mut each);
+            hash_blocks(name, &tiles.statuses, &mut each);
+            match kind {
+                Kind::Person => hash_blocks("walkers", &self.stubs.walkers, &mut each),
+                Kind::Vehicle => hash_blocks("drivers", &self.stubs.drivers, &mut each),
+            }
+            each(name, "block", Digest::of(|digest| digest.add(&tiles.headers)));
+            each(name, "due", Digest::of(|digest| digest.add(&tiles.due)));
+        }
+        for (name, bytes) in ["presence", "path", "free"].into_iter().zip(self.stubs.paths.bytes())
+        {
+            each("paths", name, Digest::of(|digest| digest.add(bytes)));
         }
         each("world", "handles", Digest::of(|digest| store.handles().hash_into(&mut digest.0)));
         each("world", "clock", Digest::of(|digest| self.hash_clock(digest)));
@@ -151,11 +179,8 @@ impl World {
                     u32::from(cell.is_loaded) + 2 * u32::from(cell.is_shut),
                 ]);
             }
-            if cell.has_slots_taken()
-                || cell.accounts.people.actual + cell.accounts.vehicles.actual > 0
-            {
+            if cell.accounts.people.actual + cell.accounts.vehicles.actual > 0 {
                 digest.add(&cell.counts);
-                digest.add(cell.slot_bytes());
             }
             digest.add(&cell.reserved);
             cell.unopen_lanes().for_each(|(lane, state)| digest.add([lane as u32, state as u32]));

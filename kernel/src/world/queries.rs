@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::city::FragmentId;
-use crate::movement::{driving, junctions};
+use crate::movement::driving;
 use crate::state::stubs::kind_at;
 use crate::{
     Activity, ActorTier, Components, Handle, Kind, Ledger, Neighbour, Status, Stub, StubId, Token,
@@ -59,11 +59,11 @@ impl World {
         let context = &self.context;
         let location = self.stubs.find_for_host(stub)?;
         if kind_at(location)? == Kind::Vehicle {
-            return driving::wait_of(context, self.traffic(), location.row());
+            return driving::wait_of(&self.stubs, location.row());
         }
         let is_waiting = self.stubs.activity(location) == Activity::Waiting;
         let next = self.stubs.next_lane(location).filter(|_| is_waiting)?;
-        junctions::crossing_wait(context, self.traffic(), next, self.stubs.free_speed_mps(location))
+        self.traffic().now(context).crossing_wait(next, self.stubs.free_speed_mps(location))
     }
 
     /// The detail of any living vehicle that has joined the city, whatever its level.

@@ -19,8 +19,8 @@ impl World {
 
     #[inline]
     pub(crate) fn census(&self) -> Census<'_> {
-        let Self { context, streets, stubs, hosted, actors, fleet, .. } = self;
-        Census { context, streets, stubs, hosted, actors, fleet }
+        let Self { context, stubs, hosted, actors, fleet, .. } = self;
+        Census { context, stubs, hosted, actors, fleet }
     }
 }
 

@@ -124,7 +124,8 @@ impl World {
 
     fn open_frame(&mut self, input: &Input) {
         let (limits, context) = (self.context.config.limits, &mut self.context);
-        self.report.open(&limits);
+        let (fill, has_cut) = (context.view.fill, input.observers.iter().any(|it| it.cut));
+        self.report.open(&limits, fill.is_active || !fill.has_started || has_cut);
         if input.dt_seconds > f64::from(limits.max_step_seconds) {
             self.report.hold_back(HeldBack::STEP);
         }

@@ -25,7 +25,7 @@ impl World {
             let slot = city.check_fit(&cell)?;
             Arc::make_mut(&mut self.context.city).put(slot, cell);
             self.streets.renew(&self.context.city, slot);
-            junctions::welcome(&self.context, &mut traffic!(self), slot);
+            junctions::stream::welcome(&self.context.city, &mut self.junctions, slot);
             self.fleet.parking.welcome(&self.context.city, slot);
             self.routes.forget_lanes_of(id);
             spawn::find_lanes_again(&self.context.city, &mut self.stubs, id);
@@ -66,9 +66,9 @@ impl World {
     fn is_vacant(&self, slot: usize, id: CellId) -> bool {
         self.streets.cells[slot].is_vacant()
             && !self.dots.any_in(slot)
-            && !self.junctions.holds_any_of(&self.context.city, slot)
+            && !self.junctions.are_any_in_use(self.context.city.numbers_of(slot)[0].clone())
             && !self.fleet.parking.any_in(id)
-            && !self.stubs.any_in(id)
+            && !self.stubs.any_in(&self.context, id)
     }
 
     fn note_new_city(&mut self, changed: CellId) {

@@ -221,7 +221,7 @@ fn stubs_move_through_junctions_at_their_own_speeds() {
 }
 
 #[test]
-fn near_stubs_update_every_step_and_far_ones_four_times_a_second_moving_smoothly_between() {
+fn near_stubs_update_twelve_times_a_second_and_far_ones_four_moving_smoothly_between() {
     let updates_in_two_seconds = |x: f64| {
         let mut host = Host::new(
             &cities::line(LaneKind::Footway, [0.0, 7.0], [2000.0, 7.0]),
@@ -243,7 +243,7 @@ fn near_stubs_update_every_step_and_far_ones_four_times_a_second_moving_smoothly
         });
         updates
     };
-    assert_eq!([130.0, 1000.0].map(updates_in_two_seconds), [120, 8]);
+    assert_eq!([130.0, 1000.0].map(updates_in_two_seconds), [24, 8]);
 }
 
 #[test]

@@ -250,7 +250,7 @@ struct Sweep<'a, 'w, F: Function<Marker>, Marker> {
 
 impl<F: Function<Marker>, Marker> Pass for Sweep<'_, '_, F, Marker> {
     fn scalar(self) {
-        self.batch();
+        self.batch::<throng_layouts::Scalar>();
     }
 
     #[inline(always)]

@@ -146,7 +146,7 @@ struct ForEach<'a, 'w, Q: QueryData, Each> {
 
 impl<'a, Q: QueryData, Each: FnMut(Q::Item<'a>)> Pass for ForEach<'a, '_, Q, Each> {
     fn scalar(self) {
-        self.batch();
+        self.batch::<throng_layouts::Scalar>();
     }
 
     #[inline(always)]

@@ -99,7 +99,7 @@ impl Minds {
             Some(Offer::Duplicate) => counters.duplicates += 1,
             Some(Offer::NoSlot) => counters.missed += 1,
             Some(Offer::Taken) => {
-                pool.wake(index, context.clock.now(), is_important(stubs.standing(location)))
+                pool.wake(index, context.clock.now(), is_important(stubs, location))
             }
         }
     }

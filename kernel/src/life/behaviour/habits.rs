@@ -158,11 +158,10 @@ impl Minds {
     fn find_party(&self, context: &Context, stubs: &Stubs, idler: &Idler) -> Option<usize> {
         let own = idler.location.row();
         let (table, now) = (stubs.table(Kind::Person), context.clock.now());
-
-        // A lane's list is in the order of entering it, so those near in it are mostly near.
-        let ahead = std::iter::once(own).chain(stubs.rows_ahead(Kind::Person, own));
-        let behind = stubs.rows_behind(Kind::Person, own);
-        let rows = ahead.take(MOST_CANDIDATES).chain(behind.take(MOST_CANDIDATES));
+        let (lane, position) = (stubs.lane(idler.location), stubs.position(idler.location, now));
+        let near = stubs.people_near(context, position, COMPANY_M).map(|(row, _)| row);
+        let rows =
+            near.filter(|&row| stubs.lane(Kind::Person.at(row)) == lane).take(2 * MOST_CANDIDATES);
         let would_start = self.is_sociable(context, idler.id);
         let has_room = |row: usize| {
             let id = || table[IDENTITY][row].id;

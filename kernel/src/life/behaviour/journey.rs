@@ -84,7 +84,8 @@ impl Target {
         if along_m > track.length_m && ahead_m > APPROACH_M {
             return Some((Journey::Underway, Aim::Roam, point));
         }
-        let is_there = self.is_reached(city, point, position, stubs.speed_mps(at));
+        let is_there =
+            self.is_reached(city, point, position, stubs.speed_mps(at, context.clock.now()));
         Some((if is_there { Journey::Arrived } else { Journey::Underway }, Aim::Approach, point))
     }
 

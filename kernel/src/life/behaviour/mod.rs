@@ -32,7 +32,7 @@ use crate::movement::routes::Routes;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
-use crate::state::stubs::columns::{IDENTITY, Marks, Standing};
+use crate::state::stubs::columns::{IDENTITY, Marks};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
 use crate::{Config, Handle, HeldBack, Kind};
@@ -89,8 +89,9 @@ fn find_living(stubs: &Stubs, stub: Handle) -> Option<Location> {
 }
 
 /// Whether a stub has an actor, is near an observer or matters to the host.
-fn is_important(standing: &Standing) -> bool {
-    standing.actor != 0 || standing.has(Marks::EVERY_STEP) || !standing.is_background()
+fn is_important(stubs: &Stubs, at: Location) -> bool {
+    let standing = stubs.standing(at);
+    standing.actor != 0 || !standing.is_background() || standing.has(Marks::CLOSE)
 }
 
 impl Minds {
@@ -111,7 +112,7 @@ impl Minds {
     ) {
         self.counters = Counters::default();
         let scans = self.settings.allowed(self.settings.scans);
-        self.perception.scan(context, agents.streets, agents.stubs, scans, &mut self.counters);
+        self.perception.scan(context, agents.stubs, scans, &mut self.counters);
         let are_decisions_left = self.decide(context, agents.stubs, report);
         self.follow_habits(context, agents.streets, agents.stubs, tokens.reservations, report);
         self.take_turns(context, agents, tokens, report);
@@ -175,7 +176,7 @@ impl Minds {
         mind.nearby = match on_lane.filter(|_| panic.is_some() || has_routine || mind.is_reported) {
             Some(own) => {
                 let position = agents.stubs.position(own, now);
-                perception::nearby(agents.stubs, own, position, now)
+                perception::nearby(context, agents.stubs, own, position)
             }
             None => Default::default(),
         };
@@ -194,7 +195,7 @@ impl Minds {
         if (is_told && location.is_none()) || mind.is_idle() {
             return self.pool.remove(index);
         }
-        let is_important = location.is_some_and(|at| is_important(agents.stubs.standing(at)));
+        let is_important = location.is_some_and(|at| is_important(agents.stubs, at));
         let wait_seconds = match mind.live().next() {
             _ if !is_told => 0.0,
             _ if is_important && (mind.is_reported || mind.live().next().is_some()) => {

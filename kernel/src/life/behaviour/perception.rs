@@ -16,15 +16,12 @@ use super::{Counters, Percept, Settings, Stimulus, is_important};
 use crate::base::clock::{TICKS_PER_SECOND, ticks};
 use crate::base::error::{Error, Problem, in_range, position, require};
 use crate::state::Context;
-use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::IDENTITY;
 use crate::{Handle, Kind};
 
 /// The reach of a nearby list.
 const NEARBY_M: f32 = 6.0;
-/// Up to this distance the walkers' grid is cheaper to search than the lanes.
-const GRID_M: f64 = 25.0;
 /// How often a lasting stimulus is scanned.
 const RESCAN_SECONDS: f32 = 1.0;
 /// The time to react is the least, plus a part that differs by person, plus a part that grows as
@@ -33,8 +30,6 @@ const RESCAN_SECONDS: f32 = 1.0;
 const LEAST_DELAY_SECONDS: f32 = 0.2;
 const PERSONAL_DELAY_SECONDS: f32 = 0.5;
 const FAINT_DELAY_SECONDS: f32 = 2.5;
-/// A walker that has just left a wide footway may be this far outside its cell's box.
-const STRAY_M: f64 = 26.0;
 
 #[derive(Clone, Copy, Debug, Persist)]
 struct Source {
@@ -95,34 +90,27 @@ pub(super) struct Perception {
 /// its distance.
 fn around(
     context: &Context,
-    streets: &Streets,
     stubs: &Stubs,
     kind: Kind,
     (centre, radius_m): (DVec3, f64),
     mut each: impl FnMut(Location, f32),
 ) {
-    let now = context.clock.now();
-    if kind == Kind::Person && radius_m <= GRID_M {
-        let near = stubs.people_near(centre, radius_m as f32, now);
-        let near = near.map(|(row, offset)| (kind.at(row), offset.length()));
-        return near
-            .filter(|&(_, distance_m)| distance_m < radius_m as f32)
-            .for_each(|(location, distance_m)| each(location, distance_m));
-    }
-    for (cell, _) in context.city.cells_within(centre.truncate(), radius_m + STRAY_M) {
-        for row in stubs.rows_in(context, streets, cell, kind) {
-            let distance_m = stubs.position(kind.at(row), now).distance(centre);
-            if distance_m < radius_m {
-                each(kind.at(row), distance_m as f32);
-            }
+    for (slot, offset) in stubs.slots_around(context, kind, centre, radius_m as f32) {
+        if offset.length() < radius_m as f32 {
+            each(kind.at(stubs.row_of(kind, slot)), offset.length());
         }
     }
 }
 
 /// The people nearest to a stub, nearest first, and then nulls.
-pub(super) fn nearby(stubs: &Stubs, own: Location, position: DVec3, now: u32) -> [Handle; NEARBY] {
+pub(super) fn nearby(
+    context: &Context,
+    stubs: &Stubs,
+    own: Location,
+    position: DVec3,
+) -> [Handle; NEARBY] {
     let mut nearest = [(f32::MAX, Handle::NULL); NEARBY];
-    for (row, offset) in stubs.people_near(position, NEARBY_M, now) {
+    for (row, offset) in stubs.people_near(context, position, NEARBY_M) {
         let (other, squared) = (Kind::Person.at(row), offset.length_squared());
         if other != own && squared <= nearest[NEARBY - 1].0 {
             let entry = (squared, stubs.handle(other));
@@ -161,14 +149,7 @@ impl Perception {
     }
 
     /// Scans the stimuli that are due, oldest first, until the budget is spent.
-    pub fn scan(
-        &mut self,
-        context: &Context,
-        streets: &Streets,
-        stubs: &Stubs,
-        budget: u32,
-        counters: &mut Counters,
-    ) {
+    pub fn scan(&mut self, context: &Context, stubs: &Stubs, budget: u32, counters: &mut Counters) {
         let now = context.clock.elapsed;
         while counters.scanned < budget && self.sources.first().is_some_and(|next| next.due <= now)
         {
@@ -176,7 +157,7 @@ impl Perception {
             let Stimulus { position, radius_m, .. } = source.stimulus;
             for kind in Kind::ON_LANES {
                 let reach = (position.into(), radius_m.into());
-                around(context, streets, stubs, kind, reach, |location, distance_m| {
+                around(context, stubs, kind, reach, |location, distance_m| {
                     counters.scanned += 1;
                     let percept = source.percept(1.0 - distance_m / radius_m);
                     self.produce(context, stubs, location, percept, counters);
@@ -201,7 +182,7 @@ impl Perception {
         counters: &mut Counters,
     ) {
         let stub = stubs.handle(location);
-        let queue = &mut self.queues[usize::from(!is_important(stubs.standing(location)))];
+        let queue = &mut self.queues[usize::from(!is_important(stubs, location))];
         if stub == percept.source {
             return;
         }

@@ -195,7 +195,8 @@ impl Round<'_> {
         let mut nearing = standing;
         nearing.set_aim(Aim::Approach);
         nearing.point = point.into();
-        let has_stopped = table[INTENT][row] == nearing && stubs.speed_mps(location) < AT_REST_MPS;
+        let has_stopped =
+            table[INTENT][row] == nearing && stubs.speed_mps(location, clock.now()) < AT_REST_MPS;
         let is_there = kind == Kind::Vehicle || has_stopped || table[INTENT][row] == standing;
         let intent = if is_there { standing } else { nearing };
         stubs.standing_mut(location).tie(Ties::POSTED, true);

@@ -45,7 +45,8 @@ impl Fleet {
             let Some(row) = living_row(seating.traffic.stubs, record.vehicle.stub) else {
                 continue;
             };
-            let speed_mps = seating.traffic.stubs.speed_mps(Kind::Vehicle.at(row));
+            let speed_mps =
+                seating.traffic.stubs.speed_mps(Kind::Vehicle.at(row), seating.context.clock.now());
             if record.calls_until.is_some_and(|until| clock.has_passed(until)) {
                 record.calls_until = None;
                 record.leaving *= u8::from(record.is_ordered_out);
@@ -168,7 +169,9 @@ impl Fleet {
                 && standing.is_expendable()
                 && (standing.retired(), standing.asked_out()) == (None, None)
         };
-        let near = stubs.people_around(cabin.world(cabin.entrance()), reach_m).filter(waits);
+        let near =
+            stubs.slots_around(context, Kind::Person, cabin.world(cabin.entrance()), reach_m);
+        let near = near.map(|(slot, _)| stubs.row_of(Kind::Person, slot)).filter(waits);
         let placed = near.map(|row| (row, stubs.position(person(row), now)));
         let way_m = |position| cabin.local(position).distance(cabin.entrance());
         let nearest = placed

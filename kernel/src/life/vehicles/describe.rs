@@ -6,6 +6,7 @@ use throng_layouts::Location;
 use super::{Fleet, living_row, pitch_of, seats};
 use crate::base::clock::{seconds, ticks_between};
 use crate::city::{City, LaneFlags, LaneId, LaneKind};
+use crate::movement::driving;
 use crate::movement::routes::Routes;
 use crate::state::Context;
 use crate::state::ledger::Streets;
@@ -53,7 +54,7 @@ fn next_lane(
     stubs.lanes_held(at).next().or_else(|| match stubs.table_at(at)[INTENT][at.row()].aim() {
         Aim::Route => routes.after(stubs.handle(at), lane),
         Aim::Shun => None,
-        _ => stubs.roaming_lane(context, streets, at),
+        _ => driving::roaming_lane(context, streets, stubs, at),
     })
 }
 
@@ -91,7 +92,7 @@ fn describe(
 ) {
     let (table, config) = (stubs.table(Kind::Vehicle), &context.config);
     let at = Kind::Vehicle.at(row);
-    let speed_mps = stubs.speed_mps(at);
+    let speed_mps = stubs.speed_mps(at, context.clock.now());
     [vehicle.length_m, vehicle.width_m] = config.driving.size_m(table[LOOK][row]);
     vehicle.occupants = seats::aboard(context, table, row);
     let wheelbase_m = WHEELBASE_SHARE * vehicle.length_m;

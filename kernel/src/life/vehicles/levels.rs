@@ -4,10 +4,8 @@
 use glam::{Vec3, Vec3Swizzles};
 
 use super::{Fleet, Record, living_row};
-use crate::city::LaneId;
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
-use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::STANDING;
@@ -64,7 +62,7 @@ impl Record {
             let offset: Vec3 = point - watcher.sight.eye;
             let distance_m = offset.length() / watcher.reach.vehicles.scale;
             if distance_m < self.distance_m {
-                let drift = stubs.velocity(at).xy() - watcher.velocity;
+                let drift = stubs.velocity(at, context.clock.now()).xy() - watcher.velocity;
                 (self.distance_m, self.is_nearing) = (distance_m, drift.dot(offset.xy()) <= 0.0);
             }
         }
@@ -73,13 +71,7 @@ impl Record {
 
 impl Fleet {
     /// Lists the vehicles that are near enough for a level to an observer whose turn it is.
-    pub(super) fn find_candidates(
-        &mut self,
-        context: &Context,
-        streets: &Streets,
-        stubs: &Stubs,
-        hosted: &Hosted,
-    ) {
+    pub(super) fn find_candidates(&mut self, context: &Context, stubs: &Stubs, hosted: &Hosted) {
         let (view, now) = (&context.view, context.clock.now());
 
         let most = most_candidates(&context.budgets) + self.flagged;
@@ -90,27 +82,10 @@ impl Fleet {
                 continue;
             }
             let reach_m = (cut_m * watcher.reach.vehicles.scale).min(MOST_SEARCH_M);
-            for (_, cell) in context.city.cells_within(watcher.eye(), reach_m.into()) {
-                let eye = cell.local(watcher.eye());
-                let rows_on = |lane| {
-                    stubs.rows_on(context, &*streets, Kind::Vehicle, LaneId::new(cell.id, lane))
-                };
-                for lane in
-                    cell.lanes_of(Kind::Vehicle).filter(|&lane| rows_on(lane).next().is_some())
-                {
-                    let tracks = &cell.fragments.track[cell.lanes[lane].fragments()];
-                    if !tracks.iter().any(|track| track.nearest(eye).1 < reach_m * reach_m) {
-                        continue;
-                    }
-                    for row in rows_on(lane) {
-                        let point = stubs.position(Kind::Vehicle.at(row), now).as_vec3();
-                        if point.distance_squared(watcher.sight.eye) < reach_m * reach_m
-                            && self.records.len() < most
-                        {
-                            let location = Kind::Vehicle.at(row);
-                            self.find_or_add(stubs.handle(location), now);
-                        }
-                    }
+            let eye = watcher.sight.eye.as_dvec3();
+            for (slot, offset) in stubs.slots_around(context, Kind::Vehicle, eye, reach_m) {
+                if offset.length_squared() < reach_m * reach_m && self.records.len() < most {
+                    self.find_or_add(stubs.handle_in(Kind::Vehicle, slot), now);
                 }
             }
         }

@@ -137,7 +137,7 @@ impl Fleet {
         let context = *context;
         self.spawns_left = spawns.left;
         self.forget_the_retired(&report.coming);
-        self.find_candidates(context, traffic.streets, traffic.stubs, hosted);
+        self.find_candidates(context, traffic.stubs, hosted);
         let mut seating = Seating { context, traffic: traffic.reborrow(), catalogue, report };
         if std::mem::take(&mut self.must_review)
             || context.clock.is_turn(0)

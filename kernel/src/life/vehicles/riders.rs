@@ -9,7 +9,6 @@ use throng_layouts::Location;
 
 use super::seats::Cabin;
 use super::{Fleet, Record, Seating, living_row, seats};
-use crate::base::clock::Clock;
 use crate::base::random::Purpose;
 use crate::city::FragmentId;
 use crate::lifecycle::retire::Retirer;
@@ -19,7 +18,7 @@ use crate::movement::{Traffic, hosted, place, walking};
 use crate::state::Context;
 use crate::state::report::Report;
 use crate::state::stubs::columns::{ABOARD, LOOK, Marks, STANDING};
-use crate::state::stubs::way::Way;
+use crate::state::stubs::course::Way;
 use crate::state::stubs::{Stubs, most_riders};
 use crate::state::view::{Excuse, Passage, Spot};
 use crate::{Activity, EventKind, Handle, HeldBack, Kind, Reason, VehicleLevel};
@@ -103,17 +102,17 @@ fn spot_in(context: &Context, stubs: &Stubs, vehicle: usize, position: DVec3) ->
 
 /// Lays a rider's course through the step, from where it was to a place.
 fn lay(
-    clock: &Clock,
+    context: &Context,
     stubs: &mut Stubs,
     row: usize,
     fragment: FragmentId,
     (to, heading): (DVec3, u16),
 ) {
-    let at = Kind::Person.at(row);
+    let (at, clock) = (Kind::Person.at(row), &context.clock);
     let (from, turned_from) =
         (stubs.position(at, clock.before()), stubs.heading(at, clock.before()));
     let velocity = (to - from).as_vec3() / clock.dt();
-    stubs.set_fragment(at, fragment);
+    stubs.set_fragment(context, at, fragment);
     if velocity.length() < JUMP_MPS {
         stubs.set_free_course(at, from, velocity, clock.before(), turned_from);
     } else {
@@ -142,8 +141,8 @@ fn set_down(
         return false;
     };
     let (fragment, heading) = (FragmentId::new(cell.id, 0), traffic.stubs.heading(at, now));
-    let velocity = traffic.stubs.velocity(at).clamp_length_max(STEPPING_MPS);
-    traffic.stubs.set_fragment(at, fragment);
+    let velocity = traffic.stubs.velocity(at, context.clock.now()).clamp_length_max(STEPPING_MPS);
+    traffic.stubs.set_fragment(context, at, fragment);
     traffic.stubs.set_free_course(at, position, velocity, now, heading);
     traffic.stubs.standing_mut(at).mark(Marks::RIDING, false);
     traffic.stubs.count(Kind::Person, row, true);
@@ -235,8 +234,10 @@ impl Fleet {
             (living_row(traffic.stubs, vehicle)?, traffic.stubs.table(Kind::Vehicle));
         let (cabin, fragment) =
             (Cabin::of(context, traffic.stubs, own), traffic.stubs.fragment(Kind::Vehicle.at(own)));
-        let (position, velocity) =
-            (cabin.world(cabin.seat(seat)), traffic.stubs.velocity(Kind::Vehicle.at(own)));
+        let (position, velocity) = (
+            cabin.world(cabin.seat(seat)),
+            traffic.stubs.velocity(Kind::Vehicle.at(own), context.clock.now()),
+        );
         let mut passage = context.view.arrival(&spot_in(context, traffic.stubs, own, position));
         if is_forced {
             passage = passage.overridden(Excuse::Forced);
@@ -256,13 +257,7 @@ impl Fleet {
         let key = u64::from(seat) << 8 | u64::from(table[ABOARD][own]);
         let look = context.draw(Purpose::Occupants, vehicle.to_bits(), key).short();
         let mut placement = Placement::new(context, Kind::Person, fragment, 0.0, look);
-        let row = catalogue.new_background(
-            context,
-            traffic.streets,
-            traffic.stubs,
-            report,
-            &placement,
-        )?;
+        let row = catalogue.new_background(context, traffic.stubs, report, &placement)?;
         self.spawns_left -= 1;
         placement.arrive_by(passage, context, report);
         traffic.stubs.table_mut(Kind::Person)[STANDING][row].mark(Marks::RIDING, true);
@@ -371,7 +366,7 @@ fn ride(
 ) -> bool {
     let (at, vehicle_at) = (Kind::Person.at(row), Kind::Vehicle.at(vehicle));
     let (cabin, fragment) = (Cabin::of(context, stubs, vehicle), stubs.fragment(vehicle_at));
-    let (speed_mps, dt) = (stubs.speed_mps(vehicle_at), context.clock.dt());
+    let (speed_mps, dt) = (stubs.speed_mps(vehicle_at, context.clock.now()), context.clock.dt());
     // Whoever is on the way out when it moves off waits at the door for it to stop again.
     let is_shut = speed_mps > AT_REST_MPS && rider.stage == Stage::Leaving;
     let way = if is_shut { Vec2::ZERO } else { rider.walk(&cabin, dt) };
@@ -384,7 +379,7 @@ fn ride(
         (stubs.heading(at, context.clock.before()), TURNS_PER_SECOND * 65_536.0 * dt);
     let turn = f32::from(heading.wrapping_sub(last) as i16).clamp(-most, most);
     let position = cabin.world(rider.place) + DVec3::Z * f64::from(rider.rise_m);
-    lay(&context.clock, stubs, row, fragment, (position, last.wrapping_add(turn as i16 as u16)));
+    lay(context, stubs, row, fragment, (position, last.wrapping_add(turn as i16 as u16)));
 
     let is_walking = way != Vec2::ZERO;
     stubs.set_activity(at, if is_walking { Activity::Walking } else { Activity::Riding });

@@ -82,6 +82,8 @@ pub(crate) struct Actors {
     pub thresholds: Vec<PerKind<f32>>,
     /// By archetype.
     pub weights: Vec<f32>,
+    /// No weight has ever been greater.
+    pub max_weight: f32,
     /// By tier.
     pub components: [Components; 4],
     pub requests: Allowance,
@@ -98,6 +100,7 @@ impl Actors {
             contenders: PerKind::default(),
             thresholds: Vec::new(),
             weights: vec![1.0; MAX_ARCHETYPES],
+            max_weight: 1.0,
             components: tiers.map(ActorTier::default_components),
             requests: Allowance::new(HeldBack::ACTOR_REQUESTS),
             most_records: 0,

@@ -11,7 +11,7 @@ const THRESHOLD_DECAY: f32 = 0.7;
 /// Contenders that each observer keeps in hand, beyond a quarter more than it gets.
 const SPARE_CONTENDERS: usize = 4;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, throng_derive::Persist)]
 pub(crate) struct Contender {
     pub stub: Handle,
     pub score: f32,

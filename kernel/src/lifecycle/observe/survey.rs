@@ -33,7 +33,7 @@ impl Discs {
     fn of(watcher: &Watcher) -> Self {
         let [people, vehicles] = watcher.reach.values();
         let kept_m = BORDER_M + GRACE_M;
-        let near_m = people.guard_m.max(vehicles.guard_m).max(vehicles.every_step_m) + kept_m;
+        let near_m = people.guard_m.max(vehicles.guard_m).max(vehicles.close_m) + kept_m;
         let round_keyhole = |keyhole: crate::state::view::keyhole::Keyhole, least_m: f32| {
             (keyhole.centre, (keyhole.in_view_outer_m + kept_m).max(least_m))
         };

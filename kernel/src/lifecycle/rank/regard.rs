@@ -1,17 +1,20 @@
-//! What the observers make of each stub that is due. For most, a few rings round each observer tell
-//! all. Only those that may deserve an actor are gathered to be scored.
+//! What the observers make of each notable stub. For most, a few rings round each observer tell all.
+//! Only those that may deserve an actor are gathered to be scored.
 
 use glam::{Vec2, Vec3Swizzles};
-use throng_layouts::LANES;
+use throng_layouts::{LANES, greater};
 
 use super::importance::{HALF_SCORE_M, Importance, Prospects};
 use crate::Kind;
-use crate::lifecycle::actors::Actors;
+use crate::base::fade::Fade;
+use crate::lifecycle::actors::{Actors, Contender};
 use crate::lifecycle::score::Score;
 use crate::state::Context;
 use crate::state::ledger::Streets;
-use crate::state::stubs::columns::{FRAGMENT, Marks, STANDING};
-use crate::state::stubs::{Stubs, course};
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{Marks, STANDING};
+use crate::state::stubs::course::Way;
+use crate::state::stubs::tiles::Slot;
 use crate::state::view::{Keep, Spot, Watcher};
 
 /// Further than any point of interest matters.
@@ -28,15 +31,40 @@ pub(super) struct Regard {
     pub is_seen_nearby: bool,
     pub is_close: bool,
     pub is_kept: bool,
+    /// Its row in its table, and what was read of its block on the way.
+    pub row: u32,
+    pub fade: Fade,
+    pub way: Way,
+    pub is_moving: bool,
+}
+
+impl Regard {
+    /// Its entry for an actor, if it has one or scores well enough.
+    #[inline]
+    pub fn contender(&self, stubs: &Stubs, actors: &Actors, kind: Kind) -> Option<Contender> {
+        let Self { score, distance_m, observer, is_seen, row, .. } = *self;
+        let (at, threshold) =
+            (kind.at(row as usize), || actors.thresholds[usize::from(observer)][kind]);
+        let record = stubs.standing(at).actor;
+        (score > 0.0 && (record != 0 || score > threshold())).then(|| Contender {
+            stub: stubs.handle(at),
+            score,
+            distance_m,
+            observer,
+            is_seen,
+            record,
+            place: 0,
+        })
+    }
 }
 
 /// The distances from one observer that matter to one kind, in one cache line.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
 pub(super) struct Rings {
-    eye: Vec2,
+    pub eye: Vec2,
     pub keep: Keep,
-    every_step_squared: f32,
+    pub close_squared: f32,
     /// Zero if nothing that it sees counts.
     memory_squared: f32,
     /// A background stub may contend within the first of these, plus the second by its favour.
@@ -44,14 +72,11 @@ pub(super) struct Rings {
 }
 
 impl Rings {
-    /// Whether a stub of this weight, and with no actor, is within any ring but the one that keeps it.
+    /// The squared distance beyond which a stub of this weight is not close, remembered or a contender.
     #[inline(always)]
-    pub fn may_matter(&self, point: Vec2, weight: f32) -> bool {
+    pub fn matters_squared(&self, weight: f32) -> f32 {
         let contending_m = self.contending_m[0] + self.contending_m[1] * weight;
-        let squared = point.distance_squared(self.eye);
-        (squared < self.every_step_squared)
-            | (squared < self.memory_squared)
-            | (squared <= contending_m * contending_m)
+        greater(greater(self.close_squared, self.memory_squared), contending_m * contending_m)
     }
 }
 
@@ -97,7 +122,7 @@ impl Judge<'_> {
             Rings {
                 eye: watcher.sight.eye.xy(),
                 keep: watcher.keep(kind, 0.0),
-                every_step_squared: reach.every_step_m * reach.every_step_m,
+                close_squared: reach.close_m * reach.close_m,
                 memory_squared: memory_m * memory_m,
                 contending_m: [
                     reach.closing_mps * config.actors.latency_seconds,
@@ -108,41 +133,45 @@ impl Judge<'_> {
         })
     }
 
-    pub fn regard_all(&self, rings: &[Rings], rows: &[u32], regards: &mut [Regard]) {
+    pub fn regard_all(&self, rings: &[Rings], slots: &[Slot], regards: &mut [Regard]) {
         let Self { context, stubs, actors, kind, .. } = *self;
         let (table, view, now) = (stubs.table(kind), &context.view, context.clock.now());
-        let (fragments, standings) = (&table[FRAGMENT], &table[STANDING]);
         let (mut prospects, mut places, mut len) = ([Prospects::default()], [0; LANES], 0);
-        for (place, &row) in rows.iter().enumerate() {
-            let row = row as usize;
-            let (fragment, standing) = (fragments[row], &standings[row]);
-            let local = course::local_point(table, row, course::offset(table, row, now));
-            let point = fragment.cell().coarse_origin().extend(0.0) + local;
-            let (cell, favour) = (
-                context.city.cell_index(fragment.cell()),
-                actors.favour(standing, &context.config),
-            );
-            let mut regard = Regard::default();
+        for (&slot, regard) in slots.iter().zip(&mut *regards) {
+            let row = stubs.row_of(kind, slot);
+            table.fetch(STANDING, row);
+            regard.row = row as u32;
+        }
+        for (place, &slot) in slots.iter().enumerate() {
+            let (row, spot) = (regards[place].row as usize, stubs.spot_in(context, kind, slot));
+            let (standing, Spot { cell, point, .. }) = (&table[STANDING][row], spot);
+            let (block, favour) =
+                (stubs.tiles[kind].block(slot.block()), actors.favour(standing, &context.config));
+            let mut regard = Regard {
+                row: row as u32,
+                fade: block.courses.fade[slot.row()],
+                way: Way::from_number(block.statuses.way[slot.row()]),
+                is_moving: block.speed_mps(slot.row(), now) > 0.0,
+                ..Regard::default()
+            };
             let mut may_contend = (standing.rank() != 0) | (standing.actor != 0);
             for (index, watcher) in view.watching(cell) {
                 let rings = &rings[index];
                 let squared = point.xy().distance_squared(rings.eye);
                 let contending_m = rings.contending_m[0] + rings.contending_m[1] * favour;
-                regard.is_close |= squared < rings.every_step_squared;
+                regard.is_close |= squared < rings.close_squared;
                 regard.is_kept |= rings.keep.holds(point);
                 may_contend |= squared <= contending_m * contending_m;
                 if squared < rings.memory_squared {
                     regard.is_seen_nearby |= watcher.sight.sees(point, view.body_radius_m[kind]);
                 }
             }
-            let is_occluded = view.is_occluded(fragment, || stubs.handle(kind.at(row)));
-            regard.is_seen_nearby &= !is_occluded;
-            let spot = Spot { kind, cell, fragment, point, is_occluded };
+            regard.is_seen_nearby &= !spot.is_occluded;
             if may_contend && self.gather(row, &spot, &mut regard, (&mut prospects[0], len)) {
                 (places[len], len) = (place, len + 1);
             }
             regards[place] = regard;
-            if len == LANES || (len > 0 && place + 1 == rows.len()) {
+            if len == LANES || (len > 0 && place + 1 == slots.len()) {
                 let mut scores = [[0.0; LANES]];
                 context.simd.run(Importance {
                     prospects: &prospects,
@@ -184,8 +213,9 @@ impl Judge<'_> {
         (regard.distance_m, regard.observer) = (squared.sqrt(), observer as u16);
         let watcher = &view.watchers[observer];
         let offset = spot.point - watcher.sight.eye;
-        let drift =
-            (course::velocity(table, row).xy() - watcher.velocity) * config.actors.latency_seconds;
+        let drift = (stubs.velocity(kind.at(row), self.context.clock.now()).xy()
+            - watcher.velocity)
+            * config.actors.latency_seconds;
         let interest =
             view.points_of_interest.iter().map(|point| point.distance_squared(spot.point));
         (prospects.offset[0][lane], prospects.offset[1][lane], prospects.offset[2][lane]) =

@@ -155,8 +155,8 @@ impl Retirer<'_> {
             self.report.count_exception(excuse);
         }
         self.traffic.stubs.set_fade(location, Fade::hidden(clock.beat()));
-        self.traffic.stubs.stop(location, clock.now());
         place::leave(self.context, &mut self.traffic, kind, row);
+        self.traffic.stubs.stop(location, clock.now());
     }
 
     /// Frees those whose time has come, oldest first, as far as this step's allowance goes.

@@ -2,7 +2,7 @@
 //! retire phase does what this allows.
 
 use crate::Reason;
-use crate::state::stubs::way::Way;
+use crate::state::stubs::course::Way;
 use crate::state::view::{Excuse, Passage};
 
 /// The facts about one living stub.

@@ -7,7 +7,6 @@ mod gates;
 mod stand_in;
 mod surplus;
 
-use crate::base::clock::{ticks, ticks_between};
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
 use crate::state::dots::Dots;
@@ -69,18 +68,13 @@ impl RetirePass<'_> {
     /// Judges every stub of a cell that is out, or that a volume clears, and lifts that volume's dots.
     #[inline]
     fn sweep(&mut self, targets: &mut Targets, cell: usize) {
-        let (context, home) = (self.context, &self.context.city.cells[cell]);
+        let home = &self.context.city.cells[cell];
         let is_cleared = self.retirer.traffic.streets.clears_part_of(home);
         if !is_cleared && self.retirer.traffic.streets.is_loaded(cell) {
             return;
         }
         for kind in Kind::ON_LANES {
-            let rows = self.retirer.traffic.stubs.rows_in(
-                context,
-                &*self.retirer.traffic.streets,
-                cell,
-                kind,
-            );
+            let rows = self.retirer.traffic.stubs.rows_in(cell, kind);
             Targets::set_candidates(&mut targets.largest_first, rows.map(|row| row as u64));
             while let Some((_, row)) = targets.pop() {
                 self.judge(kind, row as usize);
@@ -183,8 +177,8 @@ impl RetirePass<'_> {
             is_remembered: standing.has(Marks::REMEMBERED),
             is_out_of_range: !context.gates.contains(Gates::NO_OBSERVER)
                 && !self.is_kept(spot, 0.0),
-            is_stuck: ticks_between(standing.moved_at, context.clock.now())
-                >= ticks(context.config.concealment.stuck_seconds) as i32,
+            is_stuck: standing
+                .is_stuck(context.clock.now(), context.config.concealment.stuck_seconds),
             way: stubs.way(kind.at(row)),
             is_near: context.view.is_near(spot),
             passage,

@@ -48,25 +48,31 @@ pub(super) fn stand_in(
         return Err(Refusal::NoDots);
     }
 
-    let (own_mps, offset_m) = (stubs.speed_mps(at), stubs.lane_offset_m(context, kind, row));
+    let (own_mps, offset_m) =
+        (stubs.speed_mps(at, clock.now()), stubs.lane_offset_m(context, kind, row));
     let speed_mps = match kind {
         // A dot cannot run: its record has no room for such a speed.
         Kind::Person => own_mps.clamp(gait::LEAST_SPEED_MPS, gait::TOP_SPEED_MPS),
         Kind::Vehicle => track.speed_mps(),
     };
+    // A vehicle may have left its fragment since its last update.
+    let left_m = track.lane_offset_m + track.length_m - offset_m;
     let is_steady = kind == Kind::Person
         || (stubs.free_speed_mps(at) == speed_mps && stubs.activity(at) != Activity::Braking);
     let is_smooth = is_steady
         && (speed_mps - own_mps).abs() <= SPEED_TOLERANCE[kind] * speed_mps
-        && stubs.fragment_end_m(at) - offset_m >= LEAST_LEG_SECONDS * speed_mps;
-    if state.is_closed(track.lane) || !(is_smooth || matches!(passage, Passage::Instant(_))) {
+        && left_m >= LEAST_LEG_SECONDS * speed_mps;
+    if state.is_closed(track.lane)
+        || left_m < 0.0
+        || !(is_smooth || matches!(passage, Passage::Instant(_)))
+    {
         if kind == Kind::Vehicle {
             stubs.set_free_speed_mps(at, speed_mps.max(EASING_SHARE * own_mps));
         }
         return Err(Refusal::NotHere);
     }
 
-    let point = stubs.local_point(at, clock.now()) - glam::Vec3::Z * home.origin.z as f32;
+    let point = (stubs.position(at, clock.now()) - home.origin).as_vec3();
     let (look, fade) = (stubs.table(kind)[LOOK][row], stubs.fade(at).settled(clock.beat()));
     let placement = Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade };
     if !placement.is_clear_of_dots(context, streets, dots) {

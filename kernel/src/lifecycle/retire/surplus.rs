@@ -69,10 +69,7 @@ impl RetirePass<'_> {
                 })
         };
         let of_dots = dots.addresses_in(cell, kind).filter(is_living).map(|address| address.0);
-        let of_stubs = stubs
-            .rows_in(self.context, streets, cell, kind)
-            .filter(is_spare)
-            .map(|row| row as u32 | STUB);
+        let of_stubs = stubs.rows_in(cell, kind).filter(is_spare).map(|row| row as u32 | STUB);
         let mut heap = std::mem::take(&mut targets.largest_first);
         Targets::set_candidates(
             &mut heap,

@@ -8,7 +8,6 @@ use crate::base::error::{Error, Problem};
 use crate::base::random::Purpose;
 use crate::movement::place::Placement;
 use crate::state::Context;
-use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{IDENTITY, STANDING};
@@ -81,21 +80,21 @@ impl Catalogue {
     pub fn choose(
         &mut self,
         context: &Context,
-        others: (&Streets, &Stubs),
+        stubs: &Stubs,
         placement: &Placement,
     ) -> Option<u16> {
         let plain = placement.look % context.config.archetypes[placement.kind];
         if self.is_loaded.is_empty() {
             Some(plain)
         } else {
-            self.draw(context, others, placement, plain)
+            self.draw(context, stubs, placement, plain)
         }
     }
 
     fn draw(
         &mut self,
         context: &Context,
-        (streets, stubs): (&Streets, &Stubs),
+        stubs: &Stubs,
         placement: &Placement,
         plain: u16,
     ) -> Option<u16> {
@@ -112,11 +111,11 @@ impl Catalogue {
         let centre: DVec3 = cell.origin + placement.point.as_dvec3();
         match kind {
             Kind::Person => {
-                let people = stubs.people_near(centre, LOOK_ALIKE_M, context.clock.now());
+                let people = stubs.people_near(context, centre, LOOK_ALIKE_M);
                 near.iter_mut().zip(people.map(|(row, _)| row)).for_each(note);
             }
             Kind::Vehicle => {
-                let rows = stubs.rows_on(context, streets, kind, placement.lane(context));
+                let rows = stubs.rows_on(context, kind, placement.lane(context));
                 near.iter_mut().zip(rows).for_each(note);
             }
         }
@@ -134,12 +133,11 @@ impl Catalogue {
     pub fn new_background(
         &mut self,
         context: &Context,
-        streets: &Streets,
         stubs: &mut Stubs,
         report: &mut Report,
         placement: &Placement,
     ) -> Option<usize> {
-        let archetype = self.choose(context, (streets, stubs), placement)?;
+        let archetype = self.choose(context, stubs, placement)?;
         let Some((handle, location)) = stubs.create([placement.kind as usize; 2], context) else {
             report.hold_back(HeldBack::CAPACITY);
             return None;

@@ -211,13 +211,8 @@ impl Entrance<'_> {
         placement
             .has_room(context, self.traffic.view(), self.dots, Source::Nowhere)
             .then_some(())?;
-        let row = self.catalogue.new_background(
-            context,
-            self.traffic.streets,
-            self.traffic.stubs,
-            self.report,
-            &placement,
-        )?;
+        let row =
+            self.catalogue.new_background(context, self.traffic.stubs, self.report, &placement)?;
         placement.arrive_by(passage, context, self.report);
         place::join(context, &mut self.traffic, self.report, row, &placement);
         Some(())

@@ -144,13 +144,8 @@ impl Entrance<'_> {
             fade: dot.fade,
         };
         placement.has_room(context, self.traffic.view(), self.dots, Source::Dot).then_some(())?;
-        let row = self.catalogue.new_background(
-            context,
-            self.traffic.streets,
-            self.traffic.stubs,
-            self.report,
-            &placement,
-        )?;
+        let row =
+            self.catalogue.new_background(context, self.traffic.stubs, self.report, &placement)?;
         place::join(context, &mut self.traffic, self.report, row, &placement);
         self.spawner.spawns.spend();
         self.report.stats.promoted += 1;

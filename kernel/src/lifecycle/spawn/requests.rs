@@ -343,6 +343,9 @@ impl Entrance<'_> {
         if passage == Passage::Wait || (passage == Passage::Fade && standing.is(Ties::UNSEEN)) {
             return Err(Obstacle::WouldPop);
         }
+        if !self.traffic.stubs.tiles[kind].has_free_block() {
+            return Err(Obstacle::Budget);
+        }
         let joined =
             self.traffic.stubs.store.relocate(location, kind as usize).ok_or(Obstacle::Budget)?;
         self.traffic.stubs.standing_mut(joined).tie(Ties::RESTORED | Ties::UNSEEN, false);

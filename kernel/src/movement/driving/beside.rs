@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
 use crate::city::cell::UNITS_PER_M;
-use crate::city::{FragmentId, LaneId, LaneKind};
+use crate::city::{LaneId, LaneKind};
 use crate::{City, Kind};
 
 /// The cosine of the angle within which two lanes run side by side.
@@ -15,7 +15,6 @@ const UNITS_PER_DM: i32 = UNITS_PER_M as i32 / 10 + 1;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Beside {
     pub lane: LaneId,
-    pub fragment: FragmentId,
     pub offset_m: f32,
     pub is_same_way: bool,
 }
@@ -49,11 +48,9 @@ pub(super) fn lane_at(city: &City, point: DVec3, along: Vec2) -> Option<Beside> 
                 && is_level
                 && cell.lanes[usize::from(track.lane)].kind == LaneKind::Road
             {
-                let (lane, fragment) =
-                    (LaneId::new(cell.id, track.lane.into()), FragmentId::new(cell.id, index));
+                let lane = LaneId::new(cell.id, track.lane.into());
                 let offset_m = track.lane_offset_m + share * track.length_m;
-                nearest =
-                    (squared, Some(Beside { lane, fragment, offset_m, is_same_way: cosine > 0.0 }));
+                nearest = (squared, Some(Beside { lane, offset_m, is_same_way: cosine > 0.0 }));
             }
         }
     }

@@ -1,102 +1,326 @@
-//! What follows from a review that changes more than the vehicle itself. It is done in row order,
-//! once every proposal is committed.
+//! What a vehicle's update changes outside the vehicle: ledgers, claims and demands. It is done on the
+//! stepping thread, in the order of the blocks.
 
-use throng_layouts::Table;
+use throng_layouts::{RowBlock, prefetch, set_bits};
 
 use super::Vehicle;
-use super::ahead::{Leader, Lookout};
-use super::extend::asking_m;
-use crate::WaitCause;
-use crate::state::stubs::columns::{INTENT, TRAVEL};
-use crate::state::stubs::drive::{Cares, Drive, Turn, code};
+use super::ask::{Answer, Errand, asking_m};
+use super::plan::{Extension, SAME_M};
+use crate::city::LaneId;
+use crate::movement::motion::Due;
+use crate::movement::motion::proposal::Proposal;
+use crate::movement::routes::Routes;
+use crate::movement::{Traffic, recount};
+use crate::state::Context;
+use crate::state::junctions::Turn;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::course::Way;
+use crate::state::stubs::driver::{Cause, Driver, DriverFlags, Drivers};
 use crate::state::stubs::intent::Aim;
+use crate::state::stubs::paths::{Claim, Leg, Path, Presence, VehicleId};
+use crate::state::stubs::tiles::Slot;
+use crate::{Handle, Kind, WaitCause};
 
-/// However it is told to hurry, a vehicle goes no more than this over the limit.
-const MOST_PACE: f32 = 1.3;
+/// The grants that one update may add, over very short lanes.
+const MAX_GRANTS: usize = 4;
 /// How much of its way a vehicle wants to hold in order to drive round a body.
 const PASSING_M: f32 = 70.0;
-/// A driver thinks of changing lanes about this often, in rounds, and only with this much lane left.
-const CHANGE_ROUNDS: u64 = 8;
-const CHANGE_ROOM_M: f32 = 30.0;
+/// An odometer is turned back by this, so that it stays exact to a quarter of a millimetre.
+const ODOMETER_M: f32 = 1024.0;
 
-/// The speed that a vehicle keeps when nothing is in its way.
-#[inline]
-pub(super) fn wanted_mps(table: &Table, row: usize) -> f32 {
-    let (free_mps, pace) = (table[TRAVEL][row].free_speed_mps, table[INTENT][row].pace());
-    free_mps * pace.min(MOST_PACE)
+/// Applies what a batch of updates means for everybody else.
+pub(in crate::movement) fn settle(
+    context: &Context,
+    traffic: &mut Traffic,
+    routes: &Routes,
+    (due, proposals): (&[Due], &[Proposal]),
+    migrants: &mut Vec<u32>,
+    halted_buses: &mut Vec<Handle>,
+) {
+    let (now, time) = (Turn::now(&context.clock), context.clock.before());
+    // Demands go first, so that no grant of this step overtakes one who is waiting.
+    for (due, proposal) in due.iter().zip(proposals) {
+        let block = due.block as usize;
+        for slot in traffic.stubs.tiles.vehicles.slots_of(block) {
+            show(traffic.stubs, slot);
+        }
+        for wanted in set_bits(proposal.waiting.into()).map(|row| &proposal.wanted[row]) {
+            for lane in wanted.lanes.into_iter().filter_map(LaneId::some) {
+                traffic
+                    .junctions
+                    .change(&context.city, lane, now, |it| it.demand.make(wanted.turn, now));
+            }
+        }
+        for row in set_bits(proposal.errands.into()) {
+            let (paths, id) = (&traffic.stubs.paths, traffic.stubs.drivers[block].id[row]);
+            prefetch(paths.last_leg(id));
+        }
+    }
+    for (due, proposal) in due.iter().zip(proposals) {
+        for row in set_bits((proposal.moved | proposal.errands).into()) {
+            let slot = Slot::new(due.block as usize, row);
+            let mut dealings = Dealings::begin(context, traffic, slot, time);
+            if proposal.errands >> row & 1 != 0 {
+                dealings.run_errands(routes, halted_buses);
+            }
+            let fragment = dealings.driver.details.fragment;
+            dealings.end();
+            recount(context, traffic, (Kind::Vehicle, slot), fragment, migrants);
+        }
+    }
 }
 
-/// Whether a vehicle that has just had a review has anything to do.
-#[inline]
-pub(super) fn are_due(
-    lookout: &Lookout,
-    row: usize,
-    drive: &Drive,
-    (leader, may_ask): (Option<Leader>, bool),
-) -> bool {
-    let (travel, offset_m) = (&lookout.table[TRAVEL][row], lookout.offset_m(row));
-    let is_queued = leader
-        .is_some_and(|leader| leader.resting_tail_m < drive.granted_m && travel.speed_mps == 0.0);
-    let asks = drive.granted_m - offset_m - drive.half_length_m < asking_m(travel.speed_mps);
-    (asks && may_ask && !is_queued)
-        || (drive.is_before_line(offset_m)
-            && (drive.first != drive.own || lookout.cause_to_give_back(row, drive).is_some()))
-        || (drive.end.wrapping_sub(drive.own) > 1 && lookout.traffic.streets.has_restrictions())
-        || drive.halt_cause != 0
-        || drive.has(Cares::MOVING | Cares::SWERVE)
-        || lookout.table[INTENT][row].aim() == Aim::Stand
-        || (leader.is_some() && thinks_of_changing(lookout, row, drive))
+/// Copies what others must know of a vehicle to its presence, if it is on a lane.
+#[inline(always)]
+fn show(Stubs { tiles, drivers, paths, .. }: &mut Stubs, slot: Slot) {
+    let (block, row) = (tiles.vehicles.block(slot.block()), slot.row());
+    let drivers: &Drivers = &drivers[slot.block()];
+    let Some(id) = drivers.id[row].some() else { return };
+    let (presence, cause) = (paths.presence_mut(id), drivers.cause[row]);
+    *presence = Presence {
+        since: block.courses.since[row],
+        offset_m: drivers.offset_m[row],
+        speed_mps: block.courses.speed_mps[row],
+        acceleration_mps2: block.statuses.acceleration_mps2[row],
+        duration_seconds: block.statuses.duration_seconds[row],
+        granted_m: drivers.granted_m[row],
+        rest_m: drivers.rest_m[row],
+        halt_m: drivers.halt_m[row],
+        waiting_since: drivers.waiting_since[row],
+        blocker: match cause {
+            Cause::NONE => VehicleId::NONE,
+            _ if cause.is(WaitCause::Queue) => drivers.leader[row],
+            _ if cause == drivers.halt_cause[row] => VehicleId::NONE,
+            _ => drivers.details[row].line_blocker,
+        },
+        cause,
+        is_held: (block.statuses.way[row] == Way::Held as u8).into(),
+        ..*presence
+    };
 }
 
-#[inline]
-fn thinks_of_changing(lookout: &Lookout, row: usize, drive: &Drive) -> bool {
-    let round = lookout.context.clock.elapsed / u64::from(crate::base::clock::ROUND_TICKS);
-    let travel = &lookout.table[TRAVEL][row];
-    round.wrapping_add(drive.temper as u64).is_multiple_of(CHANGE_ROUNDS)
-        && travel.ahead != 0
-        && travel.speed_mps > 0.0
-        && travel.lane_length_m - lookout.offset_m(row) > CHANGE_ROOM_M
-        && lookout.context.city.rule(travel.lane).has_neighbour
-        && lookout.table[INTENT][row].aim() == Aim::Roam
+/// One vehicle whose course starts at `time`, with leave to change the streets.
+pub(super) struct Dealings<'a, 'b> {
+    pub context: &'a Context,
+    pub traffic: &'a mut Traffic<'b>,
+    pub slot: Slot,
+    pub driver: Driver,
+    pub time: u32,
 }
 
-impl Vehicle<'_, '_> {
-    pub fn run_errands(&mut self) {
-        let (row, speed_mps) = (self.row, self.travel().speed_mps);
-        self.release_behind();
-        self.end_swerve();
-        match self.lookout().lapse(row) {
-            Some((cut_m, cause)) => self.retract(cut_m, cause),
-            None => self.extend(asking_m(speed_mps)),
-        }
-        self.pull_over(self.lookout().table[INTENT][row].aim() == Aim::Stand);
-        if self.drive().stands_for(WaitCause::Halt) && !self.drive().has(Cares::PULLED_OVER) {
-            self.serve_stop();
-        }
-        if self.drive().has(Cares::SWERVE) {
-            return;
-        }
-        if self.drive().halt_cause == code(WaitCause::Body) {
-            self.extend(PASSING_M);
-            self.pass();
-        } else if thinks_of_changing(&self.lookout(), row, self.drive()) {
-            self.change_lanes();
+impl<'a, 'b> Dealings<'a, 'b> {
+    #[inline]
+    pub fn begin(
+        context: &'a Context,
+        traffic: &'a mut Traffic<'b>,
+        slot: Slot,
+        time: u32,
+    ) -> Self {
+        let driver = traffic.stubs.drivers[slot.block()].get(slot.row());
+        Self { context, traffic, slot, driver, time }
+    }
+
+    /// Stores the vehicle, and shows others what has changed.
+    #[inline]
+    pub fn end(self) {
+        let (stubs, driver, (block, row)) =
+            (&mut *self.traffic.stubs, &self.driver, (self.slot.block(), self.slot.row()));
+        stubs.drivers[block].set(row, driver);
+        let next =
+            stubs.paths.legs(driver.id).find(|leg| leg.start_m > driver.details.lane_start_m);
+        let statuses = &mut stubs.tiles.vehicles.statuses[block];
+        statuses.lane[row] = driver.details.lane;
+        statuses.next_lane[row] = next.map_or(LaneId::NONE, |leg| leg.lane);
+        show(stubs, self.slot);
+    }
+
+    #[inline]
+    pub fn vehicle(&mut self) -> Vehicle<'_> {
+        let speed_mps =
+            self.traffic.stubs.tiles.vehicles.courses[self.slot.block()].speed_mps[self.slot.row()];
+        Vehicle {
+            lookout: self.traffic.at(self.context, self.time),
+            driver: &mut self.driver,
+            speed_mps,
         }
     }
 
-    fn serve_stop(&mut self) {
-        let (now, leaves_at) = (Turn::now(&self.context.clock), self.path().leaves_at);
-        if leaves_at == Turn::NONE {
-            self.path_mut().leaves_at = now.plus(self.context.config.driving.bus_stop_seconds);
-            if let Some((_, halted_buses)) = &mut self.step
-                && halted_buses.len() < crate::movement::MOST_HALTS
-            {
-                halted_buses
-                    .push(crate::movement::junctions::vehicle(self.traffic.stubs, self.row));
+    pub fn presence(&mut self) -> &mut Presence {
+        self.traffic.stubs.paths.presence_mut(self.driver.id)
+    }
+
+    pub fn path(&mut self) -> &mut Path {
+        self.traffic.stubs.paths.path_mut(self.driver.id)
+    }
+
+    /// Has its followers search for their leaders again.
+    pub fn revise(&mut self) {
+        let presence = self.presence();
+        presence.revision = presence.revision.wrapping_add(1);
+    }
+
+    fn run_errands(&mut self, routes: &Routes, halted_buses: &mut Vec<Handle>) {
+        let (tiles, block) = (&self.traffic.stubs.tiles.vehicles, self.slot.block());
+        let aim = Aim::from_number(tiles.statuses[block].aim[self.slot.row()]);
+        let errand = Errand::of(routes, aim, &tiles.headers[block]);
+        self.release_behind();
+        self.end_swerve();
+        if !self.release_ahead() {
+            let mut vehicle = self.vehicle();
+            if vehicle.driver.ask_seconds <= 0.0 {
+                let (leader, ahead_m) = (vehicle.leader(), asking_m(vehicle.speed_mps));
+                if vehicle.wants_more(&leader) {
+                    self.extend(errand, ahead_m);
+                }
             }
-        } else if !now.is_before(leaves_at) {
-            self.path_mut().leaves_at = Turn::NONE;
-            self.drive_mut().mark(Cares::SERVED, true);
+        }
+        self.pull_over(aim == Aim::Stand);
+        if self.driver.cause.is(WaitCause::Halt) && !self.driver.has(DriverFlags::PULLED_OVER) {
+            self.serve_stop(halted_buses);
+        }
+        if self.driver.halt_cause.is(WaitCause::Body) && !self.driver.has(DriverFlags::SWERVE) {
+            self.extend(errand, PASSING_M);
+            self.pass();
+        }
+        if self.driver.change_seconds <= 0.0 {
+            self.change_lanes();
+        }
+        if self.driver.offset_m > ODOMETER_M {
+            self.driver.rewind(ODOMETER_M);
+            self.path().rewind(ODOMETER_M);
+            self.revise();
+        }
+    }
+
+    /// Adds a leg to the end of its path, which has room.
+    pub fn claim(&mut self, leg: Leg) {
+        let (city, number) = (&*self.context.city, self.presence().end);
+        debug_assert!(self.presence().leg_count() < super::plan::LEGS, "its plan fits its path");
+        (self.presence().end, *self.path().leg_mut(number)) = (number.wrapping_add(1), leg);
+        let (Traffic { stubs, junctions, .. }, now) =
+            (&mut *self.traffic, Turn::now(&self.context.clock));
+        junctions.add_claim(city, &mut stubs.paths, Claim::new(self.driver.id, number), now);
+        if junctions.lane(city, leg.lane).borrower != VehicleId::NONE {
+            self.driver.mark(DriverFlags::LOANS, true);
+        }
+    }
+
+    fn release(&mut self, number: u8) {
+        let (Traffic { stubs, junctions, .. }, now) =
+            (&mut *self.traffic, Turn::now(&self.context.clock));
+        junctions.remove_claim(
+            &self.context.city,
+            &mut stubs.paths,
+            Claim::new(self.driver.id, number),
+            now,
+        );
+    }
+
+    /// Releases the legs before the one with this number.
+    pub fn release_until(&mut self, number: u8) {
+        while self.presence().first != number {
+            let first = self.presence().first;
+            self.release(first);
+            self.presence().first = first.wrapping_add(1);
+        }
+        self.driver.details.first_needed = number.into();
+    }
+
+    fn release_behind(&mut self) {
+        self.release_until(self.driver.details.first_needed as u8);
+    }
+
+    /// Releases the legs beyond a grant that has been cut back, and gives whether there were any.
+    fn release_ahead(&mut self) -> bool {
+        let (from_m, mut has_released) =
+            (self.driver.offset_m.max(self.driver.granted_m - SAME_M), false);
+        while self.traffic.stubs.paths.last_leg(self.driver.id).start_m > from_m {
+            let last = self.presence().end.wrapping_sub(1);
+            self.release(last);
+            (self.presence().end, has_released) = (last, true);
+            self.driver.details.hops = self.driver.details.hops.wrapping_sub(1);
+        }
+        if has_released {
+            self.revise();
+            self.note_new_path();
+        }
+        has_released
+    }
+
+    /// Asks for as much as it takes to hold `ahead_m` beyond its nose.
+    fn extend(&mut self, errand: Errand, ahead_m: f32) {
+        let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
+        for _ in 0..MAX_GRANTS {
+            if self.driver.granted_m >= self.driver.nose_m() + ahead_m
+                || self.driver.ask_seconds > 0.0
+            {
+                return;
+            }
+            match self.vehicle().ask(errand) {
+                Answer::Refused => return,
+                Answer::Waits(plan, turn) => {
+                    for leg in plan.legs() {
+                        self.traffic
+                            .junctions
+                            .change(city, leg.lane, now, |it| it.demand.make(turn, now));
+                    }
+                    return;
+                }
+                Answer::Granted(plan, turn) => {
+                    for leg in plan.legs() {
+                        self.traffic
+                            .junctions
+                            .change(city, leg.lane, now, |it| it.demand.withdraw(turn));
+                    }
+                    self.take(&plan);
+                }
+            }
+        }
+    }
+
+    fn take(&mut self, plan: &Extension) {
+        plan.legs()[1..].iter().for_each(|&leg| self.claim(leg));
+        let driver = &mut self.driver;
+        driver.details.hops = driver.details.hops.wrapping_add(plan.legs().len() as u32 - 1);
+        if let Some(landing_m) = plan.landing_m {
+            (driver.line_m, driver.details.line_signal) = (driver.granted_m, plan.gate.signal);
+            // Those behind may count on the room that it was granted for.
+            (driver.rest_m, driver.waiting_since) = (landing_m - driver.half_length_m, Turn::NONE);
+        }
+        driver.wary_m = driver.wary_m.min(driver.granted_m);
+        (driver.granted_m, driver.line_cause) = (plan.end_m, Cause::NONE);
+        self.note_new_path();
+    }
+
+    pub fn note_new_path(&mut self) {
+        let last_start_m = self.traffic.stubs.paths.last_leg(self.driver.id).start_m;
+        self.driver.mark(DriverFlags::HOLDS_AHEAD, last_start_m > self.driver.offset_m);
+        self.driver.mark(DriverFlags::NEW_GROUND | DriverFlags::NEW_LEADER, true);
+        self.driver.details.gate.is_known = 0;
+    }
+
+    /// Sets flags of everybody else with a claim on a lane, and has them updated in the next step.
+    pub fn alert(&mut self, lane: LaneId, flags: DriverFlags) {
+        let Traffic { stubs, junctions, .. } = &mut *self.traffic;
+        for claim in junctions.claims(&self.context.city, &stubs.paths, lane) {
+            if claim.vehicle() != self.driver.id {
+                let slot = stubs.slots[stubs.paths.presence(claim.vehicle()).stub.0.index()];
+                stubs.drivers[slot.block()].flags[slot.row()] |= flags.bits();
+                stubs.tiles.vehicles.hasten(slot.block(), self.context.clock.now());
+            }
+        }
+    }
+
+    fn serve_stop(&mut self, halted_buses: &mut Vec<Handle>) {
+        let (now, stub) = (Turn::now(&self.context.clock), self.presence().stub);
+        let details = &mut self.driver.details;
+        if details.leaves_at == Turn::NONE {
+            details.leaves_at = now.plus(self.context.config.driving.bus_stop_seconds);
+            if halted_buses.len() < crate::movement::MOST_HALTS {
+                halted_buses.push(stub);
+            }
+        } else if !now.is_before(details.leaves_at) {
+            (details.leaves_at, details.served) = (Turn::NONE, details.lane);
         }
     }
 }

@@ -1,84 +1,105 @@
-//! The batch pass that chooses speeds by the intelligent driver model (Treiber, Hennecke and
-//! Helbing, 2000).
+//! Chooses accelerations by the intelligent driver model (Treiber, Hennecke and Helbing, 2000).
+//! An acceleration holds until the next update, so a vehicle's speed has no steps in it.
 
-use throng_layouts::{Isa, Lanes, Pass, lanes, lesser};
+use throng_layouts::{Floats, Isa};
 
+use super::SLOWING_MPS2;
 use crate::Driving;
 
-/// Nobody brakes harder: tyres on a dry road.
+/// Nobody brakes harder, unless it would otherwise hit something: tyres on a dry road.
 pub(super) const HARDEST_BRAKING_MPS2: f32 = 9.0;
 /// The model only ever creeps up to a halt. Slower than this, and gaining less than that, is standing.
 const CREEP_MPS: f32 = 0.1;
 const CREEP_MPS2: f32 = 0.15;
 /// Keeps the model's braking finite.
-const LEAST_GAP_M: f32 = 0.05;
+const MIN_GAP_M: f32 = 0.05;
+/// A vehicle this near where it must stop is there.
+pub(super) const THERE_M: f32 = 0.03;
+/// A course ends after this long at the latest, which is well after the next update.
+const MAX_COURSE_SECONDS: f32 = 2.0;
+/// Keeps divisions finite.
+const TINY: f32 = 1.0e-6;
 
-/// What a batch of vehicles has ahead.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Outlooks {
-    pub speed_mps: Lanes<f32>,
-    pub free_speed_mps: Lanes<f32>,
-    /// The time until the vehicle next chooses.
-    pub interval_seconds: Lanes<f32>,
-    pub acceleration_mps2: Lanes<f32>,
-    pub headway_seconds: Lanes<f32>,
+/// What some vehicles have ahead. Distances are from where each is.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook<S: Isa> {
+    pub speed_mps: Floats<S>,
+    pub free_mps: Floats<S>,
+    pub max_acceleration_mps2: Floats<S>,
+    pub headway_seconds: Floats<S>,
     /// The gap between its bumper and its leader's, and that one's speed.
-    pub gap_m: Lanes<f32>,
-    pub leader_mps: Lanes<f32>,
-    /// The speed from which it can just slow for the bends and stop lines ahead.
-    pub most_mps: Lanes<f32>,
+    pub gap_m: Floats<S>,
+    pub leader_mps: Floats<S>,
+    /// A bend or a limit, and the speed for it.
+    pub slow_m: Floats<S>,
+    pub slow_mps: Floats<S>,
+    /// Where it should come to rest, and what it must never pass.
+    pub stop_m: Floats<S>,
+    pub limit_m: Floats<S>,
 }
 
-impl Outlooks {
-    #[inline(always)]
-    fn acceleration(&self, driving: &Driving, lane: usize) -> f32 {
-        let (speed, most) = (self.speed_mps[lane], self.acceleration_mps2[lane]);
-        let closing =
-            (speed - self.leader_mps[lane]) / (2.0 * (most * driving.braking_mps2).sqrt());
-        let wanted_m =
-            driving.standing_gap_m + greater(speed * (self.headway_seconds[lane] + closing), 0.0);
-        let (haste, crowding) =
-            (speed / self.free_speed_mps[lane], wanted_m / greater(self.gap_m[lane], LEAST_GAP_M));
-        most * (1.0 - (haste * haste) * (haste * haste) - crowding * crowding)
-    }
+/// How some vehicles go on.
+#[derive(Clone, Copy)]
+pub(crate) struct Drive<S: Isa> {
+    /// Their speeds are unchanged, unless they are at their limits.
+    pub speed_mps: Floats<S>,
+    pub acceleration_mps2: Floats<S>,
+    /// The time until each has stopped, or is at its limit.
+    pub duration_seconds: Floats<S>,
+}
+
+/// The greatest acceleration, for an interval, that lets a vehicle slow to `goal_mps` in `way_m`.
+#[inline(always)]
+fn slowing<S: Isa>(
+    speed_mps: Floats<S>,
+    way_m: Floats<S>,
+    goal_mps: Floats<S>,
+    seconds: f32,
+) -> Floats<S> {
+    let (way_m, lag_mps) = (way_m.gt(THERE_M).select(way_m, 0.0), 0.5 * SLOWING_MPS2 * seconds);
+    let squared = lag_mps * lag_mps + goal_mps * goal_mps + (2.0 * SLOWING_MPS2) * way_m
+        - speed_mps * (2.0 * lag_mps);
+    let end_mps = (squared.max(0.0).sqrt() - lag_mps).max(goal_mps);
+    let in_comfort = (end_mps - speed_mps) * (1.0 / seconds);
+    let evenly = (goal_mps * goal_mps - speed_mps * speed_mps) / (2.0 * way_m).max(TINY);
+    // One that is too fast for comfort brakes evenly all the way, and so does one that is nearly there.
+    let stops_now = end_mps.eq(0.0) & way_m.gt(0.0);
+    stops_now.select(evenly, speed_mps.gt(goal_mps).select(in_comfort.max(evenly), in_comfort))
 }
 
 #[inline(always)]
-fn greater(first: f32, second: f32) -> f32 {
-    if first > second { first } else { second }
-}
+pub(crate) fn follow<S: Isa>(driving: &Driving, outlook: &Outlook<S>, seconds: f32) -> Drive<S> {
+    let Outlook { speed_mps, max_acceleration_mps2: max, .. } = *outlook;
+    let closing = (speed_mps - outlook.leader_mps) / (2.0 * (max * driving.braking_mps2).sqrt());
+    let wanted_m =
+        driving.standing_gap_m + (speed_mps * (outlook.headway_seconds + closing)).max(0.0);
+    let (haste, crowding) = (speed_mps / outlook.free_mps, wanted_m / outlook.gap_m.max(MIN_GAP_M));
+    let by_model = max * (1.0 - (haste * haste) * (haste * haste) - crowding * crowding);
+    let acceleration = by_model
+        .min(slowing(speed_mps, outlook.slow_m, outlook.slow_mps, seconds))
+        .min(slowing(speed_mps, outlook.stop_m, 0.0.into(), seconds));
+    let to_rest = speed_mps * (-1.0 / seconds);
+    let creeps = (speed_mps + acceleration * seconds).lt(CREEP_MPS) & by_model.lt(CREEP_MPS2);
+    let acceleration =
+        creeps.select(acceleration.min(to_rest), acceleration).max(-HARDEST_BRAKING_MPS2);
 
-pub(crate) struct Follow<'a> {
-    pub driving: &'a Driving,
-    pub outlooks: &'a Outlooks,
-    pub speeds: &'a mut Lanes<f32>,
-}
+    let room_m = outlook.limit_m.max(0.0);
+    let within_room = (room_m * (1.0 / seconds) - speed_mps) * (2.0 / seconds);
+    let stopping_in_room = speed_mps * speed_mps / (-2.0 * room_m).min(-TINY);
+    let acceleration =
+        acceleration.min(within_room.ge(to_rest).select(within_room, stopping_in_room));
+    let stands = room_m.lt(0.001) | (speed_mps.eq(0.0) & acceleration.le(0.0));
+    let (speed_mps, acceleration) =
+        (stands.select(0.0, speed_mps), stands.select(0.0, acceleration));
 
-impl Pass for Follow<'_> {
-    fn scalar(self) {
-        let Self { driving, outlooks, speeds } = self;
-        for (lane, chosen) in speeds.iter_mut().enumerate() {
-            let (speed, interval) = (outlooks.speed_mps[lane], outlooks.interval_seconds[lane]);
-            let acceleration = outlooks.acceleration(driving, lane);
-            *chosen = (speed + acceleration * interval)
-                .min(outlooks.most_mps[lane])
-                .max(speed - HARDEST_BRAKING_MPS2 * interval);
-            if *chosen <= 0.0 || (*chosen < CREEP_MPS && acceleration < CREEP_MPS2) {
-                *chosen = 0.0;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn batch<S: Isa>(self) {
-        let Self { driving, outlooks, speeds } = self;
-        *speeds = lanes(|lane| {
-            let (speed, interval) = (outlooks.speed_mps[lane], outlooks.interval_seconds[lane]);
-            let acceleration = outlooks.acceleration(driving, lane);
-            let wanted = lesser(speed + acceleration * interval, outlooks.most_mps[lane]);
-            let chosen = greater(wanted, speed - HARDEST_BRAKING_MPS2 * interval);
-            let stands = (chosen <= 0.0) | ((chosen < CREEP_MPS) & (acceleration < CREEP_MPS2));
-            if stands { 0.0 } else { chosen }
-        });
+    let resting_seconds = speed_mps / (-acceleration).max(TINY);
+    let limit_mps = (speed_mps * speed_mps + 2.0 * acceleration * room_m).max(0.0).sqrt();
+    let limit_seconds = 2.0 * room_m / (speed_mps + limit_mps).max(TINY);
+    let duration =
+        acceleration.lt(0.0).select(resting_seconds, MAX_COURSE_SECONDS).min(limit_seconds);
+    Drive {
+        speed_mps,
+        acceleration_mps2: acceleration + 0.0,
+        duration_seconds: duration.min(MAX_COURSE_SECONDS),
     }
 }

@@ -1,116 +1,127 @@
-//! Plans a vehicle's way from the end of its grant to the next place where it can stand. It only reads.
+//! Plans a vehicle's way from the end of its grant to the next place where it can stand.
 
-use glam::{DVec2, Vec3Swizzles};
+use glam::Vec2;
+use throng_layouts::Location;
 
-use super::ahead::Lookout;
+use super::Vehicle;
 use crate::base::random::Purpose;
 use crate::city::LaneId;
 use crate::city::rules::Stretch;
-use crate::movement::junctions::vehicle;
-use crate::state::stubs::columns::{INTENT, TRAVEL};
-use crate::state::stubs::drive::{DRIVE, Gate, LEGS, Leg, PATH, Turn};
+use crate::movement::Lookout;
+use crate::movement::routes::Routes;
+use crate::state::Context;
+use crate::state::junctions::Turn;
+use crate::state::ledger::Streets;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::INTENT;
+use crate::state::stubs::driver::Gate;
 use crate::state::stubs::intent::Aim;
-use crate::{LaneState, WaitCause};
+pub(super) use crate::state::stubs::paths::LEGS;
+use crate::state::stubs::paths::{Claim, Leg};
+use crate::{Handle, LaneState, WaitCause};
 
 /// What a place to stand has over a vehicle's length.
 const SLACK_M: f32 = 0.8;
 /// Offsets this close are the same place.
 pub(super) const SAME_M: f32 = 0.01;
-/// After this long without room ahead, a vehicle tries other ways; one with a route, after that long.
-pub(super) const PATIENCE_SECONDS: [f32; 2] = [5.0, 40.0];
+/// After this long without room ahead, a vehicle tries other ways, and after that long it does even
+/// if it has a route.
+pub(super) const PATIENCE_SECONDS: f32 = 5.0;
+const ROUTE_PATIENCE_SECONDS: f32 = 40.0;
 /// The share of those who would stay on a roundabout who take each exit instead, and the lanes of
 /// one grant after which all do.
 const LEAVING_SHARE: f32 = 0.35;
-const LONGEST_CIRCLING: u16 = 6;
+const MAX_CIRCLING: usize = 6;
 
 /// The way from the end of a grant to the next place to stand.
 pub(super) struct Extension {
     /// The path's last leg, and then the new ones.
-    pub legs: [Leg; LEGS + 1],
-    pub count: usize,
+    legs: [Leg; LEGS + 1],
+    count: usize,
     pub end_m: f32,
     /// Where its nose is once its tail is off contested ground, if it crosses any.
     pub landing_m: Option<f32>,
     pub gate: Gate,
 }
 
-impl Lookout<'_> {
-    /// The lane that a vehicle takes after `lane`, which is so many ahead of its own.
-    fn choose(
-        &self,
-        row: usize,
-        lane: LaneId,
-        ahead: u16,
-        is_impatient: bool,
-    ) -> Result<LaneId, WaitCause> {
-        let (city, streets) = (&*self.context.city, self.traffic.streets);
-        let (handle, intent) = (vehicle(self.traffic.stubs, row), &self.table[INTENT][row]);
-        let links = city.cell(lane.cell()).next_links(city.lane_row(lane));
-        let mut open = links
-            .clone()
-            .map(|link| link.lane)
+impl Extension {
+    pub fn legs(&self) -> &[Leg] {
+        &self.legs[..self.count]
+    }
+}
+
+/// The lane that a vehicle with nowhere to go takes after `lane`, which is so many ahead of its own.
+fn roam(
+    context: &Context,
+    streets: &Streets,
+    (stub, hops): (Handle, u32),
+    lane: LaneId,
+    ahead: usize,
+) -> Option<LaneId> {
+    let city = &*context.city;
+    let draw = || context.draw(Purpose::Route, stub.to_bits(), hops.into());
+    let next = streets.choose_next(city, lane, draw)?;
+    // Going straight on is the likeliest everywhere, but nobody circles for long.
+    let leaves = city.next_lanes(lane).len() > 1
+        && city.is_roundabout(next)
+        && (ahead > MAX_CIRCLING || draw().then(1).unit() < LEAVING_SHARE);
+    let mut exits = city.next_lanes(lane).filter(|&exit| leaves && !city.is_roundabout(exit));
+    exits.find(|&exit| streets.lane_state(city, exit) == LaneState::Open).or(Some(next))
+}
+
+/// The lane that a vehicle with nowhere to go will ask for after the last that it holds.
+pub(crate) fn roaming_lane(
+    context: &Context,
+    streets: &Streets,
+    stubs: &Stubs,
+    at: Location,
+) -> Option<LaneId> {
+    let (_, slot) = stubs.slot_at(at);
+    let drivers = &stubs.drivers[slot.block()];
+    let last = stubs.paths.last_leg(drivers.id[slot.row()].some()?);
+    roam(context, streets, (stubs.handle(at), drivers.details[slot.row()].hops), last.lane, 0)
+}
+
+impl Vehicle<'_> {
+    /// The lane that its task has it take after `lane`, if any.
+    fn meant_lane(&self, routes: &Routes, stub: Handle, lane: LaneId) -> Option<LaneId> {
+        let Lookout { context, streets, stubs, .. } = self.lookout;
+        let (city, at) = (&*context.city, stubs.find(stub)?);
+        let intent = &stubs.table_at(at)[INTENT][at.row()];
+        let mut open = city
+            .next_lanes(lane)
             .filter(|&next| streets.lane_state(city, next) != LaneState::Closed);
-        let meant = match intent.aim() {
-            _ if is_impatient => None,
-            Aim::Route => self
-                .routes
-                .expect("lanes are chosen only in the move phase")
-                .after(handle, lane)
-                .filter(|&meant| open.any(|next| next == meant)),
+        match intent.aim() {
+            Aim::Route => routes.after(stub, lane).filter(|&meant| open.any(|next| next == meant)),
             Aim::Shun => {
-                let away_m = |&next: &LaneId| {
-                    let cell = city.cell(next.cell());
-                    let end = cell.fragments.track[cell.lanes[next.index()].fragments().end - 1]
-                        .point(1.0, 0.0);
-                    cell.local(DVec2::from(intent.point.map(f64::from))).distance_squared(end.xy())
-                };
-                open.max_by(|a, b| away_m(a).total_cmp(&away_m(b)))
+                let away =
+                    |&next: &LaneId| city.lane_end(next).distance_squared(Vec2::from(intent.point));
+                open.max_by(|a, b| away(a).total_cmp(&away(b)))
             }
             _ => None,
-        };
-        let hops = self.table[TRAVEL][row].hops.wrapping_add(ahead);
-        let draw = || self.context.draw(Purpose::Route, handle.0.0, hops.into());
-        let circles = |lane: LaneId| city.is_roundabout(lane);
-        let roamed = || {
-            let next = streets.choose_next(city, lane, draw)?;
-            city.fetch_road(next);
-            // Going straight on is the likeliest everywhere, but nobody circles for long.
-            let leaves = links.len() > 1
-                && circles(next)
-                && (ahead > LONGEST_CIRCLING || draw().then(1).unit() < LEAVING_SHARE);
-            let mut exits =
-                links.clone().map(|link| link.lane).filter(|&exit| leaves && !circles(exit));
-            exits.find(|&exit| streets.lane_state(city, exit) == LaneState::Open).or(Some(next))
-        };
-        meant.or_else(roamed).ok_or(if links.len() == 0 {
-            WaitCause::DeadEnd
-        } else {
-            WaitCause::Closure
-        })
+        }
     }
 
-    pub fn has_waited(&self, row: usize, seconds: f32) -> bool {
-        let since = self.table[DRIVE][row].since;
-        since != Turn::NONE && since.plus(seconds).is_before(Turn::now(&self.context.clock))
+    pub fn has_waited(&self, seconds: f32) -> bool {
+        let (since, now) = (self.driver.waiting_since, Turn::now(&self.lookout.context.clock));
+        since != Turn::NONE && since.plus(seconds).is_before(now)
     }
 
-    pub(super) fn plan(&self, row: usize) -> Result<Extension, WaitCause> {
-        let (city, drive) = (&*self.context.city, &self.table[DRIVE][row]);
-        let (last, from_m) =
-            (*self.table[PATH][row].leg(drive.end.wrapping_sub(1)), drive.granted_m);
-        let mut plan = Extension {
-            legs: [last; LEGS + 1],
-            count: 1,
-            end_m: from_m,
-            landing_m: None,
-            gate: Gate::default(),
-        };
+    /// `routes` is given for a vehicle that has a task.
+    pub fn plan(&self, routes: Option<&Routes>) -> Result<Extension, WaitCause> {
+        let (Lookout { context, streets, stubs, .. }, driver) = (self.lookout, &*self.driver);
+        let (city, presence, from_m) =
+            (&*context.city, stubs.paths.presence(driver.id), driver.granted_m);
+        let legs = [*stubs.paths.last_leg(driver.id); LEGS + 1];
+        let mut plan =
+            Extension { legs, count: 1, end_m: from_m, landing_m: None, gate: Gate::default() };
         let is_impatient =
-            drive.stands_for(WaitCause::NoRoom) && self.has_waited(row, PATIENCE_SECONDS[1]);
+            driver.cause.is(WaitCause::NoRoom) && self.has_waited(ROUTE_PATIENCE_SECONDS);
+        let routes = routes.filter(|_| !is_impatient);
         loop {
             let leg = plan.legs[plan.count - 1];
             let passed = Stretch(0, (plan.end_m - leg.start_m + SAME_M) as u8);
-            let bits = city.keep_clear(leg.lane, drive.is_bus()) & !passed.bits();
+            let bits = city.keep_clear(leg.lane, driver.is_bus()) & !passed.bits();
             let run = Stretch::first_run(bits).filter(|_| plan.end_m < leg.end_m() - SAME_M);
             plan.end_m = run.map_or(leg.end_m(), |run| leg.start_m + run.metres().start);
             if plan.end_m >= plan.landing_m.unwrap_or(from_m + SAME_M) {
@@ -118,38 +129,40 @@ impl Lookout<'_> {
             }
             if let Some(run) = run {
                 plan.end_m = (leg.start_m + run.metres().end).min(leg.end_m());
-                plan.landing_m = Some(plan.end_m + 2.0 * drive.half_length_m + SLACK_M);
+                plan.landing_m = Some(plan.end_m + 2.0 * driver.half_length_m + SLACK_M);
                 plan.gate.gives_way |= u16::from(city.rule(leg.lane).gives_way);
                 plan.gate.is_known = 1;
                 continue;
             }
-            let ahead = u16::from(drive.end.wrapping_sub(drive.own)) + plan.count as u16 - 2;
-            let lane = match self.choose(row, leg.lane, ahead, is_impatient) {
-                Ok(lane) if plan.count <= drive.spare_legs() => lane,
+            let hops = driver.details.hops.wrapping_add(plan.count as u32 - 1);
+            let ahead = (self.onward().count() + plan.count).saturating_sub(2);
+            let chosen = (routes
+                .and_then(|routes| self.meant_lane(routes, presence.stub, leg.lane)))
+            .or_else(|| roam(context, streets, (presence.stub, hops), leg.lane, ahead));
+            let lane = match chosen {
+                Some(lane) if presence.leg_count() + plan.count <= LEGS => lane,
                 // It may soon hold less behind, or draw a shorter way.
-                Ok(_) if !self.has_waited(row, PATIENCE_SECONDS[1]) => {
+                Some(_) if !self.has_waited(ROUTE_PATIENCE_SECONDS) => {
                     return Err(WaitCause::NoRoom);
                 }
                 // It goes as far as there is a way, or as it can hold.
                 _ if plan.end_m > from_m + SAME_M => {
                     return Ok(Extension { landing_m: plan.landing_m.map(|_| plan.end_m), ..plan });
                 }
-                other => return Err(other.err().unwrap_or(WaitCause::NoRoom)),
+                Some(_) => return Err(WaitCause::NoRoom),
+                None if city.next_lanes(leg.lane).len() == 0 => return Err(WaitCause::DeadEnd),
+                None => return Err(WaitCause::Closure),
             };
-            if self.traffic.streets.lane_state(city, lane) == LaneState::Held {
+            if streets.lane_state(city, lane) == LaneState::Held {
                 return Err(WaitCause::HeldLane);
             }
-            city.fetch_road(lane);
             // Of junctions that act as one, the first signal decides.
             if plan.gate.signal == 0 {
                 plan.gate.signal = city.rule(lane).signal;
             }
-            plan.legs[plan.count] = Leg {
-                lane,
-                start_m: leg.end_m(),
-                length_m: city.lane_row(lane).length_m,
-                next_claim: 0,
-            };
+            let length_m = city.lane_row(lane).length_m;
+            plan.legs[plan.count] =
+                Leg { lane, start_m: leg.end_m(), length_m, next_claim: Claim::NONE };
             plan.count += 1;
         }
     }

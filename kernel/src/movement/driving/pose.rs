@@ -1,26 +1,24 @@
 //! Where a vehicle is on its path, and which way it points. It keeps a point near each end on its
-//! lane's line, which rounds every corner, the more the longer it is.
-
-use std::f32::consts::TAU;
+//! lane's centre line, which rounds every corner, the more the longer it is.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
-use throng_layouts::Table;
 
+use super::Vehicle;
 use crate::City;
 use crate::city::CellId;
-use crate::state::stubs::columns::{BASE, FRAGMENT, STEP, TRAVEL};
-use crate::state::stubs::course;
-use crate::state::stubs::drive::{Cares, Drive, PATH, Path, Swerve};
+use crate::movement::walking::heading_of;
+use crate::state::stubs::driver::DriverFlags;
+use crate::state::stubs::paths::{Path, Swerve};
 
-/// A course is aimed at least this far ahead, so that slow vehicles are not steered at every step.
-const LEAST_AIM_M: f32 = 0.5;
-/// A vehicle this near its line, and this near its heading in 65,536ths, is put straight.
+/// A course is aimed at least this far ahead, so that slow vehicles are not steered at every update.
+const MIN_AIM_M: f32 = 0.5;
+/// A vehicle this near its centre line, and this near its heading in 65,536ths, is put straight.
 const TRUE_M: f32 = 0.05;
 const TRUE_HEADING: u16 = 40;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Pose {
-    /// x and y relative to the route's cell, z in the world.
+    /// x and y relative to the line's cell, z in the world.
     pub middle: Vec3,
     /// Seen from above, of unit length.
     pub along: Vec2,
@@ -31,26 +29,14 @@ pub(super) struct Pose {
 pub(super) struct Line<'a> {
     city: &'a City,
     path: &'a Path,
+    /// The numbers of its first and its last leg.
     legs: [u8; 2],
     axle_m: f32,
     pub cell: CellId,
     pub swerve: Option<Swerve>,
 }
 
-impl<'a> Line<'a> {
-    #[inline]
-    pub fn new(city: &'a City, table: &'a Table, row: usize, drive: &Drive) -> Self {
-        let path = &table[PATH][row];
-        Self {
-            city,
-            path,
-            legs: [drive.first, drive.end],
-            axle_m: drive.axle_m(),
-            cell: table[FRAGMENT][row].cell(),
-            swerve: if drive.has(Cares::SWERVE) { Some(path.swerve) } else { None },
-        }
-    }
-
+impl Line<'_> {
     /// A place in the world, as its poses give it.
     #[inline]
     pub fn local(&self, position: DVec3) -> Vec3 {
@@ -59,15 +45,14 @@ impl<'a> Line<'a> {
 
     /// The point at an offset. Beyond the path's ends the line goes straight on.
     pub fn point(&self, offset_m: f32) -> Vec3 {
-        let mut legs = self.path.between(self.legs[0], self.legs[1].wrapping_sub(1));
-        let leg = legs
-            .find(|leg| offset_m < leg.end_m())
-            .unwrap_or(self.path.leg(self.legs[1].wrapping_sub(1)));
+        let mut legs = self.path.between(self.legs[0], self.legs[1]);
+        let leg = legs.find(|leg| offset_m < leg.end_m()).unwrap_or(self.path.leg(self.legs[1]));
         let (cell, along_m) = (self.city.cell(leg.lane.cell()), offset_m - leg.start_m);
         let track = cell.track_at(leg.lane.index(), along_m).1;
         let right_m = self.swerve.map_or(0.0, |swerve| swerve.right_m(offset_m));
+        let shift = leg.lane.cell().coarse_origin() - self.cell.coarse_origin();
         track.point((along_m - track.lane_offset_m) / track.length_m, right_m)
-            + self.local(cell.origin)
+            + shift.extend(cell.origin.z as f32)
     }
 
     pub fn pose(&self, offset_m: f32) -> Pose {
@@ -77,55 +62,53 @@ impl<'a> Line<'a> {
     }
 }
 
-/// A straight course, from where a vehicle is towards its pose further on.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Aim {
-    base: Vec3,
-    step: Vec3,
-}
-
-impl Aim {
-    /// Aims a vehicle that is at `offset_m` at `time`, and that will go `way_m` before it next can.
-    pub fn new(
-        city: &City,
-        (table, row): (&Table, usize),
-        drive: &mut Drive,
-        [offset_m, way_m]: [f32; 2],
-        time: u32,
-    ) -> Self {
-        let (fragment, axle_m) = (table[FRAGMENT][row], drive.axle_m());
-        let (start, heading) =
-            (course::local_point(table, row, offset_m), course::heading(table, row, time));
-        let cell = city.cell(fragment.cell());
-        let track = &cell.fragments.track[fragment.index()];
-        let on_track = |offset_m: f32| {
-            track.point((offset_m - track.lane_offset_m) / track.length_m, 0.0)
-                + Vec3::Z * cell.origin.z as f32
-        };
-        let (way_m, straight_m) =
-            (way_m.max(LEAST_AIM_M), table[TRAVEL][row].leg_end_m - axle_m - offset_m);
-        let is_straight = !drive.has(Cares::SWERVE)
-            && offset_m - axle_m >= track.lane_offset_m
-            && straight_m > way_m
-            && (track.heading.wrapping_sub(heading) as i16).unsigned_abs() < TRUE_HEADING
-            && on_track(offset_m).distance_squared(start) < TRUE_M * TRUE_M;
-        let (way_m, goal, goal_heading) = if is_straight {
-            (straight_m, on_track(offset_m + straight_m), track.heading)
-        } else {
-            let Pose { middle, along } = Line::new(city, table, row, drive).pose(offset_m + way_m);
-            (way_m, middle, (libm::atan2f(along.y, along.x) * (65_536.0 / TAU)) as i32 as u16)
-        };
-        drive.aimed_m = offset_m + way_m;
-        drive.turn_per_m = f32::from(goal_heading.wrapping_sub(heading) as i16) / way_m;
-        let step = (goal - start) / way_m;
-        Self { base: start - step * offset_m, step }
+impl<'a> Vehicle<'a> {
+    /// Its path, relative to a cell.
+    #[inline]
+    pub fn line_in(&self, cell: CellId) -> Line<'a> {
+        let (path, presence) = (self.path(), self.lookout.stubs.paths.presence(self.driver.id));
+        Line {
+            city: &self.lookout.context.city,
+            path,
+            legs: [presence.first, presence.end.wrapping_sub(1)],
+            axle_m: self.driver.axle_m(),
+            cell,
+            swerve: self.driver.has(DriverFlags::SWERVE).then_some(path.swerve),
+        }
     }
 
     #[inline]
-    pub fn lay(&self, table: &mut Table, row: usize) {
-        for axis in 0..3 {
-            table[BASE[axis]][row] = self.base[axis];
-            table[STEP[axis]][row] = self.step[axis];
-        }
+    pub fn line(&self) -> Line<'a> {
+        self.line_in(self.driver.details.lane.cell())
+    }
+
+    /// Aims a vehicle that will go `way_m` before it next can, from a point of a tile and a heading,
+    /// at its pose further on. Gives its movement for each metre.
+    pub fn aim(&mut self, tile: CellId, start: Vec3, heading: u16, way_m: f32) -> Vec3 {
+        let (city, driver) = (&*self.lookout.context.city, &*self.driver);
+        let (fragment, axle_m, way_m) =
+            (driver.details.fragment, driver.axle_m(), way_m.max(MIN_AIM_M));
+        let track = city.track(fragment);
+        let along_m = driver.offset_m - driver.details.lane_start_m - track.lane_offset_m;
+        let on_track = |along_m: f32| {
+            let shift = fragment.cell().coarse_origin() - tile.coarse_origin();
+            track.point(along_m / track.length_m, 0.0)
+                + shift.extend(city.cell(fragment.cell()).origin.z as f32)
+        };
+        let straight_m = track.length_m - axle_m - along_m;
+        let is_straight = !driver.has(DriverFlags::SWERVE)
+            && along_m >= axle_m
+            && straight_m > way_m
+            && (track.heading.wrapping_sub(heading) as i16).unsigned_abs() < TRUE_HEADING
+            && on_track(along_m).distance_squared(start) < TRUE_M * TRUE_M;
+        let (way_m, goal, goal_heading) = if is_straight {
+            (straight_m, on_track(along_m + straight_m), track.heading)
+        } else {
+            let Pose { middle, along } = self.line_in(tile).pose(driver.offset_m + way_m);
+            (way_m, middle, heading_of(along))
+        };
+        self.driver.aimed_m = self.driver.offset_m + way_m;
+        self.driver.turn_per_m = f32::from(goal_heading.wrapping_sub(heading) as i16) / way_m;
+        (goal - start) / way_m
     }
 }

@@ -1,31 +1,27 @@
-//! What a driver looks for a few times a second, besides its leader: bends, people, the host's
-//! bodies, vehicles from other lanes, and its bus stop. It only reads the world.
+//! What a driver looks out for besides its leader: bends, people, the host's bodies, vehicles from
+//! other lanes, and its bus stop.
 
-use glam::{Vec2, Vec3Swizzles};
-use throng_layouts::Location;
+use glam::{DVec3, Vec2, Vec3Swizzles};
 
-use super::ahead::Lookout;
 use super::follow::HARDEST_BRAKING_MPS2;
-use super::pose::Line;
 use super::sweep::Sweep;
-use super::{FIRM_BRAKING_MPS2, SLOWING_MPS2, stopping_m};
+use super::{FIRM_BRAKING_MPS2, SLOWING_MPS2, Vehicle, braking_m, stopping_m};
 use crate::city::rules::Other;
-use crate::movement::junctions::{vehicle, walkers};
-use crate::state::stubs::columns::{FRAGMENT, TRAVEL};
-use crate::state::stubs::course;
-use crate::state::stubs::drive::{Cares, Drive, FAR_M, PATH, code};
-use crate::state::view::bodies::Solid;
-use crate::{Handle, Kind, WaitCause};
+use crate::movement::Lookout;
+use crate::movement::junctions::Pedestrian;
+use crate::state::stubs::driver::{Cause, DriverFlags, FAR_M};
+use crate::state::view::Solid;
+use crate::{Handle, WaitCause};
 
 /// The sideways acceleration that drivers accept, and the speed below which they slow no more.
 const BEND_MPS2: f32 = 3.0;
-const LEAST_BEND_MPS: f32 = 4.0;
+const MIN_BEND_MPS: f32 = 4.0;
 /// A corner between long fragments is taken over this length. Shorter ones are part of a curve, all
 /// along which the speed is held.
 const CORNER_M: f32 = 12.0;
 /// How far a vehicle looks beyond its stopping distance for people, and for bodies.
-const PEOPLE_AHEAD_M: f32 = 4.0;
-const BODIES_AHEAD_M: f32 = 16.0;
+pub(super) const PEOPLE_AHEAD_M: f32 = 4.0;
+pub(super) const BODIES_AHEAD_M: f32 = 16.0;
 /// What it leaves before somebody, and before a stopped body, besides its wheelbase: room to
 /// steer round that.
 const PERSON_GAP_M: f32 = 1.2;
@@ -38,166 +34,120 @@ const BRISK_MPS: f32 = 3.0;
 /// A body that goes the vehicle's way faster than this is followed, not halted for.
 pub(super) const MOVING_MPS: f32 = 0.5;
 
-/// How far ahead of its middle a vehicle looks out for people.
-#[inline]
-pub(super) fn minding_m(drive: &Drive, speed_mps: f32) -> f32 {
-    drive.half_length_m + stopping_m(speed_mps) + PEOPLE_AHEAD_M
-}
-
-/// What a review finds.
+/// Something that moves ahead of a vehicle, and is not its leader.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Findings {
-    pub halt_for: Handle,
-    /// As `Path::moving`.
-    pub moving: [f32; 2],
+pub(super) struct Moving {
+    pub tail_m: f32,
+    pub speed_mps: f32,
 }
 
-pub(super) struct Review<'a> {
-    lookout: &'a Lookout<'a>,
-    row: usize,
-    drive: &'a mut Drive,
-    offset_m: f32,
-    speed_mps: f32,
-    findings: Findings,
-}
+impl Moving {
+    pub const NONE: Self = Self { tail_m: FAR_M, speed_mps: 0.0 };
 
-impl<'a> Review<'a> {
-    #[inline]
-    pub fn run(
-        lookout: &'a Lookout<'a>,
-        row: usize,
-        drive: &'a mut Drive,
-        offset_m: f32,
-        is_held: bool,
-    ) -> Findings {
-        let findings = Findings { halt_for: Handle::NULL, moving: [FAR_M, 0.0] };
-        let speed_mps = lookout.table[TRAVEL][row].speed_mps;
-        (drive.halt_m, drive.halt_cause) = (FAR_M, 0);
-        let mut review = Self { lookout, row, drive, offset_m, speed_mps, findings };
-        if review.drive.has(Cares::NEW_GROUND) {
-            review.find_bends();
+    fn note(&mut self, tail_m: f32, speed_mps: f32) {
+        if tail_m < self.tail_m {
+            *self = Self { tail_m, speed_mps };
         }
-        if !is_held && review.drive.wary_m < offset_m + minding_m(review.drive, speed_mps) {
-            review.mind_people();
-        }
-        review.mind_bodies();
-        if review.drive.has(Cares::LOANS) {
-            review.mind_loans();
-        }
-        if review.drive.is_bus() || review.drive.has(Cares::PULLED_OVER) {
-            review.mind_stops();
-        }
-        review.drive.mark(Cares::MOVING, review.findings.moving[0] < FAR_M);
-        review.findings
     }
+}
 
-    fn nose_m(&self) -> f32 {
-        self.offset_m + self.drive.half_length_m
+impl<'a> Vehicle<'a> {
+    pub fn forget_halt(&mut self) {
+        (self.driver.halt_m, self.driver.halt_cause) = (FAR_M, Cause::NONE);
     }
 
     fn halt(&mut self, offset_m: f32, cause: WaitCause, on: Handle) {
-        if offset_m < self.drive.halt_m {
-            (self.drive.halt_m, self.drive.halt_cause, self.findings.halt_for) =
-                (offset_m, code(cause), on);
-        }
-    }
-
-    fn follow(&mut self, tail_m: f32, speed_mps: f32) {
-        if tail_m < self.findings.moving[0] {
-            self.findings.moving = [tail_m, speed_mps];
+        let driver = &mut *self.driver;
+        if offset_m < driver.halt_m {
+            (driver.halt_m, driver.halt_cause, driver.details.halt_for) =
+                (offset_m, Cause::of(cause), on);
         }
     }
 
     fn sweep(&self, ahead_m: f32) -> Sweep<'a> {
-        let Lookout { context, table, .. } = *self.lookout;
-        let end_m = (self.offset_m + ahead_m).min(self.drive.granted_m - self.drive.half_length_m);
-        Sweep::new(
-            Line::new(&context.city, table, self.row, self.drive),
-            self.drive,
-            [self.offset_m, end_m],
-        )
+        let driver = &*self.driver;
+        let end_m = (driver.offset_m + ahead_m).min(driver.granted_m - driver.half_length_m);
+        Sweep::new(self.line(), driver, [driver.offset_m, end_m])
     }
 
-    fn find_bends(&mut self) {
-        let Lookout { context, table, .. } = *self.lookout;
+    pub fn find_bends(&mut self) {
+        let (city, offset_m) = (&*self.lookout.context.city, self.driver.offset_m);
         let (mut last, mut slowest) = (None, (FAR_M, FAR_M, 0.0));
-        for leg in table[PATH][self.row].onward(self.drive) {
-            let cell = context.city.cell(leg.lane.cell());
-            let tracks = &cell.fragments.track[cell.lanes[leg.lane.index()].fragments()];
-            let limit_mps = cell.lanes[leg.lane.index()].speed_mps;
-            for track in tracks {
+        for leg in self.onward() {
+            let limit_mps = city.lane_row(leg.lane).speed_mps;
+            for track in city.tracks(leg.lane) {
                 let joint_m = leg.start_m + track.lane_offset_m;
-                let before = last
-                    .replace((track.heading, track.length_m))
-                    .filter(|_| joint_m > self.offset_m);
-                let Some((heading, before_m)) = before else { continue };
+                let before = last.replace((track.heading, track.length_m));
+                let Some((heading, before_m)) = before.filter(|_| joint_m > offset_m) else {
+                    continue;
+                };
                 let turn = f32::from(track.heading.wrapping_sub(heading) as i16).abs()
                     * (std::f32::consts::TAU / 65_536.0);
-                let over_m = before_m.midpoint(track.length_m).clamp(self.drive.axle_m(), CORNER_M);
+                let over_m =
+                    (0.5 * (before_m + track.length_m)).max(self.driver.axle_m()).min(CORNER_M);
                 let bend_squared =
-                    (BEND_MPS2 * over_m / turn.max(1.0e-4)).max(LEAST_BEND_MPS * LEAST_BEND_MPS);
+                    (BEND_MPS2 * over_m / turn.max(1.0e-4)).max(MIN_BEND_MPS * MIN_BEND_MPS);
                 let squared = bend_squared.min(limit_mps * limit_mps);
-                let at_m = if before_m < CORNER_M && squared == bend_squared {
-                    joint_m - before_m
-                } else {
-                    joint_m
-                };
-                let reserve = squared + 2.0 * SLOWING_MPS2 * at_m.max(self.offset_m);
+                let is_in_curve = before_m < CORNER_M && squared == bend_squared;
+                let at_m = if is_in_curve { joint_m - before_m } else { joint_m };
+                let reserve = squared + 2.0 * SLOWING_MPS2 * (at_m - offset_m).max(0.0);
                 if reserve < slowest.0 {
                     slowest = (reserve, at_m, squared);
                 }
             }
         }
-        (self.drive.slow_m, self.drive.slow_mps) = (slowest.1, slowest.2.sqrt());
-        self.drive.mark(Cares::NEW_GROUND, false);
+        (self.driver.slow_m, self.driver.slow_mps) = (slowest.1, slowest.2.sqrt());
+        self.driver.mark(DriverFlags::NEW_GROUND, false);
     }
 
     /// Halts for whoever is in its way, on the people's lanes that its path overlaps.
-    fn mind_people(&mut self) {
-        let Lookout { context, table, .. } = *self.lookout;
-        let ahead_m = stopping_m(self.speed_mps) + PEOPLE_AHEAD_M;
-        let (tail_m, far_m) = (self.offset_m - self.drive.half_length_m, self.nose_m() + ahead_m);
-        let (mut sweep, buses) = (None, usize::from(self.drive.is_bus()));
-        self.drive.wary_m = FAR_M;
-        for leg in table[PATH][self.row].between(self.drive.first, self.drive.end) {
-            let overlaps = context.city.overlaps(leg.lane);
-            for overlap in overlaps.take_while(|overlap| overlap.other != Other::Road) {
+    pub fn mind_people(&mut self) {
+        let (lookout, ahead_m) = (self.lookout, stopping_m(self.speed_mps) + PEOPLE_AHEAD_M);
+        let (city, far_m) = (&*lookout.context.city, self.driver.nose_m() + ahead_m);
+        if self.driver.wary_m >= far_m {
+            return;
+        }
+        let (mut sweep, buses, mut wary_m) = (None, usize::from(self.driver.is_bus()), FAR_M);
+        for leg in self.legs() {
+            let held = self.driver.tail_m() - leg.start_m..self.driver.granted_m - leg.start_m;
+            if held.start >= leg.length_m {
+                continue;
+            }
+            for overlap in
+                city.overlaps(leg.lane).take_while(|overlap| overlap.other != Other::Road)
+            {
                 let stretch = overlap.stretches[buses];
-                if !stretch.meets(&(tail_m - leg.start_m..self.drive.granted_m - leg.start_m)) {
+                if !stretch.meets(&held) {
                     continue;
                 }
                 let from_m = leg.start_m + stretch.metres().start;
                 // Nobody steps on to a crossing that it holds, so one that is empty stays so.
                 let mut is_clear = from_m < far_m && overlap.other == Other::Crossing;
-                if from_m < far_m {
-                    for person in walkers(context, self.lookout.traffic, overlap.lane) {
+                if from_m < far_m && lookout.junctions.is_busy(city, overlap.lane) {
+                    for person in lookout.pedestrians(overlap.lane) {
                         self.mind_person(sweep.get_or_insert_with(|| self.sweep(ahead_m)), person);
                         is_clear = false;
                     }
                 }
                 if !is_clear {
-                    self.drive.wary_m = self.drive.wary_m.min(from_m);
+                    wary_m = wary_m.min(from_m);
                 }
             }
         }
+        self.driver.wary_m = wary_m;
     }
 
-    fn mind_person(&mut self, sweep: &mut Sweep, person: usize) {
-        let stubs = &self.lookout.traffic.stubs;
-        let people = stubs.table(Kind::Person);
-        let position = course::position(people, person, self.lookout.time);
-        let velocity = course::velocity(people, person).xy();
+    fn mind_person(
+        &mut self,
+        sweep: &mut Sweep,
+        Pedestrian { member, position, velocity }: Pedestrian,
+    ) {
         let way = velocity * (FORESIGHT_SECONDS + self.speed_mps / FIRM_BRAKING_MPS2) / 2.0;
-        let now = Solid {
-            stub: crate::Handle::NULL,
-            position,
-            along: way.normalize_or(Vec2::X),
-            half_m: Vec2::splat(PERSON_M),
-            velocity,
-        };
+        let (along, half_m) = (way.normalize_or(Vec2::X), Vec2::splat(PERSON_M));
+        let now = Solid { stub: Handle::NULL, position, along, half_m, velocity };
         let soon = Solid {
             position: position + way.extend(0.0).as_dvec3(),
-            half_m: now.half_m + Vec2::X * way.length(),
+            half_m: half_m + Vec2::X * way.length(),
             ..now
         };
         // It drives away from somebody who stands by its back half, or walks there while it is at speed.
@@ -205,42 +155,30 @@ impl<'a> Review<'a> {
             && (velocity.length() > MOVING_MPS || sweep.covers(position));
         let Some(touch) = sweep.touch(&soon, minds_back) else { return };
         // Nobody stops dead for what may not happen.
-        let least_m =
-            self.offset_m + self.speed_mps * self.speed_mps / (2.0 * HARDEST_BRAKING_MPS2);
-        let halt_m = (touch.offset_m - PERSON_GAP_M).max(least_m);
-        let halt_m = sweep
-            .touch(&now, minds_back)
+        let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, HARDEST_BRAKING_MPS2);
+        let halt_m = (touch.offset_m - PERSON_GAP_M).max(soonest_m);
+        let halt_m = (sweep.touch(&now, minds_back))
             .map_or(halt_m, |touch| halt_m.min(touch.offset_m - PERSON_GAP_M));
-        self.halt(
-            halt_m,
-            WaitCause::Person,
-            stubs.handle(Location::new(Kind::Person as usize, person)),
-        );
+        self.halt(halt_m, WaitCause::Person, self.lookout.stubs.handle_at(member));
     }
 
-    #[inline]
-    fn mind_bodies(&mut self) {
-        let Lookout { context, table, time, .. } = *self.lookout;
+    /// Minds the bodies near the cell with this index, from where it is.
+    pub fn mind_bodies(&mut self, cell: usize, position: DVec3, moving: &mut Moving) {
         let (ahead_m, mut sweep) = (stopping_m(self.speed_mps) + BODIES_AHEAD_M, None);
-        for solid in
-            context.view.bodies.near(context.city.cell_index(table[FRAGMENT][self.row].cell()))
-        {
-            let away_m =
-                (solid.position - course::position(table, self.row, time)).xy().length() as f32;
-            if away_m > ahead_m + self.drive.half_length_m + solid.half_m.element_sum() {
+        let half_length_m = self.driver.half_length_m;
+        for solid in self.lookout.context.view.bodies.near(cell) {
+            let reach_m = ahead_m + half_length_m + solid.half_m.element_sum();
+            if (solid.position - position).xy().as_vec2().length_squared() > reach_m * reach_m {
                 continue;
             }
-            let Some(touch) = sweep.get_or_insert_with(|| self.sweep(ahead_m)).touch(solid, false)
-            else {
-                continue;
-            };
+            let sweep = sweep.get_or_insert_with(|| self.sweep(ahead_m));
+            let Some(touch) = sweep.touch(solid, false) else { continue };
             let speed_mps = solid.velocity.dot(touch.along);
             if speed_mps > MOVING_MPS {
-                self.follow(touch.offset_m + self.drive.half_length_m, speed_mps);
+                moving.note(touch.offset_m + half_length_m, speed_mps);
             } else {
-                let soonest_m =
-                    self.offset_m + self.speed_mps * self.speed_mps / (2.0 * FIRM_BRAKING_MPS2);
-                let halt_m = (touch.offset_m - BODY_GAP_M - 2.0 * self.drive.axle_m())
+                let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
+                let halt_m = (touch.offset_m - BODY_GAP_M - 2.0 * self.driver.axle_m())
                     .max(soonest_m)
                     .min(touch.offset_m - PERSON_GAP_M);
                 self.halt(halt_m, WaitCause::Body, Handle::NULL);
@@ -249,49 +187,48 @@ impl<'a> Review<'a> {
     }
 
     /// Keeps clear of vehicles from the lanes beside its path that are on it.
-    fn mind_loans(&mut self) {
-        let Lookout { context, traffic, table, .. } = *self.lookout;
-        self.drive.mark(Cares::LOANS, false);
-        for leg in table[PATH][self.row].onward(self.drive) {
-            let borrower = traffic.junctions.lane(&context.city, leg.lane).borrower;
-            let Some(other) = traffic.stubs.linked_row(borrower).filter(|&other| other != self.row)
-            else {
-                continue;
-            };
-            self.drive.mark(Cares::LOANS, true);
-            for loan in table[PATH][other].loans.iter().filter(|loan| loan.lane == leg.lane) {
-                let moved_m = if loan.moves == 0 { 0.0 } else { self.lookout.offset_m(other) };
+    pub fn mind_loans(&mut self, moving: &mut Moving) {
+        let Lookout { context, stubs, junctions, time, .. } = self.lookout;
+        self.driver.mark(DriverFlags::LOANS, false);
+        for leg in self.onward() {
+            let borrower = junctions.lane(&context.city, leg.lane).borrower.some();
+            let Some(other) = borrower.filter(|&other| other != self.driver.id) else { continue };
+            self.driver.mark(DriverFlags::LOANS, true);
+            let presence = stubs.paths.presence(other);
+            for loan in stubs.paths.path(other).loans.iter().filter(|loan| loan.lane == leg.lane) {
+                let moved_m = if loan.moves == 0 { 0.0 } else { presence.offset_at(time) };
                 let from_m = leg.start_m + loan.from_m + moved_m;
-                if from_m < self.offset_m {
+                if from_m < self.driver.offset_m {
                     continue;
                 } else if loan.moves == 0 {
-                    let halt_m = from_m - self.drive.half_length_m - PERSON_GAP_M;
-                    self.halt(halt_m, WaitCause::RightOfWay, vehicle(traffic.stubs, other));
+                    let halt_m = from_m - self.driver.half_length_m - PERSON_GAP_M;
+                    self.halt(halt_m, WaitCause::RightOfWay, presence.stub);
                 } else {
-                    self.follow(from_m, table[TRAVEL][other].speed_mps);
+                    moving.note(from_m, presence.speed_at(time));
                 }
             }
         }
     }
 
-    fn mind_stops(&mut self) {
-        let Lookout { context, table, .. } = *self.lookout;
-        let path = &table[PATH][self.row];
-        if self.drive.has(Cares::PULLED_OVER) {
+    pub fn mind_stops(&mut self) {
+        let context = self.lookout.context;
+        if self.driver.has(DriverFlags::PULLED_OVER) {
+            let swerve = self.path().swerve;
             self.halt(
-                path.swerve.out_m + path.swerve.ramp_m + self.drive.axle_m(),
+                swerve.out_m + swerve.ramp_m + self.driver.axle_m(),
                 WaitCause::Halt,
                 Handle::NULL,
             );
         }
-        if !self.drive.is_bus() || context.config.driving.bus_stop_seconds == 0.0 {
+        if !self.driver.is_bus() || context.config.driving.bus_stop_seconds == 0.0 {
             return;
         }
-        let least_m = self.offset_m + self.speed_mps * self.speed_mps / (2.0 * FIRM_BRAKING_MPS2);
-        for leg in path.onward(self.drive).skip(usize::from(self.drive.has(Cares::SERVED))) {
+        let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
+        let served = self.driver.details.served;
+        for leg in self.onward().filter(|leg| leg.lane != served) {
             let nose_m = f32::from(context.city.rule(leg.lane).bus_stop_m);
-            let halt_m = leg.start_m + nose_m - self.drive.half_length_m;
-            if nose_m > 0.0 && halt_m > least_m - 1.0 {
+            let halt_m = leg.start_m + nose_m - self.driver.half_length_m;
+            if nose_m > 0.0 && halt_m > soonest_m - 1.0 {
                 self.halt(halt_m, WaitCause::Halt, Handle::NULL);
             }
         }

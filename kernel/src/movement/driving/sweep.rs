@@ -3,12 +3,12 @@
 use glam::{Vec2, Vec3Swizzles};
 
 use super::pose::{Line, Pose};
-use crate::state::stubs::drive::Drive;
+use crate::state::stubs::driver::Driver;
 use crate::state::view::bodies::Solid;
 
 /// The poses that a way is tried at, and the least way between two.
 const POSES: usize = 32;
-const LEAST_STRIDE_M: f32 = 1.0;
+const MIN_STRIDE_M: f32 = 1.0;
 /// What a vehicle keeps free beside itself.
 const SIDE_M: f32 = 0.1;
 /// In a bend, a vehicle's corners go up to this much further than its middle.
@@ -32,11 +32,11 @@ pub(super) struct Touch {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(line: Line<'a>, drive: &Drive, [from_m, to_m]: [f32; 2]) -> Self {
-        let most_m = 2.0 * drive.half_length_m;
-        let stride_m = ((to_m - from_m) / (POSES - 1) as f32).clamp(LEAST_STRIDE_M, most_m);
+    pub fn new(line: Line<'a>, driver: &Driver, [from_m, to_m]: [f32; 2]) -> Self {
+        let max_m = 2.0 * driver.half_length_m;
+        let stride_m = ((to_m - from_m) / (POSES - 1) as f32).clamp(MIN_STRIDE_M, max_m);
         let count = (((to_m - from_m) / stride_m) as usize + 2).min(POSES);
-        let half_m = Vec2::new(drive.half_length_m, drive.half_width_m + SIDE_M);
+        let half_m = Vec2::new(driver.half_length_m, driver.details.half_width_m + SIDE_M);
         Self { line, half_m, from_m, stride_m, count, poses: [None; POSES] }
     }
 

@@ -17,7 +17,7 @@ use crate::movement::{Traffic, walking};
 use crate::state::Context;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{LOOK, STANDING, Ties};
-use crate::state::stubs::way::Way;
+use crate::state::stubs::course::Way;
 use crate::state::view::Solid;
 use crate::{Activity, Control, Handle, Kind, Limits};
 
@@ -135,7 +135,7 @@ impl Hosted {
         (kind, row): (Kind, usize),
         now: u32,
     ) -> Vec3 {
-        let (table, velocity) = (stubs.table(kind), stubs.velocity(kind.at(row)));
+        let (table, velocity) = (stubs.table(kind), stubs.velocity(kind.at(row), now));
         let is_led = kind == Kind::Vehicle && table[STANDING][row].control() == Control::Steered;
         let record =
             is_led.then(|| self.find(stub).ok()).flatten().map(|index| &self.records[index]);
@@ -167,7 +167,7 @@ impl Record {
     /// Takes up where a stub on a lane is.
     fn follow(&mut self, stubs: &Stubs, (kind, row): (Kind, usize), now: u32) {
         self.position = stubs.position(kind.at(row), now).into();
-        self.velocity = stubs.velocity(kind.at(row)).into();
+        self.velocity = stubs.velocity(kind.at(row), now).into();
         self.facing =
             direction(crate::base::api::instances::radians(stubs.heading(kind.at(row), now)))
                 .into();
@@ -245,7 +245,7 @@ fn show(
 /// Counts a living stub on another fragment.
 fn recount(context: &Context, traffic: &mut Traffic, (kind, row): (Kind, usize), next: FragmentId) {
     let last = traffic.stubs.fragment(kind.at(row));
-    traffic.stubs.set_fragment(kind.at(row), next);
+    traffic.stubs.set_fragment(context, kind.at(row), next);
     traffic.streets.leave(context.city.cell_index(last.cell()), last, kind);
     traffic.streets.enter(context.city.cell_index(next.cell()), next, kind);
 }

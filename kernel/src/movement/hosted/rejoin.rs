@@ -6,7 +6,6 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use super::{Record, recount};
 use crate::city::cell::{Track, TrackFlags};
 use crate::city::{FragmentId, LaneId};
-use crate::movement::junctions::claims::holders;
 use crate::movement::place::{Placement, Source};
 use crate::movement::{Traffic, TrafficView, place, walking};
 use crate::state::Context;
@@ -185,7 +184,7 @@ fn is_held_up(context: &Context, traffic: TrafficView, record: &Record) -> bool 
         let track = context.city.track(record.target);
         let offset_m = track.lane_offset_m + bearing.along_m;
         let lane = LaneId::new(record.target.cell(), track.lane.into());
-        holders(context, traffic, lane, context.clock.now()).any(|other| {
+        traffic.now(context).holders(lane).any(|other| {
             other.middle_m > offset_m
                 && other.tail_m() < offset_m + record.size_m[0] / 2.0 + HEADWAY_M
         })

@@ -2,20 +2,16 @@
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
-use glam::Vec3Swizzles;
-use throng_layouts::Location;
+use glam::{DVec3, Vec3Swizzles};
 
-use super::claims::{Holder, fetch_holders, holders};
-use super::{vehicle, walkers};
+use super::Holder;
 use crate::city::LaneId;
 use crate::city::rules::{Other, Overlap};
-use crate::movement::{Traffic, TrafficView};
-use crate::state::Context;
-use crate::state::stubs::columns::TRAVEL;
-use crate::state::stubs::course;
-use crate::state::stubs::drive::{Contest, DRIVE, Drive, Leg, PATH, Turn};
-use crate::{Kind, Wait, WaitCause};
+use crate::movement::Lookout;
+use crate::state::junctions::Turn;
+use crate::state::stubs::driver::Driver;
+use crate::state::stubs::paths::{Leg, VehicleId};
+use crate::{City, Wait, WaitCause};
 
 /// The lead in the order of turns of a vehicle that need not give way. One that must, and has waited
 /// this long, is let in.
@@ -34,75 +30,53 @@ const STANDING_MPS: f32 = 0.2;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Refusal {
     pub wait: Wait,
+    /// The one that it waits for, if that is a vehicle.
+    pub blocker: VehicleId,
     /// Whether it will pass by itself, so that it is worth keeping others back until then.
     pub is_passing: bool,
-    /// Where, if it is at an overlap.
-    pub at: Contest,
 }
 
 impl Refusal {
-    fn new(wait: Wait, is_passing: bool) -> Self {
-        Self { wait, is_passing, at: Contest::zeroed() }
+    fn by(holder: &Holder, cause: WaitCause, is_passing: bool) -> Self {
+        Self { wait: Wait::new(cause, holder.presence.stub), blocker: holder.id(), is_passing }
     }
 }
 
 impl From<WaitCause> for Refusal {
     fn from(cause: WaitCause) -> Self {
-        Self::new(cause.into(), false)
+        Self { wait: cause.into(), blocker: VehicleId::NONE, is_passing: false }
     }
 }
 
 /// A vehicle that wants some way.
 pub(crate) struct Applicant<'a> {
-    pub context: &'a Context,
-    pub traffic: TrafficView<'a>,
+    pub lookout: Lookout<'a>,
     /// None for one that is not there yet.
-    pub row: Option<usize>,
+    pub driver: Option<&'a Driver>,
+    pub speed_mps: f32,
     pub is_bus: bool,
     pub turn: Turn,
-    pub time: u32,
 }
 
 impl Applicant<'_> {
     /// Whether nobody is in the way of, or has an earlier turn at, a range of offsets along `legs`.
     pub fn check_overlaps(&self, legs: &[Leg], wanted: Range<f32>) -> Result<(), Refusal> {
-        let (city, mut passing) = (&*self.context.city, Ok(()));
-        let overlaps = legs.iter().flat_map(|leg| city.overlaps(leg.lane));
-        fetch_holders(self.context, self.traffic, overlaps.filter(|it| it.other != Other::Footway));
+        let mut passing = Ok(());
         for leg in legs {
             let part = wanted.start - leg.start_m..wanted.end - leg.start_m;
-            for (overlap, place) in city.overlaps(leg.lane).zip(0..) {
-                let Err(refusal) = self.check_overlap(leg.lane, &overlap, &part) else { continue };
-                if !refusal.is_passing {
-                    return Err(refusal);
+            for overlap in self.lookout.contested(leg.lane, |other| other != Other::Footway) {
+                let checked = match overlap.other {
+                    _ if !overlap.stretches[usize::from(self.is_bus) + 1].meets(&part) => continue,
+                    Other::Road => self.check_road(leg.lane, &overlap, &part),
+                    _ => self.check_crossing(leg.lane, &overlap, &part),
+                };
+                if checked.is_err_and(|refusal| !refusal.is_passing) {
+                    return checked;
                 }
-                let at = Contest { lane: leg.lane, overlap: place, part: [part.start, part.end] };
-                passing = passing.and(Err(Refusal { at, ..refusal }));
+                passing = passing.and(checked);
             }
         }
         passing
-    }
-
-    /// The refusal at an overlap that gave a passing one before, if it still does.
-    pub fn still_refused(&self, at: Contest) -> Option<Refusal> {
-        let overlap = self.context.city.overlaps(at.lane).nth(at.overlap as usize)?;
-        let refusal = self.check_overlap(at.lane, &overlap, &(at.part[0]..at.part[1])).err()?;
-        refusal.is_passing.then_some(Refusal { at, ..refusal })
-    }
-
-    #[inline(always)]
-    fn check_overlap(
-        &self,
-        lane: LaneId,
-        overlap: &Overlap,
-        part: &Range<f32>,
-    ) -> Result<(), Refusal> {
-        match overlap.other {
-            _ if !overlap.stretches[usize::from(self.is_bus) + 1].meets(part) => Ok(()),
-            Other::Footway => Ok(()),
-            Other::Crossing => self.check_crossing(lane, overlap, part),
-            Other::Road => self.check_road(lane, overlap, part),
-        }
     }
 
     fn check_road(
@@ -111,11 +85,11 @@ impl Applicant<'_> {
         overlap: &Overlap,
         part: &Range<f32>,
     ) -> Result<(), Refusal> {
-        let Self { context, traffic, .. } = *self;
-        let mut passing = Ok(());
-        for holder in holders(context, traffic, overlap.lane, self.time) {
-            let buses = usize::from(self.is_bus) + usize::from(holder.drive.is_bus());
-            if Some(holder.row) == self.row || !overlap.stretches[buses].meets(part) {
+        let (context, mut passing) = (self.lookout.context, Ok(()));
+        for holder in self.lookout.holders(overlap.lane) {
+            let buses = usize::from(self.is_bus) + holder.buses();
+            let is_own = self.driver.is_some_and(|driver| driver.id == holder.id());
+            if is_own || !overlap.stretches[buses].meets(part) {
                 continue;
             }
             let theirs = context.city.stretches(overlap.lane, lane, buses);
@@ -123,11 +97,10 @@ impl Applicant<'_> {
                 continue;
             };
             if !self.is_followed_by(&holder) {
-                let length_m = context.city.lane_row(overlap.lane).length_m;
-                let is_passing = holder.resting_tail_m() >= last.metres().end.min(length_m)
-                    && !holder.drive.is_stalled(Turn::now(&context.clock));
-                let wait = Wait::new(WaitCause::RightOfWay, vehicle(traffic.stubs, holder.row));
-                passing = Err(Refusal::new(wait, is_passing));
+                let is_passing = holder.resting_tail_m()
+                    >= last.metres().end.min(holder.lane_length_m)
+                    && !holder.presence.is_stalled(Turn::now(&context.clock));
+                passing = Err(Refusal::by(&holder, WaitCause::RightOfWay, is_passing));
                 if !is_passing {
                     return passing;
                 }
@@ -142,22 +115,20 @@ impl Applicant<'_> {
         part: &Range<f32>,
         cause: WaitCause,
     ) -> Result<(), Refusal> {
-        let used = self.traffic.junctions.lane(&self.context.city, overlap.lane);
-        let is_later = used.is_wanted_before(self.turn, Turn::now(&self.context.clock))
-            && overlap.stretches[usize::from(self.is_bus) + used.turn.buses()].meets(part);
-        if is_later { Err(Refusal::new(cause.into(), true)) } else { Ok(()) }
+        let Lookout { context, junctions, .. } = self.lookout;
+        let demand = junctions.lane(&context.city, overlap.lane).demand;
+        let is_later = demand.is_before(self.turn, Turn::now(&context.clock))
+            && overlap.stretches[usize::from(self.is_bus) + demand.turn.buses()].meets(part);
+        if is_later { Err(Refusal { is_passing: true, ..cause.into() }) } else { Ok(()) }
     }
 
     /// Whether a holder is close behind the applicant on its own way, and so keeps clear of it.
     fn is_followed_by(&self, holder: &Holder) -> bool {
-        let table = self.traffic.stubs.table(Kind::Vehicle);
-        self.row.is_some_and(|row| {
-            let (lane, offset_m) = (table[TRAVEL][row].lane, course::offset(table, row, self.time));
-            let mut ahead = table[PATH][holder.row].onward(holder.drive);
-            ahead.any(|leg| {
-                leg.lane == lane
-                    && (0.0..FOLLOWING_M)
-                        .contains(&(leg.start_m + offset_m - holder.middle_m - holder.start_m))
+        self.driver.is_some_and(|Driver { offset_m, details, .. }| {
+            let its_m = holder.middle_m + holder.start_m;
+            self.lookout.stubs.paths.onward(holder.id(), its_m).any(|leg| {
+                let lead_m = leg.start_m + (offset_m - details.lane_start_m) - its_m;
+                leg.lane == details.lane && (0.0..FOLLOWING_M).contains(&lead_m)
             })
         })
     }
@@ -168,37 +139,29 @@ impl Applicant<'_> {
         overlap: &Overlap,
         part: &Range<f32>,
     ) -> Result<(), Refusal> {
-        let Self { context, traffic, .. } = *self;
-        let (buses, people) = (usize::from(self.is_bus), traffic.stubs.table(Kind::Person));
+        let (city, buses) = (&*self.lookout.context.city, usize::from(self.is_bus));
         if !overlap.stretches[buses].meets(part) {
             return Ok(());
         }
-        let (vehicles, mut passing) = (traffic.stubs.table(Kind::Vehicle), Ok(()));
-        let soonest_seconds = self.row.map_or(0.0, |row| {
-            let drive = &vehicles[DRIVE][row];
-            let to_grant_m =
-                drive.granted_m - course::offset(vehicles, row, self.time) - drive.half_length_m;
-            let way_m = to_grant_m + overlap.stretches[buses].metres().start - part.start;
-            way_m / vehicles[TRAVEL][row].speed_mps.max(PULLING_AWAY_MPS)
+        let soonest_seconds = self.driver.map_or(0.0, |driver| {
+            let beyond_grant_m = overlap.stretches[buses].metres().start - part.start;
+            (driver.granted_m - driver.nose_m() + beyond_grant_m)
+                / self.speed_mps.max(PULLING_AWAY_MPS)
         });
-        for row in walkers(context, traffic, overlap.lane) {
-            let along_m =
-                offset_on(context, overlap.lane, course::position(people, row, self.time));
-            let speed_mps = course::velocity(people, row).length();
-            let is_passing = speed_mps > STANDING_MPS;
-            let then_m = along_m + speed_mps * soonest_seconds;
-            let reach = if is_passing {
-                then_m + WALKER_WAY_M[0]..then_m + WALKER_WAY_M[1]
-            } else {
-                along_m..along_m
+        let mut passing = Ok(());
+        for person in self.lookout.pedestrians(overlap.lane) {
+            let along_m = offset_on(city, overlap.lane, person.position);
+            let speed_mps = person.velocity.length();
+            let (is_passing, then_m) =
+                (speed_mps > STANDING_MPS, along_m + speed_mps * soonest_seconds);
+            let reach = match is_passing {
+                true => then_m + WALKER_WAY_M[0]..then_m + WALKER_WAY_M[1],
+                false => along_m..along_m,
             };
-            if context
-                .city
-                .stretches(overlap.lane, lane, buses)
-                .any(|stretch| stretch.meets(&reach))
-            {
-                let on = traffic.stubs.handle(Location::new(Kind::Person as usize, row));
-                passing = Err(Refusal::new(Wait::new(WaitCause::Person, on), is_passing));
+            if city.stretches(overlap.lane, lane, buses).any(|stretch| stretch.meets(&reach)) {
+                let wait =
+                    Wait::new(WaitCause::Person, self.lookout.stubs.handle_at(person.member));
+                passing = Err(Refusal { wait, blocker: VehicleId::NONE, is_passing });
                 if !is_passing {
                     return passing;
                 }
@@ -206,50 +169,43 @@ impl Applicant<'_> {
         }
         passing.and_then(|()| self.check_turn(overlap, part, WaitCause::Person))
     }
+}
 
-    /// Whether the vehicle in `row` is sure to get its nose to `landing_m` along `legs`, of which it
-    /// would hold all up to `end_m`.
+impl Lookout<'_> {
+    /// Whether a vehicle is sure to get its nose to `landing_m` along `legs`, of which it would hold
+    /// all up to `end_m`.
     pub fn check_room(
         &self,
-        row: usize,
+        driver: &Driver,
         legs: &[Leg],
         [landing_m, end_m]: [f32; 2],
     ) -> Result<(), Refusal> {
-        let Self { context, traffic, .. } = *self;
-        let table = traffic.stubs.table(Kind::Vehicle);
-        let (offset_m, gap_m) =
-            (course::offset(table, row, self.time), context.config.driving.standing_gap_m);
-        let room_m = |drive: &Drive| 2.0 * drive.half_length_m + gap_m;
-        for leg in legs
-            .iter()
-            .filter(|leg| leg.start_m < landing_m + gap_m + table[DRIVE][row].half_length_m)
+        let gap_m = self.context.config.driving.standing_gap_m;
+        for leg in legs.iter().filter(|leg| leg.start_m < landing_m + gap_m + driver.half_length_m)
         {
             // The room up to the queue on the lane, and up to the end, less what those on their way
             // to each will take.
             let (mut queue_m, mut coming_m, mut free_m) = (f32::MAX, 0.0, end_m);
-            for holder in holders(context, traffic, leg.lane, self.time) {
-                if holder.row == row || leg.start_m + holder.middle_m < offset_m {
+            for holder in self.holders(leg.lane) {
+                if holder.id() == driver.id || leg.start_m + holder.middle_m < driver.offset_m {
                     continue;
                 }
                 let behind_m = leg.start_m + holder.resting_tail_m() - gap_m;
-                if holder.start_m > 0.0 {
-                    coming_m += room_m(holder.drive);
-                    free_m -= if leg.start_m + holder.held().end < end_m + 0.5 {
-                        room_m(holder.drive)
-                    } else {
-                        0.0
-                    };
-                } else if holder.resting_tail_m() < leg.length_m {
+                let stays = holder.resting_tail_m() < leg.length_m;
+                if holder.middle_m < 0.0 {
+                    let room_m = 2.0 * holder.presence.half_length_m + gap_m;
+                    coming_m += room_m;
+                    if leg.start_m + holder.held().end < end_m + 0.5 {
+                        free_m -= room_m;
+                    }
+                } else if stays {
                     queue_m = queue_m.min(behind_m);
                 }
-                let stays = holder.resting_tail_m() < leg.length_m;
-                let is_last = leg.end_m() >= end_m;
                 if (stays && behind_m < landing_m)
                     || queue_m - coming_m < landing_m
-                    || (is_last && free_m < landing_m)
+                    || (leg.end_m() >= end_m && free_m < landing_m)
                 {
-                    let wait = Wait::new(WaitCause::NoRoom, vehicle(traffic.stubs, holder.row));
-                    return Err(Refusal::new(wait, false));
+                    return Err(Refusal::by(&holder, WaitCause::NoRoom, false));
                 }
             }
         }
@@ -258,28 +214,13 @@ impl Applicant<'_> {
 }
 
 /// The offset of the point of a lane that is nearest to a position.
-fn offset_on(context: &Context, lane: LaneId, position: glam::DVec3) -> f32 {
-    let cell = context.city.cell(lane.cell());
-    let (point, mut nearest) = (cell.local(position.xy()), (f32::MAX, 0.0));
-    for track in &cell.fragments.track[cell.lanes[lane.index()].fragments()] {
+fn offset_on(city: &City, lane: LaneId, position: DVec3) -> f32 {
+    let (point, mut nearest) = ((position.xy() - lane.cell().origin()).as_vec2(), (f32::MAX, 0.0));
+    for track in city.tracks(lane) {
         let (along, squared) = track.nearest(point);
         if squared < nearest.0 {
             nearest = (squared, track.lane_offset_m + along * track.length_m);
         }
     }
     nearest.1
-}
-
-/// Keeps those with later turns off some legs for a while, or lets them on again.
-pub(crate) fn demand(
-    context: &Context,
-    traffic: &mut Traffic,
-    legs: &[Leg],
-    turn: Turn,
-    is_wanted: bool,
-) {
-    for leg in legs {
-        let used = traffic.junctions.lane_mut(&context.city, leg.lane);
-        if is_wanted { used.demand(turn, Turn::now(&context.clock)) } else { used.withdraw(turn) }
-    }
 }

@@ -1,10 +1,10 @@
 //! What signals show. It is a function of time unless the host has set it, so a signal that nobody
 //! asks about costs nothing.
 
-use super::Junctions;
 use crate::base::clock::ticks;
 use crate::base::error::{Error, Problem, require};
 use crate::state::Context;
+use crate::state::junctions::Junctions;
 use crate::{City, Light};
 
 /// A signal at one moment.
@@ -18,77 +18,70 @@ pub(crate) struct Aspect {
     pub next_green_seconds: f32,
 }
 
-impl Junctions {
-    /// What a lane's `signal`, which must not be zero, shows.
-    pub fn aspect(&self, context: &Context, signal: u32) -> Aspect {
-        let index = signal as usize - 1;
-        if let Some(light) = self.set_lights[index] {
-            return Aspect {
-                light,
-                gone_seconds: 0.0,
-                left_seconds: f32::MAX,
-                next_green_seconds: 0.0,
-            };
-        }
-        let (signal, times) = (&context.city.signals[index], &context.config.signals);
-        let greens = [times.green_seconds, times.walk_seconds];
-        let phases = greens.map(|green| green + times.amber_seconds + times.all_red_seconds);
-        let span = |counts: [u8; 2]| {
-            [0, 1]
-                .map(|kind| u64::from(counts[kind]) * u64::from(ticks(phases[kind])))
-                .iter()
-                .sum::<u64>()
-        };
-        let (cycle, kind) = (span(signal.phases), usize::from(!signal.is_driven));
-        let start = (cycle * u64::from(signal.start)) >> u16::BITS;
-        let gone = (context.clock.elapsed + start + cycle - span(signal.phases_before)) % cycle;
-        let gone_seconds = gone as f32 / ticks(1.0) as f32;
-        let light = match gone_seconds - greens[kind] {
-            over if over < 0.0 => Light::Green,
-            over if over < times.amber_seconds => Light::Amber,
-            _ => Light::Red,
-        };
-        let next_green_seconds = (cycle - gone) as f32 / ticks(1.0) as f32;
-        Aspect {
+/// What a lane's `signal`, which must not be zero, shows.
+pub(crate) fn aspect(context: &Context, junctions: &Junctions, signal: u32) -> Aspect {
+    let index = signal as usize - 1;
+    if let Some(light) = junctions.set_lights[index] {
+        return Aspect {
             light,
-            gone_seconds,
-            left_seconds: phases[kind] - gone_seconds,
-            next_green_seconds,
-        }
+            gone_seconds: 0.0,
+            left_seconds: f32::MAX,
+            next_green_seconds: 0.0,
+        };
     }
+    let (signal, times) = (&context.city.signals[index], &context.config.signals);
+    let greens = [times.green_seconds, times.walk_seconds];
+    let phases = greens.map(|green| green + times.amber_seconds + times.all_red_seconds);
+    let span = |counts: [u8; 2]| {
+        [0, 1]
+            .map(|kind| u64::from(counts[kind]) * u64::from(ticks(phases[kind])))
+            .iter()
+            .sum::<u64>()
+    };
+    let (cycle, kind) = (span(signal.phases), usize::from(!signal.is_driven));
+    let start = (cycle * u64::from(signal.start)) >> u16::BITS;
+    let gone = (context.clock.elapsed + start + cycle - span(signal.phases_before)) % cycle;
+    let gone_seconds = gone as f32 / ticks(1.0) as f32;
+    let light = match gone_seconds - greens[kind] {
+        over if over < 0.0 => Light::Green,
+        over if over < times.amber_seconds => Light::Amber,
+        _ => Light::Red,
+    };
+    let next_green_seconds = (cycle - gone) as f32 / ticks(1.0) as f32;
+    Aspect { light, gone_seconds, left_seconds: phases[kind] - gone_seconds, next_green_seconds }
+}
 
-    /// What a crossing's `signal` shows. Its green is short, so that vehicles that turn across it get
-    /// the rest of theirs.
-    pub fn aspect_on_foot(&self, context: &Context, signal: u32) -> Aspect {
-        let aspect = self.aspect(context, signal);
-        let is_over = aspect.light == Light::Green
-            && aspect.gone_seconds >= context.config.signals.walk_seconds;
-        Aspect { light: if is_over { Light::Amber } else { aspect.light }, ..aspect }
-    }
+/// What a crossing's `signal` shows. Its green is short, so that vehicles that turn across it get
+/// the rest of theirs.
+pub(crate) fn aspect_on_foot(context: &Context, junctions: &Junctions, signal: u32) -> Aspect {
+    let aspect = aspect(context, junctions, signal);
+    let is_over =
+        aspect.light == Light::Green && aspect.gone_seconds >= context.config.signals.walk_seconds;
+    Aspect { light: if is_over { Light::Amber } else { aspect.light }, ..aspect }
+}
 
-    /// Whether a lane's `signal` is green, or is none.
-    #[inline]
-    pub fn is_green(&self, context: &Context, signal: u32) -> bool {
-        signal == 0 || self.aspect(context, signal).light == Light::Green
-    }
+/// Whether a lane's `signal` is green, or is none.
+#[inline]
+pub(crate) fn is_green(context: &Context, junctions: &Junctions, signal: u32) -> bool {
+    signal == 0 || aspect(context, junctions, signal).light == Light::Green
+}
 
-    pub fn set_light(
-        &mut self,
-        city: &City,
-        junction: u64,
-        group: u8,
-        light: Light,
-    ) -> Result<(), Error> {
-        let signals = signals_of(city, junction)?.filter(|&it| city.signals[it].group == group);
-        let mut is_found = false;
-        signals.for_each(|index| (self.set_lights[index], is_found) = (Some(light), true));
-        require(is_found, "group", Problem::NotInCity)
-    }
+pub(crate) fn set_light(
+    junctions: &mut Junctions,
+    city: &City,
+    junction: u64,
+    group: u8,
+    light: Light,
+) -> Result<(), Error> {
+    let signals = signals_of(city, junction)?.filter(|&it| city.signals[it].group == group);
+    let mut is_found = false;
+    signals.for_each(|index| (junctions.set_lights[index], is_found) = (Some(light), true));
+    require(is_found, "group", Problem::NotInCity)
+}
 
-    pub fn resume(&mut self, city: &City, junction: u64) -> Result<(), Error> {
-        signals_of(city, junction)?.for_each(|index| self.set_lights[index] = None);
-        Ok(())
-    }
+pub(crate) fn resume(junctions: &mut Junctions, city: &City, junction: u64) -> Result<(), Error> {
+    signals_of(city, junction)?.for_each(|index| junctions.set_lights[index] = None);
+    Ok(())
 }
 
 fn signals_of(city: &City, junction: u64) -> Result<impl Iterator<Item = usize>, Error> {

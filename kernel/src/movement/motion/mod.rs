@@ -1,69 +1,99 @@
-//! The move phase: finds the stubs that are due, and has people walk and then vehicles drive.
+//! The move phase. Blocks of stubs that are due are updated in three stages:
 //!
-//! Whoever chooses a course also works out how long it stays right. Until then an update keeps it.
+//! 1. Parallel jobs propose new courses. They read everybody's state as it was, and write only the
+//!    private columns of their own blocks.
+//! 2. Parallel jobs commit the proposals to the shared columns.
+//! 3. The stepping thread applies, in order, the few changes that concern anybody else.
 
-pub(crate) mod slots;
+pub(super) mod proposal;
 
-use glam::DVec3;
-use throng_layouts::{LANES, allocated_bytes, prefetch, reserve_total};
+use bytemuck::Zeroable;
+use throng_layouts::{
+    Ints, Isa, Lender, Loans, Pass, ROWS, allocated_bytes, reserve_total, set_bits,
+};
 
-use crate::base::clock::{ROUND_TICKS, ticks_between};
-use crate::base::timers::find_expired;
-use crate::movement::driving::Drivers;
-use crate::movement::routes::Routes;
-use crate::movement::walking::Walking;
-use crate::movement::{Traffic, walking};
+use super::routes::Routes;
+use super::{Lookout, Traffic, driving, walking};
+use crate::base::clock::{Clock, ROUND_TICKS, seconds, ticks_between};
 use crate::state::Context;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{DUE, Marks, STANDING, STEADY_UNTIL};
+use crate::state::stubs::storage::SortScratch;
+use crate::state::stubs::tiles::Header;
 use crate::{Handle, Kind, PerKind};
+use proposal::{Commit, Proposal};
 
-/// Rows that are worth a thread.
-pub(crate) const GRAIN: usize = 32 * LANES;
+/// The blocks that are worth a thread: to update, and only to commit.
+const UPDATE_GRAIN: usize = 24;
+const COMMIT_GRAIN: usize = 96;
+/// The blocks that go through the three stages together, which bounds the proposals' memory.
+const MAX_BATCH: usize = 2048;
+/// A near block is updated three times a round, so that it reacts within a tenth of a second.
+const NEAR_TICKS: u32 = ROUND_TICKS / 3 + 1;
+/// A tile of people is sorted once in this many rounds.
+const SORT_ROUNDS: u64 = 16;
+/// An unused block's timer is set this far ahead, well short of the clock's wraparound.
+const IDLE_SECONDS: f32 = 600.0;
 
-/// The rows between asking for memory and needing it.
-const FETCH_AHEAD: usize = 64;
+/// A block that is updated in this step. They sort by tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Due {
+    pub cell: u32,
+    pub block: u32,
+}
 
-/// Where a stub was a step ago, kept when its course no longer tells.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Trace {
-    pub stub: Handle,
-    pub position: DVec3,
-    pub heading: u16,
+/// When a block that is updated in this step is next due. A tile's blocks come round together, so
+/// that they find each other in the cache.
+#[inline]
+pub(crate) fn next_update(clock: &Clock, header: &Header) -> u32 {
+    let left = clock.next_turn(header.cell).wrapping_sub(clock.now());
+    clock.now().wrapping_add(if header.is_near != 0 { (left - 1) % NEAR_TICKS + 1 } else { left })
+}
+
+/// How long a course that is chosen in this step lasts, if steps stay as long as this one.
+#[inline]
+pub(super) fn interval_seconds(clock: &Clock, header: &Header) -> f32 {
+    let left = ticks_between(clock.now(), next_update(clock, header)) as u32;
+    seconds(left.next_multiple_of(clock.step) as i32)
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Motion {
-    /// The rows that are updated in this step, in order.
-    pub due: PerKind<Vec<u32>>,
-    pub traces: PerKind<Vec<Trace>>,
-    /// Those of one kind that must choose their course.
-    choosing: Vec<u32>,
-    walking: Walking,
-    drivers: Drivers,
+    pub due: PerKind<Vec<Due>>,
+    expired: Vec<u32>,
+    proposals: Vec<Proposal>,
+    /// The handle indices of those who have entered another cell.
+    migrants: Vec<u32>,
+    loans: [Loans; 2],
+    sorting: SortScratch,
 }
 
 impl Motion {
     pub fn reserve(&mut self, stubs: &Stubs) {
-        self.walking.reserve(stubs);
-        self.drivers.reserve(stubs);
         for kind in Kind::ON_LANES {
-            let capacity = stubs.table(kind).capacity();
-            reserve_total(&mut self.due[kind], capacity);
-            reserve_total(&mut self.choosing, capacity);
-            reserve_total(&mut self.traces[kind], capacity);
+            let blocks = stubs.tiles[kind].max_blocks();
+            reserve_total(&mut self.due[kind], blocks);
+            reserve_total(&mut self.expired, blocks);
+            reserve_total(&mut self.proposals, blocks.min(MAX_BATCH));
+            reserve_total(&mut self.migrants, stubs.table(kind).capacity());
+            self.loans.iter_mut().for_each(|loans| loans.reserve(blocks));
         }
+        reserve_total(&mut self.sorting.people, stubs.table(Kind::Person).capacity());
+        reserve_total(&mut self.sorting.blocks, stubs.tiles.people.max_blocks());
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let of_kind = |kind| allocated_bytes(&self.due[kind]) + allocated_bytes(&self.traces[kind]);
-        Kind::ON_LANES.map(of_kind).iter().sum::<usize>()
-            + allocated_bytes(&self.choosing)
-            + self.walking.memory_bytes()
-            + self.drivers.memory_bytes()
+        allocated_bytes(&self.due.people)
+            + allocated_bytes(&self.due.vehicles)
+            + allocated_bytes(&self.expired)
+            + allocated_bytes(&self.proposals)
+            + allocated_bytes(&self.migrants)
+            + self.loans.iter().map(Loans::memory_bytes).sum::<usize>()
+            + allocated_bytes(&self.sorting.people)
+            + allocated_bytes(&self.sorting.blocks)
     }
 
+    /// People go first, so that no vehicle is granted a crossing that somebody has just stepped on to.
     pub fn run(
         &mut self,
         context: &Context,
@@ -73,49 +103,151 @@ impl Motion {
         report: &mut Report,
     ) {
         for kind in Kind::ON_LANES {
-            let (table, now) = (traffic.stubs.table(kind), context.clock.now());
-            find_expired(context.simd, table.batches(DUE), table.len(), now, &mut self.due[kind]);
-            self.traces[kind].clear();
+            self.find_due(context, traffic.stubs, kind, report);
             if context.clock.step == 0 {
                 continue;
             }
             if kind == Kind::Person {
-                walking::wake_by_bodies(context, traffic.stubs, &mut self.choosing);
+                self.sort_tiles(context, traffic.stubs);
             }
-            self.find_choosing(context, traffic.stubs, kind);
-            match kind {
-                Kind::Person => self.walking.run(context, traffic, routes, &self.choosing),
-                Kind::Vehicle => self.drivers.run(
-                    context,
-                    traffic,
-                    (routes, halted_buses),
-                    &self.choosing,
-                    &mut self.traces[kind],
-                ),
+            for due in self.due[kind].chunks(MAX_BATCH) {
+                self.proposals.resize_with(due.len().max(self.proposals.len()), Proposal::zeroed);
+                let (proposals, loans) = (&mut self.proposals[..due.len()], &mut self.loans);
+                propose(context, traffic, routes, (kind, due), proposals, &mut loans[0]);
+                commit(context, traffic.stubs, (kind, due), proposals, loans);
+                let (batch, migrants) = ((due, &*proposals), &mut self.migrants);
+                match kind {
+                    Kind::Person => walking::settle(context, traffic, batch, migrants),
+                    Kind::Vehicle => {
+                        driving::settle(context, traffic, routes, batch, migrants, halted_buses)
+                    }
+                }
+                let attended = proposals.iter().map(|proposal| proposal.attended.count_ones());
+                report.stats.stubs_steered += attended.sum::<u32>();
             }
-            report.stats.stubs_updated += self.due[kind].len() as u32;
-            report.stats.stubs_steered += self.choosing.len() as u32;
+            for member in self.migrants.drain(..) {
+                traffic.stubs.migrate(context, kind, traffic.stubs.slots[member as usize]);
+            }
         }
     }
 
-    /// Picks those that are due whose course would not last until their next update.
-    fn find_choosing(&mut self, context: &Context, stubs: &Stubs, kind: Kind) {
-        let (table, due, clock) = (stubs.table(kind), &self.due[kind], &context.clock);
-        let (steady_until, standings) = (&table[STEADY_UNTIL], &table[STANDING]);
-        self.choosing.clone_from(due);
-        let mut len = 0;
-        for (place, &row) in due.iter().enumerate() {
-            if let Some(&coming) = due.get(place + FETCH_AHEAD) {
-                prefetch(&steady_until[coming as usize]);
-                prefetch(&standings[coming as usize].actor);
+    fn find_due(&mut self, context: &Context, stubs: &mut Stubs, kind: Kind, report: &mut Report) {
+        let (tiles, due, clock) = (&mut stubs.tiles[kind], &mut self.due[kind], &context.clock);
+        context.simd.run(FindDue {
+            timers: &tiles.due,
+            now: clock.now(),
+            found: &mut self.expired,
+        });
+        due.clear();
+        for &block in &self.expired {
+            let header = &tiles.headers[block as usize];
+            if header.len == 0 {
+                tiles.due[block as usize] = clock.after(IDLE_SECONDS);
+                continue;
             }
-            let every_step = standings[row as usize].has(Marks::EVERY_STEP);
-            let interval = if every_step { clock.step } else { ROUND_TICKS };
-            self.choosing[len] = row;
-            len += usize::from(
-                ticks_between(clock.before(), steady_until[row as usize]) < interval as i32,
-            );
+            due.push(Due { cell: header.cell, block });
+            if clock.step > 0 {
+                tiles.due[block as usize] = next_update(clock, header);
+                report.stats.stubs_updated += u32::from(header.len);
+            }
         }
-        self.choosing.truncate(len);
+        due.sort_unstable_by_key(|due| u64::from(due.cell) << 32 | u64::from(due.block));
+    }
+
+    fn sort_tiles(&mut self, context: &Context, stubs: &mut Stubs) {
+        let clock = &context.clock;
+        let round = clock.elapsed / u64::from(ROUND_TICKS);
+        for tile in self.due.people.chunk_by(|a, b| a.cell == b.cell).filter(|it| it.len() > 1) {
+            let cell = tile[0].cell;
+            let is_time = (round + u64::from(cell)).is_multiple_of(SORT_ROUNDS);
+            if is_time
+                && clock.is_turn(cell)
+                && stubs.tiles.people.blocks_in(cell as usize).count() == tile.len()
+            {
+                stubs.sort_tile(cell as usize, clock.before(), &mut self.sorting);
+            }
+        }
+    }
+}
+
+/// Lists the indices of the timers that have expired, in order.
+struct FindDue<'a> {
+    timers: &'a [u32],
+    now: u32,
+    found: &'a mut Vec<u32>,
+}
+
+impl Pass for FindDue<'_> {
+    #[inline(always)]
+    fn batch<S: Isa>(self) {
+        let (Self { timers, now, found }, mut first) = (self, 0);
+        let (groups, rest) = timers.as_chunks::<{ 4 * ROWS }>();
+        found.clear();
+        for timers in groups {
+            let mut expired = 0;
+            for at in (0..timers.len()).step_by(S::WIDTH) {
+                let left = Ints::<S>::load(timers, at) - now as i32;
+                expired |= u64::from(left.lt(1).to_bits()) << at;
+            }
+            set_bits(expired).for_each(|at| found.push(first + at as u32));
+            first += timers.len() as u32;
+        }
+        let expired =
+            rest.iter().zip(first..).filter(|&(&timer, _)| ticks_between(timer, now) >= 0);
+        found.extend(expired.map(|(_, index)| index));
+    }
+}
+
+/// One job's share of a batch.
+pub(super) struct Job<'a, Own> {
+    pub lookout: Lookout<'a>,
+    pub routes: &'a Routes,
+    pub due: &'a [Due],
+    pub own: &'a Lender<'a, Own>,
+    pub proposals: &'a mut [Proposal],
+}
+
+fn propose(
+    context: &Context,
+    traffic: &mut Traffic,
+    routes: &Routes,
+    (kind, due): (Kind, &[Due]),
+    proposals: &mut [Proposal],
+    loans: &mut Loans,
+) {
+    // The private columns are taken out, so that the jobs can share all the rest.
+    macro_rules! run {
+        ($pool:ident) => {{
+            let mut pool = std::mem::take(&mut traffic.stubs.$pool);
+            let (lookout, own) =
+                (traffic.at(context, context.clock.before()), loans.lend(&mut pool));
+            context.dispatcher.map_parts(due, proposals, UPDATE_GRAIN, |due, proposals| {
+                context.simd.run(Job { lookout, routes, due, own: &own, proposals })
+            });
+            traffic.stubs.$pool = pool;
+        }};
+    }
+    match kind {
+        Kind::Person => run!(walkers),
+        Kind::Vehicle => run!(drivers),
+    }
+}
+
+fn commit(
+    context: &Context,
+    stubs: &mut Stubs,
+    (kind, due): (Kind, &[Due]),
+    proposals: &[Proposal],
+    [course_loans, status_loans]: &mut [Loans; 2],
+) {
+    let (tiles, since) = (&mut stubs.tiles[kind], context.clock.before());
+    let courses = &course_loans.lend(&mut tiles.courses);
+    let statuses = &status_loans.lend(&mut tiles.statuses);
+    let len = context.dispatcher.part_len(due.len(), COMMIT_GRAIN);
+    context.dispatcher.for_each_part(due.chunks(len).zip(proposals.chunks(len)), |part| {
+        context.simd.run(Commit { kind, since, due: part.0, proposals: part.1, courses, statuses })
+    });
+    for (due, proposal) in due.iter().zip(proposals) {
+        tiles.headers[due.block as usize].bounds = proposal.bounds;
     }
 }

@@ -1,124 +1,138 @@
-//! A walker's leg: the fragment that it is on and a glimpse of the next, kept in its own row so that
-//! walking along it reads nothing of the city.
+//! Copies what a walker needs of the city into its own row, whenever it enters a fragment.
 
-use crate::movement::motion::slots;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use throng_layouts::Table;
 
-use crate::city::cell::{Cell, Track, TrackFlags};
-use crate::city::{FragmentId, LaneId, LaneKind, gait};
-use crate::movement::Traffic;
+use crate::Kind;
+use crate::base::random::Purpose;
+use crate::city::cell::{Track, TrackFlags};
+use crate::city::{CellId, FragmentId, LaneId, LaneKind, gait};
 use crate::state::Context;
-use crate::state::stubs::columns::{BASE, FRAGMENT, LOOK, STANDING, TRAVEL};
-use crate::state::stubs::leg::{
-    BEFORE_CROSSING, LAST, LEG, ROAD_AHEAD_M, TURNING_REST_BEATS, first_fragment, room_m, span,
-};
-use crate::{City, Kind};
+use crate::state::ledger::Streets;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::tiles::Slot;
+use crate::state::stubs::walker::{Walker, WalkerFlags};
 
-/// Lays the leg of a walker that holds its slot on the fragment's lane.
-pub(super) fn lay(city: &City, table: &mut Table, row: usize, fragment: FragmentId) {
-    let (cell, look) = (city.cell(fragment.cell()), table[LOOK][row]);
-    let track = &cell.fragments.track[fragment.index()];
-    let leg = &mut table[LEG][row];
-    leg.start = (track.point(0.0, 0.0) + Vec3::Z * cell.origin.z as f32).into();
-    leg.along = span(track).xy().normalize_or(Vec2::X).into();
-    leg.length_m = span(track).xy().length().max(0.01);
-    (leg.slope, leg.room_m) = (span(track).z / leg.length_m, room_m(track));
-    let own_line = (gait::right_m(Kind::Person, look, track) / leg.room_m).clamp(-1.0, 1.0);
-    leg.own_line = (own_line * f32::from(i16::MAX)) as i16;
-    (leg.flags, leg.by_road) =
-        (LAST * u8::from(track.flags.contains(TrackFlags::LAST)), by_road(cell, track));
-    let travel = &mut table[TRAVEL][row];
-    travel.leg_end_m = track.lane_offset_m + track.length_m;
-    travel.free_speed_mps = gait::free_speed_mps(Kind::Person, look, track);
-    table[FRAGMENT][row] = fragment;
-    glimpse_next(city, table, row);
+/// How near its lane's edge a walker's centre comes.
+const BODY_RADIUS_M: f32 = 0.2;
+/// A walker looks out for vehicles from this far before its path meets their road.
+pub(super) const ROAD_AHEAD_M: f32 = 2.0;
+/// The least room each side of the middle: of a one-way path, and of one where two must pass.
+const MIN_ROOM_M: [f32; 2] = [0.05, 0.3];
+/// The inside of a corner is cut short by at most this much for each metre from the middle.
+const MAX_MITRE: f32 = 1.5;
+
+/// How far each side of a fragment's middle a walker may go.
+pub(crate) fn room_m(track: &Track) -> f32 {
+    let is_two_way = track.flags.intersects(TrackFlags::LEFT_HALF | TrackFlags::RIGHT_HALF);
+    let half_width_m = f32::from(track.width_dm) * if is_two_way { 0.1 } else { 0.05 };
+    (half_width_m - BODY_RADIUS_M).max(MIN_ROOM_M[usize::from(is_two_way)])
 }
 
-/// The metres of a fragment from the first to the last at which a walker must look out for vehicles.
-fn by_road(cell: &Cell, track: &Track) -> [u8; 2] {
-    let lane = usize::from(track.lane);
-    let overlaps = cell.overlaps(lane).take_while(|_| cell.lanes[lane].kind != LaneKind::Crossing);
-    let stretches =
-        overlaps.map(|overlap| overlap.stretches[2].metres()).filter(|metres| !metres.is_empty());
-    let reaches = stretches.map(|metres| {
-        [metres.start - ROAD_AHEAD_M, metres.end + 1.0].map(|at_m| at_m - track.lane_offset_m)
-    });
-    let on_it = reaches.filter(|&[from_m, to_m]| from_m < track.length_m && to_m > 0.0);
-    on_it.fold([u8::MAX, 0], |[first, last], [from_m, to_m]| {
-        [first.min(from_m as u8), last.max(to_m as u8)]
-    })
+fn span(track: &Track) -> Vec3 {
+    track.point(1.0, 0.0) - track.point(0.0, 0.0)
 }
 
-/// Notes what comes after a walker's leg.
-pub(super) fn glimpse_next(city: &City, table: &mut Table, row: usize) {
-    let (next, next_lane) = (next_fragment(city, table, row), table[TRAVEL][row].next_lane.some());
-    let leg = &mut table[LEG][row];
-    let track = next.map(|next| city.track(next));
-    leg.next_along =
-        track.map_or(leg.along(), |track| span(track).xy().normalize_or(leg.along())).into();
-    leg.next_room_m = track.map_or(leg.room_m, room_m);
-    let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
-    let is_before_crossing = leg.is_last() && next_lane.is_some_and(is_crossing);
-    leg.flags = leg.flags & LAST | (BEFORE_CROSSING * u8::from(is_before_crossing));
+/// The city, as one walker meets it.
+#[derive(Clone, Copy)]
+pub(super) struct Ground<'a> {
+    pub context: &'a Context,
+    pub streets: &'a Streets,
+    /// The cell that its coordinates are relative to.
+    pub tile: CellId,
+    pub member: u32,
+    pub look: u16,
 }
 
-fn next_fragment(city: &City, table: &Table, row: usize) -> Option<FragmentId> {
-    let fragment = table[FRAGMENT][row];
-    match table[LEG][row].is_last() {
-        true => table[TRAVEL][row].next_lane.some().map(|lane| first_fragment(city, lane)),
-        false => Some(FragmentId::new(fragment.cell(), fragment.index() + 1)),
+impl<'a> Ground<'a> {
+    #[inline]
+    pub fn of(context: &'a Context, streets: &'a Streets, stubs: &Stubs, slot: Slot) -> Self {
+        let (tiles, row) = (&stubs.tiles.people, slot.row());
+        let (tile, courses) = (tiles.headers[slot.block()].id, &tiles.courses[slot.block()]);
+        Self { context, streets, tile, member: courses.member[row], look: courses.look[row] }
     }
-}
 
-/// Takes a walker on to the fragment after its own, which it may enter.
-pub(super) fn go_on(context: &Context, traffic: &mut Traffic, row: usize) {
-    if let Some(next) = next_fragment(&context.city, traffic.stubs.table(Kind::Person), row) {
-        enter(context, traffic, row, next);
+    /// Puts a walker on a fragment. If that is on a new lane, it chooses the lane after.
+    pub fn enter(&self, walker: &mut Walker, fragment: FragmentId) {
+        let (city, cell) = (&*self.context.city, self.context.city.cell(fragment.cell()));
+        let track = &city.track(fragment);
+        let (lane, span) = (LaneId::new(fragment.cell(), track.lane.into()), span(track));
+        let shift = fragment.cell().coarse_origin() - self.tile.coarse_origin();
+        (walker.start_x, walker.start_y, walker.start_z) =
+            (track.point(0.0, 0.0) + shift.extend(cell.origin.z as f32)).into();
+        (walker.along_x, walker.along_y) = span.xy().normalize_or(Vec2::X).into();
+        walker.length_m = span.xy().length().max(0.01);
+        (walker.slope, walker.room_m) = (span.z / walker.length_m, room_m(track));
+        let own_m = gait::right_m(Kind::Person, self.look, track);
+        walker.own_line = (own_m / walker.room_m).clamp(-1.0, 1.0);
+        walker.free_mps = gait::free_speed_mps(Kind::Person, self.look, track);
+        let is_new_lane = lane != walker.lane || walker.has(WalkerFlags::LAST);
+        (walker.fragment, walker.lane, walker.road_check_seconds) = (fragment, lane, 0.0);
+        walker.mark(WalkerFlags::LAST, track.flags.contains(TrackFlags::LAST));
+        if is_new_lane {
+            walker.hops = walker.hops.wrapping_add(1);
+            walker.mark(WalkerFlags::CROSSED, city.conflict_masks(lane).next().is_some());
+            walker.mark(WalkerFlags::DEAD_END, city.lane_row(lane).next_count == 0);
+        }
+        let is_by_road =
+            walker.has(WalkerFlags::CROSSED) && city.lane_row(lane).kind != LaneKind::Crossing;
+        [walker.road_from_m, walker.road_to_m] =
+            if is_by_road { self.metres_by_road(lane, track) } else { [u8::MAX, 0] };
+        self.choose(walker, if is_new_lane { self.draw_next(walker) } else { walker.next_lane });
     }
-}
 
-/// Takes a walker on to its lane's twin, where it is.
-pub(super) fn turn_round(context: &Context, traffic: &mut Traffic, row: usize) {
-    let (city, table) = (&*context.city, traffic.stubs.table_mut(Kind::Person));
-    let lane = table[TRAVEL][row].lane;
-    let Some(twin) = twin_of(city, lane) else { return };
-    let passed = table[FRAGMENT][row].index() - city.lane_row(lane).fragments().start;
-    let leg = &mut table[LEG][row];
-    (leg.line, leg.rested_at) = (-leg.line, context.clock.beat().wrapping_add(TURNING_REST_BEATS));
-    enter(
-        context,
-        traffic,
-        row,
-        FragmentId::new(twin.cell(), city.lane_row(twin).fragments().end - 1 - passed),
-    );
-}
-
-pub(super) fn twin_of(city: &City, lane: LaneId) -> Option<LaneId> {
-    city.twin(lane)
-}
-
-/// Moves a walker's slot, its count and its frame to a fragment. Its course must start now.
-fn enter(context: &Context, traffic: &mut Traffic, row: usize, next: FragmentId) {
-    let (city, kind, table) = (&*context.city, Kind::Person, traffic.stubs.table_mut(Kind::Person));
-    let (last, lane) =
-        (table[FRAGMENT][row], LaneId::new(next.cell(), city.track(next).lane.into()));
-    let shift = last.cell().coarse_origin() - next.cell().coarse_origin();
-    table[BASE[0]][row] += shift.x;
-    table[BASE[1]][row] += shift.y;
-    if table[STANDING][row].retired().is_none() {
-        traffic.streets.leave(city.cell_index(last.cell()), last, kind);
-        traffic.streets.enter(city.cell_index(next.cell()), next, kind);
+    /// The lane that a walker with nowhere to go takes next.
+    pub fn draw_next(&self, walker: &Walker) -> LaneId {
+        let id = u64::from(self.member) << 16 | u64::from(self.look);
+        let draw = || self.context.draw(Purpose::Route, id, walker.hops.into());
+        self.streets.choose_next(&self.context.city, walker.lane, draw).unwrap_or(LaneId::NONE)
     }
-    if lane != table[TRAVEL][row].lane || table[LEG][row].is_last() {
-        slots::give_up_slot(context, traffic, kind, row);
-        take_slot(context, traffic, row, lane);
-    }
-    lay(city, traffic.stubs.table_mut(kind), row, next);
-}
 
-/// People pass each other, so their lane's list is in no order.
-pub(super) fn take_slot(context: &Context, traffic: &mut Traffic, row: usize, lane: LaneId) {
-    let tail = traffic.streets.queue(&context.city, lane).tail;
-    slots::take_slot(context, traffic, Kind::Person, row, lane, slots::gap_at_tail(tail));
+    /// Sets a walker's next lane, and notes what comes after its fragment.
+    pub fn choose(&self, walker: &mut Walker, next_lane: LaneId) {
+        let city = &*self.context.city;
+        (walker.next_lane, walker.gate_check_seconds) = (next_lane, 0.0);
+        let (along, mut next_along, mut next_room_m) =
+            (walker.along(), walker.along(), walker.room_m);
+        if let Some(next) = self.next_fragment(walker) {
+            let track = &city.track(next);
+            (next_along, next_room_m) = (span(track).xy().normalize_or(along), room_m(track));
+        }
+        ((walker.next_x, walker.next_y), walker.next_room_m) = (next_along.into(), next_room_m);
+        let mitre = next_along.dot(walker.right()) / (1.0 + next_along.dot(along)).max(0.1);
+        walker.mitre = mitre.clamp(-MAX_MITRE, MAX_MITRE);
+        let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
+        let is_before = walker.has(WalkerFlags::LAST) && next_lane.some().is_some_and(is_crossing);
+        walker.mark(WalkerFlags::BEFORE_CROSSING, is_before);
+        walker.mark(WalkerFlags::GATE_SHUT, false);
+    }
+
+    pub fn next_fragment(&self, walker: &Walker) -> Option<FragmentId> {
+        if !walker.has(WalkerFlags::LAST) {
+            return Some(FragmentId::new(walker.fragment.cell(), walker.fragment.index() + 1));
+        }
+        let lane = walker.next_lane.some()?;
+        Some(FragmentId::new(lane.cell(), self.context.city.lane_row(lane).fragments().start))
+    }
+
+    /// The fragment of its lane's twin that a walker is beside.
+    pub fn opposite_fragment(&self, walker: &Walker) -> Option<FragmentId> {
+        let city = &*self.context.city;
+        let twin = city.twin(walker.lane)?;
+        let passed = walker.fragment.index() - city.lane_row(walker.lane).fragments().start;
+        Some(FragmentId::new(twin.cell(), city.lane_row(twin).fragments().end - 1 - passed))
+    }
+
+    /// The metres of a fragment from the first to the last at which a walker must look out for vehicles.
+    fn metres_by_road(&self, lane: LaneId, track: &Track) -> [u8; 2] {
+        let [mut first, mut last] = [u8::MAX, 0];
+        for overlap in self.context.city.overlaps(lane) {
+            let metres = overlap.stretches[2].metres();
+            let [from_m, to_m] = [metres.start - ROAD_AHEAD_M, metres.end + 1.0]
+                .map(|at_m| at_m - track.lane_offset_m);
+            if !metres.is_empty() && from_m < track.length_m && to_m > 0.0 {
+                (first, last) = (first.min(from_m as u8), last.max(to_m as u8));
+            }
+        }
+        [first, last]
+    }
 }

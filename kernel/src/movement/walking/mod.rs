@@ -1,126 +1,165 @@
 //! People walk freely within the width of their lanes. Near an observer or far from one they steer
 //! by the same rules, and only choose less often, so there is no seam between the two.
 //!
-//! A walker's course is its position and its velocity, and its offset is the time since it chose them.
+//! `update` is the batch pass over a block. It calls the scalar code of `attend` only for the few who
+//! are at the end of a fragment, have a task, or are near a body.
 
+mod attend;
 mod bodies;
-mod choose;
 mod leg;
 mod obey;
-mod search;
-mod steady;
+pub(crate) mod search;
 pub(crate) mod steer;
-mod wish;
+mod update;
 
-use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
-use throng_layouts::Table;
+use bytemuck::Zeroable;
+use glam::{DVec3, Vec2, Vec3};
+use throng_layouts::{Floats, RowBlock, Scalar, Vec2s, set_bits};
 
+use super::motion::Due;
+use super::motion::proposal::Proposal;
+use super::place::Placement;
+use super::{Traffic, recount};
 use crate::Kind;
 use crate::city::{CellId, LaneId};
-use crate::movement::Traffic;
-use crate::movement::place::Placement;
 use crate::state::Context;
-use crate::state::stubs::columns::{FRAGMENT, HEADING, TRAVEL, TURN};
-use crate::state::stubs::course::wake;
-use crate::state::stubs::grid::{Presence, Site};
-use crate::state::stubs::leg::LEG;
-use crate::state::stubs::{Stubs, course};
-use steer::MOST_NEIGHBOURS;
-
-pub(crate) use crate::state::stubs::leg::room_m;
-pub(crate) use choose::Walking;
-pub(crate) use steady::wake_by_bodies;
+use crate::state::junctions::Turn;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::course::StatusFlags;
+use crate::state::stubs::tiles::Slot;
+use crate::state::stubs::walker::{Walker, WalkerFlags};
+use leg::Ground;
+pub(crate) use leg::room_m;
 
 /// Nobody is put nearer than this to anybody.
-const SLOT_M: f32 = 0.4;
-const WAKING_M: f32 = 3.0;
+const SPACING_M: f32 = 0.4;
 /// A steered person that is reported further than this outside its lane has left it.
 const DISPLACED_M: f32 = 1.5;
 
 /// Whether a person could be put there.
 pub(crate) fn has_room(context: &Context, stubs: &Stubs, placement: &Placement) -> bool {
     let point = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
-    stubs.fetch_around(point, WAKING_M);
-    stubs.people_near(point, SLOT_M, context.clock.now()).next().is_none()
+    stubs.people_near(context, point, SPACING_M).next().is_none()
 }
 
-/// Gives a new person its slot, and sets it walking along its fragment.
+/// Sets a person who is on no lane walking along a fragment.
 pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
-    let (city, now, fragment) = (&*context.city, context.clock.now(), placement.fragment);
-    leg::take_slot(context, traffic, row, placement.lane(context));
-    let table = traffic.stubs.table_mut(Kind::Person);
-    leg::lay(city, table, row, fragment);
-    let (point, leg) = (
-        placement.point + Vec3::Z * city.cells[placement.cell].origin.z as f32,
-        &mut table[LEG][row],
-    );
-    (leg.line, leg.facing) =
-        ((leg.place(point.xy()).y / leg.room_m).clamp(-1.0, 1.0), leg.along().into());
-    leg.begin(context.clock.beat());
-    let (along, velocity) =
-        (leg.along(), leg.along().extend(leg.slope).normalize() * placement.speed_mps);
-    course::set_free(table, row, point, velocity, now);
-    (table[HEADING][row], table[TURN][row]) = (city.track(fragment).heading, 0);
-    let site = Site::new(fragment.cell(), point.xy());
-    traffic.stubs.list(row, Presence::new(site, point.z, now, [velocity.xy(), along], 0, false));
-    // Those who chose their way before it was there would walk into it.
-    let centre = fragment.cell().origin().extend(0.0) + point.as_dvec3();
-    let mut woken = [row; MOST_NEIGHBOURS];
-    let near = traffic.stubs.people_near(centre, WAKING_M, now);
-    woken.iter_mut().zip(near).for_each(|(woken, (other, _))| *woken = other);
-    woken.into_iter().for_each(|other| wake(traffic.stubs.table_mut(Kind::Person), other, now));
+    let (at, city) = (Kind::Person.at(row), &*context.city);
+    let position = city.cells[placement.cell].origin + placement.point.as_dvec3();
+    traffic.stubs.set_fragment(context, at, placement.fragment);
+    let (slot, stubs) = (traffic.stubs.slot(Kind::Person, row), &mut *traffic.stubs);
+    let (ground, mut walker) =
+        (Ground::of(context, traffic.streets, stubs, slot), Walker::zeroed());
+    ground.enter(&mut walker, placement.fragment);
+    (walker.facing_x, walker.facing_y) = walker.along().into();
+    let right_m = walker.place((position - ground.tile.origin().extend(0.0)).as_vec3()).y;
+    let velocity = walker.along().extend(walker.slope).normalize() * placement.speed_mps;
+    let heading = city.track(placement.fragment).heading;
+    stubs.set_free_course(at, position, velocity, context.clock.now(), heading);
+    stubs.walkers[slot.block()].set(slot.row(), &walker);
+    let statuses = &mut stubs.tiles.people.statuses[slot.block()];
+    statuses.line[slot.row()] = (right_m / walker.room_m).clamp(-1.0, 1.0);
+    statuses.cues[slot.row()] = search::cues_of_newcomer(walker.along());
+    publish_lanes(context, traffic, slot);
+    traffic.stubs.cover(Kind::Person, slot);
 }
 
-/// Has the people of a cell who meant to go on into another, which is going, choose again.
+/// Takes a person off its lane, if it is on one.
+pub(crate) fn leave(context: &Context, traffic: &mut Traffic, row: usize) {
+    let slot = traffic.stubs.slot(Kind::Person, row);
+    traffic.stubs.walkers[slot.block()].set(slot.row(), &Walker::zeroed());
+    publish_lanes(context, traffic, slot);
+}
+
+/// Applies what a batch of updates means for the ledgers and the junctions.
+pub(super) fn settle(
+    context: &Context,
+    traffic: &mut Traffic,
+    (due, proposals): (&[Due], &[Proposal]),
+    migrants: &mut Vec<u32>,
+) {
+    let now = Turn::now(&context.clock);
+    for (due, proposal) in due.iter().zip(proposals) {
+        for slot in set_bits(proposal.moved.into()).map(|row| Slot::new(due.block as usize, row)) {
+            let fragment = traffic.stubs.walkers[slot.block()].fragment[slot.row()];
+            recount(context, traffic, (Kind::Person, slot), fragment, migrants);
+            publish_lanes(context, traffic, slot);
+        }
+        for wanted in set_bits(proposal.waiting.into()).map(|row| &proposal.wanted[row]) {
+            let (city, crossing) = (&context.city, wanted.lanes[0]);
+            traffic
+                .junctions
+                .change(city, crossing, now, |used| used.demand.make(wanted.turn, now));
+        }
+    }
+}
+
+/// Copies a walker's lanes to its status, and moves it between the lists that drivers look at.
+fn publish_lanes(context: &Context, traffic: &mut Traffic, slot: Slot) {
+    let Traffic { stubs, junctions, .. } = traffic;
+    let (block, row, now) = (slot.block(), slot.row(), Turn::now(&context.clock));
+    let (walkers, tiles) = (&stubs.walkers[block], &mut stubs.tiles.people);
+    let (statuses, member) = (&mut tiles.statuses[block], tiles.courses[block].member[row]);
+    statuses.next_lane[row] = walkers.next_lane[row];
+    let old = std::mem::replace(&mut statuses.lane[row], walkers.lane[row]);
+    if old == walkers.lane[row] {
+        return;
+    }
+    if statuses.flags[row] & StatusFlags::LISTED.bits() != 0 {
+        junctions.remove_walker(&context.city, old, member, now);
+        statuses.flags[row] &= !StatusFlags::LISTED.bits();
+    }
+    if walkers.flags[row] & WalkerFlags::CROSSED.bits() != 0 {
+        junctions.add_walker(&context.city, walkers.lane[row], member, now);
+        statuses.flags[row] |= StatusFlags::LISTED.bits();
+    }
+}
+
+/// Has the people of a cell who meant to go on into another, which is being unloaded, choose again.
 pub(crate) fn turn_from(context: &Context, traffic: &mut Traffic, cell: usize, gone: CellId) {
-    let rows: Vec<usize> =
-        traffic.stubs.rows_in(context, traffic.streets, cell, Kind::Person).collect();
-    let table = traffic.stubs.table_mut(Kind::Person);
-    for row in rows {
-        if table[TRAVEL][row].next_lane.cell() == gone {
-            table[TRAVEL][row].next_lane = LaneId::NONE;
-            leg::glimpse_next(&context.city, table, row);
-            wake(table, row, context.clock.now());
+    let tiles = &traffic.stubs.tiles.people;
+    let slots: Vec<Slot> = tiles.blocks_in(cell).flat_map(|block| tiles.slots_of(block)).collect();
+    for slot in slots {
+        let mut walker = traffic.stubs.walkers[slot.block()].get(slot.row());
+        if walker.next_lane.cell() == gone {
+            let ground = Ground::of(context, traffic.streets, traffic.stubs, slot);
+            ground.choose(&mut walker, LaneId::NONE);
+            traffic.stubs.walkers[slot.block()].set(slot.row(), &walker);
+            traffic.stubs.tiles.people.hasten(slot.block(), context.clock.now());
+            publish_lanes(context, traffic, slot);
         }
     }
 }
 
 /// Has a person who has just started keep the motion that it came with.
 pub(crate) fn carry_on(stubs: &mut Stubs, row: usize, facing: Vec2, velocity: Vec3, now: u32) {
-    let table = stubs.table_mut(Kind::Person);
-    course::set_free(table, row, point_at(table, row, now), velocity, now);
-    table[LEG][row].facing = facing.into();
-    (table[HEADING][row], table[TURN][row]) = (heading_of(facing), 0);
+    let (at, slot) = (Kind::Person.at(row), stubs.slot(Kind::Person, row));
+    stubs.set_free_course(at, stubs.position(at, now), velocity, now, heading_of(facing));
+    let walkers = &mut stubs.walkers[slot.block()];
+    (walkers.facing_x[slot.row()], walkers.facing_y[slot.row()]) = facing.into();
 }
 
-/// Moves a person to where the host has it, if that is still by its leg, and gives whether it did.
+/// Moves a person to where the host has it, if that is still by its fragment. Gives whether it did.
 pub(crate) fn displace(context: &Context, stubs: &mut Stubs, row: usize, position: DVec3) -> bool {
-    let (table, now) = (stubs.table_mut(Kind::Person), context.clock.now());
-    let point = (position - table[FRAGMENT][row].cell().origin().extend(0.0)).as_vec3();
-    let (leg, moved) = (&table[LEG][row], point - point_at(table, row, now));
-    let is_by_leg = leg.place(point.xy()).y.abs() < leg.room_m + DISPLACED_M
-        && moved.length() < 2.0 * DISPLACED_M;
-    if is_by_leg {
-        table[HEADING][row] = course::heading(table, row, now);
-        course::set_free(table, row, point, course::velocity(table, row), now);
-        wake(table, row, now);
+    let (at, slot, now) =
+        (Kind::Person.at(row), stubs.slot(Kind::Person, row), context.clock.now());
+    let origin = stubs.tiles.people.headers[slot.block()].id.origin().extend(0.0);
+    let walker = stubs.walkers[slot.block()].get(slot.row());
+    let is_by_fragment = walker.place((position - origin).as_vec3()).y.abs()
+        < walker.room_m + DISPLACED_M
+        && position.distance(stubs.position(at, now)) < (2.0 * DISPLACED_M).into();
+    if is_by_fragment {
+        stubs.set_free_course(at, position, stubs.velocity(at, now), now, stubs.heading(at, now));
+        stubs.wake(at, now);
     }
-    is_by_leg
+    is_by_fragment
 }
 
 /// The heading of a direction.
-#[inline(always)]
+#[inline]
 pub(crate) fn heading_of(direction: Vec2) -> u16 {
-    heading_in(steer::turns(direction))
-}
-
-#[inline(always)]
-fn heading_in(turns: f32) -> u16 {
-    (turns * 65_536.0) as i32 as u16
-}
-
-/// x and y relative to its cell, z in the world.
-#[inline(always)]
-fn point_at(table: &Table, row: usize, time: u32) -> Vec3 {
-    course::local_point(table, row, course::offset(table, row, time))
+    let (mut heading, turns): ([u16; 1], Floats<Scalar>) =
+        ([0], steer::turns(Vec2s::from(direction)));
+    (turns * 65_536.0).round().store(&mut heading, 0);
+    heading[0]
 }

@@ -1,241 +1,232 @@
-//! The search for the neighbours that a walker minds.
+//! Finds the neighbours that each walker of a block minds.
+//!
+//! The *candidates* are the block's own people, and those of other blocks who are within its bounds.
+//! Each is compared with a vector of walkers at once, and every walker keeps its nearest in a sorted
+//! list, so nothing branches on who is near whom.
 
-use glam::{I16Vec2, IVec2, Vec2, Vec3Swizzles};
-use throng_layouts::{LANES, prefetch};
+use glam::Vec2;
+use throng_layouts::{Floats, Ints, Isa, Mask, ROWS, Vec2s, set_bits};
 
-use super::steady::{HALF_COURSE_M, WAKING_SECONDS, meeting_seconds};
-use super::steer::{MOST_NEIGHBOURS, Neighbour, Neighbours, Walker};
-use crate::Kind;
-use crate::state::stubs::Stubs;
-use crate::state::stubs::grid::{Presence, Site};
-use crate::state::stubs::leg::PRESENCE;
+use super::steer::{MAX_NEIGHBOURS, Neighbour};
+use crate::City;
+use crate::city::CellId;
+use crate::state::stubs::course::Block;
+use crate::state::stubs::tiles::{Bounds, Tiles};
 
 /// A walker minds those within this of the point that far ahead of it. If there are too many it minds
 /// those nearest to a point a little ahead.
 const NOTICE_M: f32 = 2.0;
 const NOTICE_AHEAD_M: f32 = 1.0;
 const NEAREST_AHEAD_M: f32 = 0.4;
-/// One who may keep its course searches a box whose middle is this far ahead, and that reaches so far
-/// to the sides and along: all whom it could meet meanwhile. The box is at most four squares across.
-const COURSE_AHEAD_M: f32 = 3.0;
-const COURSE_REACH_M: [f32; 2] = [4.4, 5.9];
-const MOST_SQUARES: usize = 16;
-/// Bounds the search, at a density that no crowd reaches.
-const MOST_IN_SQUARE: usize = 128;
+const REACH_M: f32 = NOTICE_M + NOTICE_AHEAD_M;
 /// Those further above or below are on another level.
 const HEADROOM_M: f32 = 1.8;
-/// Those who wait leave this much room ahead, which is what lets others through.
-const WAITING_ROOM_M: f32 = 0.8;
-const WAITING_ABREAST_M: f32 = 0.5;
-const LETTING_BY_M: f32 = 1.3;
-const PASSING_M: f32 = 1.0;
+/// More than stand round sixteen people in the tightest crowd. An index fits under a distance's bits.
+const MAX_CANDIDATES: usize = 512;
+/// Past this many, being within the block's bounds is not enough to be a candidate.
+const LOOSE_CANDIDATES: usize = 64;
+/// The x of a candidate that is nobody.
+const NOWHERE_M: f32 = 1.0e5;
+const NO_KEY: i32 = i32::MAX;
 
-/// One walker's search, and what it has found.
-#[derive(Clone, Copy, Default)]
+/// Packs what a walker shows to others: the way that it wants to go, which is shorter than one if it
+/// is in no hurry, and its patience, which is above zero if it stands with cause or near one who does.
+#[inline(always)]
+pub(super) fn pack_cues<S: Isa>(wish: Vec2s<S>, patience: Ints<S>) -> Ints<S> {
+    let wish = wish * f32::from(i8::MAX);
+    (wish.x.round() & 0xff) | (wish.y.round() & 0xff) << 8 | patience << 16
+}
+
+pub(super) fn cues_of_newcomer(wish: Vec2) -> u32 {
+    let mut cues = [0];
+    pack_cues::<throng_layouts::Scalar>(wish.into(), 0.into()).store(&mut cues, 0);
+    cues[0]
+}
+
+/// A tile that may have neighbours for those of the tile in hand.
+#[derive(Clone, Copy)]
+struct Nearby {
+    cell: usize,
+    /// What turns its coordinates into those of the tile in hand, and its bounds in those.
+    shift: Vec2,
+    bounds: Bounds,
+}
+
 pub(super) struct Search {
-    row: usize,
-    site: Site,
-    z: f32,
-    /// The way that it wants to go, and the same by its hurry.
-    way: Vec2,
-    wish: Vec2,
-    /// The velocity that it would have alone.
-    intended: Vec2,
-    /// The lowest and the highest of its squares.
-    squares: [IVec2; 2],
-    /// How soon it would meet anybody.
-    pub meeting_seconds: f32,
-    /// The rows plus one of those that it will soon meet who do not know it.
-    pub unaware: [u32; 2],
-    /// Likewise one so near that it must know of any swerve.
-    pub passing: u32,
-    /// How many neighbours it has.
-    pub len: usize,
-    /// The greatest of theirs.
-    pub patience: u8,
-    /// Whether it should stand where it is, if it is to wait anyway.
-    pub has_no_room: bool,
-}
-
-/// The searches of a batch. Lists are followed a link at a time, all together, so that the waits for
-/// memory overlap.
-pub(super) struct Searches {
-    pub all: [Search; LANES],
-    /// Each walker's first neighbour, each one's second, and so on.
-    neighbours: [Neighbours; MOST_NEIGHBOURS],
-    /// The square of each one's distance from the point that matters most.
-    ranks: [[f32; MOST_NEIGHBOURS]; LANES],
-    most: usize,
-    cursors: [Cursor; MOST_SQUARES * LANES],
-}
-
-/// A place in the list of one of a walker's squares.
-#[derive(Clone, Copy, Default)]
-struct Cursor {
-    /// A link, and then its row.
-    at: u32,
-    square: I16Vec2,
-    lane: u8,
-}
-
-impl Searches {
-    pub fn new() -> Self {
-        let (neighbours, ranks) = ([Neighbours::default(); _], [[0.0; _]; _]);
-        Self {
-            all: [Search::default(); _],
-            neighbours,
-            ranks,
-            most: 0,
-            cursors: [Cursor::default(); _],
-        }
-    }
-
-    pub fn clear(&mut self) {
-        self.most = 0;
-    }
-
-    pub fn neighbours(&self) -> &[Neighbours] {
-        &self.neighbours[..self.most]
-    }
-
-    /// Sets up the search of the walker in a row, who is at a site and a height.
-    #[inline(always)]
-    pub fn begin(
-        &mut self,
-        lane: usize,
-        stubs: &Stubs,
-        (row, site, z): (usize, Site, f32),
-        walker: &Walker,
-        may_go_steady: bool,
-    ) {
-        let (way, wish) = (walker.wish, walker.wish * walker.free_mps.min(1.0));
-        let (middle, reach) = if may_go_steady && walker.free_mps > 0.0 {
-            let [aside_m, along_m] = COURSE_REACH_M;
-            (way * COURSE_AHEAD_M, aside_m + way.abs() * (along_m - aside_m))
-        } else {
-            (wish * NOTICE_AHEAD_M, Vec2::splat(NOTICE_M + HALF_COURSE_M))
-        };
-        let squares @ [low, high] =
-            [site.square_at(middle - reach), site.square_at(middle + reach)];
-        let intended = way * walker.free_mps;
-        self.all[lane] = Search {
-            row,
-            site,
-            z,
-            way,
-            wish,
-            intended,
-            squares,
-            meeting_seconds: f32::MAX,
-            ..Search::default()
-        };
-        for corner in [low, low.with_x(high.x), low.with_y(high.y), high] {
-            stubs.grid.fetch(corner);
-        }
-    }
-
-    /// Finishes the first `count` searches, taking everybody where they are at `time`.
-    #[inline(always)]
-    pub fn run(&mut self, count: usize, stubs: &Stubs, time: u32) {
-        let (presences, mut len) = (&stubs.table(Kind::Person)[PRESENCE], 0);
-        for (lane, &Search { squares: [low, high], .. }) in self.all[..count].iter().enumerate() {
-            for y in low.y >> 2..(high.y >> 2) + 1 {
-                for x in low.x >> 2..(high.x >> 2) + 1 {
-                    for (square, at) in stubs.grid.lists(IVec2::new(x, y), [low, high]) {
-                        stubs.store.fetch_location(at - 1);
-                        self.cursors[len] =
-                            Cursor { at, square: square.as_i16vec2(), lane: lane as u8 };
-                        len += 1;
-                    }
-                }
-            }
-        }
-        for _ in 0..MOST_IN_SQUARE {
-            for cursor in &mut self.cursors[..len] {
-                cursor.at = stubs.store.location(cursor.at - 1).row() as u32;
-                prefetch(&presences[cursor.at as usize]);
-            }
-            for index in 0..std::mem::take(&mut len) {
-                let cursor = self.cursors[index];
-                let presence = &presences[cursor.at as usize];
-                if presence.next != 0 {
-                    stubs.store.fetch_location(presence.next - 1);
-                    self.cursors[len] = Cursor { at: presence.next, ..cursor };
-                    len += 1;
-                }
-                self.consider(cursor, presence, time);
-            }
-            if len == 0 {
-                break;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn consider(&mut self, Cursor { at, lane, square }: Cursor, presence: &Presence, time: u32) {
-        let (other, search) = (at as usize, &mut self.all[usize::from(lane) % LANES]);
-        // Squares share lists.
-        if (other == search.row) | (presence.square() != square.as_ivec2()) {
-            return;
-        }
-        let offset = presence.offset(search.site, search.z, time);
-        if offset.z.abs() >= HEADROOM_M {
-            return;
-        }
-        // Two at one point would have no way to part.
-        let apart = Vec2::new(0.006, 0.008) * if other < search.row { 1.0 } else { -1.0 };
-        let offset = if offset.xy().length_squared() > 1.0e-4 { offset.xy() } else { apart };
-        if let Some(seconds) = meeting_seconds(offset, presence.velocity() - search.intended) {
-            search.meeting_seconds = search.meeting_seconds.min(seconds);
-            if presence.is_steady() && seconds < WAKING_SECONDS {
-                search.unaware = [at + 1, search.unaware[0]];
-            }
-        }
-        if offset.distance_squared(search.wish * NOTICE_AHEAD_M) < NOTICE_M * NOTICE_M {
-            if presence.is_steady() && offset.length_squared() < PASSING_M * PASSING_M {
-                search.passing = at + 1;
-            }
-            search.patience = search.patience.max(presence.patience);
-            search.has_no_room |= search.keeps_waiter_back(offset, presence);
-            self.add(
-                lane.into(),
-                Neighbour { offset, velocity: presence.velocity(), wish: presence.wish() },
-            );
-        }
-    }
-
-    /// Gives a walker a neighbour, in place of its furthest if it has all that it can mind.
-    #[inline(always)]
-    pub fn add(&mut self, lane: usize, neighbour: Neighbour) {
-        let (search, ranks) = (&mut self.all[lane], &mut self.ranks[lane]);
-        let rank = neighbour.offset.distance_squared(search.wish * NEAREST_AHEAD_M);
-        let mut place = search.len;
-        if place == MOST_NEIGHBOURS {
-            place = (1..MOST_NEIGHBOURS)
-                .fold(0, |worst, next| if ranks[next] > ranks[worst] { next } else { worst });
-            if ranks[place] <= rank {
-                return;
-            }
-        }
-        if place == self.most {
-            (0..LANES).for_each(|lane| self.neighbours[place].set(lane, Neighbour::NOBODY));
-            self.most += 1;
-        }
-        (search.len, ranks[place]) = (search.len.max(place + 1), rank);
-        self.neighbours[place].set(lane, neighbour);
-    }
+    tile: CellId,
+    nearby: [Nearby; 9],
+    nearby_count: usize,
+    len: usize,
+    x: [f32; MAX_CANDIDATES],
+    y: [f32; MAX_CANDIDATES],
+    z: [f32; MAX_CANDIDATES],
+    dx: [f32; MAX_CANDIDATES],
+    dy: [f32; MAX_CANDIDATES],
+    cues: [i32; MAX_CANDIDATES],
+    member: [i32; MAX_CANDIDATES],
+    /// The candidates that any walker of one vector notices.
+    noticed: [u16; MAX_CANDIDATES],
 }
 
 impl Search {
-    /// Whether somebody stands with cause just ahead, or is close by and going another way.
-    #[inline(always)]
-    fn keeps_waiter_back(&self, offset: Vec2, other: &Presence) -> bool {
-        if other.wish() != Vec2::ZERO {
-            return other.wish().dot(self.way) < 0.5 * other.wish().length()
-                && offset.length() < LETTING_BY_M;
+    pub fn new() -> Self {
+        let numbers = [0.0; MAX_CANDIDATES];
+        Self {
+            tile: CellId::NONE,
+            nearby: [Nearby { cell: 0, shift: Vec2::ZERO, bounds: Bounds::EMPTY }; 9],
+            nearby_count: 0,
+            len: 0,
+            x: numbers,
+            y: numbers,
+            z: numbers,
+            dx: numbers,
+            dy: numbers,
+            cues: [0; MAX_CANDIDATES],
+            member: [0; MAX_CANDIDATES],
+            noticed: [0; MAX_CANDIDATES],
         }
-        other.patience > 0
-            && (0.2..WAITING_ROOM_M).contains(&offset.dot(self.way))
-            && offset.perp_dot(self.way).abs() < WAITING_ABREAST_M
+    }
+
+    /// Lists the tiles round one. A cell's lanes reach less than half way across the next.
+    pub fn move_to(&mut self, city: &City, tiles: &Tiles, tile: CellId) {
+        if std::mem::replace(&mut self.tile, tile) == tile {
+            return;
+        }
+        self.nearby_count = 0;
+        for id in tile.block_of_nine() {
+            let Some(cell) = city.find_cell(id).filter(|&it| tiles.first_block(it).is_some())
+            else {
+                continue;
+            };
+            let shift = id.coarse_origin() - tile.coarse_origin();
+            let (low, high) = (city.cells[cell].low.truncate(), city.cells[cell].high.truncate());
+            let bounds = Bounds::new(low, high).grown(REACH_M).shifted(shift);
+            self.nearby[self.nearby_count] = Nearby { cell, shift, bounds };
+            self.nearby_count += 1;
+        }
+    }
+
+    /// Lists the candidates of a block of the tile in hand, where they are at `time`.
+    #[inline(always)]
+    pub fn gather<S: Isa>(&mut self, tiles: &Tiles, own: usize, time: u32) {
+        let block = tiles.block(own);
+        for at in (0..ROWS).step_by(S::WIDTH) {
+            let (poses, Block { courses, statuses, .. }) = (block.poses::<S>(at, time), block);
+            block.on_lane::<S>(at).select(poses.point.x, NOWHERE_M).store(&mut self.x, at);
+            poses.point.y.store(&mut self.y, at);
+            poses.z.store(&mut self.z, at);
+            Vec2s::<S>::load(&courses.dx, &courses.dy, at).store(&mut self.dx, &mut self.dy, at);
+            Ints::<S>::load(&statuses.cues, at).store(&mut self.cues, at);
+            Ints::<S>::load(&courses.member, at).store(&mut self.member, at);
+        }
+        self.len = ROWS;
+        let reach = tiles.headers[own].bounds.grown(REACH_M);
+        for index in 0..self.nearby_count {
+            let Nearby { cell, shift, bounds } = self.nearby[index];
+            if !bounds.meets(reach) {
+                continue;
+            }
+            let its_reach = reach.shifted(-shift);
+            for other in tiles.blocks_in(cell) {
+                if other != own && tiles.headers[other].bounds.meets(its_reach) {
+                    self.add_within::<S>(tiles.block(other), its_reach, shift, time);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_within<S: Isa>(&mut self, block: Block, reach: Bounds, shift: Vec2, time: u32) {
+        let (low, high, mut within) = (reach.low(), reach.high(), 0);
+        for at in (0..ROWS).step_by(S::WIDTH) {
+            let Vec2s { x, y } = block.poses::<S>(at, time).point;
+            within |= (x.ge(low.x) & x.le(high.x) & y.ge(low.y) & y.le(high.y)).to_bits() << at;
+        }
+        for row in set_bits(within.into()) {
+            let (point, len) = (block.point(row, time) + shift.extend(0.0), self.len);
+            if block.statuses.lane[row].some().is_none()
+                || len == MAX_CANDIDATES
+                || (len >= LOOSE_CANDIDATES && !self.is_within_reach::<S>(point.truncate()))
+            {
+                continue;
+            }
+            (self.x[len], self.y[len], self.z[len]) = point.into();
+            (self.dx[len], self.dy[len]) = (block.courses.dx[row], block.courses.dy[row]);
+            self.cues[len] = block.statuses.cues[row] as i32;
+            (self.member[len], self.len) = (block.courses.member[row] as i32, len + 1);
+        }
+    }
+
+    #[inline(always)]
+    fn is_within_reach<S: Isa>(&self, point: Vec2) -> bool {
+        let mut is_near = Mask::<S>::from(false);
+        for at in (0..ROWS).step_by(S::WIDTH) {
+            let offset = Vec2s::load(&self.x, &self.y, at) - point;
+            is_near = is_near | offset.length_squared().lt(REACH_M * REACH_M);
+        }
+        is_near.any()
+    }
+
+    /// The keys of the neighbours of the walkers from `at` on, nearest first. `wish` is shorter than
+    /// one for those who are in no hurry.
+    #[inline(always)]
+    pub fn nearest<S: Isa>(&mut self, at: usize, wish: Vec2s<S>) -> [Ints<S>; MAX_NEIGHBOURS] {
+        let (own, point) = (Ints::<S>::counting(at), Vec2s::load(&self.x, &self.y, at));
+        // Rows that are not in use are all in one place, and must not notice each other.
+        let notice_squared = point.x.lt(NOWHERE_M).select(NOTICE_M * NOTICE_M, -1.0);
+        let (centre, mut count) = (point + wish * NOTICE_AHEAD_M, 0);
+        for index in 0..self.len.min(MAX_CANDIDATES) {
+            let offset = centre - Vec2::new(self.x[index], self.y[index]);
+            let notices = offset.length_squared().lt(notice_squared) & !own.eq(index as i32);
+            self.noticed[count % MAX_CANDIDATES] = index as u16;
+            count += usize::from(notices.any());
+        }
+        let (z, focus) = (Floats::load(&self.z, at), point + wish * NEAREST_AHEAD_M);
+        let mut keys = [Ints::from(NO_KEY); MAX_NEIGHBOURS];
+        for &index in &self.noticed[..count] {
+            let index = usize::from(index) % MAX_CANDIDATES;
+            let other = Vec2::new(self.x[index], self.y[index]);
+            let notices = (centre - other).length_squared().lt(notice_squared)
+                & !own.eq(index as i32)
+                & (z - self.z[index]).abs().lt(HEADROOM_M);
+            // The bits of floats that are not negative sort as the floats do.
+            let rank = (focus - other).length_squared().to_bits() & -(MAX_CANDIDATES as i32);
+            let mut key = notices.select_ints(rank | index as i32, NO_KEY);
+            for kept in &mut keys {
+                (*kept, key) = (kept.min(key), kept.max(key));
+            }
+        }
+        keys
+    }
+
+    /// Which of some keys stand for anybody.
+    #[inline(always)]
+    pub fn is_somebody<S: Isa>(keys: Ints<S>) -> Mask<S> {
+        keys.lt(NO_KEY)
+    }
+
+    /// One neighbour of each of the walkers from `at` on, and those neighbours' patience.
+    #[inline(always)]
+    pub fn neighbour<S: Isa>(&self, at: usize, keys: Ints<S>) -> (Neighbour<S>, Ints<S>) {
+        let exists = Self::is_somebody(keys);
+        let point = Vec2s { x: Floats::gather(&self.x, keys), y: Floats::gather(&self.y, keys) };
+        let mut offset = point - Vec2s::load(&self.x, &self.y, at);
+        // Two at one point would have no way to part.
+        let coincides = exists & offset.length_squared().le(1.0e-4);
+        if coincides.any() {
+            let is_first = Ints::gather(&self.member, keys).lt(Ints::load(&self.member, at));
+            let apart = Vec2s::from(Vec2::new(0.006, 0.008)) * is_first.select(1.0, -1.0);
+            offset = Vec2s::select(coincides, apart, offset);
+        }
+        let cues = exists.select_ints(Ints::gather(&self.cues, keys), 0);
+        let wish = Vec2s { x: (cues << 24 >> 24).to_floats(), y: (cues << 16 >> 24).to_floats() };
+        let velocity =
+            Vec2s { x: Floats::gather(&self.dx, keys), y: Floats::gather(&self.dy, keys) };
+        let neighbour = Neighbour {
+            offset: Vec2s::select(exists, offset, Neighbour::<S>::FAR_OFF),
+            velocity: Vec2s::select(exists, velocity, Vec2::ZERO),
+            wish: wish * (1.0 / f32::from(i8::MAX)),
+        };
+        (neighbour, cues >> 16)
     }
 }

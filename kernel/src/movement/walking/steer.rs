@@ -1,13 +1,14 @@
-//! The batch pass that chooses walkers' velocities. A walker turns from those it would soon meet,
-//! goes as fast as the room ahead allows, and never closes more than a part of the gap to anybody.
+//! Chooses walkers' velocities. A walker turns from those it would soon meet, goes as fast as the room
+//! ahead allows, and never closes more than a part of the gap to anybody.
+//!
 //! It is a model of velocities and not of forces, so it cannot overshoot or fling anybody, however
 //! long the interval. It follows the anticipation velocity model of Xu, Chraibi and Seyfried.
 
 use glam::Vec2;
-use throng_layouts::{Isa, LANES, Lanes, Pass, greater, lesser};
+use throng_layouts::{Floats, Isa, Vec2s};
 
 /// The neighbours that a walker minds: the ring round it in a dense crowd.
-pub(crate) const MOST_NEIGHBOURS: usize = 8;
+pub(crate) const MAX_NEIGHBOURS: usize = 8;
 
 /// Between the centres of two who stand one behind the other.
 const STANDING_M: f32 = 0.38;
@@ -27,7 +28,7 @@ const BERTH_ASIDE_M: f32 = 0.65;
 /// Two who meet squarely both keep to the customary side, unless this far over on the other.
 const CUSTOM_M: f32 = 0.2;
 /// The tangent of the most that a walker turns from its way.
-const MOST_SWERVE: f32 = 2.0;
+const MAX_SWERVE: f32 = 2.0;
 const TURNING_SECONDS: f32 = 0.2;
 /// Closer than this, people edge apart.
 const PERSONAL_M: f32 = 0.48;
@@ -36,10 +37,11 @@ const SIDESTEP_MPS: f32 = 1.3;
 const MAKING_WAY_MPS: f32 = 1.5;
 /// The most that edging, sidesteps and walls move anybody.
 const SHUFFLE_MPS: f32 = 0.6;
-/// The gap to this distance is closed in no less than this time, which is over two of the longest
-/// intervals, as both may be closing it.
+/// The gap to this distance is closed in no less than this time, nor this many intervals, as both may
+/// be closing it.
 const TOUCHING_M: f32 = 0.33;
 const CLOSING_SECONDS: f32 = 0.55;
+const CLOSING_INTERVALS: f32 = 2.05;
 /// The same for a lane's edge and a kerb.
 const WALL_SECONDS: f32 = 0.4;
 const ACCELERATION_MPS2: f32 = 2.0;
@@ -49,410 +51,232 @@ const CREEP_MPS: f32 = 0.03;
 /// Keeps divisions finite.
 const TINY: f32 = 1.0e-3;
 
-macro_rules! columns {
-    ($(#[$doc:meta])* $row:ident, $columns:ident { $($(#[$about:meta])* $vector:ident,)* ; $($(#[$note:meta])* $number:ident,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq)]
-        pub(crate) struct $row {
-            $($(#[$about])* pub $vector: Vec2,)*
-            $($(#[$note])* pub $number: f32,)*
-        }
-
-        #[derive(Clone, Copy, Debug, Default, PartialEq)]
-        pub(crate) struct $columns {
-            $($vector: [Lanes<f32>; 2],)*
-            $($number: Lanes<f32>,)*
-        }
-
-        impl $columns {
-            #[inline(always)]
-            pub fn get(&self, lane: usize) -> $row {
-                $row {
-                    $($vector: Vec2::new(self.$vector[0][lane], self.$vector[1][lane]),)*
-                    $($number: self.$number[lane],)*
-                }
-            }
-
-            #[inline(always)]
-            pub fn set(&mut self, lane: usize, row: $row) {
-                $((self.$vector[0][lane], self.$vector[1][lane]) = (row.$vector.x, row.$vector.y);)*
-                $(self.$number[lane] = row.$number;)*
-            }
-        }
-    };
+/// Some walkers, with what each would do if it were alone.
+#[derive(Clone, Copy)]
+pub(crate) struct Intention<S: Isa> {
+    /// The way that it wants to go, or to face, of unit length.
+    pub wish: Vec2s<S>,
+    pub facing: Vec2s<S>,
+    pub velocity: Vec2s<S>,
+    /// The direction of its lane.
+    pub along: Vec2s<S>,
+    pub free_mps: Floats<S>,
+    /// How far it may move to the lane's left, to its right and along it.
+    pub left_m: Floats<S>,
+    pub right_m: Floats<S>,
+    pub ahead_m: Floats<S>,
+    /// The time until they next choose.
+    pub interval_seconds: f32,
+    /// One where people keep to the right, and minus one where to the left.
+    pub custom: f32,
 }
 
-columns! {
-    /// A walker, with what it would do if it were alone.
-    Walker, Walkers {
-        /// The way that it wants to go, or to face, of unit length.
-        wish,
-        facing,
-        velocity,
-        /// The direction of its lane.
-        along,
-        ;
-        free_mps,
-        /// How far it may move to the lane's left, to its right and along it.
-        left_m,
-        right_m,
-        ahead_m,
-        /// The time until it next chooses.
-        interval_seconds,
-        /// One where people keep to the right, and minus one where to the left.
-        custom,
-    }
+/// One neighbour of each of some walkers.
+#[derive(Clone, Copy)]
+pub(crate) struct Neighbour<S: Isa> {
+    /// From the walker.
+    pub offset: Vec2s<S>,
+    pub velocity: Vec2s<S>,
+    /// The way that it wants to go, shorter than one if it is in no hurry.
+    pub wish: Vec2s<S>,
 }
 
-columns! {
-    Neighbour, Neighbours {
-        /// From the walker.
-        offset,
-        velocity,
-        /// The way that it wants to go, shorter than one if it is in no hurry.
-        wish,
-        ;
-    }
-}
-
-columns! {
-    /// What the neighbours add up to, and then the walker's choice.
-    Choice, Choices {
-        velocity,
-        facing,
-        ;
-        /// While neighbours are weighed, the tangent of its swerve; then its greatest speed; and in
-        /// the end its heading in turns.
-        amount,
-    }
-}
-
-impl Neighbour {
-    /// Too far off to change anything.
-    pub const NOBODY: Self =
-        Self { offset: Vec2::new(1000.0, 0.0), velocity: Vec2::ZERO, wish: Vec2::ZERO };
-}
-
-pub(crate) struct Steer<'a> {
-    pub walkers: &'a Walkers,
-    /// Each walker's first, each one's second, and so on. [`Neighbour::NOBODY`] fills the gaps.
-    pub neighbours: &'a [Neighbours],
-    pub choices: &'a mut Choices,
-}
-
-impl Pass for Steer<'_> {
-    fn scalar(self) {
-        for lane in 0..LANES {
-            let walker = self.walkers.get(lane);
-            let all = self.neighbours.iter().map(|neighbours| neighbours.get(lane));
-            let others = all.filter(|other| *other != Neighbour::NOBODY);
-            let choice = others
-                .clone()
-                .fold(Choice::default(), |choice, other| weigh(walker, choice, other));
-            let choice = others
-                .clone()
-                .fold(face(walker, choice), |choice, other| follow(walker, choice, other));
-            let choice = others.fold(set_out(walker, choice), keep_off);
-            self.choices.set(lane, settle(walker, choice));
-        }
-    }
+impl<S: Isa> Neighbour<S> {
+    /// The offset of one who changes nothing, so that a walker's choice does not depend on how many
+    /// neighbours the others in its vector have.
+    pub const FAR_OFF: Vec2 = Vec2::new(1000.0, 0.0);
 
     #[inline(always)]
-    fn batch<S: Isa>(self) {
-        let Self { walkers, neighbours, choices } = self;
-        macro_rules! stage {
-            (|$lane:ident, $choice:ident| $result:expr) => {
-                for $lane in 0..LANES {
-                    let $choice = choices.get($lane);
-                    choices.set($lane, $result);
-                }
-            };
-        }
-        *choices = Choices::default();
-        for others in neighbours {
-            stage!(|lane, choice| weigh(walkers.get(lane), choice, others.get(lane)));
-        }
-        stage!(|lane, choice| face(walkers.get(lane), choice));
-        for others in neighbours {
-            stage!(|lane, choice| follow(walkers.get(lane), choice, others.get(lane)));
-        }
-        stage!(|lane, choice| set_out(walkers.get(lane), choice));
-        for others in neighbours {
-            stage!(|lane, choice| keep_off(choice, others.get(lane)));
-        }
-        stage!(|lane, choice| settle(walkers.get(lane), choice));
+    pub fn nobody() -> Self {
+        Self { offset: Self::FAR_OFF.into(), velocity: Vec2::ZERO.into(), wish: Vec2::ZERO.into() }
     }
 }
 
+/// Gives each walker's new velocity and facing. The first neighbour has the last word.
 #[inline(always)]
-fn within(value: f32, least: f32, most: f32) -> f32 {
-    lesser(greater(value, least), most)
+pub(crate) fn steer<S: Isa>(walker: &Intention<S>, others: &[Neighbour<S>]) -> [Vec2s<S>; 2] {
+    let (mut swerve, mut shuffle) = (Floats::from(0.0), Vec2s::from(Vec2::ZERO));
+    for other in others {
+        let (its_swerve, its_shuffle) = weigh(walker, other);
+        (swerve, shuffle) = (swerve + its_swerve, shuffle + its_shuffle);
+    }
+    let (facing, mut speed_mps) = face(walker, swerve);
+    for other in others {
+        speed_mps = follow(walker, facing, speed_mps, other);
+    }
+    let mut velocity = set_out(walker, facing * speed_mps, shuffle);
+    let closing_rate = 1.0 / CLOSING_SECONDS.max(CLOSING_INTERVALS * walker.interval_seconds);
+    for other in others.iter().rev() {
+        velocity = keep_off(velocity, closing_rate, other);
+    }
+    // Adding zero makes a negative zero positive, and only that could depend on the vector's width.
+    [stop_at_kerb(walker, velocity) + Vec2::ZERO, facing + Vec2::ZERO]
 }
 
 /// One at zero, falling to zero at `reach` and staying there.
 #[inline(always)]
-fn nearness(distance: f32, reach: f32) -> f32 {
-    greater(1.0 - distance * (1.0 / reach), 0.0)
+fn nearness<S: Isa>(distance: Floats<S>, reach: f32) -> Floats<S> {
+    (1.0 - distance * (1.0 / reach)).max(0.0)
 }
 
 #[inline(always)]
-fn sign(value: f32) -> f32 {
-    if value >= 0.0 { 1.0 } else { -1.0 }
+fn sign<S: Isa>(value: Floats<S>) -> Floats<S> {
+    value.ge(0.0).select(1.0, -1.0)
 }
 
+/// It is never zero.
 #[inline(always)]
-fn length(vector: Vec2) -> f32 {
-    greater(vector.dot(vector).sqrt(), TINY)
+pub(super) fn length<S: Isa>(vector: Vec2s<S>) -> Floats<S> {
+    vector.length_squared().sqrt().max(TINY)
 }
 
 /// How far right of a direction an offset is.
 #[inline(always)]
-fn right_of(direction: Vec2, offset: Vec2) -> f32 {
+fn right_of<S: Isa>(direction: Vec2s<S>, offset: Vec2s<S>) -> Floats<S> {
     offset.perp_dot(direction)
 }
 
 /// How much two want to go opposite ways, from 0 to 1.
 #[inline(always)]
-fn opposition(walker: Walker, other: Neighbour) -> f32 {
-    within(-other.wish.dot(walker.wish), 0.0, 1.0)
-}
-
-/// Adds what one neighbour does to a walker's swerve, to the left, and to its shuffle.
-#[inline(always)]
-fn weigh(walker: Walker, choice: Choice, other: Neighbour) -> Choice {
-    let (wish, distance_m, opposed) =
-        (walker.wish, length(other.offset), opposition(walker, other));
-    let (ahead_m, aside_m) = (other.offset.dot(wish), right_of(wish, other.offset));
-    let closing_mps = walker.free_mps - other.velocity.dot(wish);
-    let seconds = within(ahead_m / greater(closing_mps, 0.1), 0.0, FORESIGHT_SECONDS);
-    // Half its drift is reckoned with, as it will swerve too.
-    let miss_m = aside_m + right_of(wish, other.velocity) * seconds * 0.5;
-    let gap_m = ahead_m - greater(closing_mps, 0.0) * seconds;
-
-    // One who strides along overtakes on the side that has room. In a press that would only jostle.
-    let (room_left_m, room_right_m) = (walker.left_m + miss_m, walker.right_m - miss_m);
-    let overtakes = (walker.velocity.dot(walker.velocity) > 0.5) & (opposed == 0.0);
-    let by_room = overtakes & (lesser(room_left_m, room_right_m) < ABREAST_M);
-    let by_line = miss_m - walker.custom * CUSTOM_M * opposed;
-    let side = sign(if by_room { room_left_m - room_right_m } else { by_line });
-    let side = if ahead_m > 0.0 { side } else { 0.0 };
-    let swerve = lesser(nearness(gap_m, BERTH_AHEAD_M), 1.0)
-        * nearness(miss_m.abs(), BERTH_ASIDE_M)
-        * nearness(ahead_m, FORESIGHT_M)
-        * within(closing_mps * 2.5, 0.2, 1.0)
-        * (1.0 + opposed);
-    let sidestep_mps =
-        SIDESTEP_MPS * opposed * nearness(distance_m, 1.2) * nearness(aside_m.abs(), 0.5);
-
-    // One who stands steps out of the line of one who wants to pass.
-    let (is_in_its_way, off_its_line_m) =
-        (other.offset.dot(other.wish) < 0.0, right_of(other.wish, -other.offset));
-    let way_mps = MAKING_WAY_MPS
-        * calm(walker)
-        * nearness(distance_m, 1.6)
-        * nearness(off_its_line_m.abs(), 0.6);
-    let way_mps = if is_in_its_way { way_mps * sign(off_its_line_m) } else { 0.0 };
-    let edging = EDGING_MPS * nearness(distance_m, PERSONAL_M) / distance_m;
-    let shuffle =
-        wish.perp() * (side * sidestep_mps) - other.wish.perp() * way_mps - other.offset * edging;
-    Choice { velocity: choice.velocity + shuffle, amount: choice.amount + side * swerve, ..choice }
+fn opposition<S: Isa>(walker: &Intention<S>, other: &Neighbour<S>) -> Floats<S> {
+    (-other.wish.dot(walker.wish)).clamp(0.0, 1.0)
 }
 
 /// One for a walker that wants to stand, and zero for one that wants to walk.
 #[inline(always)]
-fn calm(walker: Walker) -> f32 {
+fn calm<S: Isa>(walker: &Intention<S>) -> Floats<S> {
     nearness(walker.free_mps, 0.5)
+}
+
+/// What one neighbour adds to the tangent of a walker's swerve to the left, and to its shuffle.
+#[inline(always)]
+fn weigh<S: Isa>(walker: &Intention<S>, other: &Neighbour<S>) -> (Floats<S>, Vec2s<S>) {
+    let (wish, distance_m, opposed) =
+        (walker.wish, length(other.offset), opposition(walker, other));
+    let (ahead_m, aside_m) = (other.offset.dot(wish), right_of(wish, other.offset));
+    let closing_mps = walker.free_mps - other.velocity.dot(wish);
+    let seconds = (ahead_m / closing_mps.max(0.1)).clamp(0.0, FORESIGHT_SECONDS);
+    // Half its drift is reckoned with, as it will swerve too.
+    let miss_m = aside_m + right_of(wish, other.velocity) * seconds * 0.5;
+    let gap_m = ahead_m - closing_mps.max(0.0) * seconds;
+    // One who strides along overtakes on the side that has room. In a press that would only jostle.
+    let (room_left_m, room_right_m) = (walker.left_m + miss_m, walker.right_m - miss_m);
+    let overtakes = walker.velocity.length_squared().gt(0.5) & opposed.eq(0.0);
+    let by_room = overtakes & room_left_m.min(room_right_m).lt(ABREAST_M);
+    let by_line = miss_m - opposed * (walker.custom * CUSTOM_M);
+    let side =
+        ahead_m.gt(0.0).select(sign(by_room.select(room_left_m - room_right_m, by_line)), 0.0);
+    let swerve = nearness(gap_m, BERTH_AHEAD_M).min(1.0)
+        * nearness(miss_m.abs(), BERTH_ASIDE_M)
+        * nearness(ahead_m, FORESIGHT_M)
+        * (closing_mps * 2.5).clamp(0.2, 1.0)
+        * (1.0 + opposed);
+    let sidestep_mps =
+        SIDESTEP_MPS * opposed * nearness(distance_m, 1.2) * nearness(aside_m.abs(), 0.5);
+    // One who stands steps out of the line of one who wants to pass.
+    let off_its_line_m = right_of(other.wish, -other.offset);
+    let way_mps = MAKING_WAY_MPS
+        * calm(walker)
+        * nearness(distance_m, 1.6)
+        * nearness(off_its_line_m.abs(), 0.6);
+    let way_mps = other.offset.dot(other.wish).lt(0.0).select(way_mps * sign(off_its_line_m), 0.0);
+    let edging = EDGING_MPS * nearness(distance_m, PERSONAL_M) / distance_m;
+    let shuffle =
+        wish.perp() * (side * sidestep_mps) - other.wish.perp() * way_mps - other.offset * edging;
+    (side * swerve, shuffle)
+}
+
+/// One over the time in which a walker may close the gap to a lane's edge or a kerb.
+#[inline(always)]
+fn wall_rate<S: Isa>(walker: &Intention<S>) -> f32 {
+    1.0 / WALL_SECONDS.max(walker.interval_seconds)
 }
 
 /// A vector with its part across the lane cut to what the lane's edges allow.
 #[inline(always)]
-fn between_edges(walker: Walker, vector: Vec2) -> Vec2 {
-    let most = |room_m: f32| greater(room_m * (1.0 / WALL_SECONDS), -SHUFFLE_MPS);
+fn between_edges<S: Isa>(walker: &Intention<S>, vector: Vec2s<S>) -> Vec2s<S> {
+    let max_left = (walker.left_m * wall_rate(walker)).max(-SHUFFLE_MPS);
+    let max_right = (walker.right_m * wall_rate(walker)).max(-SHUFFLE_MPS);
     let leftward = vector.dot(walker.along.perp());
-    vector
-        + walker.along.perp()
-            * (within(leftward, -most(walker.right_m), most(walker.left_m)) - leftward)
+    vector + walker.along.perp() * (leftward.clamp(-max_right, max_left) - leftward)
 }
 
+/// A walker's new facing, and the speed that it would have with nobody ahead.
 #[inline(always)]
-fn face(walker: Walker, choice: Choice) -> Choice {
-    let Walker { wish, facing, interval_seconds, .. } = walker;
-    let swerve = within(choice.amount, -MOST_SWERVE, MOST_SWERVE) * (1.0 - calm(walker));
-    let goal = wish + wish.perp() * swerve;
+fn face<S: Isa>(walker: &Intention<S>, swerve: Floats<S>) -> (Vec2s<S>, Floats<S>) {
+    let Intention { wish, facing, interval_seconds, .. } = *walker;
+    let goal = wish + wish.perp() * (swerve.clamp(-MAX_SWERVE, MAX_SWERVE) * (1.0 - calm(walker)));
     let goal = goal * (1.0 / length(goal));
     // Blending with the very opposite would turn it neither way.
     let sideways = facing.perp() * sign(facing.perp_dot(goal) + walker.custom * 0.05);
-    let goal = if facing.dot(goal) < -0.2 { sideways } else { goal };
+    let goal = Vec2s::select(facing.dot(goal).lt(-0.2), sideways, goal);
     let turned =
         facing + (goal - facing) * (interval_seconds / (TURNING_SECONDS + interval_seconds));
     // One who turns round does so on the spot. An edge would otherwise keep it facing backwards.
-    let sets_out = (walker.free_mps > 0.0) & (turned.dot(wish) > 0.0);
-    let turned = if sets_out { between_edges(walker, turned) } else { turned };
+    let sets_out = walker.free_mps.gt(0.0) & turned.dot(wish).gt(0.0);
+    let turned = Vec2s::select(sets_out, between_edges(walker, turned), turned);
     let facing = turned * (1.0 / length(turned));
-
-    let speed_mps = greater(walker.velocity.dot(facing), 0.0);
-    let wanted_mps = walker.free_mps * within(2.0 * facing.dot(wish) + 0.2, 0.0, 1.0);
-    let amount = within(
-        wanted_mps,
-        speed_mps - SLOWING_MPS2 * interval_seconds,
-        speed_mps + ACCELERATION_MPS2 * interval_seconds,
-    );
-    Choice { facing, amount, ..choice }
+    let speed_mps = walker.velocity.dot(facing).max(0.0);
+    let wanted_mps = walker.free_mps * (2.0 * facing.dot(wish) + 0.2).clamp(0.0, 1.0);
+    let slowed_mps = speed_mps - SLOWING_MPS2 * interval_seconds;
+    (facing, wanted_mps.clamp(slowed_mps, speed_mps + ACCELERATION_MPS2 * interval_seconds))
 }
 
 /// Slows a walker for a neighbour that is in its line, and less for one that is only just.
 #[inline(always)]
-fn follow(walker: Walker, choice: Choice, other: Neighbour) -> Choice {
-    let (ahead_m, aside_m) =
-        (other.offset.dot(choice.facing), right_of(choice.facing, other.offset));
+fn follow<S: Isa>(
+    walker: &Intention<S>,
+    facing: Vec2s<S>,
+    speed_mps: Floats<S>,
+    other: &Neighbour<S>,
+) -> Floats<S> {
+    let (ahead_m, aside_m) = (other.offset.dot(facing), right_of(facing, other.offset));
     let overlap = aside_m / (ABREAST_M - SHOULDER_TURN_M * opposition(walker, other));
     let squared = overlap * overlap;
-    let gap_m = ahead_m - greater(STANDING_M * STANDING_M - aside_m * aside_m, 0.0).sqrt();
-    let gap_m = greater(gap_m * (1.0 + 2.0 * squared * squared), 0.0);
-    let speed_mps = gap_m * (1.0 + BOLDNESS_PER_M * gap_m) * (1.0 / HEADWAY_SECONDS);
-    let is_in_line = (ahead_m > 0.0) & (squared < 1.0);
-    Choice {
-        amount: if is_in_line { lesser(choice.amount, speed_mps) } else { choice.amount },
-        ..choice
-    }
+    let gap_m = ahead_m - (STANDING_M * STANDING_M - aside_m * aside_m).max(0.0).sqrt();
+    let gap_m = (gap_m * (1.0 + 2.0 * squared * squared)).max(0.0);
+    let allowed_mps = gap_m * (1.0 + BOLDNESS_PER_M * gap_m) * (1.0 / HEADWAY_SECONDS);
+    (ahead_m.gt(0.0) & squared.lt(1.0)).select(speed_mps.min(allowed_mps), speed_mps)
 }
 
 #[inline(always)]
-fn set_out(walker: Walker, choice: Choice) -> Choice {
-    let shuffle = choice.velocity * lesser(SHUFFLE_MPS / length(choice.velocity), 1.0);
-    let velocity = between_edges(walker, choice.facing * choice.amount + shuffle);
+fn set_out<S: Isa>(walker: &Intention<S>, forward: Vec2s<S>, shuffle: Vec2s<S>) -> Vec2s<S> {
+    let shuffle = shuffle * (SHUFFLE_MPS / length(shuffle)).min(1.0);
+    let velocity = between_edges(walker, forward + shuffle);
     // A shuffle from behind would otherwise count as its own speed next time, and build up.
     let slowed_mps = length(walker.velocity) - SLOWING_MPS2 * walker.interval_seconds;
-    let most_mps = greater(greater(walker.free_mps, slowed_mps), SHUFFLE_MPS);
-    Choice { velocity: velocity * lesser(most_mps / length(velocity), 1.0), ..choice }
+    let max_mps = walker.free_mps.max(slowed_mps).max(SHUFFLE_MPS);
+    velocity * (max_mps / length(velocity)).min(1.0)
 }
 
 #[inline(always)]
-fn keep_off(choice: Choice, other: Neighbour) -> Choice {
+fn keep_off<S: Isa>(velocity: Vec2s<S>, closing_rate: f32, other: &Neighbour<S>) -> Vec2s<S> {
     let distance_m = length(other.offset);
     let towards = other.offset * (1.0 / distance_m);
-    let allowed_mps = greater(distance_m - TOUCHING_M, 0.0) * (1.0 / CLOSING_SECONDS);
-    let excess_mps = greater(choice.velocity.dot(towards) - allowed_mps, 0.0);
-    Choice { velocity: choice.velocity - towards * excess_mps, ..choice }
+    let allowed_mps = (distance_m - TOUCHING_M).max(0.0) * closing_rate;
+    velocity - towards * (velocity.dot(towards) - allowed_mps).max(0.0)
 }
 
 #[inline(always)]
-fn settle(walker: Walker, choice: Choice) -> Choice {
-    let allowed_mps = greater(walker.ahead_m, 0.0) * (1.0 / WALL_SECONDS);
-    let excess_mps = greater(choice.velocity.dot(walker.along) - allowed_mps, 0.0);
-    let velocity = choice.velocity - walker.along * excess_mps;
+fn stop_at_kerb<S: Isa>(walker: &Intention<S>, velocity: Vec2s<S>) -> Vec2s<S> {
+    let allowed_mps = walker.ahead_m.max(0.0) * wall_rate(walker);
+    let velocity = velocity - walker.along * (velocity.dot(walker.along) - allowed_mps).max(0.0);
     // One that is only starting off gains little in a short step, and must not be stopped again.
-    let is_still = (velocity.dot(velocity) < CREEP_MPS * CREEP_MPS)
-        & ((walker.free_mps < CREEP_MPS) | (allowed_mps < CREEP_MPS));
-    // Adding zero turns a negative zero, which alone could tell the twins apart, into a positive one.
-    let (velocity, facing) =
-        (if is_still { Vec2::ZERO } else { velocity + 0.0 }, choice.facing + 0.0);
-    Choice { velocity, facing, amount: turns(facing) }
+    let is_still = velocity.length_squared().lt(CREEP_MPS * CREEP_MPS)
+        & (walker.free_mps.lt(CREEP_MPS) | allowed_mps.lt(CREEP_MPS));
+    Vec2s::select(is_still, Vec2::ZERO, velocity)
 }
 
 /// The angle of a direction in turns, from minus a half to a half, to within a hundredth of a degree.
 #[inline(always)]
-pub(crate) fn turns(direction: Vec2) -> f32 {
+pub(crate) fn turns<S: Isa>(direction: Vec2s<S>) -> Floats<S> {
     let (x, y) = (direction.x.abs(), direction.y.abs());
-    let ratio = lesser(x, y) / greater(greater(x, y), TINY);
+    let ratio = x.min(y) / x.max(y).max(TINY);
     let squared = ratio * ratio;
     let eighth = ratio
         * (0.159_029_7
             + squared * (-0.051_116_6 + squared * (0.023_278_8 - squared * 0.006_204_9)));
-    let quarter = if y > x { 0.25 - eighth } else { eighth };
-    let half = if direction.x < 0.0 { 0.5 - quarter } else { quarter };
-    if direction.y < 0.0 { -half } else { half }
-}
-
-#[cfg(test)]
-mod tests {
-    use throng_layouts::SupportedSimd;
-
-    use super::*;
-    use crate::base::random::{Draw, Purpose};
-
-    #[test]
-    fn steering_matches_its_scalar_twin() {
-        for case in 0..300 {
-            let mut count = 0;
-            let mut number = |reach: f32| {
-                count += 1;
-                let draw = Draw::new(1, Purpose::Placement, case, count);
-                if draw.short().is_multiple_of(8) { 0.0 } else { (draw.unit() * 2.0 - 1.0) * reach }
-            };
-            let (mut walkers, mut neighbours) = (Walkers::default(), [Neighbours::default(); 4]);
-            for lane in 0..LANES {
-                let [wish, facing, along] = [(); 3].map(|()| Vec2::from_angle(number(4.0)));
-                let velocity = facing * number(2.0);
-                let [free_mps, interval_seconds] = [2.0, 0.25].map(|reach| number(reach).abs());
-                let [left_m, right_m, ahead_m] = [(); 3].map(|()| number(2.0) + 1.5);
-                let custom = sign(number(1.0));
-                walkers.set(
-                    lane,
-                    Walker {
-                        wish,
-                        facing,
-                        velocity,
-                        along,
-                        free_mps,
-                        left_m,
-                        right_m,
-                        ahead_m,
-                        interval_seconds,
-                        custom,
-                    },
-                );
-                for (place, others) in neighbours.iter_mut().enumerate() {
-                    let [offset, velocity, wish] =
-                        [1.5, 1.5, 0.7].map(|reach| Vec2::new(number(reach), number(reach)));
-                    others.set(
-                        lane,
-                        if place < lane % 5 {
-                            Neighbour { offset, velocity, wish }
-                        } else {
-                            Neighbour::NOBODY
-                        },
-                    );
-                }
-            }
-            let results = SupportedSimd::all().map(|simd| {
-                let mut choices = Choices::default();
-                simd.run(Steer {
-                    walkers: &walkers,
-                    neighbours: &neighbours,
-                    choices: &mut choices,
-                });
-                format!("{choices:?}")
-            });
-            let results: Vec<String> = results.collect();
-            assert!(results.iter().all(|result| *result == results[0] && !result.contains("NaN")));
-        }
-    }
-
-    #[test]
-    fn a_walker_at_an_edge_turns_round_whichever_way_it_starts() {
-        for (left_m, right_m, aside) in [(0.0, 2.0, 0.1), (2.0, 0.0, -0.1), (0.0, 2.0, -0.1)] {
-            let mut walker = Walker {
-                wish: Vec2::X,
-                facing: Vec2::new(-1.0, aside).normalize(),
-                along: Vec2::X,
-                free_mps: 1.3,
-                left_m,
-                right_m,
-                interval_seconds: 0.25,
-                custom: 1.0,
-                ..Walker::default()
-            };
-            (0..8).for_each(|_| walker.facing = face(walker, Choice::default()).facing);
-            assert!(walker.facing.x > 0.9, "{walker:?}");
-        }
-    }
-
-    #[test]
-    fn turns_are_those_of_the_arctangent() {
-        for degrees in -179..180 {
-            let angle = (degrees as f32).to_radians();
-            assert!((turns(Vec2::from_angle(angle)) * 360.0 - degrees as f32).abs() < 0.01);
-        }
-    }
+    let quarter = y.gt(x).select(0.25 - eighth, eighth);
+    let half = direction.x.lt(0.0).select(0.5 - quarter, quarter);
+    direction.y.lt(0.0).select(-half, half)
 }

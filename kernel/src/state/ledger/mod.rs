@@ -37,17 +37,6 @@ pub(crate) struct Account {
     pub is_chosen: bool,
 }
 
-/// The stubs on a lane, linked in a list: the holders of its traffic slots. Each end is
-/// a handle index plus one, or zero.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(crate) struct Queue {
-    pub head: u32,
-    pub tail: u32,
-}
-
-throng_layouts::persist_pod!(Queue);
-
 /// What is read most comes first, to share cache lines.
 #[derive(Debug, Persist)]
 #[repr(C, align(64))]
@@ -63,11 +52,8 @@ pub(crate) struct CellState {
     pub has_new_closure: bool,
     /// How many of its lanes are not open. Mostly none, which saves looking each up.
     unopen_lanes: u16,
-    /// How many stubs hold slots on its lanes.
-    pub stubs: u32,
     /// That of the streets when it was last measured.
     revision: u32,
-    pub queues: Vec<Queue>,
     lane_states: Vec<LaneState>,
     /// For each work point, the places that are held.
     pub reserved: Vec<u16>,
@@ -82,10 +68,8 @@ impl CellState {
             is_active: false,
             has_new_closure: false,
             unopen_lanes: 0,
-            stubs: 0,
             revision: 0,
             counts: vec![0; cell.fragments.track.len()],
-            queues: vec![Queue::default(); cell.lanes.len()],
             lane_states: vec![LaneState::Open; cell.lanes.len()],
             reserved: vec![0; cell.work_points.len()],
         }
@@ -228,11 +212,6 @@ impl Streets {
         self.restrictions == 0 || self.cells[cell].is_loaded
     }
 
-    #[inline]
-    pub fn queue(&self, city: &City, lane: LaneId) -> Queue {
-        self.cells[city.cell_index(lane.cell())].queues[lane.index()]
-    }
-
     /// One of the lanes after `lane` that are not closed, drawn by weight.
     #[inline]
     pub fn choose_next(
@@ -345,7 +324,6 @@ impl Streets {
     pub fn memory_bytes(&self) -> usize {
         let contents = |state: &CellState| {
             allocated_bytes(&state.counts)
-                + allocated_bytes(&state.queues)
                 + allocated_bytes(&state.lane_states)
                 + allocated_bytes(&state.reserved)
         };

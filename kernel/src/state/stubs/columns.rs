@@ -1,62 +1,44 @@
-//! The columns of the stubs' tables. What batch passes stream has a column for each number; what
-//! scalar code reads together shares one.
+//! The columns of the stubs' tables, which hold who a stub is and how it stands with the population.
+//! Its motion is stored by place, in `tiles`.
 
 use bytemuck::{Pod, Zeroable};
 use throng_layouts::{Component, FIRST_OPAQUE, Key, Signature};
 
 use super::intent::Intent;
-use crate::base::fade::Fade;
-use crate::city::{FragmentId, LaneId};
+use crate::base::clock::{ticks, ticks_between};
+use crate::city::LaneId;
 use crate::{Control, Priority, Reason, StubId, Token};
 
-// A stub is at `base + step * offset`: x and y relative to its fragment's cell, z in the world.
-pub(crate) const BASE: [Key<f32>; 3] =
-    [Key::new(0, "base_x"), Key::new(1, "base_y"), Key::new(2, "base_z")];
-pub(crate) const STEP: [Key<f32>; 3] =
-    [Key::new(3, "step_x"), Key::new(4, "step_y"), Key::new(5, "step_z")];
-// Its offset along its lane is `OFFSET` at `SINCE`, and grows at `RATE` until `UNTIL`.
-pub(crate) const OFFSET: Key<f32> = Key::new(6, "offset");
-pub(crate) const RATE: Key<f32> = Key::new(7, "rate");
-pub(crate) const SINCE: Key<u32> = Key::new(8, "since");
-pub(crate) const UNTIL: Key<u32> = Key::new(9, "until");
-/// When it next looks ahead and is ranked.
-pub(crate) const DUE: Key<u32> = Key::new(10, "due");
-pub(crate) const FRAGMENT: Key<FragmentId> = Key::new(11, "fragment");
-pub(crate) const HEADING: Key<u16> = Key::new(12, "heading");
-pub(crate) const LOOK: Key<u16> = Key::new(13, "look");
-pub(crate) const FADE: Key<Fade> = Key::new(14, "fade");
-/// Masks its instance's opacity: all ones, or zero while an actor stands for it.
-pub(crate) const SHOWN: Key<u8> = Key::new(15, "shown");
-pub(crate) const TRAVEL: Key<Travel> = Key::new(16, "travel");
-pub(crate) const STANDING: Key<Standing> = Key::new(17, "standing");
-pub(crate) const IDENTITY: Key<Identity> = Key::new(18, "identity");
-pub(crate) const REQUEST: Key<Request> = Key::new(19, "request");
+/// Declares columns, and numbers them in order.
+macro_rules! columns {
+    ($($(#[$doc:meta])* $key:ident $name:ident: $type:ty,)*) => {
+        #[allow(non_camel_case_types, reason = "they are the columns' names")]
+        enum Number {
+            $($name,)*
+        }
+        $($(#[$doc])* pub(crate) const $key: Key<$type> = Key::new(Number::$name as u8, stringify!($name));)*
+    };
+}
 
-pub(crate) const INTENT: Key<Intent> = Key::new(20, "intent");
-
-/// How fast its heading turns from `SINCE` to `UNTIL`, in [`course::TURN_UNIT`](super::course::TURN_UNIT)s.
-pub(crate) const TURN: Key<i16> = Key::new(30, "turn");
-/// Its speed for the output, in centimetres a second.
-pub(crate) const SPEED: Key<u16> = Key::new(31, "speed");
-/// An [`Activity`](crate::Activity).
-pub(crate) const ACTIVITY: Key<u8> = Key::new(32, "activity");
-/// A [`Way`](crate::state::stubs::way::Way), as it was when it last chose its course.
-pub(crate) const WAY: Key<u8> = Key::new(37, "way");
-/// Its course needs no change before this, unless something wakes it.
-pub(crate) const STEADY_UNTIL: Key<u32> = Key::new(35, "steady_until");
-
-/// The handle index plus one of the next of its party, or zero.
-pub(crate) const COMPANION: Key<u32> = Key::new(50, "companion");
-
-/// The people in a vehicle plus one, or zero for the number that goes with its look.
-pub(crate) const ABOARD: Key<u8> = Key::new(70, "aboard");
+columns! {
+    LOOK look: u16,
+    STANDING standing: Standing,
+    IDENTITY identity: Identity,
+    REQUEST request: Request,
+    INTENT intent: Intent,
+    /// The handle index plus one of the next of its party, or zero.
+    COMPANION companion: u32,
+    /// The people in a vehicle plus one, or zero for the number that goes with its look.
+    ABOARD aboard: u8,
+}
 
 /// The columns of people, of vehicles and of pending stubs.
 pub(crate) fn of_tables() -> [Vec<Component>; 3] {
-    let people = [ON_LANE, super::leg::COLUMNS, &[COMPANION.component()]].concat();
-    let vehicles =
-        [ON_LANE, super::drive::COLUMNS, &[COMPANION.component(), ABOARD.component()]].concat();
-    [people, vehicles, PENDING.to_vec()]
+    let all =
+        [LOOK.component(), STANDING.component(), IDENTITY.component(), presence(0).component()];
+    let people = [&all[..], &[INTENT.component(), COMPANION.component()]].concat();
+    let vehicles = [&people[..], &[ABOARD.component()]].concat();
+    [people, vehicles, [&all[..], &[REQUEST.component()]].concat()]
 }
 
 /// A byte of the bits that say which of the host's components a stub has. The first is always there.
@@ -65,54 +47,13 @@ pub(crate) const fn presence(byte: usize) -> Key<u8> {
     Key::new(FIRST_OPAQUE - size_of::<Signature>() as u8 + byte as u8, "phases")
 }
 
-/// The archetype of people and of vehicles.
-#[rustfmt::skip]
-const ON_LANE: &[Component] = &[
-    BASE[0].component(), BASE[1].component(), BASE[2].component(),
-    STEP[0].component(), STEP[1].component(), STEP[2].component(),
-    OFFSET.component(), RATE.component(), SINCE.component(), UNTIL.component(), DUE.component(),
-    FRAGMENT.component(), HEADING.component(), LOOK.component(), FADE.component(), SHOWN.component(),
-    TRAVEL.component(), STANDING.component(), IDENTITY.component(), INTENT.component(),
-    TURN.component(), SPEED.component(), ACTIVITY.component(), STEADY_UNTIL.component(), WAY.component(),
-    presence(0).component(),
-];
-/// The archetype of the host's requests.
-const PENDING: &[Component] = &[
-    LOOK.component(),
-    STANDING.component(),
-    IDENTITY.component(),
-    REQUEST.component(),
-    presence(0).component(),
-];
-
-/// A stub's traffic slot, and its way on.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Travel {
-    /// None once it has given up its slot.
-    pub lane: LaneId,
-    pub next_lane: LaneId,
-    /// Its neighbours on its lane, each a handle index plus one, or zero.
-    pub ahead: u32,
-    pub behind: u32,
-    pub speed_mps: f32,
-    pub free_speed_mps: f32,
-    /// The offset that it must not pass before its next update.
-    pub limit_m: f32,
-    /// The offset at which its fragment ends.
-    pub leg_end_m: f32,
-    pub lane_length_m: f32,
-    /// The lanes that it has entered, which keys its next choice.
-    pub hops: u16,
-    padding: u16,
-}
-
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Marks: u8 {
         /// It was seen nearby, and is spared until `Standing::remembered_until`.
         const REMEMBERED = 1;
-        const EVERY_STEP = 1 << 1;
+        /// It has stood without cause since `Standing::idle_since`.
+        const IDLE = 1 << 1;
         /// The host wants it gone, in plain view if need be.
         const FORCED_OUT = 1 << 2;
         /// It is from before a reset, and the host can no longer reach it.
@@ -120,8 +61,8 @@ bitflags::bitflags! {
         const PINNED = 1 << 4;
         /// It is in a vehicle, and so in no ledger, and not among the living. It holds no lane.
         const RIDING = 1 << 5;
-        /// It was in the running for an actor when it was last ranked.
-        const CONTENDS = 1 << 7;
+        /// It was close to an observer, or contended for an actor, when it was last ranked.
+        const CLOSE = 1 << 6;
     }
 }
 
@@ -147,8 +88,7 @@ bitflags::bitflags! {
 #[repr(C)]
 pub(crate) struct Standing {
     pub remembered_until: u32,
-    /// When it last moved, or stood with cause.
-    pub moved_at: u32,
+    idle_since: u32,
     /// An index into the actors plus one, or zero.
     pub actor: u32,
     pub archetype: u16,
@@ -214,6 +154,20 @@ impl Standing {
     pub fn is_ordinary(&self, marks: Marks) -> bool {
         let odd = self.priority | self.control | self.asked_out | (self.marks & marks.bits());
         self.actor | u32::from(odd) == 0
+    }
+
+    /// Notes whether it stands without cause.
+    #[inline]
+    pub fn note_idle(&mut self, is_idle: bool, now: u32, stuck_seconds: f32) {
+        let so_far = if self.has(Marks::IDLE) { ticks_between(self.idle_since, now) } else { 0 };
+        // Refresh the timestamp, so that tick wraparound cannot put it in the future.
+        self.idle_since = now.wrapping_sub(so_far.min(ticks(stuck_seconds) as i32) as u32);
+        self.mark(Marks::IDLE, is_idle);
+    }
+
+    #[inline]
+    pub fn is_stuck(&self, now: u32, stuck_seconds: f32) -> bool {
+        self.has(Marks::IDLE) && ticks_between(self.idle_since, now) >= ticks(stuck_seconds) as i32
     }
 
     /// The class that it ranks in for an actor.

@@ -1,175 +1,288 @@
-//! A stub's course: where it is as a function of time. Between updates nothing need be written.
+//! The columns that people and vehicles share, and a stub's pose as a function of time. Between two
+//! updates nothing is written.
 
-use glam::{DVec3, Vec3};
-use throng_layouts::Table;
-
-use super::columns::{
-    ACTIVITY, BASE, DUE, FRAGMENT, HEADING, LOOK, OFFSET, RATE, SINCE, SPEED, STEADY_UNTIL, STEP,
-    TRAVEL, TURN, UNTIL, WAY,
+use glam::{Vec2, Vec3};
+use throng_layouts::{
+    Floats, Ints, Isa, Mask, Pass, ROWS, SupportedSimd, Vec2s, greater, lesser, row_block,
 };
+
 use crate::Kind;
-use crate::base::api::instances::{centimetres, whole};
-use crate::base::clock::{seconds, ticks, ticks_between};
-use crate::city::cell::Cell;
-use crate::city::{FragmentId, gait};
+use crate::base::clock::{seconds, ticks_between};
+use crate::base::fade::Fade;
+use crate::city::{FragmentId, LaneId};
 
-/// A course that meets nothing ends after this long, which is well after the next update.
-const HORIZON_SECONDS: f32 = 2.0 * LONGEST_STEADY_SECONDS;
-/// A leg is taken to be at least this long, to keep its rate within bounds.
-const LEAST_LEG_M: f32 = 0.01;
-
-/// One of `TURN` is this many 65,536ths of a turn a second, so it reaches two turns a second.
+/// A course that is not renewed ends after this long, which is well after the next update.
+pub(crate) const HORIZON_SECONDS: f32 = 4.0;
+/// One of `Course::turn` is this many 65,536ths of a turn a second, so it reaches two turns a second.
 pub(crate) const TURN_UNIT: f32 = 4.0;
+/// Braking to a stop leaves a rounding error in the speed, which is less than this.
+const STOPPED_MPS: f32 = 1.0e-4;
 
-/// The seconds for which a course has run at `time`.
-#[inline(always)]
-pub(crate) fn elapsed_of([since, until]: [u32; 2], time: u32) -> f32 {
-    seconds(ticks_between(since, time).min(ticks_between(since, until)))
-}
-
-/// The heading of a course with these values, once it has run for so long.
-#[inline(always)]
-pub(crate) fn turned_for(heading: u16, turn: i16, seconds: f32) -> u16 {
-    heading.wrapping_add(whole(f32::from(turn) * TURN_UNIT * seconds) as u16)
-}
-
-#[inline(always)]
-pub(crate) fn heading(table: &Table, row: usize, time: u32) -> u16 {
-    let elapsed = elapsed_of([table[SINCE][row], table[UNTIL][row]], time);
-    turned_for(table[HEADING][row], table[TURN][row], elapsed)
-}
-
-/// The value of `TURN` that takes a heading to `goal` by the shorter way in `seconds`.
-#[inline(always)]
-pub(crate) fn turn_towards(heading: u16, goal: u16, seconds: f32) -> i16 {
-    (f32::from(goal.wrapping_sub(heading) as i16) / (TURN_UNIT * seconds)) as i16
-}
-
-/// The offset at `time` of a course with these values.
-#[inline(always)]
-pub(crate) fn offset_of(offset_m: f32, rate: f32, span: [u32; 2], time: u32) -> f32 {
-    offset_m + rate * elapsed_of(span, time)
-}
-
-#[inline(always)]
-pub(crate) fn offset(table: &Table, row: usize, time: u32) -> f32 {
-    offset_of(table[OFFSET][row], table[RATE][row], [table[SINCE][row], table[UNTIL][row]], time)
-}
-
-#[inline(always)]
-fn step(table: &Table, row: usize) -> Vec3 {
-    Vec3::new(table[STEP[0]][row], table[STEP[1]][row], table[STEP[2]][row])
-}
-
-/// Where a stub is at an offset: x and y relative to its cell, z in the world.
-#[inline(always)]
-pub(crate) fn local_point(table: &Table, row: usize, offset_m: f32) -> Vec3 {
-    Vec3::new(table[BASE[0]][row], table[BASE[1]][row], table[BASE[2]][row])
-        + step(table, row) * offset_m
-}
-
-#[inline(always)]
-pub(crate) fn position(table: &Table, row: usize, time: u32) -> DVec3 {
-    table[FRAGMENT][row].cell().origin().extend(0.0)
-        + local_point(table, row, offset(table, row, time)).as_dvec3()
-}
-
-#[inline(always)]
-pub(crate) fn velocity(table: &Table, row: usize) -> Vec3 {
-    step(table, row) * table[RATE][row]
-}
-
-/// Asks for what [`offset`] reads of a row.
-#[inline(always)]
-pub(crate) fn fetch_offset(table: &Table, row: usize) {
-    table.fetch(OFFSET, row);
-    table.fetch(RATE, row);
-    table.fetch(SINCE, row);
-    table.fetch(UNTIL, row);
-}
-
-/// Asks for what [`position`] reads of a row.
-#[inline(always)]
-pub(crate) fn fetch_position(table: &Table, row: usize) {
-    fetch_offset(table, row);
-    table.fetch(FRAGMENT, row);
-    for axis in 0..3 {
-        table.fetch(BASE[axis], row);
-        table.fetch(STEP[axis], row);
+row_block! {
+    /// All that drawing a person needs. Drawing a vehicle also reads two columns of its [`Status`].
+    pub(crate) struct Course in Courses {
+        /// The index of its handle.
+        member: u32,
+        /// Its position at `since`: x and y relative to its tile's cell, z in the world.
+        x: f32,
+        y: f32,
+        z: f32,
+        /// A person's velocity. For a vehicle, its movement for each metre driven.
+        dx: f32,
+        dy: f32,
+        dz: f32,
+        since: u32,
+        /// At `since`.
+        speed_mps: f32,
+        fade: Fade,
+        heading: u16,
+        turn: i16,
+        look: u16,
+        /// An [`Activity`](crate::Activity).
+        activity: u8,
+        /// Masks its instance's opacity: all ones, or zero while an actor stands for it.
+        shown: u8,
     }
 }
 
-/// Asks for what else of a row a new course writes.
-#[inline(always)]
-pub(crate) fn fetch_pose(table: &Table, row: usize) {
-    table.fetch(HEADING, row);
-    table.fetch(TURN, row);
-    table.fetch(SPEED, row);
-    table.fetch(ACTIVITY, row);
-    table.fetch(WAY, row);
-}
-
-/// Sets a stub going from a point of its cell, bound to no leg. Its offset is then the time since.
-#[inline(always)]
-pub(crate) fn set_free(table: &mut Table, row: usize, point: Vec3, velocity: Vec3, since: u32) {
-    for axis in 0..3 {
-        (table[BASE[axis]][row], table[STEP[axis]][row]) = (point[axis], velocity[axis]);
+row_block! {
+    /// What other stubs and the later phases read of a stub, besides its course.
+    pub(crate) struct Status in Statuses {
+        /// A vehicle's speed changes at this rate, for so long. Then it stands.
+        acceleration_mps2: f32,
+        duration_seconds: f32,
+        /// None while the host moves it, it rides, or it is hidden. Motion skips those rows.
+        lane: LaneId,
+        /// What a person shows to its neighbours: see `walking::search`.
+        cues: u32,
+        next_lane: LaneId,
+        /// The fragment whose ledger counts it.
+        fragment: FragmentId,
+        /// The line that a person keeps, from -1 at its lane's left edge to 1 at the right.
+        line: f32,
+        /// A [`Way`].
+        way: u8,
+        /// Copies from its [`Intent`](super::intent::Intent).
+        aim: u8,
+        pace_percent: u8,
+        rest_activity: u8,
+        /// [`StatusFlags`].
+        flags: u32,
     }
-    (table[OFFSET][row], table[RATE][row]) = (0.0, 1.0);
-    (table[SINCE][row], table[UNTIL][row]) = (since, since.wrapping_add(ticks(HORIZON_SECONDS)));
-    table[TRAVEL][row].speed_mps = velocity.length();
-    table[SPEED][row] = centimetres(velocity.length());
 }
 
-/// Sets a stub going from an offset at its travel's speed, as far as its limit and its leg allow.
-#[inline(always)]
-pub(crate) fn set_going(table: &mut Table, row: usize, offset_m: f32, since: u32) {
-    let travel = &table[TRAVEL][row];
-    let rate = if travel.limit_m > offset_m { travel.speed_mps } else { 0.0 };
-    let room_m = travel.limit_m.min(travel.leg_end_m) - offset_m;
-    let duration = if rate > 0.0 { (room_m / rate).min(HORIZON_SECONDS) } else { HORIZON_SECONDS };
-    table[SPEED][row] = centimetres(if rate > 0.0 { travel.speed_mps } else { 0.0 });
-    table[HEADING][row] = heading(table, row, since);
-    table[OFFSET][row] = offset_m;
-    table[RATE][row] = rate;
-    table[SINCE][row] = since;
-    table[UNTIL][row] = since.wrapping_add(ticks(duration));
-}
-
-/// Lays a stub's leg: from `start`, which is at `offset_m`, to its own side of a fragment's end.
-/// Starting from where it is, rather than from the fragment's start, is what keeps it from jumping.
-#[inline(always)]
-pub(crate) fn lay_leg(
-    table: &mut Table,
-    row: usize,
-    kind: Kind,
-    (cell, fragment): (&Cell, usize),
-    start: Vec3,
-    offset_m: f32,
-) {
-    let (track, look) = (&cell.fragments.track[fragment], table[LOOK][row]);
-    let goal = track.point(1.0, gait::right_m(kind, look, track)) + Vec3::Z * cell.origin.z as f32;
-    let leg_end_m = track.lane_offset_m + track.length_m;
-    let lane_m = (leg_end_m - offset_m).max(LEAST_LEG_M);
-    let step = (goal - start) / lane_m;
-    let base = start - step * offset_m;
-    for axis in 0..3 {
-        table[BASE[axis]][row] = base[axis];
-        table[STEP[axis]][row] = step[axis];
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct StatusFlags: u32 {
+        /// The rank phase must look at its [`Standing`](super::columns::Standing) at its next turn.
+        const NOTABLE = 1;
+        /// The same at its next update, turn or not.
+        const URGENT = 1 << 1;
+        /// It is a person in the list of a lane that vehicles cross.
+        const LISTED = 1 << 2;
     }
-    table[FRAGMENT][row] = FragmentId::new(cell.id, fragment);
-    (table[HEADING][row], table[TURN][row]) = (track.heading, 0);
-    let travel = &mut table[TRAVEL][row];
-    travel.leg_end_m = leg_end_m;
-
-    travel.free_speed_mps = gait::free_speed_mps(kind, look, track);
 }
 
-/// Nobody keeps a course for longer without choosing it again: eight rounds, and a little.
-pub(crate) const LONGEST_STEADY_SECONDS: f32 = 2.05;
+/// What lies at the end of a stub's way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Way {
+    #[default]
+    Open,
+    /// A legitimate reason to stand, such as a red light or the queue for one.
+    Held,
+    /// Every onward lane is closed.
+    Blocked,
+    DeadEnd,
+}
 
-/// Has a stub choose its course again in the coming step.
+impl Way {
+    #[inline]
+    pub fn from_number(number: u8) -> Self {
+        [Self::Open, Self::Held, Self::Blocked, Self::DeadEnd][usize::from(number & 3)]
+    }
+}
+
+/// How far a vehicle drives in some time.
+#[inline(always)]
+pub(crate) fn driven_m(speed_mps: f32, acceleration_mps2: f32, seconds: f32) -> f32 {
+    seconds * (speed_mps + 0.5 * acceleration_mps2 * seconds)
+}
+
+/// A vehicle's speed after some time.
+#[inline(always)]
+pub(crate) fn speed_after(speed_mps: f32, acceleration_mps2: f32, seconds: f32) -> f32 {
+    let speed_mps = speed_mps + acceleration_mps2 * seconds;
+    if speed_mps < STOPPED_MPS { 0.0 } else { speed_mps }
+}
+
+/// The value of `Course::turn` that takes a heading to `goal` by the shorter way in `seconds`.
 #[inline]
-pub(crate) fn wake(table: &mut Table, row: usize, now: u32) {
-    (table[DUE][row], table[STEADY_UNTIL][row]) = (now, now);
+pub(crate) fn turn_towards(heading: u16, goal: u16, seconds: f32) -> i16 {
+    let turn = f32::from(goal.wrapping_sub(heading) as i16) / (TURN_UNIT * seconds);
+    lesser(greater(turn, i16::MIN.into()), i16::MAX.into()) as i16
+}
+
+/// The shared columns of one block.
+#[derive(Clone, Copy)]
+pub(crate) struct Block<'a> {
+    pub kind: Kind,
+    pub courses: &'a Courses,
+    pub statuses: &'a Statuses,
+}
+
+/// Some stubs at one time.
+#[derive(Clone, Copy)]
+pub(crate) struct Poses<S: Isa> {
+    pub point: Vec2s<S>,
+    pub z: Floats<S>,
+    /// It is not wrapped to 16 bits.
+    pub heading: Ints<S>,
+    pub speed_mps: Floats<S>,
+    /// The time since the course began, and what multiplies its `dx`, `dy` and `dz` by then.
+    pub age_seconds: Floats<S>,
+    pub progress: Floats<S>,
+}
+
+/// Lane and fragment ids, or fades, as the numbers that a pass loads.
+#[inline(always)]
+pub(crate) fn numbers<T: bytemuck::Pod>(column: &[T]) -> &[u32] {
+    bytemuck::cast_slice(column)
+}
+
+impl Block<'_> {
+    /// How long a course has run at `time`.
+    #[inline(always)]
+    fn seconds(&self, row: usize, time: u32) -> f32 {
+        let age_seconds = seconds(ticks_between(self.courses.since[row], time));
+        match self.kind {
+            Kind::Person => lesser(age_seconds, HORIZON_SECONDS),
+            Kind::Vehicle => lesser(age_seconds, self.statuses.duration_seconds[row]),
+        }
+    }
+
+    /// As [`Poses::progress`].
+    #[inline(always)]
+    pub fn progress(&self, row: usize, time: u32) -> f32 {
+        let (Self { courses, statuses, .. }, seconds) = (self, self.seconds(row, time));
+        match self.kind {
+            Kind::Person => seconds,
+            Kind::Vehicle => {
+                driven_m(courses.speed_mps[row], statuses.acceleration_mps2[row], seconds)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn direction(&self, row: usize) -> Vec3 {
+        Vec3::new(self.courses.dx[row], self.courses.dy[row], self.courses.dz[row])
+    }
+
+    /// x and y relative to its tile's cell, z in the world.
+    #[inline(always)]
+    pub fn point(&self, row: usize, time: u32) -> Vec3 {
+        Vec3::new(self.courses.x[row], self.courses.y[row], self.courses.z[row])
+            + self.direction(row) * self.progress(row, time)
+    }
+
+    #[inline(always)]
+    pub fn heading(&self, row: usize, time: u32) -> u16 {
+        let turned = f32::from(self.courses.turn[row]) * TURN_UNIT * self.seconds(row, time);
+        self.courses.heading[row].wrapping_add(crate::base::api::instances::whole(turned) as u16)
+    }
+
+    #[inline(always)]
+    pub fn speed_mps(&self, row: usize, time: u32) -> f32 {
+        match self.kind {
+            Kind::Person => self.courses.speed_mps[row],
+            Kind::Vehicle => speed_after(
+                self.courses.speed_mps[row],
+                self.statuses.acceleration_mps2[row],
+                self.seconds(row, time),
+            ),
+        }
+    }
+
+    #[inline(always)]
+    pub fn velocity(&self, row: usize, time: u32) -> Vec3 {
+        match self.kind {
+            Kind::Person => self.direction(row),
+            Kind::Vehicle => self.direction(row) * self.speed_mps(row, time),
+        }
+    }
+
+    /// The vector form of the methods above, for the rows from `at` on.
+    #[inline(always)]
+    pub fn poses<S: Isa>(&self, at: usize, time: u32) -> Poses<S> {
+        let Self { kind, courses, statuses } = *self;
+        let age_ticks = Ints::<S>::from(time as i32) - Ints::load(&courses.since, at);
+        let age_seconds = age_ticks.to_floats() * seconds(1);
+        let speed_mps = Floats::load(&courses.speed_mps, at);
+        let (seconds, progress, speed_mps) = match kind {
+            Kind::Person => {
+                let seconds = age_seconds.min(HORIZON_SECONDS);
+                (seconds, seconds, speed_mps)
+            }
+            Kind::Vehicle => {
+                let seconds = age_seconds.min(Floats::load(&statuses.duration_seconds, at));
+                let acceleration = Floats::load(&statuses.acceleration_mps2, at);
+                let later_mps = speed_mps + acceleration * seconds;
+                (
+                    seconds,
+                    seconds * (speed_mps + 0.5 * acceleration * seconds),
+                    later_mps.lt(STOPPED_MPS).select(0.0, later_mps),
+                )
+            }
+        };
+        let turned = Ints::load(&courses.turn, at).to_floats() * TURN_UNIT * seconds;
+        Poses {
+            point: Vec2s::load(&courses.x, &courses.y, at)
+                + Vec2s::load(&courses.dx, &courses.dy, at) * progress,
+            z: Floats::load(&courses.z, at) + Floats::load(&courses.dz, at) * progress,
+            heading: Ints::load(&courses.heading, at) + turned.round(),
+            speed_mps,
+            age_seconds,
+            progress,
+        }
+    }
+
+    /// Which of the rows from `at` on are on a lane. Rows that are not in use are all zeros.
+    #[inline(always)]
+    pub fn on_lane<S: Isa>(&self, at: usize) -> Mask<S> {
+        !Ints::load(numbers(&self.statuses.lane), at).eq(0)
+    }
+
+    /// A bit for each row that is on a lane, and at `time` within a level distance of a point.
+    #[inline]
+    pub fn within(&self, simd: SupportedSimd, time: u32, centre: Vec2, radius_m: f32) -> u32 {
+        let mut found = 0;
+        simd.run(Within { block: *self, time, centre, radius_m, found: &mut found });
+        found
+    }
+
+    /// What multiplies the free speeds of the rows from `at` on.
+    #[inline(always)]
+    pub fn paces<S: Isa>(&self, at: usize) -> Floats<S> {
+        let percent = Ints::load(&self.statuses.pace_percent, at);
+        percent.eq(0).select(1.0, percent.to_floats() / 100.0)
+    }
+}
+
+struct Within<'a> {
+    block: Block<'a>,
+    time: u32,
+    centre: Vec2,
+    radius_m: f32,
+    found: &'a mut u32,
+}
+
+impl Pass for Within<'_> {
+    #[inline(always)]
+    fn batch<S: Isa>(self) {
+        let Self { block, time, centre, radius_m, found } = self;
+        for at in (0..ROWS).step_by(S::WIDTH) {
+            let squared = (block.poses::<S>(at, time).point - centre).length_squared();
+            *found |= (squared.le(radius_m * radius_m) & block.on_lane(at)).to_bits() << at;
+        }
+    }
 }

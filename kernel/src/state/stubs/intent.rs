@@ -27,6 +27,12 @@ impl Aim {
     pub fn travels(self) -> bool {
         !matches!(self, Self::Approach | Self::Stand)
     }
+
+    #[inline]
+    pub fn from_number(number: u8) -> Self {
+        use Aim::*;
+        [Roam, Route, Approach, Shun, Stand, Accompany, Roam, Roam][usize::from(number % 8)]
+    }
 }
 
 /// All zeros is to roam at the stub's own speed.
@@ -49,18 +55,11 @@ pub(crate) struct Intent {
 impl Intent {
     #[inline]
     pub fn aim(&self) -> Aim {
-        use Aim::*;
-        [Roam, Route, Approach, Shun, Stand, Accompany, Roam, Roam][usize::from(self.aim % 8)]
+        Aim::from_number(self.aim)
     }
 
     pub fn set_aim(&mut self, aim: Aim) {
         self.aim = aim as u8;
-    }
-
-    /// What multiplies its free speed.
-    #[inline]
-    pub fn pace(&self) -> f32 {
-        if self.pace_percent == 0 { 1.0 } else { f32::from(self.pace_percent) / 100.0 }
     }
 }
 

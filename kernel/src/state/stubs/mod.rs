@@ -1,14 +1,17 @@
-//! Stubs, in archetype tables: one for each kind on a lane, and one for those still pending.
+//! Stubs. Who each is, and the host's components, are in archetype tables: one for each kind, and one
+//! for those still pending. A row there stays put as its stub moves. Motion is stored by place, in the
+//! blocks of `tiles`, and an index leads from a stub's handle to its slot in those.
 
 mod access;
 pub(crate) mod columns;
 pub(crate) mod course;
-pub(crate) mod drive;
-pub(crate) mod grid;
+pub(crate) mod driver;
 pub(crate) mod intent;
-pub(crate) mod leg;
-mod slots;
-pub(crate) mod way;
+pub(crate) mod paths;
+mod search;
+pub(crate) mod storage;
+pub(crate) mod tiles;
+pub(crate) mod walker;
 
 use throng_derive::Persist;
 use throng_layouts::{Location, RawHandle, Store, Table, allocated_bytes, reserve_total};
@@ -17,9 +20,12 @@ use crate::base::clock::BEATS_PER_SECOND;
 use crate::base::config::budgets::with_headroom;
 use crate::state::Context;
 use crate::state::report::Subject;
-use crate::{Config, Handle, Kind, Limits, PerKind, Priority, Reason, StubId};
+use crate::{City, Config, Handle, Kind, Limits, PerKind, Priority, Reason, StubId};
 use columns::{HIDDEN_FROM_SYSTEMS, IDENTITY, Marks, REQUEST, STANDING, Standing, presence};
-use grid::Grid;
+use driver::Drivers;
+use paths::Paths;
+use tiles::{Slot, Tiles};
+use walker::Walkers;
 
 /// The table of pending stubs. Those before it are numbered as their kinds are.
 pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
@@ -28,8 +34,13 @@ pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
 #[persist(in_place)]
 pub(crate) struct Stubs {
     pub store: Store,
-    /// Where the people are.
-    pub grid: Grid,
+    pub tiles: PerKind<Tiles>,
+    /// The private columns of each kind's blocks.
+    pub walkers: Vec<Walkers>,
+    pub drivers: Vec<Drivers>,
+    pub paths: Paths,
+    /// By handle index.
+    pub slots: Vec<Slot>,
     /// Those on lanes that are not retired.
     pub living: PerKind<u32>,
     /// Those of them that are above background priority.
@@ -59,7 +70,11 @@ impl Stubs {
         let store = Store::new(tag, &columns::of_tables().each_ref().map(Vec::as_slice));
         Self {
             store,
-            grid: Grid::default(),
+            tiles: PerKind::from_fn(Tiles::new),
+            walkers: Vec::new(),
+            drivers: Vec::new(),
+            paths: Paths::default(),
+            slots: Vec::new(),
             living: PerKind::default(),
             important: PerKind::default(),
             fixed: Vec::new(),
@@ -69,7 +84,7 @@ impl Stubs {
         }
     }
 
-    pub fn reserve(&mut self, config: &Config) {
+    pub fn reserve(&mut self, config: &Config, city: &City) {
         for kind in Kind::ON_LANES {
             let riders = if kind == Kind::Person { most_riders(config) } else { 0 };
             self.table_mut(kind).reserve(with_headroom(config.budgets.stubs[kind]) + riders);
@@ -77,7 +92,15 @@ impl Stubs {
         self.store.tables[PENDING_TABLE].reserve(config.limits.pending_spawns as usize);
         // Twice over, so that after a cut everybody can be replaced while the old handles rest.
         self.store.reserve_handles(2 * self.capacity());
-        self.reserve_grid();
+        let handles = self.store.handles().capacity();
+        reserve_total(&mut self.slots, handles);
+        self.slots.resize(handles, Slot::NONE);
+        for kind in Kind::ON_LANES {
+            self.tiles[kind].reserve(self.store.tables[kind as usize].capacity(), city.cells.len());
+        }
+        reserve_total(&mut self.walkers, self.tiles.people.max_blocks());
+        reserve_total(&mut self.drivers, self.tiles.vehicles.max_blocks());
+        self.paths.reserve(self.table(Kind::Vehicle).capacity());
     }
 
     /// The most ids that the list may have before the host is refused one.
@@ -103,6 +126,9 @@ impl Stubs {
     /// Adds a row, under a handle that is no other stub's id.
     #[inline]
     pub fn create(&mut self, tables: [usize; 2], context: &Context) -> Option<(Handle, Location)> {
+        if Kind::ON_LANES.get(tables[0]).is_some_and(|&kind| !self.tiles[kind].has_free_block()) {
+            return None;
+        }
         let (now, delay) = (context.clock.host_beat(), reuse_delay(&context.config));
         loop {
             let (handle, location) = self.store.create(tables, now, delay)?;
@@ -173,6 +199,12 @@ impl Stubs {
     #[inline]
     pub fn handle(&self, location: Location) -> Handle {
         Handle(self.store.handle(location))
+    }
+
+    /// The handle with an index that is in use.
+    #[inline]
+    pub fn handle_at(&self, member: u32) -> Handle {
+        Handle(self.store.handles().handle_at(member as usize))
     }
 
     #[inline]
@@ -254,12 +286,20 @@ impl Stubs {
         {
             self.fixed.remove(index);
         }
+        if let Some(kind) = kind_at(location) {
+            self.remove_from_tile(kind, location.row());
+        }
         self.store.destroy(location, host_beat);
     }
 
     pub fn memory_bytes(&self) -> usize {
         self.store.memory_bytes()
-            + self.grid.memory_bytes()
+            + self.tiles.people.memory_bytes()
+            + self.tiles.vehicles.memory_bytes()
+            + allocated_bytes(&self.walkers)
+            + allocated_bytes(&self.drivers)
+            + self.paths.memory_bytes()
+            + allocated_bytes(&self.slots)
             + allocated_bytes(&self.fixed)
             + allocated_bytes(&self.promised)
     }

@@ -2,6 +2,7 @@
 
 use glam::{DVec2, Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
+use throng_layouts::{Floats, Isa, Mask, Vec2s};
 
 use super::keyhole::{Band, Keyhole};
 use super::sight::{Sight, half_angle, level_facing};
@@ -9,8 +10,8 @@ use crate::base::clock::ROUND_SECONDS;
 use crate::city::gait;
 use crate::{Config, Interior, Kind, Locomotion, Observer, PerKind};
 
-/// Stubs this near an observer update every step.
-const EVERY_STEP_M: f32 = 100.0;
+/// Stubs this close to an observer are updated more often.
+const CLOSE_M: f32 = 100.0;
 /// Nobody is spawned this near, seen or not.
 const TOO_NEAR_M: f32 = 25.0;
 /// Nor, even during a fill, on top of an observer or this near its path.
@@ -51,7 +52,7 @@ pub(crate) struct Reach {
     /// A dot this near the eye must become a stub now or start to fade: its cell's next turn may
     /// come too late.
     pub guard_m: f32,
-    pub every_step_m: f32,
+    pub close_m: f32,
     /// The fastest that it and a member can now be nearing each other.
     pub closing_mps: f32,
     /// Whether the keyhole can shrink no further.
@@ -184,14 +185,16 @@ pub(crate) struct Keep {
 impl Keep {
     #[inline]
     pub fn holds(&self, point: Vec3) -> bool {
-        self.holds_in_range(point) | (point.distance_squared(self.eye) < self.guard_squared)
+        let in_height = (point.z > self.heights[0]) & (point.z < self.heights[1]);
+        (in_height & (point.xy().distance_squared(self.centre) < self.outer_squared))
+            | (point.distance_squared(self.eye) < self.guard_squared)
     }
 
-    /// Whether the cylinder does.
+    /// Whether the cylinder holds each of some points.
     #[inline(always)]
-    pub fn holds_in_range(&self, point: Vec3) -> bool {
-        let in_height = (point.z > self.heights[0]) & (point.z < self.heights[1]);
-        in_height & (point.xy().distance_squared(self.centre) < self.outer_squared)
+    pub fn holds_in_range<S: Isa>(&self, point: Vec2s<S>, z: Floats<S>) -> Mask<S> {
+        let in_height = z.gt(self.heights[0]) & z.lt(self.heights[1]);
+        in_height & (point - self.centre).length_squared().lt(self.outer_squared)
     }
 }
 
@@ -239,13 +242,13 @@ impl Reach {
             highest_z: position.z + ranges.height_m,
         };
         let closing_mps = speed + member_speed;
-        let every_step_m = EVERY_STEP_M + closing_mps * ROUND_SECONDS;
+        let close_m = CLOSE_M + closing_mps * ROUND_SECONDS;
         Self {
             keyhole,
             scale: scale * zoom,
             fade_m,
             guard_m,
-            every_step_m,
+            close_m,
             closing_mps,
             is_least: range_m * zoom <= guard_m,
         }

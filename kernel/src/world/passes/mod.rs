@@ -120,6 +120,16 @@ mod tests {
     }
 
     #[test]
+    fn steering_matches_its_scalar_twin() {
+        let velocities = assert_every_level_matches_scalar(|simd| {
+            let velocities = after_run::<SteeringSample>(3200, simd).velocities.concat().concat();
+            Vec::from_iter(velocities.into_iter().map(f32::to_bits))
+        });
+        assert!(velocities.iter().all(|&bits| f32::from_bits(bits).abs() < 3.0));
+        assert!(velocities.iter().any(|&bits| f32::from_bits(bits) > 1.0));
+    }
+
+    #[test]
     fn following_matches_its_scalar_twin() {
         let speeds = assert_every_level_matches_scalar(|simd| {
             after_run::<FollowingSample>(3200, simd).speeds.concat()

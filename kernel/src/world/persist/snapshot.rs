@@ -14,7 +14,7 @@ use crate::{City, Config, Error, Event, World};
 
 /// Goes up with each release that changes what a step does, or what a column means. A change to the
 /// shape of the state needs none: the fingerprint follows that by itself.
-const SIMULATION_VERSION: u64 = 1;
+const SIMULATION_VERSION: u64 = 2;
 
 /// What restoring a snapshot did.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -10,7 +10,6 @@ use throng_layouts::{LANES, allocated_bytes, prefetch, reserve_total};
 use crate::base::api::instances::{InstanceBuffer, opacity, radians};
 use crate::lifecycle::actors::{Actors, Record, Stage};
 use crate::movement::hosted::Hosted;
-use crate::movement::motion::Trace;
 use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::dots::interpolate::{Interpolate, Run};
@@ -106,7 +105,6 @@ impl Output {
         streets: &Streets,
         dots: &mut Dots,
         stubs: &Stubs,
-        traces: &PerKind<Vec<Trace>>,
     ) {
         self.list_runs(context, streets, dots);
         self.records.update(context, dots, (self.origin, self.axes));
@@ -118,7 +116,7 @@ impl Output {
             self.stubs[kind].len = stubs.table(kind).len();
             write_stubs(
                 context,
-                (stubs, &traces[kind]),
+                stubs,
                 kind,
                 (self.origin, &self.axes),
                 self.stubs[kind].columns(),
@@ -203,7 +201,7 @@ fn describe(context: &Context, stubs: &Stubs, hosted: &Hosted, record: &Record) 
         velocity: hosted
             .wanted_velocity(stubs, record.stub, (record.kind, at.row()), context.clock.now())
             .into(),
-        speed_mps: stubs.speed_mps(at),
+        speed_mps: stubs.speed_mps(at, context.clock.now()),
         alpha: opacity(context.ramp.alpha(stubs.fade(at), context.clock.beat())),
         body_interval_seconds: if record.is_seen {
             body_seconds

@@ -16,12 +16,12 @@ use crate::lifecycle::shelf::Shelf;
 use crate::lifecycle::spawn::catalogue::Catalogue;
 use crate::lifecycle::spawn::{Entrance, Requests, Spawner};
 use crate::movement::hosted::Hosted;
-use crate::movement::junctions::Junctions;
 use crate::movement::motion::Motion;
 use crate::movement::routes::Routes;
 use crate::movement::{Traffic, hosted, slide};
 use crate::state::Context;
 use crate::state::dots::Dots;
+use crate::state::junctions::Junctions;
 use crate::state::ledger::{Audit, Streets};
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
@@ -73,7 +73,6 @@ passes! {
     Retire: retire(reads context, writes streets, writes stubs, writes junctions, writes actors,
         writes deleter, writes shelf, writes report, writes dots, reads hosted, reads ranking,
         writes audit) unless is_replaying;
-    Retire: regroup(writes stubs, writes ranking) unless is_replaying;
     Spawn: meet_demand(reads context, writes streets, writes stubs, writes junctions, writes actors,
         writes deleter, writes shelf, writes report, reads dots, writes catalogue, writes sources,
         writes minds, writes fleet) unless is_frozen;
@@ -91,8 +90,7 @@ passes! {
     Think: think(reads context, writes streets, writes stubs, writes routes, writes actors,
         writes minds, writes report) unless is_frozen;
     Think: advise(reads context, reads stubs, reads hosted, reads actors, writes output);
-    Publish: write_instances(reads context, reads streets, writes dots, reads stubs, reads motion,
-        writes output);
+    Publish: write_instances(reads context, reads streets, writes dots, reads stubs, writes output);
     Publish: list_orphans(reads stubs, writes deleter);
     Publish: close_frame(reads context, reads dots, reads stubs, reads actors, reads fleet,
         reads survey, reads output, writes report);
@@ -188,10 +186,6 @@ fn retire(
         pass.clear_all_dots();
     }
     pass.run(&ranking.doubtful, audit);
-}
-
-fn regroup(stubs: &mut Stubs, ranking: &mut Ranking) {
-    ranking.regroup(stubs);
 }
 
 fn meet_demand(
@@ -290,10 +284,9 @@ fn write_instances(
     streets: &Streets,
     dots: &mut Dots,
     stubs: &Stubs,
-    motion: &Motion,
     output: &mut Output,
 ) {
-    output.publish(context, streets, dots, stubs, &motion.traces);
+    output.publish(context, streets, dots, stubs);
 }
 
 fn list_orphans(stubs: &Stubs, deleter: &mut Deleter) {

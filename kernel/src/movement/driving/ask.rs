@@ -1,0 +1,194 @@
+//! Decides whether a vehicle's grant grows, from one place where it can stand to the next, and whether
+//! it must be cut back. It changes only the vehicle: `errands` claims and releases the lanes.
+
+use super::plan::{Extension, LEGS, PATIENCE_SECONDS};
+use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
+use crate::movement::Lookout;
+use crate::movement::junctions::grant::{Applicant, LEAD_SECONDS, Refusal};
+use crate::movement::junctions::signals;
+use crate::movement::routes::Routes;
+use crate::state::junctions::Turn;
+use crate::state::stubs::driver::{Cause, DriverFlags, FAR_M, Gate};
+use crate::state::stubs::intent::Aim;
+use crate::state::stubs::tiles::Header;
+use crate::{Handle, LaneState, WaitCause};
+
+/// A vehicle asks this much before it would have to brake, and this far besides. The time is also the
+/// gap that it takes from those who give way to it.
+pub(super) const ASKING_SECONDS: f32 = 1.0;
+pub(super) const ASKING_M: f32 = 15.0;
+/// One that gives way asks only from this near, and so slows as it comes.
+const GIVING_WAY_M: f32 = 15.0;
+/// The longest that a far vehicle, and a near one, goes without looking at a red light, which the host
+/// may change.
+const FAR_RED_SECONDS: f32 = 2.0;
+const NEAR_RED_SECONDS: f32 = 0.5;
+/// The time between tries for a way that vehicles block, and one that people do. A demand outlasts both.
+const RETRY_SECONDS: f32 = 0.35;
+const PEOPLE_RETRY_SECONDS: f32 = 0.6;
+
+/// How far ahead of its nose a vehicle wants to hold.
+#[inline]
+pub(super) fn asking_m(speed_mps: f32) -> f32 {
+    stopping_m(speed_mps) + speed_mps * ASKING_SECONDS + ASKING_M
+}
+
+/// What bears on a request, besides the vehicle's own columns.
+#[derive(Clone, Copy)]
+pub(super) struct Errand<'a> {
+    /// Given if it has a task.
+    pub routes: Option<&'a Routes>,
+    pub is_near: bool,
+}
+
+impl<'a> Errand<'a> {
+    #[inline]
+    pub fn of(routes: &'a Routes, aim: Aim, header: &Header) -> Self {
+        Self { routes: (aim != Aim::Roam).then_some(routes), is_near: header.is_near != 0 }
+    }
+}
+
+pub(super) enum Answer {
+    /// It may have this way, in this turn.
+    Granted(Extension, Turn),
+    /// It may soon, and should keep those with later turns off this way meanwhile.
+    Waits(Extension, Turn),
+    Refused,
+}
+
+impl Vehicle<'_> {
+    pub fn ask(&mut self, errand: Errand) -> Answer {
+        // Most refusals come from the gate, which is the same as last time, and need no plan.
+        let gate = self.driver.details.gate;
+        let is_same = errand.routes.is_none() && !self.lookout.streets.has_restrictions();
+        if gate.is_known != 0
+            && is_same
+            && let Err(refusal) = self.check_gate(gate)
+        {
+            self.try_later(errand, gate, refusal);
+            return Answer::Refused;
+        }
+        let plan = match self.plan(errand.routes) {
+            Ok(plan) => plan,
+            Err(cause) => {
+                self.note_refusal(cause.into());
+                return Answer::Refused;
+            }
+        };
+        let (now, driver) = (Turn::now(&self.lookout.context.clock), &*self.driver);
+        let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
+        let lead_seconds = if plan.gate.gives_way != 0 { 0.0 } else { LEAD_SECONDS };
+        let turn = since.plus(-lead_seconds).of_bus(driver.is_bus());
+        let Err(refusal) = self.check(&plan, turn) else { return Answer::Granted(plan, turn) };
+        self.try_later(errand, plan.gate, refusal);
+        if refusal.is_passing { Answer::Waits(plan, turn) } else { Answer::Refused }
+    }
+
+    fn check(&mut self, plan: &Extension, turn: Turn) -> Result<(), Refusal> {
+        if let Some(landing_m) = plan.landing_m {
+            self.check_gate(plan.gate)?;
+            self.lookout.check_room(self.driver, plan.legs(), [landing_m, plan.end_m])?;
+        }
+        let Self { lookout, driver, speed_mps } = self;
+        let (lookout, speed_mps, is_bus) = (*lookout, *speed_mps, driver.is_bus());
+        Applicant { lookout, driver: Some(driver), speed_mps, is_bus, turn }
+            .check_overlaps(plan.legs(), driver.granted_m..plan.end_m)
+    }
+
+    /// Whether the light, and those ahead, let it ask for contested ground at all.
+    fn check_gate(&mut self, gate: Gate) -> Result<(), Refusal> {
+        let (Lookout { context, junctions, .. }, driver) = (self.lookout, &*self.driver);
+        if !signals::is_green(context, junctions, gate.signal) {
+            return Err(WaitCause::Signal.into());
+        }
+        let max_m = if gate.gives_way != 0 { GIVING_WAY_M } else { asking_m(self.speed_mps) };
+        if driver.is_before_line()
+            || driver.granted_m - driver.nose_m() > max_m
+            || driver.halt_m + driver.half_length_m < driver.granted_m
+        {
+            return Err(WaitCause::RightOfWay.into());
+        }
+        let is_queued = self.leader().resting_tail_m < self.driver.granted_m;
+        if is_queued { Err(WaitCause::Queue.into()) } else { Ok(()) }
+    }
+
+    /// Puts off its next request for as long as a refusal is sure, or very likely, to stand.
+    fn try_later(&mut self, errand: Errand, gate: Gate, refusal: Refusal) {
+        let (Lookout { context, junctions, .. }, driver) = (self.lookout, &mut *self.driver);
+        driver.ask_seconds = match refusal.wait.cause {
+            WaitCause::Person => PEOPLE_RETRY_SECONDS,
+            _ if refusal.is_passing => RETRY_SECONDS,
+            WaitCause::Signal => signals::aspect(context, junctions, gate.signal)
+                .next_green_seconds
+                .min(if errand.is_near { NEAR_RED_SECONDS } else { FAR_RED_SECONDS }),
+            WaitCause::RightOfWay if refusal.wait.on == Handle::NULL => {
+                let from_m =
+                    if gate.gives_way != 0 { driver.granted_m - GIVING_WAY_M } else { -FAR_M };
+                let way_m = from_m.max(driver.line_m) - driver.nose_m();
+                (way_m / driver.free_mps.max(self.speed_mps)).clamp(0.0, FAR_RED_SECONDS)
+            }
+            _ => RETRY_SECONDS,
+        };
+        driver.details.gate = gate;
+        self.note_refusal(refusal);
+    }
+
+    fn note_refusal(&mut self, Refusal { wait, blocker, is_passing }: Refusal) {
+        let is_stuck = !is_passing
+            && self.speed_mps == 0.0
+            && (wait.on != Handle::NULL || wait.cause == WaitCause::NoRoom);
+        let is_locked = is_stuck && self.lookout.waits_for(blocker, self.driver.id);
+        let is_excused = match wait.cause {
+            WaitCause::Signal | WaitCause::HeldLane => true,
+            _ => is_passing || (!is_locked && self.lookout.is_moving_or_held(wait.on)),
+        };
+        // Another draw may find a way that has room.
+        if is_locked || (is_stuck && self.has_waited(PATIENCE_SECONDS)) {
+            let details = &mut self.driver.details;
+            (details.hops, details.gate.is_known) = (details.hops.wrapping_add(LEGS as u32), 0);
+        }
+        let driver = &mut *self.driver;
+        (driver.details.line_for, driver.details.line_blocker) = (wait.on, blocker);
+        driver.line_cause = Cause::of(wait.cause);
+        driver.mark(DriverFlags::EXCUSED, is_excused);
+        if is_passing && driver.waiting_since == Turn::NONE {
+            driver.waiting_since = Turn::now(&self.lookout.context.clock);
+        }
+    }
+
+    /// Cuts its grant back if a signal has changed, a lane ahead is no longer open or it will not get
+    /// to its junction, provided that it can still stop. Gives whether it did.
+    pub fn lapse(&mut self) -> bool {
+        let Some((cut_m, cause)) = self.cause_to_give_back() else { return false };
+        let driver = &mut *self.driver;
+        (driver.granted_m, driver.line_cause) = (cut_m, Cause::of(cause));
+        driver.rest_m = driver.rest_m.min(cut_m - driver.half_length_m);
+        driver.details.gate.is_known = 0;
+        driver.line_m = if driver.line_m < cut_m { driver.line_m } else { -FAR_M };
+        true
+    }
+
+    fn cause_to_give_back(&self) -> Option<(f32, WaitCause)> {
+        let (Lookout { context, streets, junctions, .. }, driver) = (self.lookout, &*self.driver);
+        let soonest_m = driver.nose_m() + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
+        let can_stop_at_line = driver.line_m >= soonest_m;
+        let mut ahead = self.legs().filter(|leg| leg.start_m >= soonest_m);
+        if streets.has_restrictions()
+            && let Some(shut) =
+                ahead.find(|leg| streets.lane_state(&context.city, leg.lane) != LaneState::Open)
+        {
+            let cut_m =
+                if can_stop_at_line { driver.line_m.min(shut.start_m) } else { shut.start_m };
+            return Some((cut_m, WaitCause::HeldLane));
+        }
+        if !can_stop_at_line {
+            return None;
+        }
+        if !signals::is_green(context, junctions, driver.details.line_signal) {
+            return Some((driver.line_m, WaitCause::Signal));
+        }
+        let queue_m = driver.rest_m + 2.0 * context.config.driving.standing_gap_m;
+        let stops_short = driver.halt_m.min(queue_m) + driver.half_length_m < driver.line_m;
+        stops_short.then_some((driver.line_m, WaitCause::Queue))
+    }
+}

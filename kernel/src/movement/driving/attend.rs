@@ -1,0 +1,137 @@
+//! The scalar part of a vehicle's update, which runs in a parallel job.
+
+use glam::DVec3;
+
+use super::Vehicle;
+use super::ask::{Answer, Errand, asking_m};
+use super::lane_change::CHANGE_SECONDS;
+use super::leader::Leader;
+use super::review::Moving;
+use crate::WaitCause;
+use crate::city::{FragmentId, LaneId};
+use crate::movement::motion::proposal::Wanted;
+use crate::state::stubs::driver::{DriverFlags, FAR_M};
+use crate::state::stubs::intent::Aim;
+
+/// What the batch pass has found out about a vehicle.
+pub(super) struct Situation<'a> {
+    pub errand: Errand<'a>,
+    pub aim: Aim,
+    /// It stands, and cannot move off in this update.
+    pub is_held: bool,
+    /// The index of its tile's cell and its position, if a body is near.
+    pub near_bodies: Option<(usize, DVec3)>,
+}
+
+pub(super) struct Findings {
+    pub leader: Leader,
+    pub moving: Moving,
+    pub wanted: Option<Wanted>,
+    pub has_errand: bool,
+}
+
+impl Vehicle<'_> {
+    pub fn attend(
+        &mut self,
+        Situation { errand, aim, is_held, near_bodies }: Situation,
+    ) -> Findings {
+        let mut has_errand =
+            self.driver.offset_m >= self.driver.milestone_m && self.pass_milestone();
+        let (leader, mut moving) = (self.leader(), Moving::NONE);
+        if self.driver.has(DriverFlags::NEW_GROUND) {
+            self.find_bends();
+        }
+        self.forget_halt();
+        if !is_held {
+            self.mind_people();
+        }
+        if let Some((cell, position)) = near_bodies {
+            self.mind_bodies(cell, position, &mut moving);
+        }
+        if self.driver.has(DriverFlags::LOANS) {
+            self.mind_loans(&mut moving);
+        }
+        self.mind_stops();
+
+        let mut wanted = None;
+        if self.lapse() {
+            has_errand = true;
+        } else if self.wants_more(&leader) {
+            match self.ask(errand) {
+                Answer::Refused => {}
+                Answer::Waits(plan, turn) if plan.legs().len() <= Wanted::MAX_LANES => {
+                    let lane =
+                        |index: usize| plan.legs().get(index).map_or(LaneId::NONE, |leg| leg.lane);
+                    wanted = Some(Wanted { lanes: std::array::from_fn(lane), turn });
+                }
+                // The stepping thread asks again, as others may have been granted the way by then.
+                Answer::Waits(..) | Answer::Granted(..) => {
+                    (has_errand, self.driver.ask_seconds) = (true, 0.0)
+                }
+            }
+        }
+        if self.driver.change_seconds <= 0.0 {
+            match aim == Aim::Roam && self.better_lane().is_some() {
+                true => has_errand = true,
+                false => self.driver.change_seconds = CHANGE_SECONDS,
+            }
+        }
+        let driver = &*self.driver;
+        has_errand |= aim == Aim::Stand
+            || driver.has(DriverFlags::SWERVE)
+            || driver.halt_cause.is(WaitCause::Body)
+            || driver.cause.is(WaitCause::Halt);
+        Findings { leader, moving, wanted, has_errand }
+    }
+
+    pub fn wants_more(&self, leader: &Leader) -> bool {
+        let driver = &*self.driver;
+        let is_queued = self.speed_mps == 0.0 && leader.resting_tail_m < driver.granted_m;
+        driver.granted_m - driver.nose_m() < asking_m(self.speed_mps)
+            && driver.ask_seconds <= 0.0
+            && !is_queued
+    }
+
+    /// Notes the fragment that it has got to, and its next milestone. Gives whether it has lanes to
+    /// release.
+    pub fn pass_milestone(&mut self) -> bool {
+        let (city, path) = (&*self.lookout.context.city, self.path());
+        let (presence, driver) =
+            (self.lookout.stubs.paths.presence(self.driver.id), &mut *self.driver);
+        let (last, mut own) = (presence.end.wrapping_sub(1), presence.first);
+        while own != last && path.leg(own).end_m() <= driver.offset_m {
+            own = own.wrapping_add(1);
+        }
+        let (leg, details) = (path.leg(own), &mut driver.details);
+        let cell = city.cell(leg.lane.cell());
+        let (index, track) = cell.track_at(leg.lane.index(), driver.offset_m - leg.start_m);
+        let fragment = FragmentId::new(leg.lane.cell(), index);
+        let is_new_fragment = std::mem::replace(&mut details.fragment, fragment) != fragment;
+        let is_new_lane = std::mem::replace(&mut details.lane, leg.lane) != leg.lane;
+        details.lane_start_m = leg.start_m;
+
+        let (mut needed, mut release_m) = (presence.first, FAR_M);
+        while needed != own {
+            let next = path.leg(needed.wrapping_add(1));
+            let parted_m = city.rule(next.lane).parted_m[usize::from(presence.is_bus()) + 1];
+            let at_m = next.start_m + f32::from(parted_m) + driver.half_length_m;
+            if at_m > driver.offset_m {
+                release_m = at_m;
+                break;
+            }
+            needed = needed.wrapping_add(1);
+        }
+        details.first_needed = needed.into();
+        driver.milestone_m = release_m.min(leg.start_m + track.lane_offset_m + track.length_m);
+        driver.mark(DriverFlags::HOLDS_AHEAD, own != last);
+        if is_new_lane {
+            driver.details.served = LaneId::NONE;
+            driver.mark(DriverFlags::HAS_NEIGHBOUR, city.rule(leg.lane).has_neighbour);
+        }
+        if is_new_fragment {
+            driver.free_mps = city.lane_row(leg.lane).speed_mps;
+            driver.mark(DriverFlags::NEW_GROUND, true);
+        }
+        needed != presence.first
+    }
+}

@@ -1,0 +1,102 @@
+//! A vehicle with nowhere to go moves to a lane beside its own on which it gets further.
+
+use glam::Vec3Swizzles;
+
+use super::arrive::{Newcomer, Room};
+use super::beside::Beside;
+use super::errands::Dealings;
+use super::leader::Leader;
+use super::{SLOWING_MPS2, Vehicle, stopping_m};
+use crate::movement::Lookout;
+use crate::state::stubs::driver::{DriverFlags, FAR_M};
+use crate::state::stubs::paths::{Loan, Swerve, VehicleId};
+use crate::{Kind, LaneState};
+
+/// A driver who follows another considers it this often, and only with this much lane left.
+pub(super) const CHANGE_SECONDS: f32 = 2.0;
+const MIN_LANE_LEFT_M: f32 = 30.0;
+/// A lane is worth changing to if it lets a vehicle go this much further before it must stand.
+const GAIN_M: f32 = 13.0;
+
+pub(super) struct LaneChange {
+    beside: Beside,
+    room: Room,
+    /// One for right, and minus one for left.
+    side: f32,
+}
+
+/// How far a nose at this offset is likely to get behind a leader.
+fn prospect_m(leader: &Leader, nose_m: f32) -> f32 {
+    leader.tail_m - nose_m + stopping_m(leader.speed_mps)
+}
+
+impl Vehicle<'_> {
+    /// A better lane that has a safe gap.
+    pub fn better_lane(&mut self) -> Option<LaneChange> {
+        let (leader, ramp_m) = (self.leader(), self.ramp_m());
+        let (Lookout { context, streets, stubs, junctions, time }, driver) =
+            (self.lookout, &*self.driver);
+        let (city, nose_m, own) =
+            (&*context.city, driver.nose_m(), stubs.paths.last_leg(driver.id));
+        // The way from its nose until its tail is on the new centre line.
+        let way_m = ramp_m + 2.0 * driver.axle_m() + context.config.driving.standing_gap_m;
+        let (own_prospect_m, its) =
+            (prospect_m(&leader, nose_m), stubs.paths.presence(driver.leader));
+        let halting_tail_m = leader.tail_m + (its.halt_m - its.offset_at(time)).max(0.0);
+        let is_free = !driver.has(DriverFlags::SWERVE)
+            && self.speed_mps > 0.0
+            && own_prospect_m < 2.0 * stopping_m(driver.free_mps)
+            && stubs.paths.presence(driver.id).leg_count() == 1
+            && own.end_m() - driver.offset_m > MIN_LANE_LEFT_M
+            && leader.tail_m - nose_m > ramp_m * (1.0 - leader.speed_mps / self.speed_mps).max(0.5)
+            // It follows that leader no longer, so it must be clear of wherever that may stop.
+            && leader.resting_tail_m.min(halting_tail_m) - nose_m > ramp_m
+            && junctions.lane(city, own.lane).borrower == VehicleId::NONE
+            && self.is_plain_until(nose_m + way_m);
+        let is_walked = |lane, from_m: f32| {
+            city.is_walked(lane, &(from_m..from_m + way_m + driver.half_length_m), driver.is_bus())
+        };
+        if !is_free || is_walked(own.lane, driver.offset_m - own.start_m) {
+            return None;
+        }
+        [-self.kerb_side(), self.kerb_side()].into_iter().find_map(|side| {
+            let beside = self.beside(driver.offset_m, side * self.lane_width_m())?;
+            let Beside { lane, offset_m, is_same_way } = beside;
+            if !is_same_way || streets.lane_state(city, lane) != LaneState::Open {
+                return None;
+            }
+            let (half_length_m, speed_mps) = (driver.half_length_m, self.speed_mps);
+            let newcomer =
+                Newcomer { lane, offset_m, half_length_m, speed_mps, braking_mps2: SLOWING_MPS2 };
+            let (room, nose_m) = (newcomer.find_room(&self.lookout)?, offset_m + half_length_m);
+            let is_better = prospect_m(&room.leader, nose_m) > own_prospect_m + GAIN_M
+                && room.leader.resting_tail_m.min(room.granted_m) > nose_m + way_m;
+            (is_better && !is_walked(lane, offset_m)).then_some(LaneChange { beside, room, side })
+        })
+    }
+}
+
+impl Dealings<'_, '_> {
+    pub fn change_lanes(&mut self) {
+        self.driver.change_seconds = CHANGE_SECONDS;
+        let Some(LaneChange { beside, room, side }) = self.vehicle().better_lane() else { return };
+        let (old, end) = (self.driver.details, self.presence().end);
+        self.release_until(end);
+        self.revise();
+        self.take_room(beside.lane, beside.offset_m, &room);
+        let from_m = -old.lane_start_m - self.driver.half_length_m;
+        self.take_loans([Loan { lane: old.lane, from_m, moves: 1 }; 2]);
+        let position = self.traffic.stubs.position_in(Kind::Vehicle, self.slot, self.time);
+        let vehicle = self.vehicle();
+        let (line, driver) = (vehicle.line(), &*vehicle.driver);
+        let aside_m = (line.local(position) - line.point(driver.offset_m)).xy().length();
+        let (out_m, ramp_m) = (driver.offset_m + driver.axle_m(), vehicle.ramp_m());
+        self.start_swerve(Swerve {
+            from_m: -side * aside_m,
+            peak_m: 0.0,
+            out_m,
+            back_m: FAR_M,
+            ramp_m,
+        });
+    }
+}

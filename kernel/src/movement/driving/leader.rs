@@ -1,0 +1,120 @@
+//! Finds the vehicle that another must follow. That is done only when something has changed: until
+//! then, the distance between the two is a subtraction of their offsets.
+
+use super::Vehicle;
+use crate::movement::Lookout;
+use crate::movement::junctions::Holder;
+use crate::state::stubs::driver::{Driver, DriverFlags, FAR_M};
+use crate::state::stubs::paths::{Presence, VehicleId};
+
+/// A vehicle ahead. Offsets are its follower's.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leader {
+    pub tail_m: f32,
+    /// Where its tail is sure to get, or far off if that is out of its follower's way.
+    pub resting_tail_m: f32,
+    pub speed_mps: f32,
+    /// Whether it moves, or has a legitimate reason to stand.
+    pub is_excused: bool,
+}
+
+impl Leader {
+    pub const NONE: Self =
+        Self { tail_m: FAR_M, resting_tail_m: FAR_M, speed_mps: 0.0, is_excused: false };
+
+    #[inline(always)]
+    pub fn of(presence: &Presence, shift_m: f32, parted_m: f32, time: u32) -> Self {
+        let (offset_m, speed_mps) = (presence.offset_at(time), presence.speed_at(time));
+        let to_tail_m = shift_m - presence.half_length_m;
+        let resting_tail_m = throng_layouts::greater(presence.rest_m, offset_m) + to_tail_m;
+        Self {
+            tail_m: offset_m + to_tail_m,
+            resting_tail_m: if resting_tail_m > parted_m { FAR_M } else { resting_tail_m },
+            speed_mps,
+            is_excused: (speed_mps > 0.0) | (presence.is_held != 0),
+        }
+    }
+}
+
+impl Lookout<'_> {
+    /// The leader that a driver has noted, unless it must search again.
+    pub(super) fn noted_leader(&self, driver: &Driver) -> Option<Leader> {
+        let presence = self.stubs.paths.presence(driver.leader);
+        let leader = match driver.leader {
+            VehicleId::NONE => Leader::NONE,
+            _ => Leader::of(presence, driver.leader_shift_m, driver.leader_parted_m, self.time),
+        };
+        let is_valid = presence.revision == driver.leader_revision
+            && leader.tail_m <= driver.leader_until_m
+            && !driver.has(DriverFlags::NEW_LEADER);
+        is_valid.then_some(leader)
+    }
+}
+
+impl Vehicle<'_> {
+    pub fn leader(&mut self) -> Leader {
+        self.lookout.noted_leader(self.driver).unwrap_or_else(|| self.find_leader())
+    }
+
+    /// Notes the nearest vehicle ahead of all that have a claim on a lane of its path.
+    fn find_leader(&mut self) -> Leader {
+        let (lookout, own) = (self.lookout, self.lookout.stubs.paths.presence(self.driver.id));
+        let (mut nearest, mut next_tail_m) = (None, FAR_M);
+        let (mut tail_m, mut leader_id) = (FAR_M, VehicleId::NONE);
+        for (leg, number) in self.legs().zip(0..) {
+            for holder in lookout.claimants(leg.lane) {
+                // One that has yet to reach this lane is found on an earlier one, if it is in the way.
+                if holder.id() == self.driver.id
+                    || holder.id() == leader_id
+                    || holder.nose_m() < 0.0
+                    || leg.start_m + holder.middle_m <= self.driver.offset_m
+                {
+                    continue;
+                }
+                let its_tail_m = leg.start_m + holder.tail_m();
+                if its_tail_m >= tail_m {
+                    next_tail_m = next_tail_m.min(its_tail_m);
+                    continue;
+                }
+                let parting = self.parting(own.first.wrapping_add(number), &holder);
+                if its_tail_m < parting[0] {
+                    next_tail_m = next_tail_m.min(tail_m);
+                    (tail_m, leader_id) = (its_tail_m, holder.id());
+                    nearest = Some((holder.presence, leg.start_m - holder.start_m, parting));
+                }
+            }
+        }
+        let driver = &mut *self.driver;
+        driver.mark(DriverFlags::NEW_LEADER, false);
+        let Some((presence, shift_m, [parted_m, until_m])) = nearest else {
+            (driver.leader, driver.leader_revision) = (VehicleId::NONE, 0);
+            driver.leader_until_m = FAR_M;
+            return Leader::NONE;
+        };
+        (driver.leader, driver.leader_revision) = (leader_id, presence.revision);
+        (driver.leader_shift_m, driver.leader_parted_m) = (shift_m, parted_m);
+        // Only a leader that turns off can get past the next one.
+        driver.leader_until_m = if parted_m < FAR_M { until_m.min(next_tail_m) } else { until_m };
+        Leader::of(presence, shift_m, parted_m, lookout.time)
+    }
+
+    /// Follows two paths on from a lane that they share. Gives where the other's tail is out of this
+    /// vehicle's way, and where that tail calls for a new search.
+    fn parting(&self, mut own_leg: u8, other: &Holder) -> [f32; 2] {
+        let (paths, path) = (&self.lookout.stubs.paths, self.path());
+        let (own_end, its) = (paths.presence(self.driver.id).end, other.presence);
+        let its_legs = paths.path(other.id()).between(its.first, its.end);
+        let shared = usize::from(other.claim.leg().wrapping_sub(its.first)) % super::plan::LEGS;
+        for its_next in its_legs.skip(shared + 1) {
+            let next = own_leg.wrapping_add(1);
+            if next == own_end || path.leg(next).lane != its_next.lane {
+                let buses = usize::from(self.driver.is_bus()) + other.buses();
+                let clear_m = self.lookout.context.city.rule(its_next.lane).parted_m[buses];
+                return [path.leg(own_leg).end_m() + f32::from(clear_m); 2];
+            }
+            own_leg = next;
+        }
+        // It has yet to choose its way on, and will have by the time that its nose is at the end.
+        [FAR_M, path.leg(own_leg).end_m() - 2.0 * its.half_length_m]
+    }
+}

@@ -1,0 +1,403 @@
+//! The batch pass that updates blocks of vehicles: where each is, what is ahead of it, and its new
+//! course.
+
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use glam::{Vec3, Vec3Swizzles};
+use throng_layouts::{
+    Floats, Ints, Isa, Mask, Pass, ROWS, RowBlock, Vec2s, prefetch, row_block, set_bits,
+};
+
+use super::ask::{ASKING_M, ASKING_SECONDS, Errand};
+use super::attend::{Findings, Situation};
+use super::follow::{Drive, Outlook, THERE_M, follow};
+use super::leader::Leader;
+use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M};
+use super::{BUMPER_M, SLOWING_MPS2, Vehicle};
+use crate::base::clock::ROUND_SECONDS;
+use crate::city::rules::LARGEST_M;
+use crate::movement::Lookout;
+use crate::movement::motion::proposal::{Choices, Extremes, Proposal, turn_of};
+use crate::movement::motion::{Job, interval_seconds};
+use crate::movement::routes::Routes;
+use crate::state::junctions::Turn;
+use crate::state::stubs::course::{Block, Way, numbers};
+use crate::state::stubs::driver::{Cause, DriverFlags, Drivers, FAR_M};
+use crate::state::stubs::intent::Aim;
+use crate::state::stubs::paths::VehicleId;
+use crate::state::stubs::tiles::Header;
+use crate::{Activity, Kind, WaitCause};
+
+/// However it is told to hurry, a vehicle goes no more than this over the limit.
+const MAX_PACE: f32 = 1.3;
+/// A bus has this share of a car's acceleration.
+const BUS_ACCELERATION: f32 = 2.0 / 3.0;
+/// How far short of the end of its grant a vehicle stops.
+const LINE_GAP_M: f32 = 0.3;
+/// A vehicle in a standing queue does not move up by less than this.
+const CLOSED_UP_M: f32 = 1.0;
+/// One that cannot brake in time for a halt is stopped this far past it.
+const OVERRUN_M: f32 = 1.0;
+/// Slowing by more than this lights the brake lights.
+const BRAKE_LIGHTS_MPS2: f32 = 0.7;
+/// Slower than this, a vehicle is waiting for its turn; at this share of the limit, no longer.
+const WAITING_MPS: f32 = 1.0;
+const FLOWING_SHARE: f32 = 0.8;
+/// The flags that call for scalar code at every update.
+const NEEDS_ATTENTION: DriverFlags = DriverFlags::NEW_GROUND
+    .union(DriverFlags::NEW_LEADER)
+    .union(DriverFlags::LOANS)
+    .union(DriverFlags::SWERVE);
+
+row_block! {
+    /// What is ahead of a vehicle in this update.
+    struct Sighting in Sightings {
+        /// As in a [`Leader`].
+        tail_m: f32,
+        resting_tail_m: f32,
+        leader_mps: f32,
+        is_excused: u32,
+        /// As in a [`Moving`](super::review::Moving).
+        moving_tail_m: f32,
+        moving_mps: f32,
+    }
+}
+
+impl Sightings {
+    #[inline(always)]
+    fn set_leader(&mut self, row: usize, leader: Leader) {
+        (self.tail_m[row], self.resting_tail_m[row]) = (leader.tail_m, leader.resting_tail_m);
+        (self.leader_mps[row], self.is_excused[row]) = (leader.speed_mps, leader.is_excused.into());
+    }
+}
+
+impl Pass for Job<'_, Drivers> {
+    #[inline(always)]
+    fn batch<S: Isa>(self) {
+        let Self { lookout, routes, due, own, proposals } = self;
+        let (tiles, paths) = (&lookout.stubs.tiles.vehicles, &lookout.stubs.paths);
+        let mut sightings = Sightings::zeroed();
+        let mut blocks = due.iter().map(|due| own.take(due.block as usize)).peekable();
+        for (place, proposal) in proposals.iter_mut().enumerate() {
+            let Some(drivers) = blocks.next() else { return };
+            // Each block's columns are asked for two turns ahead, and what they point to one.
+            if let Some(later) = due.get(place + 2).map(|due| due.block as usize) {
+                own.prefetch(later);
+                prefetch(&tiles.courses[later]);
+                prefetch(&tiles.statuses[later]);
+            }
+            for (&id, &leader) in
+                blocks.peek().into_iter().flat_map(|it| it.id.iter().zip(&it.leader))
+            {
+                prefetch(paths.presence(id));
+                prefetch(paths.presence(leader));
+            }
+            let index = due[place].block as usize;
+            let header = &tiles.headers[index];
+            let mut update = Update {
+                lookout,
+                header,
+                block: Block { kind: Kind::Vehicle, ..tiles.block(index) },
+                interval_seconds: interval_seconds(&lookout.context.clock, header),
+                drivers,
+                sightings: &mut sightings,
+                held: 0,
+            };
+            proposal.begin();
+            proposal.attended = update.sight_leaders() | update.locate::<S>(&mut proposal.choices);
+            let near_bodies = update.find_near_bodies::<S>(&proposal.choices);
+            proposal.attended |= near_bodies;
+            for row in set_bits(proposal.attended.into()) {
+                let (id, lane) = (update.drivers.id[row], update.block.statuses.lane[row]);
+                prefetch(paths.path(id).leg(paths.presence(id).first));
+                lookout.context.city.prefetch_road(lane);
+            }
+            for row in set_bits(proposal.attended.into()) {
+                update.attend(routes, row, near_bodies >> row & 1 != 0, proposal);
+            }
+            let (mut ways_m, mut must_aim) = ([0.0; ROWS], 0);
+            for at in (0..usize::from(header.len).min(ROWS)).step_by(S::WIDTH) {
+                must_aim |= update.choose::<S>(at, &mut proposal.choices, &mut ways_m) << at;
+            }
+            for row in set_bits(must_aim.into()) {
+                update.aim(row, ways_m[row], &mut proposal.choices);
+            }
+            proposal.bounds = update.steer::<S>(&mut proposal.choices).bounds();
+        }
+    }
+}
+
+/// One block, during its update.
+struct Update<'a> {
+    lookout: Lookout<'a>,
+    header: &'a Header,
+    block: Block<'a>,
+    interval_seconds: f32,
+    drivers: &'a mut Drivers,
+    sightings: &'a mut Sightings,
+    /// A bit for each that stands, and cannot move off in this update.
+    held: u32,
+}
+
+#[inline(always)]
+fn has<S: Isa>(flags: Ints<S>, any_of: DriverFlags) -> Mask<S> {
+    flags.has_any(i32::from(any_of.bits()))
+}
+
+#[inline(always)]
+fn causes<S: Isa>(column: &[Cause], at: usize) -> Ints<S> {
+    Ints::load::<u8>(cast_slice(column), at)
+}
+
+const fn code(cause: WaitCause) -> i32 {
+    Cause::of(cause).0 as i32
+}
+
+#[inline(always)]
+fn stopping_m<S: Isa>(speed_mps: Floats<S>) -> Floats<S> {
+    speed_mps * speed_mps * (0.5 / SLOWING_MPS2)
+}
+
+impl Update<'_> {
+    /// Looks at each one's noted leader, and gives a bit for each that must search again.
+    #[inline(always)]
+    fn sight_leaders(&mut self) -> u32 {
+        let (drivers, sightings, mut must_search) = (&*self.drivers, &mut *self.sightings, 0);
+        (sightings.tail_m, sightings.resting_tail_m) = ([FAR_M; ROWS], [FAR_M; ROWS]);
+        (sightings.leader_mps, sightings.is_excused) = ([0.0; ROWS], [0; ROWS]);
+        (sightings.moving_tail_m, sightings.moving_mps) = ([FAR_M; ROWS], [0.0; ROWS]);
+        let has_leader = |row: usize| u32::from(drivers.leader[row] != VehicleId::NONE) << row;
+        for row in set_bits((0..ROWS).map(has_leader).sum::<u32>().into()).map(|row| row % ROWS) {
+            let presence = self.lookout.stubs.paths.presence(drivers.leader[row]);
+            let (shift_m, parted_m) = (drivers.leader_shift_m[row], drivers.leader_parted_m[row]);
+            let leader = Leader::of(presence, shift_m, parted_m, self.lookout.time);
+            sightings.set_leader(row, leader);
+            let is_stale = (presence.revision != drivers.leader_revision[row])
+                | (leader.tail_m > drivers.leader_until_m[row]);
+            must_search |= u32::from(is_stale) << row;
+        }
+        must_search
+    }
+
+    /// Brings each one's offset, pose and timers up to date, and gives a bit for each that needs the
+    /// scalar code.
+    #[inline(always)]
+    fn locate<S: Isa>(&mut self, choices: &mut Choices) -> u32 {
+        let (block, drivers, sightings) = (self.block, &mut *self.drivers, &*self.sightings);
+        let standing_gap_m = self.lookout.context.config.driving.standing_gap_m;
+        let (is_restricted, mut attended) = (self.lookout.streets.has_restrictions(), 0);
+        (choices.dx, choices.dy, choices.dz) =
+            (block.courses.dx, block.courses.dy, block.courses.dz);
+        for at in (0..ROWS).step_by(S::WIDTH) {
+            let (poses, on_lane) = (block.poses::<S>(at, self.lookout.time), block.on_lane(at));
+            poses.point.store(&mut choices.x, &mut choices.y, at);
+            poses.z.store(&mut choices.z, at);
+            poses.heading.store(&mut choices.heading, at);
+            poses.speed_mps.store(&mut choices.speed_mps, at);
+            let offset_m = Floats::load(&drivers.offset_m, at) + poses.progress;
+            let ask_seconds = (Floats::load(&drivers.ask_seconds, at) - poses.age_seconds).max(0.0);
+            on_lane.store(offset_m, &mut drivers.offset_m, at);
+            on_lane.store(ask_seconds, &mut drivers.ask_seconds, at);
+
+            let (speed_mps, flags) = (poses.speed_mps, Ints::load(&drivers.flags, at));
+            let has_leader = Floats::load(&sightings.tail_m, at).lt(FAR_M);
+            let could_change =
+                has(flags, DriverFlags::HAS_NEIGHBOUR) & has_leader & speed_mps.gt(0.0);
+            let change_seconds = Floats::load(&drivers.change_seconds, at) - poses.age_seconds;
+            could_change.store(change_seconds, &mut drivers.change_seconds, at);
+
+            let (stands, granted_m) = (speed_mps.eq(0.0), Floats::load(&drivers.granted_m, at));
+            let nose_m = offset_m + Floats::load(&drivers.half_length_m, at);
+            let resting_tail_m = Floats::load(&sightings.resting_tail_m, at);
+            let is_closed_up = Floats::load(&sightings.leader_mps, at).eq(0.0)
+                & (resting_tail_m - nose_m).lt(standing_gap_m + CLOSED_UP_M);
+            let is_held = stands
+                & !has(flags, DriverFlags::SWERVE)
+                & (is_closed_up | (granted_m - nose_m).le(LINE_GAP_M + THERE_M));
+            self.held |= is_held.to_bits() << at;
+
+            let stopping_m = stopping_m(speed_mps);
+            let is_wary =
+                Floats::load(&drivers.wary_m, at).lt(nose_m + stopping_m + PEOPLE_AHEAD_M);
+            let asks = (granted_m - nose_m).lt(stopping_m + speed_mps * ASKING_SECONDS + ASKING_M)
+                & ask_seconds.le(0.0)
+                & !(stands & resting_tail_m.lt(granted_m));
+            let needs_attention = has(flags, NEEDS_ATTENTION)
+                | offset_m.ge(Floats::load(&drivers.milestone_m, at))
+                | (is_wary & !is_held)
+                | asks
+                | nose_m.lt(Floats::load(&drivers.line_m, at))
+                | !causes(&drivers.halt_cause, at).eq(0)
+                | (could_change & change_seconds.le(0.0))
+                | (has(flags, DriverFlags::HOLDS_AHEAD) & is_restricted)
+                | Ints::load(&block.statuses.aim, at).eq(Aim::Stand as i32);
+            attended |= (needs_attention & on_lane).to_bits() << at;
+        }
+        attended
+    }
+
+    #[inline(always)]
+    fn find_near_bodies<S: Isa>(&self, choices: &Choices) -> u32 {
+        let (origin, mut near) = (self.header.id.origin(), 0);
+        for solid in self.lookout.context.view.bodies.near(self.header.cell as usize) {
+            let centre = (solid.position.xy() - origin).as_vec2();
+            for at in (0..ROWS).step_by(S::WIDTH) {
+                let reach_m = stopping_m(Floats::<S>::load(&choices.speed_mps, at))
+                    + Floats::load(&self.drivers.half_length_m, at)
+                    + (BODIES_AHEAD_M + solid.half_m.element_sum());
+                let offset = Vec2s::load(&choices.x, &choices.y, at) - centre;
+                let is_near = offset.length_squared().le(reach_m * reach_m);
+                near |= (is_near & self.block.on_lane(at)).to_bits() << at;
+            }
+        }
+        near
+    }
+
+    #[inline(never)]
+    fn attend(&mut self, routes: &Routes, row: usize, is_near_body: bool, proposal: &mut Proposal) {
+        let (choices, statuses, header) = (&proposal.choices, self.block.statuses, self.header);
+        let (mut driver, aim) = (self.drivers.get(row), Aim::from_number(statuses.aim[row]));
+        let point = Vec3::new(choices.x[row], choices.y[row], choices.z[row]);
+        let position = header.id.origin().extend(0.0) + point.as_dvec3();
+        let situation = Situation {
+            errand: Errand::of(routes, aim, header),
+            aim,
+            is_held: self.held >> row & 1 != 0,
+            near_bodies: is_near_body.then_some((header.cell as usize, position)),
+        };
+        let (lookout, speed_mps) = (self.lookout, choices.speed_mps[row]);
+        let Findings { leader, moving, wanted, has_errand } =
+            Vehicle { lookout, driver: &mut driver, speed_mps }.attend(situation);
+        self.drivers.set(row, &driver);
+        self.sightings.set_leader(row, leader);
+        self.sightings.moving_tail_m[row] = moving.tail_m;
+        self.sightings.moving_mps[row] = moving.speed_mps;
+        proposal.moved |= u32::from(driver.details.fragment != statuses.fragment[row]) << row;
+        proposal.errands |= u32::from(has_errand) << row;
+        if let Some(wanted) = wanted {
+            (proposal.wanted[row], proposal.waiting) = (wanted, proposal.waiting | 1 << row);
+        }
+    }
+
+    /// Chooses the accelerations of the vehicles from `at` on, and notes how far each can get. Gives
+    /// a bit for each whose course must be aimed again.
+    #[inline(always)]
+    fn choose<S: Isa>(
+        &mut self,
+        at: usize,
+        choices: &mut Choices,
+        ways_m: &mut [f32; ROWS],
+    ) -> u32 {
+        let (block, drivers, sightings) = (self.block, &mut *self.drivers, &*self.sightings);
+        let (context, seconds) = (self.lookout.context, self.interval_seconds);
+        let (driving, on_lane) = (&context.config.driving, block.on_lane::<S>(at));
+        let offset_m = Floats::<S>::load(&drivers.offset_m, at);
+        let (half_m, free_mps) =
+            (Floats::load(&drivers.half_length_m, at), Floats::load(&drivers.free_mps, at));
+        let (leader_m, moving_m) =
+            (Floats::load(&sightings.tail_m, at), Floats::load(&sightings.moving_tail_m, at));
+        let (follows_body, tail_m) = (moving_m.lt(leader_m), moving_m.min(leader_m));
+        let moving_mps = Floats::load(&sightings.moving_mps, at);
+        let (end_m, halt_m) =
+            (Floats::load(&drivers.granted_m, at) - half_m, Floats::load(&drivers.halt_m, at));
+        let stop_m = halt_m.min(end_m - LINE_GAP_M);
+        let behind_m = leader_m.min(moving_m + moving_mps * seconds) - half_m - BUMPER_M;
+        let briskness = driving.variety * Floats::load(&drivers.temper, at);
+        let outlook = Outlook {
+            speed_mps: Floats::load(&choices.speed_mps, at),
+            free_mps: (free_mps * block.paces(at).min(MAX_PACE)).max(0.1),
+            max_acceleration_mps2: driving.acceleration_mps2
+                * (1.0 + briskness)
+                * half_m.gt(LARGEST_M[0][0] / 2.0).select(BUS_ACCELERATION, 1.0),
+            headway_seconds: driving.headway_seconds * (1.0 - briskness),
+            gap_m: tail_m - offset_m - half_m,
+            leader_mps: follows_body.select(moving_mps, Floats::load(&sightings.leader_mps, at)),
+            slow_m: Floats::load(&drivers.slow_m, at) - offset_m,
+            slow_mps: Floats::load(&drivers.slow_mps, at),
+            stop_m: Mask::from_bits(self.held >> at).select(0.0, stop_m - offset_m),
+            limit_m: behind_m.min(end_m).min(halt_m + OVERRUN_M) - offset_m,
+        };
+        let Drive { speed_mps, acceleration_mps2, duration_seconds } =
+            follow(driving, &outlook, seconds);
+        speed_mps.store(&mut choices.speed_mps, at);
+        acceleration_mps2.store(&mut choices.acceleration_mps2, at);
+        duration_seconds.store(&mut choices.duration_seconds, at);
+
+        let queue_m = Floats::load(&sightings.resting_tail_m, at) - half_m - driving.standing_gap_m;
+        on_lane.store(queue_m.min(end_m), &mut drivers.rest_m, at);
+        let stands = speed_mps.eq(0.0) & acceleration_mps2.eq(0.0);
+        // People may cross before one that has stalled, so it must look before it moves off.
+        (on_lane & stands).store(-FAR_M, &mut drivers.wary_m, at);
+
+        let (line_cause, flags) =
+            (causes::<S>(&drivers.line_cause, at), Ints::load(&drivers.flags, at));
+        let is_behind = (tail_m - half_m - driving.standing_gap_m).lt(stop_m);
+        let cause = is_behind.select_ints(
+            follows_body.select_ints(code(WaitCause::Body), code(WaitCause::Queue)),
+            stop_m.eq(halt_m).select_ints(causes(&drivers.halt_cause, at), line_cause),
+        );
+        let is_queued = cause.eq(code(WaitCause::Queue));
+        let is_excused = (is_queued & !Ints::load(&sightings.is_excused, at).eq(0))
+            | cause.eq(code(WaitCause::Halt))
+            | (!is_queued & cause.eq(line_cause) & has(flags, DriverFlags::EXCUSED));
+        let way = is_excused.select_ints(Way::Held as i32, Way::Open as i32);
+        let way = line_cause.eq(code(WaitCause::Closure)).select_ints(Way::Blocked as i32, way);
+        let way = line_cause.eq(code(WaitCause::DeadEnd)).select_ints(Way::DeadEnd as i32, way);
+        way.store(&mut choices.way, at);
+        on_lane.store_ints::<u8>(
+            stands.select_ints(cause, 0),
+            cast_slice_mut(&mut drivers.cause),
+            at,
+        );
+
+        let is_braking = acceleration_mps2.lt(-BRAKE_LIGHTS_MPS2);
+        let moving = is_braking.select_ints(Activity::Braking as i32, Activity::Driving as i32);
+        let standing = has(flags, DriverFlags::PULLED_OVER)
+            .select_ints(Activity::Standing as i32, Activity::Waiting as i32);
+        stands.select_ints(standing, moving).store(&mut choices.activity, at);
+
+        let end_mps = speed_mps + acceleration_mps2 * seconds;
+        let since = Ints::load(numbers(&drivers.waiting_since), at);
+        let starts_waiting = end_mps.lt(WAITING_MPS) & since.eq(0);
+        let flows = end_mps.gt(FLOWING_SHARE * free_mps) & line_cause.eq(0);
+        let since = starts_waiting
+            .select_ints(Turn::now(&context.clock).0 as i32, flows.select_ints(0, since));
+        on_lane.store_ints::<u32>(since, cast_slice_mut(&mut drivers.waiting_since), at);
+
+        // Its next update may come a step late.
+        let seconds = duration_seconds.min(seconds + context.clock.dt());
+        let way_m = seconds * (speed_mps + 0.5 * acceleration_mps2 * seconds);
+        way_m.store(ways_m, at);
+        (on_lane & !stands & (offset_m + way_m).gt(Floats::load(&drivers.aimed_m, at))).to_bits()
+    }
+
+    #[inline(never)]
+    fn aim(&mut self, row: usize, way_m: f32, choices: &mut Choices) {
+        let (mut driver, speed_mps) = (self.drivers.get(row), choices.speed_mps[row]);
+        let start = Vec3::new(choices.x[row], choices.y[row], choices.z[row]);
+        let mut vehicle = Vehicle { lookout: self.lookout, driver: &mut driver, speed_mps };
+        (choices.dx[row], choices.dy[row], choices.dz[row]) =
+            vehicle.aim(self.header.id, start, choices.heading[row], way_m).into();
+        (self.drivers.aimed_m[row], self.drivers.turn_per_m[row]) =
+            (driver.aimed_m, driver.turn_per_m);
+    }
+
+    /// Sets how fast each one's heading turns, and gives where they can all be.
+    #[inline(always)]
+    fn steer<S: Isa>(&self, choices: &mut Choices) -> Extremes<S> {
+        let (mut extremes, dt) = (Extremes::new(), self.lookout.context.clock.dt());
+        for at in (0..usize::from(self.header.len).min(ROWS)).step_by(S::WIDTH) {
+            let speed_mps = Floats::<S>::load(&choices.speed_mps, at);
+            let gain_mps2 = 0.5 * Floats::load(&choices.acceleration_mps2, at);
+            let duration = Floats::load(&choices.duration_seconds, at);
+            let mean_mps = speed_mps + gain_mps2 * duration.min(self.interval_seconds);
+            let per_second = Floats::load(&self.drivers.turn_per_m, at) * mean_mps;
+            turn_of(per_second, 1.0.into()).store(&mut choices.turn, at);
+            let (start, seconds) =
+                (Vec2s::load(&choices.x, &choices.y, at), duration.min(ROUND_SECONDS + dt));
+            let way = Vec2s::load(&choices.dx, &choices.dy, at)
+                * (seconds * (speed_mps + gain_mps2 * seconds));
+            extremes.add(self.block.on_lane(at), start, start + way);
+        }
+        extremes
+    }
+}

@@ -1,0 +1,197 @@
+//! The scalar part of a walker's update: going on to the next fragment, waiting before a lane that it
+//! may not enter, and giving up.
+
+use glam::{Vec2, Vec3};
+use throng_layouts::row_block;
+
+use super::leg::Ground;
+use crate::LaneState;
+use crate::city::{LaneId, LaneKind};
+use crate::movement::Lookout;
+use crate::movement::junctions::crossing::Kerb;
+use crate::movement::routes::Routes;
+use crate::state::stubs::intent::Aim;
+use crate::state::stubs::walker::{Walker, WalkerFlags};
+
+/// A walker has reached the end of a fragment when it is this near.
+pub(super) const REACHED_M: f32 = 0.15;
+/// It minds the next lane from this long before, and from this far at least, as drivers take it that
+/// somebody so near a kerb wants to cross.
+pub(super) const MINDING_SECONDS: f32 = 1.1;
+pub(super) const MIN_MINDING_M: f32 = 3.3;
+/// It takes a crossing from this far before it.
+pub(super) const CLAIMS_M: f32 = 0.8;
+/// One who waits for a gap looks this often, which also keeps its demand from lapsing.
+pub(super) const LOOKING_SECONDS: f32 = 0.45;
+/// One who has seen a clear crossing looks again after this, and when it steps on.
+const CLEAR_SECONDS: f32 = 1.5;
+/// The host may change a red light, so a walker looks at least this often.
+const MAX_RED_SECONDS: f32 = 2.0;
+/// It turns round no more often than this, so that it never dithers.
+const TURNING_REST_SECONDS: f32 = 4.0;
+/// One with nowhere to go turns back at this frustration, which is over a signal's usual cycle.
+pub(super) const GIVING_UP_SECONDS: f32 = 80.0;
+/// The fragments that a walker may enter in one update.
+const MAX_FRAGMENTS: usize = 3;
+
+row_block! {
+    /// What a walker wants in this update, before its neighbours are considered.
+    pub(super) struct Wish in Wishes {
+        /// Where it is.
+        x: f32,
+        y: f32,
+        z: f32,
+        line: f32,
+        free_mps: f32,
+        /// How far it may move along its fragment.
+        ahead_m: f32,
+        /// One if it does not follow its lane, but heads, or faces, this way.
+        is_diverted: u32,
+        heading_x: f32,
+        heading_y: f32,
+        /// One if it has a legitimate reason to stand.
+        is_held: u32,
+        /// One if it has just entered the next fragment, or the opposite one.
+        has_moved_on: u32,
+        has_turned_round: u32,
+        /// The way to the nearest body, and that body's velocity.
+        body_x: f32,
+        body_y: f32,
+        body_dx: f32,
+        body_dy: f32,
+    }
+}
+
+/// One walker, while the scalar code attends to it.
+pub(super) struct Attention<'a> {
+    pub lookout: Lookout<'a>,
+    pub routes: &'a Routes,
+    pub ground: Ground<'a>,
+    /// The index of its tile's cell.
+    pub cell: usize,
+    pub aim: Aim,
+    pub speed_mps: f32,
+    pub interval_seconds: f32,
+    pub walker: Walker,
+    pub wish: Wish,
+    pub turns_round: bool,
+    /// The crossing at which it asks vehicles to yield.
+    pub asks_for: Option<LaneId>,
+}
+
+impl Attention<'_> {
+    #[inline]
+    pub fn point(&self) -> Vec3 {
+        Vec3::new(self.wish.x, self.wish.y, self.wish.z)
+    }
+
+    #[inline]
+    pub fn place(&self) -> Vec2 {
+        self.walker.place(self.point())
+    }
+
+    pub fn run(&mut self, is_near_body: bool) {
+        if self.aim != Aim::Roam {
+            self.obey();
+        }
+        if self.wish.is_diverted == 0 && !self.turns_round {
+            self.go_on();
+        }
+        if self.aim == Aim::Roam {
+            self.avoid_waiting();
+        }
+        self.go_round_bodies(is_near_body);
+        if self.turns_round
+            && let Some(opposite) = self.ground.opposite_fragment(&self.walker)
+        {
+            self.ground.enter(&mut self.walker, opposite);
+            (self.wish.line, self.asks_for) = (-self.wish.line, None);
+            self.wish.has_turned_round = 1;
+            self.walker.frustration_seconds = -TURNING_REST_SECONDS;
+        }
+    }
+
+    pub fn turn_round_if_rested(&mut self) {
+        self.turns_round |= self.walker.frustration_seconds >= 0.0;
+    }
+
+    fn go_on(&mut self) {
+        for _ in 0..MAX_FRAGMENTS {
+            let (place, walker) = (self.place(), &self.walker);
+            let (left_m, speed_mps) = (walker.left_m(place), self.wish.free_mps);
+            let reach_m = match walker.has(WalkerFlags::BEFORE_CROSSING) {
+                true => CLAIMS_M + speed_mps * self.interval_seconds,
+                false => REACHED_M,
+            };
+            // One that the funnel holds back is beside the way on, and not at it.
+            let is_in_funnel =
+                walker.funnel_m(place.y).is_none_or(|end_m| end_m - place.x > left_m - REACHED_M);
+            let steps_on = left_m < reach_m && is_in_funnel;
+            let minds_gate = walker.has(WalkerFlags::LAST)
+                && left_m < MIN_MINDING_M.max(MINDING_SECONDS * speed_mps);
+            if (minds_gate && !self.may_enter_next_lane(steps_on)) || !steps_on {
+                return;
+            }
+            let Some(next) = self.ground.next_fragment(&self.walker) else { return };
+            self.ground.enter(&mut self.walker, next);
+            self.wish.has_moved_on = 1;
+            if self.aim != Aim::Roam {
+                // Its task must choose the lane after this one.
+                return;
+            }
+        }
+    }
+
+    /// Checks the next lane, unless the last check still holds. One that is closed is chosen again.
+    fn may_enter_next_lane(&mut self, steps_on: bool) -> bool {
+        let was_shut = self.walker.has(WalkerFlags::GATE_SHUT);
+        if self.walker.gate_check_seconds > 0.0 && (was_shut || !steps_on) {
+            return !was_shut;
+        }
+        let Lookout { context, streets, .. } = self.lookout;
+        let state = |lane| streets.lane_state(&context.city, lane);
+        let is_stale = self.walker.next_lane.some().is_none_or(|it| state(it) == LaneState::Closed);
+        if is_stale {
+            let next = self.ground.draw_next(&self.walker);
+            self.ground.choose(&mut self.walker, next);
+        }
+        let open = self.walker.next_lane.some().filter(|&next| state(next) == LaneState::Open);
+        let (is_open, seconds) = match open {
+            None => (false, LOOKING_SECONDS),
+            Some(_) if !self.walker.has(WalkerFlags::BEFORE_CROSSING) => (true, 0.0),
+            Some(crossing) => match self.lookout.at_kerb(crossing, self.wish.free_mps) {
+                Kerb::Go => (true, CLEAR_SECONDS),
+                Kerb::Red(seconds) => (false, seconds.clamp(LOOKING_SECONDS, MAX_RED_SECONDS)),
+                Kerb::Ask => {
+                    self.asks_for = Some(crossing);
+                    (false, LOOKING_SECONDS)
+                }
+            },
+        };
+        self.walker.mark(WalkerFlags::GATE_SHUT, !is_open);
+        self.walker.gate_check_seconds = seconds;
+        // The caller measured its distance to the lane that it had before.
+        is_open && !is_stale
+    }
+
+    /// Has one with nowhere to go avoid a long wait. Those who wait at a corner for different greens
+    /// stand in each other's way, and would otherwise lock it for good.
+    fn avoid_waiting(&mut self) {
+        let (walker, Lookout { context, streets, .. }) = (&self.walker, self.lookout);
+        let city = &*context.city;
+        let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
+        let is_held = |next| streets.lane_state(city, next) == LaneState::Held;
+        // Vehicles go on behind those who have passed them.
+        let is_clear = |twin| self.lookout.is_off_the_road(twin, 0.0);
+        let waits_to_cross =
+            walker.has(WalkerFlags::GATE_SHUT) && walker.has(WalkerFlags::BEFORE_CROSSING);
+        if waits_to_cross && is_crossing(walker.lane) {
+            self.prefer(|next, _| f32::from(!is_crossing(next)));
+        } else if walker.frustration_seconds > GIVING_UP_SECONDS
+            && (!is_crossing(walker.lane) || city.twin(walker.lane).is_some_and(is_clear))
+            && !walker.next_lane.some().is_some_and(is_held)
+        {
+            self.turns_round = true;
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Who holds each lane and who wants it, and the lights that the host has set.
+//!
+//! A bit for each lane says whether there may be anybody, so a grant starts by intersecting those
+//! bits with the lane's baked conflict masks, and mostly ends there.
+
+mod turn;
+
+use std::hash::Hasher;
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::city::LaneId;
+use crate::city::rules::{ConflictMask, Overlap};
+use crate::state::stubs::paths::{Claim, Paths, VehicleId};
+use crate::{City, Light};
+pub(crate) use turn::{Demand, Turn};
+
+const WORD_BITS: usize = u32::BITS as usize;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LaneUse {
+    /// The head of its list, or zero: a [`Claim`] on a road, and a [`Link`] on a people's lane.
+    first: u32,
+    /// A vehicle from the lane beside it that is on it.
+    pub borrower: VehicleId,
+    pub demand: Demand,
+}
+
+/// A person in a lane's list, or the end of the list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+struct Link(u32);
+
+impl Link {
+    const END: Self = Self(0);
+
+    fn to(member: u32) -> Self {
+        Self(member + 1)
+    }
+
+    #[inline(always)]
+    fn member(self) -> Option<u32> {
+        self.0.checked_sub(1)
+    }
+}
+
+throng_layouts::persist_pod!(LaneUse, Link);
+
+#[derive(Debug, Persist)]
+pub(crate) struct Junctions {
+    /// By lane number.
+    uses: Vec<LaneUse>,
+    /// A bit for each lane, which is set if its list has anybody or its demand is alive, and may stay
+    /// set for longer.
+    busy: Vec<u32>,
+    /// By handle index, the next person on the same lane.
+    next_walkers: Vec<Link>,
+    /// For each of the city's signals, the light that the host has set.
+    pub set_lights: Vec<Option<Light>>,
+}
+
+impl Junctions {
+    pub fn new(city: &City) -> Self {
+        let [lanes, _] = city.numbers();
+        let mut junctions = Self {
+            uses: Vec::new(),
+            busy: Vec::new(),
+            next_walkers: Vec::new(),
+            set_lights: vec![None; city.signals.len()],
+        };
+        junctions.clear_lanes(0..lanes);
+        junctions
+    }
+
+    pub fn reserve(&mut self, handles: usize) {
+        reserve_total(&mut self.next_walkers, handles);
+        self.next_walkers.resize(handles.max(self.next_walkers.len()), Link::END);
+    }
+
+    /// Makes the lanes with these numbers exist, and be unused.
+    pub fn clear_lanes(&mut self, numbers: std::ops::Range<usize>) {
+        let len = self.uses.len().max(numbers.end);
+        self.uses.resize(len, LaneUse::zeroed());
+        self.uses[numbers].fill(LaneUse::zeroed());
+        // A mask is read as two words.
+        self.busy.resize(len / WORD_BITS + 2, 0);
+    }
+
+    /// Whether any of the lanes with these numbers is held or on loan.
+    pub fn are_any_in_use(&self, numbers: std::ops::Range<usize>) -> bool {
+        self.uses[numbers].iter().any(|used| used.first != 0 || used.borrower != VehicleId::NONE)
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, city: &City, lane: LaneId) -> &LaneUse {
+        &self.uses[city.lane_number(lane)]
+    }
+
+    /// Whether anybody may hold a lane, or want it.
+    #[inline(always)]
+    pub fn is_busy(&self, city: &City, lane: LaneId) -> bool {
+        self.busy_from(city.lane_number(lane)) & 1 != 0
+    }
+
+    /// The overlaps of a mask with lanes that somebody may hold or want.
+    #[inline(always)]
+    pub fn contested<'a>(
+        &self,
+        city: &City,
+        mask: ConflictMask<'a>,
+    ) -> impl Iterator<Item = Overlap> + use<'a> {
+        mask.overlaps(self.busy_from(city.lane_number(mask.first)))
+    }
+
+    #[inline(always)]
+    fn busy_from(&self, number: usize) -> u32 {
+        // Lanes of a cell that is not loaded have numbers past the end, or those of unused lanes.
+        let Some(&[low, high]) = self.busy.get(number / WORD_BITS..).and_then(<[_]>::first_chunk)
+        else {
+            return 0;
+        };
+        ((u64::from(high) << WORD_BITS | u64::from(low)) >> (number % WORD_BITS)) as u32
+    }
+
+    /// Changes a lane, and keeps its bit right.
+    #[inline]
+    pub fn change(
+        &mut self,
+        city: &City,
+        lane: LaneId,
+        now: Turn,
+        change: impl FnOnce(&mut LaneUse),
+    ) {
+        let number = city.lane_number(lane);
+        let (used, word) = (&mut self.uses[number], &mut self.busy[number / WORD_BITS]);
+        change(used);
+        let is_busy = used.first != 0 || used.demand.is_alive(now);
+        *word = *word & !(1 << (number % WORD_BITS)) | u32::from(is_busy) << (number % WORD_BITS);
+    }
+
+    /// The claims on a road.
+    #[inline(always)]
+    pub fn claims<'a>(
+        &self,
+        city: &City,
+        paths: &'a Paths,
+        lane: LaneId,
+    ) -> impl Iterator<Item = Claim> + use<'a> {
+        let some = |claim: Claim| (claim != Claim::NONE).then_some(claim);
+        let first = Claim(self.lane(city, lane).first);
+        std::iter::successors(some(first), move |&claim| some(paths.claimed(claim).next_claim))
+    }
+
+    /// Adds a leg of a path to its lane's list.
+    pub fn add_claim(&mut self, city: &City, paths: &mut Paths, claim: Claim, now: Turn) {
+        let leg = paths.path_mut(claim.vehicle()).leg_mut(claim.leg());
+        self.change(city, leg.lane, now, |used| {
+            leg.next_claim = Claim(std::mem::replace(&mut used.first, claim.0));
+        });
+    }
+
+    pub fn remove_claim(&mut self, city: &City, paths: &mut Paths, claim: Claim, now: Turn) {
+        let leg = *paths.claimed(claim);
+        debug_assert!(self.claims(city, paths, leg.lane).any(|it| it == claim), "it is listed");
+        match self.claims(city, paths, leg.lane).take_while(|&it| it != claim).last() {
+            Some(before) => {
+                paths.path_mut(before.vehicle()).leg_mut(before.leg()).next_claim = leg.next_claim;
+            }
+            None => self.change(city, leg.lane, now, |used| used.first = leg.next_claim.0),
+        }
+    }
+
+    /// The handle indices of the people on a lane that vehicles cross.
+    #[inline(always)]
+    pub fn walkers(&self, city: &City, lane: LaneId) -> impl Iterator<Item = u32> + use<'_> {
+        let first = Link(self.lane(city, lane).first);
+        std::iter::successors(first.member(), |&last| self.next_walkers[last as usize].member())
+    }
+
+    pub fn add_walker(&mut self, city: &City, lane: LaneId, member: u32, now: Turn) {
+        self.next_walkers[member as usize] = Link(self.lane(city, lane).first);
+        self.change(city, lane, now, |used| used.first = Link::to(member).0);
+    }
+
+    pub fn remove_walker(&mut self, city: &City, lane: LaneId, member: u32, now: Turn) {
+        debug_assert!(self.walkers(city, lane).any(|it| it == member), "it is listed");
+        let before = self.walkers(city, lane).take_while(|&it| it != member).last();
+        let next = std::mem::replace(&mut self.next_walkers[member as usize], Link::END);
+        match before {
+            Some(before) => self.next_walkers[before as usize] = next,
+            None => self.change(city, lane, now, |used| used.first = next.0),
+        }
+    }
+
+    /// How many lanes have a list, if each of those has its bit set.
+    pub fn count_lists(&self) -> Option<usize> {
+        let mut listed = self.uses.iter().enumerate().filter(|(_, used)| used.first != 0);
+        listed.try_fold(0, |count, (number, _)| {
+            (self.busy_from(number) & 1 != 0).then_some(count + 1)
+        })
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(cast_slice(&self.uses));
+        hasher.write(cast_slice(&self.next_walkers));
+        for light in &self.set_lights {
+            hasher.write_u8(light.map_or(0, |light| light as u8 + 1));
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.uses)
+            + allocated_bytes(&self.busy)
+            + allocated_bytes(&self.next_walkers)
+            + allocated_bytes(&self.set_lights)
+    }
+}

@@ -1,0 +1,220 @@
+//! The columns that only a vehicle's own update reads.
+//!
+//! Offsets are on the vehicle's odometer: they run on from lane to lane, so the distance to its
+//! leader is a subtraction for as long as both go the same way.
+
+use bytemuck::{Pod, Zeroable};
+use throng_layouts::row_block;
+
+use super::paths::VehicleId;
+use crate::city::rules::{AXLE_SHARE, LARGEST_M};
+use crate::city::{FragmentId, LaneId};
+use crate::state::junctions::Turn;
+use crate::{Handle, WaitCause};
+
+/// Further than anything that matters, and still finite when squared.
+pub(crate) const FAR_M: f32 = 1.0e6;
+
+row_block! {
+    pub(crate) struct Driver in Drivers {
+        id: VehicleId,
+        /// Where its middle is when its course starts.
+        offset_m: f32,
+        half_length_m: f32,
+        /// How brisk its driver is, from -1 to 1.
+        temper: f32,
+        free_mps: f32,
+        /// The vehicle that it follows, if that still has this revision.
+        leader: VehicleId,
+        leader_revision: u32,
+        /// What turns the leader's offsets into its own.
+        leader_shift_m: f32,
+        /// Where the leader's tail is out of its way, and where that tail calls for a new search.
+        leader_parted_m: f32,
+        leader_until_m: f32,
+        /// How far its nose may go.
+        granted_m: f32,
+        /// Where its last grant over contested ground began: the stop line.
+        line_m: f32,
+        /// How far its middle is sure to get.
+        rest_m: f32,
+        /// Where its pose must be recomputed, and how its heading turns until there, in 65,536ths
+        /// for each metre.
+        aimed_m: f32,
+        turn_per_m: f32,
+        /// The bend or limit ahead that binds most: where, and how fast.
+        slow_m: f32,
+        slow_mps: f32,
+        /// Where its middle must stop for `halt_cause`.
+        halt_m: f32,
+        /// The first place at which its nose can meet people.
+        wary_m: f32,
+        /// Where it next enters a fragment, or can release a lane.
+        milestone_m: f32,
+        /// The time until it asks again for what it was refused, and next considers changing lanes.
+        ask_seconds: f32,
+        change_seconds: f32,
+        /// When it began to wait, if it has since its last grant.
+        waiting_since: Turn,
+        /// [`DriverFlags`].
+        flags: u8,
+        /// Why its grant ends where it does, why it halts, and which of them it stands for.
+        line_cause: Cause,
+        halt_cause: Cause,
+        cause: Cause,
+        details: Details,
+    }
+}
+
+/// What no batch pass reads.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Details {
+    /// Whom it waits for at the end of its grant, and whom it halts for.
+    pub line_for: Handle,
+    pub halt_for: Handle,
+    /// The first of those, if it is a vehicle.
+    pub line_blocker: VehicleId,
+    /// Its [`Status`](super::course::Status) follows these at the end of its update.
+    pub fragment: FragmentId,
+    pub lane: LaneId,
+    /// Where that lane starts.
+    pub lane_start_m: f32,
+    pub half_width_m: f32,
+    /// The gate at the end of its grant, and the signal that it was last let through.
+    pub gate: Gate,
+    pub line_signal: u32,
+    /// When it leaves its bus stop, once it stands there, and the lane whose stop it last served.
+    pub leaves_at: Turn,
+    pub served: LaneId,
+    /// Keys its choice of the lane after its path's last.
+    pub hops: u32,
+    /// The first leg of its path that it still needs.
+    pub first_needed: u32,
+}
+
+/// What governs the way into contested ground.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Gate {
+    /// As a lane's.
+    pub signal: u32,
+    pub gives_way: u16,
+    /// Zero unless it belongs to the way that the vehicle would now plan.
+    pub is_known: u16,
+}
+
+/// A [`WaitCause`], or none, in a byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Cause(pub u8);
+
+impl Cause {
+    pub const NONE: Self = Self(0);
+
+    pub const fn of(cause: WaitCause) -> Self {
+        Self(cause as u8 + 1)
+    }
+
+    #[inline]
+    pub fn get(self) -> Option<WaitCause> {
+        WaitCause::ALL.get(usize::from(self.0).checked_sub(1)?).copied()
+    }
+
+    #[inline]
+    pub fn is(self, cause: WaitCause) -> bool {
+        self == Self::of(cause)
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct DriverFlags: u8 {
+        /// Its path or its fragment has changed since it last looked for bends.
+        const NEW_GROUND = 1;
+        /// It must search for its leader again.
+        const NEW_LEADER = 1 << 1;
+        /// A lane of its path may be on loan.
+        const LOANS = 1 << 2;
+        /// It is off its lane's centre line, by `Path::swerve`.
+        const SWERVE = 1 << 3;
+        /// It has been told to pull over, and has found a place.
+        const PULLED_OVER = 1 << 4;
+        /// The blocker at the end of its grant is legitimately stopped, so this vehicle is not stuck.
+        const EXCUSED = 1 << 5;
+        /// It holds lanes beyond its own.
+        const HOLDS_AHEAD = 1 << 6;
+        /// Its lane may have another beside it that goes the same way.
+        const HAS_NEIGHBOUR = 1 << 7;
+    }
+}
+
+#[inline]
+pub(crate) fn is_bus(half_length_m: f32) -> bool {
+    2.0 * half_length_m > LARGEST_M[0][0]
+}
+
+impl Driver {
+    #[inline]
+    pub fn has(&self, flags: DriverFlags) -> bool {
+        self.flags & flags.bits() != 0
+    }
+
+    #[inline]
+    pub fn mark(&mut self, flags: DriverFlags, set: bool) {
+        self.flags = if set { self.flags | flags.bits() } else { self.flags & !flags.bits() };
+    }
+
+    #[inline]
+    pub fn is_bus(&self) -> bool {
+        is_bus(self.half_length_m)
+    }
+
+    /// From its middle to each of the two points that it keeps on its lane's centre line.
+    #[inline]
+    pub fn axle_m(&self) -> f32 {
+        2.0 * AXLE_SHARE * self.half_length_m
+    }
+
+    #[inline]
+    pub fn nose_m(&self) -> f32 {
+        self.offset_m + self.half_length_m
+    }
+
+    #[inline]
+    pub fn tail_m(&self) -> f32 {
+        self.offset_m - self.half_length_m
+    }
+
+    /// Whether it has a grant over contested ground that its nose has not reached.
+    #[inline]
+    pub fn is_before_line(&self) -> bool {
+        self.nose_m() < self.line_m
+    }
+
+    /// Turns its odometer back.
+    pub fn rewind(&mut self, by_m: f32) {
+        for offset_m in [
+            &mut self.offset_m,
+            &mut self.granted_m,
+            &mut self.line_m,
+            &mut self.rest_m,
+            &mut self.aimed_m,
+            &mut self.slow_m,
+            &mut self.halt_m,
+            &mut self.wary_m,
+            &mut self.milestone_m,
+            &mut self.details.lane_start_m,
+        ] {
+            rewind(offset_m, by_m);
+        }
+        self.mark(DriverFlags::NEW_LEADER, true);
+    }
+}
+
+/// What lies far off stays there, however long the vehicle lives.
+pub(super) fn rewind(offset_m: &mut f32, by_m: f32) {
+    if offset_m.abs() < FAR_M / 2.0 {
+        *offset_m -= by_m;
+    }
+}

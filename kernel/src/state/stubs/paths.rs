@@ -1,0 +1,319 @@
+//! What other stubs know of each vehicle that is on a lane: its presence and its path. They are in a
+//! pool of their own, where they stay while the vehicle's row moves from tile to tile, and no
+//! parallel job writes them.
+
+use bytemuck::{Pod, Zeroable};
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, lesser, reserve_total};
+
+use super::course::{driven_m, speed_after};
+use super::driver::{Cause, is_bus, rewind};
+use crate::Handle;
+use crate::base::clock::{seconds, ticks_between};
+use crate::city::LaneId;
+use crate::state::junctions::Turn;
+
+/// The most lanes that a vehicle holds at once.
+pub(crate) const LEGS: usize = 16;
+/// Longer than it takes a queue to pull away.
+const STALLED_SECONDS: f32 = 3.0;
+
+/// A place in the pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct VehicleId(u32);
+
+impl VehicleId {
+    pub const NONE: Self = Self(0);
+
+    #[inline(always)]
+    pub fn some(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
+}
+
+/// One leg of one vehicle's path, as a link in its lane's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Claim(pub u32);
+
+impl Claim {
+    pub const NONE: Self = Self(0);
+
+    #[inline]
+    pub fn new(vehicle: VehicleId, leg: u8) -> Self {
+        Self(vehicle.0 * LEGS as u32 + u32::from(leg) % LEGS as u32)
+    }
+
+    #[inline(always)]
+    pub fn vehicle(self) -> VehicleId {
+        VehicleId(self.0 / LEGS as u32)
+    }
+
+    #[inline(always)]
+    pub fn leg(self) -> u8 {
+        (self.0 % LEGS as u32) as u8
+    }
+}
+
+/// A copy of a vehicle's state in one cache line, as of the end of its last update.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Presence {
+    pub stub: Handle,
+    /// Changes when its followers can no longer work out where it is from what they have noted.
+    pub revision: u32,
+    pub since: u32,
+    pub offset_m: f32,
+    pub speed_mps: f32,
+    pub acceleration_mps2: f32,
+    pub duration_seconds: f32,
+    pub half_length_m: f32,
+    pub half_width_m: f32,
+    pub granted_m: f32,
+    pub rest_m: f32,
+    pub halt_m: f32,
+    pub waiting_since: Turn,
+    /// The vehicle that it stands for, if any.
+    pub blocker: VehicleId,
+    pub cause: Cause,
+    /// One if it has a legitimate reason to stand.
+    pub is_held: u8,
+    /// The legs of its path, counted without end: from `first` up to `end`.
+    pub first: u8,
+    pub end: u8,
+}
+
+impl Presence {
+    #[inline(always)]
+    fn seconds(&self, time: u32) -> f32 {
+        lesser(seconds(ticks_between(self.since, time)), self.duration_seconds)
+    }
+
+    #[inline(always)]
+    pub fn offset_at(&self, time: u32) -> f32 {
+        self.offset_m + driven_m(self.speed_mps, self.acceleration_mps2, self.seconds(time))
+    }
+
+    #[inline(always)]
+    pub fn speed_at(&self, time: u32) -> f32 {
+        speed_after(self.speed_mps, self.acceleration_mps2, self.seconds(time))
+    }
+
+    #[inline]
+    pub fn is_bus(&self) -> bool {
+        is_bus(self.half_length_m)
+    }
+
+    /// Whether it stands, and has for some time.
+    pub fn is_stalled(&self, now: Turn) -> bool {
+        let since = self.waiting_since;
+        self.cause != Cause::NONE
+            && (since == Turn::NONE || since.plus(STALLED_SECONDS).is_before(now))
+    }
+
+    #[inline]
+    pub fn leg_count(&self) -> usize {
+        self.end.wrapping_sub(self.first).into()
+    }
+}
+
+/// One lane of a path.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Leg {
+    pub lane: LaneId,
+    pub start_m: f32,
+    pub length_m: f32,
+    pub next_claim: Claim,
+}
+
+impl Leg {
+    #[inline]
+    pub fn end_m(&self) -> f32 {
+        self.start_m + self.length_m
+    }
+}
+
+/// How far right of its centre line a vehicle keeps: `from_m` at first, `peak_m` after a ramp that
+/// starts at `out_m`, and nothing after one that starts at `back_m`.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Swerve {
+    pub from_m: f32,
+    pub peak_m: f32,
+    pub out_m: f32,
+    pub back_m: f32,
+    pub ramp_m: f32,
+}
+
+impl Swerve {
+    pub fn right_m(&self, offset_m: f32) -> f32 {
+        let ramp = |start_m: f32| {
+            let along = ((offset_m - start_m) / self.ramp_m).clamp(0.0, 1.0);
+            along * along * (3.0 - 2.0 * along)
+        };
+        (self.from_m + (self.peak_m - self.from_m) * ramp(self.out_m)) * (1.0 - ramp(self.back_m))
+    }
+
+    /// Where it is on its centre line again.
+    pub fn end_m(&self) -> f32 {
+        self.ramp_m + if self.peak_m == 0.0 { self.out_m } else { self.back_m }
+    }
+}
+
+/// A part of a lane beside its own that a vehicle is on, or is about to be.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Loan {
+    pub lane: LaneId,
+    /// Where along that lane the part starts; if it `moves`, less the vehicle's offset.
+    pub from_m: f32,
+    pub moves: u32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Path {
+    legs: [Leg; LEGS],
+    pub swerve: Swerve,
+    pub loans: [Loan; 2],
+    padding: [u32; 5],
+}
+
+impl Path {
+    #[inline(always)]
+    pub fn leg(&self, number: u8) -> &Leg {
+        &self.legs[usize::from(number) % LEGS]
+    }
+
+    #[inline(always)]
+    pub fn leg_mut(&mut self, number: u8) -> &mut Leg {
+        &mut self.legs[usize::from(number) % LEGS]
+    }
+
+    /// The legs from `first` up to `end`.
+    #[inline(always)]
+    pub fn between(&self, first: u8, end: u8) -> impl Iterator<Item = &Leg> + Clone {
+        (0..end.wrapping_sub(first)).map(move |index| self.leg(first.wrapping_add(index)))
+    }
+
+    /// Turns its vehicle's odometer back.
+    pub fn rewind(&mut self, by_m: f32) {
+        self.legs.iter_mut().for_each(|leg| leg.start_m -= by_m);
+        rewind(&mut self.swerve.out_m, by_m);
+        rewind(&mut self.swerve.back_m, by_m);
+        self.loans.iter_mut().filter(|loan| loan.moves != 0).for_each(|loan| loan.from_m += by_m);
+    }
+}
+
+throng_layouts::persist_pod!(VehicleId, Presence, Path);
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Paths {
+    /// Both by id. The first of each is a blank, which stands for none.
+    presences: Vec<Presence>,
+    paths: Vec<Path>,
+    free: Vec<VehicleId>,
+}
+
+impl Paths {
+    pub fn reserve(&mut self, vehicles: usize) {
+        reserve_total(&mut self.presences, vehicles + 1);
+        reserve_total(&mut self.paths, vehicles + 1);
+        reserve_total(&mut self.free, vehicles);
+        if self.presences.is_empty() {
+            self.grow();
+        }
+    }
+
+    fn grow(&mut self) -> VehicleId {
+        self.presences.push(Presence::zeroed());
+        self.paths.push(Path::zeroed());
+        VehicleId(self.paths.len() as u32 - 1)
+    }
+
+    /// Gives a vehicle an empty path.
+    pub fn add(&mut self, stub: Handle) -> VehicleId {
+        let id = self.free.pop().unwrap_or_else(|| self.grow());
+        self.presence_mut(id).stub = stub;
+        id
+    }
+
+    pub fn remove(&mut self, id: VehicleId) {
+        let presence = self.presence_mut(id);
+        debug_assert_eq!(presence.leg_count(), 0, "its lanes have been released");
+        *presence = Presence { revision: presence.revision.wrapping_add(1), ..Presence::zeroed() };
+        self.free.push(id);
+    }
+
+    #[inline(always)]
+    pub fn presence(&self, id: VehicleId) -> &Presence {
+        &self.presences[id.0 as usize]
+    }
+
+    #[inline(always)]
+    pub fn presence_mut(&mut self, id: VehicleId) -> &mut Presence {
+        &mut self.presences[id.0 as usize]
+    }
+
+    #[inline(always)]
+    pub fn path(&self, id: VehicleId) -> &Path {
+        &self.paths[id.0 as usize]
+    }
+
+    #[inline(always)]
+    pub fn path_mut(&mut self, id: VehicleId) -> &mut Path {
+        &mut self.paths[id.0 as usize]
+    }
+
+    #[inline(always)]
+    pub fn claimed(&self, claim: Claim) -> &Leg {
+        self.path(claim.vehicle()).leg(claim.leg())
+    }
+
+    /// Every leg that a vehicle holds.
+    #[inline(always)]
+    pub fn legs(&self, id: VehicleId) -> impl Iterator<Item = &Leg> + Clone {
+        let presence = self.presence(id);
+        self.path(id).between(presence.first, presence.end)
+    }
+
+    /// The leg that an offset is on, and those after.
+    #[inline(always)]
+    pub fn onward(&self, id: VehicleId, offset_m: f32) -> impl Iterator<Item = &Leg> + Clone {
+        self.legs(id).filter(move |leg| leg.end_m() > offset_m)
+    }
+
+    #[inline(always)]
+    pub fn last_leg(&self, id: VehicleId) -> &Leg {
+        self.path(id).leg(self.presence(id).end.wrapping_sub(1))
+    }
+
+    /// Whether an id is within the pool.
+    pub fn has(&self, id: VehicleId) -> bool {
+        (id.0 as usize) < self.presences.len().min(self.paths.len())
+    }
+
+    /// The ids that are in use, or none if the free list is wrong.
+    pub fn ids_in_use(&self) -> Option<Vec<VehicleId>> {
+        let mut is_free = vec![false; self.paths.len()];
+        for id in [VehicleId::NONE].iter().chain(&self.free) {
+            *is_free.get_mut(id.0 as usize).filter(|flag| !**flag)? = true;
+        }
+        let in_use = (0..is_free.len() as u32).filter(|&id| !is_free[id as usize]);
+        (self.presences.len() == self.paths.len()).then(|| in_use.map(VehicleId).collect())
+    }
+
+    /// The bytes of the presences, the paths and the free list.
+    pub fn bytes(&self) -> [&[u8]; 3] {
+        use bytemuck::cast_slice;
+        [cast_slice(&self.presences), cast_slice(&self.paths), cast_slice(&self.free)]
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.presences)
+            + allocated_bytes(&self.paths)
+            + allocated_bytes(&self.free)
+    }
+}

@@ -1,0 +1,91 @@
+//! Finds the stubs that are on lanes, by cell, by lane and by position.
+
+use glam::{DVec3, Vec3, Vec3Swizzles};
+use throng_layouts::{ROWS, set_bits};
+
+use super::Stubs;
+use super::tiles::{Bounds, Slot};
+use crate::Kind;
+use crate::city::{CellId, LaneId};
+use crate::state::Context;
+
+/// How far outside its cell's lanes, or its block's bounds, a stub on a lane can be: a fast vehicle
+/// has not been moved to the next cell yet, and a block that is due has not been updated yet.
+const STRAY_M: crate::PerKind<f32> = crate::PerKind::new(3.0, 40.0);
+
+impl Stubs {
+    /// The rows of every stub that is on a lane of the cell with this index.
+    pub fn rows_in(&self, cell: usize, kind: Kind) -> impl Iterator<Item = usize> + use<'_> {
+        self.rows_where(cell, kind, |lane| lane != LaneId::NONE)
+    }
+
+    /// The rows of a lane's stubs, in no order.
+    pub fn rows_on(
+        &self,
+        context: &Context,
+        kind: Kind,
+        lane: LaneId,
+    ) -> impl Iterator<Item = usize> + use<'_> {
+        self.rows_where(context.city.cell_index(lane.cell()), kind, move |other| other == lane)
+    }
+
+    #[inline]
+    fn rows_where<F: Fn(LaneId) -> bool>(
+        &self,
+        cell: usize,
+        kind: Kind,
+        is_chosen: F,
+    ) -> impl Iterator<Item = usize> + use<'_, F> {
+        self.tiles[kind].blocks_in(cell).flat_map(move |block| {
+            let lanes = &self.tiles[kind].statuses[block].lane;
+            let chosen =
+                (0..ROWS).fold(0, |bits, row| bits | u64::from(is_chosen(lanes[row])) << row);
+            set_bits(chosen).map(move |row| self.row_of(kind, Slot::new(block, row)))
+        })
+    }
+
+    /// The slots of the stubs on lanes that are now within a level distance of a point, each with the
+    /// way to it.
+    pub fn slots_around<'a>(
+        &'a self,
+        context: &'a Context,
+        kind: Kind,
+        centre: DVec3,
+        radius_m: f32,
+    ) -> impl Iterator<Item = (Slot, Vec3)> + use<'a> {
+        let (tiles, now, reach_m) =
+            (&self.tiles[kind], context.clock.now(), radius_m + STRAY_M[kind]);
+        context.city.cells_within(centre.xy(), reach_m.into()).flat_map(move |(cell, home)| {
+            let local = (centre - home.id.origin().extend(0.0)).as_vec3();
+            let reach = Bounds::around(local.xy(), reach_m);
+            let blocks =
+                tiles.blocks_in(cell).filter(move |&it| tiles.headers[it].bounds.meets(reach));
+            blocks.flat_map(move |index| {
+                let block = tiles.block(index);
+                set_bits(block.within(context.simd, now, local.xy(), radius_m).into())
+                    .map(move |row| (Slot::new(index, row), block.point(row, now) - local))
+            })
+        })
+    }
+
+    /// The rows of the people on lanes who are now within a distance of a point, each with the way to it.
+    pub fn people_near<'a>(
+        &'a self,
+        context: &'a Context,
+        centre: DVec3,
+        radius_m: f32,
+    ) -> impl Iterator<Item = (usize, Vec3)> + use<'a> {
+        self.slots_around(context, Kind::Person, centre, radius_m)
+            .filter(move |(_, offset)| offset.length_squared() <= radius_m * radius_m)
+            .map(|(slot, offset)| (self.row_of(Kind::Person, slot), offset))
+    }
+
+    /// Whether any stub is stored in a cell, or is counted there.
+    pub fn any_in(&self, context: &Context, cell: CellId) -> bool {
+        Kind::ON_LANES.into_iter().map(|kind| &self.tiles[kind]).any(|tiles| {
+            let mut fragments = tiles.statuses.iter().flat_map(|statuses| statuses.fragment);
+            tiles.first_block(context.city.cell_index(cell)).is_some()
+                || fragments.any(|fragment| fragment.cell() == cell)
+        })
+    }
+}

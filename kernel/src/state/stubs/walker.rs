@@ -1,0 +1,124 @@
+//! The columns that only a person's own update reads: the fragment that it walks along and a glimpse
+//! of the next, so that walking reads nothing of the city.
+
+use glam::{Vec2, Vec3};
+use throng_layouts::row_block;
+
+use crate::city::{FragmentId, LaneId};
+
+/// One this far outside a funnel is not held back, or those who slide along its wall would stick.
+pub(crate) const FUNNEL_SLACK_M: f32 = 0.08;
+
+row_block! {
+    pub(crate) struct Walker in Walkers {
+        /// Where its fragment starts: x and y relative to its tile's cell, z in the world.
+        start_x: f32,
+        start_y: f32,
+        start_z: f32,
+        /// The fragment's direction and length, seen from above.
+        along_x: f32,
+        along_y: f32,
+        length_m: f32,
+        slope: f32,
+        /// How far each side of the middle it may go, here and on the next fragment.
+        room_m: f32,
+        next_room_m: f32,
+        next_x: f32,
+        next_y: f32,
+        /// How much sooner the fragment ends for each metre to the right, because of the corner.
+        mitre: f32,
+        /// Of unit length.
+        facing_x: f32,
+        facing_y: f32,
+        /// The line that it drifts back to when it is alone.
+        own_line: f32,
+        free_mps: f32,
+        /// Grows while it is kept standing, until it gives up. It is negative just after it has turned
+        /// round, and it does not turn again until then.
+        frustration_seconds: f32,
+        /// The time until it next checks the lane ahead, and next looks out for vehicles.
+        gate_check_seconds: f32,
+        road_check_seconds: f32,
+        /// The metres of the fragment, from and to, that are within reach of vehicles.
+        road_from_m: u8,
+        road_to_m: u8,
+        /// [`WalkerFlags`].
+        flags: u16,
+        /// The lanes that it has entered, which keys its next choice.
+        hops: u32,
+        /// Its [`Status`](super::course::Status) follows these at the end of its update.
+        fragment: FragmentId,
+        lane: LaneId,
+        next_lane: LaneId,
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct WalkerFlags: u16 {
+        /// Its fragment ends its lane.
+        const LAST = 1;
+        const BEFORE_CROSSING = 1 << 1;
+        /// Its lane leads nowhere.
+        const DEAD_END = 1 << 2;
+        /// At its last check it could not enter the next lane.
+        const GATE_SHUT = 1 << 3;
+        /// Vehicles can cross its lane.
+        const CROSSED = 1 << 4;
+    }
+}
+
+impl Walker {
+    #[inline(always)]
+    pub fn has(&self, flags: WalkerFlags) -> bool {
+        self.flags & flags.bits() != 0
+    }
+
+    #[inline(always)]
+    pub fn mark(&mut self, flags: WalkerFlags, set: bool) {
+        self.flags = if set { self.flags | flags.bits() } else { self.flags & !flags.bits() };
+    }
+
+    #[inline(always)]
+    pub fn along(&self) -> Vec2 {
+        Vec2::new(self.along_x, self.along_y)
+    }
+
+    #[inline(always)]
+    pub fn right(&self) -> Vec2 {
+        -self.along().perp()
+    }
+
+    /// How far along its fragment a point is, and how far to the right.
+    #[inline(always)]
+    pub fn place(&self, point: Vec3) -> Vec2 {
+        let offset = Vec2::new(point.x - self.start_x, point.y - self.start_y);
+        Vec2::new(offset.dot(self.along()), offset.dot(self.right()))
+    }
+
+    /// The ground's height at a place along its fragment.
+    #[inline(always)]
+    pub fn ground_z(&self, along_m: f32) -> f32 {
+        self.start_z + self.slope * along_m.clamp(0.0, self.length_m)
+    }
+
+    /// How far it is from a place to the end of its fragment.
+    #[inline(always)]
+    pub fn left_m(&self, place: Vec2) -> f32 {
+        self.length_m - place.y * self.mitre - place.x
+    }
+
+    /// The room each side at a place along its fragment, which funnels into a narrower next one.
+    #[inline(always)]
+    pub fn room_at(&self, along_m: f32) -> f32 {
+        self.room_m.min(self.next_room_m + (self.length_m - along_m).max(0.0))
+    }
+
+    /// How far along its fragment the funnel stops one who is so far from the middle, if it does.
+    #[inline(always)]
+    pub fn funnel_m(&self, aside_m: f32) -> Option<f32> {
+        let excess_m = aside_m.abs() - self.next_room_m;
+        (excess_m > FUNNEL_SLACK_M && self.next_room_m < self.room_m)
+            .then_some(self.length_m + FUNNEL_SLACK_M - excess_m)
+    }
+}
