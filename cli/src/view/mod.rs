@@ -26,7 +26,7 @@ const MOST_LAG: Duration = Duration::from_millis(100);
 pub fn view(args: &ViewArgs) -> Result<()> {
     let mut inspector = listen(args)?;
     let mut loader = Loader::watching(args.input.clone());
-    let loaded = Source::Input(args.input.clone()).load()?;
+    let loaded = with_threads(args.threads, || Source::Input(args.input.clone()).load())?;
     inspector.name_streets(&loaded.plan);
     loader.watch_too(loaded.map_path.clone());
     let mut showing = Showing::new(loaded);
