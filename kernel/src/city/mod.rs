@@ -15,6 +15,8 @@ mod plan;
 mod record;
 pub(crate) mod rules;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

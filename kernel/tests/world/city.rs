@@ -154,3 +154,14 @@ fn a_bad_plan_is_refused_with_the_lane_and_the_field() {
     }
     assert_eq!(City::bake(&CityPlan::default()).unwrap_err(), BakeError::NoLanes);
 }
+
+#[test]
+fn a_bake_is_the_same_on_any_number_of_threads() {
+    let plan = grid_plan(5, [0.0; 2]);
+    let bake = || format!("{:?}", City::bake(&plan).unwrap());
+    let alone = bake();
+    for threads in [1, 2, 5] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        assert!(pool.install(bake) == alone, "{threads} threads");
+    }
+}

@@ -147,3 +147,41 @@ impl LocalLine {
         all
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+
+    use super::*;
+    use crate::base::random::{Draw, Purpose};
+
+    #[test]
+    fn four_pairs_at_a_time_give_what_one_at_a_time_does() {
+        let span = |number: u64| {
+            let unit = |part| Draw::new(0, Purpose::Host, number, part).unit();
+            // Whole metres give many spans that are parallel, or that start level with another's end.
+            let point =
+                |part, z| Vec3::new((unit(part) * 9.0).floor(), (unit(part + 1) * 9.0).floor(), z);
+            let start = point(0, 0.0);
+            let end =
+                point(2, if number == 7 { 6.0 } else { 0.0 }) + Vec3::X * 9.0 * unit(4).round();
+            let (from_m, bus_m) = (unit(5) * 40.0 - 9.0, 1.0 + 3.0 * unit(6));
+            let car_m = if unit(7) < 0.2 { -100.0 } else { bus_m * 0.7 };
+            Span::new([start, end], [from_m, from_m + start.distance(end)], [car_m, bus_m], 30.0)
+        };
+        let spans: Vec<Span> = (0..99).map(span).collect();
+        let pair = |result| Pair { own: result / 99, other: result % 99, result };
+        let pairs: Vec<Pair> = (0..99 * 99).map(pair).collect();
+        let mut results = vec![[0; 3]; pairs.len()];
+        add_touching(&spans, &pairs, &mut results);
+        for (pair, result) in pairs.iter().zip(results) {
+            let (own, other) = (&spans[pair.own as usize], &spans[pair.other as usize]);
+            let ([car, bus], [other_car, other_bus]) = (own.radius_m, other.radius_m);
+            let reaches_m =
+                [car + other_car, (car + other_bus).max(bus + other_car), bus + other_bus];
+            let mut expected = [0; 3];
+            own.add_within(other, reaches_m, &mut expected);
+            assert_eq!(result, expected, "{own:?} {other:?}");
+        }
+    }
+}

@@ -90,7 +90,12 @@ pub(super) struct Span {
 }
 
 impl Span {
-    fn new([start, end]: [Vec3; 2], offsets_m: [f32; 2], radius_m: [f32; 2], lane_m: f32) -> Self {
+    pub fn new(
+        [start, end]: [Vec3; 2],
+        offsets_m: [f32; 2],
+        radius_m: [f32; 2],
+        lane_m: f32,
+    ) -> Self {
         let (way, widest_m) = ((end - start).xy(), most(radius_m[0], radius_m[1]));
         Self {
             start,
