@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec2;
+use throng_layouts::set_bits;
 
 use super::pairs::{self, Pair};
 use super::parking;
-use super::squares::{Sieve, Squares};
-use super::tubes::{Bounds, Line, Span};
+use super::squares::{Squares, for_each_where};
+use super::tubes::{Bounds, FourBounds, Line, Span};
 use crate::Kind;
 use crate::city::cell::{Cell, LaneRow, to_metres};
 use crate::city::masks::{MAX_OVERLAPS, StretchTable};
@@ -52,9 +53,11 @@ pub(super) struct Finder {
     spans: Vec<Span>,
     squares: Squares,
     /// The tubes near the lane in hand.
-    near: Sieve<u32>,
-    pairs: Sieve<Pair>,
-    /// For each of those tubes, the metres of the lane in hand that touch it.
+    near: Vec<u32>,
+    /// The boxes of the spans of the lane in hand.
+    boxes: Vec<FourBounds>,
+    pairs: Vec<Pair>,
+    /// For each tube in `near`, the metres of the lane in hand that touch it.
     touching: Vec<[u128; 3]>,
     /// The lanes before and after the one in hand, each with what turns its offsets into that one's.
     in_line: Vec<(LaneId, f32)>,
@@ -62,7 +65,7 @@ pub(super) struct Finder {
     starts_m: Vec<f32>,
     /// The tubes that it touches. Each is an index into `near` under the kind and the id of the tube's
     /// lane, by which they sort.
-    met: Sieve<u64>,
+    met: Vec<u64>,
     words: Vec<u16>,
     stretches: StretchTable,
 }
@@ -193,23 +196,32 @@ impl Finder {
         if other == Other::Road {
             self.find_in_line(city, lane);
         }
-        let count = self.near.kept().len();
-        while self.touching.len() < count && self.met.kept().len() < MAX_OVERLAPS {
+        let count = self.near.len();
+        self.boxes.clear();
+        self.boxes
+            .extend(self.spans[self.tubes[index].spans.clone()].chunks(4).map(FourBounds::of));
+        while self.touching.len() < count && self.met.len() < MAX_OVERLAPS {
             let first = self.touching.len();
             self.pairs.clear();
-            while self.touching.len() < count && self.pairs.kept().len() < PAIRS_AT_ONCE {
-                let other = self.near.kept()[self.touching.len()] as usize;
+            while self.touching.len() < count && self.pairs.len() < PAIRS_AT_ONCE {
+                let other = self.near[self.touching.len()] as usize;
                 if other != index {
                     self.add_pairs(index, other);
                 }
                 self.touching.push([0; 3]);
             }
-            pairs::add_touching(&self.spans, self.pairs.kept(), &mut self.touching);
-            self.met.extend((first..self.touching.len()).map(|place| {
-                let Tube { other, lane, .. } = self.tubes[self.near.kept()[place] as usize];
-                let key = (other as u64) << 62 | u64::from(lane.0) << PLACE_BITS | place as u64;
-                (key, self.touching[place][2] != 0)
-            }));
+            pairs::add_touching(&self.spans, &self.pairs, &mut self.touching);
+            for_each_where(
+                &self.touching[first..],
+                |bits| bits[2] != 0,
+                |index| {
+                    let place = first + index;
+                    let Tube { other, lane, .. } = self.tubes[self.near[place] as usize];
+                    self.met.push(
+                        (other as u64) << 62 | u64::from(lane.0) << PLACE_BITS | place as u64,
+                    );
+                },
+            );
         }
     }
 
@@ -217,35 +229,29 @@ impl Finder {
     #[inline]
     fn add_pairs(&mut self, own: usize, other: usize) {
         let (own, other) = (&self.tubes[own], &self.tubes[other]);
-        let (spans, result) = (&self.spans[own.spans.clone()], self.touching.len() as u32);
-        let first = self.in_line.iter().position(|&(lane, _)| lane == other.lane);
-        let in_line = first.map_or(&[][..], |first| &self.in_line[first..]);
+        let result = self.touching.len() as u32;
         self.starts_m.clear();
-        self.starts_m.extend(in_line.iter().filter(|it| it.0 == other.lane).map(|it| it.1));
-        // The inner loop is over the lane in hand, so that its length is predicted.
-        for (theirs, index) in self.spans[other.spans.clone()].iter().zip(other.spans.start..) {
-            let bounds = theirs.bounds;
-            let pairs = spans.iter().enumerate().map(|(place, span)| {
-                (Pair { own: (own.spans.start + place) as u32, other: index as u32, result }, span)
-            });
-            if in_line.is_empty() {
-                self.pairs.extend(pairs.map(|(pair, span)| (pair, bounds.meets(span.bounds))));
-                continue;
-            }
-            let follows = |span: &Span| {
-                let is_in_line = self.starts_m.iter().fold(false, |is_in_line, &start_m| {
-                    is_in_line
-                        | ((start_m + theirs.offsets_m[0] - span.offsets_m[1] < IN_LINE_M)
-                            & (span.offsets_m[0] - start_m - theirs.offsets_m[1] < IN_LINE_M))
-                });
-                // A U-turn may join the two ways of a street, but neither follows the other.
-                let meets_head_on =
-                    own.is_road && other.is_road && span.direction.dot(theirs.direction) < HEAD_ON;
-                is_in_line & !meets_head_on
+        self.starts_m.extend(self.in_line.iter().filter(|it| it.0 == other.lane).map(|it| it.1));
+        let follows = |span: &Span, theirs: &Span| {
+            let is_in_line = |start_m: &f32| {
+                start_m + theirs.offsets_m[0] - span.offsets_m[1] < IN_LINE_M
+                    && span.offsets_m[0] - start_m - theirs.offsets_m[1] < IN_LINE_M
             };
-            if bounds.meets(own.bounds) {
-                self.pairs
-                    .extend(pairs.map(|(pair, it)| (pair, bounds.meets(it.bounds) & !follows(it))));
+            // A U-turn may join the two ways of a street, but neither follows the other.
+            self.starts_m.iter().any(is_in_line)
+                && !(own.is_road && other.is_road && span.direction.dot(theirs.direction) < HEAD_ON)
+        };
+        // One word of hits holds four of the own spans against sixteen of the others.
+        for (boxes, first_own) in self.boxes.iter().zip((own.spans.start..).step_by(4)) {
+            let chunks = self.spans[other.spans.clone()].chunks(16);
+            for (chunk, first_other) in chunks.zip((other.spans.start..).step_by(16)) {
+                let meeting = chunk.iter().rev().map(|theirs| boxes.meeting(theirs.bounds));
+                for bit in set_bits(meeting.fold(0, |hits, four| hits << 4 | u64::from(four))) {
+                    let (own, other) = (first_own + bit % 4, first_other + bit / 4);
+                    if self.starts_m.is_empty() || !follows(&self.spans[own], &self.spans[other]) {
+                        self.pairs.push(Pair { own: own as u32, other: other as u32, result });
+                    }
+                }
             }
         }
     }
@@ -257,7 +263,7 @@ impl Finder {
             let own = own.beside(right_m, parking::RADIUS_M);
             let search = own.beside(0.0, parking::SEARCH_M).bounds;
             self.squares.find(search, true, |it| search.meets(it), &mut self.near);
-            for &other in self.near.kept() {
+            for &other in &self.near {
                 let tube = &self.tubes[other as usize];
                 let strip_m = tube.strip_m.filter(|_| other as usize != index);
                 for span in
@@ -285,7 +291,7 @@ impl Finder {
             (0..2).all(|axis| low[axis] <= last[axis] && first[axis] <= high[axis])
         };
         self.squares.find(own.bounds, false, |_| true, &mut self.near);
-        let others = self.near.kept().iter().filter(|&&other| other as usize != index);
+        let others = self.near.iter().filter(|&&other| other as usize != index);
         let roads = others.map(|&other| &self.tubes[other as usize]).filter(|tube| tube.is_road);
         let mut spans = roads.flat_map(|tube| &self.spans[tube.spans.clone()]);
         spans.any(|span| own.runs_beside(span) && shares_square(span))
@@ -293,18 +299,17 @@ impl Finder {
 
     /// Lists what was met as overlaps, but for the start of a fork, where vehicles follow each other.
     fn list(&mut self, index: usize, rule: &mut LaneRule, all: &mut Vec<Overlap>) {
-        let met = self.met.kept_mut();
-        let count = met.len().min(MAX_OVERLAPS);
-        met[..count].sort_unstable();
+        self.met.truncate(MAX_OVERLAPS);
+        self.met.sort_unstable();
         let before = self.tubes[index].before;
-        for place in met[..count].iter().map(|key| (key & ((1 << PLACE_BITS) - 1)) as usize) {
-            let (other, bits) =
-                (&self.tubes[self.near.kept()[place] as usize], self.touching[place]);
+        for place in self.met.iter().map(|key| (key & ((1 << PLACE_BITS) - 1)) as usize) {
+            let (other, bits) = (&self.tubes[self.near[place] as usize], self.touching[place]);
             let mut left = bits[2];
             let is_fork = before.is_some() && before == other.before;
             while let Some(run) = Stretch::first_run(left) {
                 left &= !run.bits();
-                let stretches = bits.map(|bits| Stretch::round(bits & run.bits()));
+                let within = |buses: usize| Stretch::round(bits[buses] & run.bits());
+                let stretches = [within(0), within(1), run];
                 if is_fork && run.0 == 0 {
                     rule.parted_m =
                         [0, 1, 2].map(|buses| rule.parted_m[buses].max(stretches[buses].1));

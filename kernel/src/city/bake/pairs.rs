@@ -23,8 +23,8 @@ pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128;
     for chunk in pairs.chunks(4) {
         // Adding a pair twice changes nothing.
         let pairs: [Pair; 4] = std::array::from_fn(|index| chunk[index.min(chunk.len() - 1)]);
-        let own = Spans::gather(pairs.map(|pair| &spans[pair.own as usize]));
-        let other = Spans::gather(pairs.map(|pair| &spans[pair.other as usize]));
+        let own = Spans::gather(|index| &spans[pairs[index].own as usize]);
+        let other = Spans::gather(|index| &spans[pairs[index].other as usize]);
         let reaches_m = [
             own.car_m + other.car_m,
             Vec4::max(own.car_m + other.bus_m, own.bus_m + other.car_m),
@@ -48,16 +48,16 @@ pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128;
             *range = [Vec4::max(from, Vec4::ZERO), Vec4::min(to, own.level_m)];
         }
         // Two short loops overlap their waits for division better than one long loop.
-        let mut stretches = [[[0; 4]; 2]; 3];
+        let mut stretches = [[[0.0; 4]; 2]; 3];
         for ((stretches, [from, to]), reach_m) in stretches.iter_mut().zip(ranges).zip(reaches_m) {
             let touches = from.cmple(to) & reach_m.cmpgt(Vec4::ZERO);
             let end = Vec4::select(touches, own.metre(to) + 1.0, Vec4::splat(WHOLE));
-            // The low byte of each number's bits is its metre.
-            *stretches = [own.metre(from), end].map(|it| it.to_array().map(f32::to_bits));
+            *stretches = [own.metre(from).to_array(), end.to_array()];
         }
         for (index, pair) in pairs.iter().enumerate() {
             for (bits, [from, to]) in results[pair.result as usize].iter_mut().zip(&stretches) {
-                *bits |= Stretch(from[index] as u8, to[index] as u8).bits();
+                // The low byte of each number's bits is its metre.
+                *bits |= Stretch(from[index].to_bits() as u8, to[index].to_bits() as u8).bits();
             }
         }
     }
@@ -81,8 +81,8 @@ struct Spans {
 
 impl Spans {
     #[inline(always)]
-    fn gather([a, b, c, d]: [&Span; 4]) -> Self {
-        let rows = [a.numbers(), b.numbers(), c.numbers(), d.numbers()];
+    fn gather<'a>(span: impl Fn(usize) -> &'a Span) -> Self {
+        let rows = [span(0).numbers(), span(1).numbers(), span(2).numbers(), span(3).numbers()];
         let columns = |part: usize| {
             let all = Mat4::from_cols(rows[0][part], rows[1][part], rows[2][part], rows[3][part]);
             let all = all.transpose();

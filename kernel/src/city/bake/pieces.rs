@@ -18,6 +18,7 @@ const SNAP_M: f64 = 1.0;
 /// direction would be mostly rounding.
 const LEAST_FRAGMENT_M: f64 = 0.25;
 const LEAST_LANE_M: f64 = 0.05;
+const LANES_PER_JOB: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub(super) struct Piece {
@@ -147,29 +148,80 @@ impl Pieces {
     }
 }
 
+/// The plan's nodes, numbered from zero.
+struct Nodes {
+    /// For each planned lane, its first node and its last.
+    ends: Vec<[u32; 2]>,
+    /// Each node is where the first lane that names it says.
+    places: Vec<IVec3>,
+}
+
+impl Nodes {
+    fn of(plan: &CityPlan) -> Self {
+        let mut numbers = FastMap::with_capacity_and_hasher(plan.lanes.len(), Default::default());
+        let mut places = Vec::new();
+        let mut number = |node: u64, point: &[f64; 3]| {
+            *numbers.entry(node).or_insert_with(|| {
+                places.push(on_grid((*point).into()));
+                places.len() as u32 - 1
+            })
+        };
+        let ends = plan.lanes.iter().map(|LanePlan { from, to, points, .. }| {
+            [number(*from, &points[0]), number(*to, &points[points.len() - 1])]
+        });
+        Self { ends: ends.collect(), places }
+    }
+}
+
 pub(super) fn cut(plan: &CityPlan) -> Result<Pieces, BakeError> {
-    let (mut pieces, mut line) = (Pieces::default(), Vec::new());
-    let mut nodes: FastMap<u64, (u32, IVec3)> =
-        FastMap::with_capacity_and_hasher(plan.lanes.len(), Default::default());
-    for (plan_index, lane) in plan.lanes.iter().enumerate() {
+    let nodes = Nodes::of(plan);
+    let planned_nodes = nodes.places.len() as u32;
+    let firsts: Vec<usize> = (0..plan.lanes.len()).step_by(LANES_PER_JOB).collect();
+    let parts = parallel::map(&firsts, |&first| cut_part(plan, &nodes, first));
+    let parts = parts.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+    let mut pieces = Pieces { node_count: planned_nodes, ..Pieces::default() };
+    pieces.list.reserve_exact(parts.iter().map(|part| part.list.len()).sum());
+    pieces.points.reserve_exact(parts.iter().map(|part| part.points.len()).sum());
+    for part in parts {
+        // Each part numbered its points, and the nodes that it added, as if it came first.
+        let (added, points) = (pieces.node_count - planned_nodes, pieces.points.len() as u32);
+        let node = |node: u32| if node < planned_nodes { node } else { node + added };
+        pieces.list.extend(part.list.into_iter().map(|piece| Piece {
+            from: node(piece.from),
+            to: node(piece.to),
+            points: piece.points.start + points..piece.points.end + points,
+            ..piece
+        }));
+        pieces.points.extend(part.points);
+        pieces.node_count = part.node_count + added;
+    }
+    pieces.address()?;
+    pieces.directions = parallel::map(&pieces.list, |piece| pieces.directions_of(piece));
+    Ok(pieces)
+}
+
+/// Cuts one job's lanes.
+fn cut_part(plan: &CityPlan, nodes: &Nodes, first: usize) -> Result<Pieces, BakeError> {
+    let mut pieces = Pieces { node_count: nodes.places.len() as u32, ..Pieces::default() };
+    let mut line = Vec::new();
+    for (plan_index, lane) in plan.lanes.iter().enumerate().skip(first).take(LANES_PER_JOB) {
         let fault = |problem| BakeError::Lane { id: lane.id, problem };
-        let mut snap = |node: u64, point: [f64; 3]| {
-            let (index, place) =
-                *nodes.entry(node).or_insert_with(|| (pieces.new_node(), on_grid(point.into())));
-            let near = metres(place).distance(point.into()) <= SNAP_M;
-            near.then(|| (index, metres(place)))
+        let snap = |node: u32, point: [f64; 3]| {
+            let place = metres(nodes.places[node as usize]);
+            let near = place.distance(point.into()) <= SNAP_M;
+            near.then_some(place)
                 .ok_or(fault("an end is over 1 m from another lane's end at the same node"))
         };
-        let (from, start) = snap(lane.from, lane.points[0])?;
-        let (to, end) = snap(lane.to, lane.points[lane.points.len() - 1])?;
+        let [from, to] = nodes.ends[plan_index];
+        let (start, end) =
+            (snap(from, lane.points[0])?, snap(to, lane.points[lane.points.len() - 1])?);
         trace_line(start, &lane.points[1..lane.points.len() - 1], end, &mut line);
         if line.len() == 2 && start.distance(end) < LEAST_LANE_M {
             return Err(fault("points must make a line of at least 5 cm"));
         }
         pieces.add(plan_index, lane, &line, [from, to]);
     }
-    pieces.address()?;
-    pieces.directions = parallel::map(&pieces.list, |piece| pieces.directions_of(piece));
     Ok(pieces)
 }
 

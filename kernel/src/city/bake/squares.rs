@@ -1,6 +1,7 @@
 //! A grid over one cell and its surroundings, for finding the tubes near a box.
 
 use glam::Vec2;
+use throng_layouts::set_bits;
 
 use super::tubes::Bounds;
 
@@ -61,7 +62,7 @@ impl Squares {
         bounds: Bounds,
         with_people: bool,
         wanted: impl Fn(Bounds) -> bool,
-        found: &mut Sieve<u32>,
+        found: &mut Vec<u32>,
     ) {
         found.clear();
         let [first, last] = self.covered(bounds);
@@ -69,51 +70,29 @@ impl Squares {
             for column in first[0]..last[0] + 1 {
                 let lists = &self.lists[(row * self.across[0] + column) as usize];
                 for list in &lists[usize::from(!with_people)..] {
-                    found.extend(list.iter().map(|entry| {
-                        // Of the squares that the two share, only the first lists the tube.
-                        let is_first = (entry.corner[0].max(first[0]) == column)
-                            & (entry.corner[1].max(first[1]) == row);
-                        (entry.tube, is_first & wanted(entry.bounds))
-                    }));
+                    // Of the squares that the two share, only the first lists the tube.
+                    let is_listed = |entry: &Entry| {
+                        (entry.corner[0].max(first[0]) == column)
+                            & (entry.corner[1].max(first[1]) == row)
+                            & wanted(entry.bounds)
+                    };
+                    for_each_where(list, is_listed, |index| found.push(list[index].tube));
                 }
             }
         }
     }
 }
 
-/// A list that keeps or drops each item without a branch, which could not be predicted.
-#[derive(Default)]
-pub(super) struct Sieve<T> {
-    items: Vec<T>,
-    len: usize,
-}
-
-impl<T: Copy + Default> Sieve<T> {
-    pub fn clear(&mut self) {
-        self.len = 0;
-    }
-
-    /// Adds the items that come with `true`.
-    #[inline(always)]
-    pub fn extend(&mut self, offered: impl ExactSizeIterator<Item = (T, bool)>) {
-        let mut len = self.len;
-        if self.items.len() < len + offered.len() {
-            self.items.resize(2 * (len + offered.len()), T::default());
-        }
-        let items = &mut self.items[..];
-        for (item, is_kept) in offered {
-            items[len] = item;
-            len += usize::from(is_kept);
-        }
-        self.len = len;
-    }
-
-    pub fn kept_mut(&mut self) -> &mut [T] {
-        &mut self.items[..self.len]
-    }
-
-    #[inline]
-    pub fn kept(&self) -> &[T] {
-        &self.items[..self.len]
+/// Calls `each` with the index of each item that passes a test. Testing 64 at once spares a branch
+/// for each item, which could not be predicted.
+#[inline(always)]
+pub(super) fn for_each_where<T>(
+    items: &[T],
+    test: impl Fn(&T) -> bool,
+    mut each: impl FnMut(usize),
+) {
+    for (number, chunk) in items.chunks(64).enumerate() {
+        let hits = chunk.iter().rev().fold(0, |hits, item| hits << 1 | u64::from(test(item)));
+        set_bits(hits).for_each(|index| each(64 * number + index));
     }
 }

@@ -1,6 +1,6 @@
 //! The room that those on a lane take up: a tube round its line, which is wider in bends.
 
-use glam::{DVec2, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
+use glam::{DVec2, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 
 use super::graph::only;
 use crate::Kind;
@@ -67,6 +67,30 @@ impl Bounds {
     #[inline(always)]
     pub fn meets(self, other: Self) -> bool {
         other.0.cmple(-self.0.zwxy()).all()
+    }
+}
+
+/// Four boxes, a side to a column.
+#[derive(Clone, Copy)]
+pub(super) struct FourBounds([Vec4; 4]);
+
+impl FourBounds {
+    /// The boxes of up to four spans.
+    pub fn of(spans: &[Span]) -> Self {
+        let of = |index: usize| spans.get(index).map_or(Bounds::NONE, |span| span.bounds).0;
+        let all = Mat4::from_cols(of(0), of(1), of(2), of(3)).transpose();
+        Self([all.x_axis, all.y_axis, all.z_axis, all.w_axis])
+    }
+
+    /// A bit for each of them that meets a box.
+    #[inline(always)]
+    pub fn meeting(&self, other: Bounds) -> u32 {
+        let ([a, b, c, d], limit) = (self.0, -other.0);
+        (a.cmple(limit.zzzz())
+            & b.cmple(limit.wwww())
+            & c.cmple(limit.xxxx())
+            & d.cmple(limit.yyyy()))
+        .bitmask()
     }
 }
 
@@ -241,12 +265,21 @@ impl Line {
         let is_bent = |offset_m: f32| self.bends.iter().any(|bend| bend.0 == offset_m);
         for ends in self.points.windows(2) {
             let ((from_m, start), (to_m, end)) = (ends[0], ends[1]);
-            let early = CUTS_M.map(|cut_m| (is_bent(from_m), from_m + cut_m));
-            let late = CUTS_M.map(|cut_m| (is_bent(to_m), to_m - cut_m));
-            let cuts = [early[0], early[1], late[1], late[0]].into_iter();
-            let cuts = cuts.filter(|&(is_cut, cut_m)| is_cut && cut_m < to_m - 1.0);
+            let ([near_m, far_m], early, late) = (CUTS_M, is_bent(from_m), is_bent(to_m));
+            let cuts = [
+                (early, from_m + near_m),
+                (early, from_m + far_m),
+                (late, to_m - far_m),
+                (late, to_m - near_m),
+            ];
+            let (mut stops_m, mut count) = ([0.0; 5], 0);
+            for (is_cut, cut_m) in cuts {
+                stops_m[count] = cut_m;
+                count += usize::from(is_cut & (cut_m < to_m - 1.0));
+            }
+            stops_m[count] = to_m;
             let mut last_m = from_m;
-            for next_m in cuts.map(|cut| cut.1).chain([to_m]) {
+            for &next_m in &stops_m[..count + 1] {
                 if next_m > last_m + 1.0 || next_m == to_m {
                     let at = |offset_m: f32| start.lerp(end, (offset_m - from_m) / (to_m - from_m));
                     let radius_m = self.radii_m([last_m, next_m], row.length_m);
@@ -319,7 +352,7 @@ impl Line {
 
     fn radii_m(&self, [from_m, to_m]: [f32; 2], lane_m: f32) -> [f32; 2] {
         let beyond_m = most(-to_m, from_m - lane_m);
-        [0, 1].map(|size| {
+        let radius_m = |size: usize| {
             let [length_m, width_m] = LARGEST_M[size];
             let bulge = |&(at_m, bulges_m): &(f32, [f32; 2])| {
                 let away_m = most(most(from_m - at_m, at_m - to_m), 0.0);
@@ -330,7 +363,8 @@ impl Line {
             let is_idle =
                 beyond_m > -0.01 && (bulge_m < 2.0 * MARGIN_M || beyond_m > CUTS_M[size] - 0.5);
             if is_idle { -100.0 } else { width_m / 2.0 + bulge_m + MARGIN_M }
-        })
+        };
+        [radius_m(0), radius_m(1)]
     }
 }
 
