@@ -46,10 +46,11 @@ impl<'a, T> Lender<'a, T> {
         unsafe { &mut *self.first.add(index) }
     }
 
-    /// Asks for an item to be fetched.
-    #[inline]
-    pub fn prefetch(&self, index: usize) {
-        crate::prefetch(self.first.wrapping_add(index));
+    /// Prefetches a range of an item's bytes.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize, bytes: std::ops::Range<usize>) {
+        let start = self.first.wrapping_add(index).cast::<u8>();
+        bytes.step_by(64).for_each(|offset| crate::prefetch(start.wrapping_add(offset)));
     }
 }
 

@@ -26,7 +26,7 @@ pub use outbox::{Appender, Outbox, Writer};
 pub use row_block::{ROWS, RowBlock};
 pub use simd::{
     Floats, Integer, Ints, Isa, LANES, Lanes, Mask, Pass, Scalar, Simd, SupportedSimd, Vec2s,
-    greater, lanes, lesser, prefetch, set_bits,
+    greater, lanes, lesser, prefetch, prefetch_all, set_bits,
 };
 pub use store::{Location, Store};
 pub use table::{COLUMN_ALIGN, Component, FIRST_OPAQUE, Key, Table};

@@ -14,6 +14,8 @@
 //! A lane is shorter than half a cell, so all that it is linked to lies in a block of two cells by two.
 //! A link is an index in 14 bits, a bit for the block's east column, and a bit for its north row.
 
+use throng_layouts::prefetch_all;
+
 use super::cell::{Cell, LaneRow, RowFlags};
 use super::ids::{CELLS_ACROSS, INDEX_BITS};
 use super::rules::Stretch;
@@ -211,6 +213,16 @@ impl Cell {
             let [from, to] = run.to_le_bytes();
             bits | Stretch(from, to).bits()
         })
+    }
+
+    /// Prefetches the rows, records and rules of one kind's lanes.
+    #[inline]
+    pub fn prefetch_lanes(&self, kind: Kind) {
+        prefetch_all(&self.lanes[self.lanes_of(kind)]);
+        prefetch_all(&self.rules.distinct);
+        // People's records come first, and take up about a quarter.
+        let (people, vehicles) = self.words.split_at(self.words.len() / 4);
+        prefetch_all(if kind == Kind::Person { people } else { vehicles });
     }
 
     /// Where a lane's conflict masks start.

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use throng_layouts::{allocated_bytes, prefetch};
+use throng_layouts::allocated_bytes;
 
 use super::cell::Cell;
 #[allow(unused_imports, reason = "callers seldom need to name the type")]
@@ -169,12 +169,6 @@ impl Cell {
 }
 
 impl City {
-    /// Asks for what planning a way over a vehicles' lane reads first.
-    #[inline]
-    pub(crate) fn prefetch_road(&self, lane: LaneId) {
-        prefetch(self.lane_row(lane));
-    }
-
     #[inline]
     pub(crate) fn rule(&self, lane: LaneId) -> &LaneRule {
         self.cell(lane.cell()).rule(lane.index())

@@ -25,7 +25,7 @@ impl World {
             let slot = city.check_fit(&cell)?;
             Arc::make_mut(&mut self.context.city).put(slot, cell);
             self.streets.renew(&self.context.city, slot);
-            junctions::stream::welcome(&self.context.city, &mut self.junctions, slot);
+            junctions::stream::welcome(&self.context.city, &mut traffic!(self), slot);
             self.fleet.parking.welcome(&self.context.city, slot);
             self.routes.forget_lanes_of(id);
             spawn::find_lanes_again(&self.context.city, &mut self.stubs, id);

@@ -71,6 +71,17 @@ pub fn prefetch<T>(value: *const T) {
     let _ = value;
 }
 
+/// Prefetches every cache line of a slice.
+#[inline(always)]
+pub fn prefetch_all<T>(items: &[T]) {
+    let range = items.as_ptr_range();
+    let (mut line, end) = (range.start.cast::<u8>().map_addr(|at| at & !63), range.end.cast());
+    while line < end {
+        prefetch(line);
+        line = line.wrapping_add(64);
+    }
+}
+
 /// An instruction set for the batch passes. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

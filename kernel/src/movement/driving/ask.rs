@@ -3,12 +3,13 @@
 
 use super::plan::{Extension, LEGS, PATIENCE_SECONDS};
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
+use crate::city::LaneId;
 use crate::movement::Lookout;
-use crate::movement::junctions::grant::{Applicant, LEAD_SECONDS, Refusal};
+use crate::movement::junctions::grant::{Applicant, LEAD_SECONDS, Lasts, Refusal};
 use crate::movement::junctions::signals;
 use crate::movement::routes::Routes;
 use crate::state::junctions::Turn;
-use crate::state::stubs::driver::{Cause, DriverFlags, FAR_M, Gate};
+use crate::state::stubs::driver::{Cause, DriverFlags, FAR_M, Gate, Hold};
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::tiles::Header;
 use crate::{Handle, LaneState, WaitCause};
@@ -26,6 +27,10 @@ const NEAR_RED_SECONDS: f32 = 0.5;
 /// The time between tries for a way that vehicles block, and one that people do. A demand outlasts both.
 const RETRY_SECONDS: f32 = 0.35;
 const PEOPLE_RETRY_SECONDS: f32 = 0.6;
+/// A vehicle that waits plans again after this at the latest, in time to renew its demand.
+const HOLD_SECONDS: f32 = 1.2;
+/// A green light is looked at again after this at the latest, in case the settings have changed.
+const MAX_GREEN_SECONDS: f32 = 2.0;
 
 /// How far ahead of its nose a vehicle wants to hold.
 #[inline]
@@ -58,15 +63,18 @@ pub(super) enum Answer {
 
 impl Vehicle<'_> {
     pub fn ask(&mut self, errand: Errand) -> Answer {
-        // Most refusals come from the gate, which is the same as last time, and need no plan.
+        // Most refusals come from the gate, or from what refused it last time, and need no plan.
         let gate = self.driver.details.gate;
-        let is_same = errand.routes.is_none() && !self.lookout.streets.has_restrictions();
-        if gate.is_known != 0
-            && is_same
-            && let Err(refusal) = self.check_gate(gate)
+        if gate.is_known != 0 && errand.routes.is_none() && !self.lookout.streets.has_restrictions()
         {
-            self.try_later(errand, gate, refusal);
-            return Answer::Refused;
+            if let Err(refusal) = self.check_gate(gate) {
+                self.try_later(errand, gate, refusal);
+                return Answer::Refused;
+            }
+            if self.is_still_held() {
+                self.driver.ask_seconds = RETRY_SECONDS;
+                return Answer::Refused;
+            }
         }
         let plan = match self.plan(errand.routes) {
             Ok(plan) => plan,
@@ -81,7 +89,24 @@ impl Vehicle<'_> {
         let turn = since.plus(-lead_seconds).of_bus(driver.is_bus());
         let Err(refusal) = self.check(&plan, turn) else { return Answer::Granted(plan, turn) };
         self.try_later(errand, plan.gate, refusal);
+        self.driver.details.hold.turn = turn;
         if refusal.is_passing { Answer::Waits(plan, turn) } else { Answer::Refused }
+    }
+
+    fn is_still_held(&self) -> bool {
+        let Lookout { context, stubs, junctions, time, .. } = self.lookout;
+        let (details, now) = (&self.driver.details, Turn::now(&context.clock));
+        let Hold { until, lane, turn, revision, middle_m, rest_m } = details.hold;
+        if until == Turn::NONE || !now.is_before(until) {
+            return false;
+        }
+        if let Some(lane) = lane.some() {
+            return junctions.lane(&context.city, lane).demand.is_before(turn, now);
+        }
+        let blocker = stubs.paths.presence(details.line_blocker);
+        blocker.revision == revision
+            && blocker.offset_at(time) < middle_m
+            && blocker.rest_m < rest_m
     }
 
     fn check(&mut self, plan: &Extension, turn: Turn) -> Result<(), Refusal> {
@@ -116,7 +141,10 @@ impl Vehicle<'_> {
     fn try_later(&mut self, errand: Errand, gate: Gate, refusal: Refusal) {
         let (Lookout { context, junctions, .. }, driver) = (self.lookout, &mut *self.driver);
         driver.ask_seconds = match refusal.wait.cause {
-            WaitCause::Person => PEOPLE_RETRY_SECONDS,
+            WaitCause::Person => match refusal.lasts {
+                Lasts::Seconds(seconds) => seconds.clamp(PEOPLE_RETRY_SECONDS, HOLD_SECONDS),
+                _ => PEOPLE_RETRY_SECONDS,
+            },
             _ if refusal.is_passing => RETRY_SECONDS,
             WaitCause::Signal => signals::aspect(context, junctions, gate.signal)
                 .next_green_seconds
@@ -130,10 +158,24 @@ impl Vehicle<'_> {
             _ => RETRY_SECONDS,
         };
         driver.details.gate = gate;
+        let hold = Hold {
+            until: Turn::now(&context.clock).plus(HOLD_SECONDS),
+            lane: LaneId::NONE,
+            turn: Turn::NONE,
+            revision: self.lookout.stubs.paths.presence(refusal.blocker).revision,
+            middle_m: FAR_M,
+            rest_m: FAR_M,
+        };
+        driver.details.hold = match refusal.lasts {
+            Lasts::Unknown | Lasts::Seconds(_) => Hold { until: Turn::NONE, ..hold },
+            Lasts::UntilPast(middle_m) => Hold { middle_m, ..hold },
+            Lasts::UntilRestsPast(rest_m) => Hold { rest_m, ..hold },
+            Lasts::WhileWanted(lane) => Hold { lane, ..hold },
+        };
         self.note_refusal(refusal);
     }
 
-    fn note_refusal(&mut self, Refusal { wait, blocker, is_passing }: Refusal) {
+    fn note_refusal(&mut self, Refusal { wait, blocker, is_passing, .. }: Refusal) {
         let is_stuck = !is_passing
             && self.speed_mps == 0.0
             && (wait.on != Handle::NULL || wait.cause == WaitCause::NoRoom);
@@ -168,7 +210,7 @@ impl Vehicle<'_> {
         true
     }
 
-    fn cause_to_give_back(&self) -> Option<(f32, WaitCause)> {
+    fn cause_to_give_back(&mut self) -> Option<(f32, WaitCause)> {
         let (Lookout { context, streets, junctions, .. }, driver) = (self.lookout, &*self.driver);
         let soonest_m = driver.nose_m() + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
         let can_stop_at_line = driver.line_m >= soonest_m;
@@ -184,11 +226,14 @@ impl Vehicle<'_> {
         if !can_stop_at_line {
             return None;
         }
-        if !signals::is_green(context, junctions, driver.details.line_signal) {
-            return Some((driver.line_m, WaitCause::Signal));
-        }
+        let (line_m, signal) = (driver.line_m, driver.details.line_signal);
         let queue_m = driver.rest_m + 2.0 * context.config.driving.standing_gap_m;
-        let stops_short = driver.halt_m.min(queue_m) + driver.half_length_m < driver.line_m;
-        stops_short.then_some((driver.line_m, WaitCause::Queue))
+        let stops_short = driver.halt_m.min(queue_m) + driver.half_length_m < line_m;
+        let green_seconds = signals::green_seconds(context, junctions, signal);
+        self.driver.green_seconds = green_seconds.min(MAX_GREEN_SECONDS);
+        if green_seconds <= 0.0 {
+            return Some((line_m, WaitCause::Signal));
+        }
+        stops_short.then_some((line_m, WaitCause::Queue))
     }
 }

@@ -10,6 +10,7 @@ use super::review::Moving;
 use crate::WaitCause;
 use crate::city::{FragmentId, LaneId};
 use crate::movement::motion::proposal::Wanted;
+use crate::state::junctions::Turn;
 use crate::state::stubs::driver::{DriverFlags, FAR_M};
 use crate::state::stubs::intent::Aim;
 
@@ -66,6 +67,7 @@ impl Vehicle<'_> {
                 }
                 // The stepping thread asks again, as others may have been granted the way by then.
                 Answer::Waits(..) | Answer::Granted(..) => {
+                    self.driver.details.hold.until = Turn::NONE;
                     (has_errand, self.driver.ask_seconds) = (true, 0.0)
                 }
             }
@@ -121,7 +123,7 @@ impl Vehicle<'_> {
             }
             needed = needed.wrapping_add(1);
         }
-        details.first_needed = needed.into();
+        driver.first_needed = needed.into();
         driver.milestone_m = release_m.min(leg.start_m + track.lane_offset_m + track.length_m);
         driver.mark(DriverFlags::HOLDS_AHEAD, own != last);
         if is_new_lane {

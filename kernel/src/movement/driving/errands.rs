@@ -12,7 +12,7 @@ use crate::movement::motion::proposal::Proposal;
 use crate::movement::routes::Routes;
 use crate::movement::{Traffic, recount};
 use crate::state::Context;
-use crate::state::junctions::Turn;
+use crate::state::junctions::{MAX_DEMAND_SECONDS, Turn};
 use crate::state::stubs::Stubs;
 use crate::state::stubs::course::Way;
 use crate::state::stubs::driver::{Cause, Driver, DriverFlags, Drivers};
@@ -46,14 +46,18 @@ pub(in crate::movement) fn settle(
         }
         for wanted in set_bits(proposal.waiting.into()).map(|row| &proposal.wanted[row]) {
             for lane in wanted.lanes.into_iter().filter_map(LaneId::some) {
-                traffic
-                    .junctions
-                    .change(&context.city, lane, now, |it| it.demand.make(wanted.turn, now));
+                traffic.junctions.change(&context.city, lane, now, |it| {
+                    it.demand.make(wanted.turn, now, MAX_DEMAND_SECONDS)
+                });
             }
         }
         for row in set_bits(proposal.errands.into()) {
             let (paths, id) = (&traffic.stubs.paths, traffic.stubs.drivers[block].id[row]);
             prefetch(paths.last_leg(id));
+        }
+        for row in set_bits(proposal.moved.into()) {
+            let fragment = traffic.stubs.drivers[block].details[row].fragment;
+            prefetch(&traffic.streets.cells[context.city.cell_index(fragment.cell())]);
         }
     }
     for (due, proposal) in due.iter().zip(proposals) {
@@ -200,6 +204,9 @@ impl<'a, 'b> Dealings<'a, 'b> {
         let (Traffic { stubs, junctions, .. }, now) =
             (&mut *self.traffic, Turn::now(&self.context.clock));
         junctions.add_claim(city, &mut stubs.paths, Claim::new(self.driver.id, number), now);
+        let sweeps = junctions.count_sweeps(city, (leg.lane, self.driver.is_bus()), 1, |_| true);
+        self.driver.details.sweeping_legs |=
+            u32::from(sweeps) << Claim::new(self.driver.id, number).leg();
         if junctions.lane(city, leg.lane).borrower != VehicleId::NONE {
             self.driver.mark(DriverFlags::LOANS, true);
         }
@@ -208,12 +215,13 @@ impl<'a, 'b> Dealings<'a, 'b> {
     fn release(&mut self, number: u8) {
         let (Traffic { stubs, junctions, .. }, now) =
             (&mut *self.traffic, Turn::now(&self.context.clock));
-        junctions.remove_claim(
-            &self.context.city,
-            &mut stubs.paths,
-            Claim::new(self.driver.id, number),
-            now,
-        );
+        let (city, claim) = (&*self.context.city, Claim::new(self.driver.id, number));
+        junctions.remove_claim(city, &mut stubs.paths, claim, now);
+        if self.driver.details.sweeping_legs & 1 << claim.leg() != 0 {
+            self.driver.details.sweeping_legs ^= 1 << claim.leg();
+            let road = (stubs.paths.claimed(claim).lane, self.driver.is_bus());
+            junctions.count_sweeps(city, road, -1, |_| true);
+        }
     }
 
     /// Releases the legs before the one with this number.
@@ -223,11 +231,11 @@ impl<'a, 'b> Dealings<'a, 'b> {
             self.release(first);
             self.presence().first = first.wrapping_add(1);
         }
-        self.driver.details.first_needed = number.into();
+        self.driver.first_needed = number.into();
     }
 
     fn release_behind(&mut self) {
-        self.release_until(self.driver.details.first_needed as u8);
+        self.release_until(self.driver.first_needed as u8);
     }
 
     /// Releases the legs beyond a grant that has been cut back, and gives whether there were any.
@@ -260,9 +268,9 @@ impl<'a, 'b> Dealings<'a, 'b> {
                 Answer::Refused => return,
                 Answer::Waits(plan, turn) => {
                     for leg in plan.legs() {
-                        self.traffic
-                            .junctions
-                            .change(city, leg.lane, now, |it| it.demand.make(turn, now));
+                        self.traffic.junctions.change(city, leg.lane, now, |it| {
+                            it.demand.make(turn, now, MAX_DEMAND_SECONDS)
+                        });
                     }
                     return;
                 }
@@ -284,6 +292,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         driver.details.hops = driver.details.hops.wrapping_add(plan.legs().len() as u32 - 1);
         if let Some(landing_m) = plan.landing_m {
             (driver.line_m, driver.details.line_signal) = (driver.granted_m, plan.gate.signal);
+            driver.green_seconds = 0.0;
             // Those behind may count on the room that it was granted for.
             (driver.rest_m, driver.waiting_since) = (landing_m - driver.half_length_m, Turn::NONE);
         }

@@ -10,8 +10,6 @@ use crate::movement::walking::heading_of;
 use crate::state::stubs::driver::DriverFlags;
 use crate::state::stubs::paths::{Path, Swerve};
 
-/// A course is aimed at least this far ahead, so that slow vehicles are not steered at every update.
-const MIN_AIM_M: f32 = 0.5;
 /// A vehicle this near its centre line, and this near its heading in 65,536ths, is put straight.
 const TRUE_M: f32 = 0.05;
 const TRUE_HEADING: u16 = 40;
@@ -86,8 +84,7 @@ impl<'a> Vehicle<'a> {
     /// at its pose further on. Gives its movement for each metre.
     pub fn aim(&mut self, tile: CellId, start: Vec3, heading: u16, way_m: f32) -> Vec3 {
         let (city, driver) = (&*self.lookout.context.city, &*self.driver);
-        let (fragment, axle_m, way_m) =
-            (driver.details.fragment, driver.axle_m(), way_m.max(MIN_AIM_M));
+        let (fragment, axle_m) = (driver.details.fragment, driver.axle_m());
         let track = city.track(fragment);
         let along_m = driver.offset_m - driver.details.lane_start_m - track.lane_offset_m;
         let on_track = |along_m: f32| {

@@ -1,6 +1,8 @@
 //! The batch pass that updates blocks of vehicles: where each is, what is ahead of it, and its new
 //! course.
 
+use std::mem::offset_of;
+
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use glam::{Vec3, Vec3Swizzles};
 use throng_layouts::{
@@ -12,12 +14,12 @@ use super::attend::{Findings, Situation};
 use super::follow::{Drive, Outlook, THERE_M, follow};
 use super::leader::Leader;
 use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M};
-use super::{BUMPER_M, SLOWING_MPS2, Vehicle};
+use super::{BUMPER_M, FIRM_BRAKING_MPS2, SLOWING_MPS2, Vehicle};
 use crate::base::clock::ROUND_SECONDS;
 use crate::city::rules::LARGEST_M;
 use crate::movement::Lookout;
 use crate::movement::motion::proposal::{Choices, Extremes, Proposal, turn_of};
-use crate::movement::motion::{Job, interval_seconds};
+use crate::movement::motion::{Job, interval_seconds, prefetch_ahead};
 use crate::movement::routes::Routes;
 use crate::state::junctions::Turn;
 use crate::state::stubs::course::{Block, Way, numbers};
@@ -42,6 +44,10 @@ const BRAKE_LIGHTS_MPS2: f32 = 0.7;
 /// Slower than this, a vehicle is waiting for its turn; at this share of the limit, no longer.
 const WAITING_MPS: f32 = 1.0;
 const FLOWING_SHARE: f32 = 0.8;
+/// A course is aimed at least this far ahead, so that slow vehicles are not steered at every update.
+/// In the tightest bend, a far one then strays from its line by 5 cm.
+const NEAR_AIM_M: f32 = 0.5;
+const FAR_AIM_M: f32 = 1.5;
 /// The flags that call for scalar code at every update.
 const NEEDS_ATTENTION: DriverFlags = DriverFlags::NEW_GROUND
     .union(DriverFlags::NEW_LEADER)
@@ -74,54 +80,41 @@ impl Pass for Job<'_, Drivers> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
         let Self { lookout, routes, due, own, proposals } = self;
-        let (tiles, paths) = (&lookout.stubs.tiles.vehicles, &lookout.stubs.paths);
-        let mut sightings = Sightings::zeroed();
+        let tiles = &lookout.stubs.tiles.vehicles;
         let mut blocks = due.iter().map(|due| own.take(due.block as usize)).peekable();
+        // A block is begun before the one ahead of it is finished, so that what its vehicles need
+        // has time to arrive from memory.
+        let mut begun = None;
         for (place, proposal) in proposals.iter_mut().enumerate() {
-            let Some(drivers) = blocks.next() else { return };
-            // Each block's columns are asked for two turns ahead, and what they point to one.
+            prefetch_ahead(&lookout, Kind::Vehicle, due, place);
             if let Some(later) = due.get(place + 2).map(|due| due.block as usize) {
-                own.prefetch(later);
+                own.prefetch(later, 0..offset_of!(Drivers, details));
                 prefetch(&tiles.courses[later]);
                 prefetch(&tiles.statuses[later]);
             }
-            for (&id, &leader) in
-                blocks.peek().into_iter().flat_map(|it| it.id.iter().zip(&it.leader))
-            {
-                prefetch(paths.presence(id));
-                prefetch(paths.presence(leader));
+            let Some(drivers) = blocks.next() else { break };
+            for &leader in blocks.peek().into_iter().flat_map(|coming| &coming.leader) {
+                prefetch(lookout.stubs.paths.presence(leader));
             }
-            let index = due[place].block as usize;
-            let header = &tiles.headers[index];
+            let (index, header) =
+                (due[place].block as usize, &tiles.headers[due[place].block as usize]);
             let mut update = Update {
                 lookout,
                 header,
                 block: Block { kind: Kind::Vehicle, ..tiles.block(index) },
                 interval_seconds: interval_seconds(&lookout.context.clock, header),
                 drivers,
-                sightings: &mut sightings,
+                sightings: Sightings::zeroed(),
                 held: 0,
+                near_bodies: 0,
             };
-            proposal.begin();
-            proposal.attended = update.sight_leaders() | update.locate::<S>(&mut proposal.choices);
-            let near_bodies = update.find_near_bodies::<S>(&proposal.choices);
-            proposal.attended |= near_bodies;
-            for row in set_bits(proposal.attended.into()) {
-                let (id, lane) = (update.drivers.id[row], update.block.statuses.lane[row]);
-                prefetch(paths.path(id).leg(paths.presence(id).first));
-                lookout.context.city.prefetch_road(lane);
+            update.begin::<S>(proposal);
+            if let Some((mut update, proposal)) = begun.replace((update, proposal)) {
+                update.finish::<S>(routes, proposal);
             }
-            for row in set_bits(proposal.attended.into()) {
-                update.attend(routes, row, near_bodies >> row & 1 != 0, proposal);
-            }
-            let (mut ways_m, mut must_aim) = ([0.0; ROWS], 0);
-            for at in (0..usize::from(header.len).min(ROWS)).step_by(S::WIDTH) {
-                must_aim |= update.choose::<S>(at, &mut proposal.choices, &mut ways_m) << at;
-            }
-            for row in set_bits(must_aim.into()) {
-                update.aim(row, ways_m[row], &mut proposal.choices);
-            }
-            proposal.bounds = update.steer::<S>(&mut proposal.choices).bounds();
+        }
+        if let Some((mut update, proposal)) = begun {
+            update.finish::<S>(routes, proposal);
         }
     }
 }
@@ -133,9 +126,10 @@ struct Update<'a> {
     block: Block<'a>,
     interval_seconds: f32,
     drivers: &'a mut Drivers,
-    sightings: &'a mut Sightings,
+    sightings: Sightings,
     /// A bit for each that stands, and cannot move off in this update.
     held: u32,
+    near_bodies: u32,
 }
 
 #[inline(always)]
@@ -158,10 +152,44 @@ fn stopping_m<S: Isa>(speed_mps: Floats<S>) -> Floats<S> {
 }
 
 impl Update<'_> {
+    /// Finds those that need the scalar code, and prefetches for them.
+    #[inline(always)]
+    fn begin<S: Isa>(&mut self, proposal: &mut Proposal) {
+        proposal.begin();
+        let must_search = self.sight_leaders();
+        let [attended, may_aim] = self.locate::<S>(&mut proposal.choices);
+        self.near_bodies = self.find_near_bodies::<S>(&proposal.choices);
+        proposal.attended = must_search | attended | self.near_bodies;
+        let paths = &self.lookout.stubs.paths;
+        for row in set_bits((proposal.attended | may_aim).into()).map(|row| row % ROWS) {
+            let (id, first) = (self.drivers.id[row], self.drivers.first_needed[row] as u8);
+            prefetch(&self.drivers.details[row]);
+            prefetch(paths.presence(id));
+            prefetch(paths.path(id).leg(first));
+            prefetch(paths.path(id).leg(first.wrapping_add(2)));
+        }
+    }
+
+    #[inline(always)]
+    fn finish<S: Isa>(&mut self, routes: &Routes, proposal: &mut Proposal) {
+        for row in set_bits(proposal.attended.into()) {
+            self.attend(routes, row, proposal);
+        }
+        let (mut ways_m, mut must_aim) = ([0.0; ROWS], 0);
+        for at in (0..usize::from(self.header.len).min(ROWS)).step_by(S::WIDTH) {
+            must_aim |= self.choose::<S>(at, &mut proposal.choices, &mut ways_m) << at;
+        }
+        let min_aim_m = if self.header.is_near != 0 { NEAR_AIM_M } else { FAR_AIM_M };
+        for row in set_bits(must_aim.into()) {
+            self.aim(row, ways_m[row].max(min_aim_m), &mut proposal.choices);
+        }
+        proposal.bounds = self.steer::<S>(&mut proposal.choices).bounds();
+    }
+
     /// Looks at each one's noted leader, and gives a bit for each that must search again.
     #[inline(always)]
     fn sight_leaders(&mut self) -> u32 {
-        let (drivers, sightings, mut must_search) = (&*self.drivers, &mut *self.sightings, 0);
+        let (drivers, sightings, mut must_search) = (&*self.drivers, &mut self.sightings, 0);
         (sightings.tail_m, sightings.resting_tail_m) = ([FAR_M; ROWS], [FAR_M; ROWS]);
         (sightings.leader_mps, sightings.is_excused) = ([0.0; ROWS], [0; ROWS]);
         (sightings.moving_tail_m, sightings.moving_mps) = ([FAR_M; ROWS], [0.0; ROWS]);
@@ -179,12 +207,13 @@ impl Update<'_> {
     }
 
     /// Brings each one's offset, pose and timers up to date, and gives a bit for each that needs the
-    /// scalar code.
+    /// scalar code, and for each that is likely to be aimed again.
     #[inline(always)]
-    fn locate<S: Isa>(&mut self, choices: &mut Choices) -> u32 {
-        let (block, drivers, sightings) = (self.block, &mut *self.drivers, &*self.sightings);
+    fn locate<S: Isa>(&mut self, choices: &mut Choices) -> [u32; 2] {
+        let (block, drivers, sightings) = (self.block, &mut *self.drivers, &self.sightings);
         let standing_gap_m = self.lookout.context.config.driving.standing_gap_m;
-        let (is_restricted, mut attended) = (self.lookout.streets.has_restrictions(), 0);
+        let (is_restricted, mut attended, mut may_aim) =
+            (self.lookout.streets.has_restrictions(), 0, 0);
         (choices.dx, choices.dy, choices.dz) =
             (block.courses.dx, block.courses.dy, block.courses.dz);
         for at in (0..ROWS).step_by(S::WIDTH) {
@@ -221,18 +250,31 @@ impl Update<'_> {
             let asks = (granted_m - nose_m).lt(stopping_m + speed_mps * ASKING_SECONDS + ASKING_M)
                 & ask_seconds.le(0.0)
                 & !(stands & resting_tail_m.lt(granted_m));
+            let green_seconds =
+                (Floats::load(&drivers.green_seconds, at) - poses.age_seconds).max(0.0);
+            on_lane.store(green_seconds, &mut drivers.green_seconds, at);
+            let line_m = Floats::load(&drivers.line_m, at);
+            let queue_m =
+                Floats::load(&drivers.rest_m, at) + (nose_m - offset_m) + 2.0 * standing_gap_m;
+            let may_give_back = line_m
+                .ge(nose_m + speed_mps * speed_mps * (0.5 / FIRM_BRAKING_MPS2))
+                & (green_seconds.le(self.lookout.context.clock.dt())
+                    | queue_m.lt(line_m)
+                    | self.lookout.junctions.are_lights_set);
             let needs_attention = has(flags, NEEDS_ATTENTION)
                 | offset_m.ge(Floats::load(&drivers.milestone_m, at))
                 | (is_wary & !is_held)
                 | asks
-                | nose_m.lt(Floats::load(&drivers.line_m, at))
+                | may_give_back
                 | !causes(&drivers.halt_cause, at).eq(0)
                 | (could_change & change_seconds.le(0.0))
                 | (has(flags, DriverFlags::HOLDS_AHEAD) & is_restricted)
                 | Ints::load(&block.statuses.aim, at).eq(Aim::Stand as i32);
             attended |= (needs_attention & on_lane).to_bits() << at;
+            let reach_m = offset_m + speed_mps * (1.5 * self.interval_seconds);
+            may_aim |= (reach_m.gt(Floats::load(&drivers.aimed_m, at)) & on_lane).to_bits() << at;
         }
-        attended
+        [attended, may_aim]
     }
 
     #[inline(always)]
@@ -253,7 +295,7 @@ impl Update<'_> {
     }
 
     #[inline(never)]
-    fn attend(&mut self, routes: &Routes, row: usize, is_near_body: bool, proposal: &mut Proposal) {
+    fn attend(&mut self, routes: &Routes, row: usize, proposal: &mut Proposal) {
         let (choices, statuses, header) = (&proposal.choices, self.block.statuses, self.header);
         let (mut driver, aim) = (self.drivers.get(row), Aim::from_number(statuses.aim[row]));
         let point = Vec3::new(choices.x[row], choices.y[row], choices.z[row]);
@@ -262,7 +304,8 @@ impl Update<'_> {
             errand: Errand::of(routes, aim, header),
             aim,
             is_held: self.held >> row & 1 != 0,
-            near_bodies: is_near_body.then_some((header.cell as usize, position)),
+            near_bodies: (self.near_bodies >> row & 1 != 0)
+                .then_some((header.cell as usize, position)),
         };
         let (lookout, speed_mps) = (self.lookout, choices.speed_mps[row]);
         let Findings { leader, moving, wanted, has_errand } =
@@ -287,7 +330,7 @@ impl Update<'_> {
         choices: &mut Choices,
         ways_m: &mut [f32; ROWS],
     ) -> u32 {
-        let (block, drivers, sightings) = (self.block, &mut *self.drivers, &*self.sightings);
+        let (block, drivers, sightings) = (self.block, &mut *self.drivers, &self.sightings);
         let (context, seconds) = (self.lookout.context, self.interval_seconds);
         let (driving, on_lane) = (&context.config.driving, block.on_lane::<S>(at));
         let offset_m = Floats::<S>::load(&drivers.offset_m, at);

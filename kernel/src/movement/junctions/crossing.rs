@@ -26,13 +26,31 @@ pub(crate) enum Kerb {
     Red(f32),
 }
 
+/// The crossings that one job has looked at lately, each with whether traffic keeps people off it.
+/// Those who wait together would all find the same.
+pub(crate) struct Crossings([(LaneId, bool); 16]);
+
+impl Crossings {
+    pub fn new() -> Self {
+        Self([(LaneId::NONE, false); _])
+    }
+
+    fn has_traffic(&mut self, lookout: &Lookout, crossing: LaneId) -> bool {
+        let known = &mut self.0[crossing.index() % 16];
+        if known.0 != crossing {
+            *known = (crossing, lookout.traffic_wait(crossing).is_some());
+        }
+        known.1
+    }
+}
+
 impl Lookout<'_> {
     /// What somebody who walks at `speed_mps` does at the kerb of an open crossing.
-    pub fn at_kerb(&self, crossing: LaneId, speed_mps: f32) -> Kerb {
+    pub fn at_kerb(&self, known: &mut Crossings, crossing: LaneId, speed_mps: f32) -> Kerb {
         match self.red_seconds(crossing, speed_mps) {
             Some(seconds) if seconds > 0.0 && seconds < READY_SECONDS => Kerb::Ask,
             Some(seconds) => Kerb::Red(seconds - READY_SECONDS),
-            None if self.traffic_wait(crossing).is_some() => Kerb::Ask,
+            None if known.has_traffic(self, crossing) => Kerb::Ask,
             None => Kerb::Go,
         }
     }

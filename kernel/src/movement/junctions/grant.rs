@@ -25,6 +25,10 @@ const PULLING_AWAY_MPS: f32 = 5.0;
 const FOLLOWING_M: f32 = 20.0;
 /// Slower than this, somebody on a crossing is standing.
 const STANDING_MPS: f32 = 0.2;
+/// Somebody who has just set out may soon be this fast.
+const BRISK_MPS: f32 = 1.6;
+/// A queue must move up by this much before it is worth looking for room again.
+const ROOM_GAIN_M: f32 = 0.25;
 
 /// Why a vehicle may not go on.
 #[derive(Clone, Copy, Debug)]
@@ -34,17 +38,40 @@ pub(crate) struct Refusal {
     pub blocker: VehicleId,
     /// Whether it will pass by itself, so that it is worth keeping others back until then.
     pub is_passing: bool,
+    pub lasts: Lasts,
+}
+
+/// What is known of how long a refusal lasts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Lasts {
+    Unknown,
+    Seconds(f32),
+    /// Until the blocker's middle, or its place of rest, is past an offset of its own.
+    UntilPast(f32),
+    UntilRestsPast(f32),
+    /// While somebody with an earlier turn wants a lane.
+    WhileWanted(LaneId),
 }
 
 impl Refusal {
-    fn by(holder: &Holder, cause: WaitCause, is_passing: bool) -> Self {
-        Self { wait: Wait::new(cause, holder.presence.stub), blocker: holder.id(), is_passing }
+    fn by(holder: &Holder, cause: WaitCause, is_passing: bool, lasts: Lasts) -> Self {
+        Self {
+            wait: Wait::new(cause, holder.presence.stub),
+            blocker: holder.id(),
+            is_passing,
+            lasts,
+        }
     }
 }
 
 impl From<WaitCause> for Refusal {
     fn from(cause: WaitCause) -> Self {
-        Self { wait: cause.into(), blocker: VehicleId::NONE, is_passing: false }
+        Self {
+            wait: cause.into(),
+            blocker: VehicleId::NONE,
+            is_passing: false,
+            lasts: Lasts::Unknown,
+        }
     }
 }
 
@@ -97,10 +124,12 @@ impl Applicant<'_> {
                 continue;
             };
             if !self.is_followed_by(&holder) {
-                let is_passing = holder.resting_tail_m()
-                    >= last.metres().end.min(holder.lane_length_m)
+                let clear_m = last.metres().end.min(holder.lane_length_m);
+                let is_passing = holder.resting_tail_m() >= clear_m
                     && !holder.presence.is_stalled(Turn::now(&context.clock));
-                passing = Err(Refusal::by(&holder, WaitCause::RightOfWay, is_passing));
+                let past_m = holder.start_m + clear_m + holder.presence.half_length_m;
+                let lasts = Lasts::UntilPast(past_m);
+                passing = Err(Refusal::by(&holder, WaitCause::RightOfWay, is_passing, lasts));
                 if !is_passing {
                     return passing;
                 }
@@ -119,7 +148,8 @@ impl Applicant<'_> {
         let demand = junctions.lane(&context.city, overlap.lane).demand;
         let is_later = demand.is_before(self.turn, Turn::now(&context.clock))
             && overlap.stretches[usize::from(self.is_bus) + demand.turn.buses()].meets(part);
-        if is_later { Err(Refusal { is_passing: true, ..cause.into() }) } else { Ok(()) }
+        let lasts = Lasts::WhileWanted(overlap.lane);
+        if is_later { Err(Refusal { is_passing: true, lasts, ..cause.into() }) } else { Ok(()) }
     }
 
     /// Whether a holder is close behind the applicant on its own way, and so keeps clear of it.
@@ -158,10 +188,17 @@ impl Applicant<'_> {
                 true => then_m + WALKER_WAY_M[0]..then_m + WALKER_WAY_M[1],
                 false => along_m..along_m,
             };
-            if city.stretches(overlap.lane, lane, buses).any(|stretch| stretch.meets(&reach)) {
+            let mut stretches = city.stretches(overlap.lane, lane, buses);
+            if let Some(stretch) = stretches.find(|stretch| stretch.meets(&reach)) {
+                let lasts = match is_passing {
+                    true => Lasts::Seconds(
+                        (stretch.metres().end - reach.start) / speed_mps.max(BRISK_MPS),
+                    ),
+                    false => Lasts::Unknown,
+                };
                 let wait =
                     Wait::new(WaitCause::Person, self.lookout.stubs.handle_at(person.member));
-                passing = Err(Refusal { wait, blocker: VehicleId::NONE, is_passing });
+                passing = Err(Refusal { wait, blocker: VehicleId::NONE, is_passing, lasts });
                 if !is_passing {
                     return passing;
                 }
@@ -205,7 +242,8 @@ impl Lookout<'_> {
                     || queue_m - coming_m < landing_m
                     || (leg.end_m() >= end_m && free_m < landing_m)
                 {
-                    return Err(Refusal::by(&holder, WaitCause::NoRoom, false));
+                    let lasts = Lasts::UntilRestsPast(holder.presence.rest_m + ROOM_GAIN_M);
+                    return Err(Refusal::by(&holder, WaitCause::NoRoom, false, lasts));
                 }
             }
         }

@@ -60,6 +60,17 @@ pub(crate) fn aspect_on_foot(context: &Context, junctions: &Junctions, signal: u
     Aspect { light: if is_over { Light::Amber } else { aspect.light }, ..aspect }
 }
 
+/// How long a lane's `signal`, which may be none, stays green unless the host sets it.
+#[inline]
+pub(crate) fn green_seconds(context: &Context, junctions: &Junctions, signal: u32) -> f32 {
+    let Some(aspect) = (signal != 0).then(|| aspect(context, junctions, signal)) else {
+        return f32::MAX;
+    };
+    let times = &context.config.signals;
+    let left_seconds = aspect.left_seconds - times.amber_seconds - times.all_red_seconds;
+    if aspect.light == Light::Green { left_seconds.max(f32::MIN_POSITIVE) } else { 0.0 }
+}
+
 /// Whether a lane's `signal` is green, or is none.
 #[inline]
 pub(crate) fn is_green(context: &Context, junctions: &Junctions, signal: u32) -> bool {
@@ -76,6 +87,7 @@ pub(crate) fn set_light(
     let signals = signals_of(city, junction)?.filter(|&it| city.signals[it].group == group);
     let mut is_found = false;
     signals.for_each(|index| (junctions.set_lights[index], is_found) = (Some(light), true));
+    junctions.are_lights_set |= is_found;
     require(is_found, "group", Problem::NotInCity)
 }
 

@@ -1,12 +1,22 @@
 //! What junctions keep of the cells of a streamed city.
 
-use crate::City;
-use crate::state::junctions::Junctions;
+use crate::city::LaneId;
+use crate::movement::Traffic;
+use crate::{City, Kind};
 
 /// Makes room for a cell that has just been put in a slot.
-pub(crate) fn welcome(city: &City, junctions: &mut Junctions, slot: usize) {
+pub(crate) fn welcome(city: &City, Traffic { stubs, junctions, .. }: &mut Traffic, slot: usize) {
     let [lanes, _, signals] = city.numbers_of(slot);
     junctions.clear_lanes(lanes);
+    let id = city.cells[slot].id;
+    for cell in city.neighbours_of(slot).into_iter().map(|neighbour| &city.cells[neighbour]) {
+        for road in cell.lanes_of(Kind::Vehicle).map(|index| LaneId::new(cell.id, index)) {
+            for claim in junctions.claims(city, &stubs.paths, road) {
+                let is_bus = stubs.paths.presence(claim.vehicle()).is_bus();
+                junctions.count_sweeps(city, (road, is_bus), 1, |footway| footway.cell() == id);
+            }
+        }
+    }
     junctions.set_lights.resize(city.signals.len(), None);
     junctions.set_lights[signals.clone()].fill(None);
     // A junction on a border has its signals in each cell, and they must agree.

@@ -9,7 +9,8 @@ pub(super) mod proposal;
 
 use bytemuck::Zeroable;
 use throng_layouts::{
-    Ints, Isa, Lender, Loans, Pass, ROWS, allocated_bytes, reserve_total, set_bits,
+    Ints, Isa, Lender, Loans, Pass, ROWS, allocated_bytes, prefetch, prefetch_all, reserve_total,
+    set_bits,
 };
 
 use super::routes::Routes;
@@ -195,6 +196,25 @@ impl Pass for FindDue<'_> {
         let expired =
             rest.iter().zip(first..).filter(|&(&timer, _)| ticks_between(timer, now) >= 0);
         found.extend(expired.map(|(_, index)| index));
+    }
+}
+
+/// Prefetches the lanes of the tiles that a job will soon come to, from its block at `place`. Reading
+/// all of them in one sweep costs less than following a few chains of addresses into them.
+#[inline]
+pub(super) fn prefetch_ahead(lookout: &Lookout, kind: Kind, due: &[Due], place: usize) {
+    let (city, stride) = (&*lookout.context.city, if kind == Kind::Person { 4 } else { 2 });
+    let starting_at = |place: usize| {
+        let cell = due.get(place).filter(|it| it.cell != due[place - 1].cell)?.cell;
+        Some(&city.cells[cell as usize])
+    };
+    starting_at(place + 2 * stride).inspect(|&cell| prefetch(cell));
+    if let Some(cell) = starting_at(place + stride) {
+        cell.prefetch_lanes(kind);
+        lookout.junctions.prefetch(city, cell.id, 0..cell.lanes.len());
+        if kind == Kind::Vehicle {
+            prefetch_all(&cell.fragments.track[cell.fragments_of(kind)]);
+        }
     }
 }
 

@@ -1,9 +1,11 @@
 //! What a job proposes for one block, and the batch pass that commits it.
 
+use std::mem::offset_of;
+
 use bytemuck::Zeroable;
 use glam::Vec2;
 use throng_layouts::{
-    Floats, Ints, Isa, Lender, Mask, Pass, ROWS, Vec2s, greater, lesser, row_block,
+    Floats, Ints, Isa, Lender, Mask, Pass, ROWS, Vec2s, greater, lesser, prefetch, row_block,
 };
 
 use super::Due;
@@ -124,7 +126,14 @@ pub(super) struct Commit<'a> {
 impl Pass for Commit<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
-        for (due, Proposal { choices, .. }) in self.due.iter().zip(self.proposals) {
+        for (place, (due, Proposal { choices, .. })) in
+            self.due.iter().zip(self.proposals).enumerate()
+        {
+            if let Some(coming) = self.due.get(place + 3).map(|due| due.block as usize) {
+                self.courses.prefetch(coming, 0..size_of::<Courses>());
+                self.statuses.prefetch(coming, 0..offset_of!(Statuses, party_leader));
+                prefetch(&self.proposals[place + 3].choices);
+            }
             let courses = self.courses.take(due.block as usize);
             let statuses = self.statuses.take(due.block as usize);
             for at in (0..ROWS).step_by(S::WIDTH) {

@@ -5,10 +5,11 @@ use glam::{Vec2, Vec3};
 use throng_layouts::row_block;
 
 use super::leg::Ground;
+use super::party::Leader;
 use crate::LaneState;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
-use crate::movement::junctions::crossing::Kerb;
+use crate::movement::junctions::crossing::{Crossings, Kerb};
 use crate::movement::routes::Routes;
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::walker::{Walker, WalkerFlags};
@@ -67,6 +68,7 @@ pub(super) struct Attention<'a> {
     pub lookout: Lookout<'a>,
     pub routes: &'a Routes,
     pub ground: Ground<'a>,
+    pub crossings: &'a mut Crossings,
     /// The index of its tile's cell.
     pub cell: usize,
     pub aim: Aim,
@@ -90,8 +92,10 @@ impl Attention<'_> {
         self.walker.place(self.point())
     }
 
-    pub fn run(&mut self, is_near_body: bool) {
-        if self.aim != Aim::Roam {
+    pub fn run(&mut self, leader: Option<Leader>, is_near_body: bool) {
+        if let Some(leader) = leader {
+            self.accompany(&leader);
+        } else if self.aim != Aim::Roam {
             self.obey();
         }
         if self.wish.is_diverted == 0 && !self.turns_round {
@@ -159,14 +163,16 @@ impl Attention<'_> {
         let (is_open, seconds) = match open {
             None => (false, LOOKING_SECONDS),
             Some(_) if !self.walker.has(WalkerFlags::BEFORE_CROSSING) => (true, 0.0),
-            Some(crossing) => match self.lookout.at_kerb(crossing, self.wish.free_mps) {
-                Kerb::Go => (true, CLEAR_SECONDS),
-                Kerb::Red(seconds) => (false, seconds.clamp(LOOKING_SECONDS, MAX_RED_SECONDS)),
-                Kerb::Ask => {
-                    self.asks_for = Some(crossing);
-                    (false, LOOKING_SECONDS)
+            Some(crossing) => {
+                match self.lookout.at_kerb(self.crossings, crossing, self.wish.free_mps) {
+                    Kerb::Go => (true, CLEAR_SECONDS),
+                    Kerb::Red(seconds) => (false, seconds.clamp(LOOKING_SECONDS, MAX_RED_SECONDS)),
+                    Kerb::Ask => {
+                        self.asks_for = Some(crossing);
+                        (false, LOOKING_SECONDS)
+                    }
                 }
-            },
+            }
         };
         self.walker.mark(WalkerFlags::GATE_SHUT, !is_open);
         self.walker.gate_check_seconds = seconds;

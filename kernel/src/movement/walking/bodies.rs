@@ -35,7 +35,10 @@ impl Attention<'_> {
             }
         }
         let by_road = f32::from(walker.road_from_m)..f32::from(walker.road_to_m);
-        if walker.road_check_seconds > 0.0 || !by_road.contains(&along_m.max(0.0)) {
+        if walker.road_check_seconds > 0.0
+            || !by_road.contains(&along_m.max(0.0))
+            || !lookout.junctions.is_swept(&lookout.context.city, walker.lane)
+        {
             return;
         }
         self.walker.road_check_seconds = LOOKING_SECONDS;

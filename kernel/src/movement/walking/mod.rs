@@ -8,13 +8,14 @@ mod attend;
 mod bodies;
 mod leg;
 mod obey;
+mod party;
 pub(crate) mod search;
 pub(crate) mod steer;
 mod update;
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3};
-use throng_layouts::{Floats, RowBlock, Scalar, Vec2s, set_bits};
+use throng_layouts::{Floats, RowBlock, Scalar, Vec2s, prefetch, set_bits};
 
 use super::motion::Due;
 use super::motion::proposal::Proposal;
@@ -35,6 +36,8 @@ pub(crate) use leg::room_m;
 const SPACING_M: f32 = 0.4;
 /// A steered person that is reported further than this outside its lane has left it.
 const DISPLACED_M: f32 = 1.5;
+/// A demand to cross outlasts the time between two looks from the kerb.
+const DEMAND_SECONDS: f32 = 1.0;
 
 /// Whether a person could be put there.
 pub(crate) fn has_room(context: &Context, stubs: &Stubs, placement: &Placement) -> bool {
@@ -79,6 +82,9 @@ pub(super) fn settle(
     migrants: &mut Vec<u32>,
 ) {
     let now = Turn::now(&context.clock);
+    for (due, _) in due.iter().zip(proposals).filter(|(_, proposal)| proposal.moved != 0) {
+        prefetch(&traffic.streets.cells[due.cell as usize]);
+    }
     for (due, proposal) in due.iter().zip(proposals) {
         for slot in set_bits(proposal.moved.into()).map(|row| Slot::new(due.block as usize, row)) {
             let fragment = traffic.stubs.walkers[slot.block()].fragment[slot.row()];
@@ -87,9 +93,9 @@ pub(super) fn settle(
         }
         for wanted in set_bits(proposal.waiting.into()).map(|row| &proposal.wanted[row]) {
             let (city, crossing) = (&context.city, wanted.lanes[0]);
-            traffic
-                .junctions
-                .change(city, crossing, now, |used| used.demand.make(wanted.turn, now));
+            traffic.junctions.change(city, crossing, now, |used| {
+                used.demand.make(wanted.turn, now, DEMAND_SECONDS)
+            });
         }
     }
 }

@@ -3,24 +3,17 @@
 use glam::{Vec2, Vec3Swizzles};
 
 use super::attend::Attention;
+use super::party::Leader;
 use super::update::{ARRIVED_M, ARRIVING_SECONDS, KERB_M};
 use crate::LaneState;
 use crate::city::LaneId;
-use crate::city::gait::TOP_RUNNING_MPS;
 use crate::movement::Lookout;
 use crate::state::stubs::columns::INTENT;
-use crate::state::stubs::course::Way;
 use crate::state::stubs::intent::Aim;
-use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::walker::WalkerFlags;
 
-/// Between two who walk together, and between their rows.
-const BESIDE_M: f32 = 0.62;
-const BEHIND_M: f32 = 1.5;
-const CATCHING_UP_MPS: f32 = 2.0;
-const CATCHING_UP_SECONDS: f32 = 1.5;
 /// It chooses its next lane from this far, which is before it begins to mind it.
-const CHOOSING_M: f32 = 8.0;
+pub(super) const CHOOSING_M: f32 = 8.0;
 
 impl Attention<'_> {
     pub fn obey(&mut self) {
@@ -30,7 +23,7 @@ impl Attention<'_> {
         let goal = Vec2::from(intent.point);
         let to_goal = goal - self.ground.tile.coarse_origin() - self.point().xy();
         match intent.aim() {
-            Aim::Roam => {}
+            Aim::Roam | Aim::Accompany => {}
             Aim::Route => match self.routes.after(stubs.handle(at), self.walker.lane) {
                 Some(next) if Some(next) == context.city.twin(self.walker.lane) => {
                     self.turns_round = true
@@ -42,11 +35,6 @@ impl Attention<'_> {
                 self.prefer(|_, end| end.distance_squared(goal));
                 if to_goal.dot(self.walker.along()) > 0.3 * to_goal.length() {
                     self.turn_round_if_rested();
-                }
-            }
-            Aim::Accompany => {
-                if let Some(leader) = intent.leader.checked_sub(1) {
-                    self.accompany(stubs.slots[leader as usize], intent.place);
                 }
             }
             Aim::Approach => self.approach(to_goal),
@@ -79,42 +67,19 @@ impl Attention<'_> {
         }
     }
 
-    fn accompany(&mut self, leader: Slot, place: u8) {
-        let Lookout { context, stubs, time, .. } = self.lookout;
-        let (tiles, row, lane) = (&stubs.tiles.people, leader.row(), self.walker.lane);
-        let Some(header) = tiles.headers.get(leader.block()) else { return };
-        let its = tiles.block(leader.block());
-        let (its_lane, its_mps) = (its.statuses.lane[row], its.courses.speed_mps[row]);
-        let its_point = its.point(row, time).xy();
-        let shift = header.id.coarse_origin() - self.ground.tile.coarse_origin();
-        let to_leader = its_point + shift - self.point().xy();
-        let wanted = if its_lane == lane { its.statuses.next_lane[row] } else { its_lane };
+    /// Takes the lanes that its leader takes.
+    pub fn accompany(&mut self, leader: &Leader) {
+        let lane = self.walker.lane;
+        let wanted = if leader.lane == lane { leader.next_lane } else { leader.lane };
         if wanted != self.walker.next_lane {
-            let position = header.id.coarse_origin() + its_point;
+            let position = self.ground.tile.coarse_origin() + Vec2::new(leader.x, leader.y);
             self.prefer(
                 |next, end| if next == wanted { 0.0 } else { -1.0 - end.distance(position) },
             );
         }
-        if its_lane != lane && Some(its_lane) == context.city.twin(lane) {
+        if leader.lane != lane && Some(leader.lane) == self.lookout.context.city.twin(lane) {
             self.turn_round_if_rested();
         }
-        // Three walk abreast where there is room, on the leader's other side if need be.
-        let (room_m, along) = (self.walker.room_m, self.walker.along());
-        let (rank, file) = (f32::from(place / 3), [0.0, -1.0, 1.0][usize::from(place % 3)]);
-        let beside = |files: f32| its.statuses.line[row] * room_m + files * BESIDE_M;
-        let fitting =
-            [file, -2.0 * file].map(beside).into_iter().find(|right_m| right_m.abs() <= room_m);
-        self.wish.line = fitting.unwrap_or(beside(0.0)) / room_m;
-        let behind_m = BEHIND_M * if fitting.is_some() { rank } else { f32::from(place) };
-        let lag_m = match its_lane == lane || to_leader.length() < 3.0 {
-            true => to_leader
-                .dot((along + its.direction(row).xy().normalize_or(along)).normalize_or_zero()),
-            false => to_leader.length(),
-        };
-        let max_mps = CATCHING_UP_MPS.max(1.2 * its_mps).min(TOP_RUNNING_MPS);
-        self.wish.free_mps =
-            (its_mps + (lag_m - behind_m) / CATCHING_UP_SECONDS).clamp(0.0, max_mps);
-        self.wish.is_held = (its.statuses.way[row] == Way::Held as u8).into();
     }
 
     /// Heads for a point once it is beside the walker's fragment.

@@ -1,24 +1,31 @@
 //! The batch pass that updates blocks of people: where each is, what it wants, whom it must mind, and
 //! its new course.
 
-use bytemuck::Zeroable;
+use std::mem::offset_of;
+
+use bytemuck::{Zeroable, bytes_of};
 use glam::Vec3Swizzles;
-use throng_layouts::{Floats, Ints, Isa, Mask, Pass, ROWS, RowBlock, Vec2s, prefetch, set_bits};
+use throng_layouts::{
+    Floats, Ints, Isa, Mask, Pass, ROWS, RowBlock, Vec2s, prefetch, prefetch_all, set_bits,
+};
 
 use super::attend::{
     Attention, CLAIMS_M, GIVING_UP_SECONDS, MIN_MINDING_M, MINDING_SECONDS, REACHED_M, Wishes,
 };
 use super::leg::Ground;
+use super::obey::CHOOSING_M;
+use super::party::Leaders;
 use super::search::{Search, pack_cues};
 use super::steer::{self, Intention, MAX_NEIGHBOURS, Neighbour, length};
 use crate::base::clock::ROUND_SECONDS;
 use crate::city::LaneId;
 use crate::city::gait::TOP_RUNNING_MPS;
 use crate::movement::Lookout;
+use crate::movement::junctions::crossing::Crossings;
 use crate::movement::motion::proposal::{Choices, Extremes, Proposal, Wanted, turn_of};
-use crate::movement::motion::{Job, interval_seconds};
+use crate::movement::motion::{Job, interval_seconds, prefetch_ahead};
 use crate::movement::routes::Routes;
-use crate::state::stubs::course::{Block, Way, numbers};
+use crate::state::stubs::course::{Block, Statuses, Way, numbers};
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::tiles::{Bounds, Header, Slot};
 use crate::state::stubs::walker::{FUNNEL_SLACK_M, WalkerFlags, Walkers};
@@ -67,12 +74,18 @@ impl Pass for Job<'_, Walkers> {
     fn batch<S: Isa>(self) {
         let Self { lookout, routes, due, own, proposals } = self;
         let (context, tiles) = (lookout.context, &lookout.stubs.tiles.people);
-        let (mut search, mut wishes) = (Search::new(), Wishes::zeroed());
+        let (mut search, mut wishes, mut leaders) =
+            (Search::new(), Wishes::zeroed(), Leaders::zeroed());
+        let mut crossings = Crossings::new();
         for (place, proposal) in proposals.iter_mut().enumerate() {
-            if let Some(coming) = due.get(place + 1).map(|due| due.block as usize) {
-                own.prefetch(coming);
-                prefetch(&tiles.courses[coming]);
-                prefetch(&tiles.statuses[coming]);
+            prefetch_ahead(&lookout, Kind::Person, due, place);
+            // The other blocks of its tile are among a block's neighbours, so they are needed early.
+            if let Some(later) = due.get(place + 6).map(|due| due.block as usize) {
+                prefetch(&tiles.courses[later]);
+                prefetch_all(&bytes_of(&tiles.statuses[later])[offset_of!(Statuses, lane)..]);
+            }
+            if let Some(coming) = due.get(place + 2) {
+                own.prefetch(coming.block as usize, 0..size_of::<Walkers>());
             }
             let index = due[place].block as usize;
             let header = &tiles.headers[index];
@@ -83,11 +96,14 @@ impl Pass for Job<'_, Walkers> {
                 interval_seconds: interval_seconds(&context.clock, header),
                 walkers: own.take(index),
                 wishes: &mut wishes,
+                leaders: &mut leaders,
+                followers: 0,
+                near_bodies: 0,
             };
             proposal.begin();
-            let near_bodies = update.locate::<S>(&mut proposal.attended);
+            proposal.attended = update.locate::<S>();
             for row in set_bits(proposal.attended.into()) {
-                update.attend(routes, row, near_bodies >> row & 1 != 0, proposal);
+                update.attend(routes, &mut crossings, row, proposal);
             }
             search.move_to(&context.city, tiles, header.id);
             search.gather::<S>(tiles, index, lookout.time);
@@ -108,6 +124,10 @@ struct Update<'a> {
     interval_seconds: f32,
     walkers: &'a mut Walkers,
     wishes: &'a mut Wishes,
+    leaders: &'a mut Leaders,
+    /// A bit for each who follows a party's leader, and for each who is near a body.
+    followers: u32,
+    near_bodies: u32,
 }
 
 /// Where some walkers are on their fragments: the vector form of `Walker`'s methods.
@@ -179,44 +199,24 @@ impl<'a> Update<'a> {
         Block { kind: Kind::Person, ..self.lookout.stubs.tiles.people.block(self.index) }
     }
 
-    /// Sets the wishes of those who only follow their lanes, and marks the others in `attended`.
-    /// Gives a bit for each who is near a body.
+    /// Sets everybody's wish as far as the lanes and parties go, and gives a bit for each who needs
+    /// the scalar code.
     #[inline(always)]
-    fn locate<S: Isa>(&mut self, attended: &mut u32) -> u32 {
+    fn locate<S: Isa>(&mut self) -> u32 {
         let (block, walkers, wishes) = (self.block(), &mut *self.walkers, &mut *self.wishes);
-        let (is_restricted, mut on_lanes) = (self.lookout.streets.has_restrictions(), 0);
+        let mut on_lanes = 0;
         for at in (0..ROWS).step_by(S::WIDTH) {
             let (poses, on_lane) = (block.poses::<S>(at, self.lookout.time), block.on_lane(at));
-            let slope = Floats::load(&walkers.slope, at);
-            let free_mps = (Floats::load(&walkers.free_mps, at) * block.paces(at))
-                .min(TOP_RUNNING_MPS)
-                / (1.0 + slope * slope).sqrt();
+            let slope = Floats::<S>::load(&walkers.slope, at);
+            let free_mps =
+                (Floats::load(&walkers.free_mps, at) * block.paces(at)).min(TOP_RUNNING_MPS);
             poses.point.store(&mut wishes.x, &mut wishes.y, at);
             poses.z.store(&mut wishes.z, at);
-            free_mps.store(&mut wishes.free_mps, at);
+            (free_mps / (1.0 + slope * slope).sqrt()).store(&mut wishes.free_mps, at);
             let gate_seconds = Floats::load(&walkers.gate_check_seconds, at) - poses.age_seconds;
             let road_seconds = Floats::load(&walkers.road_check_seconds, at) - poses.age_seconds;
             on_lane.store(gate_seconds.max(0.0), &mut walkers.gate_check_seconds, at);
             on_lane.store(road_seconds.max(0.0), &mut walkers.road_check_seconds, at);
-
-            let footing = Footing::of(walkers, at, poses.point);
-            let (is_shut, is_at_kerb) =
-                (footing.has(WalkerFlags::GATE_SHUT), footing.has(WalkerFlags::BEFORE_CROSSING));
-            let reach_m = is_at_kerb.select(CLAIMS_M + free_mps * self.interval_seconds, REACHED_M);
-            let has_no_next = Ints::load(numbers(&walkers.next_lane), at).eq(0);
-            let checks_gate = footing.minds_gate(free_mps)
-                & gate_seconds.le(0.0)
-                & (is_shut | is_at_kerb | has_no_next | is_restricted);
-            let along_m = footing.along_m.max(0.0);
-            let checks_road = road_seconds.le(0.0)
-                & along_m.ge(Ints::load(&walkers.road_from_m, at).to_floats())
-                & along_m.lt(Ints::load(&walkers.road_to_m, at).to_floats());
-            let needs_attention = (footing.left_m.lt(reach_m) & !is_shut)
-                | checks_gate
-                | checks_road
-                | Floats::load(&walkers.frustration_seconds, at).gt(GIVING_UP_SECONDS)
-                | !Ints::load(&block.statuses.aim, at).eq(Aim::Roam as i32);
-            *attended |= (needs_attention & on_lane).to_bits() << at;
             on_lanes |= on_lane.to_bits() << at;
         }
         (wishes.line, wishes.ahead_m) = (block.statuses.line, [CLEAR_M; ROWS]);
@@ -224,7 +224,57 @@ impl<'a> Update<'a> {
             [[0; ROWS]; 4];
         (wishes.body_x, wishes.body_y) = ([Neighbour::<S>::FAR_OFF.x; ROWS], [0.0; ROWS]);
         (wishes.body_dx, wishes.body_dy) = ([0.0; ROWS], [0.0; ROWS]);
+        self.followers = self.leaders.find::<S>(&self.lookout, block, self.header.id, wishes);
+        self.near_bodies = self.find_near_bodies::<S>();
+        (self.find_events::<S>(on_lanes) | self.near_bodies) & on_lanes
+    }
 
+    /// A bit for each who has a task, has got somewhere, or must look at the road.
+    #[inline(always)]
+    fn find_events<S: Isa>(&mut self, on_lanes: u32) -> u32 {
+        let (block, walkers, wishes) = (self.block(), &*self.walkers, &mut *self.wishes);
+        let (is_restricted, mut found, mut by_road) =
+            (self.lookout.streets.has_restrictions(), 0, 0);
+        for at in (0..usize::from(self.header.len).min(ROWS)).step_by(S::WIDTH) {
+            let footing = Footing::<S>::of(walkers, at, Vec2s::load(&wishes.x, &wishes.y, at));
+            let (follows, mut strays) = (Mask::from_bits(self.followers >> at), Mask::from(false));
+            if follows.any() {
+                let [would_part, has_parted] =
+                    self.leaders.follow(at, follows, block, walkers, wishes);
+                let is_choosing =
+                    (footing.length_m - footing.along_m).le(CHOOSING_M + 2.0 * footing.room_m);
+                strays = has_parted | (would_part & is_choosing & footing.has(WalkerFlags::LAST));
+            }
+            let free_mps = Floats::load(&wishes.free_mps, at);
+            let (is_shut, is_at_kerb) =
+                (footing.has(WalkerFlags::GATE_SHUT), footing.has(WalkerFlags::BEFORE_CROSSING));
+            let reach_m = is_at_kerb.select(CLAIMS_M + free_mps * self.interval_seconds, REACHED_M);
+            let has_no_next = Ints::load(numbers(&walkers.next_lane), at).eq(0);
+            let checks_gate = footing.minds_gate(free_mps)
+                & Floats::load(&walkers.gate_check_seconds, at).le(0.0)
+                & (is_shut | is_at_kerb | has_no_next | is_restricted);
+            let along_m = footing.along_m.max(0.0);
+            let checks_road = Floats::load(&walkers.road_check_seconds, at).le(0.0)
+                & along_m.ge(Ints::load(&walkers.road_from_m, at).to_floats())
+                & along_m.lt(Ints::load(&walkers.road_to_m, at).to_floats());
+            let needs_attention = (footing.left_m.lt(reach_m) & !is_shut)
+                | checks_gate
+                | strays
+                | Floats::load(&walkers.frustration_seconds, at).gt(GIVING_UP_SECONDS)
+                | !(follows | Ints::load(&block.statuses.aim, at).eq(Aim::Roam as i32));
+            found |= needs_attention.to_bits() << at;
+            by_road |= checks_road.to_bits() << at;
+        }
+        let Lookout { context, junctions, .. } = self.lookout;
+        for row in set_bits((by_road & on_lanes).into()) {
+            found |= u32::from(junctions.is_swept(&context.city, walkers.lane[row % ROWS])) << row;
+        }
+        found
+    }
+
+    #[inline(always)]
+    fn find_near_bodies<S: Isa>(&self) -> u32 {
+        let wishes = &*self.wishes;
         let (origin, mut near_bodies) = (self.header.id.origin(), 0);
         for solid in self.lookout.context.view.bodies.near(self.header.cell as usize) {
             let centre = (solid.position.xy() - origin).as_vec2();
@@ -236,16 +286,22 @@ impl<'a> Update<'a> {
                 }
             }
         }
-        *attended |= near_bodies & on_lanes;
         near_bodies
     }
 
     #[inline(never)]
-    fn attend(&mut self, routes: &Routes, row: usize, is_near_body: bool, proposal: &mut Proposal) {
+    fn attend(
+        &mut self,
+        routes: &Routes,
+        crossings: &mut Crossings,
+        row: usize,
+        proposal: &mut Proposal,
+    ) {
         let (lookout, block, slot) = (self.lookout, self.block(), Slot::new(self.index, row));
         let mut attention = Attention {
             lookout,
             routes,
+            crossings,
             ground: Ground::of(lookout.context, lookout.streets, lookout.stubs, slot),
             cell: self.header.cell as usize,
             aim: Aim::from_number(block.statuses.aim[row]),
@@ -256,7 +312,8 @@ impl<'a> Update<'a> {
             turns_round: false,
             asks_for: None,
         };
-        attention.run(is_near_body);
+        let leader = (self.followers >> row & 1 != 0).then(|| self.leaders.get(row));
+        attention.run(leader, self.near_bodies >> row & 1 != 0);
         let Attention { walker, wish, asks_for, .. } = &attention;
         self.walkers.set(row, walker);
         self.wishes.set(row, wish);

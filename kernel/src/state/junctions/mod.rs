@@ -9,13 +9,13 @@ use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 use throng_derive::Persist;
-use throng_layouts::{allocated_bytes, reserve_total};
+use throng_layouts::{allocated_bytes, prefetch, prefetch_all, reserve_total};
 
-use crate::city::LaneId;
-use crate::city::rules::{ConflictMask, Overlap};
+use crate::city::rules::{ConflictMask, Other, Overlap};
+use crate::city::{CellId, LaneId};
 use crate::state::stubs::paths::{Claim, Paths, VehicleId};
 use crate::{City, Light};
-pub(crate) use turn::{Demand, Turn};
+pub(crate) use turn::{Demand, MAX_DEMAND_SECONDS, Turn};
 
 const WORD_BITS: usize = u32::BITS as usize;
 
@@ -56,10 +56,22 @@ pub(crate) struct Junctions {
     /// A bit for each lane, which is set if its list has anybody or its demand is alive, and may stay
     /// set for longer.
     busy: Vec<u32>,
+    /// For each footway, the claims of vehicles that could touch somebody on it, and a bit for each
+    /// that has any.
+    sweeps: Vec<u16>,
+    swept: Vec<u32>,
     /// By handle index, the next person on the same lane.
     next_walkers: Vec<Link>,
     /// For each of the city's signals, the light that the host has set.
     pub set_lights: Vec<Option<Light>>,
+    /// Whether it ever has, so that lights cannot be foretold.
+    pub are_lights_set: bool,
+}
+
+#[inline]
+fn set_bit(words: &mut [u32], number: usize, is_set: bool) {
+    let (word, bit) = (&mut words[number / WORD_BITS], number % WORD_BITS);
+    *word = *word & !(1 << bit) | u32::from(is_set) << bit;
 }
 
 impl Junctions {
@@ -68,8 +80,11 @@ impl Junctions {
         let mut junctions = Self {
             uses: Vec::new(),
             busy: Vec::new(),
+            sweeps: Vec::new(),
+            swept: Vec::new(),
             next_walkers: Vec::new(),
             set_lights: vec![None; city.signals.len()],
+            are_lights_set: false,
         };
         junctions.clear_lanes(0..lanes);
         junctions
@@ -84,7 +99,10 @@ impl Junctions {
     pub fn clear_lanes(&mut self, numbers: std::ops::Range<usize>) {
         let len = self.uses.len().max(numbers.end);
         self.uses.resize(len, LaneUse::zeroed());
-        self.uses[numbers].fill(LaneUse::zeroed());
+        self.uses[numbers.clone()].fill(LaneUse::zeroed());
+        self.sweeps.resize(len, 0);
+        self.sweeps[numbers].fill(0);
+        self.swept.resize(len / WORD_BITS + 1, 0);
         // A mask is read as two words.
         self.busy.resize(len / WORD_BITS + 2, 0);
     }
@@ -103,6 +121,41 @@ impl Junctions {
     #[inline(always)]
     pub fn is_busy(&self, city: &City, lane: LaneId) -> bool {
         self.busy_from(city.lane_number(lane)) & 1 != 0
+    }
+
+    /// Whether a vehicle may hold ground that lies over a footway.
+    #[inline(always)]
+    pub fn is_swept(&self, city: &City, footway: LaneId) -> bool {
+        let number = city.lane_number(footway);
+        self.swept[number / WORD_BITS] >> (number % WORD_BITS) & 1 != 0
+    }
+
+    /// Counts a vehicle's claim on a road in or out of the footways that it could touch from there,
+    /// of those that are `chosen`. Gives whether there are any.
+    pub fn count_sweeps(
+        &mut self,
+        city: &City,
+        (road, is_bus): (LaneId, bool),
+        change: i16,
+        chosen: impl Fn(LaneId) -> bool,
+    ) -> bool {
+        let footways = city.overlaps(road).take_while(|overlap| overlap.other == Other::Footway);
+        let reached = footways.filter(|it| !it.stretches[usize::from(is_bus)].metres().is_empty());
+        reached.filter(|overlap| chosen(overlap.lane)).fold(false, |_, overlap| {
+            let number = city.lane_number(overlap.lane);
+            // The counts of lanes that are not loaded mean nothing, and may wrap.
+            self.sweeps[number] = self.sweeps[number].wrapping_add_signed(change);
+            set_bit(&mut self.swept, number, self.sweeps[number] != 0);
+            true
+        })
+    }
+
+    /// Prefetches the state of a run of lanes.
+    #[inline]
+    pub fn prefetch(&self, city: &City, cell: CellId, lanes: std::ops::Range<usize>) {
+        let first = city.lane_number(LaneId::new(cell, 0));
+        prefetch_all(&self.uses[first + lanes.start..first + lanes.end]);
+        prefetch(&self.busy[first / WORD_BITS]);
     }
 
     /// The overlaps of a mask with lanes that somebody may hold or want.
@@ -135,10 +188,9 @@ impl Junctions {
         change: impl FnOnce(&mut LaneUse),
     ) {
         let number = city.lane_number(lane);
-        let (used, word) = (&mut self.uses[number], &mut self.busy[number / WORD_BITS]);
+        let used = &mut self.uses[number];
         change(used);
-        let is_busy = used.first != 0 || used.demand.is_alive(now);
-        *word = *word & !(1 << (number % WORD_BITS)) | u32::from(is_busy) << (number % WORD_BITS);
+        set_bit(&mut self.busy, number, used.first != 0 || used.demand.is_alive(now));
     }
 
     /// The claims on a road.
@@ -214,6 +266,8 @@ impl Junctions {
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.uses)
             + allocated_bytes(&self.busy)
+            + allocated_bytes(&self.sweeps)
+            + allocated_bytes(&self.swept)
             + allocated_bytes(&self.next_walkers)
             + allocated_bytes(&self.set_lights)
     }

@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::base::clock::Clock;
 
-/// A demand lapses unless it is made again within this.
-const DEMAND_SECONDS: f32 = 1.0;
+/// No demand lasts longer without being made again.
+pub(crate) const MAX_DEMAND_SECONDS: f32 = 2.0;
 /// Turns count time in ticks of 1/64 s, 32 bits of which wrap after two years.
 const TURN_SHIFT: u32 = 14;
 
@@ -59,7 +59,7 @@ impl Demand {
     #[inline]
     pub fn is_alive(&self, now: Turn) -> bool {
         // The second test keeps wraparound from reviving one that lapsed long ago.
-        now.is_before(self.until) && !now.plus(DEMAND_SECONDS).is_before(self.until)
+        now.is_before(self.until) && !now.plus(MAX_DEMAND_SECONDS).is_before(self.until)
     }
 
     /// Whether somebody waits whose turn comes before `turn`.
@@ -68,9 +68,9 @@ impl Demand {
         self.is_alive(now) && self.turn.is_before(turn)
     }
 
-    pub fn make(&mut self, turn: Turn, now: Turn) {
+    pub fn make(&mut self, turn: Turn, now: Turn, seconds: f32) {
         if !self.is_before(turn, now) {
-            (self.turn, self.until) = (turn, now.plus(DEMAND_SECONDS));
+            (self.turn, self.until) = (turn, now.plus(seconds));
         }
     }
 
@@ -89,7 +89,7 @@ mod tests {
     fn a_demand_lasts_a_second_and_keeps_its_place_across_the_wrap() {
         for start in [1 << 20, u32::MAX - 10] {
             let (mut demand, now) = (Demand::default(), Turn(start));
-            demand.make(now.plus(-5.0), now);
+            demand.make(now.plus(-5.0), now, 1.0);
             let is_wanted = |now: Turn| demand.is_before(now, now);
             assert!(is_wanted(now) && is_wanted(now.plus(0.5)));
             assert!(!demand.is_before(now.plus(-6.0), now.plus(0.5)));

@@ -290,7 +290,9 @@ impl Stubs {
     pub fn set_intent(&mut self, at: Location, intent: Intent) -> bool {
         let (_, statuses, row) = self.columns_mut(at);
         (statuses.aim[row], statuses.pace_percent[row]) = (intent.aim() as u8, intent.pace_percent);
-        statuses.rest_activity[row] = intent.activity;
+        statuses.rest_activity[row] = intent.activity.into();
+        (statuses.party_leader[row], statuses.party_place[row]) =
+            (intent.leader, intent.place.into());
         std::mem::replace(&mut self.table_at_mut(at)[INTENT][at.row()], intent) != intent
     }
 

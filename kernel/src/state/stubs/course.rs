@@ -53,27 +53,29 @@ row_block! {
         duration_seconds: f32,
         /// None while the host moves it, it rides, or it is hidden. Motion skips those rows.
         lane: LaneId,
-        /// What a person shows to its neighbours: see `walking::search`.
-        cues: u32,
         next_lane: LaneId,
         /// The fragment whose ledger counts it.
         fragment: FragmentId,
+        /// What a person shows to its neighbours: see `walking::search`.
+        cues: u32,
         /// The line that a person keeps, from -1 at its lane's left edge to 1 at the right.
         line: f32,
         /// A [`Way`].
         way: u8,
+        /// [`StatusFlags`].
+        flags: u8,
         /// Copies from its [`Intent`](super::intent::Intent).
         aim: u8,
         pace_percent: u8,
-        rest_activity: u8,
-        /// [`StatusFlags`].
-        flags: u32,
+        rest_activity: u16,
+        party_place: u16,
+        party_leader: u32,
     }
 }
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct StatusFlags: u32 {
+    pub(crate) struct StatusFlags: u8 {
         /// The rank phase must look at its [`Standing`](super::columns::Standing) at its next turn.
         const NOTABLE = 1;
         /// The same at its next update, turn or not.

@@ -54,8 +54,12 @@ row_block! {
         /// The time until it asks again for what it was refused, and next considers changing lanes.
         ask_seconds: f32,
         change_seconds: f32,
+        /// The time for which the light that it was let through is sure to stay green.
+        green_seconds: f32,
         /// When it began to wait, if it has since its last grant.
         waiting_since: Turn,
+        /// The first leg of its path that it still needs.
+        first_needed: u32,
         /// [`DriverFlags`].
         flags: u8,
         /// Why its grant ends where it does, why it halts, and which of them it stands for.
@@ -89,8 +93,25 @@ pub(crate) struct Details {
     pub served: LaneId,
     /// Keys its choice of the lane after its path's last.
     pub hops: u32,
-    /// The first leg of its path that it still needs.
-    pub first_needed: u32,
+    /// A bit for each leg from which it could touch somebody on a footway.
+    pub sweeping_legs: u32,
+    pub hold: Hold,
+}
+
+/// The one fact that refused a vehicle its way last time. While it stands, planning again is futile.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Hold {
+    /// It is not trusted after this.
+    pub until: Turn,
+    /// Somebody with a turn before `turn` wants this lane, unless it is none.
+    pub lane: LaneId,
+    pub turn: Turn,
+    /// Or else `line_blocker`, with this revision, has not got its middle, or else the place where it
+    /// will rest, past these offsets of its own.
+    pub revision: u32,
+    pub middle_m: f32,
+    pub rest_m: f32,
 }
 
 /// What governs the way into contested ground.
