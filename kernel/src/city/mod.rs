@@ -4,7 +4,6 @@
 mod area;
 mod bake;
 pub(crate) mod cell;
-pub(crate) mod columns;
 mod conflicts;
 pub(crate) mod gait;
 pub(crate) mod ids;

@@ -3,11 +3,11 @@
 use throng_layouts::{LANES, prefetch, set_bits};
 
 use crate::base::random::Purpose;
-use crate::base::timers::{Expired, Timer, find_expired};
+use crate::base::timers::{Timer, find_expired};
 use crate::city::cell::to_metres;
 use crate::city::{FragmentId, LaneId};
 use crate::state::Context;
-use crate::state::dots::record::{Block, Dot, driving_beats};
+use crate::state::dots::record::{Dot, driving_beats};
 use crate::state::dots::{Address, Dots, Header, has_headway, lift, spot_of};
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
@@ -68,14 +68,6 @@ pub(crate) fn slide(
     dots.expired = expired;
 }
 
-/// A bit for each lane of a block whose leg has ended, spare lanes included.
-#[inline]
-fn ended_in(context: &Context, block: &Block) -> u32 {
-    let (mut mask, timers) = ([0], std::slice::from_ref(&block.end));
-    context.simd.run(Expired { timers, now: context.clock.beat(), masks: &mut mask });
-    mask[0]
-}
-
 /// A turn follows a chain of addresses, each likely to miss the cache. This asks for one link of it
 /// at a time, for the first turn of each block, so that the waits overlap.
 #[inline]
@@ -84,9 +76,9 @@ fn fetch_turns(context: &Context, streets: &Streets, dots: &Dots, blocks: &[u32]
     let mut turns = [(0, 0); BLOCKS_AT_ONCE];
     for (turn, &block) in turns.iter_mut().zip(blocks) {
         let (header, block) = (&dots.headers[block as usize], &dots.blocks[block as usize]);
-        let lane = ended_in(context, block).trailing_zeros() as usize;
+        let lane = block.ended(context.simd, context.clock.beat()).trailing_zeros() as usize;
         *turn = (header.cell as usize, lane.min(usize::from(header.len).saturating_sub(1)));
-        prefetch(&block.place);
+        block.prefetch_row(turn.1);
         prefetch(&city.cells[turn.0].origin);
         prefetch(&city.cells[turn.0].fragments.track);
         prefetch(&streets.cells[turn.0].counts);
@@ -119,7 +111,7 @@ fn turn_block(
 ) -> usize {
     let now = context.clock.beat();
     let mut turns = 0;
-    for lane in set_bits(ended_in(context, &dots.blocks[block]).into()) {
+    for lane in set_bits(dots.blocks[block].ended(context.simd, now).into()) {
         // A dot that leaves is replaced by another, whose leg may have ended too.
         while lane < dots.headers[block].len.into() && dots.blocks[block].end[lane].has_expired(now)
         {

@@ -4,7 +4,7 @@
 use std::hash::Hasher;
 
 use bytemuck::{Pod, bytes_of, cast_slice};
-use throng_layouts::RowBlock;
+use throng_layouts::{ROWS, RowBlock};
 use throng_layouts::persist::Persist;
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -39,21 +39,21 @@ impl std::fmt::Write for Digest {
     }
 }
 
-/// The bytes of the first so many dots in one column of a block.
-type DotColumn = fn(&Block, usize) -> &[u8];
+/// The bytes of the first so many dots in one column of one half of a block.
+type DotColumn = fn(&Block, usize, usize) -> &[u8];
 
 const DOT_COLUMNS: [(&str, DotColumn); 11] = [
-    ("goal_x", |block, len| cast_slice(&block.goal[0][..len])),
-    ("goal_y", |block, len| cast_slice(&block.goal[1][..len])),
-    ("goal_z", |block, len| cast_slice(&block.goal[2][..len])),
-    ("velocity_x", |block, len| cast_slice(&block.velocity[0][..len])),
-    ("velocity_y", |block, len| cast_slice(&block.velocity[1][..len])),
-    ("velocity_z", |block, len| cast_slice(&block.velocity[2][..len])),
-    ("end", |block, len| cast_slice(&block.end[..len])),
-    ("place", |block, len| cast_slice(&block.place[..len])),
-    ("look", |block, len| cast_slice(&block.look[..len])),
-    ("fade_end", |block, len| cast_slice(&block.fade_end[..len])),
-    ("slot_heading", |block, len| cast_slice(&block.slot_heading[..len])),
+    ("goal_x", |block, half, len| cast_slice(&block.halves[half].goal[0][..len])),
+    ("goal_y", |block, half, len| cast_slice(&block.halves[half].goal[1][..len])),
+    ("goal_z", |block, half, len| cast_slice(&block.halves[half].goal[2][..len])),
+    ("velocity_x", |block, half, len| cast_slice(&block.halves[half].velocity[0][..len])),
+    ("velocity_y", |block, half, len| cast_slice(&block.halves[half].velocity[1][..len])),
+    ("velocity_z", |block, half, len| cast_slice(&block.halves[half].velocity[2][..len])),
+    ("end", |block, half, len| cast_slice(&block.end[half * ROWS..][..len])),
+    ("place", |block, half, len| cast_slice(&block.halves[half].place[..len])),
+    ("look", |block, half, len| cast_slice(&block.halves[half].look[..len])),
+    ("fade_end", |block, half, len| cast_slice(&block.fade_end[half * ROWS..][..len])),
+    ("slot_heading", |block, half, len| cast_slice(&block.halves[half].slot_heading[..len])),
 ];
 
 /// Hashes each column of some blocks, whose unused rows are zeros.
@@ -85,7 +85,11 @@ impl World {
                 "dots",
                 name,
                 Digest::of(|digest| {
-                    blocks.for_each(|(block, header)| digest.add(column(block, header.len.into())))
+                    for (block, header) in blocks {
+                        let len = usize::from(header.len);
+                        digest.add(column(block, 0, len.min(ROWS)));
+                        digest.add(column(block, 1, len.saturating_sub(ROWS)));
+                    }
                 }),
             );
         }

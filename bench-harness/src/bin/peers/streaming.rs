@@ -30,10 +30,6 @@ impl<const READ: usize, const WRITTEN: usize> Stream<READ, WRITTEN> {
 }
 
 impl<const READ: usize, const WRITTEN: usize> Pass for &mut Stream<READ, WRITTEN> {
-    fn scalar(self) {
-        self.batch();
-    }
-
     #[inline(always)]
     fn batch<S: Isa>(self) {
         for (input, output) in self.input.iter().zip(&mut self.output) {

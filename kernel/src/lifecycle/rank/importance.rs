@@ -3,7 +3,7 @@
 //! A score is twice the priority class, plus a closeness from 0 to 1, so that class always comes
 //! first. It is zero out of range.
 
-use throng_layouts::{Isa, Lanes, Pass, lanes, lesser};
+use throng_layouts::{Floats, Ints, Isa, LANES, Lanes, Pass, Vec2s};
 
 use crate::lifecycle::score::Score;
 
@@ -76,29 +76,21 @@ impl Pass for Importance<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
         for (batch, scores) in self.prospects.iter().zip(self.scores) {
-            *scores = lanes(
-                #[inline(always)]
-                |lane| {
-                    let (x, y, z) =
-                        (batch.offset[0][lane], batch.offset[1][lane], batch.offset[2][lane]);
-                    let (later_x, later_y) = (x + batch.drift[0][lane], y + batch.drift[1][lane]);
-                    let level_m =
-                        lesser(x * x + y * y, later_x * later_x + later_y * later_y).sqrt();
-                    let cost_m = (level_m + HEIGHT_COST * z.abs())
-                        * if batch.is_seen[lane] { 1.0 } else { UNSEEN_COST };
-                    let cost_m = lesser(
-                        cost_m,
-                        batch.interest_squared[lane].sqrt() + INTEREST_SHARE * cost_m,
-                    );
-                    let half_m = HALF_SCORE_M * batch.favour[lane];
-                    let score = 2.0 * f32::from(batch.priority[lane]) + half_m / (half_m + cost_m);
-                    std::hint::select_unpredictable(
-                        level_m < self.range_m * batch.favour[lane],
-                        score,
-                        0.0,
-                    )
-                },
-            );
+            let is_seen: &[u8] = bytemuck::cast_slice(&batch.is_seen);
+            for at in (0..LANES).step_by(S::WIDTH) {
+                let offset = Vec2s::<S>::load(&batch.offset[0], &batch.offset[1], at);
+                let later = offset + Vec2s::load(&batch.drift[0], &batch.drift[1], at);
+                let distance_m = offset.length_squared().min(later.length_squared()).sqrt();
+                let seen_m = distance_m + Floats::load(&batch.offset[2], at).abs() * HEIGHT_COST;
+                let plain_m = seen_m * Ints::load(is_seen, at).eq(0).select(UNSEEN_COST, 1.0);
+                let interest_m = Floats::load(&batch.interest_squared, at).sqrt();
+                let cost_m = plain_m.min(interest_m + plain_m * INTEREST_SHARE);
+                let favour = Floats::<S>::load(&batch.favour, at);
+                let half_m = favour * HALF_SCORE_M;
+                let priority = Ints::<S>::load(&batch.priority, at).to_floats() * 2.0;
+                let score = priority + half_m / (half_m + cost_m);
+                distance_m.lt(favour * self.range_m).select(score, 0.0).store(scores, at);
+            }
         }
     }
 }

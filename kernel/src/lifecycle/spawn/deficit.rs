@@ -80,7 +80,7 @@ impl Entrance<'_> {
                     || context.view.is_occluded(FragmentId::new(home.id, fragment), Handle::default)
             };
             targets[fragment] > 0.0
-                && match bands[fragment] {
+                && match Band::from_number(bands[fragment]) {
                     Band::TooNear => false,
                     Band::OnlyIfOccluded => may_be_hidden(),
                     _ => true,

@@ -57,7 +57,12 @@ impl Entrance<'_> {
             next = dots.next_block(block);
             next.inspect(|&next| prefetch(&dots.blocks[next]));
             let within = |(centre, radius_m)| {
-                dots.blocks[block].within(kind, &context.clock, home.local(centre), radius_m)
+                dots.blocks[block].within(
+                    context.simd,
+                    kind,
+                    &context.clock,
+                    (home.local(centre), radius_m),
+                )
             };
             let near = discs().map(within).fold(0, |all, mask| all | mask);
             for address in

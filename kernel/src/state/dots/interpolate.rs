@@ -1,24 +1,24 @@
-//! The batch pass that turns dots' records into instances: no gather and no branch.
+//! The batch pass that turns dots' records into instances, with no gather and no branch on a dot.
 
 use glam::Vec3;
-use throng_layouts::{Isa, LANES, Lanes, Pass, lanes, prefetch};
+use throng_layouts::{Floats, Ints, Isa, LANES, Lanes, Pass, ROWS, prefetch};
 
-use super::record::{Block, SLOT_BITS, VELOCITY_UNIT_MPS, seconds_until};
+use super::record::{Block, SLOT_BITS, SLOT_MASK, VELOCITY_UNIT_MPS};
 use crate::base::api::instances::centimetres;
 use crate::base::clock::Clock;
 use crate::base::fade::Ramp;
-use crate::city::cell::{UNITS_PER_M, to_metres};
 use crate::city::gait;
+use crate::city::ids::{INDEX_BITS, INDEX_MASK};
 use crate::{Activity, InstancesMut, Kind};
 
-/// A cell's blocks lie anywhere, so each is asked for this many before its turn.
-const FETCH_AHEAD: usize = 4;
+/// A cell's blocks lie anywhere, so each is prefetched this many blocks ahead.
+const PREFETCH_BLOCKS: usize = 4;
 /// The batches between asking for a column's memory and using it. A processor fetches ahead by itself
 /// in only a few streams at once.
 const BATCHES_AHEAD: usize = 5;
 
 /// A block to interpolate.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Run {
     pub block: u32,
     pub len: u32,
@@ -34,6 +34,8 @@ pub(crate) struct Interpolate<'a> {
     pub clock: Clock,
     pub ramp: Ramp,
     pub output: InstancesMut<'a>,
+    /// The rows that `output` holds. Those after the last dot may be overwritten.
+    pub room: usize,
 }
 
 /// Writes one value, unless the column is not wanted.
@@ -59,22 +61,65 @@ pub(crate) fn put_lanes<T: Copy>(column: &mut [T], row: usize, values: Lanes<T>)
     }
 }
 
-#[inline(always)]
-fn level_speed(x_mps: f32, y_mps: f32) -> u16 {
-    centimetres((x_mps * x_mps + y_mps * y_mps).sqrt())
+impl Pass for Interpolate<'_> {
+    fn scalar(mut self) {
+        let mut row = 0;
+        for run in self.runs {
+            self.write_each(run, row);
+            row += run.len as usize;
+        }
+    }
+
+    #[inline(always)]
+    fn batch<S: Isa>(mut self) {
+        let (runs, mut row) = (self.runs, 0);
+        runs.iter().take(PREFETCH_BLOCKS).for_each(|run| self.prefetch(run));
+        for (place, run) in runs.iter().enumerate() {
+            if let Some(ahead) = runs.get(place + PREFETCH_BLOCKS) {
+                self.prefetch(ahead);
+            }
+            // Halves are written whole, and the next block overwrites their spare rows.
+            if row + LANES > self.room {
+                self.write_each(run, row);
+            } else if run.len as usize > ROWS {
+                self.write_rows::<S, LANES>(run, row);
+            } else {
+                self.write_rows::<S, ROWS>(run, row);
+            }
+            row += run.len as usize;
+        }
+    }
 }
 
-impl Pass for Interpolate<'_> {
-    fn scalar(self) {
-        let Self { blocks, runs, kind, clock, ramp, output } = self;
-        let dots = runs.iter().flat_map(|run| {
-            (0..run.len as usize).map(|lane| (run.origin, blocks[run.block as usize].get(lane)))
-        });
-        for (row, (origin, dot)) in dots.enumerate() {
+/// `N` rows of a column, unless it is not wanted.
+#[inline(always)]
+fn rows_of<T, const N: usize>(column: &mut [T], row: usize) -> Option<&mut [T; N]> {
+    column.get_mut(row..row + N)?.try_into().ok()
+}
+
+#[inline(always)]
+fn put_rows<T: Copy, const N: usize>(column: &mut [T], row: usize, values: &[T; N]) {
+    if let Some(rows) = rows_of(column, row) {
+        *rows = *values;
+    }
+}
+
+impl Interpolate<'_> {
+    #[inline(always)]
+    fn prefetch(&self, run: &Run) {
+        let block = &self.blocks[run.block as usize];
+        block.prefetch_row(0);
+        prefetch(&block.halves[usize::from(run.len as usize > ROWS)]);
+    }
+
+    /// Writes a block's dots one at a time.
+    #[inline(never)]
+    fn write_each(&mut self, run: &Run, first_row: usize) {
+        let Self { blocks, kind, clock, ramp, ref mut output, .. } = *self;
+        for (row, at) in (first_row..).zip(0..run.len as usize) {
+            let dot = blocks[run.block as usize].get(at);
             let velocity = dot.velocity_mps(kind);
-            let position = origin
-                + (to_metres(dot.goal)
-                    - velocity * seconds_until(dot.end, clock.beat(), clock.beat_fraction()));
+            let position = run.origin + dot.position(kind, &clock);
             let previous = position - velocity * clock.dt();
             put(output.slot, row, dot.slot);
             put(output.x, row, position.x);
@@ -86,62 +131,113 @@ impl Pass for Interpolate<'_> {
             put(output.heading, row, u16::from(dot.heading) << 8);
             put(output.previous_heading, row, u16::from(dot.heading) << 8);
             put(output.look, row, dot.look);
-            put(output.speed, row, level_speed(velocity.x, velocity.y));
+            put(output.speed, row, centimetres(velocity.truncate().length()));
             put(output.activity, row, Activity::travelling(kind) as u8);
             put(output.alpha, row, ramp.alpha(dot.fade, clock.beat()));
             put(output.phase, row, gait::phase(dot.look, clock.beat()));
         }
     }
 
+    /// Writes a block's first `N` rows. It goes column by column, as successive stores to one cache
+    /// line cost less than stores that take turns among many.
     #[inline(always)]
-    fn batch<S: Isa>(self) {
-        let Self { blocks, runs, kind, clock, ramp, mut output } = self;
-        // A block is written whole, and the next overwrites its spare lanes. The last few, whose spare
-        // lanes would fall past the end, are left to the twin.
-        let mut tail_len = 0;
-        let tail = runs.iter().rev().take_while(|run| {
-            tail_len += run.len as usize;
-            tail_len < LANES
-        });
-        let (runs, tail) = runs.split_at(runs.len() - tail.count());
-        let (beat, fraction, dt, unit) =
-            (clock.beat(), clock.beat_fraction(), clock.dt(), VELOCITY_UNIT_MPS[kind]);
-        let mut axes = [
-            (&mut *output.x, &mut *output.previous_x),
-            (&mut *output.y, &mut *output.previous_y),
-            (&mut *output.z, &mut *output.previous_z),
-        ];
-        let mut row = 0;
-        for (place, run) in runs.iter().enumerate() {
-            if let Some(ahead) = runs.get(place + FETCH_AHEAD) {
-                prefetch(&blocks[ahead.block as usize]);
-            }
-            let block = &blocks[run.block as usize];
-            let left = lanes(|lane| seconds_until(block.end[lane], beat, fraction));
-            for (axis, (column, previous_column)) in axes.iter_mut().enumerate() {
-                let (origin, goal) = (run.origin[axis], &block.goal[axis]);
-                let velocity = lanes(|lane| f32::from(block.velocity[axis][lane]) * unit);
-                let position = lanes(|lane| {
-                    origin
-                        + (f32::from(goal[lane]) * (1.0 / UNITS_PER_M)
-                            - velocity[lane] * left[lane])
-                });
-                put_lanes(column, row, position);
-                put_lanes(previous_column, row, lanes(|lane| position[lane] - velocity[lane] * dt));
-            }
-            let heading = lanes(|lane| ((block.slot_heading[lane] >> SLOT_BITS) as u16) << 8);
-            put_lanes(output.slot, row, lanes(|lane| block.slot(lane)));
-            put_lanes(output.heading, row, heading);
-            put_lanes(output.previous_heading, row, heading);
-            put_lanes(output.look, row, block.look);
-            let along = |axis: usize, lane: usize| f32::from(block.velocity[axis][lane]) * unit;
-            put_lanes(output.speed, row, lanes(|lane| level_speed(along(0, lane), along(1, lane))));
-            put_lanes(output.activity, row, [Activity::travelling(kind) as u8; LANES]);
-            put_lanes(output.alpha, row, lanes(|lane| ramp.alpha(block.fade(lane), beat)));
-            put_lanes(output.phase, row, lanes(|lane| gait::phase(block.look[lane], beat)));
-            row += run.len as usize;
+    fn write_rows<S: Isa, const N: usize>(&mut self, run: &Run, row: usize) {
+        let Self { blocks, kind, ref clock, ramp, ref mut output, .. } = *self;
+        let (block, unit) = (&blocks[run.block as usize], VELOCITY_UNIT_MPS[kind]);
+        let (mut left, mut level_squared) = ([0.0; N], [0.0; N]);
+        for at in (0..N).step_by(S::WIDTH) {
+            block.seconds_left::<S>(at, clock).store(&mut left, at);
+            let x = block.velocities_mps::<S>(at, 0, unit);
+            let y = block.velocities_mps::<S>(at, 1, unit);
+            (x * x + y * y).store(&mut level_squared, at);
         }
-        output.take_front(row);
-        Self { blocks, runs: tail, kind, clock, ramp, output }.scalar();
+        let motion = Motion { block, origin: run.origin, unit, left: &left, dt: clock.dt() };
+        motion.write_axis::<S>(0, [output.x, output.previous_x], row);
+        motion.write_axis::<S>(1, [output.y, output.previous_y], row);
+        motion.write_axis::<S>(2, [output.z, output.previous_z], row);
+        if let Some(speed) = rows_of::<_, N>(output.speed, row) {
+            for at in (0..N).step_by(S::WIDTH) {
+                (Floats::<S>::load(&level_squared, at).sqrt() * 100.0).round().store(speed, at);
+            }
+        }
+        if let Some(slot) = rows_of::<_, N>(output.slot, row) {
+            for at in (0..N).step_by(S::WIDTH) {
+                let both = Ints::<S>::load(&block.halves[at / ROWS].slot_heading, at % ROWS);
+                (both & SLOT_MASK as i32).store(slot, at);
+            }
+        }
+        write_headings::<S, N>(block, output.heading, row);
+        write_headings::<S, N>(block, output.previous_heading, row);
+        if let Some(look) = rows_of::<_, N>(output.look, row) {
+            for (look, half) in look.as_chunks_mut().0.iter_mut().zip(&block.halves) {
+                *look = half.look;
+            }
+        }
+        if let Some(phase) = rows_of::<_, N>(output.phase, row) {
+            for at in (0..N).step_by(S::WIDTH) {
+                let look = Ints::<S>::load(&block.halves[at / ROWS].look, at % ROWS);
+                gait::phases(look, clock.beat()).store(phase, at);
+            }
+        }
+        if let Some(alpha) = rows_of::<_, N>(output.alpha, row) {
+            write_alphas::<S, N>(block, ramp, clock.beat(), alpha);
+        }
+        put_rows(output.activity, row, &[Activity::travelling(kind) as u8; N]);
+    }
+}
+
+/// What the three axes of `N` dots' positions share.
+struct Motion<'a, const N: usize> {
+    block: &'a Block,
+    origin: Vec3,
+    /// The speed of one unit of velocity.
+    unit: f32,
+    /// The seconds until each leg ends.
+    left: &'a [f32; N],
+    dt: f32,
+}
+
+impl<const N: usize> Motion<'_, N> {
+    #[inline(always)]
+    fn write_axis<S: Isa>(&self, axis: usize, [present, previous]: [&mut [f32]; 2], row: usize) {
+        let (mut now, mut before) = ([0.0; N], [0.0; N]);
+        for at in (0..N).step_by(S::WIDTH) {
+            let velocity = self.block.velocities_mps::<S>(at, axis, self.unit);
+            let local = self.block.goals_m::<S>(at, axis) - velocity * Floats::load(self.left, at);
+            let position = local + self.origin[axis];
+            position.store(&mut now, at);
+            (position - velocity * self.dt).store(&mut before, at);
+        }
+        put_rows(present, row, &now);
+        put_rows(previous, row, &before);
+    }
+}
+
+#[inline(always)]
+fn write_headings<S: Isa, const N: usize>(block: &Block, column: &mut [u16], row: usize) {
+    if let Some(heading) = rows_of::<_, N>(column, row) {
+        for at in (0..N).step_by(S::WIDTH) {
+            let both = Ints::<S>::load(&block.halves[at / ROWS].slot_heading, at % ROWS);
+            ((both >> (SLOT_BITS as i32 - 8)) & 0xff00).store(heading, at);
+        }
+    }
+}
+
+#[inline(always)]
+fn write_alphas<S: Isa, const N: usize>(block: &Block, ramp: Ramp, now: u16, alpha: &mut [u8; N]) {
+    // Most blocks have no fade. Four places are tested in each word.
+    const WAYS: u64 = (!INDEX_MASK as u16) as u64 * 0x0001_0001_0001_0001;
+    let mut places = 0;
+    for half in &block.halves[..N / ROWS] {
+        let [a, b, c, d]: [u64; 4] = bytemuck::cast(half.place);
+        places |= a | b | c | d;
+    }
+    if places & WAYS == 0 {
+        *alpha = [u8::MAX; N];
+        return;
+    }
+    for at in (0..N).step_by(S::WIDTH) {
+        let way = Ints::<S>::load(&block.halves[at / ROWS].place, at % ROWS) >> INDEX_BITS as i32;
+        ramp.alphas(Ints::load(&block.fade_end, at), way, now).store(alpha, at);
     }
 }

@@ -6,6 +6,7 @@ mod headway;
 pub(crate) mod interpolate;
 mod lift;
 pub(crate) mod record;
+mod scan;
 pub(crate) mod slots;
 
 use bytemuck::Zeroable;
@@ -15,7 +16,7 @@ use throng_layouts::{LANES, Lanes, allocated_bytes, prefetch, reserve_total};
 use crate::base::clock::beats_between;
 use crate::base::config::budgets::with_headroom;
 use crate::{City, Config, DotOutput, Kind, PerKind};
-use record::{Block, Dot, MOST_BEATS};
+use record::{Block, Dot};
 use slots::{Bits, Slots};
 
 pub(crate) use headway::has_headway;
@@ -299,11 +300,7 @@ impl Dots {
 
     /// Sets a block's timer to the end of its first leg to end.
     pub(crate) fn rewind_timer(&mut self, block: usize, now: u16) {
-        let (ends, len) = (&self.blocks[block].end, u16::from(self.headers[block].len));
-        let left = ends.iter().zip(0..).map(|(&end, lane)| {
-            if lane < len { beats_between(now, end) } else { MOST_BEATS as i16 }
-        });
         self.due[block / LANES][block % LANES] =
-            now.wrapping_add(left.fold(i16::MAX, i16::min) as u16);
+            self.blocks[block].first_end(self.headers[block].len, now);
     }
 }

@@ -4,8 +4,8 @@
 //! function of that and the time.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{I16Vec3, Vec2, Vec3};
-use throng_layouts::{LANES, Lanes, greater, lanes, lesser};
+use glam::{I16Vec3, Vec3};
+use throng_layouts::{LANES, Lanes, ROWS, greater, lesser, prefetch};
 
 use crate::base::api::instances::whole;
 use crate::base::clock::{BEATS_PER_SECOND, Clock, beats_between};
@@ -20,21 +20,31 @@ pub(crate) const VELOCITY_UNIT_MPS: PerKind<f32> = PerKind::new(1.0 / 8192.0, 1.
 /// No leg lasts longer, so that its end is never mistaken for a time past.
 pub(crate) const MOST_BEATS: u16 = 30_000;
 pub(crate) const SLOT_BITS: u32 = 24;
+pub(crate) const SLOT_MASK: u32 = (1 << SLOT_BITS) - 1;
+
+/// The columns of 16 dots that every use of a dot reads. They lie together, so that one dot, or a
+/// block that is half empty, touches few cache lines.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Half {
+    /// Where the leg ends, in the cell's units.
+    pub goal: [[i16; ROWS]; 3],
+    pub velocity: [[i16; ROWS]; 3],
+    /// The fragment's index in its cell, under the way of the fade.
+    pub place: [u16; ROWS],
+    pub look: [u16; ROWS],
+    /// The slot, under eight bits of heading.
+    pub slot_heading: [u32; ROWS],
+}
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Block {
-    /// Where the leg ends, in the cell's units.
-    pub goal: [Lanes<i16>; 3],
-    pub velocity: [Lanes<i16>; 3],
     /// The beat at which the leg ends.
     pub end: Lanes<u16>,
-    /// The fragment's index in its cell, under the way of the fade.
-    pub place: Lanes<u16>,
-    pub look: Lanes<u16>,
+    pub halves: [Half; 2],
+    /// Neither read nor written for a dot that is not fading.
     pub fade_end: Lanes<u16>,
-    /// The slot, under eight bits of heading.
-    pub slot_heading: Lanes<u32>,
 }
 
 throng_layouts::persist_pod!(Block);
@@ -56,64 +66,68 @@ pub(crate) struct Dot {
 
 impl Block {
     #[inline(always)]
-    pub fn fragment(&self, lane: usize) -> u16 {
-        self.place[lane] & INDEX_MASK as u16
+    pub fn fragment(&self, row: usize) -> u16 {
+        self.halves[row / ROWS].place[row % ROWS] & INDEX_MASK as u16
     }
 
     #[inline(always)]
-    pub fn fade(&self, lane: usize) -> Fade {
-        Fade { end: self.fade_end[lane], way: self.place[lane] >> INDEX_BITS }
+    pub fn fade(&self, row: usize) -> Fade {
+        match self.halves[row / ROWS].place[row % ROWS] >> INDEX_BITS {
+            Fade::NONE => Fade::default(),
+            way => Fade { end: self.fade_end[row], way },
+        }
     }
 
     #[inline(always)]
-    pub fn slot(&self, lane: usize) -> u32 {
-        self.slot_heading[lane] & ((1 << SLOT_BITS) - 1)
+    pub fn slot(&self, row: usize) -> u32 {
+        self.halves[row / ROWS].slot_heading[row % ROWS] & SLOT_MASK
     }
 
     #[inline(always)]
-    pub fn get(&self, lane: usize) -> Dot {
+    pub fn get(&self, row: usize) -> Dot {
+        let (half, at) = (&self.halves[row / ROWS], row % ROWS);
         Dot {
-            goal: [self.goal[0][lane], self.goal[1][lane], self.goal[2][lane]],
-            velocity: [self.velocity[0][lane], self.velocity[1][lane], self.velocity[2][lane]],
-            end: self.end[lane],
-            fragment: self.fragment(lane),
-            look: self.look[lane],
-            fade: self.fade(lane),
-            slot: self.slot(lane),
-            heading: (self.slot_heading[lane] >> SLOT_BITS) as u8,
+            goal: [half.goal[0][at], half.goal[1][at], half.goal[2][at]],
+            velocity: [half.velocity[0][at], half.velocity[1][at], half.velocity[2][at]],
+            end: self.end[row],
+            fragment: self.fragment(row),
+            look: half.look[at],
+            fade: self.fade(row),
+            slot: self.slot(row),
+            heading: (half.slot_heading[at] >> SLOT_BITS) as u8,
         }
     }
 
-    /// A bit for each lane whose dot is now within a level distance of a point in its cell.
-    #[inline]
-    pub fn within(&self, kind: Kind, clock: &Clock, centre: Vec2, radius_m: f32) -> u32 {
-        let (beat, fraction, unit) = (clock.beat(), clock.beat_fraction(), VELOCITY_UNIT_MPS[kind]);
-        let is_within = lanes(|lane| {
-            let left = seconds_until(self.end[lane], beat, fraction) * unit;
-            let apart = |axis: usize| {
-                f32::from(self.goal[axis][lane]) * (1.0 / UNITS_PER_M)
-                    - f32::from(self.velocity[axis][lane]) * left
-                    - centre[axis]
-            };
-            apart(0) * apart(0) + apart(1) * apart(1) <= radius_m * radius_m
-        });
-        is_within
-            .iter()
-            .enumerate()
-            .fold(0, |mask, (lane, &is_within)| mask | u32::from(is_within) << lane)
-    }
-
-    #[inline]
-    pub fn set(&mut self, lane: usize, dot: &Dot) {
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, dot: &Dot) {
+        let (half, at) = (&mut self.halves[row / ROWS], row % ROWS);
         for axis in 0..3 {
-            self.goal[axis][lane] = dot.goal[axis];
-            self.velocity[axis][lane] = dot.velocity[axis];
+            half.goal[axis][at] = dot.goal[axis];
+            half.velocity[axis][at] = dot.velocity[axis];
         }
-        self.end[lane] = dot.end;
-        self.place[lane] = dot.fade.way << INDEX_BITS | dot.fragment;
-        self.look[lane] = dot.look;
-        self.fade_end[lane] = dot.fade.end;
-        self.slot_heading[lane] = u32::from(dot.heading) << SLOT_BITS | dot.slot;
+        half.place[at] = dot.fade.way << INDEX_BITS | dot.fragment;
+        half.look[at] = dot.look;
+        half.slot_heading[at] = u32::from(dot.heading) << SLOT_BITS | dot.slot;
+        self.end[row] = dot.end;
+        if dot.fade.way != Fade::NONE {
+            self.fade_end[row] = dot.fade.end;
+        }
+    }
+
+    /// Prefetches what [`Self::get`] and [`Self::set`] touch.
+    #[inline(always)]
+    pub fn prefetch_row(&self, row: usize) {
+        prefetch(&self.end);
+        prefetch(&self.halves[row / ROWS]);
+    }
+
+    /// The beat at which the first leg of its first `len` dots ends.
+    #[inline]
+    pub fn first_end(&self, len: u8, now: u16) -> u16 {
+        let left = self.end.iter().zip(0..).map(|(&end, row)| {
+            if row < u16::from(len) { beats_between(now, end) } else { MOST_BEATS as i16 }
+        });
+        now.wrapping_add(left.fold(i16::MAX, i16::min) as u16)
     }
 }
 

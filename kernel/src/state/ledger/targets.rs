@@ -6,10 +6,10 @@ use throng_layouts::allocated_bytes;
 
 use super::Streets;
 use crate::Kind;
-use crate::city::columns::TrackColumns;
 use crate::city::ids::INDEX_MASK;
 use crate::state::Context;
-use crate::state::view::keyhole::{Band, Categorise, Links};
+use crate::state::view::categorise::{Categorise, Link, LinkVec};
+use crate::state::view::keyhole::Band;
 
 const MOST_FRAGMENTS: usize = INDEX_MASK as usize + 1;
 
@@ -17,19 +17,21 @@ const MOST_FRAGMENTS: usize = INDEX_MASK as usize + 1;
 #[derive(Debug)]
 pub(crate) struct Targets {
     pub targets: Vec<f32>,
-    pub bands: Vec<Band>,
+    /// Each a [`Band`] as a number.
+    pub bands: Vec<u8>,
     /// Candidates to spawn on or to remove, as [`Targets::entry`] packs them.
     pub largest_first: BinaryHeap<u64>,
-    ends: TrackColumns,
+    /// Few cells need their links in a step, so these are gathered and not kept for the whole city.
+    links: LinkVec,
 }
 
 impl Targets {
     pub fn new() -> Self {
         Self {
             targets: vec![0.0; MOST_FRAGMENTS],
-            bands: vec![Band::Outside; MOST_FRAGMENTS],
+            bands: vec![Band::Outside as u8; MOST_FRAGMENTS],
             largest_first: BinaryHeap::with_capacity(MOST_FRAGMENTS),
-            ends: TrackColumns::new(),
+            links: LinkVec::with_capacity(MOST_FRAGMENTS),
         }
     }
 
@@ -42,25 +44,25 @@ impl Targets {
         kind: Kind,
     ) -> f32 {
         let cell = &context.city.cells[index];
-        let (range, mut is_gathered) = (cell.fragments_of(kind), false);
+        let range = cell.fragments_of(kind);
         let bands = &mut self.bands[range.clone()];
-        bands.fill(Band::Outside);
+        bands.fill(Band::Outside as u8);
+        self.links.clear();
         for (_, watcher) in context.view.watching(index) {
             let keyhole = watcher.reach[kind].keyhole.relative_to(cell.origin.as_vec3());
             if keyhole.overlaps(cell.low, cell.high) {
-                if !std::mem::replace(&mut is_gathered, true) {
-                    self.ends.gather(&cell.fragments.track[range.clone()]);
+                if self.links.is_empty() {
+                    let tracks = &cell.fragments.track[range.clone()];
+                    tracks.iter().for_each(|track| self.links.push(track.into()));
                 }
-                let [start_x, start_y, end_x, end_y, z] = self.ends.columns();
-                let links = Links { start_x, start_y, end_x, end_y, z };
-                context.simd.run(Categorise { keyhole, links, bands });
+                context.simd.run(Categorise { keyhole, links: self.links.as_slice(), bands });
             }
         }
         let per_km =
             if streets.cells[index].accounts[kind].is_wanted { context.per_km[kind] } else { 0.0 };
         let mut sum = 0.0;
         for fragment in range {
-            let share = if self.bands[fragment] == Band::Outside {
+            let share = if self.bands[fragment] == Band::Outside as u8 {
                 context.view.dot_share[kind]
             } else {
                 1.0
@@ -96,7 +98,7 @@ impl Targets {
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.targets)
             + allocated_bytes(&self.bands)
-            + self.ends.memory_bytes()
+            + self.links.capacity() * size_of::<Link>()
             + self.largest_first.capacity() * size_of::<u64>()
     }
 }

@@ -3,9 +3,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
-use throng_layouts::{Isa, LANES, Lanes, Pass, greater, lanes, lesser};
-
-use crate::city::cell::UNITS_PER_M;
+use throng_layouts::{greater, lesser};
 
 /// Most usable first, so that the least of several observers' bands is the one that counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,8 +21,8 @@ pub(crate) enum Band {
 }
 
 impl Band {
-    #[inline(always)]
-    fn from_number(number: u8) -> Self {
+    #[inline]
+    pub fn from_number(number: u8) -> Self {
         match number {
             0 => Self::OutOfView,
             1 => Self::InView,
@@ -103,26 +101,28 @@ impl Keyhole {
         Vec2::new(self.facing.dot(offset), self.facing.perp_dot(offset))
     }
 
-    fn reach(&self, start: Vec2, end: Vec2) -> Reach {
-        let ends = [self.turned(start), self.turned(end)];
-        self.reach_of_turned(ends, line_distance_squared(ends), axis_crossing_m(ends))
-    }
-
-    /// Each of the last two is used only if the link has that point, and may otherwise be NaN.
-    #[inline(always)]
-    fn reach_of_turned(&self, [start, end]: [Vec2; 2], line_squared: f32, axis_m: f32) -> Reach {
-        let choose = std::hint::select_unpredictable::<f32>;
+    /// The most usable band that any point of a link is in.
+    pub fn band_of_link(&self, start: Vec2, end: Vec2, z: f32) -> Band {
+        let (start, end) = (self.turned(start), self.turned(end));
+        let span = end - start;
+        let area = start.perp_dot(span);
         let nearer_end = lesser(start.length_squared(), end.length_squared());
+        let is_nearest_between = start.dot(end) < nearer_end;
         let at_start = self.outside_wedge_m(start.x, start.y);
         let at_end = self.outside_wedge_m(end.x, end.y);
         // Distance from the wedge bends only on its axis, so the extremes are there or at an end.
-        let on_axis = choose(start.y * end.y < 0.0, axis_m * -self.sin_half_angle, at_start);
-        Reach {
-            nearest_squared: choose(start.dot(end) < nearer_end, line_squared, nearer_end),
+        let on_axis =
+            if start.y * end.y < 0.0 { area / span.y * -self.sin_half_angle } else { at_start };
+        let reach = Reach {
+            nearest_squared: match is_nearest_between {
+                true => area * area / span.length_squared(),
+                false => nearer_end,
+            },
             farthest_squared: greater(start.length_squared(), end.length_squared()),
             least_outside_m: lesser(lesser(at_start, at_end), on_axis),
             most_outside_m: greater(greater(at_start, at_end), on_axis),
-        }
+        };
+        self.band(&reach, z)
     }
 
     #[inline]
@@ -147,45 +147,6 @@ impl Keyhole {
             Band::Outside
         }
     }
-
-    /// [`Self::band`] without branches, as a number: each later choice overrides those before. It is
-    /// as wide as a float, so that no mask need be narrowed.
-    #[inline(always)]
-    fn select_band(&self, reach: &Reach) -> u32 {
-        let choose =
-            |holds, band: Band, other| std::hint::select_unpredictable(holds, band as u32, other);
-        let in_view = reach.least_outside_m <= 0.0;
-        let in_wall = (reach.least_outside_m <= self.side_wall_m) & (reach.most_outside_m > 0.0);
-        let behind = reach.most_outside_m > self.side_wall_m;
-        let in_reach = reach.meets(self.out_of_view_inner_m, self.in_view_outer_m);
-        let is_near = reach.nearest_squared <= self.out_of_view_inner_m * self.out_of_view_inner_m;
-        let mut band = choose(is_near, Band::TooNear, Band::Outside as u32);
-        band = choose(in_view & in_reach, Band::OnlyIfOccluded, band);
-        band = choose(in_wall & in_reach, Band::SideWall, band);
-        band = choose(
-            in_view & reach.meets(self.in_view_inner_m, self.in_view_outer_m),
-            Band::InView,
-            band,
-        );
-        choose(
-            behind & reach.meets(self.out_of_view_inner_m, self.out_of_view_outer_m),
-            Band::OutOfView,
-            band,
-        )
-    }
-}
-
-/// From the centre to the whole line through two turned points.
-#[inline(always)]
-fn line_distance_squared([start, end]: [Vec2; 2]) -> f32 {
-    let area = start.perp_dot(end - start);
-    area * area / (end - start).length_squared()
-}
-
-/// How far ahead that line crosses the keyhole's axis.
-#[inline(always)]
-fn axis_crossing_m([start, end]: [Vec2; 2]) -> f32 {
-    start.perp_dot(end - start) / (end.y - start.y)
 }
 
 impl Reach {
@@ -194,84 +155,6 @@ impl Reach {
     fn meets(&self, inner_m: f32, outer_m: f32) -> bool {
         (self.farthest_squared >= inner_m * inner_m) & (self.nearest_squared <= outer_m * outer_m)
     }
-}
-
-/// Links in columns, in a cell's units.
-#[derive(Clone, Copy)]
-pub(crate) struct Links<'a> {
-    pub start_x: &'a [i16],
-    pub start_y: &'a [i16],
-    pub end_x: &'a [i16],
-    pub end_y: &'a [i16],
-    pub z: &'a [i16],
-}
-
-/// Lowers each link's band to the one that a keyhole, relative to the links' cell, gives it.
-pub(crate) struct Categorise<'a> {
-    pub keyhole: Keyhole,
-    pub links: Links<'a>,
-    pub bands: &'a mut [Band],
-}
-
-#[inline(always)]
-fn metres(units: i16) -> f32 {
-    f32::from(units) * (1.0 / UNITS_PER_M)
-}
-
-#[inline(always)]
-fn point(x: i16, y: i16) -> Vec2 {
-    Vec2::new(metres(x), metres(y))
-}
-
-impl Pass for Categorise<'_> {
-    fn scalar(self) {
-        let Self { keyhole, links, bands } = self;
-        for (link, band) in bands.iter_mut().enumerate() {
-            let reach = keyhole.reach(
-                point(links.start_x[link], links.start_y[link]),
-                point(links.end_x[link], links.end_y[link]),
-            );
-            *band = keyhole.band(&reach, metres(links.z[link])).min(*band);
-        }
-    }
-
-    #[inline(always)]
-    fn batch<S: Isa>(self) {
-        let Some(last) = self.bands.len().checked_sub(LANES) else { return self.scalar() };
-        let Self { keyhole, links, bands } = self;
-        // The last batch overlaps the one before, as lowering a band twice changes nothing.
-        for first in (0..bands.len()).step_by(LANES).map(|first| first.min(last)) {
-            let start = turn_batch(&keyhole, &links.start_x[first..], &links.start_y[first..]);
-            let end = turn_batch(&keyhole, &links.end_x[first..], &links.end_y[first..]);
-            let ends = |lane: usize| {
-                [Vec2::new(start[0][lane], start[1][lane]), Vec2::new(end[0][lane], end[1][lane])]
-            };
-            // The divisions go first, so that nothing waits for them.
-            let line_squared = lanes(|lane| line_distance_squared(ends(lane)));
-            let axis_m = lanes(|lane| axis_crossing_m(ends(lane)));
-            let (z, bands) = (&links.z[first..][..LANES], &mut bands[first..][..LANES]);
-            let found = lanes(
-                #[inline(always)]
-                |lane| {
-                    let reach =
-                        keyhole.reach_of_turned(ends(lane), line_squared[lane], axis_m[lane]);
-                    let z = metres(z[lane]);
-                    let is_off = (z < keyhole.lowest_z) | (z > keyhole.highest_z);
-                    keyhole.select_band(&reach).max(if is_off { Band::Outside as u32 } else { 0 })
-                },
-            );
-            for (band, found) in bands.iter_mut().zip(found) {
-                *band = Band::from_number((found as u8).min(*band as u8));
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn turn_batch(keyhole: &Keyhole, x: &[i16], y: &[i16]) -> [Lanes<f32>; 2] {
-    let (x, y) = (&x[..LANES], &y[..LANES]);
-    let turned = |lane: usize| keyhole.turned(point(x[lane], y[lane]));
-    [lanes(|lane| turned(lane).x), lanes(|lane| turned(lane).y)]
 }
 
 /// A keyhole for tests and benchmarks.
@@ -297,7 +180,7 @@ mod tests {
     use super::*;
 
     fn band_of_link(keyhole: &Keyhole, start: [f32; 2], end: [f32; 2]) -> Band {
-        keyhole.band(&keyhole.reach(start.into(), end.into()), 0.0)
+        keyhole.band_of_link(start.into(), end.into(), 0.0)
     }
 
     #[test]

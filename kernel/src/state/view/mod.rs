@@ -1,6 +1,7 @@
 //! The observers: what they see, how far their ranges reach, and which cells concern which.
 
 pub(crate) mod bodies;
+pub(crate) mod categorise;
 pub(crate) mod keyhole;
 mod passage;
 mod sight;

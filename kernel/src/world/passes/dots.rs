@@ -54,7 +54,7 @@ pub struct DotRows {
 
 /// Dot interpolation.
 pub struct DotSample {
-    blocks: Vec<Block>,
+    pub(super) blocks: Vec<Block>,
     runs: Vec<Run>,
     output: InstanceBuffer,
 }
@@ -149,6 +149,7 @@ impl Sample for DotSample {
             kind: Kind::Vehicle,
             clock: sample_clock(),
             ramp: Ramp::new(FADE_SECONDS),
+            room: self.output.len,
             output: self.output.columns(),
         });
     }

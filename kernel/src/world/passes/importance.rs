@@ -1,6 +1,6 @@
 //! Sample data for importance scoring and selection.
 
-use throng_layouts::{LANES, Lanes, greater, lanes};
+use throng_layouts::{Floats, Isa, LANES, Lanes, Pass, lanes, set_bits};
 
 use super::{Sample, between, supported};
 use crate::lifecycle::actors::Contender;
@@ -10,8 +10,6 @@ use crate::{Handle, Kind, PerKind, Simd};
 
 /// So many stubs are above the background class.
 const NOTABLES: usize = 100;
-/// Batches are scored so many at a time, so that their scores are still in the cache to be read.
-const BATCHES_AT_ONCE: usize = 8;
 
 /// A stub, relative to its observer.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +68,38 @@ fn contender(item: usize, score: f32) -> Contender {
     Contender { stub, score, distance_m: 0.0, record: 0, place: 0, observer: 0, is_seen: false }
 }
 
+/// Scores each batch, and lists those above a threshold while their scores are in the cache.
+struct Contend<'a> {
+    prospects: &'a [Prospects],
+    scores: &'a mut [Lanes<f32>],
+    threshold: f32,
+    contenders: &'a mut Vec<Contender>,
+}
+
+impl Pass for Contend<'_> {
+    fn scalar(self) {
+        let Self { prospects, scores, threshold, contenders } = self;
+        Importance { prospects, range_m: ImportanceSample::RANGE_M, scores }.scalar();
+        let above = scores.as_flattened().iter().enumerate().filter(|(_, it)| **it > threshold);
+        contenders.extend(above.map(|(item, &score)| contender(item, score)));
+    }
+
+    #[inline(always)]
+    fn batch<S: Isa>(self) {
+        let batches = self.prospects.chunks_exact(1).zip(self.scores.chunks_exact_mut(1));
+        for (batch, (prospects, scores)) in batches.enumerate() {
+            Importance { prospects, range_m: ImportanceSample::RANGE_M, scores }.batch::<S>();
+            let mut above = 0;
+            for at in (0..LANES).step_by(S::WIDTH) {
+                above |= Floats::<S>::load(&scores[0], at).gt(self.threshold).to_bits() << at;
+            }
+            for row in set_bits(above.into()) {
+                self.contenders.push(contender(batch * LANES + row, scores[0][row]));
+            }
+        }
+    }
+}
+
 impl Sample for ImportanceSample {
     fn new(count: usize) -> Self {
         let batch = |batch: usize| {
@@ -98,24 +128,9 @@ impl Sample for ImportanceSample {
 
     fn run(&mut self, simd: Simd) {
         let Self { prospects, scores, contenders, thresholds } = self;
-        let (simd, threshold, mut first) = (supported(simd), thresholds[0][Kind::Person], 0);
+        let threshold = thresholds[0][Kind::Person];
         contenders.clear();
-        for (prospects, scores) in
-            prospects.chunks(BATCHES_AT_ONCE).zip(scores.chunks_mut(BATCHES_AT_ONCE))
-        {
-            simd.run(Importance { prospects, range_m: Self::RANGE_M, scores });
-            for scores in scores {
-                let quads = scores.as_chunks::<4>().0.iter();
-                let best = quads.fold([0.0; 4], |best, quad| {
-                    std::array::from_fn(|lane| greater(best[lane], quad[lane]))
-                });
-                if best.iter().any(|&best| best > threshold) {
-                    let above = (first..).zip(&*scores).filter(|(_, score)| **score > threshold);
-                    contenders.extend(above.map(|(item, &score)| contender(item, score)));
-                }
-                first += LANES;
-            }
-        }
+        supported(simd).run(Contend { prospects, scores, threshold, contenders });
         let quota = Quota { kind: Kind::Person, built: Self::BUDGET, decay: 0.99 };
         shortlist(contenders, thresholds, quota, |_| false);
     }

@@ -5,7 +5,8 @@ use glam::Vec2;
 use super::{Sample, draw, supported};
 use crate::Simd;
 use crate::city::cell::UNITS_PER_M;
-use crate::state::view::keyhole::{Band, Categorise, Keyhole, Links, sample_keyhole};
+use crate::state::view::categorise::{Categorise, Link, LinkRef, LinkVec};
+use crate::state::view::keyhole::{Band, Keyhole, sample_keyhole};
 
 const FACING: Vec2 = Vec2::new(0.6, 0.8);
 
@@ -34,16 +35,16 @@ pub struct LinkRow {
 
 /// Keyhole categorisation, of links of up to 45 m all round a keyhole. Some have no length.
 pub struct KeyholeSample {
-    columns: [Vec<i16>; 5],
-    bands: Vec<Band>,
+    links: LinkVec,
+    bands: Vec<u8>,
 }
 
 impl KeyholeSample {
     /// Its keyhole and its links.
     pub fn rows(&self) -> (KeyholeRow, Vec<LinkRow>) {
-        let link = |item: usize| {
+        let link = |LinkRef { start_x, start_y, end_x, end_y, z }: LinkRef| {
             let [start_x, start_y, end_x, end_y, z] =
-                self.columns.each_ref().map(|column| f32::from(column[item]) / UNITS_PER_M);
+                [start_x, start_y, end_x, end_y, z].map(|&units| f32::from(units) / UNITS_PER_M);
             LinkRow { start: [start_x, start_y], end: [end_x, end_y], z }
         };
         let keyhole = sample_keyhole();
@@ -57,31 +58,26 @@ impl KeyholeSample {
             side_wall_m: keyhole.side_wall_m,
             z: [keyhole.lowest_z, keyhole.highest_z],
         };
-        (row, (0..self.items()).map(link).collect())
+        (row, self.links.iter().map(link).collect())
     }
 
     /// Each link's band in the last run, as a number.
     pub fn bands(&self) -> impl Iterator<Item = u8> {
-        self.bands.iter().map(|&band| band as u8)
+        self.bands.iter().copied()
     }
 }
 
 impl Sample for KeyholeSample {
     fn new(count: usize) -> Self {
-        let start = |axis| (0..count).map(move |item| draw(item, axis).short() as i16 / 8 * 7);
-        let span = |item: usize, axis: u64| {
-            if item.is_multiple_of(100) { 0 } else { draw(item, axis + 2).short() as i16 / 8 }
-        };
-        let end =
-            |axis| start(axis).enumerate().map(|(item, start)| start + span(item, axis)).collect();
-        let columns = [
-            start(0).collect(),
-            start(1).collect(),
-            end(0),
-            end(1),
-            start(4).map(|z| z / 4).collect(),
-        ];
-        Self { columns, bands: vec![Band::Outside; count] }
+        let mut links = LinkVec::with_capacity(count);
+        for item in 0..count {
+            let eighth = |field| draw(item, field).short() as i16 / 8;
+            let span = |axis: u64| if item.is_multiple_of(100) { 0 } else { eighth(axis + 2) };
+            let (start_x, start_y, z) = (eighth(0) * 7, eighth(1) * 7, eighth(4) * 7 / 4);
+            let (end_x, end_y) = (start_x + span(0), start_y + span(1));
+            links.push(Link { start_x, start_y, end_x, end_y, z });
+        }
+        Self { links, bands: vec![Band::Outside as u8; count] }
     }
 
     fn items(&self) -> usize {
@@ -89,11 +85,10 @@ impl Sample for KeyholeSample {
     }
 
     fn run(&mut self, simd: Simd) {
-        let [start_x, start_y, end_x, end_y, z] = &self.columns;
-        self.bands.fill(Band::Outside);
+        self.bands.fill(Band::Outside as u8);
         supported(simd).run(Categorise {
             keyhole: Keyhole { facing: FACING, ..sample_keyhole() },
-            links: Links { start_x, start_y, end_x, end_y, z },
+            links: self.links.as_slice(),
             bands: &mut self.bands,
         });
     }

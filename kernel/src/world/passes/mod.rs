@@ -91,6 +91,20 @@ mod tests {
     }
 
     #[test]
+    fn picking_dots_by_distance_and_by_timer_matches_the_scalar_twins() {
+        let (sample, clock) = (DotSample::new(5000), sample_clock());
+        let picked = assert_every_level_matches_scalar(|simd| {
+            let (simd, disc) = (supported(simd), (glam::Vec2::new(10.0, -20.0), 60.0));
+            let pick = |block: &crate::state::dots::record::Block| {
+                let within = block.within(simd, crate::Kind::Vehicle, &clock, disc);
+                [within, block.ended(simd, clock.beat().wrapping_add(1000))]
+            };
+            sample.blocks.iter().map(pick).collect::<Vec<_>>()
+        });
+        assert!(picked[0].iter().all(|rows| (1..32).contains(&rows.count_ones())));
+    }
+
+    #[test]
     fn keyhole_categorisation_matches_its_scalar_twin() {
         let bands = assert_every_level_matches_scalar(|simd| {
             after_run::<KeyholeSample>(50_001, simd).bands().collect::<Vec<_>>()

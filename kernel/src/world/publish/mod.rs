@@ -179,7 +179,15 @@ pub(crate) fn write_dots(
     context.dispatcher.for_each_part(parts, |(runs, output)| {
         axes::write_in(axes, output, |output| {
             let Context { clock, ramp, .. } = *context;
-            context.simd.run(Interpolate { blocks: &dots.blocks, runs, kind, clock, ramp, output });
+            context.simd.run(Interpolate {
+                blocks: &dots.blocks,
+                runs,
+                kind,
+                clock,
+                ramp,
+                output,
+                room: count_of(runs),
+            });
         });
     });
     count_of(runs)
