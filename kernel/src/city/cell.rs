@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3, I16Vec3, Vec2, Vec3};
-use throng_layouts::allocated_bytes;
+use throng_layouts::{allocated_bytes, prefetch};
 
 use super::conflicts::ConflictLists;
 pub(crate) use super::record::Link;
@@ -250,6 +250,24 @@ impl Cell {
     #[inline]
     pub fn is_present(&self) -> bool {
         self.id != CellId::NONE
+    }
+
+    /// Prefetches its origin and the addresses of its lists.
+    #[inline]
+    pub fn prefetch_lists(&self) {
+        prefetch(&self.origin);
+        prefetch(&self.lanes);
+        prefetch(&self.fragments.track);
+        prefetch(&self.rules.distinct);
+    }
+
+    /// Prefetches what [`Self::fragment_profile`] reads, if the cell has few profiles.
+    #[inline]
+    pub fn prefetch_profile(&self, fragment: usize) {
+        prefetch(self.fragments.profile.as_ptr().wrapping_add(fragment));
+        prefetch(self.profiles.as_ptr().cast::<[Profile; 6]>());
+        // The length of `profiles` shares its cache line.
+        prefetch(&self.rules);
     }
 
     pub fn fragments_of(&self, kind: Kind) -> Range<usize> {

@@ -5,6 +5,7 @@
 mod headway;
 pub(crate) mod interpolate;
 mod lift;
+pub(crate) mod outcome;
 pub(crate) mod record;
 mod scan;
 pub(crate) mod slots;
@@ -16,6 +17,7 @@ use throng_layouts::{LANES, Lanes, allocated_bytes, prefetch, reserve_total};
 use crate::base::clock::beats_between;
 use crate::base::config::budgets::with_headroom;
 use crate::{City, Config, DotOutput, Kind, PerKind};
+use outcome::{MAX_ROUND_BLOCKS, Outcome};
 use record::{Block, Dot};
 use slots::{Bits, Slots};
 
@@ -32,6 +34,14 @@ pub(crate) struct Header {
     pub cell: u32,
     pub len: u8,
     pub kind: Kind,
+}
+
+/// The blocks of one kind in one cell.
+#[derive(Clone, Copy, Debug, Persist)]
+struct List {
+    first: u32,
+    /// The dots in all its blocks.
+    len: u32,
 }
 
 /// Where a dot is stored. It holds until a dot of the same list is removed.
@@ -76,8 +86,8 @@ pub(crate) struct Dots {
     pub resume_at: u32,
     /// For each block, a beat no later than the end of any of its legs.
     pub(crate) due: Vec<Lanes<u16>>,
-    /// For each cell, the first block of each kind.
-    lists: Vec<PerKind<u32>>,
+    /// For each cell.
+    lists: Vec<PerKind<List>>,
     first_free: u32,
     most_blocks: usize,
     /// Those that are stored, fading ones included, and the most that there is room for.
@@ -85,6 +95,8 @@ pub(crate) struct Dots {
     most_stored: PerKind<usize>,
     #[persist(skip)]
     pub(crate) expired: Vec<u32>,
+    #[persist(skip)]
+    pub(crate) outcomes: Vec<Outcome>,
 }
 
 impl Dots {
@@ -97,12 +109,13 @@ impl Dots {
             changes: None,
             resume_at: 0,
             due: Vec::new(),
-            lists: vec![PerKind::both(NO_BLOCK); city.cells.len()],
+            lists: vec![PerKind::both(List { first: NO_BLOCK, len: 0 }); city.cells.len()],
             first_free: NO_BLOCK,
             most_blocks: 0,
             stored: PerKind::default(),
             most_stored: PerKind::default(),
             expired: Vec::new(),
+            outcomes: Vec::new(),
         }
     }
 
@@ -120,6 +133,8 @@ impl Dots {
         reserve_total(&mut self.blocks, self.most_blocks);
         reserve_total(&mut self.headers, self.most_blocks);
         reserve_total(&mut self.expired, self.most_blocks);
+        reserve_total(&mut self.outcomes, MAX_ROUND_BLOCKS);
+        self.outcomes.resize(MAX_ROUND_BLOCKS, Outcome::new(0, Kind::Person));
         reserve_total(&mut self.due, self.most_blocks.div_ceil(LANES));
         self.changes = (config.dot_output == DotOutput::Motion).then(|| {
             let mut changes = Changes::default();
@@ -139,8 +154,41 @@ impl Dots {
         self.most_stored[kind]
     }
 
+    #[inline]
     pub fn any_in(&self, cell: usize) -> bool {
-        self.lists[cell] != PerKind::both(NO_BLOCK)
+        self.lists[cell].people.len + self.lists[cell].vehicles.len != 0
+    }
+
+    /// The dots that a cell stores, fading ones included.
+    #[inline]
+    pub fn count_in(&self, cell: usize, kind: Kind) -> u32 {
+        self.lists[cell][kind].len
+    }
+
+    /// Calls `each(block, len)` for the blocks of a list. No branch depends on a header, so the cache
+    /// misses of successive lists overlap.
+    #[inline]
+    pub fn for_each_block(&self, cell: usize, kind: Kind, mut each: impl FnMut(u32, u32)) {
+        let List { first: mut block, len: mut left } = self.lists[cell][kind];
+        while left > 0 {
+            let len = (left - 1) % LANES as u32 + 1;
+            each(block, len);
+            (block, left) = (self.headers[block as usize].next, left - len);
+        }
+    }
+
+    #[inline]
+    pub fn prefetch_lists(&self, cell: usize) {
+        prefetch(&self.lists[cell]);
+    }
+
+    /// Prefetches what adding a dot to a list, or removing one, touches.
+    #[inline]
+    pub fn prefetch_last(&self, cell: usize, kind: Kind) {
+        if let Some(block) = self.first_block(cell, kind) {
+            prefetch(&self.headers[block]);
+            self.blocks[block].prefetch_row((self.count_in(cell, kind) as usize - 1) % LANES);
+        }
     }
 
     #[inline]
@@ -167,7 +215,9 @@ impl Dots {
 
     #[inline]
     pub fn first_block(&self, cell: usize, kind: Kind) -> Option<usize> {
-        Some(self.lists[cell][kind]).filter(|&block| block != NO_BLOCK).map(|block| block as usize)
+        Some(self.lists[cell][kind].first)
+            .filter(|&block| block != NO_BLOCK)
+            .map(|block| block as usize)
     }
 
     #[inline]
@@ -190,9 +240,15 @@ impl Dots {
         if beats_between(dot.end, *due) > 0 {
             *due = dot.end;
         }
+        self.note_change(address);
+    }
+
+    /// Has a dot's motion record written again, if such records are wanted.
+    #[inline]
+    pub fn note_change(&mut self, address: Address) {
         if let Some(changes) = &mut self.changes {
-            changes.slots.insert(dot.slot);
-            changes.blocks.insert(block as u32);
+            changes.slots.insert(self.blocks[address.block()].slot(address.lane()));
+            changes.blocks.insert(address.block() as u32);
         }
     }
 
@@ -246,6 +302,7 @@ impl Dots {
             + allocated_bytes(&self.due)
             + allocated_bytes(&self.lists)
             + allocated_bytes(&self.expired)
+            + allocated_bytes(&self.outcomes)
             + self.slots.used.memory_bytes()
             + changes.sum::<usize>()
     }
@@ -259,12 +316,13 @@ impl Dots {
         };
         let lane = self.headers[block].len.into();
         self.headers[block].len += 1;
+        self.lists[cell][kind].len += 1;
         self.set(Address::new(block, lane), dot);
         true
     }
 
     fn add_block(&mut self, cell: usize, kind: Kind, due: u16) -> Option<usize> {
-        let header = Header { next: self.lists[cell][kind], cell: cell as u32, len: 0, kind };
+        let header = Header { next: self.lists[cell][kind].first, cell: cell as u32, len: 0, kind };
         let block = if self.first_free != NO_BLOCK {
             let block = self.first_free as usize;
             self.first_free = std::mem::replace(&mut self.headers[block], header).next;
@@ -278,21 +336,23 @@ impl Dots {
             return None;
         };
         self.due[block / LANES][block % LANES] = due;
-        self.lists[cell][kind] = block as u32;
+        self.lists[cell][kind].first = block as u32;
         Some(block)
     }
 
     /// Fills a dot's place with the last of its list.
     pub(crate) fn unstore(&mut self, address: Address) {
         let Header { cell, kind, .. } = self.headers[address.block()];
-        let first = self.lists[cell as usize][kind] as usize;
+        let list = &mut self.lists[cell as usize][kind];
+        let first = list.first as usize;
+        list.len -= 1;
         self.headers[first].len -= 1;
         let last = Address::new(first, self.headers[first].len.into());
         if last.0 != address.0 {
             self.set(address, &self.get(last));
         }
         if last.lane() == 0 {
-            self.lists[cell as usize][kind] =
+            self.lists[cell as usize][kind].first =
                 std::mem::replace(&mut self.headers[first].next, self.first_free);
             self.first_free = first as u32;
         }

@@ -1,9 +1,10 @@
-//! The scalar tail of the dots' motion: those whose leg has ended start the next one of their chain.
+//! Any turn of a dot, one at a time: over a cell's border, off a chain's end, or out of the world.
 
-use throng_layouts::{LANES, prefetch, set_bits};
+use throng_layouts::set_bits;
 
+use super::is_over_quota;
 use crate::base::random::Purpose;
-use crate::base::timers::{Timer, find_expired};
+use crate::base::timers::Timer;
 use crate::city::cell::to_metres;
 use crate::city::{FragmentId, LaneId};
 use crate::state::Context;
@@ -18,91 +19,9 @@ use crate::{HeldBack, Kind};
 const TRIES: u64 = 3;
 /// A dot that can neither go on nor go unnoticed stands this long, then tries both again.
 const STAND_BEATS: u16 = 16;
-/// A fragment is over quota with this many more than `QUOTA_SHARE` times its target.
-const QUOTA_SPARE: u32 = 3;
-const QUOTA_SHARE: f32 = 2.5;
-/// As many as stay in the nearest cache with all that their turns read.
-const BLOCKS_AT_ONCE: usize = 16;
-/// The blocks between asking for the whole of one and needing it.
-const FETCH_AHEAD: usize = 3;
-
-pub(crate) fn slide(
-    context: &Context,
-    streets: &mut Streets,
-    dots: &mut Dots,
-    report: &mut Report,
-) {
-    let now = context.clock.beat();
-
-    let mut expired = std::mem::take(&mut dots.expired);
-    find_expired(context.simd, &dots.due, dots.blocks.len(), now, &mut expired);
-    let resume = expired.partition_point(|&block| block < dots.resume_at);
-    let mut turns_left =
-        (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + LANES);
-    dots.resume_at = 0;
-    expired.rotate_left(resume);
-    let mut coming_blocks = expired.iter().skip(FETCH_AHEAD);
-    'turning: for (place, blocks) in expired.chunks(BLOCKS_AT_ONCE).enumerate() {
-        let coming = expired.iter().skip((place + 1) * BLOCKS_AT_ONCE).take(BLOCKS_AT_ONCE);
-        for &block in coming {
-            prefetch(&dots.headers[block as usize]);
-            prefetch(&dots.blocks[block as usize].end);
-        }
-        fetch_turns(context, streets, dots, blocks);
-        for &block in blocks {
-            coming_blocks.next().inspect(|&&block| prefetch(&dots.blocks[block as usize]));
-            if turns_left == 0 {
-                dots.resume_at = block;
-                report.hold_back(HeldBack::DOT_TURNS);
-                break 'turning;
-            }
-            turns_left = turns_left.saturating_sub(turn_block(
-                context,
-                streets,
-                dots,
-                report,
-                block as usize,
-            ));
-        }
-    }
-    dots.expired = expired;
-}
-
-/// A turn follows a chain of addresses, each likely to miss the cache. This asks for one link of it
-/// at a time, for the first turn of each block, so that the waits overlap.
-#[inline]
-fn fetch_turns(context: &Context, streets: &Streets, dots: &Dots, blocks: &[u32]) {
-    let city = &*context.city;
-    let mut turns = [(0, 0); BLOCKS_AT_ONCE];
-    for (turn, &block) in turns.iter_mut().zip(blocks) {
-        let (header, block) = (&dots.headers[block as usize], &dots.blocks[block as usize]);
-        let lane = block.ended(context.simd, context.clock.beat()).trailing_zeros() as usize;
-        *turn = (header.cell as usize, lane.min(usize::from(header.len).saturating_sub(1)));
-        block.prefetch_row(turn.1);
-        prefetch(&city.cells[turn.0].origin);
-        prefetch(&city.cells[turn.0].fragments.track);
-        prefetch(&streets.cells[turn.0].counts);
-        prefetch(&streets.cells[turn.0].is_loaded);
-    }
-    // A block that is free has nothing to turn, and may name any fragment.
-    let track = |cell: usize, fragment: usize| city.cells[cell].fragments.track.get(fragment);
-    let fetch_fragment = |cell: usize, fragment: usize| {
-        prefetch(city.cells[cell].fragments.track.as_ptr().wrapping_add(fragment));
-        prefetch(streets.cells[cell].counts.as_ptr().wrapping_add(fragment));
-    };
-    for ((cell, place), &block) in turns.iter_mut().zip(blocks) {
-        *place = dots.blocks[block as usize].fragment(*place).into();
-        fetch_fragment(*cell, *place);
-    }
-    for &(cell, fragment) in &turns[..blocks.len()] {
-        if let Some(next) = track(cell, fragment).and_then(|track| track.chain_next.some()) {
-            fetch_fragment(city.cell_index(next.cell()), next.index());
-        }
-    }
-}
 
 /// Turns a block's dots whose legs have ended, and gives how many.
-fn turn_block(
+pub(super) fn turn_block(
     context: &Context,
     streets: &mut Streets,
     dots: &mut Dots,
@@ -220,14 +139,11 @@ fn cross(
     streets.leave(from, last, kind);
     streets.enter(to, next, kind);
     let count = streets.cells[to].counts[next.index()];
-    if count > QUOTA_SPARE {
-        let target = streets.size_km(city, to, next.index(), kind) * context.per_km[kind];
-        if target > 0.0 && (count - QUOTA_SPARE) as f32 > target * QUOTA_SHARE {
-            let spot = spot_of(context, to, kind, dot);
-            let lifted =
-                lift(context, streets, dots, report, (dot, &spot), context.view.departure(&spot));
-            report.stats.dots_lifted.over_quota += u32::from(lifted);
-        }
+    if is_over_quota(context, streets, (to, next.index()), kind, count) {
+        let spot = spot_of(context, to, kind, dot);
+        let lifted =
+            lift(context, streets, dots, report, (dot, &spot), context.view.departure(&spot));
+        report.stats.dots_lifted.over_quota += u32::from(lifted);
     }
     to
 }
