@@ -109,7 +109,7 @@ impl<'w> Frame<'w> {
 
     /// How many dots [`Self::write_dots`] would write.
     pub fn dot_count(self, kind: Kind) -> usize {
-        publish::count_of(&self.world.output.runs[kind])
+        self.world.output.shown_dots.count[kind]
     }
 
     /// Writes the dots in view, or all if the config asks for all, into the host's buffers, which it
@@ -117,7 +117,7 @@ impl<'w> Frame<'w> {
     pub fn write_dots(self, kind: Kind, buffers: InstancesMut) -> Result<usize, Error> {
         let World { context, dots, output, .. } = self.world;
         self.check_buffers(&buffers, self.dot_count(kind))?;
-        Ok(publish::write_dots(context, dots, kind, (&output.runs[kind], &output.axes), buffers))
+        Ok(output.shown_dots.write(context, dots, kind, (output.origin, &output.axes), buffers))
     }
 
     /// Writes [`Self::stubs`] into the host's buffers. Gives how many.

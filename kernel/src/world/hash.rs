@@ -152,6 +152,7 @@ impl World {
             clock.hour.to_bits(),
             clock.remainder.to_bits(),
             self.survey.due,
+            self.survey.next_tile.map_or(u64::MAX, u64::from),
         ]);
         digest.add([
             view.stub_fit.values(),

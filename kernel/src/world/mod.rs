@@ -169,12 +169,12 @@ impl World {
             schedule: Schedule::new(),
             context: Context {
                 config,
+                view: View::new(&city),
                 city,
                 simd: config.supported_simd()?,
                 dispatcher: Dispatcher::new(),
                 ramp: Ramp::new(config.concealment.fade_seconds),
                 clock: Clock { hour: f64::from(config.hour) % 24.0, ..Clock::default() },
-                view: View::new(),
                 gates: Gates::empty(),
                 budgets: config.budgets,
                 per_km: PerKind::default(),

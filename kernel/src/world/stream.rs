@@ -29,7 +29,7 @@ impl World {
             self.fleet.parking.welcome(&self.context.city, slot);
             self.routes.forget_lanes_of(id);
             spawn::find_lanes_again(&self.context.city, &mut self.stubs, id);
-            self.note_new_city(id);
+            self.note_new_city(id, slot);
             slot
         };
         self.streets.set_shut(&self.context.city, slot, false);
@@ -54,7 +54,7 @@ impl World {
         self.hosted.forget_lanes_of(id);
         Arc::make_mut(&mut self.context.city).vacate(slot);
         self.streets.renew(&self.context.city, slot);
-        self.note_new_city(id);
+        self.note_new_city(id, slot);
         Ok(true)
     }
 
@@ -71,9 +71,10 @@ impl World {
             && !self.stubs.any_in(&self.context, id)
     }
 
-    fn note_new_city(&mut self, changed: CellId) {
+    fn note_new_city(&mut self, changed: CellId, slot: usize) {
         self.sources.find_lanes_again(&self.context.city, changed);
-        self.survey.due = 0;
+        self.context.view.extents.renew(&self.context.city, slot);
+        self.survey.renew(slot);
         self.prints.take();
     }
 }

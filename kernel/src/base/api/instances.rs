@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Activity;
+use crate::{Activity, Kind};
 
 /// Declares the columns once, for the shared view, the host's buffers and the world's own.
 macro_rules! instance_columns {
@@ -55,7 +55,11 @@ macro_rules! instance_columns {
             }
 
             pub fn view(&self) -> Instances<'_> {
-                Instances { $($name: &self.$name[..self.len],)* }
+                self.first_rows(self.len)
+            }
+
+            fn first_rows(&self, len: usize) -> Instances<'_> {
+                Instances { $($name: self.$name.get(..len).unwrap_or_default(),)* }
             }
 
             pub fn columns(&mut self) -> InstancesMut<'_> {
@@ -99,6 +103,39 @@ instance_columns! {
     speed: u16,
     /// What it is doing: an [`Activity`] as a number.
     activity: u8,
+}
+
+/// The world's own buffer for the dots of one kind. Every dot has the same activity, and a previous
+/// heading equal to its heading, so a step need write neither column.
+#[derive(Debug, Default)]
+pub(crate) struct DotBuffer {
+    pub len: usize,
+    /// Its `previous_heading` is empty, and its `activity` is filled in when it is reserved.
+    buffer: InstanceBuffer,
+}
+
+impl DotBuffer {
+    pub fn reserve(&mut self, capacity: usize, kind: Kind) {
+        if capacity > self.buffer.slot.len() {
+            self.buffer.reserve(capacity);
+            self.buffer.previous_heading = Vec::new();
+            self.buffer.activity.fill(Activity::travelling(kind) as u8);
+        }
+    }
+
+    pub fn view(&self) -> Instances<'_> {
+        let view = self.buffer.first_rows(self.len);
+        Instances { previous_heading: view.heading, ..view }
+    }
+
+    /// The columns that a step writes.
+    pub fn columns(&mut self) -> InstancesMut<'_> {
+        InstancesMut { activity: &mut [], ..self.buffer.columns() }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.buffer.memory_bytes()
+    }
 }
 
 /// One row of [`Instances`], in plain units.

@@ -1,5 +1,7 @@
 //! The observe phase: places the watchers, and works out this step's budgets, densities and cells.
 
+mod area;
+mod choice;
 mod fill;
 mod survey;
 
@@ -10,6 +12,7 @@ use crate::state::dots::Dots;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
 use crate::state::view::BODY_RADIUS_M;
+use crate::state::view::groups::Bounds;
 use crate::state::view::watcher::{Conditions, Watcher};
 pub(crate) use fill::conclude;
 pub(crate) use survey::Survey;
@@ -28,7 +31,10 @@ pub(crate) fn observe(
     let (density, hour) = (&context.config.density, context.clock.hour as f32);
     context.per_km =
         PerKind::from_fn(|kind| density.per_km_at(kind, hour) * context.view.density_scale[kind]);
-    survey.run_if_due(context, streets, dots, stubs);
+    survey.advance(context, streets, dots, stubs);
+    let view = &mut context.view;
+    view.bounds.clear();
+    view.bounds.extend(view.coverage.groups.iter().map(|group| Bounds::of(group, &view.watchers)));
 }
 
 fn place_watchers(context: &mut Context) {

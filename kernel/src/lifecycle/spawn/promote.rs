@@ -9,7 +9,7 @@ use crate::movement::place::{Placement, Source};
 use crate::state::dots::record::Dot;
 use crate::state::dots::{Address, lift, spot_of};
 use crate::state::view::keyhole::Band;
-use crate::state::view::{Passage, Spot, Watcher};
+use crate::state::view::{Passage, Spot};
 use crate::{HeldBack, Kind, Reason};
 
 /// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
@@ -37,16 +37,11 @@ impl Entrance<'_> {
 
     fn promote_in(&mut self, cell: usize, kind: Kind) {
         let (context, home) = (self.context, &self.context.city.cells[cell]);
-        // The discs that hold the stubs' range, of those observers whose range the cell is in.
+        // The discs that hold the stubs' range, of those groups whose range the cell is in.
         let discs = || {
-            let of_watcher = |(_, watcher): (usize, &Watcher)| {
-                let reach = &watcher.reach[kind];
-                [
-                    (reach.keyhole.centre.as_dvec2(), reach.keyhole.in_view_outer_m),
-                    (watcher.eye(), reach.guard_m),
-                ]
-            };
-            let discs = context.view.watching(cell).flat_map(of_watcher);
+            let groups = context.view.groups_watching(cell);
+            let discs = groups.flat_map(|(bounds, _)| [bounds.keyhole[kind], bounds.guard[kind]]);
+            let discs = discs.map(|disc| (disc.centre.as_dvec2(), disc.radius_m));
             discs.filter(|&(centre, radius_m)| home.distance_squared(centre) <= radius_m * radius_m)
         };
         let mut next = discs().next().and_then(|_| self.dots.first_block(cell, kind));

@@ -144,11 +144,6 @@ impl Dots {
         });
     }
 
-    /// The most blocks that there can be.
-    pub fn most_blocks(&self) -> usize {
-        self.most_blocks
-    }
-
     /// The most dots of a kind that there can be.
     pub fn most_of(&self, kind: Kind) -> usize {
         self.most_stored[kind]
@@ -178,6 +173,11 @@ impl Dots {
     }
 
     #[inline]
+    pub fn prefetch_first_header(&self, cell: usize, kind: Kind) {
+        prefetch(self.headers.as_ptr().wrapping_add(self.lists[cell][kind].first as usize));
+    }
+
+    #[inline]
     pub fn prefetch_lists(&self, cell: usize) {
         prefetch(&self.lists[cell]);
     }
@@ -193,9 +193,7 @@ impl Dots {
 
     #[inline]
     pub fn fetch_first_headers(&self, cell: usize) {
-        for block in Kind::ON_LANES.into_iter().filter_map(|kind| self.first_block(cell, kind)) {
-            prefetch(&self.headers[block]);
-        }
+        Kind::ON_LANES.into_iter().for_each(|kind| self.prefetch_first_header(cell, kind));
     }
 
     #[inline]

@@ -33,8 +33,6 @@ pub(crate) struct Account {
     pub carry: f32,
     /// Whether it is in an observer's range.
     pub is_wanted: bool,
-    /// Working space for the survey.
-    pub is_chosen: bool,
 }
 
 /// What is read most comes first, to share cache lines.
@@ -245,19 +243,16 @@ impl Streets {
         }
     }
 
-    /// Drops from the active cells those that are not wanted, unless `in_use`.
+    /// Drops from the active cells those that are not `in_use`.
     pub fn deactivate_unless(&mut self, in_use: impl Fn(usize) -> bool) {
         self.active.retain(|&cell| {
-            let state = &mut self.cells[cell as usize];
-            state.is_active = state.accounts.people.is_wanted
-                || state.accounts.vehicles.is_wanted
-                || in_use(cell as usize);
-            if !state.is_active {
-                Kind::ON_LANES
-                    .into_iter()
-                    .for_each(|kind| state.accounts[kind].settled_target = 0.0);
+            let is_active = in_use(cell as usize);
+            if !is_active {
+                let state = &mut self.cells[cell as usize];
+                state.is_active = false;
+                Kind::ON_LANES.into_iter().for_each(|kind| state.accounts[kind].unsettle());
             }
-            state.is_active
+            is_active
         });
     }
 

@@ -2,6 +2,9 @@
 
 pub(crate) mod bodies;
 pub(crate) mod categorise;
+pub(crate) mod coverage;
+pub(crate) mod extents;
+pub(crate) mod groups;
 pub(crate) mod keyhole;
 mod passage;
 mod sight;
@@ -9,12 +12,14 @@ pub(crate) mod watcher;
 
 use glam::Vec3;
 use throng_derive::Persist;
-use throng_layouts::{allocated_bytes, reserve_total, set_bits};
+use throng_layouts::{Isa, allocated_bytes, reserve_total};
 
 use crate::city::FragmentId;
-use crate::city::cell::Cell;
 use crate::{City, Gates, Handle, Input, Kind, Limits, Observer, PerKind};
 use bodies::Bodies;
+use coverage::Coverage;
+use extents::{Extents, cells_of, tile_count};
+use groups::Bounds;
 
 pub(crate) use bodies::Solid;
 pub(crate) use passage::{Excuse, Passage, Spot};
@@ -23,28 +28,8 @@ pub(crate) use watcher::{Keep, Watcher};
 /// From a member's position to the furthest of it that can be seen.
 pub(crate) const BODY_RADIUS_M: PerKind<f32> = PerKind::new(2.0, 4.0);
 
-/// A box round every body that can be in a cell.
-#[derive(Clone, Copy, Debug, Persist)]
-pub(crate) struct Extent {
-    pub cell: u32,
-    centre: Vec3,
-    half_size: Vec3,
-    /// The first observer that it concerns, and whether there are more.
-    watcher: u16,
-    pub is_shared: bool,
-}
-
-impl Extent {
-    pub(crate) fn of(index: usize, cell: &Cell, watcher: usize) -> Self {
-        Self {
-            cell: index as u32,
-            watcher: watcher as u16,
-            is_shared: false,
-            centre: cell.origin.as_vec3() + cell.low.midpoint(cell.high),
-            half_size: (cell.high - cell.low) / 2.0 + BODY_RADIUS_M.vehicles,
-        }
-    }
-}
+/// A larger group is taken to see all round, which saves testing each of its frustums.
+const MAX_FRUSTUMS: usize = 32;
 
 #[derive(Debug, Persist)]
 pub(crate) struct View {
@@ -71,15 +56,15 @@ pub(crate) struct View {
     pub range_scale: PerKind<f32>,
     occluded_fragments: Vec<FragmentId>,
     occluded_stubs: Vec<Handle>,
-    /// For each cell, `mask_words` of bits: the observers that see it or keep stubs near it.
-    pub masks: Vec<u64>,
-    /// The cells that concern any, gathered so that each step can find those in view.
-    pub concerned: Vec<Extent>,
-    pub mask_words: usize,
+    pub coverage: Coverage,
+    /// For each group of the coverage.
+    pub bounds: Vec<Bounds>,
+    #[persist(skip)]
+    pub extents: Extents,
 }
 
 impl View {
-    pub fn new() -> Self {
+    pub fn new(city: &City) -> Self {
         Self {
             watchers: Vec::new(),
             fill: Fill::default(),
@@ -97,27 +82,22 @@ impl View {
             range_scale: PerKind::both(1.0),
             occluded_fragments: Vec::new(),
             occluded_stubs: Vec::new(),
-            masks: Vec::new(),
-            concerned: Vec::new(),
-            mask_words: 0,
+            coverage: Coverage::default(),
+            bounds: Vec::new(),
+            extents: Extents::new(city),
         }
     }
 
-    /// Makes room. If that clears the masks, the next survey sets them again.
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
         self.bodies.reserve(city, limits);
-        reserve_total(&mut self.concerned, city.cells.len());
+        self.coverage.reserve(tile_count(city), limits.observers as usize);
+        reserve_total(&mut self.bounds, limits.observers as usize);
         reserve_total(&mut self.watchers, limits.observers as usize);
         reserve_total(&mut self.last_watchers, limits.observers as usize);
         reserve_total(&mut self.observers, limits.observers as usize);
         reserve_total(&mut self.points_of_interest, limits.points_of_interest as usize);
         reserve_total(&mut self.occluded_fragments, limits.occluded as usize);
         reserve_total(&mut self.occluded_stubs, limits.occluded as usize);
-        let words = limits.observers.div_ceil(u64::BITS) as usize;
-        if words > self.mask_words {
-            (self.masks, self.mask_words) = (vec![0; words * city.cells.len()], words);
-            self.concerned.clear();
-        }
     }
 
     /// Copies what the later phases need of a checked input.
@@ -146,17 +126,7 @@ impl View {
     /// The indices of the observers that a cell concerns.
     #[inline(always)]
     pub fn watcher_indices(&self, cell: usize) -> impl Iterator<Item = usize> {
-        let first = cell * self.mask_words;
-        let (mut word, mut bits) = (0, set_bits(self.masks[first]));
-        std::iter::from_fn(move || {
-            loop {
-                if let Some(bit) = bits.next() {
-                    return Some(word * u64::BITS as usize + bit);
-                }
-                word += 1;
-                bits = set_bits((word < self.mask_words).then(|| self.masks[first + word])?);
-            }
-        })
+        self.coverage.observers_of(cell)
     }
 
     /// The same observers, with their indices.
@@ -168,30 +138,37 @@ impl View {
     /// A bit for each observer that a cell concerns, by its index modulo 64.
     #[inline]
     pub fn watchers_folded(&self, cell: usize) -> u64 {
-        self.masks[cell * self.mask_words..][..self.mask_words]
-            .iter()
-            .fold(0, |all, word| all | word)
+        self.coverage.observers_folded(cell)
     }
 
-    /// Lists the indices of the cells of which an observer sees some.
-    pub fn list_cells_in_view(&self, cells: &mut Vec<u32>) {
-        cells.clear();
-        for extents in self.concerned.chunk_by(|a, b| a.watcher == b.watcher) {
-            let (frustum, mut len) =
-                (self.watchers[usize::from(extents[0].watcher)].sight.frustum(), cells.len());
-            cells.resize(len + extents.len(), 0);
-            for &Extent { cell, centre, half_size, is_shared, .. } in extents {
-                let sees = |(_, watcher): (usize, &Watcher)| {
-                    watcher.sight.frustum().meets(centre, half_size)
-                };
-                let is_seen = match is_shared {
-                    true => self.watching(cell as usize).any(sees),
-                    false => frustum.meets(centre, half_size),
-                };
-                (cells[len], len) = (cell, len + usize::from(is_seen));
+    /// The same observers in groups that stand together: each group's bounds, and its observers' indices.
+    #[inline]
+    pub fn groups_watching(&self, cell: usize) -> impl Iterator<Item = (&Bounds, &[u16])> {
+        let groups = self.coverage.groups_of(cell);
+        groups.map(|group| (&self.bounds[group], self.coverage.groups.members(group)))
+    }
+
+    /// A bit for each cell of a tile of which an observer may see some body.
+    #[inline(always)]
+    pub fn cells_in_view<S: Isa>(&self, tile: usize) -> u16 {
+        let (extents, first, margin_m) =
+            (&self.extents.cells, cells_of(tile).start, BODY_RADIUS_M.vehicles);
+        let mut unseen = self.coverage.cells[tile];
+        for group in self.coverage.groups_of_tile(tile) {
+            let members = self.coverage.groups.members(group);
+            if members.len() > MAX_FRUSTUMS {
+                let view = self.bounds[group].view;
+                unseen &= !extents.within::<S>(first, view.centre, view.radius_m + 2.0 * margin_m);
+                continue;
             }
-            cells.truncate(len);
+            for &member in members {
+                if unseen != 0 {
+                    let frustum = self.watchers[usize::from(member)].sight.frustum();
+                    unseen &= !frustum.meets::<S>(extents, first, margin_m);
+                }
+            }
         }
+        self.coverage.cells[tile] & !unseen
     }
 
     /// Whether no observer's stub range can shrink further.
@@ -200,8 +177,9 @@ impl View {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.masks)
-            + allocated_bytes(&self.concerned)
+        self.coverage.memory_bytes()
+            + self.extents.memory_bytes()
+            + allocated_bytes(&self.bounds)
             + self.bodies.memory_bytes()
             + allocated_bytes(&self.watchers)
             + allocated_bytes(&self.last_watchers)

@@ -2,7 +2,9 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
+use throng_layouts::{Floats, Isa, Mask, ROWS};
 
+use super::extents::ExtentVec;
 use crate::Observer;
 
 /// In radians.
@@ -91,17 +93,45 @@ pub(crate) struct Frustum {
 }
 
 impl Frustum {
-    /// Whether any of an upright box may be inside, and within the view distance.
+    /// A bit for each of the 16 boxes from `first` on, grown by a margin, of which any may be inside
+    /// and within the view distance.
     #[inline(always)]
-    pub fn meets(&self, centre: Vec3, half_size: Vec3) -> bool {
-        let offset = centre - self.eye;
-        let reaches =
-            |side: usize| offset.dot(self.sides[side]) <= half_size.dot(self.sides[side].abs());
-        let (right, left) = (reaches(0), reaches(1));
-        let nearest = (offset.xy().abs() - half_size.xy()).max(Vec2::ZERO);
-        ((right & left) | (self.is_wide & (right | left)))
-            & reaches(2)
-            & reaches(3)
-            & (nearest.length_squared() <= self.view_m * self.view_m)
+    pub fn meets<S: Isa>(&self, boxes: &ExtentVec, first: usize, margin_m: f32) -> u16 {
+        let mut bits = 0;
+        for row in (0..ROWS).step_by(S::WIDTH) {
+            let at = first + row;
+            let offset = [
+                Floats::<S>::load(&boxes.x, at) - self.eye.x,
+                Floats::load(&boxes.y, at) - self.eye.y,
+                Floats::load(&boxes.z, at) - self.eye.z,
+            ];
+            let half = [
+                Floats::<S>::load(&boxes.half_x, at) + margin_m,
+                Floats::load(&boxes.half_y, at) + margin_m,
+                Floats::load(&boxes.half_z, at) + margin_m,
+            ];
+            let (right, left) = (self.reaches(0, offset, half), self.reaches(1, offset, half));
+            let x = (offset[0].abs() - half[0]).max(0.0);
+            let y = (offset[1].abs() - half[1]).max(0.0);
+            let meets = if self.is_wide { right | left } else { right & left }
+                & self.reaches(2, offset, half)
+                & self.reaches(3, offset, half)
+                & (x * x + y * y).le(self.view_m * self.view_m);
+            bits |= meets.to_bits() << row;
+        }
+        bits as u16
+    }
+
+    /// Whether boxes at an offset from the eye reach inside one of the sides.
+    #[inline(always)]
+    fn reaches<S: Isa>(
+        &self,
+        side: usize,
+        offset: [Floats<S>; 3],
+        half: [Floats<S>; 3],
+    ) -> Mask<S> {
+        let (normal, size) = (self.sides[side], self.sides[side].abs());
+        (offset[0] * normal.x + offset[1] * normal.y + offset[2] * normal.z)
+            .le(half[0] * size.x + half[1] * size.y + half[2] * size.z)
     }
 }

@@ -1,21 +1,22 @@
 //! The think and publish phases: all that a frame gives its host. None of it is state.
 
 mod axes;
+mod dots;
 mod records;
 pub(crate) mod stubs;
 
-use glam::{DVec3, Vec3};
-use throng_layouts::{LANES, allocated_bytes, prefetch, reserve_total};
+use glam::DVec3;
+use throng_layouts::{allocated_bytes, reserve_total};
 
-use crate::base::api::instances::{InstanceBuffer, opacity, radians};
+use crate::base::api::instances::{DotBuffer, InstanceBuffer, opacity, radians};
 use crate::lifecycle::actors::{Actors, Record, Stage};
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
 use crate::state::dots::Dots;
-use crate::state::dots::interpolate::{Interpolate, Run};
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
-use crate::{Actor, ActorTier, Axes, Config, DotOutput, InstancesMut, Kind, PerKind};
+use crate::{Actor, ActorTier, Axes, Config, DotOutput, Kind, PerKind};
+use dots::ShownDots;
 use records::Records;
 
 pub(crate) use stubs::write_stubs;
@@ -33,14 +34,11 @@ const UNSEEN_BODY_SECONDS: f32 = 0.1;
 pub(crate) struct Output {
     pub origin: DVec3,
     pub axes: Axes,
-    pub dots: PerKind<InstanceBuffer>,
+    pub dots: PerKind<DotBuffer>,
     pub stubs: PerKind<InstanceBuffer>,
     pub actors: Vec<Actor>,
     pub records: Records,
-    /// The blocks whose dots are given as instances, by this world or to its host's buffers.
-    pub runs: PerKind<Vec<Run>>,
-    /// Their cells.
-    cells: Vec<u32>,
+    pub shown_dots: ShownDots,
 }
 
 impl Output {
@@ -54,25 +52,20 @@ impl Output {
     ) {
         for kind in Kind::ON_LANES {
             self.stubs[kind].reserve(stubs.table(kind).capacity());
-            reserve_total(&mut self.runs[kind], dots.most_blocks());
             if matches!(config.dot_output, DotOutput::InView | DotOutput::All) {
-                self.dots[kind].reserve(dots.most_of(kind));
+                self.dots[kind].reserve(dots.most_of(kind), kind);
             }
         }
-        reserve_total(&mut self.cells, streets.cells.len());
+        self.shown_dots.reserve(streets);
         reserve_total(&mut self.actors, actors.most_records());
         self.records.reserve(dots);
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let of_kind = |kind| {
-            self.dots[kind].memory_bytes()
-                + self.stubs[kind].memory_bytes()
-                + allocated_bytes(&self.runs[kind])
-        };
+        let of_kind = |kind| self.dots[kind].memory_bytes() + self.stubs[kind].memory_bytes();
         Kind::ON_LANES.map(of_kind).iter().sum::<usize>()
             + allocated_bytes(&self.actors)
-            + allocated_bytes(&self.cells)
+            + self.shown_dots.memory_bytes()
             + self.records.memory_bytes()
     }
 
@@ -80,8 +73,8 @@ impl Output {
     pub fn forget(&mut self, context: &Context, stubs: &Stubs, hosted: &Hosted, actors: &Actors) {
         for kind in Kind::ON_LANES {
             (self.dots[kind].len, self.stubs[kind].len) = (0, 0);
-            self.runs[kind].clear();
         }
+        self.shown_dots.clear();
         self.advise(context, stubs, hosted, actors);
     }
 
@@ -106,13 +99,15 @@ impl Output {
         dots: &mut Dots,
         stubs: &Stubs,
     ) {
-        self.list_runs(context, streets, dots);
+        self.shown_dots.list(context, streets, dots);
         self.records.update(context, dots, (self.origin, self.axes));
         let wants_dots = matches!(context.config.dot_output, DotOutput::InView | DotOutput::All);
         for kind in Kind::ON_LANES {
-            let runs = if wants_dots { &self.runs[kind][..] } else { &[] };
-            self.dots[kind].len =
-                write_dots(context, dots, kind, (runs, &self.axes), self.dots[kind].columns());
+            let (buffer, space) = (&mut self.dots[kind], (self.origin, &self.axes));
+            buffer.len = match wants_dots {
+                true => self.shown_dots.write(context, dots, kind, space, buffer.columns()),
+                false => 0,
+            };
             self.stubs[kind].len = stubs.table(kind).len();
             write_stubs(
                 context,
@@ -123,74 +118,6 @@ impl Output {
             );
         }
     }
-
-    fn list_runs(&mut self, context: &Context, streets: &Streets, dots: &Dots) {
-        self.runs.people.clear();
-        self.runs.vehicles.clear();
-        match context.config.dot_output {
-            DotOutput::All => self.cells.clone_from(&streets.active),
-            _ => context.view.list_cells_in_view(&mut self.cells),
-        }
-
-        // The lists of some cells are followed together, so that the waits for memory overlap.
-        for cells in self.cells.chunks(LANES) {
-            cells.iter().for_each(|&cell| prefetch(&context.city.cells[cell as usize].origin));
-            cells.iter().for_each(|&cell| dots.fetch_first_headers(cell as usize));
-            let mut origins = [Vec3::ZERO; LANES];
-            for (origin, &cell) in origins.iter_mut().zip(cells) {
-                *origin = (context.city.cells[cell as usize].origin - self.origin).as_vec3();
-            }
-            for kind in Kind::ON_LANES {
-                let runs = &mut self.runs[kind];
-                let mut next = runs.len();
-                let run = |block: usize, origin| {
-                    prefetch(&dots.headers[block]);
-                    Run { block: block as u32, len: 0, origin }
-                };
-                for (&cell, origin) in cells.iter().zip(origins) {
-                    runs.extend(
-                        dots.first_block(cell as usize, kind).map(|block| run(block, origin)),
-                    );
-                }
-                while let Some(&Run { block, origin, .. }) = runs.get(next) {
-                    runs[next].len = dots.headers[block as usize].len.into();
-                    runs.extend(dots.next_block(block as usize).map(|block| run(block, origin)));
-                    next += 1;
-                }
-            }
-        }
-    }
-}
-
-pub(crate) fn count_of(runs: &[Run]) -> usize {
-    runs.iter().map(|run| run.len as usize).sum()
-}
-
-/// Writes the dots of `runs` to columns that hold them, and gives how many.
-pub(crate) fn write_dots(
-    context: &Context,
-    dots: &Dots,
-    kind: Kind,
-    (runs, axes): (&[Run], &Axes),
-    mut output: InstancesMut,
-) -> usize {
-    let parts = runs.chunks(context.dispatcher.part_len(runs.len(), GRAIN_BATCHES));
-    let parts = parts.map(|runs| (runs, output.take_front(count_of(runs))));
-    context.dispatcher.for_each_part(parts, |(runs, output)| {
-        axes::write_in(axes, output, |output| {
-            let Context { clock, ramp, .. } = *context;
-            context.simd.run(Interpolate {
-                blocks: &dots.blocks,
-                runs,
-                kind,
-                clock,
-                ramp,
-                output,
-                room: count_of(runs),
-            });
-        });
-    });
-    count_of(runs)
 }
 
 fn describe(context: &Context, stubs: &Stubs, hosted: &Hosted, record: &Record) -> Option<Actor> {

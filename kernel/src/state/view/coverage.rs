@@ -1,0 +1,116 @@
+//! Which cells concern which observers: those that see a cell or keep stubs near it. A cell that
+//! concerns one observer concerns its whole group.
+
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total, set_bits};
+
+use super::extents::{TILE_CELLS, cells_of};
+use super::groups::Groups;
+
+/// The result of one survey.
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Coverage {
+    pub groups: Groups,
+    /// For each tile, a bit for each cell that concerns any observer.
+    pub cells: Vec<u16>,
+    /// The tiles that have such a cell, in ascending order.
+    pub tiles: Vec<u32>,
+    /// For each cell, `words` with a bit for each observer.
+    observer_bits: Vec<u64>,
+    /// For each tile, `words` with a bit for each group.
+    group_bits: Vec<u64>,
+    words: usize,
+}
+
+/// The positions of the bits that are set in one of the rows of `words` that `bits` holds.
+#[inline(always)]
+fn bits_in_row(bits: &[u64], row: usize, words: usize) -> impl Iterator<Item = usize> {
+    let first = row * words;
+    let (mut word, mut left) = (0, set_bits(bits[first]));
+    std::iter::from_fn(move || {
+        loop {
+            if let Some(bit) = left.next() {
+                return Some(word * u64::BITS as usize + bit);
+            }
+            word += 1;
+            left = set_bits((word < words).then(|| bits[first + word])?);
+        }
+    })
+}
+
+impl Coverage {
+    /// Makes room. If that clears it, the next survey fills it again.
+    pub fn reserve(&mut self, tiles: usize, observers: usize) {
+        let words = observers.div_ceil(u64::BITS as usize);
+        if words > self.words {
+            *self = Self {
+                cells: vec![0; tiles],
+                observer_bits: vec![0; words * tiles * TILE_CELLS],
+                group_bits: vec![0; words * tiles],
+                words,
+                ..Self::default()
+            };
+        }
+        self.groups.reserve(observers);
+        reserve_total(&mut self.tiles, tiles);
+    }
+
+    /// The indices of the observers that a cell concerns.
+    #[inline(always)]
+    pub fn observers_of(&self, cell: usize) -> impl Iterator<Item = usize> {
+        bits_in_row(&self.observer_bits, cell, self.words)
+    }
+
+    /// A bit for each of those, by its index modulo 64.
+    #[inline]
+    pub fn observers_folded(&self, cell: usize) -> u64 {
+        self.observer_bits[cell * self.words..][..self.words].iter().fold(0, |all, word| all | word)
+    }
+
+    /// The groups that any cell of a tile concerns.
+    #[inline(always)]
+    pub fn groups_of_tile(&self, tile: usize) -> impl Iterator<Item = usize> {
+        bits_in_row(&self.group_bits, tile, self.words)
+    }
+
+    /// The groups that a cell concerns.
+    #[inline]
+    pub fn groups_of(&self, cell: usize) -> impl Iterator<Item = usize> {
+        self.groups_of_tile(cell / TILE_CELLS).filter(move |&group| {
+            let first = usize::from(self.groups.members(group)[0]);
+            self.observer_bits[cell * self.words + first / 64] >> (first % 64) & 1 != 0
+        })
+    }
+
+    /// Makes a tile concern nobody.
+    #[inline]
+    pub fn clear(&mut self, tile: usize) {
+        if std::mem::take(&mut self.cells[tile]) != 0 {
+            let cells = cells_of(tile);
+            self.observer_bits[cells.start * self.words..cells.end * self.words].fill(0);
+            self.group_bits[tile * self.words..][..self.words].fill(0);
+        }
+    }
+
+    /// Makes some cells of a tile concern a group.
+    #[inline]
+    pub fn add(&mut self, tile: usize, cells: u16, group: usize) {
+        self.cells[tile] |= cells;
+        self.group_bits[tile * self.words + group / 64] |= 1 << (group % 64);
+        for members in self.groups.members(group).chunk_by(|a, b| a / 64 == b / 64) {
+            let bits = members.iter().fold(0, |bits, member| bits | 1 << (member % 64));
+            let first = cells_of(tile).start * self.words + usize::from(members[0] / 64);
+            for cell in set_bits(cells.into()) {
+                self.observer_bits[first + cell * self.words] |= bits;
+            }
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.groups.memory_bytes()
+            + allocated_bytes(&self.cells)
+            + allocated_bytes(&self.tiles)
+            + allocated_bytes(&self.observer_bits)
+            + allocated_bytes(&self.group_bits)
+    }
+}
