@@ -4,8 +4,8 @@
 use std::hash::Hasher;
 
 use bytemuck::{Pod, bytes_of, cast_slice};
-use throng_layouts::{ROWS, RowBlock};
 use throng_layouts::persist::Persist;
+use throng_layouts::{ROWS, RowBlock};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::World;

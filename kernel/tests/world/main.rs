@@ -17,5 +17,6 @@ mod retiring;
 mod streaming;
 mod stubs;
 mod support;
+mod survey;
 mod traffic;
 mod walking;

@@ -165,12 +165,6 @@ pub struct Instance {
     pub activity: Activity,
 }
 
-/// A speed as [`Instances::speed`] holds it. It must be from 0 to 600 m/s.
-#[inline(always)]
-pub(crate) fn centimetres(speed_mps: f32) -> u16 {
-    whole(speed_mps * 100.0) as u16
-}
-
 /// The nearest whole number to a value below 2^22, in the low 22 bits. Unlike a cast, which must
 /// saturate, it is one addition at every SIMD level.
 #[inline(always)]

@@ -3,7 +3,7 @@
 //! A score is twice the priority class, plus a closeness from 0 to 1, so that class always comes
 //! first. It is zero out of range.
 
-use throng_layouts::{Floats, Ints, Isa, LANES, Lanes, Pass, Vec2s};
+use throng_layouts::{Floats, Ints, Isa, LANES, Lanes, Pass, Vec2s, prefetch};
 
 use crate::lifecycle::score::Score;
 
@@ -15,9 +15,12 @@ const UNSEEN_COST: f32 = 2.0;
 const INTEREST_SHARE: f32 = 0.25;
 /// Closeness is a half at this cost.
 pub(super) const HALF_SCORE_M: f32 = 100.0;
+/// How many batches ahead the pass prefetches.
+const PREFETCH_BATCHES: usize = 3;
 
 /// A batch of stubs, each relative to its nearest observer.
 #[derive(Clone, Debug, Default)]
+#[repr(C, align(64))]
 pub(crate) struct Prospects {
     pub offset: [Lanes<f32>; 3],
     /// How the level offset will change by the time that an actor could be built.
@@ -76,20 +79,31 @@ impl Pass for Importance<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
         for (batch, scores) in self.prospects.iter().zip(self.scores) {
-            let is_seen: &[u8] = bytemuck::cast_slice(&batch.is_seen);
+            prefetch(std::ptr::from_ref(batch).wrapping_add(PREFETCH_BATCHES));
+            // Taking a batch in stages gives the CPU independent roots and divisions to overlap.
+            let [mut distances_m, mut costs_m] = [[0.0; LANES]; 2];
             for at in (0..LANES).step_by(S::WIDTH) {
                 let offset = Vec2s::<S>::load(&batch.offset[0], &batch.offset[1], at);
                 let later = offset + Vec2s::load(&batch.drift[0], &batch.drift[1], at);
-                let distance_m = offset.length_squared().min(later.length_squared()).sqrt();
-                let seen_m = distance_m + Floats::load(&batch.offset[2], at).abs() * HEIGHT_COST;
+                let squared = offset.length_squared().min(later.length_squared());
+                squared.sqrt().store(&mut distances_m, at);
+                Floats::<S>::load(&batch.interest_squared, at).sqrt().store(&mut costs_m, at);
+            }
+            let is_seen: &[u8] = bytemuck::cast_slice(&batch.is_seen);
+            for at in (0..LANES).step_by(S::WIDTH) {
+                let height_m = Floats::<S>::load(&batch.offset[2], at).abs() * HEIGHT_COST;
+                let seen_m = Floats::load(&distances_m, at) + height_m;
                 let plain_m = seen_m * Ints::load(is_seen, at).eq(0).select(UNSEEN_COST, 1.0);
-                let interest_m = Floats::load(&batch.interest_squared, at).sqrt();
-                let cost_m = plain_m.min(interest_m + plain_m * INTEREST_SHARE);
+                let by_interest_m = Floats::load(&costs_m, at) + plain_m * INTEREST_SHARE;
+                plain_m.min(by_interest_m).store(&mut costs_m, at);
+            }
+            for at in (0..LANES).step_by(S::WIDTH) {
                 let favour = Floats::<S>::load(&batch.favour, at);
                 let half_m = favour * HALF_SCORE_M;
                 let priority = Ints::<S>::load(&batch.priority, at).to_floats() * 2.0;
-                let score = priority + half_m / (half_m + cost_m);
-                distance_m.lt(favour * self.range_m).select(score, 0.0).store(scores, at);
+                let score = priority + half_m / (half_m + Floats::load(&costs_m, at));
+                let is_in_range = Floats::load(&distances_m, at).lt(favour * self.range_m);
+                is_in_range.select(score, 0.0).store(scores, at);
             }
         }
     }

@@ -3,23 +3,22 @@
 //! A turn follows a chain of addresses, each likely to miss the cache. So turns go through a pipeline,
 //! each stage of which prefetches what the next one reads.
 
-use throng_layouts::{prefetch, set_bits};
+use throng_layouts::{Isa, Pass, prefetch, set_bits};
 
 use super::{QUOTA_SPARE, is_over_quota};
 use crate::base::timers::Timer;
 use crate::city::cell::to_metres;
 use crate::state::Context;
-use crate::state::dots::outcome::{MAX_JOB_TURNS, Outcome, Turned};
+use crate::state::dots::outcome::{Exit, MAX_JOB_TURNS, Outcome, Turned};
 use crate::state::dots::record::Block;
 use crate::state::dots::{Dots, Header};
 use crate::state::ledger::Streets;
 
 /// The blocks that are worth a thread, and whose turns are listed at once.
 const GRAIN_BLOCKS: usize = 256;
-/// The blocks between prefetching the ends of their legs and reading them.
-const PREFETCH_BLOCKS: usize = 16;
-/// The turns between one stage of the pipeline and the next.
-const STAGE_TURNS: usize = 4;
+/// The turns that a stage takes together. Even a prefetch waits for a TLB miss, and page
+/// walks overlap only if they are close in the instruction stream.
+const STAGE_LEN: usize = 16;
 
 /// Turns the dots of `expired`, which is in ascending order, and fills in an outcome for each block.
 pub(super) fn turn_within_cells(
@@ -40,7 +39,9 @@ pub(super) fn turn_within_cells(
     });
     context.dispatcher.for_each_part(parts, |(mut job, expired, outcomes)| {
         let batches = expired.chunks(GRAIN_BLOCKS).zip(outcomes.chunks_mut(GRAIN_BLOCKS));
-        batches.for_each(|(expired, outcomes)| job.run(expired, outcomes));
+        for (expired, outcomes) in batches {
+            context.simd.run(Batch { job: &mut job, expired, outcomes });
+        }
     });
 }
 
@@ -69,50 +70,70 @@ struct Turn {
     to: Option<u16>,
 }
 
-impl Job<'_> {
-    fn run(&mut self, expired: &[u32], outcomes: &mut [Outcome]) {
+/// At most `GRAIN_BLOCKS` of a job's blocks.
+struct Batch<'a, 'b> {
+    job: &'b mut Job<'a>,
+    expired: &'b [u32],
+    outcomes: &'b mut [Outcome],
+}
+
+impl Pass for Batch<'_, '_> {
+    #[inline(always)]
+    fn batch<S: Isa>(self) {
         const { assert!(GRAIN_BLOCKS <= 1 << u8::BITS) };
+        let Self { job, expired, outcomes } = self;
         let mut turns = [Turn::default(); GRAIN_BLOCKS * MAX_JOB_TURNS];
-        let len = self.list_turns(expired, outcomes, &mut turns);
-        let turns = &mut turns[..len];
-        for newest in 0..len + 4 * STAGE_TURNS {
-            let at = |stage: usize| newest.wrapping_sub(stage * STAGE_TURNS);
-            if let Some(turn) = turns.get(at(0)) {
+        let len = job.list_turns::<S>(expired, outcomes, &mut turns);
+        job.run_pipeline(&mut turns[..len], outcomes);
+        let now = job.context.clock.beat();
+        for &block in expired {
+            let own = block as usize - job.first;
+            job.due[own] = job.blocks[own].first_end(job.headers[block as usize].len, now);
+        }
+    }
+}
+
+impl Job<'_> {
+    #[inline(always)]
+    fn run_pipeline(&mut self, turns: &mut [Turn], outcomes: &mut [Outcome]) {
+        let len = turns.len();
+        for round in 1..=len.div_ceil(STAGE_LEN) + 4 {
+            let edge = |stage: usize| (round.saturating_sub(stage) * STAGE_LEN).min(len);
+            for turn in &turns[edge(1)..edge(0)] {
                 self.prefetch_dot(turn);
             }
-            if let Some(turn) = turns.get_mut(at(1)) {
+            for turn in &mut turns[edge(2)..edge(1)] {
                 self.find_fragment(turn);
             }
-            if let Some(turn) = turns.get_mut(at(2)) {
+            for turn in &mut turns[edge(3)..edge(2)] {
                 self.find_next(turn, &mut outcomes[usize::from(turn.outcome)]);
             }
-            if let Some(turn) = turns.get(at(3)) {
+            for turn in &turns[edge(4)..edge(3)] {
                 self.prefetch_quota(turn);
             }
-            if let Some(turn) = turns.get(at(4)) {
+            for turn in &turns[edge(5)..edge(4)] {
                 self.turn(turn, &mut outcomes[usize::from(turn.outcome)]);
             }
-        }
-        let now = self.context.clock.beat();
-        for block in expired.iter().map(|&block| block as usize) {
-            let own = block - self.first;
-            self.due[own] = self.blocks[own].first_end(self.headers[block].len, now);
         }
     }
 
     /// Lists the dots whose legs have ended, and gives how many.
-    fn list_turns(&self, expired: &[u32], outcomes: &mut [Outcome], turns: &mut [Turn]) -> usize {
-        let prefetch_ends = |&block: &u32| {
+    #[inline(always)]
+    fn list_turns<S: Isa>(
+        &self,
+        expired: &[u32],
+        outcomes: &mut [Outcome],
+        turns: &mut [Turn],
+    ) -> usize {
+        for &block in expired {
             prefetch(&self.headers[block as usize]);
             prefetch(&self.blocks[block as usize - self.first].end);
-        };
-        expired.iter().take(PREFETCH_BLOCKS).for_each(prefetch_ends);
-        let (simd, now, mut count) = (self.context.simd, self.context.clock.beat(), 0);
+        }
+        let (now, mut count) = (self.context.clock.beat(), 0);
         for (place, (&block, outcome)) in expired.iter().zip(outcomes).enumerate() {
-            expired.get(place + PREFETCH_BLOCKS).into_iter().for_each(prefetch_ends);
             let Header { cell, kind, len, .. } = self.headers[block as usize];
             let block = block - self.first as u32;
-            let ended = self.blocks[block as usize].ended(simd, now);
+            let ended = self.blocks[block as usize].ended_at::<S>(now);
             let mut rows = set_bits(u64::from(ended) & ((1 << len) - 1));
             for row in rows.by_ref().take(MAX_JOB_TURNS) {
                 turns[count] =
@@ -152,12 +173,17 @@ impl Job<'_> {
             prefetch(cell.fragments.track.as_ptr().wrapping_add(next.index()));
             prefetch(counts.wrapping_add(next.index()));
         } else {
-            (outcome.unturned, outcome.next) = (Some(turn.row), next);
+            let onward = self.context.city.find_cell(next.cell());
+            let (cell, to) =
+                onward.map_or((turn.cell, turn.from), |it| (it as u32, next.index() as u16));
+            (outcome.unturned, outcome.exit) = (Some(turn.row), Exit { from: turn.from, cell, to });
         }
     }
 
     #[inline(always)]
     fn prefetch_quota(&self, turn: &Turn) {
+        // Again, as a CPU drops prefetches when too many are outstanding.
+        self.blocks[turn.block as usize].prefetch_row(turn.row.into());
         let state = &self.streets.cells[turn.cell as usize];
         if let Some(to) = turn.to.map(usize::from)
             && state.counts[to] >= QUOTA_SPARE

@@ -106,25 +106,22 @@ fn turn_the_rest(
         let place = usize::from(*places[..len].get(index)?);
         Some((blocks[place] as usize, &outcomes[place]))
     };
-    let next_cell = |outcome: &Outcome| city.find_cell(outcome.next.cell());
     for index in 0..len {
         if let Some((block, outcome)) = unfinished(index + 2 * LEAD) {
             dots.blocks[block].prefetch_row(outcome.unturned.map_or(0, usize::from));
-            for cell in [outcome.cell as usize].into_iter().chain(next_cell(outcome)) {
+            for cell in [outcome.cell, outcome.exit.cell].map(|cell| cell as usize) {
                 dots.prefetch_lists(cell);
                 city.cells[cell].prefetch_lists();
                 prefetch(&streets.cells[cell].counts);
                 prefetch(&streets.cells[cell].is_loaded);
             }
         }
-        if let Some((_, outcome)) = unfinished(index + LEAD)
-            && let Some(cell) = next_cell(outcome)
-        {
-            let fragment = outcome.next.index();
-            dots.prefetch_last(outcome.cell as usize, outcome.kind);
-            dots.prefetch_last(cell, outcome.kind);
-            prefetch(city.cells[cell].fragments.track.as_ptr().wrapping_add(fragment));
-            prefetch(streets.cells[cell].counts.as_ptr().wrapping_add(fragment));
+        if let Some((_, &Outcome { cell, kind, exit, .. })) = unfinished(index + LEAD) {
+            for (cell, fragment) in [(cell as usize, exit.from), (exit.cell as usize, exit.to)] {
+                dots.prefetch_last(cell, kind);
+                prefetch(city.cells[cell].fragments.track.as_ptr().wrapping_add(fragment.into()));
+                prefetch(streets.cells[cell].counts.as_ptr().wrapping_add(fragment.into()));
+            }
         }
         let block = blocks[usize::from(places[index])];
         if *turns_left == 0 {

@@ -1,10 +1,11 @@
 //! The batch pass that turns dots' records into instances, with no gather and no branch on a dot.
 
-use glam::Vec3;
-use throng_layouts::{Floats, Ints, Isa, LANES, Lanes, Pass, ROWS, prefetch};
+use glam::{I16Vec3, Vec3};
+use throng_layouts::{Floats, Ints, Isa, LANES, Pass, ROWS, prefetch};
 
 use super::record::{Block, SLOT_BITS, SLOT_MASK, VELOCITY_UNIT_MPS};
-use crate::base::api::instances::centimetres;
+use super::scan::Instant;
+use crate::base::api::instances::whole;
 use crate::base::clock::Clock;
 use crate::base::fade::Ramp;
 use crate::city::gait;
@@ -13,9 +14,11 @@ use crate::{Activity, InstancesMut, Kind};
 
 /// A cell's blocks lie anywhere, so each is prefetched this many blocks ahead.
 const PREFETCH_BLOCKS: usize = 4;
-/// The batches between asking for a column's memory and using it. A processor fetches ahead by itself
-/// in only a few streams at once.
-const BATCHES_AHEAD: usize = 5;
+/// How far ahead each output column is prefetched. A CPU follows only a few streams by itself.
+const PREFETCH_ROWS: usize = 128;
+/// Even a prefetch waits for a TLB miss. So this many blocks are touched together, and their page
+/// walks overlap.
+const TOUCH_BLOCKS: usize = 32;
 
 /// A block to interpolate.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,24 +43,9 @@ pub(crate) struct Interpolate<'a> {
 
 /// Writes one value, unless the column is not wanted.
 #[inline]
-pub(crate) fn put<T>(column: &mut [T], row: usize, value: T) {
+fn put<T>(column: &mut [T], row: usize, value: T) {
     if let Some(place) = column.get_mut(row) {
         *place = value;
-    }
-}
-
-/// Asks for the batch that is some way after this one.
-#[inline(always)]
-pub(crate) fn fetch_onward<T>(batch: &Lanes<T>) {
-    prefetch(std::ptr::from_ref(batch).wrapping_add(BATCHES_AHEAD));
-}
-
-/// Writes a whole batch from `row` on, unless the column is not wanted.
-#[inline(always)]
-pub(crate) fn put_lanes<T: Copy>(column: &mut [T], row: usize, values: Lanes<T>) {
-    if let Some(whole) = column.get_mut(row..).and_then(<[T]>::first_chunk_mut) {
-        fetch_onward(whole);
-        *whole = values;
     }
 }
 
@@ -73,8 +61,15 @@ impl Pass for Interpolate<'_> {
     #[inline(always)]
     fn batch<S: Isa>(mut self) {
         let (runs, mut row) = (self.runs, 0);
+        let (kind, clock) = (self.kind, &self.clock);
+        let (instant, step_m) = (Instant::new(clock, kind), VELOCITY_UNIT_MPS[kind] * clock.dt());
         runs.iter().take(PREFETCH_BLOCKS).for_each(|run| self.prefetch(run));
         for (place, run) in runs.iter().enumerate() {
+            if place % TOUCH_BLOCKS == 0 {
+                for run in runs.iter().skip(place + PREFETCH_BLOCKS).take(TOUCH_BLOCKS) {
+                    prefetch(&self.blocks[run.block as usize].end);
+                }
+            }
             if let Some(ahead) = runs.get(place + PREFETCH_BLOCKS) {
                 self.prefetch(ahead);
             }
@@ -82,9 +77,9 @@ impl Pass for Interpolate<'_> {
             if row + LANES > self.room {
                 self.write_each(run, row);
             } else if run.len as usize > ROWS {
-                self.write_rows::<S, LANES>(run, row);
+                self.write_rows::<S, LANES>(run, (&instant, step_m), row);
             } else {
-                self.write_rows::<S, ROWS>(run, row);
+                self.write_rows::<S, ROWS>(run, (&instant, step_m), row);
             }
             row += run.len as usize;
         }
@@ -94,7 +89,11 @@ impl Pass for Interpolate<'_> {
 /// `N` rows of a column, unless it is not wanted.
 #[inline(always)]
 fn rows_of<T, const N: usize>(column: &mut [T], row: usize) -> Option<&mut [T; N]> {
-    column.get_mut(row..row + N)?.try_into().ok()
+    // No column is this long, and saying so saves a test for overflow.
+    let row = row & (usize::MAX >> 1);
+    let rows: &mut [T; N] = column.get_mut(row..row + N)?.try_into().ok()?;
+    prefetch(rows.as_ptr().wrapping_add(PREFETCH_ROWS).cast::<[T; N]>());
+    Some(rows)
 }
 
 #[inline(always)]
@@ -118,9 +117,9 @@ impl Interpolate<'_> {
         let Self { blocks, kind, clock, ramp, ref mut output, .. } = *self;
         for (row, at) in (first_row..).zip(0..run.len as usize) {
             let dot = blocks[run.block as usize].get(at);
-            let velocity = dot.velocity_mps(kind);
+            let (velocity, unit) = (I16Vec3::from(dot.velocity).as_vec3(), VELOCITY_UNIT_MPS[kind]);
             let position = run.origin + dot.position(kind, &clock);
-            let previous = position - velocity * clock.dt();
+            let previous = position - velocity * (unit * clock.dt());
             put(output.slot, row, dot.slot);
             put(output.x, row, position.x);
             put(output.y, row, position.y);
@@ -131,7 +130,7 @@ impl Interpolate<'_> {
             put(output.heading, row, u16::from(dot.heading) << 8);
             put(output.previous_heading, row, u16::from(dot.heading) << 8);
             put(output.look, row, dot.look);
-            put(output.speed, row, centimetres(velocity.truncate().length()));
+            put(output.speed, row, whole(velocity.truncate().length() * (unit * 100.0)) as u16);
             put(output.activity, row, Activity::travelling(kind) as u8);
             put(output.alpha, row, ramp.alpha(dot.fade, clock.beat()));
             put(output.phase, row, gait::phase(dot.look, clock.beat()));
@@ -141,23 +140,27 @@ impl Interpolate<'_> {
     /// Writes a block's first `N` rows. It goes column by column, as successive stores to one cache
     /// line cost less than stores that take turns among many.
     #[inline(always)]
-    fn write_rows<S: Isa, const N: usize>(&mut self, run: &Run, row: usize) {
-        let Self { blocks, kind, ref clock, ramp, ref mut output, .. } = *self;
-        let (block, unit) = (&blocks[run.block as usize], VELOCITY_UNIT_MPS[kind]);
-        let (mut left, mut level_squared) = ([0.0; N], [0.0; N]);
+    fn write_rows<S: Isa, const N: usize>(
+        &mut self,
+        run: &Run,
+        (instant, step_m): (&Instant, f32),
+        row: usize,
+    ) {
+        let Self { blocks, kind, clock, ramp, ref mut output, .. } = *self;
+        let block = &blocks[run.block as usize];
+        let (mut left_m, mut speed_cmps) = ([0.0; N], [0.0; N]);
         for at in (0..N).step_by(S::WIDTH) {
-            block.seconds_left::<S>(at, clock).store(&mut left, at);
-            let x = block.velocities_mps::<S>(at, 0, unit);
-            let y = block.velocities_mps::<S>(at, 1, unit);
-            (x * x + y * y).store(&mut level_squared, at);
+            block.metres_left::<S>(at, instant).store(&mut left_m, at);
+            let (x, y) = (block.velocities::<S>(at, 0), block.velocities::<S>(at, 1));
+            ((x * x + y * y).sqrt() * (VELOCITY_UNIT_MPS[kind] * 100.0)).store(&mut speed_cmps, at);
         }
-        let motion = Motion { block, origin: run.origin, unit, left: &left, dt: clock.dt() };
+        let motion = Motion { block, origin: run.origin, left_m: &left_m, step_m };
         motion.write_axis::<S>(0, [output.x, output.previous_x], row);
         motion.write_axis::<S>(1, [output.y, output.previous_y], row);
         motion.write_axis::<S>(2, [output.z, output.previous_z], row);
         if let Some(speed) = rows_of::<_, N>(output.speed, row) {
             for at in (0..N).step_by(S::WIDTH) {
-                (Floats::<S>::load(&level_squared, at).sqrt() * 100.0).round().store(speed, at);
+                Floats::<S>::load(&speed_cmps, at).round().store(speed, at);
             }
         }
         if let Some(slot) = rows_of::<_, N>(output.slot, row) {
@@ -190,11 +193,9 @@ impl Interpolate<'_> {
 struct Motion<'a, const N: usize> {
     block: &'a Block,
     origin: Vec3,
-    /// The speed of one unit of velocity.
-    unit: f32,
-    /// The seconds until each leg ends.
-    left: &'a [f32; N],
-    dt: f32,
+    /// How far each unit of a dot's velocity has yet to take it, and how far one goes in a step.
+    left_m: &'a [f32; N],
+    step_m: f32,
 }
 
 impl<const N: usize> Motion<'_, N> {
@@ -202,11 +203,12 @@ impl<const N: usize> Motion<'_, N> {
     fn write_axis<S: Isa>(&self, axis: usize, [present, previous]: [&mut [f32]; 2], row: usize) {
         let (mut now, mut before) = ([0.0; N], [0.0; N]);
         for at in (0..N).step_by(S::WIDTH) {
-            let velocity = self.block.velocities_mps::<S>(at, axis, self.unit);
-            let local = self.block.goals_m::<S>(at, axis) - velocity * Floats::load(self.left, at);
+            let velocity = self.block.velocities::<S>(at, axis);
+            let local =
+                self.block.goals_m::<S>(at, axis) - velocity * Floats::load(self.left_m, at);
             let position = local + self.origin[axis];
             position.store(&mut now, at);
-            (position - velocity * self.dt).store(&mut before, at);
+            (position - velocity * self.step_m).store(&mut before, at);
         }
         put_rows(present, row, &now);
         put_rows(previous, row, &before);

@@ -177,6 +177,14 @@ impl Dots {
         prefetch(self.headers.as_ptr().wrapping_add(self.lists[cell][kind].first as usize));
     }
 
+    /// Follows [`Self::prefetch_first_header`], once that has arrived.
+    #[inline]
+    pub fn prefetch_second_header(&self, cell: usize, kind: Kind) {
+        if let Some(first) = self.headers.get(self.lists[cell][kind].first as usize) {
+            prefetch(self.headers.as_ptr().wrapping_add(first.next as usize));
+        }
+    }
+
     #[inline]
     pub fn prefetch_lists(&self, cell: usize) {
         prefetch(&self.lists[cell]);
@@ -349,6 +357,7 @@ impl Dots {
         if last.0 != address.0 {
             self.set(address, &self.get(last));
         }
+        self.blocks[first].vacate(last.lane());
         if last.lane() == 0 {
             self.lists[cell as usize][kind].first =
                 std::mem::replace(&mut self.headers[first].next, self.first_free);

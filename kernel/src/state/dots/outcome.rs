@@ -1,7 +1,6 @@
 //! What the jobs that turn dots hand to the serial layer.
 
 use crate::Kind;
-use crate::city::FragmentId;
 
 /// The most blocks whose dots are turned by one set of parallel jobs.
 pub(crate) const MAX_ROUND_BLOCKS: usize = 4096;
@@ -19,8 +18,18 @@ pub(crate) struct Outcome {
     pub len: u8,
     /// A row whose leg has ended and that the job could not turn.
     pub unturned: Option<u8>,
-    /// The fragment that this row's chain leads to, if it is known. It only guides prefetching.
-    pub next: FragmentId,
+    /// Where such a row is going, if it leaves its cell or its chain. It only guides prefetching.
+    pub exit: Exit,
+}
+
+/// A dot's way out of its cell, or off the end of its chain.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Exit {
+    /// The fragment that it is on.
+    pub from: u16,
+    /// The indices of the next cell and fragment. At a chain's end they are those that it is on.
+    pub cell: u32,
+    pub to: u16,
 }
 
 /// A dot that went from one fragment of its cell to another.
@@ -33,7 +42,7 @@ pub(crate) struct Turned {
 
 impl Outcome {
     pub fn new(cell: u32, kind: Kind) -> Self {
-        let (turns, next) = (Default::default(), FragmentId::NONE);
-        Self { cell, kind, turns, len: 0, unturned: None, next }
+        let exit = Exit { cell, ..Exit::default() };
+        Self { cell, kind, turns: Default::default(), len: 0, unturned: None, exit }
     }
 }

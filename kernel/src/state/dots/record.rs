@@ -114,6 +114,12 @@ impl Block {
         }
     }
 
+    /// Marks a row that has become spare as not fading, so that a test for any fade passes over it.
+    #[inline]
+    pub fn vacate(&mut self, row: usize) {
+        self.halves[row / ROWS].place[row % ROWS] = 0;
+    }
+
     /// Prefetches what [`Self::get`] and [`Self::set`] touch.
     #[inline(always)]
     pub fn prefetch_row(&self, row: usize) {
@@ -122,7 +128,7 @@ impl Block {
     }
 
     /// The beat at which the first leg of its first `len` dots ends.
-    #[inline]
+    #[inline(always)]
     pub fn first_end(&self, len: u8, now: u16) -> u16 {
         let left = self.end.iter().zip(0..).map(|(&end, row)| {
             if row < u16::from(len) { beats_between(now, end) } else { MOST_BEATS as i16 }
@@ -132,7 +138,7 @@ impl Block {
 }
 
 /// Rounds to the nearest unit that 16 bits hold. On a baseline x86-64 `round` is a call, and a cast is slow.
-#[inline]
+#[inline(always)]
 fn quantise(value: Vec3) -> [i16; 3] {
     let nearest = |part: f32| whole(lesser(greater(part, i16::MIN.into()), i16::MAX.into())) as i16;
     [nearest(value.x), nearest(value.y), nearest(value.z)]
@@ -140,7 +146,7 @@ fn quantise(value: Vec3) -> [i16; 3] {
 
 /// The seconds from now until a beat.
 #[inline(always)]
-pub(crate) fn seconds_until(end: u16, beat: u16, fraction: f32) -> f32 {
+fn seconds_until(end: u16, beat: u16, fraction: f32) -> f32 {
     (f32::from(beats_between(beat, end)) - fraction) * (1.0 / BEATS_PER_SECOND)
 }
 
@@ -165,12 +171,13 @@ impl Dot {
     /// Where it is now, relative to its cell.
     #[inline]
     pub fn position(&self, kind: Kind, clock: &Clock) -> Vec3 {
+        let seconds = seconds_until(self.end, clock.beat(), clock.beat_fraction());
         to_metres(self.goal)
-            - self.velocity_mps(kind) * seconds_until(self.end, clock.beat(), clock.beat_fraction())
+            - I16Vec3::from(self.velocity).as_vec3() * (seconds * VELOCITY_UNIT_MPS[kind])
     }
 
     /// Starts the leg over a whole fragment, from `start`, at the moment that the last leg ended.
-    #[inline]
+    #[inline(always)]
     pub fn go_on(&mut self, kind: Kind, start: Vec3, fragment: usize, track: &Track) {
         let span = self.aim(kind, fragment, track) - start;
         let beats = match kind {
@@ -213,7 +220,7 @@ impl Dot {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn aim(&mut self, kind: Kind, fragment: usize, track: &Track) -> Vec3 {
         self.fragment = fragment as u16;
         self.heading = (track.heading.wrapping_add(128) >> 8) as u8;
@@ -226,7 +233,7 @@ impl Dot {
         to_metres(self.goal)
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_velocity(&mut self, kind: Kind, span: Vec3, beats: f32) {
         self.velocity = quantise(span * (BEATS_PER_SECOND / (beats * VELOCITY_UNIT_MPS[kind])));
     }

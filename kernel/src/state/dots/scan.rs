@@ -1,4 +1,5 @@
-//! Batch passes that pick rows of one block. Each gives a bit for every row, spare ones included.
+//! Reads a block's columns as vectors, and picks rows by them. A pick has a bit for every row, spare
+//! ones included.
 
 use glam::Vec2;
 use throng_layouts::{Floats, Ints, Isa, LANES, Pass, ROWS, SupportedSimd};
@@ -31,29 +32,50 @@ impl Block {
         rows
     }
 
-    /// The beats from `now` until the legs of the dots from row `at` on end.
+    /// The same, within a pass.
     #[inline(always)]
-    fn beats_left<S: Isa>(&self, at: usize, now: u16) -> Ints<S> {
-        (Ints::load(&self.end, at) - i32::from(now)).wrap_i16()
+    pub fn ended_at<S: Isa>(&self, now: u16) -> u32 {
+        let mut rows = 0;
+        for at in (0..LANES).step_by(S::WIDTH) {
+            let left = (Ints::<S>::load(&self.end, at) - i32::from(now)) << 16;
+            rows |= left.lt(1).to_bits() << at;
+        }
+        rows
     }
 
-    /// [`seconds_until`](super::record::seconds_until) the same legs end.
+    /// For the dots from row `at` on, how far each unit of velocity has yet to take them.
     #[inline(always)]
-    pub(super) fn seconds_left<S: Isa>(&self, at: usize, clock: &Clock) -> Floats<S> {
-        (self.beats_left(at, clock.beat()).to_floats() - clock.beat_fraction())
-            * (1.0 / BEATS_PER_SECOND)
+    pub(super) fn metres_left<S: Isa>(&self, at: usize, instant: &Instant) -> Floats<S> {
+        ((Ints::load(&self.end, at) << 16) - instant.now).to_floats() * instant.unit_m
     }
 
-    /// One axis of the same dots' velocities.
+    /// One axis of the same dots' velocities, in their own units.
     #[inline(always)]
-    pub(super) fn velocities_mps<S: Isa>(&self, at: usize, axis: usize, unit: f32) -> Floats<S> {
-        Ints::load(&self.halves[at / ROWS].velocity[axis], at % ROWS).to_floats() * unit
+    pub(super) fn velocities<S: Isa>(&self, at: usize, axis: usize) -> Floats<S> {
+        Ints::load(&self.halves[at / ROWS].velocity[axis], at % ROWS).to_floats()
     }
 
     /// One axis of where their legs end, relative to their cell.
     #[inline(always)]
     pub(super) fn goals_m<S: Isa>(&self, at: usize, axis: usize) -> Floats<S> {
         Ints::load(&self.halves[at / ROWS].goal[axis], at % ROWS).to_floats() * (1.0 / UNITS_PER_M)
+    }
+}
+
+/// The present, in the form that positions dots of one kind with the fewest operations.
+#[derive(Clone, Copy)]
+pub(super) struct Instant {
+    /// In 65,536ths of a beat, so that it wraps when beats do.
+    now: i32,
+    /// How far one unit of velocity goes in one of those.
+    unit_m: f32,
+}
+
+impl Instant {
+    #[inline(always)]
+    pub fn new(clock: &Clock, kind: Kind) -> Self {
+        let now = u32::from(clock.beat()) << 16 | (clock.beat_fraction() * 65_536.0) as u32;
+        Self { now: now as i32, unit_m: VELOCITY_UNIT_MPS[kind] / (65_536.0 * BEATS_PER_SECOND) }
     }
 }
 
@@ -78,11 +100,11 @@ impl Pass for Within<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
         let Self { block, kind, clock, centre, radius_m, rows } = self;
-        let unit = VELOCITY_UNIT_MPS[kind];
+        let instant = Instant::new(clock, kind);
         for at in (0..LANES).step_by(S::WIDTH) {
-            let left = block.seconds_left::<S>(at, clock);
-            let x = block.goals_m::<S>(at, 0) - left * block.velocities_mps(at, 0, unit) - centre.x;
-            let y = block.goals_m::<S>(at, 1) - left * block.velocities_mps(at, 1, unit) - centre.y;
+            let left = block.metres_left::<S>(at, &instant);
+            let x = block.goals_m::<S>(at, 0) - left * block.velocities(at, 0) - centre.x;
+            let y = block.goals_m::<S>(at, 1) - left * block.velocities(at, 1) - centre.y;
             *rows |= (x * x + y * y).le(radius_m * radius_m).to_bits() << at;
         }
     }
@@ -97,8 +119,6 @@ struct Ended<'a> {
 impl Pass for Ended<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
-        for at in (0..LANES).step_by(S::WIDTH) {
-            *self.rows |= self.block.beats_left::<S>(at, self.now).lt(1).to_bits() << at;
-        }
+        *self.rows = self.block.ended_at::<S>(self.now);
     }
 }

@@ -154,20 +154,28 @@ impl Writer<'_> {
     fn write(mut self, batches: &[Batch]) {
         let (cells, dots) = (&self.context.city.cells, self.dots);
         let (mut runs, mut len) = ([Run::default(); RUNS_AT_ONCE], 0);
-        let mut ahead = batches.iter().flat_map(Batch::cells).skip(TILE_CELLS);
-        for cell in batches.iter().flat_map(Batch::cells) {
-            if let Some(ahead) = ahead.next() {
-                prefetch(&cells[ahead].origin);
-                dots.prefetch_first_header(ahead, self.kind);
+        let (mut shown, kind) = (batches.iter().filter(|batch| batch.len != 0), self.kind);
+        // Each batch is prefetched in two stages, two batches ahead and then one.
+        let mut window = [None, shown.next(), shown.next()];
+        while window[1].is_some() {
+            window = [window[1], window[2], shown.next()];
+            for cell in window[2].into_iter().flat_map(Batch::cells) {
+                prefetch(&cells[cell].origin);
+                dots.prefetch_first_header(cell, kind);
             }
-            let origin = (cells[cell].origin - self.origin).as_vec3();
-            dots.for_each_block(cell, self.kind, |block, count| {
-                (runs[len], len) = (Run { block, len: count, origin }, len + 1);
-                if len == RUNS_AT_ONCE {
-                    self.write_runs(&runs);
-                    len = 0;
-                }
-            });
+            for cell in window[1].into_iter().flat_map(Batch::cells) {
+                dots.prefetch_second_header(cell, kind);
+            }
+            for cell in window[0].into_iter().flat_map(Batch::cells) {
+                let origin = (cells[cell].origin - self.origin).as_vec3();
+                dots.for_each_block(cell, self.kind, |block, count| {
+                    (runs[len], len) = (Run { block, len: count, origin }, len + 1);
+                    if len == RUNS_AT_ONCE {
+                        self.write_runs(&runs);
+                        len = 0;
+                    }
+                });
+            }
         }
         self.write_runs(&runs[..len]);
     }

@@ -21,8 +21,6 @@ use records::Records;
 
 pub(crate) use stubs::write_stubs;
 
-/// Batches that are worth a thread.
-const GRAIN_BATCHES: usize = 256;
 /// The actors between asking for memory and needing it.
 const FETCH_AHEAD: usize = 6;
 /// An actor that nobody sees needs its body updated, and its mind run, this many times less often.
