@@ -6,7 +6,7 @@
 use std::f32::consts::TAU;
 
 use glam::{DVec3, Vec3};
-use throng_layouts::{Location, RowBlock, prefetch};
+use throng_layouts::{Location, RowBlock};
 
 use super::columns::INTENT;
 use super::course::{
@@ -154,17 +154,6 @@ impl Stubs {
             let walker = self.walkers[slot.block()].get(row);
             self.walkers[slot.block()].start_z[row] +=
                 z as f32 - walker.ground_z(walker.place(point).x);
-        }
-    }
-
-    /// Prefetches its pose, speed, activity and fade.
-    #[inline]
-    pub fn prefetch(&self, at: Location) {
-        let (block, _) = self.block_at(at);
-        prefetch(block.courses);
-        if block.kind == Kind::Vehicle {
-            prefetch(&block.statuses.acceleration_mps2);
-            prefetch(&block.statuses.duration_seconds);
         }
     }
 }

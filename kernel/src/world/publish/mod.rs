@@ -1,5 +1,6 @@
 //! The think and publish phases: all that a frame gives its host. None of it is state.
 
+mod actors;
 mod axes;
 mod dots;
 mod records;
@@ -8,25 +9,18 @@ pub(crate) mod stubs;
 use glam::DVec3;
 use throng_layouts::{allocated_bytes, reserve_total};
 
-use crate::base::api::instances::{DotBuffer, InstanceBuffer, opacity, radians};
-use crate::lifecycle::actors::{Actors, Record, Stage};
+use crate::base::api::instances::{DotBuffer, InstanceBuffer};
+use crate::lifecycle::actors::Actors;
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
-use crate::{Actor, ActorTier, Axes, Config, DotOutput, Kind, PerKind};
+use crate::{Actor, Axes, Config, DotOutput, Kind, PerKind};
 use dots::ShownDots;
 use records::Records;
 
 pub(crate) use stubs::write_stubs;
-
-/// The actors between asking for memory and needing it.
-const FETCH_AHEAD: usize = 6;
-/// An actor that nobody sees needs its body updated, and its mind run, this many times less often.
-const UNSEEN_SLOWDOWN: f32 = 4.0;
-/// An unseen actor's body is advised no shorter an interval.
-const UNSEEN_BODY_SECONDS: f32 = 0.1;
 
 #[derive(Debug, Default)]
 pub(crate) struct Output {
@@ -78,16 +72,7 @@ impl Output {
 
     /// The think phase: lists the attached actors, each with advice on how often to update it.
     pub fn advise(&mut self, context: &Context, stubs: &Stubs, hosted: &Hosted, actors: &Actors) {
-        let attached = actors.records.iter().filter(|record| record.stage == Stage::Attached);
-        self.actors.clear();
-        attached.clone().for_each(|record| stubs.store.fetch(record.stub.0));
-        let mut coming = attached.clone().skip(FETCH_AHEAD);
-        let attached = attached.inspect(|_| {
-            if let Some(at) = coming.next().and_then(|record| stubs.find(record.stub)) {
-                stubs.prefetch(at);
-            }
-        });
-        self.actors.extend(attached.filter_map(|record| describe(context, stubs, hosted, record)));
+        actors::list(context, stubs, hosted, &actors.records, &mut self.actors);
     }
 
     pub fn publish(
@@ -116,33 +101,4 @@ impl Output {
             );
         }
     }
-}
-
-fn describe(context: &Context, stubs: &Stubs, hosted: &Hosted, record: &Record) -> Option<Actor> {
-    let at = stubs.find(record.stub)?;
-    let (body_seconds, think_seconds): (f32, f32) = match record.tier {
-        ActorTier::Full => (0.0, 0.1),
-        ActorTier::Crowd => (1.0 / 30.0, 0.25),
-        ActorTier::Simple | ActorTier::Occupant => (1.0 / 15.0, 0.5),
-    };
-    Some(Actor {
-        actor: record.actor,
-        stub: record.stub,
-        position: stubs.position(at, context.clock.now()).into(),
-        heading: radians(stubs.heading(at, context.clock.now())),
-        activity: stubs.activity(at),
-        velocity: hosted
-            .wanted_velocity(stubs, record.stub, (record.kind, at.row()), context.clock.now())
-            .into(),
-        speed_mps: stubs.speed_mps(at, context.clock.now()),
-        alpha: opacity(context.ramp.alpha(stubs.fade(at), context.clock.beat())),
-        body_interval_seconds: if record.is_seen {
-            body_seconds
-        } else {
-            (body_seconds * UNSEEN_SLOWDOWN).max(UNSEEN_BODY_SECONDS)
-        },
-        think_interval_seconds: think_seconds * if record.is_seen { 1.0 } else { UNSEEN_SLOWDOWN },
-        kind: record.kind,
-        tier: record.tier,
-    })
 }
