@@ -1,18 +1,19 @@
 //! A vehicle's pitch, steering and lights. They follow from its course and its lanes, and are worked
 //! out only for those who ask: in every step for a real vehicle, and in its turn for a dummy.
 
-use throng_layouts::Location;
+use throng_layouts::{Location, prefetch};
 
-use super::{Fleet, living_row, pitch_of, seats};
+use super::{Fleet, Record, living_row, pitch_of, seats};
 use crate::base::clock::{seconds, ticks_between};
 use crate::city::{City, LaneFlags, LaneId, LaneKind};
 use crate::movement::driving;
 use crate::movement::routes::Routes;
 use crate::state::Context;
 use crate::state::ledger::Streets;
-use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{INTENT, LOOK};
+use crate::state::stubs::columns::{ABOARD, INTENT, LOOK, STANDING};
 use crate::state::stubs::intent::Aim;
+use crate::state::stubs::tiles::Slot;
+use crate::state::stubs::{Stubs, kind_at};
 use crate::{Activity, Handle, Kind, Lights, VehicleDetail, VehicleFlags, VehicleLevel};
 
 /// The share of a vehicle's length that lies between its axles.
@@ -26,6 +27,8 @@ const LEAST_TURN: u16 = 5461;
 /// A driver signals while the next few metres take it this far sideways.
 const SHIFT_AHEAD_M: f32 = 8.0;
 const LEAST_SHIFT_M: f32 = 0.15;
+/// The records that are worth a thread.
+const GRAIN: usize = 128;
 
 /// The side to which a connector turns, if it is one and does.
 fn side_of(city: &City, lane: LaneId) -> Option<Lights> {
@@ -167,24 +170,78 @@ impl Fleet {
             if is_sliced {
                 (self.last_sliced, left) = (vehicle.stub, left - 1);
             }
+            record.is_due = is_sliced || vehicle.level == VehicleLevel::Real;
             vehicle.step_seconds = 0.0;
-            if is_sliced || vehicle.level == VehicleLevel::Real {
+            if record.is_due {
                 vehicle.step_seconds = seconds(ticks_between(record.simulated_at, now));
                 record.simulated_at = now;
-            } else if vehicle.level == VehicleLevel::SuperDummy || vehicle.length_m > 0.0 {
-                continue;
             }
-            let looks_ahead = vehicle.length_m == 0.0 || context.clock.has_passed(record.looks_at);
-            if looks_ahead {
-                record.looks_at = context.clock.next_turn(vehicle.stub.slot());
-            }
-            let row = living_row(stubs, vehicle.stub);
-            row.inspect(|&row| {
-                describe(context, streets, stubs, routes, row, vehicle, looks_ahead)
-            });
+            record.is_due |= vehicle.level > VehicleLevel::SuperDummy && vehicle.length_m == 0.0;
         }
+        let part_len = context.dispatcher.part_len(self.records.len(), GRAIN);
+        context.dispatcher.for_each_part(self.records.chunks_mut(part_len), |records| {
+            prefetch_due(context, stubs, records);
+            for record in records.iter_mut().filter(|record| record.is_due) {
+                let vehicle = &mut record.vehicle;
+                let looks_ahead =
+                    vehicle.length_m == 0.0 || context.clock.has_passed(record.looks_at);
+                if looks_ahead {
+                    record.looks_at = context.clock.next_turn(vehicle.stub.slot());
+                }
+                if let Some(row) = living_row(stubs, vehicle.stub) {
+                    describe(context, streets, stubs, routes, row, vehicle, looks_ahead);
+                }
+            }
+        });
         let vehicles = self.records.iter().map(|record| record.vehicle);
         self.detailed.clear();
         self.detailed.extend(vehicles.filter(|vehicle| vehicle.level > VehicleLevel::SuperDummy));
+    }
+}
+
+/// Prefetches what describing the records that are due will read. Each loop follows one link for all
+/// of them, so that their cache misses overlap.
+fn prefetch_due(context: &Context, stubs: &Stubs, records: &[Record]) {
+    let (tiles, table, city) = (&stubs.tiles.vehicles, stubs.table(Kind::Vehicle), &*context.city);
+    for records in records.chunks(GRAIN) {
+        let (mut due, mut len) = ([Handle::NULL; GRAIN], 0);
+        for record in records {
+            (due[len], len) = (record.vehicle.stub, len + usize::from(record.is_due));
+        }
+        for stub in &due[..len] {
+            stubs.store.fetch(stub.0);
+            prefetch(stubs.slots.as_ptr().wrapping_add(stub.0.index()));
+        }
+        let (mut slots, mut count) = ([Slot::NONE; GRAIN], 0);
+        for &stub in &due[..len] {
+            let Some(at) = stubs.find(stub).filter(|&at| kind_at(at) == Some(Kind::Vehicle)) else {
+                continue;
+            };
+            let slot = stubs.slots[stub.0.index()];
+            (slots[count], count) = (slot, count + 1);
+            table.fetch(STANDING, at.row());
+            table.fetch(LOOK, at.row());
+            table.fetch(ABOARD, at.row());
+            prefetch(&table.members()[at.row()]);
+            let (block, drivers) = (tiles.block(slot.block()), &stubs.drivers[slot.block()]);
+            prefetch(&block.courses.since);
+            prefetch(&block.courses.speed_mps);
+            prefetch(&block.courses.turn);
+            prefetch(&block.courses.activity);
+            prefetch(&block.statuses.acceleration_mps2);
+            prefetch(&block.statuses.duration_seconds);
+            prefetch(&block.statuses.lane);
+            prefetch(&drivers.offset_m);
+            prefetch(&drivers.details[slot.row()]);
+        }
+        let lanes = slots[..count]
+            .iter()
+            .filter_map(|slot| tiles.statuses[slot.block()].lane[slot.row()].some());
+        lanes.clone().for_each(|lane| city.cell(lane.cell()).prefetch_lists());
+        lanes.clone().for_each(|lane| prefetch(city.lane_row(lane)));
+        for lane in lanes {
+            let tracks = &city.cell(lane.cell()).fragments.track[city.lane_row(lane).fragments()];
+            tracks.iter().take(4).for_each(|track| prefetch(track));
+        }
     }
 }

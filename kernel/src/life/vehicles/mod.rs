@@ -56,6 +56,8 @@ struct Record {
     simulated_at: u32,
     /// When its indicators are next worked out.
     looks_at: u32,
+    /// Whether it is described in this step.
+    is_due: bool,
 }
 
 #[derive(Debug, Default, Persist)]
