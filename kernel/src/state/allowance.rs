@@ -10,19 +10,21 @@ use crate::{HeldBack, Rate};
 pub(crate) struct Allowance {
     limit: HeldBack,
     pub left: u32,
+    /// What the limit allows in this step, but the pace of a fill holds back.
+    withheld: u32,
     /// The fraction that carries over, so that a low rate holds at any frame rate.
     pub fraction: f32,
 }
 
 impl Allowance {
     pub const fn new(limit: HeldBack) -> Self {
-        Self { limit, left: 0, fraction: 0.0 }
+        Self { limit, left: 0, withheld: 0, fraction: 0.0 }
     }
 
     pub fn renew(&mut self, rate: Rate, dt: f32) {
         let earned = rate.per_second * dt + self.fraction;
         self.left = (earned as u32).min(rate.per_step);
-        self.fraction = earned.fract();
+        (self.withheld, self.fraction) = (0, earned.fract());
     }
 
     /// Renews it, raised during an instant fill.
@@ -30,6 +32,21 @@ impl Allowance {
         self.renew(rate, context.view.dt_seconds as f32);
         if context.view.fill.is_active {
             self.left = rate.per_step.saturating_mul(context.config.limits.fill_boost);
+        }
+    }
+
+    /// Holds back all but `pace` of what is left.
+    pub fn withhold(&mut self, pace: u32) {
+        let all = self.left + self.withheld;
+        self.left = all.min(pace);
+        self.withheld = all - self.left;
+    }
+
+    /// If none is left, takes one of those held back, for work that cannot wait.
+    #[inline]
+    pub fn advance_one(&mut self) {
+        if self.left == 0 && self.withheld > 0 {
+            (self.left, self.withheld) = (1, self.withheld - 1);
         }
     }
 

@@ -161,7 +161,13 @@ impl World {
         ]);
         digest.add([view.fill.is_active.into(), dots.slots.next, dots.resume_at]);
         digest.add(
-            [view.fill.has_started, self.is_shut_down, self.deleter.must_clear_dots].map(u8::from),
+            [
+                view.fill.has_started,
+                view.fill.is_first,
+                self.is_shut_down,
+                self.deleter.must_clear_dots,
+            ]
+            .map(u8::from),
         );
         view.watchers
             .iter()

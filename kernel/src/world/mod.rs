@@ -283,7 +283,7 @@ impl World {
         let stubs = &self.stubs;
         self.actors.reserve(config, stubs);
         self.deleter.reserve(stubs);
-        self.spawner.reserve(config);
+        self.spawner.reserve(config, city, &self.dots);
         self.motion.reserve(stubs);
         self.ranking.reserve(stubs, &config.limits);
         self.minds.reserve(config, stubs);

@@ -8,6 +8,7 @@ mod determinism;
 mod dots;
 mod explain;
 mod frame;
+mod groups;
 mod hosted;
 mod hostile;
 mod ledger;

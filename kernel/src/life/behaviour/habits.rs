@@ -2,7 +2,7 @@
 //! work points. A cursor goes round the walkers, a bounded number in each step.
 
 use glam::{DVec3, Vec2};
-use throng_layouts::Location;
+use throng_layouts::{Location, ROWS, prefetch, set_bits};
 
 use super::perform::LOST_M;
 use super::responses::{Chance, draw_of};
@@ -16,6 +16,7 @@ use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{COMPANION, IDENTITY, Marks, STANDING};
+use crate::state::stubs::tiles::Slot;
 use crate::{Kind, StubId};
 
 /// How often each walker is looked at, while the budget lasts.
@@ -37,6 +38,10 @@ const PAUSE_ASIDE_M: f32 = 4.0;
 const LEVEL_M: f64 = 3.0;
 /// Habits take at most one part in this many of the minds and of the reservations.
 const HABITS_PART: usize = 2;
+/// A paced fill lasts longer, so each of its steps takes one part in this many of the boost.
+const PACED_PART: u32 = 4;
+/// The rows between a prefetch and its use.
+const PREFETCH_AHEAD: usize = 4;
 
 /// The least and the most time spent at a kind of work point.
 fn stay_seconds(kind: WorkPointKind) -> Option<[f32; 2]> {
@@ -74,6 +79,21 @@ fn person(row: usize) -> Location {
     Kind::Person.at(row)
 }
 
+/// Prefetches for the walkers whose turn is coming: a slot's address first, and later its block.
+#[inline]
+fn prefetch_ahead(stubs: &Stubs, row: usize) {
+    let (members, tiles) = (stubs.table(Kind::Person).members(), &stubs.tiles.people);
+    if let Some(&member) = members.get(row + 2 * PREFETCH_AHEAD) {
+        prefetch(&stubs.slots[member as usize]);
+    }
+    if let Some(&member) = members.get(row + PREFETCH_AHEAD) {
+        let block = stubs.slots[member as usize].block();
+        prefetch(&tiles.headers[block]);
+        prefetch(&tiles.statuses[block].lane);
+        prefetch(&tiles.statuses[block].fragment);
+    }
+}
+
 impl Minds {
     pub(super) fn follow_habits(
         &mut self,
@@ -84,7 +104,11 @@ impl Minds {
         report: &mut Report,
     ) {
         let (len, is_filling) = (stubs.table(Kind::Person).len(), context.view.fill.is_active);
-        let boost = if is_filling { context.config.limits.fill_boost } else { 1 };
+        let boost = match context.view.fill {
+            fill if !is_filling || fill.is_local => 1,
+            fill if fill.pace.is_some() => context.config.limits.fill_boost.div_ceil(PACED_PART),
+            _ => context.config.limits.fill_boost,
+        };
         let budget = self.settings.habit_searches.saturating_mul(boost);
         let share =
             (len as f32 * context.clock.dt() / ROUND_SECONDS * boost as f32).ceil() as usize;
@@ -92,6 +116,7 @@ impl Minds {
             && self.pool.minds.len() < self.pool.capacity() / HABITS_PART
             && reservations < context.config.limits.reservations / HABITS_PART as u32;
         for _ in 0..share.min(len).min(budget.saturating_mul(ROWS_PER_SEARCH) as usize) {
+            prefetch_ahead(stubs, self.habit_row as usize);
             if self.counters.habit_searches >= budget {
                 break;
             }
@@ -158,10 +183,17 @@ impl Minds {
     fn find_party(&self, context: &Context, stubs: &Stubs, idler: &Idler) -> Option<usize> {
         let own = idler.location.row();
         let (table, now) = (stubs.table(Kind::Person), context.clock.now());
-        let (lane, position) = (stubs.lane(idler.location), stubs.position(idler.location, now));
-        let near = stubs.people_near(context, position, COMPANY_M).map(|(row, _)| row);
-        let rows =
-            near.filter(|&row| stubs.lane(Kind::Person.at(row)) == lane).take(2 * MOST_CANDIDATES);
+        let (lane, tiles) = (stubs.lane(idler.location)?, &stubs.tiles.people);
+        let local = (idler.position - lane.cell().origin().extend(0.0)).as_vec3();
+        let on_lane = tiles.blocks_in(context.city.cell_index(lane.cell())).flat_map(|block| {
+            let lanes = &tiles.statuses[block].lane;
+            let rows = (0..ROWS).fold(0, |rows, row| rows | u64::from(lanes[row] == lane) << row);
+            set_bits(rows).map(move |row| Slot::new(block, row))
+        });
+        let near = on_lane
+            .map(|slot| (slot, tiles.block(slot.block()).point(slot.row(), now) - local))
+            .filter(|(_, offset)| offset.length_squared() <= COMPANY_M * COMPANY_M)
+            .take(2 * MOST_CANDIDATES);
         let would_start = self.is_sociable(context, idler.id);
         let has_room = |row: usize| {
             let id = || table[IDENTITY][row].id;
@@ -171,10 +203,10 @@ impl Minds {
             };
             is_open && company::leader_of(stubs, row).is_none() && self.is_free(stubs, row)
         };
-        let ahead_m = |row: usize| idler.relate(stubs.position(person(row), now)).0;
-        rows.filter(|&row| row != own && has_room(row))
-            .map(|row| (ahead_m(row), row))
+        near.map(|(slot, offset)| (offset.truncate().dot(idler.forward), slot))
             .filter(|(ahead_m, _)| (0.0..COMPANY_M).contains(ahead_m))
+            .map(|(ahead_m, slot)| (ahead_m, stubs.row_of(Kind::Person, slot)))
+            .filter(|&(_, row)| row != own && has_room(row))
             .min_by_key(|&(ahead_m, row)| {
                 (table[COMPANION][row] == 0, ahead_m.to_bits(), table[IDENTITY][row].id)
             })
@@ -206,7 +238,8 @@ impl Minds {
 
 fn is_near_observer(context: &Context, stubs: &Stubs, idler: &Idler) -> bool {
     let fragment = stubs.fragment(idler.location);
-    context.view.watching(context.city.cell_index(fragment.cell())).any(|(_, watcher)| {
-        watcher.level_distance_squared(idler.position.as_vec3()) < PAUSE_RANGE_M * PAUSE_RANGE_M
+    context.view.ranging_in(context.city.cell_index(fragment.cell())).any(|(_, watcher)| {
+        let range_m = PAUSE_RANGE_M + watcher.spread_m;
+        watcher.level_distance_squared(idler.position.as_vec3()) < range_m * range_m
     })
 }

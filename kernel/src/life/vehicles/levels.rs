@@ -76,12 +76,16 @@ impl Fleet {
 
         let most = most_candidates(&context.budgets) + self.flagged;
         let config = &context.config.vehicles;
-        let cut_m = if view.has_jumped { config.dummy_m.max(config.real_m) } else { self.cut_m };
-        for (watcher, turn) in view.watchers.iter().zip(1..) {
-            if !(context.clock.is_turn(turn) || view.has_jumped) || self.records.len() >= most {
+        for (index, watcher) in view.ranging() {
+            let is_hurried = view.hurries(watcher);
+            if !(context.clock.is_turn(index as u32 + 1) || is_hurried)
+                || self.records.len() >= most
+            {
                 continue;
             }
-            let reach_m = (cut_m * watcher.reach.vehicles.scale).min(MOST_SEARCH_M);
+            let cut_m = if is_hurried { config.dummy_m.max(config.real_m) } else { self.cut_m };
+            let reach_m =
+                (cut_m * watcher.reach.vehicles.scale).min(MOST_SEARCH_M) + watcher.spread_m;
             let eye = watcher.sight.eye.as_dvec3();
             for (slot, offset) in stubs.slots_around(context, Kind::Vehicle, eye, reach_m) {
                 if offset.length_squared() < reach_m * reach_m && self.records.len() < most {

@@ -29,6 +29,8 @@ use crate::{Body, City, Config, Handle, HeldBack, Kind, ParkedCar, Priority, Rep
 const BORDER_M: f32 = 16.0;
 /// The time in which every listed car is asked whether it is still wanted.
 const SWEEP_SECONDS: f32 = 2.0;
+/// The share of them that is asked in each step after a few of many observers have cut.
+const LOCAL_FILL_SWEEP_SHARE: f32 = 1.0 / 8.0;
 /// However a host scales an observer's ranges, cars are listed no further off than this.
 const MOST_RANGE_M: f32 = 4000.0;
 
@@ -82,7 +84,8 @@ fn id_of(lane: LaneId, slot: usize) -> u64 {
 
 fn range_m(context: &Context, watcher: &Watcher) -> f32 {
     let reach = &watcher.reach.vehicles;
-    (context.config.vehicles.parked_m * reach.scale).min(MOST_RANGE_M).max(reach.guard_m)
+    let range_m = (context.config.vehicles.parked_m * reach.scale).min(MOST_RANGE_M);
+    (range_m + watcher.spread_m).max(reach.guard_m)
 }
 
 /// Whether any of a strip is within an observer's range and a margin.
@@ -198,10 +201,10 @@ impl Parking {
         if !context.is_frozen() {
             self.sweep(context, traffic.streets, report);
         }
-        for (watcher, turn) in context.view.watchers.iter().zip(1..) {
-            let is_due = context.clock.is_turn(turn) || context.view.has_jumped;
+        for (index, watcher) in context.view.ranging() {
+            let is_due = context.clock.is_turn(index as u32 + 1) || context.view.hurries(watcher);
             if is_due && share > 0.0 && context.may_spawn() {
-                self.list_near(context, traffic.streets, report, (turn as usize - 1, watcher));
+                self.list_near(context, traffic.streets, report, (index, watcher));
             }
         }
         self.tend_unsettled(context, traffic, hosted);
@@ -217,7 +220,7 @@ impl Parking {
         for (index, cell) in
             context.city.cells_within(watcher.eye(), range_m(context, watcher).into())
         {
-            if !context.view.watching(index).any(|(other, _)| other == number) {
+            if !context.view.watcher_indices(index).any(|other| other == number) {
                 continue;
             }
             for (place, strip) in cell.rules.strips.iter().enumerate() {
@@ -274,7 +277,11 @@ impl Parking {
 
     /// Asks some of the cars, in turn, whether they are still wanted, and sees off those that are not.
     fn sweep(&mut self, context: &Context, streets: &Streets, report: &mut Report) {
-        let share = if context.view.has_jumped { 1.0 } else { context.clock.dt() / SWEEP_SECONDS };
+        let share = match (context.view.has_jumped, context.view.fill.is_local) {
+            (true, false) => 1.0,
+            (true, true) => LOCAL_FILL_SWEEP_SHARE,
+            (false, _) => context.clock.dt() / SWEEP_SECONDS,
+        };
         let mut excess = self.settled.saturating_sub(context.budgets.parked_cars as usize);
         for _ in 0..(self.settled as f32 * share.min(1.0)).ceil() as usize {
             // Backwards, so that the car that takes a leaver's place has had its turn.
@@ -283,7 +290,7 @@ impl Parking {
             let index = context.city.cell_index(fragment.cell());
             let cell = &context.city.cells[index];
             let strip = &cell.rules.strips[usize::from(strip)];
-            let mut watchers = context.view.watching(index);
+            let mut watchers = context.view.ranging_in(index);
             let is_wanted = (context.view.watchers.is_empty()
                 || watchers.any(|(_, watcher)| reaches(context, watcher, cell, strip, BORDER_M)))
                 && luck < self.share

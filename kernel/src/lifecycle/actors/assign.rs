@@ -33,14 +33,32 @@ fn is_riding(stubs: &Stubs, stub: Handle) -> bool {
     stubs.find(stub).is_some_and(|location| stubs.standing(location).has(Marks::RIDING))
 }
 
+/// A stub may have retired since it was selected.
+fn lacks_actor(stubs: &Stubs, stub: Handle) -> bool {
+    let standing = stubs.find(stub).map(|location| stubs.standing(location));
+    standing.is_some_and(|standing| standing.actor == 0 && standing.retired().is_none())
+}
+
 impl Actors {
     pub fn assign(&mut self, context: &Context, stubs: &mut Stubs, report: &mut Report) {
+        if context.view.fill.is_local {
+            self.reset_thresholds(context);
+        }
+        let is_due = PerKind::from_fn(|kind| self.is_selection_due(context, kind));
         for kind in Kind::ON_LANES {
-            let attached = self.select(context, stubs, report, kind);
+            if is_due[kind] {
+                self.select(context, stubs, kind);
+            }
+            if self.selections[kind].is_oversubscribed {
+                report.hold_back(HeldBack::ACTOR_BUDGET);
+            }
+            let attached = context.budgets.actors[kind] as usize;
             self.release_unwanted(context, stubs, report, kind, attached);
             self.attach(context, stubs, report, kind, attached);
         }
-        self.change_tiers(context, stubs, report);
+        for kind in Kind::ON_LANES.into_iter().filter(|&kind| is_due[kind]) {
+            self.change_tiers(context, stubs, report, kind);
+        }
         self.request(context, stubs, report);
     }
 
@@ -106,8 +124,9 @@ impl Actors {
         }
     }
 
-    fn change_tiers(&mut self, context: &Context, stubs: &Stubs, report: &mut Report) {
-        for record in self.records.iter_mut().filter(|record| record.stage == Stage::Attached) {
+    fn change_tiers(&mut self, context: &Context, stubs: &Stubs, report: &mut Report, kind: Kind) {
+        let records = self.records.iter_mut();
+        for record in records.filter(|it| it.kind == kind && it.stage == Stage::Attached) {
             let tier = tier_for(
                 &context.config.actors,
                 record.score < 2.0,
@@ -137,13 +156,14 @@ impl Actors {
         let mut next = PerKind::both(0);
         loop {
             let mut missing = |kind: Kind| {
-                let rest = &self.contenders[kind][next[kind]..];
-                next[kind] += rest.iter().take_while(|contender| contender.record != 0).count();
-                let contender = *self.contenders[kind].get(next[kind])?;
+                let chosen = &self.selections[kind].chosen;
+                let is_served = |it: &&Contender| it.record != 0 || !lacks_actor(stubs, it.stub);
+                next[kind] += chosen[next[kind]..].iter().take_while(is_served).count();
+                let contender = *chosen.get(next[kind])?;
                 // Records that rest keep their places from background stubs only.
                 let has_place = held[kind]
                     < context.budgets.actors[kind] + context.budgets.waiting_actors[kind];
-                let depth = next[kind] * 1024 / self.contenders[kind].len();
+                let depth = next[kind] * 1024 / chosen.len();
                 (has_place || contender.class() > 0).then_some((
                     (u8::MAX - contender.class(), depth),
                     kind,
@@ -163,6 +183,12 @@ impl Actors {
             }
             if self.ask_for(context, stubs, report, kind, &contender).is_none() {
                 return report.hold_back(HeldBack::CAPACITY);
+            }
+            self.selections[kind].chosen[next[kind]].record = self.records.len() as u32;
+            if let Some(record) = self.records.last_mut()
+                && next[kind] < context.budgets.actors[kind] as usize
+            {
+                record.want = Want::Attached;
             }
             self.requests.spend();
             (in_flight, held[kind], next[kind]) = (in_flight + 1, held[kind] + 1, next[kind] + 1);

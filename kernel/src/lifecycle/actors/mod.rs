@@ -2,6 +2,7 @@
 
 mod answers;
 mod assign;
+mod contenders;
 mod pool;
 pub(crate) mod select;
 
@@ -18,6 +19,8 @@ use crate::state::tokens::Tokens;
 use crate::{
     ActorTier, Components, Config, Handle, HeldBack, Kind, Obstacle, PerKind, Status, Token,
 };
+use contenders::Contenders;
+use select::Selection;
 
 pub(crate) use select::Contender;
 
@@ -75,8 +78,8 @@ pub(crate) struct Actors {
     pub tokens: Tokens,
     /// Oldest first.
     pub pool: Vec<pool::Pooled>,
-    #[persist(skip)]
-    pub contenders: PerKind<Vec<Contender>>,
+    pub contenders: Contenders,
+    selections: PerKind<Selection>,
     /// For each observer, the score below which a stub stands no chance. Kept from step to step, it
     /// spares sorting everybody.
     pub thresholds: Vec<PerKind<f32>>,
@@ -97,7 +100,8 @@ impl Actors {
             records: Vec::new(),
             tokens: Tokens::new(tag),
             pool: Vec::new(),
-            contenders: PerKind::default(),
+            contenders: Contenders::default(),
+            selections: PerKind::default(),
             thresholds: Vec::new(),
             weights: vec![1.0; MAX_ARCHETYPES],
             max_weight: 1.0,
@@ -114,8 +118,9 @@ impl Actors {
         let wanted = config.budgets.actors.total() + config.budgets.waiting_actors.total();
         self.most_records = self.most_records.max(2 * wanted as usize);
         reserve_total(&mut self.records, self.most_records);
+        self.contenders.reserve(stubs);
         for kind in Kind::ON_LANES {
-            reserve_total(&mut self.contenders[kind], stubs.table(kind).capacity());
+            reserve_total(&mut self.selections[kind].chosen, stubs.table(kind).capacity());
         }
         let observers = self.thresholds.len().max(config.limits.observers as usize);
         self.thresholds.resize(observers, PerKind::default());
@@ -193,8 +198,9 @@ impl Actors {
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.records)
             + allocated_bytes(&self.pool)
-            + allocated_bytes(&self.contenders.people)
-            + allocated_bytes(&self.contenders.vehicles)
+            + self.contenders.memory_bytes()
+            + allocated_bytes(&self.selections.people.chosen)
+            + allocated_bytes(&self.selections.vehicles.chosen)
             + allocated_bytes(&self.thresholds)
             + allocated_bytes(&self.weights)
             + self.tokens.memory_bytes()

@@ -2,21 +2,38 @@
 //! a dense place cannot take them all.
 
 use super::{Actors, Stage, Want};
+use crate::base::clock::{ROUND_TICKS, seconds};
 use crate::state::Context;
-use crate::state::report::Report;
-use crate::{Handle, HeldBack, Kind, PerKind};
+use crate::state::stubs::Stubs;
+use crate::{Handle, Kind, PerKind};
 
 /// How much of a threshold is lost each second while its observer is short of contenders.
 const THRESHOLD_DECAY: f32 = 0.7;
 /// Contenders that each observer keeps in hand, beyond a quarter more than it gets.
 const SPARE_CONTENDERS: usize = 4;
+/// Contenders are scored three times a round, so selecting more often would gain little.
+const SELECT_TICKS: u64 = ROUND_TICKS as u64 / 3;
+/// So few contenders take only a microsecond or two, and are selected from in every step.
+const FEW_CONTENDERS: usize = 32;
+
+/// The latest selection among one kind.
+#[derive(Debug, Default, throng_derive::Persist)]
+pub(super) struct Selection {
+    /// Best first.
+    pub chosen: Vec<Contender>,
+    /// Whether there were more contenders than could be attached.
+    pub is_oversubscribed: bool,
+    /// When it was made, and with which budgets for attached and for waiting actors.
+    tick: u64,
+    budgets: [u32; 2],
+}
 
 #[derive(Clone, Copy, Debug, throng_derive::Persist)]
 pub(crate) struct Contender {
     pub stub: Handle,
     pub score: f32,
     pub distance_m: f32,
-    /// The index of its record plus one, or zero, as it was when it was ranked.
+    /// The index of its record plus one, or zero, as of the latest selection or request.
     pub record: u32,
     /// Its place among its observer's contenders, from 1; or 0 during its least stay.
     pub place: u32,
@@ -42,33 +59,37 @@ impl Contender {
 }
 
 impl Actors {
-    /// Sorts a kind's contenders, best first, drops those that get nothing, and tells each record
-    /// what is wanted of it. Gives how many of the contenders should be attached.
-    pub(super) fn select(
-        &mut self,
-        context: &Context,
-        stubs: &crate::state::stubs::Stubs,
-        report: &mut Report,
-        kind: Kind,
-    ) -> usize {
-        let Self { contenders, records, thresholds, .. } = self;
-        let contenders = &mut contenders[kind];
-        contenders.iter().for_each(|contender| stubs.store.fetch(contender.stub.0));
-        // The retire phase may have taken some, and moved records, since they were ranked.
-        contenders.retain_mut(|contender| {
-            let standing = stubs.find(contender.stub).map(|location| stubs.standing(location));
-            contender.record = standing.map_or(0, |standing| standing.actor);
-            standing.is_some_and(|standing| standing.retired().is_none())
-        });
-        let attached = context.budgets.actors[kind] as usize;
-        if contenders.len() > attached {
-            report.hold_back(HeldBack::ACTOR_BUDGET);
-        }
-        let built = attached + context.budgets.waiting_actors[kind] as usize;
-        let decay = if context.view.has_jumped {
+    /// Whether a kind's selection is to be made again in this step.
+    pub(super) fn is_selection_due(&self, context: &Context, kind: Kind) -> bool {
+        let (Context { clock, view, budgets, .. }, last) = (context, &self.selections[kind]);
+        // The kinds take turns.
+        let period = |tick: u64| (tick + kind as u64 * SELECT_TICKS / 2) / SELECT_TICKS;
+        period(clock.elapsed) != period(last.tick)
+            || clock.step == 0
+            || (view.has_jumped && !view.fill.is_local)
+            || self.contenders.has_new_class[kind]
+            || self.contenders.of(kind).len() <= FEW_CONTENDERS
+            || last.budgets != [budgets.actors[kind], budgets.waiting_actors[kind]]
+    }
+
+    /// Chooses the contenders of a kind that get actors, and tells each record what is wanted of it.
+    pub(super) fn select(&mut self, context: &Context, stubs: &Stubs, kind: Kind) {
+        let Self { contenders, selections, records, thresholds, .. } = self;
+        let (view, selection) = (&context.view, &mut selections[kind]);
+        contenders.purge(stubs, kind);
+        contenders.has_new_class[kind] = false;
+        selection.chosen.clear();
+        selection.chosen.extend_from_slice(contenders.of(kind));
+        selection.budgets = [context.budgets.actors[kind], context.budgets.waiting_actors[kind]];
+        let [attached, waiting] = selection.budgets.map(|budget| budget as usize);
+        selection.is_oversubscribed = selection.chosen.len() > attached;
+        let last_tick = std::mem::replace(&mut selection.tick, context.clock.elapsed);
+        let age_ticks = context.clock.elapsed.saturating_sub(last_tick).min(ROUND_TICKS.into());
+        let (contenders, built) = (&mut selection.chosen, attached + waiting);
+        let decay = if view.has_jumped && !view.fill.is_local {
             0.5
         } else {
-            1.0 - THRESHOLD_DECAY * context.clock.dt().max(1.0 / 240.0)
+            1.0 - THRESHOLD_DECAY * seconds(age_ticks as i32).max(1.0 / 240.0)
         };
         let stays = |contender: &Contender| {
             let record = contender.record.checked_sub(1).map(|index| &records[index as usize]);
@@ -91,7 +112,15 @@ impl Actors {
             (record.score, record.distance_m, record.is_seen) =
                 (contender.score, contender.distance_m, contender.is_seen);
         }
-        attached
+    }
+
+    /// Forgets the thresholds of the few observers who have just cut, as their new places may be emptier.
+    pub(super) fn reset_thresholds(&mut self, context: &Context) {
+        for (watcher, threshold) in context.view.watchers.iter().zip(&mut self.thresholds) {
+            if watcher.observer.cut {
+                *threshold = PerKind::default();
+            }
+        }
     }
 }
 

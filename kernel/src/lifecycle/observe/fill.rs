@@ -24,8 +24,9 @@ pub(crate) fn conclude(context: &mut Context, dots: &Dots, stubs: &Stubs, report
         | HeldBack::DOT_CHANGES
         | HeldBack::CAPACITY;
     let throttled = report.stats.held_back.intersects(limits);
-    let mut fitted = true;
-    if context.may_spawn() {
+    let (fill, mut fitted) = (context.view.fill, true);
+    // Halfway through a paced fill, the count says nothing about the range.
+    if context.may_spawn() && !(throttled && fill.pace.is_some() && !fill.is_local) {
         for kind in Kind::ON_LANES {
             fitted &= fit_stub_range(context, kind, stubs.living[kind], throttled);
         }
@@ -36,7 +37,13 @@ pub(crate) fn conclude(context: &mut Context, dots: &Dots, stubs: &Stubs, report
     let stats = &report.stats;
     let changes = stats.spawned + stats.retired() + stats.dots_placed;
     let members = dots.living.total() + stubs.living.total();
-    let met = fitted && changes <= members / SETTLED_ONE_IN;
+    // A local fill may have to wait for those who were left behind to have their turn.
+    let is_ready = if fill.is_local {
+        !stats.held_back.intersects(HeldBack::DOT_BUDGET | HeldBack::STUB_BUDGET)
+    } else {
+        fitted
+    };
+    let met = is_ready && changes <= members / SETTLED_ONE_IN;
     let most_steps = match (context.may_spawn(), throttled, met) {
         (false, _, _) | (true, false, true) => 0,
         (true, false, false) => USUAL_STEPS,
@@ -61,7 +68,7 @@ fn fit_stub_range(context: &mut Context, kind: Kind, living: u32, throttled: boo
     let capped = living >= allowance;
     // The count goes with the square of the range. A fill closes in from below, as past the cap
     // the count no longer tells how far off the range is.
-    let factor = match (context.view.fill.is_active, capped) {
+    let factor = match (context.view.fill.is_active && !context.view.fill.is_local, capped) {
         (true, true) => 0.88,
         (true, false) => (1.0 + 0.4 * (wanted / (living as f32).max(1.0) - 1.0)).sqrt().min(1.6),
         (false, true) => 1.0 + (shortfall / 2.0).min(-CAPPED_SHRINK_RATE) * context.clock.dt(),

@@ -28,6 +28,8 @@ pub(crate) fn observe(
     place_watchers(context);
     let zone_scale = streets.budget_scale(&context.city, &context.view.watchers);
     context.budgets = context.config.budgets.scaled(zone_scale);
+    let is_frozen = context.is_frozen();
+    context.view.plan_fill(&context.budgets, &context.config.limits, is_frozen);
     let (density, hour) = (&context.config.density, context.clock.hour as f32);
     context.per_km =
         PerKind::from_fn(|kind| density.per_km_at(kind, hour) * context.view.density_scale[kind]);
@@ -35,6 +37,7 @@ pub(crate) fn observe(
     let view = &mut context.view;
     view.bounds.clear();
     view.bounds.extend(view.coverage.groups.iter().map(|group| Bounds::of(group, &view.watchers)));
+    view.proxies.update(&view.coverage.groups, &view.bounds, &view.watchers);
 }
 
 fn place_watchers(context: &mut Context) {
@@ -42,6 +45,7 @@ fn place_watchers(context: &mut Context) {
     let Context { view, config, city, .. } = context;
     let first_fill = !view.fill.has_started && !view.observers.is_empty() && !frozen;
     view.fill.has_started |= first_fill;
+    view.fill.is_first |= first_fill;
     view.fill.is_active |= first_fill || view.observers.iter().any(|observer| observer.cut);
 
     let dt = view.dt_seconds as f32;

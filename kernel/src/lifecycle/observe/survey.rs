@@ -97,7 +97,8 @@ impl Survey {
         context.view.has_jumped =
             filling || strayed_m > if context.is_frozen() { SLACK_M } else { 2.0 * SLACK_M };
 
-        let is_urgent = filling || self.due == 0 || strayed_m > SLACK_M;
+        let is_urgent =
+            (filling && !context.view.fill.is_local) || self.due == 0 || strayed_m > SLACK_M;
         let is_fast = strayed_m > SLACK_M / 2.0 && !context.is_frozen();
         let is_due = context.clock.elapsed >= self.due || is_fast;
         if is_urgent || (is_due && self.next_tile.is_none()) {

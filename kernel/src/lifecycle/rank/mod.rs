@@ -5,15 +5,16 @@
 //! other updates only its urgent stubs are: those that contend, and those that have been woken.
 
 pub(crate) mod importance;
+mod nearest;
 mod regard;
 mod sift;
 
-use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
 
 use crate::base::clock::ROUND_SECONDS;
 use crate::base::fade::Fade;
-use crate::lifecycle::actors::{Actors, Contender};
+use crate::base::random::Purpose;
+use crate::lifecycle::actors::Actors;
 use crate::movement::motion::{Due, next_update};
 use crate::state::Context;
 use crate::state::ledger::Streets;
@@ -23,6 +24,7 @@ use crate::state::stubs::course::{StatusFlags, Way};
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::Passage;
 use crate::{Gates, Kind, Limits, PerKind};
+use nearest::Eyes;
 pub(crate) use regard::explain_score;
 use regard::{Judge, Regard, Rings};
 use sift::{Sift, Sifted, Visit};
@@ -30,36 +32,39 @@ use sift::{Sift, Sifted, Visit};
 /// The blocks to sift, and the stubs to regard, that are worth a thread.
 const SIFT_GRAIN: usize = 128;
 const REGARD_GRAIN: usize = 128;
+/// The stubs between a prefetch and its use.
+const PREFETCH_AHEAD: usize = 8;
 
-#[derive(Debug, Default, Persist)]
+/// The flags that this phase sets.
+const RANK_FLAGS: StatusFlags = StatusFlags::NOTABLE
+    .union(StatusFlags::URGENT)
+    .union(StatusFlags::CLOSE)
+    .union(StatusFlags::SEEN)
+    .union(StatusFlags::REMEMBERED);
+
+#[derive(Debug, Default)]
 pub(crate) struct Ranking {
     /// The rows that may have a reason to retire.
-    #[persist(skip)]
     pub doubtful: PerKind<Vec<u32>>,
-    /// Those in the running for an actor, as they were when each was last ranked.
-    pub contending: PerKind<Vec<Contender>>,
-    #[persist(skip)]
+    /// Whether the pace of a fill left some that are out of range for a later step.
+    pub has_deferred: bool,
     visits: Vec<Visit>,
     /// By block, its place in `visits`, if that has it there.
-    #[persist(skip)]
     places: Vec<u32>,
-    #[persist(skip)]
     sifted: Vec<Sifted>,
-    #[persist(skip)]
     notable: Vec<Slot>,
-    #[persist(skip)]
     regards: Vec<Regard>,
-    #[persist(skip)]
     rings: Vec<Rings>,
+    eyes: Eyes,
 }
 
 impl Ranking {
     pub fn reserve(&mut self, stubs: &Stubs, limits: &Limits) {
         reserve_total(&mut self.rings, limits.observers as usize);
+        self.eyes.reserve(limits.observers as usize);
         for kind in Kind::ON_LANES {
             let (rows, blocks) = (stubs.table(kind).capacity(), stubs.tiles[kind].max_blocks());
             reserve_total(&mut self.doubtful[kind], rows);
-            reserve_total(&mut self.contending[kind], rows);
             reserve_total(&mut self.notable, rows);
             reserve_total(&mut self.regards, rows);
             reserve_total(&mut self.visits, blocks);
@@ -69,9 +74,9 @@ impl Ranking {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let of_kind =
-            |kind| allocated_bytes(&self.doubtful[kind]) + allocated_bytes(&self.contending[kind]);
-        Kind::ON_LANES.map(of_kind).iter().sum::<usize>()
+        allocated_bytes(&self.doubtful.people)
+            + allocated_bytes(&self.doubtful.vehicles)
+            + self.eyes.memory_bytes()
             + allocated_bytes(&self.visits)
             + allocated_bytes(&self.places)
             + allocated_bytes(&self.sifted)
@@ -88,24 +93,49 @@ impl Ranking {
         stubs: &mut Stubs,
         actors: &mut Actors,
     ) {
+        let has_proxies = !context.view.proxies.is_empty();
+        self.has_deferred = false;
         for kind in Kind::ON_LANES {
-            let is_over_budget = stubs.living[kind] > context.stub_allowance(kind);
+            let judge = Judge { context, streets, stubs, actors, kind, eyes: None };
             self.list_visits(context, stubs, kind, &due[kind]);
-            self.regard(&Judge { context, streets, stubs, actors, kind }, is_over_budget);
-            self.forget_contenders(stubs, kind);
+            self.sift(&judge);
+            let has_deferred = self.keep_pace(context, kind);
+            self.has_deferred |= has_deferred;
+            // Those that were left behind will make room.
+            let is_over_budget = stubs.living[kind] > context.stub_allowance(kind) && !has_deferred;
+            self.list_notable(stubs, kind, is_over_budget);
+            if has_proxies {
+                self.eyes.set(&context.view.watchers, kind);
+            }
+            let (judge, rings) =
+                (Judge { eyes: has_proxies.then_some(&self.eyes), ..judge }, &self.rings);
+            self.regards.resize(self.notable.len(), Regard::default());
+            context.dispatcher.map_parts(
+                &self.notable,
+                &mut self.regards,
+                REGARD_GRAIN,
+                |slots, regards| judge.regard_all(rings, slots, regards),
+            );
+
             for (visit, sifted) in self.visits.iter().zip(&self.sifted).filter(|it| it.0.is_whole) {
                 set_near(context, stubs, kind, visit.block as usize, sifted.is_near);
             }
             self.doubtful[kind].clear();
-            for (&slot, regard) in self.notable.iter().zip(&self.regards) {
-                let contender = regard.contender(stubs, actors, kind);
-                if note(context, stubs, (kind, slot), regard, contender.is_some()) || is_over_budget
-                {
+            for (place, (&slot, regard)) in self.notable.iter().zip(&self.regards).enumerate() {
+                let coming = |ahead: usize| self.regards.get(place + ahead).map(|it| it.stub);
+                actors.contenders.prefetch(
+                    kind,
+                    coming(2 * PREFETCH_AHEAD),
+                    coming(PREFETCH_AHEAD),
+                );
+                match regard.contends {
+                    true => actors.contenders.enter(stubs, kind, regard.contender()),
+                    false => actors.contenders.withdraw(kind, regard.stub),
+                }
+                if note(context, stubs, (kind, slot), regard) || is_over_budget {
                     self.doubtful[kind].push(regard.row);
                 }
-                self.contending[kind].extend(contender);
             }
-            actors.contenders[kind].clone_from(&self.contending[kind]);
         }
     }
 
@@ -113,8 +143,11 @@ impl Ranking {
         let (Context { view, clock, config, city, .. }, tiles) = (context, &stubs.tiles[kind]);
         self.visits.clear();
         if view.has_jumped {
-            let in_use = (0..tiles.headers.len()).filter(|&block| tiles.headers[block].len > 0);
-            return in_use.for_each(|block| self.visit(block, true));
+            for (block, header) in tiles.headers.iter().enumerate() {
+                if header.len > 0 && view.is_hurried(header.cell as usize) {
+                    self.visit(block, true);
+                }
+            }
         }
         for &Due { cell, block } in due {
             // A stub may have left it since.
@@ -124,12 +157,11 @@ impl Ranking {
         }
         // While time stands still no turn comes, and the camera may still move.
         let (is_frozen, steps) = (clock.step == 0, ROUND_SECONDS / clock.dt());
-        for watcher in
-            view.watchers.iter().filter(|it| is_frozen || it.sight.sweeps(&it.last_sight, steps))
+        for (_, watcher) in
+            view.ranging().filter(|(_, it)| is_frozen || it.sight.sweeps(&it.last_sight, steps))
         {
-            for (cell, _) in
-                city.cells_within(watcher.eye(), config.concealment.memory_range_m.into())
-            {
+            let range_m = config.concealment.memory_range_m + watcher.spread_m;
+            for (cell, _) in city.cells_within(watcher.eye(), range_m.into()) {
                 tiles.blocks_in(cell).for_each(|block| self.visit(block, true));
             }
         }
@@ -151,11 +183,10 @@ impl Ranking {
         self.visits.get(place).is_some_and(|visit| visit.block as usize == block).then_some(place)
     }
 
-    /// Finds the notable stubs of the blocks that are visited, and what the observers make of each.
-    fn regard(&mut self, judge: &Judge, is_over_budget: bool) {
+    /// Finds the notable stubs of the blocks that are visited.
+    fn sift(&mut self, judge: &Judge) {
         let Judge { context, stubs, actors, kind, .. } = *judge;
-        self.rings.clear();
-        self.rings.extend(judge.rings());
+        judge.list_rings(&mut self.rings);
         let (tiles, rings, max_weight) = (&stubs.tiles[kind], &self.rings[..], actors.max_weight);
         self.sifted.resize(self.visits.len(), Sifted::default());
         context.dispatcher.map_parts(
@@ -166,34 +197,35 @@ impl Ranking {
                 context.simd.run(Sift { context, tiles, rings, max_weight, visits, results })
             },
         );
-        self.notable.clear();
-        for (&Visit { block, is_whole }, sifted) in self.visits.iter().zip(&mut self.sifted) {
-            if is_over_budget && is_whole {
-                sifted.notable = ((1_u32 << tiles.headers[block as usize].len) - 1) as u16;
-            }
-            self.notable
-                .extend(set_bits(sifted.notable.into()).map(|row| Slot::new(block as usize, row)));
-        }
-        self.regards.resize(self.notable.len(), Regard::default());
-        context.dispatcher.map_parts(
-            &self.notable,
-            &mut self.regards,
-            REGARD_GRAIN,
-            |slots, regards| judge.regard_all(rings, slots, regards),
-        );
     }
 
-    /// Drops the contenders that are gone, and those that have just been regarded again.
-    fn forget_contenders(&mut self, stubs: &Stubs, kind: Kind) {
-        let mut contending = std::mem::take(&mut self.contending[kind]);
-        contending.retain(|contender| {
-            stubs.store.handles().is_live(contender.stub.0) && {
-                let slot = stubs.slots[contender.stub.0.index()];
-                let place = self.place_of(slot.block());
-                place.is_none_or(|place| self.sifted[place].notable >> slot.row() & 1 == 0)
+    /// Skips the blocks that were left behind, beyond those that the pace of a fill lets retire in
+    /// this step. Gives whether there were any.
+    fn keep_pace(&mut self, context: &Context, kind: Kind) -> bool {
+        let Some(pace) = context.view.fill.pace else { return false };
+        let (mut left, mut has_deferred) = (pace.stubs[kind], false);
+        // Each step starts elsewhere, so that stubs that cannot retire do not block the rest.
+        let draw = context.draw(Purpose::Surplus, u64::MAX, context.clock.frame);
+        let first = (draw.unit() * self.sifted.len() as f32) as usize;
+        let (before, after) = self.sifted.split_at_mut(first);
+        for sifted in after.iter_mut().chain(before).filter(|it| it.is_left_behind) {
+            if left == 0 {
+                (sifted.notable, has_deferred) = (0, true);
             }
-        });
-        self.contending[kind] = contending;
+            left = left.saturating_sub(sifted.notable.count_ones());
+        }
+        has_deferred
+    }
+
+    fn list_notable(&mut self, stubs: &Stubs, kind: Kind, is_over_budget: bool) {
+        self.notable.clear();
+        for (&Visit { block, is_whole }, sifted) in self.visits.iter().zip(&self.sifted) {
+            let rows = match is_over_budget && is_whole {
+                true => (1 << stubs.tiles[kind].headers[block as usize].len) - 1,
+                false => sifted.notable.into(),
+            };
+            self.notable.extend(set_bits(rows).map(|row| Slot::new(block as usize, row)));
+        }
     }
 }
 
@@ -208,16 +240,10 @@ fn set_near(context: &Context, stubs: &mut Stubs, kind: Kind, block: usize, is_n
 
 /// Writes a regard back to its stub, and gives whether that may have a reason to retire.
 #[inline]
-fn note(
-    context: &Context,
-    stubs: &mut Stubs,
-    (kind, slot): (Kind, Slot),
-    regard: &Regard,
-    contends: bool,
-) -> bool {
+fn note(context: &Context, stubs: &mut Stubs, (kind, slot): (Kind, Slot), regard: &Regard) -> bool {
     let (clock, concealment, at) =
         (&context.clock, &context.config.concealment, kind.at(regard.row as usize));
-    let Regard { way, fade, .. } = *regard;
+    let Regard { way, fade, contends, .. } = *regard;
     if fade.way != Fade::NONE {
         // A fill may end before a fade that began far from where its observer has cut to.
         let cut_short = context.view.has_jumped
@@ -228,8 +254,10 @@ fn note(
             );
         stubs.set_fade(at, if cut_short { Fade::default() } else { fade.settled(clock.beat()) });
     }
+    let old_flags = stubs.tiles[kind].statuses[slot.block()].flags[slot.row()];
     let standing = stubs.standing_mut(at);
-    if regard.is_seen_nearby {
+    // A stub that stays in view is skipped, so its memory also starts when it leaves the view.
+    if regard.is_seen_nearby || old_flags & StatusFlags::SEEN.bits() != 0 {
         standing.remembered_until = clock.after(concealment.memory_seconds);
     }
     let is_remembered = regard.is_seen_nearby
@@ -245,13 +273,13 @@ fn note(
         (standing.is_stuck(clock.now(), concealment.stuck_seconds), standing.asked_out().is_some());
 
     let mut flags = StatusFlags::empty();
-    flags.set(
-        StatusFlags::NOTABLE,
-        !standing.is_ordinary(Marks::REMEMBERED | Marks::IDLE | Marks::CLOSE),
-    );
+    flags.set(StatusFlags::NOTABLE, !standing.is_ordinary(Marks::IDLE));
     flags.set(StatusFlags::URGENT, contends || is_asked_out);
-    let stored = &mut stubs.tiles[kind].statuses[slot.block()].flags[slot.row()];
-    *stored = *stored & !(StatusFlags::NOTABLE | StatusFlags::URGENT).bits() | flags.bits();
+    flags.set(StatusFlags::CLOSE, regard.is_close);
+    flags.set(StatusFlags::SEEN, regard.is_seen_nearby);
+    flags.set(StatusFlags::REMEMBERED, is_remembered);
+    stubs.tiles[kind].statuses[slot.block()].flags[slot.row()] =
+        old_flags & !RANK_FLAGS.bits() | flags.bits();
     if regard.is_close || contends || is_asked_out {
         set_near(context, stubs, kind, slot.block(), true);
     }

@@ -2,10 +2,10 @@
 //! Only those that may deserve an actor are gathered to be scored.
 
 use glam::{Vec2, Vec3Swizzles};
-use throng_layouts::{LANES, greater};
+use throng_layouts::LANES;
 
 use super::importance::{HALF_SCORE_M, Importance, Prospects};
-use crate::Kind;
+use super::nearest::Eyes;
 use crate::base::fade::Fade;
 use crate::lifecycle::actors::{Actors, Contender};
 use crate::lifecycle::score::Score;
@@ -16,9 +16,12 @@ use crate::state::stubs::columns::{Marks, STANDING};
 use crate::state::stubs::course::Way;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::{Keep, Spot, Watcher};
+use crate::{Handle, Kind};
 
 /// Further than any point of interest matters.
 const NO_INTEREST_SQUARED: f32 = 1.0e12;
+/// The stubs between a prefetch and its use.
+const PREFETCH_AHEAD: usize = 6;
 
 /// What the observers make of a stub.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,6 +34,9 @@ pub(super) struct Regard {
     pub is_seen_nearby: bool,
     pub is_close: bool,
     pub is_kept: bool,
+    /// Whether it has an actor, or scores well enough to contend for one.
+    pub contends: bool,
+    pub stub: Handle,
     /// Its row in its table, and what was read of its block on the way.
     pub row: u32,
     pub fade: Fade,
@@ -39,22 +45,10 @@ pub(super) struct Regard {
 }
 
 impl Regard {
-    /// Its entry for an actor, if it has one or scores well enough.
     #[inline]
-    pub fn contender(&self, stubs: &Stubs, actors: &Actors, kind: Kind) -> Option<Contender> {
-        let Self { score, distance_m, observer, is_seen, row, .. } = *self;
-        let (at, threshold) =
-            (kind.at(row as usize), || actors.thresholds[usize::from(observer)][kind]);
-        let record = stubs.standing(at).actor;
-        (score > 0.0 && (record != 0 || score > threshold())).then(|| Contender {
-            stub: stubs.handle(at),
-            score,
-            distance_m,
-            observer,
-            is_seen,
-            record,
-            place: 0,
-        })
+    pub fn contender(&self) -> Contender {
+        let Self { stub, score, distance_m, observer, is_seen, .. } = *self;
+        Contender { stub, score, distance_m, observer, is_seen, record: 0, place: 0 }
     }
 }
 
@@ -66,17 +60,17 @@ pub(super) struct Rings {
     pub keep: Keep,
     pub close_squared: f32,
     /// Zero if nothing that it sees counts.
-    memory_squared: f32,
+    pub memory_squared: f32,
     /// A background stub may contend within the first of these, plus the second by its favour.
     contending_m: [f32; 2],
 }
 
 impl Rings {
-    /// The squared distance beyond which a stub of this weight is not close, remembered or a contender.
+    /// The squared distance beyond which a background stub with this favour cannot contend.
     #[inline(always)]
-    pub fn matters_squared(&self, weight: f32) -> f32 {
-        let contending_m = self.contending_m[0] + self.contending_m[1] * weight;
-        greater(greater(self.close_squared, self.memory_squared), contending_m * contending_m)
+    pub fn contending_squared(&self, favour: f32) -> f32 {
+        let contending_m = self.contending_m[0] + self.contending_m[1] * favour;
+        contending_m * contending_m
     }
 }
 
@@ -86,6 +80,8 @@ pub(super) struct Judge<'a> {
     pub stubs: &'a Stubs,
     pub actors: &'a Actors,
     pub kind: Kind,
+    /// For a quicker search near a large group.
+    pub eyes: Option<&'a Eyes>,
 }
 
 /// The score that the rank phase would give a stub now.
@@ -96,13 +92,18 @@ pub(crate) fn explain_score(
     actors: &Actors,
     (kind, row): (Kind, usize),
 ) -> Option<Score> {
-    let judge = Judge { context, streets, stubs, actors, kind };
+    let judge = Judge { context, streets, stubs, actors, kind, eyes: None };
     let (mut regard, mut prospects) = (Regard::default(), Prospects::default());
     let spot = stubs.spot(context, kind, row);
-    judge.gather(row, &spot, &mut regard, (&mut prospects, 0)).then(|| Score {
-        observer: regard.observer.into(),
-        threshold: actors.thresholds.get(usize::from(regard.observer)).map_or(0.0, |it| it[kind]),
-        ..prospects.terms(0, judge.range_m())
+    judge.gather((row, stubs.slot(kind, row)), &spot, &mut regard, (&mut prospects, 0)).then(|| {
+        Score {
+            observer: regard.observer.into(),
+            threshold: actors
+                .thresholds
+                .get(usize::from(regard.observer))
+                .map_or(0.0, |it| it[kind]),
+            ..prospects.terms(0, judge.range_m())
+        }
     })
 }
 
@@ -112,62 +113,82 @@ impl Judge<'_> {
         if ranges.grow_to_budget { f32::MAX } else { ranges.actors_m[self.kind] }
     }
 
-    /// Each observer's.
-    pub fn rings(&self) -> impl Iterator<Item = Rings> {
-        let Self { context: Context { view, config, .. }, actors, kind, .. } = *self;
-        view.watchers.iter().zip(&actors.thresholds).map(move |(watcher, threshold)| {
-            let (reach, is_blind) = (&watcher.reach[kind], watcher.is_blind || view.screen_faded);
-            let memory_m = if is_blind { 0.0 } else { config.concealment.memory_range_m };
-            let threshold = if view.points_of_interest.is_empty() { threshold[kind] } else { 0.0 };
-            Rings {
-                eye: watcher.sight.eye.xy(),
-                keep: watcher.keep(kind, 0.0),
-                close_squared: reach.close_m * reach.close_m,
-                memory_squared: memory_m * memory_m,
-                contending_m: [
-                    reach.closing_mps * config.actors.latency_seconds,
-                    (HALF_SCORE_M * (1.0 - threshold) / threshold).min(self.range_m())
-                        * reach.scale,
-                ],
+    /// Lists the rings by observer. Those of a large group's first observer are its proxy's.
+    pub fn list_rings(&self, rings: &mut Vec<Rings>) {
+        let Self { context: Context { view, .. }, actors, kind, .. } = *self;
+        rings.clear();
+        let thresholds = view.watchers.iter().zip(&actors.thresholds);
+        rings.extend(thresholds.map(|(watcher, threshold)| self.rings(watcher, threshold[kind])));
+        for (index, proxy) in view.ranging() {
+            if let Some(members) = view.represented_by(index) {
+                let thresholds = members.iter().map(|&it| actors.thresholds[usize::from(it)][kind]);
+                rings[index] = self.rings(proxy, thresholds.fold(1.0, f32::min));
             }
-        })
+        }
+    }
+
+    #[inline]
+    fn rings(&self, watcher: &Watcher, threshold: f32) -> Rings {
+        let Context { view, config, .. } = self.context;
+        let (reach, is_blind) = (&watcher.reach[self.kind], watcher.is_blind || view.screen_faded);
+        let memory_m =
+            if is_blind { 0.0 } else { config.concealment.memory_range_m + watcher.spread_m };
+        let threshold = if view.points_of_interest.is_empty() { threshold } else { 0.0 };
+        Rings {
+            eye: watcher.sight.eye.xy(),
+            keep: watcher.keep(self.kind, 0.0),
+            close_squared: reach.close_m * reach.close_m,
+            memory_squared: memory_m * memory_m,
+            contending_m: [
+                reach.closing_mps * config.actors.latency_seconds + watcher.spread_m,
+                (HALF_SCORE_M * (1.0 - threshold) / threshold).min(self.range_m()) * reach.scale,
+            ],
+        }
     }
 
     pub fn regard_all(&self, rings: &[Rings], slots: &[Slot], regards: &mut [Regard]) {
         let Self { context, stubs, actors, kind, .. } = *self;
         let (table, view, now) = (stubs.table(kind), &context.view, context.clock.now());
         let (mut prospects, mut places, mut len) = ([Prospects::default()], [0; LANES], 0);
-        for (&slot, regard) in slots.iter().zip(&mut *regards) {
-            let row = stubs.row_of(kind, slot);
-            table.fetch(STANDING, row);
-            regard.row = row as u32;
+        // Each link is followed for all the stubs in a loop of its own, so that cache misses overlap.
+        for (slot, regard) in slots.iter().zip(&mut *regards) {
+            regard.row = stubs.tiles[kind].courses[slot.block()].member[slot.row()];
+        }
+        for regard in &mut *regards {
+            let member = regard.row;
+            (regard.row, regard.stub) =
+                (stubs.store.location(member).row() as u32, stubs.handle_at(member));
         }
         for (place, &slot) in slots.iter().enumerate() {
+            if let Some(coming) = regards.get(place + PREFETCH_AHEAD) {
+                table.fetch(STANDING, coming.row as usize);
+            }
             let (row, spot) = (regards[place].row as usize, stubs.spot_in(context, kind, slot));
             let (standing, Spot { cell, point, .. }) = (&table[STANDING][row], spot);
             let (block, favour) =
                 (stubs.tiles[kind].block(slot.block()), actors.favour(standing, &context.config));
             let mut regard = Regard {
                 row: row as u32,
+                stub: regards[place].stub,
                 fade: block.courses.fade[slot.row()],
                 way: Way::from_number(block.statuses.way[slot.row()]),
                 is_moving: block.speed_mps(slot.row(), now) > 0.0,
                 ..Regard::default()
             };
             let mut may_contend = (standing.rank() != 0) | (standing.actor != 0);
-            for (index, watcher) in view.watching(cell) {
+            for (index, watcher) in view.ranging_in(cell) {
                 let rings = &rings[index];
                 let squared = point.xy().distance_squared(rings.eye);
-                let contending_m = rings.contending_m[0] + rings.contending_m[1] * favour;
                 regard.is_close |= squared < rings.close_squared;
                 regard.is_kept |= rings.keep.holds(point);
-                may_contend |= squared <= contending_m * contending_m;
+                may_contend |= squared <= rings.contending_squared(favour);
                 if squared < rings.memory_squared {
                     regard.is_seen_nearby |= watcher.sight.sees(point, view.body_radius_m[kind]);
                 }
             }
             regard.is_seen_nearby &= !spot.is_occluded;
-            if may_contend && self.gather(row, &spot, &mut regard, (&mut prospects[0], len)) {
+            if may_contend && self.gather((row, slot), &spot, &mut regard, (&mut prospects[0], len))
+            {
                 (places[len], len) = (place, len + 1);
             }
             regards[place] = regard;
@@ -179,41 +200,57 @@ impl Judge<'_> {
                     scores: &mut scores,
                 });
                 for (&place, score) in places[..std::mem::take(&mut len)].iter().zip(scores[0]) {
-                    regards[place].score = score;
+                    let regard = &mut regards[place];
+                    let has_actor = table[STANDING][regard.row as usize].actor != 0;
+                    let threshold = actors.thresholds[usize::from(regard.observer)][kind];
+                    regard.score = score;
+                    regard.contends = score > 0.0 && (has_actor || score > threshold);
                 }
             }
         }
+    }
+
+    /// The least squared distance from an observer, over that one's scale, and the observer's index.
+    #[inline(always)]
+    fn nearest(&self, spot: &Spot) -> Option<(f32, usize)> {
+        let Context { view, simd, .. } = self.context;
+        let scaled = |index: usize| {
+            let (watcher, kind) = (&view.watchers[index], self.kind);
+            let scale = watcher.reach[kind].scale;
+            (watcher.level_distance_squared(spot.point) / (scale * scale), index)
+        };
+        let has_proxy =
+            || view.ranging_in(spot.cell).any(|(it, _)| view.represented_by(it).is_some());
+        if let Some(eyes) = self.eyes.filter(|_| has_proxy()) {
+            return Some(scaled(eyes.nearest(*simd, spot.point.xy())));
+        }
+        let all = view.watcher_indices(spot.cell).map(scaled);
+        all.reduce(|near, next| if next.0 < near.0 { next } else { near })
     }
 
     /// Fills in a stub's lane of the batch to be scored, if it can have an actor at all.
     #[inline(always)]
     fn gather(
         &self,
-        row: usize,
+        (row, slot): (usize, Slot),
         spot: &Spot,
         regard: &mut Regard,
         (prospects, lane): (&mut Prospects, usize),
     ) -> bool {
-        let Self { context: Context { view, config, .. }, streets, stubs, actors, kind } = *self;
+        let Self { context: Context { view, config, .. }, streets, stubs, actors, kind, .. } =
+            *self;
         let table = stubs.table(kind);
         let standing = &table[STANDING][row];
-        let scaled = |(index, watcher): (usize, &Watcher)| {
-            (
-                watcher.level_distance_squared(spot.point)
-                    / (watcher.reach[kind].scale * watcher.reach[kind].scale),
-                index,
-            )
-        };
-        let nearest = view
-            .watching(spot.cell)
-            .map(scaled)
-            .reduce(|near, next| if next.0 < near.0 { next } else { near });
+        let nearest = self.nearest(spot);
         let is_eligible = standing.retired().is_none() && streets.is_loaded(spot.cell);
         let Some((squared, observer)) = nearest.filter(|_| is_eligible) else { return false };
         (regard.distance_m, regard.observer) = (squared.sqrt(), observer as u16);
         let watcher = &view.watchers[observer];
         let offset = spot.point - watcher.sight.eye;
-        let drift = (stubs.velocity(kind.at(row), self.context.clock.now()).xy()
+        let drift = (stubs.tiles[kind]
+            .block(slot.block())
+            .velocity(slot.row(), self.context.clock.now())
+            .xy()
             - watcher.velocity)
             * config.actors.latency_seconds;
         let interest =
@@ -228,7 +265,7 @@ impl Judge<'_> {
             watcher.sight.sees(spot.point, view.body_radius_m[kind])
         };
         regard.is_seen = regard.is_seen_nearby
-            || (!view.screen_faded && !spot.is_occluded && view.watching(spot.cell).any(sees));
+            || (!view.screen_faded && !spot.is_occluded && view.ranging_in(spot.cell).any(sees));
         prospects.is_seen[lane] = regard.is_seen || standing.has(Marks::REMEMBERED);
         true
     }

@@ -1,13 +1,21 @@
 //! The batch pass that sets aside the stubs of which there is nothing to say, which is nearly all:
-//! those that are well inside their range, on their way, and not close to an observer.
+//! those that are well inside their range, on their way, too far off for an actor, and as close and as
+//! visible as they were when they were last ranked.
 
-use throng_layouts::{Ints, Isa, Mask, Pass, ROWS};
+use throng_layouts::{Ints, Isa, Mask, Pass, ROWS, prefetch};
 
 use super::regard::Rings;
+use crate::Kind;
+use crate::base::clock::ROUND_TICKS;
 use crate::base::fade::Fade;
 use crate::state::Context;
 use crate::state::stubs::course::{StatusFlags, Way, numbers};
 use crate::state::stubs::tiles::Tiles;
+
+/// Whether a stub is still remembered is checked once in this many rounds.
+const MEMORY_ROUNDS: u32 = 4;
+/// The blocks between a prefetch and its use.
+const PREFETCH_AHEAD: usize = 4;
 
 /// A block that is ranked in this step.
 #[derive(Clone, Copy, Debug)]
@@ -17,12 +25,31 @@ pub(super) struct Visit {
     pub is_whole: bool,
 }
 
+impl Visit {
+    #[inline(always)]
+    fn prefetch(self, tiles: &Tiles) {
+        let block = tiles.block(self.block as usize);
+        prefetch(&tiles.headers[self.block as usize]);
+        prefetch(&block.statuses.flags);
+        if self.is_whole {
+            prefetch(block.courses);
+            prefetch(&block.statuses.way);
+            if block.kind == Kind::Vehicle {
+                prefetch(&block.statuses.acceleration_mps2);
+                prefetch(&block.statuses.duration_seconds);
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sifted {
     /// A bit for each row that needs a full regard.
     pub notable: u16,
     /// Whether any of its stubs is close to an observer, if the visit is whole.
     pub is_near: bool,
+    /// Whether all of its stubs are out of range and none is urgent, if the visit is whole.
+    pub is_left_behind: bool,
 }
 
 pub(super) struct Sift<'a> {
@@ -39,38 +66,65 @@ impl Pass for Sift<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
         let Self { context, tiles, rings, max_weight, visits, results } = self;
-        for (visit, result) in visits.iter().zip(results) {
+        for (place, (visit, result)) in visits.iter().zip(results).enumerate() {
+            if let Some(coming) = visits.get(place + PREFETCH_AHEAD) {
+                coming.prefetch(tiles);
+            }
             let (header, block) =
                 (&tiles.headers[visit.block as usize], tiles.block(visit.block as usize));
-            let (in_use, mut notable, mut close) = ((1 << header.len) - 1, 0, 0);
+            let (in_use, mut notable, mut close, mut held) = ((1 << header.len) - 1, 0, 0, 0);
+            let round = context.clock.next_turn(header.cell) / ROUND_TICKS;
+            let mut wanted = StatusFlags::NOTABLE | StatusFlags::URGENT;
+            wanted.set(
+                StatusFlags::REMEMBERED,
+                context.view.has_jumped
+                    || round.wrapping_add(header.cell).is_multiple_of(MEMORY_ROUNDS),
+            );
             for at in (0..usize::from(header.len).min(ROWS)).step_by(S::WIDTH) {
                 let flags = Ints::<S>::load(&block.statuses.flags, at);
+                let urgent = flags.has_any(StatusFlags::URGENT.bits() as i32).to_bits();
                 if !visit.is_whole {
-                    notable |= flags.has_any(StatusFlags::URGENT.bits() as i32).to_bits() << at;
+                    notable |= urgent << at;
                     continue;
                 }
                 let poses = block.poses::<S>(at, context.clock.now());
                 let point = poses.point + header.id.coarse_origin();
-                let [mut is_kept, mut is_close, mut matters] = [Mask::from(false); 3];
-                for observer in context.view.watcher_indices(header.cell as usize) {
+                let [mut is_kept, mut is_close, mut is_seen, mut may_contend] =
+                    [Mask::from(false); 4];
+                for (observer, watcher) in context.view.ranging_in(header.cell as usize) {
                     let rings = &rings[observer];
                     let squared = (point - rings.eye).length_squared();
                     is_kept = is_kept | rings.keep.holds_in_range(point, poses.z);
                     is_close = is_close | squared.lt(rings.close_squared);
-                    matters = matters | squared.le(rings.matters_squared(max_weight));
+                    may_contend = may_contend | squared.le(rings.contending_squared(max_weight));
+                    let is_nearby = squared.lt(rings.memory_squared);
+                    if is_nearby.any() {
+                        let radius_m = context.view.body_radius_m[block.kind];
+                        is_seen = is_seen
+                            | (is_nearby & watcher.sight.sees_each(point, poses.z, radius_m));
+                    }
                 }
                 let way = Ints::load(&block.statuses.way, at);
                 let is_content =
                     way.eq(Way::Held as i32) | (way.eq(Way::Open as i32) & poses.speed_mps.gt(0.0));
                 let is_solid =
                     (Ints::load(numbers(&block.courses.fade), at) >> 16).eq(i32::from(Fade::NONE));
-                let is_flagged =
-                    flags.has_any((StatusFlags::NOTABLE | StatusFlags::URGENT).bits() as i32);
-                notable |=
-                    (is_flagged | matters | !(is_kept & is_content & is_solid)).to_bits() << at;
+                let is_flagged = flags.has_any(wanted.bits() as i32);
+                let changed = (flags.has_any(StatusFlags::CLOSE.bits() as i32).to_bits()
+                    ^ is_close.to_bits())
+                    | (flags.has_any(StatusFlags::SEEN.bits() as i32).to_bits()
+                        ^ is_seen.to_bits());
+                notable |= (changed
+                    | (is_flagged | may_contend | !(is_kept & is_content & is_solid)).to_bits())
+                    << at;
                 close |= is_close.to_bits() << at;
+                held |= (urgent | (is_kept | is_close).to_bits()) << at;
             }
-            *result = Sifted { notable: (notable & in_use) as u16, is_near: close & in_use != 0 };
+            *result = Sifted {
+                notable: (notable & in_use) as u16,
+                is_near: close & in_use != 0,
+                is_left_behind: visit.is_whole && held & in_use == 0,
+            };
         }
     }
 }

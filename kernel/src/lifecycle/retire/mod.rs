@@ -7,13 +7,16 @@ mod gates;
 mod stand_in;
 mod surplus;
 
+use throng_layouts::prefetch;
+
+use crate::lifecycle::rank::Ranking;
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::ledger::{Audit, Targets};
 use crate::state::stubs::columns::{Marks, Ties};
 use crate::state::view::{Excuse, Passage, Spot};
-use crate::{Control, Gates, HeldBack, Kind, PerKind, Reason};
+use crate::{Control, Gates, HeldBack, Kind, Reason};
 use gates::Case;
 use stand_in::Refusal;
 use stand_in::stand_in;
@@ -34,9 +37,12 @@ pub(crate) struct RetirePass<'a> {
 }
 
 impl RetirePass<'_> {
-    pub fn run(&mut self, doubtful: &PerKind<Vec<u32>>, audit: &mut Audit) {
+    pub fn run(&mut self, ranking: &Ranking, audit: &mut Audit) {
+        if ranking.has_deferred {
+            self.retirer.report.hold_back(HeldBack::DELETES);
+        }
         for kind in Kind::ON_LANES {
-            for &row in &doubtful[kind] {
+            for &row in &ranking.doubtful[kind] {
                 self.judge(kind, row as usize);
             }
         }
@@ -59,9 +65,22 @@ impl RetirePass<'_> {
         }
         for index in 0..audit.corrections.len() {
             let correction = audit.corrections[index];
-            if correction.amount < 0 {
-                self.remove_surplus(audit, &correction);
+            if correction.amount >= 0 {
+                continue;
             }
+            if self.context.view.fill.pace.is_some()
+                && !audit.dot_changes.has_one(self.retirer.report)
+            {
+                break;
+            }
+            if let Some((cell, kind)) =
+                audit.prefetch_next(self.context, self.retirer.traffic.streets, index)
+                && let Some(block) = self.dots.first_block(cell, kind)
+            {
+                prefetch(&self.dots.headers[block]);
+                prefetch(&self.dots.blocks[block]);
+            }
+            self.remove_surplus(audit, &correction);
         }
     }
 
@@ -190,7 +209,7 @@ impl RetirePass<'_> {
     fn is_kept(&self, spot: &Spot, margin_m: f32) -> bool {
         self.context
             .view
-            .watching(spot.cell)
+            .ranging_in(spot.cell)
             .any(|(_, watcher)| watcher.keep(spot.kind, margin_m).holds(spot.point))
     }
 }

@@ -1,18 +1,32 @@
 //! Removes a cell's surplus, from the fragments with the largest first; and the dots that have no
 //! business where they are.
 
+use throng_layouts::{ROWS, prefetch};
+
 use super::RetirePass;
-use crate::base::random::Purpose;
+use crate::base::random::{Draw, Purpose};
 use crate::state::dots::{Address, lift, spot_of};
 use crate::state::ledger::{Audit, Correction, Targets};
 use crate::state::stubs::columns::{Marks, STANDING};
+use crate::state::stubs::tiles::Slot;
 use crate::state::view::{Excuse, Passage};
 use crate::{Kind, Reason};
 
-/// Marks a candidate as a stub's row, not a dot's address.
+/// Marks a candidate as a stub's slot, not a dot's address.
 const STUB: u32 = 1 << 31;
 /// Keeps surpluses above zero, below which candidates would not sort.
 const BIAS: f32 = 1024.0;
+
+fn slot_of(item: u32) -> Slot {
+    let index = (item ^ STUB) as usize;
+    Slot::new(index / ROWS, index % ROWS)
+}
+
+/// The surplus of a candidate's fragment, with a random fraction to spread removals evenly.
+#[inline(always)]
+fn surplus_of(targets: &[f32], counts: &[u32], fragment: usize, draw: Draw) -> f32 {
+    BIAS + counts[fragment] as f32 - targets[fragment] + draw.unit()
+}
 
 impl RetirePass<'_> {
     pub(super) fn remove_surplus(&mut self, audit: &mut Audit, correction: &Correction) {
@@ -26,16 +40,23 @@ impl RetirePass<'_> {
                 return self.retirer.traffic.streets.cells[cell].accounts[kind].unsettle();
             }
         }
-        self.list_candidates(&mut audit.targets, cell, kind);
+        let draw = context.draw(Purpose::Surplus, cell as u64, context.clock.frame);
+        self.list_candidates(&mut audit.targets, cell, kind, draw);
         let mut left = correction.amount.unsigned_abs();
         while left > 0 {
             let Some((listed, item)) = audit.targets.pop() else { break };
-            let surplus = self.surplus(&audit.targets, cell, kind, item);
+            let (counts, fragment) =
+                (&self.retirer.traffic.streets.cells[cell].counts, self.fragment_of(kind, item));
+            let surplus =
+                surplus_of(&audit.targets.targets, counts, fragment, draw.then(item.into()));
             if surplus < listed && surplus > 0.0 {
                 // A neighbour has gone since it was listed.
                 audit.targets.largest_first.push(Targets::entry(surplus, item));
             } else if item & STUB != 0 {
-                let row = (item ^ STUB) as usize;
+                let row = self.retirer.traffic.stubs.row_of(kind, slot_of(item));
+                if !self.is_spare(kind, row) {
+                    continue;
+                }
                 let passage =
                     context.view.departure(&self.retirer.traffic.stubs.spot(context, kind, row));
                 left -= u32::from(self.retirer.retire(kind.at(row), Reason::Surplus, passage));
@@ -53,45 +74,52 @@ impl RetirePass<'_> {
         }
     }
 
-    fn list_candidates(&self, targets: &mut Targets, cell: usize, kind: Kind) {
-        let (dots, stubs, streets) =
-            (&*self.dots, &*self.retirer.traffic.stubs, &*self.retirer.traffic.streets);
+    /// Lists the cell's living dots, and its stubs that are on lanes. No stub changes its slot until
+    /// the deleter frees one.
+    fn list_candidates(&self, targets: &mut Targets, cell: usize, kind: Kind, draw: Draw) {
+        let (dots, tiles, streets) =
+            (&*self.dots, &self.retirer.traffic.stubs.tiles[kind], &*self.retirer.traffic.streets);
+        dots.blocks_in(cell, kind).skip(1).for_each(|block| prefetch(&dots.blocks[block]));
         targets.work_out(self.context, streets, cell, kind);
-        let is_living =
-            |address: &Address| !dots.blocks[address.block()].fade(address.lane()).is_out();
-        let is_spare = |&row: &usize| {
-            let standing = &stubs.table(kind)[STANDING][row];
-            standing.is_expendable()
-                && standing.retired().is_none()
-                && !standing.has(Marks::REMEMBERED)
-                && !streets.protects(&self.context.city, stubs.fragment(kind.at(row)), || {
-                    stubs.spot(self.context, kind, row).point
-                })
+        let (home, counts) = (self.context.city.cells[cell].id, &streets.cells[cell].counts[..]);
+        let Targets { targets, largest_first, .. } = targets;
+        let entry = |item: u32, fragment: usize| {
+            Targets::entry(surplus_of(targets, counts, fragment, draw.then(item.into())), item)
         };
-        let of_dots = dots.addresses_in(cell, kind).filter(is_living).map(|address| address.0);
-        let of_stubs = stubs.rows_in(cell, kind).filter(is_spare).map(|row| row as u32 | STUB);
-        let mut heap = std::mem::take(&mut targets.largest_first);
-        Targets::set_candidates(
-            &mut heap,
-            of_dots
-                .chain(of_stubs)
-                .map(|item| Targets::entry(self.surplus(targets, cell, kind, item), item)),
-        );
-        targets.largest_first = heap;
+        let of_dots = dots.addresses_in(cell, kind).filter_map(|address| {
+            let (block, row) = (&dots.blocks[address.block()], address.lane());
+            (!block.fade(row).is_out()).then(|| entry(address.0, block.fragment(row).into()))
+        });
+        let slots = tiles.blocks_in(cell).flat_map(|block| tiles.slots_of(block));
+        let of_stubs = slots.filter_map(|slot| {
+            let (statuses, row) = (&tiles.statuses[slot.block()], slot.row());
+            let (item, fragment) =
+                ((slot.block() * ROWS + row) as u32 | STUB, statuses.fragment[row]);
+            (statuses.lane[row].some().is_some() && fragment.cell() == home)
+                .then(|| entry(item, fragment.index()))
+        });
+        Targets::set_candidates(largest_first, of_dots.chain(of_stubs));
     }
 
-    /// The surplus of a candidate's fragment, with a random fraction to spread removals evenly.
+    /// Whether a surplus may take a stub.
+    fn is_spare(&self, kind: Kind, row: usize) -> bool {
+        let (stubs, streets) = (&*self.retirer.traffic.stubs, &*self.retirer.traffic.streets);
+        let standing = &stubs.table(kind)[STANDING][row];
+        standing.is_expendable()
+            && standing.retired().is_none()
+            && !standing.has(Marks::REMEMBERED)
+            && !streets.protects(&self.context.city, stubs.fragment(kind.at(row)), || {
+                stubs.spot(self.context, kind, row).point
+            })
+    }
+
     #[inline]
-    fn surplus(&self, targets: &Targets, cell: usize, kind: Kind, item: u32) -> f32 {
-        let fragment = match item & STUB {
-            0 => self.dots.blocks[Address(item).block()].fragment(Address(item).lane()).into(),
-            _ => self.retirer.traffic.stubs.fragment(kind.at((item ^ STUB) as usize)).index(),
-        };
-        let fraction =
-            self.context.draw(Purpose::Surplus, item.into(), self.context.clock.frame).unit();
-        BIAS + self.retirer.traffic.streets.cells[cell].counts[fragment] as f32
-            - targets.targets[fragment]
-            + fraction
+    fn fragment_of(&self, kind: Kind, item: u32) -> usize {
+        if item & STUB == 0 {
+            return self.dots.blocks[Address(item).block()].fragment(Address(item).lane()).into();
+        }
+        let slot = slot_of(item);
+        self.retirer.traffic.stubs.tiles[kind].statuses[slot.block()].fragment[slot.row()].index()
     }
 
     /// Lifts the dots of a cell that is out of range or not loaded.

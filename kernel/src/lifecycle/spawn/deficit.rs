@@ -73,34 +73,41 @@ impl Entrance<'_> {
         let (context, streets) = (self.context, &*self.traffic.streets);
         let home = &context.city.cells[cell];
         targets.work_out(context, streets, cell, kind);
+        // Only the inner bands rule a fragment out, and few cells reach those.
+        let is_near = context.view.ranging_in(cell).any(|(_, watcher)| {
+            let keyhole = &watcher.reach[kind].keyhole;
+            let inner_m = keyhole.in_view_inner_m.max(keyhole.out_of_view_inner_m);
+            home.distance_squared(keyhole.centre.as_dvec2()) <= inner_m * inner_m
+        });
+        if is_near {
+            targets.categorise(context, cell, kind);
+        }
         let Targets { targets, bands, largest_first, .. } = targets;
-        let is_usable = |&fragment: &usize| {
+        let range = home.fragments_of(kind);
+        for fragment in range.clone().filter(|_| is_near) {
             let may_be_hidden = || {
                 context.view.screen_faded
                     || context.view.is_occluded(FragmentId::new(home.id, fragment), Handle::default)
             };
-            targets[fragment] > 0.0
-                && match Band::from_number(bands[fragment]) {
-                    Band::TooNear => false,
-                    Band::OnlyIfOccluded => may_be_hidden(),
-                    _ => true,
-                }
-        };
+            match Band::from_number(bands[fragment]) {
+                Band::OnlyIfOccluded if may_be_hidden() => {}
+                Band::TooNear | Band::OnlyIfOccluded => targets[fragment] = 0.0,
+                _ => {}
+            }
+        }
         let draw = context.draw(Purpose::Deficit, home.id.0.into(), context.clock.frame);
-        let need = |fragment: usize| {
-            targets[fragment] - streets.cells[cell].counts[fragment] as f32
-                + draw.then(fragment as u64).unit()
-        };
-        let needs = home
-            .fragments_of(kind)
-            .filter(is_usable)
-            .map(|fragment| (need(fragment), fragment as u32));
-        Targets::set_candidates(
-            largest_first,
-            needs
-                .filter(|&(need, _)| need > LEAST_NEED)
-                .map(|(need, fragment)| Targets::entry(need, fragment)),
-        );
+        let (targets, counts) =
+            (&targets[range.clone()], &streets.cells[cell].counts[range.clone()]);
+        let mut entries = std::mem::take(largest_first).into_vec();
+        entries.resize(range.len(), 0);
+        let mut len = 0;
+        for (fragment, (&target, &count)) in range.zip(targets.iter().zip(counts)) {
+            let need = target - count as f32 + draw.then(fragment as u64).unit();
+            entries[len] = Targets::entry(need, fragment as u32);
+            len += usize::from((target > 0.0) & (need > LEAST_NEED));
+        }
+        entries.truncate(len);
+        *largest_first = entries.into();
     }
 
     fn try_place(
@@ -116,8 +123,9 @@ impl Entrance<'_> {
         }
         let placement = Placement::new(context, kind, fragment, draw.unit(), draw.short());
         let spot = placement.spot(context);
-        let bands =
-            || context.view.watching(spot.cell).map(|(_, watcher)| watcher.band(kind, spot.point));
+        let bands = || {
+            context.view.ranging_in(spot.cell).map(|(_, watcher)| watcher.band(kind, spot.point))
+        };
         let passage = context.view.arrival(&spot);
         if passage == Passage::Wait
             || self.traffic.streets.forbids(spot.point)

@@ -6,6 +6,7 @@ pub(crate) mod catalogue;
 mod deficit;
 mod promote;
 mod requests;
+mod scan;
 mod vetting;
 
 use std::collections::VecDeque;
@@ -27,8 +28,9 @@ use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::tokens::Tokens;
 use crate::state::view::Passage;
-use crate::{Config, Handle, HeldBack, Kind, PerKind, SpawnPoint};
+use crate::{City, Config, Handle, HeldBack, Kind, PerKind, SpawnPoint};
 use catalogue::Catalogue;
+use scan::Scan;
 
 pub(crate) use requests::{Requests, find_lanes_again};
 
@@ -58,6 +60,8 @@ pub(crate) struct Spawner {
     /// The host's requests that have yet to have their turn in this step, the next one last.
     #[persist(skip)]
     waiting: Vec<(u8, u32, Handle)>,
+    #[persist(skip)]
+    scan: Scan,
 }
 
 impl Spawner {
@@ -69,10 +73,12 @@ impl Spawner {
             points: Vec::new(),
             next_queue: 0,
             waiting: Vec::new(),
+            scan: Scan::default(),
         }
     }
 
-    pub fn reserve(&mut self, config: &Config) {
+    pub fn reserve(&mut self, config: &Config, city: &City, dots: &Dots) {
+        self.scan.reserve(dots, city.cells.len());
         reserve_total(&mut self.waiting, config.limits.pending_spawns as usize);
         for kind in Kind::ON_LANES {
             let queue = &mut self.scheduled[kind];
@@ -91,6 +97,7 @@ impl Spawner {
         scheduled * size_of::<Scheduled>()
             + allocated_bytes(&self.waiting)
             + allocated_bytes(&self.points)
+            + self.scan.memory_bytes()
     }
 
     /// Whether there is budget for a background stub. One that cannot wait may use the reserve.
@@ -135,6 +142,13 @@ impl Entrance<'_> {
     pub fn run(&mut self, audit: &mut Audit) {
         self.spawner.spawns.renew_for(self.context.config.limits.spawns, self.context);
         self.list_requests();
+        let pace = self.context.view.fill.pace;
+        if let Some(pace) = pace {
+            let requests = self.spawner.waiting.len() as u32;
+            let stubs = pace.stubs.people.saturating_add(pace.stubs.vehicles);
+            self.spawner.spawns.withhold(stubs.saturating_add(requests));
+            audit.dot_changes.withhold(pace.dots);
+        }
         // Dots at the border cannot wait, but they leave the queues a third of the allowance.
         let queued = self.spawner.waiting.len()
             + self.spawner.scheduled.people.len()
@@ -149,9 +163,14 @@ impl Entrance<'_> {
         }
         for index in 0..audit.corrections.len() {
             let correction = audit.corrections[index];
-            if correction.amount > 0 {
-                self.meet_deficit(audit, &correction);
+            if correction.amount <= 0 {
+                continue;
             }
+            if pace.is_some() && !audit.dot_changes.has_one(self.report) {
+                break;
+            }
+            audit.prefetch_next(self.context, self.traffic.streets, index);
+            self.meet_deficit(audit, &correction);
         }
         self.serve_queues();
         self.show_spawn_points();

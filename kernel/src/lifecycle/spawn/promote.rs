@@ -1,16 +1,14 @@
 //! Turns dots that have come into the stubs' range into stubs, in place.
 
-use throng_layouts::{LANES, prefetch};
-
 use super::Entrance;
+use super::scan::Found;
 use crate::base::fade::Fade;
 use crate::movement::place;
 use crate::movement::place::{Placement, Source};
 use crate::state::dots::record::Dot;
 use crate::state::dots::{Address, lift, spot_of};
-use crate::state::view::keyhole::Band;
 use crate::state::view::{Passage, Spot};
-use crate::{HeldBack, Kind, Reason};
+use crate::{HeldBack, Reason};
 
 /// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
 const LEAST_LEG_M: f32 = 0.02;
@@ -18,60 +16,16 @@ const LEAST_LEG_M: f32 = 0.02;
 impl Entrance<'_> {
     /// Gives the dots of some cells their turn.
     pub(super) fn promote_among(&mut self, cells: &[u32]) {
-        let context = self.context;
-        for cells in cells.chunks(LANES) {
-            let (mut watched, mut len) = ([0; LANES], 0);
-            for cell in cells.iter().map(|&cell| cell as usize) {
-                (watched[len], len) =
-                    (cell, len + usize::from(context.view.watchers_folded(cell) != 0));
-            }
-            for &cell in &watched[..len] {
-                prefetch(&context.city.cells[cell].origin);
-                self.dots.fetch_first_headers(cell);
-            }
-            for &cell in &watched[..len] {
-                Kind::ON_LANES.into_iter().for_each(|kind| self.promote_in(cell, kind));
-            }
-        }
-    }
-
-    fn promote_in(&mut self, cell: usize, kind: Kind) {
-        let (context, home) = (self.context, &self.context.city.cells[cell]);
-        // The discs that hold the stubs' range, of those groups whose range the cell is in.
-        let discs = || {
-            let groups = context.view.groups_watching(cell);
-            let discs = groups.flat_map(|(bounds, _)| [bounds.keyhole[kind], bounds.guard[kind]]);
-            let discs = discs.map(|disc| (disc.centre.as_dvec2(), disc.radius_m));
-            discs.filter(|&(centre, radius_m)| home.distance_squared(centre) <= radius_m * radius_m)
-        };
-        let mut next = discs().next().and_then(|_| self.dots.first_block(cell, kind));
-        next.inspect(|&first| prefetch(&self.dots.blocks[first]));
-        // Backwards, as a sweep goes, so that a dot can be removed on the way.
-        while let Some(block) = next {
-            let dots = &*self.dots;
-            next = dots.next_block(block);
-            next.inspect(|&next| prefetch(&dots.blocks[next]));
-            let within = |(centre, radius_m)| {
-                dots.blocks[block].within(
-                    context.simd,
-                    kind,
-                    &context.clock,
-                    (home.local(centre), radius_m),
-                )
-            };
-            let near = discs().map(within).fold(0, |all, mask| all | mask);
-            for address in
-                dots.addresses_of(block).rev().filter(|address| near >> address.lane() & 1 != 0)
-            {
+        self.spawner.scan.run(self.context, self.dots, cells);
+        for index in 0..self.spawner.scan.found.len() {
+            let Found { block, cell, kind, mut rows } = self.spawner.scan.found[index];
+            // A list's blocks in order and their rows backwards, so that removing a dot moves only
+            // one that has had its turn.
+            while let Some(row) = rows.checked_ilog2() {
+                rows ^= 1 << row;
+                let address = Address::new(block as usize, row as usize);
                 let dot = self.dots.get(address);
-                let spot = spot_of(context, cell, kind, &dot);
-                if context
-                    .view
-                    .watching(cell)
-                    .any(|(_, watcher)| watcher.band(kind, spot.point) != Band::Outside)
-                {
-                    self.take_in(address, dot, &spot);
-                }
+                self.take_in(address, dot, &spot_of(self.context, cell as usize, kind, &dot));
             }
         }
     }
@@ -123,6 +77,9 @@ impl Entrance<'_> {
         if has_made_way || !self.has_budget(kind, cannot_wait) {
             self.report.hold_back(HeldBack::STUB_BUDGET);
             return None;
+        }
+        if cannot_wait {
+            self.spawner.spawns.advance_one();
         }
         if !self.spawner.spawns.has_one(self.report) || !self.report.has_room(1) {
             return None;

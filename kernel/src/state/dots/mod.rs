@@ -144,6 +144,11 @@ impl Dots {
         });
     }
 
+    /// The most blocks that there can be.
+    pub fn most_blocks(&self) -> usize {
+        self.most_blocks
+    }
+
     /// The most dots of a kind that there can be.
     pub fn most_of(&self, kind: Kind) -> usize {
         self.most_stored[kind]
@@ -197,11 +202,6 @@ impl Dots {
             prefetch(&self.headers[block]);
             self.blocks[block].prefetch_row((self.count_in(cell, kind) as usize - 1) % LANES);
         }
-    }
-
-    #[inline]
-    pub fn fetch_first_headers(&self, cell: usize) {
-        Kind::ON_LANES.into_iter().for_each(|kind| self.prefetch_first_header(cell, kind));
     }
 
     #[inline]

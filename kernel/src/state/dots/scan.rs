@@ -8,6 +8,7 @@ use super::record::{Block, VELOCITY_UNIT_MPS};
 use crate::Kind;
 use crate::base::clock::{BEATS_PER_SECOND, Clock};
 use crate::city::cell::UNITS_PER_M;
+use crate::state::view::keyhole::Keyhole;
 
 impl Block {
     /// The dots that are now within a level distance of a point in their cell.
@@ -21,6 +22,21 @@ impl Block {
     ) -> u32 {
         let mut rows = 0;
         simd.run(Within { block: self, kind, clock, centre, radius_m, rows: &mut rows });
+        rows
+    }
+
+    /// The dots that may now be in a band of a keyhole, which is relative to their cell. Heights and
+    /// the inner borders are ignored.
+    #[inline]
+    pub fn near_keyhole(
+        &self,
+        simd: SupportedSimd,
+        kind: Kind,
+        clock: &Clock,
+        keyhole: &Keyhole,
+    ) -> u32 {
+        let (instant, mut rows) = (Instant::new(clock, kind), 0);
+        simd.run(NearKeyhole { block: self, instant, keyhole, rows: &mut rows });
         rows
     }
 
@@ -106,6 +122,31 @@ impl Pass for Within<'_> {
             let x = block.goals_m::<S>(at, 0) - left * block.velocities(at, 0) - centre.x;
             let y = block.goals_m::<S>(at, 1) - left * block.velocities(at, 1) - centre.y;
             *rows |= (x * x + y * y).le(radius_m * radius_m).to_bits() << at;
+        }
+    }
+}
+
+struct NearKeyhole<'a> {
+    block: &'a Block,
+    instant: Instant,
+    keyhole: &'a Keyhole,
+    rows: &'a mut u32,
+}
+
+impl Pass for NearKeyhole<'_> {
+    #[inline(always)]
+    fn batch<S: Isa>(self) {
+        let Self { block, instant, keyhole, rows } = self;
+        let Keyhole { centre, facing, in_view_outer_m, out_of_view_outer_m, .. } = *keyhole;
+        for at in (0..LANES).step_by(S::WIDTH) {
+            let left = block.metres_left::<S>(at, &instant);
+            let x = block.goals_m::<S>(at, 0) - left * block.velocities(at, 0) - centre.x;
+            let y = block.goals_m::<S>(at, 1) - left * block.velocities(at, 1) - centre.y;
+            let (ahead, aside) = (x * facing.x + y * facing.y, y * facing.x - x * facing.y);
+            let outside_m = aside.abs() * keyhole.cos_half_angle - ahead * keyhole.sin_half_angle;
+            let range_m =
+                outside_m.le(keyhole.side_wall_m).select(in_view_outer_m, out_of_view_outer_m);
+            *rows |= (x * x + y * y).le(range_m * range_m).to_bits() << at;
         }
     }
 }

@@ -4,6 +4,7 @@
 //! the time. So the sum over a cell says *whether* to spawn or remove, and the fragments say *where*.
 
 mod audit;
+mod sizes;
 mod targets;
 mod volumes;
 
@@ -16,6 +17,7 @@ use crate::city::cell::{Cell, Link};
 use crate::city::{CellId, FragmentId, LaneId};
 use crate::state::view::Watcher;
 use crate::{City, Kind, LaneState, PerKind};
+use sizes::ZoneSizes;
 
 pub(crate) use audit::{Audit, Correction, judge};
 pub(crate) use targets::Targets;
@@ -52,6 +54,7 @@ pub(crate) struct CellState {
     unopen_lanes: u16,
     /// That of the streets when it was last measured.
     revision: u32,
+    zone_sizes: ZoneSizes,
     lane_states: Vec<LaneState>,
     /// For each work point, the places that are held.
     pub reserved: Vec<u16>,
@@ -67,6 +70,7 @@ impl CellState {
             has_new_closure: false,
             unopen_lanes: 0,
             revision: 0,
+            zone_sizes: ZoneSizes::default(),
             counts: vec![0; cell.fragments.track.len()],
             lane_states: vec![LaneState::Open; cell.lanes.len()],
             reserved: vec![0; cell.work_points.len()],
@@ -172,23 +176,6 @@ impl Streets {
         let state = &mut self.cells[cell];
         state.counts[fragment.index()] -= 1;
         state.accounts[kind].actual -= 1;
-    }
-
-    /// A fragment's size, weighted by its zone; zero if nobody should be on it.
-    #[inline]
-    pub fn size_km(&self, city: &City, cell: usize, fragment: usize, kind: Kind) -> f32 {
-        let (fragments, state) = (&city.cells[cell].fragments, &self.cells[cell]);
-        if !state.is_loaded
-            || (state.unopen_lanes > 0 && state.is_closed(fragments.track[fragment].lane))
-        {
-            return 0.0;
-        }
-        let zone = &self.zones[usize::from(city.cells[cell].fragment_profile(fragment).zone)];
-        let size_km = city.cells[cell].size_km(fragment) * zone.density[kind] * zone.scale[kind];
-        match self.volumes.is_empty() {
-            true => size_km,
-            false => size_km * self.volume_scale(&city.cells[cell], fragment, kind),
-        }
     }
 
     #[inline]
@@ -326,15 +313,5 @@ impl Streets {
             + allocated_bytes(&self.active)
             + allocated_bytes(&self.volumes)
             + self.cells.iter().map(contents).sum::<usize>()
-    }
-
-    fn measure(&mut self, city: &City, cell: usize) {
-        self.cells[cell].revision = self.revision;
-        for kind in Kind::ON_LANES {
-            let sizes = city.cells[cell]
-                .fragments_of(kind)
-                .map(|fragment| self.size_km(city, cell, fragment, kind));
-            self.cells[cell].accounts[kind].size_km = sizes.fold(0.0, |sum, size| sum + size);
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use throng_layouts::allocated_bytes;
+use throng_layouts::{allocated_bytes, prefetch};
 
 use super::Streets;
 use crate::Kind;
@@ -35,20 +35,37 @@ impl Targets {
         }
     }
 
-    /// Works out the columns for a cell's fragments of one kind, and gives the sum of the targets.
-    pub fn work_out(
-        &mut self,
-        context: &Context,
-        streets: &Streets,
-        index: usize,
-        kind: Kind,
-    ) -> f32 {
+    /// Works out the targets of a cell's fragments of one kind, and their bands if dots are thinned.
+    pub fn work_out(&mut self, context: &Context, streets: &Streets, index: usize, kind: Kind) {
+        let (range, dot_share) =
+            (context.city.cells[index].fragments_of(kind), context.view.dot_share[kind]);
+        let per_km =
+            if streets.cells[index].accounts[kind].is_wanted { context.per_km[kind] } else { 0.0 };
+        streets.sizes_km(&context.city, index, kind, &mut self.targets[range.clone()]);
+        self.targets[range.clone()].iter_mut().for_each(|target| *target *= per_km);
+        if dot_share < 1.0 {
+            self.categorise(context, index, kind);
+            for (target, &band) in self.targets[range.clone()].iter_mut().zip(&self.bands[range]) {
+                *target *= if band == Band::Outside as u8 { dot_share } else { 1.0 };
+            }
+        }
+    }
+
+    /// The same, and gives the sum of the targets.
+    pub fn total(&mut self, context: &Context, streets: &Streets, index: usize, kind: Kind) -> f32 {
+        self.work_out(context, streets, index, kind);
+        let targets = &self.targets[context.city.cells[index].fragments_of(kind)];
+        targets.iter().fold(0.0, |sum, target| sum + target)
+    }
+
+    /// Works out the bands of a cell's fragments of one kind.
+    pub fn categorise(&mut self, context: &Context, index: usize, kind: Kind) {
         let cell = &context.city.cells[index];
         let range = cell.fragments_of(kind);
         let bands = &mut self.bands[range.clone()];
         bands.fill(Band::Outside as u8);
         self.links.clear();
-        for (_, watcher) in context.view.watching(index) {
+        for (_, watcher) in context.view.ranging_in(index) {
             let keyhole = watcher.reach[kind].keyhole.relative_to(cell.origin.as_vec3());
             if keyhole.overlaps(cell.low, cell.high) {
                 if self.links.is_empty() {
@@ -58,20 +75,18 @@ impl Targets {
                 context.simd.run(Categorise { keyhole, links: self.links.as_slice(), bands });
             }
         }
-        let per_km =
-            if streets.cells[index].accounts[kind].is_wanted { context.per_km[kind] } else { 0.0 };
-        let mut sum = 0.0;
-        for fragment in range {
-            let share = if self.bands[fragment] == Band::Outside as u8 {
-                context.view.dot_share[kind]
-            } else {
-                1.0
-            };
-            self.targets[fragment] =
-                streets.size_km(&context.city, index, fragment, kind) * per_km * share;
-            sum += self.targets[fragment];
-        }
-        sum
+    }
+
+    /// Prefetches the start of each list that correcting a cell reads. The CPU follows on by itself.
+    #[inline]
+    pub fn prefetch(context: &Context, streets: &Streets, index: usize, kind: Kind) {
+        let cell = &context.city.cells[index];
+        let first = cell.fragments_of(kind).start;
+        let counts = streets.cells[index].counts.as_ptr().wrapping_add(first);
+        prefetch(cell.fragments.track.as_ptr().wrapping_add(first).cast::<[u8; 1024]>());
+        prefetch(cell.fragments.profile.as_ptr().wrapping_add(first).cast::<[u8; 256]>());
+        prefetch(counts.cast::<[u8; 512]>());
+        cell.prefetch_profile(first);
     }
 
     /// Packs an amount, which counts as zero if it is less, so that entries sort by it and then by
@@ -85,7 +100,11 @@ impl Targets {
     pub fn set_candidates(heap: &mut BinaryHeap<u64>, entries: impl Iterator<Item = u64>) {
         let mut items = std::mem::take(heap).into_vec();
         items.clear();
-        entries.take(MOST_FRAGMENTS).for_each(|entry| items.push(entry));
+        entries.for_each(|entry| {
+            if items.len() < MOST_FRAGMENTS {
+                items.push(entry);
+            }
+        });
         *heap = items.into();
     }
 

@@ -100,11 +100,4 @@ impl Streets {
             self.revision = self.revision.wrapping_add(1);
         }
     }
-
-    #[inline]
-    pub(super) fn measure_if_stale(&mut self, city: &City, cell: usize) {
-        if self.cells[cell].revision != self.revision {
-            self.measure(city, cell);
-        }
-    }
 }

@@ -82,6 +82,11 @@ bitflags::bitflags! {
         const URGENT = 1 << 1;
         /// It is a person in the list of a lane that vehicles cross.
         const LISTED = 1 << 2;
+        /// When it was last ranked it was close to an observer, was seen nearby, or was remembered.
+        /// The rank phase skips it while these still hold.
+        const CLOSE = 1 << 3;
+        const SEEN = 1 << 4;
+        const REMEMBERED = 1 << 5;
     }
 }
 

@@ -22,18 +22,17 @@ pub(crate) struct Coverage {
     words: usize,
 }
 
-/// The positions of the bits that are set in one of the rows of `words` that `bits` holds.
+/// The positions of the bits that are set in so many words.
 #[inline(always)]
-fn bits_in_row(bits: &[u64], row: usize, words: usize) -> impl Iterator<Item = usize> {
-    let first = row * words;
-    let (mut word, mut left) = (0, set_bits(bits[first]));
+fn positions(words: usize, word_at: impl Fn(usize) -> u64) -> impl Iterator<Item = usize> {
+    let (mut word, mut left) = (0, set_bits(word_at(0)));
     std::iter::from_fn(move || {
         loop {
             if let Some(bit) = left.next() {
                 return Some(word * u64::BITS as usize + bit);
             }
             word += 1;
-            left = set_bits((word < words).then(|| bits[first + word])?);
+            left = set_bits((word < words).then(|| word_at(word))?);
         }
     })
 }
@@ -58,28 +57,21 @@ impl Coverage {
     /// The indices of the observers that a cell concerns.
     #[inline(always)]
     pub fn observers_of(&self, cell: usize) -> impl Iterator<Item = usize> {
-        bits_in_row(&self.observer_bits, cell, self.words)
+        positions(self.words, move |word| self.observer_bits[cell * self.words + word])
     }
 
-    /// A bit for each of those, by its index modulo 64.
-    #[inline]
-    pub fn observers_folded(&self, cell: usize) -> u64 {
-        self.observer_bits[cell * self.words..][..self.words].iter().fold(0, |all, word| all | word)
+    /// Those of them that have a bit in a mask.
+    #[inline(always)]
+    pub fn observers_among(&self, cell: usize, mask: &[u64]) -> impl Iterator<Item = usize> {
+        positions(self.words, move |word| {
+            self.observer_bits[cell * self.words + word] & mask.get(word).unwrap_or(&0)
+        })
     }
 
     /// The groups that any cell of a tile concerns.
     #[inline(always)]
     pub fn groups_of_tile(&self, tile: usize) -> impl Iterator<Item = usize> {
-        bits_in_row(&self.group_bits, tile, self.words)
-    }
-
-    /// The groups that a cell concerns.
-    #[inline]
-    pub fn groups_of(&self, cell: usize) -> impl Iterator<Item = usize> {
-        self.groups_of_tile(cell / TILE_CELLS).filter(move |&group| {
-            let first = usize::from(self.groups.members(group)[0]);
-            self.observer_bits[cell * self.words + first / 64] >> (first % 64) & 1 != 0
-        })
+        positions(self.words, move |word| self.group_bits[tile * self.words + word])
     }
 
     /// Makes a tile concern nobody.

@@ -5,7 +5,6 @@ use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::Watcher;
-use crate::PerKind;
 
 /// Observers are in one group if their positions are in one square of this side, and their eyes too.
 const SQUARE_M: f32 = 64.0;
@@ -45,25 +44,13 @@ impl Disc {
 pub(crate) struct Bounds {
     /// Holds all that they see.
     pub view: Disc,
-    /// Holds their keyholes.
-    pub keyhole: PerKind<Disc>,
-    /// Holds all that is within `guard_m` of their eyes.
-    pub guard: PerKind<Disc>,
 }
 
 impl Bounds {
     pub fn of(members: &[u16], watchers: &[Watcher]) -> Self {
         let members = members.iter().map(|&member| &watchers[usize::from(member)]);
-        let round_eye = |it: &Watcher, radius_m| Disc::new(it.sight.eye.xy(), radius_m);
         Self {
-            view: Disc::round(members.clone().map(|it| round_eye(it, it.observer.view_m))),
-            keyhole: PerKind::from_fn(|kind| {
-                let keyholes = members.clone().map(|it| &it.reach[kind].keyhole);
-                Disc::round(keyholes.map(|it| Disc::new(it.centre, it.in_view_outer_m)))
-            }),
-            guard: PerKind::from_fn(|kind| {
-                Disc::round(members.clone().map(|it| round_eye(it, it.reach[kind].guard_m)))
-            }),
+            view: Disc::round(members.map(|it| Disc::new(it.sight.eye.xy(), it.observer.view_m))),
         }
     }
 }

@@ -4,9 +4,11 @@ pub(crate) mod bodies;
 pub(crate) mod categorise;
 pub(crate) mod coverage;
 pub(crate) mod extents;
+mod fill;
 pub(crate) mod groups;
 pub(crate) mod keyhole;
 mod passage;
+mod proxy;
 mod sight;
 pub(crate) mod watcher;
 
@@ -18,8 +20,10 @@ use crate::city::FragmentId;
 use crate::{City, Gates, Handle, Input, Kind, Limits, Observer, PerKind};
 use bodies::Bodies;
 use coverage::Coverage;
-use extents::{Extents, cells_of, tile_count};
+use extents::{Extents, TILE_CELLS, cells_of, tile_count};
+use fill::Fill;
 use groups::Bounds;
+use proxy::Proxies;
 
 pub(crate) use bodies::Solid;
 pub(crate) use passage::{Excuse, Passage, Spot};
@@ -59,6 +63,7 @@ pub(crate) struct View {
     pub coverage: Coverage,
     /// For each group of the coverage.
     pub bounds: Vec<Bounds>,
+    pub proxies: Proxies,
     #[persist(skip)]
     pub extents: Extents,
 }
@@ -84,6 +89,7 @@ impl View {
             occluded_stubs: Vec::new(),
             coverage: Coverage::default(),
             bounds: Vec::new(),
+            proxies: Proxies::default(),
             extents: Extents::new(city),
         }
     }
@@ -91,6 +97,7 @@ impl View {
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
         self.bodies.reserve(city, limits);
         self.coverage.reserve(tile_count(city), limits.observers as usize);
+        self.proxies.reserve(limits.observers as usize);
         reserve_total(&mut self.bounds, limits.observers as usize);
         reserve_total(&mut self.watchers, limits.observers as usize);
         reserve_total(&mut self.last_watchers, limits.observers as usize);
@@ -135,17 +142,10 @@ impl View {
         self.watcher_indices(cell).map(|index| (index, &self.watchers[index]))
     }
 
-    /// A bit for each observer that a cell concerns, by its index modulo 64.
+    /// Whether a cell concerns any observer.
     #[inline]
-    pub fn watchers_folded(&self, cell: usize) -> u64 {
-        self.coverage.observers_folded(cell)
-    }
-
-    /// The same observers in groups that stand together: each group's bounds, and its observers' indices.
-    #[inline]
-    pub fn groups_watching(&self, cell: usize) -> impl Iterator<Item = (&Bounds, &[u16])> {
-        let groups = self.coverage.groups_of(cell);
-        groups.map(|group| (&self.bounds[group], self.coverage.groups.members(group)))
+    pub fn is_watched(&self, cell: usize) -> bool {
+        self.coverage.cells[cell / TILE_CELLS] >> (cell % TILE_CELLS) & 1 != 0
     }
 
     /// A bit for each cell of a tile of which an observer may see some body.
@@ -179,6 +179,7 @@ impl View {
     pub fn memory_bytes(&self) -> usize {
         self.coverage.memory_bytes()
             + self.extents.memory_bytes()
+            + self.proxies.memory_bytes()
             + allocated_bytes(&self.bounds)
             + self.bodies.memory_bytes()
             + allocated_bytes(&self.watchers)
@@ -187,11 +188,4 @@ impl View {
             + allocated_bytes(&self.occluded_fragments)
             + allocated_bytes(&self.occluded_stubs)
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, Persist)]
-pub(crate) struct Fill {
-    pub is_active: bool,
-    /// Whether the first fill, or a reset's, has been started.
-    pub has_started: bool,
 }

@@ -59,19 +59,21 @@ impl View {
 
     /// Whether any observer is too near for a fade to start.
     pub fn is_near(&self, spot: &Spot) -> bool {
-        self.watching(spot.cell).any(|(_, watcher)| {
+        let is_near = |watcher: &Watcher| {
             let fade_m = watcher.reach[spot.kind].fade_m;
             watcher.level_distance_squared(spot.point) < fade_m * fade_m
-        })
+        };
+        self.any_watching(spot.cell, is_near, is_near)
     }
 
     /// Whether a dot here could not wait for its cell's next turn.
     #[inline]
     pub fn is_guarded(&self, spot: &Spot, margin_m: f32) -> bool {
-        self.watching(spot.cell).any(|(_, watcher)| {
+        let guards = |watcher: &Watcher| {
             let guard_m = watcher.reach[spot.kind].guard_m + margin_m;
             watcher.level_distance_squared(spot.point) < guard_m * guard_m
-        })
+        };
+        self.any_watching(spot.cell, guards, guards)
     }
 
     pub fn departure(&self, spot: &Spot) -> Passage {
@@ -129,8 +131,8 @@ impl View {
 
     /// It waits while it is in the way of an observer who is heeded.
     fn arrival_clear_of(&self, spot: &Spot, is_heeded: impl Fn(&Watcher) -> bool) -> Passage {
-        let mut watchers = self.watching(spot.cell);
-        if watchers.any(|(_, watcher)| {
+        let may_run_into = |proxy: &Watcher| proxy.would_run_into(spot.point, false);
+        if self.any_watching(spot.cell, may_run_into, |watcher| {
             is_heeded(watcher)
                 && watcher.would_run_into(spot.point, watcher.is_blind || self.screen_faded)
         }) {

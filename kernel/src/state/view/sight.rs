@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
-use throng_layouts::{Floats, Isa, Mask, ROWS};
+use throng_layouts::{Floats, Isa, Mask, ROWS, Vec2s};
 
 use super::extents::ExtentVec;
 use crate::Observer;
@@ -78,6 +78,19 @@ impl Sight {
         (outside(self.horizontal, self.right) <= radius_m)
             & (outside(self.vertical, self.up) <= radius_m)
             & (offset.xy().length_squared() <= reach_m * reach_m)
+    }
+
+    /// The vector form of [`Self::sees`].
+    #[inline(always)]
+    pub fn sees_each<S: Isa>(&self, centre: Vec2s<S>, z: Floats<S>, radius_m: f32) -> Mask<S> {
+        let (level, up) = (centre - self.eye.xy(), z - self.eye.z);
+        let ahead = level.x * self.forward.x + level.y * self.forward.y + up * self.forward.z;
+        let aside = level.x * self.right.x + level.y * self.right.y + up * self.right.z;
+        let above = level.x * self.up.x + level.y * self.up.y + up * self.up.z;
+        let reach_m = self.view_m + radius_m;
+        (aside.abs() * self.horizontal.x - ahead * self.horizontal.y).le(radius_m)
+            & (above.abs() * self.vertical.x - ahead * self.vertical.y).le(radius_m)
+            & level.length_squared().le(reach_m * reach_m)
     }
 }
 

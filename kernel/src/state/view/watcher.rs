@@ -72,6 +72,8 @@ pub(crate) struct Watcher {
     pub position: Vec3,
     pub velocity: Vec2,
     pub braking_m: f32,
+    /// For a group's proxy, how far from its eye the members are. Otherwise zero.
+    pub spread_m: f32,
     pub reach: PerKind<Reach>,
 }
 
@@ -116,6 +118,7 @@ impl Watcher {
             position,
             velocity: Vec3::from(observer.velocity).xy(),
             braking_m: speed * speed / (2.0 * braking) + speed * REACTION_SECONDS + CLEARANCE_M,
+            spread_m: 0.0,
             reach: PerKind::from_fn(|kind| {
                 Reach::new(observer, position, kind, is_blind, conditions)
             }),

@@ -124,7 +124,7 @@ impl World {
         let (context, home) = (&self.context, &self.context.city.cells[cell]);
         let (account, share) =
             (&self.streets.cells[cell].accounts[kind], context.view.dot_share[kind]);
-        let mut keyholes = context.view.watching(cell).map(|(_, it)| it.reach[kind].keyhole);
+        let mut keyholes = context.view.ranging_in(cell).map(|(_, it)| it.reach[kind].keyhole);
         if !account.is_wanted {
             0.0
         } else if share < 1.0
@@ -150,7 +150,7 @@ impl World {
     }
 
     fn bands(&self, spot: &Spot) -> impl Iterator<Item = Band> {
-        self.context.view.watching(spot.cell).map(|(_, it)| it.band(spot.kind, spot.point))
+        self.context.view.ranging_in(spot.cell).map(|(_, it)| it.band(spot.kind, spot.point))
     }
 
     fn is_for_dots(&self, spot: &Spot) -> bool {

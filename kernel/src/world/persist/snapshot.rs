@@ -52,9 +52,9 @@ macro_rules! state {
 
 state! {
     kept: context, streets, dots, stubs, routes, junctions, hosted, catalogue, shelf, halted_buses,
-        actors, deleter, spawner, survey, audit, ranking, minds, fleet, report,
+        actors, deleter, spawner, survey, audit, minds, fleet, report,
         sources.state, commands_taken, is_shut_down;
-    apart: motion, output, replies, progress, runtime, schedule, prints
+    apart: motion, ranking, output, replies, progress, runtime, schedule, prints
 }
 
 pub(super) fn shape_of<T: Persist>(_: &T) -> u64 {

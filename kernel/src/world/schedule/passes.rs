@@ -185,7 +185,7 @@ fn retire(
     if std::mem::take(&mut pass.retirer.deleter.must_clear_dots) {
         pass.clear_all_dots();
     }
-    pass.run(&ranking.doubtful, audit);
+    pass.run(ranking, audit);
 }
 
 fn meet_demand(
