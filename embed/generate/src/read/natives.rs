@@ -9,7 +9,7 @@ use super::syntax::{self, docs};
 
 const CRATES: [(&str, &str); 5] = [
     ("throng", "kernel/src"),
-    ("throng", "layouts/src/simd.rs"),
+    ("throng", "layouts/src/simd/mod.rs"),
     ("throng_maps", "maps/src"),
     ("throng_scene", "scene/src"),
     ("crate", "embed/c/src"),
