@@ -12,7 +12,7 @@ use crate::base::random::Purpose;
 use crate::city::cell::TrackFlags;
 use crate::city::{FragmentId, LanePoint};
 use crate::life::behaviour::{Task, TaskKind, Urgency};
-use crate::lifecycle::company::part_company;
+use crate::lifecycle::company::{leader_of, part_company};
 use crate::movement::place;
 use crate::movement::place::{Placement, Source};
 use crate::state::Context;
@@ -185,6 +185,10 @@ impl Round<'_> {
             attendant.since = clock.elapsed;
         }
         let (kind, row) = (stubs.kind(location), location.row());
+        // A follower's intent names its leader, so it must leave its party before that is replaced.
+        if kind == Kind::Person && leader_of(stubs, row).is_some() {
+            part_company(self.context, stubs, location);
+        }
         let (table, point) =
             (stubs.table_at(location), DVec3::from(post.spot.position).as_vec3().xy());
         let (sine, cosine) = libm::sincosf(post.spot.heading);
