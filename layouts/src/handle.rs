@@ -7,7 +7,7 @@ use std::hash::Hasher;
 use bytemuck::{Pod, Zeroable};
 use throng_derive::Persist;
 
-use crate::{allocated_bytes, reserve_total};
+use crate::{Tally, allocated_bytes, reserve_total};
 
 const FIELD_BITS: u32 = 24;
 const FIELD_MASK: u32 = (1 << FIELD_BITS) - 1;
@@ -75,6 +75,7 @@ impl<T> Slot<T> {
     /// Gives a free slot its next generation, which is never zero, and gives that.
     #[inline(always)]
     fn occupy(&mut self, value: T) -> u32 {
+        debug_assert_eq!(self.generation & LIVE, 0, "the slot is free");
         let generation = if self.generation == FIELD_MASK { 1 } else { self.generation + 1 };
         *self = Self { generation: generation | LIVE, value };
         generation
@@ -227,6 +228,23 @@ impl<T: Copy + Default> HandlePool<T> {
     /// Counts the live handles one by one.
     pub fn count_live(&self) -> usize {
         self.slots.iter().filter(|slot| slot.generation & LIVE != 0).count()
+    }
+
+    /// The number of indices that have ever been given out.
+    pub fn indices_used(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Whether every generation is in range, and the free list has exactly the indices that are not live.
+    pub fn is_sound(&self) -> bool {
+        let is_in_range = |slot: &Slot<T>| (1..=FIELD_MASK).contains(&(slot.generation & !LIVE));
+        let not_live =
+            self.slots.iter().zip(0_u32..).filter(|(slot, _)| slot.generation & LIVE == 0);
+        (self.slots.len()..=Self::MAX_CAPACITY).contains(&self.capacity)
+            && self.slots.iter().all(is_in_range)
+            && self.freed.len() + self.count_live() == self.slots.len()
+            && Tally::of(not_live.map(|(_, index)| index))
+                == Tally::of(self.freed.iter().map(|&[index, _]| index))
     }
 
     /// Whether it could yet give out this handle, before generations wrap.

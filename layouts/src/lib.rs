@@ -16,6 +16,7 @@ mod row_block;
 mod simd;
 mod store;
 mod table;
+mod tally;
 
 pub use archetypes::{Archetypes, BLOCK_ROWS, Label, Lack, Place, Signature, TABLE_ROWS, bits_of};
 pub use blocks::BLOCK_BYTES;
@@ -30,6 +31,7 @@ pub use simd::{
 };
 pub use store::{Location, Store};
 pub use table::{COLUMN_ALIGN, Component, FIRST_OPAQUE, Key, Table};
+pub use tally::Tally;
 
 /// Makes room for `capacity` items in all, so that pushing up to there never allocates.
 pub fn reserve_total<T>(items: &mut Vec<T>, capacity: usize) {

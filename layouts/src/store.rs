@@ -112,6 +112,7 @@ impl Store {
 
     /// Removes a member's row and frees its handle.
     pub fn destroy(&mut self, location: Location, now: u32) {
+        debug_assert_eq!(self.find(self.handle(location)), Some(location), "the row is placed");
         self.handles.free(self.handle(location), now);
         self.vacate(location);
     }
@@ -157,6 +158,18 @@ impl Store {
     #[inline]
     pub fn handle(&self, location: Location) -> RawHandle {
         self.handles.handle_at(self.tables[location.table()].members()[location.row()] as usize)
+    }
+
+    /// Whether each row has a live handle that leads back to it, and no other handle is live.
+    pub fn are_rows_placed(&self) -> bool {
+        let is_placed = |(number, table): (usize, &Table)| {
+            table.members().iter().enumerate().all(|(row, &member)| {
+                self.place_of_index(member as usize) == Some(Location::new(number, row))
+            })
+        };
+        self.locations.len() == self.handles.capacity()
+            && self.tables.iter().enumerate().all(is_placed)
+            && self.tables.iter().map(Table::len).sum::<usize>() == self.handles.count_live()
     }
 
     /// The memory that the store takes.
@@ -216,6 +229,7 @@ mod tests {
                     }
                 }
             }
+            assert!(store.handles().is_sound() && store.are_rows_placed());
             for &(handle, table, value) in &model {
                 let at = store.find(handle).unwrap();
                 assert_eq!((at.table(), store.tables[table][SHARED][at.row()]), (table, value));

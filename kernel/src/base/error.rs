@@ -74,6 +74,13 @@ pub enum Problem {
     /// The parts of a step were called out of turn.
     #[error("was called out of turn")]
     OutOfTurn,
+    /// It is a part of the world's own state, and [`World::validate`](crate::World::validate) has
+    /// found it wrong.
+    #[error("is corrupt: {invariant}")]
+    Corrupt {
+        /// What should hold, and does not. The wording is not stable.
+        invariant: &'static str,
+    },
 }
 
 impl Error {
@@ -84,6 +91,20 @@ impl Error {
 
 pub(crate) fn require(holds: bool, field: &'static str, problem: Problem) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error::new(field, problem)) }
+}
+
+/// Checks an invariant of a part of the world's state.
+#[inline]
+pub(crate) fn ensure(
+    holds: bool,
+    part: &'static str,
+    invariant: &'static str,
+) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(corrupt(part, invariant)) }
+}
+
+pub(crate) const fn corrupt(part: &'static str, invariant: &'static str) -> Error {
+    Error::new(part, Problem::Corrupt { invariant })
 }
 
 /// Checks that every value is in a range, which no NaN is.

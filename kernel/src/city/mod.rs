@@ -16,6 +16,7 @@ pub(crate) mod rules;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod validate;
 
 use std::sync::Arc;
 

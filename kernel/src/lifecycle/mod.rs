@@ -8,3 +8,4 @@ pub(crate) mod retire;
 pub(crate) mod score;
 pub(crate) mod shelf;
 pub(crate) mod spawn;
+pub(crate) mod validate;

@@ -9,6 +9,7 @@ pub(crate) mod ledger;
 pub(crate) mod report;
 pub(crate) mod stubs;
 pub(crate) mod tokens;
+pub(crate) mod validate;
 pub(crate) mod view;
 mod work_points;
 

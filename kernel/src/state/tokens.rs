@@ -60,6 +60,7 @@ impl Tokens {
 
     pub fn issue(&mut self, context: &Context, ticket: Ticket) -> Option<Token> {
         let token = self.pool.allocate(context.clock.host_beat(), reuse_delay(&context.config))?;
+        debug_assert!(token.index() <= self.tickets.len(), "each earlier token has a ticket");
         match self.tickets.get_mut(token.index()) {
             Some(place) => *place = ticket,
             None => self.tickets.push(ticket),

@@ -54,6 +54,7 @@ impl Tokens {
         stub: Location,
     ) {
         if let Some((id, token)) = self.place_of(stubs, stub) {
+            debug_assert_eq!(self.open(token).map(|ticket| ticket.stub), Some(stubs.handle(stub)));
             streets.cells[context.city.cell_index(id.cell())].reserved[id.index()] -= 1;
             self.reservations -= 1;
             stubs.table_at_mut(stub)[IDENTITY][stub.row()].reservation = 0;

@@ -30,6 +30,7 @@ mod step;
 mod stream;
 pub mod systems;
 mod timing;
+mod validate;
 
 use std::sync::{Arc, OnceLock};
 

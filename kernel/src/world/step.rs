@@ -89,6 +89,7 @@ impl World {
         if self.report.history.is_on() {
             self.note_history();
         }
+        self.debug_validate();
         Ok(self.frame())
     }
 

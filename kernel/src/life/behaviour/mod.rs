@@ -21,6 +21,7 @@ mod responses;
 mod routine;
 mod settings;
 mod turn;
+mod validate;
 
 use std::hash::Hasher;
 

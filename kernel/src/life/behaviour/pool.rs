@@ -115,6 +115,20 @@ impl Pool {
         waiting as u32
     }
 
+    /// Whether the columns fit the minds, and each link leads to a mind with that handle index.
+    pub fn is_sound(&self, handles: usize) -> bool {
+        let index_of = |mind: &Mind| mind.subject.stub.0.index();
+        let leads_back = |(index, &link): (usize, &u32)| {
+            link.checked_sub(1)
+                .is_none_or(|mind| self.minds.get(mind as usize).map(index_of) == Some(index))
+        };
+        self.important.len() == self.minds.len()
+            && self.minds.len().max(self.capacity) <= self.timers.len() * LANES
+            && self.links.len() >= handles
+            && self.minds.iter().all(|mind| index_of(mind) < self.links.len())
+            && self.links.iter().enumerate().all(leads_back)
+    }
+
     pub fn hash_into(&self, hasher: &mut impl Hasher) {
         self.minds.iter().for_each(|mind| mind.hash_into(hasher));
         hasher.write(cast_slice(&self.timers.as_flattened()[..self.minds.len()]));

@@ -30,6 +30,7 @@ mod props;
 mod replace;
 mod responders;
 mod scenarios;
+mod validate;
 mod wildlife;
 
 use glam::Vec3Swizzles;

@@ -8,6 +8,7 @@ mod levels;
 mod parking;
 mod riders;
 mod seats;
+mod validate;
 
 use std::hash::Hasher;
 

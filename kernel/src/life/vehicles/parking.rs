@@ -1,6 +1,8 @@
 //! Parked cars. Which slots have one, and what it looks like, is a function of the seed. Only those
 //! near an observer are listed, and the list is touched only where one comes or goes.
 
+mod validate;
+
 use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable};

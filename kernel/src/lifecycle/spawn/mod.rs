@@ -7,6 +7,7 @@ mod deficit;
 mod promote;
 mod requests;
 mod scan;
+mod validate;
 mod vetting;
 
 use std::collections::VecDeque;

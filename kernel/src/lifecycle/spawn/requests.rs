@@ -36,7 +36,7 @@ const PLACES: u32 = 17;
 const STRIDE_M: crate::PerKind<f32> = crate::PerKind::new(0.75, 7.5);
 
 /// What can stop a request for the time being.
-const OBSTACLES: [Obstacle; 5] =
+pub(super) const OBSTACLES: [Obstacle; 5] =
     [Obstacle::HeldBack, Obstacle::CellOut, Obstacle::Budget, Obstacle::NoSlot, Obstacle::WouldPop];
 
 fn snap_m(is_hosts: bool) -> f64 {

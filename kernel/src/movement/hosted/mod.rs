@@ -3,6 +3,7 @@
 
 mod commands;
 mod rejoin;
+mod validate;
 
 use std::hash::Hasher;
 

@@ -5,6 +5,7 @@
 //! `cargo bench -p throng --bench routes` measures one beside it.
 
 mod search;
+mod validate;
 
 use std::collections::VecDeque;
 use std::hash::Hasher;

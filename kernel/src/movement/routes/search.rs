@@ -1,6 +1,8 @@
 //! One A* search over the lane graph, which can stop after any step and go on in a later frame.
 //! Its memory is fixed: when that is full it settles for the lane that came nearest to the goal.
 
+mod validate;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::Hasher;

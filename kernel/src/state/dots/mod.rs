@@ -9,6 +9,7 @@ pub(crate) mod outcome;
 pub(crate) mod record;
 mod scan;
 pub(crate) mod slots;
+mod validate;
 
 use bytemuck::Zeroable;
 use throng_derive::Persist;

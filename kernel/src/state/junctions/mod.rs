@@ -4,6 +4,7 @@
 //! bits with the lane's baked conflict masks, and mostly ends there.
 
 mod turn;
+mod validate;
 
 use std::hash::Hasher;
 

@@ -6,6 +6,7 @@
 mod audit;
 mod sizes;
 mod targets;
+mod validate;
 mod volumes;
 
 use throng_derive::Persist;
@@ -174,6 +175,7 @@ impl Streets {
     #[inline]
     pub fn leave(&mut self, cell: usize, fragment: FragmentId, kind: Kind) {
         let state = &mut self.cells[cell];
+        debug_assert!(state.counts[fragment.index()] > 0, "it was counted on this fragment");
         state.counts[fragment.index()] -= 1;
         state.accounts[kind].actual -= 1;
     }
@@ -280,6 +282,7 @@ impl Streets {
 
     /// Starts afresh in a slot that is shut and vacant, and whose cell has just come or gone.
     pub fn renew(&mut self, city: &City, slot: usize) {
+        debug_assert!(self.cells[slot].is_shut && self.cells[slot].is_vacant());
         let new =
             CellState { is_loaded: false, is_shut: true, ..CellState::new(&city.cells[slot]) };
         self.restrictions -=

@@ -106,6 +106,13 @@ fn reason(code: u8) -> Option<Reason> {
 }
 
 impl Standing {
+    /// Whether each byte that stands for an enum is in range. The other methods may panic if not.
+    pub fn are_enums_in_range(&self) -> bool {
+        usize::from(self.priority) < Priority::ALL.len()
+            && self.control <= Control::Host as u8
+            && usize::from(self.retired.max(self.asked_out)) <= Reason::ALL.len()
+    }
+
     #[inline]
     pub fn priority(&self) -> Priority {
         Priority::ALL[usize::from(self.priority)]

@@ -11,6 +11,7 @@ pub(crate) mod paths;
 mod search;
 pub(crate) mod storage;
 pub(crate) mod tiles;
+mod validate;
 pub(crate) mod walker;
 
 use throng_derive::Persist;

@@ -4,7 +4,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use throng_derive::Persist;
-use throng_layouts::{allocated_bytes, lesser, reserve_total};
+use throng_layouts::{Tally, allocated_bytes, lesser, reserve_total};
 
 use super::course::{driven_m, speed_after};
 use super::driver::{Cause, is_bus, rewind};
@@ -295,14 +295,15 @@ impl Paths {
         (id.0 as usize) < self.presences.len().min(self.paths.len())
     }
 
-    /// The ids that are in use, or none if the free list is wrong.
-    pub fn ids_in_use(&self) -> Option<Vec<VehicleId>> {
-        let mut is_free = vec![false; self.paths.len()];
-        for id in [VehicleId::NONE].iter().chain(&self.free) {
-            *is_free.get_mut(id.0 as usize).filter(|flag| !**flag)? = true;
-        }
-        let in_use = (0..is_free.len() as u32).filter(|&id| !is_free[id as usize]);
-        (self.presences.len() == self.paths.len()).then(|| in_use.map(VehicleId).collect())
+    /// How many ids are in use, unless the free list is wrong or a presence names an id beyond the pool.
+    pub fn count_in_use(&self) -> Option<usize> {
+        let vacant = self.presences.iter().zip(0_u32..).filter(|(it, _)| it.stub == Handle::NULL);
+        let free = [VehicleId::NONE].iter().chain(&self.free);
+        let is_sound = self.presences.len() == self.paths.len()
+            && Tally::of(vacant.clone().map(|(_, id)| id)) == Tally::of(free.map(|id| id.0))
+            && vacant.clone().all(|(presence, _)| presence.leg_count() == 0)
+            && self.presences.iter().all(|presence| self.has(presence.blocker));
+        is_sound.then(|| self.presences.len() - vacant.count())
     }
 
     /// The bytes of the presences, the paths and the free list.

@@ -11,7 +11,7 @@ use crate::state::Context;
 
 /// How far outside its cell's lanes, or its block's bounds, a stub on a lane can be: a fast vehicle
 /// has not been moved to the next cell yet, and a block that is due has not been updated yet.
-const STRAY_M: crate::PerKind<f32> = crate::PerKind::new(3.0, 40.0);
+pub(super) const STRAY_M: crate::PerKind<f32> = crate::PerKind::new(3.0, 40.0);
 
 impl Stubs {
     /// The rows of every stub that is on a lane of the cell with this index.

@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec4, Vec4Swizzles};
 use throng_derive::Persist;
-use throng_layouts::{ROWS, allocated_bytes, reserve_total};
+use throng_layouts::{HandlePool, ROWS, allocated_bytes, reserve_total};
 
 use super::course::{Block, Courses, Statuses};
 use crate::Kind;
@@ -237,36 +237,40 @@ impl Tiles {
         Some(block)
     }
 
+    /// Whether the pools are of one length, and are those of a kind in a city of so many cells.
+    pub fn has_shape(&self, kind: Kind, cells: usize) -> bool {
+        let count = self.headers.len();
+        (self.kind, self.tiles.len()) == (kind, cells)
+            && (count..=HandlePool::<()>::MAX_CAPACITY).contains(&self.max_blocks)
+            && [self.courses.len(), self.statuses.len(), self.due.len()] == [count; 3]
+    }
+
     /// Whether every block is in exactly one list, and is as full as its place there requires.
     pub fn are_lists_sound(&self) -> bool {
-        let count = self.headers.len();
-        let follow = |first: u32| {
-            let next = |&block: &u32| self.headers.get(block as usize).map(|header| header.next);
-            let list = std::iter::successors(Some(first), next);
-            list.take_while(|&block| block != NO_BLOCK).take(count + 1)
-        };
-        let mut is_listed = vec![false; count];
-        let mut list = |block: u32| {
-            let flag = is_listed.get_mut(block as usize).filter(|flag| !**flag)?;
-            *flag = true;
-            Some(&self.headers[block as usize])
-        };
-        let mut in_use = 0;
-        let are_tiles_sound = self.tiles.iter().zip(0..).all(|(tile, cell)| {
-            follow(tile.first).all(|block| {
-                let min_len = if block == tile.first { 1 } else { ROWS };
-                in_use += 1;
-                list(block).is_some_and(|header| {
+        // A list that ends has no block twice, and a block's header fits only one list. So it is
+        // enough that the lists' lengths add up.
+        let mut unlisted = self.headers.len();
+        let mut is_sound = |first: u32, cell: Option<u32>| {
+            let mut block = first;
+            while block != NO_BLOCK {
+                let Some(header) = self.headers.get(block as usize).filter(|_| unlisted > 0) else {
+                    return false;
+                };
+                let min_len = if block == first { 1 } else { ROWS };
+                let fits = cell.map_or(header.len == 0, |cell| {
                     header.cell == cell && (min_len..=ROWS).contains(&header.len.into())
-                })
-            })
-        });
-        are_tiles_sound
-            && follow(self.first_free).all(|block| list(block).is_some_and(|it| it.len == 0))
-            && !is_listed.contains(&false)
-            && in_use == self.blocks_in_use
-            && count <= self.max_blocks
-            && [self.courses.len(), self.statuses.len(), self.due.len()] == [count; 3]
+                });
+                if !fits {
+                    return false;
+                }
+                (block, unlisted) = (header.next, unlisted - 1);
+            }
+            true
+        };
+        self.tiles.iter().zip(0..).all(|(tile, cell)| is_sound(tile.first, Some(cell)))
+            && is_sound(self.first_free, None)
+            && unlisted == 0
+            && self.headers.iter().filter(|header| header.len > 0).count() == self.blocks_in_use
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -27,7 +27,8 @@ pub enum FileKind {
     Recording,
 }
 
-/// Why a file was refused. The world is as it was.
+/// Why a file was refused. The world is as it was, unless a snapshot with a right checksum held a
+/// state that makes no sense: then it is empty.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {
@@ -68,6 +69,9 @@ pub enum FileError {
     /// The call was made during a step.
     #[error(transparent)]
     Refused(#[from] Error),
+    /// It is a snapshot whose state fails [`World::validate`](crate::World::validate).
+    #[error("the snapshot's state is not valid: {0}")]
+    Invalid(Error),
 }
 
 impl From<Malformed> for FileError {

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code, reason = "reads and writes rows of opaque columns")]
 
+use throng_layouts::bits_of;
 use throng_layouts::persist::{Malformed, Persist, Reader, mix};
-use throng_layouts::{Location, bits_of};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::snapshot::shape_of;
@@ -68,7 +68,8 @@ impl World {
     }
 
     pub(super) fn read_host_values(&mut self, from: &mut Reader) -> Result<(), Malformed> {
-        if self.runtime.registry.components.len() > 0 && !self.are_stubs_placed() {
+        // The code that lends components trusts that each handle leads to its row.
+        if self.runtime.registry.components.len() > 0 && !self.stubs.store.are_rows_placed() {
             return Err(Malformed);
         }
         self.each_value(|erased, column, row| {
@@ -85,19 +86,6 @@ impl World {
             self.runtime.commands.push_back((command, systems.get(system).ok_or(Malformed)?.name));
         }
         Ok(())
-    }
-
-    /// Whether each handle leads to its row, as the code that lends components trusts.
-    fn are_stubs_placed(&self) -> bool {
-        let store = &self.stubs.store;
-        let is_placed = |(number, table): (usize, &throng_layouts::Table)| {
-            table.members().iter().enumerate().all(|(row, &member)| {
-                store.place_of_index(member as usize) == Some(Location::new(number, row))
-            })
-        };
-        store.tables.iter().enumerate().all(is_placed)
-            && store.tables.iter().map(|table| table.len()).sum::<usize>()
-                == store.handles().count_live()
     }
 
     /// Calls `visit` with the type, the column and the row of every value of the host's.

@@ -32,13 +32,16 @@ pub struct Restored {
 macro_rules! state {
     (kept: $($part:ident $(. $field:ident)?),*; apart: $($other:ident),*) => {
         impl World {
-            fn write_core(&self, out: &mut Vec<u8>) {
+            pub(in crate::world) fn write_core(&self, out: &mut Vec<u8>) {
                 let Self { $($part: _,)* $($other: _,)* } = self;
                 $(self.$part$(.$field)?.write(out);)*
                 self.stubs.store.tables.iter().for_each(|table| table.write(out));
             }
 
-            fn read_core(&mut self, from: &mut Reader) -> Result<(), Malformed> {
+            pub(in crate::world) fn read_core(
+                &mut self,
+                from: &mut Reader,
+            ) -> Result<(), Malformed> {
                 $(self.$part$(.$field)?.read(from)?;)*
                 self.stubs.store.tables.iter_mut().try_for_each(|table| table.read(from))
             }
@@ -98,8 +101,9 @@ impl World {
     /// have its city, and have registered the same types, systems and routines in the same order. It
     /// keeps its own executor, SIMD level and dot output. The frame has no instances until a step.
     ///
-    /// Damage is found by the checksum, before anything changes. What passes that is trusted to be a
-    /// world's state, so do not restore what a stranger could have forged.
+    /// Damage is found by the checksum, before anything changes. A state that passes that and fails
+    /// [`Self::validate`] is refused too, and leaves the world empty. Not every value is checked, so
+    /// do not restore what a stranger could have forged.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<Restored, FileError> {
         self.check_between_steps("restore")?;
         let mut from = FileKind::Snapshot.open(bytes)?;
@@ -124,6 +128,10 @@ impl World {
             return Err(FileError::Damaged);
         }
         demand.into_iter().for_each(|demand| self.sources.put_back(demand));
+        if let Err(error) = self.validate() {
+            self.wipe();
+            return Err(FileError::Invalid(error));
+        }
         self.take_up(config);
         Ok(Restored { events: before.changes_to(&Holdings::of(self), self), as_save: None })
     }

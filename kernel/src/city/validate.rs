@@ -1,0 +1,22 @@
+//! Checks of addresses that may hold any bits.
+
+use super::{City, FragmentId, LaneId};
+use crate::Kind;
+
+impl City {
+    /// Who travels on a fragment, if the city has it.
+    pub(crate) fn traveller_on(&self, id: FragmentId) -> Option<Kind> {
+        let cell = &self.cells[self.find_cell(id.cell())?];
+        Kind::ON_LANES.into_iter().find(|&kind| cell.fragments_of(kind).contains(&id.index()))
+    }
+
+    pub(crate) fn has_lane_for(&self, kind: Kind, id: LaneId) -> bool {
+        self.find_cell(id.cell())
+            .is_some_and(|cell| self.cells[cell].lanes_of(kind).contains(&id.index()))
+    }
+
+    /// Whether a lane can be looked up: the city has it, or is streamed and lacks its cell.
+    pub(crate) fn can_look_up(&self, id: LaneId) -> bool {
+        self.lane(id).is_some() || (self.is_streamed() && self.find_cell(id.cell()).is_none())
+    }
+}

@@ -1,0 +1,34 @@
+//! Checks the list of parked cars against the city's strips.
+
+use throng_layouts::HandlePool;
+
+use super::{COMPLETE, Parking};
+use crate::base::error::{Error, corrupt, ensure};
+use crate::{City, Kind};
+
+impl Parking {
+    pub fn validate(&self, city: &City) -> Result<(), Error> {
+        let fits = self.cars.len() == self.entries.len()
+            && self.settled <= self.cars.len()
+            && self.most <= HandlePool::<()>::MAX_CAPACITY
+            && self.slots.len() >= city.numbers()[1];
+        ensure(fits, "parking", "it must have an entry for each car and each strip")?;
+        for entry in &self.entries {
+            let strip = usize::from(entry.strip);
+            let rules = (city.traveller_on(entry.fragment) == Some(Kind::Vehicle))
+                .then(|| &city.cell(entry.fragment.cell()).rules);
+            let rules = rules
+                .filter(|it| strip < it.strips.len())
+                .ok_or(corrupt("parking.entries", "each must be on a strip of the city"))?;
+            let listed = self.slots[rules.strips_before as usize + strip].listed & !COMPLETE;
+            let is_listed = listed.checked_shr(entry.slot.into()).is_some_and(|bits| bits & 1 != 0);
+            ensure(is_listed, "parking.slots", "a car's slot must be marked as listed")?;
+        }
+        let listed = self.slots.iter().map(|it| (it.listed & !COMPLETE).count_ones() as usize);
+        ensure(
+            listed.sum::<usize>() == self.entries.len(),
+            "parking.slots",
+            "a listed slot must have one car",
+        )
+    }
+}

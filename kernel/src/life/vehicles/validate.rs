@@ -1,0 +1,66 @@
+//! Checks the vehicles' records and their occupants.
+
+use throng_layouts::{HandlePool, Tally};
+
+use super::Fleet;
+use super::riders::{Rider, Stage};
+use crate::base::error::{Error, ensure};
+use crate::state::stubs::columns::Marks;
+use crate::state::stubs::{Stubs, kind_at};
+use crate::state::validate::{are_finite, is_ascending};
+use crate::{City, Handle, Kind};
+
+impl Fleet {
+    /// The stubs must be valid. A record or a rider may outlast its stub until the next step.
+    pub fn validate(&self, city: &City, stubs: &Stubs) -> Result<(), Error> {
+        let is_gone_or =
+            |kind: Kind, stub: Handle| stubs.find(stub).is_none_or(|at| kind_at(at) == Some(kind));
+        let vehicles = self.records.iter().map(|record| record.vehicle.stub);
+        let is_sound = (self.records.len()..=HandlePool::<()>::MAX_CAPACITY)
+            .contains(&self.most_records)
+            && is_ascending(vehicles.clone())
+            && vehicles
+                .clone()
+                .all(|stub| stubs.find(stub).is_none_or(|at| stubs.kind(at) == Kind::Vehicle));
+        ensure(
+            is_sound,
+            "fleet.records",
+            "they must be of vehicles, in order of handle, within their limit",
+        )?;
+        let flagged = self.records.iter().filter(|record| !record.vehicle.flags.is_empty()).count();
+        ensure(flagged == self.flagged, "fleet.flagged", "it must count the records with flags")?;
+
+        let is_in_range = |rider: &Rider| {
+            is_gone_or(Kind::Person, rider.stub)
+                && is_gone_or(Kind::Vehicle, rider.vehicle)
+                && u32::from(rider.seat) < u64::BITS
+                && are_finite(&[rider.place.x, rider.place.y, rider.rise_m])
+        };
+        ensure(
+            self.riders.iter().all(is_in_range),
+            "fleet.riders",
+            "each must be a person in a seat of a vehicle",
+        )?;
+        let is_living = |at| stubs.standing(at).retired().is_none();
+        let riding = stubs
+            .all_locations()
+            .filter(|&at| stubs.standing(at).has(Marks::RIDING) && is_living(at));
+        let riders = self.riders().filter(|&stub| stubs.find(stub).is_some_and(is_living));
+        let is_listed = Tally::of(riding.map(|at| stubs.handle(at).to_bits()))
+            == Tally::of(riders.map(Handle::to_bits));
+        ensure(is_listed, "fleet.riders", "they must list each stub that rides once")?;
+        for record in self.records.iter().filter(|record| record.seats != 0) {
+            let aboard = self
+                .riders
+                .iter()
+                .filter(|it| it.vehicle == record.vehicle.stub && it.stage != Stage::Gone);
+            let taken = aboard.fold(0, |seats, rider| seats | 1_u64 << rider.seat);
+            ensure(
+                record.seats & !taken == 0,
+                "fleet.seats",
+                "a seat that is taken must have a rider",
+            )?;
+        }
+        self.parking.validate(city)
+    }
+}

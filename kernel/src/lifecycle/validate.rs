@@ -1,0 +1,143 @@
+//! Checks actors, the deleter, contenders, the shelf and parties. The stubs and the tokens must be valid.
+
+use throng_layouts::{HandlePool, Tally};
+
+use super::actors::{Actors, Stage};
+use super::company::MOST_IN_PARTY;
+use super::rank::Ranking;
+use super::retire::Deleter;
+use super::shelf::Shelf;
+use crate::base::config::MAX_ARCHETYPES;
+use crate::base::error::{Error, corrupt, ensure};
+use crate::state::stubs::columns::{COMPANION, INTENT, STANDING};
+use crate::state::stubs::{Stubs, kind_at};
+use crate::state::tokens::Errand;
+use crate::state::validate::{are_finite, is_ascending};
+use crate::{Kind, Token};
+
+impl Actors {
+    pub fn validate(&self, stubs: &Stubs) -> Result<(), Error> {
+        let fits =
+            (self.records.len()..=HandlePool::<()>::MAX_CAPACITY).contains(&self.most_records());
+        ensure(fits, "actors.records", "they must be within their limit")?;
+        let fits = self.weights.len() == MAX_ARCHETYPES && are_finite(&self.weights);
+        ensure(fits, "actors.weights", "each archetype must have a finite weight")?;
+        for (record, link) in self.records.iter().zip(1..) {
+            let standing = stubs
+                .find(record.stub)
+                .filter(|&at| kind_at(at) == Some(record.kind))
+                .map(|at| stubs.standing(at));
+            let is_linked = standing.is_some_and(|it| it.actor == link && it.retired().is_none());
+            ensure(
+                is_linked,
+                "actors.records",
+                "each must be of a living stub that links back to it",
+            )?;
+            let has_token = match self.tokens.open(record.token) {
+                Some(ticket) => (ticket.stub, ticket.errand) == (record.stub, Errand::Actor),
+                None => record.stage != Stage::InFlight && self.tokens.pool.is_own(record.token.0),
+            };
+            ensure(
+                has_token,
+                "actors.records",
+                "its token must be its own, and open while in flight",
+            )?;
+        }
+        let standings = stubs.store.tables.iter().flat_map(|table| &table[STANDING]);
+        let links = standings.filter(|standing| standing.actor != 0).count();
+        ensure(
+            links == self.records.len(),
+            "stubs.standing",
+            "only a stub with an actor's record may link to one",
+        )?;
+
+        for (index, ticket) in self.tokens.tickets.iter().enumerate() {
+            if ticket.errand == Errand::Actor && self.tokens.pool.live_value_at(index).is_some() {
+                let record =
+                    stubs.find(ticket.stub).and_then(|at| self.record_of(stubs.standing(at)));
+                let is_held =
+                    record.is_some_and(|it| it.token == Token(self.tokens.pool.handle_at(index)));
+                ensure(is_held, "tokens.tickets", "an open actor token must be a record's")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Deleter {
+    pub fn validate(&self, stubs: &Stubs) -> Result<(), Error> {
+        let is_retired = |at| stubs.standing(at).retired().is_some();
+        let retired =
+            stubs.all_locations().filter(|&at| is_retired(at)).map(|at| stubs.handle(at).to_bits());
+        let queued = self.hidden.iter().chain(&self.fading).map(|(stub, _)| stub.to_bits());
+        ensure(
+            Tally::of(retired) == Tally::of(queued),
+            "deleter.queues",
+            "they must hold each retired stub once",
+        )?;
+        let is_sound = self.orphans.is_sorted()
+            && self.orphans.iter().all(|&(_, stub)| stubs.find(stub).is_none_or(is_retired));
+        ensure(is_sound, "deleter.orphans", "they must be retired, and in order of id")
+    }
+}
+
+impl Ranking {
+    /// A contender may outlast its stub until the next step.
+    pub fn validate(&self, stubs: &Stubs, actors: &Actors) -> Result<(), Error> {
+        for kind in Kind::ON_LANES {
+            let is_sound = self.contending[kind].iter().all(|contender| {
+                stubs.find(contender.stub).is_none_or(|at| kind_at(at) == Some(kind))
+                    && usize::from(contender.observer) < actors.thresholds.len()
+            });
+            ensure(
+                is_sound,
+                "ranking.contending",
+                "each must be of its list's kind, and have an observer in range",
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Shelf {
+    pub fn validate(&self) -> Result<(), Error> {
+        let saved = self.records.iter().map(|record| &record.saved);
+        ensure(
+            is_ascending(saved.clone().map(|it| it.id)),
+            "shelf.records",
+            "they must be in order of id, each once",
+        )?;
+        let is_in_range = saved.clone().all(|it| {
+            usize::from(it.archetype) < MAX_ARCHETYPES
+                && it.position.iter().all(|it| it.is_finite())
+        });
+        ensure(is_in_range, "shelf.records", "archetypes and positions must be in range")
+    }
+}
+
+/// Checks that each party is a short list from its leader, through all who name that leader.
+pub(crate) fn validate_parties(stubs: &Stubs) -> Result<(), Error> {
+    let table = stubs.table(Kind::Person);
+    let (intents, companions) = (&table[INTENT], &table[COMPANION]);
+    let mut followers = 0;
+    for leader in (0..table.len()).filter(|&row| intents[row].leader == 0) {
+        let (mut row, mut size) = (leader, 1);
+        while let Some(next) = companions[row].checked_sub(1) {
+            let at = stubs
+                .store
+                .place_of_index(next as usize)
+                .filter(|&at| kind_at(at) == Some(Kind::Person));
+            row = at.ok_or(corrupt("stubs.companion", "it must be a person"))?.row();
+            let follows =
+                size < MOST_IN_PARTY && intents[row].leader == table.members()[leader] + 1;
+            ensure(
+                follows,
+                "stubs.companion",
+                "a party must be within its size, and name one leader",
+            )?;
+            (size, followers) = (size + 1, followers + 1);
+        }
+    }
+    let is_complete = followers == intents.iter().filter(|intent| intent.leader != 0).count();
+    ensure(is_complete, "stubs.companion", "each follower must be in its leader's party")
+}

@@ -1,0 +1,38 @@
+//! Checks the routes, their index and their queue.
+
+use throng_layouts::Tally;
+
+use super::{MOST_LANES, MOST_ROUTES, Routes, Stage};
+use crate::City;
+use crate::base::error::{Error, ensure};
+use crate::state::validate::is_ascending;
+
+impl Routes {
+    pub fn validate(&self, city: &City) -> Result<(), Error> {
+        let fits = (self.routes.len()..=MOST_ROUTES).contains(&self.most_routes);
+        ensure(fits, "routes", "they must be within their limit")?;
+        let is_index = self.by_stub.len() == self.routes.len()
+            && is_ascending(self.by_stub.iter().map(|&(stub, _)| stub))
+            && self.by_stub.iter().all(|&(stub, index)| {
+                self.routes.get(index as usize).is_some_and(|route| route.stub == stub)
+            });
+        ensure(is_index, "routes.by_stub", "it must list each route once, in order of stub")?;
+        for route in &self.routes {
+            let is_in_range = route.first <= route.end
+                && route.end <= MOST_LANES
+                && route.left().iter().all(|&lane| city.can_look_up(lane));
+            ensure(is_in_range, "routes.lanes", "what is left of a route must be in the city")?;
+        }
+        let queued = self.routes.iter().filter(|route| route.stage == Stage::Queued);
+        let is_queue = self.queue.len() == queued.clone().count()
+            && Tally::of(queued.map(|route| route.stub.to_bits()))
+                == Tally::of(self.queue.iter().map(|stub| stub.to_bits()));
+        ensure(is_queue, "routes.queue", "it must list each route that waits for a search once")?;
+        let is_sound = !self.has_begun || (!self.queue.is_empty() && self.search.is_sound(city));
+        ensure(
+            is_sound,
+            "routes.search",
+            "it must be for a queued route, and its nodes must form a tree of lanes",
+        )
+    }
+}

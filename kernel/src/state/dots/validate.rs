@@ -1,0 +1,93 @@
+//! Checks the dots' lists, slots and fragments.
+
+use throng_layouts::{LANES, Tally};
+
+use super::record::SLOT_BITS;
+use super::{Dots, NO_BLOCK};
+use crate::base::error::{Error, ensure};
+use crate::base::fade::Fade;
+use crate::city::FragmentId;
+use crate::state::ledger::Streets;
+use crate::{City, Kind, PerKind};
+
+impl Dots {
+    /// The streets must be valid.
+    pub fn validate(&self, city: &City, streets: &Streets) -> Result<(), Error> {
+        let count = self.headers.len();
+        let fits = self.lists.len() == city.cells.len()
+            && self.blocks.len() == count
+            && self.due.len() == count.div_ceil(LANES)
+            && (count..=1 << SLOT_BITS).contains(&self.most_blocks);
+        ensure(fits, "dots", "its pools must be of one length, within their limit")?;
+        ensure(self.are_lists_sound(), "dots.lists", "each block must be in exactly one list")?;
+
+        let (mut stored, mut living, mut slots) =
+            (PerKind::both(0), PerKind::both(0), Tally::default());
+        for (header, block) in self.headers.iter().zip(&self.blocks).filter(|it| it.0.len > 0) {
+            let (cell, kind) = (header.cell as usize, header.kind);
+            ensure(streets.is_active(cell), "streets.active", "a cell with dots must be active")?;
+            let fragments = city.cells[cell].fragments_of(kind);
+            for row in 0..header.len.into() {
+                let is_in_cell = fragments.contains(&block.fragment(row).into());
+                ensure(
+                    is_in_cell,
+                    "dots.fragment",
+                    "it must be in the dot's cell, and for its kind",
+                )?;
+                ensure(
+                    block.fade(row).way <= Fade::OUT,
+                    "dots.fade",
+                    "it must be none, in or out",
+                )?;
+                slots.add(block.slot(row).into(), 1);
+                living[kind] += u32::from(!block.fade(row).is_out());
+            }
+            stored[kind] += usize::from(header.len);
+        }
+        ensure(living == self.living, "dots.living", "it must count those not fading out")?;
+        let fits = |kind| (stored[kind]..=u32::MAX as usize).contains(&self.most_stored[kind]);
+        let is_counted = stored == self.stored && Kind::ON_LANES.into_iter().all(fits);
+        ensure(is_counted, "dots.stored", "it must count the dots, within their limit")?;
+        let is_marked = slots == Tally::of(self.slots.used.iter())
+            && self.slots.count() == stored.people + stored.vehicles;
+        ensure(is_marked, "dots.slots", "each slot in use must be exactly one dot's")
+    }
+
+    /// A list that ends has no block twice, and a block's header fits only one list. So if the lists'
+    /// lengths add up, every block is in exactly one.
+    fn are_lists_sound(&self) -> bool {
+        let mut unlisted = self.headers.len();
+        let mut is_sound = |first: u32, owner: Option<(u32, Kind)>| {
+            let mut block = first;
+            while block != NO_BLOCK {
+                let Some(header) = self.headers.get(block as usize).filter(|_| unlisted > 0) else {
+                    return false;
+                };
+                let min_len = if block == first { 1 } else { LANES };
+                let fits = owner.map_or(header.len == 0, |owner| {
+                    owner == (header.cell, header.kind)
+                        && (min_len..=LANES).contains(&header.len.into())
+                });
+                if !fits {
+                    return false;
+                }
+                (block, unlisted) = (header.next, unlisted - 1);
+            }
+            true
+        };
+        let are_cells_sound = self.lists.iter().zip(0..).all(|(firsts, cell)| {
+            Kind::ON_LANES.into_iter().all(|kind| is_sound(firsts[kind], Some((cell, kind))))
+        });
+        are_cells_sound && is_sound(self.first_free, None) && unlisted == 0
+    }
+
+    /// The fragment of each dot that the ledgers count. The dots must be valid.
+    pub fn counted_fragments<'a>(&'a self, city: &'a City) -> impl Iterator<Item = FragmentId> {
+        self.headers.iter().zip(&self.blocks).flat_map(|(header, block)| {
+            let living = (0..header.len.into()).filter(|&row| !block.fade(row).is_out());
+            living.map(|row| {
+                FragmentId::new(city.cells[header.cell as usize].id, block.fragment(row).into())
+            })
+        })
+    }
+}
