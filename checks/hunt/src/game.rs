@@ -15,7 +15,7 @@ use crate::checks::census::Census;
 use crate::checks::pops::{self, Leeway, Picture};
 use crate::checks::{budgets, ledgers, slots};
 use crate::commands::subject;
-use crate::fault::{Checked, accepted, promise};
+use crate::fault::{Checked, Fault, accepted, promise};
 use crate::files::Files;
 use crate::host::Host;
 use crate::town::Town;
@@ -290,6 +290,9 @@ impl Game {
 
     fn check(&mut self, dt_seconds: f64) -> Checked {
         let (world, stats) = (&self.world, *self.world.frame().stats());
+        world
+            .validate()
+            .map_err(|error| Fault { promise: "the state is valid", detail: error.to_string() })?;
         let stubs: Vec<Stub> = world.stubs().collect();
         if !self.census.check(world, &stubs)? {
             (self.picture, self.stats) = (None, None);

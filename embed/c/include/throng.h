@@ -5576,6 +5576,10 @@ ThrongStatus throng_world_signal(ThrongWorldId world, ThrongLaneId lane, ThrongL
 // Gives a hash of the whole state: equal wherever one seed has had the same inputs.
 ThrongStatus throng_world_state_hash(ThrongWorldId world, uint64_t* hash);
 
+// Checks the world's internal indices and invariants, between steps. If one is broken the status is
+// `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates nothing.
+ThrongStatus throng_world_validate(ThrongWorldId world);
+
 // Lists the hash of every column of the state, in a fixed order: to find where two runs part.
 ThrongStatus throng_world_column_hashes(
     ThrongWorldId world,

@@ -79,6 +79,7 @@ CALL(true, true, throng_world_tier_components(world, 0, 0));
 CALL(true, true, throng_world_ledger(world, 0, 0));
 CALL(true, true, throng_world_signal(world, 0, 0));
 CALL(true, true, throng_world_state_hash(world, 0));
+CALL(true, false, throng_world_validate(world));
 CALL(true, true, throng_world_column_hashes(world, 0, 0, 0));
 CALL(true, true, throng_world_explain_lane(world, 0, 0));
 CALL(true, true, throng_world_explain_cell(world, 0, 0, 0));

@@ -75,10 +75,14 @@ static void a_step_in_parts_is_a_step_and_buffers_get_the_columns(ThrongCityId c
     for (int step = 0; step < 10; ++step) {
         OK(throng_world_begin(parts, &input));
         FAILS(throng_world_begin(parts, &input), OUT_OF_TURN, "begin");
+        FAILS(throng_world_validate(parts), OUT_OF_TURN, "validate");
         OK(throng_world_run_through(parts, THRONG_PHASE_MOVE));
         OK(throng_world_run_system(parts, &ran));
         CHECK(ran.phase == THRONG_PHASE_RANK && ran.role == THRONG_ROLE_KERNEL && ran.name[0]);
         OK(throng_world_end(parts, &frame));
+        const size_t before = allocations;
+        OK(throng_world_validate(parts));
+        CHECK(allocations == before);
     }
     run(whole, 10);
     CHECK(hash_of(whole) == hash_of(parts));

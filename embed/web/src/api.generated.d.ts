@@ -3312,6 +3312,12 @@ export interface World {
     /** Gives a hash of the whole state: equal wherever one seed has had the same inputs. */
     stateHash(): bigint;
     /**
+     * Checks the world's internal indices and invariants, between steps. If one is broken the
+     * status is `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates
+     * nothing.
+     */
+    validate(): void;
+    /**
      * Lists the hash of every column of the state, in a fixed order: to find where two runs part.
      */
     columnHashes(most?: number): ColumnHash[];

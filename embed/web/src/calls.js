@@ -8,7 +8,7 @@ import { refuse, toNumber, writeDefaults, writeItems, writeOverDefaults, writeTe
 /** How many results there is room for at first. */
 const ROOM = 64;
 /** The calls that leave a world's frame as it is, besides the questions that take room or look something up. */
-const KEEPS_FRAME = /^(submit|check.*|stateHash|dotCount|config|city|simd|memory|vehicleSize|contains|save|snapshot)$/;
+const KEEPS_FRAME = /^(submit|check.*|stateHash|validate|dotCount|config|city|simd|memory|vehicleSize|contains|save|snapshot)$/;
 
 class Bound {
     /** The class and id of each object, and a count of the calls that may have ended its frame. */

@@ -518,6 +518,8 @@ export const calls = [
         parameters: [["world", "value", "WorldId"], ["lane", "value", "LaneId"], ["light", "out", "Light"]] },
     { symbol: "throng_world_state_hash", owner: "World", name: "stateHash", isMethod: true, looksUp: false,
         parameters: [["world", "value", "WorldId"], ["hash", "out", "U64"]] },
+    { symbol: "throng_world_validate", owner: "World", name: "validate", isMethod: true, looksUp: false,
+        parameters: [["world", "value", "WorldId"]] },
     { symbol: "throng_world_column_hashes", owner: "World", name: "columnHashes", isMethod: true, looksUp: false,
         parameters: [["world", "value", "WorldId"], ["room", "room", "ColumnHash"]] },
     { symbol: "throng_world_explain_lane", owner: "World", name: "explainLane", isMethod: true, looksUp: true,

@@ -206,6 +206,10 @@ public:
     Result<ThrongLight> signal(ThrongLaneId lane) const;
     // Gives a hash of the whole state: equal wherever one seed has had the same inputs.
     Result<uint64_t> state_hash() const;
+    // Checks the world's internal indices and invariants, between steps. If one is broken the
+    // status is `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates
+    // nothing.
+    Result<void> validate() const;
     // Lists the hash of every column of the state, in a fixed order: to find where two runs part.
     Result<std::size_t> column_hashes(std::span<ThrongColumnHash> room) const;
     // Tells a lane's ledger, and why nobody is being added to it.
@@ -991,6 +995,11 @@ inline Result<uint64_t> World::state_hash() const {
     uint64_t out{};
     const ThrongStatus status = throng_world_state_hash(this->id(), &out);
     return {status, out};
+}
+
+inline Result<void> World::validate() const {
+    const ThrongStatus status = throng_world_validate(this->id());
+    return {status};
 }
 
 inline Result<std::size_t> World::column_hashes(std::span<ThrongColumnHash> room) const {

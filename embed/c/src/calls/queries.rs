@@ -266,6 +266,13 @@ pub extern "C" fn throng_world_state_hash(world: WorldId, hash: Out<u64>) -> Sta
     guard(|| ask(world, |world, space| hash.give("hash", &world.state_hash(), space)))
 }
 
+/// Checks the world's internal indices and invariants, between steps. If one is broken the status is
+/// `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_world_validate(world: WorldId) -> Status {
+    guard(|| ask(world, |world, _| Ok(world.validate()?)))
+}
+
 /// Lists the hash of every column of the state, in a fixed order: to find where two runs part.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_column_hashes(

@@ -6304,6 +6304,16 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
+        /// <summary>Checks the world's internal indices and invariants, between steps. If one is
+        /// broken the status is `THRONG_STATUS_INVALID`, and the message names it. It changes
+        /// nothing and allocates nothing.</summary>
+        public void Validate()
+        {
+            Status outcome;
+            outcome = Native.throng_world_validate(Id);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
         /// <summary>Lists the hash of every column of the state, in a fixed order: to find where
         /// two runs part.</summary>
         public int ColumnHashes(Span<ColumnHash> room)
@@ -7860,6 +7870,8 @@ namespace Throng
         internal static extern Status throng_world_signal(WorldId world, LaneId lane, void* light);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_state_hash(WorldId world, void* hash);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_validate(WorldId world);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_column_hashes(
             WorldId world,
