@@ -4,7 +4,6 @@ use throng_layouts::{HandlePool, Tally};
 
 use super::actors::{Actors, Stage};
 use super::company::MOST_IN_PARTY;
-use super::rank::Ranking;
 use super::retire::Deleter;
 use super::shelf::Shelf;
 use crate::base::config::MAX_ARCHETYPES;
@@ -60,6 +59,22 @@ impl Actors {
                 ensure(is_held, "tokens.tickets", "an open actor token must be a record's")?;
             }
         }
+        self.validate_contenders(stubs)
+    }
+
+    /// A contender may outlast its stub until the next selection.
+    fn validate_contenders(&self, stubs: &Stubs) -> Result<(), Error> {
+        for kind in Kind::ON_LANES {
+            let is_sound = self.contenders.of(kind).iter().all(|contender| {
+                stubs.find(contender.stub).is_none_or(|at| kind_at(at) == Some(kind))
+                    && usize::from(contender.observer) < self.thresholds.len()
+            });
+            ensure(
+                is_sound,
+                "actors.contenders",
+                "each must be of its list's kind, and have an observer in range",
+            )?;
+        }
         Ok(())
     }
 }
@@ -78,24 +93,6 @@ impl Deleter {
         let is_sound = self.orphans.is_sorted()
             && self.orphans.iter().all(|&(_, stub)| stubs.find(stub).is_none_or(is_retired));
         ensure(is_sound, "deleter.orphans", "they must be retired, and in order of id")
-    }
-}
-
-impl Ranking {
-    /// A contender may outlast its stub until the next step.
-    pub fn validate(&self, stubs: &Stubs, actors: &Actors) -> Result<(), Error> {
-        for kind in Kind::ON_LANES {
-            let is_sound = self.contending[kind].iter().all(|contender| {
-                stubs.find(contender.stub).is_none_or(|at| kind_at(at) == Some(kind))
-                    && usize::from(contender.observer) < actors.thresholds.len()
-            });
-            ensure(
-                is_sound,
-                "ranking.contending",
-                "each must be of its list's kind, and have an observer in range",
-            )?;
-        }
-        Ok(())
     }
 }
 

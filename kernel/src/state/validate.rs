@@ -22,13 +22,12 @@ pub(crate) fn is_ascending<K: PartialOrd>(keys: impl Iterator<Item = K>) -> bool
 
 impl Context {
     pub fn validate(&self) -> Result<(), Error> {
-        let (view, cells) = (&self.view, self.city.cells.len());
         ensure((0.0..=24.0).contains(&self.clock.hour), "clock.hour", "it must be from 0 to 24")?;
-        let has_masks =
-            view.mask_words > 0 && view.mask_words.checked_mul(cells) == Some(view.masks.len());
-        ensure(has_masks, "view.masks", "each cell must have a mask")?;
-        let are_in_city = view.concerned.iter().all(|extent| (extent.cell as usize) < cells);
-        ensure(are_in_city, "view.concerned", "each cell must be in the city")
+        ensure(
+            self.view.coverage.fits(&self.city),
+            "view.coverage",
+            "it must cover the city's tiles",
+        )
     }
 }
 

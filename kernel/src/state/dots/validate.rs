@@ -3,7 +3,7 @@
 use throng_layouts::{LANES, Tally};
 
 use super::record::SLOT_BITS;
-use super::{Dots, NO_BLOCK};
+use super::{Dots, List, NO_BLOCK};
 use crate::base::error::{Error, ensure};
 use crate::base::fade::Fade;
 use crate::city::FragmentId;
@@ -57,8 +57,8 @@ impl Dots {
     /// lengths add up, every block is in exactly one.
     fn are_lists_sound(&self) -> bool {
         let mut unlisted = self.headers.len();
-        let mut is_sound = |first: u32, owner: Option<(u32, Kind)>| {
-            let mut block = first;
+        let mut is_sound = |List { first, len }, owner: Option<(u32, Kind)>| {
+            let (mut block, mut dots) = (first, 0);
             while block != NO_BLOCK {
                 let Some(header) = self.headers.get(block as usize).filter(|_| unlisted > 0) else {
                     return false;
@@ -72,13 +72,14 @@ impl Dots {
                     return false;
                 }
                 (block, unlisted) = (header.next, unlisted - 1);
+                dots += u32::from(header.len);
             }
-            true
+            dots == len
         };
-        let are_cells_sound = self.lists.iter().zip(0..).all(|(firsts, cell)| {
-            Kind::ON_LANES.into_iter().all(|kind| is_sound(firsts[kind], Some((cell, kind))))
+        let are_cells_sound = self.lists.iter().zip(0..).all(|(lists, cell)| {
+            Kind::ON_LANES.into_iter().all(|kind| is_sound(lists[kind], Some((cell, kind))))
         });
-        are_cells_sound && is_sound(self.first_free, None) && unlisted == 0
+        are_cells_sound && is_sound(List { first: self.first_free, len: 0 }, None) && unlisted == 0
     }
 
     /// The fragment of each dot that the ledgers count. The dots must be valid.

@@ -4,8 +4,9 @@
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
 
-use super::extents::{TILE_CELLS, cells_of};
+use super::extents::{TILE_CELLS, cells_of, tile_count};
 use super::groups::Groups;
+use crate::city::City;
 
 /// The result of one survey.
 #[derive(Debug, Default, Persist)]
@@ -52,6 +53,15 @@ impl Coverage {
         }
         self.groups.reserve(observers);
         reserve_total(&mut self.tiles, tiles);
+    }
+
+    pub fn fits(&self, city: &City) -> bool {
+        let tiles = tile_count(city);
+        self.words > 0
+            && self.cells.len() == tiles
+            && Some(self.group_bits.len()) == self.words.checked_mul(tiles)
+            && self.observer_bits.len() == self.group_bits.len() * TILE_CELLS
+            && self.tiles.iter().all(|&tile| (tile as usize) < tiles)
     }
 
     /// The indices of the observers that a cell concerns.

@@ -40,7 +40,6 @@ impl World {
         streets.validate_counts(city, members.chain(spawner.counted_fragments()))?;
         actors.validate(stubs)?;
         self.deleter.validate(stubs)?;
-        self.ranking.validate(stubs, actors)?;
         self.shelf.validate()?;
         validate_parties(stubs)?;
 

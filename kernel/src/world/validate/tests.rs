@@ -248,17 +248,7 @@ fn broken_bookkeeping_is_named() {
             ("tokens.reservations", |world, _| world.actors.tokens.reservations += 1),
             ("actors.records", |world, _| world.actors.records.swap(0, 1)),
             ("deleter.queues", |world, _| world.deleter.hidden.push_back((Handle::NULL, 0))),
-            ("ranking.contending", |world, _| {
-                let stubs = &world.stubs;
-                let person = *world
-                    .ranking
-                    .contending
-                    .people
-                    .iter()
-                    .find(|it| stubs.find(it.stub).is_some())
-                    .unwrap();
-                world.ranking.contending.vehicles.push(person);
-            }),
+            ("view.coverage", |world, _| world.context.view.coverage.tiles.push(u32::MAX)),
             ("spawner.next_queue", |world, _| world.spawner.next_queue = 9),
             ("parking", |world, _| _ = world.fleet.parking.cars.pop().unwrap()),
             ("stubs.lane", |world, at| {

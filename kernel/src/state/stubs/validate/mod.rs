@@ -204,7 +204,7 @@ impl Stubs {
         ensure(is_in_range, "stubs.statuses", "its activity and its way must be in range")?;
         let intent = &table[INTENT][at.row()];
         let is_copy = (status.aim, status.pace_percent, status.rest_activity)
-            == (intent.aim() as u8, intent.pace_percent, intent.activity);
+            == (intent.aim() as u8, intent.pace_percent, intent.activity.into());
         ensure(
             is_copy && are_finite(&intent.point),
             "stubs.intent",

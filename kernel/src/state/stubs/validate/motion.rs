@@ -178,8 +178,7 @@ impl Stubs {
     fn validate_path(&self, city: &City, driver: &Driver) -> Result<(), Error> {
         let (presence, path) = (self.paths.presence(driver.id), self.paths.path(driver.id));
         let (count, legs) = (presence.leg_count(), self.paths.legs(driver.id));
-        let unneeded =
-            usize::from((driver.details.first_needed as u8).wrapping_sub(presence.first));
+        let unneeded = usize::from((driver.first_needed as u8).wrapping_sub(presence.first));
         ensure(
             count <= LEGS && unneeded < count,
             "stubs.legs",
