@@ -97,3 +97,24 @@ impl Ramp {
         Fade { end: now.wrapping_add((self.beats - left) as u16), way }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use throng_layouts::Scalar;
+
+    use super::*;
+
+    #[test]
+    fn both_forms_of_alpha_agree_across_the_wraparound() {
+        for (ramp, now) in [(Ramp::new(0.5), 65_500), (Ramp::new(3.0), 32_700)] {
+            for way in [Fade::NONE, Fade::IN, Fade::OUT] {
+                for end in 0..=u16::MAX {
+                    let mut stored = [0_i32];
+                    let (ends, ways) = (i32::from(end).into(), i32::from(way).into());
+                    ramp.alphas::<Scalar>(ends, ways, now).store(&mut stored, 0);
+                    assert_eq!(stored[0], i32::from(ramp.alpha(Fade { end, way }, now)));
+                }
+            }
+        }
+    }
+}

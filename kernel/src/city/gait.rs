@@ -78,3 +78,21 @@ pub(crate) fn phases<S: Isa>(look: Ints<S>, beat: u16) -> Ints<S> {
     let cadence = (((pairs & 0xff) + (pairs >> 8)) << 1) + 170;
     (cadence * i32::from(beat) + look * 25_033) >> 8
 }
+
+#[cfg(test)]
+mod tests {
+    use throng_layouts::Scalar;
+
+    use super::*;
+
+    #[test]
+    fn both_forms_of_the_stride_agree() {
+        for look in 0..=u16::MAX {
+            for beat in [0, 1, 777, 40_000, u16::MAX] {
+                let mut stored = [0_i32];
+                phases::<Scalar>(i32::from(look).into(), beat).store(&mut stored, 0);
+                assert_eq!(stored[0] as u8, phase(look, beat), "look {look} at beat {beat}");
+            }
+        }
+    }
+}

@@ -15,6 +15,8 @@ mod hash;
 mod hash_host;
 mod inspect;
 mod load;
+#[cfg(test)]
+mod neighbour_tests;
 mod packed;
 #[cfg(any(test, feature = "bench-internals"))]
 #[doc(hidden)]
@@ -29,6 +31,10 @@ mod scope;
 mod step;
 mod stream;
 pub mod systems;
+#[cfg(test)]
+#[path = "../../tests/world/support/cities.rs"]
+#[allow(dead_code, reason = "shared with the other tests")]
+mod test_cities;
 mod timing;
 mod validate;
 

@@ -29,10 +29,11 @@ fn street(kind: WorkPointKind, bus_share: f32) -> Result<(World, [Observer; 1])>
 fn shoot(
     world: &mut World,
     observers: &[Observer],
+    [x, y, _]: [f64; 3],
     across_m: f32,
     apart_seconds: f64,
 ) -> Result<Film> {
-    let ([x, y, _], mut film) = (observers[0].position, Film::default());
+    let mut film = Film::default();
     for _ in 0..9 {
         film.shoot(world, [x, y], across_m)?;
         for _ in 0..(apart_seconds / DT) as u32 {
@@ -42,13 +43,16 @@ fn shoot(
     Ok(film)
 }
 
-/// Whether somebody at a stop has just begun to board.
-fn has_bus_come(world: &World, stop: [f64; 3]) -> bool {
+/// The stop, if any, at which somebody has just begun to board.
+fn stop_with_bus(world: &World, stops: &[[f64; 3]]) -> Option<[f64; 3]> {
     let events = world.frame().events().iter();
     let got_in = events.filter(|event| matches!(event.kind, EventKind::GotIn { .. }));
     got_in
         .filter_map(|event| world.stub(event.stub))
-        .any(|stub| stub.activity == Activity::Walking && level_distance(stub.position, stop) < 5.0)
+        .filter(|stub| stub.activity == Activity::Walking)
+        .find_map(|stub| {
+            stops.iter().copied().find(|&stop| level_distance(stub.position, stop) < 5.0)
+        })
 }
 
 pub fn film(page: &mut Page) -> Result<()> {
@@ -59,17 +63,22 @@ pub fn film(page: &mut Page) -> Result<()> {
     );
     let (mut world, observers) = street(WorkPointKind::Kerb, 0.02)?;
     while world.step(&Input::new(DT, &observers))?.time_seconds() < 60.0 {}
-    shoot(&mut world, &observers, 40.0, 6.0)?
+    shoot(&mut world, &observers, observers[0].position, 40.0, 6.0)?
         .save(&page.picture("kerb.png", "Nine moments at a kerb"))?;
 
     page.text("A bus at its stop, 28 m across, every two seconds:");
     let (mut world, observers) = street(WorkPointKind::BusStop, 0.1)?;
-    let [x, y, z] = observers[0].position;
-    while !has_bus_come(&world, [x, y, z - 20.0]) {
+    let points = world.city().work_points().map(|(_, point)| point);
+    let stops: Vec<[f64; 3]> =
+        points.filter(|it| it.kind == WorkPointKind::BusStop).map(|it| it.position).collect();
+    let stop = loop {
         if world.step(&Input::new(DT, &observers))?.time_seconds() > PATIENCE_SECONDS {
-            return Err("no bus came to the stop".into());
+            return Err("no bus came to a stop".into());
         }
-    }
-    shoot(&mut world, &observers, 28.0, 2.0)?
+        if let Some(stop) = stop_with_bus(&world, &stops) {
+            break stop;
+        }
+    };
+    shoot(&mut world, &observers, stop, 28.0, 2.0)?
         .save(&page.picture("bus-stop.png", "Nine moments at a bus stop"))
 }

@@ -37,7 +37,8 @@ pub struct Stats {
     pub stubs_positioned: u32,
     /// Stubs that looked ahead and chose a new speed.
     pub stubs_updated: u32,
-    /// Those of them that chose a new course. The others had one that still held.
+    /// Those of them that had more to decide than a speed and a heading: at the end of a fragment,
+    /// at a junction, near a body, or with a task. These cost the most.
     pub stubs_steered: u32,
     /// Stubs created, those made from dots included.
     pub spawned: u32,

@@ -237,7 +237,7 @@ pub struct Stub {
     pub activity: Activity,
     /// Its opacity, from 0 to 1.
     pub alpha: f32,
-    /// The lane that it holds a slot on.
+    /// The lane that it holds a slot on, as of its last update.
     pub lane: Option<LaneId>,
     /// How far along that lane it is.
     pub offset_m: f32,

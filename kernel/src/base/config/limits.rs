@@ -81,7 +81,8 @@ pub struct Limits {
     pub dot_changes: Rate,
     /// Actors asked for. An instant fill does not raise it.
     pub actor_requests: Rate,
-    /// Multiplies the caps of the other three rates during an instant fill.
+    /// Multiplies the caps of the other three rates during an instant fill. Above 16 it also quickens
+    /// the fill after a cut, which is otherwise spread over up to 24 steps.
     pub fill_boost: u32,
     /// A longer step is clamped to this, so that a hitch moves nobody through anybody.
     pub max_step_seconds: f32,

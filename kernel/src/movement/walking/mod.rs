@@ -6,6 +6,7 @@
 
 mod attend;
 mod bodies;
+mod footing;
 mod leg;
 mod obey;
 mod party;

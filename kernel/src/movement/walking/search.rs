@@ -230,3 +230,25 @@ impl Search {
         (neighbour, cues >> 16)
     }
 }
+
+/// The handle indices of those whom one walker minds, nearest first.
+#[cfg(test)]
+pub(crate) fn minded_by(
+    (city, tiles): (&City, &Tiles),
+    slot: crate::state::stubs::tiles::Slot,
+    time: u32,
+    wish: Vec2,
+) -> Vec<u32> {
+    use throng_layouts::Scalar;
+
+    let mut search = Search::new();
+    search.move_to(city, tiles, tiles.headers[slot.block()].id);
+    search.gather::<Scalar>(tiles, slot.block(), time);
+    let keys = search.nearest::<Scalar>(slot.row(), wish.into());
+    let member = |key| {
+        let mut member = [0];
+        Ints::<Scalar>::gather(&search.member, key).store(&mut member, 0);
+        member[0]
+    };
+    keys.into_iter().filter(|&key| Search::is_somebody(key).any()).map(member).collect()
+}

@@ -9,9 +9,8 @@ use throng_layouts::{
     Floats, Ints, Isa, Mask, Pass, ROWS, RowBlock, Vec2s, prefetch, prefetch_all, set_bits,
 };
 
-use super::attend::{
-    Attention, CLAIMS_M, GIVING_UP_SECONDS, MIN_MINDING_M, MINDING_SECONDS, REACHED_M, Wishes,
-};
+use super::attend::{Attention, CLAIMS_M, GIVING_UP_SECONDS, REACHED_M, Wishes};
+use super::footing::{CLEAR_M, Footing};
 use super::leg::Ground;
 use super::obey::CHOOSING_M;
 use super::party::Leaders;
@@ -28,7 +27,7 @@ use crate::movement::routes::Routes;
 use crate::state::stubs::course::{Block, Statuses, Way, numbers};
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::tiles::{Bounds, Header, Slot};
-use crate::state::stubs::walker::{FUNNEL_SLACK_M, WalkerFlags, Walkers};
+use crate::state::stubs::walker::{WalkerFlags, Walkers};
 use crate::{Activity, Kind};
 
 /// A walker heads for the point of its line this far on, which is what rounds its corners.
@@ -40,11 +39,12 @@ pub(super) const KERB_M: f32 = 0.3;
 /// It stands when it is this near its goal, and takes about this long over the rest of the way.
 pub(super) const ARRIVED_M: f32 = 0.15;
 pub(super) const ARRIVING_SECONDS: f32 = 0.8;
-/// Further than anything that matters.
-const CLEAR_M: f32 = 100.0;
 /// Faster than this is running, and slower than this is at rest.
 const RUNNING_MPS: f32 = 2.3;
 const AT_REST_MPS: f32 = 0.15;
+/// One who goes at this pace means to run, and shows it sooner: a slow person who flees does not stroll.
+const RUNNING_PACE: f32 = 2.0;
+const JOGGING_MPS: f32 = 1.8;
 /// One who is coming to a kerb faster than this has not yet joined those who wait.
 const STROLLING_MPS: f32 = 0.7;
 /// Those who wait leave this much room ahead, which is what lets others through.
@@ -128,63 +128,6 @@ struct Update<'a> {
     /// A bit for each who follows a party's leader, and for each who is near a body.
     followers: u32,
     near_bodies: u32,
-}
-
-/// Where some walkers are on their fragments: the vector form of `Walker`'s methods.
-struct Footing<S: Isa> {
-    along: Vec2s<S>,
-    /// From the fragment's start, and to its right.
-    along_m: Floats<S>,
-    right_m: Floats<S>,
-    length_m: Floats<S>,
-    left_m: Floats<S>,
-    room_m: Floats<S>,
-    next_room_m: Floats<S>,
-    flags: Ints<S>,
-}
-
-impl<S: Isa> Footing<S> {
-    #[inline(always)]
-    fn of(walkers: &Walkers, at: usize, point: Vec2s<S>) -> Self {
-        let along = Vec2s::load(&walkers.along_x, &walkers.along_y, at);
-        let offset = point - Vec2s::load(&walkers.start_x, &walkers.start_y, at);
-        let (along_m, right_m) = (offset.dot(along), offset.perp_dot(along));
-        let length_m = Floats::load(&walkers.length_m, at);
-        Self {
-            along,
-            along_m,
-            right_m,
-            length_m,
-            left_m: length_m - right_m * Floats::load(&walkers.mitre, at) - along_m,
-            room_m: Floats::load(&walkers.room_m, at),
-            next_room_m: Floats::load(&walkers.next_room_m, at),
-            flags: Ints::load(&walkers.flags, at),
-        }
-    }
-
-    #[inline(always)]
-    fn has(&self, flags: WalkerFlags) -> Mask<S> {
-        self.flags.has_any(i32::from(flags.bits()))
-    }
-
-    #[inline(always)]
-    fn room_at(&self, along_m: Floats<S>) -> Floats<S> {
-        self.room_m.min(self.next_room_m + (self.length_m - along_m).max(0.0))
-    }
-
-    /// How much further the funnel lets each go.
-    #[inline(always)]
-    fn funnel_m(&self) -> Floats<S> {
-        let excess_m = self.right_m.abs() - self.next_room_m;
-        let is_held = excess_m.gt(FUNNEL_SLACK_M) & self.next_room_m.lt(self.room_m);
-        is_held.select(self.length_m + FUNNEL_SLACK_M - excess_m - self.along_m, CLEAR_M)
-    }
-
-    #[inline(always)]
-    fn minds_gate(&self, free_mps: Floats<S>) -> Mask<S> {
-        self.has(WalkerFlags::LAST)
-            & self.left_m.lt((free_mps * MINDING_SECONDS).max(MIN_MINDING_M))
-    }
 }
 
 /// What some walkers make of their neighbours, besides steering round them.
@@ -477,8 +420,9 @@ impl<'a> Update<'a> {
         let travels = !(aim.eq(Aim::Approach as i32) | aim.eq(Aim::Stand as i32));
         let at_rest =
             (at_rest.eq(0) & is_patient & travels).select_ints(Activity::Waiting as i32, at_rest);
+        let running_mps = block.paces::<S>(at).ge(RUNNING_PACE).select(JOGGING_MPS, RUNNING_MPS);
         let moving = speed_mps
-            .gt(RUNNING_MPS)
+            .gt(running_mps)
             .select_ints(Activity::Running as i32, Activity::Walking as i32);
         is_at_rest.select_ints(at_rest, moving).store(&mut choices.activity, at);
 

@@ -1,9 +1,5 @@
 //! Breaks one thing at a time in a busy world.
 
-#[path = "../../../tests/world/support/cities.rs"]
-#[allow(dead_code, reason = "shared with the other tests")]
-mod cities;
-
 use throng_layouts::ROWS;
 use throng_layouts::persist::Reader;
 use xxhash_rust::xxh3::xxh3_64;
@@ -15,6 +11,7 @@ use crate::state::stubs::columns::{COMPANION, IDENTITY, INTENT, Marks, STANDING}
 use crate::state::stubs::course::StatusFlags;
 use crate::state::stubs::paths::{Claim, VehicleId};
 use crate::state::stubs::tiles::{Bounds, Slot};
+use crate::world::test_cities as cities;
 use crate::{
     Budgets, Command, Config, Control, EventKind, Handle, Input, Kind, Observer, Problem, StubId,
     World,

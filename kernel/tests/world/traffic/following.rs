@@ -134,3 +134,28 @@ fn a_vehicle_reaches_each_limit_slows_before_a_lower_one_and_is_never_routed_aga
         assert_near(fastest.into(), limit_mps.into(), 0.08);
     }
 }
+
+#[test]
+fn a_vehicle_gathers_speed_without_steps_near_and_far() {
+    for observer_y in [0.0, 400.0] {
+        let mut plan = CityPlan::default();
+        add(&mut plan, LaneKind::Road, &[[-200.0, 0.0], [0.0, 0.0]]);
+        let connector = add(&mut plan, LaneKind::Connector, &[[0.0, 0.0], [20.0, 0.0]]);
+        (connector.junction, connector.signal_group) = (1, 1);
+        add(&mut plan, LaneKind::Road, &[[20.0, 0.0], [900.0, 0.0]]);
+        let mut host = watched(&plan, |_| {});
+        host.observers[0].eye[1] = observer_y;
+        host.submit(Command::SetSignal { junction: 1, group: 1, light: Light::Red });
+        let car = put(&mut host, [-80.0, 0.0], 0);
+        host.run(30.0);
+        host.submit(Command::SetSignal { junction: 1, group: 1, light: Light::Green });
+        let mut last_mps = host.stub(car).speed_mps;
+        assert_eq!(last_mps, 0.0);
+        host.watch(10.0, |host| {
+            let now_mps = host.stub(car).speed_mps;
+            assert!(f64::from(now_mps - last_mps).abs() < 3.0 * host.dt, "{last_mps} {now_mps}");
+            last_mps = now_mps;
+        });
+        assert!(last_mps > 8.0);
+    }
+}
