@@ -37,6 +37,13 @@ fn an_occupant_who_fades_at_the_edge_of_a_view_is_not_cut_short() {
 }
 
 #[test]
+fn a_stub_that_is_forced_out_goes_as_soon_as_its_events_fit() {
+    for seed in [93, 109] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
+}
+
+#[test]
 fn nothing_leaks_or_drifts_as_the_clocks_and_generations_wrap() {
     let mut periods = Vec::new();
     soak(0, 3, 1, |period| periods.push(*period)).unwrap();

@@ -33,6 +33,6 @@ fn edge_names_what_its_passes_share() {
     let graph = Folder::new().succeeds("schedule").stdout;
     let lines = labelled(&graph);
     let node = |name| lines.iter().find(|(_, label)| *label == name).unwrap().0;
-    let ends = format!("{} -> {}", node("retire"), node("regroup"));
-    assert!(lines.contains(&(&ends, "population, ranking")), "{graph}");
+    let ends = format!("{} -> {}", node("rank"), node("retire"));
+    assert!(lines.contains(&(&ends, "streets, stubs, actors, ranking")), "{graph}");
 }

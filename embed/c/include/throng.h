@@ -1166,7 +1166,8 @@ typedef struct ThrongLimits {
     ThrongRate dot_changes;
     // Actors asked for. An instant fill does not raise it.
     ThrongRate actor_requests;
-    // Multiplies the caps of the other three rates during an instant fill.
+    // Multiplies the caps of the other three rates during an instant fill. Above 16 it also
+    // quickens the fill after a cut, which is otherwise spread over up to 24 steps.
     uint32_t fill_boost;
     // A longer step is clamped to this, so that a hitch moves nobody through anybody.
     float max_step_seconds;
@@ -3517,7 +3518,8 @@ typedef struct ThrongStats {
     uint32_t stubs_positioned;
     // Stubs that looked ahead and chose a new speed.
     uint32_t stubs_updated;
-    // Those of them that chose a new course. The others had one that still held.
+    // Those of them that had more to decide than a speed and a heading: at the end of a fragment,
+    // at a junction, near a body, or with a task. These cost the most.
     uint32_t stubs_steered;
     // Stubs created, those made from dots included.
     uint32_t spawned;
@@ -3763,7 +3765,7 @@ typedef struct ThrongStub {
     float speed_mps;
     // Its opacity, from 0 to 1.
     float alpha;
-    // The lane that it holds a slot on.
+    // The lane that it holds a slot on, as of its last update.
     ThrongLaneId lane;
     // How far along that lane it is.
     float offset_m;

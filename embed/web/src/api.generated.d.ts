@@ -1856,7 +1856,10 @@ export interface Limits {
     dotChanges: Rate;
     /** Actors asked for. An instant fill does not raise it. */
     actorRequests: Rate;
-    /** Multiplies the caps of the other three rates during an instant fill. */
+    /**
+     * Multiplies the caps of the other three rates during an instant fill. Above 16 it also
+     * quickens the fill after a cut, which is otherwise spread over up to 24 steps.
+     */
     fillBoost: number;
     /** A longer step is clamped to this, so that a hitch moves nobody through anybody. */
     maxStepSeconds: number;
@@ -2572,7 +2575,10 @@ export interface Stats {
     stubsPositioned: number;
     /** Stubs that looked ahead and chose a new speed. */
     stubsUpdated: number;
-    /** Those of them that chose a new course. The others had one that still held. */
+    /**
+     * Those of them that had more to decide than a speed and a heading: at the end of a fragment,
+     * at a junction, near a body, or with a task. These cost the most.
+     */
     stubsSteered: number;
     /** Stubs created, those made from dots included. */
     spawned: number;
@@ -2652,7 +2658,7 @@ export interface Stub {
     speedMps: number;
     /** Its opacity, from 0 to 1. */
     alpha: number;
-    /** The lane that it holds a slot on. */
+    /** The lane that it holds a slot on, as of its last update. */
     lane: LaneId;
     /** How far along that lane it is. */
     offsetM: number;

@@ -48,6 +48,10 @@ fn a_zone_has_its_own_density_curve_and_mix() {
         there().filter(|stub| stub.archetype == VENDOR).count() as f64 / there().count() as f64
     };
     assert!(vendors(-300.0..0.0) == 0.0 && (0.55..0.8).contains(&vendors(110.0..300.0)));
+    // Nobody near and in view may vanish, so the observer looks away. More people make a steadier count.
+    host.observers[0].facing = [-1.0, 0.0, 0.0];
+    host.configure(|config| config.density.per_km.people *= 3.0);
+    host.run(20.0);
     host.submit(Command::SetHour { hour: 13.0 });
     host.run(2.0);
     assert_near(ratio(&host), 0.2, 0.5);

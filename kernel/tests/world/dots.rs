@@ -229,19 +229,25 @@ fn a_hand_off_keeps_place_heading_speed_and_look_and_never_shows_both() {
 
 #[test]
 fn the_density_holds_on_both_sides_of_the_border() {
-    let mut host = Host::on_grid(|config| {
-        config.ranges.stubs_m = PerKind::both(400.0);
-        config.ranges.dots_m = PerKind::both(1000.0);
+    // The vehicles of one seed's ring vary by 4%, so several seeds are averaged.
+    let mut hosts = [1, 2, 3, 4].map(|seed| {
+        let mut host = Host::on_grid(|config| {
+            config.seed = seed;
+            config.ranges.stubs_m = PerKind::both(400.0);
+            config.ranges.dots_m = PerKind::both(1000.0);
+        });
+        (host.observers[0].fov_deg, host.dt) = (360.0, 0.05);
+        host = host.filled();
+        host.run(30.0);
+        host
     });
-    (host.observers[0].fov_deg, host.dt) = (360.0, 0.05);
-    host = host.filled();
-    host.run(30.0);
     for (inner_m, outer_m) in [(0.0, 300.0), (300.0, 400.0), (400.0, 500.0)] {
-        let fullness = host.fullness(150, inner_m, outer_m);
-        println!("{inner_m} to {outer_m} m: {fullness:?}");
-        assert_near(fullness.people, 1.0, 0.06);
+        let each = hosts.each_mut().map(|host| host.fullness(150, inner_m, outer_m));
+        println!("{inner_m} to {outer_m} m: {each:?}");
+        let mean = |kind| each.iter().map(|it| it[kind]).sum::<f64>() / each.len() as f64;
+        assert_near(mean(Kind::Person), 1.0, 0.06);
         // Dots only take as long at a junction as stubs do on average.
-        assert_near(fullness.vehicles, 1.0, 0.15);
+        assert_near(mean(Kind::Vehicle), 1.0, 0.15);
     }
 }
 

@@ -1226,7 +1226,9 @@ namespace Throng
         [FieldOffset(96)] public Rate DotChanges;
         /// <summary>Actors asked for. An instant fill does not raise it.</summary>
         [FieldOffset(104)] public Rate ActorRequests;
-        /// <summary>Multiplies the caps of the other three rates during an instant fill.</summary>
+        /// <summary>Multiplies the caps of the other three rates during an instant fill. Above 16
+        /// it also quickens the fill after a cut, which is otherwise spread over up to 24
+        /// steps.</summary>
         [FieldOffset(112)] public uint FillBoost;
         /// <summary>A longer step is clamped to this, so that a hitch moves nobody through
         /// anybody.</summary>
@@ -3825,8 +3827,8 @@ namespace Throng
         [FieldOffset(68)] public uint StubsPositioned;
         /// <summary>Stubs that looked ahead and chose a new speed.</summary>
         [FieldOffset(72)] public uint StubsUpdated;
-        /// <summary>Those of them that chose a new course. The others had one that still
-        /// held.</summary>
+        /// <summary>Those of them that had more to decide than a speed and a heading: at the end of
+        /// a fragment, at a junction, near a body, or with a task. These cost the most.</summary>
         [FieldOffset(76)] public uint StubsSteered;
         /// <summary>Stubs created, those made from dots included.</summary>
         [FieldOffset(80)] public uint Spawned;
@@ -4083,7 +4085,7 @@ namespace Throng
         [FieldOffset(64)] public float SpeedMps;
         /// <summary>Its opacity, from 0 to 1.</summary>
         [FieldOffset(68)] public float Alpha;
-        /// <summary>The lane that it holds a slot on.</summary>
+        /// <summary>The lane that it holds a slot on, as of its last update.</summary>
         [FieldOffset(72)] public LaneId Lane;
         /// <summary>How far along that lane it is.</summary>
         [FieldOffset(76)] public float OffsetM;

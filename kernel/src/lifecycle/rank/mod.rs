@@ -155,6 +155,11 @@ impl Ranking {
                 self.visit(block as usize, clock.is_turn(cell));
             }
         }
+        for &block in &tiles.with_urgent_arrivals {
+            if tiles.headers[block as usize].len > 0 {
+                self.visit(block as usize, false);
+            }
+        }
         // While time stands still no turn comes, and the camera may still move.
         let (is_frozen, steps) = (clock.step == 0, ROUND_SECONDS / clock.dt());
         for (_, watcher) in

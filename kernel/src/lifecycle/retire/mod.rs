@@ -158,7 +158,10 @@ impl RetirePass<'_> {
                 Err(_) => {}
             }
         }
-        self.retirer.retire(location, reason, passage);
+        // One that is forced out and finds no room for its events tries again in the next step.
+        if !self.retirer.retire(location, reason, passage) && is_forced {
+            self.retirer.traffic.stubs.wake(location, self.context.clock.now());
+        }
     }
 
     /// Hides a retired stub whose fade is over, or is cut short. Doing so again at each of its turns

@@ -19,7 +19,6 @@ use crate::base::clock::{Clock, ROUND_TICKS, seconds, ticks_between};
 use crate::state::Context;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::course::StatusFlags;
 use crate::state::stubs::storage::SortScratch;
 use crate::state::stubs::tiles::Header;
 use crate::{Handle, Kind, PerKind};
@@ -128,16 +127,7 @@ impl Motion {
                 report.stats.stubs_steered += attended.sum::<u32>();
             }
             for member in self.migrants.drain(..) {
-                let slot =
-                    traffic.stubs.migrate(context, kind, traffic.stubs.slots[member as usize]);
-                // The rank phase visits the blocks of this list, and must not miss a stub that was woken.
-                let (tiles, block) = (&traffic.stubs.tiles[kind], slot.block());
-                let is_urgent =
-                    tiles.statuses[block].flags[slot.row()] & StatusFlags::URGENT.bits() != 0;
-                let due = Due { cell: tiles.headers[block].cell, block: block as u32 };
-                if is_urgent && !self.due[kind].iter().any(|it| it.block == due.block) {
-                    self.due[kind].push(due);
-                }
+                traffic.stubs.migrate(context, kind, traffic.stubs.slots[member as usize]);
             }
         }
     }
@@ -150,6 +140,7 @@ impl Motion {
             found: &mut self.expired,
         });
         due.clear();
+        tiles.with_urgent_arrivals.clear();
         for &block in &self.expired {
             let header = &tiles.headers[block as usize];
             if header.len == 0 {

@@ -6,7 +6,7 @@ use throng_layouts::{Location, ROWS, RowBlock};
 
 use super::Stubs;
 use super::columns::LOOK;
-use super::course::{Block, Course, Status};
+use super::course::{Block, Course, Status, StatusFlags};
 use super::driver::Driver;
 use super::tiles::{Bounds, Header, Slot};
 use super::walker::Walker;
@@ -188,6 +188,11 @@ impl Stubs {
         let Header { is_near, .. } = tiles.headers[from];
         tiles.headers[to.block()].is_near |= is_near;
         tiles.hasten(to.block(), tiles.due[from]);
+        let is_urgent =
+            tiles.statuses[to.block()].flags[to.row()] & StatusFlags::URGENT.bits() != 0;
+        if is_urgent && !tiles.with_urgent_arrivals.contains(&(to.block() as u32)) {
+            tiles.with_urgent_arrivals.push(to.block() as u32);
+        }
         self.cover(kind, to);
     }
 

@@ -120,6 +120,10 @@ pub(crate) struct Tiles {
     pub statuses: Vec<Statuses>,
     /// When each block is next updated.
     pub due: Vec<u32>,
+    /// The blocks that an urgent stub has moved into since this step's timers were read. The rank
+    /// phase would otherwise miss it.
+    #[persist(skip)]
+    pub with_urgent_arrivals: Vec<u32>,
     first_free: u32,
     blocks_in_use: usize,
     max_blocks: usize,
@@ -134,6 +138,7 @@ impl Tiles {
             courses: Vec::new(),
             statuses: Vec::new(),
             due: Vec::new(),
+            with_urgent_arrivals: Vec::new(),
             first_free: NO_BLOCK,
             blocks_in_use: 0,
             max_blocks: 0,
@@ -150,6 +155,7 @@ impl Tiles {
         reserve_total(&mut self.courses, self.max_blocks);
         reserve_total(&mut self.statuses, self.max_blocks);
         reserve_total(&mut self.due, self.max_blocks);
+        reserve_total(&mut self.with_urgent_arrivals, self.max_blocks);
     }
 
     pub fn max_blocks(&self) -> usize {
@@ -279,5 +285,6 @@ impl Tiles {
             + allocated_bytes(&self.courses)
             + allocated_bytes(&self.statuses)
             + allocated_bytes(&self.due)
+            + allocated_bytes(&self.with_urgent_arrivals)
     }
 }
