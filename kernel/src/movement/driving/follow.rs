@@ -73,7 +73,10 @@ pub(crate) fn follow<S: Isa>(driving: &Driving, outlook: &Outlook<S>, seconds: f
     let closing = (speed_mps - outlook.leader_mps) / (2.0 * (max * driving.braking_mps2).sqrt());
     let wanted_m =
         driving.standing_gap_m + (speed_mps * (outlook.headway_seconds + closing)).max(0.0);
-    let (haste, crowding) = (speed_mps / outlook.free_mps, wanted_m / outlook.gap_m.max(MIN_GAP_M));
+    // Holding an acceleration is like reacting late, which makes waves grow in dense traffic. Going by
+    // the gap at the next update makes up for that.
+    let gap_m = outlook.gap_m + (outlook.leader_mps - speed_mps) * seconds;
+    let (haste, crowding) = (speed_mps / outlook.free_mps, wanted_m / gap_m.max(MIN_GAP_M));
     let by_model = max * (1.0 - (haste * haste) * (haste * haste) - crowding * crowding);
     let acceleration = by_model
         .min(slowing(speed_mps, outlook.slow_m, outlook.slow_mps, seconds))

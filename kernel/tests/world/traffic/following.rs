@@ -159,3 +159,22 @@ fn a_vehicle_gathers_speed_without_steps_near_and_far() {
         assert!(last_mps > 8.0);
     }
 }
+
+#[test]
+fn a_wave_dies_out_in_dense_traffic_far_from_the_observer() {
+    let on_ring = |way_m: f64| {
+        let (sine, cosine) = (way_m / 500.0 * std::f64::consts::TAU).sin_cos();
+        [cosine, sine].map(|it| it * 500.0 / std::f64::consts::TAU)
+    };
+    let points: Vec<_> = (0..=100).map(|piece| on_ring(f64::from(piece % 100) * 5.0)).collect();
+    let mut plan = CityPlan::default();
+    add(&mut plan, LaneKind::Road, &points);
+    let mut host = watched(&plan, |config| config.driving.variety = 0.0);
+    (host.observers[0].eye[1], host.dt) = (400.0, 0.05);
+    // 90 cars a kilometre, with one long gap.
+    let cars: Vec<_> =
+        (0..45).map(|car| put(&mut host, on_ring(450.0 - 10.0 * f64::from(car)), 0)).collect();
+    host.run(400.0);
+    let slowest_mps = cars.iter().map(|&car| host.stub(car).speed_mps).fold(f32::MAX, f32::min);
+    assert!(slowest_mps > 3.0, "{slowest_mps}");
+}
