@@ -146,9 +146,8 @@ impl Census<'_> {
         stub.activity = stubs.activity(location);
         stub.alpha = opacity(self.context.ramp.alpha(stubs.fade(location), clock.beat()));
         stub.lane = stubs.lane(location);
-        if let Some(lane) = stub.lane {
-            let length_m = self.context.city.lane_row(lane).length_m;
-            stub.offset_m = stubs.lane_offset_m(self.context, stub.kind, row).min(length_m);
+        if stub.lane.is_some() {
+            stub.offset_m = stubs.lane_offset_m(self.context, stub.kind, row);
         }
         stub.speed_mps = stubs.speed_mps(location, clock.now());
         stub

@@ -239,7 +239,8 @@ pub struct Stub {
     pub alpha: f32,
     /// The lane that it holds a slot on, as of its last update.
     pub lane: Option<LaneId>,
-    /// How far along that lane it is.
+    /// How far along that lane it is. A vehicle that has left the lane since its last update is past
+    /// the lane's length.
     pub offset_m: f32,
     /// The work point that it holds.
     pub work_point: Option<WorkPointId>,
