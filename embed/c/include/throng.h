@@ -3767,7 +3767,8 @@ typedef struct ThrongStub {
     float alpha;
     // The lane that it holds a slot on, as of its last update.
     ThrongLaneId lane;
-    // How far along that lane it is.
+    // How far along that lane it is. A vehicle that has left the lane since its last update is past
+    // the lane's length.
     float offset_m;
     // The work point that it holds.
     ThrongWorkPointId work_point;

@@ -2660,7 +2660,10 @@ export interface Stub {
     alpha: number;
     /** The lane that it holds a slot on, as of its last update. */
     lane: LaneId;
-    /** How far along that lane it is. */
+    /**
+     * How far along that lane it is. A vehicle that has left the lane since its last update is past
+     * the lane's length.
+     */
     offsetM: number;
     /** The work point that it holds. */
     workPoint: WorkPointId;

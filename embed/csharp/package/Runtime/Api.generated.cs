@@ -4087,7 +4087,8 @@ namespace Throng
         [FieldOffset(68)] public float Alpha;
         /// <summary>The lane that it holds a slot on, as of its last update.</summary>
         [FieldOffset(72)] public LaneId Lane;
-        /// <summary>How far along that lane it is.</summary>
+        /// <summary>How far along that lane it is. A vehicle that has left the lane since its last
+        /// update is past the lane's length.</summary>
         [FieldOffset(76)] public float OffsetM;
         /// <summary>The work point that it holds.</summary>
         [FieldOffset(80)] public WorkPointId WorkPoint;
