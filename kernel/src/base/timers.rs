@@ -1,6 +1,6 @@
-//! The batch pass that finds expired timers, for dots and for stubs.
+//! The batch pass that finds expired timers, for dots, stubs and minds.
 
-use throng_layouts::{Isa, Lanes, Pass, SupportedSimd, set_bits};
+use throng_layouts::{Isa, LANES, Lanes, Pass, SupportedSimd, set_bits};
 
 use crate::base::clock::{beats_between, ticks_between};
 
@@ -52,25 +52,24 @@ impl<T: Timer> Pass for Expired<'_, T> {
     }
 }
 
-/// Replaces `found` with the indices below `len` whose timers have expired, in order.
+/// Replaces `found` with the indices of the timers that have expired, in order.
 pub(crate) fn find_expired<T: Timer>(
     simd: SupportedSimd,
-    timers: &[Lanes<T>],
-    len: usize,
+    timers: &[T],
     now: T,
     found: &mut Vec<u32>,
 ) {
     const BATCHES_AT_ONCE: usize = 64;
     found.clear();
-    let mut first = 0;
-    for timers in timers.chunks(BATCHES_AT_ONCE) {
+    let ((batches, rest), mut first) = (timers.as_chunks::<LANES>(), 0);
+    for timers in batches.chunks(BATCHES_AT_ONCE) {
         let masks = &mut [0; BATCHES_AT_ONCE][..timers.len()];
         simd.run(Expired { timers, now, masks });
         for &mut mask in masks {
-            let indices =
-                set_bits(mask.into()).map(|lane| first + lane).filter(|&index| index < len);
-            indices.for_each(|index| found.push(index as u32));
-            first += throng_layouts::LANES;
+            set_bits(mask.into()).for_each(|lane| found.push(first + lane as u32));
+            first += LANES as u32;
         }
     }
+    let expired = rest.iter().zip(first..).filter(|(timer, _)| timer.has_expired(now));
+    found.extend(expired.map(|(_, index)| index));
 }

@@ -6,7 +6,6 @@ use std::ops::Range;
 use throng_layouts::allocated_bytes;
 
 use super::cell::Cell;
-#[allow(unused_imports, reason = "callers seldom need to name the type")]
 pub(crate) use super::masks::ConflictMask;
 use super::{City, LaneId};
 pub(crate) use crate::base::config::driving::LARGEST_M;

@@ -99,7 +99,7 @@ impl Pool {
             due.extend(0..len as u32);
             return 0;
         };
-        find_expired(context.simd, &self.timers[..len.div_ceil(LANES)], len, now, due);
+        find_expired(context.simd, &self.timers.as_flattened()[..len], now, due);
         let waiting = due.len().saturating_sub(budget);
         if waiting > 0 {
             let timers = self.timers.as_flattened();

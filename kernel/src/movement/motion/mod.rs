@@ -8,14 +8,12 @@
 pub(super) mod proposal;
 
 use bytemuck::Zeroable;
-use throng_layouts::{
-    Ints, Isa, Lender, Loans, Pass, ROWS, allocated_bytes, prefetch, prefetch_all, reserve_total,
-    set_bits,
-};
+use throng_layouts::{Lender, Loans, allocated_bytes, prefetch, prefetch_all, reserve_total};
 
 use super::routes::Routes;
 use super::{Lookout, Traffic, driving, walking};
 use crate::base::clock::{Clock, ROUND_TICKS, seconds, ticks_between};
+use crate::base::timers::find_expired;
 use crate::state::Context;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
@@ -134,11 +132,7 @@ impl Motion {
 
     fn find_due(&mut self, context: &Context, stubs: &mut Stubs, kind: Kind, report: &mut Report) {
         let (tiles, due, clock) = (&mut stubs.tiles[kind], &mut self.due[kind], &context.clock);
-        context.simd.run(FindDue {
-            timers: &tiles.due,
-            now: clock.now(),
-            found: &mut self.expired,
-        });
+        find_expired(context.simd, &tiles.due, clock.now(), &mut self.expired);
         due.clear();
         tiles.with_urgent_arrivals.clear();
         for &block in &self.expired {
@@ -169,34 +163,6 @@ impl Motion {
                 stubs.sort_tile(cell as usize, clock.before(), &mut self.sorting);
             }
         }
-    }
-}
-
-/// Lists the indices of the timers that have expired, in order.
-struct FindDue<'a> {
-    timers: &'a [u32],
-    now: u32,
-    found: &'a mut Vec<u32>,
-}
-
-impl Pass for FindDue<'_> {
-    #[inline(always)]
-    fn batch<S: Isa>(self) {
-        let (Self { timers, now, found }, mut first) = (self, 0);
-        let (groups, rest) = timers.as_chunks::<{ 4 * ROWS }>();
-        found.clear();
-        for timers in groups {
-            let mut expired = 0;
-            for at in (0..timers.len()).step_by(S::WIDTH) {
-                let left = Ints::<S>::load(timers, at) - now as i32;
-                expired |= u64::from(left.lt(1).to_bits()) << at;
-            }
-            set_bits(expired).for_each(|at| found.push(first + at as u32));
-            first += timers.len() as u32;
-        }
-        let expired =
-            rest.iter().zip(first..).filter(|&(&timer, _)| ticks_between(timer, now) >= 0);
-        found.extend(expired.map(|(_, index)| index));
     }
 }
 

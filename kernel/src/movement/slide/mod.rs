@@ -31,7 +31,8 @@ pub(crate) fn slide(
 ) {
     let mut expired = std::mem::take(&mut dots.expired);
     let mut outcomes = std::mem::take(&mut dots.outcomes);
-    find_expired(context.simd, &dots.due, dots.blocks.len(), context.clock.beat(), &mut expired);
+    let timers = &dots.due.as_flattened()[..dots.blocks.len()];
+    find_expired(context.simd, timers, context.clock.beat(), &mut expired);
     let (later, sooner) = expired.split_at(expired.partition_point(|&it| it < dots.resume_at));
     let mut turns_left =
         (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + LANES);

@@ -160,7 +160,7 @@ mod tests {
             .collect();
         let found = assert_every_level_matches_scalar(|simd| {
             let mut found = Vec::new();
-            find_expired(supported(simd), &timers, 3190, 5, &mut found);
+            find_expired(supported(simd), &timers.as_flattened()[..3190], 5, &mut found);
             found
         });
         let expected = (0..3190).filter(|&index| timers.as_flattened()[index as usize] as i16 <= 5);
