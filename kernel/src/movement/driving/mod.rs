@@ -8,6 +8,7 @@
 mod arrive;
 mod ask;
 mod attend;
+mod bends;
 mod beside;
 mod errands;
 pub(crate) mod follow;
@@ -16,6 +17,7 @@ mod leader;
 mod plan;
 mod pose;
 mod review;
+mod roam;
 mod sweep;
 mod swerve;
 mod update;
@@ -23,7 +25,7 @@ mod wait;
 
 pub(crate) use arrive::{has_room, leave, start};
 pub(super) use errands::settle;
-pub(crate) use plan::roaming_lane;
+pub(crate) use roam::roaming_lane;
 pub(crate) use wait::wait_of;
 
 use super::Lookout;

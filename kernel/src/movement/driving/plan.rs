@@ -1,18 +1,13 @@
 //! Plans a vehicle's way from the end of its grant to the next place where it can stand.
 
 use glam::Vec2;
-use throng_layouts::Location;
 
 use super::Vehicle;
-use crate::base::random::Purpose;
 use crate::city::LaneId;
 use crate::city::rules::Stretch;
 use crate::movement::Lookout;
 use crate::movement::routes::Routes;
-use crate::state::Context;
 use crate::state::junctions::Turn;
-use crate::state::ledger::Streets;
-use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::INTENT;
 use crate::state::stubs::driver::Gate;
 use crate::state::stubs::intent::Aim;
@@ -28,10 +23,6 @@ pub(super) const SAME_M: f32 = 0.01;
 /// if it has a route.
 pub(super) const PATIENCE_SECONDS: f32 = 5.0;
 const ROUTE_PATIENCE_SECONDS: f32 = 40.0;
-/// The share of those who would stay on a roundabout who take each exit instead, and the lanes of
-/// one grant after which all do.
-const LEAVING_SHARE: f32 = 0.35;
-const MAX_CIRCLING: usize = 6;
 
 /// The way from the end of a grant to the next place to stand.
 pub(super) struct Extension {
@@ -48,38 +39,6 @@ impl Extension {
     pub fn legs(&self) -> &[Leg] {
         &self.legs[..self.count]
     }
-}
-
-/// The lane that a vehicle with nowhere to go takes after `lane`, which is so many ahead of its own.
-fn roam(
-    context: &Context,
-    streets: &Streets,
-    (stub, hops): (Handle, u32),
-    lane: LaneId,
-    ahead: usize,
-) -> Option<LaneId> {
-    let city = &*context.city;
-    let draw = || context.draw(Purpose::Route, stub.to_bits(), hops.into());
-    let next = streets.choose_next(city, lane, draw)?;
-    // Going straight on is the likeliest everywhere, but nobody circles for long.
-    let leaves = city.next_lanes(lane).len() > 1
-        && city.is_roundabout(next)
-        && (ahead > MAX_CIRCLING || draw().then(1).unit() < LEAVING_SHARE);
-    let mut exits = city.next_lanes(lane).filter(|&exit| leaves && !city.is_roundabout(exit));
-    exits.find(|&exit| streets.lane_state(city, exit) == LaneState::Open).or(Some(next))
-}
-
-/// The lane that a vehicle with nowhere to go will ask for after the last that it holds.
-pub(crate) fn roaming_lane(
-    context: &Context,
-    streets: &Streets,
-    stubs: &Stubs,
-    at: Location,
-) -> Option<LaneId> {
-    let (_, slot) = stubs.slot_at(at);
-    let drivers = &stubs.drivers[slot.block()];
-    let last = stubs.paths.last_leg(drivers.id[slot.row()].some()?);
-    roam(context, streets, (stubs.handle(at), drivers.details[slot.row()].hops), last.lane, 0)
 }
 
 impl Vehicle<'_> {
@@ -138,7 +97,7 @@ impl Vehicle<'_> {
             let ahead = (self.onward().count() + plan.count).saturating_sub(2);
             let chosen = (routes
                 .and_then(|routes| self.meant_lane(routes, presence.stub, leg.lane)))
-            .or_else(|| roam(context, streets, (presence.stub, hops), leg.lane, ahead));
+            .or_else(|| self.roam(hops, leg.lane, ahead));
             let lane = match chosen {
                 Some(lane) if presence.leg_count() + plan.count <= LEGS => lane,
                 // It may soon hold less behind, or draw a shorter way.
