@@ -5,10 +5,10 @@ use std::path::Path;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use throng::city::LaneKind;
 use throng::{Activity, Kind, Light, Lights, World};
+use throng_audit::Footprint;
 use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform};
 
 use crate::page::Result;
-use crate::traffic::oracle::Footprint;
 
 const SIDE: u32 = 400;
 const COLUMNS: u32 = 3;
@@ -67,12 +67,7 @@ impl Canvas {
 
     fn vehicles(&mut self, world: &World) {
         for car in world.frame().parked_cars() {
-            let footprint = Footprint {
-                middle: DVec3::from(car.position).xy(),
-                along: DVec2::from_angle(car.heading.into()),
-                half_m: DVec2::new(car.length_m.into(), car.width_m.into()) / 2.0,
-            };
-            self.draw(footprint.corners(), 0.0, [110, 116, 124]);
+            self.draw(Footprint::of_parked(car).corners(), 0.0, [110, 116, 124]);
         }
         for stub in world.stubs().filter(|stub| stub.kind == Kind::Vehicle && stub.alpha > 0.0) {
             let corners = Footprint::of(world, &stub).corners();
@@ -108,6 +103,10 @@ impl Canvas {
 }
 
 impl Film {
+    pub fn is_empty(&self) -> bool {
+        self.frames.is_empty()
+    }
+
     pub fn shoot(&mut self, world: &World, centre: [f64; 2], across_m: f32) -> Result<()> {
         let mut pixmap = Pixmap::new(SIDE, SIDE).ok_or("a frame has no size")?;
         pixmap.fill(Color::WHITE);

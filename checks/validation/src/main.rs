@@ -1,22 +1,13 @@
 //! Rewrites the pages of `docs/validation`, with their plots and figures. Arguments pick pages by
 //! name. The status is 1 if any figure is outside its bounds.
 
-mod film;
-mod page;
-mod plot;
-mod reactions;
-mod traffic;
-mod walking;
-
 use std::process::ExitCode;
 
-use page::{Page, Result};
-
-type Section = fn(&mut Page) -> Result<()>;
+use throng_validation::page::{Page, Result};
 
 fn main() -> Result<ExitCode> {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    let all: Vec<(&str, Section)> = [walking::PAGES, traffic::PAGES, reactions::PAGES].concat();
+    let all = throng_validation::pages();
     if let Some(unknown) = wanted.iter().find(|name| all.iter().all(|(known, _)| known != name)) {
         let names: Vec<&str> = all.iter().map(|&(name, _)| name).collect();
         eprintln!("there is no page {unknown:?}; there are: {}", names.join(", "));

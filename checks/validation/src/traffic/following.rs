@@ -3,11 +3,11 @@
 use throng::city::{CityPlan, LaneKind, LanePlan};
 use throng::{Command, Driving, Input, Light, Observer, World};
 
-use super::cities::rush_hour;
 use super::track::{DT, Track, ring, share_of_ring};
 use crate::film::Film;
 use crate::page::{Page, Result};
 use crate::plot::{Series, plot};
+use crate::rush_hour;
 
 const RING_M: f64 = 230.0;
 const RING_CARS: usize = 22;
@@ -135,7 +135,7 @@ fn junction(page: &mut Page) -> Result<()> {
         .collect();
     let [x, y, z] = [0, 1, 2]
         .map(|axis| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64);
-    let (mut world, mut film) = (World::new(city, rush_hour())?, Film::default());
+    let (mut world, mut film) = (World::new(city, rush_hour::config())?, Film::default());
     let observers = [Observer::new([x, y, z + 20.0], [1.0, 0.0, 0.0])];
     for frame in 0..27 {
         for _ in 0..(4.0 / DT) as u32 {

@@ -2,7 +2,6 @@
 
 mod cities;
 mod following;
-pub mod oracle;
 mod sumo;
 mod track;
 

@@ -1,0 +1,99 @@
+//! Judges street life through the public API alone, as a player would see it. It shares no code with
+//! the kernel, so that a mistake there cannot hide itself.
+//!
+//! [`find_overlaps`] looks at one frame. An [`Auditor`] follows every stub from frame to frame.
+
+mod drivers;
+mod finding;
+mod footprint;
+mod motion;
+mod overlaps;
+mod waiting;
+
+use std::collections::{BTreeMap, HashMap};
+
+use throng::{Control, Handle, Kind, Stub, World};
+
+pub use finding::{Fault, Finding};
+pub use footprint::Footprint;
+pub use overlaps::{count_crowded, find_overlaps};
+
+/// Changes of speed are counted in steps of this, up to this many.
+const ACCELERATION_STEP_MPS2: f32 = 0.1;
+const ACCELERATION_STEPS: usize = 300;
+
+/// Collects the faults of a run. Show it every frame.
+#[derive(Default)]
+pub struct Auditor {
+    tracks: HashMap<Handle, Track>,
+    /// One for each fault and its stubs, however long it lasts.
+    findings: BTreeMap<(Fault, [Handle; 2]), Finding>,
+    accelerations: Vec<u64>,
+    seconds: f64,
+}
+
+/// What is remembered of one stub.
+struct Track {
+    last: Stub,
+    motion: motion::Record,
+    waiting: waiting::Record,
+}
+
+impl Auditor {
+    /// Judges the world's last frame, whose instances are relative to `origin`. Gives the findings
+    /// that are new.
+    pub fn watch(&mut self, world: &World, origin: [f64; 3]) -> Vec<Finding> {
+        let seconds = world.frame().time_seconds();
+        let dt_seconds = (seconds - std::mem::replace(&mut self.seconds, seconds)) as f32;
+        let stubs: Vec<Stub> = world.stubs().filter(|stub| stub.alpha > 0.0).collect();
+        let mut found = find_overlaps(world, &stubs, origin);
+        found.extend(drivers::find_missing(world, &stubs));
+        self.accelerations.resize(ACCELERATION_STEPS, 0);
+        for stub in stubs.iter().filter(|it| it.control == Control::Throng && it.vehicle.is_none())
+        {
+            let track = self.tracks.entry(stub.handle).or_insert_with(|| Track {
+                last: *stub,
+                motion: motion::Record::default(),
+                waiting: waiting::Record::new(stub, seconds),
+            });
+            if dt_seconds > 0.0 {
+                let last = std::mem::replace(&mut track.last, *stub);
+                track.motion.judge(world, [&last, stub], dt_seconds, &mut found);
+                track.waiting.judge(world, stub, &mut found);
+                if stub.kind == Kind::Vehicle && last.speed_mps.max(stub.speed_mps) > 0.0 {
+                    let mps2 = (stub.speed_mps - last.speed_mps).abs() / dt_seconds;
+                    let step = (mps2 / ACCELERATION_STEP_MPS2) as usize;
+                    self.accelerations[step.min(ACCELERATION_STEPS - 1)] += 1;
+                }
+            }
+        }
+        self.tracks.retain(|_, track| track.waiting.was_seen_at(seconds));
+        found.retain(|finding| self.note(finding));
+        found
+    }
+
+    /// Keeps the first time and place of a finding, and its worst amount. Gives whether it is new.
+    fn note(&mut self, finding: &Finding) -> bool {
+        let count = self.findings.len();
+        let known = self.findings.entry((finding.fault, finding.stubs)).or_insert(*finding);
+        known.amount = known.amount.max(finding.amount);
+        self.findings.len() > count
+    }
+
+    /// Everything found of one fault.
+    pub fn findings(&self, fault: Fault) -> impl Iterator<Item = &Finding> {
+        self.findings.values().filter(move |finding| finding.fault == fault)
+    }
+
+    /// The change of speed from frame to frame, in m/s², that `share` of moving vehicles stay under.
+    pub fn acceleration_mps2(&self, share: f64) -> f32 {
+        let wanted = share * self.accelerations.iter().sum::<u64>() as f64;
+        let mut count = 0;
+        let is_reached = |&step: &u64| {
+            count += step;
+            count as f64 >= wanted
+        };
+        let step = self.accelerations.iter().position(is_reached).unwrap_or_default();
+        (step + 1) as f32 * ACCELERATION_STEP_MPS2
+    }
+}

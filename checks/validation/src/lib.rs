@@ -1,0 +1,17 @@
+//! Measures street life from outside, for the two programs of this crate.
+#![allow(missing_docs, reason = "only this crate's programs use it")]
+
+pub mod film;
+pub mod page;
+mod plot;
+mod reactions;
+pub mod rush_hour;
+mod traffic;
+mod walking;
+
+pub type Section = fn(&mut page::Page) -> page::Result<()>;
+
+/// Every page of `docs/validation`, by name.
+pub fn pages() -> Vec<(&'static str, Section)> {
+    [walking::PAGES, traffic::PAGES, reactions::PAGES].concat()
+}
