@@ -113,7 +113,7 @@ fn generated_city_grows_until_observers_start_well_apart() {
     }
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn cameras_neither_jump_nor_get_stuck_on_real_maps() {
     for (map, facts) in real_extracts() {
         let (folder, name) = Folder::with_map(&map);

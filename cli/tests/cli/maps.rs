@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::program::{Folder, fixture, real_extracts, real_maps};
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn every_real_extract_imports_with_the_right_road_length_and_runs() {
     for (map, facts) in real_extracts() {
         let (folder, name) = Folder::with_map(&map);
@@ -45,9 +45,9 @@ fn every_camera_runs_on_a_map_with_one_street_of_either_kind() {
     }
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn every_real_network_and_geojson_file_runs() {
-    let Some(maps) = real_maps() else { return };
+    let maps = real_maps();
     for entry in
         ["sumo", "geojson"].into_iter().flat_map(|kind| maps.join(kind).read_dir().unwrap())
     {

@@ -106,9 +106,9 @@ fn no_pops_when_the_dots_end_inside_the_view() {
     assert_no_pops(&scene_with(FAST_DRIVER), "--dots 600 --stubs 200 --view 600 --frames 900");
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn no_pops_on_a_real_map() {
-    let Some(maps) = real_maps() else { return };
+    let maps = real_maps();
     for (map, camera) in [("helsinki", "kind = 'walk'"), ("monaco", "kind = 'drive'")] {
         let map = maps.join(format!("osm/{map}.osm.pbf"));
         let (folder, name) = Folder::with_map(&map);

@@ -116,17 +116,13 @@ pub fn fixture(name: &str) -> PathBuf {
 }
 
 /// The folder of real maps, which are too large to keep with the source.
-pub fn real_maps() -> Option<PathBuf> {
-    let folder = std::env::var_os("THRONG_MAPS").map(PathBuf::from);
-    if folder.is_none() {
-        println!("skipped: THRONG_MAPS does not name a folder of real maps");
-    }
-    folder
+pub fn real_maps() -> PathBuf {
+    std::env::var_os("THRONG_MAPS").expect("THRONG_MAPS must name the folder of real maps").into()
 }
 
 /// Each OpenStreetMap extract among the real maps, with what other tools measured in it.
 pub fn real_extracts() -> Vec<(PathBuf, Value)> {
-    let Some(folder) = real_maps() else { return Vec::new() };
+    let folder = real_maps();
     let facts = fs::read(folder.join("facts.json")).unwrap();
     let facts: serde_json::Map<String, Value> = serde_json::from_slice(&facts).unwrap();
     let extracts = facts.into_iter().filter(|(name, _)| name.starts_with("osm/"));

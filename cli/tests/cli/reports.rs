@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::program::{Folder, SMALL_SCENE, fixture, real_maps};
+use crate::program::{Folder, SMALL_SCENE, fixture};
 use crate::trace::{Frame, Tier, all_frames};
 
 #[track_caller]
@@ -225,12 +225,10 @@ fn bench_names_the_real_map_as_skipped_when_it_is_missing() {
     assert!(report["skipped"][0]["name"] == "helsinki" && report["scenes"][0].is_null());
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn bench_times_the_real_map_where_it_lies() {
-    if real_maps().is_some() {
-        let report = Folder::new().json("bench --scene helsinki --frames 5 --warm-up 0");
-        assert!(report["scenes"][0]["population"]["stubs"].as_u64() > Some(2000), "{report}");
-    }
+    let report = Folder::new().json("bench --scene helsinki --frames 5 --warm-up 0");
+    assert!(report["scenes"][0]["population"]["stubs"].as_u64() > Some(2000), "{report}");
 }
 
 #[test]

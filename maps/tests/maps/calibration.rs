@@ -140,16 +140,14 @@ fn counters_off_the_map_are_named_and_change_nothing() {
     );
 }
 
-fn real_counts(name: &str) -> Option<Vec<Counter>> {
-    Some(
-        Counts::open(real_maps()?.join("counts").join(name), &Columns::default()).unwrap().counters,
-    )
+fn real_counts(name: &str) -> Vec<Counter> {
+    Counts::open(real_maps().join("counts").join(name), &Columns::default()).unwrap().counters
 }
 
 #[test]
 #[ignore = "it simulates hours of a crowded city"]
 fn real_counts_of_people_are_met_on_a_generated_city() {
-    let Some(mut counters) = real_counts("wuerzburg-2024.csv") else { return };
+    let mut counters = real_counts("wuerzburg-2024.csv");
     let mut map = generated(6, 1300.0);
     for (counter, near) in
         counters.iter_mut().zip([[-400.0, -350.0], [400.0, -350.0], [0.0, 400.0]])
@@ -159,9 +157,9 @@ fn real_counts_of_people_are_met_on_a_generated_city() {
     assert_flows_match(&mut map, Kind::Person, &counters, &[9, 15]);
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn real_counts_of_vehicles_are_met_on_a_motorway() {
-    let Some(mut counters) = real_counts("i94-traffic.csv") else { return };
+    let mut counters = real_counts("i94-traffic.csv");
     let motorway = json!({"highway": "motorway", "lanes": 4, "maxspeed": "55 mph"});
     let mut map =
         import(&collection(&[feature("LineString", motorway, json!([[3000, 0], [-3000, 0]]))]));

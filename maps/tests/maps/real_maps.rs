@@ -13,7 +13,7 @@ use crate::support::*;
 
 /// The files in one of the folders, each with what other tools measured in it.
 fn files(kind: &str) -> Vec<(PathBuf, Value)> {
-    let Some(folder) = real_maps() else { return Vec::new() };
+    let folder = real_maps();
     let facts = fs::read(folder.join("facts.json")).unwrap();
     let facts: serde_json::Map<String, Value> = serde_json::from_slice(&facts).unwrap();
     let extracts = facts.into_iter().filter(|(name, _)| name.starts_with(kind));
@@ -22,7 +22,7 @@ fn files(kind: &str) -> Vec<(PathBuf, Value)> {
     extracts
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn every_extract_bakes_with_its_measured_length_and_stays_connected() {
     for (path, facts) in files("osm/") {
         let map = open(&path, &mut |_| {}).unwrap();
@@ -43,7 +43,7 @@ fn every_extract_bakes_with_its_measured_length_and_stays_connected() {
     }
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn a_cut_extract_is_refused_and_a_damaged_one_never_panics() {
     let mut random = Random(7);
     for (path, _) in files("osm/") {
@@ -61,7 +61,7 @@ fn a_cut_extract_is_refused_and_a_damaged_one_never_panics() {
     }
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn every_sumo_network_keeps_its_lengths_crossings_and_lights() {
     for (path, facts) in files("sumo/") {
         let map = open(&path, &mut |_| {}).unwrap();
@@ -81,7 +81,7 @@ fn every_sumo_network_keeps_its_lengths_crossings_and_lights() {
     }
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn every_geojson_file_keeps_its_length_and_survives_an_export() {
     for (path, facts) in files("geojson/") {
         let map = open(&path, &mut |_| {}).unwrap();
@@ -94,7 +94,7 @@ fn every_geojson_file_keeps_its_length_and_survives_an_export() {
     }
 }
 
-#[test]
+#[throng_test_data::test_on_real_maps]
 fn every_file_of_counts_has_its_exact_totals() {
     for (path, facts) in files("counts/").into_iter().filter(|(_, facts)| facts["sum"].is_number())
     {

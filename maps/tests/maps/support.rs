@@ -1,7 +1,6 @@
 //! Maps to test on, and checks that share no code with the crate.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
@@ -13,13 +12,8 @@ pub fn fixture(name: &str) -> PathBuf {
 }
 
 /// The folder of real maps and counts, with their `facts.json`.
-pub fn real_maps() -> Option<PathBuf> {
-    let folder = std::env::var_os("THRONG_MAPS").map(PathBuf::from);
-    if folder.is_none() {
-        // Written directly, because the harness hides what a passing test prints.
-        _ = writeln!(std::io::stderr(), "skipped a test on real maps: THRONG_MAPS is not set");
-    }
-    folder
+pub fn real_maps() -> PathBuf {
+    std::env::var_os("THRONG_MAPS").expect("THRONG_MAPS must name the folder of real maps").into()
 }
 
 pub fn spec(seed: u64, size_m: f64) -> CitySpec {
