@@ -110,6 +110,8 @@ pub(crate) struct Signal {
     pub is_driven: bool,
     pub phases_before: [u8; 2],
     pub phases: [u8; 2],
+    /// The highest speed at which vehicles come to its junction, or to one that keeps in step with it.
+    pub approach_mps: f32,
 }
 
 /// The kerbside slots of one lane.

@@ -82,7 +82,7 @@ pub struct Signals {
     pub green_seconds: f32,
     /// How long a crossing shows green, and the green of a group of people alone.
     pub walk_seconds: f32,
-    /// The amber after each green.
+    /// The least amber after each green. Vehicles get more where the speed limit needs it.
     pub amber_seconds: f32,
     /// The red for everybody after each amber.
     pub all_red_seconds: f32,

@@ -10,6 +10,10 @@ use crate::city::{City, LaneId};
 const IN_STEP_M: f32 = 35.0;
 /// Bounds the search along that road, in lanes.
 const MOST_LANES: u8 = 5;
+/// A driver is committed to a light within the distance that it takes to stop this hard.
+const BRAKING_MPS2: f32 = 4.0;
+/// Bounds the search back from a stop line, in lanes.
+const MAX_APPROACH_LANES: usize = 64;
 
 /// A lane under a signal.
 #[derive(Clone, Copy)]
@@ -31,6 +35,10 @@ pub(super) fn add(city: &mut City) {
     governed.sort_unstable_by_key(|one| (one.junction, one.group, one.lane));
     let junctions: Vec<&[Governed]> = governed.chunk_by(|a, b| a.junction == b.junction).collect();
     let leaders = find_leaders(city, &junctions);
+    let (mut approaches_mps, mut open) = (vec![0.0_f32; junctions.len()], Vec::new());
+    for (lanes, &leader) in junctions.iter().zip(&leaders) {
+        approaches_mps[leader] = approaches_mps[leader].max(approach_mps(city, lanes, &mut open));
+    }
     for (lanes, leader) in junctions.iter().zip(leaders) {
         let groups: Vec<&[Governed]> = lanes.chunk_by(|a, b| a.group == b.group).collect();
         let axes: Vec<Option<u16>> = groups.iter().map(|lanes| axis(city, lanes)).collect();
@@ -51,7 +59,16 @@ pub(super) fn add(city: &mut City) {
         for ((lanes, axis), phases_before) in groups.iter().zip(axes).zip(places) {
             let Governed { junction, group, .. } = lanes[0];
             let is_driven = axis.is_some();
-            city.signals.push(Signal { junction, start, group, is_driven, phases_before, phases });
+            let approach_mps = approaches_mps[leader];
+            city.signals.push(Signal {
+                junction,
+                start,
+                group,
+                is_driven,
+                phases_before,
+                phases,
+                approach_mps,
+            });
             for one in *lanes {
                 let cell = city.cell_index(one.lane.cell());
                 city.cells[cell].rules.distinct[one.lane.index()].signal =
@@ -59,6 +76,28 @@ pub(super) fn add(city: &mut City) {
             }
         }
     }
+}
+
+/// The highest speed of a driver who is committed to one of these lanes. A limit that drops just
+/// before the stop line does not lower it.
+fn approach_mps(city: &City, lanes: &[Governed], open: &mut Vec<(LaneId, f32)>) -> f32 {
+    let braking_m = |speed_mps: f32| speed_mps * speed_mps / (2.0 * BRAKING_MPS2);
+    open.clear();
+    open.extend(lanes.iter().flat_map(|one| city.previous_lanes(one.lane)).map(|lane| (lane, 0.0)));
+    let (mut fastest_mps, mut next, limit) = (0.0_f32, 0, open.len() + MAX_APPROACH_LANES);
+    while let Some(&(lane, to_line_m)) = open.get(next) {
+        let row = city.lane_row(lane);
+        if to_line_m < braking_m(row.speed_mps) {
+            fastest_mps = fastest_mps.max(row.speed_mps);
+        }
+        // Nobody slows to less than half their speed in the distance that they are committed for.
+        let from_start_m = to_line_m + row.length_m;
+        if from_start_m < braking_m(2.0 * row.speed_mps) && open.len() < limit {
+            open.extend(city.previous_lanes(lane).map(|lane| (lane, from_start_m)));
+        }
+        next += 1;
+    }
+    fastest_mps
 }
 
 /// The heading on which vehicles come to the first of these lanes that is theirs.

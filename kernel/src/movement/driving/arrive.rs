@@ -8,6 +8,7 @@ use throng_layouts::RowBlock;
 use super::errands::Dealings;
 use super::lane_change::CHANGE_SECONDS;
 use super::leader::Leader;
+use super::lights::can_stop_for_light;
 use super::{BUMPER_M, SLOWING_MPS2, stopping_m};
 use crate::Kind;
 use crate::city::LaneId;
@@ -69,6 +70,7 @@ impl Newcomer {
         let granted_m = Stretch::first_run(ahead).map_or(row.length_m, |run| run.metres().start);
         if (tail_m < f32::from(city.rule(self.lane).parted_m[2]) && row.previous_count > 0)
             || granted_m - nose_m < self.gap_m(self.speed_mps, 0.0) - MIN_GAP_M
+            || !can_stop_for_light(city, self.lane, granted_m - nose_m, self.speed_mps)
             || lookout.junctions.lane(city, self.lane).borrower.some().is_some()
         {
             return None;

@@ -2,7 +2,7 @@
 //! it must be cut back. It changes only the vehicle: `errands` claims and releases the lanes.
 
 use super::plan::{Extension, LEGS, PATIENCE_SECONDS};
-use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
+use super::{Vehicle, stopping_m};
 use crate::city::LaneId;
 use crate::movement::Lookout;
 use crate::movement::junctions::grant::{Applicant, LEAD_SECONDS, Lasts, Refusal};
@@ -112,6 +112,9 @@ impl Vehicle<'_> {
     fn check(&mut self, plan: &Extension, turn: Turn) -> Result<(), Refusal> {
         if let Some(landing_m) = plan.landing_m {
             self.check_gate(plan.gate)?;
+            if self.go_seconds(plan.gate.signal, plan.legs().iter()) <= 0.0 {
+                return Err(WaitCause::Signal.into());
+            }
             self.lookout.check_room(self.driver, plan.legs(), [landing_m, plan.end_m])?;
         }
         let Self { lookout, driver, speed_mps } = self;
@@ -211,8 +214,8 @@ impl Vehicle<'_> {
     }
 
     fn cause_to_give_back(&mut self) -> Option<(f32, WaitCause)> {
-        let (Lookout { context, streets, junctions, .. }, driver) = (self.lookout, &*self.driver);
-        let soonest_m = driver.nose_m() + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
+        let (Lookout { context, streets, .. }, driver) = (self.lookout, &*self.driver);
+        let soonest_m = self.soonest_stop_m();
         let can_stop_at_line = driver.line_m >= soonest_m;
         let mut ahead = self.legs().filter(|leg| leg.start_m >= soonest_m);
         if streets.has_restrictions()
@@ -229,7 +232,7 @@ impl Vehicle<'_> {
         let (line_m, signal) = (driver.line_m, driver.details.line_signal);
         let queue_m = driver.rest_m + 2.0 * context.config.driving.standing_gap_m;
         let stops_short = driver.halt_m.min(queue_m) + driver.half_length_m < line_m;
-        let green_seconds = signals::green_seconds(context, junctions, signal);
+        let green_seconds = self.go_seconds(signal, self.onward());
         self.driver.green_seconds = green_seconds.min(MAX_GREEN_SECONDS);
         if green_seconds <= 0.0 {
             return Some((line_m, WaitCause::Signal));

@@ -56,12 +56,12 @@ fn slowing<S: Isa>(
     goal_mps: Floats<S>,
     seconds: f32,
 ) -> Floats<S> {
+    let evenly = (goal_mps * goal_mps - speed_mps * speed_mps) / (2.0 * way_m).max(TINY);
     let (way_m, lag_mps) = (way_m.gt(THERE_M).select(way_m, 0.0), 0.5 * SLOWING_MPS2 * seconds);
     let squared = lag_mps * lag_mps + goal_mps * goal_mps + (2.0 * SLOWING_MPS2) * way_m
         - speed_mps * (2.0 * lag_mps);
     let end_mps = (squared.max(0.0).sqrt() - lag_mps).max(goal_mps);
     let in_comfort = (end_mps - speed_mps) * (1.0 / seconds);
-    let evenly = (goal_mps * goal_mps - speed_mps * speed_mps) / (2.0 * way_m).max(TINY);
     // One that is too fast for comfort brakes evenly all the way, and so does one that is nearly there.
     let stops_now = end_mps.eq(0.0) & way_m.gt(0.0);
     stops_now.select(evenly, speed_mps.gt(goal_mps).select(in_comfort.max(evenly), in_comfort))

@@ -14,6 +14,7 @@ mod errands;
 pub(crate) mod follow;
 mod lane_change;
 mod leader;
+mod lights;
 mod plan;
 mod pose;
 mod review;

@@ -32,9 +32,9 @@ use crate::{Activity, Kind, WaitCause};
 /// However it is told to hurry, a vehicle goes no more than this over the limit.
 const MAX_PACE: f32 = 1.3;
 /// A bus has this share of a car's acceleration.
-const BUS_ACCELERATION: f32 = 2.0 / 3.0;
+pub(super) const BUS_ACCELERATION: f32 = 2.0 / 3.0;
 /// How far short of the end of its grant a vehicle stops.
-const LINE_GAP_M: f32 = 0.3;
+pub(super) const LINE_GAP_M: f32 = 0.3;
 /// A vehicle in a standing queue does not move up by less than this.
 const CLOSED_UP_M: f32 = 1.0;
 /// One that cannot brake in time for a halt is stopped this far past it.

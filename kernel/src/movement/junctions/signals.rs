@@ -7,6 +7,13 @@ use crate::state::Context;
 use crate::state::junctions::Junctions;
 use crate::{City, Light};
 
+/// Amber lasts for a driver to notice it, and then to get to the line from as far as it takes to stop
+/// at this rate. Drivers stop if they can at a higher one, which leaves time to slow for a turn.
+const NOTICE_SECONDS: f32 = 0.65;
+const AMBER_BRAKING_MPS2: f32 = 3.0;
+/// However far a driver has to go to its signal, it may set out for this much of the green.
+const MIN_GO_SECONDS: f32 = 3.0;
+
 /// A signal at one moment.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Aspect {
@@ -16,6 +23,7 @@ pub(crate) struct Aspect {
     pub left_seconds: f32,
     /// How long it is until its next green begins, or zero if the host decides that.
     pub next_green_seconds: f32,
+    pub amber_seconds: f32,
 }
 
 /// What a lane's `signal`, which must not be zero, shows.
@@ -27,11 +35,14 @@ pub(crate) fn aspect(context: &Context, junctions: &Junctions, signal: u32) -> A
             gone_seconds: 0.0,
             left_seconds: f32::MAX,
             next_green_seconds: 0.0,
+            amber_seconds: 0.0,
         };
     }
     let (signal, times) = (&context.city.signals[index], &context.config.signals);
     let greens = [times.green_seconds, times.walk_seconds];
-    let phases = greens.map(|green| green + times.amber_seconds + times.all_red_seconds);
+    let needed_seconds = NOTICE_SECONDS + signal.approach_mps * (0.5 / AMBER_BRAKING_MPS2);
+    let ambers = [times.amber_seconds.max(needed_seconds), times.amber_seconds];
+    let phases = [0, 1].map(|kind| greens[kind] + ambers[kind] + times.all_red_seconds);
     let span = |counts: [u8; 2]| {
         [0, 1]
             .map(|kind| u64::from(counts[kind]) * u64::from(ticks(phases[kind])))
@@ -44,11 +55,12 @@ pub(crate) fn aspect(context: &Context, junctions: &Junctions, signal: u32) -> A
     let gone_seconds = gone as f32 / ticks(1.0) as f32;
     let light = match gone_seconds - greens[kind] {
         over if over < 0.0 => Light::Green,
-        over if over < times.amber_seconds => Light::Amber,
+        over if over < ambers[kind] => Light::Amber,
         _ => Light::Red,
     };
     let next_green_seconds = (cycle - gone) as f32 / ticks(1.0) as f32;
-    Aspect { light, gone_seconds, left_seconds: phases[kind] - gone_seconds, next_green_seconds }
+    let (left_seconds, amber_seconds) = (phases[kind] - gone_seconds, ambers[kind]);
+    Aspect { light, gone_seconds, left_seconds, next_green_seconds, amber_seconds }
 }
 
 /// What a crossing's `signal` shows. Its green is short, so that vehicles that turn across it get
@@ -60,15 +72,25 @@ pub(crate) fn aspect_on_foot(context: &Context, junctions: &Junctions, signal: u
     Aspect { light: if is_over { Light::Amber } else { aspect.light }, ..aspect }
 }
 
-/// How long a lane's `signal`, which may be none, stays green unless the host sets it.
+/// For how much longer a driver may go for a lane's `signal`, which may be none: while it is green,
+/// and will not be red after the `way_seconds` that it takes to get there.
 #[inline]
-pub(crate) fn green_seconds(context: &Context, junctions: &Junctions, signal: u32) -> f32 {
+pub(crate) fn go_seconds(
+    context: &Context,
+    junctions: &Junctions,
+    signal: u32,
+    way_seconds: impl FnOnce() -> f32,
+) -> f32 {
     let Some(aspect) = (signal != 0).then(|| aspect(context, junctions, signal)) else {
         return f32::MAX;
     };
-    let times = &context.config.signals;
-    let left_seconds = aspect.left_seconds - times.amber_seconds - times.all_red_seconds;
-    if aspect.light == Light::Green { left_seconds.max(f32::MIN_POSITIVE) } else { 0.0 }
+    if aspect.light != Light::Green {
+        return 0.0;
+    }
+    let until_red_seconds = aspect.left_seconds - context.config.signals.all_red_seconds;
+    let in_time_seconds = (until_red_seconds - way_seconds() - NOTICE_SECONDS)
+        .max(MIN_GO_SECONDS - aspect.gone_seconds);
+    (until_red_seconds - aspect.amber_seconds).max(f32::MIN_POSITIVE).min(in_time_seconds)
 }
 
 /// Whether a lane's `signal` is green, or is none.

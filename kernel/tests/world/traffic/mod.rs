@@ -2,6 +2,7 @@
 
 mod following;
 mod junctions;
+mod lights;
 mod obstacles;
 
 use std::f64::consts::TAU;
