@@ -6,12 +6,15 @@ use throng::city::{CityPlan, LaneFlags, LaneKind};
 
 use super::junction::Junction;
 use super::movements::{Movement, straightest};
+use super::tapers::{self, Slip};
 use super::{Mouth, lane};
 use crate::line::{self, Pose};
 
 /// A connector that turns by less than this is one straight span.
 const STRAIGHT_TURN: f64 = FRAC_PI_6;
 const SPANS_IN_TURN: u32 = 3;
+/// A shorter taper is laid as any other connector.
+const MIN_TAPER_M: f64 = 24.0;
 
 pub(super) fn lay(
     junction: &Junction,
@@ -21,6 +24,7 @@ pub(super) fn lay(
 ) {
     let groups = junction.signal_groups();
     let kerb_side = if junction.keep_left { 1.0 } else { -1.0 };
+    let (is_tapered, slip) = (tapers::is_tapered(junction), Slip::of(junction));
     for &[(from, from_lane), (to, to_lane)] in movements {
         let (source, target) = (junction.street(from), junction.street(to));
         let start = Pose {
@@ -33,13 +37,19 @@ pub(super) fn lay(
         };
         let straight = junction.turn(from, to).abs() < STRAIGHT_TURN
             && straightest(junction, from, |_| true) == Some(to);
-        let points = line::curve(start, end, if straight { 1 } else { SPANS_IN_TURN });
+        let is_long = line::distance(start.position, end.position) > MIN_TAPER_M;
+        let points = match is_tapered && from != to && is_long {
+            true => tapers::line(start, end),
+            false => line::curve(start, end, if straight { 1 } else { SPANS_IN_TURN }),
+        };
         let ends =
             [mouths[from].entering.with(from_lane.into()), mouths[to].leaving.with(to_lane.into())];
         let mut connector = lane(ends[0].with(ends[1].0), LaneKind::Connector, ends, &points);
         connector.width_m = target.lane_width_m;
         let limit_in_mps = source.limit_mps(1 - junction.arms[from].end);
-        connector.speed_limit_mps = limit_in_mps.min(target.limit_mps(junction.arms[to].end));
+        let limit_mps = limit_in_mps.min(target.limit_mps(junction.arms[to].end));
+        // A slip road's connector is where its drivers gain speed, or lose it.
+        connector.speed_limit_mps = slip.as_ref().map_or(limit_mps, |slip| slip.limit_mps);
         connector.source = source.mapped.source;
         connector.busyness = target.busyness.vehicles;
         connector.zone = target.zone;

@@ -7,6 +7,7 @@ mod junction;
 mod mending;
 mod movements;
 mod streets;
+mod tapers;
 
 use std::collections::BTreeMap;
 
@@ -62,8 +63,11 @@ impl<'a> Layout<'a> {
         let mut setbacks_m = vec![[0.0; 2]; network.streets.len()];
         for node in 0..network.nodes.len() {
             let junction = Junction::new(network, &arms, node);
+            let tapered = tapers::is_tapered(&junction).then(|| movements::of(&junction));
             for (index, arm) in junction.arms.iter().enumerate() {
-                setbacks_m[arm.street][arm.end] = junction.wanted_setback_m(index);
+                let taper_m =
+                    tapers::setback_m(&junction, tapered.as_deref().unwrap_or(&[]), index);
+                setbacks_m[arm.street][arm.end] = junction.wanted_setback_m(index).max(taper_m);
             }
         }
         for (street, setbacks_m) in network.streets.iter().zip(&mut setbacks_m) {

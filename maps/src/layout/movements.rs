@@ -4,6 +4,7 @@
 use std::f64::consts::FRAC_PI_4;
 
 use super::junction::Junction;
+use super::tapers::Slip;
 use crate::network::{Arrows, LEFT, RIGHT};
 
 /// The straightest way on is taken by all lanes if it turns by less than this.
@@ -18,8 +19,11 @@ pub(super) fn of(junction: &Junction) -> Vec<Movement> {
         return Vec::new();
     }
     let arms = 0..junction.arms.len();
-    let mut movements = Vec::new();
-    for from in arms.clone().filter(|&from| junction.entering(from) > 0) {
+    // Arrows before a fork say which lanes leave.
+    let slip = Slip::of(junction).filter(|slip| !slip.has_arrows(junction));
+    let mut movements = slip.as_ref().map_or(Vec::new(), |slip| slip.movements(junction));
+    movements.retain(|[from, to]| junction.allows(from.0, to.0));
+    for from in arms.clone().filter(|&from| slip.is_none() && junction.entering(from) > 0) {
         let approach = Approach::new(junction, from);
         for to in approach.exits().filter(|&to| junction.allows(from, to)) {
             let lanes = approach.lanes_towards(to).into_iter();

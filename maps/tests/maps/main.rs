@@ -13,5 +13,6 @@ mod osm_roads;
 mod osm_walking;
 mod real_maps;
 mod sketch;
+mod slip_roads;
 mod sumo;
 mod support;
