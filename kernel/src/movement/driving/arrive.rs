@@ -9,6 +9,7 @@ use super::errands::Dealings;
 use super::lane_change::CHANGE_SECONDS;
 use super::leader::Leader;
 use super::lights::can_stop_for_light;
+use super::update::LINE_GAP_M;
 use super::{BUMPER_M, SLOWING_MPS2, stopping_m};
 use crate::Kind;
 use crate::city::LaneId;
@@ -70,7 +71,7 @@ impl Newcomer {
         let granted_m = Stretch::first_run(ahead).map_or(row.length_m, |run| run.metres().start);
         if (tail_m < f32::from(city.rule(self.lane).parted_m[2]) && row.previous_count > 0)
             || granted_m - nose_m < self.gap_m(self.speed_mps, 0.0) - MIN_GAP_M
-            || !can_stop_for_light(city, self.lane, granted_m - nose_m, self.speed_mps)
+            || !can_stop_for_light(city, self.lane, [nose_m, granted_m], self.speed_mps)
             || lookout.junctions.lane(city, self.lane).borrower.some().is_some()
         {
             return None;
@@ -135,7 +136,8 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
     let room = newcomer.find_room(&lookout).or_else(|| {
         newcomer.speed_mps = 0.0;
         let room = newcomer.find_room(&lookout)?;
-        let end_m = room.granted_m.min(room.leader.tail_m - context.config.driving.standing_gap_m);
+        let end_m = (room.granted_m - LINE_GAP_M)
+            .min(room.leader.tail_m - context.config.driving.standing_gap_m);
         let way_m = (end_m - placement.offset_m - newcomer.half_length_m).max(0.0);
         newcomer.speed_mps = (2.0 * SLOWING_MPS2 * way_m).sqrt().min(placement.speed_mps);
         Some(room)

@@ -18,9 +18,17 @@ fn firm_stop_m(speed_mps: f32) -> f32 {
     braking_m(speed_mps, FIRM_BRAKING_MPS2) + gap_m
 }
 
-/// Whether a newcomer with `way_m` of a lane before it could stop for a light at the lane's end.
-pub(super) fn can_stop_for_light(city: &City, lane: LaneId, way_m: f32, speed_mps: f32) -> bool {
-    way_m >= firm_stop_m(speed_mps) || city.next_lanes(lane).all(|next| city.rule(next).signal == 0)
+/// Whether a newcomer could stop for a light where its grant on a lane ends. A stop line within a
+/// lane may be for a light beyond.
+pub(super) fn can_stop_for_light(
+    city: &City,
+    lane: LaneId,
+    [nose_m, granted_m]: [f32; 2],
+    speed_mps: f32,
+) -> bool {
+    granted_m - nose_m >= firm_stop_m(speed_mps)
+        || (granted_m >= city.lane_row(lane).length_m
+            && city.next_lanes(lane).all(|next| city.rule(next).signal == 0))
 }
 
 impl Vehicle<'_> {
