@@ -27,6 +27,10 @@ const MOST_IN_LINE: usize = 64;
 const REACH_M: f32 = 16.0;
 /// A stop line is moved back by up to this, out of the way of turning buses.
 const MOST_SETBACK_M: u8 = 14;
+/// Cars that touch at two places this far apart can stand and pass between them.
+const PASSING_PLACE_M: u8 = 12;
+/// A connector that turns by more than this, 110 degrees of 65,536, may swing across others of its fork.
+const LOOP_TURN: u16 = 20_025;
 /// How many pairs of spans are collected before they are tested.
 const PAIRS_AT_ONCE: usize = 512;
 /// Enough to number the tubes of all the cells round one.
@@ -39,6 +43,7 @@ struct Tube {
     /// A box round its spans.
     bounds: Bounds,
     is_road: bool,
+    is_loop: bool,
     /// The first of the lanes that lead to it.
     before: Option<LaneId>,
     /// How far to its right its parking strip is, if it has one.
@@ -161,7 +166,10 @@ impl Finder {
         self.squares.add(self.tubes.len(), bounds, other == Other::Road);
         let (spans, strip_m) = (first..self.spans.len(), parking::right_m(city, lane));
         let (is_road, before) = (row.kind == LaneKind::Road, city.previous_lanes(lane).next());
-        self.tubes.push(Tube { lane, other, spans, bounds, is_road, before, strip_m });
+        let tracks = &city.cell(lane.cell()).fragments.track[row.fragments()];
+        let turn = tracks[tracks.len() - 1].heading.wrapping_sub(tracks[0].heading) as i16;
+        let is_loop = row.kind == LaneKind::Connector && turn.unsigned_abs() > LOOP_TURN;
+        self.tubes.push(Tube { lane, other, spans, bounds, is_road, is_loop, before, strip_m });
     }
 
     fn find_in_line(&mut self, city: &City, lane: LaneId) {
@@ -301,24 +309,40 @@ impl Finder {
     fn list(&mut self, index: usize, rule: &mut LaneRule, all: &mut Vec<Overlap>) {
         self.met.truncate(MAX_OVERLAPS);
         self.met.sort_unstable();
-        let before = self.tubes[index].before;
+        let Tube { before, is_loop, .. } = self.tubes[index];
         for place in self.met.iter().map(|key| (key & ((1 << PLACE_BITS) - 1)) as usize) {
             let (other, bits) = (&self.tubes[self.near[place] as usize], self.touching[place]);
             let mut left = bits[2];
             let is_fork = before.is_some() && before == other.before;
             while let Some(run) = Stretch::first_run(left) {
+                let run = if is_fork { run } else { until_passing_place(run, bits[0]) };
                 left &= !run.bits();
                 let within = |buses: usize| Stretch::round(bits[buses] & run.bits());
                 let stretches = [within(0), within(1), run];
-                if is_fork && run.0 == 0 {
+                let is_parting = is_fork && run.0 == 0;
+                if is_parting {
                     rule.parted_m =
                         [0, 1, 2].map(|buses| rule.parted_m[buses].max(stretches[buses].1));
-                } else {
+                }
+                if !is_parting || is_loop || other.is_loop {
                     all.push(Overlap { lane: other.lane, stretches, other: other.other });
                 }
             }
         }
     }
+}
+
+/// The part of a run up to the first long gap between the metres on which `cars` touch. On a narrow
+/// street buses touch all along, and cars only in the bends.
+fn until_passing_place(run: Stretch, cars: u128) -> Stretch {
+    let (mut left, mut last_m) = (cars & run.bits(), None);
+    while let Some(next) = Stretch::first_run(left) {
+        match last_m.replace(next.1) {
+            Some(end_m) if next.0 - end_m >= PASSING_PLACE_M => return Stretch(run.0, end_m),
+            _ => left &= !next.bits(),
+        }
+    }
+    run
 }
 
 /// The metres of a lane on which a car, and a bus, would be in somebody's way.
