@@ -56,6 +56,8 @@ bitflags::bitflags! {
         /// Its width lies to the right of the centre line, which it shares with its twin.
         const RIGHT_HALF = 1 << 3;
         const LEFT_HALF = 1 << 4;
+        /// A bus cannot drive its lane and get out again.
+        const NO_BUSES = 1 << 5;
     }
 }
 

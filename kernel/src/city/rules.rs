@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use throng_layouts::allocated_bytes;
 
-use super::cell::Cell;
+use super::cell::{Cell, TrackFlags};
 pub(crate) use super::masks::ConflictMask;
 use super::{City, LaneId};
 pub(crate) use crate::base::config::driving::LARGEST_M;
@@ -173,6 +173,14 @@ impl City {
     #[inline]
     pub(crate) fn rule(&self, lane: LaneId) -> &LaneRule {
         self.cell(lane.cell()).rule(lane.index())
+    }
+
+    /// Whether a bus can drive a lane and get out again.
+    #[inline]
+    pub(crate) fn fits_bus(&self, lane: LaneId) -> bool {
+        let cell = self.cell(lane.cell());
+        let first = usize::from(cell.lanes[lane.index()].first_fragment);
+        !cell.fragments.track[first].flags.contains(TrackFlags::NO_BUSES)
     }
 
     /// The metres of a vehicles' lane on which no car, or no bus, may stand.

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::base::fade::Fade;
+use crate::city::cell::{Track, TrackFlags};
 use crate::city::{FragmentId, LaneId, gait};
 use crate::movement::{Traffic, TrafficView, driving, walking};
 use crate::state::Context;
@@ -37,6 +38,12 @@ pub(crate) struct Placement {
     pub look: u16,
     pub speed_mps: f32,
     pub fade: Fade,
+}
+
+/// Whether a look is a bus's, and a fragment is one that buses keep out of.
+#[inline(always)]
+pub(crate) fn is_too_tight(context: &Context, track: &Track, look: u16) -> bool {
+    track.flags.contains(TrackFlags::NO_BUSES) && context.config.driving.is_bus(look)
 }
 
 impl Placement {

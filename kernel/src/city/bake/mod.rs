@@ -1,6 +1,7 @@
 //! From a plan to a city: check, cut into pieces, link, chain, find conflicts, pack by cell, add the
 //! rules of traffic, and share what repeats.
 
+mod buses;
 mod chains;
 pub(super) mod check;
 mod conflicts;
@@ -70,6 +71,7 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     check::plan(plan)?;
     let mut city = pack(plan)?;
     rules::add(&mut city);
+    buses::keep_out(&mut city);
     share::share(&mut city);
     Ok(city)
 }

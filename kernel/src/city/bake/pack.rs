@@ -31,6 +31,9 @@ const TURN_ACCELERATION_MPS2: f32 = 3.0;
 const STRAIGHT_ON_PREFERENCE: f32 = 8.0;
 /// Whoever turns from one crossing into the next waits for it on the road, so few who roam do.
 const SECOND_CROSSING_SHARE: f32 = 0.02;
+/// Few drivers turn back where they could go on: by more than the angle with this cosine.
+const U_TURN_SHARE: f32 = 0.02;
+const U_TURN_COSINE: f32 = -0.85;
 const MAX_HEIGHT_SPAN_M: f64 = 500.0;
 
 pub(super) struct Parts<'a> {
@@ -172,12 +175,16 @@ impl Parts<'_> {
 
     fn link_weight(&self, from: u32, via: u32) -> f32 {
         let to = self.graph.beyond_connector(via);
-        let ahead = straightness(self.pieces, from, to).max(0.0);
+        let cosine = straightness(self.pieces, from, to);
+        let ahead = cosine.max(0.0);
         // Never zero: a stub takes an idle lane rather than stop, if there is no other.
         let busyness = self.piece(to).busyness.max(1.0e-4);
         let crosses = |index| self.piece(index).kind == LaneKind::Crossing;
-        let share =
-            if crosses(from) && crosses(to) && ahead < 0.5 { SECOND_CROSSING_SHARE } else { 1.0 };
+        let share = match self.piece(from).kind.traveller() {
+            Kind::Person if crosses(from) && crosses(to) && ahead < 0.5 => SECOND_CROSSING_SHARE,
+            Kind::Vehicle if cosine < U_TURN_COSINE => U_TURN_SHARE,
+            _ => 1.0,
+        };
         share * busyness * (1.0 + (STRAIGHT_ON_PREFERENCE - 1.0) * ahead * ahead)
     }
 

@@ -5,7 +5,7 @@ use super::{Entrance, Scheduled};
 use crate::base::random::{Draw, Purpose};
 use crate::city::FragmentId;
 use crate::city::cell::TrackFlags;
-use crate::movement::place::{Placement, Source};
+use crate::movement::place::{Placement, Source, is_too_tight};
 use crate::state::allowance::Allowance;
 use crate::state::ledger::{Audit, Correction, Targets};
 use crate::state::view::keyhole::Band;
@@ -118,10 +118,16 @@ impl Entrance<'_> {
         draw: Draw,
     ) -> Attempt {
         let context = self.context;
-        if !context.city.track(fragment).flags.contains(TrackFlags::SPAWNABLE) {
+        let (track, mut look) = (context.city.track(fragment), draw.short());
+        if is_too_tight(context, track, look) {
+            // The lowest looks are cars.
+            look =
+                (f32::from(draw.then(1).short()) * (1.0 - context.config.driving.bus_share)) as u16;
+        }
+        if !track.flags.contains(TrackFlags::SPAWNABLE) || is_too_tight(context, track, look) {
             return Attempt::NotHere;
         }
-        let placement = Placement::new(context, kind, fragment, draw.unit(), draw.short());
+        let placement = Placement::new(context, kind, fragment, draw.unit(), look);
         let spot = placement.spot(context);
         let bands = || {
             context.view.ranging_in(spot.cell).map(|(_, watcher)| watcher.band(kind, spot.point))

@@ -1,43 +1,94 @@
 //! Where a driver must slow down, for a bend or a lower limit.
 
+use std::f32::consts::TAU;
+
 use super::{SLOWING_MPS2, Vehicle};
 use crate::state::stubs::driver::{DriverFlags, FAR_M};
 
-/// The sideways acceleration that drivers accept, and the speed below which they slow no more.
+/// The sideways acceleration that drivers accept, and the speed below which that slows them no more.
 const BEND_MPS2: f32 = 3.0;
 const MIN_BEND_MPS: f32 = 4.0;
-/// A corner between long fragments is taken over this length. Shorter ones are part of a curve, all
-/// along which the speed is held.
+/// A vehicle's heading turns no faster than this, in 65,536ths of a turn a second: 58 degrees. Where
+/// its lane turns faster for a moment, the heading catches up afterwards.
+pub(super) const MAX_YAW: f32 = 58.0 / 360.0 * 65_536.0;
+/// The rate of turn that a driver slows to, in radians a second, and the speed that it keeps even so.
+const YAW_PER_SECOND: f32 = 0.95;
+const CRAWL_MPS: f32 = 0.7;
+/// A corner between long fragments is taken over this length, or over this time at the limit. Shorter
+/// ones are part of a curve, all along which the speed is held.
 const CORNER_M: f32 = 12.0;
+const CORNER_SECONDS: f32 = 0.85;
+
+/// A later bend can wait for the next look if it lowers the square of the speed by less than this.
+const SLACK_SQUARED: f32 = 1.0;
+
+/// A speed that holds from an offset on.
+#[derive(Clone, Copy)]
+struct Restraint {
+    from_m: f32,
+    speed_squared: f32,
+    /// The joint between fragments that it is for.
+    joint_m: f32,
+}
+
+impl Restraint {
+    const NONE: Self = Self { from_m: FAR_M, speed_squared: 0.0, joint_m: FAR_M };
+
+    /// The square of the speed that it allows at an offset.
+    fn allowed(&self, offset_m: f32) -> f32 {
+        self.speed_squared + 2.0 * SLOWING_MPS2 * (self.from_m - offset_m).max(0.0)
+    }
+}
 
 impl Vehicle<'_> {
     pub fn find_bends(&mut self) {
         let (city, offset_m) = (&*self.lookout.context.city, self.driver.offset_m);
-        let (mut last, mut slowest) = (None, (FAR_M, FAR_M, 0.0));
-        for leg in self.onward() {
+        let axle_m = self.driver.axle_m();
+        let (wheelbase_m, mut last, mut bend) = (2.0 * axle_m, None, 0.0);
+        // What binds it here, and at the next joint, which is where it would look again.
+        let (mut now, mut later, mut next_joint_m) = (Restraint::NONE, Restraint::NONE, FAR_M);
+        for leg in self.legs() {
             let limit_mps = city.lane_row(leg.lane).speed_mps;
+            let corner_m = CORNER_M.max(limit_mps * CORNER_SECONDS);
             for track in city.tracks(leg.lane) {
                 let joint_m = leg.start_m + track.lane_offset_m;
                 let before = last.replace((track.heading, track.length_m));
-                let Some((heading, before_m)) = before.filter(|_| joint_m > offset_m) else {
+                let is_ahead = joint_m > offset_m - axle_m - wheelbase_m;
+                let Some((heading, before_m)) = before.filter(|_| is_ahead) else { continue };
+                // Corners that are closer together than its wheelbase add up.
+                let corner =
+                    f32::from(track.heading.wrapping_sub(heading) as i16) * (TAU / 65_536.0);
+                bend = corner + bend * (1.0 - before_m / wheelbase_m).max(0.0);
+                let per_turn = 1.0 / bend.abs().max(1.0e-4);
+                let over_m = (0.5 * (before_m + track.length_m)).min(corner_m).max(wheelbase_m);
+                let sideways = (BEND_MPS2 * over_m * per_turn).max(MIN_BEND_MPS * MIN_BEND_MPS);
+                // Across a sharp corner its two points are closer together, and it turns faster.
+                let chord_m = wheelbase_m * (1.0 - 0.1 * (corner * bend).abs());
+                let yaw_mps = (YAW_PER_SECOND * chord_m * per_turn).max(CRAWL_MPS);
+                let speed_squared = sideways.min(yaw_mps * yaw_mps).min(limit_mps * limit_mps);
+                // It turns from when its front point is at the joint until its back point is.
+                let turning_m = if speed_squared == yaw_mps * yaw_mps { axle_m } else { 0.0 };
+                if joint_m + turning_m <= offset_m {
                     continue;
-                };
-                let turn = f32::from(track.heading.wrapping_sub(heading) as i16).abs()
-                    * (std::f32::consts::TAU / 65_536.0);
-                let over_m =
-                    (0.5 * (before_m + track.length_m)).max(self.driver.axle_m()).min(CORNER_M);
-                let bend_squared =
-                    (BEND_MPS2 * over_m / turn.max(1.0e-4)).max(MIN_BEND_MPS * MIN_BEND_MPS);
-                let squared = bend_squared.min(limit_mps * limit_mps);
-                let is_in_curve = before_m < CORNER_M && squared == bend_squared;
-                let at_m = if is_in_curve { joint_m - before_m } else { joint_m };
-                let reserve = squared + 2.0 * SLOWING_MPS2 * (at_m - offset_m).max(0.0);
-                if reserve < slowest.0 {
-                    slowest = (reserve, at_m, squared);
+                }
+                let is_in_curve = before_m < CORNER_M && speed_squared < limit_mps * limit_mps;
+                let from_m =
+                    joint_m - if is_in_curve { before_m.max(turning_m) } else { turning_m };
+                let restraint = Restraint { from_m, speed_squared, joint_m };
+                if restraint.allowed(offset_m) < now.allowed(offset_m) {
+                    now = restraint;
+                }
+                if joint_m > offset_m {
+                    next_joint_m = next_joint_m.min(joint_m);
+                    if restraint.allowed(next_joint_m) < later.allowed(next_joint_m) {
+                        later = restraint;
+                    }
                 }
             }
         }
-        (self.driver.slow_m, self.driver.slow_mps) = (slowest.1, slowest.2.sqrt());
-        self.driver.mark(DriverFlags::NEW_GROUND, false);
+        (self.driver.slow_m, self.driver.slow_mps) = (now.from_m, now.speed_squared.sqrt());
+        let looks_again_soon = now.joint_m <= offset_m
+            || later.allowed(next_joint_m) < now.allowed(next_joint_m) - SLACK_SQUARED;
+        self.driver.mark(DriverFlags::NEW_GROUND, looks_again_soon);
     }
 }

@@ -62,7 +62,8 @@ impl Vehicle<'_> {
         [-self.kerb_side(), self.kerb_side()].into_iter().find_map(|side| {
             let beside = self.beside(driver.offset_m, side * self.lane_width_m())?;
             let Beside { lane, offset_m, is_same_way } = beside;
-            if !is_same_way || streets.lane_state(city, lane) != LaneState::Open {
+            let fits = !driver.is_bus() || city.fits_bus(lane);
+            if !is_same_way || !fits || streets.lane_state(city, lane) != LaneState::Open {
                 return None;
             }
             let (half_length_m, speed_mps) = (driver.half_length_m, self.speed_mps);

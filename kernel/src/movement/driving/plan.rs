@@ -55,7 +55,8 @@ impl Vehicle<'_> {
             Aim::Shun => {
                 let away =
                     |&next: &LaneId| city.lane_end(next).distance_squared(Vec2::from(intent.point));
-                open.max_by(|a, b| away(a).total_cmp(&away(b)))
+                let fits = |&next: &LaneId| !self.driver.is_bus() || city.fits_bus(next);
+                open.max_by(|a, b| fits(a).cmp(&fits(b)).then(away(a).total_cmp(&away(b))))
             }
             _ => None,
         }

@@ -9,6 +9,7 @@ use crate::movement::Lookout;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
+use crate::state::stubs::driver::is_bus;
 use crate::{Handle, LaneState};
 
 /// The share of those who would stay on a roundabout who take each exit instead, and the lanes of
@@ -21,18 +22,22 @@ fn roam(
     context: &Context,
     streets: &Streets,
     (stub, hops): (Handle, u32),
-    lane: LaneId,
+    (lane, is_bus): (LaneId, bool),
     ahead: usize,
 ) -> Option<LaneId> {
     let city = &*context.city;
     let draw = || context.draw(Purpose::Route, stub.to_bits(), hops.into());
-    let next = streets.choose_next(city, lane, draw)?;
+    let next = streets.choose_road(city, (lane, is_bus), draw)?;
     // Going straight on is the likeliest everywhere, but nobody circles for long.
     let leaves = city.next_lanes(lane).len() > 1
         && city.is_roundabout(next)
         && (ahead > MAX_CIRCLING || draw().then(1).unit() < LEAVING_SHARE);
     let mut exits = city.next_lanes(lane).filter(|&exit| leaves && !city.is_roundabout(exit));
-    exits.find(|&exit| streets.lane_state(city, exit) == LaneState::Open).or(Some(next))
+    let is_usable = |&exit: &LaneId| {
+        streets.lane_state(city, exit) == LaneState::Open
+            && (!is_bus || city.fits_bus(exit) || !city.fits_bus(next))
+    };
+    exits.find(is_usable).or(Some(next))
 }
 
 /// The lane that a vehicle with nowhere to go will ask for after the last that it holds.
@@ -45,13 +50,15 @@ pub(crate) fn roaming_lane(
     let (_, slot) = stubs.slot_at(at);
     let drivers = &stubs.drivers[slot.block()];
     let last = stubs.paths.last_leg(drivers.id[slot.row()].some()?);
-    roam(context, streets, (stubs.handle(at), drivers.details[slot.row()].hops), last.lane, 0)
+    let from = (last.lane, is_bus(drivers.half_length_m[slot.row()]));
+    roam(context, streets, (stubs.handle(at), drivers.details[slot.row()].hops), from, 0)
 }
 
 impl Vehicle<'_> {
     /// The lane that it takes after `lane`, which is so many ahead of its own, by the draw for `hops`.
     pub fn roam(&self, hops: u32, lane: LaneId, ahead: usize) -> Option<LaneId> {
         let Lookout { context, streets, stubs, .. } = self.lookout;
-        roam(context, streets, (stubs.paths.presence(self.driver.id).stub, hops), lane, ahead)
+        let stub = stubs.paths.presence(self.driver.id).stub;
+        roam(context, streets, (stub, hops), (lane, self.driver.is_bus()), ahead)
     }
 }

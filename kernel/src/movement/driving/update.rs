@@ -11,6 +11,7 @@ use throng_layouts::{
 
 use super::ask::{ASKING_M, ASKING_SECONDS, Errand};
 use super::attend::{Findings, Situation};
+use super::bends::MAX_YAW;
 use super::follow::{Drive, Outlook, THERE_M, follow};
 use super::leader::Leader;
 use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M};
@@ -434,7 +435,7 @@ impl Update<'_> {
             let duration = Floats::load(&choices.duration_seconds, at);
             let mean_mps = speed_mps + gain_mps2 * duration.min(self.interval_seconds);
             let per_second = Floats::load(&self.drivers.turn_per_m, at) * mean_mps;
-            turn_of(per_second, 1.0.into()).store(&mut choices.turn, at);
+            turn_of(per_second.clamp(-MAX_YAW, MAX_YAW), 1.0.into()).store(&mut choices.turn, at);
             let (start, seconds) =
                 (Vec2s::load(&choices.x, &choices.y, at), duration.min(ROUND_SECONDS + dt));
             let way = Vec2s::load(&choices.dx, &choices.dy, at)

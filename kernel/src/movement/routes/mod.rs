@@ -19,7 +19,8 @@ use crate::city::LaneId;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
-use crate::{City, Config, Handle, LaneState};
+use crate::state::stubs::columns::LOOK;
+use crate::{City, Config, Handle, Kind, LaneState};
 use search::{Outcome, Search, Start};
 
 /// The lanes that a route keeps. A longer one is searched again before these run out.
@@ -218,7 +219,7 @@ impl Routes {
             let route = &mut self.routes[index];
             counters.search_steps += 1;
             let outcome = if self.has_begun {
-                self.search.step(city, streets, &route.goal)
+                self.search.step(city, streets, &route.goal, is_bus(context, stubs, stub))
             } else if let Some(start) = start_of(context, stubs, stub) {
                 self.search.begin(city, streets, start, &route.goal);
                 None
@@ -265,6 +266,11 @@ impl Routes {
             + self.queue.capacity() * size_of::<Handle>()
             + self.search.memory_bytes()
     }
+}
+
+fn is_bus(context: &Context, stubs: &Stubs, stub: Handle) -> bool {
+    let at = stubs.find(stub).filter(|&at| stubs.slot_at(at).0 == Kind::Vehicle);
+    at.is_some_and(|at| context.config.driving.is_bus(stubs.table_at(at)[LOOK][at.row()]))
 }
 
 fn start_of(context: &Context, stubs: &Stubs, stub: Handle) -> Option<Start> {

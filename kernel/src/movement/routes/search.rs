@@ -24,6 +24,8 @@ const SLOTS: usize = 2 * MOST_NODES;
 const MOST_OPEN: usize = 2 * MOST_NODES;
 /// What crossing a road costs a walker, in metres: about the mean wait at a kerb.
 const CROSSING_M: f32 = 12.0;
+/// What it costs a bus to turn into lanes that it does not fit, so that it goes a long way round.
+const TIGHT_LANE_M: f32 = 1000.0;
 /// Inflates the straight line. On a grid that spares most steps, and a route is at most this many
 /// times the shortest.
 const GREED: f32 = 1.2;
@@ -105,7 +107,13 @@ impl Search {
     }
 
     /// Looks at the ways on from the most promising lane.
-    pub fn step(&mut self, city: &City, streets: &Streets, goal: &Goal) -> Option<Outcome> {
+    pub fn step(
+        &mut self,
+        city: &City,
+        streets: &Streets,
+        goal: &Goal,
+        is_bus: bool,
+    ) -> Option<Outcome> {
         let Some(Reverse((rank, index))) = self.open.pop() else { return Some(Outcome::NoWay) };
         let node = self.nodes[usize::from(index)];
         if rank != node.rank() {
@@ -127,7 +135,9 @@ impl Search {
             }
             let row = city.lane_row(link.lane);
             let wait_m = if row.kind == LaneKind::Crossing { CROSSING_M } else { 0.0 };
-            self.reach(city, goal, link.lane, node.cost_m + row.length_m + wait_m, index);
+            let enters_tight = is_bus && !city.fits_bus(link.lane) && city.fits_bus(node.lane);
+            let tight_m = if enters_tight { TIGHT_LANE_M } else { 0.0 };
+            self.reach(city, goal, link.lane, node.cost_m + row.length_m + wait_m + tight_m, index);
         }
         None
     }

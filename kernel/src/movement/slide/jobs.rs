@@ -8,6 +8,7 @@ use throng_layouts::{Isa, Pass, prefetch, set_bits};
 use super::{QUOTA_SPARE, is_over_quota};
 use crate::base::timers::Timer;
 use crate::city::cell::to_metres;
+use crate::movement::place::is_too_tight;
 use crate::state::Context;
 use crate::state::dots::outcome::{Exit, MAX_JOB_TURNS, Outcome, Turned};
 use crate::state::dots::record::Block;
@@ -204,6 +205,7 @@ impl Job<'_> {
         let (mut dot, count) = (block.get(row.into()), state.counts[usize::from(to)] + 1);
         if dot.fade.is_out()
             || (streets.has_restrictions() && state.is_closed(track.lane))
+            || is_too_tight(context, track, dot.look)
             || is_over_quota(context, streets, (cell, to.into()), kind, count)
         {
             outcome.unturned = Some(row);

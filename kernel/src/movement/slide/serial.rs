@@ -5,8 +5,9 @@ use throng_layouts::set_bits;
 use super::is_over_quota;
 use crate::base::random::Purpose;
 use crate::base::timers::Timer;
-use crate::city::cell::to_metres;
+use crate::city::cell::{TrackFlags, to_metres};
 use crate::city::{FragmentId, LaneId};
+use crate::movement::place::is_too_tight;
 use crate::state::Context;
 use crate::state::dots::record::{Dot, driving_beats};
 use crate::state::dots::{Address, Dots, Header, has_headway, lift, spot_of};
@@ -99,14 +100,18 @@ fn way_on(
     let city = &*context.city;
     let track = &city.cells[cell].fragments.track[usize::from(dot.fragment)];
     let is_open = |&next: &FragmentId| {
-        !streets.cells[city.cell_index(next.cell())].is_closed(city.track(next).lane)
+        let track = city.track(next);
+        let is_inside_lane = !track.flags.contains(TrackFlags::FIRST);
+        !streets.cells[city.cell_index(next.cell())].is_closed(track.lane)
+            && (is_inside_lane || !is_too_tight(context, track, dot.look))
     };
     track.chain_next.some().filter(is_open).or_else(|| {
         let lane = LaneId::new(city.cells[cell].id, track.lane.into());
         let at_lane_end = usize::from(dot.fragment) + 1 == city.lane_row(lane).fragments().end;
         let draw = context.draw(Purpose::DotRoute, dot.slot.into(), dot.end.into());
         (0..if at_lane_end { TRIES } else { 0 }).find_map(|attempt| {
-            let next = streets.choose_next(city, lane, || draw.then(attempt))?;
+            let is_bus = kind == Kind::Vehicle && context.config.driving.is_bus(dot.look);
+            let next = streets.choose_road(city, (lane, is_bus), || draw.then(attempt))?;
             let first = FragmentId::new(next.cell(), city.lane_row(next).fragments().start);
             let end = dot.end.wrapping_add(driving_beats(city.track(first)));
             (kind == Kind::Person

@@ -207,9 +207,34 @@ impl Streets {
         lane: LaneId,
         draw: impl FnOnce() -> Draw,
     ) -> Option<LaneId> {
+        self.choose_among(city, lane, |_| true, draw)
+    }
+
+    /// The same for a vehicle. A bus takes a lane that it does not fit only if there is no other.
+    #[inline]
+    pub fn choose_road(
+        &self,
+        city: &City,
+        (lane, is_bus): (LaneId, bool),
+        draw: impl Fn() -> Draw,
+    ) -> Option<LaneId> {
+        let fitting = is_bus.then(|| self.choose_among(city, lane, |it| city.fits_bus(it), &draw));
+        fitting.flatten().or_else(|| self.choose_next(city, lane, draw))
+    }
+
+    #[inline]
+    fn choose_among(
+        &self,
+        city: &City,
+        lane: LaneId,
+        is_wanted: impl Fn(LaneId) -> bool + Copy,
+        draw: impl FnOnce() -> Draw,
+    ) -> Option<LaneId> {
         let cell = city.cell(lane.cell());
         let mut links = cell.next_links(&cell.lanes[lane.index()]);
-        let usable = |link: &Link| self.lane_state(city, link.lane) != LaneState::Closed;
+        let usable = |link: &Link| {
+            self.lane_state(city, link.lane) != LaneState::Closed && is_wanted(link.lane)
+        };
         if links.len() == 1 {
             return links.find(usable).map(|only| only.lane);
         }

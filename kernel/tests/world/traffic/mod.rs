@@ -4,6 +4,7 @@ mod following;
 mod junctions;
 mod lights;
 mod obstacles;
+mod turning;
 
 use std::f64::consts::TAU;
 use std::sync::Arc;

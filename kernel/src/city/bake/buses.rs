@@ -1,0 +1,163 @@
+//! Finds the lanes that buses keep out of: those that bend too tightly, and those from which every way
+//! on does.
+
+use super::graph::only;
+use super::parallel;
+use crate::Kind;
+use crate::city::cell::{Track, TrackFlags};
+use crate::city::rules::{AXLE_SHARE, LARGEST_M};
+use crate::city::{City, LaneId};
+
+/// The distance between the two points that a bus keeps on its lane's line.
+const WHEELBASE_M: f32 = 2.0 * AXLE_SHARE * LARGEST_M[1][0];
+/// The most that the line may turn between them: 65 degrees, of 65,536. An arc of 9 m radius turns by
+/// 54, and by up to 60 where it is cut into spans.
+const MAX_TURN: i32 = 65 * 65_536 / 360;
+/// A bus that can drive on for ever within this much lane is not trapped there.
+const MIN_NETWORK_M: f32 = 1000.0;
+/// Bounds the way that is followed beyond a lane's ends.
+const MAX_LANES_BEYOND: usize = 4;
+
+/// What is known of a lane. Any other value is its place on the search's stack.
+const UNSEEN: u32 = u32::MAX;
+const FIT: u32 = u32::MAX - 1;
+const UNFIT: u32 = u32::MAX - 2;
+
+pub(super) fn keep_out(city: &mut City) {
+    let verdicts = parallel::map_with(&city.cells, |corners: &mut Vec<Corner>, cell| {
+        let mut verdicts = vec![FIT; cell.lanes.len()];
+        for lane in cell.lanes_of(Kind::Vehicle) {
+            let is_tight = is_tight(city, LaneId::new(cell.id, lane), corners);
+            verdicts[lane] = if is_tight { UNFIT } else { UNSEEN };
+        }
+        verdicts
+    });
+    let mut search = Search { verdicts: verdicts.concat(), stack: Vec::new(), path: Vec::new() };
+    for cell in &city.cells {
+        cell.lanes_of(Kind::Vehicle).for_each(|lane| search.run(city, LaneId::new(cell.id, lane)));
+    }
+    let mut verdicts = search.verdicts.into_iter();
+    for cell in &mut city.cells {
+        for (row, _) in cell.lanes.iter().zip(&mut verdicts).filter(|it| it.1 == UNFIT) {
+            for track in &mut cell.fragments.track[row.fragments()] {
+                track.flags |= TrackFlags::NO_BUSES;
+            }
+        }
+    }
+}
+
+/// Where a line turns, and by how much.
+#[derive(Clone, Copy)]
+struct Corner {
+    offset_m: f32,
+    turn: i32,
+}
+
+/// Whether a lane is too tight for a bus, with the way before and after it as far as that is certain.
+fn is_tight(city: &City, lane: LaneId, corners: &mut Vec<Corner>) -> bool {
+    let length_m = |lane| city.lane_row(lane).length_m;
+    let (mut way, mut first) = ([lane; MAX_LANES_BEYOND + 1], MAX_LANES_BEYOND);
+    let mut start_m = 0.0;
+    while first > 0
+        && -start_m < WHEELBASE_M
+        && let Some(before) = only(city.previous_lanes(way[first]))
+    {
+        (first, start_m) = (first - 1, start_m - length_m(before));
+        way[first] = before;
+    }
+    let after = std::iter::successors(Some(lane), |&last| only(city.next_lanes(last)));
+    let (end_m, mut heading) = (length_m(lane) + WHEELBASE_M, None);
+    corners.clear();
+    for lane in way[first..MAX_LANES_BEYOND].iter().copied().chain(after.take(MAX_LANES_BEYOND + 1))
+    {
+        for Track { heading: next, lane_offset_m, .. } in city.tracks(lane) {
+            let turn = heading.replace(next).map_or(0, |last| next.wrapping_sub(last) as i16);
+            let corner = Corner { offset_m: start_m + lane_offset_m, turn: turn.into() };
+            if turn != 0 && (-WHEELBASE_M..end_m).contains(&corner.offset_m) {
+                corners.push(corner);
+            }
+        }
+        start_m += length_m(lane);
+        if start_m >= end_m {
+            break;
+        }
+    }
+    (0..corners.len()).any(|first| {
+        let within = |it: &&Corner| it.offset_m < corners[first].offset_m + WHEELBASE_M;
+        let mut turn = 0;
+        corners[first..].iter().take_while(within).any(|corner| {
+            turn += corner.turn;
+            turn.abs() > MAX_TURN
+        })
+    })
+}
+
+/// A lane that the search has entered, with what it has found in that lane's component so far.
+#[derive(Clone, Copy)]
+struct Visit {
+    lane: LaneId,
+    links_tried: usize,
+    /// The lowest place on the stack that it leads back to.
+    lowest: u32,
+    length_m: f32,
+    meets_fit: bool,
+    meets_unfit: bool,
+}
+
+/// Tarjan's search for strongly connected components, which finishes each before those that lead to
+/// it. One is fit if it leads to a fit one, is a network itself, or has no unfit way out: the edge
+/// of the map has none.
+struct Search {
+    /// By lane number.
+    verdicts: Vec<u32>,
+    stack: Vec<u32>,
+    path: Vec<Visit>,
+}
+
+impl Search {
+    fn run(&mut self, city: &City, start: LaneId) {
+        if self.verdicts[city.lane_number(start)] == UNSEEN {
+            self.enter(city, start);
+        }
+        while let Some(visit) = self.path.last_mut() {
+            let Some(next) = city.next_lanes(visit.lane).nth(visit.links_tried) else {
+                self.leave(city);
+                continue;
+            };
+            match self.verdicts[city.lane_number(next)] {
+                // The link is tried again once that lane has been left.
+                UNSEEN => {
+                    self.enter(city, next);
+                    continue;
+                }
+                FIT => visit.meets_fit = true,
+                UNFIT => visit.meets_unfit = true,
+                place => visit.lowest = visit.lowest.min(place),
+            }
+            visit.links_tried += 1;
+        }
+    }
+
+    fn enter(&mut self, city: &City, lane: LaneId) {
+        let (number, lowest) = (city.lane_number(lane), self.stack.len() as u32);
+        self.verdicts[number] = lowest;
+        self.stack.push(number as u32);
+        let (length_m, meets_fit, meets_unfit) = (city.lane_row(lane).length_m, false, false);
+        self.path.push(Visit { lane, links_tried: 0, lowest, length_m, meets_fit, meets_unfit });
+    }
+
+    fn leave(&mut self, city: &City) {
+        let Some(visit) = self.path.pop() else { return };
+        if visit.lowest == self.verdicts[city.lane_number(visit.lane)] {
+            let is_fit = visit.meets_fit || !visit.meets_unfit || visit.length_m >= MIN_NETWORK_M;
+            for number in self.stack.drain(visit.lowest as usize..) {
+                self.verdicts[number as usize] = if is_fit { FIT } else { UNFIT };
+            }
+        } else if let Some(before) = self.path.last_mut() {
+            before.lowest = before.lowest.min(visit.lowest);
+            before.length_m += visit.length_m;
+            before.meets_fit |= visit.meets_fit;
+            before.meets_unfit |= visit.meets_unfit;
+        }
+    }
+}
