@@ -89,8 +89,18 @@ pub(crate) fn mitre(point: DVec3, [before, after]: [DVec2; 2], left_m: f64) -> D
 /// A line from `start` to `end` that follows `line`, `left_m` beside it, between two stations.
 pub(crate) fn alongside(
     line: &[DVec3],
-    [from_m, to_m]: [f64; 2],
+    stations_m: [f64; 2],
     left_m: f64,
+    tips: [DVec3; 2],
+) -> Vec<DVec3> {
+    alongside_by(line, stations_m, |_| left_m, tips)
+}
+
+/// The same, with an offset for each station at which `line` has a point.
+pub(crate) fn alongside_by(
+    line: &[DVec3],
+    [from_m, to_m]: [f64; 2],
+    left_m: impl Fn(f64) -> f64,
     [start, end]: [DVec3; 2],
 ) -> Vec<DVec3> {
     let mut points = vec![start];
@@ -99,7 +109,7 @@ pub(crate) fn alongside(
             continue;
         }
         let directions = [direction(bend[0], bend[1]), direction(bend[1], bend[2])];
-        let point = mitre(bend[1], directions, left_m);
+        let point = mitre(bend[1], directions, left_m(station_m));
         // Inside a tight bend the offset line would double back.
         if (point - points[points.len() - 1]).truncate().dot(directions[0]) > 0.0 {
             points.push(point);
@@ -107,13 +117,26 @@ pub(crate) fn alongside(
     }
     let heading = pose_at(line, to_m).direction;
     while let [_, .., last] = points[..]
-        && distance(last, end) < 2.0 * left_m.abs()
+        && distance(last, end) < 2.0 * left_m(to_m).abs()
         && (end - last).truncate().dot(heading) < LEAST_SPAN_M
     {
         points.pop();
     }
     points.push(end);
     points
+}
+
+/// The same line with a point at each of some stations, unless it has one near there.
+pub(crate) fn with_points_at(line: &[DVec3], added_m: impl Iterator<Item = f64>) -> Vec<DVec3> {
+    let mut points: Vec<(f64, DVec3)> = stations(line).collect();
+    for station_m in added_m {
+        let place = points.partition_point(|point| point.0 < station_m);
+        let is_apart = |at: usize| (points[at].0 - station_m).abs() > LEAST_SPAN_M;
+        if (1..points.len()).contains(&place) && is_apart(place - 1) && is_apart(place) {
+            points.insert(place, (station_m, pose_at(line, station_m).position));
+        }
+    }
+    points.into_iter().map(|(_, point)| point).collect()
 }
 
 /// A smooth curve from one pose to another, in `spans` straight pieces.

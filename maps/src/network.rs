@@ -7,6 +7,7 @@ use throng::city::LaneFlags;
 use throng::{KindSet, PerKind};
 
 use crate::key::Key;
+use crate::layout::widening::{self, Widening};
 use crate::line::{self, Pose};
 
 /// Between the edge of the carriageway and the sidewalk.
@@ -45,6 +46,10 @@ pub(crate) struct Mapped {
     pub arrows: [Vec<Arrows>; 2],
     pub backward_limit_mps: Option<f32>,
     pub is_closed: bool,
+    /// Whether no vehicle can get past each end, so that those who come to it turn round.
+    pub is_barred: [bool; 2],
+    /// The islands between its two directions, with those of the next street that reach into it.
+    pub islands: Vec<Widening>,
 }
 
 pub(crate) struct Node {
@@ -108,6 +113,15 @@ impl Street {
     /// From the centre line to the middle of a lane. Lanes are counted from the kerb.
     pub fn lane_offset_m(&self, lane: u8) -> f64 {
         self.half_width_m() - (f64::from(lane) + 0.5) * f64::from(self.lane_width_m)
+    }
+
+    /// How much further out its islands put each side, at a distance from one end.
+    pub fn extra_m(&self, end: usize, metres: f64) -> f64 {
+        if self.mapped.islands.is_empty() {
+            return 0.0;
+        }
+        let station_m = if end == 0 { metres } else { line::length(&self.line) - metres };
+        widening::extra_m(&self.mapped.islands, station_m)
     }
 
     /// The pose at a distance from one end, facing away from that end.

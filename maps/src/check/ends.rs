@@ -15,13 +15,8 @@ pub(super) fn find(lanes: &[LanePlan], joints: &Joints) -> Vec<Flaw> {
     let (mut flaws, mut junctions) = (Vec::new(), HashSet::new());
     for (place, lane) in open(lanes) {
         let last = lane.points.len() - 1;
-        let mut add = |problem, detail: &str, end: usize| {
-            flaws.push(Flaw {
-                problem,
-                detail: detail.into(),
-                position: lane.points[end],
-                lanes: vec![place],
-            });
+        let mut add = |problem, detail: &str, position: [f64; 3]| {
+            flaws.push(Flaw { problem, detail: detail.into(), position, lanes: vec![place] });
         };
         if lane.two_way && !lane.flags.contains(LaneFlags::AREA) {
             let is_loose = |node| joints.at(node, 0) == [place];
@@ -32,9 +27,9 @@ pub(super) fn find(lanes: &[LanePlan], joints: &Joints) -> Vec<Flaw> {
                     LaneKind::Crossing => add(
                         Problem::CrossingToNowhere,
                         "no footway goes on from this crossing",
-                        end,
+                        lane.points[end],
                     ),
-                    _ => add(Problem::DeadEnd, "people turn round here", end),
+                    _ => add(Problem::DeadEnd, "people turn round here", lane.points[end]),
                 }
             }
         } else if lane.kind == LaneKind::Road {
@@ -50,7 +45,8 @@ pub(super) fn find(lanes: &[LanePlan], joints: &Joints) -> Vec<Flaw> {
                 && onward.iter().all(turns_back)
                 && junctions.insert(lanes[onward[0]].junction)
             {
-                add(Problem::DeadEnd, "vehicles turn round here", last);
+                let turn = &lanes[onward[0]].points;
+                add(Problem::DeadEnd, "vehicles turn round here", turn[turn.len() / 2]);
             }
         }
     }

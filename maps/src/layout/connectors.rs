@@ -7,12 +7,16 @@ use throng::city::{CityPlan, LaneFlags, LaneKind};
 use super::junction::Junction;
 use super::movements::{Movement, straightest};
 use super::tapers::{self, Slip};
-use super::{Mouth, lane};
+use super::{Mouth, lane, turns};
 use crate::line::{self, Pose};
 
 /// A connector that turns by less than this is one straight span.
 const STRAIGHT_TURN: f64 = FRAC_PI_6;
 const SPANS_IN_TURN: u32 = 3;
+/// One that turns by more than this swings out first, if it lacks room.
+const HAIRPIN_TURN: f64 = 4.0 * FRAC_PI_6;
+/// One that turns by more than this has more spans.
+const REVERSING_TURN: f64 = 5.0 * FRAC_PI_6;
 /// A shorter taper is laid as any other connector.
 const MIN_TAPER_M: f64 = 24.0;
 
@@ -28,20 +32,35 @@ pub(super) fn lay(
     for &[(from, from_lane), (to, to_lane)] in movements {
         let (source, target) = (junction.street(from), junction.street(to));
         let start = Pose {
-            position: mouths[from].pose.beside(-kerb_side * source.lane_offset_m(from_lane)),
+            position: mouths[from]
+                .pose
+                .beside(-kerb_side * (source.lane_offset_m(from_lane) + mouths[from].extra_m)),
             direction: -mouths[from].pose.direction,
         };
         let end = Pose {
-            position: mouths[to].pose.beside(kerb_side * target.lane_offset_m(to_lane)),
+            position: mouths[to]
+                .pose
+                .beside(kerb_side * (target.lane_offset_m(to_lane) + mouths[to].extra_m)),
             direction: mouths[to].pose.direction,
         };
         let straight = junction.turn(from, to).abs() < STRAIGHT_TURN
             && straightest(junction, from, |_| true) == Some(to);
         let is_long = line::distance(start.position, end.position) > MIN_TAPER_M;
-        let points = match is_tapered && from != to && is_long {
-            true => tapers::line(start, end),
-            false => line::curve(start, end, if straight { 1 } else { SPANS_IN_TURN }),
+        let is_hairpin = junction.turn(from, to).abs() > HAIRPIN_TURN;
+        let mut points = if is_tapered && from != to && is_long {
+            tapers::line(start, end)
+        } else if straight && from != to {
+            line::curve(start, end, 1)
+        } else {
+            let swinging = is_hairpin.then(|| turns::turning_loop(start, end)).flatten();
+            swinging.unwrap_or_else(|| match junction.turn(from, to).abs() > REVERSING_TURN {
+                true => turns::curve(start, end),
+                false => line::curve(start, end, SPANS_IN_TURN),
+            })
         };
+        if from == to {
+            turns::follow_slope(&mut points, mouths[from].pose.position, junction.node.position);
+        }
         let ends =
             [mouths[from].entering.with(from_lane.into()), mouths[to].leaving.with(to_lane.into())];
         let mut connector = lane(ends[0].with(ends[1].0), LaneKind::Connector, ends, &points);

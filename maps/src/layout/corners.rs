@@ -69,7 +69,8 @@ fn corners_of_gap(junction: &Junction, setbacks_m: &[f64], gap: usize) -> [(Join
     let on_arm = |side: usize, station_m: f64| {
         let (arm, sign) = (arms[side], if side == LEFT { 1.0 } else { -1.0 });
         let station_m = station_m.min(setbacks_m[arm]);
-        let offset_m = sign * junction.street(arm).sidewalk_offset_m();
+        let offset_m =
+            sign * (junction.street(arm).sidewalk_offset_m() + junction.extra_m(arm, station_m));
         let position = junction.pose(arm, station_m).beside(offset_m);
         (Joint { key: keys[side], position }, station_m)
     };
@@ -88,7 +89,8 @@ fn corners_of_gap(junction: &Junction, setbacks_m: &[f64], gap: usize) -> [(Join
 /// The point of a wide gap's sidewalk that lies abreast of the node.
 fn back_of_gap(junction: &Junction, gap: usize) -> glam::DVec3 {
     let next = junction.next(gap);
-    let [first, second] = [gap, next].map(|arm| junction.street(arm).sidewalk_offset_m());
+    let [first, second] = [gap, next]
+        .map(|arm| junction.street(arm).sidewalk_offset_m() + junction.extra_m(arm, 0.0));
     let directions = [-junction.arms[next].direction, junction.arms[gap].direction];
     line::mitre(junction.node.position, directions, first.midpoint(second))
 }

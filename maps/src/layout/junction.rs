@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_PI_4, FRAC_PI_6, PI, TAU};
 use glam::DVec2;
 
 use super::Mouth;
+use super::turns::{LOOP_SETBACK_M, MIN_RADIUS_M};
 use crate::key::Key;
 use crate::line::{self, Pose};
 use crate::network::{Arrows, LEFT, Network, Node, RIGHT, Street};
@@ -84,7 +85,25 @@ impl<'a> Junction<'a> {
     }
 
     pub fn allows(&self, from: usize, to: usize) -> bool {
-        !self.network.bans.contains(&[self.index, self.arms[from].street, self.arms[to].street])
+        let streets = [self.index, self.arms[from].street, self.arms[to].street];
+        self.joins(from, to) && !self.network.bans.contains(&streets)
+    }
+
+    /// Whether no barrier is between two arms.
+    pub fn joins(&self, from: usize, to: usize) -> bool {
+        from == to || !(self.is_barred(from) || self.is_barred(to))
+    }
+
+    fn is_barred(&self, arm: usize) -> bool {
+        self.street(arm).mapped.is_barred[self.arms[arm].end]
+    }
+
+    /// Whether those who come in by an arm must turn round, as no other leads on.
+    pub fn is_dead_end(&self, arm: usize) -> bool {
+        let leads_on = |to: usize| self.leaving(to) > 0 && self.joins(arm, to);
+        self.entering(arm) > 0
+            && !self.is_edge()
+            && (0..self.arms.len()).all(|to| leads_on(to) == (to == arm))
     }
 
     /// The arrows on the lanes that come in by an arm, from the kerb, or none.
@@ -133,6 +152,11 @@ impl<'a> Junction<'a> {
         self.street(arm).pose_from(self.arms[arm].end, station_m)
     }
 
+    /// How much further out an island puts an arm's sides.
+    pub fn extra_m(&self, arm: usize, station_m: f64) -> f64 {
+        self.street(arm).extra_m(self.arms[arm].end, station_m)
+    }
+
     /// The turn, to the left, of a vehicle that comes in by one arm and leaves by another.
     pub fn turn(&self, from: usize, to: usize) -> f64 {
         let sweep = (self.arms[to].bearing - self.arms[from].bearing).rem_euclid(TAU);
@@ -141,6 +165,11 @@ impl<'a> Junction<'a> {
 
     /// How far along the gap's two arms their sidewalks meet, unless the gap is wide.
     pub fn corner_stations_m(&self, gap: usize) -> Option<[f64; 2]> {
+        self.meeting_stations_m(gap, Street::sidewalk_offset_m)
+    }
+
+    /// The same for any two lines that lie beside those arms.
+    fn meeting_stations_m(&self, gap: usize, offset_m: fn(&Street) -> f64) -> Option<[f64; 2]> {
         let next = self.next(gap);
         let wraps = if next == 0 { TAU } else { 0.0 };
         if self.arms[next].bearing - self.arms[gap].bearing + wraps > WIDE_GAP {
@@ -148,7 +177,7 @@ impl<'a> Junction<'a> {
         }
         let [first, second] = [gap, next].map(|arm| self.arms[arm].direction);
         let (cosine, sine) = (first.dot(second), first.perp_dot(second).max(1.0e-6));
-        let [a, b] = [gap, next].map(|arm| self.street(arm).sidewalk_offset_m());
+        let [a, b] = [gap, next].map(|arm| offset_m(self.street(arm)));
         Some([b + a * cosine, a + b * cosine].map(|reach| (reach / sine).clamp(0.0, MAX_CORNER_M)))
     }
 
@@ -159,10 +188,23 @@ impl<'a> Junction<'a> {
         left.max(right.map_or(0.0, |stations| stations[RIGHT]))
     }
 
+    /// How far along an arm the turns to its neighbours start, if they are no tighter than a car can drive.
+    fn turning_room_m(&self, arm: usize) -> f64 {
+        let room_m = |gap: usize, side: usize| {
+            let (next, centre_m) =
+                (self.next(gap), |it: &Street| it.lane_offset_m(0) + MIN_RADIUS_M);
+            let turns = |from, to| self.entering(from) > 0 && self.leaving(to) > 0;
+            let stations_m = self.meeting_stations_m(gap, centre_m);
+            stations_m.filter(|_| turns(gap, next) || turns(next, gap)).map_or(0.0, |it| it[side])
+        };
+        room_m(arm, LEFT).max(room_m(self.previous(arm), RIGHT))
+    }
+
     /// Whether this is only a place where one street goes on as another.
     pub fn is_seamless(&self) -> bool {
         self.arms.len() == 2
             && !self.node.crossing
+            && self.joins(0, 1)
             && (self.entering(0), self.leaving(0)) == (self.leaving(1), self.entering(1))
             && (self.street(0).half_width_m() - self.street(1).half_width_m()).abs() < 0.01
             && self.turn(0, 1).abs() < SEAMLESS_BEND
@@ -173,13 +215,19 @@ impl<'a> Junction<'a> {
             return 0.0;
         }
         let crossing_m = f64::from(self.street(arm).sidewalk_width_m) / 2.0;
-        (self.reach_m(arm) + crossing_m + STOP_LINE_M).max(LEAST_SETBACK_M)
+        if self.is_dead_end(arm) {
+            return self.reach_m(arm) + LOOP_SETBACK_M;
+        }
+        (self.reach_m(arm) + crossing_m + STOP_LINE_M)
+            .max(LEAST_SETBACK_M)
+            .max(self.turning_room_m(arm))
     }
 
     /// The arms' mouths, as yet without their corners.
     pub fn mouths(&self, setbacks_m: &[f64]) -> Vec<Mouth> {
         let mouth = |(arm, &setback_m)| Mouth {
             pose: self.pose(arm, setback_m),
+            extra_m: self.extra_m(arm, setback_m),
             entering: self.arm_key(arm).named("entering"),
             leaving: self.arm_key(arm).named("leaving"),
             corners: Default::default(),
@@ -190,8 +238,9 @@ impl<'a> Junction<'a> {
             let between = first.pose.direction - second.pose.direction;
             let direction = between.normalize_or(self.arms[0].direction);
             let pose = Pose { position: self.node.position, direction };
-            mouths[0] = Mouth { pose, entering: second.leaving, ..first };
-            mouths[1] = Mouth { pose: pose.reversed(), entering: first.leaving, ..second };
+            let extra_m = first.extra_m.max(second.extra_m);
+            mouths[0] = Mouth { pose, extra_m, entering: second.leaving, ..first };
+            mouths[1] = Mouth { pose: pose.reversed(), extra_m, entering: first.leaving, ..second };
         }
         mouths
     }

@@ -69,6 +69,9 @@ fn candidates(junction: &Junction) -> Vec<(Movement, u32)> {
     };
     let (usual, is_seamless) = (movements::of(junction), junction.is_seamless());
     let cost = |movement @ [(from, lane_in), (to, lane_out)]: Movement| {
+        if !junction.joins(from, to) {
+            return None;
+        }
         if is_seamless {
             return (from != to && lane_in == lane_out).then_some(0);
         }

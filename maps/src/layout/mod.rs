@@ -8,6 +8,8 @@ mod mending;
 mod movements;
 mod streets;
 mod tapers;
+pub(crate) mod turns;
+pub(crate) mod widening;
 
 use std::collections::BTreeMap;
 
@@ -39,6 +41,8 @@ pub(crate) struct Joint {
 struct Mouth {
     /// Where the road's lanes stop, facing away from the junction.
     pose: Pose,
+    /// How much further out an island puts the lanes there.
+    extra_m: f64,
     /// The keys from which those of the lanes' ends are numbered.
     entering: Key,
     leaving: Key,
@@ -51,6 +55,8 @@ pub(crate) struct Layout<'a> {
     arms: Arms,
     /// For each end of each street, how far from the node its lanes stop.
     setbacks_m: Vec<[f64; 2]>,
+    /// Whether it has a turning loop there, which lies within the street.
+    has_loop: Vec<[bool; 2]>,
     mouths: Vec<[Mouth; 2]>,
     /// By node, the movements that it gets besides its usual ones.
     added: BTreeMap<usize, Vec<Movement>>,
@@ -61,6 +67,7 @@ impl<'a> Layout<'a> {
     pub fn new(network: &'a Network) -> Self {
         let arms = Arms::of(network);
         let mut setbacks_m = vec![[0.0; 2]; network.streets.len()];
+        let mut has_loop = vec![[false; 2]; network.streets.len()];
         for node in 0..network.nodes.len() {
             let junction = Junction::new(network, &arms, node);
             let tapered = tapers::is_tapered(&junction).then(|| movements::of(&junction));
@@ -68,17 +75,31 @@ impl<'a> Layout<'a> {
                 let taper_m =
                     tapers::setback_m(&junction, tapered.as_deref().unwrap_or(&[]), index);
                 setbacks_m[arm.street][arm.end] = junction.wanted_setback_m(index).max(taper_m);
+                has_loop[arm.street][arm.end] = junction.is_dead_end(index);
             }
         }
-        for (street, setbacks_m) in network.streets.iter().zip(&mut setbacks_m) {
-            let length_m = line::length(&street.line);
+        for (index, street) in network.streets.iter().enumerate() {
+            let (length_m, setbacks_m) = (line::length(&street.line), &mut setbacks_m[index]);
             let room_m = length_m - LEAST_ROAD_M.min(length_m / 2.0);
-            let wanted_m = setbacks_m[0] + setbacks_m[1];
-            if wanted_m > room_m {
+            let (wanted_m, loops) = (setbacks_m[0] + setbacks_m[1], has_loop[index]);
+            if wanted_m <= room_m {
+                continue;
+            }
+            // A loop stays short of a barrier. At a plain dead end, it lies beyond a short street.
+            let first = match [0, 1].map(|end| loops[end] && street.mapped.is_barred[end]) {
+                [false, false] if loops[0] != loops[1] => Some(usize::from(loops[0])),
+                [false, false] | [true, true] => None,
+                [_, is_last] => Some(usize::from(is_last)),
+            };
+            if let Some(end) = first {
+                setbacks_m[end] = setbacks_m[end].min(room_m);
+                setbacks_m[1 - end] = room_m - setbacks_m[end];
+            } else {
                 *setbacks_m = setbacks_m.map(|setback_m| setback_m * room_m / wanted_m);
             }
+            has_loop[index] = [0, 1].map(|end| loops[end] && first == Some(end));
         }
-        Self { network, arms, setbacks_m, mouths: Vec::new(), added: BTreeMap::new() }
+        Self { network, arms, setbacks_m, has_loop, mouths: Vec::new(), added: BTreeMap::new() }
     }
 
     /// Adds the changes of lane and the turns without which a lane could not be reached, or left.
@@ -125,7 +146,7 @@ impl<'a> Layout<'a> {
         for (index, street) in network.streets.iter().enumerate() {
             let mouths = &self.mouths[index];
             streets::lay_road(street, mouths, self.setbacks_m[index], network.keep_left, plan);
-            streets::lay_sidewalks(street, mouths, plan);
+            streets::lay_sidewalks(street, mouths, self.has_loop[index], plan);
             report(network.nodes.len() + index + 1);
         }
     }

@@ -32,7 +32,7 @@ pub(super) fn of(junction: &Junction) -> Vec<Movement> {
     }
     for arm in arms {
         for lane in 0..junction.entering(arm) {
-            let is_open = |to| junction.leaving(to) > 0;
+            let is_open = |to| junction.leaving(to) > 0 && junction.joins(arm, to);
             // A restriction that leaves no way on at all is a mistake, or leads off the extract.
             if movements.iter().all(|&[from, _]| from != (arm, lane))
                 && let Some(to) =
@@ -64,8 +64,9 @@ struct Approach<'a> {
 
 impl<'a> Approach<'a> {
     fn new(junction: &'a Junction, from: usize) -> Self {
-        let through = straightest(junction, from, |to| junction.leaving(to) > 0)
-            .filter(|&to| junction.turn(from, to).abs() < THROUGH_TURN);
+        let through =
+            straightest(junction, from, |to| junction.leaving(to) > 0 && junction.joins(from, to))
+                .filter(|&to| junction.turn(from, to).abs() < THROUGH_TURN);
         Self { junction, from, through, arrows: junction.arrows(from) }
     }
 

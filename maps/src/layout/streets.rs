@@ -3,7 +3,8 @@
 use glam::DVec3;
 use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan};
 
-use super::{Mouth, lane};
+use super::widening::{self, Widening};
+use super::{Mouth, lane, turns};
 use crate::key::Key;
 use crate::line;
 use crate::network::{LEFT, RIGHT, Street};
@@ -19,9 +20,11 @@ pub(super) fn lay_road(
     for start in 0..2 {
         let side = if keep_left == (start == 0) { 1.0 } else { -1.0 };
         for number in 0..street.lanes[start] {
-            let left_m = side * street.lane_offset_m(number);
-            let tips = [mouths[0].pose.beside(left_m), mouths[1].pose.beside(-left_m)];
-            let mut points = line::alongside(&street.line, stations_m, left_m, tips);
+            let offset_m = street.lane_offset_m(number);
+            let tips = [(&mouths[0], side), (&mouths[1], -side)]
+                .map(|(mouth, side)| mouth.pose.beside(side * (offset_m + mouth.extra_m)));
+            let points = beside(street, &street.mapped.islands, stations_m, (side, offset_m), tips);
+            let mut points = turns::round_corners(points);
             if start == 1 {
                 points.reverse();
             }
@@ -43,17 +46,40 @@ pub(super) fn lay_road(
     }
 }
 
-pub(super) fn lay_sidewalks(street: &Street, mouths: &[Mouth; 2], plan: &mut CityPlan) {
+pub(super) fn lay_sidewalks(
+    street: &Street,
+    mouths: &[Mouth; 2],
+    has_loop: [bool; 2],
+    plan: &mut CityPlan,
+) {
+    let (length_m, mut widenings) = (line::length(&street.line), street.mapped.islands.clone());
+    let loops = (0..2).filter(|&end| has_loop[end]);
+    widenings.extend(loops.map(|end| Widening::round_loop(street, end, length_m)));
     for side in [LEFT, RIGHT].into_iter().filter(|&side| street.sidewalks[side]) {
         let ((start, from_m), (end, short_m)) =
             (mouths[0].corners[side], mouths[1].corners[1 - side]);
-        let stations_m = [from_m, line::length(&street.line) - short_m];
-        let left_m = street.sidewalk_offset_m() * if side == LEFT { 1.0 } else { -1.0 };
-        let points =
-            line::alongside(&street.line, stations_m, left_m, [start.position, end.position]);
+        let stations_m = [from_m, length_m - short_m];
+        let aside = (if side == LEFT { 1.0 } else { -1.0 }, street.sidewalk_offset_m());
+        let points = beside(street, &widenings, stations_m, aside, [start.position, end.position]);
         let key = street.key.named("sidewalk").with(side as u64);
         plan.lanes.push(walkway(street, key, LaneKind::Footway, [start.key, end.key], &points));
     }
+}
+
+/// A line at an offset from a street's, to the left if `side` is 1 and to the right if it is -1, and further out where that is widened.
+fn beside(
+    street: &Street,
+    widenings: &[Widening],
+    stations_m: [f64; 2],
+    (side, offset_m): (f64, f64),
+    tips: [DVec3; 2],
+) -> Vec<DVec3> {
+    if widenings.is_empty() {
+        return line::alongside(&street.line, stations_m, side * offset_m, tips);
+    }
+    let centre = line::with_points_at(&street.line, widenings.iter().flat_map(Widening::bends_m));
+    let widened_m = |station_m| side * (offset_m + widening::extra_m(widenings, station_m));
+    line::alongside_by(&centre, stations_m, widened_m, tips)
 }
 
 /// A lane for the people of a street.

@@ -102,7 +102,8 @@ impl Slip {
 }
 
 fn is_free_flowing(junction: &Junction) -> bool {
-    !junction.node.signalled && !junction.node.crossing
+    let is_open = (1..junction.arms.len()).all(|arm| junction.joins(0, arm));
+    is_open && !junction.node.signalled && !junction.node.crossing
 }
 
 /// Whether a junction is a slip road's, or a place where a street goes on with other lanes.

@@ -60,8 +60,10 @@ impl Drawing {
             marks,
         };
         self.survey.places.extend(marks.intersects(Marks::PLACES).then_some(point));
-        self.survey
-            .marks
-            .extend(marks.intersects(Marks::SIGNAL | Marks::CROSSING).then_some(point));
+        self.survey.marks.extend(
+            marks
+                .intersects(Marks::SIGNAL | Marks::CROSSING | Marks::ISLAND | Marks::BARRIER)
+                .then_some(point),
+        );
     }
 }

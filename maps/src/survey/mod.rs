@@ -1,10 +1,12 @@
 //! Streets as they are mapped or drawn: tagged lines through shared points, with areas and places.
 //! OpenStreetMap, GeoJSON and splines each fill a survey, and the same steps make a city of it.
 
+mod barriers;
 mod drawing;
 mod frame;
 mod graph;
 mod heights;
+mod islands;
 mod places;
 mod restrictions;
 mod roads;
@@ -97,7 +99,7 @@ pub(crate) struct Survey {
     pub areas: Vec<Area>,
     /// Stops, benches and shops.
     pub places: Vec<Point>,
-    /// Signals and crossings that are not yet points of a way.
+    /// Signals, crossings and barriers that are not yet points of a way.
     pub marks: Vec<Point>,
     pub restrictions: Vec<Restriction>,
     pub sources: Vec<String>,
@@ -154,6 +156,8 @@ impl Survey {
         plan.keep_left =
             options.keep_left.unwrap_or(plan.geo_origin.is_some_and(driving_side::is_left));
         let mut roads = roads::trace(&graph, plan.keep_left, !self.is_drawn, &mut warnings);
+        barriers::bar_roads(&graph, &mut roads, &mut warnings);
+        islands::widen_roads(&graph, &mut roads);
         let mut detours = restrictions::ban_turns(&self, &graph, &mut roads, &mut warnings);
         sidewalks::infer(&mut roads, &graph);
         let mut layout = Layout::new(&roads.network);

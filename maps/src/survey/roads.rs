@@ -65,7 +65,9 @@ pub(super) fn trace(
     let mut network =
         Network { nodes: nodes(graph, &through_arms), keep_left, ..Network::default() };
     let mut is_cut: Vec<bool> = (graph.vertices.iter().zip(&network.nodes))
-        .map(|(vertex, node)| vertex.road_arms != 2 || node.crossing)
+        .map(|(vertex, node)| {
+            vertex.road_arms != 2 || node.crossing || vertex.marks.intersects(Marks::BARRIER)
+        })
         .collect();
     for (run, _) in road_runs(graph) {
         is_cut[run.vertices[0]] = true;
@@ -112,7 +114,8 @@ pub(super) fn trace(
 fn is_edge(end: &Vertex, road: Road, guesses: bool) -> bool {
     let goes_on = road.class <= RoadClass::Tertiary || road.lanes.contains(&0);
     let is_likely = guesses && goes_on && !end.marks.contains(Marks::TURNING_PLACE);
-    end.road_arms == 1 && (end.marks.contains(Marks::EDGE) || is_likely)
+    let is_open = !end.marks.contains(Marks::STOPS_CARS);
+    end.road_arms == 1 && is_open && (end.marks.contains(Marks::EDGE) || is_likely)
 }
 
 fn road_runs<'a>(graph: &'a Graph) -> impl Iterator<Item = (&'a Run<'a>, Road)> {
@@ -215,6 +218,7 @@ fn street(graph: &Graph, run: &Run, road: Road, key: Key, vertices: &[usize]) ->
             arrows,
             backward_limit_mps: Some(limits_mps[1]),
             is_closed: road.access == Access::Closed,
+            ..Mapped::default()
         },
     }
 }

@@ -19,6 +19,8 @@ const NEAR_M: f64 = 1.0;
 const NEAR_DRAWN_ROAD_M: f64 = 4.0;
 /// A signal or a crossing belongs to the nearest road within this.
 const MARK_REACH_M: f64 = 12.0;
+/// A point this near to a line is on it.
+const ON_WAY_M: f64 = 0.5;
 /// Lines that cross this near to a point that they share meet there.
 const SAME_PLACE_M: f64 = 0.3;
 /// Lines that all cross each other have far more crossings than points.
@@ -191,11 +193,13 @@ fn join_crossings(survey: &mut Survey) -> Result<(), Fault> {
 fn place_marks(survey: &mut Survey) {
     let (spans, mut insertions, mut astray) = (survey.spans(), Insertions::new(), 0);
     for mark in std::mem::take(&mut survey.marks) {
+        // A barrier or an island counts only where it is on a way, which may be a path.
+        let is_for_road = mark.marks.intersects(Marks::SIGNAL | Marks::CROSSING);
         let Some(hit) = spans
-            .near(mark.position, MARK_REACH_M)
-            .find(|hit| is_road(&survey.ways[hit.span.owner]))
+            .near(mark.position, if is_for_road { MARK_REACH_M } else { ON_WAY_M })
+            .find(|hit| !is_for_road || is_road(&survey.ways[hit.span.owner]))
         else {
-            astray += 1;
+            astray += usize::from(is_for_road);
             continue;
         };
         insertions.entry(hit.span.owner).or_default().push((hit.station_m, survey.points.len()));

@@ -11,7 +11,7 @@ fn a_seed_gives_the_same_bits_on_every_machine() {
         hash.update(&lane.id.to_le_bytes());
         lane.points.as_flattened().iter().for_each(|metres| hash.update(&metres.to_le_bytes()));
     }
-    assert_eq!(hash.finalize(), 0x4c895f49);
+    assert_eq!(hash.finalize(), 0xbd9a882b);
 }
 
 #[test]
@@ -88,10 +88,14 @@ fn people_cross_roads_only_at_crossings() {
 }
 
 #[test]
-fn connectors_are_one_span_straight_on_and_three_in_a_turn() {
+fn connectors_are_one_span_straight_on_and_three_in_a_turn_that_is_no_hairpin() {
     let map = generated(2, 1500.0);
     for lane in lanes(&map, LaneKind::Connector) {
-        assert!(matches!(lane.points.len(), 2 | 4));
+        let ways: Vec<_> = spans(lane).map(|[start, end]| (end - start).normalize()).collect();
+        assert!(
+            matches!(ways.len(), 1 | 3) || ways[0].dot(ways[ways.len() - 1]) < -0.5,
+            "{lane:?}"
+        );
     }
     let straight = lanes(&map, LaneKind::Road).filter(|lane| lane.points.len() == 2).count();
     assert!(straight * 3 > lanes(&map, LaneKind::Road).count() * 2);

@@ -1,5 +1,6 @@
 //! Tests of the public API, in one program so that they link once.
 
+mod barriers;
 mod calibration;
 mod check;
 mod city_file;
@@ -7,6 +8,7 @@ mod corners;
 mod counts;
 mod drawn;
 mod generator;
+mod islands;
 mod osm_depth;
 mod osm_files;
 mod osm_roads;
@@ -16,3 +18,4 @@ mod sketch;
 mod slip_roads;
 mod sumo;
 mod support;
+mod turns;

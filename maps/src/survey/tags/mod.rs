@@ -1,5 +1,6 @@
 //! What an element's tags mean. A value that cannot be understood counts as absent.
 
+mod barrier;
 mod land;
 mod path;
 mod road;
@@ -11,14 +12,15 @@ pub(crate) use road::{Road, RoadClass};
 /// The keys that are read, in order. Others are never stored.
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
-    "access", "amenity", "area", "bridge", "building", "bus", "busyness", "crossing", "crossing:signals",
-    "cycleway", "except", "foot", "footway", "highway", "indoor", "junction", "landuse",
-    "lane_width", "lanes", "lanes:backward", "lanes:both_ways", "lanes:forward", "layer", "leisure",
-    "location", "maxspeed", "maxspeed:backward", "maxspeed:forward", "maxspeed:type",
+    "access", "amenity", "area", "barrier", "bridge", "building", "bus", "busyness", "crossing",
+    "crossing:island", "crossing:signals", "cycleway", "except", "foot", "footway", "highway",
+    "indoor", "junction", "kerb", "landuse", "lane_width", "lanes", "lanes:backward",
+    "lanes:both_ways", "lanes:forward", "layer", "leisure", "location", "locked", "maxspeed",
+    "maxspeed:backward", "maxspeed:forward", "maxspeed:type", "maxwidth", "maxwidth:physical",
     "motor_vehicle", "motorcar", "motorroad", "name", "noexit", "oneway", "oneway:motor_vehicle",
-    "oneway:motorcar", "oneway:vehicle", "path", "place", "public_transport",
-    "restriction", "restriction:motor_vehicle", "restriction:motorcar", "service", "shop",
-    "sidewalk", "sidewalk:both", "sidewalk:left", "sidewalk:right", "tunnel", "turn:lanes",
+    "oneway:motorcar", "oneway:vehicle", "path", "place", "public_transport", "restriction",
+    "restriction:motor_vehicle", "restriction:motorcar", "service", "shop", "sidewalk",
+    "sidewalk:both", "sidewalk:left", "sidewalk:right", "traffic_calming", "tunnel", "turn:lanes",
     "turn:lanes:backward", "turn:lanes:forward", "type", "vehicle", "width",
 ];
 const MAX_LAYER: i8 = 5;
@@ -27,7 +29,7 @@ const METRES_PER_FOOT: f64 = 0.3048;
 bitflags::bitflags! {
     /// What a node is, besides a point of a way.
     #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-    pub(crate) struct Marks: u8 {
+    pub(crate) struct Marks: u16 {
         const SIGNAL = 1;
         const CROSSING = 1 << 1;
         const BUS_STOP = 1 << 2;
@@ -37,6 +39,11 @@ bitflags::bitflags! {
         const TURNING_PLACE = 1 << 5;
         /// A way runs off the map here.
         const EDGE = 1 << 6;
+        /// A crossing here has an island.
+        const ISLAND = 1 << 7;
+        const STOPS_CARS = 1 << 8;
+        const STOPS_PEOPLE = 1 << 9;
+        const BARRIER = Self::STOPS_CARS.bits() | Self::STOPS_PEOPLE.bits();
         const PLACES = Self::BUS_STOP.bits() | Self::BENCH.bits() | Self::SHOP.bits();
     }
 }
@@ -46,6 +53,8 @@ pub(crate) struct Highway {
     pub kind: HighwayKind,
     pub bridge: bool,
     pub tunnel: bool,
+    /// Whether a crossing that it is, or that goes over it, has an island.
+    pub has_island: bool,
     /// Storeys above the ground, or below it.
     pub level: i8,
     busyness_percent: u16,
@@ -208,7 +217,15 @@ impl Tags {
         marks.set(Marks::SHOP, self.is_set("shop") || serves);
         let turns = matches!(highway, "turning_circle" | "turning_loop") || self.is_set("noexit");
         marks.set(Marks::TURNING_PLACE, turns);
-        marks
+        marks.set(Marks::ISLAND, self.has_island());
+        marks | self.barrier()
+    }
+
+    fn has_island(&self) -> bool {
+        let lists = |key| self.get(key).split(';').any(|value| value.trim() == "island");
+        let is_denied = self.get("crossing:island") == "no";
+        self.is_set("crossing:island")
+            || (!is_denied && (lists("crossing") || lists("traffic_calming")))
     }
 
     /// Whether it is a bridge, whether a tunnel, and its level.
@@ -229,7 +246,8 @@ impl Tags {
         let road = self.road().map(HighwayKind::Road);
         let kind = road.or_else(|| self.path().map(HighwayKind::Path))?;
         let (bridge, tunnel, level) = self.height();
-        Some(Highway { kind, bridge, tunnel, level, busyness_percent: self.busyness_percent() })
+        let (has_island, busyness_percent) = (self.has_island(), self.busyness_percent());
+        Some(Highway { kind, bridge, tunnel, has_island, level, busyness_percent })
     }
 
     pub fn is_multipolygon(&self) -> bool {

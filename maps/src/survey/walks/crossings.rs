@@ -59,7 +59,8 @@ fn divide_at_roads(lane: LanePlan, roads: &Roads) -> Vec<LanePlan> {
     let mut edges_m: Vec<f64> = Vec::new();
     for [ours, road] in roads.spans.meetings(&line) {
         let sine = ours.span.direction().perp_dot(road.span.direction()).abs().max(LEAST_SINE);
-        let reach_m = roads.network.streets[road.span.owner].half_width_m() / sine + KERB_M;
+        let street = &roads.network.streets[road.span.owner];
+        let reach_m = (street.half_width_m() + street.extra_m(0, road.station_m)) / sine + KERB_M;
         let (on_m, off_m) = (ours.station_m - reach_m, ours.station_m + reach_m);
         match edges_m.last_mut() {
             Some(last_m) if on_m < *last_m + LEAST_FOOTWAY_M => *last_m = last_m.max(off_m),

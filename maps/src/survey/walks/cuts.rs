@@ -31,7 +31,7 @@ impl Cuts {
 }
 
 /// The pieces of a lane, in order. The first keeps its id.
-pub(super) fn divide(mut lane: LanePlan, mut cuts: Vec<(f64, Joint)>) -> Vec<LanePlan> {
+pub(in crate::survey) fn divide(mut lane: LanePlan, mut cuts: Vec<(f64, Joint)>) -> Vec<LanePlan> {
     let line = line_of(&lane);
     cuts.sort_by(|a, b| a.0.total_cmp(&b.0));
     cuts.push((f64::INFINITY, Joint { key: Key(lane.to), position: line[line.len() - 1] }));

@@ -11,15 +11,16 @@ use std::collections::{HashMap, HashSet};
 use throng::Kind;
 use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan};
 
-use super::Survey;
 use super::graph::Graph;
 use super::roads::Roads;
-use super::tags::PathClass;
+use super::tags::{Marks, PathClass};
+use super::{Survey, barriers, islands};
 use crate::key::Key;
 use crate::layout::{self, Joint, Layout};
 use crate::spans::{index, line_of};
 use crate::{Warnings, line};
 use cuts::Cuts;
+pub(super) use cuts::divide;
 pub(crate) use exits::exit;
 
 /// The most that a path runs on from a sidewalk to the middle of its road.
@@ -41,8 +42,10 @@ pub(super) fn add(
     let mut lanes = join_paths_to_sidewalks(lanes, &on_roads);
     exits::add(graph, roads, layout, &mut lanes);
     squares::add(&survey.areas, roads, &mut lanes, warnings);
-    let lanes = links::close_gaps(lanes, &on_roads, roads, survey.is_drawn);
-    plan.lanes.extend(crossings::mark(lanes, roads, layout));
+    let mut lanes = links::close_gaps(lanes, &on_roads, roads, survey.is_drawn);
+    barriers::cut_footways(graph, layout, &mut lanes);
+    let lanes = crossings::mark(lanes, roads, layout);
+    plan.lanes.extend(islands::divide_crossings(graph, roads, lanes));
 }
 
 fn is_inferred(lane: &LanePlan) -> bool {
@@ -69,7 +72,10 @@ fn mapped_paths(graph: &Graph) -> Vec<LanePlan> {
             PathClass::Steps => (LaneKind::Steps, 2.0, 0.4),
             PathClass::Trail => (LaneKind::Footway, 1.5, 0.15),
         };
-        let is_cut = |vertex: usize| graph.vertices[vertex].path_arms != 2;
+        let is_cut = |vertex: usize| {
+            let vertex = &graph.vertices[vertex];
+            vertex.path_arms != 2 || vertex.marks.contains(Marks::STOPS_PEOPLE)
+        };
         for (key, vertices) in graph.stretches(run, is_cut, &mut taken) {
             let ends = [vertices[0], vertices[vertices.len() - 1]].map(|at| graph.vertices[at].key);
             let mut lane = layout::lane(key, kind, ends, &graph.line(vertices));

@@ -1,0 +1,78 @@
+//! Whom a barrier on a way stops.
+
+use super::{Access, Marks, Tags};
+
+/// The widest car.
+const CAR_WIDTH_CM: u16 = 190;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Barrier {
+    /// Anybody can open it, or go through it.
+    Gate,
+    /// The same, but people go round it even when it is shut.
+    Boom,
+    /// Too narrow for a car.
+    Wicket,
+    /// Stops cars, and people go round it.
+    Post,
+    Wall,
+}
+
+impl Tags {
+    pub(super) fn barrier(&self) -> Marks {
+        let each = self.get("barrier").split(';').filter_map(|value| self.kind_of(value.trim()));
+        each.fold(Marks::empty(), |mut marks, barrier| {
+            marks |= if self.stops_cars(barrier) { Marks::STOPS_CARS } else { Marks::empty() };
+            marks | if self.stops_people(barrier) { Marks::STOPS_PEOPLE } else { Marks::empty() }
+        })
+    }
+
+    fn kind_of(&self, value: &str) -> Option<Barrier> {
+        Some(match value {
+            "" | "no" | "none" => return None,
+            "kerb" if self.get("kerb") == "raised" => Barrier::Post,
+            "gate" | "sliding_gate" | "hampshire_gate" | "bump_gate" | "entrance"
+            | "sally_port" | "arch" | "border_control" | "checkpoint" => Barrier::Gate,
+            "lift_gate" | "swing_gate" | "sliding_beam" | "toll_booth" | "cattle_grid" | "kerb"
+            | "height_restrictor" | "spikes" | "coupure" => Barrier::Boom,
+            "wicket_gate"
+            | "kissing_gate"
+            | "stile"
+            | "horse_stile"
+            | "turnstile"
+            | "full-height_turnstile" => Barrier::Wicket,
+            "wall" | "fence" | "hedge" | "city_wall" | "retaining_wall" | "ditch" => Barrier::Wall,
+            // Bollards, blocks, chains, traps and whatever is unknown.
+            _ => Barrier::Post,
+        })
+    }
+
+    fn stops_cars(&self, barrier: Barrier) -> bool {
+        let keys = ["motorcar", "motor_vehicle", "vehicle", "access"];
+        let widths_cm =
+            ["maxwidth:physical", "maxwidth"].map(|key| self.centimetres(key, 0.1..=50.0));
+        widths_cm.into_iter().flatten().any(|cm| cm < CAR_WIDTH_CM)
+            || match barrier {
+                Barrier::Gate | Barrier::Boom => self.is_shut_to(&keys),
+                Barrier::Wicket => true,
+                Barrier::Post | Barrier::Wall => !self.welcomes(&keys),
+            }
+    }
+
+    fn stops_people(&self, barrier: Barrier) -> bool {
+        match barrier {
+            Barrier::Gate | Barrier::Wicket => self.is_shut_to(&["foot", "access"]),
+            Barrier::Boom | Barrier::Post => self.access(&["foot"]) >= Access::Private,
+            Barrier::Wall => !self.welcomes(&["foot", "access"]),
+        }
+    }
+
+    fn is_shut_to(&self, keys: &[&str]) -> bool {
+        self.access(keys) >= Access::Private
+            || (self.get("locked") == "yes" && !self.welcomes(&keys[..1]))
+    }
+
+    fn welcomes(&self, keys: &[&str]) -> bool {
+        matches!(self.first_of(keys), "yes" | "designated" | "permissive")
+    }
+}
