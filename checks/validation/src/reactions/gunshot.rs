@@ -197,14 +197,14 @@ those who stare green."));
 
 fn spread(page: &mut Page, shot: &Run) -> Result<()> {
     page.text(
-        "### It spreads outward\n\nBeyond 80 m people react only to those who run past them. The two innermost rings barely differ: there everybody runs at once, and they hold each other up.",
+        "### It spreads outward\n\nBeyond 80 m people react only to those who run past them.",
     );
     let rings = (0..7).map(|ring| f64::from(ring) * 20.0);
     let onsets: Vec<(f64, f64)> =
         rings.filter_map(|m| Some((m + 10.0, shot.onset_seconds(m, m + 20.0)?))).collect();
-    let early = onsets.windows(2).skip(1).filter(|pair| pair[1].1 <= pair[0].1).count();
+    let early = onsets.windows(2).filter(|pair| pair[1].1 <= pair[0].1).count();
     page.figure(
-        "Rings of 20 m, from 40 m out, that react no later than the one inside",
+        "Rings of 20 m that react no later than the one inside",
         early as f64,
         0,
         0.0..=0.0,
@@ -214,7 +214,7 @@ fn spread(page: &mut Page, shot: &Run) -> Result<()> {
     };
     page.figure("React within 20 m, %", share(0.0, 20.0), 1, 90.0..=100.0);
     page.figure("React from 80 to 120 m, %", share(80.0, 120.0), 1, 5.0..=60.0);
-    page.figure("React beyond 160 m, %", share(160.0, f64::MAX), 1, 0.0..=8.0);
+    page.figure("React beyond 160 m, %", share(160.0, f64::MAX), 1, 0.0..=5.0);
     plot(
         &page.picture("reactions-onset.svg", "The median time to react, against distance"),
         ("Distance from the shot, m", 0.0..140.0),
