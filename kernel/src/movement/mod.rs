@@ -4,6 +4,7 @@ pub(crate) mod driving;
 pub(crate) mod hosted;
 pub(crate) mod junctions;
 pub(crate) mod motion;
+mod outline;
 pub(crate) mod place;
 pub(crate) mod routes;
 pub(crate) mod slide;

@@ -125,7 +125,7 @@ impl Placement {
     ) -> bool {
         match self.kind {
             Kind::Person => {
-                walking::has_room(context, traffic.stubs, self)
+                walking::has_room(&traffic.now(context), self)
                     && traffic.now(context).is_off_the_road(self.lane(context), self.offset_m)
             }
             Kind::Vehicle => driving::has_room(&traffic.now(context), self, source),

@@ -4,6 +4,7 @@ mod actors;
 mod areas;
 mod axes;
 mod city;
+mod crossings;
 mod determinism;
 mod dots;
 mod explain;

@@ -43,6 +43,7 @@ impl Thinker<'_> {
                 panic::note_start(&mut slot.memory, self.position(location));
                 Act::Shun(task.point)
             }
+            TaskKind::Cower if self.is_in_the_road(location) => Act::Wander,
             TaskKind::Cower => Act::Stand(task.point, Activity::Cowering),
             TaskKind::PullOver => Act::Stand(task.point, Activity::Standing),
             TaskKind::Wander | TaskKind::Glance | TaskKind::KeepPace | TaskKind::WaitToCross => {

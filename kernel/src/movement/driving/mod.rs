@@ -23,11 +23,13 @@ mod sweep;
 mod swerve;
 mod update;
 mod wait;
+mod wanted;
 
 pub(crate) use arrive::{has_room, leave, start};
 pub(super) use errands::settle;
 pub(crate) use roam::roaming_lane;
 pub(crate) use wait::wait_of;
+pub(super) use wanted::wanted_poses;
 
 use super::Lookout;
 use crate::state::stubs::driver::Driver;

@@ -14,6 +14,11 @@ const GREEN_LEAD_SECONDS: f32 = 120.0;
 const READY_SECONDS: f32 = 1.0;
 /// So early in a green, people set out even if they cannot get across in time.
 const EAGER_SECONDS: f32 = 4.0;
+/// At a zebra, a stream of people keeps the turn of the first of them for up to this long.
+const STREAM_SECONDS: f32 = 20.0;
+/// This many on a crossing are a crowd, and it is jammed if as many are slower than this.
+const CROWD: usize = 3;
+const JAM_MPS: f32 = 0.2;
 const STRIDE_M: f32 = 0.5;
 
 /// What somebody at a kerb does about its crossing.
@@ -22,23 +27,28 @@ pub(crate) enum Kerb {
     Go,
     /// Waits for a gap, and asks vehicles to yield.
     Ask,
-    /// Waits for green, and need not look again for this many seconds.
+    /// Waits for green or for room, and need not look again for this many seconds.
     Red(f32),
 }
 
-/// The crossings that one job has looked at lately, each with whether traffic keeps people off it.
-/// Those who wait together would all find the same.
-pub(crate) struct Crossings([(LaneId, bool); 16]);
+/// The crossings that one job has looked at lately, each with what it means for those whose light
+/// lets them go. Those who wait together would all find the same.
+pub(crate) struct Crossings([(LaneId, Kerb); 16]);
 
 impl Crossings {
     pub fn new() -> Self {
-        Self([(LaneId::NONE, false); _])
+        Self([(LaneId::NONE, Kerb::Go); _])
     }
 
-    fn has_traffic(&mut self, lookout: &Lookout, crossing: LaneId) -> bool {
+    fn look(&mut self, lookout: &Lookout, crossing: LaneId) -> Kerb {
         let known = &mut self.0[crossing.index() % 16];
         if known.0 != crossing {
-            *known = (crossing, lookout.traffic_wait(crossing).is_some());
+            let kerb = match lookout.traffic_wait(crossing) {
+                _ if lookout.is_jammed(crossing) => Kerb::Red(0.0),
+                Some(_) => Kerb::Ask,
+                None => Kerb::Go,
+            };
+            *known = (crossing, kerb);
         }
         known.1
     }
@@ -50,9 +60,41 @@ impl Lookout<'_> {
         match self.red_seconds(crossing, speed_mps) {
             Some(seconds) if seconds > 0.0 && seconds < READY_SECONDS => Kerb::Ask,
             Some(seconds) => Kerb::Red(seconds - READY_SECONDS),
-            None if known.has_traffic(self, crossing) => Kerb::Ask,
-            None => Kerb::Go,
+            None => known.look(self, crossing),
         }
+    }
+
+    /// Whether somebody who may cross follows others who had to ask, and so renews their demand.
+    /// Otherwise a queue of vehicles would let only the front row of a crowd over.
+    pub fn joins_stream(&self, crossing: LaneId) -> bool {
+        let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
+        let demand = self.junctions.lane(city, crossing).demand;
+        demand.is_alive(now)
+            && now.plus(-ZEBRA_LEAD_SECONDS - STREAM_SECONDS).is_before(demand.turn)
+            && city.rule(crossing).signal == 0
+            && self.is_crowded(crossing)
+    }
+
+    /// What somebody does who would have to wait on the roadway. It waits neither for green nor for
+    /// its turn, and goes round a vehicle that has stalled.
+    pub fn on_roadway(&self, crossing: LaneId) -> Kerb {
+        let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
+        let is_coming = |road: LaneId, holder: Holder| {
+            let mut stretches = city.stretches(road, crossing, holder.buses());
+            !holder.presence.is_stalled(now) && stretches.any(|it| it.meets(&holder.held()))
+        };
+        let mut roads = self.contested(crossing, |_| true).map(|overlap| overlap.lane);
+        let has_traffic = roads.any(|road| self.holders(road).any(|it| is_coming(road, it)));
+        if has_traffic { Kerb::Ask } else { Kerb::Go }
+    }
+
+    fn is_crowded(&self, crossing: LaneId) -> bool {
+        self.junctions.walkers(&self.context.city, crossing).nth(CROWD - 1).is_some()
+    }
+
+    fn is_jammed(&self, crossing: LaneId) -> bool {
+        let mut slow = self.pedestrians(crossing).filter(|it| it.velocity.length() < JAM_MPS);
+        self.is_crowded(crossing) && slow.nth(CROWD - 1).is_some()
     }
 
     /// What somebody at the kerb of a crossing must wait for.
@@ -63,7 +105,7 @@ impl Lookout<'_> {
         if self.red_seconds(crossing, speed_mps).is_some() {
             return Some(WaitCause::Signal.into());
         }
-        self.traffic_wait(crossing)
+        self.traffic_wait(crossing).or(self.is_jammed(crossing).then(|| WaitCause::NoRoom.into()))
     }
 
     fn traffic_wait(&self, crossing: LaneId) -> Option<Wait> {
@@ -75,13 +117,13 @@ impl Lookout<'_> {
                 return Some(WaitCause::RightOfWay.into());
             }
             for holder in self.holders(overlap.lane) {
-                // A stalled vehicle goes on only when its way is free. If it stands for somebody,
-                // that may be the very person who would wait for it.
-                let held = match holder.presence.is_stalled(now) {
-                    true if holder.presence.cause.is(WaitCause::Person) => continue,
-                    true => holder.tail_m()..holder.nose_m(),
-                    false => holder.held(),
-                };
+                // People pass before a stalled vehicle. At a zebra they do not if it stands for
+                // people, as there is no red to end their stream.
+                let is_stalled = holder.presence.is_stalled(now)
+                    && (!holder.presence.cause.is(WaitCause::Person)
+                        || city.rule(crossing).signal != 0);
+                let held =
+                    if is_stalled { holder.tail_m()..holder.nose_m() } else { holder.held() };
                 let mut stretches = city.stretches(overlap.lane, crossing, holder.buses());
                 if stretches.any(|stretch| stretch.meets(&held)) {
                     return Some(Wait::new(WaitCause::RightOfWay, holder.presence.stub));
@@ -105,11 +147,17 @@ impl Lookout<'_> {
     /// The turn of those at a kerb, who all go with the first to have asked.
     pub fn turn_at(&self, crossing: LaneId) -> Turn {
         let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
-        let has_signal = city.rule(crossing).signal != 0;
-        let lead_seconds = if has_signal { GREEN_LEAD_SECONDS } else { ZEBRA_LEAD_SECONDS };
+        let has_green = city.rule(crossing).signal != 0
+            && self.red_seconds(crossing, f32::MAX).is_none_or(|seconds| seconds < READY_SECONDS);
+        let lead_seconds = if has_green { GREEN_LEAD_SECONDS } else { ZEBRA_LEAD_SECONDS };
         let fresh = now.plus(-lead_seconds).of_bus(false);
         let demand = self.junctions.lane(city, crossing).demand;
         if demand.is_before(fresh, now) { demand.turn } else { fresh }
+    }
+
+    /// The turn of somebody who has waited on the roadway, which comes before any vehicle's.
+    pub fn first_turn(&self) -> Turn {
+        Turn::now(&self.context.clock).plus(-GREEN_LEAD_SECONDS).of_bus(false)
     }
 
     /// Whether no vehicle holds the ground at an offset of a people's lane, nor the rest of a

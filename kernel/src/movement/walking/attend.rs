@@ -4,8 +4,10 @@
 use glam::{Vec2, Vec3};
 use throng_layouts::row_block;
 
+use super::barriers::Tightest;
 use super::leg::Ground;
 use super::party::Leader;
+use super::update::{KERB_M, OVERSHOT_M};
 use crate::LaneState;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
@@ -23,7 +25,7 @@ pub(super) const MIN_MINDING_M: f32 = 3.3;
 /// It takes a crossing from this far before it.
 pub(super) const CLAIMS_M: f32 = 0.8;
 /// One who waits for a gap looks this often, which also keeps its demand from lapsing.
-pub(super) const LOOKING_SECONDS: f32 = 0.45;
+const LOOKING_SECONDS: f32 = 0.45;
 /// One who has seen a clear crossing looks again after this, and when it steps on.
 const CLEAR_SECONDS: f32 = 1.5;
 /// The host may change a red light, so a walker looks at least this often.
@@ -50,6 +52,8 @@ row_block! {
         is_diverted: u32,
         heading_x: f32,
         heading_y: f32,
+        /// One if it makes way for a vehicle, whatever its lane's edges.
+        may_leave_lane: u32,
         /// One if it has a legitimate reason to stand.
         is_held: u32,
         /// One if it has just entered the next fragment, or the opposite one.
@@ -72,10 +76,11 @@ pub(super) struct Attention<'a> {
     /// The index of its tile's cell.
     pub cell: usize,
     pub aim: Aim,
-    pub speed_mps: f32,
+    pub velocity: Vec2,
     pub interval_seconds: f32,
     pub walker: Walker,
     pub wish: Wish,
+    pub barriers: Tightest,
     pub turns_round: bool,
     /// The crossing at which it asks vehicles to yield.
     pub asks_for: Option<LaneId>,
@@ -92,7 +97,8 @@ impl Attention<'_> {
         self.walker.place(self.point())
     }
 
-    pub fn run(&mut self, leader: Option<Leader>, is_near_body: bool) {
+    /// Sets its wish as far as its lanes and its task go.
+    pub fn find_way(&mut self, leader: Option<Leader>) {
         if let Some(leader) = leader {
             self.accompany(&leader);
         } else if self.aim != Aim::Roam {
@@ -101,10 +107,11 @@ impl Attention<'_> {
         if self.wish.is_diverted == 0 && !self.turns_round {
             self.go_on();
         }
-        if self.aim == Aim::Roam {
-            self.avoid_waiting();
-        }
-        self.go_round_bodies(is_near_body);
+        self.avoid_waiting();
+    }
+
+    /// Turns it round, if anything has called for that.
+    pub fn finish(&mut self) {
         if self.turns_round
             && let Some(opposite) = self.ground.opposite_fragment(&self.walker)
         {
@@ -163,16 +170,19 @@ impl Attention<'_> {
         let (is_open, seconds) = match open {
             None => (false, LOOKING_SECONDS),
             Some(_) if !self.walker.has(WalkerFlags::BEFORE_CROSSING) => (true, 0.0),
-            Some(crossing) => {
-                match self.lookout.at_kerb(self.crossings, crossing, self.wish.free_mps) {
-                    Kerb::Go => (true, CLEAR_SECONDS),
-                    Kerb::Red(seconds) => (false, seconds.clamp(LOOKING_SECONDS, MAX_RED_SECONDS)),
-                    Kerb::Ask => {
-                        self.asks_for = Some(crossing);
-                        (false, LOOKING_SECONDS)
-                    }
+            Some(crossing) => match self.look_from_kerb(crossing) {
+                // One who has waited back from the kerb must keep its turn until it gets there.
+                Kerb::Go if self.walker.setback_m > 0.0 || self.lookout.joins_stream(crossing) => {
+                    self.asks_for = Some(crossing);
+                    (true, LOOKING_SECONDS)
                 }
-            }
+                Kerb::Go => (true, CLEAR_SECONDS),
+                Kerb::Red(seconds) => (false, seconds.clamp(LOOKING_SECONDS, MAX_RED_SECONDS)),
+                Kerb::Ask => {
+                    self.asks_for = Some(crossing);
+                    (false, LOOKING_SECONDS)
+                }
+            },
         };
         self.walker.mark(WalkerFlags::GATE_SHUT, !is_open);
         self.walker.gate_check_seconds = seconds;
@@ -180,20 +190,42 @@ impl Attention<'_> {
         is_open && !is_stale
     }
 
+    fn look_from_kerb(&mut self, crossing: LaneId) -> Kerb {
+        let kerb = self.lookout.at_kerb(self.crossings, crossing, self.wish.free_mps);
+        if kerb != Kerb::Go && !self.walker.has(WalkerFlags::KNOWS_REFUGE) {
+            self.find_refuge();
+        }
+        if self.walker.setback_m > 0.0 {
+            let to_refuge_m = self.walker.left_m(self.place()) - KERB_M - self.walker.setback_m;
+            self.walker.mark(WalkerFlags::STRANDED, to_refuge_m < -OVERSHOT_M);
+        }
+        if kerb != Kerb::Go && self.walker.has(WalkerFlags::STRANDED) {
+            return self.lookout.on_roadway(crossing);
+        }
+        kerb
+    }
+
     /// Has one with nowhere to go avoid a long wait. Those who wait at a corner for different greens
-    /// stand in each other's way, and would otherwise lock it for good.
+    /// stand in each other's way, and would otherwise lock it for good. Those with a task or
+    /// a leader give up only on the roadway.
     fn avoid_waiting(&mut self) {
         let (walker, Lookout { context, streets, .. }) = (&self.walker, self.lookout);
         let city = &*context.city;
         let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
         let is_held = |next| streets.lane_state(city, next) == LaneState::Held;
         // Vehicles go on behind those who have passed them.
-        let is_clear = |twin| self.lookout.is_off_the_road(twin, 0.0);
+        let lookout = self.lookout;
+        let is_clear = |twin| lookout.is_off_the_road(twin, 0.0);
         let waits_to_cross =
             walker.has(WalkerFlags::GATE_SHUT) && walker.has(WalkerFlags::BEFORE_CROSSING);
-        if waits_to_cross && is_crossing(walker.lane) {
+        if self.aim == Aim::Roam
+            && waits_to_cross
+            && walker.has(WalkerFlags::ON_CROSSING | WalkerFlags::STRANDED)
+        {
             self.prefer(|next, _| f32::from(!is_crossing(next)));
-        } else if walker.frustration_seconds > GIVING_UP_SECONDS
+        }
+        let walker = &self.walker;
+        if walker.frustration_seconds > GIVING_UP_SECONDS
             && (!is_crossing(walker.lane) || city.twin(walker.lane).is_some_and(is_clear))
             && !walker.next_lane.some().is_some_and(is_held)
         {

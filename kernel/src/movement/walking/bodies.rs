@@ -1,14 +1,15 @@
-//! How a walker goes round the host's bodies, and round vehicles where its path lies over their road.
+//! How a walker goes round vehicles and the host's bodies, and makes way for a vehicle that it holds up.
 
-use glam::{Vec2, Vec3Swizzles};
+use glam::{DVec3, Vec2, Vec3Swizzles};
 
-use super::attend::{Attention, LOOKING_SECONDS};
-use super::leg::ROAD_AHEAD_M;
-use crate::base::api::instances::radians;
-use crate::movement::Lookout;
-use crate::movement::junctions::Holder;
+use super::attend::Attention;
+use super::barriers::{BERTH_M, Barrier, STEPPING_MPS};
+use crate::base::clock::ticks;
+use crate::movement::driving::wanted_poses;
+use crate::movement::outline::{Edge, Outline, direction_of, for_each_parking_slot};
+use crate::state::stubs::tiles::Slot;
+use crate::state::stubs::walker::WalkerFlags;
 use crate::state::view::Solid;
-use crate::{Handle, Kind};
 
 /// It starts round a body this far before it, and gives it this berth.
 const BODY_AHEAD_M: f32 = 3.5;
@@ -17,102 +18,177 @@ const BODY_BERTH_M: f32 = 0.4;
 const INSET_M: f32 = 0.2;
 /// A walker slower than this has come to a stand before a body.
 const HALTED_MPS: f32 = 0.2;
+/// It keeps off the ground that a vehicle will cover before it next chooses, and in this time more.
+const WARNING_SECONDS: f32 = 0.25;
+/// The gap that it leaves beside the way of a vehicle, which is more than a driver stops for.
+const WAY_BERTH_M: f32 = 0.6;
+/// At this speed across a vehicle's way, or a vehicle across its own, the way is soon clear.
+const PASSING_MPS: f32 = 0.5;
+/// How far it leaves a crossing to get round a body: enough for a car that stands across it.
+const DETOUR_M: f32 = 2.5;
 
 /// How far from its middle a body matters to a walker.
 #[inline(always)]
 pub(super) fn reach_m(solid: &Solid) -> f32 {
-    solid.half_m.element_sum() + BODY_AHEAD_M
+    solid.half_m.element_sum() + BODY_AHEAD_M.max(solid.velocity.length())
 }
 
 impl Attention<'_> {
-    /// Moves a walker's line to the side of each body in its way, or turns it round if one fills the
-    /// lane. Notes the nearest, for steering.
-    pub fn go_round_bodies(&mut self, is_near_body: bool) {
-        let (lookout, walker, along_m) = (self.lookout, self.walker, self.place().x);
-        if is_near_body {
-            for solid in lookout.context.view.bodies.near(self.cell) {
-                self.go_round(solid);
-            }
-        }
-        let by_road = f32::from(walker.road_from_m)..f32::from(walker.road_to_m);
-        if walker.road_check_seconds > 0.0
-            || !by_road.contains(&along_m.max(0.0))
-            || !lookout.junctions.is_swept(&lookout.context.city, walker.lane)
-        {
-            return;
-        }
-        self.walker.road_check_seconds = LOOKING_SECONDS;
-        for overlap in lookout.contested(walker.lane, |_| true) {
-            // One who has cut a corner is on its lane some way before that starts.
-            let city = &*lookout.context.city;
-            let offset_m = (city.track(walker.fragment).lane_offset_m + along_m)
-                .clamp(0.0, city.lane_row(walker.lane).length_m);
-            let reach = offset_m - 1.0..offset_m + ROAD_AHEAD_M;
-            if !overlap.stretches[2].meets(&reach) {
+    pub fn position(&self) -> DVec3 {
+        self.ground.tile.origin().extend(0.0) + self.point().as_dvec3()
+    }
+
+    pub fn mind_bodies(&mut self) {
+        let position = self.position();
+        for solid in self.lookout.context.view.bodies.near(self.cell) {
+            let outline = Outline::of(solid, position.xy());
+            if outline.centre.length() > reach_m(solid) || !solid.is_level_with(self.wish.z) {
                 continue;
             }
-            for holder in lookout.holders(overlap.lane) {
-                if overlap.stretches[holder.buses()].meets(&reach)
-                    && self.go_round(&solid_of(&lookout, &holder))
-                {
-                    self.walker.road_check_seconds = 0.0;
-                }
+            if !outline.is_person() {
+                self.keep_out(outline.swept(solid.velocity * self.warning_seconds()).edge());
+            }
+            self.steer_by(outline, solid.velocity);
+            if !self.go_round(outline, solid.velocity) && !self.widen_crossing() {
+                self.turn_back_from(outline, solid.velocity);
             }
         }
     }
 
-    /// Gives whether the body is near enough to matter.
-    fn go_round(&mut self, solid: &Solid) -> bool {
-        let (walker, wish, place) = (self.walker, self.wish, self.place());
-        let offset =
-            (solid.position.xy() - self.ground.tile.origin()).as_vec2() - self.point().xy();
-        if offset.length_squared() > reach_m(solid) * reach_m(solid) || !solid.is_level_with(wish.z)
+    /// Parking slots are clear of every lane, so this is only for one who has left its own.
+    pub fn mind_parked_cars(&mut self) {
+        for_each_parking_slot(self.lookout.context, self.position(), BODY_AHEAD_M, |outline| {
+            // A slot that it is in is empty.
+            if outline.edge().gap_m > 0.0 {
+                self.keep_out(outline.edge());
+            }
+        });
+    }
+
+    pub fn mind_vehicle(&mut self, slot: Slot) {
+        let (lookout, position) = (self.lookout, self.position());
+        let solid = lookout.vehicle_solid(slot);
+        if !solid.is_level_with(self.wish.z) {
+            return;
+        }
+        let outline = Outline::of(&solid, position.xy());
+        let way = solid.velocity * self.warning_seconds();
+        self.keep_out(outline.swept(way).edge());
+        let block = lookout.stubs.tiles.vehicles.block(slot.block());
+        if block.courses.turn[slot.row()] != 0 {
+            let then = lookout.time.wrapping_add(ticks(self.warning_seconds()));
+            let along = direction_of(block.heading(slot.row(), then));
+            self.keep_out(Outline { along, ..outline.shifted(way) }.edge());
+        }
+        let wanted = wanted_poses(&lookout, slot, position);
+        if let Some(poses) = wanted {
+            let [near, far] = poses.map(|(centre, along)| Outline { centre, along, ..outline });
+            self.make_way([outline, near, far]);
+        }
+        let is_clear = self.go_round(outline, solid.velocity);
+        if !is_clear || outline.edge().gap_m < 2.0 * BODY_BERTH_M {
+            self.steer_by(outline, solid.velocity);
+        }
+        let stands = solid.velocity == Vec2::ZERO && wanted.is_none();
+        if !is_clear && stands && !self.widen_crossing() {
+            self.turn_back_from(outline, solid.velocity);
+        }
+    }
+
+    fn warning_seconds(&self) -> f32 {
+        self.interval_seconds + WARNING_SECONDS
+    }
+
+    fn keep_out(&mut self, edge: Edge) {
+        if edge.gap_m < BERTH_M + self.wish.free_mps.max(STEPPING_MPS) * self.warning_seconds() {
+            self.barriers.add(Barrier::solid(edge, self.interval_seconds));
+        }
+    }
+
+    /// Keeps off the ground that a slow vehicle is about to cover, or leaves it by the nearer side.
+    fn make_way(&mut self, outlines: [Outline; 3]) {
+        let (mut outline, mut edge) = (outlines[0], outlines[0].edge());
+        for other in &outlines[1..] {
+            if other.edge().gap_m < edge.gap_m {
+                (outline, edge) = (*other, other.edge());
+            }
+        }
+        let is_in_the_way = edge.gap_m < WAY_BERTH_M - 0.1;
+        let is_before_it = outlines[0].local(-outlines[0].centre).x > outline.half_m.x;
+        let left = outline.along.perp();
+        if is_in_the_way && is_before_it && self.wish.is_held == 0 {
+            let across_mps = self.velocity.dot(left).abs();
+            if across_mps > PASSING_MPS && self.walker.along().dot(self.velocity) > PASSING_MPS {
+                return;
+            }
+        }
+        if is_in_the_way && is_before_it {
+            edge.inward = left * 1.0_f32.copysign(outline.centre.dot(left));
+            edge.gap_m = outline.centre.dot(left).abs() - outline.half_m.y;
+        }
+        self.barriers.add(Barrier::kept_free(edge, WAY_BERTH_M, self.interval_seconds));
+        if is_in_the_way {
+            self.divert(-edge.inward);
+            (self.wish.free_mps, self.wish.may_leave_lane) = (STEPPING_MPS, 1);
+        }
+    }
+
+    /// Has steering treat a box as a neighbour, if it is the nearest.
+    fn steer_by(&mut self, outline: Outline, velocity: Vec2) {
+        let core = Outline { half_m: (outline.half_m - INSET_M).max(Vec2::ZERO), ..outline }.edge();
+        let offset = core.inward * core.gap_m.max(0.01);
+        if offset.length_squared() < Vec2::new(self.wish.body_x, self.wish.body_y).length_squared()
         {
-            return false;
+            (self.wish.body_x, self.wish.body_y) = offset.into();
+            (self.wish.body_dx, self.wish.body_dy) = velocity.into();
         }
-        let (core, across) = ((solid.half_m - INSET_M).max(Vec2::ZERO), solid.along.perp());
-        let inside = Vec2::new(-offset.dot(solid.along), -offset.dot(across)).clamp(-core, core);
-        let edge = offset + solid.along * inside.x + across * inside.y;
-        // One that the body has come down on leaves it by its nearer side.
-        let edge = if edge.length_squared() > 1.0e-4 {
-            edge
-        } else {
-            across * 0.01_f32.copysign(-inside.y)
-        };
-        if edge.length_squared() < Vec2::new(wish.body_x, wish.body_y).length_squared() {
-            (self.wish.body_x, self.wish.body_y) = edge.into();
-            (self.wish.body_dx, self.wish.body_dy) = solid.velocity.into();
-        }
-        let (ahead_m, middle_m) =
-            (offset.dot(walker.along()), place.y + offset.dot(walker.right()));
-        let length_m = solid.reach_m(walker.along());
-        let width_m = solid.reach_m(walker.right()) + BODY_BERTH_M;
-        let meets = |right_m: f32| (right_m - middle_m).abs() < width_m + 0.1;
-        let is_in_the_way = (meets(wish.line * walker.room_m) || meets(place.y))
-            && (-length_m..length_m + BODY_AHEAD_M).contains(&ahead_m);
-        if wish.is_diverted == 0 && is_in_the_way {
-            let side = if place.y > middle_m { width_m } else { -width_m };
-            let is_stopped = self.speed_mps.max(solid.velocity.length()) < HALTED_MPS;
-            let fits = |right_m: &f32| right_m.abs() < walker.room_m + 0.1;
-            match [middle_m + side, middle_m - side].into_iter().find(fits) {
-                Some(right_m) => self.wish.line = right_m / walker.room_m,
-                None if is_stopped && ahead_m > 0.0 => self.turn_round_if_rested(),
-                None => {}
-            }
-        }
-        true
     }
-}
 
-fn solid_of(&Lookout { stubs, time, .. }: &Lookout, Holder { presence, .. }: &Holder) -> Solid {
-    let slot = stubs.slots[presence.stub.0.index()];
-    let block = stubs.tiles.vehicles.block(slot.block());
-    let (sine, cosine) = libm::sincosf(radians(block.heading(slot.row(), time)));
-    Solid {
-        stub: Handle::NULL,
-        position: stubs.position_in(Kind::Vehicle, slot, time),
-        along: Vec2::new(cosine, sine),
-        half_m: Vec2::new(presence.half_length_m, presence.half_width_m),
-        velocity: block.velocity(slot.row(), time).xy(),
+    /// Moves its line to the side of a box that is in its way. Gives false if there is no room.
+    fn go_round(&mut self, outline: Outline, velocity: Vec2) -> bool {
+        let (walker, place) = (&self.walker, self.place());
+        let (ahead_m, length_m) =
+            (outline.centre.dot(walker.along()), outline.reach_m(walker.along()));
+        let middle_m = place.y + outline.centre.dot(walker.right());
+        let width_m = outline.reach_m(walker.right()) + BODY_BERTH_M;
+        let meets = |right_m: f32| (right_m - middle_m).abs() < width_m + 0.1;
+        let is_in_the_way = (meets(self.wish.line * walker.room_m) || meets(place.y))
+            && (-length_m..length_m + BODY_AHEAD_M).contains(&ahead_m);
+        // Its way may end at a kerb, or turn a corner, before it gets there.
+        let is_beyond = ahead_m - length_m > walker.left_m(place) + BODY_BERTH_M
+            && (walker.has(WalkerFlags::GATE_SHUT)
+                || walker.along().dot(Vec2::new(walker.next_x, walker.next_y)) < 0.7);
+        if !is_in_the_way
+            || is_beyond
+            || self.wish.is_diverted != 0
+            || velocity.dot(walker.right()).abs() > 2.0 * PASSING_MPS
+        {
+            return true;
+        }
+        let side = if place.y > middle_m { width_m } else { -width_m };
+        let fits = |right_m: &f32| right_m.abs() < walker.room_m + 0.1;
+        let right_m = [middle_m + side, middle_m - side].into_iter().find(fits);
+        right_m.inspect(|right_m| self.wish.line = right_m / self.walker.room_m).is_some()
+    }
+
+    fn turn_back_from(&mut self, outline: Outline, velocity: Vec2) {
+        let is_stopped = self.velocity.length().max(velocity.length()) < HALTED_MPS;
+        let is_ahead = outline.centre.dot(self.walker.along()) > 0.0;
+        if is_stopped && is_ahead && !self.walker.has(WalkerFlags::GATE_SHUT) {
+            self.turn_round_if_rested();
+        }
+    }
+
+    /// Lets one on a crossing use the road beside it. Gives whether that is new.
+    fn widen_crossing(&mut self) -> bool {
+        let walker = &mut self.walker;
+        let is_new = walker.has(WalkerFlags::ON_CROSSING) && !walker.has(WalkerFlags::WIDENED);
+        if is_new {
+            let share = walker.room_m / (walker.room_m + DETOUR_M);
+            (walker.own_line, self.wish.line) = (walker.own_line * share, self.wish.line * share);
+            walker.room_m += DETOUR_M;
+            walker.mark(WalkerFlags::WIDENED, true);
+        }
+        is_new
     }
 }

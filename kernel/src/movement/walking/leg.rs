@@ -15,7 +15,7 @@ use crate::state::stubs::walker::{Walker, WalkerFlags};
 /// How near its lane's edge a walker's centre comes.
 const BODY_RADIUS_M: f32 = 0.2;
 /// A walker looks out for vehicles from this far before its path meets their road.
-pub(super) const ROAD_AHEAD_M: f32 = 2.0;
+const ROAD_AHEAD_M: f32 = 2.0;
 /// The least room each side of the middle: of a one-way path, and of one where two must pass.
 const MIN_ROOM_M: [f32; 2] = [0.05, 0.3];
 /// The inside of a corner is cut short by at most this much for each metre from the middle.
@@ -23,9 +23,13 @@ const MAX_MITRE: f32 = 1.5;
 
 /// How far each side of a fragment's middle a walker may go.
 pub(crate) fn room_m(track: &Track) -> f32 {
-    let is_two_way = track.flags.intersects(TrackFlags::LEFT_HALF | TrackFlags::RIGHT_HALF);
+    let is_two_way = is_two_way(track);
     let half_width_m = f32::from(track.width_dm) * if is_two_way { 0.1 } else { 0.05 };
     (half_width_m - BODY_RADIUS_M).max(MIN_ROOM_M[usize::from(is_two_way)])
+}
+
+fn is_two_way(track: &Track) -> bool {
+    track.flags.intersects(TrackFlags::LEFT_HALF | TrackFlags::RIGHT_HALF)
 }
 
 fn span(track: &Track) -> Vec3 {
@@ -66,15 +70,32 @@ impl<'a> Ground<'a> {
         walker.own_line = (own_m / walker.room_m).clamp(-1.0, 1.0);
         walker.free_mps = gait::free_speed_mps(Kind::Person, self.look, track);
         let is_new_lane = lane != walker.lane || walker.has(WalkerFlags::LAST);
-        (walker.fragment, walker.lane, walker.road_check_seconds) = (fragment, lane, 0.0);
+        (walker.fragment, walker.lane, walker.setback_m) = (fragment, lane, 0.0);
+        walker.mark(
+            WalkerFlags::WIDENED
+                | WalkerFlags::KNOWS_REFUGE
+                | WalkerFlags::STRANDED
+                | WalkerFlags::WAITS_ASIDE,
+            false,
+        );
         walker.mark(WalkerFlags::LAST, track.flags.contains(TrackFlags::LAST));
         if is_new_lane {
+            walker.mark(WalkerFlags::TWO_WAY, is_two_way(track));
+            let (was_on, is_on) = (
+                walker.has(WalkerFlags::ON_CROSSING),
+                city.lane_row(lane).kind == LaneKind::Crossing,
+            );
+            // The side is kept on to the crossing, on the lane after it, and by one who turns back.
+            let keeps_side = walker.has(WalkerFlags::KEEPS_SIDE)
+                && (was_on || is_on || !walker.has(WalkerFlags::KEPT_SIDE));
+            walker.mark(WalkerFlags::KEPT_SIDE, keeps_side);
+            walker.mark(WalkerFlags::AFTER_CROSSING, was_on);
+            walker.mark(WalkerFlags::ON_CROSSING, is_on);
             walker.hops = walker.hops.wrapping_add(1);
             walker.mark(WalkerFlags::CROSSED, city.conflict_masks(lane).next().is_some());
             walker.mark(WalkerFlags::DEAD_END, city.lane_row(lane).next_count == 0);
         }
-        let is_by_road =
-            walker.has(WalkerFlags::CROSSED) && city.lane_row(lane).kind != LaneKind::Crossing;
+        let is_by_road = walker.has(WalkerFlags::CROSSED) && !walker.has(WalkerFlags::ON_CROSSING);
         [walker.road_from_m, walker.road_to_m] =
             if is_by_road { self.metres_by_road(lane, track) } else { [u8::MAX, 0] };
         self.choose(walker, if is_new_lane { self.draw_next(walker) } else { walker.next_lane });
@@ -101,8 +122,11 @@ impl<'a> Ground<'a> {
         let mitre = next_along.dot(walker.right()) / (1.0 + next_along.dot(along)).max(0.1);
         walker.mitre = mitre.clamp(-MAX_MITRE, MAX_MITRE);
         let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
-        let is_before = walker.has(WalkerFlags::LAST) && next_lane.some().is_some_and(is_crossing);
-        walker.mark(WalkerFlags::BEFORE_CROSSING, is_before);
+        let will_cross = next_lane.some().is_some_and(is_crossing);
+        walker.mark(WalkerFlags::BEFORE_CROSSING, will_cross && walker.has(WalkerFlags::LAST));
+        // At a corner, those who wait must be free to stand aside for people from the side.
+        let is_only_way = will_cross && city.lane_row(walker.lane).next_count == 1;
+        walker.mark(WalkerFlags::KEEPS_SIDE, is_only_way || walker.has(WalkerFlags::KEPT_SIDE));
         walker.mark(WalkerFlags::GATE_SHUT, false);
     }
 

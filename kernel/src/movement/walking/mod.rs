@@ -2,27 +2,33 @@
 //! by the same rules, and only choose less often, so there is no seam between the two.
 //!
 //! `update` is the batch pass over a block. It calls the scalar code of `attend` only for the few who
-//! are at the end of a fragment, have a task, or are near a body.
+//! are at the end of a fragment, have a task, or are near a body or a vehicle.
 
 mod attend;
+mod barriers;
 mod bodies;
 mod footing;
+mod kerb;
 mod leg;
 mod obey;
 mod party;
 pub(crate) mod search;
+mod show;
 pub(crate) mod steer;
 mod update;
+mod vehicles;
 
 use bytemuck::Zeroable;
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{Floats, RowBlock, Scalar, Vec2s, prefetch, set_bits};
 
 use super::motion::Due;
 use super::motion::proposal::Proposal;
+use super::outline::Outline;
 use super::place::Placement;
-use super::{Traffic, recount};
+use super::{Lookout, Traffic, recount};
 use crate::Kind;
+use crate::base::clock::ROUND_SECONDS;
 use crate::city::{CellId, LaneId};
 use crate::state::Context;
 use crate::state::junctions::Turn;
@@ -30,20 +36,42 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::course::StatusFlags;
 use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::walker::{Walker, WalkerFlags};
+use crate::state::view::Solid;
 use leg::Ground;
 pub(crate) use leg::room_m;
+pub(crate) use show::MIN_ACTIVITY_SECONDS;
 
 /// Nobody is put nearer than this to anybody.
 const SPACING_M: f32 = 0.4;
+/// Nor this near to a vehicle or a body, or to where that will be in this time.
+const BOX_SPACING_M: f32 = 0.3;
+const BOX_SECONDS: f32 = 0.5;
+/// How far somebody walks between two updates, at most.
+const STRIDE_M: f32 = 0.6;
 /// A steered person that is reported further than this outside its lane has left it.
 const DISPLACED_M: f32 = 1.5;
 /// A demand to cross outlasts the time between two looks from the kerb.
 const DEMAND_SECONDS: f32 = 1.0;
 
 /// Whether a person could be put there.
-pub(crate) fn has_room(context: &Context, stubs: &Stubs, placement: &Placement) -> bool {
+pub(crate) fn has_room(lookout: &Lookout, placement: &Placement) -> bool {
+    let Lookout { context, stubs, .. } = *lookout;
     let point = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
-    stubs.people_near(context, point, SPACING_M).next().is_none()
+    // Those nearby keep their courses until their next updates.
+    let comes_near = |(slot, offset): (Slot, Vec3)| {
+        let way = stubs.tiles.people.block(slot.block()).direction(slot.row()) * ROUND_SECONDS;
+        let share = (-offset.dot(way) / way.length_squared().max(1.0e-6)).clamp(0.0, 1.0);
+        (offset + way * share).length() <= SPACING_M
+    };
+    let covers = |solid: &Solid| {
+        let outline = Outline::of(solid, point.xy());
+        !outline.is_person()
+            && solid.is_level_with(point.z as f32)
+            && outline.swept(solid.velocity * BOX_SECONDS).edge().gap_m < BOX_SPACING_M
+    };
+    !stubs.slots_around(context, Kind::Person, point, SPACING_M + STRIDE_M).any(comes_near)
+        && !context.view.bodies.near(placement.cell).any(covers)
+        && !lookout.vehicles_around(point, 2.0).any(|(_, solid)| covers(&solid))
 }
 
 /// Sets a person who is on no lane walking along a fragment.
@@ -56,6 +84,7 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
         (Ground::of(context, traffic.streets, stubs, slot), Walker::zeroed());
     ground.enter(&mut walker, placement.fragment);
     (walker.facing_x, walker.facing_y) = walker.along().into();
+    walker.activity_until = context.clock.after(MIN_ACTIVITY_SECONDS);
     let right_m = walker.place((position - ground.tile.origin().extend(0.0)).as_vec3()).y;
     let velocity = walker.along().extend(walker.slope).normalize() * placement.speed_mps;
     let heading = city.track(placement.fragment).heading;

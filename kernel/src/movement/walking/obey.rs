@@ -26,7 +26,7 @@ impl Attention<'_> {
             Aim::Roam | Aim::Accompany => {}
             Aim::Route => match self.routes.after(stubs.handle(at), self.walker.lane) {
                 Some(next) if Some(next) == context.city.twin(self.walker.lane) => {
-                    self.turns_round = true
+                    self.turn_round_if_rested()
                 }
                 Some(next) => self.prefer(|lane, _| f32::from(lane == next)),
                 None => {}
@@ -101,7 +101,7 @@ impl Attention<'_> {
         }
     }
 
-    fn divert(&mut self, heading: Vec2) {
+    pub fn divert(&mut self, heading: Vec2) {
         (self.wish.is_diverted, (self.wish.heading_x, self.wish.heading_y)) = (1, heading.into());
     }
 

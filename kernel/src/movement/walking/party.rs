@@ -4,19 +4,24 @@ use glam::Vec2;
 use throng_layouts::{Floats, Ints, Isa, Mask, ROWS, Vec2s, row_block, set_bits};
 
 use super::attend::Wishes;
+use super::footing::Footing;
 use super::steer::length;
 use crate::city::gait::TOP_RUNNING_MPS;
 use crate::city::{CellId, LaneId};
 use crate::movement::Lookout;
 use crate::state::stubs::course::{Block, Way, numbers};
 use crate::state::stubs::intent::Aim;
-use crate::state::stubs::walker::Walkers;
+use crate::state::stubs::walker::{WalkerFlags, Walkers};
 
 /// Between two who walk together, and between their rows.
 const BESIDE_M: f32 = 0.62;
 const BEHIND_M: f32 = 1.5;
 const CATCHING_UP_MPS: f32 = 2.0;
 const CATCHING_UP_SECONDS: f32 = 1.5;
+/// On a crossing a follower goes at least this fast, and waits for its leader on the far side: this far
+/// along a footway that starts on the roadway.
+const CROSSING_MPS: f32 = 0.9;
+const FAR_KERB_M: f32 = 2.5;
 /// A leader this near is beside its follower, even if it is on another lane.
 const TOGETHER_M: f32 = 3.0;
 
@@ -122,8 +127,13 @@ impl Leaders {
         let max_mps = (1.2 * its_mps).clamp(CATCHING_UP_MPS, TOP_RUNNING_MPS);
         let speed_mps =
             (its_mps + (lag_m - behind_m) * (1.0 / CATCHING_UP_SECONDS)).clamp(0.0, max_mps);
-        follows.store(speed_mps, &mut wishes.free_mps, at);
-        (follows & Ints::load(&self.way, at).eq(Way::Held as i32)).store_ints(
+        let footing = Footing::of(walkers, at, Vec2s::load(&wishes.x, &wishes.y, at));
+        let is_at_far_kerb = footing.has(WalkerFlags::AFTER_CROSSING)
+            & Ints::load(&walkers.road_from_m, at).eq(0)
+            & footing.along_m.lt(FAR_KERB_M);
+        let crosses = footing.has(WalkerFlags::ON_CROSSING) | is_at_far_kerb;
+        follows.store(speed_mps.max(crosses.select(CROSSING_MPS, 0.0)), &mut wishes.free_mps, at);
+        (follows & !crosses & Ints::load(&self.way, at).eq(Way::Held as i32)).store_ints(
             1,
             &mut wishes.is_held,
             at,

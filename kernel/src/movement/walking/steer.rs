@@ -7,6 +7,8 @@
 use glam::Vec2;
 use throng_layouts::{Floats, Isa, Vec2s};
 
+use crate::base::clock::ROUND_SECONDS;
+
 /// The neighbours that a walker minds: the ring round it in a dense crowd.
 pub(crate) const MAX_NEIGHBOURS: usize = 8;
 
@@ -42,6 +44,8 @@ const SHUFFLE_MPS: f32 = 0.6;
 const TOUCHING_M: f32 = 0.33;
 const CLOSING_SECONDS: f32 = 0.55;
 const CLOSING_INTERVALS: f32 = 2.05;
+/// Whatever else it slides along, a walker closes only half of the gap to this distance.
+const MIN_APART_M: f32 = 0.305;
 /// The same for a lane's edge and a kerb.
 const WALL_SECONDS: f32 = 0.4;
 const ACCELERATION_MPS2: f32 = 2.0;
@@ -104,13 +108,56 @@ pub(crate) fn steer<S: Isa>(walker: &Intention<S>, others: &[Neighbour<S>]) -> [
     for other in others {
         speed_mps = follow(walker, facing, speed_mps, other);
     }
-    let mut velocity = set_out(walker, facing * speed_mps, shuffle);
-    let closing_rate = 1.0 / CLOSING_SECONDS.max(CLOSING_INTERVALS * walker.interval_seconds);
+    let velocity = stop_at_kerb(walker, set_out(walker, facing * speed_mps, shuffle));
+    let velocity = keep_apart(velocity, others, walker.interval_seconds);
+    // Adding zero makes a negative zero positive, and only that could depend on the vector's width.
+    [come_to_rest(walker, velocity) + Vec2::ZERO, facing + Vec2::ZERO]
+}
+
+/// Slides a velocity past the neighbours that it would close on too fast. That can turn it towards
+/// another, so it is then slowed as much as the worst one needs.
+#[inline(always)]
+pub(super) fn keep_apart<S: Isa>(
+    wanted: Vec2s<S>,
+    others: &[Neighbour<S>],
+    interval_seconds: f32,
+) -> Vec2s<S> {
+    let closing_rate = 1.0 / CLOSING_SECONDS.max(CLOSING_INTERVALS * interval_seconds);
+    let mut velocity = wanted;
     for other in others.iter().rev() {
         velocity = keep_off(velocity, closing_rate, other);
     }
-    // Adding zero makes a negative zero positive, and only that could depend on the vector's width.
-    [stop_at_kerb(walker, velocity) + Vec2::ZERO, facing + Vec2::ZERO]
+    let has_slid = (velocity - wanted).length_squared().gt(0.0);
+    if !has_slid.any() {
+        return velocity;
+    }
+    // Two neighbours may choose at different rates, so each reckons with the slower.
+    let max_rate = 1.0 / (CLOSING_INTERVALS * interval_seconds.max(ROUND_SECONDS));
+    let mut share = Floats::from(1.0);
+    for other in others {
+        let distance_m = length(other.offset);
+        let allowed_mps = (distance_m - MIN_APART_M).max(0.0) * max_rate;
+        share = share.min(share_allowed(velocity.dot(other.offset), allowed_mps * distance_m));
+    }
+    velocity * has_slid.select(share, 1.0)
+}
+
+/// The share of a velocity that keeps a walker apart from anybody unnoticed, who is beyond `known_m`.
+#[inline(always)]
+pub(super) fn share_within<S: Isa>(
+    known_m: Floats<S>,
+    velocity: Vec2s<S>,
+    interval_seconds: f32,
+) -> Floats<S> {
+    let allowed_mps =
+        (known_m - MIN_APART_M).max(0.05) * (1.0 / (CLOSING_INTERVALS * interval_seconds));
+    share_allowed(length(velocity), allowed_mps)
+}
+
+/// The share of a speed that keeps it within a limit, which is not negative.
+#[inline(always)]
+pub(super) fn share_allowed<S: Isa>(speed: Floats<S>, limit: Floats<S>) -> Floats<S> {
+    speed.gt(limit + 1.0e-4).select(limit / speed.max(1.0e-4), 1.0)
 }
 
 /// One at zero, falling to zero at `reach` and staying there.
@@ -260,7 +307,14 @@ fn keep_off<S: Isa>(velocity: Vec2s<S>, closing_rate: f32, other: &Neighbour<S>)
 #[inline(always)]
 fn stop_at_kerb<S: Isa>(walker: &Intention<S>, velocity: Vec2s<S>) -> Vec2s<S> {
     let allowed_mps = walker.ahead_m.max(0.0) * wall_rate(walker);
-    let velocity = velocity - walker.along * (velocity.dot(walker.along) - allowed_mps).max(0.0);
+    velocity - walker.along * (velocity.dot(walker.along) - allowed_mps).max(0.0)
+}
+
+/// Stops one who only creeps, and slows one who has slid past a neighbour towards a kerb.
+#[inline(always)]
+fn come_to_rest<S: Isa>(walker: &Intention<S>, velocity: Vec2s<S>) -> Vec2s<S> {
+    let allowed_mps = walker.ahead_m.max(0.0) * wall_rate(walker);
+    let velocity = velocity * share_allowed(velocity.dot(walker.along), allowed_mps + CREEP_MPS);
     // One that is only starting off gains little in a short step, and must not be stopped again.
     let is_still = velocity.length_squared().lt(CREEP_MPS * CREEP_MPS)
         & (walker.free_mps.lt(CREEP_MPS) | allowed_mps.lt(CREEP_MPS));

@@ -36,9 +36,12 @@ row_block! {
         /// Grows while it is kept standing, until it gives up. It is negative just after it has turned
         /// round, and it does not turn again until then.
         frustration_seconds: f32,
-        /// The time until it next checks the lane ahead, and next looks out for vehicles.
+        /// The time until it next checks the lane ahead.
         gate_check_seconds: f32,
-        road_check_seconds: f32,
+        /// How far short of the kerb it waits, so as to be off the roadway.
+        setback_m: f32,
+        /// The tick until which it keeps its activity.
+        activity_until: u32,
         /// The metres of the fragment, from and to, that are within reach of vehicles.
         road_from_m: u8,
         road_to_m: u8,
@@ -65,6 +68,19 @@ bitflags::bitflags! {
         const GATE_SHUT = 1 << 3;
         /// Vehicles can cross its lane.
         const CROSSED = 1 << 4;
+        const ON_CROSSING = 1 << 5;
+        /// Its room includes some of the road beside its crossing.
+        const WIDENED = 1 << 6;
+        const TWO_WAY = 1 << 7;
+        /// It has looked for a place to wait at its lane's end, and found none off the roadway.
+        const KNOWS_REFUGE = 1 << 8;
+        const STRANDED = 1 << 9;
+        const AFTER_CROSSING = 1 << 10;
+        /// In a crowd it keeps to its half, as its lane leads only to a crossing or it did so on its last.
+        const KEEPS_SIDE = 1 << 11;
+        const KEPT_SIDE = 1 << 12;
+        /// It waits at the edge of its lane that its own line is on, as the other lies on the roadway.
+        const WAITS_ASIDE = 1 << 13;
     }
 }
 

@@ -1,5 +1,6 @@
 //! Cities, a host and checks that the tests share.
 
+pub mod boxes;
 pub mod cities;
 pub mod executors;
 pub mod pops;

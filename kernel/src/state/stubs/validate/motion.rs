@@ -39,7 +39,7 @@ impl Stubs {
                 &walkers.free_mps,
                 &walkers.frustration_seconds,
                 &walkers.gate_check_seconds,
-                &walkers.road_check_seconds,
+                &walkers.setback_m,
             ];
             ensure(
                 numbers.into_iter().all(|column| are_finite(column)),

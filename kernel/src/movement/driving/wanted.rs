@@ -1,0 +1,42 @@
+//! The ground that a slow vehicle needs next, which people leave free for it.
+
+use glam::{DVec3, Vec2, Vec3Swizzles};
+use throng_layouts::RowBlock;
+
+use super::Vehicle;
+use crate::WaitCause;
+use crate::movement::Lookout;
+use crate::state::stubs::tiles::Slot;
+
+/// People make way for a vehicle that is slower than this. A faster one is soon past.
+const CREEPING_MPS: f32 = 2.5;
+/// The way that they leave free, which is more than a driver leaves before somebody.
+const WANTED_M: f32 = 3.0;
+
+/// If a vehicle creeps along, or stands for somebody: its middle, from a place, and its direction,
+/// half way along the way that it wants and at the end of that.
+pub(crate) fn wanted_poses(
+    lookout: &Lookout,
+    slot: Slot,
+    from: DVec3,
+) -> Option<[(Vec2, Vec2); 2]> {
+    let (drivers, row) = (&lookout.stubs.drivers[slot.block()], slot.row());
+    let block = lookout.stubs.tiles.vehicles.block(slot.block());
+    let speed_mps = block.speed_mps(row, lookout.time);
+    if speed_mps > CREEPING_MPS
+        || (speed_mps == 0.0 && !drivers.halt_cause[row].is(WaitCause::Person))
+    {
+        return None;
+    }
+    let offset_m = drivers.offset_m[row] + block.progress(row, lookout.time);
+    let way_m = (drivers.rest_m[row] - offset_m).min(WANTED_M);
+    if way_m <= 0.0 {
+        return None;
+    }
+    let mut driver = drivers.get(row);
+    let line = Vehicle { lookout: *lookout, driver: &mut driver, speed_mps }.line();
+    Some([0.5, 1.0].map(|share| {
+        let pose = line.pose(offset_m + share * way_m);
+        ((pose.middle - line.local(from)).xy(), pose.along)
+    }))
+}

@@ -1,0 +1,154 @@
+//! The boxes of vehicles and bodies seen from above, for those who move freely among them.
+
+use glam::{DVec2, DVec3, Vec2, Vec3Swizzles};
+use throng_layouts::set_bits;
+
+use super::Lookout;
+use crate::base::api::instances::radians;
+use crate::city::rules::{LARGEST_M, Strip};
+use crate::state::Context;
+use crate::state::stubs::tiles::Slot;
+use crate::state::view::Solid;
+use crate::{Handle, Kind};
+
+/// A body that reaches no further than this from its middle is taken for a person.
+const MAX_PERSON_HALF_M: f32 = 0.5;
+
+/// A box, relative to whoever looks at it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Outline {
+    pub centre: Vec2,
+    /// The way that its length lies, of unit length.
+    pub along: Vec2,
+    pub half_m: Vec2,
+}
+
+/// The nearest edge of a box.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    /// Negative inside the box.
+    pub gap_m: f32,
+    /// Into the box, of unit length.
+    pub inward: Vec2,
+}
+
+impl Outline {
+    #[inline]
+    pub fn of(solid: &Solid, from: DVec2) -> Self {
+        let centre = (solid.position.xy() - from).as_vec2();
+        Self { centre, along: solid.along, half_m: solid.half_m }
+    }
+
+    #[inline]
+    pub fn is_person(&self) -> bool {
+        self.half_m.max_element() <= MAX_PERSON_HALF_M
+    }
+
+    /// A way in its own frame: ahead, and to the left.
+    #[inline]
+    pub fn local(&self, way: Vec2) -> Vec2 {
+        Vec2::new(self.along.dot(way), self.along.perp_dot(way))
+    }
+
+    #[inline]
+    pub fn shifted(self, by: Vec2) -> Self {
+        Self { centre: self.centre + by, ..self }
+    }
+
+    /// A box round all that it covers while it goes some way.
+    #[inline]
+    pub fn swept(self, way: Vec2) -> Self {
+        Self { half_m: self.half_m + self.local(way).abs() / 2.0, ..self.shifted(way / 2.0) }
+    }
+
+    /// From inside, the nearest edge is one of its long sides: nobody outruns a vehicle.
+    #[inline]
+    pub fn edge(&self) -> Edge {
+        let place = self.local(self.centre);
+        let outside = (place.abs() - self.half_m).max(Vec2::ZERO);
+        let gap_m = outside.length();
+        if gap_m > 1.0e-4 {
+            return Edge { gap_m, inward: self.along.rotate(outside.copysign(place) / gap_m) };
+        }
+        let axis = if self.half_m.x < self.half_m.y { Vec2::X } else { Vec2::Y };
+        let gap_m = (place.abs() - self.half_m).dot(axis);
+        Edge { gap_m, inward: self.along.rotate(axis.copysign(place)) }
+    }
+
+    #[inline]
+    pub fn reach_m(&self, direction: Vec2) -> f32 {
+        self.half_m.dot(self.local(direction).abs())
+    }
+
+    /// The widest gap to another box along a side of either. Negative if they overlap.
+    pub fn gap_m(&self, other: &Self) -> f32 {
+        let way = other.centre - self.centre;
+        let gap_m = |axis: Vec2| way.dot(axis).abs() - self.reach_m(axis) - other.reach_m(axis);
+        let axes = [self.along, self.along.perp(), other.along, other.along.perp()];
+        axes.map(gap_m).into_iter().fold(f32::MIN, f32::max)
+    }
+}
+
+#[inline]
+pub(super) fn direction_of(heading: u16) -> Vec2 {
+    let (sine, cosine) = libm::sincosf(radians(heading));
+    Vec2::new(cosine, sine)
+}
+
+impl<'a> Lookout<'a> {
+    /// The true box of a vehicle on a lane.
+    #[inline]
+    pub(super) fn vehicle_solid(&self, slot: Slot) -> Solid {
+        let (block, row) = (self.stubs.tiles.vehicles.block(slot.block()), slot.row());
+        Solid {
+            stub: Handle::NULL,
+            position: self.stubs.position_in(Kind::Vehicle, slot, self.time),
+            along: direction_of(block.heading(row, self.time)),
+            half_m: Vec2::from(self.context.config.driving.size_m(block.courses.look[row])) / 2.0,
+            velocity: block.velocity(row, self.time).xy(),
+        }
+    }
+
+    /// The vehicles on lanes that may reach within a distance of a place, and are level with it.
+    pub(super) fn vehicles_around(
+        self,
+        position: DVec3,
+        radius_m: f32,
+    ) -> impl Iterator<Item = (Slot, Solid)> + use<'a> {
+        let radius_m = radius_m + Vec2::from(LARGEST_M[1]).length() / 2.0;
+        (self.stubs.slots_around(self.context, Kind::Vehicle, position, radius_m))
+            .map(move |(slot, _)| (slot, self.vehicle_solid(slot)))
+            .filter(move |(_, solid)| solid.is_level_with(position.z as f32))
+    }
+}
+
+/// Calls `each` with the largest car in every parking slot near a place. Which slots are in use is
+/// known only to a higher layer.
+pub(super) fn for_each_parking_slot(
+    context: &Context,
+    position: DVec3,
+    radius_m: f32,
+    mut each: impl FnMut(Outline),
+) {
+    if context.config.vehicles.parked_share == 0.0 {
+        return;
+    }
+    let (half_m, reach_m) = (Vec2::from(LARGEST_M[0]) / 2.0, radius_m + f32::from(Strip::SLOT_M));
+    for (_, cell) in context.city.cells_within(position.xy(), reach_m.into()) {
+        let point = (position - cell.origin).as_vec3();
+        let is_near =
+            |it: &&Strip| it.middle().distance(point.xy()) < f32::from(it.radius_m) + reach_m;
+        for strip in cell.rules.strips.iter().filter(is_near) {
+            let lane = usize::from(strip.lane);
+            let right_m = Strip::right_m(cell.profile(lane).width_m, context.city.keep_left);
+            for offset_m in set_bits(strip.slots.into()).map(Strip::offset_m) {
+                let track = cell.track_at(lane, offset_m).1;
+                let way =
+                    track.point((offset_m - track.lane_offset_m) / track.length_m, right_m) - point;
+                if way.length() < reach_m && way.z.abs() < half_m.x {
+                    each(Outline { centre: way.xy(), along: direction_of(track.heading), half_m });
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Keeps walkers out of boxes. Each box near a walker limits its speed towards that box, and these
+//! limits have the last word on its velocity, over the edges of its lane too.
+
+use bytemuck::Zeroable;
+use glam::Vec2;
+use throng_layouts::{Floats, Isa, Mask, ROWS, Vec2s};
+
+use super::steer::{self, Neighbour, length};
+use crate::movement::outline::Edge;
+
+/// The barriers that a walker heeds: enough for a corner between two vehicles.
+const MAX_BARRIERS: usize = 3;
+/// The gap that a walker keeps to a box, and that which it keeps at all costs.
+pub(super) const BERTH_M: f32 = 0.25;
+const MIN_GAP_M: f32 = 0.1;
+/// The gap to its berth is closed in no less than this time.
+const CLOSING_SECONDS: f32 = 0.5;
+/// The speed at which it steps out of a vehicle's way, and that at which it jumps out.
+pub(super) const STEPPING_MPS: f32 = 1.2;
+const DODGING_MPS: f32 = 3.0;
+/// Faster than anybody.
+const NO_LIMIT_MPS: f32 = 100.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Barrier {
+    inward: Vec2,
+    /// The speed inward that it means to keep to, and that which it must. Negative ones push it out.
+    soft_mps: f32,
+    hard_mps: f32,
+}
+
+impl Barrier {
+    const NONE: Self = Self { inward: Vec2::ZERO, soft_mps: NO_LIMIT_MPS, hard_mps: NO_LIMIT_MPS };
+
+    /// The edge of something solid.
+    pub fn solid(edge: Edge, interval_seconds: f32) -> Self {
+        let hard_mps = ((edge.gap_m - MIN_GAP_M) / interval_seconds.max(0.15)).max(-DODGING_MPS);
+        let soft = Self::kept_free(edge, BERTH_M, interval_seconds);
+        Self { soft_mps: soft.soft_mps.min(hard_mps), hard_mps, ..soft }
+    }
+
+    /// The edge of ground that it leaves free if other people let it.
+    pub fn kept_free(edge: Edge, berth_m: f32, interval_seconds: f32) -> Self {
+        let soft_mps = (edge.gap_m - berth_m) / interval_seconds.max(CLOSING_SECONDS);
+        Self { inward: edge.inward, soft_mps: soft_mps.max(-STEPPING_MPS), ..Self::NONE }
+    }
+}
+
+/// The tightest barriers of one walker, tightest first.
+#[derive(Clone, Copy)]
+pub(super) struct Tightest([Barrier; MAX_BARRIERS]);
+
+impl Tightest {
+    pub const NONE: Self = Self([Barrier::NONE; _]);
+
+    pub fn add(&mut self, mut barrier: Barrier) {
+        // What is solid goes before what is only kept free, unless it is out of reach.
+        let rank =
+            |it: &Barrier| if it.hard_mps < DODGING_MPS { it.hard_mps - 10.0 } else { it.soft_mps };
+        for kept in &mut self.0 {
+            if rank(&barrier) < rank(kept) {
+                std::mem::swap(kept, &mut barrier);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Zeroable)]
+struct Columns {
+    x: [f32; ROWS],
+    y: [f32; ROWS],
+    soft_mps: [f32; ROWS],
+    hard_mps: [f32; ROWS],
+}
+
+/// The barriers of a block's walkers.
+#[derive(Zeroable)]
+pub(super) struct Barriers {
+    /// A bit for each walker that has any. The columns of the others mean nothing.
+    pub rows: u32,
+    columns: [Columns; MAX_BARRIERS],
+}
+
+impl Barriers {
+    pub fn set(&mut self, row: usize, Tightest(tightest): &Tightest) {
+        if tightest[0].soft_mps == NO_LIMIT_MPS {
+            return;
+        }
+        self.rows |= 1 << row;
+        for (columns, barrier) in self.columns.iter_mut().zip(tightest) {
+            (columns.x[row], columns.y[row]) = barrier.inward.into();
+            (columns.soft_mps[row], columns.hard_mps[row]) = (barrier.soft_mps, barrier.hard_mps);
+        }
+    }
+
+    /// The velocities nearest to those wanted that keep the walkers from `at` on out of their boxes.
+    #[inline(always)]
+    pub fn apply<S: Isa>(
+        &self,
+        at: usize,
+        wanted: Vec2s<S>,
+        others: &[Neighbour<S>],
+        interval_seconds: f32,
+    ) -> Vec2s<S> {
+        let has_any = Mask::<S>::from_bits(self.rows >> at);
+        if !has_any.any() {
+            return wanted;
+        }
+        let mut velocity = wanted;
+        for columns in self.columns.iter().rev() {
+            velocity = columns.limit(at, velocity, &columns.soft_mps);
+        }
+        let is_changed = has_any & (velocity - wanted).length_squared().gt(0.0);
+        if !is_changed.any() {
+            return wanted;
+        }
+        // Sliding along one thing can lead into another. Slowing down leads into nothing.
+        velocity = steer::keep_apart(velocity, others, interval_seconds);
+        for columns in &self.columns {
+            let closing_mps = velocity.dot(Vec2s::load(&columns.x, &columns.y, at));
+            let allowed_mps = Floats::load(&columns.hard_mps, at).max(0.0);
+            velocity = velocity * steer::share_allowed(closing_mps, allowed_mps);
+        }
+        for columns in self.columns.iter().rev() {
+            velocity = columns.limit(at, velocity, &columns.hard_mps);
+        }
+        let velocity = velocity * (length(wanted).max(DODGING_MPS) / length(velocity)).min(1.0);
+        Vec2s::select(is_changed, velocity + Vec2::ZERO, wanted)
+    }
+}
+
+impl Columns {
+    #[inline(always)]
+    fn limit<S: Isa>(&self, at: usize, velocity: Vec2s<S>, limit_mps: &[f32]) -> Vec2s<S> {
+        let inward = Vec2s::load(&self.x, &self.y, at);
+        velocity - inward * (velocity.dot(inward) - Floats::load(limit_mps, at)).max(0.0)
+    }
+}

@@ -1,0 +1,307 @@
+//! The second half of a block's update: from each walker's wish and neighbours to its new course.
+
+use throng_layouts::{Floats, Ints, Isa, Mask, Vec2s};
+
+use super::{ARRIVED_M, ARRIVING_SECONDS, KERB_M, OVERSHOT_M, Update};
+use crate::base::clock::ROUND_SECONDS;
+use crate::movement::motion::proposal::{Choices, Extremes};
+use crate::movement::walking::attend::GIVING_UP_SECONDS;
+use crate::movement::walking::footing::{CLEAR_M, Footing};
+use crate::movement::walking::search::{Search, pack_cues};
+use crate::movement::walking::show::{self, AT_REST_MPS};
+use crate::movement::walking::steer::{self, Intention, MAX_NEIGHBOURS, Neighbour, length};
+use crate::state::stubs::course::{Way, numbers};
+use crate::state::stubs::intent::Aim;
+use crate::state::stubs::walker::WalkerFlags;
+
+/// A walker heads for the point of its line this far on, which is what rounds its corners.
+const LOOK_AHEAD_M: f32 = 1.5;
+/// Until it is on the next fragment, at least this much of its wish is along its own.
+const MIN_PROGRESS: f32 = 0.35;
+/// The speed at which one who is beyond its place to wait walks back to it.
+const RETREATING_MPS: f32 = 0.8;
+/// One who stands looks this share of the usual way ahead for its neighbours.
+const MIN_HURRY: f32 = 0.2;
+/// One with this many neighbours is in a crowd, and keeps this far to its side of the middle.
+const CROWD: usize = 4;
+const MEDIAN_M: f32 = 0.2;
+/// One who waits aside keeps this near to the edge of its lane.
+const ASIDE_M: f32 = 0.15;
+/// One who is coming to a kerb faster than this has not yet joined those who wait.
+const STROLLING_MPS: f32 = 0.7;
+/// Those who wait leave this much room ahead, which is what lets others through.
+const WAITING_ROOM_M: f32 = 0.8;
+const WAITING_ABREAST_M: f32 = 0.5;
+const LETTING_BY_M: f32 = 1.3;
+/// One who makes less way than this on average, with nothing to wait for, is in a crush. Each second
+/// of no way at all adds so many more to its frustration.
+const CRUSHED_MPS: f32 = 0.18;
+const CRUSH_FRUSTRATION: f32 = 7.0;
+/// On the roadway it gives up so many times sooner.
+const ROADWAY_HASTE: f32 = 2.5;
+/// Each second of moving up among those who wait takes off so many.
+const RELIEF: f32 = 4.0;
+/// A walker that is jostled keeps to where it has got to, which is how lanes form, and one that is
+/// alone drifts back to the line that it likes.
+const SETTLING_SECONDS: f32 = 0.5;
+const DRIFTING_SECONDS: f32 = 4.0;
+/// The quickest that a body climbs or sinks to the ground.
+const CLIMBING_SECONDS: f32 = 0.4;
+const MAX_CLIMB_MPS: f32 = 2.0;
+/// Patience is full for one who has cause to stand, and falls by a step with each person further off.
+const FULL_PATIENCE: i32 = 255;
+const PATIENCE_STEP: i32 = 8;
+
+/// What some walkers make of their neighbours, besides steering round them.
+struct Company<S: Isa> {
+    is_alone: Mask<S>,
+    patience: Ints<S>,
+}
+
+impl Update<'_> {
+    /// What the walkers from `at` on would do if they were alone, and which of them wait at a gate.
+    #[inline(always)]
+    fn intend<S: Isa>(&self, at: usize, footing: &Footing<S>) -> (Intention<S>, Mask<S>) {
+        let (walkers, wishes, courses) = (&*self.walkers, &*self.wishes, self.block().courses);
+        let Footing { along, along_m, right_m, .. } = *footing;
+        let free_mps = Floats::load(&wishes.free_mps, at);
+        let next_along = Vec2s::load(&walkers.next_x, &walkers.next_y, at);
+        let goal_m = along_m + (free_mps * 0.7).max(LOOK_AHEAD_M);
+        let line_m = Floats::load(&wishes.line, at) * footing.room_at(goal_m);
+        let corner_m = footing.length_m - line_m * Floats::load(&walkers.mitre, at);
+        let target = along * (goal_m.min(corner_m) - along_m) - along.perp() * (line_m - right_m)
+            + next_along * (goal_m - corner_m).max(0.0);
+        let target = target + along * (MIN_PROGRESS * length(target) - target.dot(along)).max(0.0);
+        let wish = target * (1.0 / length(target));
+
+        let is_diverted = !Ints::load(&wishes.is_diverted, at).eq(0);
+        let wish =
+            Vec2s::select(is_diverted, Vec2s::load(&wishes.heading_x, &wishes.heading_y, at), wish);
+        let waits =
+            !is_diverted & footing.has(WalkerFlags::GATE_SHUT) & footing.minds_gate(free_mps);
+        let setback_m = Floats::load(&walkers.setback_m, at);
+        let kerb_m = footing.left_m - KERB_M - setback_m;
+        let retreats = kerb_m.lt(-OVERSHOT_M) & footing.has(WalkerFlags::BEFORE_CROSSING);
+        let arriving_mps = free_mps.min((kerb_m - ARRIVED_M).max(0.0) * (1.0 / ARRIVING_SECONDS));
+        let has_arrived = arriving_mps.lt(0.2);
+        let (room_m, ahead_m) =
+            (footing.room_at(along_m), footing.funnel_m().min(Floats::load(&wishes.ahead_m, at)));
+        let freedom_m = Ints::load(&wishes.may_leave_lane, at).eq(0).select(0.0, CLEAR_M);
+        let waiting_wish =
+            Vec2s::select(retreats, -along, Vec2s::select(has_arrived, next_along, along));
+        let waiting_mps = retreats.select(RETREATING_MPS, has_arrived.select(0.0, arriving_mps));
+        let intention = Intention {
+            wish: Vec2s::select(waits, waiting_wish, wish),
+            facing: Vec2s::load(&walkers.facing_x, &walkers.facing_y, at),
+            velocity: Vec2s::load(&courses.dx, &courses.dy, at),
+            along,
+            free_mps: waits.select(waiting_mps, free_mps),
+            left_m: room_m + right_m + freedom_m,
+            right_m: room_m - right_m + freedom_m,
+            ahead_m: waits.select(ahead_m.min(kerb_m), ahead_m.max(freedom_m)),
+            interval_seconds: self.interval_seconds,
+            custom: if self.lookout.context.city.keep_left { -1.0 } else { 1.0 },
+        };
+        (intention, waits)
+    }
+
+    #[inline(always)]
+    pub(super) fn choose<S: Isa>(
+        &mut self,
+        at: usize,
+        search: &mut Search,
+        choices: &mut Choices,
+        extremes: &mut Extremes<S>,
+    ) {
+        let point = Vec2s::load(&self.wishes.x, &self.wishes.y, at);
+        let footing = Footing::of(self.walkers, at, point);
+        let (mut intention, waits) = self.intend(at, &footing);
+
+        let (mut others, mut count) = ([Neighbour::nobody(); MAX_NEIGHBOURS + 1], 0);
+        let offset = Vec2s::load(&self.wishes.body_x, &self.wishes.body_y, at);
+        let is_by_body = offset.x.lt(Neighbour::<S>::FAR_OFF.x);
+        if is_by_body.any() {
+            let velocity = Vec2s::load(&self.wishes.body_dx, &self.wishes.body_dy, at);
+            let wish = velocity * (1.0 / length(velocity)).min(1.0);
+            (others[0], count) = (Neighbour { offset, velocity, wish }, 1);
+        }
+        // One who is held up in a press must mind those beside and behind it, whom it may shuffle into.
+        let hurry = (intention.velocity.length_squared() * 2.0 + MIN_HURRY).min(1.0);
+        let outlook = intention.free_mps.min(hurry);
+        let keys = search.nearest(at, intention.wish * outlook);
+        let is_alone = !(is_by_body | Search::is_somebody(keys[0]));
+        let (mut company, mut has_no_room) =
+            (Company { is_alone, patience: 0.into() }, Mask::from(false));
+        for keys in keys {
+            if !Search::is_somebody(keys).any() {
+                break;
+            }
+            let (other, patience) = search.neighbour(at, keys);
+            company.patience = company.patience.max(patience - PATIENCE_STEP);
+            if waits.any() {
+                has_no_room = has_no_room | keeps_waiter_back(intention.wish, &other, patience);
+            }
+            (others[count], count) = (other, count + 1);
+        }
+        let retreats = (intention.wish + intention.along).length_squared().eq(0.0);
+        let is_slow = intention.velocity.length_squared().lt(STROLLING_MPS * STROLLING_MPS);
+        intention.free_mps =
+            (waits & has_no_room & is_slow & !retreats).select(0.0, intention.free_mps);
+
+        let is_calm = !Ints::load(&self.block().statuses.aim, at).eq(Aim::Shun as i32);
+        let (is_in_press, mut is_opposed) =
+            (Search::is_somebody(keys[MAX_NEIGHBOURS - 1]), Mask::from(false));
+        if (is_in_press & is_slow).any() {
+            for other in &others[..count] {
+                is_opposed = is_opposed | other.wish.dot(intention.along).lt(-0.5);
+            }
+        }
+        let is_by_crossing =
+            footing.has(WalkerFlags::KEEPS_SIDE) & Search::is_somebody(keys[CROWD - 1]);
+        let keeps_side = footing.has(WalkerFlags::TWO_WAY)
+            & (is_by_crossing | (is_in_press & is_slow & is_opposed))
+            & Ints::load(&self.wishes.is_diverted, at).eq(0)
+            & is_calm
+            & !is_by_body;
+        let waits_aside = waits & footing.has(WalkerFlags::WAITS_ASIDE);
+        if (keeps_side | waits_aside).any() {
+            let side =
+                waits_aside.select(Floats::load(&self.walkers.own_line, at), intention.custom);
+            let margin_m = waits_aside.select(footing.room_m - ASIDE_M, MEDIAN_M);
+            keep_to_side(
+                &mut intention,
+                keeps_side | waits_aside,
+                side,
+                footing.right_m * side - margin_m,
+            );
+        }
+
+        let [mut velocity, facing] = steer::steer(&intention, &others[..count]);
+        if is_in_press.any() {
+            let known_m = Search::known_m(keys[MAX_NEIGHBOURS - 1], outlook);
+            let share = steer::share_within(known_m, velocity, self.interval_seconds);
+            velocity = velocity * is_in_press.select(share, 1.0);
+        }
+        let velocity = self.barriers.apply(at, velocity, &others[..count], self.interval_seconds);
+        let on_lane = self.block().on_lane(at);
+        on_lane.store(facing.x, &mut self.walkers.facing_x, at);
+        on_lane.store(facing.y, &mut self.walkers.facing_y, at);
+        let lasts_seconds = ROUND_SECONDS + self.lookout.context.clock.dt();
+        extremes.add(on_lane, point, point + velocity * lasts_seconds);
+        point.store(&mut choices.x, &mut choices.y, at);
+        velocity.store(&mut choices.dx, &mut choices.dy, at);
+        self.conclude(at, &footing, (&intention, waits), company, choices);
+    }
+
+    /// Works out what follows from the new velocities and facings.
+    #[inline(always)]
+    fn conclude<S: Isa>(
+        &mut self,
+        at: usize,
+        footing: &Footing<S>,
+        (intention, waits): (&Intention<S>, Mask<S>),
+        Company { is_alone, patience }: Company<S>,
+        choices: &mut Choices,
+    ) {
+        let (block, walkers, wishes) = (self.block(), &mut *self.walkers, &*self.wishes);
+        let (poses, statuses) = (block.poses::<S>(at, self.lookout.time), block.statuses);
+        let velocity = Vec2s::load(&choices.dx, &choices.dy, at);
+
+        let climbing_seconds = self.interval_seconds.max(CLIMBING_SECONDS);
+        let then_m = footing.along_m + velocity.dot(footing.along) * climbing_seconds;
+        let rise_m = Floats::load(&walkers.start_z, at)
+            + Floats::load(&walkers.slope, at) * then_m.clamp(0.0, footing.length_m)
+            - poses.z;
+        let climb_mps = (rise_m * (1.0 / climbing_seconds)).clamp(-MAX_CLIMB_MPS, MAX_CLIMB_MPS);
+        let climb_mps = rise_m.abs().lt(0.002).select(0.0, climb_mps);
+        let speed_mps = (velocity.length_squared() + climb_mps * climb_mps).sqrt();
+        poses.z.store(&mut choices.z, at);
+        climb_mps.store(&mut choices.dz, at);
+        speed_mps.store(&mut choices.speed_mps, at);
+
+        show::choose_turn((walkers, at), poses.heading, self.interval_seconds, choices);
+
+        let line = Floats::load(&statuses.line, at);
+        // Turning round is the one change to a wish's line that lasts.
+        let has_turned = !Ints::load(&wishes.has_turned_round, at).eq(0);
+        let line = has_turned.select(-line, line);
+        let present = (footing.right_m / footing.room_at(footing.along_m)).clamp(-1.0, 1.0);
+        let goal = is_alone.select(Floats::load(&walkers.own_line, at), present);
+        let seconds = is_alone.select(DRIFTING_SECONDS, SETTLING_SECONDS);
+        (line + (goal - line) * (poses.age_seconds / (seconds + poses.age_seconds)))
+            .store(&mut choices.line, at);
+
+        let has_no_next = Ints::load(numbers(&walkers.next_lane), at).eq(0);
+        let is_lost = waits & has_no_next;
+        let is_held = !is_lost & (waits | !Ints::load(&wishes.is_held, at).eq(0));
+        let patience = is_held.select_ints(FULL_PATIENCE, patience);
+        let (is_patient, is_at_rest) = (patience.gt(0), speed_mps.lt(AT_REST_MPS));
+        let stands_with_cause = is_held | (is_patient & is_at_rest);
+        let lost = footing
+            .has(WalkerFlags::DEAD_END)
+            .select_ints(Way::DeadEnd as i32, Way::Blocked as i32);
+        let way = stands_with_cause.select_ints(Way::Held as i32, Way::Open as i32);
+        is_lost.select_ints(lost, way).store(&mut choices.way, at);
+        let wish = intention.wish * intention.free_mps.min(1.0);
+        pack_cues(wish, stands_with_cause.select_ints(patience, 0)).store(&mut choices.cues, at);
+
+        show::choose_activity(
+            (block, at),
+            &self.lookout.context.clock,
+            is_patient,
+            walkers,
+            choices,
+        );
+
+        // Way that it makes takes only some off, or one who is pushed to and fro would never give up.
+        let (aim, way_mps) = (Ints::load(&statuses.aim, at), velocity.dot(wish));
+        let is_on_road = (footing.has(WalkerFlags::ON_CROSSING)
+            & Ints::load(&wishes.is_held, at).eq(0)
+            & !waits)
+            | (footing.has(WalkerFlags::STRANDED) & waits);
+        let is_patient = is_patient & !is_on_road;
+        let is_free = is_alone | !Ints::load(&wishes.has_moved_on, at).eq(0);
+        let in_crush = CRUSH_FRUSTRATION - way_mps * (CRUSH_FRUSTRATION / CRUSHED_MPS);
+        let is_moving_up = way_mps.ge(STROLLING_MPS);
+        let rate = 1.0 + is_patient.select(is_moving_up.select(-RELIEF, 0.0), in_crush);
+        let rate = rate * is_on_road.select(ROADWAY_HASTE, 1.0);
+        let is_alone = is_alone & !(is_on_road & waits);
+        let is_on_its_way = (is_patient & is_moving_up & is_free)
+            | (!is_patient & (is_alone | (is_free & way_mps.gt(CRUSHED_MPS))))
+            | !(aim.eq(Aim::Roam as i32) | is_on_road);
+        let old = Floats::load(&walkers.frustration_seconds, at);
+        let grown = (old + rate * poses.age_seconds).clamp(0.0, GIVING_UP_SECONDS + 1.0);
+        let resting = old + poses.age_seconds;
+        let new = old.lt(0.0).select(resting, is_on_its_way.select(0.0, grown));
+        block.on_lane(at).store(new, &mut walkers.frustration_seconds, at);
+    }
+}
+
+/// Leaves those on one `side` of a lane, which is one for the right, so much room towards the other.
+/// A queue that filled its width would leave those who come
+/// off a crossing standing on the road, and two crowds that met across its width would lock.
+#[inline(always)]
+fn keep_to_side<S: Isa>(
+    intention: &mut Intention<S>,
+    keeps: Mask<S>,
+    side: Floats<S>,
+    room_m: Floats<S>,
+) {
+    let Intention { left_m, right_m, .. } = intention;
+    *left_m = (keeps & side.gt(0.0)).select(left_m.min(room_m), *left_m);
+    *right_m = (keeps & side.lt(0.0)).select(right_m.min(room_m), *right_m);
+}
+
+/// Whether a neighbour stands with cause just ahead, or is close by and going another way.
+#[inline(always)]
+fn keeps_waiter_back<S: Isa>(way: Vec2s<S>, other: &Neighbour<S>, patience: Ints<S>) -> Mask<S> {
+    let (hurry_squared, ahead_m) = (other.wish.length_squared(), other.offset.dot(way));
+    let goes_by = other.wish.dot(way).lt(0.5 * hurry_squared.sqrt())
+        & other.offset.length_squared().lt(LETTING_BY_M * LETTING_BY_M);
+    let stands_ahead = patience.gt(0)
+        & ahead_m.ge(0.2)
+        & ahead_m.lt(WAITING_ROOM_M)
+        & other.offset.perp_dot(way).abs().lt(WAITING_ABREAST_M);
+    let has_wish = hurry_squared.gt(0.0);
+    (has_wish & goes_by) | (!has_wish & stands_ahead)
+}
