@@ -10,6 +10,7 @@ mod dots;
 mod explain;
 mod frame;
 mod groups;
+mod handback;
 mod hosted;
 mod hostile;
 mod ledger;

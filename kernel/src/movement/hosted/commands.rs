@@ -164,4 +164,5 @@ fn let_loose(
 ) {
     place::leave(context, traffic, kind, row);
     show(context, traffic, (kind, row), record, (context.clock.now(), record.heading()));
+    traffic.stubs.set_activity(kind.at(row), record.activity(traffic.stubs, (kind, row)));
 }

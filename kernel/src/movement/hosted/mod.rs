@@ -1,8 +1,11 @@
 //! Stubs that the host steers or owns, and those on their way back to a lane. One that is *loose*
 //! holds no slot: it is where its record says, and is a body that others avoid.
 
+mod afoot;
 mod commands;
+mod manoeuvre;
 mod rejoin;
+mod surroundings;
 mod validate;
 
 use std::hash::Hasher;
@@ -20,7 +23,8 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{LOOK, STANDING, Ties};
 use crate::state::stubs::course::Way;
 use crate::state::view::Solid;
-use crate::{Activity, Control, Handle, Kind, Limits};
+use crate::{Activity, Control, Handle, Kind, Limits, ParkedCar};
+use surroundings::Surroundings;
 
 pub(crate) use commands::{add_waypoint, adopt, lay_down, report, set_control, take_up};
 
@@ -54,6 +58,9 @@ struct Record {
     target: FragmentId,
     /// The time until it looks again for a lane, if it has found none.
     rest_seconds: f32,
+    /// How much longer a vehicle backs up, and how much longer one on its way back keeps its activity.
+    backing_seconds: f32,
+    activity_seconds: f32,
     padding: u32,
 }
 
@@ -162,7 +169,8 @@ impl Record {
             Kind::Person => PERSON_M,
             Kind::Vehicle => context.config.driving.size_m(stubs.table(kind)[LOOK][row]),
         };
-        Self { stub, facing: [1.0, 0.0], size_m, age_seconds: COASTING_SECONDS, ..Self::zeroed() }
+        let (age_seconds, activity_seconds) = (COASTING_SECONDS, walking::MIN_ACTIVITY_SECONDS);
+        Self { stub, facing: [1.0, 0.0], size_m, age_seconds, activity_seconds, ..Self::zeroed() }
     }
 
     /// Takes up where a stub on a lane is.
@@ -174,20 +182,44 @@ impl Record {
                 .into();
     }
 
+    /// What it shows while it is loose. The host's own shows its reports at once.
+    fn activity(&self, stubs: &Stubs, (kind, row): (Kind, usize)) -> Activity {
+        let (standing, old) = (stubs.standing(kind.at(row)), stubs.activity(kind.at(row)));
+        let is_kept = self.activity_seconds > 0.0
+            && standing.control() != Control::Host
+            && old != Activity::Riding;
+        match Vec3::from(self.velocity).length() >= AT_REST_MPS {
+            _ if standing.is(Ties::DEAD) => Activity::Dead,
+            _ if is_kept => old,
+            true => Activity::travelling(kind),
+            false => Activity::Standing,
+        }
+    }
+
     fn heading(&self) -> u16 {
         walking::heading_of(self.facing.into())
     }
 }
 
 /// Moves the loose stubs through the step, and puts those that are back on their lanes.
-pub(crate) fn run(context: &Context, traffic: &mut Traffic, hosted: &mut Hosted) {
+pub(crate) fn run(
+    context: &Context,
+    traffic: &mut Traffic,
+    hosted: &mut Hosted,
+    parked_cars: &[ParkedCar],
+) {
     let mut records = std::mem::take(&mut hosted.records);
-    records.retain_mut(|record| advance(context, traffic, record));
+    records.retain_mut(|record| advance(context, traffic, record, parked_cars));
     hosted.records = records;
 }
 
 /// Gives whether the record is still needed.
-fn advance(context: &Context, traffic: &mut Traffic, record: &mut Record) -> bool {
+fn advance(
+    context: &Context,
+    traffic: &mut Traffic,
+    record: &mut Record,
+    parked_cars: &[ParkedCar],
+) -> bool {
     let Some(place @ (kind, row)) = place_of(traffic.stubs, record.stub) else { return false };
     let (standing, dt) = (traffic.stubs.table(kind)[STANDING][row], context.clock.dt());
     let is_loose = is_loose(&*traffic.stubs, place);
@@ -197,12 +229,19 @@ fn advance(context: &Context, traffic: &mut Traffic, record: &mut Record) -> boo
     let heading = record.heading();
     record.age_seconds = (record.age_seconds + dt).min(COASTING_SECONDS);
     if is_loose && standing.control() != Control::Host {
-        rejoin::steer(context, traffic.view(), kind, record);
+        let lookout = traffic.at(context, context.clock.before());
+        rejoin::steer(&Surroundings { lookout, parked_cars }, kind, record);
     } else if record.age_seconds >= COASTING_SECONDS {
         record.velocity = [0.0; 3];
     }
     if is_loose {
         show(context, traffic, place, record, (context.clock.before(), heading));
+        record.activity_seconds = (record.activity_seconds - dt).max(0.0);
+        let activity = record.activity(traffic.stubs, place);
+        if activity != traffic.stubs.activity(kind.at(row)) {
+            traffic.stubs.set_activity(kind.at(row), activity);
+            record.activity_seconds = walking::MIN_ACTIVITY_SECONDS;
+        }
     }
     record.position =
         (DVec3::from(record.position) + (Vec3::from(record.velocity) * dt).as_dvec3()).into();
@@ -234,13 +273,6 @@ fn show(
     let seconds = context.clock.dt().max(0.001);
     traffic.stubs.turn_towards(at, record.heading(), seconds);
     traffic.stubs.set_way(at, Way::Held);
-    let is_moving = velocity.length() >= AT_REST_MPS;
-    let activity = match is_moving {
-        _ if traffic.stubs.standing(at).is(Ties::DEAD) => Activity::Dead,
-        true => Activity::travelling(kind),
-        false => Activity::Standing,
-    };
-    traffic.stubs.set_activity(at, activity);
 }
 
 /// Counts a living stub on another fragment.

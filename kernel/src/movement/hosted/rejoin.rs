@@ -3,11 +3,13 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
-use super::{Record, recount};
+use super::afoot::Nearest;
+use super::manoeuvre::{self, MAX_CURVATURE};
+use super::{Record, Surroundings, recount};
 use crate::city::cell::{Track, TrackFlags};
 use crate::city::{FragmentId, LaneId};
 use crate::movement::place::{Placement, Source};
-use crate::movement::{Traffic, TrafficView, place, walking};
+use crate::movement::{Lookout, Traffic, place, walking};
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::columns::LOOK;
@@ -24,29 +26,20 @@ const LEAST_LEFT_M: f32 = 1.0;
 struct Manner {
     speed_mps: f32,
     acceleration_mps2: f32,
-    /// The most that it turns in a second, and in a metre, as the sine of the angle.
-    turn_per_second: f32,
-    turn_per_m: f32,
     /// It has reached a waypoint when it is this near, and heads for a lane this far along it.
     reach_m: f32,
 }
 
 const MANNER: PerKind<Manner> = PerKind::new(
-    Manner {
-        speed_mps: 1.34,
-        acceleration_mps2: 2.0,
-        turn_per_second: 4.0,
-        turn_per_m: 0.0,
-        reach_m: 0.5,
-    },
-    Manner {
-        speed_mps: 3.5,
-        acceleration_mps2: 3.0,
-        turn_per_second: 0.0,
-        turn_per_m: 0.22,
-        reach_m: 5.0,
-    },
+    Manner { speed_mps: 1.34, acceleration_mps2: 2.0, reach_m: 0.5 },
+    Manner { speed_mps: 3.5, acceleration_mps2: 3.0, reach_m: 5.0 },
 );
+
+/// The most that a person turns in a second, and anybody in a step, as the tangent of the angle.
+const TURN_PER_SECOND: f32 = 4.0;
+const MAX_TURN: f32 = 0.5;
+/// How hard a vehicle brakes when it must.
+const HARD_BRAKING_MPS2: f32 = 8.0;
 
 /// A vehicle takes its slot when it is this near the lane's middle, and as the sine of this angle to it.
 const LINED_UP_M: f32 = 0.1;
@@ -136,31 +129,61 @@ fn goal(context: &Context, streets: &Streets, kind: Kind, record: &mut Record) -
 }
 
 /// Turns a stub towards its goal, and sets its velocity for the step.
-pub(super) fn steer(context: &Context, traffic: TrafficView, kind: Kind, record: &mut Record) {
-    let (manner, dt, facing) = (&MANNER[kind], context.clock.dt(), Vec2::from(record.facing));
-    let way = goal(context, traffic.streets, kind, record).unwrap_or(Vec3::ZERO);
-    let wish = way.xy().normalize_or(facing);
-    let wanted_mps = match kind {
-        _ if way == Vec3::ZERO => 0.0,
-        Kind::Person => manner.speed_mps * facing.dot(wish).max(0.0) * way.xy().length().min(1.0),
-        Kind::Vehicle if is_held_up(context, traffic, record) => 0.0,
-        Kind::Vehicle => manner.speed_mps,
+pub(super) fn steer(surroundings: &Surroundings, kind: Kind, record: &mut Record) {
+    let Lookout { context, streets, .. } = surroundings.lookout;
+    let (manner, dt) = (&MANNER[kind], context.clock.dt());
+    let way = goal(context, streets, kind, record).unwrap_or(Vec3::ZERO);
+    let nearest = (kind == Kind::Person).then(|| Nearest::find(surroundings, record));
+    let (speed_mps, turn) = match &nearest {
+        Some(nearest) => walk(nearest, record, way, dt),
+        None => drive(surroundings, record, way, dt),
     };
-    let (velocity, most_mps) = (Vec3::from(record.velocity).xy(), manner.acceleration_mps2 * dt);
-    let speed_mps =
-        velocity.dot(facing) + (wanted_mps - velocity.dot(facing)).clamp(-most_mps, most_mps);
-    let most = ((manner.turn_per_second + manner.turn_per_m * speed_mps.abs()) * dt).min(0.5);
-    let sine =
-        if facing.dot(wish) < 0.0 { facing.perp_dot(wish).signum() } else { facing.perp_dot(wish) };
-    // A vehicle takes the arc through its goal, which lines it up without swinging past.
-    let share =
-        if kind == Kind::Vehicle { 2.0 * speed_mps.abs() * dt / manner.reach_m } else { 1.0 };
-    let facing = (facing + facing.perp() * (sine * share).clamp(-most, most)).normalize();
+    let facing = Vec2::from(record.facing);
+    let facing = (facing + facing.perp() * turn.clamp(-MAX_TURN, MAX_TURN)).normalize();
     let level_m = (way.xy().length() - manner.reach_m).max(0.0);
     let climb_mps = (way.z / (CLIMBING_SECONDS + level_m / manner.speed_mps))
         .clamp(-MOST_CLIMB_MPS, MOST_CLIMB_MPS);
-    (record.facing, record.velocity) =
-        (facing.into(), (facing * speed_mps).extend(climb_mps).into());
+    let velocity = (facing * speed_mps).extend(climb_mps);
+    record.facing = facing.into();
+    record.velocity = nearest.map_or(velocity, |nearest| nearest.limit(velocity, dt)).into();
+}
+
+/// The sine of the turn from one direction to another, or one for more than a quarter turn.
+fn sine_to(facing: Vec2, wish: Vec2) -> f32 {
+    if facing.dot(wish) < 0.0 { facing.perp_dot(wish).signum() } else { facing.perp_dot(wish) }
+}
+
+/// A person's speed, and how much it turns in the step.
+fn walk(nearest: &Nearest, record: &Record, way: Vec3, dt: f32) -> (f32, f32) {
+    let (manner, facing) = (&MANNER.people, Vec2::from(record.facing));
+    let wish = way.xy().try_normalize().map_or(facing, |wish| nearest.skirt(wish));
+    let wanted_mps = manner.speed_mps * facing.dot(wish).max(0.0) * way.xy().length().min(1.0);
+    let (old_mps, gain_mps) =
+        (Vec3::from(record.velocity).xy().dot(facing), manner.acceleration_mps2 * dt);
+    let speed_mps = old_mps + (wanted_mps - old_mps).clamp(-gain_mps, gain_mps);
+    (speed_mps, sine_to(facing, wish).clamp(-TURN_PER_SECOND * dt, TURN_PER_SECOND * dt))
+}
+
+/// The same for a vehicle.
+fn drive(surroundings: &Surroundings, record: &mut Record, way: Vec3, dt: f32) -> (f32, f32) {
+    let (manner, facing) = (&MANNER.vehicles, Vec2::from(record.facing));
+    let stands = way == Vec3::ZERO || is_held_up(&surroundings.lookout, record);
+    // It takes the arc through its goal, which lines it up without swinging past.
+    let curvature = 2.0 * sine_to(facing, way.xy().normalize_or(facing)) / manner.reach_m;
+    let wanted = [
+        if stands { 0.0 } else { manner.speed_mps },
+        curvature.clamp(-MAX_CURVATURE, MAX_CURVATURE),
+    ];
+    let chosen = manoeuvre::choose(surroundings, record, wanted, manner.speed_mps);
+    let (old_mps, [ahead_m, behind_m]) =
+        (Vec3::from(record.velocity).xy().dot(facing), chosen.free_m);
+    let is_urgent = old_mps > 0.0 && old_mps * old_mps > 2.0 * manner.acceleration_mps2 * ahead_m;
+    let gain_mps = manner.acceleration_mps2 * dt;
+    let loss_mps =
+        if is_urgent { (HARD_BRAKING_MPS2 * dt).min(old_mps).max(gain_mps) } else { gain_mps };
+    let speed_mps = old_mps + (chosen.wanted_mps - old_mps).clamp(-loss_mps, gain_mps);
+    let speed_mps = speed_mps.clamp(-behind_m / dt, ahead_m / dt);
+    (speed_mps, chosen.curvature * speed_mps.abs() * dt)
 }
 
 fn placement(
@@ -178,13 +201,14 @@ fn placement(
 }
 
 /// Whether a vehicle that is about to enter a lane, or is in it, has another just ahead.
-fn is_held_up(context: &Context, traffic: TrafficView, record: &Record) -> bool {
+fn is_held_up(lookout: &Lookout, record: &Record) -> bool {
+    let context = lookout.context;
     let near = bearing_of(context, record).filter(|bearing| bearing.right_m.abs() < IN_LANE_M);
     near.is_some_and(|bearing| {
         let track = context.city.track(record.target);
         let offset_m = track.lane_offset_m + bearing.along_m;
         let lane = LaneId::new(record.target.cell(), track.lane.into());
-        traffic.now(context).holders(lane).any(|other| {
+        lookout.holders(lane).any(|other| {
             other.middle_m > offset_m
                 && other.tail_m() < offset_m + record.size_m[0] / 2.0 + HEADWAY_M
         })
@@ -213,6 +237,7 @@ pub(super) fn join(
         }
         Kind::Vehicle => {
             bearing.along_m >= 0.0
+                && Vec3::from(record.velocity).xy().dot(facing) >= 0.0
                 && bearing.right_m.abs() < LINED_UP_M
                 && facing.perp_dot(bearing.along).abs() < LINED_UP_SINE
                 && facing.dot(bearing.along) > 0.0

@@ -17,7 +17,12 @@ impl Hosted {
                 && record.target.some().is_none_or(|it| city.traveller_on(it).is_some());
             ensure(is_in_range, "hosted.records", "its waypoints and its target must be in range")?;
             let mut coordinates = record.position.iter().chain(record.waypoints.as_flattened());
-            let seconds = [record.age_seconds, record.rest_seconds];
+            let seconds = [
+                record.age_seconds,
+                record.rest_seconds,
+                record.backing_seconds,
+                record.activity_seconds,
+            ];
             let is_finite = coordinates.all(|it| it.is_finite())
                 && [&record.velocity[..], &record.facing, &record.size_m, &seconds]
                     .into_iter()

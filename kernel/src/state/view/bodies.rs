@@ -108,6 +108,10 @@ impl Bodies {
         }
     }
 
+    pub fn all(&self) -> &[Solid] {
+        &self.solids
+    }
+
     /// The bodies within a driver's sight of the cell with this index.
     #[inline]
     pub fn near(&self, cell: usize) -> impl Iterator<Item = &Solid> {

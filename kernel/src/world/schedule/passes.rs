@@ -66,7 +66,8 @@ passes! {
         writes actors, writes deleter, writes shelf, writes report) unless is_replaying;
     Move: move_stubs(reads context, writes streets, writes stubs, writes junctions, reads routes,
         writes halted_buses, writes motion, writes report);
-    Move: move_hosted(reads context, writes streets, writes stubs, writes junctions, writes hosted);
+    Move: move_hosted(reads context, writes streets, writes stubs, writes junctions, writes hosted,
+        reads fleet);
     Move: slide_dots(reads context, writes streets, writes dots, writes report);
     Rank: rank(reads context, reads motion, reads streets, writes stubs, writes ranking,
         writes actors) unless is_replaying;
@@ -144,8 +145,9 @@ fn move_hosted(
     stubs: &mut Stubs,
     junctions: &mut Junctions,
     hosted: &mut Hosted,
+    fleet: &Fleet,
 ) {
-    hosted::run(context, &mut Traffic { streets, stubs, junctions }, hosted);
+    hosted::run(context, &mut Traffic { streets, stubs, junctions }, hosted, &fleet.parking.cars);
 }
 
 fn slide_dots(context: &Context, streets: &mut Streets, dots: &mut Dots, report: &mut Report) {

@@ -1,0 +1,100 @@
+//! How a loose person on the way back keeps clear of vehicles, bodies and other people.
+
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+
+use super::{AT_REST_MPS, Record, Surroundings};
+use crate::movement::outline::{Edge, Outline};
+
+/// It minds vehicles from this far, and does not step where one will be in this time.
+const TRAFFIC_M: f32 = 40.0;
+const TRAFFIC_SECONDS: f32 = 2.0;
+/// It starts round something that stands from this far, and keeps this gap to a box.
+const SKIRTING_M: f32 = 0.7;
+const BERTH_M: f32 = 0.3;
+/// Between its centre and another person's.
+const APART_M: f32 = 0.55;
+/// A gap is closed, or opened, in no less than this time, and opened no faster than this.
+const CLOSING_SECONDS: f32 = 0.4;
+const PARTING_MPS: f32 = 0.8;
+/// It minds people from this far.
+const PEOPLE_M: f32 = 2.5;
+/// The edges that it heeds.
+const MAX_EDGES: usize = 6;
+
+/// What is nearest to a loose person. Each gap is what is left beyond the berth.
+pub(super) struct Nearest {
+    edges: [Edge; MAX_EDGES],
+    /// The nearest thing that stands, and the way to its middle.
+    standing: Option<(Edge, Vec2)>,
+}
+
+impl Nearest {
+    pub fn find(surroundings: &Surroundings, record: &Record) -> Self {
+        let far = Edge { gap_m: f32::MAX, inward: Vec2::ZERO };
+        let (mut nearest, position) =
+            (Self { edges: [far; _], standing: None }, DVec3::from(record.position));
+        for solid in surroundings.bodies(record) {
+            let outline = Outline::of(solid, position.xy());
+            match outline.is_person() {
+                true => {
+                    nearest.add_person(outline.centre, solid.velocity, solid.stub < record.stub)
+                }
+                false => nearest.add_box(outline, solid.velocity),
+            }
+        }
+        for (_, solid) in surroundings.lookout.vehicles_around(position, TRAFFIC_M) {
+            nearest.add_box(Outline::of(&solid, position.xy()), solid.velocity);
+        }
+        surroundings.parked(record, PEOPLE_M).for_each(|car| nearest.add_box(car, Vec2::ZERO));
+        for (offset, velocity) in surroundings.people(record, PEOPLE_M) {
+            nearest.add_person(offset, velocity, true);
+        }
+        nearest
+    }
+
+    /// Two at one point part by their order.
+    fn add_person(&mut self, offset: Vec2, velocity: Vec2, is_first: bool) {
+        let tie = Vec2::new(0.6, 0.8) * if is_first { 1.0 } else { -1.0 };
+        let inward = if offset.length() > 0.01 { offset.normalize() } else { tie };
+        self.add(Edge { gap_m: offset.length() - APART_M, inward }, offset, velocity);
+    }
+
+    fn add_box(&mut self, outline: Outline, velocity: Vec2) {
+        // One who is in a vehicle's way already walks on, and the driver stops.
+        let ahead = outline.swept(velocity * TRAFFIC_SECONDS).edge();
+        let edge = if ahead.gap_m > 0.0 { ahead } else { outline.edge() };
+        self.add(Edge { gap_m: edge.gap_m - BERTH_M, ..edge }, outline.centre, velocity);
+    }
+
+    fn add(&mut self, mut edge: Edge, middle: Vec2, velocity: Vec2) {
+        let nearest_m = self.standing.map_or(SKIRTING_M - BERTH_M, |(edge, _)| edge.gap_m);
+        if velocity.length() < AT_REST_MPS && edge.gap_m < nearest_m {
+            self.standing = Some((edge, middle));
+        }
+        for kept in &mut self.edges {
+            if edge.gap_m < kept.gap_m {
+                std::mem::swap(kept, &mut edge);
+            }
+        }
+    }
+
+    /// A wish, turned along the edge of what stands in its way, towards the nearer end.
+    pub fn skirt(&self, wish: Vec2) -> Vec2 {
+        match self.standing {
+            Some((edge, middle)) if wish.dot(edge.inward) > 0.0 => {
+                edge.inward.perp() * -1.0_f32.copysign(wish.perp_dot(middle))
+            }
+            _ => wish,
+        }
+    }
+
+    /// A velocity that closes only part of each gap in a step.
+    pub fn limit(&self, wanted: Vec3, dt: f32) -> Vec3 {
+        let (mut velocity, seconds) = (wanted.xy(), CLOSING_SECONDS.max(2.0 * dt));
+        for edge in self.edges.iter().rev().filter(|edge| edge.gap_m < f32::MAX) {
+            let allowed_mps = (edge.gap_m / seconds).max(-PARTING_MPS);
+            velocity -= edge.inward * (velocity.dot(edge.inward) - allowed_mps).max(0.0);
+        }
+        velocity.clamp_length_max(wanted.xy().length().max(PARTING_MPS)).extend(wanted.z)
+    }
+}

@@ -1,0 +1,214 @@
+//! How a loose vehicle on the way back keeps clear of everything else. It tries a few arcs. It waits
+//! for what will pass, steers round what will not, and backs up when it can do neither.
+
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+
+use super::{AT_REST_MPS, Record, Surroundings};
+use crate::movement::outline::Outline;
+use crate::state::view::Solid;
+use crate::{Control, WaitCause};
+
+/// The sharpest that it turns, in radians a metre.
+pub(super) const MAX_CURVATURE: f32 = 0.22;
+/// How hard it plans to brake.
+const BRAKING_MPS2: f32 = 3.0;
+/// The poses that each arc is tried at, and the least and the most way between two.
+const POSES: usize = 20;
+const STRIDE_M: [f32; 2] = [0.25, 3.0];
+/// What it leaves round itself, and more for each second of a step, as others move meanwhile.
+const BERTH_M: f32 = 0.25;
+const BERTH_MPS: f32 = 0.8;
+/// It keeps out of the way that others need to stop: they react in this time, and brake this hard.
+const REACTION_SECONDS: f32 = 0.6;
+const OTHERS_BRAKING_MPS2: f32 = 4.0;
+const TRAFFIC_M: f32 = 80.0;
+/// Of two on their way back that are this near, the one behind waits.
+const TURN_TAKING_M: f32 = 3.0;
+const BACKING_MPS: f32 = 1.5;
+const BACKING_SECONDS: f32 = 2.5;
+
+/// What a vehicle does in one step.
+pub(super) struct Manoeuvre {
+    /// Negative is backwards.
+    pub wanted_mps: f32,
+    /// How its heading turns for each metre, forwards or backwards.
+    pub curvature: f32,
+    /// How far it can go forwards, and backwards.
+    pub free_m: [f32; 2],
+}
+
+/// What a vehicle expects of something in its way.
+#[derive(Clone, Copy, PartialEq)]
+enum Obstacle {
+    /// It will move on by itself.
+    Passing,
+    /// It stands, perhaps for this very vehicle, and may move off at any time.
+    Waiting,
+    Fixed,
+}
+
+struct Arc {
+    curvature: f32,
+    poses: [Outline; POSES],
+    /// How many of the poses are clear of everything, and of what will not move by itself.
+    free: usize,
+    unblocked: usize,
+}
+
+impl Arc {
+    fn new(mut pose: Outline, curvature: f32, stride_m: f32) -> Self {
+        let turn = Vec2::new(1.0, curvature * stride_m.abs()).normalize();
+        let poses = std::array::from_fn(|_| {
+            pose.along = pose.along.rotate(turn);
+            pose.centre += pose.along * stride_m;
+            pose
+        });
+        Self { curvature, poses, free: POSES, unblocked: POSES }
+    }
+}
+
+struct Outlook {
+    own: Outline,
+    dt: f32,
+    stride_m: f32,
+    /// Forwards as it wants, straight, left and right; and backwards as it wants, and straight.
+    arcs: [Arc; 6],
+    /// Which way it must go to get out of something that it overlaps, or zero.
+    parting: f32,
+    gives_way: bool,
+}
+
+impl Outlook {
+    fn avoid(&mut self, other: &Outline, obstacle: Obstacle) {
+        let gap_m = self.own.gap_m(other);
+        if gap_m <= 0.0 || gap_m > self.stride_m * POSES as f32 + self.own.half_m.x {
+            return;
+        }
+        // One that is within the berth already may be passed, but not closed on.
+        let drift_m = if obstacle == Obstacle::Fixed { 0.0 } else { BERTH_MPS * self.dt };
+        let min_m = (BERTH_M + drift_m).min(0.9 * gap_m);
+        for arc in &mut self.arcs {
+            let clear = arc.poses.iter().take_while(|pose| pose.gap_m(other) >= min_m).count();
+            arc.free = arc.free.min(clear);
+            if obstacle != Obstacle::Passing {
+                arc.unblocked = arc.unblocked.min(clear);
+            }
+        }
+    }
+
+    /// `is_ahead` says which of the two goes forwards if they overlap.
+    fn add(&mut self, other: Outline, velocity: Vec2, obstacle: Obstacle, is_ahead: bool) {
+        if !other.is_person() && self.own.gap_m(&other) <= 0.0 {
+            self.parting = if is_ahead || self.parting < 0.0 { -1.0 } else { 1.0 };
+        }
+        self.avoid(&other, obstacle);
+        if velocity != Vec2::ZERO {
+            let stopping_seconds = velocity.length() / (2.0 * OTHERS_BRAKING_MPS2);
+            self.avoid(
+                &other.swept(velocity * (self.dt + REACTION_SECONDS + stopping_seconds)),
+                Obstacle::Passing,
+            );
+        }
+    }
+
+    fn add_body(&mut self, surroundings: &Surroundings, record: &Record, solid: &Solid) {
+        let other = Outline::of(solid, DVec3::from(record.position).xy());
+        let stubs = surroundings.lookout.stubs;
+        let is_returning = !other.is_person()
+            && stubs
+                .find(solid.stub)
+                .is_some_and(|at| stubs.standing(at).control() != Control::Host);
+        // Both work out the same order, unless they face each other. Then each is ahead of the other.
+        let goes_along = is_returning && self.own.along.dot(other.along) > 0.0;
+        let forward = if goes_along { self.own.along + other.along } else { self.own.along };
+        let lead_m = other.centre.dot(forward);
+        let is_ahead =
+            if lead_m.abs() > 0.05 { lead_m > 0.0 } else { goes_along && solid.stub < record.stub };
+        self.gives_way |= goes_along && is_ahead && self.own.gap_m(&other) < TURN_TAKING_M;
+        let obstacle = match is_returning {
+            _ if solid.velocity.length() >= AT_REST_MPS => Obstacle::Passing,
+            true => Obstacle::Waiting,
+            false => Obstacle::Fixed,
+        };
+        self.add(other, solid.velocity, obstacle, is_ahead);
+    }
+
+    /// The speed from which it can stop within an arc's free way.
+    fn safe_mps(&self, arc: &Arc) -> f32 {
+        let (lag_mps, free_m) = (BRAKING_MPS2 * self.dt, arc.free as f32 * self.stride_m);
+        (lag_mps * lag_mps + 2.0 * BRAKING_MPS2 * free_m).sqrt() - lag_mps
+    }
+}
+
+fn look(surroundings: &Surroundings, record: &Record, curvature: f32) -> Outlook {
+    let (lookout, position) = (surroundings.lookout, DVec3::from(record.position));
+    let (dt, speed_mps) = (lookout.context.clock.dt(), Vec3::from(record.velocity).length());
+    let stopping_m = speed_mps * (dt + speed_mps / (2.0 * BRAKING_MPS2));
+    let stride_m = (stopping_m / POSES as f32).clamp(STRIDE_M[0], STRIDE_M[1]);
+    let half_m = Vec2::from(record.size_m) / 2.0;
+    let own = Outline { centre: Vec2::ZERO, along: record.facing.into(), half_m };
+    let [left, right] = [MAX_CURVATURE, -MAX_CURVATURE];
+    let arcs =
+        [(curvature, 1.0), (0.0, 1.0), (left, 1.0), (right, 1.0), (curvature, -1.0), (0.0, -1.0)]
+            .map(|(curvature, way)| Arc::new(own, curvature, way * stride_m));
+    let mut outlook = Outlook { own, dt, stride_m, arcs, parting: 0.0, gives_way: false };
+
+    surroundings.bodies(record).for_each(|solid| outlook.add_body(surroundings, record, solid));
+    for (slot, solid) in lookout.vehicles_around(position, TRAFFIC_M) {
+        let other = Outline::of(&solid, position.xy());
+        let waits = lookout.stubs.drivers[slot.block()].cause[slot.row()].is(WaitCause::Body);
+        let obstacle = if waits { Obstacle::Waiting } else { Obstacle::Passing };
+        outlook.add(other, solid.velocity, obstacle, other.centre.dot(own.along) > 0.0);
+    }
+    let reach_m = stride_m * POSES as f32 + half_m.length();
+    for car in surroundings.parked(record, reach_m) {
+        outlook.add(car, Vec2::ZERO, Obstacle::Fixed, car.centre.dot(own.along) > 0.0);
+    }
+    for (centre, _) in surroundings.people(record, reach_m) {
+        outlook.avoid(&Outline { centre, along: own.along, half_m: Vec2::ZERO }, Obstacle::Passing);
+    }
+    outlook
+}
+
+/// Chooses what is nearest to the speed and the curvature that a vehicle wants.
+pub(super) fn choose(
+    surroundings: &Surroundings,
+    record: &mut Record,
+    [wanted_mps, curvature]: [f32; 2],
+    top_mps: f32,
+) -> Manoeuvre {
+    let outlook = look(surroundings, record, curvature);
+    let [wanted, straight, left, right, back_turning, back] = &outlook.arcs;
+    let speed_mps = Vec3::from(record.velocity).xy().dot(record.facing.into());
+    record.backing_seconds = (record.backing_seconds - outlook.dt).max(0.0);
+    let (arc, wanted_mps) = if outlook.parting != 0.0 {
+        (if outlook.parting > 0.0 { straight } else { back }, outlook.parting * top_mps)
+    } else if outlook.gives_way {
+        (straight, 0.0)
+    } else if record.backing_seconds > 0.0 {
+        let arc = if back_turning.free > 0 { back_turning } else { back };
+        record.backing_seconds *= f32::from(arc.free > 0);
+        (arc, -BACKING_MPS)
+    } else {
+        let open = [wanted, straight, left, right].into_iter().find(|arc| arc.unblocked == POSES);
+        // With no way through it goes as far as it can, which turns it a little each time.
+        let arc =
+            open.unwrap_or(if wanted.free == 0 && speed_mps > top_mps { straight } else { wanted });
+        if arc.unblocked == 0 && wanted_mps > 0.0 && speed_mps.abs() < AT_REST_MPS {
+            record.backing_seconds = BACKING_SECONDS;
+        }
+        (arc, wanted_mps)
+    };
+    // One that still rolls the other way does so straight.
+    let is_with_it = speed_mps * wanted_mps >= 0.0 && (wanted_mps != 0.0 || speed_mps >= 0.0);
+    let (ahead, behind) = match (is_with_it, wanted_mps < 0.0) {
+        (true, false) => (arc, back),
+        (true, true) => (straight, arc),
+        (false, _) => (straight, back),
+    };
+    Manoeuvre {
+        wanted_mps: wanted_mps.clamp(-outlook.safe_mps(behind), outlook.safe_mps(ahead)),
+        curvature: if is_with_it { arc.curvature } else { 0.0 },
+        free_m: [ahead, behind].map(|arc| arc.free as f32 * outlook.stride_m),
+    }
+}

@@ -1,0 +1,54 @@
+//! What is round a loose stub.
+
+use glam::{DVec3, Vec2, Vec3Swizzles};
+
+use super::{Record, direction};
+use crate::movement::Lookout;
+use crate::movement::outline::Outline;
+use crate::state::view::Solid;
+use crate::{Kind, ParkedCar};
+
+/// Those further above or below are on another level.
+const HEADROOM_M: f32 = 2.0;
+
+/// Bodies and vehicles are where they were when the step began.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
+    pub lookout: Lookout<'a>,
+    pub parked_cars: &'a [ParkedCar],
+}
+
+impl<'a> Surroundings<'a> {
+    /// The host's bodies and the other loose stubs.
+    pub fn bodies(&self, record: &Record) -> impl Iterator<Item = &'a Solid> + use<'a> {
+        let (context, position, own) =
+            (self.lookout.context, DVec3::from(record.position), record.stub);
+        // Bodies are listed only by the cells that have lanes near them.
+        let bodies = context.view.bodies.all().iter();
+        bodies.filter(move |solid| solid.stub != own && solid.is_level_with(position.z as f32))
+    }
+
+    /// The parked cars that may reach within a distance.
+    pub fn parked(&self, record: &Record, reach_m: f32) -> impl Iterator<Item = Outline> + use<'a> {
+        let position = DVec3::from(record.position);
+        self.parked_cars.iter().filter_map(move |car| {
+            let way = (DVec3::from(car.position) - position).as_vec3();
+            let is_near = way.length() < reach_m + car.length_m && way.z.abs() < HEADROOM_M;
+            let half_m = Vec2::new(car.length_m, car.width_m) / 2.0;
+            is_near.then(|| Outline { centre: way.xy(), along: direction(car.heading), half_m })
+        })
+    }
+
+    /// The way to each person on a lane within a distance, and that person's velocity.
+    pub fn people(
+        &self,
+        record: &Record,
+        reach_m: f32,
+    ) -> impl Iterator<Item = (Vec2, Vec2)> + use<'a> {
+        let Lookout { context, stubs, .. } = self.lookout;
+        let near = stubs.slots_around(context, Kind::Person, record.position.into(), reach_m);
+        near.filter(|(_, way)| way.z.abs() < HEADROOM_M).map(move |(slot, way)| {
+            (way.xy(), stubs.tiles.people.block(slot.block()).direction(slot.row()).xy())
+        })
+    }
+}
