@@ -71,8 +71,10 @@ fn write_stubs(text: &mut Text, simulation: &Simulation) {
             text.raw(",\"kind\":\"").raw(stub.kind.name());
             text.raw("\",\"tier\":\"").raw(stub.tier.map_or("stub", ActorTier::name));
             text.raw("\",\"alpha\":").decimal(stub.alpha, PLACES);
-            if let Some(vehicle) = stub.vehicle.and_then(|vehicle| world.stub(vehicle)) {
-                text.raw(",\"vehicle\":").integer(vehicle.id.0);
+            if let Some(vehicle) = stub.vehicle {
+                // An occupant may fade for longer than its vehicle, if that has become a dot.
+                let id = world.stub(vehicle).map_or(vehicle.to_bits(), |it| it.id.0);
+                text.raw(",\"vehicle\":").integer(id);
             }
             if let Some(member) = members.get(&stub.handle) {
                 let community = &world.demand().communities[member.community as usize];

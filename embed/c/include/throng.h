@@ -123,7 +123,7 @@ typedef struct ThrongAxes {
     ThrongAxis forward;
 } ThrongAxes;
 
-// A set of budgets for a class of machine.
+// A set of budgets for a class of machine, and one observer: see `Budgets::for_observers`.
 typedef uint8_t ThrongPreset;
 enum {
     // 5,000 dots, 600 stubs and 40 actors.
@@ -156,7 +156,7 @@ typedef struct ThrongBudgets {
     uint32_t real_vehicles;
     // Vehicles at the dummy level: up to 100,000.
     uint32_t dummy_vehicles;
-    // Stubs in vehicles, which come on top of the other stubs: up to 100,000.
+    // Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers come first.
     uint32_t occupants;
     // Parked cars: up to 4,000,000.
     uint32_t parked_cars;
@@ -1001,7 +1001,7 @@ static inline ThrongDriving throng_default_driving(void) {
 typedef struct ThrongVehicles {
     // A vehicle this near may be real.
     float real_m;
-    // A vehicle this near may be a dummy. Only those have occupants who are stubs.
+    // A vehicle this near may be a dummy. Only those have passengers who are stubs.
     float dummy_m;
     // A vehicle counts as this share nearer, from 0 to 0.9, for the level that it has.
     float hysteresis;
@@ -1033,7 +1033,7 @@ typedef struct ThrongSignals {
     float green_seconds;
     // How long a crossing shows green, and the green of a group of people alone.
     float walk_seconds;
-    // The amber after each green.
+    // The least amber after each green. Vehicles get more where the speed limit needs it.
     float amber_seconds;
     // The red for everybody after each amber.
     float all_red_seconds;
@@ -1132,7 +1132,8 @@ typedef struct ThrongLimits {
     uint32_t volumes;
     // The host's bodies in a step.
     uint32_t bodies;
-    // Stubs that the host steers or owns, or that are on their way back from that.
+    // Stubs that the host steers or owns, corpses included, or that are on their way back from
+    // that.
     uint32_t hosted;
     // Vehicles that have `VehicleFlags`.
     uint32_t flagged_vehicles;
@@ -2356,7 +2357,8 @@ enum {
     // one that was killed.
     THRONG_COMMAND_FORGET = 17,
     // Makes a corpse or a wreck of a stub that has joined the city. It stays where it is, under
-    // `Control::Host`, until the rings remove it.
+    // `Control::Host`, until the rings remove it. Each counts towards `Limits::hosted`. An occupant
+    // stays in its seat instead, and a vehicle whose driver is killed stops for good.
     THRONG_COMMAND_KILL = 18,
     // Sets a stub on a lane on the ground that the host has found under it. The correction lasts to
     // the end of its fragment.
@@ -3452,7 +3454,7 @@ typedef uint32_t ThrongHeldBack;
 #define THRONG_HELD_BACK_THINKING THRONG_AS(ThrongHeldBack, 0x2000u)
 // A limit on routes, of the same.
 #define THRONG_HELD_BACK_ROUTES THRONG_AS(ThrongHeldBack, 0x4000u)
-// `Limits::level_changes`, or the room for occupants.
+// `Limits::level_changes`, or the room or the budget for occupants.
 #define THRONG_HELD_BACK_VEHICLES THRONG_AS(ThrongHeldBack, 0x8000u)
 // `Budgets::parked_cars`.
 #define THRONG_HELD_BACK_PARKED_BUDGET THRONG_AS(ThrongHeldBack, 0x10000u)
@@ -3465,7 +3467,7 @@ typedef struct ThrongDotsLifted {
     uint32_t invalid_lane;
     // They were out of range.
     uint32_t too_far;
-    // They came to a stand at the end of a chain, with no way on.
+    // They came to a stand at the end of a chain, or would have driven through a stub in view.
     uint32_t stalled;
     // Their fragment or cell had too many.
     uint32_t over_quota;
@@ -5188,6 +5190,13 @@ ThrongStatus throng_budgets_for(
     uint32_t dots,
     uint32_t stubs,
     uint32_t actors,
+    ThrongBudgets* budgets);
+
+// Takes budgets for one observer, and gives those for so many who may be far apart. Each further
+// observer adds half of the stubs, occupants and parked cars, and a quarter of the rest.
+ThrongStatus throng_budgets_for_observers(
+    const ThrongBudgets* one,
+    uint32_t observers,
     ThrongBudgets* budgets);
 
 // Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m

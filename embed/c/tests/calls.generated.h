@@ -5,6 +5,7 @@ CALL(false, false, throng_set_allocator(0, 0, 0));
 CALL(false, true, throng_axes_of(0, 0));
 CALL(false, true, throng_budgets_of(0, 0));
 CALL(false, true, throng_budgets_for(0, 0, 0, 0));
+CALL(false, true, throng_budgets_for_observers(0, 0, 0));
 CALL(false, true, throng_lane_plan_for(0, 0));
 CALL(false, true, throng_member_id(0, 0, 0, 0));
 CALL(false, true, throng_map_open(0, 0, 0, 0));

@@ -345,7 +345,9 @@ export interface Budgets {
     realVehicles: number;
     /** Vehicles at the dummy level: up to 100,000. */
     dummyVehicles: number;
-    /** Stubs in vehicles, which come on top of the other stubs: up to 100,000. */
+    /**
+     * Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers come first.
+     */
     occupants: number;
     /** Parked cars: up to 4,000,000. */
     parkedCars: number;
@@ -613,7 +615,8 @@ export type Command =
     | {
         /**
          * Makes a corpse or a wreck of a stub that has joined the city. It stays where it is, under
-         * `Control::Host`, until the rings remove it.
+         * `Control::Host`, until the rings remove it. Each counts towards `Limits::hosted`. An
+         * occupant stays in its seat instead, and a vehicle whose driver is killed stops for good.
          */
         tag: "kill";
         /** The stub. */
@@ -1081,7 +1084,9 @@ export interface DotsLifted {
     invalidLane: number;
     /** They were out of range. */
     tooFar: number;
-    /** They came to a stand at the end of a chain, with no way on. */
+    /**
+     * They came to a stand at the end of a chain, or would have driven through a stub in view.
+     */
     stalled: number;
     /** Their fragment or cell had too many. */
     overQuota: number;
@@ -1814,7 +1819,10 @@ export interface Limits {
     volumes: number;
     /** The host's bodies in a step. */
     bodies: number;
-    /** Stubs that the host steers or owns, or that are on their way back from that. */
+    /**
+     * Stubs that the host steers or owns, corpses included, or that are on their way back from
+     * that.
+     */
     hosted: number;
     /** Vehicles that have `VehicleFlags`. */
     flaggedVehicles: number;
@@ -2158,7 +2166,9 @@ export interface Polygon {
     corners: Items<Point>;
 }
 
-/** A set of budgets for a class of machine. */
+/**
+ * A set of budgets for a class of machine, and one observer: see `Budgets::for_observers`.
+ */
 export type Preset =
     | "low"
     | "medium"
@@ -2443,7 +2453,7 @@ export interface Signals {
     greenSeconds: number;
     /** How long a crossing shows green, and the green of a group of people alone. */
     walkSeconds: number;
-    /** The amber after each green. */
+    /** The least amber after each green. Vehicles get more where the speed limit needs it. */
     amberSeconds: number;
     /** The red for everybody after each amber. */
     allRedSeconds: number;
@@ -2952,7 +2962,7 @@ export interface VehicleSize {
 export interface Vehicles {
     /** A vehicle this near may be real. */
     realM: number;
-    /** A vehicle this near may be a dummy. Only those have occupants who are stubs. */
+    /** A vehicle this near may be a dummy. Only those have passengers who are stubs. */
     dummyM: number;
     /** A vehicle counts as this share nearer, from 0 to 0.9, for the level that it has. */
     hysteresis: number;
@@ -3507,6 +3517,12 @@ export interface Api {
     /** Gives budgets with these totals, of which a quarter are vehicles. */
     budgetsFor(dots: number, stubs: number, actors: number): Budgets;
     /**
+     * Takes budgets for one observer, and gives those for so many who may be far apart. Each
+     * further observer adds half of the stubs, occupants and parked cars, and a quarter of the
+     * rest.
+     */
+    budgetsForObservers(one: Given<Budgets>, observers: number): Budgets;
+    /**
      * Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way,
      * 3.2 m wide and limited to 50 km/h for vehicles.
      */
@@ -3683,7 +3699,7 @@ export interface Api {
         thinking: HeldBack;
         /** A limit on routes, of the same. */
         routes: HeldBack;
-        /** `Limits::level_changes`, or the room for occupants. */
+        /** `Limits::level_changes`, or the room or the budget for occupants. */
         vehicles: HeldBack;
         /** `Budgets::parked_cars`. */
         parkedBudget: HeldBack;

@@ -366,6 +366,8 @@ export const calls = [
         parameters: [["preset", "value", "Preset"], ["budgets", "out", "Budgets"]] },
     { symbol: "throng_budgets_for", owner: "", name: "budgetsFor", isMethod: false, looksUp: false,
         parameters: [["dots", "value", "U32"], ["stubs", "value", "U32"], ["actors", "value", "U32"], ["budgets", "out", "Budgets"]] },
+    { symbol: "throng_budgets_for_observers", owner: "", name: "budgetsForObservers", isMethod: false, looksUp: false,
+        parameters: [["one", "in", "Budgets"], ["observers", "value", "U32"], ["budgets", "out", "Budgets"]] },
     { symbol: "throng_lane_plan_for", owner: "", name: "lanePlanFor", isMethod: false, looksUp: false,
         parameters: [["kind", "value", "LaneKind"], ["lane", "out", "LanePlan"]] },
     { symbol: "throng_member_id", owner: "", name: "memberId", isMethod: false, looksUp: false,

@@ -4,7 +4,7 @@ use throng_layouts::{HandlePool, Tally};
 
 use super::actors::{Actors, Stage};
 use super::company::MOST_IN_PARTY;
-use super::retire::Deleter;
+use super::retire::{Deleter, MAX_HANDING_OVER};
 use super::shelf::Shelf;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error::{Error, corrupt, ensure};
@@ -90,6 +90,8 @@ impl Deleter {
             "deleter.queues",
             "they must hold each retired stub once",
         )?;
+        let is_bounded = self.handing_over.len() <= MAX_HANDING_OVER;
+        ensure(is_bounded, "deleter.handing_over", "they must be within their limit")?;
         let is_sound = self.orphans.is_sorted()
             && self.orphans.iter().all(|&(_, stub)| stubs.find(stub).is_none_or(is_retired));
         ensure(is_sound, "deleter.orphans", "they must be retired, and in order of id")

@@ -181,6 +181,7 @@ impl World {
     fn set_control(&mut self, stub: Handle, control: Control) -> Result<(), Error> {
         let location = self.find_living(stub)?;
         hosted::set_control(&self.context, &mut traffic!(self), &mut self.hosted, stub, control)?;
+        self.fleet.note_control(&self.context, &mut self.stubs, stub);
         // Root motion alone is no dealing with somebody.
         if control == Control::Host {
             self.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
@@ -197,14 +198,19 @@ impl World {
 
     fn kill(&mut self, stub: Handle) -> Result<(), Error> {
         let location = self.find_living(stub)?;
-        retire::kill(
-            &self.context,
-            &mut traffic!(self),
-            &mut self.hosted,
-            &mut self.actors.tokens,
-            &mut self.report,
-            location,
-        )?;
+        if self.stubs.standing(location).has(Marks::RIDING) {
+            self.fleet.kill(&self.context, &mut self.stubs, location)?;
+        } else {
+            retire::kill(
+                &self.context,
+                &mut traffic!(self),
+                &mut self.hosted,
+                &mut self.actors.tokens,
+                &mut self.report,
+                location,
+            )?;
+            self.fleet.note_control(&self.context, &mut self.stubs, stub);
+        }
         let Self { context, stubs, actors, report, minds, .. } = self;
         let position = stubs.position(location, context.clock.now());
         let sight =

@@ -205,6 +205,7 @@ impl World {
                 .map(|allowance| allowance.fraction),
         );
         digest.add([spawner.next_queue]);
+        deleter.handing_over.iter().for_each(|stub| digest.add([stub.to_bits()]));
         digest.add(spawner.shown.values().map(|count| count as u32));
         deleter
             .hidden

@@ -1,5 +1,6 @@
 //! Vehicles in detail, tested through the public API.
 
+mod drivers;
 mod levels;
 mod lights;
 mod occupants;

@@ -58,7 +58,8 @@ fn the_hosts_own_member_is_just_where_it_says_can_be_found_and_stays_however_far
             level_distance(now.position, [body.position[0] + 2.0, 50.0, 1.0]) < 0.01
                 && (now.heading - 0.5).abs() < 0.01
         );
-        assert!(host.world.stubs_within(now.position, 1.0).eq([stub]));
+        let found = host.world.stubs_within(now.position, 1.0);
+        assert!(found.filter(|&it| host.stub(it).vehicle.is_none()).eq([stub]));
     }
     host.run(5.0);
     let now = host.stub(stub);

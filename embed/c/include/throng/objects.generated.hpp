@@ -497,6 +497,14 @@ inline Result<ThrongBudgets> budgets_for(uint32_t dots, uint32_t stubs, uint32_t
     return {status, out};
 }
 
+// Takes budgets for one observer, and gives those for so many who may be far apart. Each further
+// observer adds half of the stubs, occupants and parked cars, and a quarter of the rest.
+inline Result<ThrongBudgets> budgets_for_observers(const ThrongBudgets& one, uint32_t observers) {
+    ThrongBudgets out{};
+    const ThrongStatus status = throng_budgets_for_observers(&one, observers, &out);
+    return {status, out};
+}
+
 // Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m
 // wide and limited to 50 km/h for vehicles.
 inline Result<ThrongLanePlan> lane_plan_for(ThrongLaneKind kind) {

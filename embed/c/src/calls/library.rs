@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use crate::boundary::failure::{self, Failure, guard, last_message};
-use crate::boundary::params::{Out, User};
+use crate::boundary::params::{In, Out, User};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToRust};
 
@@ -101,6 +101,21 @@ pub extern "C" fn throng_budgets_for(
 ) -> Status {
     guard(|| {
         budgets.give("budgets", &throng::Budgets::totals(dots, stubs, actors), &Space::native())
+    })
+}
+
+/// Takes budgets for one observer, and gives those for so many who may be far apart. Each further
+/// observer adds half of the stubs, occupants and parked cars, and a quarter of the rest.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_budgets_for_observers(
+    one: In<Budgets>,
+    observers: u32,
+    budgets: Out<Budgets>,
+) -> Status {
+    guard(|| {
+        let space = &Space::native();
+        let one: throng::Budgets = one.native("one", space)?;
+        budgets.give("budgets", &one.for_observers(observers), space)
     })
 }
 

@@ -88,7 +88,8 @@ namespace Throng
         [FieldOffset(11)] public Axis Forward;
     }
 
-    /// <summary>A set of budgets for a class of machine.</summary>
+    /// <summary>A set of budgets for a class of machine, and one observer: see
+    /// `Budgets::for_observers`.</summary>
     public enum Preset : byte
     {
         /// <summary>5,000 dots, 600 stubs and 40 actors.</summary>
@@ -127,8 +128,8 @@ namespace Throng
         [FieldOffset(32)] public uint RealVehicles;
         /// <summary>Vehicles at the dummy level: up to 100,000.</summary>
         [FieldOffset(36)] public uint DummyVehicles;
-        /// <summary>Stubs in vehicles, which come on top of the other stubs: up to
-        /// 100,000.</summary>
+        /// <summary>Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers
+        /// come first.</summary>
         [FieldOffset(40)] public uint Occupants;
         /// <summary>Parked cars: up to 4,000,000.</summary>
         [FieldOffset(44)] public uint ParkedCars;
@@ -1039,7 +1040,7 @@ namespace Throng
     {
         /// <summary>A vehicle this near may be real.</summary>
         [FieldOffset(0)] public float RealM;
-        /// <summary>A vehicle this near may be a dummy. Only those have occupants who are
+        /// <summary>A vehicle this near may be a dummy. Only those have passengers who are
         /// stubs.</summary>
         [FieldOffset(4)] public float DummyM;
         /// <summary>A vehicle counts as this share nearer, from 0 to 0.9, for the level that it
@@ -1077,7 +1078,8 @@ namespace Throng
         /// <summary>How long a crossing shows green, and the green of a group of people
         /// alone.</summary>
         [FieldOffset(4)] public float WalkSeconds;
-        /// <summary>The amber after each green.</summary>
+        /// <summary>The least amber after each green. Vehicles get more where the speed limit needs
+        /// it.</summary>
         [FieldOffset(8)] public float AmberSeconds;
         /// <summary>The red for everybody after each amber.</summary>
         [FieldOffset(12)] public float AllRedSeconds;
@@ -1189,8 +1191,8 @@ namespace Throng
         [FieldOffset(28)] public uint Volumes;
         /// <summary>The host's bodies in a step.</summary>
         [FieldOffset(32)] public uint Bodies;
-        /// <summary>Stubs that the host steers or owns, or that are on their way back from
-        /// that.</summary>
+        /// <summary>Stubs that the host steers or owns, corpses included, or that are on their way
+        /// back from that.</summary>
         [FieldOffset(36)] public uint Hosted;
         /// <summary>Vehicles that have `VehicleFlags`.</summary>
         [FieldOffset(40)] public uint FlaggedVehicles;
@@ -2346,7 +2348,9 @@ namespace Throng
         /// comes as new, even one that was killed.</summary>
         Forget = 17,
         /// <summary>Makes a corpse or a wreck of a stub that has joined the city. It stays where it
-        /// is, under `Control::Host`, until the rings remove it.</summary>
+        /// is, under `Control::Host`, until the rings remove it. Each counts towards
+        /// `Limits::hosted`. An occupant stays in its seat instead, and a vehicle whose driver is
+        /// killed stops for good.</summary>
         Kill = 18,
         /// <summary>Sets a stub on a lane on the ground that the host has found under it. The
         /// correction lasts to the end of its fragment.</summary>
@@ -2539,7 +2543,9 @@ namespace Throng
     }
 
     /// <summary>Makes a corpse or a wreck of a stub that has joined the city. It stays where it is,
-    /// under `Control::Host`, until the rings remove it.</summary>
+    /// under `Control::Host`, until the rings remove it. Each counts towards `Limits::hosted`. An
+    /// occupant stays in its seat instead, and a vehicle whose driver is killed stops for
+    /// good.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandKill
     {
@@ -2865,7 +2871,9 @@ namespace Throng
             return made;
         }
         /// <summary>Makes a corpse or a wreck of a stub that has joined the city. It stays where it
-        /// is, under `Control::Host`, until the rings remove it.</summary>
+        /// is, under `Control::Host`, until the rings remove it. Each counts towards
+        /// `Limits::hosted`. An occupant stays in its seat instead, and a vehicle whose driver is
+        /// killed stops for good.</summary>
         public static Command NewKill(Handle stub)
         {
             var made = new Command { Tag = CommandTag.Kill };
@@ -3758,7 +3766,7 @@ namespace Throng
         Thinking = 8192,
         /// <summary>A limit on routes, of the same.</summary>
         Routes = 16384,
-        /// <summary>`Limits::level_changes`, or the room for occupants.</summary>
+        /// <summary>`Limits::level_changes`, or the room or the budget for occupants.</summary>
         Vehicles = 32768,
         /// <summary>`Budgets::parked_cars`.</summary>
         ParkedBudget = 65536,
@@ -3774,7 +3782,8 @@ namespace Throng
         [FieldOffset(0)] public uint InvalidLane;
         /// <summary>They were out of range.</summary>
         [FieldOffset(4)] public uint TooFar;
-        /// <summary>They came to a stand at the end of a chain, with no way on.</summary>
+        /// <summary>They came to a stand at the end of a chain, or would have driven through a stub
+        /// in view.</summary>
         [FieldOffset(8)] public uint Stalled;
         /// <summary>Their fragment or cell had too many.</summary>
         [FieldOffset(12)] public uint OverQuota;
@@ -7424,6 +7433,18 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
+        /// <summary>Takes budgets for one observer, and gives those for so many who may be far
+        /// apart. Each further observer adds half of the stubs, occupants and parked cars, and a
+        /// quarter of the rest.</summary>
+        public static Budgets BudgetsForObservers(in Budgets one, uint observers)
+        {
+            Budgets result = default;
+            Status outcome;
+            fixed (void* oneStart = &one)
+                outcome = Native.throng_budgets_for_observers(oneStart, observers, &result);
+            Native.Check(outcome);
+            return result;
+        }
         /// <summary>Gives a lane with the usual values for its kind: two-way and 3 m wide for
         /// people; one-way, 3.2 m wide and limited to 50 km/h for vehicles.</summary>
         public static LanePlan LanePlanFor(LaneKind kind)
@@ -7602,6 +7623,11 @@ namespace Throng
             uint dots,
             uint stubs,
             uint actors,
+            void* budgets);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_budgets_for_observers(
+            void* one,
+            uint observers,
             void* budgets);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_lane_plan_for(LaneKind kind, void* lane);

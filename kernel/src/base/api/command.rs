@@ -123,7 +123,9 @@ pub enum Command {
         id: StubId,
     },
     /// Makes a corpse or a wreck of a stub that has joined the city. It stays where it is, under
-    /// [`Control::Host`], until the [rings](crate::Corpses) remove it.
+    /// [`Control::Host`], until the [rings](crate::Corpses) remove it. Each counts towards
+    /// [`Limits::hosted`](crate::Limits::hosted). An occupant stays in its seat instead, and a vehicle
+    /// whose driver is killed stops for good.
     Kill {
         /// The stub.
         stub: Handle,

@@ -87,7 +87,7 @@ pub struct DotsLifted {
     pub invalid_lane: u32,
     /// They were out of range.
     pub too_far: u32,
-    /// They came to a stand at the end of a chain, with no way on.
+    /// They came to a stand at the end of a chain, or would have driven through a stub in view.
     pub stalled: u32,
     /// Their fragment or cell had too many.
     pub over_quota: u32,
@@ -146,7 +146,7 @@ bitflags::bitflags! {
         const THINKING = 1 << 13;
         /// A limit on routes, of the same.
         const ROUTES = 1 << 14;
-        /// [`Limits::level_changes`](crate::Limits::level_changes), or the room for occupants.
+        /// [`Limits::level_changes`](crate::Limits::level_changes), or the room or the budget for occupants.
         const VEHICLES = 1 << 15;
         /// [`Budgets::parked_cars`](crate::Budgets::parked_cars).
         const PARKED_BUDGET = 1 << 16;

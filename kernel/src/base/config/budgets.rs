@@ -4,6 +4,11 @@ use throng_derive::Persist;
 
 use crate::PerKind;
 
+/// The most that a world takes of dots, of stubs or parked cars, and of each of the rest.
+pub(super) const MAX_DOTS: u32 = 14_000_000;
+pub(super) const MAX_STUBS: u32 = 4_000_000;
+pub(super) const MAX_DETAILED: u32 = 100_000;
+
 /// Counts, never times. Each can change while running, and a lower one is reached without pops.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
@@ -22,7 +27,7 @@ pub struct Budgets {
     pub real_vehicles: u32,
     /// Vehicles at the dummy level: up to 100,000.
     pub dummy_vehicles: u32,
-    /// Stubs in vehicles, which come on top of the other stubs: up to 100,000.
+    /// Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers come first.
     pub occupants: u32,
     /// Parked cars: up to 4,000,000.
     pub parked_cars: u32,
@@ -30,7 +35,7 @@ pub struct Budgets {
     pub memory_scale: f32,
 }
 
-/// A set of budgets for a class of machine.
+/// A set of budgets for a class of machine, and one observer: see [`Budgets::for_observers`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -48,7 +53,7 @@ pub enum Preset {
 
 impl Budgets {
     /// Budgets with these totals, of which a quarter are vehicles. A quarter as many actors again
-    /// may wait. For 100 actors there are 10 real vehicles, 40 dummies and 32 occupants, and for 100
+    /// may wait. For 100 actors there are 10 real vehicles, 40 dummies and 300 occupants, and for 100
     /// stubs 25 parked cars.
     pub fn totals(dots: u32, stubs: u32, actors: u32) -> Self {
         let split = |total: u32| PerKind::new(total - total / 4, total / 4);
@@ -59,8 +64,8 @@ impl Budgets {
             waiting_actors: PerKind::from_fn(|kind| split(actors)[kind].div_ceil(4)),
             real_vehicles: actors / 10,
             dummy_vehicles: actors / 5 * 2,
-            // Each is moved in every step, so they grow more slowly than the rest.
-            occupants: (actors / 3).min(24 + actors / 12),
+            // Enough for the drivers round one observer, and then more slowly than the rest.
+            occupants: actors.saturating_mul(3).min(275 + actors / 4),
             parked_cars: stubs / 4,
             memory_scale: 1.0,
         }
@@ -73,6 +78,33 @@ impl Budgets {
             Preset::Medium => Self::totals(20_000, 2_000, 100),
             Preset::High => Self::totals(100_000, 10_000, 300),
             Preset::Ultra => Self::totals(1_000_000, 100_000, 500),
+        }
+    }
+
+    /// Takes these for one observer's budgets, and gives those for so many who may be far apart. Each
+    /// further observer adds half of the stubs, occupants and parked cars, and a quarter of the rest, as
+    /// far as a world takes them. Raise [`Limits::observers`](crate::Limits::observers) too.
+    pub fn for_observers(&self, observers: u32) -> Self {
+        let further = u64::from(observers.saturating_sub(1));
+        let grown = |count: u32, part: u64, most: u32| {
+            let count = u64::from(count);
+            (count + count * further / part).min(most.into()).max(count) as u32
+        };
+        let both = |counts: PerKind<u32>, part: u64, most: u32| {
+            let total = u64::from(counts.people) + u64::from(counts.vehicles);
+            let share = |count: u32| (u64::from(most) * u64::from(count) / total.max(1)) as u32;
+            PerKind::from_fn(|kind| grown(counts[kind], part, share(counts[kind])))
+        };
+        Self {
+            dots: both(self.dots, 4, MAX_DOTS),
+            stubs: both(self.stubs, 2, MAX_STUBS),
+            actors: both(self.actors, 4, MAX_DETAILED),
+            waiting_actors: both(self.waiting_actors, 4, MAX_DETAILED),
+            real_vehicles: grown(self.real_vehicles, 4, MAX_DETAILED),
+            dummy_vehicles: grown(self.dummy_vehicles, 4, MAX_DETAILED),
+            occupants: grown(self.occupants, 2, MAX_DETAILED),
+            parked_cars: grown(self.parked_cars, 2, MAX_STUBS),
+            memory_scale: self.memory_scale,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use throng_layouts::{RawHandle, SupportedSimd};
 
+use super::budgets::{MAX_DETAILED, MAX_DOTS, MAX_STUBS};
 use super::limits::QUEUE_BYTES;
 use super::{Config, MAX_ARCHETYPES};
 use crate::base::error::{Error, Problem, in_range, require};
@@ -20,14 +21,18 @@ impl Config {
         in_range("archetypes", self.archetypes.values(), 1.0..=MAX_ARCHETYPES as f64)?;
 
         let Self { budgets, density, ranges, concealment, actors, .. } = self;
-        in_range("budgets.dots", [budgets.dots.total()], 0.0..=14.0e6)?;
-        in_range("budgets.stubs", [budgets.stubs.total()], 0.0..=4.0e6)?;
-        in_range("budgets.actors", [budgets.actors.total()], 0.0..=1.0e5)?;
-        in_range("budgets.waiting_actors", [budgets.waiting_actors.total()], 0.0..=1.0e5)?;
-        in_range("budgets.real_vehicles", [budgets.real_vehicles], 0.0..=1.0e5)?;
-        in_range("budgets.dummy_vehicles", [budgets.dummy_vehicles], 0.0..=1.0e5)?;
-        in_range("budgets.occupants", [budgets.occupants], 0.0..=1.0e5)?;
-        in_range("budgets.parked_cars", [budgets.parked_cars], 0.0..=4.0e6)?;
+        in_range("budgets.dots", [budgets.dots.total()], 0.0..=MAX_DOTS.into())?;
+        in_range("budgets.stubs", [budgets.stubs.total()], 0.0..=MAX_STUBS.into())?;
+        in_range("budgets.actors", [budgets.actors.total()], 0.0..=MAX_DETAILED.into())?;
+        in_range(
+            "budgets.waiting_actors",
+            [budgets.waiting_actors.total()],
+            0.0..=MAX_DETAILED.into(),
+        )?;
+        in_range("budgets.real_vehicles", [budgets.real_vehicles], 0.0..=MAX_DETAILED.into())?;
+        in_range("budgets.dummy_vehicles", [budgets.dummy_vehicles], 0.0..=MAX_DETAILED.into())?;
+        in_range("budgets.occupants", [budgets.occupants], 0.0..=MAX_DETAILED.into())?;
+        in_range("budgets.parked_cars", [budgets.parked_cars], 0.0..=MAX_STUBS.into())?;
         in_range("budgets.memory_scale", [budgets.memory_scale], 0.0..=1.0)?;
         in_range("density.per_km.people", [density.per_km.people], 0.0..=5000.0)?;
         in_range("density.per_km.vehicles", [density.per_km.vehicles], 0.0..=200.0)?;

@@ -47,7 +47,7 @@ pub struct Limits {
     pub volumes: u32,
     /// The host's bodies in a step.
     pub bodies: u32,
-    /// Stubs that the host steers or owns, or that are on their way back from that.
+    /// Stubs that the host steers or owns, corpses included, or that are on their way back from that.
     pub hosted: u32,
     /// Vehicles that have [`VehicleFlags`](crate::VehicleFlags).
     pub flagged_vehicles: u32,

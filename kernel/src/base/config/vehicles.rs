@@ -13,7 +13,7 @@ use crate::base::error::{Error, in_range};
 pub struct Vehicles {
     /// A vehicle this near may be real.
     pub real_m: f32,
-    /// A vehicle this near may be a dummy. Only those have occupants who are stubs.
+    /// A vehicle this near may be a dummy. Only those have passengers who are stubs.
     pub dummy_m: f32,
     /// A vehicle counts as this share nearer, from 0 to 0.9, for the level that it has.
     pub hysteresis: f32,

@@ -1,6 +1,8 @@
 //! Getting in and out: at a bus stop, and by the host's command. People go one at a time, and on foot
 //! all the way between the footway and their seat.
 
+use glam::Vec3;
+
 use super::riders::{AT_REST_MPS, Rider, STEPPING_MPS, Stage};
 use super::seats::Cabin;
 use super::{Fleet, Seating, living_row, seats};
@@ -102,7 +104,9 @@ impl Fleet {
         let own = || self.riders.iter().enumerate().filter(|(_, rider)| rider.vehicle == vehicle);
         let going = own().filter(|(_, rider)| rider.stage == Stage::Leaving).count() as u8;
         let aboard = seats::aboard(context, seating.traffic.stubs.table(Kind::Vehicle), row);
-        let is_driver = aboard <= going + 1;
+        let has_driver =
+            !seating.traffic.stubs.standing(Kind::Vehicle.at(row)).has(Marks::DRIVERLESS);
+        let is_driver = has_driver && aboard <= going + 1;
         if aboard <= going || (is_driver && !record.is_ordered_out) {
             self.records[index].leaving = 0;
             return;
@@ -111,9 +115,9 @@ impl Fleet {
             own().filter(|(_, it)| it.stage == Stage::Seated && (it.seat > 0 || is_driver));
         // Those who have just boarded come last in the list.
         let first = seated.map(|(place, _)| place).next();
-        let pretend = aboard.saturating_sub(record.seats.count_ones() as u8);
+        let pretend = aboard.saturating_sub(record.seats.count_ones() as u8 - record.corpses);
         let free = (record.seats | u64::from(!is_driver)).trailing_ones() as u8;
-        let is_pretend = pretend > u8::from(!is_driver && record.seats & 1 == 0);
+        let is_pretend = pretend > u8::from(has_driver && !is_driver && record.seats & 1 == 0);
         let has_budget = self.living_riders() < context.budgets.occupants as usize;
         if is_driver
             && hosted::set_control(context, &mut seating.traffic, hosted, vehicle, Control::Host)
@@ -151,7 +155,7 @@ impl Fleet {
         let (cabin, aboard) = (Cabin::of(context, stubs, row), seats::aboard(context, buses, row));
         let seconds_left = seconds(ticks_between(now, until)) - SPARE_SECONDS;
         let reach_m = (seconds_left * STEPPING_MPS).min(BOARDING_M);
-        if aboard >= cabin.seats()
+        if aboard + record.corpses + u8::from(record.seats & 1 == 0) >= cabin.seats()
             || reach_m <= 0.0
             || self.living_riders() >= context.budgets.occupants as usize
             || !self.has_room_for_rider(context)
@@ -199,6 +203,8 @@ impl Fleet {
             rise_m: (position.z - cabin.position.z) as f32,
             seat,
             stage: Stage::ToDoor,
+            is_coasting: false,
+            slip: Vec3::ZERO,
         });
     }
 }

@@ -178,7 +178,9 @@ impl Fleet {
             }
             record.is_due |= vehicle.level > VehicleLevel::SuperDummy && vehicle.length_m == 0.0;
         }
-        let part_len = context.dispatcher.part_len(self.records.len(), GRAIN);
+        // Records that only have a driver cost nothing here.
+        let grain = GRAIN * self.records.len().div_ceil(self.detailed.len().max(GRAIN)).max(1);
+        let part_len = context.dispatcher.part_len(self.records.len(), grain);
         context.dispatcher.for_each_part(self.records.chunks_mut(part_len), |records| {
             prefetch_due(context, stubs, records);
             for record in records.iter_mut().filter(|record| record.is_due) {

@@ -3,7 +3,7 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::{Fleet, Record, living_row};
+use super::{Fleet, Record, drivers, living_row};
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
 use crate::state::report::Report;
@@ -19,9 +19,9 @@ const HELD: u8 = 0;
 const FORCED: u8 = 1;
 const NEAR: u8 = 2;
 
-/// As many again as can have a level, so that the nearest are among them.
+/// As many again as can have a level or a driver, so that the nearest are among them.
 pub(super) fn most_candidates(budgets: &Budgets) -> usize {
-    2 * (budgets.real_vehicles + budgets.dummy_vehicles) as usize
+    2 * (budgets.real_vehicles + budgets.dummy_vehicles + budgets.occupants) as usize
 }
 
 impl Record {
@@ -47,17 +47,22 @@ impl Record {
     }
 
     /// Whether nothing would be lost with it.
-    fn is_idle(&self) -> bool {
+    pub(super) fn is_idle(&self) -> bool {
         self.wanted.max(self.vehicle.level) == VehicleLevel::SuperDummy
             && self.vehicle.flags.is_empty()
+            && !self.shows_driver
             && (self.seats, self.leaving, self.calls_until) == (0, 0, None)
     }
 
-    fn relate(&mut self, context: &Context, stubs: &Stubs, row: usize) {
+    pub(super) fn relate(&mut self, context: &Context, stubs: &Stubs, row: usize) {
         let at = Kind::Vehicle.at(row);
         let point = stubs.position(at, context.clock.now()).as_vec3();
         (self.distance_m, self.is_nearing) = (f32::MAX, false);
         let cell = context.city.cell_index(stubs.fragment(at).cell());
+        let shares = context.view.ranging_in(cell).map(|(_, watcher)| {
+            watcher.level_distance_squared(point).sqrt() / drivers::range_m(context, watcher)
+        });
+        self.driver_share = shares.fold(f32::MAX, f32::min);
         for (_, watcher) in context.view.watching(cell) {
             let offset: Vec3 = point - watcher.sight.eye;
             let distance_m = offset.length() / watcher.reach.vehicles.scale;
@@ -70,7 +75,7 @@ impl Record {
 }
 
 impl Fleet {
-    /// Lists the vehicles that are near enough for a level to an observer whose turn it is.
+    /// Lists the vehicles that are near enough for a level or a driver to an observer whose turn it is.
     pub(super) fn find_candidates(&mut self, context: &Context, stubs: &Stubs, hosted: &Hosted) {
         let (view, now) = (&context.view, context.clock.now());
 
@@ -84,11 +89,12 @@ impl Fleet {
                 continue;
             }
             let cut_m = if is_hurried { config.dummy_m.max(config.real_m) } else { self.cut_m };
-            let reach_m =
-                (cut_m * watcher.reach.vehicles.scale).min(MOST_SEARCH_M) + watcher.spread_m;
+            let reach_m = (cut_m * watcher.reach.vehicles.scale + watcher.spread_m)
+                .max(self.driver_cut * drivers::range_m(context, watcher))
+                .min(MOST_SEARCH_M);
             let eye = watcher.sight.eye.as_dvec3();
-            for (slot, offset) in stubs.slots_around(context, Kind::Vehicle, eye, reach_m) {
-                if offset.length_squared() < reach_m * reach_m && self.records.len() < most {
+            for (slot, _) in stubs.slots_around(context, Kind::Vehicle, eye, reach_m) {
+                if self.records.len() < most {
                     self.find_or_add(stubs.handle_in(Kind::Vehicle, slot), now);
                 }
             }
@@ -102,18 +108,20 @@ impl Fleet {
         }
     }
 
-    /// Says which level each listed vehicle should have, and drops those that need no record.
+    /// Says which level each listed vehicle should have.
     pub(super) fn review(&mut self, context: &Context, stubs: &Stubs) {
         for record in &mut self.records {
-            living_row(stubs, record.vehicle.stub)
-                .inspect(|&row| record.relate(context, stubs, row));
+            match living_row(stubs, record.vehicle.stub) {
+                Some(row) => record.relate(context, stubs, row),
+                // It was found while it faded out, so no event will say that it is gone.
+                None => (record.distance_m, record.driver_share) = (f32::MAX, f32::MAX),
+            }
             record.wanted = VehicleLevel::SuperDummy;
         }
         let (budgets, config) = (&context.budgets, &context.config.vehicles);
         let real_m = self.award(context, stubs, VehicleLevel::Real, budgets.real_vehicles);
         let dummy_m = self.award(context, stubs, VehicleLevel::Dummy, budgets.dummy_vehicles);
         self.cut_m = real_m.min(config.real_m).max(dummy_m.min(config.dummy_m));
-        self.records.retain(|record| !record.is_idle());
         self.has_changes = true;
     }
 

@@ -2,8 +2,10 @@
 //! cars. It is kept in side tables, whose cost follows their budgets and not the number of stubs.
 
 mod boarding;
+mod carry;
 mod commands;
 mod describe;
+mod drivers;
 mod levels;
 mod parking;
 mod riders;
@@ -26,7 +28,7 @@ use crate::state::Context;
 use crate::state::allowance::Allowance;
 use crate::state::report::Report;
 use crate::state::stubs::{Stubs, kind_at, most_riders};
-use crate::{City, Config, Event, EventKind, Handle, Kind, VehicleDetail, VehicleLevel};
+use crate::{City, Config, Event, EventKind, Handle, Kind, Reason, VehicleDetail, VehicleLevel};
 use parking::Parking;
 use riders::Rider;
 
@@ -42,10 +44,16 @@ struct Record {
     /// From its nearest observer, over that one's scale, as of the last review.
     distance_m: f32,
     is_nearing: bool,
-    /// Whether the last review wanted stubs in its seats.
-    shows_occupants: bool,
-    /// A bit for each seat that a stub has.
+    /// Its least distance from an observer, as a share of the range within which it needs a driver.
+    driver_share: f32,
+    /// Whether the last review wanted a stub at its wheel, and stubs in its other seats.
+    shows_driver: bool,
+    shows_passengers: bool,
+    /// Whether the host has set it going, so that its driver must come even in view.
+    summons_driver: bool,
+    /// A bit for each seat that a stub has, and how many of those are dead.
     seats: u64,
+    corpses: u8,
     /// How many are to get out once it stands.
     leaving: u8,
     /// Whether that is by the host's command.
@@ -73,6 +81,11 @@ pub(crate) struct Fleet {
     flagged: usize,
     /// No vehicle further off than this would get a level.
     cut_m: f32,
+    /// No vehicle whose `driver_share` is over this would get a driver.
+    driver_cut: f32,
+    lacks_drivers: bool,
+    /// Whether the riders who wait for their turn must be looked at in this step too.
+    must_carry_all: bool,
     has_changes: bool,
     /// Whether a command has made the last review stale.
     must_review: bool,
@@ -140,6 +153,9 @@ impl Fleet {
         let context = *context;
         self.spawns_left = spawns.left;
         self.forget_the_retired(&report.coming);
+        if context.view.has_jumped {
+            self.driver_cut = 1.0;
+        }
         self.find_candidates(context, traffic.stubs, hosted);
         let mut seating = Seating { context, traffic: traffic.reborrow(), catalogue, report };
         if std::mem::take(&mut self.must_review)
@@ -147,8 +163,12 @@ impl Fleet {
             || context.view.has_jumped
         {
             self.review(context, seating.traffic.stubs);
-            self.choose_occupants(&mut seating);
+            let drivers = self.choose_drivers(&mut seating);
+            self.choose_passengers(&mut seating, drivers);
+            self.records.retain(|record| !record.is_idle());
         }
+        self.seat_drivers_of_newcomers(&mut seating);
+        self.report_shortage(&mut seating);
         self.change_levels(context, seating.traffic.stubs, seating.report);
         self.begin_calls(context, seating.traffic.stubs, halted_buses);
         self.serve_doors(&mut seating, hosted, &mut actors.tokens, minds);
@@ -160,9 +180,14 @@ impl Fleet {
 
     /// The step's events are fewer than the records, and lie together.
     fn forget_the_retired(&mut self, events: &[Event]) {
-        for event in events.iter().filter(|it| matches!(it.kind, EventKind::StubRetired { .. })) {
+        for event in events {
+            let EventKind::StubRetired { reason } = event.kind else { continue };
+            // Only the host can remove a rider.
+            self.must_carry_all |= reason == Reason::HostRequest;
             if let Ok(index) = self.find(event.stub) {
-                self.flagged -= usize::from(!self.records.remove(index).vehicle.flags.is_empty());
+                let record = self.records.remove(index);
+                self.flagged -= usize::from(!record.vehicle.flags.is_empty());
+                self.must_carry_all |= record.seats != 0;
             }
         }
     }
@@ -191,13 +216,17 @@ impl Fleet {
             let VehicleDetail { stub, level, flags, steering, .. } = record.vehicle;
             hasher.write(bytemuck::cast_slice(&[stub.to_bits(), record.seats]));
             hasher.write(&[level as u8, record.wanted as u8, flags.bits(), record.leaving]);
-            hasher.write(&[record.shows_occupants, record.is_ordered_out].map(u8::from));
+            let Record { shows_driver, shows_passengers, summons_driver, .. } = *record;
+            let states = [shows_driver, shows_passengers, summons_driver, record.is_ordered_out];
+            hasher.write(&states.map(u8::from));
+            hasher.write_u8(record.corpses);
             let times = [record.calls_until.unwrap_or(0), record.door_free_at, record.simulated_at];
             hasher.write(bytemuck::cast_slice(&times));
             hasher.write_u32(steering.to_bits());
         }
         hasher.write_u64(self.last_sliced.to_bits());
-        hasher.write(bytemuck::cast_slice(&[self.cut_m, self.slice_carry]));
+        hasher.write(bytemuck::cast_slice(&[self.cut_m, self.driver_cut, self.slice_carry]));
+        hasher.write(&[self.lacks_drivers, self.must_carry_all].map(u8::from));
         self.riders.iter().for_each(|rider| rider.hash_into(hasher));
         self.parking.hash_into(hasher);
     }

@@ -35,6 +35,7 @@ impl Fleet {
                 && is_gone_or(Kind::Vehicle, rider.vehicle)
                 && u32::from(rider.seat) < u64::BITS
                 && are_finite(&[rider.place.x, rider.place.y, rider.rise_m])
+                && rider.slip.is_finite()
         };
         ensure(
             self.riders.iter().all(is_in_range),
@@ -49,6 +50,9 @@ impl Fleet {
         let is_listed = Tally::of(riding.map(|at| stubs.handle(at).to_bits()))
             == Tally::of(riders.map(Handle::to_bits));
         ensure(is_listed, "fleet.riders", "they must list each stub that rides once")?;
+        ensure((0.0..=1.0).contains(&self.driver_cut), "fleet.driver_cut", "it must be a share")?;
+        let is_counted = |it: &super::Record| u32::from(it.corpses) <= it.seats.count_ones();
+        ensure(self.records.iter().all(is_counted), "fleet.corpses", "each must have a seat")?;
         for record in self.records.iter().filter(|record| record.seats != 0) {
             let aboard = self
                 .riders

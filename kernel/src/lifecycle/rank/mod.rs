@@ -270,7 +270,7 @@ fn note(context: &Context, stubs: &mut Stubs, (kind, slot): (Kind, Slot), regard
     standing.mark(Marks::REMEMBERED, is_remembered);
     standing.mark(Marks::CLOSE, regard.is_close || contends);
     standing.note_idle(
-        !regard.is_moving && way != Way::Held,
+        !regard.is_moving && (way != Way::Held || standing.has(Marks::DRIVERLESS)),
         clock.now(),
         concealment.stuck_seconds,
     );
@@ -278,7 +278,7 @@ fn note(context: &Context, stubs: &mut Stubs, (kind, slot): (Kind, Slot), regard
         (standing.is_stuck(clock.now(), concealment.stuck_seconds), standing.asked_out().is_some());
 
     let mut flags = StatusFlags::empty();
-    flags.set(StatusFlags::NOTABLE, !standing.is_ordinary(Marks::IDLE));
+    flags.set(StatusFlags::NOTABLE, !standing.is_ordinary(Marks::IDLE | Marks::DRIVERLESS));
     flags.set(StatusFlags::URGENT, contends || is_asked_out);
     flags.set(StatusFlags::CLOSE, regard.is_close);
     flags.set(StatusFlags::SEEN, regard.is_seen_nearby);

@@ -23,6 +23,9 @@ use crate::{EventKind, Handle, HeldBack, Kind, Priority, Reason, StubId};
 /// The most events that retiring a stub causes: its own, its work point's and its actor's.
 pub(crate) const RETIRE_EVENTS: usize = 2 + RELEASE_EVENTS;
 
+/// Any more in one step are handed over at once.
+pub(crate) const MAX_HANDING_OVER: usize = 256;
+
 /// A retired stub, and the tick from which it may be freed.
 pub(crate) type Departure = (Handle, u64);
 
@@ -33,6 +36,8 @@ pub(crate) struct Deleter {
     pub fading: VecDeque<Departure>,
     /// Everybody in the queues, in order of id.
     pub orphans: Vec<(StubId, Handle)>,
+    /// People in view whom dots take over from in the next step.
+    pub handing_over: Vec<Handle>,
     pub deletes: Allowance,
     /// Whether a reset has yet to remove the dots.
     pub must_clear_dots: bool,
@@ -44,6 +49,7 @@ impl Deleter {
             hidden: VecDeque::new(),
             fading: VecDeque::new(),
             orphans: Vec::new(),
+            handing_over: Vec::new(),
             deletes: Allowance::new(HeldBack::DELETES),
             must_clear_dots: false,
         }
@@ -53,11 +59,13 @@ impl Deleter {
         self.hidden.reserve_exact(stubs.capacity() - self.hidden.len());
         self.fading.reserve_exact(stubs.capacity() - self.fading.len());
         reserve_total(&mut self.orphans, stubs.capacity());
+        reserve_total(&mut self.handing_over, MAX_HANDING_OVER);
     }
 
     pub fn memory_bytes(&self) -> usize {
         (self.hidden.capacity() + self.fading.capacity()) * size_of::<Departure>()
             + allocated_bytes(&self.orphans)
+            + allocated_bytes(&self.handing_over)
     }
 
     pub fn list_orphans(&mut self, stubs: &Stubs) {

@@ -29,6 +29,8 @@ pub(super) struct Case {
     pub is_cleared: bool,
     /// Savable, in a cell that is out, and with room on the shelf.
     pub is_streamed_out: bool,
+    /// A vehicle that stands for good. No dot can take over from it, and it never fades.
+    pub is_driverless: bool,
 }
 
 impl Case {
@@ -44,6 +46,9 @@ impl Case {
         }
         if self.is_streamed_out {
             return Some((Reason::StreamedOut, self.passage));
+        }
+        if self.is_driverless && !matches!(self.passage, Passage::Instant(_)) {
+            return None;
         }
         let reasons = [
             self.is_out_of_range.then_some(Reason::OutOfRange),

@@ -15,6 +15,7 @@ use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::ledger::{Audit, Targets};
 use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::stubs::kind_at;
 use crate::state::view::{Excuse, Passage, Spot};
 use crate::{Control, Gates, HeldBack, Kind, Reason};
 use gates::Case;
@@ -22,7 +23,7 @@ use stand_in::Refusal;
 use stand_in::stand_in;
 
 pub(crate) use corpses::kill;
-pub(crate) use deleter::{Deleter, RETIRE_EVENTS, Retirer};
+pub(crate) use deleter::{Deleter, MAX_HANDING_OVER, RETIRE_EVENTS, Retirer};
 
 /// How far past its range a seen stub may go in search of a place where a dot can take over.
 pub(crate) const GRACE_M: f32 = 80.0;
@@ -41,9 +42,15 @@ impl RetirePass<'_> {
         if ranking.has_deferred {
             self.retirer.report.hold_back(HeldBack::DELETES);
         }
+        while let Some(stub) = self.retirer.deleter.handing_over.pop() {
+            let at = self.retirer.traffic.stubs.find(stub);
+            if let Some(at) = at.filter(|&at| kind_at(at) == Some(Kind::Person)) {
+                self.judge(Kind::Person, at.row(), false);
+            }
+        }
         for kind in Kind::ON_LANES {
             for &row in &ranking.doubtful[kind] {
-                self.judge(kind, row as usize);
+                self.judge(kind, row as usize, true);
             }
         }
         if !self.context.is_frozen() {
@@ -96,7 +103,7 @@ impl RetirePass<'_> {
             let rows = self.retirer.traffic.stubs.rows_in(cell, kind);
             Targets::set_candidates(&mut targets.largest_first, rows.map(|row| row as u64));
             while let Some((_, row)) = targets.pop() {
-                self.judge(kind, row as usize);
+                self.judge(kind, row as usize, true);
             }
             if is_cleared {
                 self.retirer.report.stats.dots_lifted.over_quota +=
@@ -118,7 +125,8 @@ impl RetirePass<'_> {
         }
     }
 
-    fn judge(&mut self, kind: Kind, row: usize) {
+    /// A stub that `is_updated` has chosen its speed in this very step.
+    fn judge(&mut self, kind: Kind, row: usize, is_updated: bool) {
         let location = kind.at(row);
         let spot = self.retirer.traffic.stubs.spot(self.context, kind, row);
         let standing = self.retirer.traffic.stubs.standing(location);
@@ -136,14 +144,24 @@ impl RetirePass<'_> {
                 if is_forced { passage.overridden(Excuse::Forced) } else { passage },
             );
         }
-        let Some((reason, mut passage)) = self.case(&spot, row, passage).verdict() else { return };
+        let case = self.case(&spot, row, passage);
+        let Some((reason, mut passage)) = case.verdict() else { return };
         if reason == Reason::PoolPressure {
             self.retirer.report.hold_back(HeldBack::STUB_BUDGET);
         }
         if matches!(reason, Reason::OutOfRange | Reason::PoolPressure)
+            && !case.is_driverless
             && !self.context.view.is_guarded(&spot, 0.0)
             && self.retirer.report.has_room(RETIRE_EVENTS)
         {
+            // A walker's speed changes in steps, and such a step would draw the eye to the hand-off.
+            let waiting = &mut self.retirer.deleter.handing_over;
+            if (kind, reason, passage) == (Kind::Person, Reason::OutOfRange, Passage::Fade)
+                && is_updated
+                && waiting.len() < MAX_HANDING_OVER
+            {
+                return waiting.push(self.retirer.traffic.stubs.handle(location));
+            }
             match stand_in(
                 self.context,
                 self.retirer.traffic.streets,
@@ -191,6 +209,7 @@ impl RetirePass<'_> {
             && self.retirer.shelf.has_room(&context.config.limits);
         Case {
             is_streamed_out,
+            is_driverless: standing.has(Marks::DRIVERLESS),
             is_protected: streets.protects(&context.city, spot.fragment, || spot.point),
             is_cleared: streets.clears(spot.point),
             asked_out: standing.asked_out(),

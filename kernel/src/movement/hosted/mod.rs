@@ -20,7 +20,7 @@ use crate::city::{CellId, FragmentId};
 use crate::movement::{Traffic, walking};
 use crate::state::Context;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{LOOK, STANDING, Ties};
+use crate::state::stubs::columns::{LOOK, Marks, STANDING, Ties};
 use crate::state::stubs::course::Way;
 use crate::state::view::Solid;
 use crate::{Activity, Control, Handle, Kind, Limits, ParkedCar};
@@ -38,6 +38,8 @@ const COASTING_SECONDS: f32 = 0.5;
 /// this time.
 const ASTRAY_M: f64 = 2.5;
 const MAKING_UP_SECONDS: f32 = 1.0;
+/// How fast a vehicle that is given back without a driver comes to rest.
+const ABANDONED_MPS2: f32 = 6.0;
 /// Slower than this is standing.
 const AT_REST_MPS: f32 = 0.15;
 
@@ -228,7 +230,11 @@ fn advance(
     }
     let heading = record.heading();
     record.age_seconds = (record.age_seconds + dt).min(COASTING_SECONDS);
-    if is_loose && standing.control() != Control::Host {
+    let is_abandoned = standing.has(Marks::DRIVERLESS) && standing.control() != Control::Host;
+    if is_loose && is_abandoned {
+        record.velocity =
+            Vec3::from(record.velocity).move_towards(Vec3::ZERO, ABANDONED_MPS2 * dt).into();
+    } else if is_loose && standing.control() != Control::Host {
         let lookout = traffic.at(context, context.clock.before());
         rejoin::steer(&Surroundings { lookout, parked_cars }, kind, record);
     } else if record.age_seconds >= COASTING_SECONDS {
@@ -246,7 +252,9 @@ fn advance(
     record.position =
         (DVec3::from(record.position) + (Vec3::from(record.velocity) * dt).as_dvec3()).into();
     let has_joined = !is_loose
-        || (standing.control() != Control::Host && rejoin::join(context, traffic, place, record));
+        || (standing.control() != Control::Host
+            && !is_abandoned
+            && rejoin::join(context, traffic, place, record));
     !has_joined || standing.control() != Control::Throng
 }
 

@@ -8,12 +8,12 @@ use std::f32::consts::TAU;
 use glam::{DVec3, Vec3};
 use throng_layouts::{Location, RowBlock};
 
-use super::columns::INTENT;
+use super::columns::{INTENT, Marks};
 use super::course::{
     Courses, HORIZON_SECONDS, StatusFlags, Statuses, TURN_UNIT, Way, turn_towards,
 };
 use super::driver::DriverFlags;
-use super::intent::Intent;
+use super::intent::{Aim, Intent};
 use super::tiles::Slot;
 use super::{Stubs, kind_at};
 use crate::base::fade::Fade;
@@ -274,9 +274,13 @@ impl Stubs {
         statuses.way[row] = way as u8;
     }
 
-    /// Replaces its intent, and gives whether that changed it. The caller wakes the stub.
+    /// Replaces its intent, and gives whether that changed it. The caller wakes the stub. A vehicle
+    /// without a driver can only stand.
     #[inline]
-    pub fn set_intent(&mut self, at: Location, intent: Intent) -> bool {
+    pub fn set_intent(&mut self, at: Location, mut intent: Intent) -> bool {
+        if self.standing(at).has(Marks::DRIVERLESS) {
+            intent.set_aim(Aim::Stand);
+        }
         let (_, statuses, row) = self.columns_mut(at);
         (statuses.aim[row], statuses.pace_percent[row]) = (intent.aim() as u8, intent.pace_percent);
         statuses.rest_activity[row] = intent.activity.into();

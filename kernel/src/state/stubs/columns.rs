@@ -63,6 +63,8 @@ bitflags::bitflags! {
         const RIDING = 1 << 5;
         /// It was close to an observer, or contended for an actor, when it was last ranked.
         const CLOSE = 1 << 6;
+        /// A vehicle whose driver was killed or removed, or got out. It stands for good.
+        const DRIVERLESS = 1 << 7;
     }
 }
 

@@ -17,10 +17,11 @@ use crate::support::*;
 
 const BUS: u16 = u16::MAX;
 
-/// Watched from all round and from above the middle, at 30 steps a second, without actors.
+/// Watched from all round and from above the middle, at 30 steps a second, without actors or occupants.
 fn watched(plan: &CityPlan, change: impl FnOnce(&mut Config)) -> Host {
     let config = config(|config| {
         deserted(config);
+        no_occupants(config);
         config.budgets.actors = PerKind::both(0);
         change(config);
     });

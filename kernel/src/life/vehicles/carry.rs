@@ -1,0 +1,230 @@
+//! Moves riders with their vehicles, and lets go of those whose ride is over. One who sits in a vehicle
+//! far from every observer is given a course once a round, and costs nothing in between.
+
+use glam::{DVec3, Vec2, Vec3};
+use throng_layouts::Location;
+
+use super::riders::{AT_REST_MPS, Rider, STEPPING_MPS, Stage};
+use super::seats::Cabin;
+use super::{Fleet, Record, living_row};
+use crate::base::clock::ROUND_SECONDS;
+use crate::city::FragmentId;
+use crate::lifecycle::retire::Retirer;
+use crate::movement::hosted::Hosted;
+use crate::movement::{Traffic, hosted, walking};
+use crate::state::Context;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::stubs::course::Way;
+use crate::state::view::{Excuse, Passage, Spot};
+use crate::{Activity, EventKind, Kind, Reason, VehicleLevel};
+
+/// The quickest that somebody on foot turns.
+const TURNS_PER_SECOND: f32 = 0.75;
+/// Nothing drives this fast, so the host has put the vehicle somewhere else.
+const JUMP_MPS: f32 = 300.0;
+/// How far off a footway may be for anybody to get out.
+const FOOTWAY_M: f64 = 200.0;
+/// Further from every observer, it cannot be seen that a rider is a hand's width off its seat. Those
+/// in a real vehicle never are.
+const COASTING_M: f32 = 30.0;
+/// With longer steps, coasting saves little and strays far.
+const MAX_COASTING_STEP_SECONDS: f32 = 0.06;
+/// How far off its seat a rider may be left, and how fast it slides back.
+const MAX_SLIP_M: f32 = 0.5;
+const EASING_MPS: f32 = 1.0;
+
+impl Fleet {
+    pub(super) fn carry_riders(&mut self, retirer: &mut Retirer, hosted: &mut Hosted) {
+        let (mut riders, context) = (std::mem::take(&mut self.riders), retirer.context);
+        let takes_all = std::mem::take(&mut self.must_carry_all) || context.view.has_jumped;
+        riders.retain_mut(|rider| {
+            let coasts = rider.is_coasting && rider.stage == Stage::Seated;
+            if coasts && !takes_all && !context.clock.is_turn(rider.stub.slot()) {
+                return true;
+            }
+            let (index, was) = (self.find(rider.vehicle).ok(), rider.stage);
+            let stays = carry(retirer, hosted, rider, index.map(|index| &self.records[index]));
+            let has_left = was != Stage::Gone && (!stays || rider.stage == Stage::Gone);
+            if let Some(record) = index.filter(|_| has_left).map(|index| &mut self.records[index]) {
+                record.seats &= !(1 << rider.seat);
+                record.corpses = record.corpses.saturating_sub(u8::from(was == Stage::Dead));
+            }
+            stays
+        });
+        self.riders = riders;
+    }
+}
+
+/// Gives whether it is still a rider.
+fn carry(
+    retirer: &mut Retirer,
+    hosted: &mut Hosted,
+    rider: &mut Rider,
+    record: Option<&Record>,
+) -> bool {
+    let (context, stubs) = (retirer.context, &mut *retirer.traffic.stubs);
+    let Some(location) = stubs.find(rider.stub) else {
+        // The host may have removed it, and it was freed in the same step.
+        rider.count_out(context, stubs);
+        return false;
+    };
+    let (row, standing) = (location.row(), *stubs.standing(location));
+    let vehicle = stubs.find(rider.vehicle).map(Location::row);
+    // A vehicle that a dot has taken over from stands hidden, and its riders go on as they were.
+    let is_driven = |&row: &usize| {
+        let fade = stubs.fade(Kind::Vehicle.at(row));
+        !(fade.is_out() && fade.is_over(context.clock.beat()))
+    };
+    let (is_living, vehicle) =
+        (living_row(stubs, rider.vehicle).is_some(), vehicle.filter(is_driven));
+    let is_far = |it: &Record| it.distance_m > COASTING_M && it.vehicle.level < VehicleLevel::Real;
+    // The host may move any other vehicle by a jump.
+    let is_plain = |row: usize| stubs.standing(Kind::Vehicle.at(row)).is_expendable();
+    let may_coast = rider.stage == Stage::Seated
+        && (f32::MIN_POSITIVE..MAX_COASTING_STEP_SECONDS).contains(&context.clock.dt())
+        && record.is_some_and(is_far)
+        && vehicle.is_some_and(is_plain);
+
+    let is_out =
+        vehicle.is_some_and(|vehicle| ride(context, stubs, rider, (row, vehicle), may_coast));
+    rider.is_coasting &= vehicle.is_some();
+    if standing.retired().is_some() {
+        rider.count_out(context, stubs);
+        rider.stage = Stage::Gone;
+        return true;
+    }
+    let is_kept = !standing.is_background() || standing.has(Marks::PINNED);
+    if (is_out || (is_kept && !is_living))
+        && set_down(context, &mut retirer.traffic, hosted, retirer.report, rider, row)
+    {
+        rider.count_out(context, retirer.traffic.stubs);
+        return false;
+    }
+    let is_shown = |it: &Record| match rider.seat == 0 || rider.stage == Stage::Dead {
+        true => it.shows_driver,
+        false => it.shows_passengers,
+    };
+    let matters = is_kept
+        || standing.has(Marks::REMEMBERED)
+        || !matches!(rider.stage, Stage::Seated | Stage::Dead)
+        || record.is_some_and(is_shown);
+    if !is_living || !(matters || context.is_frozen()) {
+        let spot = retirer.traffic.stubs.spot(context, Kind::Person, row);
+        let passage = match context.view.departure(&Spot { kind: Kind::Vehicle, ..spot }) {
+            Passage::Wait if !is_living && vehicle.is_some() => Passage::Fade,
+            Passage::Wait if !is_living => Passage::Instant(Some(Excuse::Forced)),
+            passage => passage,
+        };
+        if retirer.retire(location, Reason::Aboard, passage) {
+            rider.stage = Stage::Gone;
+        }
+    }
+    true
+}
+
+/// Moves a rider with and within its vehicle, and gives whether it is out of it for good.
+fn ride(
+    context: &Context,
+    stubs: &mut Stubs,
+    rider: &mut Rider,
+    (row, vehicle): (usize, usize),
+    may_coast: bool,
+) -> bool {
+    let (at, vehicle_at, clock) = (Kind::Person.at(row), Kind::Vehicle.at(vehicle), &context.clock);
+    let (cabin, fragment) = (Cabin::of(context, stubs, vehicle), stubs.fragment(vehicle_at));
+    let speed_mps = stubs.speed_mps(vehicle_at, clock.now());
+    // Whoever is on the way out when it moves off waits at the door for it to stop again.
+    let is_shut = speed_mps > AT_REST_MPS && rider.stage == Stage::Leaving;
+    let way = if is_shut { Vec2::ZERO } else { rider.walk(&cabin, clock.dt()) };
+
+    let seat = cabin.world(rider.place) + DVec3::Z * f64::from(rider.rise_m);
+    if std::mem::replace(&mut rider.is_coasting, may_coast) {
+        rider.slip =
+            (stubs.position(at, clock.now()) - seat).as_vec3().clamp_length_max(MAX_SLIP_M);
+    }
+    let ahead_seconds = if may_coast { ROUND_SECONDS } else { 0.0 };
+    let heading = match way {
+        Vec2::ZERO => cabin.heading,
+        _ => walking::heading_of(cabin.turned(way)),
+    };
+    let lasts_seconds = clock.dt() + ahead_seconds;
+    let (last, most) =
+        (stubs.heading(at, clock.before()), TURNS_PER_SECOND * 65_536.0 * lasts_seconds);
+    let turn = f32::from(heading.wrapping_sub(last) as i16).clamp(-most, most);
+    rider.slip -= rider.slip.clamp_length_max(EASING_MPS * lasts_seconds);
+    let position =
+        seat + (rider.slip + stubs.velocity(vehicle_at, clock.now()) * ahead_seconds).as_dvec3();
+    let goal = (position, last.wrapping_add(turn as i16 as u16));
+    lay(context, stubs, row, fragment, goal, lasts_seconds);
+
+    let (is_walking, is_dead) = (way != Vec2::ZERO, stubs.standing(at).is(Ties::DEAD));
+    let at_rest = if is_dead { Activity::Dead } else { Activity::Riding };
+    stubs.set_activity(at, if is_walking { Activity::Walking } else { at_rest });
+    stubs.set_way(at, Way::Held);
+    stubs.set_speed_mps(at, if is_walking { STEPPING_MPS } else { speed_mps });
+    let has_arrived =
+        rider.stage == Stage::Leaving && rider.place.distance(cabin.exit(rider.seat)) < 0.01;
+    has_arrived || ((is_dead || speed_mps > AT_REST_MPS) && cabin.is_beside(rider.place))
+}
+
+/// Lays a rider's course, from where it was when the step began to a place so long after that.
+fn lay(
+    context: &Context,
+    stubs: &mut Stubs,
+    row: usize,
+    fragment: FragmentId,
+    (to, heading): (DVec3, u16),
+    seconds: f32,
+) {
+    let (at, clock) = (Kind::Person.at(row), &context.clock);
+    let (from, turned_from) =
+        (stubs.position(at, clock.before()), stubs.heading(at, clock.before()));
+    let velocity = (to - from).as_vec3() / seconds;
+    stubs.set_fragment(context, at, fragment);
+    if velocity.length() < JUMP_MPS {
+        stubs.set_free_course(at, from, velocity, clock.before(), turned_from);
+    } else {
+        stubs.set_free_course(at, to, Vec3::ZERO, clock.now(), heading);
+    }
+    stubs.turn_towards(at, heading, seconds);
+}
+
+/// Makes a rider one of the crowd, who walks from where it is to a footway, or else a corpse
+/// where it is. Gives whether it could.
+fn set_down(
+    context: &Context,
+    traffic: &mut Traffic,
+    hosted: &mut Hosted,
+    report: &mut Report,
+    rider: &Rider,
+    row: usize,
+) -> bool {
+    let (at, now) = (Kind::Person.at(row), context.clock.now());
+    let position = traffic.stubs.position(at, now);
+    let cells = context.city.cells_within(position.truncate(), FOOTWAY_M);
+    let footways = cells.filter(|(_, cell)| !cell.fragments_of(Kind::Person).is_empty());
+    let nearest =
+        footways.min_by_key(|(_, cell)| cell.distance_squared(position.truncate()).to_bits());
+    let has_room = hosted.check_room(&context.config.limits).is_ok();
+    let Some((index, cell)) = nearest.filter(|_| has_room && report.has_room(1)) else {
+        return false;
+    };
+    let (fragment, heading) = (FragmentId::new(cell.id, 0), traffic.stubs.heading(at, now));
+    let velocity = traffic.stubs.velocity(at, context.clock.now()).clamp_length_max(STEPPING_MPS);
+    traffic.stubs.set_fragment(context, at, fragment);
+    traffic.stubs.set_free_course(at, position, velocity, now, heading);
+    traffic.stubs.standing_mut(at).mark(Marks::RIDING, false);
+    traffic.stubs.count(Kind::Person, row, true);
+    traffic.streets.enter(index, fragment, Kind::Person);
+    hosted::take_up(context, traffic.stubs, hosted, rider.stub);
+    if rider.stage == Stage::Dead {
+        traffic.stubs.standing_mut(at).tie(Ties::DEAD, false);
+        let laid = hosted::lay_down(context, traffic, hosted, rider.stub);
+        debug_assert!(laid.is_ok(), "it has just been given a record");
+    }
+    let got_out = EventKind::GotOut { vehicle: rider.vehicle };
+    report.emit(traffic.stubs.subject_of(rider.stub), got_out);
+    true
+}
