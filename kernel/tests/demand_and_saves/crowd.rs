@@ -48,13 +48,31 @@ fn a_zone_has_its_own_density_curve_and_mix() {
         there().filter(|stub| stub.archetype == VENDOR).count() as f64 / there().count() as f64
     };
     assert!(vendors(-300.0..0.0) == 0.0 && (0.55..0.8).contains(&vendors(110.0..300.0)));
-    // Nobody near and in view may vanish, so the observer looks away. More people make a steadier count.
-    host.observers[0].facing = [-1.0, 0.0, 0.0];
+    // Those near and in view must stay, and nobody goes in their place. More make a steadier count.
     host.configure(|config| config.density.per_km.people *= 3.0);
     host.run(20.0);
+    let east = |host: &Host| people_within(host, [200.0, 200.0, 0.0], 95.0);
+    let before = east(&host);
     host.submit(Command::SetHour { hour: 13.0 });
     host.run(2.0);
     assert_near(ratio(&host), 0.2, 0.5);
+    assert_near(east(&host) / before, 0.1, 0.25);
+}
+
+#[test]
+fn a_crowd_that_must_stay_in_view_does_not_empty_the_rest_of_its_cell() {
+    let mut host = two_zones(|_| {});
+    host.configure(|config| config.density.per_km.people = 300.0);
+    host.move_to(128.0, 107.0);
+    host.observers[0].cut = true;
+    host = host.filled();
+    let behind = |host: &Host| people_within(host, [60.0, 160.0, 0.0], 58.0);
+    let before = behind(&host);
+    host.configure(|config| config.density.per_km.people = 60.0);
+    for _ in 0..3 {
+        host.run(2.0);
+        assert_near(behind(&host) / before, 0.2, 0.25);
+    }
 }
 
 #[test]

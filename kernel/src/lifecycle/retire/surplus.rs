@@ -5,12 +5,13 @@ use throng_layouts::{ROWS, prefetch};
 
 use super::RetirePass;
 use crate::base::random::{Draw, Purpose};
+use crate::city::FragmentId;
 use crate::state::dots::{Address, lift, spot_of};
 use crate::state::ledger::{Audit, Correction, Targets};
 use crate::state::stubs::columns::{Marks, STANDING};
 use crate::state::stubs::tiles::Slot;
-use crate::state::view::{Excuse, Passage};
-use crate::{Kind, Reason};
+use crate::state::view::{Excuse, Passage, Spot};
+use crate::{Handle, Kind, Reason};
 
 /// Marks a candidate as a stub's slot, not a dot's address.
 const STUB: u32 = 1 << 31;
@@ -42,11 +43,17 @@ impl RetirePass<'_> {
         }
         let draw = context.draw(Purpose::Surplus, cell as u64, context.clock.frame);
         self.list_candidates(&mut audit.targets, cell, kind, draw);
-        let mut left = correction.amount.unsigned_abs();
+        let wanted = correction.amount.unsigned_abs();
+        let at_large = self.surplus_at_large(&mut audit.targets, cell, kind);
+        let mut left = at_large.unwrap_or(wanted).min(wanted);
+        let is_whole = left == wanted;
         while left > 0 {
             let Some((listed, item)) = audit.targets.pop() else { break };
             let (counts, fragment) =
                 (&self.retirer.traffic.streets.cells[cell].counts, self.fragment_of(kind, item));
+            if !is_whole && audit.targets.bands[fragment] != 0 {
+                continue;
+            }
             let surplus =
                 surplus_of(&audit.targets.targets, counts, fragment, draw.then(item.into()));
             if surplus < listed && surplus > 0.0 {
@@ -69,7 +76,7 @@ impl RetirePass<'_> {
             }
         }
         self.dots.sweep(cell, kind, context.clock.beat());
-        if left == 0 {
+        if left == 0 && is_whole {
             self.retirer.traffic.streets.cells[cell].accounts[kind].settle(correction.settles_at);
         }
     }
@@ -101,13 +108,48 @@ impl RetirePass<'_> {
         Targets::set_candidates(largest_first, of_dots.chain(of_stubs));
     }
 
+    /// If nobody can be removed from part of a cell, the surplus of the rest. The rest must not be
+    /// emptied to make up for a crowd that the observer is looking at. It marks that part in the bands.
+    fn surplus_at_large(&self, targets: &mut Targets, cell: usize, kind: Kind) -> Option<u32> {
+        let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
+        let (home, memory_m) =
+            (&context.city.cells[cell], context.config.concealment.memory_range_m);
+        let is_near = context.view.ranging_in(cell).any(|(_, watcher)| {
+            let near_m = watcher.reach[kind].fade_m.max(memory_m + watcher.spread_m);
+            home.distance_squared(watcher.eye()) < near_m * near_m
+        });
+        if !is_near {
+            return None;
+        }
+        // The bands have served, and make room for a flag for each fragment.
+        let (Targets { targets, bands: is_held, .. }, range) = (targets, home.fragments_of(kind));
+        for index in range.clone() {
+            let fragment = FragmentId::new(home.id, index);
+            let point = home.origin.as_vec3() + home.fragments.track[index].point(0.5, 0.0);
+            let is_occluded = context.view.is_occluded(fragment, Handle::default);
+            let spot = Spot { kind, cell, fragment, point, is_occluded };
+            is_held[index] = u8::from(
+                context.view.is_near(&spot) && context.view.departure(&spot) == Passage::Wait,
+            );
+        }
+        for at in stubs.rows_in(cell, kind).map(|row| kind.at(row)) {
+            if stubs.standing(at).has(Marks::REMEMBERED) && stubs.fragment(at).cell() == home.id {
+                is_held[stubs.fragment(at).index()] = 1;
+            }
+        }
+        let counts = &self.retirer.traffic.streets.cells[cell].counts;
+        let free = range.clone().filter(|&index| is_held[index] == 0);
+        let surplus = free.fold(0.0, |sum, index| sum + counts[index] as f32 - targets[index]);
+        is_held[range].contains(&1).then_some(surplus as u32)
+    }
+
     /// Whether a surplus may take a stub.
     fn is_spare(&self, kind: Kind, row: usize) -> bool {
         let (stubs, streets) = (&*self.retirer.traffic.stubs, &*self.retirer.traffic.streets);
         let standing = &stubs.table(kind)[STANDING][row];
         standing.is_expendable()
             && standing.retired().is_none()
-            && !standing.has(Marks::REMEMBERED)
+            && !standing.has(Marks::REMEMBERED | Marks::DRIVERLESS)
             && !streets.protects(&self.context.city, stubs.fragment(kind.at(row)), || {
                 stubs.spot(self.context, kind, row).point
             })
