@@ -184,10 +184,15 @@ fn a_quiet_lane_fed_by_a_busy_one_is_held_to_its_quota() {
 
 #[test]
 fn a_hand_off_keeps_place_heading_speed_and_look_and_never_shows_both() {
-    let mut host = Host::on_grid(|config| config.budgets.actors = PerKind::both(0));
+    (1..=4).for_each(check_hand_offs);
+}
+
+fn check_hand_offs(seed: u64) {
+    let mut host =
+        Host::on_grid(|config| (config.seed, config.budgets.actors) = (seed, PerKind::both(0)));
     (host.observers[0].fov_deg, host.observers[0].view_m) = (360.0, 3000.0);
     host = host.filled();
-    let (mut counts, mut turned, mut hurried) = ([[0; 2]; 2], 0, 0);
+    let (mut counts, mut turned) = ([[0; 2]; 2], 0);
     let tiers = |host: &Host, kind| {
         [host.world.frame().dots(kind), host.world.frame().stubs(kind)].map(by_slot)
     };
@@ -209,9 +214,12 @@ fn a_hand_off_keeps_place_heading_speed_and_look_and_never_shows_both() {
                             level_distance(wide(old.position), wide(new.position)) as u32
                         })
                         .expect("it came from nowhere");
-                    // Unless it turned a corner, or chose another speed, in this very step.
+                    // Unless it turned a corner in this very step.
                     if (old.heading - new.heading).abs() < 0.02 {
-                        hurried += usize::from((speed(new) / speed(old) - 1.0).abs() > 0.15);
+                        assert!(
+                            (speed(new) / speed(old) - 1.0).abs() <= 0.15,
+                            "{kind:?} {from}: {old:?} to {new:?}"
+                        );
                         assert!(
                             level_distance(wide(old.position), wide(new.previous_position)) < 0.04
                         );
@@ -223,8 +231,7 @@ fn a_hand_off_keeps_place_heading_speed_and_look_and_never_shows_both() {
             }
         }
     }
-    assert!(counts.iter().flatten().all(|&count| count > 10) && turned < 22, "{counts:?} {turned}");
-    assert!(hurried <= 2, "{hurried}");
+    assert!(counts.iter().flatten().all(|&count| count > 10) && turned < 15, "{counts:?} {turned}");
 }
 
 #[test]
@@ -233,6 +240,7 @@ fn the_density_holds_on_both_sides_of_the_border() {
     let mut hosts = [1, 2, 3, 4].map(|seed| {
         let mut host = Host::on_grid(|config| {
             config.seed = seed;
+            no_occupants(config);
             config.ranges.stubs_m = PerKind::both(400.0);
             config.ranges.dots_m = PerKind::both(1000.0);
         });
@@ -247,7 +255,7 @@ fn the_density_holds_on_both_sides_of_the_border() {
         let mean = |kind| each.iter().map(|it| it[kind]).sum::<f64>() / each.len() as f64;
         assert_near(mean(Kind::Person), 1.0, 0.06);
         // Dots only take as long at a junction as stubs do on average.
-        assert_near(mean(Kind::Vehicle), 1.0, 0.15);
+        assert_near(mean(Kind::Vehicle), 1.0, 0.12);
     }
 }
 
@@ -298,4 +306,68 @@ fn vehicles_on_one_chain_never_pass_through_each_other() {
         closest = xs.windows(2).map(|pair| pair[1] - pair[0]).fold(closest, f32::min);
     });
     assert!((6.0..9.0).contains(&closest), "{closest}");
+}
+
+#[test]
+fn a_dot_that_is_refused_a_stub_stays_until_it_must_fade() {
+    let mut host = Host::on_grid(|config| config.budgets.stubs = PerKind::both(0)).filled();
+    host.run(10.0);
+    // A fade must start 103 m off, for an observer who may rush at it.
+    assert_near(host.fullness(20, 110.0, 130.0).people, 1.0, 0.3);
+    host.observers[0].velocity = [50.0, 0.0, 0.0];
+    let mut watch = pops::PopWatch::default();
+    for _ in 0..240 {
+        watch.step(&mut host, 0..);
+        assert_eq!(Kind::ON_LANES.map(|kind| host.count_between(kind, 0.0, 60.0)), [0.0; 2]);
+    }
+}
+
+/// Whether two vehicles' boxes overlap: no side of either parts them.
+fn overlap(driving: &Driving, pair: [&Instance; 2]) -> bool {
+    let way = [0, 1].map(|axis| pair[1].position[axis] - pair[0].position[axis]);
+    let sides = pair.map(|it| [it.heading, it.heading + std::f32::consts::FRAC_PI_2]);
+    sides.as_flattened().iter().all(|&angle| {
+        let reach_m = pair.map(|it| {
+            let ([length_m, width_m], turn) = (driving.size_m(it.look), it.heading - angle);
+            (length_m * turn.cos().abs() + width_m * turn.sin().abs()) / 2.0
+        });
+        (way[0] * angle.cos() + way[1] * angle.sin()).abs() < reach_m[0] + reach_m[1]
+    })
+}
+
+#[test]
+fn no_dot_drives_through_a_stub_that_is_seen() {
+    for (per_km, speed_mps) in [(18.0, 0.0), (72.0, 0.0), (36.0, 14.0)] {
+        let mut host = Host::on_grid(|config| {
+            (config.density.per_km, config.budgets.actors) =
+                (PerKind::new(0.0, per_km), PerKind::both(0));
+            config.ranges.stubs_m.vehicles = 200.0;
+        });
+        (host.observers[0].fov_deg, host.dt) = (360.0, 0.1);
+        host.move_to(-400.0, 7.0);
+        host = host.filled();
+        host.observers[0].velocity = [speed_mps, 0.0, 0.0];
+        let (mut watch, mut met) = (pops::PopWatch::default(), 0);
+        for _ in 0..600 {
+            watch.step(&mut host, 0..);
+            let (frame, observer) = (host.world.frame(), host.observers[0]);
+            let is_seen = |it: &Instance| {
+                it.alpha > 0.0
+                    && level_distance(wide(it.position), observer.eye) < observer.view_m.into()
+            };
+            let dots: Vec<_> = frame.dots(Kind::Vehicle).iter().filter(is_seen).collect();
+            for stub in frame.stubs(Kind::Vehicle).iter().filter(is_seen) {
+                let apart_m =
+                    |dot: &Instance| level_distance(wide(dot.position), wide(stub.position));
+                for dot in dots.iter().filter(|dot| apart_m(dot) < 13.0) {
+                    assert!(
+                        !overlap(&host.world.config().driving, [&stub, dot]),
+                        "{stub:?} {dot:?}"
+                    );
+                    met += 1;
+                }
+            }
+        }
+        assert!(met > 100, "{met}");
+    }
 }

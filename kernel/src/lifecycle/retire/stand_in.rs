@@ -2,6 +2,7 @@
 
 use crate::city::gait;
 use crate::movement::place::Placement;
+use crate::movement::slide::foresight;
 use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::ledger::Streets;
@@ -75,10 +76,13 @@ pub(super) fn stand_in(
     let point = (stubs.position(at, clock.now()) - home.origin).as_vec3();
     let (look, fade) = (stubs.table(kind)[LOOK][row], stubs.fade(at).settled(clock.beat()));
     let placement = Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade };
-    if !placement.is_clear_of_dots(context, streets, dots) {
+    let (dot, own) = (placement.as_dot(context), Some(stubs.slot(kind, row)));
+    if !placement.is_clear_of_dots(context, streets, dots)
+        || foresight::would_touch_any(context, stubs, (&dot, spot), own)
+    {
         return Err(Refusal::NotHere);
     }
-    if !dots.create(cell, kind, placement.as_dot(context)) {
+    if !dots.create(cell, kind, dot) {
         report.hold_back(HeldBack::CAPACITY);
         return Err(Refusal::NoDots);
     }

@@ -6,6 +6,7 @@ use crate::base::random::{Draw, Purpose};
 use crate::city::FragmentId;
 use crate::city::cell::TrackFlags;
 use crate::movement::place::{Placement, Source, is_too_tight};
+use crate::movement::slide::foresight;
 use crate::state::allowance::Allowance;
 use crate::state::ledger::{Audit, Correction, Targets};
 use crate::state::view::keyhole::Band;
@@ -147,7 +148,10 @@ impl Entrance<'_> {
             return self.schedule_stub(&placement, &spot, draw.unit());
         }
         self.report.hold_back(HeldBack::STUB_BUDGET);
-        if cannot_wait { Attempt::NotHere } else { self.place_dot(dot_changes, placement, passage) }
+        if cannot_wait && self.is_too_near_for_dot(&spot) {
+            return Attempt::NotHere;
+        }
+        self.place_dot(dot_changes, placement, passage)
     }
 
     fn place_dot(
@@ -167,6 +171,12 @@ impl Entrance<'_> {
         }
         if !placement.has_room_for_dot(context, self.traffic.view(), self.dots) {
             return Attempt::NotHere;
+        }
+        if kind == Kind::Vehicle {
+            let new = (&placement.as_dot(context), &placement.spot(context));
+            if foresight::would_touch_any(context, self.traffic.stubs, new, None) {
+                return Attempt::NotHere;
+            }
         }
         placement.arrive_by(passage, context, self.report);
         if !self.dots.create(cell, kind, placement.as_dot(context)) {

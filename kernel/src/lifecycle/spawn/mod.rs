@@ -4,6 +4,7 @@
 
 pub(crate) mod catalogue;
 mod deficit;
+mod give_way;
 mod promote;
 mod requests;
 mod scan;
@@ -16,6 +17,7 @@ use bytemuck::{Pod, Zeroable};
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
+use crate::base::clock::ROUND_SECONDS;
 use crate::city::FragmentId;
 use crate::lifecycle::shelf::Shelf;
 use crate::movement::hosted::Hosted;
@@ -28,7 +30,7 @@ use crate::state::ledger::Audit;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::tokens::Tokens;
-use crate::state::view::Passage;
+use crate::state::view::{Passage, Spot};
 use crate::{City, Config, Handle, HeldBack, Kind, PerKind, SpawnPoint};
 use catalogue::Catalogue;
 use scan::Scan;
@@ -160,6 +162,7 @@ impl Entrance<'_> {
         self.spawner.spawns.left += set_aside;
         if !self.context.may_spawn() {
             Kind::ON_LANES.into_iter().for_each(|kind| self.void_scheduled(kind));
+            self.give_way_among(&audit.turns);
             return self.show_spawn_points();
         }
         for index in 0..audit.corrections.len() {
@@ -174,11 +177,27 @@ impl Entrance<'_> {
             self.meet_deficit(audit, &correction);
         }
         self.serve_queues();
+        self.give_way_among(&audit.turns);
         self.show_spawn_points();
     }
 
     fn has_budget(&self, kind: Kind, cannot_wait: bool) -> bool {
         self.spawner.has_budget(self.context, self.traffic.stubs, kind, cannot_wait)
+    }
+
+    /// Whether even the reserve of stubs is nearly spent. The dots round the observers are then looked
+    /// at in every step, so that each can stay until it must fade.
+    fn is_short(&self, kind: Kind) -> bool {
+        let spare = self.context.stub_reserve(kind) / 2;
+        self.traffic.stubs.living[kind] + spare >= self.context.budgets.stubs[kind]
+    }
+
+    /// Whether a dot is so near an observer that it must become a stub or fade.
+    fn is_too_near_for_dot(&self, spot: &Spot) -> bool {
+        let (context, saved_seconds) =
+            (self.context, 2.0 * ROUND_SECONDS - self.context.clock.dt());
+        let saved_m = context.config.concealment.top_speed_mps * saved_seconds.max(0.0);
+        context.view.is_guarded(spot, if self.is_short(spot.kind) { -saved_m } else { 0.0 })
     }
 
     fn serve_queues(&mut self) {
@@ -230,6 +249,10 @@ impl Entrance<'_> {
         }
         placement
             .has_room(context, self.traffic.view(), self.dots, Source::Nowhere)
+            .then_some(())?;
+        // It may have to start more slowly than its lane allows.
+        let standing = Placement { speed_mps: 0.0, ..placement };
+        (self.clear_way_for(&placement, None) && self.clear_way_for(&standing, None))
             .then_some(())?;
         let row =
             self.catalogue.new_background(context, self.traffic.stubs, self.report, &placement)?;

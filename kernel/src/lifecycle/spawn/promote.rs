@@ -8,7 +8,7 @@ use crate::movement::place::{Placement, Source};
 use crate::state::dots::record::Dot;
 use crate::state::dots::{Address, lift, spot_of};
 use crate::state::view::{Passage, Spot};
-use crate::{HeldBack, Reason};
+use crate::{HeldBack, PerKind, Reason};
 
 /// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
 const LEAST_LEG_M: f32 = 0.02;
@@ -16,7 +16,26 @@ const LEAST_LEG_M: f32 = 0.02;
 impl Entrance<'_> {
     /// Gives the dots of some cells their turn.
     pub(super) fn promote_among(&mut self, cells: &[u32]) {
-        self.spawner.scan.run(self.context, self.dots, cells);
+        self.spawner.scan.run(self.context, self.dots, cells.iter().copied(), PerKind::both(true));
+        self.take_in_found();
+        let is_short = PerKind::from_fn(|kind| self.is_short(kind));
+        if is_short != PerKind::both(false) {
+            let context = self.context;
+            let is_guarded = |&cell: &u32| {
+                let home = &context.city.cells[cell as usize];
+                context.view.ranging_in(cell as usize).any(|(_, watcher)| {
+                    let guard_m = watcher.reach.people.guard_m.max(watcher.reach.vehicles.guard_m);
+                    home.distance_squared(watcher.eye()) < guard_m * guard_m
+                })
+            };
+            let active = self.traffic.streets.active.iter().copied();
+            let waiting = active.filter(|&cell| !context.clock.is_turn(cell));
+            self.spawner.scan.run(context, self.dots, waiting.filter(is_guarded), is_short);
+            self.take_in_found();
+        }
+    }
+
+    fn take_in_found(&mut self) {
         for index in 0..self.spawner.scan.found.len() {
             let Found { block, cell, kind, mut rows } = self.spawner.scan.found[index];
             // A list's blocks in order and their rows backwards, so that removing a dot moves only
@@ -44,10 +63,11 @@ impl Entrance<'_> {
             return;
         }
         dot.fade = if cut_short { Fade::default() } else { dot.fade.settled(now) };
-        if self.promote(&dot, spot, cannot_wait).is_some() {
+        if self.promote(address, &dot, spot, cannot_wait).is_some() {
             self.dots.living[spot.kind] -= 1;
             self.dots.destroy(address);
         } else if cannot_wait
+            && self.is_too_near_for_dot(spot)
             && lift(
                 context,
                 self.traffic.streets,
@@ -67,7 +87,13 @@ impl Entrance<'_> {
     }
 
     /// Makes a stub like a dot. It takes over the dot's count in the ledger.
-    fn promote(&mut self, dot: &Dot, spot: &Spot, cannot_wait: bool) -> Option<()> {
+    fn promote(
+        &mut self,
+        address: Address,
+        dot: &Dot,
+        spot: &Spot,
+        cannot_wait: bool,
+    ) -> Option<()> {
         let (context, Spot { kind, cell, fragment, .. }) = (self.context, *spot);
         if !context.may_spawn() || !self.traffic.streets.cells[cell].is_loaded {
             return None;
@@ -101,6 +127,7 @@ impl Entrance<'_> {
             fade: dot.fade,
         };
         placement.has_room(context, self.traffic.view(), self.dots, Source::Dot).then_some(())?;
+        self.clear_way_for(&placement, Some(address)).then_some(())?;
         let row =
             self.catalogue.new_background(context, self.traffic.stubs, self.report, &placement)?;
         place::join(context, &mut self.traffic, self.report, row, &placement);

@@ -56,9 +56,17 @@ impl Scan {
         allocated_bytes(&self.found) + allocated_bytes(&self.cells)
     }
 
-    /// Scans the dots of some cells.
-    pub fn run(&mut self, context: &Context, dots: &Dots, cells: &[u32]) {
-        self.list_blocks(context, dots, cells);
+    /// Scans the dots of some kinds in some cells.
+    pub fn run(
+        &mut self,
+        context: &Context,
+        dots: &Dots,
+        cells: impl Iterator<Item = u32>,
+        kinds: PerKind<bool>,
+    ) {
+        self.cells.clear();
+        self.cells.extend(cells.filter(|&cell| context.view.is_watched(cell as usize)));
+        self.list_blocks(context, dots, kinds);
         let part_len = context.dispatcher.part_len(self.found.len(), GRAIN);
         context.dispatcher.for_each_part(self.found.chunks_mut(part_len), |part| {
             for index in 0..part.len() {
@@ -70,10 +78,8 @@ impl Scan {
         });
     }
 
-    fn list_blocks(&mut self, context: &Context, dots: &Dots, cells: &[u32]) {
+    fn list_blocks(&mut self, context: &Context, dots: &Dots, kinds: PerKind<bool>) {
         self.found.clear();
-        self.cells.clear();
-        self.cells.extend(cells.iter().filter(|&&cell| context.view.is_watched(cell as usize)));
         // The lists of several cells are followed together, so that their cache misses overlap.
         for cells in self.cells.chunks(LANES) {
             for &cell in cells {
@@ -88,7 +94,9 @@ impl Scan {
                     is_reached.people |= reaches(watcher, Kind::Person, home);
                     is_reached.vehicles |= reaches(watcher, Kind::Vehicle, home);
                 }
-                for kind in Kind::ON_LANES.into_iter().filter(|&kind| is_reached[kind]) {
+                for kind in
+                    Kind::ON_LANES.into_iter().filter(|&kind| kinds[kind] && is_reached[kind])
+                {
                     if let Some(block) = dots.first_block(cell as usize, kind) {
                         prefetch(&dots.headers[block]);
                         self.found.push(Found { block: block as u32, cell, kind, rows: 0 });

@@ -4,6 +4,7 @@
 //! reading the ledgers as they were before. The serial layer then counts them in the ledgers and makes
 //! the other turns, in the order of the blocks, so the result does not depend on the jobs.
 
+pub(crate) mod foresight;
 mod jobs;
 mod serial;
 

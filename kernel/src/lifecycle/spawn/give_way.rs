@@ -1,0 +1,119 @@
+//! Fades out the vehicle dots that would drive through a stub in view. Those that could become stubs
+//! have done so by now.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use throng_layouts::{ROWS, set_bits};
+
+use super::Entrance;
+use crate::Kind;
+use crate::movement::place::Placement;
+use crate::movement::slide::foresight::{self, Driven};
+use crate::state::Context;
+use crate::state::dots::record::Dot;
+use crate::state::dots::{Address, lift, spot_of};
+use crate::state::stubs::tiles::Slot;
+use crate::state::view::{Passage, Spot};
+
+impl Entrance<'_> {
+    /// Clears the way of the vehicle stubs of some cells.
+    pub(super) fn give_way_among(&mut self, cells: &[u32]) {
+        for cell in cells.iter().map(|&cell| cell as usize) {
+            let mut next = self.traffic.stubs.tiles.vehicles.first_block(cell);
+            while let Some(block) = next {
+                next = self.traffic.stubs.tiles.vehicles.next_block(block);
+                self.give_way_to(cell, block);
+            }
+        }
+    }
+
+    fn give_way_to(&mut self, home: usize, block: usize) {
+        let (context, tiles) = (self.context, &self.traffic.stubs.tiles.vehicles);
+        let (columns, origin) = (tiles.block(block), tiles.headers[block].id.coarse_origin());
+        let (mut seen, mut len) = ([(Slot::NONE, Vec2::ZERO); ROWS], 0);
+        let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
+        for slot in tiles.slots_of(block) {
+            let point: Vec3 = origin.extend(0.0) + columns.point(slot.row(), context.clock.now());
+            let fade = columns.courses.fade[slot.row()];
+            let is_hidden = fade.is_out() && fade.is_over(context.clock.beat());
+            if !is_hidden && foresight::may_be_seen(context, home, point) {
+                (seen[len], len) = ((slot, point.xy()), len + 1);
+                (low, high) = (low.min(point.xy()), high.max(point.xy()));
+            }
+        }
+        if len == 0 {
+            return;
+        }
+        let reach_m = foresight::reach_m(context);
+        let disc = (low.midpoint(high), low.distance(high) / 2.0 + reach_m);
+        self.for_each_dot_in(disc, |entrance, address, dot, spot| {
+            let touches = |&(slot, point): &(Slot, Vec2)| {
+                let stub = Driven::Stub(entrance.traffic.stubs, slot);
+                point.distance_squared(spot.point.xy()) < reach_m * reach_m
+                    && foresight::will_touch(context, stub, (&dot, spot))
+            };
+            if !dot.fade.is_out() && seen[..len].iter().any(touches) {
+                entrance.fade_out(address, dot, spot);
+            }
+        });
+    }
+
+    /// Has the dots go that would drive through a new stub, other than the one that it is made from.
+    /// Gives whether its way is clear already: if not, it must wait for their fades.
+    pub(super) fn clear_way_for(&mut self, new: &Placement, own: Option<Address>) -> bool {
+        let context = self.context;
+        let point = context.city.cells[new.cell].origin.as_vec3() + new.point;
+        if new.kind != Kind::Vehicle || !foresight::may_be_seen(context, new.cell, point) {
+            return true;
+        }
+        let mut is_clear = true;
+        self.for_each_dot_in(
+            (point.xy(), foresight::reach_m(context)),
+            |entrance, address, dot, spot| {
+                if own.is_none_or(|own| own.0 != address.0)
+                    && foresight::will_touch(context, Driven::New(new), (&dot, spot))
+                {
+                    // Only a dot that is already there makes another go.
+                    let may_go = own.is_some() && !dot.fade.is_out();
+                    is_clear &= may_go && entrance.fade_out(address, dot, spot);
+                }
+            },
+        );
+        is_clear
+    }
+
+    /// Visits the vehicle dots in a disc that can still be seen. `each` must not move any.
+    fn for_each_dot_in(
+        &mut self,
+        (centre, radius_m): (Vec2, f32),
+        mut each: impl FnMut(&mut Self, Address, Dot, &Spot),
+    ) {
+        let (context @ Context { simd, clock, .. }, centre) = (self.context, centre.as_dvec2());
+        for (cell, home) in context.city.cells_within(centre, radius_m.into()) {
+            let (mut next, disc) =
+                (self.dots.first_block(cell, Kind::Vehicle), (home.local(centre), radius_m));
+            while let Some(index) = next {
+                next = self.dots.next_block(index);
+                let near = self.dots.blocks[index].within(*simd, Kind::Vehicle, clock, disc);
+                let in_use = (1_u64 << self.dots.headers[index].len) - 1;
+                for address in
+                    set_bits(u64::from(near) & in_use).map(|row| Address::new(index, row))
+                {
+                    let dot = self.dots.get(address);
+                    if !(dot.fade.is_out() && dot.fade.is_over(clock.beat())) {
+                        each(self, address, dot, &spot_of(context, cell, Kind::Vehicle, &dot));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives whether the dot went at once. It keeps its address until its block's timer comes round.
+    fn fade_out(&mut self, address: Address, mut dot: Dot, spot: &Spot) -> bool {
+        let (context, passage) = (self.context, self.context.view.departure(spot));
+        if lift(context, self.traffic.streets, self.dots, self.report, (&mut dot, spot), passage) {
+            self.report.stats.dots_lifted.stalled += 1;
+            self.dots.set(address, &dot);
+        }
+        matches!(passage, Passage::Instant(_))
+    }
+}

@@ -1,0 +1,283 @@
+//! Foresees whether a vehicle dot will touch a vehicle stub before it could fade out.
+//!
+//! A dot cannot brake, and stubs do not see dots. But a dot's way is known exactly, and a stub keeps to
+//! the lanes that it holds, so both are played forward, with a margin that grows for the stub's speed.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use throng_layouts::Location;
+
+use crate::Kind;
+use crate::base::api::instances::radians;
+use crate::base::clock::{BEATS_PER_SECOND, ROUND_SECONDS};
+use crate::city::rules::LARGEST_M;
+use crate::city::{City, FragmentId, LaneId};
+use crate::movement::place::Placement;
+use crate::state::Context;
+use crate::state::dots::record::{Dot, driving_beats};
+use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::LOOK;
+use crate::state::stubs::tiles::Slot;
+use crate::state::view::{Spot, Watcher};
+
+/// The moments at which the two are compared, after the present.
+const SAMPLES: usize = 8;
+/// How much faster, and slower, than now a stub may turn out to go.
+const GAINING_MPS2: f32 = 2.5;
+const BRAKING_MPS2: f32 = 5.0;
+/// The margin beside a stub, and how fast it grows. It must stay under the gap between two lanes.
+const BESIDE_M: f32 = 0.15;
+const DRIFT_MPS: f32 = 0.25;
+/// How fast bends may take the two off their present straight courses.
+const BENDING_MPS2: f32 = 10.0;
+/// Members further apart in height are on different levels.
+const LEVEL_M: f32 = 3.0;
+/// Bounds the search along chains of very short fragments.
+const MAX_FRAGMENTS: u32 = 48;
+/// A view is widened by this share of the distance, for a camera that starts to turn.
+const VIEW_SLACK: f32 = 0.35;
+
+/// A fade, and the time until the next look: two rounds for a stub that has just changed cells.
+fn horizon_seconds(context: &Context) -> f32 {
+    context.ramp.seconds() + 2.0 * ROUND_SECONDS + context.clock.dt()
+}
+
+/// How far off a dot may be and still touch a stub within the horizon.
+pub(crate) fn reach_m(context: &Context) -> f32 {
+    2.0 * context.city.top_speed_mps * horizon_seconds(context) + LARGEST_M[1][0]
+}
+
+/// Whether an observer may see a vehicle at a point of a cell within the horizon.
+#[inline]
+pub(crate) fn may_be_seen(context: &Context, cell: usize, point: Vec3) -> bool {
+    let seconds = horizon_seconds(context);
+    let may_see = |(_, watcher): (usize, &Watcher)| {
+        let way_m = watcher.reach.vehicles.closing_mps * seconds + LARGEST_M[1][0];
+        let distance_m = watcher.level_distance_squared(point).sqrt();
+        distance_m < watcher.observer.view_m + way_m
+            && (watcher.sight.sees(point, way_m + VIEW_SLACK * distance_m)
+                || watcher.sight.sweeps(&watcher.last_sight, seconds / context.clock.dt()))
+    };
+    context.view.ranging_in(cell).any(may_see)
+}
+
+/// Whether a vehicle dot that is about to be made would touch a stub in view, other than the one in
+/// the slot `except`.
+pub(crate) fn would_touch_any(
+    context: &Context,
+    stubs: &Stubs,
+    (dot, spot): (&Dot, &Spot),
+    except: Option<Slot>,
+) -> bool {
+    spot.kind == Kind::Vehicle
+        && may_be_seen(context, spot.cell, spot.point)
+        && stubs.slots_around(context, Kind::Vehicle, spot.point.as_dvec3(), reach_m(context)).any(
+            |(slot, _)| {
+                Some(slot) != except && will_touch(context, Driven::Stub(stubs, slot), (dot, spot))
+            },
+        )
+}
+
+/// A box, in the world.
+#[derive(Clone, Copy)]
+struct Footprint {
+    middle: Vec3,
+    along: Vec2,
+    half_m: Vec2,
+}
+
+impl Footprint {
+    fn reach_m(&self, way: Vec2) -> f32 {
+        self.half_m.x * self.along.dot(way).abs() + self.half_m.y * self.along.perp_dot(way).abs()
+    }
+
+    fn meets(&self, other: &Self) -> bool {
+        let way = other.middle - self.middle;
+        let sides = [self.along, self.along.perp(), other.along, other.along.perp()];
+        way.z.abs() < LEVEL_M
+            && sides
+                .into_iter()
+                .all(|side| way.xy().dot(side).abs() < self.reach_m(side) + other.reach_m(side))
+    }
+}
+
+/// A vehicle stub, or one that is about to be made.
+#[derive(Clone, Copy)]
+pub(crate) enum Driven<'a> {
+    Stub(&'a Stubs, Slot),
+    New(&'a Placement),
+}
+
+/// Whether a dot will touch a vehicle within the horizon.
+pub(crate) fn will_touch(context: &Context, driven: Driven, (dot, spot): (&Dot, &Spot)) -> bool {
+    let (now, seconds) = (context.clock.now(), horizon_seconds(context));
+    let (middle, velocity) = match driven {
+        Driven::Stub(stubs, slot) => (
+            stubs.position_in(Kind::Vehicle, slot, now).as_vec3(),
+            stubs.tiles.vehicles.block(slot.block()).velocity(slot.row(), now).xy(),
+        ),
+        Driven::New(placement) => (
+            context.city.cells[placement.cell].origin.as_vec3() + placement.point,
+            direction(context.city.track(placement.fragment).heading) * placement.speed_mps,
+        ),
+    };
+    let (way, drift) =
+        ((spot.point - middle).xy(), dot.velocity_mps(Kind::Vehicle).xy() - velocity);
+    let nearest_seconds = (-way.dot(drift) / drift.length_squared().max(0.01)).clamp(0.0, seconds);
+    let slack_m = LARGEST_M[1][0] + 0.5 * BENDING_MPS2 * seconds * seconds;
+    if (way + drift * nearest_seconds).length_squared() > slack_m * slack_m {
+        return false;
+    }
+    let interval = seconds / SAMPLES as f32;
+    // A fading dot's leg ends with its fade, so its own timer says nothing of its fragment.
+    let (home, track) = (&context.city.cells[spot.cell], context.city.track(spot.fragment));
+    let left_m = (home.origin.as_vec3() + track.point(1.0, 0.0)).distance(spot.point);
+    let beats_left = f32::from(driving_beats(track)) * left_m / track.length_m;
+    let mut search = Search {
+        city: &context.city,
+        stub: Forecast::new(context, driven, middle, velocity.length()),
+        interval,
+        half_m: Vec2::from(context.config.driving.size_m(dot.look)) / 2.0,
+        fragments_left: MAX_FRAGMENTS,
+    };
+    search.touches_from(spot.fragment, 0, beats_left / BEATS_PER_SECOND)
+}
+
+fn direction(heading: u16) -> Vec2 {
+    let (sine, cosine) = libm::sincosf(radians(heading));
+    Vec2::new(cosine, sine)
+}
+
+/// Where a vehicle may be at each sample. That is worked out only for samples at which a dot is close.
+struct Forecast<'a> {
+    city: &'a City,
+    stub: Option<(&'a Stubs, Location)>,
+    lane: Option<(LaneId, f32)>,
+    present: Footprint,
+    speed_mps: f32,
+    /// What takes a point of its lanes to its own middle, once that is known.
+    shift: Option<Vec3>,
+}
+
+impl<'a> Forecast<'a> {
+    fn new(context: &'a Context, driven: Driven<'a>, middle: Vec3, speed_mps: f32) -> Self {
+        let city = &*context.city;
+        let (stub, look, heading, lane) = match driven {
+            Driven::Stub(stubs, slot) => {
+                let row = stubs.row_of(Kind::Vehicle, slot);
+                let (at, look) = (Kind::Vehicle.at(row), stubs.table(Kind::Vehicle)[LOOK][row]);
+                let lane =
+                    stubs.lane(at).map(|it| (it, stubs.lane_offset_m(context, Kind::Vehicle, row)));
+                (Some((stubs, at)), look, stubs.heading(at, context.clock.now()), lane)
+            }
+            Driven::New(placement) => {
+                let lane = Some((placement.lane(context), placement.offset_m));
+                (None, placement.look, city.track(placement.fragment).heading, lane)
+            }
+        };
+        let half_m = Vec2::from(context.config.driving.size_m(look)) / 2.0;
+        let present = Footprint { middle, along: direction(heading), half_m };
+        Self { city, stub, lane, present, speed_mps, shift: None }
+    }
+
+    /// Where its lanes and its swerve take it in so many metres, and which way they then point.
+    fn ahead(&self, way_m: f32) -> (Vec3, Vec2) {
+        let (&Self { city, stub, .. }, Footprint { along, half_m, .. }) = (self, self.present);
+        let Some((lane, offset_m)) = self.lane else { return (along.extend(0.0) * way_m, along) };
+        let later = || stub.into_iter().flat_map(|(stubs, at)| stubs.lanes_held(at));
+        let [rear, front] = [-0.5, 0.5]
+            .map(|side| point_on(city, lane, later(), offset_m + way_m + side * half_m.x));
+        let along = (front - rear).xy().normalize_or(along);
+        let right_m = stub.map_or(0.0, |(stubs, at)| stubs.swerve_m(at, offset_m + way_m));
+        (rear.midpoint(front) - along.perp().extend(0.0) * right_m, along)
+    }
+
+    /// Whether it may meet a box at a sample.
+    fn meets(&mut self, other: &Footprint, sample: usize, interval: f32) -> bool {
+        let (seconds, speed_mps) = (sample as f32 * interval, self.speed_mps);
+        let braking_seconds = seconds.min(speed_mps / BRAKING_MPS2);
+        let least_m = braking_seconds * (speed_mps - 0.5 * BRAKING_MPS2 * braking_seconds);
+        let most_m = seconds * (speed_mps + 0.5 * GAINING_MPS2 * seconds);
+        let half_m = self.present.half_m
+            + Vec2::new((most_m - least_m + speed_mps * interval) / 2.0, DRIFT_MPS * seconds)
+            + BESIDE_M;
+        let (Footprint { middle, along, .. }, way_m) = (self.present, (least_m + most_m) / 2.0);
+        let straight = Footprint { middle: middle + along.extend(0.0) * way_m, along, half_m };
+        if sample == 0 {
+            return straight.meets(other);
+        }
+        let bent_m = way_m.min(0.5 * BENDING_MPS2 * seconds * seconds);
+        let reach_m = half_m.length() + other.half_m.length() + bent_m;
+        if straight.middle.xy().distance_squared(other.middle.xy()) > reach_m * reach_m {
+            return false;
+        }
+        let shift = self.shift.unwrap_or_else(|| middle - self.ahead(0.0).0);
+        let (point, along) = self.ahead(way_m);
+        self.shift = Some(shift);
+        Footprint { middle: point + shift, along, half_m }.meets(other)
+    }
+}
+
+/// The point at an offset along a lane and those after it. Beyond their ends it goes straight on.
+fn point_on(
+    city: &City,
+    mut lane: LaneId,
+    mut later: impl Iterator<Item = LaneId>,
+    mut offset_m: f32,
+) -> Vec3 {
+    while offset_m > city.lane_row(lane).length_m
+        && let Some(next) = later.next()
+    {
+        (offset_m, lane) = (offset_m - city.lane_row(lane).length_m, next);
+    }
+    let cell = city.cell(lane.cell());
+    let track = cell.track_at(lane.index(), offset_m).1;
+    cell.origin.as_vec3() + track.point((offset_m - track.lane_offset_m) / track.length_m, 0.0)
+}
+
+/// Follows a dot along its chain, and at a chain's end along every lane that it might take.
+struct Search<'a> {
+    city: &'a City,
+    stub: Forecast<'a>,
+    interval: f32,
+    half_m: Vec2,
+    fragments_left: u32,
+}
+
+impl Search<'_> {
+    /// Whether it touches the stub from a sample on, if it leaves a fragment after `end_seconds`.
+    fn touches_from(&mut self, fragment: FragmentId, mut sample: usize, end_seconds: f32) -> bool {
+        let (city, track) = (self.city, self.city.track(fragment));
+        let (cell, end) = (city.cell(fragment.cell()), track.point(1.0, 0.0));
+        let span = end - track.point(0.0, 0.0);
+        let velocity = span * (BEATS_PER_SECOND / f32::from(driving_beats(track)));
+        let half_m = self.half_m + Vec2::X * (track.speed_mps() * self.interval / 2.0);
+        let (end, along) = (cell.origin.as_vec3() + end, span.xy().normalize_or(Vec2::X));
+        while sample <= SAMPLES && sample as f32 * self.interval <= end_seconds {
+            let middle = end - velocity * (end_seconds - sample as f32 * self.interval);
+            if self.stub.meets(&Footprint { middle, along, half_m }, sample, self.interval) {
+                return true;
+            }
+            sample += 1;
+        }
+        if sample > SAMPLES || self.fragments_left == 0 {
+            return false;
+        }
+        self.fragments_left -= 1;
+        let stands = Footprint { middle: end, along, half_m };
+        let mut meets_standing =
+            || (sample..=SAMPLES).any(|it| self.stub.meets(&stands, it, self.interval));
+        if track.chain_next.some().is_none() && meets_standing() {
+            return true;
+        }
+        let mut go_on = |next: FragmentId| {
+            let seconds = f32::from(driving_beats(city.track(next))) / BEATS_PER_SECOND;
+            self.touches_from(next, sample, end_seconds + seconds)
+        };
+        match track.chain_next.some() {
+            Some(next) => go_on(next),
+            None => cell.next_lanes(&cell.lanes[usize::from(track.lane)]).any(|next| {
+                go_on(FragmentId::new(next.cell(), city.lane_row(next).fragments().start))
+            }),
+        }
+    }
+}
