@@ -57,13 +57,13 @@ pub struct RunArgs {
     /// The instructions that the batch passes use
     #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
     pub simd: Simd,
-    /// The budget of dots, people and vehicles together [default: 20000]
+    /// The budget of dots, people and vehicles together [default: 20000, and 5000 for each further observer]
     #[arg(long, value_name = "N")]
     pub dots: Option<Dots>,
-    /// The budget of stubs [default: 2000]
+    /// The budget of stubs [default: 2000, and 1000 for each further observer]
     #[arg(long, value_name = "N")]
     pub stubs: Option<Stubs>,
-    /// The budget of actors [default: 100]
+    /// The budget of actors [default: 100, and 25 for each further observer]
     #[arg(long, value_name = "N")]
     pub actors: Option<Actors>,
     /// How the observers move [default: walk]

@@ -13,6 +13,7 @@ mod parallel;
 mod picture;
 mod profile;
 mod setup;
+mod shortage;
 mod simulation;
 mod standard;
 mod teleport;

@@ -16,6 +16,7 @@ use crate::figures::milliseconds;
 use crate::host::Host;
 use crate::profile::Recorder;
 use crate::setup;
+use crate::shortage::Shortages;
 
 /// The origin of the output moves in steps of this size, and so seldom.
 const ORIGIN_STEP_M: f64 = 2048.0;
@@ -29,6 +30,7 @@ pub struct Simulation {
     director: Director,
     observers: Vec<Observer>,
     host: Host,
+    shortages: Shortages,
     dt_seconds: f64,
     origin: DVec3,
     recorder: Option<Arc<Recorder>>,
@@ -49,6 +51,7 @@ impl Simulation {
         Ok(Self {
             host: Host::new(world.config().seed, scene.frame_rate()),
             world,
+            shortages: Shortages::default(),
             director,
             recording: None,
             observers: Vec::new(),
@@ -124,6 +127,7 @@ impl Simulation {
             recording.stepped(&self.world, &input);
         }
         self.host.receive(&self.world.frame())?;
+        self.shortages.watch(&self.world);
         Ok(milliseconds(elapsed))
     }
 

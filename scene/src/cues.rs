@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use throng::behaviour::Order;
 use throng::{Command, Control, Kind, Observer, Priority, Problem, StubId, World};
 
-use crate::error::Result;
+use crate::error::{Result, SceneError};
 use crate::file::script::{Action, Time};
 use crate::scene::Cue;
 
@@ -55,6 +55,13 @@ impl Cues {
                 Ok(_) => each(command),
                 // Its stub has left or died while it waited.
                 Err(error) if error.field == "stub" => {}
+                // Other limits free up by themselves, but corpses near a camera never go.
+                Err(error) if error.field == "hosted" => {
+                    self.due.pop_front();
+                    return Err(SceneError(format!(
+                        "the script cannot kill another: limits.{error}"
+                    )));
+                }
                 Err(error) if matches!(error.problem, Problem::TooMany { .. }) => break,
                 Err(error) => return Err(error.into()),
             }

@@ -59,7 +59,8 @@ impl Director {
     }
 
     /// Submits the commands that are due, and tells `each` of them. Call it before every step. Any
-    /// that the world has no room for wait, as do stimuli at the camera while there is none.
+    /// that the world has no room for wait, as do stimuli at the camera while there is none. A kill
+    /// that `Limits::hosted` has no room for is an error.
     pub fn play(
         &mut self,
         world: &mut World,

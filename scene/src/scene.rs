@@ -33,7 +33,7 @@ pub struct Scene {
     pub(crate) day_speed: f32,
     pub(crate) frames: u32,
     pub(crate) frame_rate: f64,
-    pub(crate) budgets: Budgets,
+    pub(crate) totals: Totals,
     /// Whether ranges grow until the budgets are used.
     pub(crate) grow_ranges: bool,
     pub(crate) density: Density,
@@ -48,6 +48,14 @@ pub struct Scene {
     pub(crate) script: Vec<ScriptTable>,
     /// Kept for the mistakes that show only in the city.
     pub(crate) source: Source,
+}
+
+/// The budgets that the user has set. The others grow with the observers.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub dots: Option<u32>,
+    pub stubs: Option<u32>,
+    pub actors: Option<u32>,
 }
 
 /// A stimulus, and when it happens.
@@ -119,7 +127,7 @@ impl Default for Scene {
             hour: DEFAULT_HOUR,
             frames: DEFAULT_FRAMES,
             frame_rate: DEFAULT_FRAME_RATE,
-            budgets: Budgets::default(),
+            totals: Totals::default(),
             grow_ranges: true,
             density: Density::default(),
             cameras: vec![CameraGroup::new(CameraKind::default())],
@@ -212,11 +220,29 @@ impl Scene {
         stubs: Option<u32>,
         actors: Option<u32>,
     ) {
-        self.budgets = Budgets::totals(
-            dots.unwrap_or(self.budgets.dots.total()),
-            stubs.unwrap_or(self.budgets.stubs.total()),
-            actors.unwrap_or(self.budgets.actors.total()),
-        );
+        let old = self.totals;
+        self.totals = Totals {
+            dots: dots.or(old.dots),
+            stubs: stubs.or(old.stubs),
+            actors: actors.or(old.actors),
+        };
+    }
+
+    /// Parked cars follow from the stubs, and the vehicles' other budgets from the actors.
+    pub(crate) fn budgets(&self) -> Budgets {
+        let Totals { dots, stubs, actors } = self.totals;
+        let set = Budgets::totals(dots.unwrap_or(0), stubs.unwrap_or(0), actors.unwrap_or(0));
+        let grown = Budgets::default().for_observers(self.observers());
+        let source = |total: Option<u32>| if total.is_some() { set } else { grown };
+        let mut budgets = source(actors);
+        budgets.dots = source(dots).dots;
+        (budgets.stubs, budgets.parked_cars) = (source(stubs).stubs, source(stubs).parked_cars);
+        budgets
+    }
+
+    /// The most people that the script kills in a day.
+    pub(crate) fn killings(&self) -> u32 {
+        self.script.iter().map(ScriptTable::killings).fold(0, u32::saturating_add)
     }
 }
 

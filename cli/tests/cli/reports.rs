@@ -58,6 +58,22 @@ fn budget_beyond_the_lanes_gets_one_warning() {
 }
 
 #[test]
+fn budgets_that_are_not_set_grow_with_the_observers_and_one_that_is_too_small_is_named() {
+    let folder = Folder::with_scene("frames = 120\n[city]\nsize_m = 1500");
+    let crowd = |flags: &str| {
+        let outcome = folder.succeeds(&format!("run scene.toml --json {flags}"));
+        let report: Value = serde_json::from_str(&outcome.stdout).unwrap();
+        let tier = |name: &str| report["population"][name].as_f64().unwrap();
+        (tier("dots") + tier("stubs"), outcome.stderr)
+    };
+    let (whole, (many, stderr)) = (crowd("--view 3000").0, crowd("--observers 64"));
+    assert!((many / whole - 1.0).abs() < 0.1 && stderr.is_empty(), "{many} of {whole}: {stderr}");
+    let (few, stderr) = crowd("--observers 64 --stubs 500");
+    assert!(few < 0.8 * whole && stderr.lines().count() == 1, "{few} of {whole}: {stderr}");
+    assert!(stderr.starts_with("warning: the budget of 500 stubs empties the streets"));
+}
+
+#[test]
 fn trace_has_a_line_for_each_frame_and_starts_with_a_cut() {
     let folder = Folder::with_scene(SMALL_SCENE);
     folder.succeeds("run scene.toml --frames 60 --view 150 --stubs 100 --trace trace.jsonl");
@@ -86,7 +102,8 @@ fn trace_leaves_out_nobody_and_shows_each_actor_once() {
     let attached = last.stubs.iter().filter(|stub| stub.tier != Some(Tier::Stub)).count();
     assert!(actors > 0.0 && attached as f64 == actors, "{attached} of {actors}");
     // Those fading out are drawn but not counted, and those about to fade in the reverse.
-    for (drawn, living) in [(last.dots.len(), dots), (last.stubs.len(), stubs)] {
+    let outside = last.stubs.iter().filter(|stub| stub.vehicle.is_none()).count();
+    for (drawn, living) in [(last.dots.len(), dots), (outside, stubs)] {
         assert!((0.98..1.07).contains(&(drawn as f64 / living)), "{drawn} of {living}");
     }
 }

@@ -181,7 +181,9 @@ fn scene(text: &str, folder: &Path) -> Checked<Scene> {
     scene.hour = file.hour.map_or(scene.hour, |hour| hour.0);
     scene.frames = file.frames.map_or(scene.frames, |frames| frames.0);
     scene.frame_rate = file.frame_rate.map_or(scene.frame_rate, |rate| rate.0);
-    scene.budgets = file.preset.map_or(scene.budgets, PresetName::budgets);
+    if let Some(Budgets { dots, stubs, actors, .. }) = file.preset.map(PresetName::budgets) {
+        scene.set_budgets(Some(dots.total()), Some(stubs.total()), Some(actors.total()));
+    }
     scene.day_speed = file.day_speed.map_or(scene.day_speed, |speed| speed.0);
     let BudgetsTable { dots, stubs, actors, grow_ranges, pooled_actors, .. } = file.budgets;
     scene.pooled_actors = pooled_actors.map_or(0, |count| count.0);

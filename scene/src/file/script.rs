@@ -112,6 +112,14 @@ fn member_id(name: &Spanned<String>, demand: &Demand) -> Checked<StubId> {
 }
 
 impl ScriptTable {
+    /// How many people it kills.
+    pub fn killings(&self) -> u32 {
+        match self.action.get_ref() {
+            ActionName::Kill => self.count.as_ref().map_or(1, |it| it.get_ref().0.into()),
+            _ => 0,
+        }
+    }
+
     pub fn time(&self) -> Checked<Time> {
         match (self.at_hour, self.at_seconds) {
             (Some(hour), None) => Ok(Time::Hour(hour.0 % 24.0)),
@@ -177,10 +185,7 @@ impl ScriptTable {
                 vec![Command::SetCellLoaded { cell, loaded: matches!(name, ActionName::LoadCell) }]
             }
             ActionName::Kill => {
-                return Ok(Action::Kill(
-                    position,
-                    self.count.as_ref().map_or(1, |it| it.get_ref().0),
-                ));
+                return Ok(Action::Kill(position, self.killings() as u16));
             }
             ActionName::SetState => {
                 let id = self.member.as_ref().map(|name| member_id(name, demand)).transpose()?;

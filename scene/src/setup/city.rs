@@ -50,9 +50,10 @@ pub struct Shortfall {
     pub allowed: f64,
 }
 
-/// Each kind that has one.
+/// Each kind that has one. Budgets that have only grown with the observers are nobody's mistake.
 pub fn shortfalls(scene: &Scene, city: &City) -> impl Iterator<Item = Shortfall> {
-    Kind::ON_LANES.into_iter().filter_map(|kind| {
+    let is_chosen = scene.observers() == 1 || scene.totals.dots.is_some();
+    Kind::ON_LANES.into_iter().filter(move |_| is_chosen).filter_map(|kind| {
         let (allowed, per_km) = (budgeted(scene, kind), per_km(scene, kind));
         let held = city.weighted_km(kind) * per_km;
         // A density of zero asks for nobody, so there is nothing to explain.

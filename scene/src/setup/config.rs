@@ -13,6 +13,8 @@ pub const LATENCY_SECONDS: f32 = 0.5;
 const BEYOND_VIEW_M: f32 = 100.0;
 /// Observers move on to busier streets than they start in, so an estimated range is cut to this.
 const AFFORDABLE_SHARE: f32 = 0.9;
+/// Zones and scripts may ask for this many times the crowd of the busiest hour.
+const SPARE_CROWDS: f64 = 4.0;
 /// The budgets that the default limits suit. Larger ones raise the limits in proportion.
 const SUITED_DOTS: u32 = 1_000_000;
 const SUITED_STUBS: u32 = 100_000;
@@ -22,6 +24,9 @@ const STUBS_PER_EVENT: u32 = 4;
 
 /// The most that a world takes. Each step of a script may leave one.
 const MOST_VOLUMES: usize = 1024;
+const MOST_HOSTED: u32 = 100_000;
+/// There is room for the corpses of so many days, if none is removed.
+const KILLING_DAYS: u32 = 8;
 
 /// The config for a scene whose observers begin at `starts`.
 pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
@@ -33,7 +38,7 @@ pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     config.actors.pool = scene.pooled_actors;
     config.limits.volumes =
         config.limits.volumes.max(scene.script_length().min(MOST_VOLUMES) as u32);
-    config.budgets = scene.budgets;
+    config.budgets = fitted_budgets(scene, patches);
     config.density = scene.density;
     scene.vehicles.apply(&mut config);
     config.ranges.grow_to_budget = scene.grow_ranges;
@@ -42,8 +47,34 @@ pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     let top_speed_mps = &mut config.concealment.top_speed_mps;
     *top_speed_mps =
         scene.cameras.iter().map(|g| g.speed_mps as f32).fold(*top_speed_mps, f32::max);
-    raise_limits(&mut config.limits, &scene.budgets, scene.observers());
+    raise_limits(&mut config.limits, &config.budgets, scene.observers());
+    // Each corpse is a hosted stub. A script that goes by the hour kills again every day.
+    let corpses = config.budgets.stubs.people.min(scene.killings().saturating_mul(KILLING_DAYS));
+    config.limits.hosted = (config.limits.hosted + corpses).min(MOST_HOSTED);
     config
+}
+
+/// Budgets that grow with the observers stop at what the city could need, which saves their memory.
+fn fitted_budgets(scene: &Scene, patches: &[Patch]) -> Budgets {
+    let (mut budgets, least) = (scene.budgets(), Budgets::default());
+    let crowd = PerKind::from_fn(|kind| {
+        let peak = scene.density.hourly[kind].into_iter().fold(0.0, f32::max);
+        let km: f64 = patches.iter().map(|patch| patch.weighted_km[kind]).sum();
+        (km * f64::from(scene.density.per_km[kind] * peak) * SPARE_CROWDS) as u32
+    });
+    let fit = |budget: &mut PerKind<u32>, least: PerKind<u32>| {
+        *budget = PerKind::from_fn(|kind| budget[kind].min(crowd[kind].max(least[kind])));
+    };
+    if scene.totals.dots.is_none() {
+        fit(&mut budgets.dots, least.dots);
+    }
+    if scene.totals.stubs.is_none() {
+        fit(&mut budgets.stubs, least.stubs);
+    }
+    if scene.totals.actors.is_none() {
+        budgets.occupants = budgets.occupants.min(crowd.vehicles.max(least.occupants));
+    }
+    budgets
 }
 
 /// As far as the view, or as far as the budget reaches at full density if that is less: a shorter
@@ -56,7 +87,7 @@ fn dot_ranges_m(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> PerKind<f
     let mut outwards: Vec<_> = patches.iter().map(|patch| (distance_m(patch), patch)).collect();
     outwards.sort_by(|a, b| a.0.total_cmp(&b.0));
     let affordable_m = |kind: Kind| {
-        let mut left = f64::from(scene.budgets.dots[kind]);
+        let mut left = f64::from(scene.budgets().dots[kind]);
         let beyond = outwards.iter().find(|(_, patch)| {
             left -= patch.weighted_km[kind] * per_km(scene, kind);
             left < 0.0

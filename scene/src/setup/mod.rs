@@ -12,7 +12,8 @@ use crate::scene::Scene;
 
 /// The members of a kind that the budgets allow. Actors are among the stubs.
 fn budgeted(scene: &Scene, kind: Kind) -> f64 {
-    f64::from(scene.budgets.dots[kind] + scene.budgets.stubs[kind])
+    let budgets = scene.budgets();
+    f64::from(budgets.dots[kind] + budgets.stubs[kind])
 }
 
 fn per_km(scene: &Scene, kind: Kind) -> f64 {
