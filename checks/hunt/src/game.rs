@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::cameras::Camera;
 use crate::checks::census::Census;
+use crate::checks::overlaps::Overlaps;
 use crate::checks::pops::{self, Leeway, Picture};
 use crate::checks::{budgets, ledgers, slots};
 use crate::commands::subject;
@@ -70,6 +71,7 @@ pub struct Game {
     pub world: World,
     pub host: Host,
     pub census: Census,
+    pub overlaps: Overlaps,
     pub cameras: Vec<Camera>,
     pub files: Files,
     pub recorder: Option<Recorder>,
@@ -119,6 +121,7 @@ impl Game {
             world,
             host: Host::new(config.seed),
             census: Census::default(),
+            overlaps: Overlaps::default(),
             cameras: vec![Camera::joining(1, town.middle().into())],
             town,
             files: Files::default(),
@@ -186,6 +189,7 @@ impl Game {
                 self.blocked.push(lane)
             }
             Command::Report { stub, .. } => {
+                self.overlaps.note_hosted(&self.world, stub);
                 self.reports += 1 + self.world.occupants(stub).count() as u32
             }
             Command::Reset => self.note_reset(false),
@@ -335,6 +339,6 @@ impl Game {
             self.changes_seen += pops::check(before, &picture, &leeway)?;
         }
         self.picture = Some(picture);
-        Ok(())
+        self.overlaps.check(world, &stubs, self.town.middle().into())
     }
 }

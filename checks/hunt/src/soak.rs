@@ -16,9 +16,11 @@ const STEPS_AN_HOUR: u64 = 7200;
 /// The clocks wrap after this many steps. Every frame near then is checked in full.
 const WRAP_STEP: u64 = 8192;
 const AGEING_STEP: u64 = 1200;
-/// The first few steps of each round are checked in full, and the last of those is measured.
+/// The first few steps of each round are checked in full.
 const ROUND_STEPS: u64 = 60;
 const CHECKED_STEPS: u64 = 3;
+/// One step in so many is measured. With fewer, an hour's means are mostly chance.
+const MEASURED_STEPS: u64 = 10;
 /// By how much a later period's figure may differ from the first one's.
 const DRIFT: f64 = 0.15;
 
@@ -98,7 +100,7 @@ pub fn soak(seed: u64, periods: u32, hours: u32, mut each: impl FnMut(&Period)) 
             let mut sums = Sums::default();
             for step in period * steps..(period + 1) * steps {
                 play_step(&mut game, step, dice)?;
-                if step % ROUND_STEPS == CHECKED_STEPS - 1 {
+                if step.is_multiple_of(MEASURED_STEPS) {
                     sums.add(&game.world);
                 }
             }

@@ -1,5 +1,7 @@
 //! The quick set of games and a short soak, and the hunt's own tools.
 
+use std::sync::LazyLock;
+
 use throng::World;
 use throng::persist::Recording;
 use throng_hunt::{Failure, Fault, Script, Tally, play, record, shrink, soak};
@@ -7,28 +9,40 @@ use throng_maps::Map;
 
 const GAMES: u64 = 40;
 
+/// Each game is played once, for both tests, and to its end whatever the others come to.
+static PLAYED: LazyLock<Vec<Result<Tally, Failure>>> = LazyLock::new(|| {
+    let games = std::env::var("THRONG_SEEDS").map_or(GAMES, |seeds| seeds.parse().unwrap());
+    (0..games).map(|seed| play(&Script::new(seed, 1000))).collect()
+});
+
 #[test]
-fn every_promise_holds_against_a_hostile_host_and_each_game_has_its_committed_hash() {
-    let (path, is_blessing) = ("tests/hashes.txt", std::env::var_os("THRONG_BLESS").is_some());
-    let committed = std::fs::read_to_string(path).unwrap();
-    let (mut tally, mut hashes, mut committed) =
-        (Tally::default(), String::new(), committed.lines());
-    for seed in 0..std::env::var("THRONG_SEEDS").map_or(GAMES, |seeds| seeds.parse().unwrap()) {
-        let played =
-            play(&Script::new(seed, 1000)).unwrap_or_else(|it| panic!("seed {seed}: {it:?}"));
-        let hash = format!("{:016x}", played.hash);
-        let is_known = committed.next().map_or(seed >= GAMES, |it| it == hash);
-        assert!(
-            is_known || is_blessing,
-            "seed {seed} plays otherwise: if that is meant, run .ci/bless"
-        );
-        hashes += &(hash + "\n");
-        tally += played;
+fn every_promise_holds_against_a_hostile_host() {
+    let (mut tally, mut failures) = (Tally::default(), String::new());
+    for (seed, played) in PLAYED.iter().enumerate() {
+        match played {
+            Ok(played) => tally += *played,
+            Err(failure) => failures += &format!("seed {seed}: {failure:?}\n"),
+        }
     }
-    if is_blessing {
-        std::fs::write(path, hashes).unwrap();
-    }
+    assert!(failures.is_empty(), "{failures}");
     assert!(tally.stubs > 1000 && tally.tokens > 1000 && tally.changes_seen > 1000, "{tally:?}");
+}
+
+/// A game that breaks a promise has no hash. The test above reports that, and it cannot be blessed.
+#[test]
+fn each_game_has_its_committed_hash() {
+    let path = "tests/hashes.txt";
+    let hashes = PLAYED.iter().map(|it| it.as_ref().map(|it| format!("{:016x}", it.hash)));
+    if std::env::var_os("THRONG_BLESS").is_some() {
+        let lines: String = hashes.map(|hash| hash.unwrap() + "\n").collect();
+        return std::fs::write(path, lines).unwrap();
+    }
+    let committed = std::fs::read_to_string(path).unwrap();
+    assert_eq!(committed.lines().count() as u64, GAMES);
+    let pairs = hashes.zip(committed.lines()).enumerate();
+    let changed = pairs.filter(|(_, (hash, known))| hash.as_ref().is_ok_and(|hash| hash != known));
+    let seeds: Vec<usize> = changed.map(|(seed, _)| seed).collect();
+    assert!(seeds.is_empty(), "seeds {seeds:?} play otherwise: if that is meant, run .ci/bless");
 }
 
 #[test]

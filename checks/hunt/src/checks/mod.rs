@@ -3,6 +3,7 @@
 pub mod budgets;
 pub mod census;
 pub mod ledgers;
+pub mod overlaps;
 pub mod pops;
 pub mod slots;
 

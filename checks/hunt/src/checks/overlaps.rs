@@ -1,0 +1,76 @@
+//! Nothing that Throng moves is inside anything else, by the street auditor's judgement. The host may
+//! put its own stubs anywhere, so an overlap that begins with one of those is excused while it lasts.
+
+use std::collections::{BTreeSet, HashMap};
+
+use throng::{Control, EventKind, Handle, Kind, Stub, World};
+use throng_audit::{Fault, Finding, find_overlaps};
+
+use crate::fault::{Checked, promise};
+
+/// A vehicle that is given back at speed, and those that it cuts up, need this long to stop.
+const STOPPING_SECONDS: f64 = 4.0;
+
+#[derive(Default)]
+pub struct Overlaps {
+    /// When the host last had each stub.
+    hosted_at: HashMap<Handle, f64>,
+    /// The pairs that overlapped in the last frame.
+    excused: BTreeSet<[Handle; 2]>,
+}
+
+impl Overlaps {
+    /// Notes that the host has a stub, or has just put it somewhere.
+    pub fn note_hosted(&mut self, world: &World, stub: Handle) {
+        self.hosted_at.insert(stub, world.frame().time_seconds());
+    }
+
+    pub fn check(&mut self, world: &World, stubs: &[Stub], origin: [f64; 3]) -> Checked {
+        let now_seconds = world.frame().time_seconds();
+        for stub in stubs.iter().filter(|stub| stub.control != Control::Throng) {
+            self.note_hosted(world, stub.handle);
+        }
+        // An occupant whom the host keeps is set down in the road when its vehicle goes.
+        for event in world.frame().events() {
+            let EventKind::GotOut { vehicle, .. } = event.kind else { continue };
+            if world.stub(vehicle).is_none_or(|it| it.retired.is_some()) {
+                self.note_hosted(world, event.stub);
+            }
+        }
+        self.hosted_at.retain(|_, &mut at| (0.0..STOPPING_SECONDS).contains(&(now_seconds - at)));
+        let shown: Vec<Stub> = stubs.iter().filter(|stub| stub.alpha > 0.0).copied().collect();
+        let mut found = find_overlaps(world, &shown, origin);
+        // A dot needs a fade's time to give way, and this host turns its cameras in no time.
+        found.retain(|finding| finding.fault != Fault::DotInVehicle);
+        let is_excused = |Finding { stubs, .. }: &Finding| {
+            stubs.iter().any(|stub| self.hosted_at.contains_key(stub))
+                || self.excused.contains(stubs)
+        };
+        for finding in &found {
+            promise!(
+                is_excused(finding),
+                "nothing passes through anything",
+                "{finding}: {}",
+                finding.stubs.map(|stub| describe(world, stub)).join("; and ")
+            );
+        }
+        self.excused = found.iter().map(|finding| finding.stubs).collect();
+        Ok(())
+    }
+}
+
+fn describe(world: &World, stub: Handle) -> String {
+    let Some(it) = world.stub(stub) else { return "a parked car".to_owned() };
+    let is_bus = it.kind == Kind::Vehicle && world.config().driving.is_bus(it.look);
+    let lane = it.lane.and_then(|lane| world.city().lane(lane));
+    format!(
+        "{}, {:?} at {:.1} m/s, on {}, waiting for {:?}",
+        if is_bus { "bus".to_owned() } else { format!("{:?}", it.kind) },
+        it.activity,
+        it.speed_mps,
+        lane.map_or("no lane".to_owned(), |lane| {
+            format!("{:?} at {:.1} of {:.1} m", lane.kind(), it.offset_m, lane.length_m())
+        }),
+        world.wait(stub).map(|wait| wait.cause),
+    )
+}
