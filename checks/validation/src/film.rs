@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use throng::city::LaneKind;
-use throng::{Activity, Kind, Light, Lights, World};
+use throng::{Activity, Body, Kind, Light, Lights, World};
 use throng_audit::Footprint;
 use tiny_skia::{Color, FillRule, Paint, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform};
 
@@ -138,6 +138,15 @@ impl Film {
         canvas.people(world);
         self.frames.push(canvas.pixmap);
         Ok(())
+    }
+
+    /// Adds a body to the last picture, which has this centre and width.
+    pub fn add_body(&mut self, body: &Body, centre: [f64; 2], across_m: f32) {
+        let Some(pixmap) = self.frames.pop() else { return };
+        let mut canvas = Canvas { pixmap, centre: centre.into(), scale: SIDE as f32 / across_m };
+        let shape = Footprint::new(body.position, body.heading, [body.length_m, body.width_m]);
+        canvas.draw(shape.corners(), 0.0, [200, 30, 30]);
+        self.frames.push(canvas.pixmap);
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

@@ -95,6 +95,8 @@ pub(crate) struct LaneRule {
     /// Where a bus halts with its nose, or zero.
     pub bus_stop_m: u8,
     pub gives_way: bool,
+    /// Whether it joins another at so shallow an angle that their vehicles can fall into one line.
+    pub merges: bool,
     /// Whether a lane that goes the same way may lie beside it.
     pub has_neighbour: bool,
 }

@@ -3,6 +3,7 @@
 pub(crate) mod driving;
 pub(crate) mod hosted;
 pub(crate) mod junctions;
+pub(crate) mod manoeuvre;
 pub(crate) mod motion;
 mod outline;
 pub(crate) mod place;

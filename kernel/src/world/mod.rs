@@ -58,6 +58,7 @@ use crate::lifecycle::shelf::Shelf;
 use crate::lifecycle::spawn::Spawner;
 use crate::lifecycle::spawn::catalogue::Catalogue;
 use crate::movement::hosted::Hosted;
+use crate::movement::manoeuvre::Planner;
 use crate::movement::motion::Motion;
 use crate::movement::routes::Routes;
 use crate::movement::{MOST_HALTS, TrafficView};
@@ -122,6 +123,7 @@ pub struct World {
     pub(crate) survey: Survey,
     pub(crate) audit: Audit,
     pub(crate) motion: Motion,
+    pub(crate) planner: Planner,
     pub(crate) ranking: Ranking,
     pub(crate) minds: Minds,
     pub(crate) fleet: Fleet,
@@ -161,6 +163,7 @@ impl World {
             survey: Survey::default(),
             audit: Audit::new(&city),
             motion: Motion::default(),
+            planner: Planner::default(),
             ranking: Ranking::default(),
             minds: Minds::default(),
             fleet: Fleet::default(),
@@ -252,6 +255,7 @@ impl World {
             + self.spawner.memory_bytes()
             + self.audit.memory_bytes()
             + self.motion.memory_bytes()
+            + self.planner.memory_bytes()
             + self.ranking.memory_bytes()
             + hosted.memory_bytes();
         Memory {
@@ -292,6 +296,7 @@ impl World {
         self.deleter.reserve(stubs);
         self.spawner.reserve(config, city, &self.dots);
         self.motion.reserve(stubs);
+        self.planner.reserve();
         self.ranking.reserve(stubs, &config.limits);
         self.minds.reserve(config, stubs);
         self.fleet.reserve(config, city);

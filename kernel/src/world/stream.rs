@@ -52,6 +52,7 @@ impl World {
             walking::turn_from(&self.context, &mut traffic!(self), neighbour, id);
         }
         self.hosted.forget_lanes_of(id);
+        self.junctions.manoeuvres.forget_lanes_of(id);
         Arc::make_mut(&mut self.context.city).vacate(slot);
         self.streets.renew(&self.context.city, slot);
         self.note_new_city(id, slot);

@@ -19,6 +19,10 @@ const LEAST_DOT_MPS: f32 = 3.5;
 /// A way that turns by less goes straight on: 30 degrees, of 65,536.
 const STRAIGHT_TURN: i16 = 5461;
 
+/// Lanes merge at speed into one whose limit is at least this, if they run straight for this far.
+const MERGING_MPS: f32 = 13.5;
+const MERGING_M: f32 = 30.0;
+
 pub(super) fn add(city: &mut City) {
     let found =
         parallel::map_with(&city.cells, |finder: &mut Finder, cell| finder.search(city, cell));
@@ -26,10 +30,14 @@ pub(super) fn add(city: &mut City) {
     signals::add(city);
     let giving_way = parallel::map(&city.cells, |cell| {
         let lanes = cell.lanes_of(Kind::Vehicle);
-        lanes.filter(|&lane| gives_way(city, LaneId::new(cell.id, lane))).collect::<Vec<_>>()
+        let lanes = lanes.map(|lane| LaneId::new(cell.id, lane));
+        lanes.map(|lane| (lane, gives_way(city, lane), merges(city, lane))).filter(|it| it.1 || it.2).collect::<Vec<_>>()
     });
     for (cell, lanes) in city.cells.iter_mut().zip(giving_way) {
-        lanes.into_iter().for_each(|lane| cell.rules.distinct[lane].gives_way = true);
+        for (lane, gives_way, merges) in lanes {
+            let rule = &mut cell.rules.distinct[lane.index()];
+            (rule.gives_way, rule.merges) = (gives_way, merges);
+        }
     }
     add_bus_stops(city);
     super::parking::finish(city);
@@ -47,6 +55,22 @@ fn gives_way(city: &City, lane: LaneId) -> bool {
             && city.lane_row(overlap.lane).kind == city.lane_row(lane).kind
             && precedence(city, overlap.lane) > own
     })
+}
+
+/// Whether a lane and another end as one, both fast, without a signal and nearly straight.
+fn merges(city: &City, lane: LaneId) -> bool {
+    let is_fast = |lane: LaneId| city.lane_row(lane).speed_mps >= MERGING_MPS;
+    let joint = only(city.next_lanes(lane)).filter(|&it| city.lane_row(it).previous_count > 1);
+    let Some(joint) = joint.filter(|&joint| is_fast(joint)) else { return false };
+    let heading = city.tracks(joint).next().map_or(0, |track| track.heading);
+    let is_shallow = |lane: LaneId| {
+        // Of a long lane, only the end is near the other.
+        let from_m = city.lane_row(lane).length_m - MERGING_M;
+        let mut tracks = city.tracks(lane).filter(|it| it.lane_offset_m + it.length_m > from_m);
+        city.rule(lane).signal == 0
+            && tracks.all(|it| (it.heading.wrapping_sub(heading) as i16).saturating_abs() < STRAIGHT_TURN)
+    };
+    is_shallow(lane) && city.previous_lanes(joint).any(|other| other != lane && is_shallow(other))
 }
 
 /// Those on a roundabout go first, then those from the greater road; from one road, those who go

@@ -19,6 +19,7 @@ use crate::movement::place::{Placement, Source};
 use crate::movement::{Lookout, Traffic};
 use crate::state::Context;
 use crate::state::junctions::Turn;
+use crate::state::junctions::manoeuvres::Manoeuvre;
 use crate::state::stubs::driver::{Cause, Driver, DriverFlags, FAR_M, is_bus};
 use crate::state::stubs::paths::{Claim, Leg};
 
@@ -34,6 +35,8 @@ pub(super) struct Newcomer {
     pub speed_mps: f32,
     /// How hard it, and those behind it, may have to brake.
     pub braking_mps2: f32,
+    /// Whether it comes over ground that it has reserved, which others have stopped short of.
+    pub has_reserved: bool,
 }
 
 /// What a newcomer would have. Offsets are along its lane.
@@ -51,6 +54,7 @@ impl Newcomer {
             half_length_m: context.config.driving.size_m(placement.look)[0] / 2.0,
             speed_mps,
             braking_mps2: context.config.concealment.braking_mps2,
+            has_reserved: false,
         }
     }
 
@@ -82,6 +86,7 @@ impl Newcomer {
             let is_ahead = holder.middle_m > self.offset_m;
             let is_clear = match is_ahead {
                 true => other.tail_m - nose_m >= self.gap_m(self.speed_mps, other.speed_mps),
+                false if self.has_reserved => holder.nose_m() < tail_m,
                 // Those who are on their way over a junction have been promised room beyond it.
                 false if other.tail_m < 0.0 && tail_m < 2.0 * LARGEST_M[1][0] => false,
                 false => {
@@ -118,7 +123,9 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
                 .any(|person| person.position.distance(position) < ahead_m.into())
     };
     let bodies = context.view.bodies.near(placement.cell);
+    let is_reserved = |manoeuvre: &Manoeuvre| manoeuvre.is_near(position, ahead_m);
     newcomer.find_room(lookout).is_some()
+        && !lookout.junctions.manoeuvres.active.iter().any(is_reserved)
         && !lookout.contested(newcomer.lane, |other| other == Other::Footway).any(is_walked)
         && bodies.filter(|solid| source != Source::Loose(solid.stub)).all(|solid| {
             let way = (solid.position - position).xy().as_vec2();
@@ -130,9 +137,8 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
 /// Sets a vehicle that is on no lane going at a place that [`has_room`]. If it cannot stop from the
 /// place's speed, it starts at one from which it can in comfort.
 pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
-    let (at, now) = (Kind::Vehicle.at(row), context.clock.now());
     let (lookout, mut newcomer) =
-        (traffic.at(context, now), Newcomer::of(context, placement, placement.speed_mps));
+        (traffic.view().now(context), Newcomer::of(context, placement, placement.speed_mps));
     let room = newcomer.find_room(&lookout).or_else(|| {
         newcomer.speed_mps = 0.0;
         let room = newcomer.find_room(&lookout)?;
@@ -143,12 +149,47 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
         Some(room)
     });
     let room = room.expect("the caller has found room");
+    let heading = context.city.track(placement.fragment).heading;
+    enter(context, traffic, row, placement, (&newcomer, &room), heading);
+}
 
+fn returning(context: &Context, placement: &Placement) -> Newcomer {
+    let newcomer = Newcomer::of(context, placement, placement.speed_mps);
+    Newcomer { has_reserved: true, braking_mps2: SLOWING_MPS2, ..newcomer }
+}
+
+/// Whether a vehicle can take its lane at the end of a manoeuvre, at its speed.
+pub(crate) fn has_room_to_return(lookout: &Lookout, placement: &Placement) -> bool {
+    returning(lookout.context, placement).find_room(lookout).is_some()
+}
+
+/// Puts a vehicle that [`has_room_to_return`] on its lane, as it is.
+pub(crate) fn return_to_lane(
+    context: &Context,
+    traffic: &mut Traffic,
+    row: usize,
+    placement: &Placement,
+) {
+    let newcomer = returning(context, placement);
+    let room = newcomer.find_room(&traffic.view().now(context)).expect("the caller has found room");
+    let heading = traffic.stubs.heading(Kind::Vehicle.at(row), context.clock.now());
+    enter(context, traffic, row, placement, (&newcomer, &room), heading);
+}
+
+fn enter(
+    context: &Context,
+    traffic: &mut Traffic,
+    row: usize,
+    placement: &Placement,
+    (newcomer, room): (&Newcomer, &Room),
+    heading: u16,
+) {
+    let (at, now) = (Kind::Vehicle.at(row), context.clock.now());
     let (stubs, track) = (&mut *traffic.stubs, context.city.track(placement.fragment));
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
     let direction = (track.point(1.0, 0.0) - track.point(0.0, 0.0)) / track.length_m;
     stubs.set_fragment(context, at, placement.fragment);
-    stubs.set_free_course(at, position, direction * newcomer.speed_mps, now, track.heading);
+    stubs.set_free_course(at, position, direction * newcomer.speed_mps, now, heading);
     let (slot, id) = (stubs.slot(Kind::Vehicle, row), stubs.paths.add(stubs.handle(at)));
     // The speed of a dot that it takes over from is kept to the bit.
     let courses = &mut stubs.tiles.vehicles.courses[slot.block()];
@@ -164,7 +205,7 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
     (presence.half_length_m, presence.half_width_m) =
         (driver.half_length_m, driver.details.half_width_m);
     let mut dealings = Dealings { context, traffic, slot, driver, time: now };
-    dealings.take_room(newcomer.lane, newcomer.offset_m, &room);
+    dealings.take_room(newcomer.lane, newcomer.offset_m, room);
     dealings.end();
     traffic.stubs.cover(Kind::Vehicle, slot);
 }

@@ -29,6 +29,8 @@ const RETRY_SECONDS: f32 = 0.35;
 const PEOPLE_RETRY_SECONDS: f32 = 0.6;
 /// A vehicle that waits plans again after this at the latest, in time to renew its demand.
 const HOLD_SECONDS: f32 = 1.2;
+/// How long a vehicle waits to get round an obstacle in a junction before it tries other ways.
+const BODY_PATIENCE_SECONDS: f32 = 3.0;
 /// A green light is looked at again after this at the latest, in case the settings have changed.
 const MAX_GREEN_SECONDS: f32 = 2.0;
 
@@ -115,6 +117,9 @@ impl Vehicle<'_> {
             if self.go_seconds(plan.gate.signal, plan.legs().iter()) <= 0.0 {
                 return Err(WaitCause::Signal.into());
             }
+            if self.is_obstructed(plan, landing_m) {
+                return Err(WaitCause::Body.into());
+            }
             self.lookout.check_room(self.driver, plan.legs(), [landing_m, plan.end_m])?;
         }
         let Self { lookout, driver, speed_mps } = self;
@@ -129,7 +134,7 @@ impl Vehicle<'_> {
         if !signals::is_green(context, junctions, gate.signal) {
             return Err(WaitCause::Signal.into());
         }
-        let max_m = if gate.gives_way != 0 { GIVING_WAY_M } else { asking_m(self.speed_mps) };
+        let max_m = if gate.must_slow() { GIVING_WAY_M } else { asking_m(self.speed_mps) };
         if driver.is_before_line()
             || driver.granted_m - driver.nose_m() > max_m
             || driver.halt_m + driver.half_length_m < driver.granted_m
@@ -154,7 +159,7 @@ impl Vehicle<'_> {
                 .min(if errand.is_near { NEAR_RED_SECONDS } else { FAR_RED_SECONDS }),
             WaitCause::RightOfWay if refusal.wait.on == Handle::NULL => {
                 let from_m =
-                    if gate.gives_way != 0 { driver.granted_m - GIVING_WAY_M } else { -FAR_M };
+                    if gate.must_slow() { driver.granted_m - GIVING_WAY_M } else { -FAR_M };
                 let way_m = from_m.max(driver.line_m) - driver.nose_m();
                 (way_m / driver.free_mps.max(self.speed_mps)).clamp(0.0, FAR_RED_SECONDS)
             }
@@ -187,8 +192,12 @@ impl Vehicle<'_> {
             WaitCause::Signal | WaitCause::HeldLane => true,
             _ => is_passing || (!is_locked && self.lookout.is_moving_or_held(wait.on)),
         };
+        // It tries one other way as it comes to an obstacle, and more if it finds no way round that.
+        let avoids_body = wait.cause == WaitCause::Body
+            && (!self.driver.line_cause.is(WaitCause::Body)
+                || self.driver.stood_seconds > BODY_PATIENCE_SECONDS);
         // Another draw may find a way that has room.
-        if is_locked || (is_stuck && self.has_waited(PATIENCE_SECONDS)) {
+        if is_locked || avoids_body || (is_stuck && self.has_waited(PATIENCE_SECONDS)) {
             let details = &mut self.driver.details;
             (details.hops, details.gate.is_known) = (details.hops.wrapping_add(LEGS as u32), 0);
         }

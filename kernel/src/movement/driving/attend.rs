@@ -20,7 +20,7 @@ pub(super) struct Situation<'a> {
     pub aim: Aim,
     /// It stands, and cannot move off in this update.
     pub is_held: bool,
-    /// The index of its tile's cell and its position, if a body is near.
+    /// The index of its tile's cell and its position, if a body or reserved ground is near.
     pub near_bodies: Option<(usize, DVec3)>,
 }
 
@@ -48,6 +48,7 @@ impl Vehicle<'_> {
         }
         if let Some((cell, position)) = near_bodies {
             self.mind_bodies(cell, position, &mut moving);
+            self.mind_manoeuvres(position);
         }
         if self.driver.has(DriverFlags::LOANS) {
             self.mind_loans(&mut moving);
@@ -78,6 +79,7 @@ impl Vehicle<'_> {
                 false => self.driver.change_seconds = CHANGE_SECONDS,
             }
         }
+        has_errand |= self.thinks_of_escape(errand.is_near);
         let driver = &*self.driver;
         has_errand |= aim == Aim::Stand
             || driver.has(DriverFlags::SWERVE)

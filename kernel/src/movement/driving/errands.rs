@@ -186,6 +186,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
             self.extend(errand, PASSING_M);
             self.pass();
         }
+        self.ask_for_escape(errand.is_near);
         if self.driver.change_seconds <= 0.0 {
             self.change_lanes();
         }
@@ -288,6 +289,12 @@ impl<'a, 'b> Dealings<'a, 'b> {
 
     fn take(&mut self, plan: &Extension) {
         plan.legs()[1..].iter().for_each(|&leg| self.claim(leg));
+        // Those who hold the way to a merge from further back now have it to follow.
+        for pair in plan.legs().windows(2) {
+            if self.context.city.rule(pair[0].lane).merges {
+                self.alert(pair[1].lane, DriverFlags::NEW_LEADER);
+            }
+        }
         let driver = &mut self.driver;
         driver.details.hops = driver.details.hops.wrapping_add(plan.legs().len() as u32 - 1);
         if let Some(landing_m) = plan.landing_m {

@@ -63,11 +63,17 @@ impl Vehicle<'_> {
         let (mut tail_m, mut leader_id) = (FAR_M, VehicleId::NONE);
         for (leg, number) in self.legs().zip(0..) {
             for holder in lookout.claimants(leg.lane) {
-                // One that has yet to reach this lane is found on an earlier one, if it is in the way.
+                // One that has yet to reach this lane is found on an earlier one, if it is in the way,
+                // unless the two merge.
+                let merges = || {
+                    [holder.id(), self.driver.id]
+                        .into_iter()
+                        .all(|id| lookout.merging_leg(id, leg.lane).is_some())
+                };
                 if holder.id() == self.driver.id
                     || holder.id() == leader_id
-                    || holder.nose_m() < 0.0
                     || leg.start_m + holder.middle_m <= self.driver.offset_m
+                    || (holder.nose_m() < 0.0 && !merges())
                 {
                     continue;
                 }

@@ -11,6 +11,7 @@ mod attend;
 mod bends;
 mod beside;
 mod errands;
+mod escape;
 pub(crate) mod follow;
 mod lane_change;
 mod leader;
@@ -25,7 +26,9 @@ mod update;
 mod wait;
 mod wanted;
 
-pub(crate) use arrive::{has_room, leave, start};
+pub(crate) use arrive::{has_room, has_room_to_return, leave, return_to_lane, start};
+pub(crate) use escape::would_run_into;
+pub(crate) use plan::lane_after;
 pub(super) use errands::settle;
 pub(crate) use roam::roaming_lane;
 pub(crate) use wait::wait_of;

@@ -1,6 +1,7 @@
 //! Plans a vehicle's way from the end of its grant to the next place where it can stand.
 
 use glam::Vec2;
+use throng_layouts::{Location, RowBlock};
 
 use super::Vehicle;
 use crate::city::LaneId;
@@ -41,6 +42,23 @@ impl Extension {
     }
 }
 
+/// The lane that the vehicle at a place would take after `lane`, if it is on a lane itself.
+pub(crate) fn lane_after(
+    lookout: &Lookout,
+    routes: &Routes,
+    at: Location,
+    lane: LaneId,
+) -> Option<LaneId> {
+    let (stubs, slot) = (lookout.stubs, lookout.stubs.slot_at(at).1);
+    let mut driver = stubs.drivers[slot.block()].get(slot.row());
+    let mut held = stubs.paths.legs(driver.id.some()?).skip_while(|leg| leg.lane != lane);
+    let (hops, vehicle) =
+        (driver.details.hops, Vehicle { lookout: *lookout, driver: &mut driver, speed_mps: 0.0 });
+    (held.nth(1).map(|leg| leg.lane))
+        .or_else(|| vehicle.meant_lane(routes, stubs.handle(at), lane))
+        .or_else(|| vehicle.roam(hops, lane, 0))
+}
+
 impl Vehicle<'_> {
     /// The lane that its task has it take after `lane`, if any.
     fn meant_lane(&self, routes: &Routes, stub: Handle, lane: LaneId) -> Option<LaneId> {
@@ -59,6 +77,19 @@ impl Vehicle<'_> {
                 open.max_by(|a, b| fits(a).cmp(&fits(b)).then(away(a).total_cmp(&away(b))))
             }
             _ => None,
+        }
+    }
+
+    /// `next`, or if drivers have failed to get through that way, another lane after `lane`.
+    fn avoid_obstruction(&self, lane: LaneId, next: LaneId) -> LaneId {
+        let Lookout { context, streets, junctions, .. } = self.lookout;
+        let is_usable = |&other: &LaneId| {
+            !junctions.manoeuvres.is_obstructed(other)
+                && streets.lane_state(&context.city, other) == LaneState::Open
+        };
+        match junctions.manoeuvres.is_obstructed(next) {
+            true => context.city.next_lanes(lane).find(is_usable).unwrap_or(next),
+            false => next,
         }
     }
 
@@ -90,7 +121,8 @@ impl Vehicle<'_> {
             if let Some(run) = run {
                 plan.end_m = (leg.start_m + run.metres().end).min(leg.end_m());
                 plan.landing_m = Some(plan.end_m + 2.0 * driver.half_length_m + SLACK_M);
-                plan.gate.gives_way |= u16::from(city.rule(leg.lane).gives_way);
+                plan.gate.gives_way |= u8::from(city.rule(leg.lane).gives_way);
+                plan.gate.merges |= u8::from(city.rule(leg.lane).merges);
                 plan.gate.is_known = 1;
                 continue;
             }
@@ -98,7 +130,8 @@ impl Vehicle<'_> {
             let ahead = (self.onward().count() + plan.count).saturating_sub(2);
             let chosen = (routes
                 .and_then(|routes| self.meant_lane(routes, presence.stub, leg.lane)))
-            .or_else(|| self.roam(hops, leg.lane, ahead));
+            .or_else(|| self.roam(hops, leg.lane, ahead))
+                .map(|lane| self.avoid_obstruction(leg.lane, lane));
             let lane = match chosen {
                 Some(lane) if presence.leg_count() + plan.count <= LEGS => lane,
                 // It may soon hold less behind, or draw a shorter way.

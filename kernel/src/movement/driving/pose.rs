@@ -34,7 +34,12 @@ pub(super) struct Line<'a> {
     pub swerve: Option<Swerve>,
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    /// The same line on a copy of its path that has so many more legs.
+    pub fn extended(self, path: &'a Path, more: u8) -> Self {
+        Self { path, legs: [self.legs[0], self.legs[1].wrapping_add(more)], ..self }
+    }
+
     /// A place in the world, as its poses give it.
     #[inline]
     pub fn local(&self, position: DVec3) -> Vec3 {

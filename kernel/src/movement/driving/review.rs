@@ -4,6 +4,7 @@
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
 use super::follow::HARDEST_BRAKING_MPS2;
+use super::plan::Extension;
 use super::sweep::Sweep;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
 use crate::city::rules::Other;
@@ -18,7 +19,7 @@ pub(super) const PEOPLE_AHEAD_M: f32 = 4.0;
 pub(super) const BODIES_AHEAD_M: f32 = 16.0;
 /// What it leaves before somebody, and before a stopped body, besides its wheelbase: room to
 /// steer round that.
-const PERSON_GAP_M: f32 = 1.2;
+pub(super) const PERSON_GAP_M: f32 = 1.2;
 const BODY_GAP_M: f32 = 5.0;
 /// Half the width of a person, and how far ahead drivers see people coming, besides the time to stop.
 const PERSON_M: f32 = 0.25;
@@ -50,7 +51,7 @@ impl<'a> Vehicle<'a> {
         (self.driver.halt_m, self.driver.halt_cause) = (FAR_M, Cause::NONE);
     }
 
-    fn halt(&mut self, offset_m: f32, cause: WaitCause, on: Handle) {
+    pub fn halt(&mut self, offset_m: f32, cause: WaitCause, on: Handle) {
         let driver = &mut *self.driver;
         if offset_m < driver.halt_m {
             (driver.halt_m, driver.halt_cause, driver.details.halt_for) =
@@ -58,7 +59,7 @@ impl<'a> Vehicle<'a> {
         }
     }
 
-    fn sweep(&self, ahead_m: f32) -> Sweep<'a> {
+    pub fn sweep(&self, ahead_m: f32) -> Sweep<'a> {
         let driver = &*self.driver;
         let end_m = (driver.offset_m + ahead_m).min(driver.granted_m - driver.half_length_m);
         Sweep::new(self.line(), driver, [driver.offset_m, end_m])
@@ -132,7 +133,9 @@ impl<'a> Vehicle<'a> {
         let half_length_m = self.driver.half_length_m;
         for solid in self.lookout.context.view.bodies.near(cell) {
             let reach_m = ahead_m + half_length_m + solid.half_m.element_sum();
-            if (solid.position - position).xy().as_vec2().length_squared() > reach_m * reach_m {
+            if (solid.position - position).xy().as_vec2().length_squared() > reach_m * reach_m
+                || self.lookout.junctions.manoeuvres.includes(solid)
+            {
                 continue;
             }
             let sweep = sweep.get_or_insert_with(|| self.sweep(ahead_m));
@@ -148,6 +151,29 @@ impl<'a> Vehicle<'a> {
                 self.halt(halt_m, WaitCause::Body, Handle::NULL);
             }
         }
+    }
+
+    /// Whether a body stands on the way that it plans, or so soon after that it would have to wait on
+    /// contested ground.
+    pub fn is_obstructed(&self, plan: &Extension, landing_m: f32) -> bool {
+        let Lookout { context, stubs, junctions, .. } = self.lookout;
+        let (driver, cell) = (&*self.driver, self.driver.details.lane.cell());
+        let mut standing = (context.view.bodies.near(context.city.cell_index(cell)))
+            .filter(|solid| solid.velocity.length() <= MOVING_MPS)
+            .filter(|solid| !junctions.manoeuvres.includes(solid))
+            .peekable();
+        if standing.peek().is_none() {
+            return false;
+        }
+        let (mut path, last) = (*self.path(), stubs.paths.presence(driver.id).end.wrapping_sub(1));
+        for (leg, number) in plan.legs().iter().zip(0..) {
+            *path.leg_mut(last.wrapping_add(number)) = *leg;
+        }
+        let line = self.line().extended(&path, plan.legs().len() as u8 - 1);
+        let end_m = landing_m + BODY_GAP_M + 2.0 * driver.axle_m();
+        let way = [driver.granted_m, end_m.min(plan.end_m)].map(|m| m - driver.half_length_m);
+        let mut sweep = Sweep::new(line, driver, way);
+        standing.any(|solid| sweep.touch(solid, false).is_some())
     }
 
     /// Keeps clear of vehicles from the lanes beside its path that are on it.

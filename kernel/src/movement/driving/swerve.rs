@@ -101,7 +101,9 @@ impl Vehicle<'_> {
     fn swerve_round(&self, side: f32) -> Option<Swerve> {
         let (context, driver, mut line) = (self.lookout.context, &*self.driver, self.line());
         let (offset_m, half_width_m) = (driver.offset_m, driver.details.half_width_m);
-        let bodies = || context.view.bodies.near(context.city.cell_index(line.cell));
+        let manoeuvres = &self.lookout.junctions.manoeuvres;
+        let near = || context.view.bodies.near(context.city.cell_index(line.cell));
+        let bodies = || near().filter(|solid| !manoeuvres.includes(solid));
         let mut sweep = Sweep::new(line, driver, [offset_m, offset_m + MAX_ROW_M]);
         let (mut first_m, mut last_m, mut aside_m) =
             (FAR_M, driver.halt_m + driver.half_length_m, 0.0_f32);
@@ -138,7 +140,10 @@ impl Vehicle<'_> {
             (Swerve { from_m: 0.0, peak_m: side * aside_m, out_m, back_m, ramp_m }, bodies());
         line.swerve = Some(swerve);
         let mut sweep = Sweep::new(line, driver, [offset_m, swerve.end_m()]);
-        all.all(|solid| sweep.touch(solid, false).is_none()).then_some(swerve)
+        let mut reserved = manoeuvres.active.iter().flat_map(|manoeuvre| manoeuvre.reserved());
+        (all.all(|solid| sweep.touch(solid, false).is_none())
+            && reserved.all(|solid| sweep.touch(&solid, false).is_none()))
+        .then_some(swerve)
     }
 
     /// Loans of the lane on one side between two of its own offsets, if nobody is on that or near.

@@ -12,6 +12,7 @@ use throng_layouts::{
 use super::ask::{ASKING_M, ASKING_SECONDS, Errand};
 use super::attend::{Findings, Situation};
 use super::bends::MAX_YAW;
+use super::escape::{FIRST_THOUGHT_SECONDS, RESERVED_AHEAD_M};
 use super::follow::{Drive, Outlook, THERE_M, follow};
 use super::leader::Leader;
 use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M};
@@ -49,6 +50,11 @@ const FLOWING_SHARE: f32 = 0.8;
 /// In the tightest bend, a far one then strays from its line by 5 cm.
 const NEAR_AIM_M: f32 = 0.5;
 const FAR_AIM_M: f32 = 1.5;
+/// An activity lasts at least this long, unless the vehicle brakes harder than that.
+const MIN_ACTIVITY_SECONDS: f32 = 0.5;
+const EMERGENCY_MPS2: f32 = 4.5;
+/// No driver of a tile looks further than this from its middle.
+const TILE_SIGHT_M: f32 = 500.0;
 /// The flags that call for scalar code at every update.
 const NEEDS_ATTENTION: DriverFlags = DriverFlags::NEW_GROUND
     .union(DriverFlags::NEW_LEADER)
@@ -213,6 +219,7 @@ impl Update<'_> {
     fn locate<S: Isa>(&mut self, choices: &mut Choices) -> [u32; 2] {
         let (block, drivers, sightings) = (self.block, &mut *self.drivers, &self.sightings);
         let standing_gap_m = self.lookout.context.config.driving.standing_gap_m;
+        let first_thought_seconds = FIRST_THOUGHT_SECONDS[usize::from(self.header.is_near == 0)];
         let (is_restricted, mut attended, mut may_aim) =
             (self.lookout.streets.has_restrictions(), 0, 0);
         (choices.dx, choices.dy, choices.dz) =
@@ -236,6 +243,15 @@ impl Update<'_> {
             could_change.store(change_seconds, &mut drivers.change_seconds, at);
 
             let (stands, granted_m) = (speed_mps.eq(0.0), Floats::load(&drivers.granted_m, at));
+            let has_stood = !causes(&drivers.cause, at).eq(0);
+            let stood_seconds =
+                has_stood.select(Floats::load(&drivers.stood_seconds, at) + poses.age_seconds, 0.0);
+            let thought_seconds =
+                has_stood.select(Floats::load(&drivers.thought_seconds, at), first_thought_seconds);
+            let activity_seconds = Floats::load(&drivers.activity_seconds, at) + poses.age_seconds;
+            on_lane.store(stood_seconds, &mut drivers.stood_seconds, at);
+            on_lane.store(thought_seconds, &mut drivers.thought_seconds, at);
+            on_lane.store(activity_seconds, &mut drivers.activity_seconds, at);
             let nose_m = offset_m + Floats::load(&drivers.half_length_m, at);
             let resting_tail_m = Floats::load(&sightings.resting_tail_m, at);
             let is_closed_up = Floats::load(&sightings.leader_mps, at).eq(0.0)
@@ -267,6 +283,7 @@ impl Update<'_> {
                 | (is_wary & !is_held)
                 | asks
                 | may_give_back
+                | stood_seconds.ge(thought_seconds)
                 | !causes(&drivers.halt_cause, at).eq(0)
                 | (could_change & change_seconds.le(0.0))
                 | (has(flags, DriverFlags::HOLDS_AHEAD) & is_restricted)
@@ -281,12 +298,18 @@ impl Update<'_> {
     #[inline(always)]
     fn find_near_bodies<S: Isa>(&self, choices: &Choices) -> u32 {
         let (origin, mut near) = (self.header.id.origin(), 0);
-        for solid in self.lookout.context.view.bodies.near(self.header.cell as usize) {
-            let centre = (solid.position.xy() - origin).as_vec2();
+        let Lookout { context, junctions, .. } = self.lookout;
+        let bodies = (context.view.bodies.near(self.header.cell as usize))
+            .map(|solid| (solid.position, BODIES_AHEAD_M + solid.half_m.element_sum()));
+        let grounds = (junctions.manoeuvres.active.iter())
+            .filter(|it| it.is_near(origin.extend(0.0), TILE_SIGHT_M))
+            .map(|it| (it.origin.into(), RESERVED_AHEAD_M + it.radius_m));
+        for (position, radius_m) in bodies.chain(grounds) {
+            let centre = (position.xy() - origin).as_vec2();
             for at in (0..ROWS).step_by(S::WIDTH) {
                 let reach_m = stopping_m(Floats::<S>::load(&choices.speed_mps, at))
                     + Floats::load(&self.drivers.half_length_m, at)
-                    + (BODIES_AHEAD_M + solid.half_m.element_sum());
+                    + radius_m;
                 let offset = Vec2s::load(&choices.x, &choices.y, at) - centre;
                 let is_near = offset.length_squared().le(reach_m * reach_m);
                 near |= (is_near & self.block.on_lane(at)).to_bits() << at;
@@ -367,7 +390,11 @@ impl Update<'_> {
         duration_seconds.store(&mut choices.duration_seconds, at);
 
         let queue_m = Floats::load(&sightings.resting_tail_m, at) - half_m - driving.standing_gap_m;
-        on_lane.store(queue_m.min(end_m), &mut drivers.rest_m, at);
+        // Nobody should follow it over a junction on the strength of room that an obstacle denies it.
+        let is_obstructed = causes::<S>(&drivers.halt_cause, at).eq(code(WaitCause::Body))
+            | has(Ints::load(&drivers.flags, at), DriverFlags::PULLED_OVER);
+        let rest_m = queue_m.min(is_obstructed.select(halt_m.min(end_m), end_m));
+        on_lane.store(rest_m, &mut drivers.rest_m, at);
         let stands = speed_mps.eq(0.0) & acceleration_mps2.eq(0.0);
         // People may cross before one that has stalled, so it must look before it moves off.
         (on_lane & stands).store(-FAR_M, &mut drivers.wary_m, at);
@@ -397,7 +424,13 @@ impl Update<'_> {
         let moving = is_braking.select_ints(Activity::Braking as i32, Activity::Driving as i32);
         let standing = has(flags, DriverFlags::PULLED_OVER)
             .select_ints(Activity::Standing as i32, Activity::Waiting as i32);
-        stands.select_ints(standing, moving).store(&mut choices.activity, at);
+        let (shown, shown_seconds) =
+            (Ints::load(&block.courses.activity, at), Floats::load(&drivers.activity_seconds, at));
+        let may_change =
+            shown_seconds.ge(MIN_ACTIVITY_SECONDS) | acceleration_mps2.lt(-EMERGENCY_MPS2);
+        let activity = may_change.select_ints(stands.select_ints(standing, moving), shown);
+        (on_lane & !activity.eq(shown)).store(0.0, &mut drivers.activity_seconds, at);
+        activity.store(&mut choices.activity, at);
 
         let end_mps = speed_mps + acceleration_mps2 * seconds;
         let since = Ints::load(numbers(&drivers.waiting_since), at);

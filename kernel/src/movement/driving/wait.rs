@@ -32,6 +32,15 @@ impl Lookout<'_> {
         std::iter::successors(first.some(), next).take(MAX_CYCLE).any(|id| id == other)
     }
 
+    /// Whether a vehicle waits, in the end, for a lane or a light that the host holds.
+    pub(super) fn waits_for_host(&self, vehicle: VehicleId) -> bool {
+        let next = |&id: &VehicleId| self.stubs.paths.presence(id).blocker.some();
+        let head = std::iter::successors(vehicle.some(), next).take(MAX_CYCLE).last();
+        let cause = self.stubs.paths.presence(head.unwrap_or(vehicle)).cause;
+        cause.is(WaitCause::HeldLane)
+            || (cause.is(WaitCause::Signal) && self.junctions.are_lights_set)
+    }
+
     pub(super) fn is_moving_or_held(&self, stub: Handle) -> bool {
         let stubs = self.stubs;
         let at = stubs.find(stub).filter(|&at| kind_at(at).is_some());

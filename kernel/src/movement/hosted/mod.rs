@@ -4,6 +4,7 @@
 mod afoot;
 mod commands;
 mod manoeuvre;
+mod led;
 mod rejoin;
 mod surroundings;
 mod validate;
@@ -19,6 +20,7 @@ use crate::base::error::{Error, at_most};
 use crate::city::{CellId, FragmentId};
 use crate::movement::{Traffic, walking};
 use crate::state::Context;
+use crate::state::junctions::manoeuvres::MAX_MANOEUVRES;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{LOOK, Marks, STANDING, Ties};
 use crate::state::stubs::course::Way;
@@ -27,6 +29,7 @@ use crate::{Activity, Control, Handle, Kind, Limits, ParkedCar};
 use surroundings::Surroundings;
 
 pub(crate) use commands::{add_waypoint, adopt, lay_down, report, set_control, take_up};
+pub(crate) use led::lead;
 
 /// The points of a path back that a host may give.
 const MOST_WAYPOINTS: usize = 16;
@@ -63,7 +66,8 @@ struct Record {
     /// How much longer a vehicle backs up, and how much longer one on its way back keeps its activity.
     backing_seconds: f32,
     activity_seconds: f32,
-    padding: u32,
+    /// One while a manoeuvre moves it.
+    is_led: u32,
 }
 
 throng_layouts::persist_pod!(Record);
@@ -97,7 +101,7 @@ impl Hosted {
     }
 
     pub fn reserve(&mut self, limits: &Limits) {
-        reserve_total(&mut self.records, limits.hosted as usize);
+        reserve_total(&mut self.records, limits.hosted as usize + MAX_MANOEUVRES);
     }
 
     fn find(&self, stub: Handle) -> Result<usize, usize> {
@@ -113,7 +117,8 @@ impl Hosted {
     }
 
     pub fn check_room(&self, limits: &Limits) -> Result<(), Error> {
-        at_most("hosted", self.records.len() + 1, limits.hosted)
+        let own = self.records.iter().filter(|record| record.is_led == 0);
+        at_most("hosted", own.count() + 1, limits.hosted)
     }
 
     /// The living stubs that hold no slot, each as a body.
@@ -225,7 +230,8 @@ fn advance(
     let Some(place @ (kind, row)) = place_of(traffic.stubs, record.stub) else { return false };
     let (standing, dt) = (traffic.stubs.table(kind)[STANDING][row], context.clock.dt());
     let is_loose = is_loose(&*traffic.stubs, place);
-    if standing.retired().is_some() || dt == 0.0 {
+    record.is_led = u32::from(is_loose && traffic.junctions.manoeuvres.of(record.stub).is_some());
+    if standing.retired().is_some() || dt == 0.0 || record.is_led != 0 {
         return true;
     }
     let heading = record.heading();
@@ -284,7 +290,7 @@ fn show(
 }
 
 /// Counts a living stub on another fragment.
-fn recount(context: &Context, traffic: &mut Traffic, (kind, row): (Kind, usize), next: FragmentId) {
+pub(super) fn recount(context: &Context, traffic: &mut Traffic, (kind, row): (Kind, usize), next: FragmentId) {
     let last = traffic.stubs.fragment(kind.at(row));
     traffic.stubs.set_fragment(context, kind.at(row), next);
     traffic.streets.leave(context.city.cell_index(last.cell()), last, kind);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use glam::{DVec3, Vec3Swizzles};
 
 use super::Holder;
+use super::merge::Merge;
 use crate::city::LaneId;
 use crate::city::rules::{Other, Overlap};
 use crate::movement::Lookout;
@@ -94,7 +95,7 @@ impl Applicant<'_> {
             for overlap in self.lookout.contested(leg.lane, |other| other != Other::Footway) {
                 let checked = match overlap.other {
                     _ if !overlap.stretches[usize::from(self.is_bus) + 1].meets(&part) => continue,
-                    Other::Road => self.check_road(leg.lane, &overlap, &part),
+                    Other::Road => self.check_road((legs, leg.lane), &overlap, &part),
                     _ => self.check_crossing(leg.lane, &overlap, &part),
                 };
                 if checked.is_err_and(|refusal| !refusal.is_passing) {
@@ -108,7 +109,7 @@ impl Applicant<'_> {
 
     fn check_road(
         &self,
-        lane: LaneId,
+        (legs, lane): (&[Leg], LaneId),
         overlap: &Overlap,
         part: &Range<f32>,
     ) -> Result<(), Refusal> {
@@ -123,12 +124,13 @@ impl Applicant<'_> {
             let Some(last) = theirs.filter(|stretch| stretch.meets(&holder.held())).last() else {
                 continue;
             };
-            if !self.is_followed_by(&holder) {
+            let merge = self.merge_with(legs, &holder);
+            if merge != Some(Merge::InLine) && !self.is_followed_by(&holder) {
                 let clear_m = last.metres().end.min(holder.lane_length_m);
                 let is_passing = holder.resting_tail_m() >= clear_m
                     && !holder.presence.is_stalled(Turn::now(&context.clock));
                 let past_m = holder.start_m + clear_m + holder.presence.half_length_m;
-                let lasts = Lasts::UntilPast(past_m);
+                let lasts = if merge.is_some() { Lasts::Unknown } else { Lasts::UntilPast(past_m) };
                 passing = Err(Refusal::by(&holder, WaitCause::RightOfWay, is_passing, lasts));
                 if !is_passing {
                     return passing;

@@ -6,6 +6,7 @@
 
 pub(crate) mod crossing;
 pub(crate) mod grant;
+pub(crate) mod merge;
 pub(crate) mod signals;
 pub(crate) mod stream;
 

@@ -3,6 +3,7 @@
 //! A bit for each lane says whether there may be anybody, so a grant starts by intersecting those
 //! bits with the lane's baked conflict masks, and mostly ends there.
 
+pub(crate) mod manoeuvres;
 mod turn;
 mod validate;
 
@@ -16,6 +17,7 @@ use crate::city::rules::{ConflictMask, Other, Overlap};
 use crate::city::{CellId, LaneId};
 use crate::state::stubs::paths::{Claim, Paths, VehicleId};
 use crate::{City, Light};
+use manoeuvres::Manoeuvres;
 pub(crate) use turn::{Demand, MAX_DEMAND_SECONDS, Turn};
 
 const WORD_BITS: usize = u32::BITS as usize;
@@ -67,6 +69,7 @@ pub(crate) struct Junctions {
     pub set_lights: Vec<Option<Light>>,
     /// Whether it ever has, so that lights cannot be foretold.
     pub are_lights_set: bool,
+    pub manoeuvres: Manoeuvres,
 }
 
 #[inline]
@@ -86,12 +89,14 @@ impl Junctions {
             next_walkers: Vec::new(),
             set_lights: vec![None; city.signals.len()],
             are_lights_set: false,
+            manoeuvres: Manoeuvres::default(),
         };
         junctions.clear_lanes(0..lanes);
         junctions
     }
 
     pub fn reserve(&mut self, handles: usize) {
+        self.manoeuvres.reserve();
         reserve_total(&mut self.next_walkers, handles);
         self.next_walkers.resize(handles.max(self.next_walkers.len()), Link::END);
     }
@@ -259,6 +264,7 @@ impl Junctions {
     pub fn hash_into(&self, hasher: &mut impl Hasher) {
         hasher.write(cast_slice(&self.uses));
         hasher.write(cast_slice(&self.next_walkers));
+        self.manoeuvres.hash_into(hasher);
         for light in &self.set_lights {
             hasher.write_u8(light.map_or(0, |light| light as u8 + 1));
         }
@@ -271,5 +277,6 @@ impl Junctions {
             + allocated_bytes(&self.swept)
             + allocated_bytes(&self.next_walkers)
             + allocated_bytes(&self.set_lights)
+            + self.manoeuvres.memory_bytes()
     }
 }

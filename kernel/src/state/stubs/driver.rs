@@ -56,6 +56,11 @@ row_block! {
         change_seconds: f32,
         /// The time for which the light that it was let through is sure to stay green.
         green_seconds: f32,
+        /// How long it has stood, and at what count of that it next thinks of leaving its lane.
+        stood_seconds: f32,
+        thought_seconds: f32,
+        /// How long it has shown its activity.
+        activity_seconds: f32,
         /// When it began to wait, if it has since its last grant.
         waiting_since: Turn,
         /// The first leg of its path that it still needs.
@@ -120,9 +125,19 @@ pub(crate) struct Hold {
 pub(crate) struct Gate {
     /// As a lane's.
     pub signal: u32,
-    pub gives_way: u16,
+    pub gives_way: u8,
+    /// One if the way joins another at speed.
+    pub merges: u8,
     /// Zero unless it belongs to the way that the vehicle would now plan.
     pub is_known: u16,
+}
+
+impl Gate {
+    /// Whether a vehicle must slow down before it may ask.
+    #[inline]
+    pub fn must_slow(self) -> bool {
+        self.gives_way != 0 && self.merges == 0
+    }
 }
 
 /// A [`WaitCause`], or none, in a byte.

@@ -5,6 +5,7 @@ use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::sight::level_facing;
+use crate::state::junctions::manoeuvres::MAX_MANOEUVRES;
 use crate::{Body, City, Handle, Input, Limits, Locomotion, Observer};
 
 /// A body is listed for every cell whose lanes come this near: as far as a driver looks in town.
@@ -86,7 +87,7 @@ pub(crate) struct Bodies {
 
 impl Bodies {
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
-        let most = (limits.bodies + limits.observers + limits.hosted) as usize;
+        let most = (limits.bodies + limits.observers + limits.hosted) as usize + MAX_MANOEUVRES;
         reserve_total(&mut self.solids, most);
         reserve_total(&mut self.entries, most * MOST_CELLS);
         self.firsts.resize(city.cells.len(), 0);

@@ -57,7 +57,7 @@ state! {
     kept: context, streets, dots, stubs, routes, junctions, hosted, catalogue, shelf, halted_buses,
         actors, deleter, spawner, survey, audit, minds, fleet, report,
         sources.state, commands_taken, is_shut_down;
-    apart: motion, ranking, output, replies, progress, runtime, schedule, prints
+    apart: motion, planner, ranking, output, replies, progress, runtime, schedule, prints
 }
 
 pub(super) fn shape_of<T: Persist>(_: &T) -> u64 {

@@ -16,6 +16,7 @@ use crate::lifecycle::shelf::Shelf;
 use crate::lifecycle::spawn::catalogue::Catalogue;
 use crate::lifecycle::spawn::{Entrance, Requests, Spawner};
 use crate::movement::hosted::Hosted;
+use crate::movement::manoeuvre::Planner;
 use crate::movement::motion::Motion;
 use crate::movement::routes::Routes;
 use crate::movement::{Traffic, hosted, slide};
@@ -66,6 +67,8 @@ passes! {
         writes actors, writes deleter, writes shelf, writes report) unless is_replaying;
     Move: move_stubs(reads context, writes streets, writes stubs, writes junctions, reads routes,
         writes halted_buses, writes motion, writes report);
+    Move: manoeuvre(reads context, writes streets, writes stubs, writes junctions, reads routes,
+        writes hosted, writes planner);
     Move: move_hosted(reads context, writes streets, writes stubs, writes junctions, writes hosted,
         reads fleet);
     Move: slide_dots(reads context, writes streets, writes dots, writes report);
@@ -137,6 +140,18 @@ fn move_stubs(
     report: &mut Report,
 ) {
     motion.run(context, &mut Traffic { streets, stubs, junctions }, routes, halted_buses, report);
+}
+
+fn manoeuvre(
+    context: &Context,
+    streets: &mut Streets,
+    stubs: &mut Stubs,
+    junctions: &mut Junctions,
+    routes: &Routes,
+    hosted: &mut Hosted,
+    planner: &mut Planner,
+) {
+    planner.run(context, &mut Traffic { streets, stubs, junctions }, routes, hosted);
 }
 
 fn move_hosted(

@@ -134,6 +134,9 @@ impl Stubs {
             driver.milestone_m,
             driver.ask_seconds,
             driver.change_seconds,
+            driver.stood_seconds,
+            driver.thought_seconds,
+            driver.activity_seconds,
             details.lane_start_m,
             details.half_width_m,
         ];

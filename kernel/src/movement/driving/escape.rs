@@ -1,0 +1,118 @@
+//! When a standing driver asks for a manoeuvre, and how drivers keep off the ground of another's.
+
+use glam::DVec3;
+use throng_layouts::RowBlock;
+
+use super::errands::Dealings;
+use super::review::PERSON_GAP_M;
+use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
+use crate::{Activity, WaitCause};
+use crate::movement::Lookout;
+use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
+use crate::state::stubs::tiles::Slot;
+
+/// A driver first thinks of leaving its lane after standing this long: near an observer, and far off.
+pub(super) const FIRST_THOUGHT_SECONDS: [f32; 2] = [0.3, 8.0];
+/// It thinks again after this, if an obstacle holds it, and otherwise after that.
+const OBSTACLE_SECONDS: f32 = 1.0;
+const QUEUE_SECONDS: [f32; 2] = [2.0, 8.0];
+/// It turns round after this long in a cycle of waiting, and after that long in any jam.
+const CYCLE_SECONDS: f32 = 8.0;
+const JAM_SECONDS: f32 = 70.0;
+/// How far beyond its stopping distance a driver looks for reserved ground.
+pub(super) const RESERVED_AHEAD_M: f32 = 16.0;
+
+impl Vehicle<'_> {
+    /// The manoeuvre that it would ask for, and whether an obstacle is the cause.
+    fn escape(&self, is_near: bool) -> Option<(Escape, bool)> {
+        let (Lookout { stubs, junctions, .. }, driver) = (self.lookout, &*self.driver);
+        let (own, leader) = (stubs.paths.presence(driver.id), stubs.paths.presence(driver.leader));
+        let has_stood = |seconds: f32| driver.stood_seconds >= seconds;
+        match driver.cause.get()? {
+            WaitCause::Halt | WaitCause::HeldLane => None,
+            WaitCause::Body => Some((Escape::Onward, true)),
+            WaitCause::Queue if leader.cause.is(WaitCause::Halt) => {
+                let slot = stubs.slots[leader.stub.0.index()];
+                let activity = stubs.tiles.vehicles.courses[slot.block()].activity[slot.row()];
+                match activity == Activity::Standing as u8 {
+                    true => Some((Escape::Onward, true)),
+                    // A bus waits for its turn at the stop.
+                    false => (is_near && !driver.is_bus()).then_some((Escape::PastBus, false)),
+                }
+            }
+            _ if junctions.manoeuvres.is_obstructed(driver.details.lane) => {
+                Some((Escape::TurnRound, false))
+            }
+            WaitCause::Signal => None,
+            cause => {
+                let is_jammed = (has_stood(JAM_SECONDS) && !self.lookout.waits_for_host(driver.id))
+                    || (has_stood(CYCLE_SECONDS) && self.lookout.waits_for(own.blocker, driver.id));
+                let escape =
+                    if cause == WaitCause::Queue { Escape::TurnRound } else { Escape::Onward };
+                is_jammed.then_some((escape, false))
+            }
+        }
+    }
+
+    /// Gives whether it has a manoeuvre to ask for. If not, it thinks again later.
+    pub fn thinks_of_escape(&mut self, is_near: bool) -> bool {
+        let is_due = self.driver.stood_seconds >= self.driver.thought_seconds;
+        let wants = is_due && self.escape(is_near).is_some();
+        if is_due && !wants {
+            self.driver.thought_seconds =
+                self.driver.stood_seconds + QUEUE_SECONDS[usize::from(!is_near)];
+        }
+        wants
+    }
+
+    /// Where its middle is when it first touches a manoeuvre's ground, if that is within `ahead_m`.
+    fn reaches_m(&self, manoeuvre: &Manoeuvre, ahead_m: f32) -> Option<f32> {
+        let mut sweep = self.sweep(ahead_m);
+        let touches = manoeuvre.reserved().filter_map(|solid| sweep.touch(&solid, false));
+        touches.map(|touch| touch.offset_m).min_by(f32::total_cmp)
+    }
+
+    /// Halts short of the ground that others have reserved. If it is too late for that, it drives on,
+    /// and the other waits.
+    pub fn mind_manoeuvres(&mut self, position: DVec3) {
+        let Lookout { stubs, junctions, .. } = self.lookout;
+        let ahead_m = stopping_m(self.speed_mps) + RESERVED_AHEAD_M;
+        let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
+        for manoeuvre in &junctions.manoeuvres.active {
+            if manoeuvre.stub != stubs.paths.presence(self.driver.id).stub
+                && manoeuvre.is_near(position, ahead_m + self.driver.half_length_m)
+                && let Some(touch_m) = self.reaches_m(manoeuvre, ahead_m)
+                && (touch_m > soonest_m || manoeuvre.has(ManoeuvreFlags::UNDER_WAY))
+            {
+                let halt_m = (touch_m - PERSON_GAP_M).max(soonest_m).min(touch_m);
+                self.halt(halt_m, WaitCause::RightOfWay, manoeuvre.stub);
+            }
+        }
+    }
+}
+
+/// Whether the vehicle in a slot is too fast to stop short of a manoeuvre's ground.
+pub(crate) fn would_run_into(lookout: &Lookout, slot: Slot, manoeuvre: &Manoeuvre) -> bool {
+    let mut driver = lookout.stubs.drivers[slot.block()].get(slot.row());
+    let presence = lookout.stubs.paths.presence(driver.id);
+    let speed_mps = presence.speed_at(lookout.time);
+    let way_m = braking_m(speed_mps, FIRM_BRAKING_MPS2);
+    driver.offset_m = presence.offset_at(lookout.time);
+    let soonest_m = driver.offset_m + way_m;
+    let vehicle = Vehicle { lookout: *lookout, driver: &mut driver, speed_mps };
+    (speed_mps > 0.0 || presence.acceleration_mps2 > 0.0)
+        && vehicle.reaches_m(manoeuvre, way_m).is_some_and(|touch_m| touch_m <= soonest_m)
+}
+
+impl Dealings<'_, '_> {
+    pub fn ask_for_escape(&mut self, is_near: bool) {
+        if self.driver.stood_seconds < self.driver.thought_seconds {
+            return;
+        }
+        let Some((escape, is_urgent)) = self.vehicle().escape(is_near) else { return };
+        let seconds = if is_urgent { OBSTACLE_SECONDS } else { QUEUE_SECONDS[usize::from(!is_near)] };
+        self.driver.thought_seconds = self.driver.stood_seconds + seconds;
+        let request = Request { stub: self.presence().stub, escape };
+        self.traffic.junctions.manoeuvres.request(request, is_urgent);
+    }
+}

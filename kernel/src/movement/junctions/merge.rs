@@ -1,0 +1,53 @@
+//! Where two lanes join at a shallow angle, vehicles on both hold the way at once. They fall into one
+//! line by their distances to the joint, and each follows the one before it.
+
+use super::Holder;
+use super::grant::Applicant;
+use crate::city::LaneId;
+use crate::movement::Lookout;
+use crate::state::stubs::paths::{Leg, VehicleId};
+
+/// The gap that is taken: a distance, a time, and what it takes to match speeds at this braking.
+const GAP_M: f32 = 2.0;
+const GAP_SECONDS: f32 = 0.6;
+const MATCHING_MPS2: f32 = 1.2;
+/// A leader that pulls away adds this many seconds of its gain to the gap.
+const OPENING_SECONDS: f32 = 3.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Merge {
+    /// One can follow the other.
+    InLine,
+    Abreast,
+}
+
+impl Lookout<'_> {
+    /// The leg by which a vehicle comes to a lane, if that is one that merges.
+    pub fn merging_leg(&self, vehicle: VehicleId, joint: LaneId) -> Option<&Leg> {
+        let legs = self.stubs.paths.legs(vehicle);
+        let (before, _) = legs.clone().zip(legs.skip(1)).find(|(_, leg)| leg.lane == joint)?;
+        self.context.city.rule(before.lane).merges.then_some(before)
+    }
+}
+
+impl Applicant<'_> {
+    /// How it would stand to a holder, if the way along `legs` merges with that one's.
+    pub(super) fn merge_with(&self, legs: &[Leg], holder: &Holder) -> Option<Merge> {
+        let (lookout, driver, its) = (&self.lookout, self.driver?, holder.presence);
+        let merging = legs.windows(2).filter(|pair| lookout.context.city.rule(pair[0].lane).merges);
+        let (own, other) = merging
+            .filter_map(|pair| Some((&pair[0], lookout.merging_leg(holder.id(), pair[1].lane)?)))
+            .find(|(own, other)| own.lane != other.lane)?;
+        let lead_m = (own.end_m() - driver.offset_m) - (other.end_m() - its.offset_at(lookout.time));
+        let speeds = [its.speed_at(lookout.time), self.speed_mps];
+        let [leader_mps, follower_mps] = if lead_m > 0.0 { speeds } else { [speeds[1], speeds[0]] };
+        let closing_mps = follower_mps - leader_mps;
+        let matching_m = match closing_mps > 0.0 {
+            true => closing_mps * closing_mps / (2.0 * MATCHING_MPS2),
+            false => closing_mps * OPENING_SECONDS,
+        };
+        let needed_m = GAP_M + (follower_mps * GAP_SECONDS + matching_m).max(0.0);
+        let gap_m = lead_m.abs() - driver.half_length_m - its.half_length_m;
+        Some(if gap_m >= needed_m { Merge::InLine } else { Merge::Abreast })
+    }
+}

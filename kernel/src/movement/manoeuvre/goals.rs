@@ -1,0 +1,267 @@
+//! The places on lanes at which a manoeuvre may end.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use super::site::{Nature, Shape, Site};
+use crate::city::rules::Stretch;
+use crate::city::{LaneId, LaneKind};
+use crate::movement::Lookout;
+use crate::movement::junctions::signals;
+use crate::state::junctions::manoeuvres::Mark;
+use crate::state::stubs::driver::is_bus;
+use crate::{Kind, LaneState};
+
+pub(super) const MAX_GOALS: usize = 12;
+const MAX_BLOCKED: usize = 8;
+/// Lanes are tried at this spacing, up to this far along them and through this many.
+const STRIDE_M: f32 = 1.5;
+const MAX_WAY_M: f32 = 48.0;
+const MAX_LANES: usize = 48;
+/// A goal leaves this much room to line up after an obstacle, and has none this near ahead.
+const LINING_UP_M: f32 = 3.0;
+const CLEAR_AHEAD_M: f32 = 10.0;
+/// What it costs to take another lane than the one that was meant, as a distance.
+const DETOUR_M: f32 = 12.0;
+/// How far behind it, and how far to its side, a vehicle looks for a lane to turn into.
+const TURNING_M: Vec2 = Vec2::new(8.0, 11.0);
+/// How far back it looks for a fork.
+const FORK_M: f32 = 22.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Goal {
+    pub mark: Mark,
+    /// In the site's frame.
+    pub middle: Vec3,
+    pub along: Vec2,
+    pub cost_m: f32,
+    /// The first signal on the way there, as a lane's.
+    pub signal: u32,
+}
+
+/// Finds the goals of one search.
+pub(super) struct Scout<'a> {
+    lookout: Lookout<'a>,
+    site: &'a Site,
+    goals: &'a mut Vec<Goal>,
+    /// The lanes on which it met a fixed obstacle. Those not in use are none.
+    pub blocked: [LaneId; MAX_BLOCKED],
+    /// Whether a red light hid some way from it.
+    pub has_met_red: bool,
+    lanes_left: usize,
+}
+
+/// One way on from the vehicle.
+#[derive(Clone, Copy)]
+struct Branch {
+    way_m: f32,
+    /// The way after which a goal may come: past an obstacle, or a fork.
+    goals_from_m: f32,
+    has_met_obstacle: bool,
+    cost_m: f32,
+    signal: u32,
+}
+
+impl Branch {
+    const START: Self = Self {
+        way_m: 0.0,
+        goals_from_m: f32::MAX,
+        has_met_obstacle: false,
+        cost_m: 0.0,
+        signal: 0,
+    };
+}
+
+impl<'a> Scout<'a> {
+    pub fn new(lookout: Lookout<'a>, site: &'a Site, goals: &'a mut Vec<Goal>) -> Self {
+        goals.clear();
+        let blocked = [LaneId::NONE; MAX_BLOCKED];
+        Self { lookout, site, goals, blocked, has_met_red: false, lanes_left: MAX_LANES }
+    }
+
+    /// Goals past the obstacles ahead, and on the other ways on. `meant` gives the lane that the driver
+    /// would take after another.
+    pub fn look_onward(&mut self, from: Mark, meant: &dyn Fn(LaneId) -> Option<LaneId>) {
+        self.follow(from, Branch::START, meant);
+    }
+
+    /// Goals on a lane beside it that goes the other way, and on the other ways from a fork behind it.
+    pub fn look_back(&mut self, from: Mark) {
+        let (city, site) = (&*self.lookout.context.city, self.site);
+        let reach_m = TURNING_M.element_sum() + site.half_m.x;
+        for (_, cell) in city.cells_within(site.origin.xy(), reach_m.into()) {
+            for track in &cell.fragments.track[cell.fragments_of(Kind::Vehicle)] {
+                let ends = [0.0, 1.0].map(|along| site.local(cell, track.point(along, 0.0)));
+                for behind_m in [TURNING_M.x, 2.0 * TURNING_M.x] {
+                    let share = (ends[0].x + behind_m) / (ends[0].x - ends[1].x);
+                    let point = ends[0].lerp(ends[1], share);
+                    if ends[0].x - ends[1].x > 0.7 * track.length_m
+                        && (0.0..1.0).contains(&share)
+                        && point.y.abs() < TURNING_M.y
+                        && point.z.abs() < 3.0
+                    {
+                        let lane = LaneId::new(cell.id, track.lane.into());
+                        let offset_m = track.lane_offset_m + share * track.length_m;
+                        self.try_goal(Mark { lane, offset_m }, &Branch::START);
+                    }
+                }
+            }
+        }
+        self.look_for_forks(from.lane, from.offset_m);
+    }
+
+    /// `behind_m` is how far the lane's start is behind the vehicle.
+    fn look_for_forks(&mut self, lane: LaneId, behind_m: f32) {
+        let city = &*self.lookout.context.city;
+        for before in city.previous_lanes(lane).filter(|&it| city.lane(it).is_some()) {
+            if behind_m > FORK_M || self.lanes_left == 0 {
+                return;
+            }
+            self.lanes_left -= 1;
+            for other in city.next_lanes(before).filter(|&other| other != lane) {
+                if self.is_open(other) {
+                    let branch = Branch { goals_from_m: 0.0, ..Branch::START };
+                    self.follow(Mark { lane: other, offset_m: 0.0 }, branch, &|_| None);
+                }
+            }
+            if city.next_lanes(before).len() == 1 {
+                self.look_for_forks(before, behind_m + city.lane_row(before).length_m);
+            }
+        }
+    }
+
+    fn is_open(&self, lane: LaneId) -> bool {
+        let Lookout { context, streets, .. } = self.lookout;
+        context.city.lane(lane).is_some()
+            && streets.lane_state(&context.city, lane) == LaneState::Open
+    }
+
+    fn follow(&mut self, from: Mark, mut branch: Branch, meant: &dyn Fn(LaneId) -> Option<LaneId>) {
+        let Lookout { context, junctions, .. } = self.lookout;
+        let (city, mut mark, mut found) = (&*context.city, from, 0);
+        while mark.offset_m < city.lane_row(mark.lane).length_m {
+            match self.obstacle_at(mark) {
+                _ if branch.way_m > MAX_WAY_M => return,
+                // Nobody jumps a queue.
+                Some(Nature::Queued) => return,
+                Some(_) => {
+                    if !std::mem::replace(&mut branch.has_met_obstacle, true) {
+                        self.blocked.rotate_right(1);
+                        self.blocked[0] = mark.lane;
+                    }
+                    branch.goals_from_m = branch.way_m + LINING_UP_M;
+                }
+                None if branch.way_m >= branch.goals_from_m && self.try_goal(mark, &branch) => {
+                    // A second goal, further on, suits a vehicle that needs longer to line up.
+                    branch.goals_from_m = branch.way_m + 2.0 * self.site.half_m.x;
+                    found += 1;
+                    if found == 2 {
+                        return;
+                    }
+                }
+                None => {}
+            }
+            (mark.offset_m, branch.way_m) = (mark.offset_m + STRIDE_M, branch.way_m + STRIDE_M);
+        }
+        let (is_fork, meant_lane) = (city.next_lanes(mark.lane).len() > 1, meant(mark.lane));
+        let offset_m = mark.offset_m - city.lane_row(mark.lane).length_m;
+        for lane in city.next_lanes(mark.lane).filter(|_| found == 0) {
+            let mut branch = branch;
+            // Of junctions that act as one, the first signal decides.
+            if branch.signal == 0 && self.is_open(lane) {
+                branch.signal = city.rule(lane).signal;
+            }
+            if is_fork {
+                branch.cost_m += if meant_lane == Some(lane) { 0.0 } else { DETOUR_M };
+                if !branch.has_met_obstacle {
+                    branch.goals_from_m = branch.way_m;
+                }
+            }
+            if !signals::is_green(context, junctions, branch.signal) {
+                self.has_met_red = true;
+            } else if self.is_open(lane) && self.lanes_left > 0 {
+                self.lanes_left -= 1;
+                self.follow(Mark { lane, offset_m }, branch, meant);
+            }
+        }
+    }
+
+    /// The vehicle's pose at a place, in the site's frame.
+    pub fn pose_at(&self, Mark { lane, offset_m }: Mark) -> (Vec3, Vec2) {
+        let cell = self.lookout.context.city.cell(lane.cell());
+        let (axle_m, length_m) = (self.site.axle_m(), cell.lanes[lane.index()].length_m);
+        let point = |offset_m: f32| {
+            let offset_m = offset_m.clamp(0.0, length_m);
+            let track = cell.track_at(lane.index(), offset_m).1;
+            let along = (offset_m - track.lane_offset_m) / track.length_m;
+            self.site.local(cell, track.point(along, 0.0))
+        };
+        let (back, front) = (point(offset_m - axle_m), point(offset_m + axle_m));
+        let is_inside = offset_m >= axle_m && offset_m + axle_m <= length_m;
+        let middle = if is_inside { back.midpoint(front) } else { point(offset_m) };
+        (middle, (front - back).xy().normalize_or(Vec2::X))
+    }
+
+    /// What the vehicle would meet at a place: a queue before anything else.
+    pub fn obstacle_at(&self, mark: Mark) -> Option<Nature> {
+        let (middle, along) = self.pose_at(mark);
+        self.obstacle_in(&self.site.shape_at(middle.xy(), along))
+    }
+
+    fn obstacle_in(&self, shape: &Shape) -> Option<Nature> {
+        let meets = |nature: &Nature| {
+            let mut obstacles = self.site.obstacles.iter().filter(|it| it.nature == *nature);
+            obstacles.any(|it| {
+                // Those in the next lane may be nearer than the clearance.
+                let gap_m = if *nature == Nature::Queued { 0.0 } else { it.clearance_m };
+                it.is_near(shape, 0.0) && shape.gap_m(&it.shape) < gap_m
+            })
+        };
+        [Nature::Queued, Nature::Fixed].into_iter().find(meets)
+    }
+
+    /// The place that is `way_m` before another, unless several lanes lead there.
+    pub fn behind(&self, Mark { lane, offset_m }: Mark, way_m: f32) -> Option<Mark> {
+        let city = &*self.lookout.context.city;
+        if offset_m >= way_m {
+            return Some(Mark { lane, offset_m: offset_m - way_m });
+        }
+        let is_only = |&it: &LaneId| city.lane_row(lane).previous_count == 1 && self.is_open(it);
+        let lane = city.previous_lanes(lane).find(is_only)?;
+        Some(Mark { lane, offset_m: (offset_m - way_m + city.lane_row(lane).length_m).max(0.0) })
+    }
+
+    /// Whether the vehicle would be wholly on a road at a place, and in no other lane's way.
+    pub fn may_stand_at(&self, Mark { lane, offset_m }: Mark) -> bool {
+        let (city, half_m) = (&*self.lookout.context.city, self.site.half_m.x);
+        let (row, tail_m, nose_m) = (city.lane_row(lane), offset_m - half_m, offset_m + half_m);
+        row.kind == LaneKind::Road
+            && tail_m >= city.rule(lane).parted_m[2].into()
+            && nose_m < row.length_m
+            && city.keep_clear(lane, is_bus(half_m))
+                & Stretch(tail_m as u8, nose_m.ceil() as u8).bits()
+                == 0
+    }
+
+    /// Adds a goal, if the vehicle could stand there and get somewhere from there.
+    fn try_goal(&mut self, mark: Mark, branch: &Branch) -> bool {
+        let (half_m, (middle, along)) = (self.site.half_m, self.pose_at(mark));
+        let ahead = |way_m: f32| Shape {
+            middle: middle.xy() + along * (way_m / 2.0),
+            along,
+            half_m: half_m + Vec2::X * (way_m / 2.0),
+        };
+        let fits = self.may_stand_at(mark)
+            && Site::square_of(middle.xy() + along * half_m.x).is_some()
+            && self.is_open(mark.lane)
+            && (branch.has_met_obstacle
+                || !self.lookout.junctions.manoeuvres.is_obstructed(mark.lane))
+            && self.obstacle_in(&ahead(STRIDE_M)).is_none()
+            && self.obstacle_in(&ahead(CLEAR_AHEAD_M)) != Some(Nature::Fixed)
+            && self.goals.len() < MAX_GOALS;
+        if fits {
+            let Branch { cost_m, signal, .. } = *branch;
+            self.goals.push(Goal { mark, middle, along, cost_m, signal });
+        }
+        fits
+    }
+}

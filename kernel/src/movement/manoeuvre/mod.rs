@@ -1,0 +1,212 @@
+//! What a driver does when its lane offers no way on: it steers round an obstacle, turns round, or
+//! backs out.
+//!
+//! A standing vehicle asks for a search. The ground of the path that is found is reserved, and other
+//! drivers stop short of it if they can. Once it is clear, the vehicle leaves its lane, drives the
+//! path as a loose stub, and takes a lane again at its end. Reserved grounds never overlap, and a
+//! vehicle under way needs no grant, so it waits for nobody who waits for it.
+
+mod drive;
+mod goals;
+mod plan;
+mod search;
+mod site;
+
+use glam::DVec3;
+use throng_layouts::{Location, allocated_bytes, reserve_total};
+
+use super::hosted::{self, Hosted};
+use super::junctions::signals;
+use super::place::{self, Placement};
+use super::routes::Routes;
+use super::{Lookout, Traffic, driving};
+use crate::state::Context;
+use crate::state::junctions::Turn;
+use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
+use crate::state::stubs::columns::LOOK;
+use crate::state::stubs::{Stubs, kind_at};
+use crate::{Control, Handle, Kind};
+use goals::{Goal, MAX_GOALS};
+use search::Search;
+use site::{Shape, Site, solid_in};
+
+/// The least time between searches, which bounds their cost.
+const SEARCH_REST_SECONDS: f32 = 0.1;
+/// Every driver has seen a reservation after this and a step.
+const NOTICE_SECONDS: f32 = 0.3;
+/// A vehicle gives up waiting for its ground after this; sooner, if that is to pass a bus.
+const WAITING_SECONDS: f32 = 12.0;
+const BUS_WAITING_SECONDS: f32 = 2.0;
+/// One under way that has stood this long searches again, and in the end goes to any lane.
+const RETRY_SECONDS: f32 = 4.0;
+const GIVING_UP_SECONDS: f32 = 40.0;
+/// Traffic further than this from reserved ground can stop for it.
+const TRAFFIC_M: f32 = 120.0;
+
+/// Working space for searches. It keeps nothing from one to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Planner {
+    site: Site,
+    goals: Vec<Goal>,
+    search: Search,
+}
+
+impl Planner {
+    pub fn reserve(&mut self) {
+        self.site.reserve();
+        reserve_total(&mut self.goals, MAX_GOALS);
+        self.search.reserve();
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.site.memory_bytes() + allocated_bytes(&self.goals) + self.search.memory_bytes()
+    }
+
+    /// Takes every manoeuvre through the step, and makes a search if one is due.
+    pub fn run(
+        &mut self,
+        context: &Context,
+        traffic: &mut Traffic,
+        routes: &Routes,
+        hosted: &mut Hosted,
+    ) {
+        if context.clock.step == 0 {
+            return;
+        }
+        for index in (0..traffic.junctions.manoeuvres.active.len()).rev() {
+            let mut manoeuvre = traffic.junctions.manoeuvres.active[index];
+            let goes_on = driven_vehicle(traffic.stubs, manoeuvre.stub).is_some_and(|at| {
+                match manoeuvre.has(ManoeuvreFlags::UNDER_WAY) {
+                    true => drive(context, traffic, hosted, &mut manoeuvre, at),
+                    false => wait(context, traffic, hosted, &mut manoeuvre, at),
+                }
+            });
+            traffic.junctions.manoeuvres.active[index] = manoeuvre;
+            if !goes_on {
+                traffic.junctions.manoeuvres.active.remove(index);
+            }
+        }
+        let manoeuvres = &mut traffic.junctions.manoeuvres;
+        manoeuvres.expire(Turn::now(&context.clock));
+        manoeuvres.rest_seconds = (manoeuvres.rest_seconds - context.clock.dt()).max(0.0);
+        if manoeuvres.rest_seconds == 0.0 && !manoeuvres.requests.is_empty() {
+            manoeuvres.rest_seconds = SEARCH_REST_SECONDS;
+            let request = manoeuvres.requests.remove(0);
+            self.answer(context, traffic, routes, request);
+        }
+    }
+}
+
+/// The place of a living vehicle that the host leaves to its driver.
+fn driven_vehicle(stubs: &Stubs, stub: Handle) -> Option<Location> {
+    stubs.find(stub).filter(|&at| {
+        kind_at(at) == Some(Kind::Vehicle)
+            && stubs.standing(at).control() == Control::Throng
+            && stubs.standing(at).retired().is_none()
+    })
+}
+
+/// Has a vehicle leave its lane once its ground is clear. Gives whether the manoeuvre goes on.
+fn wait(
+    context: &Context,
+    traffic: &mut Traffic,
+    hosted: &mut Hosted,
+    manoeuvre: &mut Manoeuvre,
+    at: Location,
+) -> bool {
+    let (lookout, dt) = (traffic.view().now(context), context.clock.dt());
+    let max_seconds =
+        if manoeuvre.has(ManoeuvreFlags::PASSES_BUS) { BUS_WAITING_SECONDS } else { WAITING_SECONDS };
+    let has_moved =
+        lookout.stubs.position(at, lookout.time).distance(manoeuvre.origin.into()) > 0.01;
+    if has_moved
+        || lookout.stubs.lane(at).is_none()
+        || manoeuvre.stood_seconds > max_seconds
+        || !signals::is_green(context, lookout.junctions, manoeuvre.signal)
+    {
+        return false;
+    }
+    let has_given_notice = manoeuvre.stood_seconds > NOTICE_SECONDS + dt;
+    manoeuvre.stood_seconds += dt;
+    if has_given_notice && is_clear(&lookout, manoeuvre) && hosted.can_lead(&context.config.limits) {
+        traffic.stubs.stop(at, context.clock.now());
+        place::leave(context, traffic, Kind::Vehicle, at.row());
+        hosted::take_up(context, traffic.stubs, hosted, manoeuvre.stub);
+        hosted::lead(context, traffic, hosted, &manoeuvre.solid());
+        manoeuvre.flags |= ManoeuvreFlags::UNDER_WAY.bits();
+        manoeuvre.stood_seconds = 0.0;
+    }
+    true
+}
+
+/// Whether no other vehicle is on a manoeuvre's path, or too fast to stop short of its ground.
+fn is_clear(lookout: &Lookout, manoeuvre: &Manoeuvre) -> bool {
+    let (origin, reach_m) = (DVec3::from(manoeuvre.origin), manoeuvre.radius_m + TRAFFIC_M);
+    lookout.stubs.slots_around(lookout.context, Kind::Vehicle, origin, reach_m).all(|(slot, _)| {
+        let solid = solid_in(lookout, slot);
+        let is_touched = |pose| {
+            let own = manoeuvre.solid_at(pose);
+            solid.is_level_with(own.position.z as f32)
+                && Shape::of(&own, origin).gap_m(&Shape::of(&solid, origin)) < 0.0
+        };
+        solid.stub == manoeuvre.stub
+            || !(driving::would_run_into(lookout, slot, manoeuvre)
+                || (manoeuvre.is_near(solid.position, solid.half_m.element_sum())
+                    && manoeuvre.poses().iter().any(is_touched)))
+    })
+}
+
+/// Moves a vehicle along its path, and puts it on its lane at the end. Gives whether the manoeuvre
+/// goes on.
+fn drive(
+    context: &Context,
+    traffic: &mut Traffic,
+    hosted: &mut Hosted,
+    manoeuvre: &mut Manoeuvre,
+    at: Location,
+) -> bool {
+    let (lookout, dt) = (traffic.view().now(context), context.clock.dt());
+    if lookout.stubs.lane(at).is_some() || manoeuvre.stood_seconds > GIVING_UP_SECONDS {
+        return false;
+    }
+    let (look, to) = (lookout.stubs.table_at(at)[LOOK][at.row()], manoeuvre.to);
+    let landing = |manoeuvre: &Manoeuvre| {
+        let offset_m = to.offset_m - manoeuvre.left_m().min(0.0);
+        let placement = Placement::on_lane(context, Kind::Vehicle, to.lane, offset_m, look);
+        let point = manoeuvre.solid().position - context.city.cells[placement.cell].origin;
+        Placement { point: point.as_vec3(), speed_mps: manoeuvre.speed_mps, ..placement }
+    };
+    let must_stop = manoeuvre.has(ManoeuvreFlags::BACKS_OUT)
+        || (manoeuvre.is_about_to_arrive(dt)
+            && !driving::has_room_to_return(&lookout, &landing(manoeuvre)));
+    let end_m = if must_stop { manoeuvre.driven_m + manoeuvre.left_m() } else { f32::MAX };
+    let cell = context.city.cell_index(lookout.stubs.fragment(at).cell());
+    let stood_seconds = manoeuvre.stood_seconds;
+    manoeuvre.advance(manoeuvre.clear_until_m(&lookout, cell).map_or(end_m, |m| m.min(end_m)), dt);
+
+    // One that has backed out takes its lane again only if it finds no way out from there.
+    let looks_further = manoeuvre.has(ManoeuvreFlags::BACKS_OUT) && stood_seconds < RETRY_SECONDS;
+    let placement = landing(manoeuvre);
+    if manoeuvre.has_arrived()
+        && !looks_further
+        && driving::has_room_to_return(&lookout, &placement)
+    {
+        hosted::lead(context, traffic, hosted, &manoeuvre.solid());
+        hosted::recount(context, traffic, (Kind::Vehicle, at.row()), placement.fragment);
+        driving::return_to_lane(context, traffic, at.row(), &placement);
+        traffic.stubs.wake(at, context.clock.now());
+        return false;
+    }
+    hosted::lead(context, traffic, hosted, &manoeuvre.solid());
+    let tries = |seconds: f32| (seconds / RETRY_SECONDS) as u32;
+    let has_backed_out = looks_further && manoeuvre.has_arrived();
+    if has_backed_out && stood_seconds == 0.0 {
+        manoeuvre.from = manoeuvre.to;
+        let request = Request { stub: manoeuvre.stub, escape: Escape::TurnRound };
+        traffic.junctions.manoeuvres.request(request, true);
+    } else if tries(manoeuvre.stood_seconds) > tries(stood_seconds) {
+        let request = Request { stub: manoeuvre.stub, escape: Escape::Onward };
+        traffic.junctions.manoeuvres.request(request, true);
+    }
+    true
+}

@@ -1,0 +1,176 @@
+//! Answers a driver's request with a manoeuvre, or with the next thing to try.
+
+use bytemuck::Zeroable;
+use glam::{DVec3, Vec2, Vec3};
+
+use super::goals::{Goal, Scout};
+use super::search::ARC_M;
+use super::site::{REACH_M, Shape, solid_in};
+use super::{Planner, driven_vehicle};
+use crate::city::LaneId;
+use crate::movement::routes::Routes;
+use crate::movement::{Lookout, Traffic, driving};
+use crate::state::Context;
+use crate::state::junctions::Turn;
+use crate::state::junctions::manoeuvres::{
+    Escape, MAX_MANOEUVRES, Manoeuvre, ManoeuvreFlags, Manoeuvres, Mark, Request,
+};
+use crate::state::view::Solid;
+use crate::{City, Kind};
+
+/// A driver who has found no way past for this long takes the street to be shut.
+const SHUT_SECONDS: f32 = 6.0;
+/// It reverses along its lane by at least this and at most that before it looks again.
+const BACKING_M: [f32; 2] = [4.0, 24.0];
+/// Bounds the lanes before an obstacle that are marked as leading only to it.
+const MAX_MARKED: usize = 16;
+
+/// The vehicle that asks.
+struct Asker {
+    solid: Solid,
+    from: Mark,
+    stood_seconds: f32,
+    /// Its manoeuvre's place in the list, if it is under way.
+    index: Option<usize>,
+}
+
+impl Planner {
+    pub(super) fn answer(
+        &mut self,
+        context: &Context,
+        traffic: &mut Traffic,
+        routes: &Routes,
+        Request { stub, escape }: Request,
+    ) {
+        let lookout = traffic.view().now(context);
+        let Some(at) = driven_vehicle(lookout.stubs, stub) else { return };
+        let Some(asker) = Asker::of(&lookout, at) else { return };
+        let cell = context.city.cell_index(lookout.stubs.fragment(at).cell());
+        self.site.survey(&lookout, &asker.solid, cell);
+        let mut scout = Scout::new(lookout, &self.site, &mut self.goals);
+        let mut goal = None;
+        match escape {
+            Escape::PastBus | Escape::Onward => {
+                scout.look_onward(asker.from, &|lane| driving::lane_after(&lookout, routes, at, lane))
+            }
+            Escape::TurnRound => scout.look_back(asker.from),
+            Escape::BackOut => goal = back_out(&scout, asker.from, &mut self.search.path),
+        }
+        let Scout { blocked, has_met_red, .. } = scout;
+        if !self.goals.is_empty() {
+            self.site.map(&lookout);
+            goal = self.search.run(&self.site, &self.goals);
+        }
+
+        let (manoeuvres, now) = (&mut traffic.junctions.manoeuvres, Turn::now(&context.clock));
+        if let Some(goal) = goal {
+            return self.reserve_ground(manoeuvres, &asker, escape, &goal);
+        }
+        // Those who stand for another's manoeuvre will soon be out of the way.
+        let is_busy = (manoeuvres.active.iter())
+            .any(|it| it.stub != stub && it.is_near(asker.solid.position, REACH_M / 4.0));
+        let escape = match escape {
+            Escape::Onward if !is_busy && !has_met_red && asker.stood_seconds > SHUT_SECONDS => {
+                for lane in blocked.into_iter().filter_map(LaneId::some) {
+                    obstruct(&context.city, manoeuvres, lane, now, &mut { MAX_MARKED });
+                }
+                Escape::TurnRound
+            }
+            Escape::TurnRound if manoeuvres.is_obstructed(asker.from.lane) => Escape::BackOut,
+            _ => return,
+        };
+        manoeuvres.request(Request { stub, escape }, true);
+    }
+
+    /// Reserves the ground of the path that was found, unless another vehicle has some of it.
+    fn reserve_ground(&self, manoeuvres: &mut Manoeuvres, asker: &Asker, escape: Escape, to: &Goal) {
+        let mut flags = match escape {
+            Escape::PastBus => ManoeuvreFlags::PASSES_BUS,
+            Escape::BackOut => ManoeuvreFlags::BACKS_OUT,
+            _ => ManoeuvreFlags::empty(),
+        };
+        flags.set(ManoeuvreFlags::UNDER_WAY, asker.index.is_some());
+        let mut new = Manoeuvre {
+            stub: asker.solid.stub,
+            from: asker.from,
+            to: to.mark,
+            signal: to.signal,
+            flags: flags.bits(),
+            ..Manoeuvre::zeroed()
+        };
+        new.lay(&self.site, &self.search.path);
+        let origin = DVec3::from(new.origin);
+        let shapes = |it: &Manoeuvre| {
+            let (it, count) = (*it, it.poses().len());
+            (it.passed as usize..count).map(move |pose| Shape::of(&it.solid_at(&it.poses[pose]), origin))
+        };
+        let clashes = |other: &Manoeuvre| {
+            other.stub != new.stub
+                && other.is_near(origin, new.radius_m)
+                && (other.reserved().map(|solid| Shape::of(&solid, origin)))
+                    .any(|its| shapes(&new).any(|own| own.gap_m(&its) < 0.0))
+        };
+        match asker.index {
+            _ if manoeuvres.active.iter().any(clashes) => {}
+            Some(index) => manoeuvres.active[index] = new,
+            None if manoeuvres.active.len() < MAX_MANOEUVRES => manoeuvres.active.push(new),
+            None => {}
+        }
+    }
+}
+
+impl Asker {
+    /// The vehicle at a place, if it still stands and has not been answered.
+    fn of(lookout: &Lookout, at: throng_layouts::Location) -> Option<Self> {
+        let (stubs, active) = (lookout.stubs, &lookout.junctions.manoeuvres.active);
+        let index = active.iter().position(|it| it.stub == stubs.handle(at));
+        if let Some(it) = index.map(|index| &active[index]) {
+            let Manoeuvre { from, stood_seconds, .. } = *it;
+            return (it.has(ManoeuvreFlags::UNDER_WAY) && stood_seconds > 0.0)
+                .then(|| Self { solid: it.solid(), from, stood_seconds, index });
+        }
+        let (lane, slot) = (stubs.lane(at)?, stubs.slot(Kind::Vehicle, at.row()));
+        let from =
+            Mark { lane, offset_m: stubs.lane_offset_m(lookout.context, Kind::Vehicle, at.row()) };
+        let stood_seconds = stubs.drivers[slot.block()].stood_seconds[slot.row()];
+        let solid = solid_in(lookout, slot);
+        (solid.velocity == Vec2::ZERO).then_some(Self { solid, from, stood_seconds, index })
+    }
+}
+
+/// Lays a path in reverse along a vehicle's lanes, as far as they are clear, and gives its end.
+fn back_out(scout: &Scout, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Option<Goal> {
+    path.clear();
+    path.push((Vec3::ZERO, Vec2::X));
+    let mut end = None;
+    while (path.len() as f32) * ARC_M < BACKING_M[1] {
+        let Some(behind) = scout.behind(mark, ARC_M) else { break };
+        let ((middle, along), (last, last_along)) = (scout.pose_at(behind), path[path.len() - 1]);
+        let is_smooth = middle.distance(last - last_along.extend(0.0) * ARC_M) < 0.3 * ARC_M;
+        let is_blocked = |way_m: f32| {
+            scout.behind(behind, way_m).is_some_and(|mark| scout.obstacle_at(mark).is_some())
+        };
+        if !is_smooth || is_blocked(0.0) || is_blocked(1.0) {
+            break;
+        }
+        path.push((middle, along));
+        mark = behind;
+        if scout.may_stand_at(mark) && path.len() as f32 * ARC_M > BACKING_M[0] {
+            end = Some((path.len(), Goal { mark, middle, along, cost_m: 0.0, signal: 0 }));
+        }
+    }
+    let (len, goal) = end?;
+    path.truncate(len);
+    Some(goal)
+}
+
+/// Marks a lane as obstructed, and up to `left` of those before it that lead nowhere else.
+fn obstruct(city: &City, manoeuvres: &mut Manoeuvres, lane: LaneId, now: Turn, left: &mut usize) {
+    manoeuvres.obstruct(lane, now);
+    for before in city.previous_lanes(lane).filter(|&before| city.lane(before).is_some()) {
+        if *left > 0 && city.next_lanes(before).all(|next| manoeuvres.is_obstructed(next)) {
+            *left -= 1;
+            obstruct(city, manoeuvres, before, now, left);
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! The road and the obstacles round one vehicle, in its own frame: x is ahead and y to its left.
+
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use crate::city::cell::Cell;
+use crate::city::rules::{AXLE_SHARE, LARGEST_M, Strip};
+use crate::movement::Lookout;
+use crate::state::stubs::tiles::Slot;
+use crate::state::view::Solid;
+use crate::{Handle, Kind, WaitCause};
+
+/// The road is mapped in this many squares each way, of this size.
+pub(super) const SQUARES: usize = 160;
+const SQUARE_M: f32 = 0.5;
+/// The map's low corner. There is more of it ahead than behind.
+const CORNER: Vec2 = Vec2::new(-30.0, -40.0);
+/// All of the map is within this of the vehicle.
+pub(super) const REACH_M: f32 = 65.0;
+/// Wheels may be this far outside a lane, which also closes the gaps between connectors.
+const VERGE_M: f32 = 0.3;
+/// A wheel's middle is this far inside the vehicle's side.
+const WHEEL_INSET_M: f32 = 0.15;
+/// Marks a square without road.
+const NO_ROAD: i16 = i16::MIN;
+/// The most that the road's height differs between the wheels, for each metre of wheelbase.
+const MAX_SLOPE: f32 = 0.3;
+/// What a vehicle keeps free round itself.
+const CLEARANCE_M: f32 = 0.35;
+const MAX_OBSTACLES: usize = 256;
+/// Standing people are obstacles within this.
+const PEOPLE_M: f32 = 25.0;
+pub(super) const PERSON_HALF_M: f32 = 0.25;
+/// Slower than this, something stands.
+pub(super) const STANDING_MPS: f32 = 0.5;
+
+/// A box seen from above.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shape {
+    pub middle: Vec2,
+    pub along: Vec2,
+    pub half_m: Vec2,
+}
+
+impl Shape {
+    /// A solid, relative to a place.
+    pub fn of(solid: &Solid, origin: DVec3) -> Self {
+        let middle = (solid.position - origin).xy().as_vec2();
+        Self { middle, along: solid.along, half_m: solid.half_m }
+    }
+
+    /// The gap to another, along the side that parts them most. It is negative if they overlap.
+    #[inline]
+    pub fn gap_m(&self, other: &Self) -> f32 {
+        let way = other.middle - self.middle;
+        let turn = Vec2::new(self.along.dot(other.along), self.along.perp_dot(other.along)).abs();
+        let gaps = |own: &Self, its: &Self| {
+            let reach = Vec2::new(its.half_m.dot(turn), its.half_m.dot(Vec2::new(turn.y, turn.x)));
+            Vec2::new(own.along.dot(way), own.along.perp_dot(way)).abs() - own.half_m - reach
+        };
+        gaps(self, other).max(gaps(other, self)).max_element()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Nature {
+    /// It is worth driving round: a body, or a vehicle that has stopped by choice.
+    Fixed,
+    /// A vehicle that waits for its own turn.
+    Queued,
+    /// A parking slot, or somebody who stands.
+    Aside,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Obstacle {
+    pub shape: Shape,
+    pub nature: Nature,
+    /// The gap to keep, which is less than usual if the vehicle starts nearer.
+    pub clearance_m: f32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Site {
+    pub origin: DVec3,
+    pub facing: Vec2,
+    pub half_m: Vec2,
+    /// For each square, the road's height over the origin in centimetres.
+    heights: Vec<i16>,
+    pub obstacles: Vec<Obstacle>,
+}
+
+/// The box of a vehicle that is on a lane.
+pub(super) fn solid_in(&Lookout { stubs, time, .. }: &Lookout, slot: Slot) -> Solid {
+    let block = stubs.tiles.vehicles.block(slot.block());
+    let presence = stubs.paths.presence(stubs.drivers[slot.block()].id[slot.row()]);
+    let radians = crate::base::api::instances::radians(block.heading(slot.row(), time));
+    let (sine, cosine) = libm::sincosf(radians);
+    Solid {
+        stub: presence.stub,
+        position: stubs.position_in(Kind::Vehicle, slot, time),
+        along: Vec2::new(cosine, sine),
+        half_m: Vec2::new(presence.half_length_m, presence.half_width_m),
+        velocity: block.velocity(slot.row(), time).xy(),
+    }
+}
+
+impl Site {
+    pub fn reserve(&mut self) {
+        self.heights.resize(SQUARES * SQUARES, NO_ROAD);
+        reserve_total(&mut self.obstacles, MAX_OBSTACLES);
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.heights) + allocated_bytes(&self.obstacles)
+    }
+
+    pub fn axle_m(&self) -> f32 {
+        2.0 * AXLE_SHARE * self.half_m.x
+    }
+
+    /// A direction of the world in this frame.
+    pub fn turned(&self, way: Vec2) -> Vec2 {
+        Vec2::new(self.facing.dot(way), self.facing.perp_dot(way))
+    }
+
+    /// A point of a cell in this frame.
+    pub fn local(&self, cell: &Cell, point: Vec3) -> Vec3 {
+        let way = (cell.origin - self.origin).as_vec3() + point;
+        self.turned(way.xy()).extend(way.z)
+    }
+
+    /// Finds the obstacles round a vehicle, whose cell has this index.
+    pub fn survey(&mut self, lookout: &Lookout, vehicle: &Solid, cell: usize) {
+        let Lookout { context, stubs, junctions, .. } = *lookout;
+        (self.origin, self.facing, self.half_m) = (vehicle.position, vehicle.along, vehicle.half_m);
+        self.obstacles.clear();
+        for solid in context.view.bodies.near(cell) {
+            if solid.stub != vehicle.stub && !junctions.manoeuvres.includes(solid) {
+                self.add(solid, Nature::Fixed);
+            }
+        }
+        for (slot, _) in stubs.slots_around(context, Kind::Vehicle, self.origin, REACH_M) {
+            let (solid, cause) =
+                (solid_in(lookout, slot), stubs.drivers[slot.block()].cause[slot.row()]);
+            if solid.stub != vehicle.stub {
+                let is_fixed = cause.is(WaitCause::Halt);
+                self.add(&solid, if is_fixed { Nature::Fixed } else { Nature::Queued });
+            }
+        }
+    }
+
+    /// Maps the road, and adds the obstacles at its sides.
+    pub fn map(&mut self, &Lookout { context, stubs, time, .. }: &Lookout) {
+        self.heights.fill(NO_ROAD);
+        let aside = |position: DVec3, along: Vec2, half_m: Vec2, velocity: Vec2| Solid {
+            stub: Handle::NULL,
+            position,
+            along,
+            half_m,
+            velocity,
+        };
+        for (_, cell) in context.city.cells_within(self.origin.xy(), REACH_M.into()) {
+            for track in &cell.fragments.track[cell.fragments_of(Kind::Vehicle)] {
+                let ends = [0.0, 1.0].map(|along| self.local(cell, track.point(along, 0.0)));
+                self.pave(ends, f32::from(track.width_dm) * 0.05 + VERGE_M);
+            }
+            for strip in &cell.rules.strips {
+                let lane = usize::from(strip.lane);
+                let right_m = Strip::right_m(cell.profile(lane).width_m, context.city.keep_left);
+                for offset_m in throng_layouts::set_bits(strip.slots.into()).map(Strip::offset_m) {
+                    let track = cell.track_at(lane, offset_m).1;
+                    let point =
+                        track.point((offset_m - track.lane_offset_m) / track.length_m, right_m);
+                    let along = (track.point(1.0, 0.0) - track.point(0.0, 0.0)).xy();
+                    let (position, half_m) =
+                        (cell.origin + point.as_dvec3(), Vec2::from(LARGEST_M[0]) / 2.0);
+                    let slot = aside(position, along.normalize_or(Vec2::X), half_m, Vec2::ZERO);
+                    self.add(&slot, Nature::Aside);
+                }
+            }
+        }
+        for (slot, way) in stubs.slots_around(context, Kind::Person, self.origin, PEOPLE_M) {
+            let velocity = stubs.tiles.people.block(slot.block()).velocity(slot.row(), time).xy();
+            let (position, half_m) = (self.origin + way.as_dvec3(), Vec2::splat(PERSON_HALF_M));
+            // Those who stand on the road make way by themselves.
+            if self.height_at(self.turned(way.xy())).is_none() {
+                self.add(&aside(position, self.facing, half_m, velocity), Nature::Aside);
+            }
+        }
+    }
+
+    /// Adds something that stands. What moves will have gone, or is waited for on the way.
+    fn add(&mut self, solid: &Solid, nature: Nature) {
+        let world = Shape::of(solid, self.origin);
+        let shape =
+            Shape { middle: self.turned(world.middle), along: self.turned(world.along), ..world };
+        let rise_m = (solid.position.z - self.origin.z).abs() as f32;
+        let gap_m = self.shape_at(Vec2::ZERO, Vec2::X).gap_m(&shape);
+        if solid.velocity.length() < STANDING_MPS
+            && gap_m < REACH_M
+            && rise_m < 3.0 + 0.1 * gap_m
+            && self.obstacles.len() < MAX_OBSTACLES
+        {
+            let usual_m = if nature == Nature::Aside { 0.1 } else { CLEARANCE_M };
+            self.obstacles.push(Obstacle { shape, nature, clearance_m: usual_m.min(gap_m - 0.01) });
+        }
+    }
+
+    /// Marks the squares within a radius of a line as road. Of two levels, the one nearer to the
+    /// vehicle's is kept.
+    fn pave(&mut self, [start, end]: [Vec3; 2], radius_m: f32) {
+        let square = |point: Vec2| {
+            let square = ((point - CORNER) / SQUARE_M).clamp(Vec2::ZERO, [SQUARES as f32; 2].into());
+            square.as_uvec2()
+        };
+        let low = square(start.xy().min(end.xy()) - radius_m);
+        let high = square(start.xy().max(end.xy()) + (radius_m + SQUARE_M));
+        let span = end - start;
+        let per_m = span.xy() / span.xy().length_squared().max(1.0e-6);
+        for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
+            let way = (Vec2::new(x as f32, y as f32) + 0.5) * SQUARE_M + CORNER - start.xy();
+            let along = way.dot(per_m).clamp(0.0, 1.0);
+            if way.distance_squared(span.xy() * along) <= radius_m * radius_m {
+                let height = (((start.z + span.z * along) * 100.0) as i16).max(NO_ROAD + 1);
+                let known = &mut self.heights[y as usize * SQUARES + x as usize];
+                if height.unsigned_abs() < known.unsigned_abs() {
+                    *known = height;
+                }
+            }
+        }
+    }
+
+    /// The index of the square that a point is in, if that is on the map.
+    #[inline]
+    pub fn square_of(point: Vec2) -> Option<usize> {
+        let square = (point - CORNER) / SQUARE_M;
+        (square.min_element() >= 0.0 && square.max_element() < SQUARES as f32)
+            .then(|| square.y as usize * SQUARES + square.x as usize)
+    }
+
+    #[inline]
+    fn height_at(&self, point: Vec2) -> Option<f32> {
+        let height = self.heights[Self::square_of(point)?];
+        (height != NO_ROAD).then(|| f32::from(height) * 0.01)
+    }
+
+    #[inline]
+    pub fn shape_at(&self, middle: Vec2, along: Vec2) -> Shape {
+        Shape { middle, along, half_m: self.half_m }
+    }
+
+    /// How many of the vehicle's wheels would be off the road at a pose, and their mean height. It
+    /// starts from a pose whose height was `last_z`.
+    #[inline]
+    pub fn footing(&self, middle: Vec2, along: Vec2, last_z: f32) -> (u8, f32) {
+        let (ahead, left) = (along * self.axle_m(), along.perp() * (self.half_m.y - WHEEL_INSET_M));
+        let wheels = [ahead + left, ahead - left, left - ahead, -ahead - left];
+        let is_level = |z: &f32| (z - last_z).abs() < MAX_SLOPE * (self.axle_m() + 1.0);
+        let heights = wheels.map(|wheel| self.height_at(middle + wheel).filter(is_level));
+        let off_road = heights.iter().filter(|height| height.is_none()).count();
+        (off_road as u8, heights.iter().map(|z| z.unwrap_or(last_z)).sum::<f32>() / 4.0)
+    }
+}
+
+impl Obstacle {
+    #[inline]
+    pub fn blocks(&self, shape: &Shape) -> bool {
+        self.is_near(shape, 0.0) && shape.gap_m(&self.shape) < self.clearance_m
+    }
+
+    /// Whether it could block a shape that moves by up to `way_m`.
+    #[inline]
+    pub fn is_near(&self, shape: &Shape, way_m: f32) -> bool {
+        let reach_m = (shape.half_m + self.shape.half_m).element_sum() + way_m;
+        shape.middle.distance_squared(self.shape.middle) < reach_m * reach_m
+    }
+}

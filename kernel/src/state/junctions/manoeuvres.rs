@@ -1,0 +1,254 @@
+//! Vehicles that leave their lanes to get round an obstacle or out of a jam, the ground that they
+//! have reserved, and the lanes that have been found impassable.
+
+use std::hash::Hasher;
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+use throng_derive::Persist;
+use throng_layouts::{allocated_bytes, reserve_total};
+
+use super::Turn;
+use crate::base::error::{Error, ensure};
+use crate::city::{CellId, LaneId};
+use crate::state::validate::are_finite;
+use crate::state::view::Solid;
+use crate::{City, Handle, Kind};
+
+pub(crate) const MAX_MANOEUVRES: usize = 32;
+pub(crate) const MAX_POSES: usize = 96;
+const MAX_REQUESTS: usize = 64;
+const MAX_OBSTRUCTED: usize = 128;
+/// A lane is avoided for this long after the last driver failed to get through it.
+const OBSTRUCTED_SECONDS: f32 = 30.0;
+/// The reserved ground is a box at one pose in this many, larger than the vehicle by this.
+const POSES_PER_BOX: usize = 2;
+const RESERVED_MARGIN_M: f32 = 0.3;
+
+/// A point of a manoeuvre's path.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Waypose {
+    /// The vehicle's middle, from the manoeuvre's origin.
+    pub middle: [f32; 3],
+    /// The way that it points, of unit length.
+    pub along: [f32; 2],
+    /// The distance driven to here, and the greatest speed from here to the next.
+    pub driven_m: f32,
+    pub max_mps: f32,
+    /// One if it stops here to change gear.
+    pub changes_gear: u32,
+}
+
+/// A place on a lane.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Mark {
+    pub lane: LaneId,
+    pub offset_m: f32,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct ManoeuvreFlags: u32 {
+        /// The vehicle has left its lane. Until then it waits for its ground to clear.
+        const UNDER_WAY = 1;
+        /// It reverses along its lane, and will look for a way out from further back.
+        const BACKS_OUT = 1 << 1;
+        /// It passes a bus at a stop, which is not worth a long wait.
+        const PASSES_BUS = 1 << 2;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Manoeuvre {
+    pub stub: Handle,
+    pub origin: [f64; 3],
+    pub poses: [Waypose; MAX_POSES],
+    pub pose_count: u32,
+    /// The last pose that it has passed.
+    pub passed: u32,
+    /// No part of its path is further than this from its origin.
+    pub radius_m: f32,
+    pub half_m: [f32; 2],
+    pub driven_m: f32,
+    pub speed_mps: f32,
+    /// How long it has stood.
+    pub stood_seconds: f32,
+    /// Where it left the lanes, and where it takes one again.
+    pub from: Mark,
+    pub to: Mark,
+    /// The signal that must be green for it to start, as a lane's.
+    pub signal: u32,
+    /// [`ManoeuvreFlags`].
+    pub flags: u32,
+}
+
+/// What a driver is to look for. When a search fails, the next is tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
+pub(crate) enum Escape {
+    PastBus,
+    Onward,
+    TurnRound,
+    BackOut,
+}
+
+#[derive(Clone, Copy, Debug, Persist)]
+pub(crate) struct Request {
+    pub stub: Handle,
+    pub escape: Escape,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Obstruction {
+    lane: LaneId,
+    until: Turn,
+}
+
+throng_layouts::persist_pod!(Manoeuvre, Obstruction);
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Manoeuvres {
+    pub active: Vec<Manoeuvre>,
+    /// Drivers who wait for a search, in order, and the time until the next one may be made.
+    pub requests: Vec<Request>,
+    pub rest_seconds: f32,
+    obstructions: Vec<Obstruction>,
+}
+
+impl Manoeuvre {
+    #[inline]
+    pub fn has(&self, flags: ManoeuvreFlags) -> bool {
+        self.flags & flags.bits() != 0
+    }
+
+    pub fn poses(&self) -> &[Waypose] {
+        &self.poses[..self.pose_count as usize]
+    }
+
+    /// The vehicle's box at a pose.
+    pub fn solid_at(&self, pose: &Waypose) -> Solid {
+        Solid {
+            stub: self.stub,
+            position: DVec3::from(self.origin) + Vec3::from(pose.middle).as_dvec3(),
+            along: pose.along.into(),
+            half_m: self.half_m.into(),
+            velocity: Vec2::ZERO,
+        }
+    }
+
+    /// Boxes that cover the ground that it has yet to drive over.
+    pub fn reserved(&self) -> impl Iterator<Item = Solid> + Clone {
+        let left = &self.poses()[self.passed as usize..];
+        left.iter().step_by(POSES_PER_BOX).chain(left.last()).map(|pose| {
+            let solid = self.solid_at(pose);
+            Solid { half_m: solid.half_m + RESERVED_MARGIN_M, ..solid }
+        })
+    }
+
+    /// Whether its ground may come within a distance of a place.
+    #[inline]
+    pub fn is_near(&self, place: DVec3, reach_m: f32) -> bool {
+        let reach_m = f64::from(self.radius_m + reach_m);
+        (DVec3::from(self.origin) - place).xy().length_squared() < reach_m * reach_m
+    }
+}
+
+impl Manoeuvres {
+    pub fn reserve(&mut self) {
+        reserve_total(&mut self.active, MAX_MANOEUVRES);
+        reserve_total(&mut self.requests, MAX_REQUESTS);
+        reserve_total(&mut self.obstructions, MAX_OBSTRUCTED);
+    }
+
+    pub fn of(&self, stub: Handle) -> Option<&Manoeuvre> {
+        self.active.iter().find(|manoeuvre| manoeuvre.stub == stub)
+    }
+
+    /// Whether a body is a vehicle in a manoeuvre, for which its reserved ground stands.
+    #[inline]
+    pub fn includes(&self, solid: &Solid) -> bool {
+        solid.stub != Handle::NULL && self.of(solid.stub).is_some()
+    }
+
+    /// Queues a search. An urgent one goes first. With no room it is dropped: the driver asks again.
+    pub fn request(&mut self, request: Request, is_urgent: bool) {
+        if self.requests.iter().any(|queued| queued.stub == request.stub) {
+            return;
+        }
+        if is_urgent {
+            self.requests.truncate(MAX_REQUESTS - 1);
+            self.requests.insert(0, request);
+        } else if self.requests.len() < MAX_REQUESTS {
+            self.requests.push(request);
+        }
+    }
+
+    #[inline]
+    pub fn is_obstructed(&self, lane: LaneId) -> bool {
+        self.obstructions.iter().any(|obstruction| obstruction.lane == lane)
+    }
+
+    pub fn obstruct(&mut self, lane: LaneId, now: Turn) {
+        self.clear(lane);
+        if self.obstructions.len() == MAX_OBSTRUCTED {
+            self.obstructions.remove(0);
+        }
+        self.obstructions.push(Obstruction { lane, until: now.plus(OBSTRUCTED_SECONDS) });
+    }
+
+    pub fn clear(&mut self, lane: LaneId) {
+        self.obstructions.retain(|obstruction| obstruction.lane != lane);
+    }
+
+    pub fn expire(&mut self, now: Turn) {
+        self.obstructions.retain(|obstruction| now.is_before(obstruction.until));
+    }
+
+    /// Drops what refers to a cell that is being removed. Those under way find a lane as any loose
+    /// stub does.
+    pub fn forget_lanes_of(&mut self, cell: CellId) {
+        self.active.retain(|it| it.from.lane.cell() != cell && it.to.lane.cell() != cell);
+    }
+
+    pub fn validate(&self, city: &City) -> Result<(), Error> {
+        let fits = self.active.len() <= MAX_MANOEUVRES
+            && self.requests.len() <= MAX_REQUESTS
+            && self.obstructions.len() <= MAX_OBSTRUCTED
+            && self.rest_seconds.is_finite();
+        ensure(fits, "manoeuvres", "its lists must be within their limits")?;
+        for it in &self.active {
+            let is_in_range = (2..=MAX_POSES).contains(&(it.pose_count as usize))
+                && it.passed < it.pose_count
+                && it.signal as usize <= city.signals.len()
+                && [it.from, it.to].iter().all(|mark| {
+                    city.lane(mark.lane).is_some() && city.has_lane_for(Kind::Vehicle, mark.lane)
+                });
+            ensure(is_in_range, "manoeuvres", "its poses, lanes and signal must be in range")?;
+            let [from_m, to_m] = [it.from.offset_m, it.to.offset_m];
+            let numbers = [it.radius_m, it.driven_m, it.speed_mps, it.stood_seconds, from_m, to_m];
+            let is_finite = it.origin.iter().all(|it| it.is_finite())
+                && [&numbers[..], &it.half_m, cast_slice(it.poses())].into_iter().all(are_finite);
+            ensure(is_finite, "manoeuvres", "numbers must be finite")?;
+        }
+        Ok(())
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        hasher.write(cast_slice(&self.active));
+        hasher.write(cast_slice(&self.obstructions));
+        hasher.write(&self.rest_seconds.to_le_bytes());
+        for request in &self.requests {
+            hasher.write(&request.stub.to_bits().to_le_bytes());
+            hasher.write_u8(request.escape as u8);
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.active)
+            + allocated_bytes(&self.requests)
+            + allocated_bytes(&self.obstructions)
+    }
+}
