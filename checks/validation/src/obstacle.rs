@@ -85,11 +85,17 @@ impl Obstacle {
         };
         let roads = lanes().filter(|lane| lane.kind() == LaneKind::Road && lane.length_m() > 70.0);
         let mut bodies: Vec<Body> = match self {
-            Self::CarAcrossJunction => junctions(lanes()).map(|it| body((it, 0.7), CAR_M)).collect(),
-            Self::PlayerInJunction => junctions(lanes()).map(|it| body((it, 0.0), PERSON_M)).collect(),
+            Self::CarAcrossJunction => {
+                junctions(lanes()).map(|it| body((it, 0.7), CAR_M)).collect()
+            }
+            Self::PlayerInJunction => {
+                junctions(lanes()).map(|it| body((it, 0.0), PERSON_M)).collect()
+            }
             Self::CarOnCrossing => (lanes().filter(|lane| lane.kind() == LaneKind::Crossing))
                 .map(|lane| point_on(lane, 0.35))
-                .filter(|(place, _)| city.nearest_lane((*place).into(), Kind::Vehicle, 1.0).is_some())
+                .filter(|(place, _)| {
+                    city.nearest_lane((*place).into(), Kind::Vehicle, 1.0).is_some()
+                })
                 .map(|(place, heading)| body((place, heading + 1.57), CAR_M))
                 .collect(),
             Self::CarInLane => roads.map(|lane| body(point_on(lane, 0.5), CAR_M)).collect(),
@@ -130,17 +136,21 @@ impl Trial {
     ) -> Result<Outcome> {
         let mut config = Config::default();
         (config.seed, config.hour, config.day_speed) = (self.seed, 12.0, 0.0);
-        (config.budgets.actors, config.ranges.stubs_m) = (PerKind::both(0), PerKind::new(100.0, 300.0));
+        (config.budgets.actors, config.ranges.stubs_m) =
+            (PerKind::both(0), PerKind::new(100.0, 300.0));
         config.ranges.dots_m = PerKind::new(150.0, 500.0);
         let (Body { position, heading, length_m, width_m, .. }, bodies) = (self.body, [self.body]);
-        let (place, solid) = (DVec3::from(position), Footprint::new(position, heading, [length_m, width_m]));
+        let (place, solid) =
+            (DVec3::from(position), Footprint::new(position, heading, [length_m, width_m]));
         let mut observer = Observer::new((place + 20.0 * DVec3::Z).into(), [1.0, 0.0, 0.0]);
         (observer.fov_deg, observer.view_m, observer.body_m) = (360.0, WATCHED_M as f32, [0.0; 2]);
         let (mut world, mut outcome) = (World::new(Arc::clone(city), config)?, Outcome::default());
         let (mut near, mut crashed) = (HashSet::new(), HashSet::new());
         let mut moved_seconds: HashMap<Handle, f64> = HashMap::new();
         let mut placed_seconds = None;
-        while placed_seconds.is_none_or(|at| world.frame().time_seconds() < at + 60.0 * self.minutes) {
+        while placed_seconds
+            .is_none_or(|at| world.frame().time_seconds() < at + 60.0 * self.minutes)
+        {
             let (observers, seconds) = ([observer], world.frame().time_seconds());
             let mut input = Input::new(DT_SECONDS, &observers);
             input.bodies = if has_obstacle && placed_seconds.is_some() { &bodies } else { &[] };

@@ -31,7 +31,10 @@ pub(super) fn add(city: &mut City) {
     let giving_way = parallel::map(&city.cells, |cell| {
         let lanes = cell.lanes_of(Kind::Vehicle);
         let lanes = lanes.map(|lane| LaneId::new(cell.id, lane));
-        lanes.map(|lane| (lane, gives_way(city, lane), merges(city, lane))).filter(|it| it.1 || it.2).collect::<Vec<_>>()
+        lanes
+            .map(|lane| (lane, gives_way(city, lane), merges(city, lane)))
+            .filter(|it| it.1 || it.2)
+            .collect::<Vec<_>>()
     });
     for (cell, lanes) in city.cells.iter_mut().zip(giving_way) {
         for (lane, gives_way, merges) in lanes {
@@ -68,7 +71,9 @@ fn merges(city: &City, lane: LaneId) -> bool {
         let from_m = city.lane_row(lane).length_m - MERGING_M;
         let mut tracks = city.tracks(lane).filter(|it| it.lane_offset_m + it.length_m > from_m);
         city.rule(lane).signal == 0
-            && tracks.all(|it| (it.heading.wrapping_sub(heading) as i16).saturating_abs() < STRAIGHT_TURN)
+            && tracks.all(|it| {
+                (it.heading.wrapping_sub(heading) as i16).saturating_abs() < STRAIGHT_TURN
+            })
     };
     is_shallow(lane) && city.previous_lanes(joint).any(|other| other != lane && is_shallow(other))
 }

@@ -216,6 +216,7 @@ pub(crate) fn leave(context: &Context, traffic: &mut Traffic, row: usize) {
     let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
     let Some(id) = dealings.driver.id.some() else { return };
     dealings.return_loans();
+    dealings.cancel_bookings();
     let end = dealings.presence().end;
     dealings.release_until(end);
     let stubs = &mut *traffic.stubs;

@@ -12,7 +12,7 @@ use crate::state::junctions::Turn;
 use crate::state::stubs::driver::{Cause, DriverFlags, FAR_M, Gate, Hold};
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::tiles::Header;
-use crate::{Handle, LaneState, WaitCause};
+use crate::{Handle, LaneState, Wait, WaitCause};
 
 /// A vehicle asks this much before it would have to brake, and this far besides. The time is also the
 /// gap that it takes from those who give way to it.
@@ -31,6 +31,8 @@ const PEOPLE_RETRY_SECONDS: f32 = 0.6;
 const HOLD_SECONDS: f32 = 1.2;
 /// How long a vehicle waits to get round an obstacle in a junction before it tries other ways.
 const BODY_PATIENCE_SECONDS: f32 = 3.0;
+/// One that has waited this long books the room that it lacks.
+const STARVING_SECONDS: f32 = 30.0;
 /// A green light is looked at again after this at the latest, in case the settings have changed.
 const MAX_GREEN_SECONDS: f32 = 2.0;
 
@@ -60,6 +62,8 @@ pub(super) enum Answer {
     Granted(Extension, Turn),
     /// It may soon, and should keep those with later turns off this way meanwhile.
     Waits(Extension, Turn),
+    /// It has long waited for room on this lane, and should book the next that comes.
+    Starves(LaneId),
     Refused,
 }
 
@@ -87,12 +91,22 @@ impl Vehicle<'_> {
         };
         let (now, driver) = (Turn::now(&self.lookout.context.clock), &*self.driver);
         let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
-        let lead_seconds = if plan.gate.gives_way != 0 { 0.0 } else { LEAD_SECONDS };
+        let lead_seconds = if plan.gate.must_slow() { 0.0 } else { LEAD_SECONDS };
         let turn = since.plus(-lead_seconds).of_bus(driver.is_bus());
         let Err(refusal) = self.check(&plan, turn) else { return Answer::Granted(plan, turn) };
         self.try_later(errand, plan.gate, refusal);
         self.driver.details.hold.turn = turn;
-        if refusal.is_passing { Answer::Waits(plan, turn) } else { Answer::Refused }
+        match plan.landing_lane() {
+            _ if refusal.is_passing => Answer::Waits(plan, turn),
+            Some(lane) if refusal.wait.cause == WaitCause::NoRoom && self.is_starving() => {
+                Answer::Starves(lane)
+            }
+            _ => Answer::Refused,
+        }
+    }
+
+    fn is_starving(&self) -> bool {
+        self.speed_mps == 0.0 && self.has_waited(STARVING_SECONDS)
     }
 
     fn is_still_held(&self) -> bool {
@@ -121,11 +135,32 @@ impl Vehicle<'_> {
                 return Err(WaitCause::Body.into());
             }
             self.lookout.check_room(self.driver, plan.legs(), [landing_m, plan.end_m])?;
+            self.check_booking(plan, landing_m)?;
         }
         let Self { lookout, driver, speed_mps } = self;
         let (lookout, speed_mps, is_bus) = (*lookout, *speed_mps, driver.is_bus());
         Applicant { lookout, driver: Some(driver), speed_mps, is_bus, turn }
             .check_overlaps(plan.legs(), driver.granted_m..plan.end_m)
+    }
+
+    /// Whether it would leave the room that somebody who has waited longer has booked.
+    fn check_booking(&self, plan: &Extension, landing_m: f32) -> Result<(), Refusal> {
+        let (Lookout { context, stubs, junctions, .. }, driver) = (self.lookout, &*self.driver);
+        let now = Turn::now(&context.clock);
+        let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
+        let booking = plan.landing_lane().and_then(|lane| junctions.bookings.of(lane, now));
+        let Some(booking) =
+            booking.filter(|it| it.vehicle != driver.id && it.turn.is_before(since))
+        else {
+            return Ok(());
+        };
+        let both_m = landing_m + booking.length_m + context.config.driving.standing_gap_m;
+        let room = self.lookout.check_room(driver, plan.legs(), [both_m, plan.end_m]);
+        if both_m <= plan.end_m && room.is_ok() {
+            return Ok(());
+        }
+        let wait = Wait::new(WaitCause::NoRoom, stubs.paths.presence(booking.vehicle).stub);
+        Err(Refusal { wait, ..WaitCause::NoRoom.into() })
     }
 
     /// Whether the light, and those ahead, let it ask for contested ground at all.

@@ -67,7 +67,7 @@ impl Vehicle<'_> {
                     wanted = Some(Wanted { lanes: std::array::from_fn(lane), turn });
                 }
                 // The stepping thread asks again, as others may have been granted the way by then.
-                Answer::Waits(..) | Answer::Granted(..) => {
+                Answer::Waits(..) | Answer::Granted(..) | Answer::Starves(_) => {
                     self.driver.details.hold.until = Turn::NONE;
                     (has_errand, self.driver.ask_seconds) = (true, 0.0)
                 }

@@ -267,6 +267,13 @@ impl<'a, 'b> Dealings<'a, 'b> {
             }
             match self.vehicle().ask(errand) {
                 Answer::Refused => return,
+                Answer::Starves(lane) => {
+                    let Driver { id, half_length_m, waiting_since, .. } = self.driver;
+                    let vehicle = (id, 2.0 * half_length_m);
+                    self.traffic.junctions.bookings.book(lane, vehicle, waiting_since, now);
+                    self.driver.details.has_booked = 1;
+                    return;
+                }
                 Answer::Waits(plan, turn) => {
                     for leg in plan.legs() {
                         self.traffic.junctions.change(city, leg.lane, now, |it| {
@@ -287,7 +294,14 @@ impl<'a, 'b> Dealings<'a, 'b> {
         }
     }
 
+    pub fn cancel_bookings(&mut self) {
+        if std::mem::take(&mut self.driver.details.has_booked) != 0 {
+            self.traffic.junctions.bookings.cancel(self.driver.id, Turn::now(&self.context.clock));
+        }
+    }
+
     fn take(&mut self, plan: &Extension) {
+        self.cancel_bookings();
         plan.legs()[1..].iter().for_each(|&leg| self.claim(leg));
         // Those who hold the way to a merge from further back now have it to follow.
         for pair in plan.legs().windows(2) {

@@ -6,10 +6,10 @@ use throng_layouts::RowBlock;
 use super::errands::Dealings;
 use super::review::PERSON_GAP_M;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
-use crate::{Activity, WaitCause};
 use crate::movement::Lookout;
 use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
 use crate::state::stubs::tiles::Slot;
+use crate::{Activity, WaitCause};
 
 /// A driver first thinks of leaving its lane after standing this long: near an observer, and far off.
 pub(super) const FIRST_THOUGHT_SECONDS: [f32; 2] = [0.3, 8.0];
@@ -110,7 +110,8 @@ impl Dealings<'_, '_> {
             return;
         }
         let Some((escape, is_urgent)) = self.vehicle().escape(is_near) else { return };
-        let seconds = if is_urgent { OBSTACLE_SECONDS } else { QUEUE_SECONDS[usize::from(!is_near)] };
+        let seconds =
+            if is_urgent { OBSTACLE_SECONDS } else { QUEUE_SECONDS[usize::from(!is_near)] };
         self.driver.thought_seconds = self.driver.stood_seconds + seconds;
         let request = Request { stub: self.presence().stub, escape };
         self.traffic.junctions.manoeuvres.request(request, is_urgent);

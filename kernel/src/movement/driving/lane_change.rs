@@ -67,8 +67,14 @@ impl Vehicle<'_> {
                 return None;
             }
             let (half_length_m, speed_mps) = (driver.half_length_m, self.speed_mps);
-            let newcomer =
-                Newcomer { lane, offset_m, half_length_m, speed_mps, braking_mps2: SLOWING_MPS2, has_reserved: false };
+            let newcomer = Newcomer {
+                lane,
+                offset_m,
+                half_length_m,
+                speed_mps,
+                braking_mps2: SLOWING_MPS2,
+                has_reserved: false,
+            };
             let (room, nose_m) = (newcomer.find_room(&self.lookout)?, offset_m + half_length_m);
             let is_better = prospect_m(&room.leader, nose_m) > own_prospect_m + GAIN_M
                 && room.leader.resting_tail_m.min(room.granted_m) > nose_m + way_m;

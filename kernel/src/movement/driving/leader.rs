@@ -60,7 +60,7 @@ impl Vehicle<'_> {
     fn find_leader(&mut self) -> Leader {
         let (lookout, own) = (self.lookout, self.lookout.stubs.paths.presence(self.driver.id));
         let (mut nearest, mut next_tail_m) = (None, FAR_M);
-        let (mut tail_m, mut leader_id) = (FAR_M, VehicleId::NONE);
+        let (mut tail_m, mut leader_id, mut joint_m) = (FAR_M, VehicleId::NONE, -FAR_M);
         for (leg, number) in self.legs().zip(0..) {
             for holder in lookout.claimants(leg.lane) {
                 // One that has yet to reach this lane is found on an earlier one, if it is in the way,
@@ -87,11 +87,13 @@ impl Vehicle<'_> {
                     next_tail_m = next_tail_m.min(tail_m);
                     (tail_m, leader_id) = (its_tail_m, holder.id());
                     nearest = Some((holder.presence, leg.start_m - holder.start_m, parting));
+                    joint_m = if holder.nose_m() < 0.0 { leg.start_m } else { -FAR_M };
                 }
             }
         }
         let driver = &mut *self.driver;
         driver.mark(DriverFlags::NEW_LEADER, false);
+        driver.joint_m = joint_m;
         let Some((presence, shift_m, [parted_m, until_m])) = nearest else {
             (driver.leader, driver.leader_revision) = (VehicleId::NONE, 0);
             driver.leader_until_m = FAR_M;

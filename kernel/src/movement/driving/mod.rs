@@ -27,9 +27,9 @@ mod wait;
 mod wanted;
 
 pub(crate) use arrive::{has_room, has_room_to_return, leave, return_to_lane, start};
+pub(super) use errands::settle;
 pub(crate) use escape::would_run_into;
 pub(crate) use plan::lane_after;
-pub(super) use errands::settle;
 pub(crate) use roam::roaming_lane;
 pub(crate) use wait::wait_of;
 pub(super) use wanted::wanted_poses;

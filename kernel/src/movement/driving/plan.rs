@@ -40,6 +40,12 @@ impl Extension {
     pub fn legs(&self) -> &[Leg] {
         &self.legs[..self.count]
     }
+
+    /// The lane on which it could first stand again.
+    pub fn landing_lane(&self) -> Option<LaneId> {
+        let landing_m = self.landing_m?;
+        self.legs().iter().rfind(|leg| leg.start_m < landing_m).map(|leg| leg.lane)
+    }
 }
 
 /// The lane that the vehicle at a place would take after `lane`, if it is on a lane itself.
@@ -85,6 +91,7 @@ impl Vehicle<'_> {
         let Lookout { context, streets, junctions, .. } = self.lookout;
         let is_usable = |&other: &LaneId| {
             !junctions.manoeuvres.is_obstructed(other)
+                && (!self.driver.is_bus() || context.city.fits_bus(other))
                 && streets.lane_state(&context.city, other) == LaneState::Open
         };
         match junctions.manoeuvres.is_obstructed(next) {
@@ -131,7 +138,7 @@ impl Vehicle<'_> {
             let chosen = (routes
                 .and_then(|routes| self.meant_lane(routes, presence.stub, leg.lane)))
             .or_else(|| self.roam(hops, leg.lane, ahead))
-                .map(|lane| self.avoid_obstruction(leg.lane, lane));
+            .map(|lane| self.avoid_obstruction(leg.lane, lane));
             let lane = match chosen {
                 Some(lane) if presence.leg_count() + plan.count <= LEGS => lane,
                 // It may soon hold less behind, or draw a shorter way.

@@ -20,6 +20,7 @@ use super::{BUMPER_M, FIRM_BRAKING_MPS2, SLOWING_MPS2, Vehicle};
 use crate::base::clock::ROUND_SECONDS;
 use crate::city::rules::LARGEST_M;
 use crate::movement::Lookout;
+use crate::movement::junctions::merge::{SLACK_PER_M, SLACK_SECONDS};
 use crate::movement::motion::proposal::{Choices, Extremes, Proposal, turn_of};
 use crate::movement::motion::{Job, interval_seconds, prefetch_ahead};
 use crate::movement::routes::Routes;
@@ -369,14 +370,18 @@ impl Update<'_> {
         let stop_m = halt_m.min(end_m - LINE_GAP_M);
         let behind_m = leader_m.min(moving_m + moving_mps * seconds) - half_m - BUMPER_M;
         let briskness = driving.variety * Floats::load(&drivers.temper, at);
+        let speed_mps = Floats::load(&choices.speed_mps, at);
+        let slack_m = (SLACK_PER_M * (Floats::load(&drivers.joint_m, at) - offset_m))
+            .min(speed_mps * SLACK_SECONDS)
+            .max(0.0);
         let outlook = Outlook {
-            speed_mps: Floats::load(&choices.speed_mps, at),
+            speed_mps,
             free_mps: (free_mps * block.paces(at).min(MAX_PACE)).max(0.1),
             max_acceleration_mps2: driving.acceleration_mps2
                 * (1.0 + briskness)
                 * half_m.gt(LARGEST_M[0][0] / 2.0).select(BUS_ACCELERATION, 1.0),
             headway_seconds: driving.headway_seconds * (1.0 - briskness),
-            gap_m: tail_m - offset_m - half_m,
+            gap_m: tail_m - offset_m - half_m + follows_body.select(0.0, slack_m),
             leader_mps: follows_body.select(moving_mps, Floats::load(&sightings.leader_mps, at)),
             slow_m: Floats::load(&drivers.slow_m, at) - offset_m,
             slow_mps: Floats::load(&drivers.slow_mps, at),

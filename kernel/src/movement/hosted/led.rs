@@ -22,7 +22,8 @@ pub(crate) fn lead(context: &Context, traffic: &mut Traffic, hosted: &mut Hosted
     };
     let record = &mut hosted.records[index];
     let (way, heading) = (to.position - DVec3::from(record.position), record.heading());
-    (record.velocity, record.facing) = ((way.as_vec3() / context.clock.dt()).into(), to.along.into());
+    (record.velocity, record.facing) =
+        ((way.as_vec3() / context.clock.dt()).into(), to.along.into());
     show(context, traffic, place, record, (context.clock.before(), heading));
     traffic.stubs.set_activity(place.0.at(place.1), Activity::Driving);
     record.position = to.position.into();

@@ -3,8 +3,8 @@
 
 mod afoot;
 mod commands;
-mod manoeuvre;
 mod led;
+mod manoeuvre;
 mod rejoin;
 mod surroundings;
 mod validate;
@@ -290,7 +290,12 @@ fn show(
 }
 
 /// Counts a living stub on another fragment.
-pub(super) fn recount(context: &Context, traffic: &mut Traffic, (kind, row): (Kind, usize), next: FragmentId) {
+pub(super) fn recount(
+    context: &Context,
+    traffic: &mut Traffic,
+    (kind, row): (Kind, usize),
+    next: FragmentId,
+) {
     let last = traffic.stubs.fragment(kind.at(row));
     traffic.stubs.set_fragment(context, kind.at(row), next);
     traffic.streets.leave(context.city.cell_index(last.cell()), last, kind);

@@ -11,6 +11,10 @@ use crate::state::stubs::paths::{Leg, VehicleId};
 const GAP_M: f32 = 2.0;
 const GAP_SECONDS: f32 = 0.6;
 const MATCHING_MPS2: f32 = 1.2;
+/// A follower opens its gap as it nears the joint. Until then it acts as if the gap were longer, by
+/// this for each metre that is left, and by at most that time.
+pub(crate) const SLACK_PER_M: f32 = 0.15;
+pub(crate) const SLACK_SECONDS: f32 = 0.8;
 /// A leader that pulls away adds this many seconds of its gain to the gap.
 const OPENING_SECONDS: f32 = 3.0;
 
@@ -38,7 +42,8 @@ impl Applicant<'_> {
         let (own, other) = merging
             .filter_map(|pair| Some((&pair[0], lookout.merging_leg(holder.id(), pair[1].lane)?)))
             .find(|(own, other)| own.lane != other.lane)?;
-        let lead_m = (own.end_m() - driver.offset_m) - (other.end_m() - its.offset_at(lookout.time));
+        let lead_m =
+            (own.end_m() - driver.offset_m) - (other.end_m() - its.offset_at(lookout.time));
         let speeds = [its.speed_at(lookout.time), self.speed_mps];
         let [leader_mps, follower_mps] = if lead_m > 0.0 { speeds } else { [speeds[1], speeds[0]] };
         let closing_mps = follower_mps - leader_mps;
@@ -46,7 +51,10 @@ impl Applicant<'_> {
             true => closing_mps * closing_mps / (2.0 * MATCHING_MPS2),
             false => closing_mps * OPENING_SECONDS,
         };
-        let needed_m = GAP_M + (follower_mps * GAP_SECONDS + matching_m).max(0.0);
+        let left_m = own.end_m() - driver.offset_m - lead_m.min(0.0);
+        let slack_m = (SLACK_PER_M * left_m).min(follower_mps * SLACK_SECONDS);
+        let needed_m =
+            GAP_M + ((follower_mps * GAP_SECONDS - slack_m).max(0.0) + matching_m).max(0.0);
         let gap_m = lead_m.abs() - driver.half_length_m - its.half_length_m;
         Some(if gap_m >= needed_m { Merge::InLine } else { Merge::Abreast })
     }

@@ -46,7 +46,8 @@ impl Manoeuvre {
                 let (way_m, is_reversing) =
                     (middle.distance(next).max(THERE_M), along.dot((next - middle).xy()) < 0.0);
                 let top_mps = if is_reversing { REVERSE_MPS } else { FORWARD_MPS };
-                pose.max_mps = top_mps.min(MAX_YAW * way_m / along.distance(next_along).max(1.0e-4));
+                pose.max_mps =
+                    top_mps.min(MAX_YAW * way_m / along.distance(next_along).max(1.0e-4));
                 pose.changes_gear = u32::from(was_reversing != is_reversing);
                 (driven_m, was_reversing) = (driven_m + way_m, is_reversing);
             }
@@ -116,8 +117,8 @@ impl Manoeuvre {
             false => (driven_m, speed_mps),
         };
         let is_passed = |pose: &&Waypose| pose.driven_m <= self.driven_m;
-        self.passed += self.poses()[self.passed as usize + 1..].iter().take_while(is_passed).count()
-            as u32;
+        self.passed +=
+            self.poses()[self.passed as usize + 1..].iter().take_while(is_passed).count() as u32;
         self.stood_seconds = if self.speed_mps == 0.0 { self.stood_seconds + dt } else { 0.0 };
     }
 
@@ -127,18 +128,20 @@ impl Manoeuvre {
         let Lookout { context, stubs, time, .. } = *lookout;
         let (dt, own) = (context.clock.dt(), self.solid());
         let (place, reach_m) = (own.position, self.reach_m(dt) + own.half_m.element_sum());
-        let people = stubs.slots_around(context, Kind::Person, place, reach_m).map(|(slot, way)| {
-            let velocity = stubs.tiles.people.block(slot.block()).velocity(slot.row(), time).xy();
-            let stride = velocity * (0.5 * (FORESIGHT_SECONDS + dt));
-            let solid = Solid {
-                stub: Handle::NULL,
-                position: place + (way + stride.extend(0.0)).as_dvec3(),
-                along: stride.normalize_or(Vec2::X),
-                half_m: Vec2::new(stride.length(), 0.0) + PERSON_HALF_M,
-                velocity,
-            };
-            (solid, PERSON_GAP_M)
-        });
+        let people =
+            stubs.slots_around(context, Kind::Person, place, reach_m).map(|(slot, way)| {
+                let velocity =
+                    stubs.tiles.people.block(slot.block()).velocity(slot.row(), time).xy();
+                let stride = velocity * (0.5 * (FORESIGHT_SECONDS + dt));
+                let solid = Solid {
+                    stub: Handle::NULL,
+                    position: place + (way + stride.extend(0.0)).as_dvec3(),
+                    along: stride.normalize_or(Vec2::X),
+                    half_m: Vec2::new(stride.length(), 0.0) + PERSON_HALF_M,
+                    velocity,
+                };
+                (solid, PERSON_GAP_M)
+            });
         let vehicles = stubs.slots_around(context, Kind::Vehicle, place, reach_m + 7.0);
         let solids = (vehicles.map(|(slot, _)| solid_in(lookout, slot)))
             .chain(context.view.bodies.near(cell).copied())

@@ -253,6 +253,7 @@ impl<'a> Scout<'a> {
         let fits = self.may_stand_at(mark)
             && Site::square_of(middle.xy() + along * half_m.x).is_some()
             && self.is_open(mark.lane)
+            && (!is_bus(half_m.x) || self.lookout.context.city.fits_bus(mark.lane))
             && (branch.has_met_obstacle
                 || !self.lookout.junctions.manoeuvres.is_obstructed(mark.lane))
             && self.obstacle_in(&ahead(STRIDE_M)).is_none()

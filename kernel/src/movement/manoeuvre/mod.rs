@@ -115,8 +115,11 @@ fn wait(
     at: Location,
 ) -> bool {
     let (lookout, dt) = (traffic.view().now(context), context.clock.dt());
-    let max_seconds =
-        if manoeuvre.has(ManoeuvreFlags::PASSES_BUS) { BUS_WAITING_SECONDS } else { WAITING_SECONDS };
+    let max_seconds = if manoeuvre.has(ManoeuvreFlags::PASSES_BUS) {
+        BUS_WAITING_SECONDS
+    } else {
+        WAITING_SECONDS
+    };
     let has_moved =
         lookout.stubs.position(at, lookout.time).distance(manoeuvre.origin.into()) > 0.01;
     if has_moved
@@ -128,7 +131,8 @@ fn wait(
     }
     let has_given_notice = manoeuvre.stood_seconds > NOTICE_SECONDS + dt;
     manoeuvre.stood_seconds += dt;
-    if has_given_notice && is_clear(&lookout, manoeuvre) && hosted.can_lead(&context.config.limits) {
+    if has_given_notice && is_clear(&lookout, manoeuvre) && hosted.can_lead(&context.config.limits)
+    {
         traffic.stubs.stop(at, context.clock.now());
         place::leave(context, traffic, Kind::Vehicle, at.row());
         hosted::take_up(context, traffic.stubs, hosted, manoeuvre.stub);

@@ -50,9 +50,8 @@ impl Planner {
         let mut scout = Scout::new(lookout, &self.site, &mut self.goals);
         let mut goal = None;
         match escape {
-            Escape::PastBus | Escape::Onward => {
-                scout.look_onward(asker.from, &|lane| driving::lane_after(&lookout, routes, at, lane))
-            }
+            Escape::PastBus | Escape::Onward => scout
+                .look_onward(asker.from, &|lane| driving::lane_after(&lookout, routes, at, lane)),
             Escape::TurnRound => scout.look_back(asker.from),
             Escape::BackOut => goal = back_out(&scout, asker.from, &mut self.search.path),
         }
@@ -83,7 +82,13 @@ impl Planner {
     }
 
     /// Reserves the ground of the path that was found, unless another vehicle has some of it.
-    fn reserve_ground(&self, manoeuvres: &mut Manoeuvres, asker: &Asker, escape: Escape, to: &Goal) {
+    fn reserve_ground(
+        &self,
+        manoeuvres: &mut Manoeuvres,
+        asker: &Asker,
+        escape: Escape,
+        to: &Goal,
+    ) {
         let mut flags = match escape {
             Escape::PastBus => ManoeuvreFlags::PASSES_BUS,
             Escape::BackOut => ManoeuvreFlags::BACKS_OUT,
@@ -102,7 +107,8 @@ impl Planner {
         let origin = DVec3::from(new.origin);
         let shapes = |it: &Manoeuvre| {
             let (it, count) = (*it, it.poses().len());
-            (it.passed as usize..count).map(move |pose| Shape::of(&it.solid_at(&it.poses[pose]), origin))
+            (it.passed as usize..count)
+                .map(move |pose| Shape::of(&it.solid_at(&it.poses[pose]), origin))
         };
         let clashes = |other: &Manoeuvre| {
             other.stub != new.stub
@@ -126,8 +132,12 @@ impl Asker {
         let index = active.iter().position(|it| it.stub == stubs.handle(at));
         if let Some(it) = index.map(|index| &active[index]) {
             let Manoeuvre { from, stood_seconds, .. } = *it;
-            return (it.has(ManoeuvreFlags::UNDER_WAY) && stood_seconds > 0.0)
-                .then(|| Self { solid: it.solid(), from, stood_seconds, index });
+            return (it.has(ManoeuvreFlags::UNDER_WAY) && stood_seconds > 0.0).then(|| Self {
+                solid: it.solid(),
+                from,
+                stood_seconds,
+                index,
+            });
         }
         let (lane, slot) = (stubs.lane(at)?, stubs.slot(Kind::Vehicle, at.row()));
         let from =

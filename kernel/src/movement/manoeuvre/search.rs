@@ -176,7 +176,8 @@ impl Search {
                 + along.distance(goal.along) * (0.5 * FRAC_PI_2 * radius_m)
                 + goal.cost_m
         };
-        let (left_m, goal) = goals.iter().map(left_m).zip(0..).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (left_m, goal) =
+            goals.iter().map(left_m).zip(0..).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let index = Some(self.nodes.len()).filter(|&index| index < MAX_NODES)?;
         // Positive floats order as their bits do.
         self.open.push(Reverse(((node.cost_m + GREED * left_m).to_bits(), index as u16)));

@@ -211,7 +211,8 @@ impl Site {
     /// vehicle's is kept.
     fn pave(&mut self, [start, end]: [Vec3; 2], radius_m: f32) {
         let square = |point: Vec2| {
-            let square = ((point - CORNER) / SQUARE_M).clamp(Vec2::ZERO, [SQUARES as f32; 2].into());
+            let square =
+                ((point - CORNER) / SQUARE_M).clamp(Vec2::ZERO, [SQUARES as f32; 2].into());
             square.as_uvec2()
         };
         let low = square(start.xy().min(end.xy()) - radius_m);

@@ -4,6 +4,7 @@
 //! bits with the lane's baked conflict masks, and mostly ends there.
 
 pub(crate) mod manoeuvres;
+mod room;
 mod turn;
 mod validate;
 
@@ -18,6 +19,7 @@ use crate::city::{CellId, LaneId};
 use crate::state::stubs::paths::{Claim, Paths, VehicleId};
 use crate::{City, Light};
 use manoeuvres::Manoeuvres;
+use room::Bookings;
 pub(crate) use turn::{Demand, MAX_DEMAND_SECONDS, Turn};
 
 const WORD_BITS: usize = u32::BITS as usize;
@@ -70,6 +72,7 @@ pub(crate) struct Junctions {
     /// Whether it ever has, so that lights cannot be foretold.
     pub are_lights_set: bool,
     pub manoeuvres: Manoeuvres,
+    pub bookings: Bookings,
 }
 
 #[inline]
@@ -90,6 +93,7 @@ impl Junctions {
             set_lights: vec![None; city.signals.len()],
             are_lights_set: false,
             manoeuvres: Manoeuvres::default(),
+            bookings: Bookings::default(),
         };
         junctions.clear_lanes(0..lanes);
         junctions
@@ -97,6 +101,7 @@ impl Junctions {
 
     pub fn reserve(&mut self, handles: usize) {
         self.manoeuvres.reserve();
+        self.bookings.reserve();
         reserve_total(&mut self.next_walkers, handles);
         self.next_walkers.resize(handles.max(self.next_walkers.len()), Link::END);
     }
@@ -265,6 +270,7 @@ impl Junctions {
         hasher.write(cast_slice(&self.uses));
         hasher.write(cast_slice(&self.next_walkers));
         self.manoeuvres.hash_into(hasher);
+        self.bookings.hash_into(hasher);
         for light in &self.set_lights {
             hasher.write_u8(light.map_or(0, |light| light as u8 + 1));
         }
@@ -278,5 +284,6 @@ impl Junctions {
             + allocated_bytes(&self.next_walkers)
             + allocated_bytes(&self.set_lights)
             + self.manoeuvres.memory_bytes()
+            + self.bookings.memory_bytes()
     }
 }

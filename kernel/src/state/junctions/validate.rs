@@ -37,6 +37,7 @@ impl Junctions {
             && self.set_lights.len() >= city.signals.len();
         ensure(fits, "junctions", "it must have an entry for each lane, signal and handle")?;
         self.manoeuvres.validate(city)?;
+        self.bookings.validate(|vehicle| stubs.paths.has(vehicle))?;
 
         // Each entry fits one lane's list only, and a list that ends has none twice. So the lists are
         // right if they have as many entries as they should, which also bounds a cycle.

@@ -32,6 +32,8 @@ row_block! {
         /// Where the leader's tail is out of its way, and where that tail calls for a new search.
         leader_parted_m: f32,
         leader_until_m: f32,
+        /// Where its way joins its leader's, if that is on another that merges with it.
+        joint_m: f32,
         /// How far its nose may go.
         granted_m: f32,
         /// Where its last grant over contested ground began: the stop line.
@@ -100,6 +102,9 @@ pub(crate) struct Details {
     pub hops: u32,
     /// A bit for each leg from which it could touch somebody on a footway.
     pub sweeping_legs: u32,
+    /// One if it may have booked room beyond its junction.
+    pub has_booked: u32,
+    padding: u32,
     pub hold: Hold,
 }
 
@@ -234,6 +239,7 @@ impl Driver {
             &mut self.offset_m,
             &mut self.granted_m,
             &mut self.line_m,
+            &mut self.joint_m,
             &mut self.rest_m,
             &mut self.aimed_m,
             &mut self.slow_m,

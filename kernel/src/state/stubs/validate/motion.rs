@@ -124,6 +124,7 @@ impl Stubs {
             driver.leader_until_m,
             driver.granted_m,
             driver.line_m,
+            driver.joint_m,
             driver.rest_m,
             driver.aimed_m,
             driver.turn_per_m,
