@@ -11,6 +11,7 @@ use crate::movement::routes::Routes;
 use crate::state::junctions::Turn;
 use crate::state::stubs::driver::{Cause, DriverFlags, FAR_M, Gate, Hold};
 use crate::state::stubs::intent::Aim;
+use crate::state::stubs::paths::VehicleId;
 use crate::state::stubs::tiles::Header;
 use crate::{Handle, LaneState, Wait, WaitCause};
 
@@ -33,6 +34,10 @@ const HOLD_SECONDS: f32 = 1.2;
 const BODY_PATIENCE_SECONDS: f32 = 3.0;
 /// One that has waited this long books the room that it lacks.
 const STARVING_SECONDS: f32 = 30.0;
+/// It keeps others back for this long in each of that.
+const INSISTING_SECONDS: [f32; 2] = [24.0, 30.0];
+/// One that has waited through a red light tries other ways after this much of the green.
+const GREEN_PATIENCE_SECONDS: f32 = 9.0;
 /// A green light is looked at again after this at the latest, in case the settings have changed.
 const MAX_GREEN_SECONDS: f32 = 2.0;
 
@@ -97,12 +102,21 @@ impl Vehicle<'_> {
         self.try_later(errand, plan.gate, refusal);
         self.driver.details.hold.turn = turn;
         match plan.landing_lane() {
-            _ if refusal.is_passing => Answer::Waits(plan, turn),
+            _ if refusal.is_passing || self.insists(&refusal) => Answer::Waits(plan, turn),
             Some(lane) if refusal.wait.cause == WaitCause::NoRoom && self.is_starving() => {
                 Answer::Starves(lane)
             }
             _ => Answer::Refused,
         }
+    }
+
+    /// Whether it keeps others back although those in its way are standing, as in a queue that is never
+    /// clear of it. It does so by spells, in case they wait for one whom it keeps back.
+    fn insists(&self, refusal: &Refusal) -> bool {
+        refusal.wait.cause == WaitCause::RightOfWay
+            && refusal.blocker != VehicleId::NONE
+            && self.is_starving()
+            && self.driver.stood_seconds % INSISTING_SECONDS[1] < INSISTING_SECONDS[0]
     }
 
     fn is_starving(&self) -> bool {
@@ -231,8 +245,17 @@ impl Vehicle<'_> {
         let avoids_body = wait.cause == WaitCause::Body
             && (!self.driver.line_cause.is(WaitCause::Body)
                 || self.driver.stood_seconds > BODY_PATIENCE_SECONDS);
+        let (Lookout { context, junctions, .. }, signal) = (self.lookout, self.driver.details.gate.signal);
+        let would_miss_green = is_passing
+            && signal != 0
+            && self.is_starving()
+            && signals::aspect(context, junctions, signal).gone_seconds > GREEN_PATIENCE_SECONDS;
         // Another draw may find a way that has room.
-        if is_locked || avoids_body || (is_stuck && self.has_waited(PATIENCE_SECONDS)) {
+        if is_locked
+            || avoids_body
+            || would_miss_green
+            || (is_stuck && self.has_waited(PATIENCE_SECONDS))
+        {
             let details = &mut self.driver.details;
             (details.hops, details.gate.is_known) = (details.hops.wrapping_add(LEGS as u32), 0);
         }

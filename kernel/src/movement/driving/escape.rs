@@ -27,6 +27,7 @@ impl Vehicle<'_> {
     fn escape(&self, is_near: bool) -> Option<(Escape, bool)> {
         let (Lookout { stubs, junctions, .. }, driver) = (self.lookout, &*self.driver);
         let (own, leader) = (stubs.paths.presence(driver.id), stubs.paths.presence(driver.leader));
+        let lane_offset_m = driver.offset_m - driver.details.lane_start_m;
         let has_stood = |seconds: f32| driver.stood_seconds >= seconds;
         match driver.cause.get()? {
             WaitCause::Halt | WaitCause::HeldLane => None,
@@ -40,7 +41,7 @@ impl Vehicle<'_> {
                     false => (is_near && !driver.is_bus()).then_some((Escape::PastBus, false)),
                 }
             }
-            _ if junctions.manoeuvres.is_obstructed(driver.details.lane) => {
+            _ if junctions.manoeuvres.is_obstructed(driver.details.lane, lane_offset_m) => {
                 Some((Escape::TurnRound, false))
             }
             WaitCause::Signal => None,

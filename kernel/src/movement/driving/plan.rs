@@ -90,11 +90,11 @@ impl Vehicle<'_> {
     fn avoid_obstruction(&self, lane: LaneId, next: LaneId) -> LaneId {
         let Lookout { context, streets, junctions, .. } = self.lookout;
         let is_usable = |&other: &LaneId| {
-            !junctions.manoeuvres.is_obstructed(other)
+            !junctions.manoeuvres.is_obstructed(other, 0.0)
                 && (!self.driver.is_bus() || context.city.fits_bus(other))
                 && streets.lane_state(&context.city, other) == LaneState::Open
         };
-        match junctions.manoeuvres.is_obstructed(next) {
+        match junctions.manoeuvres.is_obstructed(next, 0.0) {
             true => context.city.next_lanes(lane).find(is_usable).unwrap_or(next),
             false => next,
         }

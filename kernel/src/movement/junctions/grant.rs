@@ -22,7 +22,7 @@ pub(crate) const LEAD_SECONDS: f32 = 6.0;
 const WALKER_WAY_M: [f32; 2] = [1.5, 4.0];
 /// The mean speed of a vehicle that pulls away over a junction.
 const PULLING_AWAY_MPS: f32 = 5.0;
-/// One who is further behind on the same way may cross it first, by a loop.
+/// Ground that is further behind a vehicle on its own way may be crossed by it again, in a loop.
 const FOLLOWING_M: f32 = 20.0;
 /// Slower than this, somebody on a crossing is standing.
 const STANDING_MPS: f32 = 0.2;
@@ -121,11 +121,11 @@ impl Applicant<'_> {
                 continue;
             }
             let theirs = context.city.stretches(overlap.lane, lane, buses);
-            let Some(last) = theirs.filter(|stretch| stretch.meets(&holder.held())).last() else {
-                continue;
-            };
+            let mut held = theirs.filter(|stretch| stretch.meets(&holder.held()));
+            let Some(first) = held.next() else { continue };
+            let last = held.last().unwrap_or(first);
             let merge = self.merge_with(legs, &holder);
-            if merge != Some(Merge::InLine) && !self.is_followed_by(&holder) {
+            if merge != Some(Merge::InLine) && !self.is_followed_by(&holder, first.metres().start) {
                 let clear_m = last.metres().end.min(holder.lane_length_m);
                 let is_passing = holder.resting_tail_m() >= clear_m
                     && !holder.presence.is_stalled(Turn::now(&context.clock));
@@ -148,19 +148,24 @@ impl Applicant<'_> {
     ) -> Result<(), Refusal> {
         let Lookout { context, junctions, .. } = self.lookout;
         let demand = junctions.lane(&context.city, overlap.lane).demand;
+        let stretch = overlap.stretches[usize::from(self.is_bus) + demand.turn.buses()];
+        // One that holds some of the ground already must leave it before anybody else can have it.
         let is_later = demand.is_before(self.turn, Turn::now(&context.clock))
-            && overlap.stretches[usize::from(self.is_bus) + demand.turn.buses()].meets(part);
+            && stretch.meets(part)
+            && (self.driver.is_none() || stretch.metres().start + 1.0 > part.start);
         let lasts = Lasts::WhileWanted(overlap.lane);
         if is_later { Err(Refusal { is_passing: true, lasts, ..cause.into() }) } else { Ok(()) }
     }
 
-    /// Whether a holder is close behind the applicant on its own way, and so keeps clear of it.
-    fn is_followed_by(&self, holder: &Holder) -> bool {
+    /// Whether a holder is behind the applicant on its own way, and so keeps clear of it at an offset
+    /// of the holder's lane.
+    fn is_followed_by(&self, holder: &Holder, meeting_m: f32) -> bool {
         self.driver.is_some_and(|Driver { offset_m, details, .. }| {
             let its_m = holder.middle_m + holder.start_m;
+            let max_m = FOLLOWING_M + (meeting_m - holder.middle_m).max(0.0);
             self.lookout.stubs.paths.onward(holder.id(), its_m).any(|leg| {
                 let lead_m = leg.start_m + (offset_m - details.lane_start_m) - its_m;
-                leg.lane == details.lane && (0.0..FOLLOWING_M).contains(&lead_m)
+                leg.lane == details.lane && (0.0..max_m).contains(&lead_m)
             })
         })
     }

@@ -43,8 +43,8 @@ pub(super) struct Scout<'a> {
     lookout: Lookout<'a>,
     site: &'a Site,
     goals: &'a mut Vec<Goal>,
-    /// The lanes on which it met a fixed obstacle. Those not in use are none.
-    pub blocked: [LaneId; MAX_BLOCKED],
+    /// The places at which it met a fixed obstacle.
+    pub blocked: [Option<Mark>; MAX_BLOCKED],
     /// Whether a red light hid some way from it.
     pub has_met_red: bool,
     lanes_left: usize,
@@ -74,7 +74,7 @@ impl Branch {
 impl<'a> Scout<'a> {
     pub fn new(lookout: Lookout<'a>, site: &'a Site, goals: &'a mut Vec<Goal>) -> Self {
         goals.clear();
-        let blocked = [LaneId::NONE; MAX_BLOCKED];
+        let blocked = [None; MAX_BLOCKED];
         Self { lookout, site, goals, blocked, has_met_red: false, lanes_left: MAX_LANES }
     }
 
@@ -146,7 +146,7 @@ impl<'a> Scout<'a> {
                 Some(_) => {
                     if !std::mem::replace(&mut branch.has_met_obstacle, true) {
                         self.blocked.rotate_right(1);
-                        self.blocked[0] = mark.lane;
+                        self.blocked[0] = Some(Mark { offset_m: mark.offset_m + STRIDE_M, ..mark });
                     }
                     branch.goals_from_m = branch.way_m + LINING_UP_M;
                 }
@@ -255,7 +255,7 @@ impl<'a> Scout<'a> {
             && self.is_open(mark.lane)
             && (!is_bus(half_m.x) || self.lookout.context.city.fits_bus(mark.lane))
             && (branch.has_met_obstacle
-                || !self.lookout.junctions.manoeuvres.is_obstructed(mark.lane))
+                || !self.lookout.junctions.manoeuvres.is_obstructed(mark.lane, mark.offset_m))
             && self.obstacle_in(&ahead(STRIDE_M)).is_none()
             && self.obstacle_in(&ahead(CLEAR_AHEAD_M)) != Some(Nature::Fixed)
             && self.goals.len() < MAX_GOALS;

@@ -77,6 +77,13 @@ impl Planner {
             let mut manoeuvre = traffic.junctions.manoeuvres.active[index];
             let goes_on = driven_vehicle(traffic.stubs, manoeuvre.stub).is_some_and(|at| {
                 match manoeuvre.has(ManoeuvreFlags::UNDER_WAY) {
+                    // It keeps its ground until it has faded.
+                    is_under_way if traffic.stubs.standing(at).retired().is_some() => {
+                        if is_under_way && traffic.stubs.lane(at).is_none() {
+                            traffic.stubs.stop(at, context.clock.before());
+                        }
+                        is_under_way
+                    }
                     true => drive(context, traffic, hosted, &mut manoeuvre, at),
                     false => wait(context, traffic, hosted, &mut manoeuvre, at),
                 }
@@ -97,12 +104,11 @@ impl Planner {
     }
 }
 
-/// The place of a living vehicle that the host leaves to its driver.
+/// The place of a vehicle that the host leaves to its driver.
 fn driven_vehicle(stubs: &Stubs, stub: Handle) -> Option<Location> {
     stubs.find(stub).filter(|&at| {
         kind_at(at) == Some(Kind::Vehicle)
             && stubs.standing(at).control() == Control::Throng
-            && stubs.standing(at).retired().is_none()
     })
 }
 

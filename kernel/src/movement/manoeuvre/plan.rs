@@ -7,7 +7,6 @@ use super::goals::{Goal, Scout};
 use super::search::ARC_M;
 use super::site::{REACH_M, Shape, solid_in};
 use super::{Planner, driven_vehicle};
-use crate::city::LaneId;
 use crate::movement::routes::Routes;
 use crate::movement::{Lookout, Traffic, driving};
 use crate::state::Context;
@@ -15,11 +14,13 @@ use crate::state::junctions::Turn;
 use crate::state::junctions::manoeuvres::{
     Escape, MAX_MANOEUVRES, Manoeuvre, ManoeuvreFlags, Manoeuvres, Mark, Request,
 };
+use crate::state::stubs::driver::FAR_M;
 use crate::state::view::Solid;
 use crate::{City, Kind};
 
-/// A driver who has found no way past for this long takes the street to be shut.
-const SHUT_SECONDS: f32 = 6.0;
+/// A driver who has found no way past for this long takes the street to be shut; later, if
+/// others about are waiting.
+const SHUT_SECONDS: [f32; 2] = [4.0, 30.0];
 /// It reverses along its lane by at least this and at most that before it looks again.
 const BACKING_M: [f32; 2] = [4.0, 24.0];
 /// Bounds the lanes before an obstacle that are marked as leading only to it.
@@ -65,17 +66,20 @@ impl Planner {
         if let Some(goal) = goal {
             return self.reserve_ground(manoeuvres, &asker, escape, &goal);
         }
-        // Those who stand for another's manoeuvre will soon be out of the way.
+        // Those who stand for another's manoeuvre or for a light will soon be out of the way.
         let is_busy = (manoeuvres.active.iter())
             .any(|it| it.stub != stub && it.is_near(asker.solid.position, REACH_M / 4.0));
+        let Mark { lane, offset_m } = asker.from;
+        let is_shut = asker.stood_seconds > SHUT_SECONDS[usize::from(is_busy || has_met_red)]
+            || manoeuvres.is_obstructed(lane, offset_m);
         let escape = match escape {
-            Escape::Onward if !is_busy && !has_met_red && asker.stood_seconds > SHUT_SECONDS => {
-                for lane in blocked.into_iter().filter_map(LaneId::some) {
-                    obstruct(&context.city, manoeuvres, lane, now, &mut { MAX_MARKED });
+            Escape::Onward if is_shut => {
+                for mark in blocked.into_iter().flatten() {
+                    obstruct(&context.city, manoeuvres, mark, now, &mut { MAX_MARKED });
                 }
                 Escape::TurnRound
             }
-            Escape::TurnRound if manoeuvres.is_obstructed(asker.from.lane) => Escape::BackOut,
+            Escape::TurnRound if manoeuvres.is_obstructed(lane, offset_m) => Escape::BackOut,
             _ => return,
         };
         manoeuvres.request(Request { stub, escape }, true);
@@ -174,13 +178,13 @@ fn back_out(scout: &Scout, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Opti
     Some(goal)
 }
 
-/// Marks a lane as obstructed, and up to `left` of those before it that lead nowhere else.
-fn obstruct(city: &City, manoeuvres: &mut Manoeuvres, lane: LaneId, now: Turn, left: &mut usize) {
-    manoeuvres.obstruct(lane, now);
-    for before in city.previous_lanes(lane).filter(|&before| city.lane(before).is_some()) {
-        if *left > 0 && city.next_lanes(before).all(|next| manoeuvres.is_obstructed(next)) {
+/// Marks a place as obstructed, and up to `left` of the lanes before it that lead nowhere else.
+fn obstruct(city: &City, manoeuvres: &mut Manoeuvres, at: Mark, now: Turn, left: &mut usize) {
+    manoeuvres.obstruct(at, now);
+    for lane in city.previous_lanes(at.lane).filter(|&lane| city.lane(lane).is_some()) {
+        if *left > 0 && city.next_lanes(lane).all(|next| manoeuvres.is_obstructed(next, 0.0)) {
             *left -= 1;
-            obstruct(city, manoeuvres, before, now, left);
+            obstruct(city, manoeuvres, Mark { lane, offset_m: FAR_M }, now, left);
         }
     }
 }

@@ -103,7 +103,8 @@ pub(crate) struct Request {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 struct Obstruction {
-    lane: LaneId,
+    /// Where the obstacle is. On a lane before the obstacle's, it is past the lane's end.
+    at: Mark,
     until: Turn,
 }
 
@@ -186,21 +187,18 @@ impl Manoeuvres {
         }
     }
 
+    /// Whether drivers have failed to get on from a place.
     #[inline]
-    pub fn is_obstructed(&self, lane: LaneId) -> bool {
-        self.obstructions.iter().any(|obstruction| obstruction.lane == lane)
+    pub fn is_obstructed(&self, lane: LaneId, offset_m: f32) -> bool {
+        self.obstructions.iter().any(|it| it.at.lane == lane && offset_m < it.at.offset_m)
     }
 
-    pub fn obstruct(&mut self, lane: LaneId, now: Turn) {
-        self.clear(lane);
+    pub fn obstruct(&mut self, at: Mark, now: Turn) {
+        self.obstructions.retain(|obstruction| obstruction.at.lane != at.lane);
         if self.obstructions.len() == MAX_OBSTRUCTED {
             self.obstructions.remove(0);
         }
-        self.obstructions.push(Obstruction { lane, until: now.plus(OBSTRUCTED_SECONDS) });
-    }
-
-    pub fn clear(&mut self, lane: LaneId) {
-        self.obstructions.retain(|obstruction| obstruction.lane != lane);
+        self.obstructions.push(Obstruction { at, until: now.plus(OBSTRUCTED_SECONDS) });
     }
 
     pub fn expire(&mut self, now: Turn) {
