@@ -29,8 +29,10 @@ use throng_derive::Persist;
 use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use crate::base::clock::{seconds, ticks_between};
+use crate::movement::TrafficView;
 use crate::movement::routes::Routes;
 use crate::state::Context;
+use crate::state::junctions::Junctions;
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::columns::{IDENTITY, Marks};
@@ -108,6 +110,7 @@ impl Minds {
         &mut self,
         context: &Context,
         agents: &mut Agents,
+        junctions: &Junctions,
         tokens: &mut Tokens,
         report: &mut Report,
     ) {
@@ -118,7 +121,8 @@ impl Minds {
         self.follow_habits(context, agents.streets, agents.stubs, tokens.reservations, report);
         self.take_turns(context, agents, tokens, report);
         let Agents { streets, stubs, routes } = agents;
-        routes.search(context, (streets, stubs), self.settings.search_steps, &mut self.counters);
+        let traffic = TrafficView { streets, stubs, junctions };
+        routes.search(context, traffic, self.settings.search_steps, &mut self.counters);
 
         let counters = &mut self.counters;
         (counters.minds, counters.percepts) =

@@ -245,7 +245,8 @@ impl Vehicle<'_> {
         let avoids_body = wait.cause == WaitCause::Body
             && (!self.driver.line_cause.is(WaitCause::Body)
                 || self.driver.stood_seconds > BODY_PATIENCE_SECONDS);
-        let (Lookout { context, junctions, .. }, signal) = (self.lookout, self.driver.details.gate.signal);
+        let (Lookout { context, junctions, .. }, signal) =
+            (self.lookout, self.driver.details.gate.signal);
         let would_miss_green = is_passing
             && signal != 0
             && self.is_starving()

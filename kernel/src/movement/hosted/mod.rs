@@ -121,14 +121,10 @@ impl Hosted {
         at_most("hosted", own.count() + 1, limits.hosted)
     }
 
-    /// The living stubs that hold no slot, each as a body.
+    /// The stubs that hold no slot, each as a body. One that is retired is solid until it has faded.
     pub fn loose<'a>(&'a self, stubs: &'a Stubs) -> impl Iterator<Item = Solid> + 'a {
-        let is_living =
-            |&(kind, row): &(Kind, usize)| stubs.table(kind)[STANDING][row].retired().is_none();
         let is_listed = move |record: &&Record| {
-            place_of(stubs, record.stub)
-                .filter(is_living)
-                .is_some_and(|place| is_loose(stubs, place))
+            place_of(stubs, record.stub).is_some_and(|place| is_loose(stubs, place))
         };
         self.records.iter().filter(is_listed).map(|record| {
             let (along, half_m) = (record.facing.into(), Vec2::from(record.size_m) / 2.0);

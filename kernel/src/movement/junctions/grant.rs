@@ -160,12 +160,16 @@ impl Applicant<'_> {
     /// Whether a holder is behind the applicant on its own way, and so keeps clear of it at an offset
     /// of the holder's lane.
     fn is_followed_by(&self, holder: &Holder, meeting_m: f32) -> bool {
-        self.driver.is_some_and(|Driver { offset_m, details, .. }| {
-            let its_m = holder.middle_m + holder.start_m;
-            let max_m = FOLLOWING_M + (meeting_m - holder.middle_m).max(0.0);
-            self.lookout.stubs.paths.onward(holder.id(), its_m).any(|leg| {
-                let lead_m = leg.start_m + (offset_m - details.lane_start_m) - its_m;
-                leg.lane == details.lane && (0.0..max_m).contains(&lead_m)
+        let (paths, its_m) = (&self.lookout.stubs.paths, holder.middle_m + holder.start_m);
+        let max_m = FOLLOWING_M + (meeting_m - holder.middle_m).max(0.0);
+        self.driver.is_some_and(|driver| {
+            paths.onward(holder.id(), its_m).any(|its| {
+                paths.legs(driver.id).any(|own| {
+                    let lead_m = (its.start_m - its_m) - (own.start_m - driver.offset_m);
+                    own.lane == its.lane
+                        && own.start_m <= driver.offset_m
+                        && (0.0..max_m).contains(&lead_m)
+                })
             })
         })
     }

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::site::{Nature, Shape, Site};
+use super::site::{Nature, Obstacle, Shape, Site};
 use crate::city::rules::Stretch;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
@@ -43,8 +43,8 @@ pub(super) struct Scout<'a> {
     lookout: Lookout<'a>,
     site: &'a Site,
     goals: &'a mut Vec<Goal>,
-    /// The places at which it met a fixed obstacle.
-    pub blocked: [Option<Mark>; MAX_BLOCKED],
+    /// The places at which it met a fixed obstacle, each with that one's middle in the site's frame.
+    pub blocked: [Option<(Mark, Vec2)>; MAX_BLOCKED],
     /// Whether a red light hid some way from it.
     pub has_met_red: bool,
     lanes_left: usize,
@@ -142,11 +142,12 @@ impl<'a> Scout<'a> {
             match self.obstacle_at(mark) {
                 _ if branch.way_m > MAX_WAY_M => return,
                 // Nobody jumps a queue.
-                Some(Nature::Queued) => return,
-                Some(_) => {
+                Some(obstacle) if obstacle.nature == Nature::Queued => return,
+                Some(obstacle) => {
                     if !std::mem::replace(&mut branch.has_met_obstacle, true) {
                         self.blocked.rotate_right(1);
-                        self.blocked[0] = Some(Mark { offset_m: mark.offset_m + STRIDE_M, ..mark });
+                        let beyond = Mark { offset_m: mark.offset_m + STRIDE_M, ..mark };
+                        self.blocked[0] = Some((beyond, obstacle.shape.middle));
                     }
                     branch.goals_from_m = branch.way_m + LINING_UP_M;
                 }
@@ -202,21 +203,19 @@ impl<'a> Scout<'a> {
     }
 
     /// What the vehicle would meet at a place: a queue before anything else.
-    pub fn obstacle_at(&self, mark: Mark) -> Option<Nature> {
+    pub fn obstacle_at(&self, mark: Mark) -> Option<&'a Obstacle> {
         let (middle, along) = self.pose_at(mark);
         self.obstacle_in(&self.site.shape_at(middle.xy(), along))
     }
 
-    fn obstacle_in(&self, shape: &Shape) -> Option<Nature> {
-        let meets = |nature: &Nature| {
-            let mut obstacles = self.site.obstacles.iter().filter(|it| it.nature == *nature);
-            obstacles.any(|it| {
+    fn obstacle_in(&self, shape: &Shape) -> Option<&'a Obstacle> {
+        [Nature::Queued, Nature::Fixed].into_iter().find_map(|nature| {
+            self.site.obstacles.iter().filter(|it| it.nature == nature).find(|it| {
                 // Those in the next lane may be nearer than the clearance.
-                let gap_m = if *nature == Nature::Queued { 0.0 } else { it.clearance_m };
+                let gap_m = if nature == Nature::Queued { 0.0 } else { it.clearance_m };
                 it.is_near(shape, 0.0) && shape.gap_m(&it.shape) < gap_m
             })
-        };
-        [Nature::Queued, Nature::Fixed].into_iter().find(meets)
+        })
     }
 
     /// The place that is `way_m` before another, unless several lanes lead there.
@@ -257,7 +256,7 @@ impl<'a> Scout<'a> {
             && (branch.has_met_obstacle
                 || !self.lookout.junctions.manoeuvres.is_obstructed(mark.lane, mark.offset_m))
             && self.obstacle_in(&ahead(STRIDE_M)).is_none()
-            && self.obstacle_in(&ahead(CLEAR_AHEAD_M)) != Some(Nature::Fixed)
+            && self.obstacle_in(&ahead(CLEAR_AHEAD_M)).is_none_or(|it| it.nature != Nature::Fixed)
             && self.goals.len() < MAX_GOALS;
         if fits {
             let Branch { cost_m, signal, .. } = *branch;

@@ -12,7 +12,7 @@ mod plan;
 mod search;
 mod site;
 
-use glam::DVec3;
+use glam::{DVec3, Vec2, Vec3Swizzles};
 use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use super::hosted::{self, Hosted};
@@ -28,7 +28,7 @@ use crate::state::stubs::{Stubs, kind_at};
 use crate::{Control, Handle, Kind};
 use goals::{Goal, MAX_GOALS};
 use search::Search;
-use site::{Shape, Site, solid_in};
+use site::{REACH_M, Shape, Site, solid_in};
 
 /// The least time between searches, which bounds their cost.
 const SEARCH_REST_SECONDS: f32 = 0.1;
@@ -94,7 +94,7 @@ impl Planner {
             }
         }
         let manoeuvres = &mut traffic.junctions.manoeuvres;
-        manoeuvres.expire(Turn::now(&context.clock));
+        manoeuvres.expire(Turn::now(&context.clock), |place| has_body(context, place));
         manoeuvres.rest_seconds = (manoeuvres.rest_seconds - context.clock.dt()).max(0.0);
         if manoeuvres.rest_seconds == 0.0 && !manoeuvres.requests.is_empty() {
             manoeuvres.rest_seconds = SEARCH_REST_SECONDS;
@@ -104,11 +104,16 @@ impl Planner {
     }
 }
 
+fn has_body(context: &Context, place: Vec2) -> bool {
+    let cells = context.city.cells_within(place.as_dvec2(), REACH_M.into()).take(1);
+    let mut bodies = cells.flat_map(|(cell, _)| context.view.bodies.near(cell));
+    bodies.any(|body| body.position.xy().as_vec2().distance_squared(place) < 1.0)
+}
+
 /// The place of a vehicle that the host leaves to its driver.
 fn driven_vehicle(stubs: &Stubs, stub: Handle) -> Option<Location> {
     stubs.find(stub).filter(|&at| {
-        kind_at(at) == Some(Kind::Vehicle)
-            && stubs.standing(at).control() == Control::Throng
+        kind_at(at) == Some(Kind::Vehicle) && stubs.standing(at).control() == Control::Throng
     })
 }
 

@@ -1,7 +1,7 @@
 //! Answers a driver's request with a manoeuvre, or with the next thing to try.
 
 use bytemuck::Zeroable;
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::goals::{Goal, Scout};
 use super::search::ARC_M;
@@ -12,7 +12,7 @@ use crate::movement::{Lookout, Traffic, driving};
 use crate::state::Context;
 use crate::state::junctions::Turn;
 use crate::state::junctions::manoeuvres::{
-    Escape, MAX_MANOEUVRES, Manoeuvre, ManoeuvreFlags, Manoeuvres, Mark, Request,
+    Escape, MAX_MANOEUVRES, Manoeuvre, ManoeuvreFlags, Manoeuvres, Mark, Obstruction, Request,
 };
 use crate::state::stubs::driver::FAR_M;
 use crate::state::view::Solid;
@@ -74,8 +74,11 @@ impl Planner {
             || manoeuvres.is_obstructed(lane, offset_m);
         let escape = match escape {
             Escape::Onward if is_shut => {
-                for mark in blocked.into_iter().flatten() {
-                    obstruct(&context.city, manoeuvres, mark, now, &mut { MAX_MARKED });
+                for (at, middle) in blocked.into_iter().flatten() {
+                    let obstacle =
+                        self.site.origin.xy().as_vec2() + self.site.facing.rotate(middle);
+                    let new = Obstruction { at, obstacle: obstacle.into(), since: now };
+                    obstruct(&context.city, manoeuvres, new, &mut { MAX_MARKED });
                 }
                 Escape::TurnRound
             }
@@ -179,12 +182,13 @@ fn back_out(scout: &Scout, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Opti
 }
 
 /// Marks a place as obstructed, and up to `left` of the lanes before it that lead nowhere else.
-fn obstruct(city: &City, manoeuvres: &mut Manoeuvres, at: Mark, now: Turn, left: &mut usize) {
-    manoeuvres.obstruct(at, now);
-    for lane in city.previous_lanes(at.lane).filter(|&lane| city.lane(lane).is_some()) {
+fn obstruct(city: &City, manoeuvres: &mut Manoeuvres, new: Obstruction, left: &mut usize) {
+    manoeuvres.obstruct(new);
+    for lane in city.previous_lanes(new.at.lane).filter(|&lane| city.lane(lane).is_some()) {
         if *left > 0 && city.next_lanes(lane).all(|next| manoeuvres.is_obstructed(next, 0.0)) {
             *left -= 1;
-            obstruct(city, manoeuvres, Mark { lane, offset_m: FAR_M }, now, left);
+            let at = Mark { lane, offset_m: FAR_M };
+            obstruct(city, manoeuvres, Obstruction { at, ..new }, left);
         }
     }
 }

@@ -16,6 +16,7 @@ use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use crate::base::api::thinking::Counters;
 use crate::city::LaneId;
+use crate::movement::TrafficView;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
@@ -207,11 +208,11 @@ impl Routes {
     pub fn search(
         &mut self,
         context: &Context,
-        (streets, stubs): (&Streets, &Stubs),
+        traffic: TrafficView,
         budget: u32,
         counters: &mut Counters,
     ) {
-        let city = &*context.city;
+        let (city, TrafficView { streets, stubs, .. }) = (&*context.city, traffic);
         while counters.search_steps < budget
             && let Some(&stub) = self.queue.front()
             && let Some(index) = self.index_of(stub)
@@ -219,7 +220,7 @@ impl Routes {
             let route = &mut self.routes[index];
             counters.search_steps += 1;
             let outcome = if self.has_begun {
-                self.search.step(city, streets, &route.goal, is_bus(context, stubs, stub))
+                self.search.step(city, traffic, &route.goal, is_bus(context, stubs, stub))
             } else if let Some(start) = start_of(context, stubs, stub) {
                 self.search.begin(city, streets, start, &route.goal);
                 None

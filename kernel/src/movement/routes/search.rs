@@ -14,6 +14,7 @@ use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::Goal;
 use crate::city::{LaneId, LaneKind};
+use crate::movement::TrafficView;
 use crate::state::ledger::Streets;
 use crate::{City, LaneState};
 
@@ -26,6 +27,8 @@ const MOST_OPEN: usize = 2 * MOST_NODES;
 const CROSSING_M: f32 = 12.0;
 /// What it costs a bus to turn into lanes that it does not fit, so that it goes a long way round.
 const TIGHT_LANE_M: f32 = 1000.0;
+/// What a lane costs that other drivers have failed to get through.
+const OBSTRUCTED_M: f32 = 1000.0;
 /// Inflates the straight line. On a grid that spares most steps, and a route is at most this many
 /// times the shortest.
 const GREED: f32 = 1.2;
@@ -110,7 +113,7 @@ impl Search {
     pub fn step(
         &mut self,
         city: &City,
-        streets: &Streets,
+        TrafficView { streets, junctions, .. }: TrafficView,
         goal: &Goal,
         is_bus: bool,
     ) -> Option<Outcome> {
@@ -137,7 +140,9 @@ impl Search {
             let wait_m = if row.kind == LaneKind::Crossing { CROSSING_M } else { 0.0 };
             let enters_tight = is_bus && !city.fits_bus(link.lane) && city.fits_bus(node.lane);
             let tight_m = if enters_tight { TIGHT_LANE_M } else { 0.0 };
-            self.reach(city, goal, link.lane, node.cost_m + row.length_m + wait_m + tight_m, index);
+            let is_obstructed = junctions.manoeuvres.is_obstructed(link.lane, 0.0);
+            let extra_m = wait_m + tight_m + if is_obstructed { OBSTRUCTED_M } else { 0.0 };
+            self.reach(city, goal, link.lane, node.cost_m + row.length_m + extra_m, index);
         }
         None
     }

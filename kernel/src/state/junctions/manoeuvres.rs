@@ -19,8 +19,9 @@ pub(crate) const MAX_MANOEUVRES: usize = 32;
 pub(crate) const MAX_POSES: usize = 96;
 const MAX_REQUESTS: usize = 64;
 const MAX_OBSTRUCTED: usize = 128;
-/// A lane is avoided for this long after the last driver failed to get through it.
-const OBSTRUCTED_SECONDS: f32 = 30.0;
+/// A lane is avoided for this long after the last driver failed to get through it, and for that long
+/// if the body that was in its way has not moved.
+const OBSTRUCTED_SECONDS: [f32; 2] = [20.0, 120.0];
 /// The reserved ground is a box at one pose in this many, larger than the vehicle by this.
 const POSES_PER_BOX: usize = 2;
 const RESERVED_MARGIN_M: f32 = 0.3;
@@ -102,10 +103,12 @@ pub(crate) struct Request {
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-struct Obstruction {
+pub(crate) struct Obstruction {
     /// Where the obstacle is. On a lane before the obstacle's, it is past the lane's end.
-    at: Mark,
-    until: Turn,
+    pub at: Mark,
+    /// The obstacle's middle, seen from above.
+    pub obstacle: [f32; 2],
+    pub since: Turn,
 }
 
 throng_layouts::persist_pod!(Manoeuvre, Obstruction);
@@ -193,16 +196,19 @@ impl Manoeuvres {
         self.obstructions.iter().any(|it| it.at.lane == lane && offset_m < it.at.offset_m)
     }
 
-    pub fn obstruct(&mut self, at: Mark, now: Turn) {
-        self.obstructions.retain(|obstruction| obstruction.at.lane != at.lane);
+    pub fn obstruct(&mut self, new: Obstruction) {
+        self.obstructions.retain(|obstruction| obstruction.at.lane != new.at.lane);
         if self.obstructions.len() == MAX_OBSTRUCTED {
             self.obstructions.remove(0);
         }
-        self.obstructions.push(Obstruction { at, until: now.plus(OBSTRUCTED_SECONDS) });
+        self.obstructions.push(new);
     }
 
-    pub fn expire(&mut self, now: Turn) {
-        self.obstructions.retain(|obstruction| now.is_before(obstruction.until));
+    pub fn expire(&mut self, now: Turn, has_body: impl Fn(Vec2) -> bool) {
+        self.obstructions.retain(|&Obstruction { obstacle, since, .. }| {
+            let [lasts, may_last] = OBSTRUCTED_SECONDS.map(|it| now.is_before(since.plus(it)));
+            lasts || (may_last && has_body(obstacle.into()))
+        });
     }
 
     /// Drops what refers to a cell that is being removed. Those under way find a lane as any loose
@@ -215,7 +221,8 @@ impl Manoeuvres {
         let fits = self.active.len() <= MAX_MANOEUVRES
             && self.requests.len() <= MAX_REQUESTS
             && self.obstructions.len() <= MAX_OBSTRUCTED
-            && self.rest_seconds.is_finite();
+            && self.rest_seconds.is_finite()
+            && self.obstructions.iter().all(|it| are_finite(&it.obstacle));
         ensure(fits, "manoeuvres", "its lists must be within their limits")?;
         for it in &self.active {
             let is_in_range = (2..=MAX_POSES).contains(&(it.pose_count as usize))

@@ -91,8 +91,8 @@ passes! {
     AssignTiers: assign_tiers(reads context, writes stubs, writes actors, writes report)
         unless is_replaying;
     AssignTiers: tend_pool(reads context, reads catalogue, writes actors, writes report);
-    Think: think(reads context, writes streets, writes stubs, writes routes, writes actors,
-        writes minds, writes report) unless is_frozen;
+    Think: think(reads context, writes streets, writes stubs, reads junctions, writes routes,
+        writes actors, writes minds, writes report) unless is_frozen;
     Think: advise(reads context, reads stubs, reads hosted, reads actors, writes output);
     Publish: write_instances(reads context, reads streets, writes dots, reads stubs, writes output);
     Publish: list_orphans(reads stubs, writes deleter);
@@ -284,12 +284,19 @@ fn think(
     context: &Context,
     streets: &mut Streets,
     stubs: &mut Stubs,
+    junctions: &Junctions,
     routes: &mut Routes,
     actors: &mut Actors,
     minds: &mut Minds,
     report: &mut Report,
 ) {
-    minds.think(context, &mut Agents { streets, stubs, routes }, &mut actors.tokens, report);
+    minds.think(
+        context,
+        &mut Agents { streets, stubs, routes },
+        junctions,
+        &mut actors.tokens,
+        report,
+    );
 }
 
 fn advise(context: &Context, stubs: &Stubs, hosted: &Hosted, actors: &Actors, output: &mut Output) {
