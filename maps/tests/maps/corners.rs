@@ -48,5 +48,5 @@ fn people_who_wait_for_different_greens_do_not_lock_a_corner() {
 #[test]
 fn people_get_out_of_a_crush_at_sixteen_times_the_usual_density() {
     let share = share_held(1100.0, [-290.0, -160.0], 950.0, 600);
-    assert!(share < 0.05, "{share}");
+    assert!(share < 0.02, "{share}");
 }
