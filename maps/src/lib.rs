@@ -57,7 +57,7 @@ pub use open::{open, open_with};
 pub use options::Options;
 pub use summary::Summary;
 #[doc(hidden)]
-pub use text::printable;
+pub use text::{Decoded, decode, printable};
 
 /// A city's plan, with what is known of its source.
 #[derive(Clone, Debug, PartialEq)]

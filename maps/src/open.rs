@@ -82,8 +82,10 @@ fn read_map(
             options.bbox.map_or(Ok(()), |bbox| crop::crop(&mut map, bbox)).map(|()| map)
         }
         head if geojson::is_json(head) => {
-            let text = text::decode(&source.whole(geojson::MAX_BYTES, geojson::SIZE_LIMIT)?);
-            geojson::import(text, options, progress)
+            let decoded = text::decode(&source.whole(geojson::MAX_BYTES, geojson::SIZE_LIMIT)?)?;
+            let mut map = geojson::import(decoded.text, options, progress)?;
+            map.warnings.extend(decoded.warning);
+            Ok(map)
         }
         head if osm::is_pbf(head) => {
             osm::import(osm::read_pbf(&whole(source)?, progress)?, options, progress)
@@ -91,8 +93,9 @@ fn read_map(
         head if xml::is_xml(head) => {
             let Source { head, bytes, file_bytes: total, taken } = source;
             check_size(total)?;
+            text::refuse_utf_32(&head)?;
             let mut report = || progress(Progress { stage: "reading", done: taken.get(), total });
-            let mut reader = xml::Reader::new(&head, bytes, &mut report);
+            let mut reader = xml::Reader::new(bytes, &mut report);
             match reader.root()?.as_str() {
                 "osm" => osm::import(osm::read_xml(reader)?, options, progress),
                 "net" => sumo::import(reader, options),

@@ -1,49 +1,83 @@
 //! Text from files: decoding it, and making it safe to show.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-/// Turns the chunks of a file into UTF-8, without its byte-order mark.
-pub(crate) enum Decoder {
-    Usual(encoding_rs::Decoder),
-    Utf32(fn([u8; 4]) -> u32),
+use crate::Fault;
+
+/// How much of a file, from its first byte that is not ASCII, its encoding is detected by.
+const SAMPLE_BYTES: usize = 1 << 20;
+/// A file with this many sound UTF-8 characters for each flaw is damaged, and in no other encoding.
+const CHARACTERS_PER_FLAW: usize = 4;
+
+/// The text of a file.
+#[doc(hidden)]
+pub struct Decoded {
+    /// Without its byte-order mark.
+    pub text: String,
+    /// Names the encoding, if that was no form of Unicode and so was detected.
+    pub warning: Option<String>,
 }
 
-impl Decoder {
-    /// For a file that starts so. It is in the encoding `narrow` unless that start says otherwise.
-    pub fn new(head: &[u8], narrow: &'static Encoding) -> Self {
-        let encoding = match head {
-            [0xff, 0xfe, 0, 0, ..] => return Self::Utf32(u32::from_le_bytes),
-            [0, 0, 0xfe, 0xff, ..] => return Self::Utf32(u32::from_be_bytes),
-            [1..=0xff, 0, 1..=0xff, 0, ..] => UTF_16LE,
-            [0, 1..=0xff, 0, 1..=0xff, ..] => UTF_16BE,
-            _ => narrow,
-        };
-        Self::Usual(encoding.new_decoder())
-    }
+/// Decodes a whole file. Bytes that are invalid in its encoding are an error.
+pub fn decode(bytes: &[u8]) -> Result<Decoded, Fault> {
+    refuse_utf_32(bytes)?;
+    let (encoding, mark_bytes) = Encoding::for_bom(bytes).unwrap_or_else(|| match bytes {
+        // Every format starts with an ASCII character.
+        [1..=0xff, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=0xff, ..] => (UTF_16BE, 0),
+        _ => (narrow_encoding(bytes), 0),
+    });
+    let (bytes, name) = (&bytes[mark_bytes..], encoding.name());
+    let Some(text) = encoding.decode_without_bom_handling_and_without_replacement(bytes) else {
+        return Err(match str::from_utf8(bytes).map_err(|error| error.error_len()) {
+            Err(None) if encoding == UTF_8 => Fault::CutShort,
+            _ if encoding.output_encoding() != encoding && bytes.len() % 2 == 1 => Fault::CutShort,
+            _ => Fault::damaged(format_args!("it has bytes that are not valid {name}")),
+        });
+    };
+    let warning = (encoding.output_encoding() != UTF_8).then(|| {
+        format!(
+            "the text is not Unicode, and was read as {name}; if names look wrong, save it as UTF-8"
+        )
+    });
+    Ok(Decoded { text: text.into_owned(), warning })
+}
 
-    /// Every chunk but the last has a multiple of four bytes.
-    pub fn append(&mut self, chunk: &[u8], text: &mut String) {
-        match self {
-            Self::Usual(decoder) => {
-                text.reserve(decoder.max_utf8_buffer_length(chunk.len()).unwrap_or(0));
-                _ = decoder.decode_to_string(chunk, text, false);
-            }
-            Self::Utf32(code) => {
-                let characters = chunk.as_chunks().0.iter().map(|&unit| char::from_u32(code(unit)));
-                text.extend(characters.flatten().filter(|&character| character != '\u{feff}'));
-            }
+pub(crate) fn refuse_utf_32(head: &[u8]) -> Result<(), Fault> {
+    match head {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+            Err(Fault::Invalid("the text is in UTF-32; save it as UTF-8".into()))
         }
+        _ => Ok(()),
     }
 }
 
-/// The text of a whole file. One that is no form of Unicode is taken for Windows-1252.
-pub(crate) fn decode(bytes: &[u8]) -> String {
-    let is_utf8 =
-        std::str::from_utf8(bytes).map_or_else(|error| error.error_len().is_none(), |_| true);
-    let (mut decoder, mut text) =
-        (Decoder::new(bytes, if is_utf8 { UTF_8 } else { WINDOWS_1252 }), String::new());
-    bytes.chunks(1 << 20).for_each(|chunk| decoder.append(chunk, &mut text));
-    text
+fn narrow_encoding(bytes: &[u8]) -> &'static Encoding {
+    let Some(flaw) = str::from_utf8(bytes).err().filter(|error| error.error_len().is_some()) else {
+        return UTF_8;
+    };
+    // The start of the line, so that the detector sees whole words.
+    let start = bytes[..Encoding::ascii_valid_up_to(bytes)].iter().rposition(|&byte| byte == b'\n');
+    let start = start.unwrap_or(0).max(flaw.valid_up_to().saturating_sub(SAMPLE_BYTES / 2));
+    let sample = &bytes[start..bytes.len().min(start + SAMPLE_BYTES)];
+    let sound =
+        |chunk: std::str::Utf8Chunk| chunk.valid().chars().filter(|it| !it.is_ascii()).count();
+    let flaws = sample.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
+    if sample.utf8_chunks().map(sound).sum::<usize>() >= CHARACTERS_PER_FLAW * flaws {
+        return UTF_8;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(sample, start + sample.len() == bytes.len());
+    detector.guess(None, Utf8Detection::Deny)
+}
+
+/// The first byte of a file that is no white space, nor part of a byte-order mark or a wide character.
+pub(crate) fn first_sign(head: &[u8]) -> Option<u8> {
+    let is_blank = |byte: &u8| {
+        matches!(byte, 0 | 0xef | 0xbb | 0xbf | 0xfe | 0xff) || byte.is_ascii_whitespace()
+    };
+    head.iter().copied().find(|byte| !is_blank(byte))
 }
 
 /// Escapes whatever could break a line or steer a terminal. Doing so twice changes nothing more.

@@ -107,7 +107,7 @@ struct Place<'a> {
 }
 
 fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
-    let mut warnings = Warnings::default();
+    let mut warnings = Warnings(Vec::from_iter(table.warning.take()));
     let moments = time::of_rows(&mut table, &mut warnings)?;
     let layout = Layout::of(&table, &moments, columns)?;
     let (mut places, mut missing) = (BTreeMap::<Cow<str>, Place>::new(), 0);

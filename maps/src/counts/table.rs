@@ -8,6 +8,7 @@ use crate::{Fault, text};
 
 const MAX_BYTES: u64 = 1 << 30;
 const SIZE_LIMIT: Fault = Fault::PastLimit("a CSV file is at most 1 GiB");
+const NOT_CSV: Fault = Fault::WrongKind("a CSV file; a spreadsheet can save one");
 const MAX_CELLS: usize = 200_000_000;
 const MAX_COLUMNS: usize = 16_384;
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -29,6 +30,8 @@ pub(super) struct Table {
     starts: Vec<u32>,
     rows: Vec<Row>,
     headings: Vec<String>,
+    /// What was assumed of its encoding.
+    pub warning: Option<String>,
 }
 
 fn reader(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
@@ -64,11 +67,13 @@ fn separator(text: &[u8]) -> u8 {
 impl Table {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         let bytes = unpack(path, |source| source.whole(MAX_BYTES, SIZE_LIMIT))?;
-        let text = text::decode(&bytes);
-        if bytes.starts_with(b"PK\x03\x04")
-            || text.lines().next().is_some_and(|line| line.contains('\0'))
-        {
-            return Err(Fault::WrongKind("a CSV file; a spreadsheet can save one"));
+        // A workbook is a ZIP archive, or an older compound file.
+        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+            return Err(NOT_CSV);
+        }
+        let text::Decoded { text, warning } = text::decode(&bytes)?;
+        if text.lines().next().is_some_and(|line| line.contains('\0')) {
+            return Err(NOT_CSV);
         }
         drop(bytes);
         // Old Macs end lines with a carriage return, which the parser does not count.
@@ -78,12 +83,18 @@ impl Table {
             .strip_prefix("sep=")
             .and_then(|rest| rest.bytes().next())
             .filter(u8::is_ascii);
-        Self::parse(&text, stated.unwrap_or_else(|| separator(text.as_bytes())))
+        let table = Self::parse(&text, stated.unwrap_or_else(|| separator(text.as_bytes())))?;
+        Ok(Self { warning, ..table })
     }
 
     fn parse(text: &str, separator: u8) -> Result<Self, Fault> {
-        let mut table =
-            Self { text: String::new(), starts: vec![0], rows: Vec::new(), headings: Vec::new() };
+        let mut table = Self {
+            text: String::new(),
+            starts: vec![0],
+            rows: Vec::new(),
+            headings: Vec::new(),
+            warning: None,
+        };
         let (mut reader, mut record) =
             (reader(text.as_bytes(), separator), csv::StringRecord::new());
         let (mut line, mut counted) = (1, 0);

@@ -69,7 +69,7 @@ pub(super) struct Document {
 }
 
 pub(crate) fn is_json(head: &[u8]) -> bool {
-    crate::text::decode(head).trim_start().starts_with(['{', RECORD_SEPARATOR])
+    crate::text::first_sign(head).is_some_and(|sign| ['{', RECORD_SEPARATOR].contains(&sign.into()))
 }
 
 /// Comes before each feature of a GeoJSON text sequence.

@@ -1,21 +1,19 @@
 //! XML as a stream of elements, within limits on depth and size. Declared entities are never
 //! expanded.
 
-mod text;
+mod source;
 
 use std::borrow::Cow;
 use std::fmt::Arguments;
 use std::io::Read;
 use std::str::FromStr;
 
-use encoding_rs::{Encoding, UTF_8};
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
 use crate::Fault;
 use crate::open::UNKNOWN_KIND;
-use crate::text::Decoder;
-use text::Text;
+use source::Source;
 
 /// The formats need four levels.
 const MAX_DEPTH: usize = 31;
@@ -24,7 +22,7 @@ const REPORT_EVERY: u64 = 16_384;
 
 /// Whether a file starts with `<`, or with white space that may lead to one.
 pub(crate) fn is_xml(head: &[u8]) -> bool {
-    crate::text::decode(head).trim_start().chars().next().is_none_or(|first| first == '<')
+    crate::text::first_sign(head).is_none_or(|first| first == b'<')
 }
 
 /// Takes the elements of a document. The root has the depth 1.
@@ -34,7 +32,7 @@ pub(crate) trait Visitor {
 }
 
 pub(crate) struct Reader<'a> {
-    parser: quick_xml::Reader<Text<Box<dyn Read + 'a>>>,
+    parser: quick_xml::Reader<Source<Box<dyn Read + 'a>>>,
     report: &'a mut dyn FnMut(),
     events: u64,
     /// The root's tag, and whether it is empty.
@@ -42,12 +40,9 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(head: &[u8], source: Box<dyn Read + 'a>, report: &'a mut dyn FnMut()) -> Self {
-        let label = || head.split(|byte| b"\"'".contains(byte)).nth(3);
-        let declared =
-            label().and_then(Encoding::for_label).filter(|found| found.is_ascii_compatible());
-        let text = Text::new(source, Decoder::new(head, declared.unwrap_or(UTF_8)));
-        Self { parser: quick_xml::Reader::from_reader(text), report, events: 0, root: None }
+    pub fn new(bytes: Box<dyn Read + 'a>, report: &'a mut dyn FnMut()) -> Self {
+        let parser = quick_xml::Reader::from_reader(Source::new(bytes));
+        Self { parser, report, events: 0, root: None }
     }
 
     /// Reads as far as the root, and gives its name.
@@ -60,6 +55,16 @@ impl<'a> Reader<'a> {
                 Event::Eof => return Err(if has_markup { Fault::CutShort } else { Fault::Empty }),
                 Event::Text(text) if has_markup || text.trim().is_empty() => continue,
                 Event::Text(_) => return Err(UNKNOWN_KIND),
+                // The decoder can be changed only until it has passed the first `>`.
+                Event::Decl(declaration) if !has_markup && !declaration.contains('>') => {
+                    if let Some(encoding) =
+                        declaration.encoder().filter(|it| it.is_ascii_compatible())
+                    {
+                        self.parser.get_mut().decoder.set_encoding(encoding);
+                    }
+                    has_markup = true;
+                    continue;
+                }
                 _ => {
                     has_markup = true;
                     continue;
@@ -106,8 +111,8 @@ impl<'a> Reader<'a> {
         buffer.clear();
         self.parser.get_mut().start_token();
         self.parser.read_event_into(buffer).map_err(|error| {
-            let (place, text) = (self.parser.error_position(), self.parser.get_mut());
-            text.failure.take().unwrap_or_else(|| match text.is_at_end {
+            let (place, source) = (self.parser.error_position(), self.parser.get_mut());
+            source.failure.take().unwrap_or_else(|| match source.is_at_end {
                 true => Fault::CutShort,
                 false => Fault::damaged(format_args!("at character {place}, {error}")),
             })

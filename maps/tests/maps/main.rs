@@ -18,4 +18,5 @@ mod sketch;
 mod slip_roads;
 mod sumo;
 mod support;
+mod text;
 mod turns;

@@ -74,7 +74,7 @@ fn encodings_line_ends_and_quotes_make_no_difference() {
         text.replace('\n', "\r\n").into(),
         text.replace('"', "'").into(),
         text.replace("\"primary", "\"&#112;rimary").into(),
-        text.chars().map(|character| character as u8).collect(),
+        text.replace("UTF-8", "ISO-8859-1").chars().map(|character| character as u8).collect(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         text.encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use throng_maps::Fault;
 
 use crate::error::{Result, SceneError, unreadable};
 
@@ -24,23 +24,20 @@ pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(refuse("too large for a scene, which is at most 1 MiB"));
     }
-    let (text, _, malformed) = unmarked_encoding(bytes).decode(bytes);
-    if malformed || text.contains('\0') {
+    // Binary files are told by their zeros, whether or not they decode.
+    let text = match throng_maps::decode(bytes) {
+        Ok(decoded) => decoded.text,
+        Err(Fault::Damaged(_) | Fault::CutShort) if bytes.contains(&0) => {
+            return Err(refuse(NOT_A_SCENE));
+        }
+        Err(fault) => return Err(refuse(&fault.to_string())),
+    };
+    if text.contains('\0') {
         return Err(refuse(NOT_A_SCENE));
     }
     match text.trim_start().chars().next() {
         None => Err(refuse("the file is empty")),
         Some('<' | '{') => Err(refuse(NOT_A_SCENE)),
         Some(_) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
-    }
-}
-
-/// The encoding of a file without a byte-order mark. A scene starts with an ASCII character.
-fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
-    match bytes {
-        [1..=255, 0, ..] => UTF_16LE,
-        [0, 1..=255, ..] => UTF_16BE,
-        _ if str::from_utf8(bytes).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
     }
 }
