@@ -130,6 +130,8 @@ fn counts_are_listed_and_set_the_crowd_of_each_hour() {
     folder.write("counts.csv", "time,count\n03:00,40\n04:00,40\n12:00,400\n22:00,1200\n");
     assert_eq!(folder.json("counts counts.csv")["total"], 1680);
     let import = "import level.geojson --lines footway -o level.city --counts counts.csv";
+    folder.refuses(import, 1, "add --counted");
+    let import = &format!("{import} --counted people");
     folder.refuses(import, 1, "--counter");
     assert_eq!(
         folder.json(&format!("{import} --counter 220,110"))["calibration"][0]["counted_per_hour"],

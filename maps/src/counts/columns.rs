@@ -1,31 +1,33 @@
 //! Decides which columns hold counts, and which the places. What could be read two ways is refused.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use throng::Kind;
 
 use super::Columns;
+use super::modes::{self, Mode};
 use super::numbers::Numbers;
 use super::places::Position;
 use super::spelling::{stamp, time_of_day};
+use super::sums::{self, TOTAL_WORDS};
 use super::table::{Table, has_word, words};
 use super::time::Moments;
-use crate::Fault;
 use crate::error::quotable;
+use crate::{Fault, Warnings};
 
-const PEOPLE_WORDS: &str = "pedestrians pedestrian peds ped people persons footfall visitors passanten fußgänger piétons peatones";
-const VEHICLE_WORDS: &str =
-    "traffic vehicles vehicle cars veh kfz pkw fahrzeuge véhicules vehículos";
 const COUNT_WORDS: &str =
     "count counts volume vol flow anzahl comptage débit aantal conteo intensidad";
-const TOTAL_WORDS: &str = "total totals sum summe gesamt";
 /// In falling order of how surely they head a column of places.
 const PLACE_WORDS: [&str; 2] = [
-    "place location site station sensor counter detector standort zählstelle ort compteur lieu",
+    "place location site station sensor counter detector standort zählstelle ort compteur lieu место пункт 地点 位置 場所",
     "name street road straße strasse segment link nom nombre",
 ];
 const PART_WORDS: &str = "direction dir richtung sens lane spur";
+/// What tells apart the headings of one counter's directions.
+const DIRECTION_WORDS: &str = "in out up down north south east west northbound southbound eastbound westbound nb sb eb wb inbound outbound ltr rtl";
+/// So many columns that name no mode, beside some that do, are places.
+const MIN_PLACE_COLUMNS: usize = 4;
 /// A heading made only of these, or that ends in one of the next, is that of no count.
 const OTHER_WORDS: &str = "year month day mdate week weekday of hour minute time date jahr monat tag woche wochentag stunde unnamed 0";
 const OTHER_ENDS: &str =
@@ -40,18 +42,30 @@ pub(super) struct Series {
 
 pub(super) struct Layout {
     pub series: Vec<Series>,
+    /// The place of each series, unless its rows say.
+    names: Vec<String>,
     place: Option<usize>,
     /// A column of directions or lanes, whose counts add up.
     pub part: Option<usize>,
+    /// A column of modes. Those of one kind, such as cars and buses, add up.
+    pub mode: Option<usize>,
+    /// Which rows are read.
+    pub is_read: Vec<bool>,
     pub position: Option<Position>,
-    pub kind: Kind,
+    /// Who was counted, if that is known.
+    pub kind: Option<Kind>,
     has_hour_columns: bool,
     /// Whether only their coordinates tell several places apart.
     is_named_by_position: bool,
 }
 
 impl Layout {
-    pub fn of(table: &Table, moments: &Moments, chosen: &Columns) -> Result<Self, Fault> {
+    pub fn of(
+        table: &Table,
+        moments: &Moments,
+        chosen: &Columns,
+        warnings: &mut Warnings,
+    ) -> Result<Self, Fault> {
         let position = Position::find(table);
         let is_free = |column: &usize| {
             let is_hour = moments.hour_columns.iter().any(|(hour, _)| hour == column);
@@ -65,10 +79,23 @@ impl Layout {
         free.retain(|column| !counts.contains(column));
         let part = free.iter().copied().find(|&column| is_part(table, column));
         free.retain(|&column| Some(column) != part);
-        let place = match &chosen.place {
-            Some(name) => Some(find(table, name)?),
-            None => place(table, moments, &free, part),
-        };
+        let named_place = chosen.place.as_ref().map(|name| find(table, name)).transpose()?;
+        free.retain(|&column| Some(column) != named_place);
+        let mode = modes::find_column(table, &free);
+        free.retain(|&column| Some(column) != mode);
+        let place = named_place.or_else(|| place(table, moments, &free, [part, mode]));
+        let (mut kind, mut is_read) = (chosen.kind, vec![true; table.row_count()]);
+        if let Some(column) = mode {
+            let (mode, rows) = modes::choose_rows(table, column, chosen.kind, warnings)?;
+            (kind, is_read) = (kind.or(mode.kind()), rows);
+        }
+        for rows in [place, part].into_iter().flatten().map(|it| sums::rows_of_parts(table, it)) {
+            warnings.count(
+                "rows that are sums of others, left out",
+                rows.iter().filter(|it| !**it).count(),
+            );
+            is_read.iter_mut().zip(rows).for_each(|(is_read, is_part)| *is_read &= is_part);
+        }
         free.retain(|&column| Some(column) != place);
         let mut series: Vec<Series> = moments
             .hour_columns
@@ -78,34 +105,52 @@ impl Layout {
         let has_hour_columns = !series.is_empty();
         if !has_hour_columns {
             let counts = if counts.is_empty() {
-                count_columns(table, &free, place.is_some())?
+                count_columns(table, &free, place.is_some(), chosen.kind, warnings)?
             } else {
                 counts
             };
             series = counts.into_iter().map(|column| Series { column, minute: None }).collect();
         }
-        let all_say = |names| series.iter().all(|series| table.is_headed(series.column, names));
-        let kind = if all_say(VEHICLE_WORDS) && !all_say(PEOPLE_WORDS) && !all_say("foot") {
-            Kind::Vehicle
-        } else {
-            Kind::Person
-        };
+        let said: BTreeSet<_> =
+            series.iter().map(|it| Mode::of_counts(table.heading(it.column))).collect();
+        if kind.is_none() && !said.contains(&None) {
+            kind = modes::choose(&said.iter().flatten().copied().collect(), None)?.kind();
+        }
         let position =
             position.filter(|_| place.is_some() || has_hour_columns || series.len() == 1);
         let varies = |position: &Position| {
             (0..table.row_count()).any(|row| position.of(table, row) != position.of(table, 0))
         };
         let is_named_by_position = place.is_none() && position.as_ref().is_some_and(varies);
-        Ok(Self { series, place, part, position, kind, has_hour_columns, is_named_by_position })
+        let mut names: Vec<String> =
+            series.iter().map(|it| table.heading(it.column).into()).collect();
+        if series.len() > 1 && !said.contains(&None) {
+            names.iter_mut().for_each(|name| *name = without_mode_and_direction(name));
+        }
+        Ok(Self {
+            series,
+            names,
+            place,
+            part,
+            mode,
+            is_read,
+            position,
+            kind,
+            has_hour_columns,
+            is_named_by_position,
+        })
     }
 
-    pub fn place_of<'a>(&self, table: &'a Table, row: usize, column: usize) -> Cow<'a, str> {
-        let position = self.position.as_ref().filter(|_| self.is_named_by_position);
-        match (self.place, position.and_then(|position| position.of(table, row))) {
-            (Some(place), _) => table.cell(row, place).into(),
+    /// The place of a row of the series with this index.
+    pub fn place_of<'a>(&'a self, table: &'a Table, row: usize, series: usize) -> Cow<'a, str> {
+        let name = self.place.map(|place| table.cell(row, place));
+        let position =
+            self.position.as_ref().filter(|_| self.is_named_by_position || name == Some(""));
+        match (name, position.and_then(|position| position.of(table, row))) {
             (_, Some([x, y])) => format!("{x}, {y}").into(),
+            (Some(name), _) if !name.is_empty() => name.into(),
             _ if self.has_hour_columns => "counter".into(),
-            _ => table.heading(column).into(),
+            _ => self.names[series].as_str().into(),
         }
     }
 }
@@ -159,9 +204,15 @@ fn is_part(table: &Table, column: usize) -> bool {
 }
 
 /// The column that tells apart the rows which share a time.
-fn place(table: &Table, moments: &Moments, free: &[usize], part: Option<usize>) -> Option<usize> {
+fn place(
+    table: &Table,
+    moments: &Moments,
+    free: &[usize],
+    parts: [Option<usize>; 2],
+) -> Option<usize> {
     let rows = moments.rows.len();
-    let key = |row: usize| (moments.rows[row], part.map(|part| table.cell(row, part)));
+    let key =
+        |row: usize| (moments.rows[row], parts.map(|part| part.map(|part| table.cell(row, part))));
     let times = (0..rows).map(key).collect::<HashSet<_>>().len();
     let rank = |column: usize| {
         let is_text = !is_numeric(table, column);
@@ -188,7 +239,25 @@ fn place(table: &Table, moments: &Moments, free: &[usize], part: Option<usize>) 
     ranked.max_by_key(|&(rank, _)| rank).map(|(_, column)| column)
 }
 
-fn count_columns(table: &Table, free: &[usize], has_places: bool) -> Result<Vec<usize>, Fault> {
+/// What the headings of one counter's columns have in common.
+fn without_mode_and_direction(heading: &str) -> String {
+    let is_kept = |word: &&str| {
+        !words(word).iter().all(|it| {
+            Mode::is_named_by(it) || has_word(it, DIRECTION_WORDS) || has_word(it, COUNT_WORDS)
+        })
+    };
+    let name = Vec::from_iter(heading.split([' ', '_']).filter(is_kept)).join(" ");
+    if name.is_empty() { "counter".into() } else { name }
+}
+
+/// The columns of counts, without those of other modes and those that repeat others.
+fn count_columns(
+    table: &Table,
+    free: &[usize],
+    has_places: bool,
+    wanted: Option<Kind>,
+    warnings: &mut Warnings,
+) -> Result<Vec<usize>, Fault> {
     let is_other = |&column: &usize| {
         let words = words(table.heading(column));
         let is_time = table.is_mostly(column, |cell| {
@@ -202,6 +271,41 @@ fn count_columns(table: &Table, free: &[usize], has_places: bool) -> Result<Vec<
         .iter()
         .filter(|column| !is_other(column))
         .partition(|&&column| is_numeric(table, column));
+    let mut leave_out = |cause: &str, all: &[usize], kept: &[usize]| {
+        if kept.len() < all.len() {
+            let others = listed(table, all.iter().copied().filter(|it| !kept.contains(it)));
+            warnings.0.push(format!("{cause} are left out: {others}"));
+        }
+    };
+    let mode_of = |&column: &usize| Mode::of_counts(table.heading(column));
+    let present: BTreeSet<Mode> = numeric.iter().filter_map(mode_of).collect();
+    let has_named_places =
+        numeric.iter().filter(|it| mode_of(it).is_none()).count() >= MIN_PLACE_COLUMNS;
+    let (mut columns, mut is_one_mode) = (numeric.clone(), false);
+    if has_named_places && !has_places {
+        columns.retain(|column| mode_of(column) != Some(Mode::Riders));
+    } else if present.len() > 1 || present.contains(&Mode::Riders) {
+        let mode = modes::choose(&present, wanted)?;
+        columns.retain(|column| mode_of(column) == Some(mode));
+        is_one_mode = true;
+    }
+    leave_out("the columns of other modes, or of none,", &numeric, &columns);
+    let columns = match likeliest(table, columns.clone(), has_places, texts.is_empty()) {
+        Err(_) if is_one_mode => columns,
+        likeliest => likeliest?,
+    };
+    let kept = sums::without_repeats(table, &columns);
+    leave_out("the columns that repeat others as sums or parts", &columns, &kept);
+    Ok(kept)
+}
+
+/// Those of some columns of numbers that are surely counts.
+fn likeliest(
+    table: &Table,
+    numeric: Vec<usize>,
+    has_places: bool,
+    is_all_numbers: bool,
+) -> Result<Vec<usize>, Fault> {
     let is_whole = |&column: &usize| {
         let numbers = Numbers::of(table.column(column));
         table
@@ -214,10 +318,13 @@ fn count_columns(table: &Table, free: &[usize], has_places: bool) -> Result<Vec<
     let named: Vec<usize> = numeric
         .iter()
         .copied()
-        .filter(|&column| says(column, &[COUNT_WORDS, PEOPLE_WORDS, VEHICLE_WORDS, TOTAL_WORDS]))
+        .filter(|&column| {
+            says(column, &[COUNT_WORDS, TOTAL_WORDS])
+                || Mode::of_counts(table.heading(column)).is_some()
+        })
         .collect();
     let is_wide = !has_places
-        && texts.is_empty()
+        && is_all_numbers
         && (numeric.iter().all(is_whole) || !numeric.iter().any(is_whole));
     let (totals, parts): (Vec<usize>, Vec<usize>) = numeric.iter().partition(|&&column| {
         words(table.heading(column)).iter().all(|word| has_word(word, TOTAL_WORDS))

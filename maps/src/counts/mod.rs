@@ -1,9 +1,12 @@
 //! Hourly counts of people or vehicles by place, from CSV as people save it.
 
 mod columns;
+mod modes;
 mod numbers;
+mod periods;
 mod places;
 mod spelling;
+mod sums;
 mod table;
 mod time;
 
@@ -26,8 +29,10 @@ const MAX_PLACES: usize = 10_000;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Counts {
-    /// Who was counted: vehicles if the headings say so, and otherwise people.
+    /// Who was counted, by [`Columns::kind`] or else by the file. It is `Person` where neither says.
     pub kind: Kind,
+    /// Whether either says. If not, a warning does.
+    pub is_kind_known: bool,
     /// Every place that is named, in order of name.
     pub counters: Vec<Counter>,
     /// The rows that have a time.
@@ -72,6 +77,8 @@ pub struct Columns {
     pub counts: Vec<String>,
     /// The one with the places' names.
     pub place: Option<String>,
+    /// Who was counted. In a file that has both people and vehicles, whose counts are read.
+    pub kind: Option<Kind>,
 }
 
 impl Counts {
@@ -98,7 +105,7 @@ impl Counts {
 }
 
 /// A count, after when it was made and for which direction or lane.
-type Reading<'a> = ((Moment, &'a str, usize), f64);
+type Reading<'a> = ((Moment, [&'a str; 2], usize), f64);
 
 #[derive(Default)]
 struct Place<'a> {
@@ -109,12 +116,14 @@ struct Place<'a> {
 fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
     let mut warnings = Warnings(Vec::from_iter(table.warning.take()));
     let moments = time::of_rows(&mut table, &mut warnings)?;
-    let layout = Layout::of(&table, &moments, columns)?;
+    let layout = Layout::of(&table, &moments, columns, &mut warnings)?;
     let (mut places, mut missing) = (BTreeMap::<Cow<str>, Place>::new(), 0);
-    for &Series { column, minute } in &layout.series {
+    for (series, &Series { column, minute }) in layout.series.iter().enumerate() {
         let numbers = Numbers::of(table.column(column));
-        for (row, &moment) in moments.rows.iter().enumerate() {
-            let name = layout.place_of(&table, row, column);
+        for (row, &moment) in
+            moments.rows.iter().enumerate().filter(|(row, _)| layout.is_read[*row])
+        {
+            let name = layout.place_of(&table, row, series);
             if places.len() == MAX_PLACES && !places.contains_key(&name) {
                 return Err(Fault::PastLimit("counts are for at most 10,000 places"));
             }
@@ -125,7 +134,8 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
                 .filter(|&here| place.coordinates.is_none_or(|known| here < known))
                 .or(place.coordinates);
             let moment = Moment { minute: minute.unwrap_or(moment.minute), ..moment };
-            let part = layout.part.map_or("", |part| table.cell(row, part));
+            let part =
+                [layout.part, layout.mode].map(|part| part.map_or("", |it| table.cell(row, it)));
             match numbers.read(table.cell(row, column)).filter(|&count| count >= 0.0) {
                 Some(count) => place
                     .readings
@@ -165,8 +175,14 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
         "repeats of a place and time with another count, of which the largest is kept",
         differing,
     );
+    if layout.kind.is_none() {
+        warnings
+            .0
+            .push("no heading says whether people or vehicles were counted; --counted does".into());
+    }
     Ok(Counts {
-        kind: layout.kind,
+        kind: layout.kind.unwrap_or(Kind::Person),
+        is_kind_known: layout.kind.is_some(),
         counters,
         rows: moments.rows.len(),
         missing,
@@ -176,7 +192,8 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
     })
 }
 
-/// `readings` are in order of time. Those for parts of an hour are scaled to the whole.
+/// `readings` are in order of time. Those for parts of an hour are scaled to the whole, and
+/// those for longer periods are spread evenly over them.
 fn hourly(readings: &[Reading]) -> [Option<f32>; 24] {
     let times = || readings.chunk_by(|a, b| a.0.0 == b.0.0).map(|alike| (alike[0].0.0, alike));
     let same_hour = |a: Moment, b: Moment| {
@@ -189,9 +206,16 @@ fn hourly(readings: &[Reading]) -> [Option<f32>; 24] {
     let step_minutes = if steps.len() * 3 > times().count() { steps[steps.len() / 2] } else { 60 };
     let mut sums = [(0.0, 0.0); 24];
     for (moment, alike) in times() {
-        let (sum, hours) = &mut sums[usize::from(moment.minute / 60)];
-        *sum += alike.iter().map(|reading| reading.1).sum::<f64>();
-        *hours += f64::from(step_minutes) / 60.0;
+        let count = alike.iter().map(|reading| reading.1).sum::<f64>();
+        let minutes = if moment.period_minutes > 0 { moment.period_minutes } else { step_minutes };
+        // An hour that starts at half past stays whole, in the hour that it starts in.
+        let start = if minutes > 60 { moment.minute } else { moment.minute / 60 * 60 };
+        for hour in start / 60..(start + minutes).div_ceil(60) {
+            let within = (start + minutes).min((hour + 1) * 60) - start.max(hour * 60);
+            let (sum, hours) = &mut sums[usize::from(hour % 24)];
+            *sum += count * f64::from(within) / f64::from(minutes);
+            *hours += f64::from(within) / 60.0;
+        }
     }
     sums.map(|(sum, hours)| (hours > 0.0).then(|| (sum / hours) as f32))
 }

@@ -21,6 +21,11 @@ const MONTHS: [&str; 12] = [
     "nov",
     "dec dez déc dic",
 ];
+/// AM and PM in Chinese, Japanese, Korean, Arabic, Greek, Turkish, Spanish, German, Czech and Russian.
+const HALVES: [(&str, &str); 2] = [
+    ("am", "上午|凌晨|早上|午前|오전|ص|π.μ.|πμ|öö|a. m.|a.m.|vorm.|dop.|дп"),
+    ("pm", "下午|晚上|午後|오후|م|μ.μ.|μμ|ös|p. m.|p.m.|nachm.|odp.|пп"),
+];
 /// Spreadsheets count days from here. These counts of days, and of seconds from 1970, span 1982 to 2064.
 const SERIAL_EPOCH: Date = date(1899, 12, 30);
 const SERIAL_DAYS: std::ops::Range<f64> = 30_000.0..60_000.0;
@@ -60,7 +65,7 @@ pub(super) fn stamp(cell: &str) -> Option<Stamp> {
     if cell.len() > 80 {
         return None;
     }
-    let text = cell.to_lowercase();
+    let text = half_of_day(&cell.to_lowercase());
     if let Some(stamp) = counted(&text).filter(|_| !text.contains(' ')) {
         return Some(stamp);
     }
@@ -156,12 +161,44 @@ fn split_offset(time: &str) -> (&str, Option<i16>) {
     offset.unwrap_or((time, None))
 }
 
+/// Moves the word for a half of the day, from wherever it is in a text in lower case, to an `am` or a
+/// `pm` at its end.
+pub(super) fn half_of_day(text: &str) -> String {
+    if text.is_ascii() && !text.contains("m.") && !text.contains("p.") {
+        return text.into();
+    }
+    let is_letter =
+        |side: Option<char>| side.is_some_and(|it| it.is_alphabetic() && it != '日' && it != '일');
+    for (half, words) in HALVES {
+        for (before, after) in words.split('|').filter_map(|word| text.split_once(word)) {
+            if !is_letter(before.chars().next_back()) && !is_letter(after.chars().next()) {
+                return format!("{} {half}", format!("{} {}", before.trim(), after.trim()).trim());
+            }
+        }
+    }
+    text.into()
+}
+
+fn split_range(text: &str) -> Option<(&str, &str)> {
+    text.split_once(['-', '–', '~']).or(text.split_once(" to "))
+}
+
+/// The minutes from midnight of the end of `8:00-9:00 AM`.
+pub(super) fn period_end(cell: &str) -> Option<u16> {
+    let text = cell.to_lowercase();
+    let (start, end) = split_range(&text)?;
+    let [start, end] = [start, end].map(half_of_day);
+    // In `1 pm-2` the half of the day is said once.
+    let is_afternoon = start.ends_with("pm") && !end.ends_with('m');
+    time_of_day(&end).map(|end| if is_afternoon && end <= 12 * 60 { end + 12 * 60 } else { end })
+}
+
 /// The minutes from midnight of `8`, `08:00:00`, `0800`, `8.00`, `8h`, `8 am`, or the start of
 /// `8:00-9:00 AM`.
 pub(super) fn time_of_day(cell: &str) -> Option<u16> {
-    let text = cell.trim().to_lowercase().replace(".m.", "m");
-    let (start, end) =
-        text.split_once(['-', '–']).or(text.split_once(" to ")).unwrap_or((&text, ""));
+    let text = cell.trim().to_lowercase();
+    let (start, end) = split_range(&text).unwrap_or((&text, ""));
+    let [start, end] = [start, end].map(half_of_day);
     let split = |text: &'_ str| {
         let text = text.trim();
         let (digits, unit) = text.split_at(
@@ -170,7 +207,7 @@ pub(super) fn time_of_day(cell: &str) -> Option<u16> {
         );
         (digits.to_owned(), unit.trim().to_owned())
     };
-    let ((digits, unit), (end_digits, end_unit)) = (split(start), split(end));
+    let ((digits, unit), (end_digits, end_unit)) = (split(&start), split(&end));
     let mut parts = digits.split([':', '.', ',', 'h']);
     let (hour, minute): (u16, u16) = match (parts.next()?, parts.next()) {
         (packed, None) if matches!(packed.len(), 3 | 4 | 6) => {

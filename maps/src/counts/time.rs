@@ -1,17 +1,20 @@
 //! Finds a table's headings and the time of each row. Only the hour and the day's identity matter to a
 //! daily curve, so a date that could be day first or month first is never guessed at.
 
+use std::collections::HashMap;
+
 use jiff::civil::Date;
 
 use super::numbers::decimal;
-use super::spelling::{Day, Stamp, stamp, time_of_day};
+use super::periods;
+use super::spelling::{Day, Stamp, half_of_day, stamp, time_of_day};
 use super::table::{TOP_ROWS, Table, has_word, words};
 use crate::error::quotable;
 use crate::{Fault, Warnings};
 
 const DATE_WORDS: &str = "date datetime timestamp datum zeitstempel fecha data dato day tag jour";
 const TIME_WORDS: &str = "hour hours hr hh time stunde uhrzeit zeit heure hora ora uur tid start";
-const END_WORDS: &str = "end until to bis ende fin";
+pub(super) const END_WORDS: &str = "end until to bis ende fin";
 const PART_WORDS: [&str; 3] =
     ["year yr jahr année año", "month monat mois mes", "day mdate tag jour día dia"];
 const TOTAL_WORDS: &str = "total totals sum summe gesamt average mean subtotal totaal totale";
@@ -25,6 +28,8 @@ pub(super) struct Moment {
     pub offset_minutes: i16,
     /// From midnight.
     pub minute: u16,
+    /// How long its count is for, or zero if that is not stated.
+    pub period_minutes: u16,
 }
 
 pub(super) struct Moments {
@@ -41,8 +46,14 @@ pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Mome
     let clock = Clock::of(table)?;
     let read: Vec<Option<Moment>> =
         (0..table.row_count()).map(|row| clock.read(table, row)).collect();
-    let columns: Vec<usize> =
-        clock.date.iter().chain(clock.parts.iter().flatten()).chain(&clock.time).copied().collect();
+    let mut columns: Vec<usize> = clock
+        .date
+        .iter()
+        .chain(clock.parts.iter().flatten())
+        .chain(&clock.time)
+        .chain(&clock.half)
+        .copied()
+        .collect();
     let mut timeless = 0;
     for row in (0..read.len()).filter(|&row| read[row].is_none()) {
         let is_note = table.row(row).filter(|cell| !cell.is_empty()).count() < 2
@@ -63,12 +74,20 @@ pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Mome
     if rows.is_empty() {
         return Err(no_times());
     }
+    check_halves(table, clock.time.or(clock.date), &rows)?;
+    if clock.hour_columns.is_empty() {
+        periods::read(table, clock.time, &columns, &mut rows);
+        columns.extend(periods::length_column(table).map(|(column, _)| column));
+    }
     // Hours that are numbered from 1 to 24 are named by their ends.
     let by_ends = rows.iter().all(|moment| moment.minute > 0)
         && rows.iter().any(|moment| moment.minute == 24 * 60);
     rows.iter_mut().for_each(|moment| {
         moment.minute = moment.minute.saturating_sub(if by_ends { 60 } else { 0 }) % (24 * 60)
     });
+    if clock.hour_columns.is_empty() {
+        periods::settle(&mut rows, warnings)?;
+    }
     if clock.date.is_some_and(|column| {
         table.is_mostly(column, |cell| {
             stamp(cell).is_some_and(|stamp| stamp.offset_minutes == Some(0))
@@ -77,6 +96,26 @@ pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Mome
         warnings.0.push("the times are in UTC, and are taken for the city's own".into());
     }
     Ok(Moments { rows, columns, hour_columns: clock.hour_columns })
+}
+
+/// Refuses a clock of twelve hours whose words for the halves of the day are not known: two of its
+/// cells then differ only in those.
+fn check_halves(table: &Table, column: Option<usize>, rows: &[Moment]) -> Result<(), Fault> {
+    let has_twelve_hours = rows.iter().all(|moment| (60..13 * 60).contains(&moment.minute));
+    let (Some(column), true) = (column, has_twelve_hours) else { return Ok(()) };
+    let letters =
+        |cell: &str| String::from_iter(cell.to_lowercase().chars().filter(|it| it.is_alphabetic()));
+    let mut first_at = HashMap::new();
+    for (row, (moment, cell)) in rows.iter().zip(table.column(column)).enumerate() {
+        let first: &str = first_at.entry(moment).or_insert(cell);
+        if first != cell && letters(first) != letters(cell) {
+            let (line, [first, cell]) = (table.line(row), [first, cell].map(quotable));
+            return Err(Fault::Invalid(format!(
+                "line {line}: cannot tell \"{cell}\" from \"{first}\"; write the hours from 0 to 23"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn names_a_time(heading: &str) -> bool {
@@ -143,6 +182,8 @@ struct Clock {
     /// The year, the month and the day, if they are apart.
     parts: Option<[usize; 3]>,
     time: Option<usize>,
+    /// A column of nothing but AM and PM.
+    half: Option<usize>,
     hour_columns: Vec<(usize, u16)>,
 }
 
@@ -196,7 +237,9 @@ impl Clock {
         if timed.is_none() && time.is_none() && hour_columns.is_empty() && !is_midnight {
             return Err(no_times());
         }
-        Ok(Self { date, parts, time, hour_columns })
+        let is_half = |cell: &str| matches!(half_of_day(&cell.to_lowercase()).trim(), "am" | "pm");
+        let half = table.columns().find(|&column| table.is_mostly(column, is_half));
+        Ok(Self { date, parts, time, half, hour_columns })
     }
 
     fn read(&self, table: &Table, row: usize) -> Option<Moment> {
@@ -210,7 +253,14 @@ impl Clock {
             Some(column) => time_of_day(table.cell(row, column))?,
             None => stamp.minute.unwrap_or(0),
         };
-        Some(Moment { day: stamp.day, offset_minutes: stamp.offset_minutes.unwrap_or(0), minute })
+        let minute = match self.half.filter(|_| minute < 13 * 60) {
+            Some(half) => {
+                time_of_day(&format!("{}:{} {}", minute / 60, minute % 60, table.cell(row, half)))?
+            }
+            None => minute,
+        };
+        let offset_minutes = stamp.offset_minutes.unwrap_or(0);
+        Some(Moment { day: stamp.day, offset_minutes, minute, period_minutes: 0 })
     }
 }
 

@@ -191,3 +191,129 @@ fn damaged_counts_never_panic() {
     }
     assert!((40..360).contains(&read_anyway), "{read_anyway}");
 }
+
+fn read_of(text: &str, kind: Kind) -> Counts {
+    let mut columns = Columns::default();
+    columns.kind = Some(kind);
+    Counts::open(file(text).path(), &columns).unwrap()
+}
+
+/// A heading, and the rows that a function gives for each hour.
+fn hours(heading: &str, rows: impl Fn(u32) -> String) -> String {
+    (0..24).fold(format!("{heading}\n"), |text, hour| text + &rows(hour) + "\n")
+}
+
+#[test]
+fn counts_for_longer_periods_are_spread_over_their_hours() {
+    let bands = |heading: &str, row: fn(u32, u32) -> String| {
+        let band = |(from, to): (u32, u32)| format!("{},{}\n", row(from, to), 1000 * (to - from));
+        format!("{heading},count\n{}", [(7, 10), (10, 16), (16, 19)].map(band).concat())
+    };
+    for text in [
+        bands("date,period", |from, to| format!("2024-03-13,{from:02}:00-{to:02}:00")),
+        bands("period", |from, to| format!("{from}:00–{}:59", to - 1)),
+        bands("time", |from, to| format!("2024-03-13 {from:02}:00-{to:02}:00")),
+        bands("start,end", |from, to| format!("2024-03-13 {from}:00,2024-03-13 {to}:00")),
+        bands("time,duration_min", |from, to| format!("{from}:00,{}", 60 * (to - from))),
+        (0..8).fold("time,count\n".into(), |text, band| text + &format!("{}:00,3000\n", 3 * band)),
+    ] {
+        assert_eq!(read(&text).unwrap().counters[0].hourly[7..19], [Some(1000.0); 12], "{text}");
+    }
+}
+
+#[test]
+fn daily_totals_are_refused() {
+    for time in [" 00:00:00", ",00:00-24:00"] {
+        let heading = if time.starts_with(',') { "date,period,count" } else { "date,count" };
+        let text = format!("{heading}\n2024-03-01{time},24000\n2024-03-02{time},23000\n");
+        assert!(read(&text).unwrap_err().to_string().contains("whole days"), "{text}");
+    }
+}
+
+#[test]
+fn modes_are_kept_apart_and_cyclists_are_left_out() {
+    let modes = [("pedestrian", 100), ("car", 500), ("bus", 20), ("bicycle", 200), ("all", 820)];
+    let long = hours("time,place,mode,count", |hour| {
+        modes.map(|(mode, count)| format!("{hour}:00,A,{mode},{count}")).join("\n")
+    });
+    let wide = hours("time,place,Pedestrians,Cars,Buses,Cyclists,Total", |hour| {
+        format!("{hour}:00,A,100,500,20,200,820")
+    });
+    for text in [long, wide] {
+        assert!(read(&text).unwrap_err().to_string().contains("--counted"));
+        for (kind, count) in [(Kind::Person, 100.0), (Kind::Vehicle, 520.0)] {
+            let counts = read_of(&text, kind);
+            assert_eq!(gist(&counts), [("A", 24.0 * f64::from(count), [Some(count); 2])], "{text}");
+        }
+    }
+    let cyclists = hours("time,cyclists", |hour| format!("{hour}:00,5"));
+    assert!(read(cyclists).unwrap_err().to_string().contains("only cyclists"));
+}
+
+#[test]
+fn a_sum_is_not_added_to_its_parts() {
+    for (heading, row, places) in [
+        (
+            "hour,Path All Users,Walkers Up,Walkers Down,Cyclists Up,Cyclists Down",
+            "90,10,20,30,30",
+            1,
+        ),
+        ("hour,Quay,Pier,Mall,Park,Everywhere", "3,4,11,12,30", 4),
+        ("hour,Quay,Quay N,Quay S,Pier,Pier N,Pier S", "7,3,4,23,11,12", 2),
+    ] {
+        let counts = read(hours(heading, |hour| format!("{hour},{row}"))).unwrap();
+        assert_eq!((counts.total(), counts.counters.len()), (24.0 * 30.0, places), "{heading}");
+    }
+    let rows = |hour| ["N,10", "S,20", "both,30"].map(|row| format!("{hour}:00,{row}")).join("\n");
+    assert_eq!(read(hours("time,direction,count", rows)).unwrap().total(), 24.0 * 30.0);
+}
+
+#[test]
+fn the_halves_of_the_day_are_read_in_other_languages_or_refused() {
+    let clock = |form: &str, halves: [&str; 2]| {
+        read(hours(if form.contains(',') { "time,half,count" } else { "time,count" }, |hour| {
+            let time = form.replace('H', &((hour + 11) % 12 + 1).to_string());
+            format!("{},{hour}", time.replace('X', halves[hour as usize / 12]))
+        }))
+    };
+    for (form, halves) in [
+        ("2024/3/13 X H:00:00", ["上午", "下午"]),
+        ("2024年3月13日XH:00", ["午前", "午後"]),
+        ("2024-03-13 X H:00", ["오전", "오후"]),
+        ("13/03/2024 H:00 X", ["ص", "م"]),
+        ("13/03/2024 H:00:00 X", ["a. m.", "p. m."]),
+        ("H:00 X", ["π.μ.", "μ.μ."]),
+        ("H:00,X", ["AM", "PM"]),
+    ] {
+        let hourly = clock(form, halves).unwrap().counters[0].hourly;
+        assert_eq!(hourly, std::array::from_fn(|hour| Some(hour as f32)), "{form}");
+    }
+    for form in ["13/03/2024 H:00 X", "2024/3/13 X H:00"] {
+        assert!(clock(form, ["SA", "CH"]).unwrap_err().to_string().contains("from 0 to 23"));
+    }
+}
+
+#[test]
+fn who_was_counted_is_read_from_the_heading_and_never_assumed_silently() {
+    let counts = |heading: &str| {
+        read(hours(&format!("time,{heading}"), |hour| format!("{hour}:00,5"))).unwrap()
+    };
+    for (headings, kind) in [
+        (["Автомобили", "车流量", "traffic_volume", "Kfz"], Kind::Vehicle),
+        (["Пешеходы", "歩行者数", "foot traffic", "Pedestrian count"], Kind::Person),
+    ] {
+        for counts in headings.map(counts) {
+            assert_eq!((counts.kind, counts.is_kind_known), (kind, true), "{counts:?}");
+        }
+    }
+    let unknown = counts("Määrä");
+    assert!(!unknown.is_kind_known && unknown.warnings[0].contains("--counted"));
+}
+
+#[test]
+fn places_without_names_are_told_apart_by_their_positions() {
+    let rows = |hour| format!("{hour}:00,,220,110,36\n{hour}:00,,25,50,14");
+    let counts = read(hours("time,place,x,y,pedestrians", rows)).unwrap();
+    let found = counts.counters.iter().map(|it| (it.coordinates.unwrap(), it.total / 24.0));
+    assert_eq!(Vec::from_iter(found), [([220.0, 110.0], 36.0), ([25.0, 50.0], 14.0)]);
+}

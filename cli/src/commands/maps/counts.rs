@@ -33,7 +33,7 @@ pub struct Reading {
     /// The heading of the column with the places' names
     #[arg(long, value_name = "NAME", requires = "counts")]
     place_column: Option<String>,
-    /// Who was counted [default: vehicles if the heading says so, or else people]
+    /// Who was counted, or whose counts to read [default: as the file says]
     #[arg(long, value_name = "WHO", requires = "counts")]
     counted: Option<Who>,
     /// A CSV file with the counters' names and coordinates
@@ -63,10 +63,10 @@ impl Reading {
     pub fn read(&self, file: &Path) -> Result<Counts> {
         let mut columns = Columns::default();
         (columns.counts, columns.place) = (self.count_column.clone(), self.place_column.clone());
+        columns.kind = self
+            .counted
+            .map(|who| if matches!(who, Who::People) { Kind::Person } else { Kind::Vehicle });
         let mut counts = Counts::open(file, &columns)?;
-        counts.kind = self.counted.map_or(counts.kind, |who| {
-            if matches!(who, Who::People) { Kind::Person } else { Kind::Vehicle }
-        });
         if let Some(places) = &self.counters {
             counts.locate(places)?;
         }
@@ -131,7 +131,11 @@ impl<'a> Report<'a> {
         };
         let [first, last] = [0, 1].map(|end| counts.span.as_ref().map(|span| span[end].as_str()));
         Self {
-            counted: if counts.kind == Kind::Person { "people" } else { "vehicles" },
+            counted: match counts.kind {
+                _ if !counts.is_kind_known => "people or vehicles",
+                Kind::Person => "people",
+                _ => "vehicles",
+            },
             rows: counts.rows,
             total: number(counts.total()),
             missing: counts.missing,

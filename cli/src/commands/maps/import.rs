@@ -70,6 +70,14 @@ pub fn import(args: &ImportArgs) -> Result<()> {
         [Some(&*args.source.map), args.counts.as_deref(), args.reading.counters.as_deref()];
     let output = Output::check(&args.output, &Vec::from_iter(inputs.into_iter().flatten()))?;
     let counts = args.counts.as_ref().map(|file| args.reading.read(file)).transpose()?;
+    if let Some((file, _)) =
+        args.counts.as_ref().zip(counts.as_ref()).filter(|(_, it)| !it.is_kind_known)
+    {
+        return Err(Failure::in_file(
+            file,
+            "no heading says whether people or vehicles were counted; add --counted",
+        ));
+    }
     let mut bar = Bar::new("opening", 0);
     let (mut map, mut fits) = (args.source.open(&mut bar)?, Vec::new());
     if let Some(counts) = &counts {
