@@ -56,6 +56,17 @@ fn every_vehicle_within_40_m_has_a_driver_who_came_without_a_pop() {
 }
 
 #[test]
+fn the_default_budget_has_drivers_for_dense_traffic_round_a_fast_observer() {
+    let mut host = Host::on_grid(|config| config.density.per_km = PerKind::new(0.0, 36.0));
+    host.move_to(-700.0, 7.0);
+    (host.observers[0].velocity, host.dt) = ([50.0, 0.0, 0.0], 1.0 / 30.0);
+    host = host.filled();
+    let mut judged = 0;
+    host.watch(20.0, |host| judged += count_driven(host));
+    assert!(judged > 600, "{judged}");
+}
+
+#[test]
 fn a_vehicle_that_is_forced_into_view_comes_with_its_driver() {
     let mut host = watched(&street(), |_| {});
     host.put([-10.0, 0.0], 0);

@@ -64,8 +64,9 @@ fn describe(world: &World, stub: Handle) -> String {
     let is_bus = it.kind == Kind::Vehicle && world.config().driving.is_bus(it.look);
     let lane = it.lane.and_then(|lane| world.city().lane(lane));
     format!(
-        "{}, {:?} at {:.1} m/s, on {}, waiting for {:?}",
+        "{} of opacity {:.2}, {:?} at {:.1} m/s, on {}, waiting for {:?}",
         if is_bus { "bus".to_owned() } else { format!("{:?}", it.kind) },
+        it.alpha,
         it.activity,
         it.speed_mps,
         lane.map_or("no lane".to_owned(), |lane| {

@@ -53,7 +53,7 @@ pub enum Preset {
 
 impl Budgets {
     /// Budgets with these totals, of which a quarter are vehicles. A quarter as many actors again
-    /// may wait. For 100 actors there are 10 real vehicles, 40 dummies and 300 occupants, and for 100
+    /// may wait. For 100 actors there are 10 real vehicles, 40 dummies and 600 occupants, and for 100
     /// stubs 25 parked cars.
     pub fn totals(dots: u32, stubs: u32, actors: u32) -> Self {
         let split = |total: u32| PerKind::new(total - total / 4, total / 4);
@@ -64,8 +64,8 @@ impl Budgets {
             waiting_actors: PerKind::from_fn(|kind| split(actors)[kind].div_ceil(4)),
             real_vehicles: actors / 10,
             dummy_vehicles: actors / 5 * 2,
-            // Enough for the drivers round one observer, and then more slowly than the rest.
-            occupants: actors.saturating_mul(3).min(275 + actors / 4),
+            // Up to the default preset, every vehicle stub can have a driver. Then they grow slowly.
+            occupants: actors.saturating_mul(6).min(550 + actors / 2),
             parked_cars: stubs / 4,
             memory_scale: 1.0,
         }
