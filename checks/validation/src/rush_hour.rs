@@ -104,6 +104,7 @@ pub fn config() -> Config {
     let mut config = Config::default();
     (config.hour, config.day_speed) = (HOUR, 0.0);
     (config.budgets.stubs, config.budgets.actors) = (PerKind::new(24_000, 8000), PerKind::both(0));
+    config.budgets.occupants = config.budgets.stubs.vehicles;
     config
 }
 
