@@ -272,7 +272,8 @@ impl Vehicle<'_> {
     /// Cuts its grant back if a signal has changed, a lane ahead is no longer open or it will not get
     /// to its junction, provided that it can still stop. Gives whether it did.
     pub fn lapse(&mut self) -> bool {
-        let Some((cut_m, cause)) = self.cause_to_give_back() else { return false };
+        let late = self.late_stop_m().map(|stop_m| (stop_m, WaitCause::Signal));
+        let Some((cut_m, cause)) = self.cause_to_give_back().or(late) else { return false };
         let driver = &mut *self.driver;
         (driver.granted_m, driver.line_cause) = (cut_m, Cause::of(cause));
         driver.rest_m = driver.rest_m.min(cut_m - driver.half_length_m);

@@ -1,16 +1,25 @@
 //! Whether a driver stops for a light, or goes through.
 
 use super::follow::THERE_M;
+use super::plan::SAME_M;
 use super::update::{BUS_ACCELERATION, LINE_GAP_M};
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m};
 use crate::City;
-use crate::city::LaneId;
+use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
 use crate::movement::junctions::signals;
 use crate::state::stubs::paths::Leg;
 
 /// The share of its acceleration that a driver counts on, as it may be following another.
 const ACCELERATION_SHARE: f32 = 0.6;
+/// A vehicle waits at a light only with this much road besides its length, so that it is not in the
+/// junction before.
+const WAITING_ROOM_M: f32 = 8.0;
+/// A driver's next look at a light may be this much later.
+const LAG_SECONDS: f32 = 0.5;
+/// A light that is within so many lanes, each shorter than this, may have its stop line before them.
+const MAX_LANES_TO_LIGHT: u8 = 4;
+const SHORT_LANE_M: f32 = 25.0;
 
 /// How far ahead of its nose a stop line must be. One that moves stops short of it.
 fn firm_stop_m(speed_mps: f32) -> f32 {
@@ -28,7 +37,14 @@ pub(super) fn can_stop_for_light(
 ) -> bool {
     granted_m - nose_m >= firm_stop_m(speed_mps)
         || (granted_m >= city.lane_row(lane).length_m
-            && city.next_lanes(lane).all(|next| city.rule(next).signal == 0))
+            && !leads_to_light(city, lane, MAX_LANES_TO_LIGHT))
+}
+
+fn leads_to_light(city: &City, lane: LaneId, lanes: u8) -> bool {
+    city.next_lanes(lane).any(|next| {
+        let is_short = lanes > 1 && city.lane_row(next).length_m < SHORT_LANE_M;
+        city.rule(next).signal != 0 || (is_short && leads_to_light(city, next, lanes - 1))
+    })
 }
 
 impl Vehicle<'_> {
@@ -40,22 +56,62 @@ impl Vehicle<'_> {
     /// For how much longer it may go for a `signal`, which is none or governs one of `legs`. Its stop
     /// line may be well before that leg, where a crossing or another junction comes first.
     pub fn go_seconds<'a>(&self, signal: u32, mut legs: impl Iterator<Item = &'a Leg>) -> f32 {
-        let (Lookout { context, junctions, .. }, driver) = (self.lookout, &*self.driver);
+        let Lookout { context, junctions, .. } = self.lookout;
+        let is_governed = |leg: &&Leg| {
+            leg.start_m > self.driver.nose_m() && context.city.rule(leg.lane).signal == signal
+        };
         signals::go_seconds(context, junctions, signal, || {
-            let (city, driving) = (&*context.city, &context.config.driving);
-            let is_governed =
-                |leg: &&Leg| leg.start_m > driver.nose_m() && city.rule(leg.lane).signal == signal;
-            let Some(leg) = legs.find(is_governed) else { return 0.0 };
-            let way_m = leg.start_m - driver.nose_m();
-            let acceleration_mps2 = ACCELERATION_SHARE
-                * driving.acceleration_mps2
-                * (1.0 + driving.variety * driver.temper)
-                * if driver.is_bus() { BUS_ACCELERATION } else { 1.0 };
-            let end_mps = (self.speed_mps * self.speed_mps + 2.0 * acceleration_mps2 * way_m)
-                .sqrt()
-                .min(city.lane_row(leg.lane).speed_mps)
-                .min(driver.free_mps);
-            2.0 * way_m / (self.speed_mps + end_mps)
+            legs.find(is_governed).map_or(0.0, |leg| self.way_seconds(leg))
         })
+    }
+
+    /// A cautious estimate of the time until its nose gets to a leg.
+    fn way_seconds(&self, leg: &Leg) -> f32 {
+        let (context, driver) = (self.lookout.context, &*self.driver);
+        let (driving, way_m) = (&context.config.driving, leg.start_m - driver.nose_m());
+        let acceleration_mps2 = ACCELERATION_SHARE
+            * driving.acceleration_mps2
+            * (1.0 + driving.variety * driver.temper)
+            * if driver.is_bus() { BUS_ACCELERATION } else { 1.0 };
+        let end_mps = (self.speed_mps * self.speed_mps + 2.0 * acceleration_mps2 * way_m)
+            .sqrt()
+            .min(context.city.lane_row(leg.lane).speed_mps)
+            .min(driver.free_mps);
+        2.0 * way_m / (self.speed_mps + end_mps)
+    }
+
+    /// Where it must stop for a light that lies beyond its stop line, as it has been held up and will
+    /// not get there before red. It does so only on a road that is long enough to wait on.
+    pub fn late_stop_m(&mut self) -> Option<f32> {
+        let (Lookout { context, junctions, .. }, driver) = (self.lookout, &*self.driver);
+        if driver.details.line_signal == 0 {
+            return None;
+        }
+        let (city, mut road_m) = (&*context.city, 0.0);
+        let ahead = self.legs().find(|leg| {
+            let is_road = city.lane_row(leg.lane).kind == LaneKind::Road;
+            let onward_m = if is_road { road_m + leg.length_m } else { 0.0 };
+            std::mem::replace(&mut road_m, onward_m) > 2.0 * driver.half_length_m + WAITING_ROOM_M
+                && leg.start_m > driver.nose_m().max(driver.line_m + SAME_M)
+                && city.rule(leg.lane).signal != 0
+        });
+        let Some(leg) = ahead else {
+            if !driver.is_before_line() {
+                self.driver.details.line_signal = 0;
+            }
+            return None;
+        };
+        let signal = city.rule(leg.lane).signal;
+        let is_late = !driver.is_before_line()
+            && leg.start_m >= self.soonest_stop_m()
+            && signals::is_red_within(
+                context,
+                junctions,
+                signal,
+                self.way_seconds(leg) + LAG_SECONDS,
+            );
+        // It looks again at every update from its stop line on.
+        self.driver.milestone_m = driver.milestone_m.min(driver.line_m - driver.half_length_m);
+        is_late.then_some(leg.start_m)
     }
 }

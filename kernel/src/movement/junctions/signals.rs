@@ -93,6 +93,18 @@ pub(crate) fn go_seconds(
     (until_red_seconds - aspect.amber_seconds).max(f32::MIN_POSITIVE).min(in_time_seconds)
 }
 
+/// Whether a lane's `signal`, which must not be zero, is red or will be within some seconds.
+pub(crate) fn is_red_within(
+    context: &Context,
+    junctions: &Junctions,
+    signal: u32,
+    seconds: f32,
+) -> bool {
+    let aspect = aspect(context, junctions, signal);
+    let until_red_seconds = aspect.left_seconds - context.config.signals.all_red_seconds;
+    aspect.light == Light::Red || (aspect.light == Light::Amber && until_red_seconds < seconds)
+}
+
 /// Whether a lane's `signal` is green, or is none.
 #[inline]
 pub(crate) fn is_green(context: &Context, junctions: &Junctions, signal: u32) -> bool {

@@ -139,3 +139,25 @@ fn junctions_that_are_close_keep_in_step_where_their_limits_differ() {
     let found = ambers(&plan, 3.0);
     assert!(found[0][0] > 3.5 && found[0] == found[1], "{found:?}");
 }
+
+#[test]
+fn a_driver_who_is_between_its_stop_line_and_its_signal_stops_for_red() {
+    let mut plan = CityPlan::default();
+    add_street(&mut plan, 0.0, &[-100.0, 0.0, 15.0, 200.0], &[0.0], 30.0);
+    for x in (1..6).map(|crossing| -5.0 * f64::from(crossing)) {
+        add(&mut plan, LaneKind::Crossing, &[[x, -3.0], [x, 3.0]]);
+    }
+    let mut host = watched(&plan, |_| {});
+    let set = |light| Command::SetSignal { junction: 2, group: 1, light };
+    host.submit(set(Light::Green));
+    let car = put(&mut host, [-60.0, 0.0], 0);
+    while host.stub(car).position[0] < -22.0 {
+        host.step();
+    }
+    host.submit(set(Light::Red));
+    host.run(15.0);
+    assert!((-4.0..-2.25).contains(&host.stub(car).position[0]), "{:?}", host.stub(car));
+    host.submit(set(Light::Green));
+    host.run(10.0);
+    assert!(host.stub(car).position[0] > 15.0);
+}
