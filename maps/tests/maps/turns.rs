@@ -43,6 +43,8 @@ fn least_radius_m(map: &Map) -> f64 {
         world.step(&Input::new(0.1, &[observer])).unwrap();
         let is_car = |stub: &Stub| stub.kind == Kind::Vehicle && stub.lane.is_some();
         let cars: Vec<Stub> = world.stubs().filter(is_car).collect();
+        // One that leaves its lane to back out or turn round is measured afresh.
+        marks.retain(|id, _| cars.iter().any(|car| car.id == *id));
         for (place, car) in cars.iter().enumerate() {
             let (here, heading) = (DVec3::from(car.position), f64::from(car.heading));
             for other in cars[..place].iter().filter(|it| here.distance(it.position.into()) < 6.0) {
