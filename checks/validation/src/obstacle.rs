@@ -94,7 +94,7 @@ impl Obstacle {
             Self::CarOnCrossing => (lanes().filter(|lane| lane.kind() == LaneKind::Crossing))
                 .map(|lane| point_on(lane, 0.35))
                 .filter(|(place, _)| {
-                    city.nearest_lane((*place).into(), Kind::Vehicle, 1.0).is_some()
+                    city.nearest_lane((*place).into(), Kind::Vehicle, 3.0).is_some()
                 })
                 .map(|(place, heading)| body((place, heading + 1.57), CAR_M))
                 .collect(),

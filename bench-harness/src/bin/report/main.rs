@@ -107,9 +107,10 @@ mod tests {
 
     #[test]
     fn a_target_is_met_missed_or_not_measured() {
-        for (p50, verdict) in [(1.9, "met"), (2.1, "**missed**")] {
-            let all = targets::all(&Records([("default".into(), run(p50, "a"))].into()));
-            assert_eq!([all[0].verdict(), all[1].verdict()], [verdict, "not measured"]);
+        for (p50, verdict) in [(1.2, "met"), (1.3, "**missed**")] {
+            let files = [("default".into(), run(p50, "a")), ("native".into(), run(1.0, "a"))];
+            let all = targets::all(&Records(files.into()));
+            assert_eq!([all[2].verdict(), all[0].verdict()], [verdict, "not measured"]);
         }
     }
 

@@ -11,6 +11,9 @@ use crate::{FOLDER, Result, context};
 /// What the comparisons between builds, levels and thread counts are made on.
 const COMPARED: &str = "--scene street --scene metropolis";
 
+/// The commit of the last release, which the targets for speed are ratios to.
+const RELEASE: &str = "3c51beb";
+
 pub fn part(name: &str) -> Result<()> {
     let beside = |program: &str| std::env::current_exe().map(|own| own.with_file_name(program));
     let default = beside("throng")?;
@@ -33,6 +36,11 @@ pub fn part(name: &str) -> Result<()> {
         "megacity" => bench("megacity", &default, "--scene megacity --frames 120"),
         "passes" => {
             file("passes", serde_json::from_str(&output(&mut Command::new(beside("peers")?))?)?)
+        }
+        "release" => {
+            let command = format!("bench-harness/compare {RELEASE}");
+            let table = output(Command::new("bench-harness/compare").arg(RELEASE))?;
+            file("release", json!({ "command": command, "table": table }))
         }
         "context" => file("context", context::measure()?),
         "page" => Ok(()),

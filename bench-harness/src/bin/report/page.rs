@@ -25,6 +25,7 @@ pub fn write(records: &Records) -> Result<()> {
          figure is\nmeasured. A *yardstick* is the time to copy 32 bytes for each dot and stub of a scene.",
     );
     page.targets();
+    page.release();
     page.frames()?;
     page.scaling();
     page.cpu_targets();
@@ -105,6 +106,17 @@ impl<'a> Page<'a> {
             row([target.what.clone(), target.verdict().to_owned(), bound], [target.measured])
         });
         self.table("What | Result | Target | Measured", 3, rows);
+    }
+
+    fn release(&mut self) {
+        let file = self.records.file("release");
+        self.say("## Against the last release");
+        self.say(&format!(
+            "By {}. The targets are 3 times faster for `metropolis` and for a teleport's worst step, 2\n\
+             for `street`, `city`, `helsinki` and the first frame, and 1.5 for `vista`.",
+            code(&file["command"])
+        ));
+        self.say(&format!("```text\n{}\n```", text(&file["table"])));
     }
 
     fn frames(&mut self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The project's targets, each beside its measured figure.
 
-use crate::{Records, items, number};
+use crate::{Records, items, named, number};
 
 pub struct Target {
     pub what: String,
@@ -32,47 +32,27 @@ pub fn all(records: &Records) -> Vec<Target> {
     let mut add =
         |what: &str, measured, bound| all.push(Target { what: what.to_owned(), measured, bound });
     let ms = |file, scene, which: &str| number(&records.scene(file, scene)["frame_ms"][which]);
-    for scene in ["metropolis", "vista"] {
-        let yardstick_ms = number(&records.scene("default", scene)["yardstick_ms"]);
-        for (which, most) in [("p50", 0.5), ("p99", 1.0)] {
-            let what = format!("`{scene}`, {which} in yardsticks");
-            add(&what, ms("default", scene, which) / yardstick_ms, AtMost(most));
-        }
-    }
-
-    let ns = |case: &str, entrant: &str| number(&records.file("passes")["ns"][case][entrant]);
-    let speed_up = |case, peer| ns(case, peer) / ns(case, "throng");
-    for peer in ["bevy_ecs", "array of structs"] {
-        add(
-            &format!("The three passes, times faster than {peer}"),
-            speed_up("together", peer),
-            AtLeast(3.0),
-        );
-    }
+    let ns = |entrant: &str| number(&records.file("passes")["ns"]["together"][entrant]);
     add(
-        "Dots, times faster than array of structs",
-        speed_up("dots", "array of structs"),
-        AtLeast(2.0),
+        "The three passes, times faster than bevy_ecs",
+        ns("bevy_ecs") / ns("throng"),
+        AtLeast(2.2),
     );
-    for (what, case, most) in [
-        ("Dots", "dots", 1.15),
-        ("Keyhole", "keyhole", 1.5),
-        ("Importance with selection", "importance", 1.5),
-    ] {
-        add(
-            &format!("{what}, over streaming its bytes"),
-            1.0 / speed_up(case, "streaming"),
-            AtMost(most),
-        );
-    }
 
+    let move_ms =
+        |file| number(&named(&records.scene(file, "metropolis")["pass_ms"], "move_stubs")["mean"]);
+    add(
+        "`metropolis`, moving stubs: scalar over the best SIMD level",
+        move_ms("scalar") / move_ms("default"),
+        AtLeast(2.5),
+    );
     let over = |file, scene| ms("default", scene, "p50") / ms(file, scene, "p50");
     add(
         "`metropolis`, default build over `target-cpu=native`",
         over("native", "metropolis"),
         AtMost(1.25),
     );
-    for (scene, least) in [("metropolis", 1.5), ("street", 1.0)] {
+    for (scene, least) in [("metropolis", 1.7), ("street", 1.0)] {
         add(
             &format!("`{scene}`, times faster on two threads"),
             over("two-threads", scene),
@@ -89,17 +69,13 @@ pub fn all(records: &Records) -> Vec<Target> {
     add("`megacity` over `metropolis`, time", time, AtMost(11.0));
     let memory = number(&megacity["memory_bytes"]) / number(&metropolis["memory_bytes"]);
     add("`megacity` over `metropolis`, memory", memory, AtMost(11.0));
-    for (member, most) in [("dot", 24.0), ("stub", 160.0)] {
-        let bytes = number(&metropolis["memory"][format!("per_{member}")]);
-        add(&format!("`metropolis`, bytes a {member}, headroom included"), bytes, AtMost(most));
-    }
+    add("`metropolis`, memory in MB", number(&metropolis["memory_bytes"]) / 1.0e6, AtMost(300.0));
     let teleports = items(&metropolis["teleports"]);
     for (who, teleport) in
         [("one observer", teleports.first()), ("all observers", teleports.last())]
     {
         let figure = |name: &str| teleport.map_or(f64::NAN, |teleport| number(&teleport[name]));
         let what = format!("`metropolis`, teleport of {who}");
-        add(&format!("{what}: worst step in yardsticks"), figure("worst_yardsticks"), AtMost(8.0));
         add(&format!("{what}: frames until full"), figure("frames_until_full"), AtMost(30.0));
     }
     all

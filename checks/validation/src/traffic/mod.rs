@@ -2,8 +2,13 @@
 
 mod cities;
 mod following;
+mod obstacles;
 mod sumo;
 mod track;
 
-pub const PAGES: &[(&str, crate::Section)] =
-    &[("following", following::page), ("flow", sumo::page), ("cities", cities::page)];
+pub const PAGES: &[(&str, crate::Section)] = &[
+    ("following", following::page),
+    ("flow", sumo::page),
+    ("cities", cities::page),
+    ("obstacles", obstacles::page),
+];

@@ -19,6 +19,10 @@ use crate::{Handle, LaneState, Wait, WaitCause};
 /// gap that it takes from those who give way to it.
 pub(super) const ASKING_SECONDS: f32 = 1.0;
 pub(super) const ASKING_M: f32 = 15.0;
+/// One that is faster than in town asks for a merge earlier, by this time at the difference in speed, so
+/// that it finds its place without braking for the line.
+pub(super) const TOWN_MPS: f32 = 14.0;
+pub(super) const MERGING_SECONDS: f32 = 6.0;
 /// One that gives way asks only from this near, and so slows as it comes.
 const GIVING_WAY_M: f32 = 15.0;
 /// The longest that a far vehicle, and a near one, goes without looking at a red light, which the host
@@ -34,8 +38,6 @@ const HOLD_SECONDS: f32 = 1.2;
 const BODY_PATIENCE_SECONDS: f32 = 3.0;
 /// One that has waited this long books the room that it lacks.
 const STARVING_SECONDS: f32 = 30.0;
-/// It keeps others back for this long in each of that.
-const INSISTING_SECONDS: [f32; 2] = [24.0, 30.0];
 /// One that has waited through a red light tries other ways after this much of the green.
 const GREEN_PATIENCE_SECONDS: f32 = 9.0;
 /// A green light is looked at again after this at the latest, in case the settings have changed.
@@ -44,6 +46,12 @@ const MAX_GREEN_SECONDS: f32 = 2.0;
 /// How far ahead of its nose a vehicle wants to hold.
 #[inline]
 pub(super) fn asking_m(speed_mps: f32) -> f32 {
+    junction_asking_m(speed_mps) + (speed_mps - TOWN_MPS).max(0.0) * MERGING_SECONDS
+}
+
+/// From how far it may ask for a junction that is no merge.
+#[inline]
+fn junction_asking_m(speed_mps: f32) -> f32 {
     stopping_m(speed_mps) + speed_mps * ASKING_SECONDS + ASKING_M
 }
 
@@ -111,12 +119,12 @@ impl Vehicle<'_> {
     }
 
     /// Whether it keeps others back although those in its way are standing, as in a queue that is never
-    /// clear of it. It does so by spells, in case they wait for one whom it keeps back.
+    /// clear of it. It does not if they may be waiting for one whom it keeps back.
     fn insists(&self, refusal: &Refusal) -> bool {
         refusal.wait.cause == WaitCause::RightOfWay
             && refusal.blocker != VehicleId::NONE
             && self.is_starving()
-            && self.driver.stood_seconds % INSISTING_SECONDS[1] < INSISTING_SECONDS[0]
+            && !self.lookout.waits_for_a_turn(refusal.blocker)
     }
 
     fn is_starving(&self) -> bool {
@@ -183,7 +191,11 @@ impl Vehicle<'_> {
         if !signals::is_green(context, junctions, gate.signal) {
             return Err(WaitCause::Signal.into());
         }
-        let max_m = if gate.must_slow() { GIVING_WAY_M } else { asking_m(self.speed_mps) };
+        let max_m = match gate {
+            Gate { merges: 1.., .. } => asking_m(self.speed_mps),
+            Gate { gives_way: 1.., .. } => GIVING_WAY_M,
+            _ => junction_asking_m(self.speed_mps),
+        };
         if driver.is_before_line()
             || driver.granted_m - driver.nose_m() > max_m
             || driver.halt_m + driver.half_length_m < driver.granted_m

@@ -1,13 +1,15 @@
 //! When a standing driver asks for a manoeuvre, and how drivers keep off the ground of another's.
 
 use glam::DVec3;
-use throng_layouts::RowBlock;
+use throng_layouts::{Location, RowBlock};
 
 use super::errands::Dealings;
 use super::review::PERSON_GAP_M;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
 use crate::movement::Lookout;
+use crate::movement::walking::MIN_ACTIVITY_SECONDS;
 use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
+use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::Slot;
 use crate::{Activity, WaitCause};
 
@@ -90,6 +92,13 @@ impl Vehicle<'_> {
             }
         }
     }
+}
+
+/// Whether a vehicle on a lane has shown its activity for long enough.
+pub(crate) fn may_change_activity(stubs: &Stubs, at: Location) -> bool {
+    let slot = stubs.slot_at(at).1;
+    stubs.drivers[slot.block()].activity_seconds[slot.row()] >= MIN_ACTIVITY_SECONDS
+        && stubs.activity(at) == Activity::Waiting
 }
 
 /// Whether the vehicle in a slot is too fast to stop short of a manoeuvre's ground.

@@ -21,6 +21,9 @@ const LAG_SECONDS: f32 = 0.5;
 const MAX_LANES_TO_LIGHT: u8 = 4;
 const SHORT_LANE_M: f32 = 25.0;
 
+/// One that has stood this long goes at any moment of the green, or a far signal could hold it for ever.
+const PATIENCE_SECONDS: f32 = 100.0;
+
 /// How far ahead of its nose a stop line must be. One that moves stops short of it.
 fn firm_stop_m(speed_mps: f32) -> f32 {
     let gap_m = if speed_mps > 0.0 { LINE_GAP_M + THERE_M } else { 0.0 };
@@ -61,7 +64,8 @@ impl Vehicle<'_> {
             leg.start_m > self.driver.nose_m() && context.city.rule(leg.lane).signal == signal
         };
         signals::go_seconds(context, junctions, signal, || {
-            legs.find(is_governed).map_or(0.0, |leg| self.way_seconds(leg))
+            let is_patient = |_: &&Leg| driver.stood_seconds < PATIENCE_SECONDS;
+            legs.find(is_governed).filter(is_patient).map_or(0.0, |leg| self.way_seconds(leg))
         })
     }
 

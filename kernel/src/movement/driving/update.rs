@@ -9,7 +9,7 @@ use throng_layouts::{
     Floats, Ints, Isa, Mask, Pass, ROWS, RowBlock, Vec2s, prefetch, row_block, set_bits,
 };
 
-use super::ask::{ASKING_M, ASKING_SECONDS, Errand};
+use super::ask::{ASKING_M, ASKING_SECONDS, Errand, MERGING_SECONDS, TOWN_MPS};
 use super::attend::{Findings, Situation};
 use super::bends::MAX_YAW;
 use super::escape::{FIRST_THOUGHT_SECONDS, RESERVED_AHEAD_M};
@@ -24,6 +24,7 @@ use crate::movement::junctions::merge::{SLACK_PER_M, SLACK_SECONDS};
 use crate::movement::motion::proposal::{Choices, Extremes, Proposal, turn_of};
 use crate::movement::motion::{Job, interval_seconds, prefetch_ahead};
 use crate::movement::routes::Routes;
+use crate::movement::walking::MIN_ACTIVITY_SECONDS;
 use crate::state::junctions::Turn;
 use crate::state::stubs::course::{Block, Way, numbers};
 use crate::state::stubs::driver::{Cause, DriverFlags, Drivers, FAR_M};
@@ -51,8 +52,7 @@ const FLOWING_SHARE: f32 = 0.8;
 /// In the tightest bend, a far one then strays from its line by 5 cm.
 const NEAR_AIM_M: f32 = 0.5;
 const FAR_AIM_M: f32 = 1.5;
-/// An activity lasts at least this long, unless the vehicle brakes harder than that.
-const MIN_ACTIVITY_SECONDS: f32 = 0.5;
+/// Braking harder than this ends any activity at once.
 const EMERGENCY_MPS2: f32 = 4.5;
 /// No driver of a tile looks further than this from its middle.
 const TILE_SIGHT_M: f32 = 500.0;
@@ -265,7 +265,9 @@ impl Update<'_> {
             let stopping_m = stopping_m(speed_mps);
             let is_wary =
                 Floats::load(&drivers.wary_m, at).lt(nose_m + stopping_m + PEOPLE_AHEAD_M);
-            let asks = (granted_m - nose_m).lt(stopping_m + speed_mps * ASKING_SECONDS + ASKING_M)
+            let asking_m = (stopping_m + speed_mps * ASKING_SECONDS + ASKING_M)
+                + (speed_mps - TOWN_MPS).max(0.0) * MERGING_SECONDS;
+            let asks = (granted_m - nose_m).lt(asking_m)
                 & ask_seconds.le(0.0)
                 & !(stands & resting_tail_m.lt(granted_m));
             let green_seconds =

@@ -4,7 +4,7 @@ use throng_layouts::RowBlock;
 
 use crate::movement::Lookout;
 use crate::state::stubs::course::Way;
-use crate::state::stubs::paths::VehicleId;
+use crate::state::stubs::paths::{Presence, VehicleId};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{Handle, Kind, Wait, WaitCause};
 
@@ -32,13 +32,23 @@ impl Lookout<'_> {
         std::iter::successors(first.some(), next).take(MAX_CYCLE).any(|id| id == other)
     }
 
-    /// Whether a vehicle waits, in the end, for a lane or a light that the host holds.
-    pub(super) fn waits_for_host(&self, vehicle: VehicleId) -> bool {
+    /// The vehicle at the head of the jam that one is in.
+    fn head_of(&self, vehicle: VehicleId) -> &Presence {
         let next = |&id: &VehicleId| self.stubs.paths.presence(id).blocker.some();
         let head = std::iter::successors(vehicle.some(), next).take(MAX_CYCLE).last();
-        let cause = self.stubs.paths.presence(head.unwrap_or(vehicle)).cause;
+        self.stubs.paths.presence(head.unwrap_or(vehicle))
+    }
+
+    /// Whether a vehicle waits, in the end, for a lane or a light that the host holds.
+    pub(super) fn waits_for_host(&self, vehicle: VehicleId) -> bool {
+        let cause = self.head_of(vehicle).cause;
         cause.is(WaitCause::HeldLane)
             || (cause.is(WaitCause::Signal) && self.junctions.are_lights_set)
+    }
+
+    /// Whether it waits, in the end, for somebody with an earlier turn.
+    pub(super) fn waits_for_a_turn(&self, vehicle: VehicleId) -> bool {
+        self.head_of(vehicle).cause.is(WaitCause::RightOfWay)
     }
 
     pub(super) fn is_moving_or_held(&self, stub: Handle) -> bool {

@@ -10,7 +10,7 @@ use crate::state::stubs::paths::{Leg, VehicleId};
 /// The gap that is taken: a distance, a time, and what it takes to match speeds at this braking.
 const GAP_M: f32 = 2.0;
 const GAP_SECONDS: f32 = 0.6;
-const MATCHING_MPS2: f32 = 1.2;
+const MATCHING_MPS2: f32 = 1.5;
 /// A follower opens its gap as it nears the joint. Until then it acts as if the gap were longer, by
 /// this for each metre that is left, and by at most that time.
 pub(crate) const SLACK_PER_M: f32 = 0.15;

@@ -7,6 +7,7 @@ use crate::city::rules::Stretch;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
 use crate::movement::junctions::signals;
+use crate::movement::walking::heading_of;
 use crate::state::junctions::manoeuvres::Mark;
 use crate::state::stubs::driver::is_bus;
 use crate::{Kind, LaneState};
@@ -22,8 +23,9 @@ const LINING_UP_M: f32 = 3.0;
 const CLEAR_AHEAD_M: f32 = 10.0;
 /// What it costs to take another lane than the one that was meant, as a distance.
 const DETOUR_M: f32 = 12.0;
-/// How far behind it, and how far to its side, a vehicle looks for a lane to turn into.
-const TURNING_M: Vec2 = Vec2::new(8.0, 11.0);
+/// The distances behind it at which a vehicle looks for a lane to turn into, and how far to its side.
+const TURNING_BEHIND_M: [f32; 3] = [1.0, 8.0, 16.0];
+const TURNING_ASIDE_M: f32 = 11.0;
 /// How far back it looks for a fork.
 const FORK_M: f32 = 22.0;
 
@@ -33,9 +35,16 @@ pub(super) struct Goal {
     /// In the site's frame.
     pub middle: Vec3,
     pub along: Vec2,
+    pub heading: u16,
     pub cost_m: f32,
     /// The first signal on the way there, as a lane's.
     pub signal: u32,
+}
+
+impl Goal {
+    pub fn new(mark: Mark, middle: Vec3, along: Vec2) -> Self {
+        Self { mark, middle, along, heading: heading_of(along), cost_m: 0.0, signal: 0 }
+    }
 }
 
 /// Finds the goals of one search.
@@ -87,16 +96,16 @@ impl<'a> Scout<'a> {
     /// Goals on a lane beside it that goes the other way, and on the other ways from a fork behind it.
     pub fn look_back(&mut self, from: Mark) {
         let (city, site) = (&*self.lookout.context.city, self.site);
-        let reach_m = TURNING_M.element_sum() + site.half_m.x;
+        let reach_m = TURNING_BEHIND_M[2] + TURNING_ASIDE_M;
         for (_, cell) in city.cells_within(site.origin.xy(), reach_m.into()) {
             for track in &cell.fragments.track[cell.fragments_of(Kind::Vehicle)] {
                 let ends = [0.0, 1.0].map(|along| site.local(cell, track.point(along, 0.0)));
-                for behind_m in [TURNING_M.x, 2.0 * TURNING_M.x] {
+                for behind_m in TURNING_BEHIND_M {
                     let share = (ends[0].x + behind_m) / (ends[0].x - ends[1].x);
                     let point = ends[0].lerp(ends[1], share);
                     if ends[0].x - ends[1].x > 0.7 * track.length_m
                         && (0.0..1.0).contains(&share)
-                        && point.y.abs() < TURNING_M.y
+                        && point.y.abs() < TURNING_ASIDE_M
                         && point.z.abs() < 3.0
                     {
                         let lane = LaneId::new(cell.id, track.lane.into());
@@ -260,7 +269,7 @@ impl<'a> Scout<'a> {
             && self.goals.len() < MAX_GOALS;
         if fits {
             let Branch { cost_m, signal, .. } = *branch;
-            self.goals.push(Goal { mark, middle, along, cost_m, signal });
+            self.goals.push(Goal { cost_m, signal, ..Goal::new(mark, middle, along) });
         }
         fits
     }

@@ -140,7 +140,8 @@ fn wait(
     {
         return false;
     }
-    let has_given_notice = manoeuvre.stood_seconds > NOTICE_SECONDS + dt;
+    let has_given_notice = manoeuvre.stood_seconds > NOTICE_SECONDS + dt
+        && driving::may_change_activity(lookout.stubs, at);
     manoeuvre.stood_seconds += dt;
     if has_given_notice && is_clear(&lookout, manoeuvre) && hosted.can_lead(&context.config.limits)
     {

@@ -21,6 +21,8 @@ use crate::{City, Kind};
 /// A driver who has found no way past for this long takes the street to be shut; later, if
 /// others about are waiting.
 const SHUT_SECONDS: [f32; 2] = [4.0, 30.0];
+/// It tries for this long to turn round before it starts to back out.
+const BACKING_SECONDS: f32 = 12.0;
 /// It reverses along its lane by at least this and at most that before it looks again.
 const BACKING_M: [f32; 2] = [4.0, 24.0];
 /// Bounds the lanes before an obstacle that are marked as leading only to it.
@@ -72,6 +74,7 @@ impl Planner {
         let Mark { lane, offset_m } = asker.from;
         let is_shut = asker.stood_seconds > SHUT_SECONDS[usize::from(is_busy || has_met_red)]
             || manoeuvres.is_obstructed(lane, offset_m);
+        let may_back_out = asker.index.is_some() || asker.stood_seconds > BACKING_SECONDS;
         let escape = match escape {
             Escape::Onward if is_shut => {
                 for (at, middle) in blocked.into_iter().flatten() {
@@ -82,7 +85,9 @@ impl Planner {
                 }
                 Escape::TurnRound
             }
-            Escape::TurnRound if manoeuvres.is_obstructed(lane, offset_m) => Escape::BackOut,
+            Escape::TurnRound if may_back_out && manoeuvres.is_obstructed(lane, offset_m) => {
+                Escape::BackOut
+            }
             _ => return,
         };
         manoeuvres.request(Request { stub, escape }, true);
@@ -173,7 +178,7 @@ fn back_out(scout: &Scout, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Opti
         path.push((middle, along));
         mark = behind;
         if scout.may_stand_at(mark) && path.len() as f32 * ARC_M > BACKING_M[0] {
-            end = Some((path.len(), Goal { mark, middle, along, cost_m: 0.0, signal: 0 }));
+            end = Some((path.len(), Goal::new(mark, middle, along)));
         }
     }
     let (len, goal) = end?;

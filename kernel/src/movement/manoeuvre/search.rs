@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::f32::consts::{FRAC_PI_2, TAU};
+use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{allocated_bytes, reserve_total};
@@ -26,10 +26,12 @@ const CURVE_M: std::ops::Range<f32> = 2.0..18.0;
 const MAX_ARCS: u8 = MAX_POSES as u8 - 26;
 /// Costs, as distances: of each metre in reverse, a change of gear, and a turn of the wheel.
 const REVERSING: f32 = 1.5;
-const GEAR_M: f32 = 3.0;
+const GEAR_M: f32 = 2.0;
 const STEERING_M: f32 = 0.15;
 /// Inflates the estimate of what is left, which spares most nodes.
 const GREED: f32 = 2.0;
+/// Weighs the arc that is left to turn, so that a vehicle turns round before it makes for its goal.
+const TURNING: f32 = 1.6;
 /// A search heads for the place this far before a goal.
 const APPROACH_M: f32 = 3.0;
 const MAX_NEAR: usize = 32;
@@ -170,11 +172,11 @@ impl Search {
 
     /// Queues a node with the goal that seems cheapest from it. Fails if there is no room, or no goal.
     fn push(&mut self, node: Node, goals: &[Goal], radius_m: f32) -> Option<()> {
-        let along = self.along(&node);
+        let heading = (usize::from(node.heading) * 65_536 / HEADINGS) as u16;
         let left_m = |goal: &Goal| {
-            node.middle.xy().distance(goal.middle.xy() - goal.along * APPROACH_M)
-                + along.distance(goal.along) * (0.5 * FRAC_PI_2 * radius_m)
-                + goal.cost_m
+            let turn = f32::from(goal.heading.wrapping_sub(heading) as i16) * (TAU / 65_536.0);
+            let way = goal.middle.xy() - goal.along * APPROACH_M - node.middle.xy();
+            way.extend(TURNING * turn * radius_m).length() + goal.cost_m
         };
         let (left_m, goal) =
             goals.iter().map(left_m).zip(0..).min_by(|a, b| a.0.total_cmp(&b.0))?;

@@ -1,0 +1,93 @@
+//! Traffic round what the player leaves in the street.
+
+use std::sync::Arc;
+
+use throng::City;
+use throng_audit::Fault;
+use throng_maps::CitySpec;
+
+use crate::film::Film;
+use crate::obstacle::{Obstacle, Trial};
+use crate::page::{Page, Result};
+
+const PLACES: usize = 3;
+const MINUTES: f64 = 5.0;
+/// Nobody should stand this much longer than the longest without the obstacle: one cycle of a signal
+/// with three groups.
+const CYCLE_SECONDS: f64 = 72.0;
+
+pub fn page(page: &mut Page) -> Result<()> {
+    let Some(path) = page.data("osm/newport.osm.pbf") else { return Ok(()) };
+    page.text("# Obstacles");
+    page.text(
+        "Each obstacle is left at three places near the busiest of a city, each with its own seed, for five \
+         minutes at noon. The same run without it gives the usual flow: the vehicles that come within 20 m \
+         and leave again. An observer above sees 200 m all round, so that no jam is removed. Stands include \
+         red lights. The real map is © OpenStreetMap contributors.",
+    );
+    let generated = Arc::new(throng_maps::generate(&CitySpec::default(), &mut |_| {})?.bake()?);
+    let real = Arc::new(throng_maps::open(path, &mut |_| {})?.bake()?);
+    for (name, city) in [("The generated city", &generated), ("Newport", &real)] {
+        page.text(&format!("## {name}"));
+        for obstacle in Obstacle::ALL {
+            measure(page, city, obstacle)?;
+        }
+    }
+    film(page, &generated)
+}
+
+fn measure(page: &mut Page, city: &Arc<City>, obstacle: Obstacle) -> Result<()> {
+    let (mut passed, mut stood, mut touches) = ([0; 2], [0.0_f64; 2], 0);
+    for (body, seed) in obstacle.places(city).into_iter().take(PLACES).zip(1..) {
+        for has_obstacle in [false, true] {
+            let outcome =
+                Trial { body, seed, minutes: MINUTES }.run(city, has_obstacle, |_| Ok(()))?;
+            let side = usize::from(has_obstacle);
+            passed[side] += outcome.passed;
+            stood[side] = stood[side].max(outcome.longest_stand_seconds);
+            touches += outcome.crashes + outcome.auditor.findings(Fault::VehiclesOverlap).count();
+        }
+    }
+    let (title, inf) = (obstacle.title(), f64::INFINITY);
+    if obstacle != Obstacle::Barricade {
+        let share = 100.0 * passed[1] as f64 / passed[0] as f64;
+        page.figure(&format!("{title}: flow, % of the usual {}", passed[0]), share, 0, 50.0..=inf);
+    }
+    let what = format!("{title}: longest stand, s (usually {:.0})", stood[0]);
+    page.figure(&what, stood[1], 0, -inf..=stood[0] + CYCLE_SECONDS);
+    page.figure(
+        &format!("{title}: vehicles that touch it or each other"),
+        touches as f64,
+        0,
+        0.0..=0.0,
+    );
+    Ok(())
+}
+
+/// Nine moments from when a vehicle first leaves its lane near a car across a junction.
+fn film(page: &mut Page, city: &Arc<City>) -> Result<()> {
+    const ACROSS_M: f32 = 50.0;
+    let places = Obstacle::CarAcrossJunction.places(city);
+    let body = *places.get(2).ok_or("the city has too few junctions")?;
+    let ([x, y, _], mut film, mut shots, mut next_seconds) =
+        (body.position, Film::default(), 0, None);
+    Trial { body, seed: 1, minutes: MINUTES }.run(city, true, |world| {
+        let is_manoeuvring = |stub: throng::Stub| {
+            let is_near = (stub.position[0] - x).hypot(stub.position[1] - y) < 20.0;
+            is_near && stub.kind == throng::Kind::Vehicle && stub.lane.is_none()
+        };
+        let seconds = world.frame().time_seconds();
+        if shots < 9
+            && next_seconds.map_or_else(|| world.stubs().any(is_manoeuvring), |at| seconds >= at)
+        {
+            film.shoot(world, [x, y], ACROSS_M)?;
+            film.add_body(&body, [x, y], ACROSS_M);
+            (shots, next_seconds) = (shots + 1, Some(seconds + 1.0));
+        }
+        Ok(())
+    })?;
+    page.text("## A manoeuvre");
+    film.save(
+        &page.picture("obstacle.png", "A car steers round another in a junction, a second apart"),
+    )
+}
