@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 use glam::Vec3Swizzles;
 use throng_layouts::RowBlock;
 
+use super::ask::TOWN_MPS;
 use super::errands::Dealings;
 use super::lane_change::CHANGE_SECONDS;
 use super::leader::Leader;
@@ -26,6 +27,8 @@ use crate::state::stubs::paths::{Claim, Leg};
 /// The least gap that a newcomer leaves at each bumper, and the time that a driver takes to see it.
 const MIN_GAP_M: f32 = 0.5;
 const REACTION_SECONDS: f32 = 0.25;
+/// The shares of its speed at which a newcomer to a fast road tries to start.
+const START_SHARES: [f32; 3] = [1.0, 0.8, 0.6];
 
 /// A vehicle that would be on a lane.
 pub(super) struct Newcomer {
@@ -124,7 +127,12 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
     };
     let bodies = context.view.bodies.near(placement.cell);
     let is_reserved = |manoeuvre: &Manoeuvre| manoeuvre.is_near(position, ahead_m);
-    newcomer.find_room(lookout).is_some()
+    // On a fast road, one that comes from nowhere must not have to start at a crawl.
+    let is_fast = source == Source::Nowhere && placement.speed_mps > TOWN_MPS;
+    let needed_m =
+        if is_fast { newcomer.gap_m(START_SHARES[2] * placement.speed_mps, 0.0) } else { f32::MIN };
+    let nose_m = placement.offset_m + newcomer.half_length_m;
+    newcomer.find_room(lookout).is_some_and(|room| room.granted_m - nose_m >= needed_m)
         && !lookout.junctions.manoeuvres.active.iter().any(is_reserved)
         && !lookout.contested(newcomer.lane, |other| other == Other::Footway).any(is_walked)
         && bodies.filter(|solid| source != Source::Loose(solid.stub)).all(|solid| {
@@ -139,7 +147,12 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
 pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
     let (lookout, mut newcomer) =
         (traffic.view().now(context), Newcomer::of(context, placement, placement.speed_mps));
-    let room = newcomer.find_room(&lookout).or_else(|| {
+    let tries = if placement.speed_mps > TOWN_MPS { START_SHARES.len() } else { 1 };
+    let room = START_SHARES[..tries].iter().find_map(|share| {
+        newcomer.speed_mps = share * placement.speed_mps;
+        newcomer.find_room(&lookout)
+    });
+    let room = room.or_else(|| {
         newcomer.speed_mps = 0.0;
         let room = newcomer.find_room(&lookout)?;
         let end_m = (room.granted_m - LINE_GAP_M)

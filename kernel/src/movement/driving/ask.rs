@@ -153,8 +153,8 @@ impl Vehicle<'_> {
             if self.go_seconds(plan.gate.signal, plan.legs().iter()) <= 0.0 {
                 return Err(WaitCause::Signal.into());
             }
-            if self.is_obstructed(plan, landing_m) {
-                return Err(WaitCause::Body.into());
+            if let Some(wait) = self.obstacle_on(plan, landing_m) {
+                return Err(Refusal { wait, ..wait.cause.into() });
             }
             self.lookout.check_room(self.driver, plan.legs(), [landing_m, plan.end_m])?;
             self.check_booking(plan, landing_m)?;

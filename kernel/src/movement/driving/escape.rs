@@ -4,14 +4,17 @@ use glam::DVec3;
 use throng_layouts::{Location, RowBlock};
 
 use super::errands::Dealings;
-use super::review::PERSON_GAP_M;
+use super::plan::Extension;
+use super::review::{BODY_GAP_M, MOVING_MPS, PERSON_GAP_M};
+use super::sweep::Sweep;
+use super::update::LINE_GAP_M;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
 use crate::movement::Lookout;
 use crate::movement::walking::MIN_ACTIVITY_SECONDS;
 use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
 use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::Slot;
-use crate::{Activity, WaitCause};
+use crate::{Activity, Wait, WaitCause};
 
 /// A driver first thinks of leaving its lane after standing this long: near an observer, and far off.
 pub(super) const FIRST_THOUGHT_SECONDS: [f32; 2] = [0.3, 8.0];
@@ -23,6 +26,12 @@ const CYCLE_SECONDS: f32 = 8.0;
 const JAM_SECONDS: f32 = 70.0;
 /// How far beyond its stopping distance a driver looks for reserved ground.
 pub(super) const RESERVED_AHEAD_M: f32 = 16.0;
+/// No driver of a tile looks further than this from its middle.
+pub(super) const TILE_SIGHT_M: f32 = 500.0;
+/// A vehicle this far past its stop line is taken to have crossed its junction.
+const JUNCTION_M: f32 = 35.0;
+/// Those who have waited this long have that long again to go before a manoeuvre.
+const TURN_SECONDS: f32 = 4.0;
 
 impl Vehicle<'_> {
     /// The manoeuvre that it would ask for, and whether an obstacle is the cause.
@@ -75,22 +84,61 @@ impl Vehicle<'_> {
         touches.map(|touch| touch.offset_m).min_by(f32::total_cmp)
     }
 
-    /// Halts short of the ground that others have reserved. If it is too late for that, it drives on,
-    /// and the other waits.
+    /// Whether it goes before a manoeuvre that has yet to start: it is crossing a junction, or it was
+    /// waiting already, so that the two streams take turns.
+    fn goes_before(&self, manoeuvre: &Manoeuvre) -> bool {
+        let is_crossing = (0.0..JUNCTION_M).contains(&(self.driver.nose_m() - self.driver.line_m));
+        let has_turn = manoeuvre.stood_seconds < TURN_SECONDS
+            && self.has_waited(manoeuvre.stood_seconds + TURN_SECONDS);
+        !manoeuvre.has(ManoeuvreFlags::UNDER_WAY) && (is_crossing || has_turn)
+    }
+
+    /// Halts short of the ground that others have reserved, at its stop line if it can. If it is too
+    /// late for that, it drives on, and the other waits.
     pub fn mind_manoeuvres(&mut self, position: DVec3) {
         let Lookout { stubs, junctions, .. } = self.lookout;
         let ahead_m = stopping_m(self.speed_mps) + RESERVED_AHEAD_M;
         let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
+        let line_m = self.driver.line_m - self.driver.half_length_m - LINE_GAP_M;
         for manoeuvre in &junctions.manoeuvres.active {
             if manoeuvre.stub != stubs.paths.presence(self.driver.id).stub
                 && manoeuvre.is_near(position, ahead_m + self.driver.half_length_m)
+                && !self.goes_before(manoeuvre)
                 && let Some(touch_m) = self.reaches_m(manoeuvre, ahead_m)
                 && (touch_m > soonest_m || manoeuvre.has(ManoeuvreFlags::UNDER_WAY))
             {
                 let halt_m = (touch_m - PERSON_GAP_M).max(soonest_m).min(touch_m);
+                let halt_m = if line_m >= soonest_m { halt_m.min(line_m) } else { halt_m };
                 self.halt(halt_m, WaitCause::RightOfWay, manoeuvre.stub);
             }
         }
+    }
+
+    /// What is on the way that it plans, or so soon after that it would have to wait on contested
+    /// ground: a body that stands, or ground that another has reserved.
+    pub fn obstacle_on(&self, plan: &Extension, landing_m: f32) -> Option<Wait> {
+        let Lookout { context, stubs, junctions, .. } = self.lookout;
+        let (driver, cell) = (&*self.driver, self.driver.details.lane.cell());
+        let (own, middle) = (stubs.paths.presence(driver.id), cell.origin().extend(0.0));
+        let bodies = (context.view.bodies.near(context.city.cell_index(cell)))
+            .filter(|solid| solid.velocity.length() <= MOVING_MPS)
+            .filter(|solid| !junctions.manoeuvres.includes(solid))
+            .map(|&solid| (solid, Wait::from(WaitCause::Body)));
+        let reserved = (junctions.manoeuvres.active.iter())
+            .filter(|it| it.stub != own.stub && it.is_near(middle, TILE_SIGHT_M / 2.0))
+            .flat_map(Manoeuvre::reserved)
+            .map(|solid| (solid, Wait::new(WaitCause::RightOfWay, solid.stub)));
+        let mut obstacles = bodies.chain(reserved).peekable();
+        obstacles.peek()?;
+        let mut path = *self.path();
+        for (leg, number) in plan.legs().iter().zip(0..) {
+            *path.leg_mut(own.end.wrapping_sub(1).wrapping_add(number)) = *leg;
+        }
+        let line = self.line().extended(&path, plan.legs().len() as u8 - 1);
+        let end_m = landing_m + BODY_GAP_M + 2.0 * driver.axle_m();
+        let way = [driver.granted_m, end_m.min(plan.end_m)].map(|m| m - driver.half_length_m);
+        let mut sweep = Sweep::new(line, driver, way);
+        obstacles.find(|(solid, _)| sweep.touch(solid, false).is_some()).map(|(_, wait)| wait)
     }
 }
 
@@ -101,17 +149,23 @@ pub(crate) fn may_change_activity(stubs: &Stubs, at: Location) -> bool {
         && stubs.activity(at) == Activity::Waiting
 }
 
-/// Whether the vehicle in a slot is too fast to stop short of a manoeuvre's ground.
+/// Whether the vehicle in a slot is about to drive on to a manoeuvre's ground: it is too fast to stop
+/// short, or it goes first.
 pub(crate) fn would_run_into(lookout: &Lookout, slot: Slot, manoeuvre: &Manoeuvre) -> bool {
     let mut driver = lookout.stubs.drivers[slot.block()].get(slot.row());
     let presence = lookout.stubs.paths.presence(driver.id);
     let speed_mps = presence.speed_at(lookout.time);
-    let way_m = braking_m(speed_mps, FIRM_BRAKING_MPS2);
+    if speed_mps == 0.0 && presence.acceleration_mps2 <= 0.0 {
+        return false;
+    }
     driver.offset_m = presence.offset_at(lookout.time);
-    let soonest_m = driver.offset_m + way_m;
+    let (offset_m, rest_m) = (driver.offset_m, driver.rest_m);
     let vehicle = Vehicle { lookout: *lookout, driver: &mut driver, speed_mps };
-    (speed_mps > 0.0 || presence.acceleration_mps2 > 0.0)
-        && vehicle.reaches_m(manoeuvre, way_m).is_some_and(|touch_m| touch_m <= soonest_m)
+    let mut way_m = braking_m(speed_mps, FIRM_BRAKING_MPS2);
+    if vehicle.goes_before(manoeuvre) {
+        way_m = way_m.max((rest_m - offset_m).min(stopping_m(speed_mps) + RESERVED_AHEAD_M));
+    }
+    vehicle.reaches_m(manoeuvre, way_m).is_some_and(|touch_m| touch_m <= offset_m + way_m)
 }
 
 impl Dealings<'_, '_> {

@@ -4,7 +4,6 @@
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
 use super::follow::HARDEST_BRAKING_MPS2;
-use super::plan::Extension;
 use super::sweep::Sweep;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
 use crate::city::rules::Other;
@@ -20,7 +19,7 @@ pub(super) const BODIES_AHEAD_M: f32 = 16.0;
 /// What it leaves before somebody, and before a stopped body, besides its wheelbase: room to
 /// steer round that.
 pub(super) const PERSON_GAP_M: f32 = 1.2;
-const BODY_GAP_M: f32 = 5.0;
+pub(super) const BODY_GAP_M: f32 = 5.0;
 /// Half the width of a person, and how far ahead drivers see people coming, besides the time to stop.
 const PERSON_M: f32 = 0.25;
 const FORESIGHT_SECONDS: f32 = 1.0;
@@ -151,29 +150,6 @@ impl<'a> Vehicle<'a> {
                 self.halt(halt_m, WaitCause::Body, Handle::NULL);
             }
         }
-    }
-
-    /// Whether a body stands on the way that it plans, or so soon after that it would have to wait on
-    /// contested ground.
-    pub fn is_obstructed(&self, plan: &Extension, landing_m: f32) -> bool {
-        let Lookout { context, stubs, junctions, .. } = self.lookout;
-        let (driver, cell) = (&*self.driver, self.driver.details.lane.cell());
-        let mut standing = (context.view.bodies.near(context.city.cell_index(cell)))
-            .filter(|solid| solid.velocity.length() <= MOVING_MPS)
-            .filter(|solid| !junctions.manoeuvres.includes(solid))
-            .peekable();
-        if standing.peek().is_none() {
-            return false;
-        }
-        let (mut path, last) = (*self.path(), stubs.paths.presence(driver.id).end.wrapping_sub(1));
-        for (leg, number) in plan.legs().iter().zip(0..) {
-            *path.leg_mut(last.wrapping_add(number)) = *leg;
-        }
-        let line = self.line().extended(&path, plan.legs().len() as u8 - 1);
-        let end_m = landing_m + BODY_GAP_M + 2.0 * driver.axle_m();
-        let way = [driver.granted_m, end_m.min(plan.end_m)].map(|m| m - driver.half_length_m);
-        let mut sweep = Sweep::new(line, driver, way);
-        standing.any(|solid| sweep.touch(solid, false).is_some())
     }
 
     /// Keeps clear of vehicles from the lanes beside its path that are on it.

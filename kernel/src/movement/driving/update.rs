@@ -12,7 +12,7 @@ use throng_layouts::{
 use super::ask::{ASKING_M, ASKING_SECONDS, Errand, MERGING_SECONDS, TOWN_MPS};
 use super::attend::{Findings, Situation};
 use super::bends::MAX_YAW;
-use super::escape::{FIRST_THOUGHT_SECONDS, RESERVED_AHEAD_M};
+use super::escape::{FIRST_THOUGHT_SECONDS, RESERVED_AHEAD_M, TILE_SIGHT_M};
 use super::follow::{Drive, Outlook, THERE_M, follow};
 use super::leader::Leader;
 use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M};
@@ -54,8 +54,6 @@ const NEAR_AIM_M: f32 = 0.5;
 const FAR_AIM_M: f32 = 1.5;
 /// Braking harder than this ends any activity at once.
 const EMERGENCY_MPS2: f32 = 4.5;
-/// No driver of a tile looks further than this from its middle.
-const TILE_SIGHT_M: f32 = 500.0;
 /// The flags that call for scalar code at every update.
 const NEEDS_ATTENTION: DriverFlags = DriverFlags::NEW_GROUND
     .union(DriverFlags::NEW_LEADER)

@@ -143,8 +143,8 @@ fn wait(
     let has_given_notice = manoeuvre.stood_seconds > NOTICE_SECONDS + dt
         && driving::may_change_activity(lookout.stubs, at);
     manoeuvre.stood_seconds += dt;
-    if has_given_notice && is_clear(&lookout, manoeuvre) && hosted.can_lead(&context.config.limits)
-    {
+    let ground = if has_given_notice { ground_of(&lookout, manoeuvre) } else { Ground::Crossed };
+    if ground == Ground::Clear && hosted.can_lead(&context.config.limits) {
         traffic.stubs.stop(at, context.clock.now());
         place::leave(context, traffic, Kind::Vehicle, at.row());
         hosted::take_up(context, traffic.stubs, hosted, manoeuvre.stub);
@@ -152,24 +152,39 @@ fn wait(
         manoeuvre.flags |= ManoeuvreFlags::UNDER_WAY.bits();
         manoeuvre.stood_seconds = 0.0;
     }
-    true
+    ground != Ground::Taken
 }
 
-/// Whether no other vehicle is on a manoeuvre's path, or too fast to stop short of its ground.
-fn is_clear(lookout: &Lookout, manoeuvre: &Manoeuvre) -> bool {
+/// The state of a manoeuvre's ground, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ground {
+    Clear,
+    /// A vehicle is driving over it, or is about to.
+    Crossed,
+    /// A vehicle stands on it.
+    Taken,
+}
+
+fn ground_of(lookout: &Lookout, manoeuvre: &Manoeuvre) -> Ground {
     let (origin, reach_m) = (DVec3::from(manoeuvre.origin), manoeuvre.radius_m + TRAFFIC_M);
-    lookout.stubs.slots_around(lookout.context, Kind::Vehicle, origin, reach_m).all(|(slot, _)| {
+    let vehicles = lookout.stubs.slots_around(lookout.context, Kind::Vehicle, origin, reach_m);
+    let states = vehicles.map(|(slot, _)| {
         let solid = solid_in(lookout, slot);
         let is_touched = |pose| {
             let own = manoeuvre.solid_at(pose);
             solid.is_level_with(own.position.z as f32)
                 && Shape::of(&own, origin).gap_m(&Shape::of(&solid, origin)) < 0.0
         };
-        solid.stub == manoeuvre.stub
-            || !(driving::would_run_into(lookout, slot, manoeuvre)
-                || (manoeuvre.is_near(solid.position, solid.half_m.element_sum())
-                    && manoeuvre.poses().iter().any(is_touched)))
-    })
+        let is_on_path = manoeuvre.is_near(solid.position, solid.half_m.element_sum())
+            && manoeuvre.poses().iter().any(is_touched);
+        match is_on_path {
+            _ if solid.stub == manoeuvre.stub => Ground::Clear,
+            true if solid.velocity == Vec2::ZERO => Ground::Taken,
+            false if !driving::would_run_into(lookout, slot, manoeuvre) => Ground::Clear,
+            _ => Ground::Crossed,
+        }
+    });
+    states.max().unwrap_or(Ground::Clear)
 }
 
 /// Moves a vehicle along its path, and puts it on its lane at the end. Gives whether the manoeuvre
