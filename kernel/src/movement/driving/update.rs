@@ -13,7 +13,7 @@ use super::ask::{ASKING_M, ASKING_SECONDS, Errand, MERGING_SECONDS, TOWN_MPS};
 use super::attend::{Findings, Situation};
 use super::bends::MAX_YAW;
 use super::escape::{FIRST_THOUGHT_SECONDS, RESERVED_AHEAD_M, TILE_SIGHT_M};
-use super::follow::{Drive, Outlook, THERE_M, follow};
+use super::follow::{Drive, HARDEST_BRAKING_MPS2, Outlook, THERE_M, follow};
 use super::leader::Leader;
 use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M};
 use super::{BUMPER_M, FIRM_BRAKING_MPS2, SLOWING_MPS2, Vehicle};
@@ -368,12 +368,18 @@ impl Update<'_> {
         let (end_m, halt_m) =
             (Floats::load(&drivers.granted_m, at) - half_m, Floats::load(&drivers.halt_m, at));
         let stop_m = halt_m.min(end_m - LINE_GAP_M);
+        // Until two have merged they may be nearly abreast, and the follower counts on the way that its
+        // leader would make even if it braked.
+        let (joint_m, leader_mps) = (
+            Floats::load(&drivers.joint_m, at) - offset_m,
+            Floats::load(&sightings.leader_mps, at),
+        );
+        let sure_m = (leader_mps - 0.5 * HARDEST_BRAKING_MPS2 * seconds).max(0.0) * seconds;
+        let leader_m = leader_m + joint_m.gt(0.0).select(sure_m, 0.0);
         let behind_m = leader_m.min(moving_m + moving_mps * seconds) - half_m - BUMPER_M;
         let briskness = driving.variety * Floats::load(&drivers.temper, at);
         let speed_mps = Floats::load(&choices.speed_mps, at);
-        let slack_m = (SLACK_PER_M * (Floats::load(&drivers.joint_m, at) - offset_m))
-            .min(speed_mps * SLACK_SECONDS)
-            .max(0.0);
+        let slack_m = (SLACK_PER_M * joint_m).min(speed_mps * SLACK_SECONDS).max(0.0);
         let outlook = Outlook {
             speed_mps,
             free_mps: (free_mps * block.paces(at).min(MAX_PACE)).max(0.1),
@@ -382,7 +388,7 @@ impl Update<'_> {
                 * half_m.gt(LARGEST_M[0][0] / 2.0).select(BUS_ACCELERATION, 1.0),
             headway_seconds: driving.headway_seconds * (1.0 - briskness),
             gap_m: tail_m - offset_m - half_m + follows_body.select(0.0, slack_m),
-            leader_mps: follows_body.select(moving_mps, Floats::load(&sightings.leader_mps, at)),
+            leader_mps: follows_body.select(moving_mps, leader_mps),
             slow_m: Floats::load(&drivers.slow_m, at) - offset_m,
             slow_mps: Floats::load(&drivers.slow_mps, at),
             stop_m: Mask::from_bits(self.held >> at).select(0.0, stop_m - offset_m),
