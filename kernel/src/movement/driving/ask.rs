@@ -75,8 +75,8 @@ pub(super) enum Answer {
     Granted(Extension, Turn),
     /// It may soon, and should keep those with later turns off this way meanwhile.
     Waits(Extension, Turn),
-    /// It has long waited for room on this lane, and should book the next that comes.
-    Starves(LaneId),
+    /// It has long waited for room on this way, and should book the next that comes.
+    Starves(Extension),
     Refused,
 }
 
@@ -109,11 +109,9 @@ impl Vehicle<'_> {
         let Err(refusal) = self.check(&plan, turn) else { return Answer::Granted(plan, turn) };
         self.try_later(errand, plan.gate, refusal);
         self.driver.details.hold.turn = turn;
-        match plan.landing_lane() {
+        match refusal.wait.cause {
             _ if refusal.is_passing || self.insists(&refusal) => Answer::Waits(plan, turn),
-            Some(lane) if refusal.wait.cause == WaitCause::NoRoom && self.is_starving() => {
-                Answer::Starves(lane)
-            }
+            WaitCause::NoRoom if self.is_starving() => Answer::Starves(plan),
             _ => Answer::Refused,
         }
     }
@@ -170,9 +168,9 @@ impl Vehicle<'_> {
         let (Lookout { context, stubs, junctions, .. }, driver) = (self.lookout, &*self.driver);
         let now = Turn::now(&context.clock);
         let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
-        let booking = plan.landing_lane().and_then(|lane| junctions.bookings.of(lane, now));
-        let Some(booking) =
-            booking.filter(|it| it.vehicle != driver.id && it.turn.is_before(since))
+        let mut bookings =
+            plan.legs()[1..].iter().filter_map(|it| junctions.bookings.of(it.lane, now));
+        let Some(booking) = bookings.find(|it| it.vehicle != driver.id && it.turn.is_before(since))
         else {
             return Ok(());
         };

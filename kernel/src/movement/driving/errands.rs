@@ -267,10 +267,12 @@ impl<'a, 'b> Dealings<'a, 'b> {
             }
             match self.vehicle().ask(errand) {
                 Answer::Refused => return,
-                Answer::Starves(lane) => {
+                Answer::Starves(plan) => {
                     let Driver { id, half_length_m, waiting_since, .. } = self.driver;
                     let vehicle = (id, 2.0 * half_length_m);
-                    self.traffic.junctions.bookings.book(lane, vehicle, waiting_since, now);
+                    for leg in &plan.legs()[1..] {
+                        self.traffic.junctions.bookings.book(leg.lane, vehicle, waiting_since, now);
+                    }
                     self.driver.details.has_booked = 1;
                     return;
                 }

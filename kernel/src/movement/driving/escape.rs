@@ -29,7 +29,7 @@ pub(super) const RESERVED_AHEAD_M: f32 = 16.0;
 /// No driver of a tile looks further than this from its middle.
 pub(super) const TILE_SIGHT_M: f32 = 500.0;
 /// A vehicle this far past its stop line is taken to have crossed its junction.
-const JUNCTION_M: f32 = 35.0;
+const JUNCTION_M: f32 = 32.0;
 /// Those who have waited this long have that long again to go before a manoeuvre.
 const TURN_SECONDS: f32 = 4.0;
 
@@ -135,7 +135,9 @@ impl Vehicle<'_> {
             *path.leg_mut(own.end.wrapping_sub(1).wrapping_add(number)) = *leg;
         }
         let line = self.line().extended(&path, plan.legs().len() as u8 - 1);
-        let end_m = landing_m + BODY_GAP_M + 2.0 * driver.axle_m();
+        // What is further on, it must drive up to before it can find a way round.
+        let end_m =
+            (landing_m + BODY_GAP_M + 2.0 * driver.axle_m()).min(driver.granted_m + JUNCTION_M);
         let way = [driver.granted_m, end_m.min(plan.end_m)].map(|m| m - driver.half_length_m);
         let mut sweep = Sweep::new(line, driver, way);
         obstacles.find(|(solid, _)| sweep.touch(solid, false).is_some()).map(|(_, wait)| wait)

@@ -64,7 +64,7 @@ impl Vehicle<'_> {
             leg.start_m > self.driver.nose_m() && context.city.rule(leg.lane).signal == signal
         };
         signals::go_seconds(context, junctions, signal, || {
-            let is_patient = |_: &&Leg| driver.stood_seconds < PATIENCE_SECONDS;
+            let is_patient = |_: &&Leg| self.driver.stood_seconds < PATIENCE_SECONDS;
             legs.find(is_governed).filter(is_patient).map_or(0.0, |leg| self.way_seconds(leg))
         })
     }

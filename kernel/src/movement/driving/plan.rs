@@ -40,12 +40,6 @@ impl Extension {
     pub fn legs(&self) -> &[Leg] {
         &self.legs[..self.count]
     }
-
-    /// The lane on which it could first stand again.
-    pub fn landing_lane(&self) -> Option<LaneId> {
-        let landing_m = self.landing_m?;
-        self.legs().iter().rfind(|leg| leg.start_m < landing_m).map(|leg| leg.lane)
-    }
 }
 
 /// The lane that the vehicle at a place would take after `lane`, if it is on a lane itself.

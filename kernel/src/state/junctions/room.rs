@@ -13,7 +13,7 @@ use crate::city::LaneId;
 use crate::state::stubs::paths::VehicleId;
 use crate::state::validate::is_ascending;
 
-const MAX_BOOKINGS: usize = 1024;
+const MAX_BOOKINGS: usize = 2048;
 /// A booking outlasts a red light, during which it is not renewed.
 const BOOKING_SECONDS: f32 = 45.0;
 
