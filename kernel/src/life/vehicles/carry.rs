@@ -1,5 +1,5 @@
 //! Moves riders with their vehicles, and lets go of those whose ride is over. One who sits in a vehicle
-//! far from every observer is given a course once a round, and costs nothing in between.
+//! that is far off or unseen is given a course once a round, and costs nothing in between.
 
 use glam::{DVec3, Vec2, Vec3};
 use throng_layouts::Location;
@@ -27,7 +27,7 @@ const JUMP_MPS: f32 = 300.0;
 /// How far off a footway may be for anybody to get out.
 const FOOTWAY_M: f64 = 200.0;
 /// Further from every observer, it cannot be seen that a rider is a hand's width off its seat. Those
-/// in a real vehicle never are.
+/// seen in a real vehicle are always exact.
 const COASTING_M: f32 = 30.0;
 /// With longer steps, coasting saves little and strays far.
 const MAX_COASTING_STEP_SECONDS: f32 = 0.06;
@@ -82,10 +82,13 @@ fn carry(
     let is_far = |it: &Record| it.distance_m > COASTING_M && it.vehicle.level < VehicleLevel::Real;
     // The host may move any other vehicle by a jump.
     let is_plain = |row: usize| stubs.standing(Kind::Vehicle.at(row)).is_expendable();
+    let is_unseen = |row: usize| {
+        context.view.departure(&stubs.spot(context, Kind::Vehicle, row)) == Passage::Instant(None)
+    };
     let may_coast = rider.stage == Stage::Seated
         && (f32::MIN_POSITIVE..MAX_COASTING_STEP_SECONDS).contains(&context.clock.dt())
-        && record.is_some_and(is_far)
-        && vehicle.is_some_and(is_plain);
+        && vehicle
+            .is_some_and(|row| is_plain(row) && (record.is_some_and(is_far) || is_unseen(row)));
 
     let is_out =
         vehicle.is_some_and(|vehicle| ride(context, stubs, rider, (row, vehicle), may_coast));

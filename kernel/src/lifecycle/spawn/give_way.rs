@@ -31,13 +31,22 @@ impl Entrance<'_> {
         let (columns, origin) = (tiles.block(block), tiles.headers[block].id.coarse_origin());
         let (mut seen, mut len) = ([(Slot::NONE, Vec2::ZERO); ROWS], 0);
         let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
-        for slot in tiles.slots_of(block) {
-            let point: Vec3 = origin.extend(0.0) + columns.point(slot.row(), context.clock.now());
-            let fade = columns.courses.fade[slot.row()];
-            let is_hidden = fade.is_out() && fade.is_over(context.clock.beat());
-            if !is_hidden && foresight::may_be_seen(context, home, point) {
-                (seen[len], len) = ((slot, point.xy()), len + 1);
-                (low, high) = (low.min(point.xy()), high.max(point.xy()));
+        let (mut points, mut rows) = ([Vec3::ZERO; ROWS], 0_u64);
+        let points = &mut points[..tiles.headers[block].len.into()];
+        for (row, point) in points.iter_mut().enumerate() {
+            *point = origin.extend(0.0) + columns.point(row, context.clock.now());
+        }
+        for (_, watcher) in context.view.ranging_in(home) {
+            let may_see = foresight::may_see(context, watcher);
+            for (row, &point) in points.iter().enumerate() {
+                rows |= u64::from(may_see(point)) << row;
+            }
+        }
+        for row in set_bits(rows) {
+            let (point, fade) = (points[row].xy(), columns.courses.fade[row]);
+            if !(fade.is_out() && fade.is_over(context.clock.beat())) {
+                (seen[len], len) = ((Slot::new(block, row), point), len + 1);
+                (low, high) = (low.min(point), high.max(point));
             }
         }
         if len == 0 {

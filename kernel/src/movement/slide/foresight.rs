@@ -46,18 +46,26 @@ pub(crate) fn reach_m(context: &Context) -> f32 {
     2.0 * context.city.top_speed_mps * horizon_seconds(context) + LARGEST_M[1][0]
 }
 
-/// Whether an observer may see a vehicle at a point of a cell within the horizon.
+/// A test of whether an observer may see a vehicle at a point within the horizon.
 #[inline]
-pub(crate) fn may_be_seen(context: &Context, cell: usize, point: Vec3) -> bool {
+pub(crate) fn may_see<'a>(
+    context: &Context,
+    watcher: &'a Watcher,
+) -> impl Fn(Vec3) -> bool + use<'a> {
     let seconds = horizon_seconds(context);
-    let may_see = |(_, watcher): (usize, &Watcher)| {
-        let way_m = watcher.reach.vehicles.closing_mps * seconds + LARGEST_M[1][0];
+    let way_m = watcher.reach.vehicles.closing_mps * seconds + LARGEST_M[1][0];
+    let sweeps = watcher.sight.sweeps(&watcher.last_sight, seconds / context.clock.dt());
+    move |point| {
         let distance_m = watcher.level_distance_squared(point).sqrt();
         distance_m < watcher.observer.view_m + way_m
-            && (watcher.sight.sees(point, way_m + VIEW_SLACK * distance_m)
-                || watcher.sight.sweeps(&watcher.last_sight, seconds / context.clock.dt()))
-    };
-    context.view.ranging_in(cell).any(may_see)
+            && (sweeps || watcher.sight.sees(point, way_m + VIEW_SLACK * distance_m))
+    }
+}
+
+/// The same for any observer that a cell concerns.
+#[inline]
+pub(crate) fn may_be_seen(context: &Context, cell: usize, point: Vec3) -> bool {
+    context.view.ranging_in(cell).any(|(_, watcher)| may_see(context, watcher)(point))
 }
 
 /// Whether a vehicle dot that is about to be made would touch a stub in view, other than the one in
