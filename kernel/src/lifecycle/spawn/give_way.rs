@@ -122,6 +122,8 @@ impl Entrance<'_> {
         if lift(context, self.traffic.streets, self.dots, self.report, (&mut dot, spot), passage) {
             self.report.stats.dots_lifted.stalled += 1;
             self.dots.set(address, &dot);
+            // Without this the dead band would let the loss stand, and thin the traffic at the border.
+            self.traffic.streets.cells[spot.cell].accounts[Kind::Vehicle].unsettle();
         }
         matches!(passage, Passage::Instant(_))
     }
