@@ -36,8 +36,10 @@ const PEOPLE_RETRY_SECONDS: f32 = 0.6;
 const HOLD_SECONDS: f32 = 1.2;
 /// How long a vehicle waits to get round an obstacle in a junction before it tries other ways.
 const BODY_PATIENCE_SECONDS: f32 = 3.0;
-/// One that has waited this long books the room that it lacks.
-const STARVING_SECONDS: f32 = 30.0;
+/// One that has stood this long books the room that it lacks.
+const STARVING_SECONDS: f32 = 20.0;
+/// From then on its turn comes forward by this many seconds each second.
+const CATCHING_UP: f32 = 8.0;
 /// One that has waited through a red light tries other ways after this much of the green.
 const GREEN_PATIENCE_SECONDS: f32 = 9.0;
 /// A green light is looked at again after this at the latest, in case the settings have changed.
@@ -104,6 +106,8 @@ impl Vehicle<'_> {
         };
         let (now, driver) = (Turn::now(&self.lookout.context.clock), &*self.driver);
         let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
+        // Time in a queue counts towards a turn, so one that has stood at its head for long must catch up.
+        let since = since.plus(-CATCHING_UP * (driver.stood_seconds - STARVING_SECONDS).max(0.0));
         let lead_seconds = if plan.gate.must_slow() { 0.0 } else { LEAD_SECONDS };
         let turn = since.plus(-lead_seconds).of_bus(driver.is_bus());
         let Err(refusal) = self.check(&plan, turn) else { return Answer::Granted(plan, turn) };
@@ -126,7 +130,7 @@ impl Vehicle<'_> {
     }
 
     fn is_starving(&self) -> bool {
-        self.speed_mps == 0.0 && self.has_waited(STARVING_SECONDS)
+        self.driver.stood_seconds > STARVING_SECONDS
     }
 
     fn is_still_held(&self) -> bool {
@@ -167,7 +171,7 @@ impl Vehicle<'_> {
     fn check_booking(&self, plan: &Extension, landing_m: f32) -> Result<(), Refusal> {
         let (Lookout { context, stubs, junctions, .. }, driver) = (self.lookout, &*self.driver);
         let now = Turn::now(&context.clock);
-        let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
+        let since = now.plus(-driver.stood_seconds);
         let mut bookings =
             plan.legs()[1..].iter().filter_map(|it| junctions.bookings.of(it.lane, now));
         let Some(booking) = bookings.find(|it| it.vehicle != driver.id && it.turn.is_before(since))

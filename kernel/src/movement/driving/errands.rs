@@ -268,10 +268,10 @@ impl<'a, 'b> Dealings<'a, 'b> {
             match self.vehicle().ask(errand) {
                 Answer::Refused => return,
                 Answer::Starves(plan) => {
-                    let Driver { id, half_length_m, waiting_since, .. } = self.driver;
-                    let vehicle = (id, 2.0 * half_length_m);
+                    let Driver { id, half_length_m, stood_seconds, .. } = self.driver;
+                    let (vehicle, since) = ((id, 2.0 * half_length_m), now.plus(-stood_seconds));
                     for leg in &plan.legs()[1..] {
-                        self.traffic.junctions.bookings.book(leg.lane, vehicle, waiting_since, now);
+                        self.traffic.junctions.bookings.book(leg.lane, vehicle, since, now);
                     }
                     self.driver.details.has_booked = 1;
                     return;

@@ -26,8 +26,9 @@ const DETOUR_M: f32 = 12.0;
 /// The distances behind it at which a vehicle looks for a lane to turn into, and how far to its side.
 const TURNING_BEHIND_M: [f32; 3] = [1.0, 8.0, 16.0];
 const TURNING_ASIDE_M: f32 = 11.0;
-/// How far back it looks for a fork.
+/// How far back it looks for a fork to steer into, and for one to back out to.
 const FORK_M: f32 = 22.0;
+const MAX_BACKING_M: f32 = 200.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Goal {
@@ -236,6 +237,19 @@ impl<'a> Scout<'a> {
         let is_only = |&it: &LaneId| city.lane_row(lane).previous_count == 1 && self.is_open(it);
         let lane = city.previous_lanes(lane).find(is_only)?;
         Some(Mark { lane, offset_m: (offset_m - way_m + city.lane_row(lane).length_m).max(0.0) })
+    }
+
+    /// Whether backing out from a place would soon bring the vehicle to a junction.
+    pub fn has_junction_behind(&self, mark: Mark) -> bool {
+        let city = &*self.lookout.context.city;
+        let way = std::iter::successors(Some(mark), |&mark| self.behind(mark, STRIDE_M));
+        way.take((MAX_BACKING_M / STRIDE_M) as usize).any(|Mark { lane, offset_m }| {
+            let is_fork =
+                |before: LaneId| self.is_open(before) && city.next_lanes(before).len() > 1;
+            offset_m < STRIDE_M
+                && (city.lane_row(lane).previous_count > 1
+                    || city.previous_lanes(lane).any(is_fork))
+        })
     }
 
     /// Whether the vehicle would be wholly on a road at a place, and in no other lane's way.

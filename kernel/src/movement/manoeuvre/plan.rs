@@ -56,11 +56,14 @@ impl Planner {
             Escape::PastBus | Escape::Onward => scout
                 .look_onward(asker.from, &|lane| driving::lane_after(&lookout, routes, at, lane)),
             Escape::TurnRound => scout.look_back(asker.from),
-            Escape::BackOut => goal = back_out(&scout, asker.from, &mut self.search.path),
+            Escape::BackOut if scout.has_junction_behind(asker.from) => {
+                goal = back_out(&scout, asker.from, &mut self.search.path)
+            }
+            Escape::BackOut => {}
         }
         let Scout { blocked, has_met_red, .. } = scout;
         if !self.goals.is_empty() {
-            self.site.map(&lookout);
+            self.site.map(&lookout, asker.stood_seconds);
             goal = self.search.run(&self.site, &self.goals);
         }
 

@@ -17,8 +17,10 @@ const SQUARE_M: f32 = 0.5;
 const CORNER: Vec2 = Vec2::new(-30.0, -40.0);
 /// All of the map is within this of the vehicle.
 pub(super) const REACH_M: f32 = 65.0;
-/// Wheels may be this far outside a lane, which also closes the gaps between connectors.
-const VERGE_M: f32 = 0.3;
+/// Wheels may be this far outside a lane, which also closes the gaps between connectors, and that far
+/// if the driver has stood so long that it will mount the kerb.
+const VERGE_M: [f32; 2] = [0.3, 1.0];
+const KERB_SECONDS: f32 = 20.0;
 /// A wheel's middle is this far inside the vehicle's side.
 const WHEEL_INSET_M: f32 = 0.15;
 /// Marks a square without road.
@@ -151,7 +153,8 @@ impl Site {
     }
 
     /// Maps the road, and adds the obstacles at its sides.
-    pub fn map(&mut self, &Lookout { context, stubs, time, .. }: &Lookout) {
+    pub fn map(&mut self, &Lookout { context, stubs, time, .. }: &Lookout, stood_seconds: f32) {
+        let verge_m = VERGE_M[usize::from(stood_seconds > KERB_SECONDS)];
         self.heights.fill(NO_ROAD);
         let aside = |position: DVec3, along: Vec2, half_m: Vec2, velocity: Vec2| Solid {
             stub: Handle::NULL,
@@ -163,7 +166,7 @@ impl Site {
         for (_, cell) in context.city.cells_within(self.origin.xy(), REACH_M.into()) {
             for track in &cell.fragments.track[cell.fragments_of(Kind::Vehicle)] {
                 let ends = [0.0, 1.0].map(|along| self.local(cell, track.point(along, 0.0)));
-                self.pave(ends, f32::from(track.width_dm) * 0.05 + VERGE_M);
+                self.pave(ends, f32::from(track.width_dm) * 0.05 + verge_m);
             }
             for strip in &cell.rules.strips {
                 let lane = usize::from(strip.lane);

@@ -23,7 +23,7 @@ pub(crate) struct Booking {
     lane: LaneId,
     pub vehicle: VehicleId,
     pub length_m: f32,
-    /// When it began to wait.
+    /// When it came to a stand.
     pub turn: Turn,
     until: Turn,
 }
