@@ -34,12 +34,16 @@ const RETRY_SECONDS: f32 = 0.35;
 const PEOPLE_RETRY_SECONDS: f32 = 0.6;
 /// A vehicle that waits plans again after this at the latest, in time to renew its demand.
 const HOLD_SECONDS: f32 = 1.2;
-/// How long a vehicle waits to get round an obstacle in a junction before it tries other ways.
+/// How long a vehicle waits to get round an obstacle in a junction before it tries other ways, and how
+/// many at a time.
 const BODY_PATIENCE_SECONDS: f32 = 3.0;
+const MAX_DRAWS: usize = 8;
 /// One that has stood this long books the room that it lacks.
 const STARVING_SECONDS: f32 = 20.0;
 /// From then on its turn comes forward by this many seconds each second.
 const CATCHING_UP: f32 = 8.0;
+/// It keeps others back for this long in each of that.
+const INSISTING_SECONDS: [f32; 2] = [25.0, 30.0];
 /// One that has waited through a red light tries other ways after this much of the green.
 const GREEN_PATIENCE_SECONDS: f32 = 9.0;
 /// A green light is looked at again after this at the latest, in case the settings have changed.
@@ -97,6 +101,9 @@ impl Vehicle<'_> {
                 return Answer::Refused;
             }
         }
+        if errand.routes.is_none() && self.driver.stood_seconds > BODY_PATIENCE_SECONDS {
+            self.draw_past_bodies();
+        }
         let plan = match self.plan(errand.routes) {
             Ok(plan) => plan,
             Err(cause) => {
@@ -120,13 +127,34 @@ impl Vehicle<'_> {
         }
     }
 
+    fn redraw(&mut self) {
+        let details = &mut self.driver.details;
+        (details.hops, details.gate.is_known) = (details.hops.wrapping_add(LEGS as u32), 0);
+    }
+
+    /// Draws its way again until that is one that no body blocks.
+    fn draw_past_bodies(&mut self) {
+        let (city, cell) = (&*self.lookout.context.city, self.driver.details.lane.cell());
+        let has_bodies =
+            self.lookout.context.view.bodies.near(city.cell_index(cell)).next().is_some();
+        for _ in 0..if has_bodies { MAX_DRAWS } else { 0 } {
+            let plan = self.plan(None).ok();
+            let wait = plan.and_then(|plan| self.obstacle_on(&plan, plan.landing_m?));
+            if wait.is_none_or(|wait| wait.cause != WaitCause::Body) {
+                return;
+            }
+            self.redraw();
+        }
+    }
+
     /// Whether it keeps others back although those in its way are standing, as in a queue that is never
-    /// clear of it. It does not if they may be waiting for one whom it keeps back.
+    /// clear of it. It pauses now and then if they may be waiting for one whom it keeps back.
     fn insists(&self, refusal: &Refusal) -> bool {
         refusal.wait.cause == WaitCause::RightOfWay
             && refusal.blocker != VehicleId::NONE
             && self.is_starving()
-            && !self.lookout.waits_for_a_turn(refusal.blocker)
+            && (self.driver.stood_seconds % INSISTING_SECONDS[1] < INSISTING_SECONDS[0]
+                || !self.lookout.waits_for_a_turn(refusal.blocker))
     }
 
     fn is_starving(&self) -> bool {
@@ -255,10 +283,9 @@ impl Vehicle<'_> {
             WaitCause::Signal | WaitCause::HeldLane => true,
             _ => is_passing || (!is_locked && self.lookout.is_moving_or_held(wait.on)),
         };
-        // It tries one other way as it comes to an obstacle, and more if it finds no way round that.
-        let avoids_body = wait.cause == WaitCause::Body
-            && (!self.driver.line_cause.is(WaitCause::Body)
-                || self.driver.stood_seconds > BODY_PATIENCE_SECONDS);
+        // It tries one other way as it comes to an obstacle.
+        let avoids_body =
+            wait.cause == WaitCause::Body && !self.driver.line_cause.is(WaitCause::Body);
         let (Lookout { context, junctions, .. }, signal) =
             (self.lookout, self.driver.details.gate.signal);
         let would_miss_green = is_passing
@@ -271,8 +298,7 @@ impl Vehicle<'_> {
             || would_miss_green
             || (is_stuck && self.has_waited(PATIENCE_SECONDS))
         {
-            let details = &mut self.driver.details;
-            (details.hops, details.gate.is_known) = (details.hops.wrapping_add(LEGS as u32), 0);
+            self.redraw();
         }
         let driver = &mut *self.driver;
         (driver.details.line_for, driver.details.line_blocker) = (wait.on, blocker);
