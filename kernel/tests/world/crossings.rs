@@ -73,9 +73,15 @@ impl Tally {
 
 #[test]
 fn at_a_busy_zebra_nobody_stands_on_the_roadway_and_both_people_and_cars_get_through() {
-    let tally = Tally::of(&mut watched(&zebra([-3.6, 3.6]), [2250.0, 12.0], 0.1), 240.0);
-    assert!(tally.longest_stand_seconds < 10.0, "{}", tally.longest_stand_seconds);
-    assert!(tally.passed.people > 120 && tally.passed.vehicles > 20, "{:?}", tally.passed);
+    for (people, dt) in [(2250.0, 1.0 / 30.0), (2250.0, 0.5), (2500.0, 0.1)] {
+        let tally = Tally::of(&mut watched(&zebra([-3.6, 3.6]), [people, 12.0], dt), 240.0);
+        assert!(tally.longest_stand_seconds < 10.0, "{dt}: {}", tally.longest_stand_seconds);
+        assert!(
+            tally.passed.people > 120 && tally.passed.vehicles > 20,
+            "{dt}: {:?}",
+            tally.passed
+        );
+    }
 }
 
 #[test]
@@ -105,7 +111,7 @@ fn people_make_way_for_vehicles_on_a_footway_that_lies_over_the_road() {
         add(&mut plan, LaneKind::Footway, &[[-60.0, -8.0], [-20.0, 0.0], [20.0, 0.0], [60.0, 8.0]]);
     (lane.width_m, lane.two_way) = (2.0, true);
     for dt in [1.0 / 30.0, 0.5] {
-        let tally = Tally::of(&mut watched(&plan, [300.0, 12.0], dt), 240.0);
+        let tally = Tally::of(&mut watched(&plan, [300.0, 24.0], dt), 240.0);
         assert!(tally.passed.vehicles > 10, "{dt}: {:?}", tally.passed);
     }
 }
@@ -117,14 +123,11 @@ fn people_go_round_a_car_that_is_left_on_a_crossing() {
     spawn.is_hosts = true;
     let stub = host.submit(Command::Spawn(spawn)).stub;
     host.step();
-    while host.pedestrians().iter().any(|person| (person.position[1] + ROAD_M).abs() < 2.0) {
+    while host.pedestrians().iter().any(|person| person.position[1].abs() < 2.0) {
         host.step();
     }
     let [length_m, width_m] = host.world.config().driving.size_m(host.stub(stub).look);
-    host.submit(Command::Report {
-        stub,
-        body: Body::new([0.0, -ROAD_M, 0.0], 0.0, length_m, width_m),
-    });
+    host.submit(Command::Report { stub, body: Body::new([0.0; 3], 0.0, length_m, width_m) });
     let tally = Tally::of(&mut host, 120.0);
     assert!(tally.longest_stand_seconds < 5.0, "{}", tally.longest_stand_seconds);
     assert!(tally.passed.people > 15, "{:?}", tally.passed);

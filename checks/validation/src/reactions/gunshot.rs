@@ -24,6 +24,8 @@ const FORGOTTEN_SECONDS: f64 = 180.0;
 /// The middle of the quarter, which the shot empties.
 const MIDDLE_M: f64 = 40.0;
 const FILMED_SECONDS: [u32; 9] = [0, 1, 2, 4, 8, 16, 40, 70, 120];
+/// The count in the middle of one quarter wanders by a tenth, with or without a shot.
+const SEEDS: u64 = 5;
 const EARSHOTS_M: [f32; 2] = [80.0, 300.0];
 
 /// One person, from the shot on.
@@ -54,7 +56,7 @@ struct Run {
     film: Film,
 }
 
-fn quarter() -> Result<World> {
+fn quarter(seed: u64) -> Result<World> {
     let mut plan = CityPlan::default();
     let node = |[x, y]: [i32; 2]| ((x + STREETS) * 100 + y + STREETS) as u64;
     let point = |[x, y]: [i32; 2]| [f64::from(x) * BLOCK_M, f64::from(y) * BLOCK_M, 0.0];
@@ -74,7 +76,7 @@ fn quarter() -> Result<World> {
     let mut config = Config::default();
     config.density.per_km = PerKind::new(PEOPLE / city.weighted_km(Kind::Person) as f32, 0.0);
     (config.budgets, config.day_speed) = (Budgets::totals(0, 9000, 0), 0.0);
-    config.ranges.grow_to_budget = true;
+    (config.seed, config.ranges.grow_to_budget) = (seed, true);
     Ok(World::new(city, config)?)
 }
 
@@ -82,10 +84,10 @@ fn is_reaction(activity: Activity) -> bool {
     matches!(activity, Activity::Running | Activity::Cowering | Activity::Watching)
 }
 
-fn play(earshot_m: Option<f32>) -> Result<Run> {
+fn play(earshot_m: Option<f32>, seed: u64) -> Result<Run> {
     let mut observer = Observer::new([BLOCK_M / 2.0, BLOCK_M / 2.0, 1.7], [1.0, 0.0, 0.0]);
     observer.fov_deg = 360.0;
-    let (mut world, observers, mut run) = (quarter()?, [observer], Run::default());
+    let (mut world, observers, mut run) = (quarter(seed)?, [observer], Run::default());
     let input = Input::new(DT, &observers);
     while world.step(&input)?.time_seconds() < SETTLING_SECONDS {}
     for stub in world.stubs() {
@@ -159,7 +161,10 @@ impl Run {
 }
 
 pub fn measure(page: &mut Page) -> Result<()> {
-    let (calm, shot, loud) = (play(None)?, play(Some(EARSHOTS_M[0]))?, play(Some(EARSHOTS_M[1]))?);
+    let play_all =
+        |earshot_m| (0..SEEDS).map(|seed| play(earshot_m, seed)).collect::<Result<Vec<_>>>();
+    let (calms, shots) = (play_all(None)?, play_all(Some(EARSHOTS_M[0]))?);
+    let (shot, loud) = (&shots[0], play(Some(EARSHOTS_M[1]), 0)?);
     page.text(&format!(
         "## A gunshot\n\n\
          A quarter 300 m square has a footway 6 m wide every 30 m, and {} people, all of them in \
@@ -171,12 +176,12 @@ pub fn measure(page: &mut Page) -> Result<()> {
     page.text(&format!("The middle 72 m, at {FILMED_SECONDS:?} seconds. Those who run are red, those who cower purple, and \
 those who stare green."));
     shot.film.save(&page.picture("gunshot.png", "Nine moments after a shot"))?;
-    spread(page, &shot)?;
-    personality(page, &shot);
-    recovery(page, &calm, &shot)?;
+    spread(page, &shots)?;
+    personality(page, shot);
+    recovery(page, &calms, &shots)?;
     page.text("### The thinking budget\n\nThe second shot is heard by the whole quarter.");
     let settings = Settings::default();
-    for (run, earshot_m) in [&shot, &loud].into_iter().zip(EARSHOTS_M) {
+    for (run, earshot_m) in [shot, &loud].into_iter().zip(EARSHOTS_M) {
         for (what, most, budget) in [
             ("most decisions in a step", run.most_decisions, settings.decisions),
             ("most turns in a step", run.most_turns, settings.turns),
@@ -195,7 +200,8 @@ those who stare green."));
     Ok(())
 }
 
-fn spread(page: &mut Page, shot: &Run) -> Result<()> {
+fn spread(page: &mut Page, shots: &[Run]) -> Result<()> {
+    let shot = &shots[0];
     page.text(
         "### It spreads outward\n\nBeyond 80 m people react only to those who run past them.",
     );
@@ -209,12 +215,14 @@ fn spread(page: &mut Page, shot: &Run) -> Result<()> {
         0,
         0.0..=0.0,
     );
-    let share = |inner_m, outer_m| {
+    let share_in = |shot: &Run, inner_m, outer_m| {
         100.0 * mean(shot.ring(inner_m, outer_m).map(|witness| witness.reaction.is_some().into()))
     };
+    let share = |inner_m, outer_m| share_in(shot, inner_m, outer_m);
+    let far = shots.iter().map(|shot| share_in(shot, 160.0, f64::MAX)).fold(0.0, f64::max);
     page.figure("React within 20 m, %", share(0.0, 20.0), 1, 90.0..=100.0);
     page.figure("React from 80 to 120 m, %", share(80.0, 120.0), 1, 5.0..=60.0);
-    page.figure("React beyond 160 m, %", share(160.0, f64::MAX), 1, 0.0..=5.0);
+    page.figure(&format!("React beyond 160 m, the most of {SEEDS} seeds, %"), far, 1, 0.0..=5.0);
     plot(
         &page.picture("reactions-onset.svg", "The median time to react, against distance"),
         ("Distance from the shot, m", 0.0..140.0),
@@ -252,13 +260,16 @@ fn personality(page: &mut Page, shot: &Run) {
     page.figure("The bold stare more, points", lead(0, 2, Activity::Watching), 0, at_least);
 }
 
-fn recovery(page: &mut Page, calm: &Run, shot: &Run) -> Result<()> {
-    page.text(
+fn recovery(page: &mut Page, calms: &[Run], shots: &[Run]) -> Result<()> {
+    let (calm, shot) = (&calms[0], &shots[0]);
+    page.text(&format!(
         "### The street recovers\n\n\
-         Shares are of the same quarter with no shot, over the last ten seconds of two minutes.",
-    );
+         Shares are of the same quarter with no shot, over the last ten seconds of two minutes, and \
+         over {SEEDS} seeds."
+    ));
     let last = shot.moments.iter().rposition(|moment| moment.reacting > calm.moments[0].reacting);
-    let share = |value| 100.0 * shot.at_end(value) / calm.at_end(value);
+    let at_end = |runs: &[Run], value| mean(runs.iter().map(|run| run.at_end(value)));
+    let share = |value| 100.0 * at_end(shots, value) / at_end(calms, value);
     page.figure(
         "The last reaction ends, s",
         last.map_or(0.0, |second| second as f64 + 1.0),

@@ -19,7 +19,7 @@ use crate::state::stubs::Stubs;
 /// Flight is catching for this long after it starts.
 const CATCHING_SECONDS: f32 = 10.0;
 /// Fainter panic is not passed on.
-const LEAST_STRENGTH: f32 = 0.2;
+const LEAST_STRENGTH: f32 = 0.3;
 /// Somebody who is not back after this long goes its own way. The longest usual flight takes about
 /// a minute to walk.
 const RETURN_SECONDS: f32 = 80.0;

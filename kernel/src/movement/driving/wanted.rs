@@ -8,10 +8,13 @@ use crate::WaitCause;
 use crate::movement::Lookout;
 use crate::state::stubs::tiles::Slot;
 
-/// People make way for a vehicle that is slower than this. A faster one is soon past.
-const CREEPING_MPS: f32 = 2.5;
-/// The way that they leave free, which is more than a driver leaves before somebody.
-const WANTED_M: f32 = 3.0;
+/// People make way for a vehicle that is slower than this, as one is in a tight turn. A faster one is
+/// soon past.
+const CREEPING_MPS: f32 = 4.5;
+/// The way that they leave free, which is more than a driver leaves before somebody, and more for
+/// what it drives in this time.
+const WANTED_M: f32 = 4.5;
+const WANTED_SECONDS: f32 = 0.7;
 
 /// If a vehicle creeps along, or stands for somebody: its middle, from a place, and its direction,
 /// half way along the way that it wants and at the end of that.
@@ -29,7 +32,7 @@ pub(crate) fn wanted_poses(
         return None;
     }
     let offset_m = drivers.offset_m[row] + block.progress(row, lookout.time);
-    let way_m = (drivers.rest_m[row] - offset_m).min(WANTED_M);
+    let way_m = (drivers.rest_m[row] - offset_m).min(WANTED_M + speed_mps * WANTED_SECONDS);
     if way_m <= 0.0 {
         return None;
     }

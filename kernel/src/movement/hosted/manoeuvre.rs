@@ -136,7 +136,7 @@ impl Outlook {
     /// The speed from which it can stop within an arc's free way.
     fn safe_mps(&self, arc: &Arc) -> f32 {
         let (lag_mps, free_m) = (BRAKING_MPS2 * self.dt, arc.free as f32 * self.stride_m);
-        (lag_mps * lag_mps + 2.0 * BRAKING_MPS2 * free_m).sqrt() - lag_mps
+        ((lag_mps * lag_mps + 2.0 * BRAKING_MPS2 * free_m).sqrt() - lag_mps).max(0.0)
     }
 }
 

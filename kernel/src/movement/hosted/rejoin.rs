@@ -1,5 +1,5 @@
-//! The way back of a loose stub: by the host's waypoints, and then on to a lane that fits. It knows
-//! nothing of walls, which is what the waypoints are for.
+//! The way back of a loose stub: by the host's waypoints, and then on to a lane that fits. It keeps
+//! clear of whatever else is about, but knows nothing of walls, which is what the waypoints are for.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 

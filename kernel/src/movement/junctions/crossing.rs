@@ -1,6 +1,7 @@
 //! People's side of a crossing: when they may step on to it, and how they get vehicles to yield.
 
 use super::{Holder, signals};
+use crate::city::rules::Overlap;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
 use crate::state::junctions::Turn;
@@ -76,14 +77,18 @@ impl Lookout<'_> {
     }
 
     /// What somebody does who would have to wait on the roadway. It waits neither for green nor for
-    /// its turn, and goes round a vehicle that has stalled.
-    pub fn on_roadway(&self, crossing: LaneId) -> Kerb {
+    /// its turn, and goes round a vehicle that has stalled. Only the roads beyond an offset count.
+    pub fn on_roadway(&self, crossing: LaneId, offset_m: f32) -> Kerb {
         let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
         let is_coming = |road: LaneId, holder: Holder| {
             let mut stretches = city.stretches(road, crossing, holder.buses());
             !holder.presence.is_stalled(now) && stretches.any(|it| it.meets(&holder.held()))
         };
-        let mut roads = self.contested(crossing, |_| true).map(|overlap| overlap.lane);
+        let is_ahead = |it: &Overlap| {
+            let metres = it.stretches[2].metres();
+            metres.start.midpoint(metres.end) >= offset_m
+        };
+        let mut roads = self.contested(crossing, |_| true).filter(is_ahead).map(|it| it.lane);
         let has_traffic = roads.any(|road| self.holders(road).any(|it| is_coming(road, it)));
         if has_traffic { Kerb::Ask } else { Kerb::Go }
     }

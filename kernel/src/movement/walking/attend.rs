@@ -25,7 +25,7 @@ pub(super) const MIN_MINDING_M: f32 = 3.3;
 /// It takes a crossing from this far before it.
 pub(super) const CLAIMS_M: f32 = 0.8;
 /// One who waits for a gap looks this often, which also keeps its demand from lapsing.
-const LOOKING_SECONDS: f32 = 0.45;
+pub(super) const LOOKING_SECONDS: f32 = 0.45;
 /// One who has seen a clear crossing looks again after this, and when it steps on.
 const CLEAR_SECONDS: f32 = 1.5;
 /// The host may change a red light, so a walker looks at least this often.
@@ -108,6 +108,7 @@ impl Attention<'_> {
             self.go_on();
         }
         self.avoid_waiting();
+        self.leave_roadway();
     }
 
     /// Turns it round, if anything has called for that.
@@ -200,7 +201,7 @@ impl Attention<'_> {
             self.walker.mark(WalkerFlags::STRANDED, to_refuge_m < -OVERSHOT_M);
         }
         if kerb != Kerb::Go && self.walker.has(WalkerFlags::STRANDED) {
-            return self.lookout.on_roadway(crossing);
+            return self.lookout.on_roadway(crossing, 0.0);
         }
         kerb
     }
@@ -213,9 +214,6 @@ impl Attention<'_> {
         let city = &*context.city;
         let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
         let is_held = |next| streets.lane_state(city, next) == LaneState::Held;
-        // Vehicles go on behind those who have passed them.
-        let lookout = self.lookout;
-        let is_clear = |twin| lookout.is_off_the_road(twin, 0.0);
         let waits_to_cross =
             walker.has(WalkerFlags::GATE_SHUT) && walker.has(WalkerFlags::BEFORE_CROSSING);
         if self.aim == Aim::Roam
@@ -226,7 +224,7 @@ impl Attention<'_> {
         }
         let walker = &self.walker;
         if walker.frustration_seconds > GIVING_UP_SECONDS
-            && (!is_crossing(walker.lane) || city.twin(walker.lane).is_some_and(is_clear))
+            && self.may_turn_back()
             && !walker.next_lane.some().is_some_and(is_held)
         {
             self.turns_round = true;

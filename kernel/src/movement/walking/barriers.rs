@@ -99,7 +99,7 @@ impl Barriers {
         &self,
         at: usize,
         wanted: Vec2s<S>,
-        others: &[Neighbour<S>],
+        (others, max_mps): (&[Neighbour<S>], Floats<S>),
         interval_seconds: f32,
     ) -> Vec2s<S> {
         let has_any = Mask::<S>::from_bits(self.rows >> at);
@@ -116,6 +116,7 @@ impl Barriers {
         }
         // Sliding along one thing can lead into another. Slowing down leads into nothing.
         velocity = steer::keep_apart(velocity, others, interval_seconds);
+        velocity = velocity * steer::share_allowed(length(velocity), max_mps);
         for columns in &self.columns {
             let closing_mps = velocity.dot(Vec2s::load(&columns.x, &columns.y, at));
             let allowed_mps = Floats::load(&columns.hard_mps, at).max(0.0);

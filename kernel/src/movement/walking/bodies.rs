@@ -115,6 +115,10 @@ impl Attention<'_> {
         }
         let is_in_the_way = edge.gap_m < WAY_BERTH_M - 0.1;
         let is_before_it = outlines[0].local(-outlines[0].centre).x > outline.half_m.x;
+        // On a crossing it has the right of way, or a platoon would keep it in the middle of the road.
+        if is_before_it && !is_in_the_way && self.walker.has(WalkerFlags::ON_CROSSING) {
+            return;
+        }
         let left = outline.along.perp();
         if is_in_the_way && is_before_it && self.wish.is_held == 0 {
             let across_mps = self.velocity.dot(left).abs();

@@ -28,7 +28,7 @@ use super::outline::Outline;
 use super::place::Placement;
 use super::{Lookout, Traffic, recount};
 use crate::Kind;
-use crate::base::clock::ROUND_SECONDS;
+use crate::base::clock::{ROUND_SECONDS, seconds, ticks_between};
 use crate::city::{CellId, LaneId};
 use crate::state::Context;
 use crate::state::junctions::Turn;
@@ -84,6 +84,7 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
         (Ground::of(context, traffic.streets, stubs, slot), Walker::zeroed());
     ground.enter(&mut walker, placement.fragment);
     (walker.facing_x, walker.facing_y) = walker.along().into();
+    walker.road_check_seconds = kerb::LINGERING_SECONDS;
     walker.activity_until = context.clock.after(MIN_ACTIVITY_SECONDS);
     let right_m = walker.place((position - ground.tile.origin().extend(0.0)).as_vec3()).y;
     let velocity = walker.along().extend(walker.slope).normalize() * placement.speed_mps;
@@ -185,6 +186,12 @@ pub(crate) fn displace(context: &Context, stubs: &mut Stubs, row: usize, positio
         < walker.room_m + DISPLACED_M
         && position.distance(stubs.position(at, now)) < (2.0 * DISPLACED_M).into();
     if is_by_fragment {
+        // Its timers go by the age of its course, which starts again.
+        let since = stubs.tiles.people.courses[slot.block()].since[slot.row()];
+        let age_seconds = seconds(ticks_between(since, now));
+        let walkers = &mut stubs.walkers[slot.block()];
+        walkers.gate_check_seconds[slot.row()] -= age_seconds;
+        walkers.road_check_seconds[slot.row()] -= age_seconds;
         stubs.set_free_course(at, position, stubs.velocity(at, now), now, stubs.heading(at, now));
         stubs.wake(at, now);
     }

@@ -205,12 +205,12 @@ impl Search {
         keys.lt(NO_KEY)
     }
 
-    /// About how far round them walkers know of everybody, from the keys of their last neighbours and
+    /// How far round them walkers know of everybody, from the keys of their last neighbours and
     /// the lengths of the wishes that they searched with.
     #[inline(always)]
     pub fn known_m<S: Isa>(keys: Ints<S>, hurry: Floats<S>) -> Floats<S> {
         let rank = Self::is_somebody(keys).select_ints(keys & -(MAX_CANDIDATES as i32), 0);
-        Floats::from_bits(rank).sqrt() - hurry * (0.5 * NEAREST_AHEAD_M)
+        Floats::from_bits(rank).sqrt() - hurry * NEAREST_AHEAD_M
     }
 
     /// One neighbour of each of the walkers from `at` on, and those neighbours' patience.

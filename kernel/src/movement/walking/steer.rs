@@ -142,16 +142,10 @@ pub(super) fn keep_apart<S: Isa>(
     velocity * has_slid.select(share, 1.0)
 }
 
-/// The share of a velocity that keeps a walker apart from anybody unnoticed, who is beyond `known_m`.
+/// The speed that keeps a walker apart from anybody unnoticed, who is beyond `known_m`.
 #[inline(always)]
-pub(super) fn share_within<S: Isa>(
-    known_m: Floats<S>,
-    velocity: Vec2s<S>,
-    interval_seconds: f32,
-) -> Floats<S> {
-    let allowed_mps =
-        (known_m - MIN_APART_M).max(0.05) * (1.0 / (CLOSING_INTERVALS * interval_seconds));
-    share_allowed(length(velocity), allowed_mps)
+pub(super) fn blind_mps<S: Isa>(known_m: Floats<S>, interval_seconds: f32) -> Floats<S> {
+    (known_m - MIN_APART_M).max(0.05) * (1.0 / (CLOSING_INTERVALS * interval_seconds))
 }
 
 /// The share of a speed that keeps it within a limit, which is not negative.

@@ -14,6 +14,7 @@ use throng_layouts::{
 use super::attend::{Attention, CLAIMS_M, GIVING_UP_SECONDS, REACHED_M, Wishes};
 use super::barriers::{Barriers, Tightest};
 use super::footing::{CLEAR_M, Footing};
+use super::kerb::LINGERING_SECONDS;
 use super::leg::Ground;
 use super::obey::CHOOSING_M;
 use super::party::Leaders;
@@ -40,6 +41,8 @@ pub(super) const OVERSHOT_M: f32 = 0.4;
 /// It stands when it is this near its goal, and takes about this long over the rest of the way.
 pub(super) const ARRIVED_M: f32 = 0.15;
 pub(super) const ARRIVING_SECONDS: f32 = 0.8;
+/// Slower than this, it gets nowhere.
+const GOING_MPS: f32 = 0.65;
 /// One this far outside its lane may meet a vehicle, or a parked car, anywhere.
 const ASTRAY_M: f32 = 0.1;
 /// The vehicles that can come this far beyond its ends are known to the narrowest lane.
@@ -146,6 +149,10 @@ impl<'a> Update<'a> {
             (free_mps / (1.0 + slope * slope).sqrt()).store(&mut wishes.free_mps, at);
             let gate_seconds = Floats::load(&walkers.gate_check_seconds, at) - poses.age_seconds;
             on_lane.store(gate_seconds.max(0.0), &mut walkers.gate_check_seconds, at);
+            let is_going = poses.speed_mps.gt(GOING_MPS);
+            let road_seconds = Floats::load(&walkers.road_check_seconds, at) - poses.age_seconds;
+            let road_seconds = is_going.select(LINGERING_SECONDS, road_seconds.max(0.0));
+            on_lane.store(road_seconds, &mut walkers.road_check_seconds, at);
             on_lanes |= on_lane.to_bits() << at;
         }
         (wishes.line, wishes.ahead_m) = (block.statuses.line, [CLEAR_M; ROWS]);
@@ -189,6 +196,8 @@ impl<'a> Update<'a> {
             let needs_attention = (footing.left_m.lt(reach_m) & !is_shut)
                 | checks_gate
                 | strays
+                | ((checks_road | footing.has(WalkerFlags::ON_CROSSING))
+                    & Floats::load(&walkers.road_check_seconds, at).le(0.0))
                 | Floats::load(&walkers.frustration_seconds, at).gt(GIVING_UP_SECONDS)
                 | !(follows | Ints::load(&block.statuses.aim, at).eq(Aim::Roam as i32));
             found |= needs_attention.to_bits() << at;

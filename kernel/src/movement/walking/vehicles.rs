@@ -12,10 +12,10 @@ use crate::state::stubs::driver::DriverFlags;
 use crate::state::stubs::tiles::{Bounds, Header, Slot};
 
 /// A vehicle matters from this far beyond its ends, and further by the way that it makes in this time.
-const REACH_M: f32 = 4.0;
+const REACH_M: f32 = 5.0;
 const REACH_SECONDS: f32 = 0.75;
 /// How far outside its block's bounds a vehicle can matter.
-const MAX_REACH_M: f32 = 12.0;
+const MAX_REACH_M: f32 = 14.0;
 /// The blocks that are kept. Those round a jammed tile that are beyond this are read for each walker.
 const MAX_BLOCKS: usize = 32;
 
@@ -59,7 +59,8 @@ impl Places {
         for at in (0..ROWS).step_by(S::WIDTH) {
             let (poses, on_lane) = (block.poses::<S>(at, lookout.time), block.on_lane::<S>(at));
             let reach_m = Floats::load(&drivers.half_length_m, at)
-                + (poses.speed_mps * REACH_SECONDS).max(REACH_M);
+                + poses.speed_mps * REACH_SECONDS
+                + REACH_M;
             (poses.point + Vec2::from(listed.shift)).store(&mut self.x, &mut self.y, at);
             on_lane.select(reach_m * reach_m, -1.0).store(&mut self.reach_squared, at);
         }

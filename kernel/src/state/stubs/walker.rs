@@ -36,8 +36,9 @@ row_block! {
         /// Grows while it is kept standing, until it gives up. It is negative just after it has turned
         /// round, and it does not turn again until then.
         frustration_seconds: f32,
-        /// The time until it next checks the lane ahead.
+        /// The time until it next checks the lane ahead, and whether it stands on the roadway.
         gate_check_seconds: f32,
+        road_check_seconds: f32,
         /// How far short of the kerb it waits, so as to be off the roadway.
         setback_m: f32,
         /// The tick until which it keeps its activity.

@@ -177,12 +177,14 @@ impl Update<'_> {
         }
 
         let [mut velocity, facing] = steer::steer(&intention, &others[..count]);
+        let mut max_mps = Floats::from(f32::MAX);
         if is_in_press.any() {
             let known_m = Search::known_m(keys[MAX_NEIGHBOURS - 1], outlook);
-            let share = steer::share_within(known_m, velocity, self.interval_seconds);
-            velocity = velocity * is_in_press.select(share, 1.0);
+            max_mps = is_in_press.select(steer::blind_mps(known_m, self.interval_seconds), max_mps);
+            velocity = velocity * steer::share_allowed(length(velocity), max_mps);
         }
-        let velocity = self.barriers.apply(at, velocity, &others[..count], self.interval_seconds);
+        let velocity =
+            self.barriers.apply(at, velocity, (&others[..count], max_mps), self.interval_seconds);
         let on_lane = self.block().on_lane(at);
         on_lane.store(facing.x, &mut self.walkers.facing_x, at);
         on_lane.store(facing.y, &mut self.walkers.facing_y, at);

@@ -39,6 +39,7 @@ impl Stubs {
                 &walkers.free_mps,
                 &walkers.frustration_seconds,
                 &walkers.gate_check_seconds,
+                &walkers.road_check_seconds,
                 &walkers.setback_m,
             ];
             ensure(
