@@ -195,14 +195,15 @@ impl Vehicle<'_> {
             .check_overlaps(plan.legs(), driver.granted_m..plan.end_m)
     }
 
-    /// Whether it would leave the room that somebody who has waited longer has booked.
+    /// Whether it would leave the room that somebody has booked who has waited longer, and not for it.
     fn check_booking(&self, plan: &Extension, landing_m: f32) -> Result<(), Refusal> {
         let (Lookout { context, stubs, junctions, .. }, driver) = (self.lookout, &*self.driver);
         let now = Turn::now(&context.clock);
         let since = now.plus(-driver.stood_seconds);
         let mut bookings =
             plan.legs()[1..].iter().filter_map(|it| junctions.bookings.of(it.lane, now));
-        let Some(booking) = bookings.find(|it| it.vehicle != driver.id && it.turn.is_before(since))
+        let Some(booking) = bookings
+            .find(|it| it.turn.is_before(since) && !self.lookout.waits_for(it.vehicle, driver.id))
         else {
             return Ok(());
         };

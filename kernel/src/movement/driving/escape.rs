@@ -23,7 +23,7 @@ const OBSTACLE_SECONDS: f32 = 1.0;
 const QUEUE_SECONDS: [f32; 2] = [2.0, 8.0];
 /// It turns round after this long in a cycle of waiting, and after that long in any jam.
 const CYCLE_SECONDS: f32 = 8.0;
-const JAM_SECONDS: f32 = 70.0;
+pub(crate) const JAM_SECONDS: f32 = 70.0;
 /// How far beyond its stopping distance a driver looks for reserved ground.
 pub(super) const RESERVED_AHEAD_M: f32 = 16.0;
 /// No driver of a tile looks further than this from its middle.

@@ -101,8 +101,9 @@ impl Vehicle<'_> {
         };
         (driver.leader, driver.leader_revision) = (leader_id, presence.revision);
         (driver.leader_shift_m, driver.leader_parted_m) = (shift_m, parted_m);
-        // Only a leader that turns off can get past the next one.
-        driver.leader_until_m = if parted_m < FAR_M { until_m.min(next_tail_m) } else { until_m };
+        // Only a leader that turns off, or has yet to merge, can get past the next one.
+        let may_pass = parted_m < FAR_M || joint_m > -FAR_M;
+        driver.leader_until_m = if may_pass { until_m.min(next_tail_m) } else { until_m };
         Leader::of(presence, shift_m, parted_m, lookout.time)
     }
 

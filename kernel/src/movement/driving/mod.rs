@@ -28,7 +28,7 @@ mod wanted;
 
 pub(crate) use arrive::{has_room, has_room_to_return, leave, return_to_lane, start};
 pub(super) use errands::settle;
-pub(crate) use escape::{may_change_activity, would_run_into};
+pub(crate) use escape::{JAM_SECONDS, may_change_activity, would_run_into};
 pub(crate) use plan::lane_after;
 pub(crate) use roam::roaming_lane;
 pub(crate) use wait::wait_of;

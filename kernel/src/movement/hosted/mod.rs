@@ -2,9 +2,9 @@
 //! holds no slot: it is where its record says, and is a body that others avoid.
 
 mod afoot;
+mod arcs;
 mod commands;
 mod led;
-mod manoeuvre;
 mod rejoin;
 mod surroundings;
 mod validate;

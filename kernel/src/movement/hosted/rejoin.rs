@@ -4,7 +4,7 @@
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::afoot::Nearest;
-use super::manoeuvre::{self, MAX_CURVATURE};
+use super::arcs::{self, MAX_CURVATURE};
 use super::{Record, Surroundings, recount};
 use crate::city::cell::{Track, TrackFlags};
 use crate::city::{FragmentId, LaneId};
@@ -174,7 +174,7 @@ fn drive(surroundings: &Surroundings, record: &mut Record, way: Vec3, dt: f32) -
         if stands { 0.0 } else { manner.speed_mps },
         curvature.clamp(-MAX_CURVATURE, MAX_CURVATURE),
     ];
-    let chosen = manoeuvre::choose(surroundings, record, wanted, manner.speed_mps);
+    let chosen = arcs::choose(surroundings, record, wanted, manner.speed_mps);
     let (old_mps, [ahead_m, behind_m]) =
         (Vec3::from(record.velocity).xy().dot(facing), chosen.free_m);
     let is_urgent = old_mps > 0.0 && old_mps * old_mps > 2.0 * manner.acceleration_mps2 * ahead_m;

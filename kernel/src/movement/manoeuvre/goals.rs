@@ -89,9 +89,15 @@ impl<'a> Scout<'a> {
     }
 
     /// Goals past the obstacles ahead, and on the other ways on. `meant` gives the lane that the driver
-    /// would take after another.
-    pub fn look_onward(&mut self, from: Mark, meant: &dyn Fn(LaneId) -> Option<LaneId>) {
-        self.follow(from, Branch::START, meant);
+    /// would take after another. One that `is_jammed` also takes any place ahead at which it can stand.
+    pub fn look_onward(
+        &mut self,
+        from: Mark,
+        is_jammed: bool,
+        meant: &dyn Fn(LaneId) -> Option<LaneId>,
+    ) {
+        let goals_from_m = if is_jammed { 2.0 * self.site.half_m.x } else { f32::MAX };
+        self.follow(from, Branch { goals_from_m, ..Branch::START }, meant);
     }
 
     /// Goals on a lane beside it that goes the other way, and on the other ways from a fork behind it.

@@ -13,7 +13,7 @@ mod search;
 mod site;
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
-use throng_layouts::{Location, allocated_bytes, reserve_total};
+use throng_layouts::{Location, RowBlock, allocated_bytes, reserve_total};
 
 use super::hosted::{self, Hosted};
 use super::junctions::signals;
@@ -24,7 +24,7 @@ use crate::state::Context;
 use crate::state::junctions::Turn;
 use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
 use crate::state::stubs::columns::LOOK;
-use crate::state::stubs::paths::Presence;
+use crate::state::stubs::driver::Driver;
 use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{Control, Handle, Kind, WaitCause};
@@ -42,7 +42,7 @@ const BUS_WAITING_SECONDS: f32 = 2.0;
 /// One under way that has stood this long searches again, and in the end goes to any lane.
 const RETRY_SECONDS: f32 = 4.0;
 const GIVING_UP_SECONDS: f32 = 40.0;
-/// A driver this near the ground goes first if it has waited this long for its turn, but not that long:
+/// A driver this near the ground goes first if it has stood this long for its turn, but not that long:
 /// by then it may be waiting for the very vehicle that would let it go.
 const JUNCTION_M: f32 = 10.0;
 const OVERDUE_SECONDS: [f32; 2] = [20.0, 70.0];
@@ -174,16 +174,13 @@ enum Ground {
 fn ground_of(lookout: &Lookout, manoeuvre: &Manoeuvre) -> Ground {
     let (origin, reach_m) = (DVec3::from(manoeuvre.origin), manoeuvre.radius_m + TRAFFIC_M);
     let vehicles = lookout.stubs.slots_around(lookout.context, Kind::Vehicle, origin, reach_m);
-    let (stubs, now) = (lookout.stubs, Turn::now(&lookout.context.clock));
-    let presence = |slot: Slot| stubs.paths.presence(stubs.drivers[slot.block()].id[slot.row()]);
-    let own = presence(stubs.slots[manoeuvre.stub.0.index()]);
-    let is_overdue = |slot: Slot| {
-        let Presence { cause, waiting_since: since, blocker, .. } = *presence(slot);
-        let [is_due, is_stuck] = OVERDUE_SECONDS.map(|seconds| since.plus(seconds).is_before(now));
-        cause.is(WaitCause::RightOfWay)
-            && since != Turn::NONE
-            && (is_due && !is_stuck && since.is_before(own.waiting_since))
-            && stubs.paths.presence(blocker).stub != own.stub
+    let driver = |slot: Slot| lookout.stubs.drivers[slot.block()].get(slot.row());
+    let own = driver(lookout.stubs.slots[manoeuvre.stub.0.index()]);
+    let is_overdue = |other: Driver| {
+        other.cause.is(WaitCause::RightOfWay)
+            && (OVERDUE_SECONDS[0].max(own.stood_seconds)..OVERDUE_SECONDS[1])
+                .contains(&other.stood_seconds)
+            && other.details.line_blocker != own.id
     };
     let states = vehicles.map(|(slot, _)| {
         let solid = solid_in(lookout, slot);
@@ -197,7 +194,9 @@ fn ground_of(lookout: &Lookout, manoeuvre: &Manoeuvre) -> Ground {
         match is_on_path {
             _ if solid.stub == manoeuvre.stub => Ground::Clear,
             true if solid.velocity == Vec2::ZERO => Ground::Taken,
-            _ if manoeuvre.is_near(solid.position, JUNCTION_M) && is_overdue(slot) => Ground::Taken,
+            _ if manoeuvre.is_near(solid.position, JUNCTION_M) && is_overdue(driver(slot)) => {
+                Ground::Taken
+            }
             false if !driving::would_run_into(lookout, slot, manoeuvre) => Ground::Clear,
             _ => Ground::Crossed,
         }

@@ -53,8 +53,11 @@ impl Planner {
         let mut scout = Scout::new(lookout, &self.site, &mut self.goals);
         let mut goal = None;
         match escape {
-            Escape::PastBus | Escape::Onward => scout
-                .look_onward(asker.from, &|lane| driving::lane_after(&lookout, routes, at, lane)),
+            Escape::PastBus | Escape::Onward => scout.look_onward(
+                asker.from,
+                asker.stood_seconds >= driving::JAM_SECONDS,
+                &|lane| driving::lane_after(&lookout, routes, at, lane),
+            ),
             Escape::TurnRound => scout.look_back(asker.from),
             Escape::BackOut if scout.has_junction_behind(asker.from) => {
                 goal = back_out(&scout, asker.from, &mut self.search.path)

@@ -28,7 +28,7 @@ const BACKING_MPS: f32 = 1.5;
 const BACKING_SECONDS: f32 = 2.5;
 
 /// What a vehicle does in one step.
-pub(super) struct Manoeuvre {
+pub(super) struct Steering {
     /// Negative is backwards.
     pub wanted_mps: f32,
     /// How its heading turns for each metre, forwards or backwards.
@@ -176,7 +176,7 @@ pub(super) fn choose(
     record: &mut Record,
     [wanted_mps, curvature]: [f32; 2],
     top_mps: f32,
-) -> Manoeuvre {
+) -> Steering {
     let outlook = look(surroundings, record, curvature);
     let [wanted, straight, left, right, back_turning, back] = &outlook.arcs;
     let speed_mps = Vec3::from(record.velocity).xy().dot(record.facing.into());
@@ -206,7 +206,7 @@ pub(super) fn choose(
         (true, true) => (straight, arc),
         (false, _) => (straight, back),
     };
-    Manoeuvre {
+    Steering {
         wanted_mps: wanted_mps.clamp(-outlook.safe_mps(behind), outlook.safe_mps(ahead)),
         curvature: if is_with_it { arc.curvature } else { 0.0 },
         free_m: [ahead, behind].map(|arc| arc.free as f32 * outlook.stride_m),
