@@ -4,8 +4,9 @@ use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::search::Step;
-use super::site::{PERSON_HALF_M, Shape, Site, solid_in};
+use super::site::{PERSON_HALF_M, Site, solid_in};
 use crate::movement::Lookout;
+use crate::movement::outline::Outline;
 use crate::state::junctions::manoeuvres::{Manoeuvre, Waypose};
 use crate::state::view::Solid;
 use crate::{Handle, Kind};
@@ -156,10 +157,10 @@ impl Manoeuvre {
     /// nearer already.
     fn stop_for(&self, own: &Solid, solid: &Solid, gap_m: f32, dt: f32) -> Option<f32> {
         let origin = DVec3::from(self.origin);
-        let (shape, mut last_m) = (Shape::of(solid, origin), self.driven_m);
-        let gap_m = gap_m.min(Shape::of(own, origin).gap_m(&shape) - 0.01);
+        let (shape, mut last_m) = (Outline::of(solid, origin.xy()), self.driven_m);
+        let gap_m = gap_m.min(Outline::of(own, origin.xy()).gap_m(&shape) - 0.01);
         for pose in self.ahead(dt) {
-            if Shape::of(&self.solid_at(pose), origin).gap_m(&shape) < gap_m {
+            if Outline::of(&self.solid_at(pose), origin.xy()).gap_m(&shape) < gap_m {
                 return Some(last_m);
             }
             last_m = pose.driven_m;

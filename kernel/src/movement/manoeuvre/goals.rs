@@ -1,12 +1,15 @@
 //! The places on lanes at which a manoeuvre may end.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::site::{Nature, Obstacle, Shape, Site};
+use super::site::{HEADROOM_M, Nature, Obstacle, Site};
 use crate::city::rules::Stretch;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
 use crate::movement::junctions::signals;
+use crate::movement::outline::Outline;
 use crate::movement::walking::heading_of;
 use crate::state::junctions::manoeuvres::Mark;
 use crate::state::stubs::driver::is_bus;
@@ -26,6 +29,11 @@ const DETOUR_M: f32 = 12.0;
 /// The distances behind it at which a vehicle looks for a lane to turn into, and how far to its side.
 const TURNING_BEHIND_M: [f32; 3] = [1.0, 8.0, 16.0];
 const TURNING_ASIDE_M: f32 = 11.0;
+/// How far to its side the next lane of its own way is, and how much more than its length it goes to get there.
+const NEXT_LANE_M: Range<f32> = 2.0..5.0;
+const CHANGING_M: [f32; 2] = [5.0, 11.0];
+/// The cosine of the angle within which a lane runs along the vehicle.
+const PARALLEL: f32 = 0.7;
 /// How far back it looks for a fork to steer into, and for one to back out to.
 const FORK_M: f32 = 22.0;
 const MAX_BACKING_M: f32 = 200.0;
@@ -100,24 +108,35 @@ impl<'a> Scout<'a> {
         self.follow(from, Branch { goals_from_m, ..Branch::START }, meant);
     }
 
-    /// Goals on a lane beside it that goes the other way, and on the other ways from a fork behind it.
-    pub fn look_back(&mut self, from: Mark) {
+    /// Goals on the lanes beside it, whichever way they go, and on the other ways from a fork behind it.
+    pub fn look_aside(&mut self, from: Mark) {
         let (city, site) = (&*self.lookout.context.city, self.site);
         let reach_m = TURNING_BEHIND_M[2] + TURNING_ASIDE_M;
         for (_, cell) in city.cells_within(site.origin.xy(), reach_m.into()) {
             for track in &cell.fragments.track[cell.fragments_of(Kind::Vehicle)] {
-                let ends = [0.0, 1.0].map(|along| site.local(cell, track.point(along, 0.0)));
-                for behind_m in TURNING_BEHIND_M {
-                    let share = (ends[0].x + behind_m) / (ends[0].x - ends[1].x);
-                    let point = ends[0].lerp(ends[1], share);
-                    if ends[0].x - ends[1].x > 0.7 * track.length_m
-                        && (0.0..1.0).contains(&share)
-                        && point.y.abs() < TURNING_ASIDE_M
-                        && point.z.abs() < 3.0
-                    {
-                        let lane = LaneId::new(cell.id, track.lane.into());
-                        let offset_m = track.lane_offset_m + share * track.length_m;
-                        self.try_goal(Mark { lane, offset_m }, &Branch::START);
+                let [start, end] =
+                    [0.0, 1.0].map(|along| site.local(cell, track.point(along, 0.0)));
+                // Where the fragment is abreast of a place `behind_m` behind the vehicle.
+                let abreast = |behind_m: f32, aside_m: Range<f32>| {
+                    let share = (start.x + behind_m) / (start.x - end.x);
+                    let (point, lane) =
+                        (start.lerp(end, share), LaneId::new(cell.id, track.lane.into()));
+                    let is_beside = aside_m.contains(&point.y.abs()) && point.z.abs() < HEADROOM_M;
+                    let offset_m = track.lane_offset_m + share * track.length_m;
+                    ((0.0..1.0).contains(&share) && is_beside).then_some(Mark { lane, offset_m })
+                };
+                let cosine = (end.x - start.x) / track.length_m;
+                if cosine < -PARALLEL {
+                    for behind_m in TURNING_BEHIND_M {
+                        if let Some(mark) = abreast(behind_m, 0.0..TURNING_ASIDE_M) {
+                            self.try_goal(mark, &Branch::START);
+                        }
+                    }
+                } else if cosine > PARALLEL
+                    && let Some(Mark { lane, offset_m }) = abreast(0.0, NEXT_LANE_M)
+                {
+                    for way_m in CHANGING_M.map(|way_m| way_m + 2.0 * site.half_m.x) {
+                        self.try_goal(Mark { lane, offset_m: offset_m + way_m }, &Branch::START);
                     }
                 }
             }
@@ -163,7 +182,7 @@ impl<'a> Scout<'a> {
                     if !std::mem::replace(&mut branch.has_met_obstacle, true) {
                         self.blocked.rotate_right(1);
                         let beyond = Mark { offset_m: mark.offset_m + STRIDE_M, ..mark };
-                        self.blocked[0] = Some((beyond, obstacle.shape.middle));
+                        self.blocked[0] = Some((beyond, obstacle.shape.centre));
                     }
                     branch.goals_from_m = branch.way_m + LINING_UP_M;
                 }
@@ -224,7 +243,7 @@ impl<'a> Scout<'a> {
         self.obstacle_in(&self.site.shape_at(middle.xy(), along))
     }
 
-    fn obstacle_in(&self, shape: &Shape) -> Option<&'a Obstacle> {
+    fn obstacle_in(&self, shape: &Outline) -> Option<&'a Obstacle> {
         [Nature::Queued, Nature::Fixed].into_iter().find_map(|nature| {
             self.site.obstacles.iter().filter(|it| it.nature == nature).find(|it| {
                 // Those in the next lane may be nearer than the clearance.
@@ -273,8 +292,8 @@ impl<'a> Scout<'a> {
     /// Adds a goal, if the vehicle could stand there and get somewhere from there.
     fn try_goal(&mut self, mark: Mark, branch: &Branch) -> bool {
         let (half_m, (middle, along)) = (self.site.half_m, self.pose_at(mark));
-        let ahead = |way_m: f32| Shape {
-            middle: middle.xy() + along * (way_m / 2.0),
+        let ahead = |way_m: f32| Outline {
+            centre: middle.xy() + along * (way_m / 2.0),
             along,
             half_m: half_m + Vec2::X * (way_m / 2.0),
         };

@@ -20,6 +20,7 @@ use super::junctions::signals;
 use super::place::{self, Placement};
 use super::routes::Routes;
 use super::{Lookout, Traffic, driving};
+use crate::movement::outline::Outline;
 use crate::state::Context;
 use crate::state::junctions::Turn;
 use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
@@ -30,7 +31,7 @@ use crate::state::stubs::{Stubs, kind_at};
 use crate::{Control, Handle, Kind, WaitCause};
 use goals::{Goal, MAX_GOALS};
 use search::Search;
-use site::{REACH_M, Shape, Site, solid_in};
+use site::{REACH_M, Site, solid_in};
 
 /// The least time between searches, which bounds their cost.
 const SEARCH_REST_SECONDS: f32 = 0.1;
@@ -187,7 +188,7 @@ fn ground_of(lookout: &Lookout, manoeuvre: &Manoeuvre) -> Ground {
         let is_touched = |pose| {
             let own = manoeuvre.solid_at(pose);
             solid.is_level_with(own.position.z as f32)
-                && Shape::of(&own, origin).gap_m(&Shape::of(&solid, origin)) < 0.0
+                && Outline::of(&own, origin.xy()).gap_m(&Outline::of(&solid, origin.xy())) < 0.0
         };
         let is_on_path = manoeuvre.is_near(solid.position, solid.half_m.element_sum())
             && manoeuvre.poses().iter().any(is_touched);

@@ -5,8 +5,9 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::goals::{Goal, Scout};
 use super::search::ARC_M;
-use super::site::{REACH_M, Shape, solid_in};
+use super::site::{REACH_M, solid_in};
 use super::{Planner, driven_vehicle};
+use crate::movement::outline::Outline;
 use crate::movement::routes::Routes;
 use crate::movement::{Lookout, Traffic, driving};
 use crate::state::Context;
@@ -58,7 +59,7 @@ impl Planner {
                 asker.stood_seconds >= driving::JAM_SECONDS,
                 &|lane| driving::lane_after(&lookout, routes, at, lane),
             ),
-            Escape::TurnRound => scout.look_back(asker.from),
+            Escape::TurnRound => scout.look_aside(asker.from),
             Escape::BackOut if scout.has_junction_behind(asker.from) => {
                 goal = back_out(&scout, asker.from, &mut self.search.path)
             }
@@ -126,12 +127,12 @@ impl Planner {
         let shapes = |it: &Manoeuvre| {
             let (it, count) = (*it, it.poses().len());
             (it.passed as usize..count)
-                .map(move |pose| Shape::of(&it.solid_at(&it.poses[pose]), origin))
+                .map(move |pose| Outline::of(&it.solid_at(&it.poses[pose]), origin.xy()))
         };
         let clashes = |other: &Manoeuvre| {
             other.stub != new.stub
                 && other.is_near(origin, new.radius_m)
-                && (other.reserved().map(|solid| Shape::of(&solid, origin)))
+                && (other.reserved().map(|solid| Outline::of(&solid, origin.xy())))
                     .any(|its| shapes(&new).any(|own| own.gap_m(&its) < 0.0))
         };
         match asker.index {

@@ -4,11 +4,12 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::city::cell::Cell;
-use crate::city::rules::{AXLE_SHARE, LARGEST_M, Strip};
+use crate::city::rules::AXLE_SHARE;
 use crate::movement::Lookout;
+use crate::movement::outline::{Outline, for_each_parking_slot};
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
-use crate::{Handle, Kind, WaitCause};
+use crate::{Kind, WaitCause};
 
 /// The road is mapped in this many squares each way, of this size.
 pub(super) const SQUARES: usize = 160;
@@ -27,42 +28,17 @@ const WHEEL_INSET_M: f32 = 0.15;
 const NO_ROAD: i16 = i16::MIN;
 /// The most that the road's height differs between the wheels, for each metre of wheelbase.
 const MAX_SLOPE: f32 = 0.3;
-/// What a vehicle keeps free round itself.
-const CLEARANCE_M: f32 = 0.35;
+/// Something that is this much higher or lower, and that much more for each metre off, is on another level.
+pub(super) const HEADROOM_M: f32 = 3.0;
+const STREET_SLOPE: f32 = 0.1;
+/// What a vehicle keeps free round itself: of what is on the road, and of what is beside it.
+const CLEARANCE_M: [f32; 2] = [0.35, 0.1];
 const MAX_OBSTACLES: usize = 256;
 /// Standing people are obstacles within this.
 const PEOPLE_M: f32 = 25.0;
 pub(super) const PERSON_HALF_M: f32 = 0.25;
 /// Slower than this, something stands.
-pub(super) const STANDING_MPS: f32 = 0.5;
-
-/// A box seen from above.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
-    pub middle: Vec2,
-    pub along: Vec2,
-    pub half_m: Vec2,
-}
-
-impl Shape {
-    /// A solid, relative to a place.
-    pub fn of(solid: &Solid, origin: DVec3) -> Self {
-        let middle = (solid.position - origin).xy().as_vec2();
-        Self { middle, along: solid.along, half_m: solid.half_m }
-    }
-
-    /// The gap to another, along the side that parts them most. It is negative if they overlap.
-    #[inline]
-    pub fn gap_m(&self, other: &Self) -> f32 {
-        let way = other.middle - self.middle;
-        let turn = Vec2::new(self.along.dot(other.along), self.along.perp_dot(other.along)).abs();
-        let gaps = |own: &Self, its: &Self| {
-            let reach = Vec2::new(its.half_m.dot(turn), its.half_m.dot(Vec2::new(turn.y, turn.x)));
-            Vec2::new(own.along.dot(way), own.along.perp_dot(way)).abs() - own.half_m - reach
-        };
-        gaps(self, other).max(gaps(other, self)).max_element()
-    }
-}
+const STANDING_MPS: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Nature {
@@ -76,7 +52,7 @@ pub(super) enum Nature {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Obstacle {
-    pub shape: Shape,
+    pub shape: Outline,
     pub nature: Nature,
     /// The gap to keep, which is less than usual if the vehicle starts nearer.
     pub clearance_m: f32,
@@ -92,19 +68,9 @@ pub(super) struct Site {
     pub obstacles: Vec<Obstacle>,
 }
 
-/// The box of a vehicle that is on a lane.
-pub(super) fn solid_in(&Lookout { stubs, time, .. }: &Lookout, slot: Slot) -> Solid {
-    let block = stubs.tiles.vehicles.block(slot.block());
-    let presence = stubs.paths.presence(stubs.drivers[slot.block()].id[slot.row()]);
-    let radians = crate::base::api::instances::radians(block.heading(slot.row(), time));
-    let (sine, cosine) = libm::sincosf(radians);
-    Solid {
-        stub: presence.stub,
-        position: stubs.position_in(Kind::Vehicle, slot, time),
-        along: Vec2::new(cosine, sine),
-        half_m: Vec2::new(presence.half_length_m, presence.half_width_m),
-        velocity: block.velocity(slot.row(), time).xy(),
-    }
+/// The box of a vehicle that is on a lane, with its stub.
+pub(super) fn solid_in(lookout: &Lookout, slot: Slot) -> Solid {
+    Solid { stub: lookout.stubs.handle_in(Kind::Vehicle, slot), ..lookout.vehicle_solid(slot) }
 }
 
 impl Site {
@@ -139,7 +105,7 @@ impl Site {
         self.obstacles.clear();
         for solid in context.view.bodies.near(cell) {
             if solid.stub != vehicle.stub && !junctions.manoeuvres.includes(solid) {
-                self.add(solid, Nature::Fixed);
+                self.add_solid(solid, Nature::Fixed);
             }
         }
         for (slot, _) in stubs.slots_around(context, Kind::Vehicle, self.origin, REACH_M) {
@@ -147,7 +113,7 @@ impl Site {
                 (solid_in(lookout, slot), stubs.drivers[slot.block()].cause[slot.row()]);
             if solid.stub != vehicle.stub {
                 let is_fixed = cause.is(WaitCause::Halt);
-                self.add(&solid, if is_fixed { Nature::Fixed } else { Nature::Queued });
+                self.add_solid(&solid, if is_fixed { Nature::Fixed } else { Nature::Queued });
             }
         }
     }
@@ -156,56 +122,44 @@ impl Site {
     pub fn map(&mut self, &Lookout { context, stubs, time, .. }: &Lookout, stood_seconds: f32) {
         let verge_m = VERGE_M[usize::from(stood_seconds > KERB_SECONDS)];
         self.heights.fill(NO_ROAD);
-        let aside = |position: DVec3, along: Vec2, half_m: Vec2, velocity: Vec2| Solid {
-            stub: Handle::NULL,
-            position,
-            along,
-            half_m,
-            velocity,
-        };
         for (_, cell) in context.city.cells_within(self.origin.xy(), REACH_M.into()) {
             for track in &cell.fragments.track[cell.fragments_of(Kind::Vehicle)] {
                 let ends = [0.0, 1.0].map(|along| self.local(cell, track.point(along, 0.0)));
                 self.pave(ends, f32::from(track.width_dm) * 0.05 + verge_m);
             }
-            for strip in &cell.rules.strips {
-                let lane = usize::from(strip.lane);
-                let right_m = Strip::right_m(cell.profile(lane).width_m, context.city.keep_left);
-                for offset_m in throng_layouts::set_bits(strip.slots.into()).map(Strip::offset_m) {
-                    let track = cell.track_at(lane, offset_m).1;
-                    let point =
-                        track.point((offset_m - track.lane_offset_m) / track.length_m, right_m);
-                    let along = (track.point(1.0, 0.0) - track.point(0.0, 0.0)).xy();
-                    let (position, half_m) =
-                        (cell.origin + point.as_dvec3(), Vec2::from(LARGEST_M[0]) / 2.0);
-                    let slot = aside(position, along.normalize_or(Vec2::X), half_m, Vec2::ZERO);
-                    self.add(&slot, Nature::Aside);
-                }
-            }
         }
+        for_each_parking_slot(context, self.origin, REACH_M, |slot| self.add(slot, Nature::Aside));
         for (slot, way) in stubs.slots_around(context, Kind::Person, self.origin, PEOPLE_M) {
-            let velocity = stubs.tiles.people.block(slot.block()).velocity(slot.row(), time).xy();
-            let (position, half_m) = (self.origin + way.as_dvec3(), Vec2::splat(PERSON_HALF_M));
+            let velocity = stubs.tiles.people.block(slot.block()).velocity(slot.row(), time);
             // Those who stand on the road make way by themselves.
-            if self.height_at(self.turned(way.xy())).is_none() {
-                self.add(&aside(position, self.facing, half_m, velocity), Nature::Aside);
+            if velocity.length() < STANDING_MPS
+                && way.z.abs() < HEADROOM_M
+                && self.height_at(self.turned(way.xy())).is_none()
+            {
+                let half_m = Vec2::splat(PERSON_HALF_M);
+                self.add(Outline { centre: way.xy(), along: self.facing, half_m }, Nature::Aside);
             }
         }
     }
 
-    /// Adds something that stands. What moves will have gone, or is waited for on the way.
-    fn add(&mut self, solid: &Solid, nature: Nature) {
-        let world = Shape::of(solid, self.origin);
-        let shape =
-            Shape { middle: self.turned(world.middle), along: self.turned(world.along), ..world };
-        let rise_m = (solid.position.z - self.origin.z).abs() as f32;
-        let gap_m = self.shape_at(Vec2::ZERO, Vec2::X).gap_m(&shape);
+    /// Adds a solid if it stands. What moves will have gone, or is waited for on the way.
+    fn add_solid(&mut self, solid: &Solid, nature: Nature) {
+        let outline = Outline::of(solid, self.origin.xy());
+        let (rise_m, away_m) = ((solid.position.z - self.origin.z) as f32, outline.centre.length());
         if solid.velocity.length() < STANDING_MPS
-            && gap_m < REACH_M
-            && rise_m < 3.0 + 0.1 * gap_m
-            && self.obstacles.len() < MAX_OBSTACLES
+            && away_m < REACH_M + outline.half_m.length()
+            && rise_m.abs() < HEADROOM_M + STREET_SLOPE * away_m
         {
-            let usual_m = if nature == Nature::Aside { 0.1 } else { CLEARANCE_M };
+            self.add(outline, nature);
+        }
+    }
+
+    /// Adds a box that is relative to the origin, in the world's axes.
+    fn add(&mut self, Outline { centre, along, half_m }: Outline, nature: Nature) {
+        let shape = Outline { centre: self.turned(centre), along: self.turned(along), half_m };
+        let gap_m = self.shape_at(Vec2::ZERO, Vec2::X).gap_m(&shape);
+        let usual_m = CLEARANCE_M[usize::from(nature == Nature::Aside)];
+        if self.obstacles.len() < MAX_OBSTACLES {
             self.obstacles.push(Obstacle { shape, nature, clearance_m: usual_m.min(gap_m - 0.01) });
         }
     }
@@ -250,8 +204,8 @@ impl Site {
     }
 
     #[inline]
-    pub fn shape_at(&self, middle: Vec2, along: Vec2) -> Shape {
-        Shape { middle, along, half_m: self.half_m }
+    pub fn shape_at(&self, middle: Vec2, along: Vec2) -> Outline {
+        Outline { centre: middle, along, half_m: self.half_m }
     }
 
     /// How many of the vehicle's wheels would be off the road at a pose, and their mean height. It
@@ -269,14 +223,14 @@ impl Site {
 
 impl Obstacle {
     #[inline]
-    pub fn blocks(&self, shape: &Shape) -> bool {
+    pub fn blocks(&self, shape: &Outline) -> bool {
         self.is_near(shape, 0.0) && shape.gap_m(&self.shape) < self.clearance_m
     }
 
     /// Whether it could block a shape that moves by up to `way_m`.
     #[inline]
-    pub fn is_near(&self, shape: &Shape, way_m: f32) -> bool {
+    pub fn is_near(&self, shape: &Outline, way_m: f32) -> bool {
         let reach_m = (shape.half_m + self.shape.half_m).element_sum() + way_m;
-        shape.middle.distance_squared(self.shape.middle) < reach_m * reach_m
+        shape.centre.distance_squared(self.shape.centre) < reach_m * reach_m
     }
 }

@@ -91,6 +91,7 @@ pub(crate) struct Manoeuvre {
 pub(crate) enum Escape {
     PastBus,
     Onward,
+    /// Or move to the next lane.
     TurnRound,
     BackOut,
 }
