@@ -202,6 +202,18 @@ fn splines() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn many_observers() -> Outcome {
+    let mut config = Config::default();
+
+    config.budgets = Budgets::default().for_observers(256);
+    config.limits.observers = 256;
+
+    World::new(town().bake()?, config)?;
+    assert!(config.budgets.stubs.people > 100 * Budgets::default().stubs.people);
+    Ok(())
+}
+
 /// It changes the working folder, on which no other test here depends.
 #[test]
 fn files() -> Outcome {

@@ -6,7 +6,11 @@ use crate::support::executors::Ordered;
 const IN_VIEW: [f64; 3] = [60.0, 7.0, 0.0];
 
 fn host(change: impl FnOnce(&mut Config)) -> Host {
-    let mut host = Host::on_grid(change);
+    // A driver would be one more person for every query to find.
+    let mut host = Host::on_grid(|config| {
+        config.budgets.occupants = 0;
+        change(config);
+    });
     register_all(&mut host.world);
     host
 }

@@ -147,7 +147,9 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
 pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
     let (lookout, mut newcomer) =
         (traffic.view().now(context), Newcomer::of(context, placement, placement.speed_mps));
-    let tries = if placement.speed_mps > TOWN_MPS { START_SHARES.len() } else { 1 };
+    let is_open_road = placement.speed_mps > TOWN_MPS
+        && can_stop_for_light(&context.city, newcomer.lane, [f32::MAX; 2], placement.speed_mps);
+    let tries = if is_open_road { START_SHARES.len() } else { 1 };
     let room = START_SHARES[..tries].iter().find_map(|share| {
         newcomer.speed_mps = share * placement.speed_mps;
         newcomer.find_room(&lookout)

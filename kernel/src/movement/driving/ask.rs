@@ -1,6 +1,7 @@
 //! Decides whether a vehicle's grant grows, from one place where it can stand to the next, and whether
 //! it must be cut back. It changes only the vehicle: `errands` claims and releases the lanes.
 
+use super::escape::JAM_SECONDS;
 use super::plan::{Extension, LEGS, PATIENCE_SECONDS};
 use super::{Vehicle, stopping_m};
 use crate::city::LaneId;
@@ -40,7 +41,7 @@ const BODY_PATIENCE_SECONDS: f32 = 3.0;
 const MAX_DRAWS: usize = 8;
 /// One that has stood this long books the room that it lacks.
 const STARVING_SECONDS: f32 = 20.0;
-/// From then on its turn comes forward by this many seconds each second.
+/// From then on, or at a signal once it has missed a green, its turn comes forward by this many seconds each second.
 const CATCHING_UP: f32 = 8.0;
 /// It keeps others back for this long in each of that.
 const INSISTING_SECONDS: [f32; 2] = [25.0, 30.0];
@@ -114,7 +115,8 @@ impl Vehicle<'_> {
         let (now, driver) = (Turn::now(&self.lookout.context.clock), &*self.driver);
         let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
         // Time in a queue counts towards a turn, so one that has stood at its head for long must catch up.
-        let since = since.plus(-CATCHING_UP * (driver.stood_seconds - STARVING_SECONDS).max(0.0));
+        let usual_seconds = if plan.gate.signal == 0 { STARVING_SECONDS } else { JAM_SECONDS };
+        let since = since.plus(-CATCHING_UP * (driver.stood_seconds - usual_seconds).max(0.0));
         let lead_seconds = if plan.gate.must_slow() { 0.0 } else { LEAD_SECONDS };
         let turn = since.plus(-lead_seconds).of_bus(driver.is_bus());
         let Err(refusal) = self.check(&plan, turn) else { return Answer::Granted(plan, turn) };

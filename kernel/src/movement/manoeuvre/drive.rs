@@ -27,144 +27,143 @@ const FORESIGHT_SECONDS: f32 = 0.8;
 /// It has got to where it must stop when it is this near.
 const THERE_M: f32 = 0.01;
 
-impl Manoeuvre {
-    /// Takes a path that starts where the site's vehicle stands.
-    pub(super) fn lay(&mut self, site: &Site, path: &[Step]) {
-        (self.origin, self.half_m) = (site.origin.into(), site.half_m.into());
-        (self.pose_count, self.passed, self.radius_m) = (path.len() as u32, 0, 0.0);
-        (self.driven_m, self.speed_mps, self.stood_seconds) = (0.0, 0.0, 0.0);
-        self.poses.fill(Waypose::zeroed());
-        let (mut driven_m, mut was_reversing) = (0.0, false);
-        for (index, &(middle, along)) in path.iter().enumerate() {
-            let mut pose = Waypose {
-                middle: site.facing.rotate(middle.xy()).extend(middle.z).into(),
-                along: site.facing.rotate(along).into(),
-                driven_m,
-                max_mps: FORWARD_MPS,
-                changes_gear: 0,
-            };
-            if let Some(&(next, next_along)) = path.get(index + 1) {
-                let (way_m, is_reversing) =
-                    (middle.distance(next).max(THERE_M), along.dot((next - middle).xy()) < 0.0);
-                let top_mps = if is_reversing { REVERSE_MPS } else { FORWARD_MPS };
-                pose.max_mps =
-                    top_mps.min(MAX_YAW * way_m / along.distance(next_along).max(1.0e-4));
-                pose.changes_gear = u32::from(was_reversing != is_reversing);
-                (driven_m, was_reversing) = (driven_m + way_m, is_reversing);
-            }
-            self.radius_m = self.radius_m.max(middle.length() + site.half_m.element_sum());
-            self.poses[index] = pose;
-        }
-    }
-
-    pub(super) fn left_m(&self) -> f32 {
-        self.poses()[self.poses().len() - 1].driven_m - self.driven_m
-    }
-
-    pub(super) fn has_arrived(&self) -> bool {
-        self.left_m() <= THERE_M
-    }
-
-    pub(super) fn is_about_to_arrive(&self, dt: f32) -> bool {
-        self.left_m() < self.reach_m(dt)
-    }
-
-    /// How far ahead something must be for it to make no difference in this step.
-    fn reach_m(&self, dt: f32) -> f32 {
-        let speed_mps = self.speed_mps + ACCELERATION_MPS2 * dt;
-        speed_mps * (speed_mps / (2.0 * BRAKING_MPS2) + dt) + LOOK_AHEAD_M
-    }
-
-    /// The vehicle where it has got to. Past the end, that is straight on.
-    pub(super) fn solid(&self) -> Solid {
-        let first = (self.passed as usize).min(self.poses().len() - 2);
-        let (from, to) = (&self.poses[first], &self.poses[first + 1]);
-        let share = (self.driven_m - from.driven_m) / (to.driven_m - from.driven_m).max(THERE_M);
-        let middle = Vec3::from(from.middle).lerp(to.middle.into(), share);
-        let along = Vec2::from(from.along).lerp(to.along.into(), share.min(1.0));
-        self.solid_at(&Waypose {
-            middle: middle.into(),
-            along: along.normalize_or(Vec2::X).into(),
-            ..*from
-        })
-    }
-
-    /// The poses that it has yet to reach, as far as they matter in this step.
-    fn ahead(&self, dt: f32) -> impl Iterator<Item = &Waypose> + Clone {
-        let end_m = self.driven_m + self.reach_m(dt);
-        self.poses()[self.passed as usize + 1..].iter().take_while(move |it| it.driven_m < end_m)
-    }
-
-    /// Moves it on by a step. It comes to rest by the distance `stop_m` along its path.
-    pub(super) fn advance(&mut self, stop_m: f32, dt: f32) {
-        // The speed at the step's end from which it can still slow to `goal_mps` in time.
-        let approach = |at_m: f32, goal_mps: f32| {
-            let lag_mps = 0.5 * BRAKING_MPS2 * dt;
-            let way_m = at_m - self.driven_m - 0.5 * self.speed_mps * dt;
-            let squared = lag_mps * lag_mps + goal_mps * goal_mps + 2.0 * BRAKING_MPS2 * way_m;
-            (squared.max(0.0).sqrt() - lag_mps).max(goal_mps)
+/// Takes a path that starts where the site's vehicle stands.
+pub(super) fn lay(manoeuvre: &mut Manoeuvre, site: &Site, path: &[Step]) {
+    (manoeuvre.origin, manoeuvre.half_m) = (site.origin.into(), site.half_m.into());
+    (manoeuvre.pose_count, manoeuvre.passed, manoeuvre.radius_m) = (path.len() as u32, 0, 0.0);
+    (manoeuvre.driven_m, manoeuvre.speed_mps, manoeuvre.stood_seconds) = (0.0, 0.0, 0.0);
+    manoeuvre.poses.fill(Waypose::zeroed());
+    let (mut driven_m, mut was_reversing) = (0.0, false);
+    for (index, &(middle, along)) in path.iter().enumerate() {
+        let mut pose = Waypose {
+            middle: site.facing.rotate(middle.xy()).extend(middle.z).into(),
+            along: site.facing.rotate(along).into(),
+            driven_m,
+            max_mps: FORWARD_MPS,
+            changes_gear: 0,
         };
-        let gear_change = self.ahead(dt).find(|pose| pose.changes_gear != 0);
-        let stop_m = gear_change.map_or(stop_m, |pose| pose.driven_m.min(stop_m));
-        let here_mps = self.poses[self.passed as usize].max_mps;
-        let wanted_mps = (self.ahead(dt).map(|pose| approach(pose.driven_m, pose.max_mps)))
-            .fold(here_mps.min(approach(stop_m, 0.0)), f32::min);
-        let speed_mps = wanted_mps
-            .min(self.speed_mps + ACCELERATION_MPS2 * dt)
-            .max(self.speed_mps - HARDEST_BRAKING_MPS2 * dt);
-        let driven_m = self.driven_m + 0.5 * (self.speed_mps + speed_mps) * dt;
-        (self.driven_m, self.speed_mps) = match driven_m + THERE_M >= stop_m {
-            true => (stop_m.max(self.driven_m), 0.0),
-            false => (driven_m, speed_mps),
-        };
-        let is_passed = |pose: &&Waypose| pose.driven_m <= self.driven_m;
-        self.passed +=
-            self.poses()[self.passed as usize + 1..].iter().take_while(is_passed).count() as u32;
-        self.stood_seconds = if self.speed_mps == 0.0 { self.stood_seconds + dt } else { 0.0 };
-    }
-
-    /// How far along its path it may go without touching anybody, if somebody is in the way. `cell`
-    /// is the index of its own.
-    pub(super) fn clear_until_m(&self, lookout: &Lookout, cell: usize) -> Option<f32> {
-        let Lookout { context, stubs, time, .. } = *lookout;
-        let (dt, own) = (context.clock.dt(), self.solid());
-        let (place, reach_m) = (own.position, self.reach_m(dt) + own.half_m.element_sum());
-        let people =
-            stubs.slots_around(context, Kind::Person, place, reach_m).map(|(slot, way)| {
-                let velocity =
-                    stubs.tiles.people.block(slot.block()).velocity(slot.row(), time).xy();
-                let stride = velocity * (0.5 * (FORESIGHT_SECONDS + dt));
-                let solid = Solid {
-                    stub: Handle::NULL,
-                    position: place + (way + stride.extend(0.0)).as_dvec3(),
-                    along: stride.normalize_or(Vec2::X),
-                    half_m: Vec2::new(stride.length(), 0.0) + PERSON_HALF_M,
-                    velocity,
-                };
-                (solid, PERSON_GAP_M)
-            });
-        let vehicles = stubs.slots_around(context, Kind::Vehicle, place, reach_m + 7.0);
-        let solids = (vehicles.map(|(slot, _)| solid_in(lookout, slot)))
-            .chain(context.view.bodies.near(cell).copied())
-            .filter(|solid| solid.stub != self.stub);
-        (people.chain(solids.map(|solid| (solid, SOLID_GAP_M))))
-            .filter(|(solid, _)| solid.is_level_with(place.z as f32))
-            .filter_map(|(solid, gap_m)| self.stop_for(&own, &solid, gap_m, dt))
-            .min_by(f32::total_cmp)
-    }
-
-    /// The last pose before it would be within `gap_m` of a solid. It may move away from one that is
-    /// nearer already.
-    fn stop_for(&self, own: &Solid, solid: &Solid, gap_m: f32, dt: f32) -> Option<f32> {
-        let origin = DVec3::from(self.origin);
-        let (shape, mut last_m) = (Outline::of(solid, origin.xy()), self.driven_m);
-        let gap_m = gap_m.min(Outline::of(own, origin.xy()).gap_m(&shape) - 0.01);
-        for pose in self.ahead(dt) {
-            if Outline::of(&self.solid_at(pose), origin.xy()).gap_m(&shape) < gap_m {
-                return Some(last_m);
-            }
-            last_m = pose.driven_m;
+        if let Some(&(next, next_along)) = path.get(index + 1) {
+            let (way_m, is_reversing) =
+                (middle.distance(next).max(THERE_M), along.dot((next - middle).xy()) < 0.0);
+            let top_mps = if is_reversing { REVERSE_MPS } else { FORWARD_MPS };
+            pose.max_mps = top_mps.min(MAX_YAW * way_m / along.distance(next_along).max(1.0e-4));
+            pose.changes_gear = u32::from(was_reversing != is_reversing);
+            (driven_m, was_reversing) = (driven_m + way_m, is_reversing);
         }
-        None
+        manoeuvre.radius_m = manoeuvre.radius_m.max(middle.length() + site.half_m.element_sum());
+        manoeuvre.poses[index] = pose;
     }
+}
+
+pub(super) fn left_m(manoeuvre: &Manoeuvre) -> f32 {
+    manoeuvre.poses()[manoeuvre.poses().len() - 1].driven_m - manoeuvre.driven_m
+}
+
+pub(super) fn has_arrived(manoeuvre: &Manoeuvre) -> bool {
+    left_m(manoeuvre) <= THERE_M
+}
+
+pub(super) fn is_about_to_arrive(manoeuvre: &Manoeuvre, dt: f32) -> bool {
+    left_m(manoeuvre) < reach_m(manoeuvre, dt)
+}
+
+/// How far ahead something must be for it to make no difference in this step.
+fn reach_m(manoeuvre: &Manoeuvre, dt: f32) -> f32 {
+    let speed_mps = manoeuvre.speed_mps + ACCELERATION_MPS2 * dt;
+    speed_mps * (speed_mps / (2.0 * BRAKING_MPS2) + dt) + LOOK_AHEAD_M
+}
+
+/// The vehicle where it has got to. Past the end, that is straight on.
+pub(super) fn current_solid(manoeuvre: &Manoeuvre) -> Solid {
+    let first = (manoeuvre.passed as usize).min(manoeuvre.poses().len() - 2);
+    let (from, to) = (&manoeuvre.poses[first], &manoeuvre.poses[first + 1]);
+    let share = (manoeuvre.driven_m - from.driven_m) / (to.driven_m - from.driven_m).max(THERE_M);
+    let middle = Vec3::from(from.middle).lerp(to.middle.into(), share);
+    let along = Vec2::from(from.along).lerp(to.along.into(), share.min(1.0));
+    manoeuvre.solid_at(&Waypose {
+        middle: middle.into(),
+        along: along.normalize_or(Vec2::X).into(),
+        ..*from
+    })
+}
+
+/// The poses that it has yet to reach, as far as they matter in this step.
+fn ahead(manoeuvre: &Manoeuvre, dt: f32) -> impl Iterator<Item = &Waypose> + Clone {
+    let end_m = manoeuvre.driven_m + reach_m(manoeuvre, dt);
+    manoeuvre.poses()[manoeuvre.passed as usize + 1..]
+        .iter()
+        .take_while(move |it| it.driven_m < end_m)
+}
+
+/// Moves it on by a step. It comes to rest by the distance `stop_m` along its path.
+pub(super) fn advance(manoeuvre: &mut Manoeuvre, stop_m: f32, dt: f32) {
+    // The speed at the step's end from which it can still slow to `goal_mps` in time.
+    let approach = |at_m: f32, goal_mps: f32| {
+        let lag_mps = 0.5 * BRAKING_MPS2 * dt;
+        let way_m = at_m - manoeuvre.driven_m - 0.5 * manoeuvre.speed_mps * dt;
+        let squared = lag_mps * lag_mps + goal_mps * goal_mps + 2.0 * BRAKING_MPS2 * way_m;
+        (squared.max(0.0).sqrt() - lag_mps).max(goal_mps)
+    };
+    let gear_change = ahead(manoeuvre, dt).find(|pose| pose.changes_gear != 0);
+    let stop_m = gear_change.map_or(stop_m, |pose| pose.driven_m.min(stop_m));
+    let here_mps = manoeuvre.poses[manoeuvre.passed as usize].max_mps;
+    let wanted_mps = (ahead(manoeuvre, dt).map(|pose| approach(pose.driven_m, pose.max_mps)))
+        .fold(here_mps.min(approach(stop_m, 0.0)), f32::min);
+    let speed_mps = wanted_mps
+        .min(manoeuvre.speed_mps + ACCELERATION_MPS2 * dt)
+        .max(manoeuvre.speed_mps - HARDEST_BRAKING_MPS2 * dt);
+    let driven_m = manoeuvre.driven_m + 0.5 * (manoeuvre.speed_mps + speed_mps) * dt;
+    (manoeuvre.driven_m, manoeuvre.speed_mps) = match driven_m + THERE_M >= stop_m {
+        true => (stop_m.max(manoeuvre.driven_m), 0.0),
+        false => (driven_m, speed_mps),
+    };
+    let is_passed = |pose: &&Waypose| pose.driven_m <= manoeuvre.driven_m;
+    manoeuvre.passed +=
+        manoeuvre.poses()[manoeuvre.passed as usize + 1..].iter().take_while(is_passed).count()
+            as u32;
+    manoeuvre.stood_seconds =
+        if manoeuvre.speed_mps == 0.0 { manoeuvre.stood_seconds + dt } else { 0.0 };
+}
+
+/// How far along its path it may go without touching anybody, if somebody is in the way. `cell`
+/// is the index of its own.
+pub(super) fn clear_until_m(manoeuvre: &Manoeuvre, lookout: &Lookout, cell: usize) -> Option<f32> {
+    let Lookout { context, stubs, time, .. } = *lookout;
+    let (dt, own) = (context.clock.dt(), current_solid(manoeuvre));
+    let (place, radius_m) = (own.position, reach_m(manoeuvre, dt) + own.half_m.element_sum());
+    let people = stubs.slots_around(context, Kind::Person, place, radius_m).map(|(slot, way)| {
+        let velocity = stubs.tiles.people.block(slot.block()).velocity(slot.row(), time).xy();
+        let stride = velocity * (0.5 * (FORESIGHT_SECONDS + dt));
+        let solid = Solid {
+            stub: Handle::NULL,
+            position: place + (way + stride.extend(0.0)).as_dvec3(),
+            along: stride.normalize_or(Vec2::X),
+            half_m: Vec2::new(stride.length(), 0.0) + PERSON_HALF_M,
+            velocity,
+        };
+        (solid, PERSON_GAP_M)
+    });
+    let vehicles = stubs.slots_around(context, Kind::Vehicle, place, radius_m + 7.0);
+    let solids = (vehicles.map(|(slot, _)| solid_in(lookout, slot)))
+        .chain(context.view.bodies.near(cell).copied())
+        .filter(|solid| solid.stub != manoeuvre.stub);
+    (people.chain(solids.map(|solid| (solid, SOLID_GAP_M))))
+        .filter(|(solid, _)| solid.is_level_with(place.z as f32))
+        .filter_map(|(solid, gap_m)| stop_for(manoeuvre, &own, &solid, gap_m, dt))
+        .min_by(f32::total_cmp)
+}
+
+/// The last pose before it would be within `gap_m` of a solid. It may move away from one that is
+/// nearer already.
+fn stop_for(manoeuvre: &Manoeuvre, own: &Solid, solid: &Solid, gap_m: f32, dt: f32) -> Option<f32> {
+    let origin = DVec3::from(manoeuvre.origin);
+    let (shape, mut last_m) = (Outline::of(solid, origin.xy()), manoeuvre.driven_m);
+    let gap_m = gap_m.min(Outline::of(own, origin.xy()).gap_m(&shape) - 0.01);
+    for pose in ahead(manoeuvre, dt) {
+        if Outline::of(&manoeuvre.solid_at(pose), origin.xy()).gap_m(&shape) < gap_m {
+            return Some(last_m);
+        }
+        last_m = pose.driven_m;
+    }
+    None
 }

@@ -91,7 +91,7 @@ impl Planner {
                         }
                         is_under_way
                     }
-                    true => drive(context, traffic, hosted, &mut manoeuvre, at),
+                    true => go_on(context, traffic, hosted, &mut manoeuvre, at),
                     false => wait(context, traffic, hosted, &mut manoeuvre, at),
                 }
             });
@@ -155,7 +155,7 @@ fn wait(
         traffic.stubs.stop(at, context.clock.now());
         place::leave(context, traffic, Kind::Vehicle, at.row());
         hosted::take_up(context, traffic.stubs, hosted, manoeuvre.stub);
-        hosted::lead(context, traffic, hosted, &manoeuvre.solid());
+        hosted::lead(context, traffic, hosted, &drive::current_solid(manoeuvre));
         manoeuvre.flags |= ManoeuvreFlags::UNDER_WAY.bits();
         manoeuvre.stood_seconds = 0.0;
     }
@@ -207,7 +207,7 @@ fn ground_of(lookout: &Lookout, manoeuvre: &Manoeuvre) -> Ground {
 
 /// Moves a vehicle along its path, and puts it on its lane at the end. Gives whether the manoeuvre
 /// goes on.
-fn drive(
+fn go_on(
     context: &Context,
     traffic: &mut Traffic,
     hosted: &mut Hosted,
@@ -220,35 +220,37 @@ fn drive(
     }
     let (look, to) = (lookout.stubs.table_at(at)[LOOK][at.row()], manoeuvre.to);
     let landing = |manoeuvre: &Manoeuvre| {
-        let offset_m = to.offset_m - manoeuvre.left_m().min(0.0);
+        let offset_m = to.offset_m - drive::left_m(manoeuvre).min(0.0);
         let placement = Placement::on_lane(context, Kind::Vehicle, to.lane, offset_m, look);
-        let point = manoeuvre.solid().position - context.city.cells[placement.cell].origin;
+        let point =
+            drive::current_solid(manoeuvre).position - context.city.cells[placement.cell].origin;
         Placement { point: point.as_vec3(), speed_mps: manoeuvre.speed_mps, ..placement }
     };
     let must_stop = manoeuvre.has(ManoeuvreFlags::BACKS_OUT)
-        || (manoeuvre.is_about_to_arrive(dt)
+        || (drive::is_about_to_arrive(manoeuvre, dt)
             && !driving::has_room_to_return(&lookout, &landing(manoeuvre)));
-    let end_m = if must_stop { manoeuvre.driven_m + manoeuvre.left_m() } else { f32::MAX };
+    let end_m = if must_stop { manoeuvre.driven_m + drive::left_m(manoeuvre) } else { f32::MAX };
     let cell = context.city.cell_index(lookout.stubs.fragment(at).cell());
     let stood_seconds = manoeuvre.stood_seconds;
-    manoeuvre.advance(manoeuvre.clear_until_m(&lookout, cell).map_or(end_m, |m| m.min(end_m)), dt);
+    let stop_m = drive::clear_until_m(manoeuvre, &lookout, cell).map_or(end_m, |m| m.min(end_m));
+    drive::advance(manoeuvre, stop_m, dt);
 
     // One that has backed out takes its lane again only if it finds no way out from there.
     let looks_further = manoeuvre.has(ManoeuvreFlags::BACKS_OUT) && stood_seconds < RETRY_SECONDS;
     let placement = landing(manoeuvre);
-    if manoeuvre.has_arrived()
+    if drive::has_arrived(manoeuvre)
         && !looks_further
         && driving::has_room_to_return(&lookout, &placement)
     {
-        hosted::lead(context, traffic, hosted, &manoeuvre.solid());
+        hosted::lead(context, traffic, hosted, &drive::current_solid(manoeuvre));
         hosted::recount(context, traffic, (Kind::Vehicle, at.row()), placement.fragment);
         driving::return_to_lane(context, traffic, at.row(), &placement);
         traffic.stubs.wake(at, context.clock.now());
         return false;
     }
-    hosted::lead(context, traffic, hosted, &manoeuvre.solid());
+    hosted::lead(context, traffic, hosted, &drive::current_solid(manoeuvre));
     let tries = |seconds: f32| (seconds / RETRY_SECONDS) as u32;
-    let has_backed_out = looks_further && manoeuvre.has_arrived();
+    let has_backed_out = looks_further && drive::has_arrived(manoeuvre);
     if has_backed_out && stood_seconds == 0.0 {
         manoeuvre.from = manoeuvre.to;
         let request = Request { stub: manoeuvre.stub, escape: Escape::TurnRound };

@@ -6,7 +6,7 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use super::goals::{Goal, Scout};
 use super::search::ARC_M;
 use super::site::{REACH_M, solid_in};
-use super::{Planner, driven_vehicle};
+use super::{Planner, drive, driven_vehicle};
 use crate::movement::outline::Outline;
 use crate::movement::routes::Routes;
 use crate::movement::{Lookout, Traffic, driving};
@@ -122,7 +122,7 @@ impl Planner {
             flags: flags.bits(),
             ..Manoeuvre::zeroed()
         };
-        new.lay(&self.site, &self.search.path);
+        drive::lay(&mut new, &self.site, &self.search.path);
         let origin = DVec3::from(new.origin);
         let shapes = |it: &Manoeuvre| {
             let (it, count) = (*it, it.poses().len());
@@ -152,7 +152,7 @@ impl Asker {
         if let Some(it) = index.map(|index| &active[index]) {
             let Manoeuvre { from, stood_seconds, .. } = *it;
             return (it.has(ManoeuvreFlags::UNDER_WAY) && stood_seconds > 0.0).then(|| Self {
-                solid: it.solid(),
+                solid: drive::current_solid(it),
                 from,
                 stood_seconds,
                 index,

@@ -117,16 +117,24 @@ impl Barriers {
         // Sliding along one thing can lead into another. Slowing down leads into nothing.
         velocity = steer::keep_apart(velocity, others, interval_seconds);
         velocity = velocity * steer::share_allowed(length(velocity), max_mps);
+        velocity = self.slow_down(at, velocity);
+        for columns in self.columns.iter().rev() {
+            velocity = columns.limit(at, velocity, &columns.hard_mps);
+        }
+        // Jumping out of one box must not lead into another either.
+        velocity = self.slow_down(at, velocity);
+        let velocity = velocity * (length(wanted).max(DODGING_MPS) / length(velocity)).min(1.0);
+        Vec2s::select(is_changed, velocity + Vec2::ZERO, wanted)
+    }
+
+    #[inline(always)]
+    fn slow_down<S: Isa>(&self, at: usize, mut velocity: Vec2s<S>) -> Vec2s<S> {
         for columns in &self.columns {
             let closing_mps = velocity.dot(Vec2s::load(&columns.x, &columns.y, at));
             let allowed_mps = Floats::load(&columns.hard_mps, at).max(0.0);
             velocity = velocity * steer::share_allowed(closing_mps, allowed_mps);
         }
-        for columns in self.columns.iter().rev() {
-            velocity = columns.limit(at, velocity, &columns.hard_mps);
-        }
-        let velocity = velocity * (length(wanted).max(DODGING_MPS) / length(velocity)).min(1.0);
-        Vec2s::select(is_changed, velocity + Vec2::ZERO, wanted)
+        velocity
     }
 }
 
