@@ -46,6 +46,10 @@ pub(crate) fn set_control(
     if control == Control::Host {
         (record.waypoint_count, record.target) = (0, FragmentId::NONE);
         let_loose(context, traffic, place, &record);
+    } else {
+        // The host may have reported a smaller body than the one that will be drawn from now on.
+        let own = Record::new(context, stubs, stub, place);
+        record.size_m = [0, 1].map(|axis| record.size_m[axis].max(own.size_m[axis]));
     }
     hosted.records[index] = record;
     Ok(())
