@@ -118,7 +118,8 @@ impl RetirePass<'_> {
             let near_m = watcher.reach[kind].fade_m.max(memory_m + watcher.spread_m);
             home.distance_squared(watcher.eye()) < near_m * near_m
         });
-        if !is_near {
+        // Vehicles are soon out of view, so sparing the rest for their sake would only thicken traffic.
+        if !is_near || kind == Kind::Vehicle {
             return None;
         }
         // The bands have served, and make room for a flag for each fragment.

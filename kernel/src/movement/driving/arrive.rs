@@ -129,10 +129,14 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
     let is_reserved = |manoeuvre: &Manoeuvre| manoeuvre.is_near(position, ahead_m);
     // On a fast road, one that comes from nowhere must not have to start at a crawl.
     let is_fast = source == Source::Nowhere && placement.speed_mps > TOWN_MPS;
-    let needed_m =
-        if is_fast { newcomer.gap_m(START_SHARES[2] * placement.speed_mps, 0.0) } else { f32::MIN };
-    let nose_m = placement.offset_m + newcomer.half_length_m;
-    newcomer.find_room(lookout).is_some_and(|room| room.granted_m - nose_m >= needed_m)
+    let (start_mps, nose_m) =
+        (START_SHARES[2] * placement.speed_mps, placement.offset_m + newcomer.half_length_m);
+    let can_keep_up = |Room { granted_m, leader }: Room| {
+        granted_m - nose_m >= newcomer.gap_m(start_mps, 0.0)
+            && (leader.speed_mps < start_mps
+                || leader.tail_m - nose_m >= newcomer.gap_m(start_mps, leader.speed_mps))
+    };
+    newcomer.find_room(lookout).is_some_and(|room| !is_fast || can_keep_up(room))
         && !lookout.junctions.manoeuvres.active.iter().any(is_reserved)
         && !lookout.contested(newcomer.lane, |other| other == Other::Footway).any(is_walked)
         && bodies.filter(|solid| source != Source::Loose(solid.stub)).all(|solid| {
