@@ -27,6 +27,8 @@ use crate::state::stubs::paths::{Claim, Leg};
 /// The least gap that a newcomer leaves at each bumper, and the time that a driver takes to see it.
 const MIN_GAP_M: f32 = 0.5;
 const REACTION_SECONDS: f32 = 0.25;
+/// Behind one that is slower than this, a newcomer joins a jam.
+const JAM_MPS: f32 = 5.0;
 /// The shares of its speed at which a newcomer to a fast road tries to start.
 const START_SHARES: [f32; 3] = [1.0, 0.8, 0.6];
 
@@ -133,7 +135,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
         (START_SHARES[2] * placement.speed_mps, placement.offset_m + newcomer.half_length_m);
     let can_keep_up = |Room { granted_m, leader }: Room| {
         granted_m - nose_m >= newcomer.gap_m(start_mps, 0.0)
-            && (leader.speed_mps < start_mps
+            && (leader.speed_mps < JAM_MPS
                 || leader.tail_m - nose_m >= newcomer.gap_m(start_mps, leader.speed_mps))
     };
     newcomer.find_room(lookout).is_some_and(|room| !is_fast || can_keep_up(room))
