@@ -12,8 +12,9 @@ use crate::page::Result;
 use crate::rush_hour::busiest_place;
 
 const DT_SECONDS: f64 = 0.1;
-/// The street runs for this long before the obstacle comes.
+/// The street runs for at least this long before the obstacle comes, and at most for that long.
 const SETTLING_SECONDS: f64 = 30.0;
+const MAX_SETTLING_SECONDS: f64 = 600.0;
 /// A vehicle has passed once it has been this near to the place, and is no longer.
 const PASSING_M: f64 = 20.0;
 /// Those within this are watched.
@@ -162,6 +163,9 @@ impl Trial {
                     let reach_m = 1.0 + f64::from(stub.speed_mps * stub.speed_mps) / 8.0;
                     Footprint::of(&world, &stub).overlap_m(&solid) < -reach_m
                 });
+                if seconds > MAX_SETTLING_SECONDS {
+                    return Err(format!("the street at {position:?} is never clear").into());
+                }
                 placed_seconds = (seconds >= SETTLING_SECONDS && is_clear).then_some(seconds);
                 continue;
             }

@@ -6,13 +6,15 @@ use crate::support::executors::Ordered;
 const IN_VIEW: [f64; 3] = [60.0, 7.0, 0.0];
 
 fn host(change: impl FnOnce(&mut Config)) -> Host {
-    // A driver would be one more person for every query to find.
-    let mut host = Host::on_grid(|config| {
-        config.budgets.occupants = 0;
-        change(config);
-    });
+    let mut host = Host::on_grid(change);
     register_all(&mut host.world);
     host
+}
+
+/// A driver would be one more person for every query to find.
+fn driverless(config: &mut Config) {
+    deserted(config);
+    config.budgets.occupants = 0;
 }
 
 fn request(host: &mut Host, kind: Kind, id: u64) -> Handle {
@@ -30,7 +32,7 @@ fn run_until(host: &mut Host, is_done: impl Fn(&Host) -> bool) {
 
 #[test]
 fn a_pending_stub_has_components_but_matches_no_query_until_it_joins() {
-    let mut host = host(deserted).filled();
+    let mut host = host(driverless).filled();
     host.world.give_new_stubs(KindSet::PEOPLE, Health(100)).unwrap();
     let [person, car] =
         [(Kind::Person, 1), (Kind::Vehicle, 2)].map(|(kind, id)| request(&mut host, kind, id));
@@ -154,7 +156,7 @@ fn a_component_is_refused_to_a_kind_that_it_is_not_registered_for() {
 
 #[test]
 fn one_query_covers_people_then_vehicles_then_entities_and_tags_tell_them_apart() {
-    let mut host = host(deserted).filled();
+    let mut host = host(driverless).filled();
     let entity = host.world.spawn(Health(3)).unwrap();
     let [car, person] = [(Kind::Vehicle, 2), (Kind::Person, 1)].map(|(kind, id)| {
         let stub = request(&mut host, kind, id);

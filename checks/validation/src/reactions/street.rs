@@ -8,8 +8,10 @@ use super::{DT, level_distance};
 use crate::film::Film;
 use crate::page::{Page, Result};
 
-/// No bus in this long means that the page has nothing to show.
-const PATIENCE_SECONDS: f64 = 1200.0;
+/// Buses keep out of some streets, so the observer moves to the next stop after this long, and tries
+/// that many.
+const PATIENCE_SECONDS: f64 = 240.0;
+const MAX_STOPS: usize = 8;
 
 /// A world, and an observer over the work point of a kind that is nearest to its middle.
 fn street(kind: WorkPointKind, bus_share: f32) -> Result<(World, [Observer; 1])> {
@@ -67,14 +69,18 @@ pub fn film(page: &mut Page) -> Result<()> {
         .save(&page.picture("kerb.png", "Nine moments at a kerb"))?;
 
     page.text("A bus at its stop, 28 m across, every two seconds:");
-    let (mut world, observers) = street(WorkPointKind::BusStop, 0.1)?;
+    let (mut world, _) = street(WorkPointKind::BusStop, 0.1)?;
+    let mut observers;
     let points = world.city().work_points().map(|(_, point)| point);
-    let stops: Vec<[f64; 3]> =
+    let mut stops: Vec<[f64; 3]> =
         points.filter(|it| it.kind == WorkPointKind::BusStop).map(|it| it.position).collect();
+    stops.sort_by_key(|&stop| level_distance(stop, [0.0; 3]) as u32);
     let stop = loop {
-        if world.step(&Input::new(DT, &observers))?.time_seconds() > PATIENCE_SECONDS {
-            return Err("no bus came to a stop".into());
-        }
+        let tried = (world.frame().time_seconds() / PATIENCE_SECONDS) as usize;
+        let &[x, y, z] =
+            stops.get(tried).filter(|_| tried < MAX_STOPS).ok_or("no bus came to a stop")?;
+        observers = [Observer::new([x, y, z + 20.0], [1.0, 0.0, 0.0])];
+        world.step(&Input::new(DT, &observers))?;
         if let Some(stop) = stop_with_bus(&world, &stops) {
             break stop;
         }

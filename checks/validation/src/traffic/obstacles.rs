@@ -17,7 +17,7 @@ const MINUTES: f64 = 5.0;
 const CYCLE_SECONDS: f64 = 72.0;
 
 pub fn page(page: &mut Page) -> Result<()> {
-    let Some(path) = page.data("osm/newport.osm.pbf") else { return Ok(()) };
+    let Some(path) = page.data("osm/west-oakland.osm.bz2") else { return Ok(()) };
     page.text("# Obstacles");
     page.text(
         "Each obstacle is left at three places near the busiest of a city, each with its own seed, for five \
@@ -27,7 +27,7 @@ pub fn page(page: &mut Page) -> Result<()> {
     );
     let generated = Arc::new(throng_maps::generate(&CitySpec::default(), &mut |_| {})?.bake()?);
     let real = Arc::new(throng_maps::open(path, &mut |_| {})?.bake()?);
-    for (name, city) in [("The generated city", &generated), ("Newport", &real)] {
+    for (name, city) in [("The generated city", &generated), ("West Oakland", &real)] {
         page.text(&format!("## {name}"));
         for obstacle in Obstacle::ALL {
             measure(page, city, obstacle)?;
