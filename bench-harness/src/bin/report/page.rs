@@ -182,6 +182,9 @@ impl<'a> Page<'a> {
 
     fn passes(&mut self) -> Result<()> {
         let file = self.records.file("passes");
+        if file.is_null() {
+            return Ok(());
+        }
         let ns = |case: &str, entrant: &str| number(&file["ns"][case][entrant]);
         self.say("## Batch passes");
         self.say(&format!(
