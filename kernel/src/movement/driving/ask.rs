@@ -1,5 +1,5 @@
-//! Decides whether a vehicle's grant grows, from one place where it can stand to the next, and whether
-//! it must be cut back. It changes only the vehicle: `errands` claims and releases the lanes.
+//! Decides whether a vehicle's grant grows, from one place where it can stand to the next.
+//! It changes only the vehicle: `errands` claims and releases the lanes.
 
 use super::escape::JAM_SECONDS;
 use super::plan::{Extension, LEGS, PATIENCE_SECONDS};
@@ -14,7 +14,7 @@ use crate::state::junctions::{OVERDUE_LEAD_SECONDS, OVERDUE_SECONDS, Turn};
 use crate::state::stubs::driver::{Cause, DriverFlags, FAR_M, Gate, Hold};
 use crate::state::stubs::intent::{Aim, Conduct};
 use crate::state::stubs::tiles::Header;
-use crate::{Handle, LaneState, Wait, WaitCause};
+use crate::{Handle, Wait, WaitCause};
 
 /// A vehicle asks this much before it would have to brake, and this far besides. The time is also the
 /// gap that it takes from those who give way to it.
@@ -47,8 +47,6 @@ const OVERDUE_GAIN: f32 = 1.25;
 const MAX_EXCUSED_SECONDS: f32 = 75.0;
 /// One that has waited through a red light is overdue after this much of the green.
 const GREEN_PATIENCE_SECONDS: f32 = 9.0;
-/// A green light is looked at again after this at the latest, in case the settings have changed.
-const MAX_GREEN_SECONDS: f32 = 2.0;
 
 /// A vehicle at a sign goes after those who came up to this much later, until it has stood for long.
 const SIGN_DELAY_SECONDS: f32 = 90.0;
@@ -344,46 +342,5 @@ impl Vehicle<'_> {
         if is_passing && driver.waiting_since == Turn::NONE {
             driver.waiting_since = Turn::now(&self.lookout.context.clock);
         }
-    }
-
-    /// Cuts its grant back if a signal has changed, a lane ahead is no longer open or it will not get
-    /// to its junction, provided that it can still stop. Gives whether it did.
-    pub fn lapse(&mut self) -> bool {
-        let late = self.late_stop_m().map(|stop_m| (stop_m, WaitCause::Signal));
-        let Some((cut_m, cause)) = self.cause_to_give_back().or(late) else { return false };
-        let driver = &mut *self.driver;
-        (driver.granted_m, driver.line_cause) = (cut_m, Cause::of(cause));
-        driver.rest_m = driver.rest_m.min(cut_m - driver.half_length_m);
-        driver.details.gate.is_known = 0;
-        driver.line_m = if driver.line_m < cut_m { driver.line_m } else { -FAR_M };
-        true
-    }
-
-    fn cause_to_give_back(&mut self) -> Option<(f32, WaitCause)> {
-        let (Lookout { context, streets, .. }, driver) = (self.lookout, &*self.driver);
-        let soonest_m = self.soonest_stop_m();
-        let can_stop_at_line = driver.line_m >= soonest_m;
-        let mut ahead = self.legs().filter(|leg| leg.start_m >= soonest_m);
-        if streets.has_restrictions()
-            && let Some(shut) =
-                ahead.find(|leg| streets.lane_state(&context.city, leg.lane) != LaneState::Open)
-        {
-            let cut_m =
-                if can_stop_at_line { driver.line_m.min(shut.start_m) } else { shut.start_m };
-            return Some((cut_m, WaitCause::HeldLane));
-        }
-        if !can_stop_at_line {
-            return None;
-        }
-        let (line_m, signal) = (driver.line_m, driver.details.line_signal);
-        let queue_m = driver.rest_m + 2.0 * context.config.driving.standing_gap_m;
-        let stops_short = driver.halt_m.min(queue_m) + driver.half_length_m < line_m
-            || driver.shows(Conduct::YIELDS);
-        let green_seconds = self.go_seconds(signal, self.onward());
-        self.driver.green_seconds = green_seconds.min(MAX_GREEN_SECONDS);
-        if green_seconds <= 0.0 {
-            return Some((line_m, WaitCause::Signal));
-        }
-        stops_short.then_some((line_m, WaitCause::Queue))
     }
 }

@@ -14,6 +14,7 @@ mod errands;
 mod escape;
 pub(crate) mod follow;
 mod lane_change;
+mod lapse;
 mod leader;
 mod lights;
 mod plan;
