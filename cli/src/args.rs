@@ -75,6 +75,9 @@ pub struct RunArgs {
     /// How far each observer sees [default: 400]
     #[arg(long, value_name = "METRES")]
     pub view: Option<View>,
+    /// The host draws the buildings: they hide members, and people use their doors
+    #[arg(long)]
+    pub buildings: bool,
     /// Print the summary as JSON
     #[arg(long)]
     pub json: bool,
@@ -103,6 +106,9 @@ pub struct RunArgs {
 pub struct ViewArgs {
     /// A scene (.toml), a baked city (.city), a map or a recording [default: a generated city]
     pub input: Option<PathBuf>,
+    /// The host draws the buildings: they hide members, and people use their doors
+    #[arg(long)]
+    pub buildings: bool,
     /// The port to listen on; 0 picks a free one [default: 7878, or a free one if that is taken]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
@@ -152,6 +158,9 @@ pub struct BenchArgs {
     /// The instructions that the batch passes use
     #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
     pub simd: Simd,
+    /// The host draws the buildings: they hide members, and people use their doors
+    #[arg(long)]
+    pub buildings: bool,
     /// Also print the time of each phase and pass, the memory by part, and teleports
     #[arg(long)]
     pub detail: bool,

@@ -14,7 +14,19 @@ use crate::figures::{clock, grouped};
 pub fn scene(args: &RunArgs) -> Result<Scene> {
     let RunArgs { seed, hour, frames, dots, stubs, actors, camera, view, observers, .. } = *args;
     let scene = args.input.as_ref().map(Scene::open).transpose()?.unwrap_or_default();
-    Ok(Overrides { seed, hour, frames, dots, stubs, actors, camera, view, observers }.over(scene))
+    Ok(Overrides {
+        seed,
+        hour,
+        frames,
+        dots,
+        stubs,
+        actors,
+        camera,
+        view,
+        observers,
+        buildings: args.buildings,
+    }
+    .over(scene))
 }
 
 pub fn load_city(scene: &Scene) -> Result<City> {

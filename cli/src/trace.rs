@@ -152,6 +152,8 @@ fn write_events(text: &mut Text, world: &World) {
         let kind = match event.kind {
             EventKind::Contact { .. } => "contact",
             EventKind::Horn => "horn",
+            EventKind::WentIn { .. } => "went_in",
+            EventKind::CameOut { .. } => "came_out",
             EventKind::Boarded { .. } => "boarded",
             EventKind::GotOut { .. } => "got_out",
             EventKind::DraggedOut { .. } => "dragged_out",

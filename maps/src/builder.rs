@@ -1,7 +1,7 @@
 //! A city from an engine's splines.
 
 use glam::DVec3;
-use throng::city::{LaneKind, RightOfWay};
+use throng::city::{Building, CityPlan, Door, LaneKind, RightOfWay, Spot, WalkArea, WorkPoint};
 
 use crate::projection::MAX_HALF_EXTENT_M;
 use crate::survey::tags::{Highway, HighwayKind, Marks, Tags};
@@ -41,6 +41,16 @@ pub struct Builder {
     pub stop_signs: Vec<[f64; 3]>,
     /// The same, but one on a junction is for the roads that end there, or else for every road.
     pub give_way_signs: Vec<[f64; 3]>,
+    /// Squares, parks and interiors. Each is joined to the footways that touch it, so its `portals` stay empty.
+    pub walk_areas: Vec<WalkArea>,
+    /// Bus stops, benches and shop windows.
+    pub work_points: Vec<WorkPoint>,
+    /// The work points that have seats or queues.
+    pub spots: Vec<Spot>,
+    /// The buildings, which are taken as they are.
+    pub buildings: Vec<Building>,
+    /// The doors.
+    pub doors: Vec<Door>,
 }
 
 /// The shape of a spline.
@@ -245,6 +255,19 @@ impl Builder {
         }
         drawing.survey.is_drawn = true;
         let options = Options { keep_left: Some(self.keep_left), ..Options::default() };
-        Ok(drawing.survey.build(&options, &mut |_| {})?)
+        let mut map = match self.splines.is_empty() && !self.walk_areas.is_empty() {
+            true => Map::from(CityPlan::default()),
+            false => drawing.survey.build(&options, &mut |_| {})?,
+        };
+        let plan = &mut map.plan;
+        plan.keep_left = self.keep_left;
+        self.walk_areas
+            .iter()
+            .try_for_each(|area| plan.add_walk_area(area))
+            .map_err(Fault::Bake)?;
+        plan.work_points.extend(&self.work_points);
+        (plan.spots, plan.buildings, plan.doors) =
+            (self.spots.clone(), self.buildings.clone(), self.doors.clone());
+        Ok(map)
     }
 }

@@ -15,7 +15,13 @@ pub(crate) fn crop(map: &mut Map, [west, south, east, north]: [f64; 4]) -> Resul
     let (lanes, mut work_points) =
         (std::mem::take(&mut map.plan.lanes), std::mem::take(&mut map.plan.work_points));
     let locate = |point: [f64; 3]| DVec2::from(map.coordinates_of([point[0], point[1]]));
-    work_points.retain(|point| locate(point.position).clamp(low, high) == locate(point.position));
+
+    let is_inside = |point: &[f64; 3]| locate(*point).clamp(low, high) == locate(*point);
+    work_points.retain(|point| is_inside(&point.position));
+    let mut places = map.plan.clone();
+    places.buildings.retain(|it| it.footprint.iter().any(is_inside));
+    places.doors.retain(|it| is_inside(&it.position));
+    places.spots.retain(|it| it.seats.iter().any(|seat| is_inside(&seat.position)));
     let reaches_in = |lane: &LanePlan| {
         lane.points
             .windows(2)
@@ -47,6 +53,7 @@ pub(crate) fn crop(map: &mut Map, [west, south, east, north]: [f64; 4]) -> Resul
             length_m(&kept).max(0.0) / (length_m(&kept) + length_m(&lost)).max(f64::MIN_POSITIVE);
     }
     open_edges(&mut kept, &lost);
+    map.plan = places;
     (map.plan.lanes, map.plan.work_points) = (kept, work_points);
     repair::tidy_sources(&mut map.plan);
     Ok(())

@@ -17,6 +17,7 @@
 mod builder;
 mod calibrate;
 mod check;
+mod clip;
 mod connections;
 mod country;
 mod counts;
@@ -30,6 +31,7 @@ mod json;
 mod key;
 mod layout;
 mod line;
+mod mesh;
 mod network;
 mod open;
 mod options;
@@ -54,6 +56,7 @@ pub use check::{Finding, Problem};
 pub use counts::{Columns, Counter, Counts};
 pub use error::{Fault, MapError};
 pub use generate::{CitySpec, generate};
+pub use mesh::open_mesh;
 pub use open::{open, open_with};
 pub use options::Options;
 pub use summary::Summary;
@@ -66,7 +69,7 @@ use warnings::Warnings;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Map {
-    /// The lanes, zones and work points.
+    /// The lanes, zones and places.
     pub plan: CityPlan,
     /// The length of the source's road centre lines.
     pub road_km: f64,

@@ -9,6 +9,7 @@ use crate::line;
 
 /// Bounds the work of one search, where a map piles ways on top of each other.
 const MAX_FOUND: usize = 256;
+const MAX_WITHIN: usize = 8192;
 /// Lines whose heights differ by more than this pass over each other.
 const SAME_LEVEL_M: f64 = 2.5;
 /// Lines that share a vertex meet there, whichever way it was rounded.
@@ -43,6 +44,12 @@ impl Span {
         })
     }
 
+    /// The sides of a ring that does not repeat its first corner.
+    pub fn round(owner: usize, ring: &[DVec3]) -> impl Iterator<Item = Self> {
+        let sides = ring.iter().zip(ring.iter().cycle().skip(1));
+        sides.map(move |(&start, &end)| Self { owner, start, end, start_station_m: 0.0 })
+    }
+
     pub fn direction(&self) -> DVec2 {
         line::direction(self.start, self.end)
     }
@@ -66,8 +73,17 @@ impl Span {
         self.at((point - self.start).truncate().dot(self.direction()))
     }
 
+    /// Whether this and `other` cross, or come nearer than `gap_m`, seen from above.
+    pub fn is_within(&self, other: &Self, gap_m: f64) -> bool {
+        let is_near =
+            |span: &Self, point: DVec3| line::distance(span.nearest(point).position, point) < gap_m;
+        [other.start, other.end].into_iter().any(|end| is_near(self, end))
+            || [self.start, self.end].into_iter().any(|end| is_near(other, end))
+            || self.meeting(*other).is_some()
+    }
+
     /// Where this and `other` cross, seen from above: on this, then on that.
-    fn meeting(self, other: Self) -> Option<[Hit; 2]> {
+    pub fn meeting(self, other: Self) -> Option<[Hit; 2]> {
         let (ours, theirs) = (self.direction(), other.direction());
         let (apart, sine) = ((other.start - self.start).truncate(), ours.perp_dot(theirs));
         if sine.abs() < 1.0e-3 {
@@ -110,6 +126,12 @@ impl Spans {
         let found = self.0.nearest_neighbor_iter_with_distance_2(point.truncate().into());
         let found = found.take_while(move |&(_, squared)| squared <= reach_m * reach_m);
         found.take(MAX_FOUND).map(move |(entry, _)| entry.data.nearest(point))
+    }
+
+    /// The spans whose boxes come within `margin_m` of a box, at any height.
+    pub fn within(&self, [low, high]: [DVec2; 2], margin_m: f64) -> impl Iterator<Item = &Span> {
+        let bounds = AABB::from_corners((low - margin_m).into(), (high + margin_m).into());
+        self.0.locate_in_envelope_intersecting(bounds).take(MAX_WITHIN).map(|entry| &entry.data)
     }
 
     /// Where a line meets spans at its own level, in order along it: on the line, then on the span.

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use throng::behaviour::{Order, Stimulus, StimulusKind, Task, TaskKind, Urgency};
-use throng::city::CellId;
+use throng::city::{Building, CellId, Door, DoorKind, Seat, Spot};
 use throng::systems::{Component, Entities, Message, Time};
 use throng::*;
 use throng_maps::{Builder, CitySpec, Columns, Counts, Curve, Map, Spline};
@@ -255,6 +255,23 @@ fn files() -> Outcome {
     let fits = map.calibrate(counts.kind, &counts.counters, &mut |_| {})?;
 
     assert_eq!(fits.len(), 1);
+
+    std::fs::copy("town.osm.pbf", "town.osm")?;
+    std::fs::copy(root().join("fixtures/maps/hall.obj"), "station.obj")?;
+    let footprint = vec![[0.0, 20.0, 0.0], [30.0, 20.0, 0.0], [30.0, 30.0, 0.0]];
+    let (threshold, hatch, heading) = ([25.0, 20.0, 0.0], [15.0, 7.5, 0.0], -1.57);
+
+    let mut map = throng_maps::open("town.osm", &mut |_| {})?;
+    let plan = &mut map.plan;
+    plan.add_walk_area(&throng_maps::open_mesh("station.obj", 1)?)?;
+    plan.buildings.push(Building::new(2, footprint, 12.0));
+    plan.doors.push(Door::new(3, DoorKind::Shop, threshold, heading));
+    plan.spots.push(Spot::counter(4, Seat::new(hatch, heading), 20));
+    let mut config = Config::default();
+    config.buildings = true;
+    let world = World::new(map.bake()?, config)?;
+
+    assert!(world.city().doors().any(|(_, door)| door.id == 3));
     Ok(std::env::set_current_dir(root())?)
 }
 

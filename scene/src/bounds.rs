@@ -105,6 +105,10 @@ bounded! {
     Depth(f32): "number" from 0.0 to 1000.0;
     AnimalSpeed(f32): "number" from 0.0 to 30.0;
     Shyness(f32): "number" from 0.0 to 100.0;
-    State(u32): "whole number" from 0 to u32::MAX;
+    Height(f32): "number" from 0.5 to 1000.0;
+    DoorWidth(f32): "number" from 0.6 to 20.0;
+    QueueLength(u16): "whole number" from 0 to 63;
+    SpotKind(u16): "whole number" from 0 to u16::MAX;
+State(u32): "whole number" from 0 to u32::MAX;
     Coordinate(f64): "number" from -65_000.0 to 65_000.0;
 }

@@ -15,6 +15,7 @@ pub struct Overrides {
     pub camera: Option<CameraKind>,
     pub view: Option<View>,
     pub observers: Option<Observers>,
+    pub buildings: bool,
 }
 
 impl Overrides {
@@ -22,6 +23,7 @@ impl Overrides {
         scene.seed = self.seed.map_or(scene.seed, |seed| seed.0);
         scene.hour = self.hour.map_or(scene.hour, |hour| hour.0);
         scene.frames = self.frames.map_or(scene.frames, |frames| frames.0);
+        scene.buildings |= self.buildings;
         scene.set_budgets(
             self.dots.map(|n| n.0),
             self.stubs.map(|n| n.0),

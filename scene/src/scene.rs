@@ -11,6 +11,7 @@ use throng::{Budgets, City, Corpses, Density, World};
 use crate::error::Result;
 use crate::file::demand::DemandTables;
 use crate::file::mistake::{Checked, Source};
+use crate::file::places::PlaceTables;
 use crate::file::position::Position;
 use crate::file::script::{Action, ScriptTable, Time};
 use crate::file::vehicles::VehiclesTable;
@@ -29,6 +30,9 @@ const FLYING_MPS: f64 = 30.0;
 /// Everything that decides a run. The default is one walker in a generated city, at noon.
 pub struct Scene {
     pub(crate) city: CitySource,
+    /// Whether the host draws the buildings. A generated city then has some.
+    pub(crate) buildings: bool,
+    pub(crate) places: PlaceTables,
     pub(crate) seed: u64,
     pub(crate) hour: f32,
     pub(crate) day_speed: f32,
@@ -142,6 +146,8 @@ impl Default for Scene {
     fn default() -> Self {
         Self {
             city: CitySource::Generated { seed: None, size_m: None, block_m: None },
+            buildings: false,
+            places: PlaceTables::default(),
             seed: 1,
             hour: DEFAULT_HOUR,
             frames: DEFAULT_FRAMES,

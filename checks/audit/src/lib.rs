@@ -8,7 +8,9 @@ mod finding;
 mod footprint;
 mod motion;
 mod overlaps;
+mod pops;
 mod waiting;
+mod walls;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,6 +19,8 @@ use throng::{Control, Handle, Kind, Stub, World};
 pub use finding::{Fault, Finding};
 pub use footprint::Footprint;
 pub use overlaps::{count_crowded, find_overlaps};
+pub use pops::{Changes, Picture};
+pub use walls::Walls;
 
 /// Changes of speed are counted in steps of this, up to this many.
 const ACCELERATION_STEP_MPS2: f32 = 0.1;

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use throng::behaviour::{self, Flank, Stimulus, StimulusKind, Task, TaskKind, Tree, Urgency};
-use throng::city::{CellId, Lane, WorkPointId};
+use throng::city::{CellId, DoorId, Lane, WorkPointId};
 use throng::demand::{self, Community, Effect, Volume};
 use throng::{
     Body, Command, Control, DrivingStyle, Handle, Kind, LaneState, Light, PerKind, Priority,
@@ -57,7 +57,12 @@ impl<'a> Orders<'a> {
 
     fn work_point(&mut self) -> WorkPointId {
         let all = self.game.town.city.work_points().map(|(id, _)| id);
-        self.dice.any(all.take(6)).unwrap_or(WorkPointId::from_bits(0))
+        let few = self.dice.pick(&[6, usize::MAX]);
+        self.dice.any(all.take(few)).unwrap_or(WorkPointId::from_bits(0))
+    }
+
+    fn door(&mut self) -> DoorId {
+        self.dice.any(self.game.town.city.doors().map(|(id, _)| id)).unwrap_or(DoorId::from_bits(0))
     }
 
     /// It may be gone, or never have been there.
@@ -194,6 +199,7 @@ impl<'a> Orders<'a> {
             TaskKind::Follow(self.dice.pick(&[0, 8, u16::MAX])),
             TaskKind::Pursue(self.dice.pick(&[Flank::Behind, Flank::Ahead, Flank::Left])),
             TaskKind::GetIn(other),
+            TaskKind::GoIn(self.door()),
             TaskKind::TakeCover,
             TaskKind::Confront,
             self.dice.pick(&[

@@ -8,13 +8,14 @@ use throng::{
     Body, City, Command, Config, Control, EventKind, Gates, Handle, Input, Observer, PerKind,
     Priority, Reply, Stats, Stub, Token, World,
 };
+use throng_audit::{Picture, Walls};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::cameras::Camera;
 use crate::checks::badges::Badges;
 use crate::checks::census::Census;
 use crate::checks::overlaps::Overlaps;
-use crate::checks::pops::{self, Leeway, Picture};
+use crate::checks::pops::{self, Leeway};
 use crate::checks::{budgets, ledgers, slots};
 use crate::commands::subject;
 use crate::fault::{Checked, Fault, accepted, promise};
@@ -346,7 +347,9 @@ impl Game {
         }
         let seeing = self.cameras.iter().filter(|camera| !camera.is_blind && !is_blind);
         let picture =
-            Picture::take(world, &stubs, self.town.middle(), seeing.map(|camera| camera.observer))?;
+            Picture::take(world, &stubs, self.town.middle(), seeing.map(|camera| camera.observer));
+        let doubled = picture.doubled();
+        promise!(doubled.is_none(), "nothing is drawn twice", "{doubled:?}");
         if let Some(before) = &self.picture {
             // A stub that the host puts out of sight may leave at once.
             let exceptions = stats.exceptions.forced + stats.exceptions.capacity + self.reports;
@@ -355,7 +358,9 @@ impl Game {
                 exceptions,
                 may_fade_near: now_seconds <= self.unsettled_until,
             };
-            self.changes_seen += pops::check(before, &picture, &leeway)?;
+            let unseen = Walls::default();
+            let walls = if self.world.config().buildings { &self.town.walls } else { &unseen };
+            self.changes_seen += pops::check(before, &picture, walls, &leeway)?;
         }
         self.picture = Some(picture);
         self.overlaps.check(world, &stubs, self.town.middle().into())

@@ -21,7 +21,7 @@ const CRATE: u16 = 5;
 pub fn calm(first: &Config) -> Config {
     let mut config = Config::default();
     (config.seed, config.tag, config.hour) = (first.seed, first.tag, first.hour);
-    config.driving.bus_share = first.driving.bus_share;
+    (config.driving.bus_share, config.buildings) = (first.driving.bus_share, first.buildings);
     config.concealment.fade_seconds = first.concealment.fade_seconds;
     (config.dot_output, config.day_speed) = (DotOutput::All, 0.0);
     config.budgets = Budgets::totals(1200, 600, 24);
@@ -34,6 +34,7 @@ pub fn calm(first: &Config) -> Config {
 pub fn first(dice: &mut Dice) -> Config {
     let mut config = Config::default();
     (config.seed, config.tag) = (dice.bits(), dice.pick(&[0, 7, 32_767]));
+    config.buildings = !dice.one_in(4);
     config.hour = dice.seldom(12.0, &[0.0, 8.5, 23.99]);
     config.driving.bus_share = dice.pick(&[0.0, 0.05, 0.3]);
     config.concealment.fade_seconds = dice.seldom(0.7, &[0.5, 3.0]);

@@ -3,6 +3,7 @@
 use glam::DVec3;
 use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan, WorkPoint, WorkPointKind};
 use throng::{City, Kind};
+use throng_audit::Walls;
 use throng_maps::{CitySpec, Map, generate};
 
 use crate::dice::Dice;
@@ -14,12 +15,16 @@ const ADDED_IDS: u64 = 0x6875_6e74 << 32;
 pub struct Town {
     pub map: Map,
     pub city: City,
+    pub walls: Walls,
 }
 
 impl Town {
     pub fn random(dice: &mut Dice) -> Checked<Self> {
-        let mut map =
-            generated(dice.bits(), dice.between(200.0, 420.0), dice.between(80.0, 140.0))?;
+        let mut spec = CitySpec::default();
+        (spec.seed, spec.size_m, spec.block_m) =
+            (dice.bits(), dice.between(200.0, 420.0), dice.between(80.0, 140.0));
+        spec.buildings = dice.one_in(2);
+        let mut map = accepted(generate(&spec, &mut |_| {}))?;
         let plan = &mut map.plan;
         if dice.one_in(3) {
             // Roads that end nowhere, and junctions with a turn missing.
@@ -35,15 +40,12 @@ impl Town {
         }
         let offset =
             DVec3::from(dice.seldom([0.0; 3], &[[128.0, 128.0, 0.0], [49e3, -49e3, 900.0]]));
-        let points = plan.lanes.iter_mut().flat_map(|lane| &mut lane.points);
-        for point in points.chain(plan.work_points.iter_mut().map(|it| &mut it.position)) {
-            *point = (DVec3::from(*point) + offset).into();
-        }
+        shift(plan, offset);
         Self::new(map)
     }
 
     pub fn new(map: Map) -> Checked<Self> {
-        Ok(Self { city: accepted(map.bake())?, map })
+        Ok(Self { city: accepted(map.bake())?, walls: Walls::new(&map.plan.buildings), map })
     }
 
     pub fn middle(&self) -> DVec3 {
@@ -77,6 +79,23 @@ pub fn generated(seed: u64, size_m: f64, block_m: f64) -> Checked<Map> {
     let mut spec = CitySpec::default();
     (spec.seed, spec.size_m, spec.block_m) = (seed, size_m, block_m);
     accepted(generate(&spec, &mut |_| {}))
+}
+
+fn shift(plan: &mut CityPlan, offset: DVec3) {
+    let lanes = plan.lanes.iter_mut().flat_map(|lane| &mut lane.points);
+    let areas = plan.walk_areas.iter_mut().flat_map(|it| &mut it.polygons).flatten();
+    let rings = plan
+        .buildings
+        .iter_mut()
+        .flat_map(|it| it.courtyards.iter_mut().chain([&mut it.footprint]));
+    let spots = plan.spots.iter_mut().flat_map(|it| {
+        it.seats.iter_mut().map(|seat| &mut seat.position).chain(&mut it.queue_line)
+    });
+    let points = plan.work_points.iter_mut().map(|it| &mut it.position);
+    let doors = plan.doors.iter_mut().map(|it| &mut it.position);
+    for point in lanes.chain(areas).chain(rings.flatten()).chain(spots).chain(points).chain(doors) {
+        *point = (DVec3::from(*point) + offset).into();
+    }
 }
 
 /// Up to three sides of a triangle that is tiny, steep, very wide or very fast.

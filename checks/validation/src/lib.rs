@@ -5,6 +5,7 @@ pub mod film;
 pub mod history;
 pub mod obstacle;
 pub mod page;
+pub mod places;
 mod plot;
 mod reactions;
 pub mod reckless;
@@ -16,5 +17,11 @@ pub type Section = fn(&mut page::Page) -> page::Result<()>;
 
 /// Every page of `docs/validation`, by name.
 pub fn pages() -> Vec<(&'static str, Section)> {
-    [walking::PAGES, traffic::PAGES, reactions::PAGES, &[("reckless", reckless::page)]].concat()
+    [
+        walking::PAGES,
+        traffic::PAGES,
+        reactions::PAGES,
+        &[("reckless", reckless::page), ("places", places::page)],
+    ]
+    .concat()
 }

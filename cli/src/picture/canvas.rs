@@ -65,6 +65,20 @@ impl Canvas {
         self.fill(path(corners.iter().copied()), colour);
     }
 
+    pub fn polygon_with_holes(&mut self, rings: impl Iterator<Item = Vec<Vec2>>, colour: Colour) {
+        let mut builder = PathBuilder::new();
+        rings.filter_map(path).for_each(|ring| builder.push_path(&ring));
+        if let Some(path) = builder.finish() {
+            self.pixmap.fill_path(
+                &path,
+                &paint(colour),
+                FillRule::EvenOdd,
+                Transform::identity(),
+                None,
+            );
+        }
+    }
+
     pub fn rectangle(&mut self, low: Vec2, high: Vec2, colour: Colour) {
         self.polygon(&[low, low.with_x(high.x), high, low.with_y(high.y)], colour);
     }

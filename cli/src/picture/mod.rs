@@ -4,6 +4,7 @@ mod canvas;
 mod crowd;
 mod encode;
 mod labels;
+mod places;
 mod streets;
 mod theme;
 mod view;
@@ -58,7 +59,12 @@ pub fn draw(simulation: &Simulation, title: &str) -> Vec<u8> {
 
 fn draw_view(view: &View, simulation: &Simulation, members: &[Member]) -> Canvas {
     let mut canvas = Canvas::new(view.size, theme::GROUND);
-    streets::draw(&mut canvas, view, simulation.world().city());
+    let world = simulation.world();
+    streets::draw(&mut canvas, view, world.city());
+    if world.config().buildings {
+        places::draw_buildings(&mut canvas, view, world.city());
+    }
+    places::draw_seats(&mut canvas, view, world.city());
     crowd::draw_members(&mut canvas, view, members);
     for observer in simulation.observers() {
         crowd::draw_cone(&mut canvas, view, observer);

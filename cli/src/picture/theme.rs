@@ -30,6 +30,8 @@ pub const CROSSING: Colour = Colour::hex(0x4c_57_6e);
 pub const BRIDGE_FOOTWAY: Colour = Colour::hex(0x26_33_41);
 pub const BRIDGE_ROAD: Colour = Colour::hex(0x3a_45_5e);
 
+pub const BUILDING: Colour = Colour::hex(0x33_2c_33);
+pub const DOOR: Colour = Colour::hex(0x7f_d6_8a);
 pub const PARKED: Colour = Colour::hex(0x6b_77_90);
 pub const BRAKE_LIGHT: Colour = Colour::hex(0xff_2d_2d);
 pub const INDICATOR: Colour = Colour::hex(0xff_8c_00);

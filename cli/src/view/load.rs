@@ -10,6 +10,7 @@ use throng::persist::{FileKind, Recording};
 use throng::{DotOutput, World};
 use throng_maps::Map;
 use throng_scene::Scene;
+use throng_scene::internals::Overrides;
 
 use super::driver::Driver;
 use crate::commands::map_of_recording;
@@ -34,14 +35,16 @@ pub struct Loaded {
 }
 
 impl Source {
-    pub fn load(self) -> Result<Loaded> {
+    pub fn load(self, overrides: Overrides) -> Result<Loaded> {
         match self {
             Self::Sent(bytes) => recording(Path::new("the recording"), &bytes),
             Self::Input(Some(path)) if is_throngs_own(&path) => {
                 recording(&path, &input::read(&path, FileKind::Recording)?)
             }
-            Self::Input(Some(path)) => scene(&Scene::open(&path)?, title_of(&path)),
-            Self::Input(None) => scene(&Scene::default(), "a generated city".into()),
+            Self::Input(Some(path)) => scene(&overrides.over(Scene::open(&path)?), title_of(&path)),
+            Self::Input(None) => {
+                scene(&overrides.over(Scene::default()), "a generated city".into())
+            }
         }
     }
 }
@@ -89,14 +92,23 @@ pub struct Loader {
     loaded: [Stamp; 2],
     seen: [Stamp; 2],
     looked_at: Instant,
+    overrides: Overrides,
     waiting: Option<Source>,
     loading: Option<JoinHandle<Result<Loaded>>>,
 }
 
 impl Loader {
-    pub fn watching(input: Option<PathBuf>) -> Self {
+    pub fn watching(input: Option<PathBuf>, overrides: Overrides) -> Self {
         let (loaded, looked_at) = ([stamp_of(&input), None], Instant::now());
-        Self { paths: [input, None], loaded, seen: loaded, looked_at, waiting: None, loading: None }
+        Self {
+            paths: [input, None],
+            loaded,
+            seen: loaded,
+            looked_at,
+            overrides,
+            waiting: None,
+            loading: None,
+        }
     }
 
     pub fn watch_too(&mut self, map: Option<PathBuf>) {
@@ -111,7 +123,11 @@ impl Loader {
             self.waiting = Some(source);
         }
         if self.loading.is_none() {
-            self.loading = self.waiting.take().map(|source| std::thread::spawn(|| source.load()));
+            let overrides = self.overrides;
+            self.loading = self
+                .waiting
+                .take()
+                .map(|source| std::thread::spawn(move || source.load(overrides)));
         }
         let outcome = self.loading.take_if(|thread| thread.is_finished())?.join();
         let outcome = outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));

@@ -12,6 +12,8 @@ use load::{Loader, Source};
 use showing::Showing;
 use throng_inspect::Inspector;
 
+use throng_scene::internals::Overrides;
+
 use crate::args::ViewArgs;
 use crate::console;
 use crate::failure::{Failure, Result};
@@ -25,8 +27,9 @@ const MOST_LAG: Duration = Duration::from_millis(100);
 
 pub fn view(args: &ViewArgs) -> Result<()> {
     let mut inspector = listen(args)?;
-    let mut loader = Loader::watching(args.input.clone());
-    let loaded = with_threads(args.threads, || Source::Input(args.input.clone()).load())?;
+    let overrides = Overrides { buildings: args.buildings, ..Overrides::default() };
+    let mut loader = Loader::watching(args.input.clone(), overrides);
+    let loaded = with_threads(args.threads, || Source::Input(args.input.clone()).load(overrides))?;
     inspector.name_streets(&loaded.plan);
     loader.watch_too(loaded.map_path.clone());
     let mut showing = Showing::new(loaded);

@@ -10,6 +10,7 @@ mod interruptions;
 mod maps;
 mod market;
 mod no_pops;
+mod places;
 mod pop_checker;
 mod profile;
 mod program;

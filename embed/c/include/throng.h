@@ -72,6 +72,198 @@ enum {
     THRONG_STATUS_PANIC = 9,
 };
 
+// A baked city, which any number of worlds may share and outlive. Destroy it when done.
+THRONG_ID(ThrongCityId, uint64_t);
+
+// A place, in the host's axes and units.
+typedef struct ThrongPoint {
+    // Along the host's x axis.
+    double x;
+    // Along its y axis.
+    double y;
+    // Along its z axis.
+    double z;
+} ThrongPoint;
+
+// Items that lie one after another.
+typedef struct ThrongPointList {
+    const ThrongPoint* items;
+    size_t count;
+} ThrongPointList;
+
+// A flat polygon.
+typedef struct ThrongPolygon {
+    // Its corners, in order.
+    ThrongPointList corners;
+} ThrongPolygon;
+
+// Items that lie one after another.
+typedef struct ThrongPolygonList {
+    const ThrongPolygon* items;
+    size_t count;
+} ThrongPolygonList;
+
+// A building: upright walls round a footprint, from half a metre under the ground up to a flat
+// roof. It counts only in a world whose `Config::buildings` is set.
+typedef struct ThrongBuilding {
+    // The author's id.
+    uint64_t id;
+    // The corners of its outer wall, in order, at the height of the ground: from 3 to 10,000.
+    ThrongPointList footprint;
+    // The same for each of its courtyards.
+    ThrongPolygonList courtyards;
+    // From its lowest corner to its roof, up to 1,000 m.
+    float height_m;
+    // The open height under it, for a part that spans a passage. A building with any hides nobody.
+    float clearance_m;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongBuilding;
+ThrongStatus throng_building_defaults(ThrongBuilding* defaults);
+static inline ThrongBuilding throng_default_building(void) {
+    ThrongBuilding value;
+    throng_building_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongBuildingList {
+    const ThrongBuilding* items;
+    size_t count;
+} ThrongBuildingList;
+
+// A baked door. Zero is none.
+THRONG_ID(ThrongDoorId, uint32_t);
+
+// What is behind a door, which sets how many use it at each hour.
+typedef uint8_t ThrongDoorKind;
+enum {
+    // People leave in the morning, and come back in the evening.
+    THRONG_DOOR_KIND_HOME = 0,
+    // Busy by day, and shut at night.
+    THRONG_DOOR_KIND_SHOP = 1,
+    // People come in the morning, and leave in the late afternoon.
+    THRONG_DOOR_KIND_OFFICE = 2,
+    // Always busy, and most of all in the rush hours.
+    THRONG_DOOR_KIND_STATION = 3,
+};
+
+// A place where people leave the streets and join them. It counts only in a world whose
+// `Config::buildings` is set.
+typedef struct ThrongDoor {
+    // The author's id.
+    uint64_t id;
+    // The middle of its threshold. A footway or a walk area must be within 30 m, with no wall or
+    // road between.
+    ThrongPoint position;
+    // The way that it faces: the host's yaw, in radians.
+    float heading;
+    // From 0.6 to 20 m.
+    float width_m;
+    // How far behind the threshold people appear and vanish, from 0.5 to 10 m.
+    float depth_m;
+    // Multiplies the flow of its kind, from 0 to 100.
+    float busyness;
+    // What is behind it.
+    ThrongDoorKind kind;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongDoor;
+ThrongStatus throng_door_defaults(ThrongDoor* defaults);
+static inline ThrongDoor throng_default_door(void) {
+    ThrongDoor value;
+    throng_door_defaults(&value);
+    return value;
+}
+
+// A baked work point. Zero is none.
+THRONG_ID(ThrongWorkPointId, uint32_t);
+
+// The place of one user of a `Spot`, seated or standing.
+typedef struct ThrongSeat {
+    // The ground under the user.
+    ThrongPoint position;
+    // The way that it faces: the host's yaw, in radians.
+    float heading;
+    // Room to grow.
+    uint8_t spare[12];
+} ThrongSeat;
+ThrongStatus throng_seat_defaults(ThrongSeat* defaults);
+static inline ThrongSeat throng_default_seat(void) {
+    ThrongSeat value;
+    throng_seat_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongSeatList {
+    const ThrongSeat* items;
+    size_t count;
+} ThrongSeatList;
+
+// What a member is doing. Play its animation at the member's speed.
+typedef uint8_t ThrongActivity;
+enum {
+    // At rest for no particular reason; a vehicle has pulled over.
+    THRONG_ACTIVITY_STANDING = 0,
+    // On foot at a usual pace.
+    THRONG_ACTIVITY_WALKING = 1,
+    // On foot in a hurry.
+    THRONG_ACTIVITY_RUNNING = 2,
+    // At rest until it may go on: at a kerb, a stop or a signal, or in a queue.
+    THRONG_ACTIVITY_WAITING = 3,
+    // On a bench.
+    THRONG_ACTIVITY_SITTING = 4,
+    // At rest, and facing something of interest.
+    THRONG_ACTIVITY_WATCHING = 5,
+    // At rest in fear.
+    THRONG_ACTIVITY_COWERING = 6,
+    // A vehicle on the move.
+    THRONG_ACTIVITY_DRIVING = 7,
+    // A vehicle that is slowing, with its brake lights on.
+    THRONG_ACTIVITY_BRAKING = 8,
+    // Seated in a vehicle.
+    THRONG_ACTIVITY_RIDING = 9,
+    // A corpse, or a wreck.
+    THRONG_ACTIVITY_DEAD = 10,
+    // Knocked down or dragged out, and alive.
+    THRONG_ACTIVITY_FALLEN = 11,
+    // At rest, and squaring up to somebody.
+    THRONG_ACTIVITY_CONFRONTING = 12,
+};
+
+// A work point whose users go to exact places: a bench, a kiosk, a cash machine. It is baked as a
+// work point of the kind `SPOT`, with its id.
+typedef struct ThrongWorkSpot {
+    // The author's id.
+    uint64_t id;
+    // One or more, within 30 m of the first. People walk straight to them from the nearest footway
+    // or walk area.
+    ThrongSeatList seats;
+    // The line that they stand along, from its head. Where it ends, or if it is empty, the bake
+    // leads the line on through the space that there is.
+    ThrongPointList queue_line;
+    // The least and the most time that a passer-by stays, up to a day.
+    float stay_seconds[2];
+    // Multiplies the chance that a passer-by stops, from 0 to 100.
+    float appeal;
+    // The host's own number for what it is, by which it picks an animation.
+    uint16_t kind;
+    // How many may wait in line for a seat. With the seats, there may be 64.
+    uint16_t queue_length;
+    // What its users show. Those who are `Sitting` come to their seats from the front, and stay put
+    // when others pass.
+    ThrongActivity activity;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongWorkSpot;
+ThrongStatus throng_work_spot_defaults(ThrongWorkSpot* defaults);
+static inline ThrongWorkSpot throng_default_work_spot(void) {
+    ThrongWorkSpot value;
+    throng_work_spot_defaults(&value);
+    return value;
+}
+
 // Which library this is.
 typedef struct ThrongVersion {
     // Its version, such as `1.2.0`.
@@ -186,22 +378,6 @@ enum {
     // Takes vehicles over a junction. It has no target density, and nobody is spawned on one.
     THRONG_LANE_KIND_CONNECTOR = 4,
 };
-
-// A place, in the host's axes and units.
-typedef struct ThrongPoint {
-    // Along the host's x axis.
-    double x;
-    // Along its y axis.
-    double y;
-    // Along its z axis.
-    double z;
-} ThrongPoint;
-
-// Items that lie one after another.
-typedef struct ThrongPointList {
-    const ThrongPoint* items;
-    size_t count;
-} ThrongPointList;
 
 // Facts about a lane.
 typedef uint16_t ThrongLaneFlags;
@@ -344,6 +520,11 @@ typedef struct ThrongCitySpec {
     double size_m;
     // The mean distance between streets, from 60 to 1,000 m, and at least `size_m / 1000`.
     double block_m;
+    // Lines the streets with buildings that have doors and kiosks, and paves the middle of each
+    // park.
+    bool buildings;
+    // Room to grow.
+    uint8_t spare[7];
 } ThrongCitySpec;
 ThrongStatus throng_city_spec_defaults(ThrongCitySpec* defaults);
 static inline ThrongCitySpec throng_default_city_spec(void) {
@@ -419,6 +600,8 @@ enum {
     THRONG_WORK_POINT_KIND_BENCH = 2,
     // Wait to cross.
     THRONG_WORK_POINT_KIND_KERB = 3,
+    // Whatever its `Spot` says.
+    THRONG_WORK_POINT_KIND_SPOT = 4,
 };
 
 // A place that a bounded number of members can reserve.
@@ -516,6 +699,56 @@ typedef struct ThrongSignalProgramList {
     size_t count;
 } ThrongSignalProgramList;
 
+// Items that lie one after another.
+typedef struct ThrongDoorList {
+    const ThrongDoor* items;
+    size_t count;
+} ThrongDoorList;
+
+// Items that lie one after another.
+typedef struct ThrongWorkSpotList {
+    const ThrongWorkSpot* items;
+    size_t count;
+} ThrongWorkSpotList;
+
+// Items that lie one after another.
+typedef struct ThrongU64List {
+    const uint64_t* items;
+    size_t count;
+} ThrongU64List;
+
+// A walk area in a list, where it has a fixed size.
+typedef struct ThrongListedArea {
+    // The author's id, which all its lanes have.
+    uint64_t id;
+    // Polygons that together cover it, such as those of a navigation mesh, each by its corners in
+    // order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
+    // What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+    ThrongPolygonList polygons;
+    // Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
+    // is joined to every such lane that touches it.
+    ThrongU64List portals;
+    // Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
+    // metre.
+    float busyness;
+    // An index into `CityPlan::zones`.
+    uint16_t zone;
+    // Room to grow.
+    uint8_t spare[18];
+} ThrongListedArea;
+ThrongStatus throng_listed_area_defaults(ThrongListedArea* defaults);
+static inline ThrongListedArea throng_default_listed_area(void) {
+    ThrongListedArea value;
+    throng_listed_area_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongListedAreaList {
+    const ThrongListedArea* items;
+    size_t count;
+} ThrongListedAreaList;
+
 // The lanes, zones and work points that a city is baked from.
 typedef struct ThrongCityPlan {
     // Its size.
@@ -536,6 +769,15 @@ typedef struct ThrongCityPlan {
     ThrongTextList sources;
     // The junctions whose signals have times of their own.
     ThrongSignalProgramList signal_programs;
+    // The buildings.
+    ThrongBuildingList buildings;
+    // The doors.
+    ThrongDoorList doors;
+    // The work points that have seats or queues.
+    ThrongWorkSpotList spots;
+    // The areas that `add_walk_area` has laid lanes over. Without its area, a lane with the flag
+    // `AREA` is walked as any other.
+    ThrongListedAreaList walk_areas;
 } ThrongCityPlan;
 ThrongStatus throng_city_plan_defaults(ThrongCityPlan* defaults);
 static inline ThrongCityPlan throng_default_city_plan(void) {
@@ -663,6 +905,17 @@ typedef struct ThrongSplines {
     ThrongPointList stop_signs;
     // The same, but one on a junction is for the roads that end there, or else for every road.
     ThrongPointList give_way_signs;
+    // Squares, parks and interiors. Each is joined to the footways that touch it, so its `portals`
+    // stay empty.
+    ThrongListedAreaList walk_areas;
+    // Bus stops, benches and shop windows.
+    ThrongWorkPointList work_points;
+    // The work points that have seats or queues.
+    ThrongWorkSpotList spots;
+    // The buildings, which are taken as they are.
+    ThrongBuildingList buildings;
+    // The doors.
+    ThrongDoorList doors;
 } ThrongSplines;
 ThrongStatus throng_splines_defaults(ThrongSplines* defaults);
 static inline ThrongSplines throng_default_splines(void) {
@@ -671,24 +924,6 @@ static inline ThrongSplines throng_default_splines(void) {
     throng_splines_defaults(&value);
     return value;
 }
-
-// A flat polygon.
-typedef struct ThrongPolygon {
-    // Its corners, in order.
-    ThrongPointList corners;
-} ThrongPolygon;
-
-// Items that lie one after another.
-typedef struct ThrongPolygonList {
-    const ThrongPolygon* items;
-    size_t count;
-} ThrongPolygonList;
-
-// Items that lie one after another.
-typedef struct ThrongU64List {
-    const uint64_t* items;
-    size_t count;
-} ThrongU64List;
 
 // A square, a park or an interior, in which people appear, wander and cross.
 typedef struct ThrongWalkArea {
@@ -701,11 +936,12 @@ typedef struct ThrongWalkArea {
     float busyness;
     // The author's id, which all its lanes have.
     uint64_t id;
-    // Flat polygons that together cover it, such as those of a navigation mesh, each by its corners
-    // in order. They may touch or overlap, and what none covers is a wall. Storeys that lie over
-    // each other are separate areas. There may be 2,048 corners, within 500 m each way.
+    // Polygons that together cover it, such as those of a navigation mesh, each by its corners in
+    // order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
+    // What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
     ThrongPolygonList polygons;
-    // Its ways in: the nodes of people's lanes of the plan that are on it, or within 5 m.
+    // Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
+    // is joined to every such lane that touches it.
     ThrongU64List portals;
 } ThrongWalkArea;
 ThrongStatus throng_walk_area_defaults(ThrongWalkArea* defaults);
@@ -721,9 +957,6 @@ typedef struct ThrongU8List {
     const uint8_t* items;
     size_t count;
 } ThrongU8List;
-
-// A baked city, which any number of worlds may share and outlive. Destroy it when done.
-THRONG_ID(ThrongCityId, uint64_t);
 
 // A square of the grid that a city is divided in.
 THRONG_ID(ThrongCellId, uint32_t);
@@ -945,9 +1178,6 @@ typedef struct ThrongLanePoint {
     // Room to grow.
     uint8_t spare[8];
 } ThrongLanePoint;
-
-// A baked work point. Zero is none.
-THRONG_ID(ThrongWorkPointId, uint32_t);
 
 // An instruction set for the batch passes. All give the same bits.
 typedef uint8_t ThrongSimd;
@@ -1322,6 +1552,12 @@ typedef struct ThrongConfig {
     ThrongCorpses corpses;
     // How much a step may take in and do.
     ThrongLimits limits;
+    // Says that the host draws the city's buildings. They then hide members and block sight, and
+    // people use their doors. Without it they count for nothing, as a spawn behind an undrawn wall
+    // is a pop.
+    bool buildings;
+    // Room to grow.
+    uint8_t spare[7];
 } ThrongConfig;
 ThrongStatus throng_config_defaults(ThrongConfig* defaults);
 static inline ThrongConfig throng_default_config(void) {
@@ -1413,8 +1649,10 @@ typedef struct ThrongStimulus {
     ThrongStimulusKind kind;
     // The faction that caused it, unless its source is a stub.
     uint8_t faction;
+    // Whether it must be seen to be noticed, so that the walls of buildings stop it.
+    bool needs_sight;
     // Room to grow.
-    uint8_t spare[13];
+    uint8_t spare[12];
 } ThrongStimulus;
 ThrongStatus throng_stimulus_defaults(ThrongStimulus* defaults);
 static inline ThrongStimulus throng_default_stimulus(void) {
@@ -1449,7 +1687,8 @@ enum {
     THRONG_TASK_KIND_GO_TO = 2,
     // Movement, for people: catch up with this person, and walk in its party.
     THRONG_TASK_KIND_ACCOMPANY = 3,
-    // Primary, for people: reserve a place, go there and stay. Its time runs from the arrival.
+    // Primary, for people: reserve a place, go there, wait in any queue, and stay. Its time runs
+    // from the arrival.
     THRONG_TASK_KIND_USE_WORK_POINT = 4,
     // Primary, for people: stand facing the point, once off any crossing.
     THRONG_TASK_KIND_WATCH = 5,
@@ -1490,6 +1729,11 @@ enum {
     THRONG_TASK_KIND_DIE = 22,
     // A reflex, for vehicles: stop where it is, with its hazard lights on.
     THRONG_TASK_KIND_HALT = 23,
+    // Primary, for people: walk to this door and through it. The stub is then retired. It is
+    // aborted in a world without buildings.
+    THRONG_TASK_KIND_GO_IN = 24,
+    // Primary: walk out of this door to the street. It is only ever reported, never given.
+    THRONG_TASK_KIND_COME_OUT = 25,
 };
 
 // What a task is.
@@ -1503,6 +1747,8 @@ typedef struct ThrongTaskKind {
         uint16_t follow;
         ThrongFlank pursue;
         ThrongHandle get_in;
+        ThrongDoorId go_in;
+        ThrongDoorId come_out;
         uint64_t spare[1];
     };
 } ThrongTaskKind;
@@ -1650,6 +1896,20 @@ static inline ThrongTaskKind throng_task_kind_halt(void) {
     made.tag = THRONG_TASK_KIND_HALT;
     return made;
 }
+static inline ThrongTaskKind throng_task_kind_go_in(ThrongDoorId door) {
+    ThrongTaskKind made;
+    memset(&made, 0, sizeof made);
+    made.tag = THRONG_TASK_KIND_GO_IN;
+    made.go_in = door;
+    return made;
+}
+static inline ThrongTaskKind throng_task_kind_come_out(ThrongDoorId door) {
+    ThrongTaskKind made;
+    memset(&made, 0, sizeof made);
+    made.tag = THRONG_TASK_KIND_COME_OUT;
+    made.come_out = door;
+    return made;
+}
 
 // What sort of thing a `Target` names.
 typedef uint8_t ThrongTargetKind;
@@ -1686,8 +1946,8 @@ typedef struct ThrongTask {
     ThrongTaskKind kind;
     // What it goes to, faces or flees from.
     ThrongPoint point;
-    // It is completed after being active for this long, which may be infinite. A `GoTo` that has
-    // not arrived by then is aborted.
+    // It is completed after being active for this long, which may be infinite. A `GoTo` or a `GoIn`
+    // that has not arrived by then is aborted.
     float seconds;
     // Multiplies the stub's speed, from 0.1 to 2.5. A vehicle never goes faster for it.
     float pace;
@@ -3399,6 +3659,21 @@ typedef struct ThrongEventKindContact {
     float closing_mps;
 } ThrongEventKindContact;
 
+typedef struct ThrongEventKindAtDoor {
+    // The door.
+    ThrongDoorId door;
+} ThrongEventKindAtDoor;
+
+typedef struct ThrongEventKindWentIn {
+    // The door.
+    ThrongDoorId door;
+} ThrongEventKindWentIn;
+
+typedef struct ThrongEventKindCameOut {
+    // The door.
+    ThrongDoorId door;
+} ThrongEventKindCameOut;
+
 // The tags of a ThrongEventKind.
 enum {
     // Build an actor, keep it hidden, and answer the token when it suits.
@@ -3453,6 +3728,13 @@ enum {
     THRONG_EVENT_KIND_CONTACT = 22,
     // The vehicle sounds its horn.
     THRONG_EVENT_KIND_HORN = 23,
+    // The person is about to go in by a door, which the host should open.
+    THRONG_EVENT_KIND_AT_DOOR = 24,
+    // The person has gone in by a door. It is retired with this frame, for the reason `Arrived`.
+    THRONG_EVENT_KIND_WENT_IN = 25,
+    // The person has been created behind a door, which the host should open. It reaches the
+    // threshold in about a second.
+    THRONG_EVENT_KIND_CAME_OUT = 26,
 };
 
 // What happened. A host must act on those about actors, and may ignore the rest.
@@ -3478,6 +3760,9 @@ typedef struct ThrongEventKind {
         ThrongEventKindBoarded boarded;
         ThrongEventKindDraggedOut dragged_out;
         ThrongEventKindContact contact;
+        ThrongEventKindAtDoor at_door;
+        ThrongEventKindWentIn went_in;
+        ThrongEventKindCameOut came_out;
         uint64_t spare[5];
     };
 } ThrongEventKind;
@@ -3516,37 +3801,6 @@ typedef struct ThrongReplyList {
     const ThrongReply* items;
     size_t count;
 } ThrongReplyList;
-
-// What a member is doing. Play its animation at the member's speed.
-typedef uint8_t ThrongActivity;
-enum {
-    // At rest for no particular reason; a vehicle has pulled over.
-    THRONG_ACTIVITY_STANDING = 0,
-    // On foot at a usual pace.
-    THRONG_ACTIVITY_WALKING = 1,
-    // On foot in a hurry.
-    THRONG_ACTIVITY_RUNNING = 2,
-    // At rest until it may go on: at a kerb, a stop or a signal, or in a queue.
-    THRONG_ACTIVITY_WAITING = 3,
-    // On a bench.
-    THRONG_ACTIVITY_SITTING = 4,
-    // At rest, and facing something of interest.
-    THRONG_ACTIVITY_WATCHING = 5,
-    // At rest in fear.
-    THRONG_ACTIVITY_COWERING = 6,
-    // A vehicle on the move.
-    THRONG_ACTIVITY_DRIVING = 7,
-    // A vehicle that is slowing, with its brake lights on.
-    THRONG_ACTIVITY_BRAKING = 8,
-    // Seated in a vehicle.
-    THRONG_ACTIVITY_RIDING = 9,
-    // A corpse, or a wreck.
-    THRONG_ACTIVITY_DEAD = 10,
-    // Knocked down or dragged out, and alive.
-    THRONG_ACTIVITY_FALLEN = 11,
-    // At rest, and squaring up to somebody.
-    THRONG_ACTIVITY_CONFRONTING = 12,
-};
 
 // An attached actor, and where its stub is in this frame.
 typedef struct ThrongActor {
@@ -5619,6 +5873,40 @@ typedef void (*ThrongSystem)(void* user, const ThrongBatch* batch);
 
 // ---- Calls
 
+// Lends every building.
+ThrongStatus throng_city_buildings(ThrongCityId city, ThrongBuildingList* buildings);
+
+// Lists every door.
+ThrongStatus throng_city_doors(
+    ThrongCityId city,
+    ThrongDoorId* room,
+    size_t capacity,
+    uint64_t* count);
+
+// Looks up a door. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_city_door(ThrongCityId city, ThrongDoorId id, ThrongDoor* door);
+
+// Lends the seats and the queue of a work point that has any. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_city_spot(ThrongCityId city, ThrongWorkPointId id, ThrongWorkSpot* spot);
+
+// Lists where people stand in the queue of a work point, from its head.
+ThrongStatus throng_city_queue_places(
+    ThrongCityId city,
+    ThrongWorkPointId id,
+    ThrongPoint* room,
+    size_t capacity,
+    uint64_t* count);
+
+// Tells whether a point is on the ground of a walk area.
+ThrongStatus throng_city_is_on_walk_area(ThrongCityId city, const ThrongPoint* point, bool* is_on);
+
+// Tells whether a building stands between two points.
+ThrongStatus throng_city_is_wall_between(
+    ThrongCityId city,
+    const ThrongPoint* from,
+    const ThrongPoint* to,
+    bool* is_between);
+
 // Gives the version.
 ThrongStatus throng_version(ThrongVersion* version);
 
@@ -5696,6 +5984,29 @@ ThrongStatus throng_map_destroy(ThrongMapId map);
 
 // Adds the lanes of a square, a park or an interior.
 ThrongStatus throng_map_add_walk_area(ThrongMapId map, const ThrongWalkArea* area);
+
+// Adds a walk area from a navigation mesh's triangles, each three indices into `vertices`. It is
+// joined to the footways that touch it.
+ThrongStatus throng_map_add_mesh(
+    ThrongMapId map,
+    uint64_t id,
+    const ThrongPoint* vertices,
+    size_t vertex_count,
+    const uint32_t* indices,
+    size_t index_count);
+
+// The same from an OBJ, glTF or GLB file in metres, whatever the map's axes are.
+ThrongStatus throng_map_add_mesh_file(ThrongMapId map, uint64_t id, const char* path);
+
+// Adds buildings, doors and spots. They are checked when they are baked.
+ThrongStatus throng_map_add_places(
+    ThrongMapId map,
+    const ThrongBuilding* buildings,
+    size_t building_count,
+    const ThrongDoor* doors,
+    size_t door_count,
+    const ThrongWorkSpot* spots,
+    size_t spot_count);
 
 // Lends its plan.
 ThrongStatus throng_map_plan(ThrongMapId map, ThrongCityPlan* plan);
@@ -6593,6 +6904,44 @@ ThrongStatus throng_facade_call(ThrongFacadeId facade, const ThrongValue* messag
 
 #define THRONG_SIZE(name, size) static_assert(sizeof(Throng##name) == size, #name)
 #define THRONG_AT(name, member, at) static_assert(offsetof(Throng##name, member) == at, #name)
+THRONG_SIZE(Point, 24);
+THRONG_AT(Point, y, 8);
+THRONG_AT(Point, z, 16);
+THRONG_SIZE(PointList, 16);
+THRONG_AT(PointList, count, 8);
+THRONG_SIZE(Polygon, 16);
+THRONG_SIZE(PolygonList, 16);
+THRONG_AT(PolygonList, count, 8);
+THRONG_SIZE(Building, 64);
+THRONG_AT(Building, footprint, 8);
+THRONG_AT(Building, courtyards, 24);
+THRONG_AT(Building, height_m, 40);
+THRONG_AT(Building, clearance_m, 44);
+THRONG_AT(Building, spare, 48);
+THRONG_SIZE(BuildingList, 16);
+THRONG_AT(BuildingList, count, 8);
+THRONG_SIZE(Door, 64);
+THRONG_AT(Door, position, 8);
+THRONG_AT(Door, heading, 32);
+THRONG_AT(Door, width_m, 36);
+THRONG_AT(Door, depth_m, 40);
+THRONG_AT(Door, busyness, 44);
+THRONG_AT(Door, kind, 48);
+THRONG_AT(Door, spare, 49);
+THRONG_SIZE(Seat, 40);
+THRONG_AT(Seat, heading, 24);
+THRONG_AT(Seat, spare, 28);
+THRONG_SIZE(SeatList, 16);
+THRONG_AT(SeatList, count, 8);
+THRONG_SIZE(WorkSpot, 72);
+THRONG_AT(WorkSpot, seats, 8);
+THRONG_AT(WorkSpot, queue_line, 24);
+THRONG_AT(WorkSpot, stay_seconds, 40);
+THRONG_AT(WorkSpot, appeal, 48);
+THRONG_AT(WorkSpot, kind, 52);
+THRONG_AT(WorkSpot, queue_length, 54);
+THRONG_AT(WorkSpot, activity, 56);
+THRONG_AT(WorkSpot, spare, 57);
 THRONG_SIZE(Version, 16);
 THRONG_AT(Version, api_level, 8);
 THRONG_SIZE(Axes, 16);
@@ -6612,11 +6961,6 @@ THRONG_AT(Budgets, occupants, 40);
 THRONG_AT(Budgets, parked_cars, 44);
 THRONG_AT(Budgets, memory_scale, 48);
 THRONG_AT(Budgets, spare, 52);
-THRONG_SIZE(Point, 24);
-THRONG_AT(Point, y, 8);
-THRONG_AT(Point, z, 16);
-THRONG_SIZE(PointList, 16);
-THRONG_AT(PointList, count, 8);
 THRONG_SIZE(LanePlan, 88);
 THRONG_AT(LanePlan, points, 8);
 THRONG_AT(LanePlan, from, 24);
@@ -6644,10 +6988,12 @@ THRONG_AT(MapOptions, bbox, 8);
 THRONG_AT(MapOptions, crs, 48);
 THRONG_AT(MapOptions, lines, 56);
 THRONG_AT(MapOptions, credit, 64);
-THRONG_SIZE(CitySpec, 32);
+THRONG_SIZE(CitySpec, 40);
 THRONG_AT(CitySpec, seed, 8);
 THRONG_AT(CitySpec, size_m, 16);
 THRONG_AT(CitySpec, block_m, 24);
+THRONG_AT(CitySpec, buildings, 32);
+THRONG_AT(CitySpec, spare, 33);
 THRONG_SIZE(OptionalF64x2, 24);
 THRONG_AT(OptionalF64x2, value, 8);
 THRONG_SIZE(F32PerKind, 8);
@@ -6686,7 +7032,21 @@ THRONG_AT(SignalProgram, offset_seconds, 24);
 THRONG_AT(SignalProgram, spare, 28);
 THRONG_SIZE(SignalProgramList, 16);
 THRONG_AT(SignalProgramList, count, 8);
-THRONG_SIZE(CityPlan, 120);
+THRONG_SIZE(DoorList, 16);
+THRONG_AT(DoorList, count, 8);
+THRONG_SIZE(WorkSpotList, 16);
+THRONG_AT(WorkSpotList, count, 8);
+THRONG_SIZE(U64List, 16);
+THRONG_AT(U64List, count, 8);
+THRONG_SIZE(ListedArea, 64);
+THRONG_AT(ListedArea, polygons, 8);
+THRONG_AT(ListedArea, portals, 24);
+THRONG_AT(ListedArea, busyness, 40);
+THRONG_AT(ListedArea, zone, 44);
+THRONG_AT(ListedArea, spare, 46);
+THRONG_SIZE(ListedAreaList, 16);
+THRONG_AT(ListedAreaList, count, 8);
+THRONG_SIZE(CityPlan, 184);
 THRONG_AT(CityPlan, keep_left, 4);
 THRONG_AT(CityPlan, credit, 8);
 THRONG_AT(CityPlan, geo_origin, 16);
@@ -6695,6 +7055,10 @@ THRONG_AT(CityPlan, lanes, 56);
 THRONG_AT(CityPlan, work_points, 72);
 THRONG_AT(CityPlan, sources, 88);
 THRONG_AT(CityPlan, signal_programs, 104);
+THRONG_AT(CityPlan, buildings, 120);
+THRONG_AT(CityPlan, doors, 136);
+THRONG_AT(CityPlan, spots, 152);
+THRONG_AT(CityPlan, walk_areas, 168);
 THRONG_SIZE(Knot, 48);
 THRONG_AT(Knot, tangent, 24);
 THRONG_SIZE(KnotList, 16);
@@ -6716,17 +7080,17 @@ THRONG_AT(Spline, right_of_way, 49);
 THRONG_AT(Spline, spare, 50);
 THRONG_SIZE(SplineList, 16);
 THRONG_AT(SplineList, count, 8);
-THRONG_SIZE(Splines, 72);
+THRONG_SIZE(Splines, 152);
 THRONG_AT(Splines, keep_left, 4);
 THRONG_AT(Splines, splines, 8);
 THRONG_AT(Splines, signals, 24);
 THRONG_AT(Splines, stop_signs, 40);
 THRONG_AT(Splines, give_way_signs, 56);
-THRONG_SIZE(Polygon, 16);
-THRONG_SIZE(PolygonList, 16);
-THRONG_AT(PolygonList, count, 8);
-THRONG_SIZE(U64List, 16);
-THRONG_AT(U64List, count, 8);
+THRONG_AT(Splines, walk_areas, 72);
+THRONG_AT(Splines, work_points, 88);
+THRONG_AT(Splines, spots, 104);
+THRONG_AT(Splines, buildings, 120);
+THRONG_AT(Splines, doors, 136);
 THRONG_SIZE(WalkArea, 56);
 THRONG_AT(WalkArea, zone, 4);
 THRONG_AT(WalkArea, busyness, 8);
@@ -6891,7 +7255,7 @@ THRONG_AT(Limits, max_step_seconds, 116);
 THRONG_AT(Limits, reuse_delay_seconds, 120);
 THRONG_AT(Limits, spawn_timeout_seconds, 124);
 THRONG_AT(Limits, spare, 128);
-THRONG_SIZE(Config, 808);
+THRONG_SIZE(Config, 816);
 THRONG_AT(Config, tag, 4);
 THRONG_AT(Config, simd, 6);
 THRONG_AT(Config, dot_output, 7);
@@ -6910,6 +7274,8 @@ THRONG_AT(Config, signals, 512);
 THRONG_AT(Config, actors, 544);
 THRONG_AT(Config, corpses, 596);
 THRONG_AT(Config, limits, 616);
+THRONG_AT(Config, buildings, 808);
+THRONG_AT(Config, spare, 809);
 THRONG_SIZE(Memory, 96);
 THRONG_AT(Memory, stubs, 8);
 THRONG_AT(Memory, city, 16);
@@ -6925,7 +7291,8 @@ THRONG_AT(Stimulus, radius_m, 32);
 THRONG_AT(Stimulus, seconds, 36);
 THRONG_AT(Stimulus, kind, 40);
 THRONG_AT(Stimulus, faction, 42);
-THRONG_AT(Stimulus, spare, 43);
+THRONG_AT(Stimulus, needs_sight, 43);
+THRONG_AT(Stimulus, spare, 44);
 THRONG_SIZE(TaskKind, 16);
 THRONG_AT(TaskKind, accompany, 8);
 THRONG_AT(TaskKind, use_work_point, 8);
@@ -6933,6 +7300,8 @@ THRONG_AT(TaskKind, routine, 8);
 THRONG_AT(TaskKind, follow, 8);
 THRONG_AT(TaskKind, pursue, 8);
 THRONG_AT(TaskKind, get_in, 8);
+THRONG_AT(TaskKind, go_in, 8);
+THRONG_AT(TaskKind, come_out, 8);
 THRONG_SIZE(Target, 16);
 THRONG_AT(Target, kind, 8);
 THRONG_AT(Target, spare, 9);
@@ -7144,6 +7513,9 @@ THRONG_AT(EventKind, dragged_out.vehicle, 8);
 THRONG_AT(EventKind, contact.by, 8);
 THRONG_AT(EventKind, contact.point, 24);
 THRONG_AT(EventKind, contact.closing_mps, 36);
+THRONG_AT(EventKind, at_door.door, 8);
+THRONG_AT(EventKind, went_in.door, 8);
+THRONG_AT(EventKind, came_out.door, 8);
 THRONG_SIZE(Event, 64);
 THRONG_AT(Event, user, 8);
 THRONG_AT(Event, kind, 16);

@@ -101,6 +101,7 @@ int main(int count, char** arguments) {
 
     test_misuse();
     test_axes();
+    test_places();
     test_explaining();
     test_worlds();
     test_systems();

@@ -396,6 +396,27 @@ export interface Budgets {
     memoryScale: number;
 }
 
+/**
+ * A building: upright walls round a footprint, from half a metre under the ground up to a flat
+ * roof. It counts only in a world whose `Config::buildings` is set.
+ */
+export interface Building {
+    /** The author's id. */
+    id: bigint;
+    /**
+     * The corners of its outer wall, in order, at the height of the ground: from 3 to 10,000.
+     */
+    footprint: Items<Point>;
+    /** The same for each of its courtyards. */
+    courtyards: Items<Polygon>;
+    /** From its lowest corner to its roof, up to 1,000 m. */
+    heightM: number;
+    /**
+     * The open height under it, for a part that spans a passage. A building with any hides nobody.
+     */
+    clearanceM: number;
+}
+
 /** Why a stub has a task. */
 export type Cause =
     | {
@@ -479,6 +500,17 @@ export interface CityPlan {
     sources: Items<string>;
     /** The junctions whose signals have times of their own. */
     signalPrograms: Items<SignalProgram>;
+    /** The buildings. */
+    buildings: Items<Building>;
+    /** The doors. */
+    doors: Items<Door>;
+    /** The work points that have seats or queues. */
+    spots: Items<WorkSpot>;
+    /**
+     * The areas that `add_walk_area` has laid lanes over. Without its area, a lane with the flag
+     * `AREA` is walked as any other.
+     */
+    walkAreas: Items<ListedArea>;
 }
 
 /** What to generate. */
@@ -489,6 +521,11 @@ export interface CitySpec {
     sizeM: number;
     /** The mean distance between streets, from 60 to 1,000 m, and at least `size_m / 1000`. */
     blockM: number;
+    /**
+     * Lines the streets with buildings that have doors and kiosks, and paves the middle of each
+     * park.
+     */
+    buildings: boolean;
 }
 
 /** The hash of one column of the state. */
@@ -893,6 +930,12 @@ export interface Config {
     corpses: Corpses;
     /** How much a step may take in and do. */
     limits: Limits;
+    /**
+     * Says that the host draws the city's buildings. They then hide members and block sight, and
+     * people use their doors. Without it they count for nothing, as a spawn behind an undrawn wall
+     * is a pop.
+     */
+    buildings: boolean;
 }
 
 /**
@@ -1136,6 +1179,40 @@ export interface Divergence {
     /** The column. */
     column: string;
 }
+
+/**
+ * A place where people leave the streets and join them. It counts only in a world whose
+ * `Config::buildings` is set.
+ */
+export interface Door {
+    /** The author's id. */
+    id: bigint;
+    /**
+     * The middle of its threshold. A footway or a walk area must be within 30 m, with no wall or
+     * road between.
+     */
+    position: Point;
+    /** The way that it faces: the host's yaw, in radians. */
+    heading: number;
+    /** From 0.6 to 20 m. */
+    widthM: number;
+    /** How far behind the threshold people appear and vanish, from 0.5 to 10 m. */
+    depthM: number;
+    /** Multiplies the flow of its kind, from 0 to 100. */
+    busyness: number;
+    /** What is behind it. */
+    kind: DoorKind;
+}
+
+/** A baked door. Zero is none. */
+export type DoorId = number;
+
+/** What is behind a door, which sets how many use it at each hour. */
+export type DoorKind =
+    | "home"
+    | "shop"
+    | "office"
+    | "station";
 
 /** Every dot's motion, by slot, and what to upload again. */
 export interface DotMotion {
@@ -1455,6 +1532,30 @@ export type EventKind =
     | {
         /** The vehicle sounds its horn. */
         tag: "horn";
+    }
+    | {
+        /** The person is about to go in by a door, which the host should open. */
+        tag: "atDoor";
+        /** The door. */
+        door: DoorId;
+    }
+    | {
+        /**
+         * The person has gone in by a door. It is retired with this frame, for the reason
+         * `Arrived`.
+         */
+        tag: "wentIn";
+        /** The door. */
+        door: DoorId;
+    }
+    | {
+        /**
+         * The person has been created behind a door, which the host should open. It reaches the
+         * threshold in about a second.
+         */
+        tag: "cameOut";
+        /** The door. */
+        door: DoorId;
     }
 ;
 
@@ -2023,6 +2124,30 @@ export interface Limits {
     reuseDelaySeconds: number;
     /** How long a spawn request may stay pending. */
     spawnTimeoutSeconds: number;
+}
+
+/** A walk area in a list, where it has a fixed size. */
+export interface ListedArea {
+    /** The author's id, which all its lanes have. */
+    id: bigint;
+    /**
+     * Polygons that together cover it, such as those of a navigation mesh, each by its corners in
+     * order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
+     * What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+     */
+    polygons: Items<Polygon>;
+    /**
+     * Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
+     * is joined to every such lane that touches it.
+     */
+    portals: BigUint64Array;
+    /**
+     * Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
+     * metre.
+     */
+    busyness: number;
+    /** An index into `CityPlan::zones`. */
+    zone: number;
 }
 
 /** What a save or a region brought. */
@@ -2605,6 +2730,14 @@ export interface Score {
     observer: number;
 }
 
+/** The place of one user of a `Spot`, seated or standing. */
+export interface Seat {
+    /** The ground under the user. */
+    position: Point;
+    /** The way that it faces: the host's yaw, in radians. */
+    heading: number;
+}
+
 /** An archetype's weight in a zone. */
 export interface Share {
     /** The archetype. */
@@ -2745,6 +2878,19 @@ export interface Splines {
      * The same, but one on a junction is for the roads that end there, or else for every road.
      */
     giveWaySigns: Items<Point>;
+    /**
+     * Squares, parks and interiors. Each is joined to the footways that touch it, so its `portals`
+     * stay empty.
+     */
+    walkAreas: Items<ListedArea>;
+    /** Bus stops, benches and shop windows. */
+    workPoints: Items<WorkPoint>;
+    /** The work points that have seats or queues. */
+    spots: Items<WorkSpot>;
+    /** The buildings, which are taken as they are. */
+    buildings: Items<Building>;
+    /** The doors. */
+    doors: Items<Door>;
 }
 
 /** Where somebody stands, and how. */
@@ -2848,6 +2994,8 @@ export interface Stimulus {
     kind: StimulusKind;
     /** The faction that caused it, unless its source is a stub. */
     faction: number;
+    /** Whether it must be seen to be noticed, so that the walls of buildings stop it. */
+    needsSight: boolean;
 }
 
 /** What can be noticed. The host's own are the 256 from the first host's up. */
@@ -2933,8 +3081,8 @@ export interface Task {
     /** What it goes to, faces or flees from. */
     point: Point;
     /**
-     * It is completed after being active for this long, which may be infinite. A `GoTo` that has
-     * not arrived by then is aborted.
+     * It is completed after being active for this long, which may be infinite. A `GoTo` or a `GoIn`
+     * that has not arrived by then is aborted.
      */
     seconds: number;
     /** Multiplies the stub's speed, from 0.1 to 2.5. A vehicle never goes faster for it. */
@@ -2967,7 +3115,8 @@ export type TaskKind =
     }
     | {
         /**
-         * Primary, for people: reserve a place, go there and stay. Its time runs from the arrival.
+         * Primary, for people: reserve a place, go there, wait in any queue, and stay. Its time
+         * runs from the arrival.
          */
         tag: "useWorkPoint";
         workPoint: WorkPointId;
@@ -3064,6 +3213,19 @@ export type TaskKind =
     | {
         /** A reflex, for vehicles: stop where it is, with its hazard lights on. */
         tag: "halt";
+    }
+    | {
+        /**
+         * Primary, for people: walk to this door and through it. The stub is then retired. It is
+         * aborted in a world without buildings.
+         */
+        tag: "goIn";
+        door: DoorId;
+    }
+    | {
+        /** Primary: walk out of this door to the street. It is only ever reported, never given. */
+        tag: "comeOut";
+        door: DoorId;
     }
 ;
 
@@ -3357,12 +3519,15 @@ export interface WalkArea {
     /** The author's id, which all its lanes have. */
     id: bigint;
     /**
-     * Flat polygons that together cover it, such as those of a navigation mesh, each by its corners
-     * in order. They may touch or overlap, and what none covers is a wall. Storeys that lie over
-     * each other are separate areas. There may be 2,048 corners, within 500 m each way.
+     * Polygons that together cover it, such as those of a navigation mesh, each by its corners in
+     * order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
+     * What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
      */
     polygons: Items<Polygon>;
-    /** Its ways in: the nodes of people's lanes of the plan that are on it, or within 5 m. */
+    /**
+     * Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
+     * is joined to every such lane that touches it.
+     */
     portals: BigUint64Array;
 }
 
@@ -3407,7 +3572,40 @@ export type WorkPointKind =
     | "busStop"
     | "shopWindow"
     | "bench"
-    | "kerb";
+    | "kerb"
+    | "spot";
+
+/**
+ * A work point whose users go to exact places: a bench, a kiosk, a cash machine. It is baked as a
+ * work point of the kind `SPOT`, with its id.
+ */
+export interface WorkSpot {
+    /** The author's id. */
+    id: bigint;
+    /**
+     * One or more, within 30 m of the first. People walk straight to them from the nearest footway
+     * or walk area.
+     */
+    seats: Items<Seat>;
+    /**
+     * The line that they stand along, from its head. Where it ends, or if it is empty, the bake
+     * leads the line on through the space that there is.
+     */
+    queueLine: Items<Point>;
+    /** The least and the most time that a passer-by stays, up to a day. */
+    staySeconds: number[];
+    /** Multiplies the chance that a passer-by stops, from 0 to 100. */
+    appeal: number;
+    /** The host's own number for what it is, by which it picks an animation. */
+    kind: number;
+    /** How many may wait in line for a seat. With the seats, there may be 64. */
+    queueLength: number;
+    /**
+     * What its users show. Those who are `Sitting` come to their seats from the front, and stay put
+     * when others pass.
+     */
+    activity: Activity;
+}
 
 /** A district with its own density. */
 export interface Zone {
@@ -3448,6 +3646,18 @@ export interface Map {
     destroy(): void;
     /** Adds the lanes of a square, a park or an interior. */
     addWalkArea(area: Given<WalkArea>): void;
+    /**
+     * Adds a walk area from a navigation mesh's triangles, each three indices into `vertices`. It
+     * is joined to the footways that touch it.
+     */
+    addMesh(id: bigint, vertices: Iterable<Given<Point>>, indices: Iterable<number>): void;
+    /** The same from an OBJ, glTF or GLB file in metres, whatever the map's axes are. */
+    addMeshFile(id: bigint, path: string): void;
+    /** Adds buildings, doors and spots. They are checked when they are baked. */
+    addPlaces(
+        buildings: Iterable<Given<Building>>,
+        doors: Iterable<Given<Door>>,
+        spots: Iterable<Given<WorkSpot>>): void;
     /** Lends its plan. */
     plan(): CityPlan;
     /** Lends what was repaired or left out in reading it, one line for each cause. */
@@ -3469,6 +3679,20 @@ export interface Map {
 }
 
 export interface City {
+    /** Lends every building. */
+    buildings(): Items<Building>;
+    /** Lists every door. */
+    doors(most?: number): DoorId[];
+    /** Looks up a door. */
+    door(id: DoorId): Door | undefined;
+    /** Lends the seats and the queue of a work point that has any. */
+    spot(id: WorkPointId): WorkSpot | undefined;
+    /** Lists where people stand in the queue of a work point, from its head. */
+    queuePlaces(id: WorkPointId, most?: number): Point[];
+    /** Tells whether a point is on the ground of a walk area. */
+    isOnWalkArea(point: Given<Point>): boolean;
+    /** Tells whether a building stands between two points. */
+    isWallBetween(from: Given<Point>, to: Given<Point>): boolean;
     /** Destroys a city. Its worlds live on. */
     destroy(): void;
     /** Lends what it is like. */

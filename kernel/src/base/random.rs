@@ -19,6 +19,8 @@ pub(crate) enum Purpose {
     Scenario,
     Habitat,
     Wildlife,
+    Trip,
+    Door,
 }
 
 /// Sixty-four random bits.

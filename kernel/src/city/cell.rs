@@ -58,6 +58,8 @@ bitflags::bitflags! {
         const LEFT_HALF = 1 << 4;
         /// A bus cannot drive its lane and get out again.
         const NO_BUSES = 1 << 5;
+        /// It is of a walk area's web, which stubs do not follow.
+        const AREA = 1 << 6;
     }
 }
 
@@ -220,6 +222,7 @@ pub(crate) struct Cell {
     pub(super) junctions: Vec<u64>,
     pub(super) conflicts: ConflictLists,
     pub work_points: Vec<WorkPoint>,
+    pub(super) places: Option<Box<super::cell_places::Places>>,
 }
 
 impl Default for Cell {
@@ -243,6 +246,7 @@ impl Default for Cell {
             junctions: Vec::new(),
             conflicts: ConflictLists::default(),
             work_points: Vec::new(),
+            places: None,
         }
     }
 }
@@ -353,6 +357,7 @@ impl Cell {
             let links = self.next_lanes(row).chain(self.previous_lanes(row));
             links.for_each(|lane| bytes.extend(lane.0.to_le_bytes()));
         }
+        bytes.extend(self.places().areas.iter().flat_map(|area| area.key().0.to_le_bytes()));
         hasher.write(&bytes);
     }
 
@@ -369,5 +374,6 @@ impl Cell {
             + allocated_bytes(&self.junctions)
             + self.conflicts.memory_bytes()
             + allocated_bytes(&self.work_points)
+            + self.places.as_ref().map_or(0, |places| places.memory_bytes())
     }
 }

@@ -54,6 +54,10 @@ pub(crate) fn right_m(kind: Kind, look: u16, track: &Track) -> f32 {
     let half_file_m = (f32::from(track.width_dm) * 0.025).max(SHOULDER_M);
     let sway = (f32::from(look % 31) / 15.0 - 1.0) * (half_file_m - SHOULDER_M);
     let outward_m = half_file_m * (1 + 2 * file(kind, look)) as f32 + sway;
+    // A walk area's web may run close by a wall.
+    let is_web = track.flags.contains(TrackFlags::AREA);
+    let outward_m =
+        if is_web { outward_m.min(f32::from(track.width_dm) * 0.09) } else { outward_m };
     if track.flags.contains(TrackFlags::RIGHT_HALF) {
         outward_m
     } else if track.flags.contains(TrackFlags::LEFT_HALF) {

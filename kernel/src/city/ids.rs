@@ -132,6 +132,11 @@ address! {
     WorkPointId
 }
 
+address! {
+    /// A baked door.
+    DoorId
+}
+
 // The grid's first cell lies beyond `MAX_COORDINATE_M`, so zero addresses nothing.
 impl LaneId {
     pub(crate) const NONE: Self = Self(0);

@@ -1,19 +1,24 @@
 //! The lane graph: a [`CityPlan`] goes in, and an immutable [`City`] comes out, divided in cells,
 //! cut into fragments and strung into chains. Any number of worlds can share one.
 
-mod area;
+pub(crate) mod area;
 mod bake;
+mod buckets;
 pub(crate) mod cell;
+pub(crate) mod cell_places;
 mod conflicts;
 pub(crate) mod gait;
 pub(crate) mod ids;
 mod intern;
 mod lane;
 mod masks;
+mod occluders;
+mod places;
 mod plan;
 pub(crate) mod program;
 mod record;
 pub(crate) mod rules;
+pub(crate) mod segment;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -25,10 +30,12 @@ use glam::{DVec2, DVec3};
 use throng_layouts::allocated_bytes;
 
 pub use area::WalkArea;
+pub(crate) use bake::DOORSTEP_M;
 pub use bake::{BakeError, ChainCycle};
 use cell::{Cell, LaneRow, OVERHANG_M, Profile, RowFlags, Track, TrackFlags};
-pub use ids::{CELL_M, CellId, FragmentId, LaneId, MAX_COORDINATE_M, WorkPointId};
+pub use ids::{CELL_M, CellId, DoorId, FragmentId, LaneId, MAX_COORDINATE_M, WorkPointId};
 pub use lane::{Fragment, Lane};
+pub use places::{Building, Door, DoorKind, Seat, Spot};
 pub use plan::{
     CityPlan, LaneFlags, LaneKind, LanePlan, RightOfWay, WorkPoint, WorkPointKind, Zone,
 };
@@ -204,6 +211,7 @@ impl City {
             + allocated_bytes(&self.chain_cycles)
             + (self.cells.capacity() - self.cells.len()) * size_of::<Cell>()
             + self.slots_bytes()
+            + self.meshes().into_iter().map(area::Mesh::memory_bytes).sum::<usize>()
             + self.cells.iter().map(Cell::memory_bytes).sum::<usize>()
     }
 

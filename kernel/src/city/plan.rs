@@ -1,6 +1,6 @@
 //! A city as its author gives it: plain data, before it is cut into cells and fragments.
 
-use super::SignalProgram;
+use super::{Building, Door, SignalProgram, Spot, WalkArea};
 use crate::{Kind, KindSet, PerKind};
 
 /// Everything that [`City::bake`](super::City::bake) needs. Metres, z up, right-handed.
@@ -23,6 +23,15 @@ pub struct CityPlan {
     pub sources: Vec<String>,
     /// The junctions whose signals have times of their own.
     pub signal_programs: Vec<SignalProgram>,
+    /// The buildings.
+    pub buildings: Vec<Building>,
+    /// The doors.
+    pub doors: Vec<Door>,
+    /// The work points that have seats or queues.
+    pub spots: Vec<Spot>,
+    /// The areas that [`Self::add_walk_area`] has laid lanes over. Without its area, a lane with the
+    /// flag `AREA` is walked as any other.
+    pub walk_areas: Vec<WalkArea>,
 }
 
 impl Default for CityPlan {
@@ -37,6 +46,10 @@ impl Default for CityPlan {
             work_points: Vec::new(),
             sources: Vec::new(),
             signal_programs: Vec::new(),
+            buildings: Vec::new(),
+            doors: Vec::new(),
+            spots: Vec::new(),
+            walk_areas: Vec::new(),
         }
     }
 }
@@ -215,6 +228,8 @@ pub enum WorkPointKind {
     Bench,
     /// Wait to cross.
     Kerb,
+    /// Whatever its [`Spot`] says.
+    Spot,
 }
 
 /// A place that a bounded number of members can reserve.

@@ -65,6 +65,7 @@ impl CityCell {
         self.cell.memory_bytes()
             + masks::table_bytes(&self.cell.stretches)
             + size_of_val(&self.signals[..])
+            + self.cell.places().areas.iter().map(|area| area.mesh.memory_bytes()).sum::<usize>()
     }
 }
 
@@ -262,6 +263,7 @@ impl City {
         }
         let speeds = cell.lanes[cell.lanes_of(Kind::Vehicle)].iter().map(|lane| lane.speed_mps);
         self.top_speed_mps = speeds.fold(self.top_speed_mps, f32::max);
+
         self.directory[cell.id.0 as usize] =
             Listing { cell: slot as u32, lanes_before: numbers[0].start as u32 };
         (self.cells[slot], self.slots[slot]) = (cell, Slot { seams, numbers });
@@ -319,9 +321,16 @@ impl CityPlan {
             })
         };
         let points = self.work_points.iter().filter(|point| meets(&[point.position]));
+        let spots =
+            self.spots.iter().filter(|it| it.seats.first().is_none_or(|it| meets(&[it.position])));
+        let areas = self.walk_areas.iter().filter(|area| meets(&area.bounds().map(Into::into)));
         Self {
             lanes: self.lanes.iter().filter(|lane| meets(&lane.points)).cloned().collect(),
             work_points: points.copied().collect(),
+            buildings: self.buildings.iter().filter(|it| meets(&it.footprint)).cloned().collect(),
+            doors: self.doors.iter().filter(|it| meets(&[it.position])).copied().collect(),
+            spots: spots.cloned().collect(),
+            walk_areas: areas.cloned().collect(),
             credit: self.credit.clone(),
             zones: self.zones.clone(),
             sources: self.sources.clone(),

@@ -3,4 +3,5 @@
 pub mod behaviour;
 pub(crate) mod census;
 pub mod demand;
+pub(crate) mod doors;
 pub(crate) mod vehicles;

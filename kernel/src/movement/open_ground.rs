@@ -5,6 +5,7 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::walking;
 use crate::Kind;
+use crate::city::area;
 use crate::state::Context;
 
 const MAX_STRIPS: usize = 256;
@@ -48,20 +49,26 @@ impl Strip {
 }
 
 /// Points are relative to the place.
-pub(crate) struct OpenGround {
+pub(crate) struct OpenGround<'a> {
+    /// The walk area at the place, and the place on its ground.
+    area: Option<(&'a area::Surface, Vec3)>,
     strips: [Strip; MAX_STRIPS],
     len: usize,
 }
 
-impl OpenGround {
+impl<'a> OpenGround<'a> {
     /// Takes the lanes within a radius that `matter`, roads first.
     pub fn survey(
-        context: &Context,
+        context: &'a Context,
         place: DVec3,
         radius_m: f32,
         matters: impl Fn(&Strip) -> bool,
     ) -> Self {
-        let mut ground = Self { strips: [Strip::default(); _], len: 0 };
+        let area = context
+            .city
+            .area_at(place)
+            .map(|(it, ground)| (&it.mesh.surface, it.mesh.local(ground)));
+        let mut ground = Self { area, strips: [Strip::default(); _], len: 0 };
         for kind in [Kind::Vehicle, Kind::Person] {
             for (_, cell) in context.city.cells_within(place.xy(), radius_m.into()) {
                 let (shift, is_road) = ((cell.origin - place).as_vec3(), kind == Kind::Vehicle);
@@ -113,7 +120,16 @@ impl OpenGround {
         }
         let [(footway_m, to_footway), (road_m, to_road)] = nearest;
         let is_between = footway_m + road_m < MAX_VERGE_M && to_footway.dot(to_road) < 0.0;
-        if is_between { Surface::Verge } else { Surface::Unknown }
+        let is_on_area = |(surface, place): (&area::Surface, Vec3)| {
+            surface
+                .under(place + point.extend(0.0))
+                .is_some_and(|it| surface.clearance_m(it, EDGE_M) >= EDGE_M)
+        };
+        match is_between {
+            _ if self.area.is_some_and(is_on_area) => Surface::Footway,
+            true => Surface::Verge,
+            false => Surface::Unknown,
+        }
     }
 
     /// As much of a straight way from the place as is on open ground.

@@ -6,6 +6,7 @@ use throng_layouts::{Location, set_bits};
 use super::Lookout;
 use crate::base::api::instances::radians;
 use crate::city::rules::{LARGEST_M, Strip};
+use crate::city::segment;
 use crate::state::Context;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
@@ -131,8 +132,7 @@ impl Outline {
 
 #[inline]
 pub(crate) fn direction_of(heading: u16) -> Vec2 {
-    let (sine, cosine) = libm::sincosf(radians(heading));
-    Vec2::new(cosine, sine)
+    segment::direction(radians(heading))
 }
 
 impl<'a> Lookout<'a> {

@@ -125,6 +125,11 @@ impl World {
         each("world", "queues", Digest::of(|digest| self.hash_queues(digest)));
         each("world", "actors", Digest::of(|digest| self.hash_actors(digest)));
         each("world", "junctions", Digest::of(|digest| self.junctions.hash_into(&mut digest.0)));
+        each(
+            "stubs",
+            "trips",
+            Digest::of(|digest| digest.0.update(bytemuck::cast_slice(&self.stubs.trips))),
+        );
         each("world", "hosted", Digest::of(|digest| self.hosted.hash_into(&mut digest.0)));
         each("world", "fleet", Digest::of(|digest| self.fleet.hash_into(&mut digest.0)));
         each("world", "minds", Digest::of(|digest| self.minds.hash_into(&mut digest.0)));

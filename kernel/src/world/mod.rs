@@ -310,9 +310,19 @@ impl World {
         self.report.reserve(&config.limits);
         self.output.reserve(config, &self.streets, &self.dots, &self.stubs, &self.actors);
         reserve_total(&mut self.replies, config.limits.commands as usize);
+        self.reserve_for_areas();
         self.reserve_for_demand();
         if self.runtime.is_active {
             self.reserve_for_host();
+        }
+    }
+
+    /// Makes room for trips, if the city has walk areas.
+    pub(crate) fn reserve_for_areas(&mut self) {
+        if let Some(nodes) = self.context.city.max_area_nodes() {
+            self.motion.finder.reserve(nodes);
+            let count = self.stubs.trips.len().max(self.stubs.slots.len());
+            self.stubs.trips.resize(count, bytemuck::Zeroable::zeroed());
         }
     }
 

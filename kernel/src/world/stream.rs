@@ -31,6 +31,7 @@ impl World {
             spawn::find_lanes_again(&self.context.city, &mut self.stubs, id);
             self.note_new_city(id, slot);
             self.recall_edits(id);
+            self.reserve_for_areas();
             slot
         };
         self.streets.set_shut(&self.context.city, slot, false);

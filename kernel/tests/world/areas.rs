@@ -117,8 +117,8 @@ fn a_bad_area_is_refused_by_its_id_and_its_field_and_changes_nothing() {
     let cases: [(Spoil, &str); 9] = [
         (|area| area.polygons.clear(), "three corners"),
         (|area| area.polygons[0][1][0] = f64::NAN, "within 65 km"),
-        (|area| area.polygons[0][1][1] = 900.0, "500 m across"),
-        (|area| area.polygons = vec![area.polygons[0].clone(); 600], "2,048 corners"),
+        (|area| area.polygons[0][1][1] = 9000.0, "5 km across"),
+        (|area| area.polygons = vec![area.polygons[0].clone(); 400_000], "1,500,000 corners"),
         (|area| area.portals.push(77), "not a node"),
         (|area| area.polygons.truncate(3), "more than 5 m"),
         (|area| area.busyness = -1.0, "busyness"),

@@ -3,6 +3,7 @@
 mod ends;
 mod islands;
 mod overlaps;
+mod places;
 
 use std::collections::HashMap;
 
@@ -30,12 +31,23 @@ pub enum Problem {
     Overlap,
     /// A street that just stops, so that members turn round.
     DeadEnd,
+    /// A lane whose middle runs through a building's wall.
+    ThroughWall,
+    /// A door or a spot that nobody can walk to.
+    OutOfReach,
 }
 
 impl Problem {
     /// Every problem, the gravest first.
-    pub const ALL: &[Self] =
-        &[Self::Island, Self::Trap, Self::CrossingToNowhere, Self::Overlap, Self::DeadEnd];
+    pub const ALL: &[Self] = &[
+        Self::Island,
+        Self::Trap,
+        Self::CrossingToNowhere,
+        Self::Overlap,
+        Self::DeadEnd,
+        Self::ThroughWall,
+        Self::OutOfReach,
+    ];
 
     /// Its name in files and on the command line.
     pub const fn name(self) -> &'static str {
@@ -45,6 +57,8 @@ impl Problem {
             Self::CrossingToNowhere => "crossing-to-nowhere",
             Self::Overlap => "overlap",
             Self::DeadEnd => "dead-end",
+            Self::ThroughWall => "through-wall",
+            Self::OutOfReach => "out-of-reach",
         }
     }
 }
@@ -112,7 +126,7 @@ struct Record<'a> {
 impl Map {
     /// What should be fixed, the gravest problems first. It fails if the plan does not bake.
     pub fn check(&self) -> Result<Vec<Finding>, MapError> {
-        self.bake()?;
+        let city = self.bake()?;
         let (lanes, joints) = (&self.plan.lanes[..], Joints::of(&self.plan.lanes));
         let mut flaws: Vec<Flaw> = Kind::ON_LANES
             .into_iter()
@@ -120,6 +134,7 @@ impl Map {
             .collect();
         flaws.extend(ends::find(lanes, &joints));
         flaws.extend(overlaps::find(lanes));
+        flaws.extend(places::find(&self.plan, &city));
         flaws.sort_by_key(|flaw| flaw.problem);
         Ok(flaws.into_iter().map(|flaw| self.finding(flaw)).collect())
     }

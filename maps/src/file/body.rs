@@ -10,8 +10,13 @@ use crate::{Fault, Map};
 // A kind's code is its place in its list, and a flag's bit is its place in its list.
 const LANE_KINDS: [LaneKind; 5] =
     [LaneKind::Footway, LaneKind::Crossing, LaneKind::Steps, LaneKind::Road, LaneKind::Connector];
-const WORK_POINT_KINDS: [WorkPointKind; 4] =
-    [WorkPointKind::BusStop, WorkPointKind::ShopWindow, WorkPointKind::Bench, WorkPointKind::Kerb];
+const WORK_POINT_KINDS: [WorkPointKind; 5] = [
+    WorkPointKind::BusStop,
+    WorkPointKind::ShopWindow,
+    WorkPointKind::Bench,
+    WorkPointKind::Kerb,
+    WorkPointKind::Spot,
+];
 const LANE_FLAGS: [LaneFlags; 8] = [
     LaneFlags::BRIDGE,
     LaneFlags::TUNNEL,
@@ -25,7 +30,7 @@ const LANE_FLAGS: [LaneFlags; 8] = [
 const ADMITTED: [KindSet; 2] = [KindSet::PEOPLE, KindSet::VEHICLES];
 
 // The fewest bytes that each record takes.
-const POINT_BYTES: usize = 3;
+pub(super) const POINT_BYTES: usize = 3;
 const ZONE_BYTES: usize = 11;
 const LANE_BYTES: usize = 54;
 const WORK_POINT_BYTES: usize = 14;

@@ -2,6 +2,7 @@
 
 mod body;
 mod bytes;
+mod places;
 mod sections;
 
 use std::fs::{self, File};

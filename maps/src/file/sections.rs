@@ -6,6 +6,7 @@ use throng::city::{RightOfWay, SignalPhase, SignalProgram};
 
 use super::body::{code, decode};
 use super::bytes::{Reader, Writer};
+use super::places;
 use crate::error::quotable;
 use crate::{Fault, Map, Tally};
 
@@ -27,7 +28,7 @@ struct Section {
     read: fn(&mut Reader, &mut Map) -> Result<(), Fault>,
 }
 
-const SECTIONS: [Section; 4] = [
+const SECTIONS: [Section; 8] = [
     Section {
         name: "right_of_way",
         is_needed: |map| map.plan.lanes.iter().any(|it| it.right_of_way != RightOfWay::Inferred),
@@ -51,6 +52,30 @@ const SECTIONS: [Section; 4] = [
         is_needed: |map| map.guessed != Tally::default(),
         write: |map, writer| write_tally(&map.guessed, writer),
         read: |reader, map| read_tally(reader, &mut map.guessed),
+    },
+    Section {
+        name: "buildings",
+        is_needed: |map| !map.plan.buildings.is_empty(),
+        write: places::write_buildings,
+        read: places::read_buildings,
+    },
+    Section {
+        name: "doors",
+        is_needed: |map| !map.plan.doors.is_empty(),
+        write: places::write_doors,
+        read: places::read_doors,
+    },
+    Section {
+        name: "spots",
+        is_needed: |map| !map.plan.spots.is_empty(),
+        write: places::write_spots,
+        read: places::read_spots,
+    },
+    Section {
+        name: "walk_areas",
+        is_needed: |map| !map.plan.walk_areas.is_empty(),
+        write: places::write_walk_areas,
+        read: places::read_walk_areas,
     },
 ];
 

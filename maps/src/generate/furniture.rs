@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use glam::DVec3;
-use throng::city::{CityPlan, LaneFlags, LaneKind, WorkPoint, WorkPointKind};
+use throng::city::{CityPlan, LaneFlags, LaneKind, WalkArea, WorkPoint, WorkPointKind};
 
 use super::districts::Land;
 use super::streets::Park;
@@ -17,6 +17,7 @@ const RING_SHARE: f64 = 0.45;
 const SPANS_IN_PATH: u32 = 5;
 /// How far a park's paths swing to the side at their inner end, as a slope.
 const PATH_SWING: f64 = 0.4;
+const PLAZA_BUSYNESS: f32 = 0.15;
 const BENCH_OFFSET_M: f64 = 1.2;
 /// A work point stands this far inside the edge of its sidewalk.
 const EDGE_M: f64 = 0.5;
@@ -27,7 +28,8 @@ const SHOP_CAPACITY: u16 = 3;
 const BENCH_CAPACITY: u16 = 3;
 
 /// A ring round the middle with a bench on each quarter, and a winding path to it from each gate.
-pub(super) fn lay_park(park: &Park, layout: &Layout, plan: &mut CityPlan) {
+pub(super) fn lay_park(park: &Park, layout: &Layout, is_paved: bool, plan: &mut CityPlan) {
+    let (first_lane, mut ring) = (plan.lanes.len(), Vec::new());
     let middle = park.gates.iter().map(|gate| gate.1).sum::<DVec3>() / 4.0;
     let spoke = |gate: usize| (park.gates[gate % 4].1 - middle) * RING_SHARE;
     let on_ring = |gate: usize| Joint {
@@ -43,6 +45,7 @@ pub(super) fn lay_park(park: &Park, layout: &Layout, plan: &mut CityPlan) {
         };
         let (here, arc) = (on_ring(gate), Vec::from_iter((0..=SPANS_IN_PATH).map(on_arc)));
         lay_path([here.key, on_ring(gate + 1).key], &arc, plan);
+        ring.extend(arc[1..].iter().copied().map(line::rounded));
         let bench = line::pose_at(&arc, line::length(&arc) / 2.0).beside(BENCH_OFFSET_M);
         add_work_point(here.key, WorkPointKind::Bench, bench, BENCH_CAPACITY, plan);
 
@@ -53,6 +56,17 @@ pub(super) fn lay_park(park: &Park, layout: &Layout, plan: &mut CityPlan) {
             let to = Pose { position: here.position, direction: swung };
             lay_path([corner.key, here.key], &line::curve(from, to, SPANS_IN_PATH), plan);
         }
+    }
+    if is_paved {
+        // Only the park's own paths can touch it, and the whole plan would be slow to search.
+        let (mut own, mut plaza) =
+            (CityPlan::default(), WalkArea::new(park.key.0, vec![ring], Vec::new()));
+        (own.zones, own.lanes) = (plan.zones.clone(), plan.lanes.split_off(first_lane));
+        (plaza.zone, plaza.busyness) = (Land::Park as u16, PLAZA_BUSYNESS);
+        // A park that is too small for one stays as it is.
+        own.add_walk_area(&plaza).ok();
+        plan.lanes.append(&mut own.lanes);
+        plan.walk_areas.append(&mut own.walk_areas);
     }
 }
 

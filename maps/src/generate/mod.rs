@@ -3,6 +3,7 @@
 //! Every choice is keyed by the seed and by what it decides, and all trigonometry is `libm`'s, so
 //! a spec gives the same bits on every machine.
 
+mod buildings;
 mod districts;
 mod furniture;
 mod grid;
@@ -40,12 +41,14 @@ pub struct CitySpec {
     pub size_m: f64,
     /// The mean distance between streets, from 60 to 1,000 m, and at least `size_m / 1000`.
     pub block_m: f64,
+    /// Lines the streets with buildings that have doors and kiosks, and paves the middle of each park.
+    pub buildings: bool,
 }
 
 impl Default for CitySpec {
-    /// Seed 1, 3 km across, in blocks of 120 m.
+    /// Seed 1, 3 km across, in blocks of 120 m, with no buildings.
     fn default() -> Self {
-        Self { seed: 1, size_m: 3000.0, block_m: 120.0 }
+        Self { seed: 1, size_m: 3000.0, block_m: 120.0, buildings: false }
     }
 }
 
@@ -108,10 +111,13 @@ pub fn generate(spec: &CitySpec, progress: &mut dyn FnMut(Progress)) -> Result<M
     let mut layout = Layout::new(&town.network);
     layout.lay(&mut plan, progress);
     for park in &town.parks {
-        furniture::lay_park(park, &layout, &mut plan);
+        furniture::lay_park(park, &layout, spec.buildings, &mut plan);
     }
     for street in &town.network.streets {
         furniture::furnish(street, &mut plan);
+    }
+    if spec.buildings {
+        buildings::add(&town, &mut plan);
     }
     Ok(Map { road_km: town.network.length_km(), ..Map::from(plan) })
 }

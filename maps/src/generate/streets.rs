@@ -31,6 +31,8 @@ pub(super) struct Park {
 pub(super) struct Town {
     pub network: Network,
     pub parks: Vec<Park>,
+    /// The nodes along the river's south bank, and along its north bank.
+    pub banks: [std::ops::Range<usize>; 2],
 }
 
 impl Town {
@@ -55,7 +57,10 @@ impl Town {
             Omission::Park(centre) => Some(site.park(centre)),
             _ => None,
         });
-        Self { network, parks: parks.collect() }
+        let banks = [0, 1]
+            .map(|bank| site.grid.south_bank + bank)
+            .map(|row| site.index([0, row])..site.index([0, row + 1]));
+        Self { network, parks: parks.collect(), banks }
     }
 }
 

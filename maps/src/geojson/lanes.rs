@@ -23,9 +23,9 @@ pub(super) const LANE_KINDS: [(&str, LaneKind); 5] = [
     ("road", LaneKind::Road), ("connector", LaneKind::Connector),
 ];
 #[rustfmt::skip]
-pub(super) const WORK_POINT_KINDS: [(&str, WorkPointKind); 4] = [
+pub(super) const WORK_POINT_KINDS: [(&str, WorkPointKind); 5] = [
     ("bus_stop", WorkPointKind::BusStop), ("shop_window", WorkPointKind::ShopWindow),
-    ("bench", WorkPointKind::Bench), ("kerb", WorkPointKind::Kerb),
+    ("bench", WorkPointKind::Bench), ("kerb", WorkPointKind::Kerb), ("spot", WorkPointKind::Spot),
 ];
 #[rustfmt::skip]
 pub(super) const RIGHTS_OF_WAY: [(&str, RightOfWay); 4] = [
@@ -105,20 +105,20 @@ impl Record {
     }
 }
 
-struct Fields<'a>(&'a Value);
+pub(super) struct Fields<'a>(pub &'a Value);
 
 impl Fields<'_> {
-    fn named<T: Copy>(&self, key: &str, names: &[(&str, T)]) -> Option<T> {
+    pub fn named<T: Copy>(&self, key: &str, names: &[(&str, T)]) -> Option<T> {
         let name = self.0[key].as_str()?.trim();
         names.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, kind)| kind)
     }
 
     /// Any text will do as an id.
-    fn id(&self, key: &str) -> Option<u64> {
+    pub fn id(&self, key: &str) -> Option<u64> {
         text(&self.0[key]).map(|id| id.parse().unwrap_or_else(|_| Key::of_text(&id).0))
     }
 
-    fn read<T>(
+    pub fn read<T>(
         &self,
         key: &str,
         wanted: &str,
@@ -128,7 +128,7 @@ impl Fields<'_> {
         text(&self.0[key]).map(|value| parse(&value).ok_or_else(|| wrong(value))).transpose()
     }
 
-    fn whole<T: std::str::FromStr>(&self, key: &str) -> Result<Option<T>, String> {
+    pub fn whole<T: std::str::FromStr>(&self, key: &str) -> Result<Option<T>, String> {
         self.read(key, "a small whole number", |value| value.parse().ok())
     }
 

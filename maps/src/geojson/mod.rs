@@ -6,6 +6,7 @@ mod document;
 mod draw;
 mod heights;
 mod lanes;
+mod places;
 mod programs;
 mod properties;
 mod repeats;
@@ -30,6 +31,9 @@ pub(crate) fn import(
     let header = lanes::Header::of(&document.members)?;
     let crs = coordinates::convert(&mut document, header.as_ref(), options, &mut warnings)?;
     let credit = credit(&document, crs.is_on_globe(), &mut warnings);
+    let mut places =
+        Vec::from_iter(document.features.extract_if(.., |it| it.properties.place.is_some()));
+    heights::put_at_zero(&mut places);
     let (mut finished, mut drawn): (Vec<Feature>, Vec<Feature>) =
         document.features.into_iter().partition(|feature| feature.properties.record.is_some());
     if !finished.is_empty() {
@@ -41,6 +45,7 @@ pub(crate) fn import(
         map.plan.credit = credit;
         heights::put_at_zero(&mut finished);
         lanes::read(finished, header, crs.is_on_globe(), options, &mut map)?;
+        places::read(places, &mut map, true)?;
         warnings.finish(&mut map);
         options.bbox.map_or(Ok(()), |bbox| crop::crop(&mut map, coordinates::bbox(bbox, &crs)))?;
         // These lanes were not laid out here, so only a bake can tell whether they are sound.
@@ -53,10 +58,15 @@ pub(crate) fn import(
     (survey.credit, survey.is_in_degrees) = (credit, crs.is_on_globe());
     let bbox = options.bbox.map(|bbox| coordinates::bbox(bbox, &crs));
     let map = survey.build(&Options { bbox, ..options.clone() }, progress);
-    map.map_err(|fault| match crs {
+    let mut map = map.map_err(|fault| match crs {
         Crs::Degrees => coordinates::with_hint(fault, is_too_coarse),
         _ => fault,
-    })
+    })?;
+    if !places.is_empty() {
+        places::read(places, &mut map, false)?;
+        map.bake().map_err(|error| error.fault)?;
+    }
+    Ok(map)
 }
 
 fn credit(document: &Document, is_on_globe: bool, warnings: &mut Warnings) -> String {

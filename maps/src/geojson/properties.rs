@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::lanes::Record;
+use super::places;
 use crate::error::quotable;
 use crate::json::{number, text};
 use crate::osm::MainTag;
@@ -39,6 +40,8 @@ pub(super) struct Properties {
     pub zone: Option<Usage>,
     /// A finished lane or work point, or what is wrong with it.
     pub record: Option<Box<Result<Record, String>>>,
+    /// All of them, if it is a finished building, door, spot or walk area.
+    pub place: Option<Box<Value>>,
 }
 
 impl Properties {
@@ -97,6 +100,8 @@ impl Properties {
             unread: unread.map(quotable).collect(),
             zone,
             record,
+            place: places::is_place(&feature["properties"])
+                .then(|| feature["properties"].clone().into()),
         }
     }
 }
@@ -134,6 +139,8 @@ pub(super) fn add_kind(tags: &mut Tags, kind: &str) {
         "signal" => &[("highway", "traffic_signals")],
         "bench" => &[("amenity", "bench")],
         "shop" => &[("shop", "yes")],
+        "building" => &[("building", "yes")],
+        "door" | "entrance" => &[("entrance", "yes")],
         "park" => &[("leisure", "park")],
         other => &[("highway", other), ("landuse", other)],
     };
@@ -182,6 +189,7 @@ fn usual_key(key: &str) -> String {
         "lanes_backward" => "lanes:backward",
         "turn_lanes" => "turn:lanes",
         "sidewalks" => "sidewalk",
+        "levels" | "building_levels" => "building:levels",
         key => key,
     }
     .to_owned()

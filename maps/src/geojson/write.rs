@@ -29,7 +29,7 @@ impl<'a> Writer<'a> {
         Self { map, text, features: 0 }
     }
 
-    fn position(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
+    pub(super) fn position(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
         let round = |degrees: f64| (degrees * STEPS_PER_DEGREE).round() / STEPS_PER_DEGREE;
         let place = self.map.coordinates_of([x, y]);
         let [x, y] = if self.map.plan.geo_origin.is_some() { place.map(round) } else { place };
@@ -40,12 +40,18 @@ impl<'a> Writer<'a> {
         self.feature("Point", &self.position(point), properties);
     }
 
-    fn feature(&mut self, kind: &str, coordinates: &impl Serialize, properties: &impl Serialize) {
+    pub(super) fn feature(
+        &mut self,
+        kind: &str,
+        coordinates: &impl Serialize,
+        properties: &impl Serialize,
+    ) {
         self.text += if self.features == 0 { "\"features\":[\n" } else { ",\n" };
         self.features += 1;
         let (coordinates, properties) = (json(coordinates), json(properties));
+        let member = if kind == "GeometryCollection" { "geometries" } else { "coordinates" };
         self.text += &format!(
-            r#"{{"type":"Feature","properties":{properties},"geometry":{{"type":"{kind}","coordinates":{coordinates}}}}}"#
+            r#"{{"type":"Feature","properties":{properties},"geometry":{{"type":"{kind}","{member}":{coordinates}}}}}"#
         );
     }
 
@@ -81,7 +87,7 @@ struct WorkPointRecord {
     capacity: u16,
 }
 
-fn name_of<T: PartialEq>(names: &[(&'static str, T)], kind: T) -> &'static str {
+pub(super) fn name_of<T: PartialEq>(names: &[(&'static str, T)], kind: T) -> &'static str {
     names.iter().find(|(_, known)| *known == kind).map_or("", |(name, _)| name)
 }
 
@@ -90,7 +96,7 @@ fn by_kind(tally: &Tally) -> BTreeMap<String, u64> {
 }
 
 impl Map {
-    /// Every lane and work point as GeoJSON, which [`open`](crate::open) reads back to the same map.
+    /// Every lane, work point and place as GeoJSON, which [`open`](crate::open) reads back to the same map.
     pub fn to_geojson(&self) -> String {
         let (mut writer, plan) = (Writer::new(self), &self.plan);
         let zones = plan.zones.iter().map(|zone| ZoneRecord {
@@ -126,6 +132,7 @@ impl Map {
                 &WorkPointRecord { work_point, id: point.id.to_string(), capacity: point.capacity },
             );
         }
+        super::places::write(plan, &mut writer);
         writer.finish()
     }
 

@@ -23,7 +23,8 @@ const UNCHECKED_PACKING_BYTES: u64 = 16 << 20;
 /// Enough to tell every kind.
 const HEAD_BYTES: u64 = 1024;
 
-/// Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Any of them may be
+/// Reads a city file, or imports OpenStreetMap data, a SUMO network, GeoJSON or a
+/// [navigation mesh](crate::open_mesh). Any of them may be
 /// packed with gzip, bzip2, xz, Zstandard or LZ4. The file's name does not matter.
 pub fn open(path: impl AsRef<Path>, progress: &mut dyn FnMut(Progress)) -> Result<Map, MapError> {
     open_with(path, &Options::default(), progress)
@@ -37,7 +38,10 @@ pub fn open_with(
 ) -> Result<Map, MapError> {
     options.check()?;
     let path = path.as_ref();
-    let map = unpack(path, |source| read_map(source, options, progress));
+    let map = unpack(path, |source| match crate::mesh::is_mesh(&source.head) {
+        true => crate::mesh::import(source, path),
+        false => read_map(source, options, progress),
+    });
     let mut map = map.map_err(|fault| fault.in_file(path))?;
     if let Some(credit) = &options.credit {
         map.plan.credit = crate::printable(credit);

@@ -1,4 +1,4 @@
-//! Squares and land use, from closed ways and from multipolygons.
+//! Squares, buildings and land use, from closed ways and from multipolygons.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +9,7 @@ use super::extract::{Extract, Purpose, Relation, UNKNOWN_NODE};
 use super::position;
 use super::unused::Used;
 use crate::key::Key;
+use crate::survey::tags::Usage;
 use crate::survey::{Area, Polygon, Survey};
 
 /// Bounds what relations that share their ways can make of a small file.
@@ -20,6 +21,8 @@ pub(super) fn add(extract: &Extract, survey: &mut Survey, used: &mut Used) {
     for way in &extract.ways {
         if let Some(usage) = way.meaning.0.as_ref().and_then(|meaning| meaning.usage.clone())
             && let Some(outline) = ring(extract, &way.nodes)
+ // Without all its corners, a building would have walls that are not there.
+ && (outline.len() + 1 == way.nodes.len() || !matches!(usage, Usage::Building(_)))
         {
             let source = survey.add_named_source(format!("way/{}", way.id), way.name());
             let (key, polygons) =
@@ -30,7 +33,7 @@ pub(super) fn add(extract: &Extract, survey: &mut Survey, used: &mut Used) {
     }
     let mut corners_left = MAX_CORNERS;
     for relation in &extract.relations {
-        if let Purpose::Area(usage) = &relation.purpose {
+        if let Purpose::Area(usage, ..) = &relation.purpose {
             let [outlines, holes] = [Role::Outer, Role::Inner]
                 .map(|role| rings(extract, relation, role, &mut corners_left));
             let is_too_many = outlines.len() * holes.len() > MAX_PAIRS;

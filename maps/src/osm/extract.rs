@@ -63,7 +63,8 @@ pub(super) struct Meaning {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Purpose {
     Restriction(Rule),
-    Area(Usage),
+    /// With what marks it as a shop or a stop, and its centre if the file gives that.
+    Area(Usage, Marks, Option<Place>),
     /// A shop or a stop that is drawn as a multipolygon, with its centre if the file gives that.
     Place(Marks, Option<Place>),
     None,
@@ -207,7 +208,7 @@ impl Extract {
         let purpose = match (tags.rule(), tags.usage(), tags.marks()) {
             (Some(rule), ..) => Purpose::Restriction(rule),
             _ if !tags.is_multipolygon() => Purpose::None,
-            (_, Some(usage), _) => Purpose::Area(usage),
+            (_, Some(usage), marks) => Purpose::Area(usage, marks, centre),
             (.., marks) if marks.intersects(Marks::PLACES) => Purpose::Place(marks, centre),
             _ => Purpose::None,
         };

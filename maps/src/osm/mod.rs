@@ -125,7 +125,10 @@ fn add_places(extract: &Extract, survey: &mut Survey, used: &mut Used) {
         Some((Type::Way, way.id, first_place(way).or(meaning.centre)?, meaning.marks))
     });
     let multipolygons = extract.relations.iter().filter_map(|relation| {
-        let Purpose::Place(marks, centre) = relation.purpose else { return None };
+        let (Purpose::Place(marks, centre) | Purpose::Area(_, marks, centre)) = relation.purpose
+        else {
+            return None;
+        };
         let mut outer = relation.members.iter().filter(|it| it.is_way && it.role == Role::Outer);
         let place = outer.find_map(|member| first_place(extract.find_way(member.id)?));
         Some((Type::Relation, relation.id, place.or(centre)?, marks))

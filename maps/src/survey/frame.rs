@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::tags::Marks;
+use super::tags::{Marks, Usage};
 use super::{Point, Survey};
 use crate::projection::{EXTENT_LIMIT, MAX_HALF_EXTENT_M, Projection, STRAY_M};
 use crate::{Fault, Map};
@@ -139,8 +139,12 @@ fn cut(survey: &mut Survey, bbox @ [low, high]: [DVec2; 2]) {
     for points in [&mut survey.places, &mut survey.marks] {
         points.retain(|point| is_inside(&point.position));
     }
-    for area in survey.areas.iter_mut().filter(|area| area.usage.is_square()) {
-        area.polygons.retain(|polygon| polygon.outline.iter().all(is_inside));
+    for area in &mut survey.areas {
+        area.polygons.retain(|polygon| match area.usage {
+            Usage::Square { .. } => polygon.outline.iter().all(is_inside),
+            Usage::Building(_) => polygon.outline.iter().any(is_inside),
+            Usage::Zone { .. } => true,
+        });
     }
 }
 

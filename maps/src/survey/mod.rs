@@ -2,6 +2,8 @@
 //! OpenStreetMap, GeoJSON and splines each fill a survey, and the same steps make a city of it.
 
 mod barriers;
+mod buildings;
+mod doors;
 mod drawing;
 mod frame;
 mod graph;
@@ -52,6 +54,7 @@ pub(crate) struct Way {
 }
 
 /// Its rings do not repeat their first corner.
+#[derive(Clone)]
 pub(crate) struct Polygon {
     pub outline: Vec<DVec3>,
     pub holes: Vec<Vec<DVec3>>,
@@ -69,6 +72,29 @@ impl Polygon {
                 && point.x < from.x + (to.x - from.x) * (point.y - from.y) / (to.y - from.y)
         });
         to_the_east.count() % 2 == 1
+    }
+
+    /// It as pieces that have no holes.
+    pub fn pieces(&self) -> Vec<Vec<DVec3>> {
+        if self.holes.is_empty() {
+            return vec![self.outline.clone()];
+        }
+        let corners: Vec<DVec3> = self.rings().flatten().copied().collect();
+        let ends = self.rings().scan(0, |end, ring| {
+            *end += ring.len();
+            Some(*end)
+        });
+        let (starts, mut triangles): (Vec<usize>, Vec<usize>) =
+            (ends.take(self.holes.len()).collect(), Vec::new());
+        earcut::Earcut::new().earcut(
+            corners.iter().map(|it| [it.x, it.y]),
+            &starts,
+            &mut triangles,
+        );
+        triangles
+            .chunks(3)
+            .map(|triangle| triangle.iter().map(|&it| corners[it]).collect())
+            .collect()
     }
 
     /// The lowest and the highest corner of a box round it.
@@ -105,7 +131,7 @@ pub(crate) struct Survey {
     pub points: Vec<Point>,
     pub ways: Vec<Way>,
     pub areas: Vec<Area>,
-    /// Stops, benches and shops.
+    /// Stops, benches, shops and entrances.
     pub places: Vec<Point>,
     /// Signals, crossings and barriers that are not yet points of a way.
     pub marks: Vec<Point>,
@@ -202,10 +228,15 @@ impl Survey {
         progress(Progress::new("joining footways", 0, 0));
         walks::add(&self, &graph, &roads, &layout, plan, &mut warnings);
         zones::assign(&self.areas, plan)?;
-        places::add(&self.places, plan, &mut warnings);
+        places::add(&self, plan, &mut warnings);
         (map.road_km, map.footway_km) = (graph.road_km, graph.footway_km);
-        (plan.credit, plan.sources) = (self.credit, self.sources);
+        (plan.credit, plan.sources) =
+            (std::mem::take(&mut self.credit), std::mem::take(&mut self.sources));
         repair::repair(plan, &mut warnings);
+        progress(Progress::new("placing buildings", 0, 0));
+        let standing = buildings::add(&self.areas, plan, &mut warnings);
+        places::keep_off_walls(&standing, plan);
+        doors::add(&standing, &self.places, plan, &mut warnings);
         warnings.finish(&mut map);
         if map.plan.lanes.is_empty() { Err(Fault::NoStreets) } else { Ok(map) }
     }

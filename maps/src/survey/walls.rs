@@ -2,14 +2,13 @@
 //! only on a drawn map, since a surveyed way through a wall has a gate that nobody has mapped.
 
 use glam::DVec3;
-use throng::city::{LaneFlags, LanePlan};
 
 use super::tags::{LineBarrier, Marks};
 use super::weld::Insertions;
 use super::{Point, Survey};
 use crate::key::Key;
 use crate::line;
-use crate::spans::{Span, Spans, line_of};
+use crate::spans::{Span, Spans};
 
 /// A path that ends this near to a wall goes up to it, and not through.
 const TOUCH_M: f64 = 0.3;
@@ -53,7 +52,7 @@ pub(super) fn bar_ways(survey: &mut Survey) {
 }
 
 /// The lines that people cannot cross.
-pub(super) struct Walls(Spans);
+pub(super) struct Walls(pub Spans);
 
 impl Walls {
     pub fn of(survey: &Survey) -> Self {
@@ -66,12 +65,5 @@ impl Walls {
     pub fn block(&self, line: &[DVec3]) -> bool {
         let between_m = TOUCH_M..line::length(line) - TOUCH_M;
         self.0.meetings(line).iter().any(|[ours, _]| between_m.contains(&ours.station_m))
-    }
-
-    /// Takes out the paths over squares that cross a wall, or have a node on one.
-    pub fn cut_squares(&self, lanes: &mut Vec<LanePlan>) {
-        lanes.retain(|lane| {
-            !lane.flags.contains(LaneFlags::AREA) || self.0.meetings(&line_of(lane)).is_empty()
-        });
     }
 }

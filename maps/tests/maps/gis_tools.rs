@@ -76,7 +76,8 @@ fn a_closed_way_that_osmium_writes_as_line_and_polygon_is_what_its_tags_say() {
     assert_eq!(path.plan.credit, "© OpenStreetMap contributors");
     assert!(has_square(&exported(json!({"highway": "pedestrian"}), false)));
     assert!(has_square(&exported(json!({"highway": "pedestrian", "place": "square"}), true)));
-    assert_eq!(exported(json!({"building": "yes"}), true).unused.kinds(), [("building=*", 1)]);
+    let house = exported(json!({"building": "yes"}), true);
+    assert!(house.plan.buildings.len() == 1 && house.unused.kinds().is_empty());
     let shop = exported(json!({"building": "yes", "shop": "bakery"}), true);
     let kinds = Vec::from_iter(shop.plan.work_points.iter().map(|point| point.kind));
     assert_eq!(kinds, [WorkPointKind::ShopWindow]);

@@ -127,6 +127,8 @@ fn stops_benches_and_shops_become_work_points_on_the_nearest_sidewalk() {
         .import();
     let kinds: Vec<_> = map.plan.work_points.iter().map(|point| point.kind).collect();
     assert_eq!(kinds, [WorkPointKind::BusStop, WorkPointKind::Bench, WorkPointKind::ShopWindow]);
-    assert!(map.plan.work_points.iter().all(|point| (3.2..7.0).contains(&point.position[1])));
+    let [stop, bench, shop] = [0, 1, 2].map(|index| map.plan.work_points[index].position[1]);
+    assert!((3.2..7.0).contains(&stop) && (3.2..7.0).contains(&shop));
+    assert!((bench - 9.0).abs() < 0.05, "a bench so near stays where it is mapped");
     assert_eq!(map.warnings.len(), 1);
 }

@@ -52,7 +52,6 @@ fn every_tagged_element_of_openstreetmap_is_used_or_counted() {
         .relation("type=route,route=ferry", &[("", "way", 0)])
         .relation("type=multipolygon,highway=pedestrian", &[("outer", "way", 77)]);
     let kinds = [
-        "building=*",
         "highway=pedestrian",
         "highway=raceway",
         "highway=traffic_signals",

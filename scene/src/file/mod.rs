@@ -5,6 +5,7 @@ mod camera;
 pub(crate) mod demand;
 mod demand_tables;
 pub(crate) mod mistake;
+pub(crate) mod places;
 pub mod position;
 pub(crate) mod script;
 mod spanned;
@@ -31,6 +32,7 @@ use demand_tables::{
     ZoneTable,
 };
 use mistake::{Checked, Mistake, Source};
+use places::{AreaTable, BuildingTable, DoorTable, PlaceTables, SpotTable};
 
 use script::ScriptTable;
 use spanned::Spanned;
@@ -90,6 +92,14 @@ struct SceneFile {
     script: Vec<ScriptTable>,
     #[serde(default)]
     corpses: CorpsesTable,
+    #[serde(default)]
+    areas: Vec<Spanned<AreaTable>>,
+    #[serde(default)]
+    buildings: Vec<Spanned<BuildingTable>>,
+    #[serde(default)]
+    doors: Vec<Spanned<DoorTable>>,
+    #[serde(default)]
+    spots: Vec<Spanned<SpotTable>>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -110,6 +120,7 @@ struct CityTable {
     seed: Option<Seed>,
     size_m: Option<CitySize>,
     block_m: Option<BlockSize>,
+    buildings: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -163,7 +174,12 @@ fn scene(text: &str, folder: &Path) -> Checked<Scene> {
         return Err(Mistake::at(&version, what));
     }
     let file: SceneFile = toml::from_str(text)?;
-    let mut scene = Scene { city: file.city.source(folder)?, ..Scene::default() };
+    let SceneFile { areas, buildings, doors, spots, .. } = file;
+    let places = PlaceTables { areas, buildings, doors, spots };
+    places.check()?;
+    let buildings = file.city.buildings.unwrap_or(places.has_walls());
+    let mut scene =
+        Scene { city: file.city.source(folder)?, buildings, places, ..Scene::default() };
     scene.seed = file.seed.map_or(scene.seed, |seed| seed.0);
     scene.hour = file.hour.map_or(scene.hour, |hour| hour.0);
     scene.frames = file.frames.map_or(scene.frames, |frames| frames.0);

@@ -3,6 +3,7 @@
 use glam::{DVec2, DVec3};
 use serde::Deserialize;
 use throng::City;
+use throng::city::CityPlan;
 
 use crate::bounds::Coordinate;
 
@@ -51,6 +52,20 @@ impl Position {
         let distance = |point: &DVec3| point.truncate().distance_squared(self.level).to_bits();
         let z = self.z.or_else(|| Some(points.min_by_key(distance)?.z));
         self.level.extend(z.unwrap_or(0.0)).into()
+    }
+
+    /// Its own height, or else that of the plan's nearest lane.
+    pub fn height_in(self, plan: &CityPlan) -> f64 {
+        let spans = plan.lanes.iter().flat_map(|lane| lane.points.array_windows());
+        let points = spans.map(|&[start, end]| self.nearest_on(start, end));
+        let distance = |point: &DVec3| point.truncate().distance(self.level);
+        let near = points.filter(|point| distance(point) <= GROUND_M);
+        self.z.or_else(|| Some(near.min_by_key(|it| distance(it).to_bits())?.z)).unwrap_or(0.0)
+    }
+
+    /// At this height, unless it has its own.
+    pub fn or_at(self, z: f64) -> [f64; 3] {
+        self.level.extend(self.z.unwrap_or(z)).into()
     }
 
     /// A share of the way to another. It has a height of its own if both ends have.

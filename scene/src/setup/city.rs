@@ -38,18 +38,22 @@ pub fn map_within(
     free_bytes: u64,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Map> {
-    Ok(match scene.city {
+    let mut map = match scene.city {
         CitySource::Map(ref path) => throng_maps::open(path, progress)?,
         CitySource::Generated { seed, size_m, block_m } => {
             let mut spec = CitySpec::default();
             spec.seed = seed.unwrap_or(scene.seed);
             spec.block_m = block_m.unwrap_or(spec.block_m);
+            // A scene with buildings of its own would find the generator's in their way.
+            spec.buildings = scene.buildings && scene.places.buildings.is_empty();
             spec.size_m = size_m.unwrap_or(spec.size_m);
             let spec = if size_m.is_none() { grown_to_fit(spec, scene) } else { spec };
             check_memory(&spec, free_bytes)?;
             throng_maps::generate(&spec, progress)?
         }
-    })
+    };
+    scene.places.add_to(&mut map.plan, &scene.source).map_err(|it| it.in_file(&scene.source))?;
+    Ok(map)
 }
 
 fn check_memory(&CitySpec { size_m, block_m, .. }: &CitySpec, free_bytes: u64) -> Result<()> {

@@ -33,6 +33,7 @@ pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     let mut config = Config::default();
     config.seed = scene.seed;
     config.hour = scene.hour;
+    config.buildings = scene.buildings;
     config.day_speed = scene.day_speed;
     config.corpses = scene.corpses;
     config.actors.pool = scene.pooled_actors;

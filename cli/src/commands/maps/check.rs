@@ -101,12 +101,12 @@ fn describe(entries: &[Entry], is_in_degrees: bool) -> String {
         for Entry { coordinates: [x, y], detail, sources, lanes, .. } in
             alike.iter().take(MOST_SHOWN)
         {
-            let names = if sources.is_empty() {
-                format!("lane {}", lanes.join(", "))
-            } else {
-                sources.join(", ")
+            let names = match (sources.is_empty(), lanes.is_empty()) {
+                (false, _) => format!(" ({})", sources.join(", ")),
+                (true, false) => format!(" (lane {})", lanes.join(", ")),
+                (true, true) => String::new(),
             };
-            lines.push(format!("  {x:.decimals$}, {y:.decimals$}  {detail} ({names})"));
+            lines.push(format!("  {x:.decimals$}, {y:.decimals$}  {detail}{names}"));
         }
         if alike.len() > MOST_SHOWN {
             lines.push(format!(

@@ -34,6 +34,19 @@ public:
     static Result<Map> from_splines(const ThrongSplines& splines, const ThrongAxes& axes);
     // Adds the lanes of a square, a park or an interior.
     Result<void> add_walk_area(const ThrongWalkArea& area) const;
+    // Adds a walk area from a navigation mesh's triangles, each three indices into `vertices`. It
+    // is joined to the footways that touch it.
+    Result<void> add_mesh(
+        uint64_t id,
+        std::span<const ThrongPoint> vertices,
+        std::span<const uint32_t> indices) const;
+    // The same from an OBJ, glTF or GLB file in metres, whatever the map's axes are.
+    Result<void> add_mesh_file(uint64_t id, const char* path) const;
+    // Adds buildings, doors and spots. They are checked when they are baked.
+    Result<void> add_places(
+        std::span<const ThrongBuilding> buildings,
+        std::span<const ThrongDoor> doors,
+        std::span<const ThrongWorkSpot> spots) const;
     // Lends its plan.
     Result<ThrongCityPlan> plan() const;
     // Lends what was repaired or left out in reading it, one line for each cause.
@@ -54,6 +67,20 @@ public:
 class City : public Owned<ThrongCityId, throng_city_destroy> {
 public:
     using Owned::Owned;
+    // Lends every building.
+    Result<std::span<ThrongBuilding const>> buildings() const;
+    // Lists every door.
+    Result<std::size_t> doors(std::span<ThrongDoorId> room) const;
+    // Looks up a door.
+    Result<ThrongDoor> door(ThrongDoorId id) const;
+    // Lends the seats and the queue of a work point that has any.
+    Result<ThrongWorkSpot> spot(ThrongWorkPointId id) const;
+    // Lists where people stand in the queue of a work point, from its head.
+    Result<std::size_t> queue_places(ThrongWorkPointId id, std::span<ThrongPoint> room) const;
+    // Tells whether a point is on the ground of a walk area.
+    Result<bool> is_on_walk_area(const ThrongPoint& point) const;
+    // Tells whether a building stands between two points.
+    Result<bool> is_wall_between(const ThrongPoint& from, const ThrongPoint& to) const;
     // Lends what it is like.
     Result<ThrongCityInfo> info() const;
     // Lists every lane.
@@ -463,6 +490,53 @@ public:
     Result<std::size_t> events(std::span<ThrongEvent> room) const;
 };
 
+inline Result<std::span<ThrongBuilding const>> City::buildings() const {
+    ThrongBuildingList out{};
+    const ThrongStatus status = throng_city_buildings(this->id(), &out);
+    return {status, span(out)};
+}
+
+inline Result<std::size_t> City::doors(std::span<ThrongDoorId> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_doors(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongDoor> City::door(ThrongDoorId id) const {
+    ThrongDoor out{};
+    const ThrongStatus status = throng_city_door(this->id(), id, &out);
+    return {status, out};
+}
+
+inline Result<ThrongWorkSpot> City::spot(ThrongWorkPointId id) const {
+    ThrongWorkSpot out{};
+    const ThrongStatus status = throng_city_spot(this->id(), id, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> City::queue_places(
+    ThrongWorkPointId id,
+    std::span<ThrongPoint> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_queue_places(
+        this->id(),
+        id,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<bool> City::is_on_walk_area(const ThrongPoint& point) const {
+    bool out{};
+    const ThrongStatus status = throng_city_is_on_walk_area(this->id(), &point, &out);
+    return {status, out};
+}
+
+inline Result<bool> City::is_wall_between(const ThrongPoint& from, const ThrongPoint& to) const {
+    bool out{};
+    const ThrongStatus status = throng_city_is_wall_between(this->id(), &from, &to, &out);
+    return {status, out};
+}
+
 // Gives the version.
 inline Result<ThrongVersion> version() {
     ThrongVersion out{};
@@ -557,6 +631,35 @@ inline Result<Map> Map::from_splines(const ThrongSplines& splines, const ThrongA
 
 inline Result<void> Map::add_walk_area(const ThrongWalkArea& area) const {
     const ThrongStatus status = throng_map_add_walk_area(this->id(), &area);
+    return {status};
+}
+
+inline Result<void> Map::add_mesh(
+    uint64_t id,
+    std::span<const ThrongPoint> vertices,
+    std::span<const uint32_t> indices) const {
+    const ThrongStatus status = throng_map_add_mesh(
+        this->id(),
+        id,
+        vertices.data(), vertices.size(),
+        indices.data(), indices.size());
+    return {status};
+}
+
+inline Result<void> Map::add_mesh_file(uint64_t id, const char* path) const {
+    const ThrongStatus status = throng_map_add_mesh_file(this->id(), id, path);
+    return {status};
+}
+
+inline Result<void> Map::add_places(
+    std::span<const ThrongBuilding> buildings,
+    std::span<const ThrongDoor> doors,
+    std::span<const ThrongWorkSpot> spots) const {
+    const ThrongStatus status = throng_map_add_places(
+        this->id(),
+        buildings.data(), buildings.size(),
+        doors.data(), doors.size(),
+        spots.data(), spots.size());
     return {status};
 }
 

@@ -14,7 +14,7 @@ use crate::mirror::{Space, ToRust};
 pub(super) struct Held {
     pub city: Arc<City>,
     pub axes: throng::Axes,
-    lent: Lent,
+    pub lent: Lent,
 }
 
 pub(super) static CITIES: Objects<Held> = Objects::new("city");
@@ -27,7 +27,7 @@ pub(super) fn add_city(
     city.open("city")?.put(CityId(CITIES.add(Held { city: make()?, axes, lent: Lent::default() })))
 }
 
-fn ask(city: CityId, body: impl FnOnce(&City, &Space) -> Outcome) -> Outcome {
+pub(super) fn ask(city: CityId, body: impl FnOnce(&City, &Space) -> Outcome) -> Outcome {
     CITIES.read(city.0, |held| body(&held.city, &Space::new(held.axes)))
 }
 

@@ -113,6 +113,66 @@ pub extern "C" fn throng_map_add_walk_area(map: MapId, area: SizedIn<WalkArea>) 
     })
 }
 
+/// Adds a walk area from a navigation mesh's triangles, each three indices into `vertices`. It is joined to the
+/// footways that touch it.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_mesh(
+    map: MapId,
+    id: u64,
+    vertices: Items<Point>,
+    vertex_count: usize,
+    indices: Items<u32>,
+    index_count: usize,
+) -> Status {
+    guard(|| {
+        MAPS.write(map.0, |held| {
+            let points = natives(vertices.get("vertices", vertex_count)?, &Space::new(held.axes))?;
+            let triangles = indices.get("indices", index_count)?.chunks(3);
+            Ok(held
+                .map
+                .plan
+                .add_walk_area(&throng::city::WalkArea::from_mesh(id, &points, triangles)?)?)
+        })
+    })
+}
+
+/// The same from an OBJ, glTF or GLB file in metres, whatever the map's axes are.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_mesh_file(map: MapId, id: u64, path: Name) -> Status {
+    guard(|| {
+        let area = throng_maps::open_mesh(path.get("path")?, id)?;
+        MAPS.write(map.0, |held| Ok(held.map.plan.add_walk_area(&area)?))
+    })
+}
+
+/// Adds buildings, doors and spots. They are checked when they are baked.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_places(
+    map: MapId,
+    buildings: Items<Building>,
+    building_count: usize,
+    doors: Items<Door>,
+    door_count: usize,
+    spots: Items<WorkSpot>,
+    spot_count: usize,
+) -> Status {
+    guard(|| {
+        MAPS.write(map.0, |held| {
+            let (space, plan) = (&Space::new(held.axes), &mut held.map.plan);
+            let buildings = natives(buildings.get("buildings", building_count)?, space)?;
+            let doors = natives(doors.get("doors", door_count)?, space)?;
+            plan.spots.append(&mut natives(spots.get("spots", spot_count)?, space)?);
+            plan.buildings.extend::<Vec<throng::city::Building>>(buildings);
+            plan.doors.extend::<Vec<throng::city::Door>>(doors);
+            Ok(())
+        })
+    })
+}
+
+fn natives<Native>(twins: &[impl ToRust<Native>], space: &Space) -> Outcome<Vec<Native>> {
+    Ok(twins.iter().map(|it| it.native(space)).collect::<Result<_, _>>()?)
+}
+
 /// Lends its plan.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_plan(map: MapId, plan: SizedOut<CityPlan>) -> Status {

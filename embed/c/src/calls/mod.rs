@@ -12,6 +12,7 @@ mod lending;
 pub(crate) mod library;
 mod map;
 mod persist;
+mod places;
 mod queries;
 mod reflection;
 mod replay;

@@ -27,6 +27,7 @@ unions! {
         },
         Pursue { #[is(0)] flank: Flank }, GetIn { #[is(0)] vehicle: Handle }, TakeCover {}, Confront {},
         MakeWay {}, SoundHorn {}, Dodge {}, Fall {}, Die {}, Halt {},
+        GoIn { #[is(0)] door: DoorId }, ComeOut { #[is(0)] door: DoorId },
     }
 
     #[of(throng::behaviour::Order)] #[words(12)] #[input(behaviour_order)]
@@ -66,9 +67,10 @@ unions! {
 
 records! {
     #[of(throng::behaviour::Stimulus)]
-    #[input(native::Stimulus::new(native::StimulusKind::GUNSHOT, [0.0; 3]), throng_stimulus_defaults)] #[spare(13)]
+    #[input(native::Stimulus::new(native::StimulusKind::GUNSHOT, [0.0; 3]), throng_stimulus_defaults)] #[spare(12)]
     struct Stimulus {
         position: Point, source: Handle, radius_m: f32, seconds: f32, kind: StimulusKind, faction: u8,
+        needs_sight: Bool,
     }
 
     #[of(throng::behaviour::Percept)] #[spare(9)]

@@ -8,7 +8,7 @@ use super::{Space, ToC, ToRust, Twin, Wrong};
 enums! {
     #[of(throng::city::LaneKind)] enum LaneKind { Footway, Crossing, Steps, Road, Connector }
     #[of(throng::city::RightOfWay)] enum RightOfWay { Inferred, Priority, GiveWay, Stop }
-    #[of(throng::city::WorkPointKind)] enum WorkPointKind { BusStop, ShopWindow, Bench, Kerb }
+    #[of(throng::city::WorkPointKind)] enum WorkPointKind { BusStop, ShopWindow, Bench, Kerb, Spot }
 }
 
 flags! {
@@ -54,7 +54,8 @@ records! {
     struct CityPlan {
         keep_left: Bool, credit: Text, geo_origin: Optional<[f64; 2]>, zones: List<Zone>,
         lanes: List<LanePlan>, work_points: List<WorkPoint>, sources: List<Text>,
-        signal_programs: List<SignalProgram>,
+        signal_programs: List<SignalProgram>, buildings: List<Building>, doors: List<Door>,
+        spots: List<WorkSpot>, walk_areas: List<ListedArea>,
     }
 
     /// A flat polygon.
@@ -66,6 +67,10 @@ records! {
 
     #[of(throng::city::WalkArea)] #[input(native::WalkArea::new(0, Vec::new(), Vec::new()), throng_walk_area_defaults)] #[first(size)]
     struct WalkArea { zone: u16, busyness: f32, id: u64, polygons: List<Polygon>, portals: List<u64> }
+
+    /// A walk area in a list, where it has a fixed size.
+    #[of(throng::city::WalkArea)] #[input(native::WalkArea::new(0, Vec::new(), Vec::new()), throng_listed_area_defaults)] #[spare(18)]
+    struct ListedArea { id: u64, polygons: List<Polygon>, portals: List<u64>, busyness: f32, zone: u16 }
 
     /// A point of a Hermite curve.
     #[of([[f64; 3]; 2])]
@@ -87,11 +92,12 @@ records! {
     #[of(throng_maps::Builder)] #[input(throng_maps::Builder::default(), throng_splines_defaults)] #[first(size)]
     struct Splines {
         keep_left: Bool, splines: List<Spline>, signals: List<Point>, stop_signs: List<Point>,
-        give_way_signs: List<Point>,
+        give_way_signs: List<Point>, walk_areas: List<ListedArea>, work_points: List<WorkPoint>,
+        spots: List<WorkSpot>, buildings: List<Building>, doors: List<Door>,
     }
 
-    #[of(throng_maps::CitySpec)] #[input(throng_maps::CitySpec::default(), throng_city_spec_defaults)] #[first(size)]
-    struct CitySpec { seed: u64, size_m: f64, block_m: f64 }
+    #[of(throng_maps::CitySpec)] #[input(throng_maps::CitySpec::default(), throng_city_spec_defaults)] #[first(size)] #[spare(7)]
+    struct CitySpec { seed: u64, size_m: f64, block_m: f64, buildings: Bool }
 
     /// How a map is read. The defaults trust the file.
     #[of(throng_maps::Options)] #[input(throng_maps::Options::default(), throng_map_options_defaults)] #[first(size)]

@@ -115,5 +115,8 @@ unions! {
         DraggedOut { vehicle: Handle },
         Contact { by: Target, point: Vector, closing_mps: f32 },
         Horn {},
+        AtDoor { door: DoorId },
+        WentIn { door: DoorId },
+        CameOut { door: DoorId },
     }
 }

@@ -103,12 +103,12 @@ records! {
         max_step_seconds: f32, reuse_delay_seconds: f32, spawn_timeout_seconds: f32,
     }
 
-    #[of(throng::Config)] #[input(throng::Config::default(), throng_config_defaults)] #[first(size)]
+    #[of(throng::Config)] #[input(throng::Config::default(), throng_config_defaults)] #[first(size)] #[spare(7)]
     struct Config {
         tag: u16, simd: Simd, dot_output: DotOutput, seed: u64, vets_spawns: Bool, hour: f32,
         day_speed: f32, archetypes: PerKind<u16>, budgets: Budgets, density: Density, ranges: Ranges,
         concealment: Concealment, driving: Driving, vehicles: Vehicles, signals: Signals,
-        actors: ActorPolicy, corpses: Corpses, limits: Limits,
+        actors: ActorPolicy, corpses: Corpses, limits: Limits, buildings: Bool,
     }
 }
 

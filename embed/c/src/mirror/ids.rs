@@ -32,6 +32,8 @@ ids! {
     struct FragmentId(u32);
     /// A baked work point. Zero is none.
     struct WorkPointId(u32);
+    /// A baked door. Zero is none.
+    struct DoorId(u32);
     /// A routine of one world.
     struct RoutineId(u16);
     /// What can be noticed. The host's own are the 256 from the first host's up.
@@ -85,6 +87,7 @@ numbered! {
     CellId: throng::city::CellId, |it| it.to_bits(), |bits| throng::city::CellId::from_bits(bits);
     LaneId: throng::city::LaneId, |it| it.to_bits(), |bits| Some(throng::city::LaneId::from_bits(bits));
     FragmentId: throng::city::FragmentId, |it| it.to_bits(), |bits| Some(throng::city::FragmentId::from_bits(bits));
+    DoorId: throng::city::DoorId, |it| it.to_bits(), |bits| Some(throng::city::DoorId::from_bits(bits));
     WorkPointId: throng::city::WorkPointId, |it| it.to_bits(), |bits| Some(throng::city::WorkPointId::from_bits(bits));
     RoutineId: throng::behaviour::RoutineId, |it| it.number(), |bits| Some(Numbered::numbered(bits));
     StimulusKind: throng::behaviour::StimulusKind, |it| it.number(), |bits| stimulus_kind(bits);

@@ -20,6 +20,7 @@ mod frame;
 mod ids;
 mod input;
 mod persist;
+mod places;
 mod reflection;
 mod stubs;
 mod systems;
@@ -37,6 +38,7 @@ pub(crate) mod all {
     pub use super::ids::*;
     pub use super::input::*;
     pub use super::persist::*;
+    pub use super::places::*;
     pub use super::reflection::*;
     pub use super::stubs::*;
     pub use super::systems::*;

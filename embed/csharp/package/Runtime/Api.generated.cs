@@ -32,6 +32,198 @@ namespace Throng
         Panic = 9,
     }
 
+    /// <summary>A baked city, which any number of worlds may share and outlive. Destroy it when
+    /// done.</summary>
+    public enum CityId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>A place, in the host's axes and units.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct Point
+    {
+        /// <summary>Along the host's x axis.</summary>
+        [FieldOffset(0)] public double X;
+        /// <summary>Along its y axis.</summary>
+        [FieldOffset(8)] public double Y;
+        /// <summary>Along its z axis.</summary>
+        [FieldOffset(16)] public double Z;
+    }
+
+    /// <summary>A flat polygon.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Polygon
+    {
+        /// <summary>Its corners, in order.</summary>
+        [FieldOffset(0)] public Items<Point> Corners;
+    }
+
+    /// <summary>A building: upright walls round a footprint, from half a metre under the ground up
+    /// to a flat roof. It counts only in a world whose `Config::buildings` is set.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Building
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>The corners of its outer wall, in order, at the height of the ground: from 3 to
+        /// 10,000.</summary>
+        [FieldOffset(8)] public Items<Point> Footprint;
+        /// <summary>The same for each of its courtyards.</summary>
+        [FieldOffset(24)] public Items<Polygon> Courtyards;
+        /// <summary>From its lowest corner to its roof, up to 1,000 m.</summary>
+        [FieldOffset(40)] public float HeightM;
+        /// <summary>The open height under it, for a part that spans a passage. A building with any
+        /// hides nobody.</summary>
+        [FieldOffset(44)] public float ClearanceM;
+        /// <summary>What to start from.</summary>
+        public static Building Default()
+        {
+            var value = new Building();
+            Native.Check(Native.throng_building_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A baked door. Zero is none.</summary>
+    public enum DoorId : uint
+    {
+        None = 0,
+    }
+
+    /// <summary>What is behind a door, which sets how many use it at each hour.</summary>
+    public enum DoorKind : byte
+    {
+        /// <summary>People leave in the morning, and come back in the evening.</summary>
+        Home = 0,
+        /// <summary>Busy by day, and shut at night.</summary>
+        Shop = 1,
+        /// <summary>People come in the morning, and leave in the late afternoon.</summary>
+        Office = 2,
+        /// <summary>Always busy, and most of all in the rush hours.</summary>
+        Station = 3,
+    }
+
+    /// <summary>A place where people leave the streets and join them. It counts only in a world
+    /// whose `Config::buildings` is set.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Door
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m, with
+        /// no wall or road between.</summary>
+        [FieldOffset(8)] public Point Position;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(32)] public float Heading;
+        /// <summary>From 0.6 to 20 m.</summary>
+        [FieldOffset(36)] public float WidthM;
+        /// <summary>How far behind the threshold people appear and vanish, from 0.5 to 10
+        /// m.</summary>
+        [FieldOffset(40)] public float DepthM;
+        /// <summary>Multiplies the flow of its kind, from 0 to 100.</summary>
+        [FieldOffset(44)] public float Busyness;
+        /// <summary>What is behind it.</summary>
+        [FieldOffset(48)] public DoorKind Kind;
+        /// <summary>What to start from.</summary>
+        public static Door Default()
+        {
+            var value = new Door();
+            Native.Check(Native.throng_door_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A baked work point. Zero is none.</summary>
+    public enum WorkPointId : uint
+    {
+        None = 0,
+    }
+
+    /// <summary>The place of one user of a `Spot`, seated or standing.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Seat
+    {
+        /// <summary>The ground under the user.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(24)] public float Heading;
+        /// <summary>What to start from.</summary>
+        public static Seat Default()
+        {
+            var value = new Seat();
+            Native.Check(Native.throng_seat_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What a member is doing. Play its animation at the member's speed.</summary>
+    public enum Activity : byte
+    {
+        /// <summary>At rest for no particular reason; a vehicle has pulled over.</summary>
+        Standing = 0,
+        /// <summary>On foot at a usual pace.</summary>
+        Walking = 1,
+        /// <summary>On foot in a hurry.</summary>
+        Running = 2,
+        /// <summary>At rest until it may go on: at a kerb, a stop or a signal, or in a
+        /// queue.</summary>
+        Waiting = 3,
+        /// <summary>On a bench.</summary>
+        Sitting = 4,
+        /// <summary>At rest, and facing something of interest.</summary>
+        Watching = 5,
+        /// <summary>At rest in fear.</summary>
+        Cowering = 6,
+        /// <summary>A vehicle on the move.</summary>
+        Driving = 7,
+        /// <summary>A vehicle that is slowing, with its brake lights on.</summary>
+        Braking = 8,
+        /// <summary>Seated in a vehicle.</summary>
+        Riding = 9,
+        /// <summary>A corpse, or a wreck.</summary>
+        Dead = 10,
+        /// <summary>Knocked down or dragged out, and alive.</summary>
+        Fallen = 11,
+        /// <summary>At rest, and squaring up to somebody.</summary>
+        Confronting = 12,
+    }
+
+    /// <summary>A work point whose users go to exact places: a bench, a kiosk, a cash machine. It
+    /// is baked as a work point of the kind `SPOT`, with its id.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct WorkSpot
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>One or more, within 30 m of the first. People walk straight to them from the
+        /// nearest footway or walk area.</summary>
+        [FieldOffset(8)] public Items<Seat> Seats;
+        /// <summary>The line that they stand along, from its head. Where it ends, or if it is
+        /// empty, the bake leads the line on through the space that there is.</summary>
+        [FieldOffset(24)] public Items<Point> QueueLine;
+        [FieldOffset(40)] private fixed float staySeconds[2];
+        /// <summary>The least and the most time that a passer-by stays, up to a day.</summary>
+        public Span<float> StaySeconds => MemoryMarshal.CreateSpan(ref staySeconds[0], 2);
+        /// <summary>Multiplies the chance that a passer-by stops, from 0 to 100.</summary>
+        [FieldOffset(48)] public float Appeal;
+        /// <summary>The host's own number for what it is, by which it picks an animation.</summary>
+        [FieldOffset(52)] public ushort Kind;
+        /// <summary>How many may wait in line for a seat. With the seats, there may be
+        /// 64.</summary>
+        [FieldOffset(54)] public ushort QueueLength;
+        /// <summary>What its users show. Those who are `Sitting` come to their seats from the
+        /// front, and stay put when others pass.</summary>
+        [FieldOffset(56)] public Activity Activity;
+        /// <summary>What to start from.</summary>
+        public static WorkSpot Default()
+        {
+            var value = new WorkSpot();
+            Native.Check(Native.throng_work_spot_defaults(&value));
+            return value;
+        }
+    }
+
     /// <summary>Which library this is.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Version
@@ -158,18 +350,6 @@ namespace Throng
         /// <summary>Takes vehicles over a junction. It has no target density, and nobody is spawned
         /// on one.</summary>
         Connector = 4,
-    }
-
-    /// <summary>A place, in the host's axes and units.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct Point
-    {
-        /// <summary>Along the host's x axis.</summary>
-        [FieldOffset(0)] public double X;
-        /// <summary>Along its y axis.</summary>
-        [FieldOffset(8)] public double Y;
-        /// <summary>Along its z axis.</summary>
-        [FieldOffset(16)] public double Z;
     }
 
     /// <summary>Facts about a lane.</summary>
@@ -338,7 +518,7 @@ namespace Throng
     }
 
     /// <summary>What to generate.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct CitySpec
     {
         /// <summary>Its size.</summary>
@@ -351,10 +531,13 @@ namespace Throng
         /// <summary>The mean distance between streets, from 60 to 1,000 m, and at least `size_m /
         /// 1000`.</summary>
         [FieldOffset(24)] public double BlockM;
+        /// <summary>Lines the streets with buildings that have doors and kiosks, and paves the
+        /// middle of each park.</summary>
+        [FieldOffset(32)] public bool Buildings;
         /// <summary>What to start from.</summary>
         public static CitySpec Default()
         {
-            var value = new CitySpec { Size = 32 };
+            var value = new CitySpec { Size = 40 };
             Native.Check(Native.throng_city_spec_defaults(&value));
             return value;
         }
@@ -425,6 +608,8 @@ namespace Throng
         Bench = 2,
         /// <summary>Wait to cross.</summary>
         Kerb = 3,
+        /// <summary>Whatever its `Spot` says.</summary>
+        Spot = 4,
     }
 
     /// <summary>A place that a bounded number of members can reserve.</summary>
@@ -499,8 +684,36 @@ namespace Throng
         }
     }
 
+    /// <summary>A walk area in a list, where it has a fixed size.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct ListedArea
+    {
+        /// <summary>The author's id, which all its lanes have.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
+        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
+        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
+        /// each way.</summary>
+        [FieldOffset(8)] public Items<Polygon> Polygons;
+        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
+        /// With none, it is joined to every such lane that touches it.</summary>
+        [FieldOffset(24)] public Items<ulong> Portals;
+        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
+        /// by the square metre.</summary>
+        [FieldOffset(40)] public float Busyness;
+        /// <summary>An index into `CityPlan::zones`.</summary>
+        [FieldOffset(44)] public ushort Zone;
+        /// <summary>What to start from.</summary>
+        public static ListedArea Default()
+        {
+            var value = new ListedArea();
+            Native.Check(Native.throng_listed_area_defaults(&value));
+            return value;
+        }
+    }
+
     /// <summary>The lanes, zones and work points that a city is baked from.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 120)]
+    [StructLayout(LayoutKind.Explicit, Size = 184)]
     public unsafe partial struct CityPlan
     {
         /// <summary>Its size.</summary>
@@ -524,10 +737,19 @@ namespace Throng
         [FieldOffset(88)] public Items<Text> Sources;
         /// <summary>The junctions whose signals have times of their own.</summary>
         [FieldOffset(104)] public Items<SignalProgram> SignalPrograms;
+        /// <summary>The buildings.</summary>
+        [FieldOffset(120)] public Items<Building> Buildings;
+        /// <summary>The doors.</summary>
+        [FieldOffset(136)] public Items<Door> Doors;
+        /// <summary>The work points that have seats or queues.</summary>
+        [FieldOffset(152)] public Items<WorkSpot> Spots;
+        /// <summary>The areas that `add_walk_area` has laid lanes over. Without its area, a lane
+        /// with the flag `AREA` is walked as any other.</summary>
+        [FieldOffset(168)] public Items<ListedArea> WalkAreas;
         /// <summary>What to start from.</summary>
         public static CityPlan Default()
         {
-            var value = new CityPlan { Size = 120 };
+            var value = new CityPlan { Size = 184 };
             Native.Check(Native.throng_city_plan_defaults(&value));
             return value;
         }
@@ -636,7 +858,7 @@ namespace Throng
 
     /// <summary>Splines to join into a city. A junction is made wherever they cross at one
     /// height.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    [StructLayout(LayoutKind.Explicit, Size = 152)]
     public unsafe partial struct Splines
     {
         /// <summary>Its size.</summary>
@@ -654,21 +876,24 @@ namespace Throng
         /// <summary>The same, but one on a junction is for the roads that end there, or else for
         /// every road.</summary>
         [FieldOffset(56)] public Items<Point> GiveWaySigns;
+        /// <summary>Squares, parks and interiors. Each is joined to the footways that touch it, so
+        /// its `portals` stay empty.</summary>
+        [FieldOffset(72)] public Items<ListedArea> WalkAreas;
+        /// <summary>Bus stops, benches and shop windows.</summary>
+        [FieldOffset(88)] public Items<WorkPoint> WorkPoints;
+        /// <summary>The work points that have seats or queues.</summary>
+        [FieldOffset(104)] public Items<WorkSpot> Spots;
+        /// <summary>The buildings, which are taken as they are.</summary>
+        [FieldOffset(120)] public Items<Building> Buildings;
+        /// <summary>The doors.</summary>
+        [FieldOffset(136)] public Items<Door> Doors;
         /// <summary>What to start from.</summary>
         public static Splines Default()
         {
-            var value = new Splines { Size = 72 };
+            var value = new Splines { Size = 152 };
             Native.Check(Native.throng_splines_defaults(&value));
             return value;
         }
-    }
-
-    /// <summary>A flat polygon.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Polygon
-    {
-        /// <summary>Its corners, in order.</summary>
-        [FieldOffset(0)] public Items<Point> Corners;
     }
 
     /// <summary>A square, a park or an interior, in which people appear, wander and
@@ -685,13 +910,13 @@ namespace Throng
         [FieldOffset(8)] public float Busyness;
         /// <summary>The author's id, which all its lanes have.</summary>
         [FieldOffset(16)] public ulong Id;
-        /// <summary>Flat polygons that together cover it, such as those of a navigation mesh, each
-        /// by its corners in order. They may touch or overlap, and what none covers is a wall.
-        /// Storeys that lie over each other are separate areas. There may be 2,048 corners, within
-        /// 500 m each way.</summary>
+        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
+        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
+        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
+        /// each way.</summary>
         [FieldOffset(24)] public Items<Polygon> Polygons;
-        /// <summary>Its ways in: the nodes of people's lanes of the plan that are on it, or within
-        /// 5 m.</summary>
+        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
+        /// With none, it is joined to every such lane that touches it.</summary>
         [FieldOffset(40)] public Items<ulong> Portals;
         /// <summary>What to start from.</summary>
         public static WalkArea Default()
@@ -700,13 +925,6 @@ namespace Throng
             Native.Check(Native.throng_walk_area_defaults(&value));
             return value;
         }
-    }
-
-    /// <summary>A baked city, which any number of worlds may share and outlive. Destroy it when
-    /// done.</summary>
-    public enum CityId : ulong
-    {
-        None = 0,
     }
 
     /// <summary>A square of the grid that a city is divided in.</summary>
@@ -951,12 +1169,6 @@ namespace Throng
         [FieldOffset(24)] public LaneId Lane;
         /// <summary>How far along the lane it is.</summary>
         [FieldOffset(28)] public float OffsetM;
-    }
-
-    /// <summary>A baked work point. Zero is none.</summary>
-    public enum WorkPointId : uint
-    {
-        None = 0,
     }
 
     /// <summary>An instruction set for the batch passes. All give the same bits.</summary>
@@ -1336,7 +1548,7 @@ namespace Throng
 
     /// <summary>A world's settings. All but those that say so can be changed by
     /// `World::configure`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 808)]
+    [StructLayout(LayoutKind.Explicit, Size = 816)]
     public unsafe partial struct Config
     {
         /// <summary>Its size.</summary>
@@ -1380,10 +1592,14 @@ namespace Throng
         [FieldOffset(596)] public Corpses Corpses;
         /// <summary>How much a step may take in and do.</summary>
         [FieldOffset(616)] public Limits Limits;
+        /// <summary>Says that the host draws the city's buildings. They then hide members and block
+        /// sight, and people use their doors. Without it they count for nothing, as a spawn behind
+        /// an undrawn wall is a pop.</summary>
+        [FieldOffset(808)] public bool Buildings;
         /// <summary>What to start from.</summary>
         public static Config Default()
         {
-            var value = new Config { Size = 808 };
+            var value = new Config { Size = 816 };
             Native.Check(Native.throng_config_defaults(&value));
             return value;
         }
@@ -1488,6 +1704,9 @@ namespace Throng
         [FieldOffset(40)] public StimulusKind Kind;
         /// <summary>The faction that caused it, unless its source is a stub.</summary>
         [FieldOffset(42)] public byte Faction;
+        /// <summary>Whether it must be seen to be noticed, so that the walls of buildings stop
+        /// it.</summary>
+        [FieldOffset(43)] public bool NeedsSight;
         /// <summary>What to start from.</summary>
         public static Stimulus Default()
         {
@@ -1528,8 +1747,8 @@ namespace Throng
         /// <summary>Movement, for people: catch up with this person, and walk in its
         /// party.</summary>
         Accompany = 3,
-        /// <summary>Primary, for people: reserve a place, go there and stay. Its time runs from the
-        /// arrival.</summary>
+        /// <summary>Primary, for people: reserve a place, go there, wait in any queue, and stay.
+        /// Its time runs from the arrival.</summary>
         UseWorkPoint = 4,
         /// <summary>Primary, for people: stand facing the point, once off any crossing.</summary>
         Watch = 5,
@@ -1577,6 +1796,12 @@ namespace Throng
         Die = 22,
         /// <summary>A reflex, for vehicles: stop where it is, with its hazard lights on.</summary>
         Halt = 23,
+        /// <summary>Primary, for people: walk to this door and through it. The stub is then
+        /// retired. It is aborted in a world without buildings.</summary>
+        GoIn = 24,
+        /// <summary>Primary: walk out of this door to the street. It is only ever reported, never
+        /// given.</summary>
+        ComeOut = 25,
     }
 
     /// <summary>What a task is.</summary>
@@ -1591,6 +1816,8 @@ namespace Throng
         [FieldOffset(8)] public ushort Follow;
         [FieldOffset(8)] public Flank Pursue;
         [FieldOffset(8)] public Handle GetIn;
+        [FieldOffset(8)] public DoorId GoIn;
+        [FieldOffset(8)] public DoorId ComeOut;
         /// <summary>Movement: along the lanes, turning at random.</summary>
         public static TaskKind NewWander()
         {
@@ -1613,8 +1840,8 @@ namespace Throng
             made.Accompany = leader;
             return made;
         }
-        /// <summary>Primary, for people: reserve a place, go there and stay. Its time runs from the
-        /// arrival.</summary>
+        /// <summary>Primary, for people: reserve a place, go there, wait in any queue, and stay.
+        /// Its time runs from the arrival.</summary>
         public static TaskKind NewUseWorkPoint(WorkPointId workPoint)
         {
             var made = new TaskKind { Tag = TaskKindTag.UseWorkPoint };
@@ -1747,6 +1974,22 @@ namespace Throng
             var made = new TaskKind { Tag = TaskKindTag.Halt };
             return made;
         }
+        /// <summary>Primary, for people: walk to this door and through it. The stub is then
+        /// retired. It is aborted in a world without buildings.</summary>
+        public static TaskKind NewGoIn(DoorId door)
+        {
+            var made = new TaskKind { Tag = TaskKindTag.GoIn };
+            made.GoIn = door;
+            return made;
+        }
+        /// <summary>Primary: walk out of this door to the street. It is only ever reported, never
+        /// given.</summary>
+        public static TaskKind NewComeOut(DoorId door)
+        {
+            var made = new TaskKind { Tag = TaskKindTag.ComeOut };
+            made.ComeOut = door;
+            return made;
+        }
     }
 
     /// <summary>What sort of thing a `Target` names.</summary>
@@ -1790,7 +2033,7 @@ namespace Throng
         /// <summary>What it goes to, faces or flees from.</summary>
         [FieldOffset(16)] public Point Point;
         /// <summary>It is completed after being active for this long, which may be infinite. A
-        /// `GoTo` that has not arrived by then is aborted.</summary>
+        /// `GoTo` or a `GoIn` that has not arrived by then is aborted.</summary>
         [FieldOffset(40)] public float Seconds;
         /// <summary>Multiplies the stub's speed, from 0.1 to 2.5. A vehicle never goes faster for
         /// it.</summary>
@@ -3673,6 +3916,14 @@ namespace Throng
         Contact = 22,
         /// <summary>The vehicle sounds its horn.</summary>
         Horn = 23,
+        /// <summary>The person is about to go in by a door, which the host should open.</summary>
+        AtDoor = 24,
+        /// <summary>The person has gone in by a door. It is retired with this frame, for the reason
+        /// `Arrived`.</summary>
+        WentIn = 25,
+        /// <summary>The person has been created behind a door, which the host should open. It
+        /// reaches the threshold in about a second.</summary>
+        CameOut = 26,
     }
 
     /// <summary>Build an actor, keep it hidden, and answer the token when it suits.</summary>
@@ -3844,6 +4095,32 @@ namespace Throng
         [FieldOffset(28)] public float ClosingMps;
     }
 
+    /// <summary>The person is about to go in by a door, which the host should open.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 4)]
+    public unsafe partial struct EventKindAtDoor
+    {
+        /// <summary>The door.</summary>
+        [FieldOffset(0)] public DoorId Door;
+    }
+
+    /// <summary>The person has gone in by a door. It is retired with this frame, for the reason
+    /// `Arrived`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 4)]
+    public unsafe partial struct EventKindWentIn
+    {
+        /// <summary>The door.</summary>
+        [FieldOffset(0)] public DoorId Door;
+    }
+
+    /// <summary>The person has been created behind a door, which the host should open. It reaches
+    /// the threshold in about a second.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 4)]
+    public unsafe partial struct EventKindCameOut
+    {
+        /// <summary>The door.</summary>
+        [FieldOffset(0)] public DoorId Door;
+    }
+
     /// <summary>What happened. A host must act on those about actors, and may ignore the
     /// rest.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 48)]
@@ -3869,6 +4146,9 @@ namespace Throng
         [FieldOffset(8)] public EventKindBoarded Boarded;
         [FieldOffset(8)] public EventKindDraggedOut DraggedOut;
         [FieldOffset(8)] public EventKindContact Contact;
+        [FieldOffset(8)] public EventKindAtDoor AtDoor;
+        [FieldOffset(8)] public EventKindWentIn WentIn;
+        [FieldOffset(8)] public EventKindCameOut CameOut;
     }
 
     /// <summary>Something that happened. A frame's events are in the order that they happened in,
@@ -3895,38 +4175,6 @@ namespace Throng
         /// <summary>Whether it was accepted. If not, `throng_world_check_reply` tells
         /// why.</summary>
         [FieldOffset(16)] public Status Status;
-    }
-
-    /// <summary>What a member is doing. Play its animation at the member's speed.</summary>
-    public enum Activity : byte
-    {
-        /// <summary>At rest for no particular reason; a vehicle has pulled over.</summary>
-        Standing = 0,
-        /// <summary>On foot at a usual pace.</summary>
-        Walking = 1,
-        /// <summary>On foot in a hurry.</summary>
-        Running = 2,
-        /// <summary>At rest until it may go on: at a kerb, a stop or a signal, or in a
-        /// queue.</summary>
-        Waiting = 3,
-        /// <summary>On a bench.</summary>
-        Sitting = 4,
-        /// <summary>At rest, and facing something of interest.</summary>
-        Watching = 5,
-        /// <summary>At rest in fear.</summary>
-        Cowering = 6,
-        /// <summary>A vehicle on the move.</summary>
-        Driving = 7,
-        /// <summary>A vehicle that is slowing, with its brake lights on.</summary>
-        Braking = 8,
-        /// <summary>Seated in a vehicle.</summary>
-        Riding = 9,
-        /// <summary>A corpse, or a wreck.</summary>
-        Dead = 10,
-        /// <summary>Knocked down or dragged out, and alive.</summary>
-        Fallen = 11,
-        /// <summary>At rest, and squaring up to somebody.</summary>
-        Confronting = 12,
     }
 
     /// <summary>An attached actor, and where its stub is in this frame.</summary>
@@ -6044,10 +6292,50 @@ namespace Throng
                 outcome = Native.throng_map_add_walk_area(Id, areaStart);
             Native.Check(outcome);
         }
+        /// <summary>Adds a walk area from a navigation mesh's triangles, each three indices into
+        /// `vertices`. It is joined to the footways that touch it.</summary>
+        public void AddMesh(ulong id, ReadOnlySpan<Point> vertices, ReadOnlySpan<uint> indices)
+        {
+            Status outcome;
+            fixed (void* verticesStart = vertices)
+            fixed (void* indicesStart = indices)
+                outcome = Native.throng_map_add_mesh(
+                    Id,
+                    id,
+                    verticesStart, (nuint)vertices.Length,
+                    indicesStart, (nuint)indices.Length);
+            Native.Check(outcome);
+        }
+        /// <summary>The same from an OBJ, glTF or GLB file in metres, whatever the map's axes
+        /// are.</summary>
+        public void AddMeshFile(ulong id, string path)
+        {
+            Status outcome;
+            outcome = Native.throng_map_add_mesh_file(Id, id, path);
+            Native.Check(outcome);
+        }
+        /// <summary>Adds buildings, doors and spots. They are checked when they are
+        /// baked.</summary>
+        public void AddPlaces(
+            ReadOnlySpan<Building> buildings,
+            ReadOnlySpan<Door> doors,
+            ReadOnlySpan<WorkSpot> spots)
+        {
+            Status outcome;
+            fixed (void* buildingsStart = buildings)
+            fixed (void* doorsStart = doors)
+            fixed (void* spotsStart = spots)
+                outcome = Native.throng_map_add_places(
+                    Id,
+                    buildingsStart, (nuint)buildings.Length,
+                    doorsStart, (nuint)doors.Length,
+                    spotsStart, (nuint)spots.Length);
+            Native.Check(outcome);
+        }
         /// <summary>Lends its plan.</summary>
         public CityPlan Plan()
         {
-            var result = new CityPlan { Size = 120 };
+            var result = new CityPlan { Size = 184 };
             Status outcome;
             outcome = Native.throng_map_plan(Id, &result);
             Native.Check(outcome);
@@ -6117,6 +6405,77 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
+        /// <summary>Lends every building.</summary>
+        public ReadOnlySpan<Building> Buildings()
+        {
+            Items<Building> result = default;
+            Status outcome;
+            outcome = Native.throng_city_buildings(Id, &result);
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Lists every door.</summary>
+        public int Doors(Span<DoorId> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_city_doors(Id, roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Looks up a door.</summary>
+        public bool TryDoor(DoorId id, out Door found)
+        {
+            Door result = default;
+            Status outcome;
+            outcome = Native.throng_city_door(Id, id, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lends the seats and the queue of a work point that has any.</summary>
+        public bool TrySpot(WorkPointId id, out WorkSpot found)
+        {
+            WorkSpot result = default;
+            Status outcome;
+            outcome = Native.throng_city_spot(Id, id, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lists where people stand in the queue of a work point, from its head.</summary>
+        public int QueuePlaces(WorkPointId id, Span<Point> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_city_queue_places(
+                    Id,
+                    id,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Tells whether a point is on the ground of a walk area.</summary>
+        public bool IsOnWalkArea(in Point point)
+        {
+            bool result = default;
+            Status outcome;
+            fixed (void* pointStart = &point)
+                outcome = Native.throng_city_is_on_walk_area(Id, pointStart, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Tells whether a building stands between two points.</summary>
+        public bool IsWallBetween(in Point @from, in Point to)
+        {
+            bool result = default;
+            Status outcome;
+            fixed (void* fromStart = &@from)
+            fixed (void* toStart = &to)
+                outcome = Native.throng_city_is_wall_between(Id, fromStart, toStart, &result);
+            Native.Check(outcome);
+            return result;
+        }
         /// <summary>Lends what it is like.</summary>
         public CityInfo Info()
         {
@@ -6390,7 +6749,7 @@ namespace Throng
         /// <summary>Gives its settings.</summary>
         public Config GetConfig()
         {
-            var result = new Config { Size = 808 };
+            var result = new Config { Size = 816 };
             Status outcome;
             outcome = Native.throng_world_config(Id, &result);
             ThrowWhatASystemThrew();
@@ -7955,7 +8314,7 @@ namespace Throng
         /// <summary>Gives the config that a recording's world is to be created with.</summary>
         public static Config RecordingConfig(ReadOnlySpan<byte> bytes)
         {
-            var result = new Config { Size = 808 };
+            var result = new Config { Size = 816 };
             Status outcome;
             fixed (void* bytesStart = bytes)
                 outcome = Native.throng_recording_config(bytesStart, (nuint)bytes.Length, &result);
@@ -8007,6 +8366,14 @@ namespace Throng
     {
         internal const uint ApiLevel = 1;
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_building_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_door_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_seat_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_work_spot_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_budgets_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_lane_plan_defaults(void* defaults);
@@ -8022,6 +8389,8 @@ namespace Throng
         internal static extern Status throng_signal_phase_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_signal_program_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_listed_area_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_city_plan_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -8105,6 +8474,32 @@ namespace Throng
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_system_options_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_buildings(CityId city, void* buildings);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_doors(
+            CityId city,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_door(CityId city, DoorId id, void* door);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_spot(CityId city, WorkPointId id, void* spot);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_queue_places(
+            CityId city,
+            WorkPointId id,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_is_on_walk_area(
+            CityId city,
+            void* point,
+            void* isOn);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_is_wall_between(
+            CityId city,
+            void* @from,
+            void* to,
+            void* isBetween);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_version(void* version);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_set_allocator(
@@ -8155,6 +8550,23 @@ namespace Throng
         internal static extern Status throng_map_destroy(MapId map);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_map_add_walk_area(MapId map, void* area);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_map_add_mesh(
+            MapId map,
+            ulong id,
+            void* vertices, nuint vertexCount,
+            void* indices, nuint indexCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_map_add_mesh_file(
+            MapId map,
+            ulong id,
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string path);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_map_add_places(
+            MapId map,
+            void* buildings, nuint buildingCount,
+            void* doors, nuint doorCount,
+            void* spots, nuint spotCount);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_map_plan(MapId map, void* plan);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

@@ -140,11 +140,14 @@ pub struct Stimulus {
     pub kind: StimulusKind,
     /// The faction that caused it, unless its source is a stub.
     pub faction: u8,
+    /// Whether it must be seen to be noticed, so that the walls of [buildings](crate::Config::buildings) stop it.
+    pub needs_sight: bool,
 }
 
 impl Stimulus {
     /// One with no source, and its kind's usual reach: 80 m for a gunshot, 40 m for a collision,
-    /// 12 m for a minute for a corpse, and 20 m for any other.
+    /// 12 m for a minute for a corpse, and 20 m for any other. A corpse, panic, a near miss and a
+    /// carjacking need sight.
     pub const fn new(kind: StimulusKind, position: [f64; 3]) -> Self {
         let (radius_m, seconds) = match kind {
             StimulusKind::GUNSHOT => (80.0, 0.0),
@@ -152,7 +155,14 @@ impl Stimulus {
             StimulusKind::CORPSE => (12.0, 60.0),
             _ => (20.0, 0.0),
         };
-        Self { position, source: Handle::NULL, radius_m, seconds, kind, faction: 0 }
+        let needs_sight = matches!(
+            kind,
+            StimulusKind::CORPSE
+                | StimulusKind::PANIC
+                | StimulusKind::NEAR_MISS
+                | StimulusKind::CARJACKING
+        );
+        Self { position, source: Handle::NULL, radius_m, seconds, kind, faction: 0, needs_sight }
     }
 }
 

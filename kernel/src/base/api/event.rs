@@ -6,6 +6,8 @@ use crate::{
     ActorTier, Components, Handle, Kind, Obstacle, Reason, Status, Target, Token, VehicleLevel,
 };
 
+use crate::city::ids::DoorId;
+
 /// Something that happened. A frame's events are in the order that they happened in, phase by
 /// phase, which is the same on every machine. None is ever dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
@@ -175,4 +177,23 @@ pub enum EventKind {
     },
     /// The vehicle sounds its horn.
     Horn,
+    /// The person is about to go in by a door, which the host should open.
+    #[non_exhaustive]
+    AtDoor {
+        /// The door.
+        door: DoorId,
+    },
+    /// The person has gone in by a door. It is retired with this frame, for the reason `Arrived`.
+    #[non_exhaustive]
+    WentIn {
+        /// The door.
+        door: DoorId,
+    },
+    /// The person has been created behind a door, which the host should open. It reaches the threshold
+    /// in about a second.
+    #[non_exhaustive]
+    CameOut {
+        /// The door.
+        door: DoorId,
+    },
 }

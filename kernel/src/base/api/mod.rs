@@ -23,8 +23,8 @@ pub(crate) mod vehicle;
 
 use throng_layouts::{persist_flags, persist_pod};
 
-use crate::city::ids::{CellId, FragmentId, LaneId, WorkPointId};
+use crate::city::ids::{CellId, DoorId, FragmentId, LaneId, WorkPointId};
 use crate::{Components, Gates, Handle, HeldBack, Lights, StubId, Token, VehicleFlags};
 
-persist_pod!(Handle, Token, StubId, CellId, LaneId, FragmentId, WorkPointId);
+persist_pod!(Handle, Token, StubId, CellId, LaneId, FragmentId, WorkPointId, DoorId);
 persist_flags!(Components: u64, Gates: u32, HeldBack: u32, VehicleFlags: u8, Lights: u8);

@@ -4,7 +4,7 @@ use throng_derive::Persist;
 
 use super::behaviour::Percept;
 use crate::base::error::{Error, Problem, in_range, position, require};
-use crate::city::ids::WorkPointId;
+use crate::city::ids::{DoorId, WorkPointId};
 use crate::{Handle, Kind, Target};
 
 /// The paces that a task may ask for, as multiples of a stub's own speed.
@@ -81,7 +81,7 @@ pub enum TaskKind {
     GoTo,
     /// Movement, for people: catch up with this person, and walk in its party.
     Accompany(Handle),
-    /// Primary, for people: reserve a place, go there and stay. Its time runs from the arrival.
+    /// Primary, for people: reserve a place, go there, wait in any queue, and stay. Its time runs from the arrival.
     UseWorkPoint(WorkPointId),
     /// Primary, for people: stand facing the point, once off any crossing.
     Watch,
@@ -121,6 +121,11 @@ pub enum TaskKind {
     Die,
     /// A reflex, for vehicles: stop where it is, with its hazard lights on.
     Halt,
+    /// Primary, for people: walk to this door and through it. The stub is then retired. It is aborted in
+    /// a world without [buildings](crate::Config::buildings).
+    GoIn(DoorId),
+    /// Primary: walk out of this door to the street. It is only ever reported, never given.
+    ComeOut(DoorId),
 }
 
 /// A side of a target. Those who are to go ahead or to the left try to head it off.
@@ -146,7 +151,7 @@ impl TaskKind {
             Self::Wander | Self::GoTo | Self::Flee | Self::KeepPace | Self::Routine(_) => true,
             Self::Follow(_) | Self::Pursue(_) | Self::Dodge => true,
             Self::PullOver | Self::MakeWay | Self::SoundHorn | Self::Halt => kind == Kind::Vehicle,
-            Self::WaitToCross => false,
+            Self::WaitToCross | Self::ComeOut(_) => false,
             _ => kind == Kind::Person,
         };
         require(fits, field, Problem::NotApplicable)
@@ -202,6 +207,8 @@ impl TaskKind {
             Self::Fall => [20, 0],
             Self::Die => [21, 0],
             Self::Halt => [22, 0],
+            Self::GoIn(door) => [23, door.to_bits().into()],
+            Self::ComeOut(door) => [24, door.to_bits().into()],
         }
     }
 }
@@ -216,8 +223,8 @@ pub struct Task {
     pub kind: TaskKind,
     /// What it goes to, faces or flees from.
     pub point: [f64; 3],
-    /// It is completed after being active for this long, which may be infinite. A `GoTo` that has
-    /// not arrived by then is aborted.
+    /// It is completed after being active for this long, which may be infinite. A `GoTo` or a `GoIn`
+    /// that has not arrived by then is aborted.
     pub seconds: f32,
     /// Multiplies the stub's speed, from 0.1 to 2.5. A vehicle never goes faster for it.
     pub pace: f32,

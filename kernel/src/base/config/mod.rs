@@ -35,6 +35,9 @@ pub struct Config {
     /// Holds each background spawn back for a step, in which the host may veto it: see
     /// [`Frame::spawn_points`](crate::Frame::spawn_points).
     pub vets_spawns: bool,
+    /// Says that the host draws the city's buildings. They then hide members and block sight, and people
+    /// use their doors. Without it they count for nothing, as a spawn behind an undrawn wall is a pop.
+    pub buildings: bool,
     /// The time of day to start at. Fixed at creation; later, use a command.
     pub hour: f32,
     /// How many times faster than simulated time the time of day passes.
@@ -71,6 +74,7 @@ impl Default for Config {
             simd: Simd::Auto,
             dot_output: DotOutput::InView,
             vets_spawns: false,
+            buildings: false,
             hour: 12.0,
             day_speed: 1.0,
             archetypes: PerKind::both(1),

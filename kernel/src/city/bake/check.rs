@@ -69,7 +69,7 @@ fn signal_programs(plan: &CityPlan) -> Result<(), BakeError> {
     plan.signal_programs.iter().try_for_each(|it| it.check(last_groups[&it.junction]))
 }
 
-fn on_grid(point: &[f64; 3]) -> bool {
+pub(super) fn on_grid(point: &[f64; 3]) -> bool {
     point.iter().all(|coordinate| coordinate.abs() <= MAX_COORDINATE_M)
 }
 

@@ -1,24 +1,30 @@
 //! From a plan to a city: check, cut into pieces, link, chain, find conflicts, pack by cell, add the
 //! rules of traffic, and share what repeats.
 
+mod areas;
+mod buildings;
 mod buses;
 mod chains;
 pub(super) mod check;
+mod check_places;
 mod conflicts;
+mod doors;
 mod graph;
 mod overlaps;
 mod pack;
 mod pairs;
-mod parallel;
+pub(super) mod parallel;
 mod parking;
 mod pieces;
 mod rules;
 mod share;
 mod signals;
+mod spots;
 mod squares;
 mod tubes;
 
 pub use chains::ChainCycle;
+pub(crate) use doors::DOORSTEP_M;
 
 use super::ids::CELLS_ACROSS;
 use super::{City, CityPlan, Listing};
@@ -54,6 +60,16 @@ pub enum BakeError {
         /// What is wrong, naming the field.
         problem: &'static str,
     },
+    /// A building, a door or a spot is at fault.
+    #[error("{what} {id}: {problem}")]
+    Place {
+        /// Which of the three it is.
+        what: &'static str,
+        /// The author's id.
+        id: u64,
+        /// What is wrong, naming the field.
+        problem: &'static str,
+    },
     /// A signal program is at fault.
     #[error("the signal program of junction {junction}: {problem}")]
     SignalProgram {
@@ -77,10 +93,16 @@ pub enum BakeError {
 
 pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     check::plan(plan)?;
+    check_places::places(plan)?;
     let mut city = pack(plan)?;
     rules::add(&mut city, &plan.signal_programs);
     buses::keep_out(&mut city);
     share::share(&mut city);
+    areas::add(&mut city, plan)?;
+    buildings::add(&mut city, &plan.buildings);
+    doors::add(&mut city, &plan.doors)?;
+    spots::add(&mut city, &plan.spots);
+
     Ok(city)
 }
 

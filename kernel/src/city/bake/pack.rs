@@ -52,12 +52,9 @@ pub(super) fn cells(parts: &Parts) -> Result<Vec<Cell>, BakeError> {
     for members in parts.pieces.by_id.chunk_by(|&a, &b| cell_of(a) == cell_of(b)) {
         contents.entry(cell_of(members[0])).or_default().0 = members;
     }
-    for point in &parts.plan.work_points {
-        contents
-            .entry(CellId::at(point.position[0], point.position[1]))
-            .or_default()
-            .1
-            .push(*point);
+    let spots = parts.plan.spots.iter().map(super::spots::work_point);
+    for point in parts.plan.work_points.iter().copied().chain(spots) {
+        contents.entry(CellId::at(point.position[0], point.position[1])).or_default().1.push(point);
     }
     let contents: Vec<_> = contents.into_iter().collect();
     let cells = parallel::map_with(&contents, |space, (id, (members, points))| {

@@ -22,7 +22,10 @@ pub(super) fn map_with<T: Sync, S: Default, R: Send>(
     items.iter().map(|item| work(&mut space, item)).collect()
 }
 
-pub(super) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+pub(in crate::city) fn map<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync + Send,
+) -> Vec<R> {
     map_with(items, |(): &mut (), item| work(item))
 }
 

@@ -98,6 +98,9 @@ impl Minds {
             TaskKind::UseWorkPoint(point) => {
                 require(context.city.work_point(point).is_some(), "task.kind", Problem::NotInCity)?
             }
+            TaskKind::GoIn(door) => {
+                require(context.city.door(door).is_some(), "task.kind", Problem::NotInCity)?
+            }
             TaskKind::GetIn(vehicle) => {
                 let other =
                     find_living(stubs, vehicle).ok_or(Error::new("task.kind", Problem::Stale))?;

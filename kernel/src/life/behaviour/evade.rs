@@ -63,7 +63,7 @@ struct Scene<'a> {
     parked_cars: &'a [ParkedCar],
     place: DVec3,
     reach_m: f32,
-    ground: OpenGround,
+    ground: OpenGround<'a>,
 }
 
 impl<'a> Scene<'a> {

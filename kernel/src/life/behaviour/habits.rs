@@ -6,8 +6,8 @@ use throng_layouts::{Location, ROWS, prefetch, set_bits};
 
 use super::perform::LOST_M;
 use super::responses::{Chance, draw_of};
-use super::{Assignment, Cause, Minds, Personality, Task, TaskKind, Tree, Urgency};
-use crate::city::cell::to_metres;
+use super::{Minds, Personality, Task, TaskKind};
+use crate::city::cell::{Cell, TrackFlags, to_metres};
 use crate::city::{WorkPoint, WorkPointId, WorkPointKind};
 use crate::lifecycle::company;
 use crate::lifecycle::company::{MOST_IN_PARTY, part_company};
@@ -33,7 +33,7 @@ const PARTY_SIZE_SHARES: [f32; MOST_IN_PARTY - 2] = [0.70, 0.93];
 const PAUSE_RANGE_M: f32 = 150.0;
 /// A work point tempts those from whom it is this far ahead, and at most this far aside.
 const PAUSE_AHEAD_M: std::ops::Range<f32> = 2.0..20.0;
-const PAUSE_ASIDE_M: f32 = 4.0;
+const PAUSE_ASIDE_M: f32 = 6.0;
 /// Anything further above or below is on another level.
 const LEVEL_M: f64 = 3.0;
 /// Habits take at most one part in this many of the minds and of the reservations.
@@ -43,12 +43,13 @@ const PACED_PART: u32 = 4;
 /// The rows between a prefetch and its use.
 const PREFETCH_AHEAD: usize = 4;
 
-/// The least and the most time spent at a kind of work point.
-fn stay_seconds(kind: WorkPointKind) -> Option<[f32; 2]> {
-    match kind {
-        WorkPointKind::Bench => Some([30.0, 120.0]),
-        WorkPointKind::BusStop => Some([30.0, 90.0]),
-        WorkPointKind::ShopWindow => Some([6.0, 20.0]),
+/// The least and the most time spent at one of a cell's work points, and its appeal.
+pub(super) fn stay_seconds(cell: &Cell, index: usize) -> Option<([f32; 2], f32)> {
+    match cell.work_points[index].kind {
+        WorkPointKind::Bench => Some(([30.0, 120.0], 1.0)),
+        WorkPointKind::BusStop => Some(([30.0, 90.0], 1.0)),
+        WorkPointKind::ShopWindow => Some(([6.0, 20.0], 1.0)),
+        WorkPointKind::Spot => cell.seating(index).map(|it| (it.spot.stay_seconds, it.spot.appeal)),
         WorkPointKind::Kerb => None,
     }
 }
@@ -113,7 +114,7 @@ impl Minds {
         let share =
             (len as f32 * context.clock.dt() / ROUND_SECONDS * boost as f32).ceil() as usize;
         let may_pause = self.settings.pause_chance > 0.0
-            && self.pool.minds.len() < self.pool.capacity() / HABITS_PART
+            && self.has_room_for_habits()
             && reservations < context.config.limits.reservations / HABITS_PART as u32;
         for _ in 0..share.min(len).min(budget.saturating_mul(ROWS_PER_SEARCH) as usize) {
             prefetch_ahead(stubs, self.habit_row as usize);
@@ -130,26 +131,31 @@ impl Minds {
             if seeks && let Some(leader) = self.find_party(context, &*stubs, &idler) {
                 company::join(context, stubs, row, leader);
             } else if pauses && let Some(task) = self.find_pause(context, streets, &idler) {
-                let subject = stubs.subject(idler.location);
-                if let Some(index) = self.pool.find_or_add(subject, context.clock.now()) {
-                    let habit =
-                        Assignment::pending(task, Tree::Primary, Urgency::Habit, Cause::Habit);
-                    self.pool.minds[index].offer(habit, report);
-                }
+                self.give_habit(context, stubs, report, idler.location, task);
             }
         }
     }
 
     /// Whether a walker is one of the crowd, with nothing on its mind.
-    fn is_free(&self, stubs: &Stubs, row: usize) -> bool {
+    pub fn is_free(&self, stubs: &Stubs, row: usize) -> bool {
+        stubs.table(Kind::Person)[STANDING][row].asked_out().is_none()
+            && self.is_aimless(stubs, row)
+    }
+
+    /// The same, or it would be if it were not waiting to leave unseen.
+    pub(super) fn is_aimless(&self, stubs: &Stubs, row: usize) -> bool {
         let table = stubs.table(Kind::Person);
         let standing = &table[STANDING][row];
         standing.is_background()
             && standing.retired().is_none()
-            && standing.asked_out().is_none()
             && stubs.lane(person(row)).is_some()
             && table[IDENTITY][row].reservation == 0
             && self.pool.find(stubs.handle(person(row))).is_none()
+    }
+
+    /// Whether minds are to be had for what people do of their own accord.
+    pub fn has_room_for_habits(&self) -> bool {
+        self.pool.minds.len() < self.pool.capacity() / HABITS_PART
     }
 
     /// The walker in a row, if it is free and alone. A follower who has lost its leader is let go.
@@ -170,7 +176,12 @@ impl Minds {
             location: person(row),
             id: table[IDENTITY][row].id,
             position: stubs.position(person(row), now),
-            forward: (to_metres(track.end) - to_metres(track.start)).truncate() / track.length_m,
+            forward: match track.flags.contains(TrackFlags::AREA) {
+                true => stubs.facing(person(row), now),
+                false => {
+                    (to_metres(track.end) - to_metres(track.start)).truncate() / track.length_m
+                }
+            },
         })
     }
 
@@ -224,11 +235,11 @@ impl Minds {
             let is_on_the_way = PAUSE_AHEAD_M.contains(&ahead_m)
                 && aside_m < PAUSE_ASIDE_M
                 && (point.position[2] - idler.position.z).abs() < LEVEL_M;
-            let [least, most] = stay_seconds(point.kind)
-                .filter(|_| is_on_the_way && held[index] < point.capacity)?;
+            (is_on_the_way && held[index] < point.capacity).then_some(())?;
+            let ([least, most], appeal) = stay_seconds(cell, index)?;
             let draw = draw_of(context, idler.id, Chance::Pause).then(point.id);
             let task = Task::new(TaskKind::UseWorkPoint(WorkPointId::new(cell.id, index)));
-            (draw.unit() < self.settings.pause_chance).then(|| {
+            (draw.unit() < self.settings.pause_chance * appeal).then(|| {
                 task.at(point.position).lasting(least + (most - least) * draw.then(0).unit())
             })
         };

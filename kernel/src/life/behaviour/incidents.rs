@@ -71,6 +71,7 @@ impl Minds {
                 Stimulus { position, radius_m: SIREN_RADIUS_M, ..here(StimulusKind::SIREN) },
             );
         }
+        self.note_doors(context, stubs, report, at, deeds);
         if deeds.has_died {
             self.raise(context, here(StimulusKind::CORPSE));
         }

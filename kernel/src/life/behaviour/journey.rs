@@ -4,11 +4,12 @@ use std::hash::Hasher;
 use std::iter::successors;
 
 use bytemuck::{bytes_of, cast_slice};
-use glam::DVec3;
+use glam::{DVec3, Vec2};
 use throng_derive::Persist;
 use throng_layouts::Location;
 
 use super::Journey;
+use crate::city::cell_places::{Area, AreaKey};
 use crate::city::{LaneId, LaneKind, LanePoint};
 use crate::movement::routes::{Goal, Guidance, Routes, last_sure_lane};
 use crate::movement::{Lookout, driving};
@@ -26,6 +27,8 @@ const THERE_M: f64 = 0.5;
 /// So is one that has come to a stand this far from the edge of the lane beside the point: others
 /// may be in the way.
 const NEAR_ENOUGH_M: f64 = 1.5;
+/// On a walk area, it stops this far from a wall.
+const STANDING_ROOM_M: f32 = 0.35;
 const STANDING_MPS: f32 = 0.15;
 /// A walker heads straight for a point only on its own fragment, or this far beyond either end: a
 /// lane may bend.
@@ -74,6 +77,8 @@ struct Target {
     offset_m: f32,
     goal: Goal,
     ending: Ending,
+    /// The key of the walk area that it is on. `on_lane` is then the nearest ground there.
+    area: Option<u64>,
 }
 
 /// The nearest place to a point of a lane at which a vehicle can stop by the kerb.
@@ -105,6 +110,38 @@ fn kerbside_stop(city: &City, near: LanePoint, half_length_m: f32) -> Option<Lan
     })
 }
 
+/// The walk area at a point or beside it, the ground to stand on there, and a lane of its web.
+/// `near` is the nearest point of any lane.
+fn place_on_area(
+    lookout: &Lookout,
+    at: Location,
+    point: DVec3,
+    near: LanePoint,
+) -> Option<(AreaKey, DVec3, LaneId)> {
+    let (city, on_lane) = (&*lookout.context.city, DVec3::from(near.position));
+    let own = lookout.stubs.area(city, at).map(Area::key);
+    let (area, ground) = match (city.area_at(point), city.area_of_lane(near.lane)) {
+        // A footway that leads over an area will do for one who is not on that area.
+        (Some((area, _)), None)
+            if own != Some(area.key())
+                && on_lane.distance(point) < f64::from(city.profile(near.lane).width_m) / 2.0 =>
+        {
+            return None;
+        }
+        (Some(found), _) => found,
+        (None, area) => (area?, point.with_z(on_lane.z)),
+    };
+    let room = area.mesh.surface.nearest_standing_room(
+        area.mesh.local(ground),
+        SEARCH_M[0] as f32,
+        STANDING_ROOM_M,
+    );
+    let room = room.filter(|&it| area.mesh.part_at(it) == Some(area.part));
+    let ground = room.map_or(on_lane, |it| area.mesh.world(it));
+    let fragment = city.nearest_on_web(area.key(), (ground, Vec2::ZERO), |_, _| true)?;
+    Some((area.key(), ground, LaneId::new(fragment.cell(), city.track(fragment).lane.into())))
+}
+
 impl Target {
     fn new(
         lookout: &Lookout,
@@ -114,13 +151,25 @@ impl Target {
         let (city, kind) = (&*lookout.context.city, lookout.stubs.kind(at));
         let mut near =
             SEARCH_M.into_iter().find_map(|m| city.nearest_lane(point.into(), kind, m))?;
+        let on_area =
+            (kind == Kind::Person).then(|| place_on_area(lookout, at, point, near)).flatten();
+        if let Some((_, ground, lane)) = on_area {
+            near = LanePoint { position: ground.into(), lane, offset_m: 0.0 };
+        }
         if (kind, ending) == (Kind::Vehicle, Ending::Stop) {
             near = kerbside_stop(city, near, lookout.solid_of(at).half_m.x)?;
         }
         let twin = city.twin(near.lane).unwrap_or(LaneId::NONE);
         let on_lane = DVec3::from(near.position);
         let goal = Goal { lanes: [near.lane, twin], point: on_lane.truncate().as_vec2().into() };
-        Some(Self { point, on_lane, offset_m: near.offset_m, goal, ending })
+        Some(Self {
+            point,
+            on_lane,
+            offset_m: near.offset_m,
+            goal,
+            ending,
+            area: on_area.map(|it| it.0.0),
+        })
     }
 
     /// What a walker does that needs no route, as it is on the goal's lane.
@@ -133,6 +182,19 @@ impl Target {
         point: DVec3,
     ) -> Option<(Journey, Aim, DVec3)> {
         let (city, at) = (&*context.city, Kind::Person.at(row));
+        if let Some(area) = stubs.area(city, at) {
+            let left_m = position.distance(self.on_lane);
+            let stands = stubs.speed_mps(at, context.clock.now()) < STANDING_MPS;
+            let journey = match left_m < THERE_M || (stands && left_m < NEAR_ENOUGH_M) {
+                true => Journey::Arrived,
+                false => Journey::Underway,
+            };
+            return (self.area == Some(area.key().0)).then_some((
+                journey,
+                Aim::Approach,
+                self.on_lane,
+            ));
+        }
         let (own_lane, track) =
             (stubs.lane(at).unwrap_or(LaneId::NONE), city.track(stubs.fragment(at)));
         let goal_m = match self.goal.lanes.iter().position(|&lane| lane == own_lane)? {
@@ -223,6 +285,32 @@ impl Way {
         self.target.filter(|it| it.ending != Ending::Never).map(|it| it.on_lane.distance(point))
     }
 
+    /// The point of a lane or a walk area where it ends, and a lane there.
+    pub fn end(&self) -> Option<(DVec3, LaneId)> {
+        self.target.map(|it| (it.on_lane, it.goal.lanes[0]))
+    }
+
+    /// Whether a person is within a distance of its end, with nothing but open ground between.
+    pub fn is_within(
+        &self,
+        Lookout { context, stubs, time, .. }: &Lookout,
+        at: Location,
+        radius_m: f64,
+    ) -> bool {
+        let position = stubs.position(at, *time);
+        let is_open = |target: &Target| match stubs.area(&context.city, at) {
+            Some(area @ Area { mesh, .. }) => {
+                target.area == Some(area.key().0)
+                    && mesh.surface.is_open(mesh.local(position), mesh.local(target.on_lane), 0.15)
+            }
+            None => stubs.lane(at).is_some_and(|lane| target.goal.lanes.contains(&lane)),
+        };
+        self.journey == Journey::Arrived
+            || self
+                .target
+                .is_some_and(|it| position.distance(it.on_lane) < radius_m && is_open(&it))
+    }
+
     /// Its lanes are only compared with a stub's own, and so may be any.
     pub fn is_sound(&self) -> bool {
         self.target.is_none_or(|Target { point, on_lane, offset_m, goal, .. }| {
@@ -271,7 +359,13 @@ impl Way {
             self.journey = journey;
             return (aim, point);
         }
-        let lane = last_sure_lane(stubs, location).some().unwrap_or(traveller.lane);
+        // One who crosses a walk area does not keep to its route's lanes there, but only to its exit.
+        let (city, left) = (&*context.city, routes.left_of(stub));
+        let lane =
+            match stubs.area(city, location).and_then(|area| city.exit_among(area.key(), left)) {
+                Some(_) => left[0],
+                None => last_sure_lane(stubs, location).some().unwrap_or(traveller.lane),
+            };
         let is_lost =
             routes.guide((&context.city, streets), stub, lane, target.goal) == Guidance::NoWay;
         self.journey = if is_lost { Journey::NoWay } else { Journey::Underway };

@@ -8,6 +8,7 @@ use throng_derive::Persist;
 
 use super::journey::Way;
 use super::routine::Memory;
+use super::visit::Visit;
 use super::{
     Assignment, Cause, Notice, Percept, Relationship, StimulusKind, Task, TaskKind, TaskState,
     Tree, Urgency,
@@ -46,10 +47,11 @@ pub(super) struct Mind {
     /// Latest first.
     known: [Option<(u32, StimulusKind)>; KNOWN],
     pub way: Way,
+    pub visit: Visit,
     pub alertness: f32,
     pub last_turn: u32,
     last_serial: u32,
-    /// The serial of the task that steers, or zero. The way, the place and the party are its.
+    /// The serial of the task that steers, or zero. The way, the visit, the place and the party are its.
     pub steerer: u32,
     /// What the host has set.
     pub style: Option<DrivingStyle>,
@@ -279,6 +281,7 @@ impl Mind {
         let known = self.known.map(|known| known.map_or([0; 2], |(n, kind)| [n, kind.0.into()]));
         hasher.write(cast_slice(&known));
         self.way.hash_into(hasher);
+        self.visit.hash_into(hasher);
         for (index, slot) in (0..).zip(&self.slots) {
             let Some(slot) = slot else { continue };
             let Assignment { task, cause, active_seconds, urgency, state, .. } = slot.assignment;

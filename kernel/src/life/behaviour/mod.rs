@@ -9,6 +9,8 @@
 mod chase;
 mod commands;
 mod decision;
+mod destinations;
+mod doorways;
 mod duty;
 mod evade;
 mod factions;
@@ -28,6 +30,7 @@ mod settings;
 mod styles;
 mod turn;
 mod validate;
+mod visit;
 
 use std::hash::Hasher;
 
@@ -82,6 +85,9 @@ pub(crate) struct Minds {
     pool: Pool,
     /// The people who stand at a vehicle's door, each with that vehicle.
     at_doors: Vec<(Handle, Handle)>,
+    seats: visit::Seats,
+    pub doorways: doorways::Doorways,
+    followed: destinations::Followed,
     /// The row of the last walker whose habits were seen to.
     habit_row: u32,
     /// Whether a reset has yet to wake every mind, to find its stub gone.
@@ -113,12 +119,15 @@ fn is_important(stubs: &Stubs, at: Location) -> bool {
 }
 
 impl Minds {
-    pub fn reserve(&mut self, _: &Config, stubs: &Stubs) {
+    pub fn reserve(&mut self, config: &Config, stubs: &Stubs) {
         let capacity = stubs.capacity().min(self.settings.minds as usize);
         self.pool.reserve(capacity, stubs.store.handles().capacity());
         self.perception.reserve(&self.settings, capacity);
         reserve_total(&mut self.due, capacity);
         self.hazards.reserve();
+        self.seats.reserve(capacity);
+        self.doorways.reserve(config);
+        self.followed.reserve(config);
         reserve_total(&mut self.at_doors, incidents::MAX_AT_DOORS);
     }
 
@@ -141,6 +150,7 @@ impl Minds {
         self.perception.scan(context, agents.stubs, scans, &mut self.counters);
         let are_decisions_left = self.decide(context, agents.stubs, report);
         self.follow_habits(context, agents.streets, agents.stubs, tokens.reservations, report);
+        self.give_destinations(context, agents.streets, agents.stubs, report);
         self.take_turns(context, agents, tokens, report);
         let Agents { streets, stubs, junctions, routes, .. } = agents;
         let traffic = TrafficView { streets, stubs, junctions };
@@ -224,6 +234,7 @@ impl Minds {
             routines,
             settings,
             mind,
+            seats: &mut self.seats,
             deeds,
         };
         match (location, on_lane) {
@@ -277,6 +288,7 @@ impl Minds {
     pub fn reset(&mut self) {
         self.perception.clear();
         self.at_doors.clear();
+        self.doorways.clear();
         self.is_reset = true;
     }
 
@@ -288,6 +300,9 @@ impl Minds {
         self.at_doors
             .iter()
             .for_each(|&(person, vehicle)| hasher.write(bytemuck::cast_slice(&[person, vehicle])));
+        self.seats.hash_into(hasher);
+        self.doorways.hash_into(hasher);
+        self.followed.hash_into(hasher);
         self.pool.hash_into(hasher);
     }
 
@@ -298,6 +313,9 @@ impl Minds {
             + allocated_bytes(&self.due)
             + self.hazards.memory_bytes()
             + allocated_bytes(&self.at_doors)
+            + self.seats.memory_bytes()
+            + self.doorways.memory_bytes()
+            + self.followed.memory_bytes()
             + allocated_bytes(&self.settings.factions)
             + allocated_bytes(&self.settings.attitudes)
     }

@@ -23,6 +23,7 @@ use crate::{Handle, Kind, PerKind};
 
 /// The reach of a nearby list.
 const NEARBY_M: f32 = 6.0;
+const EYE_M: f64 = 1.5;
 /// How often a lasting stimulus is scanned.
 const RESCAN_SECONDS: f32 = 1.0;
 /// The time to react is the least, plus a part that differs by person, plus a part that grows as
@@ -106,6 +107,12 @@ fn around(
     }
 }
 
+/// Whether a wall is between two places on the ground.
+fn is_out_of_sight(context: &Context, from: DVec3, to: DVec3) -> bool {
+    let [from, to] = [from, to].map(|place| (place + DVec3::Z * EYE_M).as_vec3());
+    context.config.buildings && context.city.is_ray_blocked(from, to)
+}
+
 /// The people nearest to a stub, nearest first, and then nulls.
 pub(super) fn nearby(
     context: &Context,
@@ -116,7 +123,10 @@ pub(super) fn nearby(
     let mut nearest = [(f32::MAX, Handle::NULL); NEARBY];
     for (row, offset) in stubs.people_near(context, position, NEARBY_M) {
         let (other, squared) = (Kind::Person.at(row), offset.length_squared());
-        if other != own && squared <= nearest[NEARBY - 1].0 {
+        if other != own
+            && squared <= nearest[NEARBY - 1].0
+            && !is_out_of_sight(context, position, position + offset.as_dvec3())
+        {
             let entry = (squared, stubs.handle(other));
             if let Some(place) = nearest.iter().position(|&known| entry < known) {
                 nearest[place..].rotate_right(1);
@@ -187,6 +197,12 @@ impl Perception {
                 let reach = (position.into(), radius_m.into());
                 around(context, stubs, kind, reach, |location, distance_m| {
                     counters.scanned += 1;
+                    let place = || stubs.position(location, context.clock.now());
+                    if source.stimulus.needs_sight
+                        && is_out_of_sight(context, position.into(), place())
+                    {
+                        return;
+                    }
                     let percept =
                         percept(&source.stimulus, source.event, 1.0 - distance_m / radius_m);
                     self.produce(context, stubs, location, percept, counters);
@@ -265,6 +281,7 @@ impl Perception {
                 &percept(&source.stimulus, source.event, source.stimulus.radius_m).words(),
             ));
             hasher.write(&Kind::ON_LANES.map(|kind| source.audience[kind].into()));
+            hasher.write_u8(source.stimulus.needs_sight.into());
         }
         for queue in &self.queues {
             // Summed, as the order within a heap is the standard library's business.

@@ -1,6 +1,7 @@
 //! What each built-in task does in a turn, and how an act becomes an intent.
 
-use glam::DVec3;
+use crate::movement::walking;
+use glam::{DVec3, Vec2};
 use throng_layouts::Location;
 
 use super::journey::{Ending, Traveller};
@@ -8,7 +9,7 @@ use super::mind::Slot;
 use super::turn::Thinker;
 use super::{Act, Assignment, Cause, Journey, TaskKind, TaskState, Turn, find_living, panic};
 use crate::base::error::position as check_position;
-use crate::city::{LaneId, LaneKind, WorkPointId, WorkPointKind};
+use crate::city::{LaneId, LaneKind};
 use crate::lifecycle::company;
 use crate::lifecycle::company::{MOST_IN_PARTY, part_company};
 use crate::lifecycle::retire;
@@ -40,11 +41,21 @@ pub(super) struct Move {
     /// It replaces the task's.
     pub pace: Option<f32>,
     pub beyond_m: i8,
+    pub heading: u16,
+    pub jambs_cm: [u16; 2],
 }
 
 impl From<Act> for Move {
     fn from(act: Act) -> Self {
-        Self { act, aim: None, activity: None, pace: None, beyond_m: 0 }
+        Self {
+            act,
+            aim: None,
+            activity: None,
+            pace: None,
+            beyond_m: 0,
+            heading: 0,
+            jambs_cm: [0; 2],
+        }
     }
 }
 
@@ -56,6 +67,11 @@ impl Move {
     /// By a route to the goal, and from nearby on the trail of the point.
     pub fn chase(goal: DVec3, point: DVec3) -> Self {
         Self { act: Act::GoTo(goal.into()), ..Self::aim(Aim::Chase, point) }
+    }
+
+    /// Straight to a point, to stand there facing this way.
+    pub fn reach(point: DVec3, facing: Vec2) -> Self {
+        Self { heading: walking::heading_of(facing), ..Self::aim(Aim::Reach, point) }
     }
 
     pub fn showing(self, activity: Activity) -> Self {
@@ -88,7 +104,8 @@ impl Thinker<'_> {
                 TaskKind::GoTo
                 | TaskKind::UseWorkPoint(_)
                 | TaskKind::Accompany(_)
-                | TaskKind::GetIn(_),
+                | TaskKind::GetIn(_)
+                | TaskKind::GoIn(_),
                 Journey::NoWay,
             ) => TaskState::Aborted,
             _ => outcome.err().unwrap_or(TaskState::Active),
@@ -118,7 +135,9 @@ impl Thinker<'_> {
             }
             TaskKind::GoTo => Act::GoTo(task.point),
             TaskKind::Accompany(leader) => Act::Accompany(leader),
-            TaskKind::UseWorkPoint(point) => self.use_work_point(location, point),
+            TaskKind::UseWorkPoint(point) => return self.use_work_point(location, point),
+            TaskKind::GoIn(door) => return self.go_in(location, door),
+            TaskKind::ComeOut(door) => return self.come_out(location, door),
             TaskKind::Watch | TaskKind::Cower if self.is_in_the_road(location) => Act::Wander,
             TaskKind::Watch => Act::Stand(task.point, Activity::Watching),
             TaskKind::Flee => {
@@ -206,29 +225,6 @@ impl Thinker<'_> {
         self.stubs.position(location, self.context.clock.now())
     }
 
-    /// Holds a place at a work point, goes there, and stays.
-    fn use_work_point(&mut self, location: Location, id: WorkPointId) -> Act {
-        let Self { context, streets, stubs, tokens, mind, .. } = self;
-        let Some(point) = context.city.work_point(id) else { return Act::Abort };
-        if tokens.place_of(stubs, location).is_none_or(|(held, _)| held != id) {
-            let Ok(token) = tokens.reserve_place(context, streets, stubs, location, id) else {
-                return Act::Abort;
-            };
-            tokens.tickets[token.0.index()].is_own = true;
-            mind.holds_place = true;
-        }
-        match (mind.way.journey, point.kind) {
-            (Journey::Arrived, WorkPointKind::Bench) => {
-                Act::Stand(point.position, Activity::Sitting)
-            }
-            (Journey::Arrived, WorkPointKind::ShopWindow) => {
-                Act::Stand(point.position, Activity::Watching)
-            }
-            (Journey::Arrived, _) => Act::Stand(point.position, Activity::Waiting),
-            _ => Act::GoTo(point.position),
-        }
-    }
-
     /// The intent that carries out an act, or none if it cannot be done.
     fn steer(&mut self, location: Location, wanted: Move, pace: f32) -> Option<Intent> {
         let act = wanted.act;
@@ -270,7 +266,9 @@ impl Thinker<'_> {
         self.stop_following(location);
         let mut intent = Intent::default();
         intent.set_aim(aim);
-        (intent.point, intent.beyond_m) = (point.truncate().as_vec2().into(), wanted.beyond_m);
+        intent.set_point(point);
+        (intent.beyond_m, intent.heading, intent.jambs_cm) =
+            (wanted.beyond_m, wanted.heading, wanted.jambs_cm);
         intent.pace_percent = percent(pace);
         intent.activity = activity.or(wanted.activity).map_or(0, |activity| activity as u8);
         Some(intent)

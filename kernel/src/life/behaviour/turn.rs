@@ -6,7 +6,9 @@ use throng_layouts::Location;
 use super::journey::Way;
 use super::mind::{Mind, SLOTS, Slot};
 use super::routine::Routines;
-use super::{Journey, Settings, TaskKind, TaskState, Tree};
+use super::visit::{Seats, Stage};
+use super::{Settings, TaskKind, TaskState, Tree};
+use crate::city::DoorId;
 use crate::lifecycle::company;
 use crate::lifecycle::company::part_company;
 use crate::movement::hosted::Hosted;
@@ -41,6 +43,7 @@ pub(super) struct Thinker<'a> {
     pub routines: &'a Routines,
     pub settings: &'a Settings,
     pub mind: &'a mut Mind,
+    pub seats: &'a mut Seats,
     pub deeds: Deeds,
 }
 
@@ -52,6 +55,10 @@ pub(super) struct Deeds {
     pub has_died: bool,
     /// The vehicle at whose door it stands.
     pub boards: Option<Handle>,
+    /// The door that it has left its lane for, that it is about to go in by, and that it is now behind.
+    pub leads_in: Option<DoorId>,
+    pub opens: Option<DoorId>,
+    pub is_behind: Option<DoorId>,
 }
 
 impl Mind {
@@ -61,11 +68,12 @@ impl Mind {
         for place in &mut self.slots {
             let Some(Slot { assignment, ended_seconds, told, .. }) = place else { continue };
             let is_on_its_way = matches!(assignment.task.kind, TaskKind::UseWorkPoint(_))
-                && self.way.journey != Journey::Arrived;
+                && self.visit.stage != Stage::There;
             if assignment.state == TaskState::Active && !is_on_its_way {
                 assignment.active_seconds += seconds;
                 if assignment.active_seconds >= assignment.task.seconds {
-                    let is_late = assignment.task.kind == TaskKind::GoTo;
+                    let is_late =
+                        matches!(assignment.task.kind, TaskKind::GoTo | TaskKind::GoIn(_));
                     assignment.state =
                         if is_late { TaskState::Aborted } else { TaskState::Completed };
                 }
@@ -129,7 +137,8 @@ impl Thinker<'_> {
 
     /// Gives back the route, the place at a work point and the place in a party.
     fn let_go(&mut self, location: Option<Location>) {
-        let Self { context, streets, stubs, routes, tokens, report, mind, .. } = self;
+        let Self { context, streets, stubs, routes, tokens, report, mind, seats, .. } = self;
+        seats.vacate(std::mem::take(&mut mind.visit));
         routes.release(mind.subject.stub);
         mind.way = Way::default();
         let (holds_place, has_joined) =

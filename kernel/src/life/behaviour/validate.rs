@@ -6,6 +6,9 @@ use crate::base::error::{Error, ensure};
 use crate::state::stubs::Stubs;
 use crate::state::validate::{are_within, is_position};
 
+use super::TaskKind;
+use crate::Kind;
+
 impl Minds {
     /// The stubs must be valid. A mind may outlast its stub until its next turn.
     pub fn validate(&self, stubs: &Stubs) -> Result<(), Error> {
@@ -29,6 +32,7 @@ impl Minds {
             ensure(is_linked, "minds.pool", "a stub must link to its mind")?;
             let kind = stubs.find(stub).map(|at| stubs.kind(at));
             let is_in_range = mind.way.is_sound()
+                && mind.visit.is_sound()
                 && mind.style.is_none_or(|style| style.check([""; 2]).is_ok())
                 && are_within(&[mind.alertness], 0.0..=1.0e6);
             ensure(is_in_range, "minds", "its goal and its alertness must be in range")?;
@@ -43,8 +47,10 @@ impl Minds {
                 )?;
                 let is_known = self.routines.tree_of(own.task.kind) == Some(own.tree);
                 ensure(is_known, "minds.tasks", "each must be registered, and on its own tree")?;
-                let is_in_range = kind.is_none_or(|kind| own.task.kind.check(kind, "").is_ok())
-                    && is_position(own.task.point)
+                let is_in_range = kind.is_none_or(|kind| {
+                    own.task.kind.check(kind, "").is_ok()
+                        || matches!((own.task.kind, kind), (TaskKind::ComeOut(_), Kind::Person))
+                }) && is_position(own.task.point)
                     && are_within(&[own.task.seconds, own.active_seconds], 0.0..=f32::INFINITY)
                     && are_within(&[own.task.pace], 0.0..=10.0)
                     && !matches!(own.cause, Cause::Event(percept) if !is_percept_sound(&percept));

@@ -117,7 +117,7 @@ impl Round<'_> {
             return false;
         }
         let spot = stubs.spot(context, stubs.kind(location), location.row());
-        let passage = context.view.departure(&spot);
+        let passage = context.departure(&spot);
         passage != Passage::Wait
             && self.may_change()
             && self.retirer.retire(location, reason, passage)

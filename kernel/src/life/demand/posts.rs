@@ -63,7 +63,7 @@ impl Round<'_> {
     pub(super) fn summon(&mut self, spawn: Spawn, post: &Post, ties: Ties) -> Option<Handle> {
         let context = self.context;
         let spot = placement_at(context, spawn.kind, &post.on_lane, spawn.look).spot(context);
-        let start = match context.view.arrival(&spot) {
+        let start = match context.arrival(&spot) {
             Passage::Wait => self.find_entrance(&spawn, post.point(), WALK_IN_M, true)?,
             _ => post.on_lane,
         };
@@ -106,7 +106,7 @@ impl Round<'_> {
                 }
                 let id = FragmentId::new(cell.id, fragment);
                 let placement = Placement::new(context, kind, id, draw.unit(), look);
-                let is_hidden = match context.view.arrival(&placement.spot(context)) {
+                let is_hidden = match context.arrival(&placement.spot(context)) {
                     Passage::Instant(_) => true,
                     passage => may_fade && passage == Passage::Fade,
                 };
@@ -222,17 +222,14 @@ impl Round<'_> {
             (stubs.kind(location), location.row(), stubs.standing(location));
         let is_unseen = !standing.has(Marks::REMEMBERED)
             && standing.control() == Control::Throng
-            && matches!(
-                context.view.departure(&stubs.spot(context, kind, row)),
-                Passage::Instant(_)
-            );
+            && matches!(context.departure(&stubs.spot(context, kind, row)), Passage::Instant(_));
         // A vehicle's occupants would jump with it.
         if kind != Kind::Person || !is_unseen || !self.is_open(post) {
             return false;
         }
         let mut placement =
             placement_at(context, kind, &post.on_lane, stubs.table(kind)[LOOK][row]);
-        let passage = context.view.arrival(&placement.spot(context));
+        let passage = context.arrival(&placement.spot(context));
         if passage == Passage::Wait
             || !placement.has_room(context, self.retirer.traffic.view(), self.dots, Source::Nowhere)
             || !self.may_change()

@@ -169,7 +169,7 @@ impl Round<'_> {
         let patience_seconds = if distance_m < FAR_M { STUCK_SECONDS } else { FAR_SECONDS };
         let is_unseen = || {
             matches!(
-                context.view.departure(&stubs.spot(context, stubs.kind(location), location.row())),
+                context.departure(&stubs.spot(context, stubs.kind(location), location.row())),
                 Passage::Instant(_)
             )
         };

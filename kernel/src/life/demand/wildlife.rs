@@ -89,7 +89,7 @@ fn is_near(watcher: &Watcher, home: &Habitat, margin_m: f32) -> bool {
 
 fn passage(context: &Context, home: &Habitat, point: DVec3) -> Passage {
     let drift_m = FLEEING_PACE * home.speed_mps * context.ramp.seconds();
-    context.view.passage_off_lanes(point.as_vec3(), drift_m)
+    context.passage_off_lanes(point.as_vec3(), drift_m)
 }
 
 impl Wildlife {

@@ -161,7 +161,7 @@ fn carry(
     // The host may move any other vehicle by a jump.
     let is_plain = |row: usize| stubs.standing(Kind::Vehicle.at(row)).is_expendable();
     let is_unseen = |row: usize| {
-        context.view.departure(&stubs.spot(context, Kind::Vehicle, row)) == Passage::Instant(None)
+        context.departure(&stubs.spot(context, Kind::Vehicle, row)) == Passage::Instant(None)
     };
     let may_coast = rider.stage == Stage::Seated
         && (f32::MIN_POSITIVE..MAX_COASTING_STEP_SECONDS).contains(&context.clock.dt())
@@ -197,7 +197,7 @@ fn carry(
         || record.is_some_and(is_shown);
     if !is_living || !(matters || context.is_frozen()) {
         let spot = retirer.traffic.stubs.spot(context, Kind::Person, row);
-        let passage = match context.view.departure(&Spot { kind: Kind::Vehicle, ..spot }) {
+        let passage = match context.departure(&Spot { kind: Kind::Vehicle, ..spot }) {
             Passage::Wait if !is_living && vehicle.is_some() => Passage::Fade,
             Passage::Wait if !is_living => Passage::Instant(Some(Excuse::Forced)),
             passage => passage,

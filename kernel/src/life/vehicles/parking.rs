@@ -284,7 +284,7 @@ impl Parking {
             let (car, fragment) = car_in(context, cell, lane, slot, draw);
             let is_open = streets.size_km(&context.city, index, fragment, Kind::Vehicle) > 0.0;
             let fragment = FragmentId::new(cell.id, fragment);
-            let passage = context.view.arrival(&spot_of(context, index, fragment, &car));
+            let passage = context.arrival(&spot_of(context, index, fragment, &car));
             if !is_open || passage == Passage::Wait || is_obstructed(context, index, &car) {
                 complete = 0;
                 continue;
@@ -328,7 +328,7 @@ impl Parking {
             }
             let spot = spot_of(context, index, fragment, &self.cars[self.swept]);
             // One that is only over the budget has not been left behind, and may be looked at again.
-            let fade = match context.view.departure(&spot) {
+            let fade = match context.departure(&spot) {
                 _ if is_wanted && context.view.is_near(&spot) => continue,
                 Passage::Wait => continue,
                 Passage::Fade => {

@@ -222,7 +222,7 @@ impl Fleet {
             traffic.stubs.velocity(Kind::Vehicle.at(own), context.clock.now()),
         );
         // Wherever a vehicle may appear, its driver may appear with it.
-        let mut passage = context.view.arrival(&traffic.stubs.spot(context, Kind::Vehicle, own));
+        let mut passage = context.arrival(&traffic.stubs.spot(context, Kind::Vehicle, own));
         if is_forced {
             passage = passage.overridden(Excuse::Forced);
         }

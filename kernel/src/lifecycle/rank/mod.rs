@@ -260,7 +260,7 @@ fn note(context: &Context, stubs: &mut Stubs, (kind, slot): (Kind, Slot), regard
         let cut_short = context.view.has_jumped
             && !fade.is_out()
             && matches!(
-                context.view.departure(&stubs.spot_in(context, kind, slot)),
+                context.departure(&stubs.spot_in(context, kind, slot)),
                 Passage::Instant(_)
             );
         stubs.set_fade(at, if cut_short { Fade::default() } else { fade.settled(clock.beat()) });

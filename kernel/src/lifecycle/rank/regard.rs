@@ -21,6 +21,8 @@ use crate::{Handle, Kind};
 
 /// Further than any point of interest matters.
 const NO_INTEREST_SQUARED: f32 = 1.0e12;
+/// One that walls hide from every observer counts as four times as far.
+const HIDDEN_FAVOUR: f32 = 0.25;
 /// The stubs between a prefetch and its use.
 const PREFETCH_AHEAD: usize = 6;
 
@@ -189,7 +191,8 @@ impl Judge<'_> {
                 regard.is_kept |= rings.keep.holds(point);
                 may_contend |= squared <= rings.contending_squared(favour);
                 if squared < rings.memory_squared {
-                    regard.is_seen_nearby |= watcher.sight.sees(point, view.body_radius_m[kind]);
+                    regard.is_seen_nearby |= watcher.sight.sees(point, view.body_radius_m[kind])
+                        && context.has_line_of_sight(watcher, kind, point);
                 }
             }
             regard.is_seen_nearby &= !spot.is_occluded;
@@ -265,13 +268,25 @@ impl Judge<'_> {
             offset.into();
         (prospects.drift[0][lane], prospects.drift[1][lane]) = drift.into();
         prospects.interest_squared[lane] = interest.fold(NO_INTEREST_SQUARED, f32::min);
-        prospects.favour[lane] = watcher.reach[kind].scale * actors.favour(standing, config);
+        let is_in_sight = |(_, watcher): (usize, &Watcher)| {
+            self.context.has_line_of_sight(watcher, kind, spot.point)
+        };
+        let is_hidden = config.buildings
+            && !regard.is_seen_nearby
+            && !view.ranging_in(spot.cell).any(is_in_sight);
+        let exposure =
+            if is_hidden && !standing.has(Marks::REMEMBERED) { HIDDEN_FAVOUR } else { 1.0 };
+        prospects.favour[lane] =
+            watcher.reach[kind].scale * actors.favour(standing, config) * exposure;
         prospects.priority[lane] = standing.rank();
         let sees = |(_, watcher): (usize, &Watcher)| {
             watcher.sight.sees(spot.point, view.body_radius_m[kind])
         };
         regard.is_seen = regard.is_seen_nearby
-            || (!view.screen_faded && !spot.is_occluded && view.ranging_in(spot.cell).any(sees));
+            || (!view.screen_faded
+                && !spot.is_occluded
+                && !is_hidden
+                && view.ranging_in(spot.cell).any(sees));
         prospects.is_seen[lane] = regard.is_seen || standing.has(Marks::REMEMBERED);
         true
     }

@@ -62,8 +62,7 @@ impl RetirePass<'_> {
                 continue;
             };
             let spot = stubs.spot(context, kind, location.row());
-            let (passage, distance_m) =
-                (context.view.departure(&spot), distance_m(context, spot.point));
+            let (passage, distance_m) = (context.departure(&spot), distance_m(context, spot.point));
             let is_unseen =
                 matches!(passage, Passage::Instant(_)) && !standing.has(Marks::REMEMBERED);
             let is_kept = standing.priority() == Priority::Story

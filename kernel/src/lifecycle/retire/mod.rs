@@ -132,7 +132,7 @@ impl RetirePass<'_> {
         let standing = self.retirer.traffic.stubs.standing(location);
         // An occupant goes as far in a step as its vehicle does.
         let mover = if standing.has(Marks::RIDING) { Kind::Vehicle } else { kind };
-        let passage = self.context.view.departure(&Spot { kind: mover, ..spot });
+        let passage = self.context.departure(&Spot { kind: mover, ..spot });
         let is_forced = standing.has(Marks::FORCED_OUT);
         if self.context.is_frozen() && !is_forced {
             return;

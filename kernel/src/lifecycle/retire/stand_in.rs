@@ -1,8 +1,10 @@
 //! Hands a stub that leaves over to a dot, at the same place and with the same heading, speed and look.
 
+use crate::city::cell_places::Area;
 use crate::city::gait;
 use crate::movement::place::Placement;
 use crate::movement::slide::foresight;
+use crate::movement::walking;
 use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::ledger::Streets;
@@ -18,6 +20,9 @@ const SPEED_TOLERANCE: PerKind<f32> = PerKind::new(0.1, 0.07);
 const EASING_SHARE: f32 = 0.8;
 /// With less than this of its leg left, rounding it to beats would change a dot's speed.
 const LEAST_LEG_SECONDS: f32 = 0.25;
+
+/// A person on a walk area must be this near to its fragment's edge.
+const BESIDE_WEB_M: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Refusal {
@@ -74,6 +79,16 @@ pub(super) fn stand_in(
     }
 
     let point = (stubs.position(at, clock.now()) - home.origin).as_vec3();
+    // A dot goes straight to the end of its fragment, from which a stub on a walk area may be far.
+    if let Some(Area { mesh, .. }) = stubs.area(&context.city, at) {
+        let [own, end] =
+            [point, track.point(1.0, 0.0)].map(|it| mesh.local(home.origin + it.as_dvec3()));
+        let is_beside =
+            track.nearest(point.truncate()).1.sqrt() <= walking::room_m(track) + BESIDE_WEB_M;
+        if !(is_beside && mesh.surface.is_open(own, end, 0.1)) {
+            return Err(Refusal::NotHere);
+        }
+    }
     let (look, fade) = (stubs.table(kind)[LOOK][row], stubs.fade(at).settled(clock.beat()));
     let placement = Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade };
     let (dot, own) = (placement.as_dot(context), Some(stubs.slot(kind, row)));

@@ -18,6 +18,9 @@ const STUB: u32 = 1 << 31;
 /// Keeps surpluses above zero, below which candidates would not sort.
 const BIAS: f32 = 1024.0;
 
+/// Among buildings, so many who would be seen to fade are passed over for one who is hidden.
+const HIDDEN_TRIES: u32 = 32;
+
 fn slot_of(item: u32) -> Slot {
     let index = (item ^ STUB) as usize;
     Slot::new(index / ROWS, index % ROWS)
@@ -50,6 +53,7 @@ impl RetirePass<'_> {
         let at_large = self.surplus_at_large(&mut audit.targets, cell, kind);
         let mut left = at_large.unwrap_or(wanted).min(wanted);
         let is_whole = left == wanted;
+        let mut hidden_tries = if context.has_cover(cell) { HIDDEN_TRIES } else { 0 };
         while left > 0 {
             let Some((listed, item)) = audit.targets.pop() else { break };
             let (counts, fragment) =
@@ -66,13 +70,18 @@ impl RetirePass<'_> {
             if surplus < listed && surplus > 0.0 {
                 // A neighbour has gone since it was listed.
                 audit.targets.largest_first.push(Targets::entry(surplus, item));
+            } else if context.config.buildings
+                && (hidden_tries > 0 || context.has_doors_for(cell, fragment))
+                && context.departure(&self.spot_of(cell, kind, item)) == Passage::Fade
+            {
+                hidden_tries = hidden_tries.saturating_sub(1);
             } else if item & STUB != 0 {
                 let row = self.retirer.traffic.stubs.row_of(kind, slot_of(item));
                 if !self.is_spare(kind, row) {
                     continue;
                 }
                 let passage =
-                    context.view.departure(&self.retirer.traffic.stubs.spot(context, kind, row));
+                    context.departure(&self.retirer.traffic.stubs.spot(context, kind, row));
                 left -= u32::from(self.retirer.retire(kind.at(row), Reason::Surplus, passage));
             } else if audit.dot_changes.has_one(self.retirer.report)
                 && self.lift_dot(cell, kind, Address(item), None)
@@ -139,9 +148,8 @@ impl RetirePass<'_> {
             let point = home.origin.as_vec3() + home.fragments.track[index].point(0.5, 0.0);
             let is_occluded = context.view.is_occluded(fragment, Handle::default);
             let spot = Spot { kind, cell, fragment, point, is_occluded };
-            is_held[index] = u8::from(
-                context.view.is_near(&spot) && context.view.departure(&spot) == Passage::Wait,
-            );
+            is_held[index] =
+                u8::from(context.view.is_near(&spot) && context.departure(&spot) == Passage::Wait);
         }
         for at in stubs.rows_in(cell, kind).map(|row| kind.at(row)) {
             if stubs.standing(at).has(Marks::REMEMBERED) && stubs.fragment(at).cell() == home.id {
@@ -161,9 +169,18 @@ impl RetirePass<'_> {
         standing.is_expendable()
             && standing.retired().is_none()
             && !standing.has(Marks::REMEMBERED | Marks::DRIVERLESS)
+ // One who is in a doorway is hidden, but the host has opened the door for it.
+ && stubs.intent(kind.at(row)).jambs_cm == [0; 2]
             && !streets.protects(&self.context.city, stubs.fragment(kind.at(row)), || {
                 stubs.spot(self.context, kind, row).point
             })
+    }
+
+    fn spot_of(&self, cell: usize, kind: Kind, item: u32) -> Spot {
+        match item & STUB {
+            0 => spot_of(self.context, cell, kind, &self.dots.get(Address(item))),
+            _ => self.retirer.traffic.stubs.spot_in(self.context, kind, slot_of(item)),
+        }
     }
 
     #[inline]
@@ -238,7 +255,7 @@ impl RetirePass<'_> {
     ) -> bool {
         let mut dot = self.dots.get(address);
         let spot = spot_of(self.context, cell, kind, &dot);
-        let passage: Passage = self.context.view.departure(&spot);
+        let passage: Passage = self.context.departure(&spot);
         let passage = excuse.map_or(passage, |excuse| passage.overridden(excuse));
         let lifted = lift(
             self.context,

@@ -18,6 +18,8 @@ const TRIES_EACH: u32 = 4;
 const TRIES_SPARE: u32 = 8;
 /// After this many refusals in a row the cell is taken to be full, however many are missing.
 const MOST_REFUSALS: u32 = 64;
+/// Among buildings, a member fades in only after this many refusals in a row.
+const HIDDEN_TRIES: u32 = 8;
 /// A fragment that has just refused one counts as this much less in need.
 const REFUSAL_COST: f32 = 0.3;
 /// No fragment is filled past this need, which is three quarters of a member over its target: what
@@ -51,7 +53,7 @@ impl Entrance<'_> {
                 &mut audit.dot_changes,
                 kind,
                 FragmentId::new(id, fragment as usize),
-                draw.then(attempt.into()),
+                (draw.then(attempt.into()), refusals >= HIDDEN_TRIES || !context.has_cover(cell)),
             ) {
                 Attempt::Placed => 1.0,
                 Attempt::NotHere => REFUSAL_COST,
@@ -88,6 +90,7 @@ impl Entrance<'_> {
         for fragment in range.clone().filter(|_| is_near) {
             let may_be_hidden = || {
                 context.view.screen_faded
+                    || context.config.buildings
                     || context.view.is_occluded(FragmentId::new(home.id, fragment), Handle::default)
             };
             match Band::from_number(bands[fragment]) {
@@ -116,7 +119,7 @@ impl Entrance<'_> {
         dot_changes: &mut Allowance,
         kind: Kind,
         fragment: FragmentId,
-        draw: Draw,
+        (draw, may_fade): (Draw, bool),
     ) -> Attempt {
         let context = self.context;
         let (track, mut look) = (context.city.track(fragment), draw.short());
@@ -133,8 +136,10 @@ impl Entrance<'_> {
         let bands = || {
             context.view.ranging_in(spot.cell).map(|(_, watcher)| watcher.band(kind, spot.point))
         };
-        let passage = context.view.arrival(&spot);
+        let passage = context.arrival(&spot);
+        let may_fade = may_fade && !context.has_doors_for(spot.cell, fragment.index());
         if passage == Passage::Wait
+            || (passage == Passage::Fade && !may_fade)
             || self.traffic.streets.forbids(spot.point)
             || bands().any(|band| band == Band::TooNear)
         {

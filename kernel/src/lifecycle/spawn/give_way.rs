@@ -83,7 +83,7 @@ impl Entrance<'_> {
 
     /// Gives whether the dot went at once. It keeps its address until its block's timer comes round.
     fn fade_out(&mut self, address: Address, mut dot: Dot, spot: &Spot) -> bool {
-        let (context, passage) = (self.context, self.context.view.departure(spot));
+        let (context, passage) = (self.context, self.context.departure(spot));
         if lift(context, self.traffic.streets, self.dots, self.report, (&mut dot, spot), passage) {
             self.report.stats.dots_lifted.stalled += 1;
             self.dots.set(address, &dot);

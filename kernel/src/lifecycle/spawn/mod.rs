@@ -244,7 +244,7 @@ impl Entrance<'_> {
             self.traffic.streets.size_km(&context.city, placement.cell, fragment.index(), kind)
                 > 0.0;
         let spot = placement.spot(context);
-        let passage = context.view.arrival(&spot);
+        let passage = context.arrival(&spot);
         if !is_usable
             || self.traffic.streets.forbids(spot.point)
             || is_vetoed != 0

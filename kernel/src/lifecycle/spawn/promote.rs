@@ -57,7 +57,7 @@ impl Entrance<'_> {
         // A fill may end before a fade that began far from where its observer has cut to.
         let cut_short = context.view.has_jumped
             && dot.fade.way != Fade::NONE
-            && matches!(context.view.departure(spot), Passage::Instant(_));
+            && matches!(context.departure(spot), Passage::Instant(_));
         if dot.fade.is_out() {
             if cut_short {
                 self.dots.destroy(address);
@@ -76,7 +76,7 @@ impl Entrance<'_> {
                 self.dots,
                 self.report,
                 (&mut dot, spot),
-                context.view.departure(spot),
+                context.departure(spot),
             )
         {
             self.report.stats.dots_lifted.refused += 1;

@@ -337,8 +337,8 @@ impl Entrance<'_> {
             return Err(Obstacle::NoSlot);
         }
         let passage = match standing.is(Ties::RESTORED) {
-            true => context.view.homecoming(&placement.spot(context)),
-            false => context.view.arrival(&placement.spot(context)),
+            true => context.homecoming(&placement.spot(context)),
+            false => context.arrival(&placement.spot(context)),
         };
         let passage = if request.is_forced != 0 || (is_hosts && !standing.is(Ties::RESTORED)) {
             passage.overridden(Excuse::Forced)

@@ -210,7 +210,7 @@ impl Dealings<'_, '_> {
             let spot = stubs.spot(context, Kind::Vehicle, at.row());
             standing.is_expendable()
                 && !standing.has(Marks::REMEMBERED | Marks::CLOSE)
-                && context.view.departure(&spot) == Passage::Instant(None)
+                && context.departure(&spot) == Passage::Instant(None)
         };
         let mut jam = lookout.jam_from(self.driver.id).filter_map(|it| stubs.find(it.stub));
         let spare = jam.find(is_spare).filter(|&at| stubs.standing(at).asked_out().is_none());

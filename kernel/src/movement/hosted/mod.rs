@@ -21,6 +21,7 @@ use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::base::error::{Error, at_most};
+use crate::city::segment::direction;
 use crate::city::{CellId, FragmentId, LaneId};
 use crate::movement::routes::Routes;
 use crate::movement::{Traffic, walking};
@@ -102,11 +103,6 @@ fn place_of(stubs: &Stubs, stub: Handle) -> Option<(Kind, usize)> {
 
 fn is_loose(stubs: &Stubs, (kind, row): (Kind, usize)) -> bool {
     stubs.lane(kind.at(row)).is_none()
-}
-
-fn direction(radians: f32) -> Vec2 {
-    let (sine, cosine) = libm::sincosf(radians);
-    Vec2::new(cosine, sine)
 }
 
 impl Hosted {

@@ -85,6 +85,15 @@ fn bearing_of(context: &Context, record: &Record) -> Option<Bearing> {
 /// The nearest open fragment that a stub could be put on, for choice one that runs its way.
 fn best_fragment(context: &Context, streets: &Streets, kind: Kind, record: &Record) -> FragmentId {
     let (position, mut best) = (DVec3::from(record.position), (SEARCH_M as f32, FragmentId::NONE));
+    let is_open =
+        |cell: usize, lane: u16| streets.is_loaded(cell) && !streets.cells[cell].is_closed(lane);
+    if kind == Kind::Person
+        && let Some((area, ground)) = context.city.area_at(position)
+        && let Some(fragment) =
+            context.city.nearest_on_web(area.key(), (ground, record.facing.into()), is_open)
+    {
+        return fragment;
+    }
     let against_m = if kind == Kind::Vehicle { AGAINST_M } else { 0.2 };
     for (index, cell) in context.city.cells_within(position.xy(), SEARCH_M) {
         let (point, state) = ((position - cell.origin).as_vec3(), &streets.cells[index]);
@@ -245,7 +254,11 @@ pub(super) fn join(
     let is_queued = kind == Kind::Vehicle
         && placement.speed_mps == 0.0
         && is_held_up(&traffic.at(context, context.clock.now()), record);
+    let is_on_area = context.city.area_of(record.target).is_some_and(|area| {
+        area.mesh.surface.under(area.mesh.local(record.position.into())).is_some()
+    });
     let is_there = match kind {
+        Kind::Person if is_on_area => true,
         Kind::Person => {
             bearing.offset.xy().length()
                 <= walking::room_m(context.city.track(record.target)).max(0.3)
@@ -267,7 +280,7 @@ pub(super) fn join(
         kind == Kind::Person
             || placement.has_room_among_stubs(context, traffic.view(), Source::Loose(record.stub))
     };
-    if !is_there || bearing.offset.z.abs() > 0.3 || !has_room() {
+    if !is_there || (bearing.offset.z.abs() > 0.3 && !is_on_area) || !has_room() {
         return false;
     }
     recount(context, traffic, (kind, row), record.target);

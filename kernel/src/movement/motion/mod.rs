@@ -14,6 +14,7 @@ use throng_layouts::{Lender, Loans, allocated_bytes, prefetch, prefetch_all, res
 use super::routes::Routes;
 use super::{Lookout, Traffic, driving, walking};
 use crate::base::timers::find_expired;
+use crate::city::area::PathFinder;
 use crate::state::Context;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
@@ -50,6 +51,7 @@ pub(crate) struct Motion {
     pub migrants: PerKind<Vec<u32>>,
     loans: [Loans; 2],
     sorting: SortScratch,
+    pub finder: PathFinder,
 }
 
 impl Motion {
@@ -76,6 +78,7 @@ impl Motion {
             + self.loans.iter().map(Loans::memory_bytes).sum::<usize>()
             + allocated_bytes(&self.sorting.people)
             + allocated_bytes(&self.sorting.blocks)
+            + self.finder.memory_bytes()
     }
 
     /// People go first, so that no vehicle is granted a crossing that somebody has just stepped on to.
@@ -90,6 +93,7 @@ impl Motion {
         // Searches follow the links between headers, and reading them in order costs less.
         Kind::ON_LANES.iter().for_each(|&kind| prefetch_all(&traffic.stubs.tiles[kind].headers));
         wake_near_bodies(context, &mut traffic.stubs.tiles.people);
+        self.finder.work = 0;
         for kind in Kind::ON_LANES {
             self.find_due(context, traffic.stubs, kind, report);
             if context.clock.step == 0 {
@@ -105,7 +109,10 @@ impl Motion {
                 commit(context, traffic.stubs, (kind, due), proposals, loans);
                 let (batch, migrants) = ((due, &*proposals), &mut self.migrants[kind]);
                 match kind {
-                    Kind::Person => walking::settle(context, traffic, batch, migrants),
+                    Kind::Person => {
+                        walking::settle(context, traffic, batch, migrants);
+                        walking::plan_trips(context, traffic, routes, batch, &mut self.finder);
+                    }
                     Kind::Vehicle => {
                         driving::settle(context, traffic, routes, batch, migrants, halted_buses)
                     }

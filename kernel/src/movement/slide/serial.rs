@@ -80,7 +80,7 @@ fn turn(
                 dots,
                 report,
                 (&mut dot, &spot),
-                context.view.departure(&spot).overridden(Excuse::Capacity),
+                context.departure(&spot).overridden(Excuse::Capacity),
             );
         }
         dots.destroy(address);
@@ -146,8 +146,7 @@ fn cross(
     let count = streets.cells[to].counts[next.index()];
     if is_over_quota(context, streets, (to, next.index()), kind, count) {
         let spot = spot_of(context, to, kind, dot);
-        let lifted =
-            lift(context, streets, dots, report, (dot, &spot), context.view.departure(&spot));
+        let lifted = lift(context, streets, dots, report, (dot, &spot), context.departure(&spot));
         report.stats.dots_lifted.over_quota += u32::from(lifted);
     }
     to
@@ -164,8 +163,7 @@ fn stall(
     dot.stand_until(context.clock.beat().wrapping_add(STAND_BEATS));
     if !dot.fade.is_out() {
         let spot = spot_of(context, cell, kind, dot);
-        let lifted =
-            lift(context, streets, dots, report, (dot, &spot), context.view.departure(&spot));
+        let lifted = lift(context, streets, dots, report, (dot, &spot), context.departure(&spot));
         report.stats.dots_lifted.stalled += u32::from(lifted);
     }
     if dot.fade.is_out() {

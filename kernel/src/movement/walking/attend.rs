@@ -14,6 +14,7 @@ use crate::movement::Lookout;
 use crate::movement::junctions::crossing::{Crossings, Kerb};
 use crate::movement::routes::Routes;
 use crate::state::stubs::intent::Aim;
+use crate::state::stubs::trip::NO_TRIP;
 use crate::state::stubs::walker::{Walker, WalkerFlags};
 
 /// A walker has reached the end of a fragment when it is this near.
@@ -54,6 +55,8 @@ row_block! {
         heading_y: f32,
         /// One if it makes way for a vehicle, whatever its lane's edges.
         may_leave_lane: u32,
+        /// One if it has sat down, and so does not move for anybody.
+        is_seated: u32,
         /// One if it has a legitimate reason to stand.
         is_held: u32,
         /// One if it has just entered the next fragment, or the opposite one.
@@ -84,6 +87,8 @@ pub(super) struct Attention<'a> {
     pub turns_round: bool,
     /// The crossing at which it asks vehicles to yield.
     pub asks_for: Option<LaneId>,
+    /// Whether it needs a new trip over its walk area.
+    pub needs_trip: bool,
 }
 
 impl Attention<'_> {
@@ -99,6 +104,15 @@ impl Attention<'_> {
 
     /// Sets its wish as far as its lanes and its task go.
     pub fn find_way(&mut self, leader: Option<Leader>) {
+        if !self.walker.has(WalkerFlags::ON_AREA) {
+            self.follow_lanes(leader);
+        }
+        if self.walker.has(WalkerFlags::ON_AREA) {
+            self.cross_area(leader);
+        }
+    }
+
+    fn follow_lanes(&mut self, leader: Option<Leader>) {
         if let Some(leader) = leader {
             self.accompany(&leader);
         } else if self.aim != Aim::Roam {
@@ -107,13 +121,20 @@ impl Attention<'_> {
         if self.wish.is_diverted == 0 && !self.turns_round {
             self.go_on();
         }
-        self.avoid_waiting();
-        self.leave_roadway();
+        if !self.walker.has(WalkerFlags::ON_AREA) {
+            self.avoid_waiting();
+            self.leave_roadway();
+        }
     }
 
     /// Turns it round, if anything has called for that.
     pub fn finish(&mut self) {
-        if self.turns_round
+        if self.turns_round && self.walker.has(WalkerFlags::ON_AREA) {
+            if self.aim == Aim::Roam {
+                (self.walker.corner, self.needs_trip) = (NO_TRIP, true);
+            }
+            self.walker.frustration_seconds = -TURNING_REST_SECONDS;
+        } else if self.turns_round
             && let Some(opposite) = self.ground.opposite_fragment(&self.walker)
         {
             self.ground.enter(&mut self.walker, opposite);
@@ -147,7 +168,7 @@ impl Attention<'_> {
             let Some(next) = self.ground.next_fragment(&self.walker) else { return };
             self.ground.enter(&mut self.walker, next);
             self.wish.has_moved_on = 1;
-            if self.aim != Aim::Roam {
+            if self.aim != Aim::Roam || self.walker.has(WalkerFlags::ON_AREA) {
                 // Its task must choose the lane after this one.
                 return;
             }

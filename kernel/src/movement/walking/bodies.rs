@@ -14,6 +14,7 @@ use crate::state::view::Solid;
 /// It starts round a body this far before it, and gives it this berth.
 const BODY_AHEAD_M: f32 = 3.5;
 const BODY_BERTH_M: f32 = 0.4;
+const WALL_BERTH_M: f32 = 0.2;
 /// To steering, a body is a person who stands this far inside its nearest edge.
 const INSET_M: f32 = 0.2;
 /// A walker slower than this has come to a stand before a body.
@@ -100,6 +101,11 @@ impl Attention<'_> {
 
     fn warning_seconds(&self) -> f32 {
         self.interval_seconds + WARNING_SECONDS
+    }
+
+    /// People pass nearer to a wall than to a vehicle.
+    pub fn keep_off_wall(&mut self, edge: Edge) {
+        self.keep_out(Edge { gap_m: edge.gap_m + BERTH_M - WALL_BERTH_M, ..edge });
     }
 
     fn keep_out(&mut self, edge: Edge) {

@@ -41,7 +41,7 @@ impl<S: Isa> Footing<S> {
 
     #[inline(always)]
     pub fn has(&self, flags: WalkerFlags) -> Mask<S> {
-        self.flags.has_any(i32::from(flags.bits()))
+        self.flags.has_any(flags.bits() as i32)
     }
 
     #[inline(always)]

@@ -10,6 +10,7 @@ use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::Slot;
+use crate::state::stubs::trip::NO_TRIP;
 use crate::state::stubs::walker::{Walker, WalkerFlags};
 
 /// How near its lane's edge a walker's centre comes.
@@ -99,7 +100,27 @@ impl<'a> Ground<'a> {
         let is_by_road = walker.has(WalkerFlags::CROSSED) && !walker.has(WalkerFlags::ON_CROSSING);
         [walker.road_from_m, walker.road_to_m] =
             if is_by_road { self.metres_by_road(lane, track) } else { [u8::MAX, 0] };
+        walker.mark(WalkerFlags::ON_AREA, false);
+        if track.flags.contains(TrackFlags::AREA) {
+            (walker.corner, walker.own_line) = (NO_TRIP, 0.0);
+            return self.count_on_web(walker, fragment);
+        }
         self.choose(walker, if is_new_lane { self.draw_next(walker) } else { walker.next_lane });
+    }
+
+    /// Has a walker on a walk area counted on a fragment of its web. It keeps the way that it has.
+    pub fn count_on_web(&self, walker: &mut Walker, fragment: FragmentId) {
+        let city = &*self.context.city;
+        let lane = LaneId::new(fragment.cell(), city.track(fragment).lane.into());
+        let is_crossed = city.conflict_masks(lane).next().is_some();
+        (walker.fragment, walker.lane, walker.next_lane) = (fragment, lane, LaneId::NONE);
+        (walker.flags, walker.gate_check_seconds, walker.mitre) =
+            (WalkerFlags::ON_AREA.bits(), 0.0, 0.0);
+        walker.mark(WalkerFlags::CROSSED, is_crossed);
+        [walker.road_from_m, walker.road_to_m] =
+            if is_crossed { [0, u8::MAX] } else { [u8::MAX, 0] };
+        (walker.next_x, walker.next_y, walker.next_room_m) =
+            (walker.along_x, walker.along_y, walker.room_m);
     }
 
     /// The lane that a walker with nowhere to go takes next.
@@ -115,8 +136,9 @@ impl<'a> Ground<'a> {
         (walker.next_lane, walker.gate_check_seconds) = (next_lane, 0.0);
         let (along, mut next_along, mut next_room_m) =
             (walker.along(), walker.along(), walker.room_m);
-        if let Some(next) = self.next_fragment(walker) {
-            let track = &city.track(next);
+        let next = self.next_fragment(walker).map(|next| city.track(next));
+        // On a walk area it will choose its own way.
+        if let Some(track) = next.filter(|it| !it.flags.contains(TrackFlags::AREA)) {
             (next_along, next_room_m) = (span(track).xy().normalize_or(along), room_m(track));
         }
         ((walker.next_x, walker.next_y), walker.next_room_m) = (next_along.into(), next_room_m);

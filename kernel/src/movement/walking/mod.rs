@@ -4,6 +4,7 @@
 //! `update` is the batch pass over a block. It calls the scalar code of `attend` only for the few who
 //! are at the end of a fragment, have a task, or are near a body or a vehicle.
 
+mod area;
 mod attend;
 mod barriers;
 mod bodies;
@@ -16,6 +17,7 @@ mod roadway;
 pub(crate) mod search;
 mod show;
 pub(crate) mod steer;
+mod trips;
 mod update;
 mod vehicles;
 
@@ -41,7 +43,9 @@ use crate::state::view::Solid;
 pub(crate) use bodies::reach_m as body_reach_m;
 use leg::Ground;
 pub(crate) use leg::room_m;
+pub(crate) use obey::SETTLED_M;
 pub(crate) use show::{MIN_ACTIVITY_SECONDS, RUNNING_MPS};
+pub(super) use trips::plan_trips;
 
 /// Nobody is put nearer than this to anybody.
 const SPACING_M: f32 = 0.4;

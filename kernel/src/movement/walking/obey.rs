@@ -8,18 +8,26 @@ use super::update::{ARRIVED_M, ARRIVING_SECONDS, KERB_M};
 use crate::LaneState;
 use crate::city::LaneId;
 use crate::movement::Lookout;
-use crate::state::stubs::columns::INTENT;
-use crate::state::stubs::intent::Aim;
+
+use crate::Activity;
+use crate::movement::outline::{Edge, direction_of};
+use crate::state::stubs::intent::{Aim, Intent};
 use crate::state::stubs::walker::WalkerFlags;
 
 /// It chooses its next lane from this far, which is before it begins to mind it.
 pub(super) const CHOOSING_M: f32 = 8.0;
 
+/// It stops this near to an exact place, and moves again only once it is that far off.
+const EXACT_M: f32 = 0.04;
+pub(crate) const SETTLED_M: f32 = 0.09;
+const REACHING_SECONDS: f32 = 0.5;
+const CREEPING_MPS: f32 = 0.1;
+
 impl Attention<'_> {
     pub fn obey(&mut self) {
         let Lookout { context, stubs, .. } = self.lookout;
         let at = stubs.store.location(self.ground.member);
-        let intent = &stubs.table_at(at)[INTENT][at.row()];
+        let intent = stubs.intent(at);
         let goal = Vec2::from(intent.point);
         let to_goal = goal - self.ground.tile.coarse_origin() - self.point().xy();
         match intent.aim() {
@@ -40,11 +48,16 @@ impl Attention<'_> {
                 }
             }
             Aim::Approach | Aim::Dash => self.approach(to_goal),
+            Aim::Reach => self.reach(to_goal, intent),
             Aim::Stand | Aim::Halt | Aim::Brake => self.stand(to_goal.normalize_or(self.facing())),
         }
     }
 
-    fn facing(&self) -> Vec2 {
+    pub fn intent(&self) -> &Intent {
+        self.lookout.stubs.intent(self.lookout.stubs.store.location(self.ground.member))
+    }
+
+    pub fn facing(&self) -> Vec2 {
         Vec2::new(self.walker.facing_x, self.walker.facing_y)
     }
 
@@ -103,11 +116,38 @@ impl Attention<'_> {
         }
     }
 
+    /// Walks straight to a point, whatever its lane, and takes up the intent's heading there.
+    fn reach(&mut self, to_goal: Vec2, intent: &Intent) {
+        let (left_m, sits) = (to_goal.length(), intent.activity == Activity::Sitting as u8);
+        let is_at_rest = self.velocity == Vec2::ZERO;
+        self.wish.may_leave_lane = 1;
+        if intent.jambs_cm != [0; 2] {
+            let left = direction_of(intent.heading).perp();
+            for (inward, jamb_cm) in [left, -left].into_iter().zip(intent.jambs_cm) {
+                self.keep_off_wall(Edge {
+                    gap_m: to_goal.dot(inward) + f32::from(jamb_cm) / 100.0,
+                    inward,
+                });
+            }
+        }
+        if left_m < if is_at_rest || sits { SETTLED_M } else { EXACT_M } {
+            self.stand(direction_of(intent.heading));
+            self.wish.is_seated = sits.into();
+        } else {
+            self.divert(to_goal / left_m);
+            let arriving_mps =
+                (left_m / REACHING_SECONDS + CREEPING_MPS).min(left_m / self.interval_seconds);
+            self.wish.free_mps = self.wish.free_mps.min(arriving_mps);
+            // One who is nearly in its place in a queue is not stuck.
+            self.wish.is_held = (left_m < 1.0).into();
+        }
+    }
+
     pub fn divert(&mut self, heading: Vec2) {
         (self.wish.is_diverted, (self.wish.heading_x, self.wish.heading_y)) = (1, heading.into());
     }
 
-    fn stand(&mut self, facing: Vec2) {
+    pub fn stand(&mut self, facing: Vec2) {
         self.divert(facing);
         (self.wish.free_mps, self.wish.is_held) = (0.0, 1);
         if self.walker.has(WalkerFlags::LAST) {

@@ -8,7 +8,7 @@ use crate::base::clock::{Clock, ticks};
 use crate::movement::motion::proposal::{Choices, turn_of};
 use crate::state::stubs::course::Block;
 use crate::state::stubs::intent::Aim;
-use crate::state::stubs::walker::Walkers;
+use crate::state::stubs::walker::{WalkerFlags, Walkers};
 
 /// An activity lasts this long unless danger ends it: half a second, and a little for rounding.
 pub(crate) const MIN_ACTIVITY_SECONDS: f32 = 0.505;
@@ -37,7 +37,12 @@ pub(super) fn choose_activity<S: Isa>(
     let (aim, old) = (Ints::load(&block.statuses.aim, at), Ints::load(&block.courses.activity, at));
     let (speed_mps, at_rest) =
         (Floats::<S>::load(&choices.speed_mps, at), Ints::load(&block.statuses.rest_activity, at));
-    let travels = !(aim.eq(Aim::Approach as i32) | aim.eq(Aim::Stand as i32));
+    let travels =
+        !(aim.eq(Aim::Approach as i32) | aim.eq(Aim::Stand as i32) | aim.eq(Aim::Reach as i32));
+    // On a walk area, one with nowhere to go stands for its own sake.
+    let is_on_area = Ints::load(&walkers.flags, at).has_any(WalkerFlags::ON_AREA.bits() as i32);
+    let travels =
+        travels & !(is_on_area & (aim.eq(Aim::Roam as i32) | aim.eq(Aim::Accompany as i32)));
     let was_waiting = old.eq(Activity::Waiting as i32);
     let at_rest = (at_rest.eq(0) & (is_patient | was_waiting) & travels)
         .select_ints(Activity::Waiting as i32, at_rest);

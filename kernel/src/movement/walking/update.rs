@@ -185,8 +185,7 @@ impl<'a> Update<'a> {
                 & (way * (1.0 / SPOT_UNITS_PER_M)).length_squared().gt(PROGRESS_M * PROGRESS_M);
             is_going.store_ints(spot.x.round(), &mut walkers.anchor_x, at);
             is_going.store_ints(spot.y.round(), &mut walkers.anchor_y, at);
-            let flags =
-                Ints::<S>::load(&walkers.flags, at) & !i32::from(WalkerFlags::LINGERS.bits());
+            let flags = Ints::<S>::load(&walkers.flags, at) & !(WalkerFlags::LINGERS.bits() as i32);
             is_going.store_ints(flags, &mut walkers.flags, at);
             let road_seconds = Floats::load(&walkers.road_check_seconds, at) - poses.age_seconds;
             let road_seconds = is_going.select(LINGERING_SECONDS, road_seconds.max(0.0));
@@ -198,7 +197,7 @@ impl<'a> Update<'a> {
             [[0; ROWS]; 4];
         (wishes.body_x, wishes.body_y) = ([Neighbour::<S>::FAR_OFF.x; ROWS], [0.0; ROWS]);
         (wishes.body_dx, wishes.body_dy) = ([0.0; ROWS], [0.0; ROWS]);
-        (wishes.may_leave_lane, self.barriers.rows) = ([0; ROWS], 0);
+        (wishes.may_leave_lane, wishes.is_seated, self.barriers.rows) = ([0; ROWS], [0; ROWS], 0);
         self.followers = self.leaders.find::<S>(&self.lookout, block, self.header.id, wishes);
         self.near_bodies = self.find_near_bodies::<S>();
         (self.find_events::<S>(on_lanes) | self.near_bodies | self.astray) & on_lanes
@@ -225,7 +224,7 @@ impl<'a> Update<'a> {
                 (footing.has(WalkerFlags::GATE_SHUT), footing.has(WalkerFlags::BEFORE_CROSSING));
             let reach_m = is_at_kerb.select(CLAIMS_M + free_mps * self.interval_seconds, REACHED_M);
             let has_no_next = Ints::load(numbers(&walkers.next_lane), at).eq(0);
-            let checks_gate = footing.minds_gate(free_mps)
+            let checks_gate = (footing.minds_gate(free_mps) | footing.has(WalkerFlags::ON_AREA))
                 & Floats::load(&walkers.gate_check_seconds, at).le(0.0)
                 & (is_shut | is_at_kerb | has_no_next | is_restricted);
             let along_m = footing.along_m.max(0.0);
@@ -303,6 +302,7 @@ impl<'a> Update<'a> {
             barriers: Tightest::NONE,
             turns_round: false,
             asks_for: None,
+            needs_trip: false,
         };
         let leader = (self.followers >> row & 1 != 0).then(|| self.leaders.get(row));
         if proposal.attended >> row & 1 != 0 {
@@ -316,7 +316,8 @@ impl<'a> Update<'a> {
             attention.mind_parked_cars();
         }
         attention.finish();
-        let Attention { walker, wish, asks_for, barriers, .. } = &attention;
+        let Attention { walker, wish, asks_for, barriers, needs_trip, .. } = &attention;
+        proposal.errands |= u32::from(*needs_trip) << row;
         proposal.attended |= 1 << row;
         self.barriers.set(row, barriers);
         self.walkers.set(row, walker);

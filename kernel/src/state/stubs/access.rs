@@ -15,9 +15,12 @@ use super::course::{
 use super::driver::DriverFlags;
 use super::intent::{Aim, Intent};
 use super::tiles::Slot;
+use super::walker::WalkerFlags;
 use super::{Stubs, kind_at};
+use crate::base::api::instances::radians;
 use crate::base::fade::Fade;
-use crate::city::{FragmentId, LaneId};
+use crate::city::cell_places::Area;
+use crate::city::{City, FragmentId, LaneId, segment};
 use crate::state::Context;
 use crate::state::view::Spot;
 use crate::{Activity, Kind};
@@ -74,6 +77,12 @@ impl Stubs {
     pub fn heading(&self, at: Location, time: u32) -> u16 {
         let (block, row) = self.block_at(at);
         block.heading(row, time)
+    }
+
+    /// Its heading as a direction.
+    #[inline]
+    pub fn facing(&self, at: Location, time: u32) -> glam::Vec2 {
+        segment::direction(radians(self.heading(at, time)))
     }
 
     /// In radians a second, positive to the left.
@@ -193,8 +202,25 @@ impl Stubs {
         }
         let (walker, track) =
             (self.walkers[slot.block()].get(row), context.city.track(block.statuses.fragment[row]));
-        let share = walker.place(block.point(row, now)).x / walker.length_m.max(0.01);
+        let point = block.point(row, now);
+        let share = match walker.has(WalkerFlags::ON_AREA) {
+            true => {
+                let tile = self.tiles.people.headers[slot.block()].id;
+                track
+                    .nearest(
+                        point.truncate() + tile.coarse_origin()
+                            - walker.fragment.cell().coarse_origin(),
+                    )
+                    .0
+            }
+            false => walker.place(point).x / walker.length_m.max(0.01),
+        };
         track.lane_offset_m + track.length_m * share.clamp(0.0, 1.0)
+    }
+
+    /// The walk area that a person is on.
+    pub fn area<'a>(&self, city: &'a City, at: Location) -> Option<&'a Area> {
+        self.lane(at).and_then(|_| city.area_of(self.fragment(at)))
     }
 
     /// The lane that it has chosen to take next.

@@ -27,6 +27,8 @@ pub(crate) enum Aim {
     Brake,
     /// As `Route`, but a vehicle that weaves follows the trail of the point, and stops by it.
     Chase,
+    /// A person walks straight to the point, off its lane if need be, and stands there with the heading.
+    Reach,
 }
 
 bitflags::bitflags! {
@@ -46,13 +48,13 @@ impl Aim {
     /// Whether it goes along the lanes, so that to stand is to wait.
     #[inline]
     pub fn travels(self) -> bool {
-        !matches!(self, Self::Approach | Self::Stand)
+        !matches!(self, Self::Approach | Self::Stand | Self::Reach)
     }
 
     #[inline]
     pub fn from_number(number: u8) -> Self {
         use Aim::*;
-        let all = [Roam, Route, Approach, Shun, Stand, Accompany, Dash, Halt, Brake, Chase];
+        let all = [Roam, Route, Approach, Shun, Stand, Accompany, Dash, Halt, Brake, Chase, Reach];
         all.get(usize::from(number)).copied().unwrap_or(Roam)
     }
 }
@@ -78,6 +80,12 @@ pub(crate) struct Intent {
     pub gap_percent: u8,
     /// Off the lanes, how far past the point it stops.
     pub beyond_m: i8,
+    /// The way that it faces once it has reached the point.
+    pub heading: u16,
+    /// The point's height, which tells the storeys of a walk area apart.
+    pub z_dm: i16,
+    /// In a doorway, how far left and right of the point the jambs are, as seen along the heading. Otherwise zero.
+    pub jambs_cm: [u16; 2],
 }
 
 impl Intent {
@@ -98,6 +106,15 @@ impl Intent {
     pub fn leaves_lanes(&self) -> bool {
         matches!(self.aim(), Aim::Dash | Aim::Halt)
             || (self.has(Conduct::WEAVES) && self.aim().travels())
+    }
+
+    pub fn set_point(&mut self, point: glam::DVec3) {
+        (self.point, self.z_dm) =
+            (point.truncate().as_vec2().into(), (point.z * 10.0).round() as i16);
+    }
+
+    pub fn position(&self) -> glam::DVec3 {
+        glam::Vec2::from(self.point).extend(f32::from(self.z_dm) / 10.0).as_dvec3()
     }
 
     pub fn set_aim(&mut self, aim: Aim) {

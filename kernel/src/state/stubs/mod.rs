@@ -11,6 +11,7 @@ pub(crate) mod paths;
 mod search;
 pub(crate) mod storage;
 pub(crate) mod tiles;
+pub(crate) mod trip;
 mod validate;
 pub(crate) mod walker;
 
@@ -38,6 +39,8 @@ pub(crate) struct Stubs {
     pub tiles: PerKind<Tiles>,
     /// The private columns of each kind's blocks.
     pub walkers: Vec<Walkers>,
+    /// By handle index, if the city has had a walk area.
+    pub trips: Vec<trip::Trip>,
     pub drivers: Vec<Drivers>,
     pub paths: Paths,
     /// By handle index.
@@ -73,6 +76,7 @@ impl Stubs {
             store,
             tiles: PerKind::from_fn(Tiles::new),
             walkers: Vec::new(),
+            trips: Vec::new(),
             drivers: Vec::new(),
             paths: Paths::default(),
             slots: Vec::new(),
@@ -298,6 +302,7 @@ impl Stubs {
             + self.tiles.people.memory_bytes()
             + self.tiles.vehicles.memory_bytes()
             + allocated_bytes(&self.walkers)
+            + allocated_bytes(&self.trips)
             + allocated_bytes(&self.drivers)
             + self.paths.memory_bytes()
             + allocated_bytes(&self.slots)

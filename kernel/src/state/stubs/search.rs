@@ -5,6 +5,7 @@ use throng_layouts::{Location, ROWS, set_bits};
 
 use super::tiles::{Bounds, Slot};
 use super::{Stubs, kind_at};
+use crate::city::cell_places::DOOR_REACH_M;
 use crate::city::{CellId, LaneId};
 use crate::state::Context;
 use crate::state::view::bodies;
@@ -56,7 +57,9 @@ impl Stubs {
     ) -> impl Iterator<Item = (Slot, Vec3)> + use<'a> {
         let (tiles, now, reach_m) =
             (&self.tiles[kind], context.clock.now(), radius_m + STRAY_M[kind]);
-        context.city.cells_within(centre.xy(), reach_m.into()).flat_map(move |(cell, home)| {
+        // A person may have left its lanes for a door, a seat or the open ground of a walk area.
+        let cell_reach_m = reach_m + if kind == Kind::Person { DOOR_REACH_M } else { 0.0 };
+        context.city.cells_within(centre.xy(), cell_reach_m.into()).flat_map(move |(cell, home)| {
             let local = (centre - home.id.origin().extend(0.0)).as_vec3();
             let reach = Bounds::around(local.xy(), reach_m);
             let blocks =

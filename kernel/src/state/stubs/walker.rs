@@ -38,10 +38,11 @@ row_block! {
         /// Grows while it is kept standing, until it gives up. It is negative just after it has turned
         /// round, and it does not turn again until then.
         frustration_seconds: f32,
-        /// The time until it next checks the lane ahead, and whether it stands on the roadway.
+        /// The time until it next checks the lane or the area ahead, and whether it stands on the roadway.
         gate_check_seconds: f32,
         road_check_seconds: f32,
-        /// Where it was when it last made progress, and where it goes to be off the roadway. Both are
+        /// Where it was when it last made progress, and where it goes to be off the roadway or, on a
+        /// walk area, last chose its fragment. Both are
         /// relative to its tile's cell, in [`SPOT_UNITS_PER_M`].
         anchor_x: i16,
         anchor_y: i16,
@@ -55,7 +56,9 @@ row_block! {
         road_from_m: u8,
         road_to_m: u8,
         /// [`WalkerFlags`].
-        flags: u16,
+        flags: u32,
+        /// On a walk area, which corner of its trip it is heading for.
+        corner: u16,
         /// The lanes that it has entered, which keys its next choice.
         hops: u32,
         /// Its [`Status`](super::course::Status) follows these at the end of its update.
@@ -67,7 +70,7 @@ row_block! {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct WalkerFlags: u16 {
+    pub(crate) struct WalkerFlags: u32 {
         /// Its fragment ends its lane.
         const LAST = 1;
         const BEFORE_CROSSING = 1 << 1;
@@ -94,6 +97,9 @@ bitflags::bitflags! {
         const LINGERS = 1 << 14;
         /// It goes to its haven, or waits there.
         const TAKES_HAVEN = 1 << 15;
+        /// It is on a walk area. Its fragment only says where it is counted, and the geometry in its
+        /// row is that of the straight way to its next corner.
+        const ON_AREA = 1 << 16;
     }
 }
 

@@ -11,6 +11,7 @@ mod passage;
 mod proxy;
 mod sight;
 mod validate;
+mod walls;
 pub(crate) mod watcher;
 
 use glam::Vec3;

@@ -5,6 +5,7 @@ use glam::Vec3;
 
 use super::{View, Watcher};
 use crate::city::FragmentId;
+use crate::state::Context;
 use crate::{Handle, Kind};
 
 /// Why a change that can be seen is allowed.
@@ -76,19 +77,27 @@ impl View {
         self.any_watching(spot.cell, guards, guards)
     }
 
+    /// Whether something that appeared at any point would be within a braking distance.
+    pub fn would_run_into(&self, point: Vec3) -> bool {
+        self.watchers.iter().any(|it| it.would_run_into(point, it.is_blind || self.screen_faded))
+    }
+}
+
+impl Context {
     pub fn departure(&self, spot: &Spot) -> Passage {
         let mut excuse = None;
-        let radius_m = self.body_radius_m[spot.kind];
-        for (_, watcher) in self.watching(spot.cell) {
+        let radius_m = self.view.body_radius_m[spot.kind];
+        for (_, watcher) in self.view.watching(spot.cell) {
             let in_view = watcher.sight.sees(spot.point, radius_m)
                 || watcher.last_sight.sees(spot.point, radius_m);
-            if !in_view || spot.is_occluded {
+            if !in_view || spot.is_occluded || self.is_behind_walls(watcher, spot.kind, spot.point)
+            {
                 continue;
             }
-            excuse = match (watcher.is_blind, self.screen_faded) {
+            excuse = match (watcher.is_blind, self.view.screen_faded) {
                 (true, _) => Some(Excuse::Cut),
                 (_, true) => Some(Excuse::ScreenFaded),
-                _ if self.is_near(spot) => return Passage::Wait,
+                _ if self.view.is_near(spot) => return Passage::Wait,
                 _ => return Passage::Fade,
             };
         }
@@ -98,25 +107,22 @@ impl View {
     /// How something small may come or go at any point, by a lane or not, if it can move `drift_m`
     /// during a fade.
     pub fn passage_off_lanes(&self, point: Vec3, drift_m: f32) -> Passage {
-        let radius_m = self.body_radius_m.people;
-        let sees =
-            |it: &&Watcher| it.sight.sees(point, radius_m) || it.last_sight.sees(point, radius_m);
+        let radius_m = self.view.body_radius_m.people;
+        let sees = |it: &&Watcher| {
+            (it.sight.sees(point, radius_m) || it.last_sight.sees(point, radius_m))
+                && !self.is_behind_walls(it, Kind::Person, point)
+        };
         let is_near = |it: &Watcher| {
             it.level_distance_squared(point).sqrt() < it.reach.people.fade_m + drift_m
         };
-        let mut seeing = self.watchers.iter().filter(sees).peekable();
+        let mut seeing = self.view.watchers.iter().filter(sees).peekable();
         let excuse =
             seeing.peek().map(|it| if it.is_blind { Excuse::Cut } else { Excuse::ScreenFaded });
-        match seeing.any(|it| !it.is_blind && !self.screen_faded) {
+        match seeing.any(|it| !it.is_blind && !self.view.screen_faded) {
             false => Passage::Instant(excuse),
-            true if self.watchers.iter().any(is_near) => Passage::Wait,
+            true if self.view.watchers.iter().any(is_near) => Passage::Wait,
             true => Passage::Fade,
         }
-    }
-
-    /// Whether something that appeared at any point would be within a braking distance.
-    pub fn would_run_into(&self, point: Vec3) -> bool {
-        self.watchers.iter().any(|it| it.would_run_into(point, it.is_blind || self.screen_faded))
     }
 
     /// For one that was here before. It may be right beside an observer who has just loaded or cut:
@@ -132,9 +138,9 @@ impl View {
     /// It waits while it is in the way of an observer who is heeded.
     fn arrival_clear_of(&self, spot: &Spot, is_heeded: impl Fn(&Watcher) -> bool) -> Passage {
         let may_run_into = |proxy: &Watcher| proxy.would_run_into(spot.point, false);
-        if self.any_watching(spot.cell, may_run_into, |watcher| {
+        if self.view.any_watching(spot.cell, may_run_into, |watcher| {
             is_heeded(watcher)
-                && watcher.would_run_into(spot.point, watcher.is_blind || self.screen_faded)
+                && watcher.would_run_into(spot.point, watcher.is_blind || self.view.screen_faded)
         }) {
             return Passage::Wait;
         }

@@ -176,7 +176,7 @@ impl World {
         } else if self.bands(&spot).any(|it| it == Band::TooNear) || view.would_run_into(spot.point)
         {
             Hindrance::TooNear
-        } else if view.arrival(&spot) == Passage::Wait
+        } else if context.arrival(&spot) == Passage::Wait
             || (self.bands(&spot).min() == Some(Band::OnlyIfOccluded) && !is_hidden)
         {
             Hindrance::InView

@@ -6,6 +6,7 @@
 use crate::base::phase::Phase;
 use crate::life::behaviour::{Agents, Minds};
 use crate::life::demand::Sources;
+use crate::life::doors::Doors;
 use crate::life::vehicles::{Fleet, Occupancy};
 use crate::lifecycle::actors::{Actors, Stage};
 use crate::lifecycle::observe;
@@ -88,6 +89,7 @@ passes! {
         writes actors, writes deleter, writes shelf, writes report, writes catalogue, writes hosted,
         writes halted_buses, reads routes, writes fleet, writes spawner, writes minds)
         unless is_replaying;
+    Spawn: tend_doors(reads context, writes streets, writes stubs, writes junctions, writes actors, writes deleter, writes shelf, writes report, writes catalogue, writes spawner, writes minds, reads audit) unless is_frozen;
     Spawn: conclude_fill(writes context, reads dots, reads stubs, writes report) unless is_frozen;
     AssignTiers: assign_tiers(reads context, writes stubs, writes actors, writes report)
         unless is_replaying;
@@ -284,6 +286,25 @@ fn tend_vehicles(
     let mut retirer = Retirer { context, traffic, actors, deleter, shelf, report };
     let occupancy = Occupancy { catalogue, hosted, halted_buses };
     fleet.run(&mut retirer, occupancy, routes, minds, &mut spawner.spawns);
+}
+
+fn tend_doors(
+    context: &Context,
+    streets: &mut Streets,
+    stubs: &mut Stubs,
+    junctions: &mut Junctions,
+    actors: &mut Actors,
+    deleter: &mut Deleter,
+    shelf: &mut Shelf,
+    report: &mut Report,
+    catalogue: &mut Catalogue,
+    spawner: &mut Spawner,
+    minds: &mut Minds,
+    audit: &Audit,
+) {
+    let traffic = Traffic { streets, stubs, junctions };
+    let retirer = Retirer { context, traffic, actors, deleter, shelf, report };
+    Doors { retirer, catalogue, minds, spawns: &mut spawner.spawns }.run(&audit.turns);
 }
 
 fn conclude_fill(context: &mut Context, dots: &Dots, stubs: &Stubs, report: &mut Report) {

@@ -5,9 +5,16 @@ use super::{Access, Tags};
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Usage {
     /// People wander in it.
-    Square { level: i8, busyness_percent: u16 },
+    Square {
+        level: i8,
+        busyness_percent: u16,
+    },
     /// Its densities are for people and for vehicles.
-    Zone { name: String, density_percent: [u16; 2] },
+    Zone {
+        name: String,
+        density_percent: [u16; 2],
+    },
+    Building(super::Structure),
 }
 
 impl Usage {
@@ -36,6 +43,9 @@ impl Tags {
                 level: self.height().storeys(),
                 busyness_percent: self.busyness_percent(),
             });
+        }
+        if let Some(structure) = self.structure() {
+            return Some(Usage::Building(structure));
         }
         let (name, density_percent) = match (self.get("landuse"), self.get("leisure")) {
             (_, "park" | "garden") | ("recreation_ground" | "village_green" | "cemetery", _) => {

@@ -32,9 +32,13 @@ bitflags::bitflags! {
         const IDLE_SIGNAL = 1 << 17;
         /// It has a barrier, whether or not that stops anybody.
         const HAS_BARRIER_TAG = 1 << 18;
+        const ENTRANCE = 1 << 19;
+        const STATION = 1 << 20;
+
         const SIGNS = Self::STOP_SIGN.bits() | Self::GIVE_WAY_SIGN.bits();
         const BARRIER = Self::STOPS_CARS.bits() | Self::STOPS_PEOPLE.bits();
-        const PLACES = Self::BUS_STOP.bits() | Self::BENCH.bits() | Self::SHOP.bits();
+        const WORK_POINTS = Self::BUS_STOP.bits() | Self::BENCH.bits() | Self::SHOP.bits();
+        const PLACES = Self::WORK_POINTS.bits() | Self::ENTRANCE.bits() | Self::STATION.bits();
         /// Those that mean something only on a road.
         const FOR_ROADS = Self::SIGNAL.bits() | Self::CROSSING.bits() | Self::SIGNS.bits()
             | Self::MINI_ROUNDABOUT.bits() | Self::IDLE_SIGNAL.bits();
@@ -66,6 +70,12 @@ impl Tags {
         marks.set(Marks::BENCH, amenity == "bench");
         let serves = matches!(amenity, "cafe" | "restaurant" | "fast_food" | "pharmacy");
         marks.set(Marks::SHOP, self.is_set("shop") || serves);
+        let is_for_all =
+            !matches!(self.get("entrance"), "emergency" | "service" | "garage" | "exit");
+        let leads_to_trains =
+            matches!(self.get("railway"), "subway_entrance" | "train_station_entrance");
+        marks.set(Marks::ENTRANCE, (self.is_set("entrance") && is_for_all) || leads_to_trains);
+        marks.set(Marks::STATION, leads_to_trains || self.get("railway") == "station");
         marks.set(Marks::MINI_ROUNDABOUT, highway == "mini_roundabout");
         let turns = matches!(highway, "turning_circle" | "turning_loop" | "mini_roundabout");
         marks.set(Marks::TURNING_PLACE, turns || self.is_set("noexit"));

@@ -2,6 +2,7 @@
 
 mod access;
 mod barrier;
+mod building;
 mod height;
 mod land;
 mod lanes;
@@ -14,6 +15,7 @@ mod speed;
 
 pub(crate) use access::Access;
 pub(crate) use barrier::LineBarrier;
+pub(crate) use building::{Occupancy, Structure};
 use height::Height;
 pub(crate) use land::Usage;
 pub(crate) use marks::Marks;
@@ -28,24 +30,25 @@ pub(crate) use speed::Limit;
 const KEYS: &[&str] = &[
     "access", "access:backward", "access:conditional", "access:forward", "access:lanes",
     "access:lanes:backward", "access:lanes:forward", "amenity", "area", "barrier", "bicycle:lanes",
-    "bicycle:lanes:backward", "bicycle:lanes:forward", "bridge", "building", "bus", "bus:lanes",
-    "bus:lanes:backward", "bus:lanes:forward", "busway", "busway:both", "busway:left",
-    "busway:right", "busyness", "conveying", "crossing", "crossing:island", "crossing:signals",
-    "crossing_ref", "cycleway", "date_off", "date_on", "day_off", "day_on", "direction", "except",
-    "foot", "foot:backward", "foot:conditional", "foot:forward", "footway", "give_way:direction",
-    "highway", "hour_off", "hour_on", "indoor", "junction", "kerb", "landuse", "lane_width",
-    "lanes", "lanes:backward", "lanes:both_ways", "lanes:bus", "lanes:bus:backward",
-    "lanes:bus:forward", "lanes:forward", "lanes:psv", "lanes:psv:backward", "lanes:psv:forward",
-    "layer", "leisure", "level", "location", "locked", "maxspeed", "maxspeed:backward",
-    "maxspeed:conditional", "maxspeed:forward", "maxspeed:motorcar", "maxspeed:type", "maxwidth",
-    "maxwidth:physical", "motor_vehicle", "motor_vehicle:backward", "motor_vehicle:conditional",
+    "bicycle:lanes:backward", "bicycle:lanes:forward", "bridge", "building", "building:levels",
+    "building:min_level", "bus", "bus:lanes", "bus:lanes:backward", "bus:lanes:forward", "busway",
+    "busway:both", "busway:left", "busway:right", "busyness", "conveying", "crossing",
+    "crossing:island", "crossing:signals", "crossing_ref", "cycleway", "date_off", "date_on",
+    "day_off", "day_on", "direction", "entrance", "except", "foot", "foot:backward",
+    "foot:conditional", "foot:forward", "footway", "give_way:direction", "height", "highway",
+    "hour_off", "hour_on", "indoor", "junction", "kerb", "landuse", "lane_width", "lanes",
+    "lanes:backward", "lanes:both_ways", "lanes:bus", "lanes:bus:backward", "lanes:bus:forward",
+    "lanes:forward", "lanes:psv", "lanes:psv:backward", "lanes:psv:forward", "layer", "leisure",
+    "level", "location", "locked", "maxspeed", "maxspeed:backward", "maxspeed:conditional",
+    "maxspeed:forward", "maxspeed:motorcar", "maxspeed:type", "maxwidth", "maxwidth:physical",
+    "min_height", "motor_vehicle", "motor_vehicle:backward", "motor_vehicle:conditional",
     "motor_vehicle:forward", "motor_vehicle:lanes", "motor_vehicle:lanes:backward",
     "motor_vehicle:lanes:forward", "motorcar", "motorcar:backward", "motorcar:conditional",
     "motorcar:forward", "motorcar:lanes", "motorcar:lanes:backward", "motorcar:lanes:forward",
     "motorroad", "name", "noexit", "oneway", "oneway:bus", "oneway:conditional", "oneway:foot",
     "oneway:motor_vehicle", "oneway:motorcar", "oneway:psv", "oneway:vehicle", "path", "place",
     "priority_road", "priority_road:backward", "priority_road:forward", "psv", "psv:lanes",
-    "psv:lanes:backward", "psv:lanes:forward", "public_transport", "restriction",
+    "psv:lanes:backward", "psv:lanes:forward", "public_transport", "railway", "restriction",
     "restriction:conditional", "restriction:motor_vehicle", "restriction:motor_vehicle:conditional",
     "restriction:motorcar", "restriction:motorcar:conditional", "restriction:vehicle", "service",
     "shop", "sidewalk", "sidewalk:both", "sidewalk:left", "sidewalk:right", "source:maxspeed",
@@ -163,12 +166,16 @@ impl Tags {
     }
 
     fn centimetres(&self, key: &str, range_m: std::ops::RangeInclusive<f64>) -> Option<u16> {
-        let metres = match self.quantity(key)? {
-            (metres, "" | "m") => metres,
-            (feet, unit) if unit.starts_with(['\'', 'f']) => feet * METRES_PER_FOOT,
-            _ => return None,
-        };
-        range_m.contains(&metres).then(|| (metres * 100.0).round() as u16)
+        let metres = self.metres(key).filter(|metres| range_m.contains(metres))?;
+        Some((metres * 100.0).round() as u16)
+    }
+
+    fn metres(&self, key: &str) -> Option<f64> {
+        match self.quantity(key)? {
+            (metres, "" | "m") => Some(metres),
+            (feet, unit) if unit.starts_with(['\'', 'f']) => Some(feet * METRES_PER_FOOT),
+            _ => None,
+        }
     }
 
     fn busyness_percent(&self) -> u16 {

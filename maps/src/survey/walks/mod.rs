@@ -42,9 +42,8 @@ pub(super) fn add(
     let on_roads: HashSet<u64> = on_roads.map(|vertex| vertex.key.0).collect();
     let mut lanes = join_paths_to_sidewalks(lanes, &on_roads);
     exits::add(graph, roads, layout, &mut lanes);
-    squares::add(&survey.areas, roads, &mut lanes, warnings);
     let walls = Walls::of(survey);
-    walls.cut_squares(&mut lanes);
+    squares::add(survey, &walls, plan, &mut lanes, warnings);
     let mut lanes = links::close_gaps(lanes, &on_roads, (roads, &walls), survey.is_drawn);
     barriers::cut_footways(graph, layout, &mut lanes);
     let lanes = crossings::mark(lanes, roads, layout);

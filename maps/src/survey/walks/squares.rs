@@ -1,178 +1,146 @@
-//! Lays each square as a web of paths, and joins it to the footways that end on it or beside it.
+//! Makes a walk area of each square, less the roads, walls and buildings that are mapped over it.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
-use glam::{DVec2, DVec3};
-use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan, WalkArea};
+use glam::DVec3;
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree};
+use throng::city::{CityPlan, LaneFlags, LanePlan, WalkArea};
 
+use crate::clip::Cutter;
 use crate::key::Key;
-use crate::spans::{self, Hit, Span, is_level, line_of};
+use crate::spans::{self, Spans, is_level, line_of};
+use crate::survey::Polygon;
+use crate::survey::Survey;
 use crate::survey::heights::STOREY_M;
-use crate::survey::roads::Roads;
 use crate::survey::tags::Usage;
-use crate::survey::{Area, Polygon};
-use crate::{Warnings, layout, line};
+use crate::survey::walls::Walls;
+use crate::{Warnings, line};
 
-/// A footway that ends this near to a square leads on to it.
-const DOORSTEP_M: f64 = 1.0;
-/// Such an end is joined to the web's nearest node within this, times the web's scale.
-const WEB_REACH_M: f64 = 16.0;
-/// The widest half of a carriageway.
-const ROAD_REACH_M: f64 = 22.0;
-/// More than the kernel lays, so a larger polygon need not be cut in triangles to be refused.
-const MAX_CORNERS: usize = 2048;
-/// The kernel lays no wider area than this. A wider square is shrunk for it, and its web enlarged.
-const WEB_ACROSS_M: f64 = 499.0;
-/// An enlarged web's nodes are 140 m apart at this scale.
-const MAX_SCALE: f64 = 10.0;
+/// A square keeps this far from the edge of a road's lane, and that much further if cars park there.
+const KERB_M: f64 = 0.6;
+const PARKING_M: f64 = 2.2;
+const WIDEST_LANE_M: f64 = 12.0;
+const HALF_WALL_M: f64 = 0.15;
+const OUTLINE_M: f32 = 1.2;
+/// Bounds the work for one square, where a map piles buildings on top of each other.
+const MAX_BUILDINGS: usize = 2000;
 
+/// What may stand on a square.
+struct Obstacles<'a> {
+    road_lanes: &'a [LanePlan],
+    roads: Spans,
+    walls: &'a Walls,
+    buildings: RTree<GeomWithData<Rectangle<[f64; 2]>, &'a Polygon>>,
+}
+
+/// `plan` has the vehicles' lanes, and `lanes` the people's.
 pub(super) fn add(
-    areas: &[Area],
-    roads: &Roads,
+    Survey { areas, sources, .. }: &Survey,
+    walls: &Walls,
+    plan: &mut CityPlan,
     lanes: &mut Vec<LanePlan>,
     warnings: &mut Warnings,
 ) {
-    let (mut webs, mut refused, mut outlines) = (Vec::new(), 0, Vec::new());
+    if !areas.iter().any(|area| area.usage.is_square()) {
+        return;
+    }
+    let standing = areas
+        .iter()
+        .filter(|it| matches!(it.usage, Usage::Building(shape) if shape.clearance_dm == 0));
+    let boxed = |polygon| {
+        let [low, high] = Polygon::bounds(polygon);
+        GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), polygon)
+    };
+    let obstacles = Obstacles {
+        road_lanes: &plan.lanes,
+        roads: spans::index(&plan.lanes, |_| true),
+        walls,
+        buildings: RTree::bulk_load(standing.flat_map(|it| &it.polygons).map(boxed).collect()),
+    };
+    let (mut walked, mut refused, mut laid) = (CityPlan::default(), 0, HashSet::new());
+    walked.lanes = std::mem::take(lanes);
+    let name = |source: u32| sources.get((source as usize).checked_sub(1)?);
     for area in areas.iter().filter(|area| !area.polygons.is_empty()) {
         let Usage::Square { level, busyness_percent } = area.usage else { continue };
-        let Some(web) = web(area, f64::from(level) * STOREY_M, f32::from(busyness_percent) / 100.0)
-        else {
-            refused += 1;
-            continue;
-        };
-        webs.extend(
-            web.into_iter()
-                .filter(|lane| is_off_road(lane, roads))
-                .map(|lane| (outlines.len(), lane)),
+        let lift = DVec3::Z * f64::from(level) * STOREY_M;
+        let lifted =
+            |piece: Vec<DVec3>| piece.into_iter().map(|it| line::rounded(it + lift)).collect();
+        let open = area.polygons.iter().flat_map(|polygon| obstacles.clear(polygon, lift));
+        let mut walk_area = WalkArea::new(
+            area.key.0,
+            open.flat_map(|it| it.pieces()).map(lifted).collect(),
+            Vec::new(),
         );
-        outlines.push((area, scale(area)));
-    }
-    warnings.count("squares too narrow or intricate to wander in, or over 4.9 km across", refused);
-    let (owners, webs): (Vec<usize>, Vec<LanePlan>) = webs.into_iter().unzip();
-    let max_scale = outlines.iter().map(|&(_, scale)| scale).fold(1.0, f64::max);
-    let doors = doors(lanes, &webs, |path| outlines[owners[path]], max_scale, roads);
-    lanes.extend(webs.into_iter().chain(doors));
-}
-
-/// How much larger a square's web is than the kernel lays it.
-fn scale(area: &Area) -> f64 {
-    let corners = area.polygons.iter().flat_map(Polygon::bounds);
-    let [low, high] =
-        corners.fold([DVec2::MAX, DVec2::MIN], |[low, high], at| [low.min(at), high.max(at)]);
-    ((high - low).max_element() / WEB_ACROSS_M).max(1.0)
-}
-
-fn web(area: &Area, lift_m: f64, busyness: f32) -> Option<Vec<LanePlan>> {
-    let corners: usize = area.polygons.iter().flat_map(Polygon::rings).map(Vec::len).sum();
-    let scale = scale(area);
-    if corners > MAX_CORNERS || scale > MAX_SCALE {
-        return None;
-    }
-    let lifted = |corners: Vec<DVec3>| {
-        corners.into_iter().map(|corner| ((corner + DVec3::Z * lift_m) / scale).into()).collect()
-    };
-    let mut walk_area = WalkArea::new(
-        area.key.0,
-        area.polygons.iter().flat_map(pieces).map(lifted).collect(),
-        Vec::new(),
-    );
-    walk_area.busyness = busyness;
-    let mut plan = CityPlan::default();
-    plan.add_walk_area(&walk_area).ok()?;
-    for lane in &mut plan.lanes {
-        (lane.id, lane.source) = (Key(lane.from).with(lane.to).0, area.source);
-        lane.points
-            .iter_mut()
-            .for_each(|point| *point = line::rounded(DVec3::from(*point) * scale));
-        // The surface grows with the square of the scale, and the paths only with the scale.
-        lane.busyness = (lane.busyness * scale as f32).min(100.0);
-    }
-    Some(plan.lanes)
-}
-
-/// A polygon as pieces that have no holes.
-fn pieces(polygon: &Polygon) -> Vec<Vec<DVec3>> {
-    if polygon.holes.is_empty() {
-        return vec![polygon.outline.clone()];
-    }
-    let corners: Vec<DVec3> = polygon.rings().flatten().copied().collect();
-    let ends = polygon.rings().scan(0, |end, ring| {
-        *end += ring.len();
-        Some(*end)
-    });
-    let (starts, mut triangles): (Vec<usize>, Vec<usize>) =
-        (ends.take(polygon.holes.len()).collect(), Vec::new());
-    earcut::Earcut::new().earcut(
-        corners.iter().map(|corner| [corner.x, corner.y]),
-        &starts,
-        &mut triangles,
-    );
-    triangles
-        .chunks(3)
-        .map(|triangle| triangle.iter().map(|&corner| corners[corner]).collect())
-        .collect()
-}
-
-/// Squares are often mapped right over the streets that pass them.
-fn is_off_road(lane: &LanePlan, roads: &Roads) -> bool {
-    let line = line_of(lane);
-    let is_clear = |&end: &DVec3| {
-        roads.spans.near(end, ROAD_REACH_M).filter(|hit| is_level(hit.position, end)).all(|hit| {
-            let room_m = roads.network.streets[hit.span.owner].half_width_m()
-                + f64::from(lane.width_m) / 2.0;
-            line::distance(hit.position, end) > room_m
-        })
-    };
-    line.iter().all(is_clear) && roads.spans.meetings(&line).is_empty()
-}
-
-fn doors<'a>(
-    lanes: &[LanePlan],
-    webs: &[LanePlan],
-    area_and_scale_of: impl Fn(usize) -> (&'a Area, f64),
-    max_scale: f64,
-    roads: &Roads,
-) -> Vec<LanePlan> {
-    let paths = spans::index(webs, |_| true);
-    let ends = |lane: &LanePlan| {
-        [(lane.from, lane.points[0]), (lane.to, lane.points[lane.points.len() - 1])]
-    };
-    let footways = lanes.iter().filter(|lane| lane.two_way);
-    let nodes: BTreeMap<u64, [f64; 3]> = footways.flat_map(ends).collect();
-    let door = |(node, position): (u64, [f64; 3])| {
-        let position = DVec3::from(position);
-        let is_in_reach = |hit: &Hit| {
-            let reach_m = WEB_REACH_M * area_and_scale_of(hit.span.owner).1;
-            is_level(hit.position, position) && line::distance(hit.position, position) <= reach_m
-        };
-        let path = paths.near(position, WEB_REACH_M * max_scale).find(is_in_reach)?.span.owner;
-        let away_m = |end: &(u64, [f64; 3])| position.distance(end.1.into());
-        let (inner, landing) =
-            ends(&webs[path]).into_iter().min_by(|a, b| away_m(a).total_cmp(&away_m(b)))?;
-        let line = [position, landing.into()];
-        if !area_and_scale_of(path).0.polygons.iter().any(|polygon| touches(polygon, position))
-            || !roads.spans.meetings(&line).is_empty()
-        {
-            return None;
+        walk_area.busyness = f32::from(busyness_percent) / 100.0;
+        match walked.add_walk_area(&walk_area) {
+            Ok(()) => laid.extend(name(area.source)),
+            Err(_) => refused += 1,
         }
-        let mut door = layout::lane(
-            Key(node).named("door"),
-            LaneKind::Footway,
-            [Key(node), Key(inner)],
-            &line,
-        );
-        (door.width_m, door.busyness) = (webs[path].width_m.min(2.0), webs[path].busyness);
-        (door.flags, door.source) = (LaneFlags::AREA, webs[path].source);
-        Some(door)
+        for lane in walked
+            .lanes
+            .iter_mut()
+            .rev()
+            .take_while(|it| it.id == area.key.0 && it.flags == LaneFlags::AREA)
+        {
+            (lane.id, lane.source) = (Key(lane.from).with(lane.to).0, area.source);
+        }
+    }
+    warnings.count("squares too narrow or intricate to wander in, or over 5 km across", refused);
+    // The pieces of a footway that has been divided for a portal follow each other.
+    let mut last_id = None;
+    for lane in &mut walked.lanes {
+        // An outline runs along the walls. It is kept only for the ways that join there.
+        if name(lane.source).is_some_and(|it| laid.contains(it))
+            && !lane.flags.contains(LaneFlags::AREA)
+        {
+            (lane.width_m, lane.busyness) = (OUTLINE_M, 0.0);
+        }
+        if last_id.replace(lane.id) == Some(lane.id) {
+            lane.id = Key(lane.id).with(lane.from).0;
+        }
+        lane.points.iter_mut().for_each(|point| *point = line::rounded((*point).into()));
+    }
+    let is_cut_off = |lane: &LanePlan| {
+        lane.flags.contains(LaneFlags::AREA)
+            && !(obstacles.roads.meetings(&line_of(lane)).is_empty()
+                && walls.0.meetings(&line_of(lane)).is_empty())
     };
-    nodes.into_iter().filter_map(door).collect()
+    *lanes = walked.lanes.into_iter().filter(|lane| !is_cut_off(lane)).collect();
+    plan.walk_areas = walked.walk_areas;
 }
 
-fn touches(polygon: &Polygon, point: DVec3) -> bool {
-    let mut sides = polygon.rings().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)));
-    polygon.contains(point.truncate())
-        || sides.any(|(&from, &to)| {
-            Span::all_of(0, &[from, to])
-                .any(|side| line::distance(side.nearest(point).position, point) <= DOORSTEP_M)
-        })
+impl Obstacles<'_> {
+    /// What is left of a square that lies `lift` above its corners.
+    fn clear(&self, square: &Polygon, lift: DVec3) -> Vec<Polygon> {
+        let (bounds @ [low, high], mut cutter) = (square.bounds(), Cutter::default());
+        let is_on_square =
+            |point: DVec3| square.outline.iter().any(|&corner| is_level(corner + lift, point));
+        for span in self
+            .roads
+            .within(bounds, WIDEST_LANE_M)
+            .filter(|it| is_on_square(it.start) || is_on_square(it.end))
+        {
+            let lane = &self.road_lanes[span.owner];
+            let parking_m = if lane.flags.contains(LaneFlags::PARKING) { PARKING_M } else { 0.0 };
+            cutter.add_strip(span, f64::from(lane.width_m) / 2.0 + KERB_M + parking_m);
+        }
+        if lift.z == 0.0 {
+            self.walls
+                .0
+                .within(bounds, HALF_WALL_M)
+                .for_each(|span| cutter.add_strip(span, HALF_WALL_M));
+            let near = self
+                .buildings
+                .locate_in_envelope_intersecting(AABB::from_corners(low.into(), high.into()));
+            // A square inside a building is a hall.
+            let is_round = |building: &Polygon| {
+                square.outline.iter().all(|it| building.contains(it.truncate()))
+            };
+            near.take(MAX_BUILDINGS)
+                .filter(|it| !is_round(it.data))
+                .for_each(|it| cutter.add_polygon(it.data));
+        }
+        if cutter.is_empty() { vec![square.clone()] } else { cutter.outside(square) }
+    }
 }

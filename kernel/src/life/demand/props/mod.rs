@@ -154,7 +154,7 @@ impl Props {
                 Blockers::PINNED_REAL,
                 volumes.any(|it| it.effect == Effect::ForceReal && it.holds(point)),
             ),
-            (Blockers::VISIBLE, context.view.passage_off_lanes(point, 0.0) == Passage::Wait),
+            (Blockers::VISIBLE, context.passage_off_lanes(point, 0.0) == Passage::Wait),
             (
                 Blockers::SCOPED,
                 watchers.any(|it| it.observer.zoom > 1.0 && it.sight.sees(point, 1.0)),

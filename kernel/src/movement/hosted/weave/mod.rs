@@ -114,7 +114,7 @@ fn driven(pose: &Outline, curvature: f32, way_m: f32) -> Outline {
 /// All that one plan goes by.
 struct Planner<'a> {
     path: &'a Path,
-    ground: OpenGround,
+    ground: OpenGround<'a>,
     obstacles: Obstacles,
     own: Outline,
     speed_mps: f32,

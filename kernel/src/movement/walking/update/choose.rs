@@ -209,6 +209,8 @@ impl Update<'_> {
         }
         let velocity =
             self.barriers.apply(at, velocity, (&others[..count], max_mps), self.interval_seconds);
+        let velocity =
+            Vec2s::select(Ints::load(&self.wishes.is_seated, at).eq(0), velocity, glam::Vec2::ZERO);
         let on_lane = self.block().on_lane(at);
         on_lane.store(facing.x, &mut self.walkers.facing_x, at);
         on_lane.store(facing.y, &mut self.walkers.facing_y, at);

@@ -18,6 +18,11 @@ use crate::{City, Kind};
 
 impl Stubs {
     pub(super) fn validate_walkers(&self, context: &Context) -> Result<(), Error> {
+        ensure(
+            self.trips.iter().all(|it| it.is_in_range()),
+            "stubs.trips",
+            "numbers must be in range",
+        )?;
         let tiles = &self.tiles.people;
         for (block, walkers) in self.walkers.iter().enumerate() {
             let numbers = [
@@ -67,9 +72,13 @@ impl Stubs {
                 )?;
                 if is_on_lane {
                     let fragments = context.city.lane_row(walker.lane).fragments();
-                    let fits = walker.has(WalkerFlags::LAST)
-                        == (walker.fragment.index() + 1 == fragments.end)
-                        && walker.length_m > 0.0;
+                    let is_on_area = context.city.area_of(walker.fragment).is_some();
+                    let has_trip = self.trips.len() >= self.slots.len();
+                    let fits =
+                        walker.has(WalkerFlags::ON_AREA) == is_on_area && (has_trip || !is_on_area);
+                    ensure(fits, "stubs.walkers", "it must know whether it is on a walk area")?;
+                    let is_last = !is_on_area && walker.fragment.index() + 1 == fragments.end;
+                    let fits = walker.has(WalkerFlags::LAST) == is_last && walker.length_m > 0.0;
                     ensure(
                         fits,
                         "stubs.walkers",

@@ -1,0 +1,51 @@
+//! Distances and crossings of straight segments, seen from above.
+
+use glam::Vec2;
+
+pub(crate) type Segment = [Vec2; 2];
+
+/// How far along a segment, from 0 to 1, it is nearest to a point.
+#[inline]
+pub(crate) fn nearest_share([from, to]: Segment, point: Vec2) -> f32 {
+    ((point - from).dot(to - from) / from.distance_squared(to).max(1.0e-9)).clamp(0.0, 1.0)
+}
+
+#[inline]
+pub(crate) fn distance_squared(segment: Segment, point: Vec2) -> f32 {
+    segment[0].lerp(segment[1], nearest_share(segment, point)).distance_squared(point)
+}
+
+/// How far along the first segment, from 0 to 1, it crosses the second.
+#[inline]
+pub(crate) fn crossing([from, to]: Segment, [start, end]: Segment) -> Option<f32> {
+    let (own, other, apart) = (to - from, end - start, start - from);
+    let scale = own.perp_dot(other);
+    let sign = 1.0_f32.copysign(scale);
+    let [own_share, other_share] = [apart.perp_dot(other) * sign, apart.perp_dot(own) * sign];
+    let crosses = (own_share >= 0.0)
+        & (other_share >= 0.0)
+        & (own_share < scale.abs())
+        & (other_share <= scale.abs());
+    crosses.then(|| own_share / scale.abs())
+}
+
+/// Whether two segments cross, or come nearer than `gap_m`.
+#[inline]
+pub(crate) fn are_within(first: Segment, second: Segment, gap_m: f32) -> bool {
+    let is_near = |segment, point| distance_squared(segment, point) < gap_m * gap_m;
+    crossing(first, second).is_some()
+        || second.iter().any(|&end| is_near(first, end))
+        || first.iter().any(|&end| is_near(second, end))
+}
+
+/// The lowest and the highest corner of the box round a segment.
+#[inline]
+pub(crate) fn bounds([from, to]: Segment) -> [Vec2; 2] {
+    [from.min(to), from.max(to)]
+}
+
+/// The direction at an angle from east, counter-clockwise.
+pub(crate) fn direction(radians: f32) -> Vec2 {
+    let (sine, cosine) = libm::sincosf(radians);
+    Vec2::new(cosine, sine)
+}

@@ -1,0 +1,252 @@
+//! Going in by a door, and coming out of one.
+
+use std::hash::Hasher;
+
+use glam::{DVec3, Vec3Swizzles};
+use throng_derive::Persist;
+use throng_layouts::{Location, allocated_bytes, reserve_total};
+
+use super::perform::Move;
+use super::turn::{Deeds, Thinker};
+use super::visit::Stage;
+use super::{Act, Assignment, Cause, Journey, Minds, Task, TaskKind, TaskState, Tree, Urgency};
+use crate::city::cell_places::Doorway;
+use crate::city::{DOORSTEP_M, DoorId};
+use crate::lifecycle::company;
+use crate::state::Context;
+use crate::state::report::Report;
+use crate::state::stubs::Stubs;
+use crate::{Config, EventKind, Handle, Kind};
+
+/// It leaves its lane for a door from this far before the door's way.
+const LEAVING_M: f64 = 4.0;
+/// It turns from the doorstep into the door when it is this near.
+const AT_DOORSTEP_M: f64 = 0.45;
+/// It heads for a point this much further in than where it vanishes, so that it does not slow down.
+const BEYOND_M: f32 = 0.7;
+
+/// One who comes out is on its own once it is this near to the street.
+const AT_STREET_M: f64 = 1.2;
+/// The people who may be on their way to doors of their own accord, and who may go in during one step.
+const MAX_BOUND: usize = 2048;
+const MAX_INSIDE: usize = 256;
+/// One who comes out gets this long to reach the street, and one of a party this long to follow in.
+const DOORWAY_SECONDS: f32 = 60.0;
+
+#[derive(Debug, Default, Persist)]
+pub(crate) struct Doorways {
+    /// Those who are behind a door, and have yet to be retired.
+    pub inside: Vec<(Handle, DoorId)>,
+    /// Those who have been sent to a door, and may still be on their way.
+    bound: Vec<(Handle, DoorId)>,
+}
+
+impl Doorways {
+    pub fn reserve(&mut self, config: &Config) {
+        if config.buildings {
+            reserve_total(&mut self.inside, MAX_INSIDE);
+            reserve_total(&mut self.bound, MAX_BOUND);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.inside.clear();
+        self.bound.clear();
+    }
+
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        for &(stub, door) in self.inside.iter().chain(&self.bound) {
+            hasher.write(bytemuck::cast_slice(&[stub.to_bits(), door.to_bits().into()]));
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        allocated_bytes(&self.inside) + allocated_bytes(&self.bound)
+    }
+}
+
+/// Through a door on one's own side, to a point so far out, which is negative for one who goes in.
+fn pass(doorway: &Doorway, out_m: f32, keep_left: bool) -> Move {
+    let (right_m, half_m, way) =
+        (doorway.side_m(keep_left), doorway.door.width_m / 2.0, out_m.signum());
+    let jambs_cm = [half_m + right_m, half_m - right_m].map(|it| (it * 100.0) as u16);
+    Move { jambs_cm, ..Move::reach(doorway.point(out_m, right_m * way), doorway.outward * way) }
+}
+
+impl Thinker<'_> {
+    pub(super) fn go_in(&mut self, location: Location, id: DoorId) -> Move {
+        let (context, position) = (self.context, self.position(location));
+        let Some(doorway) = context.city.doorway(id).filter(|_| context.config.buildings) else {
+            return Act::Abort.into();
+        };
+        let side_m = -doorway.side_m(context.city.keep_left);
+        let (doorstep, out_m) = (doorway.point(DOORSTEP_M, side_m), doorway.out_m(position));
+        let left_m = doorstep.xy().distance(position.xy());
+        let is_in_doorway = position.distance(doorway.door.position.into())
+            < f64::from(doorway.door.depth_m + DOORSTEP_M)
+            && out_m < DOORSTEP_M
+            && doorway.point(out_m, 0.0).xy().distance(position.xy())
+                < f64::from(doorway.door.width_m) / 2.0;
+        let can_leave_lane = || {
+            self.mind.way.journey == Journey::Arrived
+                || (self.mind.way.is_within(&self.lookout(), location, LEAVING_M)
+                    && context.city.is_clear_of_walls(position, doorstep))
+        };
+        let stage = match self.mind.visit.stage {
+            Stage::Travelling | Stage::Nearing if left_m < AT_DOORSTEP_M || is_in_doorway => {
+                Stage::Entering
+            }
+            Stage::Travelling if can_leave_lane() => Stage::Nearing,
+            stage => stage,
+        };
+        let old = std::mem::replace(&mut self.mind.visit.stage, stage);
+        self.deeds.opens = (stage == Stage::Entering && old != stage).then_some(id);
+        self.deeds.is_behind =
+            (stage == Stage::Entering && out_m < -doorway.door.depth_m).then_some(id);
+        if stage != Stage::Travelling {
+            self.mind.way.journey = Journey::Underway;
+            self.deeds.leads_in = (old == Stage::Travelling).then_some(id);
+        }
+        match stage {
+            Stage::Travelling => Act::GoTo(doorway.landing.into()).into(),
+            Stage::Nearing => Move::reach(doorstep, -doorway.outward),
+            _ => pass(doorway, -doorway.door.depth_m - BEYOND_M, context.city.keep_left),
+        }
+    }
+
+    pub(super) fn come_out(&mut self, location: Location, id: DoorId) -> Move {
+        let (city, position) = (&*self.context.city, self.position(location));
+        let Some(doorway) = city.doorway(id) else { return Act::Abort.into() };
+        let (out_m, left_m) =
+            (doorway.out_m(position), doorway.landing.xy().distance(position.xy()));
+        self.mind.way.journey = Journey::Underway;
+        if out_m < 0.5 * DOORSTEP_M {
+            pass(doorway, DOORSTEP_M + BEYOND_M, city.keep_left)
+        } else if left_m > AT_STREET_M {
+            Move::reach(doorway.landing, doorway.outward)
+        } else {
+            Act::Complete.into()
+        }
+    }
+}
+
+impl Minds {
+    /// Tells the host of a door to open, has a party follow its leader in, and lists one who is inside.
+    pub(super) fn note_doors(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        report: &mut Report,
+        at: Location,
+        deeds: Deeds,
+    ) {
+        if let Some(door) = deeds.leads_in {
+            for row in company::party(stubs, at.row()).filter(|&row| row != at.row()) {
+                let task = Task::new(TaskKind::GoIn(door)).lasting(DOORWAY_SECONDS);
+                if stubs.standing(Kind::Person.at(row)).is_expendable() {
+                    self.give_habit(context, stubs, report, Kind::Person.at(row), task);
+                }
+            }
+        }
+        if let Some(door) = deeds.opens.filter(|_| report.has_room(1)) {
+            report.emit(stubs.subject(at), EventKind::AtDoor { door });
+        }
+        if let Some(door) = deeds.is_behind.filter(|_| self.doorways.inside.len() < MAX_INSIDE) {
+            self.doorways.inside.push((stubs.handle(at), door));
+        }
+    }
+
+    /// Gives a task that a person has of its own accord, if a mind is to be had. Gives whether it did.
+    pub(super) fn give_habit(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        report: &mut Report,
+        at: Location,
+        task: Task,
+    ) -> bool {
+        let index = report
+            .has_room(1)
+            .then(|| self.pool.find_or_add(stubs.subject(at), context.clock.now()));
+        let Some(index) = index.flatten() else { return false };
+        self.pool.minds[index]
+            .offer(Assignment::pending(task, Tree::Primary, Urgency::Habit, Cause::Habit), report);
+        self.pool.wake(index, context.clock.now(), false);
+        if let TaskKind::GoIn(door) = task.kind
+            && self.doorways.bound.len() < MAX_BOUND
+        {
+            self.doorways.bound.push((stubs.handle(at), door));
+        }
+        true
+    }
+
+    /// Sends a person, and with it its party, in by a door.
+    pub fn send_in(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        report: &mut Report,
+        at: Location,
+        (door, seconds): (DoorId, f32),
+    ) {
+        self.give_habit(
+            context,
+            stubs,
+            report,
+            at,
+            Task::new(TaskKind::GoIn(door)).lasting(seconds),
+        );
+    }
+
+    /// Has a person who has just been created behind a door walk out.
+    pub fn lead_out(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        report: &mut Report,
+        at: Location,
+        door: DoorId,
+    ) {
+        self.give_habit(
+            context,
+            stubs,
+            report,
+            at,
+            Task::new(TaskKind::ComeOut(door)).lasting(DOORWAY_SECONDS),
+        );
+    }
+
+    /// Completes the task of a person who has gone in.
+    pub fn end_going_in(&mut self, stub: Handle) {
+        let mind = self.pool.find(stub).map(|index| &mut self.pool.minds[index]);
+        for slot in mind.into_iter().flat_map(|mind| mind.slots.iter_mut().flatten()) {
+            if matches!(slot.assignment.task.kind, TaskKind::GoIn(_)) && slot.is_live() {
+                slot.assignment.state = TaskState::Completed;
+            }
+        }
+    }
+
+    /// How many are on their way to the doors that are `wanted`. It forgets those that no longer are.
+    pub fn count_bound(&mut self, is_wanted: impl Fn(DoorId) -> bool) -> usize {
+        let (pool, mut count) = (&self.pool, 0);
+        self.doorways.bound.retain(|&(stub, door)| {
+            let mut tasks = pool.of(stub).into_iter().flat_map(|mind| mind.live());
+            let is_wanted = is_wanted(door);
+            let stays =
+                !is_wanted || tasks.any(|it| it.assignment.task.kind == TaskKind::GoIn(door));
+            count += usize::from(is_wanted && stays);
+            stays
+        });
+        count
+    }
+
+    /// Forgets one of those who no longer have a mind, as nobody may count the doors that they went to.
+    pub fn tidy_bound(&mut self, turn: u64) {
+        let bound = &mut self.doorways.bound;
+        if let Some(index) = turn.checked_rem(bound.len() as u64).map(|it| it as usize)
+            && self.pool.find(bound[index].0).is_none()
+        {
+            bound.swap_remove(index);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What the city's buildings hide, in a world whose host draws them.
+
+use glam::{Vec3, Vec3Swizzles};
+
+use super::Watcher;
+use crate::state::Context;
+use crate::{Kind, PerKind};
+
+/// The top of the tallest member of each kind, and how far the widest reaches to each side.
+const HEIGHT_M: PerKind<f32> = PerKind::new(2.1, 3.5);
+const HALF_WIDTH_M: PerKind<f32> = PerKind::new(0.6, 6.5);
+
+impl Context {
+    /// Whether walls hide all of a member, in this step and the last: from side to side.
+    #[inline]
+    pub fn is_behind_walls(&self, watcher: &Watcher, kind: Kind, point: Vec3) -> bool {
+        if self.has_line_of_sight(watcher, kind, point) {
+            return false;
+        }
+        let (eye, top) = (watcher.sight.eye, point + Vec3::Z * HEIGHT_M[kind]);
+        // It may move this far in the step.
+        let stride_m = self.view.body_radius_m[kind] - super::BODY_RADIUS_M[kind];
+        let towards = (eye - point).xy().normalize_or_zero().extend(0.0);
+        let aside = towards.xy().perp().extend(0.0) * (HALF_WIDTH_M[kind] + stride_m);
+        let rays = [
+            (eye, point),
+            // From above, its far end is the first to show over a roof.
+            (eye, top - towards * (HALF_WIDTH_M[kind] + stride_m)),
+            (watcher.last_sight.eye, top + towards * (HALF_WIDTH_M[kind] + stride_m)),
+        ];
+        rays.into_iter().all(|(from, to)| self.city.is_ray_blocked(from, to))
+            && self.city.is_span_hidden(eye, [top - aside, top + aside])
+    }
+
+    /// Whether no wall is between an observer and the top of a member, wherever the observer looks.
+    #[inline]
+    pub fn has_line_of_sight(&self, watcher: &Watcher, kind: Kind, point: Vec3) -> bool {
+        // A proxy's eye is nobody's.
+        !self.config.buildings
+            || watcher.spread_m > 0.0
+            || !self.city.is_ray_blocked(watcher.sight.eye, point + Vec3::Z * HEIGHT_M[kind])
+    }
+
+    /// Whether a cell has walls behind which members can come and go.
+    #[inline]
+    pub fn has_cover(&self, cell: usize) -> bool {
+        self.config.buildings && self.city.cells[cell].places().has_walls()
+    }
+
+    /// Whether people come and go by doors on a fragment of a cell, so that none need fade there.
+    #[inline]
+    pub fn has_doors_for(&self, cell: usize, fragment: usize) -> bool {
+        self.config.buildings && self.city.cells[cell].places().has_doors_for(fragment)
+    }
+}
