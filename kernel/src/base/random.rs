@@ -21,6 +21,7 @@ pub(crate) enum Purpose {
     Wildlife,
     Trip,
     Door,
+    Sight,
 }
 
 /// Sixty-four random bits.

@@ -74,14 +74,20 @@ impl Buckets {
     /// Every item whose box may meet this one. An item may come more than once.
     #[inline]
     pub fn within(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = usize> + use<'_> {
+        self.rows(low, high).flatten().map(|&item| item as usize)
+    }
+
+    /// The same, a row of squares at a time.
+    #[inline]
+    pub fn rows(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = &[u32]> {
         let [first, last] = match self.items.is_empty() {
             true => [UVec2::ONE, UVec2::ZERO],
             false => [self.square(low), self.square(high)],
         };
-        (first.y..last.y + 1).flat_map(move |row| {
+        (first.y..last.y + 1).map(move |row| {
             let [from, to] = [first.x, last.x + 1]
                 .map(|column| self.starts[(row * self.across.x + column) as usize] as usize);
-            self.items[from..to].iter().map(|&item| item as usize)
+            &self.items[from..to]
         })
     }
 

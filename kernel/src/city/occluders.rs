@@ -77,10 +77,16 @@ impl Occluders {
     fn blocker(&self, from: Vec3, to: Vec3) -> Option<&Wall> {
         let line = [from.xy(), to.xy()];
         let [low, high] = segment::bounds(line);
-        self.buckets.within(low, high).map(|index| &self.walls[index]).find(|wall| {
+        let is_met = |wall: &&Wall| {
             segment::crossing(line, wall.line)
                 .is_some_and(|share| wall.reaches(from.lerp(to, share).z))
-        })
+        };
+        for items in self.buckets.rows(low, high) {
+            if let Some(wall) = items.iter().map(|&item| &self.walls[item as usize]).find(is_met) {
+                return Some(wall);
+            }
+        }
+        None
     }
 }
 

@@ -54,7 +54,7 @@ pub enum DoorKind {
 pub struct Door {
     /// The author's id.
     pub id: u64,
-    /// The middle of its threshold. A footway or a walk area must be within 30 m, with no wall or
+    /// The middle of its threshold. A footway or a walk area must be within 30 m and about level, with no wall or
     /// road between.
     pub position: [f64; 3],
     /// The way out of it, in radians from east, counter-clockwise.

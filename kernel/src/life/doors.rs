@@ -22,6 +22,8 @@ use crate::{EventKind, Kind, LaneState, Reason};
 
 /// A door has its usual flow only this near an observer: further off, nobody could tell.
 const FLOW_M: f32 = 90.0;
+/// A cell that has no door so near only corrects its ledger, at about one turn in so many.
+const FAR_ROUNDS: f32 = 6.0;
 /// The flows below are for this many people on a kilometre of footway, and go in proportion.
 const USUAL_PER_KM: f32 = 60.0;
 /// A network's people are not replaced in less than this time, nor an error made good in less than that.
@@ -165,14 +167,24 @@ impl Doors<'_> {
             if home.places().doors.is_empty() || !context.view.ranging_in(cell).any(is_in_range) {
                 continue;
             }
+            let is_near = |(_, it): (usize, &Watcher)| {
+                home.distance_squared(it.position.xy().as_dvec2())
+                    < (FLOW_M + it.spread_m) * (FLOW_M + it.spread_m)
+            };
+            let rounds = if context.view.ranging_in(cell).any(is_near) { 1.0 } else { FAR_ROUNDS };
+            if context.draw(Purpose::Door, home.id.0.into(), context.clock.frame).unit() * rounds
+                >= 1.0
+            {
+                continue;
+            }
             for doors in home.places().doors.chunk_by(|a, b| a.network == b.network) {
-                self.tend(Network { context, cell, first, doors });
+                self.tend(Network { context, cell, first, doors }, rounds * ROUND_SECONDS);
                 first += doors.len();
             }
         }
     }
 
-    fn tend(&mut self, network @ Network { context, cell, first, doors }: Network) {
+    fn tend(&mut self, network @ Network { context, cell, first, doors }: Network, seconds: f32) {
         let add = |sum: [[f32; 2]; 2], flows: [[f32; 2]; 2]| {
             [0, 1].map(|i| [0, 1].map(|j| sum[i][j] + flows[i][j]))
         };
@@ -213,7 +225,7 @@ impl Doors<'_> {
         ];
         for (stream @ (is_correcting, way), per_second) in streams {
             let draw = draw.then(u64::from(is_correcting)).then(way as u64);
-            for number in 0..(per_second * ROUND_SECONDS + draw.unit()).min(MAX_AT_ONCE) as u64 {
+            for number in 0..(per_second * seconds + draw.unit()).min(MAX_AT_ONCE) as u64 {
                 let draw = draw.then(number);
                 match network.pick(stream, totals[usize::from(is_correcting)][way], draw) {
                     Some((id, doorway)) if way == OUT => {

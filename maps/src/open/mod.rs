@@ -12,8 +12,9 @@ use crate::{Fault, Map, MapError, Options, Progress, file};
 use crate::{crop, geojson, json, osm, sumo, text, xml};
 pub(crate) use packing::Zstd;
 
-pub(crate) const UNKNOWN_KIND: Fault =
-    Fault::WrongKind("OpenStreetMap data, a SUMO network, GeoJSON or a .city");
+pub(crate) const UNKNOWN_KIND: Fault = Fault::WrongKind(
+    "OpenStreetMap data, a SUMO network, GeoJSON, an OBJ or glTF mesh, or a .city",
+);
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const SIZE_LIMIT: Fault = Fault::PastLimit("a map is at most 4 GiB once unpacked");
 /// Maps pack about twentyfold. Far more than that is refused long before the size limit.

@@ -13,9 +13,10 @@ use crate::city::{City, Door, FragmentId, LaneKind, segment};
 pub(crate) const DOORSTEP_M: f32 = 0.8;
 /// A walk area is looked for at these distances in front of a door.
 const AREA_AHEAD_M: [f32; 4] = [DOORSTEP_M, 1.6, 2.6, 4.0];
-const MAX_RISE_M: f32 = 1.5;
-/// People keep the height of their footway, so one within this of the door's height is tried first.
-const LEVEL_M: f64 = 0.45;
+/// People keep the height of their footway, so it is no further above a door or below.
+const MAX_RISE_M: f32 = 0.5;
+/// A road further above or below is no hindrance.
+const ROAD_RISE_M: f32 = 3.0;
 /// The footways that are tried, nearest first.
 const MAX_TRIES: usize = 8;
 /// The way keeps this far from walls, and that far from the middle of a road's lane.
@@ -66,11 +67,7 @@ fn doorway(city: &City, door: &Door) -> Option<(FragmentId, Doorway)> {
     let (fragment, landing) = on_area.or_else(|| {
         let mut near = footways_near(city, doorstep);
         near.sort_by_key(|&(fragment, point)| {
-            (
-                (point.z - doorstep.z).abs() > LEVEL_M,
-                point.distance_squared(doorstep).to_bits(),
-                fragment,
-            )
+            (point.distance_squared(doorstep).to_bits(), fragment)
         });
         near.into_iter().take(MAX_TRIES).find(|&(_, point)| city.is_way_clear(doorstep, point))
     })?;
@@ -123,8 +120,7 @@ impl City {
             cell.fragments.track[cell.fragments_of(Kind::Vehicle)].iter().any(|track| {
                 let line = [0.0, 1.0].map(|along| track.point(along, 0.0).xy());
                 segment::are_within([from.xy(), to.xy()], line, berth_m)
-                    && (track.point(track.nearest(from.xy()).0, 0.0).z - from.z).abs()
-                        < 2.0 * MAX_RISE_M
+                    && (track.point(track.nearest(from.xy()).0, 0.0).z - from.z).abs() < ROAD_RISE_M
             })
         };
         self.cells_within(way[0].xy(), way[0].distance(way[1]) + f64::from(berth_m)).any(meets_road)

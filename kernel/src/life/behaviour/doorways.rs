@@ -2,7 +2,7 @@
 
 use std::hash::Hasher;
 
-use glam::{DVec3, Vec3Swizzles};
+use glam::Vec3Swizzles;
 use throng_derive::Persist;
 use throng_layouts::{Location, allocated_bytes, reserve_total};
 
@@ -20,6 +20,10 @@ use crate::{Config, EventKind, Handle, Kind};
 
 /// It leaves its lane for a door from this far before the door's way.
 const LEAVING_M: f64 = 4.0;
+/// Its height is always that of its lane, so it must be this near to that of the door's way.
+const LEVEL_M: f64 = 0.3;
+/// It gives up if a ramp beside the door carries it this far off, as it would vanish under the wall.
+const MAX_DRIFT_M: f64 = 0.6;
 /// It turns from the doorstep into the door when it is this near.
 const AT_DOORSTEP_M: f64 = 0.45;
 /// It heads for a point this much further in than where it vanishes, so that it does not slow down.
@@ -92,7 +96,12 @@ impl Thinker<'_> {
                 || (self.mind.way.is_within(&self.lookout(), location, LEAVING_M)
                     && context.city.is_clear_of_walls(position, doorstep))
         };
+        let off_level_m = (position.z - doorway.landing.z).abs();
+        if self.mind.visit.stage != Stage::Travelling && off_level_m > MAX_DRIFT_M {
+            return Act::Abort.into();
+        }
         let stage = match self.mind.visit.stage {
+            Stage::Travelling if off_level_m > LEVEL_M => Stage::Travelling,
             Stage::Travelling | Stage::Nearing if left_m < AT_DOORSTEP_M || is_in_doorway => {
                 Stage::Entering
             }

@@ -6,6 +6,7 @@ use throng_layouts::LANES;
 
 use super::importance::{HALF_SCORE_M, Importance, Prospects};
 use super::nearest::Eyes;
+
 use crate::base::clock::ROUND_SECONDS;
 use crate::base::fade::Fade;
 use crate::lifecycle::actors::{Actors, Contender};
@@ -14,7 +15,7 @@ use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{Marks, STANDING};
-use crate::state::stubs::course::Way;
+use crate::state::stubs::course::{StatusFlags, Way};
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::{Keep, Spot, Watcher};
 use crate::{Handle, Kind};
@@ -23,6 +24,7 @@ use crate::{Handle, Kind};
 const NO_INTEREST_SQUARED: f32 = 1.0e12;
 /// One that walls hide from every observer counts as four times as far.
 const HIDDEN_FAVOUR: f32 = 0.25;
+
 /// The stubs between a prefetch and its use.
 const PREFETCH_AHEAD: usize = 6;
 
@@ -35,6 +37,8 @@ pub(super) struct Regard {
     pub observer: u16,
     pub is_seen: bool,
     pub is_seen_nearby: bool,
+    /// Whether it is near an observer who looks its way, with a wall between.
+    is_behind_walls: bool,
     pub is_close: bool,
     pub is_kept: bool,
     /// Whether it has an actor, or scores well enough to contend for one.
@@ -158,6 +162,7 @@ impl Judge<'_> {
         let Self { context, stubs, actors, kind, .. } = *self;
         let (table, view, now) = (stubs.table(kind), &context.view, context.clock.now());
         let (mut prospects, mut places, mut len) = ([Prospects::default()], [0; LANES], 0);
+        let trusts_sight = context.trusts_sight();
         // Each link is followed for all the stubs in a loop of its own, so that cache misses overlap.
         for (slot, regard) in slots.iter().zip(&mut *regards) {
             regard.row = stubs.tiles[kind].courses[slot.block()].member[slot.row()];
@@ -190,9 +195,15 @@ impl Judge<'_> {
                 regard.is_close |= squared < rings.close_squared;
                 regard.is_kept |= rings.keep.holds(point);
                 may_contend |= squared <= rings.contending_squared(favour);
-                if squared < rings.memory_squared {
-                    regard.is_seen_nearby |= watcher.sight.sees(point, view.body_radius_m[kind])
-                        && context.has_line_of_sight(watcher, kind, point);
+                if squared < rings.memory_squared
+                    && watcher.sight.sees(point, view.body_radius_m[kind])
+                {
+                    let was_seen =
+                        || block.statuses.flags[slot.row()] & StatusFlags::SEEN.bits() != 0;
+                    let is_in_sight = (trusts_sight && was_seen())
+                        || context.has_line_of_sight(watcher, kind, point);
+                    regard.is_seen_nearby |= is_in_sight;
+                    regard.is_behind_walls |= !is_in_sight;
                 }
             }
             regard.is_seen_nearby &= !spot.is_occluded;
@@ -268,12 +279,11 @@ impl Judge<'_> {
             offset.into();
         (prospects.drift[0][lane], prospects.drift[1][lane]) = drift.into();
         prospects.interest_squared[lane] = interest.fold(NO_INTEREST_SQUARED, f32::min);
-        let is_in_sight = |(_, watcher): (usize, &Watcher)| {
-            self.context.has_line_of_sight(watcher, kind, spot.point)
-        };
+        // Any other observer that is near has been asked already.
         let is_hidden = config.buildings
             && !regard.is_seen_nearby
-            && !view.ranging_in(spot.cell).any(is_in_sight);
+            && (regard.is_behind_walls
+                || !self.context.has_line_of_sight(watcher, kind, spot.point));
         let exposure =
             if is_hidden && !standing.has(Marks::REMEMBERED) { HIDDEN_FAVOUR } else { 1.0 };
         prospects.favour[lane] =

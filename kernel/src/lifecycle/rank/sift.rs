@@ -67,6 +67,7 @@ impl Pass for Sift<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
         let Self { context, tiles, rings, max_weight, visits, results } = self;
+        let (has_walls, trusts_sight) = (context.config.buildings, context.trusts_sight());
         for (place, (visit, result)) in visits.iter().zip(results).enumerate() {
             if let Some(coming) = visits.get(place + PREFETCH_AHEAD) {
                 coming.prefetch(tiles);
@@ -113,10 +114,17 @@ impl Pass for Sift<'_> {
                 let is_solid =
                     (Ints::load(numbers(&block.courses.fade), at) >> 16).eq(i32::from(Fade::NONE));
                 let is_flagged = flags.has_any(wanted.bits() as i32);
+                let (was_seen, is_seen) =
+                    (flags.has_any(StatusFlags::SEEN.bits() as i32).to_bits(), is_seen.to_bits());
+                // Only a ray tells whether one in the frustum is seen.
+                let doubtful = match (has_walls, trusts_sight) {
+                    (false, _) => was_seen ^ is_seen,
+                    (true, true) => was_seen & !is_seen,
+                    (true, false) => was_seen | is_seen,
+                };
                 let changed = (flags.has_any(StatusFlags::CLOSE.bits() as i32).to_bits()
                     ^ is_close.to_bits())
-                    | (flags.has_any(StatusFlags::SEEN.bits() as i32).to_bits()
-                        ^ is_seen.to_bits());
+                    | doubtful;
                 notable |= (changed
                     | (is_flagged | may_contend | !(is_kept & is_content & is_solid)).to_bits())
                     << at;

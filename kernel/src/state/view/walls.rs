@@ -3,12 +3,15 @@
 use glam::{Vec3, Vec3Swizzles};
 
 use super::Watcher;
+use crate::base::random::Purpose;
 use crate::state::Context;
 use crate::{Kind, PerKind};
 
 /// The top of the tallest member of each kind, and how far the widest reaches to each side.
 const HEIGHT_M: PerKind<f32> = PerKind::new(2.1, 3.5);
 const HALF_WIDTH_M: PerKind<f32> = PerKind::new(0.6, 6.5);
+
+const RECAST_SHARE: f32 = 0.25;
 
 impl Context {
     /// Whether walls hide all of a member, in this step and the last: from side to side.
@@ -39,6 +42,15 @@ impl Context {
         !self.config.buildings
             || watcher.spread_m > 0.0
             || !self.city.is_ray_blocked(watcher.sight.eye, point + Vec3::Z * HEIGHT_M[kind])
+    }
+
+    /// Whether this step takes walls to hide whom they last hid, for the memory of who was seen. That saves most
+    /// rays. What may come or go never rests on it.
+    #[inline]
+    pub fn trusts_sight(&self) -> bool {
+        self.config.buildings
+            && !self.view.has_jumped
+            && self.draw(Purpose::Sight, 0, self.clock.frame).unit() > RECAST_SHARE
     }
 
     /// Whether a cell has walls behind which members can come and go.
