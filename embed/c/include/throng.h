@@ -153,8 +153,8 @@ enum {
 typedef struct ThrongDoor {
     // The author's id.
     uint64_t id;
-    // The middle of its threshold. A footway or a walk area must be within 30 m, with no wall or
-    // road between.
+    // The middle of its threshold. A footway or a walk area must be within 30 m and about level,
+    // with no wall or road between.
     ThrongPoint position;
     // The way that it faces: the host's yaw, in radians.
     float heading;

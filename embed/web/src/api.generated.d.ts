@@ -1188,8 +1188,8 @@ export interface Door {
     /** The author's id. */
     id: bigint;
     /**
-     * The middle of its threshold. A footway or a walk area must be within 30 m, with no wall or
-     * road between.
+     * The middle of its threshold. A footway or a walk area must be within 30 m and about level,
+     * with no wall or road between.
      */
     position: Point;
     /** The way that it faces: the host's yaw, in radians. */

@@ -111,8 +111,8 @@ namespace Throng
     {
         /// <summary>The author's id.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m, with
-        /// no wall or road between.</summary>
+        /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m and
+        /// about level, with no wall or road between.</summary>
         [FieldOffset(8)] public Point Position;
         /// <summary>The way that it faces: the host's yaw, in radians.</summary>
         [FieldOffset(32)] public float Heading;
