@@ -4,7 +4,7 @@ use serde::Deserialize;
 use throng::Kind;
 use throng::behaviour::{Response, Settings, Stimulus, StimulusKind, TaskKind, Urgency, Weights};
 
-use super::mistake::{Mistake, advice};
+use super::mistake::{Mistake, advice, least_and_most};
 use super::spanned::Spanned;
 use crate::bounds::{
     Contagion, Coordinate, CueTime, Duration, Earshot, Minds, Pace, Share, Weight, Work,
@@ -259,10 +259,7 @@ impl BehaviourTable {
             return Err(Mistake::at(&table.task, format!("a {} cannot do this", kind.name())));
         }
         if let Some(seconds) = &table.seconds {
-            row.seconds = match seconds.get_ref()[..] {
-                [least, most] if least.0 <= most.0 => [least.0, most.0],
-                _ => return Err(Mistake::at(seconds, "must be [least, most]")),
-            };
+            row.seconds = least_and_most(seconds, |it| it.0)?;
         }
         row.urgency = table.urgency.map_or(row.urgency, UrgencyName::urgency);
         row.pace = table.pace.map_or(row.pace, |pace| pace.0);

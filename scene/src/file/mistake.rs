@@ -54,6 +54,14 @@ pub fn find<'a>(
     })
 }
 
+/// A range that is written as a list of two.
+pub fn least_and_most<T>(list: &Spanned<Vec<T>>, value: impl Fn(&T) -> f32) -> Checked<[f32; 2]> {
+    match &list.get_ref()[..] {
+        [least, most] if value(least) <= value(most) => Ok([value(least), value(most)]),
+        _ => Err(Mistake::at(list, "must be [least, most]")),
+    }
+}
+
 impl Mistake {
     pub fn at<T>(value: &Spanned<T>, what: impl Into<String>) -> Self {
         Self(value.span(), what.into())

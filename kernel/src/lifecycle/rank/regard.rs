@@ -22,7 +22,7 @@ use crate::{Handle, Kind};
 
 /// Further than any point of interest matters.
 const NO_INTEREST_SQUARED: f32 = 1.0e12;
-/// One that walls hide from every observer counts as four times as far.
+/// One that walls hide from the observers near it counts as four times as far.
 const HIDDEN_FAVOUR: f32 = 0.25;
 
 /// The stubs between a prefetch and its use.
