@@ -11,7 +11,7 @@ use crate::console;
 use crate::failure::{Failure, Result};
 use crate::standard::StandardScene;
 use throng_scene::internals::{
-    Actors, CameraKind, Dots, Frames, Hour, Observers, Seed, Stubs, Threads, View,
+    Actors, CameraKind, ClassSet, Dots, Frames, Hour, Observers, Seed, Stubs, Threads, View,
 };
 
 /// Queues at junctions and crowds at crossings take over a minute to build up after the fill, and
@@ -78,6 +78,9 @@ pub struct RunArgs {
     /// The host draws the buildings: they hide members, and people use their doors
     #[arg(long)]
     pub buildings: bool,
+    /// Cars and buses, or every built-in class and line [default: basic]
+    #[arg(long, value_name = "SET")]
+    pub classes: Option<ClassSet>,
     /// Print the summary as JSON
     #[arg(long)]
     pub json: bool,
@@ -109,6 +112,9 @@ pub struct ViewArgs {
     /// The host draws the buildings: they hide members, and people use their doors
     #[arg(long)]
     pub buildings: bool,
+    /// Cars and buses, or every built-in class and line [default: town]
+    #[arg(long, value_name = "SET")]
+    pub classes: Option<ClassSet>,
     /// The port to listen on; 0 picks a free one [default: 7878, or a free one if that is taken]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
@@ -161,6 +167,9 @@ pub struct BenchArgs {
     /// The host draws the buildings: they hide members, and people use their doors
     #[arg(long)]
     pub buildings: bool,
+    /// Cars and buses, or every built-in class and line [default: basic]
+    #[arg(long, value_name = "SET")]
+    pub classes: Option<ClassSet>,
     /// Also print the time of each phase and pass, the memory by part, and teleports
     #[arg(long)]
     pub detail: bool,

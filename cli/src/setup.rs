@@ -25,6 +25,8 @@ pub fn scene(args: &RunArgs) -> Result<Scene> {
         view,
         observers,
         buildings: args.buildings,
+        classes: args.classes,
+        usual_classes: None,
     }
     .over(scene))
 }

@@ -10,6 +10,7 @@ use crate::failure::Result;
 use crate::json;
 use crate::output::Draft;
 use crate::simulation::Simulation;
+use throng::Handle;
 use throng_scene::internals::member_name;
 
 /// Members are written this far beyond the view, so that a reader sees them come and go.
@@ -100,6 +101,8 @@ fn write_stubs(text: &mut Text, simulation: &Simulation) {
             }
             if let Some(vehicle) = world.vehicle(stub.handle) {
                 text.class(world, stub.look).vehicle(&vehicle);
+                text.line(world, stub.handle.slot(), stub.handle);
+                text.sections(world, stub.handle);
             }
             text.raw("},");
         }
@@ -123,7 +126,9 @@ fn write_parked(text: &mut Text, simulation: &Simulation) {
     for car in simulation.world().frame().parked_cars() {
         if car.alpha > 0.0 && is_near(car.position.into(), simulation.observers()) {
             text.raw("{").id("id", car.id).raw(",").position(car.position.into());
-            text.raw(",\"class\":\"car\",\"heading\":").decimal(car.heading, PLACES);
+            text.class(simulation.world(), car.look)
+                .raw(",\"heading\":")
+                .decimal(car.heading, PLACES);
             text.shape(car.pitch, [car.length_m, car.width_m]);
             text.raw(",\"alpha\":").decimal(car.alpha, PLACES).raw("},");
         }
@@ -139,7 +144,11 @@ fn write_dots(text: &mut Text, simulation: &Simulation) {
                 text.raw("{").position(position).raw(",\"kind\":\"").raw(kind.name());
                 text.raw("\",\"alpha\":").decimal(dot.alpha, PLACES);
                 if kind == Kind::Vehicle {
-                    text.class(simulation.world(), dot.look);
+                    text.class(simulation.world(), dot.look).line(
+                        simulation.world(),
+                        dot.slot,
+                        Handle::NULL,
+                    );
                 }
                 text.raw("},");
             }
@@ -225,11 +234,40 @@ impl Text {
     }
 
     fn class(&mut self, world: &World, look: u16) -> &mut Self {
-        self.raw(if world.config().driving.is_bus(look) {
-            ",\"class\":\"bus\""
-        } else {
-            ",\"class\":\"car\""
-        })
+        self.raw(",\"class\":").name(&world.classes().of(look).name)
+    }
+
+    fn name(&mut self, name: &str) -> &mut Self {
+        serde_json::to_writer(&mut self.0, name).expect("text can always be written to memory");
+        self
+    }
+
+    /// The line of the vehicle that has a slot among the stubs or the dots, if it runs one.
+    fn line(&mut self, world: &World, slot: u32, stub: Handle) {
+        if let Some(it) =
+            world.frame().line_vehicles().iter().find(|it| (it.slot, it.stub) == (slot, stub))
+        {
+            self.raw(",\"line\":").name(&world.city().lines()[it.line as usize].line().name);
+            self.raw(",\"trip\":").integer(it.trip).raw(",\"line_index\":").integer(it.line.into());
+        }
+    }
+
+    fn sections(&mut self, world: &World, stub: Handle) {
+        let all = world.frame().sections();
+        let own = &all
+            [all.partition_point(|it| it.stub < stub)..all.partition_point(|it| it.stub <= stub)];
+        if !own.is_empty() {
+            self.raw(",\"sections\":[");
+            for section in own {
+                self.raw("{")
+                    .position(section.position.into())
+                    .raw(",\"heading\":")
+                    .decimal(section.heading, PLACES);
+                self.shape(section.pitch, [section.length_m, section.width_m]);
+                self.raw("},");
+            }
+            self.end_list();
+        }
     }
 
     fn shape(&mut self, pitch: f32, [length_m, width_m]: [f32; 2]) {

@@ -31,6 +31,7 @@ pub use base::api::activity::Activity;
 pub use base::api::actor::{Actor, ActorTier, Components};
 pub use base::api::axes::{Axes, Axis};
 pub use base::api::body::Body;
+pub use base::api::class::{Mode, VehicleClass};
 pub use base::api::command::{Command, LaneState, Reply, Spawn};
 pub use base::api::control::{Control, SpawnPoint};
 pub use base::api::event::{Event, EventKind};
@@ -45,7 +46,10 @@ pub use base::api::stub::{
 pub use base::api::style::DrivingStyle;
 pub use base::api::target::{Target, TargetKind};
 pub use base::api::traffic::{Light, Wait, WaitCause};
-pub use base::api::vehicle::{Lights, ParkedCar, VehicleDetail, VehicleFlags, VehicleLevel};
+pub use base::api::vehicle::{
+    Lights, LineVehicle, ParkedCar, Section, VehicleDetail, VehicleFlags, VehicleLevel,
+};
+pub use base::classes::Classes;
 pub use base::config::budgets::{Budgets, Preset};
 pub use base::config::driving::{Driving, Signals};
 pub use base::config::limits::{Limits, Rate};

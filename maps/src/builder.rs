@@ -6,6 +6,7 @@ use throng::city::{Building, CityPlan, Door, LaneKind, RightOfWay, Spot, WalkAre
 use crate::projection::MAX_HALF_EXTENT_M;
 use crate::survey::tags::{Highway, HighwayKind, Marks, Tags};
 use crate::survey::{Drawing, POINT_LIMIT};
+use crate::{Cycleway, Route};
 use crate::{Fault, Map, MapError, Options};
 
 /// A curve is followed to within this.
@@ -51,6 +52,10 @@ pub struct Builder {
     pub buildings: Vec<Building>,
     /// The doors.
     pub doors: Vec<Door>,
+    /// The bus and tram lines.
+    pub routes: Vec<Route>,
+    /// The cycleways.
+    pub cycleways: Vec<Cycleway>,
 }
 
 /// The shape of a spline.
@@ -268,6 +273,10 @@ impl Builder {
         plan.work_points.extend(&self.work_points);
         (plan.spots, plan.buildings, plan.doors) =
             (self.spots.clone(), self.buildings.clone(), self.doors.clone());
+        map.add_routes(&self.routes)?;
+        let left_out = map.add_cycleways(&self.cycleways)?;
+        map.warnings
+            .extend((left_out > 0).then(|| format!("{}: {left_out}", crate::modes::NO_ROOM)));
         Ok(map)
     }
 }

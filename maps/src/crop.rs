@@ -6,9 +6,11 @@ use glam::DVec2;
 use throng::Kind;
 use throng::city::{LaneFlags, LaneKind, LanePlan};
 
+use crate::spans::Span;
 use crate::spans::line_of;
 use crate::survey::{exit, part_within};
 use crate::{Fault, Map, line, options, repair};
+use throng::city::CityPlan;
 
 pub(crate) fn crop(map: &mut Map, [west, south, east, north]: [f64; 4]) -> Result<(), Fault> {
     let bbox @ [low, high] = [DVec2::new(west, south), DVec2::new(east, north)];
@@ -55,8 +57,26 @@ pub(crate) fn crop(map: &mut Map, [west, south, east, north]: [f64; 4]) -> Resul
     open_edges(&mut kept, &lost);
     map.plan = places;
     (map.plan.lanes, map.plan.work_points) = (kept, work_points);
+    crop_lines(&mut map.plan);
     repair::tidy_sources(&mut map.plan);
     Ok(())
+}
+
+/// Keeps the longest stretch of each line whose lanes are left, with the stops that are on it.
+fn crop_lines(plan: &mut CityPlan) {
+    let lanes: std::collections::HashMap<u64, &LanePlan> =
+        plan.lanes.iter().map(|lane| (lane.id, lane)).collect();
+    plan.lines.retain_mut(|line| {
+        let stretches = line.lanes.split(|id| !lanes.contains_key(id));
+        line.lanes = stretches.max_by_key(|it| it.len()).unwrap_or_default().to_vec();
+        let points: Vec<_> = line.lanes.iter().flat_map(|id| line_of(lanes[id])).collect();
+        let is_passed = |stop: glam::DVec3| {
+            Span::all_of(0, &points)
+                .any(|span| line::distance(span.nearest(stop).position, stop) < 1.0)
+        };
+        line.stops.retain(|&stop| !points.is_empty() && is_passed(stop.into()));
+        !points.is_empty()
+    });
 }
 
 /// The nodes at which lanes start, and those at which they end.

@@ -24,11 +24,16 @@ pub(crate) fn quieten_walkways(lanes: &mut [LanePlan], warnings: &mut Warnings) 
     let is_driven = |lane: &LanePlan| {
         matches!(lane.kind, LaneKind::Road | LaneKind::Connector) && !lane.admits.is_empty()
     };
+    warnings.guessed("walkways on a carriageway, made quiet", quieten_on(lanes, is_driven));
+}
+
+/// Gives how many lie on the lanes that are `is_driven`.
+pub(crate) fn quieten_on(lanes: &mut [LanePlan], is_driven: impl Fn(&LanePlan) -> bool) -> usize {
     let (roads, mut count) = (spans::index(lanes, is_driven), 0);
     for lane in lanes.iter_mut().filter(|lane| lies_on_road(lane, &roads)) {
         (lane.busyness, count) = (lane.busyness * QUIET_SHARE, count + 1);
     }
-    warnings.guessed("walkways on a carriageway, made quiet", count);
+    count
 }
 
 fn lies_on_road(lane: &LanePlan, roads: &Spans) -> bool {

@@ -2,6 +2,8 @@
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
+use throng::VehicleClass;
+use throng::demand::Demand;
 
 use throng::behaviour::{Order, Stimulus, StimulusKind, Task, TaskKind, Urgency};
 use throng::city::{Building, CellId, Door, DoorKind, Seat, Spot};
@@ -272,6 +274,19 @@ fn files() -> Outcome {
     let world = World::new(map.bake()?, config)?;
 
     assert!(world.city().doors().any(|(_, door)| door.id == 3));
+
+    let mut map = throng_maps::open("town.osm", &mut |_| {})?;
+    map.plan.all_modes = true;
+    let mut world = World::new(map.bake()?, Config::default())?;
+
+    let mut rickshaw = VehicleClass::new("rickshaw", [2.6, 1.3], 5.0);
+    rickshaw.top_speed_mps = [8.0, 11.0];
+    let mut demand = Demand::default();
+    demand.classes = VehicleClass::town();
+    demand.classes.push(rickshaw);
+    world.set_demand(demand)?;
+
+    assert_eq!(world.classes().rows()[8].name, "rickshaw");
     Ok(std::env::set_current_dir(root())?)
 }
 

@@ -110,5 +110,7 @@ bounded! {
     QueueLength(u16): "whole number" from 0 to 63;
     SpotKind(u16): "whole number" from 0 to u16::MAX;
 State(u32): "whole number" from 0 to u32::MAX;
+    Seats(u8): "whole number" from 0 to 41;
+    Headway(f32): "number" from 30.0 to 86_400.0;
     Coordinate(f64): "number" from -65_000.0 to 65_000.0;
 }

@@ -44,6 +44,7 @@ pub mod internals {
         Actors, Dots, Frames, Hour, Observers, Seed, Stubs, Threads, View, grouped,
     };
     pub use crate::error::unreadable;
+    pub use crate::file::classes::ClassSet;
     pub use crate::file::script::member_name;
     pub use crate::overrides::Overrides;
     pub use crate::random::{Purpose, Random};

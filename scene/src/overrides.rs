@@ -2,6 +2,7 @@
 
 use crate::Scene;
 use crate::bounds::{Actors, Dots, Frames, Hour, Observers, Seed, Stubs, View};
+use crate::file::classes::ClassSet;
 use crate::scene::{CameraGroup, CameraKind};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +17,9 @@ pub struct Overrides {
     pub view: Option<View>,
     pub observers: Option<Observers>,
     pub buildings: bool,
+    pub classes: Option<ClassSet>,
+    /// For a scene that names none.
+    pub usual_classes: Option<ClassSet>,
 }
 
 impl Overrides {
@@ -24,6 +28,7 @@ impl Overrides {
         scene.hour = self.hour.map_or(scene.hour, |hour| hour.0);
         scene.frames = self.frames.map_or(scene.frames, |frames| frames.0);
         scene.buildings |= self.buildings;
+        scene.demand.classes.set = self.classes.or(scene.demand.classes.set).or(self.usual_classes);
         scene.set_budgets(
             self.dots.map(|n| n.0),
             self.stubs.map(|n| n.0),

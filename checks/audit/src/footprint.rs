@@ -1,6 +1,7 @@
 //! Vehicles seen from above, and whether an observer sees a place.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
+use throng::Section;
 use throng::{Observer, ParkedCar, Stub, World};
 
 /// A vehicle's box.
@@ -26,7 +27,12 @@ impl Footprint {
 
     /// A vehicle stub's.
     pub fn of(world: &World, stub: &Stub) -> Self {
-        Self::new(stub.position, stub.heading, world.config().driving.size_m(stub.look))
+        Self::new(stub.position, stub.heading, world.classes().size_m(stub.look))
+    }
+
+    /// A trailer's, or a later section's of a tram.
+    pub fn of_section(section: &Section) -> Self {
+        Self::new(section.position, section.heading, [section.length_m, section.width_m])
     }
 
     /// A parked car's.

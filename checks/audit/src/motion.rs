@@ -76,10 +76,12 @@ impl Record {
             return std::mem::take(&mut self.red).contains(&lane.id());
         }
         self.road_m += stub.speed_mps * dt_seconds;
-        let length_m = world.config().driving.size_m(stub.look)[0];
+        let length_m = world.classes().size_m(stub.look)[0];
+        let class = world.classes().of(stub.look);
+        let trailing_m = f32::from(class.trailers) * (class.trailer_length_m + class.coupling_m);
         if stub.offset_m + length_m / 2.0 > lane.length_m() + stub.speed_mps * dt_seconds
             && self.passed.replace(lane.id()) != Some(lane.id())
-            && self.road_m > length_m + WAITING_ROOM_M
+            && self.road_m > length_m + trailing_m + WAITING_ROOM_M
         {
             let is_red = |&next: &LaneId| world.frame().signal(next) == Some(Light::Red);
             self.red = lane.next().filter(is_red).collect();

@@ -59,7 +59,7 @@ fn dots(world: &World, origin: DVec3) -> impl Iterator<Item = Footprint> {
     (0..dots.len()).filter(move |&row| dots.alpha[row] > 0).map(move |row| {
         let place = DVec3::from([dots.x[row], dots.y[row], dots.z[row]].map(f64::from)) + origin;
         let heading = f32::from(dots.heading[row]) * (TAU / 65_536.0);
-        Footprint::new(place.into(), heading, world.config().driving.size_m(dots.look[row]))
+        Footprint::new(place.into(), heading, world.classes().size_m(dots.look[row]))
     })
 }
 
@@ -67,7 +67,13 @@ fn dots(world: &World, origin: DVec3) -> impl Iterator<Item = Footprint> {
 pub fn find_overlaps(world: &World, stubs: &[Stub], origin: [f64; 3]) -> Vec<Finding> {
     let vehicles = || stubs.iter().filter(|stub| stub.kind == Kind::Vehicle);
     let parked = world.frame().parked_cars().iter().filter(|car| car.alpha > 0.0);
-    let boxes = (vehicles().map(|stub| (stub.handle, Footprint::of(world, stub))))
+    let footprints = |stub: &Stub| {
+        let sections = world.frame().sections().iter().filter(|it| it.stub == stub.handle);
+        Vec::from_iter(sections.map(Footprint::of_section).chain([Footprint::of(world, stub)]))
+    };
+    let parts =
+        || vehicles().flat_map(|stub| footprints(stub).into_iter().map(move |part| (stub, part)));
+    let boxes = (parts().map(|(stub, part)| (stub.handle, part)))
         .chain(parked.map(|car| (Handle::NULL, Footprint::of_parked(car))));
     let boxes = Grid::new(SQUARE_M, boxes.map(|solid| (solid.1.middle, solid)));
     let dots = Grid::new(SQUARE_M, dots(world, origin.into()).map(|dot| (dot.middle, dot)));
@@ -78,8 +84,7 @@ pub fn find_overlaps(world: &World, stubs: &[Stub], origin: [f64; 3]) -> Vec<Fin
             found.push(Finding::new(world, fault, stub, depth_m as f32).with(other));
         }
     };
-    for stub in vehicles() {
-        let own = Footprint::of(world, stub);
+    for (stub, own) in parts() {
         for (other, its) in boxes.round(own.middle).filter(|(other, _)| *other < stub.handle) {
             judge(Fault::VehiclesOverlap, stub, *other, own.overlap_m(its));
         }

@@ -1,7 +1,7 @@
 //! What must happen when the host stops: the streets refill, and a shutdown gives everything back.
 
 use throng::city::CellId;
-use throng::demand::{Demand, Order};
+use throng::demand::Order;
 use throng::{Command, Control, Kind, LaneState, PerKind, Priority, Stub};
 
 use crate::cameras::Camera;
@@ -46,7 +46,7 @@ impl Game {
             self.cameras.push(Camera::joining(2, self.town.middle().into()));
         }
         self.configure(settings::calm(self.world.config()))?;
-        self.set_demand(Demand::default())?;
+        self.set_demand(settings::plain_demand(&self.town))?;
         let cells: Vec<CellId> = self.town.city.cells().collect();
         if streams {
             cells.iter().try_for_each(|&cell| self.bring_back(cell))?;

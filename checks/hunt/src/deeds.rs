@@ -82,7 +82,9 @@ impl Game {
                 settings::drop_budgets(&mut config.budgets, dice);
                 self.configure(config)?;
             }
-            Deed::SetDemand if dice.one_in(8) => self.set_demand(Demand::default())?,
+            Deed::SetDemand if dice.one_in(8) => {
+                self.set_demand(settings::plain_demand(&self.town))?
+            }
             Deed::SetDemand => self.set_demand(settings::demand(&self.town, dice))?,
             Deed::StreamCell => self.stream_cell(dice)?,
             Deed::Blunder => self.blunder(dice)?,

@@ -122,6 +122,7 @@ impl Game {
             accepted(world.add_cell(cell))?;
         }
         streams.then(|| Badges::register(&mut world)).transpose()?;
+        accepted(world.set_demand(crate::settings::plain_demand(&town)))?;
         Ok(Self {
             world,
             badges: streams.then(Badges::default),

@@ -92,10 +92,20 @@ pub fn drop_budgets(budgets: &mut Budgets, dice: &mut Dice) {
     }
 }
 
+/// Nothing but the classes, which stay for a whole game: every built-in one if the town has lanes for them.
+pub fn plain_demand(town: &Town) -> Demand {
+    let mut demand = Demand::default();
+    if town.map.plan.all_modes {
+        demand.classes = throng::VehicleClass::town();
+    }
+    demand
+}
+
 /// Demand of every sort. Names and ids recur, so that members and props outlive a change.
 pub fn demand(town: &Town, dice: &mut Dice) -> Demand {
     use ArchetypeKind::{Animal, Person, Vehicle};
-    let mut demand = Demand::default();
+    let mut demand = plain_demand(town);
+    demand.classes.iter_mut().for_each(|class| class.share *= dice.seldom(1.0, &[0.0, 10.0]));
     let kinds = [Person, Person, Person, Vehicle, Animal, ArchetypeKind::Prop];
     demand.archetypes = kinds.map(|kind| Archetype::new("", kind, 0.0)).into();
     demand.archetypes[usize::from(WALKER)].weight = 1.0;

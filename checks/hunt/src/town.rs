@@ -23,12 +23,15 @@ impl Town {
         let mut spec = CitySpec::default();
         (spec.seed, spec.size_m, spec.block_m) =
             (dice.bits(), dice.between(200.0, 420.0), dice.between(80.0, 140.0));
-        spec.buildings = dice.one_in(2);
+        (spec.buildings, spec.all_modes) = (dice.one_in(2), dice.one_in(2));
         let mut map = accepted(generate(&spec, &mut |_| {}))?;
         let plan = &mut map.plan;
         if dice.one_in(3) {
             // Roads that end nowhere, and junctions with a turn missing.
             plan.lanes.retain(|_| !dice.one_in(25));
+            plan.lines.retain(|line| {
+                line.lanes.iter().all(|&id| plan.lanes.iter().any(|it| it.id == id))
+            });
         }
         for number in 0..dice.pick(&[0, 0, 8]) {
             add_oddity(plan, dice, ADDED_IDS + 8 * number);
@@ -92,8 +95,16 @@ fn shift(plan: &mut CityPlan, offset: DVec3) {
         it.seats.iter_mut().map(|seat| &mut seat.position).chain(&mut it.queue_line)
     });
     let points = plan.work_points.iter_mut().map(|it| &mut it.position);
+    let stops = plan.lines.iter_mut().flat_map(|it| &mut it.stops);
     let doors = plan.doors.iter_mut().map(|it| &mut it.position);
-    for point in lanes.chain(areas).chain(rings.flatten()).chain(spots).chain(points).chain(doors) {
+    for point in lanes
+        .chain(areas)
+        .chain(rings.flatten())
+        .chain(spots)
+        .chain(points)
+        .chain(doors)
+        .chain(stops)
+    {
         *point = (DVec3::from(*point) + offset).into();
     }
 }

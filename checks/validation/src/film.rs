@@ -69,6 +69,9 @@ impl Canvas {
         for car in world.frame().parked_cars() {
             self.draw(Footprint::of_parked(car).corners(), 0.0, [110, 116, 124]);
         }
+        for section in world.frame().sections() {
+            self.draw(Footprint::of_section(section).corners(), 0.0, [70, 140, 190]);
+        }
         for stub in world.stubs().filter(|stub| stub.kind == Kind::Vehicle && stub.alpha > 0.0) {
             let corners = Footprint::of(world, &stub).corners();
             self.draw(

@@ -1,6 +1,7 @@
 //! Measures street life from outside, for the two programs of this crate.
 #![allow(missing_docs, reason = "only this crate's programs use it")]
 
+pub mod classes;
 pub mod film;
 pub mod history;
 pub mod obstacle;
@@ -21,7 +22,7 @@ pub fn pages() -> Vec<(&'static str, Section)> {
         walking::PAGES,
         traffic::PAGES,
         reactions::PAGES,
-        &[("reckless", reckless::page), ("places", places::page)],
+        &[("reckless", reckless::page), ("places", places::page), ("classes", classes::page)],
     ]
     .concat()
 }

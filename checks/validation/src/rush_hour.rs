@@ -10,6 +10,8 @@ use throng::{
 use throng_audit::{Auditor, Finding, count_crowded};
 
 use crate::page::Result;
+use throng::VehicleClass;
+use throng::demand::Demand;
 
 const HOUR: f32 = 17.0;
 /// The observer looks all round in this time, so that jams are seen and unseen by turns.
@@ -22,6 +24,8 @@ pub struct Run {
     /// Times the default.
     pub density: f32,
     pub seed: u64,
+    /// Whether it has every built-in class.
+    pub is_town: bool,
 }
 
 /// What one run counts.
@@ -108,6 +112,12 @@ pub fn config() -> Config {
     config
 }
 
+pub fn town() -> Demand {
+    let mut demand = Demand::default();
+    demand.classes = VehicleClass::town();
+    demand
+}
+
 impl Run {
     fn config(&self) -> Config {
         let mut config = config();
@@ -127,6 +137,9 @@ impl Run {
         let [x, y, z] = busiest_place(&city);
         let mut observer = Observer::new([x, y, z + 1.7], [1.0, 0.0, 0.0]);
         let (mut world, mut tally) = (World::new(city, self.config())?, Tally::default());
+        if self.is_town {
+            world.set_demand(town())?;
+        }
         let rate = self.steps_per_second;
         for step in 0..self.minutes * 60 * rate {
             let angle = step as f32 * std::f32::consts::TAU / (TURN_SECONDS * rate as f32);

@@ -94,8 +94,12 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
     let threads = args.threads.0;
     let (cpu, simd) = (cpu_name(), args.simd.name());
     let mut report = Report { cpu, simd, threads, scenes: Vec::new(), skipped: Vec::new() };
-    let overrides =
-        Overrides { observers: args.observers, buildings: args.buildings, ..Overrides::default() };
+    let overrides = Overrides {
+        observers: args.observers,
+        buildings: args.buildings,
+        classes: args.classes,
+        ..Overrides::default()
+    };
     for &standard in scenes {
         let (name, scene) = (standard.name(), overrides.over(standard.scene()?));
         if let Some(reason) = reason_to_skip(&scene) {

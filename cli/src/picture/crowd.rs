@@ -65,7 +65,7 @@ pub struct Member {
 /// Everybody in the last frame, in the order of drawing.
 pub fn members(simulation: &Simulation) -> Vec<Member> {
     let (world, mut members) = (simulation.world(), Vec::new());
-    let (frame, driving) = (world.frame(), &world.config().driving);
+    let (frame, classes) = (world.frame(), world.classes());
     members.extend(frame.parked_cars().iter().map(|car| Member {
         position: DVec3::from(car.position).truncate(),
         heading: car.heading,
@@ -83,7 +83,7 @@ pub fn members(simulation: &Simulation) -> Vec<Member> {
             alpha: dot.alpha,
             kind,
             tier: Tier::Dot,
-            size_m: driving.size_m(dot.look),
+            size_m: classes.size_m(dot.look),
             lights: Lights::empty(),
             is_riding: false,
         }));
@@ -94,9 +94,23 @@ pub fn members(simulation: &Simulation) -> Vec<Member> {
         alpha: stub.alpha,
         kind: stub.kind,
         tier: if stub.tier.is_some() { Tier::Actor } else { Tier::Stub },
-        size_m: driving.size_m(stub.look),
+        size_m: classes.size_m(stub.look),
         lights: world.vehicle(stub.handle).map_or(Lights::empty(), |vehicle| vehicle.lights),
         is_riding: stub.activity == Activity::Riding,
+    }));
+    members.extend(frame.sections().iter().map(|section| Member {
+        position: DVec3::from(section.position).truncate(),
+        heading: section.heading,
+        alpha: section.alpha,
+        kind: Kind::Vehicle,
+        tier: if world.stub(section.stub).is_some_and(|it| it.tier.is_some()) {
+            Tier::Actor
+        } else {
+            Tier::Stub
+        },
+        size_m: [section.length_m, section.width_m],
+        lights: Lights::empty(),
+        is_riding: false,
     }));
     members.retain(|member| member.alpha > 0.0);
     members.sort_by_key(|member| (member.is_riding, member.tier));

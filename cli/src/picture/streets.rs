@@ -7,11 +7,13 @@ use throng::{City, Kind};
 use super::canvas::Canvas;
 use super::theme;
 use super::view::View;
+use throng::Mode;
 
 /// Below these scales a crossing's stripes, and then all but roads, are too fine to see.
 const STRIPES_PIXELS_PER_M: f64 = 1.5;
 const FOOTWAYS_PIXELS_PER_M: f64 = 0.1;
 const STRIPE_M: f32 = 0.7;
+const RAILS_M: f32 = 0.4;
 const PARKING_M: f32 = 2.2;
 /// A dark edge on each side sets a bridge off from what it crosses.
 const PARAPET_M: f32 = 1.2;
@@ -30,6 +32,8 @@ enum Layer {
     BridgeFootway,
     BridgeRoad,
     BridgeCrossing,
+    /// Rails and cycleways.
+    Track,
 }
 
 pub fn draw(canvas: &mut Canvas, view: &View, city: &City) {
@@ -40,6 +44,9 @@ pub fn draw(canvas: &mut Canvas, view: &View, city: &City) {
         if !lane.is_reversed() && (detailed || lane.kind() == LaneKind::Road) {
             let layer = layer(lane);
             strokes.push((layer, lane));
+            let is_track =
+                lane.is_for(Mode::Tram) || (lane.is_for(Mode::Bicycle) && !lane.is_for(Mode::Bus));
+            strokes.extend((detailed && is_track).then_some((Layer::Track, lane)));
             let has_strip = detailed && lane.flags().contains(LaneFlags::PARKING);
             strokes.extend(has_strip.then_some((Layer::Parking, lane)));
             strokes.extend((layer > Layer::Parapet).then_some((Layer::Parapet, lane)));
@@ -71,6 +78,10 @@ fn draw_lane(canvas: &mut Canvas, view: &View, layer: Layer, lane: Lane) {
         Layer::Parking => {
             canvas.band(points, width + view.pixels(2.0 * PARKING_M), None, theme::TUNNEL)
         }
+        Layer::Track if lane.is_for(Mode::Tram) => {
+            canvas.line(points, view.pixels(RAILS_M), theme::RAILS)
+        }
+        Layer::Track => canvas.line(points, width, theme::CYCLEWAY),
         Layer::BridgeFootway => canvas.line(points, width, theme::BRIDGE_FOOTWAY),
         Layer::BridgeRoad => canvas.line(points, width, theme::BRIDGE_ROAD),
         Layer::Parapet => {

@@ -27,6 +27,8 @@ pub const TUNNEL: Colour = Colour::hex(0x15_1b_29);
 pub const FOOTWAY: Colour = Colour::hex(0x1a_27_31);
 pub const ROAD: Colour = Colour::hex(0x2b_33_48);
 pub const CROSSING: Colour = Colour::hex(0x4c_57_6e);
+pub const RAILS: Colour = Colour::hex(0x7d_86_99);
+pub const CYCLEWAY: Colour = Colour::hex(0x24_5a_48);
 pub const BRIDGE_FOOTWAY: Colour = Colour::hex(0x26_33_41);
 pub const BRIDGE_ROAD: Colour = Colour::hex(0x3a_45_5e);
 

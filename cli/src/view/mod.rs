@@ -18,6 +18,7 @@ use crate::args::ViewArgs;
 use crate::console;
 use crate::failure::{Failure, Result};
 use crate::simulation::with_threads;
+use throng_scene::internals::ClassSet;
 
 const USUAL_PORT: u16 = 7878;
 /// Browsers are served at least this often, however slow the scene's frames are.
@@ -27,7 +28,12 @@ const MOST_LAG: Duration = Duration::from_millis(100);
 
 pub fn view(args: &ViewArgs) -> Result<()> {
     let mut inspector = listen(args)?;
-    let overrides = Overrides { buildings: args.buildings, ..Overrides::default() };
+    let overrides = Overrides {
+        buildings: args.buildings,
+        classes: args.classes,
+        usual_classes: Some(ClassSet::Town),
+        ..Overrides::default()
+    };
     let mut loader = Loader::watching(args.input.clone(), overrides);
     let loaded = with_threads(args.threads, || Source::Input(args.input.clone()).load(overrides))?;
     inspector.name_streets(&loaded.plan);

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cameras;
+mod classes;
 mod determinism;
 mod full_view;
 mod getaway;

@@ -72,8 +72,99 @@ enum {
     THRONG_STATUS_PANIC = 9,
 };
 
+// What multiplies a class's share in a zone.
+typedef struct ThrongZoneShare {
+    // From 0 to 100.
+    float multiplier;
+    // An index into the city's zones.
+    uint16_t zone;
+    // Room to grow.
+    uint8_t spare[2];
+} ThrongZoneShare;
+
+// Items that lie one after another.
+typedef struct ThrongZoneShareList {
+    const ThrongZoneShare* items;
+    size_t count;
+} ThrongZoneShareList;
+
+// Which lanes admit a class.
+typedef uint8_t ThrongMode;
+enum {
+    // The lanes of general traffic.
+    THRONG_MODE_MOTOR = 0,
+    // Those and bus lanes. It calls at bus stops, and runs bus lines.
+    THRONG_MODE_BUS = 1,
+    // Cycleways, and roads with a limit of up to 70 km/h, where it keeps to the kerb.
+    THRONG_MODE_BICYCLE = 2,
+    // Lanes that have rails. It runs tram lines, and has right of way.
+    THRONG_MODE_TRAM = 3,
+};
+
+// One row of `Demand::classes`. Each pair is the least and the most, and a vehicle's look says
+// where between them it is.
+typedef struct ThrongVehicleClass {
+    // Unique among the classes.
+    const char* name;
+    // Zones, each with what multiplies the share there, from 0 to 100.
+    ThrongZoneShareList zones;
+    // Of its first section, from 1 to 12.
+    float length_m[2];
+    // From 0.4 to 2.5. Over 1.9 only if the whole vehicle is longer than 5 m.
+    float width_m[2];
+    // The speed that it keeps under, from 2 to 40.
+    float top_speed_mps[2];
+    // Multiplies `Driving::acceleration_mps2`, from 0.2 to 2.5.
+    float acceleration_share;
+    // Of the path of its middle. From 1 to 6, or to 7.4 if it is longer than 5 m. Such a vehicle
+    // keeps out of tighter streets.
+    float turning_radius_m;
+    // The length of each of those, from 1 to 12. Off rails, its axle is at its middle.
+    float trailer_length_m;
+    // The gap between two sections, from 0.3 to 3. Off rails, this and half a trailer make up to 5.
+    float coupling_m;
+    // Its share of traffic against the other classes, from 0 to 1,000,000. Lines come on top.
+    float share;
+    // Multiplies the share throughout each hour from midnight, from 0 to 100.
+    float hourly[24];
+    // Which lanes admit it.
+    ThrongMode mode;
+    // With the driver's, from 1 to 41.
+    uint8_t seats;
+    // How many sections follow its first, up to 4. Only a tram has more than one.
+    uint8_t trailers;
+    // Whether it is among the parked cars, and parks and drives off. It must fit in 5 by 1.9 m.
+    bool parks;
+    // Room to grow.
+    uint8_t spare[32];
+} ThrongVehicleClass;
+ThrongStatus throng_vehicle_class_defaults(ThrongVehicleClass* defaults);
+static inline ThrongVehicleClass throng_default_vehicle_class(void) {
+    ThrongVehicleClass value;
+    throng_vehicle_class_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongVehicleClassList {
+    const ThrongVehicleClass* items;
+    size_t count;
+} ThrongVehicleClassList;
+
+// A city's population. Destroy it when done.
+THRONG_ID(ThrongWorldId, uint64_t);
+
+// A baked lane, for one bake. Zero is none.
+THRONG_ID(ThrongLaneId, uint32_t);
+
 // A baked city, which any number of worlds may share and outlive. Destroy it when done.
 THRONG_ID(ThrongCityId, uint64_t);
+
+// Items that lie one after another.
+typedef struct ThrongU64List {
+    const uint64_t* items;
+    size_t count;
+} ThrongU64List;
 
 // A place, in the host's axes and units.
 typedef struct ThrongPoint {
@@ -90,6 +181,61 @@ typedef struct ThrongPointList {
     const ThrongPoint* items;
     size_t count;
 } ThrongPointList;
+
+// One direction of a bus or tram line. It runs all day, in a world that has a class of its mode.
+typedef struct ThrongLine {
+    // The author's id, which sets when within a headway its vehicles depart.
+    uint64_t id;
+    // What its vehicles show, such as `4`.
+    const char* name;
+    // The ids of its lanes, each of which leads to the next: up to 200 km in all.
+    ThrongU64List lanes;
+    // In order, up to 1,000, each within 30 m of the lanes. A vehicle stands with the middle of its
+    // first section abreast of each.
+    ThrongPointList stops;
+    // The time between two departures, from 30 s to a day.
+    float headway_seconds;
+    // `Bus` or `Tram`.
+    ThrongMode mode;
+    // Room to grow.
+    uint8_t spare[19];
+} ThrongLine;
+ThrongStatus throng_line_defaults(ThrongLine* defaults);
+static inline ThrongLine throng_default_line(void) {
+    ThrongLine value;
+    throng_line_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongLaneIdList {
+    const ThrongLaneId* items;
+    size_t count;
+} ThrongLaneIdList;
+
+// A baked `Line`, with its timetable. Distances are from its start.
+typedef struct ThrongService {
+    // The line as it was planned.
+    ThrongLine line;
+    // Its baked lanes, in order.
+    ThrongLaneIdList lanes;
+    // Where its vehicles stand at each stop.
+    ThrongPointList stops;
+    // From its start to its end.
+    float length_m;
+    // The time that a trip takes by the timetable.
+    float duration_seconds;
+    // When trip zero departs, as a frame's time. Each later one is a headway after the last.
+    double first_departure_seconds;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongService;
+
+// Items that lie one after another.
+typedef struct ThrongServiceList {
+    const ThrongService* items;
+    size_t count;
+} ThrongServiceList;
 
 // A flat polygon.
 typedef struct ThrongPolygon {
@@ -398,6 +544,14 @@ typedef uint16_t ThrongLaneFlags;
 #define THRONG_LANE_FLAGS_PARKING THRONG_AS(ThrongLaneFlags, 0x40u)
 // Runs off the edge of the map, so it is meant to have no way on, or no way in.
 #define THRONG_LANE_FLAGS_EDGE THRONG_AS(ThrongLaneFlags, 0x80u)
+// A lane that admits nobody is for buses, once `CityPlan::all_modes` is set.
+#define THRONG_LANE_FLAGS_FOR_BUSES THRONG_AS(ThrongLaneFlags, 0x100u)
+// The same for bicycles. A lane that is for them alone needs 1.1 m between its line and the next.
+#define THRONG_LANE_FLAGS_FOR_BICYCLES THRONG_AS(ThrongLaneFlags, 0x200u)
+// Trams may use it. A lane that admits nobody is theirs, once `all_modes` is set.
+#define THRONG_LANE_FLAGS_RAILS THRONG_AS(ThrongLaneFlags, 0x400u)
+// Bicycles keep off it, whatever its speed limit.
+#define THRONG_LANE_FLAGS_NO_BICYCLES THRONG_AS(ThrongLaneFlags, 0x800u)
 
 // A set of kinds.
 typedef uint8_t ThrongKindSet;
@@ -523,8 +677,11 @@ typedef struct ThrongCitySpec {
     // Lines the streets with buildings that have doors and kiosks, and paves the middle of each
     // park.
     bool buildings;
+    // Gives the avenues bus and tram lines and the main roads cycleways, and sets
+    // `CityPlan::all_modes`.
+    bool all_modes;
     // Room to grow.
-    uint8_t spare[7];
+    uint8_t spare[6];
 } ThrongCitySpec;
 ThrongStatus throng_city_spec_defaults(ThrongCitySpec* defaults);
 static inline ThrongCitySpec throng_default_city_spec(void) {
@@ -602,6 +759,8 @@ enum {
     THRONG_WORK_POINT_KIND_KERB = 3,
     // Whatever its `Spot` says.
     THRONG_WORK_POINT_KIND_SPOT = 4,
+    // Wait for a tram. Nobody does in a world that has none.
+    THRONG_WORK_POINT_KIND_TRAM_STOP = 5,
 };
 
 // A place that a bounded number of members can reserve.
@@ -711,12 +870,6 @@ typedef struct ThrongWorkSpotList {
     size_t count;
 } ThrongWorkSpotList;
 
-// Items that lie one after another.
-typedef struct ThrongU64List {
-    const uint64_t* items;
-    size_t count;
-} ThrongU64List;
-
 // A walk area in a list, where it has a fixed size.
 typedef struct ThrongListedArea {
     // The author's id, which all its lanes have.
@@ -749,6 +902,12 @@ typedef struct ThrongListedAreaList {
     size_t count;
 } ThrongListedAreaList;
 
+// Items that lie one after another.
+typedef struct ThrongLineList {
+    const ThrongLine* items;
+    size_t count;
+} ThrongLineList;
+
 // The lanes, zones and work points that a city is baked from.
 typedef struct ThrongCityPlan {
     // Its size.
@@ -778,6 +937,14 @@ typedef struct ThrongCityPlan {
     // The areas that `add_walk_area` has laid lanes over. Without its area, a lane with the flag
     // `AREA` is walked as any other.
     ThrongListedAreaList walk_areas;
+    // The bus and tram lines.
+    ThrongLineList lines;
+    // Whether the bake takes the lines, and the lanes that are for buses, bicycles or trams alone.
+    // Set it for a world that has such classes: other traffic must make room for those lanes, used
+    // or not.
+    bool all_modes;
+    // Room to grow.
+    uint8_t spare[7];
 } ThrongCityPlan;
 ThrongStatus throng_city_plan_defaults(ThrongCityPlan* defaults);
 static inline ThrongCityPlan throng_default_city_plan(void) {
@@ -890,6 +1057,58 @@ typedef struct ThrongSplineList {
     size_t count;
 } ThrongSplineList;
 
+// One direction of a bus or tram line, as it is drawn along the streets.
+typedef struct ThrongLineRoute {
+    // Becomes its line's id.
+    uint64_t id;
+    // What its vehicles show.
+    const char* name;
+    // Up to 150 km. A bus takes the lanes that are within 12 m of it.
+    ThrongPointList path;
+    // In order, each within 20 m of the path. Without any, it calls at the map's stops along it.
+    ThrongPointList stops;
+    // The time between two departures, from 30 s to a day.
+    float headway_seconds;
+    // `Bus` or `Tram`. A tram gets track of its own wherever no road is under its path.
+    ThrongMode mode;
+    // Room to grow.
+    uint8_t spare[19];
+} ThrongLineRoute;
+ThrongStatus throng_line_route_defaults(ThrongLineRoute* defaults);
+static inline ThrongLineRoute throng_default_line_route(void) {
+    ThrongLineRoute value;
+    throng_line_route_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongLineRouteList {
+    const ThrongLineRoute* items;
+    size_t count;
+} ThrongLineRouteList;
+
+// A way for bicycles, beside a road or away from any.
+typedef struct ThrongCycleway {
+    // Its centre line. It is moved up to 3 m aside to clear roads, footways and walls.
+    ThrongPointList path;
+    // Whether cyclists also ride against its direction.
+    bool two_way;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongCycleway;
+ThrongStatus throng_cycleway_defaults(ThrongCycleway* defaults);
+static inline ThrongCycleway throng_default_cycleway(void) {
+    ThrongCycleway value;
+    throng_cycleway_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongCyclewayList {
+    const ThrongCycleway* items;
+    size_t count;
+} ThrongCyclewayList;
+
 // Splines to join into a city. A junction is made wherever they cross at one height.
 typedef struct ThrongSplines {
     // Its size.
@@ -916,6 +1135,10 @@ typedef struct ThrongSplines {
     ThrongBuildingList buildings;
     // The doors.
     ThrongDoorList doors;
+    // The bus and tram lines.
+    ThrongLineRouteList routes;
+    // The cycleways.
+    ThrongCyclewayList cycleways;
 } ThrongSplines;
 ThrongStatus throng_splines_defaults(ThrongSplines* defaults);
 static inline ThrongSplines throng_default_splines(void) {
@@ -975,9 +1198,6 @@ typedef struct ThrongSceneInfo {
     // Room to grow.
     uint8_t spare[16];
 } ThrongSceneInfo;
-
-// A city's population. Destroy it when done.
-THRONG_ID(ThrongWorldId, uint64_t);
 
 // A velocity, a direction or a rough place, in the host's axes and units.
 typedef struct ThrongVector {
@@ -1099,9 +1319,6 @@ typedef struct ThrongCityInfo {
     uint8_t spare[32];
 } ThrongCityInfo;
 
-// A baked lane, for one bake. Zero is none.
-THRONG_ID(ThrongLaneId, uint32_t);
-
 // A straight piece of a lane. Zero is none.
 THRONG_ID(ThrongFragmentId, uint32_t);
 
@@ -1133,7 +1350,7 @@ typedef struct ThrongLane {
     ThrongLaneFlags flags;
     // What it is for.
     ThrongLaneKind kind;
-    // Who may use it.
+    // Who may use it. A lane that is reserved for some modes admits no kind: see `is_for`.
     ThrongKindSet admits;
     // Whether it is the twin that runs against its plan's points.
     bool is_reversed;
@@ -3888,8 +4105,12 @@ typedef struct ThrongInstances {
     ThrongU16List speed;
     // What it is doing: an `Activity` as a number.
     ThrongU8List activity;
+    // A vehicle's number among `World::classes`. A person's is zero.
+    ThrongU8List class_;
+    // Which of the host's types it is. It keeps that between dot and stub, unless it is unloaded.
+    ThrongU16List archetype;
     // Room to grow.
-    uint8_t spare[64];
+    uint8_t spare[32];
 } ThrongInstances;
 
 // One value for people and one for vehicles.
@@ -4252,6 +4473,61 @@ typedef struct ThrongThinking {
     uint8_t spare[32];
 } ThrongThinking;
 
+// A trailer, or a section of a tram behind its first. The stub's own transform is the first
+// section's.
+typedef struct ThrongSection {
+    // The vehicle.
+    ThrongHandle stub;
+    // Its middle, on the ground, in world coordinates.
+    ThrongPoint position;
+    // The way that it faces: the host's yaw, in radians.
+    float heading;
+    // Radians by which its front is up.
+    float pitch;
+    // Without the coupling.
+    float length_m;
+    // The vehicle's width.
+    float width_m;
+    // The vehicle's opacity, from 0 to 1.
+    float alpha;
+    // The vehicle's look.
+    uint16_t look;
+    // Its place behind the first section, from 1.
+    uint8_t number;
+    // Room to grow.
+    uint8_t spare[17];
+} ThrongSection;
+
+// Items that lie one after another.
+typedef struct ThrongSectionList {
+    const ThrongSection* items;
+    size_t count;
+} ThrongSectionList;
+
+// A bus or a tram that runs a trip of a line, and is drawn as a stub or as a dot.
+typedef struct ThrongLineVehicle {
+    // Its stub, or null while it is a dot.
+    ThrongHandle stub;
+    // The number of its trip, which rises by one with each departure.
+    uint64_t trip;
+    // In world coordinates.
+    ThrongPoint position;
+    // An index into `City::lines`.
+    uint32_t line;
+    // Its `Instances::slot`, among the dots or the stubs.
+    uint32_t slot;
+    // How far it is behind its timetable. It is negative if it is early.
+    float late_seconds;
+    // Room to grow.
+    uint8_t spare[12];
+} ThrongLineVehicle;
+
+// Items that lie one after another.
+typedef struct ThrongLineVehicleList {
+    const ThrongLineVehicle* items;
+    size_t count;
+} ThrongLineVehicleList;
+
 // The output of a step. Its lists last until the next call that changes the world, other than one
 // that submits a command or changes components.
 typedef struct ThrongFrame {
@@ -4286,8 +4562,14 @@ typedef struct ThrongFrame {
     ThrongThinking thinking;
     // The time of day, from 0 to 24.
     float hour;
+    // Zeros.
+    uint8_t padding[4];
+    // The sections that follow the first of each long vehicle stub, in order of handle.
+    ThrongSectionList sections;
+    // The vehicles that run lines and are drawn, in order of line.
+    ThrongLineVehicleList line_vehicles;
     // Room to grow.
-    uint8_t spare[128];
+    uint8_t spare[92];
 } ThrongFrame;
 
 typedef uint8_t ThrongPhase;
@@ -4383,8 +4665,12 @@ typedef struct ThrongInstanceBuffers {
     uint16_t* speed;
     // As the column of that name.
     uint8_t* activity;
+    // As the column of that name.
+    uint8_t* class_;
+    // As the column of that name.
+    uint16_t* archetype;
     // Room to grow, which must be zero.
-    uint8_t spare[32];
+    uint8_t spare[16];
 } ThrongInstanceBuffers;
 
 // A value, or none.
@@ -4949,8 +5235,10 @@ typedef struct ThrongArchetype {
     ThrongArchetypeKind kind;
     // Whether the host has it loaded, until an `Order` says otherwise.
     bool is_loaded;
+    // A vehicle's class, if the demand has classes: an index into them.
+    uint8_t class_;
     // Room to grow.
-    uint8_t spare[10];
+    uint8_t spare[9];
 } ThrongArchetype;
 ThrongStatus throng_archetype_defaults(ThrongArchetype* defaults);
 static inline ThrongArchetype throng_default_archetype(void) {
@@ -5242,6 +5530,10 @@ typedef struct ThrongDemand {
     ThrongResponderList responders;
     // Things that are real only near an observer.
     ThrongPropList props;
+    // The vehicles' classes, up to 16, such as `VehicleClass::town`. With none there are cars and
+    // buses, as `Driving` sets them. While the world has any vehicle, only their names and shares
+    // can change.
+    ThrongVehicleClassList classes;
 } ThrongDemand;
 ThrongStatus throng_demand_defaults(ThrongDemand* defaults);
 static inline ThrongDemand throng_default_demand(void) {
@@ -5873,6 +6165,46 @@ typedef void (*ThrongSystem)(void* user, const ThrongBatch* batch);
 
 // ---- Calls
 
+// Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`, `lorry`,
+// `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+ThrongStatus throng_town_classes(ThrongVehicleClassList* classes);
+
+// Gives the number of the class that a vehicle with a look has.
+ThrongStatus throng_world_class_of(ThrongWorldId world, uint16_t look, uint8_t* number);
+
+// Gives a look of a class, for a spawn. `seed` varies it. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_world_look_for(
+    ThrongWorldId world,
+    uint8_t number,
+    uint16_t seed,
+    uint16_t* look);
+
+// Tells whether a tram holds ground that a lane crosses, so that a level crossing's barrier should
+// be down.
+ThrongStatus throng_world_is_closed_for_tram(
+    ThrongWorldId world,
+    ThrongLaneId lane,
+    bool* is_closed);
+
+// Lends the lines, with their timetables.
+ThrongStatus throng_city_lines(ThrongCityId city, ThrongServiceList* lines);
+
+// Gives where a line's timetable puts a trip's vehicle at a time, if it is under way. It may give
+// THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_city_line_position(
+    ThrongCityId city,
+    uint32_t line,
+    uint64_t trip,
+    double time_seconds,
+    ThrongPoint* position);
+
+// Tells whether a lane admits the vehicles of a mode. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_city_lane_is_for(
+    ThrongCityId city,
+    ThrongLaneId lane,
+    ThrongMode mode,
+    bool* is_for);
+
 // Lends every building.
 ThrongStatus throng_city_buildings(ThrongCityId city, ThrongBuildingList* buildings);
 
@@ -6007,6 +6339,23 @@ ThrongStatus throng_map_add_places(
     size_t door_count,
     const ThrongWorkSpot* spots,
     size_t spot_count);
+
+// Adds a line for each route, with the rails and the stops that it needs. If one cannot be driven
+// from end to end, nothing changes.
+ThrongStatus throng_map_add_routes(
+    ThrongMapId map,
+    const ThrongLineRoute* routes,
+    size_t route_count);
+
+// Adds the parts of cycleways that have room and meet the roads. Gives how many have no such part.
+ThrongStatus throng_map_add_cycleways(
+    ThrongMapId map,
+    const ThrongCycleway* cycleways,
+    size_t cycleway_count,
+    uint64_t* left_out);
+
+// Sets whether its bakes take the lines, and the lanes that are for buses, bicycles or trams alone.
+ThrongStatus throng_map_set_all_modes(ThrongMapId map, bool all_modes);
 
 // Lends its plan.
 ThrongStatus throng_map_plan(ThrongMapId map, ThrongCityPlan* plan);
@@ -6904,11 +7253,54 @@ ThrongStatus throng_facade_call(ThrongFacadeId facade, const ThrongValue* messag
 
 #define THRONG_SIZE(name, size) static_assert(sizeof(Throng##name) == size, #name)
 #define THRONG_AT(name, member, at) static_assert(offsetof(Throng##name, member) == at, #name)
+THRONG_SIZE(ZoneShare, 8);
+THRONG_AT(ZoneShare, zone, 4);
+THRONG_AT(ZoneShare, spare, 6);
+THRONG_SIZE(ZoneShareList, 16);
+THRONG_AT(ZoneShareList, count, 8);
+THRONG_SIZE(VehicleClass, 200);
+THRONG_AT(VehicleClass, zones, 8);
+THRONG_AT(VehicleClass, length_m, 24);
+THRONG_AT(VehicleClass, width_m, 32);
+THRONG_AT(VehicleClass, top_speed_mps, 40);
+THRONG_AT(VehicleClass, acceleration_share, 48);
+THRONG_AT(VehicleClass, turning_radius_m, 52);
+THRONG_AT(VehicleClass, trailer_length_m, 56);
+THRONG_AT(VehicleClass, coupling_m, 60);
+THRONG_AT(VehicleClass, share, 64);
+THRONG_AT(VehicleClass, hourly, 68);
+THRONG_AT(VehicleClass, mode, 164);
+THRONG_AT(VehicleClass, seats, 165);
+THRONG_AT(VehicleClass, trailers, 166);
+THRONG_AT(VehicleClass, parks, 167);
+THRONG_AT(VehicleClass, spare, 168);
+THRONG_SIZE(VehicleClassList, 16);
+THRONG_AT(VehicleClassList, count, 8);
+THRONG_SIZE(U64List, 16);
+THRONG_AT(U64List, count, 8);
 THRONG_SIZE(Point, 24);
 THRONG_AT(Point, y, 8);
 THRONG_AT(Point, z, 16);
 THRONG_SIZE(PointList, 16);
 THRONG_AT(PointList, count, 8);
+THRONG_SIZE(Line, 72);
+THRONG_AT(Line, name, 8);
+THRONG_AT(Line, lanes, 16);
+THRONG_AT(Line, stops, 32);
+THRONG_AT(Line, headway_seconds, 48);
+THRONG_AT(Line, mode, 52);
+THRONG_AT(Line, spare, 53);
+THRONG_SIZE(LaneIdList, 16);
+THRONG_AT(LaneIdList, count, 8);
+THRONG_SIZE(Service, 136);
+THRONG_AT(Service, lanes, 72);
+THRONG_AT(Service, stops, 88);
+THRONG_AT(Service, length_m, 104);
+THRONG_AT(Service, duration_seconds, 108);
+THRONG_AT(Service, first_departure_seconds, 112);
+THRONG_AT(Service, spare, 120);
+THRONG_SIZE(ServiceList, 16);
+THRONG_AT(ServiceList, count, 8);
 THRONG_SIZE(Polygon, 16);
 THRONG_SIZE(PolygonList, 16);
 THRONG_AT(PolygonList, count, 8);
@@ -6993,7 +7385,8 @@ THRONG_AT(CitySpec, seed, 8);
 THRONG_AT(CitySpec, size_m, 16);
 THRONG_AT(CitySpec, block_m, 24);
 THRONG_AT(CitySpec, buildings, 32);
-THRONG_AT(CitySpec, spare, 33);
+THRONG_AT(CitySpec, all_modes, 33);
+THRONG_AT(CitySpec, spare, 34);
 THRONG_SIZE(OptionalF64x2, 24);
 THRONG_AT(OptionalF64x2, value, 8);
 THRONG_SIZE(F32PerKind, 8);
@@ -7036,8 +7429,6 @@ THRONG_SIZE(DoorList, 16);
 THRONG_AT(DoorList, count, 8);
 THRONG_SIZE(WorkSpotList, 16);
 THRONG_AT(WorkSpotList, count, 8);
-THRONG_SIZE(U64List, 16);
-THRONG_AT(U64List, count, 8);
 THRONG_SIZE(ListedArea, 64);
 THRONG_AT(ListedArea, polygons, 8);
 THRONG_AT(ListedArea, portals, 24);
@@ -7046,7 +7437,9 @@ THRONG_AT(ListedArea, zone, 44);
 THRONG_AT(ListedArea, spare, 46);
 THRONG_SIZE(ListedAreaList, 16);
 THRONG_AT(ListedAreaList, count, 8);
-THRONG_SIZE(CityPlan, 184);
+THRONG_SIZE(LineList, 16);
+THRONG_AT(LineList, count, 8);
+THRONG_SIZE(CityPlan, 208);
 THRONG_AT(CityPlan, keep_left, 4);
 THRONG_AT(CityPlan, credit, 8);
 THRONG_AT(CityPlan, geo_origin, 16);
@@ -7059,6 +7452,9 @@ THRONG_AT(CityPlan, buildings, 120);
 THRONG_AT(CityPlan, doors, 136);
 THRONG_AT(CityPlan, spots, 152);
 THRONG_AT(CityPlan, walk_areas, 168);
+THRONG_AT(CityPlan, lines, 184);
+THRONG_AT(CityPlan, all_modes, 200);
+THRONG_AT(CityPlan, spare, 201);
 THRONG_SIZE(Knot, 48);
 THRONG_AT(Knot, tangent, 24);
 THRONG_SIZE(KnotList, 16);
@@ -7080,7 +7476,21 @@ THRONG_AT(Spline, right_of_way, 49);
 THRONG_AT(Spline, spare, 50);
 THRONG_SIZE(SplineList, 16);
 THRONG_AT(SplineList, count, 8);
-THRONG_SIZE(Splines, 152);
+THRONG_SIZE(LineRoute, 72);
+THRONG_AT(LineRoute, name, 8);
+THRONG_AT(LineRoute, path, 16);
+THRONG_AT(LineRoute, stops, 32);
+THRONG_AT(LineRoute, headway_seconds, 48);
+THRONG_AT(LineRoute, mode, 52);
+THRONG_AT(LineRoute, spare, 53);
+THRONG_SIZE(LineRouteList, 16);
+THRONG_AT(LineRouteList, count, 8);
+THRONG_SIZE(Cycleway, 32);
+THRONG_AT(Cycleway, two_way, 16);
+THRONG_AT(Cycleway, spare, 17);
+THRONG_SIZE(CyclewayList, 16);
+THRONG_AT(CyclewayList, count, 8);
+THRONG_SIZE(Splines, 184);
 THRONG_AT(Splines, keep_left, 4);
 THRONG_AT(Splines, splines, 8);
 THRONG_AT(Splines, signals, 24);
@@ -7091,6 +7501,8 @@ THRONG_AT(Splines, work_points, 88);
 THRONG_AT(Splines, spots, 104);
 THRONG_AT(Splines, buildings, 120);
 THRONG_AT(Splines, doors, 136);
+THRONG_AT(Splines, routes, 152);
+THRONG_AT(Splines, cycleways, 168);
 THRONG_SIZE(WalkArea, 56);
 THRONG_AT(WalkArea, zone, 4);
 THRONG_AT(WalkArea, busyness, 8);
@@ -7562,7 +7974,9 @@ THRONG_AT(Instances, alpha, 160);
 THRONG_AT(Instances, phase, 176);
 THRONG_AT(Instances, speed, 192);
 THRONG_AT(Instances, activity, 208);
-THRONG_AT(Instances, spare, 224);
+THRONG_AT(Instances, class_, 224);
+THRONG_AT(Instances, archetype, 240);
+THRONG_AT(Instances, spare, 256);
 THRONG_SIZE(InstancesPerKind, 576);
 THRONG_AT(InstancesPerKind, vehicles, 288);
 THRONG_SIZE(MotionRecord, 48);
@@ -7681,7 +8095,28 @@ THRONG_AT(Thinking, searches, 76);
 THRONG_AT(Thinking, searches_waiting, 80);
 THRONG_AT(Thinking, habit_searches, 84);
 THRONG_AT(Thinking, spare, 88);
-THRONG_SIZE(Frame, 2056);
+THRONG_SIZE(Section, 72);
+THRONG_AT(Section, position, 8);
+THRONG_AT(Section, heading, 32);
+THRONG_AT(Section, pitch, 36);
+THRONG_AT(Section, length_m, 40);
+THRONG_AT(Section, width_m, 44);
+THRONG_AT(Section, alpha, 48);
+THRONG_AT(Section, look, 52);
+THRONG_AT(Section, number, 54);
+THRONG_AT(Section, spare, 55);
+THRONG_SIZE(SectionList, 16);
+THRONG_AT(SectionList, count, 8);
+THRONG_SIZE(LineVehicle, 64);
+THRONG_AT(LineVehicle, trip, 8);
+THRONG_AT(LineVehicle, position, 16);
+THRONG_AT(LineVehicle, line, 40);
+THRONG_AT(LineVehicle, slot, 44);
+THRONG_AT(LineVehicle, late_seconds, 48);
+THRONG_AT(LineVehicle, spare, 52);
+THRONG_SIZE(LineVehicleList, 16);
+THRONG_AT(LineVehicleList, count, 8);
+THRONG_SIZE(Frame, 2064);
 THRONG_AT(Frame, time_seconds, 8);
 THRONG_AT(Frame, events, 16);
 THRONG_AT(Frame, replies, 32);
@@ -7696,7 +8131,10 @@ THRONG_AT(Frame, spawn_points, 1304);
 THRONG_AT(Frame, stats, 1320);
 THRONG_AT(Frame, thinking, 1804);
 THRONG_AT(Frame, hour, 1924);
-THRONG_AT(Frame, spare, 1928);
+THRONG_AT(Frame, padding, 1928);
+THRONG_AT(Frame, sections, 1936);
+THRONG_AT(Frame, line_vehicles, 1952);
+THRONG_AT(Frame, spare, 1968);
 THRONG_SIZE(Scheduled, 24);
 THRONG_AT(Scheduled, phase, 8);
 THRONG_AT(Scheduled, role, 9);
@@ -7716,7 +8154,9 @@ THRONG_AT(InstanceBuffers, alpha, 88);
 THRONG_AT(InstanceBuffers, phase, 96);
 THRONG_AT(InstanceBuffers, speed, 104);
 THRONG_AT(InstanceBuffers, activity, 112);
-THRONG_AT(InstanceBuffers, spare, 120);
+THRONG_AT(InstanceBuffers, class_, 120);
+THRONG_AT(InstanceBuffers, archetype, 128);
+THRONG_AT(InstanceBuffers, spare, 136);
 THRONG_SIZE(OptionalReason, 2);
 THRONG_AT(OptionalReason, value, 1);
 THRONG_SIZE(OptionalActorTier, 2);
@@ -7883,7 +8323,8 @@ THRONG_SIZE(Archetype, 24);
 THRONG_AT(Archetype, weight, 8);
 THRONG_AT(Archetype, kind, 12);
 THRONG_AT(Archetype, is_loaded, 13);
-THRONG_AT(Archetype, spare, 14);
+THRONG_AT(Archetype, class_, 14);
+THRONG_AT(Archetype, spare, 15);
 THRONG_SIZE(ArchetypeList, 16);
 THRONG_AT(ArchetypeList, count, 8);
 THRONG_SIZE(Share, 8);
@@ -7956,7 +8397,7 @@ THRONG_AT(Prop, archetype, 36);
 THRONG_AT(Prop, spare, 38);
 THRONG_SIZE(PropList, 16);
 THRONG_AT(PropList, count, 8);
-THRONG_SIZE(Demand, 152);
+THRONG_SIZE(Demand, 168);
 THRONG_AT(Demand, budgets, 4);
 THRONG_AT(Demand, archetypes, 40);
 THRONG_AT(Demand, zones, 56);
@@ -7965,6 +8406,7 @@ THRONG_AT(Demand, scenarios, 88);
 THRONG_AT(Demand, habitats, 104);
 THRONG_AT(Demand, responders, 120);
 THRONG_AT(Demand, props, 136);
+THRONG_AT(Demand, classes, 152);
 THRONG_SIZE(Member, 32);
 THRONG_AT(Member, community, 8);
 THRONG_AT(Member, entry, 12);

@@ -33,6 +33,7 @@ uint64_t hash_of(ThrongWorldId world);
 void test_misuse(void);
 void test_axes(void);
 void test_places(void);
+void test_classes(void);
 void test_explaining(void);
 void test_worlds(void);
 void test_systems(void);

@@ -102,6 +102,7 @@ int main(int count, char** arguments) {
     test_misuse();
     test_axes();
     test_places();
+    test_classes();
     test_explaining();
     test_worlds();
     test_systems();

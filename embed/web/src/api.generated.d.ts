@@ -118,6 +118,8 @@ export interface Archetype {
     kind: ArchetypeKind;
     /** Whether the host has it loaded, until an `Order` says otherwise. */
     isLoaded: boolean;
+    /** A vehicle's class, if the demand has classes: an index into them. */
+    class: number;
 }
 
 /** What an archetype is a type of. */
@@ -511,6 +513,14 @@ export interface CityPlan {
      * `AREA` is walked as any other.
      */
     walkAreas: Items<ListedArea>;
+    /** The bus and tram lines. */
+    lines: Items<Line>;
+    /**
+     * Whether the bake takes the lines, and the lanes that are for buses, bicycles or trams alone.
+     * Set it for a world that has such classes: other traffic must make room for those lanes, used
+     * or not.
+     */
+    allModes: boolean;
 }
 
 /** What to generate. */
@@ -526,6 +536,11 @@ export interface CitySpec {
      * park.
      */
     buildings: boolean;
+    /**
+     * Gives the avenues bus and tram lines and the main roads cycleways, and sets
+     * `CityPlan::all_modes`.
+     */
+    allModes: boolean;
 }
 
 /** The hash of one column of the state. */
@@ -988,6 +1003,14 @@ export type Curve =
     }
 ;
 
+/** A way for bicycles, beside a road or away from any. */
+export interface Cycleway {
+    /** Its centre line. It is moved up to 3 m aside to clear roads, footways and walls. */
+    path: Items<Point>;
+    /** Whether cyclists also ride against its direction. */
+    twoWay: boolean;
+}
+
 /**
  * Everybody that a city should have besides its crowd, and what that crowd is made of. Set it with
  * `World::set_demand`.
@@ -1009,6 +1032,12 @@ export interface Demand {
     responders: Items<Responder>;
     /** Things that are real only near an observer. */
     props: Items<Prop>;
+    /**
+     * The vehicles' classes, up to 16, such as `VehicleClass::town`. With none there are cars and
+     * buses, as `Driving` sets them. While the world has any vehicle, only their names and shares
+     * can change.
+     */
+    classes: Items<VehicleClass>;
 }
 
 /**
@@ -1675,6 +1704,12 @@ export interface Frame {
     thinking: Thinking;
     /** The time of day, from 0 to 24. */
     hour: number;
+    /** Zeros. */
+    padding: number[];
+    /** The sections that follow the first of each long vehicle stub, in order of handle. */
+    sections: Items<Section>;
+    /** The vehicles that run lines and are drawn, in order of line. */
+    lineVehicles: Items<LineVehicle>;
 }
 
 /** Reasons for the population to hold back. */
@@ -1844,6 +1879,12 @@ export interface Instances {
     speed: Uint16Array;
     /** What it is doing: an `Activity` as a number. */
     activity: Uint8Array;
+    /** A vehicle's number among `World::classes`. A person's is zero. */
+    class: Uint8Array;
+    /**
+     * Which of the host's types it is. It keeps that between dot and stub, unless it is unloaded.
+     */
+    archetype: Uint16Array;
 }
 
 /** One value for people and one for vehicles. */
@@ -1924,7 +1965,7 @@ export interface Lane {
     flags: LaneFlags;
     /** What it is for. */
     kind: LaneKind;
-    /** Who may use it. */
+    /** Who may use it. A lane that is reserved for some modes admits no kind: see `is_for`. */
     admits: KindSet;
     /** Whether it is the twin that runs against its plan's points. */
     isReversed: boolean;
@@ -2126,6 +2167,61 @@ export interface Limits {
     spawnTimeoutSeconds: number;
 }
 
+/**
+ * One direction of a bus or tram line. It runs all day, in a world that has a class of its mode.
+ */
+export interface Line {
+    /** The author's id, which sets when within a headway its vehicles depart. */
+    id: bigint;
+    /** What its vehicles show, such as `4`. */
+    name: string;
+    /** The ids of its lanes, each of which leads to the next: up to 200 km in all. */
+    lanes: BigUint64Array;
+    /**
+     * In order, up to 1,000, each within 30 m of the lanes. A vehicle stands with the middle of its
+     * first section abreast of each.
+     */
+    stops: Items<Point>;
+    /** The time between two departures, from 30 s to a day. */
+    headwaySeconds: number;
+    /** `Bus` or `Tram`. */
+    mode: Mode;
+}
+
+/** One direction of a bus or tram line, as it is drawn along the streets. */
+export interface LineRoute {
+    /** Becomes its line's id. */
+    id: bigint;
+    /** What its vehicles show. */
+    name: string;
+    /** Up to 150 km. A bus takes the lanes that are within 12 m of it. */
+    path: Items<Point>;
+    /**
+     * In order, each within 20 m of the path. Without any, it calls at the map's stops along it.
+     */
+    stops: Items<Point>;
+    /** The time between two departures, from 30 s to a day. */
+    headwaySeconds: number;
+    /** `Bus` or `Tram`. A tram gets track of its own wherever no road is under its path. */
+    mode: Mode;
+}
+
+/** A bus or a tram that runs a trip of a line, and is drawn as a stub or as a dot. */
+export interface LineVehicle {
+    /** Its stub, or null while it is a dot. */
+    stub: Handle;
+    /** The number of its trip, which rises by one with each departure. */
+    trip: bigint;
+    /** In world coordinates. */
+    position: Point;
+    /** An index into `City::lines`. */
+    line: number;
+    /** Its `Instances::slot`, among the dots or the stubs. */
+    slot: number;
+    /** How far it is behind its timetable. It is negative if it is early. */
+    lateSeconds: number;
+}
+
 /** A walk area in a list, where it has a fixed size. */
 export interface ListedArea {
     /** The author's id, which all its lanes have. */
@@ -2247,6 +2343,13 @@ export interface Memory {
      */
     systems: bigint;
 }
+
+/** Which lanes admit a class. */
+export type Mode =
+    | "motor"
+    | "bus"
+    | "bicycle"
+    | "tram";
 
 /**
  * A dot's motion, for a shader to evaluate at `DotMotion::time`. A free slot's is all zeros.
@@ -2738,6 +2841,49 @@ export interface Seat {
     heading: number;
 }
 
+/**
+ * A trailer, or a section of a tram behind its first. The stub's own transform is the first
+ * section's.
+ */
+export interface Section {
+    /** The vehicle. */
+    stub: Handle;
+    /** Its middle, on the ground, in world coordinates. */
+    position: Point;
+    /** The way that it faces: the host's yaw, in radians. */
+    heading: number;
+    /** Radians by which its front is up. */
+    pitch: number;
+    /** Without the coupling. */
+    lengthM: number;
+    /** The vehicle's width. */
+    widthM: number;
+    /** The vehicle's opacity, from 0 to 1. */
+    alpha: number;
+    /** The vehicle's look. */
+    look: number;
+    /** Its place behind the first section, from 1. */
+    number: number;
+}
+
+/** A baked `Line`, with its timetable. Distances are from its start. */
+export interface Service {
+    /** The line as it was planned. */
+    line: Line;
+    /** Its baked lanes, in order. */
+    lanes: Items<LaneId>;
+    /** Where its vehicles stand at each stop. */
+    stops: Items<Point>;
+    /** From its start to its end. */
+    lengthM: number;
+    /** The time that a trip takes by the timetable. */
+    durationSeconds: number;
+    /**
+     * When trip zero departs, as a frame's time. Each later one is a headway after the last.
+     */
+    firstDepartureSeconds: number;
+}
+
 /** An archetype's weight in a zone. */
 export interface Share {
     /** The archetype. */
@@ -2891,6 +3037,10 @@ export interface Splines {
     buildings: Items<Building>;
     /** The doors. */
     doors: Items<Door>;
+    /** The bus and tram lines. */
+    routes: Items<LineRoute>;
+    /** The cycleways. */
+    cycleways: Items<Cycleway>;
 }
 
 /** Where somebody stands, and how. */
@@ -3357,6 +3507,52 @@ export interface Vector {
     z: number;
 }
 
+/**
+ * One row of `Demand::classes`. Each pair is the least and the most, and a vehicle's look says
+ * where between them it is.
+ */
+export interface VehicleClass {
+    /** Unique among the classes. */
+    name: string;
+    /** Zones, each with what multiplies the share there, from 0 to 100. */
+    zones: Items<ZoneShare>;
+    /** Of its first section, from 1 to 12. */
+    lengthM: number[];
+    /** From 0.4 to 2.5. Over 1.9 only if the whole vehicle is longer than 5 m. */
+    widthM: number[];
+    /** The speed that it keeps under, from 2 to 40. */
+    topSpeedMps: number[];
+    /** Multiplies `Driving::acceleration_mps2`, from 0.2 to 2.5. */
+    accelerationShare: number;
+    /**
+     * Of the path of its middle. From 1 to 6, or to 7.4 if it is longer than 5 m. Such a vehicle
+     * keeps out of tighter streets.
+     */
+    turningRadiusM: number;
+    /** The length of each of those, from 1 to 12. Off rails, its axle is at its middle. */
+    trailerLengthM: number;
+    /**
+     * The gap between two sections, from 0.3 to 3. Off rails, this and half a trailer make up to 5.
+     */
+    couplingM: number;
+    /**
+     * Its share of traffic against the other classes, from 0 to 1,000,000. Lines come on top.
+     */
+    share: number;
+    /** Multiplies the share throughout each hour from midnight, from 0 to 100. */
+    hourly: number[];
+    /** Which lanes admit it. */
+    mode: Mode;
+    /** With the driver's, from 1 to 41. */
+    seats: number;
+    /** How many sections follow its first, up to 4. Only a tram has more than one. */
+    trailers: number;
+    /**
+     * Whether it is among the parked cars, and parks and drives off. It must fit in 5 by 1.9 m.
+     */
+    parks: boolean;
+}
+
 /** What a vehicle has besides a stub's transform. */
 export interface VehicleDetail {
     /** Its stub. */
@@ -3573,7 +3769,8 @@ export type WorkPointKind =
     | "shopWindow"
     | "bench"
     | "kerb"
-    | "spot";
+    | "spot"
+    | "tramStop";
 
 /**
  * A work point whose users go to exact places: a bench, a kiosk, a cash machine. It is baked as a
@@ -3641,6 +3838,14 @@ export interface ZoneRules {
     isProtected: boolean;
 }
 
+/** What multiplies a class's share in a zone. */
+export interface ZoneShare {
+    /** From 0 to 100. */
+    multiplier: number;
+    /** An index into the city's zones. */
+    zone: number;
+}
+
 export interface Map {
     /** Destroys a map. */
     destroy(): void;
@@ -3658,6 +3863,21 @@ export interface Map {
         buildings: Iterable<Given<Building>>,
         doors: Iterable<Given<Door>>,
         spots: Iterable<Given<WorkSpot>>): void;
+    /**
+     * Adds a line for each route, with the rails and the stops that it needs. If one cannot be
+     * driven from end to end, nothing changes.
+     */
+    addRoutes(routes: Iterable<Given<LineRoute>>): void;
+    /**
+     * Adds the parts of cycleways that have room and meet the roads. Gives how many have no such
+     * part.
+     */
+    addCycleways(cycleways: Iterable<Given<Cycleway>>): bigint;
+    /**
+     * Sets whether its bakes take the lines, and the lanes that are for buses, bicycles or trams
+     * alone.
+     */
+    setAllModes(allModes: boolean): void;
     /** Lends its plan. */
     plan(): CityPlan;
     /** Lends what was repaired or left out in reading it, one line for each cause. */
@@ -3679,6 +3899,12 @@ export interface Map {
 }
 
 export interface City {
+    /** Lends the lines, with their timetables. */
+    lines(): Items<Service>;
+    /** Gives where a line's timetable puts a trip's vehicle at a time, if it is under way. */
+    linePosition(line: number, trip: bigint, timeSeconds: number): Point | undefined;
+    /** Tells whether a lane admits the vehicles of a mode. */
+    laneIsFor(lane: LaneId, mode: Mode): boolean | undefined;
     /** Lends every building. */
     buildings(): Items<Building>;
     /** Lists every door. */
@@ -3741,6 +3967,15 @@ export interface Scene {
 }
 
 export interface World {
+    /** Gives the number of the class that a vehicle with a look has. */
+    classOf(look: number): number;
+    /** Gives a look of a class, for a spawn. `seed` varies it. */
+    lookFor(number: number, seed: number): number | undefined;
+    /**
+     * Tells whether a tram holds ground that a lane crosses, so that a level crossing's barrier
+     * should be down.
+     */
+    isClosedForTram(lane: LaneId): boolean;
     /**
      * Submits what is due of its scene's script. Call it before every step, with that step's
      * observers.
@@ -4022,6 +4257,11 @@ export interface World {
 
 /** A loaded module. */
 export interface Api {
+    /**
+     * Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`,
+     * `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+     */
+    townClasses(): Items<VehicleClass>;
     /** Gives the version. */
     version(): Version;
     /** Gives the axes and units of an engine. */
@@ -4246,6 +4486,17 @@ export interface Api {
         parking: LaneFlags;
         /** Runs off the edge of the map, so it is meant to have no way on, or no way in. */
         edge: LaneFlags;
+        /** A lane that admits nobody is for buses, once `CityPlan::all_modes` is set. */
+        forBuses: LaneFlags;
+        /**
+         * The same for bicycles. A lane that is for them alone needs 1.1 m between its line and the
+         * next.
+         */
+        forBicycles: LaneFlags;
+        /** Trams may use it. A lane that admits nobody is theirs, once `all_modes` is set. */
+        rails: LaneFlags;
+        /** Bicycles keep off it, whatever its speed limit. */
+        noBicycles: LaneFlags;
     };
     Lights: {
         /** It is slowing, or held at rest. */

@@ -135,7 +135,7 @@ impl Members {
             height: 0,
             phase: (member.phase * 256.0) as u8,
             quarter_mps: (member.speed_mps * 4.0).round() as u8,
-            length_dm: (world.config().driving.size_m(member.look)[0] * 10.0) as u8,
+            length_dm: (world.classes().size_m(member.look)[0] * 10.0) as u8,
             score: score.map_or(0, |score| (score.total * 255.0).ceil() as u8),
         };
         let pose = (member.position, member.heading, member.alpha);
@@ -148,6 +148,20 @@ impl Members {
         for car in world.frame().parked_cars().iter().filter(|car| is_shown(car.position)) {
             let detail = Detail { length_dm: (car.length_m * 10.0) as u8, ..Detail::zeroed() };
             self.add(Tier::Scenery, Kind::Vehicle, (car.position, car.heading, car.alpha), detail);
+        }
+        for section in world.frame().sections().iter().filter(|it| is_shown(it.position)) {
+            let detail = Detail { length_dm: (section.length_m * 10.0) as u8, ..Detail::zeroed() };
+            let tier = if world.stub(section.stub).is_some_and(|it| it.tier.is_some()) {
+                Tier::Actor
+            } else {
+                Tier::Stub
+            };
+            self.add(
+                tier,
+                Kind::Vehicle,
+                (section.position, section.heading, section.alpha),
+                detail,
+            );
         }
         for it in world.frame().animals().iter().filter(|it| is_shown(it.position)) {
             self.add(

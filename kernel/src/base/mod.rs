@@ -2,6 +2,7 @@
 //! dispatcher.
 
 pub(crate) mod api;
+pub(crate) mod classes;
 pub(crate) mod clock;
 pub(crate) mod config;
 pub(crate) mod dispatch;

@@ -22,6 +22,7 @@ pub(crate) enum Purpose {
     Trip,
     Door,
     Sight,
+    Line,
 }
 
 /// Sixty-four random bits.

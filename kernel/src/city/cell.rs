@@ -12,6 +12,7 @@ pub(crate) use super::record::Link;
 use super::rules::{Rules, Stretch};
 use super::{CellId, FragmentId, LaneFlags, LaneId, LaneKind, RightOfWay, WorkPoint};
 use crate::Kind;
+use crate::base::classes::Modes;
 
 /// Lane points lie on a grid this fine, so that they fit 16 bits within their cell.
 pub(crate) const UNITS_PER_M: f32 = 128.0;
@@ -60,6 +61,8 @@ bitflags::bitflags! {
         const NO_BUSES = 1 << 5;
         /// It is of a walk area's web, which stubs do not follow.
         const AREA = 1 << 6;
+/// Its lane is for buses, bicycles or trams, and not for general traffic.
+const RESERVED = 1 << 7;
     }
 }
 
@@ -192,6 +195,7 @@ pub(crate) struct Profile {
     pub flags: LaneFlags,
     pub signal_group: u8,
     pub right_of_way: RightOfWay,
+    pub modes: Modes,
 }
 
 /// What is read most comes first, to share cache lines.

@@ -18,6 +18,23 @@ const SHOULDER_M: f32 = 0.25;
 const MEAN_BRISKNESS: u16 = 30;
 const BRISKNESS_DEVIATION: f32 = 9.22;
 
+/// How a vehicle dot keeps to its lane.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Keeping {
+    pub top_speed_mps: f32,
+    pub right_m: f32,
+}
+
+impl Keeping {
+    /// On the centre line, at the lane's speed.
+    pub const USUAL: Self = Self { top_speed_mps: f32::MAX, right_m: 0.0 };
+
+    #[inline]
+    pub fn speed_mps(self, track: &Track) -> f32 {
+        throng_layouts::lesser(track.speed_mps(), self.top_speed_mps)
+    }
+}
+
 /// From 0 to 60, close to normally spread: the sum of four random nibbles.
 #[inline(always)]
 fn briskness(look: u16) -> u16 {

@@ -60,9 +60,19 @@ impl<'a> Lane<'a> {
         self.row().kind
     }
 
-    /// Who may use it.
+    /// Who may use it. A lane that is reserved for some modes admits no kind: see [`Self::is_for`].
     pub fn admits(self) -> KindSet {
-        if self.row().is_admitted() { self.kind().traveller().into() } else { KindSet::empty() }
+        let is_reserved = self.tracks()[0].flags.contains(super::cell::TrackFlags::RESERVED);
+        if self.row().is_admitted() && !is_reserved {
+            self.kind().traveller().into()
+        } else {
+            KindSet::empty()
+        }
+    }
+
+    /// Whether the plan lets vehicles of a mode use it.
+    pub fn is_for(self, mode: crate::Mode) -> bool {
+        self.profile().modes.contains(mode.into())
     }
 
     /// Its length along the centre line.

@@ -244,9 +244,9 @@ impl City {
     }
 
     /// Whether people can be in the way of a car, or of a bus, on a part of a lane.
-    pub(crate) fn is_walked(&self, lane: LaneId, part: &Range<f32>, is_bus: bool) -> bool {
+    pub(crate) fn is_walked(&self, lane: LaneId, part: &Range<f32>, is_large: bool) -> bool {
         let walked = self.conflict_masks(lane).take_while(|mask| mask.other != Other::Road);
         let mut overlaps = walked.flat_map(|mask| mask.overlaps(u32::MAX));
-        overlaps.any(|overlap| overlap.stretches[usize::from(is_bus)].meets(part))
+        overlaps.any(|overlap| overlap.stretches[usize::from(is_large)].meets(part))
     }
 }

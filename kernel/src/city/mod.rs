@@ -11,6 +11,7 @@ pub(crate) mod gait;
 pub(crate) mod ids;
 mod intern;
 mod lane;
+mod lines;
 mod masks;
 mod occluders;
 mod places;
@@ -35,6 +36,8 @@ pub use bake::{BakeError, ChainCycle};
 use cell::{Cell, LaneRow, OVERHANG_M, Profile, RowFlags, Track, TrackFlags};
 pub use ids::{CELL_M, CellId, DoorId, FragmentId, LaneId, MAX_COORDINATE_M, WorkPointId};
 pub use lane::{Fragment, Lane};
+pub(crate) use lines::Glide;
+pub use lines::{Line, Service};
 pub use places::{Building, Door, DoorKind, Seat, Spot};
 pub use plan::{
     CityPlan, LaneFlags, LaneKind, LanePlan, RightOfWay, WorkPoint, WorkPointKind, Zone,
@@ -43,6 +46,7 @@ pub use program::{SignalPhase, SignalProgram};
 pub use stream::CityCell;
 
 use crate::Kind;
+use crate::base::classes::{Access, Modes};
 
 /// A baked city.
 #[derive(Clone, Debug)]
@@ -62,6 +66,9 @@ pub struct City {
     /// In order of junction and group, unless it is streamed.
     pub(crate) signals: Vec<rules::Signal>,
     pub(crate) keep_left: bool,
+    services: Vec<Service>,
+    /// Whether any lane may be reserved. Mostly none is, which saves looking at each.
+    pub(crate) has_reserved_lanes: bool,
 }
 
 /// Where the contents of a square are.
@@ -111,6 +118,37 @@ impl City {
 
     /// The nearest point within `radius_m` on a lane where a member of `kind` can be placed.
     pub fn nearest_lane(&self, point: [f64; 3], kind: Kind, radius_m: f64) -> Option<LanePoint> {
+        self.nearest_where(point, kind, radius_m, |_, track| {
+            track.flags.contains(TrackFlags::SPAWNABLE)
+        })
+    }
+
+    /// The same on a lane that is for a vehicle's mode. With none, or for a place that is awaited, it is
+    /// as [`Self::nearest_or_awaited`].
+    pub(crate) fn nearest_admitting(
+        &self,
+        point: [f64; 3],
+        (kind, access): (Kind, Access),
+        radius_m: f64,
+    ) -> Option<LanePoint> {
+        let is_for_it = |cell: &Cell, track: &Track| {
+            let lane = usize::from(track.lane);
+            cell.lanes[lane].kind == LaneKind::Road
+                && cell.profile(lane).modes.contains(access.modes)
+        };
+        let has_own_lanes =
+            matches!(access.modes, Modes::BICYCLE | Modes::TRAM) && !self.awaits(point);
+        let own = has_own_lanes.then(|| self.nearest_where(point, kind, radius_m, is_for_it));
+        own.flatten().or_else(|| self.nearest_or_awaited(point, kind, radius_m))
+    }
+
+    fn nearest_where(
+        &self,
+        point: [f64; 3],
+        kind: Kind,
+        radius_m: f64,
+        fits: impl Fn(&Cell, &Track) -> bool,
+    ) -> Option<LanePoint> {
         let point = DVec3::from(point);
         let mut nearest = None;
         let mut least = radius_m * radius_m;
@@ -122,7 +160,7 @@ impl City {
                 let along = ((local - start).dot(span) / span.length_squared()).clamp(0.0, 1.0);
                 let position = cell.origin + track.point(along, 0.0).as_dvec3();
                 let distance = position.distance_squared(point);
-                if track.flags.contains(TrackFlags::SPAWNABLE) && distance < least {
+                if distance < least && fits(cell, track) {
                     least = distance;
                     nearest = Some(LanePoint {
                         position: position.into(),
@@ -151,6 +189,11 @@ impl City {
     /// A work point, if the id names one.
     pub fn work_point(&self, id: WorkPointId) -> Option<&WorkPoint> {
         self.cells[self.find_cell(id.cell())?].work_points.get(id.index())
+    }
+
+    /// The lines, in the plan's order. There are none without [`CityPlan::all_modes`].
+    pub fn lines(&self) -> &[Service] {
+        &self.services
     }
 
     /// The plan's zones.
@@ -211,6 +254,7 @@ impl City {
             + allocated_bytes(&self.chain_cycles)
             + (self.cells.capacity() - self.cells.len()) * size_of::<Cell>()
             + self.slots_bytes()
+            + self.services.iter().map(Service::memory_bytes).sum::<usize>()
             + self.meshes().into_iter().map(area::Mesh::memory_bytes).sum::<usize>()
             + self.cells.iter().map(Cell::memory_bytes).sum::<usize>()
     }
@@ -229,6 +273,8 @@ impl City {
             top_speed_mps: 0.0,
             signals: Vec::new(),
             keep_left: plan.keep_left,
+            services: Vec::new(),
+            has_reserved_lanes: plan.all_modes,
         }
     }
 

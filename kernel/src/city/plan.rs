@@ -1,6 +1,9 @@
 //! A city as its author gives it: plain data, before it is cut into cells and fragments.
 
+use super::Line;
 use super::{Building, Door, SignalProgram, Spot, WalkArea};
+use crate::Mode;
+use crate::base::classes::Modes;
 use crate::{Kind, KindSet, PerKind};
 
 /// Everything that [`City::bake`](super::City::bake) needs. Metres, z up, right-handed.
@@ -32,6 +35,12 @@ pub struct CityPlan {
     /// The areas that [`Self::add_walk_area`] has laid lanes over. Without its area, a lane with the
     /// flag `AREA` is walked as any other.
     pub walk_areas: Vec<WalkArea>,
+    /// The bus and tram lines.
+    pub lines: Vec<Line>,
+    /// Whether the bake takes the lines, and the lanes that are for buses, bicycles or trams alone.
+    /// Set it for a world that has such [classes](crate::VehicleClass): other traffic must make room
+    /// for those lanes, used or not.
+    pub all_modes: bool,
 }
 
 impl Default for CityPlan {
@@ -50,6 +59,8 @@ impl Default for CityPlan {
             doors: Vec::new(),
             spots: Vec::new(),
             walk_areas: Vec::new(),
+            lines: Vec::new(),
+            all_modes: false,
         }
     }
 }
@@ -130,6 +141,14 @@ bitflags::bitflags! {
         const PARKING = 1 << 6;
         /// Runs off the edge of the map, so it is meant to have no way on, or no way in.
         const EDGE = 1 << 7;
+        /// A lane that admits nobody is for buses, once [`CityPlan::all_modes`] is set.
+        const FOR_BUSES = 1 << 8;
+        /// The same for bicycles. A lane that is for them alone needs 1.1 m between its line and the next.
+        const FOR_BICYCLES = 1 << 9;
+        /// Trams may use it. A lane that admits nobody is theirs, once `all_modes` is set.
+        const RAILS = 1 << 10;
+        /// Bicycles keep off it, whatever its speed limit.
+        const NO_BICYCLES = 1 << 11;
     }
 }
 
@@ -189,7 +208,36 @@ pub struct LanePlan {
     pub source: u32,
 }
 
+/// Bicycles keep off faster roads: just over 70 km/h.
+const MAX_CYCLING_LIMIT_MPS: f32 = 19.5;
+
 impl LanePlan {
+    /// Whether vehicles of a mode may use it, in a city that is baked with [`CityPlan::all_modes`].
+    pub fn is_for(&self, mode: Mode) -> bool {
+        let is_general = self.admits.contains(KindSet::VEHICLES);
+        self.kind.traveller() == Kind::Vehicle
+            && match mode {
+                Mode::Motor => is_general,
+                Mode::Bus => is_general || self.flags.contains(LaneFlags::FOR_BUSES),
+                Mode::Tram => self.flags.contains(LaneFlags::RAILS),
+                Mode::Bicycle if !is_general => self.flags.contains(LaneFlags::FOR_BICYCLES),
+                Mode::Bicycle => {
+                    !self.flags.contains(LaneFlags::NO_BICYCLES)
+                        && self.speed_limit_mps <= MAX_CYCLING_LIMIT_MPS
+                }
+            }
+    }
+
+    /// Whether it is for buses, bicycles or trams, and not for general traffic.
+    pub fn is_reserved(&self) -> bool {
+        !self.is_for(Mode::Motor) && !self.modes().is_empty()
+    }
+
+    pub(super) fn modes(&self) -> Modes {
+        let all = [Mode::Motor, Mode::Bus, Mode::Bicycle, Mode::Tram].into_iter();
+        all.filter(|&mode| self.is_for(mode)).map(Modes::from).collect()
+    }
+
     /// A lane from node to node with the usual values for its kind: two-way and 3 m wide for
     /// people; one-way, 3.2 m wide and limited to 50 km/h for vehicles.
     pub fn new(id: u64, kind: LaneKind, [from, to]: [u64; 2], points: Vec<[f64; 3]>) -> Self {
@@ -230,6 +278,8 @@ pub enum WorkPointKind {
     Kerb,
     /// Whatever its [`Spot`] says.
     Spot,
+    /// Wait for a tram. Nobody does in a world that has none.
+    TramStop,
 }
 
 /// A place that a bounded number of members can reserve.

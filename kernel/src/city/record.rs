@@ -204,11 +204,11 @@ impl Cell {
 
     /// A bit for each metre of a vehicles' lane on which no car, or no bus, may stand.
     #[inline]
-    pub fn keep_clear(&self, lane: usize, is_bus: bool) -> u128 {
+    pub fn keep_clear(&self, lane: usize, is_large: bool) -> u128 {
         debug_assert!(self.lanes_of(Kind::Vehicle).contains(&lane));
         let header = self.lanes[lane].head_end();
         let [cars, buses] = self.words[header].to_le_bytes().map(usize::from);
-        let runs = &self.words[header + 1..][if is_bus { cars..cars + buses } else { 0..cars }];
+        let runs = &self.words[header + 1..][if is_large { cars..cars + buses } else { 0..cars }];
         runs.iter().fold(0, |bits, run| {
             let [from, to] = run.to_le_bytes();
             bits | Stretch(from, to).bits()

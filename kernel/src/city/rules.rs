@@ -6,11 +6,16 @@ use std::sync::Arc;
 
 use throng_layouts::allocated_bytes;
 
+use super::cell::Track;
 use super::cell::{Cell, TrackFlags};
 pub(crate) use super::masks::ConflictMask;
 use super::program::Timetable;
 use super::{City, LaneId};
+use crate::base::classes::{Access, Modes};
 pub(crate) use crate::base::config::driving::LARGEST_M;
+
+/// A cyclist moves between a road's kerb and a cycleway's middle over this much of the cycleway.
+const BLENDING_M: f32 = 6.0;
 
 /// A vehicle keeps two points on its lane's line, this share of its length before and behind its
 /// middle. In a bend its middle then cuts in as far as its ends swing out.
@@ -102,6 +107,10 @@ pub(crate) struct LaneRule {
     pub merges: bool,
     /// Whether a lane that goes the same way may lie beside it.
     pub has_neighbour: bool,
+    /// The modes that may not use it, or could not get out of it again.
+    pub barred: Modes,
+    /// Of a cycleway, whether a road leads to it, and whether it leads to one.
+    pub meets_road: [bool; 2],
 }
 
 impl LaneRule {
@@ -194,6 +203,40 @@ impl Cell {
     pub fn rule(&self, lane: usize) -> &LaneRule {
         &self.rules.distinct[usize::from(self.lanes[lane].rule)]
     }
+
+    /// Whether a fragment's lane admits a vehicle, which can then also get out of it again.
+    #[inline]
+    pub fn admits(&self, track: &Track, access: Access) -> bool {
+        let is_barred = match access.modes {
+            Modes::MOTOR => track.flags.contains(TrackFlags::RESERVED),
+            modes => self.rule(track.lane.into()).barred.intersects(modes),
+        };
+        // Rails are laid for trams, however tight they are.
+        let is_tight = access.is_large
+            && track.flags.contains(TrackFlags::NO_BUSES)
+            && access.modes != Modes::TRAM;
+        !is_barred && !is_tight
+    }
+
+    /// Whether a lane is for bicycles alone.
+    #[inline]
+    pub fn is_cycleway(&self, lane: usize) -> bool {
+        self.profile(lane).modes == Modes::BICYCLE
+    }
+
+    /// How much of its offset to the kerb a cyclist keeps at a place: all on a road, none on a cycleway.
+    #[inline]
+    pub fn kerb_share(&self, track: &Track, offset_m: f32) -> f32 {
+        let lane = usize::from(track.lane);
+        if !track.flags.contains(TrackFlags::RESERVED) || !self.is_cycleway(lane) {
+            return 1.0;
+        }
+        let (length_m, meets_road) = (self.lanes[lane].length_m, self.rule(lane).meets_road);
+        let share = |end: usize, from_end_m: f32| {
+            f32::from(meets_road[end]) * (1.0 - from_end_m / length_m.min(BLENDING_M))
+        };
+        share(0, offset_m).max(share(1, length_m - offset_m)).clamp(0.0, 1.0)
+    }
 }
 
 impl City {
@@ -202,17 +245,31 @@ impl City {
         self.cell(lane.cell()).rule(lane.index())
     }
 
-    /// Whether a bus can drive a lane and get out again.
+    /// Whether a lane admits a vehicle, which can then also get out of it again.
     #[inline]
-    pub(crate) fn fits_bus(&self, lane: LaneId) -> bool {
+    pub(crate) fn admits(&self, lane: LaneId, access: Access) -> bool {
         let cell = self.cell(lane.cell());
         let first = usize::from(cell.lanes[lane.index()].first_fragment);
-        !cell.fragments.track[first].flags.contains(TrackFlags::NO_BUSES)
+        cell.admits(&cell.fragments.track[first], access)
+    }
+
+    /// Whether the plan lets a vehicle use a lane, however tight that is and wherever it leads. A lane
+    /// of a cell that is yet to be added counts as one that does.
+    #[inline]
+    pub(crate) fn allows(&self, lane: LaneId, access: Access) -> bool {
+        let modes = self.profile(lane).modes;
+        modes.contains(access.modes) || (modes.is_empty() && self.lane(lane).is_none())
+    }
+
+    /// 1 if the kerb is to a driver's right, and otherwise -1.
+    #[inline]
+    pub(crate) fn kerb_side(&self) -> f32 {
+        if self.keep_left { -1.0 } else { 1.0 }
     }
 
     /// The metres of a vehicles' lane on which no car, or no bus, may stand.
     #[inline]
-    pub(crate) fn keep_clear(&self, lane: LaneId, is_bus: bool) -> u128 {
-        self.cell(lane.cell()).keep_clear(lane.index(), is_bus)
+    pub(crate) fn keep_clear(&self, lane: LaneId, is_large: bool) -> u128 {
+        self.cell(lane.cell()).keep_clear(lane.index(), is_large)
     }
 }

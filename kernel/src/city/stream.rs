@@ -132,7 +132,7 @@ impl Cell {
 
 /// Streaming.
 impl City {
-    /// A city with a plan's zones and settings, none of its lanes, and room for so many cells at a
+    /// A city with a plan's zones, lines and settings, none of its lanes, and room for so many cells at a
     /// time. A world made with it is given them by [`World::add_cell`](crate::World::add_cell).
     pub fn streamed(plan: &CityPlan, most_cells: u32) -> Result<Self, bake::BakeError> {
         bake::check::zones(plan)?;
@@ -145,6 +145,7 @@ impl City {
         Ok(Self {
             cells,
             slots,
+            services: bake::services(plan)?,
             directory: vec![Listing { cell: VOID, lanes_before: 0 }; CELLS_ACROSS.pow(2) as usize],
             ..Self::without_lanes(plan)
         })
@@ -254,6 +255,8 @@ impl City {
         let counts = [cell.lanes.len(), cell.rules.strips.len(), signals.len()];
         let numbers = [0, 1, 2].map(|part| self.first_gap(part, counts[part]));
         cell.rules.strips_before = numbers[1].start as u32;
+        self.has_reserved_lanes |=
+            cell.fragments.track.iter().any(|it| it.flags.contains(TrackFlags::RESERVED));
         for rule in cell.rules.distinct.iter_mut().filter(|rule| rule.signal != 0) {
             rule.signal += numbers[2].start as u32;
         }
@@ -335,6 +338,7 @@ impl CityPlan {
             zones: self.zones.clone(),
             sources: self.sources.clone(),
             signal_programs: self.signal_programs.clone(),
+            lines: Vec::new(),
             ..*self
         }
     }

@@ -99,7 +99,7 @@ fn a_record_gives_back_its_links_in_each_block_of_cells() {
         assert!(cell.next_links(&cell.lanes[0]).map(both).eq(head.next.iter().copied().map(both)));
         assert!(city.previous_lanes(lane).eq(head.previous));
         assert_eq!((cell.chain_previous(0), cell.junction(0)), (Some(lanes[2]), 9));
-        assert_eq!([false, true].map(|is_bus| city.keep_clear(lane, is_bus)), metres);
+        assert_eq!([false, true].map(|is_large| city.keep_clear(lane, is_large)), metres);
     }
 }
 

@@ -25,7 +25,7 @@ const SEARCH_M: [f64; 5] = [4.0, 30.0, 250.0, 4000.0, 4.0e6];
 /// The stubs that are asked for in a step. An instant fill raises it.
 const RETURNS: u32 = 256;
 /// No vehicle has more seats.
-pub(crate) const MAX_ABOARD: u8 = 41;
+pub(crate) const MAX_ABOARD: u8 = crate::base::api::class::MAX_SEATS;
 
 /// All that lasts of a stub.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]

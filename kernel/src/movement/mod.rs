@@ -11,6 +11,7 @@ pub(crate) mod open_ground;
 pub(crate) mod outline;
 pub(crate) mod place;
 pub(crate) mod routes;
+pub(crate) mod sections;
 pub(crate) mod slide;
 pub(crate) mod walking;
 

@@ -9,9 +9,11 @@ use crate::city::rules::{LARGEST_M, Strip};
 use crate::city::segment;
 use crate::state::Context;
 use crate::state::stubs::tiles::Slot;
+use crate::state::stubs::trains::Train;
 use crate::state::view::Solid;
 use crate::state::view::bodies::MAX_PERSON_HALF_M;
 use crate::{Handle, Kind, ParkedCar};
+use glam::Vec3;
 
 /// Half the width of what counts as a person when something hits one.
 const TORSO_M: f32 = 0.12;
@@ -135,6 +137,17 @@ pub(crate) fn direction_of(heading: u16) -> Vec2 {
     segment::direction(radians(heading))
 }
 
+/// The boxes of a train's trailers, given that of its first section.
+pub(crate) fn trailers_of(train: &Train, first: Solid) -> impl Iterator<Item = Solid> + Clone {
+    train.trailers().iter().map(move |trailer| Solid {
+        position: first.position + Vec3::from(trailer.offset).as_dvec3(),
+        along: trailer.along.into(),
+        half_m: train.half_m.into(),
+        velocity: Vec2::from(trailer.along) * first.velocity.dot(first.along),
+        ..first
+    })
+}
+
 impl<'a> Lookout<'a> {
     /// Whether somebody at a point would be under a vehicle stub, now or within some time. The
     /// one in the slot `except` does not count.
@@ -181,20 +194,43 @@ impl<'a> Lookout<'a> {
             stub: Handle::NULL,
             position: self.stubs.position_in(Kind::Vehicle, slot, self.time),
             along: direction_of(block.heading(row, self.time)),
-            half_m: Vec2::from(self.context.config.driving.size_m(block.courses.look[row])) / 2.0,
+            half_m: Vec2::from(self.context.classes.size_m(block.courses.look[row])) / 2.0,
             velocity: block.velocity(row, self.time).xy(),
         }
     }
 
-    /// The vehicles on lanes that may reach within a distance of a place, and are level with it.
+    /// The boxes of all its sections.
+    #[inline]
+    pub(crate) fn vehicle_solids(&self, slot: Slot) -> impl Iterator<Item = Solid> + use<'a> {
+        let first = self.vehicle_solid(slot);
+        std::iter::once(first).chain(self.trailing_solids(slot, first))
+    }
+
+    /// The boxes behind the first section of a vehicle on a lane.
+    #[inline]
+    pub(crate) fn trailing_solids(
+        &self,
+        slot: Slot,
+        first: Solid,
+    ) -> impl Iterator<Item = Solid> + use<'a> {
+        let stubs = self.stubs;
+        let is_long =
+            !stubs.trains.0.is_empty() && stubs.drivers[slot.block()].trailing_m[slot.row()] != 0;
+        let train =
+            is_long.then(|| stubs.trains.of(stubs.handle_in(Kind::Vehicle, slot))).flatten();
+        train.into_iter().flat_map(move |train| trailers_of(train, first))
+    }
+
+    /// The sections of the vehicles on lanes that may reach within a distance of a place, and are level with it.
     pub(crate) fn vehicles_around(
         self,
         position: DVec3,
         radius_m: f32,
     ) -> impl Iterator<Item = (Slot, Solid)> + use<'a> {
-        let radius_m = radius_m + Vec2::from(LARGEST_M[1]).length() / 2.0;
+        let radius_m =
+            radius_m + Vec2::from(LARGEST_M[1]).length() / 2.0 + self.context.classes.trailing_m();
         (self.stubs.slots_around(self.context, Kind::Vehicle, position, radius_m))
-            .map(move |(slot, _)| (slot, self.vehicle_solid(slot)))
+            .flat_map(move |(slot, _)| self.vehicle_solids(slot).map(move |solid| (slot, solid)))
             .filter(move |(_, solid)| solid.is_level_with(position.z as f32))
     }
 }

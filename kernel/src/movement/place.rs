@@ -3,7 +3,8 @@
 use glam::Vec3;
 
 use crate::base::fade::Fade;
-use crate::city::cell::{Track, TrackFlags};
+use crate::city::cell::Cell;
+use crate::city::cell::Track;
 use crate::city::{FragmentId, LaneId, gait};
 use crate::movement::{Traffic, TrafficView, driving, walking};
 use crate::state::Context;
@@ -40,10 +41,15 @@ pub(crate) struct Placement {
     pub fade: Fade,
 }
 
-/// Whether a look is a bus's, and a fragment is one that buses keep out of.
+/// Whether a member with a look keeps out of a fragment of a cell.
 #[inline(always)]
-pub(crate) fn is_too_tight(context: &Context, track: &Track, look: u16) -> bool {
-    track.flags.contains(TrackFlags::NO_BUSES) && context.config.driving.is_bus(look)
+pub(crate) fn keeps_out(
+    context: &Context,
+    (kind, look): (Kind, u16),
+    cell: &Cell,
+    track: &Track,
+) -> bool {
+    kind == Kind::Vehicle && !cell.admits(track, context.classes.access(look))
 }
 
 impl Placement {
@@ -52,14 +58,16 @@ impl Placement {
     pub fn new(context: &Context, kind: Kind, fragment: FragmentId, along: f32, look: u16) -> Self {
         let cell = context.city.cell_index(fragment.cell());
         let track = &context.city.cells[cell].fragments.track[fragment.index()];
+        let offset_m = track.lane_offset_m + along * track.length_m;
+        let keeping = context.keeping(kind, look, (&context.city.cells[cell], track), offset_m);
         Self {
             kind,
             cell,
             fragment,
-            offset_m: track.lane_offset_m + along * track.length_m,
-            point: track.point(along, gait::right_m(kind, look, track)),
+            offset_m,
+            point: track.point(along, gait::right_m(kind, look, track) + keeping.right_m),
             look,
-            speed_mps: gait::free_speed_mps(kind, look, track),
+            speed_mps: gait::free_speed_mps(kind, look, track).min(keeping.top_speed_mps),
             fade: Fade::default(),
         }
     }
@@ -75,7 +83,15 @@ impl Placement {
     pub fn spot(&self, context: &Context) -> Spot {
         let point = context.city.cells[self.cell].origin.as_vec3() + self.point;
         let is_occluded = context.view.is_occluded(self.fragment, Handle::default);
-        Spot { kind: self.kind, cell: self.cell, fragment: self.fragment, point, is_occluded }
+        let overhang_m = context.overhang_m(self.kind, self.look);
+        Spot {
+            kind: self.kind,
+            cell: self.cell,
+            fragment: self.fragment,
+            point,
+            is_occluded,
+            overhang_m,
+        }
     }
 
     pub fn lane(&self, context: &Context) -> LaneId {
@@ -86,7 +102,13 @@ impl Placement {
     pub fn as_dot(&self, context: &Context) -> Dot {
         let mut dot = Dot { look: self.look, fade: self.fade, ..Dot::default() };
         let fragment = (self.fragment.index(), context.city.track(self.fragment));
-        dot.set_out(self.kind, self.point, self.speed_mps, fragment, &context.clock);
+        let keeping = context.keeping_at_end(
+            self.kind,
+            self.look,
+            &context.city.cells[self.cell],
+            fragment.1,
+        );
+        dot.set_out(self.kind, self.point, self.speed_mps, (fragment, keeping), &context.clock);
         dot
     }
 
@@ -166,9 +188,15 @@ pub(crate) fn join(
     stubs.set_activity(at, Activity::travelling(kind));
     stubs.set_fade(at, fade);
     stubs.set_shown(at, true);
+    let (archetype, handle) = (stubs.standing(at).archetype, stubs.handle(at));
+    stubs.archetypes[handle.0.index()] = archetype;
+    stubs.has_archetypes |= archetype != 0;
     stubs.wake(at, now);
     if stubs.standing(at).control() != Control::Host && !stubs.standing(at).has(Marks::RIDING) {
         set_out(context, traffic, row, placement);
+    }
+    if kind == Kind::Vehicle {
+        super::sections::couple(context, traffic, row);
     }
     let stubs = &mut *traffic.stubs;
     stubs.count(kind, row, true);

@@ -7,6 +7,7 @@ pub(crate) mod history;
 pub(crate) mod junctions;
 pub(crate) mod ledger;
 pub(crate) mod report;
+pub(crate) mod runs;
 pub(crate) mod stubs;
 pub(crate) mod tokens;
 pub(crate) mod validate;
@@ -18,10 +19,14 @@ use std::sync::Arc;
 use throng_derive::Persist;
 use throng_layouts::SupportedSimd;
 
+use crate::Classes;
+use crate::base::classes::Access;
 use crate::base::clock::Clock;
 use crate::base::dispatch::Dispatcher;
 use crate::base::fade::Ramp;
 use crate::base::random::{Draw, Purpose};
+use crate::city::cell::{Cell, Track};
+use crate::city::gait::Keeping;
 use crate::{Budgets, City, Config, Gates, Kind, PerKind};
 use view::View;
 
@@ -37,6 +42,8 @@ pub(crate) struct Context {
     pub simd: SupportedSimd,
     #[persist(skip)]
     pub dispatcher: Dispatcher,
+    #[persist(skip)]
+    pub classes: Classes,
     pub ramp: Ramp,
     pub clock: Clock,
     pub view: View,
@@ -66,6 +73,54 @@ impl Context {
     #[inline]
     pub fn draw(&self, purpose: Purpose, id: u64, counter: u64) -> Draw {
         Draw::new(self.config.seed, purpose, id, counter)
+    }
+
+    /// How a member with a look keeps to a fragment of a cell as a dot, at an offset of its lane.
+    #[inline(always)]
+    pub fn keeping(
+        &self,
+        kind: Kind,
+        look: u16,
+        (cell, track): (&Cell, &Track),
+        offset_m: f32,
+    ) -> Keeping {
+        if kind == Kind::Person || !self.classes.are_own() {
+            return Keeping::USUAL;
+        }
+        let build = self.classes.build(look);
+        let right_m = match build.kerb_m {
+            0.0 => 0.0,
+            kerb_m => kerb_m * self.city.kerb_side() * cell.kerb_share(track, offset_m),
+        };
+        Keeping { top_speed_mps: build.dot_speed_mps(), right_m }
+    }
+
+    /// The same at the fragment's end.
+    #[inline(always)]
+    pub fn keeping_at_end(&self, kind: Kind, look: u16, cell: &Cell, track: &Track) -> Keeping {
+        self.keeping(kind, look, (cell, track), track.lane_offset_m + track.length_m)
+    }
+
+    /// What a member with a look asks of a lane.
+    #[inline(always)]
+    pub fn access(&self, kind: Kind, look: u16) -> Access {
+        match kind {
+            Kind::Person => Access::CAR,
+            Kind::Vehicle => self.classes.access(look),
+        }
+    }
+
+    /// How much further than most of its kind a member with a look reaches from its position.
+    #[inline(always)]
+    pub fn overhang_m(&self, kind: Kind, look: u16) -> f32 {
+        match kind {
+            Kind::Person => 0.0,
+            Kind::Vehicle => {
+                let class = self.classes.of(look);
+                (class.length_m[1] / 2.0 + class.trailing_m() + 1.0 - view::BODY_RADIUS_M.vehicles)
+                    .max(0.0)
+            }
+        }
     }
 
     /// The stubs that there may be before only those near an observer are let in.

@@ -304,6 +304,7 @@ impl World {
         self.runtime.reset();
         self.minds.reset();
         self.fleet.parking.reset();
+        self.stubs.runs.reset(&self.context);
         self.schedule.systems.iter_mut().for_each(|system| system.queues.backlog.clear());
         (self.deleter.must_clear_dots, self.is_shut_down) = (true, stay_empty);
         self.context.view.fill.has_started = false;

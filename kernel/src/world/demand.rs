@@ -1,7 +1,9 @@
 //! The host's calls about demand.
 
+use crate::base::error::require;
 use crate::life::demand::check::at;
 use crate::life::demand::{Animal, Demand, DemandError, Member, Prepared, PropFacts};
+use crate::{Classes, Kind, Problem, VehicleClass};
 use crate::{Frame, Handle, World};
 
 /// Everybody but the crowd: see [`demand`](crate::demand).
@@ -16,13 +18,31 @@ impl World {
     /// a prop is only forgotten.
     pub fn set_demand(&mut self, demand: Demand) -> Result<(), DemandError> {
         self.check_between_steps("set_demand").map_err(at("demand", &[]))?;
-        self.sources.replace(
-            Prepared::new(demand, &self.context.city)?,
-            &mut self.streets,
-            &mut self.catalogue,
-        );
+        let is_rebuilt = !have_same_builds(&demand.classes, &self.demand().classes);
+        let prepared = Prepared::new(demand, &self.context.city)?;
+        if is_rebuilt {
+            require(!self.has_vehicles(), "classes", Problem::Fixed).map_err(at("classes", &[]))?;
+            self.stubs.runs.reset(&self.context);
+        }
+        self.sources.replace(prepared, &mut self.streets, &mut self.catalogue);
         self.reserve_for_demand();
         Ok(())
+    }
+
+    /// The vehicles' classes, and which of them a look is.
+    pub fn classes(&self) -> &Classes {
+        &self.context.classes
+    }
+
+    fn has_vehicles(&self) -> bool {
+        let mut stubs = self.stubs.all_locations();
+        let beat = self.context.clock.beat();
+        self.dots.stored(Kind::Vehicle) > 0
+            || stubs.any(|at| self.stubs.kind(at) == Kind::Vehicle)
+            || self.shelf.records.iter().any(|it| it.saved.kind == Kind::Vehicle)
+            || !self.spawner.scheduled.vehicles.is_empty()
+            || !self.fleet.parking.cars.is_empty()
+            || self.stubs.runs.all.iter().any(|run| !run.is_hidden(beat))
     }
 
     /// The members of communities who are about, in no fixed order.
@@ -56,4 +76,10 @@ impl<'w> Frame<'w> {
     pub fn animals(self) -> &'w [Animal] {
         self.world.sources.animals()
     }
+}
+
+/// Whether two lists of classes give each look the same vehicle.
+pub(super) fn have_same_builds(first: &[VehicleClass], second: &[VehicleClass]) -> bool {
+    first.len() == second.len()
+        && first.iter().zip(second).all(|(first, second)| first.has_build_of(second))
 }

@@ -9,6 +9,7 @@ use crate::{
     Actor, DotMotion, Event, Instances, InstancesMut, Kind, Light, ParkedCar, Reply, SpawnPoint,
     Stats, VehicleDetail,
 };
+use crate::{LineVehicle, Section};
 
 /// The output of the last step. Reading it changes nothing.
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +88,23 @@ impl<'w> Frame<'w> {
         &self.world.fleet.detailed
     }
 
+    /// The sections that follow the first of each long vehicle stub, in order of handle. A dot's are in line behind it.
+    pub fn sections(self) -> &'w [Section] {
+        &self.world.output.classes.sections
+    }
+
+    /// The vehicles that run lines and are drawn, in order of line.
+    pub fn line_vehicles(self) -> &'w [LineVehicle] {
+        &self.world.output.classes.line_vehicles
+    }
+
+    /// Whether a tram holds ground that a lane crosses, as it does from well before it gets there until it
+    /// has passed. Nobody enters then, so a level crossing's barrier should be down.
+    pub fn is_closed_for_tram(self, lane: LaneId) -> bool {
+        let lookout = self.world.traffic().now(&self.world.context);
+        self.world.context.city.lane(lane).is_some() && lookout.is_crossed_by_tram(lane)
+    }
+
     /// The parked cars round the observers, in no fixed order.
     pub fn parked_cars(self) -> &'w [ParkedCar] {
         &self.world.fleet.parking.cars
@@ -109,7 +127,7 @@ impl<'w> Frame<'w> {
 
     /// How many dots [`Self::write_dots`] would write.
     pub fn dot_count(self, kind: Kind) -> usize {
-        self.world.output.shown_dots.count[kind]
+        self.world.output.dot_count(kind)
     }
 
     /// Writes the dots in view, or all if the config asks for all, into the host's buffers, which it
@@ -117,7 +135,7 @@ impl<'w> Frame<'w> {
     pub fn write_dots(self, kind: Kind, buffers: InstancesMut) -> Result<usize, Error> {
         let World { context, dots, output, .. } = self.world;
         self.check_buffers(&buffers, self.dot_count(kind))?;
-        Ok(output.shown_dots.write(context, dots, kind, (output.origin, &output.axes), buffers))
+        Ok(output.write_dots(context, dots, kind, buffers))
     }
 
     /// Writes [`Self::stubs`] into the host's buffers. Gives how many.

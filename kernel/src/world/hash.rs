@@ -142,6 +142,9 @@ impl World {
         let mut bytes = Vec::new();
         self.sources.state.write(&mut bytes);
         self.catalogue.write(&mut bytes);
+        self.stubs.trains.write(&mut bytes);
+        self.stubs.runs.write(&mut bytes);
+        self.dots.archetypes.write(&mut bytes);
         self.shelf.write(&mut bytes);
         self.write_shelved_components(&mut bytes);
         if !self.absent_edits.is_empty() {

@@ -72,6 +72,7 @@ use crate::state::view::View;
 use crate::{
     Axes, City, Config, Error, Executor, Gates, Handle, Memory, PerKind, Profiler, Reply, Simd,
 };
+use crate::{Classes, Kind};
 use persist::StreetEdits;
 use publish::Output;
 use schedule::Schedule;
@@ -184,6 +185,7 @@ impl World {
             schedule: Schedule::new(),
             context: Context {
                 config,
+                classes: Classes::new(&config.driving, &[]),
                 view: View::new(&city),
                 city,
                 simd: config.supported_simd()?,
@@ -280,6 +282,7 @@ impl World {
                 + self.fleet.memory_bytes()
                 + self.sources.memory_bytes()
                 + catalogue.memory_bytes()
+                + self.context.classes.memory_bytes()
                 + shelf.memory_bytes()
                 + self.absent_edits.memory_bytes()
                 + allocated_bytes(halted_buses)) as u64,
@@ -328,9 +331,23 @@ impl World {
 
     /// Makes room for what demand and the shelf may bring.
     pub(crate) fn reserve_for_demand(&mut self) {
+        self.adopt_classes();
+        self.stubs.runs.reserve(&self.context);
+        if self.context.classes.trailing_m() > 0.0 {
+            self.stubs.trains.reserve(self.stubs.table(Kind::Vehicle).capacity());
+        }
+        self.dots.reserve_archetypes(self.catalogue.has_mixes());
+        self.fleet.reserve_for_classes(&self.context);
+        self.output.reserve_for_classes(&self.context, &self.dots, &self.stubs);
         self.sources.reserve(&mut self.stubs, &mut self.shelf);
         self.stubs.reserve_ids(&self.context.config.limits);
         self.shelf.reserve(&self.context.config.limits);
+    }
+
+    /// Follows a change of the demand or of the config.
+    pub(crate) fn adopt_classes(&mut self) {
+        self.context.classes =
+            Classes::new(&self.context.config.driving, &self.sources.demand().classes);
     }
 
     /// Whether its settings and its demand are all that there is to it.

@@ -50,7 +50,7 @@ impl World {
         let lookout =
             TrafficView { streets: &self.streets, stubs: &self.stubs, junctions: &self.junctions }
                 .now(&self.context);
-        bodies.take(&self.context.city, input, self.hosted.loose(&self.stubs), |body| {
+        bodies.take(&self.context.city, input, self.hosted.loose_sections(&self.stubs), |body| {
             self.hosted.carries(&lookout, body)
         });
         self.context.view.bodies = bodies;

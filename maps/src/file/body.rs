@@ -10,14 +10,15 @@ use crate::{Fault, Map};
 // A kind's code is its place in its list, and a flag's bit is its place in its list.
 const LANE_KINDS: [LaneKind; 5] =
     [LaneKind::Footway, LaneKind::Crossing, LaneKind::Steps, LaneKind::Road, LaneKind::Connector];
-const WORK_POINT_KINDS: [WorkPointKind; 5] = [
+const WORK_POINT_KINDS: [WorkPointKind; 6] = [
     WorkPointKind::BusStop,
     WorkPointKind::ShopWindow,
     WorkPointKind::Bench,
     WorkPointKind::Kerb,
     WorkPointKind::Spot,
+    WorkPointKind::TramStop,
 ];
-const LANE_FLAGS: [LaneFlags; 8] = [
+const LANE_FLAGS: [LaneFlags; 12] = [
     LaneFlags::BRIDGE,
     LaneFlags::TUNNEL,
     LaneFlags::ROUNDABOUT,
@@ -26,6 +27,10 @@ const LANE_FLAGS: [LaneFlags; 8] = [
     LaneFlags::AREA,
     LaneFlags::PARKING,
     LaneFlags::EDGE,
+    LaneFlags::FOR_BUSES,
+    LaneFlags::FOR_BICYCLES,
+    LaneFlags::RAILS,
+    LaneFlags::NO_BICYCLES,
 ];
 const ADMITTED: [KindSet; 2] = [KindSet::PEOPLE, KindSet::VEHICLES];
 

@@ -4,15 +4,19 @@
 use throng::Light;
 use throng::city::{RightOfWay, SignalPhase, SignalProgram};
 
+use super::body::POINT_BYTES;
 use super::body::{code, decode};
 use super::bytes::{Reader, Writer};
 use super::places;
 use crate::error::quotable;
 use crate::{Fault, Map, Tally};
+use throng::Mode;
+use throng::city::Line;
 
 // A value's code is its place in its list.
 const RIGHTS_OF_WAY: [RightOfWay; 4] =
     [RightOfWay::Inferred, RightOfWay::Priority, RightOfWay::GiveWay, RightOfWay::Stop];
+const MODES: [Mode; 4] = [Mode::Motor, Mode::Bus, Mode::Bicycle, Mode::Tram];
 const LIGHTS: [Light; 3] = [Light::Red, Light::Amber, Light::Green];
 
 // The fewest bytes that each record takes.
@@ -20,6 +24,7 @@ const SECTION_BYTES: usize = 2;
 const PROGRAM_BYTES: usize = 13;
 const PHASE_BYTES: usize = 5;
 const COUNT_BYTES: usize = 9;
+const LINE_BYTES: usize = 16;
 
 struct Section {
     name: &'static str,
@@ -28,7 +33,7 @@ struct Section {
     read: fn(&mut Reader, &mut Map) -> Result<(), Fault>,
 }
 
-const SECTIONS: [Section; 8] = [
+const SECTIONS: [Section; 10] = [
     Section {
         name: "right_of_way",
         is_needed: |map| map.plan.lanes.iter().any(|it| it.right_of_way != RightOfWay::Inferred),
@@ -76,6 +81,21 @@ const SECTIONS: [Section; 8] = [
         is_needed: |map| !map.plan.walk_areas.is_empty(),
         write: places::write_walk_areas,
         read: places::read_walk_areas,
+    },
+    Section {
+        name: "lines",
+        is_needed: |map| !map.plan.lines.is_empty(),
+        write: write_lines,
+        read: read_lines,
+    },
+    Section {
+        name: "all_modes",
+        is_needed: |map| map.plan.all_modes,
+        write: |_, _| {},
+        read: |_, map| {
+            map.plan.all_modes = true;
+            Ok(())
+        },
     },
 ];
 
@@ -143,6 +163,29 @@ fn read_programs(reader: &mut Reader, map: &mut Map) -> Result<(), Fault> {
         let mut program = SignalProgram::new(junction, reader.list(PHASE_BYTES, phase)?);
         program.offset_seconds = offset_seconds;
         Ok(program)
+    })?;
+    Ok(())
+}
+
+fn write_lines(map: &Map, writer: &mut Writer) {
+    writer.list(&map.plan.lines, |writer, line| {
+        writer.put(line.id.to_le_bytes());
+        writer.text(&line.name);
+        writer.put([code(&MODES, line.mode)]);
+        writer.list(&line.lanes, |writer, lane| writer.put(lane.to_le_bytes()));
+        writer.list(&line.stops, Writer::point);
+        writer.put(line.headway_seconds.to_le_bytes());
+    });
+}
+
+fn read_lines(reader: &mut Reader, map: &mut Map) -> Result<(), Fault> {
+    map.plan.lines = reader.list(LINE_BYTES, |reader| {
+        let (id, name) = (reader.u64()?, crate::printable(&reader.text()?));
+        let mut line =
+            Line::new(id, name, decode(&MODES, reader.u8()?)?, reader.list(8, Reader::u64)?);
+        (line.stops, line.headway_seconds) =
+            (reader.list(POINT_BYTES, Reader::point)?, reader.f32()?);
+        Ok(line)
     })?;
     Ok(())
 }

@@ -7,6 +7,7 @@ mod buildings;
 mod districts;
 mod furniture;
 mod grid;
+mod modes;
 mod streets;
 mod terrain;
 
@@ -43,12 +44,14 @@ pub struct CitySpec {
     pub block_m: f64,
     /// Lines the streets with buildings that have doors and kiosks, and paves the middle of each park.
     pub buildings: bool,
+    /// Gives the avenues bus and tram lines and the main roads cycleways, and sets [`CityPlan::all_modes`].
+    pub all_modes: bool,
 }
 
 impl Default for CitySpec {
-    /// Seed 1, 3 km across, in blocks of 120 m, with no buildings.
+    /// Seed 1, 3 km across, in blocks of 120 m, with no buildings, lines or cycleways.
     fn default() -> Self {
-        Self { seed: 1, size_m: 3000.0, block_m: 120.0, buildings: false }
+        Self { seed: 1, size_m: 3000.0, block_m: 120.0, buildings: false, all_modes: false }
     }
 }
 
@@ -118,6 +121,9 @@ pub fn generate(spec: &CitySpec, progress: &mut dyn FnMut(Progress)) -> Result<M
     }
     if spec.buildings {
         buildings::add(&town, &mut plan);
+    }
+    if spec.all_modes {
+        modes::add(&town, &mut plan)?;
     }
     Ok(Map { road_km: town.network.length_km(), ..Map::from(plan) })
 }

@@ -31,6 +31,8 @@ pub(super) struct Park {
 pub(super) struct Town {
     pub network: Network,
     pub parks: Vec<Park>,
+    /// The streets of each grid line that bounds districts, in order, with its axis and its road.
+    pub through_roads: Vec<(usize, Road, Vec<usize>)>,
     /// The nodes along the river's south bank, and along its north bank.
     pub banks: [std::ops::Range<usize>; 2],
 }
@@ -44,8 +46,21 @@ impl Town {
         };
         let mut network = Network::default();
         network.nodes.extend(spots().map(|spot| site.node(spot)));
-        for spot in spots() {
-            network.streets.extend((0..2).filter_map(|axis| site.grid_street(spot, axis)));
+        let mut through_roads = std::collections::BTreeMap::new();
+        for (spot, axis) in spots().flat_map(|spot| [(spot, 0), (spot, 1)]) {
+            let (Some(mut street), road) = (site.grid_street(spot, axis), site.road(spot, axis))
+            else {
+                continue;
+            };
+            if spec.all_modes && road.bounds_districts() {
+                street.has_bays = has_cycleways(axis, road);
+                through_roads
+                    .entry((axis, spot[1 - axis]))
+                    .or_insert((axis, road, Vec::new()))
+                    .2
+                    .push(network.streets.len());
+            }
+            network.streets.push(street);
         }
         for ends in boulevards(&site.grid) {
             network.streets.push(site.street(ends, Road::Avenue, site.line(ends, 1)));
@@ -60,8 +75,18 @@ impl Town {
         let banks = [0, 1]
             .map(|bank| site.grid.south_bank + bank)
             .map(|row| site.index([0, row])..site.index([0, row + 1]));
-        Self { network, parks: parks.collect(), banks }
+        Self {
+            network,
+            parks: parks.collect(),
+            through_roads: through_roads.into_values().collect(),
+            banks,
+        }
     }
+}
+
+/// Cycleways lie where other streets have their parked cars.
+pub(super) fn has_cycleways(axis: usize, road: Road) -> bool {
+    axis == 0 && road == Road::Main
 }
 
 /// The blocks crossed by a diagonal to the north-east of the centre, and by one south of the river.

@@ -72,7 +72,9 @@ impl Drafter {
             )));
         }
         let is_street = |it: &&Feature| {
-            it.lines().next().is_some() && it.properties.tags.line_barrier().is_none()
+            it.lines().next().is_some()
+                && it.properties.tags.line_barrier().is_none()
+                && it.properties.tags.route().is_none()
         };
         let lines = || features.iter().filter(is_street);
         let none_says = lines().all(|Feature { properties, .. }| {
@@ -99,6 +101,7 @@ impl Drafter {
         let places = properties.tags.marks() & Marks::PLACES;
         let is_place = !matches!(shapes[0], Shape::Point(_)) && self.add_point(first, places);
         let barrier = properties.tags.line_barrier();
+        let mut course = properties.tags.route().map(|it| it.course(id.with(source.into()).0));
         let (mut polygons, mut unknown) = (Vec::new(), None);
         for shape in shapes {
             match shape {
@@ -111,12 +114,17 @@ impl Drafter {
                         .barriers
                         .extend(barrier.map(|kind| BarrierLine { line, kind }));
                 }
+                Shape::Line(line) if course.is_some() => {
+                    course.iter_mut().for_each(|it| it.parts.push(line.clone()))
+                }
+                Shape::Line(line) if self.add_cycleway(&line, &properties) => {}
                 Shape::Line(line) => match self.highway(&properties) {
                     Some(highway) => self.add_line(line, highway, &properties, id, source)?,
                     None => unknown = Some("lines"),
                 },
             }
         }
+        self.drawing.survey.courses.extend(course.filter(|it| !it.parts.is_empty()));
         for ring in polygons.iter().flat_map(Polygon::rings) {
             let line = || ring.iter().chain(ring.first()).copied().collect();
             self.drawing
@@ -140,6 +148,14 @@ impl Drafter {
             }
         }
         Ok(())
+    }
+
+    /// Gives whether the line is a cycleway and nothing else.
+    fn add_cycleway(&mut self, line: &[DVec3], properties: &Properties) -> bool {
+        let Some(two_way) = properties.tags.cycleway() else { return false };
+        let path = line.iter().copied().map(Into::into).collect();
+        self.drawing.survey.cycleways.push(crate::Cycleway { path, two_way });
+        properties.tags.highway().is_none()
     }
 
     /// Gives whether the marks are of any use.

@@ -9,6 +9,7 @@ use throng::city::{LaneFlags, LaneKind, LanePlan, RightOfWay, WorkPoint, WorkPoi
 use throng::{KindSet, PerKind};
 
 use super::document::{Feature, Shape};
+use super::lines::LineRecord;
 use super::programs::ProgramRecord;
 use crate::error::quotable;
 use crate::json::{number, text};
@@ -23,9 +24,10 @@ pub(super) const LANE_KINDS: [(&str, LaneKind); 5] = [
     ("road", LaneKind::Road), ("connector", LaneKind::Connector),
 ];
 #[rustfmt::skip]
-pub(super) const WORK_POINT_KINDS: [(&str, WorkPointKind); 5] = [
+pub(super) const WORK_POINT_KINDS: [(&str, WorkPointKind); 6] = [
     ("bus_stop", WorkPointKind::BusStop), ("shop_window", WorkPointKind::ShopWindow),
     ("bench", WorkPointKind::Bench), ("kerb", WorkPointKind::Kerb), ("spot", WorkPointKind::Spot),
+    ("tram_stop", WorkPointKind::TramStop),
 ];
 #[rustfmt::skip]
 pub(super) const RIGHTS_OF_WAY: [(&str, RightOfWay); 4] = [
@@ -46,6 +48,10 @@ pub(super) struct Header {
     pub zones: Vec<ZoneRecord>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signal_programs: Vec<ProgramRecord>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<LineRecord>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub all_modes: bool,
     pub warnings: Vec<String>,
     pub unused: BTreeMap<String, u64>,
     pub guessed: BTreeMap<String, u64>,
@@ -199,6 +205,9 @@ pub(super) fn read(
         }
         let programs = header.signal_programs.into_iter().map(ProgramRecord::into_program);
         plan.signal_programs = programs.collect::<Result<_, _>>()?;
+        plan.lines =
+            header.lines.into_iter().map(LineRecord::into_line).collect::<Result<_, _>>()?;
+        plan.all_modes = header.all_modes;
         if !header.zones.is_empty() {
             plan.zones = header.zones.into_iter().map(Zone::from).collect();
         }

@@ -6,6 +6,7 @@ mod document;
 mod draw;
 mod heights;
 mod lanes;
+mod lines;
 mod places;
 mod programs;
 mod properties;

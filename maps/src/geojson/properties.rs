@@ -137,6 +137,8 @@ pub(super) fn add_kind(tags: &mut Tags, kind: &str) {
         "stairs" => &[("highway", "steps")],
         "square" | "plaza" | "area" => &[("highway", "pedestrian")],
         "signal" => &[("highway", "traffic_signals")],
+        "bus_line" => &[("route", "bus")],
+        "tram_line" => &[("route", "tram")],
         "bench" => &[("amenity", "bench")],
         "shop" => &[("shop", "yes")],
         "building" => &[("building", "yes")],

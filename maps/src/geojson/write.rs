@@ -6,6 +6,7 @@ use serde::Serialize;
 use throng::city::{LanePlan, RightOfWay};
 
 use super::lanes::{Header, LANE_KINDS, RIGHTS_OF_WAY, VERSION, WORK_POINT_KINDS, ZoneRecord};
+use super::lines::LineRecord;
 use super::programs::ProgramRecord;
 use crate::{Map, Tally};
 
@@ -115,6 +116,8 @@ impl Map {
             footway_km: self.footway_km,
             zones: zones.collect(),
             signal_programs: plan.signal_programs.iter().map(ProgramRecord::of).collect(),
+            lines: plan.lines.iter().map(LineRecord::of).collect(),
+            all_modes: plan.all_modes,
             warnings: self.warnings.clone(),
             unused: by_kind(&self.unused),
             guessed: by_kind(&self.guessed),

@@ -44,6 +44,8 @@ pub(super) enum Role {
     To,
     Inner,
     Outer,
+    /// A stop or a platform of a route.
+    Stop,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,6 +110,7 @@ impl Element {
             "via" => Role::Via,
             "to" => Role::To,
             "inner" => Role::Inner,
+            role if role.contains("stop") || role.contains("platform") => Role::Stop,
             _ => Role::Outer,
         };
         if of_type != Type::Relation {

@@ -1,4 +1,4 @@
-//! What is kept of a file: every node and way, and the members of restrictions and areas.
+//! What is kept of a file: every node and way, and the members of restrictions, routes and areas.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::element::{Element, Member, Type, WayNode};
 use crate::Fault;
+use crate::survey::tags::RouteTags;
 use crate::survey::tags::{Highway, LineBarrier, Marks, Rule, Usage};
 
 /// These keep the memory of an import to a few gigabytes.
@@ -55,6 +56,8 @@ pub(super) struct Meaning {
     pub highway: Option<Highway>,
     pub usage: Option<Usage>,
     pub barrier: Option<LineBarrier>,
+    /// Whether it is two-way, if it is a cycleway.
+    pub cycleway: Option<bool>,
     pub marks: Marks,
     pub centre: Option<Place>,
     pub name: Box<str>,
@@ -63,6 +66,7 @@ pub(super) struct Meaning {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Purpose {
     Restriction(Rule),
+    Route(RouteTags),
     /// With what marks it as a shop or a stop, and its centre if the file gives that.
     Area(Usage, Marks, Option<Place>),
     /// A shop or a stop that is drawn as a multipolygon, with its centre if the file gives that.
@@ -178,7 +182,9 @@ impl Extract {
             return Err(Fault::PastLimit("a map's streets have at most 10 million points"));
         }
         let barrier = tags.line_barrier();
+        let cycleway = tags.cycleway();
         let has_meaning = highway.is_some()
+            || cycleway.is_some()
             || barrier.is_some()
             || usage.is_some()
             || marks.intersects(Marks::PLACES);
@@ -187,6 +193,7 @@ impl Extract {
                 highway,
                 usage,
                 barrier,
+                cycleway,
                 marks,
                 centre,
                 name: tags.get("name").into(),
@@ -207,7 +214,7 @@ impl Extract {
         let tags = &relation.tags;
         let purpose = match (tags.rule(), tags.usage(), tags.marks()) {
             (Some(rule), ..) => Purpose::Restriction(rule),
-            _ if !tags.is_multipolygon() => Purpose::None,
+            _ if !tags.is_multipolygon() => tags.route().map_or(Purpose::None, Purpose::Route),
             (_, Some(usage), marks) => Purpose::Area(usage, marks, centre),
             (.., marks) if marks.intersects(Marks::PLACES) => Purpose::Place(marks, centre),
             _ => Purpose::None,

@@ -6,6 +6,7 @@ mod barriers;
 mod element;
 mod extract;
 mod kind;
+mod modes;
 mod order;
 mod read;
 mod unused;
@@ -43,6 +44,7 @@ pub(crate) fn import(
     add_places(&extract, &mut survey, &mut used);
     areas::add(&extract, &mut survey, &mut used);
     barriers::add(&extract, &mut survey, &mut used);
+    modes::add(&extract, &mut survey, &mut used);
     for relation in &extract.relations {
         if let Purpose::Restriction(rule) = relation.purpose {
             survey.restrictions.push(restriction(relation, rule));

@@ -61,16 +61,16 @@ pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mu
             .lanes
             .iter()
             .enumerate()
-            .filter(|(_, lane)| lane.cars || (lane.buses && !lane.people))
+            .filter(|(_, lane)| lane.cars || !reserved_for(lane).is_empty())
         {
             let mut road = road(net, (place, index));
             road.flags.set(LaneFlags::ONE_WAY, !is_two_way);
             open.extend(lane.cars.then_some((place, index)));
             plan.lanes.push(road);
         }
-        let is_unused = |lane: &&Lane| !(lane.cars || lane.buses || lane.people);
+        let is_unused = |lane: &&Lane| !(lane.cars || lane.people) && reserved_for(lane).is_empty();
         warnings.unused(
-            "lanes for bicycles, trams and others",
+            "lanes for trains, ships and others",
             edge.lanes.iter().filter(is_unused).count(),
         );
         let first = edge.lanes.iter().find(|lane| lane.cars);
@@ -88,11 +88,27 @@ pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mu
     let added = movements.iter().filter(|(lanes, like)| *lanes != [like.from, like.to]);
     warnings.count("connectors added in place of changes of lane", added.count());
     plan.lanes.extend(movements.into_iter().map(|movement| connector(net, lights, movement)));
-    // A host can read such a light for its own trams and vans.
-    for connection in lights.idle.iter().map(|&place| &net.connections[place]) {
-        let mut closed = connector(net, lights, ([connection.from, connection.to], connection));
-        closed.admits = KindSet::empty();
-        plan.lanes.push(closed);
+    // A host can read an idle light for its own vans.
+    let mut known: HashSet<u64> = plan.lanes.iter().map(|lane| lane.id).collect();
+    for (place, connection) in
+        net.connections.iter().enumerate().filter(|(_, it)| !net.is_for_cars(it))
+    {
+        let ends = [connection.from, connection.to];
+        let is_laid = |&at: &Address| {
+            net.edges[at.0].function == Function::Normal
+                && (net.lane(at).cars || !reserved_for(net.lane(at)).is_empty())
+        };
+        let has_modes = ends.iter().all(is_laid) && !net.joins_roads(connection);
+        let modes = if has_modes {
+            others(net.lane(ends[0])) & others(net.lane(ends[1]))
+        } else {
+            LaneFlags::empty()
+        };
+        if !modes.is_empty() || lights.idle.contains(&place) {
+            let mut closed = connector(net, lights, (ends, connection));
+            (closed.admits, closed.flags) = (KindSet::empty(), closed.flags | modes);
+            plan.lanes.extend(known.insert(closed.id).then_some(closed));
+        }
     }
     road_m
 }
@@ -113,10 +129,28 @@ fn road(net: &Net, address: Address) -> LanePlan {
     road.flags.set(LaneFlags::ROUNDABOUT, net.circling.contains(&Key::of_text(&edge.id)));
     road.flags
         .set(LaneFlags::EDGE, edge.junctions.iter().any(|junction| net.fringe.contains(junction)));
+    road.flags.set(LaneFlags::RAILS, lane.trams);
+    road.flags.set(LaneFlags::NO_BICYCLES, lane.cars && !lane.bicycles);
     if !lane.cars {
-        road.admits = KindSet::empty();
+        (road.admits, road.flags) = (KindSet::empty(), road.flags | reserved_for(lane));
+        road.busyness = if lane.buses || lane.trams { road.busyness } else { 0.15 };
     }
     road
+}
+
+/// Whom a lane admits besides cars and people.
+fn others(lane: &Lane) -> LaneFlags {
+    let flags = [
+        (lane.buses, LaneFlags::FOR_BUSES),
+        (lane.bicycles, LaneFlags::FOR_BICYCLES),
+        (lane.trams, LaneFlags::RAILS),
+    ];
+    flags.into_iter().filter(|it| it.0).map(|it| it.1).collect()
+}
+
+/// The same if it is for them alone.
+fn reserved_for(lane: &Lane) -> LaneFlags {
+    if lane.cars || lane.people { LaneFlags::empty() } else { others(lane) }
 }
 
 /// `open` lists the lanes that cars may use, in order.
@@ -184,7 +218,7 @@ fn connector(net: &Net, lights: &Lights, ([from, to], like): Movement) -> LanePl
     (connector.width_m, connector.busyness, connector.source) =
         (after.width_m, after.busyness, before.source);
     connector.speed_limit_mps = before.speed_limit_mps.min(after.speed_limit_mps);
-    connector.flags = before.flags & after.flags & LaneFlags::ROUNDABOUT;
+    connector.flags = before.flags & after.flags & (LaneFlags::ROUNDABOUT | LaneFlags::RAILS);
     connector.junction = lights.junction(net.edges[from.0].junctions[1]);
     (connector.signal_group, connector.right_of_way) =
         (lights.group(like), lights.right_of_way(like));

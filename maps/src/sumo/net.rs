@@ -25,6 +25,9 @@ pub(super) struct Lane {
     pub cars: bool,
     pub is_for_deliveries: bool,
     pub buses: bool,
+    pub bicycles: bool,
+    /// Whether its permissions name trams. One that allows everything has no rails.
+    pub trams: bool,
     pub people: bool,
 }
 

@@ -206,6 +206,8 @@ impl Document {
             cars: permissions.allow_cars(),
             is_for_deliveries: !permissions.allow("passenger"),
             buses: permissions.allow("bus"),
+            bicycles: permissions.allow("bicycle"),
+            trams: permissions.0[0].split_whitespace().any(|class| class == "tram"),
             people: permissions.allow("pedestrian"),
         });
         Ok(())

@@ -46,6 +46,18 @@ pub(super) fn settle(
         points.retain_mut(|point| bring(&mut point.position));
     }
     survey.barriers.retain_mut(|barrier| barrier.line.iter_mut().all(bring));
+    for course in &mut survey.courses {
+        course.parts.retain_mut(|part| part.iter_mut().all(bring));
+        course.stops.retain_mut(bring);
+    }
+    survey.cycleways.retain_mut(|cycleway| {
+        cycleway.path.iter_mut().all(|point| {
+            let mut position = DVec3::from(*point);
+            let is_on_map = bring(&mut position);
+            *point = position.into();
+            is_on_map
+        })
+    });
     for area in &mut survey.areas {
         area.polygons.retain_mut(|polygon| {
             polygon.outline.iter_mut().chain(polygon.holes.iter_mut().flatten()).all(bring)
@@ -139,6 +151,12 @@ fn cut(survey: &mut Survey, bbox @ [low, high]: [DVec2; 2]) {
     for points in [&mut survey.places, &mut survey.marks] {
         points.retain(|point| is_inside(&point.position));
     }
+    for course in &mut survey.courses {
+        let parts = course.parts.iter().flat_map(|part| part.split(|point| !is_inside(point)));
+        course.parts = parts.filter(|part| part.len() > 1).map(<[DVec3]>::to_vec).collect();
+    }
+    survey.courses.retain(|course| !course.parts.is_empty());
+    survey.cycleways.retain(|cycleway| cycleway.path.iter().any(|&point| is_inside(&point.into())));
     for area in &mut survey.areas {
         area.polygons.retain(|polygon| match area.usage {
             Usage::Square { .. } => polygon.outline.iter().all(is_inside),

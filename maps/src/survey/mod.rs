@@ -11,6 +11,7 @@ mod headroom;
 mod heights;
 mod islands;
 mod layers;
+mod parking;
 mod places;
 mod restrictions;
 mod roads;
@@ -28,6 +29,7 @@ use throng::city::CityPlan;
 use crate::country::Regions;
 use crate::key::Key;
 use crate::layout::Layout;
+use crate::modes::{self, Course, Cycleway};
 use crate::spans::{Span, Spans};
 use crate::{Fault, Map, Options, Progress, Warnings, repair};
 pub(crate) use drawing::{Drawing, POINT_LIMIT};
@@ -137,6 +139,8 @@ pub(crate) struct Survey {
     pub marks: Vec<Point>,
     pub barriers: Vec<BarrierLine>,
     pub restrictions: Vec<Restriction>,
+    pub courses: Vec<Course>,
+    pub cycleways: Vec<Cycleway>,
     pub sources: Vec<String>,
     pub credit: String,
     pub warnings: Warnings,
@@ -217,6 +221,7 @@ impl Survey {
         islands::widen_roads(&graph, &mut roads);
         let mut detours = restrictions::ban_turns(&self, &graph, &mut roads, &mut warnings);
         sidewalks::infer(&mut roads, &graph, &mut warnings);
+        parking::make_room(&self.areas, &mut roads);
         let mut layout = Layout::new(&roads.network);
         let opened = layout.mend();
         // Detours would close the same ways again.
@@ -237,6 +242,8 @@ impl Survey {
         let standing = buildings::add(&self.areas, plan, &mut warnings);
         places::keep_off_walls(&standing, plan);
         doors::add(&standing, &self.places, plan, &mut warnings);
+        modes::lay_lines(&self.courses, true, plan, &mut warnings)?;
+        warnings.count(modes::NO_ROOM, modes::lay_cycleways(&self.cycleways, plan));
         warnings.finish(&mut map);
         if map.plan.lanes.is_empty() { Err(Fault::NoStreets) } else { Ok(map) }
     }

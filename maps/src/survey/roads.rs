@@ -259,7 +259,10 @@ fn street(
     flags.set(LaneFlags::ROUNDABOUT, road.roundabout);
     // The bake keeps only the slots that the mapped footways and the other roads leave room for.
     let is_side_street = (RoadClass::Tertiary..=RoadClass::LivingStreet).contains(&road.class);
-    flags.set(LaneFlags::PARKING, is_side_street && flags == LaneFlags::INFERRED);
+    flags.set(
+        LaneFlags::PARKING,
+        road.parking.unwrap_or(is_side_street) && flags == LaneFlags::INFERRED,
+    );
     Street {
         key,
         nodes: [vertices[0], vertices[vertices.len() - 1]],

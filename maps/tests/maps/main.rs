@@ -13,6 +13,7 @@ mod generator;
 mod gis_tools;
 mod heights;
 mod islands;
+mod lines;
 mod meshes;
 mod osm_depth;
 mod osm_files;

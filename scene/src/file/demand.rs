@@ -9,6 +9,7 @@ use throng::demand::{
     Responder, Scenario, Spot, TimePhase, ZoneRules,
 };
 
+use super::classes::ClassTables;
 use super::demand_tables::*;
 use super::mistake::{Checked, Mistake, advice, find};
 use super::position::Position;
@@ -29,13 +30,17 @@ pub struct DemandTables {
     pub responders: Vec<ResponderTable>,
     pub props: Vec<PropTable>,
     pub budgets: DemandBudgets,
+    pub classes: ClassTables,
 }
 
 fn all<T, U>(tables: &[T], convert: impl FnMut(&T) -> Checked<U>) -> Checked<Vec<U>> {
     tables.iter().map(convert).collect()
 }
 
-fn check_names<'a>(names: impl Iterator<Item = &'a Spanned<String>>, most: usize) -> Checked<()> {
+pub(super) fn check_names<'a>(
+    names: impl Iterator<Item = &'a Spanned<String>>,
+    most: usize,
+) -> Checked<()> {
     let mut seen = std::collections::BTreeSet::new();
     for name in names {
         if !seen.insert(name.get_ref()) {
@@ -54,7 +59,7 @@ fn hours(given: &Option<Spanned<Vec<Hour>>>) -> Checked<[f32; 2]> {
     })
 }
 
-fn hourly(given: &Option<Spanned<Vec<Multiplier>>>) -> Checked<[f32; 24]> {
+pub(super) fn hourly(given: &Option<Spanned<Vec<Multiplier>>>) -> Checked<[f32; 24]> {
     given.as_ref().map_or(Ok([1.0; 24]), |list| {
         let what =
             format!("must have 24 numbers, one for each hour, and has {}", list.get_ref().len());
@@ -80,10 +85,16 @@ impl DemandTables {
         check_names(self.responders.iter().map(|table| &table.name), MOST_LEVELS)?;
         let mut demand = Demand::default();
         demand.budgets = self.budgets;
+        demand.classes = self.classes.rows(city)?;
         demand.archetypes = all(&self.archetypes, |table| {
             let weight = table.weight.map_or(0.0, |weight| weight.0);
             let mut archetype = Archetype::new(table.name.get_ref(), table.kind.into(), weight);
             archetype.is_loaded = table.loaded.unwrap_or(true);
+            let class = table
+                .class
+                .as_ref()
+                .map(|name| find("class", name, demand.classes.iter().map(|it| &*it.name)));
+            archetype.class = class.transpose()?.unwrap_or(0) as u8;
             Ok(archetype)
         })?;
         demand.zones = all(&self.zones, |table| self.zone(table, city))?;
@@ -115,6 +126,17 @@ impl DemandTables {
         let entry = |community: usize, entry: usize| &self.communities[community].entries[entry];
         let span = match (refusal.list, &refusal.path[..]) {
             ("zones", &[zone]) => self.zones[zone].name.span(),
+            ("classes", &[class]) => {
+                let name =
+                    self.classes.rows(None).ok().map(|mut rows| rows.swap_remove(class).name);
+                let table = self
+                    .classes
+                    .classes
+                    .iter()
+                    .find(|table| Some(table.name.get_ref()) == name.as_ref());
+                table.map_or(0..0, |table| table.name.span())
+            }
+            ("archetypes", &[archetype]) => self.archetypes[archetype].name.span(),
             ("scenarios", &[point]) => self.scenarios[point].position.span(),
             ("communities", &[community]) => self.communities[community].name.span(),
             ("communities", &[community, number]) => entry(community, number).name.span(),

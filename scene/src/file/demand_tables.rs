@@ -22,6 +22,7 @@ pub struct ArchetypeTable {
     pub kind: KindName,
     pub weight: Option<MixWeight>,
     pub loaded: Option<bool>,
+    pub class: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize)]

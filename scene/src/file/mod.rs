@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod camera;
+pub(crate) mod classes;
 pub(crate) mod demand;
 mod demand_tables;
 pub(crate) mod mistake;
@@ -26,6 +27,7 @@ use crate::error::Result;
 use crate::scene::{CitySource, Scene};
 use behaviour::{BehaviourTable, ResponseTable, StimulusTable};
 use camera::CameraTable;
+use classes::{ClassTable, ClassTables, CyclewayTable, LineTable};
 use demand::DemandTables;
 use demand_tables::{
     ArchetypeTable, CommunityTable, HabitatTable, PropTable, ResponderTable, ScenarioTable,
@@ -100,6 +102,12 @@ struct SceneFile {
     doors: Vec<Spanned<DoorTable>>,
     #[serde(default)]
     spots: Vec<Spanned<SpotTable>>,
+    #[serde(default)]
+    classes: Vec<ClassTable>,
+    #[serde(default)]
+    lines: Vec<Spanned<LineTable>>,
+    #[serde(default)]
+    cycleways: Vec<Spanned<CyclewayTable>>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -214,6 +222,8 @@ fn scene(text: &str, folder: &Path) -> Checked<Scene> {
         archetypes, zones, communities, scenarios, habitats, responders, props, ..
     } = file;
     let budgets = file.budgets.of_demand();
+    let SceneFile { classes, lines, cycleways, .. } = file;
+    let classes = ClassTables { set: file.vehicles.classes, classes, lines, cycleways };
     scene.demand = DemandTables {
         archetypes,
         zones,
@@ -223,6 +233,7 @@ fn scene(text: &str, folder: &Path) -> Checked<Scene> {
         responders,
         props,
         budgets,
+        classes,
     };
     scene.script = file.script;
     scene.demand_and_script(None)?;

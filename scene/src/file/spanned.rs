@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub struct Spanned<T>(toml::Spanned<T>);
+pub struct Spanned<T>(pub toml::Spanned<T>);
 
 impl<T> Deref for Spanned<T> {
     type Target = toml::Spanned<T>;

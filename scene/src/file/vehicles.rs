@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use throng::Config;
 
+use super::classes::ClassSet;
 use crate::bounds::{Actors, DetailRange, Hour, ParkedCars, Share};
 
 /// What is left out keeps its usual value, which for a budget follows from the others.
@@ -10,6 +11,7 @@ use crate::bounds::{Actors, DetailRange, Hour, ParkedCars, Share};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [vehicles]")]
 pub struct VehiclesTable {
+    pub classes: Option<ClassSet>,
     real: Option<Actors>,
     dummies: Option<Actors>,
     occupants: Option<Actors>,

@@ -47,12 +47,14 @@ pub fn map_within(
             // A scene with buildings of its own would find the generator's in their way.
             spec.buildings = scene.buildings && scene.places.buildings.is_empty();
             spec.size_m = size_m.unwrap_or(spec.size_m);
+            spec.all_modes = scene.demand.classes.is_town();
             let spec = if size_m.is_none() { grown_to_fit(spec, scene) } else { spec };
             check_memory(&spec, free_bytes)?;
             throng_maps::generate(&spec, progress)?
         }
     };
     scene.places.add_to(&mut map.plan, &scene.source).map_err(|it| it.in_file(&scene.source))?;
+    scene.demand.classes.add_to(&mut map).map_err(|it| it.in_file(&scene.source))?;
     Ok(map)
 }
 

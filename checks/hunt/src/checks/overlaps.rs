@@ -66,11 +66,15 @@ impl Overlaps {
 
 fn describe(world: &World, stub: Handle) -> String {
     let Some(it) = world.stub(stub) else { return "a parked car".to_owned() };
-    let is_bus = it.kind == Kind::Vehicle && world.config().driving.is_bus(it.look);
+
     let lane = it.lane.and_then(|lane| world.city().lane(lane));
     format!(
         "{} of opacity {:.2}, {:?} at {:.1} m/s, on {}, waiting for {:?}",
-        if is_bus { "bus".to_owned() } else { format!("{:?}", it.kind) },
+        if it.kind == Kind::Vehicle {
+            world.classes().of(it.look).name.clone()
+        } else {
+            format!("{:?}", it.kind)
+        },
         it.alpha,
         it.activity,
         it.speed_mps,

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use throng::{Kind, Stub, World};
 
 use crate::fault::{Checked, promise};
+use throng::Mode;
 
-/// The middles of two cars in one lane are never nearer than this.
-const SHORTEST_CAR_M: f32 = 4.25;
+/// Two vehicles in one lane are never nearer than this, unless one is passing a cyclist.
+const LEAST_GAP_M: f32 = 0.25;
 
 pub fn check(world: &World, stubs: &[Stub]) -> Checked {
     let mut holders = BTreeMap::<u32, u16>::new();
@@ -30,12 +31,15 @@ pub fn check(world: &World, stubs: &[Stub]) -> Checked {
         let Some(id) = stub.lane else { continue };
         let fits = world.city().lane(id).is_some_and(|lane| lane.kind().traveller() == stub.kind);
         promise!(fits, "a stub is on a lane of its kind", "{stub:?}");
-        cars.extend((stub.kind == Kind::Vehicle).then_some((id.to_bits(), stub)));
+        let is_cycle = world.classes().of(stub.look).mode == Mode::Bicycle;
+        cars.extend((stub.kind == Kind::Vehicle).then_some(((id.to_bits(), is_cycle), stub)));
     }
     cars.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.offset_m.total_cmp(&b.1.offset_m)));
+    let half_m = |stub: &Stub| world.classes().of(stub.look).length_m[0] / 2.0;
     for pair in cars.windows(2) {
-        let is_apart =
-            pair[0].0 != pair[1].0 || pair[1].1.offset_m - pair[0].1.offset_m > SHORTEST_CAR_M;
+        let is_apart = pair[0].0 != pair[1].0
+            || pair[1].1.offset_m - pair[0].1.offset_m
+                > half_m(pair[0].1) + half_m(pair[1].1) + LEAST_GAP_M;
         promise!(is_apart, "no traffic slot is held twice", "{pair:?}");
     }
     Ok(())

@@ -35,6 +35,9 @@ struct Arguments {
     /// The simulated minutes of each run.
     #[arg(long, default_value_t = 5)]
     minutes: usize,
+    /// Has every built-in class, with the lines and the cycleways.
+    #[arg(long)]
+    town: bool,
     /// Lists only these faults, such as `VehiclesOverlap`.
     #[arg(long, value_delimiter = ',', value_parser = fault_named)]
     only: Vec<Fault>,
@@ -55,10 +58,14 @@ fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     let (mut film, mut all_hold) = (Film::default(), true);
     for path in &arguments.maps {
-        let map = match path.to_str() {
-            Some("generated") => throng_maps::generate(&CitySpec::default(), &mut |_| {})?,
+        let mut spec = CitySpec::default();
+        spec.all_modes = arguments.town;
+
+        let mut map = match path.to_str() {
+            Some("generated") => throng_maps::generate(&spec, &mut |_| {})?,
             _ => throng_maps::open(path, &mut |_| {})?,
         };
+        map.plan.all_modes = arguments.town;
         let city = Arc::new(map.bake()?);
         for run in arguments.runs() {
             println!("{}: {run:?}", path.display());
@@ -76,7 +83,13 @@ impl Arguments {
         let minutes = self.minutes;
         self.density.iter().flat_map(move |&density| {
             self.rate.iter().map(|&rate| rate.into()).flat_map(move |steps_per_second| {
-                self.seed.iter().map(move |&seed| Run { minutes, steps_per_second, density, seed })
+                self.seed.iter().map(move |&seed| Run {
+                    minutes,
+                    steps_per_second,
+                    density,
+                    seed,
+                    is_town: self.town,
+                })
             })
         })
     }
@@ -95,7 +108,11 @@ fn audit(arguments: &Arguments, run: Run, city: Arc<City>, film: &mut Film) -> R
             let is_chosen = arguments.only.is_empty() || arguments.only.contains(&finding.fault);
             if is_chosen && counts[finding.fault as usize] <= LISTED {
                 let speed_mps = world.stub(finding.stubs[0]).map_or(0.0, |it| it.speed_mps);
-                println!("  {finding}, at {speed_mps:.1} m/s{}", waits(world, finding, &history));
+                let classes = finding.stubs.map(|stub| class_of(world, stub));
+                println!(
+                    "  {finding}, {classes:?} at {speed_mps:.1} m/s{}",
+                    waits(world, finding, &history)
+                );
                 if arguments.picture.is_some() {
                     film.shoot(world, [finding.position[0], finding.position[1]], PICTURE_M)?;
                 }
@@ -126,10 +143,25 @@ fn waits(world: &World, finding: &Finding, history: &History) -> String {
         }
         if wait.cause != throng::WaitCause::Queue {
             let [x, y, _] = it.position;
-            text += &format!("\n    slot {} at ({x:.1}, {y:.1}): {:?}", stub.slot(), wait.cause);
+            text += &format!(
+                "\n    slot {}, {} at ({x:.1}, {y:.1}): {:?}",
+                stub.slot(),
+                class_of(world, stub),
+                wait.cause
+            );
             text += &history.of(stub);
         }
         passed.push(std::mem::replace(&mut stub, wait.on));
     }
     text
+}
+
+fn class_of(world: &World, stub: Handle) -> &str {
+    world.stub(stub).map_or("", |it| {
+        if it.kind == throng::Kind::Vehicle {
+            &world.classes().of(it.look).name
+        } else {
+            it.kind.name()
+        }
+    })
 }

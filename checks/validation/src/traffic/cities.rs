@@ -27,7 +27,8 @@ pub fn page(page: &mut Page) -> Result<()> {
     for (name, file) in CITIES {
         let Some(path) = page.data(&format!("osm/{file}.osm.pbf")) else { return Ok(()) };
         let city = throng_maps::open(path, &mut |_| {})?.bake()?;
-        let run = Run { minutes: MINUTES, steps_per_second: 10, density: 1.0, seed: 0 };
+        let run =
+            Run { minutes: MINUTES, steps_per_second: 10, density: 1.0, seed: 0, is_town: false };
         let tally = run.watch(city.into(), |_, _| Ok(()))?;
         report(page, name, &tally);
         let speed = |minute: usize| (minute as f64 + 0.5, tally.speed(minute..minute + 1).0 * 3.6);

@@ -47,6 +47,15 @@ public:
         std::span<const ThrongBuilding> buildings,
         std::span<const ThrongDoor> doors,
         std::span<const ThrongWorkSpot> spots) const;
+    // Adds a line for each route, with the rails and the stops that it needs. If one cannot be
+    // driven from end to end, nothing changes.
+    Result<void> add_routes(std::span<const ThrongLineRoute> routes) const;
+    // Adds the parts of cycleways that have room and meet the roads. Gives how many have no such
+    // part.
+    Result<uint64_t> add_cycleways(std::span<const ThrongCycleway> cycleways) const;
+    // Sets whether its bakes take the lines, and the lanes that are for buses, bicycles or trams
+    // alone.
+    Result<void> set_all_modes(bool all_modes) const;
     // Lends its plan.
     Result<ThrongCityPlan> plan() const;
     // Lends what was repaired or left out in reading it, one line for each cause.
@@ -67,6 +76,12 @@ public:
 class City : public Owned<ThrongCityId, throng_city_destroy> {
 public:
     using Owned::Owned;
+    // Lends the lines, with their timetables.
+    Result<std::span<ThrongService const>> lines() const;
+    // Gives where a line's timetable puts a trip's vehicle at a time, if it is under way.
+    Result<ThrongPoint> line_position(uint32_t line, uint64_t trip, double time_seconds) const;
+    // Tells whether a lane admits the vehicles of a mode.
+    Result<bool> lane_is_for(ThrongLaneId lane, ThrongMode mode) const;
     // Lends every building.
     Result<std::span<ThrongBuilding const>> buildings() const;
     // Lists every door.
@@ -138,6 +153,13 @@ public:
 class World : public Owned<ThrongWorldId, throng_world_destroy> {
 public:
     using Owned::Owned;
+    // Gives the number of the class that a vehicle with a look has.
+    Result<uint8_t> class_of(uint16_t look) const;
+    // Gives a look of a class, for a spawn. `seed` varies it.
+    Result<uint16_t> look_for(uint8_t number, uint16_t seed) const;
+    // Tells whether a tram holds ground that a lane crosses, so that a level crossing's barrier
+    // should be down.
+    Result<bool> is_closed_for_tram(ThrongLaneId lane) const;
     // Submits what is due of its scene's script. Call it before every step, with that step's
     // observers.
     Result<void> play_scene(std::span<const ThrongObserver> observers) const;
@@ -490,6 +512,58 @@ public:
     Result<std::size_t> events(std::span<ThrongEvent> room) const;
 };
 
+// Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`, `lorry`,
+// `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+inline Result<std::span<ThrongVehicleClass const>> town_classes() {
+    ThrongVehicleClassList out{};
+    const ThrongStatus status = throng_town_classes(&out);
+    return {status, span(out)};
+}
+
+inline Result<uint8_t> World::class_of(uint16_t look) const {
+    uint8_t out{};
+    const ThrongStatus status = throng_world_class_of(this->id(), look, &out);
+    return {status, out};
+}
+
+inline Result<uint16_t> World::look_for(uint8_t number, uint16_t seed) const {
+    uint16_t out{};
+    const ThrongStatus status = throng_world_look_for(this->id(), number, seed, &out);
+    return {status, out};
+}
+
+inline Result<bool> World::is_closed_for_tram(ThrongLaneId lane) const {
+    bool out{};
+    const ThrongStatus status = throng_world_is_closed_for_tram(this->id(), lane, &out);
+    return {status, out};
+}
+
+inline Result<std::span<ThrongService const>> City::lines() const {
+    ThrongServiceList out{};
+    const ThrongStatus status = throng_city_lines(this->id(), &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongPoint> City::line_position(
+    uint32_t line,
+    uint64_t trip,
+    double time_seconds) const {
+    ThrongPoint out{};
+    const ThrongStatus status = throng_city_line_position(
+        this->id(),
+        line,
+        trip,
+        time_seconds,
+        &out);
+    return {status, out};
+}
+
+inline Result<bool> City::lane_is_for(ThrongLaneId lane, ThrongMode mode) const {
+    bool out{};
+    const ThrongStatus status = throng_city_lane_is_for(this->id(), lane, mode, &out);
+    return {status, out};
+}
+
 inline Result<std::span<ThrongBuilding const>> City::buildings() const {
     ThrongBuildingList out{};
     const ThrongStatus status = throng_city_buildings(this->id(), &out);
@@ -660,6 +734,25 @@ inline Result<void> Map::add_places(
         buildings.data(), buildings.size(),
         doors.data(), doors.size(),
         spots.data(), spots.size());
+    return {status};
+}
+
+inline Result<void> Map::add_routes(std::span<const ThrongLineRoute> routes) const {
+    const ThrongStatus status = throng_map_add_routes(this->id(), routes.data(), routes.size());
+    return {status};
+}
+
+inline Result<uint64_t> Map::add_cycleways(std::span<const ThrongCycleway> cycleways) const {
+    uint64_t out{};
+    const ThrongStatus status = throng_map_add_cycleways(
+        this->id(),
+        cycleways.data(), cycleways.size(),
+        &out);
+    return {status, out};
+}
+
+inline Result<void> Map::set_all_modes(bool all_modes) const {
+    const ThrongStatus status = throng_map_set_all_modes(this->id(), all_modes);
     return {status};
 }
 

@@ -169,6 +169,54 @@ pub extern "C" fn throng_map_add_places(
     })
 }
 
+/// Adds a line for each route, with the rails and the stops that it needs. If one cannot be driven from
+/// end to end, nothing changes.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_routes(
+    map: MapId,
+    routes: Items<LineRoute>,
+    route_count: usize,
+) -> Status {
+    guard(|| {
+        MAPS.write(map.0, |held| {
+            Ok(held.map.add_routes(&natives(
+                routes.get("routes", route_count)?,
+                &Space::new(held.axes),
+            )?)?)
+        })
+    })
+}
+
+/// Adds the parts of cycleways that have room and meet the roads. Gives how many have no such part.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_cycleways(
+    map: MapId,
+    cycleways: Items<Cycleway>,
+    cycleway_count: usize,
+    left_out: Out<u64>,
+) -> Status {
+    guard(|| {
+        MAPS.write(map.0, |held| {
+            let (cycleways, place) = (
+                natives(cycleways.get("cycleways", cycleway_count)?, &Space::new(held.axes))?,
+                left_out.open("left_out")?,
+            );
+            place.put(held.map.add_cycleways(&cycleways)? as u64)
+        })
+    })
+}
+
+/// Sets whether its bakes take the lines, and the lanes that are for buses, bicycles or trams alone.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_set_all_modes(map: MapId, all_modes: Bool) -> Status {
+    guard(|| {
+        MAPS.write(map.0, |held| {
+            held.map.plan.all_modes = all_modes.native(&Space::native())?;
+            Ok(())
+        })
+    })
+}
+
 fn natives<Native>(twins: &[impl ToRust<Native>], space: &Space) -> Outcome<Vec<Native>> {
     Ok(twins.iter().map(|it| it.native(space)).collect::<Result<_, _>>()?)
 }

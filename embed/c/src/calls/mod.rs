@@ -3,6 +3,7 @@
 
 mod batch;
 mod city;
+mod classes;
 mod components;
 mod explain;
 mod facade;

@@ -174,8 +174,12 @@ pub extern "C" fn throng_world_vehicle_size(
 ) -> Status {
     guard(|| {
         ask(world, |world, space| {
-            let driving = &world.config().driving;
-            size.give("size", &(driving.size_m(look), driving.is_bus(look)), space)
+            let classes = world.classes();
+            size.give(
+                "size",
+                &(classes.size_m(look), classes.of(look).mode == throng::Mode::Bus),
+                space,
+            )
         })
     })
 }

@@ -103,6 +103,8 @@ pub(crate) struct Published {
     vehicles: Vec<c::VehicleDetail>,
     parked_cars: Vec<c::ParkedCar>,
     animals: Vec<c::Animal>,
+    sections: Vec<c::Section>,
+    line_vehicles: Vec<c::LineVehicle>,
     spawn_points: Vec<c::SpawnPoint>,
 }
 
@@ -121,6 +123,8 @@ impl Published {
         reserve(&mut self.actors, most.actors);
         reserve(&mut self.vehicles, most.vehicles);
         reserve(&mut self.animals, most.animals);
+        reserve(&mut self.sections, most.sections);
+        reserve(&mut self.line_vehicles, most.line_vehicles);
         reserve(&mut self.spawn_points, most.spawn_points);
         if axes != throng::Axes::THRONG {
             reserve(&mut self.parked_cars, most.parked_cars);
@@ -176,6 +180,9 @@ impl Published {
             stats: ToC::of(frame.stats(), space),
             thinking: ToC::of(frame.thinking(), space),
             hour: frame.hour(),
+            padding: [0; _],
+            sections: publish(&mut self.sections, frame.sections(), space),
+            line_vehicles: publish(&mut self.line_vehicles, frame.line_vehicles(), space),
             spare: [0; _],
         }
     }

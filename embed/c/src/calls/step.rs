@@ -56,7 +56,7 @@ fn columns(buffers: &InstanceBuffers, needed: usize) -> Outcome<InstancesMut<'_>
             }
         )*};
     }
-    borrow!(slot x y z previous_x previous_y previous_z heading previous_heading look alpha phase speed activity);
+    borrow!(slot x y z previous_x previous_y previous_z heading previous_heading look alpha phase speed activity class archetype);
     Ok(columns)
 }
 

@@ -8,7 +8,7 @@ use super::{Space, ToC, ToRust, Twin, Wrong};
 enums! {
     #[of(throng::city::LaneKind)] enum LaneKind { Footway, Crossing, Steps, Road, Connector }
     #[of(throng::city::RightOfWay)] enum RightOfWay { Inferred, Priority, GiveWay, Stop }
-    #[of(throng::city::WorkPointKind)] enum WorkPointKind { BusStop, ShopWindow, Bench, Kerb, Spot }
+    #[of(throng::city::WorkPointKind)] enum WorkPointKind { BusStop, ShopWindow, Bench, Kerb, Spot, TramStop }
 }
 
 flags! {
@@ -50,12 +50,12 @@ records! {
     struct WorkPoint { id: u64, position: Point, capacity: u16, kind: WorkPointKind }
 
     /// The lanes, zones and work points that a city is baked from.
-    #[of(throng::city::CityPlan)] #[input(native::CityPlan::default(), throng_city_plan_defaults)] #[first(size)]
+    #[of(throng::city::CityPlan)] #[input(native::CityPlan::default(), throng_city_plan_defaults)] #[first(size)] #[spare(7)]
     struct CityPlan {
         keep_left: Bool, credit: Text, geo_origin: Optional<[f64; 2]>, zones: List<Zone>,
         lanes: List<LanePlan>, work_points: List<WorkPoint>, sources: List<Text>,
         signal_programs: List<SignalProgram>, buildings: List<Building>, doors: List<Door>,
-        spots: List<WorkSpot>, walk_areas: List<ListedArea>,
+        spots: List<WorkSpot>, walk_areas: List<ListedArea>, lines: List<Line>, all_modes: Bool,
     }
 
     /// A flat polygon.
@@ -94,10 +94,11 @@ records! {
         keep_left: Bool, splines: List<Spline>, signals: List<Point>, stop_signs: List<Point>,
         give_way_signs: List<Point>, walk_areas: List<ListedArea>, work_points: List<WorkPoint>,
         spots: List<WorkSpot>, buildings: List<Building>, doors: List<Door>,
+        routes: List<LineRoute>, cycleways: List<Cycleway>,
     }
 
-    #[of(throng_maps::CitySpec)] #[input(throng_maps::CitySpec::default(), throng_city_spec_defaults)] #[first(size)] #[spare(7)]
-    struct CitySpec { seed: u64, size_m: f64, block_m: f64, buildings: Bool }
+    #[of(throng_maps::CitySpec)] #[input(throng_maps::CitySpec::default(), throng_city_spec_defaults)] #[first(size)] #[spare(6)]
+    struct CitySpec { seed: u64, size_m: f64, block_m: f64, buildings: Bool, all_modes: Bool }
 
     /// How a map is read. The defaults trust the file.
     #[of(throng_maps::Options)] #[input(throng_maps::Options::default(), throng_map_options_defaults)] #[first(size)]

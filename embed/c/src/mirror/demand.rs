@@ -54,8 +54,8 @@ records! {
     struct Volume { id: u64, position: Point, effect: Effect, radius_m: f32, height_m: f32, seconds: f32 }
 
     #[of(throng::demand::Archetype)]
-    #[input(native::Archetype::new("", native::ArchetypeKind::Person, 1.0), throng_archetype_defaults)] #[spare(10)]
-    struct Archetype { name: Text, weight: f32, kind: ArchetypeKind, is_loaded: Bool }
+    #[input(native::Archetype::new("", native::ArchetypeKind::Person, 1.0), throng_archetype_defaults)] #[spare(9)]
+    struct Archetype { name: Text, weight: f32, kind: ArchetypeKind, is_loaded: Bool, class: u8 }
 
     /// An archetype's weight in a zone.
     #[of((u16, f32))]
@@ -107,7 +107,7 @@ records! {
     struct Demand {
         budgets: DemandBudgets, archetypes: List<Archetype>, zones: List<ZoneRules>,
         communities: List<Community>, scenarios: List<Scenario>, habitats: List<Habitat>,
-        responders: List<Responder>, props: List<Prop>,
+        responders: List<Responder>, props: List<Prop>, classes: List<VehicleClass>,
     }
 
     #[of(throng::demand::Animal)] #[spare(15)]

@@ -27,11 +27,12 @@ fn padded<K: Copy, T: Default, const N: usize>(all: &[K], value: impl Fn(K) -> T
 records! {
     /// Dots or stubs of one kind, ready to draw: columns of equal length, in no fixed order. They are
     /// the world's own memory. Positions and headings are in the host's axes and units.
-    #[of(throng::Instances<'_>)] #[spare(64)]
+    #[of(throng::Instances<'_>)] #[spare(32)]
     struct Instances {
         slot: List<u32>, x: List<f32>, y: List<f32>, z: List<f32>, previous_x: List<f32>,
         previous_y: List<f32>, previous_z: List<f32>, heading: List<u16>, previous_heading: List<u16>,
         look: List<u16>, alpha: List<u8>, phase: List<u8>, speed: List<u16>, activity: List<u8>,
+        class: List<u8>, archetype: List<u16>,
     }
 
     #[of(throng::MotionRecord)]
@@ -147,8 +148,14 @@ pub struct Frame {
     pub thinking: Thinking,
     /// The time of day, from 0 to 24.
     pub hour: f32,
+    /// Zeros.
+    pub padding: [u8; 4],
+    /// The sections that follow the first of each long vehicle stub, in order of handle.
+    pub sections: List<Section>,
+    /// The vehicles that run lines and are drawn, in order of line.
+    pub line_vehicles: List<LineVehicle>,
     /// Room to grow.
-    pub spare: [u8; 128],
+    pub spare: [u8; 92],
 }
 
 /// A host's own buffers for instances, which lie apart. Those that are null are skipped.
@@ -185,6 +192,10 @@ pub struct InstanceBuffers {
     pub speed: Pointer<u16>,
     /// As the column of that name.
     pub activity: Pointer<u8>,
+    /// As the column of that name.
+    pub class: Pointer<u8>,
+    /// As the column of that name.
+    pub archetype: Pointer<u16>,
     /// Room to grow, which must be zero.
-    pub spare: [u8; 32],
+    pub spare: [u8; 16],
 }

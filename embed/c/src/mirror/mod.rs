@@ -11,6 +11,7 @@ mod macros;
 mod basics;
 mod behaviour;
 mod city;
+mod classes;
 mod commands;
 mod config;
 mod demand;
@@ -30,6 +31,7 @@ pub(crate) mod all {
     pub use super::basics::*;
     pub use super::behaviour::*;
     pub use super::city::*;
+    pub use super::classes::*;
     pub use super::commands::*;
     pub use super::config::*;
     pub use super::demand::*;

@@ -32,6 +32,98 @@ namespace Throng
         Panic = 9,
     }
 
+    /// <summary>What multiplies a class's share in a zone.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct ZoneShare
+    {
+        /// <summary>From 0 to 100.</summary>
+        [FieldOffset(0)] public float Multiplier;
+        /// <summary>An index into the city's zones.</summary>
+        [FieldOffset(4)] public ushort Zone;
+    }
+
+    /// <summary>Which lanes admit a class.</summary>
+    public enum Mode : byte
+    {
+        /// <summary>The lanes of general traffic.</summary>
+        Motor = 0,
+        /// <summary>Those and bus lanes. It calls at bus stops, and runs bus lines.</summary>
+        Bus = 1,
+        /// <summary>Cycleways, and roads with a limit of up to 70 km/h, where it keeps to the
+        /// kerb.</summary>
+        Bicycle = 2,
+        /// <summary>Lanes that have rails. It runs tram lines, and has right of way.</summary>
+        Tram = 3,
+    }
+
+    /// <summary>One row of `Demand::classes`. Each pair is the least and the most, and a vehicle's
+    /// look says where between them it is.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 200)]
+    public unsafe partial struct VehicleClass
+    {
+        /// <summary>Unique among the classes.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>Zones, each with what multiplies the share there, from 0 to 100.</summary>
+        [FieldOffset(8)] public Items<ZoneShare> Zones;
+        [FieldOffset(24)] private fixed float lengthM[2];
+        /// <summary>Of its first section, from 1 to 12.</summary>
+        public Span<float> LengthM => MemoryMarshal.CreateSpan(ref lengthM[0], 2);
+        [FieldOffset(32)] private fixed float widthM[2];
+        /// <summary>From 0.4 to 2.5. Over 1.9 only if the whole vehicle is longer than 5
+        /// m.</summary>
+        public Span<float> WidthM => MemoryMarshal.CreateSpan(ref widthM[0], 2);
+        [FieldOffset(40)] private fixed float topSpeedMps[2];
+        /// <summary>The speed that it keeps under, from 2 to 40.</summary>
+        public Span<float> TopSpeedMps => MemoryMarshal.CreateSpan(ref topSpeedMps[0], 2);
+        /// <summary>Multiplies `Driving::acceleration_mps2`, from 0.2 to 2.5.</summary>
+        [FieldOffset(48)] public float AccelerationShare;
+        /// <summary>Of the path of its middle. From 1 to 6, or to 7.4 if it is longer than 5 m.
+        /// Such a vehicle keeps out of tighter streets.</summary>
+        [FieldOffset(52)] public float TurningRadiusM;
+        /// <summary>The length of each of those, from 1 to 12. Off rails, its axle is at its
+        /// middle.</summary>
+        [FieldOffset(56)] public float TrailerLengthM;
+        /// <summary>The gap between two sections, from 0.3 to 3. Off rails, this and half a trailer
+        /// make up to 5.</summary>
+        [FieldOffset(60)] public float CouplingM;
+        /// <summary>Its share of traffic against the other classes, from 0 to 1,000,000. Lines come
+        /// on top.</summary>
+        [FieldOffset(64)] public float Share;
+        [FieldOffset(68)] private fixed float hourly[24];
+        /// <summary>Multiplies the share throughout each hour from midnight, from 0 to
+        /// 100.</summary>
+        public Span<float> Hourly => MemoryMarshal.CreateSpan(ref hourly[0], 24);
+        /// <summary>Which lanes admit it.</summary>
+        [FieldOffset(164)] public Mode Mode;
+        /// <summary>With the driver's, from 1 to 41.</summary>
+        [FieldOffset(165)] public byte Seats;
+        /// <summary>How many sections follow its first, up to 4. Only a tram has more than
+        /// one.</summary>
+        [FieldOffset(166)] public byte Trailers;
+        /// <summary>Whether it is among the parked cars, and parks and drives off. It must fit in 5
+        /// by 1.9 m.</summary>
+        [FieldOffset(167)] public bool Parks;
+        /// <summary>What to start from.</summary>
+        public static VehicleClass Default()
+        {
+            var value = new VehicleClass();
+            Native.Check(Native.throng_vehicle_class_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A city's population. Destroy it when done.</summary>
+    public enum WorldId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>A baked lane, for one bake. Zero is none.</summary>
+    public enum LaneId : uint
+    {
+        None = 0,
+    }
+
     /// <summary>A baked city, which any number of worlds may share and outlive. Destroy it when
     /// done.</summary>
     public enum CityId : ulong
@@ -49,6 +141,54 @@ namespace Throng
         [FieldOffset(8)] public double Y;
         /// <summary>Along its z axis.</summary>
         [FieldOffset(16)] public double Z;
+    }
+
+    /// <summary>One direction of a bus or tram line. It runs all day, in a world that has a class
+    /// of its mode.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct Line
+    {
+        /// <summary>The author's id, which sets when within a headway its vehicles
+        /// depart.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>What its vehicles show, such as `4`.</summary>
+        [FieldOffset(8)] public Text Name;
+        /// <summary>The ids of its lanes, each of which leads to the next: up to 200 km in
+        /// all.</summary>
+        [FieldOffset(16)] public Items<ulong> Lanes;
+        /// <summary>In order, up to 1,000, each within 30 m of the lanes. A vehicle stands with the
+        /// middle of its first section abreast of each.</summary>
+        [FieldOffset(32)] public Items<Point> Stops;
+        /// <summary>The time between two departures, from 30 s to a day.</summary>
+        [FieldOffset(48)] public float HeadwaySeconds;
+        /// <summary>`Bus` or `Tram`.</summary>
+        [FieldOffset(52)] public Mode Mode;
+        /// <summary>What to start from.</summary>
+        public static Line Default()
+        {
+            var value = new Line();
+            Native.Check(Native.throng_line_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A baked `Line`, with its timetable. Distances are from its start.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 136)]
+    public unsafe partial struct Service
+    {
+        /// <summary>The line as it was planned.</summary>
+        [FieldOffset(0)] public Line Line;
+        /// <summary>Its baked lanes, in order.</summary>
+        [FieldOffset(72)] public Items<LaneId> Lanes;
+        /// <summary>Where its vehicles stand at each stop.</summary>
+        [FieldOffset(88)] public Items<Point> Stops;
+        /// <summary>From its start to its end.</summary>
+        [FieldOffset(104)] public float LengthM;
+        /// <summary>The time that a trip takes by the timetable.</summary>
+        [FieldOffset(108)] public float DurationSeconds;
+        /// <summary>When trip zero departs, as a frame's time. Each later one is a headway after
+        /// the last.</summary>
+        [FieldOffset(112)] public double FirstDepartureSeconds;
     }
 
     /// <summary>A flat polygon.</summary>
@@ -375,6 +515,17 @@ namespace Throng
         /// <summary>Runs off the edge of the map, so it is meant to have no way on, or no way
         /// in.</summary>
         Edge = 128,
+        /// <summary>A lane that admits nobody is for buses, once `CityPlan::all_modes` is
+        /// set.</summary>
+        ForBuses = 256,
+        /// <summary>The same for bicycles. A lane that is for them alone needs 1.1 m between its
+        /// line and the next.</summary>
+        ForBicycles = 512,
+        /// <summary>Trams may use it. A lane that admits nobody is theirs, once `all_modes` is
+        /// set.</summary>
+        Rails = 1024,
+        /// <summary>Bicycles keep off it, whatever its speed limit.</summary>
+        NoBicycles = 2048,
     }
 
     /// <summary>A set of kinds.</summary>
@@ -534,6 +685,9 @@ namespace Throng
         /// <summary>Lines the streets with buildings that have doors and kiosks, and paves the
         /// middle of each park.</summary>
         [FieldOffset(32)] public bool Buildings;
+        /// <summary>Gives the avenues bus and tram lines and the main roads cycleways, and sets
+        /// `CityPlan::all_modes`.</summary>
+        [FieldOffset(33)] public bool AllModes;
         /// <summary>What to start from.</summary>
         public static CitySpec Default()
         {
@@ -610,6 +764,8 @@ namespace Throng
         Kerb = 3,
         /// <summary>Whatever its `Spot` says.</summary>
         Spot = 4,
+        /// <summary>Wait for a tram. Nobody does in a world that has none.</summary>
+        TramStop = 5,
     }
 
     /// <summary>A place that a bounded number of members can reserve.</summary>
@@ -713,7 +869,7 @@ namespace Throng
     }
 
     /// <summary>The lanes, zones and work points that a city is baked from.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 184)]
+    [StructLayout(LayoutKind.Explicit, Size = 208)]
     public unsafe partial struct CityPlan
     {
         /// <summary>Its size.</summary>
@@ -746,10 +902,16 @@ namespace Throng
         /// <summary>The areas that `add_walk_area` has laid lanes over. Without its area, a lane
         /// with the flag `AREA` is walked as any other.</summary>
         [FieldOffset(168)] public Items<ListedArea> WalkAreas;
+        /// <summary>The bus and tram lines.</summary>
+        [FieldOffset(184)] public Items<Line> Lines;
+        /// <summary>Whether the bake takes the lines, and the lanes that are for buses, bicycles or
+        /// trams alone. Set it for a world that has such classes: other traffic must make room for
+        /// those lanes, used or not.</summary>
+        [FieldOffset(200)] public bool AllModes;
         /// <summary>What to start from.</summary>
         public static CityPlan Default()
         {
-            var value = new CityPlan { Size = 184 };
+            var value = new CityPlan { Size = 208 };
             Native.Check(Native.throng_city_plan_defaults(&value));
             return value;
         }
@@ -856,9 +1018,54 @@ namespace Throng
         }
     }
 
+    /// <summary>One direction of a bus or tram line, as it is drawn along the streets.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct LineRoute
+    {
+        /// <summary>Becomes its line's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>What its vehicles show.</summary>
+        [FieldOffset(8)] public Text Name;
+        /// <summary>Up to 150 km. A bus takes the lanes that are within 12 m of it.</summary>
+        [FieldOffset(16)] public Items<Point> Path;
+        /// <summary>In order, each within 20 m of the path. Without any, it calls at the map's
+        /// stops along it.</summary>
+        [FieldOffset(32)] public Items<Point> Stops;
+        /// <summary>The time between two departures, from 30 s to a day.</summary>
+        [FieldOffset(48)] public float HeadwaySeconds;
+        /// <summary>`Bus` or `Tram`. A tram gets track of its own wherever no road is under its
+        /// path.</summary>
+        [FieldOffset(52)] public Mode Mode;
+        /// <summary>What to start from.</summary>
+        public static LineRoute Default()
+        {
+            var value = new LineRoute();
+            Native.Check(Native.throng_line_route_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A way for bicycles, beside a road or away from any.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Cycleway
+    {
+        /// <summary>Its centre line. It is moved up to 3 m aside to clear roads, footways and
+        /// walls.</summary>
+        [FieldOffset(0)] public Items<Point> Path;
+        /// <summary>Whether cyclists also ride against its direction.</summary>
+        [FieldOffset(16)] public bool TwoWay;
+        /// <summary>What to start from.</summary>
+        public static Cycleway Default()
+        {
+            var value = new Cycleway();
+            Native.Check(Native.throng_cycleway_defaults(&value));
+            return value;
+        }
+    }
+
     /// <summary>Splines to join into a city. A junction is made wherever they cross at one
     /// height.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 152)]
+    [StructLayout(LayoutKind.Explicit, Size = 184)]
     public unsafe partial struct Splines
     {
         /// <summary>Its size.</summary>
@@ -887,10 +1094,14 @@ namespace Throng
         [FieldOffset(120)] public Items<Building> Buildings;
         /// <summary>The doors.</summary>
         [FieldOffset(136)] public Items<Door> Doors;
+        /// <summary>The bus and tram lines.</summary>
+        [FieldOffset(152)] public Items<LineRoute> Routes;
+        /// <summary>The cycleways.</summary>
+        [FieldOffset(168)] public Items<Cycleway> Cycleways;
         /// <summary>What to start from.</summary>
         public static Splines Default()
         {
-            var value = new Splines { Size = 152 };
+            var value = new Splines { Size = 184 };
             Native.Check(Native.throng_splines_defaults(&value));
             return value;
         }
@@ -949,12 +1160,6 @@ namespace Throng
         [FieldOffset(4)] public uint Observers;
         /// <summary>How many steps make a second.</summary>
         [FieldOffset(8)] public double FrameRate;
-    }
-
-    /// <summary>A city's population. Destroy it when done.</summary>
-    public enum WorldId : ulong
-    {
-        None = 0,
     }
 
     /// <summary>A velocity, a direction or a rough place, in the host's axes and units.</summary>
@@ -1085,12 +1290,6 @@ namespace Throng
         [FieldOffset(120)] public F64PerKind WeightedKm;
     }
 
-    /// <summary>A baked lane, for one bake. Zero is none.</summary>
-    public enum LaneId : uint
-    {
-        None = 0,
-    }
-
     /// <summary>A straight piece of a lane. Zero is none.</summary>
     public enum FragmentId : uint
     {
@@ -1127,7 +1326,8 @@ namespace Throng
         [FieldOffset(50)] public LaneFlags Flags;
         /// <summary>What it is for.</summary>
         [FieldOffset(52)] public LaneKind Kind;
-        /// <summary>Who may use it.</summary>
+        /// <summary>Who may use it. A lane that is reserved for some modes admits no kind: see
+        /// `is_for`.</summary>
         [FieldOffset(53)] public KindSet Admits;
         /// <summary>Whether it is the twin that runs against its plan's points.</summary>
         [FieldOffset(54)] public bool IsReversed;
@@ -4246,6 +4446,11 @@ namespace Throng
         [FieldOffset(192)] public Items<ushort> Speed;
         /// <summary>What it is doing: an `Activity` as a number.</summary>
         [FieldOffset(208)] public Items<byte> Activity;
+        /// <summary>A vehicle's number among `World::classes`. A person's is zero.</summary>
+        [FieldOffset(224)] public Items<byte> Class;
+        /// <summary>Which of the host's types it is. It keeps that between dot and stub, unless it
+        /// is unloaded.</summary>
+        [FieldOffset(240)] public Items<ushort> Archetype;
     }
 
     /// <summary>One value for people and one for vehicles.</summary>
@@ -4606,9 +4811,53 @@ namespace Throng
         [FieldOffset(84)] public uint HabitSearches;
     }
 
+    /// <summary>A trailer, or a section of a tram behind its first. The stub's own transform is the
+    /// first section's.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct Section
+    {
+        /// <summary>The vehicle.</summary>
+        [FieldOffset(0)] public Handle Stub;
+        /// <summary>Its middle, on the ground, in world coordinates.</summary>
+        [FieldOffset(8)] public Point Position;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(32)] public float Heading;
+        /// <summary>Radians by which its front is up.</summary>
+        [FieldOffset(36)] public float Pitch;
+        /// <summary>Without the coupling.</summary>
+        [FieldOffset(40)] public float LengthM;
+        /// <summary>The vehicle's width.</summary>
+        [FieldOffset(44)] public float WidthM;
+        /// <summary>The vehicle's opacity, from 0 to 1.</summary>
+        [FieldOffset(48)] public float Alpha;
+        /// <summary>The vehicle's look.</summary>
+        [FieldOffset(52)] public ushort Look;
+        /// <summary>Its place behind the first section, from 1.</summary>
+        [FieldOffset(54)] public byte Number;
+    }
+
+    /// <summary>A bus or a tram that runs a trip of a line, and is drawn as a stub or as a
+    /// dot.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct LineVehicle
+    {
+        /// <summary>Its stub, or null while it is a dot.</summary>
+        [FieldOffset(0)] public Handle Stub;
+        /// <summary>The number of its trip, which rises by one with each departure.</summary>
+        [FieldOffset(8)] public ulong Trip;
+        /// <summary>In world coordinates.</summary>
+        [FieldOffset(16)] public Point Position;
+        /// <summary>An index into `City::lines`.</summary>
+        [FieldOffset(40)] public uint Line;
+        /// <summary>Its `Instances::slot`, among the dots or the stubs.</summary>
+        [FieldOffset(44)] public uint Slot;
+        /// <summary>How far it is behind its timetable. It is negative if it is early.</summary>
+        [FieldOffset(48)] public float LateSeconds;
+    }
+
     /// <summary>The output of a step. Its lists last until the next call that changes the world,
     /// other than one that submits a command or changes components.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 2056)]
+    [StructLayout(LayoutKind.Explicit, Size = 2064)]
     public unsafe partial struct Frame
     {
         /// <summary>How many steps there have been, this one included.</summary>
@@ -4643,6 +4892,14 @@ namespace Throng
         [FieldOffset(1804)] public Thinking Thinking;
         /// <summary>The time of day, from 0 to 24.</summary>
         [FieldOffset(1924)] public float Hour;
+        [FieldOffset(1928)] private fixed byte padding[4];
+        /// <summary>Zeros.</summary>
+        public Span<byte> Padding => MemoryMarshal.CreateSpan(ref padding[0], 4);
+        /// <summary>The sections that follow the first of each long vehicle stub, in order of
+        /// handle.</summary>
+        [FieldOffset(1936)] public Items<Section> Sections;
+        /// <summary>The vehicles that run lines and are drawn, in order of line.</summary>
+        [FieldOffset(1952)] public Items<LineVehicle> LineVehicles;
     }
 
     public enum Phase : byte
@@ -4742,6 +4999,10 @@ namespace Throng
         [FieldOffset(104)] public IntPtr Speed;
         /// <summary>As the column of that name.</summary>
         [FieldOffset(112)] public IntPtr Activity;
+        /// <summary>As the column of that name.</summary>
+        [FieldOffset(120)] public IntPtr Class;
+        /// <summary>As the column of that name.</summary>
+        [FieldOffset(128)] public IntPtr Archetype;
     }
 
     /// <summary>A value, or none.</summary>
@@ -5335,6 +5596,8 @@ namespace Throng
         [FieldOffset(12)] public ArchetypeKind Kind;
         /// <summary>Whether the host has it loaded, until an `Order` says otherwise.</summary>
         [FieldOffset(13)] public bool IsLoaded;
+        /// <summary>A vehicle's class, if the demand has classes: an index into them.</summary>
+        [FieldOffset(14)] public byte Class;
         /// <summary>What to start from.</summary>
         public static Archetype Default()
         {
@@ -5565,7 +5828,7 @@ namespace Throng
 
     /// <summary>Everybody that a city should have besides its crowd, and what that crowd is made
     /// of. Set it with `World::set_demand`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 152)]
+    [StructLayout(LayoutKind.Explicit, Size = 168)]
     public unsafe partial struct Demand
     {
         /// <summary>Its size.</summary>
@@ -5588,10 +5851,14 @@ namespace Throng
         [FieldOffset(120)] public Items<Responder> Responders;
         /// <summary>Things that are real only near an observer.</summary>
         [FieldOffset(136)] public Items<Prop> Props;
+        /// <summary>The vehicles' classes, up to 16, such as `VehicleClass::town`. With none there
+        /// are cars and buses, as `Driving` sets them. While the world has any vehicle, only their
+        /// names and shares can change.</summary>
+        [FieldOffset(152)] public Items<VehicleClass> Classes;
         /// <summary>What to start from.</summary>
         public static Demand Default()
         {
-            var value = new Demand { Size = 152 };
+            var value = new Demand { Size = 168 };
             Native.Check(Native.throng_demand_defaults(&value));
             return value;
         }
@@ -6332,10 +6599,41 @@ namespace Throng
                     spotsStart, (nuint)spots.Length);
             Native.Check(outcome);
         }
+        /// <summary>Adds a line for each route, with the rails and the stops that it needs. If one
+        /// cannot be driven from end to end, nothing changes.</summary>
+        public void AddRoutes(ReadOnlySpan<LineRoute> routes)
+        {
+            Status outcome;
+            fixed (void* routesStart = routes)
+                outcome = Native.throng_map_add_routes(Id, routesStart, (nuint)routes.Length);
+            Native.Check(outcome);
+        }
+        /// <summary>Adds the parts of cycleways that have room and meet the roads. Gives how many
+        /// have no such part.</summary>
+        public ulong AddCycleways(ReadOnlySpan<Cycleway> cycleways)
+        {
+            ulong result = default;
+            Status outcome;
+            fixed (void* cyclewaysStart = cycleways)
+                outcome = Native.throng_map_add_cycleways(
+                    Id,
+                    cyclewaysStart, (nuint)cycleways.Length,
+                    &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Sets whether its bakes take the lines, and the lanes that are for buses,
+        /// bicycles or trams alone.</summary>
+        public void SetAllModes(bool allModes)
+        {
+            Status outcome;
+            outcome = Native.throng_map_set_all_modes(Id, (byte)(allModes ? 1 : 0));
+            Native.Check(outcome);
+        }
         /// <summary>Lends its plan.</summary>
         public CityPlan Plan()
         {
-            var result = new CityPlan { Size = 184 };
+            var result = new CityPlan { Size = 208 };
             Status outcome;
             outcome = Native.throng_map_plan(Id, &result);
             Native.Check(outcome);
@@ -6405,6 +6703,34 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
+        /// <summary>Lends the lines, with their timetables.</summary>
+        public ReadOnlySpan<Service> Lines()
+        {
+            Items<Service> result = default;
+            Status outcome;
+            outcome = Native.throng_city_lines(Id, &result);
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Gives where a line's timetable puts a trip's vehicle at a time, if it is under
+        /// way.</summary>
+        public bool TryLinePosition(uint line, ulong trip, double timeSeconds, out Point found)
+        {
+            Point result = default;
+            Status outcome;
+            outcome = Native.throng_city_line_position(Id, line, trip, timeSeconds, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells whether a lane admits the vehicles of a mode.</summary>
+        public bool TryLaneIsFor(LaneId lane, Mode mode, out bool found)
+        {
+            bool result = default;
+            Status outcome;
+            outcome = Native.throng_city_lane_is_for(Id, lane, mode, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
         /// <summary>Lends every building.</summary>
         public ReadOnlySpan<Building> Buildings()
         {
@@ -6712,6 +7038,37 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
+        /// <summary>Gives the number of the class that a vehicle with a look has.</summary>
+        public byte ClassOf(ushort look)
+        {
+            byte result = default;
+            Status outcome;
+            outcome = Native.throng_world_class_of(Id, look, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Gives a look of a class, for a spawn. `seed` varies it.</summary>
+        public bool TryLookFor(byte number, ushort seed, out ushort found)
+        {
+            ushort result = default;
+            Status outcome;
+            outcome = Native.throng_world_look_for(Id, number, seed, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells whether a tram holds ground that a lane crosses, so that a level
+        /// crossing's barrier should be down.</summary>
+        public bool IsClosedForTram(LaneId lane)
+        {
+            bool result = default;
+            Status outcome;
+            outcome = Native.throng_world_is_closed_for_tram(Id, lane, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
         /// <summary>Submits what is due of its scene's script. Call it before every step, with that
         /// step's observers.</summary>
         public void PlayScene(ReadOnlySpan<Observer> observers)
@@ -7418,7 +7775,7 @@ namespace Throng
         /// <summary>Lends the demand, as it was set.</summary>
         public Demand GetDemand()
         {
-            var result = new Demand { Size = 152 };
+            var result = new Demand { Size = 168 };
             Status outcome;
             outcome = Native.throng_world_demand(Id, &result);
             ThrowWhatASystemThrew();
@@ -8235,6 +8592,16 @@ namespace Throng
     /// <summary>The calls that need no object.</summary>
     public static unsafe partial class Library
     {
+        /// <summary>Lends every built-in class, for as long as the library is loaded: `car`, `bus`,
+        /// `van`, `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.</summary>
+        public static ReadOnlySpan<VehicleClass> TownClasses()
+        {
+            Items<VehicleClass> result = default;
+            Status outcome;
+            outcome = Native.throng_town_classes(&result);
+            Native.Check(outcome);
+            return result.Span;
+        }
         /// <summary>Gives the version.</summary>
         public static Version GetVersion()
         {
@@ -8366,6 +8733,10 @@ namespace Throng
     {
         internal const uint ApiLevel = 1;
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_vehicle_class_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_line_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_building_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_door_defaults(void* defaults);
@@ -8395,6 +8766,10 @@ namespace Throng
         internal static extern Status throng_city_plan_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_spline_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_line_route_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_cycleway_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_splines_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -8473,6 +8848,39 @@ namespace Throng
         internal static extern Status throng_demand_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_system_options_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_town_classes(void* classes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_class_of(
+            WorldId world,
+            ushort look,
+            void* number);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_look_for(
+            WorldId world,
+            byte number,
+            ushort seed,
+            void* look);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_is_closed_for_tram(
+            WorldId world,
+            LaneId lane,
+            void* isClosed);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_lines(CityId city, void* lines);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_line_position(
+            CityId city,
+            uint line,
+            ulong trip,
+            double timeSeconds,
+            void* position);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_lane_is_for(
+            CityId city,
+            LaneId lane,
+            Mode mode,
+            void* isFor);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_city_buildings(CityId city, void* buildings);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -8567,6 +8975,17 @@ namespace Throng
             void* buildings, nuint buildingCount,
             void* doors, nuint doorCount,
             void* spots, nuint spotCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_map_add_routes(
+            MapId map,
+            void* routes, nuint routeCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_map_add_cycleways(
+            MapId map,
+            void* cycleways, nuint cyclewayCount,
+            void* leftOut);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_map_set_all_modes(MapId map, byte allModes);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_map_plan(MapId map, void* plan);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

@@ -36,7 +36,7 @@ fn constant_pointer(to: &Type) -> String {
 
 /// A name that is no keyword of C++.
 pub fn safe(name: &str) -> String {
-    if ["friend", "register"].contains(&name) { format!("{name}_") } else { name.into() }
+    if ["class", "friend", "register"].contains(&name) { format!("{name}_") } else { name.into() }
 }
 
 fn member(Field { name, of, .. }: &Field) -> String {

@@ -36,7 +36,9 @@ fn summary(page: &mut Page, docs: &str) {
 
 fn local(name: &str) -> String {
     match name.to_lower_camel_case() {
-        word if ["event", "base", "from", "object"].contains(&word.as_str()) => format!("@{word}"),
+        word if ["event", "base", "class", "from", "object"].contains(&word.as_str()) => {
+            format!("@{word}")
+        }
         word => word,
     }
 }

@@ -103,6 +103,10 @@ instance_columns! {
     speed: u16,
     /// What it is doing: an [`Activity`] as a number.
     activity: u8,
+    /// A vehicle's number among [`World::classes`](crate::World::classes). A person's is zero.
+    class: u8,
+    /// Which of the host's types it is. It keeps that between dot and stub, unless it is unloaded.
+    archetype: u16,
 }
 
 /// The world's own buffer for the dots of one kind. Every dot has the same activity, and a previous
@@ -163,6 +167,10 @@ pub struct Instance {
     pub look: u16,
     /// What it is doing.
     pub activity: Activity,
+    /// A vehicle's number among the classes.
+    pub class: u8,
+    /// Which of the host's types it is.
+    pub archetype: u16,
 }
 
 /// The nearest whole number to a value below 2^22, in the low 22 bits. Unlike a cast, which must
@@ -204,6 +212,8 @@ impl<'a> Instances<'a> {
             speed_mps: f32::from(self.speed[row]) * 0.01,
             look: self.look[row],
             activity: Activity::from_number(self.activity[row]),
+            class: self.class[row],
+            archetype: self.archetype[row],
         })
     }
 }

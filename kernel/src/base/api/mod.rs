@@ -5,6 +5,7 @@ pub(crate) mod actor;
 pub(crate) mod axes;
 pub(crate) mod behaviour;
 pub(crate) mod body;
+pub(crate) mod class;
 pub(crate) mod command;
 pub(crate) mod control;
 pub(crate) mod demand;

@@ -114,3 +114,47 @@ pub struct ParkedCar {
     /// The seed of its appearance.
     pub look: u16,
 }
+
+/// A trailer, or a section of a tram behind its first. The stub's own transform is the first section's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct Section {
+    /// The vehicle.
+    pub stub: Handle,
+    /// Its middle, on the ground, in world coordinates.
+    pub position: [f64; 3],
+    /// Radians anticlockwise from +x.
+    pub heading: f32,
+    /// Radians by which its front is up.
+    pub pitch: f32,
+    /// Without the coupling.
+    pub length_m: f32,
+    /// The vehicle's width.
+    pub width_m: f32,
+    /// The vehicle's opacity, from 0 to 1.
+    pub alpha: f32,
+    /// The vehicle's look.
+    pub look: u16,
+    /// Its place behind the first section, from 1.
+    pub number: u8,
+}
+
+/// A bus or a tram that runs a trip of a line, and is drawn as a stub or as a dot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct LineVehicle {
+    /// Its stub, or null while it is a dot.
+    pub stub: Handle,
+    /// The number of its trip, which rises by one with each departure.
+    pub trip: u64,
+    /// In world coordinates.
+    pub position: [f64; 3],
+    /// An index into [`City::lines`](crate::City::lines).
+    pub line: u32,
+    /// Its [`Instances::slot`](crate::Instances::slot), among the dots or the stubs.
+    pub slot: u32,
+    /// How far it is behind its timetable. It is negative if it is early.
+    pub late_seconds: f32,
+}

@@ -46,7 +46,8 @@ impl Default for Driving {
 }
 
 impl Driving {
-    /// Whether a vehicle with this look, dot or stub, is a bus. The highest looks are.
+    /// Whether a vehicle with this look, dot or stub, is a bus. The highest looks are. This and
+    /// [`Self::size_m`] hold for a world without classes: [`World::classes`](crate::World::classes) holds for any.
     pub fn is_bus(&self, look: u16) -> bool {
         f32::from(u16::MAX - look) < self.bus_share * 65_536.0
     }

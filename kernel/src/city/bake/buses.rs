@@ -4,6 +4,7 @@
 use super::graph::only;
 use super::parallel;
 use crate::Kind;
+use crate::base::classes::Modes;
 use crate::city::cell::{Track, TrackFlags};
 use crate::city::rules::{AXLE_SHARE, LARGEST_M};
 use crate::city::{City, LaneId};
@@ -25,25 +26,39 @@ const UNFIT: u32 = u32::MAX - 2;
 
 pub(super) fn keep_out(city: &mut City) {
     let verdicts = parallel::map_with(&city.cells, |corners: &mut Vec<Corner>, cell| {
-        let mut verdicts = vec![FIT; cell.lanes.len()];
+        let mut verdicts = vec![None; cell.lanes.len()];
         for lane in cell.lanes_of(Kind::Vehicle) {
-            let is_tight = is_tight(city, LaneId::new(cell.id, lane), corners);
-            verdicts[lane] = if is_tight { UNFIT } else { UNSEEN };
+            verdicts[lane] = Some(is_tight(city, LaneId::new(cell.id, lane), corners));
         }
         verdicts
     });
-    let mut search = Search { verdicts: verdicts.concat(), stack: Vec::new(), path: Vec::new() };
-    for cell in &city.cells {
-        cell.lanes_of(Kind::Vehicle).for_each(|lane| search.run(city, LaneId::new(cell.id, lane)));
-    }
-    let mut verdicts = search.verdicts.into_iter();
+    // A lorry has no way out by a lane that is reserved.
+    let is_general = |lane: LaneId| city.profile(lane).modes.contains(Modes::MOTOR);
+    let mut unfit = find_unfit(city, verdicts.into_iter().flatten(), is_general).into_iter();
     for cell in &mut city.cells {
-        for (row, _) in cell.lanes.iter().zip(&mut verdicts).filter(|it| it.1 == UNFIT) {
+        for (row, _) in cell.lanes.iter().zip(&mut unfit).filter(|it| it.1) {
             for track in &mut cell.fragments.track[row.fragments()] {
                 track.flags |= TrackFlags::NO_BUSES;
             }
         }
     }
+}
+
+/// By lane number, whether a lane is barred or leads only to lanes that are. `barred` has none for
+/// people's lanes. Only the links to lanes that are a `way_out` count.
+pub(super) fn find_unfit(
+    city: &City,
+    barred: impl Iterator<Item = Option<bool>>,
+    way_out: impl Fn(LaneId) -> bool,
+) -> Vec<bool> {
+    let verdicts =
+        barred.map(|is_barred| is_barred.map_or(FIT, |is| if is { UNFIT } else { UNSEEN }));
+    let mut search = Search { verdicts: verdicts.collect(), stack: Vec::new(), path: Vec::new() };
+    for cell in &city.cells {
+        cell.lanes_of(Kind::Vehicle)
+            .for_each(|lane| search.run(city, LaneId::new(cell.id, lane), &way_out));
+    }
+    search.verdicts.into_iter().map(|verdict| verdict == UNFIT).collect()
 }
 
 /// Where a line turns, and by how much.
@@ -115,7 +130,7 @@ struct Search {
 }
 
 impl Search {
-    fn run(&mut self, city: &City, start: LaneId) {
+    fn run(&mut self, city: &City, start: LaneId, way_out: impl Fn(LaneId) -> bool) {
         if self.verdicts[city.lane_number(start)] == UNSEEN {
             self.enter(city, start);
         }
@@ -125,6 +140,7 @@ impl Search {
                 continue;
             };
             match self.verdicts[city.lane_number(next)] {
+                _ if !way_out(next) => {}
                 // The link is tried again once that lane has been left.
                 UNSEEN => {
                     self.enter(city, next);

@@ -4,6 +4,7 @@
 use super::graph::{Graph, planned, straightness};
 use super::parallel;
 use super::pieces::{Pieces, metres};
+use crate::base::classes::Modes;
 use crate::city::{CityPlan, LaneId};
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -97,7 +98,12 @@ pub(super) fn string(plan: &CityPlan, pieces: &Pieces, graph: &Graph) -> Chains 
         }
         let via = graph.next.of(from as usize)[usize::from(way as u8)];
         let to = graph.beyond_connector(via);
-        if chains.is_free(from, via) && (to == via || chains.is_free(via, to)) {
+        // General traffic must not slide on to a lane that is reserved.
+        let is_general = |piece: u32| pieces.list[piece as usize].modes.contains(Modes::MOTOR);
+        if is_general(from) == is_general(via)
+            && chains.is_free(from, via)
+            && (to == via || chains.is_free(via, to))
+        {
             chains.join(from, via);
             if to != via {
                 chains.join(via, to);

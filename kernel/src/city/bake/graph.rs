@@ -66,7 +66,11 @@ pub(super) fn link(plan: &CityPlan, pieces: &Pieces) -> Result<Graph, BakeError>
                 problem: "more than 64 lanes meet at its end",
             });
         }
-        let usable = |&next: &u32| piece.admits.intersects(pieces.list[next as usize].admits);
+        let usable = |&next: &u32| {
+            let next = &pieces.list[next as usize];
+            piece.admits.intersects(next.admits)
+                && (piece.modes.is_empty() || piece.modes.intersects(next.modes))
+        };
         let twin = pieces.twin(index).map(|twin| twin as u32);
         let dead_end = onward.iter().copied().filter(usable).all(|next| Some(next) == twin);
         let onward = onward.iter().copied().filter(usable);

@@ -10,6 +10,8 @@ mod check_places;
 mod conflicts;
 mod doors;
 mod graph;
+mod lines;
+mod modes;
 mod overlaps;
 mod pack;
 mod pairs;
@@ -78,6 +80,14 @@ pub enum BakeError {
         /// What is wrong, naming the field.
         problem: &'static str,
     },
+    /// A line is at fault.
+    #[error("line {id}: {problem}")]
+    Line {
+        /// The author's id.
+        id: u64,
+        /// What is wrong, naming the field.
+        problem: &'static str,
+    },
     /// A cell is past a limit.
     #[error("the cell round ({}, {}) {problem}", centre[0], centre[1])]
     Cell {
@@ -97,6 +107,7 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     let mut city = pack(plan)?;
     rules::add(&mut city, &plan.signal_programs);
     buses::keep_out(&mut city);
+    modes::keep_bicycles_out(&mut city);
     share::share(&mut city);
     areas::add(&mut city, plan)?;
     buildings::add(&mut city, &plan.buildings);
@@ -106,9 +117,21 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     Ok(city)
 }
 
+/// A plan's lines alone, for a streamed city.
+pub(super) fn services(plan: &CityPlan) -> Result<Vec<super::Service>, BakeError> {
+    if !plan.all_modes || plan.lines.is_empty() {
+        return Ok(Vec::new());
+    }
+    check::plan(plan)?;
+    lines::bake(plan, &pieces::cut(plan)?)
+}
+
 /// The city without its traffic rules. The working lists are freed before those take their memory.
 fn pack(plan: &CityPlan) -> Result<City, BakeError> {
     let pieces = pieces::cut(plan)?;
+    if pieces.list.is_empty() {
+        return Err(BakeError::NoLanes);
+    }
     let (linked, conflicts) = parallel::join(
         || graph::link(plan, &pieces).map(|graph| (chains::string(plan, &pieces, &graph), graph)),
         || conflicts::find(plan, &pieces),
@@ -136,6 +159,7 @@ fn pack(plan: &CityPlan) -> Result<City, BakeError> {
         directory,
         bounds: pieces.bounds(),
         chain_cycles: chains.cycles,
+        services: lines::bake(plan, &pieces)?,
         ..City::without_lanes(plan)
     })
 }

@@ -109,6 +109,10 @@ impl Finder {
             self.list(index, &mut rule, &mut overlaps);
             overlaps.truncate(MAX_OVERLAPS);
             rule.has_neighbour = row.kind == LaneKind::Road && self.has_neighbour(index);
+            if row.kind.traveller() == Kind::Vehicle {
+                rule.barred = !cell.profile(index).modes;
+                rule.meets_road = super::modes::meets_road(city, LaneId::new(cell.id, index));
+            }
             rules.distinct.push(rule);
 
             let head = &cell.words[row.first_word as usize..row.head_end()];

@@ -10,6 +10,7 @@ use super::graph::{Graph, Lists, planned, straightness};
 use super::pieces::{Piece, Pieces, metres};
 use super::{BakeError, parallel};
 use crate::Kind;
+use crate::base::classes::Modes;
 use crate::city::cell::{
     Cell, Fragments, LaneRow, Link, Profile, RowFlags, Track, TrackFlags, UNITS_PER_M, to_metres,
 };
@@ -135,7 +136,7 @@ impl Parts<'_> {
         let previous = if walked { &[] } else { self.graph.previous.of(index as usize) };
 
         let mut flags = RowFlags::empty();
-        flags.set(RowFlags::ADMITTED, !lane.admits.is_empty());
+        flags.set(RowFlags::ADMITTED, !piece.admits.is_empty());
         flags.set(RowFlags::TWO_WAY, lane.two_way);
         flags.set(RowFlags::REVERSED, piece.reversed);
         flags.set(RowFlags::ROUNDABOUT, lane.flags.contains(LaneFlags::ROUNDABOUT));
@@ -215,7 +216,12 @@ impl Parts<'_> {
         let lane = planned(self.plan, piece);
         let origin = (cell.origin * f64::from(UNITS_PER_M)).as_ivec3();
         let mut flags = TrackFlags::FIRST;
-        flags.set(TrackFlags::SPAWNABLE, is_populated(lane) && lane.kind != LaneKind::Crossing);
+        let is_general = !lane.is_reserved();
+        flags.set(TrackFlags::RESERVED, !is_general);
+        flags.set(
+            TrackFlags::SPAWNABLE,
+            is_populated(lane) && is_general && lane.kind != LaneKind::Crossing,
+        );
         flags.set(
             if self.plan.keep_left { TrackFlags::LEFT_HALF } else { TrackFlags::RIGHT_HALF },
             lane.two_way,
@@ -268,7 +274,7 @@ fn own_share(lane: &LanePlan) -> f32 {
 }
 
 fn is_populated(lane: &LanePlan) -> bool {
-    !lane.admits.is_empty() && lane.kind != LaneKind::Connector
+    (!lane.admits.is_empty() || lane.modes() == Modes::BICYCLE) && lane.kind != LaneKind::Connector
 }
 
 fn add_profile(
@@ -279,8 +285,9 @@ fn add_profile(
     let LanePlan { width_m, speed_limit_mps, busyness, zone, flags, signal_group, .. } = *lane;
     let km_per_m = if is_populated(lane) { busyness * own_share(lane) / 1000.0 } else { 0.0 };
     let [a, b, c, d] = [km_per_m, width_m, speed_limit_mps, busyness].map(f32::to_bits);
-    let key =
-        [a, b, c, d, join([zone, flags.bits()]), join([signal_group.into(), right_of_way as u16])];
+    let modes = lane.modes();
+    let rules = u16::from_le_bytes([right_of_way as u8, modes.bits()]);
+    let key = [a, b, c, d, join([zone, flags.bits()]), join([signal_group.into(), rules])];
     profiles.intern(
         key,
         Profile {
@@ -292,6 +299,7 @@ fn add_profile(
             flags,
             signal_group,
             right_of_way,
+            modes,
         },
     )
 }

@@ -1,5 +1,6 @@
 //! Cuts the strips beside roads into slots that are in nobody's way.
 
+use crate::base::classes::Modes;
 use crate::city::cell::Cell;
 use crate::city::rules::{LARGEST_M, Stretch, Strip};
 use crate::city::{City, LaneFlags, LaneId, LaneKind, WorkPointKind};
@@ -18,8 +19,10 @@ const BUS_STOP_M: f64 = 22.0;
 /// How far right of a lane its strip is, if it has one.
 pub(super) fn right_m(city: &City, lane: LaneId) -> Option<f32> {
     let (row, profile) = (city.lane_row(lane), city.profile(lane));
-    (row.kind == LaneKind::Road && row.is_admitted() && profile.flags.contains(LaneFlags::PARKING))
-        .then(|| Strip::right_m(profile.width_m, city.keep_left))
+    (row.kind == LaneKind::Road
+        && profile.modes.contains(Modes::MOTOR)
+        && profile.flags.contains(LaneFlags::PARKING))
+    .then(|| Strip::right_m(profile.width_m, city.keep_left))
 }
 
 /// The slots of a lane that lie where it is straight, and clear of the `crowded` metres.

@@ -7,6 +7,7 @@ use glam::{DVec2, DVec3, IVec3};
 
 use super::{BakeError, parallel};
 use crate::KindSet;
+use crate::base::classes::Modes;
 use crate::city::cell::{MAX_FRAGMENT_M, MAX_LANE_M, UNITS_PER_M};
 use crate::city::ids::INDEX_MASK;
 use crate::city::intern::FastMap;
@@ -33,6 +34,7 @@ pub(super) struct Piece {
     /// Copies from the plan, which is too large for the cache.
     pub kind: LaneKind,
     pub admits: KindSet,
+    pub modes: Modes,
     pub busyness: f32,
 }
 
@@ -111,7 +113,8 @@ impl Pieces {
                 reversed: false,
                 id: LaneId::new(cell_of(&self.points[start as usize..]), 0),
                 kind: lane.kind,
-                admits: lane.admits,
+                admits: if lane.is_reserved() { KindSet::VEHICLES } else { lane.admits },
+                modes: lane.modes(),
                 busyness: lane.busyness,
                 first_fragment: 0,
             };
@@ -206,6 +209,9 @@ fn cut_part(plan: &CityPlan, nodes: &Nodes, first: usize) -> Result<Pieces, Bake
     let mut pieces = Pieces { node_count: nodes.places.len() as u32, ..Pieces::default() };
     let mut line = Vec::new();
     for (plan_index, lane) in plan.lanes.iter().enumerate().skip(first).take(LANES_PER_JOB) {
+        if lane.is_reserved() && !plan.all_modes {
+            continue;
+        }
         let fault = |problem| BakeError::Lane { id: lane.id, problem };
         let snap = |node: u32, point: [f64; 3]| {
             let place = metres(nodes.places[node as usize]);

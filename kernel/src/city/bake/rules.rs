@@ -4,6 +4,8 @@ use super::graph::only;
 use super::overlaps::Finder;
 use super::{parallel, signals};
 use crate::Kind;
+use crate::base::classes::Modes;
+use crate::city::cell::Link;
 use crate::city::rules::{LARGEST_M, LaneRule, Other, Stretch};
 use crate::city::{City, LaneId, LaneKind, RightOfWay, SignalProgram, WorkPointKind};
 
@@ -148,7 +150,11 @@ fn slow_dots(city: &mut City) {
         let mut slowed = Vec::new();
         let roads = cell.lanes.iter().enumerate().filter(|(_, row)| row.kind == LaneKind::Road);
         for (lane, row) in roads {
-            let likeliest = cell.next_links(row).max_by(|a, b| a.weight.total_cmp(&b.weight));
+            let is_general = |link: &Link| city.profile(link.lane).modes.contains(Modes::MOTOR);
+            let likeliest = cell
+                .next_links(row)
+                .filter(is_general)
+                .max_by(|a, b| a.weight.total_cmp(&b.weight));
             let delay = likeliest.map_or(0.0, |link| delay_seconds(city, link.lane));
             if delay > 0.0 {
                 let speed_mps = row.length_m / (row.length_m / row.speed_mps + delay);

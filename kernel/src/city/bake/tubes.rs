@@ -4,6 +4,7 @@ use glam::{DVec2, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 
 use super::graph::only;
 use crate::Kind;
+use crate::base::classes::NARROW_M;
 use crate::city::cell::Cell;
 use crate::city::rules::{AXLE_SHARE, LARGEST_M, Stretch};
 use crate::city::{City, LaneId};
@@ -253,8 +254,15 @@ impl Line {
         let row = &cell.lanes[lane.index()];
         self.points.clear();
         self.points.extend(points_of(cell, lane.index(), origin));
-        if row.kind.traveller() == Kind::Person {
-            let radius_m = [cell.profile(lane.index()).width_m / 2.0 + MARGIN_M; 2];
+        let width_m = match super::modes::meets_road(city, lane) {
+            _ if row.kind.traveller() == Kind::Person => Some(cell.profile(lane.index()).width_m),
+            _ if !cell.is_cycleway(lane.index()) => None,
+            [false, false] => Some(NARROW_M[1]),
+            // Cyclists come from a road's kerb, or make for it.
+            _ => Some(LARGEST_M[0][1]),
+        };
+        if let Some(width_m) = width_m {
+            let radius_m = [width_m / 2.0 + MARGIN_M; 2];
             let span = |ends: &[(f32, Vec3)]| {
                 Span::new([ends[0].1, ends[1].1], [ends[0].0, ends[1].0], radius_m, row.length_m)
             };

@@ -8,9 +8,9 @@ use super::routine::Memory;
 use super::turn::Thinker;
 use super::{Act, Flank, Journey, Task, find_living};
 use crate::base::api::task::PACES;
+use crate::base::classes::is_large;
 use crate::movement::open_ground::OpenGround;
 use crate::movement::outline::Outline;
-use crate::state::stubs::driver::is_bus;
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::kind_at;
 use crate::state::view::Solid;
@@ -145,7 +145,7 @@ impl Thinker<'_> {
             solid.position
                 + (solid.along.perp() * side * (solid.half_m.y + DOOR_M)).extend(0.0).as_dvec3()
         });
-        let door = if Outline::is_parked_at(self.parked_cars, near) && !is_bus(solid.half_m.x) {
+        let door = if Outline::is_parked_at(self.parked_cars, near) && !is_large(solid.half_m.x) {
             far
         } else {
             near

@@ -90,6 +90,23 @@ impl Minds {
         }
     }
 
+    /// Gives somebody who has just parked somewhere to walk to.
+    pub fn send_somewhere(
+        &mut self,
+        context: &Context,
+        streets: &Streets,
+        stubs: &Stubs,
+        report: &mut Report,
+        at: Location,
+    ) {
+        if let Some(task) = self
+            .choose_destination(context, streets, stubs, at)
+            .filter(|_| self.has_room_for_habits())
+        {
+            self.give_habit(context, stubs, report, at, task);
+        }
+    }
+
     fn choose_destination(
         &self,
         context: &Context,
@@ -132,7 +149,7 @@ impl Minds {
             {
                 let id = WorkPointId::new(cell.id, number);
                 let task = || {
-                    let ([least, most], appeal) = stay_seconds(cell, number)?;
+                    let ([least, most], appeal) = stay_seconds(context, cell, number)?;
                     let task = Task::new(TaskKind::UseWorkPoint(id))
                         .lasting(least + (most - least) * draw.unit());
                     (appeal > 0.0 && streets.cells[index].reserved[number] < point.capacity)

@@ -44,10 +44,19 @@ const PACED_PART: u32 = 4;
 const PREFETCH_AHEAD: usize = 4;
 
 /// The least and the most time spent at one of a cell's work points, and its appeal.
-pub(super) fn stay_seconds(cell: &Cell, index: usize) -> Option<([f32; 2], f32)> {
+pub(super) fn stay_seconds(
+    context: &Context,
+    cell: &Cell,
+    index: usize,
+) -> Option<([f32; 2], f32)> {
     match cell.work_points[index].kind {
         WorkPointKind::Bench => Some(([30.0, 120.0], 1.0)),
         WorkPointKind::BusStop => Some(([30.0, 90.0], 1.0)),
+        WorkPointKind::TramStop => {
+            let has_trams = context.city.has_reserved_lanes
+                && context.classes.first_of(crate::Mode::Tram).is_some();
+            has_trams.then_some(([90.0, 400.0], 4.0))
+        }
         WorkPointKind::ShopWindow => Some(([6.0, 20.0], 1.0)),
         WorkPointKind::Spot => cell.seating(index).map(|it| (it.spot.stay_seconds, it.spot.appeal)),
         WorkPointKind::Kerb => None,
@@ -236,7 +245,7 @@ impl Minds {
                 && aside_m < PAUSE_ASIDE_M
                 && (point.position[2] - idler.position.z).abs() < LEVEL_M;
             (is_on_the_way && held[index] < point.capacity).then_some(())?;
-            let ([least, most], appeal) = stay_seconds(cell, index)?;
+            let ([least, most], appeal) = stay_seconds(context, cell, index)?;
             let draw = draw_of(context, idler.id, Chance::Pause).then(point.id);
             let task = Task::new(TaskKind::UseWorkPoint(WorkPointId::new(cell.id, index)));
             (draw.unit() < self.settings.pause_chance * appeal).then(|| {

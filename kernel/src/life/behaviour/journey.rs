@@ -9,6 +9,7 @@ use throng_derive::Persist;
 use throng_layouts::Location;
 
 use super::Journey;
+use crate::base::classes::Access;
 use crate::city::cell_places::{Area, AreaKey};
 use crate::city::{LaneId, LaneKind, LanePoint};
 use crate::movement::routes::{Goal, Guidance, Routes, last_sure_lane};
@@ -94,10 +95,14 @@ fn kerbside_stop(city: &City, near: LanePoint, half_length_m: f32) -> Option<Lan
         let ((position, along), width_m) = (point_on(lane, offset_m), city.profile(lane).width_m);
         let aside = along.perp() * if city.keep_left { width_m } else { -width_m };
         let beside = driving::lane_at(city, position + aside.extend(0.0).as_dvec3(), along);
-        beside.filter(|it| it.is_same_way && it.lane != lane).map(|it| (it.lane, it.offset_m))
+        beside
+            .filter(|it| it.is_same_way && it.lane != lane && city.allows(it.lane, Access::CAR))
+            .map(|it| (it.lane, it.offset_m))
     };
     let onward = |&(lane, _): &(LaneId, f32)| {
-        city.next_lanes(lane).find(|&next| city.lane(next).is_some()).map(|next| (next, 0.0))
+        city.next_lanes(lane)
+            .find(|&next| city.lane(next).is_some() && city.allows(next, Access::CAR))
+            .map(|next| (next, 0.0))
     };
     let roads = successors(Some((near.lane, near.offset_m)), onward)
         .take(MAX_STOP_LANES)

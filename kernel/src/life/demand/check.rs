@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{ArchetypeKind, Community, Demand, Entry, Habitat, Scenario, Spot, ZoneRules};
+use crate::base::classes::MAX_CLASSES;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error::{Error, Problem, at_most, in_range, require};
 use crate::city::MAX_COORDINATE_M;
@@ -58,7 +59,17 @@ impl Demand {
         in_range("count", counts, 0.0..=MOST_ITEMS.into()).map_err(at("budgets", &[]))?;
         in_range("changes", [budgets.changes], 1.0..=MOST_ITEMS.into())
             .map_err(at("budgets", &[]))?;
+        let mut names = BTreeSet::new();
+        each("classes", (&self.classes, MAX_CLASSES as u32), |class| {
+            require(names.insert(&class.name), "name", Problem::Taken)?;
+            class.check(city.zones().len())
+        })?;
         each("archetypes", (&self.archetypes, MAX_ARCHETYPES as u32), |archetype| {
+            in_range(
+                "class",
+                [archetype.class],
+                0.0..=self.classes.len().saturating_sub(1) as f64,
+            )?;
             in_range("weight", [archetype.weight], 0.0..=1.0e6)
         })?;
         let mut zones = BTreeSet::new();

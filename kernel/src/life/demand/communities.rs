@@ -57,7 +57,8 @@ impl Round<'_> {
             return None;
         }
         let mut spawn = Spawn::new(entry.kind, Priority::Community, post.spot.position);
-        (spawn.id, spawn.archetype, spawn.look) = (id, entry.archetype, (id.0 >> 24) as u16);
+        (spawn.id, spawn.archetype, spawn.look) =
+            (id, entry.archetype, self.look_of(entry.kind, entry.archetype, (id.0 >> 24) as u16));
         (spawn.user, spawn.state) = saved.map_or((0, 0), |saved| (saved.user, saved.state));
         spawn.priority = saved.map_or(spawn.priority, |saved| saved.priority.max(spawn.priority));
         let ties = Ties::MEMBER | saved.map_or(Ties::empty(), |saved| saved.ties());

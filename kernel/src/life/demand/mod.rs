@@ -231,6 +231,14 @@ impl Round<'_> {
         habitats.for_each(|habitat| self.visit_habitat(watcher, habitat));
     }
 
+    /// A look for a member of an archetype: for a vehicle, one of that archetype's class.
+    fn look_of(&self, kind: Kind, archetype: u16, seed: u16) -> u16 {
+        let class =
+            self.index.demand.archetypes.get(usize::from(archetype)).map_or(0, |it| it.class);
+        let has_class = kind == Kind::Vehicle && self.context.classes.are_own();
+        has_class.then(|| self.context.classes.look_for(class, seed)).flatten().unwrap_or(seed)
+    }
+
     fn hour(&self) -> f32 {
         self.context.clock.hour as f32
     }

@@ -2,6 +2,7 @@
 
 use throng_derive::Persist;
 
+use crate::VehicleClass;
 use crate::{Activity, Kind, PerKind, StubId};
 
 /// Everybody that a city should have besides its crowd, and what that crowd is made of. Set it with
@@ -26,6 +27,10 @@ pub struct Demand {
     pub props: Vec<Prop>,
     /// How many of each there may be at once.
     pub budgets: DemandBudgets,
+    /// The vehicles' classes, up to 16, such as [`VehicleClass::town`]. With none there are cars and
+    /// buses, as [`Driving`](crate::Driving) sets them. While the world has any vehicle, only their
+    /// names and shares can change.
+    pub classes: Vec<VehicleClass>,
 }
 
 /// Counts of up to 1,000,000 each. Members and users of scenario points are among the stubs too.
@@ -91,12 +96,14 @@ pub struct Archetype {
     pub weight: f32,
     /// Whether the host has it loaded, until an [`Order`](super::Order) says otherwise.
     pub is_loaded: bool,
+    /// A vehicle's class, if the demand has classes: an index into them.
+    pub class: u8,
 }
 
 impl Archetype {
     /// One that is loaded.
     pub fn new(name: impl Into<String>, kind: ArchetypeKind, weight: f32) -> Self {
-        Self { name: name.into(), kind, weight, is_loaded: true }
+        Self { name: name.into(), kind, weight, is_loaded: true, class: 0 }
     }
 }
 

@@ -124,5 +124,10 @@ fn catalogue_of(demand: &Demand, zones: usize) -> Catalogue {
         of_zones[usize::from(rules.zone)] = mix_of(demand, rules.mix.iter().copied());
     }
     let usual = mix_of(demand, (0..).zip(demand.archetypes.iter().map(|it| it.weight)));
-    Catalogue::new(demand.archetypes.iter().map(|it| it.is_loaded).collect(), usual, of_zones)
+    let classes = demand.archetypes.iter().map(|it| it.class).collect();
+    Catalogue::new(
+        (demand.archetypes.iter().map(|it| it.is_loaded).collect(), classes),
+        usual,
+        of_zones,
+    )
 }

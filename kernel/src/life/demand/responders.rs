@@ -176,8 +176,10 @@ impl Round<'_> {
                 let draw = context.draw(Purpose::Demand, level.into(), context.clock.frame);
                 let mut spawn = Spawn::new(kind, Priority::Quest, call.target);
                 // The highest looks are buses.
-                (spawn.archetype, spawn.look) =
-                    (responder.archetype, draw.then(number as u64).short() / 2);
+                (spawn.archetype, spawn.look) = (
+                    responder.archetype,
+                    self.look_of(kind, responder.archetype, draw.then(number as u64).short() / 2),
+                );
                 let wake = call.quarry.and_then(|quarry| quarry.wake());
                 let distance_m = wake.map_or(ENTRANCE_M[kind].clone(), |wake| {
                     PURSUIT_ENTRANCE_M

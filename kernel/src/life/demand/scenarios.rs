@@ -45,7 +45,8 @@ impl Round<'_> {
             return self.retirer.report.hold_back(HeldBack::DEMAND);
         }
         let mut spawn = Spawn::new(kind, Priority::Community, post.spot.position);
-        (spawn.archetype, spawn.look) = (scenario.archetype, draw.short());
+        (spawn.archetype, spawn.look) =
+            (scenario.archetype, self.look_of(spawn.kind, scenario.archetype, draw.short()));
         if self.catalogue.ask_for(scenario.archetype)
             && self.may_change()
             && let Some(stub) = self.summon(spawn, post, Ties::empty())

@@ -214,12 +214,14 @@ impl Fleet {
         {
             return;
         }
+        let is_tram = context.classes.of(buses[LOOK][row]).mode == crate::Mode::Tram;
+        let stop = if is_tram { WorkPointKind::TramStop } else { WorkPointKind::BusStop };
         let person = |row: usize| Kind::Person.at(row);
         let waits = |&row: &usize| {
             let place = tokens.place_of(stubs, person(row));
             let point = place.and_then(|(point, _)| context.city.work_point(point));
             let standing = &people[STANDING][row];
-            point.is_some_and(|point| point.kind == WorkPointKind::BusStop)
+            point.is_some_and(|point| point.kind == stop)
                 && stubs.activity(person(row)) == Activity::Waiting
                 && standing.is_expendable()
                 && (standing.retired(), standing.asked_out()) == (None, None)
@@ -274,7 +276,8 @@ impl Fleet {
             }
             self.find_or_add(vehicle, now);
             let Ok(index) = self.find(vehicle) else { continue };
-            if !self.records[index].has_free_seat(&cabin, aboard) {
+            let takes_wheel = self.berths.iter().any(|berth| berth.awaits(person));
+            if !takes_wheel && !self.records[index].has_free_seat(&cabin, aboard) {
                 minds.end_boarding(person, TaskState::Aborted, now);
                 continue;
             }
@@ -310,7 +313,8 @@ impl Fleet {
         traffic.stubs.standing_mut(person(own)).mark(Marks::RIDING, true);
         seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, aboard + 1);
         report.emit(subject, EventKind::GotIn { vehicle });
-        let seat = (record.seats | 1).trailing_ones() as u8;
+        let takes_wheel = self.berths.iter().any(|berth| berth.awaits(subject.stub));
+        let seat = (record.seats | u64::from(!takes_wheel)).trailing_ones() as u8;
         self.records[index].seats |= 1 << seat;
         self.riders.push(Rider {
             stub: subject.stub,

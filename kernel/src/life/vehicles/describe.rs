@@ -27,6 +27,8 @@ const LEAST_TURN: u16 = 5461;
 /// A driver signals while the next few metres take it this far sideways.
 const SHIFT_AHEAD_M: f32 = 8.0;
 const LEAST_SHIFT_M: f32 = 0.15;
+/// Off the lanes, a driver signals while its wheels are turned by more than this.
+const SIGNALLED_STEERING: f32 = 0.15;
 /// The records that are worth a thread.
 const GRAIN: usize = 128;
 
@@ -97,7 +99,7 @@ fn describe(
     let (table, config) = (stubs.table(Kind::Vehicle), &context.config);
     let at = Kind::Vehicle.at(row);
     let speed_mps = stubs.speed_mps(at, context.clock.now());
-    [vehicle.length_m, vehicle.width_m] = config.driving.size_m(table[LOOK][row]);
+    [vehicle.length_m, vehicle.width_m] = context.classes.size_m(table[LOOK][row]);
     vehicle.occupants = seats::aboard(context, table, row);
     let wheelbase_m = WHEELBASE_SHARE * vehicle.length_m;
     if speed_mps > STEERING_MPS {
@@ -130,6 +132,12 @@ fn describe(
         } else {
             lights |= vehicle.lights & (Lights::LEFT | Lights::RIGHT | Lights::HEAD);
         }
+    }
+    let is_pulling_out = stubs.lane(at).is_none()
+        && stubs.intent(at).aim() == Aim::Roam
+        && stubs.standing(at).control() == crate::Control::Throng;
+    if is_pulling_out && vehicle.steering.abs() > SIGNALLED_STEERING {
+        lights |= if vehicle.steering > 0.0 { Lights::LEFT } else { Lights::RIGHT };
     }
     if stubs.intent(at).aim() == Aim::Halt {
         lights |= Lights::LEFT | Lights::RIGHT;

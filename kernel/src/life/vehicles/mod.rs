@@ -1,6 +1,7 @@
 //! The detail of the few vehicles that are near an observer: levels, lights, occupants and parked
 //! cars. It is kept in side tables, whose cost follows their budgets and not the number of stubs.
 
+mod berths;
 mod boarding;
 mod carry;
 mod commands;
@@ -101,6 +102,7 @@ pub(crate) struct Fleet {
     last_sliced: Handle,
     slice_carry: f32,
     riders: Vec<Rider>,
+    berths: Vec<berths::Berth>,
     /// What is left of the step's allowance of new stubs.
     spawns_left: u32,
     /// Working space: the records by class and distance.
@@ -147,6 +149,17 @@ impl Fleet {
         self.parking.reserve(config, city);
     }
 
+    /// Makes room for cars that park, if any class may.
+    pub fn reserve_for_classes(&mut self, context: &Context) {
+        if context.classes.are_own() {
+            reserve_total(
+                &mut self.berths,
+                (context.config.limits.hosted / berths::HOSTED_PART) as usize,
+            );
+            self.parking.reserve_changes();
+        }
+    }
+
     /// Runs after the step's stubs have come and gone, and before actors are given out.
     pub fn run(
         &mut self,
@@ -168,7 +181,8 @@ impl Fleet {
             self.driver_cut = 1.0;
         }
         self.find_candidates(context, traffic.stubs, hosted);
-        let mut seating = Seating { context, traffic: traffic.reborrow(), catalogue, report };
+        let mut seating =
+            Seating { context, traffic: traffic.reborrow(), catalogue: &mut *catalogue, report };
         if std::mem::take(&mut self.must_review)
             || context.clock.is_turn(0)
             || context.view.has_jumped
@@ -185,6 +199,7 @@ impl Fleet {
         self.take_boarders(&mut seating, hosted, &mut actors.tokens, minds);
         self.serve_doors(&mut seating, hosted, &mut actors.tokens, minds);
         self.carry_riders(retirer, hosted, minds);
+        self.tend_berths(berths::Kerbside { retirer, hosted, minds, catalogue });
         self.describe_in_turn(context, retirer.traffic.streets, retirer.traffic.stubs, routes);
         self.parking.run(context, &mut retirer.traffic, hosted, retirer.report);
         spawns.left = self.spawns_left;
@@ -251,6 +266,7 @@ impl Fleet {
         hasher.write(bytemuck::cast_slice(&[self.cut_m, self.driver_cut, self.slice_carry]));
         hasher.write(&[self.lacks_drivers, self.must_carry_all].map(u8::from));
         self.riders.iter().for_each(|rider| rider.hash_into(hasher));
+        self.berths.iter().for_each(|berth| hasher.write(bytemuck::cast_slice(&berth.words())));
         self.parking.hash_into(hasher);
     }
 
@@ -259,6 +275,7 @@ impl Fleet {
             + allocated_bytes(&self.order)
             + allocated_bytes(&self.detailed)
             + allocated_bytes(&self.riders)
+            + allocated_bytes(&self.berths)
             + self.parking.memory_bytes()
     }
 }

@@ -1,7 +1,10 @@
 //! Parked cars. Which slots have one, and what it looks like, is a function of the seed. Only those
 //! near an observer are listed, and the list is touched only where one comes or goes.
 
+mod turnover;
 mod validate;
+
+pub(super) use turnover::Bay;
 
 use std::hash::Hasher;
 
@@ -14,7 +17,7 @@ use super::{pitch_of, seats};
 use crate::base::api::instances::{opacity, radians};
 use crate::base::error::{Error, Problem};
 use crate::base::fade::Fade;
-use crate::base::random::{Draw, Purpose};
+use crate::base::random::Purpose;
 use crate::city::cell::Cell;
 use crate::city::rules::Strip;
 use crate::city::{FragmentId, LaneId};
@@ -78,6 +81,8 @@ pub(crate) struct Parking {
     /// The share that strips were found complete at.
     share: f32,
     swept: usize,
+    /// The slots that are not as the seed has them, in order of id.
+    changes: Vec<turnover::Change>,
 }
 
 fn id_of(lane: LaneId, slot: usize) -> u64 {
@@ -105,23 +110,40 @@ fn reaches(
 fn spot_of(context: &Context, cell: usize, fragment: FragmentId, car: &ParkedCar) -> Spot {
     let point = Vec3::from(car.position.map(|coordinate| coordinate as f32));
     let is_occluded = context.view.is_occluded(fragment, Handle::default);
-    Spot { kind: Kind::Vehicle, cell, fragment, point, is_occluded }
+    Spot { kind: Kind::Vehicle, cell, fragment, point, is_occluded, overhang_m: 0.0 }
 }
 
-/// The car that a slot has if it has one, and the fragment that it is beside.
+/// The look of the car that the seed puts in a slot, if any, and the least share at which it does.
+fn seeded_car(context: &Context, id: u64) -> Option<(u16, f32)> {
+    let (classes, draw) = (&context.classes, context.draw(Purpose::Parking, id, 0));
+    let look = if classes.are_own() {
+        let parking = || (0..).zip(classes.rows()).filter(|(_, class)| class.parks);
+        let mut left = draw.then(1).unit() * parking().map(|(_, class)| class.share).sum::<f32>();
+        let drawn = parking().find(|(_, class)| {
+            left -= class.share;
+            left <= 0.0
+        });
+        classes.look_for(drawn?.0, draw.short())
+    } else {
+        // The highest looks are buses.
+        Some(draw.short() / 2).filter(|&look| !context.config.driving.is_bus(look))
+    };
+    Some((look?, draw.unit()))
+}
+
+/// A car with a look in a slot, and the fragment that it is beside.
 fn car_in(
     context: &Context,
     cell: &Cell,
     lane: usize,
     slot: usize,
-    draw: Draw,
+    look: u16,
 ) -> (ParkedCar, usize) {
-    // The highest looks are buses.
-    let (look, offset_m) = (draw.short() / 2, Strip::offset_m(slot));
+    let offset_m = Strip::offset_m(slot);
     let (fragment, track) = cell.track_at(lane, offset_m);
     let right_m = Strip::right_m(cell.profile(lane).width_m, context.city.keep_left);
     let point = track.point((offset_m - track.lane_offset_m) / track.length_m, right_m);
-    let [length_m, width_m] = context.config.driving.size_m(look);
+    let [length_m, width_m] = context.classes.size_m(look);
     let car = ParkedCar {
         id: id_of(LaneId::new(cell.id, lane), slot),
         position: (cell.origin + point.as_dvec3()).into(),
@@ -194,6 +216,7 @@ impl Parking {
         self.cars.clear();
         self.entries.clear();
         self.slots.fill(Slots::default());
+        self.changes.clear();
         (self.settled, self.swept) = (0, 0);
     }
 
@@ -274,14 +297,14 @@ impl Parking {
         let (lane, Slots { listed, taken }) = (usize::from(strip.lane), self.slots[number]);
         let mut complete = COMPLETE;
         for slot in set_bits((strip.slots & !listed & !taken).into()) {
-            let draw = context.draw(Purpose::Parking, id_of(LaneId::new(cell.id, lane), slot), 0);
-            if draw.unit() >= self.share || context.config.driving.is_bus(draw.short() / 2) {
+            let Some((look, luck)) = self.car_of(context, id_of(LaneId::new(cell.id, lane), slot))
+            else {
                 continue;
-            }
+            };
             if self.cars.len() >= context.budgets.parked_cars as usize {
                 return report.hold_back(HeldBack::PARKED_BUDGET);
             }
-            let (car, fragment) = car_in(context, cell, lane, slot, draw);
+            let (car, fragment) = car_in(context, cell, lane, slot, look);
             let is_open = streets.size_km(&context.city, index, fragment, Kind::Vehicle) > 0.0;
             let fragment = FragmentId::new(cell.id, fragment);
             let passage = context.arrival(&spot_of(context, index, fragment, &car));
@@ -289,7 +312,7 @@ impl Parking {
                 complete = 0;
                 continue;
             }
-            let (taker, luck, fade) = (Handle::NULL, draw.unit(), Fade::default());
+            let (taker, fade) = (Handle::NULL, Fade::default());
             let mut entry =
                 Entry { taker, fragment, strip: place as u16, slot: slot as u16, luck, fade };
             match passage {
@@ -397,10 +420,14 @@ impl Parking {
     pub(super) fn hash_into(&self, hasher: &mut impl Hasher) {
         hasher.write(bytemuck::cast_slice(&self.entries));
         hasher.write(bytemuck::cast_slice(&self.slots));
+        hasher.write(bytemuck::cast_slice(&self.changes));
         hasher.write(bytemuck::cast_slice(&[self.settled as u32, self.swept as u32]));
     }
 
     pub(super) fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.cars) + allocated_bytes(&self.entries) + allocated_bytes(&self.slots)
+        allocated_bytes(&self.cars)
+            + allocated_bytes(&self.entries)
+            + allocated_bytes(&self.slots)
+            + allocated_bytes(&self.changes)
     }
 }

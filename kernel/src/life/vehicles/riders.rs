@@ -174,7 +174,7 @@ impl Fleet {
                 continue;
             };
             let look = seating.traffic.stubs.table(Kind::Vehicle)[LOOK][row];
-            let is_bus = context.config.driving.is_bus(look);
+            let is_bus = seats::has_aisle(context.classes.of(look));
             let near_m = real_m * if record.passengers() == 0 { 1.0 } else { PARTING_RANGES };
             if is_bus || record.is_nearing || record.distance_m < near_m {
                 self.order.push((u8::from(!is_bus), record.distance_m.to_bits(), index));

@@ -6,14 +6,18 @@ use throng_layouts::Table;
 
 use crate::Kind;
 use crate::base::api::instances::radians;
+use crate::base::classes::is_large;
+use crate::base::config::driving::LARGEST_M;
 use crate::base::random::Purpose;
-use crate::lifecycle::shelf::MAX_ABOARD;
 use crate::state::Context;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{ABOARD, LOOK, Marks};
+use crate::{Mode, VehicleClass};
 
-const CAR_SEATS: u8 = 4;
-const BUS_SEATS: u8 = MAX_ABOARD;
+/// A vehicle that is narrower than this has its seats in one line.
+const SADDLE_M: f32 = 1.2;
+/// From the nose of a van or a lorry to its front seats.
+const CAB_M: f32 = 1.3;
 /// The shares of cars with at most one, two and three aboard: 1.4 on average.
 const CAR_SHARES: [f32; 3] = [0.72, 0.91, 0.97];
 /// The fewest that a bus starts with, and how many more it may.
@@ -24,15 +28,22 @@ const BESIDE_M: f32 = 0.5;
 /// From a bus's middle to the door by which people board; they leave by one in the middle.
 const ENTRANCE_M: f32 = 4.8;
 
+/// Whether people board it as they do a bus.
+pub(super) fn has_aisle(class: &VehicleClass) -> bool {
+    matches!(class.mode, Mode::Bus | Mode::Tram) && class.length_m[0] > LARGEST_M[0][0]
+}
+
 /// The people in the vehicle in a row.
 pub(super) fn aboard(context: &Context, table: &Table, row: usize) -> u8 {
     table[ABOARD][row].checked_sub(1).unwrap_or_else(|| {
         let look = table[LOOK][row];
         let chance = context.draw(Purpose::Occupants, look.into(), 0).unit();
-        match context.config.driving.is_bus(look) {
+        let class = context.classes.of(look);
+        let usual = match has_aisle(class) {
             true => BUS_LEAST + (chance * BUS_MORE) as u8,
             false => 1 + CAR_SHARES.iter().filter(|&&share| chance >= share).count() as u8,
-        }
+        };
+        usual.min(class.seats)
     })
 }
 
@@ -54,6 +65,8 @@ pub(super) struct Cabin {
     along: Vec2,
     pub is_bus: bool,
     half_width_m: f32,
+    half_length_m: f32,
+    seats: u8,
     /// 1 if the kerb is to its left, and otherwise -1.
     kerb: f32,
 }
@@ -61,21 +74,29 @@ pub(super) struct Cabin {
 impl Cabin {
     pub fn of(context: &Context, stubs: &Stubs, row: usize) -> Self {
         let (table, at) = (stubs.table(Kind::Vehicle), Kind::Vehicle.at(row));
-        let (now, driving, look) = (context.clock.now(), &context.config.driving, table[LOOK][row]);
+        let (now, look) = (context.clock.now(), table[LOOK][row]);
+        let (class, [length_m, width_m]) = (context.classes.of(look), context.classes.size_m(look));
         let heading = stubs.heading(at, now);
         let (sine, cosine) = libm::sincosf(radians(heading));
         Self {
             position: stubs.position(at, now),
             heading,
             along: Vec2::new(cosine, sine),
-            is_bus: driving.is_bus(look),
-            half_width_m: driving.size_m(look)[1] / 2.0,
+            is_bus: has_aisle(class),
+            half_width_m: width_m / 2.0,
+            half_length_m: length_m / 2.0,
+            seats: class.seats,
             kerb: if context.city.keep_left { 1.0 } else { -1.0 },
         }
     }
 
     pub fn seats(&self) -> u8 {
-        if self.is_bus { BUS_SEATS } else { CAR_SEATS }
+        self.seats
+    }
+
+    /// What turns a place in a standard bus into one in this.
+    fn bus_scale(&self) -> Vec2 {
+        2.0 * Vec2::new(self.half_length_m, self.half_width_m) / Vec2::from(LARGEST_M[1])
     }
 
     /// Seat 0 is the driver's. A bus fills from the middle, where its exit is.
@@ -85,9 +106,22 @@ impl Cabin {
         let (ahead_m, kerbward_m) = match usize::from(seat) {
             0 if self.is_bus => (5.2, -0.7),
             seat if self.is_bus => (BUS_ROWS_M[(seat - 1) % 10], BUS_FILES_M[(seat - 1) / 10]),
-            seat => (if seat < 2 { 0.3 } else { -0.7 }, if seat % 2 == 0 { -0.4 } else { 0.4 }),
+            seat if 2.0 * self.half_width_m < SADDLE_M => (-0.1 - 0.45 * seat as f32, 0.0),
+            seat => {
+                let front_m =
+                    if is_large(self.half_length_m) { self.half_length_m - CAB_M } else { 0.3 };
+                (
+                    front_m - (seat / 2) as f32,
+                    (self.half_width_m / 2.0).min(0.4) * if seat % 2 == 0 { -1.0 } else { 1.0 },
+                )
+            }
         };
-        Vec2::new(ahead_m, kerbward_m * self.kerb)
+        let place = Vec2::new(ahead_m, kerbward_m * self.kerb);
+        if self.is_bus {
+            place * self.bus_scale()
+        } else {
+            place.with_x(ahead_m.max(0.2 - self.half_length_m))
+        }
     }
 
     /// Just outside the door by which a seat is left.
@@ -95,14 +129,17 @@ impl Cabin {
         let (seat, outside_m) = (self.seat(seat), self.half_width_m + BESIDE_M);
         match self.is_bus {
             true => Vec2::new(0.0, outside_m * self.kerb),
-            false => Vec2::new(seat.x, outside_m.copysign(seat.y)),
+            false => Vec2::new(
+                seat.x,
+                outside_m.copysign(if seat.y == 0.0 { self.kerb } else { seat.y }),
+            ),
         }
     }
 
     /// Just outside the door by which it is boarded.
     pub fn entrance(&self) -> Vec2 {
         Vec2::new(
-            if self.is_bus { ENTRANCE_M } else { 0.0 },
+            if self.is_bus { ENTRANCE_M * self.bus_scale().x } else { 0.0 },
             (self.half_width_m + BESIDE_M) * self.kerb,
         )
     }

@@ -30,6 +30,12 @@ impl Fleet {
             "fleet.records",
             "they must be of vehicles, in order of handle, within their limit",
         )?;
+        let are_sound = self.berths.iter().all(|berth| berth.is_sound(stubs));
+        ensure(
+            are_sound,
+            "fleet.berths",
+            "each must have a vehicle, and a person or nobody to drive it",
+        )?;
         let flagged = self.records.iter().filter(|record| !record.vehicle.flags.is_empty()).count();
         ensure(flagged == self.flagged, "fleet.flagged", "it must count the records with flags")?;
 

@@ -4,6 +4,7 @@
 mod corpses;
 mod deleter;
 mod gates;
+mod lines;
 mod stand_in;
 mod surplus;
 
@@ -54,6 +55,7 @@ impl RetirePass<'_> {
             }
         }
         if !self.context.is_frozen() {
+            self.follow_lines();
             self.balance(audit);
             self.clear_corpses();
         }

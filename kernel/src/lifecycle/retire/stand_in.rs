@@ -45,7 +45,10 @@ pub(super) fn stand_in(
     let (home, state) = (&context.city.cells[cell], &streets.cells[cell]);
     let track = &home.fragments.track[fragment.index()];
     let at = kind.at(row);
-    let has_slot = stubs.lane(at).is_some();
+    let look = stubs.table(kind)[LOOK][row];
+    // A tram off its line has no way to go as a dot.
+    let has_slot = stubs.lane(at).is_some()
+        && (kind == Kind::Person || context.classes.of(look).mode != crate::Mode::Tram);
     if !has_slot || !context.may_spawn() || !state.accounts[kind].is_wanted || !state.is_loaded {
         return Err(Refusal::NoDots);
     }
@@ -59,7 +62,7 @@ pub(super) fn stand_in(
     let speed_mps = match kind {
         // A dot cannot run: its record has no room for such a speed.
         Kind::Person => own_mps.clamp(gait::LEAST_SPEED_MPS, gait::TOP_SPEED_MPS),
-        Kind::Vehicle => track.speed_mps(),
+        Kind::Vehicle => context.keeping_at_end(kind, look, home, track).speed_mps(track),
     };
     // A vehicle may have left its fragment since its last update.
     let left_m = track.lane_offset_m + track.length_m - offset_m;
@@ -89,7 +92,7 @@ pub(super) fn stand_in(
             return Err(Refusal::NotHere);
         }
     }
-    let (look, fade) = (stubs.table(kind)[LOOK][row], stubs.fade(at).settled(clock.beat()));
+    let fade = stubs.fade(at).settled(clock.beat());
     let placement = Placement { kind, cell, fragment, offset_m, point, look, speed_mps, fade };
     let (dot, own) = (placement.as_dot(context), Some(stubs.slot(kind, row)));
     if !placement.is_clear_of_dots(context, streets, dots)
@@ -97,7 +100,7 @@ pub(super) fn stand_in(
     {
         return Err(Refusal::NotHere);
     }
-    if !dots.create(cell, kind, dot) {
+    if !dots.create(cell, kind, dot, stubs.standing(at).archetype) {
         report.hold_back(HeldBack::CAPACITY);
         return Err(Refusal::NoDots);
     }

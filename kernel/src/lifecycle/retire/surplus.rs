@@ -147,7 +147,7 @@ impl RetirePass<'_> {
             let fragment = FragmentId::new(home.id, index);
             let point = home.origin.as_vec3() + home.fragments.track[index].point(0.5, 0.0);
             let is_occluded = context.view.is_occluded(fragment, Handle::default);
-            let spot = Spot { kind, cell, fragment, point, is_occluded };
+            let spot = Spot { kind, cell, fragment, point, is_occluded, overhang_m: 0.0 };
             is_held[index] =
                 u8::from(context.view.is_near(&spot) && context.departure(&spot) == Passage::Wait);
         }

@@ -9,6 +9,7 @@ use crate::base::error::{Error, Problem, ensure};
 use crate::base::random::Purpose;
 use crate::movement::place::Placement;
 use crate::state::Context;
+use crate::state::dots::UNDRAWN;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{IDENTITY, STANDING};
@@ -26,9 +27,13 @@ pub(crate) struct Catalogue {
     is_loaded: Vec<bool>,
     /// How often each was wanted since it was last loaded.
     misses: Vec<u32>,
+    /// Each one's vehicle class.
+    classes: Vec<u8>,
     usual: Mix,
     /// By zone, and empty if no zone has its own.
     of_zones: Vec<Mix>,
+    /// Among the dots, and among the stubs.
+    pub shares: [super::shares::Shares; 2],
 }
 
 /// One of those in a mix that fit, by weight, for a number from 0 to 1.
@@ -44,14 +49,31 @@ fn pick(mix: &[(u16, f32)], unit: f32, fits: impl Fn(u16) -> bool) -> Option<u16
 
 impl Catalogue {
     /// A catalogue of archetypes, each loaded or not, with the usual mix and each zone's own.
-    pub fn new(is_loaded: Vec<bool>, usual: Mix, of_zones: Vec<Mix>) -> Self {
-        Self { misses: vec![0; is_loaded.len()], is_loaded, usual, of_zones }
+    pub fn new((is_loaded, classes): (Vec<bool>, Vec<u8>), usual: Mix, of_zones: Vec<Mix>) -> Self {
+        Self {
+            misses: vec![0; is_loaded.len()],
+            is_loaded,
+            classes,
+            usual,
+            of_zones,
+            shares: Default::default(),
+        }
+    }
+
+    /// Whether any of the crowd's archetypes are drawn, and do not follow from their looks.
+    pub fn has_mixes(&self) -> bool {
+        self.of_zones
+            .iter()
+            .chain([&self.usual])
+            .any(|mix| mix.people.len() + mix.vehicles.len() > 0)
     }
 
     pub fn validate(&self) -> Result<(), Error> {
         let mixes = self.of_zones.iter().chain([&self.usual]);
         let mut drawn = mixes.flat_map(|mix| mix.people.iter().chain(&mix.vehicles));
+        self.shares.iter().try_for_each(|it| it.validate())?;
         let is_sound = self.misses.len() == self.is_loaded.len()
+            && self.classes.len() == self.is_loaded.len()
             && self.is_loaded.len() <= MAX_ARCHETYPES
             && drawn.all(|&(archetype, weight)| {
                 usize::from(archetype) < self.is_loaded.len() && weight > 0.0
@@ -87,6 +109,40 @@ impl Catalogue {
         missed.into_iter().map(|(_, archetype)| archetype).collect()
     }
 
+    /// The mix that a member at a place is drawn from.
+    fn mix_at(&self, context: &Context, placement: &Placement) -> &[(u16, f32)] {
+        let (kind, cell) = (placement.kind, &context.city.cells[placement.cell]);
+        let own =
+            self.of_zones.get(usize::from(cell.fragment_profile(placement.fragment.index()).zone));
+        own.map(|mix| &mix[kind]).filter(|mix| !mix.is_empty()).unwrap_or(&self.usual[kind])
+    }
+
+    /// Whether an archetype is of the class that a member has by its look.
+    fn suits(&self, context: &Context, placement: &Placement, archetype: u16) -> bool {
+        placement.kind == Kind::Person
+            || !context.classes.are_own()
+            || self.classes[usize::from(archetype)] == context.classes.number_of(placement.look)
+    }
+
+    /// The archetype of a new dot, for choice one that is loaded. With none it goes by its look.
+    #[inline]
+    pub fn choose_for_dot(&self, context: &Context, placement: &Placement) -> u16 {
+        if self.is_loaded.is_empty() {
+            return UNDRAWN;
+        }
+        let (mix, draw) = (
+            self.mix_at(context, placement),
+            context.draw(Purpose::Archetype, placement.look.into(), 0),
+        );
+        let suits = |archetype| self.suits(context, placement, archetype);
+        let first = pick(mix, draw.unit(), suits);
+        let is_ready = |archetype| suits(archetype) && self.is_loaded(archetype);
+        (first.filter(|&first| self.is_loaded(first)))
+            .or_else(|| pick(mix, draw.then(0).unit(), is_ready))
+            .or(first)
+            .unwrap_or(UNDRAWN)
+    }
+
     /// The archetype of one of the crowd, unless none that it could have is loaded.
     #[inline]
     pub fn choose(
@@ -111,12 +167,12 @@ impl Catalogue {
         plain: u16,
     ) -> Option<u16> {
         let (kind, cell) = (placement.kind, &context.city.cells[placement.cell]);
-        let own =
-            self.of_zones.get(usize::from(cell.fragment_profile(placement.fragment.index()).zone));
-        let mix =
-            own.map(|mix| &mix[kind]).filter(|mix| !mix.is_empty()).unwrap_or(&self.usual[kind]);
-        let draw = context.draw(Purpose::Archetype, placement.look.into(), 0);
-        let Some(first) = pick(mix, draw.unit(), |_| true) else { return Some(plain) };
+        let (mix, draw) = (
+            self.mix_at(context, placement),
+            context.draw(Purpose::Archetype, placement.look.into(), 0),
+        );
+        let suits = |archetype| self.suits(context, placement, archetype);
+        let Some(first) = pick(mix, draw.unit(), suits) else { return Some(plain) };
 
         let (mut near, standings) = ([u16::MAX; MOST_NEIGHBOURS], &stubs.table(kind)[STANDING]);
         let note = |(place, row): (&mut u16, usize)| *place = standings[row].archetype;
@@ -131,11 +187,12 @@ impl Catalogue {
                 near.iter_mut().zip(rows).for_each(note);
             }
         }
-        let is_fresh = |archetype| self.is_loaded(archetype) && !near.contains(&archetype);
+        let is_ready = |archetype| suits(archetype) && self.is_loaded(archetype);
+        let is_fresh = |archetype| is_ready(archetype) && !near.contains(&archetype);
         let again = draw.then(0).unit();
         let chosen = (Some(first).filter(|&first| is_fresh(first)))
             .or_else(|| pick(mix, again, is_fresh))
-            .or_else(|| pick(mix, again, |archetype| self.is_loaded(archetype)));
+            .or_else(|| pick(mix, again, is_ready));
         self.ask_for(first);
         chosen
     }
@@ -149,7 +206,33 @@ impl Catalogue {
         report: &mut Report,
         placement: &Placement,
     ) -> Option<usize> {
-        let archetype = self.choose(context, stubs, placement)?;
+        self.new_like(context, stubs, report, placement, None)
+    }
+
+    /// The same for one that was a dot of some archetype, which it keeps if that is loaded.
+    pub fn new_like(
+        &mut self,
+        context: &Context,
+        stubs: &mut Stubs,
+        report: &mut Report,
+        placement: &Placement,
+        kept: Option<u16>,
+    ) -> Option<usize> {
+        let is_listed = |&archetype: &u16| usize::from(archetype) < self.is_loaded.len();
+        let archetype = match kept.filter(is_listed).filter(|&it| self.is_loaded(it)) {
+            Some(archetype) => {
+                // The host should still hear of the archetype that it would have had.
+                let unit = context.draw(Purpose::Archetype, placement.look.into(), 0).unit();
+                let first = pick(self.mix_at(context, placement), unit, |it| {
+                    self.suits(context, placement, it)
+                });
+                if let Some(first) = first {
+                    self.ask_for(first);
+                }
+                archetype
+            }
+            None => self.choose(context, stubs, placement)?,
+        };
         let Some((handle, location)) = stubs.create([placement.kind as usize; 2], context) else {
             report.hold_back(HeldBack::CAPACITY);
             return None;
@@ -164,6 +247,7 @@ impl Catalogue {
         let of_mix = |mix: &Mix| allocated_bytes(&mix.people) + allocated_bytes(&mix.vehicles);
         allocated_bytes(&self.is_loaded)
             + allocated_bytes(&self.misses)
+            + allocated_bytes(&self.classes)
             + allocated_bytes(&self.of_zones)
             + self.of_zones.iter().chain([&self.usual]).map(of_mix).sum::<usize>()
     }

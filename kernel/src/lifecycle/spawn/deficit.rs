@@ -5,7 +5,7 @@ use super::{Entrance, Scheduled};
 use crate::base::random::{Draw, Purpose};
 use crate::city::FragmentId;
 use crate::city::cell::TrackFlags;
-use crate::movement::place::{Placement, Source, is_too_tight};
+use crate::movement::place::{Placement, Source};
 use crate::movement::slide::foresight;
 use crate::state::allowance::Allowance;
 use crate::state::ledger::{Audit, Correction, Targets};
@@ -122,15 +122,19 @@ impl Entrance<'_> {
         (draw, may_fade): (Draw, bool),
     ) -> Attempt {
         let context = self.context;
-        let (track, mut look) = (context.city.track(fragment), draw.short());
-        if is_too_tight(context, track, look) {
-            // The lowest looks are cars.
-            look =
-                (f32::from(draw.then(1).short()) * (1.0 - context.config.driving.bus_share)) as u16;
-        }
-        if !track.flags.contains(TrackFlags::SPAWNABLE) || is_too_tight(context, track, look) {
-            return Attempt::NotHere;
-        }
+        let (home, track) = (context.city.cell(fragment.cell()), context.city.track(fragment));
+        // Of the lanes that are reserved, only cycleways have a target.
+        let look = match kind {
+            _ if !track.flags.intersects(TrackFlags::SPAWNABLE | TrackFlags::RESERVED) => None,
+            Kind::Person => Some(draw.short()),
+            Kind::Vehicle => {
+                let middle = home.origin.as_vec3() + track.point(0.5, 0.0);
+                let is_near = context.classes.are_own()
+                    && self.is_in_stubs_range(context.city.cell_index(home.id), middle);
+                self.catalogue.shares[usize::from(is_near)].draw_look(context, home, track, draw)
+            }
+        };
+        let Some(look) = look else { return Attempt::NotHere };
         let placement = Placement::new(context, kind, fragment, draw.unit(), look);
         let spot = placement.spot(context);
         let bands = || {
@@ -184,7 +188,8 @@ impl Entrance<'_> {
             }
         }
         placement.arrive_by(passage, context, self.report);
-        if !self.dots.create(cell, kind, placement.as_dot(context)) {
+        let archetype = self.catalogue.choose_for_dot(context, &placement);
+        if !self.dots.create(cell, kind, placement.as_dot(context), archetype) {
             self.report.hold_back(HeldBack::CAPACITY);
             return Attempt::NotNow;
         }

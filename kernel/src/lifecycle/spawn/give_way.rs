@@ -39,7 +39,7 @@ impl Entrance<'_> {
         if new.kind != Kind::Vehicle || !foresight::may_be_seen(context, new.cell, point) {
             return true;
         }
-        let mut is_clear = true;
+        let mut is_clear = self.clear_lines_for(new, point);
         self.for_each_dot_in(
             (point.xy(), foresight::reach_m(context)),
             |entrance, address, dot, spot| {

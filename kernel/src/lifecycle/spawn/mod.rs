@@ -8,6 +8,8 @@ mod give_way;
 mod promote;
 mod requests;
 mod scan;
+mod shares;
+mod timetable;
 mod validate;
 mod vetting;
 
@@ -164,6 +166,16 @@ impl Entrance<'_> {
             + self.spawner.scheduled.vehicles.len();
         let set_aside = self.spawner.spawns.left.div_ceil(3).min(queued as u32);
         self.spawner.spawns.left -= set_aside;
+        if self.context.classes.are_own() {
+            shares::count(
+                &mut self.catalogue.shares,
+                self.context,
+                self.traffic.streets,
+                self.dots,
+                self.traffic.stubs,
+            );
+            self.run_timetables();
+        }
         self.promote_among(&audit.turns);
         self.spawner.spawns.left += set_aside;
         if !self.context.may_spawn() {

@@ -146,8 +146,9 @@ impl Entrance<'_> {
         };
         placement.has_room(context, self.traffic.view(), self.dots, Source::Dot).then_some(())?;
         self.clear_way_for(&placement, Some(address)).then_some(())?;
+        let kept = self.dots.archetype(dot.slot);
         let row =
-            self.catalogue.new_background(context, self.traffic.stubs, self.report, &placement)?;
+            self.catalogue.new_like(context, self.traffic.stubs, self.report, &placement, kept)?;
         place::join(context, &mut self.traffic, self.report, row, &placement);
         self.spawner.spawns.spend();
         self.report.stats.promoted += 1;

@@ -76,9 +76,10 @@ impl Requests<'_> {
     }
 
     fn add_for_host(&mut self, spawn: &Spawn) -> Result<Reply, Error> {
-        let nearest = self.context.city.nearest_or_awaited(
+        let access = self.context.access(spawn.kind, spawn.look);
+        let nearest = self.context.city.nearest_admitting(
             spawn.position,
-            spawn.kind,
+            (spawn.kind, access),
             snap_m(spawn.is_hosts),
         );
         self.add_pending(spawn, nearest, self.stubs.most_ids(&self.context.config.limits))

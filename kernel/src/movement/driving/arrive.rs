@@ -12,6 +12,7 @@ use super::leader::Leader;
 use super::lights::firm_stop_m;
 use super::update::LINE_GAP_M;
 use super::{BUMPER_M, FIRM_BRAKING_MPS2, PANIC_BRAKING_MPS2, SLOWING_MPS2, braking_m, stopping_m};
+use crate::base::classes::is_large;
 use crate::base::clock::LONG_ROUND_SECONDS;
 use crate::city::LaneId;
 use crate::city::rules::{LARGEST_M, Other, Overlap, Stretch};
@@ -23,11 +24,13 @@ use crate::movement::{Lookout, Traffic};
 use crate::state::Context;
 use crate::state::junctions::Turn;
 use crate::state::junctions::manoeuvres::Manoeuvre;
-use crate::state::stubs::driver::{Cause, Driver, DriverFlags, FAR_M, is_bus};
+use crate::state::stubs::driver::{Cause, Driver, DriverFlags, FAR_M};
+use crate::state::stubs::driver::{POWER_UNITS, Traits};
 use crate::state::stubs::paths::{Claim, Leg, Swerve};
 use crate::state::view::Solid;
 use crate::{Handle, WaitCause};
 use crate::{Kind, LaneState};
+use glam::DVec3;
 
 /// The least gap that a newcomer leaves at each bumper, and the time that a driver takes to see it.
 const MIN_GAP_M: f32 = 0.5;
@@ -41,12 +44,17 @@ const START_SHARES: [f32; 3] = [1.0, 0.8, 0.6];
 /// Bounds the lanes after its own in which a newcomer looks for room to stop.
 const MAX_OPEN_LANES: u8 = 4;
 
+/// A cyclist who is further than this from its line steers to it.
+const OFF_LINE_M: f32 = 0.1;
+
 /// A vehicle that would be on a lane.
 #[derive(Clone, Copy)]
 pub(super) struct Newcomer {
     pub lane: LaneId,
     pub offset_m: f32,
     pub half_length_m: f32,
+    /// From its middle to the tail of its last section.
+    pub rear_m: f32,
     pub speed_mps: f32,
     /// How hard it, and those behind it, may have to brake.
     pub braking_mps2: f32,
@@ -65,10 +73,12 @@ pub(super) struct Room {
 
 impl Newcomer {
     fn of(context: &Context, placement: &Placement, speed_mps: f32) -> Self {
+        let build = context.classes.build(placement.look);
         Self {
             lane: placement.lane(context),
             offset_m: placement.offset_m,
-            half_length_m: context.config.driving.size_m(placement.look)[0] / 2.0,
+            half_length_m: build.size_m[0] / 2.0,
+            rear_m: build.rear_m,
             speed_mps,
             braking_mps2: context.config.concealment.braking_mps2,
             own_lane_mps2: context.config.concealment.braking_mps2,
@@ -92,11 +102,10 @@ impl Newcomer {
 
     /// Its room, if it would stand wholly on its lane, in nobody's way, and with time to stop.
     pub fn find_room(&self, lookout: &Lookout) -> Option<Room> {
-        let (city, is_bus) = (&*lookout.context.city, is_bus(self.half_length_m));
+        let (city, is_large) = (&*lookout.context.city, is_large(self.rear_m));
         let row = city.lane_row(self.lane);
-        let (tail_m, nose_m) =
-            (self.offset_m - self.half_length_m, self.offset_m + self.half_length_m);
-        let ahead = city.keep_clear(self.lane, is_bus) & !Stretch(0, tail_m as u8).bits();
+        let (tail_m, nose_m) = (self.offset_m - self.rear_m, self.offset_m + self.half_length_m);
+        let ahead = city.keep_clear(self.lane, is_large) & !Stretch(0, tail_m as u8).bits();
         let granted_m = Stretch::first_run(ahead).map_or(row.length_m, |run| run.metres().start);
         let own_lane_m =
             self.speed_mps * REACTION_SECONDS + braking_m(self.speed_mps, self.own_lane_mps2);
@@ -109,7 +118,7 @@ impl Newcomer {
         let lacking_m = nose_m + firm_stop_m(self.speed_mps) - granted_m;
         if lacking_m > 0.0
             && (granted_m < row.length_m
-                || !is_open_after(lookout, (self.lane, is_bus), lacking_m, MAX_OPEN_LANES))
+                || !is_open_after(lookout, (self.lane, is_large), lacking_m, MAX_OPEN_LANES))
         {
             return None;
         }
@@ -121,7 +130,13 @@ impl Newcomer {
                 true => other.tail_m - nose_m >= self.gap_m(self.speed_mps, other.speed_mps),
                 false if self.has_reserved => holder.nose_m() < tail_m,
                 // Those who are on their way over a junction have been promised room beyond it.
-                false if other.tail_m < 0.0 && tail_m < 2.0 * LARGEST_M[1][0] => false,
+                false
+                    if other.tail_m < 0.0
+                        && tail_m
+                            < (2.0 * LARGEST_M[1][0]).max(holder.presence.length_m() + 5.0) =>
+                {
+                    false
+                }
                 false => {
                     tail_m - holder.nose_m() >= self.gap_m(other.speed_mps, self.speed_mps / 2.0)
                 }
@@ -136,14 +151,19 @@ impl Newcomer {
         let (turn, speed_mps) = (Turn::now(&lookout.context.clock), self.speed_mps);
         let leg =
             Leg { lane: self.lane, start_m: 0.0, length_m: row.length_m, next_claim: Claim::NONE };
-        let applicant = Applicant { lookout: *lookout, driver: None, speed_mps, is_bus, turn };
+        let applicant = Applicant { lookout: *lookout, driver: None, speed_mps, is_large, turn };
         applicant.check_overlaps(&[leg], tail_m..granted_m).ok()?;
         Some(Room { granted_m, leader })
     }
 }
 
 /// Whether, on every way on from a lane, a driver is sure of `way_m` before it may have to stand.
-fn is_open_after(lookout: &Lookout, (lane, is_bus): (LaneId, bool), way_m: f32, lanes: u8) -> bool {
+fn is_open_after(
+    lookout: &Lookout,
+    (lane, is_large): (LaneId, bool),
+    way_m: f32,
+    lanes: u8,
+) -> bool {
     let city = &*lookout.context.city;
     let is_open = |next: LaneId| {
         if city.lane(next).is_none() || lookout.streets.lane_state(city, next) != LaneState::Open {
@@ -154,10 +174,10 @@ fn is_open_after(lookout: &Lookout, (lane, is_bus): (LaneId, bool), way_m: f32, 
             holder.nose_m() > 0.0 && holder.tail_m() + firm_stop_m(speed_mps) < way_m
         };
         let left_m = way_m - city.lane_row(next).length_m;
-        Stretch::first_run(city.keep_clear(next, is_bus))
+        Stretch::first_run(city.keep_clear(next, is_large))
             .is_none_or(|run| run.metres().start >= way_m)
             && !lookout.holders(next).any(is_in_the_way)
-            && (left_m <= 0.0 || is_open_after(lookout, (next, is_bus), left_m, lanes - 1))
+            && (left_m <= 0.0 || is_open_after(lookout, (next, is_large), left_m, lanes - 1))
     };
     lanes > 0 && city.next_lanes(lane).len() > 0 && city.next_lanes(lane).all(is_open)
 }
@@ -170,11 +190,12 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
     let newcomer = if source == Source::Nowhere { newcomer.gently() } else { newcomer };
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
     let ahead_m = newcomer.half_length_m + stopping_m(placement.speed_mps);
-    let way = placement.offset_m - newcomer.half_length_m..placement.offset_m + ahead_m;
+    let way = placement.offset_m - newcomer.rear_m..placement.offset_m + ahead_m;
     let is_walked = |overlap: Overlap| {
-        overlap.stretches[usize::from(is_bus(newcomer.half_length_m))].meets(&way)
-            && (lookout.pedestrians(overlap.lane))
-                .any(|person| person.position.distance(position) < ahead_m.into())
+        overlap.stretches[usize::from(is_large(newcomer.rear_m))].meets(&way)
+            && (lookout.pedestrians(overlap.lane)).any(|person| {
+                person.position.distance(position) < ahead_m.max(newcomer.rear_m + 1.0).into()
+            })
     };
     let bodies = context.view.bodies.near(placement.cell);
     // Those who steer round a loose vehicle that stands would otherwise keep it off its lane for good.
@@ -203,7 +224,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
         && !lookout.contested(newcomer.lane, |other| other == Other::Footway).any(is_walked)
         && bodies.filter(|solid| source != Source::Loose(solid.stub)).all(|solid| {
             let way = (solid.position - position).xy().as_vec2();
-            let reach_m = newcomer.half_length_m + solid.reach_m(way.normalize_or_zero());
+            let reach_m = newcomer.rear_m + solid.reach_m(way.normalize_or_zero());
             // A loose vehicle at speed must be able to stop for it.
             let is_rushing = solid.stub != Handle::NULL && !matches!(source, Source::Loose(_));
             let stopping = solid.velocity
@@ -219,7 +240,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
 /// A newcomer's speed, or one from which it can stop for the bodies that stand straight ahead.
 fn speed_before_bodies(context: &Context, placement: &Placement) -> f32 {
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
-    let [length_m, width_m] = context.config.driving.size_m(placement.look);
+    let [length_m, width_m] = context.classes.size_m(placement.look);
     let stands =
         |solid: &&Solid| solid.velocity == Vec2::ZERO && solid.is_level_with(position.z as f32);
     context.view.bodies.near(placement.cell).filter(stands).fold(
@@ -279,7 +300,8 @@ pub(crate) fn ease_in(
     traffic.stubs.tiles.vehicles.courses[slot.block()].heading[slot.row()] = heading;
     let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
     let (out_m, ramp_m) = (dealings.driver.offset_m, dealings.vehicle().ramp_m());
-    dealings.start_swerve(Swerve { from_m: right_m, peak_m: 0.0, out_m, back_m: FAR_M, ramp_m });
+    let from_m = right_m - dealings.driver.details.kerb_m;
+    dealings.start_swerve(Swerve { from_m, peak_m: 0.0, out_m, back_m: FAR_M, ramp_m });
     dealings.end();
 }
 
@@ -336,14 +358,29 @@ fn enter(
     driver.adopt(stubs.intent(at));
     driver.temper = f32::from(((placement.look.wrapping_mul(40_503) >> 8) as i8).max(-127)) / 127.0;
     driver.change_seconds = CHANGE_SECONDS * (0.55 + 0.45 * driver.temper);
-    driver.details.half_width_m = context.config.driving.size_m(placement.look)[1] / 2.0;
+    take_build(context, &mut driver, placement.look);
     let presence = stubs.paths.presence_mut(id);
-    (presence.half_length_m, presence.half_width_m) =
-        (driver.half_length_m, driver.details.half_width_m);
+    (presence.half_length_m, presence.rear_m) = (driver.half_length_m, driver.details.rear_m);
     let mut dealings = Dealings { context, traffic, slot, driver, time: now };
     dealings.take_room(newcomer.lane, newcomer.offset_m, room);
+    if dealings.driver.details.kerb_m != 0.0 {
+        dealings.ease_to_kerb(position);
+    }
     dealings.end();
     traffic.stubs.cover(Kind::Vehicle, slot);
+}
+
+/// Gives a driver what follows from its vehicle's look.
+fn take_build(context: &Context, driver: &mut Driver, look: u16) {
+    let (build, details) = (context.classes.build(look), &mut driver.details);
+    (details.half_width_m, details.rear_m) = (build.size_m[1] / 2.0, build.rear_m);
+    (details.top_speed_mps, details.kerb_m) =
+        (build.top_speed_mps, build.kerb_m * context.city.kerb_side());
+    driver.power = (context.classes.of(look).acceleration_share * POWER_UNITS).round() as u8;
+    driver.trailing_m = (build.rear_m - driver.half_length_m).ceil() as u8;
+    driver.modes = build.access.modes.bits();
+    driver.set_traits(Traits::NARROW, build.is_narrow_cycle());
+    driver.set_traits(Traits::HAS_SECTIONS, driver.trailing_m > 0);
 }
 
 /// Takes a vehicle off its lane, if it is on one, and gives back all that it holds.
@@ -363,6 +400,17 @@ pub(crate) fn leave(context: &Context, traffic: &mut Traffic, row: usize) {
 }
 
 impl Dealings<'_, '_> {
+    /// Has a cyclist who takes a lane somewhere else than by its kerb move over to that.
+    fn ease_to_kerb(&mut self, position: DVec3) {
+        let vehicle = self.vehicle();
+        let (line, out_m, ramp_m) = (vehicle.line(), vehicle.driver.offset_m, vehicle.ramp_m());
+        let pose = line.pose(out_m);
+        let from_m = (line.local(position) - pose.middle).xy().perp_dot(pose.along);
+        if from_m.abs() > OFF_LINE_M {
+            self.start_swerve(Swerve { from_m, peak_m: 0.0, out_m, back_m: FAR_M, ramp_m });
+        }
+    }
+
     /// Gives a vehicle that holds nothing its grant in some room, at an offset of a lane.
     pub fn take_room(&mut self, lane: LaneId, lane_offset_m: f32, room: &Room) {
         let (driver, length_m) = (&mut self.driver, self.context.city.lane_row(lane).length_m);

@@ -4,6 +4,7 @@
 use super::escape::JAM_SECONDS;
 use super::plan::{Extension, LEGS, PATIENCE_SECONDS};
 use super::{Vehicle, stopping_m};
+use crate::Mode;
 use crate::city::LaneId;
 use crate::city::rules::LaneRule;
 use crate::movement::Lookout;
@@ -50,6 +51,9 @@ const GREEN_PATIENCE_SECONDS: f32 = 9.0;
 
 /// A vehicle at a sign goes after those who came up to this much later, until it has stood for long.
 const SIGN_DELAY_SECONDS: f32 = 90.0;
+
+/// A tram goes before all who are not overdue, but for people who have a green light.
+const TRAM_LEAD_SECONDS: f32 = 60.0;
 
 /// How far a gate puts a vehicle forward in the order of turns.
 #[inline]
@@ -138,7 +142,9 @@ impl Vehicle<'_> {
     fn turn_at(&self, gate: Gate) -> Turn {
         let (now, driver) = (Turn::now(&self.lookout.context.clock), &*self.driver);
         let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
-        let usual = since.plus(-lead_seconds(gate));
+        let lead_seconds =
+            if driver.is_of(Mode::Tram) { TRAM_LEAD_SECONDS } else { lead_seconds(gate) };
+        let usual = since.plus(-lead_seconds);
         let Lookout { context, junctions, .. } = self.lookout;
         let would_miss_green = || {
             signals::aspect(context, junctions, gate.signal).gone_seconds > GREEN_PATIENCE_SECONDS
@@ -152,7 +158,7 @@ impl Vehicle<'_> {
         } else {
             usual
         }
-        .of_bus(driver.is_bus())
+        .of_bus(driver.is_large())
     }
 
     fn redraw(&mut self) {
@@ -214,8 +220,8 @@ impl Vehicle<'_> {
             self.check_booking(plan, landing_m)?;
         }
         let Self { lookout, driver, speed_mps } = self;
-        let (lookout, speed_mps, is_bus) = (*lookout, *speed_mps, driver.is_bus());
-        Applicant { lookout, driver: Some(driver), speed_mps, is_bus, turn }
+        let (lookout, speed_mps, is_large) = (*lookout, *speed_mps, driver.is_large());
+        Applicant { lookout, driver: Some(driver), speed_mps, is_large, turn }
             .check_overlaps(plan.legs(), driver.granted_m..plan.end_m)
     }
 

@@ -55,6 +55,7 @@ impl Vehicle<'_> {
             self.mind_loans(&mut moving);
         }
         self.mind_stops();
+        self.mind_overtaking();
         if matches!(aim, Aim::Brake | Aim::Dash | Aim::Halt) {
             let halt_m = self.driver.offset_m + braking_m(self.speed_mps, PANIC_BRAKING_MPS2);
             self.halt(halt_m, WaitCause::RightOfWay, Handle::NULL);
@@ -81,7 +82,9 @@ impl Vehicle<'_> {
             }
         }
         if self.driver.change_seconds <= 0.0 {
-            match aim == Aim::Roam && self.better_lane().is_some() {
+            match (aim == Aim::Roam && self.better_lane().is_some())
+                || (aim.travels() && self.way_past_cyclists().is_some())
+            {
                 true => has_errand = true,
                 false => self.driver.change_seconds = CHANGE_SECONDS,
             }
@@ -124,8 +127,8 @@ impl Vehicle<'_> {
         let (mut needed, mut release_m) = (presence.first, FAR_M);
         while needed != own {
             let next = path.leg(needed.wrapping_add(1));
-            let parted_m = city.rule(next.lane).parted_m[usize::from(presence.is_bus()) + 1];
-            let at_m = next.start_m + f32::from(parted_m) + driver.half_length_m;
+            let parted_m = city.rule(next.lane).parted_m[usize::from(presence.is_large()) + 1];
+            let at_m = next.start_m + f32::from(parted_m) + driver.details.rear_m;
             if at_m > driver.offset_m {
                 release_m = at_m;
                 break;
@@ -140,7 +143,7 @@ impl Vehicle<'_> {
             driver.mark(DriverFlags::HAS_NEIGHBOUR, city.rule(leg.lane).has_neighbour);
         }
         if is_new_fragment {
-            driver.free_mps = city.lane_row(leg.lane).speed_mps;
+            driver.free_mps = city.lane_row(leg.lane).speed_mps.min(driver.details.top_speed_mps);
             driver.mark(DriverFlags::NEW_GROUND, true);
         }
         needed != presence.first

@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use super::{MAX_PACE, SLOWING_MPS2, Vehicle};
+use crate::state::stubs::driver::Traits;
 use crate::state::stubs::driver::{DriverFlags, FAR_M};
 
 /// The sideways acceleration that drivers accept, and the speed below which that slows them no more.
@@ -25,6 +26,9 @@ const CORNER_SECONDS: f32 = 0.85;
 
 /// A later bend can wait for the next look if it lowers the square of the speed by less than this.
 const SLACK_SQUARED: f32 = 1.0;
+
+/// The speed at which a car turns into a parking slot.
+pub(super) const PARKING_MPS: f32 = 2.8;
 
 /// A speed that holds from an offset on.
 #[derive(Clone, Copy)]
@@ -52,6 +56,14 @@ impl Vehicle<'_> {
         let (wheelbase_m, mut last, mut bend) = (2.0 * axle_m, None, 0.0);
         // What binds it here, and at the next joint, which is where it would look again.
         let (mut now, mut later, mut next_joint_m) = (Restraint::NONE, Restraint::NONE, FAR_M);
+        if self.driver.is(Traits::PARKS) {
+            now = Restraint {
+                from_m: self.path().swerve.out_m - axle_m,
+                speed_squared: PARKING_MPS * PARKING_MPS,
+                joint_m: FAR_M,
+            };
+            later = now;
+        }
         for leg in self.legs() {
             let limit_mps = city.lane_row(leg.lane).speed_mps * speeding;
             let corner_m = CORNER_M.max(limit_mps * CORNER_SECONDS);

@@ -7,6 +7,7 @@ use super::Vehicle;
 use super::ask::{Answer, Errand, asking_m};
 use super::bends::{HAIRPIN_MPS, HAIRPIN_TURN_PER_M};
 use super::escape::JAM_SECONDS;
+use super::on_line;
 use super::plan::{Extension, SAME_M};
 use super::wait::MAX_CYCLE;
 use crate::city::LaneId;
@@ -18,6 +19,7 @@ use crate::state::Context;
 use crate::state::junctions::{MAX_DEMAND_SECONDS, Turn};
 use crate::state::stubs::Stubs;
 use crate::state::stubs::course::Way;
+use crate::state::stubs::driver::Traits;
 use crate::state::stubs::driver::{Cause, Driver, DriverFlags, Drivers};
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::paths::{Claim, Leg, Path, Presence, Signs, VehicleId};
@@ -84,7 +86,7 @@ fn show(Stubs { tiles, drivers, paths, .. }: &mut Stubs, slot: Slot) {
     let drivers: &Drivers = &drivers[slot.block()];
     let Some(id) = drivers.id[row].some() else { return };
     let (presence, cause) = (paths.presence_mut(id), drivers.cause[row]);
-    let mut signs = Signs::empty();
+    let mut signs = Signs::from_bits_retain(drivers.traits[row] & Traits::SIGNS.bits());
     signs.set(Signs::EXCUSED, block.statuses.way[row] == Way::Held as u8);
     signs.set(
         Signs::SWINGS,
@@ -179,6 +181,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         let aim = Aim::from_number(tiles.statuses[block].aim[self.slot.row()]);
         let errand = Errand::of(routes, aim, &tiles.headers[block]);
         self.release_behind();
+        self.go_on_overtaking();
         self.end_swerve();
         if !self.release_ahead() {
             let mut vehicle = self.vehicle();
@@ -203,7 +206,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         }
         self.ask_for_escape(errand.is_near);
         if self.driver.change_seconds <= 0.0 {
-            self.change_lanes();
+            self.change_lanes(aim);
         }
         if self.driver.offset_m > ODOMETER_M {
             self.driver.rewind(ODOMETER_M);
@@ -220,7 +223,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         let (Traffic { stubs, junctions, .. }, now) =
             (&mut *self.traffic, Turn::now(&self.context.clock));
         junctions.add_claim(city, &mut stubs.paths, Claim::new(self.driver.id, number), now);
-        let sweeps = junctions.count_sweeps(city, (leg.lane, self.driver.is_bus()), 1, |_| true);
+        let sweeps = junctions.count_sweeps(city, (leg.lane, self.driver.is_large()), 1, |_| true);
         self.driver.details.sweeping_legs |=
             u32::from(sweeps) << Claim::new(self.driver.id, number).leg();
         if junctions.lane(city, leg.lane).borrower != VehicleId::NONE {
@@ -235,7 +238,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         junctions.remove_claim(city, &mut stubs.paths, claim, now);
         if self.driver.details.sweeping_legs & 1 << claim.leg() != 0 {
             self.driver.details.sweeping_legs ^= 1 << claim.leg();
-            let road = (stubs.paths.claimed(claim).lane, self.driver.is_bus());
+            let road = (stubs.paths.claimed(claim).lane, self.driver.is_large());
             junctions.count_sweeps(city, road, -1, |_| true);
         }
     }
@@ -283,8 +286,8 @@ impl<'a, 'b> Dealings<'a, 'b> {
             match self.vehicle().ask(errand) {
                 Answer::Refused => return,
                 Answer::Starves(plan) => {
-                    let Driver { id, half_length_m, stood_seconds, .. } = self.driver;
-                    let (vehicle, since) = ((id, 2.0 * half_length_m), now.plus(-stood_seconds));
+                    let Driver { id, stood_seconds, .. } = self.driver;
+                    let (vehicle, since) = ((id, self.driver.length_m()), now.plus(-stood_seconds));
                     // On its own lane it only keeps others from cutting in.
                     let bookings = &mut self.traffic.junctions.bookings;
                     bookings.book(plan.legs()[0].lane, (id, 0.0), since, now);
@@ -405,12 +408,17 @@ impl<'a, 'b> Dealings<'a, 'b> {
         let (now, stub) = (Turn::now(&self.context.clock), self.presence().stub);
         let details = &mut self.driver.details;
         if details.leaves_at == Turn::NONE {
-            details.leaves_at = now.plus(self.context.config.driving.bus_stop_seconds);
+            let early_seconds =
+                on_line::early_seconds(self.context, &self.traffic.stubs.runs, stub);
+            details.leaves_at =
+                now.plus(self.context.config.driving.bus_stop_seconds + early_seconds);
             if halted_buses.len() < crate::movement::MOST_HALTS {
                 halted_buses.push(stub);
             }
         } else if !now.is_before(details.leaves_at) {
             (details.leaves_at, details.served) = (Turn::NONE, details.lane);
+            let runs = &mut self.traffic.stubs.runs;
+            runs.index_of(stub).inspect(|&index| runs.all[index].next_stop += 1);
         }
     }
 }

@@ -9,12 +9,15 @@ use super::review::{BODY_GAP_M, MOVING_MPS, PERSON_GAP_M};
 use super::sweep::Sweep;
 use super::update::LINE_GAP_M;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
+use crate::Mode;
 use crate::movement::Lookout;
 use crate::movement::walking::MIN_ACTIVITY_SECONDS;
 use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::Marks;
+use crate::state::stubs::driver::Traits;
 use crate::state::stubs::intent::Conduct;
+use crate::state::stubs::paths::Signs;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::Passage;
 use crate::{Activity, Kind, Reason, Wait, WaitCause};
@@ -51,15 +54,27 @@ impl Vehicle<'_> {
         let has_stood = |seconds: f32| driver.stood_seconds >= seconds;
         match driver.cause.get()? {
             WaitCause::Halt | WaitCause::HeldLane => None,
-            _ if driver.shows(Conduct::YIELDS) => None,
+            // A tram cannot leave its rails, and a trailer would jack-knife.
+            _ if driver.shows(Conduct::YIELDS)
+                || driver.is(Traits::HAS_SECTIONS)
+                || driver.is_of(Mode::Tram) =>
+            {
+                None
+            }
             WaitCause::Body => Some((Escape::Onward, true)),
+            WaitCause::Queue
+                if leader.cause.is(WaitCause::Body) && leader.shows(Signs::HAS_SECTIONS) =>
+            {
+                Some((Escape::Onward, true))
+            }
             WaitCause::Queue if leader.cause.is(WaitCause::Halt) => {
                 let slot = stubs.slots[leader.stub.0.index()];
                 let activity = stubs.tiles.vehicles.courses[slot.block()].activity[slot.row()];
                 match activity == Activity::Standing as u8 {
                     true => Some((Escape::Onward, true)),
                     // A bus waits for its turn at the stop.
-                    false => (is_near && !driver.is_bus()).then_some((Escape::PastBus, false)),
+                    false => (is_near && !driver.is_large() && !leader.shows(Signs::HAS_SECTIONS))
+                        .then_some((Escape::PastBus, false)),
                 }
             }
             _ if junctions.manoeuvres.is_obstructed(driver.details.lane, lane_offset_m) => {
@@ -148,7 +163,7 @@ impl Vehicle<'_> {
         }
         let line = self.line().extended(&path, plan.legs().len() as u8 - 1);
         // What is further on, it must drive up to before it can find a way round.
-        let sight_m = JUNCTION_M + if driver.is_bus() { 3.0 * driver.half_length_m } else { 0.0 };
+        let sight_m = JUNCTION_M + if driver.is_large() { 3.0 * driver.half_length_m } else { 0.0 };
         let end_m =
             (landing_m + BODY_GAP_M + 2.0 * driver.axle_m()).min(driver.granted_m + sight_m);
         let way = [driver.granted_m, end_m.min(plan.end_m)].map(|m| m - driver.half_length_m);

@@ -7,9 +7,12 @@ use super::beside::Beside;
 use super::errands::Dealings;
 use super::leader::Leader;
 use super::{SLOWING_MPS2, Vehicle, stopping_m};
+use crate::Mode;
 use crate::movement::Lookout;
 use crate::state::junctions::Turn;
+use crate::state::stubs::driver::Traits;
 use crate::state::stubs::driver::{DriverFlags, FAR_M};
+use crate::state::stubs::intent::Aim;
 use crate::state::stubs::paths::{Loan, Swerve, VehicleId};
 use crate::state::view::keyhole::Band;
 use crate::{Kind, LaneState};
@@ -37,6 +40,15 @@ fn prospect_m(leader: &Leader, nose_m: f32) -> f32 {
 }
 
 impl Vehicle<'_> {
+    /// Whether it has a trailer, rails, a kerb or a line to keep to.
+    fn keeps_its_lane(&self) -> bool {
+        let driver = &*self.driver;
+        driver.is(Traits::HAS_SECTIONS)
+            || driver.is_of(Mode::Tram)
+            || driver.is_of(Mode::Bicycle)
+            || self.run().is_some()
+    }
+
     /// A better lane that has a safe gap.
     pub fn better_lane(&mut self) -> Option<LaneChange> {
         let (leader, ramp_m) = (self.leader(), self.ramp_m());
@@ -49,7 +61,7 @@ impl Vehicle<'_> {
         let (own_prospect_m, its) =
             (prospect_m(&leader, nose_m), stubs.paths.presence(driver.leader));
         let halting_tail_m = leader.tail_m + (its.halt_m - its.offset_at(time)).max(0.0);
-        let is_free = !driver.has(DriverFlags::SWERVE)
+        let is_free = !driver.has(DriverFlags::SWERVE) && !self.keeps_its_lane()
             && self.speed_mps > 0.0
             && own_prospect_m < 2.0 * stopping_m(driver.free_mps)
             && stubs.paths.presence(driver.id).leg_count() == 1
@@ -60,7 +72,11 @@ impl Vehicle<'_> {
             && junctions.lane(city, own.lane).borrower == VehicleId::NONE
             && self.is_plain_until(nose_m + way_m);
         let is_walked = |lane, from_m: f32| {
-            city.is_walked(lane, &(from_m..from_m + way_m + driver.half_length_m), driver.is_bus())
+            city.is_walked(
+                lane,
+                &(from_m..from_m + way_m + driver.half_length_m),
+                driver.is_large(),
+            )
         };
         if !is_free || is_walked(own.lane, driver.offset_m - own.start_m) {
             return None;
@@ -68,7 +84,7 @@ impl Vehicle<'_> {
         [-self.kerb_side(), self.kerb_side()].into_iter().find_map(|side| {
             let beside = self.beside(driver.offset_m, side * self.lane_width_m())?;
             let Beside { lane, offset_m, is_same_way } = beside;
-            let fits = !driver.is_bus() || city.fits_bus(lane);
+            let fits = city.admits(lane, driver.access()) && city.allows(lane, driver.access());
             let is_booked = junctions.bookings.of(lane, Turn::now(&context.clock)).is_some();
             if !is_same_way
                 || !fits
@@ -82,6 +98,7 @@ impl Vehicle<'_> {
                 lane,
                 offset_m,
                 half_length_m,
+                rear_m: driver.details.rear_m,
                 speed_mps,
                 braking_mps2: SLOWING_MPS2,
                 own_lane_mps2: SLOWING_MPS2,
@@ -105,7 +122,7 @@ impl Dealings<'_, '_> {
         })
     }
 
-    pub fn change_lanes(&mut self) {
+    pub fn change_lanes(&mut self, aim: Aim) {
         self.driver.change_seconds = CHANGE_SECONDS;
         let position = self.traffic.stubs.position_in(Kind::Vehicle, self.slot, self.time);
         // One that the host has asked for may be beyond the range for good, and must still get along.
@@ -114,7 +131,8 @@ impl Dealings<'_, '_> {
         if standing.is_background() && !self.is_far_from_dots(position.as_vec3()) {
             return;
         }
-        let Some(LaneChange { beside, room, side }) = self.vehicle().better_lane() else { return };
+        let change = if aim == Aim::Roam { self.vehicle().better_lane() } else { None };
+        let Some(LaneChange { beside, room, side }) = change else { return self.overtake(aim) };
         let (old, end) = (self.driver.details, self.presence().end);
         self.release_until(end);
         self.revise();

@@ -45,7 +45,7 @@ impl Vehicle<'_> {
             let body = on_leg(leg, driver.tail_m(), cut_m);
             let metres = |at_m: f32| at_m.clamp(0.0, leg.length_m) as u8;
             let body = Stretch(metres(body.start), metres(body.end.ceil())).bits();
-            city.keep_clear(leg.lane, driver.is_bus()) & body == 0
+            city.keep_clear(leg.lane, driver.is_large()) & body == 0
         });
         let is_contested = |leg: &Leg| {
             let unused = on_leg(leg, cut_m, driver.granted_m);

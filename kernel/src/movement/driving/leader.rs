@@ -24,7 +24,7 @@ impl Leader {
     #[inline(always)]
     pub fn of(presence: &Presence, shift_m: f32, parted_m: f32, time: u32) -> Self {
         let (offset_m, speed_mps) = (presence.offset_at(time), presence.speed_at(time));
-        let to_tail_m = shift_m - presence.half_length_m;
+        let to_tail_m = shift_m - presence.rear_m;
         let resting_tail_m = throng_layouts::greater(presence.rest_m, offset_m) + to_tail_m;
         Self {
             tail_m: offset_m + to_tail_m,
@@ -71,6 +71,7 @@ impl Vehicle<'_> {
                 };
                 if holder.id() == self.driver.id
                     || holder.id() == leader_id
+                    || self.is_alongside(holder.presence)
                     || leg.start_m + holder.middle_m <= self.driver.offset_m
                     || (holder.nose_m() < 0.0 && !merges())
                 {
@@ -116,13 +117,13 @@ impl Vehicle<'_> {
         for its_next in its_legs.skip(shared + 1) {
             let next = own_leg.wrapping_add(1);
             if next == own_end || path.leg(next).lane != its_next.lane {
-                let buses = usize::from(self.driver.is_bus()) + other.buses();
+                let buses = usize::from(self.driver.is_large()) + other.buses();
                 let clear_m = self.lookout.context.city.rule(its_next.lane).parted_m[buses];
                 return [path.leg(own_leg).end_m() + f32::from(clear_m); 2];
             }
             own_leg = next;
         }
         // It has yet to choose its way on, and will have by the time that its nose is at the end.
-        [FAR_M, path.leg(own_leg).end_m() - 2.0 * its.half_length_m]
+        [FAR_M, path.leg(own_leg).end_m() - its.length_m()]
     }
 }

@@ -2,11 +2,12 @@
 
 use super::follow::THERE_M;
 use super::plan::SAME_M;
-use super::update::{BUS_ACCELERATION, LINE_GAP_M};
+use super::update::LINE_GAP_M;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m};
 use crate::city::LaneKind;
 use crate::movement::Lookout;
 use crate::movement::junctions::signals;
+use crate::state::stubs::driver::POWER_UNITS;
 use crate::state::stubs::intent::Conduct;
 use crate::state::stubs::paths::Leg;
 
@@ -54,7 +55,7 @@ impl Vehicle<'_> {
         let acceleration_mps2 = ACCELERATION_SHARE
             * driving.acceleration_mps2
             * (1.0 + driving.variety * driver.temper)
-            * if driver.is_bus() { BUS_ACCELERATION } else { 1.0 };
+            * (f32::from(driver.power) / POWER_UNITS);
         let end_mps = (self.speed_mps * self.speed_mps + 2.0 * acceleration_mps2 * way_m)
             .sqrt()
             .min(context.city.lane_row(leg.lane).speed_mps)
@@ -73,7 +74,7 @@ impl Vehicle<'_> {
         let ahead = self.legs().find(|leg| {
             let is_road = city.lane_row(leg.lane).kind == LaneKind::Road;
             let onward_m = if is_road { road_m + leg.length_m } else { 0.0 };
-            std::mem::replace(&mut road_m, onward_m) > 2.0 * driver.half_length_m + WAITING_ROOM_M
+            std::mem::replace(&mut road_m, onward_m) > driver.length_m() + WAITING_ROOM_M
                 && leg.start_m > driver.nose_m().max(driver.line_m + SAME_M)
                 && city.rule(leg.lane).signal != 0
         });

@@ -4,6 +4,7 @@ use glam::Vec2;
 use throng_layouts::{Location, RowBlock};
 
 use super::Vehicle;
+use crate::Mode;
 use crate::city::LaneId;
 use crate::city::rules::Stretch;
 use crate::movement::Lookout;
@@ -56,6 +57,7 @@ pub(crate) fn lane_after(
         (driver.details.hops, Vehicle { lookout: *lookout, driver: &mut driver, speed_mps: 0.0 });
     (held.nth(1).map(|leg| leg.lane))
         .or_else(|| vehicle.meant_lane(routes, stubs.handle(at), lane))
+        .or_else(|| vehicle.lane_on_line(lane))
         .or_else(|| vehicle.roam(hops, lane, 0))
 }
 
@@ -65,9 +67,10 @@ impl Vehicle<'_> {
         let Lookout { context, streets, stubs, .. } = self.lookout;
         let (city, at) = (&*context.city, stubs.find(stub)?);
         let intent = &stubs.table_at(at)[INTENT][at.row()];
-        let mut open = city
-            .next_lanes(lane)
-            .filter(|&next| streets.lane_state(city, next) != LaneState::Closed);
+        let mut open = city.next_lanes(lane).filter(|&next| {
+            streets.lane_state(city, next) != LaneState::Closed
+                && city.allows(next, self.driver.access())
+        });
         match intent.aim() {
             Aim::Route | Aim::Chase => {
                 routes.after(stub, lane).filter(|&meant| open.any(|next| next == meant))
@@ -75,7 +78,7 @@ impl Vehicle<'_> {
             Aim::Shun => {
                 let away =
                     |&next: &LaneId| city.lane_end(next).distance_squared(Vec2::from(intent.point));
-                let fits = |&next: &LaneId| !self.driver.is_bus() || city.fits_bus(next);
+                let fits = |&next: &LaneId| city.admits(next, self.driver.access());
                 open.max_by(|a, b| fits(a).cmp(&fits(b)).then(away(a).total_cmp(&away(b))))
             }
             _ => None,
@@ -87,7 +90,7 @@ impl Vehicle<'_> {
         let Lookout { context, streets, junctions, .. } = self.lookout;
         let is_usable = |&other: &LaneId| {
             !junctions.manoeuvres.is_obstructed(other, 0.0)
-                && (!self.driver.is_bus() || context.city.fits_bus(other))
+                && context.city.admits(other, self.driver.access())
                 && streets.lane_state(&context.city, other) == LaneState::Open
         };
         match junctions.manoeuvres.is_obstructed(next, 0.0) {
@@ -115,7 +118,7 @@ impl Vehicle<'_> {
         loop {
             let leg = plan.legs[plan.count - 1];
             let passed = Stretch(0, (plan.end_m - leg.start_m + SAME_M) as u8);
-            let bits = city.keep_clear(leg.lane, driver.is_bus()) & !passed.bits();
+            let bits = city.keep_clear(leg.lane, driver.is_large()) & !passed.bits();
             let run = Stretch::first_run(bits).filter(|_| plan.end_m < leg.end_m() - SAME_M);
             plan.end_m = run.map_or(leg.end_m(), |run| leg.start_m + run.metres().start);
             if plan.end_m >= plan.landing_m.unwrap_or(from_m + SAME_M) {
@@ -123,7 +126,7 @@ impl Vehicle<'_> {
             }
             if let Some(run) = run {
                 plan.end_m = (leg.start_m + run.metres().end).min(leg.end_m());
-                plan.landing_m = Some(plan.end_m + 2.0 * driver.half_length_m + SLACK_M);
+                plan.landing_m = Some(plan.end_m + driver.length_m() + SLACK_M);
                 plan.gate.gives_way |= city.rule(leg.lane).gives_way;
                 plan.gate.merges |= u8::from(city.rule(leg.lane).merges);
                 plan.gate.is_known = 1;
@@ -131,10 +134,18 @@ impl Vehicle<'_> {
             }
             let hops = driver.details.hops.wrapping_add(plan.count as u32 - 1);
             let ahead = (self.onward().count() + plan.count).saturating_sub(2);
-            let chosen = (routes
-                .and_then(|routes| self.meant_lane(routes, presence.stub, leg.lane)))
-            .or_else(|| self.roam(hops, leg.lane, ahead))
-            .map(|lane| self.avoid_obstruction(leg.lane, lane));
+            let meant =
+                || routes.and_then(|routes| self.meant_lane(routes, presence.stub, leg.lane));
+            let chosen = match driver.is_of(Mode::Tram) {
+                true => self
+                    .lane_on_line(leg.lane)
+                    .or_else(meant)
+                    .or_else(|| self.roam(hops, leg.lane, ahead)),
+                false => (meant()
+                    .or_else(|| self.lane_on_line(leg.lane))
+                    .or_else(|| self.roam(hops, leg.lane, ahead)))
+                .map(|lane| self.avoid_obstruction(leg.lane, lane)),
+            };
             let lane = match chosen {
                 Some(lane) if presence.leg_count() + plan.count <= LEGS => lane,
                 // It may soon hold less behind, or draw a shorter way.
@@ -146,7 +157,12 @@ impl Vehicle<'_> {
                     return Ok(Extension { landing_m: plan.landing_m.map(|_| plan.end_m), ..plan });
                 }
                 Some(_) => return Err(WaitCause::NoRoom),
-                None if city.next_lanes(leg.lane).len() == 0 => return Err(WaitCause::DeadEnd),
+                None if !city
+                    .next_lanes(leg.lane)
+                    .any(|next| city.allows(next, driver.access())) =>
+                {
+                    return Err(WaitCause::DeadEnd);
+                }
                 None => return Err(WaitCause::Closure),
             };
             if streets.lane_state(city, lane) == LaneState::Held {

@@ -6,9 +6,13 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use super::Vehicle;
 use crate::City;
 use crate::city::CellId;
+use crate::city::rules::AXLE_SHARE;
+use crate::movement::Lookout;
 use crate::movement::walking::heading_of;
 use crate::state::stubs::driver::DriverFlags;
 use crate::state::stubs::paths::{Path, Swerve};
+use crate::state::stubs::tiles::Slot;
+use throng_layouts::RowBlock;
 
 /// A vehicle this near its centre line, and this near its heading in 65,536ths, is put straight.
 const TRUE_M: f32 = 0.05;
@@ -30,6 +34,8 @@ pub(super) struct Line<'a> {
     /// The numbers of its first and its last leg.
     legs: [u8; 2],
     axle_m: f32,
+    /// How far right of a road's centre line it keeps.
+    kerb_m: f32,
     pub cell: CellId,
     pub swerve: Option<Swerve>,
 }
@@ -52,7 +58,10 @@ impl<'a> Line<'a> {
         let leg = legs.find(|leg| offset_m < leg.end_m()).unwrap_or(self.path.leg(self.legs[1]));
         let (cell, along_m) = (self.city.cell(leg.lane.cell()), offset_m - leg.start_m);
         let track = cell.track_at(leg.lane.index(), along_m).1;
-        let right_m = self.swerve.map_or(0.0, |swerve| swerve.right_m(offset_m));
+        let mut right_m = self.swerve.map_or(0.0, |swerve| swerve.right_m(offset_m));
+        if self.kerb_m != 0.0 {
+            right_m += self.kerb_m * cell.kerb_share(track, along_m);
+        }
         let shift = leg.lane.cell().coarse_origin() - self.cell.coarse_origin();
         track.point((along_m - track.lane_offset_m) / track.length_m, right_m)
             + shift.extend(cell.origin.z as f32)
@@ -75,6 +84,7 @@ impl<'a> Vehicle<'a> {
             path,
             legs: [presence.first, presence.end.wrapping_sub(1)],
             axle_m: self.driver.axle_m(),
+            kerb_m: self.driver.details.kerb_m,
             cell,
             swerve: self.driver.has(DriverFlags::SWERVE).then_some(path.swerve),
         }
@@ -92,15 +102,24 @@ impl<'a> Vehicle<'a> {
         let (fragment, axle_m) = (driver.details.fragment, driver.axle_m());
         let track = city.track(fragment);
         let along_m = driver.offset_m - driver.details.lane_start_m - track.lane_offset_m;
+        let kerb_m = |offset_m: f32| match driver.details.kerb_m {
+            0.0 => 0.0,
+            kerb_m => {
+                kerb_m
+                    * city.cell(fragment.cell()).kerb_share(track, track.lane_offset_m + offset_m)
+            }
+        };
+        let right_m = kerb_m(along_m);
         let on_track = |along_m: f32| {
             let shift = fragment.cell().coarse_origin() - tile.coarse_origin();
-            track.point(along_m / track.length_m, 0.0)
+            track.point(along_m / track.length_m, right_m)
                 + shift.extend(city.cell(fragment.cell()).origin.z as f32)
         };
         let straight_m = track.length_m - axle_m - along_m;
         let is_straight = !driver.has(DriverFlags::SWERVE)
             && along_m >= axle_m
             && straight_m > way_m
+            && right_m == kerb_m(track.length_m)
             && (track.heading.wrapping_sub(heading) as i16).unsigned_abs() < TRUE_HEADING
             && on_track(along_m).distance_squared(start) < TRUE_M * TRUE_M;
         let (way_m, goal, goal_heading) = if is_straight {
@@ -113,4 +132,22 @@ impl<'a> Vehicle<'a> {
         self.driver.turn_per_m = f32::from(goal_heading.wrapping_sub(heading) as i16) / way_m;
         (goal - start) / way_m
     }
+}
+
+/// For the vehicle on a lane in a slot, the middle of a section of it that is `behind_m` behind its
+/// position, in the world, and the way from that section's back to its front.
+pub(crate) fn section_behind(
+    lookout: &Lookout,
+    slot: Slot,
+    behind_m: f32,
+    half_length_m: f32,
+) -> (DVec3, Vec3) {
+    let mut driver = lookout.stubs.drivers[slot.block()].get(slot.row());
+    let progress_m =
+        lookout.stubs.tiles.vehicles.block(slot.block()).progress(slot.row(), lookout.time);
+    let (offset_m, axle_m) =
+        (driver.offset_m + progress_m - behind_m, 2.0 * AXLE_SHARE * half_length_m);
+    let line = Vehicle { lookout: *lookout, driver: &mut driver, speed_mps: 0.0 }.line();
+    let (back, front) = (line.point(offset_m - axle_m), line.point(offset_m + axle_m));
+    (line.cell.origin().extend(0.0) + back.midpoint(front).as_dvec3(), front - back)
 }

@@ -5,6 +5,7 @@ use glam::{DVec3, Vec2, Vec3Swizzles};
 
 use super::sweep::Sweep;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
+use crate::Mode;
 use crate::city::rules::Other;
 use crate::movement::Lookout;
 use crate::movement::junctions::Pedestrian;
@@ -71,7 +72,7 @@ impl<'a> Vehicle<'a> {
         if self.driver.wary_m >= far_m {
             return;
         }
-        let (mut sweep, buses, mut wary_m) = (None, usize::from(self.driver.is_bus()), FAR_M);
+        let (mut sweep, buses, mut wary_m) = (None, usize::from(self.driver.is_large()), FAR_M);
         // A sweep ends up to a vehicle's length beyond its way.
         let reach_m =
             ahead_m + 3.0 * self.driver.half_length_m + 2.0 * self.driver.details.half_width_m;
@@ -201,10 +202,17 @@ impl<'a> Vehicle<'a> {
             };
             self.halt(swerve.out_m + swerve.ramp_m + self.driver.axle_m(), cause, Handle::NULL);
         }
-        if !self.driver.is_bus() || context.config.driving.bus_stop_seconds == 0.0 {
+        let calls = self.driver.is_of(Mode::Bus) || self.driver.is_of(Mode::Tram);
+        if !calls || context.config.driving.bus_stop_seconds == 0.0 {
             return;
         }
         let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
+        if self.run().is_some() || self.driver.is_of(Mode::Tram) {
+            if let Some(halt_m) = self.line_stop_m().filter(|&halt_m| halt_m > soonest_m - 1.0) {
+                self.halt(halt_m, WaitCause::Halt, Handle::NULL);
+            }
+            return;
+        }
         let served = self.driver.details.served;
         for leg in self.onward().filter(|leg| leg.lane != served) {
             let nose_m = f32::from(context.city.rule(leg.lane).bus_stop_m);

@@ -3,14 +3,15 @@
 use throng_layouts::Location;
 
 use super::Vehicle;
+use crate::base::classes::Access;
 use crate::base::random::Purpose;
 use crate::city::LaneId;
 use crate::movement::Lookout;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::driver::is_bus;
 use crate::{Handle, LaneState};
+use throng_layouts::RowBlock;
 
 /// The share of those who would stay on a roundabout who take each exit instead, and the lanes of
 /// one grant after which all do.
@@ -22,12 +23,12 @@ fn roam(
     context: &Context,
     streets: &Streets,
     (stub, hops): (Handle, u32),
-    (lane, is_bus): (LaneId, bool),
+    (lane, access): (LaneId, Access),
     ahead: usize,
 ) -> Option<LaneId> {
     let city = &*context.city;
     let draw = || context.draw(Purpose::Route, stub.to_bits(), hops.into());
-    let next = streets.choose_road(city, (lane, is_bus), draw)?;
+    let next = streets.choose_road(city, (lane, access), draw)?;
     // Going straight on is the likeliest everywhere, but nobody circles for long.
     let leaves = city.next_lanes(lane).len() > 1
         && city.is_roundabout(next)
@@ -35,7 +36,8 @@ fn roam(
     let mut exits = city.next_lanes(lane).filter(|&exit| leaves && !city.is_roundabout(exit));
     let is_usable = |&exit: &LaneId| {
         streets.lane_state(city, exit) == LaneState::Open
-            && (!is_bus || city.fits_bus(exit) || !city.fits_bus(next))
+            && city.allows(exit, access)
+            && (city.admits(exit, access) || !city.admits(next, access))
     };
     exits.find(is_usable).or(Some(next))
 }
@@ -50,7 +52,10 @@ pub(crate) fn roaming_lane(
     let (_, slot) = stubs.slot_at(at);
     let drivers = &stubs.drivers[slot.block()];
     let last = stubs.paths.last_leg(drivers.id[slot.row()].some()?);
-    let from = (last.lane, is_bus(drivers.half_length_m[slot.row()]));
+    if let Some(next) = super::on_line::lane_after(context, stubs, stubs.handle(at), last.lane) {
+        return Some(next);
+    }
+    let from = (last.lane, drivers.get(slot.row()).access());
     roam(context, streets, (stubs.handle(at), drivers.details[slot.row()].hops), from, 0)
 }
 
@@ -59,6 +64,6 @@ impl Vehicle<'_> {
     pub fn roam(&self, hops: u32, lane: LaneId, ahead: usize) -> Option<LaneId> {
         let Lookout { context, streets, stubs, .. } = self.lookout;
         let stub = stubs.paths.presence(self.driver.id).stub;
-        roam(context, streets, (stub, hops), (lane, self.driver.is_bus()), ahead)
+        roam(context, streets, (stub, hops), (lane, self.driver.access()), ahead)
     }
 }

@@ -4,9 +4,10 @@ use glam::Vec2;
 
 use super::errands::Dealings;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
+use crate::base::classes::is_large;
 use crate::city::LaneId;
 use crate::city::rules::Stretch;
-use crate::state::stubs::driver::{DriverFlags, is_bus};
+use crate::state::stubs::driver::DriverFlags;
 use crate::{City, Kind};
 
 /// It makes for the kerb over this much of its way, or as little as that if it is told late.
@@ -27,7 +28,7 @@ pub(crate) fn nearest_stop_m(
     half_length_m: f32,
 ) -> Option<f32> {
     let (keep_clear, length_m) =
-        (city.keep_clear(lane, is_bus(half_length_m)), city.lane_row(lane).length_m);
+        (city.keep_clear(lane, is_large(half_length_m)), city.lane_row(lane).length_m);
     let fits = |middle_m: &f32| {
         let (tail_m, nose_m) = (middle_m - half_length_m, middle_m + half_length_m + MARGIN_M);
         tail_m >= 0.0

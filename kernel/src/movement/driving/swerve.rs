@@ -4,17 +4,20 @@
 use bytemuck::Zeroable;
 use glam::Vec3Swizzles;
 
+use super::bends::PARKING_MPS;
 use super::beside::{Beside, lane_at};
 use super::errands::Dealings;
 use super::review::MOVING_MPS;
 use super::sweep::Sweep;
 use super::{Vehicle, stopping_m};
 use crate::Kind;
+use crate::Mode;
 use crate::city::rules::Stretch;
 use crate::movement::Traffic;
 use crate::movement::place::Placement;
 use crate::state::Context;
 use crate::state::junctions::Turn;
+use crate::state::stubs::driver::Traits;
 use crate::state::stubs::driver::{DriverFlags, FAR_M};
 use crate::state::stubs::paths::{Loan, Swerve, VehicleId};
 
@@ -27,6 +30,8 @@ const TIGHTEST_RAMP_M: f32 = 3.0;
 /// What a vehicle leaves beside a body that it passes, and beside the edge of its lane.
 const CLEARANCE_M: f32 = 0.45;
 const EDGE_M: f32 = 0.1;
+/// A swerve of nothing would count as over.
+const NO_SWERVE_M: f32 = 0.001;
 /// Bodies with less than this between them are passed together, up to this far ahead.
 const ROW_GAP_M: f32 = 22.0;
 const MAX_ROW_M: f32 = 60.0;
@@ -40,7 +45,7 @@ impl Vehicle<'_> {
 
     /// One for right, and minus one for left.
     pub fn kerb_side(&self) -> f32 {
-        if self.lookout.context.city.keep_left { -1.0 } else { 1.0 }
+        self.lookout.context.city.kerb_side()
     }
 
     pub fn ramp_m(&self) -> f32 {
@@ -64,7 +69,7 @@ impl Vehicle<'_> {
             && self.legs().filter(|leg| leg.end_m() > from_m).all(|leg| {
                 let end_m = (to_m.min(leg.end_m()) - leg.start_m).ceil();
                 let part = Stretch((from_m - leg.start_m) as u8, end_m as u8);
-                self.lookout.context.city.keep_clear(leg.lane, driver.is_bus()) & part.bits() == 0
+                self.lookout.context.city.keep_clear(leg.lane, driver.is_large()) & part.bits() == 0
             })
     }
 
@@ -77,7 +82,12 @@ impl Vehicle<'_> {
     }
 
     pub fn ramp_to_kerb(&self, out_m: f32, ramp_m: f32) -> Swerve {
-        let aside_m = (self.lane_width_m() / 2.0 - self.driver.details.half_width_m).max(EDGE_M);
+        let details = &self.driver.details;
+        let aside_m = match self.driver.is_of(Mode::Tram) {
+            true => NO_SWERVE_M,
+            false => (self.lane_width_m() / 2.0 - details.half_width_m - details.kerb_m.abs())
+                .max(EDGE_M),
+        };
         Swerve { from_m: 0.0, peak_m: self.kerb_side() * aside_m, out_m, back_m: FAR_M, ramp_m }
     }
 
@@ -87,11 +97,13 @@ impl Vehicle<'_> {
         let queue_m = self.leader().resting_tail_m;
         [-self.kerb_side(), self.kerb_side()].into_iter().find_map(|side| {
             let (swerve, driver) = (self.swerve_round(side)?, &*self.driver);
-            let end_m = swerve.end_m() + driver.axle_m() + driver.half_length_m;
+            let end_m = swerve.end_m() + driver.axle_m() + driver.details.rear_m;
             if !self.is_plain_until(end_m) || queue_m < end_m {
                 return None;
             }
-            let outer_m = swerve.peak_m.abs() + driver.details.half_width_m + EDGE_M;
+            let outer_m = (swerve.peak_m + driver.details.kerb_m).abs()
+                + driver.details.half_width_m
+                + EDGE_M;
             match outer_m < self.lane_width_m() / 2.0 {
                 true => Some((swerve, None)),
                 false => Some((swerve, Some(self.free_loans(side, [driver.tail_m(), end_m])?))),
@@ -137,7 +149,7 @@ impl Vehicle<'_> {
         {
             return None;
         }
-        let back_m = last_m + 1.5 * driver.axle_m();
+        let back_m = last_m + 1.5 * driver.axle_m() + f32::from(driver.trailing_m) / 2.0;
         let (swerve, mut all) =
             (Swerve { from_m: 0.0, peak_m: side * aside_m, out_m, back_m, ramp_m }, bodies());
         line.swerve = Some(swerve);
@@ -149,7 +161,7 @@ impl Vehicle<'_> {
     }
 
     /// Loans of the lane on one side between two of its own offsets, if nobody is on that or near.
-    fn free_loans(&self, side: f32, ends_m: [f32; 2]) -> Option<[Loan; 2]> {
+    pub fn free_loans(&self, side: f32, ends_m: [f32; 2]) -> Option<[Loan; 2]> {
         let (lookout, length_m) = (self.lookout, ends_m[1] - ends_m[0]);
         let loan = |end_m: f32, is_first: bool| {
             let Beside { lane, offset_m, is_same_way } =
@@ -160,7 +172,7 @@ impl Vehicle<'_> {
         let is_free = |&Loan { lane, from_m, .. }: &Loan| {
             let city = &*lookout.context.city;
             lookout.junctions.lane(city, lane).borrower == VehicleId::NONE
-                && !city.is_walked(lane, &(from_m..from_m + length_m), self.driver.is_bus())
+                && !city.is_walked(lane, &(from_m..from_m + length_m), self.driver.is_large())
                 && lookout.holders(lane).all(|other| {
                     let reach_m = stopping_m(other.presence.speed_at(lookout.time)) + COURTESY_M;
                     other.tail_m() > from_m + length_m || other.nose_m() + reach_m < from_m
@@ -182,8 +194,8 @@ pub(crate) fn stay_put(
     let (middle, slot) = (track.point(0.0, 0.0), traffic.stubs.slot(Kind::Vehicle, row));
     let right_m = (placement.point - middle).dot(track.point(0.0, 1.0) - middle);
     let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
-    // A swerve of nothing would count as over.
-    let peak_m = right_m.abs().max(0.001).copysign(right_m);
+    let right_m = right_m - dealings.driver.details.kerb_m;
+    let peak_m = right_m.abs().max(NO_SWERVE_M).copysign(right_m);
     let out_m = dealings.driver.offset_m - dealings.driver.axle_m() - MIN_RAMP_M;
     dealings.driver.mark(DriverFlags::PULLED_OVER, true);
     dealings.start_swerve(Swerve {
@@ -196,6 +208,47 @@ pub(crate) fn stay_put(
     dealings.end();
 }
 
+/// Has a vehicle that roams pull into a parking slot, `right_m` beside an offset of its lane, if it can
+/// still do so calmly. It stands there for as long as its aim is to stand.
+pub(crate) fn pull_into_slot(
+    context: &Context,
+    traffic: &mut Traffic,
+    row: usize,
+    [offset_m, right_m]: [f32; 2],
+) -> bool {
+    /// It starts in the slot before, which must be empty.
+    const RAMP_M: f32 = 8.5;
+
+    let slot = traffic.stubs.slot(Kind::Vehicle, row);
+    let progress_m =
+        traffic.stubs.tiles.vehicles.block(slot.block()).progress(slot.row(), context.clock.now());
+    let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
+    let mut vehicle = dealings.vehicle();
+    let (leader, driver) = (vehicle.leader(), &*vehicle.driver);
+    let stop_m = driver.details.lane_start_m + offset_m;
+    let out_m = stop_m - RAMP_M - driver.axle_m();
+    let way_m = out_m - driver.axle_m() - driver.offset_m - progress_m;
+    let may = !driver.has(DriverFlags::SWERVE)
+        && way_m
+            > 1.2 * (stopping_m(vehicle.speed_mps + 1.0) - stopping_m(PARKING_MPS)).max(0.0) + 1.0
+        && leader.resting_tail_m > stop_m + RAMP_M
+        && driver.halt_m == FAR_M
+        && vehicle.is_plain_until(stop_m + driver.half_length_m + 1.0);
+    if may {
+        dealings.driver.mark(DriverFlags::PULLED_OVER | DriverFlags::NEW_GROUND, true);
+        dealings.driver.set_traits(Traits::PARKS, true);
+        dealings.start_swerve(Swerve {
+            from_m: 0.0,
+            peak_m: right_m,
+            out_m,
+            back_m: FAR_M,
+            ramp_m: RAMP_M,
+        });
+        dealings.end();
+    }
+    may
+}
+
 impl Dealings<'_, '_> {
     pub fn start_swerve(&mut self, swerve: Swerve) {
         (self.path().swerve, self.driver.aimed_m) = (swerve, -FAR_M);
@@ -203,7 +256,8 @@ impl Dealings<'_, '_> {
     }
 
     pub fn end_swerve(&mut self) {
-        let rear_m = self.driver.offset_m - self.driver.axle_m();
+        let rear_m =
+            self.driver.offset_m - self.driver.axle_m() - f32::from(self.driver.trailing_m);
         if self.driver.has(DriverFlags::SWERVE) && rear_m > self.path().swerve.end_m() {
             self.driver.mark(DriverFlags::SWERVE, false);
             self.return_loans();
@@ -217,6 +271,7 @@ impl Dealings<'_, '_> {
                 (self.path().swerve, self.driver.offset_m + self.driver.axle_m());
             self.driver.mark(DriverFlags::PULLED_OVER, false);
             self.start_swerve(Swerve { back_m, ..swerve });
+            self.driver.set_traits(Traits::PARKS, false);
         } else if is_told
             && !self.driver.has(DriverFlags::SWERVE)
             && let Some(swerve) = self.vehicle().swerve_to_kerb()
@@ -228,6 +283,9 @@ impl Dealings<'_, '_> {
 
     /// Drives round the stopped bodies ahead, if it can.
     pub fn pass(&mut self) {
+        if self.driver.is_of(Mode::Tram) {
+            return;
+        }
         if let Some((swerve, loans)) = self.vehicle().way_round() {
             loans.into_iter().for_each(|loans| self.take_loans(loans));
             self.start_swerve(swerve);

@@ -28,12 +28,11 @@ use crate::movement::routes::Routes;
 use crate::state::stubs::course::Block;
 use crate::state::stubs::driver::{Cause, DriverFlags, Drivers, FAR_M};
 use crate::state::stubs::intent::Aim;
+use crate::state::stubs::paths::Signs;
 use crate::state::stubs::paths::VehicleId;
 use crate::state::stubs::tiles::Header;
 use crate::{Kind, WaitCause};
 
-/// A bus has this share of a car's acceleration.
-pub(super) const BUS_ACCELERATION: f32 = 2.0 / 3.0;
 /// How far short of the end of its grant a vehicle stops.
 pub(super) const LINE_GAP_M: f32 = 0.3;
 /// A vehicle in a standing queue does not move up by less than this.
@@ -227,8 +226,11 @@ impl Update<'_> {
 
             let (speed_mps, flags) = (poses.speed_mps, Ints::load(&drivers.flags, at));
             let has_leader = Floats::load(&sightings.tail_m, at).lt(FAR_M);
-            let could_change =
-                has(flags, DriverFlags::HAS_NEIGHBOUR) & has_leader & speed_mps.gt(0.0);
+            let follows_cyclist =
+                Ints::<S>::load(&sightings.signs, at).has_any(i32::from(Signs::NARROW.bits()));
+            let could_change = (has(flags, DriverFlags::HAS_NEIGHBOUR) | follows_cyclist)
+                & has_leader
+                & speed_mps.gt(0.0);
             let change_seconds = Floats::load(&drivers.change_seconds, at) - poses.age_seconds;
             could_change.store(change_seconds, &mut drivers.change_seconds, at);
 

@@ -4,11 +4,13 @@ use glam::DVec3;
 
 use super::weave::Weaving;
 use super::{ASTRAY_M, Hosted, MOST_WAYPOINTS, Record, direction, is_loose, place_of, show};
+use crate::Mode;
 use crate::base::error::{Error, Problem, at_most, require};
 use crate::city::{FragmentId, LaneId};
 use crate::movement::{Traffic, place, walking};
 use crate::state::Context;
 use crate::state::stubs::Stubs;
+use crate::state::stubs::columns::LOOK;
 use crate::state::stubs::columns::{Marks, STANDING, Ties};
 use crate::{Body, Control, Handle, Kind};
 
@@ -106,6 +108,11 @@ pub(crate) fn take_up(context: &Context, stubs: &Stubs, hosted: &mut Hosted, stu
 /// quarter of the limit to the host, and without room the stub does what it can on its lane.
 pub(crate) fn release(context: &Context, traffic: &mut Traffic, hosted: &mut Hosted, stub: Handle) {
     let Some(place @ (kind, row)) = place_of(traffic.stubs, stub) else { return };
+    // A tram cannot leave its rails, and nobody weaves with a trailer.
+    let class = context.classes.of(traffic.stubs.table(kind)[LOOK][row]);
+    if kind == Kind::Vehicle && (class.trailers > 0 || class.mode == Mode::Tram) {
+        return;
+    }
     let limit = context.config.limits.hosted as usize;
     if hosted.find(stub).is_err() && hosted.len() >= limit - limit / 4 {
         return;

@@ -32,6 +32,7 @@ use crate::state::stubs::columns::{LOOK, Marks, STANDING, Ties};
 use crate::state::stubs::course::Way;
 use crate::state::stubs::intent::Aim;
 use crate::state::view::Solid;
+use crate::state::view::bodies::MAX_LOOSE_TRAILERS;
 use crate::{Activity, Control, Handle, Kind, Limits, ParkedCar, Reason};
 use surroundings::Surroundings;
 
@@ -157,6 +158,17 @@ impl Hosted {
         })
     }
 
+    /// The same with their trailers.
+    pub fn loose_sections<'a>(
+        &'a self,
+        stubs: &'a Stubs,
+    ) -> impl Iterator<Item = (Solid, bool)> + 'a {
+        let trains =
+            self.loose(stubs).filter_map(|(first, _)| Some((stubs.trains.of(first.stub)?, first)));
+        let trailers = trains.flat_map(|(train, first)| super::outline::trailers_of(train, first));
+        self.loose(stubs).chain(trailers.take(MAX_LOOSE_TRAILERS).map(|solid| (solid, false)))
+    }
+
     /// How an actor should move, to be and to stay where its stub is.
     pub fn wanted_velocity(
         &self,
@@ -190,7 +202,7 @@ impl Record {
     fn new(context: &Context, stubs: &Stubs, stub: Handle, (kind, row): (Kind, usize)) -> Self {
         let size_m = match kind {
             Kind::Person => PERSON_M,
-            Kind::Vehicle => context.config.driving.size_m(stubs.table(kind)[LOOK][row]),
+            Kind::Vehicle => context.classes.size_m(stubs.table(kind)[LOOK][row]),
         };
         let (age_seconds, activity_seconds) = (COASTING_SECONDS, walking::MIN_ACTIVITY_SECONDS);
         Self { stub, facing: [1.0, 0.0], size_m, age_seconds, activity_seconds, ..Self::zeroed() }

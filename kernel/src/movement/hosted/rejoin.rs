@@ -6,12 +6,13 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use super::afoot::Nearest;
 use super::arcs::{self, MAX_CURVATURE};
 use super::{Record, Surroundings, recount};
+use crate::base::classes::Access;
+use crate::city::LaneKind;
 use crate::city::cell::{Track, TrackFlags};
 use crate::city::{FragmentId, LaneId};
 use crate::movement::place::{Placement, Source};
 use crate::movement::{Lookout, Traffic, driving, place, walking};
 use crate::state::Context;
-use crate::state::ledger::Streets;
 use crate::state::stubs::columns::LOOK;
 use crate::{Kind, LaneState, PerKind};
 
@@ -83,7 +84,13 @@ fn bearing_of(context: &Context, record: &Record) -> Option<Bearing> {
 }
 
 /// The nearest open fragment that a stub could be put on, for choice one that runs its way.
-fn best_fragment(context: &Context, streets: &Streets, kind: Kind, record: &Record) -> FragmentId {
+fn best_fragment(
+    &Lookout { context, streets, stubs, .. }: &Lookout,
+    kind: Kind,
+    record: &Record,
+) -> FragmentId {
+    let look = stubs.find(record.stub).map_or(0, |at| stubs.table_at(at)[LOOK][at.row()]);
+    let access = Access { is_large: false, ..context.access(kind, look) };
     let (position, mut best) = (DVec3::from(record.position), (SEARCH_M as f32, FragmentId::NONE));
     let is_open =
         |cell: usize, lane: u16| streets.is_loaded(cell) && !streets.cells[cell].is_closed(lane);
@@ -107,8 +114,18 @@ fn best_fragment(context: &Context, streets: &Streets, kind: Kind, record: &Reco
                     && lane.length_m - track.lane_offset_m - (track.length_m - left_m).max(0.0)
                         < LINING_UP_M
             };
-            let fits = track.flags.contains(TrackFlags::SPAWNABLE)
-                && (kind == Kind::Person || (left_m > LEAST_LEFT_M && !is_dead_end()));
+            let is_admitted = match kind {
+                Kind::Vehicle if track.flags.contains(TrackFlags::RESERVED) => {
+                    cell.lanes[usize::from(track.lane)].kind == LaneKind::Road
+                        && cell.admits(track, access)
+                }
+                Kind::Vehicle => {
+                    track.flags.contains(TrackFlags::SPAWNABLE) && cell.admits(track, access)
+                }
+                Kind::Person => track.flags.contains(TrackFlags::SPAWNABLE),
+            };
+            let fits =
+                is_admitted && (kind == Kind::Person || (left_m > LEAST_LEFT_M && !is_dead_end()));
             if fits && cost_m < best.0 && !state.is_closed(track.lane) {
                 best = (cost_m, FragmentId::new(cell.id, fragment));
             }
@@ -118,7 +135,11 @@ fn best_fragment(context: &Context, streets: &Streets, kind: Kind, record: &Reco
 }
 
 /// The way to the point that a stub heads for, if there is one.
-fn goal(context: &Context, streets: &Streets, kind: Kind, record: &mut Record) -> Option<Vec3> {
+fn goal(
+    lookout @ &Lookout { context, streets, .. }: &Lookout,
+    kind: Kind,
+    record: &mut Record,
+) -> Option<Vec3> {
     while record.waypoint_count > 0 {
         let way = (DVec3::from(record.waypoints[0]) - DVec3::from(record.position)).as_vec3();
         if way.xy().length() > MANNER[kind].reach_m {
@@ -136,7 +157,7 @@ fn goal(context: &Context, streets: &Streets, kind: Kind, record: &mut Record) -
     if !(bearing_of(context, record).is_some_and(is_ahead) && is_open(record.target))
         && record.rest_seconds == 0.0
     {
-        record.target = best_fragment(context, streets, kind, record);
+        record.target = best_fragment(lookout, kind, record);
         record.rest_seconds =
             if record.target == FragmentId::NONE { SEARCH_REST_SECONDS } else { 0.0 };
     }
@@ -150,9 +171,8 @@ fn goal(context: &Context, streets: &Streets, kind: Kind, record: &mut Record) -
 
 /// Turns a stub towards its goal, and sets its velocity for the step. Only a person keeps a pace.
 pub(super) fn steer(surroundings: &Surroundings, kind: Kind, record: &mut Record, pace: f32) {
-    let Lookout { context, streets, .. } = surroundings.lookout;
-    let (manner, dt) = (&MANNER[kind], context.clock.dt());
-    let way = goal(context, streets, kind, record).unwrap_or(Vec3::ZERO);
+    let (manner, dt) = (&MANNER[kind], surroundings.lookout.context.clock.dt());
+    let way = goal(&surroundings.lookout, kind, record).unwrap_or(Vec3::ZERO);
     let nearest = (kind == Kind::Person).then(|| Nearest::find(surroundings, record));
     let (speed_mps, turn) = match &nearest {
         Some(nearest) => walk(nearest, record, way, pace.max(1.0), dt),

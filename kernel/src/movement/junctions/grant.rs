@@ -84,7 +84,7 @@ pub(crate) struct Applicant<'a> {
     /// None for one that is not there yet.
     pub driver: Option<&'a Driver>,
     pub speed_mps: f32,
-    pub is_bus: bool,
+    pub is_large: bool,
     pub turn: Turn,
 }
 
@@ -96,7 +96,9 @@ impl Applicant<'_> {
             let part = wanted.start - leg.start_m..wanted.end - leg.start_m;
             for overlap in self.lookout.contested(leg.lane, |other| other != Other::Footway) {
                 let checked = match overlap.other {
-                    _ if !overlap.stretches[usize::from(self.is_bus) + 1].meets(&part) => continue,
+                    _ if !overlap.stretches[usize::from(self.is_large) + 1].meets(&part) => {
+                        continue;
+                    }
                     Other::Road => self.check_road((legs, leg), &overlap, &part),
                     _ => self.check_crossing(leg.lane, &overlap, &part),
                 };
@@ -117,7 +119,7 @@ impl Applicant<'_> {
     ) -> Result<(), Refusal> {
         let (context, mut passing) = (self.lookout.context, Ok(()));
         for holder in self.lookout.holders(overlap.lane) {
-            let buses = usize::from(self.is_bus) + holder.buses();
+            let buses = usize::from(self.is_large) + holder.buses();
             let is_own = self.driver.is_some_and(|driver| driver.id == holder.id());
             if is_own || !overlap.stretches[buses].meets(part) {
                 continue;
@@ -137,7 +139,7 @@ impl Applicant<'_> {
                 let clear_m = last.metres().end.min(holder.lane_length_m);
                 let is_passing = holder.resting_tail_m() >= clear_m
                     && !holder.presence.is_stalled(Turn::now(&context.clock));
-                let past_m = holder.start_m + clear_m + holder.presence.half_length_m;
+                let past_m = holder.start_m + clear_m + holder.presence.rear_m;
                 let lasts = if merge.is_some() { Lasts::Unknown } else { Lasts::UntilPast(past_m) };
                 passing = Err(Refusal::by(&holder, WaitCause::RightOfWay, is_passing, lasts));
                 if !is_passing {
@@ -156,7 +158,7 @@ impl Applicant<'_> {
     ) -> Result<(), Refusal> {
         let Lookout { context, junctions, .. } = self.lookout;
         let demand = junctions.lane(&context.city, overlap.lane).demand;
-        let stretch = overlap.stretches[usize::from(self.is_bus) + demand.turn.buses()];
+        let stretch = overlap.stretches[usize::from(self.is_large) + demand.turn.buses()];
         // One that holds some of the ground already must leave it before anybody else can have it.
         let is_later = demand.is_before(self.turn, Turn::now(&context.clock))
             && stretch.meets(part)
@@ -218,7 +220,7 @@ impl Applicant<'_> {
         overlap: &Overlap,
         part: &Range<f32>,
     ) -> Result<(), Refusal> {
-        let (city, buses) = (&*self.lookout.context.city, usize::from(self.is_bus));
+        let (city, buses) = (&*self.lookout.context.city, usize::from(self.is_large));
         if !overlap.stretches[buses].meets(part) {
             return Ok(());
         }
@@ -273,8 +275,10 @@ impl Lookout<'_> {
         [landing_m, end_m]: [f32; 2],
     ) -> Result<(), Refusal> {
         let gap_m = self.context.config.driving.standing_gap_m;
-        for leg in legs.iter().filter(|leg| leg.start_m < landing_m + gap_m + driver.half_length_m)
-        {
+        for leg in legs.iter().filter(|leg| {
+            leg.start_m
+                < landing_m + gap_m + driver.half_length_m + self.context.classes.trailing_m()
+        }) {
             // The room up to the queue on the lane, and up to the end, less what those on their way
             // to each will take.
             let (mut queue_m, mut coming_m, mut free_m) = (f32::MAX, 0.0, end_m);
@@ -289,7 +293,7 @@ impl Lookout<'_> {
                 let behind_m = leg.start_m + holder.resting_tail_m() - gap_m;
                 let stays = holder.resting_tail_m() < leg.length_m;
                 if holder.middle_m < 0.0 {
-                    let room_m = 2.0 * holder.presence.half_length_m + gap_m;
+                    let room_m = holder.presence.length_m() + gap_m;
                     coming_m += room_m;
                     if leg.start_m + holder.held().end < end_m + 0.5 {
                         free_m -= room_m;

@@ -70,7 +70,10 @@ impl Applicant<'_> {
         let slack_m = (SLACK_PER_M * left_m).min(follower_mps * SLACK_SECONDS);
         let needed_m =
             GAP_M + ((follower_mps * GAP_SECONDS - slack_m).max(0.0) + matching_m).max(0.0);
-        let gap_m = lead_m.abs() - driver.half_length_m - its.half_length_m;
+        let gap_m = match lead_m > 0.0 {
+            true => lead_m - driver.half_length_m - its.rear_m,
+            false => -lead_m - driver.details.rear_m - its.half_length_m,
+        };
         Some(if gap_m >= needed_m { Merge::InLine } else { Merge::Abreast })
     }
 }

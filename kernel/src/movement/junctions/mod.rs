@@ -19,6 +19,7 @@ use crate::Kind;
 use crate::city::LaneId;
 use crate::city::rules::{Other, Overlap};
 use crate::state::stubs::paths::{Claim, Presence, VehicleId};
+use throng_layouts::RowBlock;
 
 /// A vehicle with a claim on a lane. Offsets are along that lane, and may lie beyond its ends.
 #[derive(Clone, Copy)]
@@ -39,7 +40,7 @@ impl Holder<'_> {
 
     #[inline]
     pub fn tail_m(&self) -> f32 {
-        self.middle_m - self.presence.half_length_m
+        self.middle_m - self.presence.rear_m
     }
 
     #[inline]
@@ -55,13 +56,13 @@ impl Holder<'_> {
     /// Where its tail is sure to get.
     #[inline]
     pub fn resting_tail_m(&self) -> f32 {
-        (self.presence.rest_m - self.start_m).max(self.middle_m) - self.presence.half_length_m
+        (self.presence.rest_m - self.start_m).max(self.middle_m) - self.presence.rear_m
     }
 
-    /// One if it is a bus.
+    /// One if it needs a bus's room.
     #[inline]
     pub fn buses(&self) -> usize {
-        self.presence.is_bus().into()
+        self.presence.is_large().into()
     }
 }
 
@@ -101,6 +102,18 @@ impl<'a> Lookout<'a> {
             let slot = stubs.slots[member as usize];
             let velocity = stubs.tiles.people.block(slot.block()).direction(slot.row()).xy();
             Pedestrian { member, position: stubs.position_in(Kind::Person, slot, time), velocity }
+        })
+    }
+
+    /// Whether a tram holds ground that overlaps a lane.
+    pub fn is_crossed_by_tram(&self, lane: LaneId) -> bool {
+        let (city, stubs) = (&*self.context.city, self.stubs);
+        self.contested(lane, |other| other == Other::Road).any(|overlap| {
+            self.holders(overlap.lane).any(|holder| {
+                let slot = stubs.slots[holder.presence.stub.0.index()];
+                stubs.drivers[slot.block()].get(slot.row()).is_of(crate::Mode::Tram)
+                    && city.stretches(overlap.lane, lane, 1).any(|it| it.meets(&holder.held()))
+            })
         })
     }
 

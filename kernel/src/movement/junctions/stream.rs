@@ -12,8 +12,8 @@ pub(crate) fn welcome(city: &City, Traffic { stubs, junctions, .. }: &mut Traffi
     for cell in city.neighbours_of(slot).into_iter().map(|neighbour| &city.cells[neighbour]) {
         for road in cell.lanes_of(Kind::Vehicle).map(|index| LaneId::new(cell.id, index)) {
             for claim in junctions.claims(city, &stubs.paths, road) {
-                let is_bus = stubs.paths.presence(claim.vehicle()).is_bus();
-                junctions.count_sweeps(city, (road, is_bus), 1, |footway| footway.cell() == id);
+                let is_large = stubs.paths.presence(claim.vehicle()).is_large();
+                junctions.count_sweeps(city, (road, is_large), 1, |footway| footway.cell() == id);
             }
         }
     }

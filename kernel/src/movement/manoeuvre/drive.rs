@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::search::{ARC_M, Step};
-use super::site::{PERSON_HALF_M, Site, solid_in};
+use super::site::{PERSON_HALF_M, Site, solids_in};
 use crate::movement::Lookout;
 use crate::movement::outline::Outline;
 use crate::state::junctions::manoeuvres::{Manoeuvre, Waypose};
@@ -143,8 +143,13 @@ pub(super) fn clear_until_m(manoeuvre: &Manoeuvre, lookout: &Lookout, cell: usiz
         };
         (solid, PERSON_GAP_M)
     });
-    let vehicles = stubs.slots_around(context, Kind::Vehicle, place, radius_m + 7.0);
-    let solids = (vehicles.map(|(slot, _)| solid_in(lookout, slot)))
+    let vehicles = stubs.slots_around(
+        context,
+        Kind::Vehicle,
+        place,
+        radius_m + 7.0 + context.classes.trailing_m(),
+    );
+    let solids = (vehicles.flat_map(|(slot, _)| solids_in(lookout, slot)))
         .chain(context.view.bodies.near(cell).copied())
         .filter(|solid| solid.stub != manoeuvre.stub);
     (people.chain(solids.map(|solid| (solid, SOLID_GAP_M))))

@@ -12,7 +12,7 @@ use crate::movement::junctions::signals;
 use crate::movement::outline::Outline;
 use crate::movement::walking::heading_of;
 use crate::state::junctions::manoeuvres::Mark;
-use crate::state::stubs::driver::{FAR_M, is_bus};
+use crate::state::stubs::driver::FAR_M;
 use crate::{Kind, LaneState};
 
 pub(super) const MAX_GOALS: usize = 12;
@@ -195,6 +195,7 @@ impl<'a> Scout<'a> {
     fn is_open(&self, lane: LaneId) -> bool {
         let Lookout { context, streets, .. } = self.lookout;
         context.city.lane(lane).is_some()
+            && context.city.allows(lane, self.site.access)
             && streets.lane_state(&context.city, lane) == LaneState::Open
     }
 
@@ -226,7 +227,9 @@ impl<'a> Scout<'a> {
             }
             (mark.offset_m, branch.way_m) = (mark.offset_m + STRIDE_M, branch.way_m + STRIDE_M);
         }
-        let (is_fork, meant_lane) = (city.next_lanes(mark.lane).len() > 1, meant(mark.lane));
+        let ways_on =
+            city.next_lanes(mark.lane).filter(|&next| city.allows(next, self.site.access)).count();
+        let (is_fork, meant_lane) = (ways_on > 1, meant(mark.lane));
         let offset_m = mark.offset_m - city.lane_row(mark.lane).length_m;
         for lane in city.next_lanes(mark.lane).filter(|_| found == 0) {
             let mut branch = branch;
@@ -312,7 +315,7 @@ impl<'a> Scout<'a> {
         row.kind == LaneKind::Road
             && tail_m >= city.rule(lane).parted_m[2].into()
             && nose_m < row.length_m
-            && city.keep_clear(lane, is_bus(half_m))
+            && city.keep_clear(lane, self.site.access.is_large)
                 & Stretch(tail_m as u8, nose_m.ceil() as u8).bits()
                 == 0
     }
@@ -336,7 +339,7 @@ impl<'a> Scout<'a> {
         let fits = self.may_stand_at(mark)
             && Site::square_of(middle.xy() + along * half_m.x).is_some()
             && self.is_open(mark.lane)
-            && (!is_bus(half_m.x) || self.lookout.context.city.fits_bus(mark.lane))
+            && self.lookout.context.city.admits(mark.lane, self.site.access)
             && (branch.has_met_obstacle || self.leads_on(mark))
             && self.obstacle_in(&ahead(STRIDE_M)).is_none()
             && self.obstacle_in(&ahead(CLEAR_AHEAD_M)).is_none_or(|it| it.nature != Nature::Fixed)

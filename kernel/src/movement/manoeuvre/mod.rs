@@ -32,7 +32,7 @@ use crate::state::stubs::{Stubs, kind_at};
 use crate::{Control, Handle, Kind, WaitCause};
 use goals::{Goal, MAX_GOALS};
 use search::Search;
-use site::{REACH_M, Site, solid_in};
+use site::{REACH_M, Site, solids_in};
 
 /// The least time between searches, which bounds their cost.
 const SEARCH_REST_SECONDS: f32 = 0.1;
@@ -185,8 +185,9 @@ fn ground_of(lookout: &Lookout, manoeuvre: &Manoeuvre) -> Ground {
                 .contains(&other.stood_seconds)
             && other.details.line_blocker != own.id
     };
-    let states = vehicles.map(|(slot, _)| {
-        let solid = solid_in(lookout, slot);
+    let sections =
+        vehicles.flat_map(|(slot, _)| solids_in(lookout, slot).map(move |solid| (slot, solid)));
+    let states = sections.map(|(slot, solid)| {
         let is_touched = |pose| {
             let own = manoeuvre.solid_at(pose);
             solid.is_level_with(own.position.z as f32)

@@ -7,6 +7,7 @@ use super::goals::{Goal, Scout};
 use super::search::ARC_M;
 use super::site::{Nature, REACH_M, solid_in};
 use super::{Planner, TRAFFIC_M, drive, driven_vehicle};
+use crate::base::classes::Access;
 use crate::movement::outline::Outline;
 use crate::movement::routes::Routes;
 use crate::movement::{Lookout, Traffic, driving};
@@ -216,7 +217,11 @@ fn back_out(scout: &Scout, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Opti
 fn obstruct(city: &City, manoeuvres: &mut Manoeuvres, new: Obstruction, left: &mut usize) {
     manoeuvres.obstruct(new);
     for lane in city.previous_lanes(new.at.lane).filter(|&lane| city.lane(lane).is_some()) {
-        if *left > 0 && city.next_lanes(lane).all(|next| manoeuvres.is_obstructed(next, 0.0)) {
+        if *left > 0
+            && city
+                .next_lanes(lane)
+                .all(|next| manoeuvres.is_obstructed(next, 0.0) || !city.allows(next, Access::CAR))
+        {
             *left -= 1;
             let at = Mark { lane, offset_m: FAR_M };
             obstruct(city, manoeuvres, Obstruction { at, ..new }, left);

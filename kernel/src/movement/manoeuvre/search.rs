@@ -12,7 +12,6 @@ use throng_layouts::{allocated_bytes, reserve_total};
 use super::goals::Goal;
 use super::site::{Obstacle, SQUARES, Site};
 use crate::state::junctions::manoeuvres::MAX_POSES;
-use crate::state::stubs::driver::is_bus;
 
 /// The length of an arc. It turns by a whole number of these headings.
 pub(super) const ARC_M: f32 = 0.75;
@@ -91,7 +90,7 @@ impl Search {
 
     /// Gives the goal that `path` now leads to, if it found a way to any.
     pub fn run(&mut self, site: &Site, goals: &[Goal]) -> Option<Goal> {
-        let max_steer = MAX_STEER[usize::from(is_bus(site.half_m.x))];
+        let max_steer = MAX_STEER[usize::from(site.access.is_large)];
         let radius_m = ARC_M * HEADINGS as f32 / (TAU * f32::from(max_steer));
         self.nodes.clear();
         self.open.clear();

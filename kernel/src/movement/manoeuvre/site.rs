@@ -3,10 +3,12 @@
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{allocated_bytes, reserve_total};
 
+use crate::base::classes::Access;
 use crate::city::cell::Cell;
 use crate::city::rules::AXLE_SHARE;
 use crate::movement::outline::{Outline, for_each_parking_slot};
 use crate::movement::{Lookout, walking};
+use crate::state::stubs::columns::LOOK;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
 use crate::{Kind, WaitCause};
@@ -67,6 +69,7 @@ pub(super) struct Site {
     pub origin: DVec3,
     pub facing: Vec2,
     pub half_m: Vec2,
+    pub access: Access,
     /// For each square, the road's height over the origin in centimetres.
     heights: Vec<i16>,
     pub obstacles: Vec<Obstacle>,
@@ -75,6 +78,15 @@ pub(super) struct Site {
 /// The box of a vehicle that is on a lane, with its stub.
 pub(super) fn solid_in(lookout: &Lookout, slot: Slot) -> Solid {
     Solid { stub: lookout.stubs.handle_in(Kind::Vehicle, slot), ..lookout.vehicle_solid(slot) }
+}
+
+/// The same for each of its sections.
+pub(super) fn solids_in<'a>(
+    lookout: &Lookout<'a>,
+    slot: Slot,
+) -> impl Iterator<Item = Solid> + use<'a> {
+    let first = solid_in(lookout, slot);
+    std::iter::once(first).chain(lookout.trailing_solids(slot, first))
 }
 
 impl Site {
@@ -107,6 +119,8 @@ impl Site {
         let Lookout { context, stubs, junctions, .. } = *lookout;
         (self.origin, self.facing, self.half_m) = (vehicle.position, vehicle.along, vehicle.half_m);
         self.obstacles.clear();
+        let look = stubs.find(vehicle.stub).map_or(0, |at| stubs.table_at(at)[LOOK][at.row()]);
+        self.access = context.classes.access(look);
         for solid in context.view.bodies.near(cell) {
             if solid.stub != vehicle.stub && !junctions.manoeuvres.includes(solid) {
                 self.add_solid(solid, Nature::Fixed);
@@ -116,8 +130,12 @@ impl Site {
             let (solid, cause) =
                 (solid_in(lookout, slot), stubs.drivers[slot.block()].cause[slot.row()]);
             if solid.stub != vehicle.stub {
-                let is_fixed = cause.is(WaitCause::Halt);
-                self.add_solid(&solid, if is_fixed { Nature::Fixed } else { Nature::Queued });
+                let is_fixed = cause.is(WaitCause::Halt)
+                    || (cause.is(WaitCause::Body)
+                        && stubs.drivers[slot.block()].trailing_m[slot.row()] != 0);
+                for solid in lookout.vehicle_solids(slot) {
+                    self.add_solid(&solid, if is_fixed { Nature::Fixed } else { Nature::Queued });
+                }
             }
         }
     }

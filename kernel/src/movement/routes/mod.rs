@@ -15,6 +15,7 @@ use throng_derive::Persist;
 use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use crate::base::api::thinking::Counters;
+use crate::base::classes::{Access, Modes};
 use crate::city::LaneId;
 use crate::movement::TrafficView;
 use crate::state::Context;
@@ -224,7 +225,7 @@ impl Routes {
             let route = &mut self.routes[index];
             counters.search_steps += 1;
             let outcome = if self.has_begun {
-                self.search.step(city, traffic, &route.goal, is_bus(context, stubs, stub))
+                self.search.step(city, traffic, &route.goal, access_of(context, stubs, stub))
             } else if let Some(start) = start_of(context, stubs, route) {
                 self.search.begin(city, streets, start, &route.goal);
                 None
@@ -274,9 +275,11 @@ impl Routes {
     }
 }
 
-fn is_bus(context: &Context, stubs: &Stubs, stub: Handle) -> bool {
-    let at = stubs.find(stub).filter(|&at| stubs.slot_at(at).0 == Kind::Vehicle);
-    at.is_some_and(|at| context.config.driving.is_bus(stubs.table_at(at)[LOOK][at.row()]))
+/// What a vehicle asks of lanes, and whether it would rather give up than take one that is too tight.
+fn access_of(context: &Context, stubs: &Stubs, stub: Handle) -> Option<(Access, bool)> {
+    let at = stubs.find(stub).filter(|&at| stubs.slot_at(at).0 == Kind::Vehicle)?;
+    let access = context.classes.access(stubs.table_at(at)[LOOK][at.row()]);
+    Some((access, !access.modes.contains(Modes::BUS)))
 }
 
 fn start_of(context: &Context, stubs: &Stubs, route: &Route) -> Option<Start> {

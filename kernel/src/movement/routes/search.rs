@@ -13,6 +13,7 @@ use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::Goal;
+use crate::base::classes::Access;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::TrafficView;
 use crate::state::ledger::Streets;
@@ -115,7 +116,7 @@ impl Search {
         city: &City,
         TrafficView { streets, junctions, .. }: TrafficView,
         goal: &Goal,
-        is_bus: bool,
+        vehicle: Option<(Access, bool)>,
     ) -> Option<Outcome> {
         let Some(Reverse((rank, index))) = self.open.pop() else { return Some(Outcome::NoWay) };
         let node = self.nodes[usize::from(index)];
@@ -130,7 +131,12 @@ impl Search {
             return nearest.map(|(index, node)| Outcome::Partial(index, node.left_m));
         }
         for link in links {
-            if streets.lane_state(city, link.lane) == LaneState::Closed {
+            let enters_tight = vehicle
+                .is_some_and(|(it, _)| !city.admits(link.lane, it) && city.admits(node.lane, it));
+            let is_barred = vehicle.is_some_and(|(it, is_strict)| {
+                (is_strict && enters_tight) || !city.allows(link.lane, it)
+            });
+            if is_barred || streets.lane_state(city, link.lane) == LaneState::Closed {
                 continue;
             }
             if goal.lanes.contains(&link.lane) {
@@ -138,7 +144,7 @@ impl Search {
             }
             let row = city.lane_row(link.lane);
             let wait_m = if row.kind == LaneKind::Crossing { CROSSING_M } else { 0.0 };
-            let enters_tight = is_bus && !city.fits_bus(link.lane) && city.fits_bus(node.lane);
+
             let tight_m = if enters_tight { TIGHT_LANE_M } else { 0.0 };
             let is_obstructed = junctions.manoeuvres.is_obstructed(link.lane, 0.0);
             let extra_m = wait_m + tight_m + if is_obstructed { OBSTRUCTED_M } else { 0.0 };

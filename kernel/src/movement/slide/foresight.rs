@@ -6,13 +6,16 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::Kind;
-use crate::base::clock::{BEATS_PER_SECOND, LONG_ROUND_SECONDS};
+use crate::base::classes::Modes;
+use crate::base::clock::LONG_ROUND_SECONDS;
+use crate::city::cell::TrackFlags;
+use crate::city::gait::Keeping;
 use crate::city::rules::{AXLE_SHARE, LARGEST_M};
 use crate::city::{City, FragmentId, LaneId};
 use crate::movement::outline::direction_of;
 use crate::movement::place::Placement;
 use crate::state::Context;
-use crate::state::dots::record::{Dot, driving_beats};
+use crate::state::dots::record::Dot;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::{Spot, Watcher};
@@ -40,20 +43,24 @@ pub(super) fn horizon_seconds(context: &Context) -> f32 {
 }
 
 /// Two that stay further apart than this on their present straight courses cannot touch.
-pub(super) fn slack_m(seconds: f32) -> f32 {
-    LARGEST_M[1][0] + 0.5 * BENDING_MPS2 * seconds * seconds
+pub(super) fn slack_m(context: &Context, seconds: f32) -> f32 {
+    LARGEST_M[1][0] + context.classes.trailing_m() + 0.5 * BENDING_MPS2 * seconds * seconds
 }
 
 /// How far off a dot may be and still touch a stub within the horizon.
 pub(crate) fn reach_m(context: &Context) -> f32 {
-    2.0 * context.city.top_speed_mps * horizon_seconds(context) + LARGEST_M[1][0]
+    2.0 * context.city.top_speed_mps * horizon_seconds(context)
+        + LARGEST_M[1][0]
+        + context.classes.trailing_m()
 }
 
 /// A test of whether an observer may see a vehicle at a point within the horizon.
 #[inline]
 fn may_see<'a>(context: &Context, watcher: &'a Watcher) -> impl Fn(Vec3) -> bool + use<'a> {
     let seconds = horizon_seconds(context);
-    let way_m = watcher.reach.vehicles.closing_mps * seconds + LARGEST_M[1][0];
+    let way_m = watcher.reach.vehicles.closing_mps * seconds
+        + LARGEST_M[1][0]
+        + context.classes.trailing_m();
     let sweeps = watcher.sight.sweeps(&watcher.last_sight, seconds / context.clock.dt());
     move |point| {
         let distance_m = watcher.level_distance_squared(point).sqrt();
@@ -131,7 +138,7 @@ pub(crate) fn will_touch(context: &Context, driven: Driven, (dot, spot): (&Dot, 
     let (way, drift) =
         ((spot.point - middle).xy(), dot.velocity_mps(Kind::Vehicle).xy() - velocity);
     let nearest_seconds = (-way.dot(drift) / drift.length_squared().max(0.01)).clamp(0.0, seconds);
-    let slack_m = slack_m(seconds);
+    let slack_m = slack_m(context, seconds);
     if (way + drift * nearest_seconds).length_squared() > slack_m * slack_m {
         return false;
     }
@@ -139,15 +146,21 @@ pub(crate) fn will_touch(context: &Context, driven: Driven, (dot, spot): (&Dot, 
     // A fading dot's leg ends with its fade, so its own timer says nothing of its fragment.
     let (home, track) = (&context.city.cells[spot.cell], context.city.track(spot.fragment));
     let left_m = (home.origin.as_vec3() + track.point(1.0, 0.0)).distance(spot.point);
-    let beats_left = f32::from(driving_beats(track)) * left_m / track.length_m;
+    let build = context.classes.build(dot.look);
     let mut search = Search {
-        city: &context.city,
+        context,
         stub: Forecast::new(context, driven, middle, velocity.length()),
         interval,
-        half_m: Vec2::from(context.config.driving.size_m(dot.look)) / 2.0,
+        look: dot.look,
+        half_m: Vec2::from(build.size_m) / 2.0,
+        trailing_m: build.rear_m - build.size_m[0] / 2.0,
         fragments_left: MAX_FRAGMENTS,
     };
-    search.touches_from(spot.fragment, 0, beats_left / BEATS_PER_SECOND)
+    search.touches_from(
+        spot.fragment,
+        0,
+        search.seconds_over(spot.fragment) * left_m / track.length_m,
+    )
 }
 
 /// Where a vehicle may be at each sample. That is worked out only for samples at which a dot is close.
@@ -158,6 +171,8 @@ struct Forecast<'a> {
     is_on_lane: bool,
     present: Footprint,
     speed_mps: f32,
+    /// What its trailers add to its length.
+    trailing_m: f32,
     /// What takes a point of its lanes to its own middle, once that is known.
     shift: Option<Vec3>,
 }
@@ -179,9 +194,10 @@ impl<'a> Forecast<'a> {
                 (placement.look, city.track(placement.fragment).heading, true)
             }
         };
-        let half_m = Vec2::from(context.config.driving.size_m(look)) / 2.0;
+        let half_m = Vec2::from(context.classes.size_m(look)) / 2.0;
         let present = Footprint { middle, along: direction_of(heading), half_m };
-        Self { context, driven, is_on_lane, present, speed_mps, shift: None }
+        let trailing_m = context.classes.of(look).trailing_m();
+        Self { context, driven, is_on_lane, present, speed_mps, trailing_m, shift: None }
     }
 
     /// Where its lanes and its swerve take it in so many metres, and which way they then point.
@@ -204,6 +220,30 @@ impl<'a> Forecast<'a> {
         (rear.midpoint(front) - along.perp().extend(0.0) * right_m, along)
     }
 
+    /// Whether a trailer may meet a box within a time, in which it goes at most `way_m`.
+    fn trailer_meets(&self, other: &Footprint, way_m: f32, seconds: f32) -> bool {
+        let Footprint { middle, along, half_m } = self.present;
+        let meets = |middle: Vec3, along: Vec2, half_m: Vec2| {
+            let half_m = half_m + Vec2::new(way_m / 2.0, DRIFT_MPS * seconds) + BESIDE_M;
+            Footprint { middle: middle + along.extend(0.0) * (way_m / 2.0), along, half_m }
+                .meets(other)
+        };
+        let train = match self.driven {
+            Driven::Stub(stubs, slot) => stubs.trains.of(stubs.handle_in(Kind::Vehicle, slot)),
+            Driven::New(_) => None,
+        };
+        match train {
+            Some(train) => (train.trailers().iter()).any(|it| {
+                meets(middle + Vec3::from(it.offset), it.along.into(), train.half_m.into())
+            }),
+            None => meets(
+                middle - along.extend(0.0) * (half_m.x + self.trailing_m / 2.0),
+                along,
+                half_m.with_x(self.trailing_m / 2.0),
+            ),
+        }
+    }
+
     /// Whether it may meet a box at a sample.
     fn meets(&mut self, other: &Footprint, sample: usize, interval: f32) -> bool {
         let (seconds, speed_mps) = (sample as f32 * interval, self.speed_mps);
@@ -215,6 +255,9 @@ impl<'a> Forecast<'a> {
             + BESIDE_M;
         let (Footprint { middle, along, .. }, way_m) = (self.present, (least_m + most_m) / 2.0);
         let straight = Footprint { middle: middle + along.extend(0.0) * way_m, along, half_m };
+        if self.trailing_m > 0.0 && self.trailer_meets(other, most_m, seconds) {
+            return true;
+        }
         if sample == 0 {
             return straight.meets(other);
         }
@@ -253,7 +296,10 @@ fn point_on(
 
 /// Follows a dot along its chain, and at a chain's end along every lane that it might take.
 struct Search<'a> {
-    city: &'a City,
+    context: &'a Context,
+    look: u16,
+    /// What its trailers add to its length.
+    trailing_m: f32,
     stub: Forecast<'a>,
     interval: f32,
     half_m: Vec2,
@@ -261,14 +307,32 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn keeping(&self, fragment: FragmentId) -> Keeping {
+        let city = &*self.context.city;
+        self.context.keeping_at_end(
+            Kind::Vehicle,
+            self.look,
+            city.cell(fragment.cell()),
+            city.track(fragment),
+        )
+    }
+
+    fn seconds_over(&self, fragment: FragmentId) -> f32 {
+        let track = self.context.city.track(fragment);
+        track.length_m / self.keeping(fragment).speed_mps(track)
+    }
+
     /// Whether it touches the stub from a sample on, if it leaves a fragment after `end_seconds`.
     fn touches_from(&mut self, fragment: FragmentId, mut sample: usize, end_seconds: f32) -> bool {
-        let (city, track) = (self.city, self.city.track(fragment));
-        let (cell, end) = (city.cell(fragment.cell()), track.point(1.0, 0.0));
-        let span = end - track.point(0.0, 0.0);
-        let velocity = span * (BEATS_PER_SECOND / f32::from(driving_beats(track)));
-        let half_m = self.half_m + Vec2::X * (track.speed_mps() * self.interval / 2.0);
-        let (end, along) = (cell.origin.as_vec3() + end, span.xy().normalize_or(Vec2::X));
+        let city = &*self.context.city;
+        let (cell, track, keeping) =
+            (city.cell(fragment.cell()), city.track(fragment), self.keeping(fragment));
+        let (velocity, along) =
+            (track.span() / self.seconds_over(fragment), track.span().xy().normalize_or(Vec2::X));
+        let half_m = self.half_m
+            + Vec2::X * ((keeping.speed_mps(track) * self.interval + self.trailing_m) / 2.0);
+        let end = cell.origin.as_vec3() + track.point(1.0, keeping.right_m)
+            - along.extend(0.0) * (self.trailing_m / 2.0);
         while sample <= SAMPLES && sample as f32 * self.interval <= end_seconds {
             let middle = end - velocity * (end_seconds - sample as f32 * self.interval);
             if self.stub.meets(&Footprint { middle, along, half_m }, sample, self.interval) {
@@ -286,15 +350,19 @@ impl Search<'_> {
         if track.chain_next.some().is_none() && meets_standing() {
             return true;
         }
+        let access = self.context.classes.access(self.look);
+        let may_turn_off = access.modes == Modes::BICYCLE && track.flags.contains(TrackFlags::LAST);
         let mut go_on = |next: FragmentId| {
-            let seconds = f32::from(driving_beats(city.track(next))) / BEATS_PER_SECOND;
-            self.touches_from(next, sample, end_seconds + seconds)
+            self.touches_from(next, sample, end_seconds + self.seconds_over(next))
         };
         match track.chain_next.some() {
-            Some(next) => go_on(next),
-            None => cell.next_lanes(&cell.lanes[usize::from(track.lane)]).any(|next| {
-                go_on(FragmentId::new(next.cell(), city.lane_row(next).fragments().start))
-            }),
+            Some(next) if !may_turn_off => go_on(next),
+            _ => cell
+                .next_lanes(&cell.lanes[usize::from(track.lane)])
+                .filter(|&next| city.allows(next, access))
+                .any(|next| {
+                    go_on(FragmentId::new(next.cell(), city.lane_row(next).fragments().start))
+                }),
         }
     }
 }

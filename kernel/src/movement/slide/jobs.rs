@@ -6,9 +6,11 @@
 use throng_layouts::{Isa, Pass, prefetch, set_bits};
 
 use super::{QUOTA_SPARE, is_over_quota};
+use crate::base::classes::Modes;
 use crate::base::timers::Timer;
+use crate::city::cell::TrackFlags;
 use crate::city::cell::to_metres;
-use crate::movement::place::is_too_tight;
+use crate::movement::place::keeps_out;
 use crate::state::Context;
 use crate::state::dots::outcome::{Exit, MAX_JOB_TURNS, Outcome, Turned};
 use crate::state::dots::record::Block;
@@ -201,18 +203,26 @@ impl Job<'_> {
         let (Turn { row, from, .. }, Some(to)) = (*turn, turn.to) else { return };
         let (cell, kind, now) = (turn.cell as usize, outcome.kind, context.clock.beat());
         let (block, state) = (&mut self.blocks[turn.block as usize], &streets.cells[cell]);
-        let track = &context.city.cells[cell].fragments.track[usize::from(to)];
+        let home = &context.city.cells[cell];
+        let track = &home.fragments.track[usize::from(to)];
         let (mut dot, count) = (block.get(row.into()), state.counts[usize::from(to)] + 1);
         if dot.fade.is_out()
             || (streets.has_restrictions() && state.is_closed(track.lane))
-            || is_too_tight(context, track, dot.look)
+            || keeps_out(context, (kind, dot.look), home, track)
+ // A cyclist looks for a cycleway at the end of each lane.
+ || (context.city.has_reserved_lanes && track.flags.contains(TrackFlags::FIRST) && context.access(kind, dot.look).modes == Modes::BICYCLE)
             || is_over_quota(context, streets, (cell, to.into()), kind, count)
         {
             outcome.unturned = Some(row);
             return;
         }
         dot.fade = dot.fade.settled(now);
-        dot.go_on(kind, to_metres(dot.goal), to.into(), track);
+        dot.go_on(
+            kind,
+            to_metres(dot.goal),
+            (to.into(), track),
+            context.keeping_at_end(kind, dot.look, home, track),
+        );
         block.set(row.into(), &dot);
         outcome.turns[usize::from(outcome.len)] = Turned { row, from, to };
         outcome.len += 1;

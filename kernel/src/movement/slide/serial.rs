@@ -3,11 +3,12 @@
 use throng_layouts::set_bits;
 
 use super::is_over_quota;
+use crate::base::classes::Modes;
 use crate::base::random::Purpose;
 use crate::base::timers::Timer;
 use crate::city::cell::{TrackFlags, to_metres};
 use crate::city::{FragmentId, LaneId};
-use crate::movement::place::is_too_tight;
+use crate::movement::place::keeps_out;
 use crate::state::Context;
 use crate::state::dots::record::{Dot, driving_beats};
 use crate::state::dots::{Address, Dots, Header, has_headway, lift, spot_of};
@@ -103,15 +104,20 @@ fn way_on(
         let track = city.track(next);
         let is_inside_lane = !track.flags.contains(TrackFlags::FIRST);
         !streets.cells[city.cell_index(next.cell())].is_closed(track.lane)
-            && (is_inside_lane || !is_too_tight(context, track, dot.look))
+            && (is_inside_lane
+                || !keeps_out(context, (kind, dot.look), city.cell(next.cell()), track))
     };
-    track.chain_next.some().filter(is_open).or_else(|| {
-        let lane = LaneId::new(city.cells[cell].id, track.lane.into());
+    let (lane, access) =
+        (LaneId::new(city.cells[cell].id, track.lane.into()), context.access(kind, dot.look));
+    let is_cycleway = |next: LaneId| city.cell(next.cell()).is_cycleway(next.index());
+    let turns_off = access.modes == Modes::BICYCLE
+        && track.flags.contains(TrackFlags::LAST)
+        && city.next_lanes(lane).any(is_cycleway);
+    track.chain_next.some().filter(|next| !turns_off && is_open(next)).or_else(|| {
         let at_lane_end = usize::from(dot.fragment) + 1 == city.lane_row(lane).fragments().end;
         let draw = context.draw(Purpose::DotRoute, dot.slot.into(), dot.end.into());
         (0..if at_lane_end { TRIES } else { 0 }).find_map(|attempt| {
-            let is_bus = kind == Kind::Vehicle && context.config.driving.is_bus(dot.look);
-            let next = streets.choose_road(city, (lane, is_bus), || draw.then(attempt))?;
+            let next = streets.choose_road(city, (lane, access), || draw.then(attempt))?;
             let first = FragmentId::new(next.cell(), city.lane_row(next).fragments().start);
             let end = dot.end.wrapping_add(driving_beats(city.track(first)));
             (kind == Kind::Person
@@ -136,7 +142,13 @@ fn cross(
     let to = city.cell_index(next.cell());
     let last = FragmentId::new(city.cells[from].id, dot.fragment.into());
     let start = to_metres(dot.goal) + (city.cells[from].origin - city.cells[to].origin).as_vec3();
-    dot.go_on(kind, start, next.index(), &city.cells[to].fragments.track[next.index()]);
+    let (home, track) = (&city.cells[to], city.track(next));
+    dot.go_on(
+        kind,
+        start,
+        (next.index(), track),
+        context.keeping_at_end(kind, dot.look, home, track),
+    );
     if dot.fade.is_out() {
         return to;
     }

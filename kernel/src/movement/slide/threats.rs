@@ -95,7 +95,7 @@ fn threatened_rows<S: Isa>(
     let (Context { city, clock, .. }, tiles) = (context, &stubs.tiles.vehicles);
     let (header, block) = (&tiles.headers[index], tiles.block(index));
     let (origin, seconds) = (header.id.coarse_origin(), foresight::horizon_seconds(context));
-    let (reach_m, slack_m) = (foresight::reach_m(context), foresight::slack_m(seconds));
+    let (reach_m, slack_m) = (foresight::reach_m(context), foresight::slack_m(context, seconds));
     let [mut x, mut y, mut dx, mut dy] = [[0.0; ROWS]; 4];
     let mut bounds = Bounds::EMPTY;
     for at in (0..ROWS).step_by(S::WIDTH) {

@@ -69,6 +69,7 @@ impl Attention<'_> {
     pub fn mind_vehicle(&mut self, slot: Slot) {
         let (lookout, position) = (self.lookout, self.position());
         let solid = lookout.vehicle_solid(slot);
+        lookout.trailing_solids(slot, solid).for_each(|trailer| self.mind_trailer(&trailer));
         if !solid.is_level_with(self.wish.z) {
             return;
         }
@@ -96,6 +97,27 @@ impl Attention<'_> {
         let stands = solid.velocity == Vec2::ZERO && wanted.is_none();
         if !is_clear && stands && !self.widen_crossing() {
             self.turn_back_from(outline, solid.velocity);
+        }
+    }
+
+    fn mind_trailer(&mut self, solid: &Solid) {
+        // Nobody steps over the coupling before it.
+        const COUPLING_M: f32 = 1.2;
+        const SWING_SHARE: f32 = 0.3;
+        let outline = Outline::of(solid, self.position().xy()).swept(solid.along * COUPLING_M);
+        if solid.is_level_with(self.wish.z) && outline.centre.length() < reach_m(solid) {
+            // In a bend its side comes nearer than its velocity says.
+            let swing_m =
+                (solid.velocity.length() * self.warning_seconds() * SWING_SHARE).min(WAY_BERTH_M);
+            let swung = Outline { half_m: outline.half_m + Vec2::Y * swing_m, ..outline };
+            self.keep_out(swung.swept(solid.velocity * self.warning_seconds()).edge());
+            let is_clear = self.go_round(outline, solid.velocity);
+            if !is_clear || outline.edge().gap_m < 2.0 * BODY_BERTH_M {
+                self.steer_by(outline, solid.velocity);
+            }
+            if !is_clear && solid.velocity == Vec2::ZERO {
+                self.turn_back_from(outline, solid.velocity);
+            }
         }
     }
 

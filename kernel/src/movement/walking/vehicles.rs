@@ -60,6 +60,7 @@ impl Places {
         for at in (0..ROWS).step_by(S::WIDTH) {
             let (poses, on_lane) = (block.poses::<S>(at, lookout.time), block.on_lane::<S>(at));
             let reach_m = Floats::load(&drivers.half_length_m, at)
+                + Ints::<S>::load(&drivers.trailing_m, at).to_floats()
                 + poses.speed_mps * REACH_SECONDS
                 + REACH_M;
             (poses.point + Vec2::from(listed.shift)).store(&mut self.x, &mut self.y, at);
@@ -192,7 +193,10 @@ fn for_each_block(lookout: &Lookout, tile: CellId, mut each: impl FnMut(Listed))
     let reach = lookout.stubs.tiles.people.bounds_of(city.cell_index(tile));
     for (cell, shift) in tiles_around(city, tile) {
         for block in tiles.blocks_in(cell) {
-            let bounds = tiles.headers[block].bounds.grown(MAX_REACH_M).shifted(shift);
+            let bounds = tiles.headers[block]
+                .bounds
+                .grown(MAX_REACH_M + lookout.context.classes.trailing_m())
+                .shifted(shift);
             if bounds.meets(reach) {
                 each(Listed { bounds, shift: shift.into(), block });
             }

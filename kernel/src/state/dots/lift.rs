@@ -21,6 +21,7 @@ pub(crate) fn spot_of(context: &Context, cell: usize, kind: Kind, dot: &Dot) -> 
         fragment,
         point,
         is_occluded: context.view.is_occluded(fragment, Handle::default),
+        overhang_m: context.overhang_m(kind, dot.look),
     }
 }
 
@@ -35,6 +36,7 @@ pub(crate) fn lift(
     passage: Passage,
 ) -> bool {
     let now = context.clock.beat();
+
     dot.fade = match passage {
         Passage::Wait => return false,
         Passage::Fade => context.ramp.turned(dot.fade, Fade::OUT, now),

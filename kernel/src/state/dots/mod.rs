@@ -26,6 +26,7 @@ pub(crate) use headway::has_headway;
 pub(crate) use lift::{lift, spot_of};
 
 const NO_BLOCK: u32 = u32::MAX;
+pub(crate) const UNDRAWN: u16 = u16::MAX;
 
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Header {
@@ -80,6 +81,8 @@ pub(crate) struct Dots {
     /// Those that are not fading out.
     pub living: PerKind<u32>,
     pub slots: Slots,
+    /// By slot, once the demand has had archetypes to draw from. `UNDRAWN` leaves it to the look.
+    pub archetypes: Vec<u16>,
     /// Kept only while motion records are wanted.
     #[persist(skip)]
     pub changes: Option<Changes>,
@@ -107,6 +110,7 @@ impl Dots {
             headers: Vec::new(),
             living: PerKind::default(),
             slots: Slots::default(),
+            archetypes: Vec::new(),
             changes: None,
             resume_at: 0,
             due: Vec::new(),
@@ -145,9 +149,28 @@ impl Dots {
         });
     }
 
+    /// Makes room for an archetype of each dot's own, if `is_wanted` or there was room before.
+    pub fn reserve_archetypes(&mut self, is_wanted: bool) {
+        if is_wanted || !self.archetypes.is_empty() {
+            reserve_total(&mut self.archetypes, self.slots.capacity());
+            self.archetypes.resize(self.slots.capacity(), UNDRAWN);
+        }
+    }
+
+    /// The archetype that was drawn for the dot in a slot, if any.
+    #[inline]
+    pub fn archetype(&self, slot: u32) -> Option<u16> {
+        self.archetypes.get(slot as usize).copied().filter(|&archetype| archetype != UNDRAWN)
+    }
+
     /// The most blocks that there can be.
     pub fn most_blocks(&self) -> usize {
         self.most_blocks
+    }
+
+    /// Those that it stores, fading ones included.
+    pub fn stored(&self, kind: Kind) -> usize {
+        self.stored[kind]
     }
 
     /// The most dots of a kind that there can be.
@@ -260,12 +283,13 @@ impl Dots {
     }
 
     /// Adds a living dot, giving it a slot, unless there is no room.
-    pub fn create(&mut self, cell: usize, kind: Kind, dot: Dot) -> bool {
+    pub fn create(&mut self, cell: usize, kind: Kind, dot: Dot, archetype: u16) -> bool {
         let has_room = self.stored[kind] < self.most_stored[kind];
         let Some(slot) = has_room.then(|| self.slots.take()).flatten() else { return false };
         let stored = self.store(cell, kind, &Dot { slot, ..dot });
         if stored {
             self.living[kind] += 1;
+            self.archetypes.get_mut(slot as usize).into_iter().for_each(|own| *own = archetype);
             self.stored[kind] += 1;
         } else {
             self.slots.give_back(slot);
@@ -307,6 +331,7 @@ impl Dots {
         allocated_bytes(&self.blocks)
             + allocated_bytes(&self.headers)
             + allocated_bytes(&self.due)
+            + allocated_bytes(&self.archetypes)
             + allocated_bytes(&self.lists)
             + allocated_bytes(&self.expired)
             + allocated_bytes(&self.outcomes)

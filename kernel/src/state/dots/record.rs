@@ -12,6 +12,7 @@ use crate::base::clock::{BEATS_PER_SECOND, Clock, beats_between};
 use crate::base::fade::Fade;
 use crate::city::cell::{Track, UNITS_PER_M, to_metres};
 use crate::city::gait;
+use crate::city::gait::Keeping;
 use crate::city::ids::{INDEX_BITS, INDEX_MASK};
 use crate::{Kind, PerKind};
 
@@ -76,6 +77,11 @@ impl Block {
             Fade::NONE => Fade::default(),
             way => Fade { end: self.fade_end[row], way },
         }
+    }
+
+    #[inline(always)]
+    pub fn look(&self, row: usize) -> u16 {
+        self.halves[row / ROWS].look[row % ROWS]
     }
 
     #[inline(always)]
@@ -178,10 +184,16 @@ impl Dot {
 
     /// Starts the leg over a whole fragment, from `start`, at the moment that the last leg ended.
     #[inline(always)]
-    pub fn go_on(&mut self, kind: Kind, start: Vec3, fragment: usize, track: &Track) {
-        let span = self.aim(kind, fragment, track) - start;
+    pub fn go_on(
+        &mut self,
+        kind: Kind,
+        start: Vec3,
+        (fragment, track): (usize, &Track),
+        keeping: Keeping,
+    ) {
+        let span = self.aim(kind, (fragment, track), keeping) - start;
         let beats = match kind {
-            Kind::Vehicle => driving_beats(track),
+            Kind::Vehicle => beats_for(track.length_m, keeping.speed_mps(track)),
             Kind::Person => beats_for(span.length(), gait::free_speed_mps(kind, self.look, track)),
         };
         self.end = self.end.wrapping_add(beats);
@@ -195,10 +207,10 @@ impl Dot {
         kind: Kind,
         start: Vec3,
         speed_mps: f32,
-        (fragment, track): (usize, &Track),
+        (fragment, keeping): ((usize, &Track), Keeping),
         clock: &Clock,
     ) {
-        let span = self.aim(kind, fragment, track) - start;
+        let span = self.aim(kind, fragment, keeping) - start;
         let beats = beats_for(span.length(), speed_mps).max(2);
         self.end = clock.beat().wrapping_add(beats);
         self.set_velocity(kind, span, f32::from(beats) - clock.beat_fraction());
@@ -221,11 +233,12 @@ impl Dot {
     }
 
     #[inline(always)]
-    fn aim(&mut self, kind: Kind, fragment: usize, track: &Track) -> Vec3 {
+    fn aim(&mut self, kind: Kind, (fragment, track): (usize, &Track), keeping: Keeping) -> Vec3 {
         self.fragment = fragment as u16;
         self.heading = (track.heading.wrapping_add(128) >> 8) as u8;
         self.goal = match kind {
-            Kind::Vehicle => track.end,
+            Kind::Vehicle if keeping.right_m == 0.0 => track.end,
+            Kind::Vehicle => quantise(track.point(1.0, keeping.right_m) * UNITS_PER_M),
             Kind::Person => {
                 quantise(track.point(1.0, gait::right_m(kind, self.look, track)) * UNITS_PER_M)
             }

@@ -83,9 +83,10 @@ fn set_bit(words: &mut [u32], number: usize, is_set: bool) {
 
 /// The footways on which a vehicle could touch somebody from a road.
 #[inline]
-fn swept_from(city: &City, road: LaneId, is_bus: bool) -> impl Iterator<Item = LaneId> {
+fn swept_from(city: &City, road: LaneId, is_large: bool) -> impl Iterator<Item = LaneId> {
     let footways = city.overlaps(road).take_while(|overlap| overlap.other == Other::Footway);
-    let reached = footways.filter(move |it| !it.stretches[usize::from(is_bus)].metres().is_empty());
+    let reached =
+        footways.filter(move |it| !it.stretches[usize::from(is_large)].metres().is_empty());
     reached.map(|overlap| overlap.lane)
 }
 
@@ -154,11 +155,11 @@ impl Junctions {
     pub fn count_sweeps(
         &mut self,
         city: &City,
-        (road, is_bus): (LaneId, bool),
+        (road, is_large): (LaneId, bool),
         change: i16,
         chosen: impl Fn(LaneId) -> bool,
     ) -> bool {
-        swept_from(city, road, is_bus).filter(|&footway| chosen(footway)).fold(
+        swept_from(city, road, is_large).filter(|&footway| chosen(footway)).fold(
             false,
             |_, footway| {
                 let number = city.lane_number(footway);

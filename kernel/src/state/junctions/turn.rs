@@ -40,8 +40,8 @@ impl Turn {
     }
 
     /// The same turn, marked as a bus's or not: a bus needs more ground kept free for it.
-    pub fn of_bus(self, is_bus: bool) -> Self {
-        Self(self.0 & !1 | u32::from(is_bus))
+    pub fn of_bus(self, is_large: bool) -> Self {
+        Self(self.0 & !1 | u32::from(is_large))
     }
 
     /// One if it is a bus's.

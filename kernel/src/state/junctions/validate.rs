@@ -89,7 +89,8 @@ impl Junctions {
             let (presence, mut sweeping) = (stubs.paths.presence(id), 0);
             for index in 0..presence.leg_count() {
                 let claim = Claim::new(id, presence.first.wrapping_add(index as u8));
-                for footway in swept_from(city, stubs.paths.claimed(claim).lane, presence.is_bus())
+                for footway in
+                    swept_from(city, stubs.paths.claimed(claim).lane, presence.is_large())
                 {
                     sweeping |= 1 << claim.leg();
                     recounted.add(footway.to_bits().into(), city.lane(footway).is_some().into());

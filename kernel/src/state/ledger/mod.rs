@@ -13,6 +13,7 @@ use throng_derive::Persist;
 use throng_layouts::allocated_bytes;
 
 use crate::base::api::demand::Volume;
+use crate::base::classes::{Access, Modes};
 use crate::base::random::Draw;
 use crate::city::cell::{Cell, Link};
 use crate::city::{CellId, FragmentId, LaneId};
@@ -210,16 +211,26 @@ impl Streets {
         self.choose_among(city, lane, |_| true, draw)
     }
 
-    /// The same for a vehicle. A bus takes a lane that it does not fit only if there is no other.
+    /// The same for a vehicle. It takes a lane that is too tight for it, or that it could not get out
+    /// of, only if there is no other. A cyclist takes a cycleway where one starts.
     #[inline]
     pub fn choose_road(
         &self,
         city: &City,
-        (lane, is_bus): (LaneId, bool),
+        (lane, access): (LaneId, Access),
         draw: impl Fn() -> Draw,
     ) -> Option<LaneId> {
-        let fitting = is_bus.then(|| self.choose_among(city, lane, |it| city.fits_bus(it), &draw));
-        fitting.flatten().or_else(|| self.choose_next(city, lane, draw))
+        if access == Access::CAR && !city.has_reserved_lanes {
+            return self.choose_next(city, lane, draw);
+        }
+        let fits = |next: LaneId| city.admits(next, access);
+        let is_cycleway =
+            |next: LaneId| city.cell(next.cell()).is_cycleway(next.index()) && fits(next);
+        let cycleway = (access.modes == Modes::BICYCLE)
+            .then(|| self.choose_among(city, lane, is_cycleway, &draw));
+        (cycleway.flatten())
+            .or_else(|| self.choose_among(city, lane, fits, &draw))
+            .or_else(|| self.choose_among(city, lane, |next| city.allows(next, access), draw))
     }
 
     #[inline]

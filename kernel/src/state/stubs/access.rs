@@ -63,7 +63,8 @@ impl Stubs {
         let stub = || self.handle_at(block.courses.member[slot.row()]);
         let (cell, is_occluded) =
             (context.city.cell_index(fragment.cell()), context.view.is_occluded(fragment, stub));
-        Spot { kind, cell, fragment, point, is_occluded }
+        let overhang_m = context.overhang_m(kind, block.courses.look[slot.row()]);
+        Spot { kind, cell, fragment, point, is_occluded, overhang_m }
     }
 
     #[inline]

@@ -8,7 +8,9 @@ use throng_layouts::row_block;
 
 use super::intent::{Conduct, Intent};
 use super::paths::VehicleId;
-use crate::city::rules::{AXLE_SHARE, LARGEST_M};
+use crate::Mode;
+use crate::base::classes::{Access, Modes, is_large};
+use crate::city::rules::AXLE_SHARE;
 use crate::city::{FragmentId, LaneId};
 use crate::state::junctions::Turn;
 use crate::{Handle, WaitCause};
@@ -74,7 +76,14 @@ stood_seconds: f32,
 conduct: u16,
 gap_percent: u8,
 pace_percent: u8,
-/// [`DriverFlags`].
+/// Its class's share of the usual acceleration, in 96ths.
+        power: u8,
+        /// What its trailers add to its length, in whole metres.
+        trailing_m: u8,
+        /// The bits of its [`Access::modes`], and its [`Traits`].
+        modes: u8,
+        traits: u8,
+        /// [`DriverFlags`].
         flags: u8,
         /// Why its grant ends where it does, why it halts, and which of them it stands for.
         line_cause: Cause,
@@ -111,7 +120,11 @@ pub(crate) struct Details {
     pub sweeping_legs: u32,
     /// One if it may have booked room beyond its junction.
     pub has_booked: u32,
-    padding: u32,
+    /// From its middle to the tail of its last section.
+    pub rear_m: f32,
+    pub top_speed_mps: f32,
+    /// How far right of a road's centre line it keeps.
+    pub kerb_m: f32,
     pub hold: Hold,
 }
 
@@ -197,9 +210,31 @@ bitflags::bitflags! {
     }
 }
 
-#[inline]
-pub(crate) fn is_bus(half_length_m: f32) -> bool {
-    2.0 * half_length_m > LARGEST_M[0][0]
+bitflags::bitflags! {
+    /// The first three have the bits of their [`Signs`](super::paths::Signs).
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Traits: u8 {
+        /// It is a cyclist who keeps to the kerb, so others can overtake it within its lane.
+        const NARROW = 1 << 2;
+        /// It has moved out far enough to ignore such cyclists.
+        const ALONGSIDE = 1 << 3;
+        const HAS_SECTIONS = 1 << 4;
+        const SIGNS = 0b11100;
+        /// It is overtaking cyclists, from when it starts to move out until it starts to move back.
+        const OVERTAKES = 1 << 5;
+/// Its swerve takes it into a parking slot.
+const PARKS = 1 << 6;
+    }
+}
+
+/// One of `Driver::power` is this share of the usual acceleration.
+pub(crate) const POWER_UNITS: f32 = 96.0;
+
+impl Drivers {
+    #[inline]
+    pub fn may_run_line(&self, row: usize) -> bool {
+        self.modes[row] & (Modes::BUS | Modes::TRAM).bits() != 0
+    }
 }
 
 impl Driver {
@@ -224,8 +259,34 @@ impl Driver {
     }
 
     #[inline]
-    pub fn is_bus(&self) -> bool {
-        is_bus(self.half_length_m)
+    pub fn is_large(&self) -> bool {
+        is_large(self.details.rear_m)
+    }
+
+    #[inline]
+    pub fn access(&self) -> Access {
+        Access { modes: Modes::from_bits_retain(self.modes), is_large: self.is_large() }
+    }
+
+    #[inline]
+    pub fn is_of(&self, mode: Mode) -> bool {
+        self.modes & Modes::from(mode).bits() != 0
+    }
+
+    /// Whether it has any of these traits.
+    #[inline]
+    pub fn is(&self, traits: Traits) -> bool {
+        self.traits & traits.bits() != 0
+    }
+
+    pub fn set_traits(&mut self, traits: Traits, set: bool) {
+        self.traits = if set { self.traits | traits.bits() } else { self.traits & !traits.bits() };
+    }
+
+    /// From its nose to the tail of its last section.
+    #[inline]
+    pub fn length_m(&self) -> f32 {
+        self.half_length_m + self.details.rear_m
     }
 
     /// From its middle to each of the two points that it keeps on its lane's centre line.
@@ -241,7 +302,7 @@ impl Driver {
 
     #[inline]
     pub fn tail_m(&self) -> f32 {
-        self.offset_m - self.half_length_m
+        self.offset_m - self.details.rear_m
     }
 
     /// Whether it has a grant over contested ground that its nose has not reached.

@@ -11,6 +11,7 @@ pub(crate) mod paths;
 mod search;
 pub(crate) mod storage;
 pub(crate) mod tiles;
+pub(crate) mod trains;
 pub(crate) mod trip;
 mod validate;
 pub(crate) mod walker;
@@ -43,6 +44,11 @@ pub(crate) struct Stubs {
     pub trips: Vec<trip::Trip>,
     pub drivers: Vec<Drivers>,
     pub paths: Paths,
+    pub trains: trains::Trains,
+    pub runs: super::runs::Runs,
+    /// A copy of each one's archetype, by handle index, and whether any has been other than zero.
+    pub archetypes: Vec<u16>,
+    pub has_archetypes: bool,
     /// By handle index.
     pub slots: Vec<Slot>,
     /// Those on lanes that are not retired.
@@ -79,6 +85,10 @@ impl Stubs {
             trips: Vec::new(),
             drivers: Vec::new(),
             paths: Paths::default(),
+            trains: Default::default(),
+            runs: Default::default(),
+            archetypes: Vec::new(),
+            has_archetypes: false,
             slots: Vec::new(),
             living: PerKind::default(),
             important: PerKind::default(),
@@ -100,6 +110,8 @@ impl Stubs {
         let handles = self.store.handles().capacity();
         reserve_total(&mut self.slots, handles);
         self.slots.resize(handles, Slot::NONE);
+        reserve_total(&mut self.archetypes, handles);
+        self.archetypes.resize(handles, 0);
         for kind in Kind::ON_LANES {
             self.tiles[kind].reserve(self.store.tables[kind as usize].capacity(), city.cells.len());
         }
@@ -305,6 +317,9 @@ impl Stubs {
             + allocated_bytes(&self.trips)
             + allocated_bytes(&self.drivers)
             + self.paths.memory_bytes()
+            + self.trains.memory_bytes()
+            + self.runs.memory_bytes()
+            + allocated_bytes(&self.archetypes)
             + allocated_bytes(&self.slots)
             + allocated_bytes(&self.fixed)
             + allocated_bytes(&self.promised)

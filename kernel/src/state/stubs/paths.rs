@@ -7,8 +7,9 @@ use throng_derive::Persist;
 use throng_layouts::{Tally, allocated_bytes, lesser, reserve_total};
 
 use super::course::{driven_m, speed_after};
-use super::driver::{Cause, is_bus, rewind};
+use super::driver::{Cause, rewind};
 use crate::Handle;
+use crate::base::classes::is_large;
 use crate::base::clock::{seconds, ticks_between};
 use crate::city::LaneId;
 use crate::state::junctions::Turn;
@@ -64,6 +65,10 @@ bitflags::bitflags! {
         const EXCUSED = 1;
         /// It is in a hairpin, where its tail swings back towards its follower.
         const SWINGS = 1 << 1;
+        /// As its [`Traits`](super::driver::Traits).
+        const NARROW = 1 << 2;
+        const ALONGSIDE = 1 << 3;
+        const HAS_SECTIONS = 1 << 4;
     }
 }
 
@@ -80,7 +85,8 @@ pub(crate) struct Presence {
     pub acceleration_mps2: f32,
     pub duration_seconds: f32,
     pub half_length_m: f32,
-    pub half_width_m: f32,
+    /// From its middle to the tail of its last section.
+    pub rear_m: f32,
     pub granted_m: f32,
     pub rest_m: f32,
     pub halt_m: f32,
@@ -112,8 +118,18 @@ impl Presence {
     }
 
     #[inline]
-    pub fn is_bus(&self) -> bool {
-        is_bus(self.half_length_m)
+    pub fn is_large(&self) -> bool {
+        is_large(self.rear_m)
+    }
+
+    #[inline]
+    pub fn shows(&self, signs: Signs) -> bool {
+        self.signs & signs.bits() != 0
+    }
+
+    #[inline]
+    pub fn length_m(&self) -> f32 {
+        self.half_length_m + self.rear_m
     }
 
     /// Whether it stands, and has for some time.
@@ -189,7 +205,9 @@ pub(crate) struct Path {
     legs: [Leg; LEGS],
     pub swerve: Swerve,
     pub loans: [Loan; 2],
-    padding: [u32; 5],
+    /// While it overtakes cyclists, where its middle must stop if it has yet to move back.
+    pub pass_end_m: f32,
+    padding: [u32; 4],
 }
 
 impl Path {
@@ -214,6 +232,7 @@ impl Path {
         self.legs.iter_mut().for_each(|leg| leg.start_m -= by_m);
         rewind(&mut self.swerve.out_m, by_m);
         rewind(&mut self.swerve.back_m, by_m);
+        rewind(&mut self.pass_end_m, by_m);
         self.loans.iter_mut().filter(|loan| loan.moves != 0).for_each(|loan| loan.from_m += by_m);
     }
 }

@@ -14,6 +14,8 @@ const REACH_M: f32 = 70.0;
 const MOST_CELLS: usize = 9;
 /// A body further above or below than this is on another level.
 const HEADROOM_M: f32 = 3.0;
+/// The trailers of vehicles off the lanes that count as bodies.
+pub(crate) const MAX_LOOSE_TRAILERS: usize = 128;
 pub(crate) const MAX_SLOPE: f32 = 0.15;
 /// An observer slower than this is taken to point the way that its camera does.
 const LEAST_HEADING_SPEED_MPS: f32 = 0.5;
@@ -119,7 +121,9 @@ pub(crate) struct Bodies {
 
 impl Bodies {
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
-        let most = (limits.bodies + limits.observers + limits.hosted) as usize + MAX_MANOEUVRES;
+        let most = (limits.bodies + limits.observers + limits.hosted) as usize
+            + MAX_MANOEUVRES
+            + MAX_LOOSE_TRAILERS;
         reserve_total(&mut self.solids, most);
         reserve_total(&mut self.movers, most);
         reserve_total(&mut self.entries, most * MOST_CELLS);

@@ -9,7 +9,7 @@ pub(crate) mod groups;
 pub(crate) mod keyhole;
 mod passage;
 mod proxy;
-mod sight;
+pub(crate) mod sight;
 mod validate;
 mod walls;
 pub(crate) mod watcher;

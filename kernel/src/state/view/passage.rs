@@ -47,6 +47,8 @@ pub(crate) struct Spot {
     /// In world coordinates. Millimetres do not matter to being seen.
     pub point: Vec3,
     pub is_occluded: bool,
+    /// How much further than most of its kind it reaches from that point.
+    pub overhang_m: f32,
 }
 
 impl View {
@@ -86,11 +88,13 @@ impl View {
 impl Context {
     pub fn departure(&self, spot: &Spot) -> Passage {
         let mut excuse = None;
-        let radius_m = self.view.body_radius_m[spot.kind];
+        let radius_m = self.view.body_radius_m[spot.kind] + spot.overhang_m;
         for (_, watcher) in self.view.watching(spot.cell) {
             let in_view = watcher.sight.sees(spot.point, radius_m)
                 || watcher.last_sight.sees(spot.point, radius_m);
-            if !in_view || spot.is_occluded || self.is_behind_walls(watcher, spot.kind, spot.point)
+            if !in_view
+                || spot.is_occluded
+                || self.is_all_behind_walls(watcher, spot.kind, spot.point, spot.overhang_m)
             {
                 continue;
             }

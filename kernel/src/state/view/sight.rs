@@ -28,7 +28,7 @@ pub(super) fn half_angle(full_deg: f32) -> Vec2 {
 }
 
 /// Where a camera faces, seen from above. One that looks straight down has its top to the north.
-pub(super) fn level_facing(observer: &Observer) -> Vec2 {
+pub(crate) fn level_facing(observer: &Observer) -> Vec2 {
     Vec3::from(observer.facing).xy().try_normalize().unwrap_or(Vec2::Y)
 }
 

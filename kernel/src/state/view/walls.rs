@@ -17,22 +17,39 @@ impl Context {
     /// Whether walls hide all of a member, in this step and the last: from side to side.
     #[inline]
     pub fn is_behind_walls(&self, watcher: &Watcher, kind: Kind, point: Vec3) -> bool {
+        self.is_all_behind_walls(watcher, kind, point, 0.0)
+    }
+
+    /// The same for one that reaches further than most of its kind.
+    #[inline]
+    pub fn is_all_behind_walls(
+        &self,
+        watcher: &Watcher,
+        kind: Kind,
+        point: Vec3,
+        overhang_m: f32,
+    ) -> bool {
         if self.has_line_of_sight(watcher, kind, point) {
             return false;
         }
         let (eye, top) = (watcher.sight.eye, point + Vec3::Z * HEIGHT_M[kind]);
         // It may move this far in the step.
         let stride_m = self.view.body_radius_m[kind] - super::BODY_RADIUS_M[kind];
+        let reach_m = HALF_WIDTH_M[kind]
+            .max(super::BODY_RADIUS_M[kind] * f32::from(overhang_m > 0.0) + overhang_m)
+            + stride_m;
         let towards = (eye - point).xy().normalize_or_zero().extend(0.0);
-        let aside = towards.xy().perp().extend(0.0) * (HALF_WIDTH_M[kind] + stride_m);
+        let aside = towards.xy().perp().extend(0.0) * reach_m;
         let rays = [
             (eye, point),
             // From above, its far end is the first to show over a roof.
-            (eye, top - towards * (HALF_WIDTH_M[kind] + stride_m)),
-            (watcher.last_sight.eye, top + towards * (HALF_WIDTH_M[kind] + stride_m)),
+            (eye, top - towards * reach_m),
+            (watcher.last_sight.eye, top + towards * reach_m),
         ];
         rays.into_iter().all(|(from, to)| self.city.is_ray_blocked(from, to))
             && self.city.is_span_hidden(eye, [top - aside, top + aside])
+            && (watcher.last_sight.eye == eye
+                || self.city.is_span_hidden(watcher.last_sight.eye, [top - aside, top + aside]))
     }
 
     /// Whether no wall is between an observer and the top of a member, wherever the observer looks.

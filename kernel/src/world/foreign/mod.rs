@@ -48,6 +48,8 @@ pub struct Capacities {
     pub spawn_points: usize,
     pub animals: usize,
     pub parked_cars: usize,
+    pub sections: usize,
+    pub line_vehicles: usize,
 }
 
 impl Capacities {
@@ -60,6 +62,8 @@ impl Capacities {
             spawn_points: world.spawner.points.capacity(),
             animals: world.sources.most_animals(),
             parked_cars: world.fleet.parking.cars.capacity(),
+            sections: world.output.classes.sections.capacity(),
+            line_vehicles: world.output.classes.line_vehicles.capacity(),
         }
     }
 }

@@ -9,6 +9,7 @@ use super::snapshot::Backup;
 use super::{FileError, FileKind, Restored};
 use crate::life::behaviour::Settings;
 use crate::life::demand::{Blockers, Demand, Order, Prepared};
+use crate::world::demand::have_same_builds;
 use crate::{ActorTier, Command, Config, World};
 
 const TIERS: [ActorTier; 4] =
@@ -99,7 +100,10 @@ impl World {
         }
 
         // A setting that is fixed at creation can only be had by starting as a new world.
-        let held = config.check_replaces(self.config()).is_err().then(|| Holdings::of(self));
+        let classes = demand.as_ref().map_or(&[][..], |demand| &demand.classes);
+        let is_fixed = config.check_replaces(self.config()).is_err()
+            || !have_same_builds(classes, &self.demand().classes);
+        let held = is_fixed.then(|| Holdings::of(self));
         if held.is_some() {
             let empty = Self::new(self.city().clone(), config)?;
             self.copy_state_of_empty(&empty);

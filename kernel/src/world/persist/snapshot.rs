@@ -154,6 +154,7 @@ impl World {
         let mut backup = Backup::of(self);
         self.context.config = config;
         demand.into_iter().for_each(|demand| backup.keep_demand(self.sources.put_back(demand)));
+        self.adopt_classes();
         let read = self.read_state(&mut from).map_err(FileError::from);
         if let Err(error) = read.and_then(|()| self.validate_restored().map_err(FileError::Invalid))
         {

@@ -4,6 +4,7 @@ use glam::DVec3;
 use throng_layouts::{Isa, Pass, allocated_bytes, prefetch, reserve_total, set_bits};
 
 use super::axes;
+use crate::Classes;
 use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::dots::interpolate::{Interpolate, Run};
@@ -11,6 +12,7 @@ use crate::state::ledger::Streets;
 use crate::state::view::View;
 use crate::state::view::extents::{TILE_CELLS, cells_of};
 use crate::{Axes, DotOutput, InstancesMut, Kind, PerKind};
+use throng_layouts::{Ints, LANES, ROWS};
 
 /// The tiles that are worth a thread to cull, and the dots that are worth one to write.
 const GRAIN_TILES: usize = 128;
@@ -180,13 +182,70 @@ impl Writer<'_> {
         self.write_runs(&runs[..len]);
     }
 
+    /// Writes the classes and the archetypes, if they are wanted.
+    fn write_types(&mut self, runs: &[Run]) {
+        let (context, dots, kind, count) =
+            (self.context, self.dots, self.kind, runs.iter().map(|run| run.len as usize).sum());
+        let (class, archetype) =
+            (self.output.class.get_mut(..count), self.output.archetype.get_mut(..count));
+        match class {
+            Some(class) if kind == Kind::Person => class.fill(0),
+            Some(_) => context.simd.run(Classify {
+                classes: &context.classes,
+                dots,
+                runs,
+                column: self.output.class,
+            }),
+            None => {}
+        }
+        let rows = runs.iter().flat_map(|run| {
+            (0..run.len as usize).map(|row| (&dots.blocks[run.block as usize], row))
+        });
+        for (archetype, (block, row)) in archetype.into_iter().flatten().zip(rows) {
+            *archetype = dots
+                .archetype(block.slot(row))
+                .unwrap_or_else(|| block.look(row) % context.config.archetypes[kind]);
+        }
+    }
+
     fn write_runs(&mut self, runs: &[Run]) {
         let Context { clock, ramp, simd, .. } = *self.context;
         let (blocks, kind, room) = (&self.dots.blocks[..], self.kind, self.room);
         let output = self.output.reborrow();
         simd.run(Interpolate { blocks, runs, kind, clock, ramp, output, room });
+        self.write_types(runs);
         let count = runs.iter().map(|run| run.len as usize).sum();
         self.output.take_front(count);
         self.room -= count;
+    }
+}
+
+/// Writes the classes of some vehicle dots, one after another.
+struct Classify<'a> {
+    classes: &'a Classes,
+    dots: &'a Dots,
+    runs: &'a [Run],
+    column: &'a mut [u8],
+}
+
+impl Pass for Classify<'_> {
+    #[inline(always)]
+    fn batch<S: Isa>(self) {
+        let mut first = 0;
+        for run in self.runs {
+            let (block, len, mut numbers) =
+                (&self.dots.blocks[run.block as usize], run.len as usize, [0_u8; LANES]);
+            for at in (0..len.min(LANES)).step_by(S::WIDTH) {
+                self.classes
+                    .numbers(Ints::<S>::load(&block.halves[at / ROWS].look, at % ROWS))
+                    .store(&mut numbers, at);
+            }
+            // The next block overwrites the spare rows.
+            match self.column[first..].first_chunk_mut() {
+                Some(whole) => *whole = numbers,
+                None => self.column[first..][..len].copy_from_slice(&numbers[..len]),
+            }
+            first += len;
+        }
     }
 }

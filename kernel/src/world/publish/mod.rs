@@ -2,6 +2,7 @@
 
 mod actors;
 mod axes;
+mod classes;
 mod dots;
 mod records;
 pub(crate) mod stubs;
@@ -9,6 +10,7 @@ pub(crate) mod stubs;
 use glam::DVec3;
 use throng_layouts::{allocated_bytes, reserve_total};
 
+use crate::InstancesMut;
 use crate::base::api::instances::{DotBuffer, InstanceBuffer};
 use crate::lifecycle::actors::Actors;
 use crate::movement::hosted::Hosted;
@@ -30,7 +32,10 @@ pub(crate) struct Output {
     pub stubs: PerKind<InstanceBuffer>,
     pub actors: Vec<Actor>,
     pub records: Records,
+    /// Whether any archetype may have been other than zero.
+    has_archetypes: bool,
     pub shown_dots: ShownDots,
+    pub classes: classes::ClassOutput,
 }
 
 impl Output {
@@ -53,12 +58,55 @@ impl Output {
         self.records.reserve(dots);
     }
 
+    /// Makes room for the sections, and for the dots of the lines' vehicles.
+    pub fn reserve_for_classes(&mut self, context: &Context, dots: &Dots, stubs: &Stubs) {
+        let runs = stubs.runs.all.len();
+        self.classes.reserve(context, stubs);
+        if matches!(context.config.dot_output, DotOutput::InView | DotOutput::All) {
+            self.dots.vehicles.reserve(dots.most_of(Kind::Vehicle) + runs, Kind::Vehicle);
+        }
+        self.records.reserve_for_lines(dots, runs);
+    }
+
+    /// How many dots of a kind a frame gives.
+    pub fn dot_count(&self, kind: Kind) -> usize {
+        self.shown_dots.count[kind]
+            + if kind == Kind::Vehicle { self.classes.line_dots.len() } else { 0 }
+    }
+
+    /// Writes those to columns that hold them, and gives how many.
+    pub fn write_dots(
+        &self,
+        context: &Context,
+        dots: &Dots,
+        kind: Kind,
+        mut output: InstancesMut,
+    ) -> usize {
+        let space = (self.origin, &self.axes);
+        let count = self.shown_dots.write(
+            context,
+            dots,
+            kind,
+            space,
+            output.take_front(self.shown_dots.count[kind]),
+        );
+        let on_lines = &self.classes.line_dots[..self.dot_count(kind) - count];
+        axes::write_in(&self.axes, output.take_front(on_lines.len()), |mut output| {
+            on_lines
+                .iter()
+                .enumerate()
+                .for_each(|(row, dot)| dot.write(context, self.origin, &mut output, row));
+        });
+        count + on_lines.len()
+    }
+
     pub fn memory_bytes(&self) -> usize {
         let of_kind = |kind| self.dots[kind].memory_bytes() + self.stubs[kind].memory_bytes();
         Kind::ON_LANES.map(of_kind).iter().sum::<usize>()
             + allocated_bytes(&self.actors)
             + self.shown_dots.memory_bytes()
             + self.records.memory_bytes()
+            + self.classes.memory_bytes()
     }
 
     /// Drops the instances of a state that has been replaced, and lists the new one's actors.
@@ -67,6 +115,7 @@ impl Output {
             (self.dots[kind].len, self.stubs[kind].len) = (0, 0);
         }
         self.shown_dots.clear();
+        self.classes.clear();
         self.advise(context, stubs, hosted, actors);
     }
 
@@ -83,22 +132,37 @@ impl Output {
         stubs: &Stubs,
     ) {
         self.shown_dots.list(context, streets, dots);
-        self.records.update(context, dots, (self.origin, self.axes));
+        self.classes.list(context, dots, stubs);
+        self.records.update(context, dots, &self.classes.line_dots, (self.origin, self.axes));
         let wants_dots = matches!(context.config.dot_output, DotOutput::InView | DotOutput::All);
+        self.has_archetypes |= stubs.has_archetypes
+            || !dots.archetypes.is_empty()
+            || context.config.archetypes != PerKind::both(1);
         for kind in Kind::ON_LANES {
-            let (buffer, space) = (&mut self.dots[kind], (self.origin, &self.axes));
+            let (mut buffer, has_archetypes) =
+                (std::mem::take(&mut self.dots[kind]), self.has_archetypes);
             buffer.len = match wants_dots {
-                true => self.shown_dots.write(context, dots, kind, space, buffer.columns()),
+                true => self.write_dots(
+                    context,
+                    dots,
+                    kind,
+                    changing(buffer.columns(), kind, has_archetypes),
+                ),
                 false => 0,
             };
+            self.dots[kind] = buffer;
             self.stubs[kind].len = stubs.table(kind).len();
-            write_stubs(
-                context,
-                stubs,
-                kind,
-                (self.origin, &self.axes),
-                self.stubs[kind].columns(),
-            );
+            let columns = changing(self.stubs[kind].columns(), kind, has_archetypes);
+            write_stubs(context, stubs, kind, (self.origin, &self.axes), columns);
         }
+    }
+}
+
+/// The world's own columns, without those that hold only zeros for good.
+fn changing(columns: InstancesMut<'_>, kind: Kind, has_archetypes: bool) -> InstancesMut<'_> {
+    InstancesMut {
+        class: if kind == Kind::Vehicle { columns.class } else { &mut [] },
+        archetype: if has_archetypes { columns.archetype } else { &mut [] },
+        ..columns
     }
 }

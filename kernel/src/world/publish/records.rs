@@ -3,6 +3,7 @@
 use glam::DVec3;
 use throng_layouts::{allocated_bytes, reserve_total};
 
+use super::classes::LineDot;
 use crate::base::api::instances::{opacity, radians};
 use crate::base::clock::TICKS_PER_SECOND;
 use crate::base::fade::Fade;
@@ -29,7 +30,14 @@ impl Records {
         *self = Self::default();
         if dots.changes.is_some() {
             self.records = vec![MotionRecord::default(); dots.slots.capacity()];
-            reserve_total(&mut self.changed, dots.slots.capacity() / MERGED_WITHIN as usize + 1);
+            reserve_total(&mut self.changed, dots.slots.capacity() / MERGED_WITHIN as usize + 2);
+        }
+    }
+
+    /// The lines' dots have the slots after all others.
+    pub fn reserve_for_lines(&mut self, dots: &Dots, runs: usize) {
+        if dots.changes.is_some() {
+            self.records.resize(dots.slots.capacity() + runs, MotionRecord::default());
         }
     }
 
@@ -41,7 +49,13 @@ impl Records {
         allocated_bytes(&self.records) + allocated_bytes(&self.changed)
     }
 
-    pub fn update(&mut self, context: &Context, dots: &mut Dots, space: (DVec3, Axes)) {
+    pub fn update(
+        &mut self,
+        context: &Context,
+        dots: &mut Dots,
+        on_lines: &[LineDot],
+        space: (DVec3, Axes),
+    ) {
         let Some(mut changes) = dots.changes.take() else { return };
         let elapsed = context.clock.elapsed;
         self.time = (elapsed % EPOCH_TICKS) as f32 / TICKS_PER_SECOND as f32;
@@ -51,6 +65,14 @@ impl Records {
             (0..dots.blocks.len() as u32).for_each(|block| changes.blocks.insert(block));
         }
         self.rewrite(context, dots, &changes, space);
+        let (start, end) = (dots.slots.capacity() as u32, self.records.len() as u32);
+        if start < end {
+            self.records[start as usize..].fill(MotionRecord::default());
+            for dot in on_lines {
+                self.records[dot.slot as usize] = to_host(dot.record(space.0, self.time), space.1);
+            }
+            self.changed.push(SlotRange { start, end });
+        }
         changes.slots.words.fill(0);
         changes.blocks.words.fill(0);
         dots.changes = Some(changes);
@@ -74,13 +96,8 @@ impl Records {
         for address in changes.blocks.iter().flat_map(|block| dots.addresses_of(block as usize)) {
             let slot = dots.blocks[address.block()].slot(address.lane());
             if changes.slots.contains(slot) {
-                let mut record = self.record(context, dots, address, origin);
-                if axes != Axes::THRONG {
-                    record.position = axes.vector_to_host(record.position);
-                    record.velocity = axes.vector_to_host(record.velocity);
-                    record.heading = axes.heading_to_host(record.heading);
-                }
-                self.records[slot as usize] = record;
+                self.records[slot as usize] =
+                    to_host(self.record(context, dots, address, origin), axes);
             }
         }
     }
@@ -110,4 +127,13 @@ impl Records {
             kind: header.kind as u32,
         }
     }
+}
+
+fn to_host(mut record: MotionRecord, axes: Axes) -> MotionRecord {
+    if axes != Axes::THRONG {
+        record.position = axes.vector_to_host(record.position);
+        record.velocity = axes.vector_to_host(record.velocity);
+        record.heading = axes.heading_to_host(record.heading);
+    }
+    record
 }

@@ -51,6 +51,8 @@ pub(crate) fn write_stubs(
         axes::write_in(axes, output, |output| {
             context.simd.run(Pose {
                 tiles,
+                classes: &context.classes,
+                archetypes: &stubs.archetypes,
                 kind,
                 blocks,
                 origin,
@@ -65,6 +67,9 @@ pub(crate) fn write_stubs(
 /// Writes the stubs of some blocks, one after another, to columns that are just long enough.
 struct Pose<'a> {
     tiles: &'a Tiles,
+    classes: &'a crate::Classes,
+    /// By handle index.
+    archetypes: &'a [u16],
     kind: Kind,
     blocks: Range<usize>,
     origin: DVec3,
@@ -111,7 +116,7 @@ impl Pass for Pose<'_> {
 impl Pose<'_> {
     #[inline(always)]
     fn write<S: Isa>(self, kind: Kind) {
-        let Self { tiles, blocks, origin, clock, ramp, output, .. } = self;
+        let Self { tiles, classes, archetypes, blocks, origin, clock, ramp, output, .. } = self;
         let mut first = 0;
         for index in blocks {
             prefetch(tiles.courses.as_ptr().wrapping_add(index + PREFETCH_BLOCKS));
@@ -146,8 +151,17 @@ impl Pose<'_> {
                 put(alpha & Ints::load(&courses.shown, at), output.alpha, row);
                 put(gait::phases(look, clock.beat()), output.phase, row);
                 put(look, output.look, row);
+                put(
+                    if kind == Kind::Vehicle { classes.numbers(look) } else { 0.into() },
+                    output.class,
+                    row,
+                );
                 put(Ints::<S>::load(&courses.activity, at), output.activity, row);
                 put(Ints::<S>::load(&courses.member, at), output.slot, row);
+            }
+            let rows = output.archetype.get_mut(first..first + usize::from(header.len));
+            for (archetype, &member) in rows.into_iter().flatten().zip(&courses.member) {
+                *archetype = archetypes[member as usize];
             }
             first += usize::from(header.len);
         }

@@ -72,6 +72,7 @@ passes! {
         writes hosted, writes planner);
     Move: move_hosted(reads context, writes streets, writes stubs, writes junctions, writes hosted,
         reads routes, reads fleet);
+    Move: move_sections(reads context, writes streets, writes stubs, writes junctions);
     Move: slide_dots(reads context, writes streets, writes dots, writes report);
     Move: foresee_dots(reads context, reads motion, reads stubs, reads dots, writes spawner);
     Rank: rank(reads context, reads motion, reads streets, writes stubs, writes ranking,
@@ -173,6 +174,15 @@ fn move_hosted(
         routes,
         &fleet.parking.cars,
     );
+}
+
+fn move_sections(
+    context: &Context,
+    streets: &mut Streets,
+    stubs: &mut Stubs,
+    junctions: &mut Junctions,
+) {
+    crate::movement::sections::run(context, &mut Traffic { streets, stubs, junctions });
 }
 
 fn slide_dots(context: &Context, streets: &mut Streets, dots: &mut Dots, report: &mut Report) {

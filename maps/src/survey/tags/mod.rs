@@ -7,6 +7,7 @@ mod height;
 mod land;
 mod lanes;
 mod marks;
+mod modes;
 mod notes;
 mod path;
 mod restriction;
@@ -19,6 +20,7 @@ pub(crate) use building::{Occupancy, Structure};
 use height::Height;
 pub(crate) use land::Usage;
 pub(crate) use marks::Marks;
+pub(crate) use modes::RouteTags;
 use notes::Notes;
 pub(crate) use path::{Path, PathClass};
 pub(crate) use restriction::Rule;
@@ -29,33 +31,36 @@ pub(crate) use speed::Limit;
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "access", "access:backward", "access:conditional", "access:forward", "access:lanes",
-    "access:lanes:backward", "access:lanes:forward", "amenity", "area", "barrier", "bicycle:lanes",
-    "bicycle:lanes:backward", "bicycle:lanes:forward", "bridge", "building", "building:levels",
-    "building:min_level", "bus", "bus:lanes", "bus:lanes:backward", "bus:lanes:forward", "busway",
-    "busway:both", "busway:left", "busway:right", "busyness", "conveying", "crossing",
-    "crossing:island", "crossing:signals", "crossing_ref", "cycleway", "date_off", "date_on",
-    "day_off", "day_on", "direction", "entrance", "except", "foot", "foot:backward",
-    "foot:conditional", "foot:forward", "footway", "give_way:direction", "height", "highway",
-    "hour_off", "hour_on", "indoor", "junction", "kerb", "landuse", "lane_width", "lanes",
-    "lanes:backward", "lanes:both_ways", "lanes:bus", "lanes:bus:backward", "lanes:bus:forward",
-    "lanes:forward", "lanes:psv", "lanes:psv:backward", "lanes:psv:forward", "layer", "leisure",
-    "level", "location", "locked", "maxspeed", "maxspeed:backward", "maxspeed:conditional",
-    "maxspeed:forward", "maxspeed:motorcar", "maxspeed:type", "maxwidth", "maxwidth:physical",
-    "min_height", "motor_vehicle", "motor_vehicle:backward", "motor_vehicle:conditional",
-    "motor_vehicle:forward", "motor_vehicle:lanes", "motor_vehicle:lanes:backward",
-    "motor_vehicle:lanes:forward", "motorcar", "motorcar:backward", "motorcar:conditional",
-    "motorcar:forward", "motorcar:lanes", "motorcar:lanes:backward", "motorcar:lanes:forward",
-    "motorroad", "name", "noexit", "oneway", "oneway:bus", "oneway:conditional", "oneway:foot",
-    "oneway:motor_vehicle", "oneway:motorcar", "oneway:psv", "oneway:vehicle", "path", "place",
-    "priority_road", "priority_road:backward", "priority_road:forward", "psv", "psv:lanes",
-    "psv:lanes:backward", "psv:lanes:forward", "public_transport", "railway", "restriction",
+    "access:lanes:backward", "access:lanes:forward", "amenity", "area", "barrier", "bicycle",
+    "bicycle:lanes", "bicycle:lanes:backward", "bicycle:lanes:forward", "bridge", "building",
+    "building:levels", "building:min_level", "bus", "bus:lanes", "bus:lanes:backward",
+    "bus:lanes:forward", "busway", "busway:both", "busway:left", "busway:right", "busyness",
+    "conveying", "crossing", "crossing:island", "crossing:signals", "crossing_ref", "cycleway",
+    "date_off", "date_on", "day_off", "day_on", "direction", "entrance", "except", "foot",
+    "foot:backward", "foot:conditional", "foot:forward", "footway", "give_way:direction", "height",
+    "highway", "hour_off", "hour_on", "indoor", "interval", "junction", "kerb", "landuse",
+    "lane_width", "lanes", "lanes:backward", "lanes:both_ways", "lanes:bus", "lanes:bus:backward",
+    "lanes:bus:forward", "lanes:forward", "lanes:psv", "lanes:psv:backward", "lanes:psv:forward",
+    "layer", "leisure", "level", "location", "locked", "maxspeed", "maxspeed:backward",
+    "maxspeed:conditional", "maxspeed:forward", "maxspeed:motorcar", "maxspeed:type", "maxwidth",
+    "maxwidth:physical", "min_height", "motor_vehicle", "motor_vehicle:backward",
+    "motor_vehicle:conditional", "motor_vehicle:forward", "motor_vehicle:lanes",
+    "motor_vehicle:lanes:backward", "motor_vehicle:lanes:forward", "motorcar", "motorcar:backward",
+    "motorcar:conditional", "motorcar:forward", "motorcar:lanes", "motorcar:lanes:backward",
+    "motorcar:lanes:forward", "motorroad", "name", "noexit", "oneway", "oneway:bicycle",
+    "oneway:bus", "oneway:conditional", "oneway:foot", "oneway:motor_vehicle", "oneway:motorcar",
+    "oneway:psv", "oneway:vehicle", "parking:both", "parking:lane:both", "parking:lane:left",
+    "parking:lane:right", "parking:left", "parking:right", "path", "place", "priority_road",
+    "priority_road:backward", "priority_road:forward", "psv", "psv:lanes", "psv:lanes:backward",
+    "psv:lanes:forward", "public_transport", "railway", "ref", "restriction",
     "restriction:conditional", "restriction:motor_vehicle", "restriction:motor_vehicle:conditional",
-    "restriction:motorcar", "restriction:motorcar:conditional", "restriction:vehicle", "service",
-    "shop", "sidewalk", "sidewalk:both", "sidewalk:left", "sidewalk:right", "source:maxspeed",
-    "stop", "stop:direction", "time", "traffic_calming", "traffic_sign", "traffic_sign:direction",
-    "traffic_signals", "tunnel", "turn:lanes", "turn:lanes:backward", "turn:lanes:forward", "type",
-    "vehicle", "vehicle:backward", "vehicle:conditional", "vehicle:forward", "vehicle:lanes",
-    "vehicle:lanes:backward", "vehicle:lanes:forward", "width", "zone:maxspeed", "zone:traffic",
+    "restriction:motorcar", "restriction:motorcar:conditional", "restriction:vehicle", "route",
+    "service", "shop", "sidewalk", "sidewalk:both", "sidewalk:left", "sidewalk:right",
+    "source:maxspeed", "stop", "stop:direction", "time", "traffic_calming", "traffic_sign",
+    "traffic_sign:direction", "traffic_signals", "tunnel", "turn:lanes", "turn:lanes:backward",
+    "turn:lanes:forward", "type", "vehicle", "vehicle:backward", "vehicle:conditional",
+    "vehicle:forward", "vehicle:lanes", "vehicle:lanes:backward", "vehicle:lanes:forward", "width",
+    "zone:maxspeed", "zone:traffic",
 ];
 const METRES_PER_FOOT: f64 = 0.3048;
 
@@ -109,7 +114,7 @@ impl Tags {
             && !value.trim().is_empty()
         {
             let value = match key {
-                "name" => {
+                "name" | "ref" => {
                     crate::printable(&value.trim().chars().take(NAME_LETTERS).collect::<String>())
                 }
                 _ => value.trim().to_ascii_lowercase(),

@@ -50,6 +50,8 @@ pub(crate) struct Road {
     pub walkable: bool,
     /// Whether the tags give it a sidewalk on the left and on the right, if they say.
     pub sidewalks: [Option<bool>; 2],
+    /// Whether cars park along it, if the tags say.
+    pub parking: Option<bool>,
 }
 
 impl Road {
@@ -108,6 +110,7 @@ impl Tags {
             foot_access,
             walkable: class != RoadClass::Motorway && !self.is_set("motorroad"),
             sidewalks: tagged.map(|tagged| tagged.or(is_unwalked.then_some(false))),
+            parking: self.parking(),
         })
     }
 
@@ -128,6 +131,24 @@ impl Tags {
             ("maxspeed", self.limit("maxspeed").is_some()),
         ];
         is_usable.into_iter().find(|&(key, is)| !is && !self.get(key).is_empty()).map(|it| it.0)
+    }
+
+    fn parking(&self) -> Option<bool> {
+        const KEYS: [&str; 6] = [
+            "parking:both",
+            "parking:left",
+            "parking:right",
+            "parking:lane:both",
+            "parking:lane:left",
+            "parking:lane:right",
+        ];
+        let said = |key| match self.get(key) {
+            "lane" | "street_side" | "on_kerb" | "half_on_kerb" | "shoulder" | "yes"
+            | "parallel" | "diagonal" | "perpendicular" | "marked" => Some(true),
+            "no" | "no_parking" | "no_stopping" | "fire_lane" | "separate" => Some(false),
+            _ => None,
+        };
+        KEYS.into_iter().filter_map(said).max()
     }
 
     fn sidewalk(&self, side: &str, side_key: &str) -> Option<bool> {

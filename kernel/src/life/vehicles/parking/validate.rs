@@ -29,6 +29,11 @@ impl Parking {
             let is_listed = listed.checked_shr(entry.slot.into()).is_some_and(|bits| bits & 1 != 0);
             ensure(is_listed, "parking.slots", "a car's slot must be marked as listed")?;
         }
+        ensure(
+            crate::state::validate::is_ascending(self.changes.iter().map(|it| it.id)),
+            "parking.changes",
+            "they must be in order of slot",
+        )?;
         let listed = self.slots.iter().map(|it| (it.listed & !COMPLETE).count_ones() as usize);
         ensure(
             listed.sum::<usize>() == self.entries.len(),

@@ -1,7 +1,6 @@
 //! The part of a block's update that chooses each vehicle's acceleration, and what it shows.
 
-use super::{BUS_ACCELERATION, LINE_GAP_M, Update, causes, code, has};
-use crate::city::rules::LARGEST_M;
+use super::{LINE_GAP_M, Update, causes, code, has};
 use crate::movement::driving::bends::HAIRPIN_MPS;
 use crate::movement::driving::follow::{Drive, HARDEST_BRAKING_MPS2, Outlook, follow};
 use crate::movement::driving::{BUMPER_M, MAX_PACE};
@@ -10,6 +9,7 @@ use crate::movement::motion::proposal::Choices;
 use crate::movement::walking::MIN_ACTIVITY_SECONDS;
 use crate::state::junctions::Turn;
 use crate::state::stubs::course::{Way, numbers};
+use crate::state::stubs::driver::POWER_UNITS;
 use crate::state::stubs::driver::{DriverFlags, FAR_M};
 use crate::state::stubs::intent::Conduct;
 use crate::state::stubs::paths::Signs;
@@ -80,7 +80,7 @@ impl Update<'_> {
             free_mps: (free_mps * block.paces(at).min(MAX_PACE)).max(0.1),
             max_acceleration_mps2: driving.acceleration_mps2
                 * (1.0 + briskness)
-                * half_m.gt(LARGEST_M[0][0] / 2.0).select(BUS_ACCELERATION, 1.0),
+                * (Ints::<S>::load(&drivers.power, at).to_floats() / POWER_UNITS),
             headway_seconds: driving.headway_seconds
                 * (1.0 - briskness)
                 * gap_percent.eq(0).select(1.0, gap_percent.to_floats() / 100.0),

@@ -56,8 +56,13 @@ impl Obstacles {
         let mut obstacles = Self { own, list: [nothing; _], len: 0 };
         let lookout @ Lookout { context, stubs, .. } = surroundings.lookout;
         let vehicles = stubs
-            .slots_around(context, Kind::Vehicle, position, reach_m + LARGEST_M[1][0])
-            .map(|(slot, _)| lookout.vehicle_solid(slot));
+            .slots_around(
+                context,
+                Kind::Vehicle,
+                position,
+                reach_m + LARGEST_M[1][0] + context.classes.trailing_m(),
+            )
+            .flat_map(|(slot, _)| lookout.vehicle_solids(slot));
         let bodies =
             context.view.bodies.all().iter().copied().filter(|solid| solid.stub != record.stub);
         let solids = bodies.chain(vehicles).filter(|solid| solid.is_on_street_of(position));

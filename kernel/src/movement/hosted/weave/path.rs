@@ -3,6 +3,7 @@
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
 use super::{BRAKING_MPS2, MAX_YAW, SIDEWAYS_MPS2};
+use crate::base::classes::Access;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
 use crate::movement::hosted::{MOST_WAYPOINTS, Record};
@@ -242,7 +243,9 @@ fn lane_after(
 ) -> Option<LaneId> {
     let city = &*lookout.context.city;
     let is_open = |&next: &LaneId| {
-        city.lane(next).is_some() && lookout.streets.lane_state(city, next) == LaneState::Open
+        city.lane(next).is_some()
+            && lookout.streets.lane_state(city, next) == LaneState::Open
+            && city.admits(next, Access::CAR)
     };
     let open = || city.next_lanes(lane).filter(is_open);
     let heading = |lane: LaneId| city.tracks(lane).last().map_or(0, |track| track.heading);
@@ -267,7 +270,7 @@ fn find_guide(lookout: &Lookout, record: &Record) -> Option<LaneId> {
             let cost_m = track.point(track.nearest(local.xy()).0, 0.0).distance(local)
                 + AGAINST_M * (1.0 - along.dot(record.facing.into()))
                 + f32::from(is_connector);
-            if cost_m < best.0 {
+            if cost_m < best.0 && cell.admits(track, Access::CAR) {
                 best = (cost_m, Some(LaneId::new(cell.id, track.lane.into())));
             }
         }

@@ -49,6 +49,13 @@ impl Stubs {
         let rows = self.table(Kind::Person).len() + self.table(Kind::Vehicle).len();
         ensure(placed == rows, "stubs.slots", "only a stub in a tile may have a slot")?;
         self.validate_walkers(context)?;
+        self.trains.validate()?;
+        self.runs.validate(&context.city)?;
+        ensure(
+            self.archetypes.len() == self.slots.len(),
+            "stubs.archetypes",
+            "each handle must have one",
+        )?;
         self.validate_drivers(context)
     }
 

@@ -179,7 +179,7 @@ impl Stubs {
             (presence.rest_m, driver.rest_m),
             (presence.halt_m, driver.halt_m),
             (presence.half_length_m, driver.half_length_m),
-            (presence.half_width_m, driver.details.half_width_m),
+            (presence.rear_m, driver.details.rear_m),
             (presence.speed_mps, course.speed_mps),
             (presence.acceleration_mps2, status.acceleration_mps2),
             (presence.duration_seconds, status.duration_seconds),

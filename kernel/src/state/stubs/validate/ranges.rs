@@ -103,6 +103,9 @@ impl Stubs {
             && !driver.green_seconds.is_nan()
             && are_at_most(&[driver.temper], 1.0)
             && are_within(&[driver.half_length_m, details.half_width_m], 0.1..=20.0)
+            && are_within(&[details.rear_m, details.top_speed_mps], 0.1..=100.0)
+            && are_within(&[details.kerb_m], -1.0..=1.0)
+            && driver.power > 0
             && are_within(&[driver.free_mps], 0.01..=MAX_LANE_MPS)
             && are_within(&[driver.slow_mps], 0.0..=4.0 * FAR_M);
         ensure(is_in_range, "stubs.drivers", "numbers must be in range")?;

@@ -1,0 +1,174 @@
+//! Every class of vehicle, with lines, cycleways and parking.
+
+pub mod kerb;
+pub mod lines;
+pub mod street;
+pub mod traffic;
+
+use std::sync::Arc;
+
+use throng::City;
+use throng_audit::{Auditor, Fault};
+
+use crate::page::{Page, Result};
+use crate::rush_hour::busiest_place;
+use street::Street;
+use traffic::Traffic;
+
+const NO_MOST: f64 = f64::INFINITY;
+
+/// Rush hour at the busiest place, under the auditor and the pop checker.
+pub fn rush_hour(city: &Arc<City>, minutes: f64) -> Result<(Street, Auditor, Traffic)> {
+    let (mut street, mut auditor, mut traffic) =
+        (Street::new(city, busiest_place(city), |_| {})?, Auditor::default(), Traffic::default());
+    street.pops = Some(0);
+    while street.seconds() < 60.0 * minutes {
+        street.look_round();
+        street.step()?;
+        auditor.watch(&street.world, [0.0; 3]).iter().for_each(|finding| eprintln!("{finding}"));
+        traffic.watch(&street);
+    }
+    Ok((street, auditor, traffic))
+}
+
+pub fn page(page: &mut Page) -> Result<()> {
+    let Some(path) = page.data("osm/helsinki.osm.pbf") else { return Ok(()) };
+    let mut map = throng_maps::open(path, &mut |_| {})?;
+    map.plan.all_modes = true;
+    let (helsinki, generated) = (Arc::new(map.bake()?), street::town(6000.0)?);
+    page.text(
+        "# Classes, lines and parking\n\n`cargo run --release -p throng-validation classes` writes this page. \
+         Each run is at 17:00, with every built-in class, at 10 steps a second and with one seed. \
+         Helsinki is © OpenStreetMap contributors.",
+    );
+    for (name, city) in [("Helsinki", &helsinki), ("The generated city", &generated)] {
+        page.text(&format!("## {name}\n\nHalf an hour at the busiest place. The observer looks all round in two minutes."));
+        traffic_figures(page, city)?;
+        page.text("An hour at the tram stop that most lines share, of those with a footway beside them, and a flight above one tram of the longest line.");
+        tram_figures(page, city)?;
+    }
+    page.text(
+        "A tram is left for ten minutes. No trip through the Helsinki extract lasts as long.",
+    );
+    let (dot_m, late_seconds) = lines::leave_and_return(&generated)?;
+    page.figure(
+        "Its distance from where its timetable puts it, as the observer comes back, m",
+        dot_m,
+        1,
+        -NO_MOST..=2.0,
+    );
+    page.figure("How late it is as it becomes a stub, s", late_seconds, 1, -5.0..=5.0);
+    page.text(
+        "## Parking\n\nA whole day at a side street of a generated city, at 2 steps a second.",
+    );
+    let kerb = kerb::watch(&street::town(900.0)?, 24.0, 0.5)?;
+    page.figure(
+        "Cars that parked, and whose driver walked off",
+        kerb.parked.into(),
+        0,
+        24.0..=NO_MOST,
+    );
+    page.figure(
+        "The share of those that indicated",
+        f64::from(kerb.indicated) / f64::from(kerb.parked),
+        2,
+        0.9..=NO_MOST,
+    );
+    page.figure(
+        "Cars that were walked to and driven away",
+        kerb.driven_off.into(),
+        0,
+        24.0..=NO_MOST,
+    );
+    let [first, least, most] = kerb.filled.map(|count| count as f64);
+    page.figure(
+        &format!("The fewest cars within 130 m, against the first {first}"),
+        least / first,
+        2,
+        0.85..=NO_MOST,
+    );
+    page.figure("The most", most / first, 2, -NO_MOST..=1.15);
+    page.figure("Pops", kerb.pops as f64, 0, 0.0..=0.0);
+    Ok(())
+}
+
+fn traffic_figures(page: &mut Page, city: &Arc<City>) -> Result<()> {
+    let (street, auditor, traffic) = rush_hour(city, 30.0)?;
+    for fault in Fault::ALL {
+        page.figure(fault.title(), auditor.findings(fault).count() as f64, 0, 0.0..=0.0);
+    }
+    page.figure("Pops", street.pops.unwrap_or(0) as f64, 0, 0.0..=0.0);
+    let ([slow_mps, fast_mps], [came, took]) = (traffic.cycling_mps(), traffic.at_cycleways);
+    page.figure("Cyclists' top speeds, the 5th percentile, m/s", slow_mps, 1, 4.0..=6.0);
+    page.figure("The highest, m/s", fast_mps, 1, 4.0..=6.0);
+    page.figure(
+        &format!("The share who took a cycleway, of {came} who came to one"),
+        f64::from(took) / f64::from(came),
+        2,
+        0.8..=NO_MOST,
+    );
+    let least_m = traffic.passes_m.values().copied().fold(f64::NAN, f64::min);
+    page.figure(
+        &format!("The least gap, in {} passes of a cyclist, m", traffic.passes_m.len()),
+        least_m,
+        2,
+        1.0..=NO_MOST,
+    );
+    page.figure(
+        "A trailer's distance from where geometry puts it, at most, m",
+        traffic.trailer_error_m,
+        2,
+        -NO_MOST..=0.3,
+    );
+    page.figure(
+        "The radius of a lorry's tightest turn, over 12 m, m",
+        traffic.tightest_turn_m.unwrap_or(f64::NAN),
+        1,
+        7.4..=NO_MOST,
+    );
+    for (tier, error) in ["dots", "stubs"].into_iter().zip(traffic.share_errors(&street.world)) {
+        page.figure(
+            &format!("The largest error in a class's share among the {tier}, %"),
+            100.0 * error,
+            0,
+            -NO_MOST..=10.0,
+        );
+    }
+    page.figure(
+        "Instances whose class is not their look's",
+        traffic.misclassed as f64,
+        0,
+        0.0..=0.0,
+    );
+    Ok(())
+}
+
+fn tram_figures(page: &mut Page, city: &Arc<City>) -> Result<()> {
+    let calls = lines::watch_stop(city, 60.0)?;
+    let what = format!(
+        "The largest error in a mean headway, in {} calls of {} lines, %",
+        calls.count, calls.lines
+    );
+    page.figure(&what, 100.0 * calls.headway_error, 0, -NO_MOST..=20.0);
+    page.figure(
+        "The furthest that a tram stood from the stop, m",
+        calls.furthest_from_stop_m,
+        2,
+        -NO_MOST..=2.0,
+    );
+    page.figure(
+        "The furthest that a bogie was from the rails, m",
+        calls.furthest_from_rails_m,
+        2,
+        -NO_MOST..=0.5,
+    );
+    page.figure("People who got on", calls.got_on.into(), 0, 1.0..=NO_MOST);
+    page.figure("People who got off", calls.got_off.into(), 0, 1.0..=NO_MOST);
+    page.figure(
+        "How near to its line's end a followed tram kept its id, m",
+        lines::follow(city)?,
+        0,
+        -NO_MOST..=20.0,
+    );
+    Ok(())
+}

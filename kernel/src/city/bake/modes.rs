@@ -1,0 +1,36 @@
+//! What follows from the modes that each lane is for.
+
+use super::buses::find_unfit;
+use crate::Kind;
+use crate::base::classes::Modes;
+use crate::city::{City, LaneId};
+
+/// Whether a cycleway has a lane of another sort before it, and after it.
+pub(super) fn meets_road(city: &City, lane: LaneId) -> [bool; 2] {
+    let is_cycleway = |lane: LaneId| city.cell(lane.cell()).is_cycleway(lane.index());
+    match is_cycleway(lane) {
+        true => {
+            [!city.previous_lanes(lane).all(is_cycleway), !city.next_lanes(lane).all(is_cycleway)]
+        }
+        false => [false; 2],
+    }
+}
+
+/// Bars bicycles from the lanes that lead only to roads that do.
+pub(super) fn keep_bicycles_out(city: &mut City) {
+    let is_barred = |lane: LaneId| !city.profile(lane).modes.contains(Modes::BICYCLE);
+    let lanes = city.cells.iter().flat_map(|cell| {
+        let is_vehicles = move |index| cell.lanes_of(Kind::Vehicle).contains(&index);
+        (0..cell.lanes.len())
+            .map(move |index| is_vehicles(index).then(|| is_barred(LaneId::new(cell.id, index))))
+    });
+    if !lanes.clone().any(|is_barred| is_barred == Some(true)) {
+        return;
+    }
+    let mut unfit = find_unfit(city, lanes, |_| true).into_iter();
+    for cell in &mut city.cells {
+        for (rule, _) in cell.rules.distinct.iter_mut().zip(&mut unfit).filter(|it| it.1) {
+            rule.barred |= Modes::BICYCLE;
+        }
+    }
+}

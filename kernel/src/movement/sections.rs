@@ -1,0 +1,126 @@
+//! Moves the trailing sections of long vehicles. A tram's keep to its path. A trailer is pulled by its
+//! hitch, and so cuts each corner, whoever moves the vehicle.
+
+use bytemuck::Zeroable;
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
+
+use super::{Lookout, Traffic, driving};
+use crate::state::Context;
+use crate::state::stubs::columns::LOOK;
+use crate::state::stubs::kind_at;
+use crate::state::stubs::trains::{Trailer, Train};
+use crate::{Kind, Mode};
+
+/// A hitch that has moved further in a step has been put somewhere else.
+const JUMP_M: f32 = 30.0;
+/// The cosine and sine of the angle at which a trailer meets the section before it: 90 degrees.
+const JACK_KNIFE: Vec2 = Vec2::Y;
+/// A trailer is no steeper than this.
+const MAX_RISE: f32 = 0.5;
+/// Sections that are in line to within this stay as they are, while their vehicle goes straight.
+const STRAIGHT_SINE: f32 = 1.0e-3;
+
+/// Gives a vehicle that has just joined the city its sections, if its class has any.
+pub(crate) fn couple(context: &Context, traffic: &mut Traffic, row: usize) {
+    let look = traffic.stubs.table(Kind::Vehicle)[LOOK][row];
+    let class = context.classes.of(look);
+    if class.trailers > 0 {
+        let mut train = Train {
+            stub: traffic.stubs.handle(Kind::Vehicle.at(row)),
+            count: class.trailers.into(),
+            half_m: [class.trailer_length_m / 2.0, context.classes.size_m(look)[1] / 2.0],
+            coupling_m: class.coupling_m,
+            ..Train::zeroed()
+        };
+        follow(&traffic.view().now(context), &mut train, true);
+        traffic.stubs.trains.add(train);
+    }
+}
+
+/// Brings every vehicle's sections up to where it is now.
+pub(crate) fn run(context: &Context, traffic: &mut Traffic) {
+    let mut trains = std::mem::take(&mut traffic.stubs.trains.0);
+    let lookout = traffic.view().now(context);
+    trains.retain_mut(|train| follow(&lookout, train, false));
+    traffic.stubs.trains.0 = trains;
+}
+
+/// Gives whether the vehicle is still there.
+fn follow(lookout: &Lookout, train: &mut Train, is_new: bool) -> bool {
+    let Lookout { context, stubs, time, .. } = *lookout;
+    let Some(at) = stubs.find(train.stub).filter(|&at| kind_at(at) == Some(Kind::Vehicle)) else {
+        return false;
+    };
+    let slot = stubs.slots[train.stub.0.index()];
+    let look = stubs.tiles.vehicles.courses[slot.block()].look[slot.row()];
+    let (position, facing) = (stubs.position(at, time), stubs.facing(at, time));
+    let half_length_m = context.classes.size_m(look)[0] / 2.0;
+    let hitch = -(facing * half_length_m).extend(0.0);
+    let moved = (position + hitch.as_dvec3() - DVec3::from(train.hitch)).as_vec3();
+    train.hitch = (position + hitch.as_dvec3()).into();
+
+    let is_placed = is_new || moved.length() > JUMP_M;
+    let is_in_line =
+        |it: &Trailer| it.rise == 0.0 && facing.perp_dot(it.along.into()).abs() < STRAIGHT_SINE;
+    if !is_placed
+        && moved.z == 0.0
+        && facing.perp_dot(moved.xy()).abs() < STRAIGHT_SINE
+        && train.trailers().iter().all(is_in_line)
+    {
+        return true;
+    }
+    if (is_placed || context.classes.of(look).mode == Mode::Tram) && stubs.lane(at).is_some() {
+        let (half_m, pitch_m) = (train.half_m[0], 2.0 * train.half_m[0] + train.coupling_m);
+        for (trailer, number) in train.trailers.iter_mut().zip(1..=train.count) {
+            let behind_m = half_length_m + number as f32 * pitch_m - half_m;
+            let (middle, way) = driving::section_behind(lookout, slot, behind_m, half_m);
+            let level_m = way.xy().length().max(0.1);
+            let (along, rise) = (
+                way.xy().normalize_or(facing).into(),
+                (way.z / level_m).clamp(-MAX_RISE, MAX_RISE),
+            );
+            *trailer = Trailer {
+                offset: (middle - position).as_vec3().clamp_length_max(99.0).into(),
+                along,
+                rise,
+            };
+        }
+    } else {
+        pull(train, (hitch, facing), if is_placed { None } else { Some(moved) });
+    }
+    true
+}
+
+/// Drags each trailer after its hitch, of which the first has just `moved`. With none, they stand in line.
+fn pull(train: &mut Train, (mut hitch, mut facing): (Vec3, Vec2), mut moved: Option<Vec3>) {
+    let (half_m, drawbar_m) = (train.half_m[0], train.coupling_m + train.half_m[0]);
+    for trailer in &mut train.trailers[..train.count as usize] {
+        let old = Vec2::from(trailer.along).extend(trailer.rise);
+        let way = moved.map_or(facing.extend(0.0), |moved| {
+            let along = trail(old.xy(), moved.xy(), drawbar_m);
+            let side = JACK_KNIFE * Vec2::new(1.0, 1.0_f32.copysign(facing.perp_dot(along)));
+            let along = if along.dot(facing) < JACK_KNIFE.x { facing.rotate(side) } else { along };
+            let rise = old.z + (moved.z - old.z * moved.xy().length().min(drawbar_m)) / drawbar_m;
+            along.extend(rise.clamp(-MAX_RISE, MAX_RISE))
+        });
+        *trailer = Trailer {
+            offset: (hitch - way * drawbar_m).into(),
+            along: way.xy().into(),
+            rise: way.z,
+        };
+        moved = moved.map(|moved| moved - (way - old) * (drawbar_m + half_m));
+        (hitch, facing) = (hitch - way * (drawbar_m + half_m), way.xy());
+    }
+}
+
+/// The way that a trailer points after its hitch has gone straight for some way. It is the tractrix: the
+/// tangent of half the angle to that way falls by a factor of e for each length of its drawbar.
+fn trail(along: Vec2, moved: Vec2, drawbar_m: f32) -> Vec2 {
+    let Some(way) = moved.try_normalize().filter(|_| moved.length() > 1.0e-5) else { return along };
+    // In reverse it is the same curve, run the other way.
+    let sign = 1.0_f32.copysign(way.dot(along));
+    let way = way * sign;
+    let tangent = way.perp_dot(along) / (1.0 + way.dot(along))
+        * libm::expf(-sign * moved.length() / drawbar_m);
+    way.rotate(Vec2::new(1.0 - tangent * tangent, 2.0 * tangent)).normalize_or(along)
+}
