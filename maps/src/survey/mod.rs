@@ -221,7 +221,11 @@ impl Survey {
         islands::widen_roads(&graph, &mut roads);
         let mut detours = restrictions::ban_turns(&self, &graph, &mut roads, &mut warnings);
         sidewalks::infer(&mut roads, &graph, &mut warnings);
-        parking::make_room(&self.areas, &mut roads);
+
+        // An author has drawn paths up to the sidewalks where they are.
+        if !self.is_drawn {
+            parking::make_room(&self.areas, &mut roads);
+        }
         let mut layout = Layout::new(&roads.network);
         let opened = layout.mend();
         // Detours would close the same ways again.

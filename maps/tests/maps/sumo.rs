@@ -75,7 +75,7 @@ fn signal_groups_follow_the_program_named_0() {
 #[test]
 fn people_who_share_a_lane_with_cars_walk_beside_it() {
     let map = import(
-        r#"<net><edge id="Straße" from="a" to="b"><lane speed="9" shape="0,0 100,0"/></edge><edge id="Strase" from="c" to="d"><lane allow="tram" speed="9" shape="0,9 100,9"/></edge></net>"#,
+        r#"<net><edge id="Straße" from="a" to="b"><lane speed="9" shape="0,0 100,0"/></edge><edge id="Strase" from="c" to="d"><lane allow="rail" speed="9" shape="0,9 100,9"/></edge></net>"#,
     );
     let [road, footway] = &map.plan.lanes[..] else { panic!("{:?}", map.plan.lanes) };
     assert_eq!(
@@ -118,7 +118,9 @@ fn a_lane_for_deliveries_is_a_quiet_road_unless_it_is_a_bus_lane() {
         let map = import(&two_edges(&[&format!(r#"allow="{allow}""#)], ""));
         let road = of_edge(&map, LaneKind::Road, "in").next().unwrap();
         assert_eq!((!road.admits.is_empty(), road.busyness == 0.1), (is_open, is_open), "{allow}");
-        assert_eq!(lanes(&map, LaneKind::Connector).count(), usize::from(is_open));
+        let connectors = lanes(&map, LaneKind::Connector)
+            .map(|it| (it.is_reserved(), it.is_for(throng::Mode::Bus)));
+        assert_eq!(Vec::from_iter(connectors), [(!is_open, true)]);
     }
 }
 

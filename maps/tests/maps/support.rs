@@ -51,7 +51,7 @@ pub fn footways_over_roads(map: &Map) -> Vec<&LanePlan> {
         (low.x..=high.x).flat_map(move |x| (low.y..=high.y).map(move |y| (x, y)))
     };
     let mut roads: HashMap<_, Vec<_>> = HashMap::new();
-    for span in lanes(map, LaneKind::Road).flat_map(spans) {
+    for span in lanes(map, LaneKind::Road).filter(|it| !it.is_reserved()).flat_map(spans) {
         squares(span).for_each(|square| roads.entry(square).or_default().push(span));
     }
     let parts = |[a, b]: [DVec3; 2], [c, d]: [DVec3; 2]| {

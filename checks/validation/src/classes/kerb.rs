@@ -40,7 +40,7 @@ pub fn watch(city: &Arc<City>, hours: f64, step_seconds: f64) -> Result<Kerb> {
     let mut street = Street::new(city, kerb.position, |config| {
         (config.hour, config.day_speed, config.budgets) = (12.0, 1.0, Budgets::default());
     })?;
-    (street.step_seconds, street.pops, street.eye.z) = (step_seconds, Some(0), street.eye.z + 3.0);
+    (street.step_seconds, street.pops) = (step_seconds, Some(0));
     let (mut kerb, mut indicated_at) =
         (Kerb { filled: [0, usize::MAX, 0], ..Kerb::default() }, HashMap::new());
     // Those who have got out, and the cars that have been got into, each with its slot and whether its car indicated.

@@ -56,7 +56,7 @@ pub fn watch_stop(city: &Arc<City>, minutes: f64) -> Result<Calls> {
     let stop = busiest_stop(city)?;
     let kerb = city.nearest_lane(stop.into(), Kind::Person, 60.0).ok_or("no footway is near")?;
     let mut street = Street::new(city, kerb.position, |_| {})?;
-    street.eye.z += 3.0;
+
     let serving = trams(city).filter(|(_, it)| it.stops().any(|it| stop.distance(it.into()) < 1.0));
     let mut times: BTreeMap<u32, Vec<f64>> = serving.map(|(line, _)| (line, Vec::new())).collect();
     // For each trip, when it came to stand and how far from the stop, at its nearest.

@@ -41,7 +41,8 @@ impl Street {
         change(&mut config);
         let mut world = World::new(Arc::clone(city), config)?;
         world.set_demand(rush_hour::town())?;
-        let eye = DVec3::from(place) + 1.7 * DVec3::Z;
+        // Its body is then in nobody's way.
+        let eye = DVec3::from(place) + 5.0 * DVec3::Z;
         Ok(Self {
             world,
             eye,

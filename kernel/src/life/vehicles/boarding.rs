@@ -29,6 +29,8 @@ const BOARDING_M: f32 = 15.0;
 const SPARE_SECONDS: f32 = 1.0;
 /// Only a bus this near an observer has anybody get in or out: further off, nobody could tell.
 const CALLING_M: f32 = 150.0;
+/// Nobody gets in or out of a line's vehicle unless a footway is this near to its entrance.
+const KERB_M: f64 = 5.0;
 /// How long a unit's crew confronts a target that stays.
 const CONFRONTING_SECONDS: f32 = 120.0;
 
@@ -94,7 +96,20 @@ impl Fleet {
                     watcher.level_distance_squared(spot.point) < CALLING_M * CALLING_M
                 })
             });
-            if is_near && let Some(record) = self.find_or_add(bus, context.clock.now()) {
+            // From the middle of a road, they would step out into the traffic.
+            let has_kerb = || {
+                living_row(stubs, bus).is_some_and(|row| {
+                    let cabin = Cabin::of(context, stubs, row);
+                    context
+                        .city
+                        .nearest_lane(cabin.world(cabin.entrance()).into(), Kind::Person, KERB_M)
+                        .is_some()
+                })
+            };
+            if is_near
+                && (stubs.runs.of(bus).is_none() || has_kerb())
+                && let Some(record) = self.find_or_add(bus, context.clock.now())
+            {
                 let draw = context.draw(Purpose::Occupants, bus.to_bits(), context.clock.elapsed);
                 record.calls_until =
                     Some(context.clock.after(context.config.driving.bus_stop_seconds));

@@ -19,7 +19,7 @@ use crate::{Kind, VehicleClass};
 const COUNT_SECONDS: f32 = 4.0;
 /// How much of a class's shortfall goes into its lasting gain after each count, and the most that a gain is.
 const LEARNING: f32 = 0.06;
-const MAX_GAIN: f32 = 8.0;
+const MAX_GAIN: f32 = 24.0;
 
 #[derive(Debug, Persist)]
 pub(crate) struct Shares {
@@ -147,8 +147,9 @@ impl Shares {
         let within = |gain: f32| gain.clamp(1.0 / MAX_GAIN, MAX_GAIN);
         for class in 0..MAX_CLASSES {
             let short = ((self.wanted[class] + 1.0) / (self.actual[class] + 1.0)).clamp(0.5, 2.0);
+            let shortfall = (self.wanted[class] - self.actual[class]) / (self.wanted[class] + 0.5);
             self.lasting[class] =
-                within(self.lasting[class] * (1.0 + LEARNING * (short - 1.0 / short) / 2.0));
+                within(self.lasting[class] * (1.0 + LEARNING * shortfall.clamp(-3.0, 1.0)));
             self.gains[class] = within(self.lasting[class] * (short * short) * (short * short));
         }
         *self =

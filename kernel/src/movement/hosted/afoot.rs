@@ -11,6 +11,8 @@ const TRAFFIC_SECONDS: f32 = 2.0;
 /// It starts round something that stands from this far, and keeps this gap to a box.
 const SKIRTING_M: f32 = 0.7;
 const BERTH_M: f32 = 0.3;
+/// The gap that it keeps at all costs.
+const MIN_GAP_M: f32 = 0.1;
 /// Between its centre and another person's.
 const APART_M: f32 = 0.55;
 /// A gap is closed, or opened, in no less than this time, and opened no faster than this.
@@ -27,13 +29,17 @@ pub(super) struct Nearest {
     edges: [Edge; MAX_EDGES],
     /// The nearest thing that stands, and the way to its middle.
     standing: Option<(Edge, Vec2)>,
+    /// The two nearest boxes that stand, without the berth.
+    walls: [Edge; 2],
 }
 
 impl Nearest {
     pub fn find(surroundings: &Surroundings, record: &Record) -> Self {
         let far = Edge { gap_m: f32::MAX, inward: Vec2::ZERO };
-        let (mut nearest, position) =
-            (Self { edges: [far; _], standing: None }, DVec3::from(record.position));
+        let (mut nearest, position) = (
+            Self { edges: [far; _], standing: None, walls: [far; _] },
+            DVec3::from(record.position),
+        );
         for solid in surroundings.bodies(record) {
             let outline = Outline::of(solid, position.xy());
             match outline.is_person() {
@@ -44,7 +50,12 @@ impl Nearest {
             }
         }
         for (_, solid) in surroundings.lookout.vehicles_around(position, TRAFFIC_M) {
-            nearest.add_box(Outline::of(&solid, position.xy()), solid.velocity);
+            let outline = Outline::of(&solid, position.xy());
+            if outline.centre.length()
+                < solid.half_m.element_sum() + solid.velocity.length() * TRAFFIC_SECONDS + PEOPLE_M
+            {
+                nearest.add_box(outline, solid.velocity);
+            }
         }
         surroundings.parked(record, PEOPLE_M).for_each(|car| nearest.add_box(car, Vec2::ZERO));
         for (offset, velocity) in surroundings.people(record, PEOPLE_M) {
@@ -61,6 +72,9 @@ impl Nearest {
     }
 
     fn add_box(&mut self, outline: Outline, velocity: Vec2) {
+        if velocity.length() < AT_REST_MPS {
+            keep_nearest(&mut self.walls, outline.edge());
+        }
         // One who is in a vehicle's way already walks on, and the driver stops.
         let ahead = outline.swept(velocity * TRAFFIC_SECONDS).edge();
         let edge = if ahead.gap_m > 0.0 { ahead } else { outline.edge() };
@@ -70,16 +84,12 @@ impl Nearest {
         }
     }
 
-    fn add(&mut self, mut edge: Edge, middle: Vec2, velocity: Vec2) {
+    fn add(&mut self, edge: Edge, middle: Vec2, velocity: Vec2) {
         let nearest_m = self.standing.map_or(SKIRTING_M - BERTH_M, |(edge, _)| edge.gap_m);
         if velocity.length() < AT_REST_MPS && edge.gap_m < nearest_m {
             self.standing = Some((edge, middle));
         }
-        for kept in &mut self.edges {
-            if edge.gap_m < kept.gap_m {
-                std::mem::swap(kept, &mut edge);
-            }
-        }
+        keep_nearest(&mut self.edges, edge);
     }
 
     /// A wish, turned along the edge of what stands in its way, towards the nearer end.
@@ -104,6 +114,22 @@ impl Nearest {
             velocity -=
                 edge.inward * (velocity.dot(edge.inward) - edge.gap_m.max(0.0) / seconds).max(0.0);
         }
+        // Nor must one thing that stands squeeze it into another. Slowing down leads into nothing.
+        for wall in self.walls.iter().filter(|wall| (0.0..BERTH_M).contains(&wall.gap_m)) {
+            let (closing_mps, allowed_mps) =
+                (velocity.dot(wall.inward), (wall.gap_m - MIN_GAP_M).max(0.0) / seconds);
+            if closing_mps > allowed_mps + 0.01 {
+                velocity *= allowed_mps / closing_mps;
+            }
+        }
         velocity.clamp_length_max(wanted.xy().length().max(PARTING_MPS)).extend(wanted.z)
+    }
+}
+
+fn keep_nearest(edges: &mut [Edge], mut edge: Edge) {
+    for kept in edges {
+        if edge.gap_m < kept.gap_m {
+            std::mem::swap(kept, &mut edge);
+        }
     }
 }

@@ -2,11 +2,13 @@
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
+use crate::Control;
 use crate::Kind;
 use crate::city::rules::LARGEST_M;
 use crate::movement::Lookout;
 use crate::movement::hosted::{Record, Surroundings};
 use crate::movement::outline::Outline;
+use crate::state::view::Solid;
 
 const MAX_OBSTACLES: usize = 96;
 /// The gap that it keeps, unless it is nearer already.
@@ -18,6 +20,8 @@ const FORESIGHT_SECONDS: f32 = 2.5;
 /// They notice it within this time.
 const OTHERS_REACTION_SECONDS: f32 = 0.6;
 const PEOPLE_FORESIGHT_SECONDS: f32 = 1.2;
+/// Another who weaves may go as far to either side as it goes ahead in this time.
+const DODGE_SECONDS: f32 = 0.3;
 
 #[derive(Clone, Copy)]
 struct Obstacle {
@@ -76,7 +80,25 @@ impl Obstacles {
                 velocity,
             )
         });
-        (solids.map(|solid| (Outline::of(&solid, position.xy()), solid.velocity)))
+        // One who weaves swings its ends within a step, and two who meet may dodge to the same side.
+        let widened = |solid: Solid| {
+            let outline = Outline::of(&solid, position.xy());
+            let weaves = || {
+                stubs.find(solid.stub).is_some_and(|at| {
+                    stubs.lane(at).is_none() && stubs.standing(at).control() != Control::Host
+                })
+            };
+            let is_oncoming =
+                solid.velocity.dot(own.along) < 0.0 && outline.centre.dot(own.along) > 0.0;
+            let swing_m = outline.half_m.x * super::MAX_YAW * context.clock.dt();
+            let reach_m =
+                swing_m.max(f32::from(is_oncoming) * DODGE_SECONDS * solid.velocity.length());
+            let may_turn = !outline.is_person() && solid.velocity != Vec2::ZERO && weaves();
+            let dodge_m =
+                if may_turn { reach_m.min(0.8 * own.gap_m(&outline).max(0.0)) } else { 0.0 };
+            (Outline { half_m: outline.half_m + Vec2::Y * dodge_m, ..outline }, solid.velocity)
+        };
+        (solids.map(widened))
             .chain(surroundings.parked(record, reach_m).map(|car| (car, Vec2::ZERO)))
             .chain(people)
             .filter(|(outline, _)| outline.centre.length() < reach_m + outline.half_m.element_sum())
