@@ -124,3 +124,15 @@ fn a_snapshot_with_trams_and_trailers_goes_on_bit_for_bit() {
     assert_eq!(first.world.state_hash(), second.world.state_hash());
     assert_eq!(first.world.frame().sections(), second.world.frame().sections());
 }
+
+#[test]
+fn a_far_tram_does_not_outrank_a_near_car_for_an_actor() {
+    let place = busiest_place(&CITY);
+    let mut street =
+        Street::new(&CITY, place, |config| config.budgets.actors.vehicles = 5).unwrap();
+    run(&mut street, 10.0);
+    let lines = street.world.frame().line_vehicles().iter();
+    let ranks =
+        Vec::from_iter(lines.filter_map(|it| street.world.score(it.stub)).map(|it| it.priority));
+    assert!(!ranks.is_empty() && ranks.iter().all(|&rank| rank == 0.0), "{ranks:?}");
+}

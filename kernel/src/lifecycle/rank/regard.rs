@@ -288,7 +288,11 @@ impl Judge<'_> {
             if is_hidden && !standing.has(Marks::REMEMBERED) { HIDDEN_FAVOUR } else { 1.0 };
         prospects.favour[lane] =
             watcher.reach[kind].scale * actors.favour(standing, config) * exposure;
-        prospects.priority[lane] = standing.rank();
+        // A line's vehicle has its priority only so that the ledgers leave it alone.
+        let is_only_on_line = kind == Kind::Vehicle
+            && standing.rank() == crate::Priority::Community as u8
+            && stubs.runs.of(stubs.handle(kind.at(row))).is_some();
+        prospects.priority[lane] = if is_only_on_line { 0 } else { standing.rank() };
         let sees = |(_, watcher): (usize, &Watcher)| {
             watcher.sight.sees(spot.point, view.body_radius_m[kind])
         };
