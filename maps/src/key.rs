@@ -39,6 +39,11 @@ impl Key {
     }
 }
 
+/// The id that a file gives as a number, or as any other text.
+pub(crate) fn id_of(text: &str) -> u64 {
+    text.parse().unwrap_or_else(|_| Key::of_text(text).0)
+}
+
 /// One step of SplitMix64.
 fn mix(value: u64) -> u64 {
     let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);

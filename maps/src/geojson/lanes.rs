@@ -13,7 +13,7 @@ use super::lines::LineRecord;
 use super::programs::ProgramRecord;
 use crate::error::quotable;
 use crate::json::{number, text};
-use crate::key::Key;
+use crate::key::{Key, id_of};
 use crate::projection::{EXTENT_LIMIT, Projection, STRAY_M};
 use crate::{Fault, Map, Options, country, line, printable, survey};
 
@@ -121,7 +121,7 @@ impl Fields<'_> {
 
     /// Any text will do as an id.
     pub fn id(&self, key: &str) -> Option<u64> {
-        text(&self.0[key]).map(|id| id.parse().unwrap_or_else(|_| Key::of_text(&id).0))
+        text(&self.0[key]).map(|id| id_of(&id))
     }
 
     pub fn read<T>(

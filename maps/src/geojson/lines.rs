@@ -6,7 +6,7 @@ use throng::city::Line;
 
 use crate::Fault;
 use crate::error::quotable;
-use crate::key::Key;
+use crate::key::id_of;
 use crate::printable;
 
 /// Ids are text, as in a lane. Stops are in the plan's metres.
@@ -34,7 +34,7 @@ impl LineRecord {
     }
 
     pub fn into_line(self) -> Result<Line, Fault> {
-        let id = |text: &String| text.parse().unwrap_or_else(|_| Key::of_text(text).0);
+        let id = |text: &String| id_of(text);
         let mode = [Mode::Bus, Mode::Tram]
             .into_iter()
             .find(|it| it.name().eq_ignore_ascii_case(&self.mode));

@@ -8,7 +8,7 @@ use throng::city::{SignalPhase, SignalProgram};
 use crate::Fault;
 use crate::error::quotable;
 use crate::json::text;
-use crate::key::Key;
+use crate::key::id_of;
 
 const LETTERS: [(char, Light); 3] = [('r', Light::Red), ('a', Light::Amber), ('g', Light::Green)];
 
@@ -53,7 +53,7 @@ impl ProgramRecord {
             })
         });
         let id = text(&self.junction).unwrap_or_default();
-        let junction = id.parse().unwrap_or_else(|_| Key::of_text(&id).0);
+        let junction = id_of(&id);
         let mut program = SignalProgram::new(junction, phases.collect::<Result<_, _>>()?);
         program.offset_seconds = self.offset_seconds;
         Ok(program)

@@ -22,7 +22,7 @@ use crate::state::Context;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{COMPANION, LOOK, Marks, Ties};
 use crate::state::stubs::intent::Intent;
-use crate::state::stubs::kind_at;
+
 use crate::state::view::sight::level_facing;
 use crate::state::view::{Passage, Watcher};
 use crate::{Control, EventKind, Handle, Kind, Priority, Reason};
@@ -82,9 +82,7 @@ impl Berth {
         (self.step, self.seconds) = (step, 0.0);
     }
 
-    pub fn is_sound(&self, stubs: &Stubs) -> bool {
-        let is_gone_or =
-            |kind: Kind, stub: Handle| stubs.find(stub).is_none_or(|at| kind_at(at) == Some(kind));
+    pub fn is_sound(&self, is_gone_or: impl Fn(Kind, Handle) -> bool) -> bool {
         is_gone_or(Kind::Vehicle, self.stub)
             && is_gone_or(Kind::Person, self.driver)
             && self.seconds >= 0.0

@@ -30,7 +30,7 @@ impl Fleet {
             "fleet.records",
             "they must be of vehicles, in order of handle, within their limit",
         )?;
-        let are_sound = self.berths.iter().all(|berth| berth.is_sound(stubs));
+        let are_sound = self.berths.iter().all(|berth| berth.is_sound(is_gone_or));
         ensure(
             are_sound,
             "fleet.berths",

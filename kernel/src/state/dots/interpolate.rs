@@ -43,7 +43,7 @@ pub(crate) struct Interpolate<'a> {
 
 /// Writes one value, unless the column is not wanted.
 #[inline]
-fn put<T>(column: &mut [T], row: usize, value: T) {
+pub(crate) fn put<T>(column: &mut [T], row: usize, value: T) {
     if let Some(place) = column.get_mut(row) {
         *place = value;
     }

@@ -9,6 +9,7 @@ use crate::city::Glide;
 use crate::city::gait;
 use crate::movement::walking::heading_of;
 use crate::state::Context;
+use crate::state::dots::interpolate::put;
 use crate::state::dots::{Dots, UNDRAWN};
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::LOOK;
@@ -123,9 +124,6 @@ impl ClassOutput {
 
 impl LineDot {
     pub fn write(&self, context: &Context, origin: DVec3, output: &mut InstancesMut, row: usize) {
-        fn put<T>(column: &mut [T], row: usize, value: T) {
-            column.get_mut(row).into_iter().zip([value]).for_each(|(place, value)| *place = value);
-        }
         let position = (self.position - origin).as_vec3();
         let previous = position - self.velocity * context.clock.dt();
         put(output.slot, row, self.slot);
