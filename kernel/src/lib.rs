@@ -65,8 +65,8 @@ pub use throng_layouts::Simd;
 pub use world::schedule::{Role, Scheduled};
 pub use world::{Frame, World, explain, persist, systems};
 
-#[doc(hidden)]
-pub use world::foreign;
 #[cfg(any(test, feature = "bench-internals"))]
 #[doc(hidden)]
 pub use world::passes;
+#[doc(hidden)]
+pub use world::{foreign, replica};

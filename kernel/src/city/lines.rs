@@ -178,6 +178,12 @@ impl Service {
         (start.as_dvec3() + (along * (metres - from_m)).as_dvec3(), along)
     }
 
+    /// How far along it a point is, given a guess that is a few metres off at most.
+    pub(crate) fn metres_near(&self, guess_m: f32, point: DVec3) -> f32 {
+        let (near, along) = self.point_at(guess_m);
+        (guess_m + (point - near).as_vec3().dot(along)).clamp(0.0, self.length_m())
+    }
+
     /// The index of the lane that a place is on.
     pub(crate) fn leg_at(&self, metres: f32) -> usize {
         self.starts_m.partition_point(|&start_m| start_m <= metres).clamp(1, self.lanes.len()) - 1

@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::{Lookout, Traffic, driving};
+use crate::city::rules::AXLE_SHARE;
 use crate::state::Context;
 use crate::state::stubs::columns::LOOK;
 use crate::state::stubs::kind_at;
@@ -69,11 +70,24 @@ fn follow(lookout: &Lookout, train: &mut Train, is_new: bool) -> bool {
     {
         return true;
     }
-    if (is_placed || context.classes.of(look).mode == Mode::Tram) && stubs.lane(at).is_some() {
+    let is_tram = context.classes.of(look).mode == Mode::Tram;
+    // A replica's tram holds no lanes, but knows its line.
+    let run = (is_tram && context.is_replica()).then(|| stubs.runs.of(train.stub)).flatten();
+    let section_behind = |behind_m: f32, half_m: f32| match run {
+        None => driving::section_behind(lookout, slot, behind_m, half_m),
+        Some(run) => {
+            let service = &context.city.lines()[run.line as usize];
+            let middle_m = service.metres_near(run.glide.start_m, position) - behind_m;
+            let [back, front] =
+                [-2.0, 2.0].map(|side| service.point_at(middle_m + side * AXLE_SHARE * half_m).0);
+            (back.midpoint(front), (front - back).as_vec3())
+        }
+    };
+    if run.is_some() || ((is_placed || is_tram) && stubs.lane(at).is_some()) {
         let (half_m, pitch_m) = (train.half_m[0], 2.0 * train.half_m[0] + train.coupling_m);
         for (trailer, number) in train.trailers.iter_mut().zip(1..=train.count) {
             let behind_m = half_length_m + number as f32 * pitch_m - half_m;
-            let (middle, way) = driving::section_behind(lookout, slot, behind_m, half_m);
+            let (middle, way) = section_behind(behind_m, half_m);
             let level_m = way.xy().length().max(0.1);
             let (along, rise) = (
                 way.xy().normalize_or(facing).into(),

@@ -52,9 +52,27 @@ pub(crate) struct Context {
     pub budgets: Budgets,
     /// The density at this hour, under this step's multiplier.
     pub per_km: PerKind<f32>,
+    /// Set if the world is a replica: one whose stubs are copies of a server's.
+    #[persist(skip)]
+    pub remote: Option<Remote>,
+}
+
+/// What a replica takes from its server in place of working it out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Remote {
+    /// How far the server's stubs reach. Dots keep out of that range.
+    pub range_m: PerKind<f32>,
+    pub per_km: PerKind<f32>,
+    /// Whether stubs are still arriving after a cut, so that the fill must go on.
+    pub is_filling: bool,
 }
 
 impl Context {
+    #[inline]
+    pub fn is_replica(&self) -> bool {
+        self.remote.is_some()
+    }
+
     /// Whether time stands still.
     pub fn is_frozen(&self) -> bool {
         self.gates.intersects(Gates::PAUSED | Gates::REPLAY)

@@ -114,6 +114,11 @@ impl Runs {
         self.index_of(stub).map(|index| &self.all[index])
     }
 
+    /// Each stub with the index of its run.
+    pub fn with_stubs(&self) -> &[(Handle, u32)] {
+        &self.by_stub
+    }
+
     /// Gives a run a stub, or with null, none.
     pub fn set_stub(&mut self, index: usize, stub: Handle) {
         let old = std::mem::replace(&mut self.all[index].stub, stub);

@@ -38,6 +38,7 @@ impl World {
 
     pub(super) fn take(&mut self, command: &Command) -> Result<Reply, Error> {
         let reply = match *command {
+            _ if self.context.is_replica() => self.take_as_replica(command)?,
             Command::Spawn(spawn) => retirer!(self).request_stub(&spawn)?,
             Command::Behaviour(ref order) => {
                 let Self { context, stubs, actors, report, minds, .. } = self;
@@ -167,7 +168,7 @@ impl World {
     }
 
     /// Finds a stub for a change that its removal beats.
-    fn find_living(&self, stub: Handle) -> Result<Location, Error> {
+    pub(super) fn find_living(&self, stub: Handle) -> Result<Location, Error> {
         let location = self.find(stub)?;
         let standing = self.stubs.standing(location);
         require(standing.retired().is_none(), "stub", Problem::Stale)?;

@@ -25,6 +25,8 @@ pub mod persist;
 pub(crate) mod publish;
 mod queries;
 mod register;
+#[doc(hidden)]
+pub mod replica;
 mod save;
 pub(crate) mod schedule;
 mod scope;
@@ -144,6 +146,8 @@ pub struct World {
     pub(crate) is_shut_down: bool,
     /// How far the step has come, while one is under way.
     pub(crate) progress: Option<Progress>,
+    /// The commands that a replica has taken for its server, and that have yet to be sent.
+    pub(crate) outbox: Vec<crate::Command>,
 }
 
 impl World {
@@ -181,6 +185,7 @@ impl World {
             commands_taken: 0,
             is_shut_down: false,
             progress: None,
+            outbox: Vec::new(),
             runtime: Runtime::new(config.tag),
             schedule: Schedule::new(),
             context: Context {
@@ -195,6 +200,7 @@ impl World {
                 gates: Gates::empty(),
                 budgets: config.budgets,
                 per_km: PerKind::default(),
+                remote: None,
             },
         };
         world.reserve();
@@ -315,6 +321,7 @@ impl World {
         reserve_total(&mut self.replies, config.limits.commands as usize);
         self.reserve_for_areas();
         self.reserve_for_demand();
+        self.reserve_for_replica();
         if self.runtime.is_active {
             self.reserve_for_host();
         }

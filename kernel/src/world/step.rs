@@ -32,10 +32,7 @@ impl World {
     /// Starts a step and takes its commands, for a host that does its own work between phases.
     /// Follow it with [`Self::run_through`] or [`Self::run_system`] at will, and then [`Self::end`].
     pub fn begin(&mut self, input: &Input) -> Result<(), Error> {
-        self.check_between_steps("begin")?;
-        let limits = self.context.config.limits;
-        input.check(&limits)?;
-        at_most("commands", self.commands_taken as usize + input.commands.len(), limits.commands)?;
+        self.check_input(input)?;
         let began = self.read_stopwatch();
         self.context.dispatcher.begin(phase_span(Phase::TakeCommands));
         self.replies.clear();
@@ -128,6 +125,19 @@ impl World {
 
     pub(crate) fn check_between_steps(&self, call: &'static str) -> Result<(), Error> {
         require(self.progress.is_none(), call, Problem::OutOfTurn)
+    }
+
+    pub(crate) fn check_input(&self, input: &Input) -> Result<(), Error> {
+        self.check_between_steps("begin")?;
+        let limits = &self.context.config.limits;
+        input.check(limits)?;
+        at_most("commands", self.commands_taken as usize + input.commands.len(), limits.commands)
+    }
+
+    /// A replica's state is its server's, so it is neither stored nor replaced.
+    pub(crate) fn check_owns_its_state(&self, call: &'static str) -> Result<(), Error> {
+        self.check_between_steps(call)?;
+        require(!self.context.is_replica(), call, Problem::NotApplicable)
     }
 
     fn open_frame(&mut self, input: &Input) {

@@ -225,8 +225,16 @@ impl Round<'_> {
             reach.keyhole.in_view_outer_m + reach.keyhole.centre.distance(eye)
         });
         let reach_m = reach_m[0].max(reach_m[1]);
-        index.entry_sites.around(eye, reach_m).for_each(|entry| self.visit_entry(watcher, entry));
-        index.scenario_sites.around(eye, reach_m).for_each(|it| self.visit_scenario(watcher, it));
+        if !self.context.is_replica() {
+            index
+                .entry_sites
+                .around(eye, reach_m)
+                .for_each(|entry| self.visit_entry(watcher, entry));
+            index
+                .scenario_sites
+                .around(eye, reach_m)
+                .for_each(|it| self.visit_scenario(watcher, it));
+        }
         let habitats = index.habitat_sites.around(watcher.position.xy(), index.habitat_reach_m);
         habitats.for_each(|habitat| self.visit_habitat(watcher, habitat));
     }

@@ -115,6 +115,12 @@ fn describe(
         vehicle.flags.contains(VehicleFlags::EMERGENCY) || stubs.intent(at).has(Conduct::SIREN),
     );
     vehicle.pitch = 0.0;
+    if context.is_replica() {
+        let (block, row) = stubs.block_at(at);
+        vehicle.pitch = pitch_of(block.direction(row));
+        vehicle.lights = lights | Lights::from_bits_truncate(block.statuses.cues[row] as u8);
+        return;
+    }
     if let Some(lane) = stubs.lane(at) {
         let cell = context.city.cell(lane.cell());
         let offset_m = stubs.lane_offset_m(context, Kind::Vehicle, row);

@@ -5,6 +5,7 @@ mod berths;
 mod boarding;
 mod carry;
 mod commands;
+mod copies;
 mod describe;
 mod drivers;
 mod levels;
@@ -33,8 +34,10 @@ use crate::state::stubs::{Stubs, kind_at, most_riders};
 use crate::{
     City, Config, Event, EventKind, Handle, Kind, Reason, StubId, VehicleDetail, VehicleLevel,
 };
-use parking::Parking;
 use riders::Rider;
+
+pub(crate) use copies::Seated;
+pub(crate) use parking::Parking;
 
 /// Room, beyond the candidates for a level, for vehicles that people get in or out of.
 const SPARE_RECORDS: usize = 64;

@@ -1,6 +1,7 @@
 //! Parked cars. Which slots have one, and what it looks like, is a function of the seed. Only those
 //! near an observer are listed, and the list is touched only where one comes or goes.
 
+mod copies;
 mod turnover;
 mod validate;
 

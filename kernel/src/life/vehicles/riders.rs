@@ -139,7 +139,7 @@ impl Fleet {
         self.riders.iter().filter(|rider| rider.stage != Stage::Gone).count()
     }
 
-    pub(super) fn has_room_for_rider(&self, context: &Context) -> bool {
+    pub fn has_room_for_rider(&self, context: &Context) -> bool {
         self.riders.len() < most_riders(&context.config)
     }
 

@@ -26,7 +26,10 @@ pub(crate) fn conclude(context: &mut Context, dots: &Dots, stubs: &Stubs, report
     let throttled = report.stats.held_back.intersects(limits);
     let (fill, mut fitted) = (context.view.fill, true);
     // Halfway through a paced fill, the count says nothing about the range.
-    if context.may_spawn() && !(throttled && fill.pace.is_some() && !fill.is_local) {
+    if context.may_spawn()
+        && !context.is_replica()
+        && !(throttled && fill.pace.is_some() && !fill.is_local)
+    {
         for kind in Kind::ON_LANES {
             fitted &= fit_stub_range(context, kind, stubs.living[kind], throttled);
         }
@@ -45,6 +48,7 @@ pub(crate) fn conclude(context: &mut Context, dots: &Dots, stubs: &Stubs, report
     };
     let met = is_ready && changes <= members / SETTLED_ONE_IN;
     let most_steps = match (context.may_spawn(), throttled, met) {
+        _ if context.remote.is_some_and(|it| it.is_filling) => u32::MAX,
         (false, _, _) | (true, false, true) => 0,
         (true, false, false) => USUAL_STEPS,
         (true, true, _) => MOST_STEPS,

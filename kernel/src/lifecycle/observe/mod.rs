@@ -31,8 +31,8 @@ pub(crate) fn observe(
     let is_frozen = context.is_frozen();
     context.view.plan_fill(&context.budgets, &context.config.limits, is_frozen);
     let (density, hour) = (&context.config.density, context.clock.hour as f32);
-    context.per_km =
-        PerKind::from_fn(|kind| density.per_km_at(kind, hour) * context.view.density_scale[kind]);
+    let own = |kind| density.per_km_at(kind, hour) * context.view.density_scale[kind];
+    context.per_km = context.remote.map_or_else(|| PerKind::from_fn(own), |it| it.per_km);
     survey.advance(context, streets, dots, stubs);
     let view = &mut context.view;
     view.bounds.clear();
@@ -42,7 +42,7 @@ pub(crate) fn observe(
 
 fn place_watchers(context: &mut Context) {
     let frozen = context.is_frozen();
-    let Context { view, config, city, .. } = context;
+    let Context { view, config, city, remote, .. } = context;
     let first_fill = !view.fill.has_started && !view.observers.is_empty() && !frozen;
     view.fill.has_started |= first_fill;
     view.fill.is_first |= first_fill;
@@ -57,6 +57,7 @@ fn place_watchers(context: &mut Context) {
         top_vehicle_speed_mps: top_speed_mps.vehicles,
         range_scale: view.range_scale,
         stub_fit: view.stub_fit,
+        remote_range_m: remote.map(|it| it.range_m),
     };
     std::mem::swap(&mut view.watchers, &mut view.last_watchers);
     view.watchers.clear();

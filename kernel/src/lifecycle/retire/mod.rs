@@ -1,6 +1,7 @@
 //! The retire phase. Rows stay where they are until its last step, the safe point at which the
 //! deleter frees them.
 
+mod copies;
 mod corpses;
 mod deleter;
 mod gates;
@@ -55,7 +56,10 @@ impl RetirePass<'_> {
             }
         }
         if !self.context.is_frozen() {
-            self.follow_lines();
+            match self.context.is_replica() {
+                true => self.follow_copies_on_lines(),
+                false => self.follow_lines(),
+            }
             self.balance(audit);
             self.clear_corpses();
         }
@@ -145,6 +149,9 @@ impl RetirePass<'_> {
                 row,
                 if is_forced { passage.overridden(Excuse::Forced) } else { passage },
             );
+        }
+        if self.context.is_replica() {
+            return self.judge_copy(&spot, row, passage);
         }
         let case = self.case(&spot, row, passage);
         let Some((reason, mut passage)) = case.verdict() else { return };

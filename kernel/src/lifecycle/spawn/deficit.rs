@@ -99,6 +99,13 @@ impl Entrance<'_> {
                 _ => {}
             }
         }
+        // A replica does not know which fragments its stubs are on, and has no dots among them.
+        for fragment in range.clone().filter(|_| context.is_replica()) {
+            let middle = home.origin.as_vec3() + home.fragments.track[fragment].point(0.5, 0.0);
+            if context.view.ranging_in(cell).any(|(_, it)| it.band(kind, middle) != Band::Outside) {
+                targets[fragment] = 0.0;
+            }
+        }
         let draw = context.draw(Purpose::Deficit, home.id.0.into(), context.clock.frame);
         let (targets, counts) =
             (&targets[range.clone()], &streets.cells[cell].counts[range.clone()]);
@@ -151,6 +158,9 @@ impl Entrance<'_> {
         }
         if bands().all(|band| band == Band::Outside) {
             return self.place_dot(dot_changes, placement, passage);
+        }
+        if context.is_replica() {
+            return Attempt::NotHere;
         }
         let cannot_wait = context.view.is_guarded(&spot, 0.0);
         if self.has_budget(kind, cannot_wait) {

@@ -68,8 +68,7 @@ impl Entrance<'_> {
         if self.promote(address, &dot, spot, cannot_wait).is_some() {
             self.dots.living[spot.kind] -= 1;
             self.dots.destroy(address);
-        } else if cannot_wait
-            && self.is_too_near_for_dot(spot)
+        } else if (context.is_replica() || (cannot_wait && self.is_too_near_for_dot(spot)))
             && lift(
                 context,
                 self.traffic.streets,
@@ -110,7 +109,10 @@ impl Entrance<'_> {
         cannot_wait: bool,
     ) -> Option<()> {
         let (context, Spot { kind, cell, fragment, .. }) = (self.context, *spot);
-        if !context.may_spawn() || !self.traffic.streets.cells[cell].is_loaded {
+        if !context.may_spawn()
+            || context.is_replica()
+            || !self.traffic.streets.cells[cell].is_loaded
+        {
             return None;
         }
         if kind == Kind::Vehicle && self.is_too_late_for_driver(spot) {

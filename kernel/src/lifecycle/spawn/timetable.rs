@@ -137,6 +137,9 @@ impl Entrance<'_> {
         let is_wanted = is_usable && !run.is_over && !self.traffic.streets.forbids(spot.point);
         let is_near = is_wanted && self.is_in_stubs_range(spot.cell, spot.point);
         if is_hidden {
+            if is_near && context.is_replica() {
+                return None;
+            }
             if is_near && context.may_spawn() {
                 return self.appear_on_line(index, run, service, metres);
             }
@@ -166,6 +169,7 @@ impl Entrance<'_> {
         let passage = context.departure(&spot);
         let is_off_time = run.late_seconds != 0.0 && !is_near && passage == Passage::Instant(None);
         let must_go = !is_wanted
+            || (is_near && context.is_replica())
             || context.view.is_guarded(&spot, 0.0)
             || (!run.is_remote && self.threatens_stub(run, &spot));
         match passage {
@@ -220,7 +224,8 @@ impl Entrance<'_> {
 
     fn new_line_stub(&mut self, run: &Run, placement: &Placement, source: Source) -> Option<usize> {
         let context = self.context;
-        let may = self.has_budget(Kind::Vehicle, true)
+        let may = !context.is_replica()
+            && self.has_budget(Kind::Vehicle, true)
             && self.report.has_room(1)
             && placement.has_room(context, self.traffic.view(), self.dots, source)
             && self.clear_way_for(placement, None);

@@ -162,6 +162,14 @@ pub(crate) fn set_light(
     require(is_found, "group", Problem::NotInCity)
 }
 
+/// Gives one signal back to its cycle.
+pub(crate) fn resume_group(junctions: &mut Junctions, city: &City, junction: u64, group: u8) {
+    let signals = signals_of(city, junction).into_iter().flatten();
+    signals
+        .filter(|&it| city.signals[it].group == group)
+        .for_each(|it| junctions.set_lights[it] = None);
+}
+
 pub(crate) fn resume(junctions: &mut Junctions, city: &City, junction: u64) -> Result<(), Error> {
     signals_of(city, junction)?.for_each(|index| junctions.set_lights[index] = None);
     Ok(())

@@ -126,6 +126,14 @@ impl Motion {
         }
     }
 
+    /// For a replica, whose stubs move by their server's courses: only says whose turn it is.
+    pub fn list_due(&mut self, context: &Context, stubs: &mut Stubs, report: &mut Report) {
+        Kind::ON_LANES.into_iter().for_each(|kind| self.find_due(context, stubs, kind, report));
+        if context.clock.step > 0 {
+            self.sort_tiles(context, stubs);
+        }
+    }
+
     fn find_due(&mut self, context: &Context, stubs: &mut Stubs, kind: Kind, report: &mut Report) {
         let (tiles, due, clock) = (&mut stubs.tiles[kind], &mut self.due[kind], &context.clock);
         find_expired(context.simd, &tiles.due, clock.now(), &mut self.expired);

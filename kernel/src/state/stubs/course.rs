@@ -56,7 +56,8 @@ row_block! {
         next_lane: LaneId,
         /// The fragment whose ledger counts it.
         fragment: FragmentId,
-        /// What a person shows to its neighbours: see `walking::search`.
+        /// What a person shows to its neighbours: see `walking::search`. For a replica's vehicle, the
+        /// lights that its server has told of.
         cues: u32,
         /// The line that a person keeps, from -1 at its lane's left edge to 1 at the right.
         line: f32,

@@ -108,6 +108,25 @@ impl Context {
         Passage::Instant(excuse)
     }
 
+    /// How a replica's copy of a stub, which moves at some speed, may come or go. Its server has kept
+    /// the usual distance from a camera that it knows late. So a fade may start a little nearer here,
+    /// which is better than a stub that is there and cannot be seen.
+    pub fn passage_of_copy(&self, spot: &Spot, speed_mps: f32) -> Passage {
+        /// How much faster than now the camera and the stub may come to near each other.
+        const SPARE_MPS: f32 = 15.0;
+        let (concealment, seconds) =
+            (&self.config.concealment, self.ramp.seconds() + self.clock.dt());
+        let is_far = |watcher: &Watcher| {
+            let closing_mps = watcher.velocity.length() + speed_mps + SPARE_MPS;
+            watcher.level_distance_squared(spot.point).sqrt()
+                > concealment.least_distance_m + closing_mps * seconds
+        };
+        match self.departure(spot) {
+            Passage::Wait if self.view.watchers.iter().all(is_far) => Passage::Fade,
+            passage => passage,
+        }
+    }
+
     /// How something small may come or go at any point, by a lane or not, if it can move `drift_m`
     /// during a fade.
     pub fn passage_off_lanes(&self, point: Vec3, drift_m: f32) -> Passage {

@@ -41,6 +41,8 @@ pub(crate) struct Conditions<'a> {
     pub top_vehicle_speed_mps: f32,
     pub range_scale: PerKind<f32>,
     pub stub_fit: PerKind<f32>,
+    /// For a replica, the stubs' range in every direction.
+    pub remote_range_m: Option<PerKind<f32>>,
 }
 
 /// An observer's distances for one kind.
@@ -230,6 +232,9 @@ impl Reach {
         let scale = (range_scale(observer, kind, speed) * conditions.range_scale[kind]).max(1.0e-3);
         let range_m = (ranges.stubs_m[kind] * scale * conditions.stub_fit[kind]).min(MAX_RANGE_M);
         let zoom = observer.zoom.min(MOST_ZOOM);
+        let [in_view_m, out_of_view_m] = conditions
+            .remote_range_m
+            .map_or([range_m * zoom, range_m * OUT_OF_VIEW_SHARE], |it| [it[kind]; 2]);
         let half = half_angle(observer.fov_deg);
         let flying = observer.locomotion == Locomotion::Flying;
         let inner_m = if is_blind { CLEARANCE_M } else { TOO_NEAR_M };
@@ -239,9 +244,9 @@ impl Reach {
             cos_half_angle: half.x,
             sin_half_angle: half.y,
             in_view_inner_m: if is_blind { inner_m } else { fade_m },
-            in_view_outer_m: (range_m * zoom).max(guard_m),
+            in_view_outer_m: in_view_m.max(guard_m),
             out_of_view_inner_m: inner_m,
-            out_of_view_outer_m: (range_m * OUT_OF_VIEW_SHARE).max(guard_m),
+            out_of_view_outer_m: out_of_view_m.max(guard_m),
             side_wall_m: SIDE_WALL_M,
             lowest_z: position.z - ranges.height_m - if flying { observer.altitude_m } else { 0.0 },
             highest_z: position.z + ranges.height_m,
@@ -255,7 +260,7 @@ impl Reach {
             guard_m,
             close_m,
             closing_mps,
-            is_least: range_m * zoom <= guard_m,
+            is_least: in_view_m <= guard_m,
         }
     }
 }

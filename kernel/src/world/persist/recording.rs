@@ -103,7 +103,7 @@ impl Recorder {
     /// taken every so many steps, or with zero only at the end. The note is kept for the host, who
     /// may need it to find the city.
     pub fn new(world: &World, hash_every: u32, note: &[u8]) -> Result<Self, crate::Error> {
-        world.check_between_steps("record")?;
+        world.check_owns_its_state("record")?;
         let mut recorder = Self { bytes: Vec::new(), hash_every, unhashed: 0, columns: Vec::new() };
         FileKind::Recording.begin(&mut recorder.bytes);
         world.prints().write(&mut recorder.bytes);

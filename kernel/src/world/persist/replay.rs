@@ -169,7 +169,7 @@ impl Player {
     /// Plays up to the next step, and [begins](World::begin) it. Gives false at the end, and where the
     /// hashes differ.
     pub fn begin(&mut self, world: &mut World) -> Result<bool, FileError> {
-        world.check_between_steps("begin")?;
+        world.check_owns_its_state("begin")?;
         while let Some(step) = self.head.next_step(&self.entries, world)? {
             if world.begin(&step.input()).is_ok() {
                 return Ok(true);

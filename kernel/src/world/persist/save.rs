@@ -123,14 +123,14 @@ impl World {
     /// and those that the host has killed, taken control of or set the values of. It includes what is
     /// in cells that are out. Actors are not saved, as they are built again from stubs.
     pub fn save(&self) -> Result<Vec<u8>, Error> {
-        self.check_between_steps("save")?;
+        self.check_owns_its_state("save")?;
         Ok(self.savable(FileKind::Save).to_file(FileKind::Save))
     }
 
     /// Does a [`Reset`](crate::Command::Reset), and puts what a save holds in the world. Register
     /// the components and set the demand first.
     pub fn load(&mut self, bytes: &[u8]) -> Result<Loaded, FileError> {
-        self.check_between_steps("load")?;
+        self.check_owns_its_state("load")?;
         self.load_contents(FileKind::Save.open(bytes)?, FileKind::Save)
     }
 
@@ -138,7 +138,7 @@ impl World {
     /// handles are refused at once, and they leave in the next step, seen or not. Occupants and those
     /// that [demand](crate::demand) has brought are not taken: each world makes its own.
     pub fn export_region(&mut self, low: [f64; 3], high: [f64; 3]) -> Result<Vec<u8>, Error> {
-        self.check_between_steps("export_region")?;
+        self.check_owns_its_state("export_region")?;
         position("low", low)?;
         position("high", high)?;
         let holds = |point: [f64; 3]| {
@@ -179,7 +179,7 @@ impl World {
     /// Takes in what [`Self::export_region`] gave: all of it, or none if any id is here already.
     /// Each stub keeps its id and its components, and appears where it was, seen or not, as soon as there is room.
     pub fn import_region(&mut self, bytes: &[u8]) -> Result<Loaded, FileError> {
-        self.check_between_steps("import_region")?;
+        self.check_owns_its_state("import_region")?;
         let (Contents { stubs: records, components, .. }, mut loaded) =
             Contents::open(FileKind::Region.open(bytes)?, &self.context.city)?;
         let components =

@@ -59,7 +59,7 @@ state! {
     kept: context, streets, dots, stubs, routes, junctions, hosted, catalogue, shelf, absent_edits,
         halted_buses, actors, deleter, spawner, survey, audit, minds, fleet, report,
         sources.state, commands_taken, is_shut_down;
-    apart: motion, planner, ranking, output, replies, progress, runtime, schedule, prints
+    apart: motion, planner, ranking, output, replies, progress, runtime, schedule, prints, outbox
 }
 
 pub(super) fn shape_of<T: Persist>(_: &T) -> u64 {
@@ -113,7 +113,7 @@ impl World {
     /// Replaces `bytes` with the whole state, the settings and the demand. Using one buffer again
     /// saves allocating it.
     pub fn snapshot(&self, bytes: &mut Vec<u8>) -> Result<(), Error> {
-        self.check_between_steps("snapshot")?;
+        self.check_owns_its_state("snapshot")?;
         FileKind::Snapshot.begin(bytes);
         self.prints().write(bytes);
         write_tagged(0, &self.savable(FileKind::Snapshot), bytes);
@@ -131,7 +131,7 @@ impl World {
     /// The bytes need not be trusted. A state that fails [`Self::validate`] is refused, and a refusal
     /// leaves the world as it was. For that the call keeps a copy of the state until it returns.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<Restored, FileError> {
-        self.check_between_steps("restore")?;
+        self.check_owns_its_state("restore")?;
         let mut from = FileKind::Snapshot.open(bytes)?;
         let ([simulation, city], (_, save)) = (from.get::<[u64; 2]>()?, from.tagged()?);
         if format_of(bytes) == 1 {
@@ -167,7 +167,7 @@ impl World {
     }
 
     /// What tells this version's simulation from any other, and this city.
-    pub(super) fn prints(&self) -> [u64; 2] {
+    pub(in crate::world) fn prints(&self) -> [u64; 2] {
         *self.prints.get_or_init(|| {
             let name = |name: &str| xxhash_rust::xxh3::xxh3_64(name.as_bytes());
             let columns = columns::of_tables().into_iter().flatten();

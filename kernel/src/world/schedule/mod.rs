@@ -17,7 +17,7 @@ use crate::ecs::systems::tables::{CHUNK_ROWS, Chunk};
 use crate::ecs::waves;
 use crate::state::stubs::Stubs;
 use crate::{Kind, Limits};
-use passes::{KernelPass, PASSES};
+use passes::{KernelPass, passes_of};
 
 pub(crate) use graph::draw;
 pub(crate) use run::run_systems;
@@ -65,12 +65,14 @@ pub(crate) struct Schedule {
     chunks: Vec<(Chunk, usize)>,
     tasks: Vec<run::Task>,
     weights: Vec<u32>,
+    is_replica: bool,
 }
 
 impl Schedule {
     pub fn new() -> Self {
-        let entries = PASSES.iter().map(Entry::Pass).collect();
+        let entries = passes_of(false).map(Entry::Pass).collect();
         Self {
+            is_replica: false,
             systems: Vec::new(),
             entries,
             chunks: Vec::new(),
@@ -94,8 +96,13 @@ impl Schedule {
         }
     }
 
+    pub fn make_replica(&mut self) {
+        self.is_replica = true;
+        self.list_entries();
+    }
+
     fn list_entries(&mut self) {
-        let mut entries: Vec<Entry> = PASSES.iter().map(Entry::Pass).collect();
+        let mut entries: Vec<Entry> = passes_of(self.is_replica).map(Entry::Pass).collect();
         let mut start = 0;
         for systems in self.systems.chunk_by_mut(|a, b| a.phase == b.phase && !a.is_before_sync) {
             let stretch = start..start + systems.len();

@@ -42,8 +42,8 @@ pub(crate) struct KernelPass {
 }
 
 macro_rules! passes {
-    ($($phase:ident: $function:ident($($mode:ident $part:ident),*) $(unless $gate:ident)?;)*) => {
-        pub(crate) const PASSES: &[KernelPass] = &[$(KernelPass {
+    ($list:ident: $($phase:ident: $function:ident($($mode:ident $part:ident),*) $(unless $gate:ident)?;)*) => {
+        pub(crate) const $list: &[KernelPass] = &[$(KernelPass {
             phase: Phase::$phase,
             name: stringify!($function),
             effects: &[$((stringify!($part), passes!(@is_write $mode))),*],
@@ -62,6 +62,7 @@ macro_rules! passes {
 }
 
 passes! {
+    PASSES:
     Observe: observe(writes context, writes streets, reads dots, reads stubs, writes survey);
     Clock: advance_clock(writes context);
     CompleteTokens: complete_tokens(reads context, writes streets, writes stubs, writes junctions,
@@ -102,6 +103,46 @@ passes! {
     Publish: list_orphans(reads stubs, writes deleter);
     Publish: close_frame(reads context, reads dots, reads stubs, reads actors, reads fleet,
         reads survey, reads output, writes report);
+}
+
+passes! {
+    REPLICA_PASSES:
+    Move: list_due(reads context, writes stubs, writes motion, writes report);
+    Spawn: tend_copied_vehicles(reads context, reads streets, reads stubs, reads routes,
+        writes shelf, writes report, writes fleet);
+}
+
+/// The passes of `PASSES` that a replica leaves to its server.
+const SERVER_ONLY: [&str; 7] = [
+    "move_stubs",
+    "manoeuvre",
+    "move_hosted",
+    "foresee_dots",
+    "tend_vehicles",
+    "tend_doors",
+    "think",
+];
+
+/// The passes of a world or of a replica. They are in order within each phase.
+pub(crate) fn passes_of(is_replica: bool) -> impl Iterator<Item = &'static KernelPass> {
+    let shared = PASSES.iter().filter(move |pass| !is_replica || !SERVER_ONLY.contains(&pass.name));
+    REPLICA_PASSES.iter().filter(move |_| is_replica).chain(shared)
+}
+
+fn list_due(context: &Context, stubs: &mut Stubs, motion: &mut Motion, report: &mut Report) {
+    motion.list_due(context, stubs, report);
+}
+
+fn tend_copied_vehicles(
+    context: &Context,
+    streets: &Streets,
+    stubs: &Stubs,
+    routes: &Routes,
+    shelf: &mut Shelf,
+    report: &mut Report,
+    fleet: &mut Fleet,
+) {
+    fleet.tend_copies(context, streets, stubs, routes, shelf, report);
 }
 
 fn observe(

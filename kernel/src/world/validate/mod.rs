@@ -68,7 +68,9 @@ impl World {
         validate_parties(stubs)?;
 
         self.minds.validate(stubs)?;
-        self.fleet.validate(city, stubs)?;
+        if !context.is_replica() {
+            self.fleet.validate(city, stubs)?;
+        }
         self.sources.validate(city, stubs)?;
         self.validate_host()
     }

@@ -32,14 +32,14 @@ throng_layouts::persist_pod!(Change);
 
 /// A parking slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
-pub(in crate::life::vehicles) struct Bay(u64);
+pub(in crate::life::vehicles) struct Bay(pub(super) u64);
 
 impl Bay {
     pub fn lane(self) -> LaneId {
         LaneId::from_bits((self.0 >> 8) as u32)
     }
 
-    fn slot(self) -> usize {
+    pub(super) fn slot(self) -> usize {
         (self.0 & 31) as usize
     }
 
@@ -48,7 +48,7 @@ impl Bay {
     }
 
     /// Its strip's place in its cell, and among the city's, unless its cell is out.
-    fn strip(self, city: &City) -> Option<(usize, usize)> {
+    pub(super) fn strip(self, city: &City) -> Option<(usize, usize)> {
         let rules = &city.cell(city.lane(self.lane())?.id().cell()).rules;
         let place =
             rules.strips.iter().position(|it| usize::from(it.lane) == self.lane().index())?;

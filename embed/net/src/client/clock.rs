@@ -1,0 +1,109 @@
+//! Keeps a mirror's world at the server's time, less the packets' mean time on the way and a delay.
+
+use crate::course::Tick;
+use crate::wire::down::Header;
+
+/// The weight of one packet in the mean.
+const WEIGHT: f64 = 0.03;
+/// A packet that is this far from the mean starts it afresh: the server has stalled, or the route has changed.
+const JUMP_SECONDS: f64 = 0.3;
+/// The world is let be this far off, so that in a steady state it steps just by the host's time.
+const SLACK_SECONDS: f64 = 0.02;
+/// It is brought back by running this much faster or slower, and as fast as it can if it is far off.
+const SLEW: f64 = 0.05;
+const FAR_SECONDS: f64 = 0.3;
+/// Further behind or ahead, joining again is quicker.
+const HOPELESS_SECONDS: [f64; 2] = [6.0, -3.0];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Clock {
+    /// The sum of the host's steps.
+    pub local: f64,
+    /// The server's time in its newest packet, and when that came.
+    newest: f64,
+    heard_at: f64,
+    has_news: bool,
+    is_paused: bool,
+    /// The mean of the server's time less `local`, and how many packets that is of.
+    offset: f64,
+    samples: f64,
+    /// What is left of the correction that is under way.
+    owed_seconds: f64,
+}
+
+impl Clock {
+    pub fn forget_server(&mut self) {
+        *self = Self { local: self.local, ..Self::default() };
+    }
+
+    pub fn hear(&mut self, header: &Header) {
+        let seconds = header.time as f64 / Tick::PER_SECOND;
+        if seconds >= self.newest {
+            (self.newest, self.is_paused, self.has_news) = (seconds, header.is_paused, true);
+        }
+    }
+
+    /// Packets count from the step after they came, or a host that has stalled would take them for early.
+    pub fn advance(&mut self, seconds: f64) {
+        self.local += seconds;
+        if std::mem::take(&mut self.has_news) {
+            let off = self.newest - self.local - self.offset;
+            self.samples =
+                if off.abs() > JUMP_SECONDS || self.is_paused { 1.0 } else { self.samples + 1.0 };
+            (self.offset, self.heard_at) =
+                (self.offset + off * WEIGHT.max(1.0 / self.samples), self.local);
+        }
+    }
+
+    pub fn silent_seconds(&self) -> f64 {
+        self.local - self.heard_at
+    }
+
+    fn target(&self, delay_seconds: f64) -> f64 {
+        if self.is_paused { self.newest } else { self.local + self.offset - delay_seconds }
+    }
+
+    /// The time to start at. It is whole steps from the server's, so that at one rate both show the same instants.
+    pub fn start_seconds(&self, step_seconds: f64, delay_seconds: f64) -> f64 {
+        (self.newest + whole_steps(self.target(delay_seconds) - self.newest, step_seconds)).max(0.0)
+    }
+
+    /// The time to step a world by that shows a time, unless it is hopelessly far off.
+    pub fn step_seconds(
+        &mut self,
+        shown: f64,
+        real_seconds: f64,
+        delay_seconds: f64,
+        max_seconds: f64,
+    ) -> Option<f64> {
+        let wanted = self.target(delay_seconds) - shown;
+        let lag = wanted - real_seconds.min(max_seconds);
+        if !(HOPELESS_SECONDS[1]..HOPELESS_SECONDS[0]).contains(&lag) {
+            return None;
+        }
+        if self.is_paused || lag.abs() > FAR_SECONDS {
+            self.owed_seconds = 0.0;
+            // A paused server's packets all have one time, which the world must not fall short of.
+            let seconds = if self.is_paused {
+                (wanted + 0.5 / Tick::PER_SECOND).min(2.0 * real_seconds)
+            } else {
+                wanted.max(0.25 * real_seconds)
+            };
+            return Some(seconds.clamp(0.0, max_seconds));
+        }
+        if self.owed_seconds == 0.0 && lag.abs() > SLACK_SECONDS.max(real_seconds) {
+            self.owed_seconds = whole_steps(lag, real_seconds);
+        }
+        let paid = self.owed_seconds.clamp(-SLEW * real_seconds, SLEW * real_seconds);
+        self.owed_seconds -= paid;
+        Some((real_seconds + paid).min(max_seconds))
+    }
+}
+
+fn whole_steps(seconds: f64, step_seconds: f64) -> f64 {
+    if (0.001..0.1).contains(&step_seconds) {
+        (seconds / step_seconds).round() * step_seconds
+    } else {
+        seconds
+    }
+}

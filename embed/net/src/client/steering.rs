@@ -1,0 +1,183 @@
+//! Turns a forecast into the straight legs that a world's stubs move by. What is drawn never jumps in
+//! view: it keeps its error, and loses that at a speed that is hard to see.
+
+use glam::{DVec3, Vec3, Vec3Swizzles};
+use throng::replica::{Leg, Pose, Replica};
+use throng::{Handle, Kind};
+
+use crate::course::{Forecast, Motion, Tick, angle_between, direction};
+use crate::wire::within_world;
+
+/// The time of a leg while a stub turns, changes speed or is put right, and otherwise.
+pub(super) const SHORT_SECONDS: f32 = 0.2;
+const LONG_SECONDS: f32 = 3.0;
+/// An error goes at this speed, and at this share of itself a second.
+const MENDING_MPS: f32 = 0.5;
+const MENDING_PER_SECOND: f32 = 3.0;
+/// Less than these, it may take a long leg to go.
+const SETTLED_M: f32 = 0.02;
+const SETTLED_TURNS: u16 = 200;
+/// More than this, it goes at once if nobody sees that.
+const JUMP_M: f32 = 1.5;
+/// No stub catches up faster than this, or than its own speed and the second.
+const TOP_MPS: [f32; 2] = [6.5, 38.0];
+const SPARE_MPS: f32 = 2.0;
+/// In a stall, stubs go on for as far as they would in this time.
+const EASING_SECONDS: f32 = 1.0;
+
+/// The time that forecasts are read at. It slows to a stop in a stall, or cars would drive on through walls.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Moment {
+    pub time: Tick,
+    /// For how long the mirror has been stalled. It is negative until then.
+    pub stalled_seconds: f32,
+}
+
+impl Moment {
+    #[inline]
+    pub fn read(self, forecast: &Forecast, ahead_seconds: f32) -> Motion {
+        let (seconds, stalled) = (
+            self.time.seconds_since(forecast.since) + ahead_seconds,
+            self.stalled_seconds + ahead_seconds,
+        );
+        if self.stalled_seconds <= 0.0 {
+            return forecast.at(seconds);
+        }
+        let pace = libm::expf(-stalled / EASING_SECONDS);
+        let motion = forecast.at(seconds - stalled + EASING_SECONDS * (1.0 - pace));
+        Motion { speed_mps: motion.speed_mps * pace, ..motion }
+    }
+}
+
+pub(super) fn pose_of(motion: &Motion) -> Pose {
+    Pose { position: within_world(motion.position).as_dvec3(), heading: motion.heading }
+}
+
+/// What is left of an error after some time.
+fn mended(error: Vec3, seconds: f32) -> Vec3 {
+    let error_m = error.length();
+    error
+        * (1.0 - (MENDING_MPS + MENDING_PER_SECOND * error_m) * seconds / error_m.max(1.0e-6))
+            .max(0.0)
+}
+
+/// Gives a stub in the street its next leg, and gives the time of that. None if the stub has gone.
+#[inline]
+pub(super) fn steer(
+    replica: &mut Replica,
+    stub: Handle,
+    kind: Kind,
+    forecast: &Forecast,
+    moment: Moment,
+) -> Option<f32> {
+    let (mut start, now) = (replica.pose(stub, 0.0)?, moment.read(forecast, 0.0));
+    let mut error = (start.position - now.position.as_dvec3()).as_vec3();
+    if error.length_squared() > JUMP_M * JUMP_M && replica.may_jump(stub, pose_of(&now).position) {
+        (start, error) = (pose_of(&now), Vec3::ZERO);
+    }
+    let is_settled = error.length_squared() < SETTLED_M * SETTLED_M
+        && angle_between(start.heading, now.heading) < SETTLED_TURNS;
+    let is_steady = moment.stalled_seconds <= 0.0
+        && !forecast.is_changing(moment.time.seconds_since(forecast.since), &now);
+    let seconds = if is_settled && is_steady { LONG_SECONDS } else { SHORT_SECONDS };
+    let then = moment.read(forecast, seconds);
+    let way = (pose_of(&then).position - start.position).as_vec3() + mended(error, seconds);
+    let top_mps = TOP_MPS[usize::from(kind == Kind::Vehicle)]
+        .max(now.speed_mps.max(then.speed_mps) + SPARE_MPS);
+    let way = way.clamp_length_max(top_mps * seconds);
+    let mut leg = Leg {
+        end: Pose { position: start.position + way.as_dvec3(), heading: then.heading },
+        seconds,
+        speeds_mps: [now.speed_mps, then.speed_mps],
+    };
+    // One that is far off, as after an outage, is seen to hurry back and not to slide.
+    if error.length_squared() > 4.0 * JUMP_M * JUMP_M && way.xy() != glam::Vec2::ZERO {
+        (leg.end.heading, leg.speeds_mps) =
+            (crate::course::turns(libm::atan2f(way.y, way.x)), [way.length() / seconds; 2]);
+    }
+    replica.steer(stub, start, &leg);
+    Some(seconds)
+}
+
+/// How an occupant lies to its vehicle. Its forecast is in the vehicle's frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Seat {
+    pub vehicle: Handle,
+    /// Its error in that frame when it got its course, and when that was.
+    error: Vec3,
+    since: Tick,
+}
+
+impl Seat {
+    /// `stub` is null if it has yet to appear.
+    pub fn new(
+        replica: &Replica,
+        stub: Handle,
+        vehicle: Handle,
+        forecast: &Forecast,
+        moment: Moment,
+    ) -> Self {
+        let error = replica.pose(stub, 0.0).zip(replica.pose(vehicle, 0.0)).map(|(own, frame)| {
+            let (way, facing) = (
+                (own.position - frame.position).as_vec3(),
+                direction(frame.heading.wrapping_neg()),
+            );
+            way.xy().rotate(facing).extend(way.z) - moment.read(forecast, 0.0).position
+        });
+        Self { vehicle, error: error.unwrap_or_default(), since: moment.time }
+    }
+
+    /// Where the occupant is after some time, and its speed in the vehicle.
+    pub fn pose(
+        &self,
+        replica: &Replica,
+        forecast: &Forecast,
+        moment: Moment,
+        ahead_seconds: f32,
+    ) -> Option<(Pose, f32)> {
+        let (frame, motion) =
+            (replica.pose(self.vehicle, ahead_seconds)?, moment.read(forecast, ahead_seconds));
+        let place = motion.position
+            + mended(self.error, (moment.time.seconds_since(self.since) + ahead_seconds).max(0.0));
+        let place: DVec3 = place
+            .xy()
+            .rotate(direction(frame.heading))
+            .extend(place.z)
+            .clamp_length_max(50.0)
+            .as_dvec3();
+        Some((
+            Pose {
+                position: frame.position + place,
+                heading: frame.heading.wrapping_add(motion.heading),
+            },
+            motion.speed_mps,
+        ))
+    }
+
+    /// Gives the occupant a leg that lasts `seconds` at most, and gives the time of that.
+    pub fn steer(
+        &self,
+        replica: &mut Replica,
+        stub: Handle,
+        forecast: &Forecast,
+        moment: Moment,
+        seconds: f32,
+    ) -> Option<f32> {
+        let (start, speed_mps) = self.pose(replica, forecast, moment, 0.0)?;
+        let is_still = speed_mps == 0.0
+            && mended(self.error, moment.time.seconds_since(self.since)) == Vec3::ZERO;
+        let seconds = if is_still { seconds } else { seconds.min(SHORT_SECONDS) };
+        let (end, _) = self.pose(replica, forecast, moment, seconds)?;
+        let carried_mps = replica.world().stub(self.vehicle).map_or(0.0, |it| it.speed_mps);
+        replica.steer(
+            stub,
+            start,
+            &Leg {
+                end,
+                seconds,
+                speeds_mps: [if speed_mps > 0.0 { speed_mps } else { carried_mps }; 2],
+            },
+        );
+        Some(seconds)
+    }
+}

@@ -1,0 +1,64 @@
+//! Does the commands that a client sends, as far as it may.
+
+use throng::behaviour::{Order, Stimulus};
+use throng::replica::stimulus_kind;
+use throng::{Command, Handle, World};
+
+use super::claims::{Asker, Claims, Desk, Unmet};
+use super::stats::count;
+use crate::Permissions;
+use crate::wire::up::{Deed, Request};
+
+pub(super) const MAX_WAITING: usize = 32;
+/// These bound the work that one stimulus makes.
+const MAX_RADIUS_M: f32 = 150.0;
+const MAX_SECONDS: f32 = 5.0;
+
+pub(super) fn carry_out(
+    waiting: &mut Vec<Request>,
+    desk: &mut Desk,
+    asker: &mut Asker,
+    claims: &Claims,
+) {
+    waiting.retain(|request| {
+        let command = command_for(request, desk.world, asker, claims).ok_or(Unmet::Refused);
+        let unmet = command.and_then(|command| desk.submit(command)).err();
+        if unmet == Some(Unmet::Refused) {
+            count(&mut asker.refusals.commands);
+        }
+        unmet == Some(Unmet::Busy)
+    });
+}
+
+fn command_for(
+    request: &Request,
+    world: &World,
+    asker: &Asker,
+    claims: &Claims,
+) -> Option<Command> {
+    let may = |permission| asker.rules.permissions.contains(permission).then_some(());
+    match request.deed {
+        Deed::GetOut => Some(Command::GetOut {
+            stub: claims.owned_with_id(request.stub)?,
+            count: request.number.try_into().ok()?,
+        }),
+        Deed::Kill => may(Permissions::KILL)
+            .and(asker.find(world, request.stub))
+            .map(|it| Command::Kill { stub: it.handle }),
+        Deed::Stimulate => {
+            may(Permissions::STIMULATE)?;
+            let position = request.position.as_dvec3();
+            let mut stimulus = Stimulus::new(stimulus_kind(request.number), position.into());
+            stimulus.source = if request.stub == 0 {
+                Handle::NULL
+            } else {
+                claims.owned_with_id(request.stub)?
+            };
+            stimulus.radius_m = request.radius_m.min(MAX_RADIUS_M);
+            (stimulus.seconds, stimulus.needs_sight) =
+                (request.seconds.min(MAX_SECONDS), request.needs_sight);
+            (position.distance(asker.position) <= asker.rules.range_m.into())
+                .then_some(Command::Behaviour(Order::Stimulate(stimulus)))
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! A server's packet: a header, then changes to fixtures, then changes to stubs.
+
+use glam::IVec3;
+use throng::replica::{Conditions, Happening, HappeningKind};
+use throng::{Light, PerKind, StubId, TargetKind};
+
+use super::up::CUT_BITS;
+use super::{List, MAX_COORDINATE_M, Wire};
+use crate::MAX_CLAIMS;
+use crate::reliable::MAX_PER_PACKET;
+
+/// Ranges are sent in steps of this.
+const RANGE_STEP_M: f32 = 4.0;
+const MAX_RANGE_M: f32 = 16_000.0;
+
+/// How far a client's claim to a stub has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum ClaimState {
+    /// The server has yet to answer. The client moves the stub meanwhile.
+    #[default]
+    Asked,
+    /// The client owns it.
+    Granted,
+    /// Somebody else was first, or the client may not have it. It glides back to where the server has it.
+    Refused,
+    /// The client owned it, and the server has taken it back, or it has gone.
+    Lost,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Answer {
+    pub number: u8,
+    pub state: ClaimState,
+    /// The stub that a parked car has become.
+    pub id: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Header {
+    pub session: u8,
+    pub number: u16,
+    /// In [ticks](crate::course::Tick), and whole.
+    pub time: u64,
+    pub is_paused: bool,
+    /// Whether the client has yet to acknowledge any packet. A mirror starts from no other.
+    pub is_welcome: bool,
+    /// The client's latest cut that the server has acted on, and whether stubs are still to come.
+    pub cuts: u8,
+    pub is_filling: bool,
+    /// Whether the server did not believe the client's latest place.
+    pub is_misplaced: bool,
+    pub expected_request: u16,
+    pub range_m: PerKind<f32>,
+    /// What the packet's positions are relative to, in metres.
+    pub origin: IVec3,
+    /// The bits of a stub's slot.
+    pub slot_bits: u32,
+    pub conditions: Option<Conditions>,
+    pub answers: List<Answer, MAX_CLAIMS>,
+    pub first_event: u16,
+    pub events: List<Happening, MAX_PER_PACKET>,
+}
+
+impl Header {
+    pub fn pass(&mut self, wire: &mut impl Wire) {
+        self.session = wire.uint(self.session, 8);
+        self.number = wire.uint(self.number, 16);
+        self.time = wire.groups(self.time, 15);
+        wire.require(self.time < 1 << 44);
+        self.is_paused = wire.flag(self.is_paused);
+        self.is_welcome = wire.flag(self.is_welcome);
+        self.cuts = wire.uint(self.cuts, CUT_BITS);
+        self.is_filling = wire.flag(self.is_filling);
+        self.is_misplaced = wire.flag(self.is_misplaced);
+        self.expected_request = wire.groups(self.expected_request, 4);
+        self.range_m = PerKind::from_fn(|kind| {
+            let steps = wire.groups((self.range_m[kind].min(MAX_RANGE_M) / RANGE_STEP_M) as u16, 7);
+            (f32::from(steps) * RANGE_STEP_M).min(MAX_RANGE_M)
+        });
+        self.origin = IVec3::new(
+            wire.either(self.origin.x, 15, 21),
+            wire.either(self.origin.y, 15, 21),
+            wire.either(self.origin.z, 4, 21),
+        );
+        self.slot_bits = wire.uint(self.slot_bits, 4);
+        self.conditions = wire.option(self.conditions, pass_conditions);
+        self.answers = wire.list(self.answers, |wire, it| Answer {
+            number: wire.uint(it.number, 8),
+            state: wire.choice(
+                it.state,
+                &[ClaimState::Asked, ClaimState::Granted, ClaimState::Refused, ClaimState::Lost],
+            ),
+            id: wire.option(it.id, Wire::id),
+        });
+        self.events = wire.list(self.events, pass_event);
+        if !self.events.is_empty() {
+            self.first_event = wire.uint(self.first_event, 16);
+        }
+    }
+}
+
+fn pass_conditions(wire: &mut impl Wire, mut conditions: Conditions) -> Conditions {
+    let Conditions { hour, day_speed, per_km, signals } = &mut conditions;
+    let times = [
+        &mut signals.green_seconds,
+        &mut signals.walk_seconds,
+        &mut signals.amber_seconds,
+        &mut signals.all_red_seconds,
+    ];
+    for number in
+        [hour, day_speed, &mut per_km.people, &mut per_km.vehicles].into_iter().chain(times)
+    {
+        *number = wire.float(*number, f32::MAX);
+    }
+    conditions
+}
+
+fn pass_event(wire: &mut impl Wire, mut event: Happening) -> Happening {
+    event.kind = wire.choice(event.kind, &HappeningKind::ALL);
+    event.stub = StubId(wire.id(event.stub.0));
+    if event.kind != HappeningKind::Horn {
+        event.other = wire.id(event.other);
+    }
+    if event.kind == HappeningKind::Contact {
+        event.other_kind = wire.choice(
+            event.other_kind,
+            &[TargetKind::None, TargetKind::Observer, TargetKind::Body, TargetKind::Stub],
+        );
+        event.point = event.point.map(|part| wire.float(part, 2.0 * MAX_COORDINATE_M));
+        event.closing_mps = wire.float(event.closing_mps, 1.0e4);
+    }
+    event
+}
+
+/// Something that stands in the street and is no stub.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Fixture {
+    /// The slot is empty.
+    #[default]
+    None,
+    ParkedCar {
+        id: u64,
+        look: u16,
+    },
+    /// A signal that the server's host has set.
+    Signal {
+        junction: u64,
+        group: u8,
+        light: Light,
+    },
+}
+
+impl Fixture {
+    pub const MAX_BYTES: usize = 14;
+
+    /// Passes it with its slot.
+    pub fn pass(self, wire: &mut impl Wire, slot: u16) -> (u16, Self) {
+        let slot = wire.uint(slot, 12);
+        let (mut id, mut look, mut group, mut light) = (0, 0, 0, Light::Red);
+        match self {
+            Self::None => {}
+            Self::ParkedCar { id: own, look: seed } => (id, look) = (own, seed),
+            Self::Signal { junction, group: own, light: shown } => {
+                (id, group, light) = (junction, own, shown)
+            }
+        }
+        let fixture = if !wire.flag(self != Self::None) {
+            Self::None
+        } else if wire.flag(matches!(self, Self::ParkedCar { .. })) {
+            Self::ParkedCar {
+                id: wire.bits(id >> 8, 32) << 8 | wire.bits(id, 5),
+                look: wire.uint(look, 16),
+            }
+        } else {
+            Self::Signal {
+                junction: wire.groups(id, 16),
+                group: wire.uint(group, 8),
+                light: wire.choice(light, &[Light::Red, Light::Amber, Light::Green]),
+            }
+        };
+        (slot, fixture)
+    }
+}

@@ -1,0 +1,61 @@
+//! Retires the stubs of a replica. Only its server says who leaves, and the replica says when.
+
+use super::RetirePass;
+use crate::base::clock::{seconds, ticks_between};
+use crate::base::fade::Fade;
+use crate::state::stubs::columns::Marks;
+use crate::state::stubs::course::HORIZON_SECONDS;
+use crate::state::view::{Excuse, Passage, Spot};
+use crate::{Activity, Handle, Kind};
+
+impl RetirePass<'_> {
+    pub(super) fn judge_copy(&mut self, spot: &Spot, row: usize, passage: Passage) {
+        let (stubs, at, now) =
+            (&mut *self.retirer.traffic.stubs, spot.kind.at(row), self.context.clock.now());
+        let standing = *stubs.standing(at);
+        let Some(reason) = standing.asked_out() else { return };
+        let mover = if standing.has(Marks::RIDING) { Kind::Vehicle } else { spot.kind };
+        let passage = match passage {
+            _ if standing.has(Marks::FORCED_OUT) => passage.overridden(Excuse::Forced),
+            _ => self
+                .context
+                .passage_of_copy(&Spot { kind: mover, ..*spot }, stubs.speed_mps(at, now)),
+        };
+        let (block, row) = stubs.block_at(at);
+        // One that the camera stays on comes to rest at the end of its course.
+        if seconds(ticks_between(block.courses.since[row], now)) > HORIZON_SECONDS {
+            stubs.stop(at, now);
+            if matches!(
+                stubs.activity(at),
+                Activity::Walking | Activity::Running | Activity::Driving
+            ) {
+                stubs.set_activity(at, Activity::Standing);
+            }
+        }
+        if !self.retirer.retire(at, reason, passage) {
+            self.retirer.traffic.stubs.wake(at, now);
+        }
+    }
+
+    /// Keeps track of how far along its line each stub is, and gives the runs of those that have
+    /// left back to their timetables.
+    pub(super) fn follow_copies_on_lines(&mut self) {
+        let (context, stubs) = (self.context, &mut *self.retirer.traffic.stubs);
+        for place in (0..stubs.runs.with_stubs().len()).rev() {
+            let (stub, index) = stubs.runs.with_stubs()[place];
+            let at = stubs.find(stub).filter(|&at| stubs.standing(at).retired().is_none());
+            let position = at.map(|at| stubs.position(at, context.clock.now()));
+            let run = &mut stubs.runs.all[index as usize];
+            let service = &context.city.lines()[run.line as usize];
+            run.fade = Fade::hidden(context.clock.beat());
+            let Some(position) = position else {
+                stubs.runs.set_stub(index as usize, Handle::NULL);
+                continue;
+            };
+            let metres = service.metres_near(run.glide.start_m, position);
+            let seconds = (context.clock.seconds() - service.departure_seconds(run.trip)) as f32;
+            (run.glide.start_m, run.late_seconds) = (metres, seconds - service.seconds_at(metres));
+            run.glide.seconds = [0.0; 2];
+        }
+    }
+}

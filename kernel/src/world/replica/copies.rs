@@ -1,0 +1,331 @@
+//! Adds, steers and removes a replica's stubs and parked cars.
+
+use glam::{DVec3, Vec3};
+use throng_layouts::Location;
+
+use super::Replica;
+use super::facts::{Details, Happening, Identity, Leg, OnLine, Pose};
+use crate::base::api::event::EventKind;
+use crate::base::clock::ticks;
+use crate::base::config::MAX_ARCHETYPES;
+use crate::base::fade::Fade;
+use crate::city::{CellId, City, FragmentId};
+use crate::life::vehicles::{Fleet, Parking};
+use crate::movement::place::{self, Placement};
+use crate::movement::sections;
+use crate::state::stubs::columns::{IDENTITY, LOOK, Marks};
+use crate::state::stubs::course::Way;
+use crate::state::stubs::kind_at;
+use crate::state::view::{Excuse, Passage, Spot};
+use crate::world::traffic;
+use crate::{Activity, Control, Handle, Kind, Reason, StubId, World};
+
+/// The host's own stubs may be this far from a lane.
+const FAR_M: f64 = 1000.0;
+
+/// A copy is counted on the first fragment of its kind in its cell, or in one near it. An occupant's is a vehicle's.
+fn fragment_for(city: &City, kind: Kind, position: DVec3) -> Option<FragmentId> {
+    let first_of = |id: CellId| {
+        let cell = &city.cells[city.find_cell(id)?];
+        Some(FragmentId::new(cell.id, cell.fragments_of(kind).next()?))
+    };
+    first_of(CellId::at(position.x, position.y)).or_else(|| {
+        let within = |radius_m| {
+            city.cells_within(position.truncate(), radius_m).find_map(|(_, cell)| first_of(cell.id))
+        };
+        within(0.0).or_else(|| within(FAR_M))
+    })
+}
+
+fn turns(radians: f32) -> u16 {
+    (radians * (65_536.0 / std::f32::consts::TAU)) as i64 as u16
+}
+
+impl Replica<'_> {
+    /// Adds a copy at rest, unless it must wait: for room, or until that is no pop. One that `is_forced`
+    /// does not wait to be unseen. It may be put a little off, where it takes a parked car's place.
+    pub fn add(
+        &mut self,
+        (kind, who): (Kind, &Identity),
+        mut pose: Pose,
+        speed_mps: f32,
+        vehicle: Option<Handle>,
+        is_forced: bool,
+    ) -> Option<Handle> {
+        if let Some(known) = self.0.stubs.handle_of_id(who.id) {
+            return self.keep(known, kind);
+        }
+        let World { context, stubs, fleet, report, .. } = &mut *self.0;
+        let mover = if vehicle.is_some() { Kind::Vehicle } else { kind };
+        let fragment = fragment_for(&context.city, mover, pose.position)?;
+        let table = stubs.table(kind);
+        let has_room = table.len() < table.capacity()
+            && report.has_room(2)
+            && (vehicle.is_none() || fleet.has_room_for_rider(context));
+        has_room.then_some(())?;
+        let mut placement =
+            Placement { kind, ..Placement::new(context, Kind::Person, fragment, 0.0, who.look) };
+        let point = pose.position.as_vec3();
+        let spot = Spot { kind: mover, point, is_occluded: false, ..placement.spot(context) };
+        let twin = (kind == Kind::Vehicle)
+            .then(|| fleet.parking.take_twin(who.look, pose.position))
+            .flatten();
+        let passage = match context.passage_of_copy(&spot, speed_mps) {
+            _ if twin.is_some() => Passage::Instant(None),
+            Passage::Wait if is_forced => Passage::Instant(Some(Excuse::Forced)),
+            Passage::Wait => return None,
+            passage => passage,
+        };
+        let (stub, at) = stubs.create([kind as usize; 2], context)?;
+        placement.arrive_by(passage, context, report);
+        if let Some((car, fade)) = twin {
+            pose = Pose { position: car.position.into(), heading: turns(car.heading) };
+            placement.fade = if fade.is_out() {
+                context.ramp.turned(fade, Fade::IN, context.clock.beat())
+            } else {
+                fade
+            };
+        }
+        let place = stubs.fixed_index(who.id).unwrap_or_else(|place| place);
+        stubs.fixed.insert(place, (who.id, stub));
+        stubs.table_at_mut(at)[IDENTITY][at.row()].id = who.id;
+        let standing = stubs.standing_mut(at);
+        standing.archetype = who.archetype % MAX_ARCHETYPES as u16;
+        // This keeps it off the lanes.
+        standing.set_control(Control::Host);
+        let world = &mut *self.0;
+        place::join(&world.context, &mut traffic!(world), &mut world.report, at.row(), &placement);
+        world.streets.enter(placement.cell, fragment, kind);
+        world.stubs.standing_mut(at).set_control(Control::Throng);
+        world.stubs.set_way(at, Way::Held);
+        world.stubs.set_free_course(
+            at,
+            pose.position,
+            Vec3::ZERO,
+            world.context.clock.now(),
+            pose.heading,
+        );
+        if kind == Kind::Vehicle {
+            sections::couple(&world.context, &mut traffic!(world), at.row());
+        }
+        self.set_vehicle(stub, vehicle);
+        Some(stub)
+    }
+
+    /// Calls back a copy that is waiting to leave. One that is fading must go first.
+    fn keep(&mut self, stub: Handle, kind: Kind) -> Option<Handle> {
+        let at = self.find(stub).filter(|&at| kind_at(at) == Some(kind))?;
+        let standing = self.0.stubs.standing_mut(at);
+        standing.asked_out().filter(|_| !standing.has(Marks::FORCED_OUT))?;
+        standing.set_asked_out(None);
+        Some(stub)
+    }
+
+    /// Has a copy go as soon as that is no pop. One that `is_forced` does not wait to be unseen.
+    pub fn remove(&mut self, stub: Handle, reason: Reason, is_forced: bool) {
+        let Some(at) = self.find(stub) else { return };
+        let World { context, stubs, .. } = &mut *self.0;
+        let (spot, now) = (stubs.spot(context, stubs.kind(at), at.row()), context.clock.now());
+        let is_forced =
+            is_forced && context.passage_of_copy(&spot, stubs.speed_mps(at, now)) == Passage::Wait;
+        stubs.standing_mut(at).set_control(Control::Throng);
+        stubs.ask_out(at, reason, is_forced, now);
+    }
+
+    /// Where a copy will be after some time, unless it has gone.
+    #[inline]
+    pub fn pose(&self, stub: Handle, seconds: f32) -> Option<Pose> {
+        let (stubs, time) =
+            (&self.0.stubs, self.0.context.clock.now().wrapping_add(ticks(seconds)));
+        let (kind, slot) = stubs.slot_at(stubs.find(stub)?);
+        Some(Pose {
+            position: stubs.position_in(kind, slot, time),
+            heading: stubs.tiles[kind].block(slot.block()).heading(slot.row(), time),
+        })
+    }
+
+    /// Sets a copy going from `start`, which is where it is, unless it [may jump](Self::may_jump).
+    #[inline]
+    pub fn steer(&mut self, stub: Handle, start: Pose, leg: &Leg) {
+        let Some(at) = self.0.stubs.find(stub) else { return };
+        self.follow_cell(at, start.position);
+        let (stubs, now) = (&mut self.0.stubs, self.0.context.clock.now());
+        let (way, [from_mps, to_mps]) =
+            ((leg.end.position - start.position).as_vec3(), leg.speeds_mps);
+        stubs.set_free_course(at, start.position, way / leg.seconds, now, start.heading);
+        stubs.turn_towards(at, leg.end.heading, leg.seconds);
+        let ((kind, slot), driven_m) = (stubs.slot_at(at), 0.5 * (from_mps + to_mps) * leg.seconds);
+        let tiles = &mut stubs.tiles[kind];
+        let (courses, statuses, row) =
+            (&mut tiles.courses[slot.block()], &mut tiles.statuses[slot.block()], slot.row());
+        // A vehicle's speed is also what moves it, so one that is put right while it stands shows some.
+        if kind == Kind::Person {
+            courses.speed_mps[row] = from_mps;
+        } else if driven_m > 0.25 * way.length() {
+            (courses.dx[row], courses.dy[row], courses.dz[row]) = (way / driven_m).into();
+            let acceleration_mps2 = (to_mps - from_mps) / leg.seconds;
+            (courses.speed_mps[row], statuses.acceleration_mps2[row]) =
+                (from_mps, acceleration_mps2);
+            if acceleration_mps2 < 0.0 {
+                statuses.duration_seconds[row] =
+                    statuses.duration_seconds[row].min(from_mps / -acceleration_mps2);
+            }
+        }
+    }
+
+    /// Whether a copy can be put elsewhere at once, as neither place is seen.
+    pub fn may_jump(&self, stub: Handle, to: DVec3) -> bool {
+        let World { context, stubs, .. } = &*self.0;
+        stubs.find(stub).is_some_and(|at| {
+            let here = stubs.spot(context, stubs.kind(at), at.row());
+            let cell = context.city.find_cell(CellId::at(to.x, to.y)).unwrap_or(here.cell);
+            [here, Spot { cell, point: to.as_vec3(), ..here }]
+                .iter()
+                .all(|spot| matches!(context.departure(spot), Passage::Instant(_)))
+        })
+    }
+
+    /// Moves a copy's count and its storage to the cell that it has come to.
+    #[inline]
+    pub(super) fn follow_cell(&mut self, at: Location, position: DVec3) {
+        let World { context, stubs, streets, .. } = &mut *self.0;
+        let (last, kind) = (stubs.fragment(at), stubs.kind(at));
+        if last.cell() == CellId::at(position.x, position.y) {
+            return;
+        }
+        let (standing, is_riding) = (stubs.standing(at), stubs.standing(at).has(Marks::RIDING));
+        let next =
+            fragment_for(&context.city, if is_riding { Kind::Vehicle } else { kind }, position);
+        let Some(next) = next.filter(|&it| it != last) else { return };
+        if standing.retired().is_none() && !is_riding {
+            streets.leave(context.city.cell_index(last.cell()), last, kind);
+            streets.enter(context.city.cell_index(next.cell()), next, kind);
+        }
+        stubs.set_fragment(context, at, next);
+    }
+
+    /// Says which vehicle a person is in, if any. Without room for one more occupant it is in none.
+    pub fn set_vehicle(&mut self, stub: Handle, vehicle: Option<Handle>) {
+        let Some(at) = self.find(stub).filter(|&at| kind_at(at) == Some(Kind::Person)) else {
+            return;
+        };
+        let World { context, stubs, streets, fleet, report, .. } = &mut *self.0;
+        let was_riding = stubs.standing(at).has(Marks::RIDING);
+        let vehicle = vehicle.filter(|_| stubs.standing(at).control() == Control::Throng);
+        if !was_riding && vehicle.is_none() {
+            return;
+        }
+        if was_riding && vehicle.is_none() {
+            let position = stubs.position(at, context.clock.now());
+            let Some(footway) = fragment_for(&context.city, Kind::Person, position) else { return };
+            stubs.set_fragment(context, at, footway);
+        }
+        let vehicle =
+            fleet.set_vehicle_of_copy(context, stub, vehicle).then_some(vehicle).flatten();
+        let (fragment, cell) =
+            (stubs.fragment(at), context.city.cell_index(stubs.fragment(at).cell()));
+        // Occupants are outside the ledgers and the count of the living.
+        stubs.count(Kind::Person, at.row(), false);
+        stubs.standing_mut(at).mark(Marks::RIDING, vehicle.is_some());
+        stubs.count(Kind::Person, at.row(), true);
+        match (was_riding, vehicle) {
+            (true, None) => streets.enter(cell, fragment, Kind::Person),
+            (false, Some(vehicle)) => {
+                streets.leave(cell, fragment, Kind::Person);
+                if report.has_room(1) {
+                    report.emit(stubs.subject(at), EventKind::GotIn { vehicle });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Says what a copy is doing.
+    #[inline]
+    pub fn set_activity(&mut self, stub: Handle, activity: Activity) {
+        self.0.stubs.find(stub).into_iter().for_each(|at| self.0.stubs.set_activity(at, activity));
+    }
+
+    /// Gives a copy its details. Gives false if its line must be tried again, as that one's dot has
+    /// yet to fade.
+    pub fn describe(&mut self, stub: Handle, details: &Details, line: OnLine) -> bool {
+        let Some(at) = self.find(stub) else { return true };
+        let World { context, stubs, .. } = &mut *self.0;
+        if stubs.standing(at).priority() != details.priority {
+            stubs.set_priority(at, details.priority);
+            stubs.wake(at, context.clock.now());
+        }
+        if stubs.kind(at) != Kind::Vehicle {
+            return true;
+        }
+        Fleet::describe_copy(stubs, at.row(), details.lights, details.occupants);
+        let (old, beat) = (stubs.runs.index_of(stub), context.clock.beat());
+        let new =
+            Some(line.run as usize).filter(|&it| details.is_on_line && it < stubs.runs.all.len());
+        if let Some(index) = old.filter(|_| old != new) {
+            stubs.runs.all[index].is_over = true;
+            stubs.runs.set_stub(index, Handle::NULL);
+        }
+        let Some(index) = new.filter(|_| old != new) else { return true };
+        let (look, archetype) = (stubs.table_at(at)[LOOK][at.row()], stubs.standing(at).archetype);
+        let run = &mut stubs.runs.all[index];
+        if !run.is_hidden(beat) {
+            if !run.fade.is_out() {
+                run.fade = context.ramp.turned(run.fade, Fade::OUT, beat);
+            }
+            return false;
+        }
+        (run.trip, run.look, run.archetype, run.is_over, run.is_remote) =
+            (line.trip, look, archetype, false, false);
+        (run.glide.start_m, run.glide.seconds) = (line.metres as f32, [0.0; 2]);
+        stubs.runs.set_stub(index, stub);
+        true
+    }
+
+    /// Adds an event to the frame, unless its stub has yet to come.
+    pub fn tell(&mut self, happening: &Happening) -> bool {
+        let world = &mut *self.0;
+        let at = world.stubs.handle_of_id(happening.stub).and_then(|stub| world.stubs.find(stub));
+        let Some(at) = at.filter(|_| world.report.has_room(1)) else { return false };
+        world.report.emit(world.stubs.subject(at), happening.event(world));
+        true
+    }
+
+    /// The copy with an id, unless it is leaving.
+    pub fn handle_of(&self, id: StubId) -> Option<Handle> {
+        let stub = self.0.stubs.handle_of_id(id)?;
+        self.find(stub).filter(|&at| self.0.stubs.standing(at).asked_out().is_none()).map(|_| stub)
+    }
+
+    /// Adds a parked car, unless it must wait. A copy that has come to rest in its slot goes at once.
+    pub fn park(&mut self, id: u64, look: u16) -> bool {
+        let World { context, stubs, fleet, report, .. } = &mut *self.0;
+        let Some(car) = Parking::car_with_look(context, id, look) else { return false };
+        let (now, looks) = (context.clock.now(), &stubs.table(Kind::Vehicle)[LOOK]);
+        let mut alike =
+            (0..looks.len()).filter(|&row| looks[row] == look).map(|row| Kind::Vehicle.at(row));
+        let twin = alike.find(|&at| {
+            stubs.standing(at).retired().is_none()
+                && Parking::is_twin(&car, look, stubs.position(at, now))
+        });
+        if let Some(at) = twin {
+            // It must be leaving, and have caught up with where it came to rest.
+            let is_there = stubs.position(at, now).distance(car.position.into()) < 0.5;
+            if stubs.standing(at).asked_out().is_none() || !is_there {
+                return false;
+            }
+        }
+        let is_added = fleet.parking.add_copy(context, report, &car, twin.is_some());
+        if let Some(at) = twin.filter(|_| is_added) {
+            let world = &mut *self.0;
+            crate::world::retirer!(world).retire(at, Reason::Arrived, Passage::Instant(None));
+        }
+        is_added
+    }
+
+    /// Removes a parked car, unless it must wait.
+    pub fn unpark(&mut self, id: u64) -> bool {
+        let World { context, fleet, report, .. } = &mut *self.0;
+        fleet.parking.remove_copy(context, report, id)
+    }
+}

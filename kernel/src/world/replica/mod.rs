@@ -1,0 +1,175 @@
+//! Both ends of replication, for the crate `throng-net`. Not a stable API.
+//!
+//! A [`Source`] reads a server's world. A *replica* is a world that has dots, actors and output of its
+//! own, and whose stubs are copies that [`Replica`] adds, steers and removes. They hold no lanes.
+
+mod commands;
+mod copies;
+mod facts;
+mod source;
+
+use throng_layouts::{Location, reserve_total};
+
+use super::schedule::Schedule;
+use crate::base::clock::TICKS_PER_SECOND;
+use crate::base::error::{in_range, require};
+use crate::ecs::systems::changes::record::Op;
+use crate::movement::junctions::signals;
+use crate::state::Remote;
+use crate::{Config, Error, Handle, Kind, Light, PerKind, Problem, World};
+
+pub use facts::{
+    ComponentKey, Conditions, Details, Happening, HappeningKind, Identity, Leg, OnLine, Pose,
+    Prints, Range, Sighting, stimulus_kind, stimulus_number,
+};
+pub use source::Source;
+
+/// A replica, between the phases `Clock` and `Move` of a step, unless a call says otherwise.
+#[derive(Debug)]
+pub struct Replica<'w>(&'w mut World);
+
+impl<'w> Replica<'w> {
+    /// Makes an empty replica of a world that has never been stepped. It stays empty until it is
+    /// [started](Self::start).
+    pub fn make(world: &'w mut World) -> Result<Self, Error> {
+        world.check_owns_its_state("world")?;
+        let is_new = world.context.clock.frame == 0 && world.stubs.all_locations().next().is_none();
+        require(is_new && world.shelf.records.is_empty(), "world", Problem::OutOfTurn)?;
+        (world.context.remote, world.is_shut_down) = (Some(Remote::default()), true);
+        Schedule::make_replica(&mut world.schedule);
+        world.reserve();
+        Ok(Self(world))
+    }
+
+    /// The world, if it is a replica.
+    pub fn of(world: &'w mut World) -> Option<Self> {
+        world.context.is_replica().then_some(Self(world))
+    }
+
+    /// The world, to read.
+    pub fn world(&self) -> &World {
+        self.0
+    }
+
+    /// Between steps, whether a step would take an input.
+    pub fn check(&self, input: &crate::Input) -> Result<(), Error> {
+        self.0.check_input(input)
+    }
+
+    /// The world, to step.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.0
+    }
+
+    /// Has everybody go at once, and nobody come. It may be called between steps.
+    pub fn clear(&mut self) {
+        let world = &mut *self.0;
+        for kind in Kind::ON_LANES {
+            for row in 0..world.stubs.table(kind).len() {
+                world.stubs.disown(kind.at(row), world.context.clock.now());
+            }
+        }
+        world.stubs.fixed.clear();
+        world.stubs.runs.reset(&world.context);
+        world.sources.reset();
+        world.fleet.parking.reset();
+        world.junctions.set_lights.fill(None);
+        world.outbox.clear();
+        (world.deleter.must_clear_dots, world.is_shut_down) = (true, true);
+    }
+
+    /// Between steps, sets the clock of a replica that has been cleared, and lets members come. Gives
+    /// false while the last have yet to go.
+    pub fn start(&mut self, time_seconds: f64) -> bool {
+        let world = &mut *self.0;
+        let has_dots = Kind::ON_LANES.into_iter().any(|kind| world.dots.stored(kind) > 0);
+        if has_dots || world.stubs.all_locations().next().is_some() {
+            return false;
+        }
+        world.context.clock.elapsed = (time_seconds * f64::from(TICKS_PER_SECOND)) as u64;
+        world.stubs.runs.reset(&world.context);
+        (world.survey.due, world.is_shut_down, world.context.view.fill.has_started) =
+            (0, false, false);
+        true
+    }
+
+    /// Takes the server's conditions, unless they are out of range.
+    pub fn set_conditions(&mut self, conditions: &Conditions) -> Result<(), Error> {
+        let context = &mut self.0.context;
+        let config = conditions.over(&context.config)?;
+        (context.config, context.clock.hour) = (config, f64::from(conditions.hour) % 24.0);
+        context.remote.iter_mut().for_each(|remote| remote.per_km = conditions.per_km);
+        Ok(())
+    }
+
+    /// Says how far the server's stubs reach, and whether more are coming after a cut. It may be
+    /// called between steps.
+    pub fn set_range(&mut self, range_m: PerKind<f32>, is_filling: bool) {
+        self.0
+            .context
+            .remote
+            .iter_mut()
+            .for_each(|it| (it.range_m, it.is_filling) = (range_m, is_filling));
+    }
+
+    /// Makes a signal show a light, or with none, follow its cycle.
+    pub fn set_signal(&mut self, junction: u64, group: u8, light: Option<Light>) {
+        let (junctions, city) = (&mut self.0.junctions, &self.0.context.city);
+        match light {
+            // A streamed city may lack the junction.
+            Some(light) => _ = signals::set_light(junctions, city, junction, group, light),
+            None => signals::resume_group(junctions, city, junction, group),
+        }
+    }
+
+    /// Gives a stub a value of a component at the next sync point, or with none, takes it away.
+    /// Gives false if that must be tried again.
+    pub fn set_component(
+        &mut self,
+        stub: Handle,
+        key: ComponentKey,
+        packed: Option<&[u8]>,
+    ) -> bool {
+        if !key.is_of(self.0) || self.find(stub).is_none() {
+            return true;
+        }
+        let world = &mut *self.0;
+        let done = match packed {
+            Some(packed) if !world.runtime.registry.components.is_value(key.bit, packed) => {
+                return true;
+            }
+            Some(packed) => world
+                .add_packed(stub, key.bit, packed.len())
+                .map(|room| room.copy_from_slice(packed)),
+            None if world.row_with(stub, key.bit).is_none() => return true,
+            None => world.plan(stub, Op::Remove, key.bit),
+        };
+        // Only a full queue is worth waiting for: the stub's kind may have no such column here.
+        !done.is_err_and(|refusal| refusal.fault == crate::systems::Fault::QUEUE_FULL)
+    }
+
+    /// A copy that is not retired.
+    fn find(&self, stub: Handle) -> Option<Location> {
+        self.0.find_living(stub).ok()
+    }
+}
+
+impl Conditions {
+    /// A config with these conditions, unless they are out of range.
+    pub fn over(&self, config: &Config) -> Result<Config, Error> {
+        in_range("hour", [self.hour], 0.0..=24.0)?;
+        in_range("per_km", self.per_km.values(), 0.0..=1.0e7)?;
+        let config = Config { day_speed: self.day_speed, signals: self.signals, ..*config };
+        config.check().map(|()| config)
+    }
+}
+
+impl World {
+    pub(super) fn reserve_for_replica(&mut self) {
+        if self.context.is_replica() {
+            let capacity = self.stubs.capacity();
+            reserve_total(&mut self.stubs.fixed, capacity);
+            reserve_total(&mut self.outbox, self.context.config.limits.commands as usize);
+        }
+    }
+}
