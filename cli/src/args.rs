@@ -25,6 +25,8 @@ const MAX_WARM_UP_SECONDS: i64 = 3600;
 pub enum Request {
     /// Fill a city with people and vehicles, and print a summary
     Run(RunArgs),
+    /// Run a server with a client for each observer, over a simulated link
+    Net(NetArgs),
     /// Watch a city in a browser, and ask it why
     View(ViewArgs),
     #[command(flatten)]
@@ -102,6 +104,41 @@ pub struct RunArgs {
     /// Start from a save, at its hour
     #[arg(long, value_name = "FILE", conflicts_with = "hour")]
     pub load: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct NetArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+    #[command(flatten)]
+    pub link: LinkArgs,
+}
+
+#[derive(Args)]
+pub struct LinkArgs {
+    /// The share of packets that are lost, each way, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = share)]
+    pub loss: f64,
+    /// The time that a packet takes, each way
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(0..=2000))]
+    pub latency_ms: u32,
+    /// How much sooner or later a packet may arrive
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(0..=400))]
+    pub jitter_ms: u32,
+    /// Each client's budget, in bytes a second
+    #[arg(long, value_name = "N", default_value_t = 16_000, value_parser = clap::value_parser!(u32).range(2000..=10_000_000))]
+    pub budget: u32,
+    /// Write the server's trace for the first observer; --trace is then the first client's
+    #[arg(long, value_name = "FILE")]
+    pub server_trace: Option<PathBuf>,
+}
+
+fn share(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("must be a number from 0 to 1")
 }
 
 #[derive(Args)]

@@ -10,6 +10,7 @@ mod host;
 mod input;
 mod interrupt;
 mod json;
+mod network;
 mod output;
 mod parallel;
 mod picture;
@@ -51,7 +52,8 @@ pub fn standard_world(name: &str) -> impl FnMut(&mut dyn FnMut(&mut throng::Worl
 /// Does what the command line asks.
 pub fn main() -> ExitCode {
     let outcome = args::parse().and_then(|request| match request {
-        Request::Run(args) => commands::run(&args),
+        Request::Run(args) => commands::run(&args, None),
+        Request::Net(args) => commands::run(&args.run, Some(&args.link)),
         Request::View(args) => view::view(&args),
         Request::Maps(request) => request.run(),
         Request::Replay(args) => commands::replay(&args),

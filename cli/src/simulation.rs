@@ -1,5 +1,6 @@
 //! A world together with the cameras and the host that drive it.
 
+use crate::network::Network;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -36,6 +37,29 @@ pub struct Simulation {
     origin: DVec3,
     recorder: Option<Arc<Recorder>>,
     recording: Option<persist::Recorder>,
+    /// With one, the cameras are its clients', and the world is their server's.
+    network: Option<Network>,
+}
+
+/// A frame as some observers see it.
+#[derive(Clone, Copy)]
+pub struct Shown<'a> {
+    pub world: &'a World,
+    pub observers: &'a [Observer],
+    /// What the frame's instances are relative to.
+    pub origin: DVec3,
+    pub is_cut: bool,
+    pub responder_names: &'a [String],
+}
+
+impl Shown<'_> {
+    pub fn for_first_observer(self) -> Self {
+        Self { observers: &self.observers[..1], ..self }
+    }
+}
+
+pub fn origin_near(observer: &Observer) -> DVec3 {
+    ((DVec3::from(observer.position) / ORIGIN_STEP_M).round() * ORIGIN_STEP_M).with_z(0.0)
 }
 
 impl Simulation {
@@ -56,6 +80,7 @@ impl Simulation {
             shortages: Shortages::default(),
             director,
             recording: None,
+            network: None,
             observers: Vec::new(),
             dt_seconds: 1.0 / scene.frame_rate(),
             origin: DVec3::ZERO,
@@ -113,14 +138,17 @@ impl Simulation {
         self.director.move_cameras(dt_seconds, &mut self.observers)?;
         // Several observers are spread round the city's own origin, which then suits them best.
         if let [only] = &self.observers[..] {
-            self.origin =
-                ((DVec3::from(only.position) / ORIGIN_STEP_M).round() * ORIGIN_STEP_M).with_z(0.0);
+            self.origin = origin_near(only);
         }
         let mut played = Vec::new();
         self.director.play(&mut self.world, self.observers.first(), |it| played.push(it))?;
+        if let Some(network) = &mut self.network {
+            played.extend(network.before_step(&mut self.world, &self.observers, dt_seconds)?);
+        }
+        let observers = self.network.as_ref().map_or(&self.observers[..], Network::observers);
         let commands =
             self.host.commands(self.world.config().limits.commands - played.len() as u32);
-        let mut input = Input::new(dt_seconds, &self.observers).with_commands(commands);
+        let mut input = Input::new(dt_seconds, observers).with_commands(commands);
         input.origin = self.origin.into();
 
         let start = Instant::now();
@@ -135,6 +163,9 @@ impl Simulation {
         }
         self.host.receive(&self.world.frame())?;
         self.shortages.watch(&self.world);
+        if let Some(network) = &mut self.network {
+            network.after_step(&self.world, milliseconds(elapsed), dt_seconds)?;
+        }
         Ok(milliseconds(elapsed))
     }
 
@@ -142,8 +173,17 @@ impl Simulation {
         &self.world
     }
 
-    pub fn responder_names(&self) -> &[String] {
-        &self.responder_names
+    pub fn serve(&mut self, network: Network) {
+        self.network = Some(network);
+    }
+
+    pub fn network(&self) -> Option<&Network> {
+        self.network.as_ref()
+    }
+
+    pub fn shown(&self) -> Shown<'_> {
+        let Self { world, observers, origin, responder_names, .. } = self;
+        Shown { world, observers, origin: *origin, is_cut: self.is_filling(), responder_names }
     }
 
     pub fn world_mut(&mut self) -> &mut World {

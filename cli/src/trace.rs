@@ -9,7 +9,7 @@ use throng::{Activity, ActorTier, EventKind, Kind, Observer, VehicleDetail, Worl
 use crate::failure::Result;
 use crate::json;
 use crate::output::Draft;
-use crate::simulation::Simulation;
+use crate::simulation::Shown;
 use throng::Handle;
 use throng_scene::internals::member_name;
 
@@ -33,26 +33,26 @@ impl Trace {
         Self { draft, text: Text(Vec::new()) }
     }
 
-    /// Adds the simulation's last frame.
-    pub fn record(&mut self, simulation: &Simulation) -> Result<()> {
-        let (frame, text) = (simulation.world().frame(), &mut self.text);
+    /// Adds a frame.
+    pub fn record(&mut self, shown: Shown) -> Result<()> {
+        let (frame, text) = (shown.world.frame(), &mut self.text);
         text.raw("{\"frame\":").integer(frame.number());
         text.raw(",\"time\":").decimal(frame.time_seconds(), FINE_PLACES);
         text.raw(",\"hour\":").decimal(frame.hour(), FINE_PLACES);
-        text.raw(",\"cut\":").raw(if frame.stats().filling { "true" } else { "false" });
+        text.raw(",\"cut\":").raw(if shown.is_cut { "true" } else { "false" });
         text.raw(",\"observers\":[");
-        for observer in simulation.observers() {
+        for observer in shown.observers {
             text.observer(observer);
         }
         text.end_list().raw(",\"stubs\":[");
-        write_stubs(text, simulation);
-        write_animals(text, simulation);
+        write_stubs(text, shown);
+        write_animals(text, shown);
         text.end_list().raw(",\"dots\":[");
-        write_dots(text, simulation);
+        write_dots(text, shown);
         text.end_list().raw(",\"parked\":[");
-        write_parked(text, simulation);
+        write_parked(text, shown);
         text.end_list().raw(",\"events\":[");
-        write_events(text, simulation.world());
+        write_events(text, shown.world);
         text.end_list().raw("}\n");
         if text.0.len() >= BUFFER_BYTES {
             self.draft.write(&text.0)?;
@@ -67,15 +67,15 @@ impl Trace {
     }
 }
 
-fn write_stubs(text: &mut Text, simulation: &Simulation) {
-    let world = simulation.world();
+fn write_stubs(text: &mut Text, shown: Shown) {
+    let world = shown.world;
     let members: BTreeMap<_, _> = world.members().map(|member| (member.stub, member)).collect();
-    let levels = (0..=u8::MAX).zip(simulation.responder_names());
+    let levels = (0..=u8::MAX).zip(shown.responder_names);
     let units: BTreeMap<_, _> = levels
         .flat_map(|(level, name)| world.responders(level).map(move |unit| (unit, name)))
         .collect();
     for stub in world.stubs() {
-        if stub.alpha > 0.0 && is_near(stub.position.into(), simulation.observers()) {
+        if stub.alpha > 0.0 && is_near(stub.position.into(), shown.observers) {
             text.raw("{").id("id", stub.id.0).raw(",").position(stub.position.into());
             text.raw(",\"kind\":\"").raw(stub.kind.name());
             text.raw("\",\"tier\":\"").raw(stub.tier.map_or("stub", ActorTier::name));
@@ -109,9 +109,9 @@ fn write_stubs(text: &mut Text, simulation: &Simulation) {
     }
 }
 
-fn write_animals(text: &mut Text, simulation: &Simulation) {
-    for animal in simulation.world().frame().animals() {
-        if animal.alpha > 0.0 && is_near(animal.position.into(), simulation.observers()) {
+fn write_animals(text: &mut Text, shown: Shown) {
+    for animal in shown.world.frame().animals() {
+        if animal.alpha > 0.0 && is_near(animal.position.into(), shown.observers) {
             text.raw("{").id("id", FIRST_ANIMAL_ID + animal.id).raw(",");
             text.position(animal.position.into()).raw(",\"kind\":\"animal\",\"tier\":\"stub\"");
             let activity =
@@ -122,33 +122,27 @@ fn write_animals(text: &mut Text, simulation: &Simulation) {
     }
 }
 
-fn write_parked(text: &mut Text, simulation: &Simulation) {
-    for car in simulation.world().frame().parked_cars() {
-        if car.alpha > 0.0 && is_near(car.position.into(), simulation.observers()) {
+fn write_parked(text: &mut Text, shown: Shown) {
+    for car in shown.world.frame().parked_cars() {
+        if car.alpha > 0.0 && is_near(car.position.into(), shown.observers) {
             text.raw("{").id("id", car.id).raw(",").position(car.position.into());
-            text.class(simulation.world(), car.look)
-                .raw(",\"heading\":")
-                .decimal(car.heading, PLACES);
+            text.class(shown.world, car.look).raw(",\"heading\":").decimal(car.heading, PLACES);
             text.shape(car.pitch, [car.length_m, car.width_m]);
             text.raw(",\"alpha\":").decimal(car.alpha, PLACES).raw("},");
         }
     }
 }
 
-fn write_dots(text: &mut Text, simulation: &Simulation) {
-    let frame = simulation.world().frame();
+fn write_dots(text: &mut Text, shown: Shown) {
+    let frame = shown.world.frame();
     for kind in Kind::ON_LANES {
         for dot in frame.dots(kind).iter() {
-            let position = simulation.origin() + Vec3::from(dot.position).as_dvec3();
-            if dot.alpha > 0.0 && is_near(position, simulation.observers()) {
+            let position = shown.origin + Vec3::from(dot.position).as_dvec3();
+            if dot.alpha > 0.0 && is_near(position, shown.observers) {
                 text.raw("{").position(position).raw(",\"kind\":\"").raw(kind.name());
                 text.raw("\",\"alpha\":").decimal(dot.alpha, PLACES);
                 if kind == Kind::Vehicle {
-                    text.class(simulation.world(), dot.look).line(
-                        simulation.world(),
-                        dot.slot,
-                        Handle::NULL,
-                    );
+                    text.class(shown.world, dot.look).line(shown.world, dot.slot, Handle::NULL);
                 }
                 text.raw("},");
             }

@@ -49,5 +49,5 @@ pub mod internals {
     pub use crate::overrides::Overrides;
     pub use crate::random::{Purpose, Random};
     pub use crate::scene::CameraKind;
-    pub use crate::setup::{LATENCY_SECONDS, Shortfall, map_within, shortfalls};
+    pub use crate::setup::{LATENCY_SECONDS, Shortfall, client_world, map_within, shortfalls};
 }

@@ -1,4 +1,4 @@
-//! `throng run`: steps a scene, and reports on it.
+//! `throng run` and `throng net`: step a scene, and report on it.
 
 use std::path::Path;
 
@@ -9,10 +9,11 @@ use throng::{DotOutput, PerKind};
 use throng_maps::printable;
 use throng_scene::Scene;
 
-use crate::args::RunArgs;
+use crate::args::{LinkArgs, RunArgs};
 use crate::console::{self, Bar};
 use crate::failure::{Failure, Result};
 use crate::figures::{FrameTimes, Population, Presence, clock, counted, grouped, hex};
+use crate::network::Network;
 use crate::output::Output;
 use crate::profile::Profile;
 use crate::simulation::{Simulation, with_threads};
@@ -58,15 +59,16 @@ impl Thinking {
 
 struct Outputs {
     trace: Option<Output>,
+    server_trace: Option<Output>,
     profile: Option<Output>,
     png: Option<Output>,
     record: Option<Output>,
     save: Option<Output>,
 }
 
-pub fn run(args: &RunArgs) -> Result<()> {
+pub fn run(args: &RunArgs, link: Option<&LinkArgs>) -> Result<()> {
     let scene = setup::scene(args)?;
-    let outputs = Outputs::check(args, &scene)?;
+    let outputs = Outputs::check(args, link, &scene)?;
     let save = args.load.as_deref().map(|path| input::read(path, FileKind::Save)).transpose()?;
     with_threads(args.threads, || {
         let mut simulation = start(&scene, args, &outputs)?;
@@ -74,15 +76,20 @@ pub fn run(args: &RunArgs) -> Result<()> {
             args.load.as_deref().zip(save).map(|(path, save)| load(&mut simulation, path, &save));
         let (loaded, first_hour) =
             (loaded.transpose()?.unwrap_or(0), simulation.world().frame().hour());
+        if let Some(link) = link {
+            simulation.serve(Network::new(simulation.world(), &scene, link)?);
+        }
         interrupt::promise_to_finish();
         let report = Report { loaded, ..play(&mut simulation, scene.frames(), &outputs)? };
         write_final_outputs(&mut simulation, &scene, &outputs)?;
+        let traffic = simulation.network().map(Network::traffic).transpose()?;
         let printed = if args.json {
-            console::print_json(&report)
+            traffic.as_ref().map_or_else(|| console::print_json(&report), console::print_json)
         } else if outputs.given().any(|(_, output)| output.is_stdout()) {
             Ok(())
         } else {
-            console::print(&summary(&scene, &simulation, &report, first_hour))
+            let traffic = traffic.map_or(String::new(), |it| format!("\n{}", it.summary()));
+            console::print(&(summary(&scene, &simulation, &report, first_hour) + &traffic))
         };
         let Some(signal) = interrupt::stop_signal() else { return printed };
         console::warn(&format!(
@@ -121,7 +128,8 @@ fn write_final_outputs(
 }
 
 fn start(scene: &Scene, args: &RunArgs, outputs: &Outputs) -> Result<Simulation> {
-    let shows_all = outputs.trace.is_some() || outputs.png.is_some();
+    let shows_all =
+        outputs.trace.is_some() || outputs.server_trace.is_some() || outputs.png.is_some();
     let dot_output = if shows_all { DotOutput::All } else { DotOutput::InView };
     if outputs.record.is_none() {
         return Simulation::new(scene, args.simd, dot_output);
@@ -154,7 +162,7 @@ fn load(simulation: &mut Simulation, path: &Path, save: &[u8]) -> Result<usize> 
 }
 
 impl Outputs {
-    fn check(args: &RunArgs, scene: &Scene) -> Result<Self> {
+    fn check(args: &RunArgs, link: Option<&LinkArgs>, scene: &Scene) -> Result<Self> {
         let inputs: Vec<&Path> =
             args.input.as_deref().into_iter().chain(scene.map_path()).collect();
         // A save may replace the one that was loaded, and nothing else may.
@@ -164,6 +172,10 @@ impl Outputs {
             |path: &Path| if path == Path::new("-") { Ok(Output::stdout()) } else { file(path) };
         let outputs = Self {
             trace: args.trace.as_deref().map(file_or_stdout).transpose()?,
+            server_trace: link
+                .and_then(|it| it.server_trace.as_deref())
+                .map(file_or_stdout)
+                .transpose()?,
             profile: args.profile.as_deref().map(file_or_stdout).transpose()?,
             png: args.png.as_deref().map(file).transpose()?,
             record: args.record.as_deref().map(file).transpose()?,
@@ -176,6 +188,7 @@ impl Outputs {
     fn given(&self) -> impl Iterator<Item = (&'static str, &Output)> {
         [
             ("--trace", &self.trace),
+            ("--server-trace", &self.server_trace),
             ("--profile", &self.profile),
             ("--png", &self.png),
             ("--record", &self.record),
@@ -218,7 +231,8 @@ impl Outputs {
 
 fn play(simulation: &mut Simulation, frames: u32, outputs: &Outputs) -> Result<Report> {
     let begin = |output: &Option<Output>| output.as_ref().map(Output::begin).transpose();
-    let mut trace = begin(&outputs.trace)?.map(Trace::new);
+    let mut traces =
+        [begin(&outputs.trace)?.map(Trace::new), begin(&outputs.server_trace)?.map(Trace::new)];
     let mut profile = begin(&outputs.profile)?.map(|draft| Profile::new(draft, simulation));
     let bar = Bar::new("running", frames.into());
     let (mut fill_ms, mut later_ms) = (Vec::new(), Vec::new());
@@ -231,9 +245,15 @@ fn play(simulation: &mut Simulation, frames: u32, outputs: &Outputs) -> Result<R
         } else {
             later_ms.push(step_ms);
         }
-        if !is_read(trace.as_mut().map_or(Ok(()), |trace| trace.record(simulation)))? {
-            trace = None;
-            outputs.go_on_without(&mut gone, "--trace")?;
+        let own = simulation.shown();
+        let seen = simulation.network().map_or(own, |network| network.first_client(own));
+        for (trace, (flag, shown)) in
+            traces.iter_mut().zip([("--trace", seen), ("--server-trace", own.for_first_observer())])
+        {
+            if !is_read(trace.as_mut().map_or(Ok(()), |trace| trace.record(shown)))? {
+                *trace = None;
+                outputs.go_on_without(&mut gone, flag)?;
+            }
         }
         if !is_read(profile.as_mut().map_or(Ok(()), |profile| profile.record(simulation)))? {
             profile = None;
@@ -245,7 +265,9 @@ fn play(simulation: &mut Simulation, frames: u32, outputs: &Outputs) -> Result<R
             break;
         }
     }
-    is_read(trace.map_or(Ok(()), Trace::finish))?;
+    for trace in traces.into_iter().flatten() {
+        is_read(trace.finish())?;
+    }
     is_read(profile.map_or(Ok(()), Profile::finish))?;
     let world = simulation.world();
     Ok(Report {

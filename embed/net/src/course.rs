@@ -96,10 +96,6 @@ impl Course {
         }
         course
     }
-
-    pub fn kind(&self) -> Kind {
-        if self.is_vehicle { Kind::Vehicle } else { Kind::Person }
-    }
 }
 
 /// Where a course puts its stub at any later time.

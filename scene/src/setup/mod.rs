@@ -1,9 +1,11 @@
 //! Turns a scene into what a world is made from: a city and a config.
 
 mod city;
+mod client;
 mod config;
 
 pub use city::{Shortfall, map_within, shortfalls};
+pub use client::client_world;
 pub use config::{LATENCY_SECONDS, config};
 
 use throng::Kind;
