@@ -1,5 +1,7 @@
 //! What the targets share.
 
+pub mod link;
+
 use std::io::Write;
 
 use tempfile::NamedTempFile;

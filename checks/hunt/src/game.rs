@@ -1,5 +1,6 @@
 //! A world, its host and its cameras, stepped and checked.
 
+use crate::spectator::Spectator;
 use std::collections::VecDeque;
 
 use throng::city::{CellId, LaneId};
@@ -79,6 +80,7 @@ pub struct Game {
     pub cameras: Vec<Camera>,
     pub files: Files,
     pub recorder: Option<Recorder>,
+    pub spectator: Option<Spectator>,
     pub dt_seconds: f64,
     pub hitch: Spell<f64>,
     pub gates: Spell<Gates>,
@@ -133,6 +135,7 @@ impl Game {
             town,
             files: Files::default(),
             recorder: None,
+            spectator: None,
             dt_seconds: 1.0 / 30.0,
             hitch: Spell::default(),
             gates: Spell::default(),
@@ -234,7 +237,8 @@ impl Game {
         let mut input = Input::new(asked_seconds, &observers).with_commands(&commands);
         input.origin = self.town.middle().into();
         input.gates = self.gates.next().copied().unwrap_or_default();
-        input.bodies = self.bodies.next().map_or(&[], Vec::as_slice);
+        let bodies = self.bodies.next().cloned().unwrap_or_default();
+        input.bodies = &bodies;
         [input.density_scale, input.range_scale] =
             self.scales.next().unwrap_or(&[1.0; 2]).map(PerKind::both);
         // It is recorded first, so that a recording has the step that panics.
@@ -253,6 +257,9 @@ impl Game {
         self.files.step_shadow(&self.world, &input)?;
 
         self.hear(&commands)?;
+        if let Some(spectator) = &mut self.spectator {
+            spectator.follow(&mut self.world, &input, &self.town, self.is_watching)?;
+        }
         if self.is_watching {
             self.hash_frame();
             self.check(self.world.frame().time_seconds() - started)?;

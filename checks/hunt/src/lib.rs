@@ -15,6 +15,7 @@ mod play;
 mod script;
 mod settings;
 mod soak;
+mod spectator;
 mod town;
 
 pub use fault::Fault;

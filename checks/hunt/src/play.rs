@@ -1,5 +1,6 @@
 //! Plays a script, and cuts one that fails down to what matters.
 
+use crate::spectator::Spectator;
 use throng::persist::Recorder;
 
 use crate::dice::Dice;
@@ -11,6 +12,8 @@ use crate::town::Town;
 
 /// How many frames before a fault its recording starts.
 const LEAD_FRAMES: u64 = 60;
+/// A client watches so few games, as it doubles their time.
+const SPECTATED_ONE_IN: u64 = 3;
 
 /// A fault, and the frame of the script that it came in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +30,11 @@ fn set_up(script: &Script) -> Checked<Game> {
     game.dt_seconds = 1.0 / dice.pick(&[10.0, 10.0, 30.0, 60.0]);
     if dice.one_in(2) {
         game.set_demand(settings::demand(&game.town, dice))?;
+    }
+    if script.seed.is_multiple_of(SPECTATED_ONE_IN) {
+        let spectator = Spectator::new(&game.world, &game.town)?;
+        game.cameras[0].observer.id = spectator.id.0;
+        game.spectator = Some(spectator);
     }
     Ok(game)
 }

@@ -7,4 +7,4 @@ mod judge;
 mod rig;
 
 pub use judge::{Judge, Spread};
-pub use rig::{Player, Rig, Times, link, open_scene};
+pub use rig::{Player, Rig, Times, link, open_scene, town};

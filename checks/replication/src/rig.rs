@@ -62,6 +62,15 @@ pub fn link(loss: f64) -> LinkConditions {
     conditions
 }
 
+/// A small town with buildings and every class, and some tables more, which must have cameras.
+pub fn town(seed: u64, tables: &str) -> Scene {
+    let text = format!(
+        "seed = {seed}\nframe_rate = 30\n[city]\nsize_m = 1200\n[budgets]\ndots = 3000\nstubs = 2000\n{tables}"
+    );
+    Overrides { buildings: true, classes: Some(ClassSet::Town), ..Overrides::default() }
+        .over(Scene::parse(text.as_bytes(), "town.toml").unwrap())
+}
+
 /// One of the project's scenes. With `has_all`, it has buildings and every class and line.
 pub fn open_scene(name: &str, seed: u64, has_all: bool) -> Scene {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../fixtures/{name}.toml"));

@@ -35,6 +35,7 @@ void test_axes(void);
 void test_places(void);
 void test_classes(void);
 void test_explaining(void);
+void test_replication(void);
 void test_worlds(void);
 void test_systems(void);
 void print_the_walk(void);

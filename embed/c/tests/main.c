@@ -104,6 +104,7 @@ int main(int count, char** arguments) {
     test_places();
     test_classes();
     test_explaining();
+    test_replication();
     test_worlds();
     test_systems();
     print_the_walk();

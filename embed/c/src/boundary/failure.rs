@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ffi::c_char;
 use std::fmt::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use throng_net::NetError;
 
 use throng::persist::FileError;
 use throng::systems::{Fault, LoadError, Refusal};
@@ -70,6 +71,7 @@ enum Cause {
     Wrong(Wrong),
     Error(Error),
     Refusal(Refusal),
+    Net(NetError),
     Text(String),
 }
 
@@ -98,6 +100,7 @@ impl fmt::Display for Failure {
             Cause::Wrong(Wrong { field, problem }) => write!(formatter, "{field} {problem}"),
             Cause::Error(error) => error.fmt(formatter),
             Cause::Refusal(refusal) => refusal.fmt(formatter),
+            Cause::Net(error) => error.fmt(formatter),
             Cause::Text(text) => text.fmt(formatter),
         }
     }
@@ -134,6 +137,19 @@ impl From<Refusal> for Failure {
             _ => Status::Invalid,
         };
         Self { status, cause: Cause::Refusal(refusal) }
+    }
+}
+
+impl From<NetError> for Failure {
+    fn from(error: NetError) -> Self {
+        let status = match error {
+            NetError::World(error) => return error.into(),
+            NetError::UnknownClient => Status::Stale,
+            NetError::Flood | NetError::Full(_) => Status::Full,
+            NetError::NotJoined => Status::OutOfTurn,
+            _ => Status::Invalid,
+        };
+        Self { status, cause: Cause::Net(error) }
     }
 }
 

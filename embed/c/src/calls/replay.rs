@@ -10,7 +10,7 @@ use crate::mirror::all::*;
 use crate::mirror::{Space, ToC};
 
 impl Held {
-    fn check_is_idle(&self) -> Outcome {
+    pub(super) fn check_is_idle(&self) -> Outcome {
         if self.recorder.is_some() || self.published.is_under_way {
             return Err(Failure::new(
                 failure::Status::OutOfTurn,

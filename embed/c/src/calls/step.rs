@@ -9,7 +9,7 @@ use crate::mirror::all::*;
 use crate::mirror::{Space, ToC, ToRust};
 
 impl Held {
-    fn begin(&mut self, input: &SizedIn<Input>) -> Outcome {
+    pub(super) fn stage(&mut self, input: &SizedIn<Input>) -> Outcome {
         if self.published.is_under_way {
             return Err(Failure::new(
                 failure::Status::OutOfTurn,
@@ -17,11 +17,11 @@ impl Held {
                 "was called out of turn",
             ));
         }
-        self.staged.take(
-            &input.get("input")?,
-            &self.world.config().limits,
-            &Space::new(self.axes),
-        )?;
+        self.staged.take(&input.get("input")?, &self.world.config().limits, &Space::new(self.axes))
+    }
+
+    fn begin(&mut self, input: &SizedIn<Input>) -> Outcome {
+        self.stage(input)?;
         self.world.begin(&self.staged.input())?;
         self.published.accept(&mut self.staged);
         Ok(())
@@ -29,6 +29,11 @@ impl Held {
 
     fn end(&mut self, frame: Place<Frame>) -> Outcome {
         self.world.end()?;
+        self.publish(frame)
+    }
+
+    /// Follows a step that has ended.
+    pub(super) fn publish(&mut self, frame: Place<Frame>) -> Outcome {
         self.published.is_under_way = false;
         if let Some(recorder) = &mut self.recorder {
             recorder.stepped(&self.world, &self.staged.input());

@@ -16,6 +16,12 @@ ids! {
     /// One component of one stub or entity, to use from any thread, even during a step. A read sees
     /// the last sync point, and a write or a call takes effect at the next. Destroy it when done.
     #[object] struct FacadeId(u64);
+    /// A server's end of replication: it turns a world into packets for clients. Destroy it when done.
+    #[object] struct ReplicatorId(u64);
+    /// A client's end: it turns a server's packets into a world. Destroy it when done.
+    #[object] struct MirrorId(u64);
+    /// A client of one replicator, and the id of its observer.
+    struct ClientId(u64);
     /// A component, resource or message that has been declared. It lasts as long as the process.
     struct Type(u32);
     /// A stub, or one of the host's entities. It is checked wherever it is used, and zero is none.
@@ -84,6 +90,7 @@ numbered! {
     Handle: throng::Handle, |it| it.to_bits(), |bits| Some(throng::Handle::from_bits(bits));
     Token: throng::Token, |it| it.to_bits(), |bits| Some(throng::Token::from_bits(bits));
     StubId: throng::StubId, |it| it.0, |bits| Some(throng::StubId(bits));
+    ClientId: throng_net::ClientId, |it| it.0, |bits| Some(throng_net::ClientId(bits));
     CellId: throng::city::CellId, |it| it.to_bits(), |bits| throng::city::CellId::from_bits(bits);
     LaneId: throng::city::LaneId, |it| it.to_bits(), |bits| Some(throng::city::LaneId::from_bits(bits));
     FragmentId: throng::city::FragmentId, |it| it.to_bits(), |bits| Some(throng::city::FragmentId::from_bits(bits));

@@ -20,6 +20,7 @@ mod frame;
 #[allow(dead_code, reason = "only the generator reads some of the constants")]
 mod ids;
 mod input;
+mod net;
 mod persist;
 mod places;
 mod reflection;
@@ -39,6 +40,7 @@ pub(crate) mod all {
     pub use super::frame::*;
     pub use super::ids::*;
     pub use super::input::*;
+    pub use super::net::*;
     pub use super::persist::*;
     pub use super::places::*;
     pub use super::reflection::*;

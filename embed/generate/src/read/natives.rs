@@ -7,10 +7,11 @@ use syn::{Attribute, Fields, Ident, ImplItem, Item, Token, Visibility};
 
 use super::syntax::{self, docs};
 
-const CRATES: [(&str, &str); 5] = [
+const CRATES: [(&str, &str); 6] = [
     ("throng", "kernel/src"),
     ("throng", "layouts/src/simd/mod.rs"),
     ("throng_maps", "maps/src"),
+    ("throng_net", "embed/net/src"),
     ("throng_scene", "scene/src"),
     ("crate", "embed/c/src"),
 ];

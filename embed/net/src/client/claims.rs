@@ -2,7 +2,8 @@
 
 use glam::DVec3;
 use throng::behaviour::Order;
-use throng::replica::{Replica, stimulus_number};
+use throng::foreign::Numbered;
+use throng::replica::Replica;
 use throng::{Command, Control, Handle, StubId};
 
 use super::Connection;
@@ -101,7 +102,7 @@ impl Claims {
             Command::Kill { stub } => return plain(Deed::Kill, stub, 0),
             Command::GetOut { stub, count } => return plain(Deed::GetOut, stub, count.into()),
             Command::Behaviour(Order::Stimulate(it)) => {
-                let request = plain(Deed::Stimulate, it.source, stimulus_number(it.kind))?;
+                let request = plain(Deed::Stimulate, it.source, it.kind.number())?;
                 // The server refuses what is out of range, but only a finite number can be sent.
                 let [radius_m, seconds] =
                     [it.radius_m, it.seconds].map(|it| if it.is_finite() { it } else { -1.0 });

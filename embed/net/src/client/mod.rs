@@ -47,7 +47,7 @@ pub enum Connection {
     /// The server has yet to answer. The world is empty.
     #[default]
     Joining,
-    /// The streets are filling, after it joined or cut. Members appear in plain view, so keep the screen covered.
+    /// The streets are filling, after it joined or cut or the server was reset. Members appear in plain view, so keep the screen covered.
     Filling,
     /// All is well.
     Live,
@@ -107,8 +107,11 @@ pub struct Mirror {
     /// The header of the last packet that was applied.
     header: Header,
     fill_ends_by: f64,
+    /// Whether the server has begun a fill that the camera did not cause.
+    must_cut: bool,
     /// Whether the world has anything left of an earlier session.
     must_clear: bool,
+    has_ever_joined: bool,
     totals: MirrorStats,
 }
 
@@ -141,7 +144,9 @@ impl Mirror {
             events: VecDeque::with_capacity(MAX_EVENTS),
             header: Header::default(),
             fill_ends_by: 0.0,
+            must_cut: false,
             must_clear: false,
+            has_ever_joined: false,
             totals: MirrorStats::default(),
         })
     }
@@ -228,23 +233,27 @@ impl Mirror {
             .ok_or(NetError::OtherWorld)?;
         replica.check(input)?;
         in_range("observers", input.observers.len() as u32, 1.0..=1.0)?;
-        let observer = &input.observers[0];
+        let mut observer = input.observers[0];
         self.clock.advance(input.dt_seconds);
         let dt_seconds = self.keep_time(&mut replica, input.dt_seconds);
         if observer.cut {
             self.uplink.count_cut();
+        }
+        observer.cut |= std::mem::take(&mut self.must_cut);
+        if observer.cut {
             self.fill_ends_by = self.clock.local + MAX_FILL_SECONDS;
         }
         replica.set_range(self.header.range_m, self.is_filling());
 
         let mut input = *input;
+        input.observers = std::slice::from_ref(&observer);
         input.gates &= Gates::SCREEN_FADED;
         (input.density_scale, input.range_scale) = (PerKind::both(1.0), PerKind::both(1.0));
         let real_seconds = std::mem::replace(&mut input.dt_seconds, dt_seconds);
         replica.world_mut().begin(&input)?;
         replica.world_mut().run_through(Phase::CompleteTokens)?;
         self.follow_server(&mut replica);
-        self.answer(&mut replica, observer, real_seconds);
+        self.answer(&mut replica, &observer, real_seconds);
         Ok(world.end()?)
     }
 
@@ -270,11 +279,13 @@ impl Mirror {
         {
             // What is out of range is as good as lost.
             first.conditions.iter().for_each(|conditions| _ = replica.set_conditions(conditions));
-            self.header = Header { is_filling: true, ..first };
+            (self.header, self.has_ever_joined) = (Header { is_filling: true, ..first }, true);
             (self.connection, self.fill_ends_by) =
                 (Connection::Filling, self.clock.local + MAX_FILL_SECONDS);
+            return 0.0;
         }
-        0.0
+        // What is left of an earlier session needs time to go.
+        if self.has_ever_joined { real_seconds } else { 0.0 }
     }
 
     fn follow_server(&mut self, replica: &mut Replica) {
@@ -288,6 +299,7 @@ impl Mirror {
         if !self.is_joined() {
             return;
         }
+        let was_filling = self.header.is_filling || self.is_filling();
         while self.inbox.take_due(
             Tick::count(shown),
             &mut self.header,
@@ -308,6 +320,7 @@ impl Mirror {
                 .take(MAX_EVENTS - self.events.len());
             self.events.extend(new.map(|&event| (event, shown + EVENT_SECONDS)));
         }
+        self.must_cut = self.header.is_filling && !was_filling;
         let silent_seconds = shown - self.header.time as f64 / Tick::PER_SECOND;
         let moment = Moment {
             time: Tick::at(shown),

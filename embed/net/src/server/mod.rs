@@ -60,7 +60,7 @@ pub struct Replicator {
 }
 
 impl Replicator {
-    /// A replicator of a world, with no clients.
+    /// A replicator of a world that has its demand, with no clients.
     pub fn new(world: &World, settings: ServerSettings) -> Result<Self, NetError> {
         Source(world).check()?;
         let limits = &world.config().limits;
@@ -189,6 +189,11 @@ impl Replicator {
     /// What the last [`replicate`](Self::replicate) wrote, in the order to send it in.
     pub fn packets(&self) -> impl Iterator<Item = (ClientId, &[u8])> {
         self.peers.iter().flat_map(|peer| peer.packets().map(|packet| (peer.id, packet)))
+    }
+
+    /// Those of them that are for one client.
+    pub fn packets_for(&self, client: ClientId) -> Result<impl Iterator<Item = &[u8]>, NetError> {
+        Ok(self.peers[self.index_of(client)?].packets())
     }
 
     /// A client's figures.

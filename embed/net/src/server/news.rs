@@ -82,7 +82,8 @@ impl News {
 
     fn read_events(&mut self, world: &World) {
         while self.retired.pop_front_if(|it| self.now - it.2 > KEPT_SECONDS).is_some() {}
-        if world.frame().stats().exceptions.forced > 0 {
+        let excused = world.frame().stats().exceptions;
+        if excused.forced + excused.screen_faded + excused.capacity > 0 {
             self.forced_until = self.now + KEPT_SECONDS;
         }
         for event in world.frame().events() {

@@ -1,7 +1,7 @@
 //! Does the commands that a client sends, as far as it may.
 
-use throng::behaviour::{Order, Stimulus};
-use throng::replica::stimulus_kind;
+use throng::behaviour::{Order, Stimulus, StimulusKind};
+use throng::foreign::Numbered;
 use throng::{Command, Handle, World};
 
 use super::claims::{Asker, Claims, Desk, Unmet};
@@ -48,7 +48,7 @@ fn command_for(
         Deed::Stimulate => {
             may(Permissions::STIMULATE)?;
             let position = request.position.as_dvec3();
-            let mut stimulus = Stimulus::new(stimulus_kind(request.number), position.into());
+            let mut stimulus = Stimulus::new(kind_of(request.number)?, position.into());
             stimulus.source = if request.stub == 0 {
                 Handle::NULL
             } else {
@@ -61,4 +61,14 @@ fn command_for(
                 .then_some(Command::Behaviour(Order::Stimulate(stimulus)))
         }
     }
+}
+
+/// The other kinds are the world's own findings, which a client cannot know.
+fn kind_of(number: u16) -> Option<StimulusKind> {
+    let kind = StimulusKind::numbered(number);
+    let is_hosts =
+        (StimulusKind::host(0).number()..=StimulusKind::host(u8::MAX).number()).contains(&number);
+    (is_hosts
+        || matches!(kind, StimulusKind::GUNSHOT | StimulusKind::COLLISION | StimulusKind::HORN))
+    .then_some(kind)
 }

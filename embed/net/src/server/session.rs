@@ -152,6 +152,10 @@ impl Session {
             self.stubs.skip_turn();
             return self.fixtures.skip_turn();
         };
+        // The world also fills of itself, after a reset or a load.
+        if is_world_filling && self.is_fill_listed {
+            self.begin_fill(turn.news.now);
+        }
         let (now, is_listing_fill) =
             (turn.news.now, self.fill_began.is_some() && !self.is_fill_listed);
         self.stubs.survey(

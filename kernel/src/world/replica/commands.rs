@@ -108,9 +108,10 @@ impl Replica<'_> {
         self.0.outbox = outbox;
     }
 
-    /// Gives the host a copy that the server has granted. Gives false if it cannot have it.
+    /// Gives the host, at rest, the copy that its parked car has become. Gives false if it cannot have it.
     pub fn take(&mut self, stub: Handle) -> bool {
-        self.0.take_copy(stub, None).is_ok()
+        let taken = self.0.take_copy(stub, None).ok().and_then(|()| self.find(stub));
+        taken.inspect(|&at| self.0.stubs.stop(at, self.0.context.clock.now())).is_some()
     }
 
     /// Takes a copy from the host, to be steered again.

@@ -2,7 +2,6 @@
 
 #![allow(missing_docs, reason = "each field is as the public type's of its name")]
 
-use crate::base::api::behaviour::StimulusKind;
 use glam::{DVec3, Vec2, Vec3};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -270,14 +269,4 @@ impl Sighting {
     pub fn activity(&self) -> Activity {
         Activity::from_number(self.activity)
     }
-}
-
-/// A kind of stimulus as a number.
-pub const fn stimulus_number(kind: StimulusKind) -> u16 {
-    kind.0
-}
-
-/// The kind with a number, which a world checks when it takes the stimulus.
-pub const fn stimulus_kind(number: u16) -> StimulusKind {
-    StimulusKind(number)
 }

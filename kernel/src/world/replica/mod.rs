@@ -20,7 +20,7 @@ use crate::{Config, Error, Handle, Kind, Light, PerKind, Problem, World};
 
 pub use facts::{
     ComponentKey, Conditions, Details, Happening, HappeningKind, Identity, Leg, OnLine, Pose,
-    Prints, Range, Sighting, stimulus_kind, stimulus_number,
+    Prints, Range, Sighting,
 };
 pub use source::Source;
 
@@ -71,6 +71,7 @@ impl<'w> Replica<'w> {
         }
         world.stubs.fixed.clear();
         world.stubs.runs.reset(&world.context);
+        world.actors.pool.iter_mut().for_each(|pooled| pooled.until = 0);
         world.sources.reset();
         world.fleet.parking.reset();
         world.junctions.set_lights.fill(None);

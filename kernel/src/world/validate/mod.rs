@@ -54,7 +54,10 @@ impl World {
         self.junctions.validate(city, stubs)?;
         actors.tokens.validate(context, streets, stubs)?;
 
-        self.hosted.validate(city, stubs)?;
+        // A replica's stubs hold no lanes, and need no records for that.
+        if !context.is_replica() {
+            self.hosted.validate(city, stubs)?;
+        }
         self.routes.validate(city, stubs)?;
 
         self.survey.validate(context)?;
