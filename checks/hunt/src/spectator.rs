@@ -104,6 +104,7 @@ impl Spectator {
         dt_seconds: f64,
     ) -> Checked {
         let (world, stats) = (&self.world, self.world.frame().stats());
+
         world.validate().map_err(|error| Fault {
             promise: "a client's state is valid",
             detail: error.to_string(),

@@ -237,967 +237,42 @@ typedef struct ThrongServiceList {
     size_t count;
 } ThrongServiceList;
 
-// A flat polygon.
-typedef struct ThrongPolygon {
-    // Its corners, in order.
-    ThrongPointList corners;
-} ThrongPolygon;
-
-// Items that lie one after another.
-typedef struct ThrongPolygonList {
-    const ThrongPolygon* items;
-    size_t count;
-} ThrongPolygonList;
-
-// A building: upright walls round a footprint, from half a metre under the ground up to a flat
-// roof. It counts only in a world whose `Config::buildings` is set.
-typedef struct ThrongBuilding {
-    // The author's id.
-    uint64_t id;
-    // The corners of its outer wall, in order, at the height of the ground: from 3 to 10,000.
-    ThrongPointList footprint;
-    // The same for each of its courtyards.
-    ThrongPolygonList courtyards;
-    // From its lowest corner to its roof, up to 1,000 m.
-    float height_m;
-    // The open height under it, for a part that spans a passage. A building with any hides nobody.
-    float clearance_m;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongBuilding;
-ThrongStatus throng_building_defaults(ThrongBuilding* defaults);
-static inline ThrongBuilding throng_default_building(void) {
-    ThrongBuilding value;
-    throng_building_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongBuildingList {
-    const ThrongBuilding* items;
-    size_t count;
-} ThrongBuildingList;
-
-// A baked door. Zero is none.
-THRONG_ID(ThrongDoorId, uint32_t);
-
-// What is behind a door, which sets how many use it at each hour.
-typedef uint8_t ThrongDoorKind;
-enum {
-    // People leave in the morning, and come back in the evening.
-    THRONG_DOOR_KIND_HOME = 0,
-    // Busy by day, and shut at night.
-    THRONG_DOOR_KIND_SHOP = 1,
-    // People come in the morning, and leave in the late afternoon.
-    THRONG_DOOR_KIND_OFFICE = 2,
-    // Always busy, and most of all in the rush hours.
-    THRONG_DOOR_KIND_STATION = 3,
-};
-
-// A place where people leave the streets and join them. It counts only in a world whose
-// `Config::buildings` is set.
-typedef struct ThrongDoor {
-    // The author's id.
-    uint64_t id;
-    // The middle of its threshold. A footway or a walk area must be within 30 m and about level,
-    // with no wall or road between.
-    ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
-    float heading;
-    // From 0.6 to 20 m.
-    float width_m;
-    // How far behind the threshold people appear and vanish, from 0.5 to 10 m.
-    float depth_m;
-    // Multiplies the flow of its kind, from 0 to 100.
-    float busyness;
-    // What is behind it.
-    ThrongDoorKind kind;
-    // Room to grow.
-    uint8_t spare[15];
-} ThrongDoor;
-ThrongStatus throng_door_defaults(ThrongDoor* defaults);
-static inline ThrongDoor throng_default_door(void) {
-    ThrongDoor value;
-    throng_door_defaults(&value);
-    return value;
-}
-
-// A baked work point. Zero is none.
-THRONG_ID(ThrongWorkPointId, uint32_t);
-
-// The place of one user of a `Spot`, seated or standing.
-typedef struct ThrongSeat {
-    // The ground under the user.
-    ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
-    float heading;
-    // Room to grow.
-    uint8_t spare[12];
-} ThrongSeat;
-ThrongStatus throng_seat_defaults(ThrongSeat* defaults);
-static inline ThrongSeat throng_default_seat(void) {
-    ThrongSeat value;
-    throng_seat_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongSeatList {
-    const ThrongSeat* items;
-    size_t count;
-} ThrongSeatList;
-
-// What a member is doing. Play its animation at the member's speed.
-typedef uint8_t ThrongActivity;
-enum {
-    // At rest for no particular reason; a vehicle has pulled over.
-    THRONG_ACTIVITY_STANDING = 0,
-    // On foot at a usual pace.
-    THRONG_ACTIVITY_WALKING = 1,
-    // On foot in a hurry.
-    THRONG_ACTIVITY_RUNNING = 2,
-    // At rest until it may go on: at a kerb, a stop or a signal, or in a queue.
-    THRONG_ACTIVITY_WAITING = 3,
-    // On a bench.
-    THRONG_ACTIVITY_SITTING = 4,
-    // At rest, and facing something of interest.
-    THRONG_ACTIVITY_WATCHING = 5,
-    // At rest in fear.
-    THRONG_ACTIVITY_COWERING = 6,
-    // A vehicle on the move.
-    THRONG_ACTIVITY_DRIVING = 7,
-    // A vehicle that is slowing, with its brake lights on.
-    THRONG_ACTIVITY_BRAKING = 8,
-    // Seated in a vehicle.
-    THRONG_ACTIVITY_RIDING = 9,
-    // A corpse, or a wreck.
-    THRONG_ACTIVITY_DEAD = 10,
-    // Knocked down or dragged out, and alive.
-    THRONG_ACTIVITY_FALLEN = 11,
-    // At rest, and squaring up to somebody.
-    THRONG_ACTIVITY_CONFRONTING = 12,
-};
-
-// A work point whose users go to exact places: a bench, a kiosk, a cash machine. It is baked as a
-// work point of the kind `SPOT`, with its id.
-typedef struct ThrongWorkSpot {
-    // The author's id.
-    uint64_t id;
-    // One or more, within 30 m of the first. People walk straight to them from the nearest footway
-    // or walk area.
-    ThrongSeatList seats;
-    // The line that they stand along, from its head. Where it ends, or if it is empty, the bake
-    // leads the line on through the space that there is.
-    ThrongPointList queue_line;
-    // The least and the most time that a passer-by stays, up to a day.
-    float stay_seconds[2];
-    // Multiplies the chance that a passer-by stops, from 0 to 100.
-    float appeal;
-    // The host's own number for what it is, by which it picks an animation.
-    uint16_t kind;
-    // How many may wait in line for a seat. With the seats, there may be 64.
-    uint16_t queue_length;
-    // What its users show. Those who are `Sitting` come to their seats from the front, and stay put
-    // when others pass.
-    ThrongActivity activity;
-    // Room to grow.
-    uint8_t spare[15];
-} ThrongWorkSpot;
-ThrongStatus throng_work_spot_defaults(ThrongWorkSpot* defaults);
-static inline ThrongWorkSpot throng_default_work_spot(void) {
-    ThrongWorkSpot value;
-    throng_work_spot_defaults(&value);
-    return value;
-}
-
-// Which library this is.
-typedef struct ThrongVersion {
-    // Its version, such as `1.2.0`.
-    const char* name;
-    // Its `THRONG_API_LEVEL`, which must be at least the header's.
-    uint32_t api_level;
-} ThrongVersion;
-
-// An engine whose axes are known.
-typedef uint8_t ThrongEngine;
-enum {
-    // Metres, with x east, y north and z up, right-handed, facing +x.
-    THRONG_ENGINE_THRONG = 0,
-    // Metres, y up, right-handed, facing -z.
-    THRONG_ENGINE_GODOT = 1,
-    // The same as Godot's.
-    THRONG_ENGINE_BEVY = 2,
-    // The same, but facing +z, as glTF models and those of three.js do.
-    THRONG_ENGINE_GLTF = 3,
-    // Metres, y up, left-handed, facing +z.
-    THRONG_ENGINE_UNITY = 4,
-    // Centimetres, z up, left-handed, facing +x.
-    THRONG_ENGINE_UNREAL = 5,
-};
-
-// One of six directions.
-typedef uint8_t ThrongAxis;
-enum {
-    THRONG_AXIS_PLUS_X = 0,
-    THRONG_AXIS_MINUS_X = 1,
-    THRONG_AXIS_PLUS_Y = 2,
-    THRONG_AXIS_MINUS_Y = 3,
-    THRONG_AXIS_PLUS_Z = 4,
-    THRONG_AXIS_MINUS_Z = 5,
-};
-
-// How the host lays out space. Every point, vector, heading and instance crosses in these axes and
-// units. A field whose name ends in a unit, such as `_m`, stays in that unit.
-typedef struct ThrongAxes {
-    // From 0.001 to 10,000.
-    double units_per_metre;
-    // The host's axis that points east.
-    ThrongAxis east;
-    // The one that points north.
-    ThrongAxis north;
-    // The one that points up.
-    ThrongAxis up;
-    // The level one that its models face.
-    ThrongAxis forward;
-} ThrongAxes;
-
-// A set of budgets for a class of machine, and one observer: see `Budgets::for_observers`.
-typedef uint8_t ThrongPreset;
-enum {
-    // 5,000 dots, 600 stubs and 40 actors.
-    THRONG_PRESET_LOW = 0,
-    // 20,000 dots, 2,000 stubs and 100 actors.
-    THRONG_PRESET_MEDIUM = 1,
-    // 100,000 dots, 10,000 stubs and 300 actors.
-    THRONG_PRESET_HIGH = 2,
-    // 1,000,000 dots, 100,000 stubs and 500 actors.
-    THRONG_PRESET_ULTRA = 3,
-};
-
-// One value for people and one for vehicles.
-typedef struct ThrongU32PerKind {
-    uint32_t people;
-    uint32_t vehicles;
-} ThrongU32PerKind;
-
-// Counts, never times. Each can change while running, and a lower one is reached without pops.
-typedef struct ThrongBudgets {
-    // Anonymous points: up to 14,000,000 together.
-    ThrongU32PerKind dots;
-    // Members with an identity: up to 4,000,000 together.
-    ThrongU32PerKind stubs;
-    // Attached actors: up to 100,000 together.
-    ThrongU32PerKind actors;
-    // Actors built ahead of need and not yet attached: up to 100,000 together.
-    ThrongU32PerKind waiting_actors;
-    // Vehicles at the real level: up to 100,000.
-    uint32_t real_vehicles;
-    // Vehicles at the dummy level: up to 100,000.
-    uint32_t dummy_vehicles;
-    // Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers come first.
-    uint32_t occupants;
-    // Parked cars: up to 4,000,000.
-    uint32_t parked_cars;
-    // Multiplies them all, from 0 to 1: for a host that is short of memory.
-    float memory_scale;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongBudgets;
-ThrongStatus throng_budgets_defaults(ThrongBudgets* defaults);
-static inline ThrongBudgets throng_default_budgets(void) {
-    ThrongBudgets value;
-    throng_budgets_defaults(&value);
-    return value;
-}
-
-// What a lane is for.
-typedef uint8_t ThrongLaneKind;
-enum {
-    // A sidewalk or path.
-    THRONG_LANE_KIND_FOOTWAY = 0,
-    // A footway over a road. Nobody is spawned on one.
-    THRONG_LANE_KIND_CROSSING = 1,
-    // A flight of steps.
-    THRONG_LANE_KIND_STEPS = 2,
-    // One lane of a road.
-    THRONG_LANE_KIND_ROAD = 3,
-    // Takes vehicles over a junction. It has no target density, and nobody is spawned on one.
-    THRONG_LANE_KIND_CONNECTOR = 4,
-};
-
-// Facts about a lane.
-typedef uint16_t ThrongLaneFlags;
-// On a bridge.
-#define THRONG_LANE_FLAGS_BRIDGE THRONG_AS(ThrongLaneFlags, 0x1u)
-// In a tunnel.
-#define THRONG_LANE_FLAGS_TUNNEL THRONG_AS(ThrongLaneFlags, 0x2u)
-// Part of a roundabout.
-#define THRONG_LANE_FLAGS_ROUNDABOUT THRONG_AS(ThrongLaneFlags, 0x4u)
-// Guessed by an importer, not mapped.
-#define THRONG_LANE_FLAGS_INFERRED THRONG_AS(ThrongLaneFlags, 0x8u)
-// Part of a one-way road.
-#define THRONG_LANE_FLAGS_ONE_WAY THRONG_AS(ThrongLaneFlags, 0x10u)
-// One of the paths over a `WalkArea`.
-#define THRONG_LANE_FLAGS_AREA THRONG_AS(ThrongLaneFlags, 0x20u)
-// A road lane with a strip 2.2 m wide on its kerb side, outside its own width. Cars park wherever
-// that is clear of every other lane.
-#define THRONG_LANE_FLAGS_PARKING THRONG_AS(ThrongLaneFlags, 0x40u)
-// Runs off the edge of the map, so it is meant to have no way on, or no way in.
-#define THRONG_LANE_FLAGS_EDGE THRONG_AS(ThrongLaneFlags, 0x80u)
-// A lane that admits nobody is for buses, once `CityPlan::all_modes` is set.
-#define THRONG_LANE_FLAGS_FOR_BUSES THRONG_AS(ThrongLaneFlags, 0x100u)
-// The same for bicycles. A lane that is for them alone needs 1.1 m between its line and the next.
-#define THRONG_LANE_FLAGS_FOR_BICYCLES THRONG_AS(ThrongLaneFlags, 0x200u)
-// Trams may use it. A lane that admits nobody is theirs, once `all_modes` is set.
-#define THRONG_LANE_FLAGS_RAILS THRONG_AS(ThrongLaneFlags, 0x400u)
-// Bicycles keep off it, whatever its speed limit.
-#define THRONG_LANE_FLAGS_NO_BICYCLES THRONG_AS(ThrongLaneFlags, 0x800u)
-
-// A set of kinds.
-typedef uint8_t ThrongKindSet;
-// `Kind::Person`.
-#define THRONG_KIND_SET_PEOPLE THRONG_AS(ThrongKindSet, 0x1u)
-// `Kind::Vehicle`.
-#define THRONG_KIND_SET_VEHICLES THRONG_AS(ThrongKindSet, 0x2u)
-
-// Whether a lane's vehicles go first where it crosses or joins another.
-typedef uint8_t ThrongRightOfWay;
-enum {
-    // The bake decides, by the size of each road and the direction of each turn.
-    THRONG_RIGHT_OF_WAY_INFERRED = 0,
-    // They go before all others but those on a roundabout. Between two such lanes, a turn gives
-    // way.
-    THRONG_RIGHT_OF_WAY_PRIORITY = 1,
-    // They slow down, and give way.
-    THRONG_RIGHT_OF_WAY_GIVE_WAY = 2,
-    // They come to a halt where the lane starts, and then give way.
-    THRONG_RIGHT_OF_WAY_STOP = 3,
-};
-
-// One lane of a plan. A lane leads on to those of its traveller's kind whose `from` is its `to`.
-typedef struct ThrongLanePlan {
-    // The author's id, which the baked lanes keep. It should be unique and survive edits.
-    uint64_t id;
-    // The centre line, in the direction of travel: two points or more, 5 cm to 200 km long.
-    ThrongPointList points;
-    // The node at the first point: any number. Ends that share one must lie within 1 m.
-    uint64_t from;
-    // The node at the last point.
-    uint64_t to;
-    // The junction that a connector or crossing belongs to: any number, or zero for none. Those of
-    // one junction that cross or merge are baked as conflicting.
-    uint64_t junction;
-    // From 0.5 to 50 m.
-    float width_m;
-    // From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.
-    float speed_limit_mps;
-    // Multiplies the density, and the chance that a stub turns into the lane. From 0 to 100.
-    float busyness;
-    // Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only tools read it.
-    uint32_t source;
-    // An index into `CityPlan::zones`.
-    uint16_t zone;
-    // Facts about the lane.
-    ThrongLaneFlags flags;
-    // What the lane is for.
-    ThrongLaneKind kind;
-    // Whether it is travelled both ways, which only people's lanes can be. It is then baked into
-    // two twin lanes that share its width and its density.
-    bool two_way;
-    // Who may use it: its kind's traveller, or nobody.
-    ThrongKindSet admits;
-    // Which of its junction's signals governs it, from 1, or zero for none.
-    uint8_t signal_group;
-    // A connector's right of way. It holds on green too.
-    ThrongRightOfWay right_of_way;
-    // Room to grow.
-    uint8_t spare[15];
-} ThrongLanePlan;
-ThrongStatus throng_lane_plan_defaults(ThrongLanePlan* defaults);
-static inline ThrongLanePlan throng_default_lane_plan(void) {
-    ThrongLanePlan value;
-    throng_lane_plan_defaults(&value);
-    return value;
-}
-
-// A stub's identity. The world makes those below 2^63, and a host may give those from there up.
-THRONG_ID(ThrongStubId, uint64_t);
-// The least of the ids that a host may give.
-#define THRONG_STUB_ID_FIRST_FIXED THRONG_AS(ThrongStubId, 0x8000000000000000u)
-
-// A value, or none.
-typedef struct ThrongOptionalBool {
-    bool is_set;
-    bool value;
-} ThrongOptionalBool;
-
-// A value, or none.
-typedef struct ThrongOptionalF64x4 {
-    bool is_set;
-    double value[4];
-} ThrongOptionalF64x4;
-
-// How a map is read. The defaults trust the file.
-typedef struct ThrongMapOptions {
+// A `Mirror`'s settings.
+typedef struct ThrongMirrorSettings {
     // Its size.
     uint32_t size;
-    // Whether traffic keeps left. Otherwise that follows from the place.
-    ThrongOptionalBool keep_left;
-    // The part to cut out: west, south, east and north, in the map's coordinates.
-    ThrongOptionalF64x4 bbox;
-    // The coordinate system of GeoJSON or of a SUMO network, in place of the file's: an EPSG code,
-    // a PROJ string, or `local` for metres with no place on the globe.
-    const char* crs;
-    // The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of `highway`.
-    const char* lines;
-    // The credit line, in place of the file's.
-    const char* credit;
-} ThrongMapOptions;
-ThrongStatus throng_map_options_defaults(ThrongMapOptions* defaults);
-static inline ThrongMapOptions throng_default_map_options(void) {
-    ThrongMapOptions value;
+    // How long a packet of average latency waits before it is shown, up to 0.5. It should cover the
+    // link's jitter.
+    float delay_seconds;
+    // How often the server is told of the camera and of what the client owns, from 5 to 60.
+    float packets_per_second;
+} ThrongMirrorSettings;
+ThrongStatus throng_mirror_settings_defaults(ThrongMirrorSettings* defaults);
+static inline ThrongMirrorSettings throng_default_mirror_settings(void) {
+    ThrongMirrorSettings value;
     value.size = sizeof value;
-    throng_map_options_defaults(&value);
+    throng_mirror_settings_defaults(&value);
     return value;
 }
 
-// A city's plan, with the axes that its points are given in. Destroy it when done.
-THRONG_ID(ThrongMapId, uint64_t);
+// A client's end: it turns a server's packets into a world. Destroy it when done.
+THRONG_ID(ThrongMirrorId, uint64_t);
 
-// What to generate.
-typedef struct ThrongCitySpec {
-    // Its size.
-    uint32_t size;
-    // Decides everything else.
-    uint64_t seed;
-    // The side of the square that the city roughly fills, from 200 m to 100 km.
-    double size_m;
-    // The mean distance between streets, from 60 to 1,000 m, and at least `size_m / 1000`.
-    double block_m;
-    // Lines the streets with buildings that have doors and kiosks, and paves the middle of each
-    // park.
-    bool buildings;
-    // Gives the avenues bus and tram lines and the main roads cycleways, and sets
-    // `CityPlan::all_modes`.
-    bool all_modes;
-    // Room to grow.
-    uint8_t spare[6];
-} ThrongCitySpec;
-ThrongStatus throng_city_spec_defaults(ThrongCitySpec* defaults);
-static inline ThrongCitySpec throng_default_city_spec(void) {
-    ThrongCitySpec value;
-    value.size = sizeof value;
-    throng_city_spec_defaults(&value);
-    return value;
-}
-
-// A value, or none.
-typedef struct ThrongOptionalF64x2 {
-    bool is_set;
-    double value[2];
-} ThrongOptionalF64x2;
-
-// One value for people and one for vehicles.
-typedef struct ThrongF32PerKind {
-    float people;
-    float vehicles;
-} ThrongF32PerKind;
-
-// A value, or none.
-typedef struct ThrongOptionalF32x24 {
-    bool is_set;
-    float value[24];
-} ThrongOptionalF32x24;
-
-// One value for people and one for vehicles.
-typedef struct ThrongOptionalF32x24PerKind {
-    ThrongOptionalF32x24 people;
-    ThrongOptionalF32x24 vehicles;
-} ThrongOptionalF32x24PerKind;
-
-// A district with its own density.
-typedef struct ThrongZone {
-    // The name that scenes and tools know it by.
-    const char* name;
-    // Multiplies the density of its lanes, from 0 to 100.
-    ThrongF32PerKind density;
-    // The multiplier throughout each hour from midnight, from 0 to 100, in place of
-    // `Density::hourly`. Where that is zero, there is still nobody.
-    ThrongOptionalF32x24PerKind hourly;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongZone;
-ThrongStatus throng_zone_defaults(ThrongZone* defaults);
-static inline ThrongZone throng_default_zone(void) {
-    ThrongZone value;
-    throng_zone_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongZoneList {
-    const ThrongZone* items;
-    size_t count;
-} ThrongZoneList;
-
-// Items that lie one after another.
-typedef struct ThrongLanePlanList {
-    const ThrongLanePlan* items;
-    size_t count;
-} ThrongLanePlanList;
-
-// What people do at a work point.
-typedef uint8_t ThrongWorkPointKind;
-enum {
-    // Wait for a bus.
-    THRONG_WORK_POINT_KIND_BUS_STOP = 0,
-    // Look into a shop.
-    THRONG_WORK_POINT_KIND_SHOP_WINDOW = 1,
-    // Sit.
-    THRONG_WORK_POINT_KIND_BENCH = 2,
-    // Wait to cross.
-    THRONG_WORK_POINT_KIND_KERB = 3,
-    // Whatever its `Spot` says.
-    THRONG_WORK_POINT_KIND_SPOT = 4,
-    // Wait for a tram. Nobody does in a world that has none.
-    THRONG_WORK_POINT_KIND_TRAM_STOP = 5,
-};
-
-// A place that a bounded number of members can reserve.
-typedef struct ThrongWorkPoint {
-    // The author's id.
-    uint64_t id;
-    // Where it is.
-    ThrongPoint position;
-    // How many can hold it at once.
-    uint16_t capacity;
-    // What people do there.
-    ThrongWorkPointKind kind;
-    // Room to grow.
-    uint8_t spare[13];
-} ThrongWorkPoint;
-ThrongStatus throng_work_point_defaults(ThrongWorkPoint* defaults);
-static inline ThrongWorkPoint throng_default_work_point(void) {
-    ThrongWorkPoint value;
-    throng_work_point_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongWorkPointList {
-    const ThrongWorkPoint* items;
-    size_t count;
-} ThrongWorkPointList;
-
-// Items that lie one after another.
-typedef struct ThrongTextList {
-    const char* const* items;
-    size_t count;
-} ThrongTextList;
-
-// What a signal shows.
-typedef uint8_t ThrongLight;
-enum {
-    // Nobody enters.
-    THRONG_LIGHT_RED = 0,
-    // Only vehicles that cannot stop enter. At a crossing, those who are on it finish.
-    THRONG_LIGHT_AMBER = 1,
-    // Its lanes may be entered, as far as they are clear.
-    THRONG_LIGHT_GREEN = 2,
-};
-
-// Items that lie one after another.
-typedef struct ThrongLightList {
-    const ThrongLight* items;
-    size_t count;
-} ThrongLightList;
-
-// A part of a signal program in which no light changes.
-typedef struct ThrongSignalPhase {
-    // What each signal group shows, from group 1. Every group of the junction needs a light.
-    ThrongLightList lights;
-    // How long it lasts: 0.01 s or more.
-    float seconds;
-    // Room to grow.
-    uint8_t spare[12];
-} ThrongSignalPhase;
-ThrongStatus throng_signal_phase_defaults(ThrongSignalPhase* defaults);
-static inline ThrongSignalPhase throng_default_signal_phase(void) {
-    ThrongSignalPhase value;
-    throng_signal_phase_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongSignalPhaseList {
-    const ThrongSignalPhase* items;
-    size_t count;
-} ThrongSignalPhaseList;
-
-// A fixed cycle for one junction's signals, in place of the times of `Config::signals`.
-typedef struct ThrongSignalProgram {
-    // The junction that it governs. A junction has at most one program.
-    uint64_t junction;
-    // From 1 to 1,000 phases, which last an hour at most, and then repeat.
-    ThrongSignalPhaseList phases;
-    // A time, in seconds since the world began, at which the first phase starts.
-    float offset_seconds;
-    // Room to grow.
-    uint8_t spare[20];
-} ThrongSignalProgram;
-ThrongStatus throng_signal_program_defaults(ThrongSignalProgram* defaults);
-static inline ThrongSignalProgram throng_default_signal_program(void) {
-    ThrongSignalProgram value;
-    throng_signal_program_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongSignalProgramList {
-    const ThrongSignalProgram* items;
-    size_t count;
-} ThrongSignalProgramList;
-
-// Items that lie one after another.
-typedef struct ThrongDoorList {
-    const ThrongDoor* items;
-    size_t count;
-} ThrongDoorList;
-
-// Items that lie one after another.
-typedef struct ThrongWorkSpotList {
-    const ThrongWorkSpot* items;
-    size_t count;
-} ThrongWorkSpotList;
-
-// A walk area in a list, where it has a fixed size.
-typedef struct ThrongListedArea {
-    // The author's id, which all its lanes have.
-    uint64_t id;
-    // Polygons that together cover it, such as those of a navigation mesh, each by its corners in
-    // order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
-    // What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
-    ThrongPolygonList polygons;
-    // Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
-    // is joined to every such lane that touches it.
-    ThrongU64List portals;
-    // Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
-    // metre.
-    float busyness;
-    // An index into `CityPlan::zones`.
-    uint16_t zone;
-    // Room to grow.
-    uint8_t spare[18];
-} ThrongListedArea;
-ThrongStatus throng_listed_area_defaults(ThrongListedArea* defaults);
-static inline ThrongListedArea throng_default_listed_area(void) {
-    ThrongListedArea value;
-    throng_listed_area_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongListedAreaList {
-    const ThrongListedArea* items;
-    size_t count;
-} ThrongListedAreaList;
-
-// Items that lie one after another.
-typedef struct ThrongLineList {
-    const ThrongLine* items;
-    size_t count;
-} ThrongLineList;
-
-// The lanes, zones and work points that a city is baked from.
-typedef struct ThrongCityPlan {
-    // Its size.
-    uint32_t size;
-    // Whether people keep to the left. Road lanes lie where their points are, either way.
-    bool keep_left;
-    // The credit line that the data's licence asks for, or empty.
-    const char* credit;
-    // The longitude and latitude of the origin, in degrees, for a real place.
-    ThrongOptionalF64x2 geo_origin;
-    // The zones that lanes refer to by index. There is at least one.
-    ThrongZoneList zones;
-    // The lanes, which are joined where they share a node.
-    ThrongLanePlanList lanes;
-    // The places that members can reserve.
-    ThrongWorkPointList work_points;
-    // The names of the elements of the author's data, such as `way/7`, that lanes refer to.
-    ThrongTextList sources;
-    // The junctions whose signals have times of their own.
-    ThrongSignalProgramList signal_programs;
-    // The buildings.
-    ThrongBuildingList buildings;
-    // The doors.
-    ThrongDoorList doors;
-    // The work points that have seats or queues.
-    ThrongWorkSpotList spots;
-    // The areas that `add_walk_area` has laid lanes over. Without its area, a lane with the flag
-    // `AREA` is walked as any other.
-    ThrongListedAreaList walk_areas;
-    // The bus and tram lines.
-    ThrongLineList lines;
-    // Whether the bake takes the lines, and the lanes that are for buses, bicycles or trams alone.
-    // Set it for a world that has such classes: other traffic must make room for those lanes, used
-    // or not.
-    bool all_modes;
-    // Room to grow.
-    uint8_t spare[7];
-} ThrongCityPlan;
-ThrongStatus throng_city_plan_defaults(ThrongCityPlan* defaults);
-static inline ThrongCityPlan throng_default_city_plan(void) {
-    ThrongCityPlan value;
-    value.size = sizeof value;
-    throng_city_plan_defaults(&value);
-    return value;
-}
-
-// A point of a Hermite curve.
-typedef struct ThrongKnot {
-    // Where it is.
-    ThrongPoint point;
-    // The change over one piece at this point's rate.
-    ThrongPoint tangent;
-} ThrongKnot;
-
-// Items that lie one after another.
-typedef struct ThrongKnotList {
-    const ThrongKnot* items;
-    size_t count;
-} ThrongKnotList;
-
-// The tags of a ThrongCurve.
-enum {
-    // Straight from point to point.
-    THRONG_CURVE_POLYLINE = 1,
-    // Smoothly through every point. It closes smoothly if the last is the first.
-    THRONG_CURVE_CATMULL_ROM = 2,
-    // Cubic pieces: a point, then two handles and a point for each piece.
-    THRONG_CURVE_BEZIER = 3,
-    // Points, each with its tangent: the change over one piece at that point's rate.
-    THRONG_CURVE_HERMITE = 4,
-};
-
-// The shape of a spline.
-typedef struct ThrongCurve {
-    // Which it is. The member of that name, if there is one, has the rest.
-    uint32_t tag;
-    union {
-        ThrongPointList polyline;
-        ThrongPointList catmull_rom;
-        ThrongPointList bezier;
-        ThrongKnotList hermite;
-        uint64_t spare[2];
-    };
-} ThrongCurve;
-static inline ThrongCurve throng_curve_polyline(ThrongPointList points) {
-    ThrongCurve made;
-    memset(&made, 0, sizeof made);
-    made.tag = THRONG_CURVE_POLYLINE;
-    made.polyline = points;
-    return made;
-}
-static inline ThrongCurve throng_curve_catmull_rom(ThrongPointList points) {
-    ThrongCurve made;
-    memset(&made, 0, sizeof made);
-    made.tag = THRONG_CURVE_CATMULL_ROM;
-    made.catmull_rom = points;
-    return made;
-}
-static inline ThrongCurve throng_curve_bezier(ThrongPointList points) {
-    ThrongCurve made;
-    memset(&made, 0, sizeof made);
-    made.tag = THRONG_CURVE_BEZIER;
-    made.bezier = points;
-    return made;
-}
-static inline ThrongCurve throng_curve_hermite(ThrongKnotList knots) {
-    ThrongCurve made;
-    memset(&made, 0, sizeof made);
-    made.tag = THRONG_CURVE_HERMITE;
-    made.hermite = knots;
-    return made;
-}
-
-// A road or a footway.
-typedef struct ThrongSpline {
-    // The engine's id. Its lanes have the source `spline/ID`.
-    uint64_t id;
-    // Its centre line.
-    ThrongCurve curve;
-    // The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to 30.
-    float width_m;
-    // A road's limit, from 1 to 80.
-    float speed_limit_mps;
-    // Multiplies the usual density, from 0 to 50.
-    float busyness;
-    // `Road`, `Footway`, `Crossing` or `Steps`.
-    ThrongLaneKind kind;
-    // A road's lanes along the curve and against it, at most 6 each.
-    uint8_t lanes[2];
-    // Whether a road has a sidewalk on its left, and on its right.
-    bool sidewalks[2];
-    // A road's right of way at every junction that has no signals, unless a sign there is stricter.
-    ThrongRightOfWay right_of_way;
-    // Room to grow.
-    uint8_t spare[14];
-} ThrongSpline;
-ThrongStatus throng_spline_defaults(ThrongSpline* defaults);
-static inline ThrongSpline throng_default_spline(void) {
-    ThrongSpline value;
-    throng_spline_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongSplineList {
-    const ThrongSpline* items;
-    size_t count;
-} ThrongSplineList;
-
-// One direction of a bus or tram line, as it is drawn along the streets.
-typedef struct ThrongLineRoute {
-    // Becomes its line's id.
-    uint64_t id;
-    // What its vehicles show.
-    const char* name;
-    // Up to 150 km. A bus takes the lanes that are within 12 m of it.
-    ThrongPointList path;
-    // In order, each within 20 m of the path. Without any, it calls at the map's stops along it.
-    ThrongPointList stops;
-    // The time between two departures, from 30 s to a day.
-    float headway_seconds;
-    // `Bus` or `Tram`. A tram gets track of its own wherever no road is under its path.
-    ThrongMode mode;
-    // Room to grow.
-    uint8_t spare[19];
-} ThrongLineRoute;
-ThrongStatus throng_line_route_defaults(ThrongLineRoute* defaults);
-static inline ThrongLineRoute throng_default_line_route(void) {
-    ThrongLineRoute value;
-    throng_line_route_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongLineRouteList {
-    const ThrongLineRoute* items;
-    size_t count;
-} ThrongLineRouteList;
-
-// A way for bicycles, beside a road or away from any.
-typedef struct ThrongCycleway {
-    // Its centre line. It is moved up to 3 m aside to clear roads, footways and walls.
-    ThrongPointList path;
-    // Whether cyclists also ride against its direction.
-    bool two_way;
-    // Room to grow.
-    uint8_t spare[15];
-} ThrongCycleway;
-ThrongStatus throng_cycleway_defaults(ThrongCycleway* defaults);
-static inline ThrongCycleway throng_default_cycleway(void) {
-    ThrongCycleway value;
-    throng_cycleway_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongCyclewayList {
-    const ThrongCycleway* items;
-    size_t count;
-} ThrongCyclewayList;
-
-// Splines to join into a city. A junction is made wherever they cross at one height.
-typedef struct ThrongSplines {
-    // Its size.
-    uint32_t size;
-    // Whether traffic keeps left.
-    bool keep_left;
-    // The centre lines of roads and footways.
-    ThrongSplineList splines;
-    // Each governs the junction within 35 m along its road, or else makes a signalled crossing.
-    ThrongPointList signals;
-    // Each is for those who drive along its road to the nearest junction, within 50 m. One on a
-    // junction is for every road.
-    ThrongPointList stop_signs;
-    // The same, but one on a junction is for the roads that end there, or else for every road.
-    ThrongPointList give_way_signs;
-    // Squares, parks and interiors. Each is joined to the footways that touch it, so its `portals`
-    // stay empty.
-    ThrongListedAreaList walk_areas;
-    // Bus stops, benches and shop windows.
-    ThrongWorkPointList work_points;
-    // The work points that have seats or queues.
-    ThrongWorkSpotList spots;
-    // The buildings, which are taken as they are.
-    ThrongBuildingList buildings;
-    // The doors.
-    ThrongDoorList doors;
-    // The bus and tram lines.
-    ThrongLineRouteList routes;
-    // The cycleways.
-    ThrongCyclewayList cycleways;
-} ThrongSplines;
-ThrongStatus throng_splines_defaults(ThrongSplines* defaults);
-static inline ThrongSplines throng_default_splines(void) {
-    ThrongSplines value;
-    value.size = sizeof value;
-    throng_splines_defaults(&value);
-    return value;
-}
-
-// A square, a park or an interior, in which people appear, wander and cross.
-typedef struct ThrongWalkArea {
-    // Its size.
-    uint32_t size;
-    // An index into `CityPlan::zones`.
-    uint16_t zone;
-    // Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
-    // metre.
-    float busyness;
-    // The author's id, which all its lanes have.
-    uint64_t id;
-    // Polygons that together cover it, such as those of a navigation mesh, each by its corners in
-    // order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
-    // What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
-    ThrongPolygonList polygons;
-    // Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
-    // is joined to every such lane that touches it.
-    ThrongU64List portals;
-} ThrongWalkArea;
-ThrongStatus throng_walk_area_defaults(ThrongWalkArea* defaults);
-static inline ThrongWalkArea throng_default_walk_area(void) {
-    ThrongWalkArea value;
-    value.size = sizeof value;
-    throng_walk_area_defaults(&value);
-    return value;
-}
-
-// Items that lie one after another.
-typedef struct ThrongU8List {
-    const uint8_t* items;
-    size_t count;
-} ThrongU8List;
-
-// A square of the grid that a city is divided in.
-THRONG_ID(ThrongCellId, uint32_t);
-
-// A scene file that has been read. Destroy it when done.
-THRONG_ID(ThrongSceneId, uint64_t);
-
-// How a scene is meant to be run.
-typedef struct ThrongSceneInfo {
-    // How many steps a run of it has.
-    uint32_t frames;
-    // How many cameras it has: at least one.
-    uint32_t observers;
-    // How many steps make a second.
-    double frame_rate;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongSceneInfo;
+// Reasons for the population to hold back.
+typedef uint32_t ThrongGates;
+// Time stands still: nobody moves, comes or goes, unless forced out. Actors still follow the
+// camera.
+#define THRONG_GATES_PAUSED THRONG_AS(ThrongGates, 0x1u)
+// Nobody new appears. Those who exist carry on, and leave as usual. When it opens, the streets fill
+// unseen, or at once with a cut.
+#define THRONG_GATES_DISABLED THRONG_AS(ThrongGates, 0x2u)
+// The host is playing back a recording: as paused, and actors stay as they are too. Even those who
+// are forced out leave only when it is over.
+#define THRONG_GATES_REPLAY THRONG_AS(ThrongGates, 0x4u)
+// The screen is faded out, so nothing counts as seen.
+#define THRONG_GATES_SCREEN_FADED THRONG_AS(ThrongGates, 0x8u)
+// There is no observer, so nobody comes, or leaves for being far. Set by the world.
+#define THRONG_GATES_NO_OBSERVER THRONG_AS(ThrongGates, 0x10u)
 
 // A velocity, a direction or a rough place, in the host's axes and units.
 typedef struct ThrongVector {
@@ -1288,540 +363,6 @@ typedef struct ThrongObserverList {
     size_t count;
 } ThrongObserverList;
 
-// One value for people and one for vehicles.
-typedef struct ThrongF64PerKind {
-    double people;
-    double vehicles;
-} ThrongF64PerKind;
-
-// What a baked city is like.
-typedef struct ThrongCityInfo {
-    // The south-west corner, at the bottom, of a box round all lanes.
-    ThrongPoint low;
-    // The opposite corner.
-    ThrongPoint high;
-    // The credit line that the data's licence asks for, or empty.
-    const char* credit;
-    // The longitude and latitude of the origin, for a real place.
-    ThrongOptionalF64x2 geo_origin;
-    // The plan's zones.
-    ThrongZoneList zones;
-    // The number of baked lanes. A two-way footway is two, and a long lane several.
-    uint64_t lane_count;
-    // The number of fragments.
-    uint64_t fragment_count;
-    // The memory that the city takes.
-    uint64_t memory_bytes;
-    // Kilometres of lane, weighted by busyness and zone. Times a density, it is what the city
-    // holds.
-    ThrongF64PerKind weighted_km;
-    // Room to grow.
-    uint8_t spare[32];
-} ThrongCityInfo;
-
-// A straight piece of a lane. Zero is none.
-THRONG_ID(ThrongFragmentId, uint32_t);
-
-// A baked lane: one direction of a planned lane, at most 128 m of it.
-typedef struct ThrongLane {
-    // The id of the planned lane that it is part of.
-    uint64_t author_id;
-    // Its junction, or zero.
-    uint64_t junction;
-    // Its address.
-    ThrongLaneId id;
-    // The other direction of a two-way lane.
-    ThrongLaneId twin;
-    // The lane before it in its chain.
-    ThrongLaneId chain_previous;
-    // The first fragment of the lane after it in its chain.
-    ThrongFragmentId chain_next;
-    // Its length along the centre line.
-    float length_m;
-    // Its width, which it shares with its twin.
-    float width_m;
-    // Its speed limit.
-    float speed_limit_mps;
-    // The plan's multiplier of its density.
-    float busyness;
-    // An index into `City::zones`.
-    uint16_t zone;
-    // Facts about it.
-    ThrongLaneFlags flags;
-    // What it is for.
-    ThrongLaneKind kind;
-    // Who may use it. A lane that is reserved for some modes admits no kind: see `is_for`.
-    ThrongKindSet admits;
-    // Whether it is the twin that runs against its plan's points.
-    bool is_reversed;
-    // Which of its junction's signals governs it, or zero.
-    uint8_t signal_group;
-    // Its right of way, as the plan gives it. Of a long lane that has `Stop`, only the first part
-    // has it.
-    ThrongRightOfWay right_of_way;
-    // Room to grow.
-    uint8_t spare[23];
-} ThrongLane;
-
-// A straight piece of a lane.
-typedef struct ThrongFragment {
-    // Where it starts.
-    ThrongPoint start;
-    // Where it ends.
-    ThrongPoint end;
-    // Its address.
-    ThrongFragmentId id;
-    // Room to grow.
-    uint8_t spare[12];
-} ThrongFragment;
-
-// What a member is.
-typedef uint8_t ThrongKind;
-enum {
-    // Walks on footways, crossings and steps.
-    THRONG_KIND_PERSON = 0,
-    // Drives on roads and connectors.
-    THRONG_KIND_VEHICLE = 1,
-};
-
-// A point on a lane.
-typedef struct ThrongLanePoint {
-    // The point on the centre line.
-    ThrongPoint position;
-    // The lane.
-    ThrongLaneId lane;
-    // How far along the lane it is.
-    float offset_m;
-    // Room to grow.
-    uint8_t spare[8];
-} ThrongLanePoint;
-
-// An instruction set for the batch passes. All give the same bits.
-typedef uint8_t ThrongSimd;
-enum {
-    // The widest that this CPU has.
-    THRONG_SIMD_AUTO = 0,
-    // The plain twins, one item at a time.
-    THRONG_SIMD_SCALAR = 1,
-    // 128 bits, on every x86-64.
-    THRONG_SIMD_SSE2 = 2,
-    // 256 bits, on x86-64.
-    THRONG_SIMD_AVX2 = 3,
-    // 512 bits, on x86-64 (F, BW, DQ and VL).
-    THRONG_SIMD_AVX512 = 4,
-    // 128 bits, on every aarch64.
-    THRONG_SIMD_NEON = 5,
-    // 128 bits, in WebAssembly built with `simd128`.
-    THRONG_SIMD_WASM128 = 6,
-};
-
-// What a frame gives of its dots. It has no effect on the simulation.
-typedef uint8_t ThrongDotOutput;
-enum {
-    // Instances for the dots of every cell that an observer sees some of.
-    THRONG_DOT_OUTPUT_IN_VIEW = 0,
-    // Instances for all dots.
-    THRONG_DOT_OUTPUT_ALL = 1,
-    // Motion records, in `Frame::dot_motion`.
-    THRONG_DOT_OUTPUT_MOTION = 2,
-    // Nothing: for a server, or a host that calls `Frame::write_dots`.
-    THRONG_DOT_OUTPUT_NONE = 3,
-};
-
-// One value for people and one for vehicles.
-typedef struct ThrongU16PerKind {
-    uint16_t people;
-    uint16_t vehicles;
-} ThrongU16PerKind;
-
-// One value for people and one for vehicles.
-typedef struct ThrongF32x24PerKind {
-    float people[24];
-    float vehicles[24];
-} ThrongF32x24PerKind;
-
-// The crowd that the streets should have.
-typedef struct ThrongDensity {
-    // Members on a kilometre of lane whose busyness and zone are 1, at an hour whose multiplier is
-    // 1. Both directions of a footway count together.
-    ThrongF32PerKind per_km;
-    // The multiplier on each hour from midnight; it changes evenly between them.
-    ThrongF32x24PerKind hourly;
-    // How far a cell's count may wander before it is corrected, in standard deviations of a random
-    // crowd. A wider band means fewer fades.
-    float dead_band;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongDensity;
-ThrongStatus throng_density_defaults(ThrongDensity* defaults);
-static inline ThrongDensity throng_default_density(void) {
-    ThrongDensity value;
-    throng_density_defaults(&value);
-    return value;
-}
-
-// Level distances from an observer, before its speed, zoom and the rest scale them.
-typedef struct ThrongRanges {
-    // Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to fit the
-    // budget, but never below what hiding a refused dot needs: about 130 m.
-    ThrongF32PerKind stubs_m;
-    // Dots reach this far. Over their budget, they thin out evenly.
-    ThrongF32PerKind dots_m;
-    // Actors reach this far.
-    ThrongF32PerKind actors_m;
-    // Stubs reach this far above and below.
-    float height_m;
-    // The vehicles' range is centred on where the observer will be after this long.
-    float look_ahead_seconds;
-    // Lets all three ranges grow until their budgets are used.
-    bool grow_to_budget;
-    // Room to grow.
-    uint8_t spare[19];
-} ThrongRanges;
-ThrongStatus throng_ranges_defaults(ThrongRanges* defaults);
-static inline ThrongRanges throng_default_ranges(void) {
-    ThrongRanges value;
-    throng_ranges_defaults(&value);
-    return value;
-}
-
-// What keeps comings and goings from being noticed.
-typedef struct ThrongConcealment {
-    // Nobody is seen fading nearer than this.
-    float least_distance_m;
-    // How long a fade takes, from 0.5 to 5. Fixed at creation.
-    float fade_seconds;
-    // Fades start far enough away for an observer to rush at them this fast without warning.
-    float top_speed_mps;
-    // How hard an observer can brake. Nothing appears within its braking distance.
-    float braking_mps2;
-    // Whoever was seen nearby this recently is still there when the observer turns back.
-    float memory_seconds;
-    // How near "nearby" is.
-    float memory_range_m;
-    // A stub that stands this long without cause is stuck.
-    float stuck_seconds;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongConcealment;
-ThrongStatus throng_concealment_defaults(ThrongConcealment* defaults);
-static inline ThrongConcealment throng_default_concealment(void) {
-    ThrongConcealment value;
-    throng_concealment_defaults(&value);
-    return value;
-}
-
-// The drivers, who follow by the intelligent driver model. Each wants to go at the speed limit.
-typedef struct ThrongDriving {
-    // The time kept to the vehicle ahead.
-    float headway_seconds;
-    // The gap between bumpers in a standing queue.
-    float standing_gap_m;
-    // A car's acceleration from rest. A bus has two thirds of it.
-    float acceleration_mps2;
-    // The braking that is comfortable.
-    float braking_mps2;
-    // The share, up to 0.5, by which a driver's headway and acceleration differ with its look.
-    float variety;
-    // The share of looks that are buses. Fixed at creation.
-    float bus_share;
-    // How long a bus halts at a stop. With zero it drives past.
-    float bus_stop_seconds;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongDriving;
-ThrongStatus throng_driving_defaults(ThrongDriving* defaults);
-static inline ThrongDriving throng_default_driving(void) {
-    ThrongDriving value;
-    throng_driving_defaults(&value);
-    return value;
-}
-
-// The detail of vehicles. Distances are from an observer, before its speed, zoom and the rest scale
-// them. The counts are in `Budgets`.
-typedef struct ThrongVehicles {
-    // A vehicle this near may be real.
-    float real_m;
-    // A vehicle this near may be a dummy. Only those have passengers who are stubs.
-    float dummy_m;
-    // A vehicle counts as this share nearer, from 0 to 0.9, for the level that it has.
-    float hysteresis;
-    // Divides an emergency vehicle's distance.
-    float emergency_weight;
-    // The time between a dummy's turns to be simulated.
-    float dummy_step_seconds;
-    // The share of kerbside slots that have a car.
-    float parked_share;
-    // Parked cars reach this far, and never less than a fade needs: about 150 m.
-    float parked_m;
-    // Headlights go on at this hour.
-    float dusk_hour;
-    // Headlights go off at this hour.
-    float dawn_hour;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongVehicles;
-ThrongStatus throng_vehicles_defaults(ThrongVehicles* defaults);
-static inline ThrongVehicles throng_default_vehicles(void) {
-    ThrongVehicles value;
-    throng_vehicles_defaults(&value);
-    return value;
-}
-
-// The times of the phases that each signalled junction goes through, one for each of its groups.
-typedef struct ThrongSignals {
-    // The green of a group that has vehicles.
-    float green_seconds;
-    // How long a crossing shows green, and the green of a group of people alone.
-    float walk_seconds;
-    // The least amber after each green. Vehicles get more where the speed limit needs it.
-    float amber_seconds;
-    // The red for everybody after each amber.
-    float all_red_seconds;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongSignals;
-ThrongStatus throng_signals_defaults(ThrongSignals* defaults);
-static inline ThrongSignals throng_default_signals(void) {
-    ThrongSignals value;
-    throng_signals_defaults(&value);
-    return value;
-}
-
-// When actors are asked for and given up.
-typedef struct ThrongActorPolicy {
-    // How long the host takes to build an actor. They are asked for that far ahead of need.
-    float latency_seconds;
-    // A token that is not answered for this long times out.
-    float timeout_seconds;
-    // After a failure or a time-out, a stub is not given another request for this long.
-    float retry_seconds;
-    // An attached actor is kept this long at least, unless its budget or a higher class needs it.
-    float least_stay_seconds;
-    // A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do not swap to
-    // and fro. The borders between tiers are as wide.
-    float hysteresis;
-    // Background actors nearer than this are full.
-    float full_m;
-    // Those from there to here are crowd, and those beyond simple.
-    float crowd_m;
-    // How many released actors the host keeps for reuse, up to 100,000. With any, it must act on
-    // `PoolActor` and `OfferActor`.
-    uint32_t pool;
-    // How long one is kept.
-    float pool_seconds;
-    // Room to grow.
-    uint8_t spare[16];
-} ThrongActorPolicy;
-ThrongStatus throng_actor_policy_defaults(ThrongActorPolicy* defaults);
-static inline ThrongActorPolicy throng_default_actor_policy(void) {
-    ThrongActorPolicy value;
-    throng_actor_policy_defaults(&value);
-    return value;
-}
-
-// When corpses go: by three rings round the observers, and never with a pop. Those of the story,
-// and the pinned, flagged and protected, stay.
-typedef struct ThrongCorpses {
-    // Those nearer than this are kept. Those from here to `outer_m` go when they are unseen.
-    float inner_m;
-    // Those further than this go even if they are seen, by fading.
-    float outer_m;
-    // With more than so many, a full budget and none for the rings to remove, the farthest goes.
-    uint32_t threshold;
-    // Room to grow.
-    uint8_t spare[8];
-} ThrongCorpses;
-ThrongStatus throng_corpses_defaults(ThrongCorpses* defaults);
-static inline ThrongCorpses throng_default_corpses(void) {
-    ThrongCorpses value;
-    throng_corpses_defaults(&value);
-    return value;
-}
-
-// Work for each second of simulated time, with a cap for each step.
-typedef struct ThrongRate {
-    // The throughput, whatever the frame rate.
-    float per_second;
-    // The most in one step.
-    uint32_t per_step;
-} ThrongRate;
-ThrongStatus throng_rate_defaults(ThrongRate* defaults);
-static inline ThrongRate throng_default_rate(void) {
-    ThrongRate value;
-    throng_rate_defaults(&value);
-    return value;
-}
-
-// Bounds on input and on work. `Stats::held_back` names those reached.
-typedef struct ThrongLimits {
-    // Observers in a step: 64 by default, and up to 4,096.
-    uint32_t observers;
-    // Commands in a step, those submitted before it included.
-    uint32_t commands;
-    // Events that a step's own work may cause. Those that commands cause come on top.
-    uint32_t events;
-    // The host's spawn requests that may be pending at once.
-    uint32_t pending_spawns;
-    // Stubs with fixed ids.
-    uint32_t fixed_ids;
-    // Places at work points that may be held at once.
-    uint32_t reservations;
-    // Savable stubs that may be put away while their cells are out. Any more stay in the world.
-    uint32_t shelved;
-    // Volumes that may last at once, up to 1,024.
-    uint32_t volumes;
-    // The host's bodies in a step.
-    uint32_t bodies;
-    // Stubs that the host steers or owns, corpses included, or that are on their way back from
-    // that.
-    uint32_t hosted;
-    // Vehicles that have `VehicleFlags`.
-    uint32_t flagged_vehicles;
-    // Vehicles whose level changes in a step.
-    uint32_t level_changes;
-    // Points of interest in a step.
-    uint32_t points_of_interest;
-    // Occluded fragments in a step, and likewise occluded stubs.
-    uint32_t occluded;
-    // Actor tokens that the host has not answered.
-    uint32_t actors_in_flight;
-    // Places that a pending spawn tries in one step.
-    uint32_t slot_tries;
-    // Dots that may turn on to their next fragment in a step. It is never less than an eighth of
-    // all dots, which keeps their timers from wrapping.
-    uint32_t dot_turns;
-    // The host's entities. This and the next two cost nothing until the host uses `systems`.
-    uint32_t entities;
-    // The memory for their tables. A row takes 4 bytes more than its components, each set of
-    // components in use takes at least 64 KiB, and tables grow in steps: allow twice what the rows
-    // need.
-    uint32_t entity_bytes;
-    // The room in each queue of a system, and in those of the host's own calls and of its facades.
-    // A message takes 8 bytes and a change 12, each with its value's fields; a command takes 128.
-    uint32_t queue_bytes;
-    // Stubs created.
-    ThrongRate spawns;
-    // Stubs freed.
-    ThrongRate deletes;
-    // Dots placed or lifted to meet the ledgers.
-    ThrongRate dot_changes;
-    // Actors asked for. An instant fill does not raise it.
-    ThrongRate actor_requests;
-    // Multiplies the caps of the other three rates during an instant fill. Above 16 it also
-    // quickens the fill after a cut, which is otherwise spread over up to 24 steps.
-    uint32_t fill_boost;
-    // A longer step is clamped to this, so that a hitch moves nobody through anybody.
-    float max_step_seconds;
-    // How long a freed handle's slot, or a token's, rests before it is used again.
-    float reuse_delay_seconds;
-    // How long a spawn request may stay pending.
-    float spawn_timeout_seconds;
-    // Room to grow.
-    uint8_t spare[64];
-} ThrongLimits;
-ThrongStatus throng_limits_defaults(ThrongLimits* defaults);
-static inline ThrongLimits throng_default_limits(void) {
-    ThrongLimits value;
-    throng_limits_defaults(&value);
-    return value;
-}
-
-// A world's settings. All but those that say so can be changed by `World::configure`.
-typedef struct ThrongConfig {
-    // Its size.
-    uint32_t size;
-    // Marks this world's handles and ids, below 32,768. Give each world that a handle could stray
-    // into its own. Fixed at creation.
-    uint16_t tag;
-    // The instructions that the batch passes use.
-    ThrongSimd simd;
-    // What a frame gives of its dots.
-    ThrongDotOutput dot_output;
-    // The key of all randomness. Fixed at creation.
-    uint64_t seed;
-    // Holds each background spawn back for a step, in which the host may veto it: see
-    // `Frame::spawn_points`.
-    bool vets_spawns;
-    // The time of day to start at. Fixed at creation; later, use a command.
-    float hour;
-    // How many times faster than simulated time the time of day passes.
-    float day_speed;
-    // How many archetypes the crowd is drawn from. A stub's is its look modulo this.
-    ThrongU16PerKind archetypes;
-    // How many members there may be.
-    ThrongBudgets budgets;
-    // How many members there should be.
-    ThrongDensity density;
-    // How far from an observer each tier reaches.
-    ThrongRanges ranges;
-    // What keeps comings and goings from being noticed.
-    ThrongConcealment concealment;
-    // How vehicles are driven.
-    ThrongDriving driving;
-    // How much detail vehicles have.
-    ThrongVehicles vehicles;
-    // How long signals show each light.
-    ThrongSignals signals;
-    // When actors are asked for and given up.
-    ThrongActorPolicy actors;
-    // When corpses are removed.
-    ThrongCorpses corpses;
-    // How much a step may take in and do.
-    ThrongLimits limits;
-    // Says that the host draws the city's buildings. They then hide members and block sight, and
-    // people use their doors. Without it they count for nothing, as a spawn behind an undrawn wall
-    // is a pop.
-    bool buildings;
-    // Room to grow.
-    uint8_t spare[7];
-} ThrongConfig;
-ThrongStatus throng_config_defaults(ThrongConfig* defaults);
-static inline ThrongConfig throng_default_config(void) {
-    ThrongConfig value;
-    value.size = sizeof value;
-    throng_config_defaults(&value);
-    return value;
-}
-
-// The memory that a world has allocated, in bytes.
-typedef struct ThrongMemory {
-    // Dots, at full capacity.
-    uint64_t dots;
-    // Stubs and their handles, at full capacity.
-    uint64_t stubs;
-    // The city, which worlds may share.
-    uint64_t city;
-    // Ledgers, traffic slots and the cells' observers.
-    uint64_t ledgers;
-    // Instances, motion records and events.
-    uint64_t output;
-    // The pools of routes and of tasks, which stubs borrow from.
-    uint64_t pools;
-    // Queues, tokens and working space.
-    uint64_t working;
-    // The tables and queues of the host's entities and systems. Stubs' components count as stubs.
-    uint64_t systems;
-    // Room to grow.
-    uint8_t spare[32];
-} ThrongMemory;
-
-// Reasons for the population to hold back.
-typedef uint32_t ThrongGates;
-// Time stands still: nobody moves, comes or goes, unless forced out. Actors still follow the
-// camera.
-#define THRONG_GATES_PAUSED THRONG_AS(ThrongGates, 0x1u)
-// Nobody new appears. Those who exist carry on, and leave as usual. When it opens, the streets fill
-// unseen, or at once with a cut.
-#define THRONG_GATES_DISABLED THRONG_AS(ThrongGates, 0x2u)
-// The host is playing back a recording: as paused, and actors stay as they are too. Even those who
-// are forced out leave only when it is over.
-#define THRONG_GATES_REPLAY THRONG_AS(ThrongGates, 0x4u)
-// The screen is faded out, so nothing counts as seen.
-#define THRONG_GATES_SCREEN_FADED THRONG_AS(ThrongGates, 0x8u)
-// There is no observer, so nobody comes, or leaves for being far. Set by the world.
-#define THRONG_GATES_NO_OBSERVER THRONG_AS(ThrongGates, 0x10u)
-
 // A stub, or one of the host's entities. It is checked wherever it is used, and zero is none.
 THRONG_ID(ThrongHandle, uint64_t);
 
@@ -1878,6 +419,9 @@ static inline ThrongStimulus throng_default_stimulus(void) {
     return value;
 }
 
+// A baked work point. Zero is none.
+THRONG_ID(ThrongWorkPointId, uint32_t);
+
 // A routine of one world.
 THRONG_ID(ThrongRoutineId, uint16_t);
 
@@ -1893,6 +437,9 @@ enum {
     // To its right.
     THRONG_FLANK_RIGHT = 3,
 };
+
+// A baked door. Zero is none.
+THRONG_ID(ThrongDoorId, uint32_t);
 
 // The tags of a ThrongTaskKind.
 enum {
@@ -2422,6 +969,12 @@ static inline ThrongBehaviourOrder throng_behaviour_order_set_faction(
     return made;
 }
 
+// One value for people and one for vehicles.
+typedef struct ThrongF32PerKind {
+    float people;
+    float vehicles;
+} ThrongF32PerKind;
+
 // The tags of a ThrongEffect.
 enum {
     // Multiplies the density of the fragments whose middles are in it, from 0 to 100.
@@ -2748,6 +1301,20 @@ static inline ThrongDemandOrder throng_demand_order_pursue(
 // A request that takes time, and ends in exactly one event. Zero is none.
 THRONG_ID(ThrongToken, uint64_t);
 
+// A stub's identity. The world makes those below 2^63, and a host may give those from there up.
+THRONG_ID(ThrongStubId, uint64_t);
+// The least of the ids that a host may give.
+#define THRONG_STUB_ID_FIRST_FIXED THRONG_AS(ThrongStubId, 0x8000000000000000u)
+
+// What a member is.
+typedef uint8_t ThrongKind;
+enum {
+    // Walks on footways, crossings and steps.
+    THRONG_KIND_PERSON = 0,
+    // Drives on roads and connectors.
+    THRONG_KIND_VEHICLE = 1,
+};
+
 // How much a stub matters. Only background stubs come and go of the world's own accord.
 typedef uint8_t ThrongPriority;
 enum {
@@ -2887,6 +1454,20 @@ enum {
     // Stubs go another way, its dots are moved, and nobody is spawned on it.
     THRONG_LANE_STATE_CLOSED = 2,
 };
+
+// What a signal shows.
+typedef uint8_t ThrongLight;
+enum {
+    // Nobody enters.
+    THRONG_LIGHT_RED = 0,
+    // Only vehicles that cannot stop enter. At a crossing, those who are on it finish.
+    THRONG_LIGHT_AMBER = 1,
+    // Its lanes may be entered, as far as they are clear.
+    THRONG_LIGHT_GREEN = 2,
+};
+
+// A square of the grid that a city is divided in.
+THRONG_ID(ThrongCellId, uint32_t);
 
 // How much of a character the host should build.
 typedef uint8_t ThrongActorTier;
@@ -3544,6 +2125,9 @@ typedef struct ThrongBodyList {
     size_t count;
 } ThrongBodyList;
 
+// A straight piece of a lane. Zero is none.
+THRONG_ID(ThrongFragmentId, uint32_t);
+
 // Items that lie one after another.
 typedef struct ThrongFragmentIdList {
     const ThrongFragmentId* items;
@@ -4019,6 +2603,37 @@ typedef struct ThrongReplyList {
     size_t count;
 } ThrongReplyList;
 
+// What a member is doing. Play its animation at the member's speed.
+typedef uint8_t ThrongActivity;
+enum {
+    // At rest for no particular reason; a vehicle has pulled over.
+    THRONG_ACTIVITY_STANDING = 0,
+    // On foot at a usual pace.
+    THRONG_ACTIVITY_WALKING = 1,
+    // On foot in a hurry.
+    THRONG_ACTIVITY_RUNNING = 2,
+    // At rest until it may go on: at a kerb, a stop or a signal, or in a queue.
+    THRONG_ACTIVITY_WAITING = 3,
+    // On a bench.
+    THRONG_ACTIVITY_SITTING = 4,
+    // At rest, and facing something of interest.
+    THRONG_ACTIVITY_WATCHING = 5,
+    // At rest in fear.
+    THRONG_ACTIVITY_COWERING = 6,
+    // A vehicle on the move.
+    THRONG_ACTIVITY_DRIVING = 7,
+    // A vehicle that is slowing, with its brake lights on.
+    THRONG_ACTIVITY_BRAKING = 8,
+    // Seated in a vehicle.
+    THRONG_ACTIVITY_RIDING = 9,
+    // A corpse, or a wreck.
+    THRONG_ACTIVITY_DEAD = 10,
+    // Knocked down or dragged out, and alive.
+    THRONG_ACTIVITY_FALLEN = 11,
+    // At rest, and squaring up to somebody.
+    THRONG_ACTIVITY_CONFRONTING = 12,
+};
+
 // An attached actor, and where its stub is in this frame.
 typedef struct ThrongActor {
     // The value that the host gave in `Command::ActorBuilt`.
@@ -4072,6 +2687,12 @@ typedef struct ThrongU16List {
     const uint16_t* items;
     size_t count;
 } ThrongU16List;
+
+// Items that lie one after another.
+typedef struct ThrongU8List {
+    const uint8_t* items;
+    size_t count;
+} ThrongU8List;
 
 // Dots or stubs of one kind, ready to draw: columns of equal length, in no fixed order. They are
 // the world's own memory. Positions and headings are in the host's axes and units.
@@ -4294,6 +2915,12 @@ typedef struct ThrongSpawnPointList {
     const ThrongSpawnPoint* items;
     size_t count;
 } ThrongSpawnPointList;
+
+// One value for people and one for vehicles.
+typedef struct ThrongU32PerKind {
+    uint32_t people;
+    uint32_t vehicles;
+} ThrongU32PerKind;
 
 // Limits that held work back. What waited is carried to a later step.
 typedef uint32_t ThrongHeldBack;
@@ -4571,6 +3198,1581 @@ typedef struct ThrongFrame {
     // Room to grow.
     uint8_t spare[92];
 } ThrongFrame;
+
+// How a mirror stands with its server.
+typedef uint8_t ThrongConnection;
+enum {
+    // The server has yet to answer. The world is empty.
+    THRONG_CONNECTION_JOINING = 0,
+    // The streets are filling, after it joined or cut or the server was reset. Members appear in
+    // plain view, so keep the screen covered.
+    THRONG_CONNECTION_FILLING = 1,
+    // All is well.
+    THRONG_CONNECTION_LIVE = 2,
+    // Nothing has come for a second. Stubs ease to a stop, and catch up when packets come again.
+    THRONG_CONNECTION_STALLED = 3,
+    // The server has refused it: see `Mirror::mismatch`.
+    THRONG_CONNECTION_REFUSED = 4,
+};
+
+// How far a client's claim to a stub has come.
+typedef uint8_t ThrongClaimState;
+enum {
+    // The server has yet to answer. The client moves the stub meanwhile.
+    THRONG_CLAIM_STATE_ASKED = 0,
+    // The client owns it.
+    THRONG_CLAIM_STATE_GRANTED = 1,
+    // Somebody else was first, or the client may not have it. It glides back to where the server
+    // has it.
+    THRONG_CLAIM_STATE_REFUSED = 2,
+    // The client owned it, and the server has taken it back, or it has gone.
+    THRONG_CLAIM_STATE_LOST = 3,
+};
+
+// A client's claim to a stub or a parked car.
+typedef struct ThrongClaim {
+    // The stub in the client's world. For a parked car it is null until the claim is granted.
+    ThrongHandle stub;
+    // The id of the parked car, if it is for one.
+    uint64_t parked_car;
+    // How far it has come.
+    ThrongClaimState state;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongClaim;
+
+// A mirror's figures. Totals run from when it was made.
+typedef struct ThrongMirrorStats {
+    // The payload that it has been given.
+    uint64_t bytes_received;
+    // The packets that it has been given.
+    uint64_t packets_received;
+    // Those that could not be read.
+    uint64_t packets_malformed;
+    // Those that came twice, or too late to be used. If they are many, raise
+    // `MirrorSettings::delay_seconds`.
+    uint64_t packets_late;
+    // The stubs that it has been told of.
+    uint32_t stubs;
+    // Those of them that wait to appear, as that would be seen, or for room.
+    uint32_t stubs_waiting;
+    // Its commands that were dropped, as 64 were waiting to be sent.
+    uint32_t commands_dropped;
+    // Whether the server does not believe where its camera is.
+    bool is_misplaced;
+    // Room to grow.
+    uint8_t spare[19];
+} ThrongMirrorStats;
+
+// A flat polygon.
+typedef struct ThrongPolygon {
+    // Its corners, in order.
+    ThrongPointList corners;
+} ThrongPolygon;
+
+// Items that lie one after another.
+typedef struct ThrongPolygonList {
+    const ThrongPolygon* items;
+    size_t count;
+} ThrongPolygonList;
+
+// A building: upright walls round a footprint, from half a metre under the ground up to a flat
+// roof. It counts only in a world whose `Config::buildings` is set.
+typedef struct ThrongBuilding {
+    // The author's id.
+    uint64_t id;
+    // The corners of its outer wall, in order, at the height of the ground: from 3 to 10,000.
+    ThrongPointList footprint;
+    // The same for each of its courtyards.
+    ThrongPolygonList courtyards;
+    // From its lowest corner to its roof, up to 1,000 m.
+    float height_m;
+    // The open height under it, for a part that spans a passage. A building with any hides nobody.
+    float clearance_m;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongBuilding;
+ThrongStatus throng_building_defaults(ThrongBuilding* defaults);
+static inline ThrongBuilding throng_default_building(void) {
+    ThrongBuilding value;
+    throng_building_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongBuildingList {
+    const ThrongBuilding* items;
+    size_t count;
+} ThrongBuildingList;
+
+// What is behind a door, which sets how many use it at each hour.
+typedef uint8_t ThrongDoorKind;
+enum {
+    // People leave in the morning, and come back in the evening.
+    THRONG_DOOR_KIND_HOME = 0,
+    // Busy by day, and shut at night.
+    THRONG_DOOR_KIND_SHOP = 1,
+    // People come in the morning, and leave in the late afternoon.
+    THRONG_DOOR_KIND_OFFICE = 2,
+    // Always busy, and most of all in the rush hours.
+    THRONG_DOOR_KIND_STATION = 3,
+};
+
+// A place where people leave the streets and join them. It counts only in a world whose
+// `Config::buildings` is set.
+typedef struct ThrongDoor {
+    // The author's id.
+    uint64_t id;
+    // The middle of its threshold. A footway or a walk area must be within 30 m and about level,
+    // with no wall or road between.
+    ThrongPoint position;
+    // The way that it faces: the host's yaw, in radians.
+    float heading;
+    // From 0.6 to 20 m.
+    float width_m;
+    // How far behind the threshold people appear and vanish, from 0.5 to 10 m.
+    float depth_m;
+    // Multiplies the flow of its kind, from 0 to 100.
+    float busyness;
+    // What is behind it.
+    ThrongDoorKind kind;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongDoor;
+ThrongStatus throng_door_defaults(ThrongDoor* defaults);
+static inline ThrongDoor throng_default_door(void) {
+    ThrongDoor value;
+    throng_door_defaults(&value);
+    return value;
+}
+
+// The place of one user of a `Spot`, seated or standing.
+typedef struct ThrongSeat {
+    // The ground under the user.
+    ThrongPoint position;
+    // The way that it faces: the host's yaw, in radians.
+    float heading;
+    // Room to grow.
+    uint8_t spare[12];
+} ThrongSeat;
+ThrongStatus throng_seat_defaults(ThrongSeat* defaults);
+static inline ThrongSeat throng_default_seat(void) {
+    ThrongSeat value;
+    throng_seat_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongSeatList {
+    const ThrongSeat* items;
+    size_t count;
+} ThrongSeatList;
+
+// A work point whose users go to exact places: a bench, a kiosk, a cash machine. It is baked as a
+// work point of the kind `SPOT`, with its id.
+typedef struct ThrongWorkSpot {
+    // The author's id.
+    uint64_t id;
+    // One or more, within 30 m of the first. People walk straight to them from the nearest footway
+    // or walk area.
+    ThrongSeatList seats;
+    // The line that they stand along, from its head. Where it ends, or if it is empty, the bake
+    // leads the line on through the space that there is.
+    ThrongPointList queue_line;
+    // The least and the most time that a passer-by stays, up to a day.
+    float stay_seconds[2];
+    // Multiplies the chance that a passer-by stops, from 0 to 100.
+    float appeal;
+    // The host's own number for what it is, by which it picks an animation.
+    uint16_t kind;
+    // How many may wait in line for a seat. With the seats, there may be 64.
+    uint16_t queue_length;
+    // What its users show. Those who are `Sitting` come to their seats from the front, and stay put
+    // when others pass.
+    ThrongActivity activity;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongWorkSpot;
+ThrongStatus throng_work_spot_defaults(ThrongWorkSpot* defaults);
+static inline ThrongWorkSpot throng_default_work_spot(void) {
+    ThrongWorkSpot value;
+    throng_work_spot_defaults(&value);
+    return value;
+}
+
+// A `Replicator`'s settings.
+typedef struct ThrongServerSettings {
+    // Its size.
+    uint32_t size;
+    // How many clients may be connected. The world must allow as many observers.
+    uint32_t clients;
+    // How often each client is brought up to date, from 5 to 60. Clients take turns over the steps.
+    float updates_per_second;
+} ThrongServerSettings;
+ThrongStatus throng_server_settings_defaults(ThrongServerSettings* defaults);
+static inline ThrongServerSettings throng_default_server_settings(void) {
+    ThrongServerSettings value;
+    value.size = sizeof value;
+    throng_server_settings_defaults(&value);
+    return value;
+}
+
+// A server's end of replication: it turns a world into packets for clients. Destroy it when done.
+THRONG_ID(ThrongReplicatorId, uint64_t);
+
+// What the server's host lets a client do.
+typedef uint32_t ThrongPermissions;
+// Own vehicles, parked ones included.
+#define THRONG_PERMISSIONS_TAKE_VEHICLES THRONG_AS(ThrongPermissions, 0x1u)
+// Own people.
+#define THRONG_PERMISSIONS_TAKE_PEOPLE THRONG_AS(ThrongPermissions, 0x2u)
+// Take and kill stubs that are pinned, or of a quest or the story, as it may others.
+#define THRONG_PERMISSIONS_TOUCH_IMPORTANT THRONG_AS(ThrongPermissions, 0x4u)
+// Make stimuli, such as gunshots, within its range.
+#define THRONG_PERMISSIONS_STIMULATE THRONG_AS(ThrongPermissions, 0x8u)
+// Kill stubs that it knows of.
+#define THRONG_PERMISSIONS_KILL THRONG_AS(ThrongPermissions, 0x10u)
+// Be anywhere after a cut.
+#define THRONG_PERMISSIONS_TELEPORT THRONG_AS(ThrongPermissions, 0x20u)
+// Fly, which widens its ranges.
+#define THRONG_PERMISSIONS_FLY THRONG_AS(ThrongPermissions, 0x40u)
+
+// What one client gets, and what it may do.
+typedef struct ThrongRules {
+    // Its size.
+    uint32_t size;
+    // The payload that it is sent, from 2,000 up. When that is too little, the range of its stubs
+    // shrinks.
+    uint32_t bytes_per_second;
+    // The same while its streets fill, after it joins or cuts.
+    uint32_t fill_bytes_per_second;
+    // The most stubs that it is told of, up to 30,000. Memory is set aside for them when it
+    // connects.
+    uint32_t stubs;
+    // The most stubs that it may own, up to 8.
+    uint32_t claims;
+    // It is told of nothing further off, whatever its view. From 250 to 10,000.
+    float range_m;
+    // How fast it, and what it owns, may move.
+    float top_speed_mps;
+    // How near it must be to what it takes.
+    float reach_m;
+    // After a silence this long it loses what it owns, and must join again.
+    float timeout_seconds;
+    // What it may do. By default it may take vehicles.
+    ThrongPermissions permissions;
+} ThrongRules;
+ThrongStatus throng_rules_defaults(ThrongRules* defaults);
+static inline ThrongRules throng_default_rules(void) {
+    ThrongRules value;
+    value.size = sizeof value;
+    throng_rules_defaults(&value);
+    return value;
+}
+
+// A client of one replicator, and the id of its observer.
+THRONG_ID(ThrongClientId, uint64_t);
+
+// Counts of what a client has been refused. An honest one has few: a grab that came second, say. It
+// is for the game to disconnect one that has many.
+typedef struct ThrongRefusals {
+    // Packets that could not be read.
+    uint32_t malformed;
+    // Packets, joins, claims and commands beyond the rates allowed.
+    uint32_t flood;
+    // Joins with another version, city or set of components.
+    uint32_t mismatch;
+    // Places of its camera, or of a stub that it owns, that it could not have reached.
+    uint32_t place;
+    // Claims that were not granted.
+    uint32_t claims;
+    // Commands that it has no permission for, or that name what it may not touch.
+    uint32_t commands;
+    // Room to grow.
+    uint8_t spare[8];
+} ThrongRefusals;
+
+// A client's figures. Totals run from when it connected.
+typedef struct ThrongClientStats {
+    // The payload that it has been sent.
+    uint64_t bytes_sent;
+    // The packets that it has been sent.
+    uint64_t packets_sent;
+    // What it has been refused.
+    ThrongRefusals refusals;
+    // The stubs that it is told of now, occupants included.
+    uint32_t stubs;
+    // Those of them that its last turn had news of, and no budget for.
+    uint32_t backlog;
+    // How far its stubs reach. That shrinks while its budget or its room is too small.
+    ThrongF32PerKind range_m;
+    // How long ago its last good packet came.
+    float silent_seconds;
+    // Whether it has joined, and has not timed out.
+    bool is_joined;
+    // Whether its streets are filling, after it joined or cut.
+    bool is_filling;
+    // Room to grow.
+    uint8_t spare[26];
+} ThrongClientStats;
+
+// Which library this is.
+typedef struct ThrongVersion {
+    // Its version, such as `1.2.0`.
+    const char* name;
+    // Its `THRONG_API_LEVEL`, which must be at least the header's.
+    uint32_t api_level;
+} ThrongVersion;
+
+// An engine whose axes are known.
+typedef uint8_t ThrongEngine;
+enum {
+    // Metres, with x east, y north and z up, right-handed, facing +x.
+    THRONG_ENGINE_THRONG = 0,
+    // Metres, y up, right-handed, facing -z.
+    THRONG_ENGINE_GODOT = 1,
+    // The same as Godot's.
+    THRONG_ENGINE_BEVY = 2,
+    // The same, but facing +z, as glTF models and those of three.js do.
+    THRONG_ENGINE_GLTF = 3,
+    // Metres, y up, left-handed, facing +z.
+    THRONG_ENGINE_UNITY = 4,
+    // Centimetres, z up, left-handed, facing +x.
+    THRONG_ENGINE_UNREAL = 5,
+};
+
+// One of six directions.
+typedef uint8_t ThrongAxis;
+enum {
+    THRONG_AXIS_PLUS_X = 0,
+    THRONG_AXIS_MINUS_X = 1,
+    THRONG_AXIS_PLUS_Y = 2,
+    THRONG_AXIS_MINUS_Y = 3,
+    THRONG_AXIS_PLUS_Z = 4,
+    THRONG_AXIS_MINUS_Z = 5,
+};
+
+// How the host lays out space. Every point, vector, heading and instance crosses in these axes and
+// units. A field whose name ends in a unit, such as `_m`, stays in that unit.
+typedef struct ThrongAxes {
+    // From 0.001 to 10,000.
+    double units_per_metre;
+    // The host's axis that points east.
+    ThrongAxis east;
+    // The one that points north.
+    ThrongAxis north;
+    // The one that points up.
+    ThrongAxis up;
+    // The level one that its models face.
+    ThrongAxis forward;
+} ThrongAxes;
+
+// A set of budgets for a class of machine, and one observer: see `Budgets::for_observers`.
+typedef uint8_t ThrongPreset;
+enum {
+    // 5,000 dots, 600 stubs and 40 actors.
+    THRONG_PRESET_LOW = 0,
+    // 20,000 dots, 2,000 stubs and 100 actors.
+    THRONG_PRESET_MEDIUM = 1,
+    // 100,000 dots, 10,000 stubs and 300 actors.
+    THRONG_PRESET_HIGH = 2,
+    // 1,000,000 dots, 100,000 stubs and 500 actors.
+    THRONG_PRESET_ULTRA = 3,
+};
+
+// Counts, never times. Each can change while running, and a lower one is reached without pops.
+typedef struct ThrongBudgets {
+    // Anonymous points: up to 14,000,000 together.
+    ThrongU32PerKind dots;
+    // Members with an identity: up to 4,000,000 together.
+    ThrongU32PerKind stubs;
+    // Attached actors: up to 100,000 together.
+    ThrongU32PerKind actors;
+    // Actors built ahead of need and not yet attached: up to 100,000 together.
+    ThrongU32PerKind waiting_actors;
+    // Vehicles at the real level: up to 100,000.
+    uint32_t real_vehicles;
+    // Vehicles at the dummy level: up to 100,000.
+    uint32_t dummy_vehicles;
+    // Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers come first.
+    uint32_t occupants;
+    // Parked cars: up to 4,000,000.
+    uint32_t parked_cars;
+    // Multiplies them all, from 0 to 1: for a host that is short of memory.
+    float memory_scale;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongBudgets;
+ThrongStatus throng_budgets_defaults(ThrongBudgets* defaults);
+static inline ThrongBudgets throng_default_budgets(void) {
+    ThrongBudgets value;
+    throng_budgets_defaults(&value);
+    return value;
+}
+
+// What a lane is for.
+typedef uint8_t ThrongLaneKind;
+enum {
+    // A sidewalk or path.
+    THRONG_LANE_KIND_FOOTWAY = 0,
+    // A footway over a road. Nobody is spawned on one.
+    THRONG_LANE_KIND_CROSSING = 1,
+    // A flight of steps.
+    THRONG_LANE_KIND_STEPS = 2,
+    // One lane of a road.
+    THRONG_LANE_KIND_ROAD = 3,
+    // Takes vehicles over a junction. It has no target density, and nobody is spawned on one.
+    THRONG_LANE_KIND_CONNECTOR = 4,
+};
+
+// Facts about a lane.
+typedef uint16_t ThrongLaneFlags;
+// On a bridge.
+#define THRONG_LANE_FLAGS_BRIDGE THRONG_AS(ThrongLaneFlags, 0x1u)
+// In a tunnel.
+#define THRONG_LANE_FLAGS_TUNNEL THRONG_AS(ThrongLaneFlags, 0x2u)
+// Part of a roundabout.
+#define THRONG_LANE_FLAGS_ROUNDABOUT THRONG_AS(ThrongLaneFlags, 0x4u)
+// Guessed by an importer, not mapped.
+#define THRONG_LANE_FLAGS_INFERRED THRONG_AS(ThrongLaneFlags, 0x8u)
+// Part of a one-way road.
+#define THRONG_LANE_FLAGS_ONE_WAY THRONG_AS(ThrongLaneFlags, 0x10u)
+// One of the paths over a `WalkArea`.
+#define THRONG_LANE_FLAGS_AREA THRONG_AS(ThrongLaneFlags, 0x20u)
+// A road lane with a strip 2.2 m wide on its kerb side, outside its own width. Cars park wherever
+// that is clear of every other lane.
+#define THRONG_LANE_FLAGS_PARKING THRONG_AS(ThrongLaneFlags, 0x40u)
+// Runs off the edge of the map, so it is meant to have no way on, or no way in.
+#define THRONG_LANE_FLAGS_EDGE THRONG_AS(ThrongLaneFlags, 0x80u)
+// A lane that admits nobody is for buses, once `CityPlan::all_modes` is set.
+#define THRONG_LANE_FLAGS_FOR_BUSES THRONG_AS(ThrongLaneFlags, 0x100u)
+// The same for bicycles. A lane that is for them alone needs 1.1 m between its line and the next.
+#define THRONG_LANE_FLAGS_FOR_BICYCLES THRONG_AS(ThrongLaneFlags, 0x200u)
+// Trams may use it. A lane that admits nobody is theirs, once `all_modes` is set.
+#define THRONG_LANE_FLAGS_RAILS THRONG_AS(ThrongLaneFlags, 0x400u)
+// Bicycles keep off it, whatever its speed limit.
+#define THRONG_LANE_FLAGS_NO_BICYCLES THRONG_AS(ThrongLaneFlags, 0x800u)
+
+// A set of kinds.
+typedef uint8_t ThrongKindSet;
+// `Kind::Person`.
+#define THRONG_KIND_SET_PEOPLE THRONG_AS(ThrongKindSet, 0x1u)
+// `Kind::Vehicle`.
+#define THRONG_KIND_SET_VEHICLES THRONG_AS(ThrongKindSet, 0x2u)
+
+// Whether a lane's vehicles go first where it crosses or joins another.
+typedef uint8_t ThrongRightOfWay;
+enum {
+    // The bake decides, by the size of each road and the direction of each turn.
+    THRONG_RIGHT_OF_WAY_INFERRED = 0,
+    // They go before all others but those on a roundabout. Between two such lanes, a turn gives
+    // way.
+    THRONG_RIGHT_OF_WAY_PRIORITY = 1,
+    // They slow down, and give way.
+    THRONG_RIGHT_OF_WAY_GIVE_WAY = 2,
+    // They come to a halt where the lane starts, and then give way.
+    THRONG_RIGHT_OF_WAY_STOP = 3,
+};
+
+// One lane of a plan. A lane leads on to those of its traveller's kind whose `from` is its `to`.
+typedef struct ThrongLanePlan {
+    // The author's id, which the baked lanes keep. It should be unique and survive edits.
+    uint64_t id;
+    // The centre line, in the direction of travel: two points or more, 5 cm to 200 km long.
+    ThrongPointList points;
+    // The node at the first point: any number. Ends that share one must lie within 1 m.
+    uint64_t from;
+    // The node at the last point.
+    uint64_t to;
+    // The junction that a connector or crossing belongs to: any number, or zero for none. Those of
+    // one junction that cross or merge are baked as conflicting.
+    uint64_t junction;
+    // From 0.5 to 50 m.
+    float width_m;
+    // From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.
+    float speed_limit_mps;
+    // Multiplies the density, and the chance that a stub turns into the lane. From 0 to 100.
+    float busyness;
+    // Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only tools read it.
+    uint32_t source;
+    // An index into `CityPlan::zones`.
+    uint16_t zone;
+    // Facts about the lane.
+    ThrongLaneFlags flags;
+    // What the lane is for.
+    ThrongLaneKind kind;
+    // Whether it is travelled both ways, which only people's lanes can be. It is then baked into
+    // two twin lanes that share its width and its density.
+    bool two_way;
+    // Who may use it: its kind's traveller, or nobody.
+    ThrongKindSet admits;
+    // Which of its junction's signals governs it, from 1, or zero for none.
+    uint8_t signal_group;
+    // A connector's right of way. It holds on green too.
+    ThrongRightOfWay right_of_way;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongLanePlan;
+ThrongStatus throng_lane_plan_defaults(ThrongLanePlan* defaults);
+static inline ThrongLanePlan throng_default_lane_plan(void) {
+    ThrongLanePlan value;
+    throng_lane_plan_defaults(&value);
+    return value;
+}
+
+// A value, or none.
+typedef struct ThrongOptionalBool {
+    bool is_set;
+    bool value;
+} ThrongOptionalBool;
+
+// A value, or none.
+typedef struct ThrongOptionalF64x4 {
+    bool is_set;
+    double value[4];
+} ThrongOptionalF64x4;
+
+// How a map is read. The defaults trust the file.
+typedef struct ThrongMapOptions {
+    // Its size.
+    uint32_t size;
+    // Whether traffic keeps left. Otherwise that follows from the place.
+    ThrongOptionalBool keep_left;
+    // The part to cut out: west, south, east and north, in the map's coordinates.
+    ThrongOptionalF64x4 bbox;
+    // The coordinate system of GeoJSON or of a SUMO network, in place of the file's: an EPSG code,
+    // a PROJ string, or `local` for metres with no place on the globe.
+    const char* crs;
+    // The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of `highway`.
+    const char* lines;
+    // The credit line, in place of the file's.
+    const char* credit;
+} ThrongMapOptions;
+ThrongStatus throng_map_options_defaults(ThrongMapOptions* defaults);
+static inline ThrongMapOptions throng_default_map_options(void) {
+    ThrongMapOptions value;
+    value.size = sizeof value;
+    throng_map_options_defaults(&value);
+    return value;
+}
+
+// A city's plan, with the axes that its points are given in. Destroy it when done.
+THRONG_ID(ThrongMapId, uint64_t);
+
+// What to generate.
+typedef struct ThrongCitySpec {
+    // Its size.
+    uint32_t size;
+    // Decides everything else.
+    uint64_t seed;
+    // The side of the square that the city roughly fills, from 200 m to 100 km.
+    double size_m;
+    // The mean distance between streets, from 60 to 1,000 m, and at least `size_m / 1000`.
+    double block_m;
+    // Lines the streets with buildings that have doors and kiosks, and paves the middle of each
+    // park.
+    bool buildings;
+    // Gives the avenues bus and tram lines and the main roads cycleways, and sets
+    // `CityPlan::all_modes`.
+    bool all_modes;
+    // Room to grow.
+    uint8_t spare[6];
+} ThrongCitySpec;
+ThrongStatus throng_city_spec_defaults(ThrongCitySpec* defaults);
+static inline ThrongCitySpec throng_default_city_spec(void) {
+    ThrongCitySpec value;
+    value.size = sizeof value;
+    throng_city_spec_defaults(&value);
+    return value;
+}
+
+// A value, or none.
+typedef struct ThrongOptionalF64x2 {
+    bool is_set;
+    double value[2];
+} ThrongOptionalF64x2;
+
+// A value, or none.
+typedef struct ThrongOptionalF32x24 {
+    bool is_set;
+    float value[24];
+} ThrongOptionalF32x24;
+
+// One value for people and one for vehicles.
+typedef struct ThrongOptionalF32x24PerKind {
+    ThrongOptionalF32x24 people;
+    ThrongOptionalF32x24 vehicles;
+} ThrongOptionalF32x24PerKind;
+
+// A district with its own density.
+typedef struct ThrongZone {
+    // The name that scenes and tools know it by.
+    const char* name;
+    // Multiplies the density of its lanes, from 0 to 100.
+    ThrongF32PerKind density;
+    // The multiplier throughout each hour from midnight, from 0 to 100, in place of
+    // `Density::hourly`. Where that is zero, there is still nobody.
+    ThrongOptionalF32x24PerKind hourly;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongZone;
+ThrongStatus throng_zone_defaults(ThrongZone* defaults);
+static inline ThrongZone throng_default_zone(void) {
+    ThrongZone value;
+    throng_zone_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongZoneList {
+    const ThrongZone* items;
+    size_t count;
+} ThrongZoneList;
+
+// Items that lie one after another.
+typedef struct ThrongLanePlanList {
+    const ThrongLanePlan* items;
+    size_t count;
+} ThrongLanePlanList;
+
+// What people do at a work point.
+typedef uint8_t ThrongWorkPointKind;
+enum {
+    // Wait for a bus.
+    THRONG_WORK_POINT_KIND_BUS_STOP = 0,
+    // Look into a shop.
+    THRONG_WORK_POINT_KIND_SHOP_WINDOW = 1,
+    // Sit.
+    THRONG_WORK_POINT_KIND_BENCH = 2,
+    // Wait to cross.
+    THRONG_WORK_POINT_KIND_KERB = 3,
+    // Whatever its `Spot` says.
+    THRONG_WORK_POINT_KIND_SPOT = 4,
+    // Wait for a tram. Nobody does in a world that has none.
+    THRONG_WORK_POINT_KIND_TRAM_STOP = 5,
+};
+
+// A place that a bounded number of members can reserve.
+typedef struct ThrongWorkPoint {
+    // The author's id.
+    uint64_t id;
+    // Where it is.
+    ThrongPoint position;
+    // How many can hold it at once.
+    uint16_t capacity;
+    // What people do there.
+    ThrongWorkPointKind kind;
+    // Room to grow.
+    uint8_t spare[13];
+} ThrongWorkPoint;
+ThrongStatus throng_work_point_defaults(ThrongWorkPoint* defaults);
+static inline ThrongWorkPoint throng_default_work_point(void) {
+    ThrongWorkPoint value;
+    throng_work_point_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongWorkPointList {
+    const ThrongWorkPoint* items;
+    size_t count;
+} ThrongWorkPointList;
+
+// Items that lie one after another.
+typedef struct ThrongTextList {
+    const char* const* items;
+    size_t count;
+} ThrongTextList;
+
+// Items that lie one after another.
+typedef struct ThrongLightList {
+    const ThrongLight* items;
+    size_t count;
+} ThrongLightList;
+
+// A part of a signal program in which no light changes.
+typedef struct ThrongSignalPhase {
+    // What each signal group shows, from group 1. Every group of the junction needs a light.
+    ThrongLightList lights;
+    // How long it lasts: 0.01 s or more.
+    float seconds;
+    // Room to grow.
+    uint8_t spare[12];
+} ThrongSignalPhase;
+ThrongStatus throng_signal_phase_defaults(ThrongSignalPhase* defaults);
+static inline ThrongSignalPhase throng_default_signal_phase(void) {
+    ThrongSignalPhase value;
+    throng_signal_phase_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongSignalPhaseList {
+    const ThrongSignalPhase* items;
+    size_t count;
+} ThrongSignalPhaseList;
+
+// A fixed cycle for one junction's signals, in place of the times of `Config::signals`.
+typedef struct ThrongSignalProgram {
+    // The junction that it governs. A junction has at most one program.
+    uint64_t junction;
+    // From 1 to 1,000 phases, which last an hour at most, and then repeat.
+    ThrongSignalPhaseList phases;
+    // A time, in seconds since the world began, at which the first phase starts.
+    float offset_seconds;
+    // Room to grow.
+    uint8_t spare[20];
+} ThrongSignalProgram;
+ThrongStatus throng_signal_program_defaults(ThrongSignalProgram* defaults);
+static inline ThrongSignalProgram throng_default_signal_program(void) {
+    ThrongSignalProgram value;
+    throng_signal_program_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongSignalProgramList {
+    const ThrongSignalProgram* items;
+    size_t count;
+} ThrongSignalProgramList;
+
+// Items that lie one after another.
+typedef struct ThrongDoorList {
+    const ThrongDoor* items;
+    size_t count;
+} ThrongDoorList;
+
+// Items that lie one after another.
+typedef struct ThrongWorkSpotList {
+    const ThrongWorkSpot* items;
+    size_t count;
+} ThrongWorkSpotList;
+
+// A walk area in a list, where it has a fixed size.
+typedef struct ThrongListedArea {
+    // The author's id, which all its lanes have.
+    uint64_t id;
+    // Polygons that together cover it, such as those of a navigation mesh, each by its corners in
+    // order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
+    // What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+    ThrongPolygonList polygons;
+    // Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
+    // is joined to every such lane that touches it.
+    ThrongU64List portals;
+    // Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
+    // metre.
+    float busyness;
+    // An index into `CityPlan::zones`.
+    uint16_t zone;
+    // Room to grow.
+    uint8_t spare[18];
+} ThrongListedArea;
+ThrongStatus throng_listed_area_defaults(ThrongListedArea* defaults);
+static inline ThrongListedArea throng_default_listed_area(void) {
+    ThrongListedArea value;
+    throng_listed_area_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongListedAreaList {
+    const ThrongListedArea* items;
+    size_t count;
+} ThrongListedAreaList;
+
+// Items that lie one after another.
+typedef struct ThrongLineList {
+    const ThrongLine* items;
+    size_t count;
+} ThrongLineList;
+
+// The lanes, zones and work points that a city is baked from.
+typedef struct ThrongCityPlan {
+    // Its size.
+    uint32_t size;
+    // Whether people keep to the left. Road lanes lie where their points are, either way.
+    bool keep_left;
+    // The credit line that the data's licence asks for, or empty.
+    const char* credit;
+    // The longitude and latitude of the origin, in degrees, for a real place.
+    ThrongOptionalF64x2 geo_origin;
+    // The zones that lanes refer to by index. There is at least one.
+    ThrongZoneList zones;
+    // The lanes, which are joined where they share a node.
+    ThrongLanePlanList lanes;
+    // The places that members can reserve.
+    ThrongWorkPointList work_points;
+    // The names of the elements of the author's data, such as `way/7`, that lanes refer to.
+    ThrongTextList sources;
+    // The junctions whose signals have times of their own.
+    ThrongSignalProgramList signal_programs;
+    // The buildings.
+    ThrongBuildingList buildings;
+    // The doors.
+    ThrongDoorList doors;
+    // The work points that have seats or queues.
+    ThrongWorkSpotList spots;
+    // The areas that `add_walk_area` has laid lanes over. Without its area, a lane with the flag
+    // `AREA` is walked as any other.
+    ThrongListedAreaList walk_areas;
+    // The bus and tram lines.
+    ThrongLineList lines;
+    // Whether the bake takes the lines, and the lanes that are for buses, bicycles or trams alone.
+    // Set it for a world that has such classes: other traffic must make room for those lanes, used
+    // or not.
+    bool all_modes;
+    // Room to grow.
+    uint8_t spare[7];
+} ThrongCityPlan;
+ThrongStatus throng_city_plan_defaults(ThrongCityPlan* defaults);
+static inline ThrongCityPlan throng_default_city_plan(void) {
+    ThrongCityPlan value;
+    value.size = sizeof value;
+    throng_city_plan_defaults(&value);
+    return value;
+}
+
+// A point of a Hermite curve.
+typedef struct ThrongKnot {
+    // Where it is.
+    ThrongPoint point;
+    // The change over one piece at this point's rate.
+    ThrongPoint tangent;
+} ThrongKnot;
+
+// Items that lie one after another.
+typedef struct ThrongKnotList {
+    const ThrongKnot* items;
+    size_t count;
+} ThrongKnotList;
+
+// The tags of a ThrongCurve.
+enum {
+    // Straight from point to point.
+    THRONG_CURVE_POLYLINE = 1,
+    // Smoothly through every point. It closes smoothly if the last is the first.
+    THRONG_CURVE_CATMULL_ROM = 2,
+    // Cubic pieces: a point, then two handles and a point for each piece.
+    THRONG_CURVE_BEZIER = 3,
+    // Points, each with its tangent: the change over one piece at that point's rate.
+    THRONG_CURVE_HERMITE = 4,
+};
+
+// The shape of a spline.
+typedef struct ThrongCurve {
+    // Which it is. The member of that name, if there is one, has the rest.
+    uint32_t tag;
+    union {
+        ThrongPointList polyline;
+        ThrongPointList catmull_rom;
+        ThrongPointList bezier;
+        ThrongKnotList hermite;
+        uint64_t spare[2];
+    };
+} ThrongCurve;
+static inline ThrongCurve throng_curve_polyline(ThrongPointList points) {
+    ThrongCurve made;
+    memset(&made, 0, sizeof made);
+    made.tag = THRONG_CURVE_POLYLINE;
+    made.polyline = points;
+    return made;
+}
+static inline ThrongCurve throng_curve_catmull_rom(ThrongPointList points) {
+    ThrongCurve made;
+    memset(&made, 0, sizeof made);
+    made.tag = THRONG_CURVE_CATMULL_ROM;
+    made.catmull_rom = points;
+    return made;
+}
+static inline ThrongCurve throng_curve_bezier(ThrongPointList points) {
+    ThrongCurve made;
+    memset(&made, 0, sizeof made);
+    made.tag = THRONG_CURVE_BEZIER;
+    made.bezier = points;
+    return made;
+}
+static inline ThrongCurve throng_curve_hermite(ThrongKnotList knots) {
+    ThrongCurve made;
+    memset(&made, 0, sizeof made);
+    made.tag = THRONG_CURVE_HERMITE;
+    made.hermite = knots;
+    return made;
+}
+
+// A road or a footway.
+typedef struct ThrongSpline {
+    // The engine's id. Its lanes have the source `spline/ID`.
+    uint64_t id;
+    // Its centre line.
+    ThrongCurve curve;
+    // The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to 30.
+    float width_m;
+    // A road's limit, from 1 to 80.
+    float speed_limit_mps;
+    // Multiplies the usual density, from 0 to 50.
+    float busyness;
+    // `Road`, `Footway`, `Crossing` or `Steps`.
+    ThrongLaneKind kind;
+    // A road's lanes along the curve and against it, at most 6 each.
+    uint8_t lanes[2];
+    // Whether a road has a sidewalk on its left, and on its right.
+    bool sidewalks[2];
+    // A road's right of way at every junction that has no signals, unless a sign there is stricter.
+    ThrongRightOfWay right_of_way;
+    // Room to grow.
+    uint8_t spare[14];
+} ThrongSpline;
+ThrongStatus throng_spline_defaults(ThrongSpline* defaults);
+static inline ThrongSpline throng_default_spline(void) {
+    ThrongSpline value;
+    throng_spline_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongSplineList {
+    const ThrongSpline* items;
+    size_t count;
+} ThrongSplineList;
+
+// One direction of a bus or tram line, as it is drawn along the streets.
+typedef struct ThrongLineRoute {
+    // Becomes its line's id.
+    uint64_t id;
+    // What its vehicles show.
+    const char* name;
+    // Up to 150 km. A bus takes the lanes that are within 12 m of it.
+    ThrongPointList path;
+    // In order, each within 20 m of the path. Without any, it calls at the map's stops along it.
+    ThrongPointList stops;
+    // The time between two departures, from 30 s to a day.
+    float headway_seconds;
+    // `Bus` or `Tram`. A tram gets track of its own wherever no road is under its path.
+    ThrongMode mode;
+    // Room to grow.
+    uint8_t spare[19];
+} ThrongLineRoute;
+ThrongStatus throng_line_route_defaults(ThrongLineRoute* defaults);
+static inline ThrongLineRoute throng_default_line_route(void) {
+    ThrongLineRoute value;
+    throng_line_route_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongLineRouteList {
+    const ThrongLineRoute* items;
+    size_t count;
+} ThrongLineRouteList;
+
+// A way for bicycles, beside a road or away from any.
+typedef struct ThrongCycleway {
+    // Its centre line. It is moved up to 3 m aside to clear roads, footways and walls.
+    ThrongPointList path;
+    // Whether cyclists also ride against its direction.
+    bool two_way;
+    // Room to grow.
+    uint8_t spare[15];
+} ThrongCycleway;
+ThrongStatus throng_cycleway_defaults(ThrongCycleway* defaults);
+static inline ThrongCycleway throng_default_cycleway(void) {
+    ThrongCycleway value;
+    throng_cycleway_defaults(&value);
+    return value;
+}
+
+// Items that lie one after another.
+typedef struct ThrongCyclewayList {
+    const ThrongCycleway* items;
+    size_t count;
+} ThrongCyclewayList;
+
+// Splines to join into a city. A junction is made wherever they cross at one height.
+typedef struct ThrongSplines {
+    // Its size.
+    uint32_t size;
+    // Whether traffic keeps left.
+    bool keep_left;
+    // The centre lines of roads and footways.
+    ThrongSplineList splines;
+    // Each governs the junction within 35 m along its road, or else makes a signalled crossing.
+    ThrongPointList signals;
+    // Each is for those who drive along its road to the nearest junction, within 50 m. One on a
+    // junction is for every road.
+    ThrongPointList stop_signs;
+    // The same, but one on a junction is for the roads that end there, or else for every road.
+    ThrongPointList give_way_signs;
+    // Squares, parks and interiors. Each is joined to the footways that touch it, so its `portals`
+    // stay empty.
+    ThrongListedAreaList walk_areas;
+    // Bus stops, benches and shop windows.
+    ThrongWorkPointList work_points;
+    // The work points that have seats or queues.
+    ThrongWorkSpotList spots;
+    // The buildings, which are taken as they are.
+    ThrongBuildingList buildings;
+    // The doors.
+    ThrongDoorList doors;
+    // The bus and tram lines.
+    ThrongLineRouteList routes;
+    // The cycleways.
+    ThrongCyclewayList cycleways;
+} ThrongSplines;
+ThrongStatus throng_splines_defaults(ThrongSplines* defaults);
+static inline ThrongSplines throng_default_splines(void) {
+    ThrongSplines value;
+    value.size = sizeof value;
+    throng_splines_defaults(&value);
+    return value;
+}
+
+// A square, a park or an interior, in which people appear, wander and cross.
+typedef struct ThrongWalkArea {
+    // Its size.
+    uint32_t size;
+    // An index into `CityPlan::zones`.
+    uint16_t zone;
+    // Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
+    // metre.
+    float busyness;
+    // The author's id, which all its lanes have.
+    uint64_t id;
+    // Polygons that together cover it, such as those of a navigation mesh, each by its corners in
+    // order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
+    // What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+    ThrongPolygonList polygons;
+    // Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
+    // is joined to every such lane that touches it.
+    ThrongU64List portals;
+} ThrongWalkArea;
+ThrongStatus throng_walk_area_defaults(ThrongWalkArea* defaults);
+static inline ThrongWalkArea throng_default_walk_area(void) {
+    ThrongWalkArea value;
+    value.size = sizeof value;
+    throng_walk_area_defaults(&value);
+    return value;
+}
+
+// A scene file that has been read. Destroy it when done.
+THRONG_ID(ThrongSceneId, uint64_t);
+
+// How a scene is meant to be run.
+typedef struct ThrongSceneInfo {
+    // How many steps a run of it has.
+    uint32_t frames;
+    // How many cameras it has: at least one.
+    uint32_t observers;
+    // How many steps make a second.
+    double frame_rate;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongSceneInfo;
+
+// One value for people and one for vehicles.
+typedef struct ThrongF64PerKind {
+    double people;
+    double vehicles;
+} ThrongF64PerKind;
+
+// What a baked city is like.
+typedef struct ThrongCityInfo {
+    // The south-west corner, at the bottom, of a box round all lanes.
+    ThrongPoint low;
+    // The opposite corner.
+    ThrongPoint high;
+    // The credit line that the data's licence asks for, or empty.
+    const char* credit;
+    // The longitude and latitude of the origin, for a real place.
+    ThrongOptionalF64x2 geo_origin;
+    // The plan's zones.
+    ThrongZoneList zones;
+    // The number of baked lanes. A two-way footway is two, and a long lane several.
+    uint64_t lane_count;
+    // The number of fragments.
+    uint64_t fragment_count;
+    // The memory that the city takes.
+    uint64_t memory_bytes;
+    // Kilometres of lane, weighted by busyness and zone. Times a density, it is what the city
+    // holds.
+    ThrongF64PerKind weighted_km;
+    // Room to grow.
+    uint8_t spare[32];
+} ThrongCityInfo;
+
+// A baked lane: one direction of a planned lane, at most 128 m of it.
+typedef struct ThrongLane {
+    // The id of the planned lane that it is part of.
+    uint64_t author_id;
+    // Its junction, or zero.
+    uint64_t junction;
+    // Its address.
+    ThrongLaneId id;
+    // The other direction of a two-way lane.
+    ThrongLaneId twin;
+    // The lane before it in its chain.
+    ThrongLaneId chain_previous;
+    // The first fragment of the lane after it in its chain.
+    ThrongFragmentId chain_next;
+    // Its length along the centre line.
+    float length_m;
+    // Its width, which it shares with its twin.
+    float width_m;
+    // Its speed limit.
+    float speed_limit_mps;
+    // The plan's multiplier of its density.
+    float busyness;
+    // An index into `City::zones`.
+    uint16_t zone;
+    // Facts about it.
+    ThrongLaneFlags flags;
+    // What it is for.
+    ThrongLaneKind kind;
+    // Who may use it. A lane that is reserved for some modes admits no kind: see `is_for`.
+    ThrongKindSet admits;
+    // Whether it is the twin that runs against its plan's points.
+    bool is_reversed;
+    // Which of its junction's signals governs it, or zero.
+    uint8_t signal_group;
+    // Its right of way, as the plan gives it. Of a long lane that has `Stop`, only the first part
+    // has it.
+    ThrongRightOfWay right_of_way;
+    // Room to grow.
+    uint8_t spare[23];
+} ThrongLane;
+
+// A straight piece of a lane.
+typedef struct ThrongFragment {
+    // Where it starts.
+    ThrongPoint start;
+    // Where it ends.
+    ThrongPoint end;
+    // Its address.
+    ThrongFragmentId id;
+    // Room to grow.
+    uint8_t spare[12];
+} ThrongFragment;
+
+// A point on a lane.
+typedef struct ThrongLanePoint {
+    // The point on the centre line.
+    ThrongPoint position;
+    // The lane.
+    ThrongLaneId lane;
+    // How far along the lane it is.
+    float offset_m;
+    // Room to grow.
+    uint8_t spare[8];
+} ThrongLanePoint;
+
+// An instruction set for the batch passes. All give the same bits.
+typedef uint8_t ThrongSimd;
+enum {
+    // The widest that this CPU has.
+    THRONG_SIMD_AUTO = 0,
+    // The plain twins, one item at a time.
+    THRONG_SIMD_SCALAR = 1,
+    // 128 bits, on every x86-64.
+    THRONG_SIMD_SSE2 = 2,
+    // 256 bits, on x86-64.
+    THRONG_SIMD_AVX2 = 3,
+    // 512 bits, on x86-64 (F, BW, DQ and VL).
+    THRONG_SIMD_AVX512 = 4,
+    // 128 bits, on every aarch64.
+    THRONG_SIMD_NEON = 5,
+    // 128 bits, in WebAssembly built with `simd128`.
+    THRONG_SIMD_WASM128 = 6,
+};
+
+// What a frame gives of its dots. It has no effect on the simulation.
+typedef uint8_t ThrongDotOutput;
+enum {
+    // Instances for the dots of every cell that an observer sees some of.
+    THRONG_DOT_OUTPUT_IN_VIEW = 0,
+    // Instances for all dots.
+    THRONG_DOT_OUTPUT_ALL = 1,
+    // Motion records, in `Frame::dot_motion`.
+    THRONG_DOT_OUTPUT_MOTION = 2,
+    // Nothing: for a server, or a host that calls `Frame::write_dots`.
+    THRONG_DOT_OUTPUT_NONE = 3,
+};
+
+// One value for people and one for vehicles.
+typedef struct ThrongU16PerKind {
+    uint16_t people;
+    uint16_t vehicles;
+} ThrongU16PerKind;
+
+// One value for people and one for vehicles.
+typedef struct ThrongF32x24PerKind {
+    float people[24];
+    float vehicles[24];
+} ThrongF32x24PerKind;
+
+// The crowd that the streets should have.
+typedef struct ThrongDensity {
+    // Members on a kilometre of lane whose busyness and zone are 1, at an hour whose multiplier is
+    // 1. Both directions of a footway count together.
+    ThrongF32PerKind per_km;
+    // The multiplier on each hour from midnight; it changes evenly between them.
+    ThrongF32x24PerKind hourly;
+    // How far a cell's count may wander before it is corrected, in standard deviations of a random
+    // crowd. A wider band means fewer fades.
+    float dead_band;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongDensity;
+ThrongStatus throng_density_defaults(ThrongDensity* defaults);
+static inline ThrongDensity throng_default_density(void) {
+    ThrongDensity value;
+    throng_density_defaults(&value);
+    return value;
+}
+
+// Level distances from an observer, before its speed, zoom and the rest scale them.
+typedef struct ThrongRanges {
+    // Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to fit the
+    // budget, but never below what hiding a refused dot needs: about 130 m.
+    ThrongF32PerKind stubs_m;
+    // Dots reach this far. Over their budget, they thin out evenly.
+    ThrongF32PerKind dots_m;
+    // Actors reach this far.
+    ThrongF32PerKind actors_m;
+    // Stubs reach this far above and below.
+    float height_m;
+    // The vehicles' range is centred on where the observer will be after this long.
+    float look_ahead_seconds;
+    // Lets all three ranges grow until their budgets are used.
+    bool grow_to_budget;
+    // Room to grow.
+    uint8_t spare[19];
+} ThrongRanges;
+ThrongStatus throng_ranges_defaults(ThrongRanges* defaults);
+static inline ThrongRanges throng_default_ranges(void) {
+    ThrongRanges value;
+    throng_ranges_defaults(&value);
+    return value;
+}
+
+// What keeps comings and goings from being noticed.
+typedef struct ThrongConcealment {
+    // Nobody is seen fading nearer than this.
+    float least_distance_m;
+    // How long a fade takes, from 0.5 to 5. Fixed at creation.
+    float fade_seconds;
+    // Fades start far enough away for an observer to rush at them this fast without warning.
+    float top_speed_mps;
+    // How hard an observer can brake. Nothing appears within its braking distance.
+    float braking_mps2;
+    // Whoever was seen nearby this recently is still there when the observer turns back.
+    float memory_seconds;
+    // How near "nearby" is.
+    float memory_range_m;
+    // A stub that stands this long without cause is stuck.
+    float stuck_seconds;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongConcealment;
+ThrongStatus throng_concealment_defaults(ThrongConcealment* defaults);
+static inline ThrongConcealment throng_default_concealment(void) {
+    ThrongConcealment value;
+    throng_concealment_defaults(&value);
+    return value;
+}
+
+// The drivers, who follow by the intelligent driver model. Each wants to go at the speed limit.
+typedef struct ThrongDriving {
+    // The time kept to the vehicle ahead.
+    float headway_seconds;
+    // The gap between bumpers in a standing queue.
+    float standing_gap_m;
+    // A car's acceleration from rest. A bus has two thirds of it.
+    float acceleration_mps2;
+    // The braking that is comfortable.
+    float braking_mps2;
+    // The share, up to 0.5, by which a driver's headway and acceleration differ with its look.
+    float variety;
+    // The share of looks that are buses. Fixed at creation.
+    float bus_share;
+    // How long a bus halts at a stop. With zero it drives past.
+    float bus_stop_seconds;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongDriving;
+ThrongStatus throng_driving_defaults(ThrongDriving* defaults);
+static inline ThrongDriving throng_default_driving(void) {
+    ThrongDriving value;
+    throng_driving_defaults(&value);
+    return value;
+}
+
+// The detail of vehicles. Distances are from an observer, before its speed, zoom and the rest scale
+// them. The counts are in `Budgets`.
+typedef struct ThrongVehicles {
+    // A vehicle this near may be real.
+    float real_m;
+    // A vehicle this near may be a dummy. Only those have passengers who are stubs.
+    float dummy_m;
+    // A vehicle counts as this share nearer, from 0 to 0.9, for the level that it has.
+    float hysteresis;
+    // Divides an emergency vehicle's distance.
+    float emergency_weight;
+    // The time between a dummy's turns to be simulated.
+    float dummy_step_seconds;
+    // The share of kerbside slots that have a car.
+    float parked_share;
+    // Parked cars reach this far, and never less than a fade needs: about 150 m.
+    float parked_m;
+    // Headlights go on at this hour.
+    float dusk_hour;
+    // Headlights go off at this hour.
+    float dawn_hour;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongVehicles;
+ThrongStatus throng_vehicles_defaults(ThrongVehicles* defaults);
+static inline ThrongVehicles throng_default_vehicles(void) {
+    ThrongVehicles value;
+    throng_vehicles_defaults(&value);
+    return value;
+}
+
+// The times of the phases that each signalled junction goes through, one for each of its groups.
+typedef struct ThrongSignals {
+    // The green of a group that has vehicles.
+    float green_seconds;
+    // How long a crossing shows green, and the green of a group of people alone.
+    float walk_seconds;
+    // The least amber after each green. Vehicles get more where the speed limit needs it.
+    float amber_seconds;
+    // The red for everybody after each amber.
+    float all_red_seconds;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongSignals;
+ThrongStatus throng_signals_defaults(ThrongSignals* defaults);
+static inline ThrongSignals throng_default_signals(void) {
+    ThrongSignals value;
+    throng_signals_defaults(&value);
+    return value;
+}
+
+// When actors are asked for and given up.
+typedef struct ThrongActorPolicy {
+    // How long the host takes to build an actor. They are asked for that far ahead of need.
+    float latency_seconds;
+    // A token that is not answered for this long times out.
+    float timeout_seconds;
+    // After a failure or a time-out, a stub is not given another request for this long.
+    float retry_seconds;
+    // An attached actor is kept this long at least, unless its budget or a higher class needs it.
+    float least_stay_seconds;
+    // A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do not swap to
+    // and fro. The borders between tiers are as wide.
+    float hysteresis;
+    // Background actors nearer than this are full.
+    float full_m;
+    // Those from there to here are crowd, and those beyond simple.
+    float crowd_m;
+    // How many released actors the host keeps for reuse, up to 100,000. With any, it must act on
+    // `PoolActor` and `OfferActor`.
+    uint32_t pool;
+    // How long one is kept.
+    float pool_seconds;
+    // Room to grow.
+    uint8_t spare[16];
+} ThrongActorPolicy;
+ThrongStatus throng_actor_policy_defaults(ThrongActorPolicy* defaults);
+static inline ThrongActorPolicy throng_default_actor_policy(void) {
+    ThrongActorPolicy value;
+    throng_actor_policy_defaults(&value);
+    return value;
+}
+
+// When corpses go: by three rings round the observers, and never with a pop. Those of the story,
+// and the pinned, flagged and protected, stay.
+typedef struct ThrongCorpses {
+    // Those nearer than this are kept. Those from here to `outer_m` go when they are unseen.
+    float inner_m;
+    // Those further than this go even if they are seen, by fading.
+    float outer_m;
+    // With more than so many, a full budget and none for the rings to remove, the farthest goes.
+    uint32_t threshold;
+    // Room to grow.
+    uint8_t spare[8];
+} ThrongCorpses;
+ThrongStatus throng_corpses_defaults(ThrongCorpses* defaults);
+static inline ThrongCorpses throng_default_corpses(void) {
+    ThrongCorpses value;
+    throng_corpses_defaults(&value);
+    return value;
+}
+
+// Work for each second of simulated time, with a cap for each step.
+typedef struct ThrongRate {
+    // The throughput, whatever the frame rate.
+    float per_second;
+    // The most in one step.
+    uint32_t per_step;
+} ThrongRate;
+ThrongStatus throng_rate_defaults(ThrongRate* defaults);
+static inline ThrongRate throng_default_rate(void) {
+    ThrongRate value;
+    throng_rate_defaults(&value);
+    return value;
+}
+
+// Bounds on input and on work. `Stats::held_back` names those reached.
+typedef struct ThrongLimits {
+    // Observers in a step: 64 by default, and up to 4,096.
+    uint32_t observers;
+    // Commands in a step, those submitted before it included.
+    uint32_t commands;
+    // Events that a step's own work may cause. Those that commands cause come on top.
+    uint32_t events;
+    // The host's spawn requests that may be pending at once.
+    uint32_t pending_spawns;
+    // Stubs with fixed ids.
+    uint32_t fixed_ids;
+    // Places at work points that may be held at once.
+    uint32_t reservations;
+    // Savable stubs that may be put away while their cells are out. Any more stay in the world.
+    uint32_t shelved;
+    // Volumes that may last at once, up to 1,024.
+    uint32_t volumes;
+    // The host's bodies in a step.
+    uint32_t bodies;
+    // Stubs that the host steers or owns, corpses included, or that are on their way back from
+    // that.
+    uint32_t hosted;
+    // Vehicles that have `VehicleFlags`.
+    uint32_t flagged_vehicles;
+    // Vehicles whose level changes in a step.
+    uint32_t level_changes;
+    // Points of interest in a step.
+    uint32_t points_of_interest;
+    // Occluded fragments in a step, and likewise occluded stubs.
+    uint32_t occluded;
+    // Actor tokens that the host has not answered.
+    uint32_t actors_in_flight;
+    // Places that a pending spawn tries in one step.
+    uint32_t slot_tries;
+    // Dots that may turn on to their next fragment in a step. It is never less than an eighth of
+    // all dots, which keeps their timers from wrapping.
+    uint32_t dot_turns;
+    // The host's entities. This and the next two cost nothing until the host uses `systems`.
+    uint32_t entities;
+    // The memory for their tables. A row takes 4 bytes more than its components, each set of
+    // components in use takes at least 64 KiB, and tables grow in steps: allow twice what the rows
+    // need.
+    uint32_t entity_bytes;
+    // The room in each queue of a system, and in those of the host's own calls and of its facades.
+    // A message takes 8 bytes and a change 12, each with its value's fields; a command takes 128.
+    uint32_t queue_bytes;
+    // Stubs created.
+    ThrongRate spawns;
+    // Stubs freed.
+    ThrongRate deletes;
+    // Dots placed or lifted to meet the ledgers.
+    ThrongRate dot_changes;
+    // Actors asked for. An instant fill does not raise it.
+    ThrongRate actor_requests;
+    // Multiplies the caps of the other three rates during an instant fill. Above 16 it also
+    // quickens the fill after a cut, which is otherwise spread over up to 24 steps.
+    uint32_t fill_boost;
+    // A longer step is clamped to this, so that a hitch moves nobody through anybody.
+    float max_step_seconds;
+    // How long a freed handle's slot, or a token's, rests before it is used again.
+    float reuse_delay_seconds;
+    // How long a spawn request may stay pending.
+    float spawn_timeout_seconds;
+    // Room to grow.
+    uint8_t spare[64];
+} ThrongLimits;
+ThrongStatus throng_limits_defaults(ThrongLimits* defaults);
+static inline ThrongLimits throng_default_limits(void) {
+    ThrongLimits value;
+    throng_limits_defaults(&value);
+    return value;
+}
+
+// A world's settings. All but those that say so can be changed by `World::configure`.
+typedef struct ThrongConfig {
+    // Its size.
+    uint32_t size;
+    // Marks this world's handles and ids, below 32,768. Give each world that a handle could stray
+    // into its own. Fixed at creation.
+    uint16_t tag;
+    // The instructions that the batch passes use.
+    ThrongSimd simd;
+    // What a frame gives of its dots.
+    ThrongDotOutput dot_output;
+    // The key of all randomness. Fixed at creation.
+    uint64_t seed;
+    // Holds each background spawn back for a step, in which the host may veto it: see
+    // `Frame::spawn_points`.
+    bool vets_spawns;
+    // The time of day to start at. Fixed at creation; later, use a command.
+    float hour;
+    // How many times faster than simulated time the time of day passes.
+    float day_speed;
+    // How many archetypes the crowd is drawn from. A stub's is its look modulo this.
+    ThrongU16PerKind archetypes;
+    // How many members there may be.
+    ThrongBudgets budgets;
+    // How many members there should be.
+    ThrongDensity density;
+    // How far from an observer each tier reaches.
+    ThrongRanges ranges;
+    // What keeps comings and goings from being noticed.
+    ThrongConcealment concealment;
+    // How vehicles are driven.
+    ThrongDriving driving;
+    // How much detail vehicles have.
+    ThrongVehicles vehicles;
+    // How long signals show each light.
+    ThrongSignals signals;
+    // When actors are asked for and given up.
+    ThrongActorPolicy actors;
+    // When corpses are removed.
+    ThrongCorpses corpses;
+    // How much a step may take in and do.
+    ThrongLimits limits;
+    // Says that the host draws the city's buildings. They then hide members and block sight, and
+    // people use their doors. Without it they count for nothing, as a spawn behind an undrawn wall
+    // is a pop.
+    bool buildings;
+    // Room to grow.
+    uint8_t spare[7];
+} ThrongConfig;
+ThrongStatus throng_config_defaults(ThrongConfig* defaults);
+static inline ThrongConfig throng_default_config(void) {
+    ThrongConfig value;
+    value.size = sizeof value;
+    throng_config_defaults(&value);
+    return value;
+}
+
+// The memory that a world has allocated, in bytes.
+typedef struct ThrongMemory {
+    // Dots, at full capacity.
+    uint64_t dots;
+    // Stubs and their handles, at full capacity.
+    uint64_t stubs;
+    // The city, which worlds may share.
+    uint64_t city;
+    // Ledgers, traffic slots and the cells' observers.
+    uint64_t ledgers;
+    // Instances, motion records and events.
+    uint64_t output;
+    // The pools of routes and of tasks, which stubs borrow from.
+    uint64_t pools;
+    // Queues, tokens and working space.
+    uint64_t working;
+    // The tables and queues of the host's entities and systems. Stubs' components count as stubs.
+    uint64_t systems;
+    // Room to grow.
+    uint8_t spare[32];
+} ThrongMemory;
 
 typedef uint8_t ThrongPhase;
 enum {
@@ -6205,6 +6407,53 @@ ThrongStatus throng_city_lane_is_for(
     ThrongMode mode,
     bool* is_for);
 
+// Makes a world that has never been stepped show a server's. It must have the server's city,
+// vehicle classes and setting of `buildings`. In every frame: receive the packets that have
+// arrived, step the mirror in place of the world, and send its packet.
+ThrongStatus throng_mirror_create(
+    ThrongWorldId world,
+    const ThrongMirrorSettings* settings,
+    ThrongMirrorId* mirror);
+
+// Destroys a mirror. Its world is then of no more use.
+ThrongStatus throng_mirror_destroy(ThrongMirrorId mirror);
+
+// Takes a component of stubs from the server, by its name. Call it before the first step.
+ThrongStatus throng_mirror_declare(ThrongMirrorId mirror, const char* component);
+
+// Takes a packet from the server. One that is late or doubled is no error.
+ThrongStatus throng_mirror_receive(ThrongMirrorId mirror, const uint8_t* bytes, size_t byte_count);
+
+// Steps its world to the server's time, a little late. The input has exactly one observer, and the
+// real time since the last step.
+ThrongStatus throng_mirror_step(
+    ThrongMirrorId mirror,
+    const ThrongInput* input,
+    ThrongFrame* frame);
+
+// Lends what the last step has for the server, until the next. Not every step has something. It may
+// give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_mirror_packet(ThrongMirrorId mirror, ThrongU8List* bytes);
+
+// Tells how it stands with its server.
+ThrongStatus throng_mirror_connection(ThrongMirrorId mirror, ThrongConnection* connection);
+
+// Fails if the server has refused it, and so gives the cause as its message.
+ThrongStatus throng_mirror_check(ThrongMirrorId mirror);
+
+// Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+ThrongStatus throng_mirror_claims(
+    ThrongMirrorId mirror,
+    ThrongClaim* room,
+    size_t capacity,
+    uint64_t* count);
+
+// Gives its figures.
+ThrongStatus throng_mirror_stats(ThrongMirrorId mirror, ThrongMirrorStats* stats);
+
+// Empties its world in the next step, and joins afresh: after the transport has reconnected, say.
+ThrongStatus throng_mirror_rejoin(ThrongMirrorId mirror);
+
 // Lends every building.
 ThrongStatus throng_city_buildings(ThrongCityId city, ThrongBuildingList* buildings);
 
@@ -6238,6 +6487,103 @@ ThrongStatus throng_city_is_wall_between(
     const ThrongPoint* from,
     const ThrongPoint* to,
     bool* is_between);
+
+// Makes a replicator of a world that has its demand. In every frame: receive the packets that have
+// arrived, apply, step the world with the replicator's observers, replicate, and send each client's
+// packets.
+ThrongStatus throng_replicator_create(
+    ThrongWorldId world,
+    const ThrongServerSettings* settings,
+    ThrongReplicatorId* replicator);
+
+// Destroys a replicator. What its clients own stays under the host's control.
+ThrongStatus throng_replicator_destroy(ThrongReplicatorId replicator);
+
+// Replicates a component of stubs, by its name. Every mirror must declare the same ones in the same
+// order. Call it before any client connects.
+ThrongStatus throng_replicator_declare(ThrongReplicatorId replicator, const char* component);
+
+// Sets memory aside for a client that the transport has accepted. It joins with its first packet.
+ThrongStatus throng_replicator_connect(
+    ThrongReplicatorId replicator,
+    const ThrongRules* rules,
+    ThrongClientId* client);
+
+// Forgets a client. What it owns goes back to the world when it is next applied.
+ThrongStatus throng_replicator_disconnect(ThrongReplicatorId replicator, ThrongClientId client);
+
+// Changes a client's rules, but for its room for stubs.
+ThrongStatus throng_replicator_set_rules(
+    ThrongReplicatorId replicator,
+    ThrongClientId client,
+    const ThrongRules* rules);
+
+// Says where a client is now, as when the game spawns it. Its camera is then believed only near
+// there.
+ThrongStatus throng_replicator_place(
+    ThrongReplicatorId replicator,
+    ThrongClientId client,
+    const ThrongPoint* position);
+
+// Takes a packet from a client. One that is refused is counted in the client's figures.
+ThrongStatus throng_replicator_receive(
+    ThrongReplicatorId replicator,
+    ThrongClientId client,
+    const uint8_t* bytes,
+    size_t byte_count);
+
+// Before each step, does what the clients ask for and may, and works out their observers. It takes
+// the real time since the last call.
+ThrongStatus throng_replicator_apply(ThrongReplicatorId replicator, double dt_seconds);
+
+// Lists an observer for each client that has joined, to be among those of the next step.
+ThrongStatus throng_replicator_observers(
+    ThrongReplicatorId replicator,
+    ThrongObserver* room,
+    size_t capacity,
+    uint64_t* count);
+
+// Lists the commands that the world took for the clients when it was last applied.
+ThrongStatus throng_replicator_commands(
+    ThrongReplicatorId replicator,
+    ThrongCommand* room,
+    size_t capacity,
+    uint64_t* count);
+
+// After each step, writes the packets of the clients whose turn it is.
+ThrongStatus throng_replicator_replicate(ThrongReplicatorId replicator);
+
+// Lends one of the packets that were last written for a client, until it next replicates or a
+// client disconnects. Count the index up from zero until none is found. It may give
+// THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_replicator_packet(
+    ThrongReplicatorId replicator,
+    ThrongClientId client,
+    uint32_t index,
+    ThrongU8List* bytes);
+
+// Gives a client's figures.
+ThrongStatus throng_replicator_stats(
+    ThrongReplicatorId replicator,
+    ThrongClientId client,
+    ThrongClientStats* stats);
+
+// Finds the client that owns a stub. It may give THRONG_STATUS_NOT_FOUND.
+ThrongStatus throng_replicator_owner(
+    ThrongReplicatorId replicator,
+    ThrongHandle stub,
+    ThrongClientId* client);
+
+// Lists the stubs that a client owns.
+ThrongStatus throng_replicator_owned(
+    ThrongReplicatorId replicator,
+    ThrongClientId client,
+    ThrongHandle* room,
+    size_t capacity,
+    uint64_t* count);
+
+// Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+ThrongStatus throng_replicator_revoke(ThrongReplicatorId replicator, ThrongHandle stub);
 
 // Gives the version.
 ThrongStatus throng_version(ThrongVersion* version);
@@ -7301,220 +7647,9 @@ THRONG_AT(Service, first_departure_seconds, 112);
 THRONG_AT(Service, spare, 120);
 THRONG_SIZE(ServiceList, 16);
 THRONG_AT(ServiceList, count, 8);
-THRONG_SIZE(Polygon, 16);
-THRONG_SIZE(PolygonList, 16);
-THRONG_AT(PolygonList, count, 8);
-THRONG_SIZE(Building, 64);
-THRONG_AT(Building, footprint, 8);
-THRONG_AT(Building, courtyards, 24);
-THRONG_AT(Building, height_m, 40);
-THRONG_AT(Building, clearance_m, 44);
-THRONG_AT(Building, spare, 48);
-THRONG_SIZE(BuildingList, 16);
-THRONG_AT(BuildingList, count, 8);
-THRONG_SIZE(Door, 64);
-THRONG_AT(Door, position, 8);
-THRONG_AT(Door, heading, 32);
-THRONG_AT(Door, width_m, 36);
-THRONG_AT(Door, depth_m, 40);
-THRONG_AT(Door, busyness, 44);
-THRONG_AT(Door, kind, 48);
-THRONG_AT(Door, spare, 49);
-THRONG_SIZE(Seat, 40);
-THRONG_AT(Seat, heading, 24);
-THRONG_AT(Seat, spare, 28);
-THRONG_SIZE(SeatList, 16);
-THRONG_AT(SeatList, count, 8);
-THRONG_SIZE(WorkSpot, 72);
-THRONG_AT(WorkSpot, seats, 8);
-THRONG_AT(WorkSpot, queue_line, 24);
-THRONG_AT(WorkSpot, stay_seconds, 40);
-THRONG_AT(WorkSpot, appeal, 48);
-THRONG_AT(WorkSpot, kind, 52);
-THRONG_AT(WorkSpot, queue_length, 54);
-THRONG_AT(WorkSpot, activity, 56);
-THRONG_AT(WorkSpot, spare, 57);
-THRONG_SIZE(Version, 16);
-THRONG_AT(Version, api_level, 8);
-THRONG_SIZE(Axes, 16);
-THRONG_AT(Axes, east, 8);
-THRONG_AT(Axes, north, 9);
-THRONG_AT(Axes, up, 10);
-THRONG_AT(Axes, forward, 11);
-THRONG_SIZE(U32PerKind, 8);
-THRONG_AT(U32PerKind, vehicles, 4);
-THRONG_SIZE(Budgets, 68);
-THRONG_AT(Budgets, stubs, 8);
-THRONG_AT(Budgets, actors, 16);
-THRONG_AT(Budgets, waiting_actors, 24);
-THRONG_AT(Budgets, real_vehicles, 32);
-THRONG_AT(Budgets, dummy_vehicles, 36);
-THRONG_AT(Budgets, occupants, 40);
-THRONG_AT(Budgets, parked_cars, 44);
-THRONG_AT(Budgets, memory_scale, 48);
-THRONG_AT(Budgets, spare, 52);
-THRONG_SIZE(LanePlan, 88);
-THRONG_AT(LanePlan, points, 8);
-THRONG_AT(LanePlan, from, 24);
-THRONG_AT(LanePlan, to, 32);
-THRONG_AT(LanePlan, junction, 40);
-THRONG_AT(LanePlan, width_m, 48);
-THRONG_AT(LanePlan, speed_limit_mps, 52);
-THRONG_AT(LanePlan, busyness, 56);
-THRONG_AT(LanePlan, source, 60);
-THRONG_AT(LanePlan, zone, 64);
-THRONG_AT(LanePlan, flags, 66);
-THRONG_AT(LanePlan, kind, 68);
-THRONG_AT(LanePlan, two_way, 69);
-THRONG_AT(LanePlan, admits, 70);
-THRONG_AT(LanePlan, signal_group, 71);
-THRONG_AT(LanePlan, right_of_way, 72);
-THRONG_AT(LanePlan, spare, 73);
-THRONG_SIZE(OptionalBool, 2);
-THRONG_AT(OptionalBool, value, 1);
-THRONG_SIZE(OptionalF64x4, 40);
-THRONG_AT(OptionalF64x4, value, 8);
-THRONG_SIZE(MapOptions, 72);
-THRONG_AT(MapOptions, keep_left, 4);
-THRONG_AT(MapOptions, bbox, 8);
-THRONG_AT(MapOptions, crs, 48);
-THRONG_AT(MapOptions, lines, 56);
-THRONG_AT(MapOptions, credit, 64);
-THRONG_SIZE(CitySpec, 40);
-THRONG_AT(CitySpec, seed, 8);
-THRONG_AT(CitySpec, size_m, 16);
-THRONG_AT(CitySpec, block_m, 24);
-THRONG_AT(CitySpec, buildings, 32);
-THRONG_AT(CitySpec, all_modes, 33);
-THRONG_AT(CitySpec, spare, 34);
-THRONG_SIZE(OptionalF64x2, 24);
-THRONG_AT(OptionalF64x2, value, 8);
-THRONG_SIZE(F32PerKind, 8);
-THRONG_AT(F32PerKind, vehicles, 4);
-THRONG_SIZE(OptionalF32x24, 100);
-THRONG_AT(OptionalF32x24, value, 4);
-THRONG_SIZE(OptionalF32x24PerKind, 200);
-THRONG_AT(OptionalF32x24PerKind, vehicles, 100);
-THRONG_SIZE(Zone, 232);
-THRONG_AT(Zone, density, 8);
-THRONG_AT(Zone, hourly, 16);
-THRONG_AT(Zone, spare, 216);
-THRONG_SIZE(ZoneList, 16);
-THRONG_AT(ZoneList, count, 8);
-THRONG_SIZE(LanePlanList, 16);
-THRONG_AT(LanePlanList, count, 8);
-THRONG_SIZE(WorkPoint, 48);
-THRONG_AT(WorkPoint, position, 8);
-THRONG_AT(WorkPoint, capacity, 32);
-THRONG_AT(WorkPoint, kind, 34);
-THRONG_AT(WorkPoint, spare, 35);
-THRONG_SIZE(WorkPointList, 16);
-THRONG_AT(WorkPointList, count, 8);
-THRONG_SIZE(TextList, 16);
-THRONG_AT(TextList, count, 8);
-THRONG_SIZE(LightList, 16);
-THRONG_AT(LightList, count, 8);
-THRONG_SIZE(SignalPhase, 32);
-THRONG_AT(SignalPhase, seconds, 16);
-THRONG_AT(SignalPhase, spare, 20);
-THRONG_SIZE(SignalPhaseList, 16);
-THRONG_AT(SignalPhaseList, count, 8);
-THRONG_SIZE(SignalProgram, 48);
-THRONG_AT(SignalProgram, phases, 8);
-THRONG_AT(SignalProgram, offset_seconds, 24);
-THRONG_AT(SignalProgram, spare, 28);
-THRONG_SIZE(SignalProgramList, 16);
-THRONG_AT(SignalProgramList, count, 8);
-THRONG_SIZE(DoorList, 16);
-THRONG_AT(DoorList, count, 8);
-THRONG_SIZE(WorkSpotList, 16);
-THRONG_AT(WorkSpotList, count, 8);
-THRONG_SIZE(ListedArea, 64);
-THRONG_AT(ListedArea, polygons, 8);
-THRONG_AT(ListedArea, portals, 24);
-THRONG_AT(ListedArea, busyness, 40);
-THRONG_AT(ListedArea, zone, 44);
-THRONG_AT(ListedArea, spare, 46);
-THRONG_SIZE(ListedAreaList, 16);
-THRONG_AT(ListedAreaList, count, 8);
-THRONG_SIZE(LineList, 16);
-THRONG_AT(LineList, count, 8);
-THRONG_SIZE(CityPlan, 208);
-THRONG_AT(CityPlan, keep_left, 4);
-THRONG_AT(CityPlan, credit, 8);
-THRONG_AT(CityPlan, geo_origin, 16);
-THRONG_AT(CityPlan, zones, 40);
-THRONG_AT(CityPlan, lanes, 56);
-THRONG_AT(CityPlan, work_points, 72);
-THRONG_AT(CityPlan, sources, 88);
-THRONG_AT(CityPlan, signal_programs, 104);
-THRONG_AT(CityPlan, buildings, 120);
-THRONG_AT(CityPlan, doors, 136);
-THRONG_AT(CityPlan, spots, 152);
-THRONG_AT(CityPlan, walk_areas, 168);
-THRONG_AT(CityPlan, lines, 184);
-THRONG_AT(CityPlan, all_modes, 200);
-THRONG_AT(CityPlan, spare, 201);
-THRONG_SIZE(Knot, 48);
-THRONG_AT(Knot, tangent, 24);
-THRONG_SIZE(KnotList, 16);
-THRONG_AT(KnotList, count, 8);
-THRONG_SIZE(Curve, 24);
-THRONG_AT(Curve, polyline, 8);
-THRONG_AT(Curve, catmull_rom, 8);
-THRONG_AT(Curve, bezier, 8);
-THRONG_AT(Curve, hermite, 8);
-THRONG_SIZE(Spline, 64);
-THRONG_AT(Spline, curve, 8);
-THRONG_AT(Spline, width_m, 32);
-THRONG_AT(Spline, speed_limit_mps, 36);
-THRONG_AT(Spline, busyness, 40);
-THRONG_AT(Spline, kind, 44);
-THRONG_AT(Spline, lanes, 45);
-THRONG_AT(Spline, sidewalks, 47);
-THRONG_AT(Spline, right_of_way, 49);
-THRONG_AT(Spline, spare, 50);
-THRONG_SIZE(SplineList, 16);
-THRONG_AT(SplineList, count, 8);
-THRONG_SIZE(LineRoute, 72);
-THRONG_AT(LineRoute, name, 8);
-THRONG_AT(LineRoute, path, 16);
-THRONG_AT(LineRoute, stops, 32);
-THRONG_AT(LineRoute, headway_seconds, 48);
-THRONG_AT(LineRoute, mode, 52);
-THRONG_AT(LineRoute, spare, 53);
-THRONG_SIZE(LineRouteList, 16);
-THRONG_AT(LineRouteList, count, 8);
-THRONG_SIZE(Cycleway, 32);
-THRONG_AT(Cycleway, two_way, 16);
-THRONG_AT(Cycleway, spare, 17);
-THRONG_SIZE(CyclewayList, 16);
-THRONG_AT(CyclewayList, count, 8);
-THRONG_SIZE(Splines, 184);
-THRONG_AT(Splines, keep_left, 4);
-THRONG_AT(Splines, splines, 8);
-THRONG_AT(Splines, signals, 24);
-THRONG_AT(Splines, stop_signs, 40);
-THRONG_AT(Splines, give_way_signs, 56);
-THRONG_AT(Splines, walk_areas, 72);
-THRONG_AT(Splines, work_points, 88);
-THRONG_AT(Splines, spots, 104);
-THRONG_AT(Splines, buildings, 120);
-THRONG_AT(Splines, doors, 136);
-THRONG_AT(Splines, routes, 152);
-THRONG_AT(Splines, cycleways, 168);
-THRONG_SIZE(WalkArea, 56);
-THRONG_AT(WalkArea, zone, 4);
-THRONG_AT(WalkArea, busyness, 8);
-THRONG_AT(WalkArea, id, 16);
-THRONG_AT(WalkArea, polygons, 24);
-THRONG_AT(WalkArea, portals, 40);
-THRONG_SIZE(U8List, 16);
-THRONG_AT(U8List, count, 8);
-THRONG_SIZE(SceneInfo, 32);
-THRONG_AT(SceneInfo, observers, 4);
-THRONG_AT(SceneInfo, frame_rate, 8);
-THRONG_AT(SceneInfo, spare, 16);
+THRONG_SIZE(MirrorSettings, 12);
+THRONG_AT(MirrorSettings, delay_seconds, 4);
+THRONG_AT(MirrorSettings, packets_per_second, 8);
 THRONG_SIZE(Vector, 12);
 THRONG_AT(Vector, y, 4);
 THRONG_AT(Vector, z, 8);
@@ -7538,165 +7673,6 @@ THRONG_AT(Observer, is_harmless, 116);
 THRONG_AT(Observer, spare, 117);
 THRONG_SIZE(ObserverList, 16);
 THRONG_AT(ObserverList, count, 8);
-THRONG_SIZE(F64PerKind, 16);
-THRONG_AT(F64PerKind, vehicles, 8);
-THRONG_SIZE(CityInfo, 168);
-THRONG_AT(CityInfo, high, 24);
-THRONG_AT(CityInfo, credit, 48);
-THRONG_AT(CityInfo, geo_origin, 56);
-THRONG_AT(CityInfo, zones, 80);
-THRONG_AT(CityInfo, lane_count, 96);
-THRONG_AT(CityInfo, fragment_count, 104);
-THRONG_AT(CityInfo, memory_bytes, 112);
-THRONG_AT(CityInfo, weighted_km, 120);
-THRONG_AT(CityInfo, spare, 136);
-THRONG_SIZE(Lane, 80);
-THRONG_AT(Lane, junction, 8);
-THRONG_AT(Lane, id, 16);
-THRONG_AT(Lane, twin, 20);
-THRONG_AT(Lane, chain_previous, 24);
-THRONG_AT(Lane, chain_next, 28);
-THRONG_AT(Lane, length_m, 32);
-THRONG_AT(Lane, width_m, 36);
-THRONG_AT(Lane, speed_limit_mps, 40);
-THRONG_AT(Lane, busyness, 44);
-THRONG_AT(Lane, zone, 48);
-THRONG_AT(Lane, flags, 50);
-THRONG_AT(Lane, kind, 52);
-THRONG_AT(Lane, admits, 53);
-THRONG_AT(Lane, is_reversed, 54);
-THRONG_AT(Lane, signal_group, 55);
-THRONG_AT(Lane, right_of_way, 56);
-THRONG_AT(Lane, spare, 57);
-THRONG_SIZE(Fragment, 64);
-THRONG_AT(Fragment, end, 24);
-THRONG_AT(Fragment, id, 48);
-THRONG_AT(Fragment, spare, 52);
-THRONG_SIZE(LanePoint, 40);
-THRONG_AT(LanePoint, lane, 24);
-THRONG_AT(LanePoint, offset_m, 28);
-THRONG_AT(LanePoint, spare, 32);
-THRONG_SIZE(U16PerKind, 4);
-THRONG_AT(U16PerKind, vehicles, 2);
-THRONG_SIZE(F32x24PerKind, 192);
-THRONG_AT(F32x24PerKind, vehicles, 96);
-THRONG_SIZE(Density, 220);
-THRONG_AT(Density, hourly, 8);
-THRONG_AT(Density, dead_band, 200);
-THRONG_AT(Density, spare, 204);
-THRONG_SIZE(Ranges, 52);
-THRONG_AT(Ranges, dots_m, 8);
-THRONG_AT(Ranges, actors_m, 16);
-THRONG_AT(Ranges, height_m, 24);
-THRONG_AT(Ranges, look_ahead_seconds, 28);
-THRONG_AT(Ranges, grow_to_budget, 32);
-THRONG_AT(Ranges, spare, 33);
-THRONG_SIZE(Concealment, 44);
-THRONG_AT(Concealment, fade_seconds, 4);
-THRONG_AT(Concealment, top_speed_mps, 8);
-THRONG_AT(Concealment, braking_mps2, 12);
-THRONG_AT(Concealment, memory_seconds, 16);
-THRONG_AT(Concealment, memory_range_m, 20);
-THRONG_AT(Concealment, stuck_seconds, 24);
-THRONG_AT(Concealment, spare, 28);
-THRONG_SIZE(Driving, 44);
-THRONG_AT(Driving, standing_gap_m, 4);
-THRONG_AT(Driving, acceleration_mps2, 8);
-THRONG_AT(Driving, braking_mps2, 12);
-THRONG_AT(Driving, variety, 16);
-THRONG_AT(Driving, bus_share, 20);
-THRONG_AT(Driving, bus_stop_seconds, 24);
-THRONG_AT(Driving, spare, 28);
-THRONG_SIZE(Vehicles, 52);
-THRONG_AT(Vehicles, dummy_m, 4);
-THRONG_AT(Vehicles, hysteresis, 8);
-THRONG_AT(Vehicles, emergency_weight, 12);
-THRONG_AT(Vehicles, dummy_step_seconds, 16);
-THRONG_AT(Vehicles, parked_share, 20);
-THRONG_AT(Vehicles, parked_m, 24);
-THRONG_AT(Vehicles, dusk_hour, 28);
-THRONG_AT(Vehicles, dawn_hour, 32);
-THRONG_AT(Vehicles, spare, 36);
-THRONG_SIZE(Signals, 32);
-THRONG_AT(Signals, walk_seconds, 4);
-THRONG_AT(Signals, amber_seconds, 8);
-THRONG_AT(Signals, all_red_seconds, 12);
-THRONG_AT(Signals, spare, 16);
-THRONG_SIZE(ActorPolicy, 52);
-THRONG_AT(ActorPolicy, timeout_seconds, 4);
-THRONG_AT(ActorPolicy, retry_seconds, 8);
-THRONG_AT(ActorPolicy, least_stay_seconds, 12);
-THRONG_AT(ActorPolicy, hysteresis, 16);
-THRONG_AT(ActorPolicy, full_m, 20);
-THRONG_AT(ActorPolicy, crowd_m, 24);
-THRONG_AT(ActorPolicy, pool, 28);
-THRONG_AT(ActorPolicy, pool_seconds, 32);
-THRONG_AT(ActorPolicy, spare, 36);
-THRONG_SIZE(Corpses, 20);
-THRONG_AT(Corpses, outer_m, 4);
-THRONG_AT(Corpses, threshold, 8);
-THRONG_AT(Corpses, spare, 12);
-THRONG_SIZE(Rate, 8);
-THRONG_AT(Rate, per_step, 4);
-THRONG_SIZE(Limits, 192);
-THRONG_AT(Limits, commands, 4);
-THRONG_AT(Limits, events, 8);
-THRONG_AT(Limits, pending_spawns, 12);
-THRONG_AT(Limits, fixed_ids, 16);
-THRONG_AT(Limits, reservations, 20);
-THRONG_AT(Limits, shelved, 24);
-THRONG_AT(Limits, volumes, 28);
-THRONG_AT(Limits, bodies, 32);
-THRONG_AT(Limits, hosted, 36);
-THRONG_AT(Limits, flagged_vehicles, 40);
-THRONG_AT(Limits, level_changes, 44);
-THRONG_AT(Limits, points_of_interest, 48);
-THRONG_AT(Limits, occluded, 52);
-THRONG_AT(Limits, actors_in_flight, 56);
-THRONG_AT(Limits, slot_tries, 60);
-THRONG_AT(Limits, dot_turns, 64);
-THRONG_AT(Limits, entities, 68);
-THRONG_AT(Limits, entity_bytes, 72);
-THRONG_AT(Limits, queue_bytes, 76);
-THRONG_AT(Limits, spawns, 80);
-THRONG_AT(Limits, deletes, 88);
-THRONG_AT(Limits, dot_changes, 96);
-THRONG_AT(Limits, actor_requests, 104);
-THRONG_AT(Limits, fill_boost, 112);
-THRONG_AT(Limits, max_step_seconds, 116);
-THRONG_AT(Limits, reuse_delay_seconds, 120);
-THRONG_AT(Limits, spawn_timeout_seconds, 124);
-THRONG_AT(Limits, spare, 128);
-THRONG_SIZE(Config, 816);
-THRONG_AT(Config, tag, 4);
-THRONG_AT(Config, simd, 6);
-THRONG_AT(Config, dot_output, 7);
-THRONG_AT(Config, seed, 8);
-THRONG_AT(Config, vets_spawns, 16);
-THRONG_AT(Config, hour, 20);
-THRONG_AT(Config, day_speed, 24);
-THRONG_AT(Config, archetypes, 28);
-THRONG_AT(Config, budgets, 32);
-THRONG_AT(Config, density, 100);
-THRONG_AT(Config, ranges, 320);
-THRONG_AT(Config, concealment, 372);
-THRONG_AT(Config, driving, 416);
-THRONG_AT(Config, vehicles, 460);
-THRONG_AT(Config, signals, 512);
-THRONG_AT(Config, actors, 544);
-THRONG_AT(Config, corpses, 596);
-THRONG_AT(Config, limits, 616);
-THRONG_AT(Config, buildings, 808);
-THRONG_AT(Config, spare, 809);
-THRONG_SIZE(Memory, 96);
-THRONG_AT(Memory, stubs, 8);
-THRONG_AT(Memory, city, 16);
-THRONG_AT(Memory, ledgers, 24);
-THRONG_AT(Memory, output, 32);
-THRONG_AT(Memory, pools, 40);
-THRONG_AT(Memory, working, 48);
-THRONG_AT(Memory, systems, 56);
-THRONG_AT(Memory, spare, 64);
 THRONG_SIZE(Stimulus, 56);
 THRONG_AT(Stimulus, source, 24);
 THRONG_AT(Stimulus, radius_m, 32);
@@ -7748,6 +7724,8 @@ THRONG_AT(BehaviourOrder, set_style.stub, 8);
 THRONG_AT(BehaviourOrder, set_style.style, 16);
 THRONG_AT(BehaviourOrder, set_faction.stub, 8);
 THRONG_AT(BehaviourOrder, set_faction.faction, 16);
+THRONG_SIZE(F32PerKind, 8);
+THRONG_AT(F32PerKind, vehicles, 4);
 THRONG_SIZE(Effect, 24);
 THRONG_AT(Effect, scale, 8);
 THRONG_SIZE(Volume, 80);
@@ -7960,6 +7938,8 @@ THRONG_SIZE(F32List, 16);
 THRONG_AT(F32List, count, 8);
 THRONG_SIZE(U16List, 16);
 THRONG_AT(U16List, count, 8);
+THRONG_SIZE(U8List, 16);
+THRONG_AT(U8List, count, 8);
 THRONG_SIZE(Instances, 288);
 THRONG_AT(Instances, x, 16);
 THRONG_AT(Instances, y, 32);
@@ -8035,6 +8015,8 @@ THRONG_AT(SpawnPoint, kind, 24);
 THRONG_AT(SpawnPoint, spare, 25);
 THRONG_SIZE(SpawnPointList, 16);
 THRONG_AT(SpawnPointList, count, 8);
+THRONG_SIZE(U32PerKind, 8);
+THRONG_AT(U32PerKind, vehicles, 4);
 THRONG_SIZE(DotsLifted, 32);
 THRONG_AT(DotsLifted, too_far, 4);
 THRONG_AT(DotsLifted, stalled, 8);
@@ -8135,6 +8117,416 @@ THRONG_AT(Frame, padding, 1928);
 THRONG_AT(Frame, sections, 1936);
 THRONG_AT(Frame, line_vehicles, 1952);
 THRONG_AT(Frame, spare, 1968);
+THRONG_SIZE(Claim, 32);
+THRONG_AT(Claim, parked_car, 8);
+THRONG_AT(Claim, state, 16);
+THRONG_AT(Claim, spare, 17);
+THRONG_SIZE(MirrorStats, 64);
+THRONG_AT(MirrorStats, packets_received, 8);
+THRONG_AT(MirrorStats, packets_malformed, 16);
+THRONG_AT(MirrorStats, packets_late, 24);
+THRONG_AT(MirrorStats, stubs, 32);
+THRONG_AT(MirrorStats, stubs_waiting, 36);
+THRONG_AT(MirrorStats, commands_dropped, 40);
+THRONG_AT(MirrorStats, is_misplaced, 44);
+THRONG_AT(MirrorStats, spare, 45);
+THRONG_SIZE(Polygon, 16);
+THRONG_SIZE(PolygonList, 16);
+THRONG_AT(PolygonList, count, 8);
+THRONG_SIZE(Building, 64);
+THRONG_AT(Building, footprint, 8);
+THRONG_AT(Building, courtyards, 24);
+THRONG_AT(Building, height_m, 40);
+THRONG_AT(Building, clearance_m, 44);
+THRONG_AT(Building, spare, 48);
+THRONG_SIZE(BuildingList, 16);
+THRONG_AT(BuildingList, count, 8);
+THRONG_SIZE(Door, 64);
+THRONG_AT(Door, position, 8);
+THRONG_AT(Door, heading, 32);
+THRONG_AT(Door, width_m, 36);
+THRONG_AT(Door, depth_m, 40);
+THRONG_AT(Door, busyness, 44);
+THRONG_AT(Door, kind, 48);
+THRONG_AT(Door, spare, 49);
+THRONG_SIZE(Seat, 40);
+THRONG_AT(Seat, heading, 24);
+THRONG_AT(Seat, spare, 28);
+THRONG_SIZE(SeatList, 16);
+THRONG_AT(SeatList, count, 8);
+THRONG_SIZE(WorkSpot, 72);
+THRONG_AT(WorkSpot, seats, 8);
+THRONG_AT(WorkSpot, queue_line, 24);
+THRONG_AT(WorkSpot, stay_seconds, 40);
+THRONG_AT(WorkSpot, appeal, 48);
+THRONG_AT(WorkSpot, kind, 52);
+THRONG_AT(WorkSpot, queue_length, 54);
+THRONG_AT(WorkSpot, activity, 56);
+THRONG_AT(WorkSpot, spare, 57);
+THRONG_SIZE(ServerSettings, 12);
+THRONG_AT(ServerSettings, clients, 4);
+THRONG_AT(ServerSettings, updates_per_second, 8);
+THRONG_SIZE(Rules, 40);
+THRONG_AT(Rules, bytes_per_second, 4);
+THRONG_AT(Rules, fill_bytes_per_second, 8);
+THRONG_AT(Rules, stubs, 12);
+THRONG_AT(Rules, claims, 16);
+THRONG_AT(Rules, range_m, 20);
+THRONG_AT(Rules, top_speed_mps, 24);
+THRONG_AT(Rules, reach_m, 28);
+THRONG_AT(Rules, timeout_seconds, 32);
+THRONG_AT(Rules, permissions, 36);
+THRONG_SIZE(Refusals, 32);
+THRONG_AT(Refusals, flood, 4);
+THRONG_AT(Refusals, mismatch, 8);
+THRONG_AT(Refusals, place, 12);
+THRONG_AT(Refusals, claims, 16);
+THRONG_AT(Refusals, commands, 20);
+THRONG_AT(Refusals, spare, 24);
+THRONG_SIZE(ClientStats, 96);
+THRONG_AT(ClientStats, packets_sent, 8);
+THRONG_AT(ClientStats, refusals, 16);
+THRONG_AT(ClientStats, stubs, 48);
+THRONG_AT(ClientStats, backlog, 52);
+THRONG_AT(ClientStats, range_m, 56);
+THRONG_AT(ClientStats, silent_seconds, 64);
+THRONG_AT(ClientStats, is_joined, 68);
+THRONG_AT(ClientStats, is_filling, 69);
+THRONG_AT(ClientStats, spare, 70);
+THRONG_SIZE(Version, 16);
+THRONG_AT(Version, api_level, 8);
+THRONG_SIZE(Axes, 16);
+THRONG_AT(Axes, east, 8);
+THRONG_AT(Axes, north, 9);
+THRONG_AT(Axes, up, 10);
+THRONG_AT(Axes, forward, 11);
+THRONG_SIZE(Budgets, 68);
+THRONG_AT(Budgets, stubs, 8);
+THRONG_AT(Budgets, actors, 16);
+THRONG_AT(Budgets, waiting_actors, 24);
+THRONG_AT(Budgets, real_vehicles, 32);
+THRONG_AT(Budgets, dummy_vehicles, 36);
+THRONG_AT(Budgets, occupants, 40);
+THRONG_AT(Budgets, parked_cars, 44);
+THRONG_AT(Budgets, memory_scale, 48);
+THRONG_AT(Budgets, spare, 52);
+THRONG_SIZE(LanePlan, 88);
+THRONG_AT(LanePlan, points, 8);
+THRONG_AT(LanePlan, from, 24);
+THRONG_AT(LanePlan, to, 32);
+THRONG_AT(LanePlan, junction, 40);
+THRONG_AT(LanePlan, width_m, 48);
+THRONG_AT(LanePlan, speed_limit_mps, 52);
+THRONG_AT(LanePlan, busyness, 56);
+THRONG_AT(LanePlan, source, 60);
+THRONG_AT(LanePlan, zone, 64);
+THRONG_AT(LanePlan, flags, 66);
+THRONG_AT(LanePlan, kind, 68);
+THRONG_AT(LanePlan, two_way, 69);
+THRONG_AT(LanePlan, admits, 70);
+THRONG_AT(LanePlan, signal_group, 71);
+THRONG_AT(LanePlan, right_of_way, 72);
+THRONG_AT(LanePlan, spare, 73);
+THRONG_SIZE(OptionalBool, 2);
+THRONG_AT(OptionalBool, value, 1);
+THRONG_SIZE(OptionalF64x4, 40);
+THRONG_AT(OptionalF64x4, value, 8);
+THRONG_SIZE(MapOptions, 72);
+THRONG_AT(MapOptions, keep_left, 4);
+THRONG_AT(MapOptions, bbox, 8);
+THRONG_AT(MapOptions, crs, 48);
+THRONG_AT(MapOptions, lines, 56);
+THRONG_AT(MapOptions, credit, 64);
+THRONG_SIZE(CitySpec, 40);
+THRONG_AT(CitySpec, seed, 8);
+THRONG_AT(CitySpec, size_m, 16);
+THRONG_AT(CitySpec, block_m, 24);
+THRONG_AT(CitySpec, buildings, 32);
+THRONG_AT(CitySpec, all_modes, 33);
+THRONG_AT(CitySpec, spare, 34);
+THRONG_SIZE(OptionalF64x2, 24);
+THRONG_AT(OptionalF64x2, value, 8);
+THRONG_SIZE(OptionalF32x24, 100);
+THRONG_AT(OptionalF32x24, value, 4);
+THRONG_SIZE(OptionalF32x24PerKind, 200);
+THRONG_AT(OptionalF32x24PerKind, vehicles, 100);
+THRONG_SIZE(Zone, 232);
+THRONG_AT(Zone, density, 8);
+THRONG_AT(Zone, hourly, 16);
+THRONG_AT(Zone, spare, 216);
+THRONG_SIZE(ZoneList, 16);
+THRONG_AT(ZoneList, count, 8);
+THRONG_SIZE(LanePlanList, 16);
+THRONG_AT(LanePlanList, count, 8);
+THRONG_SIZE(WorkPoint, 48);
+THRONG_AT(WorkPoint, position, 8);
+THRONG_AT(WorkPoint, capacity, 32);
+THRONG_AT(WorkPoint, kind, 34);
+THRONG_AT(WorkPoint, spare, 35);
+THRONG_SIZE(WorkPointList, 16);
+THRONG_AT(WorkPointList, count, 8);
+THRONG_SIZE(TextList, 16);
+THRONG_AT(TextList, count, 8);
+THRONG_SIZE(LightList, 16);
+THRONG_AT(LightList, count, 8);
+THRONG_SIZE(SignalPhase, 32);
+THRONG_AT(SignalPhase, seconds, 16);
+THRONG_AT(SignalPhase, spare, 20);
+THRONG_SIZE(SignalPhaseList, 16);
+THRONG_AT(SignalPhaseList, count, 8);
+THRONG_SIZE(SignalProgram, 48);
+THRONG_AT(SignalProgram, phases, 8);
+THRONG_AT(SignalProgram, offset_seconds, 24);
+THRONG_AT(SignalProgram, spare, 28);
+THRONG_SIZE(SignalProgramList, 16);
+THRONG_AT(SignalProgramList, count, 8);
+THRONG_SIZE(DoorList, 16);
+THRONG_AT(DoorList, count, 8);
+THRONG_SIZE(WorkSpotList, 16);
+THRONG_AT(WorkSpotList, count, 8);
+THRONG_SIZE(ListedArea, 64);
+THRONG_AT(ListedArea, polygons, 8);
+THRONG_AT(ListedArea, portals, 24);
+THRONG_AT(ListedArea, busyness, 40);
+THRONG_AT(ListedArea, zone, 44);
+THRONG_AT(ListedArea, spare, 46);
+THRONG_SIZE(ListedAreaList, 16);
+THRONG_AT(ListedAreaList, count, 8);
+THRONG_SIZE(LineList, 16);
+THRONG_AT(LineList, count, 8);
+THRONG_SIZE(CityPlan, 208);
+THRONG_AT(CityPlan, keep_left, 4);
+THRONG_AT(CityPlan, credit, 8);
+THRONG_AT(CityPlan, geo_origin, 16);
+THRONG_AT(CityPlan, zones, 40);
+THRONG_AT(CityPlan, lanes, 56);
+THRONG_AT(CityPlan, work_points, 72);
+THRONG_AT(CityPlan, sources, 88);
+THRONG_AT(CityPlan, signal_programs, 104);
+THRONG_AT(CityPlan, buildings, 120);
+THRONG_AT(CityPlan, doors, 136);
+THRONG_AT(CityPlan, spots, 152);
+THRONG_AT(CityPlan, walk_areas, 168);
+THRONG_AT(CityPlan, lines, 184);
+THRONG_AT(CityPlan, all_modes, 200);
+THRONG_AT(CityPlan, spare, 201);
+THRONG_SIZE(Knot, 48);
+THRONG_AT(Knot, tangent, 24);
+THRONG_SIZE(KnotList, 16);
+THRONG_AT(KnotList, count, 8);
+THRONG_SIZE(Curve, 24);
+THRONG_AT(Curve, polyline, 8);
+THRONG_AT(Curve, catmull_rom, 8);
+THRONG_AT(Curve, bezier, 8);
+THRONG_AT(Curve, hermite, 8);
+THRONG_SIZE(Spline, 64);
+THRONG_AT(Spline, curve, 8);
+THRONG_AT(Spline, width_m, 32);
+THRONG_AT(Spline, speed_limit_mps, 36);
+THRONG_AT(Spline, busyness, 40);
+THRONG_AT(Spline, kind, 44);
+THRONG_AT(Spline, lanes, 45);
+THRONG_AT(Spline, sidewalks, 47);
+THRONG_AT(Spline, right_of_way, 49);
+THRONG_AT(Spline, spare, 50);
+THRONG_SIZE(SplineList, 16);
+THRONG_AT(SplineList, count, 8);
+THRONG_SIZE(LineRoute, 72);
+THRONG_AT(LineRoute, name, 8);
+THRONG_AT(LineRoute, path, 16);
+THRONG_AT(LineRoute, stops, 32);
+THRONG_AT(LineRoute, headway_seconds, 48);
+THRONG_AT(LineRoute, mode, 52);
+THRONG_AT(LineRoute, spare, 53);
+THRONG_SIZE(LineRouteList, 16);
+THRONG_AT(LineRouteList, count, 8);
+THRONG_SIZE(Cycleway, 32);
+THRONG_AT(Cycleway, two_way, 16);
+THRONG_AT(Cycleway, spare, 17);
+THRONG_SIZE(CyclewayList, 16);
+THRONG_AT(CyclewayList, count, 8);
+THRONG_SIZE(Splines, 184);
+THRONG_AT(Splines, keep_left, 4);
+THRONG_AT(Splines, splines, 8);
+THRONG_AT(Splines, signals, 24);
+THRONG_AT(Splines, stop_signs, 40);
+THRONG_AT(Splines, give_way_signs, 56);
+THRONG_AT(Splines, walk_areas, 72);
+THRONG_AT(Splines, work_points, 88);
+THRONG_AT(Splines, spots, 104);
+THRONG_AT(Splines, buildings, 120);
+THRONG_AT(Splines, doors, 136);
+THRONG_AT(Splines, routes, 152);
+THRONG_AT(Splines, cycleways, 168);
+THRONG_SIZE(WalkArea, 56);
+THRONG_AT(WalkArea, zone, 4);
+THRONG_AT(WalkArea, busyness, 8);
+THRONG_AT(WalkArea, id, 16);
+THRONG_AT(WalkArea, polygons, 24);
+THRONG_AT(WalkArea, portals, 40);
+THRONG_SIZE(SceneInfo, 32);
+THRONG_AT(SceneInfo, observers, 4);
+THRONG_AT(SceneInfo, frame_rate, 8);
+THRONG_AT(SceneInfo, spare, 16);
+THRONG_SIZE(F64PerKind, 16);
+THRONG_AT(F64PerKind, vehicles, 8);
+THRONG_SIZE(CityInfo, 168);
+THRONG_AT(CityInfo, high, 24);
+THRONG_AT(CityInfo, credit, 48);
+THRONG_AT(CityInfo, geo_origin, 56);
+THRONG_AT(CityInfo, zones, 80);
+THRONG_AT(CityInfo, lane_count, 96);
+THRONG_AT(CityInfo, fragment_count, 104);
+THRONG_AT(CityInfo, memory_bytes, 112);
+THRONG_AT(CityInfo, weighted_km, 120);
+THRONG_AT(CityInfo, spare, 136);
+THRONG_SIZE(Lane, 80);
+THRONG_AT(Lane, junction, 8);
+THRONG_AT(Lane, id, 16);
+THRONG_AT(Lane, twin, 20);
+THRONG_AT(Lane, chain_previous, 24);
+THRONG_AT(Lane, chain_next, 28);
+THRONG_AT(Lane, length_m, 32);
+THRONG_AT(Lane, width_m, 36);
+THRONG_AT(Lane, speed_limit_mps, 40);
+THRONG_AT(Lane, busyness, 44);
+THRONG_AT(Lane, zone, 48);
+THRONG_AT(Lane, flags, 50);
+THRONG_AT(Lane, kind, 52);
+THRONG_AT(Lane, admits, 53);
+THRONG_AT(Lane, is_reversed, 54);
+THRONG_AT(Lane, signal_group, 55);
+THRONG_AT(Lane, right_of_way, 56);
+THRONG_AT(Lane, spare, 57);
+THRONG_SIZE(Fragment, 64);
+THRONG_AT(Fragment, end, 24);
+THRONG_AT(Fragment, id, 48);
+THRONG_AT(Fragment, spare, 52);
+THRONG_SIZE(LanePoint, 40);
+THRONG_AT(LanePoint, lane, 24);
+THRONG_AT(LanePoint, offset_m, 28);
+THRONG_AT(LanePoint, spare, 32);
+THRONG_SIZE(U16PerKind, 4);
+THRONG_AT(U16PerKind, vehicles, 2);
+THRONG_SIZE(F32x24PerKind, 192);
+THRONG_AT(F32x24PerKind, vehicles, 96);
+THRONG_SIZE(Density, 220);
+THRONG_AT(Density, hourly, 8);
+THRONG_AT(Density, dead_band, 200);
+THRONG_AT(Density, spare, 204);
+THRONG_SIZE(Ranges, 52);
+THRONG_AT(Ranges, dots_m, 8);
+THRONG_AT(Ranges, actors_m, 16);
+THRONG_AT(Ranges, height_m, 24);
+THRONG_AT(Ranges, look_ahead_seconds, 28);
+THRONG_AT(Ranges, grow_to_budget, 32);
+THRONG_AT(Ranges, spare, 33);
+THRONG_SIZE(Concealment, 44);
+THRONG_AT(Concealment, fade_seconds, 4);
+THRONG_AT(Concealment, top_speed_mps, 8);
+THRONG_AT(Concealment, braking_mps2, 12);
+THRONG_AT(Concealment, memory_seconds, 16);
+THRONG_AT(Concealment, memory_range_m, 20);
+THRONG_AT(Concealment, stuck_seconds, 24);
+THRONG_AT(Concealment, spare, 28);
+THRONG_SIZE(Driving, 44);
+THRONG_AT(Driving, standing_gap_m, 4);
+THRONG_AT(Driving, acceleration_mps2, 8);
+THRONG_AT(Driving, braking_mps2, 12);
+THRONG_AT(Driving, variety, 16);
+THRONG_AT(Driving, bus_share, 20);
+THRONG_AT(Driving, bus_stop_seconds, 24);
+THRONG_AT(Driving, spare, 28);
+THRONG_SIZE(Vehicles, 52);
+THRONG_AT(Vehicles, dummy_m, 4);
+THRONG_AT(Vehicles, hysteresis, 8);
+THRONG_AT(Vehicles, emergency_weight, 12);
+THRONG_AT(Vehicles, dummy_step_seconds, 16);
+THRONG_AT(Vehicles, parked_share, 20);
+THRONG_AT(Vehicles, parked_m, 24);
+THRONG_AT(Vehicles, dusk_hour, 28);
+THRONG_AT(Vehicles, dawn_hour, 32);
+THRONG_AT(Vehicles, spare, 36);
+THRONG_SIZE(Signals, 32);
+THRONG_AT(Signals, walk_seconds, 4);
+THRONG_AT(Signals, amber_seconds, 8);
+THRONG_AT(Signals, all_red_seconds, 12);
+THRONG_AT(Signals, spare, 16);
+THRONG_SIZE(ActorPolicy, 52);
+THRONG_AT(ActorPolicy, timeout_seconds, 4);
+THRONG_AT(ActorPolicy, retry_seconds, 8);
+THRONG_AT(ActorPolicy, least_stay_seconds, 12);
+THRONG_AT(ActorPolicy, hysteresis, 16);
+THRONG_AT(ActorPolicy, full_m, 20);
+THRONG_AT(ActorPolicy, crowd_m, 24);
+THRONG_AT(ActorPolicy, pool, 28);
+THRONG_AT(ActorPolicy, pool_seconds, 32);
+THRONG_AT(ActorPolicy, spare, 36);
+THRONG_SIZE(Corpses, 20);
+THRONG_AT(Corpses, outer_m, 4);
+THRONG_AT(Corpses, threshold, 8);
+THRONG_AT(Corpses, spare, 12);
+THRONG_SIZE(Rate, 8);
+THRONG_AT(Rate, per_step, 4);
+THRONG_SIZE(Limits, 192);
+THRONG_AT(Limits, commands, 4);
+THRONG_AT(Limits, events, 8);
+THRONG_AT(Limits, pending_spawns, 12);
+THRONG_AT(Limits, fixed_ids, 16);
+THRONG_AT(Limits, reservations, 20);
+THRONG_AT(Limits, shelved, 24);
+THRONG_AT(Limits, volumes, 28);
+THRONG_AT(Limits, bodies, 32);
+THRONG_AT(Limits, hosted, 36);
+THRONG_AT(Limits, flagged_vehicles, 40);
+THRONG_AT(Limits, level_changes, 44);
+THRONG_AT(Limits, points_of_interest, 48);
+THRONG_AT(Limits, occluded, 52);
+THRONG_AT(Limits, actors_in_flight, 56);
+THRONG_AT(Limits, slot_tries, 60);
+THRONG_AT(Limits, dot_turns, 64);
+THRONG_AT(Limits, entities, 68);
+THRONG_AT(Limits, entity_bytes, 72);
+THRONG_AT(Limits, queue_bytes, 76);
+THRONG_AT(Limits, spawns, 80);
+THRONG_AT(Limits, deletes, 88);
+THRONG_AT(Limits, dot_changes, 96);
+THRONG_AT(Limits, actor_requests, 104);
+THRONG_AT(Limits, fill_boost, 112);
+THRONG_AT(Limits, max_step_seconds, 116);
+THRONG_AT(Limits, reuse_delay_seconds, 120);
+THRONG_AT(Limits, spawn_timeout_seconds, 124);
+THRONG_AT(Limits, spare, 128);
+THRONG_SIZE(Config, 816);
+THRONG_AT(Config, tag, 4);
+THRONG_AT(Config, simd, 6);
+THRONG_AT(Config, dot_output, 7);
+THRONG_AT(Config, seed, 8);
+THRONG_AT(Config, vets_spawns, 16);
+THRONG_AT(Config, hour, 20);
+THRONG_AT(Config, day_speed, 24);
+THRONG_AT(Config, archetypes, 28);
+THRONG_AT(Config, budgets, 32);
+THRONG_AT(Config, density, 100);
+THRONG_AT(Config, ranges, 320);
+THRONG_AT(Config, concealment, 372);
+THRONG_AT(Config, driving, 416);
+THRONG_AT(Config, vehicles, 460);
+THRONG_AT(Config, signals, 512);
+THRONG_AT(Config, actors, 544);
+THRONG_AT(Config, corpses, 596);
+THRONG_AT(Config, limits, 616);
+THRONG_AT(Config, buildings, 808);
+THRONG_AT(Config, spare, 809);
+THRONG_SIZE(Memory, 96);
+THRONG_AT(Memory, stubs, 8);
+THRONG_AT(Memory, city, 16);
+THRONG_AT(Memory, ledgers, 24);
+THRONG_AT(Memory, output, 32);
+THRONG_AT(Memory, pools, 40);
+THRONG_AT(Memory, working, 48);
+THRONG_AT(Memory, systems, 56);
+THRONG_AT(Memory, spare, 64);
 THRONG_SIZE(Scheduled, 24);
 THRONG_AT(Scheduled, phase, 8);
 THRONG_AT(Scheduled, role, 9);

@@ -543,6 +543,50 @@ export interface CitySpec {
     allModes: boolean;
 }
 
+/** A client's claim to a stub or a parked car. */
+export interface Claim {
+    /**
+     * The stub in the client's world. For a parked car it is null until the claim is granted.
+     */
+    stub: Handle;
+    /** The id of the parked car, if it is for one. */
+    parkedCar: bigint;
+    /** How far it has come. */
+    state: ClaimState;
+}
+
+/** How far a client's claim to a stub has come. */
+export type ClaimState =
+    | "asked"
+    | "granted"
+    | "refused"
+    | "lost";
+
+/** A client of one replicator, and the id of its observer. */
+export type ClientId = bigint;
+
+/** A client's figures. Totals run from when it connected. */
+export interface ClientStats {
+    /** The payload that it has been sent. */
+    bytesSent: bigint;
+    /** The packets that it has been sent. */
+    packetsSent: bigint;
+    /** What it has been refused. */
+    refusals: Refusals;
+    /** The stubs that it is told of now, occupants included. */
+    stubs: number;
+    /** Those of them that its last turn had news of, and no budget for. */
+    backlog: number;
+    /** How far its stubs reach. That shrinks while its budget or its room is too small. */
+    rangeM: F32PerKind;
+    /** How long ago its last good packet came. */
+    silentSeconds: number;
+    /** Whether it has joined, and has not timed out. */
+    isJoined: boolean;
+    /** Whether its streets are filling, after it joined or cut. */
+    isFilling: boolean;
+}
+
 /** The hash of one column of the state. */
 export interface ColumnHash {
     /** Its table. */
@@ -952,6 +996,14 @@ export interface Config {
      */
     buildings: boolean;
 }
+
+/** How a mirror stands with its server. */
+export type Connection =
+    | "joining"
+    | "filling"
+    | "live"
+    | "stalled"
+    | "refused";
 
 /**
  * Who moves a stub. One that the host steers or owns never leaves of the world's accord, and ranks
@@ -2344,6 +2396,42 @@ export interface Memory {
     systems: bigint;
 }
 
+/** A `Mirror`'s settings. */
+export interface MirrorSettings {
+    /**
+     * How long a packet of average latency waits before it is shown, up to 0.5. It should cover the
+     * link's jitter.
+     */
+    delaySeconds: number;
+    /**
+     * How often the server is told of the camera and of what the client owns, from 5 to 60.
+     */
+    packetsPerSecond: number;
+}
+
+/** A mirror's figures. Totals run from when it was made. */
+export interface MirrorStats {
+    /** The payload that it has been given. */
+    bytesReceived: bigint;
+    /** The packets that it has been given. */
+    packetsReceived: bigint;
+    /** Those that could not be read. */
+    packetsMalformed: bigint;
+    /**
+     * Those that came twice, or too late to be used. If they are many, raise
+     * `MirrorSettings::delay_seconds`.
+     */
+    packetsLate: bigint;
+    /** The stubs that it has been told of. */
+    stubs: number;
+    /** Those of them that wait to appear, as that would be seen, or for room. */
+    stubsWaiting: number;
+    /** Its commands that were dropped, as 64 were waiting to be sent. */
+    commandsDropped: number;
+    /** Whether the server does not believe where its camera is. */
+    isMisplaced: boolean;
+}
+
 /** Which lanes admit a class. */
 export type Mode =
     | "motor"
@@ -2506,6 +2594,9 @@ export interface Percept {
     faction: number;
 }
 
+/** What the server's host lets a client do. */
+export type Permissions = number;
+
 /** What a stub is like. It follows from the world's seed and the stub's id. */
 export interface Personality {
     /** From 0 (bold) to 1, evenly spread. */
@@ -2649,6 +2740,25 @@ export type Reason =
     | "cleared"
     | "streamedOut";
 
+/**
+ * Counts of what a client has been refused. An honest one has few: a grab that came second, say. It
+ * is for the game to disconnect one that has many.
+ */
+export interface Refusals {
+    /** Packets that could not be read. */
+    malformed: number;
+    /** Packets, joins, claims and commands beyond the rates allowed. */
+    flood: number;
+    /** Joins with another version, city or set of components. */
+    mismatch: number;
+    /** Places of its camera, or of a stub that it owns, that it could not have reached. */
+    place: number;
+    /** Claims that were not granted. */
+    claims: number;
+    /** Commands that it has no permission for, or that name what it may not touch. */
+    commands: number;
+}
+
 /** What the source of an event is to a stub. Those who walk together are friends. */
 export type Relationship =
     | "stranger"
@@ -2736,6 +2846,34 @@ export type Role =
 
 /** A routine of one world. */
 export type RoutineId = number;
+
+/** What one client gets, and what it may do. */
+export interface Rules {
+    /**
+     * The payload that it is sent, from 2,000 up. When that is too little, the range of its stubs
+     * shrinks.
+     */
+    bytesPerSecond: number;
+    /** The same while its streets fill, after it joins or cuts. */
+    fillBytesPerSecond: number;
+    /**
+     * The most stubs that it is told of, up to 30,000. Memory is set aside for them when it
+     * connects.
+     */
+    stubs: number;
+    /** The most stubs that it may own, up to 8. */
+    claims: number;
+    /** It is told of nothing further off, whatever its view. From 250 to 10,000. */
+    rangeM: number;
+    /** How fast it, and what it owns, may move. */
+    topSpeedMps: number;
+    /** How near it must be to what it takes. */
+    reachM: number;
+    /** After a silence this long it loses what it owns, and must join again. */
+    timeoutSeconds: number;
+    /** What it may do. By default it may take vehicles. */
+    permissions: Permissions;
+}
 
 /** The type of a field. */
 export type Scalar =
@@ -2864,6 +3002,16 @@ export interface Section {
     look: number;
     /** Its place behind the first section, from 1. */
     number: number;
+}
+
+/** A `Replicator`'s settings. */
+export interface ServerSettings {
+    /** How many clients may be connected. The world must allow as many observers. */
+    clients: number;
+    /**
+     * How often each client is brought up to date, from 5 to 60. Clients take turns over the steps.
+     */
+    updatesPerSecond: number;
 }
 
 /** A baked `Line`, with its timetable. Distances are from its start. */
@@ -4262,6 +4410,106 @@ export interface Api {
      * `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
      */
     townClasses(): Items<VehicleClass>;
+    /**
+     * Makes a world that has never been stepped show a server's. It must have the server's city,
+     * vehicle classes and setting of `buildings`. In every frame: receive the packets that have
+     * arrived, step the mirror in place of the world, and send its packet.
+     */
+    mirrorCreate(world: World, settings: Given<MirrorSettings>): Mirror;
+    /** Destroys a mirror. Its world is then of no more use. */
+    mirrorDestroy(mirror: Mirror): void;
+    /**
+     * Takes a component of stubs from the server, by its name. Call it before the first step.
+     */
+    mirrorDeclare(mirror: Mirror, component: string): void;
+    /** Takes a packet from the server. One that is late or doubled is no error. */
+    mirrorReceive(mirror: Mirror, bytes: Iterable<number>): void;
+    /**
+     * Steps its world to the server's time, a little late. The input has exactly one observer, and
+     * the real time since the last step.
+     */
+    mirrorStep(mirror: Mirror, input: Given<Input>): Frame;
+    /**
+     * Lends what the last step has for the server, until the next. Not every step has something.
+     */
+    mirrorPacket(mirror: Mirror): Uint8Array | undefined;
+    /** Tells how it stands with its server. */
+    mirrorConnection(mirror: Mirror): Connection;
+    /** Fails if the server has refused it, and so gives the cause as its message. */
+    mirrorCheck(mirror: Mirror): void;
+    /**
+     * Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+     */
+    mirrorClaims(mirror: Mirror, most?: number): Claim[];
+    /** Gives its figures. */
+    mirrorStats(mirror: Mirror): MirrorStats;
+    /**
+     * Empties its world in the next step, and joins afresh: after the transport has reconnected,
+     * say.
+     */
+    mirrorRejoin(mirror: Mirror): void;
+    /**
+     * Makes a replicator of a world that has its demand. In every frame: receive the packets that
+     * have arrived, apply, step the world with the replicator's observers, replicate, and send each
+     * client's packets.
+     */
+    replicatorCreate(world: World, settings: Given<ServerSettings>): Replicator;
+    /** Destroys a replicator. What its clients own stays under the host's control. */
+    replicatorDestroy(replicator: Replicator): void;
+    /**
+     * Replicates a component of stubs, by its name. Every mirror must declare the same ones in the
+     * same order. Call it before any client connects.
+     */
+    replicatorDeclare(replicator: Replicator, component: string): void;
+    /**
+     * Sets memory aside for a client that the transport has accepted. It joins with its first
+     * packet.
+     */
+    replicatorConnect(replicator: Replicator, rules: Given<Rules>): ClientId;
+    /** Forgets a client. What it owns goes back to the world when it is next applied. */
+    replicatorDisconnect(replicator: Replicator, client: ClientId): void;
+    /** Changes a client's rules, but for its room for stubs. */
+    replicatorSetRules(replicator: Replicator, client: ClientId, rules: Given<Rules>): void;
+    /**
+     * Says where a client is now, as when the game spawns it. Its camera is then believed only near
+     * there.
+     */
+    replicatorPlace(replicator: Replicator, client: ClientId, position: Given<Point>): void;
+    /**
+     * Takes a packet from a client. One that is refused is counted in the client's figures.
+     */
+    replicatorReceive(replicator: Replicator, client: ClientId, bytes: Iterable<number>): void;
+    /**
+     * Before each step, does what the clients ask for and may, and works out their observers. It
+     * takes the real time since the last call.
+     */
+    replicatorApply(replicator: Replicator, dtSeconds: number): void;
+    /**
+     * Lists an observer for each client that has joined, to be among those of the next step.
+     */
+    replicatorObservers(replicator: Replicator, most?: number): Observer[];
+    /** Lists the commands that the world took for the clients when it was last applied. */
+    replicatorCommands(replicator: Replicator, most?: number): Command[];
+    /** After each step, writes the packets of the clients whose turn it is. */
+    replicatorReplicate(replicator: Replicator): void;
+    /**
+     * Lends one of the packets that were last written for a client, until it next replicates or a
+     * client disconnects. Count the index up from zero until none is found.
+     */
+    replicatorPacket(
+        replicator: Replicator,
+        client: ClientId,
+        index: number): Uint8Array | undefined;
+    /** Gives a client's figures. */
+    replicatorStats(replicator: Replicator, client: ClientId): ClientStats;
+    /** Finds the client that owns a stub. */
+    replicatorOwner(replicator: Replicator, stub: Handle): ClientId | undefined;
+    /** Lists the stubs that a client owns. */
+    replicatorOwned(replicator: Replicator, client: ClientId, most?: number): Handle[];
+    /**
+     * Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+     */
+    replicatorRevoke(replicator: Replicator, stub: Handle): void;
     /** Gives the version. */
     version(): Version;
     /** Gives the axes and units of an engine. */
@@ -4509,6 +4757,22 @@ export interface Api {
         head: Lights;
         /** It is an emergency vehicle. */
         beacon: Lights;
+    };
+    Permissions: {
+        /** Own vehicles, parked ones included. */
+        takeVehicles: Permissions;
+        /** Own people. */
+        takePeople: Permissions;
+        /** Take and kill stubs that are pinned, or of a quest or the story, as it may others. */
+        touchImportant: Permissions;
+        /** Make stimuli, such as gunshots, within its range. */
+        stimulate: Permissions;
+        /** Kill stubs that it knows of. */
+        kill: Permissions;
+        /** Be anywhere after a cut. */
+        teleport: Permissions;
+        /** Fly, which widens its ranges. */
+        fly: Permissions;
     };
     Phases: {
         /** `Phase::Control`. */

@@ -93,8 +93,17 @@ impl Census<'_> {
             move |at: Location| (stubs.handle(at), stubs.position(at, context.clock.now()));
         let loose = self.hosted.loose(stubs).filter_map(|(solid, _)| stubs.find(solid.stub));
         let loose = loose.filter(|&at| stubs.standing(at).retired().is_none());
+        // A replica's stubs hold no lanes, and are few.
+        let copies = Kind::ON_LANES
+            .into_iter()
+            .filter(|_| context.is_replica())
+            .flat_map(|kind| stubs.locations(kind));
+        let copies = copies.filter(|&at| {
+            stubs.standing(at).retired().is_none() && !stubs.standing(at).has(Marks::RIDING)
+        });
         on_lanes
             .chain(loose)
+            .chain(copies)
             .chain(self.fleet.riders().filter_map(|rider| stubs.find(rider)))
             .filter(move |&location| self.is_owned(location))
             .map(placed)

@@ -35,6 +35,12 @@ fn two_clients_side_by_side_see_the_server_s_street_for_a_few_bytes() {
                 && player.world.frame().stats().dots.total() > 100
         );
         player.world.validate().unwrap();
+        let eye = player.observer.eye;
+        let near = player
+            .world
+            .stubs()
+            .filter(|it| it.retired.is_none() && apart(it.position, eye) <= 90.0);
+        assert_eq!(player.world.stubs_within(eye, 90.0).count(), near.count());
     }
 }
 

@@ -564,6 +564,81 @@ inline Result<bool> City::lane_is_for(ThrongLaneId lane, ThrongMode mode) const 
     return {status, out};
 }
 
+// Makes a world that has never been stepped show a server's. It must have the server's city,
+// vehicle classes and setting of `buildings`. In every frame: receive the packets that have
+// arrived, step the mirror in place of the world, and send its packet.
+inline Result<Mirror> mirror_create(const World& world, const ThrongMirrorSettings& settings) {
+    ThrongMirrorId out{};
+    const ThrongStatus status = throng_mirror_create(world.id(), &settings, &out);
+    return {status, Mirror(out)};
+}
+
+// Destroys a mirror. Its world is then of no more use.
+inline Result<void> mirror_destroy(const Mirror& mirror) {
+    const ThrongStatus status = throng_mirror_destroy(mirror.id());
+    return {status};
+}
+
+// Takes a component of stubs from the server, by its name. Call it before the first step.
+inline Result<void> mirror_declare(const Mirror& mirror, const char* component) {
+    const ThrongStatus status = throng_mirror_declare(mirror.id(), component);
+    return {status};
+}
+
+// Takes a packet from the server. One that is late or doubled is no error.
+inline Result<void> mirror_receive(const Mirror& mirror, std::span<const uint8_t> bytes) {
+    const ThrongStatus status = throng_mirror_receive(mirror.id(), bytes.data(), bytes.size());
+    return {status};
+}
+
+// Steps its world to the server's time, a little late. The input has exactly one observer, and the
+// real time since the last step.
+inline Result<ThrongFrame> mirror_step(const Mirror& mirror, const ThrongInput& input) {
+    ThrongFrame out{};
+    const ThrongStatus status = throng_mirror_step(mirror.id(), &input, &out);
+    return {status, out};
+}
+
+// Lends what the last step has for the server, until the next. Not every step has something.
+inline Result<std::span<uint8_t const>> mirror_packet(const Mirror& mirror) {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_mirror_packet(mirror.id(), &out);
+    return {status, span(out)};
+}
+
+// Tells how it stands with its server.
+inline Result<ThrongConnection> mirror_connection(const Mirror& mirror) {
+    ThrongConnection out{};
+    const ThrongStatus status = throng_mirror_connection(mirror.id(), &out);
+    return {status, out};
+}
+
+// Fails if the server has refused it, and so gives the cause as its message.
+inline Result<void> mirror_check(const Mirror& mirror) {
+    const ThrongStatus status = throng_mirror_check(mirror.id());
+    return {status};
+}
+
+// Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+inline Result<std::size_t> mirror_claims(const Mirror& mirror, std::span<ThrongClaim> room) {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_mirror_claims(mirror.id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+// Gives its figures.
+inline Result<ThrongMirrorStats> mirror_stats(const Mirror& mirror) {
+    ThrongMirrorStats out{};
+    const ThrongStatus status = throng_mirror_stats(mirror.id(), &out);
+    return {status, out};
+}
+
+// Empties its world in the next step, and joins afresh: after the transport has reconnected, say.
+inline Result<void> mirror_rejoin(const Mirror& mirror) {
+    const ThrongStatus status = throng_mirror_rejoin(mirror.id());
+    return {status};
+}
+
 inline Result<std::span<ThrongBuilding const>> City::buildings() const {
     ThrongBuildingList out{};
     const ThrongStatus status = throng_city_buildings(this->id(), &out);
@@ -609,6 +684,157 @@ inline Result<bool> City::is_wall_between(const ThrongPoint& from, const ThrongP
     bool out{};
     const ThrongStatus status = throng_city_is_wall_between(this->id(), &from, &to, &out);
     return {status, out};
+}
+
+// Makes a replicator of a world that has its demand. In every frame: receive the packets that have
+// arrived, apply, step the world with the replicator's observers, replicate, and send each client's
+// packets.
+inline Result<Replicator> replicator_create(
+    const World& world,
+    const ThrongServerSettings& settings) {
+    ThrongReplicatorId out{};
+    const ThrongStatus status = throng_replicator_create(world.id(), &settings, &out);
+    return {status, Replicator(out)};
+}
+
+// Destroys a replicator. What its clients own stays under the host's control.
+inline Result<void> replicator_destroy(const Replicator& replicator) {
+    const ThrongStatus status = throng_replicator_destroy(replicator.id());
+    return {status};
+}
+
+// Replicates a component of stubs, by its name. Every mirror must declare the same ones in the same
+// order. Call it before any client connects.
+inline Result<void> replicator_declare(const Replicator& replicator, const char* component) {
+    const ThrongStatus status = throng_replicator_declare(replicator.id(), component);
+    return {status};
+}
+
+// Sets memory aside for a client that the transport has accepted. It joins with its first packet.
+inline Result<ThrongClientId> replicator_connect(
+    const Replicator& replicator,
+    const ThrongRules& rules) {
+    ThrongClientId out{};
+    const ThrongStatus status = throng_replicator_connect(replicator.id(), &rules, &out);
+    return {status, out};
+}
+
+// Forgets a client. What it owns goes back to the world when it is next applied.
+inline Result<void> replicator_disconnect(const Replicator& replicator, ThrongClientId client) {
+    const ThrongStatus status = throng_replicator_disconnect(replicator.id(), client);
+    return {status};
+}
+
+// Changes a client's rules, but for its room for stubs.
+inline Result<void> replicator_set_rules(
+    const Replicator& replicator,
+    ThrongClientId client,
+    const ThrongRules& rules) {
+    const ThrongStatus status = throng_replicator_set_rules(replicator.id(), client, &rules);
+    return {status};
+}
+
+// Says where a client is now, as when the game spawns it. Its camera is then believed only near
+// there.
+inline Result<void> replicator_place(
+    const Replicator& replicator,
+    ThrongClientId client,
+    const ThrongPoint& position) {
+    const ThrongStatus status = throng_replicator_place(replicator.id(), client, &position);
+    return {status};
+}
+
+// Takes a packet from a client. One that is refused is counted in the client's figures.
+inline Result<void> replicator_receive(
+    const Replicator& replicator,
+    ThrongClientId client,
+    std::span<const uint8_t> bytes) {
+    const ThrongStatus status = throng_replicator_receive(
+        replicator.id(),
+        client,
+        bytes.data(), bytes.size());
+    return {status};
+}
+
+// Before each step, does what the clients ask for and may, and works out their observers. It takes
+// the real time since the last call.
+inline Result<void> replicator_apply(const Replicator& replicator, double dt_seconds) {
+    const ThrongStatus status = throng_replicator_apply(replicator.id(), dt_seconds);
+    return {status};
+}
+
+// Lists an observer for each client that has joined, to be among those of the next step.
+inline Result<std::size_t> replicator_observers(
+    const Replicator& replicator,
+    std::span<ThrongObserver> room) {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_replicator_observers(
+        replicator.id(),
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+// Lists the commands that the world took for the clients when it was last applied.
+inline Result<std::size_t> replicator_commands(
+    const Replicator& replicator,
+    std::span<ThrongCommand> room) {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_replicator_commands(
+        replicator.id(),
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+// After each step, writes the packets of the clients whose turn it is.
+inline Result<void> replicator_replicate(const Replicator& replicator) {
+    const ThrongStatus status = throng_replicator_replicate(replicator.id());
+    return {status};
+}
+
+// Lends one of the packets that were last written for a client, until it next replicates or a
+// client disconnects. Count the index up from zero until none is found.
+inline Result<std::span<uint8_t const>> replicator_packet(
+    const Replicator& replicator,
+    ThrongClientId client,
+    uint32_t index) {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_replicator_packet(replicator.id(), client, index, &out);
+    return {status, span(out)};
+}
+
+// Gives a client's figures.
+inline Result<ThrongClientStats> replicator_stats(
+    const Replicator& replicator,
+    ThrongClientId client) {
+    ThrongClientStats out{};
+    const ThrongStatus status = throng_replicator_stats(replicator.id(), client, &out);
+    return {status, out};
+}
+
+// Finds the client that owns a stub.
+inline Result<ThrongClientId> replicator_owner(const Replicator& replicator, ThrongHandle stub) {
+    ThrongClientId out{};
+    const ThrongStatus status = throng_replicator_owner(replicator.id(), stub, &out);
+    return {status, out};
+}
+
+// Lists the stubs that a client owns.
+inline Result<std::size_t> replicator_owned(
+    const Replicator& replicator,
+    ThrongClientId client,
+    std::span<ThrongHandle> room) {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_replicator_owned(
+        replicator.id(),
+        client,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+// Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+inline Result<void> replicator_revoke(const Replicator& replicator, ThrongHandle stub) {
+    const ThrongStatus status = throng_replicator_revoke(replicator.id(), stub);
+    return {status};
 }
 
 // Gives the version.

@@ -191,975 +191,53 @@ namespace Throng
         [FieldOffset(112)] public double FirstDepartureSeconds;
     }
 
-    /// <summary>A flat polygon.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Polygon
-    {
-        /// <summary>Its corners, in order.</summary>
-        [FieldOffset(0)] public Items<Point> Corners;
-    }
-
-    /// <summary>A building: upright walls round a footprint, from half a metre under the ground up
-    /// to a flat roof. It counts only in a world whose `Config::buildings` is set.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Building
-    {
-        /// <summary>The author's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>The corners of its outer wall, in order, at the height of the ground: from 3 to
-        /// 10,000.</summary>
-        [FieldOffset(8)] public Items<Point> Footprint;
-        /// <summary>The same for each of its courtyards.</summary>
-        [FieldOffset(24)] public Items<Polygon> Courtyards;
-        /// <summary>From its lowest corner to its roof, up to 1,000 m.</summary>
-        [FieldOffset(40)] public float HeightM;
-        /// <summary>The open height under it, for a part that spans a passage. A building with any
-        /// hides nobody.</summary>
-        [FieldOffset(44)] public float ClearanceM;
-        /// <summary>What to start from.</summary>
-        public static Building Default()
-        {
-            var value = new Building();
-            Native.Check(Native.throng_building_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A baked door. Zero is none.</summary>
-    public enum DoorId : uint
-    {
-        None = 0,
-    }
-
-    /// <summary>What is behind a door, which sets how many use it at each hour.</summary>
-    public enum DoorKind : byte
-    {
-        /// <summary>People leave in the morning, and come back in the evening.</summary>
-        Home = 0,
-        /// <summary>Busy by day, and shut at night.</summary>
-        Shop = 1,
-        /// <summary>People come in the morning, and leave in the late afternoon.</summary>
-        Office = 2,
-        /// <summary>Always busy, and most of all in the rush hours.</summary>
-        Station = 3,
-    }
-
-    /// <summary>A place where people leave the streets and join them. It counts only in a world
-    /// whose `Config::buildings` is set.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Door
-    {
-        /// <summary>The author's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m and
-        /// about level, with no wall or road between.</summary>
-        [FieldOffset(8)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(32)] public float Heading;
-        /// <summary>From 0.6 to 20 m.</summary>
-        [FieldOffset(36)] public float WidthM;
-        /// <summary>How far behind the threshold people appear and vanish, from 0.5 to 10
-        /// m.</summary>
-        [FieldOffset(40)] public float DepthM;
-        /// <summary>Multiplies the flow of its kind, from 0 to 100.</summary>
-        [FieldOffset(44)] public float Busyness;
-        /// <summary>What is behind it.</summary>
-        [FieldOffset(48)] public DoorKind Kind;
-        /// <summary>What to start from.</summary>
-        public static Door Default()
-        {
-            var value = new Door();
-            Native.Check(Native.throng_door_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A baked work point. Zero is none.</summary>
-    public enum WorkPointId : uint
-    {
-        None = 0,
-    }
-
-    /// <summary>The place of one user of a `Spot`, seated or standing.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct Seat
-    {
-        /// <summary>The ground under the user.</summary>
-        [FieldOffset(0)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(24)] public float Heading;
-        /// <summary>What to start from.</summary>
-        public static Seat Default()
-        {
-            var value = new Seat();
-            Native.Check(Native.throng_seat_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What a member is doing. Play its animation at the member's speed.</summary>
-    public enum Activity : byte
-    {
-        /// <summary>At rest for no particular reason; a vehicle has pulled over.</summary>
-        Standing = 0,
-        /// <summary>On foot at a usual pace.</summary>
-        Walking = 1,
-        /// <summary>On foot in a hurry.</summary>
-        Running = 2,
-        /// <summary>At rest until it may go on: at a kerb, a stop or a signal, or in a
-        /// queue.</summary>
-        Waiting = 3,
-        /// <summary>On a bench.</summary>
-        Sitting = 4,
-        /// <summary>At rest, and facing something of interest.</summary>
-        Watching = 5,
-        /// <summary>At rest in fear.</summary>
-        Cowering = 6,
-        /// <summary>A vehicle on the move.</summary>
-        Driving = 7,
-        /// <summary>A vehicle that is slowing, with its brake lights on.</summary>
-        Braking = 8,
-        /// <summary>Seated in a vehicle.</summary>
-        Riding = 9,
-        /// <summary>A corpse, or a wreck.</summary>
-        Dead = 10,
-        /// <summary>Knocked down or dragged out, and alive.</summary>
-        Fallen = 11,
-        /// <summary>At rest, and squaring up to somebody.</summary>
-        Confronting = 12,
-    }
-
-    /// <summary>A work point whose users go to exact places: a bench, a kiosk, a cash machine. It
-    /// is baked as a work point of the kind `SPOT`, with its id.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct WorkSpot
-    {
-        /// <summary>The author's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>One or more, within 30 m of the first. People walk straight to them from the
-        /// nearest footway or walk area.</summary>
-        [FieldOffset(8)] public Items<Seat> Seats;
-        /// <summary>The line that they stand along, from its head. Where it ends, or if it is
-        /// empty, the bake leads the line on through the space that there is.</summary>
-        [FieldOffset(24)] public Items<Point> QueueLine;
-        [FieldOffset(40)] private fixed float staySeconds[2];
-        /// <summary>The least and the most time that a passer-by stays, up to a day.</summary>
-        public Span<float> StaySeconds => MemoryMarshal.CreateSpan(ref staySeconds[0], 2);
-        /// <summary>Multiplies the chance that a passer-by stops, from 0 to 100.</summary>
-        [FieldOffset(48)] public float Appeal;
-        /// <summary>The host's own number for what it is, by which it picks an animation.</summary>
-        [FieldOffset(52)] public ushort Kind;
-        /// <summary>How many may wait in line for a seat. With the seats, there may be
-        /// 64.</summary>
-        [FieldOffset(54)] public ushort QueueLength;
-        /// <summary>What its users show. Those who are `Sitting` come to their seats from the
-        /// front, and stay put when others pass.</summary>
-        [FieldOffset(56)] public Activity Activity;
-        /// <summary>What to start from.</summary>
-        public static WorkSpot Default()
-        {
-            var value = new WorkSpot();
-            Native.Check(Native.throng_work_spot_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Which library this is.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Version
-    {
-        /// <summary>Its version, such as `1.2.0`.</summary>
-        [FieldOffset(0)] public Text Name;
-        /// <summary>Its `THRONG_API_LEVEL`, which must be at least the header's.</summary>
-        [FieldOffset(8)] public uint ApiLevel;
-    }
-
-    /// <summary>An engine whose axes are known.</summary>
-    public enum Engine : byte
-    {
-        /// <summary>Metres, with x east, y north and z up, right-handed, facing +x.</summary>
-        Throng = 0,
-        /// <summary>Metres, y up, right-handed, facing -z.</summary>
-        Godot = 1,
-        /// <summary>The same as Godot's.</summary>
-        Bevy = 2,
-        /// <summary>The same, but facing +z, as glTF models and those of three.js do.</summary>
-        Gltf = 3,
-        /// <summary>Metres, y up, left-handed, facing +z.</summary>
-        Unity = 4,
-        /// <summary>Centimetres, z up, left-handed, facing +x.</summary>
-        Unreal = 5,
-    }
-
-    /// <summary>One of six directions.</summary>
-    public enum Axis : byte
-    {
-        PlusX = 0,
-        MinusX = 1,
-        PlusY = 2,
-        MinusY = 3,
-        PlusZ = 4,
-        MinusZ = 5,
-    }
-
-    /// <summary>How the host lays out space. Every point, vector, heading and instance crosses in
-    /// these axes and units. A field whose name ends in a unit, such as `_m`, stays in that
-    /// unit.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Axes
-    {
-        /// <summary>From 0.001 to 10,000.</summary>
-        [FieldOffset(0)] public double UnitsPerMetre;
-        /// <summary>The host's axis that points east.</summary>
-        [FieldOffset(8)] public Axis East;
-        /// <summary>The one that points north.</summary>
-        [FieldOffset(9)] public Axis North;
-        /// <summary>The one that points up.</summary>
-        [FieldOffset(10)] public Axis Up;
-        /// <summary>The level one that its models face.</summary>
-        [FieldOffset(11)] public Axis Forward;
-    }
-
-    /// <summary>A set of budgets for a class of machine, and one observer: see
-    /// `Budgets::for_observers`.</summary>
-    public enum Preset : byte
-    {
-        /// <summary>5,000 dots, 600 stubs and 40 actors.</summary>
-        Low = 0,
-        /// <summary>20,000 dots, 2,000 stubs and 100 actors.</summary>
-        Medium = 1,
-        /// <summary>100,000 dots, 10,000 stubs and 300 actors.</summary>
-        High = 2,
-        /// <summary>1,000,000 dots, 100,000 stubs and 500 actors.</summary>
-        Ultra = 3,
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 8)]
-    public unsafe partial struct U32PerKind
-    {
-        [FieldOffset(0)] public uint People;
-        [FieldOffset(4)] public uint Vehicles;
-    }
-
-    /// <summary>Counts, never times. Each can change while running, and a lower one is reached
-    /// without pops.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 68)]
-    public unsafe partial struct Budgets
-    {
-        /// <summary>Anonymous points: up to 14,000,000 together.</summary>
-        [FieldOffset(0)] public U32PerKind Dots;
-        /// <summary>Members with an identity: up to 4,000,000 together.</summary>
-        [FieldOffset(8)] public U32PerKind Stubs;
-        /// <summary>Attached actors: up to 100,000 together.</summary>
-        [FieldOffset(16)] public U32PerKind Actors;
-        /// <summary>Actors built ahead of need and not yet attached: up to 100,000
-        /// together.</summary>
-        [FieldOffset(24)] public U32PerKind WaitingActors;
-        /// <summary>Vehicles at the real level: up to 100,000.</summary>
-        [FieldOffset(32)] public uint RealVehicles;
-        /// <summary>Vehicles at the dummy level: up to 100,000.</summary>
-        [FieldOffset(36)] public uint DummyVehicles;
-        /// <summary>Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers
-        /// come first.</summary>
-        [FieldOffset(40)] public uint Occupants;
-        /// <summary>Parked cars: up to 4,000,000.</summary>
-        [FieldOffset(44)] public uint ParkedCars;
-        /// <summary>Multiplies them all, from 0 to 1: for a host that is short of memory.</summary>
-        [FieldOffset(48)] public float MemoryScale;
-        /// <summary>What to start from.</summary>
-        public static Budgets Default()
-        {
-            var value = new Budgets();
-            Native.Check(Native.throng_budgets_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What a lane is for.</summary>
-    public enum LaneKind : byte
-    {
-        /// <summary>A sidewalk or path.</summary>
-        Footway = 0,
-        /// <summary>A footway over a road. Nobody is spawned on one.</summary>
-        Crossing = 1,
-        /// <summary>A flight of steps.</summary>
-        Steps = 2,
-        /// <summary>One lane of a road.</summary>
-        Road = 3,
-        /// <summary>Takes vehicles over a junction. It has no target density, and nobody is spawned
-        /// on one.</summary>
-        Connector = 4,
-    }
-
-    /// <summary>Facts about a lane.</summary>
-    [Flags]
-    public enum LaneFlags : ushort
-    {
-        None = 0,
-        /// <summary>On a bridge.</summary>
-        Bridge = 1,
-        /// <summary>In a tunnel.</summary>
-        Tunnel = 2,
-        /// <summary>Part of a roundabout.</summary>
-        Roundabout = 4,
-        /// <summary>Guessed by an importer, not mapped.</summary>
-        Inferred = 8,
-        /// <summary>Part of a one-way road.</summary>
-        OneWay = 16,
-        /// <summary>One of the paths over a `WalkArea`.</summary>
-        Area = 32,
-        /// <summary>A road lane with a strip 2.2 m wide on its kerb side, outside its own width.
-        /// Cars park wherever that is clear of every other lane.</summary>
-        Parking = 64,
-        /// <summary>Runs off the edge of the map, so it is meant to have no way on, or no way
-        /// in.</summary>
-        Edge = 128,
-        /// <summary>A lane that admits nobody is for buses, once `CityPlan::all_modes` is
-        /// set.</summary>
-        ForBuses = 256,
-        /// <summary>The same for bicycles. A lane that is for them alone needs 1.1 m between its
-        /// line and the next.</summary>
-        ForBicycles = 512,
-        /// <summary>Trams may use it. A lane that admits nobody is theirs, once `all_modes` is
-        /// set.</summary>
-        Rails = 1024,
-        /// <summary>Bicycles keep off it, whatever its speed limit.</summary>
-        NoBicycles = 2048,
-    }
-
-    /// <summary>A set of kinds.</summary>
-    [Flags]
-    public enum KindSet : byte
-    {
-        None = 0,
-        /// <summary>`Kind::Person`.</summary>
-        People = 1,
-        /// <summary>`Kind::Vehicle`.</summary>
-        Vehicles = 2,
-    }
-
-    /// <summary>Whether a lane's vehicles go first where it crosses or joins another.</summary>
-    public enum RightOfWay : byte
-    {
-        /// <summary>The bake decides, by the size of each road and the direction of each
-        /// turn.</summary>
-        Inferred = 0,
-        /// <summary>They go before all others but those on a roundabout. Between two such lanes, a
-        /// turn gives way.</summary>
-        Priority = 1,
-        /// <summary>They slow down, and give way.</summary>
-        GiveWay = 2,
-        /// <summary>They come to a halt where the lane starts, and then give way.</summary>
-        Stop = 3,
-    }
-
-    /// <summary>One lane of a plan. A lane leads on to those of its traveller's kind whose `from`
-    /// is its `to`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 88)]
-    public unsafe partial struct LanePlan
-    {
-        /// <summary>The author's id, which the baked lanes keep. It should be unique and survive
-        /// edits.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>The centre line, in the direction of travel: two points or more, 5 cm to 200 km
-        /// long.</summary>
-        [FieldOffset(8)] public Items<Point> Points;
-        /// <summary>The node at the first point: any number. Ends that share one must lie within 1
-        /// m.</summary>
-        [FieldOffset(24)] public ulong From;
-        /// <summary>The node at the last point.</summary>
-        [FieldOffset(32)] public ulong To;
-        /// <summary>The junction that a connector or crossing belongs to: any number, or zero for
-        /// none. Those of one junction that cross or merge are baked as conflicting.</summary>
-        [FieldOffset(40)] public ulong Junction;
-        /// <summary>From 0.5 to 50 m.</summary>
-        [FieldOffset(48)] public float WidthM;
-        /// <summary>From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.</summary>
-        [FieldOffset(52)] public float SpeedLimitMps;
-        /// <summary>Multiplies the density, and the chance that a stub turns into the lane. From 0
-        /// to 100.</summary>
-        [FieldOffset(56)] public float Busyness;
-        /// <summary>Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only
-        /// tools read it.</summary>
-        [FieldOffset(60)] public uint Source;
-        /// <summary>An index into `CityPlan::zones`.</summary>
-        [FieldOffset(64)] public ushort Zone;
-        /// <summary>Facts about the lane.</summary>
-        [FieldOffset(66)] public LaneFlags Flags;
-        /// <summary>What the lane is for.</summary>
-        [FieldOffset(68)] public LaneKind Kind;
-        /// <summary>Whether it is travelled both ways, which only people's lanes can be. It is then
-        /// baked into two twin lanes that share its width and its density.</summary>
-        [FieldOffset(69)] public bool TwoWay;
-        /// <summary>Who may use it: its kind's traveller, or nobody.</summary>
-        [FieldOffset(70)] public KindSet Admits;
-        /// <summary>Which of its junction's signals governs it, from 1, or zero for none.</summary>
-        [FieldOffset(71)] public byte SignalGroup;
-        /// <summary>A connector's right of way. It holds on green too.</summary>
-        [FieldOffset(72)] public RightOfWay RightOfWay;
-        /// <summary>What to start from.</summary>
-        public static LanePlan Default()
-        {
-            var value = new LanePlan();
-            Native.Check(Native.throng_lane_plan_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A stub's identity. The world makes those below 2^63, and a host may give those from
-    /// there up.</summary>
-    public enum StubId : ulong
-    {
-        None = 0,
-        /// <summary>The least of the ids that a host may give.</summary>
-        FirstFixed = 9223372036854775808,
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 2)]
-    public unsafe partial struct OptionalBool
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(1)] public bool Value;
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct OptionalF64x4
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(8)] private fixed double value[4];
-        public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 4);
-    }
-
-    /// <summary>How a map is read. The defaults trust the file.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct MapOptions
+    /// <summary>A `Mirror`'s settings.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 12)]
+    public unsafe partial struct MirrorSettings
     {
         /// <summary>Its size.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>Whether traffic keeps left. Otherwise that follows from the place.</summary>
-        [FieldOffset(4)] public OptionalBool KeepLeft;
-        /// <summary>The part to cut out: west, south, east and north, in the map's
-        /// coordinates.</summary>
-        [FieldOffset(8)] public OptionalF64x4 Bbox;
-        /// <summary>The coordinate system of GeoJSON or of a SUMO network, in place of the file's:
-        /// an EPSG code, a PROJ string, or `local` for metres with no place on the globe.</summary>
-        [FieldOffset(48)] public Text Crs;
-        /// <summary>The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of
-        /// `highway`.</summary>
-        [FieldOffset(56)] public Text Lines;
-        /// <summary>The credit line, in place of the file's.</summary>
-        [FieldOffset(64)] public Text Credit;
+        /// <summary>How long a packet of average latency waits before it is shown, up to 0.5. It
+        /// should cover the link's jitter.</summary>
+        [FieldOffset(4)] public float DelaySeconds;
+        /// <summary>How often the server is told of the camera and of what the client owns, from 5
+        /// to 60.</summary>
+        [FieldOffset(8)] public float PacketsPerSecond;
         /// <summary>What to start from.</summary>
-        public static MapOptions Default()
+        public static MirrorSettings Default()
         {
-            var value = new MapOptions { Size = 72 };
-            Native.Check(Native.throng_map_options_defaults(&value));
+            var value = new MirrorSettings { Size = 12 };
+            Native.Check(Native.throng_mirror_settings_defaults(&value));
             return value;
         }
     }
 
-    /// <summary>A city's plan, with the axes that its points are given in. Destroy it when
+    /// <summary>A client's end: it turns a server's packets into a world. Destroy it when
     /// done.</summary>
-    public enum MapId : ulong
+    public enum MirrorId : ulong
     {
         None = 0,
     }
 
-    /// <summary>What to generate.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct CitySpec
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Decides everything else.</summary>
-        [FieldOffset(8)] public ulong Seed;
-        /// <summary>The side of the square that the city roughly fills, from 200 m to 100
-        /// km.</summary>
-        [FieldOffset(16)] public double SizeM;
-        /// <summary>The mean distance between streets, from 60 to 1,000 m, and at least `size_m /
-        /// 1000`.</summary>
-        [FieldOffset(24)] public double BlockM;
-        /// <summary>Lines the streets with buildings that have doors and kiosks, and paves the
-        /// middle of each park.</summary>
-        [FieldOffset(32)] public bool Buildings;
-        /// <summary>Gives the avenues bus and tram lines and the main roads cycleways, and sets
-        /// `CityPlan::all_modes`.</summary>
-        [FieldOffset(33)] public bool AllModes;
-        /// <summary>What to start from.</summary>
-        public static CitySpec Default()
-        {
-            var value = new CitySpec { Size = 40 };
-            Native.Check(Native.throng_city_spec_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct OptionalF64x2
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(8)] private fixed double value[2];
-        public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 2);
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 8)]
-    public unsafe partial struct F32PerKind
-    {
-        [FieldOffset(0)] public float People;
-        [FieldOffset(4)] public float Vehicles;
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 100)]
-    public unsafe partial struct OptionalF32x24
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(4)] private fixed float value[24];
-        public Span<float> Value => MemoryMarshal.CreateSpan(ref value[0], 24);
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 200)]
-    public unsafe partial struct OptionalF32x24PerKind
-    {
-        [FieldOffset(0)] public OptionalF32x24 People;
-        [FieldOffset(100)] public OptionalF32x24 Vehicles;
-    }
-
-    /// <summary>A district with its own density.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 232)]
-    public unsafe partial struct Zone
-    {
-        /// <summary>The name that scenes and tools know it by.</summary>
-        [FieldOffset(0)] public Text Name;
-        /// <summary>Multiplies the density of its lanes, from 0 to 100.</summary>
-        [FieldOffset(8)] public F32PerKind Density;
-        /// <summary>The multiplier throughout each hour from midnight, from 0 to 100, in place of
-        /// `Density::hourly`. Where that is zero, there is still nobody.</summary>
-        [FieldOffset(16)] public OptionalF32x24PerKind Hourly;
-        /// <summary>What to start from.</summary>
-        public static Zone Default()
-        {
-            var value = new Zone();
-            Native.Check(Native.throng_zone_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What people do at a work point.</summary>
-    public enum WorkPointKind : byte
-    {
-        /// <summary>Wait for a bus.</summary>
-        BusStop = 0,
-        /// <summary>Look into a shop.</summary>
-        ShopWindow = 1,
-        /// <summary>Sit.</summary>
-        Bench = 2,
-        /// <summary>Wait to cross.</summary>
-        Kerb = 3,
-        /// <summary>Whatever its `Spot` says.</summary>
-        Spot = 4,
-        /// <summary>Wait for a tram. Nobody does in a world that has none.</summary>
-        TramStop = 5,
-    }
-
-    /// <summary>A place that a bounded number of members can reserve.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct WorkPoint
-    {
-        /// <summary>The author's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>Where it is.</summary>
-        [FieldOffset(8)] public Point Position;
-        /// <summary>How many can hold it at once.</summary>
-        [FieldOffset(32)] public ushort Capacity;
-        /// <summary>What people do there.</summary>
-        [FieldOffset(34)] public WorkPointKind Kind;
-        /// <summary>What to start from.</summary>
-        public static WorkPoint Default()
-        {
-            var value = new WorkPoint();
-            Native.Check(Native.throng_work_point_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What a signal shows.</summary>
-    public enum Light : byte
-    {
-        /// <summary>Nobody enters.</summary>
-        Red = 0,
-        /// <summary>Only vehicles that cannot stop enter. At a crossing, those who are on it
-        /// finish.</summary>
-        Amber = 1,
-        /// <summary>Its lanes may be entered, as far as they are clear.</summary>
-        Green = 2,
-    }
-
-    /// <summary>A part of a signal program in which no light changes.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct SignalPhase
-    {
-        /// <summary>What each signal group shows, from group 1. Every group of the junction needs a
-        /// light.</summary>
-        [FieldOffset(0)] public Items<Light> Lights;
-        /// <summary>How long it lasts: 0.01 s or more.</summary>
-        [FieldOffset(16)] public float Seconds;
-        /// <summary>What to start from.</summary>
-        public static SignalPhase Default()
-        {
-            var value = new SignalPhase();
-            Native.Check(Native.throng_signal_phase_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A fixed cycle for one junction's signals, in place of the times of
-    /// `Config::signals`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct SignalProgram
-    {
-        /// <summary>The junction that it governs. A junction has at most one program.</summary>
-        [FieldOffset(0)] public ulong Junction;
-        /// <summary>From 1 to 1,000 phases, which last an hour at most, and then repeat.</summary>
-        [FieldOffset(8)] public Items<SignalPhase> Phases;
-        /// <summary>A time, in seconds since the world began, at which the first phase
-        /// starts.</summary>
-        [FieldOffset(24)] public float OffsetSeconds;
-        /// <summary>What to start from.</summary>
-        public static SignalProgram Default()
-        {
-            var value = new SignalProgram();
-            Native.Check(Native.throng_signal_program_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A walk area in a list, where it has a fixed size.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct ListedArea
-    {
-        /// <summary>The author's id, which all its lanes have.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
-        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
-        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
-        /// each way.</summary>
-        [FieldOffset(8)] public Items<Polygon> Polygons;
-        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
-        /// With none, it is joined to every such lane that touches it.</summary>
-        [FieldOffset(24)] public Items<ulong> Portals;
-        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
-        /// by the square metre.</summary>
-        [FieldOffset(40)] public float Busyness;
-        /// <summary>An index into `CityPlan::zones`.</summary>
-        [FieldOffset(44)] public ushort Zone;
-        /// <summary>What to start from.</summary>
-        public static ListedArea Default()
-        {
-            var value = new ListedArea();
-            Native.Check(Native.throng_listed_area_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The lanes, zones and work points that a city is baked from.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 208)]
-    public unsafe partial struct CityPlan
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Whether people keep to the left. Road lanes lie where their points are, either
-        /// way.</summary>
-        [FieldOffset(4)] public bool KeepLeft;
-        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
-        [FieldOffset(8)] public Text Credit;
-        /// <summary>The longitude and latitude of the origin, in degrees, for a real
-        /// place.</summary>
-        [FieldOffset(16)] public OptionalF64x2 GeoOrigin;
-        /// <summary>The zones that lanes refer to by index. There is at least one.</summary>
-        [FieldOffset(40)] public Items<Zone> Zones;
-        /// <summary>The lanes, which are joined where they share a node.</summary>
-        [FieldOffset(56)] public Items<LanePlan> Lanes;
-        /// <summary>The places that members can reserve.</summary>
-        [FieldOffset(72)] public Items<WorkPoint> WorkPoints;
-        /// <summary>The names of the elements of the author's data, such as `way/7`, that lanes
-        /// refer to.</summary>
-        [FieldOffset(88)] public Items<Text> Sources;
-        /// <summary>The junctions whose signals have times of their own.</summary>
-        [FieldOffset(104)] public Items<SignalProgram> SignalPrograms;
-        /// <summary>The buildings.</summary>
-        [FieldOffset(120)] public Items<Building> Buildings;
-        /// <summary>The doors.</summary>
-        [FieldOffset(136)] public Items<Door> Doors;
-        /// <summary>The work points that have seats or queues.</summary>
-        [FieldOffset(152)] public Items<WorkSpot> Spots;
-        /// <summary>The areas that `add_walk_area` has laid lanes over. Without its area, a lane
-        /// with the flag `AREA` is walked as any other.</summary>
-        [FieldOffset(168)] public Items<ListedArea> WalkAreas;
-        /// <summary>The bus and tram lines.</summary>
-        [FieldOffset(184)] public Items<Line> Lines;
-        /// <summary>Whether the bake takes the lines, and the lanes that are for buses, bicycles or
-        /// trams alone. Set it for a world that has such classes: other traffic must make room for
-        /// those lanes, used or not.</summary>
-        [FieldOffset(200)] public bool AllModes;
-        /// <summary>What to start from.</summary>
-        public static CityPlan Default()
-        {
-            var value = new CityPlan { Size = 208 };
-            Native.Check(Native.throng_city_plan_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A point of a Hermite curve.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct Knot
-    {
-        /// <summary>Where it is.</summary>
-        [FieldOffset(0)] public Point Point;
-        /// <summary>The change over one piece at this point's rate.</summary>
-        [FieldOffset(24)] public Point Tangent;
-    }
-
-    public enum CurveTag : uint
-    {
-        /// <summary>Straight from point to point.</summary>
-        Polyline = 1,
-        /// <summary>Smoothly through every point. It closes smoothly if the last is the
-        /// first.</summary>
-        CatmullRom = 2,
-        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
-        Bezier = 3,
-        /// <summary>Points, each with its tangent: the change over one piece at that point's
-        /// rate.</summary>
-        Hermite = 4,
-    }
-
-    /// <summary>The shape of a spline.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct Curve
-    {
-        [FieldOffset(0)] public CurveTag Tag;
-        [FieldOffset(8)] private ulong alignment;
-        [FieldOffset(8)] public Items<Point> Polyline;
-        [FieldOffset(8)] public Items<Point> CatmullRom;
-        [FieldOffset(8)] public Items<Point> Bezier;
-        [FieldOffset(8)] public Items<Knot> Hermite;
-        /// <summary>Straight from point to point.</summary>
-        public static Curve NewPolyline(Items<Point> points)
-        {
-            var made = new Curve { Tag = CurveTag.Polyline };
-            made.Polyline = points;
-            return made;
-        }
-        /// <summary>Smoothly through every point. It closes smoothly if the last is the
-        /// first.</summary>
-        public static Curve NewCatmullRom(Items<Point> points)
-        {
-            var made = new Curve { Tag = CurveTag.CatmullRom };
-            made.CatmullRom = points;
-            return made;
-        }
-        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
-        public static Curve NewBezier(Items<Point> points)
-        {
-            var made = new Curve { Tag = CurveTag.Bezier };
-            made.Bezier = points;
-            return made;
-        }
-        /// <summary>Points, each with its tangent: the change over one piece at that point's
-        /// rate.</summary>
-        public static Curve NewHermite(Items<Knot> knots)
-        {
-            var made = new Curve { Tag = CurveTag.Hermite };
-            made.Hermite = knots;
-            return made;
-        }
-    }
-
-    /// <summary>A road or a footway.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Spline
-    {
-        /// <summary>The engine's id. Its lanes have the source `spline/ID`.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>Its centre line.</summary>
-        [FieldOffset(8)] public Curve Curve;
-        /// <summary>The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to
-        /// 30.</summary>
-        [FieldOffset(32)] public float WidthM;
-        /// <summary>A road's limit, from 1 to 80.</summary>
-        [FieldOffset(36)] public float SpeedLimitMps;
-        /// <summary>Multiplies the usual density, from 0 to 50.</summary>
-        [FieldOffset(40)] public float Busyness;
-        /// <summary>`Road`, `Footway`, `Crossing` or `Steps`.</summary>
-        [FieldOffset(44)] public LaneKind Kind;
-        [FieldOffset(45)] private fixed byte lanes[2];
-        /// <summary>A road's lanes along the curve and against it, at most 6 each.</summary>
-        public Span<byte> Lanes => MemoryMarshal.CreateSpan(ref lanes[0], 2);
-        [FieldOffset(47)] private fixed bool sidewalks[2];
-        /// <summary>Whether a road has a sidewalk on its left, and on its right.</summary>
-        public Span<bool> Sidewalks => MemoryMarshal.CreateSpan(ref sidewalks[0], 2);
-        /// <summary>A road's right of way at every junction that has no signals, unless a sign
-        /// there is stricter.</summary>
-        [FieldOffset(49)] public RightOfWay RightOfWay;
-        /// <summary>What to start from.</summary>
-        public static Spline Default()
-        {
-            var value = new Spline();
-            Native.Check(Native.throng_spline_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>One direction of a bus or tram line, as it is drawn along the streets.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct LineRoute
-    {
-        /// <summary>Becomes its line's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>What its vehicles show.</summary>
-        [FieldOffset(8)] public Text Name;
-        /// <summary>Up to 150 km. A bus takes the lanes that are within 12 m of it.</summary>
-        [FieldOffset(16)] public Items<Point> Path;
-        /// <summary>In order, each within 20 m of the path. Without any, it calls at the map's
-        /// stops along it.</summary>
-        [FieldOffset(32)] public Items<Point> Stops;
-        /// <summary>The time between two departures, from 30 s to a day.</summary>
-        [FieldOffset(48)] public float HeadwaySeconds;
-        /// <summary>`Bus` or `Tram`. A tram gets track of its own wherever no road is under its
-        /// path.</summary>
-        [FieldOffset(52)] public Mode Mode;
-        /// <summary>What to start from.</summary>
-        public static LineRoute Default()
-        {
-            var value = new LineRoute();
-            Native.Check(Native.throng_line_route_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A way for bicycles, beside a road or away from any.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Cycleway
-    {
-        /// <summary>Its centre line. It is moved up to 3 m aside to clear roads, footways and
-        /// walls.</summary>
-        [FieldOffset(0)] public Items<Point> Path;
-        /// <summary>Whether cyclists also ride against its direction.</summary>
-        [FieldOffset(16)] public bool TwoWay;
-        /// <summary>What to start from.</summary>
-        public static Cycleway Default()
-        {
-            var value = new Cycleway();
-            Native.Check(Native.throng_cycleway_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Splines to join into a city. A junction is made wherever they cross at one
-    /// height.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 184)]
-    public unsafe partial struct Splines
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Whether traffic keeps left.</summary>
-        [FieldOffset(4)] public bool KeepLeft;
-        /// <summary>The centre lines of roads and footways.</summary>
-        [FieldOffset(8)] public Items<Spline> Id;
-        /// <summary>Each governs the junction within 35 m along its road, or else makes a signalled
-        /// crossing.</summary>
-        [FieldOffset(24)] public Items<Point> Signals;
-        /// <summary>Each is for those who drive along its road to the nearest junction, within 50
-        /// m. One on a junction is for every road.</summary>
-        [FieldOffset(40)] public Items<Point> StopSigns;
-        /// <summary>The same, but one on a junction is for the roads that end there, or else for
-        /// every road.</summary>
-        [FieldOffset(56)] public Items<Point> GiveWaySigns;
-        /// <summary>Squares, parks and interiors. Each is joined to the footways that touch it, so
-        /// its `portals` stay empty.</summary>
-        [FieldOffset(72)] public Items<ListedArea> WalkAreas;
-        /// <summary>Bus stops, benches and shop windows.</summary>
-        [FieldOffset(88)] public Items<WorkPoint> WorkPoints;
-        /// <summary>The work points that have seats or queues.</summary>
-        [FieldOffset(104)] public Items<WorkSpot> Spots;
-        /// <summary>The buildings, which are taken as they are.</summary>
-        [FieldOffset(120)] public Items<Building> Buildings;
-        /// <summary>The doors.</summary>
-        [FieldOffset(136)] public Items<Door> Doors;
-        /// <summary>The bus and tram lines.</summary>
-        [FieldOffset(152)] public Items<LineRoute> Routes;
-        /// <summary>The cycleways.</summary>
-        [FieldOffset(168)] public Items<Cycleway> Cycleways;
-        /// <summary>What to start from.</summary>
-        public static Splines Default()
-        {
-            var value = new Splines { Size = 184 };
-            Native.Check(Native.throng_splines_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A square, a park or an interior, in which people appear, wander and
-    /// cross.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 56)]
-    public unsafe partial struct WalkArea
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>An index into `CityPlan::zones`.</summary>
-        [FieldOffset(4)] public ushort Zone;
-        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
-        /// by the square metre.</summary>
-        [FieldOffset(8)] public float Busyness;
-        /// <summary>The author's id, which all its lanes have.</summary>
-        [FieldOffset(16)] public ulong Id;
-        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
-        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
-        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
-        /// each way.</summary>
-        [FieldOffset(24)] public Items<Polygon> Polygons;
-        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
-        /// With none, it is joined to every such lane that touches it.</summary>
-        [FieldOffset(40)] public Items<ulong> Portals;
-        /// <summary>What to start from.</summary>
-        public static WalkArea Default()
-        {
-            var value = new WalkArea { Size = 56 };
-            Native.Check(Native.throng_walk_area_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A square of the grid that a city is divided in.</summary>
-    public enum CellId : uint
+    /// <summary>Reasons for the population to hold back.</summary>
+    [Flags]
+    public enum Gates : uint
     {
         None = 0,
-    }
-
-    /// <summary>A scene file that has been read. Destroy it when done.</summary>
-    public enum SceneId : ulong
-    {
-        None = 0,
-    }
-
-    /// <summary>How a scene is meant to be run.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct SceneInfo
-    {
-        /// <summary>How many steps a run of it has.</summary>
-        [FieldOffset(0)] public uint Frames;
-        /// <summary>How many cameras it has: at least one.</summary>
-        [FieldOffset(4)] public uint Observers;
-        /// <summary>How many steps make a second.</summary>
-        [FieldOffset(8)] public double FrameRate;
+        /// <summary>Time stands still: nobody moves, comes or goes, unless forced out. Actors still
+        /// follow the camera.</summary>
+        Paused = 1,
+        /// <summary>Nobody new appears. Those who exist carry on, and leave as usual. When it
+        /// opens, the streets fill unseen, or at once with a cut.</summary>
+        Disabled = 2,
+        /// <summary>The host is playing back a recording: as paused, and actors stay as they are
+        /// too. Even those who are forced out leave only when it is over.</summary>
+        Replay = 4,
+        /// <summary>The screen is faded out, so nothing counts as seen.</summary>
+        ScreenFaded = 8,
+        /// <summary>There is no observer, so nobody comes, or leaves for being far. Set by the
+        /// world.</summary>
+        NoObserver = 16,
     }
 
     /// <summary>A velocity, a direction or a rough place, in the host's axes and units.</summary>
@@ -1256,599 +334,6 @@ namespace Throng
         }
     }
 
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct F64PerKind
-    {
-        [FieldOffset(0)] public double People;
-        [FieldOffset(8)] public double Vehicles;
-    }
-
-    /// <summary>What a baked city is like.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 168)]
-    public unsafe partial struct CityInfo
-    {
-        /// <summary>The south-west corner, at the bottom, of a box round all lanes.</summary>
-        [FieldOffset(0)] public Point Low;
-        /// <summary>The opposite corner.</summary>
-        [FieldOffset(24)] public Point High;
-        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
-        [FieldOffset(48)] public Text Credit;
-        /// <summary>The longitude and latitude of the origin, for a real place.</summary>
-        [FieldOffset(56)] public OptionalF64x2 GeoOrigin;
-        /// <summary>The plan's zones.</summary>
-        [FieldOffset(80)] public Items<Zone> Zones;
-        /// <summary>The number of baked lanes. A two-way footway is two, and a long lane
-        /// several.</summary>
-        [FieldOffset(96)] public ulong LaneCount;
-        /// <summary>The number of fragments.</summary>
-        [FieldOffset(104)] public ulong FragmentCount;
-        /// <summary>The memory that the city takes.</summary>
-        [FieldOffset(112)] public ulong MemoryBytes;
-        /// <summary>Kilometres of lane, weighted by busyness and zone. Times a density, it is what
-        /// the city holds.</summary>
-        [FieldOffset(120)] public F64PerKind WeightedKm;
-    }
-
-    /// <summary>A straight piece of a lane. Zero is none.</summary>
-    public enum FragmentId : uint
-    {
-        None = 0,
-    }
-
-    /// <summary>A baked lane: one direction of a planned lane, at most 128 m of it.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 80)]
-    public unsafe partial struct Lane
-    {
-        /// <summary>The id of the planned lane that it is part of.</summary>
-        [FieldOffset(0)] public ulong AuthorId;
-        /// <summary>Its junction, or zero.</summary>
-        [FieldOffset(8)] public ulong Junction;
-        /// <summary>Its address.</summary>
-        [FieldOffset(16)] public LaneId Id;
-        /// <summary>The other direction of a two-way lane.</summary>
-        [FieldOffset(20)] public LaneId Twin;
-        /// <summary>The lane before it in its chain.</summary>
-        [FieldOffset(24)] public LaneId ChainPrevious;
-        /// <summary>The first fragment of the lane after it in its chain.</summary>
-        [FieldOffset(28)] public FragmentId ChainNext;
-        /// <summary>Its length along the centre line.</summary>
-        [FieldOffset(32)] public float LengthM;
-        /// <summary>Its width, which it shares with its twin.</summary>
-        [FieldOffset(36)] public float WidthM;
-        /// <summary>Its speed limit.</summary>
-        [FieldOffset(40)] public float SpeedLimitMps;
-        /// <summary>The plan's multiplier of its density.</summary>
-        [FieldOffset(44)] public float Busyness;
-        /// <summary>An index into `City::zones`.</summary>
-        [FieldOffset(48)] public ushort Zone;
-        /// <summary>Facts about it.</summary>
-        [FieldOffset(50)] public LaneFlags Flags;
-        /// <summary>What it is for.</summary>
-        [FieldOffset(52)] public LaneKind Kind;
-        /// <summary>Who may use it. A lane that is reserved for some modes admits no kind: see
-        /// `is_for`.</summary>
-        [FieldOffset(53)] public KindSet Admits;
-        /// <summary>Whether it is the twin that runs against its plan's points.</summary>
-        [FieldOffset(54)] public bool IsReversed;
-        /// <summary>Which of its junction's signals governs it, or zero.</summary>
-        [FieldOffset(55)] public byte SignalGroup;
-        /// <summary>Its right of way, as the plan gives it. Of a long lane that has `Stop`, only
-        /// the first part has it.</summary>
-        [FieldOffset(56)] public RightOfWay RightOfWay;
-    }
-
-    /// <summary>A straight piece of a lane.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Fragment
-    {
-        /// <summary>Where it starts.</summary>
-        [FieldOffset(0)] public Point Start;
-        /// <summary>Where it ends.</summary>
-        [FieldOffset(24)] public Point End;
-        /// <summary>Its address.</summary>
-        [FieldOffset(48)] public FragmentId Id;
-    }
-
-    /// <summary>What a member is.</summary>
-    public enum Kind : byte
-    {
-        /// <summary>Walks on footways, crossings and steps.</summary>
-        Person = 0,
-        /// <summary>Drives on roads and connectors.</summary>
-        Vehicle = 1,
-    }
-
-    /// <summary>A point on a lane.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct LanePoint
-    {
-        /// <summary>The point on the centre line.</summary>
-        [FieldOffset(0)] public Point Position;
-        /// <summary>The lane.</summary>
-        [FieldOffset(24)] public LaneId Lane;
-        /// <summary>How far along the lane it is.</summary>
-        [FieldOffset(28)] public float OffsetM;
-    }
-
-    /// <summary>An instruction set for the batch passes. All give the same bits.</summary>
-    public enum Simd : byte
-    {
-        /// <summary>The widest that this CPU has.</summary>
-        Auto = 0,
-        /// <summary>The plain twins, one item at a time.</summary>
-        Scalar = 1,
-        /// <summary>128 bits, on every x86-64.</summary>
-        Sse2 = 2,
-        /// <summary>256 bits, on x86-64.</summary>
-        Avx2 = 3,
-        /// <summary>512 bits, on x86-64 (F, BW, DQ and VL).</summary>
-        Avx512 = 4,
-        /// <summary>128 bits, on every aarch64.</summary>
-        Neon = 5,
-        /// <summary>128 bits, in WebAssembly built with `simd128`.</summary>
-        Wasm128 = 6,
-    }
-
-    /// <summary>What a frame gives of its dots. It has no effect on the simulation.</summary>
-    public enum DotOutput : byte
-    {
-        /// <summary>Instances for the dots of every cell that an observer sees some of.</summary>
-        InView = 0,
-        /// <summary>Instances for all dots.</summary>
-        All = 1,
-        /// <summary>Motion records, in `Frame::dot_motion`.</summary>
-        Motion = 2,
-        /// <summary>Nothing: for a server, or a host that calls `Frame::write_dots`.</summary>
-        None = 3,
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 4)]
-    public unsafe partial struct U16PerKind
-    {
-        [FieldOffset(0)] public ushort People;
-        [FieldOffset(2)] public ushort Vehicles;
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 192)]
-    public unsafe partial struct F32x24PerKind
-    {
-        [FieldOffset(0)] private fixed float people[24];
-        public Span<float> People => MemoryMarshal.CreateSpan(ref people[0], 24);
-        [FieldOffset(96)] private fixed float vehicles[24];
-        public Span<float> Vehicles => MemoryMarshal.CreateSpan(ref vehicles[0], 24);
-    }
-
-    /// <summary>The crowd that the streets should have.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 220)]
-    public unsafe partial struct Density
-    {
-        /// <summary>Members on a kilometre of lane whose busyness and zone are 1, at an hour whose
-        /// multiplier is 1. Both directions of a footway count together.</summary>
-        [FieldOffset(0)] public F32PerKind PerKm;
-        /// <summary>The multiplier on each hour from midnight; it changes evenly between
-        /// them.</summary>
-        [FieldOffset(8)] public F32x24PerKind Hourly;
-        /// <summary>How far a cell's count may wander before it is corrected, in standard
-        /// deviations of a random crowd. A wider band means fewer fades.</summary>
-        [FieldOffset(200)] public float DeadBand;
-        /// <summary>What to start from.</summary>
-        public static Density Default()
-        {
-            var value = new Density();
-            Native.Check(Native.throng_density_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Level distances from an observer, before its speed, zoom and the rest scale
-    /// them.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 52)]
-    public unsafe partial struct Ranges
-    {
-        /// <summary>Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to
-        /// fit the budget, but never below what hiding a refused dot needs: about 130 m.</summary>
-        [FieldOffset(0)] public F32PerKind StubsM;
-        /// <summary>Dots reach this far. Over their budget, they thin out evenly.</summary>
-        [FieldOffset(8)] public F32PerKind DotsM;
-        /// <summary>Actors reach this far.</summary>
-        [FieldOffset(16)] public F32PerKind ActorsM;
-        /// <summary>Stubs reach this far above and below.</summary>
-        [FieldOffset(24)] public float HeightM;
-        /// <summary>The vehicles' range is centred on where the observer will be after this
-        /// long.</summary>
-        [FieldOffset(28)] public float LookAheadSeconds;
-        /// <summary>Lets all three ranges grow until their budgets are used.</summary>
-        [FieldOffset(32)] public bool GrowToBudget;
-        /// <summary>What to start from.</summary>
-        public static Ranges Default()
-        {
-            var value = new Ranges();
-            Native.Check(Native.throng_ranges_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What keeps comings and goings from being noticed.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 44)]
-    public unsafe partial struct Concealment
-    {
-        /// <summary>Nobody is seen fading nearer than this.</summary>
-        [FieldOffset(0)] public float LeastDistanceM;
-        /// <summary>How long a fade takes, from 0.5 to 5. Fixed at creation.</summary>
-        [FieldOffset(4)] public float FadeSeconds;
-        /// <summary>Fades start far enough away for an observer to rush at them this fast without
-        /// warning.</summary>
-        [FieldOffset(8)] public float TopSpeedMps;
-        /// <summary>How hard an observer can brake. Nothing appears within its braking
-        /// distance.</summary>
-        [FieldOffset(12)] public float BrakingMps2;
-        /// <summary>Whoever was seen nearby this recently is still there when the observer turns
-        /// back.</summary>
-        [FieldOffset(16)] public float MemorySeconds;
-        /// <summary>How near "nearby" is.</summary>
-        [FieldOffset(20)] public float MemoryRangeM;
-        /// <summary>A stub that stands this long without cause is stuck.</summary>
-        [FieldOffset(24)] public float StuckSeconds;
-        /// <summary>What to start from.</summary>
-        public static Concealment Default()
-        {
-            var value = new Concealment();
-            Native.Check(Native.throng_concealment_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The drivers, who follow by the intelligent driver model. Each wants to go at the
-    /// speed limit.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 44)]
-    public unsafe partial struct Driving
-    {
-        /// <summary>The time kept to the vehicle ahead.</summary>
-        [FieldOffset(0)] public float HeadwaySeconds;
-        /// <summary>The gap between bumpers in a standing queue.</summary>
-        [FieldOffset(4)] public float StandingGapM;
-        /// <summary>A car's acceleration from rest. A bus has two thirds of it.</summary>
-        [FieldOffset(8)] public float AccelerationMps2;
-        /// <summary>The braking that is comfortable.</summary>
-        [FieldOffset(12)] public float BrakingMps2;
-        /// <summary>The share, up to 0.5, by which a driver's headway and acceleration differ with
-        /// its look.</summary>
-        [FieldOffset(16)] public float Variety;
-        /// <summary>The share of looks that are buses. Fixed at creation.</summary>
-        [FieldOffset(20)] public float BusShare;
-        /// <summary>How long a bus halts at a stop. With zero it drives past.</summary>
-        [FieldOffset(24)] public float BusStopSeconds;
-        /// <summary>What to start from.</summary>
-        public static Driving Default()
-        {
-            var value = new Driving();
-            Native.Check(Native.throng_driving_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The detail of vehicles. Distances are from an observer, before its speed, zoom and
-    /// the rest scale them. The counts are in `Budgets`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 52)]
-    public unsafe partial struct Vehicles
-    {
-        /// <summary>A vehicle this near may be real.</summary>
-        [FieldOffset(0)] public float RealM;
-        /// <summary>A vehicle this near may be a dummy. Only those have passengers who are
-        /// stubs.</summary>
-        [FieldOffset(4)] public float DummyM;
-        /// <summary>A vehicle counts as this share nearer, from 0 to 0.9, for the level that it
-        /// has.</summary>
-        [FieldOffset(8)] public float Hysteresis;
-        /// <summary>Divides an emergency vehicle's distance.</summary>
-        [FieldOffset(12)] public float EmergencyWeight;
-        /// <summary>The time between a dummy's turns to be simulated.</summary>
-        [FieldOffset(16)] public float DummyStepSeconds;
-        /// <summary>The share of kerbside slots that have a car.</summary>
-        [FieldOffset(20)] public float ParkedShare;
-        /// <summary>Parked cars reach this far, and never less than a fade needs: about 150
-        /// m.</summary>
-        [FieldOffset(24)] public float ParkedM;
-        /// <summary>Headlights go on at this hour.</summary>
-        [FieldOffset(28)] public float DuskHour;
-        /// <summary>Headlights go off at this hour.</summary>
-        [FieldOffset(32)] public float DawnHour;
-        /// <summary>What to start from.</summary>
-        public static Vehicles Default()
-        {
-            var value = new Vehicles();
-            Native.Check(Native.throng_vehicles_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The times of the phases that each signalled junction goes through, one for each of
-    /// its groups.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Signals
-    {
-        /// <summary>The green of a group that has vehicles.</summary>
-        [FieldOffset(0)] public float GreenSeconds;
-        /// <summary>How long a crossing shows green, and the green of a group of people
-        /// alone.</summary>
-        [FieldOffset(4)] public float WalkSeconds;
-        /// <summary>The least amber after each green. Vehicles get more where the speed limit needs
-        /// it.</summary>
-        [FieldOffset(8)] public float AmberSeconds;
-        /// <summary>The red for everybody after each amber.</summary>
-        [FieldOffset(12)] public float AllRedSeconds;
-        /// <summary>What to start from.</summary>
-        public static Signals Default()
-        {
-            var value = new Signals();
-            Native.Check(Native.throng_signals_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>When actors are asked for and given up.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 52)]
-    public unsafe partial struct ActorPolicy
-    {
-        /// <summary>How long the host takes to build an actor. They are asked for that far ahead of
-        /// need.</summary>
-        [FieldOffset(0)] public float LatencySeconds;
-        /// <summary>A token that is not answered for this long times out.</summary>
-        [FieldOffset(4)] public float TimeoutSeconds;
-        /// <summary>After a failure or a time-out, a stub is not given another request for this
-        /// long.</summary>
-        [FieldOffset(8)] public float RetrySeconds;
-        /// <summary>An attached actor is kept this long at least, unless its budget or a higher
-        /// class needs it.</summary>
-        [FieldOffset(12)] public float LeastStaySeconds;
-        /// <summary>A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do
-        /// not swap to and fro. The borders between tiers are as wide.</summary>
-        [FieldOffset(16)] public float Hysteresis;
-        /// <summary>Background actors nearer than this are full.</summary>
-        [FieldOffset(20)] public float FullM;
-        /// <summary>Those from there to here are crowd, and those beyond simple.</summary>
-        [FieldOffset(24)] public float CrowdM;
-        /// <summary>How many released actors the host keeps for reuse, up to 100,000. With any, it
-        /// must act on `PoolActor` and `OfferActor`.</summary>
-        [FieldOffset(28)] public uint Pool;
-        /// <summary>How long one is kept.</summary>
-        [FieldOffset(32)] public float PoolSeconds;
-        /// <summary>What to start from.</summary>
-        public static ActorPolicy Default()
-        {
-            var value = new ActorPolicy();
-            Native.Check(Native.throng_actor_policy_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>When corpses go: by three rings round the observers, and never with a pop. Those of
-    /// the story, and the pinned, flagged and protected, stay.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 20)]
-    public unsafe partial struct Corpses
-    {
-        /// <summary>Those nearer than this are kept. Those from here to `outer_m` go when they are
-        /// unseen.</summary>
-        [FieldOffset(0)] public float InnerM;
-        /// <summary>Those further than this go even if they are seen, by fading.</summary>
-        [FieldOffset(4)] public float OuterM;
-        /// <summary>With more than so many, a full budget and none for the rings to remove, the
-        /// farthest goes.</summary>
-        [FieldOffset(8)] public uint Threshold;
-        /// <summary>What to start from.</summary>
-        public static Corpses Default()
-        {
-            var value = new Corpses();
-            Native.Check(Native.throng_corpses_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Work for each second of simulated time, with a cap for each step.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 8)]
-    public unsafe partial struct Rate
-    {
-        /// <summary>The throughput, whatever the frame rate.</summary>
-        [FieldOffset(0)] public float PerSecond;
-        /// <summary>The most in one step.</summary>
-        [FieldOffset(4)] public uint PerStep;
-        /// <summary>What to start from.</summary>
-        public static Rate Default()
-        {
-            var value = new Rate();
-            Native.Check(Native.throng_rate_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Bounds on input and on work. `Stats::held_back` names those reached.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 192)]
-    public unsafe partial struct Limits
-    {
-        /// <summary>Observers in a step: 64 by default, and up to 4,096.</summary>
-        [FieldOffset(0)] public uint Observers;
-        /// <summary>Commands in a step, those submitted before it included.</summary>
-        [FieldOffset(4)] public uint Commands;
-        /// <summary>Events that a step's own work may cause. Those that commands cause come on
-        /// top.</summary>
-        [FieldOffset(8)] public uint Events;
-        /// <summary>The host's spawn requests that may be pending at once.</summary>
-        [FieldOffset(12)] public uint PendingSpawns;
-        /// <summary>Stubs with fixed ids.</summary>
-        [FieldOffset(16)] public uint FixedIds;
-        /// <summary>Places at work points that may be held at once.</summary>
-        [FieldOffset(20)] public uint Reservations;
-        /// <summary>Savable stubs that may be put away while their cells are out. Any more stay in
-        /// the world.</summary>
-        [FieldOffset(24)] public uint Shelved;
-        /// <summary>Volumes that may last at once, up to 1,024.</summary>
-        [FieldOffset(28)] public uint Volumes;
-        /// <summary>The host's bodies in a step.</summary>
-        [FieldOffset(32)] public uint Bodies;
-        /// <summary>Stubs that the host steers or owns, corpses included, or that are on their way
-        /// back from that.</summary>
-        [FieldOffset(36)] public uint Hosted;
-        /// <summary>Vehicles that have `VehicleFlags`.</summary>
-        [FieldOffset(40)] public uint FlaggedVehicles;
-        /// <summary>Vehicles whose level changes in a step.</summary>
-        [FieldOffset(44)] public uint LevelChanges;
-        /// <summary>Points of interest in a step.</summary>
-        [FieldOffset(48)] public uint PointsOfInterest;
-        /// <summary>Occluded fragments in a step, and likewise occluded stubs.</summary>
-        [FieldOffset(52)] public uint Occluded;
-        /// <summary>Actor tokens that the host has not answered.</summary>
-        [FieldOffset(56)] public uint ActorsInFlight;
-        /// <summary>Places that a pending spawn tries in one step.</summary>
-        [FieldOffset(60)] public uint SlotTries;
-        /// <summary>Dots that may turn on to their next fragment in a step. It is never less than
-        /// an eighth of all dots, which keeps their timers from wrapping.</summary>
-        [FieldOffset(64)] public uint DotTurns;
-        /// <summary>The host's entities. This and the next two cost nothing until the host uses
-        /// `systems`.</summary>
-        [FieldOffset(68)] public uint Entities;
-        /// <summary>The memory for their tables. A row takes 4 bytes more than its components, each
-        /// set of components in use takes at least 64 KiB, and tables grow in steps: allow twice
-        /// what the rows need.</summary>
-        [FieldOffset(72)] public uint EntityBytes;
-        /// <summary>The room in each queue of a system, and in those of the host's own calls and of
-        /// its facades. A message takes 8 bytes and a change 12, each with its value's fields; a
-        /// command takes 128.</summary>
-        [FieldOffset(76)] public uint QueueBytes;
-        /// <summary>Stubs created.</summary>
-        [FieldOffset(80)] public Rate Spawns;
-        /// <summary>Stubs freed.</summary>
-        [FieldOffset(88)] public Rate Deletes;
-        /// <summary>Dots placed or lifted to meet the ledgers.</summary>
-        [FieldOffset(96)] public Rate DotChanges;
-        /// <summary>Actors asked for. An instant fill does not raise it.</summary>
-        [FieldOffset(104)] public Rate ActorRequests;
-        /// <summary>Multiplies the caps of the other three rates during an instant fill. Above 16
-        /// it also quickens the fill after a cut, which is otherwise spread over up to 24
-        /// steps.</summary>
-        [FieldOffset(112)] public uint FillBoost;
-        /// <summary>A longer step is clamped to this, so that a hitch moves nobody through
-        /// anybody.</summary>
-        [FieldOffset(116)] public float MaxStepSeconds;
-        /// <summary>How long a freed handle's slot, or a token's, rests before it is used
-        /// again.</summary>
-        [FieldOffset(120)] public float ReuseDelaySeconds;
-        /// <summary>How long a spawn request may stay pending.</summary>
-        [FieldOffset(124)] public float SpawnTimeoutSeconds;
-        /// <summary>What to start from.</summary>
-        public static Limits Default()
-        {
-            var value = new Limits();
-            Native.Check(Native.throng_limits_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A world's settings. All but those that say so can be changed by
-    /// `World::configure`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 816)]
-    public unsafe partial struct Config
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Marks this world's handles and ids, below 32,768. Give each world that a handle
-        /// could stray into its own. Fixed at creation.</summary>
-        [FieldOffset(4)] public ushort Tag;
-        /// <summary>The instructions that the batch passes use.</summary>
-        [FieldOffset(6)] public Simd Simd;
-        /// <summary>What a frame gives of its dots.</summary>
-        [FieldOffset(7)] public DotOutput DotOutput;
-        /// <summary>The key of all randomness. Fixed at creation.</summary>
-        [FieldOffset(8)] public ulong Seed;
-        /// <summary>Holds each background spawn back for a step, in which the host may veto it: see
-        /// `Frame::spawn_points`.</summary>
-        [FieldOffset(16)] public bool VetsSpawns;
-        /// <summary>The time of day to start at. Fixed at creation; later, use a command.</summary>
-        [FieldOffset(20)] public float Hour;
-        /// <summary>How many times faster than simulated time the time of day passes.</summary>
-        [FieldOffset(24)] public float DaySpeed;
-        /// <summary>How many archetypes the crowd is drawn from. A stub's is its look modulo
-        /// this.</summary>
-        [FieldOffset(28)] public U16PerKind Archetypes;
-        /// <summary>How many members there may be.</summary>
-        [FieldOffset(32)] public Budgets Budgets;
-        /// <summary>How many members there should be.</summary>
-        [FieldOffset(100)] public Density Density;
-        /// <summary>How far from an observer each tier reaches.</summary>
-        [FieldOffset(320)] public Ranges Ranges;
-        /// <summary>What keeps comings and goings from being noticed.</summary>
-        [FieldOffset(372)] public Concealment Concealment;
-        /// <summary>How vehicles are driven.</summary>
-        [FieldOffset(416)] public Driving Driving;
-        /// <summary>How much detail vehicles have.</summary>
-        [FieldOffset(460)] public Vehicles Vehicles;
-        /// <summary>How long signals show each light.</summary>
-        [FieldOffset(512)] public Signals Signals;
-        /// <summary>When actors are asked for and given up.</summary>
-        [FieldOffset(544)] public ActorPolicy Actors;
-        /// <summary>When corpses are removed.</summary>
-        [FieldOffset(596)] public Corpses Corpses;
-        /// <summary>How much a step may take in and do.</summary>
-        [FieldOffset(616)] public Limits Limits;
-        /// <summary>Says that the host draws the city's buildings. They then hide members and block
-        /// sight, and people use their doors. Without it they count for nothing, as a spawn behind
-        /// an undrawn wall is a pop.</summary>
-        [FieldOffset(808)] public bool Buildings;
-        /// <summary>What to start from.</summary>
-        public static Config Default()
-        {
-            var value = new Config { Size = 816 };
-            Native.Check(Native.throng_config_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The memory that a world has allocated, in bytes.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 96)]
-    public unsafe partial struct Memory
-    {
-        /// <summary>Dots, at full capacity.</summary>
-        [FieldOffset(0)] public ulong Dots;
-        /// <summary>Stubs and their handles, at full capacity.</summary>
-        [FieldOffset(8)] public ulong Stubs;
-        /// <summary>The city, which worlds may share.</summary>
-        [FieldOffset(16)] public ulong City;
-        /// <summary>Ledgers, traffic slots and the cells' observers.</summary>
-        [FieldOffset(24)] public ulong Ledgers;
-        /// <summary>Instances, motion records and events.</summary>
-        [FieldOffset(32)] public ulong Output;
-        /// <summary>The pools of routes and of tasks, which stubs borrow from.</summary>
-        [FieldOffset(40)] public ulong Pools;
-        /// <summary>Queues, tokens and working space.</summary>
-        [FieldOffset(48)] public ulong Working;
-        /// <summary>The tables and queues of the host's entities and systems. Stubs' components
-        /// count as stubs.</summary>
-        [FieldOffset(56)] public ulong Systems;
-    }
-
-    /// <summary>Reasons for the population to hold back.</summary>
-    [Flags]
-    public enum Gates : uint
-    {
-        None = 0,
-        /// <summary>Time stands still: nobody moves, comes or goes, unless forced out. Actors still
-        /// follow the camera.</summary>
-        Paused = 1,
-        /// <summary>Nobody new appears. Those who exist carry on, and leave as usual. When it
-        /// opens, the streets fill unseen, or at once with a cut.</summary>
-        Disabled = 2,
-        /// <summary>The host is playing back a recording: as paused, and actors stay as they are
-        /// too. Even those who are forced out leave only when it is over.</summary>
-        Replay = 4,
-        /// <summary>The screen is faded out, so nothing counts as seen.</summary>
-        ScreenFaded = 8,
-        /// <summary>There is no observer, so nobody comes, or leaves for being far. Set by the
-        /// world.</summary>
-        NoObserver = 16,
-    }
-
     /// <summary>A stub, or one of the host's entities. It is checked wherever it is used, and zero
     /// is none.</summary>
     public enum Handle : ulong
@@ -1916,6 +401,12 @@ namespace Throng
         }
     }
 
+    /// <summary>A baked work point. Zero is none.</summary>
+    public enum WorkPointId : uint
+    {
+        None = 0,
+    }
+
     /// <summary>A routine of one world.</summary>
     public enum RoutineId : ushort
     {
@@ -1934,6 +425,12 @@ namespace Throng
         Left = 2,
         /// <summary>To its right.</summary>
         Right = 3,
+    }
+
+    /// <summary>A baked door. Zero is none.</summary>
+    public enum DoorId : uint
+    {
+        None = 0,
     }
 
     public enum TaskKindTag : uint
@@ -2518,6 +1015,14 @@ namespace Throng
         }
     }
 
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct F32PerKind
+    {
+        [FieldOffset(0)] public float People;
+        [FieldOffset(4)] public float Vehicles;
+    }
+
     public enum EffectTag : uint
     {
         /// <summary>Multiplies the density of the fragments whose middles are in it, from 0 to
@@ -2884,6 +1389,24 @@ namespace Throng
         None = 0,
     }
 
+    /// <summary>A stub's identity. The world makes those below 2^63, and a host may give those from
+    /// there up.</summary>
+    public enum StubId : ulong
+    {
+        None = 0,
+        /// <summary>The least of the ids that a host may give.</summary>
+        FirstFixed = 9223372036854775808,
+    }
+
+    /// <summary>What a member is.</summary>
+    public enum Kind : byte
+    {
+        /// <summary>Walks on footways, crossings and steps.</summary>
+        Person = 0,
+        /// <summary>Drives on roads and connectors.</summary>
+        Vehicle = 1,
+    }
+
     /// <summary>How much a stub matters. Only background stubs come and go of the world's own
     /// accord.</summary>
     public enum Priority : byte
@@ -3035,6 +1558,24 @@ namespace Throng
         /// <summary>Stubs go another way, its dots are moved, and nobody is spawned on
         /// it.</summary>
         Closed = 2,
+    }
+
+    /// <summary>What a signal shows.</summary>
+    public enum Light : byte
+    {
+        /// <summary>Nobody enters.</summary>
+        Red = 0,
+        /// <summary>Only vehicles that cannot stop enter. At a crossing, those who are on it
+        /// finish.</summary>
+        Amber = 1,
+        /// <summary>Its lanes may be entered, as far as they are clear.</summary>
+        Green = 2,
+    }
+
+    /// <summary>A square of the grid that a city is divided in.</summary>
+    public enum CellId : uint
+    {
+        None = 0,
     }
 
     /// <summary>How much of a character the host should build.</summary>
@@ -3821,6 +2362,12 @@ namespace Throng
         }
     }
 
+    /// <summary>A straight piece of a lane. Zero is none.</summary>
+    public enum FragmentId : uint
+    {
+        None = 0,
+    }
+
     /// <summary>The input of one step.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 152)]
     public unsafe partial struct Input
@@ -4377,6 +2924,38 @@ namespace Throng
         [FieldOffset(16)] public Status Status;
     }
 
+    /// <summary>What a member is doing. Play its animation at the member's speed.</summary>
+    public enum Activity : byte
+    {
+        /// <summary>At rest for no particular reason; a vehicle has pulled over.</summary>
+        Standing = 0,
+        /// <summary>On foot at a usual pace.</summary>
+        Walking = 1,
+        /// <summary>On foot in a hurry.</summary>
+        Running = 2,
+        /// <summary>At rest until it may go on: at a kerb, a stop or a signal, or in a
+        /// queue.</summary>
+        Waiting = 3,
+        /// <summary>On a bench.</summary>
+        Sitting = 4,
+        /// <summary>At rest, and facing something of interest.</summary>
+        Watching = 5,
+        /// <summary>At rest in fear.</summary>
+        Cowering = 6,
+        /// <summary>A vehicle on the move.</summary>
+        Driving = 7,
+        /// <summary>A vehicle that is slowing, with its brake lights on.</summary>
+        Braking = 8,
+        /// <summary>Seated in a vehicle.</summary>
+        Riding = 9,
+        /// <summary>A corpse, or a wreck.</summary>
+        Dead = 10,
+        /// <summary>Knocked down or dragged out, and alive.</summary>
+        Fallen = 11,
+        /// <summary>At rest, and squaring up to somebody.</summary>
+        Confronting = 12,
+    }
+
     /// <summary>An attached actor, and where its stub is in this frame.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 88)]
     public unsafe partial struct Actor
@@ -4620,6 +3199,14 @@ namespace Throng
         [FieldOffset(0)] public Point Position;
         /// <summary>What would appear.</summary>
         [FieldOffset(24)] public Kind Kind;
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct U32PerKind
+    {
+        [FieldOffset(0)] public uint People;
+        [FieldOffset(4)] public uint Vehicles;
     }
 
     /// <summary>Limits that held work back. What waited is carried to a later step.</summary>
@@ -4900,6 +3487,1654 @@ namespace Throng
         [FieldOffset(1936)] public Items<Section> Sections;
         /// <summary>The vehicles that run lines and are drawn, in order of line.</summary>
         [FieldOffset(1952)] public Items<LineVehicle> LineVehicles;
+    }
+
+    /// <summary>How a mirror stands with its server.</summary>
+    public enum Connection : byte
+    {
+        /// <summary>The server has yet to answer. The world is empty.</summary>
+        Joining = 0,
+        /// <summary>The streets are filling, after it joined or cut or the server was reset.
+        /// Members appear in plain view, so keep the screen covered.</summary>
+        Filling = 1,
+        /// <summary>All is well.</summary>
+        Live = 2,
+        /// <summary>Nothing has come for a second. Stubs ease to a stop, and catch up when packets
+        /// come again.</summary>
+        Stalled = 3,
+        /// <summary>The server has refused it: see `Mirror::mismatch`.</summary>
+        Refused = 4,
+    }
+
+    /// <summary>How far a client's claim to a stub has come.</summary>
+    public enum ClaimState : byte
+    {
+        /// <summary>The server has yet to answer. The client moves the stub meanwhile.</summary>
+        Asked = 0,
+        /// <summary>The client owns it.</summary>
+        Granted = 1,
+        /// <summary>Somebody else was first, or the client may not have it. It glides back to where
+        /// the server has it.</summary>
+        Refused = 2,
+        /// <summary>The client owned it, and the server has taken it back, or it has
+        /// gone.</summary>
+        Lost = 3,
+    }
+
+    /// <summary>A client's claim to a stub or a parked car.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Claim
+    {
+        /// <summary>The stub in the client's world. For a parked car it is null until the claim is
+        /// granted.</summary>
+        [FieldOffset(0)] public Handle Stub;
+        /// <summary>The id of the parked car, if it is for one.</summary>
+        [FieldOffset(8)] public ulong ParkedCar;
+        /// <summary>How far it has come.</summary>
+        [FieldOffset(16)] public ClaimState State;
+    }
+
+    /// <summary>A mirror's figures. Totals run from when it was made.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct MirrorStats
+    {
+        /// <summary>The payload that it has been given.</summary>
+        [FieldOffset(0)] public ulong BytesReceived;
+        /// <summary>The packets that it has been given.</summary>
+        [FieldOffset(8)] public ulong PacketsReceived;
+        /// <summary>Those that could not be read.</summary>
+        [FieldOffset(16)] public ulong PacketsMalformed;
+        /// <summary>Those that came twice, or too late to be used. If they are many, raise
+        /// `MirrorSettings::delay_seconds`.</summary>
+        [FieldOffset(24)] public ulong PacketsLate;
+        /// <summary>The stubs that it has been told of.</summary>
+        [FieldOffset(32)] public uint Stubs;
+        /// <summary>Those of them that wait to appear, as that would be seen, or for
+        /// room.</summary>
+        [FieldOffset(36)] public uint StubsWaiting;
+        /// <summary>Its commands that were dropped, as 64 were waiting to be sent.</summary>
+        [FieldOffset(40)] public uint CommandsDropped;
+        /// <summary>Whether the server does not believe where its camera is.</summary>
+        [FieldOffset(44)] public bool IsMisplaced;
+    }
+
+    /// <summary>A flat polygon.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Polygon
+    {
+        /// <summary>Its corners, in order.</summary>
+        [FieldOffset(0)] public Items<Point> Corners;
+    }
+
+    /// <summary>A building: upright walls round a footprint, from half a metre under the ground up
+    /// to a flat roof. It counts only in a world whose `Config::buildings` is set.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Building
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>The corners of its outer wall, in order, at the height of the ground: from 3 to
+        /// 10,000.</summary>
+        [FieldOffset(8)] public Items<Point> Footprint;
+        /// <summary>The same for each of its courtyards.</summary>
+        [FieldOffset(24)] public Items<Polygon> Courtyards;
+        /// <summary>From its lowest corner to its roof, up to 1,000 m.</summary>
+        [FieldOffset(40)] public float HeightM;
+        /// <summary>The open height under it, for a part that spans a passage. A building with any
+        /// hides nobody.</summary>
+        [FieldOffset(44)] public float ClearanceM;
+        /// <summary>What to start from.</summary>
+        public static Building Default()
+        {
+            var value = new Building();
+            Native.Check(Native.throng_building_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What is behind a door, which sets how many use it at each hour.</summary>
+    public enum DoorKind : byte
+    {
+        /// <summary>People leave in the morning, and come back in the evening.</summary>
+        Home = 0,
+        /// <summary>Busy by day, and shut at night.</summary>
+        Shop = 1,
+        /// <summary>People come in the morning, and leave in the late afternoon.</summary>
+        Office = 2,
+        /// <summary>Always busy, and most of all in the rush hours.</summary>
+        Station = 3,
+    }
+
+    /// <summary>A place where people leave the streets and join them. It counts only in a world
+    /// whose `Config::buildings` is set.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Door
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m and
+        /// about level, with no wall or road between.</summary>
+        [FieldOffset(8)] public Point Position;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(32)] public float Heading;
+        /// <summary>From 0.6 to 20 m.</summary>
+        [FieldOffset(36)] public float WidthM;
+        /// <summary>How far behind the threshold people appear and vanish, from 0.5 to 10
+        /// m.</summary>
+        [FieldOffset(40)] public float DepthM;
+        /// <summary>Multiplies the flow of its kind, from 0 to 100.</summary>
+        [FieldOffset(44)] public float Busyness;
+        /// <summary>What is behind it.</summary>
+        [FieldOffset(48)] public DoorKind Kind;
+        /// <summary>What to start from.</summary>
+        public static Door Default()
+        {
+            var value = new Door();
+            Native.Check(Native.throng_door_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The place of one user of a `Spot`, seated or standing.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Seat
+    {
+        /// <summary>The ground under the user.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(24)] public float Heading;
+        /// <summary>What to start from.</summary>
+        public static Seat Default()
+        {
+            var value = new Seat();
+            Native.Check(Native.throng_seat_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A work point whose users go to exact places: a bench, a kiosk, a cash machine. It
+    /// is baked as a work point of the kind `SPOT`, with its id.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct WorkSpot
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>One or more, within 30 m of the first. People walk straight to them from the
+        /// nearest footway or walk area.</summary>
+        [FieldOffset(8)] public Items<Seat> Seats;
+        /// <summary>The line that they stand along, from its head. Where it ends, or if it is
+        /// empty, the bake leads the line on through the space that there is.</summary>
+        [FieldOffset(24)] public Items<Point> QueueLine;
+        [FieldOffset(40)] private fixed float staySeconds[2];
+        /// <summary>The least and the most time that a passer-by stays, up to a day.</summary>
+        public Span<float> StaySeconds => MemoryMarshal.CreateSpan(ref staySeconds[0], 2);
+        /// <summary>Multiplies the chance that a passer-by stops, from 0 to 100.</summary>
+        [FieldOffset(48)] public float Appeal;
+        /// <summary>The host's own number for what it is, by which it picks an animation.</summary>
+        [FieldOffset(52)] public ushort Kind;
+        /// <summary>How many may wait in line for a seat. With the seats, there may be
+        /// 64.</summary>
+        [FieldOffset(54)] public ushort QueueLength;
+        /// <summary>What its users show. Those who are `Sitting` come to their seats from the
+        /// front, and stay put when others pass.</summary>
+        [FieldOffset(56)] public Activity Activity;
+        /// <summary>What to start from.</summary>
+        public static WorkSpot Default()
+        {
+            var value = new WorkSpot();
+            Native.Check(Native.throng_work_spot_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A `Replicator`'s settings.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 12)]
+    public unsafe partial struct ServerSettings
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>How many clients may be connected. The world must allow as many
+        /// observers.</summary>
+        [FieldOffset(4)] public uint Clients;
+        /// <summary>How often each client is brought up to date, from 5 to 60. Clients take turns
+        /// over the steps.</summary>
+        [FieldOffset(8)] public float UpdatesPerSecond;
+        /// <summary>What to start from.</summary>
+        public static ServerSettings Default()
+        {
+            var value = new ServerSettings { Size = 12 };
+            Native.Check(Native.throng_server_settings_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A server's end of replication: it turns a world into packets for clients. Destroy
+    /// it when done.</summary>
+    public enum ReplicatorId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>What the server's host lets a client do.</summary>
+    [Flags]
+    public enum Permissions : uint
+    {
+        None = 0,
+        /// <summary>Own vehicles, parked ones included.</summary>
+        TakeVehicles = 1,
+        /// <summary>Own people.</summary>
+        TakePeople = 2,
+        /// <summary>Take and kill stubs that are pinned, or of a quest or the story, as it may
+        /// others.</summary>
+        TouchImportant = 4,
+        /// <summary>Make stimuli, such as gunshots, within its range.</summary>
+        Stimulate = 8,
+        /// <summary>Kill stubs that it knows of.</summary>
+        Kill = 16,
+        /// <summary>Be anywhere after a cut.</summary>
+        Teleport = 32,
+        /// <summary>Fly, which widens its ranges.</summary>
+        Fly = 64,
+    }
+
+    /// <summary>What one client gets, and what it may do.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Rules
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>The payload that it is sent, from 2,000 up. When that is too little, the range
+        /// of its stubs shrinks.</summary>
+        [FieldOffset(4)] public uint BytesPerSecond;
+        /// <summary>The same while its streets fill, after it joins or cuts.</summary>
+        [FieldOffset(8)] public uint FillBytesPerSecond;
+        /// <summary>The most stubs that it is told of, up to 30,000. Memory is set aside for them
+        /// when it connects.</summary>
+        [FieldOffset(12)] public uint Stubs;
+        /// <summary>The most stubs that it may own, up to 8.</summary>
+        [FieldOffset(16)] public uint Claims;
+        /// <summary>It is told of nothing further off, whatever its view. From 250 to
+        /// 10,000.</summary>
+        [FieldOffset(20)] public float RangeM;
+        /// <summary>How fast it, and what it owns, may move.</summary>
+        [FieldOffset(24)] public float TopSpeedMps;
+        /// <summary>How near it must be to what it takes.</summary>
+        [FieldOffset(28)] public float ReachM;
+        /// <summary>After a silence this long it loses what it owns, and must join again.</summary>
+        [FieldOffset(32)] public float TimeoutSeconds;
+        /// <summary>What it may do. By default it may take vehicles.</summary>
+        [FieldOffset(36)] public Permissions Permissions;
+        /// <summary>What to start from.</summary>
+        public static Rules Default()
+        {
+            var value = new Rules { Size = 40 };
+            Native.Check(Native.throng_rules_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A client of one replicator, and the id of its observer.</summary>
+    public enum ClientId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>Counts of what a client has been refused. An honest one has few: a grab that came
+    /// second, say. It is for the game to disconnect one that has many.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Refusals
+    {
+        /// <summary>Packets that could not be read.</summary>
+        [FieldOffset(0)] public uint Malformed;
+        /// <summary>Packets, joins, claims and commands beyond the rates allowed.</summary>
+        [FieldOffset(4)] public uint Flood;
+        /// <summary>Joins with another version, city or set of components.</summary>
+        [FieldOffset(8)] public uint Mismatch;
+        /// <summary>Places of its camera, or of a stub that it owns, that it could not have
+        /// reached.</summary>
+        [FieldOffset(12)] public uint Place;
+        /// <summary>Claims that were not granted.</summary>
+        [FieldOffset(16)] public uint Claims;
+        /// <summary>Commands that it has no permission for, or that name what it may not
+        /// touch.</summary>
+        [FieldOffset(20)] public uint Commands;
+    }
+
+    /// <summary>A client's figures. Totals run from when it connected.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 96)]
+    public unsafe partial struct ClientStats
+    {
+        /// <summary>The payload that it has been sent.</summary>
+        [FieldOffset(0)] public ulong BytesSent;
+        /// <summary>The packets that it has been sent.</summary>
+        [FieldOffset(8)] public ulong PacketsSent;
+        /// <summary>What it has been refused.</summary>
+        [FieldOffset(16)] public Refusals Refusals;
+        /// <summary>The stubs that it is told of now, occupants included.</summary>
+        [FieldOffset(48)] public uint Stubs;
+        /// <summary>Those of them that its last turn had news of, and no budget for.</summary>
+        [FieldOffset(52)] public uint Backlog;
+        /// <summary>How far its stubs reach. That shrinks while its budget or its room is too
+        /// small.</summary>
+        [FieldOffset(56)] public F32PerKind RangeM;
+        /// <summary>How long ago its last good packet came.</summary>
+        [FieldOffset(64)] public float SilentSeconds;
+        /// <summary>Whether it has joined, and has not timed out.</summary>
+        [FieldOffset(68)] public bool IsJoined;
+        /// <summary>Whether its streets are filling, after it joined or cut.</summary>
+        [FieldOffset(69)] public bool IsFilling;
+    }
+
+    /// <summary>Which library this is.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Version
+    {
+        /// <summary>Its version, such as `1.2.0`.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>Its `THRONG_API_LEVEL`, which must be at least the header's.</summary>
+        [FieldOffset(8)] public uint ApiLevel;
+    }
+
+    /// <summary>An engine whose axes are known.</summary>
+    public enum Engine : byte
+    {
+        /// <summary>Metres, with x east, y north and z up, right-handed, facing +x.</summary>
+        Throng = 0,
+        /// <summary>Metres, y up, right-handed, facing -z.</summary>
+        Godot = 1,
+        /// <summary>The same as Godot's.</summary>
+        Bevy = 2,
+        /// <summary>The same, but facing +z, as glTF models and those of three.js do.</summary>
+        Gltf = 3,
+        /// <summary>Metres, y up, left-handed, facing +z.</summary>
+        Unity = 4,
+        /// <summary>Centimetres, z up, left-handed, facing +x.</summary>
+        Unreal = 5,
+    }
+
+    /// <summary>One of six directions.</summary>
+    public enum Axis : byte
+    {
+        PlusX = 0,
+        MinusX = 1,
+        PlusY = 2,
+        MinusY = 3,
+        PlusZ = 4,
+        MinusZ = 5,
+    }
+
+    /// <summary>How the host lays out space. Every point, vector, heading and instance crosses in
+    /// these axes and units. A field whose name ends in a unit, such as `_m`, stays in that
+    /// unit.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Axes
+    {
+        /// <summary>From 0.001 to 10,000.</summary>
+        [FieldOffset(0)] public double UnitsPerMetre;
+        /// <summary>The host's axis that points east.</summary>
+        [FieldOffset(8)] public Axis East;
+        /// <summary>The one that points north.</summary>
+        [FieldOffset(9)] public Axis North;
+        /// <summary>The one that points up.</summary>
+        [FieldOffset(10)] public Axis Up;
+        /// <summary>The level one that its models face.</summary>
+        [FieldOffset(11)] public Axis Forward;
+    }
+
+    /// <summary>A set of budgets for a class of machine, and one observer: see
+    /// `Budgets::for_observers`.</summary>
+    public enum Preset : byte
+    {
+        /// <summary>5,000 dots, 600 stubs and 40 actors.</summary>
+        Low = 0,
+        /// <summary>20,000 dots, 2,000 stubs and 100 actors.</summary>
+        Medium = 1,
+        /// <summary>100,000 dots, 10,000 stubs and 300 actors.</summary>
+        High = 2,
+        /// <summary>1,000,000 dots, 100,000 stubs and 500 actors.</summary>
+        Ultra = 3,
+    }
+
+    /// <summary>Counts, never times. Each can change while running, and a lower one is reached
+    /// without pops.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 68)]
+    public unsafe partial struct Budgets
+    {
+        /// <summary>Anonymous points: up to 14,000,000 together.</summary>
+        [FieldOffset(0)] public U32PerKind Dots;
+        /// <summary>Members with an identity: up to 4,000,000 together.</summary>
+        [FieldOffset(8)] public U32PerKind Stubs;
+        /// <summary>Attached actors: up to 100,000 together.</summary>
+        [FieldOffset(16)] public U32PerKind Actors;
+        /// <summary>Actors built ahead of need and not yet attached: up to 100,000
+        /// together.</summary>
+        [FieldOffset(24)] public U32PerKind WaitingActors;
+        /// <summary>Vehicles at the real level: up to 100,000.</summary>
+        [FieldOffset(32)] public uint RealVehicles;
+        /// <summary>Vehicles at the dummy level: up to 100,000.</summary>
+        [FieldOffset(36)] public uint DummyVehicles;
+        /// <summary>Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers
+        /// come first.</summary>
+        [FieldOffset(40)] public uint Occupants;
+        /// <summary>Parked cars: up to 4,000,000.</summary>
+        [FieldOffset(44)] public uint ParkedCars;
+        /// <summary>Multiplies them all, from 0 to 1: for a host that is short of memory.</summary>
+        [FieldOffset(48)] public float MemoryScale;
+        /// <summary>What to start from.</summary>
+        public static Budgets Default()
+        {
+            var value = new Budgets();
+            Native.Check(Native.throng_budgets_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What a lane is for.</summary>
+    public enum LaneKind : byte
+    {
+        /// <summary>A sidewalk or path.</summary>
+        Footway = 0,
+        /// <summary>A footway over a road. Nobody is spawned on one.</summary>
+        Crossing = 1,
+        /// <summary>A flight of steps.</summary>
+        Steps = 2,
+        /// <summary>One lane of a road.</summary>
+        Road = 3,
+        /// <summary>Takes vehicles over a junction. It has no target density, and nobody is spawned
+        /// on one.</summary>
+        Connector = 4,
+    }
+
+    /// <summary>Facts about a lane.</summary>
+    [Flags]
+    public enum LaneFlags : ushort
+    {
+        None = 0,
+        /// <summary>On a bridge.</summary>
+        Bridge = 1,
+        /// <summary>In a tunnel.</summary>
+        Tunnel = 2,
+        /// <summary>Part of a roundabout.</summary>
+        Roundabout = 4,
+        /// <summary>Guessed by an importer, not mapped.</summary>
+        Inferred = 8,
+        /// <summary>Part of a one-way road.</summary>
+        OneWay = 16,
+        /// <summary>One of the paths over a `WalkArea`.</summary>
+        Area = 32,
+        /// <summary>A road lane with a strip 2.2 m wide on its kerb side, outside its own width.
+        /// Cars park wherever that is clear of every other lane.</summary>
+        Parking = 64,
+        /// <summary>Runs off the edge of the map, so it is meant to have no way on, or no way
+        /// in.</summary>
+        Edge = 128,
+        /// <summary>A lane that admits nobody is for buses, once `CityPlan::all_modes` is
+        /// set.</summary>
+        ForBuses = 256,
+        /// <summary>The same for bicycles. A lane that is for them alone needs 1.1 m between its
+        /// line and the next.</summary>
+        ForBicycles = 512,
+        /// <summary>Trams may use it. A lane that admits nobody is theirs, once `all_modes` is
+        /// set.</summary>
+        Rails = 1024,
+        /// <summary>Bicycles keep off it, whatever its speed limit.</summary>
+        NoBicycles = 2048,
+    }
+
+    /// <summary>A set of kinds.</summary>
+    [Flags]
+    public enum KindSet : byte
+    {
+        None = 0,
+        /// <summary>`Kind::Person`.</summary>
+        People = 1,
+        /// <summary>`Kind::Vehicle`.</summary>
+        Vehicles = 2,
+    }
+
+    /// <summary>Whether a lane's vehicles go first where it crosses or joins another.</summary>
+    public enum RightOfWay : byte
+    {
+        /// <summary>The bake decides, by the size of each road and the direction of each
+        /// turn.</summary>
+        Inferred = 0,
+        /// <summary>They go before all others but those on a roundabout. Between two such lanes, a
+        /// turn gives way.</summary>
+        Priority = 1,
+        /// <summary>They slow down, and give way.</summary>
+        GiveWay = 2,
+        /// <summary>They come to a halt where the lane starts, and then give way.</summary>
+        Stop = 3,
+    }
+
+    /// <summary>One lane of a plan. A lane leads on to those of its traveller's kind whose `from`
+    /// is its `to`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 88)]
+    public unsafe partial struct LanePlan
+    {
+        /// <summary>The author's id, which the baked lanes keep. It should be unique and survive
+        /// edits.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>The centre line, in the direction of travel: two points or more, 5 cm to 200 km
+        /// long.</summary>
+        [FieldOffset(8)] public Items<Point> Points;
+        /// <summary>The node at the first point: any number. Ends that share one must lie within 1
+        /// m.</summary>
+        [FieldOffset(24)] public ulong From;
+        /// <summary>The node at the last point.</summary>
+        [FieldOffset(32)] public ulong To;
+        /// <summary>The junction that a connector or crossing belongs to: any number, or zero for
+        /// none. Those of one junction that cross or merge are baked as conflicting.</summary>
+        [FieldOffset(40)] public ulong Junction;
+        /// <summary>From 0.5 to 50 m.</summary>
+        [FieldOffset(48)] public float WidthM;
+        /// <summary>From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.</summary>
+        [FieldOffset(52)] public float SpeedLimitMps;
+        /// <summary>Multiplies the density, and the chance that a stub turns into the lane. From 0
+        /// to 100.</summary>
+        [FieldOffset(56)] public float Busyness;
+        /// <summary>Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only
+        /// tools read it.</summary>
+        [FieldOffset(60)] public uint Source;
+        /// <summary>An index into `CityPlan::zones`.</summary>
+        [FieldOffset(64)] public ushort Zone;
+        /// <summary>Facts about the lane.</summary>
+        [FieldOffset(66)] public LaneFlags Flags;
+        /// <summary>What the lane is for.</summary>
+        [FieldOffset(68)] public LaneKind Kind;
+        /// <summary>Whether it is travelled both ways, which only people's lanes can be. It is then
+        /// baked into two twin lanes that share its width and its density.</summary>
+        [FieldOffset(69)] public bool TwoWay;
+        /// <summary>Who may use it: its kind's traveller, or nobody.</summary>
+        [FieldOffset(70)] public KindSet Admits;
+        /// <summary>Which of its junction's signals governs it, from 1, or zero for none.</summary>
+        [FieldOffset(71)] public byte SignalGroup;
+        /// <summary>A connector's right of way. It holds on green too.</summary>
+        [FieldOffset(72)] public RightOfWay RightOfWay;
+        /// <summary>What to start from.</summary>
+        public static LanePlan Default()
+        {
+            var value = new LanePlan();
+            Native.Check(Native.throng_lane_plan_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 2)]
+    public unsafe partial struct OptionalBool
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(1)] public bool Value;
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct OptionalF64x4
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(8)] private fixed double value[4];
+        public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 4);
+    }
+
+    /// <summary>How a map is read. The defaults trust the file.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct MapOptions
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Whether traffic keeps left. Otherwise that follows from the place.</summary>
+        [FieldOffset(4)] public OptionalBool KeepLeft;
+        /// <summary>The part to cut out: west, south, east and north, in the map's
+        /// coordinates.</summary>
+        [FieldOffset(8)] public OptionalF64x4 Bbox;
+        /// <summary>The coordinate system of GeoJSON or of a SUMO network, in place of the file's:
+        /// an EPSG code, a PROJ string, or `local` for metres with no place on the globe.</summary>
+        [FieldOffset(48)] public Text Crs;
+        /// <summary>The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of
+        /// `highway`.</summary>
+        [FieldOffset(56)] public Text Lines;
+        /// <summary>The credit line, in place of the file's.</summary>
+        [FieldOffset(64)] public Text Credit;
+        /// <summary>What to start from.</summary>
+        public static MapOptions Default()
+        {
+            var value = new MapOptions { Size = 72 };
+            Native.Check(Native.throng_map_options_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A city's plan, with the axes that its points are given in. Destroy it when
+    /// done.</summary>
+    public enum MapId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>What to generate.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct CitySpec
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Decides everything else.</summary>
+        [FieldOffset(8)] public ulong Seed;
+        /// <summary>The side of the square that the city roughly fills, from 200 m to 100
+        /// km.</summary>
+        [FieldOffset(16)] public double SizeM;
+        /// <summary>The mean distance between streets, from 60 to 1,000 m, and at least `size_m /
+        /// 1000`.</summary>
+        [FieldOffset(24)] public double BlockM;
+        /// <summary>Lines the streets with buildings that have doors and kiosks, and paves the
+        /// middle of each park.</summary>
+        [FieldOffset(32)] public bool Buildings;
+        /// <summary>Gives the avenues bus and tram lines and the main roads cycleways, and sets
+        /// `CityPlan::all_modes`.</summary>
+        [FieldOffset(33)] public bool AllModes;
+        /// <summary>What to start from.</summary>
+        public static CitySpec Default()
+        {
+            var value = new CitySpec { Size = 40 };
+            Native.Check(Native.throng_city_spec_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct OptionalF64x2
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(8)] private fixed double value[2];
+        public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 2);
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 100)]
+    public unsafe partial struct OptionalF32x24
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(4)] private fixed float value[24];
+        public Span<float> Value => MemoryMarshal.CreateSpan(ref value[0], 24);
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 200)]
+    public unsafe partial struct OptionalF32x24PerKind
+    {
+        [FieldOffset(0)] public OptionalF32x24 People;
+        [FieldOffset(100)] public OptionalF32x24 Vehicles;
+    }
+
+    /// <summary>A district with its own density.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 232)]
+    public unsafe partial struct Zone
+    {
+        /// <summary>The name that scenes and tools know it by.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>Multiplies the density of its lanes, from 0 to 100.</summary>
+        [FieldOffset(8)] public F32PerKind Density;
+        /// <summary>The multiplier throughout each hour from midnight, from 0 to 100, in place of
+        /// `Density::hourly`. Where that is zero, there is still nobody.</summary>
+        [FieldOffset(16)] public OptionalF32x24PerKind Hourly;
+        /// <summary>What to start from.</summary>
+        public static Zone Default()
+        {
+            var value = new Zone();
+            Native.Check(Native.throng_zone_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What people do at a work point.</summary>
+    public enum WorkPointKind : byte
+    {
+        /// <summary>Wait for a bus.</summary>
+        BusStop = 0,
+        /// <summary>Look into a shop.</summary>
+        ShopWindow = 1,
+        /// <summary>Sit.</summary>
+        Bench = 2,
+        /// <summary>Wait to cross.</summary>
+        Kerb = 3,
+        /// <summary>Whatever its `Spot` says.</summary>
+        Spot = 4,
+        /// <summary>Wait for a tram. Nobody does in a world that has none.</summary>
+        TramStop = 5,
+    }
+
+    /// <summary>A place that a bounded number of members can reserve.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct WorkPoint
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>Where it is.</summary>
+        [FieldOffset(8)] public Point Position;
+        /// <summary>How many can hold it at once.</summary>
+        [FieldOffset(32)] public ushort Capacity;
+        /// <summary>What people do there.</summary>
+        [FieldOffset(34)] public WorkPointKind Kind;
+        /// <summary>What to start from.</summary>
+        public static WorkPoint Default()
+        {
+            var value = new WorkPoint();
+            Native.Check(Native.throng_work_point_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A part of a signal program in which no light changes.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct SignalPhase
+    {
+        /// <summary>What each signal group shows, from group 1. Every group of the junction needs a
+        /// light.</summary>
+        [FieldOffset(0)] public Items<Light> Lights;
+        /// <summary>How long it lasts: 0.01 s or more.</summary>
+        [FieldOffset(16)] public float Seconds;
+        /// <summary>What to start from.</summary>
+        public static SignalPhase Default()
+        {
+            var value = new SignalPhase();
+            Native.Check(Native.throng_signal_phase_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A fixed cycle for one junction's signals, in place of the times of
+    /// `Config::signals`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct SignalProgram
+    {
+        /// <summary>The junction that it governs. A junction has at most one program.</summary>
+        [FieldOffset(0)] public ulong Junction;
+        /// <summary>From 1 to 1,000 phases, which last an hour at most, and then repeat.</summary>
+        [FieldOffset(8)] public Items<SignalPhase> Phases;
+        /// <summary>A time, in seconds since the world began, at which the first phase
+        /// starts.</summary>
+        [FieldOffset(24)] public float OffsetSeconds;
+        /// <summary>What to start from.</summary>
+        public static SignalProgram Default()
+        {
+            var value = new SignalProgram();
+            Native.Check(Native.throng_signal_program_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A walk area in a list, where it has a fixed size.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct ListedArea
+    {
+        /// <summary>The author's id, which all its lanes have.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
+        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
+        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
+        /// each way.</summary>
+        [FieldOffset(8)] public Items<Polygon> Polygons;
+        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
+        /// With none, it is joined to every such lane that touches it.</summary>
+        [FieldOffset(24)] public Items<ulong> Portals;
+        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
+        /// by the square metre.</summary>
+        [FieldOffset(40)] public float Busyness;
+        /// <summary>An index into `CityPlan::zones`.</summary>
+        [FieldOffset(44)] public ushort Zone;
+        /// <summary>What to start from.</summary>
+        public static ListedArea Default()
+        {
+            var value = new ListedArea();
+            Native.Check(Native.throng_listed_area_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The lanes, zones and work points that a city is baked from.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 208)]
+    public unsafe partial struct CityPlan
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Whether people keep to the left. Road lanes lie where their points are, either
+        /// way.</summary>
+        [FieldOffset(4)] public bool KeepLeft;
+        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
+        [FieldOffset(8)] public Text Credit;
+        /// <summary>The longitude and latitude of the origin, in degrees, for a real
+        /// place.</summary>
+        [FieldOffset(16)] public OptionalF64x2 GeoOrigin;
+        /// <summary>The zones that lanes refer to by index. There is at least one.</summary>
+        [FieldOffset(40)] public Items<Zone> Zones;
+        /// <summary>The lanes, which are joined where they share a node.</summary>
+        [FieldOffset(56)] public Items<LanePlan> Lanes;
+        /// <summary>The places that members can reserve.</summary>
+        [FieldOffset(72)] public Items<WorkPoint> WorkPoints;
+        /// <summary>The names of the elements of the author's data, such as `way/7`, that lanes
+        /// refer to.</summary>
+        [FieldOffset(88)] public Items<Text> Sources;
+        /// <summary>The junctions whose signals have times of their own.</summary>
+        [FieldOffset(104)] public Items<SignalProgram> SignalPrograms;
+        /// <summary>The buildings.</summary>
+        [FieldOffset(120)] public Items<Building> Buildings;
+        /// <summary>The doors.</summary>
+        [FieldOffset(136)] public Items<Door> Doors;
+        /// <summary>The work points that have seats or queues.</summary>
+        [FieldOffset(152)] public Items<WorkSpot> Spots;
+        /// <summary>The areas that `add_walk_area` has laid lanes over. Without its area, a lane
+        /// with the flag `AREA` is walked as any other.</summary>
+        [FieldOffset(168)] public Items<ListedArea> WalkAreas;
+        /// <summary>The bus and tram lines.</summary>
+        [FieldOffset(184)] public Items<Line> Lines;
+        /// <summary>Whether the bake takes the lines, and the lanes that are for buses, bicycles or
+        /// trams alone. Set it for a world that has such classes: other traffic must make room for
+        /// those lanes, used or not.</summary>
+        [FieldOffset(200)] public bool AllModes;
+        /// <summary>What to start from.</summary>
+        public static CityPlan Default()
+        {
+            var value = new CityPlan { Size = 208 };
+            Native.Check(Native.throng_city_plan_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A point of a Hermite curve.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct Knot
+    {
+        /// <summary>Where it is.</summary>
+        [FieldOffset(0)] public Point Point;
+        /// <summary>The change over one piece at this point's rate.</summary>
+        [FieldOffset(24)] public Point Tangent;
+    }
+
+    public enum CurveTag : uint
+    {
+        /// <summary>Straight from point to point.</summary>
+        Polyline = 1,
+        /// <summary>Smoothly through every point. It closes smoothly if the last is the
+        /// first.</summary>
+        CatmullRom = 2,
+        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
+        Bezier = 3,
+        /// <summary>Points, each with its tangent: the change over one piece at that point's
+        /// rate.</summary>
+        Hermite = 4,
+    }
+
+    /// <summary>The shape of a spline.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct Curve
+    {
+        [FieldOffset(0)] public CurveTag Tag;
+        [FieldOffset(8)] private ulong alignment;
+        [FieldOffset(8)] public Items<Point> Polyline;
+        [FieldOffset(8)] public Items<Point> CatmullRom;
+        [FieldOffset(8)] public Items<Point> Bezier;
+        [FieldOffset(8)] public Items<Knot> Hermite;
+        /// <summary>Straight from point to point.</summary>
+        public static Curve NewPolyline(Items<Point> points)
+        {
+            var made = new Curve { Tag = CurveTag.Polyline };
+            made.Polyline = points;
+            return made;
+        }
+        /// <summary>Smoothly through every point. It closes smoothly if the last is the
+        /// first.</summary>
+        public static Curve NewCatmullRom(Items<Point> points)
+        {
+            var made = new Curve { Tag = CurveTag.CatmullRom };
+            made.CatmullRom = points;
+            return made;
+        }
+        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
+        public static Curve NewBezier(Items<Point> points)
+        {
+            var made = new Curve { Tag = CurveTag.Bezier };
+            made.Bezier = points;
+            return made;
+        }
+        /// <summary>Points, each with its tangent: the change over one piece at that point's
+        /// rate.</summary>
+        public static Curve NewHermite(Items<Knot> knots)
+        {
+            var made = new Curve { Tag = CurveTag.Hermite };
+            made.Hermite = knots;
+            return made;
+        }
+    }
+
+    /// <summary>A road or a footway.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Spline
+    {
+        /// <summary>The engine's id. Its lanes have the source `spline/ID`.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>Its centre line.</summary>
+        [FieldOffset(8)] public Curve Curve;
+        /// <summary>The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to
+        /// 30.</summary>
+        [FieldOffset(32)] public float WidthM;
+        /// <summary>A road's limit, from 1 to 80.</summary>
+        [FieldOffset(36)] public float SpeedLimitMps;
+        /// <summary>Multiplies the usual density, from 0 to 50.</summary>
+        [FieldOffset(40)] public float Busyness;
+        /// <summary>`Road`, `Footway`, `Crossing` or `Steps`.</summary>
+        [FieldOffset(44)] public LaneKind Kind;
+        [FieldOffset(45)] private fixed byte lanes[2];
+        /// <summary>A road's lanes along the curve and against it, at most 6 each.</summary>
+        public Span<byte> Lanes => MemoryMarshal.CreateSpan(ref lanes[0], 2);
+        [FieldOffset(47)] private fixed bool sidewalks[2];
+        /// <summary>Whether a road has a sidewalk on its left, and on its right.</summary>
+        public Span<bool> Sidewalks => MemoryMarshal.CreateSpan(ref sidewalks[0], 2);
+        /// <summary>A road's right of way at every junction that has no signals, unless a sign
+        /// there is stricter.</summary>
+        [FieldOffset(49)] public RightOfWay RightOfWay;
+        /// <summary>What to start from.</summary>
+        public static Spline Default()
+        {
+            var value = new Spline();
+            Native.Check(Native.throng_spline_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>One direction of a bus or tram line, as it is drawn along the streets.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct LineRoute
+    {
+        /// <summary>Becomes its line's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>What its vehicles show.</summary>
+        [FieldOffset(8)] public Text Name;
+        /// <summary>Up to 150 km. A bus takes the lanes that are within 12 m of it.</summary>
+        [FieldOffset(16)] public Items<Point> Path;
+        /// <summary>In order, each within 20 m of the path. Without any, it calls at the map's
+        /// stops along it.</summary>
+        [FieldOffset(32)] public Items<Point> Stops;
+        /// <summary>The time between two departures, from 30 s to a day.</summary>
+        [FieldOffset(48)] public float HeadwaySeconds;
+        /// <summary>`Bus` or `Tram`. A tram gets track of its own wherever no road is under its
+        /// path.</summary>
+        [FieldOffset(52)] public Mode Mode;
+        /// <summary>What to start from.</summary>
+        public static LineRoute Default()
+        {
+            var value = new LineRoute();
+            Native.Check(Native.throng_line_route_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A way for bicycles, beside a road or away from any.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Cycleway
+    {
+        /// <summary>Its centre line. It is moved up to 3 m aside to clear roads, footways and
+        /// walls.</summary>
+        [FieldOffset(0)] public Items<Point> Path;
+        /// <summary>Whether cyclists also ride against its direction.</summary>
+        [FieldOffset(16)] public bool TwoWay;
+        /// <summary>What to start from.</summary>
+        public static Cycleway Default()
+        {
+            var value = new Cycleway();
+            Native.Check(Native.throng_cycleway_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Splines to join into a city. A junction is made wherever they cross at one
+    /// height.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 184)]
+    public unsafe partial struct Splines
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Whether traffic keeps left.</summary>
+        [FieldOffset(4)] public bool KeepLeft;
+        /// <summary>The centre lines of roads and footways.</summary>
+        [FieldOffset(8)] public Items<Spline> Id;
+        /// <summary>Each governs the junction within 35 m along its road, or else makes a signalled
+        /// crossing.</summary>
+        [FieldOffset(24)] public Items<Point> Signals;
+        /// <summary>Each is for those who drive along its road to the nearest junction, within 50
+        /// m. One on a junction is for every road.</summary>
+        [FieldOffset(40)] public Items<Point> StopSigns;
+        /// <summary>The same, but one on a junction is for the roads that end there, or else for
+        /// every road.</summary>
+        [FieldOffset(56)] public Items<Point> GiveWaySigns;
+        /// <summary>Squares, parks and interiors. Each is joined to the footways that touch it, so
+        /// its `portals` stay empty.</summary>
+        [FieldOffset(72)] public Items<ListedArea> WalkAreas;
+        /// <summary>Bus stops, benches and shop windows.</summary>
+        [FieldOffset(88)] public Items<WorkPoint> WorkPoints;
+        /// <summary>The work points that have seats or queues.</summary>
+        [FieldOffset(104)] public Items<WorkSpot> Spots;
+        /// <summary>The buildings, which are taken as they are.</summary>
+        [FieldOffset(120)] public Items<Building> Buildings;
+        /// <summary>The doors.</summary>
+        [FieldOffset(136)] public Items<Door> Doors;
+        /// <summary>The bus and tram lines.</summary>
+        [FieldOffset(152)] public Items<LineRoute> Routes;
+        /// <summary>The cycleways.</summary>
+        [FieldOffset(168)] public Items<Cycleway> Cycleways;
+        /// <summary>What to start from.</summary>
+        public static Splines Default()
+        {
+            var value = new Splines { Size = 184 };
+            Native.Check(Native.throng_splines_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A square, a park or an interior, in which people appear, wander and
+    /// cross.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 56)]
+    public unsafe partial struct WalkArea
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>An index into `CityPlan::zones`.</summary>
+        [FieldOffset(4)] public ushort Zone;
+        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
+        /// by the square metre.</summary>
+        [FieldOffset(8)] public float Busyness;
+        /// <summary>The author's id, which all its lanes have.</summary>
+        [FieldOffset(16)] public ulong Id;
+        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
+        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
+        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
+        /// each way.</summary>
+        [FieldOffset(24)] public Items<Polygon> Polygons;
+        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
+        /// With none, it is joined to every such lane that touches it.</summary>
+        [FieldOffset(40)] public Items<ulong> Portals;
+        /// <summary>What to start from.</summary>
+        public static WalkArea Default()
+        {
+            var value = new WalkArea { Size = 56 };
+            Native.Check(Native.throng_walk_area_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A scene file that has been read. Destroy it when done.</summary>
+    public enum SceneId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>How a scene is meant to be run.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct SceneInfo
+    {
+        /// <summary>How many steps a run of it has.</summary>
+        [FieldOffset(0)] public uint Frames;
+        /// <summary>How many cameras it has: at least one.</summary>
+        [FieldOffset(4)] public uint Observers;
+        /// <summary>How many steps make a second.</summary>
+        [FieldOffset(8)] public double FrameRate;
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct F64PerKind
+    {
+        [FieldOffset(0)] public double People;
+        [FieldOffset(8)] public double Vehicles;
+    }
+
+    /// <summary>What a baked city is like.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 168)]
+    public unsafe partial struct CityInfo
+    {
+        /// <summary>The south-west corner, at the bottom, of a box round all lanes.</summary>
+        [FieldOffset(0)] public Point Low;
+        /// <summary>The opposite corner.</summary>
+        [FieldOffset(24)] public Point High;
+        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
+        [FieldOffset(48)] public Text Credit;
+        /// <summary>The longitude and latitude of the origin, for a real place.</summary>
+        [FieldOffset(56)] public OptionalF64x2 GeoOrigin;
+        /// <summary>The plan's zones.</summary>
+        [FieldOffset(80)] public Items<Zone> Zones;
+        /// <summary>The number of baked lanes. A two-way footway is two, and a long lane
+        /// several.</summary>
+        [FieldOffset(96)] public ulong LaneCount;
+        /// <summary>The number of fragments.</summary>
+        [FieldOffset(104)] public ulong FragmentCount;
+        /// <summary>The memory that the city takes.</summary>
+        [FieldOffset(112)] public ulong MemoryBytes;
+        /// <summary>Kilometres of lane, weighted by busyness and zone. Times a density, it is what
+        /// the city holds.</summary>
+        [FieldOffset(120)] public F64PerKind WeightedKm;
+    }
+
+    /// <summary>A baked lane: one direction of a planned lane, at most 128 m of it.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 80)]
+    public unsafe partial struct Lane
+    {
+        /// <summary>The id of the planned lane that it is part of.</summary>
+        [FieldOffset(0)] public ulong AuthorId;
+        /// <summary>Its junction, or zero.</summary>
+        [FieldOffset(8)] public ulong Junction;
+        /// <summary>Its address.</summary>
+        [FieldOffset(16)] public LaneId Id;
+        /// <summary>The other direction of a two-way lane.</summary>
+        [FieldOffset(20)] public LaneId Twin;
+        /// <summary>The lane before it in its chain.</summary>
+        [FieldOffset(24)] public LaneId ChainPrevious;
+        /// <summary>The first fragment of the lane after it in its chain.</summary>
+        [FieldOffset(28)] public FragmentId ChainNext;
+        /// <summary>Its length along the centre line.</summary>
+        [FieldOffset(32)] public float LengthM;
+        /// <summary>Its width, which it shares with its twin.</summary>
+        [FieldOffset(36)] public float WidthM;
+        /// <summary>Its speed limit.</summary>
+        [FieldOffset(40)] public float SpeedLimitMps;
+        /// <summary>The plan's multiplier of its density.</summary>
+        [FieldOffset(44)] public float Busyness;
+        /// <summary>An index into `City::zones`.</summary>
+        [FieldOffset(48)] public ushort Zone;
+        /// <summary>Facts about it.</summary>
+        [FieldOffset(50)] public LaneFlags Flags;
+        /// <summary>What it is for.</summary>
+        [FieldOffset(52)] public LaneKind Kind;
+        /// <summary>Who may use it. A lane that is reserved for some modes admits no kind: see
+        /// `is_for`.</summary>
+        [FieldOffset(53)] public KindSet Admits;
+        /// <summary>Whether it is the twin that runs against its plan's points.</summary>
+        [FieldOffset(54)] public bool IsReversed;
+        /// <summary>Which of its junction's signals governs it, or zero.</summary>
+        [FieldOffset(55)] public byte SignalGroup;
+        /// <summary>Its right of way, as the plan gives it. Of a long lane that has `Stop`, only
+        /// the first part has it.</summary>
+        [FieldOffset(56)] public RightOfWay RightOfWay;
+    }
+
+    /// <summary>A straight piece of a lane.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Fragment
+    {
+        /// <summary>Where it starts.</summary>
+        [FieldOffset(0)] public Point Start;
+        /// <summary>Where it ends.</summary>
+        [FieldOffset(24)] public Point End;
+        /// <summary>Its address.</summary>
+        [FieldOffset(48)] public FragmentId Id;
+    }
+
+    /// <summary>A point on a lane.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct LanePoint
+    {
+        /// <summary>The point on the centre line.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>The lane.</summary>
+        [FieldOffset(24)] public LaneId Lane;
+        /// <summary>How far along the lane it is.</summary>
+        [FieldOffset(28)] public float OffsetM;
+    }
+
+    /// <summary>An instruction set for the batch passes. All give the same bits.</summary>
+    public enum Simd : byte
+    {
+        /// <summary>The widest that this CPU has.</summary>
+        Auto = 0,
+        /// <summary>The plain twins, one item at a time.</summary>
+        Scalar = 1,
+        /// <summary>128 bits, on every x86-64.</summary>
+        Sse2 = 2,
+        /// <summary>256 bits, on x86-64.</summary>
+        Avx2 = 3,
+        /// <summary>512 bits, on x86-64 (F, BW, DQ and VL).</summary>
+        Avx512 = 4,
+        /// <summary>128 bits, on every aarch64.</summary>
+        Neon = 5,
+        /// <summary>128 bits, in WebAssembly built with `simd128`.</summary>
+        Wasm128 = 6,
+    }
+
+    /// <summary>What a frame gives of its dots. It has no effect on the simulation.</summary>
+    public enum DotOutput : byte
+    {
+        /// <summary>Instances for the dots of every cell that an observer sees some of.</summary>
+        InView = 0,
+        /// <summary>Instances for all dots.</summary>
+        All = 1,
+        /// <summary>Motion records, in `Frame::dot_motion`.</summary>
+        Motion = 2,
+        /// <summary>Nothing: for a server, or a host that calls `Frame::write_dots`.</summary>
+        None = 3,
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 4)]
+    public unsafe partial struct U16PerKind
+    {
+        [FieldOffset(0)] public ushort People;
+        [FieldOffset(2)] public ushort Vehicles;
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 192)]
+    public unsafe partial struct F32x24PerKind
+    {
+        [FieldOffset(0)] private fixed float people[24];
+        public Span<float> People => MemoryMarshal.CreateSpan(ref people[0], 24);
+        [FieldOffset(96)] private fixed float vehicles[24];
+        public Span<float> Vehicles => MemoryMarshal.CreateSpan(ref vehicles[0], 24);
+    }
+
+    /// <summary>The crowd that the streets should have.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 220)]
+    public unsafe partial struct Density
+    {
+        /// <summary>Members on a kilometre of lane whose busyness and zone are 1, at an hour whose
+        /// multiplier is 1. Both directions of a footway count together.</summary>
+        [FieldOffset(0)] public F32PerKind PerKm;
+        /// <summary>The multiplier on each hour from midnight; it changes evenly between
+        /// them.</summary>
+        [FieldOffset(8)] public F32x24PerKind Hourly;
+        /// <summary>How far a cell's count may wander before it is corrected, in standard
+        /// deviations of a random crowd. A wider band means fewer fades.</summary>
+        [FieldOffset(200)] public float DeadBand;
+        /// <summary>What to start from.</summary>
+        public static Density Default()
+        {
+            var value = new Density();
+            Native.Check(Native.throng_density_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Level distances from an observer, before its speed, zoom and the rest scale
+    /// them.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 52)]
+    public unsafe partial struct Ranges
+    {
+        /// <summary>Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to
+        /// fit the budget, but never below what hiding a refused dot needs: about 130 m.</summary>
+        [FieldOffset(0)] public F32PerKind StubsM;
+        /// <summary>Dots reach this far. Over their budget, they thin out evenly.</summary>
+        [FieldOffset(8)] public F32PerKind DotsM;
+        /// <summary>Actors reach this far.</summary>
+        [FieldOffset(16)] public F32PerKind ActorsM;
+        /// <summary>Stubs reach this far above and below.</summary>
+        [FieldOffset(24)] public float HeightM;
+        /// <summary>The vehicles' range is centred on where the observer will be after this
+        /// long.</summary>
+        [FieldOffset(28)] public float LookAheadSeconds;
+        /// <summary>Lets all three ranges grow until their budgets are used.</summary>
+        [FieldOffset(32)] public bool GrowToBudget;
+        /// <summary>What to start from.</summary>
+        public static Ranges Default()
+        {
+            var value = new Ranges();
+            Native.Check(Native.throng_ranges_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What keeps comings and goings from being noticed.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 44)]
+    public unsafe partial struct Concealment
+    {
+        /// <summary>Nobody is seen fading nearer than this.</summary>
+        [FieldOffset(0)] public float LeastDistanceM;
+        /// <summary>How long a fade takes, from 0.5 to 5. Fixed at creation.</summary>
+        [FieldOffset(4)] public float FadeSeconds;
+        /// <summary>Fades start far enough away for an observer to rush at them this fast without
+        /// warning.</summary>
+        [FieldOffset(8)] public float TopSpeedMps;
+        /// <summary>How hard an observer can brake. Nothing appears within its braking
+        /// distance.</summary>
+        [FieldOffset(12)] public float BrakingMps2;
+        /// <summary>Whoever was seen nearby this recently is still there when the observer turns
+        /// back.</summary>
+        [FieldOffset(16)] public float MemorySeconds;
+        /// <summary>How near "nearby" is.</summary>
+        [FieldOffset(20)] public float MemoryRangeM;
+        /// <summary>A stub that stands this long without cause is stuck.</summary>
+        [FieldOffset(24)] public float StuckSeconds;
+        /// <summary>What to start from.</summary>
+        public static Concealment Default()
+        {
+            var value = new Concealment();
+            Native.Check(Native.throng_concealment_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The drivers, who follow by the intelligent driver model. Each wants to go at the
+    /// speed limit.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 44)]
+    public unsafe partial struct Driving
+    {
+        /// <summary>The time kept to the vehicle ahead.</summary>
+        [FieldOffset(0)] public float HeadwaySeconds;
+        /// <summary>The gap between bumpers in a standing queue.</summary>
+        [FieldOffset(4)] public float StandingGapM;
+        /// <summary>A car's acceleration from rest. A bus has two thirds of it.</summary>
+        [FieldOffset(8)] public float AccelerationMps2;
+        /// <summary>The braking that is comfortable.</summary>
+        [FieldOffset(12)] public float BrakingMps2;
+        /// <summary>The share, up to 0.5, by which a driver's headway and acceleration differ with
+        /// its look.</summary>
+        [FieldOffset(16)] public float Variety;
+        /// <summary>The share of looks that are buses. Fixed at creation.</summary>
+        [FieldOffset(20)] public float BusShare;
+        /// <summary>How long a bus halts at a stop. With zero it drives past.</summary>
+        [FieldOffset(24)] public float BusStopSeconds;
+        /// <summary>What to start from.</summary>
+        public static Driving Default()
+        {
+            var value = new Driving();
+            Native.Check(Native.throng_driving_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The detail of vehicles. Distances are from an observer, before its speed, zoom and
+    /// the rest scale them. The counts are in `Budgets`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 52)]
+    public unsafe partial struct Vehicles
+    {
+        /// <summary>A vehicle this near may be real.</summary>
+        [FieldOffset(0)] public float RealM;
+        /// <summary>A vehicle this near may be a dummy. Only those have passengers who are
+        /// stubs.</summary>
+        [FieldOffset(4)] public float DummyM;
+        /// <summary>A vehicle counts as this share nearer, from 0 to 0.9, for the level that it
+        /// has.</summary>
+        [FieldOffset(8)] public float Hysteresis;
+        /// <summary>Divides an emergency vehicle's distance.</summary>
+        [FieldOffset(12)] public float EmergencyWeight;
+        /// <summary>The time between a dummy's turns to be simulated.</summary>
+        [FieldOffset(16)] public float DummyStepSeconds;
+        /// <summary>The share of kerbside slots that have a car.</summary>
+        [FieldOffset(20)] public float ParkedShare;
+        /// <summary>Parked cars reach this far, and never less than a fade needs: about 150
+        /// m.</summary>
+        [FieldOffset(24)] public float ParkedM;
+        /// <summary>Headlights go on at this hour.</summary>
+        [FieldOffset(28)] public float DuskHour;
+        /// <summary>Headlights go off at this hour.</summary>
+        [FieldOffset(32)] public float DawnHour;
+        /// <summary>What to start from.</summary>
+        public static Vehicles Default()
+        {
+            var value = new Vehicles();
+            Native.Check(Native.throng_vehicles_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The times of the phases that each signalled junction goes through, one for each of
+    /// its groups.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Signals
+    {
+        /// <summary>The green of a group that has vehicles.</summary>
+        [FieldOffset(0)] public float GreenSeconds;
+        /// <summary>How long a crossing shows green, and the green of a group of people
+        /// alone.</summary>
+        [FieldOffset(4)] public float WalkSeconds;
+        /// <summary>The least amber after each green. Vehicles get more where the speed limit needs
+        /// it.</summary>
+        [FieldOffset(8)] public float AmberSeconds;
+        /// <summary>The red for everybody after each amber.</summary>
+        [FieldOffset(12)] public float AllRedSeconds;
+        /// <summary>What to start from.</summary>
+        public static Signals Default()
+        {
+            var value = new Signals();
+            Native.Check(Native.throng_signals_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>When actors are asked for and given up.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 52)]
+    public unsafe partial struct ActorPolicy
+    {
+        /// <summary>How long the host takes to build an actor. They are asked for that far ahead of
+        /// need.</summary>
+        [FieldOffset(0)] public float LatencySeconds;
+        /// <summary>A token that is not answered for this long times out.</summary>
+        [FieldOffset(4)] public float TimeoutSeconds;
+        /// <summary>After a failure or a time-out, a stub is not given another request for this
+        /// long.</summary>
+        [FieldOffset(8)] public float RetrySeconds;
+        /// <summary>An attached actor is kept this long at least, unless its budget or a higher
+        /// class needs it.</summary>
+        [FieldOffset(12)] public float LeastStaySeconds;
+        /// <summary>A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do
+        /// not swap to and fro. The borders between tiers are as wide.</summary>
+        [FieldOffset(16)] public float Hysteresis;
+        /// <summary>Background actors nearer than this are full.</summary>
+        [FieldOffset(20)] public float FullM;
+        /// <summary>Those from there to here are crowd, and those beyond simple.</summary>
+        [FieldOffset(24)] public float CrowdM;
+        /// <summary>How many released actors the host keeps for reuse, up to 100,000. With any, it
+        /// must act on `PoolActor` and `OfferActor`.</summary>
+        [FieldOffset(28)] public uint Pool;
+        /// <summary>How long one is kept.</summary>
+        [FieldOffset(32)] public float PoolSeconds;
+        /// <summary>What to start from.</summary>
+        public static ActorPolicy Default()
+        {
+            var value = new ActorPolicy();
+            Native.Check(Native.throng_actor_policy_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>When corpses go: by three rings round the observers, and never with a pop. Those of
+    /// the story, and the pinned, flagged and protected, stay.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 20)]
+    public unsafe partial struct Corpses
+    {
+        /// <summary>Those nearer than this are kept. Those from here to `outer_m` go when they are
+        /// unseen.</summary>
+        [FieldOffset(0)] public float InnerM;
+        /// <summary>Those further than this go even if they are seen, by fading.</summary>
+        [FieldOffset(4)] public float OuterM;
+        /// <summary>With more than so many, a full budget and none for the rings to remove, the
+        /// farthest goes.</summary>
+        [FieldOffset(8)] public uint Threshold;
+        /// <summary>What to start from.</summary>
+        public static Corpses Default()
+        {
+            var value = new Corpses();
+            Native.Check(Native.throng_corpses_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Work for each second of simulated time, with a cap for each step.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct Rate
+    {
+        /// <summary>The throughput, whatever the frame rate.</summary>
+        [FieldOffset(0)] public float PerSecond;
+        /// <summary>The most in one step.</summary>
+        [FieldOffset(4)] public uint PerStep;
+        /// <summary>What to start from.</summary>
+        public static Rate Default()
+        {
+            var value = new Rate();
+            Native.Check(Native.throng_rate_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Bounds on input and on work. `Stats::held_back` names those reached.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 192)]
+    public unsafe partial struct Limits
+    {
+        /// <summary>Observers in a step: 64 by default, and up to 4,096.</summary>
+        [FieldOffset(0)] public uint Observers;
+        /// <summary>Commands in a step, those submitted before it included.</summary>
+        [FieldOffset(4)] public uint Commands;
+        /// <summary>Events that a step's own work may cause. Those that commands cause come on
+        /// top.</summary>
+        [FieldOffset(8)] public uint Events;
+        /// <summary>The host's spawn requests that may be pending at once.</summary>
+        [FieldOffset(12)] public uint PendingSpawns;
+        /// <summary>Stubs with fixed ids.</summary>
+        [FieldOffset(16)] public uint FixedIds;
+        /// <summary>Places at work points that may be held at once.</summary>
+        [FieldOffset(20)] public uint Reservations;
+        /// <summary>Savable stubs that may be put away while their cells are out. Any more stay in
+        /// the world.</summary>
+        [FieldOffset(24)] public uint Shelved;
+        /// <summary>Volumes that may last at once, up to 1,024.</summary>
+        [FieldOffset(28)] public uint Volumes;
+        /// <summary>The host's bodies in a step.</summary>
+        [FieldOffset(32)] public uint Bodies;
+        /// <summary>Stubs that the host steers or owns, corpses included, or that are on their way
+        /// back from that.</summary>
+        [FieldOffset(36)] public uint Hosted;
+        /// <summary>Vehicles that have `VehicleFlags`.</summary>
+        [FieldOffset(40)] public uint FlaggedVehicles;
+        /// <summary>Vehicles whose level changes in a step.</summary>
+        [FieldOffset(44)] public uint LevelChanges;
+        /// <summary>Points of interest in a step.</summary>
+        [FieldOffset(48)] public uint PointsOfInterest;
+        /// <summary>Occluded fragments in a step, and likewise occluded stubs.</summary>
+        [FieldOffset(52)] public uint Occluded;
+        /// <summary>Actor tokens that the host has not answered.</summary>
+        [FieldOffset(56)] public uint ActorsInFlight;
+        /// <summary>Places that a pending spawn tries in one step.</summary>
+        [FieldOffset(60)] public uint SlotTries;
+        /// <summary>Dots that may turn on to their next fragment in a step. It is never less than
+        /// an eighth of all dots, which keeps their timers from wrapping.</summary>
+        [FieldOffset(64)] public uint DotTurns;
+        /// <summary>The host's entities. This and the next two cost nothing until the host uses
+        /// `systems`.</summary>
+        [FieldOffset(68)] public uint Entities;
+        /// <summary>The memory for their tables. A row takes 4 bytes more than its components, each
+        /// set of components in use takes at least 64 KiB, and tables grow in steps: allow twice
+        /// what the rows need.</summary>
+        [FieldOffset(72)] public uint EntityBytes;
+        /// <summary>The room in each queue of a system, and in those of the host's own calls and of
+        /// its facades. A message takes 8 bytes and a change 12, each with its value's fields; a
+        /// command takes 128.</summary>
+        [FieldOffset(76)] public uint QueueBytes;
+        /// <summary>Stubs created.</summary>
+        [FieldOffset(80)] public Rate Spawns;
+        /// <summary>Stubs freed.</summary>
+        [FieldOffset(88)] public Rate Deletes;
+        /// <summary>Dots placed or lifted to meet the ledgers.</summary>
+        [FieldOffset(96)] public Rate DotChanges;
+        /// <summary>Actors asked for. An instant fill does not raise it.</summary>
+        [FieldOffset(104)] public Rate ActorRequests;
+        /// <summary>Multiplies the caps of the other three rates during an instant fill. Above 16
+        /// it also quickens the fill after a cut, which is otherwise spread over up to 24
+        /// steps.</summary>
+        [FieldOffset(112)] public uint FillBoost;
+        /// <summary>A longer step is clamped to this, so that a hitch moves nobody through
+        /// anybody.</summary>
+        [FieldOffset(116)] public float MaxStepSeconds;
+        /// <summary>How long a freed handle's slot, or a token's, rests before it is used
+        /// again.</summary>
+        [FieldOffset(120)] public float ReuseDelaySeconds;
+        /// <summary>How long a spawn request may stay pending.</summary>
+        [FieldOffset(124)] public float SpawnTimeoutSeconds;
+        /// <summary>What to start from.</summary>
+        public static Limits Default()
+        {
+            var value = new Limits();
+            Native.Check(Native.throng_limits_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A world's settings. All but those that say so can be changed by
+    /// `World::configure`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 816)]
+    public unsafe partial struct Config
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Marks this world's handles and ids, below 32,768. Give each world that a handle
+        /// could stray into its own. Fixed at creation.</summary>
+        [FieldOffset(4)] public ushort Tag;
+        /// <summary>The instructions that the batch passes use.</summary>
+        [FieldOffset(6)] public Simd Simd;
+        /// <summary>What a frame gives of its dots.</summary>
+        [FieldOffset(7)] public DotOutput DotOutput;
+        /// <summary>The key of all randomness. Fixed at creation.</summary>
+        [FieldOffset(8)] public ulong Seed;
+        /// <summary>Holds each background spawn back for a step, in which the host may veto it: see
+        /// `Frame::spawn_points`.</summary>
+        [FieldOffset(16)] public bool VetsSpawns;
+        /// <summary>The time of day to start at. Fixed at creation; later, use a command.</summary>
+        [FieldOffset(20)] public float Hour;
+        /// <summary>How many times faster than simulated time the time of day passes.</summary>
+        [FieldOffset(24)] public float DaySpeed;
+        /// <summary>How many archetypes the crowd is drawn from. A stub's is its look modulo
+        /// this.</summary>
+        [FieldOffset(28)] public U16PerKind Archetypes;
+        /// <summary>How many members there may be.</summary>
+        [FieldOffset(32)] public Budgets Budgets;
+        /// <summary>How many members there should be.</summary>
+        [FieldOffset(100)] public Density Density;
+        /// <summary>How far from an observer each tier reaches.</summary>
+        [FieldOffset(320)] public Ranges Ranges;
+        /// <summary>What keeps comings and goings from being noticed.</summary>
+        [FieldOffset(372)] public Concealment Concealment;
+        /// <summary>How vehicles are driven.</summary>
+        [FieldOffset(416)] public Driving Driving;
+        /// <summary>How much detail vehicles have.</summary>
+        [FieldOffset(460)] public Vehicles Vehicles;
+        /// <summary>How long signals show each light.</summary>
+        [FieldOffset(512)] public Signals Signals;
+        /// <summary>When actors are asked for and given up.</summary>
+        [FieldOffset(544)] public ActorPolicy Actors;
+        /// <summary>When corpses are removed.</summary>
+        [FieldOffset(596)] public Corpses Corpses;
+        /// <summary>How much a step may take in and do.</summary>
+        [FieldOffset(616)] public Limits Limits;
+        /// <summary>Says that the host draws the city's buildings. They then hide members and block
+        /// sight, and people use their doors. Without it they count for nothing, as a spawn behind
+        /// an undrawn wall is a pop.</summary>
+        [FieldOffset(808)] public bool Buildings;
+        /// <summary>What to start from.</summary>
+        public static Config Default()
+        {
+            var value = new Config { Size = 816 };
+            Native.Check(Native.throng_config_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The memory that a world has allocated, in bytes.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 96)]
+    public unsafe partial struct Memory
+    {
+        /// <summary>Dots, at full capacity.</summary>
+        [FieldOffset(0)] public ulong Dots;
+        /// <summary>Stubs and their handles, at full capacity.</summary>
+        [FieldOffset(8)] public ulong Stubs;
+        /// <summary>The city, which worlds may share.</summary>
+        [FieldOffset(16)] public ulong City;
+        /// <summary>Ledgers, traffic slots and the cells' observers.</summary>
+        [FieldOffset(24)] public ulong Ledgers;
+        /// <summary>Instances, motion records and events.</summary>
+        [FieldOffset(32)] public ulong Output;
+        /// <summary>The pools of routes and of tasks, which stubs borrow from.</summary>
+        [FieldOffset(40)] public ulong Pools;
+        /// <summary>Queues, tokens and working space.</summary>
+        [FieldOffset(48)] public ulong Working;
+        /// <summary>The tables and queues of the host's entities and systems. Stubs' components
+        /// count as stubs.</summary>
+        [FieldOffset(56)] public ulong Systems;
     }
 
     public enum Phase : byte
@@ -8602,6 +8837,312 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
+        /// <summary>Makes a world that has never been stepped show a server's. It must have the
+        /// server's city, vehicle classes and setting of `buildings`. In every frame: receive the
+        /// packets that have arrived, step the mirror in place of the world, and send its
+        /// packet.</summary>
+        public static Mirror MirrorCreate(World world, in MirrorSettings settings)
+        {
+            MirrorId result = default;
+            Status outcome;
+            fixed (void* settingsStart = &settings)
+                outcome = Native.throng_mirror_create(world?.Id ?? default, settingsStart, &result);
+            Native.Check(outcome);
+            return new Mirror(result);
+        }
+        /// <summary>Destroys a mirror. Its world is then of no more use.</summary>
+        public static void MirrorDestroy(Mirror mirror)
+        {
+            Status outcome;
+            outcome = Native.throng_mirror_destroy(mirror?.Id ?? default);
+            Native.Check(outcome);
+        }
+        /// <summary>Takes a component of stubs from the server, by its name. Call it before the
+        /// first step.</summary>
+        public static void MirrorDeclare(Mirror mirror, string component)
+        {
+            Status outcome;
+            outcome = Native.throng_mirror_declare(mirror?.Id ?? default, component);
+            Native.Check(outcome);
+        }
+        /// <summary>Takes a packet from the server. One that is late or doubled is no
+        /// error.</summary>
+        public static void MirrorReceive(Mirror mirror, ReadOnlySpan<byte> bytes)
+        {
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_mirror_receive(
+                    mirror?.Id ?? default,
+                    bytesStart, (nuint)bytes.Length);
+            Native.Check(outcome);
+        }
+        /// <summary>Steps its world to the server's time, a little late. The input has exactly one
+        /// observer, and the real time since the last step.</summary>
+        public static Frame MirrorStep(Mirror mirror, in Input input)
+        {
+            Frame result = default;
+            Status outcome;
+            fixed (void* inputStart = &input)
+                outcome = Native.throng_mirror_step(mirror?.Id ?? default, inputStart, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Lends what the last step has for the server, until the next. Not every step has
+        /// something.</summary>
+        public static bool TryMirrorPacket(Mirror mirror, out ReadOnlySpan<byte> found)
+        {
+            Items<byte> result = default;
+            Status outcome;
+            outcome = Native.throng_mirror_packet(mirror?.Id ?? default, &result);
+            found = result.Span;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells how it stands with its server.</summary>
+        public static Connection MirrorConnection(Mirror mirror)
+        {
+            Connection result = default;
+            Status outcome;
+            outcome = Native.throng_mirror_connection(mirror?.Id ?? default, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Fails if the server has refused it, and so gives the cause as its
+        /// message.</summary>
+        public static void MirrorCheck(Mirror mirror)
+        {
+            Status outcome;
+            outcome = Native.throng_mirror_check(mirror?.Id ?? default);
+            Native.Check(outcome);
+        }
+        /// <summary>Lists what it owns or has asked for. A claim that is refused or lost is listed
+        /// for one frame.</summary>
+        public static int MirrorClaims(Mirror mirror, Span<Claim> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_mirror_claims(
+                    mirror?.Id ?? default,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Gives its figures.</summary>
+        public static MirrorStats GetMirrorStats(Mirror mirror)
+        {
+            MirrorStats result = default;
+            Status outcome;
+            outcome = Native.throng_mirror_stats(mirror?.Id ?? default, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Empties its world in the next step, and joins afresh: after the transport has
+        /// reconnected, say.</summary>
+        public static void MirrorRejoin(Mirror mirror)
+        {
+            Status outcome;
+            outcome = Native.throng_mirror_rejoin(mirror?.Id ?? default);
+            Native.Check(outcome);
+        }
+        /// <summary>Makes a replicator of a world that has its demand. In every frame: receive the
+        /// packets that have arrived, apply, step the world with the replicator's observers,
+        /// replicate, and send each client's packets.</summary>
+        public static Replicator ReplicatorCreate(World world, in ServerSettings settings)
+        {
+            ReplicatorId result = default;
+            Status outcome;
+            fixed (void* settingsStart = &settings)
+                outcome = Native.throng_replicator_create(
+                    world?.Id ?? default,
+                    settingsStart,
+                    &result);
+            Native.Check(outcome);
+            return new Replicator(result);
+        }
+        /// <summary>Destroys a replicator. What its clients own stays under the host's
+        /// control.</summary>
+        public static void ReplicatorDestroy(Replicator replicator)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_destroy(replicator?.Id ?? default);
+            Native.Check(outcome);
+        }
+        /// <summary>Replicates a component of stubs, by its name. Every mirror must declare the
+        /// same ones in the same order. Call it before any client connects.</summary>
+        public static void ReplicatorDeclare(Replicator replicator, string component)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_declare(replicator?.Id ?? default, component);
+            Native.Check(outcome);
+        }
+        /// <summary>Sets memory aside for a client that the transport has accepted. It joins with
+        /// its first packet.</summary>
+        public static ClientId ReplicatorConnect(Replicator replicator, in Rules rules)
+        {
+            ClientId result = default;
+            Status outcome;
+            fixed (void* rulesStart = &rules)
+                outcome = Native.throng_replicator_connect(
+                    replicator?.Id ?? default,
+                    rulesStart,
+                    &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Forgets a client. What it owns goes back to the world when it is next
+        /// applied.</summary>
+        public static void ReplicatorDisconnect(Replicator replicator, ClientId client)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_disconnect(replicator?.Id ?? default, client);
+            Native.Check(outcome);
+        }
+        /// <summary>Changes a client's rules, but for its room for stubs.</summary>
+        public static void ReplicatorSetRules(
+            Replicator replicator,
+            ClientId client,
+            in Rules rules)
+        {
+            Status outcome;
+            fixed (void* rulesStart = &rules)
+                outcome = Native.throng_replicator_set_rules(
+                    replicator?.Id ?? default,
+                    client,
+                    rulesStart);
+            Native.Check(outcome);
+        }
+        /// <summary>Says where a client is now, as when the game spawns it. Its camera is then
+        /// believed only near there.</summary>
+        public static void ReplicatorPlace(
+            Replicator replicator,
+            ClientId client,
+            in Point position)
+        {
+            Status outcome;
+            fixed (void* positionStart = &position)
+                outcome = Native.throng_replicator_place(
+                    replicator?.Id ?? default,
+                    client,
+                    positionStart);
+            Native.Check(outcome);
+        }
+        /// <summary>Takes a packet from a client. One that is refused is counted in the client's
+        /// figures.</summary>
+        public static void ReplicatorReceive(
+            Replicator replicator,
+            ClientId client,
+            ReadOnlySpan<byte> bytes)
+        {
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_replicator_receive(
+                    replicator?.Id ?? default,
+                    client,
+                    bytesStart, (nuint)bytes.Length);
+            Native.Check(outcome);
+        }
+        /// <summary>Before each step, does what the clients ask for and may, and works out their
+        /// observers. It takes the real time since the last call.</summary>
+        public static void ReplicatorApply(Replicator replicator, double dtSeconds)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_apply(replicator?.Id ?? default, dtSeconds);
+            Native.Check(outcome);
+        }
+        /// <summary>Lists an observer for each client that has joined, to be among those of the
+        /// next step.</summary>
+        public static int ReplicatorObservers(Replicator replicator, Span<Observer> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_replicator_observers(
+                    replicator?.Id ?? default,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the commands that the world took for the clients when it was last
+        /// applied.</summary>
+        public static int ReplicatorCommands(Replicator replicator, Span<Command> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_replicator_commands(
+                    replicator?.Id ?? default,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>After each step, writes the packets of the clients whose turn it is.</summary>
+        public static void ReplicatorReplicate(Replicator replicator)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_replicate(replicator?.Id ?? default);
+            Native.Check(outcome);
+        }
+        /// <summary>Lends one of the packets that were last written for a client, until it next
+        /// replicates or a client disconnects. Count the index up from zero until none is
+        /// found.</summary>
+        public static bool TryReplicatorPacket(
+            Replicator replicator,
+            ClientId client,
+            uint index,
+            out ReadOnlySpan<byte> found)
+        {
+            Items<byte> result = default;
+            Status outcome;
+            outcome = Native.throng_replicator_packet(
+                replicator?.Id ?? default,
+                client,
+                index,
+                &result);
+            found = result.Span;
+            return Native.Found(outcome);
+        }
+        /// <summary>Gives a client's figures.</summary>
+        public static ClientStats ReplicatorStats(Replicator replicator, ClientId client)
+        {
+            ClientStats result = default;
+            Status outcome;
+            outcome = Native.throng_replicator_stats(replicator?.Id ?? default, client, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Finds the client that owns a stub.</summary>
+        public static bool TryReplicatorOwner(
+            Replicator replicator,
+            Handle stub,
+            out ClientId found)
+        {
+            ClientId result = default;
+            Status outcome;
+            outcome = Native.throng_replicator_owner(replicator?.Id ?? default, stub, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lists the stubs that a client owns.</summary>
+        public static int ReplicatorOwned(Replicator replicator, ClientId client, Span<Handle> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_replicator_owned(
+                    replicator?.Id ?? default,
+                    client,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Takes a stub from its owner, if it has one. It stays where it is, under the
+        /// host's control.</summary>
+        public static void ReplicatorRevoke(Replicator replicator, Handle stub)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_revoke(replicator?.Id ?? default, stub);
+            Native.Check(outcome);
+        }
         /// <summary>Gives the version.</summary>
         public static Version GetVersion()
         {
@@ -8737,6 +9278,26 @@ namespace Throng
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_line_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_settings_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_observer_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_stimulus_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_target_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_task_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_driving_style_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_volume_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_spawn_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_body_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_input_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_building_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_door_defaults(void* defaults);
@@ -8744,6 +9305,10 @@ namespace Throng
         internal static extern Status throng_seat_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_work_spot_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_server_settings_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_rules_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_budgets_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -8775,8 +9340,6 @@ namespace Throng
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_walk_area_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_observer_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_density_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_ranges_defaults(void* defaults);
@@ -8798,22 +9361,6 @@ namespace Throng
         internal static extern Status throng_limits_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_config_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_stimulus_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_target_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_task_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_driving_style_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_volume_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_spawn_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_body_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_input_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_weights_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -8882,6 +9429,37 @@ namespace Throng
             Mode mode,
             void* isFor);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_create(
+            WorldId world,
+            void* settings,
+            void* mirror);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_destroy(MirrorId mirror);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_declare(
+            MirrorId mirror,
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string component);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_receive(
+            MirrorId mirror,
+            void* bytes, nuint byteCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_step(MirrorId mirror, void* input, void* frame);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_packet(MirrorId mirror, void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_connection(MirrorId mirror, void* connection);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_check(MirrorId mirror);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_claims(
+            MirrorId mirror,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_stats(MirrorId mirror, void* stats);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_rejoin(MirrorId mirror);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_city_buildings(CityId city, void* buildings);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_city_doors(
@@ -8907,6 +9485,80 @@ namespace Throng
             void* @from,
             void* to,
             void* isBetween);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_create(
+            WorldId world,
+            void* settings,
+            void* replicator);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_destroy(ReplicatorId replicator);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_declare(
+            ReplicatorId replicator,
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string component);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_connect(
+            ReplicatorId replicator,
+            void* rules,
+            void* client);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_disconnect(
+            ReplicatorId replicator,
+            ClientId client);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_set_rules(
+            ReplicatorId replicator,
+            ClientId client,
+            void* rules);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_place(
+            ReplicatorId replicator,
+            ClientId client,
+            void* position);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_receive(
+            ReplicatorId replicator,
+            ClientId client,
+            void* bytes, nuint byteCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_apply(
+            ReplicatorId replicator,
+            double dtSeconds);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_observers(
+            ReplicatorId replicator,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_commands(
+            ReplicatorId replicator,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_replicate(ReplicatorId replicator);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_packet(
+            ReplicatorId replicator,
+            ClientId client,
+            uint index,
+            void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_stats(
+            ReplicatorId replicator,
+            ClientId client,
+            void* stats);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_owner(
+            ReplicatorId replicator,
+            Handle stub,
+            void* client);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_owned(
+            ReplicatorId replicator,
+            ClientId client,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_revoke(
+            ReplicatorId replicator,
+            Handle stub);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_version(void* version);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

@@ -129,6 +129,10 @@ impl Natives {
         for (krate, place) in CRATES {
             let place = root.join(place);
             for path in if place.is_dir() { syntax::rust_files(&place) } else { vec![place] } {
+                // Its types are not public, and some have the names of others that are.
+                if path.starts_with(root.join("kernel/src/world/replica")) {
+                    continue;
+                }
                 let items = syntax::items(&path);
                 let within = path.strip_prefix(root).expect("it is below the root");
                 for native in items.iter().filter_map(native) {

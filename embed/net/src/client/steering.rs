@@ -3,7 +3,7 @@
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use throng::replica::{Leg, Pose, Replica};
-use throng::{Handle, Kind};
+use throng::{Control, Handle, Kind};
 
 use crate::course::{Forecast, Motion, Tick, angle_between, direction};
 use crate::wire::within_world;
@@ -154,7 +154,8 @@ impl Seat {
         ))
     }
 
-    /// Gives the occupant a leg that lasts `seconds` at most, and gives the time of that.
+    /// Gives the occupant a leg that lasts `seconds` at most, and gives the time of that. If the host
+    /// moves the vehicle, the occupant goes with it even by a jump.
     pub fn steer(
         &self,
         replica: &mut Replica,
@@ -163,19 +164,31 @@ impl Seat {
         moment: Moment,
         seconds: f32,
     ) -> Option<f32> {
-        let (start, speed_mps) = self.pose(replica, forecast, moment, 0.0)?;
-        let is_still = speed_mps == 0.0
+        let ((goal, speed_mps), here) =
+            (self.pose(replica, forecast, moment, 0.0)?, replica.pose(stub, 0.0)?);
+        let vehicle = replica.world().stub(self.vehicle)?;
+        let is_there = vehicle.control == Control::Host
+            || here.position.distance(goal.position) < SETTLED_M.into()
+            || replica.may_jump(stub, goal.position);
+        let is_still = is_there
+            && speed_mps == 0.0
             && mended(self.error, moment.time.seconds_since(self.since)) == Vec3::ZERO;
-        let seconds = if is_still { seconds } else { seconds.min(SHORT_SECONDS) };
-        let (end, _) = self.pose(replica, forecast, moment, seconds)?;
-        let carried_mps = replica.world().stub(self.vehicle).map_or(0.0, |it| it.speed_mps);
+        let (start, seconds) = (
+            if is_there { goal } else { here },
+            if is_still { seconds } else { seconds.min(SHORT_SECONDS) },
+        );
+        let (mut end, _) = self.pose(replica, forecast, moment, seconds)?;
+        let top_mps = TOP_MPS[1].max(vehicle.speed_mps) + SPARE_MPS;
+        end.position = start.position
+            + (end.position - start.position).clamp_length_max((top_mps * seconds).into());
+
         replica.steer(
             stub,
             start,
             &Leg {
                 end,
                 seconds,
-                speeds_mps: [if speed_mps > 0.0 { speed_mps } else { carried_mps }; 2],
+                speeds_mps: [if speed_mps > 0.0 { speed_mps } else { vehicle.speed_mps }; 2],
             },
         );
         Some(seconds)

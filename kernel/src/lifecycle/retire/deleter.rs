@@ -112,7 +112,10 @@ impl Retirer<'_> {
         if passage == Passage::Wait || !self.report.has_room(RETIRE_EVENTS) {
             return false;
         }
-        self.shelf.shelve(self.context, self.traffic.stubs, location, reason);
+        // A replica's stubs come back only when their server says so.
+        if !self.context.is_replica() {
+            self.shelf.shelve(self.context, self.traffic.stubs, location, reason);
+        }
         let Self { context, traffic, actors, deleter, report, .. } = self;
         if let Some(index) = traffic.stubs.standing(location).actor.checked_sub(1) {
             actors.release(context, traffic.stubs, report, index as usize);
