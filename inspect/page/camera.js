@@ -15,8 +15,6 @@ const MOST_PIXEL_M = 400;
 const MOST_SIGHT_M = 1200;
 const MOST_FOV_DEG = 120;
 const NEAR_M = 0.3;
-/** A click in the street aims this far above the ground, at people rather than at their feet. */
-const AIM_M = 0.8;
 const EYE_M = 1.7;
 
 /** @param {number[]} vector */
@@ -27,6 +25,10 @@ export class Camera {
     centre = [0, 0];
     pixelM = 0.9;
     isFollowing = true;
+    /** Whether it follows the member who is selected, and not an observer. */
+    followsSelected = false;
+    /** What the map keeps in the middle while it follows. @type {Vector | undefined} */
+    followed;
     isInStreet = false;
     observer = 0;
     /** @type {Eye | undefined} */
@@ -82,15 +84,15 @@ export class Camera {
         return { ahead, right, up, pixel };
     }
 
-    /** The place under a pixel, and how large a few pixels are there. @param {Point} pixel */
+    /** The place under a pixel. On the map it gives how large a few pixels are, and in the street the line from the eye. @param {Point} pixel */
     aim([x, y]) {
         if (!this.isInStreet || !this.eye) return { at: this.#onMap([x, y]), withinM: 5 * this.pixelM };
         const { ahead, right, up, pixel } = this.#axes(this.eye);
         const [across, rise] = [(x - this.#size[0] / 2) * pixel, (this.#size[1] / 2 - y) * pixel];
         const ray = ahead.map((value, axis) => value + right[axis] * across + up[axis] * rise);
-        const heightM = this.eye.altitudeM + EYE_M - AIM_M;
+        const [from, heightM] = [this.eye.at, this.eye.altitudeM + EYE_M];
         const farM = Math.min(this.eye.viewM, heightM / Math.max(-ray[2], 1e-3));
-        return { at: [0, 1].map((axis) => (this.eye?.at[axis] ?? 0) + ray[axis] * farM), withinM: 1 + farM / 6 };
+        return { at: [0, 1].map((axis) => from[axis] + ray[axis] * farM), line: { from, way: ray } };
     }
 
     /** How far down the screen the horizon is, from 0 to 1. */
@@ -103,8 +105,9 @@ export class Camera {
     /** @param {number} seconds Since the last update, for which the observer is carried on. @returns {Lens} */
     lens(seconds) {
         const [{ eye }, [width, height]] = [this, this.#size];
-        const at = /** @type {Vector | undefined} */ (eye?.at.map((value, axis) => value + eye.velocity[axis] * seconds));
-        if (at && this.isFollowing) this.centre = [at[0], at[1]];
+        const carry = (/** @type {Vector | undefined} */ point) => /** @type {Vector | undefined} */ (eye && point?.map((value, axis) => value + eye.velocity[axis] * seconds));
+        const [at, followed] = [carry(eye?.at), carry(this.followed)];
+        if (followed && this.isFollowing) this.centre = [followed[0], followed[1]];
         if (!this.isInStreet || !eye || !at) {
             const [x, y] = [2 / (width * this.pixelM), 2 / (height * this.pixelM)];
             const matrix = [x, 0, 0, 0, 0, y, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1];

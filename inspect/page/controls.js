@@ -2,10 +2,11 @@
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Link } from "./link.js" */
-/** @import { City, Status } from "./protocol.js" */
+/** @import { City, Status, Update } from "./protocol.js" */
 
 import { find, fit, input, part, ticked, write } from "./dom.js";
 import { tell } from "./panels.js";
+import { positionOf, stopsOf } from "./timeline.js";
 
 const TIERS = ["dots", "stubs", "actors"];
 /** Following an observer from further out than this comes in to it. */
@@ -16,6 +17,7 @@ export class Controls {
     #status;
     /** @type {City | undefined} */
     city;
+    #hasSelected = false;
     /** The field that is being changed, which the world must not write over. @type {EventTarget | null} */
     #inHand = null;
 
@@ -29,11 +31,12 @@ export class Controls {
         on("step-frame", () => link.send({ direct: "stepFrame" }));
         on("step-system", () => link.send({ direct: "stepSystem" }));
         on("rewind", () => {
-            const bookmark = this.#status?.transport?.bookmarks[input("rewind").valueAsNumber];
-            if (bookmark) link.send({ direct: { rewind: { frame: bookmark.frame } } });
+            const stop = this.#status && stopsOf(this.#status).at(input("rewind").value === input("rewind").max ? -1 : input("rewind").valueAsNumber);
+            if (stop) link.send({ direct: { rewind: { frame: stop.frame } } });
         }, "input");
-        on("observer", () => this.#follow(observer.selectedIndex), "change");
-        on("follow", () => this.#follow(camera.observer));
+        on("observer", () => this.#follow(observer.selectedIndex, false), "change");
+        on("follow", () => this.#follow(camera.observer, this.#hasSelected && !(camera.followsSelected && camera.isFollowing)));
+        on("close", () => link.send({ direct: "closeFile" }));
         on("whole", () => this.city && camera.frame(this.city.bounds));
         on("release", () => link.send({ direct: { release: { observer: camera.observer } } }));
         on("dismiss", () => link.send({ change: "dismissPolice" }));
@@ -52,9 +55,9 @@ export class Controls {
         for (const done of ["change", "focusout"]) addEventListener(done, () => (this.#inHand = null));
     }
 
-    /** @param {number} observer */
-    #follow(observer) {
-        Object.assign(this.camera, { observer, isFollowing: true, pixelM: Math.min(this.camera.pixelM, FOLLOW_PIXEL_M) });
+    /** @param {number} observer @param {boolean} followsSelected */
+    #follow(observer, followsSelected) {
+        Object.assign(this.camera, { observer, followsSelected, isFollowing: true, pixelM: Math.min(this.camera.pixelM, FOLLOW_PIXEL_M) });
     }
 
     /** @param {Link} link @param {string} changed */
@@ -77,25 +80,33 @@ export class Controls {
         if (input(id) !== this.#inHand && input(id).valueAsNumber !== value) input(id).valueAsNumber = value;
     }
 
-    /** @param {Status} status */
-    follow(status) {
-        const [{ camera }, { transport, observers, frame }] = [this, (this.#status = status)];
+    /** @param {Update} update */
+    follow({ status, selected, city }) {
+        const [{ camera }, { transport, observers, frame }, before] = [this, status, this.#status];
+        [this.#status, this.#hasSelected] = [status, Boolean(selected)];
+        // An observer that has just been added is the one to drive. The map stays where it was clicked.
+        if (before && !city && ticked("tool")[0] === "addObserver" && observers.length === before.observers.length + 1) {
+            Object.assign(camera, { observer: observers.length - 1, isFollowing: false, followsSelected: false });
+        }
+        if (camera.followsSelected && !selected) Object.assign(camera, { followsSelected: false, isFollowing: false });
         document.body.classList.toggle("has-host", Boolean(transport));
         document.body.classList.toggle("has-pilot", transport?.isRecording === false);
         document.body.classList.toggle("is-recording", transport?.isRecording === true);
-        write(part("pause"), transport?.isPaused ? "Play" : "Pause");
-        part("follow").ariaPressed = String(camera.isFollowing);
+        write(part("pause"), transport?.hasEnded ? "Replay" : transport?.isPaused ? "Play" : "Pause");
+        part("close").hidden = !transport?.isSent;
+        part("follow").ariaPressed = String(camera.isFollowing && camera.followsSelected === Boolean(selected));
         this.#set("hour", status.hour);
         TIERS.forEach((tier, index) => this.#set(`budget-${tier}`, status.budgets[index]));
-        const bookmarks = transport?.bookmarks ?? [];
-        input("rewind").max = String(bookmarks.length);
-        this.#set("rewind", bookmarks.filter((it) => it.frame < frame).length);
+        const stops = stopsOf(status);
+        if (input("rewind") !== this.#inHand) input("rewind").max = String(stops.length - 1);
+        this.#set("rewind", Math.max(0, stops.findLastIndex((it) => it.frame <= frame)));
+        write(part("position"), positionOf(status));
 
         if (camera.observer >= observers.length) camera.observer = 0;
         const select = find("#observer", HTMLSelectElement);
         fit(select, observers.map(() => "option")).forEach((option, index) => write(option, `Observer ${index + 1}`));
         if (select.selectedIndex !== camera.observer) select.selectedIndex = camera.observer;
-        camera.eye = observers[camera.observer];
+        [camera.eye, camera.followed] = selected && camera.followsSelected ? selected : [observers[camera.observer], observers[camera.observer]?.at];
         camera.isInStreet = ticked("view")[0] === "street" && camera.eye !== undefined;
     }
 }

@@ -5,7 +5,8 @@
 const RETRY_MS = 1000;
 const PIECE_BYTES = 60_000;
 const MOST_FILE_BYTES = 256 << 20;
-const MEMBER_BYTES = 6;
+const MARK_BYTES = 6;
+const DETAIL_BYTES = 4;
 const STROKE_BYTES = 16;
 
 /** @param {ArrayBuffer} buffer @returns {Update} */
@@ -19,12 +20,13 @@ function decode(buffer) {
     };
     /** @type {Update} */
     const update = JSON.parse(new TextDecoder().decode(take(new DataView(buffer).getUint32(0, true))));
-    const { members, layers } = update;
+    const { members, layers, street } = update;
     if (members) {
-        members.marks = take(members.count * MEMBER_BYTES);
-        members.details = take(members.hasDetails ? members.count * MEMBER_BYTES : 0);
+        members.marks = take(members.count * MARK_BYTES);
+        members.details = take(members.hasDetails ? members.count * DETAIL_BYTES : 0);
     }
     for (const layer of layers) layer.strokes = take(layer.count * STROKE_BYTES);
+    if (street) street.blobs = street.blobBytes.map(take);
     return update;
 }
 
@@ -70,6 +72,7 @@ export class Link {
         if (file.size > MOST_FILE_BYTES) throw new Error("The file is over 256 MiB: give it to `throng view` instead.");
         const bytes = new Uint8Array(await file.arrayBuffer());
         if (this.#socket?.readyState !== WebSocket.OPEN) throw new Error("There is no connection.");
+        this.send({ direct: { nameFile: file.name } });
         for (let start = 0; start < bytes.length; start += PIECE_BYTES) this.#socket.send(bytes.subarray(start, start + PIECE_BYTES));
         this.#socket.send(new Uint8Array());
     }

@@ -6,7 +6,7 @@ import { Camera } from "./camera.js";
 import { Controls } from "./controls.js";
 import { find, input, part, ticked } from "./dom.js";
 import { Link } from "./link.js";
-import { complain, showAnswer, showScale, showStatus } from "./panels.js";
+import { complain, showAnswer, showScale, showSky, showStatus } from "./panels.js";
 import { Plots } from "./plots.js";
 import { listenToPointer } from "./pointer.js";
 import { Renderer } from "./renderer.js";
@@ -41,10 +41,11 @@ function take(update) {
     isMoving = status.frame > frame && !status.transport?.isPaused;
     [frame, movedAt] = [status.frame, performance.now()];
     if (city) controls.city = city;
-    controls.follow(status);
+    controls.follow(update);
     if (renderer.take(update)) drawn = "";
     plots.take(update);
     showStatus(update);
+    if (update.street) showSky(update.street);
     if (answer) showAnswer(answer);
     if (sought && answer?.title.endsWith(` ${sought}`)) {
         if (answer.at) Object.assign(camera, { centre: answer.at.slice(0, 2), isFollowing: false, pixelM: Math.min(camera.pixelM, 0.3) });
@@ -54,17 +55,17 @@ function take(update) {
 }
 
 function sendLook() {
-    const look = { corners: camera.corners, eye: camera.isInStreet ? camera.observer : null, overlays: ticked("overlay") };
+    const look = { corners: camera.corners, eye: camera.isInStreet ? camera.observer : null, follows: camera.followsSelected, overlays: ticked("overlay") };
     if (lastLook !== (lastLook = JSON.stringify(look))) link.send({ look });
 }
 
 function draw() {
     const seconds = isMoving ? Math.min((performance.now() - movedAt) / 1000, MOST_CARRIED_SECONDS) : 0;
     const lens = camera.lens(seconds);
-    const showsScores = ticked("overlay").includes("importance");
-    if (drawn !== (drawn = JSON.stringify([lens, seconds, showsScores, canvas.clientWidth, canvas.clientHeight, devicePixelRatio]))) {
-        renderer.draw(lens, seconds, showsScores);
-        canvas.parentElement?.classList.toggle("is-street", camera.isInStreet);
+    const colours = ticked("overlay").includes("importance") ? "score" : input("by-tier").checked ? "tier" : "natural";
+    if (drawn !== (drawn = JSON.stringify([lens, seconds, colours, canvas.clientWidth, canvas.clientHeight, devicePixelRatio]))) {
+        renderer.draw(lens, seconds, colours);
+        document.body.classList.toggle("is-street", camera.isInStreet);
         if (camera.isInStreet) canvas.parentElement?.style.setProperty("--horizon", `${(camera.horizon * 100).toFixed(1)}%`);
         showScale(camera);
     }
@@ -74,13 +75,14 @@ function draw() {
 /** @param {string | undefined} id */
 function search(id) {
     if (!id) return;
-    sought = id.trim().replace(/^#/, "");
+    sought = id.trim().replace(/^\D+/, "");
     link.send({ find: { id } });
 }
 
 /** @param {Event} event */
 const idOf = ({ target }) => (target instanceof HTMLElement ? target.dataset.id : undefined);
 
+part("deselect").addEventListener("click", () => Object.assign(input("search"), { value: "" }).blur());
 input("search").addEventListener("keydown", ({ key }) => key === "Enter" && search(input("search").value));
 part("answer").addEventListener("pointerdown", (event) => search(idOf(event)));
 part("answer").addEventListener("keydown", (event) => event.key === "Enter" && search(idOf(event)));

@@ -13,8 +13,8 @@ const PIXELS_PER_LINE = 30;
 
 /** @param {Camera} camera @param {Link} link @param {[number, number]} pixel */
 function useTool(camera, link, pixel) {
-    const [[tool], { at, withinM }] = [ticked("tool"), camera.aim(pixel)];
-    if (tool === "inspect") link.send({ pick: { at, withinM } });
+    const [[tool], { at, withinM, line }] = [ticked("tool"), camera.aim(pixel)];
+    if (tool === "inspect") link.send(line ? { aim: line } : { pick: { at, withinM } });
     else if (tool === "addObserver") link.send({ direct: { addObserver: { at } } });
     else if (tool === "driveTo" || tool === "teleport") link.send({ direct: { [tool]: { observer: camera.observer, at } } });
     else link.send({ change: { [tool]: at } });

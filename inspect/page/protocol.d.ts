@@ -12,6 +12,24 @@ export interface Update {
     members: Members | null;
     layers: Layer[];
     hasStreets: boolean;
+    street: StreetUpdate | null;
+    /** An eye behind the member who is selected, and where that member is. */
+    selected: [Eye, Vector] | null;
+}
+
+export interface StreetUpdate {
+    origin: Vector;
+    ends: number[];
+    leftOut: number;
+    /** The way to the sun, its light, the ambient light, the zenith and the horizon. */
+    light: Vector[];
+    lamps: number;
+    fogM: number;
+    shader: string | null;
+    droppedCells: number[];
+    addedCell: [number, Vector] | null;
+    blobBytes: number[];
+    blobs: Uint8Array[];
 }
 
 export interface Status {
@@ -42,6 +60,9 @@ export interface Transport {
     title: string;
     isPaused: boolean;
     isRecording: boolean;
+    length: number | null;
+    hasEnded: boolean;
+    isSent: boolean;
     bookmarks: { frame: number; seconds: number }[];
     problem: string | null;
 }
@@ -84,5 +105,6 @@ export interface Layer {
     origin: Vector;
     unitM: number;
     count: number;
+    isPartial: boolean;
     strokes: Uint8Array;
 }

@@ -1,4 +1,4 @@
-// Each draws one shape for each instance, and makes its corners from gl_VertexID.
+// Strokes and marks make their corners from gl_VertexID. The street's meshes are the kit's, with y up.
 
 export const MOST_PAINTS = 48;
 
@@ -57,33 +57,37 @@ void main() {
     shape = vec3(span + cap, half_, cap);
     local = corner() * (shape.xy + pixelM);
     vec2 way = span > 0.0 ? normalize(to.xy - from.xy) : vec2(1.0, 0.0);
-    vec3 place = vec3((from.xy + to.xy) / 2.0 + turned(local, way), corner().x < 0.0 ? from.z : to.z);
+    vec3 place = vec3((from.xy + to.xy) / 2.0 + turned(local, way), (corner().x < 0.0 ? from.z : to.z) + 0.05);
     colour = paints[int(paint.x)] * vec4(1.0, 1.0, 1.0, paint.y / 255.0);
     level = place.xy;
     ring = 0.0;
     gl_Position = matrix * vec4(place, 1.0);
 }`, SHAPE];
 
-const MEMBER = `${COMMON}
+const TIERS = `
 // Those of dots, stubs, actors and scenery, and then of a low score and a high one.
 uniform vec4 tiers[6];
-uniform float seconds, showsScores;
+
+vec3 scored(float heat) {
+    return heat < 0.5 ? mix(tiers[4].rgb, tiers[2].rgb, smoothstep(0.1, 0.5, heat)) : mix(tiers[2].rgb, tiers[5].rgb, smoothstep(0.5, 0.9, heat));
+}
+`;
+
+const MEMBER = `${COMMON}${TIERS}uniform float seconds, showsScores;
 layout(location = 0) in vec2 across;
 layout(location = 1) in vec2 mark;
-layout(location = 2) in float height;
 layout(location = 3) in vec4 detail;
 
 int tier() { return int(mark.y) & 3; }
 bool isVehicle() { return (int(mark.y) & 4) != 0; }
-float speed() { return detail.y / 4.0; }
-float lengthM() { return detail.z > 0.0 ? detail.z / 10.0 : 4.4; }
+float speed() { return detail.x / 4.0; }
+float lengthM() { return detail.y > 0.0 ? detail.y / 10.0 : 4.4; }
 vec2 way() { float angle = mark.x / 256.0 * radians(360.0); return vec2(cos(angle), sin(angle)); }
-vec3 place() { return offset + vec3(across, height) * unitM + vec3(way() * speed() * seconds, 0.0); }
+vec3 place() { return offset + vec3(across, 0.0) * unitM + vec3(way() * speed() * seconds, 0.0); }
 
 vec4 tint() {
-    float heat = detail.w / 255.0;
-    vec3 scored = heat < 0.5 ? mix(tiers[4].rgb, tiers[2].rgb, smoothstep(0.1, 0.5, heat)) : mix(tiers[2].rgb, tiers[5].rgb, smoothstep(0.5, 0.9, heat));
-    vec3 rgb = showsScores == 0.0 ? tiers[tier()].rgb : heat > 0.0 ? scored : tiers[3].rgb;
+    float heat = detail.z / 255.0;
+    vec3 rgb = showsScores == 0.0 ? tiers[tier()].rgb : heat > 0.0 ? scored(heat) : tiers[3].rgb;
     return vec4(rgb, float(int(mark.y) >> 3) / 31.0);
 }
 `;
@@ -92,7 +96,7 @@ export const MARKS = [`${MEMBER}${SHAPED}
 void main() {
     float far = smoothstep(0.5, 8.0, pixel);
     float least = pixel * mix(float[](1.15, 1.5, 1.9, 0.7)[tier()], float[](0.75, 0.95, 1.5, 0.3)[tier()], far);
-    vec2 half_ = max(isVehicle() ? vec2(lengthM() / 2.0, 0.9) : vec2(0.24, 0.3), least);
+    vec2 half_ = max(isVehicle() ? vec2(lengthM() / 2.0, detail.w > 0.0 ? detail.w / 20.0 : 0.9) : vec2(0.24, 0.3), least);
     shape = vec3(half_, max(min(0.45, half_.x), least));
     ring = tier() == 2 && far < 0.3 ? max(0.15, 1.8 * pixel) : 0.0;
     local = corner() * (half_ + ring + 1.5 * pixel);
@@ -101,47 +105,83 @@ void main() {
     gl_Position = matrix * vec4(level, 0.0, 1.0);
 }`, SHAPE];
 
-/** Four boxes, each without its underside. */
-export const BODY_CORNERS = 4 * 5 * 6;
+const STREET = `#version 300 es
+precision highp float;
+precision highp int;
+precision highp sampler2D;
+uniform mat4 matrix;
+uniform vec3 offset, light[5];
+uniform float lamps, fogM;
 
-export const BODIES = [`${MEMBER}
-flat out vec4 colour;
+vec3 linear(vec3 colour) { return colour * colour; }
+vec3 lit(vec3 colour, vec3 normal) {
+    return sqrt(linear(colour) * (linear(light[2]) * (0.9 + 0.1 * normal.y) + linear(light[1]) * max(dot(normal, light[0]), 0.0)));
+}
+vec3 fogged(vec3 colour, vec3 at) { return mix(colour, light[4], smoothstep(0.1, 1.0, length(at.xy) / fogM)); }
+vec3 fromEye(vec3 point) { return offset + vec3(point.x, -point.z, point.y); }
+`;
 
-// A person's legs, trunk and head; then a vehicle's wheels, body and cabin, as shares of its length.
-const vec3 MIDDLES[8] = vec3[](vec3(0, 0.1, 0.42), vec3(0, -0.1, 0.42), vec3(0, 0, 1.14), vec3(0.01, 0, 1.6),
-    vec3(0.31, 0, 0.3), vec3(-0.3, 0, 0.3), vec3(0, 0, 0.6), vec3(-0.06, 0, 1.15));
-const vec3 HALVES[8] = vec3[](vec3(0.08, 0.08, 0.42), vec3(0.08, 0.08, 0.42), vec3(0.12, 0.22, 0.31), vec3(0.1, 0.09, 0.12),
-    vec3(0.065, 0.92, 0.3), vec3(0.065, 0.92, 0.3), vec3(0.5, 0.88, 0.3), vec3(0.27, 0.8, 0.25));
-const float SHADES[8] = float[](0.55, 0.55, 1.0, 1.15, 0.15, 0.15, 1.0, 0.5);
-const vec3 FACES[5] = vec3[](vec3(1, 0, 0), vec3(-1, 0, 0), vec3(0, 1, 0), vec3(0, -1, 0), vec3(0, 0, 1));
+const VERTEX = `
+layout(location = 0) in vec3 position;
+layout(location = 1) in vec2 uv;
+layout(location = 2) in vec3 normal;
+layout(location = 3) in vec4 bytes;
+`;
+
+export const SCENERY = [`${STREET}${VERTEX}
+uniform float isGlow;
+out vec4 colour;
+out vec3 at;
+out vec2 onFacade;
 
 void main() {
-    int box = gl_VertexID / 30 + (isVehicle() ? 4 : 0), index = int[](0, 1, 2, 2, 1, 3)[gl_VertexID % 6];
-    vec3 face = FACES[gl_VertexID / 6 % 5];
-    vec3 cube = face + face.yzx * float((index & 1) * 2 - 1) + face.zxy * float((index & 2) - 1);
-    vec3 point = MIDDLES[box] + cube * HALVES[box];
-    if (isVehicle()) {
-        bool isBus = lengthM() > 8.0;
-        if (box == 7) point.x = isBus ? cube.x * 0.49 : point.x - cube.x * max(cube.z, 0.0) * 0.09;
-        point *= vec3(lengthM(), isBus ? vec2(1.35, 2.1) : vec2(1.0));
-    } else if (tier() == 3) {
-        point *= vec3(2.0, 0.7, 0.25);
-    } else if (box < 2 && cube.z < 0.0) {
-        float stride = sin((detail.x / 256.0 + seconds * 0.9) * radians(360.0));
-        point.x += stride * min(speed(), 2.0) * (box == 0 ? 0.22 : -0.22);
-    }
-    float light = 0.68 + 0.32 * dot(vec3(turned(face.xy, way()), face.z), normalize(vec3(0.5, 0.7, 0.9)));
-    vec3 at = place() + vec3(turned(point.xy, way()), point.z);
+    colour = vec4(isGlow > 0.0 ? bytes.rgb / 255.0 : lit(bytes.rgb / 255.0, normal / 127.0), bytes.a / 255.0);
+    at = fromEye(position);
+    onFacade = uv;
+    gl_Position = matrix * vec4(at, 1.0);
+}`, `${STREET}
+uniform sampler2D facade, windows;
+uniform float isGlow;
+in vec4 colour;
+in vec3 at;
+in vec2 onFacade;
+out vec4 shown;
+
+void main() {
+    vec3 solid = colour.rgb * texture(facade, onFacade).rgb + lamps * texture(windows, onFacade).rgb;
+    shown = isGlow > 0.0 ? vec4(colour.rgb * colour.a * lamps * (1.0 - min(length(at.xy) / fogM, 1.0)), 0.0) : vec4(fogged(solid, at), 1.0);
+}`];
+
+/** @param {string} kit The source of `throng_corner`. */
+export const figures = (kit) => [`${STREET}${VERTEX}${TIERS}
+uniform sampler2D throng_table;
+uniform float seconds, sightM, isTinted;
+layout(location = 4) in vec4 place;
+layout(location = 5) in vec4 state;
+flat out vec4 colour;
+flat out float fade;
+${kit}
+void main() {
+    // Between updates it is carried on, and so is its stride.
+    vec3 carried = throng_turned(vec3(0.0, 0.0, -0.01 * float(int(state.y) & 65535) * seconds), float(int(place.w) & 65535) * 0.0000958738);
+    float stride = float((int(state.x) + (int(seconds * 230.0) << 16)) & 16777215);
+    ThrongCorner corner = throng_corner(place + vec4(carried, 0.0), vec4(stride, state.yzw), position, normal / 127.0, ivec4(bytes));
+    vec3 at = fromEye(corner.position), rgb = corner.colour.rgb;
+    vec3 tint = corner.tag < 4 ? tiers[corner.tag].rgb : scored(float(corner.tag - 4) / 251.0);
+    if (isTinted > 0.0 && corner.colour.a == 1.0 && bytes.w == 0.0) rgb = tint * (0.8 + 0.2 * corner.normal.y);
+    else if (corner.glow == 0.0) rgb = lit(rgb, corner.normal);
+    colour = vec4(mix(rgb, fogged(rgb, at), 0.7 - 0.4 * corner.glow), 1.0) * corner.colour.a;
     // Only the very end of the view fades, so that a pop anywhere nearer is seen.
-    colour = tint() * vec4(vec3(light * SHADES[box]), 1.0 - smoothstep(0.95, 1.0, length(place().xy) / sightM));
+    fade = corner.fade * (1.0 - smoothstep(0.95, 1.0, length(at.xy) / sightM));
     gl_Position = matrix * vec4(at, 1.0);
 }`, `#version 300 es
 precision highp float;
 flat in vec4 colour;
+flat in float fade;
 out vec4 shown;
 
 void main() {
     // Fading by leaving pixels out needs no sorting.
-    if (colour.a <= fract(dot(floor(gl_FragCoord.xy), vec2(0.7548777, 0.5698403)))) discard;
-    shown = vec4(colour.rgb, 1.0);
+    if (fade <= fract(dot(floor(gl_FragCoord.xy), vec2(0.7548777, 0.5698403)))) discard;
+    shown = colour;
 }`];

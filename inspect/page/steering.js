@@ -18,7 +18,7 @@ const BUTTONS = { Space: "pause", Period: "step-frame", Comma: "step-system", Es
 
 /** Whether the control that has the focus has its own use for a key. @param {KeyboardEvent} event */
 function isForControl({ target, code }) {
-    if (!(target instanceof Element)) return false;
+    if (!(target instanceof Element) || code === "Escape") return false;
     if (target.matches("select, [type=search], [type=number]")) return true;
     return code.startsWith("Arrow") ? target.matches("input") : code === "Space" && target.matches("input, button");
 }
@@ -53,6 +53,12 @@ export function listenToKeys(camera, link) {
         isHurried = event.shiftKey;
         if (held.delete(event.code)) steer();
     });
+    // A control that was clicked lets go of the keys. One that was reached by the keyboard keeps them.
+    addEventListener("pointerup", () => setTimeout(() => {
+        const focused = document.activeElement;
+        if (focused instanceof HTMLElement && focused.matches("button, [type=radio], [type=checkbox], [type=range], [type=file]")) focused.blur();
+    }));
+    addEventListener("change", ({ target }) => target instanceof HTMLSelectElement && target.matches(":hover") && target.blur());
     addEventListener("blur", () => held.clear());
     setInterval(() => held.size > 0 && steer(), REPEAT_MS);
 }

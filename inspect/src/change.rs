@@ -13,20 +13,42 @@ use crate::request::{Change, Preset};
 /// A click finds a lane this far away.
 const REACH_M: f64 = 45.0;
 const POLICE_UNITS: u16 = 4;
+const MAX_INCIDENTS: usize = 8;
+
+/// Something that is marked at its place for a while.
+#[derive(Clone, Copy)]
+pub struct Incident {
+    pub position: [f64; 3],
+    pub seconds: f64,
+    pub is_shot: bool,
+}
 
 /// Gives what to tell the page.
-pub fn apply(host: &mut dyn Host, change: Change) -> Outcome<&'static str> {
+pub fn apply(
+    host: &mut dyn Host,
+    change: Change,
+    incidents: &mut Vec<Incident>,
+) -> Outcome<&'static str> {
     if host.transport().is_some_and(|it| it.is_recording) {
         return Err("a recording cannot be changed".into());
     }
     let world = host.world();
+    let incident = match change {
+        Change::Gunshot(at) | Change::CallPolice(at) => Some(Incident {
+            position: on_the_ground(world.city(), at),
+            seconds: world.frame().time_seconds(),
+            is_shot: matches!(change, Change::Gunshot(_)),
+        }),
+        _ => None,
+    };
     let (command, said) = match change {
         Change::Hour(hour) => (Command::SetHour { hour }, ""),
         Change::Budgets { dots, stubs, actors } => {
-            return set_budgets(world, with_totals(world.config().budgets, [dots, stubs, actors]));
+            let budgets = with_totals(world.config().budgets, [dots, stubs, actors]);
+            return set_budgets(host, budgets);
         }
-        Change::Preset(preset) => return set_budgets(world, budgets_of(preset)),
-        Change::BlockLane(at) => return block(world, at),
+        Change::Preset(preset) => return set_budgets(host, budgets_of(preset)),
+        Change::BlockLane(at) => return block(host, at),
         Change::Gunshot(at) => {
             let shot = Stimulus::new(StimulusKind::GUNSHOT, on_the_ground(world.city(), at));
             (Command::Behaviour(behaviour::Order::Stimulate(shot)), "A shot was fired.")
@@ -40,8 +62,16 @@ pub fn apply(host: &mut dyn Host, change: Change) -> Outcome<&'static str> {
             (Command::Demand(demand::Order::CancelCall { level: 0 }), "The police were sent away.")
         }
     };
-    host.world().submit(command)?;
+    submit(host, command)?;
+    incidents.extend(incident);
+    incidents.drain(..incidents.len().saturating_sub(MAX_INCIDENTS));
     Ok(said)
+}
+
+fn submit(host: &mut dyn Host, command: Command) -> Outcome {
+    host.world().submit(command)?;
+    host.recorder().into_iter().for_each(|(recorder, _)| recorder.submitted(command));
+    Ok(())
 }
 
 fn budgets_of(preset: Preset) -> Budgets {
@@ -69,21 +99,23 @@ fn with_totals(mut budgets: Budgets, [dots, stubs, actors]: [u32; 3]) -> Budgets
     budgets
 }
 
-fn set_budgets(world: &mut World, budgets: Budgets) -> Outcome<&'static str> {
-    let mut config = *world.config();
+fn set_budgets(host: &mut dyn Host, budgets: Budgets) -> Outcome<&'static str> {
+    let mut config = *host.world().config();
     config.budgets = budgets;
-    world.configure(config)?;
+    host.world().configure(config)?;
+    host.recorder().into_iter().for_each(|(recorder, world)| recorder.configured(world));
     Ok("The budgets are set.")
 }
 
-fn block(world: &mut World, at: [f64; 2]) -> Outcome<&'static str> {
+fn block(host: &mut dyn Host, at: [f64; 2]) -> Outcome<&'static str> {
+    let world = host.world();
     let (lane, _) = lane_at(world.city(), at, REACH_M).ok_or("no lane is near")?;
     let (state, said) = match world.lane_state(lane.id()) {
         Some(LaneState::Open) => (LaneState::Closed, "The lane is blocked."),
         _ => (LaneState::Open, "The lane is open again."),
     };
     for lane in [Some(lane.id()), lane.twin()].into_iter().flatten() {
-        world.submit(Command::SetLane { lane, state })?;
+        submit(host, Command::SetLane { lane, state })?;
     }
     Ok(said)
 }

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use throng::World;
+use throng::persist::Recorder;
 
 pub trait Host {
     fn world(&mut self) -> &mut World;
@@ -12,14 +13,28 @@ pub trait Host {
 
     fn direct(&mut self, direction: Direction) -> Result<(), String>;
 
+    /// It is told of what a page changes.
+    fn recorder(&mut self) -> Option<(&mut Recorder, &World)> {
+        None
+    }
+
     /// Police are about to be called.
     fn provide_responders(&mut self) {}
 }
 
 /// A game keeps its loop to itself.
-impl Host for World {
+pub struct Game<'a> {
+    pub world: &'a mut World,
+    pub recorder: Option<&'a mut Recorder>,
+}
+
+impl Host for Game<'_> {
     fn world(&mut self) -> &mut World {
-        self
+        self.world
+    }
+
+    fn recorder(&mut self) -> Option<(&mut Recorder, &World)> {
+        Some((self.recorder.as_deref_mut()?, self.world))
     }
 
     fn transport(&self) -> Option<Transport> {
@@ -64,8 +79,12 @@ pub enum Direction {
     Release {
         observer: usize,
     },
+    /// What the next file that is sent is called.
+    NameFile(String),
     #[serde(skip)]
     Open(Vec<u8>),
+    /// Goes back from a recording that was sent to what was shown before.
+    CloseFile,
 }
 
 /// The keys that are held, each from -1 to 1.
@@ -85,6 +104,11 @@ pub struct Transport {
     pub is_paused: bool,
     /// A recording is only watched.
     pub is_recording: bool,
+    /// A recording's frames, and whether the last of them has been played.
+    pub length: Option<u64>,
+    pub has_ended: bool,
+    /// Whether it is a recording that a page has sent.
+    pub is_sent: bool,
     pub bookmarks: Vec<Bookmark>,
     /// It stays on the page until it is put right.
     pub problem: Option<String>,

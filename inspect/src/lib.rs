@@ -29,9 +29,10 @@ use std::sync::Arc;
 use std::time::Instant;
 use std::{fmt, io};
 
-use host::Host;
+use host::{Game, Host};
 use throng::World;
 use throng::city::CityPlan;
+use throng::persist::Recorder;
 use viewer::Viewer;
 
 /// What the program `throng` needs to have its world paused and driven. Not a stable API.
@@ -59,6 +60,8 @@ struct Shared {
     street_names: HashMap<u64, Arc<str>>,
     /// Counts the worlds that have been shown.
     edition: u64,
+    /// The latest shots and calls for the police that pages have made.
+    incidents: Vec<change::Incident>,
 }
 
 impl Inspector {
@@ -102,7 +105,13 @@ impl Inspector {
     /// A world that has no [history](World::keep_history) or [stopwatch](World::set_stopwatch) is given
     /// them, and keeps them.
     pub fn serve(&mut self, world: &mut World) {
-        self.serve_host(world);
+        self.serve_host(&mut Game { world, recorder: None });
+    }
+
+    /// The same for a game that is being recorded. What a page changes is then in the recording. Call it after
+    /// [`Recorder::stepped`].
+    pub fn serve_recorded(&mut self, world: &mut World, recorder: &mut Recorder) {
+        self.serve_host(&mut Game { world, recorder: Some(recorder) });
     }
 
     /// The same for a host that can be directed. Not a stable API.
@@ -111,7 +120,7 @@ impl Inspector {
         equip(host.world());
         self.shared.samples.note(host.world());
         self.viewers.extend(std::iter::from_fn(|| self.server.accept()).map(Viewer::new));
-        self.viewers.retain_mut(|viewer| viewer.listen(host));
+        self.viewers.retain_mut(|viewer| viewer.listen(host, &mut self.shared.incidents));
         self.viewers.iter_mut().for_each(|viewer| viewer.update_if_due(host, &self.shared));
     }
 

@@ -15,6 +15,11 @@ pub enum Request {
         at: [f64; 2],
         within_m: f64,
     },
+    /// In the street: whatever is first along a line from the eye.
+    Aim {
+        from: [f64; 3],
+        way: [f64; 3],
+    },
     /// The id is text, as JavaScript's numbers are too short for it.
     Find {
         id: String,
@@ -31,6 +36,9 @@ pub struct Look {
     pub corners: [[f64; 2]; 2],
     /// The observer through whose eye it looks instead.
     pub eye: Option<usize>,
+    /// Whether that eye goes behind the member who is selected.
+    #[serde(default)]
+    pub follows: bool,
     pub overlays: Vec<Overlay>,
 }
 

@@ -26,6 +26,8 @@ pub struct Samples {
     kept: VecDeque<Sample>,
     /// How many there have been. Frames cannot serve for that, as they are rewound.
     count: u64,
+    /// The dots, stubs and actors after the last whole step. The world has no counts during one.
+    pub living: [u32; 3],
 }
 
 /// Dots, stubs and actors: how many there are, and their budgets.
@@ -38,14 +40,18 @@ pub fn tiers(world: &World) -> [[u32; 3]; 2] {
 impl Samples {
     pub fn note(&mut self, world: &World) {
         let (frame, stats) = (world.frame().number(), world.frame().stats());
-        if world.next_system().is_some() || self.kept.back().is_some_and(|it| it.frame == frame) {
+        if world.next_system().is_some() {
+            return;
+        }
+        let [living, budgets] = tiers(world);
+        self.living = living;
+        if self.kept.back().is_some_and(|it| it.frame == frame) {
             return;
         }
         self.kept.truncate(self.kept.partition_point(|it| it.frame < frame));
         if self.kept.len() == KEPT {
             self.kept.pop_front();
         }
-        let [living, budgets] = tiers(world);
         self.count += 1;
         self.kept.push_back(Sample {
             frame,

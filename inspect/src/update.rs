@@ -1,11 +1,11 @@
-//! What a page is sent: the length of some JSON in four bytes, the JSON, and then the members and
-//! each layer's strokes. Each part starts at a multiple of four bytes, and numbers are little-endian.
+//! What a page is sent: the length of some JSON in four bytes, the JSON, and then the members,
+//! each layer's strokes and the street's blobs. Each part starts at a multiple of four bytes, and numbers are little-endian.
 
 use serde::Serialize;
 use throng::{Observer, Phase, Reason, World};
 
 use crate::answers::{Answer, flag_words, words};
-use crate::draw::{Layer, Members, Paint};
+use crate::draw::{Layer, Members, Paint, Street};
 use crate::host::Transport;
 use crate::samples::{self, Sample};
 
@@ -25,6 +25,10 @@ pub struct Update<'a> {
     pub layers: Vec<Layer>,
     /// Whether the page now has the detailed streets of all that it shows.
     pub has_streets: bool,
+    /// What is drawn from an eye, in place of the members and the streets.
+    pub street: Option<Street>,
+    /// An eye behind the member who is selected, and where that member is.
+    pub selected: Option<(Eye, [f64; 3])>,
 }
 
 #[derive(Serialize)]
@@ -45,7 +49,7 @@ pub struct Status {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Eye {
+pub struct Eye {
     at: [f32; 3],
     facing: [f32; 3],
     velocity: [f32; 3],
@@ -73,17 +77,17 @@ pub struct Notice {
     pub is_error: bool,
 }
 
+impl Eye {
+    pub fn of(
+        &Observer { eye, facing, velocity, fov_deg, view_m, altitude_m, .. }: &Observer,
+    ) -> Self {
+        Self { at: eye.map(|it| it as f32), facing, velocity, fov_deg, view_m, altitude_m }
+    }
+}
+
 impl Status {
-    pub fn of(world: &World, transport: Option<Transport>) -> Self {
-        let (frame, [living, budgets]) = (world.frame(), samples::tiers(world));
-        let eye = |&Observer { eye, facing, velocity, fov_deg, view_m, altitude_m, .. }| Eye {
-            at: eye.map(|it| it as f32),
-            facing,
-            velocity,
-            fov_deg,
-            view_m,
-            altitude_m,
-        };
+    pub fn of(world: &World, living: [u32; 3], transport: Option<Transport>) -> Self {
+        let (frame, [_, budgets]) = (world.frame(), samples::tiers(world));
         Self {
             frame: frame.number(),
             seconds: frame.time_seconds(),
@@ -93,7 +97,7 @@ impl Status {
             is_filling: frame.stats().filling,
             held_back: flag_words(frame.stats().held_back.iter_names()),
             next_system: world.next_system().map(|it| format!("{}: {}", it.phase.name(), it.name)),
-            observers: world.observers().take(MOST_OBSERVERS).map(eye).collect(),
+            observers: world.observers().take(MOST_OBSERVERS).map(Eye::of).collect(),
             transport,
         }
     }
@@ -114,8 +118,20 @@ impl<'a> CityFacts<'a> {
 
 impl Update<'_> {
     pub fn new(status: Status) -> Self {
-        let (city, notice, samples, answer, members, layers, has_streets) = Default::default();
-        Self { status, city, notice, samples, answer, members, layers, has_streets }
+        let (city, notice, samples, answer, members, layers, has_streets, street, selected) =
+            Default::default();
+        Self {
+            status,
+            city,
+            notice,
+            samples,
+            answer,
+            members,
+            layers,
+            has_streets,
+            street,
+            selected,
+        }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -124,7 +140,10 @@ impl Update<'_> {
         let members = self.members.iter().flat_map(Members::columns);
         let parts = [&length[..], &json].into_iter().chain(members);
         let mut bytes = Vec::new();
-        for part in parts.chain(self.layers.iter().map(Layer::bytes)) {
+        for part in parts
+            .chain(self.layers.iter().map(Layer::bytes))
+            .chain(self.street.iter().flat_map(Street::blobs))
+        {
             bytes.extend_from_slice(part);
             bytes.resize(bytes.len().next_multiple_of(4), 0);
         }

@@ -1,16 +1,18 @@
 //! One page: what it looks at, what it has been sent, and when it may have more.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use throng::World;
 use tokio::sync::mpsc::error::TryRecvError;
 
 use crate::answers::{self, Selection};
+use crate::change::Incident;
 use crate::draw::{self, Window};
-use crate::host::Host;
-use crate::request::{Look, Request};
+use crate::host::{Direction, Host};
+use crate::request::{Change, Look, Request};
 use crate::server::Link;
-use crate::update::{CityFacts, Notice, Status, Update};
+use crate::update::{CityFacts, Eye, Notice, Status, Update};
 use crate::{Outcome, Shared, change};
 
 const INTERVAL: Duration = Duration::from_millis(50);
@@ -20,6 +22,7 @@ const MOST_BYTES_A_SECOND: f64 = 4.8e6;
 const MOST_UNSEEN: u32 = 3;
 /// The requests of one page that a call takes. The rest wait.
 const MOST_REQUESTS: usize = 16;
+const MAX_WAITING: usize = 64;
 /// Overlays and answers are worked out for one update in so many.
 const SLOW_EVERY: u32 = 4;
 
@@ -29,6 +32,9 @@ pub struct Viewer {
     selection: Option<Selection>,
     notice: Option<Notice>,
     streets: draw::Streets,
+    street: draw::StreetView,
+    /// Changes that came during a step, which the world takes only between steps.
+    waiting: VecDeque<Request>,
     /// The world, and the state of its city, that the page has been told of.
     shown: Option<(u64, [usize; 2])>,
     samples_sent: u64,
@@ -39,7 +45,7 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn new(link: Link) -> Self {
-        let (look, selection, notice, streets, shown) = Default::default();
+        let (look, selection, notice, streets, street, waiting, shown) = Default::default();
         let (samples_sent, unseen, due, until_slow) = (0, 0, Instant::now(), 0);
         Self {
             link,
@@ -47,6 +53,8 @@ impl Viewer {
             selection,
             notice,
             streets,
+            street,
+            waiting,
             shown,
             samples_sent,
             unseen,
@@ -56,10 +64,11 @@ impl Viewer {
     }
 
     /// Does what the page has asked, and gives whether it is still there.
-    pub fn listen(&mut self, host: &mut dyn Host) -> bool {
+    pub fn listen(&mut self, host: &mut dyn Host, incidents: &mut Vec<Incident>) -> bool {
         for _ in 0..MOST_REQUESTS {
-            let outcome = match self.link.requests.try_recv() {
-                Ok(Ok(request)) => self.take(request, host),
+            let due = self.waiting.pop_front_if(|_| host.world().next_system().is_none());
+            let outcome = match due.map_or_else(|| self.link.requests.try_recv(), |it| Ok(Ok(it))) {
+                Ok(Ok(request)) => self.take(request, host, incidents),
                 Ok(Err(fault)) => Err(fault.into()),
                 Err(error) => return error == TryRecvError::Empty,
             };
@@ -70,8 +79,29 @@ impl Viewer {
         true
     }
 
-    fn take(&mut self, request: Request, host: &mut dyn Host) -> Outcome {
+    fn take(
+        &mut self,
+        request: Request,
+        host: &mut dyn Host,
+        incidents: &mut Vec<Incident>,
+    ) -> Outcome {
         match request {
+            Request::Change(_) | Request::Direct(Direction::AddObserver { .. })
+                if host.world().next_system().is_some() =>
+            {
+                if self.waiting.len() == MAX_WAITING {
+                    return Err("too many changes are waiting: step to the end of the frame".into());
+                }
+                // A slider sends many hours, of which only the last counts.
+                let is_hour = |it: &Request| matches!(it, Request::Change(Change::Hour(_)));
+                self.waiting.retain(|it| !(is_hour(it) && is_hour(&request)));
+                self.waiting.push_back(request);
+                self.notice = Some(Notice {
+                    text: "That will be done when this frame ends.".into(),
+                    is_error: false,
+                });
+            }
+            Request::Aim { from, way } => self.select(answers::aim(host.world(), from, way)),
             Request::Seen => self.unseen = self.unseen.saturating_sub(1),
             Request::Look(look) => self.look = Some(look),
             Request::Pick { at, within_m } => {
@@ -80,7 +110,7 @@ impl Viewer {
             Request::Find { id } => self.select(Some(answers::find(&id)?)),
             Request::Deselect => self.select(None),
             Request::Change(wanted) => {
-                let text = change::apply(host, wanted)?;
+                let text = change::apply(host, wanted, incidents)?;
                 self.notice =
                     (!text.is_empty()).then(|| Notice { text: text.into(), is_error: false });
             }
@@ -100,7 +130,7 @@ impl Viewer {
         }
         let transport = host.transport();
         let world = &*host.world();
-        let mut update = Update::new(Status::of(world, transport));
+        let mut update = Update::new(Status::of(world, shared.samples.living, transport));
         self.fill(&mut update, world, shared);
         let bytes = update.to_bytes();
         let wait = INTERVAL.max(Duration::from_secs_f64(bytes.len() as f64 / MOST_BYTES_A_SECOND));
@@ -116,7 +146,7 @@ impl Viewer {
             let is_new = before.is_none_or(|(edition, _)| edition != shared.edition);
             (update.city, self.streets) = (Some(CityFacts::of(world, is_new)), Default::default());
             if is_new {
-                self.samples_sent = 0;
+                (self.samples_sent, self.street) = (0, Default::default());
                 self.select(None);
             }
         }
@@ -127,11 +157,17 @@ impl Viewer {
         if is_slow_due {
             update.answer = Some(answers::about(self.selection, world, &shared.street_names));
         }
+        let selected = self.selection.and_then(|it| it.stub(world));
+        let behind = selected.map(|it| draw::eye_behind(&it));
+        update.selected = behind.as_ref().map(Eye::of).zip(selected.map(|it| it.position));
         let Some(look) = &self.look else { return };
-        let window = Window::of(look, world);
-        update.members = Some(draw::members(world, &window));
-        update.has_streets = self.streets.add_next(world.city(), &window, &mut update.layers);
-        update.layers.push(draw::marks(world, &window, self.selection));
+        let window = Window::of(look, world, behind.as_ref().filter(|_| look.follows));
+        update.street = self.street.next(world, &window);
+        if update.street.is_none() {
+            update.members = Some(draw::members(world, &window));
+            update.has_streets = self.streets.add_next(world.city(), &window, &mut update.layers);
+        }
+        update.layers.push(draw::marks(world, &window, self.selection, &shared.incidents));
         update.layers.extend(is_slow_due.then(|| draw::overlays(world, &window)));
     }
 }

@@ -5,7 +5,8 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use throng::{Input, Observer, World};
+use throng::persist::{Recorder, Recording};
+use throng::{Input, Kind, Observer, World};
 use throng_inspect::Inspector;
 use throng_scene::Scene;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
@@ -260,4 +261,77 @@ fn a_vehicle_in_a_queue_says_whom_it_waits_for() {
     let waits = game.reply(&mut page, find, "/answer/sections/1");
     assert_eq!(waits["title"], "Waiting for");
     assert_eq!(waits["rows"][0]["id"], awaited.0.to_string());
+}
+
+#[test]
+fn what_a_page_changes_in_a_game_is_in_its_recording() {
+    let mut game = Game::new(SMALL);
+    let (mut recorder, mut page) = (Recorder::new(&game.world, 1, &[]).unwrap(), game.open());
+    let budgets = json!({"budgets": {"dots": 500, "stubs": 200, "actors": 5}});
+    for change in
+        [budgets, json!({"gunshot": [5, 5]}), json!({"blockLane": [0, 0]}), json!({"hour": 21})]
+    {
+        page.send(json!({"change": change}).to_string().into()).unwrap();
+    }
+    let observers = [Observer::new([0.0, 0.0, 1.7], [1.0, 0.0, 0.0])];
+    let has_come = (0..MOST_ROUNDS).any(|_| {
+        let input = Input::new(1.0 / 60.0, &observers);
+        let hour = game.world.step(&input).unwrap().hour();
+        recorder.stepped(&game.world, &input);
+        game.inspector.serve_recorded(&mut game.world, &mut recorder);
+        std::thread::sleep(Duration::from_millis(1));
+        hour > 20.0
+    });
+    assert!(has_come && game.world.config().budgets.actors.total() == 5);
+
+    let bytes = recorder.finish(&game.world);
+    let recording = Recording::open(&bytes).unwrap();
+    let mut again = World::new(game.world.city().clone(), recording.config()).unwrap();
+    assert_eq!(recording.replay(&mut again, |_| {}).unwrap().divergence, None);
+    assert_eq!(again.state_hash(), game.world.state_hash());
+}
+
+#[test]
+fn a_click_on_a_head_or_a_chest_finds_that_person_and_so_does_a_search_for_the_title() {
+    let mut game = Game::new(SMALL);
+    let mut page = game.open();
+    let world = &game.world;
+    let alone = world.stubs().filter(|it| {
+        it.kind == Kind::Person
+            && it.lane.is_some()
+            && it.alpha > 0.0
+            && world.stubs_within(it.position, 9.0).count() == 1
+    });
+    let people: Vec<_> = alone.take(6).collect();
+    assert_eq!(people.len(), 6);
+    for (person, height_m) in people.iter().zip([1.65, 1.3].into_iter().cycle()) {
+        let ([x, y, z], title) = (person.position, format!("person {}", person.id.0));
+        let aim =
+            json!({"aim": {"from": [x - 7.0, y, z + 1.7], "way": [7.0, 0.0, height_m - 1.7]}});
+        for request in [aim, json!({"find": {"id": format!("Person {}", person.id.0)}})] {
+            page.send("\"deselect\"".into()).unwrap();
+            assert!((0..50).any(|_| game.next(&mut page).unwrap().0["answer"]["title"] == ""));
+            page.send(request.to_string().into()).unwrap();
+            assert!(
+                (0..50).any(|_| game.next(&mut page).unwrap().0["answer"]["title"] == *title),
+                "{request}"
+            );
+        }
+    }
+}
+
+#[test]
+fn during_a_step_the_counts_stay_and_a_change_waits() {
+    let mut game = Game::new(SMALL);
+    let mut page = game.open();
+    let before = game.next(&mut page).unwrap().0["status"]["living"].clone();
+    game.world.begin(&Input::new(1.0 / 60.0, &[Observer::new([0.0; 3], [1.0, 0.0, 0.0])])).unwrap();
+    game.world.run_system().unwrap();
+    let notice = game.reply(&mut page, json!({"change": {"hour": 21}}), "/notice");
+    assert_eq!(notice["isError"], false);
+    assert_eq!(game.next(&mut page).unwrap().0["status"]["living"], before);
+    game.world.end().unwrap();
+    game.step();
+    game.step();
+    assert!(game.world.frame().hour() > 20.0 && before[0] != 0);
 }

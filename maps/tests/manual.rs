@@ -353,3 +353,43 @@ fn targets_and_rides() -> Outcome {
     assert_eq!(world.stub(fare).unwrap().vehicle, None);
     Ok(())
 }
+
+#[test]
+#[rustfmt::skip]
+fn multiplayer() -> Outcome {
+    use throng_net::{Mirror, MirrorSettings, Replicator, Rules, ServerSettings};
+    let (mut server, mut world) = (empty_world(), empty_world());
+    let (mut from_client, mut to_client) = (Vec::<Vec<u8>>::new(), Vec::<Vec<u8>>::new());
+    let (camera, dt_seconds, mut drawn) = (Observer::new([0.0, 0.0, 1.7], [1.0, 0.0, 0.0]), 0.05, 0);
+    let mut draw = |frame: &Frame| drawn = frame.stubs(Kind::Person).x.len();
+
+    // Once:
+    let mut replicator = Replicator::new(&server, ServerSettings::default())?;
+    // For each connection that your transport accepts:
+    let client = replicator.connect(Rules::default())?;
+
+    // Once, with a world that has never been stepped:
+    let mut mirror = Mirror::new(&mut world, MirrorSettings::default())?;
+
+    for _ in 0..60 {
+        for packet in from_client.drain(..) {
+            // A bad packet is counted in the client's stats, and must not stop the server.
+            _ = replicator.receive(client, &packet);
+        }
+        replicator.apply(&mut server, dt_seconds)?;
+        server.step(&Input::new(dt_seconds, replicator.observers()))?;
+        replicator.replicate(&server)?;
+        for packet in replicator.packets_for(client)? {
+            to_client.push(packet.to_vec());
+        }
+
+        for packet in to_client.drain(..) {
+            mirror.receive(&packet)?;
+        }
+        let frame = mirror.step(&mut world, &Input::new(dt_seconds, &[camera]))?;
+        draw(&frame);
+        from_client.extend(mirror.packet().map(<[u8]>::to_vec));
+    }
+    assert!(drawn > 20);
+    Ok(())
+}

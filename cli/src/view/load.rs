@@ -22,8 +22,14 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 pub enum Source {
     Input(Option<PathBuf>),
-    /// A recording that a page sent.
-    Sent(Vec<u8>),
+    /// A recording that a page sent, with its name.
+    Sent(String, Vec<u8>),
+}
+
+pub enum Wish {
+    Open(String, Vec<u8>),
+    /// To the program's own input.
+    GoBack,
 }
 
 pub struct Loaded {
@@ -32,19 +38,30 @@ pub struct Loaded {
     pub title: String,
     pub plan: CityPlan,
     pub map_path: Option<PathBuf>,
+    /// A recording's steps.
+    pub length: Option<u64>,
+    pub is_sent: bool,
 }
 
 impl Source {
     pub fn load(self, overrides: Overrides) -> Result<Loaded> {
         match self {
-            Self::Sent(bytes) => recording(Path::new("the recording"), &bytes),
+            Self::Sent(name, bytes) => {
+                Ok(Loaded { is_sent: true, ..recording(Path::new(&name), &bytes)? })
+            }
             Self::Input(Some(path)) if is_throngs_own(&path) => {
                 recording(&path, &input::read(&path, FileKind::Recording)?)
             }
-            Self::Input(Some(path)) => scene(&overrides.over(Scene::open(&path)?), title_of(&path)),
-            Self::Input(None) => {
-                scene(&overrides.over(Scene::default()), "a generated city".into())
+            Self::Input(Some(path)) => {
+                let opened = Scene::open(&path)?;
+                // A scene says for itself whether it has buildings.
+                let buildings = overrides.buildings || opened.map_path() == Some(&path);
+                scene(&Overrides { buildings, ..overrides }.over(opened), title_of(&path))
             }
+            Self::Input(None) => scene(
+                &Overrides { buildings: true, ..overrides }.over(Scene::default()),
+                "a generated city".into(),
+            ),
         }
     }
 }
@@ -65,7 +82,15 @@ fn scene(scene: &Scene, title: String) -> Result<Loaded> {
     let map = setup::load_map(scene)?;
     let (world, director) = scene.start(setup::bake(&map)?, |_| {})?;
     let driver = Driver::of_scene(director, scene.observers(), &world, scene.frame_rate());
-    Ok(Loaded { world, driver, title, plan: map.plan, map_path: scene.map_path().map(Into::into) })
+    Ok(Loaded {
+        world,
+        driver,
+        title,
+        plan: map.plan,
+        map_path: scene.map_path().map(Into::into),
+        length: None,
+        is_sent: false,
+    })
 }
 
 fn recording(path: &Path, bytes: &[u8]) -> Result<Loaded> {
@@ -75,7 +100,15 @@ fn recording(path: &Path, bytes: &[u8]) -> Result<Loaded> {
     let world = World::new(setup::bake(&map)?, config)?;
     let player = recording.player(&world).map_err(|error| Failure::in_file(path, error))?;
     let driver = Driver::Recording(player);
-    Ok(Loaded { world, driver, title: title_of(path), plan: map.plan, map_path: None })
+    Ok(Loaded {
+        world,
+        driver,
+        title: title_of(path),
+        plan: map.plan,
+        map_path: None,
+        length: Some(recording.steps()),
+        is_sent: false,
+    })
 }
 
 type Stamp = Option<(SystemTime, u64)>;
@@ -117,9 +150,13 @@ impl Loader {
         }
     }
 
-    /// Takes any file that a page has sent, and gives whatever has finished loading.
-    pub fn poll(&mut self, sent: Option<Vec<u8>>) -> Option<Result<Loaded>> {
-        if let Some(source) = sent.map(Source::Sent).or_else(|| self.changed_input()) {
+    /// Takes what a page has asked to have loaded, and gives whatever has finished loading.
+    pub fn poll(&mut self, asked: Option<Wish>) -> Option<Result<Loaded>> {
+        let asked = asked.map(|wish| match wish {
+            Wish::Open(name, bytes) => Source::Sent(name, bytes),
+            Wish::GoBack => Source::Input(self.paths[0].clone()),
+        });
+        if let Some(source) = asked.or_else(|| self.changed_input()) {
             self.waiting = Some(source);
         }
         if self.loading.is_none() {

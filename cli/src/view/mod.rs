@@ -52,7 +52,7 @@ pub fn view(args: &ViewArgs) -> Result<()> {
             if Instant::now() >= due {
                 due = (due + showing.tick()).max(Instant::now() - MOST_LAG);
             }
-            match loader.poll(showing.take_file()) {
+            match loader.poll(showing.take_wish()) {
                 Some(Ok(loaded)) => {
                     inspector.start_over();
                     inspector.name_streets(&loaded.plan);

@@ -8,7 +8,7 @@ use throng::demand::{Archetype, ArchetypeKind, Responder};
 use throng_inspect::internals::{Bookmark, Direction, Host, Transport};
 
 use super::driver::Driver;
-use super::load::Loaded;
+use super::load::{Loaded, Wish};
 use crate::failure::{Failure, Result};
 
 /// Snapshots are this far apart, or further if they would take more than a share of the time.
@@ -17,6 +17,7 @@ const BOOKMARK_TIME_SHARE: f64 = 0.02;
 const MOST_BOOKMARKS: usize = 60;
 const MOST_BOOKMARK_BYTES: usize = 512 << 20;
 const POLICE_BUDGET: u16 = 8;
+const MAX_NAME_CHARACTERS: usize = 200;
 
 struct Kept {
     bookmark: Bookmark,
@@ -33,13 +34,30 @@ pub struct Showing {
     problem: Option<String>,
     kept: VecDeque<Kept>,
     keep_at_seconds: f64,
-    file: Option<Vec<u8>>,
+    file_name: Option<String>,
+    wish: Option<Wish>,
+    length: Option<u64>,
+    is_sent: bool,
 }
 
 impl Showing {
-    pub fn new(Loaded { world, driver, title, .. }: Loaded) -> Self {
-        let (is_paused, is_under_way, problem, kept, keep_at_seconds, file) = Default::default();
-        Self { world, driver, title, is_paused, is_under_way, problem, kept, keep_at_seconds, file }
+    pub fn new(Loaded { world, driver, title, length, is_sent, .. }: Loaded) -> Self {
+        let (is_paused, is_under_way, problem, kept, keep_at_seconds, file_name, wish) =
+            Default::default();
+        Self {
+            world,
+            driver,
+            title,
+            is_paused,
+            is_under_way,
+            problem,
+            kept,
+            keep_at_seconds,
+            file_name,
+            wish,
+            length,
+            is_sent,
+        }
     }
 
     /// Runs a frame unless it is paused, and gives the time until the next.
@@ -51,9 +69,12 @@ impl Showing {
         Driver::pace(self.world.frame().time_seconds() - before)
     }
 
-    /// The recording that a page has sent.
-    pub fn take_file(&mut self) -> Option<Vec<u8>> {
-        self.file.take()
+    pub fn take_wish(&mut self) -> Option<Wish> {
+        self.wish.take()
+    }
+
+    fn has_ended(&self) -> bool {
+        matches!(&self.driver, Driver::Recording(player) if Some(player.outcome().steps) == self.length && !self.is_under_way)
     }
 
     pub fn report(&mut self, failure: Failure) {
@@ -86,10 +107,19 @@ impl Showing {
     }
 
     fn keep_if_due(&mut self) -> Result<()> {
+        let frame = self.world.frame();
+        // Those that a rewind went back past are of a future that may not come again, unless it is recorded.
+        self.kept.retain(|it| it.bookmark.frame < frame.number() || self.length.is_some());
+        if frame.time_seconds() < self.keep_at_seconds || frame.stats().filling {
+            return Ok(());
+        }
+        self.keep()
+    }
+
+    /// Takes a snapshot, unless there is one of this frame or a later one.
+    fn keep(&mut self) -> Result<()> {
         let (frame, seconds) = (self.world.frame().number(), self.world.frame().time_seconds());
-        // Those that a rewind went back past are of a future that may not come again.
-        self.kept.retain(|it| it.bookmark.frame < frame);
-        if seconds < self.keep_at_seconds || self.world.frame().stats().filling {
+        if self.kept.back().is_some_and(|it| it.bookmark.frame >= frame) {
             return Ok(());
         }
         let bytes: usize = self.kept.iter().map(|it| it.snapshot.len()).sum();
@@ -106,11 +136,13 @@ impl Showing {
     }
 
     fn rewind(&mut self, frame: u64) -> std::result::Result<(), String> {
-        let kept = self.kept.iter().find(|it| it.bookmark.frame == frame);
-        let kept = kept.ok_or("that snapshot is no longer kept")?;
-        if std::mem::take(&mut self.is_under_way) {
-            _ = self.world.end();
+        if self.is_under_way {
+            self.advance(true);
         }
+        // The present is kept too, so that there is a way back to it.
+        _ = self.keep();
+        let kept = self.kept.iter().rfind(|it| it.bookmark.frame <= frame).or(self.kept.front());
+        let kept = kept.ok_or("no snapshot is kept")?;
         // The host goes back with its driver, so it needs none of the events.
         self.world.restore(&kept.snapshot).map_err(|error| error.to_string())?;
         (self.driver, self.is_paused) = (kept.driver.clone(), true);
@@ -129,6 +161,9 @@ impl Host for Showing {
             title: self.title.clone(),
             is_paused: self.is_paused,
             is_recording: matches!(self.driver, Driver::Recording(_)),
+            length: self.length,
+            has_ended: self.has_ended(),
+            is_sent: self.is_sent,
             bookmarks: self.kept.iter().map(|it| it.bookmark).collect(),
             problem: self.problem.clone(),
         })
@@ -137,13 +172,25 @@ impl Host for Showing {
     fn direct(&mut self, direction: Direction) -> std::result::Result<(), String> {
         match (direction, &mut self.driver) {
             (Direction::Pause, _) => self.is_paused = true,
-            (Direction::Play, _) => self.is_paused = false,
+            (Direction::Play, _) => {
+                if self.has_ended() {
+                    self.rewind(0)?;
+                }
+                self.is_paused = false;
+            }
             (step @ (Direction::StepFrame | Direction::StepSystem), _) => {
                 self.is_paused = true;
                 self.advance(matches!(step, Direction::StepFrame));
             }
             (Direction::Rewind { frame }, _) => self.rewind(frame)?,
-            (Direction::Open(bytes), _) => self.file = Some(bytes),
+            (Direction::NameFile(name), _) => {
+                self.file_name = Some(name.chars().take(MAX_NAME_CHARACTERS).collect())
+            }
+            (Direction::Open(bytes), _) => {
+                self.wish =
+                    Some(Wish::Open(self.file_name.take().unwrap_or("the recording".into()), bytes))
+            }
+            (Direction::CloseFile, _) => self.wish = Some(Wish::GoBack),
             (_, Driver::Recording(_)) => return Err("a recording moves its own observers".into()),
             (Direction::AddObserver { at }, Driver::Scene(live)) => {
                 live.observers.add(&mut self.world, at)?

@@ -10,6 +10,7 @@ mod import_summary;
 mod interruptions;
 mod maps;
 mod market;
+mod net;
 mod no_pops;
 mod places;
 mod pop_checker;

@@ -145,3 +145,25 @@ fn counts_are_listed_and_set_the_crowd_of_each_hour() {
     let ratio = people(22) / people(12);
     assert!((2.0..4.0).contains(&ratio), "{ratio}");
 }
+
+#[test]
+fn a_citys_scenery_is_exported_as_gltf_that_a_reader_takes() {
+    let folder = Folder::new();
+    folder.write("town.osm", std::fs::read(crate::program::fixture("maps/town.osm")).unwrap());
+    for (name, is_binary) in [("town.glb", true), ("town.gltf", false)] {
+        folder.succeeds(&format!("export town.osm --gltf -o {name}"));
+        let file = gltf::Gltf::from_slice(&folder.read(name)).unwrap();
+        assert_eq!(file.blob.is_some(), is_binary);
+        assert!(
+            file.nodes().len() > 0
+                && file.as_json().asset.copyright.as_ref().unwrap().contains("OpenStreetMap")
+        );
+        for primitive in file.meshes().flat_map(|it| it.primitives()) {
+            let bounds = primitive.bounding_box();
+            assert!(
+                bounds.max[0] - bounds.min[0] >= 256.0 && bounds.max[1] - bounds.min[1] < 100.0,
+                "y is up"
+            );
+        }
+    }
+}

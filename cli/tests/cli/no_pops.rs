@@ -15,15 +15,20 @@ actors = 40
 [[cameras]]
 view_m = 300
 ";
-const FAST_DRIVER: &str = "kind = 'drive'\nspeed_mps = 50";
+pub const FAST_DRIVER: &str = "kind = 'drive'\nspeed_mps = 50";
 /// An empty view has no pops either, so this many must be in view on average.
 const LEAST_SEEN: usize = 25;
 
 #[track_caller]
 fn assert_no_pops(folder: &Folder, flags: &str) {
+    assert_no_pops_in(folder, &format!("run scene.toml {flags}"));
+}
+
+#[track_caller]
+pub fn assert_no_pops_in(folder: &Folder, line: &str) {
     let mut before: Option<Frame> = None;
     let (mut frames, mut checked, mut seen, mut found) = (0, 0, 0, Vec::new());
-    each_frame(folder, &format!("run scene.toml {flags}"), |after| {
+    each_frame(folder, line, |after| {
         for (pop, member) in before.iter().flat_map(|before| pops(before, &after)) {
             let distances =
                 after.observers.iter().map(|o| o.position().distance(member.position()));
@@ -42,7 +47,7 @@ fn assert_no_pops(folder: &Folder, flags: &str) {
     assert!(seen > frames * LEAST_SEEN, "only {} were in view on average", seen / frames);
 }
 
-fn scene_with(camera: &str) -> Folder {
+pub fn scene_with(camera: &str) -> Folder {
     Folder::with_scene(&format!("{SCENE}{camera}"))
 }
 

@@ -347,8 +347,11 @@ typedef struct ThrongObserver {
     // Others keep clear of its body, but do not fear it and are never hit by it: for a scripted
     // camera.
     bool is_harmless;
+    // Its picture is drawn on another machine, whose dots are not this world's. Dots then become
+    // stubs before they are within its braking distance, as there each is a new arrival.
+    bool is_remote;
     // Room to grow.
-    uint8_t spare[23];
+    uint8_t spare[22];
 } ThrongObserver;
 ThrongStatus throng_observer_defaults(ThrongObserver* defaults);
 static inline ThrongObserver throng_default_observer(void) {
@@ -7130,7 +7133,7 @@ ThrongStatus throng_world_glimpse(
     uint64_t* count);
 
 // Shows a world to browsers on this machine, from the end of each step on, and tells the port that
-// it listens on. Zero picks a free one. What a page changes is not in a recording.
+// it listens on. Zero picks a free one. What a page changes is in the world's recording.
 ThrongStatus throng_world_open_inspector(ThrongWorldId world, uint16_t port, uint16_t* opened);
 
 // Stops showing it, and frees its history.
@@ -7670,7 +7673,8 @@ THRONG_AT(Observer, locomotion, 113);
 THRONG_AT(Observer, cutscene, 114);
 THRONG_AT(Observer, cut, 115);
 THRONG_AT(Observer, is_harmless, 116);
-THRONG_AT(Observer, spare, 117);
+THRONG_AT(Observer, is_remote, 117);
+THRONG_AT(Observer, spare, 118);
 THRONG_SIZE(ObserverList, 16);
 THRONG_AT(ObserverList, count, 8);
 THRONG_SIZE(Stimulus, 56);

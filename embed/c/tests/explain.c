@@ -1,6 +1,7 @@
 // A host can ask why, and can have the inspector do so for it.
 
 #include <arpa/inet.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -30,17 +31,40 @@ static void a_departure_a_score_and_a_lane_are_explained(ThrongWorldId world) {
     CHECK(account.hindrance == THRONG_HINDRANCE_LANE_CLOSED);
 }
 
-// Gives whether the library's own server on this port gave its page.
-static bool serves_the_page(uint16_t port) {
+// Asks the library's own server, and gives the socket if the answer starts with a status.
+static int ask(uint16_t port, const char* request, const char* status) {
     const struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    const char request[] = "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n";
-    char answer[16] = {0};
+    char answer[512] = {0};
     const int line = socket(AF_INET, SOCK_STREAM, 0);
-    const bool has_answered = connect(line, (const struct sockaddr*)&address, sizeof address) == 0 &&
-                              write(line, request, strlen(request)) > 0 && read(line, answer, 15) > 0;
-    close(line);
-    return has_answered && strcmp(answer, "HTTP/1.1 200 OK") == 0;
+    CHECK(connect(line, (const struct sockaddr*)&address, sizeof address) == 0);
+    CHECK(write(line, request, strlen(request)) > 0 && read(line, answer, sizeof answer - 1) > 0);
+    CHECK(strncmp(answer, status, strlen(status)) == 0);
+    return line;
+}
+
+static void what_a_page_changes_is_recorded(ThrongCityId city) {
+    const ThrongWorldId world = world_in(city, 0), other = world_in(city, 0);
+    uint16_t port;
+    OK(throng_world_start_recording(world, 1, NULL, 0));
+    OK(throng_world_open_inspector(world, 0, &port));
+    const int page = ask(port,
+                         "GET /socket HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\nConnection: Upgrade\r\n"
+                         "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n",
+                         "HTTP/1.1 101");
+    // One frame of 22 bytes of text, with a mask of zeros.
+    const char message[] = "\x81\x96\0\0\0\0{\"change\":{\"hour\":21}}";
+    CHECK(write(page, message, sizeof message - 1) > 0);
+    for (int steps = 0; run(world, 1).hour < 20; ++steps) CHECK(steps < 20000 && poll(NULL, 0, 2) == 0);
+    close(page);
+
+    ThrongU8List bytes;
+    ThrongReplayed replayed;
+    OK(throng_world_finish_recording(world, &bytes));
+    OK(throng_world_replay(other, bytes.items, bytes.count, &replayed));
+    CHECK(!replayed.divergence.is_set && hash_of(other) == hash_of(world));
+    OK(throng_world_destroy(other));
+    OK(throng_world_destroy(world));
 }
 
 static void the_inspector_opens_and_closes(ThrongWorldId world) {
@@ -48,7 +72,7 @@ static void the_inspector_opens_and_closes(ThrongWorldId world) {
     OK(throng_world_open_inspector(world, 0, &port));
     FAILS(throng_world_open_inspector(world, port, &again), UNSUPPORTED, "cannot open the inspector");
     run(world, 2);
-    CHECK(serves_the_page(port));
+    close(ask(port, "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n", "HTTP/1.1 200 OK"));
     OK(throng_world_close_inspector(world));
     OK(throng_world_open_inspector(world, port, &again));
 }
@@ -58,6 +82,7 @@ void test_explaining(void) {
     const ThrongWorldId world = world_in(city, 0);
     a_departure_a_score_and_a_lane_are_explained(world);
     the_inspector_opens_and_closes(world);
+    what_a_page_changes_is_recorded(city);
     OK(throng_world_destroy(world));
     OK(throng_city_destroy(city));
 }

@@ -17,7 +17,7 @@ static ThrongFrame exchange(Link link, int frames, const ThrongCommand* command)
         input.observers = (ThrongObserverList){&camera, 1};
         input.commands = (ThrongCommandList){command, command != NULL};
         OK(throng_mirror_step(link.mirror, &input, &shown));
-        ThrongByteList packet;
+        ThrongU8List packet;
         if (throng_mirror_packet(link.mirror, &packet) == THRONG_STATUS_OK) {
             OK(throng_replicator_receive(link.replicator, link.client, packet.items, packet.count));
         }

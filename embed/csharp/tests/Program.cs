@@ -64,10 +64,10 @@ internal static class Program
 
     private static unsafe void AStructIsItsOwnDeclaration(World world)
     {
-        var source = Library.TypeSource(Component.Of<Guard>(), Language.C);
+        var source = Library.TypeSource(HostComponent.Of<Guard>(), Language.C);
         string[] fields = { "\"is_armed\", 0, 1", "\"stance\", 1, 1", "\"Low,High\"", "\"rounds\", 2, 3", "\"sight.range\", 16, 1" };
         Check(fields.All(source.Contains), source);
-        Throws<ThrongException>(() => Component.Of<Lettered>(), "`Lettered.letter` is a Char");
+        Throws<ThrongException>(() => HostComponent.Of<Lettered>(), "`Lettered.letter` is a Char");
 
         var guard = new Guard { IsArmed = true, Stance = Stance.High, Aim = new Aim { IsSteady = true, Range = 40 } };
         guard.Rounds[2] = 7;
@@ -90,7 +90,7 @@ internal static class Program
         Throws<ThrongException>(() => world.Step(double.NaN, default), "dt");
         Check(!world.TryStub(default, out _), "what is not found is no failure");
 
-        world.AddSystem(Phase.Control, "careless", call => call.Write<Guard>(), Component.Term<Guard>(Use.Read));
+        world.AddSystem(Phase.Control, "careless", call => call.Write<Guard>(), HostComponent.Term<Guard>(Use.Read));
         var number = world.GetFrame().Number;
         Throws<ThrongException>(() => world.Step(0.1, default), "no term to Write Guard");
         Check(world.GetFrame().Number == number + 1, "a step ends though a system throws");
@@ -112,13 +112,57 @@ internal static class Program
         Check(Math.Abs(found.Position.Z - 50) < 0.01, "z runs along the ground");
     }
 
+    private static void NoNameIsAmbiguousInUnity()
+    {
+        // The types of the namespace UnityEngine whose names a library of this kind might choose.
+        var unitys = ("Animation Behaviour Bounds Camera Collider Collision Color Component Event Gradient Grid Input Joint "
+            + "Keyframe Light Mesh Motion Object Plane Pose Random Ray Rect Space Terrain Time Transform Tree").Split(' ');
+        var clashes = typeof(World).Assembly.GetTypes().Where(type => type.Namespace == "Throng" && unitys.Contains(type.Name));
+        Check(!clashes.Any(), $"no type is named {string.Join(" or ", clashes)}");
+    }
+
+    private static void AMirrorShowsItsServer(Scene scene, City city)
+    {
+        using var server = scene.Start(city, 0);
+        using var world = scene.Start(city, 1);
+        var settings = ServerSettings.Default();
+        settings.Clients = 1;
+        using var replicator = Replicator.Create(server, settings);
+        using var mirror = Mirror.Create(world, MirrorSettings.Default());
+        var client = replicator.Connect(Rules.Default());
+        var observers = new Observer[1];
+        for (var step = 0; step < 120; step++)
+        {
+            mirror.Step(1.0 / 32, Observer.Default());
+            if (mirror.TryPacket(out var sent))
+            {
+                replicator.Receive(client, sent);
+            }
+            replicator.Apply(1.0 / 32);
+            server.Step(1.0 / 32, observers.AsSpan(0, replicator.Observers(observers)));
+            replicator.Replicate();
+            for (uint index = 0; replicator.TryPacket(client, index, out var packet); index++)
+            {
+                mirror.Receive(packet);
+            }
+        }
+        Check(mirror.GetConnection() == Connection.Live && world.GetFrame().Stubs.People.X.Count > 10, "the client has people");
+        Throws<ThrongException>(() => mirror.Receive(new byte[] { 9 }), "malformed");
+        world.Register<Guard>();
+        world.Spawn(default(Guard));
+        world.AddSystem(Phase.Control, "careless", call => call.Write<Guard>(), HostComponent.Term<Guard>(Use.Read));
+        Throws<ThrongException>(() => mirror.Step(0.1, Observer.Default()), "no term to Write Guard");
+    }
+
     private static void Main(string[] arguments)
     {
         Check(Library.IsCompatible, "the library is compatible");
         StructsHaveTheLibrarysSizes();
+        NoNameIsAmbiguousInUnity();
         ACityIsMadeFromLists();
         using var scene = Scene.Open(arguments[0]);
         using var city = scene.Bake(Library.AxesOf(Engine.Unity));
+        AMirrorShowsItsServer(scene, city);
         foreach (var hasSystems in new[] { false, true })
         {
             using var world = scene.Start(city, 0);

@@ -49,10 +49,10 @@ internal static class Walk
     {
         world.GiveNewStubs(KindSet.People, new Health { Points = 100 });
         world.SetResource(new Healing { PerSecond = 2 });
-        var health = Component.Term<Health>(Use.Write);
-        world.AddSystem(Phase.Control, "strike", Strike, Component.Term<Health>(Use.With), Component.Term<Hit>(Use.Send));
-        world.AddSystem(Phase.Control, "suffer", Suffer, Component.Term<Hit>(Use.Receive), health);
-        world.AddSystem(Phase.PostPhysics, "heal", Heal, health, Component.Term<Healing>(Use.ReadResource));
+        var health = HostComponent.Term<Health>(Use.Write);
+        world.AddSystem(Phase.Control, "strike", Strike, HostComponent.Term<Health>(Use.With), HostComponent.Term<Hit>(Use.Send));
+        world.AddSystem(Phase.Control, "suffer", Suffer, HostComponent.Term<Hit>(Use.Receive), health);
+        world.AddSystem(Phase.PostPhysics, "heal", Heal, health, HostComponent.Term<Healing>(Use.ReadResource));
     }
 
     // Gives the bytes of garbage that its last hundred frames made.

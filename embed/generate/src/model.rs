@@ -153,12 +153,14 @@ pub struct Callback {
 }
 
 /// The classes, each with the type of the first argument of its methods.
-pub const CLASSES: [(&str, &str); 6] = [
+pub const CLASSES: [(&str, &str); 8] = [
     ("Map", "MapId"),
     ("City", "CityId"),
     ("Scene", "SceneId"),
     ("World", "WorldId"),
     ("Facade", "FacadeId"),
+    ("Replicator", "ReplicatorId"),
+    ("Mirror", "MirrorId"),
     ("Batch", "Batch"),
 ];
 

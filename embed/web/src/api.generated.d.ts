@@ -2530,6 +2530,11 @@ export interface Observer {
      * camera.
      */
     isHarmless: boolean;
+    /**
+     * Its picture is drawn on another machine, whose dots are not this world's. Dots then become
+     * stubs before they are within its braking distance, as there each is a new arrival.
+     */
+    isRemote: boolean;
 }
 
 /** Why a token failed or timed out. */
@@ -4263,7 +4268,7 @@ export interface World {
     glimpse(low: Given<Point>, high: Given<Point>, oneIn: number, most?: number): Glimpse[];
     /**
      * Shows a world to browsers on this machine, from the end of each step on, and tells the port
-     * that it listens on. Zero picks a free one. What a page changes is not in a recording.
+     * that it listens on. Zero picks a free one. What a page changes is in the world's recording.
      */
     openInspector(port: number): number;
     /** Stops showing it, and frees its history. */
@@ -4403,6 +4408,97 @@ export interface World {
     setResourceField(resource: string, value: Given<FieldValue>): void;
 }
 
+export interface Replicator {
+    /** Destroys a replicator. What its clients own stays under the host's control. */
+    destroy(): void;
+    /**
+     * Replicates a component of stubs, by its name. Every mirror must declare the same ones in the
+     * same order. Call it before any client connects.
+     */
+    declare(component: string): void;
+    /**
+     * Sets memory aside for a client that the transport has accepted. It joins with its first
+     * packet.
+     */
+    connect(rules: Given<Rules>): ClientId;
+    /** Forgets a client. What it owns goes back to the world when it is next applied. */
+    disconnect(client: ClientId): void;
+    /** Changes a client's rules, but for its room for stubs. */
+    setRules(client: ClientId, rules: Given<Rules>): void;
+    /**
+     * Says where a client is now, as when the game spawns it. Its camera is then believed only near
+     * there.
+     */
+    place(client: ClientId, position: Given<Point>): void;
+    /**
+     * Takes a packet from a client. One that is refused is counted in the client's figures.
+     */
+    receive(client: ClientId, bytes: Iterable<number>): void;
+    /**
+     * Before each step, does what the clients ask for and may, and works out their observers. It
+     * takes the real time since the last call.
+     */
+    apply(dtSeconds: number): void;
+    /**
+     * Lists an observer for each client that has joined, to be among those of the next step.
+     */
+    observers(most?: number): Observer[];
+    /** Lists the commands that the world took for the clients when it was last applied. */
+    commands(most?: number): Command[];
+    /** After each step, writes the packets of the clients whose turn it is. */
+    replicate(): void;
+    /**
+     * Lends one of the packets that were last written for a client, until it next replicates or a
+     * client disconnects. Count the index up from zero until none is found.
+     */
+    packet(client: ClientId, index: number): Uint8Array | undefined;
+    /** Gives a client's figures. */
+    stats(client: ClientId): ClientStats;
+    /** Finds the client that owns a stub. */
+    owner(stub: Handle): ClientId | undefined;
+    /** Lists the stubs that a client owns. */
+    owned(client: ClientId, most?: number): Handle[];
+    /**
+     * Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+     */
+    revoke(stub: Handle): void;
+}
+
+export interface Mirror {
+    /** Destroys a mirror. Its world is then of no more use. */
+    destroy(): void;
+    /**
+     * Takes a component of stubs from the server, by its name. Call it before the first step.
+     */
+    declare(component: string): void;
+    /** Takes a packet from the server. One that is late or doubled is no error. */
+    receive(bytes: Iterable<number>): void;
+    /**
+     * Steps its world to the server's time, a little late. The input has exactly one observer, and
+     * the real time since the last step.
+     */
+    step(input: Given<Input>): Frame;
+    /**
+     * Lends what the last step has for the server, until the next. Not every step has something.
+     */
+    packet(): Uint8Array | undefined;
+    /** Tells how it stands with its server. */
+    connection(): Connection;
+    /** Fails if the server has refused it, and so gives the cause as its message. */
+    check(): void;
+    /**
+     * Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+     */
+    claims(most?: number): Claim[];
+    /** Gives its figures. */
+    stats(): MirrorStats;
+    /**
+     * Empties its world in the next step, and joins afresh: after the transport has reconnected,
+     * say.
+     */
+    rejoin(): void;
+}
+
 /** A loaded module. */
 export interface Api {
     /**
@@ -4410,106 +4506,6 @@ export interface Api {
      * `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
      */
     townClasses(): Items<VehicleClass>;
-    /**
-     * Makes a world that has never been stepped show a server's. It must have the server's city,
-     * vehicle classes and setting of `buildings`. In every frame: receive the packets that have
-     * arrived, step the mirror in place of the world, and send its packet.
-     */
-    mirrorCreate(world: World, settings: Given<MirrorSettings>): Mirror;
-    /** Destroys a mirror. Its world is then of no more use. */
-    mirrorDestroy(mirror: Mirror): void;
-    /**
-     * Takes a component of stubs from the server, by its name. Call it before the first step.
-     */
-    mirrorDeclare(mirror: Mirror, component: string): void;
-    /** Takes a packet from the server. One that is late or doubled is no error. */
-    mirrorReceive(mirror: Mirror, bytes: Iterable<number>): void;
-    /**
-     * Steps its world to the server's time, a little late. The input has exactly one observer, and
-     * the real time since the last step.
-     */
-    mirrorStep(mirror: Mirror, input: Given<Input>): Frame;
-    /**
-     * Lends what the last step has for the server, until the next. Not every step has something.
-     */
-    mirrorPacket(mirror: Mirror): Uint8Array | undefined;
-    /** Tells how it stands with its server. */
-    mirrorConnection(mirror: Mirror): Connection;
-    /** Fails if the server has refused it, and so gives the cause as its message. */
-    mirrorCheck(mirror: Mirror): void;
-    /**
-     * Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
-     */
-    mirrorClaims(mirror: Mirror, most?: number): Claim[];
-    /** Gives its figures. */
-    mirrorStats(mirror: Mirror): MirrorStats;
-    /**
-     * Empties its world in the next step, and joins afresh: after the transport has reconnected,
-     * say.
-     */
-    mirrorRejoin(mirror: Mirror): void;
-    /**
-     * Makes a replicator of a world that has its demand. In every frame: receive the packets that
-     * have arrived, apply, step the world with the replicator's observers, replicate, and send each
-     * client's packets.
-     */
-    replicatorCreate(world: World, settings: Given<ServerSettings>): Replicator;
-    /** Destroys a replicator. What its clients own stays under the host's control. */
-    replicatorDestroy(replicator: Replicator): void;
-    /**
-     * Replicates a component of stubs, by its name. Every mirror must declare the same ones in the
-     * same order. Call it before any client connects.
-     */
-    replicatorDeclare(replicator: Replicator, component: string): void;
-    /**
-     * Sets memory aside for a client that the transport has accepted. It joins with its first
-     * packet.
-     */
-    replicatorConnect(replicator: Replicator, rules: Given<Rules>): ClientId;
-    /** Forgets a client. What it owns goes back to the world when it is next applied. */
-    replicatorDisconnect(replicator: Replicator, client: ClientId): void;
-    /** Changes a client's rules, but for its room for stubs. */
-    replicatorSetRules(replicator: Replicator, client: ClientId, rules: Given<Rules>): void;
-    /**
-     * Says where a client is now, as when the game spawns it. Its camera is then believed only near
-     * there.
-     */
-    replicatorPlace(replicator: Replicator, client: ClientId, position: Given<Point>): void;
-    /**
-     * Takes a packet from a client. One that is refused is counted in the client's figures.
-     */
-    replicatorReceive(replicator: Replicator, client: ClientId, bytes: Iterable<number>): void;
-    /**
-     * Before each step, does what the clients ask for and may, and works out their observers. It
-     * takes the real time since the last call.
-     */
-    replicatorApply(replicator: Replicator, dtSeconds: number): void;
-    /**
-     * Lists an observer for each client that has joined, to be among those of the next step.
-     */
-    replicatorObservers(replicator: Replicator, most?: number): Observer[];
-    /** Lists the commands that the world took for the clients when it was last applied. */
-    replicatorCommands(replicator: Replicator, most?: number): Command[];
-    /** After each step, writes the packets of the clients whose turn it is. */
-    replicatorReplicate(replicator: Replicator): void;
-    /**
-     * Lends one of the packets that were last written for a client, until it next replicates or a
-     * client disconnects. Count the index up from zero until none is found.
-     */
-    replicatorPacket(
-        replicator: Replicator,
-        client: ClientId,
-        index: number): Uint8Array | undefined;
-    /** Gives a client's figures. */
-    replicatorStats(replicator: Replicator, client: ClientId): ClientStats;
-    /** Finds the client that owns a stub. */
-    replicatorOwner(replicator: Replicator, stub: Handle): ClientId | undefined;
-    /** Lists the stubs that a client owns. */
-    replicatorOwned(replicator: Replicator, client: ClientId, most?: number): Handle[];
-    /**
-     * Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
-     */
-    replicatorRevoke(replicator: Replicator, stub: Handle): void;
     /** Gives the version. */
     version(): Version;
     /** Gives the axes and units of an engine. */
@@ -4572,6 +4568,22 @@ export interface Api {
          * instant fill.
          */
         create(city: City, config: Given<Config>): World;
+    };
+    Replicator: {
+        /**
+         * Makes a replicator of a world that has its demand. In every frame: receive the packets
+         * that have arrived, apply, step the world with the replicator's observers, replicate, and
+         * send each client's packets.
+         */
+        create(world: World, settings: Given<ServerSettings>): Replicator;
+    };
+    Mirror: {
+        /**
+         * Makes a world that has never been stepped show a server's. It must have the server's
+         * city, vehicle classes and setting of `buildings`. In every frame: receive the packets
+         * that have arrived, step the mirror in place of the world, and send its packet.
+         */
+        create(world: World, settings: Given<MirrorSettings>): Mirror;
     };
     Blockers: {
         /** Either way: the host does not know what it is. */

@@ -8,11 +8,11 @@ import { refuse, toNumber, writeDefaults, writeItems, writeOverDefaults, writeTe
 /** How many results there is room for at first. */
 const ROOM = 64;
 /** The calls that leave a world's frame as it is, besides the questions that take room or look something up. */
-const KEEPS_FRAME = /^(submit|check.*|stateHash|validate|dotCount|config|city|simd|memory|vehicleSize|contains|save|snapshot)$/;
+const KEEPS_FRAME = /^(submit|check.*|stateHash|validate|dotCount|config|city|simd|memory|vehicleSize|contains|save|snapshot|receive|connection|stats)$/;
 
 class Bound {
-    /** The class and id of each object, and a count of the calls that may have ended its frame. */
-    #objects = /** @type {WeakMap<object, { owner: string, id: bigint, changes: number }>} */ (new WeakMap());
+    /** The class and id of each object, and a count of the calls that may have ended its frame. A mirror shares its world's. */
+    #objects = /** @type {WeakMap<object, { owner: string, id: bigint, changes: { count: number } }>} */ (new WeakMap());
     /** A trap leaves the module in the middle of a call. */
     #fault = /** @type {ThrongError | undefined} */ (undefined);
     prototypes = /** @type {Record<string, Record<string, unknown>>} */ ({});
@@ -23,9 +23,9 @@ class Bound {
     }
 
     /** @param {string} owner @param {bigint} id */
-    wrap = (owner, id) => {
+    wrap = (owner, id, changes = { count: 0 }) => {
         const object = Object.create(this.prototypes[owner]);
-        this.#objects.set(object, { owner, id, changes: 0 });
+        this.#objects.set(object, { owner, id, changes });
         return object;
     };
 
@@ -52,7 +52,9 @@ class Bound {
     /** @param {import("./schema.js").Call} call @param {unknown[]} values @returns {unknown} */
     invoke(call, values) {
         if (this.#fault) throw this.#fault;
-        const { memory, wrap } = this;
+        const { memory } = this;
+        const shared = call.owner === "Mirror" ? this.#objects.get(Object(values[0]))?.changes : undefined;
+        const wrap = (/** @type {string} */ owner, /** @type {bigint} */ id) => this.wrap(owner, id, shared);
         const last = call.parameters.length - 1;
         const [, role, type] = call.parameters[last];
         try {
@@ -84,10 +86,10 @@ class Bound {
         const held = this.#objects.get(Object(object));
         if (!held) return undefined;
         const asks = call.looksUp ? call.name !== "runSystem" : call.parameters.some(([, role]) => role === "room");
-        if (!asks && !KEEPS_FRAME.test(call.name)) held.changes += 1;
-        const { changes } = held;
+        if (!asks && !KEEPS_FRAME.test(call.name)) held.changes.count += 1;
+        const { count } = held.changes;
         return () => {
-            if (held.changes !== changes) throw new ThrongError("stale", "the frame is over: ask the world for its frame");
+            if (held.changes.count !== count) throw new ThrongError("stale", "the frame is over: ask the world for its frame");
         };
     }
 }

@@ -84,3 +84,27 @@ test("bad input is named, and changes nothing", () => {
     world.destroy();
     assert.throws(() => world.stateHash(), { status: "stale" });
 });
+
+test("a mirror shows its server's people", () => {
+    const [server, world] = [0, 1].map(() => throng.World.create(city, { seed: 3 }));
+    const replicator = throng.Replicator.create(server, { clients: 1 });
+    const [client, mirror] = [replicator.connect({}), throng.Mirror.create(world, {})];
+    for (let step = 0; step < 40; step++) {
+        mirror.step(input);
+        if (mirror.packet()) replicator.receive(client, mirror.packet());
+        replicator.apply(0.1);
+        server.step({ dtSeconds: 0.1, observers: replicator.observers() });
+        replicator.replicate();
+        for (let index = 0, packet; (packet = replicator.packet(client, index)); index++) mirror.receive(packet);
+    }
+    const frame = mirror.step(input);
+    assert.equal(mirror.connection(), "live");
+    assert.ok(frame.stubs.people.x.length > 20);
+    const copy = world.stub(world.nearestStubs({}, 1)[0]);
+    assert.equal(server.stubById(copy.id).look, copy.look);
+    assert.throws(() => mirror.receive([9]), { message: /malformed/ });
+
+    const earlier = world.frame();
+    mirror.step(input);
+    assert.throws(() => earlier.stubs.people.x, { status: "stale" });
+});

@@ -4,7 +4,7 @@ use throng::behaviour::{Assignment, Cause, StimulusKind};
 use throng::demand::ArchetypeKind;
 use throng::explain::{Happening, Score};
 use throng::systems::Value;
-use throng::{EventKind, Kind, Obstacle, Reason, Stub, StubId, World};
+use throng::{EventKind, Kind, Obstacle, Reason, Stub, StubId, WaitCause, World};
 
 use super::{Answer, Row, StreetNames, lane, row, words};
 
@@ -25,7 +25,7 @@ pub fn about(world: &World, id: StubId, names: &StreetNames) -> Answer {
                 .with("Identity", identity(world, &stub, names))
                 .with("Waiting for", waits(world, &stub))
                 .with("Tasks", world.tasks(stub.handle).map(|it| task(world, &it)))
-                .with("Score", world.score(stub.handle).into_iter().flat_map(terms))
+                .with("Importance", world.score(stub.handle).into_iter().flat_map(terms))
                 .with("Components", components(world, &stub))
                 .with("History", history)
         }
@@ -45,8 +45,24 @@ pub fn about(world: &World, id: StubId, names: &StreetNames) -> Answer {
 fn summary(world: &World, stub: &Stub) -> String {
     match (stub.retired, world.wait(stub.handle)) {
         (Some(reason), _) => format!("It is leaving: {}.", why(reason)),
-        (_, Some(wait)) => format!("It is waiting: {}.", words(wait.cause)),
+        (_, Some(wait)) => format!("It is {}.", waiting(wait.cause)),
         _ => format!("It is {}, at {:.1} m/s.", words(stub.activity), stub.speed_mps),
+    }
+}
+
+fn waiting(cause: WaitCause) -> &'static str {
+    match cause {
+        WaitCause::Queue => "waiting behind the vehicle ahead",
+        WaitCause::Signal => "waiting for a green light",
+        WaitCause::HeldLane => "waiting at a lane that the game holds shut",
+        WaitCause::RightOfWay => "giving way to a vehicle",
+        WaitCause::NoRoom => "waiting for room on the far side",
+        WaitCause::Person => "waiting for a pedestrian to pass",
+        WaitCause::Body => "held up by the player, or by an obstacle of the game's",
+        WaitCause::Halt => "pulled over, or at a stop",
+        WaitCause::DeadEnd => "at the end of a lane that leads nowhere",
+        WaitCause::Closure => "waiting, as every way on is closed",
+        _ => "waiting",
     }
 }
 
@@ -83,10 +99,13 @@ fn identity(world: &World, stub: &Stub, names: &StreetNames) -> Vec<Row> {
         Some(row("Id", stub.id.0)),
         Some(row(
             "Tier",
-            stub.tier.map_or("stub".into(), |tier| format!("actor, {}", tier.name())),
+            stub.tier.map_or("stub".into(), |tier| format!("actor, {} detail", tier.name())),
         )),
-        Some(row("Token", words(token.unwrap_or(stub.status)))),
-        Some(row("Archetype", archetype.map_or(stub.archetype.to_string(), |it| it.name.clone()))),
+        token.map(|it| row("Actor request", words(it))),
+        archetype.map(|it| row("Type", &it.name)),
+        (archetype.is_none() && stub.archetype != 0)
+            .then(|| row("Type", format_args!("the game's number {}", stub.archetype))),
+        (stub.kind == Kind::Vehicle).then(|| row("Class", &world.classes().of(stub.look).name)),
         Some(row("Priority", words(stub.priority))),
         Some(row("Moved by", words(stub.control))),
         stub.lane.and_then(|it| world.city().lane(it)).map(|it| row("On", lane::name(it, names))),
@@ -102,8 +121,8 @@ fn identity(world: &World, stub: &Stub, names: &StreetNames) -> Vec<Row> {
 fn waits(world: &World, stub: &Stub) -> impl Iterator<Item = Row> {
     let waits = std::iter::successors(world.wait(stub.handle), |wait| world.wait(wait.on));
     waits.take(WAITS_LISTED).map(|wait| match world.stub(wait.on) {
-        Some(other) => row(title(other.kind, other.id), words(wait.cause)).finding(other.id),
-        None => row("Cause", words(wait.cause)),
+        Some(other) => row(title(other.kind, other.id), waiting(wait.cause)).finding(other.id),
+        None => row("At the front", waiting(wait.cause)),
     })
 }
 
@@ -137,22 +156,30 @@ fn stimulus(kind: StimulusKind) -> &'static str {
 }
 
 fn terms(score: Score) -> impl Iterator<Item = Row> {
-    let metres =
-        |label, value: f32| (value != 0.0).then(|| row(label, format_args!("{value:+.1} m")));
+    let metres = |label, value: f32| {
+        (value != 0.0).then(|| {
+            row(
+                label,
+                format_args!(
+                    "counts as {:.0} m {}",
+                    value.abs(),
+                    if value > 0.0 { "further" } else { "nearer" }
+                ),
+            )
+        })
+    };
     let rows = [
-        Some(row("Total", format_args!("{:.3}, against {:.3}", score.total, score.threshold))),
-        Some(row("Priority", format_args!("{:+.0}", score.priority))),
+        Some(row("Score", format_args!("{:.2}", score.total))),
+        Some(row("Needed for an actor", format_args!("{:.2}", score.threshold.max(0.0)))),
         Some(row(
             "Distance",
-            format_args!("{:.1} m from observer {}", score.distance_m, score.observer + 1),
+            format_args!("{:.0} m from observer {}", score.distance_m, score.observer + 1),
         )),
-        metres("Height", score.height_m),
-        metres("Unseen", score.unseen_m),
-        metres("Interest", score.interest_m),
-        Some(row(
-            "Closeness",
-            format_args!("{0:.0} / ({0:.0} + {1:.1})", score.half_m, score.cost_m),
-        )),
+        (score.priority != 0.0)
+            .then(|| row("Its priority", format_args!("adds {:.0}", score.priority))),
+        metres("On another level", score.height_m),
+        metres("Out of sight", score.unseen_m),
+        metres("At a point of interest", score.interest_m),
     ];
     rows.into_iter().flatten()
 }

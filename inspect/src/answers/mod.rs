@@ -2,21 +2,20 @@
 
 mod lane;
 mod member;
+mod picking;
 
 use std::collections::HashMap;
 use std::fmt::{Debug, Display};
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3, Vec3Swizzles};
+pub use picking::{aim, pick};
 use serde::Serialize;
 use throng::city::LaneId;
-use throng::explain::Glimpse;
-use throng::{EventKind, Handle, Kind, StubId, World};
+
+use throng::{EventKind, Kind, Stub, StubId, World};
 
 use crate::Outcome;
-use crate::change::lane_at;
 
-const MOST_PICK_M: f64 = 200.0;
 const DEPARTURES_LISTED: usize = 12;
 /// An answer has no more rows in a section, and no longer text in a row.
 const MOST_ROWS: usize = 48;
@@ -29,6 +28,13 @@ pub enum Selection {
     Stub(StubId),
     Dot(Kind),
     Lane(LaneId),
+}
+
+impl Selection {
+    pub fn stub(self, world: &World) -> Option<Stub> {
+        let Self::Stub(id) = self else { return None };
+        world.stub_by_id(id)
+    }
 }
 
 #[derive(Serialize)]
@@ -95,27 +101,10 @@ pub fn flag_words<T>(flags: impl Iterator<Item = (&'static str, T)>) -> Vec<Stri
     flags.map(|(name, _)| name.to_ascii_lowercase().replace('_', " ")).collect()
 }
 
-/// The member under a click, or else the lane.
-pub fn pick(world: &World, at: [f64; 2], within_m: f64) -> Option<Selection> {
-    let (click, within_m) = (DVec2::from(at), within_m.clamp(0.0, MOST_PICK_M));
-    let mut nearest: Option<(f64, Glimpse)> = None;
-    let reach_m = within_m + 2.0;
-    world.glimpse([(click - reach_m).into(), (click + reach_m).into()], 1, |it| {
-        let body_m = if it.kind == Kind::Person { 0.3 } else { 1.5 };
-        let apart_m = DVec3::from(it.position).xy().distance(click) - body_m;
-        if apart_m <= nearest.map_or(within_m, |(least_m, _)| least_m) {
-            nearest = Some((apart_m, it));
-        }
-    });
-    match nearest {
-        Some((_, Glimpse { stub: Handle::NULL, kind, .. })) => Some(Selection::Dot(kind)),
-        Some((_, member)) => Some(Selection::Stub(world.stub(member.stub)?.id)),
-        None => Some(Selection::Lane(lane_at(world.city(), at, reach_m)?.0.id())),
-    }
-}
-
 pub fn find(text: &str) -> Outcome<Selection> {
-    let digits = text.trim().trim_start_matches('#');
+    // As a title has it: "Person 1042".
+    let digits =
+        text.trim().trim_start_matches(char::is_alphabetic).trim_start().trim_start_matches('#');
     let id = match digits.strip_prefix("0x") {
         Some(hex) => u64::from_str_radix(hex, 16),
         None => digits.parse(),
@@ -129,20 +118,23 @@ pub fn about(selection: Option<Selection>, world: &World, names: &StreetNames) -
         Some(Selection::Lane(id)) => lane::about(world, id, names),
         Some(Selection::Dot(kind)) => Answer::new(
             format_args!("A {} that is a dot", kind.name()),
-            "A dot has no identity and no history. It becomes a stub when an observer comes near.",
+            "It is too far from any camera to need an identity, so it has no history. It becomes a stub when an observer comes near.",
             None,
         ),
-        None => Answer::new("", "Click a member or a lane to ask about it.", None)
-            .with("Response units", responders(world))
+        None => Answer::new("", "Click a person, a vehicle or a street to ask about it.", None)
+            .with(
+                "Response units",
+                responders(world).map(|unit| {
+                    row(member::title(unit.kind, unit.id), words(unit.activity)).finding(unit.id)
+                }),
+            )
             .with("Lately left", departures(world)),
     }
 }
 
-fn responders(world: &World) -> impl Iterator<Item = Row> {
+pub fn responders(world: &World) -> impl Iterator<Item = Stub> {
     let levels = (0..=u8::MAX).take(world.demand().responders.len());
-    let units =
-        levels.flat_map(|level| world.responders(level)).filter_map(|unit| world.stub(unit));
-    units.map(|unit| row(member::title(unit.kind, unit.id), words(unit.activity)).finding(unit.id))
+    levels.flat_map(|level| world.responders(level)).filter_map(|unit| world.stub(unit))
 }
 
 fn departures(world: &World) -> impl Iterator<Item = Row> {

@@ -1,4 +1,4 @@
-//! The strokes that move in every frame: observers, their keyholes, and what is selected.
+//! The strokes that move in every frame: observers, their keyholes, incidents, the police and what is selected.
 
 use std::f64::consts::TAU;
 
@@ -9,13 +9,20 @@ use throng::{Kind, Observer, Stub, World};
 use super::strokes::{Pen, Role};
 use super::{Layer, Paint, Window};
 use crate::answers::Selection;
+use crate::change::Incident;
 use crate::request::Overlay;
 
 const MOST_STROKES: usize = 1200;
 /// A long line is cut into pieces of this length, as one that ends far outside the window is left out.
 const PIECE_M: f64 = 200.0;
+const INCIDENT_SECONDS: f64 = 8.0;
 
-pub fn marks(world: &World, window: &Window, selection: Option<Selection>) -> Layer {
+pub fn marks(
+    world: &World,
+    window: &Window,
+    selection: Option<Selection>,
+    incidents: &[Incident],
+) -> Layer {
     let mut layer = Layer::over(window, Role::Marks, MOST_STROKES);
     match selection {
         Some(Selection::Lane(id)) => {
@@ -32,6 +39,18 @@ pub fn marks(world: &World, window: &Window, selection: Option<Selection>) -> La
         },
         Some(Selection::Dot(_)) | None => {}
     }
+    incidents
+        .iter()
+        .for_each(|it| mark_incident(&mut layer, window, it, world.frame().time_seconds()));
+    for unit in crate::answers::responders(world).filter(|_| window.eye.is_none()) {
+        let radius_m = (window.size_m() / 130.0).max(3.4);
+        layer.line(
+            Paint::Police.wide(1.3 * radius_m as f32),
+            unit.position.into(),
+            unit.position.into(),
+        );
+        ring(&mut layer, window, Paint::Shot, unit.position, unit.kind);
+    }
     let others =
         world.observers().filter(|&it| window.eye.is_none_or(|eye| !std::ptr::eq(eye, it)));
     others.for_each(|observer| mark_observer(&mut layer, window, observer));
@@ -46,6 +65,23 @@ pub fn marks(world: &World, window: &Window, selection: Option<Selection>) -> La
         }
     }
     layer
+}
+
+/// A cross, and a ring that spreads from it.
+fn mark_incident(layer: &mut Layer, window: &Window, incident: &Incident, now_seconds: f64) {
+    let (age, at) =
+        ((now_seconds - incident.seconds) / INCIDENT_SECONDS, DVec3::from(incident.position));
+    if (0.0..1.0).contains(&age) {
+        let pen = Pen {
+            opacity: (3.0 - 3.0 * age).min(1.0) as f32,
+            ..if incident.is_shot { Paint::Shot } else { Paint::Police }.wide(0.15)
+        };
+        let arm_m = if window.eye.is_some() { 0.6 } else { window.size_m() / 90.0 };
+        for arm in [1.0, -1.0].map(|y| DVec3::new(arm_m, y * arm_m, 0.0)) {
+            layer.line(Pen { paint: Paint::Shot, ..pen }, at - arm, at + arm);
+        }
+        layer.arc(Pen { width_m: 0.0, ..pen }, (at, arm_m * (2.0 + 4.0 * age)), 0.0..TAU, 24);
+    }
 }
 
 fn ground(observer: &Observer) -> DVec3 {

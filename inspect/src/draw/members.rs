@@ -1,9 +1,9 @@
-//! The members in a window: all of them in detail, or if they are too many, a share without it.
+//! The members on the map: all of them in detail, or if they are too many, a share without it.
 
 use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3};
 use serde::Serialize;
 use throng::explain::Glimpse;
 use throng::{Handle, Kind, World};
@@ -17,13 +17,9 @@ const MOST_DETAILED: usize = MOST_BYTES / (size_of::<Mark>() + size_of::<Detail>
 /// The share is worked out from the cells that the window touches. Up to this many are counted
 /// exactly, as most of them may lie outside it.
 const MOST_COUNTED: u32 = 60_000;
-const HEIGHT_UNIT_M: f64 = 0.05;
-/// From an eye, those this far outside its angle are sent too, and all who are this near.
-const SPARE_RADIANS: f64 = 0.6;
-const ALL_ROUND_M: f64 = 40.0;
 
 #[derive(Clone, Copy)]
-enum Tier {
+pub enum Tier {
     Dot,
     Stub,
     Actor,
@@ -44,11 +40,10 @@ struct Mark {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Detail {
-    height: i16,
-    phase: u8,
     quarter_mps: u8,
     length_dm: u8,
     score: u8,
+    width_dm: u8,
 }
 
 #[derive(Serialize)]
@@ -79,9 +74,7 @@ pub fn members(world: &World, window: &Window) -> Members {
     loop {
         seen.clear();
         let corners = [window.low.into(), window.high.into()];
-        world.glimpse(corners, one_in, |it| {
-            seen.extend(is_ahead(window, it.position).then_some(it))
-        });
+        world.glimpse(corners, one_in, |it| seen.push(it));
         // Actors are never left out, so they alone may be too many.
         if seen.len() <= MOST_COARSE || seen.iter().all(|it| it.has_actor) || one_in > 1 << 20 {
             break;
@@ -90,7 +83,7 @@ pub fn members(world: &World, window: &Window) -> Members {
     }
     let mut members = Members {
         origin: window.low.extend(window.z).into(),
-        unit_m: ((window.high - window.low) / f64::from(u16::MAX)).extend(HEIGHT_UNIT_M).into(),
+        unit_m: ((window.high - window.low) / f64::from(u16::MAX)).extend(1.0).into(),
         count: 0,
         has_details: seen.len() <= MOST_DETAILED,
         one_in,
@@ -114,16 +107,6 @@ fn tier_of(member: &Glimpse) -> Tier {
     }
 }
 
-fn is_ahead(window: &Window, position: [f64; 3]) -> bool {
-    window.eye.is_none_or(|eye| {
-        let offset = (DVec3::from(position) - DVec3::from(eye.eye)).xy();
-        let aside = Vec3::from(eye.facing).as_dvec3().xy().angle_to(offset).abs();
-        let is_outside = aside > f64::from(eye.fov_deg.to_radians()) / 2.0 + SPARE_RADIANS;
-        let distance_m = offset.length();
-        distance_m < ALL_ROUND_M || (!is_outside && distance_m < window.size_m() / 2.0)
-    })
-}
-
 impl Members {
     pub fn columns(&self) -> [&[u8]; 2] {
         [bytemuck::cast_slice(&self.marks), bytemuck::cast_slice(&self.details)]
@@ -132,8 +115,7 @@ impl Members {
     fn add_member(&mut self, world: &World, member: &Glimpse, wants_score: bool) {
         let score = (wants_score && self.has_details).then(|| world.score(member.stub)).flatten();
         let detail = Detail {
-            height: 0,
-            phase: (member.phase * 256.0) as u8,
+            width_dm: (world.classes().size_m(member.look)[1] * 10.0) as u8,
             quarter_mps: (member.speed_mps * 4.0).round() as u8,
             length_dm: (world.classes().size_m(member.look)[0] * 10.0) as u8,
             score: score.map_or(0, |score| (score.total * 255.0).ceil() as u8),
@@ -143,8 +125,7 @@ impl Members {
     }
 
     fn add_scenery(&mut self, world: &World, window: &Window) {
-        let is_shown =
-            |at: [f64; 3]| window.is_near(DVec2::new(at[0], at[1]), 0.0) && is_ahead(window, at);
+        let is_shown = |at: [f64; 3]| window.is_near(DVec2::new(at[0], at[1]), 0.0);
         for car in world.frame().parked_cars().iter().filter(|car| is_shown(car.position)) {
             let detail = Detail { length_dm: (car.length_m * 10.0) as u8, ..Detail::zeroed() };
             self.add(Tier::Scenery, Kind::Vehicle, (car.position, car.heading, car.alpha), detail);
@@ -193,7 +174,6 @@ impl Members {
                 | u8::from(kind == Kind::Vehicle) << 2
                 | ((alpha * 31.0).round() as u8) << 3,
         });
-        self.details
-            .extend(self.has_details.then_some(Detail { height: units.z as i16, ..detail }));
+        self.details.extend(self.has_details.then_some(detail));
     }
 }

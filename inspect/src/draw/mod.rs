@@ -3,6 +3,7 @@
 mod marks;
 mod members;
 mod overlays;
+mod street;
 mod streets;
 mod strokes;
 
@@ -10,6 +11,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 pub use marks::marks;
 pub use members::{Members, members};
 pub use overlays::overlays;
+pub use street::{Street, StreetView, eye_behind};
 pub use streets::Streets;
 pub use strokes::{Layer, Paint};
 use throng::city::{CELL_M, CellId, Lane, MAX_COORDINATE_M};
@@ -32,8 +34,9 @@ pub struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn of(look: &'a Look, world: &'a World) -> Self {
-        let eye = look.eye.and_then(|index| world.observers().nth(index));
+    /// `other_eye` takes the place of the observer's.
+    pub fn of(look: &'a Look, world: &'a World, other_eye: Option<&'a Observer>) -> Self {
+        let eye = look.eye.and_then(|index| other_eye.or(world.observers().nth(index)));
         let [a, b] = eye.map_or(look.corners.map(DVec2::from), |eye| {
             let sight_m = f64::from(eye.view_m).min(MOST_SIGHT_M);
             [-sight_m, sight_m].map(|reach| DVec3::from(eye.eye).xy() + reach)
@@ -74,9 +77,9 @@ impl<'a> Window<'a> {
             .flat_map(move |y| (first.x as i32..=last.x as i32).map(move |x| cell(x, y)))
     }
 
-    /// The lanes that have a point within `reach_m` of its middle, on each axis, and in it or nearly.
-    fn lanes<'c>(&self, city: &'c City, reach_m: f64) -> impl Iterator<Item = Lane<'c>> {
-        let half = ((self.high - self.low) / 2.0).min(DVec2::splat(reach_m)) + CELL_M / 8.0;
+    /// The lanes that have a point in it, or nearly.
+    fn lanes<'c>(&self, city: &'c City) -> impl Iterator<Item = Lane<'c>> {
+        let half = (self.high - self.low) / 2.0 + CELL_M / 4.0;
         let is_in = move |point| (DVec3::from(point).xy() - self.centre()).abs().cmple(half).all();
         city.lanes_around(self.centre().into(), half.length())
             .filter(move |it| it.points().any(is_in))

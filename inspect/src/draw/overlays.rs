@@ -11,9 +11,8 @@ use super::strokes::{Pen, Role};
 use super::{Layer, Paint, Window};
 use crate::request::Overlay;
 
-const MOST_STROKES: usize = 6000;
-/// Lanes are marked this far from the middle of the window, unless it is wider than the second.
-const LANES_REACH_M: f64 = 600.0;
+const MOST_STROKES: usize = 14_000;
+/// Lanes are marked in a window up to this wide.
 const LANES_WINDOW_M: f64 = 2500.0;
 /// In a wider window, the ledger is that of cells.
 const LEDGER_WINDOW_M: f64 = 1200.0;
@@ -24,10 +23,14 @@ const CHAIN_PAINTS: [Paint; 5] =
 
 pub fn overlays(world: &World, window: &Window) -> Layer {
     let (mut layer, city) = (Layer::over(window, Role::Overlays, MOST_STROKES), world.city());
-    let lanes: Vec<Lane> = match window.size_m() <= LANES_WINDOW_M {
-        true => window.lanes(city, LANES_REACH_M).collect(),
+    let mut lanes: Vec<Lane> = match window.size_m() <= LANES_WINDOW_M {
+        true => window.lanes(city).collect(),
         false => Vec::new(),
     };
+    // If there is not room for all, the middle of the view has them.
+    lanes.sort_by_cached_key(|lane| {
+        lane.points().next().map(|it| DVec3::from(it).xy().distance(window.centre()) as u32)
+    });
     let has_lane_ledger = window.eye.is_some() || window.size_m() <= LEDGER_WINDOW_M;
     let has_cell_ledger = window.shows(Overlay::Ledger) && !has_lane_ledger;
     if has_cell_ledger || window.shows(Overlay::Cells) {
@@ -37,12 +40,13 @@ pub fn overlays(world: &World, window: &Window) -> Layer {
     for &lane in lanes.iter().filter(|it| is_blocked(world, it)) {
         layer.lane(Paint::Blocked.wide(lane.width_m()), lane, 0.0);
     }
-    if window.shows(Overlay::Signals) {
+    // In the street, the lamps show them.
+    if window.shows(Overlay::Signals) && window.eye.is_none() {
         lanes.iter().for_each(|&lane| signal(&mut layer, world, lane));
     }
     if window.shows(Overlay::WorkPoints) && !lanes.is_empty() {
         let points = city.work_points().map(|(_, point)| DVec3::from(point.position));
-        let points = points.filter(|at| window.is_near(at.xy(), 0.0)).take(MOST_STROKES / 3);
+        let points = points.filter(|at| window.is_near(at.xy(), 0.0));
         points.for_each(|at| layer.line(Paint::WorkPoint.wide(0.9), at, at));
     }
     if window.shows(Overlay::Ledger) && has_lane_ledger {
@@ -57,6 +61,10 @@ pub fn overlays(world: &World, window: &Window) -> Layer {
             layer.lane(CHAIN_PAINTS[mixed as usize % CHAIN_PAINTS.len()].wide(0.4), lane, right_m);
         }
     }
+    let needs_lanes = [Overlay::Chains, Overlay::Signals, Overlay::WorkPoints]
+        .into_iter()
+        .any(|it| window.shows(it));
+    layer.is_partial = layer.is_full() || (needs_lanes && window.size_m() > LANES_WINDOW_M);
     layer
 }
 

@@ -25,7 +25,7 @@ macro_rules! paints {
 paints! {
     Outline Tunnel Footway Road Crossing Bridge Blocked Surplus Deficit Red Amber Green WorkPoint
     CellWanted CellIdle CellOut ChainA ChainB ChainC ChainD ChainE TooNear OutOfView InView SideWall
-    Observer Sight Selected Waiting Route
+    Observer Sight Selected Waiting Route Police Shot
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -83,18 +83,36 @@ pub struct Layer {
     strokes: Vec<Stroke>,
     #[serde(skip)]
     most: usize,
+    /// Whether it lacks part of what it should show.
+    pub is_partial: bool,
+    /// Shorter pieces of a lane are joined, as they would be too small to tell apart.
+    #[serde(skip)]
+    detail_m: f64,
 }
 
 impl Layer {
     /// One that holds at most so many strokes, whose ends lie within `reach_m` of the origin.
     pub fn new(role: Role, origin: DVec3, reach_m: f64, most: usize) -> Self {
         let unit_m = reach_m / f64::from(i16::MAX);
-        Self { role, origin: origin.into(), unit_m, count: 0, strokes: Vec::new(), most }
+        Self {
+            role,
+            origin: origin.into(),
+            unit_m,
+            count: 0,
+            strokes: Vec::new(),
+            most,
+            is_partial: false,
+            detail_m: 0.0,
+        }
     }
 
     /// One with room for lines that end some way outside a window.
     pub fn over(window: &Window, role: Role, most: usize) -> Self {
-        Self::new(role, window.centre().extend(window.z), window.size_m() + 600.0, most)
+        let detail_m = if window.eye.is_some() { 0.0 } else { window.size_m() / 80.0 };
+        Self {
+            detail_m,
+            ..Self::new(role, window.centre().extend(window.z), window.size_m() + 600.0, most)
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -122,10 +140,15 @@ impl Layer {
 
     /// A lane's centre line, moved so far to its right.
     pub fn lane(&mut self, pen: Pen, lane: Lane, right_m: f32) {
-        for fragment in lane.fragments() {
-            let (start, end) = (DVec3::from(fragment.start), DVec3::from(fragment.end));
+        let mut points = lane.points().map(DVec3::from).peekable();
+        let Some(mut start) = points.next() else { return };
+        while let Some(end) = points.next() {
+            if start.distance(end) < self.detail_m && points.peek().is_some() {
+                continue;
+            }
             let shift = (end - start).cross(DVec3::Z).normalize_or_zero() * f64::from(right_m);
             self.line(pen, start + shift, end + shift);
+            start = end;
         }
     }
 

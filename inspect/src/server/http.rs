@@ -20,7 +20,7 @@ macro_rules! assets {
 
 const ASSETS: &[(&str, &str)] = assets! {
     "index.html" "style.css" "icon.svg" "main.js" "camera.js" "controls.js" "dom.js" "link.js"
-    "panels.js" "plots.js" "pointer.js" "renderer.js" "shaders.js" "steering.js"
+    "panels.js" "plots.js" "pointer.js" "renderer.js" "shaders.js" "steering.js" "gl.js" "street.js" "timeline.js"
 };
 
 /// The page loads nothing from elsewhere, and no other page may frame it.

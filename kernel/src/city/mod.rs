@@ -206,6 +206,11 @@ impl City {
         &self.credit
     }
 
+    /// Whether traffic keeps left.
+    pub fn keeps_left(&self) -> bool {
+        self.keep_left
+    }
+
     /// The longitude and latitude of the origin, for a real place.
     pub fn geo_origin(&self) -> Option<[f64; 2]> {
         self.geo_origin

@@ -1,4 +1,4 @@
-//! `throng export`: writes a city as GeoJSON.
+//! `throng export`: writes a city as GeoJSON, or its scenery as glTF.
 
 use std::path::PathBuf;
 
@@ -15,7 +15,10 @@ use crate::output::Output;
 pub struct ExportArgs {
     #[command(flatten)]
     source: Source,
-    /// The GeoJSON file to write
+    /// Write the ground, streets and buildings as glTF, in place of GeoJSON; binary unless FILE ends in .gltf
+    #[arg(long)]
+    gltf: bool,
+    /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
@@ -23,8 +26,22 @@ pub struct ExportArgs {
 pub fn export(args: &ExportArgs) -> Result<()> {
     let output = Output::check(&args.output, &[&args.source.map])?;
     let mut bar = Bar::new("opening", 0);
-    let map = args.source.open(&mut bar)?;
+    let mut map = args.source.open(&mut bar)?;
     bar.begin("writing", 0);
+    if args.gltf {
+        map.plan.all_modes = true;
+        let (city, is_text) = (
+            map.bake()?,
+            args.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("gltf")),
+        );
+        output.write_whole(&super::gltf::scenery(&city, is_text)?)?;
+        drop(bar);
+        let cells = counted(city.cells().count() as u64, "cell");
+        return console::print(&format!(
+            "Wrote {}: {cells}.",
+            printable(&args.output.to_string_lossy())
+        ));
+    }
     output.write_whole(map.to_geojson().as_bytes())?;
     drop(bar);
     let lines = counted(map.plan.lanes.len() as u64, "line");

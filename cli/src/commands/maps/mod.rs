@@ -3,6 +3,7 @@
 mod check;
 mod counts;
 mod export;
+mod gltf;
 mod import;
 mod source;
 
@@ -16,7 +17,7 @@ pub enum MapRequest {
     Import(import::ImportArgs),
     /// Find the islands, dead ends and overlaps of a city
     Check(check::CheckArgs),
-    /// Write a city's lanes as GeoJSON
+    /// Write a city's lanes as GeoJSON, or its scenery as glTF
     Export(export::ExportArgs),
     /// Print what a CSV file of counts holds
     Counts(counts::CountsArgs),

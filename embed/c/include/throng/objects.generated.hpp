@@ -12,6 +12,8 @@ class City;
 class Scene;
 class World;
 class Facade;
+class Replicator;
+class Mirror;
 class Batch;
 
 // A city's plan, with the axes that its points are given in.
@@ -291,7 +293,7 @@ public:
         uint32_t one_in,
         std::span<ThrongGlimpse> room) const;
     // Shows a world to browsers on this machine, from the end of each step on, and tells the port
-    // that it listens on. Zero picks a free one. What a page changes is not in a recording.
+    // that it listens on. Zero picks a free one. What a page changes is in the world's recording.
     Result<uint16_t> open_inspector(uint16_t port) const;
     // Stops showing it, and frees its history.
     Result<void> close_inspector() const;
@@ -462,6 +464,81 @@ public:
     Result<void> call(const ThrongValue& message) const;
 };
 
+// A server's end of replication: it turns a world into packets for clients.
+class Replicator : public Owned<ThrongReplicatorId, throng_replicator_destroy> {
+public:
+    using Owned::Owned;
+    // Makes a replicator of a world that has its demand. In every frame: receive the packets that
+    // have arrived, apply, step the world with the replicator's observers, replicate, and send each
+    // client's packets.
+    static Result<Replicator> create(const World& world, const ThrongServerSettings& settings);
+    // Replicates a component of stubs, by its name. Every mirror must declare the same ones in the
+    // same order. Call it before any client connects.
+    Result<void> declare(const char* component) const;
+    // Sets memory aside for a client that the transport has accepted. It joins with its first
+    // packet.
+    Result<ThrongClientId> connect(const ThrongRules& rules) const;
+    // Forgets a client. What it owns goes back to the world when it is next applied.
+    Result<void> disconnect(ThrongClientId client) const;
+    // Changes a client's rules, but for its room for stubs.
+    Result<void> set_rules(ThrongClientId client, const ThrongRules& rules) const;
+    // Says where a client is now, as when the game spawns it. Its camera is then believed only near
+    // there.
+    Result<void> place(ThrongClientId client, const ThrongPoint& position) const;
+    // Takes a packet from a client. One that is refused is counted in the client's figures.
+    Result<void> receive(ThrongClientId client, std::span<const uint8_t> bytes) const;
+    // Before each step, does what the clients ask for and may, and works out their observers. It
+    // takes the real time since the last call.
+    Result<void> apply(double dt_seconds) const;
+    // Lists an observer for each client that has joined, to be among those of the next step.
+    Result<std::size_t> observers(std::span<ThrongObserver> room) const;
+    // Lists the commands that the world took for the clients when it was last applied.
+    Result<std::size_t> commands(std::span<ThrongCommand> room) const;
+    // After each step, writes the packets of the clients whose turn it is.
+    Result<void> replicate() const;
+    // Lends one of the packets that were last written for a client, until it next replicates or a
+    // client disconnects. Count the index up from zero until none is found.
+    Result<std::span<uint8_t const>> packet(ThrongClientId client, uint32_t index) const;
+    // Gives a client's figures.
+    Result<ThrongClientStats> stats(ThrongClientId client) const;
+    // Finds the client that owns a stub.
+    Result<ThrongClientId> owner(ThrongHandle stub) const;
+    // Lists the stubs that a client owns.
+    Result<std::size_t> owned(ThrongClientId client, std::span<ThrongHandle> room) const;
+    // Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+    Result<void> revoke(ThrongHandle stub) const;
+};
+
+// A client's end: it turns a server's packets into a world.
+class Mirror : public Owned<ThrongMirrorId, throng_mirror_destroy> {
+public:
+    using Owned::Owned;
+    // Makes a world that has never been stepped show a server's. It must have the server's city,
+    // vehicle classes and setting of `buildings`. In every frame: receive the packets that have
+    // arrived, step the mirror in place of the world, and send its packet.
+    static Result<Mirror> create(const World& world, const ThrongMirrorSettings& settings);
+    // Takes a component of stubs from the server, by its name. Call it before the first step.
+    Result<void> declare(const char* component) const;
+    // Takes a packet from the server. One that is late or doubled is no error.
+    Result<void> receive(std::span<const uint8_t> bytes) const;
+    // Steps its world to the server's time, a little late. The input has exactly one observer, and
+    // the real time since the last step.
+    Result<ThrongFrame> step(const ThrongInput& input) const;
+    // Lends what the last step has for the server, until the next. Not every step has something.
+    Result<std::span<uint8_t const>> packet() const;
+    // Tells how it stands with its server.
+    Result<ThrongConnection> connection() const;
+    // Fails if the server has refused it, and so gives the cause as its message.
+    Result<void> check() const;
+    // Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+    Result<std::size_t> claims(std::span<ThrongClaim> room) const;
+    // Gives its figures.
+    Result<ThrongMirrorStats> stats() const;
+    // Empties its world in the next step, and joins afresh: after the transport has reconnected,
+    // say.
+    Result<void> rejoin() const;
+};
+
 // One call of a system. It, and all that it points to, lasts until the call returns.
 class Batch : public ThrongBatch {
 public:
@@ -564,78 +641,59 @@ inline Result<bool> City::lane_is_for(ThrongLaneId lane, ThrongMode mode) const 
     return {status, out};
 }
 
-// Makes a world that has never been stepped show a server's. It must have the server's city,
-// vehicle classes and setting of `buildings`. In every frame: receive the packets that have
-// arrived, step the mirror in place of the world, and send its packet.
-inline Result<Mirror> mirror_create(const World& world, const ThrongMirrorSettings& settings) {
+inline Result<Mirror> Mirror::create(const World& world, const ThrongMirrorSettings& settings) {
     ThrongMirrorId out{};
     const ThrongStatus status = throng_mirror_create(world.id(), &settings, &out);
     return {status, Mirror(out)};
 }
 
-// Destroys a mirror. Its world is then of no more use.
-inline Result<void> mirror_destroy(const Mirror& mirror) {
-    const ThrongStatus status = throng_mirror_destroy(mirror.id());
+inline Result<void> Mirror::declare(const char* component) const {
+    const ThrongStatus status = throng_mirror_declare(this->id(), component);
     return {status};
 }
 
-// Takes a component of stubs from the server, by its name. Call it before the first step.
-inline Result<void> mirror_declare(const Mirror& mirror, const char* component) {
-    const ThrongStatus status = throng_mirror_declare(mirror.id(), component);
+inline Result<void> Mirror::receive(std::span<const uint8_t> bytes) const {
+    const ThrongStatus status = throng_mirror_receive(this->id(), bytes.data(), bytes.size());
     return {status};
 }
 
-// Takes a packet from the server. One that is late or doubled is no error.
-inline Result<void> mirror_receive(const Mirror& mirror, std::span<const uint8_t> bytes) {
-    const ThrongStatus status = throng_mirror_receive(mirror.id(), bytes.data(), bytes.size());
-    return {status};
-}
-
-// Steps its world to the server's time, a little late. The input has exactly one observer, and the
-// real time since the last step.
-inline Result<ThrongFrame> mirror_step(const Mirror& mirror, const ThrongInput& input) {
+inline Result<ThrongFrame> Mirror::step(const ThrongInput& input) const {
     ThrongFrame out{};
-    const ThrongStatus status = throng_mirror_step(mirror.id(), &input, &out);
+    const ThrongStatus status = throng_mirror_step(this->id(), &input, &out);
     return {status, out};
 }
 
-// Lends what the last step has for the server, until the next. Not every step has something.
-inline Result<std::span<uint8_t const>> mirror_packet(const Mirror& mirror) {
+inline Result<std::span<uint8_t const>> Mirror::packet() const {
     ThrongU8List out{};
-    const ThrongStatus status = throng_mirror_packet(mirror.id(), &out);
+    const ThrongStatus status = throng_mirror_packet(this->id(), &out);
     return {status, span(out)};
 }
 
-// Tells how it stands with its server.
-inline Result<ThrongConnection> mirror_connection(const Mirror& mirror) {
+inline Result<ThrongConnection> Mirror::connection() const {
     ThrongConnection out{};
-    const ThrongStatus status = throng_mirror_connection(mirror.id(), &out);
+    const ThrongStatus status = throng_mirror_connection(this->id(), &out);
     return {status, out};
 }
 
-// Fails if the server has refused it, and so gives the cause as its message.
-inline Result<void> mirror_check(const Mirror& mirror) {
-    const ThrongStatus status = throng_mirror_check(mirror.id());
+inline Result<void> Mirror::check() const {
+    const ThrongStatus status = throng_mirror_check(this->id());
     return {status};
 }
 
-// Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
-inline Result<std::size_t> mirror_claims(const Mirror& mirror, std::span<ThrongClaim> room) {
+inline Result<std::size_t> Mirror::claims(std::span<ThrongClaim> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_mirror_claims(mirror.id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_mirror_claims(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
-// Gives its figures.
-inline Result<ThrongMirrorStats> mirror_stats(const Mirror& mirror) {
+inline Result<ThrongMirrorStats> Mirror::stats() const {
     ThrongMirrorStats out{};
-    const ThrongStatus status = throng_mirror_stats(mirror.id(), &out);
+    const ThrongStatus status = throng_mirror_stats(this->id(), &out);
     return {status, out};
 }
 
-// Empties its world in the next step, and joins afresh: after the transport has reconnected, say.
-inline Result<void> mirror_rejoin(const Mirror& mirror) {
-    const ThrongStatus status = throng_mirror_rejoin(mirror.id());
+inline Result<void> Mirror::rejoin() const {
+    const ThrongStatus status = throng_mirror_rejoin(this->id());
     return {status};
 }
 
@@ -686,10 +744,7 @@ inline Result<bool> City::is_wall_between(const ThrongPoint& from, const ThrongP
     return {status, out};
 }
 
-// Makes a replicator of a world that has its demand. In every frame: receive the packets that have
-// arrived, apply, step the world with the replicator's observers, replicate, and send each client's
-// packets.
-inline Result<Replicator> replicator_create(
+inline Result<Replicator> Replicator::create(
     const World& world,
     const ThrongServerSettings& settings) {
     ThrongReplicatorId out{};
@@ -697,143 +752,101 @@ inline Result<Replicator> replicator_create(
     return {status, Replicator(out)};
 }
 
-// Destroys a replicator. What its clients own stays under the host's control.
-inline Result<void> replicator_destroy(const Replicator& replicator) {
-    const ThrongStatus status = throng_replicator_destroy(replicator.id());
+inline Result<void> Replicator::declare(const char* component) const {
+    const ThrongStatus status = throng_replicator_declare(this->id(), component);
     return {status};
 }
 
-// Replicates a component of stubs, by its name. Every mirror must declare the same ones in the same
-// order. Call it before any client connects.
-inline Result<void> replicator_declare(const Replicator& replicator, const char* component) {
-    const ThrongStatus status = throng_replicator_declare(replicator.id(), component);
-    return {status};
-}
-
-// Sets memory aside for a client that the transport has accepted. It joins with its first packet.
-inline Result<ThrongClientId> replicator_connect(
-    const Replicator& replicator,
-    const ThrongRules& rules) {
+inline Result<ThrongClientId> Replicator::connect(const ThrongRules& rules) const {
     ThrongClientId out{};
-    const ThrongStatus status = throng_replicator_connect(replicator.id(), &rules, &out);
+    const ThrongStatus status = throng_replicator_connect(this->id(), &rules, &out);
     return {status, out};
 }
 
-// Forgets a client. What it owns goes back to the world when it is next applied.
-inline Result<void> replicator_disconnect(const Replicator& replicator, ThrongClientId client) {
-    const ThrongStatus status = throng_replicator_disconnect(replicator.id(), client);
+inline Result<void> Replicator::disconnect(ThrongClientId client) const {
+    const ThrongStatus status = throng_replicator_disconnect(this->id(), client);
     return {status};
 }
 
-// Changes a client's rules, but for its room for stubs.
-inline Result<void> replicator_set_rules(
-    const Replicator& replicator,
-    ThrongClientId client,
-    const ThrongRules& rules) {
-    const ThrongStatus status = throng_replicator_set_rules(replicator.id(), client, &rules);
+inline Result<void> Replicator::set_rules(ThrongClientId client, const ThrongRules& rules) const {
+    const ThrongStatus status = throng_replicator_set_rules(this->id(), client, &rules);
     return {status};
 }
 
-// Says where a client is now, as when the game spawns it. Its camera is then believed only near
-// there.
-inline Result<void> replicator_place(
-    const Replicator& replicator,
-    ThrongClientId client,
-    const ThrongPoint& position) {
-    const ThrongStatus status = throng_replicator_place(replicator.id(), client, &position);
+inline Result<void> Replicator::place(ThrongClientId client, const ThrongPoint& position) const {
+    const ThrongStatus status = throng_replicator_place(this->id(), client, &position);
     return {status};
 }
 
-// Takes a packet from a client. One that is refused is counted in the client's figures.
-inline Result<void> replicator_receive(
-    const Replicator& replicator,
+inline Result<void> Replicator::receive(
     ThrongClientId client,
-    std::span<const uint8_t> bytes) {
+    std::span<const uint8_t> bytes) const {
     const ThrongStatus status = throng_replicator_receive(
-        replicator.id(),
+        this->id(),
         client,
         bytes.data(), bytes.size());
     return {status};
 }
 
-// Before each step, does what the clients ask for and may, and works out their observers. It takes
-// the real time since the last call.
-inline Result<void> replicator_apply(const Replicator& replicator, double dt_seconds) {
-    const ThrongStatus status = throng_replicator_apply(replicator.id(), dt_seconds);
+inline Result<void> Replicator::apply(double dt_seconds) const {
+    const ThrongStatus status = throng_replicator_apply(this->id(), dt_seconds);
     return {status};
 }
 
-// Lists an observer for each client that has joined, to be among those of the next step.
-inline Result<std::size_t> replicator_observers(
-    const Replicator& replicator,
-    std::span<ThrongObserver> room) {
+inline Result<std::size_t> Replicator::observers(std::span<ThrongObserver> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_replicator_observers(
-        replicator.id(),
+        this->id(),
         room.data(), room.size(), &out);
     return {status, out};
 }
 
-// Lists the commands that the world took for the clients when it was last applied.
-inline Result<std::size_t> replicator_commands(
-    const Replicator& replicator,
-    std::span<ThrongCommand> room) {
+inline Result<std::size_t> Replicator::commands(std::span<ThrongCommand> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_replicator_commands(
-        replicator.id(),
+        this->id(),
         room.data(), room.size(), &out);
     return {status, out};
 }
 
-// After each step, writes the packets of the clients whose turn it is.
-inline Result<void> replicator_replicate(const Replicator& replicator) {
-    const ThrongStatus status = throng_replicator_replicate(replicator.id());
+inline Result<void> Replicator::replicate() const {
+    const ThrongStatus status = throng_replicator_replicate(this->id());
     return {status};
 }
 
-// Lends one of the packets that were last written for a client, until it next replicates or a
-// client disconnects. Count the index up from zero until none is found.
-inline Result<std::span<uint8_t const>> replicator_packet(
-    const Replicator& replicator,
+inline Result<std::span<uint8_t const>> Replicator::packet(
     ThrongClientId client,
-    uint32_t index) {
+    uint32_t index) const {
     ThrongU8List out{};
-    const ThrongStatus status = throng_replicator_packet(replicator.id(), client, index, &out);
+    const ThrongStatus status = throng_replicator_packet(this->id(), client, index, &out);
     return {status, span(out)};
 }
 
-// Gives a client's figures.
-inline Result<ThrongClientStats> replicator_stats(
-    const Replicator& replicator,
-    ThrongClientId client) {
+inline Result<ThrongClientStats> Replicator::stats(ThrongClientId client) const {
     ThrongClientStats out{};
-    const ThrongStatus status = throng_replicator_stats(replicator.id(), client, &out);
+    const ThrongStatus status = throng_replicator_stats(this->id(), client, &out);
     return {status, out};
 }
 
-// Finds the client that owns a stub.
-inline Result<ThrongClientId> replicator_owner(const Replicator& replicator, ThrongHandle stub) {
+inline Result<ThrongClientId> Replicator::owner(ThrongHandle stub) const {
     ThrongClientId out{};
-    const ThrongStatus status = throng_replicator_owner(replicator.id(), stub, &out);
+    const ThrongStatus status = throng_replicator_owner(this->id(), stub, &out);
     return {status, out};
 }
 
-// Lists the stubs that a client owns.
-inline Result<std::size_t> replicator_owned(
-    const Replicator& replicator,
+inline Result<std::size_t> Replicator::owned(
     ThrongClientId client,
-    std::span<ThrongHandle> room) {
+    std::span<ThrongHandle> room) const {
     uint64_t out = 0;
     const ThrongStatus status = throng_replicator_owned(
-        replicator.id(),
+        this->id(),
         client,
         room.data(), room.size(), &out);
     return {status, out};
 }
 
-// Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
-inline Result<void> replicator_revoke(const Replicator& replicator, ThrongHandle stub) {
-    const ThrongStatus status = throng_replicator_revoke(replicator.id(), stub);
+inline Result<void> Replicator::revoke(ThrongHandle stub) const {
+    const ThrongStatus status = throng_replicator_revoke(this->id(), stub);
     return {status};
 }
 

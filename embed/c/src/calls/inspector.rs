@@ -26,11 +26,14 @@ mod absent {
         }
 
         pub fn serve(&mut self, _: &mut throng::World) {}
+
+        pub fn serve_recorded(&mut self, _: &mut throng::World, _: &mut throng::persist::Recorder) {
+        }
     }
 }
 
 /// Shows a world to browsers on this machine, from the end of each step on, and tells the port that it
-/// listens on. Zero picks a free one. What a page changes is not in a recording.
+/// listens on. Zero picks a free one. What a page changes is in the world's recording.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_open_inspector(
     world: WorldId,

@@ -39,7 +39,10 @@ impl Held {
             recorder.stepped(&self.world, &self.staged.input());
         }
         if let Some(inspector) = &mut self.inspector {
-            inspector.serve(&mut self.world);
+            match &mut self.recorder {
+                Some(recorder) => inspector.serve_recorded(&mut self.world, recorder),
+                None => inspector.serve(&mut self.world),
+            }
             // A page may have raised a budget.
             self.reserve();
         }

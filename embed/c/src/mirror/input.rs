@@ -15,12 +15,12 @@ flags! {
 
 records! {
     #[of(throng::Observer)]
-    #[input(throng::Observer::new([0.0; 3], [1.0, 0.0, 0.0]), throng_observer_defaults)] #[spare(23)]
+    #[input(throng::Observer::new([0.0; 3], [1.0, 0.0, 0.0]), throng_observer_defaults)] #[spare(22)]
     struct Observer {
         id: u64, position: Point, eye: Point, facing: Direction, velocity: Vector, fov_deg: f32,
         vertical_fov_deg: f32, view_m: f32, lod_scale: f32, zoom: f32, altitude_m: f32,
         body_m: [f32; 2], interior: Interior, locomotion: Locomotion, cutscene: Bool, cut: Bool,
-        is_harmless: Bool,
+        is_harmless: Bool, is_remote: Bool,
     }
 
     #[of(throng::Body)] #[input(throng::Body::new([0.0; 3], 0.0, 0.6, 0.6), throng_body_defaults)] #[spare(16)]

@@ -91,7 +91,8 @@ const _: () = {
     assert!(offset_of!(Observer, cutscene) == 114);
     assert!(offset_of!(Observer, cut) == 115);
     assert!(offset_of!(Observer, is_harmless) == 116);
-    assert!(offset_of!(Observer, spare) == 117);
+    assert!(offset_of!(Observer, is_remote) == 117);
+    assert!(offset_of!(Observer, spare) == 118);
     assert!(size_of::<List<Observer>>() == 16 && align_of::<List<Observer>>() == 8);
     assert!(offset_of!(List<Observer>, count) == 8);
     assert!(size_of::<Handle>() == 8 && align_of::<Handle>() == 8);

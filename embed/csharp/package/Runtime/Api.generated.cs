@@ -325,6 +325,10 @@ namespace Throng
         /// <summary>Others keep clear of its body, but do not fear it and are never hit by it: for
         /// a scripted camera.</summary>
         [FieldOffset(116)] public bool IsHarmless;
+        /// <summary>Its picture is drawn on another machine, whose dots are not this world's. Dots
+        /// then become stubs before they are within its braking distance, as there each is a new
+        /// arrival.</summary>
+        [FieldOffset(117)] public bool IsRemote;
         /// <summary>What to start from.</summary>
         public static Observer Default()
         {
@@ -764,7 +768,7 @@ namespace Throng
 
     /// <summary>One of a mind's four parallel trees. Each has a slot for each `Urgency`, and runs
     /// the most urgent task that it holds.</summary>
-    public enum Tree : byte
+    public enum TaskTree : byte
     {
         /// <summary>What the stub is doing. Its task steers, unless the movement tree's is more
         /// urgent.</summary>
@@ -866,7 +870,7 @@ namespace Throng
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
         /// <summary>The slot's tree.</summary>
-        [FieldOffset(8)] public Tree Tree;
+        [FieldOffset(8)] public TaskTree Tree;
         /// <summary>The slot's urgency.</summary>
         [FieldOffset(9)] public Urgency Urgency;
     }
@@ -960,7 +964,7 @@ namespace Throng
             return made;
         }
         /// <summary>Aborts the task in a slot, if there is one.</summary>
-        public static BehaviourOrder NewCancel(Handle stub, Tree tree, Urgency urgency)
+        public static BehaviourOrder NewCancel(Handle stub, TaskTree tree, Urgency urgency)
         {
             var made = new BehaviourOrder { Tag = BehaviourOrderTag.Cancel };
             made.Cancel.Stub = stub;
@@ -1561,7 +1565,7 @@ namespace Throng
     }
 
     /// <summary>What a signal shows.</summary>
-    public enum Light : byte
+    public enum SignalLight : byte
     {
         /// <summary>Nobody enters.</summary>
         Red = 0,
@@ -1980,7 +1984,7 @@ namespace Throng
         /// <summary>Its lanes' `signal_group`.</summary>
         [FieldOffset(8)] public byte Group;
         /// <summary>What it shows.</summary>
-        [FieldOffset(9)] public Light Light;
+        [FieldOffset(9)] public SignalLight Light;
     }
 
     /// <summary>Gives a junction's signals back to their own cycle.</summary>
@@ -2297,7 +2301,7 @@ namespace Throng
         }
         /// <summary>Makes one of a junction's signals show a light until `ResumeSignals`. Whatever
         /// the lights, nobody is let into anybody's way.</summary>
-        public static Command NewSetSignal(ulong junction, byte group, Light light)
+        public static Command NewSetSignal(ulong junction, byte group, SignalLight light)
         {
             var made = new Command { Tag = CommandTag.SetSignal };
             made.SetSignal.Junction = junction;
@@ -2370,7 +2374,7 @@ namespace Throng
 
     /// <summary>The input of one step.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 152)]
-    public unsafe partial struct Input
+    public unsafe partial struct StepInput
     {
         /// <summary>Its size.</summary>
         [FieldOffset(0)] public uint Size;
@@ -2398,9 +2402,9 @@ namespace Throng
         /// <summary>Stubs that the host found hidden from every observer last frame.</summary>
         [FieldOffset(136)] public Items<Handle> OccludedStubs;
         /// <summary>What to start from.</summary>
-        public static Input Default()
+        public static StepInput Default()
         {
-            var value = new Input { Size = 152 };
+            var value = new StepInput { Size = 152 };
             Native.Check(Native.throng_input_defaults(&value));
             return value;
         }
@@ -2901,7 +2905,7 @@ namespace Throng
     /// <summary>Something that happened. A frame's events are in the order that they happened in,
     /// phase by phase, which is the same on every machine. None is ever dropped.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Event
+    public unsafe partial struct FrameEvent
     {
         /// <summary>The stub that it concerns, or null.</summary>
         [FieldOffset(0)] public Handle Stub;
@@ -3452,7 +3456,7 @@ namespace Throng
         /// <summary>The simulated time since the world was created.</summary>
         [FieldOffset(8)] public double TimeSeconds;
         /// <summary>What happened, in order. None is ever dropped.</summary>
-        [FieldOffset(16)] public Items<Event> Events;
+        [FieldOffset(16)] public Items<FrameEvent> Events;
         /// <summary>The answer to each of the input's commands.</summary>
         [FieldOffset(32)] public Items<Reply> Replies;
         /// <summary>The attached actors.</summary>
@@ -4231,7 +4235,7 @@ namespace Throng
     {
         /// <summary>What each signal group shows, from group 1. Every group of the junction needs a
         /// light.</summary>
-        [FieldOffset(0)] public Items<Light> Lights;
+        [FieldOffset(0)] public Items<SignalLight> Lights;
         /// <summary>How long it lasts: 0.01 s or more.</summary>
         [FieldOffset(16)] public float Seconds;
         /// <summary>What to start from.</summary>
@@ -5653,7 +5657,7 @@ namespace Throng
 
     /// <summary>How stubs think, set by `World::set_behaviour`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 168)]
-    public unsafe partial struct Behaviour
+    public unsafe partial struct BehaviourSettings
     {
         /// <summary>Its size.</summary>
         [FieldOffset(0)] public uint Size;
@@ -5700,9 +5704,9 @@ namespace Throng
         /// of one faction other than 0 are friends, and all others are strangers.</summary>
         [FieldOffset(152)] public Items<Attitude> Attitudes;
         /// <summary>What to start from.</summary>
-        public static Behaviour Default()
+        public static BehaviourSettings Default()
         {
-            var value = new Behaviour { Size = 168 };
+            var value = new BehaviourSettings { Size = 168 };
             Native.Check(Native.throng_behaviour_defaults(&value));
             return value;
         }
@@ -5761,7 +5765,7 @@ namespace Throng
         /// think.</summary>
         [FieldOffset(120)] public float ActiveSeconds;
         /// <summary>Its slot's tree.</summary>
-        [FieldOffset(124)] public Tree Tree;
+        [FieldOffset(124)] public TaskTree Tree;
         /// <summary>Its slot's urgency.</summary>
         [FieldOffset(125)] public Urgency Urgency;
         /// <summary>How far it has come.</summary>
@@ -6212,7 +6216,7 @@ namespace Throng
     {
         /// <summary>What brings the host's actors and tokens into line. Act on them as on a
         /// step's.</summary>
-        [FieldOffset(0)] public Items<Event> Events;
+        [FieldOffset(0)] public Items<FrameEvent> Events;
         /// <summary>Set if the snapshot is another simulation version's, so that hashes cannot be
         /// compared. The save in it was loaded, as by `World::load`, and from format 2 on also its
         /// settings, demand, entities and resources.</summary>
@@ -6650,7 +6654,7 @@ namespace Throng
 
     /// <summary>The world's clock in this step.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Time
+    public unsafe partial struct StepTime
     {
         /// <summary>The simulated time that the step covers. It is zero while the world is
         /// paused.</summary>
@@ -6675,7 +6679,7 @@ namespace Throng
         /// own memory.</summary>
         [FieldOffset(8)] public Items<IntPtr> Columns;
         /// <summary>The world's clock.</summary>
-        [FieldOffset(24)] public Time Time;
+        [FieldOffset(24)] public StepTime Time;
         /// <summary>The library's own.</summary>
         [FieldOffset(56)] public IntPtr Context;
     }
@@ -7410,7 +7414,7 @@ namespace Throng
         }
         /// <summary>Advances a world by one frame. A command that is refused fails alone, in its
         /// reply.</summary>
-        public Frame Step(in Input input)
+        public Frame Step(in StepInput input)
         {
             Frame result = default;
             Status outcome;
@@ -7462,7 +7466,7 @@ namespace Throng
         }
         /// <summary>Starts a step and takes its commands, for a host that does its own work between
         /// phases.</summary>
-        public void Begin(in Input input)
+        public void Begin(in StepInput input)
         {
             Status outcome;
             fixed (void* inputStart = &input)
@@ -7733,9 +7737,9 @@ namespace Throng
         }
         /// <summary>Tells what the signal of a connector or crossing shows, if it has
         /// one.</summary>
-        public bool TrySignal(LaneId lane, out Light found)
+        public bool TrySignal(LaneId lane, out SignalLight found)
         {
-            Light result = default;
+            SignalLight result = default;
             Status outcome;
             outcome = Native.throng_world_signal(Id, lane, &result);
             ThrowWhatASystemThrew();
@@ -7914,8 +7918,8 @@ namespace Throng
             return (int)result;
         }
         /// <summary>Shows a world to browsers on this machine, from the end of each step on, and
-        /// tells the port that it listens on. Zero picks a free one. What a page changes is not in
-        /// a recording.</summary>
+        /// tells the port that it listens on. Zero picks a free one. What a page changes is in the
+        /// world's recording.</summary>
         public ushort OpenInspector(ushort port)
         {
             ushort result = default;
@@ -7934,9 +7938,9 @@ namespace Throng
             Native.Check(outcome);
         }
         /// <summary>Lends behaviour's budgets and tables.</summary>
-        public Behaviour GetBehaviour()
+        public BehaviourSettings GetBehaviour()
         {
-            var result = new Behaviour { Size = 168 };
+            var result = new BehaviourSettings { Size = 168 };
             Status outcome;
             outcome = Native.throng_world_behaviour(Id, &result);
             ThrowWhatASystemThrew();
@@ -7944,7 +7948,7 @@ namespace Throng
             return result;
         }
         /// <summary>Replaces them between steps. Tasks that are under way go on.</summary>
-        public void SetBehaviour(in Behaviour behaviour)
+        public void SetBehaviour(in BehaviourSettings behaviour)
         {
             Status outcome;
             fixed (void* behaviourStart = &behaviour)
@@ -8316,7 +8320,7 @@ namespace Throng
         }
         /// <summary>Adds a task of the host's, which runs on a tree. It is given as a task kind
         /// with this id.</summary>
-        public RoutineId AddRoutine(Tree tree, IntPtr routine, IntPtr user)
+        public RoutineId AddRoutine(TaskTree tree, IntPtr routine, IntPtr user)
         {
             RoutineId result = default;
             Status outcome;
@@ -8632,6 +8636,305 @@ namespace Throng
         }
     }
 
+    public sealed unsafe partial class Replicator : IDisposable
+    {
+        /// <summary>Takes over an id.</summary>
+        public Replicator(ReplicatorId id) => Id = id;
+        /// <summary>Its id, which is none once it is disposed of.</summary>
+        public ReplicatorId Id { get; private set; }
+        /// <summary>Destroys it.</summary>
+        public void Dispose()
+        {
+            Native.Check(Native.throng_replicator_destroy(Id));
+            Id = default;
+            Destroyed();
+        }
+        partial void Destroyed();
+        /// <summary>Makes a replicator of a world that has its demand. In every frame: receive the
+        /// packets that have arrived, apply, step the world with the replicator's observers,
+        /// replicate, and send each client's packets.</summary>
+        public static Replicator Create(World world, in ServerSettings settings)
+        {
+            ReplicatorId result = default;
+            Status outcome;
+            fixed (void* settingsStart = &settings)
+                outcome = Native.throng_replicator_create(
+                    world?.Id ?? default,
+                    settingsStart,
+                    &result);
+            Native.Check(outcome);
+            return new Replicator(result);
+        }
+        /// <summary>Replicates a component of stubs, by its name. Every mirror must declare the
+        /// same ones in the same order. Call it before any client connects.</summary>
+        public void Declare(string component)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_declare(Id, component);
+            Native.Check(outcome);
+        }
+        /// <summary>Sets memory aside for a client that the transport has accepted. It joins with
+        /// its first packet.</summary>
+        public ClientId Connect(in Rules rules)
+        {
+            ClientId result = default;
+            Status outcome;
+            fixed (void* rulesStart = &rules)
+                outcome = Native.throng_replicator_connect(Id, rulesStart, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Forgets a client. What it owns goes back to the world when it is next
+        /// applied.</summary>
+        public void Disconnect(ClientId client)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_disconnect(Id, client);
+            Native.Check(outcome);
+        }
+        /// <summary>Changes a client's rules, but for its room for stubs.</summary>
+        public void SetRules(ClientId client, in Rules rules)
+        {
+            Status outcome;
+            fixed (void* rulesStart = &rules)
+                outcome = Native.throng_replicator_set_rules(Id, client, rulesStart);
+            Native.Check(outcome);
+        }
+        /// <summary>Says where a client is now, as when the game spawns it. Its camera is then
+        /// believed only near there.</summary>
+        public void Place(ClientId client, in Point position)
+        {
+            Status outcome;
+            fixed (void* positionStart = &position)
+                outcome = Native.throng_replicator_place(Id, client, positionStart);
+            Native.Check(outcome);
+        }
+        /// <summary>Takes a packet from a client. One that is refused is counted in the client's
+        /// figures.</summary>
+        public void Receive(ClientId client, ReadOnlySpan<byte> bytes)
+        {
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_replicator_receive(
+                    Id,
+                    client,
+                    bytesStart, (nuint)bytes.Length);
+            Native.Check(outcome);
+        }
+        /// <summary>Before each step, does what the clients ask for and may, and works out their
+        /// observers. It takes the real time since the last call.</summary>
+        public void Apply(double dtSeconds)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_apply(Id, dtSeconds);
+            Native.Check(outcome);
+        }
+        /// <summary>Lists an observer for each client that has joined, to be among those of the
+        /// next step.</summary>
+        public int Observers(Span<Observer> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_replicator_observers(
+                    Id,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the commands that the world took for the clients when it was last
+        /// applied.</summary>
+        public int Commands(Span<Command> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_replicator_commands(
+                    Id,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>After each step, writes the packets of the clients whose turn it is.</summary>
+        public void Replicate()
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_replicate(Id);
+            Native.Check(outcome);
+        }
+        /// <summary>Lends one of the packets that were last written for a client, until it next
+        /// replicates or a client disconnects. Count the index up from zero until none is
+        /// found.</summary>
+        public bool TryPacket(ClientId client, uint index, out ReadOnlySpan<byte> found)
+        {
+            Items<byte> result = default;
+            Status outcome;
+            outcome = Native.throng_replicator_packet(Id, client, index, &result);
+            found = result.Span;
+            return Native.Found(outcome);
+        }
+        /// <summary>Gives a client's figures.</summary>
+        public ClientStats GetStats(ClientId client)
+        {
+            ClientStats result = default;
+            Status outcome;
+            outcome = Native.throng_replicator_stats(Id, client, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Finds the client that owns a stub.</summary>
+        public bool TryOwner(Handle stub, out ClientId found)
+        {
+            ClientId result = default;
+            Status outcome;
+            outcome = Native.throng_replicator_owner(Id, stub, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lists the stubs that a client owns.</summary>
+        public int Owned(ClientId client, Span<Handle> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_replicator_owned(
+                    Id,
+                    client,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Takes a stub from its owner, if it has one. It stays where it is, under the
+        /// host's control.</summary>
+        public void Revoke(Handle stub)
+        {
+            Status outcome;
+            outcome = Native.throng_replicator_revoke(Id, stub);
+            Native.Check(outcome);
+        }
+    }
+
+    public sealed unsafe partial class Mirror : IDisposable
+    {
+        /// <summary>Takes over an id.</summary>
+        public Mirror(MirrorId id) => Id = id;
+        /// <summary>Its id, which is none once it is disposed of.</summary>
+        public MirrorId Id { get; private set; }
+        /// <summary>Destroys it.</summary>
+        public void Dispose()
+        {
+            Native.Check(Native.throng_mirror_destroy(Id));
+            Id = default;
+            Destroyed();
+        }
+        partial void Destroyed();
+        /// <summary>Makes a world that has never been stepped show a server's. It must have the
+        /// server's city, vehicle classes and setting of `buildings`. In every frame: receive the
+        /// packets that have arrived, step the mirror in place of the world, and send its
+        /// packet.</summary>
+        public static Mirror Create(World world, in MirrorSettings settings)
+        {
+            MirrorId result = default;
+            Status outcome;
+            fixed (void* settingsStart = &settings)
+                outcome = Native.throng_mirror_create(world?.Id ?? default, settingsStart, &result);
+            Native.Check(outcome);
+            return new Mirror(result) { World = world };
+        }
+        /// <summary>Takes a component of stubs from the server, by its name. Call it before the
+        /// first step.</summary>
+        public void Declare(string component)
+        {
+            Status outcome;
+            outcome = Native.throng_mirror_declare(Id, component);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Takes a packet from the server. One that is late or doubled is no
+        /// error.</summary>
+        public void Receive(ReadOnlySpan<byte> bytes)
+        {
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_mirror_receive(Id, bytesStart, (nuint)bytes.Length);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Steps its world to the server's time, a little late. The input has exactly one
+        /// observer, and the real time since the last step.</summary>
+        public Frame Step(in StepInput input)
+        {
+            Frame result = default;
+            Status outcome;
+            fixed (void* inputStart = &input)
+                outcome = Native.throng_mirror_step(Id, inputStart, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Lends what the last step has for the server, until the next. Not every step has
+        /// something.</summary>
+        public bool TryPacket(out ReadOnlySpan<byte> found)
+        {
+            Items<byte> result = default;
+            Status outcome;
+            outcome = Native.throng_mirror_packet(Id, &result);
+            ThrowWhatASystemThrew();
+            found = result.Span;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells how it stands with its server.</summary>
+        public Connection GetConnection()
+        {
+            Connection result = default;
+            Status outcome;
+            outcome = Native.throng_mirror_connection(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Fails if the server has refused it, and so gives the cause as its
+        /// message.</summary>
+        public void Check()
+        {
+            Status outcome;
+            outcome = Native.throng_mirror_check(Id);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Lists what it owns or has asked for. A claim that is refused or lost is listed
+        /// for one frame.</summary>
+        public int Claims(Span<Claim> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_mirror_claims(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Gives its figures.</summary>
+        public MirrorStats GetStats()
+        {
+            MirrorStats result = default;
+            Status outcome;
+            outcome = Native.throng_mirror_stats(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Empties its world in the next step, and joins afresh: after the transport has
+        /// reconnected, say.</summary>
+        public void Rejoin()
+        {
+            Status outcome;
+            outcome = Native.throng_mirror_rejoin(Id);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+    }
+
     public unsafe partial struct Batch
     {
         /// <summary>Gives the handle of a row.</summary>
@@ -8810,7 +9113,7 @@ namespace Throng
         }
         /// <summary>Lists the events published last: this step's in the last host phase, and the
         /// last step's before it.</summary>
-        public int Events(Span<Event> room)
+        public int Events(Span<FrameEvent> room)
         {
             ulong result = 0;
             Status outcome;
@@ -8836,312 +9139,6 @@ namespace Throng
             outcome = Native.throng_town_classes(&result);
             Native.Check(outcome);
             return result.Span;
-        }
-        /// <summary>Makes a world that has never been stepped show a server's. It must have the
-        /// server's city, vehicle classes and setting of `buildings`. In every frame: receive the
-        /// packets that have arrived, step the mirror in place of the world, and send its
-        /// packet.</summary>
-        public static Mirror MirrorCreate(World world, in MirrorSettings settings)
-        {
-            MirrorId result = default;
-            Status outcome;
-            fixed (void* settingsStart = &settings)
-                outcome = Native.throng_mirror_create(world?.Id ?? default, settingsStart, &result);
-            Native.Check(outcome);
-            return new Mirror(result);
-        }
-        /// <summary>Destroys a mirror. Its world is then of no more use.</summary>
-        public static void MirrorDestroy(Mirror mirror)
-        {
-            Status outcome;
-            outcome = Native.throng_mirror_destroy(mirror?.Id ?? default);
-            Native.Check(outcome);
-        }
-        /// <summary>Takes a component of stubs from the server, by its name. Call it before the
-        /// first step.</summary>
-        public static void MirrorDeclare(Mirror mirror, string component)
-        {
-            Status outcome;
-            outcome = Native.throng_mirror_declare(mirror?.Id ?? default, component);
-            Native.Check(outcome);
-        }
-        /// <summary>Takes a packet from the server. One that is late or doubled is no
-        /// error.</summary>
-        public static void MirrorReceive(Mirror mirror, ReadOnlySpan<byte> bytes)
-        {
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-                outcome = Native.throng_mirror_receive(
-                    mirror?.Id ?? default,
-                    bytesStart, (nuint)bytes.Length);
-            Native.Check(outcome);
-        }
-        /// <summary>Steps its world to the server's time, a little late. The input has exactly one
-        /// observer, and the real time since the last step.</summary>
-        public static Frame MirrorStep(Mirror mirror, in Input input)
-        {
-            Frame result = default;
-            Status outcome;
-            fixed (void* inputStart = &input)
-                outcome = Native.throng_mirror_step(mirror?.Id ?? default, inputStart, &result);
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Lends what the last step has for the server, until the next. Not every step has
-        /// something.</summary>
-        public static bool TryMirrorPacket(Mirror mirror, out ReadOnlySpan<byte> found)
-        {
-            Items<byte> result = default;
-            Status outcome;
-            outcome = Native.throng_mirror_packet(mirror?.Id ?? default, &result);
-            found = result.Span;
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells how it stands with its server.</summary>
-        public static Connection MirrorConnection(Mirror mirror)
-        {
-            Connection result = default;
-            Status outcome;
-            outcome = Native.throng_mirror_connection(mirror?.Id ?? default, &result);
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Fails if the server has refused it, and so gives the cause as its
-        /// message.</summary>
-        public static void MirrorCheck(Mirror mirror)
-        {
-            Status outcome;
-            outcome = Native.throng_mirror_check(mirror?.Id ?? default);
-            Native.Check(outcome);
-        }
-        /// <summary>Lists what it owns or has asked for. A claim that is refused or lost is listed
-        /// for one frame.</summary>
-        public static int MirrorClaims(Mirror mirror, Span<Claim> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_mirror_claims(
-                    mirror?.Id ?? default,
-                    roomStart, (nuint)room.Length, &result);
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Gives its figures.</summary>
-        public static MirrorStats GetMirrorStats(Mirror mirror)
-        {
-            MirrorStats result = default;
-            Status outcome;
-            outcome = Native.throng_mirror_stats(mirror?.Id ?? default, &result);
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Empties its world in the next step, and joins afresh: after the transport has
-        /// reconnected, say.</summary>
-        public static void MirrorRejoin(Mirror mirror)
-        {
-            Status outcome;
-            outcome = Native.throng_mirror_rejoin(mirror?.Id ?? default);
-            Native.Check(outcome);
-        }
-        /// <summary>Makes a replicator of a world that has its demand. In every frame: receive the
-        /// packets that have arrived, apply, step the world with the replicator's observers,
-        /// replicate, and send each client's packets.</summary>
-        public static Replicator ReplicatorCreate(World world, in ServerSettings settings)
-        {
-            ReplicatorId result = default;
-            Status outcome;
-            fixed (void* settingsStart = &settings)
-                outcome = Native.throng_replicator_create(
-                    world?.Id ?? default,
-                    settingsStart,
-                    &result);
-            Native.Check(outcome);
-            return new Replicator(result);
-        }
-        /// <summary>Destroys a replicator. What its clients own stays under the host's
-        /// control.</summary>
-        public static void ReplicatorDestroy(Replicator replicator)
-        {
-            Status outcome;
-            outcome = Native.throng_replicator_destroy(replicator?.Id ?? default);
-            Native.Check(outcome);
-        }
-        /// <summary>Replicates a component of stubs, by its name. Every mirror must declare the
-        /// same ones in the same order. Call it before any client connects.</summary>
-        public static void ReplicatorDeclare(Replicator replicator, string component)
-        {
-            Status outcome;
-            outcome = Native.throng_replicator_declare(replicator?.Id ?? default, component);
-            Native.Check(outcome);
-        }
-        /// <summary>Sets memory aside for a client that the transport has accepted. It joins with
-        /// its first packet.</summary>
-        public static ClientId ReplicatorConnect(Replicator replicator, in Rules rules)
-        {
-            ClientId result = default;
-            Status outcome;
-            fixed (void* rulesStart = &rules)
-                outcome = Native.throng_replicator_connect(
-                    replicator?.Id ?? default,
-                    rulesStart,
-                    &result);
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Forgets a client. What it owns goes back to the world when it is next
-        /// applied.</summary>
-        public static void ReplicatorDisconnect(Replicator replicator, ClientId client)
-        {
-            Status outcome;
-            outcome = Native.throng_replicator_disconnect(replicator?.Id ?? default, client);
-            Native.Check(outcome);
-        }
-        /// <summary>Changes a client's rules, but for its room for stubs.</summary>
-        public static void ReplicatorSetRules(
-            Replicator replicator,
-            ClientId client,
-            in Rules rules)
-        {
-            Status outcome;
-            fixed (void* rulesStart = &rules)
-                outcome = Native.throng_replicator_set_rules(
-                    replicator?.Id ?? default,
-                    client,
-                    rulesStart);
-            Native.Check(outcome);
-        }
-        /// <summary>Says where a client is now, as when the game spawns it. Its camera is then
-        /// believed only near there.</summary>
-        public static void ReplicatorPlace(
-            Replicator replicator,
-            ClientId client,
-            in Point position)
-        {
-            Status outcome;
-            fixed (void* positionStart = &position)
-                outcome = Native.throng_replicator_place(
-                    replicator?.Id ?? default,
-                    client,
-                    positionStart);
-            Native.Check(outcome);
-        }
-        /// <summary>Takes a packet from a client. One that is refused is counted in the client's
-        /// figures.</summary>
-        public static void ReplicatorReceive(
-            Replicator replicator,
-            ClientId client,
-            ReadOnlySpan<byte> bytes)
-        {
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-                outcome = Native.throng_replicator_receive(
-                    replicator?.Id ?? default,
-                    client,
-                    bytesStart, (nuint)bytes.Length);
-            Native.Check(outcome);
-        }
-        /// <summary>Before each step, does what the clients ask for and may, and works out their
-        /// observers. It takes the real time since the last call.</summary>
-        public static void ReplicatorApply(Replicator replicator, double dtSeconds)
-        {
-            Status outcome;
-            outcome = Native.throng_replicator_apply(replicator?.Id ?? default, dtSeconds);
-            Native.Check(outcome);
-        }
-        /// <summary>Lists an observer for each client that has joined, to be among those of the
-        /// next step.</summary>
-        public static int ReplicatorObservers(Replicator replicator, Span<Observer> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_replicator_observers(
-                    replicator?.Id ?? default,
-                    roomStart, (nuint)room.Length, &result);
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists the commands that the world took for the clients when it was last
-        /// applied.</summary>
-        public static int ReplicatorCommands(Replicator replicator, Span<Command> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_replicator_commands(
-                    replicator?.Id ?? default,
-                    roomStart, (nuint)room.Length, &result);
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>After each step, writes the packets of the clients whose turn it is.</summary>
-        public static void ReplicatorReplicate(Replicator replicator)
-        {
-            Status outcome;
-            outcome = Native.throng_replicator_replicate(replicator?.Id ?? default);
-            Native.Check(outcome);
-        }
-        /// <summary>Lends one of the packets that were last written for a client, until it next
-        /// replicates or a client disconnects. Count the index up from zero until none is
-        /// found.</summary>
-        public static bool TryReplicatorPacket(
-            Replicator replicator,
-            ClientId client,
-            uint index,
-            out ReadOnlySpan<byte> found)
-        {
-            Items<byte> result = default;
-            Status outcome;
-            outcome = Native.throng_replicator_packet(
-                replicator?.Id ?? default,
-                client,
-                index,
-                &result);
-            found = result.Span;
-            return Native.Found(outcome);
-        }
-        /// <summary>Gives a client's figures.</summary>
-        public static ClientStats ReplicatorStats(Replicator replicator, ClientId client)
-        {
-            ClientStats result = default;
-            Status outcome;
-            outcome = Native.throng_replicator_stats(replicator?.Id ?? default, client, &result);
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Finds the client that owns a stub.</summary>
-        public static bool TryReplicatorOwner(
-            Replicator replicator,
-            Handle stub,
-            out ClientId found)
-        {
-            ClientId result = default;
-            Status outcome;
-            outcome = Native.throng_replicator_owner(replicator?.Id ?? default, stub, &result);
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Lists the stubs that a client owns.</summary>
-        public static int ReplicatorOwned(Replicator replicator, ClientId client, Span<Handle> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_replicator_owned(
-                    replicator?.Id ?? default,
-                    client,
-                    roomStart, (nuint)room.Length, &result);
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Takes a stub from its owner, if it has one. It stays where it is, under the
-        /// host's control.</summary>
-        public static void ReplicatorRevoke(Replicator replicator, Handle stub)
-        {
-            Status outcome;
-            outcome = Native.throng_replicator_revoke(replicator?.Id ?? default, stub);
-            Native.Check(outcome);
         }
         /// <summary>Gives the version.</summary>
         public static Version GetVersion()
@@ -10090,7 +10087,7 @@ namespace Throng
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_add_routine(
             WorldId world,
-            Tree tree,
+            TaskTree tree,
             IntPtr routine,
             IntPtr user,
             void* id);

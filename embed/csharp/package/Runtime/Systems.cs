@@ -46,7 +46,7 @@ namespace Throng
 
         private Span<T> Column<T>(Use does, Use orDoes, int count) where T : unmanaged
         {
-            var of = Component.Of<T>();
+            var of = HostComponent.Of<T>();
             for (var index = 0; index < terms.Length; index++)
             {
                 if (terms[index].Of == of && (terms[index].Does == does || terms[index].Does == orDoes))
@@ -101,7 +101,7 @@ namespace Throng
             }
         }
 
-        private void ThrowWhatASystemThrew() => Interlocked.Exchange(ref thrown, null)?.Throw();
+        internal void ThrowWhatASystemThrew() => Interlocked.Exchange(ref thrown, null)?.Throw();
 
         partial void Destroyed()
         {

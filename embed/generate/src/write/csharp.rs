@@ -5,6 +5,17 @@ use heck::{ToLowerCamelCase, ToUpperCamelCase};
 use super::{NOTICE, Page};
 use crate::model::*;
 
+/// Types whose own names `System` or `UnityEngine` has too, so that using both would be ambiguous.
+const RENAMED: [(&str, &str); 7] = [
+    ("Type", "TypeId"),
+    ("Time", "StepTime"),
+    ("Input", "StepInput"),
+    ("Light", "SignalLight"),
+    ("Event", "FrameEvent"),
+    ("Tree", "TaskTree"),
+    ("Behaviour", "BehaviourSettings"),
+];
+
 fn spell(api: &Api, of: &Type) -> String {
     match (of, api.items_of(of)) {
         (_, Some(items)) => format!("Items<{}>", spell(api, items)),
@@ -22,8 +33,10 @@ fn spell(api: &Api, of: &Type) -> String {
         (Type::Bool, _) => "bool".into(),
         (Type::Pointer { .. }, _) => "IntPtr".into(),
         (Type::Array(of, _), _) => spell(api, of),
-        (Type::Named(name), _) if name == "Type" => "TypeId".into(),
-        _ => of.label(),
+        _ => {
+            let label = of.label();
+            RENAMED.iter().find(|it| it.0 == label).map_or(label, |it| it.1.into())
+        }
     }
 }
 
@@ -202,6 +215,10 @@ fn result(api: &Api, call: &Call) -> Option<[String; 3]> {
         None => format!("{kind} result = default;"),
     };
     Some(match (api.class_of(of), api.items_of(of)) {
+        // Its steps run the world's systems, and must pass on what they throw.
+        (Some("Mirror"), _) => {
+            ["Mirror".into(), start, "new Mirror(result) { World = world }".into()]
+        }
         (Some(class), _) => [class.into(), start, format!("new {class}(result)")],
         (_, Some(items)) => {
             [format!("ReadOnlySpan<{}>", spell(api, items)), start, "result.Span".into()]
@@ -283,7 +300,7 @@ fn method(page: &mut Page, api: &Api, call: &Call) {
         page.depth += usize::from(!pinned.is_empty());
         page.list(&format!("outcome = Native.throng_{}", call.name), &arguments, ";");
         page.depth -= usize::from(!pinned.is_empty());
-        if class == Some("World") && is_method {
+        if matches!(class, Some("World" | "Mirror")) && is_method {
             page.line("ThrowWhatASystemThrew();");
         }
         page.line(match (call.looks_up, given) {

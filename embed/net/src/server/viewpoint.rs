@@ -106,7 +106,7 @@ impl Viewpoint {
             }
             locomotion => locomotion,
         };
-        observer.cut = std::mem::take(&mut self.must_cut);
+        (observer.cut, observer.is_remote) = (std::mem::take(&mut self.must_cut), true);
         Some(observer)
     }
 }

@@ -177,6 +177,9 @@ pub struct Observer {
     pub cut: bool,
     /// Others keep clear of its body, but do not fear it and are never hit by it: for a scripted camera.
     pub is_harmless: bool,
+    /// Its picture is drawn on another machine, whose dots are not this world's. Dots then become stubs before they
+    /// are within its braking distance, as there each is a new arrival.
+    pub is_remote: bool,
 }
 
 impl Observer {
@@ -200,6 +203,7 @@ impl Observer {
             cutscene: false,
             cut: false,
             is_harmless: false,
+            is_remote: false,
         }
     }
 

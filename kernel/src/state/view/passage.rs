@@ -127,6 +127,19 @@ impl Context {
         }
     }
 
+    /// The same for one that comes. Its server has kept a margin, so only the bare braking distance counts.
+    pub fn arrival_of_copy(&self, spot: &Spot, speed_mps: f32) -> Passage {
+        let is_in_the_way = |it: &Watcher| {
+            let braking_m =
+                it.velocity.length_squared() / (2.0 * self.config.concealment.braking_mps2);
+            !it.is_blind && spot.point.distance(it.position) < braking_m
+        };
+        match !self.view.screen_faded && self.view.watchers.iter().any(is_in_the_way) {
+            true => Passage::Wait,
+            false => self.passage_of_copy(spot, speed_mps),
+        }
+    }
+
     /// How something small may come or go at any point, by a lane or not, if it can move `drift_m`
     /// during a fade.
     pub fn passage_off_lanes(&self, point: Vec3, drift_m: f32) -> Passage {

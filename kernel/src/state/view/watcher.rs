@@ -19,6 +19,8 @@ const TOO_NEAR_M: f32 = 25.0;
 /// Nor, even during a fill, on top of an observer or this near its path.
 const CLEARANCE_M: f32 = 4.0;
 const REACTION_SECONDS: f32 = 0.5;
+/// How late a remote observer may hear of a new stub: a round trip, and one more for a lost packet.
+const REMOTE_LAG_SECONDS: f32 = 0.6;
 const SIDE_WALL_M: f32 = 15.0;
 const OUT_OF_VIEW_SHARE: f32 = 0.75;
 /// A stub goes this much further than a dot must come, so that none changes tier to and fro.
@@ -81,6 +83,10 @@ pub(crate) struct Watcher {
     pub reach: PerKind<Reach>,
 }
 
+fn braking_m(speed_mps: f32, conditions: &Conditions) -> f32 {
+    speed_mps * speed_mps / (2.0 * conditions.config.concealment.braking_mps2)
+}
+
 fn range_scale(observer: &Observer, kind: Kind, speed_mps: f32) -> f32 {
     let interior = match observer.interior {
         Interior::Outdoors => 1.0,
@@ -112,7 +118,7 @@ impl Watcher {
         let sight = Sight::new(observer);
         let position = Vec3::from(observer.position.map(|coordinate| coordinate as f32));
         let speed = Vec3::from(observer.velocity).length();
-        let braking = conditions.config.concealment.braking_mps2;
+
         Self {
             observer: *observer,
             sight,
@@ -121,7 +127,7 @@ impl Watcher {
             filled_for,
             position,
             velocity: Vec3::from(observer.velocity).xy(),
-            braking_m: speed * speed / (2.0 * braking) + speed * REACTION_SECONDS + CLEARANCE_M,
+            braking_m: braking_m(speed, conditions) + speed * REACTION_SECONDS + CLEARANCE_M,
             spread_m: 0.0,
             reach: PerKind::from_fn(|kind| {
                 Reach::new(observer, position, kind, is_blind, conditions)
@@ -227,7 +233,9 @@ impl Reach {
             + CLEARANCE_M
             + (closing + spurt) * (concealment.fade_seconds + conditions.dt);
         // Two rounds, as a dot may cross into a cell that has just had its turn.
-        let guard_m = fade_m + closing * (2.0 * ROUND_SECONDS + conditions.dt);
+        let late_m = closing * (2.0 * ROUND_SECONDS + conditions.dt);
+        let remote_m = braking_m(speed, conditions) + (speed + member_speed) * REMOTE_LAG_SECONDS;
+        let guard_m = late_m + if observer.is_remote { fade_m.max(remote_m) } else { fade_m };
 
         let scale = (range_scale(observer, kind, speed) * conditions.range_scale[kind]).max(1.0e-3);
         let range_m = (ranges.stubs_m[kind] * scale * conditions.stub_fit[kind]).min(MAX_RANGE_M);

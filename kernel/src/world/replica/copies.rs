@@ -70,7 +70,7 @@ impl Replica<'_> {
         let twin = (kind == Kind::Vehicle)
             .then(|| fleet.parking.take_twin(who.look, pose.position))
             .flatten();
-        let passage = match context.passage_of_copy(&spot, speed_mps) {
+        let passage = match context.arrival_of_copy(&spot, speed_mps) {
             _ if twin.is_some() => Passage::Instant(None),
             Passage::Wait if is_forced => Passage::Instant(Some(Excuse::Forced)),
             Passage::Wait => return None,

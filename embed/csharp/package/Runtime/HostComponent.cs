@@ -31,7 +31,7 @@ namespace Throng
     /// Declares a struct as a component, a resource or a message, the first time that it is used. Its fields
     /// are bools, numbers, handles, ids of stubs, tokens, enums of one byte, fixed buffers, and such structs.
     /// </summary>
-    public static unsafe class Component
+    public static unsafe class HostComponent
     {
         // In the order of Scalar.
         private static readonly Type[] Scalars =

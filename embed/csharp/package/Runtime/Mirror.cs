@@ -1,0 +1,36 @@
+using System;
+
+namespace Throng
+{
+    /// <summary>A server's end of replication.</summary>
+    public sealed unsafe partial class Replicator
+    {
+    }
+
+    /// <summary>A client's end of replication. Step it in place of its world.</summary>
+    public sealed unsafe partial class Mirror
+    {
+        internal World World { get; set; }
+
+        /// <summary>Steps its world to the server's time, with the rest of the input at its defaults.</summary>
+        public Frame Step(
+            double dtSeconds,
+            Observer camera,
+            ReadOnlySpan<Command> commands = default,
+            ReadOnlySpan<Body> bodies = default)
+        {
+            var input = StepInput.Default();
+            fixed (Command* firstCommand = commands)
+            fixed (Body* firstBody = bodies)
+            {
+                input.DtSeconds = dtSeconds;
+                input.Observers = new Items<Observer>(&camera, 1);
+                input.Commands = new Items<Command>(firstCommand, commands.Length);
+                input.Bodies = new Items<Body>(firstBody, bodies.Length);
+                return Step(in input);
+            }
+        }
+
+        private void ThrowWhatASystemThrew() => World?.ThrowWhatASystemThrew();
+    }
+}

@@ -1,0 +1,146 @@
+//! The models that are drawn as instances, and the table that poses and colours them.
+
+mod creatures;
+mod paints;
+mod parts;
+pub(crate) mod poses;
+mod vehicles;
+
+use throng::{Mode, VehicleClass};
+
+use crate::Mesh;
+use parts::Model;
+pub(crate) use parts::flags;
+use poses::Clip;
+
+/// The texels in a row of the [`table`].
+pub const TABLE_WIDTH: usize = 2 * poses::FRAMES;
+
+/// A texture of four floats a texel, to be read without filtering. Its first rows have the joints of
+/// each animation, and the rest have the colours of each paint.
+pub fn table() -> Vec<[f32; 4]> {
+    poses::rows().chain(paints::rows()).collect()
+}
+
+/// A model that is drawn as instances.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum Shape {
+    /// A person.
+    Person,
+    /// A person with a quarter of the triangles, for dots.
+    FarPerson,
+    /// A car.
+    Car,
+    /// A car in police colours, with a light bar.
+    PoliceCar,
+    /// A van.
+    Van,
+    /// A lorry.
+    Lorry,
+    /// A lorry's trailer.
+    Trailer,
+    /// A bus.
+    Bus,
+    /// The first section of a tram.
+    Tram,
+    /// One of its further sections.
+    TramCar,
+    /// A bicycle.
+    Bicycle,
+    /// A motorbike.
+    Motorbike,
+    /// An animal on the ground.
+    Dog,
+    /// One in the air or the water.
+    Bird,
+    /// The lamps of a traffic signal.
+    Signal,
+}
+
+impl Shape {
+    /// Every shape, in the order of their numbers.
+    pub const ALL: &[Self] = &[
+        Self::Person,
+        Self::FarPerson,
+        Self::Car,
+        Self::PoliceCar,
+        Self::Van,
+        Self::Lorry,
+        Self::Trailer,
+        Self::Bus,
+        Self::Tram,
+        Self::TramCar,
+        Self::Bicycle,
+        Self::Motorbike,
+        Self::Dog,
+        Self::Bird,
+        Self::Signal,
+    ];
+
+    /// The one that suits a class, by its mode and size.
+    pub fn of_class(class: &VehicleClass) -> Self {
+        match class.mode {
+            Mode::Tram => Self::Tram,
+            Mode::Bus if class.length_m[0] > 5.2 => Self::Bus,
+            Mode::Bicycle => Self::Bicycle,
+            _ if class.width_m[1] < 1.2 => Self::Motorbike,
+            _ if class.length_m[1] > 5.2 => Self::Lorry,
+            _ if class.length_m[0] >= 4.8 => Self::Van,
+            _ => Self::Car,
+        }
+    }
+
+    /// Its triangles.
+    pub fn mesh(self) -> Mesh {
+        let mut model = Model::default();
+        match self {
+            Self::Person => creatures::person(&mut model),
+            Self::FarPerson => creatures::far_person(&mut model),
+            Self::Car | Self::PoliceCar => vehicles::car(&mut model, self == Self::PoliceCar),
+            Self::Van => vehicles::van(&mut model),
+            Self::Lorry => vehicles::lorry(&mut model),
+            Self::Trailer => vehicles::trailer(&mut model),
+            Self::Bus => vehicles::bus(&mut model),
+            Self::Tram | Self::TramCar => vehicles::tram(&mut model, self == Self::Tram),
+            Self::Bicycle => vehicles::bicycle(&mut model),
+            Self::Motorbike => vehicles::motorbike(&mut model),
+            Self::Dog => creatures::dog(&mut model),
+            Self::Bird => creatures::bird(&mut model),
+            Self::Signal => vehicles::signal(&mut model),
+        }
+        let [length_m, width_m] = self.size_m();
+        if length_m > 0.0 {
+            model.shadow([0.54 * length_m, 0.62 * width_m], -0.02);
+        }
+        model.mesh.turned(poses::to_kit_axes)
+    }
+
+    /// The length and width of a vehicle's mesh. Others have zeros.
+    pub(crate) const fn size_m(self) -> [f32; 2] {
+        match self {
+            Self::Car | Self::PoliceCar => [4.4, 1.8],
+            Self::Van => [5.0, 1.9],
+            Self::Lorry => [8.6, 2.4],
+            Self::Trailer => [7.0, 2.4],
+            Self::Bus => [12.0, 2.5],
+            Self::Tram | Self::TramCar => [8.6, 2.3],
+            Self::Bicycle => [1.8, 0.6],
+            Self::Motorbike => [2.1, 0.8],
+            _ => [0.0; 2],
+        }
+    }
+
+    /// How people sit in it, and how high their floor is.
+    pub(crate) const fn seat(self) -> (Clip, f32) {
+        match self {
+            Self::Bicycle => (Clip::Pedal, 0.0),
+            Self::Motorbike => (Clip::Straddle, 0.0),
+            Self::Bus | Self::Tram => (Clip::Sit, 0.75),
+            Self::Lorry => (Clip::Drive, 1.15),
+            Self::Van => (Clip::Drive, 0.42),
+            _ => (Clip::Drive, 0.0),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Decides which cells' scenery a renderer should have.
+
+use std::collections::BTreeMap;
+
+use glam::{DVec2, DVec3};
+use throng::City;
+use throng::city::{CELL_M, CellId};
+
+use super::survey::lanes_of;
+use super::{Scenery, SignalHead};
+
+const MAX_RADIUS_M: f64 = 4000.0;
+
+/// One thing for a renderer to do.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CellChange {
+    /// Show this.
+    Add(CellId, Box<Scenery>),
+    /// Drop what was added for this cell.
+    Remove(CellId),
+}
+
+#[derive(Debug)]
+struct Shown {
+    /// A streamed city's cell may come or go.
+    has_lanes: bool,
+    signals: Vec<SignalHead>,
+}
+
+/// The cells that a renderer has round its camera. Start a new one for another city.
+#[derive(Debug, Default)]
+pub struct Surroundings {
+    cells: BTreeMap<CellId, Shown>,
+    /// The city's count when every cell was last found to be up to date.
+    fragments: usize,
+}
+
+impl Surroundings {
+    /// The next change that brings the scenery within `radius_m` (up to 4 km) of a point in Throng's axes, nearest
+    /// first. Building a cell takes milliseconds, so take one a frame unless the screen is covered.
+    pub fn next_change(
+        &mut self,
+        city: &City,
+        has_buildings: bool,
+        eye: [f64; 3],
+        radius_m: f64,
+    ) -> Option<CellChange> {
+        let (eye, radius_m) = (DVec3::from(eye).truncate(), radius_m.clamp(0.0, MAX_RADIUS_M));
+        if !eye.is_finite() {
+            return None;
+        }
+        let distance_m = |cell: &CellId| {
+            ((DVec2::from(cell.centre()) - eye).abs() - CELL_M / 2.0).max(DVec2::ZERO).length()
+        };
+        let (has_lanes, has_streamed) =
+            (|cell| lanes_of(city, cell).next().is_some(), self.fragments != city.fragment_count());
+        let is_stale = |(cell, shown): &(&CellId, &Shown)| {
+            distance_m(cell) > radius_m + CELL_M / 2.0
+                || (has_streamed && shown.has_lanes != has_lanes(**cell))
+        };
+        if let Some((&cell, _)) = self.cells.iter().find(is_stale) {
+            self.cells.remove(&cell);
+            return Some(CellChange::Remove(cell));
+        }
+        self.fragments = city.fragment_count();
+        let reach = (radius_m / CELL_M).ceil() as i32;
+        let steps = move || (-reach..=reach).map(|it| f64::from(it) * CELL_M);
+        let cells = steps().flat_map(|y| steps().map(move |x| CellId::at(eye.x + x, eye.y + y)));
+        let lacking =
+            cells.filter(|cell| distance_m(cell) <= radius_m && !self.cells.contains_key(cell));
+        let cell = lacking.min_by(|a, b| distance_m(a).total_cmp(&distance_m(b)))?;
+        let mut scenery = Scenery::of_cell(city, cell, has_buildings);
+        self.cells.insert(
+            cell,
+            Shown { has_lanes: has_lanes(cell), signals: std::mem::take(&mut scenery.signals) },
+        );
+        Some(CellChange::Add(cell, Box::new(scenery)))
+    }
+
+    pub(crate) fn signals_near(
+        &self,
+        eye: [f64; 3],
+        radius_m: f64,
+    ) -> impl Iterator<Item = &SignalHead> {
+        let all = self.cells.values().flat_map(|cell| &cell.signals);
+        all.filter(move |it| {
+            DVec3::from(it.position).distance_squared(eye.into()) < radius_m * radius_m
+        })
+    }
+}
