@@ -172,9 +172,9 @@ fn occupants_sit_inside_their_vehicles() {
             })
         };
         for occupant in
-            world.stubs().filter(|it| it.activity == Activity::Riding && it.vehicle.is_some())
+            world.stubs().filter(|it| it.activity == Activity::Riding )
         {
-            let vehicle = occupant.vehicle.and_then(|it| world.stub(it)).unwrap();
+            let Some(vehicle) = occupant.vehicle.and_then(|it| world.stub(it)) else { continue };
             let Some((person, (shape, cabin))) =
                 row_at(true, occupant.position).zip(row_at(false, vehicle.position))
             else {

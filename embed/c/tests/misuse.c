@@ -18,6 +18,13 @@ static void every_call_refuses_null_pointers_and_destroyed_objects(void) {
     OK(throng_world_register(world, tag, THRONG_KIND_SET_PEOPLE));
     OK(throng_world_facade(world, spawn_at(world, (ThrongPoint){0, 4, 0}), tag, &facade));
     run(world, 2);
+    ThrongReplicatorId replicator;
+    ThrongMirrorId mirror;
+    const ThrongWorldId clients_world = world_in(city, 1);
+    const ThrongServerSettings server_settings = throng_default_server_settings();
+    const ThrongMirrorSettings mirror_settings = throng_default_mirror_settings();
+    OK(throng_replicator_create(world, &server_settings, &replicator));
+    OK(throng_mirror_create(clients_world, &mirror_settings, &mirror));
 
     const uint64_t hash = hash_of(world);
 #define CALL(has_id, has_pointer, call) \
@@ -32,6 +39,9 @@ static void every_call_refuses_null_pointers_and_destroyed_objects(void) {
     FAILS(throng_world_destroy(city), STALE, "world is zero, destroyed, or another kind of id");
     OK(throng_world_destroy(world));
     OK(throng_facade_destroy(facade));
+    OK(throng_replicator_destroy(replicator));
+    OK(throng_mirror_destroy(mirror));
+    OK(throng_world_destroy(clients_world));
     OK(throng_city_destroy(city));
     OK(throng_map_destroy(map));
     OK(throng_scene_destroy(scene));

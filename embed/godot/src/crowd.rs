@@ -6,9 +6,14 @@ use throng::{Axes, Frame, Kind};
 
 /// Three rows of a transform, a colour, and custom data.
 const FLOATS: usize = 20;
+/// The Compatibility renderer rounds custom data to half floats, which hold few looks. So a transform carries
+/// the look too, times this, as a lean that is far too small to see. `look.gdshaderinc` reads it.
+const LEAN_PER_LOOK: f32 = 1.0 / (1_u64 << 36) as f32;
 
 pub struct Crowd {
     pub instances: Gd<MultiMesh>,
+    /// Whether a script has asked for it. Without that or a mesh, it is not filled.
+    pub is_read: bool,
     buffer: PackedFloat32Array,
 }
 
@@ -18,7 +23,7 @@ impl Default for Crowd {
         instances.set_transform_format(multi_mesh::TransformFormat::TRANSFORM_3D);
         instances.set_use_colors(true);
         instances.set_use_custom_data(true);
-        Self { instances, buffer: PackedFloat32Array::new() }
+        Self { instances, is_read: false, buffer: PackedFloat32Array::new() }
     }
 }
 
@@ -34,6 +39,9 @@ impl Crowd {
     }
 
     pub fn fill(&mut self, frame: Frame, kind: Kind, mesh: Option<&Gd<Mesh>>, colours: &[Color]) {
+        if mesh.is_none() && !self.is_read && self.buffer.is_empty() {
+            return;
+        }
         let (dots, stubs) = (frame.dots(kind), frame.stubs(kind));
         let parked = if kind == Kind::Vehicle { frame.parked_cars() } else { &[] };
         let most = dots.len() + stubs.len() + parked.len();
@@ -48,7 +56,7 @@ impl Crowd {
         });
         let parked = parked.iter().map(|car| {
             let yaw = Axes::GODOT.heading_to_host(car.heading);
-            (crate::to_godot(car.position).to_array(), yaw, car.look, car.alpha, [0.0; 3])
+            (crate::convert::to_godot(car.position).to_array(), yaw, car.look, car.alpha, [0.0; 3])
         });
         let mut count = 0;
         let rows = self.buffer.as_mut_slice().as_chunks_mut::<FLOATS>().0;
@@ -59,7 +67,20 @@ impl Crowd {
             let colour = usize::from(look).checked_rem(colours.len()).map(|index| colours[index]);
             let (Color { r, g, b, .. }, [phase, speed, activity]) =
                 (colour.unwrap_or(Color::WHITE), motion);
-            row[..12].copy_from_slice(&[cos, 0.0, sin, x, 0.0, 1.0, 0.0, y, -sin, 0.0, cos, z]);
+            row[..12].copy_from_slice(&[
+                cos,
+                f32::from(look) * LEAN_PER_LOOK,
+                sin,
+                x,
+                0.0,
+                1.0,
+                0.0,
+                y,
+                -sin,
+                0.0,
+                cos,
+                z,
+            ]);
             row[12..].copy_from_slice(&[r, g, b, alpha, phase, speed, activity, look.into()]);
             count += 1;
         }

@@ -1,15 +1,17 @@
-//! A Godot 4 extension that keeps a city alive round its cameras. It adds the nodes `Throng` and
-//! `ThrongObserver`.
+//! A Godot 4 extension that keeps a city alive round its cameras. It adds the node `Throng`, the nodes that
+//! feed it and draw it, and those that a level is made of.
 
+mod body;
 mod cast;
+mod convert;
 mod crowd;
 mod files;
+mod kit;
+mod level;
 mod node;
 mod observer;
+mod running;
 mod streets;
-
-use godot::prelude::*;
-use throng::Axes;
 
 #[allow(unsafe_code, missing_docs, reason = "it is the entry that Godot calls")]
 mod entry {
@@ -23,16 +25,3 @@ mod entry {
 }
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
-
-fn to_godot(point: [f64; 3]) -> Vector3 {
-    Vector3::from_array(Axes::GODOT.point_to_host(point).map(|value| value as f32))
-}
-
-fn from_godot(point: Vector3) -> [f64; 3] {
-    Axes::GODOT.point_from_host(point.to_array().map(f64::from))
-}
-
-fn kind_of(number: i64) -> Outcome<throng::Kind> {
-    let kind = usize::try_from(number).ok().and_then(|it| throng::Kind::ON_LANES.get(it));
-    Ok(*kind.ok_or("kind must be Throng.PERSON or Throng.VEHICLE")?)
-}

@@ -4,7 +4,7 @@ use godot::classes::{Camera3D, camera_3d};
 use godot::prelude::*;
 use throng::{Axes, Locomotion, Observer};
 
-use crate::from_godot;
+use crate::convert::from_godot;
 
 const GROUP: &str = "throng_observers";
 /// A move that is faster than this is a teleport.
@@ -74,7 +74,8 @@ impl ThrongObserver {
             self.player.as_ref().filter(|it| it.is_instance_valid() && it.is_inside_tree());
         let position = player.map_or(eye.origin, |player| player.get_global_position());
         if self.measures_velocity {
-            let moved = last.map_or(Vector3::ZERO, |it| position - crate::to_godot(it.position));
+            let moved =
+                last.map_or(Vector3::ZERO, |it| position - crate::convert::to_godot(it.position));
             self.velocity =
                 if dt_seconds > 0.0 { moved / dt_seconds as f32 } else { Vector3::ZERO };
             self.cut |= self.velocity.length() > FASTEST_MPS;
@@ -116,6 +117,10 @@ pub struct Audience {
 }
 
 impl Audience {
+    pub fn id_of(&self, node: InstanceId) -> Option<u64> {
+        Some(self.observers[self.nodes.iter().position(|&it| it == node)?].id)
+    }
+
     pub fn look(&mut self, tree: &Gd<SceneTree>, dt_seconds: f64) {
         let nodes = std::mem::take(&mut self.nodes);
         let before: Vec<_> = nodes.into_iter().zip(self.observers.drain(..)).collect();

@@ -9,7 +9,7 @@ pub fn mesh(city: &City, kind: Kind) -> Option<Gd<ArrayMesh>> {
     surface.begin(mesh::PrimitiveType::TRIANGLES);
     surface.set_normal(Vector3::UP);
     for lane in city.lanes().filter(|it| it.admits().contains(kind.into()) && !it.is_reversed()) {
-        let points: Vec<Vector3> = lane.points().map(crate::to_godot).collect();
+        let points: Vec<Vector3> = lane.points().map(crate::convert::to_godot).collect();
         for &[from, to] in points.array_windows() {
             let half = (to - from).cross(Vector3::UP).normalized_or_zero() * lane.width_m() / 2.0;
             for corner in [from - half, to - half, to + half, from - half, to + half, from + half] {

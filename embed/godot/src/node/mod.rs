@@ -1,23 +1,38 @@
 //! The node that owns a world.
 
+mod commands;
+mod events;
+mod frame;
+mod link;
+mod orders;
+mod queries;
+
 use godot::classes::{ArrayMesh, Mesh, MultiMesh};
 use godot::prelude::*;
-use throng::behaviour::{Order, Stimulus, StimulusKind};
-use throng::{Axes, Command, EventKind, Gates, Input, Kind, LaneState, PerKind, World};
-use throng_scene::Director;
+use throng::{Command, Kind, PerKind, Reply, Stub, StubId, World};
 
+use crate::Outcome;
 use crate::cast::Cast;
+use crate::convert::kind_of;
 use crate::crowd::Crowd;
+use crate::level::ThrongLevel;
 use crate::observer::Audience;
-use crate::{Outcome, from_godot, kind_of};
+use crate::running::Holder;
 
-/// A lane is sought this near to a point.
-const REACH_M: f64 = 30.0;
 /// So that it sees the cameras where this frame's scripts have put them.
 const LATE: i32 = 1000;
 
+#[derive(GodotConvert, Var, Export, Clone, Copy, Default, PartialEq, Eq)]
+#[godot(via = i64)]
+pub enum Role {
+    #[default]
+    Alone,
+    Server,
+    Client,
+}
+
 /// Keeps a city alive round every [ThrongObserver]. Those who matter most are instanced scenes, and
-/// everybody else is in a [MultiMesh]. A method that gives false has changed nothing, and
+/// everybody else is drawn by a [ThrongKit] child, or is in a [MultiMesh]. Members go by their ids. A method that gives false has changed nothing, and
 /// [method get_error] tells why.
 #[derive(GodotClass)]
 #[class(init, base = Node)]
@@ -25,6 +40,26 @@ pub struct Throng {
     /// A scene file or a map. With none, a city is generated.
     #[export(file = "*.toml,*.city,*.pbf,*.osm,*.xml,*.geojson")]
     scene_file: GString,
+    /// A city that is made of nodes. It takes the place of the map of [member scene_file].
+    #[export]
+    level: Option<Gd<ThrongLevel>>,
+    /// Whether the game draws the map's buildings, so that people use their doors and may appear behind them.
+    #[export]
+    has_buildings: bool,
+    /// Whether there are vans, lorries, bicycles and trams, whatever the scene file says.
+    #[export]
+    has_every_class: bool,
+    /// Its part in a multiplayer game, from the next [method start] on.
+    #[export]
+    role: Role,
+    /// How many clients a server takes.
+    #[export(range = (1.0, 256.0))]
+    #[init(val = 8)]
+    max_clients: u32,
+    /// Whether a step runs on another thread while the frame is drawn. What is shown is then a frame older. A
+    /// method that is called meanwhile waits for the step.
+    #[export]
+    steps_in_background: bool,
     /// Whether it starts when it is ready, and steps in every frame.
     #[export]
     #[init(val = true)]
@@ -47,7 +82,7 @@ pub struct Throng {
     /// Set it while the screen is faded out, when nothing counts as seen.
     #[var]
     is_screen_faded: bool,
-    running: Option<(World, Director)>,
+    running: Holder,
     audience: Audience,
     crowds: PerKind<Crowd>,
     /// Away while actors' scripts run, so that they may call this node.
@@ -71,7 +106,11 @@ impl INode for Throng {
 
     fn process(&mut self, delta: f64) {
         let before = self.error.clone();
-        if self.runs_itself && self.running.is_some() && !self.step(delta) && self.error != before {
+        if self.runs_itself
+            && self.running.is_started()
+            && !self.step(delta)
+            && self.error != before
+        {
             godot_error!("Throng stands still: {}", self.error);
         }
     }
@@ -90,21 +129,29 @@ impl Throng {
     #[constant]
     const HORN: i64 = 2;
 
+    #[constant]
+    const ALONE: i64 = Role::Alone as i64;
+    #[constant]
+    const SERVER: i64 = Role::Server as i64;
+    #[constant]
+    const CLIENT: i64 = Role::Client as i64;
+
     /// The streets are full after a start or a cut. Show the picture from here on.
     #[signal]
     fn fill_ended();
 
+    /// Something has happened in the city. The event has a `kind`, and mostly the `id` of a member.
+    #[signal]
+    fn happened(event: VarDictionary);
+
+    /// A server or a client has a packet to send to a peer, unreliably.
+    #[signal]
+    fn packet_ready(peer: i64, packet: PackedByteArray);
+
     /// Loads [member scene_file], and puts its world in place of any other.
     #[func]
     fn start(&mut self) -> bool {
-        self.attempt(|this| {
-            this.check_turn()?;
-            let (mut world, director) = crate::files::open(&this.scene_file)?;
-            world.set_instance_axes(Axes::GODOT);
-            (this.running, this.audience) = (Some((world, director)), Audience::default());
-            this.with_cast(|cast, _| cast.clear());
-            Ok(())
-        })
+        self.attempt(Self::open)
     }
 
     /// Advances the city by so many seconds. Call it once a frame unless it [member runs_itself].
@@ -121,127 +168,99 @@ impl Throng {
 
     /// Sixteen hexadecimal digits that two runs share if their states are the same.
     #[func]
-    fn get_state_hash(&self) -> GString {
-        let hash = self.running.as_ref().map(|(world, _)| format!("{:016x}", world.state_hash()));
-        hash.unwrap_or_default().as_str().into()
+    fn get_state_hash(&mut self) -> GString {
+        self.ask(|world| Ok(format!("{:016x}", world.state_hash()))).as_str().into()
     }
 
     /// The instances of [constant PERSON] or [constant VEHICLE]. Their colour's alpha is their
     /// opacity. Their custom data is stride phase, speed, activity and look.
     #[func]
-    fn get_multimesh(&self, kind: i64) -> Option<Gd<MultiMesh>> {
-        Some(self.crowds[kind_of(kind).ok()?].instances.clone())
+    fn get_multimesh(&mut self, kind: i64) -> Option<Gd<MultiMesh>> {
+        let kind = kind_of(kind).ok()?;
+        if !std::mem::replace(&mut self.crowds[kind].is_read, true) {
+            _ = self.fill_multimeshes();
+        }
+        Some(self.crowds[kind].instances.clone())
     }
 
     /// A flat mesh of the lanes of a kind, to stand in for real streets.
     #[func]
-    fn make_street_mesh(&self, kind: i64) -> Option<Gd<ArrayMesh>> {
-        crate::streets::mesh(self.running.as_ref()?.0.city(), kind_of(kind).ok()?)
-    }
-
-    /// The time of day, from 0 to 24.
-    #[func]
-    fn get_hour(&self) -> f32 {
-        self.running.as_ref().map_or(0.0, |(world, _)| world.frame().hour())
-    }
-
-    /// Sets it.
-    #[func]
-    fn set_hour(&mut self, hour: f32) -> bool {
-        self.submit(|_| Ok(Command::SetHour { hour }))
-    }
-
-    /// Makes a [constant GUNSHOT], [constant COLLISION] or [constant HORN] heard.
-    #[func]
-    fn stimulate(&mut self, stimulus: i64, position: Vector3) -> bool {
-        self.submit(|_| {
-            let kind = match stimulus {
-                Self::GUNSHOT => StimulusKind::GUNSHOT,
-                Self::COLLISION => StimulusKind::COLLISION,
-                Self::HORN => StimulusKind::HORN,
-                _ => Err("stimulus must be Throng.GUNSHOT, Throng.COLLISION or Throng.HORN")?,
-            };
-            Ok(Command::Behaviour(Order::Stimulate(Stimulus::new(kind, from_godot(position)))))
-        })
-    }
-
-    /// Closes or reopens the lane of a kind that is nearest to a point, within 30 m.
-    #[func]
-    fn set_lane_closed(&mut self, kind: i64, position: Vector3, is_closed: bool) -> bool {
-        self.submit(|world| {
-            let near = world.city().nearest_lane(from_godot(position), kind_of(kind)?, REACH_M);
-            let state = if is_closed { LaneState::Closed } else { LaneState::Open };
-            Ok(Command::SetLane { lane: near.ok_or("no such lane is near")?.lane, state })
-        })
+    fn make_street_mesh(&mut self, kind: i64) -> Option<Gd<ArrayMesh>> {
+        self.ask(|world| Ok(crate::streets::mesh(world.city(), kind_of(kind)?)))
     }
 
     /// The members who matter to the story, for a saved game. It is empty if there is no world.
     #[func]
     fn save_members(&mut self) -> PackedByteArray {
-        let save = self.running.as_ref().and_then(|(world, _)| world.save().ok());
-        save.unwrap_or_default().into()
+        self.ask(|world| Ok(world.save()?)).into()
     }
 
     /// Loads what [method save_members] gave.
     #[func]
     fn load_members(&mut self, save: PackedByteArray) -> bool {
-        self.attempt(|this| Ok(this.world()?.load(save.as_slice()).map(drop)?))
+        self.attempt(|this| Ok(this.running.get()?.world.load(save.as_slice()).map(drop)?))
+    }
+
+    /// The whole state, which only this version of Throng can go on from bit for bit. It is empty on failure.
+    #[func]
+    fn take_snapshot(&mut self) -> PackedByteArray {
+        let mut bytes = Vec::new();
+        self.ask(|world| Ok(world.snapshot(&mut bytes)?));
+        bytes.into()
+    }
+
+    /// Goes back to a snapshot. The actors follow in the next step.
+    #[func]
+    fn restore_snapshot(&mut self, snapshot: PackedByteArray) -> bool {
+        self.attempt(|this| {
+            let running = this.running.get()?;
+            let events = running.world.restore(snapshot.as_slice())?.events;
+            running.ids = running.world.stubs().map(|it| (it.handle, it.id)).collect();
+            running.note(&events);
+            Ok(())
+        })
     }
 }
 
+fn member(world: &World, id: i64) -> Outcome<Stub> {
+    Ok(world.stub_by_id(StubId(id as u64)).ok_or_else(|| format!("no member has the id {id}"))?)
+}
+
+/// Zero for a handle that names nobody.
+fn id_of(world: &World, stub: throng::Handle) -> i64 {
+    world.stub(stub).map_or(0, |it| it.id.0 as i64)
+}
+
 impl Throng {
+    fn answer<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Option<T> {
+        work(self).map_err(|error| self.error = error.to_string()).ok()
+    }
+
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Outcome) -> bool {
-        work(self).map_err(|error| self.error = error.to_string()).is_ok()
+        self.answer(work).is_some()
     }
 
-    fn world(&mut self) -> Outcome<&mut World> {
-        Ok(&mut self.running.as_mut().ok_or("it has not been started")?.0)
+    fn ask<T: Default>(&mut self, question: impl FnOnce(&World) -> Outcome<T>) -> T {
+        self.answer(|this| question(&this.running.get()?.world)).unwrap_or_default()
     }
 
-    fn submit(&mut self, command: impl FnOnce(&World) -> Outcome<Command>) -> bool {
-        self.attempt(|this| {
-            let world = this.world()?;
-            Ok(world.submit(command(world)?).map(drop)?)
+    fn reply(&mut self, command: impl FnOnce(&World) -> Outcome<Command>) -> Option<Reply> {
+        self.answer(|this| {
+            let world = &mut this.running.get()?.world;
+            Ok(world.submit(command(world)?)?)
         })
     }
 
-    fn check_turn(&self) -> Outcome {
-        Ok(self.cast.as_ref().map(drop).ok_or("an actor's script cannot start or step the city")?)
+    fn submit(&mut self, command: impl FnOnce(&World) -> Outcome<Command>) -> bool {
+        self.reply(command).is_some()
     }
 
-    fn with_cast(&mut self, work: impl FnOnce(&mut Cast, &mut Gd<Node>)) {
-        let Some(mut cast) = self.cast.take() else { return };
-        work(&mut cast, &mut self.base_mut());
-        self.cast = Some(cast);
-    }
-
-    fn advance(&mut self, delta: f64) -> Outcome {
-        self.check_turn()?;
-        let tree = self.base().get_tree_or_null().ok_or("it is not in the tree")?;
-        let (world, director) = self.running.as_mut().ok_or("it has not been started")?;
-        self.audience.look(&tree, delta);
-        director.play(world, self.audience.observers.first(), |_| {})?;
-        // An answer that the world has no room for waits for the next step.
-        if let Some(Cast { answers, .. }) = &mut self.cast {
-            while answers.pop_front_if(|answer| world.submit(*answer).is_ok()).is_some() {}
-        }
-        let mut input = Input::new(delta, &self.audience.observers);
-        input.gates.set(Gates::SCREEN_FADED, self.is_screen_faded);
-        let frame = world.step(&input)?;
-
-        let meshes = PerKind::new(self.person_mesh.as_ref(), self.vehicle_mesh.as_ref());
-        for kind in Kind::ON_LANES {
-            self.crowds[kind].fill(frame, kind, meshes[kind], self.colours.as_slice());
-        }
-        let (events, actors) = (frame.events().to_vec(), frame.actors().to_vec());
-        let wardrobe = PerKind::new(self.person_scenes.clone(), self.vehicle_scenes.clone());
-        self.with_cast(|cast, stage| {
-            cast.act(&events, stage, &wardrobe);
-            cast.place(&actors);
-        });
-        if events.iter().any(|event| event.kind == EventKind::FillEnded) {
-            self.signals().fill_ended().emit();
-        }
-        Ok(())
+    /// Submits a command about a member.
+    fn command(
+        &mut self,
+        id: i64,
+        command: impl FnOnce(throng::Handle) -> Outcome<Command>,
+    ) -> bool {
+        self.submit(|world| command(member(world, id)?.handle))
     }
 }

@@ -8,6 +8,8 @@ uniform vec4 tint : source_color = vec4(1.0);
 
 void vertex() {
 	VERTEX.y += lift_m;
+	// An instance's colour is sRGB, and only the Compatibility renderer takes it as that.
+	COLOR.rgb = OUTPUT_IS_SRGB ? COLOR.rgb : pow(COLOR.rgb, vec3(2.2));
 }
 
 void fragment() {
