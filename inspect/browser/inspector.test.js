@@ -12,6 +12,7 @@ import { THRONG, choose, launch, number, open, pixels, until, updates, zoom } fr
 const GAME = process.env.GAME ?? "target/debug/examples/game";
 const PICTURES = "target/work/inspector";
 const [DOT, STUB, ACTOR] = ["#4fc3e8", "#ffc857", "#ff5c8a"];
+const [ASPHALT, POLICE, SHOT] = ["#585a5f", "#2f6bff", "#ff2d2d"];
 const SCENE = `
 [city]
 size_m = 1200
@@ -53,7 +54,7 @@ function withPage(name, command, body) {
 
 const shows = (page, id, pattern) => until(`#${id} showed ${pattern}`, async () => (await page.innerText(`#${id}`)).match(pattern));
 const drawn = (page, hex, least = 1) => until(`${hex} was drawn`, () => pixels(page, hex).then((it) => it.count >= least && it));
-const gone = (page, hex) => until(`${hex} was gone`, async () => (await pixels(page, hex)).count === 0);
+
 const overlay = (page, name) => page.locator("nav").getByText(name, { exact: true }).click();
 const picture = (page) => page.evaluate(() => document.querySelector("#city").toDataURL());
 
@@ -114,7 +115,9 @@ withPage("the three tiers are drawn and move, on the map and in the street", vie
     await shows(page, "phases", /ms in frame \d+/);
 
     await choose(page, "Street");
-    await gone(page, "#ffffff");
+    await until("it was day", async () => (await page.evaluate(() => getComputedStyle(document.querySelector("main")).backgroundImage)).includes("rgb(74, 143, 220)"));
+    await drawn(page, ASPHALT, 2000);
+    await overlay(page, "Colour by tier");
     const members = async () => JSON.stringify((await pixels(page, "#d04b70", 45)).places);
     const first = await until("actors were in the street", async () => ((await members()).length > 200 ? members() : false));
     await until("they moved", async () => (await members()) !== first);
@@ -128,6 +131,7 @@ withPage("each overlay is drawn, and goes again", view, async (page) => {
         await overlay(page, name);
         await until(`${name} was drawn`, async () => !pictures.includes(await still(page)));
         pictures.push(await picture(page));
+        assert.ok(await page.locator(`label:has-text("${name}") + .key`).isVisible(), `${name} has a legend`);
         await page.screenshot({ path: join(PICTURES, `${name}.png`) });
         await overlay(page, name);
         await until(`${name} went`, async () => (await picture(page)) === pictures[0]);
@@ -138,7 +142,7 @@ withPage("a member tells who it is, and once gone why it left", view, async (pag
     await zoom(page, 0.3);
     await frames(page, 60);
     await pause(page);
-    const [, id] = await inspect(page, ACTOR, /Id\s+(\d+)\s+Tier\s+actor, \w+\s+Token\s+ready[^]*TASKS[^]*SCORE\s+Total[^]*actor attached/);
+    const [, id] = await inspect(page, ACTOR, /Id\s+(\d+)\s+Tier\s+actor, \w+ detail\s+Actor request\s+ready[^]*TASKS[^]*IMPORTANCE\s+Score[^]*actor attached/);
 
     await page.click("#pause");
     await page.fill("#budget-stubs", "0");
@@ -146,7 +150,7 @@ withPage("a member tells who it is, and once gone why it left", view, async (pag
     await page.click("#whole");
     await choose(page, "Teleport");
     await page.click("#city", { position: { x: 60, y: 60 } });
-    await page.fill("#search", id);
+    await page.fill("#search", `Person ${id}`);
     await page.press("#search", "Enter");
     await shows(page, "summary", /It left [\d.]+ s ago, in frame \d+: \w+/);
     await shows(page, "removals", /pool pressure|out of range/);
@@ -156,6 +160,17 @@ withPage("a member tells who it is, and once gone why it left", view, async (pag
     await page.fill("#search", "7");
     await page.press("#search", "Enter");
     await shows(page, "summary", /Nobody has this id/);
+    await page.press("#search", "Escape");
+    await shows(page, "primer", /Dots are far off/);
+    assert.equal(await page.inputValue("#search"), "");
+
+    await page.fill("#budget-stubs", "500");
+    await page.press("#budget-stubs", "Enter");
+    await page.hover("dt[data-id]");
+    const list = await page.innerText("#answer");
+    await page.evaluate(() => Object.assign(document.querySelector("#hour"), { value: 3 }).dispatchEvent(new Event("input")));
+    await frames(page, 120);
+    assert.equal(await page.innerText("#answer"), list);
 });
 
 withPage("a lane tells why it is not spawning, and is blocked and opened", view, async (page) => {
@@ -192,6 +207,7 @@ withPage("a gunshot is fled from, and the police come", view, async (page) => {
     await choose(page, "Fire a shot");
     await page.click("#city");
     await shows(page, "notice", /A shot was fired/);
+    await drawn(page, SHOT, 30);
     await frames(page, 40);
     await pause(page);
     await choose(page, "Inspect");
@@ -205,7 +221,8 @@ withPage("a gunshot is fled from, and the police come", view, async (page) => {
     await shows(page, "answer", /RESPONSE UNITS\s+Vehicle/);
     await pause(page);
     await page.click("dt[data-id]");
-    await shows(page, "answer", /Archetype\s+police\s+Priority\s+quest/);
+    await shows(page, "answer", /Type\s+police\s+Class\s+\w+\s+Priority\s+quest/);
+    await drawn(page, POLICE, 30);
     await page.click("#dismiss");
     await page.click("#pause");
     await shows(page, "answer", /Priority\s+(background|community)|left: dismissed/);
@@ -231,7 +248,8 @@ withPage("observers are driven, teleported and added", view, async (page) => {
     await choose(page, "Add observer");
     await page.click("#city", { position: second });
     await until("there was a second", isAt(second));
-    await page.selectOption("#observer", "Observer 2");
+    await until("it was selected", async () => (await page.inputValue("#observer")) === "Observer 2");
+    await page.click("#follow");
     await drawn(page, ACTOR, 10);
     await page.click("#release");
     await until("it had gone", async () => (await page.locator("#observer option").count()) === 1);
@@ -259,6 +277,7 @@ withPage("a frame and a system are stepped, and a rewind comes to the same pictu
     await shows(page, "state", /Next is observe/);
     await page.click("#step-system");
     await shows(page, "state", /Next is (?!observe)/);
+    assert.ok((await number(page, "stubs")) > 100);
     await page.click("#step-frame");
     await shows(page, "frame", new RegExp(`^${frame + 2}$`));
 
@@ -272,6 +291,10 @@ withPage("a frame and a system are stepped, and a rewind comes to the same pictu
         return still(page);
     };
     const now = await still(page);
+    await page.fill("#rewind", "0");
+    await shows(page, "position", /^0:00 of 0:(?!00)/);
+    await page.fill("#rewind", await page.getAttribute("#rewind", "max"));
+    await shows(page, "frame", new RegExp(`^${frame + 2}$`));
     const then = await replay();
     assert.ok(then !== now && then === (await replay()));
 });
@@ -279,7 +302,10 @@ withPage("a frame and a system are stepped, and a rewind comes to the same pictu
 withPage("an edited scene is loaded, and a broken one leaves the old running", view, async (page) => {
     file("scene.toml", `hour = "<b>late</b>"${SCENE}`);
     await shows(page, "problem", /scene\.toml:1/);
+    await choose(page, "Fire a shot");
+    await page.click("#problem");
     await frames(page, 30);
+    assert.deepEqual([await page.isVisible("#problem"), await page.isVisible("#notice")], [false, false]);
     file("scene.toml", `hour = 19${SCENE}`);
     await shows(page, "time", /^19:0/);
     assert.equal(await page.isVisible("#problem"), false);
@@ -288,14 +314,75 @@ withPage("an edited scene is loaded, and a broken one leaves the old running", v
 
 withPage("a recording is opened, and played to its end", view, async (page) => {
     await page.setInputFiles("#recording", file("notes.txt", "not a recording"));
-    await shows(page, "problem", /the recording: /);
+    await shows(page, "problem", /notes.txt: /);
     const recording = join(folder, "run.recording");
     execFileSync(THRONG, ["run", file("other.toml", SCENE), "--hour", "8", "--frames", "150", "--record", recording], { stdio: "ignore" });
     await page.setInputFiles("#recording", recording);
     await shows(page, "time", /^08:0/);
-    await shows(page, "pause", /Play/);
+    await shows(page, "state", /The recording has ended/);
     assert.deepEqual([await number(page, "frame"), await page.isVisible("#problem"), await page.isVisible("#hour")], [150, false, false]);
     await drawn(page, STUB, 50);
+    assert.equal(await page.innerText("#title"), "run.recording");
+
+    await page.fill("#rewind", "0");
+    const start = await until("it went back", async () => (await number(page, "frame")) < 150 && number(page, "frame"));
+    await page.click("#step-frame");
+    await shows(page, "clock", new RegExp(`frame ${start + 1} of 150`));
+    await page.fill("#rewind", await page.getAttribute("#rewind", "max"));
+    await shows(page, "frame", /^150$/);
+    await page.click("#close");
+    await shows(page, "title", /scene.toml/);
+});
+
+withPage("a member is followed, and the keys work after a click", view, async (page) => {
+    await zoom(page, 0.2);
+    await pause(page);
+    await inspect(page, ACTOR, /Person[^]*It is walking/);
+    await page.click("#follow");
+    await page.click("#pause");
+    await frames(page, 400);
+    await pause(page);
+    const [title, { width, height }] = [await page.innerText("#subject"), await page.locator("#city").boundingBox()];
+    await still(page);
+    await page.keyboard.press("Escape");
+    await shows(page, "summary", /Click a person/);
+    await page.click("#city", { position: { x: width / 2, y: height / 2 } });
+    await until("the same one was in the middle", async () => (await page.innerText("#subject")) === title);
+
+    await page.click("#follow");
+    await choose(page, "Street");
+    await still(page);
+    await page.click("#city", { position: { x: width / 2, y: height / 2 } });
+    await updates(page, 6);
+    assert.equal(await page.innerText("#subject"), title);
+    await page.keyboard.press("ArrowUp");
+    await page.keyboard.press("Space");
+    await shows(page, "pause", /Pause/);
+    assert.ok(await page.isChecked("[value=street]"));
+});
+
+withPage("an overlay is whole or says so, and narrow windows clip nothing", view, async (page) => {
+    await overlay(page, "Chains");
+    await page.click("#whole");
+    await pause(page);
+    await still(page);
+    const rows = (await pixels(page, "#f472b6", 30)).places.map((it) => it.y);
+    const { width, height } = await page.locator("#city").boundingBox();
+    assert.ok(Math.max(...rows) - Math.min(...rows) > 0.8 * Math.min(width, height));
+    assert.equal(await page.innerText("#state"), "");
+    await zoom(page, 4);
+    await shows(page, "state", /Zoom in to see the overlays whole/);
+
+    for (const width of [1024, 640]) {
+        await page.setViewportSize({ width, height: 720 });
+        await updates(page, 3);
+        const clipped = await page.evaluate(() => {
+            const parts = [...document.querySelectorAll("html, header, header > *, nav, nav button, nav span, aside, figcaption")];
+            return parts.filter((it) => it.clientWidth > 0 && it.scrollWidth > it.clientWidth + 1).map((it) => it.outerHTML.slice(0, 60));
+        });
+        assert.deepEqual(clipped, []);
+        await page.screenshot({ path: join(PICTURES, `${width}-wide.png`), fullPage: true });
+    }
 });
 
 const MARKUP = "<img src=x onerror=console.error(1)><b>bold</b>";

@@ -45,7 +45,7 @@ impl Daylight {
         Self {
             to_sun: Vec3::new(arc.cos(), 0.1 + 0.9 * arc.sin(), 0.55).normalize().into(),
             sun: (Vec3::from(blend([0x3c4870, 0xf0a060, 0xccbfa4])) * strength).into(),
-            ambient: blend([0x545e80, 0x94889c, 0xc6cad4]),
+            ambient: blend([0x636b8c, 0x94889c, 0xc6cad4]),
             zenith: blend([0x070c20, 0x40558e, 0x4a8fdc]),
             horizon: blend([0x1c2542, 0xe8ae8a, 0xc9e0f0]),
             lamps: ((0.15 - height) / 0.25).clamp(0.0, 1.0),

@@ -1,8 +1,12 @@
 //! Actors as entities.
 
+use std::collections::BTreeMap;
+
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use throng::{Activity, ActorTier, Axes, Command, Components, EventKind, Kind, Token};
+use throng::{
+    Activity, ActorTier, Axes, Command, Components, Control, EventKind, Kind, StubId, Token,
+};
 
 use crate::Population;
 
@@ -16,6 +20,8 @@ use crate::Population;
 pub struct Actor {
     /// Its stub.
     pub stub: throng::Handle,
+    /// Its stub's id, which lasts through saves and is the same on every machine.
+    pub id: StubId,
     /// What it is.
     pub kind: Kind,
     /// Which of the game's types it is.
@@ -45,6 +51,11 @@ pub struct ActorMotion {
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Loading;
 
+/// Put it on an attached [`Actor`] to move its `Transform` yourself, by physics or a system. Its stub follows. When
+/// you remove it, the stub goes back to a lane from where it is.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct TakenOver;
+
 /// The actors go by numbers of their own, as entities' ids would make a run unrepeatable.
 #[derive(Debug, Default)]
 pub(crate) struct Cast {
@@ -52,6 +63,8 @@ pub(crate) struct Cast {
     unanswered: Vec<(Token, u64)>,
     last_number: u64,
     is_in_use: bool,
+    /// The entities that the game moves, each with its stub and where it was a frame ago.
+    taken: BTreeMap<Entity, (throng::Handle, Vec3)>,
 }
 
 impl Cast {
@@ -78,11 +91,16 @@ impl Cast {
         }
     }
 
-    fn act(&mut self, commands: &mut Commands, event: throng::Event, next: Option<EventKind>) {
+    fn act(
+        &mut self,
+        commands: &mut Commands,
+        (event, id): (throng::Event, StubId),
+        next: Option<EventKind>,
+    ) {
         let stub = event.stub;
         match event.kind {
             EventKind::BuildActor { token, kind, archetype, look, tier, components, .. } => {
-                let part = Actor { stub, kind, archetype, look, tier, components };
+                let part = Actor { stub, id, kind, archetype, look, tier, components };
                 let number = match next {
                     Some(EventKind::OfferActor { actor, .. }) => {
                         self.insert(commands, actor, part);
@@ -99,7 +117,7 @@ impl Cast {
                 self.spawn(
                     commands,
                     actor,
-                    Actor { stub, kind, archetype, look, tier, components },
+                    Actor { stub, id, kind, archetype, look, tier, components },
                 );
             }
             EventKind::ChangeActorTier { actor, tier, components, .. } => {
@@ -114,7 +132,12 @@ impl Cast {
             EventKind::AttachActor { actor, .. } => {
                 self.insert(commands, actor, Visibility::Inherited);
             }
-            EventKind::PoolActor { actor, .. } => self.insert(commands, actor, Visibility::Hidden),
+            EventKind::PoolActor { actor, .. } => {
+                self.insert(commands, actor, Visibility::Hidden);
+                self.entity_of(actor)
+                    .into_iter()
+                    .for_each(|it| _ = commands.entity(it).try_remove::<TakenOver>());
+            }
             EventKind::DisposeActor { actor, .. } => self.despawn(commands, actor),
             EventKind::TokenEnded { token, .. } => {
                 if let Some(at) = self.unanswered.iter().position(|(open, _)| *open == token) {
@@ -152,23 +175,47 @@ pub(crate) fn answer(mut population: ResMut<Population>, actors: Query<Has<Loadi
     });
 }
 
+pub(crate) fn report(
+    mut population: ResMut<Population>,
+    actors: Query<(Entity, &Actor, &Transform), With<TakenOver>>,
+    time: Res<Time<Virtual>>,
+) {
+    let mut before = std::mem::take(&mut population.cast.taken);
+    for (entity, &Actor { stub, .. }, place) in actors.iter().sort::<Entity>() {
+        let last = before.remove(&entity).map(|it| it.1);
+        if last.is_some()
+            || population.submit(Command::SetControl { stub, control: Control::Host }).is_ok()
+        {
+            let velocity = last
+                .map(|it| (place.translation - it) / time.delta_secs())
+                .filter(|it| it.is_finite());
+            _ = population.report(stub, place, velocity.unwrap_or_default());
+            population.cast.taken.insert(entity, (stub, place.translation));
+        }
+    }
+    for (stub, _) in before.into_values() {
+        _ = population.submit(Command::SetControl { stub, control: Control::Throng });
+    }
+}
+
 pub(crate) fn follow(
     mut commands: Commands,
     mut population: ResMut<Population>,
-    mut actors: Query<(&mut Transform, &mut ActorMotion)>,
+    mut actors: Query<(&mut Transform, &mut ActorMotion, Has<TakenOver>)>,
 ) {
     let Population { world, cast, events, .. } = &mut *population;
     for (index, &event) in events.iter().enumerate() {
-        cast.act(&mut commands, event, events.get(index + 1).map(|next| next.kind));
+        let id = world.stub(event.stub).map_or(StubId(0), |it| it.id);
+        cast.act(&mut commands, (event, id), events.get(index + 1).map(|next| next.kind));
     }
     events.clear();
     for shown in world.frame().actors() {
-        let yaw = Quat::from_rotation_y(Axes::BEVY.heading_to_host(shown.heading));
-        let place = Transform::from_translation(crate::vector(shown.position)).with_rotation(yaw);
+        let place = crate::transform(shown.position, shown.heading);
         let velocity = Axes::BEVY.vector_to_host(shown.velocity).into();
         let motion = ActorMotion { velocity, alpha: shown.alpha, activity: shown.activity };
         match cast.entity_of(shown.actor).and_then(|entity| actors.get_mut(entity).ok()) {
-            Some((mut transform, mut was)) => {
+            Some((_, mut was, true)) => *was = motion,
+            Some((mut transform, mut was, false)) => {
                 (*transform, *was) = (place.with_scale(transform.scale), motion);
             }
             // A restored actor is attached in the frame that spawns it.

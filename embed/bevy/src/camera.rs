@@ -1,4 +1,4 @@
-//! Cameras as observers.
+//! Cameras as observers, and obstacles as bodies.
 
 use bevy::prelude::*;
 use bevy::transform::helper::TransformHelper;
@@ -91,4 +91,36 @@ fn angles_deg(projection: Option<&Projection>) -> [f32; 2] {
     let Some(Projection::Perspective(lens)) = projection else { return [360.0, 180.0] };
     let level = 2.0 * ops::atan(ops::tan(lens.fov / 2.0) * lens.aspect_ratio);
     [level, lens.fov].map(|angle| angle.to_degrees().clamp(1.0, 180.0))
+}
+
+/// Something of the game's that people walk round and vehicles brake for. It lies along its entity's z.
+#[derive(Component, Clone, Copy, Debug)]
+#[require(Transform)]
+#[non_exhaustive]
+pub struct ThrongBody {
+    /// Its length and width.
+    pub size_m: [f32; 2],
+    /// One that moves can frighten people, and hit them.
+    pub velocity: Vec3,
+}
+
+impl ThrongBody {
+    /// One that stands still.
+    pub const fn new(length_m: f32, width_m: f32) -> Self {
+        Self { size_m: [length_m, width_m], velocity: Vec3::ZERO }
+    }
+}
+
+pub(crate) fn gather_bodies(
+    mut population: ResMut<Population>,
+    bodies: Query<(Entity, &ThrongBody)>,
+    transforms: TransformHelper,
+) {
+    let placed = bodies.iter().sort::<Entity>().filter_map(|(entity, body)| {
+        Some((transforms.compute_global_transform(entity).ok()?, body))
+    });
+    population.bodies.clear();
+    population.bodies.extend(
+        placed.map(|(place, it)| crate::body(&place.compute_transform(), it.velocity, it.size_m)),
+    );
 }

@@ -12,5 +12,9 @@ pub(crate) fn serve(mut inspector: If<ResMut<Inspector>>, mut population: If<Res
     if population.world.frame().number() == 1 {
         inspector.start_over();
     }
-    inspector.serve(&mut population.world);
+    let Population { world, recorder, .. } = &mut **population;
+    match recorder {
+        Some(recorder) => inspector.serve_recorded(world, recorder),
+        None => inspector.serve(world),
+    }
 }

@@ -2,9 +2,10 @@
 //!
 //! Add [`ThrongPlugin`], insert a [`Population`], and put [`ThrongCamera`] on a camera. Each actor
 //! that Throng asks for is an entity with an [`Actor`], which the game dresses. Everybody else is
-//! drawn as an instance of the mesh of an entity with a [`Crowd`].
+//! drawn as an instance of the mesh of an entity with a [`Crowd`]. Or insert a `Kit`, which draws the
+//! whole city with no assets.
 //!
-//! Components are in Bevy's axes. What comes straight from the [`throng::World`] is in Throng's, except
+//! Components, and the methods of [`Population`], are in Bevy's axes. What comes straight from the [`throng::World`] is in Throng's, except
 //! for instances: convert it with [`throng::Axes::BEVY`].
 
 mod actors;
@@ -12,6 +13,9 @@ mod camera;
 mod crowd;
 #[cfg(feature = "inspector")]
 mod inspector;
+#[cfg(feature = "render")]
+mod kit;
+mod members;
 mod population;
 #[cfg(feature = "render")]
 mod render;
@@ -19,14 +23,19 @@ mod render;
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
 
-pub use actors::{Actor, ActorMotion, Loading};
-pub use camera::ThrongCamera;
+pub use actors::{Actor, ActorMotion, Loading, TakenOver};
+pub use camera::{ThrongBody, ThrongCamera};
 pub use crowd::{Crowd, CrowdInstance, CrowdInstances};
 #[cfg(feature = "inspector")]
 pub use inspector::Inspector;
+#[cfg(feature = "render")]
+pub use kit::{Kit, KitFigure};
+pub use members::Member;
 pub use population::{Population, ThrongEvent};
 #[cfg(feature = "inspector")]
 pub use throng_inspect;
+#[cfg(feature = "render")]
+pub use throng_kit;
 pub use {throng, throng_scene};
 
 /// Steps the [`Population`] once a frame, on Bevy's compute threads. Add it after Bevy's own plugins.
@@ -40,7 +49,14 @@ pub struct ThrongSystems;
 
 impl Plugin for ThrongPlugin {
     fn build(&self, app: &mut App) {
-        let frame = (camera::observe, actors::answer, population::step, actors::follow);
+        let frame = (
+            camera::observe,
+            camera::gather_bodies,
+            actors::answer,
+            actors::report,
+            population::step,
+            actors::follow,
+        );
         let systems = (
             actors::forget_the_last_population,
             frame.chain().run_if(resource_exists::<Population>),
@@ -55,10 +71,35 @@ impl Plugin for ThrongPlugin {
         #[cfg(feature = "inspector")]
         app.add_systems(PostUpdate, inspector::serve.after(ThrongSystems));
         #[cfg(feature = "render")]
-        render::add_to(app);
+        {
+            render::add_to(app);
+            kit::add_to(app);
+        }
     }
 }
 
 fn vector(point: [f64; 3]) -> Vec3 {
     bevy::math::DVec3::from(throng::Axes::BEVY.point_to_host(point)).as_vec3()
+}
+
+fn point(position: Vec3) -> [f64; 3] {
+    throng::Axes::BEVY.point_from_host(position.as_dvec3().into())
+}
+
+/// The turn about y at which a rotation looks, however it is tilted.
+fn yaw(rotation: Quat) -> f32 {
+    let back = rotation * Vec3::Z;
+    ops::atan2(back.x, back.z)
+}
+
+fn body(place: &Transform, velocity: Vec3, [length_m, width_m]: [f32; 2]) -> throng::Body {
+    let heading = throng::Axes::BEVY.heading_from_host(yaw(place.rotation));
+    let mut body = throng::Body::new(point(place.translation), heading, length_m, width_m);
+    body.velocity = throng::Axes::BEVY.vector_from_host(velocity.into());
+    body
+}
+
+fn transform(position: [f64; 3], heading: f32) -> Transform {
+    Transform::from_translation(vector(position))
+        .with_rotation(Quat::from_rotation_y(throng::Axes::BEVY.heading_to_host(heading)))
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
-use throng::persist::FileError;
-use throng::{Axes, Command, Event, Executor, Gates, Input, Observer};
+use throng::persist::{FileError, Recorder};
+use throng::{Axes, Body, Command, Error, Event, Executor, Gates, Input, Observer, Reply};
 use throng_scene::{Director, Scene, SceneError};
 
 use crate::actors::Cast;
@@ -19,6 +19,8 @@ pub struct Population {
     pub(crate) world: throng::World,
     director: Option<Director>,
     pub(crate) observers: Vec<Observer>,
+    pub(crate) bodies: Vec<Body>,
+    pub(crate) recorder: Option<Recorder>,
     pub(crate) answers: VecDeque<Command>,
     pub(crate) cast: Cast,
     /// Those that have not been acted on.
@@ -34,8 +36,9 @@ impl Population {
     pub fn new(mut world: throng::World) -> Self {
         world.set_instance_axes(Axes::BEVY);
         world.set_executor(Arc::new(ComputeThreads));
-        let (gates, director, observers, answers, cast, events) = Default::default();
-        Self { gates, world, director, observers, answers, cast, events }
+        let (gates, director, observers, bodies, recorder, answers, cast, events) =
+            Default::default();
+        Self { gates, world, director, observers, bodies, recorder, answers, cast, events }
     }
 
     /// Bakes a scene's city and starts its world. Its script is played, and its cameras are not used.
@@ -57,7 +60,32 @@ impl Population {
     /// Goes back to a [snapshot](throng::World::snapshot). The actors follow in the next frame.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), FileError> {
         self.events.extend(self.world.restore(snapshot)?.events);
+        self.recorder.iter_mut().for_each(|it| it.opened(snapshot));
         Ok(())
+    }
+
+    /// Starts a [recording](Recorder::new). It has the steps, what this resource is told and what the inspector's
+    /// page changes. Tell [`recorder`](Self::recorder) of what you do through `world_mut`.
+    pub fn start_recording(&mut self, hash_every: u32, note: &[u8]) -> Result<(), Error> {
+        self.recorder = Some(Recorder::new(&self.world, hash_every, note)?);
+        Ok(())
+    }
+
+    /// The recorder, while there is one.
+    pub fn recorder(&mut self) -> Option<&mut Recorder> {
+        self.recorder.as_mut()
+    }
+
+    /// Ends the recording, and gives it.
+    pub fn finish_recording(&mut self) -> Option<Vec<u8>> {
+        Some(self.recorder.take()?.finish(&self.world))
+    }
+
+    /// For a command in Throng's axes.
+    pub(crate) fn submit(&mut self, command: Command) -> Result<Reply, Error> {
+        let reply = self.world.submit(command)?;
+        self.recorder.iter_mut().for_each(|it| it.submitted(command));
+        Ok(reply)
     }
 
     /// What the cameras were taken for in the last step.
@@ -72,15 +100,18 @@ impl Population {
 
     fn step(&mut self, time: &Time<Virtual>) -> Result {
         // An answer that the world has no room for waits for the next step.
-        while self.answers.front().is_some_and(|&answer| self.world.submit(answer).is_ok()) {
+        while self.answers.front().copied().is_some_and(|answer| self.submit(answer).is_ok()) {
             self.answers.pop_front();
         }
         if let Some(director) = &mut self.director {
-            director.play(&mut self.world, self.observers.first(), |_| {})?;
+            let record = |command| self.recorder.iter_mut().for_each(|it| it.submitted(command));
+            director.play(&mut self.world, self.observers.first(), record)?;
         }
         let mut input = Input::new(time.delta_secs_f64(), &self.observers);
         input.gates = self.gates | if time.is_paused() { Gates::PAUSED } else { Gates::empty() };
+        input.bodies = &self.bodies;
         self.events.extend(self.world.step(&input)?.events());
+        self.recorder.iter_mut().for_each(|it| it.stepped(&self.world, &input));
         Ok(())
     }
 }

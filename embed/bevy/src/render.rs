@@ -1,4 +1,4 @@
-//! Draws each crowd in one call.
+//! Draws each crowd, and each of the kit's shapes, in one call.
 
 use bevy::asset::{embedded_asset, load_embedded_asset};
 use bevy::core_pipeline::core_3d::{Transparent3d, TransparentSortingInfo3d};
@@ -19,16 +19,27 @@ use bevy::render::render_phase::{
     RenderCommandResult, SetItemPipeline, TrackedRenderPass, ViewSortedRenderPhases,
 };
 use bevy::render::render_resource::{
-    BufferUsages, PipelineCache, RawBufferVec, RenderPipelineDescriptor, SpecializedMeshPipeline,
-    SpecializedMeshPipelineError, SpecializedMeshPipelines, VertexAttribute, VertexFormat,
-    VertexStepMode,
+    BindGroup, BindGroupEntries, BindGroupLayoutDescriptor, BindGroupLayoutEntries, BlendState,
+    Buffer, BufferDescriptor, BufferUsages, Extent3d, PipelineCache, RenderPipelineDescriptor,
+    ShaderStages, SpecializedMeshPipeline, SpecializedMeshPipelineError, SpecializedMeshPipelines,
+    TextureDataOrder, TextureDescriptor, TextureDimension, TextureFormat, TextureSampleType,
+    TextureUsages, VertexAttribute, VertexFormat, VertexStepMode, binding_types,
 };
 use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::sync_world::{MainEntity, MainEntityHashMap};
 use bevy::render::view::ExtractedView;
 use bevy::render::{Extract, Render, RenderApp, RenderStartup, RenderSystems};
 
-use crate::{Crowd, CrowdInstance, CrowdInstances};
+use throng_kit::{Row, TABLE_WIDTH};
+
+use crate::kit::KitShape;
+use crate::{Crowd, CrowdInstance, CrowdInstances, Kit};
+
+/// Either kind of instance is two vectors of four floats.
+const INSTANCE_BYTES: u64 = 32;
+const _: () = assert!(
+    size_of::<Row>() == INSTANCE_BYTES as usize && size_of::<CrowdInstance>() == size_of::<Row>()
+);
 
 type Steps =
     (SetItemPipeline, SetMeshViewBindGroup<0>, SetMeshViewBindingArrayBindGroup<1>, DrawCrowd);
@@ -51,77 +62,146 @@ pub(crate) fn add_to(app: &mut App) {
 }
 
 /// All instances share one buffer, which is kept from frame to frame.
-#[derive(Resource)]
+#[derive(Resource, Default)]
 struct Batches {
-    buffer: RawBufferVec<CrowdInstance>,
-    crowds: MainEntityHashMap<(AssetId<Mesh>, std::ops::Range<u32>)>,
+    buffer: Option<Buffer>,
+    crowds: MainEntityHashMap<Batch>,
 }
 
-impl Default for Batches {
-    fn default() -> Self {
-        Self { buffer: RawBufferVec::new(BufferUsages::VERTEX), crowds: default() }
-    }
+#[derive(Clone)]
+struct Batch {
+    mesh: AssetId<Mesh>,
+    instances: std::ops::Range<u32>,
+    is_kit: bool,
 }
 
 fn upload(
     crowds: Extract<Query<(Entity, &Mesh3d, &CrowdInstances, &InheritedVisibility)>>,
+    (kit, shapes): (Extract<Option<Res<Kit>>>, Extract<Query<(Entity, &Mesh3d, &KitShape)>>),
     mut batches: ResMut<Batches>,
     (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
 ) {
-    let Batches { buffer, crowds: drawn } = &mut *batches;
-    buffer.clear();
+    let (Batches { buffer, crowds: drawn }, rows) =
+        (&mut *batches, kit.as_ref().map_or(&[][..], |it| it.rows()));
+    let shown = || crowds.iter().filter(|it| it.3.get());
+    let size = (rows.len() + shown().map(|it| it.2.len()).sum::<usize>()) as u64 * INSTANCE_BYTES;
+    buffer.take_if(|it| it.size() < size);
+    let usage = BufferUsages::VERTEX | BufferUsages::COPY_DST;
+    let descriptor = BufferDescriptor {
+        label: Some("throng_instances"),
+        size: (size + 4).next_power_of_two(),
+        usage,
+        mapped_at_creation: false,
+    };
+    let buffer = buffer.get_or_insert_with(|| device.create_buffer(&descriptor));
+    queue.write_buffer(buffer, 0, bytemuck::cast_slice(rows));
     drawn.clear();
-    for (entity, mesh, instances, visibility) in &crowds {
-        if visibility.get() && !instances.is_empty() {
-            let start = buffer.len() as u32;
-            buffer.values_mut().extend_from_slice(instances);
-            drawn.insert(entity.into(), (mesh.id(), start..buffer.len() as u32));
-        }
+    for (entity, mesh, shape) in &shapes {
+        let instances = kit.as_ref().map_or(0..0, |it| it.range_of(shape.0));
+        drawn.insert(entity.into(), Batch { mesh: mesh.id(), instances, is_kit: true });
     }
-    buffer.reserve(buffer.len().next_power_of_two(), &device);
-    buffer.write_buffer(&device, &queue);
+    let mut end = rows.len() as u32;
+    for (entity, mesh, members, _) in shown() {
+        queue.write_buffer(buffer, u64::from(end) * INSTANCE_BYTES, bytemuck::cast_slice(members));
+        drawn.insert(
+            entity.into(),
+            Batch { mesh: mesh.id(), instances: end..end + members.len() as u32, is_kit: false },
+        );
+        end += members.len() as u32;
+    }
+    drawn.retain(|_, it| !it.instances.is_empty());
 }
 
 #[derive(Resource)]
 struct CrowdPipeline {
     base: MeshPipeline,
     shader: Handle<Shader>,
+    /// The kit's table.
+    layout: BindGroupLayoutDescriptor,
+    table: BindGroup,
 }
 
-fn make_pipeline(mut commands: Commands, base: Res<MeshPipeline>, assets: Res<AssetServer>) {
-    let shader = load_embedded_asset!(assets.as_ref(), "crowd.wgsl");
-    commands.insert_resource(CrowdPipeline { base: base.clone(), shader });
+fn make_pipeline(
+    mut commands: Commands,
+    (base, cache, assets): (Res<MeshPipeline>, Res<PipelineCache>, Res<AssetServer>),
+    (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
+) {
+    let (shader, texels) =
+        (load_embedded_asset!(assets.as_ref(), "crowd.wgsl"), throng_kit::table());
+    let descriptor = TextureDescriptor {
+        label: Some("throng_table"),
+        size: Extent3d {
+            width: TABLE_WIDTH as u32,
+            height: (texels.len() / TABLE_WIDTH) as u32,
+            depth_or_array_layers: 1,
+        },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: TextureDimension::D2,
+        format: TextureFormat::Rgba32Float,
+        usage: TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let texture = device.create_texture_with_data(
+        &queue,
+        &descriptor,
+        TextureDataOrder::default(),
+        bytemuck::cast_slice(&texels),
+    );
+    let entry = binding_types::texture_2d(TextureSampleType::Float { filterable: false });
+    let layout = BindGroupLayoutDescriptor::new(
+        "throng_table",
+        &BindGroupLayoutEntries::single(ShaderStages::VERTEX, entry),
+    );
+    let table = device.create_bind_group(
+        "throng_table",
+        &cache.get_bind_group_layout(&layout),
+        &BindGroupEntries::single(&texture.create_view(&default())),
+    );
+    commands.insert_resource(CrowdPipeline { base: base.clone(), shader, layout, table });
 }
 
 impl SpecializedMeshPipeline for CrowdPipeline {
-    type Key = MeshPipelineKey;
+    /// With whether it is for the kit.
+    type Key = (MeshPipelineKey, bool);
 
     fn specialize(
         &self,
-        key: MeshPipelineKey,
+        (key, is_kit): Self::Key,
         mesh: &MeshVertexBufferLayoutRef,
     ) -> Result<RenderPipelineDescriptor, SpecializedMeshPipelineError> {
-        let corners = mesh.0.get_layout(&[
+        let wanted = [
             Mesh::ATTRIBUTE_POSITION.at_shader_location(0),
             Mesh::ATTRIBUTE_NORMAL.at_shader_location(1),
-        ])?;
+            Mesh::ATTRIBUTE_COLOR.at_shader_location(4),
+        ];
+        let corners = mesh.0.get_layout(&wanted[..2 + usize::from(is_kit)])?;
         let attributes = [(0, 2), (16, 3)].map(|(offset, shader_location)| VertexAttribute {
             format: VertexFormat::Float32x4,
             offset,
             shader_location,
         });
         let instances = VertexBufferLayout {
-            array_stride: size_of::<CrowdInstance>() as u64,
+            array_stride: INSTANCE_BYTES,
             step_mode: VertexStepMode::Instance,
             attributes: attributes.into(),
         };
         let mut pipeline = self.base.specialize(key, mesh)?;
-        // Only the view's two groups are bound, as an instance brings its own transform.
+        // The table takes the place of the mesh's group, as an instance brings its own transform.
         pipeline.layout.truncate(2);
+        pipeline.layout.push(self.layout.clone());
+        pipeline.vertex.shader_defs.extend(is_kit.then(|| "KIT".into()));
         pipeline.label = Some("throng_crowd".into());
         (pipeline.vertex.shader, pipeline.vertex.buffers) =
             (self.shader.clone(), vec![corners, instances]);
-        pipeline.fragment.iter_mut().for_each(|stage| stage.shader = self.shader.clone());
+        if let Some(stage) = &mut pipeline.fragment {
+            stage.shader = self.shader.clone();
+            stage
+                .targets
+                .iter_mut()
+                .flatten()
+                .for_each(|it| it.blend = Some(BlendState::ALPHA_BLENDING));
+        }
         Ok(pipeline)
     }
 }
@@ -136,11 +216,11 @@ fn enqueue(
 ) {
     for view in views.iter().map(|view| &view.retained_view_entity) {
         let (Some(phase), Some(&key)) = (phases.get_mut(view), keys.get(view)) else { continue };
-        for (&crowd, (mesh, _)) in &batches.crowds {
+        for (&crowd, Batch { mesh, is_kit, .. }) in &batches.crowds {
             let Some(mesh) = meshes.get(*mesh) else { continue };
             let (topology, indices) = (mesh.primitive_topology(), mesh.index_format());
             let shape = MeshPipelineKey::from_primitive_topology_and_strip_index(topology, indices);
-            match pipelines.specialize(&cache, &base, key | shape, &mesh.layout) {
+            match pipelines.specialize(&cache, &base, (key | shape, *is_kit), &mesh.layout) {
                 Err(error) => error_once!("a crowd's mesh cannot be drawn: {error}"),
                 Ok(pipeline) => phase.add_transient(item(crowd, pipeline, &functions)),
             }
@@ -172,7 +252,8 @@ fn item(
 struct DrawCrowd;
 
 impl<P: PhaseItem> RenderCommand<P> for DrawCrowd {
-    type Param = (SRes<Batches>, SRes<RenderAssets<RenderMesh>>, SRes<MeshAllocator>);
+    type Param =
+        (SRes<Batches>, SRes<RenderAssets<RenderMesh>>, SRes<MeshAllocator>, SRes<CrowdPipeline>);
     type ViewQuery = ();
     type ItemQuery = ();
 
@@ -180,15 +261,16 @@ impl<P: PhaseItem> RenderCommand<P> for DrawCrowd {
         item: &P,
         _: ROQueryItem<'w, '_, ()>,
         _: Option<()>,
-        (batches, meshes, slabs): SystemParamItem<'w, '_, Self::Param>,
+        (batches, meshes, slabs, pipeline): SystemParamItem<'w, '_, Self::Param>,
         pass: &mut TrackedRenderPass<'w>,
     ) -> RenderCommandResult {
         let (batches, slabs) = (batches.into_inner(), slabs.into_inner());
+        pass.set_bind_group(2, &pipeline.into_inner().table, &[]);
         let mut draw = || {
-            let (mesh, instances) = batches.crowds.get(&item.main_entity())?.clone();
+            let Batch { mesh, instances, .. } = batches.crowds.get(&item.main_entity())?.clone();
             let corners = slabs.mesh_vertex_slice(&mesh)?;
             pass.set_vertex_buffer(0, corners.buffer.slice(..));
-            pass.set_vertex_buffer(1, batches.buffer.buffer()?.slice(..));
+            pass.set_vertex_buffer(1, batches.buffer.as_ref()?.slice(..));
             if let RenderMeshBufferInfo::Indexed { count, index_format } =
                 meshes.get(mesh)?.buffer_info
             {

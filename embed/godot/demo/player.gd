@@ -34,6 +34,10 @@ func start_near(point: Vector3) -> void:
 	var place: Variant = _throng.find_lane(Throng.PERSON, point, 2000.0)
 	if place != null:
 		transform = place
+	snap_camera()
+
+
+func snap_camera() -> void:
 	observer.cut = true
 	_move_camera(1.0)
 

@@ -182,8 +182,8 @@ fn step(phase: f32, stride_m: f32, planted: f32, lift: f32) -> Vec2 {
 
 fn walk(phase: f32, stride_m: f32) -> Posture {
     let feet = [0.0, 0.5]
-        .map(|it| step((phase + it).fract(), stride_m, 18.0 / 32.0, 0.07) + Vec2::Y * ANKLE_M);
-    let sink_m = stride_m * (0.028 + 0.02 * (2.0 * TAU * (phase - 1.0 / 32.0)).cos());
+        .map(|it| step((phase + it).fract(), stride_m, 0.5, 0.07) + Vec2::Y * ANKLE_M);
+    let sink_m = stride_m * (0.024 + 0.02 * (2.0 * TAU * phase).cos());
     let hands = feet.map(|foot| Vec2::new(0.03 - 0.45 * foot.x, -0.55 + 0.03 * stride_m));
     Posture {
         hip: Vec2::Y * (HIP_M - sink_m),

@@ -110,10 +110,10 @@ impl Canvas {
             (ring(0.5), ring(1.0), |opacity: u8| (Vec2::ZERO, [255, 200, 120, opacity]));
         for (this, next) in (0..12).map(|it| (it, (it + 1) % 12)) {
             self.glow.polygon(&[middle, inner[this], inner[next]], Vec3::Z, |it| {
-                light(if it == 0 { 80 } else { 28 })
+                light(if it == 0 { 100 } else { 38 })
             });
             let band = [inner[next], inner[this], outer[this], outer[next]];
-            self.glow.polygon(&band, Vec3::Z, |it| light(if it < 2 { 28 } else { 0 }));
+            self.glow.polygon(&band, Vec3::Z, |it| light(if it < 2 { 38 } else { 0 }));
         }
     }
 }

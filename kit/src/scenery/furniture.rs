@@ -131,8 +131,8 @@ fn straightest_signal(survey: &Survey, lane: Lane, way: Vec3) -> Option<LaneId> 
 /// A post on the kerb, with an arm over the end of a lane.
 fn mast(survey: &Survey, canvas: &mut Canvas, end: Vec3, way: Vec3) -> Option<Vec3> {
     let outwards = left_of(way) * survey.kerb_side();
-    let foot = (3..40)
-        .map(|it| end - way * 0.3 + outwards * 0.5 * it as f32)
+    let foot = (30..400)
+        .map(|it| end - way * 0.3 + outwards * 0.05 * it as f32)
         .find(|&it| !survey.is_on_carriageway(it - outwards * 0.2))?;
     let [top, head] = [foot, end - way * 0.3].map(|it| it + Vec3::Z * HEAD_HEIGHT_M);
     canvas.post(IRON, foot, 0.07, HEAD_HEIGHT_M + 0.1);

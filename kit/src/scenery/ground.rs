@@ -22,7 +22,7 @@ const PAVING: u32 = 0xaaa59c;
 #[derive(Clone, Copy)]
 pub(super) struct Point {
     pub position: Vec3,
-    /// To the edge of the nearest lane, and to the nearest wall.
+    /// To the edge of the nearest lane, and to the nearest wall. Both are zero on a square, which is paved all over.
     pub lane_m: f32,
     pub wall_m: f32,
     /// The sums of the weighted heights of the streets round it, and of the weights.
@@ -86,6 +86,9 @@ impl Ground {
         }
         for point in &mut ground.points {
             point.position.z = (point.weighted.x / point.weighted.y).min(point.ceiling) - DEPTH_M;
+if survey.city.is_on_walk_area((survey.origin + point.position.as_dvec3()).into()) {
+    (point.lane_m, point.wall_m) = (0.0, 0.0);
+}
         }
         ground
     }
@@ -110,11 +113,9 @@ impl Ground {
     fn follow(&mut self, segment: &Segment) {
         let is_bridge = segment.flags.contains(LaneFlags::BRIDGE);
         let length_m = if is_bridge { 0.0 } else { segment.ends[0].distance(segment.ends[1]) };
-        // A square is paved all over, and its lanes are only a sparse web.
-        let paved_m = if segment.surface == Surface::Square { STEP_M } else { 0.0 };
         self.each_near(segment, INFLUENCE_M, |point, z, apart_m| {
             point.weighted += length_m * (1.0 - apart_m / INFLUENCE_M).powi(6) * Vec2::new(z, 1.0);
-            point.lane_m = point.lane_m.min((apart_m - paved_m).max(0.0));
+            point.lane_m = point.lane_m.min(apart_m);
             if apart_m < STEP_M * std::f32::consts::SQRT_2 {
                 point.ceiling = point.ceiling.min(z);
             }

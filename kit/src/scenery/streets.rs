@@ -156,7 +156,9 @@ impl Paver<'_> {
 
     fn cycleway(&mut self, lane: Lane, piece: &Piece) {
         let half_m = lane.width_m().max(1.3) / 2.0;
-        self.pave(CYCLEWAY, lane, piece.band([-half_m, half_m], 0.008 - ROAD_DEPTH_M));
+        for (run, is_on_road) in piece.runs(|it| self.survey.is_on_carriageway(it.middle(0.0))) {
+self.pave(CYCLEWAY, lane, run.band([-half_m, half_m], 0.008 - if is_on_road { ROAD_DEPTH_M } else { 0.0 }));
+}
     }
 
     fn crossing(&mut self, lane: Lane, piece: &Piece) {

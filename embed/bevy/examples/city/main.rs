@@ -18,15 +18,19 @@ use throng_bevy::{Actor, Crowd, CrowdInstances, Population, ThrongCamera, Throng
 use throng_scene::Scene;
 
 const GLIDE_MPS: f32 = 3.0;
-const COLOURS: [Color; 4] = [
-    Color::srgb(0.9, 0.4, 0.3),
-    Color::srgb(0.95, 0.8, 0.4),
-    Color::srgb(0.3, 0.6, 0.85),
-    Color::srgb(0.9, 0.9, 0.88),
-];
+const TOWN: &[u8] = b"
+[city]
+size_m = 1100
+buildings = true
+[vehicles]
+classes = 'town'
+[density]
+people_per_km = 130
+";
 
 fn main() -> Result {
-    let scene = std::env::args().nth(1).map(Scene::open).transpose()?.unwrap_or_default();
+    let scene =
+        std::env::args().nth(1).map_or_else(|| Scene::parse(TOWN, "town.toml"), Scene::open)?;
     #[cfg_attr(not(feature = "window"), allow(unused_mut, reason = "only a window changes it"))]
     let mut app = App::new();
     #[cfg(feature = "window")]
@@ -47,28 +51,28 @@ fn headless() -> App {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, TransformPlugin));
     app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60));
+    app.world_mut().spawn_batch(Kind::ON_LANES.map(|kind| Crowd::new(kind, [])));
     app
 }
 
 fn with_city(mut app: App, scene: &Scene) -> Result<App> {
     app.add_plugins(ThrongPlugin::default())
         .insert_resource(Population::from_scene(scene)?)
-        .add_systems(Startup, spawn_camera_and_crowds)
+        .add_systems(Startup, spawn_camera)
         .add_systems(Update, glide);
     Ok(app)
 }
 
-fn spawn_camera_and_crowds(mut commands: Commands, population: Res<Population>) {
+fn spawn_camera(mut commands: Commands, population: Res<Population>) {
     let city = population.world().city();
     let road = city.nearest_lane([40.0, 0.0, 0.0], Kind::Vehicle, 1000.0);
     let mut points = road.and_then(|it| city.lane(it.lane)).into_iter().flat_map(|it| it.points());
     let [from, to] = [[0.0; 3], [1.0, 0.0, 0.0]].map(|usual| point(points.next().unwrap_or(usual)));
     let mut camera = ThrongCamera::default();
     camera.body_m = [0.0; 2];
-    let way = (to - from).normalize_or(Vec3::X) - Vec3::Y * 0.2;
-    let place = Transform::from_translation(from + Vec3::Y * 6.0).looking_to(way, Vec3::Y);
+    let way = (to - from).normalize_or(Vec3::X) - Vec3::Y * 0.12;
+    let place = Transform::from_translation(from + Vec3::Y * 4.5).looking_to(way, Vec3::Y);
     commands.spawn((camera, Projection::default(), place));
-    commands.spawn_batch(Kind::ON_LANES.map(|kind| Crowd::new(kind, COLOURS)));
 }
 
 fn glide(mut camera: Single<&mut Transform, With<ThrongCamera>>, time: Res<Time>) {

@@ -158,3 +158,136 @@ fn a_camera_that_is_nowhere_stops_the_world_and_a_new_population_clears_the_stag
     app.update();
     assert!(actors(&mut app).is_empty());
 }
+
+fn population_mut(app: &mut App) -> Mut<'_, Population> {
+    app.world_mut().resource_mut()
+}
+
+#[test]
+fn members_are_commanded_and_found_in_bevys_axes() {
+    let mut app = city();
+    run(&mut app, 60);
+    let [start, goal] = [vec3(30.0, 0.0, -60.0), vec3(50.0, 0.0, -80.0)]
+        .map(|it| population(&app).nearest_lane(it, Kind::Person, 200.0).unwrap());
+    let mut spawn =
+        throng::Spawn::new(Kind::Person, throng::Priority::Story, start.as_dvec3().into());
+    spawn.force = true;
+    let stub = population_mut(&mut app).command(throng::Command::Spawn(spawn)).unwrap().stub;
+    run(&mut app, 30);
+    let found = population(&app);
+    let member = found.member(stub).unwrap();
+    assert!(member.transform.translation.distance(start) < 3.0);
+    assert!(found.members_within(start, 4.0).any(|it| it.id == member.id));
+    assert!(
+        found
+            .members_in(bevy::math::bounding::Aabb3d::new(start, Vec3::splat(4.0)))
+            .any(|it| it.id == member.id)
+    );
+    assert_eq!(found.nearest_members(member.transform.translation, 2)[0].id, member.id);
+    assert_eq!(app.world().get::<Actor>(found.actor_of(stub).unwrap()).unwrap().id, member.id);
+
+    population_mut(&mut app).send(stub, goal).unwrap();
+    app.insert_resource(bevy::time::TimeUpdateStrategy::ManualDuration(
+        std::time::Duration::from_millis(100),
+    ));
+    assert!((0..3000).any(|_| {
+        app.update();
+        population(&app).member(stub).unwrap().transform.translation.distance(goal) < 3.0
+    }));
+}
+
+#[test]
+fn an_actor_is_taken_over_and_given_back() {
+    let mut app = city();
+    run(&mut app, 90);
+    let is_walking = |it: &Actor| {
+        population(&app)
+            .member(it.stub)
+            .is_some_and(|it| it.activity == throng::Activity::Walking && it.tier.is_some())
+    };
+    let walker = population(&app)
+        .world()
+        .frame()
+        .actors()
+        .iter()
+        .filter_map(|it| population(&app).entity_of(it.actor));
+    let entity = walker.into_iter().find(|&it| is_walking(app.world().get(it).unwrap())).unwrap();
+    let (stub, mut place) = (
+        app.world().get::<Actor>(entity).unwrap().stub,
+        *app.world().get::<Transform>(entity).unwrap(),
+    );
+    for _ in 0..30 {
+        place = place
+            .with_translation(place.translation + vec3(0.05, 0.0, 0.02))
+            .with_rotation(Quat::from_rotation_y(2.0));
+        app.world_mut().entity_mut(entity).insert((TakenOver, place));
+        app.update();
+    }
+    let member = population(&app).member(stub).unwrap();
+    assert_eq!(
+        (member.control, app.world().get::<Transform>(entity)),
+        (throng::Control::Host, Some(&place))
+    );
+    assert!(
+        member.transform.translation.distance(place.translation) < 0.1
+            && member.transform.rotation.angle_between(place.rotation) < 0.01
+    );
+    app.world_mut().entity_mut(entity).remove::<TakenOver>();
+    run(&mut app, 2);
+    assert_eq!(population(&app).member(stub).unwrap().control, throng::Control::Throng);
+    check_actors(&mut app);
+}
+
+#[test]
+fn a_vehicle_stops_for_a_body() {
+    let mut app = city();
+    run(&mut app, 90);
+    for car in population(&app)
+        .nearest_members(Vec3::ZERO, 400)
+        .into_iter()
+        .filter(|it| it.speed_mps > 6.0)
+        .take(4)
+    {
+        app.world_mut().spawn((
+            ThrongBody::new(4.0, 8.0),
+            car.transform.with_translation(car.transform * vec3(0.0, 0.0, -35.0)),
+        ));
+    }
+    assert!((0..900).any(|_| {
+        app.update();
+        let world = population(&app).world();
+        world.stubs().any(|it| {
+            it.kind == Kind::Vehicle
+                && world.wait(it.handle).is_some_and(|wait| wait.cause == throng::WaitCause::Body)
+        })
+    }));
+}
+
+#[cfg(feature = "inspector")]
+#[test]
+fn a_page_changes_the_game_and_that_is_recorded() {
+    use tungstenite::client::IntoClientRequest;
+
+    let (mut app, inspector) = (city(), throng_inspect::Inspector::on_port(0).unwrap());
+    let address = inspector.address();
+    app.insert_resource(Inspector(inspector));
+    population_mut(&mut app).start_recording(1, &[]).unwrap();
+    let mut request = format!("ws://{address}/socket").into_client_request().unwrap();
+    request.headers_mut().insert("origin", format!("http://{address}").parse().unwrap());
+    let (mut page, _) =
+        tungstenite::client(request, std::net::TcpStream::connect(address).unwrap()).unwrap();
+    run(&mut app, 30);
+    page.send(r#"{"change": {"hour": 21}}"#.into()).unwrap();
+    assert!((0..20_000).any(|_| {
+        app.update();
+        population(&app).world().frame().hour() > 20.0
+    }));
+    assert!(String::from_utf8_lossy(&page.read().unwrap().into_data()).contains("living"));
+
+    let bytes = population_mut(&mut app).finish_recording().unwrap();
+    let (recording, world) =
+        (throng::persist::Recording::open(&bytes).unwrap(), population(&app).world());
+    let mut again = throng::World::new(world.city().clone(), recording.config()).unwrap();
+    assert_eq!(recording.replay(&mut again, |_| {}).unwrap().divergence, None);
+    assert_eq!(again.state_hash(), world.state_hash());
+}

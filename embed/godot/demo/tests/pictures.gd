@@ -22,9 +22,11 @@ func run() -> void:
 ## Behind the moving vehicle that has the most round it, on the footway.
 func _stand_in_the_crowd(game: Game) -> void:
 	var best: Array = [0, game.player.transform]
-	for vehicle: Dictionary in members(game.throng, game.player.position, {"kind": Throng.VEHICLE}).slice(0, 120):
-		var score: int = game.throng.get_members_within(vehicle.position, 20.0).size()
+	for vehicle: Dictionary in members(game.throng, game.player.position, {"kind": Throng.VEHICLE}).slice(0, 200):
+		var near: Array = Array(game.throng.get_members_within(vehicle.position, 25.0)).map(game.throng.get_member)
+		var score: int = near.size() if near.all(func(it: Dictionary) -> bool: return absf(it.position.y) < 0.2) else 0
 		if score > best[0]:
 			best = [score, vehicle.transform]
 	var beside: Transform3D = game.throng.find_lane(Throng.PERSON, best[1] * Vector3(5, 0, 16), 100.0)
 	game.player.look_at_from_position(beside.origin, best[1].origin * Vector3(1, 0, 1) + beside.origin * Vector3.UP)
+	game.player.snap_camera()
