@@ -1,4 +1,4 @@
-// Makes the README's picture: `THRONG=target/release/throng node inspect/browser/picture.js`.
+// Makes the manual's picture: `THRONG=target/release/throng node inspect/browser/picture.js`.
 
 import { THRONG, launch, number, open, pixels, until, zoom } from "./session.js";
 

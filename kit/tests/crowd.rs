@@ -171,9 +171,7 @@ fn occupants_sit_inside_their_vehicles() {
                 is_person(it.0) == is_wanted && place(&it.1).xz().distance(at.xz()) < 0.01
             })
         };
-        for occupant in
-            world.stubs().filter(|it| it.activity == Activity::Riding )
-        {
+        for occupant in world.stubs().filter(|it| it.activity == Activity::Riding) {
             let Some(vehicle) = occupant.vehicle.and_then(|it| world.stub(it)) else { continue };
             let Some((person, (shape, cabin))) =
                 row_at(true, occupant.position).zip(row_at(false, vehicle.position))

@@ -13,7 +13,7 @@ const KEYS: Dictionary = {
 	"shove": [KEY_F],
 	"later": [KEY_T],
 }
-const HELP: String = "W A S D move, Shift runs, E takes or leaves a car, Space fires, F shoves, T is an hour later"
+const HELP: String = "W A S D move, Shift run, E car, Space fire, F shove, T an hour on"
 const ADDRESS: String = "127.0.0.1"
 const POLICE_CARS: int = 3
 const WANTED_SECONDS: float = 45.0
@@ -33,7 +33,9 @@ var _others: Dictionary = {}
 
 
 func _enter_tree() -> void:
-	for action: String in KEYS.keys().filter(func(it: String) -> bool: return not InputMap.has_action(it)):
+	for action: String in KEYS.keys().filter(
+		func(it: String) -> bool: return not InputMap.has_action(it)
+	):
 		InputMap.add_action(action)
 		for code: Key in KEYS[action]:
 			var key: InputEventKey = InputEventKey.new()
@@ -62,7 +64,9 @@ func _process(delta: float) -> void:
 	if Input.is_action_just_pressed("later"):
 		throng.set_hour(fmod(throng.get_hour() + 1.0, 24.0))
 	var state: String = "The police are after you." if _wanted_seconds > 0.0 else ""
-	$Help.text = HELP + "\n" + (throng.get_connection() if throng.get_connection() != "live" else state)
+	$Help.text = (
+		HELP + "\n" + (throng.get_connection() if throng.get_connection() != "live" else state)
+	)
 	if not multiplayer.get_peers().is_empty():
 		_show_player.rpc(player.figure.global_transform, player.speed_mps, player.car != 0)
 

@@ -77,7 +77,9 @@ func _move(delta: float) -> void:
 		speed_mps = 0.0
 		velocity = Vector3.ZERO
 	position += velocity * delta
-	var ground: Variant = _throng.find_lane(Throng.VEHICLE if car else Throng.PERSON, position, 12.0)
+	var ground: Variant = _throng.find_lane(
+		Throng.VEHICLE if car else Throng.PERSON, position, 12.0
+	)
 	if ground != null:
 		position.y = move_toward(position.y, ground.origin.y, 3.0 * delta)
 	if car and not _throng.report(car, transform, velocity) and _throng.get_member(car).is_empty():

@@ -100,7 +100,7 @@ test("a mirror shows its server's people", () => {
     const frame = mirror.step(input);
     assert.equal(mirror.connection(), "live");
     assert.ok(frame.stubs.people.x.length > 20);
-    const copy = world.stub(world.nearestStubs({}, 1)[0]);
+    const copy = world.stub(world.nearestStubs({}, 1)[0].stub);
     assert.equal(server.stubById(copy.id).look, copy.look);
     assert.throws(() => mirror.receive([9]), { message: /malformed/ });
 

@@ -80,7 +80,7 @@ impl Clip {
         match activity {
             Activity::Dead | Activity::Fallen => Self::Lie,
             Activity::Driving => Self::Drive,
-_ if speed_cmps > RUNNING_CMPS => Self::Run,
+            _ if speed_cmps > RUNNING_CMPS => Self::Run,
             Activity::Watching => Self::Watch,
             Activity::Confronting => Self::Confront,
             Activity::Sitting | Activity::Riding if speed_cmps < 20 => Self::Sit,
@@ -181,8 +181,8 @@ fn step(phase: f32, stride_m: f32, planted: f32, lift: f32) -> Vec2 {
 }
 
 fn walk(phase: f32, stride_m: f32) -> Posture {
-    let feet = [0.0, 0.5]
-        .map(|it| step((phase + it).fract(), stride_m, 0.5, 0.07) + Vec2::Y * ANKLE_M);
+    let feet =
+        [0.0, 0.5].map(|it| step((phase + it).fract(), stride_m, 0.5, 0.07) + Vec2::Y * ANKLE_M);
     let sink_m = stride_m * (0.024 + 0.02 * (2.0 * TAU * phase).cos());
     let hands = feet.map(|foot| Vec2::new(0.03 - 0.45 * foot.x, -0.55 + 0.03 * stride_m));
     Posture {

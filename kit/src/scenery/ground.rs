@@ -86,9 +86,9 @@ impl Ground {
         }
         for point in &mut ground.points {
             point.position.z = (point.weighted.x / point.weighted.y).min(point.ceiling) - DEPTH_M;
-if survey.city.is_on_walk_area((survey.origin + point.position.as_dvec3()).into()) {
-    (point.lane_m, point.wall_m) = (0.0, 0.0);
-}
+            if survey.city.is_on_walk_area((survey.origin + point.position.as_dvec3()).into()) {
+                (point.lane_m, point.wall_m) = (0.0, 0.0);
+            }
         }
         ground
     }

@@ -157,8 +157,12 @@ impl Paver<'_> {
     fn cycleway(&mut self, lane: Lane, piece: &Piece) {
         let half_m = lane.width_m().max(1.3) / 2.0;
         for (run, is_on_road) in piece.runs(|it| self.survey.is_on_carriageway(it.middle(0.0))) {
-self.pave(CYCLEWAY, lane, run.band([-half_m, half_m], 0.008 - if is_on_road { ROAD_DEPTH_M } else { 0.0 }));
-}
+            self.pave(
+                CYCLEWAY,
+                lane,
+                run.band([-half_m, half_m], 0.008 - if is_on_road { ROAD_DEPTH_M } else { 0.0 }),
+            );
+        }
     }
 
     fn crossing(&mut self, lane: Lane, piece: &Piece) {
@@ -209,12 +213,12 @@ self.pave(CYCLEWAY, lane, run.band([-half_m, half_m], 0.008 - if is_on_road { RO
                 self.canvas.face(CONCRETE, &[d, c, b, a]);
             }
         }
-        if surface == Surface::Junction
-            && (lane.signal_group() != 0 || lane.right_of_way() == RightOfWay::Stop)
+        let mut next = lane.next().filter_map(|it| self.survey.city.lane(it));
+        if surface == Surface::Road
+            && next.any(|it| it.signal_group() != 0 || it.right_of_way() == RightOfWay::Stop)
         {
-            let (start, way) =
-                (pieces[0].ends[0] + Vec3::Z * PAINT_Z, pieces[0].ends[1] - pieces[0].ends[0]);
-            self.canvas.stripe(PAINT, [start - way.normalize() * 0.4, start], half_m - 0.1);
+            let [before, end] = pieces[pieces.len() - 1].edge(0.0, PAINT_Z);
+            self.canvas.stripe(PAINT, [end - (end - before).normalize() * 0.4, end], half_m - 0.1);
         }
     }
 

@@ -88,7 +88,10 @@ fn take_pictures(
         .filter(|it| it % FRAMES_APART == 0)
         .map(|it| it / FRAMES_APART)
     {
-        Some(0) => (*camera.0, camera.1.cut) = (best_view(&population).unwrap_or(*camera.0), true),
+        Some(0) => {
+commands.run_system_cached(make_the_camera_draw);
+(*camera.0, camera.1.cut) = (best_view(&population).unwrap_or(*camera.0), true);
+}
         Some(2) => _ = save("day"),
         Some(3) => _ = population.command(Command::SetHour { hour: 21.5 })?,
         Some(4) => {

@@ -12,7 +12,9 @@ func run() -> void:
 		for step: int in 10:
 			throng.step(0.1)
 		_look_round(throng)
-	for wanted: String in ["came_out", "went_in", "tram", "bicycle", "sitting", "on the square", "red", "green"]:
+	for wanted: String in [
+		"came_out", "went_in", "tram", "bicycle", "sitting", "on the square", "red", "green"
+	]:
 		check(seen.has(wanted), "the level has: " + wanted)
 	check(not seen.has("in the skip"), "traffic keeps out of a body")
 	_a_mistake_is_a_warning_on_its_node(game.level, throng)
@@ -47,7 +49,10 @@ func _a_mistake_is_a_warning_on_its_node(level: ThrongLevel, throng: Throng) -> 
 		node.set(mistake[1], mistake[2])
 		check(not level.check(), "a mistake is found in " + mistake[0])
 		var said: String = "\n".join(level.get_warnings(node))
-		check(said != "" and (mistake[3] == "" or mistake[3] in said), "%s is warned, not: %s" % [mistake[0], said])
+		check(
+			said != "" and (mistake[3] == "" or mistake[3] in said),
+			"%s is warned, not: %s" % [mistake[0], said]
+		)
 		node.set(mistake[1], before)
 	level.get_node("HighStreet").width_m = 9.0
 	refused(throng, throng.start(), "HighStreet: ")

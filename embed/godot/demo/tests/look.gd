@@ -1,4 +1,5 @@
-## In a window, checks the pixels of a host's own meshes: an instance has its colour, and a shader gets its whole look.
+## In a window, checks the pixels of a host's own meshes: an instance has its colour, and a shader
+## gets its whole look.
 extends "res://tests/suite.gd"
 
 const LOOK: int = 54321
@@ -25,10 +26,14 @@ func run() -> void:
 	camera.add_child(ThrongObserver.new())
 	root.add_child(throng)
 	root.add_child(camera)
-	var place: Vector3 = throng.find_lane(Throng.PERSON, Vector3.ZERO, 500.0).origin + Vector3.UP * 10
+	var place: Vector3 = (
+		throng.find_lane(Throng.PERSON, Vector3.ZERO, 500.0).origin + Vector3.UP * 10
+	)
 	throng.spawn(Throng.PERSON, place, {"look": LOOK, "is_hosts": true})
 	camera.position = place + Vector3.BACK * 3
-	var unlit: String = load("res://addons/throng/crowd.gdshader").code.replace("spatial;", "spatial; render_mode unshaded;")
+	var unlit: String = load("res://addons/throng/crowd.gdshader").code.replace(
+		"spatial;", "spatial; render_mode unshaded;"
+	)
 	for case: Array in [[BY_LOOK, Color.GREEN], [unlit, COLOUR]]:
 		material.shader.code = case[0]
 		await frames(30)

@@ -1,4 +1,4 @@
-## What the tests share. Each script that extends it is run by `godot -s`, and exits with 1 if a check fails.
+## What the tests share. Each test is run by `godot -s`, and exits with 1 if a check fails.
 extends SceneTree
 
 const Game := preload("res://game.gd")
@@ -57,6 +57,9 @@ func members(throng: Throng, point: Vector3, wanted: Dictionary) -> Array[Dictio
 	var found: Array[Dictionary] = []
 	for id: int in throng.get_nearest_members(point, 4096):
 		var member: Dictionary = throng.get_member(id)
-		if member.leaving == "" and wanted.keys().all(func(key: String) -> bool: return member.get(key) == wanted[key]):
+		if (
+			member.leaving == ""
+			and wanted.keys().all(func(key: String) -> bool: return member.get(key) == wanted[key])
+		):
 			found.append(member)
 	return found

@@ -1,5 +1,5 @@
-## A host with meshes of its own takes the walk that every language repeats, and prints its hash: once stepping on
-## the main thread, and once in the background. The scene file comes after `--`.
+## A host with meshes of its own takes the walk that every language repeats, and prints its hash:
+## once stepping on the main thread, and once in the background. The scene file comes after `--`.
 extends "res://tests/suite.gd"
 
 ## The floats of one instance, and where its position is among them.
@@ -111,4 +111,7 @@ func _an_actor_keeps_a_scale_of_its_own(throng: Throng) -> void:
 	for step: int in 3:
 		throng.step(0.01)
 		for actor: Node3D in scaled:
-			check(actor.scale.is_equal_approx(Vector3(1, 2, 3)), "a scale stays, and is not %s" % actor.scale)
+			check(
+				actor.scale.is_equal_approx(Vector3(1, 2, 3)),
+				"a scale stays, and is not %s" % actor.scale
+			)

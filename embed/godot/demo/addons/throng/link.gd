@@ -1,5 +1,5 @@
-## Carries a Throng node's packets over Godot's own multiplayer. Make it a child of that node, on the
-## server and on each client, at the same path.
+## Carries a Throng node's packets over Godot's own multiplayer. Make it a child of that node, on
+## the server and on each client, at the same path.
 extends Node
 
 ## What a client may do: see [method Throng.add_client].
