@@ -90,22 +90,51 @@ fn everybody_is_drawn_once_in_the_shape_of_their_class() {
         }
         for kind in Kind::ON_LANES {
             assert!(world.frame().dots(kind).len() > 20);
-            assert!(
-                world
-                    .frame()
-                    .dots(kind)
-                    .iter()
-                    .all(|dot| !at(kind, dot.position.into()).is_empty())
-            );
+            for dot in world.frame().dots(kind).iter() {
+                let shape = if kind == Kind::Person {
+                    Shape::FarPerson
+                } else {
+                    Shape::of_class(world.classes().of(dot.look))
+                };
+                assert!(at(kind, dot.position.into()).contains(&shape));
+            }
         }
         assert!(seen > 5);
     }
 }
 
 #[test]
-fn a_member_near_by_has_the_stride_phase_of_its_instance() {
+fn a_vehicle_dot_has_the_row_that_it_would_get_by_itself() {
+    let (world, mut crowd, mut compared) = (town(), Crowd::default(), 0);
+    let rows = gathered(&world, false);
+    world.glimpse([[-500.0; 2], [500.0; 2]], 1, |dot| {
+        crowd.begin(&world);
+        crowd.add_glimpse(&world, &dot, |_| 0);
+        for (shape, alone) in rows_of(&crowd, &world)
+            .into_iter()
+            .filter(|it| !is_person(it.0) && dot.stub == throng::Handle::NULL)
+        {
+            if let Some((_, row)) =
+                rows.iter().find(|it| it.0 == shape && place(&it.1).distance(place(&alone)) < 0.05)
+            {
+                assert_eq!(
+                    (row.state[0], row.state[1] as u32 >> 16, &row.state[2..]),
+                    (alone.state[0], alone.state[1] as u32 >> 16, &alone.state[2..])
+                );
+                compared += 1;
+            }
+        }
+    });
+    assert!(compared > 20);
+}
+
+#[test]
+fn a_member_that_is_added_by_itself_has_the_stride_phase_of_its_instance() {
     let world = town();
-    let (rows, mut compared) = (gathered(&world, false), 0);
+    let (mut crowd, mut compared) = (Crowd::default(), 0);
+    crowd.begin(&world);
+    world.glimpse([[-150.0; 2], [150.0; 2]], 1, |it| crowd.add_glimpse(&world, &it, |_| 0));
+    let rows = rows_of(&crowd, &world);
     for person in
         world.frame().stubs(Kind::Person).iter().filter(|it| it.activity == Activity::Walking)
     {

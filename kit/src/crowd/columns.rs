@@ -1,6 +1,7 @@
 //! Turns instance columns into rows. Nearly all of a crowd goes through here, so nothing is looked up
 //! in the world.
 
+use glam::{UVec4, Vec4};
 use throng::{Activity, Instances, Mode, World};
 
 use super::row::{Fields, LEVEL, Row, size_word};
@@ -52,14 +53,16 @@ pub(super) struct Columns<'a>(pub Instances<'a>);
 
 impl<'a> Columns<'a> {
     #[inline(always)]
-    pub fn of(mut all: Instances<'a>) -> Self {
-        let len = all.len();
-        (all.x, all.y, all.z) = (&all.x[..len], &all.y[..len], &all.z[..len]);
-        (all.heading, all.look, all.speed) =
-            (&all.heading[..len], &all.look[..len], &all.speed[..len]);
-        (all.alpha, all.phase, all.class) =
-            (&all.alpha[..len], &all.phase[..len], &all.class[..len]);
-        all.activity = &all.activity[..len];
+    pub fn of(all: Instances<'a>) -> Self {
+        Self::part(all, 0..all.len())
+    }
+
+    #[inline(always)]
+    fn part(mut all: Instances<'a>, rows: std::ops::Range<usize>) -> Self {
+        macro_rules! cut {
+            ($($column:ident)*) => { $(all.$column = &all.$column[rows.start..][..rows.len()];)* };
+        }
+        cut!(slot x y z heading look speed alpha phase class activity);
         Self(all)
     }
 
@@ -94,11 +97,17 @@ impl<'a> Columns<'a> {
 }
 
 pub(super) fn write_walkers(dots: Instances, rows: &mut [Row]) {
-    let (dots, rows) = (Columns::of(dots), &mut rows[..dots.len()]);
+    pack(Columns::of(dots), 0, &mut rows[..dots.len()]);
+}
+
+/// The compiler makes SIMD of this loop, and of none that also sorts by class.
+#[inline(never)]
+fn pack(dots: Columns, first: usize, rows: &mut [Row]) {
+    let dots = Columns::part(dots.0, first..first + rows.len());
     rows.iter_mut().enumerate().for_each(|(index, row)| *row = dots.walker(index).into());
 }
 
-/// `next` has the place in `rows` for each class's next vehicle.
+/// `next` has the place in `rows` for each class's next dot. Dots never brake.
 pub(super) fn write_vehicles(
     dots: Instances,
     styles: &[Style],
@@ -106,10 +115,24 @@ pub(super) fn write_vehicles(
     mut next: [usize; 16],
     rows: &mut [Row],
 ) {
-    let dots = Columns::of(dots);
-    for (index, &class) in dots.0.class.iter().enumerate() {
-        let place = &mut next[usize::from(class % 16)];
-        rows[*place] = dots.vehicle(index, &styles[usize::from(class)], lights).into();
-        *place += 1;
+    const RUN: usize = 256;
+    // What turns the state of a walker into that of a vehicle, by class and by the low bits of the look.
+    let mut changes = [[Vec4::ZERO; 16]; 16];
+    for (changes, style) in changes.iter_mut().zip(styles) {
+        *changes = style.sizes.map(|size| {
+            UVec4::new(0, (style.clip as u32) << 16, size, (lights | flags::RIDER).into()).as_vec4()
+        });
+    }
+    let mut packed = [Row::default(); RUN];
+    for (run, (classes, looks)) in dots.class.chunks(RUN).zip(dots.look.chunks(RUN)).enumerate() {
+        pack(Columns(dots), run * RUN, &mut packed[..classes.len()]);
+        for ((row, &class), &look) in packed.iter().zip(classes).zip(looks) {
+            let class = usize::from(class % 16);
+            rows[next[class]] = Row {
+                state: (Vec4::from(row.state) + changes[class][usize::from(look % 16)]).into(),
+                ..*row
+            };
+            next[class] += 1;
+        }
     }
 }

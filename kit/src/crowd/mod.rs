@@ -20,6 +20,8 @@ pub use row::{Figure, Row};
 const SHAPES: usize = Shape::ALL.len();
 /// Vehicles this near have their own lights and occupants. Further off they have no driver stub.
 const DETAIL_M: f64 = 130.0;
+/// Further off, a person is a few pixels high.
+const NEAR_PERSON_M: f32 = 100.0;
 const SIGNALS_M: f64 = 250.0;
 const INDICATOR_HZ: f64 = 1.5;
 const BEACON_HZ: f64 = 2.5;
@@ -62,7 +64,9 @@ impl Crowd {
     pub fn gather(&mut self, world: &World, eye: [f64; 3]) {
         self.begin(world);
         let frame = world.frame();
-        let near = world.stubs_within(eye, DETAIL_M).chain(frame.actors().iter().map(|it| it.stub));
+        // The columns have all that there is to know of a pedestrian, unless an actor has taken its opacity.
+        let near = world.stubs_within(eye, DETAIL_M).filter(|&it| world.vehicle(it).is_some());
+        let near = near.chain(frame.actors().iter().map(|it| it.stub));
         for stub in near.chain(members::responders(world)) {
             if !self.has(stub.slot())
                 && let Some(stub) = world
@@ -72,16 +76,25 @@ impl Crowd {
                 self.add_stub(world, &stub, |_| 0);
             }
         }
-        self.add_far_stubs(world);
+        self.add_other_stubs(world, self.figure(Shape::Person, eye, 0.0, 0).position.into());
         self.add_props(world, 0, |_| true);
         let dots = Columns::of(frame.dots(Kind::Vehicle));
         self.walkers = frame.dots(Kind::Person).len();
-        for (index, &class) in dots.0.class.iter().enumerate() {
-            self.vehicles[usize::from(class % 16)] += 1;
-            if self.styles[usize::from(class)].trailers > 0 {
-                let style = self.styles[usize::from(class)];
-                self.add_in_line(world, dots.vehicle(index, &style, self.usual_lights), &style);
-            }
+        for class in 0..self.styles.len() {
+            let style = self.styles[class];
+            let rows = memchr::memchr_iter(class as u8, dots.0.class);
+            self.vehicles[class] = match style.trailers {
+                0 => rows.count(),
+                _ => rows
+                    .map(|index| {
+                        self.add_in_line(
+                            world,
+                            dots.vehicle(index, &style, self.usual_lights),
+                            &style,
+                        )
+                    })
+                    .count(),
+            };
         }
     }
 
@@ -152,7 +165,7 @@ impl Crowd {
         ranges
     }
 
-    fn add_far_stubs(&mut self, world: &World) {
+    fn add_other_stubs(&mut self, world: &World, eye: Vec3) {
         let [people, vehicles] = Kind::ON_LANES.map(|kind| Columns::of(world.frame().stubs(kind)));
         for (index, &slot) in people.0.slot.iter().enumerate() {
             let (fields, activity) = (people.walker(index), people.0.activity[index]);
@@ -163,7 +176,12 @@ impl Crowd {
                 } else {
                     Clip::on_foot(Activity::from_number(activity), fields.speed_cmps)
                 };
-                self.staged[Shape::FarPerson as usize].push(Fields { clip, ..fields }.into());
+                let is_near =
+                    eye.distance_squared(fields.position.into()) < NEAR_PERSON_M * NEAR_PERSON_M;
+                self.push(
+                    if is_near { Shape::Person } else { Shape::FarPerson },
+                    Fields { clip, ..fields },
+                );
             }
         }
         for (index, &slot) in vehicles.0.slot.iter().enumerate() {

@@ -106,7 +106,7 @@ impl Figure {
     }
 
     pub(super) fn fields(&self, flags: u8, seconds: f64) -> Fields {
-        let speed_cmps = (self.speed_mps * 100.0).round() as u16;
+        let speed_cmps = (self.speed_mps * 100.0 + 0.5) as u16;
         let (clip, size) = match self.shape {
             Shape::Person | Shape::FarPerson => (Clip::on_foot(self.activity, speed_cmps), 0),
             Shape::Dog => (Clip::Trot, 0),
@@ -116,8 +116,8 @@ impl Figure {
         let pitch = (self.pitch * 256.0 + 128.5) as u8;
         Fields {
             position: self.position,
-            yaw: (self.yaw / TAU * 65_536.0).round() as i64 as u16,
-            alpha: (self.alpha * 255.0).round() as u8,
+            yaw: (self.yaw / TAU * 65_536.0) as i64 as u16,
+            alpha: (self.alpha * 255.0 + 0.5) as u8,
             look: self.look,
             phase: phase(self.look, seconds),
             speed_cmps,
@@ -130,7 +130,7 @@ impl Figure {
 
 pub(super) fn size_word(shape: Shape, size_m: [f32; 2]) -> u32 {
     let [length, width] =
-        [0, 1].map(|it| ((size_m[it] / shape.size_m()[it] * 512.0).round() as u32).clamp(1, 4095));
+        [0, 1].map(|it| ((size_m[it] / shape.size_m()[it] * 512.0 + 0.5) as u32).clamp(1, 4095));
     width << 12 | length
 }
 

@@ -29,7 +29,7 @@ pub fn table() -> Vec<[f32; 4]> {
 pub enum Shape {
     /// A person.
     Person,
-    /// A person with a quarter of the triangles, for dots.
+    /// A person with a quarter of the triangles, for far off.
     FarPerson,
     /// A car.
     Car,

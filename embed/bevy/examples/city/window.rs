@@ -15,16 +15,13 @@ const PICTURE_FRAME: u64 = 200;
 const FRAMES_APART: u64 = 4;
 
 pub fn open(app: &mut App) {
-    app.add_plugins(DefaultPlugins)
-        .init_resource::<Kit>()
-        
-        .add_systems(Update, play);
+    app.add_plugins(DefaultPlugins).init_resource::<Kit>().add_systems(Update, play);
     if std::env::var_os("THRONG_PICTURE").is_some() {
         app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)))
             .add_systems(Update, take_pictures);
-} else {
-app.add_systems(PostStartup, make_the_camera_draw);
-}
+    } else {
+        app.add_systems(PostStartup, make_the_camera_draw);
+    }
 }
 
 fn make_the_camera_draw(mut commands: Commands, camera: Single<Entity, With<ThrongCamera>>) {
@@ -89,9 +86,9 @@ fn take_pictures(
         .map(|it| it / FRAMES_APART)
     {
         Some(0) => {
-commands.run_system_cached(make_the_camera_draw);
-(*camera.0, camera.1.cut) = (best_view(&population).unwrap_or(*camera.0), true);
-}
+            commands.run_system_cached(make_the_camera_draw);
+            (*camera.0, camera.1.cut) = (best_view(&population).unwrap_or(*camera.0), true);
+        }
         Some(2) => _ = save("day"),
         Some(3) => _ = population.command(Command::SetHour { hour: 21.5 })?,
         Some(4) => {
