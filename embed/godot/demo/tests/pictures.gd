@@ -27,7 +27,7 @@ func run() -> void:
 		RenderingServer.render_loop_enabled = false
 
 
-## Behind the moving vehicle that has the most round it, on the footway.
+## Behind the vehicle that has the most people and traffic round it, on the footway.
 func _stand_in_the_crowd(game: Game) -> void:
 	var best: Array = [0, game.player.transform]
 	for vehicle: Dictionary in (
@@ -36,12 +36,14 @@ func _stand_in_the_crowd(game: Game) -> void:
 		var near: Array = Array(game.throng.get_members_within(vehicle.position, 25.0)).map(
 			game.throng.get_member
 		)
-		var score: int = (
-			near.size()
-			if near.all(func(it: Dictionary) -> bool: return absf(it.position.y) < 0.2)
-			else 0
+		var people: int = (
+			near.filter(func(it: Dictionary) -> bool: return it.kind == Throng.PERSON).size()
 		)
-		if score > best[0]:
+		var score: int = mini(people, 30) * (near.size() - people)
+		var is_level: bool = near.all(
+			func(it: Dictionary) -> bool: return absf(it.position.y) < 0.2
+		)
+		if is_level and score > best[0]:
 			best = [score, vehicle.transform]
 	var beside: Transform3D = game.throng.find_lane(
 		Throng.PERSON, best[1] * Vector3(5, 0, 16), 100.0

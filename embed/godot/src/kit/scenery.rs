@@ -114,6 +114,13 @@ impl Materials {
         materials
     }
 
+        /// For the editor, whose sun is brighter than the kit's, and would bleach the colours.
+    pub fn unlit() -> Self {
+        let mut materials = Self::new();
+        materials.solid.set_shading_mode(ShadingMode::UNSHADED);
+        materials
+    }
+
     pub fn light(&mut self, lamps: f32) {
         self.solid.set_emission_energy_multiplier(lamps);
         self.glow.set_albedo(

@@ -41,7 +41,7 @@ pub fn preview(city: &City, shows_scenery: bool) -> Gd<MeshInstance3D> {
     node.set_mesh(lines.commit().as_ref());
     node.set_as_top_level(true);
     if shows_scenery {
-        let materials = Materials::new();
+        let materials = Materials::unlit();
         city.cells()
             .for_each(|cell| node.add_child(&materials.node(&Scenery::of_cell(city, cell, true))));
     }
