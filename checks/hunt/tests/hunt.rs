@@ -92,3 +92,10 @@ fn a_recording_starts_shortly_before_its_frame_and_replays_to_the_same_bits() {
         assert_eq!(replayed.steps + 240, play(&script).unwrap().frames);
     }
 }
+
+#[test]
+fn nobody_is_moved_by_a_pause_or_dragged_along_by_a_car_or_seen_to_vanish_indoors() {
+    for seed in [228, 97, 90, 234] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
+}

@@ -228,6 +228,7 @@ impl Doors<'_> {
             for number in 0..(per_second * seconds + draw.unit()).min(MAX_AT_ONCE) as u64 {
                 let draw = draw.then(number);
                 match network.pick(stream, totals[usize::from(is_correcting)][way], draw) {
+                    Some((id, doorway)) if context.is_watched_from_indoors(id, doorway) => {}
                     Some((id, doorway)) if way == OUT => {
                         _ = self.bring_out(network, id, doorway, draw.then(1))
                     }

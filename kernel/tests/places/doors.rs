@@ -71,6 +71,23 @@ fn people_walk_through_doors_and_appear_and_vanish_only_behind_them() {
 }
 
 #[test]
+fn nobody_appears_or_vanishes_in_a_building_that_an_observer_is_in() {
+    for (eye, is_indoors) in [([0.0, 9.0, 1.7], true), ([0.0, 9.0, 60.0], false)] {
+        let mut host = watched(&shopping_street(), [0.0, -12.0], |config| {
+            (config.buildings, config.density.per_km.people) = (true, 150.0);
+        });
+        host.run(30.0);
+        (host.observers[0].eye, host.observers[0].cut) = (eye, true);
+        host.run(1.0);
+        host.log.clear();
+        host.run(90.0);
+        let passed =
+            count(&host, |it| matches!(it, EventKind::WentIn { .. } | EventKind::CameOut { .. }));
+        assert_eq!(passed == 0, is_indoors, "{passed} from {eye:?}");
+    }
+}
+
+#[test]
 fn without_the_setting_a_world_is_the_same_as_one_with_no_buildings() {
     let (plan, mut bare) = (shopping_street(), shopping_street());
     (bare.buildings, bare.doors) = Default::default();

@@ -114,7 +114,7 @@ impl Materials {
         materials
     }
 
-        /// For the editor, whose sun is brighter than the kit's, and would bleach the colours.
+    /// For the editor, whose sun is brighter than the kit's, and would bleach the colours.
     pub fn unlit() -> Self {
         let mut materials = Self::new();
         materials.solid.set_shading_mode(ShadingMode::UNSHADED);

@@ -110,8 +110,9 @@ impl Thinker<'_> {
         };
         let old = std::mem::replace(&mut self.mind.visit.stage, stage);
         self.deeds.opens = (stage == Stage::Entering && old != stage).then_some(id);
+        let is_behind = stage == Stage::Entering && out_m < -doorway.door.depth_m;
         self.deeds.is_behind =
-            (stage == Stage::Entering && out_m < -doorway.door.depth_m).then_some(id);
+            (is_behind && !context.is_watched_from_indoors(id, doorway)).then_some(id);
         if stage != Stage::Travelling {
             self.mind.way.journey = Journey::Underway;
             self.deeds.leads_in = (old == Stage::Travelling).then_some(id);

@@ -39,6 +39,8 @@ const MAX_COASTING_STEP_SECONDS: f32 = 0.06;
 /// How far off its seat a rider may be left, and how fast it slides back.
 const MAX_SLIP_M: f32 = 0.5;
 const EASING_MPS: f32 = 1.0;
+/// Any further off in a pause, the host has moved the vehicle.
+const MAX_PAUSED_SLIP_M: f32 = 1.5;
 /// That it is out, that it was dragged out, and the end of a task.
 const SETTING_DOWN_EVENTS: usize = 3;
 
@@ -237,12 +239,18 @@ fn ride(
     let (at, vehicle_at, clock) = (Kind::Person.at(row), Kind::Vehicle.at(vehicle), &context.clock);
     let (cabin, fragment) = (Cabin::of(context, stubs, vehicle), stubs.fragment(vehicle_at));
     let speed_mps = stubs.speed_mps(vehicle_at, clock.now());
+    // One who is out of the door is left where it stands when the vehicle drives off.
+    if speed_mps > AT_REST_MPS && cabin.is_beside(rider.place) {
+        return true;
+    }
     let way = if is_shut { Vec2::ZERO } else { rider.walk(&cabin, clock.dt()) };
 
     let seat = cabin.world(rider.place) + DVec3::Z * f64::from(rider.rise_m);
     if std::mem::replace(&mut rider.is_coasting, may_coast) {
-        rider.slip =
-            (stubs.position(at, clock.now()) - seat).as_vec3().clamp_length_max(MAX_SLIP_M);
+        let slip = (stubs.position(at, clock.now()) - seat).as_vec3();
+        // In a pause there is no motion to hide a correction in.
+        let stays = clock.dt() == 0.0 && slip.length() < MAX_PAUSED_SLIP_M;
+        rider.slip = if stays { slip } else { slip.clamp_length_max(MAX_SLIP_M) };
     }
     let ahead_seconds = if may_coast { ROUND_SECONDS } else { 0.0 };
     let heading = match way {
@@ -265,7 +273,7 @@ fn ride(
     stubs.set_way(at, Way::Held);
     stubs.set_speed_mps(at, if is_walking { STEPPING_MPS } else { speed_mps });
     let has_arrived = rider.is_on_way_out() && rider.place.distance(rider.door(&cabin)) < 0.01;
-    has_arrived || ((is_dead || speed_mps > AT_REST_MPS) && cabin.is_beside(rider.place))
+    has_arrived || (is_dead && cabin.is_beside(rider.place))
 }
 
 /// Lays a rider's course, from where it was when the step began to a place so long after that.

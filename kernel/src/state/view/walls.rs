@@ -4,6 +4,8 @@ use glam::{Vec3, Vec3Swizzles};
 
 use super::Watcher;
 use crate::base::random::Purpose;
+use crate::city::DoorId;
+use crate::city::cell_places::Doorway;
 use crate::state::Context;
 use crate::{Kind, PerKind};
 
@@ -59,6 +61,19 @@ impl Context {
         !self.config.buildings
             || watcher.spread_m > 0.0
             || !self.city.is_ray_blocked(watcher.sight.eye, point + Vec3::Z * HEIGHT_M[kind])
+    }
+
+    /// Whether an observer is in the building behind a door, where it would see people come and go.
+    pub fn is_watched_from_indoors(&self, id: DoorId, doorway: &Doorway) -> bool {
+        let depth_m = doorway.door.depth_m;
+        let ends = [-depth_m, depth_m].map(|out_m| doorway.point(out_m, 0.0).as_vec3());
+        let is_indoors = |(_, watcher): (usize, &Watcher)| {
+            // At the eye's height, so that one who is above the roof is not indoors.
+            let [inside, outside] = ends.map(|it| it.with_z(watcher.sight.eye.z));
+            !self.city.is_ray_blocked(inside, watcher.sight.eye)
+                && self.city.is_ray_blocked(inside, outside)
+        };
+        self.city.find_cell(id.cell()).is_some_and(|cell| self.view.watching(cell).any(is_indoors))
     }
 
     /// Whether this step takes walls to hide whom they last hid, for the memory of who was seen. That saves most
