@@ -170,6 +170,18 @@ fn carry(
         && vehicle
             .is_some_and(|row| is_plain(row) && (record.is_some_and(is_far) || is_unseen(row)));
 
+    // One who is out of the door is left where it stands when the vehicle drives off.
+    let is_left = |row: usize| {
+        !matches!(rider.stage, Stage::Seated | Stage::Gone)
+            && stubs.speed_mps(Kind::Vehicle.at(row), context.clock.now()) > AT_REST_MPS
+            && Cabin::of(context, stubs, row).is_beside(rider.place)
+    };
+    if standing.retired().is_none()
+        && vehicle.is_some_and(is_left)
+        && leave(retirer, hosted, rider, row)
+    {
+        return false;
+    }
     let is_out = vehicle.is_some_and(|vehicle| {
         let is_shut = is_shut_in(&retirer.traffic.at(context, context.clock.now()), rider, vehicle);
         ride(context, retirer.traffic.stubs, rider, (row, vehicle), may_coast, is_shut)
@@ -182,11 +194,7 @@ fn carry(
         return true;
     }
     let is_kept = !standing.is_background() || standing.has(Marks::PINNED);
-    if (is_out || (is_kept && !is_living))
-        && retirer.report.has_room(SETTING_DOWN_EVENTS)
-        && set_down(context, &mut retirer.traffic, hosted, retirer.report, rider, row)
-    {
-        rider.count_out(context, retirer.traffic.stubs);
+    if (is_out || (is_kept && !is_living)) && leave(retirer, hosted, rider, row) {
         return false;
     }
     let is_shown = |it: &Record| match rider.seat == 0 || rider.stage == Stage::Dead {
@@ -209,6 +217,16 @@ fn carry(
         }
     }
     true
+}
+
+/// Ends a ride, if there is room for the one who gets out. Gives whether there was.
+fn leave(retirer: &mut Retirer, hosted: &mut Hosted, rider: &mut Rider, row: usize) -> bool {
+    let has_left = retirer.report.has_room(SETTING_DOWN_EVENTS)
+        && set_down(retirer.context, &mut retirer.traffic, hosted, retirer.report, rider, row);
+    if has_left {
+        rider.count_out(retirer.context, retirer.traffic.stubs);
+    }
+    has_left
 }
 
 /// Whether one who is on the way out must wait: for its vehicle to stop again, or for another to leave
@@ -239,10 +257,7 @@ fn ride(
     let (at, vehicle_at, clock) = (Kind::Person.at(row), Kind::Vehicle.at(vehicle), &context.clock);
     let (cabin, fragment) = (Cabin::of(context, stubs, vehicle), stubs.fragment(vehicle_at));
     let speed_mps = stubs.speed_mps(vehicle_at, clock.now());
-    // One who is out of the door is left where it stands when the vehicle drives off.
-    if speed_mps > AT_REST_MPS && cabin.is_beside(rider.place) {
-        return true;
-    }
+
     let way = if is_shut { Vec2::ZERO } else { rider.walk(&cabin, clock.dt()) };
 
     let seat = cabin.world(rider.place) + DVec3::Z * f64::from(rider.rise_m);
@@ -273,7 +288,7 @@ fn ride(
     stubs.set_way(at, Way::Held);
     stubs.set_speed_mps(at, if is_walking { STEPPING_MPS } else { speed_mps });
     let has_arrived = rider.is_on_way_out() && rider.place.distance(rider.door(&cabin)) < 0.01;
-    has_arrived || (is_dead && cabin.is_beside(rider.place))
+    has_arrived || ((is_dead || speed_mps > AT_REST_MPS) && cabin.is_beside(rider.place))
 }
 
 /// Lays a rider's course, from where it was when the step began to a place so long after that.
