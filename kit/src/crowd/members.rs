@@ -40,10 +40,10 @@ impl Crowd {
         (figure.alpha, figure.speed_mps, figure.tag) = (seen.alpha, seen.speed_mps, tag(None));
         (figure.size_m, figure.lights) =
             (Some(world.classes().size_m(seen.look)), Lights::from_bits_retain(self.usual_lights));
-        self.add(&figure);
-        if let Some(style) = style {
-            self.add_in_line(world, self.fields_of(&figure, 0), &style);
-        }
+                let Some(style) = style else { return self.add(&figure) };
+        let fields = self.fields_of(&figure, flags::RIDER);
+        self.push(figure.shape, fields);
+        self.add_in_line(world, fields, &style);
     }
 
     /// Adds the parked cars, the animals and the stubs' further sections whose positions `is_shown` accepts.
