@@ -77,7 +77,8 @@ struct Batch {
 
 fn upload(
     crowds: Extract<Query<(Entity, &Mesh3d, &CrowdInstances, &InheritedVisibility)>>,
-    (kit, shapes): (Extract<Option<Res<Kit>>>, Extract<Query<(Entity, &Mesh3d, &KitShape)>>),
+    kit: Extract<Option<Res<Kit>>>,
+    shapes: Extract<Query<(Entity, &Mesh3d, &KitShape)>>,
     mut batches: ResMut<Batches>,
     (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
 ) {

@@ -27,7 +27,8 @@ pub(super) fn follow_the_hour(
     mut commands: Commands,
     (kit, population): (Res<Kit>, Res<Population>),
     (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<StandardMaterial>>),
-    (sun, mut dome): (Query<Entity, With<Sun>>, Query<(Entity, &mut Dome)>),
+    sun: Query<Entity, With<Sun>>,
+    mut dome: Query<(Entity, &mut Dome)>,
     cameras: Query<(Entity, &ThrongCamera, Option<&Exposure>), With<Camera3d>>,
 ) {
     let (Some(observer), true) = (population.observers.first(), kit.draws_sky) else {
