@@ -40,7 +40,7 @@ impl Crowd {
         (figure.alpha, figure.speed_mps, figure.tag) = (seen.alpha, seen.speed_mps, tag(None));
         (figure.size_m, figure.lights) =
             (Some(world.classes().size_m(seen.look)), Lights::from_bits_retain(self.usual_lights));
-                let Some(style) = style else { return self.add(&figure) };
+        let Some(style) = style else { return self.add(&figure) };
         let fields = self.fields_of(&figure, flags::RIDER);
         self.push(figure.shape, fields);
         self.add_in_line(world, fields, &style);
