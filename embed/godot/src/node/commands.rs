@@ -28,14 +28,6 @@ pub(super) fn report(
     Command::Report { stub: stub.handle, body: body_of(transform, velocity, size_m) }
 }
 
-fn lane_near(world: &World, kind: i64, position: Vector3) -> Outcome<throng::city::LaneId> {
-    Ok(world
-        .city()
-        .nearest_lane(from_godot(position), kind_of(kind)?, REACH_M)
-        .ok_or("no such lane is near")?
-        .lane)
-}
-
 /// The connector or crossing with a signal that starts nearest to a point.
 pub(super) fn signal_near(world: &World, position: Vector3) -> Outcome<Lane<'_>> {
     let [x, y, _] = from_godot(position);
@@ -256,14 +248,14 @@ impl Throng {
     #[func]
     fn set_lane_closed(&mut self, kind: i64, position: Vector3, is_closed: bool) -> bool {
         let state = if is_closed { LaneState::Closed } else { LaneState::Open };
-        self.submit(|world| Ok(Command::SetLane { lane: lane_near(world, kind, position)?, state }))
+        self.set_lane_near(kind, position, state)
     }
 
     /// The same, but members wait before a lane that is held, and seek no other way.
     #[func]
     fn set_lane_held(&mut self, kind: i64, position: Vector3, is_held: bool) -> bool {
         let state = if is_held { LaneState::Held } else { LaneState::Open };
-        self.submit(|world| Ok(Command::SetLane { lane: lane_near(world, kind, position)?, state }))
+        self.set_lane_near(kind, position, state)
     }
 
     /// Makes the signal nearest to a point show "red", "amber" or "green". With "", its junction resumes its cycle.
@@ -316,6 +308,13 @@ impl Throng {
 }
 
 impl Throng {
+    fn set_lane_near(&mut self, kind: i64, position: Vector3, state: LaneState) -> bool {
+        self.submit(|world| {
+            let nearest = world.city().nearest_lane(from_godot(position), kind_of(kind)?, REACH_M);
+            Ok(Command::SetLane { lane: nearest.ok_or("no such lane is near")?.lane, state })
+        })
+    }
+
     fn add_member(&mut self, command: impl FnOnce(&World) -> Outcome<Command>) -> i64 {
         let added =
             self.reply(command).zip(self.running.get().ok()).and_then(|(reply, running)| {

@@ -39,11 +39,14 @@ pub(super) fn stimulus_name(kind: StimulusKind) -> String {
     stimuli().find(|it| it.1 == kind).map_or("host".into(), |it| it.0)
 }
 
+/// The member whose id is an option, or a null handle if that is not given.
+fn member_option(world: &World, options: &Options, key: &str) -> Outcome<Handle> {
+    options.get(key)?.map_or(Ok(Handle::NULL), |id| member(world, id).map(|it| it.handle))
+}
+
 fn task_of(world: &World, name: &GString, options: &Options, target: Target) -> Outcome<Task> {
     use TaskKind::*;
-    let other = options
-        .get("member")?
-        .map_or(Ok(Handle::NULL), |id| member(world, id).map(|it| it.handle))?;
+    let other = member_option(world, options, "member")?;
     let (door, place) = (
         DoorId::from_bits(options.get("door")?.unwrap_or(u32::MAX)),
         WorkPointId::from_bits(options.get("work_point")?.unwrap_or(u32::MAX)),
@@ -111,9 +114,7 @@ impl Throng {
             options.read("seconds", &mut stimulus.seconds)?;
             options.read("needs_sight", &mut stimulus.needs_sight)?;
             options.read("faction", &mut stimulus.faction)?;
-            stimulus.source = options
-                .get("source")?
-                .map_or(Ok(Handle::NULL), |id| member(world, id).map(|it| it.handle))?;
+            stimulus.source = member_option(world, &options, "source")?;
             Ok(Command::Behaviour(Order::Stimulate(stimulus)))
         })
     }
