@@ -10,10 +10,10 @@
  * @property {number} sightM Zero on the map.
  */
 
-const LEAST_PIXEL_M = 0.02;
-const MOST_PIXEL_M = 400;
-const MOST_SIGHT_M = 1200;
-const MOST_FOV_DEG = 120;
+const MIN_PIXEL_M = 0.02;
+const MAX_PIXEL_M = 400;
+const MAX_SIGHT_M = 1200;
+const MAX_FOV_DEG = 120;
 const NEAR_M = 0.3;
 const EYE_M = 1.7;
 
@@ -51,7 +51,7 @@ export class Camera {
     /** @param {[Vector, Vector]} bounds */
     frame([low, high]) {
         this.centre = [(low[0] + high[0]) / 2, (low[1] + high[1]) / 2];
-        this.pixelM = 1.05 * Math.max(LEAST_PIXEL_M, ...this.#size.map((pixels, axis) => (high[axis] - low[axis]) / pixels));
+        this.pixelM = 1.05 * Math.max(MIN_PIXEL_M, ...this.#size.map((pixels, axis) => (high[axis] - low[axis]) / pixels));
         this.isFollowing = false;
     }
 
@@ -64,7 +64,7 @@ export class Camera {
     /** @param {number} factor @param {Point} pixel It stays where it is, unless an observer is followed. */
     zoom(factor, pixel) {
         const before = this.#onMap(pixel);
-        this.pixelM = Math.min(MOST_PIXEL_M, Math.max(LEAST_PIXEL_M, this.pixelM * factor));
+        this.pixelM = Math.min(MAX_PIXEL_M, Math.max(MIN_PIXEL_M, this.pixelM * factor));
         const after = this.#onMap(pixel);
         if (!this.isFollowing) this.centre = [this.centre[0] + before[0] - after[0], this.centre[1] + before[1] - after[1]];
     }
@@ -80,7 +80,7 @@ export class Camera {
         const ahead = unit(facing);
         const right = ahead[0] || ahead[1] ? unit([ahead[1], -ahead[0], 0]) : [1, 0, 0];
         const up = [right[1] * ahead[2], -right[0] * ahead[2], right[0] * ahead[1] - right[1] * ahead[0]];
-        const pixel = (2 * Math.tan((Math.min(fovDeg, MOST_FOV_DEG) * Math.PI) / 360)) / this.#size[0];
+        const pixel = (2 * Math.tan((Math.min(fovDeg, MAX_FOV_DEG) * Math.PI) / 360)) / this.#size[0];
         return { ahead, right, up, pixel };
     }
 
@@ -116,7 +116,7 @@ export class Camera {
         const { ahead, right, up, pixel } = this.#axes(eye);
         const [x, y] = [2 / (width * pixel), 2 / (height * pixel)];
         const columns = [0, 1, 2].flatMap((axis) => [right[axis] * x, up[axis] * y, ahead[axis], ahead[axis]]);
-        const sightM = Math.max(1, Math.min(eye.viewM, MOST_SIGHT_M));
+        const sightM = Math.max(1, Math.min(eye.viewM, MAX_SIGHT_M));
         return { focus: at, matrix: [...columns, 0, 0, -2 * NEAR_M, 0], pixel, sightM };
     }
 }

@@ -4,7 +4,7 @@
 
 const RETRY_MS = 1000;
 const PIECE_BYTES = 60_000;
-const MOST_FILE_BYTES = 256 << 20;
+const MAX_FILE_BYTES = 256 << 20;
 const MARK_BYTES = 6;
 const DETAIL_BYTES = 4;
 const STROKE_BYTES = 16;
@@ -69,7 +69,7 @@ export class Link {
 
     /** @param {File} file */
     async sendFile(file) {
-        if (file.size > MOST_FILE_BYTES) throw new Error("The file is over 256 MiB: give it to `throng view` instead.");
+        if (file.size > MAX_FILE_BYTES) throw new Error("The file is over 256 MiB: give it to `throng view` instead.");
         const bytes = new Uint8Array(await file.arrayBuffer());
         if (this.#socket?.readyState !== WebSocket.OPEN) throw new Error("There is no connection.");
         this.send({ direct: { nameFile: file.name } });

@@ -13,7 +13,7 @@ import { Renderer } from "./renderer.js";
 import { listenToKeys } from "./steering.js";
 
 /** Between updates all are carried on at their speed, for at most this long. */
-const MOST_CARRIED_SECONDS = 0.08;
+const MAX_CARRIED_SECONDS = 0.08;
 const PLOT_INTERVAL_MS = 200;
 
 addEventListener("error", ({ message }) => complain(message));
@@ -60,7 +60,7 @@ function sendLook() {
 }
 
 function draw() {
-    const seconds = isMoving ? Math.min((performance.now() - movedAt) / 1000, MOST_CARRIED_SECONDS) : 0;
+    const seconds = isMoving ? Math.min((performance.now() - movedAt) / 1000, MAX_CARRIED_SECONDS) : 0;
     const lens = camera.lens(seconds);
     const colours = ticked("overlay").includes("importance") ? "score" : input("by-tier").checked ? "tier" : "natural";
     if (drawn !== (drawn = JSON.stringify([lens, seconds, colours, canvas.clientWidth, canvas.clientHeight, devicePixelRatio]))) {

@@ -1,6 +1,6 @@
 // Strokes and marks make their corners from gl_VertexID. The street's meshes are the kit's, with y up.
 
-export const MOST_PAINTS = 48;
+export const MAX_PAINTS = 48;
 
 const COMMON = `#version 300 es
 precision highp float;
@@ -40,8 +40,8 @@ flat out float ring;
 `;
 
 export const STROKES = [`${COMMON}${SHAPED}
-uniform vec4 paints[${MOST_PAINTS}];
-uniform float leastPixels[${MOST_PAINTS}];
+uniform vec4 paints[${MAX_PAINTS}];
+uniform float leastPixels[${MAX_PAINTS}];
 layout(location = 0) in vec3 start;
 layout(location = 1) in vec3 end;
 layout(location = 2) in float decimetres;

@@ -8,7 +8,7 @@ use throng::{Phase, Reason, World};
 /// Ten seconds' worth, at 60 a second.
 const KEPT: usize = 600;
 /// A page that has just opened catches up at this rate.
-const MOST_SENT: usize = 60;
+const MAX_SENT: usize = 60;
 
 #[derive(Debug, Serialize)]
 pub struct Sample {
@@ -67,7 +67,7 @@ impl Samples {
     /// The next of those that a page lacks. `sent` is its place among them all.
     pub fn after(&self, sent: &mut u64) -> Vec<&Sample> {
         let lacking = self.count.saturating_sub(*sent).min(self.kept.len() as u64) as usize;
-        *sent = self.count - lacking.saturating_sub(MOST_SENT) as u64;
-        self.kept.range(self.kept.len() - lacking..).take(MOST_SENT).collect()
+        *sent = self.count - lacking.saturating_sub(MAX_SENT) as u64;
+        self.kept.range(self.kept.len() - lacking..).take(MAX_SENT).collect()
     }
 }

@@ -10,7 +10,7 @@ use crate::host::Transport;
 use crate::samples::{self, Sample};
 
 /// A page lists no more observers.
-const MOST_OBSERVERS: usize = 128;
+const MAX_OBSERVERS: usize = 128;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -97,7 +97,7 @@ impl Status {
             is_filling: frame.stats().filling,
             held_back: flag_words(frame.stats().held_back.iter_names()),
             next_system: world.next_system().map(|it| format!("{}: {}", it.phase.name(), it.name)),
-            observers: world.observers().take(MOST_OBSERVERS).map(Eye::of).collect(),
+            observers: world.observers().take(MAX_OBSERVERS).map(Eye::of).collect(),
             transport,
         }
     }

@@ -17,11 +17,11 @@ use crate::{Outcome, Shared, change};
 
 const INTERVAL: Duration = Duration::from_millis(50);
 /// An update that is larger than its share of this delays the next.
-const MOST_BYTES_A_SECOND: f64 = 4.8e6;
+const MAX_BYTES_A_SECOND: f64 = 4.8e6;
 /// A page that is this many updates behind gets no more until it catches up.
-const MOST_UNSEEN: u32 = 3;
+const MAX_UNSEEN: u32 = 3;
 /// The requests of one page that a call takes. The rest wait.
-const MOST_REQUESTS: usize = 16;
+const MAX_REQUESTS: usize = 16;
 const MAX_WAITING: usize = 64;
 /// Overlays and answers are worked out for one update in so many.
 const SLOW_EVERY: u32 = 4;
@@ -65,7 +65,7 @@ impl Viewer {
 
     /// Does what the page has asked, and gives whether it is still there.
     pub fn listen(&mut self, host: &mut dyn Host, incidents: &mut Vec<Incident>) -> bool {
-        for _ in 0..MOST_REQUESTS {
+        for _ in 0..MAX_REQUESTS {
             let due = self.waiting.pop_front_if(|_| host.world().next_system().is_none());
             let outcome = match due.map_or_else(|| self.link.requests.try_recv(), |it| Ok(Ok(it))) {
                 Ok(Ok(request)) => self.take(request, host, incidents),
@@ -125,7 +125,7 @@ impl Viewer {
 
     pub fn update_if_due(&mut self, host: &mut dyn Host, shared: &Shared) {
         let now = Instant::now();
-        if now < self.due || self.unseen >= MOST_UNSEEN || self.link.updates.capacity() == 0 {
+        if now < self.due || self.unseen >= MAX_UNSEEN || self.link.updates.capacity() == 0 {
             return;
         }
         let transport = host.transport();
@@ -133,7 +133,7 @@ impl Viewer {
         let mut update = Update::new(Status::of(world, shared.samples.living, transport));
         self.fill(&mut update, world, shared);
         let bytes = update.to_bytes();
-        let wait = INTERVAL.max(Duration::from_secs_f64(bytes.len() as f64 / MOST_BYTES_A_SECOND));
+        let wait = INTERVAL.max(Duration::from_secs_f64(bytes.len() as f64 / MAX_BYTES_A_SECOND));
         // Counting from when it was due keeps the rate, whatever the host's frames are.
         self.due = (self.due + wait).max(now + wait - INTERVAL / 2);
         self.unseen += u32::from(self.link.updates.try_send(bytes).is_ok());

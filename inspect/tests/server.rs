@@ -14,7 +14,7 @@ use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 
 const SMALL: &str = "[city]\nsize_m = 700\n[budgets]\ndots = 1000\nstubs = 300\nactors = 10";
 /// Waits are counted in rounds, each with a short sleep, so a slow machine only waits longer.
-const MOST_ROUNDS: usize = 20_000;
+const MAX_ROUNDS: usize = 20_000;
 
 struct Game {
     world: World,
@@ -79,7 +79,7 @@ impl Game {
 
     /// Serves until an update comes, and gives it with its size, or none if the socket is closed.
     fn next(&mut self, page: &mut Page) -> Option<(Value, usize)> {
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             self.inspector.serve(&mut self.world);
             match page.read() {
                 Ok(Message::Binary(bytes)) => {
@@ -274,7 +274,7 @@ fn what_a_page_changes_in_a_game_is_in_its_recording() {
         page.send(json!({"change": change}).to_string().into()).unwrap();
     }
     let observers = [Observer::new([0.0, 0.0, 1.7], [1.0, 0.0, 0.0])];
-    let has_come = (0..MOST_ROUNDS).any(|_| {
+    let has_come = (0..MAX_ROUNDS).any(|_| {
         let input = Input::new(1.0 / 60.0, &observers);
         let hour = game.world.step(&input).unwrap().hour();
         recorder.stepped(&game.world, &input);

@@ -27,7 +27,7 @@ const ROW_BITS: u32 = 18;
 pub const TABLE_ROWS: usize = 1 << ROW_BITS;
 /// A table takes at most one part in so many of the blocks, which is then all that moving its rows
 /// needs to have spare.
-const LEAST_TABLES: usize = 8;
+const MIN_TABLES: usize = 8;
 /// Tables start up to this far into their blocks, or their first rows would all share cache sets.
 const STAGGER_BYTES: usize = 2048;
 /// A new table has room to spare for one part in so many of its archetype's rows.
@@ -422,14 +422,14 @@ impl Archetypes {
 
     /// The least that a new table takes, of an archetype whose rows fill so many blocks.
     fn spare_blocks(&self, filled: usize) -> usize {
-        (filled / GROWTH).min(self.blocks.free() / LEAST_TABLES)
+        (filled / GROWTH).min(self.blocks.free() / MIN_TABLES)
     }
 
     fn take_table(&mut self, number: usize, coming: usize) -> Result<usize, Lack> {
         let (signature, archetype) = (self.signatures.keys()[number], self.archetypes[number]);
         let per_block = archetype.rows_per_block;
         let spare = self.spare_blocks(archetype.rows / per_block);
-        let most = (self.blocks.len() / LEAST_TABLES).min(TABLE_ROWS / per_block);
+        let most = (self.blocks.len() / MIN_TABLES).min(TABLE_ROWS / per_block);
         let wanted = coming.div_ceil(per_block).max(spare).min(most).max(1);
         let (blocks, memory, bytes) = self.blocks.take(wanted).ok_or(Lack::Memory)?;
         let table = self.labels.iter().position(|label| label.blocks == 0).unwrap_or_else(|| {

@@ -19,7 +19,7 @@ const DT_SECONDS: f64 = 1.0 / 30.0;
 const COURIER: StubId = StubId::fixed(0);
 /// A parcel is handed over from this near.
 const REACH_M: f64 = 4.0;
-const MOST_STEPS: u32 = 30 * 60 * 10;
+const MAX_STEPS: u32 = 30 * 60 * 10;
 
 /// How long a customer has waited.
 #[derive(Component)]
@@ -74,7 +74,7 @@ impl Game {
     }
 
     fn play_until(&mut self, what: &str, is_done: impl Fn(&Self) -> bool) -> Outcome {
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             self.step()?;
             if is_done(self) {
                 return Ok(());

@@ -14,7 +14,7 @@ use throng::city::{LaneFlags, LaneKind, LanePlan};
 /// The two directions of a road that runs off the map end at most this far apart.
 const EDGE_WIDTH_M: f64 = 45.0;
 /// Bounds the work where many roads end in one place.
-const MOST_AT_EDGE: usize = 32;
+const MAX_AT_EDGE: usize = 32;
 
 pub(crate) fn length_m(lane: &LanePlan) -> f64 {
     lane.points
@@ -113,7 +113,7 @@ pub(crate) fn ways_back(lanes: &[LanePlan]) -> Vec<[usize; 2]> {
             lane.points[lane.points.len() - 1],
             EDGE_WIDTH_M * EDGE_WIDTH_M,
         );
-        pairs.extend(near.take(MOST_AT_EDGE).map(|entry| [place, entry.data]));
+        pairs.extend(near.take(MAX_AT_EDGE).map(|entry| [place, entry.data]));
     }
     pairs
 }

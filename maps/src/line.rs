@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3};
 /// Plans are rounded to this many steps a metre, which the city file stores in few bytes.
 pub(crate) const STEPS_PER_M: f64 = 256.0;
 /// A bend nearer than this to a cut is left out: it would cost a fragment and show nothing.
-const LEAST_SPAN_M: f64 = 0.5;
+const MIN_SPAN_M: f64 = 0.5;
 /// How many times its offset a mitre may stand out.
 const MITRE_LIMIT: f64 = 1.6;
 
@@ -105,7 +105,7 @@ pub(crate) fn alongside_by(
 ) -> Vec<DVec3> {
     let mut points = vec![start];
     for (bend, (station_m, _)) in line.windows(3).zip(stations(line).skip(1)) {
-        if station_m < from_m + LEAST_SPAN_M || station_m > to_m - LEAST_SPAN_M {
+        if station_m < from_m + MIN_SPAN_M || station_m > to_m - MIN_SPAN_M {
             continue;
         }
         let directions = [direction(bend[0], bend[1]), direction(bend[1], bend[2])];
@@ -118,7 +118,7 @@ pub(crate) fn alongside_by(
     let heading = pose_at(line, to_m).direction;
     while let [_, .., last] = points[..]
         && distance(last, end) < 2.0 * left_m(to_m).abs()
-        && (end - last).truncate().dot(heading) < LEAST_SPAN_M
+        && (end - last).truncate().dot(heading) < MIN_SPAN_M
     {
         points.pop();
     }
@@ -131,7 +131,7 @@ pub(crate) fn with_points_at(line: &[DVec3], added_m: impl Iterator<Item = f64>)
     let mut points: Vec<(f64, DVec3)> = stations(line).collect();
     for station_m in added_m {
         let place = points.partition_point(|point| point.0 < station_m);
-        let is_apart = |at: usize| (points[at].0 - station_m).abs() > LEAST_SPAN_M;
+        let is_apart = |at: usize| (points[at].0 - station_m).abs() > MIN_SPAN_M;
         if (1..points.len()).contains(&place) && is_apart(place - 1) && is_apart(place) {
             points.insert(place, (station_m, pose_at(line, station_m).position));
         }

@@ -9,7 +9,7 @@ use crate::Warnings;
 use crate::key::Key;
 
 /// A lane that never gets this far from its start is replaced by joining its ends.
-const LEAST_LANE_M: f64 = 0.3;
+const MIN_LANE_M: f64 = 0.3;
 // The kernel's limits.
 const MAX_LANES_AT_NODE: u32 = 64;
 const MAX_IN_JUNCTION: usize = 4096;
@@ -63,7 +63,7 @@ pub(crate) fn tidy_sources(plan: &mut CityPlan) {
 
 fn is_short(lane: &LanePlan) -> bool {
     let near = |end: &[f64; 3], point: &[f64; 3]| {
-        DVec3::from(*end).truncate().distance(DVec3::from(*point).truncate()) < LEAST_LANE_M
+        DVec3::from(*end).truncate().distance(DVec3::from(*point).truncate()) < MIN_LANE_M
     };
     let (first, last) = (&lane.points[0], &lane.points[lane.points.len() - 1]);
     near(first, last) && lane.points.iter().all(|point| near(first, point) || near(last, point))

@@ -5,7 +5,7 @@ use throng::city::{Lane, LaneFlags, LaneId, LaneKind};
 use throng::{City, Kind, PerKind};
 
 const MAX_PATCHES_ACROSS: f64 = 256.0;
-const LEAST_PATCH_M: f64 = 50.0;
+const MIN_PATCH_M: f64 = 50.0;
 /// How far round a patch its bustle is summed.
 const NEIGHBOURHOOD_M: f64 = 250.0;
 
@@ -30,7 +30,7 @@ impl Patch {
 /// Every patch with a lane that somebody may use.
 pub fn take(city: &City) -> Vec<Patch> {
     let [low, high] = city.bounds().map(|corner| DVec3::from(corner).truncate());
-    let side_m = ((high - low).max_element() / MAX_PATCHES_ACROSS).max(LEAST_PATCH_M);
+    let side_m = ((high - low).max_element() / MAX_PATCHES_ACROSS).max(MIN_PATCH_M);
     let last = ((high - low) / side_m).floor();
     let columns = last.x as usize + 1;
     let mut grid = vec![Patch::default(); columns * (last.y as usize + 1)];

@@ -11,7 +11,7 @@ use crate::error::{Result, SceneError};
 use crate::{Scene, census, setup};
 
 /// A camera covers at most this much time in a call, as it follows every lane on its way.
-const MOST_SECONDS: f64 = 60.0;
+const MAX_SECONDS: f64 = 60.0;
 
 /// What a scene does as time passes: its script, its stimuli and its cameras. Keep a clone with
 /// a snapshot, to go back to both.
@@ -50,8 +50,8 @@ impl Scene {
 impl Director {
     /// Moves the scene's cameras on by up to a minute, and replaces `observers` with them.
     pub fn move_cameras(&mut self, dt_seconds: f64, observers: &mut Vec<Observer>) -> Result<()> {
-        if !(0.0..=MOST_SECONDS).contains(&dt_seconds) {
-            return Err(SceneError(format!("dt_seconds must be from 0 to {MOST_SECONDS}")));
+        if !(0.0..=MAX_SECONDS).contains(&dt_seconds) {
+            return Err(SceneError(format!("dt_seconds must be from 0 to {MAX_SECONDS}")));
         }
         observers.clear();
         observers.extend(self.cameras.iter_mut().map(|it| it.advance(&self.city, dt_seconds)));

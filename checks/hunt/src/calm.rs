@@ -14,7 +14,7 @@ use crate::settings::{self, ARCHETYPES};
 const STEP_SECONDS: f64 = 0.25;
 const REFILL_FRAMES: u32 = 240;
 /// Of what the town's lanes should hold. Nobody can appear near in view, and a count may wander.
-const LEAST_SHARE: f64 = 0.7;
+const MIN_SHARE: f64 = 0.7;
 const SHUTDOWN_FRAMES: u32 = 12;
 
 impl Game {
@@ -28,7 +28,7 @@ impl Game {
             let per_km = world.config().density.per_km_at(kind, world.frame().hour());
             let wanted = self.town.city.weighted_km(kind) * f64::from(per_km);
             let count = f64::from(stats.dots[kind] + stats.stubs[kind]);
-            let is_full = count >= wanted * LEAST_SHARE - wanted.sqrt();
+            let is_full = count >= wanted * MIN_SHARE - wanted.sqrt();
             promise!(
                 is_full,
                 "the streets refill",

@@ -14,7 +14,7 @@ use crate::host::Manner;
 use crate::script::{Deed, Move};
 use crate::settings;
 
-const MOST_CAMERAS: usize = 3;
+const MAX_CAMERAS: usize = 3;
 
 impl Game {
     pub fn perform(&mut self, Move { deed, salt, .. }: Move) -> Checked {
@@ -36,12 +36,10 @@ impl Game {
                 let point = self.town.point(dice);
                 self.cameras.iter_mut().skip(camera).take(1).for_each(|it| it.cut_to(point));
             }
-            Deed::JoinOrLeave
-                if self.cameras.len() > dice.below(MOST_CAMERAS) && dice.one_in(2) =>
-            {
+            Deed::JoinOrLeave if self.cameras.len() > dice.below(MAX_CAMERAS) && dice.one_in(2) => {
                 self.cameras.remove(camera);
             }
-            Deed::JoinOrLeave if self.cameras.len() < MOST_CAMERAS => {
+            Deed::JoinOrLeave if self.cameras.len() < MAX_CAMERAS => {
                 self.cameras.push(Camera::joining(salt | 1, self.town.point(dice)));
             }
             Deed::ShutGates => {

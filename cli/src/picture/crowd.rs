@@ -19,7 +19,7 @@ const PERSON_RADIUS_M: f32 = 0.9;
 /// However far out the view is, a crowd of this many is drawn at a pixel a metre or more. Smaller
 /// crowds are drawn larger and larger ones smaller, within the bounds.
 const USUAL_CROWD: f32 = 12_000.0;
-const LEAST_PIXELS_PER_M: [f32; 2] = [0.5, 1.4];
+const MIN_PIXELS_PER_M: [f32; 2] = [0.5, 1.4];
 /// Below this scale members outnumber the pixels of their streets, and each only tints one.
 const SHAPES_PIXELS_PER_M: f64 = 0.09;
 const TINT_ALPHA: f32 = 0.6;
@@ -119,8 +119,7 @@ pub fn members(simulation: &Simulation) -> Vec<Member> {
 
 pub fn draw_members(canvas: &mut Canvas, view: &View, members: &[Member]) {
     let least = (USUAL_CROWD / members.len() as f32).cbrt();
-    let pixels_per_m =
-        view.pixels(1.0).max(least.clamp(LEAST_PIXELS_PER_M[0], LEAST_PIXELS_PER_M[1]));
+    let pixels_per_m = view.pixels(1.0).max(least.clamp(MIN_PIXELS_PER_M[0], MIN_PIXELS_PER_M[1]));
     for member in members {
         let pixel = view.pixel(member.position);
         if view.pixels_per_m < SHAPES_PIXELS_PER_M && member.tier != Tier::Actor {

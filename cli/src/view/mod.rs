@@ -24,7 +24,7 @@ const USUAL_PORT: u16 = 7878;
 /// Browsers are served at least this often, however slow the scene's frames are.
 const LONGEST_SLEEP: Duration = Duration::from_millis(10);
 /// Time that is lost beyond this is not made up for.
-const MOST_LAG: Duration = Duration::from_millis(100);
+const MAX_LAG: Duration = Duration::from_millis(100);
 
 pub fn view(args: &ViewArgs) -> Result<()> {
     let mut inspector = listen(args)?;
@@ -50,7 +50,7 @@ pub fn view(args: &ViewArgs) -> Result<()> {
             inspector.serve_host(&mut showing);
             std::thread::sleep(due.saturating_duration_since(Instant::now()).min(LONGEST_SLEEP));
             if Instant::now() >= due {
-                due = (due + showing.tick()).max(Instant::now() - MOST_LAG);
+                due = (due + showing.tick()).max(Instant::now() - MAX_LAG);
             }
             match loader.poll(showing.take_wish()) {
                 Some(Ok(loaded)) => {

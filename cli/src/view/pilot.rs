@@ -21,7 +21,7 @@ const STEERING_SECONDS: f64 = 0.6;
 const GROUND_M: f64 = 60.0;
 /// It may go this far outside the city.
 const BEYOND_M: f64 = 500.0;
-const MOST_ADDED: usize = 16;
+const MAX_ADDED: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct Observers {
@@ -86,8 +86,8 @@ impl Observers {
     }
 
     pub fn add(&mut self, world: &mut World, at: [f64; 2]) -> std::result::Result<(), String> {
-        if self.added.len() == MOST_ADDED {
-            return Err(format!("at most {MOST_ADDED} observers can be added"));
+        if self.added.len() == MAX_ADDED {
+            return Err(format!("at most {MAX_ADDED} observers can be added"));
         }
         let (mut config, count) = (*world.config(), (self.cameras + self.added.len() + 1) as u32);
         if count > config.limits.observers {

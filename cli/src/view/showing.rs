@@ -14,8 +14,8 @@ use crate::failure::{Failure, Result};
 /// Snapshots are this far apart, or further if they would take more than a share of the time.
 const BOOKMARK_SECONDS: f64 = 1.0;
 const BOOKMARK_TIME_SHARE: f64 = 0.02;
-const MOST_BOOKMARKS: usize = 60;
-const MOST_BOOKMARK_BYTES: usize = 512 << 20;
+const MAX_BOOKMARKS: usize = 60;
+const MAX_BOOKMARK_BYTES: usize = 512 << 20;
 const POLICE_BUDGET: u16 = 8;
 const MAX_NAME_CHARACTERS: usize = 200;
 
@@ -123,7 +123,7 @@ impl Showing {
             return Ok(());
         }
         let bytes: usize = self.kept.iter().map(|it| it.snapshot.len()).sum();
-        let is_full = self.kept.len() >= MOST_BOOKMARKS || bytes > MOST_BOOKMARK_BYTES;
+        let is_full = self.kept.len() >= MAX_BOOKMARKS || bytes > MAX_BOOKMARK_BYTES;
         let oldest = self.kept.pop_front_if(|_| is_full);
         let (mut snapshot, start) =
             (oldest.map(|it| it.snapshot).unwrap_or_default(), Instant::now());

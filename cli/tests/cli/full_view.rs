@@ -16,7 +16,7 @@ const PEOPLE_PER_KM: f64 = 70.0;
 const VEHICLES_PER_KM: f64 = 22.0;
 const TOLERANCE: f64 = 0.15;
 /// With this many expected, chance alone strays by less than a quarter of the tolerance.
-const LEAST_EXPECTED: f64 = 800.0;
+const MIN_EXPECTED: f64 = 800.0;
 /// Members are counted as far as this.
 const COUNTED_M: f64 = 700.0;
 const PIECE_M: f64 = 10.0;
@@ -65,7 +65,7 @@ fn assert_near_view_is_full(camera: &str, grow_ranges: bool, view_m: f64) {
         let expected: f64 = PIECES.iter().filter(|piece| holds(piece.0)).map(|piece| piece.1).sum();
         let in_view = frame.members().filter(|member| holds(member.position()));
         let deviation = in_view.map(|member| member.alpha).sum::<f64>() / expected - 1.0;
-        assert!(expected >= LEAST_EXPECTED, "frame {}: only {expected:.0} expected", frame.number);
+        assert!(expected >= MIN_EXPECTED, "frame {}: only {expected:.0} expected", frame.number);
         if deviation.abs() > worst.abs() {
             (worst, worst_frame) = (deviation, frame.number);
         }

@@ -17,7 +17,7 @@ view_m = 300
 ";
 pub const FAST_DRIVER: &str = "kind = 'drive'\nspeed_mps = 50";
 /// An empty view has no pops either, so this many must be in view on average.
-const LEAST_SEEN: usize = 25;
+const MIN_SEEN: usize = 25;
 
 #[track_caller]
 fn assert_no_pops(folder: &Folder, flags: &str) {
@@ -44,7 +44,7 @@ pub fn assert_no_pops_in(folder: &Folder, line: &str) {
     });
     assert!(found.is_empty(), "{} pops:\n{}", found.len(), found[..found.len().min(12)].join("\n"));
     assert!(checked * 10 > frames * 8, "only {checked} of {frames} frames were outside cuts");
-    assert!(seen > frames * LEAST_SEEN, "only {} were in view on average", seen / frames);
+    assert!(seen > frames * MIN_SEEN, "only {} were in view on average", seen / frames);
 }
 
 pub fn scene_with(camera: &str) -> Folder {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crate::trace::{Frame, Kind, Member};
 
-const LEAST_FADE_SECONDS: f64 = 0.5;
-const LEAST_FADE_DISTANCE_M: f64 = 60.0;
+const MIN_FADE_SECONDS: f64 = 0.5;
+const MIN_FADE_DISTANCE_M: f64 = 60.0;
 const BRAKING_MPS2: f64 = 6.0;
 const WALKING_TOP_MPS: f64 = 3.0;
 /// Only stubs run.
@@ -35,7 +35,7 @@ pub fn pops(before: &Frame, after: &Frame) -> Vec<(Pop, Member)> {
     let mut found = Vec::new();
     let (mut old, mut new) = (Side::of(before), Side::of(after));
     for &(member, seen) in &new.members {
-        let is_near = |eye: glam::DVec3| eye.distance(member.position()) < LEAST_FADE_DISTANCE_M;
+        let is_near = |eye: glam::DVec3| eye.distance(member.position()) < MIN_FADE_DISTANCE_M;
         let mut near = after.observers.iter().filter(|observer| is_near(observer.position()));
         if seen && member.alpha < 1.0 && near.any(|observer| observer.wedge()(member.position())) {
             found.push((Pop::FadedTooNear, member));
@@ -70,7 +70,7 @@ impl Step {
     }
 
     fn most_fade(self) -> f64 {
-        self.seconds / LEAST_FADE_SECONDS + ALPHA_SLACK
+        self.seconds / MIN_FADE_SECONDS + ALPHA_SLACK
     }
 
     /// Why `a` and `b` cannot be one member in two frames.

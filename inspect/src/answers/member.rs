@@ -188,7 +188,7 @@ fn components(world: &World, stub: &Stub) -> Vec<Row> {
     let mut rows = Vec::new();
     for component in world.inspect(stub.handle).unwrap_or_default() {
         let (name, before) = (component.info().name, rows.len());
-        rows.extend(component.values().take(super::MOST_ROWS).map(|(path, value)| {
+        rows.extend(component.values().take(super::MAX_ROWS).map(|(path, value)| {
             field(
                 world,
                 if path.is_empty() { name.into() } else { format!("{name}.{path}") },

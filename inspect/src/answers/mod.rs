@@ -18,8 +18,8 @@ use crate::Outcome;
 
 const DEPARTURES_LISTED: usize = 12;
 /// An answer has no more rows in a section, and no longer text in a row.
-const MOST_ROWS: usize = 48;
-const MOST_CHARACTERS: usize = 300;
+const MAX_ROWS: usize = 48;
+const MAX_CHARACTERS: usize = 300;
 
 pub type StreetNames = HashMap<u64, Arc<str>>;
 
@@ -62,7 +62,7 @@ struct Row {
 }
 
 fn short(text: impl Display) -> String {
-    text.to_string().chars().take(MOST_CHARACTERS).collect()
+    text.to_string().chars().take(MAX_CHARACTERS).collect()
 }
 
 fn row(label: impl Display, value: impl Display) -> Row {
@@ -81,7 +81,7 @@ impl Answer {
     }
 
     fn with(mut self, title: &'static str, rows: impl IntoIterator<Item = Row>) -> Self {
-        let rows: Vec<Row> = rows.into_iter().take(MOST_ROWS).collect();
+        let rows: Vec<Row> = rows.into_iter().take(MAX_ROWS).collect();
         self.sections.extend((!rows.is_empty()).then_some(Section { title, rows }));
         self
     }

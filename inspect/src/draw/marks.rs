@@ -12,7 +12,7 @@ use crate::answers::Selection;
 use crate::change::Incident;
 use crate::request::Overlay;
 
-const MOST_STROKES: usize = 1200;
+const MAX_STROKES: usize = 1200;
 /// A long line is cut into pieces of this length, as one that ends far outside the window is left out.
 const PIECE_M: f64 = 200.0;
 const INCIDENT_SECONDS: f64 = 8.0;
@@ -23,7 +23,7 @@ pub fn marks(
     selection: Option<Selection>,
     incidents: &[Incident],
 ) -> Layer {
-    let mut layer = Layer::over(window, Role::Marks, MOST_STROKES);
+    let mut layer = Layer::over(window, Role::Marks, MAX_STROKES);
     match selection {
         Some(Selection::Lane(id)) => {
             if let Some(lane) = world.city().lane(id) {

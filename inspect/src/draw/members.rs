@@ -11,12 +11,12 @@ use throng::{Handle, Kind, World};
 use super::Window;
 use crate::request::Overlay;
 
-const MOST_BYTES: usize = 150_000;
-const MOST_COARSE: usize = MOST_BYTES / size_of::<Mark>();
-const MOST_DETAILED: usize = MOST_BYTES / (size_of::<Mark>() + size_of::<Detail>());
+const MAX_BYTES: usize = 150_000;
+const MAX_COARSE: usize = MAX_BYTES / size_of::<Mark>();
+const MAX_DETAILED: usize = MAX_BYTES / (size_of::<Mark>() + size_of::<Detail>());
 /// The share is worked out from the cells that the window touches. Up to this many are counted
 /// exactly, as most of them may lie outside it.
-const MOST_COUNTED: u32 = 60_000;
+const MAX_COUNTED: u32 = 60_000;
 
 #[derive(Clone, Copy)]
 pub enum Tier {
@@ -65,18 +65,15 @@ pub fn members(world: &World, window: &Window) -> Members {
         window.cells(world.city()).flat_map(|cell| Kind::ON_LANES.map(|kind| (cell, kind)));
     let about: u32 =
         accounts.filter_map(|(cell, kind)| Some(world.explain_cell(cell, kind)?.actual)).sum();
-    let mut one_in = if about > MOST_COUNTED {
-        about.div_ceil(MOST_COARSE as u32).next_power_of_two()
-    } else {
-        1
-    };
+    let mut one_in =
+        if about > MAX_COUNTED { about.div_ceil(MAX_COARSE as u32).next_power_of_two() } else { 1 };
     let mut seen = Vec::new();
     loop {
         seen.clear();
         let corners = [window.low.into(), window.high.into()];
         world.glimpse(corners, one_in, |it| seen.push(it));
         // Actors are never left out, so they alone may be too many.
-        if seen.len() <= MOST_COARSE || seen.iter().all(|it| it.has_actor) || one_in > 1 << 20 {
+        if seen.len() <= MAX_COARSE || seen.iter().all(|it| it.has_actor) || one_in > 1 << 20 {
             break;
         }
         one_in *= 2;
@@ -85,7 +82,7 @@ pub fn members(world: &World, window: &Window) -> Members {
         origin: window.low.extend(window.z).into(),
         unit_m: ((window.high - window.low) / f64::from(u16::MAX)).extend(1.0).into(),
         count: 0,
-        has_details: seen.len() <= MOST_DETAILED,
+        has_details: seen.len() <= MAX_DETAILED,
         one_in,
         marks: Vec::new(),
         details: Vec::new(),
@@ -161,7 +158,7 @@ impl Members {
         (at, heading, alpha): ([f64; 3], f32, f32),
         detail: Detail,
     ) {
-        if self.count >= if self.has_details { MOST_DETAILED } else { MOST_COARSE } {
+        if self.count >= if self.has_details { MAX_DETAILED } else { MAX_COARSE } {
             return;
         }
         let units =

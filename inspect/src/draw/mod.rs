@@ -20,8 +20,8 @@ use throng::{City, Observer, World};
 use crate::request::{Look, Overlay};
 
 /// From an observer's eye, nothing further is drawn.
-const MOST_SIGHT_M: f64 = 1200.0;
-const LEAST_SIZE_M: f64 = 4.0;
+const MAX_SIGHT_M: f64 = 1200.0;
+const MIN_SIZE_M: f64 = 4.0;
 
 /// The part of the map that a page shows.
 pub struct Window<'a> {
@@ -38,12 +38,12 @@ impl<'a> Window<'a> {
     pub fn of(look: &'a Look, world: &'a World, other_eye: Option<&'a Observer>) -> Self {
         let eye = look.eye.and_then(|index| other_eye.or(world.observers().nth(index)));
         let [a, b] = eye.map_or(look.corners.map(DVec2::from), |eye| {
-            let sight_m = f64::from(eye.view_m).min(MOST_SIGHT_M);
+            let sight_m = f64::from(eye.view_m).min(MAX_SIGHT_M);
             [-sight_m, sight_m].map(|reach| DVec3::from(eye.eye).xy() + reach)
         });
         let edge = DVec2::splat(MAX_COORDINATE_M + CELL_M);
         let low = a.min(b).clamp(-edge, edge);
-        let high = a.max(b).clamp(-edge, edge).max(low + LEAST_SIZE_M);
+        let high = a.max(b).clamp(-edge, edge).max(low + MIN_SIZE_M);
         let [bottom, top] = world.city().bounds().map(|corner| corner[2]);
         let z = eye.map_or(bottom.midpoint(top), |eye| eye.eye[2] - f64::from(eye.altitude_m));
         Self { low, high, z, eye, overlays: &look.overlays }

@@ -11,18 +11,18 @@ use super::strokes::{Pen, Role};
 use super::{Layer, Paint, Window};
 use crate::request::Overlay;
 
-const MOST_STROKES: usize = 14_000;
+const MAX_STROKES: usize = 14_000;
 /// Lanes are marked in a window up to this wide.
 const LANES_WINDOW_M: f64 = 2500.0;
 /// In a wider window, the ledger is that of cells.
 const LEDGER_WINDOW_M: f64 = 1200.0;
 /// Cells are merged until a window has at most so many across.
-const MOST_SQUARES_ACROSS: f64 = 48.0;
+const MAX_SQUARES_ACROSS: f64 = 48.0;
 const CHAIN_PAINTS: [Paint; 5] =
     [Paint::ChainA, Paint::ChainB, Paint::ChainC, Paint::ChainD, Paint::ChainE];
 
 pub fn overlays(world: &World, window: &Window) -> Layer {
-    let (mut layer, city) = (Layer::over(window, Role::Overlays, MOST_STROKES), world.city());
+    let (mut layer, city) = (Layer::over(window, Role::Overlays, MAX_STROKES), world.city());
     let mut lanes: Vec<Lane> = match window.size_m() <= LANES_WINDOW_M {
         true => window.lanes(city).collect(),
         false => Vec::new(),
@@ -125,7 +125,7 @@ fn head_of(city: &City, lane: Lane, heads: &mut HashMap<LaneId, LaneId>) -> Lane
 
 /// Cells, or blocks of them, by their ledgers or by whether they are in.
 fn squares(layer: &mut Layer, world: &World, window: &Window, shows_ledger: bool) {
-    let merged = (window.size_m() / CELL_M / MOST_SQUARES_ACROSS).ceil() as u32;
+    let merged = (window.size_m() / CELL_M / MAX_SQUARES_ACROSS).ceil() as u32;
     let side_m = CELL_M * f64::from(merged.next_power_of_two());
     let mut blocks: BTreeMap<[i32; 2], Vec<CellAccount>> = BTreeMap::new();
     for cell in window.cells(world.city()) {

@@ -15,8 +15,8 @@ const BYTES_EACH: usize = 40_000;
 /// A wider window has only the outline.
 const DETAIL_M: f64 = 3000.0;
 /// A page that has this many cells starts again.
-const MOST_CELLS: usize = 768;
-const MOST_STROKES: usize = 1 << 14;
+const MAX_CELLS: usize = 768;
+const MAX_STROKES: usize = 1 << 14;
 /// The outline has one line for all whose ends are in the same squares of this size.
 const OUTLINE_GRID_M: f64 = 40.0;
 /// It looks at no more cells for one update.
@@ -44,7 +44,7 @@ impl Streets {
             let lacking = |cells: &HashSet<_>| {
                 wider.cells(city).filter(|it| !cells.contains(it)).collect::<Vec<_>>()
             };
-            if self.cells.len() + lacking(&self.cells).len() > MOST_CELLS {
+            if self.cells.len() + lacking(&self.cells).len() > MAX_CELLS {
                 self.cells.clear();
             }
             let mut cells = lacking(&self.cells);
@@ -61,7 +61,7 @@ impl Streets {
             }
         }
         let mut outline =
-            Layer::new(Role::Outline, DVec3::ZERO, MAX_COORDINATE_M + CELL_M, MOST_STROKES);
+            Layer::new(Role::Outline, DVec3::ZERO, MAX_COORDINATE_M + CELL_M, MAX_STROKES);
         for cell in city.cells().skip(self.outlined).take(OUTLINE_CELLS) {
             if bytes + outline.bytes().len() < BYTES_EACH {
                 add_outline(city, cell, &mut outline);
@@ -93,7 +93,7 @@ fn detail(city: &City, cell: CellId, role: Role) -> Layer {
     lanes.sort_by_key(paint_of);
     let z = lanes.first().and_then(|lane| lane.points().next()).map_or(0.0, |point| point[2]);
     let mut layer =
-        Layer::new(role, DVec2::from(cell.centre()).extend(z), 2.0 * CELL_M, MOST_STROKES);
+        Layer::new(role, DVec2::from(cell.centre()).extend(z), 2.0 * CELL_M, MAX_STROKES);
     // A narrow gap is left between the lanes of a road.
     lanes.iter().for_each(|it| layer.lane(paint_of(it).wide(it.width_m() - 0.1), *it, 0.0));
     layer

@@ -17,9 +17,9 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use crate::request::Request;
 
-const MOST_VIEWERS: usize = 8;
-const MOST_CONNECTIONS: usize = 64;
-const MOST_HEADER_BYTES: usize = 16 << 10;
+const MAX_VIEWERS: usize = 8;
+const MAX_CONNECTIONS: usize = 64;
+const MAX_HEADER_BYTES: usize = 16 << 10;
 /// A connection that is not a page's socket is closed after this long.
 const CONNECTION_TIME: Duration = Duration::from_secs(10);
 
@@ -51,8 +51,8 @@ impl Server {
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
         let ((arrive, arrivals), (stop, stopped)) =
-            (mpsc::channel(MOST_VIEWERS), oneshot::channel());
-        let [seats, upload] = [MOST_VIEWERS, 1].map(|count| Arc::new(Semaphore::new(count)));
+            (mpsc::channel(MAX_VIEWERS), oneshot::channel());
+        let [seats, upload] = [MAX_VIEWERS, 1].map(|count| Arc::new(Semaphore::new(count)));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = {
             let _inside = runtime.enter();
@@ -80,7 +80,7 @@ impl Drop for Server {
 }
 
 async fn accept(listener: TcpListener, lobby: Arc<Lobby>) {
-    let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     while let Ok(place) = places.clone().acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
             // The process may be out of files for now.
@@ -93,7 +93,7 @@ async fn accept(listener: TcpListener, lobby: Arc<Lobby>) {
             std::future::ready(io::Result::Ok(http::respond(request, &lobby)))
         });
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).max_buf_size(MOST_HEADER_BYTES);
+        http.timer(TokioTimer::new()).max_buf_size(MAX_HEADER_BYTES);
         let connection = http.serve_connection(TokioIo::new(stream), service).with_upgrades();
         tokio::spawn(async move {
             _ = tokio::time::timeout(CONNECTION_TIME, connection).await;

@@ -18,20 +18,20 @@ use super::{Link, Lobby};
 use crate::host::Direction;
 use crate::request::Request;
 
-const MOST_MESSAGE_BYTES: usize = 64 << 10;
-const MOST_FILE_BYTES: usize = 256 << 20;
-const MOST_WAITING_REQUESTS: usize = 64;
+const MAX_MESSAGE_BYTES: usize = 64 << 10;
+const MAX_FILE_BYTES: usize = 256 << 20;
+const MAX_WAITING_REQUESTS: usize = 64;
 /// A page that says nothing for this long has gone. One that has not connects again.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub async fn converse(upgraded: Upgraded, lobby: &Lobby) {
-    let most = Some(MOST_MESSAGE_BYTES);
+    let most = Some(MAX_MESSAGE_BYTES);
     let config = WebSocketConfig::default().max_message_size(most).max_frame_size(most);
     let socket =
         WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, Some(config));
     let (mut sink, mut stream) = socket.await.split();
     let ((ask, requests), (updates, mut due)) =
-        (mpsc::channel(MOST_WAITING_REQUESTS), mpsc::channel(1));
+        (mpsc::channel(MAX_WAITING_REQUESTS), mpsc::channel(1));
     if lobby.arrivals.try_send(Link { requests, updates }).is_err() {
         return;
     }
@@ -87,7 +87,7 @@ impl Upload {
                 Err(_) => return Some(Err("another page is sending a file".into())),
             },
         };
-        if bytes.len() + piece.len() > MOST_FILE_BYTES {
+        if bytes.len() + piece.len() > MAX_FILE_BYTES {
             return Some(Err("the file is over 256 MiB; give it to `throng view` instead".into()));
         }
         bytes.extend_from_slice(piece);

@@ -9,7 +9,7 @@ use crate::Kind;
 const MEAN_SPEED_MPS: f32 = 1.34;
 const SPEED_DEVIATION_MPS: f32 = 0.26;
 /// Any slower, and a dot's timer could not span a fragment.
-pub(crate) const LEAST_SPEED_MPS: f32 = 0.6;
+pub(crate) const MIN_SPEED_MPS: f32 = 0.6;
 pub(crate) const TOP_SPEED_MPS: f32 = 2.2;
 /// Only stubs run.
 pub(crate) const TOP_RUNNING_MPS: f32 = 5.5;
@@ -50,8 +50,7 @@ pub(crate) fn free_speed_mps(kind: Kind, look: u16, track: &Track) -> f32 {
         Kind::Person => {
             let deviations =
                 (f32::from(briskness(look)) - f32::from(MEAN_BRISKNESS)) / BRISKNESS_DEVIATION;
-            (MEAN_SPEED_MPS + SPEED_DEVIATION_MPS * deviations)
-                .clamp(LEAST_SPEED_MPS, TOP_SPEED_MPS)
+            (MEAN_SPEED_MPS + SPEED_DEVIATION_MPS * deviations).clamp(MIN_SPEED_MPS, TOP_SPEED_MPS)
         }
     }
 }

@@ -15,7 +15,7 @@ const MAX_RAY_M: f32 = 1500.0;
 /// A span is taken to be in sight unless so many walls hide it. A gap this narrow shows nothing.
 const MAX_COVERING_WALLS: usize = 12;
 const GAP_M: f32 = 0.05;
-const LEAST_DEPTH: f32 = 1.0e-4;
+const MIN_DEPTH: f32 = 1.0e-4;
 
 /// Relative to its cell, with the world's heights.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +37,7 @@ impl Wall {
         // Zero at the eye, and one on the span.
         let [first, second] = [start, end].map(|it| it.perp_dot(span) / to_left.perp_dot(span));
         let share_at = |own: f32, corner: Vec2| {
-            let depth = own.clamp(LEAST_DEPTH, 1.0);
+            let depth = own.clamp(MIN_DEPTH, 1.0);
             let corner = if depth == own {
                 corner
             } else {

@@ -11,7 +11,7 @@ use crate::state::stubs::intent::{Aim, Intent, percent};
 use crate::state::stubs::{Stubs, kind_at};
 
 /// The largest party. Larger ones are rare, and split on a sidewalk.
-pub(crate) const MOST_IN_PARTY: usize = 4;
+pub(crate) const MAX_IN_PARTY: usize = 4;
 
 /// Moussaïd and others (2010): `n` people walk at 1.26 - 0.04 `n` m/s where there is room.
 const PARTY_SPEED_MPS: f32 = 1.26;
@@ -37,8 +37,8 @@ pub(crate) fn party(stubs: &Stubs, row: usize) -> impl Iterator<Item = usize> {
 }
 
 /// The rows of a party, and how many there are.
-fn gather(rows: impl Iterator<Item = usize>) -> ([usize; MOST_IN_PARTY], usize) {
-    let mut all = [0; MOST_IN_PARTY];
+fn gather(rows: impl Iterator<Item = usize>) -> ([usize; MAX_IN_PARTY], usize) {
+    let mut all = [0; MAX_IN_PARTY];
     let count = all.iter_mut().zip(rows).map(|(place, row)| *place = row).count();
     (all, count)
 }

@@ -3,7 +3,7 @@
 use throng_layouts::Tally;
 
 use super::actors::{Actors, Stage};
-use super::company::MOST_IN_PARTY;
+use super::company::MAX_IN_PARTY;
 use super::retire::{Deleter, MAX_HANDING_OVER};
 use super::shelf::{MAX_ABOARD, Shelf};
 use crate::base::config::MAX_ARCHETYPES;
@@ -143,8 +143,7 @@ pub(crate) fn validate_parties(stubs: &Stubs) -> Result<(), Error> {
                 .place_of_index(next as usize)
                 .filter(|&at| kind_at(at) == Some(Kind::Person));
             row = at.ok_or(corrupt("stubs.companion", "it must be a person"))?.row();
-            let follows =
-                size < MOST_IN_PARTY && intents[row].leader == table.members()[leader] + 1;
+            let follows = size < MAX_IN_PARTY && intents[row].leader == table.members()[leader] + 1;
             let follows = follows && usize::from(intents[row].place) == size;
             ensure(
                 follows,

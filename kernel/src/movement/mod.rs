@@ -24,7 +24,7 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::Slot;
 
 /// The buses that can begin a halt in one step and be noticed.
-pub(crate) const MOST_HALTS: usize = 256;
+pub(crate) const MAX_HALTS: usize = 256;
 
 /// What it takes to put a stub on a lane, or to take it off.
 pub(crate) struct Traffic<'a> {

@@ -241,11 +241,11 @@ impl World {
     }
 
     fn correct_height(&mut self, stub: Handle, z: f64) -> Result<(), Error> {
-        const MOST_M: f64 = 3.0;
+        const MAX_M: f64 = 3.0;
         let (location, now) = (self.find_living(stub)?, self.context.clock.now());
         require(self.stubs.lane(location).is_some(), "stub", Problem::NotApplicable)?;
         let old_z = self.stubs.position(location, now).z;
-        in_range("z", [z], old_z - MOST_M..=old_z + MOST_M)?;
+        in_range("z", [z], old_z - MAX_M..=old_z + MAX_M)?;
         self.stubs.set_height(location, z, now);
         Ok(())
     }

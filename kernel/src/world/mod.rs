@@ -63,7 +63,7 @@ use crate::movement::hosted::Hosted;
 use crate::movement::manoeuvre::Planner;
 use crate::movement::motion::Motion;
 use crate::movement::routes::Routes;
-use crate::movement::{MOST_HALTS, TrafficView};
+use crate::movement::{MAX_HALTS, TrafficView};
 use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::junctions::Junctions;
@@ -166,7 +166,7 @@ impl World {
             catalogue: Catalogue::default(),
             shelf: Shelf::default(),
             absent_edits: StreetEdits::default(),
-            halted_buses: Vec::with_capacity(MOST_HALTS),
+            halted_buses: Vec::with_capacity(MAX_HALTS),
             actors: Actors::new(config.tag),
             deleter: Deleter::new(),
             spawner: Spawner::new(),

@@ -7,7 +7,7 @@ use crate::persist::{Malformed, Persist, Reader, mix, write_list};
 use crate::{COLUMN_ALIGN, FIRST_OPAQUE, HandlePool, Table};
 
 /// The tables take at most 1 GiB.
-const MOST_BLOCKS: u32 = (1 << 30) / BLOCK_BYTES as u32;
+const MAX_BLOCKS: u32 = (1 << 30) / BLOCK_BYTES as u32;
 
 impl Persist for Archetypes {
     const SHAPE: u64 = mix(mix(Label::SHAPE, Archetype::SHAPE), HandlePool::<Place>::SHAPE);
@@ -65,7 +65,7 @@ impl Archetypes {
     }
 
     fn free_all_blocks(&mut self, slab_ends: &[u32]) -> Result<(), Malformed> {
-        if !slab_ends.is_sorted_by(|a, b| a < b) || slab_ends.last() > Some(&MOST_BLOCKS) {
+        if !slab_ends.is_sorted_by(|a, b| a < b) || slab_ends.last() > Some(&MAX_BLOCKS) {
             return Err(Malformed);
         }
         if slab_ends != self.blocks.slab_ends() {

@@ -15,8 +15,8 @@ const GAP_M: f64 = 1.0;
 const PARALLEL: f64 = 0.9;
 const WALKING_MPS: f32 = 1.3;
 /// Beyond these densities the flow falls: on each metre of a footway's width, and on a road lane.
-const MOST_PEOPLE_PER_KM: f32 = 700.0;
-const MOST_VEHICLES_PER_KM: f32 = 50.0;
+const MAX_PEOPLE_PER_KM: f32 = 700.0;
+const MAX_VEHICLES_PER_KM: f32 = 50.0;
 
 #[derive(Clone)]
 pub(super) struct Gate {
@@ -111,11 +111,8 @@ impl Gate {
     /// The density at which its lanes are full.
     pub fn most_per_km(&self, plan: &CityPlan, kind: Kind) -> f32 {
         let lane = &plan.lanes[self.lanes[0].place];
-        (if kind == Kind::Person {
-            MOST_PEOPLE_PER_KM * lane.width_m
-        } else {
-            MOST_VEHICLES_PER_KM
-        }) / usual_share(plan, lane, kind)
+        (if kind == Kind::Person { MAX_PEOPLE_PER_KM * lane.width_m } else { MAX_VEHICLES_PER_KM })
+            / usual_share(plan, lane, kind)
     }
 
     /// An hourly flow that is still free, and that a run measures to a few in a hundred.

@@ -25,13 +25,13 @@ const QUIET_RUNS: PerKind<&[f32]> = PerKind::new(&[0.3], &[0.55, 0.3, 0.16, 0.08
 const QUIET_EFFORT: f64 = 0.5;
 /// Past this multiplier of density, a counter's footway is made busier instead, up to a factor.
 const EASY_LEVEL: f32 = 2.0;
-const MOST_DRAW: f32 = 5.0;
+const MAX_DRAW: f32 = 5.0;
 /// One run changes a density by at most this factor.
-const MOST_CHANGE: f32 = 4.0;
+const MAX_CHANGE: f32 = 4.0;
 /// A counter that is off by more than this share gets a warning.
 const TOLERANCE: f32 = 0.15;
 /// The kernel's bound on a zone's multipliers.
-const MOST_MULTIPLIER: f32 = 100.0;
+const MAX_MULTIPLIER: f32 = 100.0;
 
 /// How well one counter was met.
 #[derive(Clone, Debug, PartialEq)]
@@ -199,8 +199,8 @@ fn draw_crowds(plan: &mut CityPlan, sites: &[Site]) {
         let level = site.peak() / (site.gate.free_flow_per_km(plan, Kind::Person) * per_km);
         for counted in &site.gate.lanes {
             let busyness = &mut plan.lanes[counted.place].busyness;
-            *busyness *= (level / EASY_LEVEL).clamp(1.0, MOST_DRAW);
-            *busyness = busyness.min(MOST_MULTIPLIER);
+            *busyness *= (level / EASY_LEVEL).clamp(1.0, MAX_DRAW);
+            *busyness = busyness.min(MAX_MULTIPLIER);
         }
     }
 }
@@ -287,7 +287,7 @@ fn fit(
         for (site, flow) in run(number, effort, &levels)?.into_iter().enumerate() {
             reached[site] = flow / wanted[site];
             // The last correction is mostly of chance, so half of it is made.
-            let change = (1.0 / reached[site]).clamp(1.0 / MOST_CHANGE, MOST_CHANGE);
+            let change = (1.0 / reached[site]).clamp(1.0 / MAX_CHANGE, MAX_CHANGE);
             levels[site] = (levels[site]
                 * if number + 1 == PEAK_RUNS.len() { change.sqrt() } else { change })
             .min(most[site]);
@@ -310,6 +310,6 @@ fn fit(
 /// which sizes its budgets by it has enough.
 fn set_curve(zone: &mut Zone, kind: Kind, usual: f32, levels: [f32; 24]) {
     let peak = levels.into_iter().fold(f32::MIN_POSITIVE, f32::max);
-    zone.density[kind] = (usual * peak).min(MOST_MULTIPLIER);
+    zone.density[kind] = (usual * peak).min(MAX_MULTIPLIER);
     zone.hourly[kind] = Some(levels.map(|level| level / peak));
 }

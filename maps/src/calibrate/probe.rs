@@ -16,11 +16,11 @@ const SETTLING_STEPS: u32 = 720;
 /// A whole run ends when this many have passed each gate, which measures its flow to about 5%, or after
 /// the most steps. Vehicles come in waves, and are cheaper.
 const ENOUGH_PASSES: PerKind<f64> = PerKind::new(600.0, 1500.0);
-const MOST_STEPS: PerKind<f64> = PerKind::new(12_000.0, 48_000.0);
+const MAX_STEPS: PerKind<f64> = PerKind::new(12_000.0, 48_000.0);
 const DOTS_M: f32 = 450.0;
 const NEAREST_PEOPLE_M: f32 = 40.0;
 const EYE_M: f64 = 1.7;
-const MOST_MEMBERS: f64 = 400_000.0;
+const MAX_MEMBERS: f64 = 400_000.0;
 
 /// The members that pass each gate in an hour, by the share `effort` of a whole run.
 pub(super) fn flows(
@@ -48,7 +48,7 @@ pub(super) fn flows(
         });
     }
     let (mut passes, mut seconds) = (vec![0.0; gates.len()], 0.0);
-    for step in 0..SETTLING_STEPS + (MOST_STEPS[kind] * effort) as u32 {
+    for step in 0..SETTLING_STEPS + (MAX_STEPS[kind] * effort) as u32 {
         // Looking all round in two minutes, they hold up no one street's spawns.
         let (sine, cosine) =
             libm::sincosf(step as f32 * STEP_SECONDS * std::f32::consts::TAU / 120.0);
@@ -83,7 +83,7 @@ fn config(city: &City, kind: Kind, observers: u32, seed: u64) -> Config {
     (config.seed, config.day_speed, config.dot_output) = (seed, 0.0, DotOutput::None);
     let per_km = config.density.per_km;
     let room = |own| {
-        (2.0 * city.weighted_km(own) * f64::from(per_km[own]) + 1000.0).min(MOST_MEMBERS) as u32
+        (2.0 * city.weighted_km(own) * f64::from(per_km[own]) + 1000.0).min(MAX_MEMBERS) as u32
     };
     (config.budgets.stubs, config.budgets.dots) = (PerKind::from_fn(room), PerKind::from_fn(room));
     (config.budgets.actors, config.budgets.occupants, config.budgets.parked_cars) =

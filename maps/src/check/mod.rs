@@ -15,7 +15,7 @@ use crate::geojson::Writer;
 use crate::{Map, MapError};
 
 /// A finding names no more lanes, and no more sources, than this.
-const MOST_NAMED: usize = 8;
+const MAX_NAMED: usize = 8;
 
 /// What is wrong at a [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -143,7 +143,7 @@ impl Map {
         let lanes = || lanes.iter().map(|&place| &self.plan.lanes[place]);
         let mut sources: Vec<String> = Vec::new();
         for source in lanes().filter_map(|lane| self.plan.source_of(lane)) {
-            if sources.len() < MOST_NAMED && !sources.iter().any(|known| known == source) {
+            if sources.len() < MAX_NAMED && !sources.iter().any(|known| known == source) {
                 sources.push(source.into());
             }
         }
@@ -153,7 +153,7 @@ impl Map {
             kind,
             detail,
             position,
-            lanes: lanes().take(MOST_NAMED).map(|lane| lane.id).collect(),
+            lanes: lanes().take(MAX_NAMED).map(|lane| lane.id).collect(),
             sources,
         }
     }

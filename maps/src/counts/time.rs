@@ -19,7 +19,7 @@ const PART_WORDS: [&str; 3] =
     ["year yr jahr année año", "month monat mois mes", "day mdate tag jour día dia"];
 const TOTAL_WORDS: &str = "total totals sum summe gesamt average mean subtotal totaal totale";
 /// A file with fewer hours in its headings does not have a column for each.
-const LEAST_HOUR_COLUMNS: usize = 6;
+const MIN_HOUR_COLUMNS: usize = 6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Moment {
@@ -135,7 +135,7 @@ pub(super) fn heading_row(table: &Table) -> Result<usize, Fault> {
     let usual = widths[widths.len() / 2];
     let is_value = |cell: &str| decimal(cell).is_some() || stamp(cell).is_some();
     let is_heading = |&row: &usize| {
-        let names_hours = hour_columns(table.row(row)).len() >= LEAST_HOUR_COLUMNS;
+        let names_hours = hour_columns(table.row(row)).len() >= MIN_HOUR_COLUMNS;
         let names_time =
             table.row(row).any(names_a_time) && table.row(row).all(|cell| stamp(cell).is_none());
         filled(row) >= 2
@@ -169,7 +169,7 @@ fn hour_columns<'a>(headings: impl Iterator<Item = &'a str>) -> Vec<(usize, u16)
         .windows(2)
         .filter(|pair| pair[0].1 < pair[1].1 && pair[1].1 - pair[0].1 <= 60)
         .count();
-    if columns.len() >= LEAST_HOUR_COLUMNS && 4 * rises >= 3 * columns.len() {
+    if columns.len() >= MIN_HOUR_COLUMNS && 4 * rises >= 3 * columns.len() {
         columns
     } else {
         Vec::new()

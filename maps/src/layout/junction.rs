@@ -20,7 +20,7 @@ const MAX_CORNER_M: f64 = 34.0;
 /// Between a crossing and the stop line.
 const STOP_LINE_M: f64 = 0.5;
 /// Room for a connector to shift sideways or turn round, where no corner asks for more.
-const LEAST_SETBACK_M: f64 = 3.0;
+const MIN_SETBACK_M: f64 = 3.0;
 /// Two like streets that bend by less than this run into each other with no connectors.
 const SEAMLESS_BEND: f64 = FRAC_PI_6;
 
@@ -252,7 +252,7 @@ impl<'a> Junction<'a> {
             return self.reach_m(arm) + LOOP_SETBACK_M;
         }
         (self.reach_m(arm) + crossing_m + STOP_LINE_M)
-            .max(LEAST_SETBACK_M)
+            .max(MIN_SETBACK_M)
             .max(self.turning_room_m(arm))
     }
 

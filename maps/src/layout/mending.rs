@@ -14,7 +14,7 @@ const U_TURN_COST: u32 = 100;
 const FORBIDDEN_COST: u32 = 1000;
 /// Turn restrictions count on ways round that a small extract may lack. They yield where they would
 /// cut off more than this share of its lanes.
-const MOST_CUT_OFF: f64 = 0.04;
+const MAX_CUT_OFF: f64 = 0.04;
 
 /// The movements by node, and how many of them are forbidden.
 pub(super) fn missing_movements(
@@ -50,7 +50,7 @@ pub(super) fn missing_movements(
     let mut made: Vec<usize> = made.into_iter().map(|link| allowed[link]).collect();
     if allowed.len() < links.len() {
         let (lenient, joined_m) = links_to_make(&lengths_m, &links);
-        if joined_m - lawful_m > MOST_CUT_OFF * lengths_m.iter().sum::<f64>() {
+        if joined_m - lawful_m > MAX_CUT_OFF * lengths_m.iter().sum::<f64>() {
             made = lenient;
         }
     }

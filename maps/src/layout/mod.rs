@@ -27,7 +27,7 @@ use movements::Movement;
 /// How many nodes or streets are laid out between reports of progress.
 const REPORT_EVERY: usize = 4096;
 /// A street keeps this much lane, or half its length, however large its junctions are.
-const LEAST_ROAD_M: f64 = 2.0;
+const MIN_ROAD_M: f64 = 2.0;
 
 /// A node of the lane graph.
 #[derive(Clone, Copy, Debug, Default)]
@@ -80,7 +80,7 @@ impl<'a> Layout<'a> {
         }
         for (index, street) in network.streets.iter().enumerate() {
             let (length_m, setbacks_m) = (line::length(&street.line), &mut setbacks_m[index]);
-            let room_m = length_m - LEAST_ROAD_M.min(length_m / 2.0);
+            let room_m = length_m - MIN_ROAD_M.min(length_m / 2.0);
             let (wanted_m, loops) = (setbacks_m[0] + setbacks_m[1], has_loop[index]);
             if wanted_m <= room_m {
                 continue;

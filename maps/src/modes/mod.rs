@@ -24,7 +24,7 @@ pub(crate) const NO_ROOM: &str = "cycleways with no room, or no way to and from 
 /// The headways that are assumed. They are stretched until no lane has a vehicle more often than that.
 const BUS_HEADWAY_SECONDS: f32 = 900.0;
 const TRAM_HEADWAY_SECONDS: f32 = 600.0;
-const LEAST_GAP_SECONDS: f32 = 90.0;
+const MIN_GAP_SECONDS: f32 = 90.0;
 /// The kernel's limits, with room to spare.
 const MAX_LINES: usize = 2000;
 const MAX_ROUTE_M: f64 = 150_000.0;
@@ -239,7 +239,7 @@ fn lay_mode(
         let load = found.lanes.iter().map(|lane| loads[lane]).fold(0.0, f32::max);
         line.headway_seconds = course
             .headway_seconds
-            .unwrap_or(usual_seconds.max(load * LEAST_GAP_SECONDS).min(86_400.0));
+            .unwrap_or(usual_seconds.max(load * MIN_GAP_SECONDS).min(86_400.0));
         warnings.guessed("headways", course.headway_seconds.is_none().into());
         line.stops = stops
             .along(plan, &found.lanes, course)

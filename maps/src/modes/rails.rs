@@ -29,7 +29,7 @@ const CLEAR_M: f64 = 2.8;
 const CLEAR_COST: f64 = 0.6;
 const ON_ROAD_COST: f64 = 10.0;
 const LINK_COST: f64 = 60.0;
-const LEAST_PIECE_M: f64 = 0.5;
+const MIN_PIECE_M: f64 = 0.5;
 
 /// Adds pieces along every course to the plan, with their links to the roads. Gives the cost of each.
 pub(super) fn add_candidates(courses: &[&Course], plan: &mut CityPlan) -> Vec<f64> {
@@ -70,7 +70,7 @@ pub(super) fn add_candidates(courses: &[&Course], plan: &mut CityPlan) -> Vec<f6
 /// A line's points, with more between them. Courses that share a span share these.
 fn divided(part: &[DVec3]) -> Vec<Pose> {
     let mut points = part.to_vec();
-    points.dedup_by(|next, last| line::distance(*next, *last) < LEAST_PIECE_M);
+    points.dedup_by(|next, last| line::distance(*next, *last) < MIN_PIECE_M);
     let mut poses = Vec::new();
     for &[from, to] in points.array_windows() {
         let count = (line::distance(from, to) / PIECE_M).ceil();

@@ -15,10 +15,10 @@ use crate::line::{self, Pose};
 use crate::{Warnings, layout};
 
 /// A connection passes at most this many internal lanes.
-const MOST_VIAS: usize = 4;
+const MAX_VIAS: usize = 4;
 /// A connector moves over by at most this many lanes at either end.
-const MOST_CHANGES: usize = 3;
-const LEAST_CONNECTOR_M: f64 = 0.35;
+const MAX_CHANGES: usize = 3;
+const MIN_CONNECTOR_M: f64 = 0.35;
 const SPANS_IN_CURVE: u32 = 3;
 /// Roads with a lower limit are side streets.
 const MAIN_ROAD_MPS: f32 = 11.0;
@@ -33,10 +33,10 @@ pub(super) fn make_room_for_stop_lines(net: &mut Net) {
     for connection in net.connections.iter().filter(stops) {
         let next = net.edges[connection.to.0].lanes[connection.to.1].shape[0];
         let lane = &mut net.edges[connection.from.0].lanes[connection.from.1];
-        let kept_m = line::length(&lane.shape) - LEAST_CONNECTOR_M;
+        let kept_m = line::length(&lane.shape) - MIN_CONNECTOR_M;
         if lane.cars
             && kept_m > 0.0
-            && line::distance(lane.shape[lane.shape.len() - 1], next) < LEAST_CONNECTOR_M
+            && line::distance(lane.shape[lane.shape.len() - 1], next) < MIN_CONNECTOR_M
         {
             let end = line::pose_at(&lane.shape, kept_m).position;
             lane.shape = line::stations(&lane.shape)
@@ -157,7 +157,7 @@ fn reserved_for(lane: &Lane) -> LaneFlags {
 fn movements<'a>(net: &'a Net, open: &[Address]) -> Vec<Movement<'a>> {
     let number = |address: Address| open.binary_search(&address).ok();
     let beside = |(edge, lane): Address| {
-        (lane.saturating_sub(MOST_CHANGES)..=lane + MOST_CHANGES).map(move |lane| (edge, lane))
+        (lane.saturating_sub(MAX_CHANGES)..=lane + MAX_CHANGES).map(move |lane| (edge, lane))
     };
     let mut options: Vec<(Link, Movement)> = Vec::new();
     for connection in net
@@ -233,6 +233,6 @@ fn course(net: &Net, connection: &Connection) -> Vec<DVec3> {
             .binary_search_by_key(&(via, connection.to), |other| (other.from, other.to));
         net.connections[place.ok()?].via
     };
-    let vias = std::iter::successors(connection.via, onward).take(MOST_VIAS);
+    let vias = std::iter::successors(connection.via, onward).take(MAX_VIAS);
     vias.flat_map(|via| net.lane(via).shape.iter().copied()).collect()
 }

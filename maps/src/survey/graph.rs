@@ -13,7 +13,7 @@ use crate::{Fault, Warnings, line};
 
 const MAX_STREETS_M: f64 = 1.0e8;
 /// Neighbouring nodes nearer than this are one vertex.
-const LEAST_SEGMENT_M: f64 = 0.3;
+const MIN_SEGMENT_M: f64 = 0.3;
 /// A way with no junction for this long is divided all the same, to keep lanes within bounds.
 const MAX_STRETCH_M: f64 = 5000.0;
 
@@ -108,7 +108,7 @@ impl<'a> Graph<'a> {
         let mut merged = UnionFind::<usize>::new(self.vertices.len());
         for segment in self.runs.iter().flat_map(|run| run.vertices.windows(2)) {
             let [from, to] = [segment[0], segment[1]].map(|vertex| merged.find_mut(vertex));
-            if self.distance_m(from, to) < LEAST_SEGMENT_M {
+            if self.distance_m(from, to) < MIN_SEGMENT_M {
                 merged.union(from, to);
                 let marks = self.vertices[from].marks | self.vertices[to].marks;
                 self.vertices[merged.find_mut(from)].marks = marks;

@@ -15,7 +15,7 @@ use crate::{Fault, line, spans};
 /// Land use is often mapped block by block, and leaves out the streets between.
 const BESIDE_M: f64 = 15.0;
 /// Bounds the work for one lane, where a map piles areas on top of each other.
-const MOST_TRIED: usize = 32;
+const MAX_TRIED: usize = 32;
 
 pub(super) fn assign(areas: &[Area], plan: &mut CityPlan) -> Result<(), Fault> {
     let (mut numbers, mut boxes) = (HashMap::from([("default", 0)]), Vec::new());
@@ -40,7 +40,7 @@ pub(super) fn assign(areas: &[Area], plan: &mut CityPlan) -> Result<(), Fault> {
     }
     let boxes = RTree::bulk_load(boxes);
     let zone_at = |point: DVec2| {
-        let near = boxes.locate_all_at_point(point.into()).take(MOST_TRIED).map(|found| found.data);
+        let near = boxes.locate_all_at_point(point.into()).take(MAX_TRIED).map(|found| found.data);
         let inside = near.filter(|(_, _, polygon)| polygon.contains(point));
         inside.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))).map(|(_, zone, _)| zone)
     };

@@ -26,7 +26,7 @@ const CAR_M: [f32; 2] = [4.5, 1.8];
 const MAX_PERSON_M: f32 = 1.0;
 /// A camera looks at where it will be after this long, and at least this far along its route.
 const GAZE_SECONDS: f64 = 1.2;
-const LEAST_GAZE_M: f64 = 8.0;
+const MIN_GAZE_M: f64 = 8.0;
 /// The time constant with which it turns to look there, and its fastest turn.
 const TURN_SECONDS: f64 = 0.35;
 const MAX_TURNS_PER_SECOND: f64 = 0.4;
@@ -136,7 +136,7 @@ impl Camera {
 
     /// The heading of the street ahead.
     fn gaze(&mut self, city: &City) -> f64 {
-        let distance_m = (self.group.speed_mps * GAZE_SECONDS).max(LEAST_GAZE_M);
+        let distance_m = (self.group.speed_mps * GAZE_SECONDS).max(MIN_GAZE_M);
         let ahead = match &self.path {
             Some(path) => path.point_ahead(distance_m),
             None => self.route.point_ahead(city, distance_m, &mut self.random),

@@ -28,7 +28,7 @@ const RAISED: [(&str, StimulusKind); 6] = [
     ("carjacking", StimulusKind::CARJACKING),
 ];
 /// With the usual rows, this stays within a world's limit.
-const MOST_RESPONSES: usize = 1000;
+const MAX_RESPONSES: usize = 1000;
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -180,10 +180,10 @@ impl BehaviourTable {
     /// The settings. The rows for a stimulus and a kind replace the usual ones for those two.
     pub fn settings(&self, tables: &[ResponseTable]) -> Result<Settings, Mistake> {
         self.check_own_stimuli()?;
-        if let Some(extra) = tables.get(MOST_RESPONSES) {
+        if let Some(extra) = tables.get(MAX_RESPONSES) {
             return Err(Mistake::at(
                 &extra.stimulus,
-                format!("more than {MOST_RESPONSES} responses"),
+                format!("more than {MAX_RESPONSES} responses"),
             ));
         }
         let rows =

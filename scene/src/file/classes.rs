@@ -12,7 +12,7 @@ use super::position::Position;
 use super::spanned::Spanned;
 use crate::bounds::{BodySize, Headway, MixWeight, Multiplier, Seats, Speed};
 
-const MOST_CLASSES: usize = 16;
+const MAX_CLASSES: usize = 16;
 /// A line's id is this and its place in the file.
 const FIRST_ID: u64 = 9_100_000_000_000;
 
@@ -108,13 +108,13 @@ impl ClassTables {
 
     /// The built-in classes, changed by the tables of the same names, and then the other tables.
     pub fn rows(&self, city: Option<&City>) -> Checked<Vec<VehicleClass>> {
-        check_names(self.classes.iter().map(|table| &table.name), MOST_CLASSES)?;
+        check_names(self.classes.iter().map(|table| &table.name), MAX_CLASSES)?;
         let (town, count) = (VehicleClass::town(), if self.classes.is_empty() { 0 } else { 2 });
         let mut rows = if self.is_town() { town.clone() } else { town[..count].to_vec() };
         for table in &self.classes {
             let name = table.name.get_ref();
             let place = rows.iter().position(|row| row.name == *name).unwrap_or(rows.len());
-            if place == MOST_CLASSES {
+            if place == MAX_CLASSES {
                 return Err(Mistake::at(
                     &table.name,
                     "more than 16 classes, with those that are built in",

@@ -17,8 +17,8 @@ use super::spanned::Spanned;
 use crate::bounds::{Degrees, Hour, Multiplier};
 
 const ON_LANES: &[ArchetypeKind] = &[ArchetypeKind::Person, ArchetypeKind::Vehicle];
-const MOST_ARCHETYPES: usize = 4096;
-const MOST_LEVELS: usize = 256;
+const MAX_ARCHETYPES: usize = 4096;
+const MAX_LEVELS: usize = 256;
 
 #[derive(Default)]
 pub struct DemandTables {
@@ -81,8 +81,8 @@ fn spot(
 
 impl DemandTables {
     pub fn demand(&self, city: Option<&City>) -> Checked<Demand> {
-        check_names(self.archetypes.iter().map(|table| &table.name), MOST_ARCHETYPES)?;
-        check_names(self.responders.iter().map(|table| &table.name), MOST_LEVELS)?;
+        check_names(self.archetypes.iter().map(|table| &table.name), MAX_ARCHETYPES)?;
+        check_names(self.responders.iter().map(|table| &table.name), MAX_LEVELS)?;
         let mut demand = Demand::default();
         demand.budgets = self.budgets;
         demand.classes = self.classes.rows(city)?;

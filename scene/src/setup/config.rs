@@ -23,8 +23,8 @@ const SUITED_ACTORS: u32 = 250;
 const STUBS_PER_EVENT: u32 = 4;
 
 /// The most that a world takes. Each step of a script may leave one.
-const MOST_VOLUMES: usize = 1024;
-const MOST_HOSTED: u32 = 100_000;
+const MAX_VOLUMES: usize = 1024;
+const MAX_HOSTED: u32 = 100_000;
 /// There is room for the corpses of so many days, if none is removed.
 const KILLING_DAYS: u32 = 8;
 
@@ -38,7 +38,7 @@ pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     config.corpses = scene.corpses;
     config.actors.pool = scene.pooled_actors;
     config.limits.volumes =
-        config.limits.volumes.max(scene.script_length().min(MOST_VOLUMES) as u32);
+        config.limits.volumes.max(scene.script_length().min(MAX_VOLUMES) as u32);
     config.budgets = fitted_budgets(scene, patches);
     config.density = scene.density;
     scene.vehicles.apply(&mut config);
@@ -51,7 +51,7 @@ pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     raise_limits(&mut config.limits, &config.budgets, scene.observers());
     // Each corpse is a hosted stub. A script that goes by the hour kills again every day.
     let corpses = config.budgets.stubs.people.min(scene.killings().saturating_mul(KILLING_DAYS));
-    config.limits.hosted = (config.limits.hosted + corpses).min(MOST_HOSTED);
+    config.limits.hosted = (config.limits.hosted + corpses).min(MAX_HOSTED);
     config
 }
 

@@ -8,7 +8,7 @@ use crate::fault::{Checked, promise};
 use throng::Mode;
 
 /// Two vehicles in one lane are never nearer than this, unless one is passing a cyclist.
-const LEAST_GAP_M: f32 = 0.25;
+const MIN_GAP_M: f32 = 0.25;
 
 pub fn check(world: &World, stubs: &[Stub]) -> Checked {
     let mut holders = BTreeMap::<u32, u16>::new();
@@ -39,7 +39,7 @@ pub fn check(world: &World, stubs: &[Stub]) -> Checked {
     for pair in cars.windows(2) {
         let is_apart = pair[0].0 != pair[1].0
             || pair[1].1.offset_m - pair[0].1.offset_m
-                > half_m(pair[0].1) + half_m(pair[1].1) + LEAST_GAP_M;
+                > half_m(pair[0].1) + half_m(pair[1].1) + MIN_GAP_M;
         promise!(is_apart, "no traffic slot is held twice", "{pair:?}");
     }
     Ok(())

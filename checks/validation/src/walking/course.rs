@@ -12,7 +12,7 @@ use crate::page::Result;
 
 const STEPS_PER_SECOND: u32 = 60;
 /// The tries at finding room for one more, each of which takes a step.
-const MOST_TRIES: u32 = 20_000;
+const MAX_TRIES: u32 = 20_000;
 
 #[derive(Clone, Copy)]
 pub enum Attention {
@@ -73,7 +73,7 @@ impl Course {
     pub fn fill(&mut self, count: usize, place: impl Fn(usize, f64) -> DVec3) -> Result<()> {
         let mut missing: Vec<usize> = (0..count).collect();
         self.people = vec![Handle::NULL; count];
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             for &number in &missing {
                 self.asked += 1;
                 let position = place(number, (f64::from(self.asked) * 0.618_034).fract());

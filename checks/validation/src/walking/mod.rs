@@ -14,7 +14,7 @@ const DENSITIES: [f64; 6] = [0.5, 1.0, 1.5, 2.0, 2.5, 3.0];
 const NECKS_M: [f64; 4] = [0.8, 1.2, 1.8, 2.4];
 const FLOWS: std::ops::RangeInclusive<f64> = 1.2..=2.4;
 /// Two thirds of the way from a random mix to perfect lanes.
-const LEAST_ORDER: f64 = 0.7;
+const MIN_ORDER: f64 = 0.7;
 
 fn page(page: &mut Page) -> Result<()> {
     let Some(file) = page.data("walking/speed-density.csv") else { return Ok(()) };
@@ -95,7 +95,7 @@ fn lanes(page: &mut Page) -> Result<()> {
             &format!("Order after a minute, {attention}"),
             run.order_after,
             2,
-            LEAST_ORDER..=f64::INFINITY,
+            MIN_ORDER..=f64::INFINITY,
         );
         page.figure(&format!("m/s by then, {attention}"), run.speed_mps, 2, 0.8..=f64::INFINITY);
         shown.get_or_insert(run.places);
@@ -156,7 +156,7 @@ mod tests {
     #[test]
     fn opposing_crowds_form_lanes_and_keep_moving() {
         let run = counterflow(Attention::Far).unwrap();
-        assert!(run.order_before < 0.5 && run.order_after > LEAST_ORDER && run.speed_mps > 0.8);
+        assert!(run.order_before < 0.5 && run.order_after > MIN_ORDER && run.speed_mps > 0.8);
     }
 
     #[test]

@@ -15,7 +15,7 @@ use crate::figures::{counted, grouped};
 use crate::output::Output;
 
 /// How many findings of each problem are printed as text.
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub struct CheckArgs {
@@ -99,7 +99,7 @@ fn describe(entries: &[Entry], is_in_degrees: bool) -> String {
     for alike in entries.chunk_by(|a, b| a.problem == b.problem) {
         lines.push(format!("{}: {}", alike[0].problem, grouped(alike.len() as u64)));
         for Entry { coordinates: [x, y], detail, sources, lanes, .. } in
-            alike.iter().take(MOST_SHOWN)
+            alike.iter().take(MAX_SHOWN)
         {
             let names = match (sources.is_empty(), lanes.is_empty()) {
                 (false, _) => format!(" ({})", sources.join(", ")),
@@ -108,10 +108,10 @@ fn describe(entries: &[Entry], is_in_degrees: bool) -> String {
             };
             lines.push(format!("  {x:.decimals$}, {y:.decimals$}  {detail}{names}"));
         }
-        if alike.len() > MOST_SHOWN {
+        if alike.len() > MAX_SHOWN {
             lines.push(format!(
                 "  and {} more, which --json and --geojson list",
-                grouped((alike.len() - MOST_SHOWN) as u64)
+                grouped((alike.len() - MAX_SHOWN) as u64)
             ));
         }
     }

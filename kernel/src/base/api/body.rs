@@ -5,7 +5,7 @@ use throng_derive::Persist;
 use crate::base::error::{Error, in_range, position};
 
 /// The longest and widest that a body may be.
-pub(crate) const MOST_BODY_M: f64 = 40.0;
+pub(crate) const MAX_BODY_M: f64 = 40.0;
 
 /// Something of the host's that people walk round and vehicles brake for: a parked car, a
 /// barricade, a character that the host drives. It is a box seen from above, and lasts one step.
@@ -37,7 +37,7 @@ impl Body {
         position(names[0], self.position)?;
         in_range(names[1], self.velocity, -1000.0..=1000.0)?;
         in_range(names[2], [self.heading], -1.0e6..=1.0e6)?;
-        in_range(names[3], [self.length_m], 0.0..=MOST_BODY_M)?;
-        in_range(names[4], [self.width_m], 0.0..=MOST_BODY_M)
+        in_range(names[3], [self.length_m], 0.0..=MAX_BODY_M)?;
+        in_range(names[4], [self.width_m], 0.0..=MAX_BODY_M)
     }
 }

@@ -2,7 +2,7 @@
 
 use throng_derive::Persist;
 
-use super::body::MOST_BODY_M;
+use super::body::MAX_BODY_M;
 use crate::base::error::{Error, at_most, in_range, position};
 use crate::city::ids::FragmentId;
 use crate::{Body, Command, Handle, Limits, PerKind};
@@ -220,7 +220,7 @@ impl Observer {
         in_range("observers.vertical_fov_deg", [self.vertical_fov_deg], 1.0..=180.0)?;
         in_range("observers.view_m", [self.view_m], 0.0..=200_000.0)?;
         in_range("observers.lod_scale", [self.lod_scale], 0.1..=10.0)?;
-        in_range("observers.body_m", self.body_m, 0.0..=MOST_BODY_M)?;
+        in_range("observers.body_m", self.body_m, 0.0..=MAX_BODY_M)?;
         in_range("observers.zoom", [self.zoom], 1.0..=100.0)?;
         in_range("observers.altitude_m", [self.altitude_m], 0.0..=100_000.0)
     }

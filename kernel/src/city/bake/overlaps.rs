@@ -22,11 +22,11 @@ const IN_LINE_M: f32 = 16.0;
 /// The cosine of the angle beyond which two lanes run against each other.
 const HEAD_ON: f32 = -0.7;
 /// Bounds the search for places in line, in lanes.
-const MOST_IN_LINE: usize = 64;
+const MAX_IN_LINE: usize = 64;
 /// How far a tube can reach out of its cell's box.
 const REACH_M: f32 = 16.0;
 /// A stop line is moved back by up to this, out of the way of turning buses.
-const MOST_SETBACK_M: u8 = 14;
+const MAX_SETBACK_M: u8 = 14;
 /// Cars that touch at two places this far apart can stand and pass between them.
 const PASSING_PLACE_M: u8 = 12;
 /// A connector that turns by more than this, 110 degrees of 65,536, may swing across others of its fork.
@@ -186,7 +186,7 @@ impl Finder {
                 let (cell, row) = (city.cell(last.cell()), city.lane_row(last));
                 let end_m = start_m + row.length_m;
                 next += 1;
-                if self.in_line.len() > MOST_IN_LINE * (2 - usize::from(is_onward)) {
+                if self.in_line.len() > MAX_IN_LINE * (2 - usize::from(is_onward)) {
                     break;
                 } else if is_onward && end_m - length_m < IN_LINE_M {
                     self.in_line.extend(cell.next_lanes(row).map(|lane| (lane, end_m)));
@@ -358,7 +358,7 @@ fn keep_clear(cell: &Cell, index: usize, overlaps: &[Overlap]) -> [u128; 2] {
         let [cars, mixed, buses] = overlap.stretches;
         let is_setback = overlap.other == Other::Road
             && mixed.1 + 1 >= end
-            && mixed.1 - mixed.0 <= MOST_SETBACK_M;
+            && mixed.1 - mixed.0 <= MAX_SETBACK_M;
         bits[0] |= if is_setback { mixed.bits() } else { cars.bits() };
         bits[1] |= buses.bits();
     }

@@ -24,9 +24,9 @@ use crate::city::{
 /// The fastest that a dot's record can hold.
 const TOP_SPEED_MPS: f32 = 40.0;
 /// Any slower, and a dot's timer could not span a fragment.
-const LEAST_SPEED_MPS: f32 = 1.0;
+const MIN_SPEED_MPS: f32 = 1.0;
 /// Turns are taken no slower, so that dots a headway apart stay a car's length apart.
-const LEAST_TURN_SPEED_MPS: f32 = 4.0;
+const MIN_TURN_SPEED_MPS: f32 = 4.0;
 /// The sideways acceleration that drivers accept in a turn.
 const TURN_ACCELERATION_MPS2: f32 = 3.0;
 /// How much likelier a stub is to go straight on than to turn: four in five do, at a crossroads.
@@ -196,7 +196,7 @@ impl Parts<'_> {
 
     /// The speed that vehicles keep on a piece: its limit, or less through a junction's turn.
     fn speed_mps(&self, index: u32, lane: &LanePlan) -> f32 {
-        let limit = lane.speed_limit_mps.clamp(LEAST_SPEED_MPS, TOP_SPEED_MPS);
+        let limit = lane.speed_limit_mps.clamp(MIN_SPEED_MPS, TOP_SPEED_MPS);
         let (previous, next) =
             (self.graph.previous.of(index as usize), self.graph.next.of(index as usize));
         let (LaneKind::Connector, Some(&from), Some(&to)) =
@@ -207,7 +207,7 @@ impl Parts<'_> {
         let turn = libm::acosf(straightness(self.pieces, from, to).clamp(-1.0, 1.0)).max(1.0e-3);
         let length_m: f64 = self.pieces.fragments(self.piece(index)).map(span_m).sum();
         let radius_m = length_m as f32 / turn;
-        (TURN_ACCELERATION_MPS2 * radius_m).sqrt().max(LEAST_TURN_SPEED_MPS).min(limit)
+        (TURN_ACCELERATION_MPS2 * radius_m).sqrt().max(MIN_TURN_SPEED_MPS).min(limit)
     }
 
     /// Adds a piece's fragments to its cell, and gives their length.

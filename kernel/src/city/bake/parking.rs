@@ -12,7 +12,7 @@ pub(super) const SEARCH_M: f32 = 5.0;
 /// Nobody parks this near a lane's ends or another lane, so that drivers can see round corners.
 const SIGHT_M: u8 = 3;
 /// A lane may bend by this much along a slot: 5 degrees, of 65,536.
-const MOST_BEND: u16 = 910;
+const MAX_BEND: u16 = 910;
 /// Nobody parks this near a bus stop, where people walk between the footway and the bus.
 const BUS_STOP_M: f64 = 22.0;
 
@@ -32,7 +32,7 @@ pub(super) fn strip(cell: &Cell, lane: usize, crowded: u128) -> Option<Strip> {
         let (from, to) = (slot * Strip::SLOT_M, (slot + 1) * Strip::SLOT_M);
         let [first, last] = [from, to].map(|metre| cell.track_at(lane, metre.into()).1.heading);
         crowded & Stretch(from - SIGHT_M, to + SIGHT_M).bits() == 0
-            && (first.wrapping_sub(last) as i16).unsigned_abs() < MOST_BEND
+            && (first.wrapping_sub(last) as i16).unsigned_abs() < MAX_BEND
     };
     let slots = (1..count).filter(fits).fold(0, |slots, slot| slots | 1 << slot);
     let length_m = cell.lanes[lane].length_m;

@@ -17,8 +17,8 @@ use crate::city::{CellId, CityPlan, LaneId, LaneKind, LanePlan};
 const SNAP_M: f64 = 1.0;
 /// A point nearer than this to its neighbour is dropped: it would cost a fragment, and its
 /// direction would be mostly rounding.
-const LEAST_FRAGMENT_M: f64 = 0.25;
-const LEAST_LANE_M: f64 = 0.05;
+const MIN_FRAGMENT_M: f64 = 0.25;
+const MIN_LANE_M: f64 = 0.05;
 const LANES_PER_JOB: usize = 4096;
 
 #[derive(Clone, Debug)]
@@ -223,7 +223,7 @@ fn cut_part(plan: &CityPlan, nodes: &Nodes, first: usize) -> Result<Pieces, Bake
         let (start, end) =
             (snap(from, lane.points[0])?, snap(to, lane.points[lane.points.len() - 1])?);
         trace_line(start, &lane.points[1..lane.points.len() - 1], end, &mut line);
-        if line.len() == 2 && start.distance(end) < LEAST_LANE_M {
+        if line.len() == 2 && start.distance(end) < MIN_LANE_M {
             return Err(fault("points must make a line of at least 5 cm"));
         }
         pieces.add(plan_index, lane, &line, [from, to]);
@@ -243,7 +243,7 @@ fn trace_line(start: DVec3, between: &[[f64; 3]], end: DVec3, line: &mut Vec<DVe
     line.clear();
     line.push(start);
     for point in between.iter().map(|&point| DVec3::from(point)) {
-        if point.distance(line[line.len() - 1]).min(point.distance(end)) >= LEAST_FRAGMENT_M {
+        if point.distance(line[line.len() - 1]).min(point.distance(end)) >= MIN_FRAGMENT_M {
             extend(line, point);
         }
     }

@@ -17,7 +17,7 @@ const SIGNAL_DELAY_SECONDS: f32 = 18.0;
 const TURNS_DELAY_SECONDS: f32 = 15.0;
 const CROSSING_DELAY_SECONDS: f32 = 4.0;
 /// No slower, so that dots a headway apart stay a car's length apart.
-const LEAST_DOT_MPS: f32 = 3.5;
+const MIN_DOT_MPS: f32 = 3.5;
 /// A way that turns by less goes straight on: 30 degrees, of 65,536.
 const STRAIGHT_TURN: i16 = 5461;
 
@@ -158,7 +158,7 @@ fn slow_dots(city: &mut City) {
             let delay = likeliest.map_or(0.0, |link| delay_seconds(city, link.lane));
             if delay > 0.0 {
                 let speed_mps = row.length_m / (row.length_m / row.speed_mps + delay);
-                let speed_cmps = (speed_mps.max(LEAST_DOT_MPS).min(row.speed_mps) * 100.0) as u16;
+                let speed_cmps = (speed_mps.max(MIN_DOT_MPS).min(row.speed_mps) * 100.0) as u16;
                 let connectors = (cell.next_lanes(row))
                     .filter(|&next| city.lane_row(next).kind == LaneKind::Connector);
                 let lanes = connectors.chain([LaneId::new(cell.id, lane)]);

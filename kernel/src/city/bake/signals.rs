@@ -13,7 +13,7 @@ use crate::city::{City, LaneId, SignalProgram};
 /// Signalled junctions with no more road than this between them keep in step.
 const IN_STEP_M: f32 = 35.0;
 /// Bounds the search along that road, in lanes.
-const MOST_LANES: u8 = 5;
+const MAX_LANES: u8 = 5;
 /// A driver is committed to a light within the distance that it takes to stop this hard.
 const BRAKING_MPS2: f32 = 4.0;
 /// Bounds the search back from a stop line, in lanes.
@@ -139,7 +139,7 @@ fn find_leaders(city: &City, junctions: &[&[Governed]]) -> Vec<usize> {
                     let other = junctions.partition_point(|lanes| lanes[0].junction < junction);
                     let (own, other) = (root(&leaders, own), root(&leaders, other));
                     leaders[own.max(other)] = own.min(other);
-                } else if between_m <= IN_STEP_M && count < MOST_LANES {
+                } else if between_m <= IN_STEP_M && count < MAX_LANES {
                     open.push((next, between_m, count + 1));
                 }
             }

@@ -16,7 +16,7 @@ const SWING_SHARE: f32 = 0.87;
 /// A fragment is cut this far from a bend, so that the tube narrows by steps.
 const CUTS_M: [f32; 2] = [4.0, 9.0];
 /// A bend that widens a tube by less is none.
-const LEAST_BULGE_M: f32 = 0.03;
+const MIN_BULGE_M: f32 = 0.03;
 /// Lanes further apart in height pass over each other.
 pub(super) const HEADROOM_M: f32 = 3.0;
 /// How far apart lanes are that a vehicle can change between.
@@ -24,7 +24,7 @@ const LANE_WIDTHS_M: std::ops::Range<f32> = 2.0..5.0;
 /// More than rounding can move a distance by.
 pub(super) const DOUBT_M: f32 = 0.002;
 /// Bounds the way that is followed beyond a lane's ends.
-const MOST_LANES_BEYOND: usize = 4;
+const MAX_LANES_BEYOND: usize = 4;
 
 // No number here is NaN, which the usual `min` and `max` spend most of their time on.
 #[inline(always)]
@@ -309,7 +309,7 @@ impl Line {
     fn prolong(&mut self, city: &City, lane: LaneId, origin: DVec2) {
         for is_onward in [true, false] {
             let (mut last, mut beyond_m) = (lane, 0.0);
-            for _ in 0..MOST_LANES_BEYOND {
+            for _ in 0..MAX_LANES_BEYOND {
                 let next = match is_onward {
                     true => only(city.next_lanes(last)),
                     false => only(city.previous_lanes(last)),
@@ -352,7 +352,7 @@ impl Line {
                 middle.distance(point.xy())
             };
             let bus_m = bulge_m(1);
-            if bus_m > LEAST_BULGE_M {
+            if bus_m > MIN_BULGE_M {
                 self.bends.push((offset_m, [bulge_m(0), bus_m]));
             }
         }

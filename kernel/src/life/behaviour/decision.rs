@@ -18,7 +18,7 @@ use crate::{EventKind, Handle, Target};
 const DECISION_EVENTS: usize = 2;
 /// However faint a percept is, it leaves this much, so that the mind outlasts a lasting stimulus's
 /// next scan and knows it again.
-const LEAST_ALERTNESS: f32 = 0.15;
+const MIN_ALERTNESS: f32 = 0.15;
 
 impl Minds {
     /// Gives whether the budget left any percept overdue.
@@ -53,7 +53,7 @@ impl Minds {
         };
         let mind = &mut pool.minds[index];
         let alertness = mind.alertness;
-        mind.alertness = alertness.max(percept.strength).max(LEAST_ALERTNESS);
+        mind.alertness = alertness.max(percept.strength).max(MIN_ALERTNESS);
         if mind.knows(&percept) {
             counters.duplicates += 1;
             return;

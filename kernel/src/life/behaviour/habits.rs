@@ -10,7 +10,7 @@ use super::{Minds, Personality, Task, TaskKind};
 use crate::city::cell::{Cell, TrackFlags, to_metres};
 use crate::city::{WorkPoint, WorkPointId, WorkPointKind};
 use crate::lifecycle::company;
-use crate::lifecycle::company::{MOST_IN_PARTY, part_company};
+use crate::lifecycle::company::{MAX_IN_PARTY, part_company};
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
@@ -25,10 +25,10 @@ const ROUND_SECONDS: f32 = 3.0;
 const ROWS_PER_SEARCH: u32 = 8;
 /// How far ahead company is sought, and among how many each way in a lane's list.
 const COMPANY_M: f32 = 40.0;
-const MOST_CANDIDATES: usize = 8;
+const MAX_CANDIDATES: usize = 8;
 /// Of the parties of two or more, the shares that stop at two and at three: a Poisson distribution
 /// with a mean of 1, between those that are reported for offices and for shops.
-const PARTY_SIZE_SHARES: [f32; MOST_IN_PARTY - 2] = [0.70, 0.93];
+const PARTY_SIZE_SHARES: [f32; MAX_IN_PARTY - 2] = [0.70, 0.93];
 /// Work points are used only this near an observer: further off, nobody could tell.
 const PAUSE_RANGE_M: f32 = 150.0;
 /// A work point tempts those from whom it is this far ahead, and at most this far aside.
@@ -213,7 +213,7 @@ impl Minds {
         let near = on_lane
             .map(|slot| (slot, tiles.block(slot.block()).point(slot.row(), now) - local))
             .filter(|(_, offset)| offset.length_squared() <= COMPANY_M * COMPANY_M)
-            .take(2 * MOST_CANDIDATES);
+            .take(2 * MAX_CANDIDATES);
         let would_start = self.is_sociable(context, idler.id);
         let has_room = |row: usize| {
             let id = || table[IDENTITY][row].id;

@@ -19,7 +19,7 @@ use crate::state::stubs::Stubs;
 /// Flight is catching for this long after it starts.
 const CATCHING_SECONDS: f32 = 10.0;
 /// Fainter panic is not passed on.
-const LEAST_STRENGTH: f32 = 0.3;
+const MIN_STRENGTH: f32 = 0.3;
 /// Somebody who is not back after this long goes its own way. The longest usual flight takes about
 /// a minute to walk.
 const RETURN_SECONDS: f32 = 80.0;
@@ -74,7 +74,7 @@ pub(super) fn shown_by(mind: &Mind, contagion: f32) -> Option<Percept> {
         // A witness runs as convincingly wherever it stood.
         let own = if cause.kind == StimulusKind::PANIC { cause.strength } else { 1.0 };
         let percept = Percept { kind: StimulusKind::PANIC, strength: own * contagion, ..cause };
-        (is_catching && percept.strength >= LEAST_STRENGTH).then_some(percept)
+        (is_catching && percept.strength >= MIN_STRENGTH).then_some(percept)
     })
 }
 

@@ -29,7 +29,7 @@ const RESCAN_SECONDS: f32 = 1.0;
 /// The time to react is the least, plus a part that differs by person, plus a part that grows as
 /// the stimulus gets fainter. The last is what makes a reaction spread outward,
 /// and must be well over the second that it takes to break into a run.
-const LEAST_DELAY_SECONDS: f32 = 0.2;
+const MIN_DELAY_SECONDS: f32 = 0.2;
 const PERSONAL_DELAY_SECONDS: f32 = 0.5;
 const FAINT_DELAY_SECONDS: f32 = 2.5;
 
@@ -236,8 +236,8 @@ impl Perception {
             return;
         }
         let id = stubs.table_at(location)[IDENTITY][location.row()].id;
-        let own_seconds = LEAST_DELAY_SECONDS
-            + PERSONAL_DELAY_SECONDS * draw_of(context, id, Chance::Delay).unit();
+        let own_seconds =
+            MIN_DELAY_SECONDS + PERSONAL_DELAY_SECONDS * draw_of(context, id, Chance::Delay).unit();
         let delay_seconds = match percept.kind {
             StimulusKind::HIT | StimulusKind::DRAGGED_OUT => 0.0,
             // These are weak while there is time to spare, and not because they are hard to notice.

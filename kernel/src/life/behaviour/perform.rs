@@ -11,7 +11,7 @@ use super::{Act, Assignment, Cause, Journey, TaskKind, TaskState, Turn, find_liv
 use crate::base::error::position as check_position;
 use crate::city::{LaneId, LaneKind};
 use crate::lifecycle::company;
-use crate::lifecycle::company::{MOST_IN_PARTY, part_company};
+use crate::lifecycle::company::{MAX_IN_PARTY, part_company};
 use crate::lifecycle::retire;
 use crate::movement::{Traffic, TrafficView};
 use crate::state::stubs::columns::Marks;
@@ -302,7 +302,7 @@ impl Thinker<'_> {
         let stubs = &mut *self.stubs;
         if !is_with || company::leader_of(stubs, row).is_none() {
             part_company(context, stubs, location);
-            if company::party(stubs, other.row()).count() == MOST_IN_PARTY {
+            if company::party(stubs, other.row()).count() == MAX_IN_PARTY {
                 return None;
             }
             company::join(context, stubs, row, other.row());

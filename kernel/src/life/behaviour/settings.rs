@@ -7,7 +7,7 @@ use crate::DrivingStyle;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error::{Error, at_most, in_range};
 
-const MOST_RESPONSES: u32 = 2048;
+const MAX_RESPONSES: u32 = 2048;
 
 /// How stubs think, set by [`World::set_behaviour`](crate::World::set_behaviour).
 #[derive(Clone, Debug, PartialEq, Persist)]
@@ -78,9 +78,9 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn check(&self) -> Result<(), Error> {
-        at_most("responses", self.responses.len(), MOST_RESPONSES)?;
+        at_most("responses", self.responses.len(), MAX_RESPONSES)?;
         self.responses.iter().try_for_each(Response::check)?;
-        at_most("attitudes", self.attitudes.len(), MOST_RESPONSES)?;
+        at_most("attitudes", self.attitudes.len(), MAX_RESPONSES)?;
         at_most("factions", self.factions.len(), MAX_ARCHETYPES as u32)?;
         self.fleeing_style.check(["fleeing_style.speed", "fleeing_style.gap"])?;
         self.emergency_style.check(["emergency_style.speed", "emergency_style.gap"])?;

@@ -10,8 +10,8 @@ use crate::city::MAX_COORDINATE_M;
 use crate::{City, Kind};
 
 /// The most in any list, and the most members and spots in all.
-pub(super) const MOST_ITEMS: u32 = 1_000_000;
-const MOST_TOGETHER: f64 = 1024.0;
+pub(super) const MAX_ITEMS: u32 = 1_000_000;
+const MAX_TOGETHER: f64 = 1024.0;
 const DAY_SECONDS: f64 = 86_400.0;
 
 /// Why demand was refused, and where in it. The world keeps what it had.
@@ -56,8 +56,8 @@ impl Demand {
     pub(super) fn check(&self, city: &City) -> Checked {
         let budgets = &self.budgets;
         let counts = [budgets.members, budgets.scenario_users, budgets.animals, budgets.real_props];
-        in_range("count", counts, 0.0..=MOST_ITEMS.into()).map_err(at("budgets", &[]))?;
-        in_range("changes", [budgets.changes], 1.0..=MOST_ITEMS.into())
+        in_range("count", counts, 0.0..=MAX_ITEMS.into()).map_err(at("budgets", &[]))?;
+        in_range("changes", [budgets.changes], 1.0..=MAX_ITEMS.into())
             .map_err(at("budgets", &[]))?;
         let mut names = BTreeSet::new();
         each("classes", (&self.classes, MAX_CLASSES as u32), |class| {
@@ -73,19 +73,19 @@ impl Demand {
             in_range("weight", [archetype.weight], 0.0..=1.0e6)
         })?;
         let mut zones = BTreeSet::new();
-        each("zones", (&self.zones, MOST_ITEMS), |rules| {
+        each("zones", (&self.zones, MAX_ITEMS), |rules| {
             require(zones.insert(rules.zone), "zone", Problem::Taken)?;
             self.check_zone(rules, city)
         })?;
         self.check_communities()?;
-        each("scenarios", (&self.scenarios, MOST_ITEMS), |it| self.check_scenario(it))?;
-        each("habitats", (&self.habitats, MOST_ITEMS), |it| self.check_habitat(it))?;
+        each("scenarios", (&self.scenarios, MAX_ITEMS), |it| self.check_scenario(it))?;
+        each("habitats", (&self.habitats, MAX_ITEMS), |it| self.check_habitat(it))?;
         each("responders", (&self.responders, 256), |level| {
             self.kind_of(level.archetype)?;
-            in_range("budget", [level.budget], 0.0..=MOST_TOGETHER)
+            in_range("budget", [level.budget], 0.0..=MAX_TOGETHER)
         })?;
         let mut ids = BTreeSet::new();
-        each("props", (&self.props, MOST_ITEMS), |prop| {
+        each("props", (&self.props, MAX_ITEMS), |prop| {
             require(ids.insert(prop.id), "id", Problem::Taken)?;
             self.check_archetype(prop.archetype, ArchetypeKind::Prop)?;
             in_city("position", prop.position)?;
@@ -119,12 +119,12 @@ impl Demand {
 
     fn check_communities(&self) -> Checked {
         let (mut names, mut members, mut spots) = (BTreeSet::new(), 0, 0);
-        each("communities", (&self.communities, MOST_ITEMS), |Community { name, entries }| {
+        each("communities", (&self.communities, MAX_ITEMS), |Community { name, entries }| {
             let phases = entries.iter().flat_map(|entry| &entry.phases);
             members += entries.iter().map(|entry| entry.size().max(1)).sum::<usize>();
             spots += phases.map(|phase| phase.spots.len()).sum::<usize>();
-            at_most("members", members, MOST_ITEMS)?;
-            at_most("spots", spots, MOST_ITEMS)?;
+            at_most("members", members, MAX_ITEMS)?;
+            at_most("spots", spots, MAX_ITEMS)?;
             require(names.insert(name), "name", Problem::Taken)
         })?;
         for (community, Community { entries, .. }) in self.communities.iter().enumerate() {
@@ -158,7 +158,7 @@ impl Demand {
         in_range("speed_mps", [habitat.speed_mps], 0.0..=30.0)?;
         in_range("shy_m", [habitat.shy_m], 0.0..=100.0)?;
         in_range("hours", habitat.hours, 0.0..=24.0)?;
-        in_range("count", [habitat.count], 0.0..=MOST_TOGETHER)
+        in_range("count", [habitat.count], 0.0..=MAX_TOGETHER)
     }
 }
 
@@ -174,7 +174,7 @@ fn check_phases(entry: &Entry, [community, index]: [usize; 2]) -> Checked {
     for (number, phase) in entry.phases.iter().enumerate() {
         in_range("hour", [phase.hour], 0.0..=24.0)
             .and(require(phase.hour > last_hour, "hour", Problem::OutOfOrder))
-            .and(in_range("quantity", [phase.quantity], 0.0..=MOST_TOGETHER))
+            .and(in_range("quantity", [phase.quantity], 0.0..=MAX_TOGETHER))
             .and(require(phase.quantity == 0 || !phase.spots.is_empty(), "spots", Problem::Missing))
             .map_err(at("communities", &[community, index, number]))?;
         for (place, spot) in phase.spots.iter().enumerate() {

@@ -23,7 +23,7 @@ use crate::{Activity, Control, EventKind, Handle, Kind};
 /// The time between two who use a door.
 const DOOR_SECONDS: f32 = 0.8;
 /// The most who leave a bus at one stop.
-const MOST_ALIGHTING: f32 = 3.0;
+const MAX_ALIGHTING: f32 = 3.0;
 /// Those who wait within this of a bus's entrance board it, if they can be in with this long to spare.
 const BOARDING_M: f32 = 15.0;
 const SPARE_SECONDS: f32 = 1.0;
@@ -115,7 +115,7 @@ impl Fleet {
                     Some(context.clock.after(context.config.driving.bus_stop_seconds));
                 if record.leaving == 0 {
                     (record.leaving, record.is_ordered_out) =
-                        (1 + (draw.unit() * MOST_ALIGHTING) as u8, false);
+                        (1 + (draw.unit() * MAX_ALIGHTING) as u8, false);
                 }
             }
         }

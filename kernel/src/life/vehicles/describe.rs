@@ -18,15 +18,15 @@ use crate::{Activity, Handle, Kind, Lights, VehicleDetail, VehicleFlags, Vehicle
 
 /// The share of a vehicle's length that lies between its axles.
 const WHEELBASE_SHARE: f32 = 0.6;
-const MOST_STEERING: f32 = 0.7;
+const MAX_STEERING: f32 = 0.7;
 /// Slower than this, a vehicle's wheels stay as they were.
 const STEERING_MPS: f32 = 0.2;
 /// A driver signals this far before a turn, which is a way that bends by 30 degrees, of 65,536.
 const SIGNAL_M: f32 = 30.0;
-const LEAST_TURN: u16 = 5461;
+const MIN_TURN: u16 = 5461;
 /// A driver signals while the next few metres take it this far sideways.
 const SHIFT_AHEAD_M: f32 = 8.0;
-const LEAST_SHIFT_M: f32 = 0.15;
+const MIN_SHIFT_M: f32 = 0.15;
 /// Off the lanes, a driver signals while its wheels are turned by more than this.
 const SIGNALLED_STEERING: f32 = 0.15;
 /// The records that are worth a thread.
@@ -40,11 +40,7 @@ fn side_of(city: &City, lane: LaneId) -> Option<Lights> {
     let from = cell.previous_lanes(row).next().filter(|_| row.kind == LaneKind::Connector)?;
     let to = cell.next_lanes(row).next()?;
     let turn = tracks(to)[0].heading.wrapping_sub(tracks(from).last()?.heading) as i16;
-    (turn.unsigned_abs() >= LEAST_TURN).then_some(if turn > 0 {
-        Lights::LEFT
-    } else {
-        Lights::RIGHT
-    })
+    (turn.unsigned_abs() >= MIN_TURN).then_some(if turn > 0 { Lights::LEFT } else { Lights::RIGHT })
 }
 
 /// The lane that a vehicle has been granted next, or else the one that it will ask for.
@@ -75,7 +71,7 @@ fn indicator(
     let city = &*context.city;
     let slot = stubs.slot_at(at).1;
     let shift_m = stubs.swerve_m(slot, offset_m + SHIFT_AHEAD_M) - stubs.swerve_m(slot, offset_m);
-    if shift_m.abs() > LEAST_SHIFT_M {
+    if shift_m.abs() > MIN_SHIFT_M {
         return if shift_m > 0.0 { Lights::RIGHT } else { Lights::LEFT };
     }
     let coming = || {
@@ -104,7 +100,7 @@ fn describe(
     let wheelbase_m = WHEELBASE_SHARE * vehicle.length_m;
     if speed_mps > STEERING_MPS {
         let angle = libm::atanf(wheelbase_m * stubs.turn_rate(at) / speed_mps);
-        vehicle.steering = angle.clamp(-MOST_STEERING, MOST_STEERING);
+        vehicle.steering = angle.clamp(-MAX_STEERING, MAX_STEERING);
     }
     let is_braking = matches!(stubs.activity(at), Activity::Braking | Activity::Waiting);
     let mut lights = Lights::empty();

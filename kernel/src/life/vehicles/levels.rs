@@ -12,7 +12,7 @@ use crate::state::stubs::columns::STANDING;
 use crate::{Budgets, Control, EventKind, HeldBack, Kind, VehicleFlags, VehicleLevel};
 
 /// However a host scales an observer's ranges, vehicles are sought no further off than this.
-const MOST_SEARCH_M: f32 = 2000.0;
+const MAX_SEARCH_M: f32 = 2000.0;
 
 /// The classes in which vehicles get a level, first to last.
 const HELD: u8 = 0;
@@ -92,7 +92,7 @@ impl Fleet {
             let cut_m = if is_hurried { config.dummy_m.max(config.real_m) } else { self.cut_m };
             let reach_m = (cut_m * watcher.reach.vehicles.scale + watcher.spread_m)
                 .max(self.driver_cut * drivers::range_m(context, watcher))
-                .min(MOST_SEARCH_M);
+                .min(MAX_SEARCH_M);
             let eye = watcher.sight.eye.as_dvec3();
             for (slot, _) in stubs.slots_around(context, Kind::Vehicle, eye, reach_m) {
                 if self.records.len() < most {

@@ -38,7 +38,7 @@ const SWEEP_SECONDS: f32 = 2.0;
 /// The share of them that is asked in each step after a few of many observers have cut.
 const LOCAL_FILL_SWEEP_SHARE: f32 = 1.0 / 8.0;
 /// However a host scales an observer's ranges, cars are listed no further off than this.
-const MOST_RANGE_M: f32 = 4000.0;
+const MAX_RANGE_M: f32 = 4000.0;
 
 /// What has become of a strip's slots, a bit for each.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -92,7 +92,7 @@ fn id_of(lane: LaneId, slot: usize) -> u64 {
 
 fn range_m(context: &Context, watcher: &Watcher) -> f32 {
     let reach = &watcher.reach.vehicles;
-    let range_m = (context.config.vehicles.parked_m * reach.scale).min(MOST_RANGE_M);
+    let range_m = (context.config.vehicles.parked_m * reach.scale).min(MAX_RANGE_M);
     (range_m + watcher.spread_m).max(reach.guard_m)
 }
 

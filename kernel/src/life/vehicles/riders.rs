@@ -18,7 +18,7 @@ use crate::state::view::{Excuse, Passage};
 use crate::{EventKind, Handle, HeldBack, Kind, VehicleLevel};
 
 /// The most of a vehicle's occupants that are made stubs for being near.
-const MOST_SHOWN: u8 = 4;
+const MAX_SHOWN: u8 = 4;
 /// Cars leave one part in this many of the budget to buses and those who board them.
 const BUS_PART: usize = 4;
 /// A car that is going away keeps its occupants until it is this many times the real range off.
@@ -191,7 +191,7 @@ impl Fleet {
             let has_driver = !stubs.standing(Kind::Vehicle.at(row)).has(Marks::DRIVERLESS);
             let aboard = seats::aboard(context, stubs.table(Kind::Vehicle), row);
             let shown = record.seats.count_ones() as u8 - record.corpses;
-            let missing = (aboard.min(MOST_SHOWN).saturating_sub(shown))
+            let missing = (aboard.min(MAX_SHOWN).saturating_sub(shown))
                 .saturating_sub(u8::from(has_driver && record.seats & 1 == 0));
             if record.shows_passengers && living + usize::from(missing) <= room {
                 for _ in 0..missing {

@@ -10,7 +10,7 @@ use crate::{EventKind, HeldBack, Kind};
 /// moving observers and members change.
 const USUAL_STEPS: u32 = 20;
 /// No observer's view is ignored for longer. If limits leave work undone, it goes on unseen.
-const MOST_STEPS: u32 = 120;
+const MAX_STEPS: u32 = 120;
 /// A fill has met the ledgers when a step changes fewer than one member in this many.
 const SETTLED_ONE_IN: u32 = 200;
 /// How fast, for each second, a range shrinks when it has used all but the budget's reserve.
@@ -51,7 +51,7 @@ pub(crate) fn conclude(context: &mut Context, dots: &Dots, stubs: &Stubs, report
         _ if context.remote.is_some_and(|it| it.is_filling) => u32::MAX,
         (false, _, _) | (true, false, true) => 0,
         (true, false, false) => USUAL_STEPS,
-        (true, true, _) => MOST_STEPS,
+        (true, true, _) => MAX_STEPS,
     };
     let view = &mut context.view;
     for watcher in &mut view.watchers {

@@ -19,7 +19,7 @@ const SPEED_TOLERANCE: PerKind<f32> = PerKind::new(0.1, 0.07);
 /// A vehicle that is not yet is made to want that speed, but no less than this share of its own.
 const EASING_SHARE: f32 = 0.8;
 /// With less than this of its leg left, rounding it to beats would change a dot's speed.
-const LEAST_LEG_SECONDS: f32 = 0.25;
+const MIN_LEG_SECONDS: f32 = 0.25;
 
 /// A person on a walk area must be this near to its fragment's edge.
 const BESIDE_WEB_M: f32 = 1.0;
@@ -61,7 +61,7 @@ pub(super) fn stand_in(
         (stubs.speed_mps(at, clock.now()), stubs.lane_offset_m(context, kind, row));
     let speed_mps = match kind {
         // A dot cannot run: its record has no room for such a speed.
-        Kind::Person => own_mps.clamp(gait::LEAST_SPEED_MPS, gait::TOP_SPEED_MPS),
+        Kind::Person => own_mps.clamp(gait::MIN_SPEED_MPS, gait::TOP_SPEED_MPS),
         Kind::Vehicle => context.keeping_at_end(kind, look, home, track).speed_mps(track),
     };
     // A vehicle may have left its fragment since its last update.
@@ -70,7 +70,7 @@ pub(super) fn stand_in(
         || (stubs.free_speed_mps(at) == speed_mps && stubs.activity(at) != Activity::Braking);
     let is_smooth = is_steady
         && (speed_mps - own_mps).abs() <= SPEED_TOLERANCE[kind] * speed_mps
-        && left_m >= LEAST_LEG_SECONDS * speed_mps;
+        && left_m >= MIN_LEG_SECONDS * speed_mps;
     if state.is_closed(track.lane)
         || left_m < 0.0
         || !(is_smooth || matches!(passage, Passage::Instant(_)))

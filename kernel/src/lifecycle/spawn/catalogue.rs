@@ -17,7 +17,7 @@ use crate::{HeldBack, Kind, PerKind, StubId};
 
 /// People this near are not of one archetype, if that can be helped; nor vehicles on one lane.
 const LOOK_ALIKE_M: f32 = 8.0;
-const MOST_NEIGHBOURS: usize = 12;
+const MAX_NEIGHBOURS: usize = 12;
 
 /// Archetypes and their weights, none of which is zero.
 pub(crate) type Mix = PerKind<Vec<(u16, f32)>>;
@@ -174,7 +174,7 @@ impl Catalogue {
         let suits = |archetype| self.suits(context, placement, archetype);
         let Some(first) = pick(mix, draw.unit(), suits) else { return Some(plain) };
 
-        let (mut near, standings) = ([u16::MAX; MOST_NEIGHBOURS], &stubs.table(kind)[STANDING]);
+        let (mut near, standings) = ([u16::MAX; MAX_NEIGHBOURS], &stubs.table(kind)[STANDING]);
         let note = |(place, row): (&mut u16, usize)| *place = standings[row].archetype;
         let centre: DVec3 = cell.origin + placement.point.as_dvec3();
         match kind {

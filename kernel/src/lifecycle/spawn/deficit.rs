@@ -17,14 +17,14 @@ use crate::{Handle, HeldBack, Kind};
 const TRIES_EACH: u32 = 4;
 const TRIES_SPARE: u32 = 8;
 /// After this many refusals in a row the cell is taken to be full, however many are missing.
-const MOST_REFUSALS: u32 = 64;
+const MAX_REFUSALS: u32 = 64;
 /// Among buildings, a member fades in only after this many refusals in a row.
 const HIDDEN_TRIES: u32 = 8;
 /// A fragment that has just refused one counts as this much less in need.
 const REFUSAL_COST: f32 = 0.3;
 /// No fragment is filled past this need, which is three quarters of a member over its target: what
 /// cannot be placed in one part of a cell must not pile up in another.
-const LEAST_NEED: f32 = 0.25;
+const MIN_NEED: f32 = 0.25;
 
 enum Attempt {
     Placed,
@@ -45,7 +45,7 @@ impl Entrance<'_> {
             context.draw(Purpose::Placement, id.0.into(), context.clock.frame).then(kind as u64);
         let (mut left, mut refusals) = (amount.unsigned_abs(), 0);
         for attempt in 0..left.saturating_mul(TRIES_EACH).saturating_add(TRIES_SPARE) {
-            let Some((need, fragment)) = audit.targets.pop().filter(|&(need, _)| need > LEAST_NEED)
+            let Some((need, fragment)) = audit.targets.pop().filter(|&(need, _)| need > MIN_NEED)
             else {
                 return;
             };
@@ -61,7 +61,7 @@ impl Entrance<'_> {
             };
             audit.targets.largest_first.push(Targets::entry(need - met, fragment));
             (left, refusals) = if met == 1.0 { (left - 1, 0) } else { (left, refusals + 1) };
-            if refusals == MOST_REFUSALS {
+            if refusals == MAX_REFUSALS {
                 return;
             }
             if left == 0 {
@@ -115,7 +115,7 @@ impl Entrance<'_> {
         for (fragment, (&target, &count)) in range.zip(targets.iter().zip(counts)) {
             let need = target - count as f32 + draw.then(fragment as u64).unit();
             entries[len] = Targets::entry(need, fragment as u32);
-            len += usize::from((target > 0.0) & (need > LEAST_NEED));
+            len += usize::from((target > 0.0) & (need > MIN_NEED));
         }
         entries.truncate(len);
         *largest_first = entries.into();

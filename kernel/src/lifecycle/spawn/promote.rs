@@ -11,7 +11,7 @@ use crate::state::view::{Passage, Spot, Watcher};
 use crate::{HeldBack, Kind, PerKind, Reason};
 
 /// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
-const LEAST_LEG_M: f32 = 0.02;
+const MIN_LEG_M: f32 = 0.02;
 /// A dot that has been in range for this long has been refused more than once.
 const LATE_SECONDS: f32 = 0.5;
 
@@ -133,7 +133,7 @@ impl Entrance<'_> {
         let (track, point) = (context.city.track(fragment), dot.position(kind, &context.clock));
         let (start, end) = (track.point(0.0, 0.0), track.point(1.0, 0.0));
         let along_m = ((point - start).dot(end - start) / track.length_m)
-            .min(track.length_m - LEAST_LEG_M)
+            .min(track.length_m - MIN_LEG_M)
             .max(0.0);
         let speed_mps = dot.velocity_mps(kind).length();
         let placement = Placement {

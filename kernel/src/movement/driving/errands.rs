@@ -412,7 +412,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
                 on_line::early_seconds(self.context, &self.traffic.stubs.runs, stub);
             details.leaves_at =
                 now.plus(self.context.config.driving.bus_stop_seconds + early_seconds);
-            if halted_buses.len() < crate::movement::MOST_HALTS {
+            if halted_buses.len() < crate::movement::MAX_HALTS {
                 halted_buses.push(stub);
             }
         } else if !now.is_before(details.leaves_at) {

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::weave::Weaving;
-use super::{ASTRAY_M, Hosted, MOST_WAYPOINTS, Record, direction, is_loose, place_of, show};
+use super::{ASTRAY_M, Hosted, MAX_WAYPOINTS, Record, direction, is_loose, place_of, show};
 use crate::Mode;
 use crate::base::error::{Error, Problem, at_most, require};
 use crate::city::{FragmentId, LaneId};
@@ -173,7 +173,7 @@ pub(crate) fn add_waypoint(
     let (index, place) = record_of(stubs, hosted, stub)?;
     require(is_loose(stubs, place), "stub", Problem::NotApplicable)?;
     let record = &mut hosted.records[index];
-    at_most("waypoints", record.waypoint_count as usize + 1, MOST_WAYPOINTS as u32)?;
+    at_most("waypoints", record.waypoint_count as usize + 1, MAX_WAYPOINTS as u32)?;
     record.waypoints[record.waypoint_count as usize] = position;
     (record.waypoint_count, record.target) = (record.waypoint_count + 1, FragmentId::NONE);
     Ok(())

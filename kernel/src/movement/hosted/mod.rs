@@ -40,7 +40,7 @@ pub(crate) use commands::{add_waypoint, adopt, lay_down, release, report, set_co
 pub(crate) use led::lead;
 
 /// The points of a path back that a host may give.
-const MOST_WAYPOINTS: usize = 16;
+const MAX_WAYPOINTS: usize = 16;
 /// A person's length and width, until the host reports others.
 const PERSON_M: [f32; 2] = [0.5; 2];
 /// A report is carried on at its velocity for this long, and then stands.
@@ -63,7 +63,7 @@ const AT_REST_MPS: f32 = 0.15;
 struct Record {
     stub: Handle,
     position: [f64; 3],
-    waypoints: [[f64; 3]; MOST_WAYPOINTS],
+    waypoints: [[f64; 3]; MAX_WAYPOINTS],
     velocity: [f32; 3],
     /// Of unit length.
     facing: [f32; 2],

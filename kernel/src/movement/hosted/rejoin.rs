@@ -22,7 +22,7 @@ const SEARCH_REST_SECONDS: f32 = 2.0;
 /// A road that runs against a vehicle counts as twice this much further off.
 const AGAINST_M: f32 = 8.0;
 /// A vehicle heads for a fragment that has at least this much left to line up on.
-const LEAST_LEFT_M: f32 = 1.0;
+const MIN_LEFT_M: f32 = 1.0;
 /// A lane that leads nowhere must have this much left, or the vehicle would circle round its end.
 const LINING_UP_M: f32 = 15.0;
 
@@ -55,7 +55,7 @@ const IN_LANE_M: f32 = 7.0;
 /// It brakes for one whose tail is this near to its nose.
 const HEADWAY_M: f32 = 3.5;
 const CLIMBING_SECONDS: f32 = 0.5;
-const MOST_CLIMB_MPS: f32 = 4.0;
+const MAX_CLIMB_MPS: f32 = 4.0;
 
 /// A point against a fragment.
 struct Bearing {
@@ -125,7 +125,7 @@ fn best_fragment(
                 Kind::Person => track.flags.contains(TrackFlags::SPAWNABLE),
             };
             let fits =
-                is_admitted && (kind == Kind::Person || (left_m > LEAST_LEFT_M && !is_dead_end()));
+                is_admitted && (kind == Kind::Person || (left_m > MIN_LEFT_M && !is_dead_end()));
             if fits && cost_m < best.0 && !state.is_closed(track.lane) {
                 best = (cost_m, FragmentId::new(cell.id, fragment));
             }
@@ -152,7 +152,7 @@ fn goal(
         let lane = LaneId::new(target.cell(), context.city.track(target).lane.into());
         streets.lane_state(&context.city, lane) != LaneState::Closed
     };
-    let is_ahead = |bearing: Bearing| kind == Kind::Person || bearing.left_m > LEAST_LEFT_M;
+    let is_ahead = |bearing: Bearing| kind == Kind::Person || bearing.left_m > MIN_LEFT_M;
     record.rest_seconds = (record.rest_seconds - context.clock.dt()).max(0.0);
     if !(bearing_of(context, record).is_some_and(is_ahead) && is_open(record.target))
         && record.rest_seconds == 0.0
@@ -182,7 +182,7 @@ pub(super) fn steer(surroundings: &Surroundings, kind: Kind, record: &mut Record
     let facing = (facing + facing.perp() * turn.clamp(-MAX_TURN, MAX_TURN)).normalize();
     let level_m = (way.xy().length() - manner.reach_m).max(0.0);
     let climb_mps = (way.z / (CLIMBING_SECONDS + level_m / manner.speed_mps))
-        .clamp(-MOST_CLIMB_MPS, MOST_CLIMB_MPS);
+        .clamp(-MAX_CLIMB_MPS, MAX_CLIMB_MPS);
     let velocity = (facing * speed_mps).extend(climb_mps);
     record.facing = facing.into();
     record.velocity = nearest.map_or(velocity, |nearest| nearest.limit(velocity, dt)).into();

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::{COASTING_SECONDS, Hosted, MOST_WAYPOINTS, Record};
+use super::{COASTING_SECONDS, Hosted, MAX_WAYPOINTS, Record};
 use crate::base::error::{Error, ensure};
 use crate::state::stubs::columns::Marks;
 use crate::state::stubs::{Stubs, kind_at};
@@ -29,7 +29,7 @@ impl Hosted {
         let is_sorted = is_ascending(self.records.iter().map(|record| record.stub));
         ensure(is_sorted, "hosted.records", "they must be in order of handle, one for each stub")?;
         for record in &self.records {
-            let is_in_range = record.waypoint_count as usize <= MOST_WAYPOINTS
+            let is_in_range = record.waypoint_count as usize <= MAX_WAYPOINTS
                 && stubs.find(record.stub).is_none_or(|at| kind_at(at).is_some())
                 && record.target.some().is_none_or(|target| {
                     let kind = stubs.find(record.stub).and_then(kind_at);

@@ -26,11 +26,11 @@ use crate::{City, Config, Handle, Kind, LaneState};
 use search::{Outcome, Search, Start};
 
 /// The lanes that a route keeps. A longer one is searched again before these run out.
-const MOST_LANES: usize = 120;
+const MAX_LANES: usize = 120;
 /// How many lanes before its end that is, so that a driver can still look ahead.
 const SPARE_LANES: usize = 4;
 /// The stubs that may have a route at once.
-const MOST_ROUTES: usize = 4096;
+const MAX_ROUTES: usize = 4096;
 
 /// Where a route leads.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -71,7 +71,7 @@ struct Route {
     /// What is left of it is `lanes[first..end]`.
     first: usize,
     end: usize,
-    lanes: [LaneId; MOST_LANES],
+    lanes: [LaneId; MAX_LANES],
 }
 
 impl Route {
@@ -91,13 +91,13 @@ impl Route {
 
     /// Whether the stub has come nearly as far as its last search did.
     fn is_used_up(&self) -> bool {
-        self.end < MOST_LANES && self.left().len() <= SPARE_LANES
+        self.end < MAX_LANES && self.left().len() <= SPARE_LANES
     }
 
     /// Takes the start of a way that is given from its end backwards.
     fn lay(&mut self, backwards: impl Iterator<Item = LaneId> + Clone) {
         let length = backwards.clone().count();
-        (self.stage, self.first, self.end) = (Stage::Ready, 0, length.min(MOST_LANES));
+        (self.stage, self.first, self.end) = (Stage::Ready, 0, length.min(MAX_LANES));
         let kept = backwards.skip(length - self.end);
         self.lanes[..self.end].iter_mut().rev().zip(kept).for_each(|(own, lane)| *own = lane);
     }
@@ -117,7 +117,7 @@ pub(crate) struct Routes {
 
 impl Routes {
     pub fn reserve(&mut self, config: &Config, _: &City) {
-        let wanted = (config.budgets.stubs.total() as usize).min(MOST_ROUTES);
+        let wanted = (config.budgets.stubs.total() as usize).min(MAX_ROUTES);
         self.most_routes = self.most_routes.max(wanted);
         reserve_total(&mut self.routes, self.most_routes);
         reserve_total(&mut self.by_stub, self.most_routes);
@@ -168,7 +168,7 @@ impl Routes {
             Ok(place) => &mut self.routes[self.by_stub[place].1 as usize],
             Err(place) => {
                 if self.routes.len() < self.most_routes {
-                    let (stage, lanes) = (Stage::Queued, [LaneId::NONE; MOST_LANES]);
+                    let (stage, lanes) = (Stage::Queued, [LaneId::NONE; MAX_LANES]);
                     let nearest_m = f32::MAX;
                     self.by_stub.insert(place, (stub, self.routes.len() as u32));
                     self.routes.push(Route {

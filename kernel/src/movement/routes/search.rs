@@ -20,10 +20,10 @@ use crate::state::ledger::Streets;
 use crate::{City, LaneState};
 
 /// The lanes that one search may reach: a few square kilometres of a dense city.
-const MOST_NODES: usize = 1 << 14;
-const SLOTS: usize = 2 * MOST_NODES;
+const MAX_NODES: usize = 1 << 14;
+const SLOTS: usize = 2 * MAX_NODES;
 /// A lane is queued again when a shorter way to it is found.
-const MOST_OPEN: usize = 2 * MOST_NODES;
+const MAX_OPEN: usize = 2 * MAX_NODES;
 /// What crossing a road costs a walker, in metres: about the mean wait at a kerb.
 const CROSSING_M: f32 = 12.0;
 /// What it costs a bus to turn into lanes that it does not fit, so that it goes a long way round.
@@ -92,9 +92,9 @@ fn end_of(city: &City, lane: LaneId) -> Vec2 {
 
 impl Search {
     pub fn reserve(&mut self) {
-        reserve_total(&mut self.nodes, MOST_NODES);
+        reserve_total(&mut self.nodes, MAX_NODES);
         self.slots.resize(SLOTS, 0);
-        self.open.reserve_exact(MOST_OPEN - self.open.len());
+        self.open.reserve_exact(MAX_OPEN - self.open.len());
     }
 
     /// Starts from a stub's lane, and from its twin, as a walker can turn round.
@@ -125,8 +125,7 @@ impl Search {
         }
         let cell = city.cell(node.lane.cell());
         let links = cell.next_links(&cell.lanes[node.lane.index()]);
-        if self.nodes.len() + links.len() > MOST_NODES || self.open.len() + links.len() > MOST_OPEN
-        {
+        if self.nodes.len() + links.len() > MAX_NODES || self.open.len() + links.len() > MAX_OPEN {
             let nearest = (0..).zip(&self.nodes).min_by_key(|(_, node)| node.left_m.to_bits());
             return nearest.map(|(index, node)| Outcome::Partial(index, node.left_m));
         }

@@ -2,7 +2,7 @@
 
 use throng_layouts::Tally;
 
-use super::{MOST_LANES, MOST_ROUTES, Routes, Stage};
+use super::{MAX_LANES, MAX_ROUTES, Routes, Stage};
 use crate::City;
 use crate::base::error::{Error, ensure};
 use crate::state::stubs::{Stubs, kind_at};
@@ -10,7 +10,7 @@ use crate::state::validate::is_ascending;
 
 impl Routes {
     pub fn validate(&self, city: &City, stubs: &Stubs) -> Result<(), Error> {
-        let fits = (self.routes.len()..=MOST_ROUTES).contains(&self.most_routes);
+        let fits = (self.routes.len()..=MAX_ROUTES).contains(&self.most_routes);
         ensure(fits, "routes", "they must be within their limit")?;
         let is_index = self.by_stub.len() == self.routes.len()
             && is_ascending(self.by_stub.iter().map(|&(stub, _)| stub))
@@ -20,7 +20,7 @@ impl Routes {
         ensure(is_index, "routes.by_stub", "it must list each route once, in order of stub")?;
         for route in &self.routes {
             let is_in_range = route.first <= route.end
-                && route.end <= MOST_LANES
+                && route.end <= MAX_LANES
                 && route.left().iter().all(|&lane| city.can_look_up(lane));
             let has_joined = stubs.find(route.stub).is_none_or(|at| kind_at(at).is_some());
             ensure(has_joined, "routes", "a pending stub cannot have one")?;

@@ -12,7 +12,7 @@ use crate::{City, Kind};
 /// A car's length at the least speed of a dot, and its braking distance at a town's limit.
 const HEADWAY_BEATS: i32 = (1.45 * BEATS_PER_SECOND) as i32;
 /// Bounds the search along a chain of very short fragments.
-const MOST_FRAGMENTS: usize = 24;
+const MAX_FRAGMENTS: usize = 24;
 
 /// Whether a vehicle that reaches the end of `fragment` at beat `end` would be clear of every dot.
 pub(crate) fn has_headway(
@@ -50,7 +50,7 @@ pub(crate) fn has_headway(
             .then(|| chain_previous(city, fragment))?
             .map(|previous| (previous, entered))
     });
-    ahead.take(MOST_FRAGMENTS).chain(behind.skip(1).take(MOST_FRAGMENTS)).all(is_clear)
+    ahead.take(MAX_FRAGMENTS).chain(behind.skip(1).take(MAX_FRAGMENTS)).all(is_clear)
 }
 
 fn chain_previous(city: &City, fragment: FragmentId) -> Option<FragmentId> {

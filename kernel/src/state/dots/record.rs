@@ -19,7 +19,7 @@ use crate::{Kind, PerKind};
 /// The speed of one unit of velocity: 16 bits span 4 m/s for people and 42 for vehicles.
 pub(crate) const VELOCITY_UNIT_MPS: PerKind<f32> = PerKind::new(1.0 / 8192.0, 1.0 / 768.0);
 /// No leg lasts longer, so that its end is never mistaken for a time past.
-pub(crate) const MOST_BEATS: u16 = 30_000;
+pub(crate) const MAX_BEATS: u16 = 30_000;
 pub(crate) const SLOT_BITS: u32 = 24;
 pub(crate) const SLOT_MASK: u32 = (1 << SLOT_BITS) - 1;
 
@@ -137,7 +137,7 @@ impl Block {
     #[inline(always)]
     pub fn first_end(&self, len: u8, now: u16) -> u16 {
         let left = self.end.iter().zip(0..).map(|(&end, row)| {
-            if row < u16::from(len) { beats_between(now, end) } else { MOST_BEATS as i16 }
+            if row < u16::from(len) { beats_between(now, end) } else { MAX_BEATS as i16 }
         });
         now.wrapping_add(left.fold(i16::MAX, i16::min) as u16)
     }
@@ -165,7 +165,7 @@ pub(crate) fn driving_beats(track: &Track) -> u16 {
 
 #[inline]
 fn beats_for(distance_m: f32, speed_mps: f32) -> u16 {
-    ((distance_m / speed_mps * BEATS_PER_SECOND) as u16).min(MOST_BEATS - 1) + 1
+    ((distance_m / speed_mps * BEATS_PER_SECOND) as u16).min(MAX_BEATS - 1) + 1
 }
 
 impl Dot {

@@ -11,7 +11,7 @@ use crate::state::Context;
 use crate::state::view::categorise::{Categorise, Link, LinkVec};
 use crate::state::view::keyhole::Band;
 
-const MOST_FRAGMENTS: usize = INDEX_MASK as usize + 1;
+const MAX_FRAGMENTS: usize = INDEX_MASK as usize + 1;
 
 /// Working space for the cell in hand. Its columns are indexed as the cell's fragments are.
 #[derive(Debug)]
@@ -28,10 +28,10 @@ pub(crate) struct Targets {
 impl Targets {
     pub fn new() -> Self {
         Self {
-            targets: vec![0.0; MOST_FRAGMENTS],
-            bands: vec![Band::Outside as u8; MOST_FRAGMENTS],
-            largest_first: BinaryHeap::with_capacity(MOST_FRAGMENTS),
-            links: LinkVec::with_capacity(MOST_FRAGMENTS),
+            targets: vec![0.0; MAX_FRAGMENTS],
+            bands: vec![Band::Outside as u8; MAX_FRAGMENTS],
+            largest_first: BinaryHeap::with_capacity(MAX_FRAGMENTS),
+            links: LinkVec::with_capacity(MAX_FRAGMENTS),
         }
     }
 
@@ -101,7 +101,7 @@ impl Targets {
         let mut items = std::mem::take(heap).into_vec();
         items.clear();
         entries.for_each(|entry| {
-            if items.len() < MOST_FRAGMENTS {
+            if items.len() < MAX_FRAGMENTS {
                 items.push(entry);
             }
         });

@@ -11,14 +11,14 @@ use crate::{Body, City, Handle, Input, Limits, Locomotion, Observer, Target};
 /// A body is listed for every cell whose lanes come this near: as far as a driver looks in town.
 const REACH_M: f32 = 70.0;
 /// The cells that can be within reach of the largest body.
-const MOST_CELLS: usize = 9;
+const MAX_CELLS: usize = 9;
 /// A body further above or below than this is on another level.
 const HEADROOM_M: f32 = 3.0;
 /// The trailers of vehicles off the lanes that count as bodies.
 pub(crate) const MAX_LOOSE_TRAILERS: usize = 128;
 pub(crate) const MAX_SLOPE: f32 = 0.15;
 /// An observer slower than this is taken to point the way that its camera does.
-const LEAST_HEADING_SPEED_MPS: f32 = 0.5;
+const MIN_HEADING_SPEED_MPS: f32 = 0.5;
 
 /// A body that reaches no further than this from its middle is taken for a person.
 pub(crate) const MAX_PERSON_HALF_M: f32 = 0.5;
@@ -57,7 +57,7 @@ impl Solid {
 
     fn of_observer(observer: &Observer) -> Option<Self> {
         let velocity = Vec3::from(observer.velocity).xy();
-        let moves = velocity.length() >= LEAST_HEADING_SPEED_MPS;
+        let moves = velocity.length() >= MIN_HEADING_SPEED_MPS;
         (observer.locomotion != Locomotion::Flying && observer.body_m != [0.0; 2]).then(|| Self {
             stub: Handle::NULL,
             position: observer.position.into(),
@@ -126,7 +126,7 @@ impl Bodies {
             + MAX_LOOSE_TRAILERS;
         reserve_total(&mut self.solids, most);
         reserve_total(&mut self.movers, most);
-        reserve_total(&mut self.entries, most * MOST_CELLS);
+        reserve_total(&mut self.entries, most * MAX_CELLS);
         self.firsts.resize(city.cells.len(), 0);
     }
 

@@ -8,7 +8,7 @@ use super::extents::ExtentVec;
 use crate::Observer;
 
 /// In radians.
-const MOST_UNHEEDED_TURN: f32 = 0.3;
+const MAX_UNHEEDED_TURN: f32 = 0.3;
 
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Sight {
@@ -51,7 +51,7 @@ impl Sight {
     /// Whether a view that keeps turning as it has since `last`, for so many more such steps, will have
     /// swept past anything.
     pub fn sweeps(&self, last: &Self, steps: f32) -> bool {
-        self.forward.distance(last.forward) * steps > self.horizontal.y.min(MOST_UNHEEDED_TURN)
+        self.forward.distance(last.forward) * steps > self.horizontal.y.min(MAX_UNHEEDED_TURN)
     }
 
     #[inline]

@@ -30,7 +30,7 @@ pub(crate) const BORDER_M: f32 = 12.0;
 const DOUBLING_SPEED_MPS: f32 = 100.0;
 /// Ranges double at this altitude, and treble at twice it.
 const DOUBLING_ALTITUDE_M: f32 = 200.0;
-const MOST_ZOOM: f32 = 4.0;
+const MAX_ZOOM: f32 = 4.0;
 const DRIVING_VEHICLE_SCALE: f32 = 1.2;
 const CUTSCENE_SCALE: f32 = 0.7;
 const SHALLOW_INTERIOR_SCALE: f32 = 0.7;
@@ -239,7 +239,7 @@ impl Reach {
 
         let scale = (range_scale(observer, kind, speed) * conditions.range_scale[kind]).max(1.0e-3);
         let range_m = (ranges.stubs_m[kind] * scale * conditions.stub_fit[kind]).min(MAX_RANGE_M);
-        let zoom = observer.zoom.min(MOST_ZOOM);
+        let zoom = observer.zoom.min(MAX_ZOOM);
         let [in_view_m, out_of_view_m] = conditions
             .remote_range_m
             .map_or([range_m * zoom, range_m * OUT_OF_VIEW_SHARE], |it| [it[kind]; 2]);

@@ -6,13 +6,13 @@ use crate::base::error::{Error, at_most};
 use crate::state::history::{Happening, History};
 use crate::{EventKind, StubId, World};
 
-const MOST_KEPT: u32 = 1 << 22;
+const MAX_KEPT: u32 = 1 << 22;
 
 impl World {
     /// Starts afresh to keep the last so many departures, and as many other events, up to 4,194,304.
     /// Zero, as a world starts with, keeps none and frees them.
     pub fn keep_history(&mut self, count: u32) -> Result<(), Error> {
-        at_most("count", count as usize, MOST_KEPT)?;
+        at_most("count", count as usize, MAX_KEPT)?;
         let (capacity, list) = (count as usize, || VecDeque::with_capacity(count as usize));
         self.report.history = History { events: list(), departures: list(), capacity };
         Ok(())

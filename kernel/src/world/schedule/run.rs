@@ -15,7 +15,7 @@ pub(super) const MAX_MESSAGE_JOBS: usize = 16;
 /// The fewest messages that are worth a job.
 const MESSAGES_PER_JOB: usize = 2048;
 /// Added to the rows of a chunk in sharing out a queue, so that a chunk of few has a fair part.
-const LEAST_WEIGHT: u32 = 64;
+const MIN_WEIGHT: u32 = 64;
 
 /// What one thread does in a wave, without a break.
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +105,7 @@ impl Wave {
                         access,
                         |run| rows += run.len as u32,
                     );
-                    if rows == 0 { 0 } else { rows + LEAST_WEIGHT }
+                    if rows == 0 { 0 } else { rows + MIN_WEIGHT }
                 }));
             }
             Division::Chunks => {}

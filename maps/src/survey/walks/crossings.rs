@@ -14,9 +14,9 @@ use crate::survey::roads::{CROSSING_REACH_M, Roads};
 /// A crossing starts this far before the carriageway.
 const KERB_M: f64 = 0.5;
 /// A shorter piece of footway next to a crossing is made part of it.
-const LEAST_FOOTWAY_M: f64 = 3.0;
+const MIN_FOOTWAY_M: f64 = 3.0;
 /// A slanting crossing is longer, by the inverse of the sine of its angle, down to this sine.
-const LEAST_SINE: f64 = 0.3;
+const MIN_SINE: f64 = 0.3;
 
 pub(super) fn mark(lanes: Vec<LanePlan>, roads: &Roads, layout: &Layout) -> Vec<LanePlan> {
     let mut marked = Vec::with_capacity(lanes.len());
@@ -58,17 +58,17 @@ fn divide_at_roads(lane: LanePlan, roads: &Roads) -> Vec<LanePlan> {
     // The stations at which the lane steps onto a road and off it, by turns.
     let mut edges_m: Vec<f64> = Vec::new();
     for [ours, road] in roads.spans.meetings(&line) {
-        let sine = ours.span.direction().perp_dot(road.span.direction()).abs().max(LEAST_SINE);
+        let sine = ours.span.direction().perp_dot(road.span.direction()).abs().max(MIN_SINE);
         let street = &roads.network.streets[road.span.owner];
         let reach_m = (street.half_width_m() + street.extra_m(0, road.station_m)) / sine + KERB_M;
         let (on_m, off_m) = (ours.station_m - reach_m, ours.station_m + reach_m);
         match edges_m.last_mut() {
-            Some(last_m) if on_m < *last_m + LEAST_FOOTWAY_M => *last_m = last_m.max(off_m),
+            Some(last_m) if on_m < *last_m + MIN_FOOTWAY_M => *last_m = last_m.max(off_m),
             _ => edges_m.extend([on_m, off_m]),
         }
     }
-    let starts_on_road = edges_m.first().is_some_and(|&on_m| on_m < LEAST_FOOTWAY_M);
-    let ends_on_road = edges_m.last().is_some_and(|&off_m| off_m > length_m - LEAST_FOOTWAY_M);
+    let starts_on_road = edges_m.first().is_some_and(|&on_m| on_m < MIN_FOOTWAY_M);
+    let ends_on_road = edges_m.last().is_some_and(|&off_m| off_m > length_m - MIN_FOOTWAY_M);
     let inner_m = &edges_m[usize::from(starts_on_road)..edges_m.len() - usize::from(ends_on_road)];
     let cut = |(number, &station_m): (u64, &f64)| {
         let key = Key(lane.id).named("kerb").with(number);

@@ -6,7 +6,7 @@ use super::{BRAKING_MPS2, MAX_YAW, SIDEWAYS_MPS2};
 use crate::base::classes::Access;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
-use crate::movement::hosted::{MOST_WAYPOINTS, Record};
+use crate::movement::hosted::{MAX_WAYPOINTS, Record};
 use crate::movement::open_ground::{OpenGround, Surface};
 use crate::movement::routes::Routes;
 use crate::state::stubs::intent::{Aim, Intent};
@@ -192,7 +192,7 @@ impl Path {
                 .dot((local(record, last) - local(record, last - 1)).normalize_or_zero())
                 < -0.5;
         if stride.length() > TRAIL_STRIDE_M {
-            if has_turned_back || last + 1 == MOST_WAYPOINTS {
+            if has_turned_back || last + 1 == MAX_WAYPOINTS {
                 record.waypoint_count = 0;
                 return None;
             }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{MOST_NODES, MOST_OPEN, NO_PARENT, Node, SLOTS, Search};
+use super::{MAX_NODES, MAX_OPEN, NO_PARENT, Node, SLOTS, Search};
 use crate::City;
 
 impl Search {
@@ -15,9 +15,9 @@ impl Search {
             let parent = |node: &&Node| self.nodes.get(usize::from(node.parent));
             std::iter::successors(Some(node), parent).take(count).any(|it| it.parent == NO_PARENT)
         };
-        count <= MOST_NODES
+        count <= MAX_NODES
             && self.slots.len() == SLOTS
-            && self.open.len() <= MOST_OPEN
+            && self.open.len() <= MAX_OPEN
             && self.open.iter().all(|&Reverse((_, node))| usize::from(node) < count)
             && self.nodes.iter().all(|node| is_in_range(node) && reaches_start(node))
     }
