@@ -1,27 +1,28 @@
-//! What a host says to behaviour, and what it hears back.
+//! Behaviour commands, stimuli and notices: the data that a host exchanges with the behaviour
+//! layer.
 
 use throng_derive::Persist;
 
 use super::task::{Task, TaskKind, TaskState, Tree, Urgency};
 use crate::{DrivingStyle, Handle};
 
-/// A command about behaviour. One that names a stub, which may be pending, gives it a mind, and is
-/// refused with the field `minds` if there is none to spare.
+/// A behaviour command. A command that names a stub, which may be pending, allocates a mind (the
+/// stub's behaviour state). If no mind is free, it fails with an error for the field `minds`.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
 #[persist(named)]
 pub enum Order {
-    /// Makes something happen that those around it may notice.
+    /// Emits a stimulus that nearby stubs may notice.
     Stimulate(Stimulus),
-    /// Puts a task in the slot of its tree and urgency. It aborts what is there, unless that is the
-    /// same task, which then goes on undisturbed.
+    /// Puts a task in the slot for its tree and urgency, and aborts the task already in that slot.
+    /// If the two tasks are the same, the existing task continues undisturbed.
     Give {
         /// The stub.
         stub: Handle,
         /// The task.
         task: Task,
-        /// What it interrupts, and is interrupted by.
+        /// Decides which tasks it interrupts, and which tasks interrupt it.
         urgency: Urgency,
     },
     /// Aborts the task in a slot, if there is one.
@@ -33,52 +34,55 @@ pub enum Order {
         /// The slot's urgency.
         urgency: Urgency,
     },
-    /// Stops a stub's decisions and holds its tasks pending, or lets them go on. It still perceives.
+    /// Suspends or resumes a stub's decisions. A suppressed stub still perceives, but its tasks
+    /// stay pending.
     Suppress {
         /// The stub.
         stub: Handle,
-        /// Whether it is suppressed.
+        /// True to suppress the stub, false to resume.
         suppressed: bool,
     },
-    /// Asks for a [`Notice`] of all that a stub notices and does, and keeps its nearby list fresh.
-    /// Without it there are notices only of the tasks that the host gave.
+    /// Requests a [`Notice`] for everything that a stub notices and does, and keeps its list of
+    /// nearby stubs up to date. By default, only tasks given by the host produce notices.
     Report {
         /// The stub.
         stub: Handle,
-        /// Whether it is reported.
+        /// Whether to report on the stub.
         reported: bool,
     },
-    /// Sets what a stub makes of events whose source is `other`. It can know four others.
+    /// Sets a stub's relationship to `other`, which affects how it reacts to stimuli from that
+    /// source. A stub stores up to four relationships.
     Relate {
         /// The stub.
         stub: Handle,
-        /// Any handle but null: a stub, or an entity that stands for the player.
+        /// Any handle except null: a stub, or an entity that represents the player.
         other: Handle,
-        /// What the other is to it. `Stranger` forgets the other.
+        /// The relationship. `Stranger` removes the stored entry.
         relationship: Relationship,
     },
-    /// Sets how a vehicle is driven, whatever its task. `LAWFUL` leaves that to its tasks again.
+    /// Sets a vehicle's driving style, whatever its task. `LAWFUL` lets its tasks choose the style
+    /// again.
     SetStyle {
         /// The vehicle.
         stub: Handle,
-        /// Its style.
+        /// The driving style.
         style: DrivingStyle,
     },
-    /// Puts a stub in another faction than its archetype's.
+    /// Sets a stub's faction, overriding the faction of its archetype.
     SetFaction {
         /// The stub.
         stub: Handle,
-        /// Its faction.
+        /// The new faction.
         faction: u8,
     },
 }
 
-/// What the source of an event is to a stub. Those who walk together are friends.
+/// A stub's relationship to the source of a stimulus. Pedestrians who walk together are friends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Relationship {
-    /// Nobody in particular.
+    /// No relationship.
     #[default]
     Stranger,
     /// A friend.
@@ -87,67 +91,73 @@ pub enum Relationship {
     Enemy,
 }
 
-/// What can be noticed.
+/// The kind of a stimulus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Persist)]
 #[repr(transparent)]
 pub struct StimulusKind(pub(crate) u16);
 
 impl StimulusKind {
-    /// A shot.
+    /// A gunshot.
     pub const GUNSHOT: Self = Self(0);
     /// A crash.
     pub const COLLISION: Self = Self(1);
     /// A vehicle's horn.
     pub const HORN: Self = Self(2);
-    /// A body.
+    /// A dead body.
     pub const CORPSE: Self = Self(3);
-    /// Somebody running away. Those who flee from an event cause it themselves.
+    /// A person running away. A stub that flees from a stimulus emits this itself.
     pub const PANIC: Self = Self(4);
-    /// Something that the host moves is about to hit this stub. It is stronger the sooner.
+    /// A host-controlled object is about to hit this stub. The sooner the impact, the stronger the
+    /// stimulus.
     pub const ONCOMING: Self = Self(5);
-    /// Something that the host moves has nearly hit somebody.
+    /// A host-controlled object has nearly hit a stub.
     pub const NEAR_MISS: Self = Self(6);
-    /// Something that the host moves has hit this stub. It has full strength at 20 m/s.
+    /// A host-controlled object has hit this stub. The stimulus has full strength at 20 m/s.
     pub const HIT: Self = Self(7);
-    /// A siren is coming.
+    /// A siren is approaching.
     pub const SIREN: Self = Self(8);
-    /// This stub has been dragged out of its vehicle, which is the source.
+    /// This stub has been dragged out of its vehicle. The source is the vehicle.
     pub const DRAGGED_OUT: Self = Self(9);
-    /// Somebody else has been dragged out of a vehicle.
+    /// Another person has been dragged out of a vehicle.
     pub const CARJACKING: Self = Self(10);
 
-    /// One of the host's own. It means what [`Settings::responses`](crate::behaviour::Settings::responses) say.
+    /// A host-defined kind. [`Settings::responses`](crate::behaviour::Settings::responses) defines
+    /// how stubs react to it.
     pub const fn host(number: u8) -> Self {
         Self(256 + number as u16)
     }
 }
 
-/// Something that happens in a place.
+/// An occurrence at a position, which nearby stubs may notice.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Stimulus {
-    /// Where.
+    /// Where it happens.
     pub position: [f64; 3],
-    /// Who caused it or whom it befell, or null. The source does not notice it.
+    /// The stub or entity that caused it or that it happened to, or null. The source does not
+    /// notice its own stimulus.
     pub source: Handle,
-    /// How far it is noticed, up to 500 m. Its strength falls from 1 to 0 over that distance.
+    /// The distance within which it is noticed, up to 500 m. Its strength falls from 1 to 0 over
+    /// that distance.
     pub radius_m: f32,
-    /// How long newcomers go on noticing it, up to an hour. Zero is an instant.
+    /// How long it lasts, up to an hour. Stubs that arrive during that time notice it too. Zero
+    /// means a single instant.
     pub seconds: f32,
-    /// What it is.
+    /// The kind of stimulus.
     pub kind: StimulusKind,
-    /// The faction that caused it, unless its source is a stub.
+    /// The faction that caused it. Ignored if the source is a stub.
     pub faction: u8,
-    /// Whether it must be seen to be noticed, so that the walls of [buildings](crate::Config::buildings) stop it.
+    /// Whether a stub needs a line of sight to notice it. If so, the walls of
+    /// [buildings](crate::Config::buildings) block it.
     pub needs_sight: bool,
 }
 
 impl Stimulus {
-    /// One with no source, and its kind's usual reach: 80 m for a gunshot, 40 m for a collision,
-    /// 12 m for a minute for a corpse, and 20 m for any other. A corpse, panic, a near miss and a
-    /// carjacking need sight.
+    /// Creates a stimulus with no source and the default radius for its kind: 80 m for a gunshot,
+    /// 40 m for a collision, 12 m for a corpse, and 20 m for any other kind. A corpse stimulus
+    /// lasts for a minute. A corpse, panic, a near miss and a carjacking need a line of sight.
     pub const fn new(kind: StimulusKind, position: [f64; 3]) -> Self {
         let (radius_m, seconds) = match kind {
             StimulusKind::GUNSHOT => (80.0, 0.0),
@@ -166,7 +176,7 @@ impl Stimulus {
     }
 }
 
-/// An event as one stub perceived it.
+/// A stimulus as one stub perceived it.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
@@ -175,9 +185,10 @@ pub struct Percept {
     pub source: Handle,
     /// The stimulus's position.
     pub position: [f32; 3],
-    /// From 0 to 1: less with distance, and with each person that panic passed through.
+    /// From 0 to 1. It falls with distance, and each time that panic spreads to another person.
     pub strength: f32,
-    /// The stimulus's number, counted from 1. Panic keeps the number of what started it.
+    /// The stimulus's number, counted from 1. Panic keeps the number of the stimulus that started
+    /// it.
     pub event: u32,
     /// What was noticed.
     pub kind: StimulusKind,
@@ -194,32 +205,32 @@ impl Percept {
     }
 }
 
-/// An event about behaviour.
+/// A behaviour event.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Notice {
-    /// A reported stub has noticed something.
+    /// A stub that has reporting enabled has noticed a stimulus.
     #[non_exhaustive]
     Noticed {
         /// The stimulus's number.
         event: u32,
-        /// From 0 to 1.
+        /// The perceived strength, from 0 to 1.
         strength: f32,
         /// What it noticed.
         kind: StimulusKind,
     },
-    /// A task is in a new state. Each that the host gave ends in exactly one notice of `Completed`
-    /// or `Aborted`, which may come just after its stub is removed.
+    /// A task has changed state. Every task given by the host ends with exactly one `Completed` or
+    /// `Aborted` notice, which may arrive just after its stub is removed.
     #[non_exhaustive]
     Task {
-        /// The task.
+        /// The kind of task.
         kind: TaskKind,
-        /// Its slot's urgency.
+        /// The urgency of the task's slot.
         urgency: Urgency,
-        /// Its state.
+        /// The task's new state.
         state: TaskState,
-        /// Whether the host gave it.
+        /// Whether the host gave the task.
         is_given: bool,
     },
 }
