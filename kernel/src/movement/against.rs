@@ -1,5 +1,5 @@
-//! Relates a body that the host moves to the lanes: whether it goes with the traffic, and whom it will
-//! meet if it goes against it.
+//! Matches a host-moved body to the lanes: whether it drives with the traffic and, if it drives the wrong way,
+//! which vehicles it will meet.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
@@ -7,13 +7,14 @@ use crate::city::LaneId;
 use crate::state::view::Solid;
 use crate::{City, Kind};
 
-/// The cosine of the angle within which two ways count as the same.
+/// Cosine of the maximum angle between two directions that count as the same.
 pub(crate) const SAME_WAY: f32 = 0.7;
 const MAX_LANES: usize = 16;
-/// Lanes are followed until they are this far from the body.
+/// The search for oncoming lanes stops at this distance from the body.
 const REACH_M: f32 = 130.0;
 
-/// The lane under a point on which traffic goes in a direction, and how far left of its line the point is.
+/// Returns the lane under `point` whose traffic travels in direction `along`, and the point's offset to the left of
+/// the centre line.
 pub(crate) fn lane_under(city: &City, point: DVec3, along: Vec2) -> Option<(LaneId, f32)> {
     let tracks = city.cells_within(point.xy(), 0.0).flat_map(|(_, cell)| {
         let local = cell.local(point.xy());
@@ -36,7 +37,7 @@ pub(crate) fn lane_under(city: &City, point: DVec3, along: Vec2) -> Option<(Lane
 /// The lanes whose traffic is heading for a body that drives the wrong way.
 pub(crate) struct WrongWay {
     lanes: [LaneId; MAX_LANES],
-    /// How far left of their line the body keeps, as their traffic sees it.
+    /// The body's offset to the left of the centre line, as seen by the traffic on these lanes.
     pub left_m: f32,
 }
 
@@ -71,7 +72,7 @@ impl WrongWay {
         Some(Self { lanes, left_m })
     }
 
-    /// Whether a vehicle on a lane has it ahead.
+    /// Whether the vehicle `own`, on `lane`, has the wrong-way body ahead of it.
     pub fn meets(&self, body: &Solid, lane: LaneId, own: &Solid) -> bool {
         lane != LaneId::NONE
             && self.lanes.contains(&lane)

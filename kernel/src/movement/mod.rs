@@ -23,17 +23,17 @@ use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::Slot;
 
-/// The buses that can begin a halt in one step and be noticed.
+/// Maximum number of buses whose arrival at a stop is recorded in one step.
 pub(crate) const MAX_HALTS: usize = 256;
 
-/// What it takes to put a stub on a lane, or to take it off.
+/// The state needed to put a stub on a lane or take it off.
 pub(crate) struct Traffic<'a> {
     pub streets: &'a mut Streets,
     pub stubs: &'a mut Stubs,
     pub junctions: &'a mut Junctions,
 }
 
-/// The same parts, to read only.
+/// A read-only [`Traffic`].
 #[derive(Clone, Copy)]
 pub(crate) struct TrafficView<'a> {
     pub streets: &'a Streets,
@@ -41,7 +41,7 @@ pub(crate) struct TrafficView<'a> {
     pub junctions: &'a Junctions,
 }
 
-/// The streets as a stub sees them, with everybody where they are at one time.
+/// A read-only view of the streets, with all stubs at their positions at `time`.
 #[derive(Clone, Copy)]
 pub(crate) struct Lookout<'a> {
     pub context: &'a Context,
@@ -70,15 +70,15 @@ impl Traffic<'_> {
         TrafficView { streets: self.streets, stubs: self.stubs, junctions: self.junctions }
     }
 
-    /// Lends the parts on for a shorter time.
+    /// Reborrows the parts for a shorter lifetime.
     #[inline]
     pub fn reborrow(&mut self) -> Traffic<'_> {
         Traffic { streets: self.streets, stubs: self.stubs, junctions: self.junctions }
     }
 }
 
-/// Counts a stub on the fragment that its update has taken it to. If that is in another tile, it is
-/// added to `migrants`.
+/// Moves a stub's ledger entry to the fragment that its update reached. If that fragment is in another tile, adds
+/// the stub to `migrants`.
 #[inline]
 fn recount(
     context: &Context,

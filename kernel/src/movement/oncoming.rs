@@ -1,4 +1,4 @@
-//! Finds what is bearing down on a stub, among all that the host moves.
+//! Finds the host-moved body that is heading for a stub.
 
 use glam::{Vec2, Vec3Swizzles};
 
@@ -9,28 +9,28 @@ use crate::city::LaneId;
 use crate::state::Context;
 use crate::state::view::Solid;
 
-/// Something counts until it has passed, if its line comes this near.
+/// A body whose line of travel comes this close counts as oncoming until it has passed.
 const PASSING_M: f32 = 4.5;
-/// It counts from this much further off for a vehicle that is heading for its line.
+/// Extra lateral range for a vehicle that is driving towards the body's line of travel.
 const APPROACH_M: f32 = 70.0;
-/// Its way is taken to go on for this long, and this far besides for one who drives to meet it.
+/// The body's path is extrapolated for this time, plus this distance to allow for a vehicle that drives towards it.
 const AHEAD_SECONDS: f32 = 6.0;
 const AHEAD_M: f32 = 100.0;
 const NEAR_M: f32 = 14.0;
 
-/// A body that is coming, relative to the stub that it comes at.
+/// An oncoming body, relative to the stub that it threatens.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Oncoming {
-    /// The ground that it is about to cover. Its `along` is the way that it goes.
+    /// The ground that the body is about to cover. `along` is its direction of travel.
     pub corridor: Outline,
     pub velocity: Vec2,
-    /// The time until its middle is abreast of where the stub is now.
+    /// The time until the body's centre is abreast of the stub's current position.
     seconds: f32,
 }
 
 impl Oncoming {
-    /// The one that gets to a stub soonest. People do not fear other people. A vehicle gives the lane that it
-    /// is on or beside.
+    /// The body that will reach the stub `own` soonest. People ignore other people. For a vehicle, `lane` is the
+    /// lane that it is on or beside.
     pub fn find(context: &Context, own: &Solid, lane: LaneId) -> Option<Self> {
         let movers = context.view.bodies.movers().map(|(_, solid)| solid);
         let feared = movers
@@ -42,7 +42,7 @@ impl Oncoming {
             .min_by(|a, b| a.seconds.total_cmp(&b.seconds))
     }
 
-    /// One that drives the wrong way is expected to follow the lanes, until it is near.
+    /// A wrong-way driver is expected to follow the lanes until it is near.
     fn along_lane(city: &City, solid: &Solid, own: &Solid, lane: LaneId) -> Option<Self> {
         let distance_m = solid.position.distance(own.position) as f32;
         if city.lane(lane).is_none() || !(NEAR_M..2.0 * AHEAD_M).contains(&distance_m) {

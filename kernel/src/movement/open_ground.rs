@@ -1,5 +1,5 @@
-//! The ground that is known to be open round a place: roads, footways, and the verge between the two.
-//! Anywhere else there may be a wall.
+//! The ground round a position that is known to be open: roads, footways and the verge between them. Anywhere else
+//! there may be a wall.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -9,11 +9,11 @@ use crate::city::area;
 use crate::state::Context;
 
 const MAX_STRIPS: usize = 256;
-/// The widest gap between a road and a footway that is open: a row of parking slots.
+/// The widest gap between a road and a footway that counts as open: a row of parking slots.
 const MAX_VERGE_M: f32 = 3.0;
-/// Added to each side of a lane, which also closes the gaps between connectors.
+/// A margin on each side of a lane. It also closes the gaps between connectors.
 const EDGE_M: f32 = 0.25;
-/// Ground that is this much higher or lower, and that much more for each metre off, is on another level.
+/// Ground is on another level if its height differs by this much, plus this much per metre of distance.
 const HEADROOM_M: f32 = 2.0;
 const STREET_SLOPE: f32 = 0.1;
 
@@ -35,7 +35,7 @@ pub(crate) struct Strip {
 }
 
 impl Strip {
-    /// The point of its middle line that is nearest, seen from above.
+    /// The nearest point of the strip's centre line, measured in the ground plane.
     pub fn nearest(&self, point: Vec2) -> Vec3 {
         let along = (point - self.start.xy()).dot(self.span.xy())
             / self.span.xy().length_squared().max(1.0e-6);
@@ -48,16 +48,16 @@ impl Strip {
     }
 }
 
-/// Points are relative to the place.
+/// Points are relative to the surveyed position.
 pub(crate) struct OpenGround<'a> {
-    /// The walk area at the place, and the place on its ground.
+    /// The walk area at the surveyed position, and that position on the area's surface.
     area: Option<(&'a area::Surface, Vec3)>,
     strips: [Strip; MAX_STRIPS],
     len: usize,
 }
 
 impl<'a> OpenGround<'a> {
-    /// Takes the lanes within a radius that `matter`, roads first.
+    /// Collects the fragments within `radius_m` that pass `matters`, roads first.
     pub fn survey(
         context: &'a Context,
         place: DVec3,
@@ -100,13 +100,13 @@ impl<'a> OpenGround<'a> {
         &self.strips[..self.len]
     }
 
-    /// If not, some open ground counts as unknown.
+    /// Whether all strips fitted. If not, some open ground counts as unknown.
     pub fn is_whole(&self) -> bool {
         self.len < MAX_STRIPS
     }
 
     pub fn surface(&self, point: Vec2) -> Surface {
-        // For footways and for roads: the gap to the nearest, and the way there.
+        // For footways and for roads: the gap to the nearest strip, and the vector to it.
         let mut nearest = [(MAX_VERGE_M, Vec2::ZERO); 2];
         for strip in self.strips() {
             let way = strip.nearest(point).xy() - point;
@@ -132,7 +132,7 @@ impl<'a> OpenGround<'a> {
         }
     }
 
-    /// As much of a straight way from the place as is on open ground.
+    /// The leading part of the straight move `way` that stays on open ground.
     pub fn open_part(&self, way: Vec2) -> Vec2 {
         const STRIDE_M: f32 = 0.3;
         let count = (way.length() / STRIDE_M).ceil().max(1.0) as u8;

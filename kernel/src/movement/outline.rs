@@ -1,4 +1,4 @@
-//! The boxes of vehicles and bodies seen from above, for those who move freely among them.
+//! The 2D boxes of vehicles and bodies, for stubs that move freely among them.
 
 use glam::{DVec2, DVec3, Vec2, Vec3Swizzles};
 use throng_layouts::{Location, set_bits};
@@ -15,14 +15,14 @@ use crate::state::view::bodies::MAX_PERSON_HALF_M;
 use crate::{Handle, Kind, ParkedCar};
 use glam::Vec3;
 
-/// Half the width of what counts as a person when something hits one.
+/// Half the width of a person in collision tests.
 const TORSO_M: f32 = 0.12;
 
-/// A box, relative to whoever looks at it.
+/// An oriented box, relative to the stub that is looking at it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Outline {
     pub centre: Vec2,
-    /// The way that its length lies, of unit length.
+    /// The unit vector along the box's length.
     pub along: Vec2,
     pub half_m: Vec2,
 }
@@ -32,7 +32,7 @@ pub(crate) struct Outline {
 pub(crate) struct Edge {
     /// Negative inside the box.
     pub gap_m: f32,
-    /// Into the box, of unit length.
+    /// The unit vector into the box.
     pub inward: Vec2,
 }
 
@@ -48,7 +48,7 @@ impl Outline {
         self.half_m.max_element() <= MAX_PERSON_HALF_M
     }
 
-    /// A way in its own frame: ahead, and to the left.
+    /// Converts a vector to the box's frame: x is forwards and y is left.
     #[inline]
     pub fn local(&self, way: Vec2) -> Vec2 {
         Vec2::new(self.along.dot(way), self.along.perp_dot(way))
@@ -59,13 +59,14 @@ impl Outline {
         Self { centre: self.centre + by, ..self }
     }
 
-    /// A box round all that it covers while it goes some way.
+    /// A box round all the ground that this box covers while it moves by `way`.
     #[inline]
     pub fn swept(self, way: Vec2) -> Self {
         Self { half_m: self.half_m + self.local(way).abs() / 2.0, ..self.shifted(way / 2.0) }
     }
 
-    /// From inside, the nearest edge is one of its long sides: nobody outruns a vehicle.
+    /// The edge nearest to the origin. From inside, it is always a long side, because a pedestrian cannot outrun a
+    /// vehicle.
     #[inline]
     pub fn edge(&self) -> Edge {
         let place = self.local(self.centre);
@@ -84,13 +85,13 @@ impl Outline {
         self.half_m.dot(self.local(direction).abs())
     }
 
-    /// Its point that is nearest to another.
+    /// The point of the box that is nearest to `point`.
     pub fn nearest_to(&self, point: Vec2) -> Vec2 {
         self.centre
             + self.along.rotate(self.local(point - self.centre).clamp(-self.half_m, self.half_m))
     }
 
-    /// The time until another box that moves at a velocity is within `berth_m` of it, if it ever is.
+    /// The time until `other`, moving at `velocity`, is within `berth_m` of this box, if that ever happens.
     pub fn meeting_seconds(&self, other: &Self, velocity: Vec2, berth_m: f32) -> Option<f32> {
         let (mut first, mut last) = (0.0_f32, f32::MAX);
         for axis in [self.along, self.along.perp(), other.along, other.along.perp()] {
@@ -123,7 +124,7 @@ impl Outline {
         }
     }
 
-    /// The widest gap to another box along a side of either. Negative if they overlap.
+    /// The largest separation from `other` along the axes of either box. Negative if they overlap.
     pub fn gap_m(&self, other: &Self) -> f32 {
         let way = other.centre - self.centre;
         let gap_m = |axis: Vec2| way.dot(axis).abs() - self.reach_m(axis) - other.reach_m(axis);
@@ -137,7 +138,7 @@ pub(crate) fn direction_of(heading: u16) -> Vec2 {
     segment::direction(radians(heading))
 }
 
-/// The boxes of a train's trailers, given that of its first section.
+/// The boxes of a train's trailers, given the box of its first section.
 pub(crate) fn trailers_of(train: &Train, first: Solid) -> impl Iterator<Item = Solid> + Clone {
     train.trailers().iter().map(move |trailer| Solid {
         position: first.position + Vec3::from(trailer.offset).as_dvec3(),
@@ -149,8 +150,8 @@ pub(crate) fn trailers_of(train: &Train, first: Solid) -> impl Iterator<Item = S
 }
 
 impl<'a> Lookout<'a> {
-    /// Whether somebody at a point would be under a vehicle stub, now or within some time. The
-    /// one in the slot `except` does not count.
+    /// Whether a person at `point` would be under a vehicle stub now or within `seconds`. Ignores the vehicle in
+    /// slot `except`.
     pub(crate) fn is_under_vehicle(&self, point: DVec3, seconds: f32, except: Slot) -> bool {
         const REACH_M: f32 = 40.0;
         const BERTH_M: f32 = 0.25;
@@ -171,7 +172,7 @@ impl<'a> Lookout<'a> {
         })
     }
 
-    /// The true box of any vehicle that has joined the city, or a small one for a person.
+    /// The exact box of a vehicle that has been placed in the city, or a small box for a person.
     pub(crate) fn solid_of(&self, at: Location) -> Solid {
         let (stubs, stub) = (self.stubs, self.stubs.handle(at));
         match stubs.slot_at(at) {
@@ -186,7 +187,7 @@ impl<'a> Lookout<'a> {
         }
     }
 
-    /// The true box of a vehicle on a lane.
+    /// The exact box of a vehicle on a lane.
     #[inline]
     pub(crate) fn vehicle_solid(&self, slot: Slot) -> Solid {
         let (block, row) = (self.stubs.tiles.vehicles.block(slot.block()), slot.row());
@@ -199,7 +200,7 @@ impl<'a> Lookout<'a> {
         }
     }
 
-    /// The boxes of all its sections.
+    /// The boxes of all the vehicle's sections.
     #[inline]
     pub(crate) fn vehicle_solids(&self, slot: Slot) -> impl Iterator<Item = Solid> + use<'a> {
         let first = self.vehicle_solid(slot);
@@ -221,7 +222,7 @@ impl<'a> Lookout<'a> {
         train.into_iter().flat_map(move |train| trailers_of(train, first))
     }
 
-    /// The sections of the vehicles on lanes that may reach within a distance of a place, and are level with it.
+    /// The sections of vehicles on lanes that may come within `radius_m` of `position` and are on its level.
     pub(crate) fn vehicles_around(
         self,
         position: DVec3,
@@ -235,8 +236,8 @@ impl<'a> Lookout<'a> {
     }
 }
 
-/// Calls `each` with the largest car in every parking slot near a place. Which slots are in use is
-/// known only to a higher layer.
+/// Calls `each` with the box of the largest car in every parking slot near `position`. Only a higher layer knows
+/// which slots are occupied.
 pub(super) fn for_each_parking_slot(
     context: &Context,
     position: DVec3,

@@ -1,4 +1,4 @@
-//! The one way on to a lane, for a spawn, a promoted dot and a host's request alike.
+//! The single entry point for putting a stub on a lane: for spawns, promoted dots and host requests alike.
 
 use glam::Vec3;
 
@@ -22,7 +22,7 @@ pub(crate) enum Source {
     Dot,
     Nowhere,
     Forced,
-    /// It is a loose stub, and so a body itself.
+    /// A loose stub, which is itself one of the bodies.
     Loose(Handle),
 }
 
@@ -41,7 +41,7 @@ pub(crate) struct Placement {
     pub fade: Fade,
 }
 
-/// Whether a member with a look keeps out of a fragment of a cell.
+/// Whether a member with this look is barred from a fragment of `cell`.
 #[inline(always)]
 pub(crate) fn keeps_out(
     context: &Context,
@@ -53,7 +53,7 @@ pub(crate) fn keeps_out(
 }
 
 impl Placement {
-    /// A member with this look, `along` (0 to 1) a fragment, at its free speed.
+    /// A member with this look, at the fraction `along` (0 to 1) of a fragment, at its free speed.
     #[inline]
     pub fn new(context: &Context, kind: Kind, fragment: FragmentId, along: f32, look: u16) -> Self {
         let cell = context.city.cell_index(fragment.cell());
@@ -72,7 +72,7 @@ impl Placement {
         }
     }
 
-    /// The same at an offset of a lane, or at the nearer end if that is off it.
+    /// Like [`Self::new`], at an offset along a lane. The offset is clamped to the lane.
     pub fn on_lane(context: &Context, kind: Kind, lane: LaneId, offset_m: f32, look: u16) -> Self {
         let (index, track) = context.city.cell(lane.cell()).track_at(lane.index(), offset_m);
         let along = ((offset_m - track.lane_offset_m) / track.length_m).clamp(0.0, 0.999);
@@ -112,7 +112,7 @@ impl Placement {
         dot
     }
 
-    /// Whether it is a person, or a vehicle with a headway to every dot.
+    /// Whether this is a person, or a vehicle with a safe headway to every dot.
     pub fn is_clear_of_dots(&self, context: &Context, streets: &Streets, dots: &Dots) -> bool {
         self.kind == Kind::Person
             || has_headway(
@@ -125,8 +125,8 @@ impl Placement {
             )
     }
 
-    /// Whether a stub fits here. A dot that becomes one keeps its speed; anybody else must be clear of
-    /// dots too, unless it is forced.
+    /// Whether a stub fits here. A promoted dot keeps its speed. A newly spawned stub must also be clear of dots,
+    /// unless it is forced.
     pub fn has_room(
         &self,
         context: &Context,
@@ -138,7 +138,7 @@ impl Placement {
             && self.has_room_among_stubs(context, traffic, source)
     }
 
-    /// Whether a stub fits here, whatever dots there are.
+    /// Whether a stub fits here, ignoring dots.
     pub fn has_room_among_stubs(
         &self,
         context: &Context,
@@ -162,7 +162,7 @@ impl Placement {
                 && (is_deserted() || driving::has_room(&traffic.now(context), self, Source::Dot)))
     }
 
-    /// Makes it arrive as `passage` allows, which must not be to wait.
+    /// Makes the member appear instantly or fade in, as `passage` allows. `passage` must not be `Wait`.
     pub fn arrive_by(&mut self, passage: Passage, context: &Context, report: &mut Report) {
         match passage {
             Passage::Instant(excuse) => report.count_exception(excuse),
@@ -171,8 +171,8 @@ impl Placement {
     }
 }
 
-/// Puts the stub in a new row on its lane, unless it is the host's own or in a vehicle. The caller
-/// has room for one event, and sees to the ledger. It first moves and is ranked in the next step.
+/// Puts the stub in a new row on its lane, unless the host owns it or it rides in a vehicle. The caller must have
+/// room for one event, and updates the ledger. The stub first moves and is ranked in the next step.
 pub(crate) fn join(
     context: &Context,
     traffic: &mut Traffic,
@@ -214,7 +214,7 @@ pub(crate) fn move_to(context: &Context, traffic: &mut Traffic, row: usize, to: 
     set_out(context, traffic, row, to);
 }
 
-/// Puts a stub that is on no lane on one, and sets it going.
+/// Puts a stub that is off the lanes on a lane, and starts it moving.
 pub(crate) fn set_out(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
     match placement.kind {
         Kind::Person => walking::start(context, traffic, row, placement),
@@ -223,7 +223,7 @@ pub(crate) fn set_out(context: &Context, traffic: &mut Traffic, row: usize, plac
     traffic.stubs.wake(placement.kind.at(row), context.clock.now());
 }
 
-/// Takes a stub off its lane, if it is on one, and gives back all that it holds in the streets.
+/// Takes a stub off its lane, if it is on one, and releases everything that it holds in the streets.
 pub(crate) fn leave(context: &Context, traffic: &mut Traffic, kind: Kind, row: usize) {
     match kind {
         Kind::Person => walking::leave(context, traffic, row),

@@ -1,5 +1,5 @@
-//! Moves the trailing sections of long vehicles. A tram's keep to its path. A trailer is pulled by its
-//! hitch, and so cuts each corner, whoever moves the vehicle.
+//! Moves the trailing sections of long vehicles. A tram's sections follow its path. A trailer is pulled by its
+//! hitch and so cuts corners, whether Throng or the host moves the vehicle.
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
@@ -12,16 +12,16 @@ use crate::state::stubs::kind_at;
 use crate::state::stubs::trains::{Trailer, Train};
 use crate::{Kind, Mode};
 
-/// A hitch that has moved further in a step has been put somewhere else.
+/// A hitch that moves further than this in one step has been teleported.
 const JUMP_M: f32 = 30.0;
-/// The cosine and sine of the angle at which a trailer meets the section before it: 90 degrees.
+/// Cosine and sine of the maximum angle between a trailer and the section in front: 90 degrees.
 const JACK_KNIFE: Vec2 = Vec2::Y;
-/// A trailer is no steeper than this.
+/// A trailer's maximum slope.
 const MAX_RISE: f32 = 0.5;
-/// Sections that are in line to within this stay as they are, while their vehicle goes straight.
+/// Sections that are aligned to within this sine need no update while their vehicle drives straight.
 const STRAIGHT_SINE: f32 = 1.0e-3;
 
-/// Gives a vehicle that has just joined the city its sections, if its class has any.
+/// Creates the sections of a newly placed vehicle, if its class has any.
 pub(crate) fn couple(context: &Context, traffic: &mut Traffic, row: usize) {
     let look = traffic.stubs.table(Kind::Vehicle)[LOOK][row];
     let class = context.classes.of(look);
@@ -38,7 +38,7 @@ pub(crate) fn couple(context: &Context, traffic: &mut Traffic, row: usize) {
     }
 }
 
-/// Brings every vehicle's sections up to where it is now.
+/// Updates every vehicle's sections to match its current pose.
 pub(crate) fn run(context: &Context, traffic: &mut Traffic) {
     let mut trains = std::mem::take(&mut traffic.stubs.trains.0);
     let lookout = traffic.view().now(context);
@@ -46,7 +46,7 @@ pub(crate) fn run(context: &Context, traffic: &mut Traffic) {
     traffic.stubs.trains.0 = trains;
 }
 
-/// Gives whether the vehicle is still there.
+/// Returns whether the vehicle still exists.
 fn follow(lookout: &Lookout, train: &mut Train, is_new: bool) -> bool {
     let Lookout { context, stubs, time, .. } = *lookout;
     let Some(at) = stubs.find(train.stub).filter(|&at| kind_at(at) == Some(Kind::Vehicle)) else {
@@ -105,7 +105,7 @@ fn follow(lookout: &Lookout, train: &mut Train, is_new: bool) -> bool {
     true
 }
 
-/// Drags each trailer after its hitch, of which the first has just `moved`. With none, they stand in line.
+/// Drags each trailer after its hitch. `moved` is the first hitch's displacement; `None` puts the trailers in line.
 fn pull(train: &mut Train, (mut hitch, mut facing): (Vec3, Vec2), mut moved: Option<Vec3>) {
     let (half_m, drawbar_m) = (train.half_m[0], train.coupling_m + train.half_m[0]);
     for trailer in &mut train.trailers[..train.count as usize] {
@@ -127,8 +127,8 @@ fn pull(train: &mut Train, (mut hitch, mut facing): (Vec3, Vec2), mut moved: Opt
     }
 }
 
-/// The way that a trailer points after its hitch has gone straight for some way. It is the tractrix: the
-/// tangent of half the angle to that way falls by a factor of e for each length of its drawbar.
+/// A trailer's direction after its hitch has moved in a straight line by `moved`. The trailer follows a tractrix:
+/// the tangent of half its angle to the line falls by a factor of e per drawbar length.
 fn trail(along: Vec2, moved: Vec2, drawbar_m: f32) -> Vec2 {
     let Some(way) = moved.try_normalize().filter(|_| moved.length() > 1.0e-5) else { return along };
     // In reverse it is the same curve, run the other way.

@@ -1,5 +1,4 @@
-//! How a vehicle comes on to the middle of a lane, as a new stub or from the lane beside it, and how
-//! it leaves.
+//! Puts a vehicle on a lane (on spawn, after a lane change or after a manoeuvre) and takes it off again.
 
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3Swizzles};
@@ -32,39 +31,39 @@ use crate::{Handle, WaitCause};
 use crate::{Kind, LaneState};
 use glam::DVec3;
 
-/// The least gap that a newcomer leaves at each bumper, and the time that a driver takes to see it.
+/// Minimum gap at each bumper of an entering vehicle, and the time that other drivers need to react to it.
 const MIN_GAP_M: f32 = 0.5;
 const REACTION_SECONDS: f32 = 0.25;
-/// The longest that a vehicle keeps one course, with a step to spare.
+/// Maximum time between two updates of a vehicle's trajectory, plus one step of margin.
 const COURSE_SECONDS: f32 = LONG_ROUND_SECONDS + 0.1;
-/// Behind one that is slower than this, a newcomer joins a jam.
+/// A leader slower than this is in a jam.
 const JAM_MPS: f32 = 5.0;
-/// The shares of its speed at which a newcomer to a fast road tries to start.
+/// Fractions of its nominal speed at which a vehicle tries to enter a fast road.
 const START_SHARES: [f32; 3] = [1.0, 0.8, 0.6];
-/// Bounds the lanes after its own in which a newcomer looks for room to stop.
+/// Maximum number of following lanes that an entering vehicle searches for room to stop.
 const MAX_OPEN_LANES: u8 = 4;
 
-/// A cyclist who is further than this from its line steers to it.
+/// A cyclist further than this from its riding line steers back to the line.
 const OFF_LINE_M: f32 = 0.1;
 
-/// A vehicle that would be on a lane.
+/// A vehicle that is about to enter a lane.
 #[derive(Clone, Copy)]
 pub(super) struct Newcomer {
     pub lane: LaneId,
     pub offset_m: f32,
     pub half_length_m: f32,
-    /// From its middle to the tail of its last section.
+    /// Distance from the vehicle's centre to the tail of its last section.
     pub rear_m: f32,
     pub speed_mps: f32,
-    /// How hard it, and those behind it, may have to brake.
+    /// Maximum deceleration that the entry may force on this vehicle and on its followers.
     pub braking_mps2: f32,
-    /// How hard it may have to brake for the end of its lane, should it be refused the way on.
+    /// Maximum deceleration for stopping at the end of the lane, in case the grant is not extended.
     pub own_lane_mps2: f32,
-    /// Whether it comes over ground that it has reserved, which others have stopped short of.
+    /// Whether the vehicle arrives over ground that it has reserved, so other vehicles have already stopped short.
     pub has_reserved: bool,
 }
 
-/// What a newcomer would have. Offsets are along its lane.
+/// The grant and the leader that an entering vehicle would get. Offsets are along its lane.
 #[derive(Clone, Copy)]
 pub(super) struct Room {
     pub granted_m: f32,
@@ -86,21 +85,21 @@ impl Newcomer {
         }
     }
 
-    /// The same, where nobody need brake hard for it.
+    /// Limits the deceleration so that the entry forces no hard braking.
     fn gently(self) -> Self {
         Self { braking_mps2: self.braking_mps2.min(FIRM_BRAKING_MPS2), ..self }
     }
 
-    /// The gap that one at `speed_mps` needs behind one at `leader_mps`.
+    /// The gap that a follower at `speed_mps` needs behind a leader at `leader_mps`.
     fn gap_m(&self, speed_mps: f32, leader_mps: f32) -> f32 {
         let braking_m =
             (speed_mps * speed_mps - leader_mps * leader_mps) / (2.0 * self.braking_mps2);
-        // No course runs past where its leader's tail is when it is chosen.
+        // A trajectory never extends past the leader's tail position at the time of the update.
         MIN_GAP_M
             + (speed_mps * REACTION_SECONDS + braking_m.max(0.0)).max(speed_mps * COURSE_SECONDS)
     }
 
-    /// Its room, if it would stand wholly on its lane, in nobody's way, and with time to stop.
+    /// Succeeds if the vehicle would be entirely on its lane, block no other vehicle and have time to stop.
     pub fn find_room(&self, lookout: &Lookout) -> Option<Room> {
         let (city, is_large) = (&*lookout.context.city, is_large(self.rear_m));
         let row = city.lane_row(self.lane);
@@ -129,7 +128,7 @@ impl Newcomer {
             let is_clear = match is_ahead {
                 true => other.tail_m - nose_m >= self.gap_m(self.speed_mps, other.speed_mps),
                 false if self.has_reserved => holder.nose_m() < tail_m,
-                // Those who are on their way over a junction have been promised room beyond it.
+                // Vehicles that are crossing a junction have been promised room beyond it.
                 false
                     if other.tail_m < 0.0
                         && tail_m
@@ -157,7 +156,7 @@ impl Newcomer {
     }
 }
 
-/// Whether, on every way on from a lane, a driver is sure of `way_m` before it may have to stand.
+/// Whether every path onward from `lane` is clear for at least `way_m` before a driver might have to stop.
 fn is_open_after(
     lookout: &Lookout,
     (lane, is_large): (LaneId, bool),
@@ -182,7 +181,7 @@ fn is_open_after(
     lanes > 0 && city.next_lanes(lane).len() > 0 && city.next_lanes(lane).all(is_open)
 }
 
-/// Whether a new stub fits at a place: at its speed, if it comes from a dot, and otherwise at any.
+/// Whether a new stub fits at `placement`. A promoted dot must fit at its current speed; other stubs at any speed.
 pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source) -> bool {
     let context = lookout.context;
     let speed_mps = if source == Source::Dot { placement.speed_mps } else { 0.0 };
@@ -198,10 +197,10 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
             })
     };
     let bodies = context.view.bodies.near(placement.cell);
-    // Those who steer round a loose vehicle that stands would otherwise keep it off its lane for good.
+    // Otherwise traffic that steers round a stopped loose vehicle would keep it off its lane for ever.
     let is_there_already = matches!(source, Source::Loose(_)) && placement.speed_mps == 0.0;
     let is_reserved = |it: &Manoeuvre| !is_there_already && it.is_near(position, ahead_m);
-    // On a fast road, one that comes from nowhere must not have to start at a crawl.
+    // A vehicle spawned on a fast road must be able to start near the speed of the traffic.
     let is_fast = source == Source::Nowhere && placement.speed_mps > TOWN_MPS;
     let can_keep_up = |Room { leader, .. }: Room| {
         let is_in_jam = leader.tail_m < FAR_M && leader.speed_mps < JAM_MPS;
@@ -210,7 +209,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
     };
     let is_booked =
         || lookout.junctions.bookings.of(newcomer.lane, Turn::now(&context.clock)).is_some();
-    // One behind that has long waited for its turn would lose it for want of room.
+    // Do not take the room that a vehicle behind has long been waiting for: that vehicle would lose its turn.
     let is_awaited = || {
         lookout.holders(newcomer.lane).any(|it| {
             it.middle_m < placement.offset_m
@@ -225,7 +224,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
         && bodies.filter(|solid| source != Source::Loose(solid.stub)).all(|solid| {
             let way = (solid.position - position).xy().as_vec2();
             let reach_m = newcomer.rear_m + solid.reach_m(way.normalize_or_zero());
-            // A loose vehicle at speed must be able to stop for it.
+            // A fast loose vehicle must be able to stop before it reaches the new stub.
             let is_rushing = solid.stub != Handle::NULL && !matches!(source, Source::Loose(_));
             let stopping = solid.velocity
                 * f32::from(is_rushing)
@@ -237,7 +236,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
         })
 }
 
-/// A newcomer's speed, or one from which it can stop for the bodies that stand straight ahead.
+/// The placement's speed, reduced if necessary so that the vehicle can stop for stationary bodies straight ahead.
 fn speed_before_bodies(context: &Context, placement: &Placement) -> f32 {
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
     let [length_m, width_m] = context.classes.size_m(placement.look);
@@ -257,8 +256,8 @@ fn speed_before_bodies(context: &Context, placement: &Placement) -> f32 {
     )
 }
 
-/// Sets a vehicle that is on no lane going at a place that [`has_room`]. If it cannot stop from the
-/// place's speed, it starts at one from which it can in comfort.
+/// Puts a vehicle that is on no lane at a placement that passed [`has_room`]. If the vehicle could not stop in time
+/// at the placement's speed, it starts at a speed from which it can stop comfortably.
 pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
     let placement = &Placement { speed_mps: speed_before_bodies(context, placement), ..*placement };
     let (lookout, mut newcomer) =
@@ -280,15 +279,15 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
     let room = room.expect("the caller has found room");
     let heading = context.city.track(placement.fragment).heading;
     enter(context, traffic, row, placement, (&newcomer, &room), heading);
-    // Its first course would otherwise brake for the end of its lane.
+    // Extend the grant now, or the first trajectory would brake for the end of the lane.
     let slot = traffic.stubs.slot(Kind::Vehicle, row);
     let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
     dealings.extend(Errand { routes: None, is_near: false }, stopping_m(newcomer.speed_mps));
     dealings.end();
 }
 
-/// Has a vehicle that has just started, from a stand beside its lane's middle, keep its heading and
-/// steer on to the middle as it moves off.
+/// For a vehicle that has just joined its lane at rest and off centre: keeps its heading, and steers it to the
+/// centre line as it moves off.
 pub(crate) fn ease_in(
     context: &Context,
     traffic: &mut Traffic,
@@ -315,12 +314,12 @@ fn returning(context: &Context, placement: &Placement) -> Newcomer {
     }
 }
 
-/// Whether a vehicle can take its lane at the end of a manoeuvre, at its speed.
+/// Whether a vehicle can rejoin its lane at its current speed at the end of a manoeuvre.
 pub(crate) fn has_room_to_return(lookout: &Lookout, placement: &Placement) -> bool {
     returning(lookout.context, placement).find_room(lookout).is_some()
 }
 
-/// Puts a vehicle that [`has_room_to_return`] on its lane, as it is.
+/// Puts a vehicle that passed [`has_room_to_return`] on its lane, keeping its pose and speed.
 pub(crate) fn return_to_lane(
     context: &Context,
     traffic: &mut Traffic,
@@ -348,7 +347,7 @@ fn enter(
     stubs.set_fragment(context, at, placement.fragment);
     stubs.set_free_course(at, position, direction * newcomer.speed_mps, now, heading);
     let (slot, id) = (stubs.slot(Kind::Vehicle, row), stubs.paths.add(stubs.handle(at)));
-    // The speed of a dot that it takes over from is kept to the bit.
+    // Preserve the speed of a promoted dot bit for bit.
     let courses = &mut stubs.tiles.vehicles.courses[slot.block()];
     (courses.dx[slot.row()], courses.dy[slot.row()], courses.dz[slot.row()]) = direction.into();
     courses.speed_mps[slot.row()] = newcomer.speed_mps;
@@ -370,7 +369,7 @@ fn enter(
     traffic.stubs.cover(Kind::Vehicle, slot);
 }
 
-/// Gives a driver what follows from its vehicle's look.
+/// Sets the driver's dimensions, power and traits from the vehicle's look.
 fn take_build(context: &Context, driver: &mut Driver, look: u16) {
     let (build, details) = (context.classes.build(look), &mut driver.details);
     (details.half_width_m, details.rear_m) = (build.size_m[1] / 2.0, build.rear_m);
@@ -383,7 +382,7 @@ fn take_build(context: &Context, driver: &mut Driver, look: u16) {
     driver.set_traits(Traits::HAS_SECTIONS, driver.trailing_m > 0);
 }
 
-/// Takes a vehicle off its lane, if it is on one, and gives back all that it holds.
+/// Takes a vehicle off its lane, if it is on one, and releases its claims, loans and bookings.
 pub(crate) fn leave(context: &Context, traffic: &mut Traffic, row: usize) {
     let slot = traffic.stubs.slot(Kind::Vehicle, row);
     let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
@@ -400,7 +399,7 @@ pub(crate) fn leave(context: &Context, traffic: &mut Traffic, row: usize) {
 }
 
 impl Dealings<'_, '_> {
-    /// Has a cyclist who takes a lane somewhere else than by its kerb move over to that.
+    /// Steers a cyclist that joined its lane away from the kerb over to the kerb.
     fn ease_to_kerb(&mut self, position: DVec3) {
         let vehicle = self.vehicle();
         let (line, out_m, ramp_m) = (vehicle.line(), vehicle.driver.offset_m, vehicle.ramp_m());
@@ -411,7 +410,7 @@ impl Dealings<'_, '_> {
         }
     }
 
-    /// Gives a vehicle that holds nothing its grant in some room, at an offset of a lane.
+    /// Gives a vehicle without claims its first grant, at an offset along `lane`.
     pub fn take_room(&mut self, lane: LaneId, lane_offset_m: f32, room: &Room) {
         let (driver, length_m) = (&mut self.driver, self.context.city.lane_row(lane).length_m);
         let start_m = driver.offset_m - lane_offset_m;
@@ -425,7 +424,7 @@ impl Dealings<'_, '_> {
         self.claim(Leg { lane, start_m, length_m, next_claim: Claim::NONE });
         self.note_new_path();
         self.vehicle().pass_milestone();
-        // Its course knows nothing of its new limits, so it must be updated in the next step.
+        // The current trajectory ignores the new limits, so force an update in the next step.
         let (tiles, slot) = (&mut self.traffic.stubs.tiles.vehicles, self.slot);
         tiles.hasten(slot.block(), self.context.clock.now());
     }

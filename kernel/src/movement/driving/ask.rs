@@ -1,5 +1,5 @@
-//! Decides whether a vehicle's grant grows, from one place where it can stand to the next.
-//! It changes only the vehicle: `errands` claims and releases the lanes.
+//! Decides whether to extend a vehicle's grant to the next place where it may stop. Only the vehicle's own state
+//! changes here: `errands` claims and releases the lanes.
 
 use super::escape::JAM_SECONDS;
 use super::plan::{Extension, LEGS, PATIENCE_SECONDS};
@@ -17,45 +17,43 @@ use crate::state::stubs::intent::{Aim, Conduct};
 use crate::state::stubs::tiles::Header;
 use crate::{Handle, Wait, WaitCause};
 
-/// A vehicle asks this much before it would have to brake, and this far besides. The time is also the
-/// gap that it takes from those who give way to it.
+/// A vehicle requests an extension this long before it would have to brake, plus this distance. The time is also
+/// the gap that yielding vehicles must leave it.
 pub(super) const ASKING_SECONDS: f32 = 1.0;
 pub(super) const ASKING_M: f32 = 15.0;
-/// One that is faster than in town asks for a merge earlier, by this time at the difference in speed, so
-/// that it finds its place without braking for the line.
+/// Above this urban speed, a vehicle requests a merge earlier, by the excess speed times this time, so that it
+/// finds a gap without braking for the stop line.
 pub(super) const TOWN_MPS: f32 = 14.0;
 pub(super) const MERGING_SECONDS: f32 = 6.0;
-/// One that gives way asks only from this near, and so slows as it comes.
+/// A vehicle that must yield makes its request only within this distance, so it slows on the approach.
 const GIVING_WAY_M: f32 = 15.0;
-/// At a stop sign, a vehicle asks only once it stands this near to the line.
+/// At a stop sign, a vehicle makes its request only once it has stopped this close to the stop line.
 const STOP_LINE_M: f32 = 3.0;
-/// The longest that a far vehicle, and a near one, goes without looking at a red light, which the host
-/// may change.
+/// Maximum interval between checks of a red light, far from and near an observer. The host may change the light.
 const FAR_RED_SECONDS: f32 = 2.0;
 const NEAR_RED_SECONDS: f32 = 0.5;
-/// The time between tries for a way that vehicles block, and one that people do. A demand outlasts both.
+/// Retry intervals when vehicles, and when pedestrians, block the way. A demand lasts longer than either.
 const RETRY_SECONDS: f32 = 0.35;
 const PEOPLE_RETRY_SECONDS: f32 = 0.6;
-/// A vehicle that waits plans again after this at the latest, in time to renew its demand.
+/// A waiting vehicle replans within this time, so that it renews its demand before the demand expires.
 const HOLD_SECONDS: f32 = 1.2;
-/// How long a vehicle waits to get round an obstacle in a junction before it tries other ways, and how
-/// many at a time.
+/// How long a vehicle waits at an obstacle in a junction before it tries other exits, and how many it tries at once.
 const BODY_PATIENCE_SECONDS: f32 = 3.0;
 const MAX_DRAWS: usize = 8;
-/// An overdue turn is older by this for each second of standing.
+/// An overdue vehicle's turn moves earlier by this many seconds for each second stopped.
 const OVERDUE_GAIN: f32 = 1.25;
-/// One that has missed a green, and stood this long, is stuck like any other that stands for nothing.
+/// A vehicle that has missed a green and been stopped this long is no longer legitimately stopped: it counts as stuck.
 const MAX_EXCUSED_SECONDS: f32 = 75.0;
-/// One that has waited through a red light is overdue after this much of the green.
+/// A vehicle that has waited through a red light becomes overdue this long into the green.
 const GREEN_PATIENCE_SECONDS: f32 = 9.0;
 
-/// A vehicle at a sign goes after those who came up to this much later, until it has stood for long.
+/// Until it is overdue, a vehicle at a sign yields to vehicles that arrived up to this much later.
 const SIGN_DELAY_SECONDS: f32 = 90.0;
 
-/// A tram goes before all who are not overdue, but for people who have a green light.
+/// A tram has right of way over all traffic that is not overdue, except pedestrians with a green light.
 const TRAM_LEAD_SECONDS: f32 = 60.0;
 
-/// How far a gate puts a vehicle forward in the order of turns.
+/// The lead in the right-of-way order that a gate gives to a vehicle.
 #[inline]
 fn lead_seconds(gate: Gate) -> f32 {
     match gate.gives_way {
@@ -65,22 +63,22 @@ fn lead_seconds(gate: Gate) -> f32 {
     }
 }
 
-/// How far ahead of its nose a vehicle wants to hold.
+/// How far ahead of its nose a vehicle wants its grant to reach.
 #[inline]
 pub(super) fn asking_m(speed_mps: f32) -> f32 {
     junction_asking_m(speed_mps) + (speed_mps - TOWN_MPS).max(0.0) * MERGING_SECONDS
 }
 
-/// From how far it may ask for a junction that is no merge.
+/// The distance within which a vehicle may request a junction that is not a merge.
 #[inline]
 fn junction_asking_m(speed_mps: f32) -> f32 {
     stopping_m(speed_mps) + speed_mps * ASKING_SECONDS + ASKING_M
 }
 
-/// What bears on a request, besides the vehicle's own columns.
+/// Inputs to a grant request, other than the vehicle's own state.
 #[derive(Clone, Copy)]
 pub(super) struct Errand<'a> {
-    /// Given if it has a task.
+    /// Set if the vehicle has a task.
     pub routes: Option<&'a Routes>,
     pub is_near: bool,
 }
@@ -93,18 +91,18 @@ impl<'a> Errand<'a> {
 }
 
 pub(super) enum Answer {
-    /// It may have this way, in this turn.
+    /// The vehicle may take this extension, with this turn.
     Granted(Extension, Turn),
-    /// It may soon, and should keep those with later turns off this way meanwhile.
+    /// The extension will soon be free. Until then, a demand keeps vehicles with later turns off it.
     Waits(Extension, Turn),
-    /// It has long waited for room on this way, and should book the next that comes.
+    /// The vehicle has waited a long time for room on this extension, and should book the next room that opens.
     Starves(Extension),
     Refused,
 }
 
 impl Vehicle<'_> {
     pub fn ask(&mut self, errand: Errand) -> Answer {
-        // Most refusals come from the gate, or from what refused it last time, and need no plan.
+        // Most refusals come from the gate or from the previous blocker, and need no planning.
         let gate = self.driver.details.gate;
         if gate.is_known != 0 && errand.routes.is_none() && !self.lookout.streets.has_restrictions()
         {
@@ -138,7 +136,7 @@ impl Vehicle<'_> {
         }
     }
 
-    /// Its place in the order of those who want the same ground.
+    /// The vehicle's place in the right-of-way order for contested ground.
     fn turn_at(&self, gate: Gate) -> Turn {
         let (now, driver) = (Turn::now(&self.lookout.context.clock), &*self.driver);
         let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
@@ -151,7 +149,8 @@ impl Vehicle<'_> {
         };
         let is_overdue = self.is_overdue()
             && (gate.signal == 0 || driver.stood_seconds > JAM_SECONDS || would_miss_green());
-        // It gains a little with time, so that rounding never puts its own last demand before it.
+        // The turn moves slightly earlier over time, so that rounding never ranks the vehicle behind its own last
+        // demand.
         let overdue = now.plus(-OVERDUE_LEAD_SECONDS - OVERDUE_GAIN * driver.stood_seconds);
         if is_overdue || driver.shows(Conduct::RUNS_LIGHTS) {
             usual.earlier_of(overdue)
@@ -166,7 +165,7 @@ impl Vehicle<'_> {
         (details.hops, details.gate.is_known) = (details.hops.wrapping_add(LEGS as u32), 0);
     }
 
-    /// Draws its way again until that is one that no body blocks.
+    /// Redraws the random choice of lanes until no body blocks the path, up to `MAX_DRAWS` times.
     fn draw_past_bodies(&mut self) {
         let (city, cell) = (&*self.lookout.context.city, self.driver.details.lane.cell());
         let has_bodies =
@@ -181,8 +180,7 @@ impl Vehicle<'_> {
         }
     }
 
-    /// Whether it keeps others back although those in its way are standing, as in a queue that is never
-    /// clear of it.
+    /// Whether the vehicle places a demand even though its blockers are stopped, as when a queue never clears its path.
     fn insists(&self, refusal: &Refusal) -> bool {
         refusal.wait.cause == WaitCause::RightOfWay && self.is_overdue()
     }
@@ -225,7 +223,8 @@ impl Vehicle<'_> {
             .check_overlaps(plan.legs(), driver.granted_m..plan.end_m)
     }
 
-    /// Whether it would leave the room that somebody has booked who has waited longer, and not for it.
+    /// Fails if the vehicle would take room that is booked by a vehicle that has waited longer, unless that vehicle
+    /// is waiting for this one.
     fn check_booking(&self, plan: &Extension, landing_m: f32) -> Result<(), Refusal> {
         let (Lookout { context, stubs, junctions, .. }, driver) = (self.lookout, &*self.driver);
         let now = Turn::now(&context.clock);
@@ -248,7 +247,7 @@ impl Vehicle<'_> {
         Err(Refusal { wait, blocker: booking.vehicle, ..WaitCause::NoRoom.into() })
     }
 
-    /// Whether the light, and those ahead, let it ask for contested ground at all.
+    /// Checks whether the signal and the vehicles ahead allow a request for contested ground at all.
     fn check_gate(&mut self, gate: Gate) -> Result<(), Refusal> {
         let (Lookout { context, junctions, .. }, driver) = (self.lookout, &*self.driver);
         if !signals::is_green(context, junctions, gate.signal)
@@ -276,7 +275,7 @@ impl Vehicle<'_> {
         if is_queued { Err(WaitCause::Queue.into()) } else { Ok(()) }
     }
 
-    /// Puts off its next request for as long as a refusal is sure, or very likely, to stand.
+    /// Delays the next request for as long as the refusal is certain, or very likely, to persist.
     fn try_later(&mut self, errand: Errand, gate: Gate, refusal: Refusal) {
         let (Lookout { context, junctions, .. }, driver) = (self.lookout, &mut *self.driver);
         driver.ask_seconds = match refusal.wait.cause {
@@ -334,10 +333,10 @@ impl Vehicle<'_> {
             WaitCause::Signal => true,
             _ => is_passing || (!is_locked && self.lookout.is_moving_or_held(wait.on)),
         };
-        // It tries one other way as it comes to an obstacle.
+        // Try one other exit on first meeting an obstacle.
         let avoids_body =
             wait.cause == WaitCause::Body && !self.driver.line_cause.is(WaitCause::Body);
-        // Another draw may find a way that has room.
+        // Another random choice may find an exit that has room.
         if is_locked || avoids_body || (is_stuck && self.has_waited(PATIENCE_SECONDS)) {
             self.redraw();
         }

@@ -1,4 +1,4 @@
-//! The scalar part of a vehicle's update, which runs in a parallel job.
+//! The scalar part of a vehicle's update. It runs in a parallel job.
 
 use glam::DVec3;
 
@@ -14,14 +14,14 @@ use crate::state::stubs::driver::{DriverFlags, FAR_M};
 use crate::state::stubs::intent::Aim;
 use crate::{Handle, WaitCause};
 
-/// What the batch pass has found out about a vehicle.
+/// Per-vehicle results of the batch pass.
 pub(super) struct Situation<'a> {
     pub errand: Errand<'a>,
     pub aim: Aim,
-    /// It stands, and cannot move off in this update.
+    /// The vehicle is stopped and cannot move off in this update.
     pub is_held: bool,
     pub position: DVec3,
-    /// The index of its tile's cell, if a body or reserved ground is near.
+    /// The cell index of the vehicle's tile, if a body or reserved ground is near.
     pub near_bodies: Option<usize>,
 }
 
@@ -74,7 +74,7 @@ impl Vehicle<'_> {
                         |index: usize| plan.legs().get(index).map_or(LaneId::NONE, |leg| leg.lane);
                     wanted = Some(Wanted { lanes: std::array::from_fn(lane), turn });
                 }
-                // The stepping thread asks again, as others may have been granted the way by then.
+                // The stepping thread repeats the request, because another vehicle may be granted the ground first.
                 Answer::Waits(..) | Answer::Granted(..) | Answer::Starves(_) => {
                     self.driver.details.hold.until = Turn::NONE;
                     (has_errand, self.driver.ask_seconds) = (true, 0.0)
@@ -106,8 +106,7 @@ impl Vehicle<'_> {
             && !is_queued
     }
 
-    /// Notes the fragment that it has got to, and its next milestone. Gives whether it has lanes to
-    /// release.
+    /// Updates the vehicle's current fragment and its next milestone. Returns whether it has lanes to release.
     pub fn pass_milestone(&mut self) -> bool {
         let (city, path) = (&*self.lookout.context.city, self.path());
         let (presence, driver) =

@@ -1,4 +1,4 @@
-//! Where a driver must slow down, for a bend or a lower limit.
+//! Finds where a driver must slow down for a bend or a lower speed limit.
 
 use std::f32::consts::TAU;
 
@@ -6,43 +6,43 @@ use super::{MAX_PACE, SLOWING_MPS2, Vehicle};
 use crate::state::stubs::driver::Traits;
 use crate::state::stubs::driver::{DriverFlags, FAR_M};
 
-/// The sideways acceleration that drivers accept, and the speed below which that slows them no more.
+/// The lateral acceleration that drivers accept, and the minimum speed that this limit imposes.
 const BEND_MPS2: f32 = 3.0;
 const MIN_BEND_MPS: f32 = 4.0;
-/// A vehicle's heading turns no faster than this, in 65,536ths of a turn a second: 58 degrees. Where
-/// its lane turns faster for a moment, the heading catches up afterwards.
+/// Maximum yaw rate, in 1/65,536 turns per second (58 degrees per second). Where the lane briefly turns faster, the
+/// heading lags and then catches up.
 pub(super) const MAX_YAW: f32 = 58.0 / 360.0 * 65_536.0;
-/// A hairpin is a bend that is taken slower than this, or in which a heading turns by this for each
-/// metre, in 65,536ths: a radius of 5 m.
+/// A bend is a hairpin if it is taken below this speed, or if the heading changes by more than this per metre (in
+/// 1/65,536 turns; a radius of 5 m).
 pub(super) const HAIRPIN_MPS: f32 = 3.0;
 pub(super) const HAIRPIN_TURN_PER_M: f32 = 65_536.0 / (TAU * 5.0);
-/// The rate of turn that a driver slows to, in radians a second, and the speed that it keeps even so.
+/// Drivers slow down to keep within this yaw rate, in radians per second, but never below this speed.
 const YAW_PER_SECOND: f32 = 0.95;
 const CRAWL_MPS: f32 = 0.7;
-/// A corner between long fragments is taken over this length, or over this time at the limit. Shorter
-/// ones are part of a curve, all along which the speed is held.
+/// A corner between long fragments is spread over this length, or over this time at the speed limit. Shorter
+/// fragments form a curve, and the reduced speed applies along all of it.
 const CORNER_M: f32 = 12.0;
 const CORNER_SECONDS: f32 = 0.85;
 
-/// A later bend can wait for the next look if it lowers the square of the speed by less than this.
+/// A later bend is left to the next search if it lowers the squared speed by less than this.
 const SLACK_SQUARED: f32 = 1.0;
 
 /// The speed at which a car turns into a parking slot.
 pub(super) const PARKING_MPS: f32 = 2.8;
 
-/// A speed that holds from an offset on.
+/// A speed limit that applies from an offset onward.
 #[derive(Clone, Copy)]
 struct Restraint {
     from_m: f32,
     speed_squared: f32,
-    /// The joint between fragments that it is for.
+    /// Offset of the joint between fragments that causes the limit.
     joint_m: f32,
 }
 
 impl Restraint {
     const NONE: Self = Self { from_m: FAR_M, speed_squared: 0.0, joint_m: FAR_M };
 
-    /// The square of the speed that it allows at an offset.
+    /// The maximum squared speed at `offset_m` from which the vehicle can still slow to this limit.
     fn allowed(&self, offset_m: f32) -> f32 {
         self.speed_squared + 2.0 * SLOWING_MPS2 * (self.from_m - offset_m).max(0.0)
     }
@@ -54,7 +54,7 @@ impl Vehicle<'_> {
         let axle_m = self.driver.axle_m();
         let speeding = (f32::from(self.driver.pace_percent) / 100.0).clamp(1.0, MAX_PACE);
         let (wheelbase_m, mut last, mut bend) = (2.0 * axle_m, None, 0.0);
-        // What binds it here, and at the next joint, which is where it would look again.
+        // The tightest limit as seen from here, and as seen from the next joint, where the search would next run.
         let (mut now, mut later, mut next_joint_m) = (Restraint::NONE, Restraint::NONE, FAR_M);
         if self.driver.is(Traits::PARKS) {
             now = Restraint {
@@ -72,18 +72,18 @@ impl Vehicle<'_> {
                 let before = last.replace((track.heading, track.length_m));
                 let is_ahead = joint_m > offset_m - axle_m - wheelbase_m;
                 let Some((heading, before_m)) = before.filter(|_| is_ahead) else { continue };
-                // Corners that are closer together than its wheelbase add up.
+                // Corners that are closer together than the wheelbase add up.
                 let corner =
                     f32::from(track.heading.wrapping_sub(heading) as i16) * (TAU / 65_536.0);
                 bend = corner + bend * (1.0 - before_m / wheelbase_m).max(0.0);
                 let per_turn = 1.0 / bend.abs().max(1.0e-4);
                 let over_m = (0.5 * (before_m + track.length_m)).min(corner_m).max(wheelbase_m);
                 let sideways = (BEND_MPS2 * over_m * per_turn).max(MIN_BEND_MPS * MIN_BEND_MPS);
-                // Across a sharp corner its two points are closer together, and it turns faster.
+                // Across a sharp corner the chord between the axles is shorter, so the vehicle turns faster.
                 let chord_m = wheelbase_m * (1.0 - 0.1 * (corner * bend).abs());
                 let yaw_mps = (YAW_PER_SECOND * chord_m * per_turn).max(CRAWL_MPS);
                 let speed_squared = sideways.min(yaw_mps * yaw_mps).min(limit_mps * limit_mps);
-                // It turns from when its front point is at the joint until its back point is.
+                // The vehicle turns from when its front axle reaches the joint until its rear axle does.
                 let turning_m = if speed_squared == yaw_mps * yaw_mps { axle_m } else { 0.0 };
                 if joint_m + turning_m <= offset_m {
                     continue;

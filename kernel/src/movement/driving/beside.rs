@@ -1,4 +1,4 @@
-//! Finds the lane that runs beside a vehicle's own.
+//! Finds the lane adjacent to a vehicle's own lane.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
@@ -6,12 +6,12 @@ use crate::city::cell::UNITS_PER_M;
 use crate::city::{LaneId, LaneKind};
 use crate::{City, Kind};
 
-/// The cosine of the angle within which two lanes run side by side.
+/// Cosine of the maximum angle between two lanes that count as parallel.
 const PARALLEL: f32 = 0.95;
 /// Rounded up.
 const UNITS_PER_DM: i32 = UNITS_PER_M as i32 / 10 + 1;
 
-/// A place on a lane beside a vehicle's own.
+/// A position on an adjacent lane.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Beside {
     pub lane: LaneId,
@@ -19,7 +19,7 @@ pub(crate) struct Beside {
     pub is_same_way: bool,
 }
 
-/// The road lane that a point is on, if it runs with or against a direction.
+/// The road lane under `point` that is parallel or antiparallel to `along`, if any.
 pub(crate) fn lane_at(city: &City, point: DVec3, along: Vec2) -> Option<Beside> {
     let mut nearest = (f32::MAX, None);
     for (_, cell) in city.cells_within(point.xy(), 0.0) {

@@ -1,5 +1,5 @@
-//! What a vehicle's update changes outside the vehicle: ledgers, claims and demands. It is done on the
-//! stepping thread, in the order of the blocks.
+//! Applies the effects of vehicle updates on shared state: ledgers, claims and demands. This runs on the stepping
+//! thread, in block order.
 
 use throng_layouts::{RowBlock, prefetch, set_bits};
 
@@ -26,14 +26,14 @@ use crate::state::stubs::paths::{Claim, Leg, Path, Presence, Signs, VehicleId};
 use crate::state::stubs::tiles::Slot;
 use crate::{Handle, Kind, WaitCause};
 
-/// The grants that one update may add, over very short lanes.
+/// Maximum number of grant extensions in one update. Several are needed on very short lanes.
 const MAX_GRANTS: usize = 4;
-/// How much of its way a vehicle wants to hold in order to drive round a body.
+/// How far ahead a vehicle extends its grant before it drives round a body.
 const PASSING_M: f32 = 70.0;
-/// An odometer is turned back by this, so that it stays exact to a quarter of a millimetre.
+/// The odometer is rewound by this distance, which keeps it precise to a quarter of a millimetre.
 const ODOMETER_M: f32 = 1024.0;
 
-/// Applies what a batch of updates means for everybody else.
+/// Commits a batch of vehicle updates to the shared state.
 pub(in crate::movement) fn settle(
     context: &Context,
     traffic: &mut Traffic,
@@ -43,7 +43,7 @@ pub(in crate::movement) fn settle(
     halted_buses: &mut Vec<Handle>,
 ) {
     let (now, time) = (Turn::now(&context.clock), context.clock.before());
-    // Demands go first, so that no grant of this step overtakes one who is waiting.
+    // Register demands first, so that no grant in this step gets ahead of a waiting vehicle.
     for (due, proposal) in due.iter().zip(proposals) {
         let block = due.block as usize;
         for slot in traffic.stubs.tiles.vehicles.slots_of(block) {
@@ -79,7 +79,7 @@ pub(in crate::movement) fn settle(
     }
 }
 
-/// Copies what others must know of a vehicle to its presence, if it is on a lane.
+/// Copies the state that other vehicles read into the vehicle's presence, if it is on a lane.
 #[inline(always)]
 fn show(Stubs { tiles, drivers, paths, .. }: &mut Stubs, slot: Slot) {
     let (block, row) = (tiles.vehicles.block(slot.block()), slot.row());
@@ -116,7 +116,7 @@ fn show(Stubs { tiles, drivers, paths, .. }: &mut Stubs, slot: Slot) {
     };
 }
 
-/// One vehicle whose course starts at `time`, with leave to change the streets.
+/// One vehicle, whose trajectory starts at `time`, with write access to the shared traffic state.
 pub(super) struct Dealings<'a, 'b> {
     pub context: &'a Context,
     pub traffic: &'a mut Traffic<'b>,
@@ -137,7 +137,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         Self { context, traffic, slot, driver, time }
     }
 
-    /// Stores the vehicle, and shows others what has changed.
+    /// Writes the driver back and publishes the changes to other vehicles.
     #[inline]
     pub fn end(self) {
         let (stubs, driver, (block, row)) =
@@ -170,7 +170,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         self.traffic.stubs.paths.path_mut(self.driver.id)
     }
 
-    /// Has its followers search for their leaders again.
+    /// Makes the vehicle's followers search for their leaders again.
     pub fn revise(&mut self) {
         let presence = self.presence();
         presence.revision = presence.revision.wrapping_add(1);
@@ -215,7 +215,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         }
     }
 
-    /// Adds a leg to the end of its path, which has room.
+    /// Appends a leg to the vehicle's path. The path must have room for it.
     pub fn claim(&mut self, leg: Leg) {
         let (city, number) = (&*self.context.city, self.presence().end);
         debug_assert!(self.presence().leg_count() < super::plan::LEGS, "its plan fits its path");
@@ -243,7 +243,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         }
     }
 
-    /// Releases the legs before the one with this number.
+    /// Releases the legs before leg `number`.
     pub fn release_until(&mut self, number: u8) {
         while self.presence().first != number {
             let first = self.presence().first;
@@ -257,7 +257,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         self.release_until(self.driver.first_needed as u8);
     }
 
-    /// Releases the legs beyond a grant that has been cut back, and gives whether there were any.
+    /// Releases the legs beyond a grant that has been shortened. Returns whether there were any.
     fn release_ahead(&mut self) -> bool {
         let (from_m, mut has_released) =
             (self.driver.offset_m.max(self.driver.granted_m - SAME_M), false);
@@ -274,7 +274,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         has_released
     }
 
-    /// Asks for as much as it takes to hold `ahead_m` beyond its nose.
+    /// Requests extensions until the grant reaches `ahead_m` beyond the vehicle's nose.
     pub fn extend(&mut self, errand: Errand, ahead_m: f32) {
         let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
         for _ in 0..MAX_GRANTS {
@@ -288,7 +288,8 @@ impl<'a, 'b> Dealings<'a, 'b> {
                 Answer::Starves(plan) => {
                     let Driver { id, stood_seconds, .. } = self.driver;
                     let (vehicle, since) = ((id, self.driver.length_m()), now.plus(-stood_seconds));
-                    // On its own lane it only keeps others from cutting in.
+                    // The booking on the vehicle's own lane has no length: it only stops other vehicles from
+                    // cutting in.
                     let bookings = &mut self.traffic.junctions.bookings;
                     bookings.book(plan.legs()[0].lane, (id, 0.0), since, now);
                     for leg in &plan.legs()[1..] {
@@ -317,8 +318,8 @@ impl<'a, 'b> Dealings<'a, 'b> {
         }
     }
 
-    /// If it is overdue, gives its turn to the vehicle at the head of the jam that blocks it. That one
-    /// could otherwise be kept back by this one's own demand.
+    /// If the vehicle is overdue, lends its turn to the vehicle at the head of the jam that blocks it. Otherwise
+    /// this vehicle's own demand could block the head of the jam.
     fn lend_turn(&mut self) {
         let (blocker, turn) = (self.driver.details.line_blocker, self.driver.details.hold.turn);
         if blocker == VehicleId::NONE || !self.vehicle().is_overdue() {
@@ -328,7 +329,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
             self.lend_wait(blocker);
         }
         let head = *self.traffic.at(self.context, self.time).head_of(blocker);
-        // A cycle has no head, and one that has left its lane needs no turn.
+        // A deadlock cycle has no head, and a vehicle that has left its lane needs no turn.
         if head.blocker != VehicleId::NONE || head.cause == Cause::NONE {
             return;
         }
@@ -339,8 +340,8 @@ impl<'a, 'b> Dealings<'a, 'b> {
         *since = if *since == Turn::NONE { lent } else { since.earlier_of(lent) };
     }
 
-    /// Has those who wait at junctions further along its jam count as having waited as long as it has.
-    /// Each junction would otherwise halve the share of the room that gets back to it.
+    /// Raises the waiting time of the vehicles at junctions further along the jam to this vehicle's waiting time.
+    /// Otherwise each junction would halve the share of free room that reaches this vehicle.
     fn lend_wait(&mut self, mut blocker: VehicleId) {
         let stubs = &mut *self.traffic.stubs;
         for _ in 0..MAX_CYCLE {
@@ -366,7 +367,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
     fn take(&mut self, plan: &Extension) {
         self.cancel_bookings();
         plan.legs()[1..].iter().for_each(|&leg| self.claim(leg));
-        // Those who hold the way to a merge from further back now have it to follow.
+        // Vehicles that approach the merge from further back must now follow this vehicle.
         for pair in plan.legs().windows(2) {
             if self.context.city.rule(pair[0].lane).merges {
                 self.alert(pair[1].lane, DriverFlags::NEW_LEADER);
@@ -377,7 +378,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         if let Some(landing_m) = plan.landing_m {
             (driver.line_m, driver.details.line_signal) = (driver.granted_m, plan.gate.signal);
             driver.green_seconds = 0.0;
-            // Those behind may count on the room that it was granted for.
+            // Followers may rely on the vehicle reaching the room for which the grant was made.
             (driver.rest_m, driver.waiting_since) = (landing_m - driver.half_length_m, Turn::NONE);
         }
         driver.wary_m = driver.wary_m.min(driver.granted_m);
@@ -392,7 +393,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
         self.driver.details.gate.is_known = 0;
     }
 
-    /// Sets flags of everybody else with a claim on a lane, and has them updated in the next step.
+    /// Sets `flags` on every other vehicle with a claim on `lane`, and schedules those vehicles for the next step.
     pub fn alert(&mut self, lane: LaneId, flags: DriverFlags) {
         let Traffic { stubs, junctions, .. } = &mut *self.traffic;
         for claim in junctions.claims(&self.context.city, &stubs.paths, lane) {

@@ -1,4 +1,4 @@
-//! When a standing driver asks for a manoeuvre, and how drivers keep off the ground of another's.
+//! Decides when a stopped driver requests a manoeuvre, and keeps drivers off the ground that manoeuvres reserve.
 
 use glam::DVec3;
 use throng_layouts::{Location, RowBlock};
@@ -22,23 +22,24 @@ use crate::state::stubs::tiles::Slot;
 use crate::state::view::Passage;
 use crate::{Activity, Kind, Reason, Wait, WaitCause};
 
-/// How long a driver stands before it first thinks of leaving its lane.
+/// How long a driver is stopped before it first considers leaving its lane.
 pub(super) const NEAR_FIRST_THOUGHT_SECONDS: f32 = 0.3;
 pub(super) const FAR_THOUGHT_SECONDS: f32 = 8.0;
-/// The time until it thinks again, if an obstacle holds it, or a queue near an observer.
+/// Interval until the driver reconsiders: when blocked by an obstacle, and when queued near an observer.
 const OBSTACLE_SECONDS: f32 = 1.0;
 const NEAR_QUEUE_SECONDS: f32 = 2.0;
-/// It turns round after this long in a cycle of waiting.
+/// A driver turns round after this long in a deadlock cycle.
 const CYCLE_SECONDS: f32 = 8.0;
-/// It turns round after this long in any jam.
+/// A driver turns round after this long in any jam.
 pub(crate) const JAM_SECONDS: f32 = 70.0;
 /// How far beyond its stopping distance a driver looks for reserved ground.
 pub(super) const RESERVED_AHEAD_M: f32 = 16.0;
-/// No driver of a tile looks further than this from its middle.
+/// No driver in a tile looks further than this from the tile's centre.
 pub(super) const TILE_SIGHT_M: f32 = 500.0;
-/// A vehicle this far past its stop line is taken to have crossed its junction.
+/// A vehicle this far past its stop line counts as having crossed the junction.
 const JUNCTION_M: f32 = 32.0;
-/// Those who had waited this long when a manoeuvre was planned have as long again to go before it.
+/// Vehicles that had already waited this long when a manoeuvre was planned have right of way over it for the same
+/// time again.
 const TURN_SECONDS: f32 = 4.0;
 
 fn queue_seconds(is_near: bool) -> f32 {
@@ -46,7 +47,7 @@ fn queue_seconds(is_near: bool) -> f32 {
 }
 
 impl Vehicle<'_> {
-    /// The manoeuvre that it would ask for, and whether an obstacle is the cause.
+    /// The manoeuvre that the driver would request, and whether an obstacle is the cause.
     fn escape(&self, is_near: bool) -> Option<(Escape, bool)> {
         let (Lookout { stubs, junctions, .. }, driver) = (self.lookout, &*self.driver);
         let (own, leader) = (stubs.paths.presence(driver.id), stubs.paths.presence(driver.leader));
@@ -94,7 +95,7 @@ impl Vehicle<'_> {
         }
     }
 
-    /// Gives whether it has a manoeuvre to ask for. If not, it thinks again later.
+    /// Returns whether the driver has a manoeuvre to request. If not, schedules the next check.
     pub fn thinks_of_escape(&mut self, is_near: bool) -> bool {
         let is_due = self.driver.stood_seconds >= self.driver.thought_seconds;
         let wants = is_due && self.escape(is_near).is_some();
@@ -104,15 +105,15 @@ impl Vehicle<'_> {
         wants
     }
 
-    /// Where its middle is when it first touches a manoeuvre's ground, if that is within `ahead_m`.
+    /// The offset of the vehicle's centre when it first touches a manoeuvre's ground, if that is within `ahead_m`.
     fn reaches_m(&self, manoeuvre: &Manoeuvre, ahead_m: f32) -> Option<f32> {
         let mut sweep = self.sweep(ahead_m);
         let touches = manoeuvre.reserved().filter_map(|solid| sweep.touch(&solid, false));
         touches.map(|touch| touch.offset_m).min_by(f32::total_cmp)
     }
 
-    /// Whether it goes before a manoeuvre that has yet to start: it is crossing a junction, or it was
-    /// waiting already, so that the two streams take turns.
+    /// Whether the vehicle has right of way over a manoeuvre that has not started. It does if it is crossing a
+    /// junction, or if it was already waiting, so that the two streams take turns.
     fn goes_before(&self, manoeuvre: &Manoeuvre) -> bool {
         let is_crossing = (0.0..JUNCTION_M).contains(&(self.driver.nose_m() - self.driver.line_m));
         let has_turn = manoeuvre.stood_seconds < TURN_SECONDS
@@ -120,8 +121,8 @@ impl Vehicle<'_> {
         !manoeuvre.has(ManoeuvreFlags::UNDER_WAY) && (is_crossing || has_turn)
     }
 
-    /// Halts short of the ground that others have reserved, at its stop line if it can. If it is too
-    /// late for that, it drives on, and the other waits.
+    /// Stops short of ground that manoeuvres have reserved, at the stop line if possible. If it is too late to
+    /// stop, the vehicle drives on and the manoeuvre waits.
     pub fn mind_manoeuvres(&mut self, position: DVec3) {
         let Lookout { stubs, junctions, .. } = self.lookout;
         let ahead_m = stopping_m(self.speed_mps) + RESERVED_AHEAD_M;
@@ -141,8 +142,8 @@ impl Vehicle<'_> {
         }
     }
 
-    /// What is on the way that it plans, or so soon after that it would have to wait on contested
-    /// ground: a body that stands, or ground that another has reserved.
+    /// Finds a stationary body or reserved ground that lies on the planned extension, or so soon after it that the
+    /// vehicle would have to wait on contested ground.
     pub fn obstacle_on(&self, plan: &Extension, landing_m: f32) -> Option<Wait> {
         let Lookout { context, stubs, junctions, .. } = self.lookout;
         let (driver, cell) = (&*self.driver, self.driver.details.lane.cell());
@@ -162,7 +163,7 @@ impl Vehicle<'_> {
             *path.leg_mut(own.end.wrapping_sub(1).wrapping_add(number)) = *leg;
         }
         let line = self.line().extended(&path, plan.legs().len() as u8 - 1);
-        // What is further on, it must drive up to before it can find a way round.
+        // Ignore obstacles further on: the vehicle must drive up to them before it can find a way round.
         let sight_m = JUNCTION_M + if driver.is_large() { 3.0 * driver.half_length_m } else { 0.0 };
         let end_m =
             (landing_m + BODY_GAP_M + 2.0 * driver.axle_m()).min(driver.granted_m + sight_m);
@@ -172,15 +173,15 @@ impl Vehicle<'_> {
     }
 }
 
-/// Whether a vehicle on a lane has shown its activity for long enough.
+/// Whether a vehicle on a lane has shown `Waiting` for the minimum activity time.
 pub(crate) fn may_change_activity(stubs: &Stubs, at: Location) -> bool {
     let slot = stubs.slot_at(at).1;
     stubs.drivers[slot.block()].activity_seconds[slot.row()] >= MIN_ACTIVITY_SECONDS
         && stubs.activity(at) == Activity::Waiting
 }
 
-/// Whether the vehicle in a slot is about to drive on to a manoeuvre's ground: it is too fast to stop
-/// short, or it goes first.
+/// Whether the vehicle in `slot` is about to drive on to a manoeuvre's ground, because it is too fast to stop or
+/// because it has right of way.
 pub(crate) fn would_run_into(lookout: &Lookout, slot: Slot, manoeuvre: &Manoeuvre) -> bool {
     let mut driver = lookout.stubs.drivers[slot.block()].get(slot.row());
     let presence = lookout.stubs.paths.presence(driver.id);
@@ -215,8 +216,8 @@ impl Dealings<'_, '_> {
 }
 
 impl Dealings<'_, '_> {
-    /// Has one vehicle leave the jam that this one waits in: the first on the way to the jam's head
-    /// that nobody would miss. Those in view then have room to move up.
+    /// Despawns one vehicle from the jam that this vehicle waits in: the first expendable, unseen one on the way to
+    /// the head of the jam. The vehicles in view then have room to move up.
     fn thin_jam(&mut self) {
         let (context, lookout) = (self.context, self.traffic.at(self.context, self.time));
         let stubs = lookout.stubs;

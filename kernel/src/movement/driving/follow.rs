@@ -1,58 +1,58 @@
-//! Chooses accelerations by the intelligent driver model (Treiber, Hennecke and Helbing, 2000).
-//! An acceleration holds until the next update, so a vehicle's speed has no steps in it.
+//! Chooses accelerations with the intelligent driver model (Treiber, Hennecke and Helbing, 2000). An acceleration
+//! stays constant until the next update, so a vehicle's speed is continuous.
 
 use throng_layouts::{Floats, Isa};
 
 use super::{FIRM_BRAKING_MPS2, SLOWING_MPS2};
 use crate::Driving;
 
-/// Nobody brakes harder, unless it would otherwise hit something: tyres on a dry road.
+/// Maximum deceleration, except to prevent an overlap: the grip of tyres on a dry road.
 pub(super) const HARDEST_BRAKING_MPS2: f32 = 9.0;
-/// The model only ever creeps up to a halt. Slower than this, and gaining less than that, is standing.
+/// The model only approaches a stop asymptotically. Below this speed and this acceleration, the vehicle stops.
 const CREEP_MPS: f32 = 0.1;
 const CREEP_MPS2: f32 = 0.15;
 /// Keeps the model's braking finite.
 const MIN_GAP_M: f32 = 0.05;
-/// The gap that a driver means to have left after braking hard.
+/// The gap that a driver aims to have left after hard braking.
 const RESERVE_M: f32 = 0.6;
 /// A bend that is taken faster than this is gentle.
 const GENTLE_BEND_MPS: f32 = 5.0;
-/// A vehicle this near where it must stop is there.
+/// A vehicle this close to its stopping point counts as having reached it.
 pub(super) const THERE_M: f32 = 0.03;
-/// A course ends after this long at the latest, which is well after the next update.
+/// Maximum duration of a trajectory. The next update comes well before this.
 const MAX_COURSE_SECONDS: f32 = 2.0;
 /// Keeps divisions finite.
 const TINY: f32 = 1.0e-6;
 
-/// What some vehicles have ahead. Distances are from where each is.
+/// What lies ahead of each vehicle in a SIMD batch. Distances are measured from the vehicle.
 #[derive(Clone, Copy)]
 pub(crate) struct Outlook<S: Isa> {
     pub speed_mps: Floats<S>,
     pub free_mps: Floats<S>,
     pub max_acceleration_mps2: Floats<S>,
     pub headway_seconds: Floats<S>,
-    /// The gap between its bumper and its leader's, and that one's speed.
+    /// The bumper-to-bumper gap to the leader, and the leader's speed.
     pub gap_m: Floats<S>,
     pub leader_mps: Floats<S>,
-    /// A bend or a limit, and the speed for it.
+    /// The distance to the next bend or speed limit, and the speed allowed there.
     pub slow_m: Floats<S>,
     pub slow_mps: Floats<S>,
-    /// Where it should come to rest, and what it must never pass.
+    /// The distance at which the vehicle should stop, and the distance that it must never exceed.
     pub stop_m: Floats<S>,
     pub limit_m: Floats<S>,
 }
 
-/// How some vehicles go on.
+/// The motion chosen for each vehicle in a SIMD batch.
 #[derive(Clone, Copy)]
 pub(crate) struct Drive<S: Isa> {
-    /// Their speeds are unchanged, unless they are at their limits.
+    /// The input speed, or zero for a vehicle that has reached its `limit_m`.
     pub speed_mps: Floats<S>,
     pub acceleration_mps2: Floats<S>,
-    /// The time until each has stopped, or is at its limit.
+    /// The time until the vehicle stops or reaches its `limit_m`.
     pub duration_seconds: Floats<S>,
 }
 
-/// The greatest acceleration, for an interval, that lets a vehicle slow to `goal_mps` in `way_m`.
+/// The maximum acceleration over `seconds` that still lets a vehicle slow to `goal_mps` within `way_m`.
 #[inline(always)]
 fn slowing<S: Isa>(
     speed_mps: Floats<S>,
@@ -66,7 +66,7 @@ fn slowing<S: Isa>(
         - speed_mps * (2.0 * lag_mps);
     let end_mps = (squared.max(0.0).sqrt() - lag_mps).max(goal_mps);
     let in_comfort = (end_mps - speed_mps) * (1.0 / seconds);
-    // One that is too fast for comfort brakes evenly all the way, and so does one that is nearly there.
+    // Brake at a constant rate if the vehicle is too fast to slow comfortably, or has nearly arrived.
     let stops_now = end_mps.eq(0.0) & way_m.gt(0.0);
     stops_now.select(evenly, speed_mps.gt(goal_mps).select(in_comfort.max(evenly), in_comfort))
 }
@@ -77,17 +77,17 @@ pub(crate) fn follow<S: Isa>(driving: &Driving, outlook: &Outlook<S>, seconds: f
     let closing = (speed_mps - outlook.leader_mps) / (2.0 * (max * driving.braking_mps2).sqrt());
     let wanted_m =
         driving.standing_gap_m + (speed_mps * (outlook.headway_seconds + closing)).max(0.0);
-    // Holding an acceleration is like reacting late, which makes waves grow in dense traffic. Going by
-    // the gap at the next update makes up for that.
+    // A constant acceleration acts like a reaction delay, which amplifies waves in dense traffic. Using the gap
+    // predicted for the next update compensates for the delay.
     let gap_m = outlook.gap_m + (outlook.leader_mps - speed_mps) * seconds;
     let (haste, crowding) = (speed_mps / outlook.free_mps, wanted_m / gap_m.max(MIN_GAP_M));
     let by_model = max * (1.0 - (haste * haste) * (haste * haste) - crowding * crowding);
-    // The model panics when a gap is suddenly short, as after a lane change. A driver brakes hard
-    // only if it could not otherwise stop behind a leader who braked firmly.
+    // The model overreacts to a suddenly short gap, as after a lane change. Brake hard only if the vehicle could
+    // not otherwise stop behind a leader that brakes firmly.
     let leader_way_m = outlook.leader_mps * outlook.leader_mps * (0.5 / FIRM_BRAKING_MPS2);
     let stopping_way_m = (outlook.gap_m - RESERVE_M + leader_way_m).max(MIN_GAP_M);
     let needed = (speed_mps * speed_mps / (2.0 * stopping_way_m)).max(FIRM_BRAKING_MPS2);
-    // It may take a gentle bend too fast, but in a tight one it could not steer.
+    // A vehicle may take a gentle bend too fast, but could not steer through a tight one.
     let for_bend =
         outlook.slow_mps.gt(GENTLE_BEND_MPS).select(-FIRM_BRAKING_MPS2, -HARDEST_BRAKING_MPS2);
     let acceleration = by_model

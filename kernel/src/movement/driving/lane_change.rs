@@ -1,4 +1,4 @@
-//! A vehicle with nowhere to go moves to a lane beside its own on which it gets further.
+//! Lane changes: a roaming vehicle moves to an adjacent lane on which it can get further.
 
 use glam::{Vec3, Vec3Swizzles};
 
@@ -17,30 +17,30 @@ use crate::state::stubs::paths::{Loan, Swerve, VehicleId};
 use crate::state::view::keyhole::Band;
 use crate::{Kind, LaneState};
 
-/// A driver who follows another considers it this often, and only with this much lane left.
+/// A follower considers a lane change at this interval, and only with at least this much of its lane left.
 pub(super) const CHANGE_SECONDS: f32 = 2.0;
 const MIN_LANE_LEFT_M: f32 = 30.0;
-/// A lane is worth changing to if it lets a vehicle go this much further before it must stand.
+/// Minimum extra distance before stopping that makes a lane change worthwhile.
 const GAIN_M: f32 = 13.0;
-/// As it turns, a corner of its tail lags this far.
+/// How far the rear corner lags behind while the vehicle turns.
 const TAIL_SWING_M: f32 = 0.6;
-/// A dot that is further off has time to give way.
+/// A dot further away than this has time to fade out of the way.
 const DOTS_M: f32 = 40.0;
 
 pub(super) struct LaneChange {
     beside: Beside,
     room: Room,
-    /// One for right, and minus one for left.
+    /// 1 for right, -1 for left.
     side: f32,
 }
 
-/// How far a nose at this offset is likely to get behind a leader.
+/// The distance that a vehicle with its nose at `nose_m` can expect to cover behind `leader`.
 fn prospect_m(leader: &Leader, nose_m: f32) -> f32 {
     leader.tail_m - nose_m + stopping_m(leader.speed_mps)
 }
 
 impl Vehicle<'_> {
-    /// Whether it has a trailer, rails, a kerb or a line to keep to.
+    /// Whether the vehicle never changes lane: it has a trailer, is a tram or a bicycle, or runs a transit line.
     fn keeps_its_lane(&self) -> bool {
         let driver = &*self.driver;
         driver.is(Traits::HAS_SECTIONS)
@@ -49,14 +49,14 @@ impl Vehicle<'_> {
             || self.run().is_some()
     }
 
-    /// A better lane that has a safe gap.
+    /// Finds a better adjacent lane that has a safe gap.
     pub fn better_lane(&mut self) -> Option<LaneChange> {
         let (leader, ramp_m) = (self.leader(), self.ramp_m());
         let (Lookout { context, streets, stubs, junctions, time }, driver) =
             (self.lookout, &*self.driver);
         let (city, nose_m, own) =
             (&*context.city, driver.nose_m(), stubs.paths.last_leg(driver.id));
-        // The way from its nose until its tail is on the new centre line.
+        // The distance that the nose travels until the tail is on the new centre line.
         let way_m = ramp_m + 2.0 * driver.axle_m() + context.config.driving.standing_gap_m;
         let (own_prospect_m, its) =
             (prospect_m(&leader, nose_m), stubs.paths.presence(driver.leader));
@@ -67,7 +67,7 @@ impl Vehicle<'_> {
             && stubs.paths.presence(driver.id).leg_count() == 1
             && own.end_m() - driver.offset_m > MIN_LANE_LEFT_M
             && leader.tail_m - nose_m > ramp_m * (1.0 - leader.speed_mps / self.speed_mps).max(0.5)
-            // It follows that leader no longer, so it must be clear of wherever that may stop.
+            // The vehicle stops following this leader, so it must clear any point where the leader may stop.
             && leader.resting_tail_m.min(halting_tail_m) - nose_m > ramp_m
             && junctions.lane(city, own.lane).borrower == VehicleId::NONE
             && self.is_plain_until(nose_m + way_m);
@@ -113,7 +113,8 @@ impl Vehicle<'_> {
 }
 
 impl Dealings<'_, '_> {
-    /// A dot in the next lane could not fade out in time, and there are dots round the stubs' range.
+    /// Whether `point` is well inside the stub range. Dots travel outside the range, and a nearby dot in the next
+    /// lane could not fade out in time.
     fn is_far_from_dots(&self, point: Vec3) -> bool {
         let cell = self.context.city.cell_index(self.driver.details.lane.cell());
         [Vec3::X, Vec3::Y, -Vec3::X, -Vec3::Y].into_iter().all(|way| {
@@ -125,7 +126,7 @@ impl Dealings<'_, '_> {
     pub fn change_lanes(&mut self, aim: Aim) {
         self.driver.change_seconds = CHANGE_SECONDS;
         let position = self.traffic.stubs.position_in(Kind::Vehicle, self.slot, self.time);
-        // One that the host has asked for may be beyond the range for good, and must still get along.
+        // A vehicle that the host requested may stay outside the range permanently, and must still change lanes.
         let stubs = &*self.traffic.stubs;
         let standing = stubs.standing(Kind::Vehicle.at(stubs.row_of(Kind::Vehicle, self.slot)));
         if standing.is_background() && !self.is_far_from_dots(position.as_vec3()) {

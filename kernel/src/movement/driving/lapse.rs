@@ -1,4 +1,4 @@
-//! When a vehicle must give back part of its grant. `errands` then releases the lanes.
+//! Decides when a vehicle must give up part of its grant. `errands` then releases the lanes.
 
 use super::Vehicle;
 use crate::city::rules::{Other, Stretch};
@@ -8,15 +8,15 @@ use crate::state::stubs::intent::Conduct;
 use crate::state::stubs::paths::Leg;
 use crate::{LaneState, WaitCause};
 
-/// One that has queued this long gives back the way ahead of it, but for this much.
+/// After queuing this long, a vehicle gives up its grant ahead, except for this distance.
 const IDLE_GRANT_SECONDS: f32 = 40.0;
 const IDLE_GRANT_SPARE_M: f32 = 0.5;
-/// A green light is looked at again after this at the latest, in case the settings have changed.
+/// Maximum interval between checks of a green light, in case the settings have changed.
 const MAX_GREEN_SECONDS: f32 = 2.0;
 
 impl Vehicle<'_> {
-    /// Cuts its grant back if a signal has changed, a lane ahead is no longer open or it will not get
-    /// to its junction, provided that it can still stop. Gives whether it did.
+    /// Shortens the grant if a signal has changed, a lane ahead is no longer open, or the vehicle will not reach
+    /// its junction, provided that it can still stop. Returns whether the grant was shortened.
     pub fn lapse(&mut self) -> bool {
         let late = self.late_stop_m().map(|stop_m| (stop_m, WaitCause::Signal));
         let cut = self.cause_to_give_back().or(late).or_else(|| self.idle_grant_cut());
@@ -29,8 +29,8 @@ impl Vehicle<'_> {
         true
     }
 
-    /// Where to cut a grant that a long queue keeps the vehicle from using. A bus in the next lane may
-    /// need that ground, and the queue may be waiting for that bus.
+    /// Where to cut a grant that the vehicle cannot use because of a long queue. A bus in the next lane may need
+    /// that ground, and the queue may be waiting for that bus.
     fn idle_grant_cut(&self) -> Option<(f32, WaitCause)> {
         let (city, driver) = (&*self.lookout.context.city, &*self.driver);
         let cut_m = driver.nose_m() + IDLE_GRANT_SPARE_M;

@@ -1,5 +1,5 @@
-//! Finds the vehicle that another must follow. That is done only when something has changed: until
-//! then, the distance between the two is a subtraction of their offsets.
+//! Finds a vehicle's leader. The search runs only when something has changed. In between, the gap is the difference
+//! of the two vehicles' offsets.
 
 use super::Vehicle;
 use crate::movement::Lookout;
@@ -7,11 +7,11 @@ use crate::movement::junctions::Holder;
 use crate::state::stubs::driver::{Driver, DriverFlags, FAR_M};
 use crate::state::stubs::paths::{Presence, Signs, VehicleId};
 
-/// A vehicle ahead. Offsets are its follower's.
+/// The vehicle ahead. Offsets are on the follower's odometer.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Leader {
     pub tail_m: f32,
-    /// Where its tail is sure to get, or far off if that is out of its follower's way.
+    /// The offset that the leader's tail is certain to reach, or `FAR_M` if that is off the follower's path.
     pub resting_tail_m: f32,
     pub speed_mps: f32,
     pub signs: Signs,
@@ -36,7 +36,7 @@ impl Leader {
 }
 
 impl Lookout<'_> {
-    /// The leader that a driver has noted, unless it must search again.
+    /// The driver's cached leader, or `None` if a new search is needed.
     pub(super) fn noted_leader(&self, driver: &Driver) -> Option<Leader> {
         let presence = self.stubs.paths.presence(driver.leader);
         let leader = match driver.leader {
@@ -55,15 +55,15 @@ impl Vehicle<'_> {
         self.lookout.noted_leader(self.driver).unwrap_or_else(|| self.find_leader())
     }
 
-    /// Notes the nearest vehicle ahead of all that have a claim on a lane of its path.
+    /// Finds and caches the nearest vehicle ahead among those with a claim on a lane of this vehicle's path.
     fn find_leader(&mut self) -> Leader {
         let (lookout, own) = (self.lookout, self.lookout.stubs.paths.presence(self.driver.id));
         let (mut nearest, mut next_tail_m) = (None, FAR_M);
         let (mut tail_m, mut leader_id, mut joint_m) = (FAR_M, VehicleId::NONE, -FAR_M);
         for (leg, number) in self.legs().zip(0..) {
             for holder in lookout.claimants(leg.lane) {
-                // One that has yet to reach this lane is found on an earlier one, if it is in the way,
-                // unless the two merge.
+                // Skip a vehicle that has not reached this lane, unless the two merge. If it is in the way, it is
+                // found on an earlier lane.
                 let merges = || {
                     [holder.id(), self.driver.id]
                         .into_iter()
@@ -101,14 +101,14 @@ impl Vehicle<'_> {
         };
         (driver.leader, driver.leader_revision) = (leader_id, presence.revision);
         (driver.leader_shift_m, driver.leader_parted_m) = (shift_m, parted_m);
-        // Only a leader that turns off, or has yet to merge, can get past the next one.
+        // Only a leader that turns off, or has not yet merged, can get past the next vehicle ahead.
         let may_pass = parted_m < FAR_M || joint_m > -FAR_M;
         driver.leader_until_m = if may_pass { until_m.min(next_tail_m) } else { until_m };
         Leader::of(presence, shift_m, parted_m, lookout.time)
     }
 
-    /// Follows two paths on from a lane that they share. Gives where the other's tail is out of this
-    /// vehicle's way, and where that tail calls for a new search.
+    /// Follows both paths onward from a shared lane. Returns the offset at which the other vehicle's tail is clear
+    /// of this vehicle's path, and the tail offset that triggers a new leader search.
     fn parting(&self, mut own_leg: u8, other: &Holder) -> [f32; 2] {
         let (paths, path) = (&self.lookout.stubs.paths, self.path());
         let (own_end, its) = (paths.presence(self.driver.id).end, other.presence);
@@ -123,7 +123,7 @@ impl Vehicle<'_> {
             }
             own_leg = next;
         }
-        // It has yet to choose its way on, and will have by the time that its nose is at the end.
+        // The other vehicle has not chosen its next lane, but will have by the time its nose reaches the lane's end.
         [FAR_M, path.leg(own_leg).end_m() - its.length_m()]
     }
 }

@@ -1,4 +1,4 @@
-//! Whether a driver stops for a light, or goes through.
+//! Decides whether a driver stops at a traffic light or goes through.
 
 use super::follow::THERE_M;
 use super::plan::SAME_M;
@@ -11,31 +11,32 @@ use crate::state::stubs::driver::POWER_UNITS;
 use crate::state::stubs::intent::Conduct;
 use crate::state::stubs::paths::Leg;
 
-/// The share of its acceleration that a driver counts on, as it may be following another.
+/// The fraction of its acceleration that a driver relies on, since a leader may slow it down.
 const ACCELERATION_SHARE: f32 = 0.6;
-/// A vehicle waits at a light only with this much road besides its length, so that it is not in the
-/// junction before.
+/// A vehicle waits at a light only on a road this much longer than itself, so that it clears the previous junction.
 const WAITING_ROOM_M: f32 = 8.0;
-/// A driver's next look at a light may be this much later.
+/// Maximum delay until the driver next checks the light.
 const LAG_SECONDS: f32 = 0.5;
 
-/// One that has stood this long goes at any moment of the green, or a far signal could hold it for ever.
+/// After being stopped this long, a vehicle starts at any time in the green. Otherwise a distant signal could hold
+/// it for ever.
 const PATIENCE_SECONDS: f32 = 100.0;
 
-/// How far ahead of its nose a stop line must be. One that moves stops short of it.
+/// Minimum distance from the nose to a stop line at which the vehicle can stop. A moving vehicle stops short of the
+/// line.
 pub(super) fn firm_stop_m(speed_mps: f32) -> f32 {
     let gap_m = if speed_mps > 0.0 { LINE_GAP_M + THERE_M } else { 0.0 };
     braking_m(speed_mps, FIRM_BRAKING_MPS2) + gap_m
 }
 
 impl Vehicle<'_> {
-    /// The nearest that its grant can be cut back to.
+    /// The nearest offset to which the grant can be shortened.
     pub fn soonest_stop_m(&self) -> f32 {
         self.driver.nose_m() + firm_stop_m(self.speed_mps)
     }
 
-    /// For how much longer it may go for a `signal`, which is none or governs one of `legs`. Its stop
-    /// line may be well before that leg, where a crossing or another junction comes first.
+    /// How much longer the vehicle may start towards `signal`, which is either none or governs one of `legs`. The
+    /// stop line may be well before that leg, if a crossing or another junction comes first.
     pub fn go_seconds<'a>(&self, signal: u32, mut legs: impl Iterator<Item = &'a Leg>) -> f32 {
         let Lookout { context, junctions, .. } = self.lookout;
         let signal = if self.driver.shows(Conduct::RUNS_LIGHTS) { 0 } else { signal };
@@ -48,7 +49,7 @@ impl Vehicle<'_> {
         })
     }
 
-    /// A cautious estimate of the time until its nose gets to a leg.
+    /// A conservative estimate of the time until the vehicle's nose reaches `leg`.
     fn way_seconds(&self, leg: &Leg) -> f32 {
         let (context, driver) = (self.lookout.context, &*self.driver);
         let (driving, way_m) = (&context.config.driving, leg.start_m - driver.nose_m());
@@ -63,8 +64,8 @@ impl Vehicle<'_> {
         2.0 * way_m / (self.speed_mps + end_mps)
     }
 
-    /// Where it must stop for a light that lies beyond its stop line, as it has been held up and will
-    /// not get there before red. It does so only on a road that is long enough to wait on.
+    /// Where the vehicle must stop for a light beyond its stop line, if it has been delayed and will not get there
+    /// before red. It stops only on a road that is long enough to wait on.
     pub fn late_stop_m(&mut self) -> Option<f32> {
         let (Lookout { context, junctions, .. }, driver) = (self.lookout, &*self.driver);
         if driver.details.line_signal == 0 || driver.shows(Conduct::RUNS_LIGHTS) {
@@ -93,7 +94,7 @@ impl Vehicle<'_> {
                 signal,
                 self.way_seconds(leg) + LAG_SECONDS,
             );
-        // It looks again at every update from its stop line on.
+        // From the stop line onward, check again at every update.
         self.driver.milestone_m = driver.milestone_m.min(driver.line_m - driver.half_length_m);
         is_late.then_some(leg.start_m)
     }

@@ -1,9 +1,9 @@
-//! How vehicles move. `update` is the batch pass over a block: it follows each vehicle's leader by the
-//! intelligent driver model. It calls the scalar code of `attend` only for those that have something
-//! else to mind, and whatever changes a lane's claims is left to `errands`, on the stepping thread.
+//! Vehicle movement. `update` is the batch pass over a block: each vehicle follows its leader by the intelligent
+//! driver model. The scalar code in `attend` runs only for vehicles that have something else to react to. All
+//! changes to lane claims are deferred to `errands`, on the stepping thread.
 //!
-//! No two overlap, whatever the drivers do: a course is never laid beyond where its leader's tail
-//! already is, nor beyond its grant.
+//! Invariant: vehicles never overlap, whatever the drivers do, because a trajectory never extends beyond the
+//! leader's current tail position or beyond the vehicle's grant.
 
 mod arrive;
 mod ask;
@@ -46,18 +46,18 @@ use super::Lookout;
 use crate::state::stubs::driver::Driver;
 use crate::state::stubs::paths::{Leg, Path};
 
-/// How hard a driver brakes for what it sees in good time: a stop line, a bend, a lower limit.
+/// Deceleration for anything seen in good time: a stop line, a bend or a lower speed limit.
 const SLOWING_MPS2: f32 = 2.5;
-/// How hard it is willing to brake for a light that turns amber.
+/// Maximum deceleration that a driver accepts for a light that turns amber.
 const FIRM_BRAKING_MPS2: f32 = 4.0;
-/// How hard it brakes for something that is about to hit it.
+/// Deceleration for an imminent collision.
 pub(crate) const PANIC_BRAKING_MPS2: f32 = 8.0;
-/// However it is told to hurry, a vehicle on a lane goes no more than this over the limit.
+/// Maximum speed of a vehicle on a lane, as a multiple of the speed limit, whatever pace its task requests.
 const MAX_PACE: f32 = 1.3;
-/// The gap that is kept between bumpers at all costs.
+/// The hard minimum gap between bumpers.
 const BUMPER_M: f32 = 0.3;
 
-/// The distance in which a driver stops in good time.
+/// The comfortable stopping distance.
 #[inline]
 fn stopping_m(speed_mps: f32) -> f32 {
     braking_m(speed_mps, SLOWING_MPS2)
@@ -68,7 +68,7 @@ fn braking_m(speed_mps: f32, braking_mps2: f32) -> f32 {
     speed_mps * speed_mps * (0.5 / braking_mps2)
 }
 
-/// One vehicle, out of its block, with a view of everything else.
+/// One vehicle, copied out of its block, with read access to the rest of the world.
 struct Vehicle<'a> {
     lookout: Lookout<'a>,
     driver: &'a mut Driver,
@@ -81,13 +81,13 @@ impl<'a> Vehicle<'a> {
         self.lookout.stubs.paths.path(self.driver.id)
     }
 
-    /// Every leg that it holds.
+    /// All the legs that the vehicle has claimed.
     #[inline]
     fn legs(&self) -> impl Iterator<Item = &'a Leg> + Clone + use<'a> {
         self.lookout.stubs.paths.legs(self.driver.id)
     }
 
-    /// The leg that its middle is on, and those after.
+    /// The leg under the vehicle's centre, and all later legs.
     #[inline]
     fn onward(&self) -> impl Iterator<Item = &'a Leg> + Clone + use<'a> {
         self.lookout.stubs.paths.onward(self.driver.id, self.driver.offset_m)

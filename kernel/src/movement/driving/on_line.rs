@@ -1,4 +1,4 @@
-//! How a bus or a tram keeps to its line, and where it stops.
+//! Keeps a bus or a tram on its transit line, and finds its stops.
 
 use super::Vehicle;
 use crate::city::LaneId;
@@ -7,10 +7,10 @@ use crate::state::runs::{Run, Runs};
 use crate::state::stubs::Stubs;
 use crate::{Handle, LaneState, Mode};
 
-/// A vehicle that is early waits up to this much longer at a stop. It holds up those behind it.
+/// Maximum extra time that an early vehicle waits at a stop. It blocks the traffic behind it meanwhile.
 const MAX_EARLY_SECONDS: f32 = 15.0;
 
-/// The lane after `lane` on a stub's line, if it runs one and that lane is on it.
+/// The lane after `lane` on the stub's transit line, if the stub runs a line that includes `lane`.
 pub(super) fn lane_after(
     context: &Context,
     stubs: &Stubs,
@@ -22,7 +22,7 @@ pub(super) fn lane_after(
     service.lanes.get(run.leg_of(service, lane)? + 1).copied()
 }
 
-/// How much longer than usual a stub that has just come to its stop should stay, to keep its timetable.
+/// The extra time that a stub that has just reached a stop should wait to keep to its timetable.
 pub(super) fn early_seconds(context: &Context, runs: &Runs, stub: Handle) -> f32 {
     let early = runs.of(stub).and_then(|run| {
         let service = &context.city.lines()[run.line as usize];
@@ -34,7 +34,7 @@ pub(super) fn early_seconds(context: &Context, runs: &Runs, stub: Handle) -> f32
 }
 
 impl<'a> Vehicle<'a> {
-    /// The trip that it runs, if any.
+    /// The trip that the vehicle is running, if any.
     #[inline]
     pub fn run(&self) -> Option<&'a Run> {
         let stubs = self.lookout.stubs;
@@ -42,17 +42,17 @@ impl<'a> Vehicle<'a> {
         may_run.then(|| stubs.runs.of(stubs.paths.presence(self.driver.id).stub)).flatten()
     }
 
-    /// The lane after `lane` on its line, unless that is closed.
+    /// The lane after `lane` on the vehicle's transit line, unless that lane is closed.
     #[inline]
     pub fn lane_on_line(&self, lane: LaneId) -> Option<LaneId> {
         let (context, streets) = (self.lookout.context, self.lookout.streets);
         let next = lane_after(context, self.lookout.stubs, self.run()?.stub, lane)?;
-        // A streamed city may have been given cells of another bake than its lines.
+        // In a streamed city, the cells may come from a different bake than the lines.
         let is_linked = context.city.next_lanes(lane).any(|linked| linked == next);
         (is_linked && streets.lane_state(&context.city, next) != LaneState::Closed).then_some(next)
     }
 
-    /// Where its middle must stand for its next stop, if it holds that one's lane.
+    /// The offset of the vehicle's centre at its next stop, if it has claimed that stop's lane.
     pub fn line_stop_m(&self) -> Option<f32> {
         let run = self.run()?;
         let service = &self.lookout.context.city.lines()[run.line as usize];

@@ -1,7 +1,8 @@
-//! Overtakes cyclists within their lane, on a loan of the lane beside it.
+//! Overtaking of cyclists within the lane, using a loan of the adjacent lane.
 //!
-//! A driver follows them until it has moved out, and again from when it starts to move back. In between,
-//! it and they ignore each other. If the loan runs out first, it waits there for them to ride on.
+//! A driver follows the cyclists until it has pulled out, and again once it starts to pull back in. In between, the
+//! driver and the cyclists ignore each other. If the driver reaches the end of the loan first, it waits there for
+//! the cyclists to ride on.
 
 use super::errands::Dealings;
 use super::sweep::Sweep;
@@ -12,20 +13,20 @@ use crate::state::stubs::intent::Aim;
 use crate::state::stubs::paths::{Loan, Presence, Signs, Swerve};
 use crate::{Handle, WaitCause};
 
-/// From a lane's centre line to the far side of the widest cyclist, and the room that is left beside one.
+/// Offset from the lane's centre line to the outer edge of the widest cyclist, and the passing clearance.
 const CYCLIST_M: f32 = -0.1;
 const SPARE_M: f32 = 1.1;
-/// A driver overtakes from this near, if it can be so much faster.
+/// Maximum gap to the cyclist, and minimum speed advantage, for starting to overtake.
 const MAX_GAP_M: f32 = 16.0;
 const MIN_GAIN_MPS: f32 = 2.0;
-/// Those who are slower are in a queue, or about to be.
+/// Slower cyclists are in a queue, or about to be.
 const MIN_CYCLING_MPS: f32 = 2.0;
-/// The acceleration that it counts on, and the way in which it moves out or back.
+/// The acceleration that the driver assumes, and the distance over which it pulls out or back in.
 const ACCELERATION_MPS2: f32 = 1.2;
 const RAMP_M: f32 = 11.0;
-/// The gap that it leaves ahead of a cyclist as it moves back, besides what that one needs to brake.
+/// The gap left ahead of a cyclist when pulling back in, in addition to the cyclist's braking distance.
 const AHEAD_M: f32 = 2.0;
-/// Cyclists with less than this between them, besides its own length, are overtaken together.
+/// Cyclists are overtaken as a group if the gap between them is less than this plus the vehicle's length.
 const GROUP_GAP_M: f32 = 14.0;
 const MAX_GROUP: usize = 4;
 
@@ -36,14 +37,14 @@ pub(super) struct Pass {
 }
 
 impl<'a> Vehicle<'a> {
-    /// Whether one of it and another is overtaking the other, or may be.
+    /// Whether this vehicle may be overtaking `other`, or the reverse.
     #[inline]
     pub fn is_alongside(&self, other: &Presence) -> bool {
         (self.driver.is(Traits::ALONGSIDE) && other.shows(Signs::NARROW))
             || (self.driver.is(Traits::NARROW) && other.shows(Signs::ALONGSIDE))
     }
 
-    /// The others on its lanes, each with its tail and its nose on this one's odometer.
+    /// The other vehicles on this vehicle's lanes, with their tail and nose offsets on this vehicle's odometer.
     fn others(&self) -> impl Iterator<Item = (Holder<'a>, [f32; 2])> + use<'a> {
         let (lookout, id) = (self.lookout, self.driver.id);
         self.legs().flat_map(move |leg| {
@@ -53,7 +54,7 @@ impl<'a> Vehicle<'a> {
         })
     }
 
-    /// How it could overtake the cyclists whom it follows.
+    /// Plans how to overtake the cyclists ahead, if that is possible.
     pub fn way_past_cyclists(&mut self) -> Option<Pass> {
         let (leader, driver) = (self.leader(), &*self.driver);
         let may = leader.signs.contains(Signs::NARROW)
@@ -124,7 +125,7 @@ impl<'a> Vehicle<'a> {
         }
     }
 
-    /// Whether it can move back: those behind have room to brake, and those ahead can be followed.
+    /// Whether the vehicle can pull back in: cyclists behind have room to brake, and cyclists ahead can be followed.
     fn is_clear_of_cyclists(&self, wants_to_pass_them: bool) -> bool {
         let driver = &*self.driver;
         let mut cyclists = self.others().filter(|it| it.0.presence.shows(Signs::NARROW));
@@ -168,7 +169,7 @@ impl Dealings<'_, '_> {
         } else {
             return;
         }
-        // The order on the lane changes, so no noted leader holds.
+        // The order of vehicles on the lane changes, so all cached leaders are stale.
         self.driver.mark(DriverFlags::NEW_LEADER, true);
         let presence = *self.presence();
         for number in 0..presence.leg_count() as u8 {

@@ -1,4 +1,4 @@
-//! Plans a vehicle's way from the end of its grant to the next place where it can stand.
+//! Plans a vehicle's path from the end of its grant to the next place where it may stop.
 
 use glam::Vec2;
 use throng_layouts::{Location, RowBlock};
@@ -17,22 +17,21 @@ pub(super) use crate::state::stubs::paths::LEGS;
 use crate::state::stubs::paths::{Claim, Leg};
 use crate::{Handle, LaneState, WaitCause};
 
-/// What a place to stand has over a vehicle's length.
+/// How much longer than the vehicle a stopping place must be.
 const SLACK_M: f32 = 0.8;
-/// Offsets this close are the same place.
+/// Offsets closer than this count as equal.
 pub(super) const SAME_M: f32 = 0.01;
-/// After this long without room ahead, a vehicle tries other ways, and after that long it does even
-/// if it has a route.
+/// How long a vehicle without room ahead waits before it tries other exits: without a route, and with one.
 pub(super) const PATIENCE_SECONDS: f32 = 5.0;
 const ROUTE_PATIENCE_SECONDS: f32 = 40.0;
 
-/// The way from the end of a grant to the next place to stand.
+/// The path from the end of a grant to the next place where the vehicle may stop.
 pub(super) struct Extension {
-    /// The path's last leg, and then the new ones.
+    /// The last leg of the current path, followed by the new legs.
     legs: [Leg; LEGS + 1],
     count: usize,
     pub end_m: f32,
-    /// Where its nose is once its tail is off contested ground, if it crosses any.
+    /// The nose offset at which the tail has left contested ground, if the extension crosses any.
     pub landing_m: Option<f32>,
     pub gate: Gate,
 }
@@ -43,7 +42,7 @@ impl Extension {
     }
 }
 
-/// The lane that the vehicle at a place would take after `lane`, if it is on a lane itself.
+/// The lane that the vehicle at `at` would take after `lane`, or `None` if the vehicle is not on a lane.
 pub(crate) fn lane_after(
     lookout: &Lookout,
     routes: &Routes,
@@ -62,7 +61,7 @@ pub(crate) fn lane_after(
 }
 
 impl Vehicle<'_> {
-    /// The lane that its task has it take after `lane`, if any.
+    /// The lane that the vehicle's task calls for after `lane`, if any.
     fn meant_lane(&self, routes: &Routes, stub: Handle, lane: LaneId) -> Option<LaneId> {
         let Lookout { context, streets, stubs, .. } = self.lookout;
         let (city, at) = (&*context.city, stubs.find(stub)?);
@@ -85,7 +84,7 @@ impl Vehicle<'_> {
         }
     }
 
-    /// `next`, or if drivers have failed to get through that way, another lane after `lane`.
+    /// Returns `next`, or another successor of `lane` if drivers have failed to get through `next`.
     fn avoid_obstruction(&self, lane: LaneId, next: LaneId) -> LaneId {
         let Lookout { context, streets, junctions, .. } = self.lookout;
         let is_usable = |&other: &LaneId| {
@@ -104,7 +103,7 @@ impl Vehicle<'_> {
         since != Turn::NONE && since.plus(seconds).is_before(now)
     }
 
-    /// `routes` is given for a vehicle that has a task.
+    /// `routes` is set for a vehicle that has a task.
     pub fn plan(&self, routes: Option<&Routes>) -> Result<Extension, WaitCause> {
         let (Lookout { context, streets, stubs, .. }, driver) = (self.lookout, &*self.driver);
         let (city, presence, from_m) =
@@ -148,11 +147,11 @@ impl Vehicle<'_> {
             };
             let lane = match chosen {
                 Some(lane) if presence.leg_count() + plan.count <= LEGS => lane,
-                // It may soon hold less behind, or draw a shorter way.
+                // The path is full. The vehicle may soon release legs behind it, or draw a shorter path.
                 Some(_) if !self.has_waited(ROUTE_PATIENCE_SECONDS) => {
                     return Err(WaitCause::NoRoom);
                 }
-                // It goes as far as there is a way, or as it can hold.
+                // Go as far as the lanes lead, or as far as the path can hold.
                 _ if plan.end_m > from_m + SAME_M => {
                     return Ok(Extension { landing_m: plan.landing_m.map(|_| plan.end_m), ..plan });
                 }
@@ -168,7 +167,7 @@ impl Vehicle<'_> {
             if streets.lane_state(city, lane) == LaneState::Held {
                 return Err(WaitCause::HeldLane);
             }
-            // Of junctions that act as one, the first signal decides.
+            // Where several junctions act as one, the first signal decides.
             if plan.gate.signal == 0 {
                 plan.gate.signal = city.rule(lane).signal;
             }

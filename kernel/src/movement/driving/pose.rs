@@ -1,5 +1,5 @@
-//! Where a vehicle is on its path, and which way it points. It keeps a point near each end on its
-//! lane's centre line, which rounds every corner, the more the longer it is.
+//! A vehicle's position and heading on its path. A point near each end of the vehicle stays on the lane's centre
+//! line. This rounds every corner, and more so for a longer vehicle.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -14,45 +14,45 @@ use crate::state::stubs::paths::{Path, Swerve};
 use crate::state::stubs::tiles::Slot;
 use throng_layouts::RowBlock;
 
-/// A vehicle this near its centre line, and this near its heading in 65,536ths, is put straight.
+/// Within this distance of the centre line and this heading error (in 1/65,536 turns), a vehicle is set straight.
 const TRUE_M: f32 = 0.05;
 const TRUE_HEADING: u16 = 40;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Pose {
-    /// x and y relative to the line's cell, z in the world.
+    /// x and y are relative to the line's cell; z is in world space.
     pub middle: Vec3,
-    /// Seen from above, of unit length.
+    /// The unit forward direction in the ground plane.
     pub along: Vec2,
 }
 
-/// A vehicle's path as a line.
+/// A vehicle's path as a curve.
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {
     city: &'a City,
     path: &'a Path,
-    /// The numbers of its first and its last leg.
+    /// The numbers of the first and the last leg.
     legs: [u8; 2],
     axle_m: f32,
-    /// How far right of a road's centre line it keeps.
+    /// The vehicle's offset to the right of a road's centre line.
     kerb_m: f32,
     pub cell: CellId,
     pub swerve: Option<Swerve>,
 }
 
 impl<'a> Line<'a> {
-    /// The same line on a copy of its path that has so many more legs.
+    /// The same line on a copy of the path that has `more` extra legs.
     pub fn extended(self, path: &'a Path, more: u8) -> Self {
         Self { path, legs: [self.legs[0], self.legs[1].wrapping_add(more)], ..self }
     }
 
-    /// A place in the world, as its poses give it.
+    /// Converts a world position to the line's coordinates.
     #[inline]
     pub fn local(&self, position: DVec3) -> Vec3 {
         (position - self.cell.origin().extend(0.0)).as_vec3()
     }
 
-    /// The point at an offset. Beyond the path's ends the line goes straight on.
+    /// The point at an offset. Beyond the ends of the path, the line continues straight.
     pub fn point(&self, offset_m: f32) -> Vec3 {
         let mut legs = self.path.between(self.legs[0], self.legs[1]);
         let leg = legs.find(|leg| offset_m < leg.end_m()).unwrap_or(self.path.leg(self.legs[1]));
@@ -75,7 +75,7 @@ impl<'a> Line<'a> {
 }
 
 impl<'a> Vehicle<'a> {
-    /// Its path, relative to a cell.
+    /// The vehicle's path, relative to `cell`.
     #[inline]
     pub fn line_in(&self, cell: CellId) -> Line<'a> {
         let (path, presence) = (self.path(), self.lookout.stubs.paths.presence(self.driver.id));
@@ -95,8 +95,8 @@ impl<'a> Vehicle<'a> {
         self.line_in(self.driver.details.lane.cell())
     }
 
-    /// Aims a vehicle that will go `way_m` before it next can, from a point of a tile and a heading,
-    /// at its pose further on. Gives its movement for each metre.
+    /// Aims the vehicle from `start` (relative to `tile`) and `heading` at a pose further along its path. It will
+    /// travel `way_m` before it can be aimed again. Returns its displacement per metre travelled.
     pub fn aim(&mut self, tile: CellId, start: Vec3, heading: u16, way_m: f32) -> Vec3 {
         let (city, driver) = (&*self.lookout.context.city, &*self.driver);
         let (fragment, axle_m) = (driver.details.fragment, driver.axle_m());
@@ -134,8 +134,8 @@ impl<'a> Vehicle<'a> {
     }
 }
 
-/// For the vehicle on a lane in a slot, the middle of a section of it that is `behind_m` behind its
-/// position, in the world, and the way from that section's back to its front.
+/// For the vehicle in `slot`, which must be on a lane: the world position of the centre of the section `behind_m`
+/// behind the vehicle's position, and the vector from that section's rear to its front.
 pub(crate) fn section_behind(
     lookout: &Lookout,
     slot: Slot,

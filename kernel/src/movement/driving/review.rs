@@ -1,5 +1,5 @@
-//! What a driver looks out for besides its leader: people, the host's bodies, vehicles from
-//! other lanes, and its bus stop.
+//! What a driver reacts to besides its leader: pedestrians, the host's bodies, vehicles from other lanes, and bus
+//! stops.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
@@ -14,22 +14,22 @@ use crate::state::stubs::intent::Conduct;
 use crate::state::view::Solid;
 use crate::{Handle, WaitCause};
 
-/// How far a vehicle looks beyond its stopping distance for people, and for bodies.
+/// How far beyond its stopping distance a driver looks for pedestrians, and for bodies.
 pub(super) const PEOPLE_AHEAD_M: f32 = 4.0;
 pub(super) const BODIES_AHEAD_M: f32 = 16.0;
-/// What it leaves before somebody, and before a stopped body, besides its wheelbase: room to
-/// steer round that.
+/// The gap left before a pedestrian, and before a stationary body. The wheelbase is added to the second, which
+/// leaves room to steer round the body.
 pub(super) const PERSON_GAP_M: f32 = 1.2;
 pub(super) const BODY_GAP_M: f32 = 5.0;
-/// Half the width of a person, and how far ahead drivers see people coming, besides the time to stop.
+/// Half the width of a pedestrian, and how far ahead drivers predict pedestrians, in addition to the time to stop.
 const PERSON_M: f32 = 0.25;
 const FORESIGHT_SECONDS: f32 = 1.0;
-/// Faster than this, a vehicle is past somebody at its side sooner than it could stop.
+/// Above this speed, a vehicle passes a pedestrian at its side sooner than it could stop.
 const BRISK_MPS: f32 = 3.0;
-/// A body that goes the vehicle's way faster than this is followed, not halted for.
+/// The vehicle follows a body that moves in its direction faster than this, and stops for any other.
 pub(super) const MOVING_MPS: f32 = 0.5;
 
-/// Something that moves ahead of a vehicle, and is not its leader.
+/// A moving object ahead of a vehicle, other than its leader.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Moving {
     pub tail_m: f32,
@@ -65,7 +65,7 @@ impl<'a> Vehicle<'a> {
         Sweep::new(self.line(), driver, [driver.offset_m, end_m])
     }
 
-    /// Halts for whoever is in its way, on the people's lanes that its path overlaps.
+    /// Stops for pedestrians in the vehicle's way, on the pedestrian lanes that its path overlaps.
     pub fn mind_people(&mut self, position: DVec3) {
         let (lookout, ahead_m) = (self.lookout, stopping_m(self.speed_mps) + PEOPLE_AHEAD_M);
         let (city, far_m) = (&*lookout.context.city, self.driver.nose_m() + ahead_m);
@@ -73,7 +73,7 @@ impl<'a> Vehicle<'a> {
             return;
         }
         let (mut sweep, buses, mut wary_m) = (None, usize::from(self.driver.is_large()), FAR_M);
-        // A sweep ends up to a vehicle's length beyond its way.
+        // A sweep extends up to one vehicle length beyond the requested distance.
         let reach_m =
             ahead_m + 3.0 * self.driver.half_length_m + 2.0 * self.driver.details.half_width_m;
         for leg in self.legs() {
@@ -89,7 +89,7 @@ impl<'a> Vehicle<'a> {
                     continue;
                 }
                 let from_m = leg.start_m + stretch.metres().start;
-                // Nobody steps on to a crossing that it holds, so one that is empty stays so.
+                // No pedestrian steps on to a crossing that the vehicle holds, so an empty crossing stays empty.
                 let mut is_clear = from_m < far_m && overlap.other == Other::Crossing;
                 if from_m < far_m && lookout.junctions.is_busy(city, overlap.lane) {
                     for person in lookout.pedestrians(overlap.lane) {
@@ -128,11 +128,12 @@ impl<'a> Vehicle<'a> {
             half_m: half_m + Vec2::X * way.length(),
             ..now
         };
-        // It drives away from somebody who stands by its back half, or walks there while it is at speed.
+        // Ignore a pedestrian who stands beside the rear half of the vehicle, or who walks there while the vehicle
+        // is at speed.
         let minds_back = self.speed_mps < BRISK_MPS
             && (velocity.length() > MOVING_MPS || sweep.covers(position));
         let Some(touch) = sweep.touch(&soon, minds_back) else { return };
-        // Nobody brakes hard for what may not happen.
+        // Do not brake hard for a collision that is only predicted.
         let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
         let halt_m = (touch.offset_m - PERSON_GAP_M).max(soonest_m);
         let halt_m = (sweep.touch(&now, minds_back))
@@ -140,7 +141,7 @@ impl<'a> Vehicle<'a> {
         self.halt(halt_m, WaitCause::Person, self.lookout.stubs.handle_at(member));
     }
 
-    /// Minds the bodies near the cell with this index, from where it is.
+    /// Reacts to the bodies near the cell with index `cell`. `position` is the vehicle's.
     pub fn mind_bodies(&mut self, cell: usize, position: DVec3, moving: &mut Moving) {
         let (ahead_m, mut sweep) = (stopping_m(self.speed_mps) + BODIES_AHEAD_M, None);
         let half_length_m = self.driver.half_length_m;
@@ -166,7 +167,7 @@ impl<'a> Vehicle<'a> {
         }
     }
 
-    /// Keeps clear of vehicles from the lanes beside its path that are on it.
+    /// Keeps clear of vehicles from adjacent lanes that have borrowed part of this vehicle's path.
     pub fn mind_loans(&mut self, moving: &mut Moving) {
         let Lookout { context, stubs, junctions, time, .. } = self.lookout;
         self.driver.mark(DriverFlags::LOANS, false);
@@ -194,7 +195,7 @@ impl<'a> Vehicle<'a> {
         let context = self.lookout.context;
         if self.driver.has(DriverFlags::PULLED_OVER) {
             let swerve = self.path().swerve;
-            // Nobody should steer round one that only makes way.
+            // Other vehicles must not steer round a vehicle that has pulled over only to yield.
             let cause = if self.driver.shows(Conduct::YIELDS) {
                 WaitCause::RightOfWay
             } else {

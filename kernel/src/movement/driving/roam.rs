@@ -1,4 +1,4 @@
-//! Where a vehicle with nowhere to go turns.
+//! Chooses the next lane of a roaming vehicle (one without a destination).
 
 use throng_layouts::Location;
 
@@ -13,12 +13,12 @@ use crate::state::stubs::Stubs;
 use crate::{Handle, LaneState};
 use throng_layouts::RowBlock;
 
-/// The share of those who would stay on a roundabout who take each exit instead, and the lanes of
-/// one grant after which all do.
+/// The chance of taking each roundabout exit, for a vehicle that would otherwise stay on, and the number of lanes
+/// in one grant after which it always exits.
 const LEAVING_SHARE: f32 = 0.35;
 const MAX_CIRCLING: usize = 6;
 
-/// The lane that a vehicle with nowhere to go takes after `lane`, which is so many ahead of its own.
+/// The lane that a roaming vehicle takes after `lane`, which is `ahead` lanes beyond its current lane.
 fn roam(
     context: &Context,
     streets: &Streets,
@@ -29,7 +29,7 @@ fn roam(
     let city = &*context.city;
     let draw = || context.draw(Purpose::Route, stub.to_bits(), hops.into());
     let next = streets.choose_road(city, (lane, access), draw)?;
-    // Going straight on is the likeliest everywhere, but nobody circles for long.
+    // Straight on is the most likely choice everywhere, but vehicles must not circle a roundabout for long.
     let leaves = city.next_lanes(lane).len() > 1
         && city.is_roundabout(next)
         && (ahead > MAX_CIRCLING || draw().then(1).unit() < LEAVING_SHARE);
@@ -42,7 +42,7 @@ fn roam(
     exits.find(is_usable).or(Some(next))
 }
 
-/// The lane that a vehicle with nowhere to go will ask for after the last that it holds.
+/// The lane that a roaming vehicle will request after the last lane that it has claimed.
 pub(crate) fn roaming_lane(
     context: &Context,
     streets: &Streets,
@@ -60,7 +60,7 @@ pub(crate) fn roaming_lane(
 }
 
 impl Vehicle<'_> {
-    /// The lane that it takes after `lane`, which is so many ahead of its own, by the draw for `hops`.
+    /// The lane after `lane`, which is `ahead` lanes beyond the current lane. `hops` selects the random draw.
     pub fn roam(&self, hops: u32, lane: LaneId, ahead: usize) -> Option<LaneId> {
         let Lookout { context, streets, stubs, .. } = self.lookout;
         let stub = stubs.paths.presence(self.driver.id).stub;

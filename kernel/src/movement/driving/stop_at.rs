@@ -1,4 +1,4 @@
-//! Has a vehicle pull over at an exact place.
+//! Pulls a vehicle over at an exact point.
 
 use glam::Vec2;
 
@@ -10,17 +10,17 @@ use crate::city::rules::Stretch;
 use crate::state::stubs::driver::DriverFlags;
 use crate::{City, Kind};
 
-/// It makes for the kerb over this much of its way, or as little as that if it is told late.
+/// The distance over which the vehicle steers to the kerb, and the minimum if the request comes late.
 const RAMP_M: f32 = 14.0;
 const MIN_RAMP_M: f32 = 3.0;
-/// A point this near a lane's line is on it.
+/// A point this close to a lane's centre line counts as on the lane.
 const ON_LINE_M: f32 = 0.5;
-/// What it leaves before ground that must be kept clear.
+/// The margin before ground that must be kept clear.
 const MARGIN_M: f32 = 1.0;
-/// One that has pulled over this near to its place stays there.
+/// A vehicle that has pulled over this close to its target stays where it is.
 const THERE_M: f32 = 1.5;
 
-/// The offset nearest to a given one at which a vehicle is wholly on a lane, and in no other lane's way.
+/// The offset nearest to `offset_m` at which a vehicle is entirely on `lane` and blocks no other lane.
 pub(crate) fn nearest_stop_m(
     city: &City,
     lane: LaneId,
@@ -39,13 +39,13 @@ pub(crate) fn nearest_stop_m(
     shifts_m.flat_map(|shift_m| [offset_m - shift_m, offset_m + shift_m]).find(fits)
 }
 
-/// Whether a vehicle can still pull over this far ahead.
+/// Whether a vehicle can still pull over `way_m` ahead.
 pub(crate) fn can_stop_in(way_m: f32, speed_mps: f32) -> bool {
     way_m > braking_m(speed_mps, FIRM_BRAKING_MPS2) - THERE_M
 }
 
 impl Vehicle<'_> {
-    /// Where a point lies on the lanes that it holds.
+    /// The offset of `point` along the lanes that the vehicle has claimed.
     fn offset_of(&self, point: Vec2) -> Option<f32> {
         let city = &*self.lookout.context.city;
         self.onward().find_map(|leg| {
@@ -60,7 +60,7 @@ impl Vehicle<'_> {
 }
 
 impl Dealings<'_, '_> {
-    /// Makes for the kerb once the point of its intent is near.
+    /// Steers to the kerb once the intent's target point is near.
     pub fn stop_at_point(&mut self) {
         let stubs = &*self.traffic.stubs;
         let point = stubs.intent(Kind::Vehicle.at(stubs.row_of(Kind::Vehicle, self.slot))).point;
@@ -82,7 +82,7 @@ impl Dealings<'_, '_> {
         let ramp_m = (way_m - 2.0 * driver.axle_m()).clamp(MIN_RAMP_M, RAMP_M);
         let mut swerve = vehicle.ramp_to_kerb(stop_m - ramp_m - driver.axle_m(), ramp_m);
         if driver.has(DriverFlags::SWERVE) {
-            // It may be pulling out from an earlier stop, or still be passing something.
+            // The vehicle may be pulling out from an earlier stop, or still be passing an obstacle.
             swerve.from_m = vehicle.path().swerve.right_m(driver.offset_m);
             if vehicle.path().loans[0].lane.some().is_some() {
                 return;

@@ -1,4 +1,4 @@
-//! How far a vehicle can go along its path before it touches something.
+//! Sweeps a vehicle along its path to find the first contact with a solid.
 
 use glam::{Vec2, Vec3Swizzles};
 
@@ -6,15 +6,15 @@ use super::pose::{Line, Pose};
 use crate::state::stubs::driver::Driver;
 use crate::state::view::bodies::Solid;
 
-/// The poses that a way is tried at, and the least way between two.
+/// Maximum number of poses in a sweep, and the minimum distance between two poses.
 const POSES: usize = 32;
 const MIN_STRIDE_M: f32 = 1.0;
-/// What a vehicle keeps free beside itself.
+/// Lateral clearance.
 const SIDE_M: f32 = 0.1;
-/// In a bend, a vehicle's corners go up to this much further than its middle.
+/// In a bend, a vehicle's corners travel up to this many times as far as its centre.
 const SWING: f32 = 1.5;
 
-/// A vehicle's poses along some of its path, each worked out when first needed.
+/// A vehicle's poses along part of its path, computed lazily.
 pub(super) struct Sweep<'a> {
     pub line: Line<'a>,
     half_m: Vec2,
@@ -24,7 +24,7 @@ pub(super) struct Sweep<'a> {
     poses: [Option<Pose>; POSES],
 }
 
-/// Where a vehicle's middle is when it touches something, and which way it then points.
+/// The offset of the vehicle's centre at first contact, and its direction there.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Touch {
     pub offset_m: f32,
@@ -45,14 +45,14 @@ impl<'a> Sweep<'a> {
             .get_or_insert_with(|| self.line.pose(self.from_m + index as f32 * self.stride_m))
     }
 
-    /// Whether a place is under it now, seen from above.
+    /// Whether `position` is inside the vehicle's current footprint.
     pub fn covers(&mut self, position: glam::DVec3) -> bool {
         let Pose { middle, along } = self.pose(0);
         let way = (self.line.local(position) - middle).xy();
         Vec2::new(along.dot(way), along.perp_dot(way)).abs().cmplt(self.half_m).all()
     }
 
-    /// Where it first touches a solid. One that its back half touches already counts if `minds_back`.
+    /// Finds the first contact with `solid`. An existing contact with the rear half counts only if `minds_back`.
     pub fn touch(&mut self, solid: &Solid, minds_back: bool) -> Option<Touch> {
         let (point, mut index) = (self.line.local(solid.position).xy(), 0);
         while index < self.count {

@@ -1,5 +1,5 @@
-//! Leaving the lane's centre line, to pull over or to drive round a body. A vehicle that will be on a
-//! lane beside its own borrows that first, and those on it keep clear.
+//! Swerves: leaving the centre line to pull over or to drive round a body. A vehicle that will enter an adjacent
+//! lane first borrows that lane, and the traffic on it keeps clear.
 
 use bytemuck::Zeroable;
 use glam::Vec3Swizzles;
@@ -21,21 +21,21 @@ use crate::state::stubs::driver::Traits;
 use crate::state::stubs::driver::{DriverFlags, FAR_M};
 use crate::state::stubs::paths::{Loan, Swerve, VehicleId};
 
-/// A move to the side takes this long, and this much way at least and at most.
+/// The duration of a lateral move, and its minimum and maximum length along the lane.
 const RAMP_SECONDS: f32 = 2.5;
 const MIN_RAMP_M: f32 = 10.0;
 const MAX_RAMP_M: f32 = 35.0;
-/// The least way in which a vehicle steers out from behind a body.
+/// Minimum distance over which a vehicle steers out from behind a body.
 const TIGHTEST_RAMP_M: f32 = 3.0;
-/// What a vehicle leaves beside a body that it passes, and beside the edge of its lane.
+/// Clearance from a body that is being passed, and from the edge of the lane.
 const CLEARANCE_M: f32 = 0.45;
 const EDGE_M: f32 = 0.1;
-/// A swerve of nothing would count as over.
+/// A tiny offset, because a swerve of zero would count as finished.
 const NO_SWERVE_M: f32 = 0.001;
-/// Bodies with less than this between them are passed together, up to this far ahead.
+/// Bodies with a smaller gap than this between them are passed together, up to this far ahead.
 const ROW_GAP_M: f32 = 22.0;
 const MAX_ROW_M: f32 = 60.0;
-/// Whoever is on a lane this near a part of it, beyond their stopping distance, goes first.
+/// A vehicle on the borrowed lane has right of way within its stopping distance plus this margin.
 const COURTESY_M: f32 = 10.0;
 
 impl Vehicle<'_> {
@@ -43,7 +43,7 @@ impl Vehicle<'_> {
         f32::from(self.lookout.context.city.track(self.driver.details.fragment).width_dm) * 0.1
     }
 
-    /// One for right, and minus one for left.
+    /// 1 for right, -1 for left.
     pub fn kerb_side(&self) -> f32 {
         self.lookout.context.city.kerb_side()
     }
@@ -52,7 +52,7 @@ impl Vehicle<'_> {
         (self.speed_mps * RAMP_SECONDS).clamp(MIN_RAMP_M, MAX_RAMP_M)
     }
 
-    /// The lane `right_m` beside its path at an offset.
+    /// The lane that lies `right_m` to the right of the vehicle's path at `offset_m`.
     pub fn beside(&self, offset_m: f32, right_m: f32) -> Option<Beside> {
         let line = self.line();
         let pose = line.pose(offset_m);
@@ -62,7 +62,7 @@ impl Vehicle<'_> {
         lane_at(&self.lookout.context.city, point, pose.along).filter(is_other)
     }
 
-    /// Whether it holds its path up to `to_m`, and may stand anywhere on that.
+    /// Whether the grant reaches `to_m` and the vehicle may stop anywhere up to there.
     pub fn is_plain_until(&self, to_m: f32) -> bool {
         let (driver, from_m) = (&*self.driver, self.driver.tail_m());
         to_m <= driver.granted_m
@@ -73,7 +73,7 @@ impl Vehicle<'_> {
             })
     }
 
-    /// A swerve to the kerb, if it can stand at the end of that.
+    /// A swerve to the kerb, if the vehicle may stop where the swerve ends.
     fn swerve_to_kerb(&self) -> Option<Swerve> {
         let (driver, ramp_m) = (&*self.driver, stopping_m(self.speed_mps).max(MIN_RAMP_M));
         let out_m = driver.offset_m + driver.axle_m();
@@ -91,8 +91,8 @@ impl Vehicle<'_> {
         Swerve { from_m: 0.0, peak_m: self.kerb_side() * aside_m, out_m, back_m: FAR_M, ramp_m }
     }
 
-    /// A swerve round the stopped bodies ahead, with the loans that it needs: away from the kerb if it
-    /// can, or else towards it.
+    /// A swerve round the stationary bodies ahead, with the loans that it needs. The side away from the kerb is
+    /// tried first.
     fn way_round(&mut self) -> Option<(Swerve, Option<[Loan; 2]>)> {
         let queue_m = self.leader().resting_tail_m;
         [-self.kerb_side(), self.kerb_side()].into_iter().find_map(|side| {
@@ -160,7 +160,8 @@ impl Vehicle<'_> {
         .then_some(swerve)
     }
 
-    /// Loans of the lane on one side between two of its own offsets, if nobody is on that or near.
+    /// Loans of the adjacent lane on `side` between two of the vehicle's offsets, if no vehicle is on or near that
+    /// stretch.
     pub fn free_loans(&self, side: f32, ends_m: [f32; 2]) -> Option<[Loan; 2]> {
         let (lookout, length_m) = (self.lookout, ends_m[1] - ends_m[0]);
         let loan = |end_m: f32, is_first: bool| {
@@ -183,7 +184,7 @@ impl Vehicle<'_> {
     }
 }
 
-/// Has a vehicle that has just been put on its lane, at rest, stay where it is as one that has pulled over.
+/// Marks a vehicle that has just been put on its lane at rest as pulled over, so that it stays where it is.
 pub(crate) fn stay_put(
     context: &Context,
     traffic: &mut Traffic,
@@ -208,15 +209,15 @@ pub(crate) fn stay_put(
     dealings.end();
 }
 
-/// Has a vehicle that roams pull into a parking slot, `right_m` beside an offset of its lane, if it can
-/// still do so calmly. It stands there for as long as its aim is to stand.
+/// Pulls a roaming vehicle into a parking slot `right_m` to the right of an offset on its lane, if it can still do
+/// so without hard braking. The vehicle stays there for as long as its aim is `Aim::Stand`.
 pub(crate) fn pull_into_slot(
     context: &Context,
     traffic: &mut Traffic,
     row: usize,
     [offset_m, right_m]: [f32; 2],
 ) -> bool {
-    /// It starts in the slot before, which must be empty.
+    /// The ramp starts in the previous parking slot, which must be empty.
     const RAMP_M: f32 = 8.5;
 
     let slot = traffic.stubs.slot(Kind::Vehicle, row);
@@ -264,7 +265,7 @@ impl Dealings<'_, '_> {
         }
     }
 
-    /// Makes for the kerb at the first place where it can stand, or comes back from there.
+    /// Pulls over at the first place where the vehicle may stop, or pulls out again.
     pub fn pull_over(&mut self, is_told: bool) {
         if self.driver.has(DriverFlags::PULLED_OVER) && !is_told {
             let (swerve, back_m) =
@@ -281,7 +282,7 @@ impl Dealings<'_, '_> {
         }
     }
 
-    /// Drives round the stopped bodies ahead, if it can.
+    /// Drives round the stationary bodies ahead, if possible.
     pub fn pass(&mut self) {
         if self.driver.is_of(Mode::Tram) {
             return;

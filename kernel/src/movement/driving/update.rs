@@ -1,5 +1,5 @@
-//! The batch pass that updates blocks of vehicles: where each is, what is ahead of it, and its new
-//! course.
+//! The batch pass that updates blocks of vehicles: it finds each vehicle's position, what is ahead of it, and its
+//! new trajectory.
 
 mod choose;
 
@@ -35,15 +35,15 @@ use crate::{Kind, WaitCause};
 
 /// How far short of the end of its grant a vehicle stops.
 pub(super) const LINE_GAP_M: f32 = 0.3;
-/// A vehicle in a standing queue does not move up by less than this.
+/// A vehicle in a stopped queue does not move up by less than this.
 const CLOSED_UP_M: f32 = 1.0;
-/// A vehicle that creeps up by less than this is still waiting in the same place.
+/// A vehicle that has crept forward by less than this counts as still waiting in the same place.
 const PROGRESS_M: f32 = 5.5;
-/// A course is aimed at least this far ahead, so that slow vehicles are not steered at every update.
-/// In the tightest bend, a far one then strays from its line by 5 cm.
+/// A trajectory is aimed at least this far ahead, so that slow vehicles need no steering at every update. In the
+/// tightest bend, a vehicle far from observers then strays 5 cm from its line.
 const NEAR_AIM_M: f32 = 0.5;
 const FAR_AIM_M: f32 = 1.5;
-/// The flags that call for scalar code at every update.
+/// The flags that require the scalar code at every update.
 const NEEDS_ATTENTION: DriverFlags = DriverFlags::NEW_GROUND
     .union(DriverFlags::NEW_LEADER)
     .union(DriverFlags::LOANS)
@@ -77,8 +77,7 @@ impl Pass for Job<'_, Drivers> {
         let Self { lookout, routes, due, own, proposals } = self;
         let tiles = &lookout.stubs.tiles.vehicles;
         let mut blocks = due.iter().map(|due| own.take(due.block as usize)).peekable();
-        // A block is begun before the one ahead of it is finished, so that what its vehicles need
-        // has time to arrive from memory.
+        // Begin each block before finishing the previous one, which gives its prefetches time to complete.
         let mut begun = None;
         for (place, proposal) in proposals.iter_mut().enumerate() {
             prefetch_ahead(&lookout, Kind::Vehicle, due, place);
@@ -122,7 +121,7 @@ struct Update<'a> {
     interval_seconds: f32,
     drivers: &'a mut Drivers,
     sightings: Sightings,
-    /// A bit for each that stands, and cannot move off in this update.
+    /// One bit for each vehicle that is stopped and cannot move off in this update.
     held: u32,
     near_bodies: u32,
 }
@@ -147,7 +146,7 @@ fn stopping_m<S: Isa>(speed_mps: Floats<S>) -> Floats<S> {
 }
 
 impl Update<'_> {
-    /// Finds those that need the scalar code, and prefetches for them.
+    /// Finds the vehicles that need the scalar code, and prefetches their data.
     #[inline(always)]
     fn begin<S: Isa>(&mut self, proposal: &mut Proposal) {
         proposal.begin();
@@ -181,7 +180,7 @@ impl Update<'_> {
         proposal.bounds = self.steer::<S>(&mut proposal.choices).bounds();
     }
 
-    /// Looks at each one's noted leader, and gives a bit for each that must search again.
+    /// Reads each vehicle's cached leader. Returns a bit mask of the vehicles that need a new leader search.
     #[inline(always)]
     fn sight_leaders(&mut self) -> u32 {
         let (drivers, sightings, mut must_search) = (&*self.drivers, &mut self.sightings, 0);
@@ -201,8 +200,8 @@ impl Update<'_> {
         must_search
     }
 
-    /// Brings each one's offset, pose and timers up to date, and gives a bit for each that needs the
-    /// scalar code, and for each that is likely to be aimed again.
+    /// Updates each vehicle's offset, pose and timers. Returns two bit masks: the vehicles that need the scalar
+    /// code, and the vehicles that will probably be aimed again.
     #[inline(always)]
     fn locate<S: Isa>(&mut self, choices: &mut Choices) -> [u32; 2] {
         let (block, drivers, sightings) = (self.block, &mut *self.drivers, &self.sightings);
@@ -278,7 +277,7 @@ impl Update<'_> {
                 & (green_seconds.le(self.lookout.context.clock.dt())
                     | queue_m.lt(line_m)
                     | self.lookout.junctions.are_lights_set);
-            // Every aim after `Shun` may have it stop.
+            // Every aim after `Shun` may stop the vehicle.
             let aim = Ints::<S>::load(&block.statuses.aim, at);
             let needs_attention = has(flags, NEEDS_ATTENTION)
                 | offset_m.ge(Floats::load(&drivers.milestone_m, at))
@@ -359,7 +358,7 @@ impl Update<'_> {
             (driver.aimed_m, driver.turn_per_m);
     }
 
-    /// Sets how fast each one's heading turns, and gives where they can all be.
+    /// Sets each vehicle's yaw rate, and returns the bounds of all the trajectories.
     #[inline(always)]
     fn steer<S: Isa>(&self, choices: &mut Choices) -> Extremes<S> {
         let mut extremes = Extremes::new();

@@ -1,4 +1,4 @@
-//! Who waits for whom.
+//! The wait-for graph: which vehicle is waiting for which.
 
 use throng_layouts::RowBlock;
 
@@ -8,10 +8,10 @@ use crate::state::stubs::paths::{Presence, VehicleId};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{Handle, Kind, Wait, WaitCause};
 
-/// Bounds the search for a cycle of waiting, in vehicles.
+/// Maximum number of vehicles visited in the search for a deadlock cycle.
 pub(super) const MAX_CYCLE: usize = 64;
 
-/// What the vehicle in a row waits for, if it stands.
+/// What the vehicle in `row` is waiting for, if it is stopped.
 pub(crate) fn wait_of(stubs: &Stubs, row: usize) -> Option<Wait> {
     let slot = stubs.slot(Kind::Vehicle, row);
     let driver = stubs.drivers[slot.block()].get(slot.row());
@@ -26,13 +26,13 @@ pub(crate) fn wait_of(stubs: &Stubs, row: usize) -> Option<Wait> {
 }
 
 impl Lookout<'_> {
-    /// Whether `first`, or in the end whoever that waits for, is `other`.
+    /// Whether `first` is `other`, or waits for `other` directly or indirectly.
     pub(crate) fn waits_for(&self, first: VehicleId, other: VehicleId) -> bool {
         let next = |&id: &VehicleId| self.stubs.paths.presence(id).blocker.some();
         std::iter::successors(first.some(), next).take(MAX_CYCLE).any(|id| id == other)
     }
 
-    /// A vehicle, the one that it waits for, and so on to the head of their jam.
+    /// Iterates from `vehicle` through its chain of blockers to the head of the jam.
     pub(super) fn jam_from(&self, vehicle: VehicleId) -> impl Iterator<Item = &Presence> {
         let presence = |id: VehicleId| id.some().map(|id| self.stubs.paths.presence(id));
         std::iter::successors(presence(vehicle), move |last| presence(last.blocker)).take(MAX_CYCLE)
@@ -42,7 +42,7 @@ impl Lookout<'_> {
         self.jam_from(vehicle).last().unwrap_or(self.stubs.paths.presence(vehicle))
     }
 
-    /// Whether a vehicle waits, in the end, for a lane or a light that the host holds.
+    /// Whether the head of the vehicle's jam waits for a lane or a light that the host holds.
     pub(super) fn waits_for_host(&self, vehicle: VehicleId) -> bool {
         let cause = self.head_of(vehicle).cause;
         cause.is(WaitCause::HeldLane)

@@ -1,4 +1,4 @@
-//! The ground that a slow vehicle needs next, which people leave free for it.
+//! The ground that a slow vehicle needs next. Pedestrians keep it free.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 use throng_layouts::RowBlock;
@@ -8,16 +8,15 @@ use crate::WaitCause;
 use crate::movement::Lookout;
 use crate::state::stubs::tiles::Slot;
 
-/// People make way for a vehicle that is slower than this, as one is in a tight turn. A faster one is
-/// soon past.
+/// Pedestrians make way for a vehicle slower than this, such as one in a tight turn. A faster vehicle soon passes.
 const CREEPING_MPS: f32 = 4.5;
-/// The way that they leave free, which is more than a driver leaves before somebody, and more for
-/// what it drives in this time.
+/// The distance that pedestrians keep free, which exceeds the gap that a driver leaves before a pedestrian, plus
+/// the distance driven in this time.
 const WANTED_M: f32 = 4.5;
 const WANTED_SECONDS: f32 = 0.7;
 
-/// If a vehicle creeps along, or stands for somebody: its middle, from a place, and its direction,
-/// half way along the way that it wants and at the end of that.
+/// For a vehicle that is creeping or has stopped for a pedestrian: its centre (relative to `from`) and direction at
+/// the midpoint and at the end of the ground that it needs.
 pub(crate) fn wanted_poses(
     lookout: &Lookout,
     slot: Slot,

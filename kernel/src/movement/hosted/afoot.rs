@@ -1,35 +1,35 @@
-//! How a loose person on the way back keeps clear of vehicles, bodies and other people.
+//! Collision avoidance for a loose pedestrian returning to a lane: vehicles, bodies and other pedestrians.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::{AT_REST_MPS, Record, Surroundings};
 use crate::movement::outline::{Edge, Outline};
 
-/// It minds vehicles from this far, and does not step where one will be in this time.
+/// The pedestrian reacts to vehicles within this distance, and avoids ground that they will reach within this time.
 const TRAFFIC_M: f32 = 40.0;
 const TRAFFIC_SECONDS: f32 = 2.0;
-/// It starts round something that stands from this far, and keeps this gap to a box.
+/// The distance at which the pedestrian starts to go round a stationary obstacle, and its clearance from a box.
 const SKIRTING_M: f32 = 0.7;
 const BERTH_M: f32 = 0.3;
-/// The gap that it keeps at all costs.
+/// The hard minimum gap.
 const MIN_GAP_M: f32 = 0.1;
-/// Between its centre and another person's.
+/// The distance kept between the centres of two pedestrians.
 const APART_M: f32 = 0.55;
-/// A gap is closed, or opened, in no less than this time, and opened no faster than this.
+/// Minimum time to close or open a gap, and maximum speed of opening one.
 const CLOSING_SECONDS: f32 = 0.4;
 const PARTING_MPS: f32 = 0.8;
 const RUNNING_OVER_MPS: f32 = 2.0;
-/// It minds people from this far.
+/// The pedestrian reacts to other pedestrians within this distance.
 const PEOPLE_M: f32 = 2.5;
-/// The edges that it heeds.
+/// The number of nearest obstacle edges taken into account.
 const MAX_EDGES: usize = 6;
 
-/// What is nearest to a loose person. Each gap is what is left beyond the berth.
+/// The obstacles nearest to a loose pedestrian. Each gap excludes the clearance.
 pub(super) struct Nearest {
     edges: [Edge; MAX_EDGES],
-    /// The nearest thing that stands, and the way to its middle.
+    /// The nearest stationary obstacle, and the vector to its centre.
     standing: Option<(Edge, Vec2)>,
-    /// The two nearest boxes that stand, without the berth.
+    /// The two nearest stationary boxes. These gaps do not have the clearance subtracted.
     walls: [Edge; 2],
 }
 
@@ -64,7 +64,7 @@ impl Nearest {
         nearest
     }
 
-    /// Two at one point part by their order.
+    /// `is_first` decides which way two pedestrians at the same point separate.
     fn add_person(&mut self, offset: Vec2, velocity: Vec2, is_first: bool) {
         let tie = Vec2::new(0.6, 0.8) * if is_first { 1.0 } else { -1.0 };
         let inward = if offset.length() > 0.01 { offset.normalize() } else { tie };
@@ -75,10 +75,10 @@ impl Nearest {
         if velocity.length() < AT_REST_MPS {
             keep_nearest(&mut self.walls, outline.edge());
         }
-        // One who is in a vehicle's way already walks on, and the driver stops.
+        // A pedestrian who is already in a vehicle's path walks on, and the driver stops.
         let ahead = outline.swept(velocity * TRAFFIC_SECONDS).edge();
         let edge = if ahead.gap_m > 0.0 { ahead } else { outline.edge() };
-        // A vehicle that runs somebody over must not push that person into anything else.
+        // A vehicle that runs over a pedestrian must not push the pedestrian into another obstacle.
         if edge.gap_m > 0.0 || velocity.length() < RUNNING_OVER_MPS {
             self.add(Edge { gap_m: edge.gap_m - BERTH_M, ..edge }, outline.centre, velocity);
         }
@@ -92,7 +92,7 @@ impl Nearest {
         keep_nearest(&mut self.edges, edge);
     }
 
-    /// A wish, turned along the edge of what stands in its way, towards the nearer end.
+    /// Deflects the desired direction along the edge of a stationary obstacle, towards the obstacle's nearer end.
     pub fn skirt(&self, wish: Vec2) -> Vec2 {
         match self.standing {
             Some((edge, middle)) if wish.dot(edge.inward) > 0.0 => {
@@ -102,19 +102,19 @@ impl Nearest {
         }
     }
 
-    /// A velocity that closes only part of each gap in a step.
+    /// Limits a velocity so that it closes only part of each gap in one step.
     pub fn limit(&self, wanted: Vec3, dt: f32) -> Vec3 {
         let (mut velocity, seconds) = (wanted.xy(), CLOSING_SECONDS.max(2.0 * dt));
         for edge in self.edges.iter().rev().filter(|edge| edge.gap_m < f32::MAX) {
             let allowed_mps = (edge.gap_m / seconds).max(-PARTING_MPS);
             velocity -= edge.inward * (velocity.dot(edge.inward) - allowed_mps).max(0.0);
         }
-        // What moves must not squeeze it into what stands.
+        // A moving obstacle must not push the pedestrian into a stationary one.
         if let Some((edge, _)) = self.standing {
             velocity -=
                 edge.inward * (velocity.dot(edge.inward) - edge.gap_m.max(0.0) / seconds).max(0.0);
         }
-        // Nor must one thing that stands squeeze it into another. Slowing down leads into nothing.
+        // Nor may one stationary obstacle push the pedestrian into another. Slowing down is always safe.
         for wall in self.walls.iter().filter(|wall| (0.0..BERTH_M).contains(&wall.gap_m)) {
             let (closing_mps, allowed_mps) =
                 (velocity.dot(wall.inward), (wall.gap_m - MIN_GAP_M).max(0.0) / seconds);

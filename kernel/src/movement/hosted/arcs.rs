@@ -1,5 +1,5 @@
-//! How a loose vehicle on the way back keeps clear of everything else. It tries a few arcs. It waits
-//! for what will pass, steers round what will not, and backs up when it can do neither.
+//! Collision avoidance for a loose vehicle returning to a lane. The vehicle tests a few arcs. It waits for
+//! obstacles that will pass, steers round those that will not, and reverses if it can do neither.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -8,41 +8,41 @@ use crate::movement::outline::Outline;
 use crate::state::view::Solid;
 use crate::{Control, WaitCause};
 
-/// The sharpest that it turns, in radians a metre.
+/// Maximum curvature, in radians per metre.
 pub(super) const MAX_CURVATURE: f32 = 0.22;
-/// How hard it plans to brake.
+/// The deceleration assumed in planning.
 const BRAKING_MPS2: f32 = 3.0;
-/// The poses that each arc is tried at, and the least and the most way between two.
+/// The number of poses tested on each arc, and the minimum and maximum distance between two poses.
 const POSES: usize = 20;
 const STRIDE_M: [f32; 2] = [0.25, 3.0];
-/// What it leaves round itself, and more for each second of a step, as others move meanwhile.
+/// The clearance round the vehicle, and the extra clearance per second of step length, as obstacles move meanwhile.
 const BERTH_M: f32 = 0.25;
 const BERTH_MPS: f32 = 0.8;
-/// It keeps out of the way that others need to stop: they react in this time, and brake this hard.
+/// The vehicle stays outside the stopping distance of other vehicles, assuming this reaction time and deceleration.
 const REACTION_SECONDS: f32 = 0.6;
 const OTHERS_BRAKING_MPS2: f32 = 4.0;
 const TRAFFIC_M: f32 = 80.0;
-/// Of two on their way back that are this near, the one behind waits.
+/// When two returning vehicles are this close, the one behind waits.
 const TURN_TAKING_M: f32 = 3.0;
 const BACKING_MPS: f32 = 1.5;
 const BACKING_SECONDS: f32 = 2.5;
 
 /// What a vehicle does in one step.
 pub(super) struct Steering {
-    /// Negative is backwards.
+    /// Negative in reverse.
     pub wanted_mps: f32,
-    /// How its heading turns for each metre, forwards or backwards.
+    /// The change of heading per metre, forwards or in reverse.
     pub curvature: f32,
-    /// How far it can go forwards, and backwards.
+    /// The free distance forwards, and in reverse.
     pub free_m: [f32; 2],
 }
 
-/// What a vehicle expects of something in its way.
+/// How an obstacle is expected to behave.
 #[derive(Clone, Copy, PartialEq)]
 enum Obstacle {
-    /// It will move on by itself.
+    /// The obstacle will move on by itself.
     Passing,
-    /// It stands, perhaps for this very vehicle, and may move off at any time.
+    /// The obstacle is stopped, perhaps for this vehicle, and may move off at any time.
     Waiting,
     Fixed,
 }
@@ -50,7 +50,7 @@ enum Obstacle {
 struct Arc {
     curvature: f32,
     poses: [Outline; POSES],
-    /// How many of the poses are clear of everything, and of what will not move by itself.
+    /// The number of leading poses that are clear of all obstacles, and of the obstacles that will not pass.
     free: usize,
     unblocked: usize,
 }
@@ -71,9 +71,9 @@ struct Outlook {
     own: Outline,
     dt: f32,
     stride_m: f32,
-    /// Forwards as it wants, straight, left and right; and backwards as it wants, and straight.
+    /// Forwards: desired, straight, left and right. In reverse: desired and straight.
     arcs: [Arc; 6],
-    /// Which way it must go to get out of something that it overlaps, or zero.
+    /// The direction that resolves an overlap: 1 for forwards, -1 for reverse, or 0 if there is no overlap.
     parting: f32,
     gives_way: bool,
 }
@@ -84,7 +84,7 @@ impl Outlook {
         if gap_m <= 0.0 || gap_m > self.stride_m * POSES as f32 + self.own.half_m.x {
             return;
         }
-        // One that is within the berth already may be passed, but not closed on.
+        // The vehicle may pass an obstacle that is already within the clearance, but must not get closer.
         let drift_m = if obstacle == Obstacle::Fixed { 0.0 } else { BERTH_MPS * self.dt };
         let min_m = (BERTH_M + drift_m).min(0.9 * gap_m);
         for arc in &mut self.arcs {
@@ -96,7 +96,7 @@ impl Outlook {
         }
     }
 
-    /// `is_ahead` says which of the two goes forwards if they overlap.
+    /// `is_ahead` decides which of the two goes forwards if they overlap.
     fn add(&mut self, other: Outline, velocity: Vec2, obstacle: Obstacle, is_ahead: bool) {
         if !other.is_person() && self.own.gap_m(&other) <= 0.0 {
             self.parting = if is_ahead || self.parting < 0.0 { -1.0 } else { 1.0 };
@@ -118,7 +118,7 @@ impl Outlook {
             && stubs
                 .find(solid.stub)
                 .is_some_and(|at| stubs.standing(at).control() != Control::Host);
-        // Both work out the same order, unless they face each other. Then each is ahead of the other.
+        // Both vehicles compute the same order, unless they face each other. Then each is ahead of the other.
         let goes_along = is_returning && self.own.along.dot(other.along) > 0.0;
         let forward = if goes_along { self.own.along + other.along } else { self.own.along };
         let lead_m = other.centre.dot(forward);
@@ -133,7 +133,7 @@ impl Outlook {
         self.add(other, solid.velocity, obstacle, is_ahead);
     }
 
-    /// The speed from which it can stop within an arc's free way.
+    /// The speed from which the vehicle can stop within the free length of an arc.
     fn safe_mps(&self, arc: &Arc) -> f32 {
         let (lag_mps, free_m) = (BRAKING_MPS2 * self.dt, arc.free as f32 * self.stride_m);
         ((lag_mps * lag_mps + 2.0 * BRAKING_MPS2 * free_m).sqrt() - lag_mps).max(0.0)
@@ -170,7 +170,7 @@ fn look(surroundings: &Surroundings, record: &Record, curvature: f32) -> Outlook
     outlook
 }
 
-/// Chooses what is nearest to the speed and the curvature that a vehicle wants.
+/// Chooses the safe speed and curvature that are closest to the desired ones.
 pub(super) fn choose(
     surroundings: &Surroundings,
     record: &mut Record,
@@ -191,7 +191,7 @@ pub(super) fn choose(
         (arc, -BACKING_MPS)
     } else {
         let open = [wanted, straight, left, right].into_iter().find(|arc| arc.unblocked == POSES);
-        // With no way through it goes as far as it can, which turns it a little each time.
+        // With no clear arc, go as far as possible. Each attempt turns the vehicle a little.
         let arc =
             open.unwrap_or(if wanted.free == 0 && speed_mps > top_mps { straight } else { wanted });
         if arc.unblocked == 0 && wanted_mps > 0.0 && speed_mps.abs() < AT_REST_MPS {
@@ -199,7 +199,7 @@ pub(super) fn choose(
         }
         (arc, wanted_mps)
     };
-    // One that still rolls the other way does so straight.
+    // A vehicle that is still rolling in the opposite direction keeps straight.
     let is_with_it = speed_mps * wanted_mps >= 0.0 && (wanted_mps != 0.0 || speed_mps >= 0.0);
     let (ahead, behind) = match (is_with_it, wanted_mps < 0.0) {
         (true, false) => (arc, back),

@@ -1,5 +1,5 @@
-//! Notices that the host has put the player in a vehicle. The player's body would otherwise be an
-//! obstacle to that very vehicle.
+//! Detects that the host has put the player in a vehicle. Otherwise the player's body would be an obstacle to that
+//! vehicle.
 
 use glam::Vec3Swizzles;
 
@@ -10,11 +10,11 @@ use crate::movement::outline::Outline;
 use crate::state::stubs::kind_at;
 use crate::state::view::Solid;
 
-/// The vehicles that may carry the host's bodies, besides one for each observer.
+/// The number of vehicles that may carry the host's bodies, in addition to one per observer.
 pub(super) const SPARE: usize = 64;
-/// A body that is larger than a person rides only if it keeps pace to within this.
+/// A body larger than a person counts as riding only if its velocity is within this of the vehicle's.
 const SLIP_MPS: f32 = 2.0;
-/// The host may place a body where its seat was this long ago, or will be.
+/// The host may place a body where its seat was this long ago, or will be this long from now.
 const LAG_SECONDS: f32 = 0.1;
 
 fn holds(vehicle: &Solid, body: &Solid) -> bool {
@@ -32,7 +32,7 @@ fn solid_of(lookout: &Lookout, vehicle: Handle) -> Option<Solid> {
 }
 
 impl Hosted {
-    /// Whether a body is in one of the vehicles that were found to have one.
+    /// Whether `body` is inside one of the known carrier vehicles.
     pub fn carries(&self, lookout: &Lookout, body: &Solid) -> bool {
         self.carriers
             .iter()
@@ -40,7 +40,7 @@ impl Hosted {
             .any(|vehicle| holds(&vehicle, body))
     }
 
-    /// Looks at each body twice a second.
+    /// Checks each body twice per second.
     pub(super) fn find_carriers(&mut self, lookout: &Lookout) {
         let Lookout { context, stubs, .. } = *lookout;
         let passengers = || context.view.bodies.passengers();

@@ -1,4 +1,4 @@
-//! Hands stubs to the host and back, and takes its reports of them.
+//! Commands that transfer control of stubs to the host and back, and apply the host's pose reports.
 
 use glam::DVec3;
 
@@ -14,7 +14,7 @@ use crate::state::stubs::columns::LOOK;
 use crate::state::stubs::columns::{Marks, STANDING, Ties};
 use crate::{Body, Control, Handle, Kind};
 
-/// Sets who moves a living stub that has joined the city.
+/// Sets who moves a stub. The stub must be alive and placed in the city.
 pub(crate) fn set_control(
     context: &Context,
     traffic: &mut Traffic,
@@ -58,7 +58,7 @@ pub(crate) fn set_control(
     Ok(())
 }
 
-/// Takes a living stub off its lane for good, where it is.
+/// Kills a living stub: takes it off its lane permanently and leaves it where it is.
 pub(crate) fn lay_down(
     context: &Context,
     traffic: &mut Traffic,
@@ -74,7 +74,7 @@ pub(crate) fn lay_down(
     Ok(())
 }
 
-/// Gives a new stub, which is counted on its fragment, to the host. With no heading it has its lane's.
+/// Gives the host control of a new stub, which is already counted on its fragment. The heading defaults to the lane's.
 pub(crate) fn adopt(
     context: &Context,
     traffic: &mut Traffic,
@@ -93,8 +93,8 @@ pub(crate) fn adopt(
     let_loose(context, traffic, place, &record);
 }
 
-/// Has a stub that holds no slot, and is counted on its fragment, go from where it is to a lane. The
-/// caller has checked that there is room.
+/// Starts moving a stub from its current position to a lane. The stub must hold no slot and be counted on its
+/// fragment. The caller has checked that there is room for its record.
 pub(crate) fn take_up(context: &Context, stubs: &Stubs, hosted: &mut Hosted, stub: Handle) {
     let (Some(place), Err(index)) = (place_of(stubs, stub), hosted.find(stub)) else {
         return;
@@ -104,11 +104,11 @@ pub(crate) fn take_up(context: &Context, stubs: &Stubs, hosted: &mut Hosted, stu
     hosted.records.insert(index, record);
 }
 
-/// Takes a stub off its lane, or out of its manoeuvre, because its intent calls for that. It leaves a
-/// quarter of the limit to the host, and without room the stub does what it can on its lane.
+/// Takes a stub off its lane, or out of its manoeuvre, because its intent requires that. A quarter of
+/// `Limits::hosted` stays reserved for the host. If there is no room, the stub does what it can on its lane.
 pub(crate) fn release(context: &Context, traffic: &mut Traffic, hosted: &mut Hosted, stub: Handle) {
     let Some(place @ (kind, row)) = place_of(traffic.stubs, stub) else { return };
-    // A tram cannot leave its rails, and nobody weaves with a trailer.
+    // A tram cannot leave its rails, and a vehicle with a trailer does not weave.
     let class = context.classes.of(traffic.stubs.table(kind)[LOOK][row]);
     if kind == Kind::Vehicle && (class.trailers > 0 || class.mode == Mode::Tram) {
         return;
@@ -127,7 +127,7 @@ pub(crate) fn release(context: &Context, traffic: &mut Traffic, hosted: &mut Hos
     let_loose(context, traffic, place, record);
 }
 
-/// Takes the host's word for where a stub is that it steers or owns.
+/// Applies the host's report of the pose of a stub that the host steers or owns.
 pub(crate) fn report(
     context: &Context,
     traffic: &mut Traffic,
@@ -140,7 +140,7 @@ pub(crate) fn report(
     let table = traffic.stubs.table(kind);
     require(table[STANDING][row].control() != Control::Throng, "stub", Problem::NotApplicable)?;
     let record = &mut hosted.records[index];
-    // One that is led back keeps the speed that it wants, or a host that fell short would stall it.
+    // A stub that is returning to a lane keeps its desired speed. Otherwise a host that lags would stall it.
     if table[STANDING][row].control() == Control::Host || !is_loose(traffic.stubs, place) {
         record.velocity = body.velocity;
     }
@@ -162,7 +162,7 @@ pub(crate) fn report(
     Ok(())
 }
 
-/// Adds a point to the path by which a loose stub goes back.
+/// Adds a waypoint to the path by which a loose stub returns to a lane.
 pub(crate) fn add_waypoint(
     stubs: &Stubs,
     hosted: &mut Hosted,

@@ -1,4 +1,4 @@
-//! A person whom a task has taken off the lanes: one who runs to a point, or is knocked down.
+//! Moves a pedestrian that a task has taken off the lanes: one who runs to a point, or is knocked down.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -9,23 +9,23 @@ use crate::city::LaneId;
 use crate::movement::oncoming::Oncoming;
 use crate::state::stubs::intent::{Aim, Intent};
 
-/// Its pace multiplies this.
+/// The base speed, which the intent's pace multiplies.
 const WALKING_MPS: f32 = 1.5;
-/// That of a standing jump.
+/// The acceleration of a standing jump.
 const ACCELERATION_MPS2: f32 = 12.0;
-/// It takes about this long over the rest of its way.
+/// The pedestrian slows so as to cover the remaining distance in about this time.
 const ARRIVING_SECONDS: f32 = 0.18;
-/// With less than this to go, it no longer goes round what is near.
+/// Within this distance of the goal, the pedestrian no longer goes round obstacles.
 const LAST_STEP_M: f32 = 0.5;
-/// The most that it turns in a second, as the tangent of the angle.
+/// Maximum turn per second, as the tangent of the angle.
 const TURN_PER_SECOND: f32 = 5.5;
-/// One who is hit takes on this share of the other's velocity, up to that speed, and is thrown aside.
+/// A pedestrian who is hit takes this fraction of the hitter's velocity, up to this speed, and is thrown sideways.
 const THROWN_SHARE: f32 = 0.5;
 const MAX_THROWN_MPS: f32 = 6.0;
 const THROWN_ASIDE_MPS: f32 = 1.5;
 const SLIDING_MPS2: f32 = 7.0;
 
-/// Sets its velocity and its facing for the step.
+/// Sets the pedestrian's velocity and facing for this step.
 pub(super) fn steer(
     surroundings: &Surroundings,
     record: &mut Record,
@@ -43,7 +43,7 @@ pub(super) fn steer(
                 - left * THROWN_ASIDE_MPS.copysign(hitter.corridor.centre.dot(left));
         }
         let sliding = velocity.move_towards(Vec2::ZERO, SLIDING_MPS2 * dt).extend(0.0);
-        // One who lies still does not shuffle out of anybody's way.
+        // A pedestrian who is lying still does not move out of the way.
         record.velocity = match sliding {
             Vec3::ZERO => [0.0; 3],
             _ => Nearest::find(surroundings, record)

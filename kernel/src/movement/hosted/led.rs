@@ -1,4 +1,4 @@
-//! Vehicles that are loose for a manoeuvre, which moves them. They take none of the host's limit.
+//! Vehicles that are loose because a manoeuvre moves them. They do not count against the host's limit.
 
 use glam::DVec3;
 
@@ -15,7 +15,7 @@ impl Hosted {
     }
 }
 
-/// Moves a loose vehicle to where its manoeuvre has it at the end of the step.
+/// Moves a loose vehicle to the pose that its manoeuvre gives for the end of the step.
 pub(crate) fn lead(context: &Context, traffic: &mut Traffic, hosted: &mut Hosted, to: &Solid) {
     let (Some(place), Ok(index)) = (place_of(traffic.stubs, to.stub), hosted.find(to.stub)) else {
         return;

@@ -1,6 +1,5 @@
-//! Stubs that the host steers or owns, those that a task has taken off their lanes, and those on their
-//! way back. One that is *loose*
-//! holds no slot: it is where its record says, and is a body that others avoid.
+//! Stubs that the host steers or owns, stubs that a task has taken off their lanes, and stubs returning to a lane.
+//! A *loose* stub holds no slot: its record gives its position, and other stubs avoid it as a body.
 
 mod afoot;
 mod arcs;
@@ -39,23 +38,23 @@ use surroundings::Surroundings;
 pub(crate) use commands::{add_waypoint, adopt, lay_down, release, report, set_control, take_up};
 pub(crate) use led::lead;
 
-/// The points of a path back that a host may give.
+/// Maximum number of waypoints that a host may give for the return to a lane.
 const MAX_WAYPOINTS: usize = 16;
-/// A person's length and width, until the host reports others.
+/// A person's length and width, until the host reports a size.
 const PERSON_M: [f32; 2] = [0.5; 2];
-/// A report is carried on at its velocity for this long, and then stands.
+/// A reported position is extrapolated at its velocity for this long. Then the stub stops.
 const COASTING_SECONDS: f32 = 0.5;
-/// A steered vehicle this far from its slot has left it. Nearer, it is asked to make up the way in
-/// this time.
+/// A steered vehicle this far from its slot becomes loose. If it is nearer, the host is asked to close the distance
+/// in this time.
 const ASTRAY_M: f64 = 2.5;
 const MAKING_UP_SECONDS: f32 = 1.0;
-/// How fast a vehicle that is given back without a driver comes to rest.
+/// The deceleration of a vehicle that the host gives back without a driver.
 const ABANDONED_MPS2: f32 = 6.0;
-/// Slowing by more than this lights the brake lights.
+/// The brake lights come on above this deceleration.
 const BRAKE_LIGHTS_MPS2: f32 = 1.5;
-/// One of the crowd that has found no way back in this time leaves as soon as nobody would see that.
+/// A background stub that has not rejoined a lane within this time is despawned as soon as it is unseen.
 const MAX_ASTRAY_SECONDS: f32 = 30.0;
-/// Slower than this is standing.
+/// A stub slower than this counts as stopped.
 const AT_REST_MPS: f32 = 0.15;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -65,25 +64,25 @@ struct Record {
     position: [f64; 3],
     waypoints: [[f64; 3]; MAX_WAYPOINTS],
     velocity: [f32; 3],
-    /// Of unit length.
+    /// A unit vector.
     facing: [f32; 2],
     size_m: [f32; 2],
     /// The time since the last report.
     age_seconds: f32,
     waypoint_count: u32,
-    /// The fragment that it is heading back to, or none.
+    /// The fragment that the stub is returning to, or none.
     target: FragmentId,
-    /// The time until it looks again for a lane, if it has found none.
+    /// The time until the next search for a lane, after a failed search.
     rest_seconds: f32,
-    /// How much longer a vehicle backs up, and how much longer one on its way back keeps its activity.
+    /// The remaining time for which a vehicle reverses, and for which a returning stub keeps its activity.
     backing_seconds: f32,
     activity_seconds: f32,
-    /// One while a manoeuvre moves it.
+    /// 1 while a manoeuvre moves the vehicle, otherwise 0.
     is_led: u32,
-    /// One more than the [`Aim`] that kept it off the lanes in the last step, or zero.
+    /// The [`Aim`] that kept the stub off the lanes in the last step, plus one, or zero for none.
     off_lane_aim: u32,
     weaving: weave::Weaving,
-    /// How long it has been on its way back since a task took it off the lanes, or zero if none did.
+    /// How long the stub has been returning since a task took it off the lanes, or zero if no task did.
     astray_seconds: f32,
 }
 
@@ -91,9 +90,9 @@ throng_layouts::persist_pod!(Record);
 
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Hosted {
-    /// In order of handle.
+    /// Sorted by handle.
     records: Vec<Record>,
-    /// The vehicles in which the host has put an observer, or a body of its own.
+    /// The vehicles in which the host has put an observer or one of its bodies.
     carriers: Vec<Handle>,
 }
 
@@ -107,7 +106,7 @@ fn is_loose(stubs: &Stubs, (kind, row): (Kind, usize)) -> bool {
 }
 
 impl Hosted {
-    /// Has those that were heading back to a cell look for another.
+    /// Makes the stubs that were returning to a lane in `cell` search again.
     pub fn forget_lanes_of(&mut self, cell: crate::city::CellId) {
         for record in self.records.iter_mut().filter(|record| record.target.cell() == cell) {
             record.target = FragmentId::NONE;
@@ -143,13 +142,12 @@ impl Hosted {
         }
     }
 
-    /// The lane that a vehicle that weaves is making its way along.
+    /// The lane that a weaving vehicle is following.
     pub fn guide_of(&self, stub: Handle) -> LaneId {
         self.find(stub).map_or(LaneId::NONE, |index| self.records[index].weaving.guide)
     }
 
-    /// The stubs that hold no slot, each as a body, and with whether the host moves it. One that is
-    /// retired is solid until it has faded.
+    /// Each loose stub as a solid, and whether the host moves it. A retired stub stays solid until it has faded out.
     pub fn loose<'a>(&'a self, stubs: &'a Stubs) -> impl Iterator<Item = (Solid, bool)> + 'a {
         self.records.iter().filter_map(move |record| {
             let (kind, row) =
@@ -158,7 +156,7 @@ impl Hosted {
         })
     }
 
-    /// The same with their trailers.
+    /// Like [`Self::loose`], but including trailers.
     pub fn loose_sections<'a>(
         &'a self,
         stubs: &'a Stubs,
@@ -169,7 +167,7 @@ impl Hosted {
         self.loose(stubs).chain(trailers.take(MAX_LOOSE_TRAILERS).map(|solid| (solid, false)))
     }
 
-    /// How an actor should move, to be and to stay where its stub is.
+    /// The velocity with which an actor reaches its stub's position and keeps up with it.
     pub fn wanted_velocity(
         &self,
         stubs: &Stubs,
@@ -208,7 +206,7 @@ impl Record {
         Self { stub, facing: [1.0, 0.0], size_m, age_seconds, activity_seconds, ..Self::zeroed() }
     }
 
-    /// Takes up where a stub on a lane is.
+    /// Copies the pose and velocity of a stub that is on a lane.
     fn follow(&mut self, stubs: &Stubs, (kind, row): (Kind, usize), now: u32) {
         self.position = stubs.position(kind.at(row), now).into();
         self.velocity = stubs.velocity(kind.at(row), now).into();
@@ -228,7 +226,7 @@ impl Record {
         }
     }
 
-    /// What it shows while it is loose. The host's own shows its reports at once, and so does danger.
+    /// The activity of a loose stub. Host-owned stubs and reactions to danger skip the minimum activity time.
     fn activity(&self, stubs: &Stubs, (kind, row): (Kind, usize), is_braking: bool) -> Activity {
         let (standing, old) = (stubs.standing(kind.at(row)), stubs.activity(kind.at(row)));
         let (intent, speed_mps) = (stubs.intent(kind.at(row)), Vec3::from(self.velocity).length());
@@ -251,7 +249,7 @@ impl Record {
     }
 }
 
-/// Moves the loose stubs through the step, and puts those that are back on their lanes.
+/// Advances the loose stubs by one step, and puts the stubs that have reached a lane back on it.
 pub(crate) fn run(
     context: &Context,
     traffic: &mut Traffic,
@@ -265,7 +263,7 @@ pub(crate) fn run(
     hosted.records = records;
 }
 
-/// Gives whether the record is still needed.
+/// Returns whether the record is still needed.
 fn advance(
     context: &Context,
     traffic: &mut Traffic,
@@ -338,7 +336,7 @@ fn advance(
     !has_joined || standing.control() != Control::Throng
 }
 
-/// Lays a loose stub's course from its record, starting at a time with a heading.
+/// Sets a loose stub's trajectory from its record, starting at time `since` with `heading`.
 fn show(
     context: &Context,
     traffic: &mut Traffic,
@@ -348,7 +346,7 @@ fn show(
 ) {
     let (city, position, velocity) =
         (&*context.city, DVec3::from(record.position), Vec3::from(record.velocity));
-    // It is counted in the cell that it is in, or else in the last one that had lanes of its kind.
+    // Count the stub in its current cell, or else in the last cell that had lanes of its kind.
     let cell = city.find_cell(CellId::at(position.x, position.y)).map(|index| &city.cells[index]);
     let first =
         cell.and_then(|cell| Some(FragmentId::new(cell.id, cell.fragments_of(kind).next()?)));
@@ -363,7 +361,7 @@ fn show(
     traffic.stubs.set_way(at, Way::Held);
 }
 
-/// Counts a living stub on another fragment.
+/// Moves a living stub's ledger entry to another fragment.
 pub(super) fn recount(
     context: &Context,
     traffic: &mut Traffic,

@@ -1,5 +1,5 @@
-//! The way back of a loose stub: by the host's waypoints, and then on to a lane that fits. It keeps
-//! clear of whatever else is about, but knows nothing of walls, which is what the waypoints are for.
+//! Returns a loose stub to the lanes: through the host's waypoints, and then on to a suitable lane. The stub avoids
+//! members and bodies but cannot see walls, which is why the waypoints exist.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -16,20 +16,20 @@ use crate::state::Context;
 use crate::state::stubs::columns::LOOK;
 use crate::{Kind, LaneState, PerKind};
 
-/// How far off a lane may be, and how often one is looked for again if none is.
+/// The search radius for a lane, and the interval between searches if none is found.
 const SEARCH_M: f64 = 200.0;
 const SEARCH_REST_SECONDS: f32 = 2.0;
-/// A road that runs against a vehicle counts as twice this much further off.
+/// A road that runs opposite to the vehicle counts as further away by twice this distance.
 const AGAINST_M: f32 = 8.0;
-/// A vehicle heads for a fragment that has at least this much left to line up on.
+/// A vehicle targets only a fragment with at least this much length left to line up on.
 const MIN_LEFT_M: f32 = 1.0;
-/// A lane that leads nowhere must have this much left, or the vehicle would circle round its end.
+/// A dead-end lane must have this much length left, or the vehicle would circle round its end.
 const LINING_UP_M: f32 = 15.0;
 
 struct Manner {
     speed_mps: f32,
     acceleration_mps2: f32,
-    /// It has reached a waypoint when it is this near, and heads for a lane this far along it.
+    /// The distance at which a waypoint counts as reached, and the look-ahead distance along a lane.
     reach_m: f32,
 }
 
@@ -38,32 +38,33 @@ const MANNER: PerKind<Manner> = PerKind::new(
     Manner { speed_mps: 3.5, acceleration_mps2: 3.0, reach_m: 5.0 },
 );
 
-/// The most that a person turns in a second, and anybody in a step, as the tangent of the angle.
+/// A pedestrian's maximum turn per second, and any stub's maximum turn per step, as the tangent of the angle.
 const TURN_PER_SECOND: f32 = 4.0;
 const MAX_TURN: f32 = 0.5;
-/// How hard a vehicle brakes when it must.
+/// A vehicle's emergency deceleration.
 const HARD_BRAKING_MPS2: f32 = 8.0;
 
-/// A vehicle takes its slot when it is this near the lane's middle, and as the sine of this angle to it.
+/// A vehicle joins the lane within this distance of the centre line, and within an angle with this sine.
 const LINED_UP_M: f32 = 0.1;
 const LINED_UP_SINE: f32 = 0.03;
-/// The same for one that stands in a queue, and lines up when that moves.
+/// The same tolerances for a vehicle stopped in a queue. It lines up when the queue moves.
 const QUEUED_M: f32 = 0.65;
 const QUEUED_SINE: f32 = 0.15;
-/// Nearer than this to a lane's middle, a vehicle waits for its queue, and does not pass it on the footway.
+/// Within this distance of the centre line, a vehicle waits behind the lane's queue and does not pass it on the
+/// footway.
 const IN_LANE_M: f32 = 7.0;
-/// It brakes for one whose tail is this near to its nose.
+/// The vehicle brakes for a leader whose tail is this close to its nose.
 const HEADWAY_M: f32 = 3.5;
 const CLIMBING_SECONDS: f32 = 0.5;
 const MAX_CLIMB_MPS: f32 = 4.0;
 
-/// A point against a fragment.
+/// A point's position relative to a fragment.
 struct Bearing {
     along: Vec2,
-    /// From the fragment's start, and to its right.
+    /// The distance along the fragment from its start, and the distance to its right.
     along_m: f32,
     right_m: f32,
-    /// To the nearest point of its middle.
+    /// The vector to the nearest point of the centre line.
     offset: Vec3,
     left_m: f32,
 }
@@ -83,7 +84,7 @@ fn bearing_of(context: &Context, record: &Record) -> Option<Bearing> {
     Some(bearing(&cell.fragments.track[record.target.index()], point))
 }
 
-/// The nearest open fragment that a stub could be put on, for choice one that runs its way.
+/// The nearest open fragment that the stub may join, preferring one that runs in the stub's direction.
 fn best_fragment(
     &Lookout { context, streets, stubs, .. }: &Lookout,
     kind: Kind,
@@ -134,7 +135,7 @@ fn best_fragment(
     best.1
 }
 
-/// The way to the point that a stub heads for, if there is one.
+/// The vector to the stub's current goal, if it has one.
 fn goal(
     lookout @ &Lookout { context, streets, .. }: &Lookout,
     kind: Kind,
@@ -169,7 +170,7 @@ fn goal(
     })
 }
 
-/// Turns a stub towards its goal, and sets its velocity for the step. Only a person keeps a pace.
+/// Turns a stub towards its goal and sets its velocity for this step. `pace` applies only to pedestrians.
 pub(super) fn steer(surroundings: &Surroundings, kind: Kind, record: &mut Record, pace: f32) {
     let (manner, dt) = (&MANNER[kind], surroundings.lookout.context.clock.dt());
     let way = goal(&surroundings.lookout, kind, record).unwrap_or(Vec3::ZERO);
@@ -188,12 +189,12 @@ pub(super) fn steer(surroundings: &Surroundings, kind: Kind, record: &mut Record
     record.velocity = nearest.map_or(velocity, |nearest| nearest.limit(velocity, dt)).into();
 }
 
-/// The sine of the turn from one direction to another, or one for more than a quarter turn.
+/// The sine of the angle from `facing` to `wish`, or ±1 beyond a quarter turn.
 fn sine_to(facing: Vec2, wish: Vec2) -> f32 {
     if facing.dot(wish) < 0.0 { facing.perp_dot(wish).signum() } else { facing.perp_dot(wish) }
 }
 
-/// A person's speed, and how much it turns in the step.
+/// Returns a pedestrian's speed and its turn in this step.
 fn walk(nearest: &Nearest, record: &Record, way: Vec3, pace: f32, dt: f32) -> (f32, f32) {
     let (manner, facing) = (&MANNER.people, Vec2::from(record.facing));
     let wish = way.xy().try_normalize().map_or(facing, |wish| nearest.skirt(wish));
@@ -205,11 +206,11 @@ fn walk(nearest: &Nearest, record: &Record, way: Vec3, pace: f32, dt: f32) -> (f
     (speed_mps, sine_to(facing, wish).clamp(-TURN_PER_SECOND * dt, TURN_PER_SECOND * dt))
 }
 
-/// The same for a vehicle.
+/// Returns a vehicle's speed and its turn in this step.
 fn drive(surroundings: &Surroundings, record: &mut Record, way: Vec3, dt: f32) -> (f32, f32) {
     let (manner, facing) = (&MANNER.vehicles, Vec2::from(record.facing));
     let stands = way == Vec3::ZERO || is_held_up(&surroundings.lookout, record);
-    // It takes the arc through its goal, which lines it up without swinging past.
+    // Follow the arc through the goal (pure pursuit), which lines the vehicle up without overshoot.
     let curvature = 2.0 * sine_to(facing, way.xy().normalize_or(facing)) / manner.reach_m;
     let wanted = [
         if stands { 0.0 } else { manner.speed_mps },
@@ -241,7 +242,7 @@ fn placement(
     Placement { point, speed_mps: Vec3::from(record.velocity).length(), ..placement }
 }
 
-/// Whether a vehicle that is about to enter a lane, or is in it, has another just ahead.
+/// Whether a vehicle that is in a lane, or about to enter it, has another vehicle just ahead.
 fn is_held_up(lookout: &Lookout, record: &Record) -> bool {
     let context = lookout.context;
     let near = bearing_of(context, record).filter(|bearing| bearing.right_m.abs() < IN_LANE_M);
@@ -256,7 +257,7 @@ fn is_held_up(lookout: &Lookout, record: &Record) -> bool {
     })
 }
 
-/// Gives a stub its slot if it has come to its lane, and gives whether it did.
+/// Gives the stub a slot if it has reached its lane. Returns whether it did.
 pub(super) fn join(
     context: &Context,
     traffic: &mut Traffic,
@@ -295,7 +296,7 @@ pub(super) fn join(
                 && facing.dot(bearing.along) > 0.0
         }
     };
-    // People need no room, as they part by themselves.
+    // Pedestrians need no free room, because they separate by themselves.
     let has_room = || {
         kind == Kind::Person
             || placement.has_room_among_stubs(context, traffic.view(), Source::Loose(record.stub))

@@ -1,4 +1,4 @@
-//! What is round a loose stub.
+//! Queries for the obstacles round a loose stub.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -9,14 +9,14 @@ use crate::state::view::Solid;
 use crate::state::view::bodies::MAX_SLOPE;
 use crate::{Kind, ParkedCar};
 
-/// Those further above or below are on another level.
+/// Anything further above or below is on another level.
 const HEADROOM_M: f32 = 2.0;
 
 fn is_level(way: Vec3) -> bool {
     way.z.abs() < HEADROOM_M.max(MAX_SLOPE * way.xy().length())
 }
 
-/// Bodies and vehicles are where they were when the step began.
+/// Bodies and vehicles have their positions from the start of the step.
 #[derive(Clone, Copy)]
 pub(super) struct Surroundings<'a> {
     pub lookout: Lookout<'a>,
@@ -28,12 +28,12 @@ impl<'a> Surroundings<'a> {
     pub fn bodies(&self, record: &Record) -> impl Iterator<Item = &'a Solid> + use<'a> {
         let (context, position, own) =
             (self.lookout.context, DVec3::from(record.position), record.stub);
-        // Bodies are listed only by the cells that have lanes near them.
+        // Scan all bodies, because only cells with lanes near a body list it.
         let bodies = context.view.bodies.all().iter();
         bodies.filter(move |solid| solid.stub != own && solid.is_level_with(position.z as f32))
     }
 
-    /// The parked cars that may reach within a distance.
+    /// The parked cars that may come within `reach_m`.
     pub fn parked(&self, record: &Record, reach_m: f32) -> impl Iterator<Item = Outline> + use<'a> {
         let position = DVec3::from(record.position);
         self.parked_cars.iter().filter_map(move |car| {
@@ -43,7 +43,7 @@ impl<'a> Surroundings<'a> {
         })
     }
 
-    /// The way to each person on a lane within a distance, and that person's velocity.
+    /// The relative position and the velocity of each pedestrian on a lane within `reach_m`.
     pub fn people(
         &self,
         record: &Record,

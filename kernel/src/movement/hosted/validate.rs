@@ -1,4 +1,4 @@
-//! Checks the records of the stubs that the host moves.
+//! Validates the records of hosted and loose stubs.
 
 use glam::Vec2;
 
@@ -10,7 +10,7 @@ use crate::state::validate::{are_at_most, are_finite, are_within, is_ascending, 
 use crate::{City, Control, Kind};
 
 impl Hosted {
-    /// Checks that the numbers are of a size that a host could have given.
+    /// Checks that all numbers are within the ranges accepted from a host.
     pub fn validate_ranges(&self) -> Result<(), Error> {
         let is_in_range = |record: &Record| {
             is_position(record.position)
@@ -24,7 +24,7 @@ impl Hosted {
         ensure(self.records.iter().all(is_in_range), "hosted.records", "numbers must be in range")
     }
 
-    /// The stubs must be valid. A record may outlast its stub until the next step.
+    /// The stubs must already be valid. A record may outlive its stub until the next step.
     pub fn validate(&self, city: &City, stubs: &Stubs) -> Result<(), Error> {
         let is_sorted = is_ascending(self.records.iter().map(|record| record.stub));
         ensure(is_sorted, "hosted.records", "they must be in order of handle, one for each stub")?;

@@ -1,4 +1,4 @@
-//! People's side of a crossing: when they may step on to it, and how they get vehicles to yield.
+//! The pedestrians' side of a crossing: when they may step on to it, and how they make vehicles yield.
 
 use super::{Holder, signals};
 use crate::city::rules::Overlap;
@@ -7,33 +7,33 @@ use crate::movement::Lookout;
 use crate::state::junctions::{OVERDUE_LEAD_SECONDS, OVERDUE_SECONDS, Turn};
 use crate::{LaneState, Light, Wait, WaitCause};
 
-/// People's lead in the order of turns: at a zebra, and on green. A vehicle that has waited longer
-/// than the difference from its own gets through a stream of them.
+/// The lead of pedestrians in the right-of-way order: at a zebra crossing, and on green. A vehicle gets through a
+/// stream of pedestrians once it has waited longer than the difference between this lead and its own.
 const ZEBRA_LEAD_SECONDS: f32 = 8.0;
 const GREEN_LEAD_SECONDS: f32 = 120.0;
-/// People ask this long before their green, or vehicles that turn on the same green would be first.
+/// Pedestrians place their demand this long before green. Otherwise vehicles turning on the same green would go first.
 const READY_SECONDS: f32 = 1.0;
-/// So early in a green, people set out even if they cannot get across in time.
+/// This early in a green, pedestrians start to cross even if they cannot finish in time.
 const EAGER_SECONDS: f32 = 4.0;
-/// At a zebra, a stream of people keeps the turn of the first of them for up to this long.
+/// At a zebra crossing, a stream of pedestrians shares the turn of its first member for up to this long.
 const STREAM_SECONDS: f32 = 20.0;
-/// This many on a crossing are a crowd, and it is jammed if as many are slower than this.
+/// A crossing is crowded with this many pedestrians, and jammed if as many are below this speed.
 const CROWD: usize = 3;
 const JAM_MPS: f32 = 0.2;
 const STRIDE_M: f32 = 0.5;
 
-/// What somebody at a kerb does about its crossing.
+/// What a pedestrian at a kerb does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kerb {
     Go,
     /// Waits for a gap, and asks vehicles to yield.
     Ask,
-    /// Waits for green or for room, and need not look again for this many seconds.
+    /// Waits for green or for room, and need not check again for this many seconds.
     Red(f32),
 }
 
-/// The crossings that one job has looked at lately, each with what it means for those whose light
-/// lets them go. Those who wait together would all find the same.
+/// A per-job cache of the decision at recently checked crossings, for pedestrians whose light lets them go.
+/// Pedestrians who wait together would all compute the same result.
 pub(crate) struct Crossings([(LaneId, Kerb); 16]);
 
 impl Crossings {
@@ -56,7 +56,7 @@ impl Crossings {
 }
 
 impl Lookout<'_> {
-    /// What somebody who walks at `speed_mps` does at the kerb of an open crossing.
+    /// What a pedestrian who walks at `speed_mps` does at the kerb of an open crossing.
     pub fn at_kerb(&self, known: &mut Crossings, crossing: LaneId, speed_mps: f32) -> Kerb {
         match self.red_seconds(crossing, speed_mps) {
             Some(seconds) if seconds > 0.0 && seconds < READY_SECONDS => Kerb::Ask,
@@ -65,8 +65,8 @@ impl Lookout<'_> {
         }
     }
 
-    /// Whether somebody who may cross follows others who had to ask, and so renews their demand.
-    /// Otherwise a queue of vehicles would let only the front row of a crowd over.
+    /// Whether a pedestrian who may cross is following others who placed a demand, and so renews that demand.
+    /// Otherwise a queue of vehicles would let only the front row of a crowd across.
     pub fn joins_stream(&self, crossing: LaneId) -> bool {
         let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
         let demand = self.junctions.lane(city, crossing).demand;
@@ -76,8 +76,8 @@ impl Lookout<'_> {
             && self.is_crowded(crossing)
     }
 
-    /// What somebody does who would have to wait on the roadway. It waits neither for green nor for
-    /// its turn, and goes round a vehicle that has stalled. Only the roads beyond an offset count.
+    /// What a pedestrian does whose waiting place would be on the roadway. The pedestrian waits neither for green
+    /// nor for its turn, and goes round a stalled vehicle. Only roads beyond `offset_m` count.
     pub fn on_roadway(&self, crossing: LaneId, offset_m: f32) -> Kerb {
         let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
         let is_coming = |road: LaneId, holder: Holder| {
@@ -102,7 +102,7 @@ impl Lookout<'_> {
         self.is_crowded(crossing) && slow.nth(CROWD - 1).is_some()
     }
 
-    /// What somebody at the kerb of a crossing must wait for.
+    /// What a pedestrian at the kerb of a crossing must wait for.
     pub fn crossing_wait(&self, crossing: LaneId, speed_mps: f32) -> Option<Wait> {
         if self.streets.lane_state(&self.context.city, crossing) != LaneState::Open {
             return Some(WaitCause::HeldLane.into());
@@ -122,8 +122,8 @@ impl Lookout<'_> {
                 return Some(WaitCause::RightOfWay.into());
             }
             for holder in self.holders(overlap.lane) {
-                // People pass before a stalled vehicle. At a zebra they do not if it stands for
-                // people, as there is no red to end their stream.
+                // Pedestrians pass in front of a stalled vehicle, except at a zebra crossing where the vehicle has
+                // stopped for pedestrians: there is no red light to end their stream.
                 let is_stalled = holder.presence.is_stalled(now)
                     && (!holder.presence.cause.is(WaitCause::Person)
                         || city.rule(crossing).signal != 0);
@@ -138,7 +138,7 @@ impl Lookout<'_> {
         None
     }
 
-    /// If a crossing's signal does not let somebody go, the least time until it may.
+    /// If the crossing's signal holds the pedestrian, returns the minimum time until it may let the pedestrian go.
     fn red_seconds(&self, crossing: LaneId, speed_mps: f32) -> Option<f32> {
         let city = &*self.context.city;
         let signal = Some(city.rule(crossing).signal).filter(|&signal| signal != 0)?;
@@ -149,7 +149,7 @@ impl Lookout<'_> {
         (!is_green).then_some(aspect.next_green_seconds)
     }
 
-    /// The turn of those at a kerb, who all go with the first to have asked.
+    /// The turn of the pedestrians at a kerb. They all share the turn of the first to have placed a demand.
     pub fn turn_at(&self, crossing: LaneId) -> Turn {
         let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
         let has_green = city.rule(crossing).signal != 0
@@ -166,13 +166,13 @@ impl Lookout<'_> {
         demand.turn.plus(if is_newly_overdue { -OVERDUE_LEAD_SECONDS } else { 0.0 })
     }
 
-    /// The turn of somebody who has waited on the roadway, which comes before any vehicle's.
+    /// The turn of a pedestrian who has waited on the roadway. It comes before any vehicle's turn.
     pub fn first_turn(&self) -> Turn {
         Turn::now(&self.context.clock).plus(-4.0 * OVERDUE_LEAD_SECONDS).of_bus(false)
     }
 
-    /// Whether no vehicle holds the ground at an offset of a people's lane, nor the rest of a
-    /// crossing, as somebody on one does not look again.
+    /// Whether no vehicle holds the ground at `offset_m` on a pedestrian lane. On a crossing, the rest of the
+    /// crossing must be free too, because a pedestrian who is on it does not check again.
     #[inline]
     pub fn is_off_the_road(&self, lane: LaneId, offset_m: f32) -> bool {
         let (city, row) = (&*self.context.city, self.context.city.lane_row(lane));

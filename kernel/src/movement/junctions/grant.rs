@@ -1,4 +1,4 @@
-//! Whether a vehicle may have the next part of its way.
+//! Checks whether a vehicle may be granted the next part of its path.
 
 use std::ops::Range;
 
@@ -14,45 +14,44 @@ use crate::state::stubs::driver::Driver;
 use crate::state::stubs::paths::{Leg, VehicleId};
 use crate::{City, Wait, WaitCause};
 
-/// The lead in the order of turns of a vehicle that need not give way. One that must, and has waited
-/// this long, is let in.
+/// The lead in the right-of-way order of a vehicle with priority. A yielding vehicle is let in after waiting this long.
 pub(crate) const LEAD_SECONDS: f32 = 6.0;
-/// A vehicle waits for those on a crossing who, when it gets there, will be between these distances
-/// from its way. The first is half a crossing's width, by which an overlap is longer than the way.
+/// A vehicle waits for pedestrians on a crossing who, when it arrives, will be between these distances from its
+/// path. The first distance is half a crossing's width, by which an overlap is longer than the path.
 const WALKER_WAY_M: [f32; 2] = [1.5, 4.0];
 /// The mean speed of a vehicle that pulls away over a junction.
 const PULLING_AWAY_MPS: f32 = 5.0;
-/// Ground that is further behind a vehicle on its own way may be crossed by it again, in a loop.
+/// A vehicle's path may loop and cross itself again further behind the vehicle than this.
 const FOLLOWING_M: f32 = 20.0;
-/// The cosine of the angle within which two lanes run alongside.
+/// Cosine of the maximum angle between two lanes that count as running alongside.
 const ALONGSIDE: f32 = 0.9;
-/// Slower than this, somebody on a crossing is standing.
+/// A pedestrian on a crossing who is slower than this counts as standing.
 const STANDING_MPS: f32 = 0.2;
-/// Somebody who has just set out may soon be this fast.
+/// The speed that a pedestrian who has just started may soon reach.
 const BRISK_MPS: f32 = 1.6;
-/// A queue must move up by this much before it is worth looking for room again.
+/// A queue must move up by this much before the vehicle checks for room again.
 const ROOM_GAIN_M: f32 = 0.25;
 
-/// Why a vehicle may not go on.
+/// Why a grant request was refused.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Refusal {
     pub wait: Wait,
-    /// The one that it waits for, if that is a vehicle.
+    /// The vehicle being waited for, if any.
     pub blocker: VehicleId,
-    /// Whether it will pass by itself, so that it is worth keeping others back until then.
+    /// Whether the cause will clear by itself, so that it is worth holding other traffic back until then.
     pub is_passing: bool,
     pub lasts: Lasts,
 }
 
-/// What is known of how long a refusal lasts.
+/// How long a refusal is known to last.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Lasts {
     Unknown,
     Seconds(f32),
-    /// Until the blocker's middle, or its place of rest, is past an offset of its own.
+    /// Until the blocker's centre, or its resting point, passes this offset on the blocker's odometer.
     UntilPast(f32),
     UntilRestsPast(f32),
-    /// While somebody with an earlier turn wants a lane.
+    /// While this lane has a demand with an earlier turn.
     WhileWanted(LaneId),
 }
 
@@ -78,10 +77,10 @@ impl From<WaitCause> for Refusal {
     }
 }
 
-/// A vehicle that wants some way.
+/// A vehicle that requests a grant.
 pub(crate) struct Applicant<'a> {
     pub lookout: Lookout<'a>,
-    /// None for one that is not there yet.
+    /// `None` for a vehicle that is not on the lane yet.
     pub driver: Option<&'a Driver>,
     pub speed_mps: f32,
     pub is_large: bool,
@@ -89,7 +88,7 @@ pub(crate) struct Applicant<'a> {
 }
 
 impl Applicant<'_> {
-    /// Whether nobody is in the way of, or has an earlier turn at, a range of offsets along `legs`.
+    /// Checks that no vehicle or pedestrian blocks, or has an earlier turn for, the range `wanted` along `legs`.
     pub fn check_overlaps(&self, legs: &[Leg], wanted: Range<f32>) -> Result<(), Refusal> {
         let mut passing = Ok(());
         for leg in legs {
@@ -159,7 +158,7 @@ impl Applicant<'_> {
         let Lookout { context, junctions, .. } = self.lookout;
         let demand = junctions.lane(&context.city, overlap.lane).demand;
         let stretch = overlap.stretches[usize::from(self.is_large) + demand.turn.buses()];
-        // One that holds some of the ground already must leave it before anybody else can have it.
+        // A vehicle that already holds part of the ground must leave it before any other can have it.
         let is_later = demand.is_before(self.turn, Turn::now(&context.clock))
             && stretch.meets(part)
             && (self.driver.is_none() || stretch.metres().start + 1.0 > part.start);
@@ -167,8 +166,8 @@ impl Applicant<'_> {
         if is_later { Err(Refusal { is_passing: true, lasts, ..cause.into() }) } else { Ok(()) }
     }
 
-    /// Whether a holder is behind the applicant on its own way, and still follows it at `meeting_m`,
-    /// an offset of the holder's. Two who part at a fork may meet again as strangers.
+    /// Whether `holder` is behind the applicant on the same path, and still follows it at `meeting_m`, an offset on
+    /// the holder's odometer. Two vehicles that separate at a fork may meet again as conflicting traffic.
     fn is_followed_by(&self, legs: &[Leg], holder: &Holder, meeting_m: f32) -> bool {
         let (paths, its_m) = (&self.lookout.stubs.paths, holder.middle_m + holder.start_m);
         let max_m = FOLLOWING_M + (meeting_m - its_m).max(0.0);
@@ -196,8 +195,8 @@ impl Applicant<'_> {
             .any(|its| paths.legs(driver.id).any(|own| follows_from(own, its)))
     }
 
-    /// Whether a holder waits for the applicant, and stands behind it on a lane that runs alongside. Two
-    /// lanes that come close more than once would otherwise have each wait for the other.
+    /// Whether `holder` is waiting for the applicant and is stopped behind it on a parallel lane. Without this, two
+    /// lanes that come close more than once would deadlock.
     fn has_left_behind(&self, holder: &Holder) -> bool {
         let (lookout, stubs) = (&self.lookout, self.lookout.stubs);
         let is_awaited = |driver: &&Driver| {
@@ -229,7 +228,7 @@ impl Applicant<'_> {
             (driver.granted_m - driver.nose_m() + beyond_grant_m)
                 / self.speed_mps.max(PULLING_AWAY_MPS)
         });
-        // One that is overdue noses out, and waits at the crossing itself for those who walk by.
+        // An overdue vehicle edges forward, and waits for passing pedestrians at the crossing itself.
         let now = Turn::now(&self.lookout.context.clock);
         let noses_out =
             self.speed_mps == 0.0 && self.turn.is_before(now.plus(-OVERDUE_LEAD_SECONDS));
@@ -266,8 +265,7 @@ impl Applicant<'_> {
 }
 
 impl Lookout<'_> {
-    /// Whether a vehicle is sure to get its nose to `landing_m` along `legs`, of which it would hold
-    /// all up to `end_m`.
+    /// Checks that a vehicle that held `legs` up to `end_m` would be certain to get its nose to `landing_m`.
     pub fn check_room(
         &self,
         driver: &Driver,
@@ -279,14 +277,13 @@ impl Lookout<'_> {
             leg.start_m
                 < landing_m + gap_m + driver.half_length_m + self.context.classes.trailing_m()
         }) {
-            // The room up to the queue on the lane, and up to the end, less what those on their way
-            // to each will take.
+            // The room up to the lane's queue and up to `end_m`, less the room that approaching vehicles will take.
             let (mut queue_m, mut coming_m, mut free_m) = (f32::MAX, 0.0, end_m);
             for holder in self.holders(leg.lane) {
                 if holder.id() == driver.id || leg.start_m + holder.middle_m < driver.offset_m {
                     continue;
                 }
-                // On a loop, one that is on its way to the lane may be queued behind this very vehicle.
+                // On a loop, a vehicle that is approaching the lane may be queued behind this very vehicle.
                 if holder.middle_m < 0.0 && self.waits_for(holder.presence.blocker, driver.id) {
                     continue;
                 }

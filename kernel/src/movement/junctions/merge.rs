@@ -1,5 +1,5 @@
-//! Where two lanes join at a shallow angle, vehicles on both hold the way at once. They fall into one
-//! line by their distances to the joint, and each follows the one before it.
+//! Merges. Where two lanes join at a shallow angle, vehicles on both hold grants at the same time. They form one
+//! line, ordered by distance to the joint, and each follows the vehicle ahead of it in that order.
 
 use std::ops::Range;
 
@@ -9,26 +9,26 @@ use crate::city::LaneId;
 use crate::movement::Lookout;
 use crate::state::stubs::paths::{Leg, VehicleId};
 
-/// The gap that is taken: a distance, a time, and what it takes to match speeds at this braking.
+/// The accepted gap: a distance, plus a time headway, plus the distance to match speeds at this deceleration.
 const GAP_M: f32 = 2.0;
 const GAP_SECONDS: f32 = 0.6;
 const MATCHING_MPS2: f32 = 1.5;
-/// A follower opens its gap as it nears the joint. Until then it acts as if the gap were longer, by
-/// this for each metre that is left, and by at most that time.
+/// A follower opens its gap as it nears the joint. Until then it acts as if the gap were longer, by this much per
+/// remaining metre, up to this time headway.
 pub(crate) const SLACK_PER_M: f32 = 0.15;
 pub(crate) const SLACK_SECONDS: f32 = 0.8;
-/// A leader that pulls away adds this many seconds of its gain to the gap.
+/// A leader that is pulling away adds its speed advantage over this time to the gap.
 const OPENING_SECONDS: f32 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Merge {
-    /// One can follow the other.
+    /// The gap is large enough for one vehicle to follow the other.
     InLine,
     Abreast,
 }
 
 impl Lookout<'_> {
-    /// The leg by which a vehicle comes to a lane, if that is one that merges.
+    /// The leg by which `vehicle` reaches the lane `joint`, if that leg merges.
     pub fn merging_leg(&self, vehicle: VehicleId, joint: LaneId) -> Option<&Leg> {
         let legs = self.stubs.paths.legs(vehicle);
         let (before, _) = legs.clone().zip(legs.skip(1)).find(|(_, leg)| leg.lane == joint)?;
@@ -37,8 +37,8 @@ impl Lookout<'_> {
 }
 
 impl Applicant<'_> {
-    /// How it would stand to a holder, if the way along `legs` merges with that one's on some ground,
-    /// which is given in its own offsets and in the holder's.
+    /// How the applicant would be placed relative to `holder`, if the path along `legs` merges with the holder's.
+    /// The shared ground is given both in the applicant's offsets and in the holder's.
     pub(super) fn merge_with(
         &self,
         legs: &[Leg],
@@ -50,7 +50,7 @@ impl Applicant<'_> {
         let (own, other) = merging
             .filter_map(|pair| Some((&pair[0], lookout.merging_leg(holder.id(), pair[1].lane)?)))
             .find(|(own, other)| own.lane != other.lane)?;
-        // Keeping in line parts them only on ground that is equally far from the joint for both.
+        // Following in line separates the two only on ground that is equally far from the joint for both.
         let shift_m = own.end_m() - other.end_m();
         if its_ground.start + shift_m > own_ground.end
             || its_ground.end + shift_m < own_ground.start

@@ -1,8 +1,8 @@
-//! Who may go where lanes meet.
+//! Right of way where lanes meet.
 //!
-//! A vehicle holds the way from its tail to the end of what it has been granted. No two ever hold
-//! both sides of an overlap, and nobody steps on to a crossing over a way that is held. A grant runs
-//! from one place where the vehicle can stand to the next, however many junctions lie between.
+//! A vehicle holds its path from its tail to the end of its grant. Invariant: two vehicles never hold both sides of
+//! an overlap, and no pedestrian steps on to a crossing over held ground. A grant runs from one place where the
+//! vehicle may stop to the next, however many junctions lie between.
 
 pub(crate) mod crossing;
 pub(crate) mod grant;
@@ -27,7 +27,7 @@ pub(crate) struct Holder<'a> {
     pub claim: Claim,
     pub presence: &'a Presence,
     pub middle_m: f32,
-    /// What turns the lane's offsets into its own.
+    /// Add this to an offset along the lane to get an offset on the vehicle's odometer.
     pub start_m: f32,
     pub lane_length_m: f32,
 }
@@ -53,31 +53,31 @@ impl Holder<'_> {
         self.tail_m()..self.presence.granted_m - self.start_m
     }
 
-    /// Where its tail is sure to get.
+    /// The offset that the vehicle's tail is certain to reach.
     #[inline]
     pub fn resting_tail_m(&self) -> f32 {
         (self.presence.rest_m - self.start_m).max(self.middle_m) - self.presence.rear_m
     }
 
-    /// One if it needs a bus's room.
+    /// 1 if the vehicle needs as much room as a bus, otherwise 0.
     #[inline]
     pub fn buses(&self) -> usize {
         self.presence.is_large().into()
     }
 }
 
-/// A person, as a driver sees one.
+/// A pedestrian, as seen by a driver.
 #[derive(Clone, Copy)]
 pub(crate) struct Pedestrian {
-    /// The index of its handle.
+    /// The index of the pedestrian's handle.
     pub member: u32,
     pub position: DVec3,
     pub velocity: Vec2,
 }
 
 impl<'a> Lookout<'a> {
-    /// Everybody with a claim on a road. A vehicle keeps its claim until it has parted from the other
-    /// lanes that start where that one ends, so that whoever takes one of those still follows it.
+    /// All vehicles with a claim on a road lane. A vehicle keeps its claim until it is clear of the other lanes
+    /// that start where this lane ends, so that a vehicle that takes one of those lanes still follows it.
     #[inline]
     pub fn claimants(&self, lane: LaneId) -> impl Iterator<Item = Holder<'a>> + use<'a> {
         let (paths, time) = (&self.stubs.paths, self.time);
@@ -88,13 +88,13 @@ impl<'a> Lookout<'a> {
         })
     }
 
-    /// Those of them whose tails have not left it.
+    /// The claimants whose tails have not left the lane.
     #[inline]
     pub fn holders(&self, lane: LaneId) -> impl Iterator<Item = Holder<'a>> + use<'a> {
         self.claimants(lane).filter(|holder| holder.tail_m() < holder.lane_length_m)
     }
 
-    /// The people on a lane that vehicles cross.
+    /// The pedestrians on a lane that vehicles cross.
     #[inline]
     pub fn pedestrians(&self, lane: LaneId) -> impl Iterator<Item = Pedestrian> + use<'a> {
         let (stubs, time) = (self.stubs, self.time);
@@ -117,7 +117,7 @@ impl<'a> Lookout<'a> {
         })
     }
 
-    /// A lane's overlaps with lanes of some sorts that anybody may hold or want.
+    /// A lane's overlaps with lanes that may be held or demanded, limited to the kinds that pass `is_chosen`.
     #[inline]
     pub fn contested<F: Fn(Other) -> bool>(
         &self,

@@ -1,5 +1,5 @@
-//! What signals show. It is a function of time unless the host has set it, so a signal that nobody
-//! asks about costs nothing.
+//! The state of traffic signals. It is a function of time unless the host has set it, so a signal costs nothing
+//! until it is queried.
 
 use crate::base::clock::ticks;
 use crate::base::error::{Error, Problem, require};
@@ -9,17 +9,17 @@ use crate::state::Context;
 use crate::state::junctions::Junctions;
 use crate::{City, Light};
 
-/// However far a driver has to go to its signal, it may set out for this much of the green.
+/// A driver may always start during this much of the green, however far away its signal is.
 const MIN_GO_SECONDS: f32 = 3.0;
 
-/// A signal at one moment.
+/// The state of a signal at one moment.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Aspect {
     pub light: Light,
-    /// How long ago its phase began, and how long it is until the next group's does.
+    /// The time since the phase began, and the time until the next group's phase begins.
     pub gone_seconds: f32,
     pub left_seconds: f32,
-    /// How long it is until its next green begins, or zero if the host decides that.
+    /// The time until the next green begins, or zero if the host controls the signal.
     pub next_green_seconds: f32,
     pub amber_seconds: f32,
 }
@@ -56,7 +56,7 @@ impl Aspect {
         Self {
             light,
             gone_seconds: seconds(gone),
-            // Its readers take the config's all-red time off again.
+            // Callers subtract the config's all-red time again.
             left_seconds: seconds(until_red) - seconds(gone)
                 + context.config.signals.all_red_seconds,
             next_green_seconds: seconds(timetable.since(now, windows[begun % windows.len()].start)),
@@ -65,7 +65,7 @@ impl Aspect {
     }
 }
 
-/// What a lane's `signal`, which must not be zero, shows.
+/// The state of a lane's `signal`, which must not be zero.
 pub(crate) fn aspect(context: &Context, junctions: &Junctions, signal: u32) -> Aspect {
     let index = signal as usize - 1;
     if let Some(light) = junctions.set_lights[index] {
@@ -99,8 +99,8 @@ pub(crate) fn aspect(context: &Context, junctions: &Junctions, signal: u32) -> A
     Aspect { light, gone_seconds, left_seconds, next_green_seconds, amber_seconds }
 }
 
-/// What a crossing's `signal` shows. Its green is short, so that vehicles that turn across it get
-/// the rest of theirs, unless a program says how long it is.
+/// The state of a crossing's `signal`. Unless a program sets its length, the pedestrian green is short, so that
+/// turning vehicles get the rest of their green.
 pub(crate) fn aspect_on_foot(context: &Context, junctions: &Junctions, signal: u32) -> Aspect {
     let aspect = aspect(context, junctions, signal);
     let is_over = aspect.light == Light::Green
@@ -109,8 +109,8 @@ pub(crate) fn aspect_on_foot(context: &Context, junctions: &Junctions, signal: u
     Aspect { light: if is_over { Light::Amber } else { aspect.light }, ..aspect }
 }
 
-/// For how much longer a driver may go for a lane's `signal`, which may be none: while it is green,
-/// and will not be red after the `way_seconds` that it takes to get there.
+/// How much longer a driver may start towards a lane's `signal`, which may be none. The signal must be green, and
+/// must not be red after the `way_seconds` needed to reach it.
 #[inline]
 pub(crate) fn go_seconds(
     context: &Context,
@@ -130,7 +130,7 @@ pub(crate) fn go_seconds(
     (until_red_seconds - aspect.amber_seconds).max(f32::MIN_POSITIVE).min(in_time_seconds)
 }
 
-/// Whether a lane's `signal`, which must not be zero, is red or will be within some seconds.
+/// Whether a lane's `signal`, which must not be zero, is red or will be within `seconds`.
 pub(crate) fn is_red_within(
     context: &Context,
     junctions: &Junctions,
@@ -162,7 +162,7 @@ pub(crate) fn set_light(
     require(is_found, "group", Problem::NotInCity)
 }
 
-/// Gives one signal back to its cycle.
+/// Returns one signal group to its cycle.
 pub(crate) fn resume_group(junctions: &mut Junctions, city: &City, junction: u64, group: u8) {
     let signals = signals_of(city, junction).into_iter().flatten();
     signals

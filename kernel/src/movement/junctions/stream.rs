@@ -1,10 +1,10 @@
-//! What junctions keep of the cells of a streamed city.
+//! Maintains junction state as the cells of a streamed city are loaded.
 
 use crate::city::LaneId;
 use crate::movement::Traffic;
 use crate::{City, Kind};
 
-/// Makes room for a cell that has just been put in a slot.
+/// Initialises the junction state of a cell that has just been loaded into `slot`.
 pub(crate) fn welcome(city: &City, Traffic { stubs, junctions, .. }: &mut Traffic, slot: usize) {
     let [lanes, _, signals] = city.numbers_of(slot);
     junctions.clear_lanes(lanes);
@@ -19,7 +19,7 @@ pub(crate) fn welcome(city: &City, Traffic { stubs, junctions, .. }: &mut Traffi
     }
     junctions.set_lights.resize(city.signals.len(), None);
     junctions.set_lights[signals.clone()].fill(None);
-    // A junction on a border has its signals in each cell, and they must agree.
+    // A junction on a cell border has signals in each cell, and they must agree.
     for (set, signal) in city.signals.iter().enumerate() {
         let Some(light) = junctions.set_lights[set] else { continue };
         let key = |it: usize| (city.signals[it].junction, city.signals[it].group);

@@ -1,4 +1,4 @@
-//! Drives a vehicle along its manoeuvre's path, and stops it for whatever comes in the way.
+//! Drives a vehicle along its manoeuvre's path, and stops it for any obstacle.
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
@@ -13,21 +13,21 @@ use crate::{Handle, Kind};
 
 const FORWARD_MPS: f32 = 6.0;
 const REVERSE_MPS: f32 = 2.5;
-/// Radians a second.
+/// Maximum yaw rate, in radians per second.
 const MAX_YAW: f32 = 0.85;
 const ACCELERATION_MPS2: f32 = 2.0;
 const BRAKING_MPS2: f32 = 2.5;
 const HARDEST_BRAKING_MPS2: f32 = 9.0;
-/// It stops for somebody who would be this near to it, and for anything else that would be that near.
+/// The vehicle stops rather than come this close to a pedestrian, or to any other solid.
 const PERSON_GAP_M: f32 = 0.3;
 const SOLID_GAP_M: f32 = 0.08;
-/// How far it looks beyond its stopping distance, and how far ahead it sees people coming.
+/// How far the driver looks beyond its stopping distance, and how far ahead it predicts pedestrians.
 const LOOK_AHEAD_M: f32 = 2.0;
 const FORESIGHT_SECONDS: f32 = 0.8;
-/// It has got to where it must stop when it is this near.
+/// A vehicle this close to its stopping point counts as having reached it.
 const THERE_M: f32 = 0.01;
 
-/// Takes a path that starts where the site's vehicle stands.
+/// Stores a path that starts at the current pose of the site's vehicle.
 pub(super) fn lay(manoeuvre: &mut Manoeuvre, site: &Site, path: &[Step]) {
     (manoeuvre.origin, manoeuvre.half_m) = (site.origin.into(), site.half_m.into());
     (manoeuvre.pose_count, manoeuvre.passed, manoeuvre.radius_m) = (path.len() as u32, 0, 0.0);
@@ -67,13 +67,13 @@ pub(super) fn is_about_to_arrive(manoeuvre: &Manoeuvre, dt: f32) -> bool {
     left_m(manoeuvre) < reach_m(manoeuvre, dt)
 }
 
-/// How far ahead something must be for it to make no difference in this step.
+/// The distance beyond which an obstacle has no effect in this step.
 fn reach_m(manoeuvre: &Manoeuvre, dt: f32) -> f32 {
     let speed_mps = manoeuvre.speed_mps + ACCELERATION_MPS2 * dt;
     speed_mps * (speed_mps / (2.0 * BRAKING_MPS2) + dt) + LOOK_AHEAD_M
 }
 
-/// The vehicle where it has got to. Past the end, that is straight on.
+/// The vehicle's box at its current point on the path, extrapolated straight past the end.
 pub(super) fn current_solid(manoeuvre: &Manoeuvre) -> Solid {
     let first = (manoeuvre.passed as usize).min(manoeuvre.poses().len() - 2);
     let (from, to) = (&manoeuvre.poses[first], &manoeuvre.poses[first + 1]);
@@ -87,7 +87,7 @@ pub(super) fn current_solid(manoeuvre: &Manoeuvre) -> Solid {
     })
 }
 
-/// The poses that it has yet to reach, as far as they matter in this step.
+/// The remaining poses that can matter in this step.
 fn ahead(manoeuvre: &Manoeuvre, dt: f32) -> impl Iterator<Item = &Waypose> + Clone {
     let end_m = manoeuvre.driven_m + reach_m(manoeuvre, dt);
     manoeuvre.poses()[manoeuvre.passed as usize + 1..]
@@ -95,9 +95,9 @@ fn ahead(manoeuvre: &Manoeuvre, dt: f32) -> impl Iterator<Item = &Waypose> + Clo
         .take_while(move |it| it.driven_m < end_m)
 }
 
-/// Moves it on by a step. It comes to rest by the distance `stop_m` along its path.
+/// Advances the manoeuvre by one step. The vehicle stops no later than `stop_m` along its path.
 pub(super) fn advance(manoeuvre: &mut Manoeuvre, stop_m: f32, dt: f32) {
-    // The speed at the step's end from which it can still slow to `goal_mps` in time.
+    // The speed at the end of the step from which the vehicle can still slow to `goal_mps` in time.
     let approach = |at_m: f32, goal_mps: f32| {
         let lag_mps = 0.5 * BRAKING_MPS2 * dt;
         let way_m = at_m - manoeuvre.driven_m - 0.5 * manoeuvre.speed_mps * dt;
@@ -125,8 +125,7 @@ pub(super) fn advance(manoeuvre: &mut Manoeuvre, stop_m: f32, dt: f32) {
         if manoeuvre.speed_mps == 0.0 { manoeuvre.stood_seconds + dt } else { 0.0 };
 }
 
-/// How far along its path it may go without touching anybody, if somebody is in the way. `cell`
-/// is the index of its own.
+/// If the path is blocked, how far along it the vehicle may go without contact. `cell` is the index of its cell.
 pub(super) fn clear_until_m(manoeuvre: &Manoeuvre, lookout: &Lookout, cell: usize) -> Option<f32> {
     let Lookout { context, stubs, time, .. } = *lookout;
     let (dt, own) = (context.clock.dt(), current_solid(manoeuvre));
@@ -158,8 +157,8 @@ pub(super) fn clear_until_m(manoeuvre: &Manoeuvre, lookout: &Lookout, cell: usiz
         .min_by(f32::total_cmp)
 }
 
-/// The last pose before it would be within `gap_m` of a solid. It may move away from one that is
-/// nearer already.
+/// The distance of the last pose before the vehicle would be within `gap_m` of `solid`. The vehicle may move away
+/// from a solid that is already closer.
 fn stop_for(manoeuvre: &Manoeuvre, own: &Solid, solid: &Solid, gap_m: f32, dt: f32) -> Option<f32> {
     let origin = DVec3::from(manoeuvre.origin);
     let (shape, mut last_m) = (Outline::of(solid, origin.xy()), manoeuvre.driven_m);

@@ -17,26 +17,28 @@ use crate::{Kind, LaneState};
 
 pub(super) const MAX_GOALS: usize = 12;
 const MAX_BLOCKED: usize = 8;
-/// Lanes are tried at this spacing, up to this far along them and two lengths more, and through this many.
+/// The spacing of candidate goals along a lane, the search distance (plus two vehicle lengths), and the maximum
+/// number of lanes searched.
 const STRIDE_M: f32 = 1.5;
 const MAX_WAY_M: f32 = 39.0;
 const MAX_LANES: usize = 48;
-/// A goal leaves this much room to line up after an obstacle, and has none this near ahead.
+/// The room that a goal leaves for lining up after an obstacle, and the distance ahead of it that must be clear.
 const LINING_UP_M: f32 = 3.0;
 const CLEAR_AHEAD_M: f32 = 10.0;
-/// What it costs to take another lane than the one that was meant, as a distance.
+/// The cost of taking a lane other than the intended one, as a distance.
 const DETOUR_M: f32 = 12.0;
-/// The distances behind it at which a vehicle looks for a lane to turn into, and how far to its side.
+/// The distances behind a vehicle at which it looks for a lane to turn into, and the maximum lateral distance.
 const TURNING_BEHIND_M: [f32; 4] = [-5.0, 1.0, 8.0, 16.0];
 const TURNING_ASIDE_M: f32 = 11.0;
-/// How far to its side the next lane of its own way is, and how much more than its length it goes to get there.
+/// The lateral distance of an adjacent lane in the same direction, and the distances, plus one vehicle length, over
+/// which to change to it.
 const NEXT_LANE_M: Range<f32> = 2.0..5.0;
 const CHANGING_M: [f32; 2] = [5.0, 11.0];
-/// The cosine of the angle within which a lane runs along the vehicle.
+/// Cosine of the maximum angle at which a lane counts as parallel to the vehicle.
 const PARALLEL: f32 = 0.7;
-/// One who has found no way out for this long may be in a dead end that the obstacle seals.
+/// A vehicle that has found no way out for this long may be in a dead end that the obstacle seals off.
 const CORNERED_SECONDS: f32 = 20.0;
-/// How far back it looks for a fork to steer into, and for one to back out to.
+/// How far back the search looks for a fork to steer into, and for a fork to reverse to.
 const FORK_M: f32 = 22.0;
 const MAX_BACKING_M: f32 = 200.0;
 
@@ -48,7 +50,7 @@ pub(super) struct Goal {
     pub along: Vec2,
     pub heading: u16,
     pub cost_m: f32,
-    /// The first signal on the way there, as a lane's.
+    /// The first signal on the way to the goal, numbered as a lane's `signal` is.
     pub signal: u32,
 }
 
@@ -63,21 +65,21 @@ pub(super) struct Scout<'a> {
     lookout: Lookout<'a>,
     site: &'a Site,
     goals: &'a mut Vec<Goal>,
-    /// The places at which it met a fixed obstacle, each with that one's middle in the site's frame.
+    /// The places where the search met a fixed obstacle, each with the obstacle's centre in the site's frame.
     pub blocked: [Option<(Mark, Vec2)>; MAX_BLOCKED],
-    /// Whether a red light hid some way from it.
+    /// Whether a red light excluded any branch from the search.
     pub has_met_red: bool,
-    /// Whether it has long found no way out.
+    /// Whether the vehicle has found no way out for `CORNERED_SECONDS`.
     is_cornered: bool,
     pub runs_lights: bool,
     lanes_left: usize,
 }
 
-/// One way on from the vehicle.
+/// One sequence of lanes leading onward from the vehicle.
 #[derive(Clone, Copy)]
 struct Branch {
     way_m: f32,
-    /// The way after which a goal may come: past an obstacle, or a fork.
+    /// The distance after which goals are allowed: past an obstacle or a fork.
     goals_from_m: f32,
     has_met_obstacle: bool,
     cost_m: f32,
@@ -115,8 +117,8 @@ impl<'a> Scout<'a> {
         }
     }
 
-    /// Goals past the obstacles ahead, and on the other ways on. `meant` gives the lane that the driver
-    /// would take after another. One that `is_jammed` also takes any place ahead at which it can stand.
+    /// Finds goals past the obstacles ahead, and on the other exits. `meant` returns the lane that the driver would
+    /// take after a given lane. If `is_jammed`, any place ahead where the vehicle may stop is a goal too.
     pub fn look_onward(
         &mut self,
         from: Mark,
@@ -127,7 +129,7 @@ impl<'a> Scout<'a> {
         self.follow(from, Branch { goals_from_m, ..Branch::START }, meant);
     }
 
-    /// Goals on the lanes beside it, whichever way they go, and on the other ways from a fork behind it.
+    /// Finds goals on the adjacent lanes in both directions, and on the other branches of a fork behind the vehicle.
     pub fn look_aside(&mut self, from: Mark) {
         let (city, site) = (&*self.lookout.context.city, self.site);
         let reach_m = TURNING_BEHIND_M[3] + TURNING_ASIDE_M;
@@ -148,7 +150,7 @@ impl<'a> Scout<'a> {
                 if cosine < -PARALLEL {
                     for behind_m in TURNING_BEHIND_M {
                         let Some(mark) = abreast(behind_m, 0.0..TURNING_ASIDE_M) else { continue };
-                        // Just before a junction, the first place to stand is beyond it.
+                        // Just before a junction, the first place where the vehicle may stop is beyond the junction.
                         if !self.try_goal(mark, &Branch::START)
                             && behind_m == TURNING_BEHIND_M[1]
                             && !self.may_stand_at(mark)
@@ -205,7 +207,7 @@ impl<'a> Scout<'a> {
         while mark.offset_m < city.lane_row(mark.lane).length_m {
             match self.obstacle_at(mark) {
                 _ if branch.way_m > MAX_WAY_M + 4.0 * self.site.half_m.x => return,
-                // Nobody jumps a queue.
+                // Never jump a queue.
                 Some(obstacle) if obstacle.nature == Nature::Queued => return,
                 Some(obstacle) => {
                     if !std::mem::replace(&mut branch.has_met_obstacle, true) {
@@ -233,7 +235,7 @@ impl<'a> Scout<'a> {
         let offset_m = mark.offset_m - city.lane_row(mark.lane).length_m;
         for lane in city.next_lanes(mark.lane).filter(|_| found == 0) {
             let mut branch = branch;
-            // Of junctions that act as one, the first signal decides.
+            // Where several junctions act as one, the first signal decides.
             if branch.signal == 0 && self.is_open(lane) && !self.runs_lights {
                 branch.signal = city.rule(lane).signal;
             }
@@ -252,7 +254,7 @@ impl<'a> Scout<'a> {
         }
     }
 
-    /// The vehicle's pose at a place, in the site's frame.
+    /// The vehicle's pose at a place on a lane, in the site's frame.
     pub fn pose_at(&self, Mark { lane, offset_m }: Mark) -> (Vec3, Vec2) {
         let cell = self.lookout.context.city.cell(lane.cell());
         let (axle_m, length_m) = (self.site.axle_m(), cell.lanes[lane.index()].length_m);
@@ -268,7 +270,7 @@ impl<'a> Scout<'a> {
         (middle, (front - back).xy().normalize_or(Vec2::X))
     }
 
-    /// What the vehicle would meet at a place: a queue before anything else.
+    /// The obstacle that the vehicle would meet at `mark`. A queued vehicle takes precedence over a fixed obstacle.
     pub fn obstacle_at(&self, mark: Mark) -> Option<&'a Obstacle> {
         let (middle, along) = self.pose_at(mark);
         self.obstacle_in(&self.site.shape_at(middle.xy(), along))
@@ -277,14 +279,14 @@ impl<'a> Scout<'a> {
     fn obstacle_in(&self, shape: &Outline) -> Option<&'a Obstacle> {
         [Nature::Queued, Nature::Fixed].into_iter().find_map(|nature| {
             self.site.obstacles.iter().filter(|it| it.nature == nature).find(|it| {
-                // Those in the next lane may be nearer than the clearance.
+                // Queued vehicles in the next lane may be closer than the clearance.
                 let gap_m = if nature == Nature::Queued { 0.0 } else { it.clearance_m };
                 it.is_near(shape, 0.0) && shape.gap_m(&it.shape) < gap_m
             })
         })
     }
 
-    /// The place that is `way_m` before another, unless several lanes lead there.
+    /// The place `way_m` before a given place, unless several lanes lead there.
     pub fn behind(&self, Mark { lane, offset_m }: Mark, way_m: f32) -> Option<Mark> {
         let city = &*self.lookout.context.city;
         if offset_m >= way_m {
@@ -295,7 +297,7 @@ impl<'a> Scout<'a> {
         Some(Mark { lane, offset_m: (offset_m - way_m + city.lane_row(lane).length_m).max(0.0) })
     }
 
-    /// Whether backing out from a place would soon bring the vehicle to a junction.
+    /// Whether reversing from `mark` would soon bring the vehicle to a junction.
     pub fn has_junction_behind(&self, mark: Mark) -> bool {
         let city = &*self.lookout.context.city;
         let way = std::iter::successors(Some(mark), |&mark| self.behind(mark, STRIDE_M));
@@ -308,7 +310,7 @@ impl<'a> Scout<'a> {
         })
     }
 
-    /// Whether the vehicle would be wholly on a road at a place, and in no other lane's way.
+    /// Whether the vehicle would be entirely on a road at this place, and block no other lane.
     pub fn may_stand_at(&self, Mark { lane, offset_m }: Mark) -> bool {
         let (city, half_m) = (&*self.lookout.context.city, self.site.half_m.x);
         let (row, tail_m, nose_m) = (city.lane_row(lane), offset_m - half_m, offset_m + half_m);
@@ -320,15 +322,15 @@ impl<'a> Scout<'a> {
                 == 0
     }
 
-    /// Whether it is worth going on from a place. One who is cornered takes any lane that does not
-    /// have the obstacle on it.
+    /// Whether it is worth driving on from a place. A cornered vehicle accepts any lane that does not have the
+    /// obstacle itself on it.
     fn leads_on(&self, Mark { lane, offset_m }: Mark) -> bool {
         let manoeuvres = &self.lookout.junctions.manoeuvres;
         !manoeuvres.is_obstructed(lane, offset_m)
             || (self.is_cornered && manoeuvres.is_obstructed(lane, FAR_M / 2.0))
     }
 
-    /// Adds a goal, if the vehicle could stand there and get somewhere from there.
+    /// Adds a goal if the vehicle could stop there and then drive on.
     fn try_goal(&mut self, mark: Mark, branch: &Branch) -> bool {
         let (half_m, (middle, along)) = (self.site.half_m, self.pose_at(mark));
         let ahead = |way_m: f32| Outline {

@@ -1,10 +1,9 @@
-//! What a driver does when its lane offers no way on: it steers round an obstacle, turns round, or
-//! backs out.
+//! Manoeuvres: when its lane is blocked, a driver steers round the obstacle, turns round or reverses out.
 //!
-//! A standing vehicle asks for a search. The ground of the path that is found is reserved, and other
-//! drivers stop short of it if they can. Once it is clear, the vehicle leaves its lane, drives the
-//! path as a loose stub, and takes a lane again at its end. Reserved grounds never overlap, and a
-//! vehicle under way needs no grant, so it waits for nobody who waits for it.
+//! A stopped vehicle requests a path search. The ground of the path is reserved, and other drivers stop short of it
+//! if they can. Once the ground is clear, the vehicle leaves its lane, drives the path as a loose stub, and rejoins
+//! a lane at the end. Reservations never overlap and a manoeuvring vehicle needs no grant, so it never waits for a
+//! vehicle that is waiting for it.
 
 mod drive;
 mod goals;
@@ -34,25 +33,25 @@ use goals::{Goal, MAX_GOALS};
 use search::Search;
 use site::{REACH_M, Site, solids_in};
 
-/// The least time between searches, which bounds their cost.
+/// Minimum interval between searches. This bounds their cost.
 const SEARCH_REST_SECONDS: f32 = 0.1;
-/// Every driver has seen a reservation after this and a step.
+/// Every driver has seen a new reservation after this time plus one step.
 const NOTICE_SECONDS: f32 = LONG_ROUND_SECONDS + 0.05;
-/// A vehicle gives up waiting for its ground after this; sooner, if that is to pass a bus.
+/// How long a vehicle waits for its ground to clear before it gives up: normally, and when passing a bus.
 const WAITING_SECONDS: f32 = 12.0;
 const BUS_WAITING_SECONDS: f32 = 2.0;
-/// One under way that has stood this long searches again, and in the end goes to any lane.
+/// A manoeuvring vehicle that has been stopped this long searches again, and after the second time heads for any lane.
 const RETRY_SECONDS: f32 = 4.0;
 const GIVING_UP_SECONDS: f32 = 40.0;
-/// A driver this near the ground goes first if it is overdue. One in a jam does not, as it may be
-/// waiting for the very vehicle that would let it go.
+/// An overdue driver this close to the ground has right of way. A driver in a jam does not, because it may be
+/// waiting for the manoeuvring vehicle.
 const JUNCTION_M: f32 = 10.0;
-/// How far a vehicle goes from when it decides to take its lane at speed until it can have stopped.
+/// The distance from where a vehicle commits to rejoining its lane at speed to where it can have stopped.
 const RUN_OUT_M: f32 = 16.0;
 /// Traffic further than this from reserved ground can stop for it.
 const TRAFFIC_M: f32 = 120.0;
 
-/// Working space for searches. It keeps nothing from one to the next.
+/// Scratch space for searches. No state is kept from one search to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Planner {
     site: Site,
@@ -71,7 +70,7 @@ impl Planner {
         self.site.memory_bytes() + allocated_bytes(&self.goals) + self.search.memory_bytes()
     }
 
-    /// Takes every manoeuvre through the step, and makes a search if one is due.
+    /// Advances every manoeuvre by one step, and runs a search if one is due.
     pub fn run(
         &mut self,
         context: &Context,
@@ -86,7 +85,7 @@ impl Planner {
             let mut manoeuvre = traffic.junctions.manoeuvres.active[index];
             let goes_on = driven_vehicle(traffic.stubs, manoeuvre.stub).is_some_and(|at| {
                 match manoeuvre.has(ManoeuvreFlags::UNDER_WAY) {
-                    // It keeps its ground until it has faded.
+                    // A retired vehicle keeps its reservation until it has faded out.
                     is_under_way if traffic.stubs.standing(at).retired().is_some() => {
                         if is_under_way && traffic.stubs.lane(at).is_none() {
                             traffic.stubs.stop(at, context.clock.before());
@@ -119,14 +118,14 @@ fn has_body(context: &Context, place: Vec2) -> bool {
     bodies.any(|body| body.position.xy().as_vec2().distance_squared(place) < 1.0)
 }
 
-/// The place of a vehicle that the host leaves to its driver.
+/// The location of `stub`, if it is a vehicle that the host does not control.
 fn driven_vehicle(stubs: &Stubs, stub: Handle) -> Option<Location> {
     stubs.find(stub).filter(|&at| {
         kind_at(at) == Some(Kind::Vehicle) && stubs.standing(at).control() == Control::Throng
     })
 }
 
-/// Has a vehicle leave its lane once its ground is clear. Gives whether the manoeuvre goes on.
+/// Takes a vehicle off its lane once its reserved ground is clear. Returns whether the manoeuvre continues.
 fn wait(
     context: &Context,
     traffic: &mut Traffic,
@@ -168,9 +167,9 @@ fn wait(
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Ground {
     Clear,
-    /// A vehicle is driving over it, or is about to.
+    /// A vehicle is driving over the ground, or is about to.
     Crossed,
-    /// A vehicle stands on it, or one that has waited longer wants the junction first.
+    /// A vehicle is stopped on the ground, or a vehicle that has waited longer needs the junction first.
     Taken,
 }
 
@@ -208,15 +207,14 @@ fn ground_of(lookout: &Lookout, manoeuvre: &Manoeuvre) -> Ground {
     states.max().unwrap_or(Ground::Clear)
 }
 
-/// Whether another has reserved ground so near that a vehicle must not take its lane at speed.
+/// Whether another manoeuvre's ground is so close that this vehicle must not rejoin its lane at speed.
 fn has_neighbour(lookout: &Lookout, manoeuvre: &Manoeuvre) -> bool {
     let own = drive::current_solid(manoeuvre);
     let mut others = lookout.junctions.manoeuvres.active.iter().filter(|it| it.stub != own.stub);
     others.any(|other| other.is_near(own.position, own.half_m.x + RUN_OUT_M))
 }
 
-/// Moves a vehicle along its path, and puts it on its lane at the end. Gives whether the manoeuvre
-/// goes on.
+/// Moves a vehicle along its path, and puts it on its lane at the end. Returns whether the manoeuvre continues.
 fn go_on(
     context: &Context,
     traffic: &mut Traffic,
@@ -246,7 +244,7 @@ fn go_on(
     let stop_m = drive::clear_until_m(manoeuvre, &lookout, cell).map_or(end_m, |m| m.min(end_m));
     drive::advance(manoeuvre, stop_m, dt);
 
-    // One that has backed out takes its lane again only if it finds no way out from there.
+    // After reversing, a vehicle rejoins its lane only if it finds no way out from there.
     let looks_further = manoeuvre.has(ManoeuvreFlags::BACKS_OUT) && stood_seconds < RETRY_SECONDS;
     let placement = landing(manoeuvre);
     if drive::has_arrived(manoeuvre)

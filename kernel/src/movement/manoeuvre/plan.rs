@@ -1,4 +1,4 @@
-//! Answers a driver's request with a manoeuvre, or with the next thing to try.
+//! Answers a driver's request with a manoeuvre, or queues the next kind of manoeuvre to try.
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
@@ -21,24 +21,24 @@ use crate::state::stubs::intent::Conduct;
 use crate::state::view::Solid;
 use crate::{City, Kind};
 
-/// A driver who has found no way past for this long takes the street to be shut.
+/// A driver that has found no way past for this long treats the street as blocked.
 const SHUT_SECONDS: f32 = 4.0;
-/// The same if others about are waiting, and may be what is in its way.
+/// The same limit when nearby vehicles are waiting, as they may be what blocks the driver.
 const BUSY_SHUT_SECONDS: f32 = 30.0;
-/// It tries for this long to turn round before it starts to back out.
+/// A driver tries to turn round for this long before it reverses out.
 const BACKING_SECONDS: f32 = 12.0;
-/// How far it reverses along its lane before it looks again.
+/// How far a driver reverses along its lane before it searches again.
 const MIN_BACKING_M: f32 = 4.0;
 const MAX_BACKING_M: f32 = 24.0;
-/// Bounds the lanes before an obstacle that are marked as leading only to it.
+/// Maximum number of lanes before an obstacle that are marked as leading only to the obstacle.
 const MAX_MARKED: usize = 16;
 
-/// The vehicle that asks.
+/// The vehicle that requested the search.
 struct Asker {
     solid: Solid,
     from: Mark,
     stood_seconds: f32,
-    /// Its manoeuvre's place in the list, if it is under way.
+    /// The index of its manoeuvre, if one is under way.
     index: Option<usize>,
 }
 
@@ -81,14 +81,14 @@ impl Planner {
 
         if let Some(goal) = goal {
             let new = self.manoeuvre_to(&goal, &asker, escape);
-            // One that is under way sets off at once, so nobody may be about to cross its new path.
+            // A vehicle that is already under way starts at once, so no other may be about to cross its new path.
             if asker.index.is_none() || !is_crossed(&lookout, &new) {
                 reserve_ground(&mut traffic.junctions.manoeuvres, new, asker.index);
             }
             return;
         }
         let (manoeuvres, now) = (&mut traffic.junctions.manoeuvres, Turn::now(&context.clock));
-        // Those who stand for another's manoeuvre or for a light will soon be out of the way.
+        // Vehicles stopped for another manoeuvre or for a light will soon be out of the way.
         let is_busy = (manoeuvres.active.iter())
             .any(|it| it.stub != stub && it.is_near(asker.solid.position, REACH_M / 4.0));
         let Mark { lane, offset_m } = asker.from;
@@ -135,14 +135,14 @@ impl Planner {
     }
 }
 
-/// Whether a vehicle could not stop short of a manoeuvre's ground.
+/// Whether any vehicle would be unable to stop short of a manoeuvre's ground.
 fn is_crossed(lookout: &Lookout, manoeuvre: &Manoeuvre) -> bool {
     let (origin, reach_m) = (DVec3::from(manoeuvre.origin), manoeuvre.radius_m + TRAFFIC_M);
     let mut vehicles = lookout.stubs.slots_around(lookout.context, Kind::Vehicle, origin, reach_m);
     vehicles.any(|(slot, _)| driving::would_run_into(lookout, slot, manoeuvre))
 }
 
-/// Reserves a manoeuvre's ground, unless another vehicle has some of it. It replaces the one at `index`.
+/// Reserves a manoeuvre's ground, unless part of it is already reserved. Replaces the manoeuvre at `index`, if given.
 fn reserve_ground(manoeuvres: &mut Manoeuvres, new: Manoeuvre, index: Option<usize>) {
     let origin = DVec3::from(new.origin);
     let shapes = |it: &Manoeuvre| {
@@ -165,7 +165,7 @@ fn reserve_ground(manoeuvres: &mut Manoeuvres, new: Manoeuvre, index: Option<usi
 }
 
 impl Asker {
-    /// The vehicle at a place, if it still stands and has not been answered.
+    /// The vehicle at `at`, if it is still stopped and its request is still unanswered.
     fn of(lookout: &Lookout, at: throng_layouts::Location) -> Option<Self> {
         let (stubs, active) = (lookout.stubs, &lookout.junctions.manoeuvres.active);
         let index = active.iter().position(|it| it.stub == stubs.handle(at));
@@ -187,7 +187,7 @@ impl Asker {
     }
 }
 
-/// Lays a path in reverse along a vehicle's lanes, as far as they are clear, and gives its end.
+/// Builds a reversing path along a vehicle's lanes, as far as they are clear, and returns its end.
 fn back_out(scout: &Scout, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Option<Goal> {
     path.clear();
     path.push((Vec3::ZERO, Vec2::X));
@@ -213,7 +213,7 @@ fn back_out(scout: &Scout, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Opti
     Some(goal)
 }
 
-/// Marks a place as obstructed, and up to `left` of the lanes before it that lead nowhere else.
+/// Marks a place as obstructed, along with up to `left` preceding lanes that lead nowhere else.
 fn obstruct(city: &City, manoeuvres: &mut Manoeuvres, new: Obstruction, left: &mut usize) {
     manoeuvres.obstruct(new);
     for lane in city.previous_lanes(new.at.lane).filter(|&lane| city.lane(lane).is_some()) {

@@ -1,6 +1,5 @@
-//! Finds a path that a vehicle can steer, forwards and in reverse, from where it stands to one of its
-//! goals. It is a hybrid A* search (Dolgov and others, 2008): short arcs, and then one curve on to
-//! the goal's lane.
+//! Finds a drivable path, forwards and in reverse, from a vehicle's pose to one of its goals. This is a hybrid A*
+//! search (Dolgov and others, 2008): short arcs, followed by one curve on to the goal's lane.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,23 +12,23 @@ use super::goals::Goal;
 use super::site::{Obstacle, SQUARES, Site};
 use crate::state::junctions::manoeuvres::MAX_POSES;
 
-/// The length of an arc. It turns by a whole number of these headings.
+/// The length of an arc, and the number of discrete headings. An arc turns by a whole number of headings.
 pub(super) const ARC_M: f32 = 0.75;
 const HEADINGS: usize = 72;
-/// The most headings that a car, and a bus, turn by in an arc: radii of 4.3 and 8.6 m.
+/// Maximum headings turned in one arc by a car, and by a bus: radii of 4.3 and 8.6 m.
 const MAX_STEER: [i8; 2] = [2, 1];
 /// Bounds the time that a search takes.
 const MAX_NODES: usize = 6000;
-/// The arcs of a path leave room for its last curve, whose length lies in this range.
+/// The length range of a path's final curve. The arc limit leaves enough poses for that curve.
 const CURVE_M: std::ops::Range<f32> = 2.0..18.0;
 const MAX_ARCS: u8 = MAX_POSES as u8 - 26;
-/// Costs, as distances: of each metre in reverse, a change of gear, and a turn of the wheel.
+/// Costs, as distances: per metre in reverse, per gear change, and per step of steering change.
 const REVERSING: f32 = 1.5;
 const GEAR_M: f32 = 2.0;
 const STEERING_M: f32 = 0.15;
-/// Inflates the estimate of what is left, which spares most nodes.
+/// The heuristic's weight. Inflating the estimate avoids expanding most nodes.
 const GREED: f32 = 2.0;
-/// Weighs the arc that is left to turn, so that a vehicle turns round before it makes for its goal.
+/// The weight of the remaining turn in the heuristic, so that a vehicle turns round before it heads for its goal.
 const TURNING: f32 = 1.6;
 /// A search heads for the place this far before a goal.
 const APPROACH_M: f32 = 3.0;
@@ -44,7 +43,7 @@ struct Node {
     steer: i8,
     is_reversing: bool,
     arcs: u8,
-    /// It may start with wheels off the road, but never puts more there.
+    /// A path may start with wheels off the road, but never puts more wheels off it.
     wheels_off_road: u8,
     goal: u8,
 }
@@ -56,9 +55,9 @@ pub(super) type Step = (Vec3, Vec2);
 pub(super) struct Search {
     nodes: Vec<Node>,
     open: BinaryHeap<Reverse<(u32, u16)>>,
-    /// A bit for each square and heading that has been expanded.
+    /// One bit for each combination of square and heading that has been expanded.
     closed: Vec<u64>,
-    /// By half headings.
+    /// Unit vectors, indexed by half headings.
     directions: Vec<Vec2>,
     near: Vec<Obstacle>,
     /// The last path that was found.
@@ -88,7 +87,7 @@ impl Search {
             + allocated_bytes(&self.path)
     }
 
-    /// Gives the goal that `path` now leads to, if it found a way to any.
+    /// Returns the goal that `path` now leads to, or `None` if no goal can be reached.
     pub fn run(&mut self, site: &Site, goals: &[Goal]) -> Option<Goal> {
         let max_steer = MAX_STEER[usize::from(site.access.is_large)];
         let radius_m = ARC_M * HEADINGS as f32 / (TAU * f32::from(max_steer));
@@ -137,7 +136,7 @@ impl Search {
         self.directions[2 * usize::from(node.heading)]
     }
 
-    /// Its bit in `closed`, unless that is set or it is off the map.
+    /// The node's word and bit in `closed`, unless the bit is set or the node is off the map.
     fn open_bit(&self, node: &Node) -> Option<(usize, u64)> {
         let number = Site::square_of(node.middle.xy())? * HEADINGS + usize::from(node.heading);
         Some((number / 64, 1 << (number % 64))).filter(|&(word, bit)| self.closed[word] & bit == 0)
@@ -169,7 +168,7 @@ impl Search {
         fits.then_some(node)
     }
 
-    /// Queues a node with the goal that seems cheapest from it. Fails if there is no room, or no goal.
+    /// Queues a node with the goal that seems cheapest from it. Fails if the node limit is reached or there is no goal.
     fn push(&mut self, node: Node, goals: &[Goal], radius_m: f32) -> Option<()> {
         let heading = (usize::from(node.heading) * 65_536 / HEADINGS) as u16;
         let left_m = |goal: &Goal| {
@@ -180,13 +179,13 @@ impl Search {
         let (left_m, goal) =
             goals.iter().map(left_m).zip(0..).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let index = Some(self.nodes.len()).filter(|&index| index < MAX_NODES)?;
-        // Positive floats order as their bits do.
+        // Positive floats sort in the same order as their bits.
         self.open.push(Reverse(((node.cost_m + GREED * left_m).to_bits(), index as u16)));
         self.nodes.push(Node { goal, ..node });
         Some(())
     }
 
-    /// Whether a cubic curve leads from a node to a goal. If so, `path` holds it, from its end back.
+    /// Whether a cubic curve leads from `node` to `goal`. If so, `path` holds the curve in reverse order.
     fn try_curve(&mut self, site: &Site, node: &Node, goal: &Goal, radius_m: f32) -> bool {
         let (along, way) = (self.along(node), goal.middle - node.middle);
         let length_m = way.xy().length();
@@ -209,7 +208,7 @@ impl Search {
             }
             self.path.push((middle, facing));
         }
-        // The last of them is the node itself.
+        // The last pose is the node itself.
         self.path.pop();
         self.path.iter().all(|&(middle, along)| {
             let shape = site.shape_at(middle.xy(), along);
@@ -218,7 +217,7 @@ impl Search {
         })
     }
 
-    /// Adds the arcs that lead to a node to `path`, and puts that in the order of driving.
+    /// Appends the arcs that lead to a node to `path`, and reverses `path` into driving order.
     fn trace_back(&mut self, mut index: u16) {
         loop {
             let node = self.nodes[usize::from(index)];

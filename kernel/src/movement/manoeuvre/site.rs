@@ -1,4 +1,4 @@
-//! The road and the obstacles round one vehicle, in its own frame: x is ahead and y to its left.
+//! The road and the obstacles round one vehicle, in the vehicle's frame: x is forwards and y is left.
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{allocated_bytes, reserve_total};
@@ -13,46 +13,46 @@ use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
 use crate::{Kind, WaitCause};
 
-/// The road is mapped in this many squares each way, of this size.
+/// The number of squares along each side of the road map, and their size.
 pub(super) const SQUARES: usize = 184;
 const SQUARE_M: f32 = 0.5;
-/// The map's low corner. There is more of it ahead than behind.
+/// The map's minimum corner. The map extends further ahead than behind.
 const CORNER: Vec2 = Vec2::new(-30.0, -46.0);
-/// All of the map is within this of the vehicle.
+/// The whole map is within this distance of the vehicle.
 pub(super) const REACH_M: f32 = 78.0;
-/// Wheels may be this far outside a lane, which also closes the gaps between connectors.
+/// Wheels may be this far outside a lane. The margin also closes the gaps between connectors.
 const VERGE_M: f32 = 0.3;
-/// A driver who has stood this long mounts the kerb, by this much.
+/// A driver that has been stopped this long mounts the kerb, by up to this distance.
 const KERB_SECONDS: f32 = 20.0;
 const KERB_M: f32 = 1.0;
-/// One who has stood this long uses the footways too, but only round what will not move by itself.
+/// A driver that has been stopped this long also uses footways, but only to pass a fixed obstacle.
 const FOOTWAY_SECONDS: f32 = 30.0;
-/// A wheel's middle is this far inside the vehicle's side.
+/// A wheel's centre is this far inside the vehicle's side.
 const WHEEL_INSET_M: f32 = 0.15;
 /// Marks a square without road.
 const NO_ROAD: i16 = i16::MIN;
-/// The most that the road's height differs between the wheels, for each metre of wheelbase.
+/// Maximum difference in road height between the wheels, per metre of wheelbase.
 const MAX_SLOPE: f32 = 0.3;
-/// Something that is this much higher or lower, and that much more for each metre off, is on another level.
+/// An obstacle is on another level if its height differs by this much, plus this much per metre of distance.
 pub(super) const HEADROOM_M: f32 = 3.0;
 const STREET_SLOPE: f32 = 0.1;
-/// What a vehicle keeps free round itself: of what is on the road, and of what is beside it.
+/// The clearance from obstacles on the road, and from obstacles beside it.
 const CLEARANCE_M: f32 = 0.35;
 const ASIDE_CLEARANCE_M: f32 = 0.1;
 const MAX_OBSTACLES: usize = 256;
-/// Standing people are obstacles within this.
+/// Standing pedestrians within this distance are obstacles.
 const PEOPLE_M: f32 = 25.0;
 pub(super) const PERSON_HALF_M: f32 = 0.25;
-/// Slower than this, something stands.
+/// Anything slower than this counts as stationary.
 const STANDING_MPS: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Nature {
-    /// It is worth driving round: a body, or a vehicle that has stopped by choice.
+    /// Worth driving round: a body, or a vehicle that has stopped deliberately.
     Fixed,
-    /// A vehicle that waits for its own turn.
+    /// A vehicle that is waiting for its turn.
     Queued,
-    /// A parking slot, or somebody who stands.
+    /// A parking slot or a standing pedestrian.
     Aside,
 }
 
@@ -60,7 +60,7 @@ pub(super) enum Nature {
 pub(super) struct Obstacle {
     pub shape: Outline,
     pub nature: Nature,
-    /// The gap to keep, which is less than usual if the vehicle starts nearer.
+    /// The gap to keep. It is smaller than usual if the vehicle starts closer.
     pub clearance_m: f32,
 }
 
@@ -70,17 +70,17 @@ pub(super) struct Site {
     pub facing: Vec2,
     pub half_m: Vec2,
     pub access: Access,
-    /// For each square, the road's height over the origin in centimetres.
+    /// For each square, the road's height above the origin in centimetres.
     heights: Vec<i16>,
     pub obstacles: Vec<Obstacle>,
 }
 
-/// The box of a vehicle that is on a lane, with its stub.
+/// The box of a vehicle that is on a lane, with its stub handle filled in.
 pub(super) fn solid_in(lookout: &Lookout, slot: Slot) -> Solid {
     Solid { stub: lookout.stubs.handle_in(Kind::Vehicle, slot), ..lookout.vehicle_solid(slot) }
 }
 
-/// The same for each of its sections.
+/// Like [`solid_in`], for each of the vehicle's sections.
 pub(super) fn solids_in<'a>(
     lookout: &Lookout<'a>,
     slot: Slot,
@@ -103,18 +103,18 @@ impl Site {
         2.0 * AXLE_SHARE * self.half_m.x
     }
 
-    /// A direction of the world in this frame.
+    /// Converts a world direction to the site's frame.
     pub fn turned(&self, way: Vec2) -> Vec2 {
         Vec2::new(self.facing.dot(way), self.facing.perp_dot(way))
     }
 
-    /// A point of a cell in this frame.
+    /// Converts a point in `cell` to the site's frame.
     pub fn local(&self, cell: &Cell, point: Vec3) -> Vec3 {
         let way = (cell.origin - self.origin).as_vec3() + point;
         self.turned(way.xy()).extend(way.z)
     }
 
-    /// Finds the obstacles round a vehicle, whose cell has this index.
+    /// Collects the obstacles round a vehicle. `cell` is the index of the vehicle's cell.
     pub fn survey(&mut self, lookout: &Lookout, vehicle: &Solid, cell: usize) {
         let Lookout { context, stubs, junctions, .. } = *lookout;
         (self.origin, self.facing, self.half_m) = (vehicle.position, vehicle.along, vehicle.half_m);
@@ -162,7 +162,7 @@ impl Site {
         for_each_parking_slot(context, self.origin, REACH_M, |slot| self.add(slot, Nature::Aside));
         for (slot, way) in stubs.slots_around(context, Kind::Person, self.origin, PEOPLE_M) {
             let velocity = stubs.tiles.people.block(slot.block()).velocity(slot.row(), time);
-            // Those who stand on the road make way by themselves.
+            // Pedestrians who stand on the road make way by themselves.
             if velocity.length() < STANDING_MPS
                 && way.z.abs() < HEADROOM_M
                 && self.height_at(self.turned(way.xy())).is_none()
@@ -173,7 +173,7 @@ impl Site {
         }
     }
 
-    /// Adds a solid if it stands. What moves will have gone, or is waited for on the way.
+    /// Adds a solid if it is stationary. A moving solid will have left, or the vehicle waits for it on the way.
     fn add_solid(&mut self, solid: &Solid, nature: Nature) {
         let outline = Outline::of(solid, self.origin.xy());
         let (rise_m, away_m) = ((solid.position.z - self.origin.z) as f32, outline.centre.length());
@@ -195,8 +195,8 @@ impl Site {
         }
     }
 
-    /// Marks the squares within a radius of a line as road. Of two levels, the one nearer to the
-    /// vehicle's is kept.
+    /// Marks the squares within `radius_m` of a segment as road. Of two levels, the one nearer to the vehicle's is
+    /// kept.
     fn pave(&mut self, [start, end]: [Vec3; 2], radius_m: f32) {
         let square = |point: Vec2| {
             let square =
@@ -239,8 +239,8 @@ impl Site {
         Outline { centre: middle, along, half_m: self.half_m }
     }
 
-    /// How many of the vehicle's wheels would be off the road at a pose, and their mean height. It
-    /// starts from a pose whose height was `last_z`.
+    /// The number of wheels that would be off the road at a pose, and the wheels' mean height. `last_z` is the
+    /// height of the previous pose.
     #[inline]
     pub fn footing(&self, middle: Vec2, along: Vec2, last_z: f32) -> (u8, f32) {
         let (ahead, left) = (along * self.axle_m(), along.perp() * (self.half_m.y - WHEEL_INSET_M));

@@ -1,9 +1,8 @@
 //! The move phase. Blocks of stubs that are due are updated in three stages:
 //!
-//! 1. Parallel jobs propose new courses. They read everybody's state as it was, and write only the
-//!    private columns of their own blocks.
+//! 1. Parallel jobs propose new trajectories. They read the old state and write only their own blocks' private columns.
 //! 2. Parallel jobs commit the proposals to the shared columns.
-//! 3. The stepping thread applies, in order, the few changes that concern anybody else.
+//! 3. The stepping thread applies, in order, the few changes that affect other stubs.
 
 pub(super) mod proposal;
 mod rate;
@@ -25,17 +24,17 @@ pub(crate) use rate::next_update;
 use rate::wake_near_bodies;
 pub(super) use rate::{bounds_seconds, interval_seconds};
 
-/// The blocks that are worth a thread: to update, and only to commit.
+/// Minimum number of blocks per thread: for the update, and for the commit.
 const UPDATE_GRAIN: usize = 24;
 const COMMIT_GRAIN: usize = 96;
-/// The blocks that go through the three stages together, which bounds the proposals' memory.
+/// Maximum number of blocks that go through the three stages together. This bounds the memory for proposals.
 const MAX_BATCH: usize = 2048;
 /// A tile of people is sorted once in this many rounds.
 const SORT_ROUNDS: u32 = 16;
 /// An unused block's timer is set this far ahead, well short of the clock's wraparound.
 const IDLE_SECONDS: f32 = 600.0;
 
-/// A block that is updated in this step. They sort by tile.
+/// A block that is updated in this step. These sort by tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Due {
     pub cell: u32,
@@ -47,7 +46,7 @@ pub(crate) struct Motion {
     pub due: PerKind<Vec<Due>>,
     expired: Vec<u32>,
     proposals: Vec<Proposal>,
-    /// The handle indices of those who have entered another cell in this step.
+    /// The handle indices of the stubs that entered another cell in this step.
     pub migrants: PerKind<Vec<u32>>,
     loans: [Loans; 2],
     sorting: SortScratch,
@@ -81,7 +80,7 @@ impl Motion {
             + self.finder.memory_bytes()
     }
 
-    /// People go first, so that no vehicle is granted a crossing that somebody has just stepped on to.
+    /// Pedestrians move first, so that no vehicle is granted a crossing that a pedestrian has just stepped on to.
     pub fn run(
         &mut self,
         context: &Context,
@@ -90,7 +89,7 @@ impl Motion {
         halted_buses: &mut Vec<Handle>,
         report: &mut Report,
     ) {
-        // Searches follow the links between headers, and reading them in order costs less.
+        // Searches follow the links between headers. Prefetching all headers in order is cheaper than those misses.
         Kind::ON_LANES.iter().for_each(|&kind| prefetch_all(&traffic.stubs.tiles[kind].headers));
         wake_near_bodies(context, &mut traffic.stubs.tiles.people);
         self.finder.work = 0;
@@ -126,7 +125,7 @@ impl Motion {
         }
     }
 
-    /// For a replica, whose stubs move by their server's courses: only says whose turn it is.
+    /// Lists the due blocks without moving them. For a replica, whose stubs follow the server's trajectories.
     pub fn list_due(&mut self, context: &Context, stubs: &mut Stubs, report: &mut Report) {
         Kind::ON_LANES.into_iter().for_each(|kind| self.find_due(context, stubs, kind, report));
         if context.clock.step > 0 {
@@ -168,8 +167,8 @@ impl Motion {
     }
 }
 
-/// Prefetches the lanes of the tiles that a job will soon come to, from its block at `place`. Reading
-/// all of them in one sweep costs less than following a few chains of addresses into them.
+/// Prefetches the lanes of the tiles that a job will soon reach, given that it is at block `place`. One sequential
+/// sweep over all their lanes is cheaper than chasing a few pointers into them.
 #[inline]
 pub(super) fn prefetch_ahead(lookout: &Lookout, kind: Kind, due: &[Due], place: usize) {
     let (city, stride) = (&*lookout.context.city, if kind == Kind::Person { 4 } else { 2 });
@@ -204,7 +203,7 @@ fn propose(
     proposals: &mut [Proposal],
     loans: &mut Loans,
 ) {
-    // The private columns are taken out, so that the jobs can share all the rest.
+    // Take the private columns out, so that the jobs can share a reference to everything else.
     macro_rules! run {
         ($pool:ident) => {{
             let mut pool = std::mem::take(&mut traffic.stubs.$pool);

@@ -16,7 +16,7 @@ use crate::state::stubs::course::{Courses, Statuses, TURN_UNIT, numbers};
 use crate::state::stubs::tiles::Bounds;
 
 row_block! {
-    /// New values for the columns of these names in a stub's course and status.
+    /// New values for the columns with the same names in a stub's course and status.
     pub(crate) struct Choice in Choices {
         x: f32,
         y: f32,
@@ -38,7 +38,7 @@ row_block! {
     }
 }
 
-/// The lanes that somebody waits for. Those not in use are none.
+/// The lanes that a stub is waiting for. Unused entries are `LaneId::NONE`.
 #[derive(Clone, Copy, Debug, Zeroable)]
 pub(crate) struct Wanted {
     pub lanes: [LaneId; Wanted::MAX_LANES],
@@ -54,13 +54,13 @@ impl Wanted {
 pub(crate) struct Proposal {
     pub choices: Choices,
     pub bounds: Bounds,
-    /// A bit for each row: that needed scalar code; whose fragment or lanes have changed; that has
-    /// something in `wanted`; and that has an errand for the stepping thread.
+    /// Four bit masks of rows: those that needed scalar code, those whose fragment or lanes changed, those with an
+    /// entry in `wanted`, and those with work for the stepping thread.
     pub attended: u32,
     pub moved: u32,
     pub waiting: u32,
     pub errands: u32,
-    /// A bit for each who is in a crowd.
+    /// One bit for each pedestrian in a crowd.
     pub crowded: u32,
     pub wanted: [Wanted; ROWS],
 }
@@ -72,7 +72,7 @@ impl Proposal {
     }
 }
 
-/// Gathers the bounds of a block's new courses.
+/// Accumulates the bounds of a block's new trajectories.
 pub(crate) struct Extremes<S: Isa> {
     low: Vec2s<S>,
     high: Vec2s<S>,
@@ -94,7 +94,7 @@ impl<S: Isa> Extremes<S> {
         self.high = Vec2s { x: self.high.x.max(high.x), y: self.high.y.max(high.y) };
     }
 
-    /// Extremes do not depend on the order in which they are taken, once zeros have one sign.
+    /// Minima and maxima do not depend on the order of reduction, once negative zeros are made positive.
     #[inline(always)]
     pub fn bounds(self) -> Bounds {
         let [mut low_x, mut low_y, mut high_x, mut high_y] = [[0.0; ROWS]; 4];
@@ -109,7 +109,7 @@ impl<S: Isa> Extremes<S> {
     }
 }
 
-/// The value of `Course::turn` for some 65,536ths of a turn in some time.
+/// The value of `Course::turn` for turning by `angle` (in 1/65,536 turns) in `seconds`.
 #[inline(always)]
 pub(crate) fn turn_of<S: Isa>(angle: Floats<S>, seconds: Floats<S>) -> Ints<S> {
     (angle / (seconds * TURN_UNIT)).clamp(f32::from(i16::MIN), f32::from(i16::MAX)).round()

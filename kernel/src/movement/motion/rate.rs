@@ -1,9 +1,9 @@
 //! How often a block of stubs is updated.
 //!
-//! | block | updates a second |
+//! | block | updates per second |
 //! |---|---|
 //! | close to an observer, or near one and within reach of a body | 12 |
-//! | near an observer, or with anybody in a crowd | 4 |
+//! | near an observer, or with any pedestrian in a crowd | 4 |
 //! | any other | 2 |
 
 use crate::base::clock::{Clock, ROUND_SECONDS, ROUND_TICKS, seconds, ticks_between};
@@ -11,11 +11,11 @@ use crate::movement::walking;
 use crate::state::Context;
 use crate::state::stubs::tiles::{Bounds, Header, Nearness, Tiles};
 
-/// A close block is updated three times a round, so that it reacts within a tenth of a second.
+/// A close block is updated three times per round, so that its stubs react within a tenth of a second.
 const CLOSE_TICKS: u32 = ROUND_TICKS / 3 + 1;
 
-/// When a block that is updated in this step is next due. A tile's blocks come round together, so
-/// that they find each other in the cache.
+/// When a block that is updated in this step is next due. A tile's blocks fall due together, so that they find each
+/// other's data in the cache.
 #[inline]
 pub(crate) fn next_update(clock: &Clock, header: &Header) -> u32 {
     if header.nearness == Nearness::CLOSE {
@@ -33,7 +33,7 @@ fn next_close_update(clock: &Clock, cell: u32) -> u32 {
     clock.now().wrapping_add((left - 1) % CLOSE_TICKS + 1)
 }
 
-/// Has the near blocks of people that a body may reach updated as often as close ones.
+/// Raises near blocks of pedestrians that a body may reach to the update rate of close blocks.
 pub(super) fn wake_near_bodies(context: &Context, tiles: &mut Tiles) {
     let step_start =
         Clock { elapsed: context.clock.elapsed - u64::from(context.clock.step), ..context.clock };
@@ -55,13 +55,13 @@ pub(super) fn wake_near_bodies(context: &Context, tiles: &mut Tiles) {
     }
 }
 
-/// How long the bounds of a course that is chosen in this step must hold. The next step may be longer.
+/// How long the bounds of a trajectory chosen in this step must stay valid. The next step may be longer.
 #[inline]
 pub(crate) fn bounds_seconds(clock: &Clock, interval_seconds: f32) -> f32 {
     interval_seconds.max(ROUND_SECONDS) + clock.dt()
 }
 
-/// How long a course that is chosen in this step lasts, if steps stay as long as this one.
+/// How long a trajectory chosen in this step lasts, if the step length does not change.
 #[inline]
 pub(crate) fn interval_seconds(clock: &Clock, header: &Header) -> f32 {
     let left = ticks_between(clock.now(), next_update(clock, header)) as u32;

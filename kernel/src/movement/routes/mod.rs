@@ -1,8 +1,8 @@
-//! Routes over the lane graph, for stubs with somewhere to go. One search runs at a time, in the
-//! order of asking, under a budget of steps for each frame.
+//! Routes over the lane graph, for stubs with a destination. One search runs at a time, in request order, under a
+//! per-frame budget of steps.
 //!
-//! The search is written here because a library's cannot stop and go on, and allocates as it runs:
-//! `cargo bench -p throng --bench routes` measures one beside it.
+//! The search is implemented here because a library's search cannot be suspended, and allocates as it runs. `cargo
+//! bench -p throng --bench routes` compares the two.
 
 mod search;
 mod validate;
@@ -25,18 +25,18 @@ use crate::state::stubs::columns::LOOK;
 use crate::{City, Config, Handle, Kind, LaneState};
 use search::{Outcome, Search, Start};
 
-/// The lanes that a route keeps. A longer one is searched again before these run out.
+/// Maximum number of lanes stored in a route. A longer route is searched again before these run out.
 const MAX_LANES: usize = 120;
-/// How many lanes before its end that is, so that a driver can still look ahead.
+/// The new search starts this many lanes before the stored ones end, so that a driver can still look ahead.
 const SPARE_LANES: usize = 4;
-/// The stubs that may have a route at once.
+/// Maximum number of stubs with a route.
 const MAX_ROUTES: usize = 4096;
 
 /// Where a route leads.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Goal {
-    /// A lane, and its twin or none. Either will do.
+    /// A lane, and its twin or none. Reaching either completes the route.
     pub lanes: [LaneId; 2],
     pub point: [f32; 2],
 }
@@ -46,9 +46,9 @@ throng_layouts::persist_pod!(Goal);
 /// What a stub with a goal should do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Guidance {
-    /// Follow its route, or roam until it has one.
+    /// Follow the route, or roam until there is one.
     Follow,
-    /// Give up: every way is closed, or there is none.
+    /// Give up: there is no route, or every route is closed.
     NoWay,
 }
 
@@ -63,12 +63,12 @@ enum Stage {
 struct Route {
     stub: Handle,
     goal: Goal,
-    /// Where a search starts if its stub holds no lane.
+    /// Where a search starts if the stub holds no lane.
     from: LaneId,
     stage: Stage,
-    /// How near the goal its last unfinished search came. One from there must come nearer.
+    /// The distance to the goal at which the last partial search ended. The next search from there must get closer.
     nearest_m: f32,
-    /// What is left of it is `lanes[first..end]`.
+    /// The remaining route is `lanes[first..end]`.
     first: usize,
     end: usize,
     lanes: [LaneId; MAX_LANES],
@@ -79,7 +79,7 @@ impl Route {
         &self.lanes[self.first..self.end]
     }
 
-    /// Drops the lanes before `lane`, and gives whether what is left can still be followed.
+    /// Drops the lanes before `lane`. Returns whether the remaining route can still be followed.
     fn advance(&mut self, city: &City, streets: &Streets, lane: LaneId) -> bool {
         let Some(passed) = self.left().iter().position(|&own| own == lane) else { return false };
         self.first += passed;
@@ -89,12 +89,12 @@ impl Route {
             && left[1..].iter().all(|&lane| streets.lane_state(city, lane) != LaneState::Closed)
     }
 
-    /// Whether the stub has come nearly as far as its last search did.
+    /// Whether the stub has nearly reached the end of its last search.
     fn is_used_up(&self) -> bool {
         self.end < MAX_LANES && self.left().len() <= SPARE_LANES
     }
 
-    /// Takes the start of a way that is given from its end backwards.
+    /// Stores the first lanes of a path that is given in reverse order.
     fn lay(&mut self, backwards: impl Iterator<Item = LaneId> + Clone) {
         let length = backwards.clone().count();
         (self.stage, self.first, self.end) = (Stage::Ready, 0, length.min(MAX_LANES));
@@ -106,10 +106,10 @@ impl Route {
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Routes {
     routes: Vec<Route>,
-    /// Each route's stub and index, in order of stub.
+    /// Each route's stub and index, sorted by stub.
     by_stub: Vec<(Handle, u32)>,
     most_routes: usize,
-    /// The stubs whose routes are queued. The search is for the first, if it has begun.
+    /// The stubs whose routes are queued. The current search, if one has begun, is for the first.
     queue: VecDeque<Handle>,
     has_begun: bool,
     search: Search,
@@ -125,7 +125,7 @@ impl Routes {
         self.search.reserve();
     }
 
-    /// Has whoever was to pass through a cell search again, as its lanes may now be others.
+    /// Makes every route through `cell` be searched again, because the cell's lanes may have changed.
     pub fn forget_lanes_of(&mut self, cell: crate::city::CellId) {
         self.has_begun = false;
         for route in &mut self.routes {
@@ -135,13 +135,13 @@ impl Routes {
         }
     }
 
-    /// The lane that comes after `lane` on a stub's route, if it has one and that is on it.
+    /// The lane after `lane` on a stub's route, if the stub has a route that includes `lane`.
     #[inline]
     pub fn after(&self, stub: Handle, lane: LaneId) -> Option<LaneId> {
         self.left_of(stub).windows(2).find(|pair| pair[0] == lane).map(|pair| pair[1])
     }
 
-    /// What is left of a stub's route. While it is searched again, that is the old one.
+    /// The remaining lanes of a stub's route. During a new search, these are from the old route.
     #[inline]
     pub fn left_of(&self, stub: Handle) -> &[LaneId] {
         self.index_of(stub).map_or(&[], |index| self.routes[index].left())
@@ -155,8 +155,8 @@ impl Routes {
         self.place_of(stub).ok().map(|place| self.by_stub[place].1 as usize)
     }
 
-    /// Guides a stub whose last sure lane is `lane`. It asks for a search if the stub has no route, has strayed
-    /// from it, or would meet a closed lane on it. A route keeps its goal until it is released.
+    /// Guides a stub that is committed to its lanes up to `lane`. Queues a search if the stub has no route, has
+    /// left its route, or would meet a closed lane on it. A route keeps its goal until it is released.
     pub fn guide(
         &mut self,
         (city, streets): (&City, &Streets),
@@ -194,7 +194,7 @@ impl Routes {
         if route.stage == Stage::NoWay { Guidance::NoWay } else { Guidance::Follow }
     }
 
-    /// Gives back a stub's route, if it has one.
+    /// Frees a stub's route, if it has one.
     pub fn release(&mut self, stub: Handle) {
         let Ok(place) = self.place_of(stub) else { return };
         let index = self.by_stub.remove(place).1;
@@ -275,7 +275,7 @@ impl Routes {
     }
 }
 
-/// What a vehicle asks of lanes, and whether it would rather give up than take one that is too tight.
+/// A vehicle's access requirements, and whether it gives up rather than take a lane that is too tight.
 fn access_of(context: &Context, stubs: &Stubs, stub: Handle) -> Option<(Access, bool)> {
     let at = stubs.find(stub).filter(|&at| stubs.slot_at(at).0 == Kind::Vehicle)?;
     let access = context.classes.access(stubs.table_at(at)[LOOK][at.row()]);
@@ -290,7 +290,7 @@ fn start_of(context: &Context, stubs: &Stubs, route: &Route) -> Option<Start> {
     Some(Start { lane, position })
 }
 
-/// The lane after which a stub has a choice, and so where its route starts.
+/// The last lane that a stub is committed to. Its route starts there.
 pub(crate) fn last_sure_lane(stubs: &Stubs, at: Location) -> LaneId {
     stubs.lanes_held(at).last().or(stubs.lane(at)).unwrap_or(LaneId::NONE)
 }

@@ -1,5 +1,5 @@
-//! One A* search over the lane graph, which can stop after any step and go on in a later frame.
-//! Its memory is fixed: when that is full it settles for the lane that came nearest to the goal.
+//! An A* search over the lane graph that can be suspended after any step and resumed in a later frame. Its memory
+//! is fixed: when that is full, the search returns the lane that came nearest to the goal.
 
 mod validate;
 
@@ -19,19 +19,19 @@ use crate::movement::TrafficView;
 use crate::state::ledger::Streets;
 use crate::{City, LaneState};
 
-/// The lanes that one search may reach: a few square kilometres of a dense city.
+/// Maximum number of lanes that one search reaches: a few square kilometres of a dense city.
 const MAX_NODES: usize = 1 << 14;
 const SLOTS: usize = 2 * MAX_NODES;
-/// A lane is queued again when a shorter way to it is found.
+/// Larger than `MAX_NODES` because a lane is queued again when a shorter path to it is found.
 const MAX_OPEN: usize = 2 * MAX_NODES;
-/// What crossing a road costs a walker, in metres: about the mean wait at a kerb.
+/// A pedestrian's cost for crossing a road, in metres: about the mean wait at a kerb.
 const CROSSING_M: f32 = 12.0;
-/// What it costs a bus to turn into lanes that it does not fit, so that it goes a long way round.
+/// A bus's cost for turning into lanes that are too tight for it. It is high, so that the bus takes a long detour.
 const TIGHT_LANE_M: f32 = 1000.0;
-/// What a lane costs that other drivers have failed to get through.
+/// The cost of a lane that other drivers have failed to get through.
 const OBSTRUCTED_M: f32 = 1000.0;
-/// Inflates the straight line. On a grid that spares most steps, and a route is at most this many
-/// times the shortest.
+/// The weight of the straight-line heuristic. On a grid it saves most steps, and a route is at most this many times
+/// as long as the shortest.
 const GREED: f32 = 1.2;
 const NO_PARENT: u16 = u16::MAX;
 
@@ -39,19 +39,19 @@ const NO_PARENT: u16 = u16::MAX;
 #[repr(C)]
 struct Node {
     lane: LaneId,
-    /// From the stub to the lane's end.
+    /// The cost from the stub to the end of the lane.
     cost_m: f32,
-    /// The straight line from there to the goal.
+    /// The straight-line distance from the end of the lane to the goal.
     left_m: f32,
     parent: u16,
-    /// Its place in `Search::slots`.
+    /// The node's index in `Search::slots`.
     slot: u16,
 }
 
 throng_layouts::persist_pod!(Node);
 
 impl Node {
-    /// Positive floats order as their bits do.
+    /// Positive floats sort in the same order as their bits.
     fn rank(&self) -> u32 {
         (self.cost_m + GREED * self.left_m).to_bits()
     }
@@ -77,13 +77,13 @@ pub(super) enum Outcome {
 #[derive(Debug, Default, Persist)]
 pub(super) struct Search {
     nodes: Vec<Node>,
-    /// An open-addressed index of the nodes by lane. An entry counts only if its node points back
-    /// at it, so nothing is cleared between searches.
+    /// An open-addressed index of the nodes by lane. An entry is valid only if its node points back at it, so
+    /// nothing needs clearing between searches.
     slots: Vec<u16>,
     open: BinaryHeap<Reverse<(u32, u16)>>,
 }
 
-/// Where a lane ends, seen from above.
+/// The end point of a lane in the ground plane.
 fn end_of(city: &City, lane: LaneId) -> Vec2 {
     let cell = city.cell(lane.cell());
     let last = &cell.fragments.track[cell.lanes[lane.index()].fragments().end - 1];
@@ -97,7 +97,7 @@ impl Search {
         self.open.reserve_exact(MAX_OPEN - self.open.len());
     }
 
-    /// Starts from a stub's lane, and from its twin, as a walker can turn round.
+    /// Starts from a stub's lane and from its twin, because a pedestrian can turn round.
     pub fn begin(&mut self, city: &City, streets: &Streets, start: Start, goal: &Goal) {
         self.nodes.clear();
         self.open.clear();
@@ -110,7 +110,7 @@ impl Search {
         }
     }
 
-    /// Looks at the ways on from the most promising lane.
+    /// Expands the most promising lane.
     pub fn step(
         &mut self,
         city: &City,
@@ -152,7 +152,7 @@ impl Search {
         None
     }
 
-    /// Notes a way to a lane's end, unless one as short is known.
+    /// Records a path to the end of `lane`, unless an equally short one is known.
     fn reach(&mut self, city: &City, goal: &Goal, lane: LaneId, cost_m: f32, parent: u16) {
         let mut slot = (lane.to_bits().wrapping_mul(0x9e37_79b9) >> 16) as usize % SLOTS;
         let index = loop {

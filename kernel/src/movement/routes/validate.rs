@@ -1,4 +1,4 @@
-//! Checks the routes, their index and their queue.
+//! Validates the routes, their index and their queue.
 
 use throng_layouts::Tally;
 

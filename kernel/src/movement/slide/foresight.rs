@@ -1,7 +1,7 @@
-//! Foresees whether a vehicle dot will touch a vehicle stub before it could fade out.
+//! Predicts whether a vehicle dot will touch a vehicle stub before the dot could fade out.
 //!
-//! A dot cannot brake, and stubs do not see dots. But a dot's way is known exactly, and a stub keeps to
-//! the lanes that it holds, so both are played forward, with a margin that grows for the stub's speed.
+//! A dot cannot brake, and stubs do not see dots. But a dot's path is known exactly and a stub stays on the lanes
+//! that it holds, so both are simulated forward, with a growing margin for changes in the stub's speed.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -20,41 +20,41 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::{Spot, Watcher};
 
-/// The moments at which the two are compared, after the present.
+/// The number of future moments at which the two are compared.
 const SAMPLES: usize = 8;
-/// How much faster, and slower, than now a stub may turn out to go.
+/// The acceleration and the deceleration that the prediction allows for in a stub.
 const GAINING_MPS2: f32 = 2.5;
 const BRAKING_MPS2: f32 = 5.0;
-/// The margin beside a stub, and how fast it grows. It must stay under the gap between two lanes.
+/// The lateral margin round a stub, and its growth rate. The margin must stay below the gap between two lanes.
 const BESIDE_M: f32 = 0.15;
 const DRIFT_MPS: f32 = 0.25;
-/// How fast bends may take the two off their present straight courses.
+/// The lateral acceleration with which bends may take the two off their current straight lines.
 const BENDING_MPS2: f32 = 10.0;
 /// Members further apart in height are on different levels.
 const LEVEL_M: f32 = 3.0;
 /// Bounds the search along chains of very short fragments.
 const MAX_FRAGMENTS: u32 = 48;
-/// A view is widened by this share of the distance, for a camera that starts to turn.
+/// The view is widened by this fraction of the distance, in case the camera starts to turn.
 const VIEW_SLACK: f32 = 0.35;
 
-/// A fade, and the time until the next look.
+/// The prediction horizon: one fade, plus the time until the next check.
 pub(super) fn horizon_seconds(context: &Context) -> f32 {
     context.ramp.seconds() + LONG_ROUND_SECONDS + context.clock.dt()
 }
 
-/// Two that stay further apart than this on their present straight courses cannot touch.
+/// A dot and a stub whose straight-line extrapolations stay further apart than this cannot touch.
 pub(super) fn slack_m(context: &Context, seconds: f32) -> f32 {
     LARGEST_M[1][0] + context.classes.trailing_m() + 0.5 * BENDING_MPS2 * seconds * seconds
 }
 
-/// How far off a dot may be and still touch a stub within the horizon.
+/// The maximum distance from which a dot can touch a stub within the horizon.
 pub(crate) fn reach_m(context: &Context) -> f32 {
     2.0 * context.city.top_speed_mps * horizon_seconds(context)
         + LARGEST_M[1][0]
         + context.classes.trailing_m()
 }
 
-/// A test of whether an observer may see a vehicle at a point within the horizon.
+/// Returns a test of whether an observer may see a vehicle at a point within the horizon.
 #[inline]
 fn may_see<'a>(context: &Context, watcher: &'a Watcher) -> impl Fn(Vec3) -> bool + use<'a> {
     let seconds = horizon_seconds(context);
@@ -69,14 +69,13 @@ fn may_see<'a>(context: &Context, watcher: &'a Watcher) -> impl Fn(Vec3) -> bool
     }
 }
 
-/// The same for any observer that a cell concerns.
+/// Like [`may_see`], for any observer whose range includes `cell`.
 #[inline]
 pub(crate) fn may_be_seen(context: &Context, cell: usize, point: Vec3) -> bool {
     context.view.ranging_in(cell).any(|(_, watcher)| may_see(context, watcher)(point))
 }
 
-/// Whether a vehicle dot that is about to be made would touch a stub in view, other than the one in
-/// the slot `except`.
+/// Whether a vehicle dot that is about to be created would touch a stub in view, other than the one in slot `except`.
 pub(crate) fn would_touch_any(
     context: &Context,
     stubs: &Stubs,
@@ -92,7 +91,7 @@ pub(crate) fn would_touch_any(
         )
 }
 
-/// A box, in the world.
+/// An oriented box in world space.
 #[derive(Clone, Copy)]
 struct Footprint {
     middle: Vec3,
@@ -115,7 +114,7 @@ impl Footprint {
     }
 }
 
-/// A vehicle stub, or one that is about to be made.
+/// A vehicle stub, or one that is about to be created.
 #[derive(Clone, Copy)]
 pub(crate) enum Driven<'a> {
     Stub(&'a Stubs, Slot),
@@ -143,7 +142,7 @@ pub(crate) fn will_touch(context: &Context, driven: Driven, (dot, spot): (&Dot, 
         return false;
     }
     let interval = seconds / SAMPLES as f32;
-    // A fading dot's leg ends with its fade, so its own timer says nothing of its fragment.
+    // A fading dot's leg ends when its fade ends, so its timer does not tell when it leaves its fragment.
     let (home, track) = (&context.city.cells[spot.cell], context.city.track(spot.fragment));
     let left_m = (home.origin.as_vec3() + track.point(1.0, 0.0)).distance(spot.point);
     let build = context.classes.build(dot.look);
@@ -163,17 +162,17 @@ pub(crate) fn will_touch(context: &Context, driven: Driven, (dot, spot): (&Dot, 
     )
 }
 
-/// Where a vehicle may be at each sample. That is worked out only for samples at which a dot is close.
+/// Where a vehicle may be at each sample. Computed only for the samples at which a dot is close.
 struct Forecast<'a> {
     context: &'a Context,
     driven: Driven<'a>,
-    /// If not, it may go any way.
+    /// If false, the vehicle may move in any direction.
     is_on_lane: bool,
     present: Footprint,
     speed_mps: f32,
-    /// What its trailers add to its length.
+    /// The length that the vehicle's trailers add.
     trailing_m: f32,
-    /// What takes a point of its lanes to its own middle, once that is known.
+    /// The vector from the vehicle's point on its lane to its actual centre, computed lazily.
     shift: Option<Vec3>,
 }
 
@@ -200,7 +199,7 @@ impl<'a> Forecast<'a> {
         Self { context, driven, is_on_lane, present, speed_mps, trailing_m, shift: None }
     }
 
-    /// Where its lanes and its swerve take it in so many metres, and which way they then point.
+    /// The vehicle's position and direction after `way_m` along its lanes, including its swerve.
     fn ahead(&self, way_m: f32) -> (Vec3, Vec2) {
         let (context, Footprint { along, half_m, .. }) = (self.context, self.present);
         let (stub, lane) = match self.driven {
@@ -220,7 +219,7 @@ impl<'a> Forecast<'a> {
         (rear.midpoint(front) - along.perp().extend(0.0) * right_m, along)
     }
 
-    /// Whether a trailer may meet a box within a time, in which it goes at most `way_m`.
+    /// Whether a trailer may touch `other` within `seconds`, during which it travels at most `way_m`.
     fn trailer_meets(&self, other: &Footprint, way_m: f32, seconds: f32) -> bool {
         let Footprint { middle, along, half_m } = self.present;
         let meets = |middle: Vec3, along: Vec2, half_m: Vec2| {
@@ -244,7 +243,7 @@ impl<'a> Forecast<'a> {
         }
     }
 
-    /// Whether it may meet a box at a sample.
+    /// Whether the vehicle may touch `other` at a sample.
     fn meets(&mut self, other: &Footprint, sample: usize, interval: f32) -> bool {
         let (seconds, speed_mps) = (sample as f32 * interval, self.speed_mps);
         let braking_seconds = seconds.min(speed_mps / BRAKING_MPS2);
@@ -277,7 +276,7 @@ impl<'a> Forecast<'a> {
     }
 }
 
-/// The point at an offset along a lane and those after it. Beyond their ends it goes straight on.
+/// The point at an offset along `lane` and the `later` lanes, extrapolated straight beyond their ends.
 fn point_on(
     city: &City,
     mut lane: LaneId,
@@ -298,7 +297,7 @@ fn point_on(
 struct Search<'a> {
     context: &'a Context,
     look: u16,
-    /// What its trailers add to its length.
+    /// The length that the dot's trailers add.
     trailing_m: f32,
     stub: Forecast<'a>,
     interval: f32,
@@ -322,7 +321,7 @@ impl Search<'_> {
         track.length_m / self.keeping(fragment).speed_mps(track)
     }
 
-    /// Whether it touches the stub from a sample on, if it leaves a fragment after `end_seconds`.
+    /// Whether the dot touches the stub at `sample` or later, if it leaves `fragment` after `end_seconds`.
     fn touches_from(&mut self, fragment: FragmentId, mut sample: usize, end_seconds: f32) -> bool {
         let city = &*self.context.city;
         let (cell, track, keeping) =

@@ -1,7 +1,7 @@
-//! The parallel jobs that turn dots on to a fragment of the same cell.
+//! The parallel jobs that turn dots on to the next fragment within the same cell.
 //!
-//! A turn follows a chain of addresses, each likely to miss the cache. So turns go through a pipeline,
-//! each stage of which prefetches what the next one reads.
+//! A turn follows a chain of pointers, each likely to miss the cache. So turns go through a software pipeline in
+//! which each stage prefetches what the next stage reads.
 
 use throng_layouts::{Isa, Pass, prefetch, set_bits};
 
@@ -17,10 +17,10 @@ use crate::state::dots::record::Block;
 use crate::state::dots::{Dots, Header};
 use crate::state::ledger::Streets;
 
-/// The blocks that are worth a thread, and whose turns are listed at once.
+/// Minimum number of blocks per thread, and the number of blocks whose turns are listed at once.
 const GRAIN_BLOCKS: usize = 256;
-/// The turns that a stage takes together. Even a prefetch waits for a TLB miss, and page
-/// walks overlap only if they are close in the instruction stream.
+/// The number of turns that a stage processes together. Even a prefetch waits for a TLB miss, and page walks
+/// overlap only if they are close together in the instruction stream.
 const STAGE_LEN: usize = 16;
 
 /// Turns the dots of `expired`, which is in ascending order, and fills in an outcome for each block.
@@ -51,9 +51,9 @@ pub(super) fn turn_within_cells(
 struct Job<'a> {
     context: &'a Context,
     streets: &'a Streets,
-    /// Those of all blocks.
+    /// The headers of all blocks.
     headers: &'a [Header],
-    /// Its own blocks and their timers, from the block `first` on.
+    /// The job's own blocks and their timers, starting at block `first`.
     blocks: &'a mut [Block],
     due: &'a mut [u16],
     first: usize,
@@ -62,7 +62,7 @@ struct Job<'a> {
 /// A turn in the pipeline.
 #[derive(Clone, Copy, Default)]
 struct Turn {
-    /// Among the job's own blocks.
+    /// An index into the job's own blocks.
     block: u32,
     cell: u32,
     /// The index of its block's outcome.
@@ -120,7 +120,7 @@ impl Job<'_> {
         }
     }
 
-    /// Lists the dots whose legs have ended, and gives how many.
+    /// Lists the dots whose legs have ended, and returns their number.
     #[inline(always)]
     fn list_turns<S: Isa>(
         &self,
@@ -185,7 +185,7 @@ impl Job<'_> {
 
     #[inline(always)]
     fn prefetch_quota(&self, turn: &Turn) {
-        // Again, as a CPU drops prefetches when too many are outstanding.
+        // Prefetch again, because a CPU drops prefetches when too many are outstanding.
         self.blocks[turn.block as usize].prefetch_row(turn.row.into());
         let state = &self.streets.cells[turn.cell as usize];
         if let Some(to) = turn.to.map(usize::from)
@@ -196,7 +196,7 @@ impl Job<'_> {
         }
     }
 
-    /// Starts a dot on its next fragment, unless it is fading out, or that one is closed or full.
+    /// Starts a dot on its next fragment, unless the dot is fading out or the fragment is closed or full.
     #[inline(always)]
     fn turn(&mut self, turn: &Turn, outcome: &mut Outcome) {
         let Self { context, streets, .. } = *self;

@@ -1,8 +1,8 @@
-//! The dots' motion: those whose leg has ended turn on to the next fragment of their chain.
+//! Dot movement: each dot whose leg has ended turns on to the next fragment of its chain.
 //!
-//! Most turns stay in their cell. Parallel jobs make those, each writing only its own blocks and
-//! reading the ledgers as they were before. The serial layer then counts them in the ledgers and makes
-//! the other turns, in the order of the blocks, so the result does not depend on the jobs.
+//! Most turns stay within a cell. Parallel jobs make those turns, each writing only its own blocks and reading the
+//! old ledgers. A serial pass then records them in the ledgers and makes the remaining turns in block order, so the
+//! result does not depend on how the work is split.
 
 pub(crate) mod foresight;
 mod jobs;
@@ -19,10 +19,10 @@ use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::{HeldBack, Kind};
 
-/// A fragment is over quota with this many more than `QUOTA_SHARE` times its target.
+/// A fragment is over quota when it holds this many more members than `QUOTA_SHARE` times its target.
 const QUOTA_SPARE: u32 = 3;
 const QUOTA_SHARE: f32 = 2.5;
-/// The outcomes between one stage of prefetching and the next.
+/// The prefetch distance between stages, in outcomes.
 const PREFETCH_OUTCOMES: usize = 12;
 
 pub(crate) fn slide(
@@ -40,7 +40,7 @@ pub(crate) fn slide(
         (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + LANES);
     let mut turn_all = |mut blocks: &[u32]| {
         while !blocks.is_empty() {
-            // The jobs leave about half of the turns for the serial layer.
+            // The jobs leave about half of the turn budget for the serial pass.
             let max_blocks = turns_left.div_ceil(2 * MAX_JOB_TURNS).min(MAX_ROUND_BLOCKS);
             if max_blocks == 0 {
                 return Err(blocks[0]);
@@ -61,7 +61,7 @@ pub(crate) fn slide(
     (dots.resume_at, dots.expired, dots.outcomes) = (stopped_at.unwrap_or(0), expired, outcomes);
 }
 
-/// Enters the jobs' turns in the ledgers, and gives how many there were.
+/// Records the jobs' turns in the ledgers, and returns their number.
 fn count_turns(
     streets: &mut Streets,
     dots: &mut Dots,
@@ -89,7 +89,7 @@ fn count_turns(
     count
 }
 
-/// Makes the turns that the jobs left. If `turns_left` runs out, it gives the block to resume at.
+/// Makes the turns that the jobs left. If `turns_left` runs out, returns the block to resume at.
 fn turn_the_rest(
     context: &Context,
     streets: &mut Streets,
@@ -98,7 +98,7 @@ fn turn_the_rest(
     (blocks, outcomes): (&[u32], &[Outcome]),
     turns_left: &mut usize,
 ) -> Result<(), u32> {
-    /// The blocks between one stage of prefetching and the next.
+    /// The prefetch distance between stages, in blocks.
     const LEAD: usize = 3;
     let (mut places, mut len) = ([0_u16; MAX_ROUND_BLOCKS], 0);
     for (place, outcome) in outcomes.iter().enumerate() {
@@ -136,7 +136,7 @@ fn turn_the_rest(
     Ok(())
 }
 
-/// Whether `count` members are too many for a fragment of the cell with this index.
+/// Whether `count` members are too many for a fragment. `cell` is the cell's index.
 #[inline]
 fn is_over_quota(
     context: &Context,

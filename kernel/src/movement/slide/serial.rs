@@ -1,4 +1,4 @@
-//! Any turn of a dot, one at a time: over a cell's border, off a chain's end, or out of the world.
+//! The general, serial case of a dot's turn: across a cell border, off the end of a chain, or despawning.
 
 use throng_layouts::set_bits;
 
@@ -17,12 +17,12 @@ use crate::state::report::Report;
 use crate::state::view::Excuse;
 use crate::{HeldBack, Kind};
 
-/// Lanes drawn at the end of a chain before a dot gives up.
+/// The number of random lanes that a dot tries at the end of a chain.
 const TRIES: u64 = 3;
-/// A dot that can neither go on nor go unnoticed stands this long, then tries both again.
+/// A dot that can neither move on nor despawn unnoticed waits this long, then tries both again.
 const STAND_BEATS: u16 = 16;
 
-/// Turns a block's dots whose legs have ended, and gives how many.
+/// Turns the dots of a block whose legs have ended, and returns their number.
 pub(super) fn turn_block(
     context: &Context,
     streets: &mut Streets,
@@ -33,7 +33,7 @@ pub(super) fn turn_block(
     let now = context.clock.beat();
     let mut turns = 0;
     for lane in set_bits(dots.blocks[block].ended(context.simd, now).into()) {
-        // A dot that leaves is replaced by another, whose leg may have ended too.
+        // A removed dot is replaced by another dot, whose leg may have ended too.
         while lane < dots.headers[block].len.into() && dots.blocks[block].end[lane].has_expired(now)
         {
             turn(context, streets, dots, report, Address::new(block, lane));
@@ -88,7 +88,7 @@ fn turn(
     }
 }
 
-/// The next fragment of the chain, or at its end the first of another that has a gap.
+/// The next fragment of the chain or, at the chain's end, the first fragment of another lane that has a gap.
 #[inline]
 fn way_on(
     context: &Context,
@@ -127,7 +127,7 @@ fn way_on(
     })
 }
 
-/// Starts a dot on the fragment `next`, and gives the index of that one's cell.
+/// Starts a dot on fragment `next`, and returns the index of that fragment's cell.
 #[inline]
 fn cross(
     context: &Context,

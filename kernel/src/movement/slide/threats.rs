@@ -1,5 +1,5 @@
-//! Finds the vehicle stubs in view that a dot is about to drive through. Each is looked at when it has
-//! chosen a new course, in parallel jobs.
+//! Finds the vehicle stubs in view that a dot is about to drive through. Parallel jobs check each stub when it has
+//! chosen a new trajectory.
 
 use glam::{Vec2, Vec3Swizzles};
 use throng_layouts::{Isa, Pass, ROWS, Vec2s, allocated_bytes, reserve_total, set_bits};
@@ -12,10 +12,10 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::{Bounds, Slot};
 use crate::{Handle, Kind};
 
-/// The blocks that are worth a thread.
+/// Minimum number of blocks per thread.
 const GRAIN: usize = 16;
 
-/// A block of vehicles, with a bit for each row: to look at, and afterwards that is threatened.
+/// A block of vehicles and a bit mask: the rows to check on input, and the threatened rows on output.
 #[derive(Clone, Copy, Debug)]
 struct Rows {
     block: u32,
@@ -60,7 +60,7 @@ impl Threats {
                 self.blocks.push(Rows { block: due.block, rows: (1 << header.len) - 1 });
             }
         }
-        // These have left the blocks that they were updated in.
+        // Migrants have left the blocks in which they were updated.
         let slots = motion.migrants.vehicles.iter().map(|&member| stubs.slots[member as usize]);
         for slot in slots.filter(|&slot| slot != Slot::NONE) {
             self.blocks.push(Rows { block: slot.block() as u32, rows: 1 << slot.row() });
@@ -148,7 +148,7 @@ fn threatened_rows<S: Isa>(
     threatened
 }
 
-/// Of some rows of a block, those that nobody sees, and those that a dot in a cell will touch.
+/// Returns two subsets of a block's `rows`: the unseen vehicles, and the vehicles that the given dot will touch.
 #[inline(never)]
 fn judge(
     context: &Context,

@@ -1,5 +1,5 @@
-//! How a walker crosses a walk area: from corner to corner of its trip, and clear of the walls. In the
-//! open it needs this code only every few seconds.
+//! Moves a pedestrian across a walk area: from corner to corner of its trip, clear of the walls. In the open, a
+//! pedestrian needs this code only every few seconds.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -17,36 +17,38 @@ use crate::state::stubs::intent::Aim;
 use crate::state::stubs::trip::{NO_TRIP, OFF_COURSE, Trip};
 use crate::state::stubs::walker::{SPOT_UNITS_PER_M, WalkerFlags};
 
-/// How far it may swerve to each side of its straight way, walls permitting.
+/// How far a pedestrian may swerve to each side of its straight path, walls permitting.
 const ROOM_M: f32 = 3.0;
-/// It looks for walls this far round it. They matter from the second distance, and a stride more.
+/// The search radius for walls, and the distance (plus one stride) within which they matter.
 const LOOKING_M: f32 = 4.0;
 const NEAR_WALL_M: f32 = 0.8;
-/// The longest that it goes without a look: on level ground, and on slopes or beside its leader.
+/// Maximum interval between checks: on level ground, and on slopes or beside the party leader.
 const LEVEL_SECONDS: f32 = 2.0;
 const ATTENTIVE_SECONDS: f32 = 0.3;
-/// It has passed a corner when it is this near. From that far, it goes for the next if that is in sight.
+/// A corner counts as passed within the first distance. Within the second, the pedestrian heads for the next corner
+/// if it is in sight.
 const AT_CORNER_M: f32 = 0.3;
 const CUTTING_M: f32 = 3.0;
-/// The berth that it gives a corner that it cuts, and the least before it counts as having lost its way.
+/// The clearance when cutting a corner, and the minimum clearance before the pedestrian counts as off its path.
 const CUTTING_BERTH_M: f32 = 0.3;
 const MIN_BERTH_M: f32 = 0.02;
-/// It takes its exit's lane from this far before it, and this far beside it.
+/// The pedestrian joins the exit lane from this far before it and this far beside it.
 const EXIT_M: [f32; 2] = [0.7, 0.3];
-/// Slower than this share of its speed, it heads for a point this far from the nearer side of a gap of such a width.
+/// Below this fraction of its free speed, a pedestrian heads for a point this far from the nearer side of a gap
+/// whose width is in this range.
 const HELD_UP_SHARE: f32 = 0.98;
 const FILE_M: f32 = 0.27;
 const GAP_M: std::ops::Range<f32> = 0.85..1.6;
-/// It keeps its place beside a leader who is this near.
+/// A follower keeps its place beside a party leader who is this close.
 const PARTY_M: f32 = 4.0;
 const MOVING_MPS: f32 = 0.3;
-/// It chooses its fragment again after going this far.
+/// The pedestrian's ledger fragment is chosen again after this distance.
 const RECOUNT_M: f32 = 4.0;
-/// Walls in directions with this cosine between them are one barrier.
+/// Two walls count as one barrier if the cosine between their directions exceeds this.
 const SAME_WALL: f32 = 0.97;
 const MAX_WALLS: usize = 6;
 
-/// A walker's place on its area.
+/// A pedestrian's position on its walk area.
 #[derive(Clone, Copy)]
 struct Footing<'a> {
     area: &'a Area,
@@ -100,13 +102,13 @@ impl Attention<'_> {
         self.walker.gate_check_seconds = (seconds - self.interval_seconds).clamp(0.0, max_seconds);
     }
 
-    /// A door or a seat may be off the ground, and the way there then leads through a wall.
+    /// A door or a seat may be off the walkable surface. The path to it then leads through a wall.
     fn reaches_open_ground(&self, Footing { area, surface, here, .. }: Footing) -> bool {
         let goal = area.mesh.local(self.intent().position()).with_z(here.z);
         surface.under(goal).is_some_and(|goal| surface.clearance_m(goal, 0.3) >= 0.3)
     }
 
-    /// Makes the geometry in its row that of a straight way from where it is.
+    /// Sets the lane geometry in the pedestrian's row to a straight path from its current position.
     fn aim_along(&mut self, Footing { surface, here, .. }: Footing, way: Vec2) {
         let (along, point) = (way.normalize_or(self.facing()), self.point());
         let rise_m = |ahead: Vec3| ahead.z - here.z;
@@ -121,7 +123,7 @@ impl Attention<'_> {
         };
     }
 
-    /// One who is held up before a narrow gap keeps to its own side of it, so that two files go through.
+    /// A pedestrian who is slowed before a narrow gap keeps to its own side, so that two files can pass through.
     fn take_side_of_gap(&mut self, footing: Footing, walls: &[Vec2]) {
         let along = self.walker.along();
         if self.velocity.length() > HELD_UP_SHARE * self.wish.free_mps || self.walker.length_m < 1.0
@@ -149,7 +151,7 @@ impl Attention<'_> {
         self.aim_along(footing, own.move_towards(other, FILE_M).normalize_or(along) * length_m);
     }
 
-    /// Takes its leader's way as its own, so that the party keeps its shape. Gives whether it can.
+    /// Adopts the party leader's direction, so that the party keeps its shape. Returns whether that is possible.
     fn keep_beside(&mut self, footing: Footing, leader: &Leader) -> bool {
         let Footing { area, surface, here, clearance_m } = footing;
         let (way, velocity) =
@@ -177,7 +179,7 @@ impl Attention<'_> {
         is_beside
     }
 
-    /// Heads for its next corner, and gives how far it can go before it must look again.
+    /// Heads for the next corner. Returns how far the pedestrian can go before the next check.
     fn follow_trip(&mut self, footing: Footing, trip: &Trip) -> f32 {
         let Footing { area, surface, here, clearance_m } = footing;
         let (context, purpose) = (
@@ -195,7 +197,7 @@ impl Attention<'_> {
             return self.await_trip(footing);
         };
         let (stride_m, first) = (self.wish.free_mps * self.interval_seconds, self.walker.corner);
-        // A way that starts well may still miss a ramp, and lead on along the floor beside it.
+        // A line that starts out clear may still miss a ramp and continue along the floor beside it.
         let sight_m = |is_thorough: bool| match is_thorough && !surface.is_level {
             true => f32::MAX,
             false => 2.0 * CUTTING_M,
@@ -228,7 +230,7 @@ impl Attention<'_> {
         way.length() - CUTTING_M
     }
 
-    /// Until it has a trip, it walks on if that is safe.
+    /// Until it has a trip, the pedestrian walks straight on if that is safe.
     fn await_trip(&mut self, footing @ Footing { surface, here, .. }: Footing) -> f32 {
         self.needs_trip = true;
         let way = self.facing() * CUTTING_M;
@@ -285,7 +287,7 @@ impl Attention<'_> {
         self.walker.haven().distance_squared(self.point().xy()) >= RECOUNT_M * RECOUNT_M
     }
 
-    /// Keeps it counted on a fragment near it. It does not walk out of reach of the cells that are loaded.
+    /// Keeps the pedestrian counted on a nearby fragment, and stops it from walking out of reach of the loaded cells.
     fn recount(&mut self, Footing { area, .. }: Footing) {
         let (Lookout { context, streets, .. }, point) = (self.lookout, self.point().xy());
         if !self.is_due_for_recount() {
@@ -313,7 +315,7 @@ impl Attention<'_> {
     }
 }
 
-/// The way to the nearest wall in each of a few directions, and how many there are.
+/// The vector to the nearest wall in each of a few directions, and the number of vectors.
 fn nearest_walls(surface: &Surface, point: Vec3) -> ([Vec2; MAX_WALLS], usize) {
     let (mut walls, mut count) = ([Vec2::ZERO; MAX_WALLS], 0);
     for way in surface.walls_near(point, LOOKING_M) {

@@ -1,5 +1,5 @@
-//! The scalar part of a walker's update: going on to the next fragment, waiting before a lane that it
-//! may not enter, and giving up.
+//! The scalar part of a pedestrian's update: entering the next fragment, waiting before a lane that it may not
+//! enter, and giving up.
 
 use glam::{Vec2, Vec3};
 use throng_layouts::row_block;
@@ -17,52 +17,52 @@ use crate::state::stubs::intent::Aim;
 use crate::state::stubs::trip::NO_TRIP;
 use crate::state::stubs::walker::{Walker, WalkerFlags};
 
-/// A walker has reached the end of a fragment when it is this near.
+/// A pedestrian this close to the end of a fragment has reached it.
 pub(super) const REACHED_M: f32 = 0.15;
-/// It minds the next lane from this long before, and from this far at least, as drivers take it that
-/// somebody so near a kerb wants to cross.
+/// A pedestrian starts checking the next lane this long before reaching it, and at least this far away, because
+/// drivers assume that a pedestrian so close to a kerb wants to cross.
 pub(super) const MINDING_SECONDS: f32 = 1.1;
 pub(super) const MIN_MINDING_M: f32 = 3.3;
-/// It takes a crossing from this far before it.
+/// A pedestrian claims a crossing from this far before it.
 pub(super) const CLAIMS_M: f32 = 0.8;
-/// One who waits for a gap looks this often, which also keeps its demand from lapsing.
+/// The interval at which a waiting pedestrian checks for a gap. Each check also renews its demand.
 pub(super) const LOOKING_SECONDS: f32 = 0.45;
-/// One who has seen a clear crossing looks again after this, and when it steps on.
+/// A pedestrian who has seen a clear crossing checks again after this time, and again when stepping on to it.
 const CLEAR_SECONDS: f32 = 1.5;
-/// The host may change a red light, so a walker looks at least this often.
+/// Maximum interval between checks of a red light, which the host may change.
 const MAX_RED_SECONDS: f32 = 2.0;
-/// It turns round no more often than this, so that it never dithers.
+/// Minimum interval between turning round, which prevents oscillation.
 const TURNING_REST_SECONDS: f32 = 4.0;
-/// One with nowhere to go turns back at this frustration, which is over a signal's usual cycle.
+/// A roaming pedestrian turns back at this frustration, which is longer than a typical signal cycle.
 pub(super) const GIVING_UP_SECONDS: f32 = 80.0;
-/// The fragments that a walker may enter in one update.
+/// Maximum number of fragments that a pedestrian enters in one update.
 const MAX_FRAGMENTS: usize = 3;
 
 row_block! {
-    /// What a walker wants in this update, before its neighbours are considered.
+    /// What a pedestrian wants in this update, before its neighbours are taken into account.
     pub(super) struct Wish in Wishes {
-        /// Where it is.
+        /// The current position.
         x: f32,
         y: f32,
         z: f32,
         line: f32,
         free_mps: f32,
-        /// How far it may move along its fragment.
+        /// How far the pedestrian may move along its fragment.
         ahead_m: f32,
-        /// One if it does not follow its lane, but heads, or faces, this way.
+        /// 1 if the pedestrian heads or faces in the direction below instead of following its lane.
         is_diverted: u32,
         heading_x: f32,
         heading_y: f32,
-        /// One if it makes way for a vehicle, whatever its lane's edges.
+        /// 1 if the pedestrian may ignore its lane's edges, as when making way for a vehicle.
         may_leave_lane: u32,
-        /// One if it has sat down, and so does not move for anybody.
+        /// 1 if the pedestrian is seated, and so does not move for others.
         is_seated: u32,
-        /// One if it has a legitimate reason to stand.
+        /// 1 if the pedestrian is legitimately stopped.
         is_held: u32,
-        /// One if it has just entered the next fragment, or the opposite one.
+        /// 1 if the pedestrian has just entered the next fragment, or the opposite one.
         has_moved_on: u32,
         has_turned_round: u32,
-        /// The way to the nearest body, and that body's velocity.
+        /// The vector to the nearest body, and that body's velocity.
         body_x: f32,
         body_y: f32,
         body_dx: f32,
@@ -70,13 +70,13 @@ row_block! {
     }
 }
 
-/// One walker, while the scalar code attends to it.
+/// One pedestrian during the scalar part of its update.
 pub(super) struct Attention<'a> {
     pub lookout: Lookout<'a>,
     pub routes: &'a Routes,
     pub ground: Ground<'a>,
     pub crossings: &'a mut Crossings,
-    /// The index of its tile's cell.
+    /// The cell index of the pedestrian's tile.
     pub cell: usize,
     pub aim: Aim,
     pub velocity: Vec2,
@@ -85,9 +85,9 @@ pub(super) struct Attention<'a> {
     pub wish: Wish,
     pub barriers: Tightest,
     pub turns_round: bool,
-    /// The crossing at which it asks vehicles to yield.
+    /// The crossing at which the pedestrian asks vehicles to yield.
     pub asks_for: Option<LaneId>,
-    /// Whether it needs a new trip over its walk area.
+    /// Whether the pedestrian needs a new trip across its walk area.
     pub needs_trip: bool,
 }
 
@@ -102,7 +102,7 @@ impl Attention<'_> {
         self.walker.place(self.point())
     }
 
-    /// Sets its wish as far as its lanes and its task go.
+    /// Sets the pedestrian's wish from its lanes and its task.
     pub fn find_way(&mut self, leader: Option<Leader>) {
         if !self.walker.has(WalkerFlags::ON_AREA) {
             self.follow_lanes(leader);
@@ -127,7 +127,7 @@ impl Attention<'_> {
         }
     }
 
-    /// Turns it round, if anything has called for that.
+    /// Turns the pedestrian round, if any earlier stage requested that.
     pub fn finish(&mut self) {
         if self.turns_round && self.walker.has(WalkerFlags::ON_AREA) {
             if self.aim == Aim::Roam {
@@ -156,7 +156,7 @@ impl Attention<'_> {
                 true => CLAIMS_M + speed_mps * self.interval_seconds,
                 false => REACHED_M,
             };
-            // One that the funnel holds back is beside the way on, and not at it.
+            // A pedestrian held back by the funnel is beside the entry to the next fragment, not at it.
             let is_in_funnel =
                 walker.funnel_m(place.y).is_none_or(|end_m| end_m - place.x > left_m - REACHED_M);
             let steps_on = left_m < reach_m && is_in_funnel;
@@ -169,13 +169,13 @@ impl Attention<'_> {
             self.ground.enter(&mut self.walker, next);
             self.wish.has_moved_on = 1;
             if self.aim != Aim::Roam || self.walker.has(WalkerFlags::ON_AREA) {
-                // Its task must choose the lane after this one.
+                // The task must choose the lane after this one.
                 return;
             }
         }
     }
 
-    /// Checks the next lane, unless the last check still holds. One that is closed is chosen again.
+    /// Checks the next lane, unless the last check is still valid. If that lane is closed, chooses another.
     fn may_enter_next_lane(&mut self, steps_on: bool) -> bool {
         let was_shut = self.walker.has(WalkerFlags::GATE_SHUT);
         if self.walker.gate_check_seconds > 0.0 && (was_shut || !steps_on) {
@@ -193,7 +193,7 @@ impl Attention<'_> {
             None => (false, LOOKING_SECONDS),
             Some(_) if !self.walker.has(WalkerFlags::BEFORE_CROSSING) => (true, 0.0),
             Some(crossing) => match self.look_from_kerb(crossing) {
-                // One who has waited back from the kerb must keep its turn until it gets there.
+                // A pedestrian who waited back from the kerb must keep its turn until it reaches the kerb.
                 Kerb::Go if self.walker.setback_m > 0.0 || self.lookout.joins_stream(crossing) => {
                     self.asks_for = Some(crossing);
                     (true, LOOKING_SECONDS)
@@ -208,7 +208,7 @@ impl Attention<'_> {
         };
         self.walker.mark(WalkerFlags::GATE_SHUT, !is_open);
         self.walker.gate_check_seconds = seconds;
-        // The caller measured its distance to the lane that it had before.
+        // The caller measured the distance to the previously chosen lane.
         is_open && !is_stale
     }
 
@@ -221,16 +221,16 @@ impl Attention<'_> {
             let to_refuge_m = self.walker.left_m(self.place()) - KERB_M - self.walker.setback_m;
             self.walker.mark(WalkerFlags::STRANDED, to_refuge_m < -OVERSHOT_M);
         }
-        // One who flees does not wait for green either.
+        // A fleeing pedestrian does not wait for green either.
         if kerb != Kerb::Go && (self.walker.has(WalkerFlags::STRANDED) || self.aim == Aim::Shun) {
             return self.lookout.on_roadway(crossing, 0.0);
         }
         kerb
     }
 
-    /// Has one with nowhere to go avoid a long wait. Those who wait at a corner for different greens
-    /// stand in each other's way, and would otherwise lock it for good. Those with a task or
-    /// a leader give up only on the roadway.
+    /// Makes a roaming pedestrian avoid a long wait. Pedestrians who wait at a corner for different greens block
+    /// each other, and would otherwise deadlock. A pedestrian with a task or a party leader gives up only on the
+    /// roadway.
     fn avoid_waiting(&mut self) {
         let (walker, Lookout { context, streets, .. }) = (&self.walker, self.lookout);
         let city = &*context.city;

@@ -1,5 +1,5 @@
-//! Keeps walkers out of boxes. Each box near a walker limits its speed towards that box, and these
-//! limits have the last word on its velocity, over the edges of its lane too.
+//! Keeps pedestrians out of boxes. Each nearby box limits a pedestrian's speed towards it. These limits are applied
+//! last, and override even the lane's edges.
 
 use bytemuck::Zeroable;
 use glam::Vec2;
@@ -8,23 +8,23 @@ use throng_layouts::{Floats, Isa, Mask, ROWS, Vec2s};
 use super::steer::{self, Neighbour, length};
 use crate::movement::outline::Edge;
 
-/// The barriers that a walker heeds: enough for a corner between two vehicles.
+/// Maximum number of barriers per pedestrian: enough for a corner between two vehicles.
 const MAX_BARRIERS: usize = 3;
-/// The gap that a walker keeps to a box, and that which it keeps at all costs.
+/// The preferred gap to a box, and the hard minimum.
 pub(super) const BERTH_M: f32 = 0.25;
 const MIN_GAP_M: f32 = 0.1;
-/// The gap to its berth is closed in no less than this time.
+/// Minimum time in which a pedestrian closes in to the preferred gap.
 const CLOSING_SECONDS: f32 = 0.5;
-/// The speed at which it steps out of a vehicle's way, and that at which it jumps out.
+/// The speeds at which a pedestrian steps, and jumps, out of a vehicle's way.
 pub(super) const STEPPING_MPS: f32 = 1.2;
 const DODGING_MPS: f32 = 3.0;
-/// Faster than anybody.
+/// Faster than any pedestrian.
 const NO_LIMIT_MPS: f32 = 100.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Barrier {
     inward: Vec2,
-    /// The speed inward that it means to keep to, and that which it must. Negative ones push it out.
+    /// The preferred and the hard limit on the inward speed. A negative limit pushes the pedestrian out.
     soft_mps: f32,
     hard_mps: f32,
 }
@@ -32,21 +32,21 @@ pub(super) struct Barrier {
 impl Barrier {
     const NONE: Self = Self { inward: Vec2::ZERO, soft_mps: NO_LIMIT_MPS, hard_mps: NO_LIMIT_MPS };
 
-    /// The edge of something solid.
+    /// The edge of a solid obstacle.
     pub fn solid(edge: Edge, interval_seconds: f32) -> Self {
         let hard_mps = ((edge.gap_m - MIN_GAP_M) / interval_seconds.max(0.15)).max(-DODGING_MPS);
         let soft = Self::kept_free(edge, BERTH_M, interval_seconds);
         Self { soft_mps: soft.soft_mps.min(hard_mps), hard_mps, ..soft }
     }
 
-    /// The edge of ground that it leaves free if other people let it.
+    /// The edge of ground that the pedestrian keeps free, if other pedestrians allow.
     pub fn kept_free(edge: Edge, berth_m: f32, interval_seconds: f32) -> Self {
         let soft_mps = (edge.gap_m - berth_m) / interval_seconds.max(CLOSING_SECONDS);
         Self { inward: edge.inward, soft_mps: soft_mps.max(-STEPPING_MPS), ..Self::NONE }
     }
 }
 
-/// The tightest barriers of one walker, tightest first.
+/// One pedestrian's most restrictive barriers, tightest first.
 #[derive(Clone, Copy)]
 pub(super) struct Tightest([Barrier; MAX_BARRIERS]);
 
@@ -54,7 +54,7 @@ impl Tightest {
     pub const NONE: Self = Self([Barrier::NONE; _]);
 
     pub fn add(&mut self, mut barrier: Barrier) {
-        // What is solid goes before what is only kept free, unless it is out of reach.
+        // A solid obstacle outranks ground that is only kept free, unless the obstacle is out of reach.
         let rank =
             |it: &Barrier| if it.hard_mps < DODGING_MPS { it.hard_mps - 10.0 } else { it.soft_mps };
         for kept in &mut self.0 {
@@ -73,10 +73,10 @@ struct Columns {
     hard_mps: [f32; ROWS],
 }
 
-/// The barriers of a block's walkers.
+/// The barriers of a block's pedestrians.
 #[derive(Zeroable)]
 pub(super) struct Barriers {
-    /// A bit for each walker that has any. The columns of the others mean nothing.
+    /// One bit for each pedestrian that has barriers. The other rows of `columns` are undefined.
     pub rows: u32,
     columns: [Columns; MAX_BARRIERS],
 }
@@ -93,7 +93,7 @@ impl Barriers {
         }
     }
 
-    /// The velocities nearest to those wanted that keep the walkers from `at` on out of their boxes.
+    /// The velocities closest to `wanted` that keep the pedestrians from row `at` onward out of their boxes.
     #[inline(always)]
     pub fn apply<S: Isa>(
         &self,
@@ -114,7 +114,7 @@ impl Barriers {
         if !is_changed.any() {
             return wanted;
         }
-        // Sliding along one thing can lead into another. Slowing down leads into nothing.
+        // Sliding along one obstacle can lead into another. Slowing down is always safe.
         velocity = steer::keep_apart(velocity, others, interval_seconds);
         velocity = velocity * steer::share_allowed(length(velocity), max_mps);
         velocity = self.slow_down(at, velocity);

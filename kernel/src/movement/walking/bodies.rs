@@ -1,4 +1,4 @@
-//! How a walker goes round vehicles and the host's bodies, and makes way for a vehicle that it holds up.
+//! Steers a pedestrian round vehicles and the host's bodies, and out of the way of a vehicle that it is blocking.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
@@ -11,24 +11,24 @@ use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::walker::WalkerFlags;
 use crate::state::view::Solid;
 
-/// It starts round a body this far before it, and gives it this berth.
+/// The distance at which a pedestrian starts to go round a body, and its clearance from the body.
 const BODY_AHEAD_M: f32 = 3.5;
 const BODY_BERTH_M: f32 = 0.4;
 const WALL_BERTH_M: f32 = 0.2;
-/// To steering, a body is a person who stands this far inside its nearest edge.
+/// Steering treats a body as a pedestrian who stands this far inside the body's nearest edge.
 const INSET_M: f32 = 0.2;
-/// A walker slower than this has come to a stand before a body.
+/// A pedestrian slower than this counts as stopped in front of a body.
 const HALTED_MPS: f32 = 0.2;
-/// It keeps off the ground that a vehicle will cover before it next chooses, and in this time more.
+/// A pedestrian avoids the ground that a vehicle will cover before the next update, plus this time.
 const WARNING_SECONDS: f32 = 0.25;
-/// The gap that it leaves beside the way of a vehicle, which is more than a driver stops for.
+/// The gap left beside a vehicle's path. It is larger than the gap at which a driver stops.
 const WAY_BERTH_M: f32 = 0.6;
-/// At this speed across a vehicle's way, or a vehicle across its own, the way is soon clear.
+/// If a pedestrian crosses a vehicle's path at this speed, or the reverse, the path will soon be clear.
 const PASSING_MPS: f32 = 0.5;
-/// How far it leaves a crossing to get round a body: enough for a car that stands across it.
+/// How far a pedestrian leaves a crossing to get round a body: enough for a car stopped across it.
 const DETOUR_M: f32 = 2.5;
 
-/// How far from its middle a body matters to a walker.
+/// The distance from a body's centre within which pedestrians react to it.
 #[inline(always)]
 pub(crate) fn reach_m(solid: &Solid) -> f32 {
     solid.half_m.element_sum() + BODY_AHEAD_M.max(solid.velocity.length())
@@ -56,10 +56,10 @@ impl Attention<'_> {
         }
     }
 
-    /// Parking slots are clear of every lane, so this is only for one who has left its own.
+    /// Parking slots are clear of every lane, so this is needed only for a pedestrian who has left its lane.
     pub fn mind_parked_cars(&mut self) {
         for_each_parking_slot(self.lookout.context, self.position(), BODY_AHEAD_M, |outline| {
-            // A slot that it is in is empty.
+            // A slot that the pedestrian is inside must be empty.
             if outline.edge().gap_m > 0.0 {
                 self.keep_out(outline.edge());
             }
@@ -101,12 +101,12 @@ impl Attention<'_> {
     }
 
     fn mind_trailer(&mut self, solid: &Solid) {
-        // Nobody steps over the coupling before it.
+        // Extend the box so that no pedestrian steps over the coupling in front of the trailer.
         const COUPLING_M: f32 = 1.2;
         const SWING_SHARE: f32 = 0.3;
         let outline = Outline::of(solid, self.position().xy()).swept(solid.along * COUPLING_M);
         if solid.is_level_with(self.wish.z) && outline.centre.length() < reach_m(solid) {
-            // In a bend its side comes nearer than its velocity says.
+            // In a bend, the trailer's side comes closer than its velocity suggests.
             let swing_m =
                 (solid.velocity.length() * self.warning_seconds() * SWING_SHARE).min(WAY_BERTH_M);
             let swung = Outline { half_m: outline.half_m + Vec2::Y * swing_m, ..outline };
@@ -125,7 +125,7 @@ impl Attention<'_> {
         self.interval_seconds + WARNING_SECONDS
     }
 
-    /// People pass nearer to a wall than to a vehicle.
+    /// Pedestrians pass closer to a wall than to a vehicle.
     pub fn keep_off_wall(&mut self, edge: Edge) {
         self.keep_out(Edge { gap_m: edge.gap_m + BERTH_M - WALL_BERTH_M, ..edge });
     }
@@ -146,7 +146,7 @@ impl Attention<'_> {
         }
         let is_in_the_way = edge.gap_m < WAY_BERTH_M - 0.1 || is_waited_for;
         let is_before_it = outlines[0].local(-outlines[0].centre).x > outline.half_m.x;
-        // On a crossing it has the right of way, or a platoon would keep it in the middle of the road.
+        // On a crossing the pedestrian has right of way. Otherwise a platoon would trap it in the middle of the road.
         if is_before_it && !is_in_the_way && self.walker.has(WalkerFlags::ON_CROSSING) {
             return;
         }
@@ -163,7 +163,7 @@ impl Attention<'_> {
         }
         self.barriers.add(Barrier::kept_free(edge, WAY_BERTH_M, self.interval_seconds));
         if is_in_the_way {
-            // It may be waiting for a turn that cannot come until this vehicle has gone.
+            // The pedestrian may be waiting for a turn that cannot come until this vehicle has gone.
             if self.walker.has(WalkerFlags::GATE_SHUT) && stands {
                 self.walker.mark(WalkerFlags::STRANDED, true);
             }
@@ -172,7 +172,7 @@ impl Attention<'_> {
         }
     }
 
-    /// Has steering treat a box as a neighbour, if it is the nearest.
+    /// Makes steering treat a box as a neighbour, if it is the nearest box.
     fn steer_by(&mut self, outline: Outline, velocity: Vec2) {
         let core = Outline { half_m: (outline.half_m - INSET_M).max(Vec2::ZERO), ..outline }.edge();
         let offset = core.inward * core.gap_m.max(0.01);
@@ -183,7 +183,7 @@ impl Attention<'_> {
         }
     }
 
-    /// Moves its line to the side of a box that is in its way. Gives false if there is no room.
+    /// Moves the pedestrian's line to one side of a box that blocks it. Returns false if there is no room.
     fn go_round(&mut self, outline: Outline, velocity: Vec2) -> bool {
         let (walker, place) = (&self.walker, self.place());
         let (ahead_m, length_m) =
@@ -193,7 +193,7 @@ impl Attention<'_> {
         let meets = |right_m: f32| (right_m - middle_m).abs() < width_m + 0.1;
         let is_in_the_way = (meets(self.wish.line * walker.room_m) || meets(place.y))
             && (-length_m..length_m + BODY_AHEAD_M).contains(&ahead_m);
-        // Its way may end at a kerb, or turn a corner, before it gets there.
+        // The pedestrian's path may end at a kerb, or turn a corner, before it reaches the box.
         let is_beyond = ahead_m - length_m > walker.left_m(place) + BODY_BERTH_M
             && (walker.has(WalkerFlags::GATE_SHUT)
                 || walker.along().dot(Vec2::new(walker.next_x, walker.next_y)) < 0.7);
@@ -218,7 +218,7 @@ impl Attention<'_> {
         }
     }
 
-    /// Lets one on a crossing use the road beside it. Gives whether that is new.
+    /// Lets a pedestrian on a crossing use the road beside it. Returns whether this call widened the crossing.
     fn widen_crossing(&mut self) -> bool {
         let walker = &mut self.walker;
         let is_new = walker.has(WalkerFlags::ON_CROSSING) && !walker.has(WalkerFlags::WIDENED);

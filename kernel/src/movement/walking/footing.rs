@@ -1,16 +1,16 @@
-//! Where some walkers are on their fragments: the vector form of `Walker`'s methods.
+//! The positions of a SIMD batch of pedestrians on their fragments: the vector form of `Walker`'s methods.
 
 use throng_layouts::{Floats, Ints, Isa, Mask, Vec2s};
 
 use super::attend::{MIN_MINDING_M, MINDING_SECONDS};
 use crate::state::stubs::walker::{FUNNEL_SLACK_M, WalkerFlags, Walkers};
 
-/// Further than anything that matters.
+/// A distance large enough to mean "no limit".
 pub(super) const CLEAR_M: f32 = 100.0;
 
 pub(super) struct Footing<S: Isa> {
     pub along: Vec2s<S>,
-    /// From the fragment's start, and to its right.
+    /// The distance along the fragment from its start, and the distance to its right.
     pub along_m: Floats<S>,
     pub right_m: Floats<S>,
     pub length_m: Floats<S>,
@@ -49,7 +49,7 @@ impl<S: Isa> Footing<S> {
         self.room_m.min(self.next_room_m + (self.length_m - along_m).max(0.0))
     }
 
-    /// How much further the funnel lets each go.
+    /// How much further the funnel lets each pedestrian go.
     #[inline(always)]
     pub fn funnel_m(&self) -> Floats<S> {
         let excess_m = self.right_m.abs() - self.next_room_m;

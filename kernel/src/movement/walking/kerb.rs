@@ -1,5 +1,5 @@
-//! Where a walker waits to cross. On many maps a lane ends on the roadway, so it looks for a place
-//! short of the end.
+//! Chooses where a pedestrian waits to cross. On many maps a lane ends on the roadway, so the pedestrian looks for
+//! a place short of the end.
 
 use glam::Vec2;
 
@@ -7,19 +7,19 @@ use super::attend::Attention;
 use super::update::KERB_M;
 use crate::state::stubs::walker::WalkerFlags;
 
-/// Nearer than this to the line of a vehicles' lane is on the roadway: half a car, and a berth.
+/// A point closer than this to a vehicle lane's centre line is on the roadway: half a car's width plus a clearance.
 const ROADWAY_M: f32 = 1.5;
-/// The places that it tries are this far apart. The last is where it first sees that it must wait.
+/// The spacing and number of the candidate places. The last is where the pedestrian first sees that it must wait.
 const STRIDE_M: f32 = 0.5;
 const PLACES: u32 = 6;
 
 impl Attention<'_> {
-    /// Chooses its place to wait, or notes that there is none.
+    /// Chooses the pedestrian's waiting place, or records that there is none.
     pub fn find_refuge(&mut self) {
         let (walker, city) = (&self.walker, &*self.lookout.context.city);
         let end_m = city.lane_row(walker.lane).length_m;
         if walker.has(WalkerFlags::ON_CROSSING) {
-            // No vehicle is let over a crossing near somebody who stands on it.
+            // No vehicle is granted a crossing near a pedestrian who stands on it.
             let last_metre = end_m - 1.0..end_m;
             let is_stranded =
                 city.overlaps(walker.lane).any(|it| it.stretches[0].meets(&last_metre));

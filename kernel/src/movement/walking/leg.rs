@@ -1,4 +1,4 @@
-//! Copies what a walker needs of the city into its own row, whenever it enters a fragment.
+//! Copies the city data that a pedestrian needs into its own row whenever it enters a fragment.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -13,16 +13,16 @@ use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::trip::NO_TRIP;
 use crate::state::stubs::walker::{Walker, WalkerFlags};
 
-/// How near its lane's edge a walker's centre comes.
+/// Minimum distance from a pedestrian's centre to its lane's edge.
 const BODY_RADIUS_M: f32 = 0.2;
-/// A walker looks out for vehicles from this far before its path meets their road.
+/// A pedestrian watches for vehicles from this far before its path meets their road.
 const ROAD_AHEAD_M: f32 = 2.0;
-/// The least room each side of the middle: of a one-way path, and of one where two must pass.
+/// Minimum room on each side of the centre line: on a one-way path, and on a two-way path.
 const MIN_ROOM_M: [f32; 2] = [0.05, 0.3];
-/// The inside of a corner is cut short by at most this much for each metre from the middle.
+/// Maximum shortening of the inside of a corner, per metre from the centre line.
 const MAX_MITRE: f32 = 1.5;
 
-/// How far each side of a fragment's middle a walker may go.
+/// How far a pedestrian may go to each side of a fragment's centre line.
 pub(crate) fn room_m(track: &Track) -> f32 {
     let is_two_way = is_two_way(track);
     let half_width_m = f32::from(track.width_dm) * if is_two_way { 0.1 } else { 0.05 };
@@ -37,12 +37,12 @@ fn span(track: &Track) -> Vec3 {
     track.span()
 }
 
-/// The city, as one walker meets it.
+/// One pedestrian's view of the city.
 #[derive(Clone, Copy)]
 pub(super) struct Ground<'a> {
     pub context: &'a Context,
     pub streets: &'a Streets,
-    /// The cell that its coordinates are relative to.
+    /// The cell that the pedestrian's coordinates are relative to.
     pub tile: CellId,
     pub member: u32,
     pub look: u16,
@@ -56,7 +56,7 @@ impl<'a> Ground<'a> {
         Self { context, streets, tile, member: courses.member[row], look: courses.look[row] }
     }
 
-    /// Puts a walker on a fragment. If that is on a new lane, it chooses the lane after.
+    /// Puts a pedestrian on a fragment. If the fragment is on a new lane, also chooses the following lane.
     pub fn enter(&self, walker: &mut Walker, fragment: FragmentId) {
         let (city, cell) = (&*self.context.city, self.context.city.cell(fragment.cell()));
         let track = &city.track(fragment);
@@ -87,7 +87,7 @@ impl<'a> Ground<'a> {
                 walker.has(WalkerFlags::ON_CROSSING),
                 city.lane_row(lane).kind == LaneKind::Crossing,
             );
-            // The side is kept on to the crossing, on the lane after it, and by one who turns back.
+            // A pedestrian keeps to its side on the crossing, on the lane after it, and when turning back.
             let keeps_side = walker.has(WalkerFlags::KEEPS_SIDE)
                 && (was_on || is_on || !walker.has(WalkerFlags::KEPT_SIDE));
             walker.mark(WalkerFlags::KEPT_SIDE, keeps_side);
@@ -108,7 +108,7 @@ impl<'a> Ground<'a> {
         self.choose(walker, if is_new_lane { self.draw_next(walker) } else { walker.next_lane });
     }
 
-    /// Has a walker on a walk area counted on a fragment of its web. It keeps the way that it has.
+    /// Counts a pedestrian on a walk area on a fragment of the area's web. The pedestrian keeps its direction.
     pub fn count_on_web(&self, walker: &mut Walker, fragment: FragmentId) {
         let city = &*self.context.city;
         let lane = LaneId::new(fragment.cell(), city.track(fragment).lane.into());
@@ -123,21 +123,21 @@ impl<'a> Ground<'a> {
             (walker.along_x, walker.along_y, walker.room_m);
     }
 
-    /// The lane that a walker with nowhere to go takes next.
+    /// The lane that a roaming pedestrian takes next.
     pub fn draw_next(&self, walker: &Walker) -> LaneId {
         let id = u64::from(self.member) << 16 | u64::from(self.look);
         let draw = || self.context.draw(Purpose::Route, id, walker.hops.into());
         self.streets.choose_next(&self.context.city, walker.lane, draw).unwrap_or(LaneId::NONE)
     }
 
-    /// Sets a walker's next lane, and notes what comes after its fragment.
+    /// Sets a pedestrian's next lane, and caches the geometry that follows its fragment.
     pub fn choose(&self, walker: &mut Walker, next_lane: LaneId) {
         let city = &*self.context.city;
         (walker.next_lane, walker.gate_check_seconds) = (next_lane, 0.0);
         let (along, mut next_along, mut next_room_m) =
             (walker.along(), walker.along(), walker.room_m);
         let next = self.next_fragment(walker).map(|next| city.track(next));
-        // On a walk area it will choose its own way.
+        // On a walk area the pedestrian will choose its own direction.
         if let Some(track) = next.filter(|it| !it.flags.contains(TrackFlags::AREA)) {
             (next_along, next_room_m) = (span(track).xy().normalize_or(along), room_m(track));
         }
@@ -147,7 +147,7 @@ impl<'a> Ground<'a> {
         let is_crossing = |lane: LaneId| city.lane_row(lane).kind == LaneKind::Crossing;
         let will_cross = next_lane.some().is_some_and(is_crossing);
         walker.mark(WalkerFlags::BEFORE_CROSSING, will_cross && walker.has(WalkerFlags::LAST));
-        // At a corner, those who wait must be free to stand aside for people from the side.
+        // At a corner, waiting pedestrians must be free to step aside for pedestrians who come from the side.
         let is_only_way = will_cross && city.lane_row(walker.lane).next_count == 1;
         walker.mark(WalkerFlags::KEEPS_SIDE, is_only_way || walker.has(WalkerFlags::KEPT_SIDE));
         walker.mark(WalkerFlags::GATE_SHUT, false);
@@ -161,7 +161,7 @@ impl<'a> Ground<'a> {
         Some(FragmentId::new(lane.cell(), self.context.city.lane_row(lane).fragments().start))
     }
 
-    /// The fragment of its lane's twin that a walker is beside.
+    /// The fragment of the twin lane that runs beside the pedestrian.
     pub fn opposite_fragment(&self, walker: &Walker) -> Option<FragmentId> {
         let city = &*self.context.city;
         let twin = city.twin(walker.lane)?;
@@ -169,7 +169,7 @@ impl<'a> Ground<'a> {
         Some(FragmentId::new(twin.cell(), city.lane_row(twin).fragments().end - 1 - passed))
     }
 
-    /// The metres of a fragment from the first to the last at which a walker must look out for vehicles.
+    /// The first and the last metre of a fragment at which a pedestrian must watch for vehicles.
     fn metres_by_road(&self, lane: LaneId, track: &Track) -> [u8; 2] {
         let [mut first, mut last] = [u8::MAX, 0];
         for overlap in self.context.city.overlaps(lane) {

@@ -1,7 +1,7 @@
-//! People walk freely within the width of their lanes. Near an observer or far from one they steer
-//! by the same rules, and only choose less often, so there is no seam between the two.
+//! Pedestrian movement. Pedestrians walk freely within the width of their lanes. The same steering rules apply at
+//! every distance from an observer, and only the update rate differs, so there is no visible transition.
 //!
-//! `update` is the batch pass over a block. It calls the scalar code of `attend` only for the few who
+//! `update` is the batch pass over a block. It calls the scalar code in `attend` only for the few pedestrians who
 //! are at the end of a fragment, have a task, or are near a body or a vehicle.
 
 mod area;
@@ -47,23 +47,23 @@ pub(crate) use obey::SETTLED_M;
 pub(crate) use show::{MIN_ACTIVITY_SECONDS, RUNNING_MPS};
 pub(super) use trips::plan_trips;
 
-/// Nobody is put nearer than this to anybody.
+/// Minimum distance from a newly placed pedestrian to any other.
 const SPACING_M: f32 = 0.4;
-/// Nor this near to a vehicle or a body, or to where that will be in this time.
+/// Minimum distance from a newly placed pedestrian to a vehicle or a body, now and over this much time.
 const BOX_SPACING_M: f32 = 0.3;
 const BOX_SECONDS: f32 = 0.5;
-/// How far somebody walks between two updates, at most.
+/// Maximum distance that a pedestrian walks between two updates.
 const STRIDE_M: f32 = 1.2;
 /// A steered person that is reported further than this outside its lane has left it.
 const DISPLACED_M: f32 = 1.5;
-/// A demand to cross outlasts the time between two looks from the kerb.
+/// The lifetime of a demand to cross. It exceeds the interval between two checks from the kerb.
 const DEMAND_SECONDS: f32 = 1.0;
 
-/// Whether a person could be put there.
+/// Whether a person fits at `placement`.
 pub(crate) fn has_room(lookout: &Lookout, placement: &Placement) -> bool {
     let Lookout { context, stubs, .. } = *lookout;
     let point = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
-    // Those nearby keep their courses until their next updates.
+    // Nearby pedestrians keep their velocities until their next updates.
     let comes_near = |(slot, offset): (Slot, Vec3)| {
         let tiles = &stubs.tiles.people;
         let left_seconds = seconds(ticks_between(context.clock.now(), tiles.due[slot.block()]));
@@ -82,7 +82,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement) -> bool {
         && !lookout.vehicles_around(point, 2.0).any(|(_, solid)| covers(&solid))
 }
 
-/// Sets a person who is on no lane walking along a fragment.
+/// Starts a person who is on no lane walking along a fragment.
 pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
     let (at, city) = (Kind::Person.at(row), &*context.city);
     let position = city.cells[placement.cell].origin + placement.point.as_dvec3();
@@ -104,7 +104,7 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
     statuses.cues[slot.row()] = search::cues_of_newcomer(walker.along());
     publish_lanes(context, traffic, slot);
     traffic.stubs.cover(Kind::Person, slot);
-    // Until its first update it minds nobody.
+    // The pedestrian avoids nothing until its first update, so schedule that update soon.
     let turn = context.clock.next_turn(placement.cell as u32);
     traffic.stubs.tiles.people.hasten(slot.block(), turn);
 }
@@ -116,7 +116,7 @@ pub(crate) fn leave(context: &Context, traffic: &mut Traffic, row: usize) {
     publish_lanes(context, traffic, slot);
 }
 
-/// Applies what a batch of updates means for the ledgers and the junctions.
+/// Commits a batch of pedestrian updates to the ledgers and the junctions.
 pub(super) fn settle(
     context: &Context,
     traffic: &mut Traffic,
@@ -142,7 +142,7 @@ pub(super) fn settle(
     }
 }
 
-/// Copies a walker's lanes to its status, and moves it between the lists that drivers look at.
+/// Copies a pedestrian's lanes to its status, and moves it between the per-lane lists that drivers read.
 fn publish_lanes(context: &Context, traffic: &mut Traffic, slot: Slot) {
     let Traffic { stubs, junctions, .. } = traffic;
     let (block, row, now) = (slot.block(), slot.row(), Turn::now(&context.clock));
@@ -163,7 +163,7 @@ fn publish_lanes(context: &Context, traffic: &mut Traffic, slot: Slot) {
     }
 }
 
-/// Has the people of a cell who meant to go on into another, which is being unloaded, choose again.
+/// Clears the next lane of the pedestrians in `cell` who were heading into `gone`, which is being unloaded.
 pub(crate) fn turn_from(context: &Context, traffic: &mut Traffic, cell: usize, gone: CellId) {
     let tiles = &traffic.stubs.tiles.people;
     let slots: Vec<Slot> = tiles.blocks_in(cell).flat_map(|block| tiles.slots_of(block)).collect();
@@ -179,7 +179,7 @@ pub(crate) fn turn_from(context: &Context, traffic: &mut Traffic, cell: usize, g
     }
 }
 
-/// Has a person who has just started keep the motion that it came with.
+/// Makes a person who has just joined a lane keep its previous velocity and facing.
 pub(crate) fn carry_on(stubs: &mut Stubs, row: usize, facing: Vec2, velocity: Vec3, now: u32) {
     let (at, slot) = (Kind::Person.at(row), stubs.slot(Kind::Person, row));
     stubs.set_free_course(at, stubs.position(at, now), velocity, now, heading_of(facing));
@@ -187,7 +187,7 @@ pub(crate) fn carry_on(stubs: &mut Stubs, row: usize, facing: Vec2, velocity: Ve
     (walkers.facing_x[slot.row()], walkers.facing_y[slot.row()]) = facing.into();
 }
 
-/// Moves a person to where the host has it, if that is still by its fragment. Gives whether it did.
+/// Moves a person to the position that the host reports, if that is still near its fragment. Returns whether it did.
 pub(crate) fn displace(context: &Context, stubs: &mut Stubs, row: usize, position: DVec3) -> bool {
     let (at, slot, now) =
         (Kind::Person.at(row), stubs.slot(Kind::Person, row), context.clock.now());
@@ -197,7 +197,7 @@ pub(crate) fn displace(context: &Context, stubs: &mut Stubs, row: usize, positio
         < walker.room_m + DISPLACED_M
         && position.distance(stubs.position(at, now)) < (2.0 * DISPLACED_M).into();
     if is_by_fragment {
-        // Its timers go by the age of its course, which starts again.
+        // The timers are relative to the start of the trajectory, which is about to be reset.
         let since = stubs.tiles.people.courses[slot.block()].since[slot.row()];
         let age_seconds = seconds(ticks_between(since, now));
         let walkers = &mut stubs.walkers[slot.block()];

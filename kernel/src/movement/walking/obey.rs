@@ -1,4 +1,4 @@
-//! How a walker's intent changes its wish.
+//! Applies a pedestrian's intent to its wish.
 
 use glam::{Vec2, Vec3Swizzles};
 
@@ -14,10 +14,10 @@ use crate::movement::outline::{Edge, direction_of};
 use crate::state::stubs::intent::{Aim, Intent};
 use crate::state::stubs::walker::WalkerFlags;
 
-/// It chooses its next lane from this far, which is before it begins to mind it.
+/// A pedestrian chooses its next lane from this far away, which is before it starts checking that lane.
 pub(super) const CHOOSING_M: f32 = 8.0;
 
-/// It stops this near to an exact place, and moves again only once it is that far off.
+/// A pedestrian stops within the first distance of an exact goal, and moves again only beyond the second.
 const EXACT_M: f32 = 0.04;
 pub(crate) const SETTLED_M: f32 = 0.09;
 const REACHING_SECONDS: f32 = 0.5;
@@ -61,7 +61,8 @@ impl Attention<'_> {
         Vec2::new(self.walker.facing_x, self.walker.facing_y)
     }
 
-    /// Takes the open lane that scores most, by its id and by where it ends, unless its own does as well.
+    /// Switches to the open next lane with the highest score, unless the current choice scores as high. `score`
+    /// takes a lane's id and end point.
     pub fn prefer(&mut self, score: impl Fn(LaneId, Vec2) -> f32) {
         let (walker, Lookout { context, streets, .. }) = (&self.walker, self.lookout);
         if !walker.has(WalkerFlags::LAST)
@@ -82,7 +83,7 @@ impl Attention<'_> {
         }
     }
 
-    /// Takes the lanes that its leader takes.
+    /// Takes the same lanes as the party leader.
     pub fn accompany(&mut self, leader: &Leader) {
         let lane = self.walker.lane;
         let wanted = if leader.lane == lane { leader.next_lane } else { leader.lane };
@@ -97,7 +98,7 @@ impl Attention<'_> {
         }
     }
 
-    /// Heads for a point once it is beside the walker's fragment.
+    /// Heads for a point once that point is beside the pedestrian's fragment.
     fn approach(&mut self, to_goal: Vec2) {
         let (walker, place) = (&self.walker, self.place());
         let goal = place + Vec2::new(to_goal.dot(walker.along()), to_goal.dot(walker.right()));
@@ -116,7 +117,7 @@ impl Attention<'_> {
         }
     }
 
-    /// Walks straight to a point, whatever its lane, and takes up the intent's heading there.
+    /// Walks straight to a point, ignoring the lane, and turns to the intent's heading there.
     fn reach(&mut self, to_goal: Vec2, intent: &Intent) {
         let (left_m, sits) = (to_goal.length(), intent.activity == Activity::Sitting as u8);
         let is_at_rest = self.velocity == Vec2::ZERO;
@@ -138,7 +139,7 @@ impl Attention<'_> {
             let arriving_mps =
                 (left_m / REACHING_SECONDS + CREEPING_MPS).min(left_m / self.interval_seconds);
             self.wish.free_mps = self.wish.free_mps.min(arriving_mps);
-            // One who is nearly in its place in a queue is not stuck.
+            // A pedestrian who has nearly reached its place in a queue is not stuck.
             self.wish.is_held = (left_m < 1.0).into();
         }
     }

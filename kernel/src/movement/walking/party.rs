@@ -13,20 +13,20 @@ use crate::state::stubs::course::{Block, Way, numbers};
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::walker::{WalkerFlags, Walkers};
 
-/// Between two who walk together, and between their rows.
+/// The spacing between party members who walk abreast, and between their rows.
 const BESIDE_M: f32 = 0.62;
 const BEHIND_M: f32 = 1.5;
 const CATCHING_UP_MPS: f32 = 2.0;
 const CATCHING_UP_SECONDS: f32 = 1.5;
-/// On a crossing a follower goes at least this fast, and waits for its leader on the far side: this far
-/// along a footway that starts on the roadway.
+/// A follower crosses at this speed or faster. It waits for its leader on the far side, this far along a footway
+/// that starts on the roadway.
 const CROSSING_MPS: f32 = 0.9;
 const FAR_KERB_M: f32 = 2.5;
-/// A leader this near is beside its follower, even if it is on another lane.
+/// A leader this close counts as beside its follower, even if it is on another lane.
 const TOGETHER_M: f32 = 3.0;
 
 row_block! {
-    /// What a follower sees of its leader.
+    /// A follower's copy of its leader's state.
     pub(super) struct Leader in Leaders {
         /// Relative to the follower's tile.
         x: f32,
@@ -41,8 +41,8 @@ row_block! {
 }
 
 impl Leaders {
-    /// Looks up the leaders of a block's followers, whose positions are in `wishes`. Gives a bit for
-    /// each follower that has one.
+    /// Looks up the leaders of a block's followers, whose positions are in `wishes`. Returns a bit mask of the
+    /// followers that have a leader.
     #[inline(always)]
     pub fn find<S: Isa>(
         &mut self,
@@ -58,7 +58,7 @@ impl Leaders {
             followers |= (follows & block.on_lane(at)).to_bits() << at;
         }
         for row in set_bits(followers.into()).map(|row| row % ROWS) {
-            // It is nearly always in the same block, which spares a look in the index.
+            // The leader is nearly always in the same block, which saves an index lookup.
             let (member, mut same) = (block.statuses.party_leader[row] - 1, 0);
             for at in (0..ROWS).step_by(S::WIDTH) {
                 let is_it = Ints::<S>::load(&block.courses.member, at).eq(member as i32);
@@ -86,8 +86,8 @@ impl Leaders {
         followers
     }
 
-    /// Sets the lines and speeds of the followers from `at` on. Gives those who are about to take
-    /// another lane than their leader, and those whose leader has gone another way.
+    /// Sets the lines and speeds of the followers from row `at` onward. Returns two masks: the followers about to
+    /// take a different lane from their leader, and the followers whose leader has already gone another way.
     #[inline(always)]
     pub fn follow<S: Isa>(
         &self,
@@ -97,7 +97,7 @@ impl Leaders {
         walkers: &Walkers,
         wishes: &mut Wishes,
     ) -> [Mask<S>; 2] {
-        // Three walk abreast where there is room, on the leader's other side if need be.
+        // Three walk abreast where there is room, on the leader's other side if necessary.
         let place = Ints::<S>::load(&block.statuses.party_place, at).to_floats();
         let rank = ((place - 1.0) * (1.0 / 3.0)).round().to_floats();
         let file = place - 3.0 * rank;

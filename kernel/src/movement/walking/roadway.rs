@@ -1,5 +1,5 @@
-//! Gets a walker off the roadway when something holds it up there. It first turns back. If it cannot,
-//! or that does not help, it leaves its lane for a *haven*: the nearest spot that no vehicle drives over.
+//! Gets a blocked pedestrian off the roadway. The pedestrian first turns back. If it cannot, or that does not help,
+//! it leaves its lane for a *haven*: the nearest spot that no vehicle drives over.
 
 use glam::{Vec2, Vec3Swizzles};
 
@@ -13,28 +13,28 @@ use crate::movement::junctions::crossing::Kerb;
 use crate::movement::outline::{Outline, direction_of};
 use crate::state::stubs::walker::{SPOT_UNITS_PER_M, WalkerFlags};
 
-/// One who has got nowhere for this long checks where it stands.
+/// A pedestrian who has made no progress for this long checks whether it is on the roadway.
 pub(super) const LINGERING_SECONDS: f32 = 3.0;
 const RECHECK_SECONDS: f32 = 1.5;
-/// Nearer than this to the line of a vehicles' lane, it is in that lane.
+/// A pedestrian closer than this to a vehicle lane's centre line is in that lane.
 const IN_LANE_M: f32 = 1.25;
-/// On a crossing, it also turns back from the ground between two lanes.
+/// On a crossing, a pedestrian also turns back from the ground between two lanes.
 const BETWEEN_LANES_M: f32 = 1.8;
-/// It reckons with the roads that overlap its lane within this.
+/// The check covers the roads that overlap the pedestrian's lane within this distance.
 const NEAR_M: f32 = 4.0;
-/// A way that comes this near to somebody, or ends under a vehicle, costs this much clearance.
+/// A path that passes this close to a pedestrian, or ends under a vehicle, is penalised by this much clearance.
 const PASSING_M: f32 = 0.45;
 const BLOCKED_COST_M: f32 = 1.0;
-/// A haven is this far from every lane's line, if it can be.
+/// The preferred distance from a haven to every lane's centre line.
 const CLEARANCE_M: f32 = 1.7;
-/// Havens are tried in so many directions, at these distances.
+/// Havens are tried in this many directions, at these distances.
 const DIRECTIONS: u16 = 16;
 const DISTANCES_M: [f32; 4] = [1.3, 1.8, 2.4, 3.0];
-/// The clearance that each metre of the way there costs.
+/// The penalty, in clearance, per metre of distance to a haven.
 const WAY_COST: f32 = 0.15;
 /// Roads further above or below than this are on another level.
 const HEADROOM_M: f32 = 2.0;
-/// No haven is further off than this, unless its tile has changed.
+/// A haven can be further away than this only if the pedestrian's tile has changed.
 const MAX_WAY_M: f32 = 8.0;
 
 impl Attention<'_> {
@@ -52,11 +52,11 @@ impl Attention<'_> {
         let (distance_m, walker) = (self.distance_to_road_m(), &self.walker);
         let has_lingered = walker.has(WalkerFlags::LINGERS);
         let is_between = walker.has(WalkerFlags::ON_CROSSING) && distance_m < BETWEEN_LANES_M;
-        // One in a haven stays there for as long as it would wait anyway.
+        // A pedestrian stays in its haven for as long as it would be waiting anyway.
         if walker.has(WalkerFlags::TAKES_HAVEN) && distance_m >= IN_LANE_M {
             return self.walker.mark(WalkerFlags::TAKES_HAVEN, walker.has(WalkerFlags::GATE_SHUT));
         }
-        // A task may tell it to stand there.
+        // A task may require the pedestrian to stand on the roadway.
         if (distance_m >= IN_LANE_M && !is_between) || self.wish.is_diverted != 0 {
             return;
         }
@@ -68,7 +68,7 @@ impl Attention<'_> {
         }
     }
 
-    /// To the nearest line of the vehicles' lanes that overlap its own lane just here.
+    /// The distance to the nearest centre line of the vehicle lanes that overlap the pedestrian's lane at this point.
     fn distance_to_road_m(&self) -> f32 {
         let (city, lane) = (&*self.lookout.context.city, self.walker.lane);
         let offset_m = (city.track(self.walker.fragment).lane_offset_m + self.place().x)
@@ -84,7 +84,7 @@ impl Attention<'_> {
         near.map(|overlap| squared_to(overlap.lane)).fold(f32::MAX, f32::min).sqrt()
     }
 
-    /// Vehicles go on behind those who have passed them on a crossing.
+    /// Turning back on a crossing may be unsafe, because vehicles drive on behind a pedestrian who has passed them.
     pub fn may_turn_back(&self) -> bool {
         let (city, walker) = (&*self.lookout.context.city, &self.walker);
         let offset_m = city.track(walker.fragment).lane_offset_m + self.place().x;
@@ -96,7 +96,7 @@ impl Attention<'_> {
 
     fn find_haven(&mut self) {
         const COUNT: usize = DIRECTIONS as usize * DISTANCES_M.len();
-        // Each try starts at another angle, in case people stand in the way to the last one's haven.
+        // Each attempt starts at a different angle, in case pedestrians block the way to the previous haven.
         let first = self.lookout.context.clock.beat().wrapping_mul(40_503);
         let ways: [Vec2; COUNT] = std::array::from_fn(|index| {
             let heading =

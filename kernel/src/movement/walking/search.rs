@@ -1,8 +1,8 @@
-//! Finds the neighbours that each walker of a block minds.
+//! Finds the neighbours of each pedestrian in a block.
 //!
-//! The *candidates* are the block's own people, and those of other blocks who are near any of them.
-//! Each is compared with a vector of walkers at once, and every walker keeps its nearest in a sorted
-//! list, so nothing branches on who is near whom.
+//! The *candidates* are the block's own pedestrians, plus the pedestrians of other blocks who are near any of them.
+//! Each candidate is compared with a whole SIMD batch of pedestrians, and every pedestrian keeps its nearest
+//! candidates in a sorted list, so the code never branches on individual distances.
 
 use glam::Vec2;
 use throng_layouts::{Floats, Ints, Isa, Mask, ROWS, Vec2s, set_bits};
@@ -13,23 +13,23 @@ use crate::city::CellId;
 use crate::state::stubs::course::Block;
 use crate::state::stubs::tiles::{Bounds, Header, Tiles};
 
-/// A walker minds those within this of the point that far ahead of it. If there are too many it minds
-/// those nearest to a point a little ahead.
+/// A pedestrian notices others within this radius of a point this far ahead. If there are too many, it keeps those
+/// nearest to a point slightly ahead.
 const NOTICE_M: f32 = 2.0;
 const NOTICE_AHEAD_M: f32 = 1.0;
 const NEAREST_AHEAD_M: f32 = 0.4;
 const REACH_M: f32 = NOTICE_M + NOTICE_AHEAD_M;
-/// Those further above or below are on another level.
+/// Pedestrians further above or below are on another level.
 const HEADROOM_M: f32 = 1.8;
-/// More than stand round sixteen people in the tightest crowd. An index fits under a distance's bits.
+/// More than can stand round sixteen pedestrians in the densest crowd. An index fits in the low bits of a distance.
 const MAX_CANDIDATES: usize = 512;
-/// The x of a candidate that is nobody.
+/// The x coordinate of an unused candidate.
 const NOWHERE_M: f32 = 1.0e5;
 const NO_KEY: i32 = i32::MAX;
 
-/// Packs what a walker shows to others: the way that it wants to go, which is shorter than one if it
-/// is in no hurry, and its patience, which is above zero if it stands with cause or near one who does.
-/// `crush` is likewise above zero in or near a crush.
+/// Packs the cues that a pedestrian shows to its neighbours. `wish` is its desired direction, shorter than 1 if it
+/// is in no hurry. `patience` is above zero if it is legitimately stopped, or near a pedestrian who is. `crush` is
+/// above zero in or near a crush.
 #[inline(always)]
 pub(super) fn pack_cues<S: Isa>(wish: Vec2s<S>, [patience, crush]: [Ints<S>; 2]) -> Ints<S> {
     let wish = wish * f32::from(i8::MAX);
@@ -42,19 +42,19 @@ pub(super) fn cues_of_newcomer(wish: Vec2) -> u32 {
     cues[0]
 }
 
-/// The indices of a tile's cell and of those round it, each with what turns its coordinates into the
-/// tile's. A cell's lanes reach less than half way across the next.
+/// The indices of a tile's cell and the cells round it, each with the shift from that cell's coordinates to the
+/// tile's. A cell's lanes reach less than halfway across the next cell.
 #[inline(always)]
 pub(super) fn tiles_around(city: &City, tile: CellId) -> impl Iterator<Item = (usize, Vec2)> {
     let shift = move |id: CellId| id.coarse_origin() - tile.coarse_origin();
     tile.block_of_nine().filter_map(move |id| Some((city.find_cell(id)?, shift(id))))
 }
 
-/// A tile that may have neighbours for those of the tile in hand.
+/// A tile that may hold neighbours of the current tile's pedestrians.
 #[derive(Clone, Copy)]
 struct Nearby {
     cell: usize,
-    /// What turns its coordinates into those of the tile in hand, and its bounds in those.
+    /// The shift from this tile's coordinates to the current tile's, and its bounds after that shift.
     shift: Vec2,
     bounds: Bounds,
 }
@@ -71,7 +71,7 @@ pub(super) struct Search {
     dy: [f32; MAX_CANDIDATES],
     cues: [i32; MAX_CANDIDATES],
     member: [i32; MAX_CANDIDATES],
-    /// The candidates that any walker of one vector notices.
+    /// The candidates noticed by any pedestrian in one SIMD batch.
     noticed: [u16; MAX_CANDIDATES],
 }
 
@@ -94,7 +94,7 @@ impl Search {
         }
     }
 
-    /// Lists the tiles whose people come near those of a block's tile.
+    /// Lists the tiles whose pedestrians come near those of a block's tile.
     pub fn move_to(&mut self, city: &City, tiles: &Tiles, header: &Header) {
         if std::mem::replace(&mut self.tile, header.id) == header.id {
             return;
@@ -108,7 +108,7 @@ impl Search {
         }
     }
 
-    /// Lists the candidates of a block of the tile in hand, where they are at `time`.
+    /// Lists the candidates for a block of the current tile, at their positions at `time`.
     #[inline(always)]
     pub fn gather<S: Isa>(&mut self, tiles: &Tiles, own: usize, time: u32) {
         let block = tiles.block(own);
@@ -171,12 +171,12 @@ impl Search {
         is_near.any()
     }
 
-    /// The keys of the neighbours of the walkers from `at` on, nearest first. `wish` is shorter than
-    /// one for those who are in no hurry.
+    /// The neighbour keys of the pedestrians from row `at` onward, nearest first. `wish` is shorter than 1 for a
+    /// pedestrian who is in no hurry.
     #[inline(always)]
     pub fn nearest<S: Isa>(&mut self, at: usize, wish: Vec2s<S>) -> [Ints<S>; MAX_NEIGHBOURS] {
         let (own, point) = (Ints::<S>::counting(at), Vec2s::load(&self.x, &self.y, at));
-        // Rows that are not in use are all in one place, and must not notice each other.
+        // Unused rows are all at one position, and must not notice each other.
         let notice_squared = point.x.lt(NOWHERE_M).select(NOTICE_M * NOTICE_M, -1.0);
         let (centre, mut count) = (point + wish * NOTICE_AHEAD_M, 0);
         for index in 0..self.len.min(MAX_CANDIDATES) {
@@ -193,7 +193,7 @@ impl Search {
             let notices = (centre - other).length_squared().lt(notice_squared)
                 & !own.eq(index as i32)
                 & (z - self.z[index]).abs().lt(HEADROOM_M);
-            // The bits of floats that are not negative sort as the floats do.
+            // Non-negative floats sort in the same order as their bits.
             let rank = (focus - other).length_squared().to_bits() & -(MAX_CANDIDATES as i32);
             let mut key = notices.select_ints(rank | index as i32, NO_KEY);
             for kept in &mut keys {
@@ -203,27 +203,27 @@ impl Search {
         keys
     }
 
-    /// Which of some keys stand for anybody.
+    /// Which keys refer to a neighbour.
     #[inline(always)]
     pub fn is_somebody<S: Isa>(keys: Ints<S>) -> Mask<S> {
         keys.lt(NO_KEY)
     }
 
-    /// How far round them walkers know of everybody, from the keys of their last neighbours and
-    /// the lengths of the wishes that they searched with.
+    /// The radius within which each pedestrian has found all others, given the key of its furthest neighbour and
+    /// the length of the wish that it searched with.
     #[inline(always)]
     pub fn known_m<S: Isa>(keys: Ints<S>, hurry: Floats<S>) -> Floats<S> {
         let rank = Self::is_somebody(keys).select_ints(keys & -(MAX_CANDIDATES as i32), 0);
         Floats::from_bits(rank).sqrt() - hurry * NEAREST_AHEAD_M
     }
 
-    /// One neighbour of each of the walkers from `at` on, and those neighbours' patience and crush.
+    /// One neighbour of each pedestrian from row `at` onward, with that neighbour's patience and crush.
     #[inline(always)]
     pub fn neighbour<S: Isa>(&self, at: usize, keys: Ints<S>) -> (Neighbour<S>, [Ints<S>; 2]) {
         let exists = Self::is_somebody(keys);
         let point = Vec2s { x: Floats::gather(&self.x, keys), y: Floats::gather(&self.y, keys) };
         let mut offset = point - Vec2s::load(&self.x, &self.y, at);
-        // Two at one point would have no way to part.
+        // Two pedestrians at the same point would have no direction in which to separate.
         let coincides = exists & offset.length_squared().le(1.0e-4);
         if coincides.any() {
             let is_first = Ints::gather(&self.member, keys).lt(Ints::load(&self.member, at));
@@ -243,7 +243,7 @@ impl Search {
     }
 }
 
-/// The handle indices of those whom one walker minds, nearest first.
+/// The handle indices of one pedestrian's neighbours, nearest first.
 #[cfg(test)]
 pub(crate) fn minded_by(
     (city, tiles): (&City, &Tiles),

@@ -1,4 +1,4 @@
-//! What a host animates of a walker: its activity and its heading.
+//! The pedestrian state that a host animates: activity and heading.
 
 use throng_layouts::{Floats, Ints, Isa, Mask, Vec2s};
 
@@ -10,22 +10,23 @@ use crate::state::stubs::course::Block;
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::walker::{WalkerFlags, Walkers};
 
-/// An activity lasts this long unless danger ends it: half a second, and a little for rounding.
+/// Minimum duration of an activity, unless danger ends it: half a second, plus a margin for rounding.
 pub(crate) const MIN_ACTIVITY_SECONDS: f32 = 0.505;
-/// Faster than this is running, and slower than this is at rest.
+/// The speed above which a pedestrian is running, and the speed below which it is at rest.
 pub(crate) const RUNNING_MPS: f32 = 2.3;
 pub(super) const AT_REST_MPS: f32 = 0.15;
-/// One who goes at this pace means to run, and shows it sooner: a slow person who flees does not stroll.
+/// A pedestrian at this pace intends to run, and shows it from a lower speed, so a slow person who flees does not
+/// stroll.
 const RUNNING_PACE: f32 = 2.0;
 const JOGGING_MPS: f32 = 1.8;
-/// It takes this much more speed to start walking, or to keep it this much less to stop running.
+/// Starting to walk takes this much more speed, and running continues down to this much less.
 const HYSTERESIS_MPS: f32 = 0.1;
-/// The quickest that a body turns to the way that it has chosen, and its top rate in 65,536ths of a
-/// turn a second, which is 350 degrees.
+/// Minimum time to turn to the chosen direction, and the maximum turn rate in 1/65,536 turns per second (350
+/// degrees per second).
 const TURNING_SECONDS: f32 = 0.1;
 const MAX_TURN_RATE: f32 = 63_700.0;
 
-/// Sets the activities of the walkers from `at` on, whose speeds are chosen.
+/// Sets the activities of the pedestrians from row `at` onward. Their speeds must already be chosen.
 #[inline(always)]
 pub(super) fn choose_activity<S: Isa>(
     (block, at): (Block, usize),
@@ -39,7 +40,7 @@ pub(super) fn choose_activity<S: Isa>(
         (Floats::<S>::load(&choices.speed_mps, at), Ints::load(&block.statuses.rest_activity, at));
     let travels =
         !(aim.eq(Aim::Approach as i32) | aim.eq(Aim::Stand as i32) | aim.eq(Aim::Reach as i32));
-    // On a walk area, one with nowhere to go stands for its own sake.
+    // On a walk area, a roaming pedestrian stops by choice and is not waiting.
     let is_on_area = Ints::load(&walkers.flags, at).has_any(WalkerFlags::ON_AREA.bits() as i32);
     let travels =
         travels & !(is_on_area & (aim.eq(Aim::Roam as i32) | aim.eq(Aim::Accompany as i32)));
@@ -60,13 +61,13 @@ pub(super) fn choose_activity<S: Isa>(
         | (new.eq(Activity::Running as i32) & aim.eq(Aim::Shun as i32));
     let changes = !new.eq(old) & (!is_held | is_alarmed);
     changes.select_ints(new, old).store(&mut choices.activity, at);
-    // A time that has passed is refreshed, so that tick wraparound cannot put it in the future.
+    // Refresh an expired timestamp, so that tick wraparound cannot put it in the future.
     let until = changes
         .select_ints(now + ticks(MIN_ACTIVITY_SECONDS) as i32, is_held.select_ints(until, now));
     block.on_lane(at).store_ints(until, &mut walkers.activity_until, at);
 }
 
-/// Turns the bodies of the walkers from `at` on to the ways that they face.
+/// Turns the headings of the pedestrians from row `at` onward towards their facing directions.
 #[inline(always)]
 pub(super) fn choose_turn<S: Isa>(
     (walkers, at): (&Walkers, usize),

@@ -1,5 +1,6 @@
-//! Plans the trips of those on walk areas, on the stepping thread and under a budget. One with nowhere to
-//! go crosses to an exit, or walks to a place and stays a while. It stays on while the area is under its target.
+//! Plans the trips of pedestrians on walk areas, on the stepping thread and under a budget. A roaming pedestrian
+//! crosses to an exit, or walks to a spot and pauses there. It stays on the area while the area is below its
+//! target.
 
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
@@ -19,43 +20,43 @@ use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::trip::{MAX_CORNERS, NO_TRIP, Trip};
 use crate::{Kind, LaneState};
 
-/// The work of one step's searches, in nodes looked at. A search that is begun is finished.
+/// The budget for one step's searches, in nodes visited. A search that has started always finishes.
 const MAX_WORK: u32 = 4096;
-/// A place to stroll to is at most this far off each way. Each miss of the ground shrinks that by this share.
+/// Maximum distance to a stroll goal on each axis, and the factor by which it shrinks after each failed sample.
 const STROLL_M: f32 = 100.0;
 const SHRINKING: f32 = 0.85;
 const MAX_TRIES: u64 = 20;
-/// It has this much room, and is at least this far off if that can be had.
+/// A stroll goal has this much clearance and, if possible, is at least this far away.
 const STANDING_ROOM_M: f32 = 0.5;
 const MIN_STROLL_M: f32 = 5.0;
-/// An exit is at most this far off.
+/// Maximum distance to an exit.
 const EXIT_RANGE_M: f32 = 250.0;
-/// The share of those who come on to an area that is under its target who still go straight across.
+/// The fraction of pedestrians entering an area below its target who still walk straight across.
 const CROSSING_SHARE: f32 = 0.5;
-/// One who starts this near to an exit has come in that way.
+/// A pedestrian who starts this close to an exit counts as having entered there.
 const BY_PORTAL_M: f32 = 3.0;
-/// The chance of leaving an area that has its target, and what each share of the target more adds to it.
+/// The chance of leaving an area that is at its target, and the increase in that chance per unit of relative excess.
 const LEAVING_CHANCE: f32 = 0.1;
 const LEAVING_GAIN: f32 = 4.0;
 const PAUSE_SECONDS: [f32; 2] = [2.0, 10.0];
-/// One who has found no way tries again after this.
+/// A pedestrian who has found no path tries again after this time.
 const RETRY_SECONDS: f32 = 1.0;
-/// A goal that moves is planned for again when it has moved about this far.
+/// The trip to a moving goal is replanned when the goal has moved about this far.
 const GOAL_GRID_M: f64 = 0.25;
 const LEADER_GRID_M: f64 = 2.0;
-/// The goals that one who flees chooses among.
+/// The number of random goals that a fleeing pedestrian chooses from.
 const ESCAPES: u64 = 4;
 
-/// What a walker wants of its area.
+/// What a pedestrian wants to do on its walk area.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Purpose {
     Wander,
     GoTo(DVec3),
     Leave(LaneId),
-    /// It leaves by the exit that is nearest to a point.
+    /// Leave by the exit nearest to a point.
     LeaveFor(DVec3),
     Flee(DVec3),
-    /// Its route is not ready, or its leader is about to join it.
+    /// The route is not ready, or the party leader is about to enter the area.
     Unknown,
 }
 
@@ -116,7 +117,7 @@ impl Purpose {
     }
 }
 
-/// Gives trips to those of a batch who have asked for one. Those who are left ask again.
+/// Plans trips for the pedestrians in a batch who requested one. Any left over when the budget runs out request again.
 pub(in crate::movement) fn plan_trips(
     context: &Context,
     traffic: &mut Traffic,
@@ -147,11 +148,11 @@ struct Planner<'a> {
     lookout: Lookout<'a>,
     member: u32,
     area: &'a Area,
-    /// The ground nearest to the walker, and whether the walker is on it.
+    /// The nearest point of the surface, and whether the pedestrian is on the surface.
     here: Vec3,
     is_on_ground: bool,
     facing: Vec2,
-    /// Its last trip, unless it has given that up.
+    /// The previous trip, unless it was abandoned.
     last: Option<Trip>,
     draw: Draw,
 }
@@ -246,7 +247,7 @@ impl<'a> Planner<'a> {
         (self.area.mesh.local(self.lookout.context.city.lane_start(lane)), lane)
     }
 
-    /// The open exit with the highest score, from where it starts and its lane.
+    /// The open exit with the highest score. `score` takes the exit's start point and lane.
     fn best_exit(&self, score: impl Fn(Vec3, LaneId) -> Option<f32>) -> Option<(Vec3, LaneId)> {
         let Lookout { context: Context { city, .. }, streets, .. } = self.lookout;
         let shares = city.areas_near(self.area.mesh.world(self.here), EXIT_RANGE_M - AREA_REACH_M);
@@ -295,7 +296,7 @@ impl<'a> Planner<'a> {
         strolls.chain(exit).max_by(|a, b| score(a.0).total_cmp(&score(b.0)))
     }
 
-    /// A random place of its own part of the area.
+    /// A random point in the pedestrian's own part of the area.
     fn stroll(&self, draw: Draw, is_wanted: &dyn Fn(Vec3) -> bool) -> Option<(Vec3, LaneId)> {
         let (Area { mesh, part, .. }, city) = (self.area, &*self.lookout.context.city);
         let ([low, high], mut reach_m) = (mesh.surface.bounds(), STROLL_M);
@@ -322,7 +323,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// The count of its cell's share of the area, over the target.
+    /// The population of this cell's share of the area, divided by its target.
     fn fullness(&self) -> f32 {
         let Lookout { context, streets, stubs, .. } = self.lookout;
         let cell =

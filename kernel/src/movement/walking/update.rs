@@ -1,5 +1,5 @@
-//! The batch pass that updates blocks of people: where each is, what it wants, whom it must mind, and
-//! its new course.
+//! The batch pass that updates blocks of pedestrians: it finds each pedestrian's position, wish, neighbours and new
+//! trajectory.
 
 mod choose;
 
@@ -34,18 +34,18 @@ use crate::state::stubs::intent::Aim;
 use crate::state::stubs::tiles::{Bounds, Header, Slot};
 use crate::state::stubs::walker::{SPOT_UNITS_PER_M, WalkerFlags, Walkers};
 
-/// It waits this far before a lane that it may not enter.
+/// A pedestrian waits this far before a lane that it may not enter.
 pub(super) const KERB_M: f32 = 0.3;
-/// Further than this beyond its place to wait, it is on the roadway.
+/// A pedestrian further than this beyond its waiting place is on the roadway.
 pub(super) const OVERSHOT_M: f32 = 0.4;
-/// It stands when it is this near its goal, and takes about this long over the rest of the way.
+/// A pedestrian stops this close to its goal, and slows so as to cover the remaining distance in about this time.
 pub(super) const ARRIVED_M: f32 = 0.15;
 pub(super) const ARRIVING_SECONDS: f32 = 0.8;
-/// One that stays within this of one place is getting nowhere.
+/// A pedestrian who stays within this distance of one point is making no progress.
 const PROGRESS_M: f32 = 1.0;
-/// One this far outside its lane may meet a vehicle, or a parked car, anywhere.
+/// A pedestrian this far outside its lane may meet a vehicle or a parked car anywhere.
 const ASTRAY_M: f32 = 0.1;
-/// The vehicles that can come this far beyond its ends are known to the narrowest lane.
+/// Even the narrowest lane's overlaps include the vehicles that can come this far beyond its ends.
 const END_M: f32 = 0.35;
 
 impl Pass for Job<'_, Walkers> {
@@ -60,7 +60,7 @@ impl Pass for Job<'_, Walkers> {
         let mut near = Near::NONE;
         for (place, proposal) in proposals.iter_mut().enumerate() {
             prefetch_ahead(&lookout, Kind::Person, due, place);
-            // The other blocks of its tile are among a block's neighbours, so they are needed early.
+            // The other blocks of the tile hold this block's neighbours, so they are needed early.
             if let Some(later) = due.get(place + 6).map(|due| due.block as usize) {
                 prefetch(&tiles.courses[later]);
                 prefetch_all(&bytes_of(&tiles.statuses[later])[offset_of!(Statuses, lane)..]);
@@ -115,7 +115,7 @@ impl Pass for Job<'_, Walkers> {
     }
 }
 
-/// Prefetches the people of other tiles, and the vehicles, that the walkers of a block's tile may mind.
+/// Prefetches the vehicles, and the pedestrians of other tiles, that the pedestrians of a block's tile may react to.
 fn prefetch_around(lookout: &Lookout, header: &Header) {
     let Lookout { context, stubs, .. } = *lookout;
     let (people, home) = (&stubs.tiles.people, header.cell as usize);
@@ -147,8 +147,8 @@ struct Update<'a> {
     wishes: &'a mut Wishes,
     leaders: &'a mut Leaders,
     barriers: &'a mut Barriers,
-    /// A bit for each who follows a party's leader, is near a body, is where a vehicle may come, and
-    /// is beside its lane.
+    /// Four bit masks of pedestrians: following a party leader, near a body, where a vehicle may come, and outside
+    /// their lane.
     followers: u32,
     near_bodies: u32,
     by_road: u32,
@@ -161,8 +161,8 @@ impl<'a> Update<'a> {
         Block { kind: Kind::Person, ..self.lookout.stubs.tiles.people.block(self.index) }
     }
 
-    /// Sets everybody's wish as far as the lanes and parties go, and gives a bit for each who needs
-    /// the scalar code.
+    /// Sets each pedestrian's wish from its lane and its party. Returns a bit mask of the rows that need the scalar
+    /// code.
     #[inline(always)]
     fn locate<S: Isa>(&mut self) -> u32 {
         let (block, walkers, wishes) = (self.block(), &mut *self.walkers, &mut *self.wishes);
@@ -203,7 +203,8 @@ impl<'a> Update<'a> {
         (self.find_events::<S>(on_lanes) | self.near_bodies | self.astray) & on_lanes
     }
 
-    /// A bit for each who has a task or has got somewhere. Notes who must look out for vehicles.
+    /// Returns a bit mask of the pedestrians who have a task or have reached a decision point. Also records who
+    /// must watch for vehicles.
     #[inline(always)]
     fn find_events<S: Isa>(&mut self, on_lanes: u32) -> u32 {
         let (block, walkers, wishes) = (self.block(), &*self.walkers, &mut *self.wishes);
@@ -241,7 +242,8 @@ impl<'a> Update<'a> {
             found |= needs_attention.to_bits() << at;
             by_road |= checks_road.to_bits() << at;
             let is_astray = footing.right_m.abs().gt(footing.room_m + ASTRAY_M);
-            // At a corner, or about to enter a lane, it is on ground that its own lane does not cover.
+            // At a corner, or just before entering a lane, the pedestrian is on ground that its own lane does not
+            // cover.
             let is_between_lanes = footing.along_m.lt(-END_M)
                 | (footing.has(WalkerFlags::LAST)
                     & !is_shut

@@ -1,4 +1,4 @@
-//! Finds the vehicles that are near a walker, by where they truly are.
+//! Finds the vehicles near a pedestrian, by their actual positions.
 
 use bytemuck::Zeroable;
 use glam::Vec2;
@@ -12,24 +12,24 @@ use crate::state::stubs::course::Block;
 use crate::state::stubs::driver::DriverFlags;
 use crate::state::stubs::tiles::{Bounds, Header, Slot};
 
-/// A vehicle matters from this far beyond its ends, and further by the way that it makes in this time.
+/// A vehicle matters within this distance of its ends, plus the distance that it drives in this time.
 const REACH_M: f32 = 5.0;
 const REACH_SECONDS: f32 = 0.75;
 /// How far outside its block's bounds a vehicle can matter.
 const MAX_REACH_M: f32 = 14.0;
-/// The blocks that are kept. Those round a jammed tile that are beyond this are read for each walker.
+/// Maximum number of cached blocks. Round a jammed tile, any further blocks are read again for each pedestrian.
 const MAX_BLOCKS: usize = 32;
 
-/// One block of vehicles, relative to the tile in hand.
+/// One block of vehicles, relative to the current tile.
 #[derive(Clone, Copy, Zeroable)]
 struct Listed {
-    /// Where its vehicles can matter.
+    /// The region in which the block's vehicles can matter.
     bounds: Bounds,
     shift: [f32; 2],
     block: usize,
 }
 
-/// Where the vehicles of a block are.
+/// The positions of a block's vehicles.
 #[derive(Clone, Copy, Zeroable)]
 struct Places {
     x: [f32; ROWS],
@@ -39,7 +39,7 @@ struct Places {
 }
 
 impl Listed {
-    /// A bit for each that has left its lane's line.
+    /// One bit for each vehicle that has left its lane's centre line.
     #[inline(always)]
     fn swerving<S: Isa>(&self, lookout: &Lookout) -> u32 {
         let (flags, mut found) = (&lookout.stubs.drivers[self.block].flags, 0);
@@ -68,7 +68,7 @@ impl Places {
         }
     }
 
-    /// A bit for each that matters at a point.
+    /// One bit for each vehicle that matters at `point`.
     #[inline(always)]
     fn near<S: Isa>(&self, point: Vec2) -> u32 {
         let mut found = 0;
@@ -80,7 +80,7 @@ impl Places {
     }
 }
 
-/// The vehicles near one walker. More cannot be within reach of one point without overlapping.
+/// The vehicles near one pedestrian. No more than these can be within reach of one point without overlapping.
 pub(super) struct Near {
     len: usize,
     slots: [Slot; 24],
@@ -109,14 +109,14 @@ impl Near {
     }
 }
 
-/// The vehicles in and round one tile of people.
+/// The vehicles in and round one tile of pedestrians.
 #[derive(Zeroable)]
 pub(super) struct Vehicles {
     tile: CellId,
-    /// How many blocks there are, kept or not.
+    /// The number of blocks, cached or not.
     count: usize,
-    /// A bit for each kept block that can matter to the block of people in hand, and for each whose
-    /// places have been read.
+    /// Two bit masks of cached blocks: those that can matter to the current block of pedestrians, and those whose
+    /// positions have been read.
     in_reach: u32,
     are_read: u32,
     listed: [Listed; MAX_BLOCKS],
@@ -124,7 +124,7 @@ pub(super) struct Vehicles {
 }
 
 impl Vehicles {
-    /// Takes up a block of people. Gives whether a vehicle near it may be off the ground that its
+    /// Switches to a block of pedestrians. Returns whether a nearby vehicle may be outside the ground that its
     /// lanes are known to cover.
     #[inline(always)]
     pub fn move_to<S: Isa>(&mut self, lookout: &Lookout, people: &Header) -> bool {
@@ -146,7 +146,7 @@ impl Vehicles {
         swerving != 0 || self.count > MAX_BLOCKS
     }
 
-    /// Those that matter at a point: all of them, or only those that swerve.
+    /// Finds the vehicles that matter at `point`: all of them, or only the swerving ones.
     #[inline(always)]
     pub fn find<S: Isa>(
         &mut self,
@@ -186,7 +186,7 @@ impl Vehicles {
     }
 }
 
-/// Calls `each` with the blocks of vehicles that can matter to a tile's people.
+/// Calls `each` with the blocks of vehicles that can matter to a tile's pedestrians.
 #[inline(always)]
 fn for_each_block(lookout: &Lookout, tile: CellId, mut each: impl FnMut(Listed)) {
     let (city, tiles) = (&*lookout.context.city, &lookout.stubs.tiles.vehicles);

@@ -1,4 +1,4 @@
-//! The part of a block's update that chooses each vehicle's acceleration, and what it shows.
+//! The part of a block's update that chooses each vehicle's acceleration and activity.
 
 use super::{LINE_GAP_M, Update, causes, code, has};
 use crate::movement::driving::bends::HAIRPIN_MPS;
@@ -17,23 +17,22 @@ use crate::{Activity, WaitCause};
 use bytemuck::cast_slice_mut;
 use throng_layouts::{Floats, Ints, Isa, Mask, ROWS};
 
-/// One that cannot brake in time for a halt is stopped this far past it.
+/// A vehicle that cannot brake in time for a halt is forced to stop this far past it.
 const OVERRUN_M: f32 = 1.0;
-/// Slowing by more than this lights the brake lights.
+/// The brake lights come on above this deceleration.
 const BRAKE_LIGHTS_MPS2: f32 = 0.7;
-/// Slower than this, a vehicle is waiting for its turn; at this share of the limit, no longer.
+/// A vehicle starts waiting for its turn below this speed, and stops waiting above this fraction of the limit.
 const WAITING_MPS: f32 = 1.0;
 const FLOWING_SHARE: f32 = 0.8;
-/// Braking harder than this ends any activity at once.
+/// Braking harder than this ends any activity immediately.
 const EMERGENCY_MPS2: f32 = 4.5;
-/// In a hairpin a driver keeps this much further behind its leader, whose tail swings back. It begins to
-/// do so from that far before the bend.
+/// In a hairpin the leader's tail swings back, so a driver keeps this extra gap, starting this far before the bend.
 const SWING_M: f32 = 2.5;
 const HAIRPIN_AHEAD_M: f32 = 16.0;
 
 impl Update<'_> {
-    /// Chooses the accelerations of the vehicles from `at` on, and notes how far each can get. Gives
-    /// a bit for each whose course must be aimed again.
+    /// Chooses accelerations for one SIMD batch, starting at row `at`, and writes each vehicle's travel to
+    /// `ways_m`. Returns a bit mask of the vehicles whose trajectories must be aimed again.
     #[inline(always)]
     pub(super) fn choose<S: Isa>(
         &mut self,
@@ -54,8 +53,8 @@ impl Update<'_> {
         let (end_m, halt_m) =
             (Floats::load(&drivers.granted_m, at) - half_m, Floats::load(&drivers.halt_m, at));
         let stop_m = halt_m.min(end_m - LINE_GAP_M);
-        // Until two have merged they may be nearly abreast, and the follower counts on the way that its
-        // leader would make even if it braked.
+        // Before two vehicles merge they may be nearly abreast, so the follower relies on the distance that its
+        // leader would cover even under braking.
         let (joint_m, leader_mps) = (
             Floats::load(&drivers.joint_m, at) - offset_m,
             Floats::load(&sightings.leader_mps, at),
@@ -98,13 +97,13 @@ impl Update<'_> {
         duration_seconds.store(&mut choices.duration_seconds, at);
 
         let queue_m = Floats::load(&sightings.resting_tail_m, at) - half_m - driving.standing_gap_m;
-        // Nobody should follow it over a junction on the strength of room that an obstacle denies it.
+        // Followers must not enter a junction relying on room that an obstacle stops this vehicle from clearing.
         let is_obstructed = causes::<S>(&drivers.halt_cause, at).eq(code(WaitCause::Body))
             | has(Ints::load(&drivers.flags, at), DriverFlags::PULLED_OVER);
         let rest_m = queue_m.min(is_obstructed.select(halt_m.min(end_m), end_m));
         on_lane.store(rest_m, &mut drivers.rest_m, at);
         let stands = speed_mps.eq(0.0) & acceleration_mps2.eq(0.0);
-        // People may cross before one that has stalled, so it must look before it moves off.
+        // Pedestrians may cross in front of a stalled vehicle, so it must check for them before it moves off.
         (on_lane & stands).store(-FAR_M, &mut drivers.wary_m, at);
 
         let (line_cause, flags) =
@@ -150,7 +149,7 @@ impl Update<'_> {
             .select_ints(Turn::now(&context.clock).0 as i32, flows.select_ints(0, since));
         on_lane.store_ints::<u32>(since, cast_slice_mut(&mut drivers.waiting_since), at);
 
-        // Its next update may come a step late.
+        // The next update may come one step late.
         let seconds = duration_seconds.min(seconds + context.clock.dt());
         let way_m = seconds * (speed_mps + 0.5 * acceleration_mps2 * seconds);
         way_m.store(ways_m, at);

@@ -1,8 +1,8 @@
-//! A vehicle that a task has taken off the lanes: one that weaves through traffic, swerves from
-//! something that is coming, or stops after a crash.
+//! Moves a vehicle that a task has taken off the lanes: to weave through traffic, to swerve from an oncoming body,
+//! or to stop after a crash.
 //!
-//! It follows a path at some distance beside it. Twelve times a second it plays each distance forward,
-//! and takes the one on which it gets furthest. It holds no grant: to everybody else it is a body.
+//! The vehicle follows a path at a lateral offset. Twelve times per second it simulates each candidate offset and
+//! takes the one on which it gets furthest. It holds no grant: other stubs treat it as a body.
 
 mod obstacles;
 mod path;
@@ -23,57 +23,57 @@ use crate::state::validate::are_at_most;
 use obstacles::Obstacles;
 use path::Path;
 
-/// What a car can do when it is driven hard. The rate of turn is in radians a second.
+/// The limits of a car that is driven hard. The yaw rate is in radians per second.
 const ACCELERATION_MPS2: f32 = 7.0;
 const BRAKING_MPS2: f32 = 7.5;
 const SIDEWAYS_MPS2: f32 = 10.0;
 const MAX_YAW: f32 = 1.0;
-/// The tightest that it turns is a radius of this many lengths.
+/// The minimum turning radius, in vehicle lengths.
 const TURNING_LENGTHS: f32 = 0.9;
-/// Its pace multiplies its lane's limit, or this if that is lower.
+/// The intent's pace multiplies the lane's speed limit, or this speed if the limit is lower.
 const TOWN_MPS: f32 = 13.9;
-/// It steers for the point of its line that is this far ahead, and further by its speed.
+/// The range of the steering look-ahead distance, and the time by which it grows with speed.
 const LOOK_AHEAD_M: [f32; 2] = [3.5, 11.0];
 const LOOK_AHEAD_SECONDS: f32 = 0.45;
-/// The distances beside the path that it tries: so many to each side, this far apart.
+/// The candidate lateral offsets: their number on each side, and their spacing.
 const OFFSETS: i8 = 16;
 const OFFSET_STEP_M: f32 = 0.4;
-/// What each metre beside the path costs, and each metre of change, as metres of free way.
+/// The cost per metre of lateral offset, and per metre of change in offset, in metres of free distance.
 const ASIDE_COST: f32 = 1.2;
 const CHANGE_COST: f32 = 0.8;
-/// What each metre costs by which it could not stop for something.
+/// The cost per metre by which the vehicle could not stop for an obstacle.
 const OVERRUN_COST: f32 = 10.0;
-/// What each metre off the road costs.
+/// The cost per metre driven off the road.
 const OFF_ROAD_COST: f32 = 0.3;
-/// What each metre aside is worth to one that swerves, and cannot get clear as yet. Less is not worth moving for.
+/// The score per metre moved sideways, for a swerving vehicle that cannot get clear yet, and the minimum useful move.
 const EDGING_MERIT: f32 = 10.0;
 const MIN_EDGING_M: f32 = 0.25;
-/// It looks this far and this long beyond its stopping distance, in so many poses.
+/// The planning horizon beyond the stopping distance, as a distance plus a time, and the number of poses in it.
 const HORIZON_M: f32 = 20.0;
 const HORIZON_SECONDS: f32 = 1.2;
 const POSES: u8 = 28;
-/// It stops this far short of what is in its way, and reacts in this time.
+/// The gap left before an obstacle, and the reaction time.
 const MARGIN_M: f32 = 0.6;
 const REACTION_SECONDS: f32 = 0.2;
-/// One that swerves gets this far clear of what is coming, at about this speed or its own.
+/// The clearance that a swerving vehicle seeks from the oncoming body, and its minimum target speed.
 const CLEARANCE_M: f32 = 0.35;
 const SWERVING_MPS: f32 = 8.0;
-/// After this long at a stand it works its way free, as one that goes back to a lane does, for that long.
+/// After being stopped this long, the vehicle frees itself with the steering in `rejoin`, for this long.
 const STUCK_SECONDS: f32 = 1.5;
 const FREEING_SECONDS: f32 = 3.0;
-/// One that stands this near to what it chases is not stuck.
+/// A vehicle stopped this close to its chase target is not stuck.
 const CAUGHT_M: f32 = 16.0;
 
-/// What it keeps from one plan to the next.
+/// The state kept from one plan to the next.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Weaving {
-    /// The lane that it is making its way along. It may be one that is gone.
+    /// The lane that the vehicle is following. The lane may no longer exist.
     pub guide: LaneId,
-    /// How far left of its path it keeps, and how much further it may go.
+    /// The vehicle's offset to the left of its path, and the remaining free distance.
     left_m: f32,
     free_m: f32,
-    /// How long it has stood. It is negative while it works its way free.
+    /// How long the vehicle has been stopped. Negative while it frees itself.
     stuck_seconds: f32,
 }
 
@@ -87,7 +87,7 @@ impl Weaving {
     }
 }
 
-/// The curvature that takes a vehicle at a pose by a sample on to its line.
+/// The curvature that steers a vehicle at `pose`, next to sample `index`, on to the line `left_m` beside the path.
 fn curvature(path: &Path, index: usize, pose: &Outline, left_m: f32, speed_mps: f32) -> f32 {
     let ahead_m = (LOOK_AHEAD_M[0] + (speed_mps - 2.0) * LOOK_AHEAD_SECONDS)
         .clamp(LOOK_AHEAD_M[0], LOOK_AHEAD_M[1]);
@@ -111,7 +111,7 @@ fn driven(pose: &Outline, curvature: f32, way_m: f32) -> Outline {
     }
 }
 
-/// All that one plan goes by.
+/// The inputs to one plan.
 struct Planner<'a> {
     path: &'a Path,
     ground: OpenGround<'a>,
@@ -120,13 +120,13 @@ struct Planner<'a> {
     speed_mps: f32,
     top_mps: f32,
     horizon_m: f32,
-    /// The ground that it must leave, if it swerves.
+    /// The ground that a swerving vehicle must leave.
     corridor: Option<Outline>,
 }
 
 impl Planner<'_> {
-    /// How far it may go at a distance beside its path, and what speaks for that. One that swerves goes
-    /// only until it is clear.
+    /// Simulates driving at offset `left_m`. Returns the free distance and a score. A swerving vehicle drives only
+    /// until it is clear.
     fn play(&self, left_m: f32) -> (f32, f32) {
         let (stride_m, mut pose, mut index) = (self.horizon_m / f32::from(POSES), self.own, 0);
         let (mut speed_mps, mut seconds, mut off_road_m) = (self.speed_mps, 0.0, 0.0);
@@ -150,7 +150,7 @@ impl Planner<'_> {
                 .max(after(-BRAKING_MPS2));
             (seconds, speed_mps) =
                 (seconds + 2.0 * stride_m / (speed_mps + next_mps).max(1.0), next_mps);
-            // It may start with wheels off the open ground, but never puts more there.
+            // The vehicle may start with wheels off the open ground, but must never put more wheels off it.
             let (off, is_on_road) = self.footing(&pose);
             let is_blocked = off > wheels_off
                 || self.obstacles.block(&pose, [0.9 * seconds, 1.4 * seconds + 0.4]);
@@ -164,7 +164,7 @@ impl Planner<'_> {
                 } else {
                     0.0
                 };
-                // With no line on which it can stop, it keeps to where it is, and not to its path.
+                // If the vehicle cannot stop at any offset, prefer its current offset to the path.
                 let risk = overrun_m * (OVERRUN_COST + (left_m - self.path.left_m()).abs());
                 return ((way_m - MARGIN_M).clamp(0.0, self.path.end_m.max(0.0)), merit - risk);
             }
@@ -176,7 +176,7 @@ impl Planner<'_> {
         )
     }
 
-    /// How many of its front wheels are off the open ground, and whether both are on the road.
+    /// The number of front wheels off the open ground, and whether both are on the road.
     fn footing(&self, pose: &Outline) -> (u8, bool) {
         let wheels = [-1.0, 1.0]
             .map(|side| pose.centre + pose.along.rotate(pose.half_m * Vec2::new(0.7, 0.8 * side)));
@@ -187,7 +187,7 @@ impl Planner<'_> {
         )
     }
 
-    /// The best distance beside the path, and how far it may go there.
+    /// The best lateral offset, and the free distance at that offset.
     fn choose(&self, last_m: f32) -> [f32; 2] {
         let mut best = (f32::MIN, [0.0; 2]);
         for step in (0..=OFFSETS).flat_map(|step| [step, -step]).skip(1) {
@@ -202,7 +202,7 @@ impl Planner<'_> {
             }
             let (free_m, merit) = self.play(left_m);
             if merit - cost > best.0 {
-                // One that can find no way out of the corridor only brakes.
+                // A vehicle that finds no way out of the corridor only brakes.
                 let is_futile = self.corridor.is_some() && merit < EDGING_MERIT * MIN_EDGING_M;
                 best = (merit - cost, if is_futile { [last_m, 0.0] } else { [left_m, free_m] });
             }
@@ -233,7 +233,7 @@ fn plan(surroundings: &Surroundings, record: &mut Record, path: &Path, aim: Aim,
     let obstacles =
         Obstacles::find(surroundings, record, horizon_m + 2.0 * speed_mps, |outline, velocity| {
             let reach_m = width_m + outline.half_m.x + 2.0 * velocity.length();
-            // The corridor stands for what it swerves from.
+            // Skip the oncoming body: the corridor already represents it.
             oncoming.is_none_or(|it| it.velocity != velocity)
                 && path.passes(|point| point.distance_squared(outline.centre) < reach_m * reach_m)
         });
@@ -243,7 +243,7 @@ fn plan(surroundings: &Surroundings, record: &mut Record, path: &Path, aim: Aim,
     [record.weaving.left_m, record.weaving.free_m] = planner.choose(record.weaving.left_m);
 }
 
-/// Sets its velocity and its facing for the step.
+/// Sets the vehicle's velocity and facing for this step.
 pub(super) fn steer(
     surroundings: &Surroundings,
     routes: &Routes,
@@ -297,7 +297,7 @@ pub(super) fn steer(
     }
 }
 
-/// Takes it a step along its plan. Whatever that says, it stops short of touching anything.
+/// Advances the vehicle one step along its plan. Whatever the plan, the vehicle stops short of any contact.
 fn drive(
     surroundings: &Surroundings,
     record: &mut Record,

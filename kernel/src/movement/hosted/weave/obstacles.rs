@@ -1,4 +1,4 @@
-//! What a loose vehicle at speed must not touch, and where each of those can be when it gets there.
+//! The obstacles of a fast loose vehicle, and where each may be by the time the vehicle reaches it.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
@@ -11,16 +11,16 @@ use crate::movement::outline::Outline;
 use crate::state::view::Solid;
 
 const MAX_OBSTACLES: usize = 96;
-/// The gap that it keeps, unless it is nearer already.
+/// The clearance that the vehicle keeps, unless it is already closer.
 const BERTH_M: f32 = 0.3;
 const PERSON_HALF_M: f32 = 0.3;
-/// The hardest that others brake, and the longest that they are taken to keep their speed.
+/// The maximum deceleration of other vehicles, and the maximum time for which they are assumed to keep their speed.
 const OTHERS_BRAKING_MPS2: f32 = 8.0;
 const FORESIGHT_SECONDS: f32 = 2.5;
-/// They notice it within this time.
+/// The reaction time of other drivers.
 const OTHERS_REACTION_SECONDS: f32 = 0.6;
 const PEOPLE_FORESIGHT_SECONDS: f32 = 1.2;
-/// Another who weaves may go as far to either side as it goes ahead in this time.
+/// Another weaving vehicle may move sideways as far as it drives forwards in this time.
 const DODGE_SECONDS: f32 = 0.3;
 
 #[derive(Clone, Copy)]
@@ -28,9 +28,9 @@ struct Obstacle {
     outline: Outline,
     velocity: Vec2,
     berth_m: f32,
-    /// How long it counts as moving. One that is straight behind looks out for itself.
+    /// How long the obstacle counts as moving. Zero for one straight behind, which must avoid the collision itself.
     moving_seconds: f32,
-    /// The way that it needs to stop in, as a time at its speed. The vehicle does not cut in there.
+    /// The obstacle's stopping distance, as a time at its current speed. The vehicle does not cut in there.
     stopping_seconds: f32,
 }
 
@@ -41,7 +41,8 @@ pub(super) struct Obstacles {
 }
 
 impl Obstacles {
-    /// Those within a distance that `matter`, by their centres. If there are too many, the nearest.
+    /// Collects the obstacles within `reach_m`, by their centres, that pass `matters`. Keeps the nearest if there
+    /// are too many.
     pub fn find(
         surroundings: &Surroundings,
         record: &Record,
@@ -80,7 +81,7 @@ impl Obstacles {
                 velocity,
             )
         });
-        // One who weaves swings its ends within a step, and two who meet may dodge to the same side.
+        // A weaving vehicle swings its ends within a step, and two that meet may dodge to the same side.
         let widened = |solid: Solid| {
             let outline = Outline::of(&solid, position.xy());
             let weaves = || {
@@ -108,7 +109,7 @@ impl Obstacles {
     }
 
     fn add(&mut self, mut outline: Outline, velocity: Vec2) {
-        // Somebody may brush against it, and must not be run over for that.
+        // A pedestrian who brushes against the vehicle must remain an obstacle, or would be run over.
         if outline.is_person() && self.own.gap_m(&outline) <= 0.0 {
             outline.half_m = Vec2::ZERO;
         }
@@ -147,7 +148,7 @@ impl Obstacles {
         }
     }
 
-    /// Whether anything can be at a pose that the vehicle gets to between two times.
+    /// Whether any obstacle may be at `pose`, which the vehicle reaches between the two given times.
     pub fn block(&self, pose: &Outline, [soonest, latest]: [f32; 2]) -> bool {
         self.list[..self.len].iter().any(|it| {
             let speed_mps = it.velocity.length();
@@ -165,7 +166,7 @@ impl Obstacles {
         })
     }
 
-    /// Whether moving to a pose within a step would have it touch something that it would otherwise not.
+    /// Whether moving to `pose` within one step would cause a contact that would otherwise not happen.
     pub fn forbid(&self, pose: &Outline, dt: f32) -> bool {
         self.list[..self.len].iter().any(|it| {
             let then = it.outline.shifted(it.velocity * dt);

@@ -1,4 +1,4 @@
-//! The line that a loose vehicle makes its way along: that of its lanes, or the trail of what it chases.
+//! The path that a loose vehicle follows: the centre line of its lanes, or the trail of its chase target.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
@@ -15,30 +15,30 @@ use crate::{Kind, LaneState};
 const SPACING_M: f32 = 2.0;
 const SAMPLES: usize = 44;
 pub(super) const LENGTH_M: f32 = SPACING_M * (SAMPLES - 1) as f32;
-/// A bend is judged by chords of so many samples. Cutting its corner adds this to its radius.
+/// Bends are measured over chords of this many samples. Cutting the corner adds this distance to the radius.
 const CHORD: usize = 3;
 const CUTTING_M: f32 = 5.0;
-/// Further than this from its guide, a vehicle looks for another, up to that far off.
+/// A vehicle further than this from its guide lane searches for a new one, within this radius.
 const ASTRAY_M: f32 = 7.0;
 const SEARCH_M: f32 = 60.0;
-/// A lane that runs against it counts as twice this much further off.
+/// A lane that runs opposite to the vehicle counts as further away by twice this distance.
 const AGAINST_M: f32 = 6.0;
 const MAX_LANES: usize = 24;
-/// The points of a trail are this far apart, and it is taken up from no further than that.
+/// The spacing of a trail's points, and the maximum distance to the target at which a trail starts.
 const TRAIL_STRIDE_M: f32 = 5.0;
 const MAX_TRAIL_START_M: f32 = 50.0;
-/// A chase along the lanes ends beside a point that is this near to them.
+/// A chase along the lanes ends beside a target that is this close to them.
 const BESIDE_M: f32 = 20.0;
 
-/// Evenly spaced points, relative to the vehicle, from the one that is abreast of it.
+/// Evenly spaced points, relative to the vehicle. The first is abreast of the vehicle.
 pub(super) struct Path {
     pub points: [Vec2; SAMPLES],
-    /// The greatest speed at each, for the bends from there on.
+    /// The maximum speed at each point, given the bends from there on.
     pub speeds_mps: [f32; SAMPLES],
-    /// Where the vehicle must have stopped.
+    /// The distance at which the vehicle must have stopped.
     pub end_m: f32,
     len: usize,
-    /// The last point that was given, and the length up to there.
+    /// The last point passed to `line_to`, and the path's length up to that point.
     tip: Vec2,
     length_m: f32,
 }
@@ -65,7 +65,7 @@ impl Path {
         (self.tip, self.length_m) = (point, self.length_m + way_m);
     }
 
-    /// Carries it straight on to its full length, and finds its speeds.
+    /// Extends the path straight to its full length, and computes its speeds.
     fn finish(mut self, facing: Vec2) -> Self {
         let along = (self.tip - self.points[self.len.saturating_sub(2)]).normalize_or(facing);
         self.line_to(self.tip + along * (LENGTH_M + SPACING_M));
@@ -82,7 +82,7 @@ impl Path {
         self
     }
 
-    /// The sample that a place is abreast of, from one that it has passed on.
+    /// The sample abreast of `place`, searching forwards from `index`.
     pub fn advance(&self, mut index: usize, place: Vec2) -> usize {
         while index + 2 < SAMPLES
             && place.distance_squared(self.points[index + 1])
@@ -93,7 +93,8 @@ impl Path {
         index
     }
 
-    /// The point that is `ahead_m` further along than a place by a sample, and `left_m` beside the line.
+    /// The point `ahead_m` further along than `place`, which is next to sample `index`, and `left_m` to the left of
+    /// the path.
     pub fn point_ahead(&self, index: usize, place: Vec2, [ahead_m, left_m]: [f32; 2]) -> Vec2 {
         let direction = |index: usize| (self.points[index + 1] - self.points[index]) / SPACING_M;
         let at = index as f32
@@ -103,17 +104,17 @@ impl Path {
         self.points[first].lerp(self.points[first + 1], at - first as f32) + along.perp() * left_m
     }
 
-    /// The vehicle's own place beside the line.
+    /// The vehicle's own offset to the left of the path.
     pub fn left_m(&self) -> f32 {
         (self.points[1] - self.points[0]).perp_dot(-self.points[0]) / SPACING_M
     }
 
-    /// Whether `is_near` holds for some of every few points.
+    /// Whether `is_near` holds for any point, testing every `CHORD`th.
     pub fn passes(&self, is_near: impl Fn(Vec2) -> bool) -> bool {
         self.points.iter().step_by(CHORD).any(|&point| is_near(point))
     }
 
-    /// The line of the lanes that its intent has it take. Moves its guide on as it goes.
+    /// The path along the lanes that the intent calls for. Also advances the guide lane.
     pub fn along_lanes(
         lookout: &Lookout,
         routes: &Routes,
@@ -172,7 +173,7 @@ impl Path {
         Some(path.finish(record.facing.into()))
     }
 
-    /// The way that the point of its intent has gone, if it has been on that point's trail.
+    /// The path along the trail of the intent's target point, if the vehicle is following a trail.
     pub fn along_trail(record: &mut Record, intent: &Intent) -> Option<Self> {
         let (position, goal) = (DVec3::from(record.position), goal_of(record, intent));
         let local = |record: &Record, index: usize| {
@@ -213,12 +214,12 @@ impl Path {
     }
 }
 
-/// The way to the point of its intent.
+/// The vector to the intent's target point.
 pub(super) fn goal_of(record: &Record, intent: &Intent) -> Vec2 {
     (Vec2::from(intent.point).as_dvec2() - DVec3::from(record.position).xy()).as_vec2()
 }
 
-/// Starts a trail, if there is open ground all the way to the point of its intent.
+/// Starts a trail if there is open ground all the way to the intent's target point.
 pub(super) fn take_up_trail(lookout: &Lookout, record: &mut Record, intent: &Intent) {
     let goal = goal_of(record, intent);
     if !(record.size_m[0]..MAX_TRAIL_START_M).contains(&goal.length()) {
@@ -234,7 +235,7 @@ pub(super) fn take_up_trail(lookout: &Lookout, record: &mut Record, intent: &Int
     }
 }
 
-/// Its route's next lane, or else the open one that best serves its intent.
+/// The route's next lane, or else the open lane that best serves the intent.
 fn lane_after(
     lookout: &Lookout,
     meant: Option<LaneId>,
@@ -259,7 +260,7 @@ fn lane_after(
         .or_else(|| open().min_by(|a, b| cost(a).total_cmp(&cost(b))))
 }
 
-/// The nearest lane, for choice a road that runs its way.
+/// The nearest lane, preferring a road that runs in the vehicle's direction.
 fn find_guide(lookout: &Lookout, record: &Record) -> Option<LaneId> {
     let (position, mut best) = (DVec3::from(record.position), (SEARCH_M, None));
     for (_, cell) in lookout.context.city.cells_within(position.xy(), SEARCH_M.into()) {

@@ -1,4 +1,4 @@
-//! Checks a search that is under way.
+//! Validates a search that is in progress.
 
 use std::cmp::Reverse;
 

@@ -1,4 +1,4 @@
-//! The second half of a block's update: from each walker's wish and neighbours to its new course.
+//! The second half of a block's update: from each pedestrian's wish and neighbours to its new trajectory.
 
 use throng_layouts::{Floats, Ints, Isa, Mask, Vec2s};
 
@@ -15,64 +15,65 @@ use crate::state::stubs::course::{Way, numbers};
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::walker::WalkerFlags;
 
-/// A walker heads for the point of its line this far on, which is what rounds its corners.
+/// A pedestrian heads for the point this far ahead on its line, which rounds its corners.
 const LOOK_AHEAD_M: f32 = 1.5;
-/// Until it is on the next fragment, at least this much of its wish is along its own.
+/// Until the pedestrian reaches the next fragment, at least this fraction of its wish points along the current one.
 const MIN_PROGRESS: f32 = 0.35;
-/// The speed at which one who is beyond its place to wait walks back to it.
+/// The speed at which a pedestrian who has overshot its waiting place walks back.
 const RETREATING_MPS: f32 = 0.8;
-/// One who stands looks this share of the usual way ahead for its neighbours.
+/// A standing pedestrian looks for neighbours this fraction of the usual distance ahead.
 const MIN_HURRY: f32 = 0.2;
-/// One with this many neighbours is in a crowd, and keeps this far to its side of the middle.
+/// A pedestrian with this many neighbours is in a crowd, and keeps this far to its own side of the centre line.
 const CROWD: usize = 4;
 const MEDIAN_M: f32 = 0.2;
-/// With less room than this each side, here or a little way ahead, two are a crowd.
+/// With less room than this on each side, here or this far ahead, two pedestrians count as a crowd.
 const NARROW_M: f32 = 0.45;
 const NARROW_AHEAD_M: f32 = 3.0;
-/// One who waits aside keeps this near to the edge of its lane.
+/// A pedestrian who waits at the side keeps this close to the lane's edge.
 const ASIDE_M: f32 = 0.15;
-/// One who is coming to a kerb faster than this has not yet joined those who wait.
+/// A pedestrian who approaches a kerb faster than this has not yet joined the queue.
 const STROLLING_MPS: f32 = 0.7;
-/// Those who wait leave this much room ahead, which is what lets others through.
+/// Waiting pedestrians leave this much room ahead, so that others can pass through.
 const WAITING_ROOM_M: f32 = 0.8;
 const WAITING_ABREAST_M: f32 = 0.5;
 const LETTING_BY_M: f32 = 1.3;
-/// One who makes less way than this on average, with nothing to wait for, is in a crush. Each second
-/// of no way at all adds so many more to its frustration.
+/// A pedestrian whose mean progress is slower than this, with nothing to wait for, is in a crush. Each second
+/// without any progress adds this many extra seconds of frustration.
 const CRUSHED_MPS: f32 = 0.18;
 const CRUSH_FRUSTRATION: f32 = 7.0;
-/// On the roadway it gives up so many times sooner.
+/// On the roadway, frustration grows this many times faster.
 const ROADWAY_HASTE: f32 = 2.5;
-/// Each second of moving up among those who wait takes off so many.
+/// The seconds of frustration removed by each second of moving up in a queue.
 const RELIEF: f32 = 4.0;
-/// A walker that is jostled keeps to where it has got to, which is how lanes form, and one that is
-/// alone drifts back to the line that it likes.
+/// A jostled pedestrian adopts its current lateral position, which causes lane formation. A pedestrian who is alone
+/// drifts back to its preferred line.
 const SETTLING_SECONDS: f32 = 0.5;
 const DRIFTING_SECONDS: f32 = 4.0;
-/// The quickest that a body climbs or sinks to the ground.
+/// Limits on how fast a pedestrian's height converges to the ground.
 const CLIMBING_SECONDS: f32 = 0.4;
 const MAX_CLIMB_MPS: f32 = 2.0;
-/// Patience is full for one who has cause to stand, and falls by a step with each person further off.
+/// Patience is full for a legitimately stopped pedestrian, and falls by one step with each person that it passes
+/// through.
 const FULL_PATIENCE: i32 = 255;
 const PATIENCE_STEP: i32 = 8;
 
-/// One who is held up with all its neighbours this near is in a crush, which is told from one to the
-/// next through so many people. Those who come up to it turn back in about this time.
+/// A slowed pedestrian with all its neighbours this close is in a crush. The signal propagates through this many
+/// people, and approaching pedestrians turn back in about this time.
 const CRUSH_M: f32 = 0.75;
 const CRUSH_REACH: i32 = 4;
 const SHUNNING_SECONDS: f32 = 1.5;
 
-/// What some walkers make of their neighbours, besides steering round them.
+/// What each pedestrian in a SIMD batch learns from its neighbours, apart from how to steer.
 struct Company<S: Isa> {
     is_alone: Mask<S>,
     patience: Ints<S>,
     crush: Ints<S>,
-    /// It is walking into a crush, and could still turn back.
+    /// The pedestrian is walking into a crush, and could still turn back.
     nears_crush: Mask<S>,
 }
 
 impl Update<'_> {
-    /// What the walkers from `at` on would do if they were alone, and which of them wait at a gate.
+    /// What the pedestrians from row `at` onward would do if they were alone, and which of them wait at a gate.
     #[inline(always)]
     fn intend<S: Isa>(&self, at: usize, footing: &Footing<S>) -> (Intention<S>, Mask<S>) {
         let (walkers, wishes, courses) = (&*self.walkers, &*self.wishes, self.block().courses);
@@ -97,7 +98,7 @@ impl Update<'_> {
         let retreats = kerb_m.lt(-OVERSHOT_M) & footing.has(WalkerFlags::BEFORE_CROSSING);
         let arriving_mps = free_mps.min((kerb_m - ARRIVED_M).max(0.0) * (1.0 / ARRIVING_SECONDS));
         let has_arrived = arriving_mps.lt(0.2);
-        // Over a long interval it must already keep to the room that it will have half way.
+        // Over a long interval, the pedestrian must already keep within the room that it will have halfway.
         let midway_m = along_m + free_mps * (self.interval_seconds - ROUND_SECONDS).max(0.0);
         let (room_m, ahead_m) =
             (footing.room_at(midway_m), footing.funnel_m().min(Floats::load(&wishes.ahead_m, at)));
@@ -120,7 +121,7 @@ impl Update<'_> {
         (intention, waits)
     }
 
-    /// Chooses the courses of the walkers from `at` on, and gives a bit for each who is in a crowd.
+    /// Chooses the trajectories of the pedestrians from row `at` onward. Returns a bit mask of those in a crowd.
     #[inline(always)]
     pub(super) fn choose<S: Isa>(
         &mut self,
@@ -141,7 +142,7 @@ impl Update<'_> {
             let wish = velocity * (1.0 / length(velocity)).min(1.0);
             (others[0], count) = (Neighbour { offset, velocity, wish }, 1);
         }
-        // One who is held up in a press must mind those beside and behind it, whom it may shuffle into.
+        // A pedestrian slowed in a dense crowd must notice those beside and behind it, as it may shuffle into them.
         let hurry = (intention.velocity.length_squared() * 2.0 + MIN_HURRY).min(1.0);
         let outlook = intention.free_mps.min(hurry);
         let keys = search.nearest(at, intention.wish * outlook);
@@ -223,7 +224,7 @@ impl Update<'_> {
         (Search::is_somebody(keys[CROWD - 1]) | (is_narrow & !is_alone)).to_bits()
     }
 
-    /// Works out what follows from the new velocities and facings.
+    /// Derives the remaining state from the new velocities and facings.
     #[inline(always)]
     fn conclude<S: Isa>(
         &mut self,
@@ -252,7 +253,7 @@ impl Update<'_> {
         show::choose_turn((walkers, at), poses.heading, self.interval_seconds, choices);
 
         let line = Floats::load(&statuses.line, at);
-        // Turning round is the one change to a wish's line that lasts.
+        // Turning round is the only change to a wish's line that persists.
         let has_turned = !Ints::load(&wishes.has_turned_round, at).eq(0);
         let line = has_turned.select(-line, line);
         let present = (footing.right_m / footing.room_at(footing.along_m)).clamp(-1.0, 1.0);
@@ -288,7 +289,7 @@ impl Update<'_> {
             choices,
         );
 
-        // Way that it makes takes only some off, or one who is pushed to and fro would never give up.
+        // Progress removes only some frustration. Otherwise a pedestrian who is pushed to and fro would never give up.
         let (aim, way_mps) = (Ints::load(&statuses.aim, at), velocity.dot(wish));
         let is_on_road = (footing.has(WalkerFlags::ON_CROSSING)
             & Ints::load(&wishes.is_held, at).eq(0)
@@ -317,9 +318,9 @@ impl Update<'_> {
     }
 }
 
-/// Leaves those on one `side` of a lane, which is one for the right, so much room towards the other.
-/// A queue that filled its width would leave those who come
-/// off a crossing standing on the road, and two crowds that met across its width would lock.
+/// Keeps pedestrians on one `side` of a lane (1 for right), with only `room_m` towards the other side. A queue
+/// across the full width would trap people who come off a crossing on the road, and two opposing crowds across the
+/// full width would deadlock.
 #[inline(always)]
 fn keep_to_side<S: Isa>(
     intention: &mut Intention<S>,
@@ -332,7 +333,7 @@ fn keep_to_side<S: Isa>(
     *right_m = (keeps & side.lt(0.0)).select(right_m.min(room_m), *right_m);
 }
 
-/// Whether a neighbour stands with cause just ahead, or is close by and going another way.
+/// Whether a neighbour is legitimately stopped just ahead, or is close by and going in another direction.
 #[inline(always)]
 fn keeps_waiter_back<S: Isa>(way: Vec2s<S>, other: &Neighbour<S>, patience: Ints<S>) -> Mask<S> {
     let (hurry_squared, ahead_m) = (other.wish.length_squared(), other.offset.dot(way));
