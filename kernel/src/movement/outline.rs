@@ -91,12 +91,12 @@ impl Outline {
             + self.along.rotate(self.local(point - self.centre).clamp(-self.half_m, self.half_m))
     }
 
-    /// The time until `other`, moving at `velocity`, is within `berth_m` of this box, if that ever happens.
-    pub fn meeting_seconds(&self, other: &Self, velocity: Vec2, berth_m: f32) -> Option<f32> {
+    /// The time until `other`, moving at `velocity`, is within `clearance_m` of this box, if that ever happens.
+    pub fn meeting_seconds(&self, other: &Self, velocity: Vec2, clearance_m: f32) -> Option<f32> {
         let (mut first, mut last) = (0.0_f32, f32::MAX);
         for axis in [self.along, self.along.perp(), other.along, other.along.perp()] {
             let (at_m, rate_mps) = ((other.centre - self.centre).dot(axis), velocity.dot(axis));
-            let reach_m = self.reach_m(axis) + other.reach_m(axis) + berth_m;
+            let reach_m = self.reach_m(axis) + other.reach_m(axis) + clearance_m;
             let rate_mps = rate_mps.abs().max(1.0e-4).copysign(rate_mps);
             let [a, b] = [-reach_m - at_m, reach_m - at_m].map(|way_m| way_m / rate_mps);
             (first, last) = (first.max(a.min(b)), last.min(a.max(b)));
@@ -154,7 +154,7 @@ impl<'a> Lookout<'a> {
     /// slot `except`.
     pub(crate) fn is_under_vehicle(&self, point: DVec3, seconds: f32, except: Slot) -> bool {
         const REACH_M: f32 = 40.0;
-        const BERTH_M: f32 = 0.25;
+        const CLEARANCE_M: f32 = 0.25;
         let on_lanes = self
             .vehicles_around(point, REACH_M)
             .filter(|(slot, _)| *slot != except)
@@ -168,7 +168,7 @@ impl<'a> Lookout<'a> {
             .filter(|it| !it.is_person() && it.is_level_with(point.z as f32));
         on_lanes.chain(loose.copied()).any(|solid| {
             Outline::of(&solid, point.truncate()).swept(solid.velocity * seconds).edge().gap_m
-                < BERTH_M
+                < CLEARANCE_M
         })
     }
 

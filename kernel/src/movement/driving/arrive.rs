@@ -4,8 +4,8 @@ use bytemuck::Zeroable;
 use glam::{Vec2, Vec3Swizzles};
 use throng_layouts::RowBlock;
 
-use super::ask::{Errand, TOWN_MPS};
-use super::errands::Dealings;
+use super::ask::{RequestInputs, TOWN_MPS};
+use super::errands::VehicleMut;
 use super::lane_change::CHANGE_SECONDS;
 use super::leader::Leader;
 use super::lights::firm_stop_m;
@@ -16,7 +16,7 @@ use crate::base::clock::LONG_ROUND_SECONDS;
 use crate::city::LaneId;
 use crate::city::rules::{LARGEST_M, Other, Overlap, Stretch};
 use crate::movement::junctions::Holder;
-use crate::movement::junctions::grant::Applicant;
+use crate::movement::junctions::grant::Requester;
 use crate::movement::outline::direction_of;
 use crate::movement::place::{Placement, Source};
 use crate::movement::{Lookout, Traffic};
@@ -48,7 +48,7 @@ const OFF_LINE_M: f32 = 0.1;
 
 /// A vehicle that is about to enter a lane.
 #[derive(Clone, Copy)]
-pub(super) struct Newcomer {
+pub(super) struct Entrant {
     pub lane: LaneId,
     pub offset_m: f32,
     pub half_length_m: f32,
@@ -70,7 +70,7 @@ pub(super) struct Room {
     pub leader: Leader,
 }
 
-impl Newcomer {
+impl Entrant {
     fn of(context: &Context, placement: &Placement, speed_mps: f32) -> Self {
         let build = context.classes.build(placement.look);
         Self {
@@ -150,8 +150,8 @@ impl Newcomer {
         let (turn, speed_mps) = (Turn::now(&lookout.context.clock), self.speed_mps);
         let leg =
             Leg { lane: self.lane, start_m: 0.0, length_m: row.length_m, next_claim: Claim::NONE };
-        let applicant = Applicant { lookout: *lookout, driver: None, speed_mps, is_large, turn };
-        applicant.check_overlaps(&[leg], tail_m..granted_m).ok()?;
+        let requester = Requester { lookout: *lookout, driver: None, speed_mps, is_large, turn };
+        requester.check_overlaps(&[leg], tail_m..granted_m).ok()?;
         Some(Room { granted_m, leader })
     }
 }
@@ -185,15 +185,15 @@ fn is_open_after(
 pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source) -> bool {
     let context = lookout.context;
     let speed_mps = if source == Source::Dot { placement.speed_mps } else { 0.0 };
-    let newcomer = Newcomer::of(context, placement, speed_mps);
-    let newcomer = if source == Source::Nowhere { newcomer.gently() } else { newcomer };
+    let entrant = Entrant::of(context, placement, speed_mps);
+    let entrant = if source == Source::Nowhere { entrant.gently() } else { entrant };
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
-    let ahead_m = newcomer.half_length_m + stopping_m(placement.speed_mps);
-    let way = placement.offset_m - newcomer.rear_m..placement.offset_m + ahead_m;
+    let ahead_m = entrant.half_length_m + stopping_m(placement.speed_mps);
+    let way = placement.offset_m - entrant.rear_m..placement.offset_m + ahead_m;
     let is_walked = |overlap: Overlap| {
-        overlap.stretches[usize::from(is_large(newcomer.rear_m))].meets(&way)
+        overlap.stretches[usize::from(is_large(entrant.rear_m))].meets(&way)
             && (lookout.pedestrians(overlap.lane)).any(|person| {
-                person.position.distance(position) < ahead_m.max(newcomer.rear_m + 1.0).into()
+                person.position.distance(position) < ahead_m.max(entrant.rear_m + 1.0).into()
             })
     };
     let bodies = context.view.bodies.near(placement.cell);
@@ -205,25 +205,25 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
     let can_keep_up = |Room { leader, .. }: Room| {
         let is_in_jam = leader.tail_m < FAR_M && leader.speed_mps < JAM_MPS;
         let speed_mps = START_SHARES[2] * placement.speed_mps;
-        is_in_jam || Newcomer { speed_mps, ..newcomer }.find_room(lookout).is_some()
+        is_in_jam || Entrant { speed_mps, ..entrant }.find_room(lookout).is_some()
     };
     let is_booked =
-        || lookout.junctions.bookings.of(newcomer.lane, Turn::now(&context.clock)).is_some();
+        || lookout.junctions.bookings.of(entrant.lane, Turn::now(&context.clock)).is_some();
     // Do not take the room that a vehicle behind has long been waiting for: that vehicle would lose its turn.
     let is_awaited = || {
-        lookout.holders(newcomer.lane).any(|it| {
+        lookout.holders(entrant.lane).any(|it| {
             it.middle_m < placement.offset_m
                 && it.presence.cause.is(WaitCause::RightOfWay)
                 && it.presence.is_stalled(Turn::now(&context.clock))
         })
     };
-    newcomer.find_room(lookout).is_some_and(|room| !is_fast || can_keep_up(room))
+    entrant.find_room(lookout).is_some_and(|room| !is_fast || can_keep_up(room))
         && !(source == Source::Nowhere && (is_booked() || is_awaited()))
         && !lookout.junctions.manoeuvres.active.iter().any(is_reserved)
-        && !lookout.contested(newcomer.lane, |other| other == Other::Footway).any(is_walked)
+        && !lookout.contested(entrant.lane, |other| other == Other::Footway).any(is_walked)
         && bodies.filter(|solid| source != Source::Loose(solid.stub)).all(|solid| {
             let way = (solid.position - position).xy().as_vec2();
-            let reach_m = newcomer.rear_m + solid.reach_m(way.normalize_or_zero());
+            let reach_m = entrant.rear_m + solid.reach_m(way.normalize_or_zero());
             // A fast loose vehicle must be able to stop before it reaches the new stub.
             let is_rushing = solid.stub != Handle::NULL && !matches!(source, Source::Loose(_));
             let stopping = solid.velocity
@@ -260,30 +260,31 @@ fn speed_before_bodies(context: &Context, placement: &Placement) -> f32 {
 /// at the placement's speed, it starts at a speed from which it can stop comfortably.
 pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placement: &Placement) {
     let placement = &Placement { speed_mps: speed_before_bodies(context, placement), ..*placement };
-    let (lookout, mut newcomer) =
-        (traffic.view().now(context), Newcomer::of(context, placement, placement.speed_mps));
+    let (lookout, mut entrant) =
+        (traffic.view().now(context), Entrant::of(context, placement, placement.speed_mps));
     let tries = if placement.speed_mps > TOWN_MPS { START_SHARES.len() } else { 1 };
     let room = START_SHARES[..tries].iter().find_map(|share| {
-        newcomer.speed_mps = share * placement.speed_mps;
-        newcomer.find_room(&lookout)
+        entrant.speed_mps = share * placement.speed_mps;
+        entrant.find_room(&lookout)
     });
     let room = room.or_else(|| {
-        newcomer.speed_mps = 0.0;
-        let room = newcomer.find_room(&lookout)?;
+        entrant.speed_mps = 0.0;
+        let room = entrant.find_room(&lookout)?;
         let end_m = (room.granted_m - LINE_GAP_M)
             .min(room.leader.tail_m - context.config.driving.standing_gap_m);
-        let way_m = (end_m - placement.offset_m - newcomer.half_length_m).max(0.0);
-        newcomer.speed_mps = (2.0 * SLOWING_MPS2 * way_m).sqrt().min(placement.speed_mps);
+        let way_m = (end_m - placement.offset_m - entrant.half_length_m).max(0.0);
+        entrant.speed_mps = (2.0 * SLOWING_MPS2 * way_m).sqrt().min(placement.speed_mps);
         Some(room)
     });
     let room = room.expect("the caller has found room");
     let heading = context.city.track(placement.fragment).heading;
-    enter(context, traffic, row, placement, (&newcomer, &room), heading);
+    enter(context, traffic, row, placement, (&entrant, &room), heading);
     // Extend the grant now, or the first trajectory would brake for the end of the lane.
     let slot = traffic.stubs.slot(Kind::Vehicle, row);
-    let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
-    dealings.extend(Errand { routes: None, is_near: false }, stopping_m(newcomer.speed_mps));
-    dealings.end();
+    let mut vehicle_mut = VehicleMut::begin(context, traffic, slot, context.clock.now());
+    vehicle_mut
+        .extend(RequestInputs { routes: None, is_near: false }, stopping_m(entrant.speed_mps));
+    vehicle_mut.end();
 }
 
 /// For a vehicle that has just joined its lane at rest and off centre: keeps its heading, and steers it to the
@@ -297,20 +298,20 @@ pub(crate) fn ease_in(
 ) {
     let slot = traffic.stubs.slot(Kind::Vehicle, row);
     traffic.stubs.tiles.vehicles.courses[slot.block()].heading[slot.row()] = heading;
-    let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
-    let (out_m, ramp_m) = (dealings.driver.offset_m, dealings.vehicle().ramp_m());
-    let from_m = right_m - dealings.driver.details.kerb_m;
-    dealings.start_swerve(Swerve { from_m, peak_m: 0.0, out_m, back_m: FAR_M, ramp_m });
-    dealings.end();
+    let mut vehicle_mut = VehicleMut::begin(context, traffic, slot, context.clock.now());
+    let (out_m, ramp_m) = (vehicle_mut.driver.offset_m, vehicle_mut.vehicle().ramp_m());
+    let from_m = right_m - vehicle_mut.driver.details.kerb_m;
+    vehicle_mut.start_swerve(Swerve { from_m, peak_m: 0.0, out_m, back_m: FAR_M, ramp_m });
+    vehicle_mut.end();
 }
 
-fn returning(context: &Context, placement: &Placement) -> Newcomer {
-    let newcomer = Newcomer::of(context, placement, placement.speed_mps);
-    Newcomer {
+fn returning(context: &Context, placement: &Placement) -> Entrant {
+    let entrant = Entrant::of(context, placement, placement.speed_mps);
+    Entrant {
         has_reserved: true,
         braking_mps2: SLOWING_MPS2,
         own_lane_mps2: SLOWING_MPS2,
-        ..newcomer
+        ..entrant
     }
 }
 
@@ -326,10 +327,10 @@ pub(crate) fn return_to_lane(
     row: usize,
     placement: &Placement,
 ) {
-    let newcomer = returning(context, placement);
-    let room = newcomer.find_room(&traffic.view().now(context)).expect("the caller has found room");
+    let entrant = returning(context, placement);
+    let room = entrant.find_room(&traffic.view().now(context)).expect("the caller has found room");
     let heading = traffic.stubs.heading(Kind::Vehicle.at(row), context.clock.now());
-    enter(context, traffic, row, placement, (&newcomer, &room), heading);
+    enter(context, traffic, row, placement, (&entrant, &room), heading);
 }
 
 fn enter(
@@ -337,7 +338,7 @@ fn enter(
     traffic: &mut Traffic,
     row: usize,
     placement: &Placement,
-    (newcomer, room): (&Newcomer, &Room),
+    (entrant, room): (&Entrant, &Room),
     heading: u16,
 ) {
     let (at, now) = (Kind::Vehicle.at(row), context.clock.now());
@@ -345,14 +346,14 @@ fn enter(
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
     let direction = track.span() / track.length_m;
     stubs.set_fragment(context, at, placement.fragment);
-    stubs.set_free_course(at, position, direction * newcomer.speed_mps, now, heading);
+    stubs.set_free_course(at, position, direction * entrant.speed_mps, now, heading);
     let (slot, id) = (stubs.slot(Kind::Vehicle, row), stubs.paths.add(stubs.handle(at)));
     // Preserve the speed of a promoted dot bit for bit.
     let courses = &mut stubs.tiles.vehicles.courses[slot.block()];
     (courses.dx[slot.row()], courses.dy[slot.row()], courses.dz[slot.row()]) = direction.into();
-    courses.speed_mps[slot.row()] = newcomer.speed_mps;
+    courses.speed_mps[slot.row()] = entrant.speed_mps;
 
-    let mut driver = Driver { id, half_length_m: newcomer.half_length_m, ..Driver::zeroed() };
+    let mut driver = Driver { id, half_length_m: entrant.half_length_m, ..Driver::zeroed() };
     driver.offset_m = placement.offset_m;
     driver.adopt(stubs.intent(at));
     driver.temper = f32::from(((placement.look.wrapping_mul(40_503) >> 8) as i8).max(-127)) / 127.0;
@@ -360,12 +361,12 @@ fn enter(
     take_build(context, &mut driver, placement.look);
     let presence = stubs.paths.presence_mut(id);
     (presence.half_length_m, presence.rear_m) = (driver.half_length_m, driver.details.rear_m);
-    let mut dealings = Dealings { context, traffic, slot, driver, time: now };
-    dealings.take_room(newcomer.lane, newcomer.offset_m, room);
-    if dealings.driver.details.kerb_m != 0.0 {
-        dealings.ease_to_kerb(position);
+    let mut vehicle_mut = VehicleMut { context, traffic, slot, driver, time: now };
+    vehicle_mut.take_room(entrant.lane, entrant.offset_m, room);
+    if vehicle_mut.driver.details.kerb_m != 0.0 {
+        vehicle_mut.ease_to_kerb(position);
     }
-    dealings.end();
+    vehicle_mut.end();
     traffic.stubs.cover(Kind::Vehicle, slot);
 }
 
@@ -385,12 +386,12 @@ fn take_build(context: &Context, driver: &mut Driver, look: u16) {
 /// Takes a vehicle off its lane, if it is on one, and releases its claims, loans and bookings.
 pub(crate) fn leave(context: &Context, traffic: &mut Traffic, row: usize) {
     let slot = traffic.stubs.slot(Kind::Vehicle, row);
-    let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
-    let Some(id) = dealings.driver.id.some() else { return };
-    dealings.return_loans();
-    dealings.cancel_bookings();
-    let end = dealings.presence().end;
-    dealings.release_until(end);
+    let mut vehicle_mut = VehicleMut::begin(context, traffic, slot, context.clock.now());
+    let Some(id) = vehicle_mut.driver.id.some() else { return };
+    vehicle_mut.return_loans();
+    vehicle_mut.cancel_bookings();
+    let end = vehicle_mut.presence().end;
+    vehicle_mut.release_until(end);
     let stubs = &mut *traffic.stubs;
     stubs.paths.remove(id);
     stubs.drivers[slot.block()].set(slot.row(), &Driver::zeroed());
@@ -398,7 +399,7 @@ pub(crate) fn leave(context: &Context, traffic: &mut Traffic, row: usize) {
     (statuses.lane[slot.row()], statuses.next_lane[slot.row()]) = (LaneId::NONE, LaneId::NONE);
 }
 
-impl Dealings<'_, '_> {
+impl VehicleMut<'_, '_> {
     /// Steers a cyclist that joined its lane away from the kerb over to the kerb.
     fn ease_to_kerb(&mut self, position: DVec3) {
         let vehicle = self.vehicle();
@@ -422,7 +423,7 @@ impl Dealings<'_, '_> {
         (driver.line_cause, driver.ask_seconds, driver.flags) = (Cause::NONE, 0.0, 0);
         self.alert(lane, DriverFlags::NEW_LEADER);
         self.claim(Leg { lane, start_m, length_m, next_claim: Claim::NONE });
-        self.note_new_path();
+        self.mark_path_changed();
         self.vehicle().pass_milestone();
         // The current trajectory ignores the new limits, so force an update in the next step.
         let (tiles, slot) = (&mut self.traffic.stubs.tiles.vehicles, self.slot);

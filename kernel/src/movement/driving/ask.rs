@@ -8,7 +8,7 @@ use crate::Mode;
 use crate::city::LaneId;
 use crate::city::rules::LaneRule;
 use crate::movement::Lookout;
-use crate::movement::junctions::grant::{Applicant, LEAD_SECONDS, Lasts, Refusal};
+use crate::movement::junctions::grant::{LEAD_SECONDS, Lasts, Refusal, Requester};
 use crate::movement::junctions::signals;
 use crate::movement::routes::Routes;
 use crate::state::junctions::{OVERDUE_LEAD_SECONDS, OVERDUE_SECONDS, Turn};
@@ -19,14 +19,14 @@ use crate::{Handle, Wait, WaitCause};
 
 /// A vehicle requests an extension this long before it would have to brake, plus this distance. The time is also
 /// the gap that yielding vehicles must leave it.
-pub(super) const ASKING_SECONDS: f32 = 1.0;
-pub(super) const ASKING_M: f32 = 15.0;
+pub(super) const REQUEST_SECONDS: f32 = 1.0;
+pub(super) const REQUEST_M: f32 = 15.0;
 /// Above this urban speed, a vehicle requests a merge earlier, by the excess speed times this time, so that it
 /// finds a gap without braking for the stop line.
 pub(super) const TOWN_MPS: f32 = 14.0;
 pub(super) const MERGING_SECONDS: f32 = 6.0;
 /// A vehicle that must yield makes its request only within this distance, so it slows on the approach.
-const GIVING_WAY_M: f32 = 15.0;
+const YIELD_M: f32 = 15.0;
 /// At a stop sign, a vehicle makes its request only once it has stopped this close to the stop line.
 const STOP_LINE_M: f32 = 3.0;
 /// Maximum interval between checks of a red light, far from and near an observer. The host may change the light.
@@ -65,74 +65,74 @@ fn lead_seconds(gate: Gate) -> f32 {
 
 /// How far ahead of its nose a vehicle wants its grant to reach.
 #[inline]
-pub(super) fn asking_m(speed_mps: f32) -> f32 {
-    junction_asking_m(speed_mps) + (speed_mps - TOWN_MPS).max(0.0) * MERGING_SECONDS
+pub(super) fn request_m(speed_mps: f32) -> f32 {
+    junction_request_m(speed_mps) + (speed_mps - TOWN_MPS).max(0.0) * MERGING_SECONDS
 }
 
 /// The distance within which a vehicle may request a junction that is not a merge.
 #[inline]
-fn junction_asking_m(speed_mps: f32) -> f32 {
-    stopping_m(speed_mps) + speed_mps * ASKING_SECONDS + ASKING_M
+fn junction_request_m(speed_mps: f32) -> f32 {
+    stopping_m(speed_mps) + speed_mps * REQUEST_SECONDS + REQUEST_M
 }
 
 /// Inputs to a grant request, other than the vehicle's own state.
 #[derive(Clone, Copy)]
-pub(super) struct Errand<'a> {
+pub(super) struct RequestInputs<'a> {
     /// Set if the vehicle has a task.
     pub routes: Option<&'a Routes>,
     pub is_near: bool,
 }
 
-impl<'a> Errand<'a> {
+impl<'a> RequestInputs<'a> {
     #[inline]
     pub fn of(routes: &'a Routes, aim: Aim, header: &Header) -> Self {
         Self { routes: (aim != Aim::Roam).then_some(routes), is_near: header.is_near() }
     }
 }
 
-pub(super) enum Answer {
+pub(super) enum GrantResult {
     /// The vehicle may take this extension, with this turn.
     Granted(Extension, Turn),
     /// The extension will soon be free. Until then, a demand keeps vehicles with later turns off it.
     Waits(Extension, Turn),
     /// The vehicle has waited a long time for room on this extension, and should book the next room that opens.
-    Starves(Extension),
+    Starved(Extension),
     Refused,
 }
 
 impl Vehicle<'_> {
-    pub fn ask(&mut self, errand: Errand) -> Answer {
+    pub fn ask(&mut self, inputs: RequestInputs) -> GrantResult {
         // Most refusals come from the gate or from the previous blocker, and need no planning.
         let gate = self.driver.details.gate;
-        if gate.is_known != 0 && errand.routes.is_none() && !self.lookout.streets.has_restrictions()
+        if gate.is_known != 0 && inputs.routes.is_none() && !self.lookout.streets.has_restrictions()
         {
             if let Err(refusal) = self.check_gate(gate) {
-                self.try_later(errand, gate, refusal);
-                return Answer::Refused;
+                self.try_later(inputs, gate, refusal);
+                return GrantResult::Refused;
             }
             if self.is_still_held() {
                 self.driver.ask_seconds = RETRY_SECONDS;
-                return Answer::Refused;
+                return GrantResult::Refused;
             }
         }
-        if errand.routes.is_none() && self.driver.stood_seconds > BODY_PATIENCE_SECONDS {
-            self.draw_past_bodies();
+        if inputs.routes.is_none() && self.driver.stood_seconds > BODY_PATIENCE_SECONDS {
+            self.redraw_to_avoid_bodies();
         }
-        let plan = match self.plan(errand.routes) {
+        let plan = match self.plan(inputs.routes) {
             Ok(plan) => plan,
             Err(cause) => {
-                self.note_refusal(cause.into());
-                return Answer::Refused;
+                self.record_refusal(cause.into());
+                return GrantResult::Refused;
             }
         };
         let turn = self.turn_at(plan.gate);
-        let Err(refusal) = self.check(&plan, turn) else { return Answer::Granted(plan, turn) };
-        self.try_later(errand, plan.gate, refusal);
+        let Err(refusal) = self.check(&plan, turn) else { return GrantResult::Granted(plan, turn) };
+        self.try_later(inputs, plan.gate, refusal);
         self.driver.details.hold.turn = turn;
         match refusal.wait.cause {
-            _ if refusal.is_passing || self.insists(&refusal) => Answer::Waits(plan, turn),
-            WaitCause::NoRoom if self.is_overdue() => Answer::Starves(plan),
-            _ => Answer::Refused,
+            _ if refusal.is_passing || self.insists(&refusal) => GrantResult::Waits(plan, turn),
+            WaitCause::NoRoom if self.is_overdue() => GrantResult::Starved(plan),
+            _ => GrantResult::Refused,
         }
     }
 
@@ -166,7 +166,7 @@ impl Vehicle<'_> {
     }
 
     /// Redraws the random choice of lanes until no body blocks the path, up to `MAX_DRAWS` times.
-    fn draw_past_bodies(&mut self) {
+    fn redraw_to_avoid_bodies(&mut self) {
         let (city, cell) = (&*self.lookout.context.city, self.driver.details.lane.cell());
         let has_bodies =
             self.lookout.context.view.bodies.near(city.cell_index(cell)).next().is_some();
@@ -219,7 +219,7 @@ impl Vehicle<'_> {
         }
         let Self { lookout, driver, speed_mps } = self;
         let (lookout, speed_mps, is_large) = (*lookout, *speed_mps, driver.is_large());
-        Applicant { lookout, driver: Some(driver), speed_mps, is_large, turn }
+        Requester { lookout, driver: Some(driver), speed_mps, is_large, turn }
             .check_overlaps(plan.legs(), driver.granted_m..plan.end_m)
     }
 
@@ -261,9 +261,9 @@ impl Vehicle<'_> {
         let max_m = match gate {
             Gate { gives_way: LaneRule::STOPS.., .. } if self.speed_mps > 0.0 => -FAR_M,
             Gate { gives_way: LaneRule::STOPS.., .. } => STOP_LINE_M,
-            Gate { merges: 1.., .. } => asking_m(self.speed_mps),
-            Gate { gives_way: 1.., .. } => GIVING_WAY_M,
-            _ => junction_asking_m(self.speed_mps),
+            Gate { merges: 1.., .. } => request_m(self.speed_mps),
+            Gate { gives_way: 1.., .. } => YIELD_M,
+            _ => junction_request_m(self.speed_mps),
         };
         if driver.is_before_line()
             || driver.granted_m - driver.nose_m() > max_m
@@ -276,7 +276,7 @@ impl Vehicle<'_> {
     }
 
     /// Delays the next request for as long as the refusal is certain, or very likely, to persist.
-    fn try_later(&mut self, errand: Errand, gate: Gate, refusal: Refusal) {
+    fn try_later(&mut self, inputs: RequestInputs, gate: Gate, refusal: Refusal) {
         let (Lookout { context, junctions, .. }, driver) = (self.lookout, &mut *self.driver);
         driver.ask_seconds = match refusal.wait.cause {
             WaitCause::Person => match refusal.lasts {
@@ -286,10 +286,9 @@ impl Vehicle<'_> {
             _ if refusal.is_passing => RETRY_SECONDS,
             WaitCause::Signal => signals::aspect(context, junctions, gate.signal)
                 .next_green_seconds
-                .min(if errand.is_near { NEAR_RED_SECONDS } else { FAR_RED_SECONDS }),
+                .min(if inputs.is_near { NEAR_RED_SECONDS } else { FAR_RED_SECONDS }),
             WaitCause::RightOfWay if refusal.wait.on == Handle::NULL => {
-                let from_m =
-                    if gate.must_slow() { driver.granted_m - GIVING_WAY_M } else { -FAR_M };
+                let from_m = if gate.must_slow() { driver.granted_m - YIELD_M } else { -FAR_M };
                 let way_m = from_m.max(driver.line_m) - driver.nose_m();
                 (way_m / driver.free_mps.max(self.speed_mps)).clamp(0.0, FAR_RED_SECONDS)
             }
@@ -310,10 +309,10 @@ impl Vehicle<'_> {
             Lasts::UntilRestsPast(rest_m) => Hold { rest_m, ..hold },
             Lasts::WhileWanted(lane) => Hold { lane, ..hold },
         };
-        self.note_refusal(refusal);
+        self.record_refusal(refusal);
     }
 
-    fn has_stood_too_long(&self) -> bool {
+    fn is_stopped_too_long(&self) -> bool {
         let (Lookout { context, junctions, .. }, driver) = (self.lookout, &*self.driver);
         let signal = driver.details.gate.signal;
         driver.stood_seconds > MAX_EXCUSED_SECONDS
@@ -322,22 +321,22 @@ impl Vehicle<'_> {
                 || driver.stood_seconds > signals::aspect(context, junctions, signal).gone_seconds)
     }
 
-    fn note_refusal(&mut self, Refusal { wait, blocker, is_passing, .. }: Refusal) {
+    fn record_refusal(&mut self, Refusal { wait, blocker, is_passing, .. }: Refusal) {
         let is_stuck = !is_passing
             && self.speed_mps == 0.0
             && (wait.on != Handle::NULL || wait.cause == WaitCause::NoRoom);
-        let is_locked = is_stuck && self.lookout.waits_for(blocker, self.driver.id);
+        let is_deadlocked = is_stuck && self.lookout.waits_for(blocker, self.driver.id);
         let is_excused = match wait.cause {
             WaitCause::HeldLane => true,
-            _ if self.has_stood_too_long() => false,
+            _ if self.is_stopped_too_long() => false,
             WaitCause::Signal => true,
-            _ => is_passing || (!is_locked && self.lookout.is_moving_or_held(wait.on)),
+            _ => is_passing || (!is_deadlocked && self.lookout.is_moving_or_held(wait.on)),
         };
         // Try one other exit on first meeting an obstacle.
         let avoids_body =
             wait.cause == WaitCause::Body && !self.driver.line_cause.is(WaitCause::Body);
         // Another random choice may find an exit that has room.
-        if is_locked || avoids_body || (is_stuck && self.has_waited(PATIENCE_SECONDS)) {
+        if is_deadlocked || avoids_body || (is_stuck && self.has_waited(PATIENCE_SECONDS)) {
             self.redraw();
         }
         let driver = &mut *self.driver;

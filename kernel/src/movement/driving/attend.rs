@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::ask::{Answer, Errand, asking_m};
+use super::ask::{GrantResult, RequestInputs, request_m};
 use super::lane_change::CHANGE_SECONDS;
 use super::leader::Leader;
 use super::review::Moving;
@@ -16,7 +16,7 @@ use crate::{Handle, WaitCause};
 
 /// Per-vehicle results of the batch pass.
 pub(super) struct Situation<'a> {
-    pub errand: Errand<'a>,
+    pub inputs: RequestInputs<'a>,
     pub aim: Aim,
     /// The vehicle is stopped and cannot move off in this update.
     pub is_held: bool,
@@ -25,37 +25,37 @@ pub(super) struct Situation<'a> {
     pub near_bodies: Option<usize>,
 }
 
-pub(super) struct Findings {
+pub(super) struct ScalarResult {
     pub leader: Leader,
     pub moving: Moving,
     pub wanted: Option<Wanted>,
-    pub has_errand: bool,
+    pub needs_commit: bool,
 }
 
 impl Vehicle<'_> {
     pub fn attend(
         &mut self,
-        Situation { errand, aim, is_held, position, near_bodies }: Situation,
-    ) -> Findings {
-        let mut has_errand =
+        Situation { inputs, aim, is_held, position, near_bodies }: Situation,
+    ) -> ScalarResult {
+        let mut needs_commit =
             self.driver.offset_m >= self.driver.milestone_m && self.pass_milestone();
         let (leader, mut moving) = (self.leader(), Moving::NONE);
         if self.driver.has(DriverFlags::NEW_GROUND) {
             self.find_bends();
         }
-        self.forget_halt();
+        self.clear_halt();
         if !is_held {
-            self.mind_people(position);
+            self.react_to_pedestrians(position);
         }
         if let Some(cell) = near_bodies {
-            self.mind_bodies(cell, position, &mut moving);
-            self.mind_manoeuvres(position);
+            self.react_to_bodies(cell, position, &mut moving);
+            self.react_to_manoeuvres(position);
         }
         if self.driver.has(DriverFlags::LOANS) {
-            self.mind_loans(&mut moving);
+            self.react_to_loans(&mut moving);
         }
-        self.mind_stops();
-        self.mind_overtaking();
+        self.react_to_stops();
+        self.limit_overtaking();
         if matches!(aim, Aim::Brake | Aim::Dash | Aim::Halt) {
             let halt_m = self.driver.offset_m + braking_m(self.speed_mps, PANIC_BRAKING_MPS2);
             self.halt(halt_m, WaitCause::RightOfWay, Handle::NULL);
@@ -63,11 +63,11 @@ impl Vehicle<'_> {
 
         let mut wanted = None;
         if self.lapse() {
-            has_errand = true;
+            needs_commit = true;
         } else if self.wants_more(&leader) {
-            match self.ask(errand) {
-                Answer::Refused => {}
-                Answer::Waits(plan, turn)
+            match self.ask(inputs) {
+                GrantResult::Refused => {}
+                GrantResult::Waits(plan, turn)
                     if plan.legs().len() <= Wanted::MAX_LANES && !self.is_overdue() =>
                 {
                     let lane =
@@ -75,33 +75,33 @@ impl Vehicle<'_> {
                     wanted = Some(Wanted { lanes: std::array::from_fn(lane), turn });
                 }
                 // The stepping thread repeats the request, because another vehicle may be granted the ground first.
-                Answer::Waits(..) | Answer::Granted(..) | Answer::Starves(_) => {
+                GrantResult::Waits(..) | GrantResult::Granted(..) | GrantResult::Starved(_) => {
                     self.driver.details.hold.until = Turn::NONE;
-                    (has_errand, self.driver.ask_seconds) = (true, 0.0)
+                    (needs_commit, self.driver.ask_seconds) = (true, 0.0)
                 }
             }
         }
         if self.driver.change_seconds <= 0.0 {
             match (aim == Aim::Roam && self.better_lane().is_some())
-                || (aim.travels() && self.way_past_cyclists().is_some())
+                || (aim.travels() && self.plan_overtake().is_some())
             {
-                true => has_errand = true,
+                true => needs_commit = true,
                 false => self.driver.change_seconds = CHANGE_SECONDS,
             }
         }
-        has_errand |= self.thinks_of_escape(errand.is_near);
+        needs_commit |= self.wants_manoeuvre(inputs.is_near);
         let driver = &*self.driver;
-        has_errand |= !aim.travels()
+        needs_commit |= !aim.travels()
             || driver.has(DriverFlags::SWERVE)
             || driver.halt_cause.is(WaitCause::Body)
             || driver.cause.is(WaitCause::Halt);
-        Findings { leader, moving, wanted, has_errand }
+        ScalarResult { leader, moving, wanted, needs_commit }
     }
 
     pub fn wants_more(&self, leader: &Leader) -> bool {
         let driver = &*self.driver;
         let is_queued = self.speed_mps == 0.0 && leader.resting_tail_m < driver.granted_m;
-        driver.granted_m - driver.nose_m() < asking_m(self.speed_mps)
+        driver.granted_m - driver.nose_m() < request_m(self.speed_mps)
             && driver.ask_seconds <= 0.0
             && !is_queued
     }

@@ -32,14 +32,14 @@ pub(super) const PARKING_MPS: f32 = 2.8;
 
 /// A speed limit that applies from an offset onward.
 #[derive(Clone, Copy)]
-struct Restraint {
+struct SpeedLimit {
     from_m: f32,
     speed_squared: f32,
     /// Offset of the joint between fragments that causes the limit.
     joint_m: f32,
 }
 
-impl Restraint {
+impl SpeedLimit {
     const NONE: Self = Self { from_m: FAR_M, speed_squared: 0.0, joint_m: FAR_M };
 
     /// The maximum squared speed at `offset_m` from which the vehicle can still slow to this limit.
@@ -55,9 +55,9 @@ impl Vehicle<'_> {
         let speeding = (f32::from(self.driver.pace_percent) / 100.0).clamp(1.0, MAX_PACE);
         let (wheelbase_m, mut last, mut bend) = (2.0 * axle_m, None, 0.0);
         // The tightest limit as seen from here, and as seen from the next joint, where the search would next run.
-        let (mut now, mut later, mut next_joint_m) = (Restraint::NONE, Restraint::NONE, FAR_M);
+        let (mut now, mut later, mut next_joint_m) = (SpeedLimit::NONE, SpeedLimit::NONE, FAR_M);
         if self.driver.is(Traits::PARKS) {
-            now = Restraint {
+            now = SpeedLimit {
                 from_m: self.path().swerve.out_m - axle_m,
                 speed_squared: PARKING_MPS * PARKING_MPS,
                 joint_m: FAR_M,
@@ -91,21 +91,21 @@ impl Vehicle<'_> {
                 let is_in_curve = before_m < CORNER_M && speed_squared < limit_mps * limit_mps;
                 let from_m =
                     joint_m - if is_in_curve { before_m.max(turning_m) } else { turning_m };
-                let restraint = Restraint { from_m, speed_squared, joint_m };
-                if restraint.allowed(offset_m) < now.allowed(offset_m) {
-                    now = restraint;
+                let limit = SpeedLimit { from_m, speed_squared, joint_m };
+                if limit.allowed(offset_m) < now.allowed(offset_m) {
+                    now = limit;
                 }
                 if joint_m > offset_m {
                     next_joint_m = next_joint_m.min(joint_m);
-                    if restraint.allowed(next_joint_m) < later.allowed(next_joint_m) {
-                        later = restraint;
+                    if limit.allowed(next_joint_m) < later.allowed(next_joint_m) {
+                        later = limit;
                     }
                 }
             }
         }
         (self.driver.slow_m, self.driver.slow_mps) = (now.from_m, now.speed_squared.sqrt());
-        let looks_again_soon = now.joint_m <= offset_m
+        let must_search_again = now.joint_m <= offset_m
             || later.allowed(next_joint_m) < now.allowed(next_joint_m) - SLACK_SQUARED;
-        self.driver.mark(DriverFlags::NEW_GROUND, looks_again_soon);
+        self.driver.mark(DriverFlags::NEW_GROUND, must_search_again);
     }
 }

@@ -4,7 +4,7 @@
 use throng_layouts::{RowBlock, prefetch, set_bits};
 
 use super::Vehicle;
-use super::ask::{Answer, Errand, asking_m};
+use super::ask::{GrantResult, RequestInputs, request_m};
 use super::bends::{HAIRPIN_MPS, HAIRPIN_TURN_PER_M};
 use super::escape::JAM_SECONDS;
 use super::on_line;
@@ -68,12 +68,12 @@ pub(in crate::movement) fn settle(
     for (due, proposal) in due.iter().zip(proposals) {
         for row in set_bits((proposal.moved | proposal.errands).into()) {
             let slot = Slot::new(due.block as usize, row);
-            let mut dealings = Dealings::begin(context, traffic, slot, time);
+            let mut vehicle_mut = VehicleMut::begin(context, traffic, slot, time);
             if proposal.errands >> row & 1 != 0 {
-                dealings.run_errands(routes, halted_buses);
+                vehicle_mut.run_deferred(routes, halted_buses);
             }
-            let fragment = dealings.driver.details.fragment;
-            dealings.end();
+            let fragment = vehicle_mut.driver.details.fragment;
+            vehicle_mut.end();
             recount(context, traffic, (Kind::Vehicle, slot), fragment, migrants);
         }
     }
@@ -117,7 +117,7 @@ fn show(Stubs { tiles, drivers, paths, .. }: &mut Stubs, slot: Slot) {
 }
 
 /// One vehicle, whose trajectory starts at `time`, with write access to the shared traffic state.
-pub(super) struct Dealings<'a, 'b> {
+pub(super) struct VehicleMut<'a, 'b> {
     pub context: &'a Context,
     pub traffic: &'a mut Traffic<'b>,
     pub slot: Slot,
@@ -125,7 +125,7 @@ pub(super) struct Dealings<'a, 'b> {
     pub time: u32,
 }
 
-impl<'a, 'b> Dealings<'a, 'b> {
+impl<'a, 'b> VehicleMut<'a, 'b> {
     #[inline]
     pub fn begin(
         context: &'a Context,
@@ -176,19 +176,19 @@ impl<'a, 'b> Dealings<'a, 'b> {
         presence.revision = presence.revision.wrapping_add(1);
     }
 
-    fn run_errands(&mut self, routes: &Routes, halted_buses: &mut Vec<Handle>) {
+    fn run_deferred(&mut self, routes: &Routes, halted_buses: &mut Vec<Handle>) {
         let (tiles, block) = (&self.traffic.stubs.tiles.vehicles, self.slot.block());
         let aim = Aim::from_number(tiles.statuses[block].aim[self.slot.row()]);
-        let errand = Errand::of(routes, aim, &tiles.headers[block]);
+        let inputs = RequestInputs::of(routes, aim, &tiles.headers[block]);
         self.release_behind();
-        self.go_on_overtaking();
+        self.update_overtaking();
         self.end_swerve();
         if !self.release_ahead() {
             let mut vehicle = self.vehicle();
             if vehicle.driver.ask_seconds <= 0.0 {
-                let (leader, ahead_m) = (vehicle.leader(), asking_m(vehicle.speed_mps));
+                let (leader, ahead_m) = (vehicle.leader(), request_m(vehicle.speed_mps));
                 if vehicle.wants_more(&leader) {
-                    self.extend(errand, ahead_m);
+                    self.extend(inputs, ahead_m);
                 }
             }
         }
@@ -201,10 +201,10 @@ impl<'a, 'b> Dealings<'a, 'b> {
             self.serve_stop(halted_buses);
         }
         if self.driver.halt_cause.is(WaitCause::Body) && !self.driver.has(DriverFlags::SWERVE) {
-            self.extend(errand, PASSING_M);
+            self.extend(inputs, PASSING_M);
             self.pass();
         }
-        self.ask_for_escape(errand.is_near);
+        self.request_manoeuvre(inputs.is_near);
         if self.driver.change_seconds <= 0.0 {
             self.change_lanes(aim);
         }
@@ -218,7 +218,10 @@ impl<'a, 'b> Dealings<'a, 'b> {
     /// Appends a leg to the vehicle's path. The path must have room for it.
     pub fn claim(&mut self, leg: Leg) {
         let (city, number) = (&*self.context.city, self.presence().end);
-        debug_assert!(self.presence().leg_count() < super::plan::LEGS, "its plan fits its path");
+        debug_assert!(
+            self.presence().leg_count() < super::plan::LEGS,
+            "the path must have room for the leg"
+        );
         (self.presence().end, *self.path().leg_mut(number)) = (number.wrapping_add(1), leg);
         let (Traffic { stubs, junctions, .. }, now) =
             (&mut *self.traffic, Turn::now(&self.context.clock));
@@ -269,13 +272,13 @@ impl<'a, 'b> Dealings<'a, 'b> {
         }
         if has_released {
             self.revise();
-            self.note_new_path();
+            self.mark_path_changed();
         }
         has_released
     }
 
     /// Requests extensions until the grant reaches `ahead_m` beyond the vehicle's nose.
-    pub fn extend(&mut self, errand: Errand, ahead_m: f32) {
+    pub fn extend(&mut self, inputs: RequestInputs, ahead_m: f32) {
         let (city, now) = (&*self.context.city, Turn::now(&self.context.clock));
         for _ in 0..MAX_GRANTS {
             if self.driver.granted_m >= self.driver.nose_m() + ahead_m
@@ -283,9 +286,9 @@ impl<'a, 'b> Dealings<'a, 'b> {
             {
                 return;
             }
-            match self.vehicle().ask(errand) {
-                Answer::Refused => return,
-                Answer::Starves(plan) => {
+            match self.vehicle().ask(inputs) {
+                GrantResult::Refused => return,
+                GrantResult::Starved(plan) => {
                     let Driver { id, stood_seconds, .. } = self.driver;
                     let (vehicle, since) = ((id, self.driver.length_m()), now.plus(-stood_seconds));
                     // The booking on the vehicle's own lane has no length: it only stops other vehicles from
@@ -298,7 +301,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
                     self.driver.details.has_booked = 1;
                     return self.lend_turn();
                 }
-                Answer::Waits(plan, turn) => {
+                GrantResult::Waits(plan, turn) => {
                     for leg in plan.legs() {
                         self.traffic.junctions.change(city, leg.lane, now, |it| {
                             it.demand.make(turn, now, MAX_DEMAND_SECONDS)
@@ -306,7 +309,7 @@ impl<'a, 'b> Dealings<'a, 'b> {
                     }
                     return self.lend_turn();
                 }
-                Answer::Granted(plan, turn) => {
+                GrantResult::Granted(plan, turn) => {
                     for leg in plan.legs() {
                         self.traffic
                             .junctions
@@ -383,10 +386,10 @@ impl<'a, 'b> Dealings<'a, 'b> {
         }
         driver.wary_m = driver.wary_m.min(driver.granted_m);
         (driver.granted_m, driver.line_cause) = (plan.end_m, Cause::NONE);
-        self.note_new_path();
+        self.mark_path_changed();
     }
 
-    pub fn note_new_path(&mut self) {
+    pub fn mark_path_changed(&mut self) {
         let last_start_m = self.traffic.stubs.paths.last_leg(self.driver.id).start_m;
         self.driver.mark(DriverFlags::HOLDS_AHEAD, last_start_m > self.driver.offset_m);
         self.driver.mark(DriverFlags::NEW_GROUND | DriverFlags::NEW_LEADER, true);

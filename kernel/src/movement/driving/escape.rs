@@ -3,7 +3,7 @@
 use glam::DVec3;
 use throng_layouts::{Location, RowBlock};
 
-use super::errands::Dealings;
+use super::errands::VehicleMut;
 use super::plan::Extension;
 use super::review::{BODY_GAP_M, MOVING_MPS, PERSON_GAP_M};
 use super::sweep::Sweep;
@@ -23,8 +23,8 @@ use crate::state::view::Passage;
 use crate::{Activity, Kind, Reason, Wait, WaitCause};
 
 /// How long a driver is stopped before it first considers leaving its lane.
-pub(super) const NEAR_FIRST_THOUGHT_SECONDS: f32 = 0.3;
-pub(super) const FAR_THOUGHT_SECONDS: f32 = 8.0;
+pub(super) const NEAR_FIRST_CHECK_SECONDS: f32 = 0.3;
+pub(super) const FAR_CHECK_SECONDS: f32 = 8.0;
 /// Interval until the driver reconsiders: when blocked by an obstacle, and when queued near an observer.
 const OBSTACLE_SECONDS: f32 = 1.0;
 const NEAR_QUEUE_SECONDS: f32 = 2.0;
@@ -43,7 +43,7 @@ const JUNCTION_M: f32 = 32.0;
 const TURN_SECONDS: f32 = 4.0;
 
 fn queue_seconds(is_near: bool) -> f32 {
-    if is_near { NEAR_QUEUE_SECONDS } else { FAR_THOUGHT_SECONDS }
+    if is_near { NEAR_QUEUE_SECONDS } else { FAR_CHECK_SECONDS }
 }
 
 impl Vehicle<'_> {
@@ -96,7 +96,7 @@ impl Vehicle<'_> {
     }
 
     /// Returns whether the driver has a manoeuvre to request. If not, schedules the next check.
-    pub fn thinks_of_escape(&mut self, is_near: bool) -> bool {
+    pub fn wants_manoeuvre(&mut self, is_near: bool) -> bool {
         let is_due = self.driver.stood_seconds >= self.driver.thought_seconds;
         let wants = is_due && self.escape(is_near).is_some();
         if is_due && !wants {
@@ -123,7 +123,7 @@ impl Vehicle<'_> {
 
     /// Stops short of ground that manoeuvres have reserved, at the stop line if possible. If it is too late to
     /// stop, the vehicle drives on and the manoeuvre waits.
-    pub fn mind_manoeuvres(&mut self, position: DVec3) {
+    pub fn react_to_manoeuvres(&mut self, position: DVec3) {
         let Lookout { stubs, junctions, .. } = self.lookout;
         let ahead_m = stopping_m(self.speed_mps) + RESERVED_AHEAD_M;
         let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
@@ -199,8 +199,8 @@ pub(crate) fn would_run_into(lookout: &Lookout, slot: Slot, manoeuvre: &Manoeuvr
     vehicle.reaches_m(manoeuvre, way_m).is_some_and(|touch_m| touch_m <= offset_m + way_m)
 }
 
-impl Dealings<'_, '_> {
-    pub fn ask_for_escape(&mut self, is_near: bool) {
+impl VehicleMut<'_, '_> {
+    pub fn request_manoeuvre(&mut self, is_near: bool) {
         if self.driver.stood_seconds < self.driver.thought_seconds {
             return;
         }
@@ -215,7 +215,7 @@ impl Dealings<'_, '_> {
     }
 }
 
-impl Dealings<'_, '_> {
+impl VehicleMut<'_, '_> {
     /// Despawns one vehicle from the jam that this vehicle waits in: the first expendable, unseen one on the way to
     /// the head of the jam. The vehicles in view then have room to move up.
     fn thin_jam(&mut self) {

@@ -7,7 +7,7 @@ use super::{FIRM_BRAKING_MPS2, SLOWING_MPS2};
 use crate::Driving;
 
 /// Maximum deceleration, except to prevent an overlap: the grip of tyres on a dry road.
-pub(super) const HARDEST_BRAKING_MPS2: f32 = 9.0;
+pub(super) const MAX_BRAKING_MPS2: f32 = 9.0;
 /// The model only approaches a stop asymptotically. Below this speed and this acceleration, the vehicle stops.
 const CREEP_MPS: f32 = 0.1;
 const CREEP_MPS2: f32 = 0.15;
@@ -18,7 +18,7 @@ const RESERVE_M: f32 = 0.6;
 /// A bend that is taken faster than this is gentle.
 const GENTLE_BEND_MPS: f32 = 5.0;
 /// A vehicle this close to its stopping point counts as having reached it.
-pub(super) const THERE_M: f32 = 0.03;
+pub(super) const ARRIVAL_TOLERANCE_M: f32 = 0.03;
 /// Maximum duration of a trajectory. The next update comes well before this.
 const MAX_COURSE_SECONDS: f32 = 2.0;
 /// Keeps divisions finite.
@@ -61,7 +61,8 @@ fn slowing<S: Isa>(
     seconds: f32,
 ) -> Floats<S> {
     let evenly = (goal_mps * goal_mps - speed_mps * speed_mps) / (2.0 * way_m).max(TINY);
-    let (way_m, lag_mps) = (way_m.gt(THERE_M).select(way_m, 0.0), 0.5 * SLOWING_MPS2 * seconds);
+    let (way_m, lag_mps) =
+        (way_m.gt(ARRIVAL_TOLERANCE_M).select(way_m, 0.0), 0.5 * SLOWING_MPS2 * seconds);
     let squared = lag_mps * lag_mps + goal_mps * goal_mps + (2.0 * SLOWING_MPS2) * way_m
         - speed_mps * (2.0 * lag_mps);
     let end_mps = (squared.max(0.0).sqrt() - lag_mps).max(goal_mps);
@@ -80,8 +81,9 @@ pub(crate) fn follow<S: Isa>(driving: &Driving, outlook: &Outlook<S>, seconds: f
     // A constant acceleration acts like a reaction delay, which amplifies waves in dense traffic. Using the gap
     // predicted for the next update compensates for the delay.
     let gap_m = outlook.gap_m + (outlook.leader_mps - speed_mps) * seconds;
-    let (haste, crowding) = (speed_mps / outlook.free_mps, wanted_m / gap_m.max(MIN_GAP_M));
-    let by_model = max * (1.0 - (haste * haste) * (haste * haste) - crowding * crowding);
+    let (speed_ratio, gap_ratio) = (speed_mps / outlook.free_mps, wanted_m / gap_m.max(MIN_GAP_M));
+    let by_model = max
+        * (1.0 - (speed_ratio * speed_ratio) * (speed_ratio * speed_ratio) - gap_ratio * gap_ratio);
     // The model overreacts to a suddenly short gap, as after a lane change. Brake hard only if the vehicle could
     // not otherwise stop behind a leader that brakes firmly.
     let leader_way_m = outlook.leader_mps * outlook.leader_mps * (0.5 / FIRM_BRAKING_MPS2);
@@ -89,7 +91,7 @@ pub(crate) fn follow<S: Isa>(driving: &Driving, outlook: &Outlook<S>, seconds: f
     let needed = (speed_mps * speed_mps / (2.0 * stopping_way_m)).max(FIRM_BRAKING_MPS2);
     // A vehicle may take a gentle bend too fast, but could not steer through a tight one.
     let for_bend =
-        outlook.slow_mps.gt(GENTLE_BEND_MPS).select(-FIRM_BRAKING_MPS2, -HARDEST_BRAKING_MPS2);
+        outlook.slow_mps.gt(GENTLE_BEND_MPS).select(-FIRM_BRAKING_MPS2, -MAX_BRAKING_MPS2);
     let acceleration = by_model
         .max(-needed)
         .min(slowing(speed_mps, outlook.slow_m, outlook.slow_mps, seconds).max(for_bend))
@@ -97,7 +99,7 @@ pub(crate) fn follow<S: Isa>(driving: &Driving, outlook: &Outlook<S>, seconds: f
     let to_rest = speed_mps * (-1.0 / seconds);
     let creeps = (speed_mps + acceleration * seconds).lt(CREEP_MPS) & by_model.lt(CREEP_MPS2);
     let acceleration =
-        creeps.select(acceleration.min(to_rest), acceleration).max(-HARDEST_BRAKING_MPS2);
+        creeps.select(acceleration.min(to_rest), acceleration).max(-MAX_BRAKING_MPS2);
 
     let room_m = outlook.limit_m.max(0.0);
     let within_room = (room_m * (1.0 / seconds) - speed_mps) * (2.0 / seconds);

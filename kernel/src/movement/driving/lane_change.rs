@@ -2,9 +2,9 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::arrive::{Newcomer, Room};
+use super::arrive::{Entrant, Room};
 use super::beside::Beside;
-use super::errands::Dealings;
+use super::errands::VehicleMut;
 use super::leader::Leader;
 use super::{SLOWING_MPS2, Vehicle, stopping_m};
 use crate::Mode;
@@ -70,7 +70,7 @@ impl Vehicle<'_> {
             // The vehicle stops following this leader, so it must clear any point where the leader may stop.
             && leader.resting_tail_m.min(halting_tail_m) - nose_m > ramp_m
             && junctions.lane(city, own.lane).borrower == VehicleId::NONE
-            && self.is_plain_until(nose_m + way_m);
+            && self.may_stop_until(nose_m + way_m);
         let is_walked = |lane, from_m: f32| {
             city.is_walked(
                 lane,
@@ -94,7 +94,7 @@ impl Vehicle<'_> {
                 return None;
             }
             let (half_length_m, speed_mps) = (driver.half_length_m, self.speed_mps);
-            let newcomer = Newcomer {
+            let entrant = Entrant {
                 lane,
                 offset_m,
                 half_length_m,
@@ -104,7 +104,7 @@ impl Vehicle<'_> {
                 own_lane_mps2: SLOWING_MPS2,
                 has_reserved: false,
             };
-            let (room, nose_m) = (newcomer.find_room(&self.lookout)?, offset_m + half_length_m);
+            let (room, nose_m) = (entrant.find_room(&self.lookout)?, offset_m + half_length_m);
             let is_better = prospect_m(&room.leader, nose_m) > own_prospect_m + GAIN_M
                 && room.leader.resting_tail_m.min(room.granted_m) > nose_m + way_m;
             (is_better && !is_walked(lane, offset_m)).then_some(LaneChange { beside, room, side })
@@ -112,7 +112,7 @@ impl Vehicle<'_> {
     }
 }
 
-impl Dealings<'_, '_> {
+impl VehicleMut<'_, '_> {
     /// Whether `point` is well inside the stub range. Dots travel outside the range, and a nearby dot in the next
     /// lane could not fade out in time.
     fn is_far_from_dots(&self, point: Vec3) -> bool {

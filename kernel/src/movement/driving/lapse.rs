@@ -19,7 +19,7 @@ impl Vehicle<'_> {
     /// its junction, provided that it can still stop. Returns whether the grant was shortened.
     pub fn lapse(&mut self) -> bool {
         let late = self.late_stop_m().map(|stop_m| (stop_m, WaitCause::Signal));
-        let cut = self.cause_to_give_back().or(late).or_else(|| self.idle_grant_cut());
+        let cut = self.cause_to_shorten_grant().or(late).or_else(|| self.idle_grant_cut());
         let Some((cut_m, cause)) = cut else { return false };
         let driver = &mut *self.driver;
         (driver.granted_m, driver.line_cause) = (cut_m, Cause::of(cause));
@@ -55,7 +55,7 @@ impl Vehicle<'_> {
         (can_stand && self.legs().any(is_contested)).then_some((cut_m, WaitCause::Queue))
     }
 
-    fn cause_to_give_back(&mut self) -> Option<(f32, WaitCause)> {
+    fn cause_to_shorten_grant(&mut self) -> Option<(f32, WaitCause)> {
         let (Lookout { context, streets, .. }, driver) = (self.lookout, &*self.driver);
         let soonest_m = self.soonest_stop_m();
         let can_stop_at_line = driver.line_m >= soonest_m;

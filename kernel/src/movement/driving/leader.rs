@@ -37,7 +37,7 @@ impl Leader {
 
 impl Lookout<'_> {
     /// The driver's cached leader, or `None` if a new search is needed.
-    pub(super) fn noted_leader(&self, driver: &Driver) -> Option<Leader> {
+    pub(super) fn cached_leader(&self, driver: &Driver) -> Option<Leader> {
         let presence = self.stubs.paths.presence(driver.leader);
         let leader = match driver.leader {
             VehicleId::NONE => Leader::NONE,
@@ -52,7 +52,7 @@ impl Lookout<'_> {
 
 impl Vehicle<'_> {
     pub fn leader(&mut self) -> Leader {
-        self.lookout.noted_leader(self.driver).unwrap_or_else(|| self.find_leader())
+        self.lookout.cached_leader(self.driver).unwrap_or_else(|| self.find_leader())
     }
 
     /// Finds and caches the nearest vehicle ahead among those with a claim on a lane of this vehicle's path.

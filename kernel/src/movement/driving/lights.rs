@@ -1,6 +1,6 @@
 //! Decides whether a driver stops at a traffic light or goes through.
 
-use super::follow::THERE_M;
+use super::follow::ARRIVAL_TOLERANCE_M;
 use super::plan::SAME_M;
 use super::update::LINE_GAP_M;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m};
@@ -25,7 +25,7 @@ const PATIENCE_SECONDS: f32 = 100.0;
 /// Minimum distance from the nose to a stop line at which the vehicle can stop. A moving vehicle stops short of the
 /// line.
 pub(super) fn firm_stop_m(speed_mps: f32) -> f32 {
-    let gap_m = if speed_mps > 0.0 { LINE_GAP_M + THERE_M } else { 0.0 };
+    let gap_m = if speed_mps > 0.0 { LINE_GAP_M + ARRIVAL_TOLERANCE_M } else { 0.0 };
     braking_m(speed_mps, FIRM_BRAKING_MPS2) + gap_m
 }
 

@@ -4,7 +4,7 @@
 //! driver and the cyclists ignore each other. If the driver reaches the end of the loan first, it waits there for
 //! the cyclists to ride on.
 
-use super::errands::Dealings;
+use super::errands::VehicleMut;
 use super::sweep::Sweep;
 use super::{Vehicle, stopping_m};
 use crate::movement::junctions::Holder;
@@ -55,7 +55,7 @@ impl<'a> Vehicle<'a> {
     }
 
     /// Plans how to overtake the cyclists ahead, if that is possible.
-    pub fn way_past_cyclists(&mut self) -> Option<Pass> {
+    pub fn plan_overtake(&mut self) -> Option<Pass> {
         let (leader, driver) = (self.leader(), &*self.driver);
         let may = leader.signs.contains(Signs::NARROW)
             && driver.details.kerb_m == 0.0
@@ -96,7 +96,7 @@ impl<'a> Vehicle<'a> {
                 && (resting_m < end_m
                     || (!other.presence.shows(Signs::NARROW) && tail_m < front_m + GROUP_GAP_M))
         };
-        if !self.is_plain_until(clear_m) || self.others().any(is_in_the_way) {
+        if !self.may_stop_until(clear_m) || self.others().any(is_in_the_way) {
             return None;
         }
         let (side, out_m) = (-self.kerb_side(), driver.offset_m + driver.axle_m());
@@ -119,7 +119,7 @@ impl<'a> Vehicle<'a> {
     }
 
     #[inline]
-    pub fn mind_overtaking(&mut self) {
+    pub fn limit_overtaking(&mut self) {
         if self.driver.is(Traits::OVERTAKES) {
             self.halt(self.path().pass_end_m, WaitCause::RightOfWay, Handle::NULL);
         }
@@ -140,9 +140,9 @@ impl<'a> Vehicle<'a> {
     }
 }
 
-impl Dealings<'_, '_> {
+impl VehicleMut<'_, '_> {
     pub fn overtake(&mut self, aim: Aim) {
-        let Some(pass) = self.vehicle().way_past_cyclists().filter(|_| aim.travels()) else {
+        let Some(pass) = self.vehicle().plan_overtake().filter(|_| aim.travels()) else {
             return;
         };
         self.take_loans(pass.loans);
@@ -151,7 +151,7 @@ impl Dealings<'_, '_> {
         self.driver.set_traits(Traits::OVERTAKES, true);
     }
 
-    pub fn go_on_overtaking(&mut self) {
+    pub fn update_overtaking(&mut self) {
         if !self.driver.is(Traits::OVERTAKES) {
             return;
         }

@@ -55,14 +55,14 @@ pub(crate) fn lane_after(
     let (hops, vehicle) =
         (driver.details.hops, Vehicle { lookout: *lookout, driver: &mut driver, speed_mps: 0.0 });
     (held.nth(1).map(|leg| leg.lane))
-        .or_else(|| vehicle.meant_lane(routes, stubs.handle(at), lane))
+        .or_else(|| vehicle.intended_lane(routes, stubs.handle(at), lane))
         .or_else(|| vehicle.lane_on_line(lane))
         .or_else(|| vehicle.roam(hops, lane, 0))
 }
 
 impl Vehicle<'_> {
     /// The lane that the vehicle's task calls for after `lane`, if any.
-    fn meant_lane(&self, routes: &Routes, stub: Handle, lane: LaneId) -> Option<LaneId> {
+    fn intended_lane(&self, routes: &Routes, stub: Handle, lane: LaneId) -> Option<LaneId> {
         let Lookout { context, streets, stubs, .. } = self.lookout;
         let (city, at) = (&*context.city, stubs.find(stub)?);
         let intent = &stubs.table_at(at)[INTENT][at.row()];
@@ -134,7 +134,7 @@ impl Vehicle<'_> {
             let hops = driver.details.hops.wrapping_add(plan.count as u32 - 1);
             let ahead = (self.onward().count() + plan.count).saturating_sub(2);
             let meant =
-                || routes.and_then(|routes| self.meant_lane(routes, presence.stub, leg.lane));
+                || routes.and_then(|routes| self.intended_lane(routes, presence.stub, leg.lane));
             let chosen = match driver.is_of(Mode::Tram) {
                 true => self
                     .lane_on_line(leg.lane)

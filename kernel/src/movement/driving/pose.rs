@@ -15,8 +15,8 @@ use crate::state::stubs::tiles::Slot;
 use throng_layouts::RowBlock;
 
 /// Within this distance of the centre line and this heading error (in 1/65,536 turns), a vehicle is set straight.
-const TRUE_M: f32 = 0.05;
-const TRUE_HEADING: u16 = 40;
+const STRAIGHT_M: f32 = 0.05;
+const STRAIGHT_HEADING: u16 = 40;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Pose {
@@ -120,8 +120,8 @@ impl<'a> Vehicle<'a> {
             && along_m >= axle_m
             && straight_m > way_m
             && right_m == kerb_m(track.length_m)
-            && (track.heading.wrapping_sub(heading) as i16).unsigned_abs() < TRUE_HEADING
-            && on_track(along_m).distance_squared(start) < TRUE_M * TRUE_M;
+            && (track.heading.wrapping_sub(heading) as i16).unsigned_abs() < STRAIGHT_HEADING
+            && on_track(along_m).distance_squared(start) < STRAIGHT_M * STRAIGHT_M;
         let (way_m, goal, goal_heading) = if is_straight {
             (straight_m, on_track(along_m + straight_m), track.heading)
         } else {

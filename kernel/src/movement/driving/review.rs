@@ -47,7 +47,7 @@ impl Moving {
 }
 
 impl<'a> Vehicle<'a> {
-    pub fn forget_halt(&mut self) {
+    pub fn clear_halt(&mut self) {
         (self.driver.halt_m, self.driver.halt_cause) = (FAR_M, Cause::NONE);
     }
 
@@ -66,7 +66,7 @@ impl<'a> Vehicle<'a> {
     }
 
     /// Stops for pedestrians in the vehicle's way, on the pedestrian lanes that its path overlaps.
-    pub fn mind_people(&mut self, position: DVec3) {
+    pub fn react_to_pedestrians(&mut self, position: DVec3) {
         let (lookout, ahead_m) = (self.lookout, stopping_m(self.speed_mps) + PEOPLE_AHEAD_M);
         let (city, far_m) = (&*lookout.context.city, self.driver.nose_m() + ahead_m);
         if self.driver.wary_m >= far_m {
@@ -95,7 +95,7 @@ impl<'a> Vehicle<'a> {
                     for person in lookout.pedestrians(overlap.lane) {
                         let way_m = person.velocity.length() * self.foresight_seconds();
                         if (person.position - position).xy().as_vec2().length() < reach_m + way_m {
-                            self.mind_person(
+                            self.react_to_pedestrian(
                                 sweep.get_or_insert_with(|| self.sweep(ahead_m)),
                                 person,
                             );
@@ -115,7 +115,7 @@ impl<'a> Vehicle<'a> {
         FORESIGHT_SECONDS + self.speed_mps / FIRM_BRAKING_MPS2
     }
 
-    fn mind_person(
+    fn react_to_pedestrian(
         &mut self,
         sweep: &mut Sweep,
         Pedestrian { member, position, velocity }: Pedestrian,
@@ -130,19 +130,19 @@ impl<'a> Vehicle<'a> {
         };
         // Ignore a pedestrian who stands beside the rear half of the vehicle, or who walks there while the vehicle
         // is at speed.
-        let minds_back = self.speed_mps < BRISK_MPS
+        let includes_rear = self.speed_mps < BRISK_MPS
             && (velocity.length() > MOVING_MPS || sweep.covers(position));
-        let Some(touch) = sweep.touch(&soon, minds_back) else { return };
+        let Some(touch) = sweep.touch(&soon, includes_rear) else { return };
         // Do not brake hard for a collision that is only predicted.
         let soonest_m = self.driver.offset_m + braking_m(self.speed_mps, FIRM_BRAKING_MPS2);
         let halt_m = (touch.offset_m - PERSON_GAP_M).max(soonest_m);
-        let halt_m = (sweep.touch(&now, minds_back))
+        let halt_m = (sweep.touch(&now, includes_rear))
             .map_or(halt_m, |touch| halt_m.min(touch.offset_m - PERSON_GAP_M));
         self.halt(halt_m, WaitCause::Person, self.lookout.stubs.handle_at(member));
     }
 
     /// Reacts to the bodies near the cell with index `cell`. `position` is the vehicle's.
-    pub fn mind_bodies(&mut self, cell: usize, position: DVec3, moving: &mut Moving) {
+    pub fn react_to_bodies(&mut self, cell: usize, position: DVec3, moving: &mut Moving) {
         let (ahead_m, mut sweep) = (stopping_m(self.speed_mps) + BODIES_AHEAD_M, None);
         let half_length_m = self.driver.half_length_m;
         for solid in self.lookout.context.view.bodies.near(cell) {
@@ -168,7 +168,7 @@ impl<'a> Vehicle<'a> {
     }
 
     /// Keeps clear of vehicles from adjacent lanes that have borrowed part of this vehicle's path.
-    pub fn mind_loans(&mut self, moving: &mut Moving) {
+    pub fn react_to_loans(&mut self, moving: &mut Moving) {
         let Lookout { context, stubs, junctions, time, .. } = self.lookout;
         self.driver.mark(DriverFlags::LOANS, false);
         for leg in self.onward() {
@@ -191,7 +191,7 @@ impl<'a> Vehicle<'a> {
         }
     }
 
-    pub fn mind_stops(&mut self) {
+    pub fn react_to_stops(&mut self) {
         let context = self.lookout.context;
         if self.driver.has(DriverFlags::PULLED_OVER) {
             let swerve = self.path().swerve;

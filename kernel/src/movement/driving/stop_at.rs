@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::errands::Dealings;
+use super::errands::VehicleMut;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
 use crate::base::classes::is_large;
 use crate::city::LaneId;
@@ -18,7 +18,7 @@ const ON_LINE_M: f32 = 0.5;
 /// The margin before ground that must be kept clear.
 const MARGIN_M: f32 = 1.0;
 /// A vehicle that has pulled over this close to its target stays where it is.
-const THERE_M: f32 = 1.5;
+const ARRIVAL_TOLERANCE_M: f32 = 1.5;
 
 /// The offset nearest to `offset_m` at which a vehicle is entirely on `lane` and blocks no other lane.
 pub(crate) fn nearest_stop_m(
@@ -41,7 +41,7 @@ pub(crate) fn nearest_stop_m(
 
 /// Whether a vehicle can still pull over `way_m` ahead.
 pub(crate) fn can_stop_in(way_m: f32, speed_mps: f32) -> bool {
-    way_m > braking_m(speed_mps, FIRM_BRAKING_MPS2) - THERE_M
+    way_m > braking_m(speed_mps, FIRM_BRAKING_MPS2) - ARRIVAL_TOLERANCE_M
 }
 
 impl Vehicle<'_> {
@@ -59,7 +59,7 @@ impl Vehicle<'_> {
     }
 }
 
-impl Dealings<'_, '_> {
+impl VehicleMut<'_, '_> {
     /// Steers to the kerb once the intent's target point is near.
     pub fn stop_at_point(&mut self) {
         let stubs = &*self.traffic.stubs;
@@ -69,7 +69,7 @@ impl Dealings<'_, '_> {
         if driver.has(DriverFlags::PULLED_OVER) {
             let swerve = vehicle.path().swerve;
             let halt_m = swerve.out_m + swerve.ramp_m + driver.axle_m();
-            let stays = stop_m.is_some_and(|stop_m| (stop_m - halt_m).abs() < THERE_M);
+            let stays = stop_m.is_some_and(|stop_m| (stop_m - halt_m).abs() < ARRIVAL_TOLERANCE_M);
             return self.pull_over(stays);
         }
         let Some(stop_m) = stop_m else { return };

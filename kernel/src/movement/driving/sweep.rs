@@ -52,8 +52,8 @@ impl<'a> Sweep<'a> {
         Vec2::new(along.dot(way), along.perp_dot(way)).abs().cmplt(self.half_m).all()
     }
 
-    /// Finds the first contact with `solid`. An existing contact with the rear half counts only if `minds_back`.
-    pub fn touch(&mut self, solid: &Solid, minds_back: bool) -> Option<Touch> {
+    /// Finds the first contact with `solid`. An existing contact with the rear half counts only if `includes_rear`.
+    pub fn touch(&mut self, solid: &Solid, includes_rear: bool) -> Option<Touch> {
         let (point, mut index) = (self.line.local(solid.position).xy(), 0);
         while index < self.count {
             let Pose { middle, along } = self.pose(index);
@@ -68,7 +68,7 @@ impl<'a> Sweep<'a> {
             if widest_m <= 0.0 && solid.is_level_with(middle.z) {
                 let offset_m =
                     self.from_m + index as f32 * self.stride_m + gap_m[0].max(-self.stride_m);
-                return (index > 0 || minds_back || way.dot(along) > 0.0)
+                return (index > 0 || includes_rear || way.dot(along) > 0.0)
                     .then_some(Touch { offset_m, along });
             }
             index += 1.max((widest_m / (SWING * self.stride_m)) as usize);

@@ -6,7 +6,7 @@ use glam::Vec3Swizzles;
 
 use super::bends::PARKING_MPS;
 use super::beside::{Beside, lane_at};
-use super::errands::Dealings;
+use super::errands::VehicleMut;
 use super::review::MOVING_MPS;
 use super::sweep::Sweep;
 use super::{Vehicle, stopping_m};
@@ -26,7 +26,7 @@ const RAMP_SECONDS: f32 = 2.5;
 const MIN_RAMP_M: f32 = 10.0;
 const MAX_RAMP_M: f32 = 35.0;
 /// Minimum distance over which a vehicle steers out from behind a body.
-const TIGHTEST_RAMP_M: f32 = 3.0;
+const MIN_PASSING_RAMP_M: f32 = 3.0;
 /// Clearance from a body that is being passed, and from the edge of the lane.
 const CLEARANCE_M: f32 = 0.45;
 const EDGE_M: f32 = 0.1;
@@ -63,7 +63,7 @@ impl Vehicle<'_> {
     }
 
     /// Whether the grant reaches `to_m` and the vehicle may stop anywhere up to there.
-    pub fn is_plain_until(&self, to_m: f32) -> bool {
+    pub fn may_stop_until(&self, to_m: f32) -> bool {
         let (driver, from_m) = (&*self.driver, self.driver.tail_m());
         to_m <= driver.granted_m
             && self.legs().filter(|leg| leg.end_m() > from_m).all(|leg| {
@@ -77,7 +77,7 @@ impl Vehicle<'_> {
     fn swerve_to_kerb(&self) -> Option<Swerve> {
         let (driver, ramp_m) = (&*self.driver, stopping_m(self.speed_mps).max(MIN_RAMP_M));
         let out_m = driver.offset_m + driver.axle_m();
-        self.is_plain_until(out_m + ramp_m + 2.0 * driver.half_length_m)
+        self.may_stop_until(out_m + ramp_m + 2.0 * driver.half_length_m)
             .then(|| self.ramp_to_kerb(out_m, ramp_m))
     }
 
@@ -93,12 +93,12 @@ impl Vehicle<'_> {
 
     /// A swerve round the stationary bodies ahead, with the loans that it needs. The side away from the kerb is
     /// tried first.
-    fn way_round(&mut self) -> Option<(Swerve, Option<[Loan; 2]>)> {
+    fn plan_swerve(&mut self) -> Option<(Swerve, Option<[Loan; 2]>)> {
         let queue_m = self.leader().resting_tail_m;
         [-self.kerb_side(), self.kerb_side()].into_iter().find_map(|side| {
             let (swerve, driver) = (self.swerve_round(side)?, &*self.driver);
             let end_m = swerve.end_m() + driver.axle_m() + driver.details.rear_m;
-            if !self.is_plain_until(end_m) || queue_m < end_m {
+            if !self.may_stop_until(end_m) || queue_m < end_m {
                 return None;
             }
             let outer_m = (swerve.peak_m + driver.details.kerb_m).abs()
@@ -144,7 +144,7 @@ impl Vehicle<'_> {
         let out_m = offset_m + driver.axle_m();
         let ramp_m = (first_m - out_m - 1.5 * driver.axle_m()).min(self.ramp_m());
         if first_m == FAR_M
-            || ramp_m < TIGHTEST_RAMP_M
+            || ramp_m < MIN_PASSING_RAMP_M
             || aside_m + half_width_m > 1.5 * self.lane_width_m()
         {
             return None;
@@ -194,19 +194,19 @@ pub(crate) fn stay_put(
     let track = context.city.track(placement.fragment);
     let (middle, slot) = (track.point(0.0, 0.0), traffic.stubs.slot(Kind::Vehicle, row));
     let right_m = (placement.point - middle).dot(track.point(0.0, 1.0) - middle);
-    let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
-    let right_m = right_m - dealings.driver.details.kerb_m;
+    let mut vehicle_mut = VehicleMut::begin(context, traffic, slot, context.clock.now());
+    let right_m = right_m - vehicle_mut.driver.details.kerb_m;
     let peak_m = right_m.abs().max(NO_SWERVE_M).copysign(right_m);
-    let out_m = dealings.driver.offset_m - dealings.driver.axle_m() - MIN_RAMP_M;
-    dealings.driver.mark(DriverFlags::PULLED_OVER, true);
-    dealings.start_swerve(Swerve {
+    let out_m = vehicle_mut.driver.offset_m - vehicle_mut.driver.axle_m() - MIN_RAMP_M;
+    vehicle_mut.driver.mark(DriverFlags::PULLED_OVER, true);
+    vehicle_mut.start_swerve(Swerve {
         from_m: peak_m,
         peak_m,
         out_m,
         back_m: FAR_M,
         ramp_m: MIN_RAMP_M,
     });
-    dealings.end();
+    vehicle_mut.end();
 }
 
 /// Pulls a roaming vehicle into a parking slot `right_m` to the right of an offset on its lane, if it can still do
@@ -223,8 +223,8 @@ pub(crate) fn pull_into_slot(
     let slot = traffic.stubs.slot(Kind::Vehicle, row);
     let progress_m =
         traffic.stubs.tiles.vehicles.block(slot.block()).progress(slot.row(), context.clock.now());
-    let mut dealings = Dealings::begin(context, traffic, slot, context.clock.now());
-    let mut vehicle = dealings.vehicle();
+    let mut vehicle_mut = VehicleMut::begin(context, traffic, slot, context.clock.now());
+    let mut vehicle = vehicle_mut.vehicle();
     let (leader, driver) = (vehicle.leader(), &*vehicle.driver);
     let stop_m = driver.details.lane_start_m + offset_m;
     let out_m = stop_m - RAMP_M - driver.axle_m();
@@ -234,23 +234,23 @@ pub(crate) fn pull_into_slot(
             > 1.2 * (stopping_m(vehicle.speed_mps + 1.0) - stopping_m(PARKING_MPS)).max(0.0) + 1.0
         && leader.resting_tail_m > stop_m + RAMP_M
         && driver.halt_m == FAR_M
-        && vehicle.is_plain_until(stop_m + driver.half_length_m + 1.0);
+        && vehicle.may_stop_until(stop_m + driver.half_length_m + 1.0);
     if may {
-        dealings.driver.mark(DriverFlags::PULLED_OVER | DriverFlags::NEW_GROUND, true);
-        dealings.driver.set_traits(Traits::PARKS, true);
-        dealings.start_swerve(Swerve {
+        vehicle_mut.driver.mark(DriverFlags::PULLED_OVER | DriverFlags::NEW_GROUND, true);
+        vehicle_mut.driver.set_traits(Traits::PARKS, true);
+        vehicle_mut.start_swerve(Swerve {
             from_m: 0.0,
             peak_m: right_m,
             out_m,
             back_m: FAR_M,
             ramp_m: RAMP_M,
         });
-        dealings.end();
+        vehicle_mut.end();
     }
     may
 }
 
-impl Dealings<'_, '_> {
+impl VehicleMut<'_, '_> {
     pub fn start_swerve(&mut self, swerve: Swerve) {
         (self.path().swerve, self.driver.aimed_m) = (swerve, -FAR_M);
         self.driver.mark(DriverFlags::SWERVE, true);
@@ -266,14 +266,14 @@ impl Dealings<'_, '_> {
     }
 
     /// Pulls over at the first place where the vehicle may stop, or pulls out again.
-    pub fn pull_over(&mut self, is_told: bool) {
-        if self.driver.has(DriverFlags::PULLED_OVER) && !is_told {
+    pub fn pull_over(&mut self, is_requested: bool) {
+        if self.driver.has(DriverFlags::PULLED_OVER) && !is_requested {
             let (swerve, back_m) =
                 (self.path().swerve, self.driver.offset_m + self.driver.axle_m());
             self.driver.mark(DriverFlags::PULLED_OVER, false);
             self.start_swerve(Swerve { back_m, ..swerve });
             self.driver.set_traits(Traits::PARKS, false);
-        } else if is_told
+        } else if is_requested
             && !self.driver.has(DriverFlags::SWERVE)
             && let Some(swerve) = self.vehicle().swerve_to_kerb()
         {
@@ -287,7 +287,7 @@ impl Dealings<'_, '_> {
         if self.driver.is_of(Mode::Tram) {
             return;
         }
-        if let Some((swerve, loans)) = self.vehicle().way_round() {
+        if let Some((swerve, loans)) = self.vehicle().plan_swerve() {
             loans.into_iter().for_each(|loans| self.take_loans(loans));
             self.start_swerve(swerve);
         }

@@ -11,13 +11,11 @@ use throng_layouts::{
     Floats, Ints, Isa, Mask, Pass, ROWS, RowBlock, Vec2s, prefetch, row_block, set_bits,
 };
 
-use super::ask::{ASKING_M, ASKING_SECONDS, Errand, MERGING_SECONDS, TOWN_MPS};
-use super::attend::{Findings, Situation};
+use super::ask::{MERGING_SECONDS, REQUEST_M, REQUEST_SECONDS, RequestInputs, TOWN_MPS};
+use super::attend::{ScalarResult, Situation};
 use super::bends::MAX_YAW;
-use super::escape::{
-    FAR_THOUGHT_SECONDS, NEAR_FIRST_THOUGHT_SECONDS, RESERVED_AHEAD_M, TILE_SIGHT_M,
-};
-use super::follow::THERE_M;
+use super::escape::{FAR_CHECK_SECONDS, NEAR_FIRST_CHECK_SECONDS, RESERVED_AHEAD_M, TILE_SIGHT_M};
+use super::follow::ARRIVAL_TOLERANCE_M;
 use super::leader::Leader;
 use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M};
 use super::{FIRM_BRAKING_MPS2, SLOWING_MPS2, Vehicle};
@@ -150,7 +148,7 @@ impl Update<'_> {
     #[inline(always)]
     fn begin<S: Isa>(&mut self, proposal: &mut Proposal) {
         proposal.begin();
-        let must_search = self.sight_leaders();
+        let must_search = self.read_leaders();
         let [attended, may_aim] = self.locate::<S>(&mut proposal.choices);
         self.near_bodies = self.find_near_bodies::<S>(&proposal.choices);
         proposal.attended = must_search | attended | self.near_bodies;
@@ -182,7 +180,7 @@ impl Update<'_> {
 
     /// Reads each vehicle's cached leader. Returns a bit mask of the vehicles that need a new leader search.
     #[inline(always)]
-    fn sight_leaders(&mut self) -> u32 {
+    fn read_leaders(&mut self) -> u32 {
         let (drivers, sightings, mut must_search) = (&*self.drivers, &mut self.sightings, 0);
         (sightings.tail_m, sightings.resting_tail_m) = ([FAR_M; ROWS], [FAR_M; ROWS]);
         (sightings.leader_mps, sightings.signs) = ([0.0; ROWS], [0; ROWS]);
@@ -206,8 +204,8 @@ impl Update<'_> {
     fn locate<S: Isa>(&mut self, choices: &mut Choices) -> [u32; 2] {
         let (block, drivers, sightings) = (self.block, &mut *self.drivers, &self.sightings);
         let standing_gap_m = self.lookout.context.config.driving.standing_gap_m;
-        let first_thought_seconds =
-            if self.header.is_near() { NEAR_FIRST_THOUGHT_SECONDS } else { FAR_THOUGHT_SECONDS };
+        let first_check_seconds =
+            if self.header.is_near() { NEAR_FIRST_CHECK_SECONDS } else { FAR_CHECK_SECONDS };
         let (is_restricted, mut attended, mut may_aim) =
             (self.lookout.streets.has_restrictions(), 0, 0);
         (choices.dx, choices.dy, choices.dz) =
@@ -243,7 +241,7 @@ impl Update<'_> {
                 is_going.select(0.0, stood_seconds) + has_stood.select(poses.age_seconds, 0.0);
             let thought_seconds = has_stood.select(
                 Floats::load(&drivers.thought_seconds, at),
-                stood_seconds + first_thought_seconds,
+                stood_seconds + first_check_seconds,
             );
             let activity_seconds = Floats::load(&drivers.activity_seconds, at) + poses.age_seconds;
             on_lane.store(stood_seconds, &mut drivers.stood_seconds, at);
@@ -255,15 +253,15 @@ impl Update<'_> {
                 & (resting_tail_m - nose_m).lt(standing_gap_m + CLOSED_UP_M);
             let is_held = stands
                 & !has(flags, DriverFlags::SWERVE)
-                & (is_closed_up | (granted_m - nose_m).le(LINE_GAP_M + THERE_M));
+                & (is_closed_up | (granted_m - nose_m).le(LINE_GAP_M + ARRIVAL_TOLERANCE_M));
             self.held |= is_held.to_bits() << at;
 
             let stopping_m = stopping_m(speed_mps);
             let is_wary =
                 Floats::load(&drivers.wary_m, at).lt(nose_m + stopping_m + PEOPLE_AHEAD_M);
-            let asking_m = (stopping_m + speed_mps * ASKING_SECONDS + ASKING_M)
+            let request_m = (stopping_m + speed_mps * REQUEST_SECONDS + REQUEST_M)
                 + (speed_mps - TOWN_MPS).max(0.0) * MERGING_SECONDS;
-            let asks = (granted_m - nose_m).lt(asking_m)
+            let asks = (granted_m - nose_m).lt(request_m)
                 & ask_seconds.le(0.0)
                 & !(stands & resting_tail_m.lt(granted_m));
             let green_seconds =
@@ -272,7 +270,7 @@ impl Update<'_> {
             let line_m = Floats::load(&drivers.line_m, at);
             let queue_m =
                 Floats::load(&drivers.rest_m, at) + (nose_m - offset_m) + 2.0 * standing_gap_m;
-            let may_give_back = line_m
+            let may_shorten_grant = line_m
                 .ge(nose_m + speed_mps * speed_mps * (0.5 / FIRM_BRAKING_MPS2))
                 & (green_seconds.le(self.lookout.context.clock.dt())
                     | queue_m.lt(line_m)
@@ -283,7 +281,7 @@ impl Update<'_> {
                 | offset_m.ge(Floats::load(&drivers.milestone_m, at))
                 | (is_wary & !is_held)
                 | asks
-                | may_give_back
+                | may_shorten_grant
                 | stood_seconds.ge(thought_seconds)
                 | !causes(&drivers.halt_cause, at).eq(0)
                 | (could_change & change_seconds.le(0.0))
@@ -327,21 +325,21 @@ impl Update<'_> {
         let point = Vec3::new(choices.x[row], choices.y[row], choices.z[row]);
         let position = header.id.origin().extend(0.0) + point.as_dvec3();
         let situation = Situation {
-            errand: Errand::of(routes, aim, header),
+            inputs: RequestInputs::of(routes, aim, header),
             aim,
             is_held: self.held >> row & 1 != 0,
             position,
             near_bodies: (self.near_bodies >> row & 1 != 0).then_some(header.cell as usize),
         };
         let (lookout, speed_mps) = (self.lookout, choices.speed_mps[row]);
-        let Findings { leader, moving, wanted, has_errand } =
+        let ScalarResult { leader, moving, wanted, needs_commit } =
             Vehicle { lookout, driver: &mut driver, speed_mps }.attend(situation);
         self.drivers.set(row, &driver);
         self.sightings.set_leader(row, leader);
         self.sightings.moving_tail_m[row] = moving.tail_m;
         self.sightings.moving_mps[row] = moving.speed_mps;
         proposal.moved |= u32::from(driver.details.fragment != statuses.fragment[row]) << row;
-        proposal.errands |= u32::from(has_errand) << row;
+        proposal.errands |= u32::from(needs_commit) << row;
         if let Some(wanted) = wanted {
             (proposal.wanted[row], proposal.waiting) = (wanted, proposal.waiting | 1 << row);
         }

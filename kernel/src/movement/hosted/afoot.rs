@@ -10,7 +10,7 @@ const TRAFFIC_M: f32 = 40.0;
 const TRAFFIC_SECONDS: f32 = 2.0;
 /// The distance at which the pedestrian starts to go round a stationary obstacle, and its clearance from a box.
 const SKIRTING_M: f32 = 0.7;
-const BERTH_M: f32 = 0.3;
+const CLEARANCE_M: f32 = 0.3;
 /// The hard minimum gap.
 const MIN_GAP_M: f32 = 0.1;
 /// The distance kept between the centres of two pedestrians.
@@ -80,12 +80,12 @@ impl Nearest {
         let edge = if ahead.gap_m > 0.0 { ahead } else { outline.edge() };
         // A vehicle that runs over a pedestrian must not push the pedestrian into another obstacle.
         if edge.gap_m > 0.0 || velocity.length() < RUNNING_OVER_MPS {
-            self.add(Edge { gap_m: edge.gap_m - BERTH_M, ..edge }, outline.centre, velocity);
+            self.add(Edge { gap_m: edge.gap_m - CLEARANCE_M, ..edge }, outline.centre, velocity);
         }
     }
 
     fn add(&mut self, edge: Edge, middle: Vec2, velocity: Vec2) {
-        let nearest_m = self.standing.map_or(SKIRTING_M - BERTH_M, |(edge, _)| edge.gap_m);
+        let nearest_m = self.standing.map_or(SKIRTING_M - CLEARANCE_M, |(edge, _)| edge.gap_m);
         if velocity.length() < AT_REST_MPS && edge.gap_m < nearest_m {
             self.standing = Some((edge, middle));
         }
@@ -115,7 +115,7 @@ impl Nearest {
                 edge.inward * (velocity.dot(edge.inward) - edge.gap_m.max(0.0) / seconds).max(0.0);
         }
         // Nor may one stationary obstacle push the pedestrian into another. Slowing down is always safe.
-        for wall in self.walls.iter().filter(|wall| (0.0..BERTH_M).contains(&wall.gap_m)) {
+        for wall in self.walls.iter().filter(|wall| (0.0..CLEARANCE_M).contains(&wall.gap_m)) {
             let (closing_mps, allowed_mps) =
                 (velocity.dot(wall.inward), (wall.gap_m - MIN_GAP_M).max(0.0) / seconds);
             if closing_mps > allowed_mps + 0.01 {

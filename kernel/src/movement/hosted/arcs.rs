@@ -16,8 +16,8 @@ const BRAKING_MPS2: f32 = 3.0;
 const POSES: usize = 20;
 const STRIDE_M: [f32; 2] = [0.25, 3.0];
 /// The clearance round the vehicle, and the extra clearance per second of step length, as obstacles move meanwhile.
-const BERTH_M: f32 = 0.25;
-const BERTH_MPS: f32 = 0.8;
+const CLEARANCE_M: f32 = 0.25;
+const CLEARANCE_MPS: f32 = 0.8;
 /// The vehicle stays outside the stopping distance of other vehicles, assuming this reaction time and deceleration.
 const REACTION_SECONDS: f32 = 0.6;
 const OTHERS_BRAKING_MPS2: f32 = 4.0;
@@ -85,8 +85,8 @@ impl Outlook {
             return;
         }
         // The vehicle may pass an obstacle that is already within the clearance, but must not get closer.
-        let drift_m = if obstacle == Obstacle::Fixed { 0.0 } else { BERTH_MPS * self.dt };
-        let min_m = (BERTH_M + drift_m).min(0.9 * gap_m);
+        let drift_m = if obstacle == Obstacle::Fixed { 0.0 } else { CLEARANCE_MPS * self.dt };
+        let min_m = (CLEARANCE_M + drift_m).min(0.9 * gap_m);
         for arc in &mut self.arcs {
             let clear = arc.poses.iter().take_while(|pose| pose.gap_m(other) >= min_m).count();
             arc.free = arc.free.min(clear);

@@ -48,7 +48,7 @@ pub(crate) fn set_control(
     }
     if control == Control::Host {
         (record.waypoint_count, record.target) = (0, FragmentId::NONE);
-        let_loose(context, traffic, place, &record);
+        make_loose(context, traffic, place, &record);
     } else {
         // The host may have reported a smaller body than the one that will be drawn from now on.
         let own = Record::new(context, stubs, stub, place);
@@ -70,7 +70,7 @@ pub(crate) fn lay_down(
     traffic.stubs.table_mut(kind)[STANDING][row].tie(Ties::DEAD | Ties::TOUCHED, true);
     hosted.records[index].velocity = [0.0; 3];
     let record = hosted.records[index];
-    let_loose(context, traffic, place, &record);
+    make_loose(context, traffic, place, &record);
     Ok(())
 }
 
@@ -90,7 +90,7 @@ pub(crate) fn adopt(
         Record { position: position.into(), ..Record::new(context, traffic.stubs, stub, place) };
     record.facing = heading.map_or(record.facing, |heading| direction(heading).into());
     hosted.records.insert(index, record);
-    let_loose(context, traffic, place, &record);
+    make_loose(context, traffic, place, &record);
 }
 
 /// Starts moving a stub from its current position to a lane. The stub must hold no slot and be counted on its
@@ -124,7 +124,7 @@ pub(crate) fn release(context: &Context, traffic: &mut Traffic, hosted: &mut Hos
     let record = &mut hosted.records[index];
     record.follow(traffic.stubs, place, context.clock.now());
     record.weaving = Weaving::from_lane(if kind == Kind::Vehicle { lane } else { LaneId::NONE });
-    let_loose(context, traffic, place, record);
+    make_loose(context, traffic, place, record);
 }
 
 /// Applies the host's report of the pose of a stub that the host steers or owns.
@@ -157,7 +157,7 @@ pub(crate) fn report(
             }
         };
     if !keeps_slot {
-        let_loose(context, traffic, place, &record);
+        make_loose(context, traffic, place, &record);
     }
     Ok(())
 }
@@ -188,7 +188,7 @@ fn record_of(
     found.ok_or(Error::new("stub", Problem::NotApplicable))
 }
 
-fn let_loose(
+fn make_loose(
     context: &Context,
     traffic: &mut Traffic,
     (kind, row): (Kind, usize),

@@ -230,16 +230,21 @@ impl Record {
     fn activity(&self, stubs: &Stubs, (kind, row): (Kind, usize), is_braking: bool) -> Activity {
         let (standing, old) = (stubs.standing(kind.at(row)), stubs.activity(kind.at(row)));
         let (intent, speed_mps) = (stubs.intent(kind.at(row)), Vec3::from(self.velocity).length());
-        let (is_hosts, is_person) = (standing.control() == Control::Host, kind == Kind::Person);
-        let is_kept = self.activity_seconds > 0.0 && !is_hosts && old != Activity::Riding;
+        let (is_host_owned, is_person) =
+            (standing.control() == Control::Host, kind == Kind::Person);
+        let is_kept = self.activity_seconds > 0.0 && !is_host_owned && old != Activity::Riding;
         match speed_mps >= AT_REST_MPS {
             _ if standing.is(Ties::DEAD) => Activity::Dead,
-            _ if is_person && !is_hosts && intent.aim() == Aim::Halt => Activity::Fallen,
-            true if is_person && !is_hosts && speed_mps > walking::RUNNING_MPS => Activity::Running,
+            _ if is_person && !is_host_owned && intent.aim() == Aim::Halt => Activity::Fallen,
+            true if is_person && !is_host_owned && speed_mps > walking::RUNNING_MPS => {
+                Activity::Running
+            }
             true if is_braking && !is_person => Activity::Braking,
             _ if is_kept => old,
             true => Activity::travelling(kind),
-            false if !is_hosts && intent.leaves_lanes() => Activity::from_number(intent.activity),
+            false if !is_host_owned && intent.leaves_lanes() => {
+                Activity::from_number(intent.activity)
+            }
             false => Activity::Standing,
         }
     }

@@ -18,7 +18,7 @@ use crate::{Kind, LaneState, PerKind};
 
 /// The search radius for a lane, and the interval between searches if none is found.
 const SEARCH_M: f64 = 200.0;
-const SEARCH_REST_SECONDS: f32 = 2.0;
+const SEARCH_INTERVAL_SECONDS: f32 = 2.0;
 /// A road that runs opposite to the vehicle counts as further away by twice this distance.
 const AGAINST_M: f32 = 8.0;
 /// A vehicle targets only a fragment with at least this much length left to line up on.
@@ -26,16 +26,16 @@ const MIN_LEFT_M: f32 = 1.0;
 /// A dead-end lane must have this much length left, or the vehicle would circle round its end.
 const LINING_UP_M: f32 = 15.0;
 
-struct Manner {
+struct ReturnParams {
     speed_mps: f32,
     acceleration_mps2: f32,
     /// The distance at which a waypoint counts as reached, and the look-ahead distance along a lane.
     reach_m: f32,
 }
 
-const MANNER: PerKind<Manner> = PerKind::new(
-    Manner { speed_mps: 1.34, acceleration_mps2: 2.0, reach_m: 0.5 },
-    Manner { speed_mps: 3.5, acceleration_mps2: 3.0, reach_m: 5.0 },
+const RETURN_PARAMS: PerKind<ReturnParams> = PerKind::new(
+    ReturnParams { speed_mps: 1.34, acceleration_mps2: 2.0, reach_m: 0.5 },
+    ReturnParams { speed_mps: 3.5, acceleration_mps2: 3.0, reach_m: 5.0 },
 );
 
 /// A pedestrian's maximum turn per second, and any stub's maximum turn per step, as the tangent of the angle.
@@ -143,7 +143,7 @@ fn goal(
 ) -> Option<Vec3> {
     while record.waypoint_count > 0 {
         let way = (DVec3::from(record.waypoints[0]) - DVec3::from(record.position)).as_vec3();
-        if way.xy().length() > MANNER[kind].reach_m {
+        if way.xy().length() > RETURN_PARAMS[kind].reach_m {
             return Some(way);
         }
         record.waypoints.rotate_left(1);
@@ -160,19 +160,21 @@ fn goal(
     {
         record.target = best_fragment(lookout, kind, record);
         record.rest_seconds =
-            if record.target == FragmentId::NONE { SEARCH_REST_SECONDS } else { 0.0 };
+            if record.target == FragmentId::NONE { SEARCH_INTERVAL_SECONDS } else { 0.0 };
     }
     let Bearing { along, right_m, offset, .. } = bearing_of(context, record)?;
     Some(match kind {
         Kind::Person => offset,
-        Kind::Vehicle if offset.length() > 4.0 * MANNER[kind].reach_m => offset,
-        Kind::Vehicle => (along * MANNER[kind].reach_m + along.perp() * right_m).extend(offset.z),
+        Kind::Vehicle if offset.length() > 4.0 * RETURN_PARAMS[kind].reach_m => offset,
+        Kind::Vehicle => {
+            (along * RETURN_PARAMS[kind].reach_m + along.perp() * right_m).extend(offset.z)
+        }
     })
 }
 
 /// Turns a stub towards its goal and sets its velocity for this step. `pace` applies only to pedestrians.
 pub(super) fn steer(surroundings: &Surroundings, kind: Kind, record: &mut Record, pace: f32) {
-    let (manner, dt) = (&MANNER[kind], surroundings.lookout.context.clock.dt());
+    let (params, dt) = (&RETURN_PARAMS[kind], surroundings.lookout.context.clock.dt());
     let way = goal(&surroundings.lookout, kind, record).unwrap_or(Vec3::ZERO);
     let nearest = (kind == Kind::Person).then(|| Nearest::find(surroundings, record));
     let (speed_mps, turn) = match &nearest {
@@ -181,8 +183,8 @@ pub(super) fn steer(surroundings: &Surroundings, kind: Kind, record: &mut Record
     };
     let facing = Vec2::from(record.facing);
     let facing = (facing + facing.perp() * turn.clamp(-MAX_TURN, MAX_TURN)).normalize();
-    let level_m = (way.xy().length() - manner.reach_m).max(0.0);
-    let climb_mps = (way.z / (CLIMBING_SECONDS + level_m / manner.speed_mps))
+    let level_m = (way.xy().length() - params.reach_m).max(0.0);
+    let climb_mps = (way.z / (CLIMBING_SECONDS + level_m / params.speed_mps))
         .clamp(-MAX_CLIMB_MPS, MAX_CLIMB_MPS);
     let velocity = (facing * speed_mps).extend(climb_mps);
     record.facing = facing.into();
@@ -196,31 +198,31 @@ fn sine_to(facing: Vec2, wish: Vec2) -> f32 {
 
 /// Returns a pedestrian's speed and its turn in this step.
 fn walk(nearest: &Nearest, record: &Record, way: Vec3, pace: f32, dt: f32) -> (f32, f32) {
-    let (manner, facing) = (&MANNER.people, Vec2::from(record.facing));
+    let (params, facing) = (&RETURN_PARAMS.people, Vec2::from(record.facing));
     let wish = way.xy().try_normalize().map_or(facing, |wish| nearest.skirt(wish));
     let wanted_mps =
-        manner.speed_mps * pace * facing.dot(wish).max(0.0) * way.xy().length().min(1.0);
+        params.speed_mps * pace * facing.dot(wish).max(0.0) * way.xy().length().min(1.0);
     let (old_mps, gain_mps) =
-        (Vec3::from(record.velocity).xy().dot(facing), manner.acceleration_mps2 * pace * dt);
+        (Vec3::from(record.velocity).xy().dot(facing), params.acceleration_mps2 * pace * dt);
     let speed_mps = old_mps + (wanted_mps - old_mps).clamp(-gain_mps, gain_mps);
     (speed_mps, sine_to(facing, wish).clamp(-TURN_PER_SECOND * dt, TURN_PER_SECOND * dt))
 }
 
 /// Returns a vehicle's speed and its turn in this step.
 fn drive(surroundings: &Surroundings, record: &mut Record, way: Vec3, dt: f32) -> (f32, f32) {
-    let (manner, facing) = (&MANNER.vehicles, Vec2::from(record.facing));
+    let (params, facing) = (&RETURN_PARAMS.vehicles, Vec2::from(record.facing));
     let stands = way == Vec3::ZERO || is_held_up(&surroundings.lookout, record);
     // Follow the arc through the goal (pure pursuit), which lines the vehicle up without overshoot.
-    let curvature = 2.0 * sine_to(facing, way.xy().normalize_or(facing)) / manner.reach_m;
+    let curvature = 2.0 * sine_to(facing, way.xy().normalize_or(facing)) / params.reach_m;
     let wanted = [
-        if stands { 0.0 } else { manner.speed_mps },
+        if stands { 0.0 } else { params.speed_mps },
         curvature.clamp(-MAX_CURVATURE, MAX_CURVATURE),
     ];
-    let chosen = arcs::choose(surroundings, record, wanted, manner.speed_mps);
+    let chosen = arcs::choose(surroundings, record, wanted, params.speed_mps);
     let (old_mps, [ahead_m, behind_m]) =
         (Vec3::from(record.velocity).xy().dot(facing), chosen.free_m);
-    let is_urgent = old_mps > 0.0 && old_mps * old_mps > 2.0 * manner.acceleration_mps2 * ahead_m;
-    let gain_mps = manner.acceleration_mps2 * dt;
+    let is_urgent = old_mps > 0.0 && old_mps * old_mps > 2.0 * params.acceleration_mps2 * ahead_m;
+    let gain_mps = params.acceleration_mps2 * dt;
     let loss_mps =
         if is_urgent { (HARD_BRAKING_MPS2 * dt).min(old_mps).max(gain_mps) } else { gain_mps };
     let speed_mps = old_mps + (chosen.wanted_mps - old_mps).clamp(-loss_mps, gain_mps);

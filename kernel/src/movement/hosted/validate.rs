@@ -27,7 +27,7 @@ impl Hosted {
     /// The stubs must already be valid. A record may outlive its stub until the next step.
     pub fn validate(&self, city: &City, stubs: &Stubs) -> Result<(), Error> {
         let is_sorted = is_ascending(self.records.iter().map(|record| record.stub));
-        ensure(is_sorted, "hosted.records", "they must be in order of handle, one for each stub")?;
+        ensure(is_sorted, "hosted.records", "the records must be sorted by handle, one per stub")?;
         for record in &self.records {
             let is_in_range = record.waypoint_count as usize <= MAX_WAYPOINTS
                 && stubs.find(record.stub).is_none_or(|at| kind_at(at).is_some())
@@ -35,7 +35,7 @@ impl Hosted {
                     let kind = stubs.find(record.stub).and_then(kind_at);
                     city.traveller_on(target).is_some_and(|it| kind.is_none_or(|kind| kind == it))
                 });
-            ensure(is_in_range, "hosted.records", "its waypoints and its target must be in range")?;
+            ensure(is_in_range, "hosted.records", "waypoints and targets must be in range")?;
             let mut coordinates = record.position.iter().chain(record.waypoints.as_flattened());
             let seconds = [
                 record.age_seconds,
@@ -57,7 +57,7 @@ impl Hosted {
                 ensure(
                     has_record,
                     "hosted.records",
-                    "a stub that is steered or off the lanes must have one",
+                    "a stub that is steered or off the lanes must have a record",
                 )?;
                 let fits = is_loose || standing.control() != Control::Host;
                 ensure(fits, "stubs.lane", "a stub that the host owns must hold no lane")?;

@@ -78,7 +78,7 @@ impl From<WaitCause> for Refusal {
 }
 
 /// A vehicle that requests a grant.
-pub(crate) struct Applicant<'a> {
+pub(crate) struct Requester<'a> {
     pub lookout: Lookout<'a>,
     /// `None` for a vehicle that is not on the lane yet.
     pub driver: Option<&'a Driver>,
@@ -87,7 +87,7 @@ pub(crate) struct Applicant<'a> {
     pub turn: Turn,
 }
 
-impl Applicant<'_> {
+impl Requester<'_> {
     /// Checks that no vehicle or pedestrian blocks, or has an earlier turn for, the range `wanted` along `legs`.
     pub fn check_overlaps(&self, legs: &[Leg], wanted: Range<f32>) -> Result<(), Refusal> {
         let mut passing = Ok(());
@@ -232,10 +232,10 @@ impl Applicant<'_> {
         let now = Turn::now(&self.lookout.context.clock);
         let noses_out =
             self.speed_mps == 0.0 && self.turn.is_before(now.plus(-OVERDUE_LEAD_SECONDS));
-        let is_minded =
+        let is_relevant =
             |person: &Pedestrian| !noses_out || person.velocity.length() <= STANDING_MPS;
         let mut passing = Ok(());
-        for person in self.lookout.pedestrians(overlap.lane).filter(is_minded) {
+        for person in self.lookout.pedestrians(overlap.lane).filter(is_relevant) {
             let along_m = offset_on(city, overlap.lane, person.position);
             let speed_mps = person.velocity.length();
             let (is_passing, then_m) =

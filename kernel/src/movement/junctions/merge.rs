@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Holder;
-use super::grant::Applicant;
+use super::grant::Requester;
 use crate::city::LaneId;
 use crate::movement::Lookout;
 use crate::state::stubs::paths::{Leg, VehicleId};
@@ -36,7 +36,7 @@ impl Lookout<'_> {
     }
 }
 
-impl Applicant<'_> {
+impl Requester<'_> {
     /// How the applicant would be placed relative to `holder`, if the path along `legs` merges with the holder's.
     /// The shared ground is given both in the applicant's offsets and in the holder's.
     pub(super) fn merge_with(

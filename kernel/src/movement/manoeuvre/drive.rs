@@ -17,7 +17,7 @@ const REVERSE_MPS: f32 = 2.5;
 const MAX_YAW: f32 = 0.85;
 const ACCELERATION_MPS2: f32 = 2.0;
 const BRAKING_MPS2: f32 = 2.5;
-const HARDEST_BRAKING_MPS2: f32 = 9.0;
+const MAX_BRAKING_MPS2: f32 = 9.0;
 /// The vehicle stops rather than come this close to a pedestrian, or to any other solid.
 const PERSON_GAP_M: f32 = 0.3;
 const SOLID_GAP_M: f32 = 0.08;
@@ -25,10 +25,10 @@ const SOLID_GAP_M: f32 = 0.08;
 const LOOK_AHEAD_M: f32 = 2.0;
 const FORESIGHT_SECONDS: f32 = 0.8;
 /// A vehicle this close to its stopping point counts as having reached it.
-const THERE_M: f32 = 0.01;
+const ARRIVAL_TOLERANCE_M: f32 = 0.01;
 
 /// Stores a path that starts at the current pose of the site's vehicle.
-pub(super) fn lay(manoeuvre: &mut Manoeuvre, site: &Site, path: &[Step]) {
+pub(super) fn set_path(manoeuvre: &mut Manoeuvre, site: &Site, path: &[Step]) {
     (manoeuvre.origin, manoeuvre.half_m) = (site.origin.into(), site.half_m.into());
     (manoeuvre.pose_count, manoeuvre.passed, manoeuvre.radius_m) = (path.len() as u32, 0, 0.0);
     (manoeuvre.driven_m, manoeuvre.speed_mps, manoeuvre.stood_seconds) = (0.0, 0.0, 0.0);
@@ -43,8 +43,10 @@ pub(super) fn lay(manoeuvre: &mut Manoeuvre, site: &Site, path: &[Step]) {
             changes_gear: 0,
         };
         if let Some(&(next, next_along)) = path.get(index + 1) {
-            let (way_m, is_reversing) =
-                (middle.distance(next).max(THERE_M), along.dot((next - middle).xy()) < 0.0);
+            let (way_m, is_reversing) = (
+                middle.distance(next).max(ARRIVAL_TOLERANCE_M),
+                along.dot((next - middle).xy()) < 0.0,
+            );
             let top_mps = if is_reversing { REVERSE_MPS } else { FORWARD_MPS };
             pose.max_mps = top_mps.min(MAX_YAW * way_m / along.distance(next_along).max(1.0e-4));
             pose.changes_gear = u32::from(was_reversing != is_reversing);
@@ -60,7 +62,7 @@ pub(super) fn left_m(manoeuvre: &Manoeuvre) -> f32 {
 }
 
 pub(super) fn has_arrived(manoeuvre: &Manoeuvre) -> bool {
-    left_m(manoeuvre) <= THERE_M
+    left_m(manoeuvre) <= ARRIVAL_TOLERANCE_M
 }
 
 pub(super) fn is_about_to_arrive(manoeuvre: &Manoeuvre, dt: f32) -> bool {
@@ -77,7 +79,8 @@ fn reach_m(manoeuvre: &Manoeuvre, dt: f32) -> f32 {
 pub(super) fn current_solid(manoeuvre: &Manoeuvre) -> Solid {
     let first = (manoeuvre.passed as usize).min(manoeuvre.poses().len() - 2);
     let (from, to) = (&manoeuvre.poses[first], &manoeuvre.poses[first + 1]);
-    let share = (manoeuvre.driven_m - from.driven_m) / (to.driven_m - from.driven_m).max(THERE_M);
+    let share = (manoeuvre.driven_m - from.driven_m)
+        / (to.driven_m - from.driven_m).max(ARRIVAL_TOLERANCE_M);
     let middle = Vec3::from(from.middle).lerp(to.middle.into(), share);
     let along = Vec2::from(from.along).lerp(to.along.into(), share.min(1.0));
     manoeuvre.solid_at(&Waypose {
@@ -111,9 +114,9 @@ pub(super) fn advance(manoeuvre: &mut Manoeuvre, stop_m: f32, dt: f32) {
         .fold(here_mps.min(approach(stop_m, 0.0)), f32::min);
     let speed_mps = wanted_mps
         .min(manoeuvre.speed_mps + ACCELERATION_MPS2 * dt)
-        .max(manoeuvre.speed_mps - HARDEST_BRAKING_MPS2 * dt);
+        .max(manoeuvre.speed_mps - MAX_BRAKING_MPS2 * dt);
     let driven_m = manoeuvre.driven_m + 0.5 * (manoeuvre.speed_mps + speed_mps) * dt;
-    (manoeuvre.driven_m, manoeuvre.speed_mps) = match driven_m + THERE_M >= stop_m {
+    (manoeuvre.driven_m, manoeuvre.speed_mps) = match driven_m + ARRIVAL_TOLERANCE_M >= stop_m {
         true => (stop_m.max(manoeuvre.driven_m), 0.0),
         false => (driven_m, speed_mps),
     };

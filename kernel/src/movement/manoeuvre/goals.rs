@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::site::{HEADROOM_M, Nature, Obstacle, Site};
+use super::site::{HEADROOM_M, Obstacle, ObstacleKind, Site};
 use crate::city::rules::Stretch;
 use crate::city::{LaneId, LaneKind};
 use crate::movement::Lookout;
@@ -61,7 +61,7 @@ impl Goal {
 }
 
 /// Finds the goals of one search.
-pub(super) struct Scout<'a> {
+pub(super) struct GoalFinder<'a> {
     lookout: Lookout<'a>,
     site: &'a Site,
     goals: &'a mut Vec<Goal>,
@@ -96,7 +96,7 @@ impl Branch {
     };
 }
 
-impl<'a> Scout<'a> {
+impl<'a> GoalFinder<'a> {
     pub fn new(
         lookout: Lookout<'a>,
         site: &'a Site,
@@ -208,7 +208,7 @@ impl<'a> Scout<'a> {
             match self.obstacle_at(mark) {
                 _ if branch.way_m > MAX_WAY_M + 4.0 * self.site.half_m.x => return,
                 // Never jump a queue.
-                Some(obstacle) if obstacle.nature == Nature::Queued => return,
+                Some(obstacle) if obstacle.obstacle_kind == ObstacleKind::Queued => return,
                 Some(obstacle) => {
                     if !std::mem::replace(&mut branch.has_met_obstacle, true) {
                         self.blocked.rotate_right(1);
@@ -231,7 +231,7 @@ impl<'a> Scout<'a> {
         }
         let ways_on =
             city.next_lanes(mark.lane).filter(|&next| city.allows(next, self.site.access)).count();
-        let (is_fork, meant_lane) = (ways_on > 1, meant(mark.lane));
+        let (is_fork, intended_lane) = (ways_on > 1, meant(mark.lane));
         let offset_m = mark.offset_m - city.lane_row(mark.lane).length_m;
         for lane in city.next_lanes(mark.lane).filter(|_| found == 0) {
             let mut branch = branch;
@@ -240,7 +240,7 @@ impl<'a> Scout<'a> {
                 branch.signal = city.rule(lane).signal;
             }
             if is_fork {
-                branch.cost_m += if meant_lane == Some(lane) { 0.0 } else { DETOUR_M };
+                branch.cost_m += if intended_lane == Some(lane) { 0.0 } else { DETOUR_M };
                 if !branch.has_met_obstacle {
                     branch.goals_from_m = branch.way_m;
                 }
@@ -277,10 +277,11 @@ impl<'a> Scout<'a> {
     }
 
     fn obstacle_in(&self, shape: &Outline) -> Option<&'a Obstacle> {
-        [Nature::Queued, Nature::Fixed].into_iter().find_map(|nature| {
-            self.site.obstacles.iter().filter(|it| it.nature == nature).find(|it| {
+        [ObstacleKind::Queued, ObstacleKind::Fixed].into_iter().find_map(|obstacle_kind| {
+            self.site.obstacles.iter().filter(|it| it.obstacle_kind == obstacle_kind).find(|it| {
                 // Queued vehicles in the next lane may be closer than the clearance.
-                let gap_m = if nature == Nature::Queued { 0.0 } else { it.clearance_m };
+                let gap_m =
+                    if obstacle_kind == ObstacleKind::Queued { 0.0 } else { it.clearance_m };
                 it.is_near(shape, 0.0) && shape.gap_m(&it.shape) < gap_m
             })
         })
@@ -344,7 +345,9 @@ impl<'a> Scout<'a> {
             && self.lookout.context.city.admits(mark.lane, self.site.access)
             && (branch.has_met_obstacle || self.leads_on(mark))
             && self.obstacle_in(&ahead(STRIDE_M)).is_none()
-            && self.obstacle_in(&ahead(CLEAR_AHEAD_M)).is_none_or(|it| it.nature != Nature::Fixed)
+            && self
+                .obstacle_in(&ahead(CLEAR_AHEAD_M))
+                .is_none_or(|it| it.obstacle_kind != ObstacleKind::Fixed)
             && self.goals.len() < MAX_GOALS;
         if fits {
             let Branch { cost_m, signal, .. } = *branch;

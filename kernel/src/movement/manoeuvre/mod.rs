@@ -34,7 +34,7 @@ use search::Search;
 use site::{REACH_M, Site, solids_in};
 
 /// Minimum interval between searches. This bounds their cost.
-const SEARCH_REST_SECONDS: f32 = 0.1;
+const SEARCH_INTERVAL_SECONDS: f32 = 0.1;
 /// Every driver has seen a new reservation after this time plus one step.
 const NOTICE_SECONDS: f32 = LONG_ROUND_SECONDS + 0.05;
 /// How long a vehicle waits for its ground to clear before it gives up: normally, and when passing a bus.
@@ -92,7 +92,7 @@ impl Planner {
                         }
                         is_under_way
                     }
-                    true => go_on(context, traffic, hosted, &mut manoeuvre, at),
+                    true => advance_under_way(context, traffic, hosted, &mut manoeuvre, at),
                     false => wait(context, traffic, hosted, &mut manoeuvre, at),
                 }
             });
@@ -105,7 +105,7 @@ impl Planner {
         manoeuvres.expire(Turn::now(&context.clock), |place| has_body(context, place));
         manoeuvres.rest_seconds = (manoeuvres.rest_seconds - context.clock.dt()).max(0.0);
         if manoeuvres.rest_seconds == 0.0 && !manoeuvres.requests.is_empty() {
-            manoeuvres.rest_seconds = SEARCH_REST_SECONDS;
+            manoeuvres.rest_seconds = SEARCH_INTERVAL_SECONDS;
             let request = manoeuvres.requests.remove(0);
             self.answer(context, traffic, routes, request);
         }
@@ -215,7 +215,7 @@ fn has_neighbour(lookout: &Lookout, manoeuvre: &Manoeuvre) -> bool {
 }
 
 /// Moves a vehicle along its path, and puts it on its lane at the end. Returns whether the manoeuvre continues.
-fn go_on(
+fn advance_under_way(
     context: &Context,
     traffic: &mut Traffic,
     hosted: &mut Hosted,

@@ -3,9 +3,9 @@
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
-use super::goals::{Goal, Scout};
+use super::goals::{Goal, GoalFinder};
 use super::search::ARC_M;
-use super::site::{Nature, REACH_M, solid_in};
+use super::site::{ObstacleKind, REACH_M, solid_in};
 use super::{Planner, TRAFFIC_M, drive, driven_vehicle};
 use crate::base::classes::Access;
 use crate::movement::outline::Outline;
@@ -34,7 +34,7 @@ const MAX_BACKING_M: f32 = 24.0;
 const MAX_MARKED: usize = 16;
 
 /// The vehicle that requested the search.
-struct Asker {
+struct Requester {
     solid: Solid,
     from: Mark,
     stood_seconds: f32,
@@ -52,50 +52,51 @@ impl Planner {
     ) {
         let lookout = traffic.view().now(context);
         let Some(at) = driven_vehicle(lookout.stubs, stub) else { return };
-        let Some(asker) = Asker::of(&lookout, at) else { return };
+        let Some(requester) = Requester::of(&lookout, at) else { return };
         let cell = context.city.cell_index(lookout.stubs.fragment(at).cell());
-        self.site.survey(&lookout, &asker.solid, cell);
+        self.site.survey(&lookout, &requester.solid, cell);
         if escape == Escape::PastQueue {
-            self.site.obstacles.iter_mut().for_each(|it| it.nature = Nature::Fixed);
+            self.site.obstacles.iter_mut().for_each(|it| it.obstacle_kind = ObstacleKind::Fixed);
         }
-        let mut scout = Scout::new(lookout, &self.site, &mut self.goals, asker.stood_seconds);
-        scout.runs_lights = lookout.stubs.intent(at).has(Conduct::RUNS_LIGHTS);
+        let mut finder =
+            GoalFinder::new(lookout, &self.site, &mut self.goals, requester.stood_seconds);
+        finder.runs_lights = lookout.stubs.intent(at).has(Conduct::RUNS_LIGHTS);
         let mut goal = None;
         match escape {
-            Escape::PastBus | Escape::PastQueue | Escape::Onward => scout.look_onward(
-                asker.from,
-                asker.stood_seconds >= driving::JAM_SECONDS,
+            Escape::PastBus | Escape::PastQueue | Escape::Onward => finder.look_onward(
+                requester.from,
+                requester.stood_seconds >= driving::JAM_SECONDS,
                 &|lane| driving::lane_after(&lookout, routes, at, lane),
             ),
-            Escape::TurnRound => scout.look_aside(asker.from),
-            Escape::BackOut if scout.has_junction_behind(asker.from) => {
-                goal = back_out(&scout, asker.from, &mut self.search.path)
+            Escape::TurnRound => finder.look_aside(requester.from),
+            Escape::BackOut if finder.has_junction_behind(requester.from) => {
+                goal = back_out(&finder, requester.from, &mut self.search.path)
             }
             Escape::BackOut => {}
         }
-        let Scout { blocked, has_met_red, .. } = scout;
+        let GoalFinder { blocked, has_met_red, .. } = finder;
         if !self.goals.is_empty() {
-            self.site.map(&lookout, asker.stood_seconds);
+            self.site.map(&lookout, requester.stood_seconds);
             goal = self.search.run(&self.site, &self.goals);
         }
 
         if let Some(goal) = goal {
-            let new = self.manoeuvre_to(&goal, &asker, escape);
+            let new = self.manoeuvre_to(&goal, &requester, escape);
             // A vehicle that is already under way starts at once, so no other may be about to cross its new path.
-            if asker.index.is_none() || !is_crossed(&lookout, &new) {
-                reserve_ground(&mut traffic.junctions.manoeuvres, new, asker.index);
+            if requester.index.is_none() || !is_crossed(&lookout, &new) {
+                reserve_ground(&mut traffic.junctions.manoeuvres, new, requester.index);
             }
             return;
         }
         let (manoeuvres, now) = (&mut traffic.junctions.manoeuvres, Turn::now(&context.clock));
         // Vehicles stopped for another manoeuvre or for a light will soon be out of the way.
         let is_busy = (manoeuvres.active.iter())
-            .any(|it| it.stub != stub && it.is_near(asker.solid.position, REACH_M / 4.0));
-        let Mark { lane, offset_m } = asker.from;
-        let is_shut = asker.stood_seconds
+            .any(|it| it.stub != stub && it.is_near(requester.solid.position, REACH_M / 4.0));
+        let Mark { lane, offset_m } = requester.from;
+        let is_shut = requester.stood_seconds
             > if is_busy || has_met_red { BUSY_SHUT_SECONDS } else { SHUT_SECONDS }
             || manoeuvres.is_obstructed(lane, offset_m);
-        let may_back_out = asker.index.is_some() || asker.stood_seconds > BACKING_SECONDS;
+        let may_back_out = requester.index.is_some() || requester.stood_seconds > BACKING_SECONDS;
         let escape = match escape {
             Escape::Onward if is_shut => {
                 for (at, middle) in blocked.into_iter().flatten() {
@@ -115,22 +116,22 @@ impl Planner {
     }
 
     /// The manoeuvre along the path that was found.
-    fn manoeuvre_to(&self, to: &Goal, asker: &Asker, escape: Escape) -> Manoeuvre {
+    fn manoeuvre_to(&self, to: &Goal, requester: &Requester, escape: Escape) -> Manoeuvre {
         let mut flags = match escape {
             Escape::PastBus => ManoeuvreFlags::PASSES_BUS,
             Escape::BackOut => ManoeuvreFlags::BACKS_OUT,
             _ => ManoeuvreFlags::empty(),
         };
-        flags.set(ManoeuvreFlags::UNDER_WAY, asker.index.is_some());
+        flags.set(ManoeuvreFlags::UNDER_WAY, requester.index.is_some());
         let mut new = Manoeuvre {
-            stub: asker.solid.stub,
-            from: asker.from,
+            stub: requester.solid.stub,
+            from: requester.from,
             to: to.mark,
             signal: to.signal,
             flags: flags.bits(),
             ..Manoeuvre::zeroed()
         };
-        drive::lay(&mut new, &self.site, &self.search.path);
+        drive::set_path(&mut new, &self.site, &self.search.path);
         new
     }
 }
@@ -164,7 +165,7 @@ fn reserve_ground(manoeuvres: &mut Manoeuvres, new: Manoeuvre, index: Option<usi
     }
 }
 
-impl Asker {
+impl Requester {
     /// The vehicle at `at`, if it is still stopped and its request is still unanswered.
     fn of(lookout: &Lookout, at: throng_layouts::Location) -> Option<Self> {
         let (stubs, active) = (lookout.stubs, &lookout.junctions.manoeuvres.active);
@@ -188,23 +189,23 @@ impl Asker {
 }
 
 /// Builds a reversing path along a vehicle's lanes, as far as they are clear, and returns its end.
-fn back_out(scout: &Scout, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Option<Goal> {
+fn back_out(finder: &GoalFinder, mut mark: Mark, path: &mut Vec<(Vec3, Vec2)>) -> Option<Goal> {
     path.clear();
     path.push((Vec3::ZERO, Vec2::X));
     let mut end = None;
     while (path.len() as f32) * ARC_M < MAX_BACKING_M {
-        let Some(behind) = scout.behind(mark, ARC_M) else { break };
-        let ((middle, along), (last, last_along)) = (scout.pose_at(behind), path[path.len() - 1]);
+        let Some(behind) = finder.behind(mark, ARC_M) else { break };
+        let ((middle, along), (last, last_along)) = (finder.pose_at(behind), path[path.len() - 1]);
         let is_smooth = middle.distance(last - last_along.extend(0.0) * ARC_M) < 0.3 * ARC_M;
         let is_blocked = |way_m: f32| {
-            scout.behind(behind, way_m).is_some_and(|mark| scout.obstacle_at(mark).is_some())
+            finder.behind(behind, way_m).is_some_and(|mark| finder.obstacle_at(mark).is_some())
         };
         if !is_smooth || is_blocked(0.0) || is_blocked(1.0) {
             break;
         }
         path.push((middle, along));
         mark = behind;
-        if scout.may_stand_at(mark) && path.len() as f32 * ARC_M > MIN_BACKING_M {
+        if finder.may_stand_at(mark) && path.len() as f32 * ARC_M > MIN_BACKING_M {
             end = Some((path.len(), Goal::new(mark, middle, along)));
         }
     }

@@ -27,7 +27,7 @@ const REVERSING: f32 = 1.5;
 const GEAR_M: f32 = 2.0;
 const STEERING_M: f32 = 0.15;
 /// The heuristic's weight. Inflating the estimate avoids expanding most nodes.
-const GREED: f32 = 2.0;
+const HEURISTIC_WEIGHT: f32 = 2.0;
 /// The weight of the remaining turn in the heuristic, so that a vehicle turns round before it heads for its goal.
 const TURNING: f32 = 1.6;
 /// A search heads for the place this far before a goal.
@@ -102,7 +102,7 @@ impl Search {
             steer: 0,
             is_reversing: false,
             arcs: 0,
-            wheels_off_road: site.footing(Vec2::ZERO, Vec2::X, 0.0).0,
+            wheels_off_road: site.wheel_contact(Vec2::ZERO, Vec2::X, 0.0).0,
             goal: 0,
         };
         self.push(start, goals, radius_m)?;
@@ -159,7 +159,8 @@ impl Search {
         };
         self.open_bit(&node)?;
         let shape = site.shape_at(middle, self.along(&node));
-        (node.wheels_off_road, node.middle.z) = site.footing(middle, shape.along, from.middle.z);
+        (node.wheels_off_road, node.middle.z) =
+            site.wheel_contact(middle, shape.along, from.middle.z);
         node.cost_m += ARC_M * if is_reversing { REVERSING } else { 1.0 }
             + f32::from(is_reversing != from.is_reversing) * GEAR_M
             + f32::from((steer - from.steer).abs()) * STEERING_M;
@@ -180,7 +181,8 @@ impl Search {
             goals.iter().map(left_m).zip(0..).min_by(|a, b| a.0.total_cmp(&b.0))?;
         let index = Some(self.nodes.len()).filter(|&index| index < MAX_NODES)?;
         // Positive floats sort in the same order as their bits.
-        self.open.push(Reverse(((node.cost_m + GREED * left_m).to_bits(), index as u16)));
+        self.open
+            .push(Reverse(((node.cost_m + HEURISTIC_WEIGHT * left_m).to_bits(), index as u16)));
         self.nodes.push(Node { goal, ..node });
         Some(())
     }
@@ -212,7 +214,7 @@ impl Search {
         self.path.pop();
         self.path.iter().all(|&(middle, along)| {
             let shape = site.shape_at(middle.xy(), along);
-            site.footing(middle.xy(), along, middle.z).0 <= node.wheels_off_road
+            site.wheel_contact(middle.xy(), along, middle.z).0 <= node.wheels_off_road
                 && !site.obstacles.iter().any(|obstacle| obstacle.blocks(&shape))
         })
     }

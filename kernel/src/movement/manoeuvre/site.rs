@@ -47,7 +47,7 @@ pub(super) const PERSON_HALF_M: f32 = 0.25;
 const STANDING_MPS: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Nature {
+pub(super) enum ObstacleKind {
     /// Worth driving round: a body, or a vehicle that has stopped deliberately.
     Fixed,
     /// A vehicle that is waiting for its turn.
@@ -59,7 +59,7 @@ pub(super) enum Nature {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Obstacle {
     pub shape: Outline,
-    pub nature: Nature,
+    pub obstacle_kind: ObstacleKind,
     /// The gap to keep. It is smaller than usual if the vehicle starts closer.
     pub clearance_m: f32,
 }
@@ -123,7 +123,7 @@ impl Site {
         self.access = context.classes.access(look);
         for solid in context.view.bodies.near(cell) {
             if solid.stub != vehicle.stub && !junctions.manoeuvres.includes(solid) {
-                self.add_solid(solid, Nature::Fixed);
+                self.add_solid(solid, ObstacleKind::Fixed);
             }
         }
         for (slot, _) in stubs.slots_around(context, Kind::Vehicle, self.origin, REACH_M) {
@@ -134,7 +134,10 @@ impl Site {
                     || (cause.is(WaitCause::Body)
                         && stubs.drivers[slot.block()].trailing_m[slot.row()] != 0);
                 for solid in lookout.vehicle_solids(slot) {
-                    self.add_solid(&solid, if is_fixed { Nature::Fixed } else { Nature::Queued });
+                    self.add_solid(
+                        &solid,
+                        if is_fixed { ObstacleKind::Fixed } else { ObstacleKind::Queued },
+                    );
                 }
             }
         }
@@ -144,22 +147,24 @@ impl Site {
     pub fn map(&mut self, &Lookout { context, stubs, time, .. }: &Lookout, stood_seconds: f32) {
         let verge_m = if stood_seconds > KERB_SECONDS { KERB_M } else { VERGE_M };
         let uses_footways = stood_seconds > FOOTWAY_SECONDS
-            && self.obstacles.iter().any(|it| it.nature == Nature::Fixed);
+            && self.obstacles.iter().any(|it| it.obstacle_kind == ObstacleKind::Fixed);
         self.heights.fill(NO_ROAD);
         for (_, cell) in context.city.cells_within(self.origin.xy(), REACH_M.into()) {
             for track in &cell.fragments.track[cell.fragments_of(Kind::Vehicle)] {
                 let ends = [0.0, 1.0].map(|along| self.local(cell, track.point(along, 0.0)));
-                self.pave(ends, f32::from(track.width_dm) * 0.05 + verge_m);
+                self.mark_road(ends, f32::from(track.width_dm) * 0.05 + verge_m);
             }
             for track in cell.fragments.track[cell.fragments_of(Kind::Person)]
                 .iter()
                 .filter(|_| uses_footways)
             {
                 let ends = [0.0, 1.0].map(|along| self.local(cell, track.point(along, 0.0)));
-                self.pave(ends, walking::room_m(track));
+                self.mark_road(ends, walking::room_m(track));
             }
         }
-        for_each_parking_slot(context, self.origin, REACH_M, |slot| self.add(slot, Nature::Aside));
+        for_each_parking_slot(context, self.origin, REACH_M, |slot| {
+            self.add(slot, ObstacleKind::Aside)
+        });
         for (slot, way) in stubs.slots_around(context, Kind::Person, self.origin, PEOPLE_M) {
             let velocity = stubs.tiles.people.block(slot.block()).velocity(slot.row(), time);
             // Pedestrians who stand on the road make way by themselves.
@@ -168,36 +173,44 @@ impl Site {
                 && self.height_at(self.turned(way.xy())).is_none()
             {
                 let half_m = Vec2::splat(PERSON_HALF_M);
-                self.add(Outline { centre: way.xy(), along: self.facing, half_m }, Nature::Aside);
+                self.add(
+                    Outline { centre: way.xy(), along: self.facing, half_m },
+                    ObstacleKind::Aside,
+                );
             }
         }
     }
 
     /// Adds a solid if it is stationary. A moving solid will have left, or the vehicle waits for it on the way.
-    fn add_solid(&mut self, solid: &Solid, nature: Nature) {
+    fn add_solid(&mut self, solid: &Solid, obstacle_kind: ObstacleKind) {
         let outline = Outline::of(solid, self.origin.xy());
         let (rise_m, away_m) = ((solid.position.z - self.origin.z) as f32, outline.centre.length());
         if solid.velocity.length() < STANDING_MPS
             && away_m < REACH_M + outline.half_m.length()
             && rise_m.abs() < HEADROOM_M + STREET_SLOPE * away_m
         {
-            self.add(outline, nature);
+            self.add(outline, obstacle_kind);
         }
     }
 
     /// Adds a box that is relative to the origin, in the world's axes.
-    fn add(&mut self, Outline { centre, along, half_m }: Outline, nature: Nature) {
+    fn add(&mut self, Outline { centre, along, half_m }: Outline, obstacle_kind: ObstacleKind) {
         let shape = Outline { centre: self.turned(centre), along: self.turned(along), half_m };
         let gap_m = self.shape_at(Vec2::ZERO, Vec2::X).gap_m(&shape);
-        let usual_m = if nature == Nature::Aside { ASIDE_CLEARANCE_M } else { CLEARANCE_M };
+        let usual_m =
+            if obstacle_kind == ObstacleKind::Aside { ASIDE_CLEARANCE_M } else { CLEARANCE_M };
         if self.obstacles.len() < MAX_OBSTACLES {
-            self.obstacles.push(Obstacle { shape, nature, clearance_m: usual_m.min(gap_m - 0.01) });
+            self.obstacles.push(Obstacle {
+                shape,
+                obstacle_kind,
+                clearance_m: usual_m.min(gap_m - 0.01),
+            });
         }
     }
 
     /// Marks the squares within `radius_m` of a segment as road. Of two levels, the one nearer to the vehicle's is
     /// kept.
-    fn pave(&mut self, [start, end]: [Vec3; 2], radius_m: f32) {
+    fn mark_road(&mut self, [start, end]: [Vec3; 2], radius_m: f32) {
         let square = |point: Vec2| {
             let square =
                 ((point - CORNER) / SQUARE_M).clamp(Vec2::ZERO, [SQUARES as f32; 2].into());
@@ -242,7 +255,7 @@ impl Site {
     /// The number of wheels that would be off the road at a pose, and the wheels' mean height. `last_z` is the
     /// height of the previous pose.
     #[inline]
-    pub fn footing(&self, middle: Vec2, along: Vec2, last_z: f32) -> (u8, f32) {
+    pub fn wheel_contact(&self, middle: Vec2, along: Vec2, last_z: f32) -> (u8, f32) {
         let (ahead, left) = (along * self.axle_m(), along.perp() * (self.half_m.y - WHEEL_INSET_M));
         let wheels = [ahead + left, ahead - left, left - ahead, -ahead - left];
         let is_level = |z: &f32| (z - last_z).abs() < MAX_SLOPE * (self.axle_m() + 1.0);

@@ -95,7 +95,7 @@ impl Route {
     }
 
     /// Stores the first lanes of a path that is given in reverse order.
-    fn lay(&mut self, backwards: impl Iterator<Item = LaneId> + Clone) {
+    fn set_lanes(&mut self, backwards: impl Iterator<Item = LaneId> + Clone) {
         let length = backwards.clone().count();
         (self.stage, self.first, self.end) = (Stage::Ready, 0, length.min(MAX_LANES));
         let kept = backwards.skip(length - self.end);
@@ -236,13 +236,13 @@ impl Routes {
             match outcome {
                 None => continue,
                 Some(Outcome::Found(node, last)) => {
-                    route.lay(std::iter::once(last).chain(self.search.back_from(node)))
+                    route.set_lanes(std::iter::once(last).chain(self.search.back_from(node)))
                 }
                 Some(Outcome::Partial(node, left_m))
                     if left_m < route.nearest_m || !route.is_used_up() =>
                 {
                     route.nearest_m = left_m;
-                    route.lay(self.search.back_from(node));
+                    route.set_lanes(self.search.back_from(node));
                 }
                 Some(_) => route.stage = Stage::NoWay,
             }

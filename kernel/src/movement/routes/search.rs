@@ -32,7 +32,7 @@ const TIGHT_LANE_M: f32 = 1000.0;
 const OBSTRUCTED_M: f32 = 1000.0;
 /// The weight of the straight-line heuristic. On a grid it saves most steps, and a route is at most this many times
 /// as long as the shortest.
-const GREED: f32 = 1.2;
+const HEURISTIC_WEIGHT: f32 = 1.2;
 const NO_PARENT: u16 = u16::MAX;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -53,7 +53,7 @@ throng_layouts::persist_pod!(Node);
 impl Node {
     /// Positive floats sort in the same order as their bits.
     fn rank(&self) -> u32 {
-        (self.cost_m + GREED * self.left_m).to_bits()
+        (self.cost_m + HEURISTIC_WEIGHT * self.left_m).to_bits()
     }
 }
 

@@ -247,21 +247,21 @@ impl<'a> Forecast<'a> {
     fn meets(&mut self, other: &Footprint, sample: usize, interval: f32) -> bool {
         let (seconds, speed_mps) = (sample as f32 * interval, self.speed_mps);
         let braking_seconds = seconds.min(speed_mps / BRAKING_MPS2);
-        let least_m = braking_seconds * (speed_mps - 0.5 * BRAKING_MPS2 * braking_seconds);
-        let most_m = seconds * (speed_mps + 0.5 * GAINING_MPS2 * seconds);
+        let min_m = braking_seconds * (speed_mps - 0.5 * BRAKING_MPS2 * braking_seconds);
+        let max_m = seconds * (speed_mps + 0.5 * GAINING_MPS2 * seconds);
         let half_m = self.present.half_m
-            + Vec2::new((most_m - least_m + speed_mps * interval) / 2.0, DRIFT_MPS * seconds)
+            + Vec2::new((max_m - min_m + speed_mps * interval) / 2.0, DRIFT_MPS * seconds)
             + BESIDE_M;
-        let (Footprint { middle, along, .. }, way_m) = (self.present, (least_m + most_m) / 2.0);
+        let (Footprint { middle, along, .. }, way_m) = (self.present, (min_m + max_m) / 2.0);
         let straight = Footprint { middle: middle + along.extend(0.0) * way_m, along, half_m };
-        if self.trailing_m > 0.0 && self.trailer_meets(other, most_m, seconds) {
+        if self.trailing_m > 0.0 && self.trailer_meets(other, max_m, seconds) {
             return true;
         }
         if sample == 0 {
             return straight.meets(other);
         }
         if !self.is_on_lane {
-            let half_m = Vec2::splat(self.present.half_m.length() + most_m);
+            let half_m = Vec2::splat(self.present.half_m.length() + max_m);
             return Footprint { middle, along, half_m }.meets(other);
         }
         let bent_m = way_m.min(0.5 * BENDING_MPS2 * seconds * seconds);

@@ -32,11 +32,10 @@ pub(super) fn turn_block(
 ) -> usize {
     let now = context.clock.beat();
     let mut turns = 0;
-    for lane in set_bits(dots.blocks[block].ended(context.simd, now).into()) {
+    for row in set_bits(dots.blocks[block].ended(context.simd, now).into()) {
         // A removed dot is replaced by another dot, whose leg may have ended too.
-        while lane < dots.headers[block].len.into() && dots.blocks[block].end[lane].has_expired(now)
-        {
-            turn(context, streets, dots, report, Address::new(block, lane));
+        while row < dots.headers[block].len.into() && dots.blocks[block].end[row].has_expired(now) {
+            turn(context, streets, dots, report, Address::new(block, row));
             turns += 1;
         }
     }
@@ -57,7 +56,7 @@ fn turn(
     dot.fade = dot.fade.settled(now);
     let is_gone = |dot: &Dot| dot.fade.is_out() && dot.fade.is_over(now);
     while dot.end.has_expired(now) && !is_gone(&dot) {
-        match way_on(context, streets, dots, cell, kind, &dot) {
+        match next_fragment(context, streets, dots, cell, kind, &dot) {
             Some(next) => {
                 cell = cross(context, streets, dots, report, (cell, kind), &mut dot, next)
             }
@@ -90,7 +89,7 @@ fn turn(
 
 /// The next fragment of the chain or, at the chain's end, the first fragment of another lane that has a gap.
 #[inline]
-fn way_on(
+fn next_fragment(
     context: &Context,
     streets: &Streets,
     dots: &Dots,

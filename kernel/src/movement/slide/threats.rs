@@ -123,9 +123,10 @@ fn threatened_rows<S: Isa>(
         for dot_block in dots.blocks_in(cell, Kind::Vehicle) {
             let courses = dots.blocks[dot_block].courses::<S>(Kind::Vehicle, clock);
             let in_use = (1_u64 << dots.headers[dot_block].len) - 1;
-            for lane in set_bits(u64::from(courses.inside::<S>(local.low(), local.high())) & in_use)
+            for dot_row in
+                set_bits(u64::from(courses.inside::<S>(local.low(), local.high())) & in_use)
             {
-                let (point, velocity) = courses.get(lane);
+                let (point, velocity) = courses.get(dot_row);
                 let mut near = 0;
                 for at in (0..ROWS).step_by(S::WIDTH) {
                     let way = Vec2s::<S>::load(&x, &y, at) - (point + shift);
@@ -137,9 +138,9 @@ fn threatened_rows<S: Isa>(
                             << at;
                 }
                 if near & rows != 0 {
-                    let dot = (cell, Address::new(dot_block, lane));
+                    let dot = (cell, Address::new(dot_block, dot_row));
                     let (unseen, touched) =
-                        judge(context, (stubs, dots), (index, near & rows), dot);
+                        classify(context, (stubs, dots), (index, near & rows), dot);
                     (rows, threatened) = (rows & !(unseen | touched), threatened | touched);
                 }
             }
@@ -150,7 +151,7 @@ fn threatened_rows<S: Isa>(
 
 /// Returns two subsets of a block's `rows`: the unseen vehicles, and the vehicles that the given dot will touch.
 #[inline(never)]
-fn judge(
+fn classify(
     context: &Context,
     (stubs, dots): (&Stubs, &Dots),
     (index, rows): (usize, u32),

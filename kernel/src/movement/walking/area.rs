@@ -3,7 +3,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::attend::{Attention, GIVING_UP_SECONDS};
+use super::attend::{GIVING_UP_SECONDS, ScalarUpdate};
 use super::party::Leader;
 use super::trips::Purpose;
 use super::update::{ARRIVED_M, ARRIVING_SECONDS};
@@ -20,7 +20,7 @@ use crate::state::stubs::walker::{SPOT_UNITS_PER_M, WalkerFlags};
 /// How far a pedestrian may swerve to each side of its straight path, walls permitting.
 const ROOM_M: f32 = 3.0;
 /// The search radius for walls, and the distance (plus one stride) within which they matter.
-const LOOKING_M: f32 = 4.0;
+const WALL_SEARCH_M: f32 = 4.0;
 const NEAR_WALL_M: f32 = 0.8;
 /// Maximum interval between checks: on level ground, and on slopes or beside the party leader.
 const LEVEL_SECONDS: f32 = 2.0;
@@ -30,8 +30,8 @@ const ATTENTIVE_SECONDS: f32 = 0.3;
 const AT_CORNER_M: f32 = 0.3;
 const CUTTING_M: f32 = 3.0;
 /// The clearance when cutting a corner, and the minimum clearance before the pedestrian counts as off its path.
-const CUTTING_BERTH_M: f32 = 0.3;
-const MIN_BERTH_M: f32 = 0.02;
+const CUTTING_CLEARANCE_M: f32 = 0.3;
+const MIN_CLEARANCE_M: f32 = 0.02;
 /// The pedestrian joins the exit lane from this far before it and this far beside it.
 const EXIT_M: [f32; 2] = [0.7, 0.3];
 /// Below this fraction of its free speed, a pedestrian heads for a point this far from the nearer side of a gap
@@ -58,13 +58,14 @@ struct Footing<'a> {
     clearance_m: f32,
 }
 
-impl Attention<'_> {
+impl ScalarUpdate<'_> {
     pub fn cross_area(&mut self, leader: Option<Leader>) {
         let Lookout { context, stubs, .. } = self.lookout;
         let Some(area) = context.city.area_of(self.walker.fragment) else { return };
         let (surface, point) = (&area.mesh.surface, area.mesh.local(self.position()));
         let (walls, count) = nearest_walls(surface, point);
-        let clearance_m = walls[..count].iter().map(|way| way.length()).fold(LOOKING_M, f32::min);
+        let clearance_m =
+            walls[..count].iter().map(|way| way.length()).fold(WALL_SEARCH_M, f32::min);
         let ground = surface.under(point);
         let footing = Footing { area, surface, here: ground.unwrap_or(point), clearance_m };
         self.turns_round |= self.walker.frustration_seconds > GIVING_UP_SECONDS;
@@ -85,7 +86,7 @@ impl Attention<'_> {
         if self.wish.is_diverted != 0 {
             self.aim_along(
                 footing,
-                Vec2::new(self.wish.heading_x, self.wish.heading_y) * LOOKING_M,
+                Vec2::new(self.wish.heading_x, self.wish.heading_y) * WALL_SEARCH_M,
             );
         }
         if self.wish.is_diverted == 0 && leader.is_none() && self.walker.has(WalkerFlags::ON_AREA) {
@@ -164,7 +165,7 @@ impl Attention<'_> {
                 .area_of_lane(leader.lane)
                 .is_some_and(|it| it.key() == area.key())
             && (clearance_m > way.length()
-                || surface.walk(here, here.xy() + way, MIN_BERTH_M).is_some());
+                || surface.walk(here, here.xy() + way, MIN_CLEARANCE_M).is_some());
         if is_beside {
             let along = if velocity.length() > MOVING_MPS {
                 velocity.normalize()
@@ -206,7 +207,7 @@ impl Attention<'_> {
             let left_m = corner.distance(here);
             let can_cut = || {
                 left_m < CUTTING_M
-                    && surface.starts_open(here, next, CUTTING_BERTH_M, sight_m(true))
+                    && surface.starts_open(here, next, CUTTING_CLEARANCE_M, sight_m(true))
             };
             if left_m > AT_CORNER_M + 0.5 * stride_m && !can_cut() {
                 break;
@@ -217,7 +218,7 @@ impl Attention<'_> {
         let sight_m = sight_m(self.walker.corner != first || self.is_due_for_recount());
         if clearance_m < CUTTING_M
             && surface.under(here).is_some()
-            && !surface.starts_open(here, corner, MIN_BERTH_M, sight_m)
+            && !surface.starts_open(here, corner, MIN_CLEARANCE_M, sight_m)
         {
             (self.walker.corner, self.needs_trip) = (OFF_COURSE, true);
         }
@@ -235,7 +236,7 @@ impl Attention<'_> {
         self.needs_trip = true;
         let way = self.facing() * CUTTING_M;
         let is_open =
-            surface.under(here).and_then(|_| surface.walk(here, here.xy() + way, MIN_BERTH_M));
+            surface.under(here).and_then(|_| surface.walk(here, here.xy() + way, MIN_CLEARANCE_M));
         match is_open.filter(|_| self.velocity.length() > MOVING_MPS) {
             Some(_) => self.aim_along(footing, way),
             None => self.stand(self.facing()),
@@ -307,7 +308,7 @@ impl Attention<'_> {
                 |point: Vec2| city.track(self.walker.fragment).nearest(point + shift).1.sqrt();
             if distance_m(point + along) > distance_m(point).max(AREA_REACH_M) {
                 self.stand(along);
-                return self.turn_round_if_rested();
+                return self.turn_round_if_allowed();
             }
         }
         [self.walker.haven_x, self.walker.haven_y] =
@@ -318,7 +319,7 @@ impl Attention<'_> {
 /// The vector to the nearest wall in each of a few directions, and the number of vectors.
 fn nearest_walls(surface: &Surface, point: Vec3) -> ([Vec2; MAX_WALLS], usize) {
     let (mut walls, mut count) = ([Vec2::ZERO; MAX_WALLS], 0);
-    for way in surface.walls_near(point, LOOKING_M) {
+    for way in surface.walls_near(point, WALL_SEARCH_M) {
         let length = |way: Vec2| way.length_squared();
         let is_same =
             |known: &Vec2| known.dot(way) > SAME_WALL * (length(*known) * length(way)).sqrt();

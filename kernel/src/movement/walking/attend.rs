@@ -21,18 +21,18 @@ use crate::state::stubs::walker::{Walker, WalkerFlags};
 pub(super) const REACHED_M: f32 = 0.15;
 /// A pedestrian starts checking the next lane this long before reaching it, and at least this far away, because
 /// drivers assume that a pedestrian so close to a kerb wants to cross.
-pub(super) const MINDING_SECONDS: f32 = 1.1;
-pub(super) const MIN_MINDING_M: f32 = 3.3;
+pub(super) const GATE_CHECK_SECONDS: f32 = 1.1;
+pub(super) const MIN_GATE_CHECK_M: f32 = 3.3;
 /// A pedestrian claims a crossing from this far before it.
 pub(super) const CLAIMS_M: f32 = 0.8;
 /// The interval at which a waiting pedestrian checks for a gap. Each check also renews its demand.
-pub(super) const LOOKING_SECONDS: f32 = 0.45;
+pub(super) const GAP_CHECK_SECONDS: f32 = 0.45;
 /// A pedestrian who has seen a clear crossing checks again after this time, and again when stepping on to it.
 const CLEAR_SECONDS: f32 = 1.5;
 /// Maximum interval between checks of a red light, which the host may change.
 const MAX_RED_SECONDS: f32 = 2.0;
 /// Minimum interval between turning round, which prevents oscillation.
-const TURNING_REST_SECONDS: f32 = 4.0;
+const TURN_ROUND_COOLDOWN_SECONDS: f32 = 4.0;
 /// A roaming pedestrian turns back at this frustration, which is longer than a typical signal cycle.
 pub(super) const GIVING_UP_SECONDS: f32 = 80.0;
 /// Maximum number of fragments that a pedestrian enters in one update.
@@ -71,7 +71,7 @@ row_block! {
 }
 
 /// One pedestrian during the scalar part of its update.
-pub(super) struct Attention<'a> {
+pub(super) struct ScalarUpdate<'a> {
     pub lookout: Lookout<'a>,
     pub routes: &'a Routes,
     pub ground: Ground<'a>,
@@ -91,7 +91,7 @@ pub(super) struct Attention<'a> {
     pub needs_trip: bool,
 }
 
-impl Attention<'_> {
+impl ScalarUpdate<'_> {
     #[inline]
     pub fn point(&self) -> Vec3 {
         Vec3::new(self.wish.x, self.wish.y, self.wish.z)
@@ -114,12 +114,12 @@ impl Attention<'_> {
 
     fn follow_lanes(&mut self, leader: Option<Leader>) {
         if let Some(leader) = leader {
-            self.accompany(&leader);
+            self.follow_leader(&leader);
         } else if self.aim != Aim::Roam {
             self.obey();
         }
         if self.wish.is_diverted == 0 && !self.turns_round {
-            self.go_on();
+            self.advance_fragment();
         }
         if !self.walker.has(WalkerFlags::ON_AREA) {
             self.avoid_waiting();
@@ -133,22 +133,22 @@ impl Attention<'_> {
             if self.aim == Aim::Roam {
                 (self.walker.corner, self.needs_trip) = (NO_TRIP, true);
             }
-            self.walker.frustration_seconds = -TURNING_REST_SECONDS;
+            self.walker.frustration_seconds = -TURN_ROUND_COOLDOWN_SECONDS;
         } else if self.turns_round
             && let Some(opposite) = self.ground.opposite_fragment(&self.walker)
         {
             self.ground.enter(&mut self.walker, opposite);
             (self.wish.line, self.asks_for) = (-self.wish.line, None);
             self.wish.has_turned_round = 1;
-            self.walker.frustration_seconds = -TURNING_REST_SECONDS;
+            self.walker.frustration_seconds = -TURN_ROUND_COOLDOWN_SECONDS;
         }
     }
 
-    pub fn turn_round_if_rested(&mut self) {
+    pub fn turn_round_if_allowed(&mut self) {
         self.turns_round |= self.walker.frustration_seconds >= 0.0;
     }
 
-    fn go_on(&mut self) {
+    fn advance_fragment(&mut self) {
         for _ in 0..MAX_FRAGMENTS {
             let (place, walker) = (self.place(), &self.walker);
             let (left_m, speed_mps) = (walker.left_m(place), self.wish.free_mps);
@@ -160,9 +160,9 @@ impl Attention<'_> {
             let is_in_funnel =
                 walker.funnel_m(place.y).is_none_or(|end_m| end_m - place.x > left_m - REACHED_M);
             let steps_on = left_m < reach_m && is_in_funnel;
-            let minds_gate = walker.has(WalkerFlags::LAST)
-                && left_m < MIN_MINDING_M.max(MINDING_SECONDS * speed_mps);
-            if (minds_gate && !self.may_enter_next_lane(steps_on)) || !steps_on {
+            let is_near_gate = walker.has(WalkerFlags::LAST)
+                && left_m < MIN_GATE_CHECK_M.max(GATE_CHECK_SECONDS * speed_mps);
+            if (is_near_gate && !self.may_enter_next_lane(steps_on)) || !steps_on {
                 return;
             }
             let Some(next) = self.ground.next_fragment(&self.walker) else { return };
@@ -190,19 +190,19 @@ impl Attention<'_> {
         }
         let open = self.walker.next_lane.some().filter(|&next| state(next) == LaneState::Open);
         let (is_open, seconds) = match open {
-            None => (false, LOOKING_SECONDS),
+            None => (false, GAP_CHECK_SECONDS),
             Some(_) if !self.walker.has(WalkerFlags::BEFORE_CROSSING) => (true, 0.0),
             Some(crossing) => match self.look_from_kerb(crossing) {
                 // A pedestrian who waited back from the kerb must keep its turn until it reaches the kerb.
                 Kerb::Go if self.walker.setback_m > 0.0 || self.lookout.joins_stream(crossing) => {
                     self.asks_for = Some(crossing);
-                    (true, LOOKING_SECONDS)
+                    (true, GAP_CHECK_SECONDS)
                 }
                 Kerb::Go => (true, CLEAR_SECONDS),
-                Kerb::Red(seconds) => (false, seconds.clamp(LOOKING_SECONDS, MAX_RED_SECONDS)),
+                Kerb::Red(seconds) => (false, seconds.clamp(GAP_CHECK_SECONDS, MAX_RED_SECONDS)),
                 Kerb::Ask => {
                     self.asks_for = Some(crossing);
-                    (false, LOOKING_SECONDS)
+                    (false, GAP_CHECK_SECONDS)
                 }
             },
         };

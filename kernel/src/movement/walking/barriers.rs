@@ -11,7 +11,7 @@ use crate::movement::outline::Edge;
 /// Maximum number of barriers per pedestrian: enough for a corner between two vehicles.
 const MAX_BARRIERS: usize = 3;
 /// The preferred gap to a box, and the hard minimum.
-pub(super) const BERTH_M: f32 = 0.25;
+pub(super) const CLEARANCE_M: f32 = 0.25;
 const MIN_GAP_M: f32 = 0.1;
 /// Minimum time in which a pedestrian closes in to the preferred gap.
 const CLOSING_SECONDS: f32 = 0.5;
@@ -35,13 +35,13 @@ impl Barrier {
     /// The edge of a solid obstacle.
     pub fn solid(edge: Edge, interval_seconds: f32) -> Self {
         let hard_mps = ((edge.gap_m - MIN_GAP_M) / interval_seconds.max(0.15)).max(-DODGING_MPS);
-        let soft = Self::kept_free(edge, BERTH_M, interval_seconds);
+        let soft = Self::kept_free(edge, CLEARANCE_M, interval_seconds);
         Self { soft_mps: soft.soft_mps.min(hard_mps), hard_mps, ..soft }
     }
 
     /// The edge of ground that the pedestrian keeps free, if other pedestrians allow.
-    pub fn kept_free(edge: Edge, berth_m: f32, interval_seconds: f32) -> Self {
-        let soft_mps = (edge.gap_m - berth_m) / interval_seconds.max(CLOSING_SECONDS);
+    pub fn kept_free(edge: Edge, clearance_m: f32, interval_seconds: f32) -> Self {
+        let soft_mps = (edge.gap_m - clearance_m) / interval_seconds.max(CLOSING_SECONDS);
         Self { inward: edge.inward, soft_mps: soft_mps.max(-STEPPING_MPS), ..Self::NONE }
     }
 }

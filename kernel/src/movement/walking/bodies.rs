@@ -2,8 +2,8 @@
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
-use super::attend::Attention;
-use super::barriers::{BERTH_M, Barrier, STEPPING_MPS};
+use super::attend::ScalarUpdate;
+use super::barriers::{Barrier, CLEARANCE_M, STEPPING_MPS};
 use crate::base::clock::ticks;
 use crate::movement::driving::wanted_poses;
 use crate::movement::outline::{Edge, Outline, direction_of, for_each_parking_slot};
@@ -13,8 +13,8 @@ use crate::state::view::Solid;
 
 /// The distance at which a pedestrian starts to go round a body, and its clearance from the body.
 const BODY_AHEAD_M: f32 = 3.5;
-const BODY_BERTH_M: f32 = 0.4;
-const WALL_BERTH_M: f32 = 0.2;
+const BODY_CLEARANCE_M: f32 = 0.4;
+const WALL_CLEARANCE_M: f32 = 0.2;
 /// Steering treats a body as a pedestrian who stands this far inside the body's nearest edge.
 const INSET_M: f32 = 0.2;
 /// A pedestrian slower than this counts as stopped in front of a body.
@@ -22,7 +22,7 @@ const HALTED_MPS: f32 = 0.2;
 /// A pedestrian avoids the ground that a vehicle will cover before the next update, plus this time.
 const WARNING_SECONDS: f32 = 0.25;
 /// The gap left beside a vehicle's path. It is larger than the gap at which a driver stops.
-const WAY_BERTH_M: f32 = 0.6;
+const PATH_CLEARANCE_M: f32 = 0.6;
 /// If a pedestrian crosses a vehicle's path at this speed, or the reverse, the path will soon be clear.
 const PASSING_MPS: f32 = 0.5;
 /// How far a pedestrian leaves a crossing to get round a body: enough for a car stopped across it.
@@ -34,12 +34,12 @@ pub(crate) fn reach_m(solid: &Solid) -> f32 {
     solid.half_m.element_sum() + BODY_AHEAD_M.max(solid.velocity.length())
 }
 
-impl Attention<'_> {
+impl ScalarUpdate<'_> {
     pub fn position(&self) -> DVec3 {
         self.ground.tile.origin().extend(0.0) + self.point().as_dvec3()
     }
 
-    pub fn mind_bodies(&mut self) {
+    pub fn react_to_bodies(&mut self) {
         let position = self.position();
         for solid in self.lookout.context.view.bodies.near(self.cell) {
             let outline = Outline::of(solid, position.xy());
@@ -57,7 +57,7 @@ impl Attention<'_> {
     }
 
     /// Parking slots are clear of every lane, so this is needed only for a pedestrian who has left its lane.
-    pub fn mind_parked_cars(&mut self) {
+    pub fn react_to_parked_cars(&mut self) {
         for_each_parking_slot(self.lookout.context, self.position(), BODY_AHEAD_M, |outline| {
             // A slot that the pedestrian is inside must be empty.
             if outline.edge().gap_m > 0.0 {
@@ -66,10 +66,10 @@ impl Attention<'_> {
         });
     }
 
-    pub fn mind_vehicle(&mut self, slot: Slot) {
+    pub fn react_to_vehicle(&mut self, slot: Slot) {
         let (lookout, position) = (self.lookout, self.position());
         let solid = lookout.vehicle_solid(slot);
-        lookout.trailing_solids(slot, solid).for_each(|trailer| self.mind_trailer(&trailer));
+        lookout.trailing_solids(slot, solid).for_each(|trailer| self.react_to_trailer(&trailer));
         if !solid.is_level_with(self.wish.z) {
             return;
         }
@@ -91,7 +91,7 @@ impl Attention<'_> {
             self.make_way([outline, near, far], stands, is_waited_for);
         }
         let is_clear = self.go_round(outline, solid.velocity);
-        if !is_clear || outline.edge().gap_m < 2.0 * BODY_BERTH_M {
+        if !is_clear || outline.edge().gap_m < 2.0 * BODY_CLEARANCE_M {
             self.steer_by(outline, solid.velocity);
         }
         let stands = solid.velocity == Vec2::ZERO && wanted.is_none();
@@ -100,19 +100,19 @@ impl Attention<'_> {
         }
     }
 
-    fn mind_trailer(&mut self, solid: &Solid) {
+    fn react_to_trailer(&mut self, solid: &Solid) {
         // Extend the box so that no pedestrian steps over the coupling in front of the trailer.
         const COUPLING_M: f32 = 1.2;
         const SWING_SHARE: f32 = 0.3;
         let outline = Outline::of(solid, self.position().xy()).swept(solid.along * COUPLING_M);
         if solid.is_level_with(self.wish.z) && outline.centre.length() < reach_m(solid) {
             // In a bend, the trailer's side comes closer than its velocity suggests.
-            let swing_m =
-                (solid.velocity.length() * self.warning_seconds() * SWING_SHARE).min(WAY_BERTH_M);
+            let swing_m = (solid.velocity.length() * self.warning_seconds() * SWING_SHARE)
+                .min(PATH_CLEARANCE_M);
             let swung = Outline { half_m: outline.half_m + Vec2::Y * swing_m, ..outline };
             self.keep_out(swung.swept(solid.velocity * self.warning_seconds()).edge());
             let is_clear = self.go_round(outline, solid.velocity);
-            if !is_clear || outline.edge().gap_m < 2.0 * BODY_BERTH_M {
+            if !is_clear || outline.edge().gap_m < 2.0 * BODY_CLEARANCE_M {
                 self.steer_by(outline, solid.velocity);
             }
             if !is_clear && solid.velocity == Vec2::ZERO {
@@ -127,11 +127,12 @@ impl Attention<'_> {
 
     /// Pedestrians pass closer to a wall than to a vehicle.
     pub fn keep_off_wall(&mut self, edge: Edge) {
-        self.keep_out(Edge { gap_m: edge.gap_m + BERTH_M - WALL_BERTH_M, ..edge });
+        self.keep_out(Edge { gap_m: edge.gap_m + CLEARANCE_M - WALL_CLEARANCE_M, ..edge });
     }
 
     fn keep_out(&mut self, edge: Edge) {
-        if edge.gap_m < BERTH_M + self.wish.free_mps.max(STEPPING_MPS) * self.warning_seconds() {
+        if edge.gap_m < CLEARANCE_M + self.wish.free_mps.max(STEPPING_MPS) * self.warning_seconds()
+        {
             self.barriers.add(Barrier::solid(edge, self.interval_seconds));
         }
     }
@@ -144,7 +145,7 @@ impl Attention<'_> {
                 (outline, edge) = (*other, other.edge());
             }
         }
-        let is_in_the_way = edge.gap_m < WAY_BERTH_M - 0.1 || is_waited_for;
+        let is_in_the_way = edge.gap_m < PATH_CLEARANCE_M - 0.1 || is_waited_for;
         let is_before_it = outlines[0].local(-outlines[0].centre).x > outline.half_m.x;
         // On a crossing the pedestrian has right of way. Otherwise a platoon would trap it in the middle of the road.
         if is_before_it && !is_in_the_way && self.walker.has(WalkerFlags::ON_CROSSING) {
@@ -161,7 +162,7 @@ impl Attention<'_> {
             edge.inward = left * 1.0_f32.copysign(outline.centre.dot(left));
             edge.gap_m = outline.centre.dot(left).abs() - outline.half_m.y;
         }
-        self.barriers.add(Barrier::kept_free(edge, WAY_BERTH_M, self.interval_seconds));
+        self.barriers.add(Barrier::kept_free(edge, PATH_CLEARANCE_M, self.interval_seconds));
         if is_in_the_way {
             // The pedestrian may be waiting for a turn that cannot come until this vehicle has gone.
             if self.walker.has(WalkerFlags::GATE_SHUT) && stands {
@@ -189,12 +190,12 @@ impl Attention<'_> {
         let (ahead_m, length_m) =
             (outline.centre.dot(walker.along()), outline.reach_m(walker.along()));
         let middle_m = place.y + outline.centre.dot(walker.right());
-        let width_m = outline.reach_m(walker.right()) + BODY_BERTH_M;
+        let width_m = outline.reach_m(walker.right()) + BODY_CLEARANCE_M;
         let meets = |right_m: f32| (right_m - middle_m).abs() < width_m + 0.1;
         let is_in_the_way = (meets(self.wish.line * walker.room_m) || meets(place.y))
             && (-length_m..length_m + BODY_AHEAD_M).contains(&ahead_m);
         // The pedestrian's path may end at a kerb, or turn a corner, before it reaches the box.
-        let is_beyond = ahead_m - length_m > walker.left_m(place) + BODY_BERTH_M
+        let is_beyond = ahead_m - length_m > walker.left_m(place) + BODY_CLEARANCE_M
             && (walker.has(WalkerFlags::GATE_SHUT)
                 || walker.along().dot(Vec2::new(walker.next_x, walker.next_y)) < 0.7);
         if !is_in_the_way
@@ -214,7 +215,7 @@ impl Attention<'_> {
         let is_stopped = self.velocity.length().max(velocity.length()) < HALTED_MPS;
         let is_ahead = outline.centre.dot(self.walker.along()) > 0.0;
         if is_stopped && is_ahead && !self.walker.has(WalkerFlags::GATE_SHUT) {
-            self.turn_round_if_rested();
+            self.turn_round_if_allowed();
         }
     }
 

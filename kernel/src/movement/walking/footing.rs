@@ -2,7 +2,7 @@
 
 use throng_layouts::{Floats, Ints, Isa, Mask, Vec2s};
 
-use super::attend::{MIN_MINDING_M, MINDING_SECONDS};
+use super::attend::{GATE_CHECK_SECONDS, MIN_GATE_CHECK_M};
 use crate::state::stubs::walker::{FUNNEL_SLACK_M, WalkerFlags, Walkers};
 
 /// A distance large enough to mean "no limit".
@@ -58,8 +58,8 @@ impl<S: Isa> Footing<S> {
     }
 
     #[inline(always)]
-    pub fn minds_gate(&self, free_mps: Floats<S>) -> Mask<S> {
+    pub fn is_near_gate(&self, free_mps: Floats<S>) -> Mask<S> {
         self.has(WalkerFlags::LAST)
-            & self.left_m.lt((free_mps * MINDING_SECONDS).max(MIN_MINDING_M))
+            & self.left_m.lt((free_mps * GATE_CHECK_SECONDS).max(MIN_GATE_CHECK_M))
     }
 }

@@ -3,7 +3,7 @@
 
 use glam::Vec2;
 
-use super::attend::Attention;
+use super::attend::ScalarUpdate;
 use super::update::KERB_M;
 use crate::state::stubs::walker::WalkerFlags;
 
@@ -13,7 +13,7 @@ const ROADWAY_M: f32 = 1.5;
 const STRIDE_M: f32 = 0.5;
 const PLACES: u32 = 6;
 
-impl Attention<'_> {
+impl ScalarUpdate<'_> {
     /// Chooses the pedestrian's waiting place, or records that there is none.
     pub fn find_refuge(&mut self) {
         let (walker, city) = (&self.walker, &*self.lookout.context.city);

@@ -101,7 +101,7 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
     stubs.walkers[slot.block()].set(slot.row(), &walker);
     let statuses = &mut stubs.tiles.people.statuses[slot.block()];
     statuses.line[slot.row()] = (right_m / walker.room_m).clamp(-1.0, 1.0);
-    statuses.cues[slot.row()] = search::cues_of_newcomer(walker.along());
+    statuses.cues[slot.row()] = search::initial_cues(walker.along());
     publish_lanes(context, traffic, slot);
     traffic.stubs.cover(Kind::Person, slot);
     // The pedestrian avoids nothing until its first update, so schedule that update soon.

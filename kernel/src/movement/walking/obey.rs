@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3Swizzles};
 
-use super::attend::Attention;
+use super::attend::ScalarUpdate;
 use super::party::Leader;
 use super::update::{ARRIVED_M, ARRIVING_SECONDS, KERB_M};
 use crate::LaneState;
@@ -23,7 +23,7 @@ pub(crate) const SETTLED_M: f32 = 0.09;
 const REACHING_SECONDS: f32 = 0.5;
 const CREEPING_MPS: f32 = 0.1;
 
-impl Attention<'_> {
+impl ScalarUpdate<'_> {
     pub fn obey(&mut self) {
         let Lookout { context, stubs, .. } = self.lookout;
         let at = stubs.store.location(self.ground.member);
@@ -35,7 +35,7 @@ impl Attention<'_> {
             Aim::Route | Aim::Chase => {
                 match self.routes.after(stubs.handle(at), self.walker.lane) {
                     Some(next) if Some(next) == context.city.twin(self.walker.lane) => {
-                        self.turn_round_if_rested()
+                        self.turn_round_if_allowed()
                     }
                     Some(next) => self.prefer(|lane, _| f32::from(lane == next)),
                     None => {}
@@ -44,7 +44,7 @@ impl Attention<'_> {
             Aim::Shun => {
                 self.prefer(|_, end| end.distance_squared(goal));
                 if to_goal.dot(self.walker.along()) > 0.3 * to_goal.length() {
-                    self.turn_round_if_rested();
+                    self.turn_round_if_allowed();
                 }
             }
             Aim::Approach | Aim::Dash => self.approach(to_goal),
@@ -84,7 +84,7 @@ impl Attention<'_> {
     }
 
     /// Takes the same lanes as the party leader.
-    pub fn accompany(&mut self, leader: &Leader) {
+    pub fn follow_leader(&mut self, leader: &Leader) {
         let lane = self.walker.lane;
         let wanted = if leader.lane == lane { leader.next_lane } else { leader.lane };
         if wanted != self.walker.next_lane {
@@ -94,7 +94,7 @@ impl Attention<'_> {
             );
         }
         if leader.lane != lane && Some(leader.lane) == self.lookout.context.city.twin(lane) {
-            self.turn_round_if_rested();
+            self.turn_round_if_allowed();
         }
     }
 

@@ -3,7 +3,7 @@
 
 use glam::{Vec2, Vec3Swizzles};
 
-use super::attend::Attention;
+use super::attend::ScalarUpdate;
 use super::barriers::STEPPING_MPS;
 use super::update::{ARRIVED_M, ARRIVING_SECONDS};
 use crate::Kind;
@@ -37,7 +37,7 @@ const HEADROOM_M: f32 = 2.0;
 /// A haven can be further away than this only if the pedestrian's tile has changed.
 const MAX_WAY_M: f32 = 8.0;
 
-impl Attention<'_> {
+impl ScalarUpdate<'_> {
     pub fn leave_roadway(&mut self) {
         if self.walker.road_check_seconds <= 0.0 {
             self.walker.road_check_seconds = RECHECK_SECONDS;
@@ -64,7 +64,7 @@ impl Attention<'_> {
         if has_lingered && distance_m < IN_LANE_M {
             self.find_haven();
         } else if self.may_turn_back() {
-            self.turn_round_if_rested();
+            self.turn_round_if_allowed();
         }
     }
 

@@ -36,7 +36,7 @@ pub(super) fn pack_cues<S: Isa>(wish: Vec2s<S>, [patience, crush]: [Ints<S>; 2])
     (wish.x.round() & 0xff) | (wish.y.round() & 0xff) << 8 | patience << 16 | crush << 24
 }
 
-pub(super) fn cues_of_newcomer(wish: Vec2) -> u32 {
+pub(super) fn initial_cues(wish: Vec2) -> u32 {
     let mut cues = [0];
     pack_cues::<throng_layouts::Scalar>(wish.into(), [0.into(); 2]).store(&mut cues, 0);
     cues[0]
@@ -205,7 +205,7 @@ impl Search {
 
     /// Which keys refer to a neighbour.
     #[inline(always)]
-    pub fn is_somebody<S: Isa>(keys: Ints<S>) -> Mask<S> {
+    pub fn is_neighbour<S: Isa>(keys: Ints<S>) -> Mask<S> {
         keys.lt(NO_KEY)
     }
 
@@ -213,14 +213,14 @@ impl Search {
     /// the length of the wish that it searched with.
     #[inline(always)]
     pub fn known_m<S: Isa>(keys: Ints<S>, hurry: Floats<S>) -> Floats<S> {
-        let rank = Self::is_somebody(keys).select_ints(keys & -(MAX_CANDIDATES as i32), 0);
+        let rank = Self::is_neighbour(keys).select_ints(keys & -(MAX_CANDIDATES as i32), 0);
         Floats::from_bits(rank).sqrt() - hurry * NEAREST_AHEAD_M
     }
 
     /// One neighbour of each pedestrian from row `at` onward, with that neighbour's patience and crush.
     #[inline(always)]
     pub fn neighbour<S: Isa>(&self, at: usize, keys: Ints<S>) -> (Neighbour<S>, [Ints<S>; 2]) {
-        let exists = Self::is_somebody(keys);
+        let exists = Self::is_neighbour(keys);
         let point = Vec2s { x: Floats::gather(&self.x, keys), y: Floats::gather(&self.y, keys) };
         let mut offset = point - Vec2s::load(&self.x, &self.y, at);
         // Two pedestrians at the same point would have no direction in which to separate.
@@ -262,5 +262,5 @@ pub(crate) fn minded_by(
         Ints::<Scalar>::gather(&search.member, key).store(&mut member, 0);
         member[0]
     };
-    keys.into_iter().filter(|&key| Search::is_somebody(key).any()).map(member).collect()
+    keys.into_iter().filter(|&key| Search::is_neighbour(key).any()).map(member).collect()
 }

@@ -26,10 +26,10 @@ const BOLDNESS_PER_M: f32 = 0.6;
 const FORESIGHT_SECONDS: f32 = 1.5;
 const FORESIGHT_M: f32 = 3.2;
 /// A pedestrian turns away from a neighbour who would come this close, ahead and to the side.
-const BERTH_AHEAD_M: f32 = 1.3;
-const BERTH_ASIDE_M: f32 = 0.65;
+const CLEARANCE_AHEAD_M: f32 = 1.3;
+const CLEARANCE_ASIDE_M: f32 = 0.65;
 /// Pedestrians who meet head-on both keep to the customary side, unless they are this far over on the other side.
-const CUSTOM_M: f32 = 0.2;
+const KEEP_SIDE_M: f32 = 0.2;
 /// The tangent of the maximum angle by which a pedestrian swerves from its desired direction.
 const MAX_SWERVE: f32 = 2.0;
 const TURNING_SECONDS: f32 = 0.2;
@@ -102,14 +102,14 @@ impl<S: Isa> Neighbour<S> {
 pub(crate) fn steer<S: Isa>(walker: &Intention<S>, others: &[Neighbour<S>]) -> [Vec2s<S>; 2] {
     let (mut swerve, mut shuffle) = (Floats::from(0.0), Vec2s::from(Vec2::ZERO));
     for other in others {
-        let (its_swerve, its_shuffle) = weigh(walker, other);
+        let (its_swerve, its_shuffle) = neighbour_influence(walker, other);
         (swerve, shuffle) = (swerve + its_swerve, shuffle + its_shuffle);
     }
     let (facing, mut speed_mps) = face(walker, swerve);
     for other in others {
         speed_mps = follow(walker, facing, speed_mps, other);
     }
-    let velocity = stop_at_kerb(walker, set_out(walker, facing * speed_mps, shuffle));
+    let velocity = stop_at_kerb(walker, combine_velocity(walker, facing * speed_mps, shuffle));
     let velocity = keep_apart(velocity, others, walker.interval_seconds);
     // Adding zero turns negative zero into positive zero, the only difference that the SIMD width could cause.
     [come_to_rest(walker, velocity) + Vec2::ZERO, facing + Vec2::ZERO]
@@ -192,7 +192,10 @@ fn calm<S: Isa>(walker: &Intention<S>) -> Floats<S> {
 
 /// One neighbour's contribution to the tangent of the pedestrian's leftward swerve, and to its shuffle velocity.
 #[inline(always)]
-fn weigh<S: Isa>(walker: &Intention<S>, other: &Neighbour<S>) -> (Floats<S>, Vec2s<S>) {
+fn neighbour_influence<S: Isa>(
+    walker: &Intention<S>,
+    other: &Neighbour<S>,
+) -> (Floats<S>, Vec2s<S>) {
     let (wish, distance_m, opposed) =
         (walker.wish, length(other.offset), opposition(walker, other));
     let (ahead_m, aside_m) = (other.offset.dot(wish), right_of(wish, other.offset));
@@ -205,11 +208,11 @@ fn weigh<S: Isa>(walker: &Intention<S>, other: &Neighbour<S>) -> (Floats<S>, Vec
     let (room_left_m, room_right_m) = (walker.left_m + miss_m, walker.right_m - miss_m);
     let overtakes = walker.velocity.length_squared().gt(0.5) & opposed.eq(0.0);
     let by_room = overtakes & room_left_m.min(room_right_m).lt(ABREAST_M);
-    let by_line = miss_m - opposed * (walker.custom * CUSTOM_M);
+    let by_line = miss_m - opposed * (walker.custom * KEEP_SIDE_M);
     let side =
         ahead_m.gt(0.0).select(sign(by_room.select(room_left_m - room_right_m, by_line)), 0.0);
-    let swerve = nearness(gap_m, BERTH_AHEAD_M).min(1.0)
-        * nearness(miss_m.abs(), BERTH_ASIDE_M)
+    let swerve = nearness(gap_m, CLEARANCE_AHEAD_M).min(1.0)
+        * nearness(miss_m.abs(), CLEARANCE_ASIDE_M)
         * nearness(ahead_m, FORESIGHT_M)
         * (closing_mps * 2.5).clamp(0.2, 1.0)
         * (1.0 + opposed);
@@ -282,7 +285,11 @@ fn follow<S: Isa>(
 }
 
 #[inline(always)]
-fn set_out<S: Isa>(walker: &Intention<S>, forward: Vec2s<S>, shuffle: Vec2s<S>) -> Vec2s<S> {
+fn combine_velocity<S: Isa>(
+    walker: &Intention<S>,
+    forward: Vec2s<S>,
+    shuffle: Vec2s<S>,
+) -> Vec2s<S> {
     let shuffle = shuffle * (SHUFFLE_MPS / length(shuffle)).min(1.0);
     let velocity = between_edges(walker, forward + shuffle);
     // Without this limit, a push from behind would count as the pedestrian's own speed next time, and accumulate.

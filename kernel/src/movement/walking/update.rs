@@ -11,7 +11,7 @@ use throng_layouts::{
     Floats, Ints, Isa, Mask, Pass, ROWS, RowBlock, Vec2s, prefetch, prefetch_all, set_bits,
 };
 
-use super::attend::{Attention, CLAIMS_M, GIVING_UP_SECONDS, REACHED_M, Wishes};
+use super::attend::{CLAIMS_M, GIVING_UP_SECONDS, REACHED_M, ScalarUpdate, Wishes};
 use super::barriers::{Barriers, Tightest};
 use super::footing::{CLEAR_M, Footing};
 use super::leg::Ground;
@@ -225,7 +225,7 @@ impl<'a> Update<'a> {
                 (footing.has(WalkerFlags::GATE_SHUT), footing.has(WalkerFlags::BEFORE_CROSSING));
             let reach_m = is_at_kerb.select(CLAIMS_M + free_mps * self.interval_seconds, REACHED_M);
             let has_no_next = Ints::load(numbers(&walkers.next_lane), at).eq(0);
-            let checks_gate = (footing.minds_gate(free_mps) | footing.has(WalkerFlags::ON_AREA))
+            let checks_gate = (footing.is_near_gate(free_mps) | footing.has(WalkerFlags::ON_AREA))
                 & Floats::load(&walkers.gate_check_seconds, at).le(0.0)
                 & (is_shut | is_at_kerb | has_no_next | is_restricted);
             let along_m = footing.along_m.max(0.0);
@@ -290,7 +290,7 @@ impl<'a> Update<'a> {
         proposal: &mut Proposal,
     ) {
         let (lookout, block, slot) = (self.lookout, self.block(), Slot::new(self.index, row));
-        let mut attention = Attention {
+        let mut scalar = ScalarUpdate {
             lookout,
             routes,
             crossings,
@@ -308,17 +308,17 @@ impl<'a> Update<'a> {
         };
         let leader = (self.followers >> row & 1 != 0).then(|| self.leaders.get(row));
         if proposal.attended >> row & 1 != 0 {
-            attention.find_way(leader);
+            scalar.find_way(leader);
         }
         if self.near_bodies >> row & 1 != 0 {
-            attention.mind_bodies();
+            scalar.react_to_bodies();
         }
-        vehicles.iter().for_each(|&vehicle| attention.mind_vehicle(vehicle));
-        if self.astray >> row & 1 != 0 || attention.wish.may_leave_lane != 0 {
-            attention.mind_parked_cars();
+        vehicles.iter().for_each(|&vehicle| scalar.react_to_vehicle(vehicle));
+        if self.astray >> row & 1 != 0 || scalar.wish.may_leave_lane != 0 {
+            scalar.react_to_parked_cars();
         }
-        attention.finish();
-        let Attention { walker, wish, asks_for, barriers, needs_trip, .. } = &attention;
+        scalar.finish();
+        let ScalarUpdate { walker, wish, asks_for, barriers, needs_trip, .. } = &scalar;
         proposal.errands |= u32::from(*needs_trip) << row;
         proposal.attended |= 1 << row;
         self.barriers.set(row, barriers);

@@ -152,7 +152,7 @@ impl Vehicles {
         &mut self,
         lookout: &Lookout,
         point: Vec2,
-        minds_all: bool,
+        includes_all: bool,
         near: &mut Near,
     ) {
         let spot = Bounds::new(point, point);
@@ -165,7 +165,7 @@ impl Vehicles {
                 places.read::<S>(lookout, listed);
                 self.are_read |= 1 << index;
             }
-            let wanted = if minds_all { u32::MAX } else { listed.swerving::<S>(lookout) };
+            let wanted = if includes_all { u32::MAX } else { listed.swerving::<S>(lookout) };
             near.add(listed.block, places.near::<S>(point) & wanted);
         }
         if self.count > MAX_BLOCKS {

@@ -2,7 +2,7 @@
 
 use super::{LINE_GAP_M, Update, causes, code, has};
 use crate::movement::driving::bends::HAIRPIN_MPS;
-use crate::movement::driving::follow::{Drive, HARDEST_BRAKING_MPS2, Outlook, follow};
+use crate::movement::driving::follow::{Drive, MAX_BRAKING_MPS2, Outlook, follow};
 use crate::movement::driving::{BUMPER_M, MAX_PACE};
 use crate::movement::junctions::merge::{SLACK_PER_M, SLACK_SECONDS};
 use crate::movement::motion::proposal::Choices;
@@ -59,7 +59,7 @@ impl Update<'_> {
             Floats::load(&drivers.joint_m, at) - offset_m,
             Floats::load(&sightings.leader_mps, at),
         );
-        let sure_m = (leader_mps - 0.5 * HARDEST_BRAKING_MPS2 * seconds).max(0.0) * seconds;
+        let sure_m = (leader_mps - 0.5 * MAX_BRAKING_MPS2 * seconds).max(0.0) * seconds;
         let leader_m = leader_m + joint_m.gt(0.0).select(sure_m, 0.0);
         let behind_m = leader_m.min(moving_m + moving_mps * seconds) - half_m - BUMPER_M;
         let briskness = driving.variety * Floats::load(&drivers.temper, at);

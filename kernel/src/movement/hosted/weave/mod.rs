@@ -46,7 +46,7 @@ const OVERRUN_COST: f32 = 10.0;
 /// The cost per metre driven off the road.
 const OFF_ROAD_COST: f32 = 0.3;
 /// The score per metre moved sideways, for a swerving vehicle that cannot get clear yet, and the minimum useful move.
-const EDGING_MERIT: f32 = 10.0;
+const EDGING_SCORE: f32 = 10.0;
 const MIN_EDGING_M: f32 = 0.25;
 /// The planning horizon beyond the stopping distance, as a distance plus a time, and the number of poses in it.
 const HORIZON_M: f32 = 20.0;
@@ -127,11 +127,11 @@ struct Planner<'a> {
 impl Planner<'_> {
     /// Simulates driving at offset `left_m`. Returns the free distance and a score. A swerving vehicle drives only
     /// until it is clear.
-    fn play(&self, left_m: f32) -> (f32, f32) {
+    fn simulate(&self, left_m: f32) -> (f32, f32) {
         let (stride_m, mut pose, mut index) = (self.horizon_m / f32::from(POSES), self.own, 0);
         let (mut speed_mps, mut seconds, mut off_road_m) = (self.speed_mps, 0.0, 0.0);
         let stopping_m = self.speed_mps * self.speed_mps / (2.0 * PANIC_BRAKING_MPS2);
-        let mut wheels_off = self.footing(&pose).0;
+        let mut wheels_off = self.wheel_contact(&pose).0;
         for way_m in (0..POSES).map(|count| f32::from(count) * stride_m) {
             if way_m >= stopping_m && self.corridor.is_some_and(|it| it.gap_m(&pose) > CLEARANCE_M)
             {
@@ -151,13 +151,13 @@ impl Planner<'_> {
             (seconds, speed_mps) =
                 (seconds + 2.0 * stride_m / (speed_mps + next_mps).max(1.0), next_mps);
             // The vehicle may start with wheels off the open ground, but must never put more wheels off it.
-            let (off, is_on_road) = self.footing(&pose);
+            let (off, is_on_road) = self.wheel_contact(&pose);
             let is_blocked = off > wheels_off
                 || self.obstacles.block(&pose, [0.9 * seconds, 1.4 * seconds + 0.4]);
             if is_blocked || way_m > self.path.end_m.max(stopping_m) {
-                let merit = self.corridor.map_or(way_m - OFF_ROAD_COST * off_road_m, |it| {
+                let score = self.corridor.map_or(way_m - OFF_ROAD_COST * off_road_m, |it| {
                     let aside_m = |pose: &Outline| it.local(pose.centre - it.centre).y.abs();
-                    EDGING_MERIT * (aside_m(&last) - aside_m(&self.own))
+                    EDGING_SCORE * (aside_m(&last) - aside_m(&self.own))
                 });
                 let overrun_m = if is_blocked {
                     (stopping_m + stride_m - way_m).max(0.0).min(stopping_m)
@@ -166,7 +166,7 @@ impl Planner<'_> {
                 };
                 // If the vehicle cannot stop at any offset, prefer its current offset to the path.
                 let risk = overrun_m * (OVERRUN_COST + (left_m - self.path.left_m()).abs());
-                return ((way_m - MARGIN_M).clamp(0.0, self.path.end_m.max(0.0)), merit - risk);
+                return ((way_m - MARGIN_M).clamp(0.0, self.path.end_m.max(0.0)), score - risk);
             }
             (wheels_off, off_road_m) = (off, off_road_m + if is_on_road { 0.0 } else { stride_m });
         }
@@ -177,7 +177,7 @@ impl Planner<'_> {
     }
 
     /// The number of front wheels off the open ground, and whether both are on the road.
-    fn footing(&self, pose: &Outline) -> (u8, bool) {
+    fn wheel_contact(&self, pose: &Outline) -> (u8, bool) {
         let wheels = [-1.0, 1.0]
             .map(|side| pose.centre + pose.along.rotate(pose.half_m * Vec2::new(0.7, 0.8 * side)));
         let surfaces = wheels.map(|wheel| self.ground.surface(wheel));
@@ -200,11 +200,11 @@ impl Planner<'_> {
             if is_hopeless {
                 continue;
             }
-            let (free_m, merit) = self.play(left_m);
-            if merit - cost > best.0 {
+            let (free_m, score) = self.simulate(left_m);
+            if score - cost > best.0 {
                 // A vehicle that finds no way out of the corridor only brakes.
-                let is_futile = self.corridor.is_some() && merit < EDGING_MERIT * MIN_EDGING_M;
-                best = (merit - cost, if is_futile { [last_m, 0.0] } else { [left_m, free_m] });
+                let is_futile = self.corridor.is_some() && score < EDGING_SCORE * MIN_EDGING_M;
+                best = (score - cost, if is_futile { [last_m, 0.0] } else { [left_m, free_m] });
             }
         }
         best.1
@@ -264,7 +264,7 @@ pub(super) fn steer(
     }
     let must_plan = is_new_aim || context.clock.is_quick_turn(record.stub.slot());
     if must_plan && aim == Aim::Chase && record.waypoint_count == 0 {
-        path::take_up_trail(lookout, record, intent);
+        path::start_trail(lookout, record, intent);
     }
     let along_lanes = Path::along_lanes(lookout, routes, record, intent);
     let along_trail = (aim == Aim::Chase).then(|| Path::along_trail(record, intent)).flatten();
@@ -289,7 +289,7 @@ pub(super) fn steer(
     }
     drive(surroundings, record, &path, [old_mps, top_mps.min(path.speeds_mps[0])]);
     let is_waiting = matches!(aim, Aim::Dash | Aim::Halt)
-        || (aim == Aim::Chase && path::goal_of(record, intent).length() < CAUGHT_M);
+        || (aim == Aim::Chase && path::goal_offset(record, intent).length() < CAUGHT_M);
     let stands = Vec3::from(record.velocity).xy().length() < 2.0 * AT_REST_MPS && !is_waiting;
     record.weaving.stuck_seconds = if stands { record.weaving.stuck_seconds + dt } else { 0.0 };
     if record.weaving.stuck_seconds > STUCK_SECONDS {

@@ -12,7 +12,7 @@ use crate::state::view::Solid;
 
 const MAX_OBSTACLES: usize = 96;
 /// The clearance that the vehicle keeps, unless it is already closer.
-const BERTH_M: f32 = 0.3;
+const CLEARANCE_M: f32 = 0.3;
 const PERSON_HALF_M: f32 = 0.3;
 /// The maximum deceleration of other vehicles, and the maximum time for which they are assumed to keep their speed.
 const OTHERS_BRAKING_MPS2: f32 = 8.0;
@@ -27,7 +27,7 @@ const DODGE_SECONDS: f32 = 0.3;
 struct Obstacle {
     outline: Outline,
     velocity: Vec2,
-    berth_m: f32,
+    clearance_m: f32,
     /// How long the obstacle counts as moving. Zero for one straight behind, which must avoid the collision itself.
     moving_seconds: f32,
     /// The obstacle's stopping distance, as a time at its current speed. The vehicle does not cut in there.
@@ -54,7 +54,7 @@ impl Obstacles {
         let nothing = Obstacle {
             outline: own,
             velocity: Vec2::ZERO,
-            berth_m: 0.0,
+            clearance_m: 0.0,
             moving_seconds: 0.0,
             stopping_seconds: 0.0,
         };
@@ -127,13 +127,14 @@ impl Obstacles {
         };
         let stopping_seconds =
             OTHERS_REACTION_SECONDS + velocity.length() / (2.0 * OTHERS_BRAKING_MPS2);
-        let is_in_its_way = self.own.gap_m(&outline.swept(velocity * stopping_seconds)) < BERTH_M;
+        let is_in_its_way =
+            self.own.gap_m(&outline.swept(velocity * stopping_seconds)) < CLEARANCE_M;
         let stopping_seconds =
             if is_in_its_way || outline.is_person() { 0.0 } else { stopping_seconds };
         let obstacle = Obstacle {
             outline,
             velocity,
-            berth_m: BERTH_M.min(0.9 * gap_m),
+            clearance_m: CLEARANCE_M.min(0.9 * gap_m),
             moving_seconds,
             stopping_seconds,
         };
@@ -162,7 +163,7 @@ impl Obstacles {
                 .swept(it.velocity * (latest.max(soonest + it.stopping_seconds) - least));
             let reach_m = (ground.half_m + pose.half_m).element_sum();
             ground.centre.distance_squared(pose.centre) < reach_m * reach_m
-                && pose.gap_m(&ground) < it.berth_m
+                && pose.gap_m(&ground) < it.clearance_m
         })
     }
 
@@ -179,7 +180,7 @@ impl Obstacles {
             is_clipped
                 || [then, braked]
                     .iter()
-                    .any(|it| pose.gap_m(it) < (BERTH_M / 2.0).min(self.own.gap_m(it)))
+                    .any(|it| pose.gap_m(it) < (CLEARANCE_M / 2.0).min(self.own.gap_m(it)))
         })
     }
 }

@@ -163,7 +163,7 @@ impl Path {
         if path.len < SAMPLES {
             path.end_m = path.length_m - record.size_m[0] / 2.0;
         }
-        let goal = goal_of(record, intent);
+        let goal = goal_offset(record, intent);
         let distances =
             path.points[..path.len].iter().map(|point| point.distance(goal)).zip(0_u8..);
         let (distance_m, index) = distances.min_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -175,7 +175,7 @@ impl Path {
 
     /// The path along the trail of the intent's target point, if the vehicle is following a trail.
     pub fn along_trail(record: &mut Record, intent: &Intent) -> Option<Self> {
-        let (position, goal) = (DVec3::from(record.position), goal_of(record, intent));
+        let (position, goal) = (DVec3::from(record.position), goal_offset(record, intent));
         let local = |record: &Record, index: usize| {
             (DVec3::from(record.waypoints[index]) - position).xy().as_vec2()
         };
@@ -215,13 +215,13 @@ impl Path {
 }
 
 /// The vector to the intent's target point.
-pub(super) fn goal_of(record: &Record, intent: &Intent) -> Vec2 {
+pub(super) fn goal_offset(record: &Record, intent: &Intent) -> Vec2 {
     (Vec2::from(intent.point).as_dvec2() - DVec3::from(record.position).xy()).as_vec2()
 }
 
 /// Starts a trail if there is open ground all the way to the intent's target point.
-pub(super) fn take_up_trail(lookout: &Lookout, record: &mut Record, intent: &Intent) {
-    let goal = goal_of(record, intent);
+pub(super) fn start_trail(lookout: &Lookout, record: &mut Record, intent: &Intent) {
+    let goal = goal_offset(record, intent);
     if !(record.size_m[0]..MAX_TRAIL_START_M).contains(&goal.length()) {
         return;
     }

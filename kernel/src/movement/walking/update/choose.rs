@@ -42,7 +42,7 @@ const LETTING_BY_M: f32 = 1.3;
 const CRUSHED_MPS: f32 = 0.18;
 const CRUSH_FRUSTRATION: f32 = 7.0;
 /// On the roadway, frustration grows this many times faster.
-const ROADWAY_HASTE: f32 = 2.5;
+const ROADWAY_FRUSTRATION_FACTOR: f32 = 2.5;
 /// The seconds of frustration removed by each second of moving up in a queue.
 const RELIEF: f32 = 4.0;
 /// A jostled pedestrian adopts its current lateral position, which causes lane formation. A pedestrian who is alone
@@ -64,7 +64,7 @@ const CRUSH_REACH: i32 = 4;
 const SHUNNING_SECONDS: f32 = 1.5;
 
 /// What each pedestrian in a SIMD batch learns from its neighbours, apart from how to steer.
-struct Company<S: Isa> {
+struct NeighbourCues<S: Isa> {
     is_alone: Mask<S>,
     patience: Ints<S>,
     crush: Ints<S>,
@@ -92,7 +92,7 @@ impl Update<'_> {
         let wish =
             Vec2s::select(is_diverted, Vec2s::load(&wishes.heading_x, &wishes.heading_y, at), wish);
         let waits =
-            !is_diverted & footing.has(WalkerFlags::GATE_SHUT) & footing.minds_gate(free_mps);
+            !is_diverted & footing.has(WalkerFlags::GATE_SHUT) & footing.is_near_gate(free_mps);
         let setback_m = Floats::load(&walkers.setback_m, at);
         let kerb_m = footing.left_m - KERB_M - setback_m;
         let retreats = kerb_m.lt(-OVERSHOT_M) & footing.has(WalkerFlags::BEFORE_CROSSING);
@@ -146,22 +146,27 @@ impl Update<'_> {
         let hurry = (intention.velocity.length_squared() * 2.0 + MIN_HURRY).min(1.0);
         let outlook = intention.free_mps.min(hurry);
         let keys = search.nearest(at, intention.wish * outlook);
-        let is_alone = !(is_by_body | Search::is_somebody(keys[0]));
-        let (mut company, mut has_no_room) = (
-            Company { is_alone, patience: 0.into(), crush: 0.into(), nears_crush: false.into() },
+        let is_alone = !(is_by_body | Search::is_neighbour(keys[0]));
+        let (mut neighbour_cues, mut has_no_room) = (
+            NeighbourCues {
+                is_alone,
+                patience: 0.into(),
+                crush: 0.into(),
+                nears_crush: false.into(),
+            },
             Mask::from(false),
         );
         for keys in keys {
-            if !Search::is_somebody(keys).any() {
+            if !Search::is_neighbour(keys).any() {
                 break;
             }
             let (other, [patience, crush]) = search.neighbour(at, keys);
-            company.crush = company.crush.max(crush - 1);
-            company.nears_crush =
-                company.nears_crush | (crush.gt(0) & other.offset.dot(intention.wish).gt(CRUSH_M));
-            company.patience = company.patience.max(patience - PATIENCE_STEP);
+            neighbour_cues.crush = neighbour_cues.crush.max(crush - 1);
+            neighbour_cues.nears_crush = neighbour_cues.nears_crush
+                | (crush.gt(0) & other.offset.dot(intention.wish).gt(CRUSH_M));
+            neighbour_cues.patience = neighbour_cues.patience.max(patience - PATIENCE_STEP);
             if waits.any() {
-                has_no_room = has_no_room | keeps_waiter_back(intention.wish, &other, patience);
+                has_no_room = has_no_room | blocks_queuing(intention.wish, &other, patience);
             }
             (others[count], count) = (other, count + 1);
         }
@@ -171,17 +176,17 @@ impl Update<'_> {
             (waits & has_no_room & is_slow & !retreats).select(0.0, intention.free_mps);
 
         let is_calm = !Ints::load(&self.block().statuses.aim, at).eq(Aim::Shun as i32);
-        let (is_in_press, mut is_opposed) =
-            (Search::is_somebody(keys[MAX_NEIGHBOURS - 1]), Mask::from(false));
-        if (is_in_press & is_slow).any() {
+        let (is_in_dense_crowd, mut is_opposed) =
+            (Search::is_neighbour(keys[MAX_NEIGHBOURS - 1]), Mask::from(false));
+        if (is_in_dense_crowd & is_slow).any() {
             for other in &others[..count] {
                 is_opposed = is_opposed | other.wish.dot(intention.along).lt(-0.5);
             }
         }
         let is_by_crossing =
-            footing.has(WalkerFlags::KEEPS_SIDE) & Search::is_somebody(keys[CROWD - 1]);
+            footing.has(WalkerFlags::KEEPS_SIDE) & Search::is_neighbour(keys[CROWD - 1]);
         let keeps_side = footing.has(WalkerFlags::TWO_WAY)
-            & (is_by_crossing | (is_in_press & is_slow & is_opposed))
+            & (is_by_crossing | (is_in_dense_crowd & is_slow & is_opposed))
             & Ints::load(&self.wishes.is_diverted, at).eq(0)
             & is_calm
             & !is_by_body;
@@ -200,12 +205,14 @@ impl Update<'_> {
 
         let [mut velocity, facing] = steer::steer(&intention, &others[..count]);
         let mut max_mps = Floats::from(f32::MAX);
-        if is_in_press.any() {
+        if is_in_dense_crowd.any() {
             let known_m = Search::known_m(keys[MAX_NEIGHBOURS - 1], outlook);
-            let is_crushed = is_in_press & is_slow & known_m.lt(CRUSH_M);
-            company.crush = is_crushed.select_ints(CRUSH_REACH, company.crush);
-            company.nears_crush = company.nears_crush & !(is_in_press & known_m.lt(1.5 * CRUSH_M));
-            max_mps = is_in_press.select(steer::blind_mps(known_m, self.interval_seconds), max_mps);
+            let is_crushed = is_in_dense_crowd & is_slow & known_m.lt(CRUSH_M);
+            neighbour_cues.crush = is_crushed.select_ints(CRUSH_REACH, neighbour_cues.crush);
+            neighbour_cues.nears_crush =
+                neighbour_cues.nears_crush & !(is_in_dense_crowd & known_m.lt(1.5 * CRUSH_M));
+            max_mps =
+                is_in_dense_crowd.select(steer::blind_mps(known_m, self.interval_seconds), max_mps);
             velocity = velocity * steer::share_allowed(length(velocity), max_mps);
         }
         let velocity =
@@ -219,9 +226,9 @@ impl Update<'_> {
         extremes.add(on_lane, point, point + velocity * lasts_seconds);
         point.store(&mut choices.x, &mut choices.y, at);
         velocity.store(&mut choices.dx, &mut choices.dy, at);
-        self.conclude(at, &footing, (&intention, waits), company, choices);
+        self.conclude(at, &footing, (&intention, waits), neighbour_cues, choices);
         let is_narrow = footing.room_at(footing.along_m + NARROW_AHEAD_M).lt(NARROW_M);
-        (Search::is_somebody(keys[CROWD - 1]) | (is_narrow & !is_alone)).to_bits()
+        (Search::is_neighbour(keys[CROWD - 1]) | (is_narrow & !is_alone)).to_bits()
     }
 
     /// Derives the remaining state from the new velocities and facings.
@@ -231,7 +238,7 @@ impl Update<'_> {
         at: usize,
         footing: &Footing<S>,
         (intention, waits): (&Intention<S>, Mask<S>),
-        Company { is_alone, patience, crush, nears_crush }: Company<S>,
+        NeighbourCues { is_alone, patience, crush, nears_crush }: NeighbourCues<S>,
         choices: &mut Choices,
     ) {
         let (block, walkers, wishes) = (self.block(), &mut *self.walkers, &*self.wishes);
@@ -300,7 +307,7 @@ impl Update<'_> {
         let in_crush = CRUSH_FRUSTRATION - way_mps * (CRUSH_FRUSTRATION / CRUSHED_MPS);
         let is_moving_up = way_mps.ge(STROLLING_MPS);
         let rate = 1.0 + is_patient.select(is_moving_up.select(-RELIEF, 0.0), in_crush);
-        let rate = rate * is_on_road.select(ROADWAY_HASTE, 1.0);
+        let rate = rate * is_on_road.select(ROADWAY_FRUSTRATION_FACTOR, 1.0);
         let shuns = nears_crush
             & aim.eq(Aim::Roam as i32)
             & !is_held
@@ -335,7 +342,7 @@ fn keep_to_side<S: Isa>(
 
 /// Whether a neighbour is legitimately stopped just ahead, or is close by and going in another direction.
 #[inline(always)]
-fn keeps_waiter_back<S: Isa>(way: Vec2s<S>, other: &Neighbour<S>, patience: Ints<S>) -> Mask<S> {
+fn blocks_queuing<S: Isa>(way: Vec2s<S>, other: &Neighbour<S>, patience: Ints<S>) -> Mask<S> {
     let (hurry_squared, ahead_m) = (other.wish.length_squared(), other.offset.dot(way));
     let goes_by = other.wish.dot(way).lt(0.5 * hurry_squared.sqrt())
         & other.offset.length_squared().lt(LETTING_BY_M * LETTING_BY_M);
