@@ -1,5 +1,6 @@
-//! Parties of walkers. A party needs no mind: it is a list through one column, from its leader
-//! through its followers, whose intents name that leader. Nobody both leads and follows.
+//! Parties of pedestrians. A party needs no behaviour state: it is a linked list through one
+//! column, from the leader through its followers, whose intents name that leader. No stub is both a
+//! leader and a follower.
 
 use throng_layouts::Location;
 
@@ -43,13 +44,13 @@ fn gather(rows: impl Iterator<Item = usize>) -> ([usize; MAX_IN_PARTY], usize) {
     (all, count)
 }
 
-/// Puts somebody who is alone last in a party that has room.
+/// Appends a lone person to a party. The party must have room.
 pub(crate) fn join(context: &Context, stubs: &mut Stubs, row: usize, leader: usize) {
     let (rows, count) = gather(party(stubs, leader).chain([row]));
     form(context, stubs, &rows[..count]);
 }
 
-/// Takes a stub out of its party, if it has one. The next in it takes over from a leader.
+/// Removes a stub from its party, if it has one. If it was the leader, the next member takes over.
 pub(crate) fn part_company(context: &Context, stubs: &mut Stubs, location: Location) {
     if kind_at(location) != Some(Kind::Person) {
         return;
@@ -61,8 +62,8 @@ pub(crate) fn part_company(context: &Context, stubs: &mut Stubs, location: Locat
     }
 }
 
-/// What a stub intends when no task steers it: to roam, at its party's speed if it leads one, or
-/// to keep its place.
+/// A stub's intent when no task steers it. A follower keeps its place in its party. Any other stub
+/// roams, at its party's speed if it leads one.
 pub(crate) fn at_ease(context: &Context, stubs: &Stubs, location: Location) -> Intent {
     if kind_at(location) != Some(Kind::Person) {
         return Intent::default();

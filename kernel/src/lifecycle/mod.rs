@@ -1,4 +1,4 @@
-//! Who exists, and at what cost: observing, ranking, actors, retiring and spawning.
+//! Which members exist, and in which tier: observing, ranking, actors, retiring and spawning.
 
 pub(crate) mod actors;
 pub(crate) mod company;

@@ -1,29 +1,31 @@
-//! The terms of a stub's importance, as the host is shown them.
+//! The terms of a stub's importance score, as reported to the host.
 
-/// How much a stub deserves an actor. Within range, `total` is
-/// `priority + half_m / (half_m + cost_m)`, and beyond it zero.
+/// How much a stub deserves an actor. Within range, `total` is `priority + half_m / (half_m +
+/// cost_m)`. Out of range it is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Score {
     /// The score.
     pub total: f32,
-    /// What a stub without an actor had to beat, in the last step, to be considered for one.
+    /// The score that a stub without an actor had to exceed, in the last step, to be considered for
+    /// one.
     pub threshold: f32,
-    /// Twice its priority class.
+    /// Twice the stub's priority class.
     pub priority: f32,
-    /// The cost at which closeness is a half. It grows with the archetype's weight and the observer's
-    /// scale, and for a stub that has an actor already.
+    /// The cost at which the closeness term is 0.5. It grows with the archetype's weight and the
+    /// observer's scale, and is larger for a stub that already has an actor.
     pub half_m: f32,
-    /// The sum of the next four.
+    /// The sum of `distance_m`, `height_m`, `unseen_m` and `interest_m`.
     pub cost_m: f32,
-    /// The level distance, now or by when an actor could be built, whichever is less.
+    /// The horizontal distance from the observer, now or by the time an actor could be built,
+    /// whichever is less.
     pub distance_m: f32,
-    /// What being on another level adds.
+    /// The penalty for being above or below the observer.
     pub height_m: f32,
-    /// What not having been seen lately adds.
+    /// The penalty for not having been seen recently.
     pub unseen_m: f32,
-    /// What a point of interest takes off: zero or less.
+    /// The reduction for being near a point of interest: zero or negative.
     pub interest_m: f32,
-    /// The index of the observer that it is judged by.
+    /// The index of the observer that the stub is scored against.
     pub observer: u32,
 }

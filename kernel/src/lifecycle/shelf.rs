@@ -1,5 +1,6 @@
-//! The shelf: savable stubs that are not in the world. Streaming, loading and importing all put
-//! stubs on it, and one pass brings them back. A record stays until its stub has joined the city.
+//! The shelf: records of savable stubs that are not currently spawned. Streaming, loading and
+//! importing all put stubs on the shelf, and one pass restores them. A record stays until its stub
+//! has spawned.
 
 mod components;
 
@@ -20,14 +21,14 @@ use crate::{
     City, Control, Handle, HeldBack, Kind, LaneState, Limits, Priority, Spawn, StubId, VehicleFlags,
 };
 
-/// The radii within which a lane is sought, the cheapest first. The last covers any city.
+/// The radii within which to search for a lane, cheapest first. The last covers any city.
 const SEARCH_M: [f64; 5] = [4.0, 30.0, 250.0, 4000.0, 4.0e6];
-/// The stubs that are asked for in a step. An instant fill raises it.
-const RETURNS: u32 = 256;
+/// The maximum number of stubs requested in one step. An instant fill raises it.
+const MAX_RESTORES: u32 = 256;
 /// No vehicle has more seats.
 pub(crate) const MAX_ABOARD: u8 = crate::base::api::class::MAX_SEATS;
 
-/// All that lasts of a stub.
+/// The persistent state of a stub.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 pub(crate) struct Saved {
@@ -49,12 +50,12 @@ pub(crate) struct Saved {
     pub is_dead: bool,
     pub is_hosts: bool,
     pub is_driverless: bool,
-    /// The people in a vehicle, unless they are the number that goes with its look.
+    /// The number of people in a vehicle, unless that is the default for its look.
     pub aboard: Option<u8>,
     pub vehicle_flags: VehicleFlags,
 }
 
-/// When a stub comes back.
+/// When a shelved stub is restored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[persist(named)]
 pub(crate) enum Due {
@@ -86,13 +87,15 @@ impl Shelved {
 pub(crate) struct Shelf {
     /// In order of id.
     pub records: Vec<Shelved>,
-    /// The members of all communities, each of whom may need a place.
+    /// The number of members in all communities. Each may need a record.
     #[persist(skip)]
     pub members: usize,
-    /// Whether any may be able to come back in this step, and whether any waits in a loaded cell.
+    /// Whether any stub may be restorable in this step, and whether any is waiting in a loaded
+    /// cell.
     pub is_stirred: bool,
     is_waiting: bool,
-    /// Whether a vehicle has come back in this step whose record waits for the fleet to take its flags.
+    /// Whether a vehicle was restored in this step whose record is kept until the fleet has read
+    /// its flags.
     #[persist(skip)]
     pub has_flagged_arrivals: bool,
     /// The host's components: a row for each record. None until the host uses components.
@@ -101,7 +104,7 @@ pub(crate) struct Shelf {
 }
 
 impl Saved {
-    /// All but a vehicle's flags, which the fleet has.
+    /// Captures everything except a vehicle's flags, which the fleet stores.
     pub fn of(context: &Context, stubs: &Stubs, location: Location) -> Self {
         let (table, row, standing) =
             (stubs.table_at(location), location.row(), stubs.standing(location));
@@ -147,7 +150,7 @@ impl Saved {
         self.check_identity()
     }
 
-    /// Checks all but its position.
+    /// Checks every field except the position.
     pub fn check_identity(&self) -> Result<(), Error> {
         in_range("heading", [self.heading], -1.0e6..=1.0e6)?;
         in_range("archetype", [self.archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
@@ -165,7 +168,8 @@ impl Saved {
             | tie(Ties::DEAD, self.is_dead)
     }
 
-    /// The nearest point of a lane; of two twins, on the one that runs its way.
+    /// The nearest point on a lane. Of two twin lanes, picks the one that matches the stub's
+    /// heading.
     pub fn nearest_lane(&self, city: &City) -> Option<LanePoint> {
         let near =
             SEARCH_M.into_iter().find_map(|m| city.nearest_lane(self.position, self.kind, m))?;
@@ -200,7 +204,7 @@ impl Shelf {
         self.place_of(id).ok().map(|place| &self.records[place])
     }
 
-    /// Whether there is room for one more that is no member.
+    /// Whether there is room for one more stub that is not a community member.
     pub fn has_room(&self, limits: &Limits) -> bool {
         self.records.len() < limits.shelved as usize
             || self.records.iter().filter(|it| it.due != Due::Called).count()
@@ -209,7 +213,8 @@ impl Shelf {
 
     fn put(&mut self, context: &Context, stubs: &Stubs, location: Location, due: Due) {
         let mut saved = Saved::of(context, stubs, location);
-        // A member whose request has failed never got these back.
+        // A community member whose spawn request failed never got these back, so keep the earlier
+        // values.
         if let Some(Shelved { saved: earlier, .. }) = self.remove(saved.id) {
             (saved.aboard, saved.vehicle_flags) = (earlier.aboard, earlier.vehicle_flags);
         }
@@ -219,7 +224,8 @@ impl Shelf {
         self.is_stirred |= due != Due::Called;
     }
 
-    /// Adds records whose ids are absent, each with the components that a new stub of its kind gets.
+    /// Adds records whose ids are not in use, each with the default components of a new stub of its
+    /// kind.
     pub fn stock(&mut self, stubs: &Stubs, records: &[Shelved]) {
         for &shelved in records {
             let row = self.add_blank_row(stubs, &shelved.saved);
@@ -246,7 +252,7 @@ impl Shelf {
 }
 
 impl Shelf {
-    /// Asks for the shelved stubs whose cells are loaded.
+    /// Requests the shelved stubs whose cells are loaded.
     pub fn unshelve(&mut self, requests: &mut Requests, streets: &Streets) {
         let context = requests.context;
         let is_due = self.is_stirred || (self.is_waiting && context.clock.is_turn(0));
@@ -255,7 +261,7 @@ impl Shelf {
         }
         (self.is_stirred, self.is_waiting) = (false, false);
         let boost = if context.view.fill.is_active { context.config.limits.fill_boost } else { 1 };
-        let mut left = RETURNS * boost;
+        let mut left = MAX_RESTORES * boost;
         for index in 0..self.records.len() {
             let Shelved { saved, due, .. } = self.records[index];
             let [x, y, _] = saved.position;
@@ -276,18 +282,18 @@ impl Shelf {
                 return requests.report.hold_back(HeldBack::SPAWNS);
             }
             left -= 1;
-            self.bring_back(requests, streets, &saved, due);
+            self.restore_one(requests, streets, &saved, due);
         }
     }
 
-    fn bring_back(&self, requests: &mut Requests, streets: &Streets, saved: &Saved, due: Due) {
+    fn restore_one(&self, requests: &mut Requests, streets: &Streets, saved: &Saved, due: Due) {
         let city = &*requests.context.city;
         let is_open = |near: &LanePoint| streets.lane_state(city, near.lane) != LaneState::Closed;
         let Some(near) = saved.nearest_lane(city).filter(is_open) else { return };
         let half_width_m = city.profile(near.lane).width_m / 2.0;
         let is_on_it =
             DVec3::from(saved.position).distance(near.position.into()) <= half_width_m.into();
-        // One who was killed in a seat comes back as any other corpse.
+        // An occupant who was killed in a seat is restored like any other corpse.
         let is_hosts = saved.is_hosts || saved.is_dead;
         let spawn = Spawn {
             position: if is_on_it || is_hosts { saved.position } else { near.position },
@@ -306,7 +312,7 @@ impl Shelf {
         }
     }
 
-    /// Gives a new, pending stub the marks and the components that are kept under its id.
+    /// Gives a new, pending stub the flags and the components that are shelved under its id.
     pub fn equip(&self, stubs: &mut Stubs, stub: Handle, id: StubId) {
         let (Some(shelved), Some(location)) = (self.find(id), stubs.find(stub)) else { return };
         let is_vehicle = stubs.kind(location) == Kind::Vehicle;
@@ -316,7 +322,7 @@ impl Shelf {
         self.copy_components_to(stubs, location, shelved);
     }
 
-    /// Ends the stay of a stub that is joining the city, and gives what was kept of it.
+    /// Takes a spawning stub off the shelf, and returns its saved state.
     pub fn check_out(&mut self, stubs: &mut Stubs, joined: Location) -> Option<Saved> {
         let (table, row) = (stubs.table_at_mut(joined), joined.row());
         let saved = self.find(table[IDENTITY][row].id)?.saved;
@@ -332,14 +338,14 @@ impl Shelf {
         Some(saved)
     }
 
-    /// Adds its flags to the record of a vehicle that has just been shelved.
+    /// Stores the flags of a vehicle that has just been shelved.
     pub fn keep_vehicle_flags(&mut self, id: StubId, flags: VehicleFlags) {
         if let Ok(place) = self.place_of(id) {
             self.records[place].saved.vehicle_flags = flags;
         }
     }
 
-    /// Keeps what should last of a stub that is about to retire.
+    /// Shelves a stub that is about to retire, if its state should persist.
     pub fn shelve(
         &mut self,
         context: &Context,

@@ -38,7 +38,7 @@ impl Actors {
             ensure(
                 is_linked,
                 "actors.records",
-                "each must be of a living stub that links back to it",
+                "each must belong to a living stub that links back to it",
             )?;
             let has_token = match self.tokens.open(record.token) {
                 Some(ticket) => (ticket.stub, ticket.errand) == (record.stub, Errand::Actor),
@@ -72,7 +72,11 @@ impl Actors {
 
     /// A contender may outlast its stub until the next selection.
     fn validate_contenders(&self, stubs: &Stubs) -> Result<(), Error> {
-        ensure(self.contenders.fits(stubs), "actors.contenders", "they must fit the stubs' room")?;
+        ensure(
+            self.contenders.fits(stubs),
+            "actors.contenders",
+            "their capacity must match the stubs'",
+        )?;
         for kind in Kind::ON_LANES {
             let is_sound =
                 self.contenders.of(kind).iter().chain(self.chosen(kind)).all(|contender| {
@@ -126,7 +130,8 @@ impl Shelf {
     }
 }
 
-/// Checks that each party is a short list from its leader, through all who name that leader.
+/// Checks that each party is a short list from its leader through all the followers who name that
+/// leader.
 pub(crate) fn validate_parties(stubs: &Stubs) -> Result<(), Error> {
     let table = stubs.table(Kind::Person);
     let (intents, companions) = (&table[INTENT], &table[COMPANION]);

@@ -1,4 +1,4 @@
-//! Turns a rate into what this step may do.
+//! Converts a rate limit into the amount of work allowed in one step.
 
 use throng_derive::Persist;
 
@@ -10,7 +10,7 @@ use crate::{HeldBack, Rate};
 pub(crate) struct Allowance {
     limit: HeldBack,
     pub left: u32,
-    /// What the limit allows in this step, but the pace of a fill holds back.
+    /// Work that the limit allows in this step, but that a paced fill defers.
     withheld: u32,
     /// The fraction that carries over, so that a low rate holds at any frame rate.
     pub fraction: f32,
@@ -27,7 +27,7 @@ impl Allowance {
         (self.withheld, self.fraction) = (0, earned.fract());
     }
 
-    /// Renews it, raised during an instant fill.
+    /// Like [`Self::renew`], but with the limit raised during an instant fill.
     pub fn renew_for(&mut self, rate: Rate, context: &Context) {
         self.renew(rate, context.view.dt_seconds as f32);
         if context.view.fill.is_active {
@@ -35,22 +35,22 @@ impl Allowance {
         }
     }
 
-    /// Holds back all but `pace` of what is left.
+    /// Caps the remaining allowance at `pace`, and defers the rest.
     pub fn withhold(&mut self, pace: u32) {
         let all = self.left + self.withheld;
         self.left = all.min(pace);
         self.withheld = all - self.left;
     }
 
-    /// If none is left, takes one of those held back, for work that cannot wait.
+    /// If the allowance is used up, releases one deferred unit for urgent work.
     #[inline]
-    pub fn advance_one(&mut self) {
+    pub fn release_one(&mut self) {
         if self.left == 0 && self.withheld > 0 {
             (self.left, self.withheld) = (1, self.withheld - 1);
         }
     }
 
-    /// Whether there is one left. If not, the limit is reported.
+    /// Whether any allowance is left. If not, reports that the limit was reached.
     #[inline]
     pub fn has_one(&self, report: &mut Report) -> bool {
         if self.left == 0 {

@@ -1,31 +1,32 @@
-//! The recent events of each stub, kept only when the host asks for them. No part of the state.
+//! Recent stub events, recorded only if the host asks for them. They are not part of the simulation
+//! state.
 
 use std::collections::VecDeque;
 
 use crate::base::clock::Clock;
 use crate::{EventKind, Handle, Kind, StubId};
 
-/// One of a stub's events, with when and where it happened.
+/// An event of one stub, with when and where it happened.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Happening {
-    /// The number of the frame.
+    /// The frame number.
     pub frame: u64,
     /// The simulated time.
     pub time_seconds: f64,
-    /// The stub's identity.
+    /// The stub's stable id.
     pub id: StubId,
-    /// Its handle, which may be stale by now.
+    /// The stub's handle, which may be stale by now.
     pub stub: Handle,
-    /// Where it was.
+    /// The stub's position at the time.
     pub position: [f64; 3],
-    /// What it is.
+    /// The stub's kind.
     pub kind: Kind,
     /// What happened.
     pub event: EventKind,
 }
 
-/// Departures are kept apart, so that they outlast the rest.
+/// Retirements have a list of their own, so that the other events do not push them out.
 #[derive(Debug, Default)]
 pub(crate) struct History {
     pub events: VecDeque<Happening>,
@@ -56,7 +57,7 @@ impl History {
         list.push_back(Happening { frame, time_seconds, id, stub, position, kind, event });
     }
 
-    /// Drops what a restore has undone.
+    /// Drops the events after `frame`, which a restore has undone.
     pub fn forget_after(&mut self, frame: u64) {
         for list in [&mut self.events, &mut self.departures] {
             list.truncate(list.partition_point(|it| it.frame <= frame));

@@ -30,7 +30,7 @@ use crate::city::gait::Keeping;
 use crate::{Budgets, City, Config, Gates, Kind, PerKind};
 use view::View;
 
-/// What the phases after the clock's read, and none of them writes.
+/// The state that is read-only for the phases after the clock's.
 #[derive(Persist)]
 #[persist(in_place)]
 pub(crate) struct Context {
@@ -48,22 +48,22 @@ pub(crate) struct Context {
     pub clock: Clock,
     pub view: View,
     pub gates: Gates,
-    /// The config's, under this step's multipliers.
+    /// The config's budgets, scaled by this step's multipliers.
     pub budgets: Budgets,
-    /// The density at this hour, under this step's multiplier.
+    /// The density at this hour, scaled by this step's multiplier.
     pub per_km: PerKind<f32>,
-    /// Set if the world is a replica: one whose stubs are copies of a server's.
+    /// Set if the world is a replica: its stubs are copies of a server's.
     #[persist(skip)]
     pub remote: Option<Remote>,
 }
 
-/// What a replica takes from its server in place of working it out.
+/// The values that a replica takes from its server instead of computing them.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Remote {
     /// How far the server's stubs reach. Dots keep out of that range.
     pub range_m: PerKind<f32>,
     pub per_km: PerKind<f32>,
-    /// Whether stubs are still arriving after a cut, so that the fill must go on.
+    /// Whether stubs are still arriving after a cut, so that the fill must continue.
     pub is_filling: bool,
 }
 
@@ -73,7 +73,7 @@ impl Context {
         self.remote.is_some()
     }
 
-    /// Whether time stands still.
+    /// Whether simulated time is stopped.
     pub fn is_frozen(&self) -> bool {
         self.gates.intersects(Gates::PAUSED | Gates::REPLAY)
     }
@@ -83,7 +83,7 @@ impl Context {
         self.gates.contains(Gates::REPLAY)
     }
 
-    /// Whether anybody new may appear.
+    /// Whether the gates allow spawning.
     pub fn may_spawn(&self) -> bool {
         self.gates.difference(Gates::SCREEN_FADED).is_empty()
     }
@@ -93,7 +93,8 @@ impl Context {
         Draw::new(self.config.seed, purpose, id, counter)
     }
 
-    /// How a member with a look keeps to a fragment of a cell as a dot, at an offset of its lane.
+    /// The top speed and lateral offset of a dot with this look, on a fragment at `offset_m` along
+    /// its lane.
     #[inline(always)]
     pub fn keeping(
         &self,
@@ -113,13 +114,13 @@ impl Context {
         Keeping { top_speed_mps: build.dot_speed_mps(), right_m }
     }
 
-    /// The same at the fragment's end.
+    /// [`Self::keeping`] at the end of the fragment.
     #[inline(always)]
     pub fn keeping_at_end(&self, kind: Kind, look: u16, cell: &Cell, track: &Track) -> Keeping {
         self.keeping(kind, look, (cell, track), track.lane_offset_m + track.length_m)
     }
 
-    /// What a member with a look asks of a lane.
+    /// The lane access that a member with this look needs.
     #[inline(always)]
     pub fn access(&self, kind: Kind, look: u16) -> Access {
         match kind {
@@ -128,7 +129,7 @@ impl Context {
         }
     }
 
-    /// How much further than most of its kind a member with a look reaches from its position.
+    /// How much further a member with this look extends from its position than most of its kind.
     #[inline(always)]
     pub fn overhang_m(&self, kind: Kind, look: u16) -> f32 {
         match kind {
@@ -141,13 +142,13 @@ impl Context {
         }
     }
 
-    /// The stubs that there may be before only those near an observer are let in.
+    /// The stub count above which stubs are created only near an observer.
     pub fn stub_allowance(&self, kind: Kind) -> u32 {
         self.budgets.stubs[kind] - self.stub_reserve(kind)
     }
 
-    /// The part of the budget kept for dots that cannot wait: wider, in proportion, where a small
-    /// count wanders more.
+    /// The part of the budget reserved for dots that must be promoted at once. It is proportionally
+    /// larger for a small budget, because a small count fluctuates more.
     pub fn stub_reserve(&self, kind: Kind) -> u32 {
         let budget = self.budgets.stubs[kind];
         (budget / 64).max(budget.isqrt() / 2)

@@ -1,4 +1,5 @@
-//! Collects a step's events and figures. Work asks for room before it starts, so none is dropped.
+//! Collects a step's events and statistics. Work checks for room before it starts, so no event is
+//! dropped.
 
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
@@ -7,24 +8,24 @@ use crate::state::history::History;
 use crate::state::view::Excuse;
 use crate::{Event, EventKind, Handle, HeldBack, Limits, Stats};
 
-/// The most events that one command causes.
+/// The maximum number of events that one command causes.
 const EVENTS_PER_COMMAND: usize = 2;
 
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Report {
     pub stats: Stats,
-    /// The events of the coming frame, and those of the last.
+    /// The events of the next frame, and those of the last frame.
     pub coming: Vec<Event>,
     #[persist(skip)]
     pub events: Vec<Event>,
-    /// How many `coming` may grow to in this step.
+    /// The maximum length of `coming` in this step.
     #[persist(skip)]
-    most_events: usize,
+    max_events: usize,
     #[persist(skip)]
     pub history: History,
 }
 
-/// Whom an event is about.
+/// The stub that an event is about.
 #[derive(Clone, Copy, Debug, Default, Persist)]
 pub(crate) struct Subject {
     pub stub: Handle,
@@ -38,17 +39,17 @@ impl Report {
         reserve_total(&mut self.events, capacity);
     }
 
-    /// Starts the step's own work, once the commands are taken.
-    /// The end of a fill cannot wait for room, so that is set aside while one `may_end`.
+    /// Starts the step's own work, after the commands have been applied. The event that ends a fill
+    /// cannot wait for room, so one place is reserved for it if a fill `may_end`.
     pub fn open(&mut self, limits: &Limits, may_end: bool) {
         self.stats = Stats::default();
-        self.most_events = self.coming.len() + limits.events as usize - usize::from(may_end);
+        self.max_events = self.coming.len() + limits.events as usize - usize::from(may_end);
     }
 
     /// Whether `count` more events fit. If not, the limit is reported.
     #[inline]
     pub fn has_room(&mut self, count: usize) -> bool {
-        let fits = self.coming.len() + count <= self.most_events;
+        let fits = self.coming.len() + count <= self.max_events;
         if !fits {
             self.hold_back(HeldBack::EVENTS);
         }

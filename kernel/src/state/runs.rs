@@ -1,5 +1,5 @@
-//! The trips of the city's lines that can be under way. Each line has a ring of runs, in which a trip
-//! takes the place of its number.
+//! The trips of the city's transit lines that can be under way. Each line has a ring of runs, and a
+//! trip uses the run at its number modulo the ring's length.
 
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
@@ -12,7 +12,7 @@ use crate::city::{City, LaneId, Service};
 use crate::state::Context;
 use crate::state::validate::is_ascending;
 
-/// How far past its last known lane a vehicle's lanes are sought on its line.
+/// How many lanes of its line are searched for a vehicle, from its last known lane.
 pub(crate) const LEGS_AHEAD: usize = 32;
 
 #[derive(Clone, Copy, Debug, Persist)]
@@ -21,23 +21,24 @@ pub(crate) struct Run {
     pub trip: u64,
     pub look: u16,
     pub archetype: u16,
-    /// Null while the timetable moves it.
+    /// Null while the timetable moves the vehicle.
     pub stub: Handle,
-    /// Its dot's. It is hidden while it is a stub, is out of range, or is in the way of one.
+    /// The fade of the run's dot. The dot is hidden while the run has a stub, is out of range, or
+    /// would collide with a stub.
     pub fade: Fade,
     pub late_seconds: f32,
-    /// Where its dot was going at its last turn, and whether that was far from every stub.
+    /// The dot's motion as of its last turn, and whether it was then far from every stub.
     pub glide: Glide,
     pub is_remote: bool,
     /// Whether its trip has ended, or its vehicle has left the line.
     pub is_over: bool,
-    /// The lane that its stub was last seen on, and the stop that it calls at next, by their indices.
+    /// The indices of the lane that the stub was last seen on, and of its next stop.
     pub leg: u32,
     pub next_stop: u32,
 }
 
 impl Run {
-    /// How far into its trip its dot is, by the timetable's clock.
+    /// The dot's time into its trip, by the timetable.
     pub fn seconds(&self, service: &Service, time_seconds: f64) -> f32 {
         (time_seconds - service.departure_seconds(self.trip)) as f32 - self.late_seconds
     }
@@ -46,13 +47,13 @@ impl Run {
         self.fade.is_out() && self.fade.is_over(beat)
     }
 
-    /// Notes where along its line its stub starts.
+    /// Records where along the line the run's stub starts.
     pub fn take_up(&mut self, service: &Service, metres: f32) {
         self.leg = service.leg_at(metres) as u32;
         self.next_stop = service.stops_m.partition_point(|&stop_m| stop_m < metres) as u32;
     }
 
-    /// The index of a lane on its line, from its last known one on.
+    /// The index of a lane in the line, searching forward from the last known lane.
     pub fn leg_of(&self, service: &Service, lane: LaneId) -> Option<usize> {
         let ahead =
             service.lanes[self.leg as usize..].iter().take(LEGS_AHEAD).position(|&it| it == lane);
@@ -80,7 +81,7 @@ impl Runs {
         reserve_total(&mut self.by_stub, self.all.len());
     }
 
-    /// A run that takes up a trip at its next turn.
+    /// An idle run, which starts a trip at its next turn.
     fn idle(context: &Context, line: u32) -> Run {
         Run {
             line,
@@ -119,7 +120,7 @@ impl Runs {
         &self.by_stub
     }
 
-    /// Gives a run a stub, or with null, none.
+    /// Sets a run's stub. Null clears it.
     pub fn set_stub(&mut self, index: usize, stub: Handle) {
         let old = std::mem::replace(&mut self.all[index].stub, stub);
         if let Ok(place) = self.by_stub.binary_search_by_key(&old, |it| it.0) {
@@ -150,7 +151,11 @@ impl Runs {
             && is_ascending(self.by_stub.iter().map(|it| it.0))
             && self.by_stub.iter().all(is_listed)
             && self.by_stub.len() == self.all.iter().filter(|run| run.stub != Handle::NULL).count();
-        ensure(is_sound, "stubs.runs", "each must be of its line, and be listed under its stub")
+        ensure(
+            is_sound,
+            "stubs.runs",
+            "each must be valid for its line, and be listed under its stub",
+        )
     }
 
     pub fn memory_bytes(&self) -> usize {

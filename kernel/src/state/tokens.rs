@@ -1,4 +1,5 @@
-//! Tokens. Ending one emits its one final event; its status can be asked for until its slot is reused.
+//! Tokens. Ending a token emits its one final event. Its status can be queried until its slot is
+//! reused.
 
 use throng_derive::Persist;
 use throng_layouts::{HandlePool, allocated_bytes, reserve_total};
@@ -21,9 +22,9 @@ pub(crate) struct Ticket {
     pub stub: Handle,
     pub errand: Errand,
     pub status: Status,
-    /// The last actor that the host answered it with.
+    /// The last actor that the host gave in answer to the token.
     pub answer: Option<u64>,
-    /// Whether a task holds it, so that the host hears nothing of it.
+    /// Whether the token is internal, so that the host gets no event for it.
     pub is_own: bool,
 }
 
@@ -37,13 +38,13 @@ impl Ticket {
 pub(crate) struct Tokens {
     pub pool: HandlePool,
     pub tickets: Vec<Ticket>,
-    /// The places held at work points.
+    /// The number of places held at work points.
     pub reservations: u32,
 }
 
 impl Tokens {
     pub fn new(tag: u16) -> Self {
-        // Under the opposite tag, so that a handle passed for a token, as C allows, is refused.
+        // Use the inverted tag, so that a handle passed as a token, which C allows, is rejected.
         Self { pool: HandlePool::new(!tag), tickets: Vec::new(), reservations: 0 }
     }
 
@@ -59,7 +60,7 @@ impl Tokens {
             + limits.reservations
             + budgets.actors.total()
             + budgets.waiting_actors.total();
-        // As many again may be resting, and a batch of commands on top.
+        // As many again may be waiting out the reuse delay, plus one batch of commands.
         2 * at_once as usize + limits.commands as usize
     }
 

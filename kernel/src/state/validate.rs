@@ -1,5 +1,6 @@
-//! Checks of the state's invariants. Any field may hold any value, so a check indexes only with what
-//! an earlier check has passed, and bounds every list that it follows. None allocates.
+//! Checks of the state's invariants. Any field may hold any value, so a check indexes only with
+//! values that an earlier check has passed, and bounds every list that it follows. No check
+//! allocates.
 
 use std::ops::RangeInclusive;
 
@@ -22,12 +23,12 @@ pub(crate) fn are_finite(values: &[f32]) -> bool {
     values.iter().fold(true, |all, value| all & value.is_finite())
 }
 
-/// No position is further from the origin, with room for what a host's furthest body can add.
+/// The maximum distance of a position from the origin, with a margin for the host's furthest body.
 pub(crate) const MAX_POSITION_M: f32 = 4.0e6;
 /// No count of frames or ticks comes near this, and adding to one that is below it cannot overflow.
 pub(crate) const MAX_COUNT: u64 = 1 << 62;
 
-/// Whether every value is in a range, which no NaN is.
+/// Whether every value is in a range. NaN is in no range.
 pub(crate) fn are_within(values: &[f32], range: RangeInclusive<f32>) -> bool {
     values.iter().fold(true, |all, value| all & range.contains(value))
 }
@@ -41,7 +42,7 @@ pub(crate) fn is_position(point: impl Into<[f64; 3]>) -> bool {
     point.into().iter().all(|coordinate| coordinate.abs() <= MAX_POSITION_M.into())
 }
 
-/// Whether the keys rise strictly, as a binary search needs.
+/// Whether the keys are strictly ascending, as a binary search needs.
 pub(crate) fn is_ascending<K: PartialOrd>(keys: impl Iterator<Item = K>) -> bool {
     keys.is_sorted_by(|a, b| a < b)
 }
@@ -55,7 +56,7 @@ impl Context {
             && (0.0..1.0).contains(&remainder);
         ensure(is_in_range, "clock", "its counts must be in range")?;
         let is_own = self.ramp == Ramp::new(self.config.concealment.fade_seconds);
-        ensure(is_own, "ramp", "it must be that of the config's fade")?;
+        ensure(is_own, "ramp", "it must match the config's fade time")?;
         let Budgets { dots, stubs, actors, waiting_actors, .. } = self.budgets;
         let is_in_range = are_counts(&[dots, stubs, actors, waiting_actors])
             && are_within(&self.per_km.values(), 0.0..=1.0e8);
@@ -64,14 +65,18 @@ impl Context {
     }
 }
 
-/// Whether each is a number of members that a world could have.
+/// Whether each count is a possible number of members.
 fn are_counts(counts: &[PerKind<u32>]) -> bool {
     counts.iter().flat_map(|it| it.values()).all(|count| count < 1 << 26)
 }
 
 impl Allowance {
     pub fn validate(&self, part: &'static str) -> Result<(), Error> {
-        ensure((0.0..1.0).contains(&self.fraction), part, "what carries over must be a fraction")
+        ensure(
+            (0.0..1.0).contains(&self.fraction),
+            part,
+            "the carried fraction must be from 0 to 1",
+        )
     }
 }
 
@@ -94,7 +99,7 @@ impl Audit {
     }
 }
 
-/// More than the largest limits and budgets call for.
+/// More than the largest limits and budgets need.
 const MAX_TOKENS: usize = 6_000_000;
 
 impl Tokens {

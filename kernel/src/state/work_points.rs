@@ -44,7 +44,7 @@ impl Tokens {
         Some((id, Token(self.pool.handle_at(index))))
     }
 
-    /// Gives back a stub's place, if it has one. The caller has room for one event.
+    /// Releases a stub's place, if it has one. The caller has room for one event.
     pub fn release_place(
         &mut self,
         context: &Context,

@@ -16,7 +16,7 @@ impl Actors {
         stubs.standing(stubs.find(ticket.stub)?).actor.checked_sub(1).map(|index| index as usize)
     }
 
-    /// Takes an answer: the actor that was built, or none for a failure.
+    /// Handles the host's answer: the actor that was built, or `None` for a failure.
     pub fn answer(
         &mut self,
         context: &Context,
@@ -46,7 +46,7 @@ impl Actors {
                 (self.records[index].actor, self.records[index].stage) = (actor, Stage::Waiting)
             }
             (Some(index), None) => self.rest(context, stubs, report, index, Status::Failed),
-            // An actor that is in use must stay, however long ago its token ended.
+            // An actor that is in use must not be disposed of, however long ago its token ended.
             (None, Some(actor))
                 if !self
                     .records
@@ -63,7 +63,8 @@ impl Actors {
         Ok(())
     }
 
-    /// Gives up an actor at the host's wish. Its stub rests, or it would be asked for again at once.
+    /// Releases an actor at the host's request. The stub enters `Stage::Resting`, or a new actor
+    /// would be requested for it at once.
     pub fn cancel(
         &mut self,
         context: &Context,

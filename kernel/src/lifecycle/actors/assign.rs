@@ -1,5 +1,5 @@
-//! The assign-tiers phase: releases, attaches and asks for actors, in that order, so that a place
-//! given up serves in the same step.
+//! The assign-tiers phase: releases, attaches and requests actors, in that order, so that a freed
+//! place is reused in the same step.
 
 use super::{Actors, Contender, RELEASE_EVENTS, Record, Stage, Want};
 use crate::base::clock::ticks;
@@ -10,7 +10,7 @@ use crate::state::stubs::columns::{LOOK, Marks};
 use crate::state::tokens::{Errand, Ticket};
 use crate::{ActorPolicy, ActorTier, EventKind, Handle, HeldBack, Kind, PerKind, Status};
 
-/// The tier for a stub this far away, which has tier `current` if it has any.
+/// The actor tier for a stub at this distance. `current` is its present tier, if it has one.
 fn tier_for(
     policy: &ActorPolicy,
     is_background: bool,
@@ -81,7 +81,8 @@ impl Actors {
                 self.release(context, stubs, report, index);
             }
         }
-        // One that has slipped down the order stays attached until a better one is ready for its place.
+        // An actor that has dropped in rank stays attached until a better one is ready to replace
+        // it.
         let claims = |record: &&Record| {
             record.kind == kind
                 && (record.stage == Stage::Attached
@@ -145,7 +146,7 @@ impl Actors {
         }
     }
 
-    /// Asks for the actors that are missing, best first, taking people and vehicles in turn.
+    /// Requests the missing actors, best first, alternating between people and vehicles.
     fn request(&mut self, context: &Context, stubs: &mut Stubs, report: &mut Report) {
         let limits = &context.config.limits;
         self.requests.renew(limits.actor_requests, context.view.dt_seconds as f32);
@@ -160,7 +161,7 @@ impl Actors {
                 let is_served = |it: &&Contender| it.record != 0 || !lacks_actor(stubs, it.stub);
                 next[kind] += chosen[next[kind]..].iter().take_while(is_served).count();
                 let contender = *chosen.get(next[kind])?;
-                // Records that rest keep their places from background stubs only.
+                // Resting records keep their places only against background stubs.
                 let has_place = held[kind]
                     < context.budgets.actors[kind] + context.budgets.waiting_actors[kind];
                 let depth = next[kind] * 1024 / chosen.len();

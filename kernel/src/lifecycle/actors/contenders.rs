@@ -1,5 +1,5 @@
-//! The stubs that are in the running for an actor. The rank phase updates an entry whenever it scores
-//! its stub, so the list costs nothing for those that it does not look at.
+//! The stubs that compete for an actor. The rank phase updates an entry whenever it scores its
+//! stub, so stubs that it skips cost nothing here.
 
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, prefetch, reserve_total};
@@ -10,9 +10,10 @@ use crate::{Handle, Kind, PerKind};
 
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Contenders {
-    /// In no order. Stubs that are gone stay until the next [`Self::purge`].
+    /// Unordered. Entries of despawned stubs stay until the next [`Self::purge`].
     entries: PerKind<Vec<Contender>>,
-    /// By handle index, the stub's place in `entries`, if the entry there is its own.
+    /// By handle index, the stub's index in `entries`. Valid only if the entry there names that
+    /// stub.
     places: Vec<u32>,
     max_entries: PerKind<usize>,
     /// Whether a stub has entered or left a class above background since the last purge.
@@ -34,7 +35,7 @@ impl Contenders {
             + allocated_bytes(&self.places)
     }
 
-    /// Whether it has just the room that [`Self::reserve`] makes.
+    /// Whether its capacity is exactly what [`Self::reserve`] sets.
     pub fn fits(&self, stubs: &Stubs) -> bool {
         let is_own = |kind| self.max_entries[kind] == stubs.table(kind).capacity();
         self.places.len() == stubs.slots.len() && Kind::ON_LANES.into_iter().all(is_own)
@@ -44,7 +45,8 @@ impl Contenders {
         &self.entries[kind]
     }
 
-    /// Prefetches the place of one stub, and the entry of another whose place was prefetched earlier.
+    /// Prefetches the index of one stub, and the entry of another whose index was prefetched
+    /// earlier.
     #[inline]
     pub fn prefetch(&self, kind: Kind, later: Option<Handle>, sooner: Option<Handle>) {
         later.inspect(|stub| prefetch(self.places.as_ptr().wrapping_add(stub.0.index())));
@@ -65,7 +67,7 @@ impl Contenders {
         let old_class = match self.place_of(kind, contender.stub) {
             Some(place) => std::mem::replace(&mut self.entries[kind][place], contender).class(),
             None => {
-                // There is room for a whole table, so some of a full list must be gone.
+                // The capacity is a whole table, so a full list must contain despawned stubs.
                 if self.entries[kind].len() >= self.max_entries[kind] {
                     self.purge(stubs, kind);
                 }
@@ -85,7 +87,7 @@ impl Contenders {
         }
     }
 
-    /// Drops the stubs that are gone or retired, and notes the others' records.
+    /// Drops the stubs that are despawned or retired, and refreshes the others' `record`.
     pub fn purge(&mut self, stubs: &Stubs, kind: Kind) {
         let entries = &self.entries[kind];
         entries.iter().for_each(|entry| stubs.store.fetch(entry.stub.0));
@@ -104,7 +106,7 @@ impl Contenders {
     fn remove(&mut self, kind: Kind, place: usize) -> Contender {
         let last = self.entries[kind].len() - 1;
         let moved = self.entries[kind][last].stub;
-        // If that stub is gone, its handle index may already belong to another.
+        // If that stub has been freed, its handle index may already belong to another.
         if let Some(own) = self.places.get_mut(moved.0.index()).filter(|it| **it as usize == last) {
             *own = place as u32;
         }

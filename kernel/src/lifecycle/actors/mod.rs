@@ -1,4 +1,4 @@
-//! Actors: one record for each stub that has one, or has had one asked for.
+//! Actors: one record for each stub that has an actor, or for which one has been requested.
 
 mod answers;
 mod assign;
@@ -24,20 +24,20 @@ use select::Selection;
 
 pub(crate) use select::Contender;
 
-/// The most events that giving up an actor causes.
+/// The maximum number of events that releasing an actor causes.
 pub(crate) const RELEASE_EVENTS: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[repr(u8)]
 pub(crate) enum Stage {
-    /// Asked for; it times out at `until`.
+    /// Requested. It times out at `until`.
     InFlight,
     /// Built, and not yet attached.
     Waiting,
-    /// It stays until `until` at least.
+    /// It stays attached at least until `until`.
     Attached,
-    /// The host failed. The record keeps the stub's place until `until`, so that the next in line is
-    /// not asked for at once, and the next: a host that fails is not flooded.
+    /// The host failed to build it. The record keeps the stub's place until `until`, so that a
+    /// failing host is not flooded with requests for the next stubs in line.
     Resting,
 }
 
@@ -80,12 +80,12 @@ pub(crate) struct Actors {
     pub pool: Vec<pool::Pooled>,
     pub contenders: Contenders,
     selections: PerKind<Selection>,
-    /// For each observer, the score below which a stub stands no chance. Kept from step to step, it
-    /// spares sorting everybody.
+    /// For each observer, the score below which a stub cannot win an actor. It is kept from step to
+    /// step, which saves sorting all stubs.
     pub thresholds: Vec<PerKind<f32>>,
     /// By archetype.
     pub weights: Vec<f32>,
-    /// No weight has ever been greater.
+    /// The highest weight that has ever been set.
     pub max_weight: f32,
     /// By tier.
     pub components: [Components; 4],
@@ -114,7 +114,7 @@ impl Actors {
     pub fn reserve(&mut self, config: &Config, stubs: &Stubs) {
         self.tokens.reserve(config);
         reserve_total(&mut self.pool, config.actors.pool as usize);
-        // As many again may be resting.
+        // As many records again may be in `Stage::Resting`.
         let wanted = config.budgets.actors.total() + config.budgets.waiting_actors.total();
         self.most_records = self.most_records.max(2 * wanted as usize);
         reserve_total(&mut self.records, self.most_records);
@@ -155,8 +155,9 @@ impl Actors {
         self.weights[usize::from(standing.archetype)]
     }
 
-    /// What divides a stub's distance. One that waits has half the advantage of one attached, so
-    /// that it neither displaces that one nor is displaced by a newcomer for a hair's breadth.
+    /// The divisor of a stub's distance in its score. A waiting actor gets half the hysteresis of
+    /// an attached one, so that a tiny difference neither lets it displace an attached actor nor
+    /// lets a newcomer displace it.
     #[inline]
     pub fn favour(&self, standing: &Standing, config: &Config) -> f32 {
         let weight = self.weight(standing);
@@ -167,8 +168,8 @@ impl Actors {
         }
     }
 
-    /// Drops a record: cancels its token if that is open, and has the host put away what it built.
-    /// The caller has room for [`RELEASE_EVENTS`].
+    /// Drops a record: cancels its token if that is open, and tells the host to pool or dispose of
+    /// the actor. The caller has room for [`RELEASE_EVENTS`].
     pub fn release(
         &mut self,
         context: &Context,
@@ -189,7 +190,7 @@ impl Actors {
             let standing =
                 stubs.find_for_host(record.stub).map(|location| stubs.standing(location));
             let type_of = standing.map(|standing| (record.kind, standing.archetype));
-            report.emit(subject, self.put_away(context, record.actor, type_of));
+            report.emit(subject, self.pool_or_dispose(context, record.actor, type_of));
         }
         if let Some(location) = stubs.find(record.stub) {
             stubs.standing_mut(location).actor = 0;

@@ -1,4 +1,5 @@
-//! The reuse pool: released actors that the host keeps hidden, in case one like them is wanted soon.
+//! The reuse pool: released actors that the host keeps hidden, in case the same archetype is needed
+//! soon.
 
 use throng_derive::Persist;
 
@@ -19,8 +20,9 @@ pub(crate) struct Pooled {
 }
 
 impl Actors {
-    /// Pools a released actor if there is room, and gives the event that tells the host what to do.
-    pub(super) fn put_away(
+    /// Pools a released actor if there is room, and returns the event that tells the host what to
+    /// do.
+    pub(super) fn pool_or_dispose(
         &mut self,
         context: &Context,
         actor: u64,
@@ -42,7 +44,8 @@ impl Actors {
         Some(self.pool.remove(place).actor)
     }
 
-    /// Disposes of those that have waited too long, are no longer loaded, or have no room.
+    /// Disposes of pooled actors that have expired, whose archetype is no longer loaded, or that
+    /// exceed the pool's size.
     pub fn tend_pool(&mut self, context: &Context, catalogue: &Catalogue, report: &mut Report) {
         let mut excess = self.pool.len().saturating_sub(context.config.actors.pool as usize);
         self.pool.retain(|&Pooled { actor, until, archetype, .. }| {

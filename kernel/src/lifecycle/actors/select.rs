@@ -1,5 +1,5 @@
-//! Picks the contenders that get actors: by class, then in turns among the observers, so that one in
-//! a dense place cannot take them all.
+//! Picks the contenders that get actors: by class, then round-robin among the observers, so that an
+//! observer in a dense place cannot take them all.
 
 use super::{Actors, Stage, Want};
 use crate::base::clock::{ROUND_TICKS, seconds};
@@ -7,13 +7,13 @@ use crate::state::Context;
 use crate::state::stubs::Stubs;
 use crate::{Handle, Kind, PerKind};
 
-/// How much of a threshold is lost each second while its observer is short of contenders.
+/// The share of a threshold that is lost per second while its observer is short of contenders.
 const THRESHOLD_DECAY: f32 = 0.7;
-/// Contenders that each observer keeps in hand, beyond a quarter more than it gets.
+/// Each observer keeps a quarter more contenders than it gets actors, plus this many.
 const SPARE_CONTENDERS: usize = 4;
-/// Contenders are scored three times a round, so selecting more often would gain little.
+/// Contenders are scored three times per round, so selecting more often would gain little.
 const SELECT_TICKS: u64 = ROUND_TICKS as u64 / 3;
-/// So few contenders take only a microsecond or two, and are selected from in every step.
+/// Up to this many contenders take only a microsecond or two, so selection runs in every step.
 const FEW_CONTENDERS: usize = 32;
 
 /// The latest selection among one kind.
@@ -35,7 +35,7 @@ pub(crate) struct Contender {
     pub distance_m: f32,
     /// The index of its record plus one, or zero, as of the latest selection or request.
     pub record: u32,
-    /// Its place among its observer's contenders, from 1; or 0 during its least stay.
+    /// Its rank among its observer's contenders, from 1. It is 0 during its actor's minimum stay.
     pub place: u32,
     pub observer: u16,
     pub is_seen: bool,
@@ -51,7 +51,7 @@ impl Contender {
         self.order_within(u32::from(!self.class()) << 24 | self.place)
     }
 
-    /// By a group, and then by score. As one number, it is compared without a branch.
+    /// Orders by `group`, and then by score. A single number is compared without a branch.
     fn order_within(&self, group: u32) -> u128 {
         let key = u64::from(group) << 32 | u64::from(!self.score.to_bits());
         u128::from(key) << 64 | u128::from(self.stub.to_bits())
@@ -72,7 +72,7 @@ impl Actors {
             || last.budgets != [budgets.actors[kind], budgets.waiting_actors[kind]]
     }
 
-    /// Chooses the contenders of a kind that get actors, and tells each record what is wanted of it.
+    /// Chooses the contenders of a kind that get actors, and sets each record's `want`.
     pub(super) fn select(&mut self, context: &Context, stubs: &Stubs, kind: Kind) {
         let Self { contenders, selections, records, thresholds, .. } = self;
         let (view, selection) = (&context.view, &mut selections[kind]);
@@ -114,7 +114,8 @@ impl Actors {
         }
     }
 
-    /// Forgets the thresholds of the few observers who have just cut, as their new places may be emptier.
+    /// Resets the thresholds of the observers that have just cut, because their new surroundings
+    /// may be emptier.
     pub(super) fn reset_thresholds(&mut self, context: &Context) {
         for (watcher, threshold) in context.view.watchers.iter().zip(&mut self.thresholds) {
             if watcher.observer.cut {
@@ -130,7 +131,7 @@ pub(crate) struct Quota {
     pub kind: Kind,
     /// How many may have an actor, attached or waiting.
     pub built: usize,
-    /// What is left of a threshold after a step in which its observer is short of contenders.
+    /// The multiplier on a threshold after a step in which its observer is short of contenders.
     pub decay: f32,
 }
 
@@ -149,7 +150,7 @@ pub(crate) fn shortlist(
     }
     let is_over = contenders.len() > quota.built;
     let last_place =
-        if is_over { last_place_to_get_one(contenders, quota.built) } else { usize::MAX };
+        if is_over { max_picks_per_observer(contenders, quota.built) } else { usize::MAX };
     move_thresholds(contenders, thresholds, quota, last_place);
     if is_over {
         contenders.select_nth_unstable_by_key(quota.built, Contender::order);
@@ -158,8 +159,8 @@ pub(crate) fn shortlist(
     contenders.sort_unstable_by_key(Contender::order);
 }
 
-/// How many turns each observer gets, at most, before `budget` is spent.
-fn last_place_to_get_one(contenders: &[Contender], budget: usize) -> usize {
+/// The maximum number of picks that each observer gets before `budget` is spent.
+fn max_picks_per_observer(contenders: &[Contender], budget: usize) -> usize {
     let taken = |turns: usize| -> usize {
         contenders.chunk_by(|a, b| a.observer == b.observer).map(|own| own.len().min(turns)).sum()
     };

@@ -1,4 +1,4 @@
-//! The ground that a group of observers concerns, as it was when a survey started.
+//! The area that is relevant to a group of observers, as it was when a survey started.
 
 use glam::Vec3Swizzles;
 use throng_derive::Persist;
@@ -8,10 +8,11 @@ use crate::state::view::groups::Disc;
 use crate::state::view::watcher::{BORDER_M, Watcher};
 use crate::{Config, PerKind};
 
-/// Observers may stray this far from where a survey found them without making it wrong.
+/// Observers may move this far from their surveyed positions without invalidating the survey.
 pub(super) const SLACK_M: f32 = 32.0;
 
-/// The discs that an observer concerns: round its eye, and round the centre of each keyhole.
+/// The discs that are relevant to an observer: round its camera, and round the centre of each
+/// keyhole.
 #[derive(Clone, Copy, Debug, Persist)]
 pub(super) struct Discs([Disc; 3]);
 
@@ -28,7 +29,7 @@ impl Discs {
         ])
     }
 
-    /// How far `now` reaches outside these.
+    /// How far the discs of `now` extend outside these discs.
     pub fn strayed_m(&self, now: &Self) -> f32 {
         let pairs = self.0.iter().zip(&now.0);
         pairs.map(|(then, now)| now.reach_from(then.centre) - then.radius_m).fold(0.0, f32::max)
@@ -37,18 +38,19 @@ impl Discs {
 
 #[derive(Clone, Copy, Debug, Persist)]
 pub(super) struct Area {
-    /// The cells that reach into any of these concern the group. They include the slack.
+    /// The cells that overlap any of these discs are relevant to the group. The discs include the
+    /// slack.
     pub concern: [Disc; 3],
-    /// Holds its observers' positions. Remoteness is measured from the rim.
+    /// Contains the observers' positions. Remoteness is measured from its rim.
     pub positions: Disc,
     /// Cells this near must be populated, whatever the budget.
     pub needed_m: PerKind<f32>,
-    /// What multiplies the dots' range.
+    /// The multiplier on the dots' range.
     pub scale: PerKind<f32>,
 }
 
 impl Area {
-    /// That of a group. `watchers` and `discs` are those of all observers.
+    /// The area of a group. `watchers` and `discs` are those of all observers.
     pub fn of(members: &[u16], watchers: &[Watcher], discs: &[Discs], config: &Config) -> Self {
         let members = members.iter().map(|&member| usize::from(member));
         let watchers = members.clone().map(|member| &watchers[member]);

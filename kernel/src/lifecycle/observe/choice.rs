@@ -1,9 +1,9 @@
-//! Chooses the cells to keep populated with one kind: all that are needed, then others, least remote
-//! first, while the budget lasts.
+//! Chooses the cells to keep populated with one kind: all that are needed, then others, least
+//! remote first, while the budget lasts.
 //!
-//! A cell's remoteness is its least distance from a group of observers, over that group's scale, or zero
-//! if it is needed. A histogram of demand by remoteness finds about where the budget ends, so only the
-//! few cells near there are sorted.
+//! A cell's remoteness is its minimum distance from a group of observers, divided by that group's
+//! scale, or zero if the cell is needed. A histogram of demand by remoteness finds roughly where
+//! the budget runs out, so only the few cells near that point are sorted.
 
 use std::ops::Range;
 
@@ -17,16 +17,17 @@ use crate::state::view::coverage::are_in_city;
 use crate::state::view::extents::{ExtentVec, TILE_CELLS, cells_of, tile_count};
 use crate::{City, Kind};
 
-/// A populated cell counts as this much nearer, so that those at the edge do not come and go.
+/// A populated cell counts as this much nearer, so that cells at the edge do not flicker in and
+/// out.
 const KEEP_M: f32 = 48.0;
-/// The share of the dots' budget that cells may be added up to, and kept up to. The rest is for
-/// stand-ins and for chance.
+/// The share of the dots' budget up to which cells are added, and up to which they are kept. The
+/// rest is for demoted stubs and for random variation.
 const ADD_SHARE: f32 = 0.985;
 const KEEP_SHARE: f32 = 0.995;
 /// No observer's range need be longer than this to cover a city.
 const MAX_RANGE_M: f32 = 300_000.0;
 
-/// The least remoteness of a cell that is not needed.
+/// The minimum remoteness of a cell that is not needed.
 const MIN_REMOTENESS: f32 = 8.0;
 /// A bucket is the high bits of a float, which give 64 for each doubling. Bucket 0 is for needed cells.
 const BUCKET_SHIFT: u32 = 17;
@@ -38,7 +39,7 @@ const fn bucket_of(remoteness: f32) -> usize {
     (remoteness.to_bits() >> BUCKET_SHIFT).saturating_sub(BUCKET_BIAS) as usize
 }
 
-/// The least remoteness in a bucket other than 0.
+/// The minimum remoteness in a bucket other than 0.
 fn start_of(bucket: usize) -> f32 {
     f32::from_bits((bucket as u32 + BUCKET_BIAS) << BUCKET_SHIFT)
 }
@@ -59,12 +60,13 @@ pub(super) struct Choice {
     max_remoteness: f32,
 }
 
-/// Working space for [`Choice::conclude`].
+/// Scratch space for [`Choice::conclude`].
 #[derive(Debug, Default)]
 pub(super) struct Shortlist {
     /// For each tile, a bit for each cell that is chosen.
     chosen: Vec<u16>,
-    /// The cells near the end of the budget, each after the bits of its remoteness, which sort alike.
+    /// The cells near where the budget runs out, each keyed by the bits of its remoteness, which
+    /// sort as the float does.
     marginal: Vec<(u32, u32)>,
 }
 
@@ -79,11 +81,11 @@ impl Shortlist {
     }
 }
 
-/// What a choice comes to.
+/// The result of a choice.
 pub(super) struct Verdict {
     /// How far dots reach, before an observer's scale.
     pub range_m: f32,
-    /// The share of their density that dots can afford.
+    /// The share of the target density that the dots' budget allows.
     pub share: f32,
 }
 
@@ -103,7 +105,7 @@ impl Choice {
             + allocated_bytes(&self.histogram_km)
     }
 
-    /// Whether it has the shape for a city, and only the city's cells are wanted or in range.
+    /// Whether its sizes match the city, and only the city's cells are wanted or in range.
     pub fn fits(&self, city: &City) -> bool {
         let tiles = tile_count(city);
         let is_sound = |tile: usize| {
@@ -121,20 +123,20 @@ impl Choice {
             && (0..tiles).all(is_sound)
     }
 
-    /// Whether a sweep can go on with its range. One that is to grow cannot be zero.
-    pub fn can_go_on(&self, context: &Context) -> bool {
-        let least_m = if context.config.ranges.grow_to_budget { 1.0 } else { 0.0 };
-        (least_m..=MAX_RANGE_M).contains(&self.range_m)
+    /// Whether its range is valid for continuing a sweep. A range that is to grow cannot be zero.
+    pub fn can_resume(&self, context: &Context) -> bool {
+        let min_m = if context.config.ranges.grow_to_budget { 1.0 } else { 0.0 };
+        (min_m..=MAX_RANGE_M).contains(&self.range_m)
     }
 
-    /// Sets the range for a survey, from the one that the last survey came to.
+    /// Sets the range for a survey, from the range that the last survey found.
     pub fn set_range(&mut self, context: &Context, kind: Kind, last_range_m: f32) {
         let ranges = &context.config.ranges;
         let grown_m = if ranges.grow_to_budget { last_range_m * 1.05 + 2.0 * KEEP_M } else { 0.0 };
         self.range_m = ranges.dots_m[kind].max(grown_m).min(MAX_RANGE_M);
     }
 
-    /// Forgets all that [`Self::weigh`] has summed.
+    /// Clears the sums of [`Self::weigh`].
     pub fn restart(&mut self) {
         self.histogram_km.fill(0.0);
         (self.candidate_count, self.max_remoteness) = (0, 0.0);
@@ -159,7 +161,8 @@ impl Choice {
         area.needed_m[kind].max(self.range_m * area.scale[kind])
     }
 
-    /// Lowers the remoteness of a tile's cells to that from one area.
+    /// Lowers the remoteness of a tile's cells to their remoteness from one area, where that is
+    /// less.
     #[inline(always)]
     pub fn measure<S: Isa>(&mut self, cells: &ExtentVec, tile: usize, area: &Area, kind: Kind) {
         let (range_m, positions) = (self.range_of(area, kind), area.positions);
@@ -175,7 +178,8 @@ impl Choice {
         }
     }
 
-    /// Adds the candidates of some tiles, which every area has measured, to the histogram.
+    /// Adds the candidates of some tiles to the histogram. The tiles must have been measured for
+    /// every area.
     pub fn weigh(&mut self, streets: &Streets, tiles: Range<usize>, kind: Kind) {
         let mut max_bits = self.max_remoteness.to_bits();
         for tile in tiles {
@@ -190,7 +194,7 @@ impl Choice {
         self.max_remoteness = f32::from_bits(max_bits);
     }
 
-    /// Lengthens the range if it should grow to the budget and has not, and gives whether it did.
+    /// Extends the range if it should grow to the budget and has not yet. Returns whether it did.
     pub fn grow_if_short(&mut self, context: &Context, kind: Kind, stubs: u32) -> bool {
         let demand = self.histogram_km.iter().sum::<f32>() * context.per_km[kind];
         let is_short = context.config.ranges.grow_to_budget
@@ -213,7 +217,7 @@ impl Choice {
     ) -> Verdict {
         let (budget, per_km) = (context.budgets.dots[kind] as f32, context.per_km[kind]);
         let demand_in = |bucket: usize| self.histogram_km[bucket] * per_km;
-        // All before the bucket `first` are chosen, and none from the bucket `end` on.
+        // All cells before bucket `first` are chosen, and none from bucket `end` on.
         let (mut demand, mut first) = (demand_in(0) - stubs as f32, 1);
         while first < BUCKETS && demand + demand_in(first) < budget * ADD_SHARE {
             (demand, first) = (demand + demand_in(first), first + 1);
@@ -252,7 +256,8 @@ impl Choice {
     }
 }
 
-/// Chooses the cells that are less remote than one bound, and lists those from there up to another.
+/// Chooses the cells whose remoteness is below the first bound, and lists those between the two
+/// bounds.
 struct Split<'a> {
     choice: &'a Choice,
     bounds: [f32; 2],

@@ -6,14 +6,15 @@ use crate::state::report::{Report, Subject};
 use crate::state::stubs::Stubs;
 use crate::{EventKind, HeldBack, Kind};
 
-/// A fill that still finds work after this many steps, without reaching a limit, is chasing what
-/// moving observers and members change.
+/// A fill that still finds work after this many steps, without reaching a limit, is only following
+/// the changes that moving observers and members cause.
 const USUAL_STEPS: u32 = 20;
-/// No observer's view is ignored for longer. If limits leave work undone, it goes on unseen.
+/// No observer's view is ignored for longer. Work that the limits have left undone continues out of
+/// sight.
 const MAX_STEPS: u32 = 120;
 /// A fill has met the ledgers when a step changes fewer than one member in this many.
 const SETTLED_ONE_IN: u32 = 200;
-/// How fast, for each second, a range shrinks when it has used all but the budget's reserve.
+/// The rate per second at which a range shrinks when only the budget's reserve is left.
 const CAPPED_SHRINK_RATE: f32 = 0.2;
 
 /// Runs once spawning is done: moves the ranges toward their budgets, and ends a finished fill.
@@ -40,14 +41,14 @@ pub(crate) fn conclude(context: &mut Context, dots: &Dots, stubs: &Stubs, report
     let stats = &report.stats;
     let changes = stats.spawned + stats.retired() + stats.dots_placed;
     let members = dots.living.total() + stubs.living.total();
-    // A local fill may have to wait for those who were left behind to have their turn.
+    // A local fill may have to wait until the stubs left behind by the cut have had their turn.
     let is_ready = if fill.is_local {
         !stats.held_back.intersects(HeldBack::DOT_BUDGET | HeldBack::STUB_BUDGET)
     } else {
         fitted
     };
     let met = is_ready && changes <= members / SETTLED_ONE_IN;
-    let most_steps = match (context.may_spawn(), throttled, met) {
+    let max_steps = match (context.may_spawn(), throttled, met) {
         _ if context.remote.is_some_and(|it| it.is_filling) => u32::MAX,
         (false, _, _) | (true, false, true) => 0,
         (true, false, false) => USUAL_STEPS,
@@ -56,7 +57,7 @@ pub(crate) fn conclude(context: &mut Context, dots: &Dots, stubs: &Stubs, report
     let view = &mut context.view;
     for watcher in &mut view.watchers {
         watcher.filled_for =
-            watcher.filled_for.map(|steps| steps + 1).filter(|&steps| steps < most_steps);
+            watcher.filled_for.map(|steps| steps + 1).filter(|&steps| steps < max_steps);
     }
     view.fill.is_active = view.watchers.iter().any(|watcher| watcher.filled_for.is_some());
     if !view.fill.is_active {
@@ -64,14 +65,15 @@ pub(crate) fn conclude(context: &mut Context, dots: &Dots, stubs: &Stubs, report
     }
 }
 
-/// Steers the range so that the count settles just under the budget. Gives whether it has.
+/// Adjusts the range so that the count settles just under the budget. Returns whether it has
+/// settled.
 fn fit_stub_range(context: &mut Context, kind: Kind, living: u32, throttled: bool) -> bool {
     let (allowance, reserve) = (context.stub_allowance(kind), context.stub_reserve(kind));
     let wanted = allowance.saturating_sub(reserve) as f32;
     let shortfall = ((wanted - living as f32) / wanted.max(1.0)).max(-2.0);
     let capped = living >= allowance;
-    // The count goes with the square of the range. A fill closes in from below, as past the cap
-    // the count no longer tells how far off the range is.
+    // The count is proportional to the square of the range. A fill converges from below, because
+    // past the cap the count no longer shows how wrong the range is.
     let factor = match (context.view.fill.is_active && !context.view.fill.is_local, capped) {
         (true, true) => 0.88,
         (true, false) => (1.0 + 0.4 * (wanted / (living as f32).max(1.0) - 1.0)).sqrt().min(1.6),
@@ -85,12 +87,12 @@ fn fit_stub_range(context: &mut Context, kind: Kind, living: u32, throttled: boo
         .watchers
         .iter()
         .all(|watcher| watcher.reach[kind].keyhole.out_of_view_outer_m > across_city_m);
-    let most = if context.config.ranges.grow_to_budget { f32::MAX } else { 1.0 };
+    let max = if context.config.ranges.grow_to_budget { f32::MAX } else { 1.0 };
     let at_end =
-        if factor < 1.0 { view.is_least(kind) } else { covers_city || view.stub_fit[kind] >= most };
+        if factor < 1.0 { view.is_least(kind) } else { covers_city || view.stub_fit[kind] >= max };
     if !at_end && (factor < 1.0 || !throttled) {
         view.stub_fit[kind] *= factor;
     }
-    view.stub_fit[kind] = view.stub_fit[kind].min(most);
+    view.stub_fit[kind] = view.stub_fit[kind].min(max);
     at_end || (!capped && shortfall < 0.04)
 }

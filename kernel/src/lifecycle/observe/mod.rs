@@ -1,4 +1,4 @@
-//! The observe phase: places the watchers, and works out this step's budgets, densities and cells.
+//! The observe phase: places the watchers, and computes this step's budgets, densities and cells.
 
 mod area;
 mod choice;

@@ -1,9 +1,9 @@
-//! A few times a second, works out which cells each observer concerns, and which are to be kept
-//! populated.
+//! A few times per second, finds which cells are relevant to each observer, and which are to be
+//! kept populated.
 //!
-//! A survey sweeps the city's tiles over several steps, and its result replaces the last one when it is
-//! complete. It always completes before an observer has strayed `SLACK_M` from where the last result
-//! has it, so after a jump it is done whole in that step.
+//! A survey sweeps the city's tiles over several steps, and its result replaces the last one when
+//! it is complete. It always completes before an observer has moved `SLACK_M` from its position in
+//! the last result, so after a jump the whole survey runs in one step.
 
 mod validate;
 
@@ -25,20 +25,20 @@ use crate::{City, Kind, Limits, PerKind};
 
 /// A sweep takes this long, so that it is complete before the next is due.
 const SWEEP_SECONDS: f32 = ROUND_SECONDS * 0.75;
-/// So few tiles take only microseconds, so a smaller city is surveyed in one step.
+/// This many tiles take only microseconds, so a smaller city is surveyed in one step.
 const MIN_TILES_PER_STEP: usize = 64;
 
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Survey {
-    /// When the next is due. Zero has it done whole in the next step.
+    /// When the next survey is due. Zero runs a whole survey in the next step.
     pub due: u64,
     /// How far dots reach, before an observer's scale.
     pub dot_range_m: PerKind<f32>,
-    /// The tile that the sweep has come to, while one is under way.
+    /// The next tile to sweep, while a sweep is under way.
     pub next_tile: Option<u32>,
-    /// Each observer's, when the latest survey started.
+    /// Each observer's discs, when the latest survey started.
     discs: Vec<Discs>,
-    /// How far the observers had by then strayed from the survey before.
+    /// How far the observers had by then moved since the previous survey.
     strayed_before_m: f32,
     /// For each group of `coverage`.
     areas: Vec<Area>,
@@ -73,7 +73,8 @@ impl Survey {
             + self.choices.vehicles.memory_bytes()
     }
 
-    /// Follows a slot of a streamed city whose cell has just come or gone, and so is not wanted.
+    /// Updates a slot of a streamed city whose cell has just been added or removed, and so is not
+    /// wanted.
     pub fn renew(&mut self, slot: usize) {
         for kind in Kind::ON_LANES {
             self.choices[kind].wanted[slot / TILE_CELLS] &= !(1 << (slot % TILE_CELLS));
@@ -81,7 +82,7 @@ impl Survey {
         self.due = 0;
     }
 
-    /// Does this step's share.
+    /// Does this step's share of the survey.
     pub(super) fn advance(
         &mut self,
         context: &mut Context,
@@ -95,7 +96,7 @@ impl Survey {
         let mut strayed_m =
             if self.discs.len() == watchers.len() { strayed.fold(0.0, f32::max) } else { f32::MAX };
         let filling = context.view.fill.is_active && !context.is_frozen();
-        // Stubs come round by the clock, so while it stands still any move is a jump.
+        // Stubs are updated by the clock, so while it is stopped no update catches up with a move.
         context.view.has_jumped =
             filling || strayed_m > if context.is_frozen() { SLACK_M } else { 2.0 * SLACK_M };
 
@@ -198,7 +199,7 @@ impl Survey {
     }
 }
 
-/// Finds the cells of some tiles that each area concerns, and their remoteness.
+/// Finds the cells of some tiles that are relevant to each area, and their remoteness.
 struct Measure<'a> {
     extents: &'a Extents,
     tiles: Range<usize>,

@@ -7,11 +7,11 @@ use throng_layouts::{Floats, Ints, Isa, LANES, Lanes, Pass, Vec2s, prefetch};
 
 use crate::lifecycle::score::Score;
 
-/// A metre up or down counts as this many on the level: another floor matters less.
+/// A vertical metre counts as this many horizontal metres, because another floor matters less.
 const HEIGHT_COST: f32 = 2.0;
-/// Those not seen lately count as this many times as far.
+/// A stub that has not been seen recently counts as this many times as far.
 const UNSEEN_COST: f32 = 2.0;
-/// At a point of interest, only this share of the way to the observer counts.
+/// At a point of interest, only this share of the distance to the observer counts.
 const INTEREST_SHARE: f32 = 0.25;
 /// Closeness is a half at this cost.
 pub(super) const HALF_SCORE_M: f32 = 100.0;
@@ -23,18 +23,19 @@ const PREFETCH_BATCHES: usize = 3;
 #[repr(C, align(64))]
 pub(crate) struct Prospects {
     pub offset: [Lanes<f32>; 3],
-    /// How the level offset will change by the time that an actor could be built.
+    /// The change in the horizontal offset by the time that an actor could be built.
     pub drift: [Lanes<f32>; 2],
     /// The square of the distance to the nearest point of interest.
     pub interest_squared: Lanes<f32>,
-    /// Divides distance: the type's weight, the observer's scale and an incumbent's advantage.
+    /// Divides the distance. It combines the archetype's weight, the observer's scale and the
+    /// hysteresis of a stub that has an actor.
     pub favour: Lanes<f32>,
     pub priority: Lanes<u8>,
     pub is_seen: Lanes<bool>,
 }
 
 impl Prospects {
-    /// One stub's score, with its working.
+    /// One stub's score, with its terms.
     #[inline]
     pub fn terms(&self, lane: usize, range_m: f32) -> Score {
         let [x, y, z] = [0, 1, 2].map(|axis| self.offset[axis][lane]);
@@ -80,7 +81,8 @@ impl Pass for Importance<'_> {
     fn batch<S: Isa>(self) {
         for (batch, scores) in self.prospects.iter().zip(self.scores) {
             prefetch(std::ptr::from_ref(batch).wrapping_add(PREFETCH_BATCHES));
-            // Taking a batch in stages gives the CPU independent roots and divisions to overlap.
+            // Processing a batch in stages lets the CPU overlap independent square roots and
+            // divisions.
             let [mut distances_m, mut costs_m] = [[0.0; LANES]; 2];
             for at in (0..LANES).step_by(S::WIDTH) {
                 let offset = Vec2s::<S>::load(&batch.offset[0], &batch.offset[1], at);

@@ -1,9 +1,9 @@
-//! The rank phase: relates stubs to the observers. That decides how often a block is updated, whether
-//! a stub contends for an actor, and whether the retire phase should look at it.
+//! The rank phase: relates stubs to the observers. That decides how often a block is updated,
+//! whether a stub contends for an actor, and whether the retire phase should examine it.
 //!
-//! A block is looked at whole at its tile's turn or, if it is far, at every update; after a jump;
-//! and while a view sweeps past it. At its
-//! other updates only its urgent stubs are: those that contend, and those that have been woken.
+//! A whole block is examined at its tile's turn (at every update if it is far), after a jump, and
+//! while a view sweeps past it. At its other updates only its urgent stubs are examined: the
+//! contenders, and stubs that have been woken.
 
 pub(crate) mod importance;
 mod nearest;
@@ -27,13 +27,13 @@ use crate::state::view::Passage;
 use crate::{Control, Gates, Kind, Limits, PerKind};
 use nearest::Eyes;
 pub(crate) use regard::explain_score;
-use regard::{Judge, Regard, Rings};
+use regard::{Assessment, Judge, Rings};
 use sift::{Sift, Sifted, Visit};
 
-/// The blocks to sift, and the stubs to regard, that are worth a thread.
+/// The minimum work per job: blocks to sift, and stubs to assess.
 const SIFT_GRAIN: usize = 128;
-const REGARD_GRAIN: usize = 128;
-/// The stubs between a prefetch and its use.
+const ASSESS_GRAIN: usize = 128;
+/// The prefetch distance, in stubs.
 const PREFETCH_AHEAD: usize = 8;
 
 /// The flags that this phase sets.
@@ -46,15 +46,15 @@ const RANK_FLAGS: StatusFlags = StatusFlags::NOTABLE
 #[derive(Debug, Default)]
 pub(crate) struct Ranking {
     /// The rows that may have a reason to retire.
-    pub doubtful: PerKind<Vec<u32>>,
-    /// Whether the pace of a fill left some that are out of range for a later step.
+    pub retire_candidates: PerKind<Vec<u32>>,
+    /// Whether the pace of a fill deferred some out-of-range stubs to a later step.
     pub has_deferred: bool,
     visits: Vec<Visit>,
-    /// By block, its place in `visits`, if that has it there.
+    /// By block, its index in `visits`. Valid only if the visit there names that block.
     places: Vec<u32>,
     sifted: Vec<Sifted>,
     notable: Vec<Slot>,
-    regards: Vec<Regard>,
+    assessments: Vec<Assessment>,
     rings: Vec<Rings>,
     eyes: Eyes,
 }
@@ -65,9 +65,9 @@ impl Ranking {
         self.eyes.reserve(limits.observers as usize);
         for kind in Kind::ON_LANES {
             let (rows, blocks) = (stubs.table(kind).capacity(), stubs.tiles[kind].max_blocks());
-            reserve_total(&mut self.doubtful[kind], rows);
+            reserve_total(&mut self.retire_candidates[kind], rows);
             reserve_total(&mut self.notable, rows);
-            reserve_total(&mut self.regards, rows);
+            reserve_total(&mut self.assessments, rows);
             reserve_total(&mut self.visits, blocks);
             reserve_total(&mut self.sifted, blocks);
             self.places.resize(blocks.max(self.places.len()), 0);
@@ -75,14 +75,14 @@ impl Ranking {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.doubtful.people)
-            + allocated_bytes(&self.doubtful.vehicles)
+        allocated_bytes(&self.retire_candidates.people)
+            + allocated_bytes(&self.retire_candidates.vehicles)
             + self.eyes.memory_bytes()
             + allocated_bytes(&self.visits)
             + allocated_bytes(&self.places)
             + allocated_bytes(&self.sifted)
             + allocated_bytes(&self.notable)
-            + allocated_bytes(&self.regards)
+            + allocated_bytes(&self.assessments)
             + allocated_bytes(&self.rings)
     }
 
@@ -102,7 +102,7 @@ impl Ranking {
             self.sift(&judge);
             let has_deferred = self.keep_pace(context, kind);
             self.has_deferred |= has_deferred;
-            // Those that were left behind will make room.
+            // The deferred stubs will free up budget when they retire.
             let is_over_budget = stubs.living[kind] > context.stub_allowance(kind) && !has_deferred;
             self.list_notable(stubs, kind, is_over_budget);
             if has_proxies {
@@ -110,31 +110,33 @@ impl Ranking {
             }
             let (judge, rings) =
                 (Judge { eyes: has_proxies.then_some(&self.eyes), ..judge }, &self.rings);
-            self.regards.resize(self.notable.len(), Regard::default());
+            self.assessments.resize(self.notable.len(), Assessment::default());
             context.dispatcher.map_parts(
                 &self.notable,
-                &mut self.regards,
-                REGARD_GRAIN,
-                |slots, regards| judge.regard_all(rings, slots, regards),
+                &mut self.assessments,
+                ASSESS_GRAIN,
+                |slots, assessments| judge.assess_all(rings, slots, assessments),
             );
 
             for (visit, sifted) in self.visits.iter().zip(&self.sifted).filter(|it| it.0.is_whole) {
                 set_nearness(context, stubs, (kind, visit.block as usize), sifted.nearness);
             }
-            self.doubtful[kind].clear();
-            for (place, (&slot, regard)) in self.notable.iter().zip(&self.regards).enumerate() {
-                let coming = |ahead: usize| self.regards.get(place + ahead).map(|it| it.stub);
+            self.retire_candidates[kind].clear();
+            for (place, (&slot, assessment)) in
+                self.notable.iter().zip(&self.assessments).enumerate()
+            {
+                let coming = |ahead: usize| self.assessments.get(place + ahead).map(|it| it.stub);
                 actors.contenders.prefetch(
                     kind,
                     coming(2 * PREFETCH_AHEAD),
                     coming(PREFETCH_AHEAD),
                 );
-                match regard.contends {
-                    true => actors.contenders.enter(stubs, kind, regard.contender()),
-                    false => actors.contenders.withdraw(kind, regard.stub),
+                match assessment.contends {
+                    true => actors.contenders.enter(stubs, kind, assessment.contender()),
+                    false => actors.contenders.withdraw(kind, assessment.stub),
                 }
-                if note(context, stubs, (kind, slot), regard) || is_over_budget {
-                    self.doubtful[kind].push(regard.row);
+                if note(context, stubs, (kind, slot), assessment) || is_over_budget {
+                    self.retire_candidates[kind].push(assessment.row);
                 }
             }
         }
@@ -151,7 +153,7 @@ impl Ranking {
             }
         }
         for &Due { cell, block } in due {
-            // A stub may have left it since.
+            // The block may have lost a stub since it was listed.
             let header = &tiles.headers[block as usize];
             if header.len > 0 {
                 self.visit(block as usize, clock.is_turn(cell) || !header.is_near());
@@ -162,7 +164,7 @@ impl Ranking {
                 self.visit(block as usize, false);
             }
         }
-        // While time stands still no turn comes, and the camera may still move.
+        // While time is stopped no block gets a turn, but the camera may still move.
         let (is_frozen, steps) = (clock.step == 0, ROUND_SECONDS / clock.dt());
         for (_, watcher) in
             view.ranging().filter(|(_, it)| is_frozen || it.sight.sweeps(&it.last_sight, steps))
@@ -206,8 +208,8 @@ impl Ranking {
         );
     }
 
-    /// Skips the blocks that were left behind, beyond those that the pace of a fill lets retire in
-    /// this step. Gives whether there were any.
+    /// Skips the out-of-range blocks beyond those that the pace of a fill lets retire in this step.
+    /// Returns whether any were skipped.
     fn keep_pace(&mut self, context: &Context, kind: Kind) -> bool {
         let Some(pace) = context.view.fill.pace else { return false };
         let (mut left, mut has_deferred) = (pace.stubs[kind], false);
@@ -249,14 +251,20 @@ fn set_nearness(
     }
 }
 
-/// Writes a regard back to its stub, and gives whether that may have a reason to retire.
+/// Writes an assessment back to its stub, and returns whether the stub may have a reason to retire.
 #[inline]
-fn note(context: &Context, stubs: &mut Stubs, (kind, slot): (Kind, Slot), regard: &Regard) -> bool {
+fn note(
+    context: &Context,
+    stubs: &mut Stubs,
+    (kind, slot): (Kind, Slot),
+    assessment: &Assessment,
+) -> bool {
     let (clock, concealment, at) =
-        (&context.clock, &context.config.concealment, kind.at(regard.row as usize));
-    let Regard { way, fade, contends, .. } = *regard;
+        (&context.clock, &context.config.concealment, kind.at(assessment.row as usize));
+    let Assessment { way, fade, contends, .. } = *assessment;
     if fade.way != Fade::NONE {
-        // A fill may end before a fade that began far from where its observer has cut to.
+        // After a cut, a fade that began far from the observer's new position could outlast the
+        // fill.
         let cut_short = context.view.has_jumped
             && !fade.is_out()
             && matches!(
@@ -267,16 +275,17 @@ fn note(context: &Context, stubs: &mut Stubs, (kind, slot): (Kind, Slot), regard
     }
     let old_flags = stubs.tiles[kind].statuses[slot.block()].flags[slot.row()];
     let standing = stubs.standing_mut(at);
-    // A stub that stays in view is skipped, so its memory also starts when it leaves the view.
-    if regard.is_seen_nearby || old_flags & StatusFlags::SEEN.bits() != 0 {
+    // A stub that stays in view is skipped, so its memory timer also restarts when it leaves the
+    // view.
+    if assessment.is_seen_nearby || old_flags & StatusFlags::SEEN.bits() != 0 {
         standing.remembered_until = clock.after(concealment.memory_seconds);
     }
-    let is_remembered = regard.is_seen_nearby
+    let is_remembered = assessment.is_seen_nearby
         || (standing.has(Marks::REMEMBERED) && !clock.has_passed(standing.remembered_until));
     standing.mark(Marks::REMEMBERED, is_remembered);
-    standing.mark(Marks::CLOSE, regard.is_close || contends);
+    standing.mark(Marks::CLOSE, assessment.is_close || contends);
     standing.note_idle(
-        !regard.is_moving && (way != Way::Held || standing.has(Marks::DRIVERLESS)),
+        !assessment.is_moving && (way != Way::Held || standing.has(Marks::DRIVERLESS)),
         clock.now(),
         concealment.stuck_seconds,
     );
@@ -284,22 +293,22 @@ fn note(context: &Context, stubs: &mut Stubs, (kind, slot): (Kind, Slot), regard
         (standing.is_stuck(clock.now(), concealment.stuck_seconds), standing.asked_out().is_some());
 
     let (is_hosts, mut flags) = (standing.control() != Control::Throng, StatusFlags::empty());
-    flags.set(StatusFlags::NOTABLE, !standing.is_ordinary(Marks::IDLE | Marks::DRIVERLESS));
+    flags.set(StatusFlags::NOTABLE, !standing.is_plain_background(Marks::IDLE | Marks::DRIVERLESS));
     flags.set(StatusFlags::URGENT, contends || is_asked_out);
-    flags.set(StatusFlags::CLOSE, regard.is_close);
-    flags.set(StatusFlags::SEEN, regard.is_seen_nearby);
+    flags.set(StatusFlags::CLOSE, assessment.is_close);
+    flags.set(StatusFlags::SEEN, assessment.is_seen_nearby);
     flags.set(StatusFlags::REMEMBERED, is_remembered);
     stubs.tiles[kind].statuses[slot.block()].flags[slot.row()] =
         old_flags & !RANK_FLAGS.bits() | flags.bits();
     let nearness = match () {
         _ if is_asked_out || is_hosts => Nearness::CLOSE,
-        _ if regard.is_close || contends => Nearness::NEAR,
+        _ if assessment.is_close || contends => Nearness::NEAR,
         _ => Nearness::FAR,
     };
     if nearness > stubs.tiles[kind].headers[slot.block()].nearness {
         set_nearness(context, stubs, (kind, slot.block()), nearness);
     }
-    (!regard.is_kept && !context.gates.contains(Gates::NO_OBSERVER))
+    (!assessment.is_kept && !context.gates.contains(Gates::NO_OBSERVER))
         || is_asked_out
         || is_stuck
         || matches!(way, Way::DeadEnd | Way::Blocked)

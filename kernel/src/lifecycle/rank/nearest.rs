@@ -8,7 +8,7 @@ use throng_layouts::{
 use crate::Kind;
 use crate::state::view::Watcher;
 
-/// Every observer's eye, in columns that are padded to whole vectors.
+/// Every observer's camera position, in columns that are padded to whole SIMD vectors.
 #[derive(Debug, Default)]
 pub(super) struct Eyes {
     x: Vec<f32>,
@@ -39,7 +39,7 @@ impl Eyes {
         }
     }
 
-    /// The index of the observer whose distance from a point, over its scale, is least.
+    /// The index of the observer with the smallest distance from a point, divided by its scale.
     #[inline]
     pub fn nearest(&self, simd: SupportedSimd, point: Vec2) -> usize {
         let (mut squared, mut indices) = ([f32::INFINITY; ROWS], [0; ROWS]);
@@ -50,7 +50,7 @@ impl Eyes {
     }
 }
 
-/// Finds the nearest observer for each position in a vector. The lowest index wins a tie.
+/// Finds the nearest observer in each SIMD element. The lowest index wins a tie.
 struct Nearest<'a> {
     eyes: &'a Eyes,
     point: Vec2,

@@ -1,5 +1,5 @@
-//! What the observers make of each notable stub. For most, a few rings round each observer tell all.
-//! Only those that may deserve an actor are gathered to be scored.
+//! Assesses each notable stub against the observers. For most stubs, a few distance rings round
+//! each observer are enough. Only stubs that may deserve an actor are gathered and scored.
 
 use glam::{Vec2, Vec3Swizzles};
 use throng_layouts::LANES;
@@ -22,17 +22,18 @@ use crate::{Handle, Kind};
 
 /// Further than any point of interest matters.
 const NO_INTEREST_SQUARED: f32 = 1.0e12;
-/// One that walls hide from the observers near it counts as four times as far.
+/// A stub that walls hide from the nearby observers counts as four times as far.
 const HIDDEN_FAVOUR: f32 = 0.25;
 
-/// The stubs between a prefetch and its use.
+/// The prefetch distance, in stubs.
 const PREFETCH_AHEAD: usize = 6;
 
-/// What the observers make of a stub.
+/// A stub's relation to the observers.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Regard {
+pub(super) struct Assessment {
     pub score: f32,
-    /// From its nearest observer, over that one's scale. Like the next two, it is known only with a score.
+    /// The distance from the nearest observer, divided by that observer's scale. This and the next
+    /// two fields are set only if the stub is scored.
     pub distance_m: f32,
     pub observer: u16,
     pub is_seen: bool,
@@ -44,14 +45,14 @@ pub(super) struct Regard {
     /// Whether it has an actor, or scores well enough to contend for one.
     pub contends: bool,
     pub stub: Handle,
-    /// Its row in its table, and what was read of its block on the way.
+    /// Its table row, and values cached from its block.
     pub row: u32,
     pub fade: Fade,
     pub way: Way,
     pub is_moving: bool,
 }
 
-impl Regard {
+impl Assessment {
     #[inline]
     pub fn contender(&self) -> Contender {
         let Self { stub, score, distance_m, observer, is_seen, .. } = *self;
@@ -65,9 +66,9 @@ pub(super) struct Rings {
     pub eye: Vec2,
     pub keep: Keep,
     pub close_squared: f32,
-    /// Zero if nothing that it sees counts.
+    /// Zero if what the observer sees is not remembered.
     pub memory_squared: f32,
-    /// A background stub may soon contend within the first of these, plus the second by its favour.
+    /// A background stub may soon contend within `[0] + [1] * favour` metres.
     contending_m: [f32; 2],
     /// Any other stub may soon contend within this.
     pub actors_squared: f32,
@@ -101,18 +102,18 @@ pub(crate) fn explain_score(
     (kind, row): (Kind, usize),
 ) -> Option<Score> {
     let judge = Judge { context, streets, stubs, actors, kind, eyes: None };
-    let (mut regard, mut prospects) = (Regard::default(), Prospects::default());
+    let (mut assessment, mut prospects) = (Assessment::default(), Prospects::default());
     let spot = stubs.spot(context, kind, row);
-    judge.gather((row, stubs.slot(kind, row)), &spot, &mut regard, (&mut prospects, 0)).then(|| {
-        Score {
-            observer: regard.observer.into(),
+    judge.gather((row, stubs.slot(kind, row)), &spot, &mut assessment, (&mut prospects, 0)).then(
+        || Score {
+            observer: assessment.observer.into(),
             threshold: actors
                 .thresholds
-                .get(usize::from(regard.observer))
+                .get(usize::from(assessment.observer))
                 .map_or(0.0, |it| it[kind]),
             ..prospects.terms(0, judge.range_m())
-        }
-    })
+        },
+    )
 }
 
 impl Judge<'_> {
@@ -121,7 +122,8 @@ impl Judge<'_> {
         if ranges.grow_to_budget { f32::MAX } else { ranges.actors_m[self.kind] }
     }
 
-    /// Lists the rings by observer. Those of a large group's first observer are its proxy's.
+    /// Lists the rings by observer. The first observer of a large group gets the rings of its
+    /// proxy.
     pub fn list_rings(&self, rings: &mut Vec<Rings>) {
         let Self { context: Context { view, .. }, actors, kind, .. } = *self;
         rings.clear();
@@ -158,60 +160,62 @@ impl Judge<'_> {
         }
     }
 
-    pub fn regard_all(&self, rings: &[Rings], slots: &[Slot], regards: &mut [Regard]) {
+    pub fn assess_all(&self, rings: &[Rings], slots: &[Slot], assessments: &mut [Assessment]) {
         let Self { context, stubs, actors, kind, .. } = *self;
         let (table, view, now) = (stubs.table(kind), &context.view, context.clock.now());
         let (mut prospects, mut places, mut len) = ([Prospects::default()], [0; LANES], 0);
-        let trusts_sight = context.trusts_sight();
-        // Each link is followed for all the stubs in a loop of its own, so that cache misses overlap.
-        for (slot, regard) in slots.iter().zip(&mut *regards) {
-            regard.row = stubs.tiles[kind].courses[slot.block()].member[slot.row()];
+        let reuses_occlusion = context.reuses_occlusion();
+        // Each indirection is followed for all the stubs in a separate loop, so that cache misses
+        // overlap.
+        for (slot, assessment) in slots.iter().zip(&mut *assessments) {
+            assessment.row = stubs.tiles[kind].courses[slot.block()].member[slot.row()];
         }
-        for regard in &mut *regards {
-            let member = regard.row;
-            (regard.row, regard.stub) =
+        for assessment in &mut *assessments {
+            let member = assessment.row;
+            (assessment.row, assessment.stub) =
                 (stubs.store.location(member).row() as u32, stubs.handle_at(member));
         }
         for (place, &slot) in slots.iter().enumerate() {
-            if let Some(coming) = regards.get(place + PREFETCH_AHEAD) {
+            if let Some(coming) = assessments.get(place + PREFETCH_AHEAD) {
                 table.fetch(STANDING, coming.row as usize);
             }
-            let (row, spot) = (regards[place].row as usize, stubs.spot_in(context, kind, slot));
+            let (row, spot) = (assessments[place].row as usize, stubs.spot_in(context, kind, slot));
             let (standing, Spot { cell, point, .. }) = (&table[STANDING][row], spot);
             let (block, favour) =
                 (stubs.tiles[kind].block(slot.block()), actors.favour(standing, &context.config));
-            let mut regard = Regard {
+            let mut assessment = Assessment {
                 row: row as u32,
-                stub: regards[place].stub,
+                stub: assessments[place].stub,
                 fade: block.courses.fade[slot.row()],
                 way: Way::from_number(block.statuses.way[slot.row()]),
                 is_moving: block.speed_mps(slot.row(), now) > 0.0,
-                ..Regard::default()
+                ..Assessment::default()
             };
             let mut may_contend = (standing.rank() != 0) | (standing.actor != 0);
             for (index, watcher) in view.ranging_in(cell) {
                 let rings = &rings[index];
                 let squared = point.xy().distance_squared(rings.eye);
-                regard.is_close |= squared < rings.close_squared;
-                regard.is_kept |= rings.keep.holds(point);
+                assessment.is_close |= squared < rings.close_squared;
+                assessment.is_kept |= rings.keep.holds(point);
                 may_contend |= squared <= rings.contending_squared(favour);
                 if squared < rings.memory_squared
                     && watcher.sight.sees(point, view.body_radius_m[kind])
                 {
                     let was_seen =
                         || block.statuses.flags[slot.row()] & StatusFlags::SEEN.bits() != 0;
-                    let is_in_sight = (trusts_sight && was_seen())
+                    let is_in_sight = (reuses_occlusion && was_seen())
                         || context.has_line_of_sight(watcher, kind, point);
-                    regard.is_seen_nearby |= is_in_sight;
-                    regard.is_behind_walls |= !is_in_sight;
+                    assessment.is_seen_nearby |= is_in_sight;
+                    assessment.is_behind_walls |= !is_in_sight;
                 }
             }
-            regard.is_seen_nearby &= !spot.is_occluded;
-            if may_contend && self.gather((row, slot), &spot, &mut regard, (&mut prospects[0], len))
+            assessment.is_seen_nearby &= !spot.is_occluded;
+            if may_contend
+                && self.gather((row, slot), &spot, &mut assessment, (&mut prospects[0], len))
             {
                 (places[len], len) = (place, len + 1);
             }
-            regards[place] = regard;
+            assessments[place] = assessment;
             if len == LANES || (len > 0 && place + 1 == slots.len()) {
                 let mut scores = [[0.0; LANES]];
                 context.simd.run(Importance {
@@ -220,17 +224,18 @@ impl Judge<'_> {
                     scores: &mut scores,
                 });
                 for (&place, score) in places[..std::mem::take(&mut len)].iter().zip(scores[0]) {
-                    let regard = &mut regards[place];
-                    let has_actor = table[STANDING][regard.row as usize].actor != 0;
-                    let threshold = actors.thresholds[usize::from(regard.observer)][kind];
-                    regard.score = score;
-                    regard.contends = score > 0.0 && (has_actor || score > threshold);
+                    let assessment = &mut assessments[place];
+                    let has_actor = table[STANDING][assessment.row as usize].actor != 0;
+                    let threshold = actors.thresholds[usize::from(assessment.observer)][kind];
+                    assessment.score = score;
+                    assessment.contends = score > 0.0 && (has_actor || score > threshold);
                 }
             }
         }
     }
 
-    /// The least squared distance from an observer, over that one's scale, and the observer's index.
+    /// The minimum squared distance from an observer, adjusted for the observer's scale, and that
+    /// observer's index.
     #[inline(always)]
     fn nearest(&self, spot: &Spot) -> Option<(f32, usize)> {
         let Context { view, simd, .. } = self.context;
@@ -248,13 +253,14 @@ impl Judge<'_> {
         all.reduce(|near, next| if next.0 < near.0 { next } else { near })
     }
 
-    /// Fills in a stub's lane of the batch to be scored, if it can have an actor at all.
+    /// Fills in a stub's element of the batch to be scored. Returns false if the stub cannot have
+    /// an actor.
     #[inline(always)]
     fn gather(
         &self,
         (row, slot): (usize, Slot),
         spot: &Spot,
-        regard: &mut Regard,
+        assessment: &mut Assessment,
         (prospects, lane): (&mut Prospects, usize),
     ) -> bool {
         let Self { context: Context { view, config, .. }, streets, stubs, actors, kind, .. } =
@@ -264,7 +270,7 @@ impl Judge<'_> {
         let nearest = self.nearest(spot);
         let is_eligible = standing.retired().is_none() && streets.is_loaded(spot.cell);
         let Some((squared, observer)) = nearest.filter(|_| is_eligible) else { return false };
-        (regard.distance_m, regard.observer) = (squared.sqrt(), observer as u16);
+        (assessment.distance_m, assessment.observer) = (squared.sqrt(), observer as u16);
         let watcher = &view.watchers[observer];
         let offset = spot.point - watcher.sight.eye;
         let drift = (stubs.tiles[kind]
@@ -279,16 +285,16 @@ impl Judge<'_> {
             offset.into();
         (prospects.drift[0][lane], prospects.drift[1][lane]) = drift.into();
         prospects.interest_squared[lane] = interest.fold(NO_INTEREST_SQUARED, f32::min);
-        // Any other observer that is near has been asked already.
+        // Any other nearby observer has been tested already.
         let is_hidden = config.buildings
-            && !regard.is_seen_nearby
-            && (regard.is_behind_walls
+            && !assessment.is_seen_nearby
+            && (assessment.is_behind_walls
                 || !self.context.has_line_of_sight(watcher, kind, spot.point));
         let exposure =
             if is_hidden && !standing.has(Marks::REMEMBERED) { HIDDEN_FAVOUR } else { 1.0 };
         prospects.favour[lane] =
             watcher.reach[kind].scale * actors.favour(standing, config) * exposure;
-        // A line's vehicle has its priority only so that the ledgers leave it alone.
+        // A transit vehicle has its priority only so that the ledgers do not despawn it.
         let is_only_on_line = kind == Kind::Vehicle
             && standing.rank() == crate::Priority::Community as u8
             && stubs.runs.of(stubs.handle(kind.at(row))).is_some();
@@ -296,12 +302,12 @@ impl Judge<'_> {
         let sees = |(_, watcher): (usize, &Watcher)| {
             watcher.sight.sees(spot.point, view.body_radius_m[kind])
         };
-        regard.is_seen = regard.is_seen_nearby
+        assessment.is_seen = assessment.is_seen_nearby
             || (!view.screen_faded
                 && !spot.is_occluded
                 && !is_hidden
                 && view.ranging_in(spot.cell).any(sees));
-        prospects.is_seen[lane] = regard.is_seen || standing.has(Marks::REMEMBERED);
+        prospects.is_seen[lane] = assessment.is_seen || standing.has(Marks::REMEMBERED);
         true
     }
 }

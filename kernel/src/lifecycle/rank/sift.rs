@@ -1,6 +1,6 @@
-//! The batch pass that sets aside the stubs of which there is nothing to say, which is nearly all:
-//! those that are well inside their range, on their way, too far off for an actor, and as close and as
-//! visible as they were when they were last ranked.
+//! The batch pass that filters out the stubs that need no assessment, which is nearly all of them:
+//! stubs that are well inside their range, are not stuck, are too far for an actor, and are as
+//! close and as visible as when they were last ranked.
 
 use throng_layouts::{Ints, Isa, Mask, Pass, ROWS, prefetch};
 
@@ -14,15 +14,15 @@ use crate::{Kind, PerKind};
 /// Whether a stub is still remembered is checked once in this many rounds.
 const MEMORY_ROUNDS: u32 = 4;
 /// A block is updated most often if a stub is within this share of the distance at which it is near.
-const AT_HAND_SHARE: PerKind<f32> = PerKind::new(0.4, 1.0);
-/// The blocks between a prefetch and its use.
+const CLOSE_SHARE: PerKind<f32> = PerKind::new(0.4, 1.0);
+/// The prefetch distance, in blocks.
 const PREFETCH_AHEAD: usize = 4;
 
 /// A block that is ranked in this step.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Visit {
     pub block: u32,
-    /// Whether all of it is looked at, and not only its urgent stubs.
+    /// Whether all of its stubs are examined, not only the urgent ones.
     pub is_whole: bool,
 }
 
@@ -45,11 +45,11 @@ impl Visit {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sifted {
-    /// A bit for each row that needs a full regard.
+    /// A bit for each row that needs a full assessment.
     pub notable: u16,
-    /// Known if the visit is whole.
+    /// Valid only if the whole block was examined.
     pub nearness: Nearness,
-    /// Whether all of its stubs are out of range and none is urgent, if the visit is whole.
+    /// Whether the whole block was examined, all of its stubs are out of range, and none is urgent.
     pub is_left_behind: bool,
 }
 
@@ -57,7 +57,7 @@ pub(super) struct Sift<'a> {
     pub context: &'a Context,
     pub tiles: &'a Tiles,
     pub rings: &'a [Rings],
-    /// The greatest weight of any archetype.
+    /// The maximum weight of any archetype.
     pub max_weight: f32,
     pub visits: &'a [Visit],
     pub results: &'a mut [Sifted],
@@ -67,7 +67,7 @@ impl Pass for Sift<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
         let Self { context, tiles, rings, max_weight, visits, results } = self;
-        let (has_walls, trusts_sight) = (context.config.buildings, context.trusts_sight());
+        let (has_walls, reuses_occlusion) = (context.config.buildings, context.reuses_occlusion());
         for (place, (visit, result)) in visits.iter().zip(results).enumerate() {
             if let Some(coming) = visits.get(place + PREFETCH_AHEAD) {
                 coming.prefetch(tiles);
@@ -75,7 +75,7 @@ impl Pass for Sift<'_> {
             let (header, block) =
                 (&tiles.headers[visit.block as usize], tiles.block(visit.block as usize));
             let (in_use, mut notable, mut close, mut held) = ((1 << header.len) - 1, 0, 0, 0);
-            let (share, mut at_hand, mut contending) = (AT_HAND_SHARE[block.kind], 0, 0);
+            let (share, mut very_close, mut contending) = (CLOSE_SHARE[block.kind], 0, 0);
             let mut wanted = StatusFlags::NOTABLE | StatusFlags::URGENT;
             wanted.set(
                 StatusFlags::REMEMBERED,
@@ -97,7 +97,7 @@ impl Pass for Sift<'_> {
                     let squared = (point - rings.eye).length_squared();
                     is_kept = is_kept | rings.keep.holds_in_range(point, poses.z);
                     is_close = is_close | squared.lt(rings.close_squared);
-                    at_hand |= squared.lt(rings.close_squared * share * share).to_bits() << at;
+                    very_close |= squared.lt(rings.close_squared * share * share).to_bits() << at;
                     may_contend = may_contend | squared.le(rings.contending_squared(max_weight));
                     let is_notable = flags.has_any(StatusFlags::NOTABLE.bits() as i32);
                     contending |= (is_notable & squared.lt(rings.actors_squared)).to_bits() << at;
@@ -116,15 +116,15 @@ impl Pass for Sift<'_> {
                 let is_flagged = flags.has_any(wanted.bits() as i32);
                 let (was_seen, is_seen) =
                     (flags.has_any(StatusFlags::SEEN.bits() as i32).to_bits(), is_seen.to_bits());
-                // Only a ray tells whether one in the frustum is seen.
-                let doubtful = match (has_walls, trusts_sight) {
+                // Only a raycast can tell whether a stub in the frustum is seen.
+                let needs_check = match (has_walls, reuses_occlusion) {
                     (false, _) => was_seen ^ is_seen,
                     (true, true) => was_seen & !is_seen,
                     (true, false) => was_seen | is_seen,
                 };
                 let changed = (flags.has_any(StatusFlags::CLOSE.bits() as i32).to_bits()
                     ^ is_close.to_bits())
-                    | doubtful;
+                    | needs_check;
                 notable |= (changed
                     | (is_flagged | may_contend | !(is_kept & is_content & is_solid)).to_bits())
                     << at;
@@ -135,7 +135,7 @@ impl Pass for Sift<'_> {
             *result = Sifted {
                 notable: (notable & in_use) as u16,
                 nearness: match () {
-                    _ if at_hand & in_use != 0 => Nearness::CLOSE,
+                    _ if very_close & in_use != 0 => Nearness::CLOSE,
                     _ if (close | contending) & in_use != 0 => Nearness::NEAR,
                     _ => Nearness::FAR,
                 },

@@ -1,4 +1,5 @@
-//! Retires the stubs of a replica. Only its server says who leaves, and the replica says when.
+//! Retires the stubs of a replica. Only the server decides which stubs despawn; the replica decides
+//! when.
 
 use super::RetirePass;
 use crate::base::clock::{seconds, ticks_between};
@@ -22,7 +23,7 @@ impl RetirePass<'_> {
                 .passage_of_copy(&Spot { kind: mover, ..*spot }, stubs.speed_mps(at, now)),
         };
         let (block, row) = stubs.block_at(at);
-        // One that the camera stays on comes to rest at the end of its course.
+        // A stub that cannot despawn because it stays in view stops at the end of its trajectory.
         if seconds(ticks_between(block.courses.since[row], now)) > HORIZON_SECONDS {
             stubs.stop(at, now);
             if matches!(
@@ -37,8 +38,8 @@ impl RetirePass<'_> {
         }
     }
 
-    /// Keeps track of how far along its line each stub is, and gives the runs of those that have
-    /// left back to their timetables.
+    /// Tracks how far along its line each stub is, and returns the runs of despawned stubs to their
+    /// timetables.
     pub(super) fn follow_copies_on_lines(&mut self) {
         let (context, stubs) = (self.context, &mut *self.retirer.traffic.stubs);
         for place in (0..stubs.runs.with_stubs().len()).rev() {

@@ -1,4 +1,4 @@
-//! Corpses. Each is a loose stub that the host owns, and is checked once a second against three
+//! Corpses. Each is a loose stub that the host owns, and is checked once per second against three
 //! rings round the observers.
 
 use glam::Vec3;
@@ -48,8 +48,8 @@ impl RetirePass<'_> {
         {
             return;
         }
-        let (mut left, mut removed, mut is_pressed) = (0, 0, false);
-        // The farthest of those unseen, or else of those that could fade.
+        let (mut left, mut removed, mut is_short_of_room) = (0, 0, false);
+        // The farthest unseen corpse, or else the farthest that could fade.
         let mut farthest: Option<((bool, u32), Location, Passage)> = None;
         for index in 0..self.hosted.len() {
             let stubs = &*self.retirer.traffic.stubs;
@@ -73,7 +73,7 @@ impl RetirePass<'_> {
                     .traffic
                     .streets
                     .protects(&context.city, spot.fragment, || spot.point);
-            is_pressed |=
+            is_short_of_room |=
                 stubs.living[kind] + 2 * context.stub_reserve(kind) >= context.stub_allowance(kind);
             let must_go = distance_m > policy.outer_m || (distance_m > policy.inner_m && is_unseen);
             if must_go && !is_kept && self.retirer.retire(location, Reason::Dead, passage) {
@@ -89,10 +89,10 @@ impl RetirePass<'_> {
                 farthest = Some((order, location, passage));
             }
         }
-        is_pressed |= self.hosted.check_room(&context.config.limits).is_err();
+        is_short_of_room |= self.hosted.check_room(&context.config.limits).is_err();
         if let Some((_, location, passage)) = farthest
             && left > policy.threshold
-            && is_pressed
+            && is_short_of_room
             && removed == 0
         {
             self.retirer.retire(location, Reason::Dead, passage);

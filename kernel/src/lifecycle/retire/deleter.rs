@@ -1,5 +1,5 @@
-//! The one way out. A retired stub gives up its actor and its work point at once, fades if it is
-//! seen, and waits among the orphans until its turn to be freed.
+//! The deleter, through which every stub despawns. A retired stub releases its actor and its work
+//! point at once, fades if it is seen, and is listed as an orphan until it is freed.
 
 use std::collections::VecDeque;
 
@@ -20,10 +20,11 @@ use crate::state::stubs::{Stubs, kind_at};
 use crate::state::view::Passage;
 use crate::{EventKind, Handle, HeldBack, Kind, Priority, Reason, StubId};
 
-/// The most events that retiring a stub causes: its own, its work point's and its actor's.
+/// The maximum number of events that retiring a stub causes: its own, its work point's and its
+/// actor's.
 pub(crate) const RETIRE_EVENTS: usize = 2 + RELEASE_EVENTS;
 
-/// Any more in one step are handed over at once.
+/// The maximum number of hand-overs to dots that are deferred in one step. Any more happen at once.
 pub(crate) const MAX_HANDING_OVER: usize = 256;
 
 /// A retired stub, and the tick from which it may be freed.
@@ -31,12 +32,12 @@ pub(crate) type Departure = (Handle, u64);
 
 #[derive(Debug, Persist)]
 pub(crate) struct Deleter {
-    /// Two queues, each in order of time, so that those who are gone need not wait behind a fade.
+    /// Two queues, each in order of time, so that hidden stubs need not wait behind a fade.
     pub hidden: VecDeque<Departure>,
     pub fading: VecDeque<Departure>,
-    /// Everybody in the queues, in order of id.
+    /// All the stubs in the queues, sorted by id.
     pub orphans: Vec<(StubId, Handle)>,
-    /// People in view whom dots take over from in the next step.
+    /// People in view who become dots in the next step.
     pub handing_over: Vec<Handle>,
     pub deletes: Allowance,
     /// Whether a reset has yet to remove the dots.
@@ -95,7 +96,8 @@ fn note_departure(
     report.history.note(&context.clock, who, position, EventKind::StubRetired { reason });
 }
 
-/// What it takes to retire one stub: everything that a stub may hold, and where it goes afterwards.
+/// Borrows what retiring a stub needs: everything that a stub may hold, and the places that it goes
+/// to afterwards.
 pub(crate) struct Retirer<'a> {
     pub context: &'a Context,
     pub traffic: Traffic<'a>,
@@ -106,13 +108,13 @@ pub(crate) struct Retirer<'a> {
 }
 
 impl Retirer<'_> {
-    /// Retires a stub that is not retired, unless it must wait, for its passage or for room for its
-    /// events. Gives whether it did.
+    /// Retires a living stub, unless its passage makes it wait or there is no room for its events.
+    /// Returns whether it did.
     pub fn retire(&mut self, location: Location, reason: Reason, passage: Passage) -> bool {
         if passage == Passage::Wait || !self.report.has_room(RETIRE_EVENTS) {
             return false;
         }
-        // A replica's stubs come back only when their server says so.
+        // A replica's stubs return only when the server sends them again.
         if !self.context.is_replica() {
             self.shelf.shelve(self.context, self.traffic.stubs, location, reason);
         }
@@ -129,7 +131,7 @@ impl Retirer<'_> {
             traffic.streets.leave(context.city.cell_index(fragment.cell()), fragment, kind);
             traffic.stubs.count(kind, row, false);
         }
-        // As background and retired, it is neither kept nor able to win an actor back.
+        // With background priority, a retired stub is not kept and cannot win an actor back.
         let standing = traffic.stubs.standing_mut(location);
         standing.set_priority(Priority::Background);
         standing.set_retired(Some(reason));
@@ -159,7 +161,7 @@ impl Retirer<'_> {
         true
     }
 
-    /// Makes a retired stub invisible, and gives its slot back.
+    /// Makes a retired stub invisible, and releases its place on its lane.
     pub fn hide(&mut self, kind: Kind, row: usize, passage: Passage) {
         let (clock, location) = (&self.context.clock, kind.at(row));
         if let Passage::Instant(excuse) = passage {
@@ -170,7 +172,7 @@ impl Retirer<'_> {
         self.traffic.stubs.stop(location, clock.now());
     }
 
-    /// Frees those whose time has come, oldest first, as far as this step's allowance goes.
+    /// Frees the stubs that are due, oldest first, up to this step's allowance.
     pub fn free(&mut self) {
         let Self { context, traffic, deleter, report, .. } = self;
         deleter.deletes.renew_for(context.config.limits.deletes, context);
@@ -200,7 +202,7 @@ impl Retirer<'_> {
         }
     }
 
-    /// Calls back a stub that is fading out. The caller has room for one event.
+    /// Revives a stub that is fading out. The caller has room for one event.
     pub fn revive(&mut self, kind: Kind, row: usize, priority: Priority) {
         let Self { context, traffic, deleter, report, .. } = self;
         let location = kind.at(row);

@@ -1,5 +1,5 @@
-//! Whether a stub has a reason to go, and whether that reason's gate lets it. Pure policy: the
-//! retire phase does what this allows.
+//! Whether a stub has a reason to despawn, and whether that reason's gate allows it. This is pure
+//! policy: the retire phase acts on the result.
 
 use crate::Reason;
 use crate::state::stubs::course::Way;
@@ -11,7 +11,7 @@ pub(super) struct Case {
     pub asked_out: Option<Reason>,
     pub is_forced_out: bool,
     pub is_expendable: bool,
-    /// Seen nearby, lately.
+    /// Seen nearby recently.
     pub is_remembered: bool,
     pub is_out_of_range: bool,
     pub is_stuck: bool,
@@ -19,22 +19,23 @@ pub(super) struct Case {
     /// Too near an observer for a fade, seen or not.
     pub is_near: bool,
     pub passage: Passage,
-    /// Whether the budget needs it gone.
-    pub is_pressed: bool,
-    /// Whether the budget has no room left for those who are only remembered.
+    /// Whether the stub must despawn to meet the budget.
+    pub is_over_budget: bool,
+    /// Whether the budget has no room left for stubs that are kept only because they are
+    /// remembered.
     pub is_tight: bool,
-    /// In a zone or a volume that spares it.
+    /// In a zone or a volume that protects it.
     pub is_protected: bool,
     /// In a volume that is being cleared.
     pub is_cleared: bool,
-    /// Savable, in a cell that is out, and with room on the shelf.
+    /// Savable, in a cell that is not loaded, and with room on the shelf.
     pub is_streamed_out: bool,
-    /// A vehicle that stands for good. No dot can take over from it, and it never fades.
+    /// A vehicle that is stopped permanently. It cannot become a dot, and it never fades.
     pub is_driverless: bool,
 }
 
 impl Case {
-    /// The first reason that applies and whose gate is open, with the way out.
+    /// The first reason that applies and whose gate is open, and how the stub despawns.
     pub fn verdict(&self) -> Option<(Reason, Passage)> {
         if self.asked_out == Some(Reason::HostRequest) {
             let passage = if self.is_forced_out {
@@ -52,7 +53,7 @@ impl Case {
         }
         let reasons = [
             self.is_out_of_range.then_some(Reason::OutOfRange),
-            self.is_pressed.then_some(Reason::PoolPressure),
+            self.is_over_budget.then_some(Reason::PoolPressure),
             self.asked_out,
             self.is_cleared.then_some(Reason::Cleared),
             (self.way == Way::DeadEnd).then_some(Reason::DeadEnd),
@@ -70,12 +71,12 @@ impl Case {
         match reason {
             Reason::Cleared => true,
             Reason::Dismissed => !self.is_remembered,
-            // Protection gives way only to a budget that nothing else can meet.
+            // Protection is overridden only by a budget that cannot be met in any other way.
             Reason::OutOfRange | Reason::PoolPressure if self.is_protected && !self.is_tight => {
                 false
             }
             Reason::Blocked | Reason::Stuck | Reason::DeadEnd if self.is_protected => false,
-            // A budget outranks memory, but only for those that the observer has left behind.
+            // The budget overrides memory, but only for stubs that are out of range.
             Reason::OutOfRange => !self.is_remembered || self.is_tight,
             Reason::Blocked | Reason::Stuck => {
                 !self.is_remembered && !self.is_near && matches!(self.passage, Passage::Instant(_))

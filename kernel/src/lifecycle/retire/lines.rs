@@ -1,4 +1,5 @@
-//! Follows the stubs that run lines, and hands each back to its timetable when it leaves the range.
+//! Tracks the stubs that run transit lines, and hands each back to its timetable when it leaves the
+//! range.
 
 use super::{GRACE_M, RetirePass};
 use crate::base::fade::Fade;
@@ -9,7 +10,8 @@ use crate::{Control, Handle, Kind, Priority, Reason};
 
 /// A vehicle this far past a stop has missed it.
 const MISSED_M: f32 = 3.0;
-/// One that has stood this long skips so much of its timetable, as soon as nobody would see that.
+/// A vehicle that has been stopped this long skips `SKIPPED_SECONDS` of its timetable, as soon as
+/// no observer would see that.
 const STUCK_SECONDS: f32 = 100.0;
 const SKIPPED_SECONDS: f32 = 15.0;
 /// A trip ends this far before its line does, unless a stop is still to come.
@@ -77,7 +79,7 @@ impl RetirePass<'_> {
             passage @ Passage::Instant(_) if is_stuck && !context.view.is_near(&spot) => {
                 (Reason::Stuck, passage)
             }
-            // Its dot takes over in view, for choice at about the same speed.
+            // Its dot takes over in view, preferably at about the same speed.
             Passage::Fade
                 if is_out && ((own_mps - due_mps).abs() < 1.5 || !self.is_kept(&spot, GRACE_M)) =>
             {
@@ -96,7 +98,7 @@ impl RetirePass<'_> {
         }
     }
 
-    /// Leaves a run's stub to the crowd, from which it goes as soon as that is no pop.
+    /// Makes a run's stub a background vehicle, which despawns as soon as that causes no pop.
     fn end_trip(&mut self, index: usize) {
         let stubs = &mut *self.retirer.traffic.stubs;
         let at = stubs

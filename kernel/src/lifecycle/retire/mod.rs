@@ -27,10 +27,10 @@ use stand_in::stand_in;
 pub(crate) use corpses::kill;
 pub(crate) use deleter::{Deleter, MAX_HANDING_OVER, RETIRE_EVENTS, Retirer};
 
-/// How far past its range a seen stub may go in search of a place where a dot can take over.
+/// How far past its range a visible stub may travel to find a place where it can become a dot.
 pub(crate) const GRACE_M: f32 = 80.0;
 
-/// The retire phase, which decides which stubs and dots go.
+/// The retire phase, which decides which stubs and dots despawn.
 pub(crate) struct RetirePass<'a> {
     pub context: &'a Context,
     pub retirer: Retirer<'a>,
@@ -51,7 +51,7 @@ impl RetirePass<'_> {
             }
         }
         for kind in Kind::ON_LANES {
-            for &row in &ranking.doubtful[kind] {
+            for &row in &ranking.retire_candidates[kind] {
                 self.judge(kind, row as usize, true);
             }
         }
@@ -97,7 +97,8 @@ impl RetirePass<'_> {
         }
     }
 
-    /// Judges every stub of a cell that is out, or that a volume clears, and lifts that volume's dots.
+    /// Judges every stub of a cell that is not loaded or that a volume clears, and despawns the
+    /// dots in that volume.
     #[inline]
     fn sweep(&mut self, targets: &mut Targets, cell: usize) {
         let home = &self.context.city.cells[cell];
@@ -131,12 +132,12 @@ impl RetirePass<'_> {
         }
     }
 
-    /// A stub that `is_updated` has chosen its speed in this very step.
+    /// `is_updated` says whether the stub has chosen its speed in this step.
     fn judge(&mut self, kind: Kind, row: usize, is_updated: bool) {
         let location = kind.at(row);
         let spot = self.retirer.traffic.stubs.spot(self.context, kind, row);
         let standing = self.retirer.traffic.stubs.standing(location);
-        // An occupant goes as far in a step as its vehicle does.
+        // An occupant moves as far in a step as its vehicle does.
         let mover = if standing.has(Marks::RIDING) { Kind::Vehicle } else { kind };
         let passage = self.context.departure(&Spot { kind: mover, ..spot });
         let is_forced = standing.has(Marks::FORCED_OUT);
@@ -163,7 +164,8 @@ impl RetirePass<'_> {
             && !self.context.view.is_guarded(&spot, 0.0)
             && self.retirer.report.has_room(RETIRE_EVENTS)
         {
-            // A walker's speed changes in steps, and such a step would draw the eye to the hand-off.
+            // A pedestrian's speed changes abruptly at an update, which would draw attention to the
+            // hand-over.
             let waiting = &mut self.retirer.deleter.handing_over;
             if (kind, reason, passage) == (Kind::Person, Reason::OutOfRange, Passage::Fade)
                 && is_updated
@@ -185,14 +187,14 @@ impl RetirePass<'_> {
                 Err(_) => {}
             }
         }
-        // One that is forced out and finds no room for its events tries again in the next step.
+        // A forced despawn that finds no room for its events is retried in the next step.
         if !self.retirer.retire(location, reason, passage) && is_forced {
             self.retirer.traffic.stubs.wake(location, self.context.clock.now());
         }
     }
 
-    /// Hides a retired stub whose fade is over, or is cut short. Doing so again at each of its turns
-    /// keeps the fade's beat from wrapping while it waits to be freed.
+    /// Hides a retired stub whose fade is over or is cut short. Repeating this at each of its turns
+    /// keeps the fade's beat from wrapping while the stub waits to be freed.
     fn finish_fade(&mut self, kind: Kind, row: usize, passage: Passage) {
         if self.retirer.traffic.stubs.fade(kind.at(row)).is_over(self.context.clock.beat()) {
             self.retirer.hide(kind, row, Passage::Instant(None));
@@ -206,14 +208,14 @@ impl RetirePass<'_> {
         let standing = stubs.standing(kind.at(row));
         let (living, allowance) = (stubs.living[kind], context.stub_allowance(kind));
         // Those far enough to become dots go first, and keep the reserve free for those who cannot wait.
-        let is_pressed = living > allowance
+        let is_over_budget = living > allowance
             && (!context.view.is_guarded(spot, 0.0)
                 || (living > context.budgets.stubs[kind] && context.view.is_least(kind)));
-        let (streets, is_at_large) =
+        let (streets, is_simulated) =
             (&*self.retirer.traffic.streets, standing.control() == Control::Throng);
         let is_streamed_out = !streets.is_loaded(spot.cell)
             && standing.is_savable()
-            && (standing.is(Ties::DEAD) || (is_at_large && !standing.is(Ties::MEMBER)))
+            && (standing.is(Ties::DEAD) || (is_simulated && !standing.is(Ties::MEMBER)))
             && !standing.has(Marks::RIDING)
             && self.retirer.shelf.has_room(&context.config.limits);
         Case {
@@ -232,7 +234,7 @@ impl RetirePass<'_> {
             way: stubs.way(kind.at(row)),
             is_near: context.view.is_near(spot),
             passage,
-            is_pressed,
+            is_over_budget,
             is_tight: living >= allowance && context.view.is_least(kind),
         }
     }

@@ -1,4 +1,4 @@
-//! Hands a stub that leaves over to a dot, at the same place and with the same heading, speed and look.
+//! Demotes a stub to a dot, at the same position and with the same heading, speed and look.
 
 use crate::city::cell_places::Area;
 use crate::city::gait;
@@ -14,15 +14,17 @@ use crate::state::stubs::columns::LOOK;
 use crate::state::view::{Passage, Spot};
 use crate::{Activity, HeldBack, Kind, PerKind};
 
-/// A vehicle dot keeps its chain's speed, so a seen stub must be within this share of that.
+/// A vehicle dot moves at its chain's speed, so a visible stub's speed must be within this share of
+/// the dot's.
 const SPEED_TOLERANCE: PerKind<f32> = PerKind::new(0.1, 0.07);
-/// A vehicle that is not yet is made to want that speed, but no less than this share of its own.
+/// A vehicle outside that tolerance is given the dot's speed as its target, but no less than this
+/// share of its current speed.
 const EASING_SHARE: f32 = 0.8;
 /// With less than this of its leg left, rounding it to beats would change a dot's speed.
 const MIN_LEG_SECONDS: f32 = 0.25;
 
 /// A person on a walk area must be this near to its fragment's edge.
-const BESIDE_WEB_M: f32 = 1.0;
+const BESIDE_FRAGMENT_M: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Refusal {
@@ -31,7 +33,7 @@ pub(super) enum Refusal {
     NoDots,
 }
 
-/// Makes a dot to stand in for a stub, which the caller must then retire at once.
+/// Creates a dot to replace a stub, which the caller must then retire at once.
 pub(super) fn stand_in(
     context: &Context,
     streets: &mut Streets,
@@ -46,7 +48,7 @@ pub(super) fn stand_in(
     let track = &home.fragments.track[fragment.index()];
     let at = kind.at(row);
     let look = stubs.table(kind)[LOOK][row];
-    // A tram off its line has no way to go as a dot.
+    // A tram that is off its line has no route as a dot.
     let has_slot = stubs.lane(at).is_some()
         && (kind == Kind::Person || context.classes.of(look).mode != crate::Mode::Tram);
     if !has_slot || !context.may_spawn() || !state.accounts[kind].is_wanted || !state.is_loaded {
@@ -87,7 +89,7 @@ pub(super) fn stand_in(
         let [own, end] =
             [point, track.point(1.0, 0.0)].map(|it| mesh.local(home.origin + it.as_dvec3()));
         let is_beside =
-            track.nearest(point.truncate()).1.sqrt() <= walking::room_m(track) + BESIDE_WEB_M;
+            track.nearest(point.truncate()).1.sqrt() <= walking::room_m(track) + BESIDE_FRAGMENT_M;
         if !(is_beside && mesh.surface.is_open(own, end, 0.1)) {
             return Err(Refusal::NotHere);
         }

@@ -1,5 +1,5 @@
-//! Removes a cell's surplus, from the fragments with the largest first; and the dots that have no
-//! business where they are.
+//! Removes a cell's surplus, starting with the fragments that have the largest. Also removes dots
+//! that are out of range or on closed lanes.
 
 use throng_layouts::{ROWS, prefetch};
 
@@ -18,7 +18,8 @@ const STUB: u32 = 1 << 31;
 /// Keeps surpluses above zero, below which candidates would not sort.
 const BIAS: f32 = 1024.0;
 
-/// Among buildings, so many who would be seen to fade are passed over for one who is hidden.
+/// Among buildings, up to this many members that would be seen to fade are skipped in favour of a
+/// hidden one.
 const HIDDEN_TRIES: u32 = 32;
 
 fn slot_of(item: u32) -> Slot {
@@ -26,8 +27,9 @@ fn slot_of(item: u32) -> Slot {
     Slot::new(index / ROWS, index % ROWS)
 }
 
-/// The surplus of a candidate's fragment, with a random fraction to spread removals evenly. A busy
-/// footway strays further from its target by chance, so its surplus counts for less. A road's is a queue.
+/// The surplus of a candidate's fragment, plus a random fraction to spread removals evenly. A busy
+/// footway deviates further from its target by chance, so its surplus counts for less. A road's
+/// surplus is a queue, and counts in full.
 #[inline(always)]
 fn surplus_of(kind: Kind, (targets, counts): (&[f32], &[u32]), fragment: usize, draw: Draw) -> f32 {
     let target = targets[fragment];
@@ -43,15 +45,15 @@ impl RetirePass<'_> {
         if !state.accounts[kind].is_wanted || !state.is_loaded {
             self.clear_dots(audit, cell, kind);
             if !self.retirer.traffic.streets.cells[cell].accounts[kind].is_wanted {
-                // Its stubs are out of range, and go as such.
+                // Its stubs are out of range, and despawn for that reason.
                 return self.retirer.traffic.streets.cells[cell].accounts[kind].unsettle();
             }
         }
         let draw = context.draw(Purpose::Surplus, cell as u64, context.clock.frame);
         self.list_candidates(&mut audit.targets, cell, kind, draw);
         let wanted = correction.amount.unsigned_abs();
-        let at_large = self.surplus_at_large(&mut audit.targets, cell, kind);
-        let mut left = at_large.unwrap_or(wanted).min(wanted);
+        let removable = self.removable_surplus(&mut audit.targets, cell, kind);
+        let mut left = removable.unwrap_or(wanted).min(wanted);
         let is_whole = left == wanted;
         let mut hidden_tries = if context.has_cover(cell) { HIDDEN_TRIES } else { 0 };
         while left > 0 {
@@ -68,7 +70,7 @@ impl RetirePass<'_> {
                 draw.then(item.into()),
             );
             if surplus < listed && surplus > 0.0 {
-                // A neighbour has gone since it was listed.
+                // Another member of its fragment has been removed since it was listed.
                 audit.targets.largest_first.push(Targets::entry(surplus, item));
             } else if context.config.buildings
                 && (hidden_tries > 0 || context.has_doors_for(cell, fragment))
@@ -127,9 +129,10 @@ impl RetirePass<'_> {
         Targets::set_candidates(largest_first, of_dots.chain(of_stubs));
     }
 
-    /// If nobody can be removed from part of a cell, the surplus of the rest. The rest must not be
-    /// emptied to make up for a crowd that the observer is looking at. It marks that part in the bands.
-    fn surplus_at_large(&self, targets: &mut Targets, cell: usize, kind: Kind) -> Option<u32> {
+    /// If no member can be removed from part of a cell, returns the surplus of the rest, and marks
+    /// that part in `bands`. The rest must not be emptied to make up for a crowd that the observer
+    /// is looking at.
+    fn removable_surplus(&self, targets: &mut Targets, cell: usize, kind: Kind) -> Option<u32> {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
         let (home, memory_m) =
             (&context.city.cells[cell], context.config.concealment.memory_range_m);
@@ -137,11 +140,12 @@ impl RetirePass<'_> {
             let near_m = watcher.reach[kind].fade_m.max(memory_m + watcher.spread_m);
             home.distance_squared(watcher.eye()) < near_m * near_m
         });
-        // Vehicles are soon out of view, so sparing the rest for their sake would only thicken traffic.
+        // Vehicles are soon out of view, so sparing the rest of the cell would only make traffic
+        // denser.
         if !is_near || kind == Kind::Vehicle {
             return None;
         }
-        // The bands have served, and make room for a flag for each fragment.
+        // The bands are no longer needed, so their storage is reused as a flag for each fragment.
         let (Targets { targets, bands: is_held, .. }, range) = (targets, home.fragments_of(kind));
         for index in range.clone() {
             let fragment = FragmentId::new(home.id, index);
@@ -162,14 +166,14 @@ impl RetirePass<'_> {
         is_held[range].contains(&1).then_some(surplus as u32)
     }
 
-    /// Whether a surplus may take a stub.
+    /// Whether a stub may be despawned as surplus.
     fn is_spare(&self, kind: Kind, row: usize) -> bool {
         let (stubs, streets) = (&*self.retirer.traffic.stubs, &*self.retirer.traffic.streets);
         let standing = &stubs.table(kind)[STANDING][row];
         standing.is_expendable()
             && standing.retired().is_none()
             && !standing.has(Marks::REMEMBERED | Marks::DRIVERLESS)
- // One who is in a doorway is hidden, but the host has opened the door for it.
+ // A person in a doorway is hidden, but the host has opened the door for it.
  && stubs.intent(kind.at(row)).jambs_cm == [0; 2]
             && !streets.protects(&self.context.city, stubs.fragment(kind.at(row)), || {
                 stubs.spot(self.context, kind, row).point
@@ -192,7 +196,7 @@ impl RetirePass<'_> {
         self.retirer.traffic.stubs.tiles[kind].statuses[slot.block()].fragment[slot.row()].index()
     }
 
-    /// Lifts the dots of a cell that is out of range or not loaded.
+    /// Despawns the dots of a cell that is out of range or not loaded.
     fn clear_dots(&mut self, audit: &mut Audit, cell: usize, kind: Kind) {
         let lifted = self.lift_dots(cell, kind, None, |exit, _| {
             let has_one = audit.dot_changes.has_one(exit.retirer.report);
@@ -207,7 +211,7 @@ impl RetirePass<'_> {
         }) += lifted;
     }
 
-    /// Lifts the dots on a cell's closed lanes.
+    /// Despawns the dots on a cell's closed lanes.
     pub(super) fn clear_closed_lanes(&mut self, cell: usize) {
         let tracks = &self.context.city.cells[cell].fragments.track;
         for kind in Kind::ON_LANES {
@@ -220,7 +224,7 @@ impl RetirePass<'_> {
         }
     }
 
-    /// Lifts those of a cell's living dots that are `chosen` by their fragment, and gives how many.
+    /// Despawns a cell's living dots whose fragment is `chosen`, and returns how many.
     pub(super) fn lift_dots(
         &mut self,
         cell: usize,

@@ -1,4 +1,4 @@
-//! The host's components of shelved stubs. They lie in a table with the host's columns of the
+//! The host's components of shelved stubs. They are in a table with the same host columns as the
 //! stubs' own tables, so a row is copied in and out without knowing its types.
 
 use throng_layouts::{Key, Location, Table};
@@ -8,7 +8,7 @@ use crate::StubId;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::presence;
 
-/// Whose row it is. No table of stubs has a column with this number.
+/// The id of the stub that owns a row. No stub table has a column with this number.
 const OWNER: Key<StubId> = Key::new(presence(0).component().id - 1, "owner");
 
 impl Shelf {
@@ -30,7 +30,7 @@ impl Shelf {
         self.components.as_deref_mut()
     }
 
-    /// Gives each record the components that a new stub of its kind gets, in place of its own.
+    /// Resets each record's components to the defaults of a new stub of its kind.
     pub fn blank_components(&mut self, stubs: &Stubs) {
         let Some(table) = &mut self.components else { return };
         table.clear();
@@ -47,7 +47,7 @@ impl Shelf {
 
     pub(super) fn add_row(&mut self, owner: StubId, source: &Table, source_row: usize) -> u32 {
         let Some(table) = &mut self.components else { return 0 };
-        // Only between steps: a step finds the room that `reserve` has made.
+        // This happens only between steps: during a step, `reserve` has made enough room.
         if table.is_full() {
             table.reserve(2 * table.len() + 1);
         }

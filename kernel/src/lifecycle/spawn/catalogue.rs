@@ -1,4 +1,5 @@
-//! The host's archetypes: which are loaded, which the crowd is drawn from, and which were missed.
+//! The host's archetypes: which are loaded, which the crowd is drawn from, and which were wanted
+//! while not loaded.
 
 use glam::DVec3;
 use throng_derive::Persist;
@@ -15,7 +16,7 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{IDENTITY, STANDING};
 use crate::{HeldBack, Kind, PerKind, StubId};
 
-/// People this near are not of one archetype, if that can be helped; nor vehicles on one lane.
+/// People this close together get different archetypes if possible. So do vehicles on one lane.
 const LOOK_ALIKE_M: f32 = 8.0;
 const MAX_NEIGHBOURS: usize = 12;
 
@@ -25,18 +26,18 @@ pub(crate) type Mix = PerKind<Vec<(u16, f32)>>;
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Catalogue {
     is_loaded: Vec<bool>,
-    /// How often each was wanted since it was last loaded.
+    /// How often each archetype was wanted since it was last loaded.
     misses: Vec<u32>,
-    /// Each one's vehicle class.
+    /// Each archetype's vehicle class.
     classes: Vec<u8>,
     usual: Mix,
     /// By zone, and empty if no zone has its own.
     of_zones: Vec<Mix>,
-    /// Among the dots, and among the stubs.
+    /// The vehicle class shares among the dots, and among the stubs.
     pub shares: [super::shares::Shares; 2],
 }
 
-/// One of those in a mix that fit, by weight, for a number from 0 to 1.
+/// Picks one of a mix's archetypes that `fits`, by weight, from a random number between 0 and 1.
 fn pick(mix: &[(u16, f32)], unit: f32, fits: impl Fn(u16) -> bool) -> Option<u16> {
     let fitting = || mix.iter().filter(|&&(archetype, _)| fits(archetype));
     let mut left = unit * fitting().map(|&(_, weight)| weight).sum::<f32>();
@@ -48,7 +49,7 @@ fn pick(mix: &[(u16, f32)], unit: f32, fits: impl Fn(u16) -> bool) -> Option<u16
 }
 
 impl Catalogue {
-    /// A catalogue of archetypes, each loaded or not, with the usual mix and each zone's own.
+    /// A catalogue of archetypes, each loaded or not, with the default mix and each zone's own.
     pub fn new((is_loaded, classes): (Vec<bool>, Vec<u8>), usual: Mix, of_zones: Vec<Mix>) -> Self {
         Self {
             misses: vec![0; is_loaded.len()],
@@ -60,7 +61,7 @@ impl Catalogue {
         }
     }
 
-    /// Whether any of the crowd's archetypes are drawn, and do not follow from their looks.
+    /// Whether any crowd archetypes are drawn from a mix, instead of being derived from the look.
     pub fn has_mixes(&self) -> bool {
         self.of_zones
             .iter()
@@ -81,7 +82,7 @@ impl Catalogue {
         ensure(is_sound, "catalogue", "each archetype of a mix must be listed, and have a weight")
     }
 
-    /// One that is not listed counts as loaded.
+    /// An archetype that is not listed counts as loaded.
     pub fn is_loaded(&self, archetype: u16) -> bool {
         self.is_loaded.get(usize::from(archetype)).is_none_or(|&is| is)
     }
@@ -93,7 +94,7 @@ impl Catalogue {
         Ok(())
     }
 
-    /// Whether an archetype is loaded. If not, it is noted as wanted.
+    /// Whether an archetype is loaded. If not, counts a miss for it.
     pub fn ask_for(&mut self, archetype: u16) -> bool {
         let is_loaded = self.is_loaded(archetype);
         if !is_loaded {
@@ -117,14 +118,15 @@ impl Catalogue {
         own.map(|mix| &mix[kind]).filter(|mix| !mix.is_empty()).unwrap_or(&self.usual[kind])
     }
 
-    /// Whether an archetype is of the class that a member has by its look.
+    /// Whether an archetype is of the vehicle class that the member's look implies.
     fn suits(&self, context: &Context, placement: &Placement, archetype: u16) -> bool {
         placement.kind == Kind::Person
             || !context.classes.are_own()
             || self.classes[usize::from(archetype)] == context.classes.number_of(placement.look)
     }
 
-    /// The archetype of a new dot, for choice one that is loaded. With none it goes by its look.
+    /// The archetype of a new dot, preferably a loaded one. `UNDRAWN` if the mix has none that
+    /// suits.
     #[inline]
     pub fn choose_for_dot(&self, context: &Context, placement: &Placement) -> u16 {
         if self.is_loaded.is_empty() {
@@ -143,7 +145,7 @@ impl Catalogue {
             .unwrap_or(UNDRAWN)
     }
 
-    /// The archetype of one of the crowd, unless none that it could have is loaded.
+    /// The archetype of a new background stub. `None` if no suitable archetype is loaded.
     #[inline]
     pub fn choose(
         &mut self,
@@ -209,7 +211,8 @@ impl Catalogue {
         self.new_like(context, stubs, report, placement, None)
     }
 
-    /// The same for one that was a dot of some archetype, which it keeps if that is loaded.
+    /// [`Self::new_background`] for a promoted dot. The stub keeps the dot's archetype if that is
+    /// loaded.
     pub fn new_like(
         &mut self,
         context: &Context,
@@ -221,7 +224,8 @@ impl Catalogue {
         let is_listed = |&archetype: &u16| usize::from(archetype) < self.is_loaded.len();
         let archetype = match kept.filter(is_listed).filter(|&it| self.is_loaded(it)) {
             Some(archetype) => {
-                // The host should still hear of the archetype that it would have had.
+                // Still count a miss for the first-choice archetype, so that the host learns that
+                // it is wanted.
                 let unit = context.draw(Purpose::Archetype, placement.look.into(), 0).unit();
                 let first = pick(self.mix_at(context, placement), unit, |it| {
                     self.suits(context, placement, it)

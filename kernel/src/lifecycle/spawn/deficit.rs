@@ -1,5 +1,5 @@
-//! Meets a cell's deficit, on the fragments with the largest first: with stubs in the keyhole's usable
-//! bands, and with dots outside it.
+//! Fills a cell's deficit, starting with the fragments that have the largest: with stubs in the
+//! keyhole's usable bands, and with dots outside the keyhole.
 
 use super::{Entrance, Scheduled};
 use crate::base::random::{Draw, Purpose};
@@ -13,14 +13,15 @@ use crate::state::view::keyhole::Band;
 use crate::state::view::{Passage, Spot};
 use crate::{Handle, HeldBack, Kind};
 
-/// Places tried for each member that is missing, and for the cell besides.
+/// The positions tried for each missing member, and the extra tries for each cell.
 const TRIES_EACH: u32 = 4;
 const TRIES_SPARE: u32 = 8;
-/// After this many refusals in a row the cell is taken to be full, however many are missing.
+/// After this many failed tries in a row the cell is treated as full, however many members are
+/// missing.
 const MAX_REFUSALS: u32 = 64;
-/// Among buildings, a member fades in only after this many refusals in a row.
+/// Among buildings, a member fades in only after this many failed tries in a row.
 const HIDDEN_TRIES: u32 = 8;
-/// A fragment that has just refused one counts as this much less in need.
+/// A failed try reduces a fragment's need by this much.
 const REFUSAL_COST: f32 = 0.3;
 /// No fragment is filled past this need, which is three quarters of a member over its target: what
 /// cannot be placed in one part of a cell must not pile up in another.
@@ -71,7 +72,7 @@ impl Entrance<'_> {
     }
 
     /// Lists the usable fragments by deficit plus a random fraction. Taking the largest then rounds
-    /// each target up as often as its fraction says, so thin lanes get their share.
+    /// each target up with a probability equal to its fraction, so sparse lanes get their share.
     fn list_fragments(&self, targets: &mut Targets, cell: usize, kind: Kind) {
         let (context, streets) = (self.context, &*self.traffic.streets);
         let home = &context.city.cells[cell];
@@ -212,7 +213,7 @@ impl Entrance<'_> {
     /// Queues a stub, which counts in the ledger from now on.
     fn schedule_stub(&mut self, placement: &Placement, spot: &Spot, along: f32) -> Attempt {
         let Placement { kind, fragment, look, .. } = *placement;
-        if self.spawner.scheduled[kind].len() >= self.spawner.most_scheduled(self.context, kind) {
+        if self.spawner.scheduled[kind].len() >= self.spawner.max_scheduled(self.context, kind) {
             self.report.hold_back(HeldBack::SPAWNS);
             return Attempt::NotNow;
         }

@@ -14,7 +14,7 @@ use crate::state::dots::{Address, lift, spot_of};
 use crate::state::view::{Passage, Spot};
 
 impl Entrance<'_> {
-    /// Clears the way of the vehicle stubs that were found to be in the way of dots.
+    /// Despawns the dots that were found to be heading into vehicle stubs.
     pub(super) fn give_way(&mut self) {
         let context = self.context;
         while let Some(stub) = self.spawner.threats.threatened.pop() {
@@ -31,8 +31,9 @@ impl Entrance<'_> {
         }
     }
 
-    /// Has the dots go that would drive through a new stub, other than the one that it is made from.
-    /// Gives whether its way is clear already: if not, it must wait for their fades.
+    /// Despawns the dots that would drive through a new stub, except the dot that it is promoted
+    /// from. Returns whether the stub's path is already clear. If not, it must wait for their
+    /// fades.
     pub(super) fn clear_way_for(&mut self, new: &Placement, own: Option<Address>) -> bool {
         let context = self.context;
         let point = context.city.cells[new.cell].origin.as_vec3() + new.point;
@@ -46,7 +47,7 @@ impl Entrance<'_> {
                 if own.is_none_or(|own| own.0 != address.0)
                     && foresight::will_touch(context, Driven::New(new), (&dot, spot))
                 {
-                    // Only a dot that is already there makes another go.
+                    // Only a promoted dot displaces another dot. A new spawn does not.
                     let may_go = own.is_some() && !dot.fade.is_out();
                     is_clear &= may_go && entrance.fade_out(address, dot, spot);
                 }
@@ -81,13 +82,15 @@ impl Entrance<'_> {
         }
     }
 
-    /// Gives whether the dot went at once. It keeps its address until its block's timer comes round.
+    /// Returns whether the dot vanished at once. It keeps its address until its block's timer
+    /// fires.
     fn fade_out(&mut self, address: Address, mut dot: Dot, spot: &Spot) -> bool {
         let (context, passage) = (self.context, self.context.departure(spot));
         if lift(context, self.traffic.streets, self.dots, self.report, (&mut dot, spot), passage) {
             self.report.stats.dots_lifted.stalled += 1;
             self.dots.set(address, &dot);
-            // Without this the dead band would let the loss stand, and thin the traffic at the border.
+            // Without this the dead band would absorb the loss, and traffic would thin at the
+            // border.
             self.traffic.streets.cells[spot.cell].accounts[Kind::Vehicle].unsettle();
         }
         matches!(passage, Passage::Instant(_))

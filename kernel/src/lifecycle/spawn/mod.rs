@@ -1,6 +1,6 @@
-//! The spawn phase. Dots in range become stubs; the ledgers' deficits are met or scheduled; then
-//! three queues are served in turn until the step's allowance is spent, so that none starves: the
-//! vehicles that the ledgers want, the host's requests, and the people that the ledgers want.
+//! The spawn phase. Dots in range become stubs, and the ledgers' deficits are filled or scheduled.
+//! Then three queues are served round-robin, so that none starves, until the step's allowance is
+//! spent: the ledgers' vehicles, the host's requests, and the ledgers' people.
 
 pub(crate) mod catalogue;
 mod deficit;
@@ -57,13 +57,15 @@ throng_layouts::persist_pod!(Scheduled);
 #[derive(Debug, Persist)]
 pub(crate) struct Spawner {
     pub scheduled: PerKind<VecDeque<Scheduled>>,
-    /// How many at the front of each queue the last frame showed the host, and where they are.
+    /// How many spawns at the front of each queue were shown to the host in the last frame, and
+    /// their positions.
     pub shown: PerKind<usize>,
     pub points: Vec<SpawnPoint>,
     pub spawns: Allowance,
-    /// The queue that is served next. It carries over, so that a small allowance goes round too.
+    /// The queue that is served next. It carries over between steps, so that even a small allowance
+    /// reaches every queue.
     pub next_queue: u8,
-    /// The host's requests that have yet to have their turn in this step, the next one last.
+    /// The host's requests that have not been tried in this step. The next to be tried is last.
     #[persist(skip)]
     waiting: Vec<(u8, u32, Handle)>,
     #[persist(skip)]
@@ -92,7 +94,7 @@ impl Spawner {
         reserve_total(&mut self.waiting, config.limits.pending_spawns as usize);
         for kind in Kind::ON_LANES {
             let queue = &mut self.scheduled[kind];
-            queue.reserve_exact(most_scheduled(config, kind, true).saturating_sub(queue.len()));
+            queue.reserve_exact(max_scheduled(config, kind, true).saturating_sub(queue.len()));
         }
         if config.vets_spawns {
             reserve_total(
@@ -111,7 +113,7 @@ impl Spawner {
             + self.threats.memory_bytes()
     }
 
-    /// Whether there is budget for a background stub. One that cannot wait may use the reserve.
+    /// Whether there is budget for a background stub. A stub that cannot wait may use the reserve.
     #[inline]
     pub fn has_budget(
         &self,
@@ -120,23 +122,23 @@ impl Spawner {
         kind: Kind,
         cannot_wait: bool,
     ) -> bool {
-        let most =
+        let max =
             if cannot_wait { context.budgets.stubs[kind] } else { context.stub_allowance(kind) };
-        stubs.living[kind] + (self.scheduled[kind].len() as u32) < most
+        stubs.living[kind] + (self.scheduled[kind].len() as u32) < max
     }
 
-    fn most_scheduled(&self, context: &Context, kind: Kind) -> usize {
-        most_scheduled(&context.config, kind, context.view.fill.is_active)
+    fn max_scheduled(&self, context: &Context, kind: Kind) -> usize {
+        max_scheduled(&context.config, kind, context.view.fill.is_active)
     }
 }
 
 /// No more are scheduled than one step could spawn.
-fn most_scheduled(config: &Config, kind: Kind, filling: bool) -> usize {
+fn max_scheduled(config: &Config, kind: Kind, filling: bool) -> usize {
     let boost = if filling { config.limits.fill_boost } else { 1 };
     config.limits.spawns.per_step.saturating_mul(boost).min(config.budgets.stubs[kind]) as usize
 }
 
-/// What spawning touches.
+/// Borrows the state that the spawn phase changes.
 pub(crate) struct Entrance<'a> {
     pub context: &'a Context,
     pub traffic: Traffic<'a>,
@@ -160,7 +162,7 @@ impl Entrance<'_> {
             self.spawner.spawns.withhold(stubs.saturating_add(requests));
             audit.dot_changes.withhold(pace.dots);
         }
-        // Dots at the border cannot wait, but they leave the queues a third of the allowance.
+        // Dots at the border cannot wait, but a third of the allowance is reserved for the queues.
         let queued = self.spawner.waiting.len()
             + self.spawner.scheduled.people.len()
             + self.spawner.scheduled.vehicles.len();
@@ -179,7 +181,7 @@ impl Entrance<'_> {
         self.promote_among(&audit.turns);
         self.spawner.spawns.left += set_aside;
         if !self.context.may_spawn() {
-            Kind::ON_LANES.into_iter().for_each(|kind| self.void_scheduled(kind));
+            Kind::ON_LANES.into_iter().for_each(|kind| self.cancel_scheduled(kind));
             self.give_way();
             return self.show_spawn_points();
         }
@@ -203,8 +205,8 @@ impl Entrance<'_> {
         self.spawner.has_budget(self.context, self.traffic.stubs, kind, cannot_wait)
     }
 
-    /// Whether even the reserve of stubs is nearly spent. The dots round the observers are then looked
-    /// at in every step, so that each can stay until it must fade.
+    /// Whether even the reserve of stubs is nearly spent. The dots round the observers are then
+    /// checked in every step, so that each can stay until it must fade.
     fn is_short(&self, kind: Kind) -> bool {
         let spare = self.context.stub_reserve(kind) / 2;
         self.traffic.stubs.living[kind] + spare >= self.context.budgets.stubs[kind]
@@ -279,7 +281,7 @@ impl Entrance<'_> {
         Some(())
     }
 
-    fn void_scheduled(&mut self, kind: Kind) {
+    fn cancel_scheduled(&mut self, kind: Kind) {
         while let Some(scheduled) = self.spawner.scheduled[kind].pop_front() {
             self.void(kind, scheduled);
         }

@@ -1,4 +1,4 @@
-//! Turns dots that have come into the stubs' range into stubs, in place.
+//! Promotes dots that have entered the stubs' range to stubs, in place.
 
 use super::Entrance;
 use super::scan::Found;
@@ -12,14 +12,14 @@ use crate::{HeldBack, Kind, PerKind, Reason};
 
 /// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
 const MIN_LEG_M: f32 = 0.02;
-/// A dot that has been in range for this long has been refused more than once.
+/// A dot that has been in range for this long has been denied promotion more than once.
 const LATE_SECONDS: f32 = 0.5;
 
 impl Entrance<'_> {
-    /// Gives the dots of some cells their turn.
+    /// Promotes the dots of these cells that are in range.
     pub(super) fn promote_among(&mut self, cells: &[u32]) {
         self.spawner.scan.run(self.context, self.dots, cells.iter().copied(), PerKind::both(true));
-        self.take_in_found();
+        self.promote_found();
         let is_short = PerKind::from_fn(|kind| self.is_short(kind));
         if is_short != PerKind::both(false) {
             let context = self.context;
@@ -33,28 +33,33 @@ impl Entrance<'_> {
             let active = self.traffic.streets.active.iter().copied();
             let waiting = active.filter(|&cell| !context.clock.is_turn(cell));
             self.spawner.scan.run(context, self.dots, waiting.filter(is_guarded), is_short);
-            self.take_in_found();
+            self.promote_found();
         }
     }
 
-    fn take_in_found(&mut self) {
+    fn promote_found(&mut self) {
         for index in 0..self.spawner.scan.found.len() {
             let Found { block, cell, kind, mut rows } = self.spawner.scan.found[index];
-            // A list's blocks in order and their rows backwards, so that removing a dot moves only
-            // one that has had its turn.
+            // Visit a list's blocks in order and their rows backwards, so that removing a dot only
+            // moves a dot that has already been visited.
             while let Some(row) = rows.checked_ilog2() {
                 rows ^= 1 << row;
                 let address = Address::new(block as usize, row as usize);
                 let dot = self.dots.get(address);
-                self.take_in(address, dot, &spot_of(self.context, cell as usize, kind, &dot));
+                self.promote_or_lift(
+                    address,
+                    dot,
+                    &spot_of(self.context, cell as usize, kind, &dot),
+                );
             }
         }
     }
 
-    fn take_in(&mut self, address: Address, mut dot: Dot, spot: &Spot) {
+    fn promote_or_lift(&mut self, address: Address, mut dot: Dot, spot: &Spot) {
         let (context, now) = (self.context, self.context.clock.beat());
         let cannot_wait = context.view.is_guarded(spot, 0.0);
-        // A fill may end before a fade that began far from where its observer has cut to.
+        // After a cut, a fade that began far from the observer's new position could outlast the
+        // fill.
         let cut_short = context.view.has_jumped
             && dot.fade.way != Fade::NONE
             && matches!(context.departure(spot), Passage::Instant(_));
@@ -87,8 +92,8 @@ impl Entrance<'_> {
         }
     }
 
-    /// Whether a dot has gone so far into the stubs' range that a fast observer could run into it.
-    /// Nobody may appear there, not even a driver, so it stays a dot until it must fade.
+    /// Whether a dot is so far into the stubs' range that a fast observer could run into it. No
+    /// member may spawn there, not even a driver, so it stays a dot until it must fade.
     fn is_too_late_for_driver(&self, spot: &Spot) -> bool {
         let is_late = |watcher: &Watcher| {
             let reach = &watcher.reach.vehicles;
@@ -100,7 +105,7 @@ impl Entrance<'_> {
             && self.context.view.ranging_in(spot.cell).any(|(_, it)| is_late(it))
     }
 
-    /// Makes a stub like a dot. It takes over the dot's count in the ledger.
+    /// Creates a stub from a dot. The stub takes over the dot's count in the ledger.
     fn promote(
         &mut self,
         address: Address,
@@ -118,14 +123,15 @@ impl Entrance<'_> {
         if kind == Kind::Vehicle && self.is_too_late_for_driver(spot) {
             return None;
         }
-        // One that has just made way for the budget must not come straight back under a new id.
+        // A stub that was just demoted to meet the budget must not come straight back under a new
+        // id.
         let has_made_way = !cannot_wait && self.report.stats.retired_for(Reason::PoolPressure) > 0;
         if has_made_way || !self.has_budget(kind, cannot_wait) {
             self.report.hold_back(HeldBack::STUB_BUDGET);
             return None;
         }
         if cannot_wait {
-            self.spawner.spawns.advance_one();
+            self.spawner.spawns.release_one();
         }
         if !self.spawner.spawns.has_one(self.report) || !self.report.has_room(1) {
             return None;

@@ -1,5 +1,5 @@
-//! The host's requests for stubs. Each waits in the pending table until its cell, a slot, the budget
-//! and a moment unseen all come together, and is checked afresh each time.
+//! The host's spawn requests. Each waits in the pending table until its cell is loaded, a slot and
+//! budget are free, and it can spawn without a pop. All four are checked again at every try.
 
 use glam::DVec3;
 use throng_layouts::Location;
@@ -26,16 +26,16 @@ use crate::{
     StubId, Token,
 };
 
-/// How far from the position asked for a lane may be.
+/// The maximum distance from the requested position to a lane.
 const SNAP_M: f64 = 30.0;
-/// The same for one of the host's own, which only needs a lane to be counted on.
+/// The same for a stub that the host moves, which needs a lane only for the ledger to count it on.
 const HOSTS_SNAP_M: f64 = 1000.0;
-/// The places that a request goes round, outward from the one that it asked for.
+/// The number of positions that a request cycles through, outward from the requested position.
 const PLACES: u32 = 17;
-/// The way from one of those places to the next: a body and a half.
+/// The distance between those positions: one and a half body lengths.
 const STRIDE_M: crate::PerKind<f32> = crate::PerKind::new(0.75, 7.5);
 
-/// What can stop a request for the time being.
+/// The obstacles that can delay a request.
 pub(super) const OBSTACLES: [Obstacle; 5] =
     [Obstacle::HeldBack, Obstacle::CellOut, Obstacle::Budget, Obstacle::NoSlot, Obstacle::WouldPop];
 
@@ -61,7 +61,7 @@ pub(crate) fn find_lanes_again(city: &City, stubs: &mut Stubs, cell: CellId) {
     }
 }
 
-/// What it takes to queue a request for a stub.
+/// Borrows the state needed to queue a spawn request.
 pub(crate) struct Requests<'a> {
     pub context: &'a Context,
     pub stubs: &'a mut Stubs,
@@ -82,18 +82,18 @@ impl Requests<'_> {
             (spawn.kind, access),
             snap_m(spawn.is_hosts),
         );
-        self.add_pending(spawn, nearest, self.stubs.most_ids(&self.context.config.limits))
+        self.add_pending(spawn, nearest, self.stubs.max_ids(&self.context.config.limits))
     }
 
-    /// Asks for a stub of the world's own, whose id is absent. The host hears nothing of its token,
-    /// and keeps half of the pending table.
+    /// Makes an internal spawn request, for an id that is not in use. The host gets no event for
+    /// its token. Half of the pending table is reserved for the host's requests.
     pub fn request_own(&mut self, spawn: &Spawn, at: LanePoint, ties: Ties) -> Option<Handle> {
         let (limits, stubs) = (&self.context.config.limits, &self.stubs);
         let has_room =
             stubs.store.tables[PENDING_TABLE].len() < limits.pending_spawns.div_ceil(2) as usize;
-        let most_ids = stubs.most_ids(limits) + limits.shelved;
+        let max_ids = stubs.max_ids(limits) + limits.shelved;
         let Some(Ok(Reply { stub, token })) =
-            has_room.then(|| self.add_pending(spawn, Some(at), most_ids))
+            has_room.then(|| self.add_pending(spawn, Some(at), max_ids))
         else {
             self.report.hold_back(HeldBack::CAPACITY);
             return None;
@@ -108,7 +108,7 @@ impl Requests<'_> {
         &mut self,
         spawn: &Spawn,
         nearest: Option<LanePoint>,
-        most_ids: u32,
+        max_ids: u32,
     ) -> Result<Reply, Error> {
         let (Context { config, clock, .. }, has_id) = (self.context, spawn.id != StubId(0));
         let (limits, stubs) = (&config.limits, &self.stubs);
@@ -116,7 +116,7 @@ impl Requests<'_> {
             (stubs.store.tables[PENDING_TABLE].len(), stubs.fixed_index(spawn.id));
         error::at_most("pending_spawns", pending + 1, limits.pending_spawns)?;
         if has_id && listed.is_err() {
-            error::at_most("fixed_ids", stubs.fixed.len() + 1, most_ids)?;
+            error::at_most("fixed_ids", stubs.fixed.len() + 1, max_ids)?;
         }
         let has_token = self.tokens.pool.has_free(clock.host_beat(), reuse_delay(config));
         require(has_token, "token", Problem::Full)?;
@@ -157,14 +157,15 @@ impl Requests<'_> {
     }
 }
 
-/// Requests that may bring back a retiring stub, or retire a pending one.
+/// The request handling that may revive a retiring stub, or retire a pending one.
 impl Retirer<'_> {
     pub fn requests(&mut self) -> Requests<'_> {
         let Self { context, traffic, actors, report, .. } = self;
         Requests { context, stubs: traffic.stubs, tokens: &mut actors.tokens, report }
     }
 
-    /// Takes a spawn command. It belongs with the exit, as it may call back a stub on its way out.
+    /// Handles a spawn command. It is a method of `Retirer` because it may revive a stub that is
+    /// despawning.
     pub fn request_stub(&mut self, spawn: &Spawn) -> Result<Reply, Error> {
         error::position("position", spawn.position)?;
         in_range("archetype", [spawn.archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
@@ -196,7 +197,7 @@ impl Retirer<'_> {
             None => self.traffic.stubs.table_at(location)[REQUEST][location.row()].token,
             Some(_) => self.requests().issue_token(subject.stub)?,
         };
-        // The world may have made the request that the host now waits for.
+        // The request may have been internal, but the host now waits for its token.
         self.actors.tokens.tickets[token.0.index()].is_own = false;
         let standing = self.traffic.stubs.standing_mut(location);
         standing.set_asked_out(None);
@@ -218,8 +219,8 @@ impl Retirer<'_> {
         Ok(Reply { stub: subject.stub, token })
     }
 
-    /// Voids the requests that were cancelled, cannot be met, or have run out of time.
-    pub fn void_requests(&mut self) {
+    /// Ends the requests that were cancelled, cannot be met, or have timed out.
+    pub fn end_failed_requests(&mut self) {
         for row in 0..self.traffic.stubs.store.tables[PENDING_TABLE].len() {
             let location = Location::new(PENDING_TABLE, row);
             let (standing, request) = (
@@ -259,8 +260,8 @@ impl Retirer<'_> {
 }
 
 impl Entrance<'_> {
-    /// Lists the requests in the reverse of the order that they are served in: by class, then those
-    /// that have had the fewest tries.
+    /// Lists the requests in reverse order of service. They are served by priority, then by fewest
+    /// tries.
     pub(super) fn list_requests(&mut self) {
         let (stubs, waiting) = (&*self.traffic.stubs, &mut self.spawner.waiting);
         let table = &stubs.store.tables[PENDING_TABLE];
@@ -282,7 +283,7 @@ impl Entrance<'_> {
         waiting.sort_unstable_by(|a, b| b.cmp(a));
     }
 
-    /// Gives a request its turn. The caller has room for two events.
+    /// Tries to spawn a request's stub. The caller has room for two events.
     pub(super) fn serve_request(&mut self, stub: Handle) {
         let Some(location) = self.traffic.stubs.find(stub) else { return };
         for _ in 0..self.context.config.limits.slot_tries {
@@ -292,7 +293,8 @@ impl Entrance<'_> {
             request.obstacle =
                 OBSTACLES.iter().position(|&known| known == obstacle).unwrap_or(0) as u32;
             if obstacle != Obstacle::NoSlot {
-                // It starts from the place that it asked for again, and goes behind those with fewer turns.
+                // Restart from the requested position, and queue behind the requests with fewer
+                // tries.
                 request.tries = request.tries.checked_next_multiple_of(PLACES).unwrap_or(0);
                 return;
             }
@@ -309,7 +311,8 @@ impl Entrance<'_> {
         if !self.traffic.streets.cells[placement.cell].is_loaded {
             return Err(Obstacle::CellOut);
         }
-        // Story and quest may go over the budget, into the headroom, until background makes way.
+        // Story and quest stubs may exceed the budget, into the headroom, until background stubs
+        // despawn to make room.
         let displaces = stubs.standing(location).priority() >= Priority::Quest
             && stubs.important[kind] < budget;
         if stubs.table(kind).is_full() || !(displaces || stubs.living[kind] < budget) {
@@ -338,7 +341,7 @@ impl Entrance<'_> {
             return Err(Obstacle::NoSlot);
         }
         let passage = match standing.is(Ties::RESTORED) {
-            true => context.homecoming(&placement.spot(context)),
+            true => context.arrival_of_restored(&placement.spot(context)),
             false => context.arrival(&placement.spot(context)),
         };
         let passage = if request.is_forced != 0 || (is_hosts && !standing.is(Ties::RESTORED)) {
@@ -383,7 +386,8 @@ impl Entrance<'_> {
     }
 }
 
-/// The place for a request's next try: the one asked for, then by turns ahead of it and behind.
+/// The position for a request's next try: the requested one, then alternately ahead of it and
+/// behind it.
 fn placement_for(context: &Context, request: &Request, look: u16) -> Placement {
     let (kind, attempt) = (request.kind(), request.tries % PLACES);
     let aside_m =

@@ -9,9 +9,9 @@ use crate::state::view::keyhole::Band;
 use crate::state::view::watcher::{Reach, Watcher};
 use crate::{Kind, PerKind};
 
-/// The blocks that are worth a thread.
+/// The minimum number of blocks per job.
 const GRAIN: usize = 64;
-/// The blocks between a prefetch and its use.
+/// The prefetch distance, in blocks.
 const PREFETCH_AHEAD: usize = 4;
 
 /// A block of dots, with a bit for each of its rows that is in range.
@@ -30,14 +30,15 @@ pub(super) struct Scan {
     cells: Vec<u32>,
 }
 
-/// Whether an observer's guard reaches outside the disc that its keyhole covers in every direction.
+/// Whether an observer's guard distance extends outside the disc that its keyhole covers in every
+/// direction.
 #[inline]
 fn guards_beyond_keyhole(watcher: &Watcher, kind: Kind) -> bool {
     let Reach { keyhole, guard_m, .. } = &watcher.reach[kind];
     keyhole.centre.distance(watcher.sight.eye.truncate()) + guard_m > keyhole.out_of_view_outer_m
 }
 
-/// Whether any of a cell is within the stubs' range of an observer.
+/// Whether any part of a cell is within the stubs' range of an observer.
 #[inline]
 fn reaches(watcher: &Watcher, kind: Kind, home: &Cell) -> bool {
     let Reach { keyhole, guard_m, .. } = &watcher.reach[kind];
@@ -56,7 +57,7 @@ impl Scan {
         allocated_bytes(&self.found) + allocated_bytes(&self.cells)
     }
 
-    /// Scans the dots of some kinds in some cells.
+    /// Scans the dots of the given kinds in the given cells.
     pub fn run(
         &mut self,
         context: &Context,

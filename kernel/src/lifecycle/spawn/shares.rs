@@ -1,6 +1,7 @@
-//! Keeps each class at its share of the traffic. Drawing by the shares is not enough: a lorry is barred
-//! from some lanes, and a cyclist stays in range for longer than a car. So the vehicles are counted, a
-//! few cells in each step, and a class that is short is drawn more often.
+//! Keeps each vehicle class at its share of the traffic. Drawing by the shares is not enough: a
+//! lorry is barred from some lanes, and a cyclist stays in range for longer than a car. So the
+//! vehicles are counted, a few cells in each step, and an under-represented class is drawn more
+//! often.
 
 use throng_derive::Persist;
 
@@ -17,16 +18,17 @@ use crate::{Kind, VehicleClass};
 
 /// The time in which all active cells are counted.
 const COUNT_SECONDS: f32 = 4.0;
-/// How much of a class's shortfall goes into its lasting gain after each count, and the most that a gain is.
-const LEARNING: f32 = 0.06;
+/// How much of a class's shortfall is added to its long-term gain after each count, and the maximum
+/// gain.
+const LEARNING_RATE: f32 = 0.06;
 const MAX_GAIN: f32 = 24.0;
 
 #[derive(Debug, Persist)]
 pub(crate) struct Shares {
-    /// What multiplies each class's share, now and for good.
+    /// The multipliers on each class's share: the current ones, and their long-term part.
     gains: [f32; MAX_CLASSES],
     lasting: [f32; MAX_CLASSES],
-    /// The count that is under way: how many each class has and should have, and how far it has come.
+    /// The count in progress: each class's actual and wanted number, and the next cell to count.
     actual: [f32; MAX_CLASSES],
     wanted: [f32; MAX_CLASSES],
     next_cell: u32,
@@ -66,7 +68,7 @@ pub(super) fn count(
     of_stubs.count(context, streets, |cell, count| {
         for slot in tiles.blocks_in(cell).flat_map(|block| tiles.slots_of(block)) {
             let drivers = &stubs.drivers[slot.block()];
-            // Those who run lines come on top of the shares.
+            // Transit vehicles are additional to the shares.
             let is_on_line = || stubs.runs.of(stubs.handle_in(Kind::Vehicle, slot)).is_some();
             if drivers.id[slot.row()].some().is_some()
                 && !(drivers.may_run_line(slot.row()) && is_on_line())
@@ -78,7 +80,8 @@ pub(super) fn count(
 }
 
 impl Shares {
-    /// The look of a new vehicle on a fragment of a cell, unless that admits no class that has a share.
+    /// The look of a new vehicle on a fragment. `None` if the fragment admits no class that has a
+    /// share.
     pub fn draw_look(
         &self,
         context: &Context,
@@ -112,7 +115,7 @@ impl Shares {
         classes.look_for(number? as u8, seed)
     }
 
-    /// `count_cell` gives the look of each vehicle in a cell.
+    /// `count_cell` reports the look of each vehicle in a cell.
     fn count(
         &mut self,
         context: &Context,
@@ -149,7 +152,7 @@ impl Shares {
             let short = ((self.wanted[class] + 1.0) / (self.actual[class] + 1.0)).clamp(0.5, 2.0);
             let shortfall = (self.wanted[class] - self.actual[class]) / (self.wanted[class] + 0.5);
             self.lasting[class] =
-                within(self.lasting[class] * (1.0 + LEARNING * shortfall.clamp(-3.0, 1.0)));
+                within(self.lasting[class] * (1.0 + LEARNING_RATE * shortfall.clamp(-3.0, 1.0)));
             self.gains[class] = within(self.lasting[class] * (short * short) * (short * short));
         }
         *self =

@@ -1,5 +1,6 @@
-//! Runs the lines' vehicles that are not stubs. Each is where its timetable puts it, less how late it is.
-//! In the dots' range it is drawn as a dot, and in the stubs' range it becomes a stub in place.
+//! Moves the transit vehicles that are not stubs. Each is where its timetable puts it, adjusted for
+//! its delay. In the dots' range it is drawn as a dot, and in the stubs' range it becomes a stub in
+//! place.
 
 use glam::{Vec3, Vec3Swizzles};
 
@@ -19,16 +20,18 @@ use crate::state::view::{Passage, Spot, keyhole::Band};
 use crate::{Handle, Kind, LaneState, Priority};
 use glam::{DVec3, Vec2};
 
-/// A vehicle that cannot appear where it is due tries this many places further back, this far apart.
+/// A vehicle that cannot spawn where it is due tries this many positions further back, this far
+/// apart.
 const TRIES: u32 = 24;
 const STRIDE_M: f32 = 6.0;
 /// A glide is no longer than a fragment.
 const MAX_GLIDE_M: f32 = 50.0;
-/// A dot that no observer is this near to takes only one turn in so many.
+/// A dot that is more than `REMOTE_M` outside every observer's stub range is updated only once in
+/// `REMOTE_ROUNDS` rounds.
 const REMOTE_M: f32 = 150.0;
 const REMOTE_ROUNDS: u32 = 4;
-/// A dot fades out if it would come this near to a stub before it could.
-const BERTH_M: f32 = 0.3;
+/// A dot starts to fade out if it would otherwise come this near to a stub before a fade could end.
+const CLEARANCE_M: f32 = 0.3;
 
 impl Entrance<'_> {
     pub(super) fn run_timetables(&mut self) {
@@ -44,10 +47,10 @@ impl Entrance<'_> {
                 if run.is_hidden(context.clock.beat()) {
                     // This also keeps its fade's beat from wrapping.
                     run.fade = Fade::hidden(context.clock.beat());
-                    self.take_up_trip(&mut run, service, index - service.runs.start);
+                    self.assign_trip(&mut run, service, index - service.runs.start);
                 }
                 run.fade = run.fade.settled(context.clock.beat());
-                let stub = self.tend_run(index, &mut run, service);
+                let stub = self.update_run(index, &mut run, service);
                 self.traffic.stubs.runs.all[index] = run;
                 stub.into_iter()
                     .for_each(|(row, placement)| self.join_line(index, row, &placement));
@@ -55,8 +58,8 @@ impl Entrance<'_> {
         }
     }
 
-    /// Gives a hidden run the latest trip that has its place in the line's ring.
-    fn take_up_trip(&self, run: &mut Run, service: &Service, place: usize) {
+    /// Gives a hidden run the latest trip that maps to its index in the line's ring.
+    fn assign_trip(&self, run: &mut Run, service: &Service, place: usize) {
         let context = self.context;
         let (latest, count) =
             (service.latest_trip(context.clock.seconds()), service.runs.len() as u64);
@@ -75,7 +78,7 @@ impl Entrance<'_> {
         }
     }
 
-    /// A vehicle so far along a line, and whether its lane is there for it.
+    /// Places a vehicle at a distance along a line, and returns whether its lane is usable.
     fn place_on(
         &self,
         service: &Service,
@@ -85,7 +88,7 @@ impl Entrance<'_> {
         let (context, streets) = (self.context, &*self.traffic.streets);
         let lane = service.lanes[leg];
         let is_there = context.city.lane(lane).is_some_and(|it| it.is_for(service.line().mode));
-        // Any lane of an absent cell stands for the void's.
+        // In a streamed city, a missing lane is replaced by the null lane.
         let lane =
             if is_there || !context.city.is_streamed() { lane } else { crate::city::LaneId::NONE };
         let placement =
@@ -106,8 +109,8 @@ impl Entrance<'_> {
             .any(|(_, it)| it.band(Kind::Vehicle, point) != Band::Outside)
     }
 
-    /// Gives the row of a stub that is to take over, if any.
-    fn tend_run(
+    /// Updates a run's dot. Returns the row of a stub that is to take over, if any.
+    fn update_run(
         &mut self,
         index: usize,
         run: &mut Run,
@@ -149,7 +152,7 @@ impl Entrance<'_> {
                 Passage::Wait
             };
             if run.late_seconds > 0.0 || (passage == Passage::Wait && run.late_seconds < 0.0) {
-                // Nobody sees it catch up with its timetable, or wait for it.
+                // While hidden, it catches up with its timetable or waits for it.
                 run.late_seconds = (run.late_seconds + ROUND_SECONDS).min(0.0);
             } else if passage != Passage::Wait && !self.threatens_stub(run, &spot) {
                 let mut shown = Placement { fade: Fade::default(), ..placement };
@@ -188,7 +191,8 @@ impl Entrance<'_> {
         None
     }
 
-    /// Makes a stub for a hidden run, where it is due or as little behind that as there is room.
+    /// Creates a stub for a hidden run, where it is due or at the nearest free position behind
+    /// that.
     fn appear_on_line(
         &mut self,
         index: usize,
@@ -197,7 +201,7 @@ impl Entrance<'_> {
         due_m: f32,
     ) -> Option<(usize, Placement)> {
         let context = self.context;
-        // The tries of one round lie between those of the last.
+        // A random offset makes one round's tries fall between those of the last.
         let first_m =
             STRIDE_M * context.draw(Purpose::Line, index as u64, context.clock.frame).unit();
         let behind_m = (0..TRIES).map(|tries| (tries as f32 * STRIDE_M - first_m).max(0.0));
@@ -242,7 +246,7 @@ impl Entrance<'_> {
 
     fn join_line(&mut self, index: usize, row: usize, placement: &Placement) {
         let (context, stubs, at) = (self.context, &mut *self.traffic.stubs, Kind::Vehicle.at(row));
-        // Its line keeps it, and not the ledgers.
+        // The priority makes its line, not the ledgers, decide when it despawns.
         stubs.standing_mut(at).set_priority(Priority::Community);
         stubs.runs.all[index].fade = Fade::hidden(context.clock.beat());
         stubs.runs.all[index].archetype = stubs.standing(at).archetype;
@@ -251,8 +255,8 @@ impl Entrance<'_> {
         self.traffic.streets.enter(placement.cell, placement.fragment, Kind::Vehicle);
     }
 
-    /// Has the lines' dots fade out that are by a new stub in view. Gives whether there are none, but for
-    /// the one that has its look, which it is made from.
+    /// Fades out the transit dots that would touch a new stub in view. Returns whether there are
+    /// none, apart from the dot with the same look, from which the stub is made.
     pub(super) fn clear_lines_for(&mut self, new: &Placement, point: Vec3) -> bool {
         let (context, beat, mut is_clear) = (self.context, self.context.clock.beat(), true);
         let (along, own) = (
@@ -294,7 +298,7 @@ impl Entrance<'_> {
         foresight::may_be_seen(context, spot.cell, spot.point)
             && self.traffic.view().now(context).vehicles_around(origin, reach_m).any(
                 |(_, solid)| {
-                    // One that stands may set off.
+                    // A stopped vehicle may pull away.
                     let way = solid.velocity * seconds + solid.along * (seconds * seconds);
                     will_touch(context, run, origin, &Outline::of(&solid, origin.xy()).swept(way))
                 },
@@ -302,12 +306,13 @@ impl Entrance<'_> {
     }
 }
 
-/// A fade, and the time until a run has had its turn.
+/// The duration of a fade, plus the time until a run has had its turn.
 fn horizon_seconds(context: &Context) -> f32 {
     context.ramp.seconds() + 3.0 * ROUND_SECONDS
 }
 
-/// Whether a run's dot will touch an outline, which is relative to `origin`, within that.
+/// Whether a run's dot will touch an outline, which is relative to `origin`, within
+/// [`horizon_seconds`].
 fn will_touch(context: &Context, run: &Run, origin: DVec3, outline: &Outline) -> bool {
     const SAMPLES: u8 = 6;
     let (service, build) =
@@ -323,6 +328,6 @@ fn will_touch(context: &Context, run: &Run, origin: DVec3, outline: &Outline) ->
         let centre = (point - origin).xy().as_vec2() - along * (build.rear_m - half_length_m);
         Outline { centre, along, half_m: [half_length_m + 2.0, build.size_m[1] / 2.0].into() }
             .gap_m(outline)
-            < BERTH_M
+            < CLEARANCE_M
     })
 }

@@ -1,4 +1,4 @@
-//! Shows the host where background stubs are about to appear, and lets it say no.
+//! Shows the host where background stubs are about to spawn, and lets it veto them.
 
 use super::{Entrance, Spawner};
 use crate::base::error::{Error, in_range};
@@ -6,7 +6,8 @@ use crate::movement::place::Placement;
 use crate::{Kind, SpawnPoint};
 
 impl Spawner {
-    /// How many at the front of a queue may be served: all, unless the host has yet to see some.
+    /// How many spawns at the front of a queue may be served: all, unless the host has yet to see
+    /// some.
     pub(super) fn servable(&self, kind: Kind, is_vetting: bool) -> usize {
         if is_vetting { self.shown[kind] } else { self.scheduled[kind].len() }
     }
@@ -23,7 +24,7 @@ impl Spawner {
 }
 
 impl Entrance<'_> {
-    /// Lists all that wait, people first.
+    /// Lists all scheduled spawns, people first.
     pub(super) fn show_spawn_points(&mut self) {
         let (context, Spawner { scheduled, points, shown, .. }) =
             (self.context, &mut *self.spawner);

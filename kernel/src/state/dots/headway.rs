@@ -1,5 +1,5 @@
-//! Keeps vehicle dots apart. All on a chain take the same time over each fragment, so a gap in time
-//! that is there when one joins the chain is there for good.
+//! Keeps vehicle dots apart. All dots on a chain take the same time over each fragment, so the time
+//! gap that a dot has when it joins the chain never changes.
 
 use super::Dots;
 use super::record::driving_beats;
@@ -9,7 +9,8 @@ use crate::city::cell::TrackFlags;
 use crate::state::ledger::Streets;
 use crate::{City, Kind};
 
-/// A car's length at the least speed of a dot, and its braking distance at a town's limit.
+/// The minimum time gap. It covers a car's length at a dot's minimum speed, and a car's braking
+/// distance at an urban speed limit.
 const HEADWAY_BEATS: i32 = (1.45 * BEATS_PER_SECOND) as i32;
 /// Bounds the search along a chain of very short fragments.
 const MAX_FRAGMENTS: usize = 24;

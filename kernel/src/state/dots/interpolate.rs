@@ -12,11 +12,12 @@ use crate::city::gait;
 use crate::city::ids::{INDEX_BITS, INDEX_MASK};
 use crate::{Activity, InstancesMut, Kind};
 
-/// A cell's blocks lie anywhere, so each is prefetched this many blocks ahead.
+/// A cell's blocks are scattered in memory, so each is prefetched this many blocks ahead.
 const PREFETCH_BLOCKS: usize = 4;
-/// How far ahead each output column is prefetched. A CPU follows only a few streams by itself.
+/// How far ahead each output column is prefetched. The hardware prefetcher tracks only a few
+/// streams.
 const PREFETCH_ROWS: usize = 128;
-/// Even a prefetch waits for a TLB miss. So this many blocks are touched together, and their page
+/// Even a prefetch stalls on a TLB miss. This many blocks are touched together, so that their page
 /// walks overlap.
 const TOUCH_BLOCKS: usize = 32;
 
@@ -37,11 +38,11 @@ pub(crate) struct Interpolate<'a> {
     pub clock: Clock,
     pub ramp: Ramp,
     pub output: InstancesMut<'a>,
-    /// The rows that `output` holds. Those after the last dot may be overwritten.
+    /// The number of rows in `output`. Rows after the last dot may be overwritten.
     pub room: usize,
 }
 
-/// Writes one value, unless the column is not wanted.
+/// Writes one value, unless the column was not requested.
 #[inline]
 pub(crate) fn put<T>(column: &mut [T], row: usize, value: T) {
     if let Some(place) = column.get_mut(row) {
@@ -86,10 +87,10 @@ impl Pass for Interpolate<'_> {
     }
 }
 
-/// `N` rows of a column, unless it is not wanted.
+/// `N` rows of a column, or `None` if the column was not requested.
 #[inline(always)]
 fn rows_of<T, const N: usize>(column: &mut [T], row: usize) -> Option<&mut [T; N]> {
-    // No column is this long, and saying so saves a test for overflow.
+    // No column is this long. The mask lets the compiler drop an overflow check.
     let row = row & (usize::MAX >> 1);
     let rows: &mut [T; N] = column.get_mut(row..row + N)?.try_into().ok()?;
     prefetch(rows.as_ptr().wrapping_add(PREFETCH_ROWS).cast::<[T; N]>());
@@ -137,8 +138,8 @@ impl Interpolate<'_> {
         }
     }
 
-    /// Writes a block's first `N` rows. It goes column by column, as successive stores to one cache
-    /// line cost less than stores that take turns among many.
+    /// Writes a block's first `N` rows, column by column: successive stores to one cache line cost
+    /// less than stores that alternate between many.
     #[inline(always)]
     fn write_rows<S: Isa, const N: usize>(
         &mut self,
@@ -189,11 +190,11 @@ impl Interpolate<'_> {
     }
 }
 
-/// What the three axes of `N` dots' positions share.
+/// The inputs that are common to all three axes of `N` dots' positions.
 struct Motion<'a, const N: usize> {
     block: &'a Block,
     origin: Vec3,
-    /// How far each unit of a dot's velocity has yet to take it, and how far one goes in a step.
+    /// The distance per unit of velocity: left on each dot's leg, and covered in one step.
     left_m: &'a [f32; N],
     step_m: f32,
 }
@@ -227,7 +228,7 @@ fn write_headings<S: Isa, const N: usize>(block: &Block, column: &mut [u16], row
 
 #[inline(always)]
 fn write_alphas<S: Isa, const N: usize>(block: &Block, ramp: Ramp, now: u16, alpha: &mut [u8; N]) {
-    // Most blocks have no fade. Four places are tested in each word.
+    // Most blocks have no fading dot. Each word tests four `place` values.
     const WAYS: u64 = (!INDEX_MASK as u16) as u64 * 0x0001_0001_0001_0001;
     let mut places = 0;
     for half in &block.halves[..N / ROWS] {

@@ -1,4 +1,5 @@
-//! Takes a dot off its lane. It leaves the ledger at once, which then has one more to place elsewhere.
+//! Despawns ("lifts") a dot. It leaves the ledger at once, so the ledger can place a replacement
+//! elsewhere.
 
 use super::Dots;
 use super::record::Dot;
@@ -25,8 +26,8 @@ pub(crate) fn spot_of(context: &Context, cell: usize, kind: Kind, dot: &Dot) -> 
     }
 }
 
-/// Starts a living dot on its way out, unless it must wait. The caller stores it again; one that
-/// went at once is removed by the next sweep.
+/// Starts to despawn a living dot, or returns false if it must wait. The caller writes the dot
+/// back. A dot that vanished instantly is removed by the next sweep.
 pub(crate) fn lift(
     context: &Context,
     streets: &mut Streets,

@@ -1,6 +1,7 @@
-//! Dots, stored by cell so that those nobody sees cost only a look at their block's timer.
+//! Dots, stored by cell, so that unseen dots cost only a check of their block's timer.
 //!
-//! Each cell has a list of blocks for each kind. Only the first of a list can be part empty.
+//! Each cell has a list of blocks for each kind. Only the first block of a list can be partly
+//! empty.
 
 mod headway;
 pub(crate) mod interpolate;
@@ -46,7 +47,7 @@ struct List {
     len: u32,
 }
 
-/// Where a dot is stored. It holds until a dot of the same list is removed.
+/// Where a dot is stored. It is valid until a dot of the same list is removed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Address(pub u32);
 
@@ -67,7 +68,7 @@ impl Address {
     }
 }
 
-/// What has been written since the motion records were last brought up to date.
+/// The slots and blocks written since the motion records were last updated.
 #[derive(Debug, Default)]
 pub(crate) struct Changes {
     pub slots: Bits,
@@ -78,15 +79,16 @@ pub(crate) struct Changes {
 pub(crate) struct Dots {
     pub blocks: Vec<Block>,
     pub headers: Vec<Header>,
-    /// Those that are not fading out.
+    /// The number of dots that are not fading out.
     pub living: PerKind<u32>,
     pub slots: Slots,
-    /// By slot, once the demand has had archetypes to draw from. `UNDRAWN` leaves it to the look.
+    /// Each dot's archetype, by slot. Empty until the demand has archetypes to draw from. With
+    /// `UNDRAWN`, the archetype is derived from the look.
     pub archetypes: Vec<u16>,
-    /// Kept only while motion records are wanted.
+    /// Present only while the config asks for motion records.
     #[persist(skip)]
     pub changes: Option<Changes>,
-    /// The block that the next bounded round of turns starts from.
+    /// The block at which the next bounded round of dot turns starts.
     pub resume_at: u32,
     /// For each block, a beat no later than the end of any of its legs.
     pub(crate) due: Vec<Lanes<u16>>,
@@ -94,7 +96,7 @@ pub(crate) struct Dots {
     lists: Vec<PerKind<List>>,
     first_free: u32,
     most_blocks: usize,
-    /// Those that are stored, fading ones included, and the most that there is room for.
+    /// The number of stored dots, fading ones included, and the capacity.
     stored: PerKind<usize>,
     most_stored: PerKind<usize>,
     #[persist(skip)]
@@ -132,7 +134,7 @@ impl Dots {
             (self.most_stored.people + self.most_stored.vehicles).min(1 << record::SLOT_BITS),
         );
         let capacity = self.slots.capacity();
-        // Each list may have a block that is part empty, but few hold fewer than a handful of dots.
+        // Each list may have one partly empty block, but few lists hold only a handful of dots.
         let part_empty = (self.lists.len() * Kind::ON_LANES.len()).min(capacity / 4 + 1024);
         self.most_blocks = capacity / LANES + part_empty;
         reserve_total(&mut self.blocks, self.most_blocks);
@@ -149,7 +151,7 @@ impl Dots {
         });
     }
 
-    /// Makes room for an archetype of each dot's own, if `is_wanted` or there was room before.
+    /// Allocates an archetype per slot, if `is_wanted` or if they were allocated before.
     pub fn reserve_archetypes(&mut self, is_wanted: bool) {
         if is_wanted || !self.archetypes.is_empty() {
             reserve_total(&mut self.archetypes, self.slots.capacity());
@@ -163,18 +165,18 @@ impl Dots {
         self.archetypes.get(slot as usize).copied().filter(|&archetype| archetype != UNDRAWN)
     }
 
-    /// The most blocks that there can be.
+    /// The capacity in blocks.
     pub fn most_blocks(&self) -> usize {
         self.most_blocks
     }
 
-    /// Those that it stores, fading ones included.
+    /// The number of stored dots, fading ones included.
     pub fn stored(&self, kind: Kind) -> usize {
         self.stored[kind]
     }
 
-    /// The most dots of a kind that there can be.
-    pub fn most_of(&self, kind: Kind) -> usize {
+    /// The capacity for dots of a kind.
+    pub fn capacity_of(&self, kind: Kind) -> usize {
         self.most_stored[kind]
     }
 
@@ -206,7 +208,7 @@ impl Dots {
         prefetch(self.headers.as_ptr().wrapping_add(self.lists[cell][kind].first as usize));
     }
 
-    /// Follows [`Self::prefetch_first_header`], once that has arrived.
+    /// Call this after [`Self::prefetch_first_header`] has had time to complete.
     #[inline]
     pub fn prefetch_second_header(&self, cell: usize, kind: Kind) {
         if let Some(first) = self.headers.get(self.lists[cell][kind].first as usize) {
@@ -273,7 +275,7 @@ impl Dots {
         self.note_change(address);
     }
 
-    /// Has a dot's motion record written again, if such records are wanted.
+    /// Marks a dot's motion record to be rewritten, if motion records are enabled.
     #[inline]
     pub fn note_change(&mut self, address: Address) {
         if let Some(changes) = &mut self.changes {
@@ -282,7 +284,7 @@ impl Dots {
         }
     }
 
-    /// Adds a living dot, giving it a slot, unless there is no room.
+    /// Adds a living dot and gives it a slot. Returns false if there is no room.
     pub fn create(&mut self, cell: usize, kind: Kind, dot: Dot, archetype: u16) -> bool {
         let has_room = self.stored[kind] < self.most_stored[kind];
         let Some(slot) = has_room.then(|| self.slots.take()).flatten() else { return false };
@@ -308,10 +310,11 @@ impl Dots {
         self.unstore(address);
     }
 
-    /// Removes those of a list that have faded out.
+    /// Removes a list's dots that have faded out.
     pub fn sweep(&mut self, cell: usize, kind: Kind, now: u16) {
         let mut next = self.first_block(cell, kind);
-        // From the end that removals refill from, so that whatever moves has been looked at.
+        // Start at the end that removals refill from, so that a dot that is moved has already been
+        // checked.
         while let Some(block) = next {
             next = self.next_block(block);
             for address in self.addresses_of(block).rev() {
@@ -372,7 +375,7 @@ impl Dots {
         Some(block)
     }
 
-    /// Fills a dot's place with the last of its list.
+    /// Overwrites a dot with the last dot of its list.
     pub(crate) fn unstore(&mut self, address: Address) {
         let Header { cell, kind, .. } = self.headers[address.block()];
         let list = &mut self.lists[cell as usize][kind];
@@ -391,7 +394,7 @@ impl Dots {
         }
     }
 
-    /// Sets a block's timer to the end of its first leg to end.
+    /// Sets a block's timer to the earliest end of any of its dots' legs.
     pub(crate) fn rewind_timer(&mut self, block: usize, now: u16) {
         self.due[block / LANES][block % LANES] =
             self.blocks[block].first_end(self.headers[block].len, now);

@@ -1,10 +1,10 @@
-//! What the jobs that turn dots hand to the serial layer.
+//! The results that the parallel jobs which turn dots pass to the serial layer.
 
 use crate::Kind;
 
-/// The most blocks whose dots are turned by one set of parallel jobs.
+/// The maximum number of blocks whose dots are turned by one set of parallel jobs.
 pub(crate) const MAX_ROUND_BLOCKS: usize = 4096;
-/// The most dots that a job turns in one block. It leaves any more to the serial layer.
+/// The maximum number of dots that a job turns in one block. The serial layer turns the rest.
 pub(crate) const MAX_JOB_TURNS: usize = 4;
 
 /// A job's outbox for one block: what the serial layer must still do for it.
@@ -18,16 +18,17 @@ pub(crate) struct Outcome {
     pub len: u8,
     /// A row whose leg has ended and that the job could not turn.
     pub unturned: Option<u8>,
-    /// Where such a row is going, if it leaves its cell or its chain. It only guides prefetching.
+    /// Where that row's dot is going, if it leaves its cell or its chain. Used only for
+    /// prefetching.
     pub exit: Exit,
 }
 
 /// A dot's way out of its cell, or off the end of its chain.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Exit {
-    /// The fragment that it is on.
+    /// The dot's current fragment.
     pub from: u16,
-    /// The indices of the next cell and fragment. At a chain's end they are those that it is on.
+    /// The indices of the next cell and fragment. At the end of a chain they are the current ones.
     pub cell: u32,
     pub to: u16,
 }

@@ -18,23 +18,23 @@ use crate::{Kind, PerKind};
 
 /// The speed of one unit of velocity: 16 bits span 4 m/s for people and 42 for vehicles.
 pub(crate) const VELOCITY_UNIT_MPS: PerKind<f32> = PerKind::new(1.0 / 8192.0, 1.0 / 768.0);
-/// No leg lasts longer, so that its end is never mistaken for a time past.
+/// The maximum duration of a leg, so that beat wraparound cannot put its end in the past.
 pub(crate) const MAX_BEATS: u16 = 30_000;
 pub(crate) const SLOT_BITS: u32 = 24;
 pub(crate) const SLOT_MASK: u32 = (1 << SLOT_BITS) - 1;
 
-/// The columns of 16 dots that every use of a dot reads. They lie together, so that one dot, or a
-/// block that is half empty, touches few cache lines.
+/// The columns of 16 dots that every access to a dot reads. They are contiguous, so that one dot,
+/// or a half-empty block, touches few cache lines.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Half {
     /// Where the leg ends, in the cell's units.
     pub goal: [[i16; ROWS]; 3],
     pub velocity: [[i16; ROWS]; 3],
-    /// The fragment's index in its cell, under the way of the fade.
+    /// The fragment's index in its cell in the low bits, and the fade's direction above it.
     pub place: [u16; ROWS],
     pub look: [u16; ROWS],
-    /// The slot, under eight bits of heading.
+    /// The slot in the low 24 bits, and the heading in the high 8.
     pub slot_heading: [u32; ROWS],
 }
 
@@ -52,7 +52,7 @@ throng_layouts::persist_pod!(Block);
 
 const _: () = assert!(size_of::<Block>() == 24 * LANES);
 
-/// One dot, out of its block.
+/// One dot, unpacked from its block.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Dot {
     pub goal: [i16; 3],
@@ -120,7 +120,7 @@ impl Block {
         }
     }
 
-    /// Marks a row that has become spare as not fading, so that a test for any fade passes over it.
+    /// Marks a freed row as not fading, so that the test for any fade in the block ignores it.
     #[inline]
     pub fn vacate(&mut self, row: usize) {
         self.halves[row / ROWS].place[row % ROWS] = 0;
@@ -133,7 +133,7 @@ impl Block {
         prefetch(&self.halves[row / ROWS]);
     }
 
-    /// The beat at which the first leg of its first `len` dots ends.
+    /// The earliest beat at which a leg of the first `len` dots ends.
     #[inline(always)]
     pub fn first_end(&self, len: u8, now: u16) -> u16 {
         let left = self.end.iter().zip(0..).map(|(&end, row)| {
@@ -143,7 +143,8 @@ impl Block {
     }
 }
 
-/// Rounds to the nearest unit that 16 bits hold. On a baseline x86-64 `round` is a call, and a cast is slow.
+/// Rounds to the nearest 16-bit value. On baseline x86-64, `round` is a function call and a cast is
+/// slow.
 #[inline(always)]
 fn quantise(value: Vec3) -> [i16; 3] {
     let nearest = |part: f32| whole(lesser(greater(part, i16::MIN.into()), i16::MAX.into())) as i16;
@@ -156,8 +157,8 @@ fn seconds_until(end: u16, beat: u16, fraction: f32) -> f32 {
     (f32::from(beats_between(beat, end)) - fraction) * (1.0 / BEATS_PER_SECOND)
 }
 
-/// The beats that every vehicle takes over a fragment. Sharing them is what keeps the vehicles of a
-/// chain in order.
+/// The beats that a vehicle takes to cross a fragment. It is the same for all vehicles, which keeps
+/// the vehicles of a chain in order.
 #[inline]
 pub(crate) fn driving_beats(track: &Track) -> u16 {
     beats_for(track.length_m, track.speed_mps())
@@ -216,12 +217,12 @@ impl Dot {
         self.set_velocity(kind, span, f32::from(beats) - clock.beat_fraction());
     }
 
-    /// Stands at the end of its leg until a beat.
+    /// Stops the dot at the end of its leg until `beat`.
     pub fn stand_until(&mut self, beat: u16) {
         (self.velocity, self.end) = ([0; 3], beat);
     }
 
-    /// Ends the leg where a fade-out ends, so that the one timer serves for both.
+    /// Ends the leg where the fade-out ends, so that one timer serves both.
     #[inline]
     pub fn stop_at_fade_end(&mut self, kind: Kind) {
         let spare = beats_between(self.fade.end, self.end);

@@ -1,5 +1,5 @@
-//! Reads a block's columns as vectors, and picks rows by them. A pick has a bit for every row, spare
-//! ones included.
+//! Reads a block's columns as SIMD vectors, and selects rows by them. A selection has a bit for
+//! every row, unused rows included.
 
 use glam::Vec2;
 use throng_layouts::{Floats, Ints, Isa, LANES, Pass, ROWS, SupportedSimd, Vec2s};
@@ -11,7 +11,7 @@ use crate::city::cell::UNITS_PER_M;
 use crate::state::view::keyhole::Keyhole;
 
 impl Block {
-    /// The dots that are now within a level distance of a point in their cell.
+    /// The dots that are now within a horizontal distance of a point in their cell.
     #[inline]
     pub fn within(
         &self,
@@ -48,7 +48,7 @@ impl Block {
         rows
     }
 
-    /// The same, within a pass.
+    /// [`Self::ended`], for use inside a SIMD pass.
     #[inline(always)]
     pub fn ended_at<S: Isa>(&self, now: u16) -> u32 {
         let mut rows = 0;
@@ -59,7 +59,7 @@ impl Block {
         rows
     }
 
-    /// Where its dots are now, and their velocities, seen from above.
+    /// The current horizontal positions and velocities of the block's dots.
     #[inline(always)]
     pub fn courses<S: Isa>(&self, kind: Kind, clock: &Clock) -> Courses {
         let (instant, mut courses) = (Instant::new(clock, kind), Courses([[0.0; LANES]; 4]));
@@ -73,19 +73,19 @@ impl Block {
         courses
     }
 
-    /// For the dots from row `at` on, how far each unit of velocity has yet to take them.
+    /// For the dots from row `at` on, the distance left on the leg per unit of velocity.
     #[inline(always)]
     pub(super) fn metres_left<S: Isa>(&self, at: usize, instant: &Instant) -> Floats<S> {
         ((Ints::load(&self.end, at) << 16) - instant.now).to_floats() * instant.unit_m
     }
 
-    /// One axis of the same dots' velocities, in their own units.
+    /// One axis of the velocities of the dots from row `at` on, in velocity units.
     #[inline(always)]
     pub(super) fn velocities<S: Isa>(&self, at: usize, axis: usize) -> Floats<S> {
         Ints::load(&self.halves[at / ROWS].velocity[axis], at % ROWS).to_floats()
     }
 
-    /// One axis of where their legs end, relative to their cell.
+    /// One axis of the leg ends of the dots from row `at` on, relative to their cell.
     #[inline(always)]
     pub(super) fn goals_m<S: Isa>(&self, at: usize, axis: usize) -> Floats<S> {
         Ints::load(&self.halves[at / ROWS].goal[axis], at % ROWS).to_floats() * (1.0 / UNITS_PER_M)
@@ -115,12 +115,12 @@ impl Courses {
     }
 }
 
-/// The present, in the form that positions dots of one kind with the fewest operations.
+/// The current time, in the form that positions dots of one kind with the fewest operations.
 #[derive(Clone, Copy)]
 pub(super) struct Instant {
     /// In 65,536ths of a beat, so that it wraps when beats do.
     now: i32,
-    /// How far one unit of velocity goes in one of those.
+    /// The distance that one unit of velocity covers in 1/65,536 of a beat.
     unit_m: f32,
 }
 

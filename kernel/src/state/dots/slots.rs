@@ -1,4 +1,4 @@
-//! Sets of small numbers, and the slots that dots keep while they live.
+//! Bit sets, and the slots that identify dots while they live.
 
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
@@ -40,7 +40,7 @@ impl Bits {
     }
 }
 
-/// Hands out slots round and round, so that a freed one rests as long as it can.
+/// Allocates slots round-robin, so that a freed slot is reused as late as possible.
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Slots {
     pub used: Bits,

@@ -27,8 +27,8 @@ impl Dots {
             && self.blocks.len() == count
             && self.due.len() == count.div_ceil(LANES)
             && (count..=1 << SLOT_BITS).contains(&self.most_blocks);
-        ensure(fits, "dots", "its pools must be of one length, within their limit")?;
-        ensure(self.are_lists_sound(), "dots.lists", "each block must be in exactly one list")?;
+        ensure(fits, "dots", "its pools must have equal lengths, within their limit")?;
+        ensure(self.are_lists_valid(), "dots.lists", "each block must be in exactly one list")?;
 
         let (mut stored, mut living, mut slots) =
             (PerKind::both(0), PerKind::both(0), Tally::default());
@@ -53,7 +53,11 @@ impl Dots {
             }
             stored[kind] += usize::from(header.len);
         }
-        ensure(living == self.living, "dots.living", "it must count those not fading out")?;
+        ensure(
+            living == self.living,
+            "dots.living",
+            "it must count the dots that are not fading out",
+        )?;
         let fits = |kind| (stored[kind]..=u32::MAX as usize).contains(&self.most_stored[kind]);
         let is_counted = stored == self.stored && Kind::ON_LANES.into_iter().all(fits);
         ensure(is_counted, "dots.stored", "it must count the dots, within their limit")?;
@@ -62,9 +66,9 @@ impl Dots {
         ensure(is_marked, "dots.slots", "each slot in use must be exactly one dot's")
     }
 
-    /// A list that ends has no block twice, and a block's header fits only one list. So if the lists'
-    /// lengths add up, every block is in exactly one.
-    fn are_lists_sound(&self) -> bool {
+    /// A list that terminates contains no block twice, and a block's header matches only one list.
+    /// So if the lists' lengths add up, every block is in exactly one list.
+    fn are_lists_valid(&self) -> bool {
         let mut unlisted = self.headers.len();
         let mut is_sound = |List { first, len }, owner: Option<(u32, Kind)>| {
             let (mut block, mut dots) = (first, 0);

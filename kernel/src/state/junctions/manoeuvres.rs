@@ -1,5 +1,5 @@
-//! Vehicles that leave their lanes to get round an obstacle or out of a jam, the ground that they
-//! have reserved, and the lanes that have been found impassable.
+//! Vehicles that leave their lanes to get round an obstacle or out of a jam, the space that they
+//! have reserved, and the lanes found to be impassable.
 
 use std::hash::Hasher;
 
@@ -19,10 +19,10 @@ pub(crate) const MAX_MANOEUVRES: usize = 32;
 pub(crate) const MAX_POSES: usize = 96;
 const MAX_REQUESTS: usize = 64;
 const MAX_OBSTRUCTED: usize = 128;
-/// A lane is avoided for this long after the last driver failed to get through it, and for that long
-/// if the body that was in its way has not moved.
+/// How long a lane is avoided after the last driver failed to get through it: normally, and if the
+/// obstacle has not moved.
 const OBSTRUCTED_SECONDS: [f32; 2] = [20.0, 120.0];
-/// The reserved ground is a box at one pose in this many, larger than the vehicle by this.
+/// The reserved space is one box per this many poses, larger than the vehicle by the margin.
 const POSES_PER_BOX: usize = 2;
 const RESERVED_MARGIN_M: f32 = 0.3;
 
@@ -30,18 +30,18 @@ const RESERVED_MARGIN_M: f32 = 0.3;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Waypose {
-    /// The vehicle's middle, from the manoeuvre's origin.
+    /// The vehicle's centre, relative to the manoeuvre's origin.
     pub middle: [f32; 3],
-    /// The way that it points, of unit length.
+    /// The vehicle's heading, as a unit vector.
     pub along: [f32; 2],
-    /// The distance driven to here, and the greatest speed from here to the next.
+    /// The distance driven up to this pose, and the maximum speed from here to the next pose.
     pub driven_m: f32,
     pub max_mps: f32,
-    /// One if it stops here to change gear.
+    /// 1 if the vehicle stops here to change between forward and reverse.
     pub changes_gear: u32,
 }
 
-/// A place on a lane.
+/// A position on a lane.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Mark {
@@ -52,7 +52,7 @@ pub(crate) struct Mark {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct ManoeuvreFlags: u32 {
-        /// The vehicle has left its lane. Until then it waits for its ground to clear.
+        /// The vehicle has left its lane. Until then it waits for its reserved space to clear.
         const UNDER_WAY = 1;
         /// It reverses along its lane, and will look for a way out from further back.
         const BACKS_OUT = 1 << 1;
@@ -75,25 +75,25 @@ pub(crate) struct Manoeuvre {
     pub half_m: [f32; 2],
     pub driven_m: f32,
     pub speed_mps: f32,
-    /// How long it has stood.
+    /// How long the vehicle has been stopped.
     pub stood_seconds: f32,
-    /// Where it left the lanes, and where it takes one again.
+    /// Where the vehicle left the lanes, and where it rejoins them.
     pub from: Mark,
     pub to: Mark,
-    /// The signal that must be green for it to start, as a lane's.
+    /// The signal that must be green for the manoeuvre to start: an index plus one, or zero.
     pub signal: u32,
     /// [`ManoeuvreFlags`].
     pub flags: u32,
 }
 
-/// What a driver is to look for. When a search fails, the next is tried.
+/// The kind of manoeuvre to search for. When a search fails, the next kind is tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 pub(crate) enum Escape {
     PastBus,
-    /// A queue that stands.
+    /// Past a queue that is stopped.
     PastQueue,
     Onward,
-    /// Or move to the next lane.
+    /// Turn round, or move to the adjacent lane.
     TurnRound,
     BackOut,
 }
@@ -109,7 +109,7 @@ pub(crate) struct Request {
 pub(crate) struct Obstruction {
     /// Where the obstacle is. On a lane before the obstacle's, it is past the lane's end.
     pub at: Mark,
-    /// The obstacle's middle, seen from above.
+    /// The obstacle's centre, in x and y.
     pub obstacle: [f32; 2],
     pub since: Turn,
 }
@@ -119,7 +119,7 @@ throng_layouts::persist_pod!(Manoeuvre, Obstruction);
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Manoeuvres {
     pub active: Vec<Manoeuvre>,
-    /// Drivers who wait for a search, in order, and the time until the next one may be made.
+    /// The drivers waiting for a search, in order, and the time until the next search may run.
     pub requests: Vec<Request>,
     pub rest_seconds: f32,
     obstructions: Vec<Obstruction>,
@@ -146,7 +146,7 @@ impl Manoeuvre {
         }
     }
 
-    /// Boxes that cover the ground that it has yet to drive over.
+    /// Boxes that cover the rest of the path.
     pub fn reserved(&self) -> impl Iterator<Item = Solid> + Clone {
         let left = &self.poses()[self.passed as usize..];
         left.iter().step_by(POSES_PER_BOX).chain(left.last()).map(|pose| {
@@ -155,7 +155,7 @@ impl Manoeuvre {
         })
     }
 
-    /// Whether its ground may come within a distance of a place.
+    /// Whether the path may come within `reach_m` of a position.
     #[inline]
     pub fn is_near(&self, place: DVec3, reach_m: f32) -> bool {
         let reach_m = f64::from(self.radius_m + reach_m);
@@ -174,7 +174,8 @@ impl Manoeuvres {
         self.active.iter().find(|manoeuvre| manoeuvre.stub == stub)
     }
 
-    /// Whether a body is a vehicle in a manoeuvre, for which its reserved ground stands.
+    /// Whether a body is a vehicle in a manoeuvre. Such a vehicle is represented by its reserved
+    /// space.
     #[inline]
     pub fn includes(&self, solid: &Solid) -> bool {
         solid.stub != Handle::NULL && self.of(solid.stub).is_some()
@@ -184,7 +185,8 @@ impl Manoeuvres {
         self.active.retain(|manoeuvre| manoeuvre.stub != stub);
     }
 
-    /// Queues a search. An urgent one goes first. With no room it is dropped: the driver asks again.
+    /// Queues a search, at the front if it is urgent. If the queue is full the request is dropped,
+    /// and the driver asks again later.
     pub fn request(&mut self, request: Request, is_urgent: bool) {
         if self.requests.iter().any(|queued| queued.stub == request.stub) {
             return;
@@ -197,7 +199,7 @@ impl Manoeuvres {
         }
     }
 
-    /// Whether drivers have failed to get on from a place.
+    /// Whether drivers have failed to get through from this position on a lane.
     #[inline]
     pub fn is_obstructed(&self, lane: LaneId, offset_m: f32) -> bool {
         self.obstructions.iter().any(|it| it.at.lane == lane && offset_m < it.at.offset_m)
@@ -218,8 +220,8 @@ impl Manoeuvres {
         });
     }
 
-    /// Drops what refers to a cell that is being removed. Those under way find a lane as any loose
-    /// stub does.
+    /// Drops the manoeuvres that refer to a cell that is being removed. Their vehicles find a lane
+    /// as any loose stub does.
     pub fn forget_lanes_of(&mut self, cell: CellId) {
         self.active.retain(|it| it.from.lane.cell() != cell && it.to.lane.cell() != cell);
     }

@@ -1,7 +1,7 @@
-//! Who holds each lane and who wants it, and the lights that the host has set.
+//! Which stubs hold each lane and which wait for it, and the lights that the host has set.
 //!
-//! A bit for each lane says whether there may be anybody, so a grant starts by intersecting those
-//! bits with the lane's baked conflict masks, and mostly ends there.
+//! One bit per lane says whether the lane may be held or wanted. A grant starts by intersecting
+//! those bits with the lane's baked conflict masks, and usually needs nothing more.
 
 pub(crate) mod manoeuvres;
 mod room;
@@ -27,9 +27,10 @@ const WORD_BITS: usize = u32::BITS as usize;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct LaneUse {
-    /// The head of its list, or zero: a [`Claim`] on a road, and a [`Link`] on a people's lane.
+    /// The head of the lane's list, or zero: a [`Claim`] on a road, a [`Link`] on a pedestrian
+    /// lane.
     first: u32,
-    /// A vehicle from the lane beside it that is on it.
+    /// The vehicle from an adjacent lane that is using this lane, if any.
     pub borrower: VehicleId,
     pub demand: Demand,
 }
@@ -58,18 +59,18 @@ throng_layouts::persist_pod!(LaneUse, Link);
 pub(crate) struct Junctions {
     /// By lane number.
     uses: Vec<LaneUse>,
-    /// A bit for each lane, which is set if its list has anybody or its demand is alive, and may stay
+    /// One bit per lane, set if its list is not empty or its demand has not expired. It may stay
     /// set for longer.
     busy: Vec<u32>,
-    /// For each footway, the claims of vehicles that could touch somebody on it, and a bit for each
-    /// that has any.
+    /// For each footway, the number of claims from which a vehicle could touch a pedestrian on it,
+    /// and a bit that is set if there are any.
     sweeps: Vec<u16>,
     swept: Vec<u32>,
     /// By handle index, the next person on the same lane.
     next_walkers: Vec<Link>,
     /// For each of the city's signals, the light that the host has set.
     pub set_lights: Vec<Option<Light>>,
-    /// Whether it ever has, so that lights cannot be foretold.
+    /// Whether the host has ever set a light. If so, lights cannot be predicted.
     pub are_lights_set: bool,
     pub manoeuvres: Manoeuvres,
     pub bookings: Bookings,
@@ -81,7 +82,7 @@ fn set_bit(words: &mut [u32], number: usize, is_set: bool) {
     *word = *word & !(1 << bit) | u32::from(is_set) << bit;
 }
 
-/// The footways on which a vehicle could touch somebody from a road.
+/// The footways on which a vehicle on `road` could touch a pedestrian.
 #[inline]
 fn swept_from(city: &City, road: LaneId, is_large: bool) -> impl Iterator<Item = LaneId> {
     let footways = city.overlaps(road).take_while(|overlap| overlap.other == Other::Footway);
@@ -115,7 +116,7 @@ impl Junctions {
         self.next_walkers.resize(handles.max(self.next_walkers.len()), Link::END);
     }
 
-    /// Makes the lanes with these numbers exist, and be unused.
+    /// Allocates the lanes with these numbers if need be, and resets them to unused.
     pub fn clear_lanes(&mut self, numbers: std::ops::Range<usize>) {
         let len = self.uses.len().max(numbers.end);
         self.uses.resize(len, LaneUse::zeroed());
@@ -137,21 +138,21 @@ impl Junctions {
         &self.uses[city.lane_number(lane)]
     }
 
-    /// Whether anybody may hold a lane, or want it.
+    /// Whether a stub may be holding a lane or waiting for it.
     #[inline(always)]
     pub fn is_busy(&self, city: &City, lane: LaneId) -> bool {
         self.busy_from(city.lane_number(lane)) & 1 != 0
     }
 
-    /// Whether a vehicle may hold ground that lies over a footway.
+    /// Whether a vehicle may hold a stretch of road that overlaps a footway.
     #[inline(always)]
     pub fn is_swept(&self, city: &City, footway: LaneId) -> bool {
         let number = city.lane_number(footway);
         self.swept[number / WORD_BITS] >> (number % WORD_BITS) & 1 != 0
     }
 
-    /// Counts a vehicle's claim on a road in or out of the footways that it could touch from there,
-    /// of those that are `chosen`. Gives whether there are any.
+    /// Adds `change` to the claim count of each `chosen` footway that a vehicle on `road` could
+    /// touch. Returns whether there are any such footways.
     pub fn count_sweeps(
         &mut self,
         city: &City,
@@ -179,7 +180,7 @@ impl Junctions {
         prefetch(&self.busy[first / WORD_BITS]);
     }
 
-    /// The overlaps of a mask with lanes that somebody may hold or want.
+    /// A mask's overlaps with lanes that may be held or wanted.
     #[inline(always)]
     pub fn contested<'a>(
         &self,
@@ -199,7 +200,7 @@ impl Junctions {
         ((u64::from(high) << WORD_BITS | u64::from(low)) >> (number % WORD_BITS)) as u32
     }
 
-    /// Changes a lane, and keeps its bit right.
+    /// Changes a lane's state, and updates its busy bit.
     #[inline]
     pub fn change(
         &mut self,
@@ -268,7 +269,7 @@ impl Junctions {
         }
     }
 
-    /// How many lanes have a list, if each of those has its bit set.
+    /// The number of lanes with a non-empty list, or `None` if any of them lacks its busy bit.
     pub fn count_lists(&self) -> Option<usize> {
         let mut listed = self.uses.iter().enumerate().filter(|(_, used)| used.first != 0);
         listed.try_fold(0, |count, (number, _)| {

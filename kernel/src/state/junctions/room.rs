@@ -1,5 +1,5 @@
-//! Room beyond a junction that is kept for a vehicle that has long waited for it. Without this, the
-//! busier way in takes every gap in a full street, and the other never moves.
+//! Books space beyond a junction for a vehicle that has waited a long time. Without this, the
+//! busier approach takes every gap in a full street, and the other never moves.
 
 use std::hash::Hasher;
 
@@ -23,14 +23,14 @@ pub(crate) struct Booking {
     lane: LaneId,
     pub vehicle: VehicleId,
     pub length_m: f32,
-    /// When it came to a stand.
+    /// When the vehicle stopped.
     pub turn: Turn,
     until: Turn,
 }
 
 throng_layouts::persist_pod!(Booking);
 
-/// In order of lane. A lane has one, that of the vehicle that has waited longest.
+/// Sorted by lane. A lane has at most one booking, for the vehicle that has waited longest.
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Bookings(Vec<Booking>);
 
@@ -66,7 +66,7 @@ impl Bookings {
         }
     }
 
-    /// Drops a vehicle's bookings, and those that have lapsed.
+    /// Drops a vehicle's bookings, and all that have expired.
     pub fn cancel(&mut self, vehicle: VehicleId, now: Turn) {
         self.0.retain(|booking| booking.vehicle != vehicle && now.is_before(booking.until));
     }

@@ -1,19 +1,19 @@
-//! The order in which those who want the same ground get it.
+//! The order in which stubs that want the same stretch of road get it.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::base::clock::Clock;
 
-/// No demand lasts longer without being made again.
+/// A demand expires after this long at most, unless it is renewed.
 pub(crate) const MAX_DEMAND_SECONDS: f32 = 2.0;
-/// One that has waited this long goes before all who have not, by this lead.
+/// A stub that has waited this long is overdue. Its lead then puts it before all that are not.
 pub(crate) const OVERDUE_SECONDS: f32 = 20.0;
 pub(crate) const OVERDUE_LEAD_SECONDS: f32 = 600.0;
 /// Turns count time in ticks of 1/64 s, 32 bits of which wrap after two years.
 const TURN_SHIFT: u32 = 14;
 
-/// When somebody began to wait, less a lead for its right of way. The order is total, so nobody
-/// defers in a circle.
+/// When a stub began to wait, minus a lead for its right of way. The order is total, so stubs
+/// cannot yield to each other in a cycle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Turn(pub u32);
@@ -39,12 +39,12 @@ impl Turn {
         if other.is_before(self) { other } else { self }
     }
 
-    /// The same turn, marked as a bus's or not: a bus needs more ground kept free for it.
+    /// The same turn, with the low bit set for a bus: a bus needs more space kept free.
     pub fn of_bus(self, is_large: bool) -> Self {
         Self(self.0 & !1 | u32::from(is_large))
     }
 
-    /// One if it is a bus's.
+    /// 1 for a bus's turn, otherwise 0.
     pub fn buses(self) -> usize {
         (self.0 & 1) as usize
     }
@@ -55,7 +55,7 @@ impl Turn {
     }
 }
 
-/// The best turn of those who wait for a lane, and when that lapses.
+/// The earliest turn among the stubs that wait for a lane, and when that demand expires.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Demand {
@@ -66,11 +66,11 @@ pub(crate) struct Demand {
 impl Demand {
     #[inline]
     pub fn is_alive(&self, now: Turn) -> bool {
-        // The second test keeps wraparound from reviving one that lapsed long ago.
+        // The second test keeps wraparound from reviving a demand that expired long ago.
         now.is_before(self.until) && !now.plus(MAX_DEMAND_SECONDS).is_before(self.until)
     }
 
-    /// Whether somebody waits whose turn comes before `turn`.
+    /// Whether a stub is waiting whose turn comes before `turn`.
     #[inline]
     pub fn is_before(&self, turn: Turn, now: Turn) -> bool {
         self.is_alive(now) && self.turn.is_before(turn)

@@ -45,12 +45,13 @@ impl Junctions {
             |stub| stubs.find(stub).is_none_or(|at| kind_at(at) == Some(Kind::Vehicle));
         let are_vehicles = self.manoeuvres.active.iter().all(|it| is_vehicle(it.stub))
             && self.manoeuvres.requests.iter().all(|it| is_vehicle(it.stub));
-        ensure(are_vehicles, "manoeuvres", "each must be of a vehicle")?;
+        ensure(are_vehicles, "manoeuvres", "each must belong to a vehicle")?;
         self.validate_sweeps(city, stubs)?;
         self.bookings.validate(|vehicle| stubs.paths.has(vehicle))?;
 
-        // Each entry fits one lane's list only, and a list that ends has none twice. So the lists are
-        // right if they have as many entries as they should, which also bounds a cycle.
+        // Each entry matches only one lane's list, and a list that terminates has no entry twice.
+        // So the lists are correct if they have the expected number of entries. That count also
+        // bounds a cycle.
         let members = stubs.table(Kind::Person).members().iter();
         let people = members.filter(|&&member| listed_lane(stubs, member).is_some()).count();
         let mut unlisted = PerKind::new(people, self.count_legs(city, stubs)?);
@@ -77,11 +78,11 @@ impl Junctions {
         ensure(
             self.count_lists() == Some(lists),
             "junctions.busy",
-            "each list must be a lane's, and have its bit set",
+            "each list must belong to a lane whose busy bit is set",
         )
     }
 
-    /// Recounts the claims from which a vehicle could touch somebody on each footway.
+    /// Recounts, for each footway, the claims from which a vehicle could touch a pedestrian on it.
     fn validate_sweeps(&self, city: &City, stubs: &Stubs) -> Result<(), Error> {
         let mut recounted = Tally::default();
         let drivers = stubs.drivers.iter().flat_map(|block| block.id.iter().zip(&block.details));
@@ -116,7 +117,7 @@ impl Junctions {
         ensure(counted == recounted, "junctions.sweeps", "they must equal a recount of the claims")
     }
 
-    /// Counts the legs of all paths, and checks that their loans are on record.
+    /// Counts the legs of all paths, and checks that each borrowed lane names its borrower.
     fn count_legs(&self, city: &City, stubs: &Stubs) -> Result<usize, Error> {
         let mut legs = 0;
         for id in stubs.drivers.iter().flat_map(|drivers| drivers.id).filter_map(VehicleId::some) {
@@ -128,7 +129,8 @@ impl Junctions {
         Ok(legs)
     }
 
-    /// Follows the links itself, as the usual iterators read an entry's link before they yield it.
+    /// Follows the links directly, because the usual iterators read an entry's link before they
+    /// yield the entry.
     fn validate_list(
         &self,
         city: &City,

@@ -1,4 +1,5 @@
-//! Gives each active cell its turn, and decides from its balance how many to spawn or remove.
+//! Audits each active cell in turn, and decides from its balance how many members to spawn or
+//! remove.
 
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, prefetch, reserve_total, set_bits};
@@ -10,12 +11,12 @@ use crate::state::Context;
 use crate::state::allowance::Allowance;
 use crate::{City, HeldBack, Kind};
 
-/// A balance of one that lasts this long counts as one more.
+/// A balance of one member that lasts this long counts as one more member.
 const CARRY_SECONDS: f32 = 8.0;
-/// A target that has moved by this share, and by half a member, is met exactly: the dead band is
-/// for members who wander, not for a changed demand.
+/// A target that has changed by this share, and by at least half a member, is met exactly. The dead
+/// band absorbs members who wander, not a change in demand.
 const SETTLE_SHARE: f32 = 0.03;
-/// The cells between a prefetch and its use.
+/// The prefetch distance, in cells.
 const PREFETCH_AHEAD: usize = 16;
 
 #[derive(Clone, Copy, Debug, Persist)]
@@ -24,7 +25,7 @@ pub(crate) struct Correction {
     pub kind: Kind,
     /// How many to spawn, or if negative to remove.
     pub amount: i32,
-    /// The target that the cell is settled at once this is done in full.
+    /// The cell's new settled target, once the correction is applied in full.
     pub settles_at: Option<f32>,
 }
 
@@ -37,9 +38,10 @@ pub(crate) struct Audit {
     pub corrections: Vec<Correction>,
     #[persist(skip)]
     pub targets: Targets,
-    /// Dots that may yet be placed or lifted in this step.
+    /// The dots that may still be spawned or despawned in this step.
     pub dot_changes: Allowance,
-    /// Working space: the turns, each after its distance from an observer who has cut.
+    /// Scratch space: the cells of `turns`, each keyed by its distance from an observer that has
+    /// cut.
     #[persist(skip)]
     by_distance: Vec<u64>,
 }
@@ -99,7 +101,8 @@ impl Audit {
         }
     }
 
-    /// Prefetches for the next correction after `index` that has the same sign, and gives its cell.
+    /// Prefetches for the next correction after `index` that has the same sign, and returns its
+    /// cell.
     #[inline]
     pub fn prefetch_next(
         &self,
@@ -150,7 +153,7 @@ impl Audit {
     }
 }
 
-/// Takes a cell's turn at its account, and gives what is to be done.
+/// Updates a cell's account at its turn, and returns the correction that it needs.
 pub(crate) fn judge(
     context: &Context,
     account: &mut Account,
@@ -165,15 +168,14 @@ pub(crate) fn judge(
     let is_new = account.settled_target <= 0.0;
     let (amount, settles_at) = if moved || is_new || target == 0.0 {
         account.carry = 0.0;
-        // Each cell rounds its own way, so fractions add up over a district.
+        // Each cell rounds with its own random offset, so fractions add up over a district.
         let rounding = || context.draw(Purpose::Rounding, cell.into(), kind as u64).unit();
         let whole = if target == 0.0 { 0.0 } else { (target + rounding()).floor() };
         (whole - account.actual as f32, Some(target))
     } else {
         let band = 0.5 + context.config.density.dead_band * target.sqrt();
-        let most = band + 1.0;
-        account.carry =
-            (account.carry + balance * ROUND_SECONDS / CARRY_SECONDS).clamp(-most, most);
+        let max = band + 1.0;
+        account.carry = (account.carry + balance * ROUND_SECONDS / CARRY_SECONDS).clamp(-max, max);
         let pressure = balance + account.carry;
         if pressure.abs() <= band {
             return None;
@@ -193,7 +195,8 @@ impl Account {
         self.settled_target = settles_at.unwrap_or(self.settled_target);
     }
 
-    /// Has the next audit meet the target exactly, after a spawn that was counted on fell through.
+    /// Makes the next audit meet the target exactly, after a spawn that was already counted has
+    /// failed.
     pub fn unsettle(&mut self) {
         self.settled_target = 0.0;
     }

@@ -1,7 +1,8 @@
-//! The streets' accounts: who is on each fragment, against how many should be.
+//! The ledgers: how many members are on each fragment, against how many there should be.
 //!
-//! A fragment holds too few members for its own balance to mean much, as they cross its borders all
-//! the time. So the sum over a cell says *whether* to spawn or remove, and the fragments say *where*.
+//! A fragment holds too few members for its own balance to mean much, because they cross its ends
+//! all the time. So the sum over a cell decides *whether* to spawn or remove, and the fragments
+//! decide *where*.
 
 mod audit;
 mod sizes;
@@ -31,15 +32,15 @@ pub(crate) struct Account {
     pub size_km: f32,
     /// The sum of its fragments' counts.
     pub actual: u32,
-    /// The target when the count was last brought right to it.
+    /// The target at the time when the count last met it exactly.
     pub settled_target: f32,
-    /// The balance, summed over time. It makes a thin density right on average.
+    /// The balance, integrated over time. It makes a low density correct on average.
     pub carry: f32,
     /// Whether it is in an observer's range.
     pub is_wanted: bool,
 }
 
-/// What is read most comes first, to share cache lines.
+/// The most frequently read fields come first, to share cache lines.
 #[derive(Debug, Persist)]
 #[repr(C, align(64))]
 pub(crate) struct CellState {
@@ -47,14 +48,15 @@ pub(crate) struct CellState {
     pub counts: Vec<u32>,
     pub accounts: PerKind<Account>,
     pub is_loaded: bool,
-    /// Whether every lane counts as closed: it is on its way out of a streamed city, or not in it.
+    /// Whether every lane counts as closed, because the cell is being removed from a streamed city
+    /// or is absent.
     pub is_shut: bool,
     is_active: bool,
-    /// Whether a lane was closed since its dots were last looked at.
+    /// Whether a lane was closed since the cell's dots were last checked.
     pub has_new_closure: bool,
-    /// How many of its lanes are not open. Mostly none, which saves looking each up.
+    /// The number of lanes that are not open. It is usually zero, which saves a lookup per lane.
     unopen_lanes: u16,
-    /// That of the streets when it was last measured.
+    /// `Streets::revision` when the cell was last measured.
     revision: u32,
     zone_sizes: ZoneSizes,
     lane_states: Vec<LaneState>,
@@ -88,13 +90,13 @@ impl CellState {
         }
     }
 
-    /// Whether nobody is counted in it, or holds any of its work points.
+    /// Whether no member is counted in the cell or holds any of its work points.
     pub fn is_vacant(&self) -> bool {
         Kind::ON_LANES.iter().all(|&kind| self.accounts[kind].actual == 0)
             && self.reserved.iter().all(|&places| places == 0)
     }
 
-    /// Whether the host has closed a lane, as against having its cell out.
+    /// Whether the host has closed the lane itself, as opposed to removing its cell.
     pub fn is_barred(&self, lane: usize) -> bool {
         !self.is_shut && self.lane_state(lane) == LaneState::Closed
     }
@@ -115,7 +117,7 @@ impl CellState {
 pub(crate) struct ZoneState {
     pub density: PerKind<f32>,
     pub budget: f32,
-    /// What demand multiplies the density by at this hour.
+    /// The demand's density multiplier at this hour.
     scale: PerKind<f32>,
     is_protected: bool,
 }
@@ -124,11 +126,11 @@ pub(crate) struct ZoneState {
 pub(crate) struct Streets {
     /// In the order of the city's cells.
     pub cells: Vec<CellState>,
-    /// The cells that are wanted, watched or have dots. No other costs anything in a step.
+    /// The cells that are wanted, are watched or have dots. Other cells cost nothing in a step.
     pub active: Vec<u32>,
     pub zones: Vec<ZoneState>,
-    /// The lanes that are not open and the cells that are not loaded. Mostly none, which saves
-    /// looking at a cell.
+    /// The number of lanes that are not open plus cells that are not loaded. It is usually zero,
+    /// which saves reading the cell.
     restrictions: usize,
     /// Each with the tick at which it ends.
     volumes: Vec<(Volume, u64)>,
@@ -165,7 +167,7 @@ impl Streets {
         throng_layouts::reserve_total(&mut self.volumes, limits.volumes as usize);
     }
 
-    /// Counts a member on to a fragment of the cell with this index.
+    /// Counts a member as on a fragment. `cell` is the index of the fragment's cell.
     #[inline]
     pub fn enter(&mut self, cell: usize, fragment: FragmentId, kind: Kind) {
         let state = &mut self.cells[cell];
@@ -211,8 +213,9 @@ impl Streets {
         self.choose_among(city, lane, |_| true, draw)
     }
 
-    /// The same for a vehicle. It takes a lane that is too tight for it, or that it could not get out
-    /// of, only if there is no other. A cyclist takes a cycleway where one starts.
+    /// [`Self::choose_next`] for a vehicle. It takes a lane that is too tight for it, or that it
+    /// could not get out of, only if there is no other. A cyclist takes a cycleway where one
+    /// starts.
     #[inline]
     pub fn choose_road(
         &self,
@@ -268,7 +271,7 @@ impl Streets {
         }
     }
 
-    /// Drops from the active cells those that are not `in_use`.
+    /// Deactivates the cells that are not `in_use`.
     pub fn deactivate_unless(&mut self, in_use: impl Fn(usize) -> bool) {
         self.active.retain(|&cell| {
             let is_active = in_use(cell as usize);
@@ -316,7 +319,7 @@ impl Streets {
         }
     }
 
-    /// Starts afresh in a slot that is shut and vacant, and whose cell has just come or gone.
+    /// Resets a slot whose cell has just been added or removed. The slot must be shut and vacant.
     pub fn renew(&mut self, city: &City, slot: usize) {
         debug_assert!(self.cells[slot].is_shut && self.cells[slot].is_vacant());
         let new =
@@ -334,7 +337,7 @@ impl Streets {
         }
     }
 
-    /// A cell that is shut stays out.
+    /// A cell that is shut stays unloaded.
     pub fn set_loaded(&mut self, city: &City, cell: usize, loaded: bool) {
         let loaded = loaded && !self.cells[cell].is_shut;
         let was_loaded = std::mem::replace(&mut self.cells[cell].is_loaded, loaded);

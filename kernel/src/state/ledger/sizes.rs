@@ -9,11 +9,11 @@ use crate::{City, Kind, PerKind};
 
 /// Few cells have more zones than this.
 const MAX_ZONES: usize = 4;
-/// More than a cell can weigh with every multiplier at its greatest.
+/// Exceeds any cell's weighted size, even with every multiplier at its maximum.
 pub(super) const MAX_SIZE_KM: f32 = 1.0e18;
 
-/// A cell's size in each of its zones, before demand's scale. It saves reading every fragment again
-/// whenever the hour changes the scales.
+/// A cell's size in each of its zones, before the demand's scale. This saves rereading every
+/// fragment whenever the hour changes the scales.
 #[derive(Clone, Copy, Debug, Default, Persist)]
 pub(super) struct ZoneSizes {
     zones: [u16; MAX_ZONES],
@@ -45,7 +45,7 @@ impl ZoneSizes {
 }
 
 impl Streets {
-    /// A fragment's size, weighted by its zone; zero if nobody should be on it.
+    /// A fragment's size, weighted by its zone. Zero if the fragment should be empty.
     #[inline]
     pub fn size_km(&self, city: &City, cell: usize, fragment: usize, kind: Kind) -> f32 {
         if !self.is_usable(city, cell, fragment) {
@@ -58,7 +58,7 @@ impl Streets {
         }
     }
 
-    /// The same for all of a cell's fragments of one kind.
+    /// [`Self::size_km`] for all of a cell's fragments of one kind.
     pub(super) fn sizes_km(&self, city: &City, cell: usize, kind: Kind, sizes_km: &mut [f32]) {
         let (home, state) = (&city.cells[cell], &self.cells[cell]);
         let fragments = home.fragments_of(kind).zip(sizes_km);
@@ -81,7 +81,7 @@ impl Streets {
         state.is_loaded && !(state.unopen_lanes > 0 && state.is_closed(tracks[fragment].lane))
     }
 
-    /// Sums a cell's sizes anew, from its fragments.
+    /// Recomputes a cell's sizes from its fragments.
     pub(super) fn measure(&mut self, city: &City, cell: usize) {
         let home = &city.cells[cell];
         let mut sizes = ZoneSizes { is_complete: self.volumes.is_empty(), ..ZoneSizes::default() };

@@ -13,7 +13,7 @@ use crate::state::view::keyhole::Band;
 
 const MAX_FRAGMENTS: usize = INDEX_MASK as usize + 1;
 
-/// Working space for the cell in hand. Its columns are indexed as the cell's fragments are.
+/// Scratch space for the current cell. Its columns are indexed like the cell's fragments.
 #[derive(Debug)]
 pub(crate) struct Targets {
     pub targets: Vec<f32>,
@@ -21,7 +21,8 @@ pub(crate) struct Targets {
     pub bands: Vec<u8>,
     /// Candidates to spawn on or to remove, as [`Targets::entry`] packs them.
     pub largest_first: BinaryHeap<u64>,
-    /// Few cells need their links in a step, so these are gathered and not kept for the whole city.
+    /// Few cells need their links in a step, so links are gathered on demand, not stored for the
+    /// whole city.
     links: LinkVec,
 }
 
@@ -35,7 +36,7 @@ impl Targets {
         }
     }
 
-    /// Works out the targets of a cell's fragments of one kind, and their bands if dots are thinned.
+    /// Computes the targets of a cell's fragments of one kind, and their bands if dots are thinned.
     pub fn work_out(&mut self, context: &Context, streets: &Streets, index: usize, kind: Kind) {
         let (range, dot_share) =
             (context.city.cells[index].fragments_of(kind), context.view.dot_share[kind]);
@@ -51,14 +52,14 @@ impl Targets {
         }
     }
 
-    /// The same, and gives the sum of the targets.
+    /// Computes the targets, and returns their sum.
     pub fn total(&mut self, context: &Context, streets: &Streets, index: usize, kind: Kind) -> f32 {
         self.work_out(context, streets, index, kind);
         let targets = &self.targets[context.city.cells[index].fragments_of(kind)];
         targets.iter().fold(0.0, |sum, target| sum + target)
     }
 
-    /// Works out the bands of a cell's fragments of one kind.
+    /// Computes the bands of a cell's fragments of one kind.
     pub fn categorise(&mut self, context: &Context, index: usize, kind: Kind) {
         let cell = &context.city.cells[index];
         let range = cell.fragments_of(kind);
@@ -77,7 +78,8 @@ impl Targets {
         }
     }
 
-    /// Prefetches the start of each list that correcting a cell reads. The CPU follows on by itself.
+    /// Prefetches the start of each list that a cell's correction reads. The hardware prefetcher
+    /// does the rest.
     #[inline]
     pub fn prefetch(context: &Context, streets: &Streets, index: usize, kind: Kind) {
         let cell = &context.city.cells[index];
@@ -89,8 +91,8 @@ impl Targets {
         cell.prefetch_profile(first);
     }
 
-    /// Packs an amount, which counts as zero if it is less, so that entries sort by it and then by
-    /// `item`.
+    /// Packs an amount and an item, so that entries sort by amount and then by item. A negative
+    /// amount counts as zero.
     #[inline]
     pub fn entry(amount: f32, item: u32) -> u64 {
         u64::from(if amount > 0.0 { amount.to_bits() } else { 0 }) << 32 | u64::from(item)

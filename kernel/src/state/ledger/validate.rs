@@ -55,7 +55,7 @@ impl Streets {
         ensure(
             is_counted,
             "streets.restrictions",
-            "it must count unopen lanes and unloaded cells",
+            "it must count held or closed lanes and unloaded cells",
         )?;
         let is_in_range = |zone: &ZoneState| {
             are_within(&zone.density.values(), 0.0..=100.0)

@@ -1,5 +1,5 @@
-//! What scripts' volumes and zones' rules do to the streets. With none, each question here is one
-//! comparison.
+//! The effects of volumes and zone rules on the streets. If there are none, each query here costs
+//! one comparison.
 
 use glam::{DVec3, Vec3};
 
@@ -23,7 +23,7 @@ impl Streets {
         &self.volumes
     }
 
-    /// Adds a volume that there is room for, in place of any with its id.
+    /// Adds a volume, replacing any with the same id. The caller has checked that there is room.
     pub fn add_volume(&mut self, city: &City, volume: Volume, until: u64) {
         self.remove_volumes(city, |other, _| other.id == volume.id);
         self.volumes.push((volume, until));
@@ -51,7 +51,7 @@ impl Streets {
         }
     }
 
-    /// What the volumes multiply a fragment's density by.
+    /// The volumes' combined density multiplier for a fragment.
     pub(super) fn volume_scale(&self, cell: &Cell, fragment: usize, kind: Kind) -> f32 {
         let middle = middle_of(cell, fragment);
         let scale = |volume: &Volume| match volume.effect {
@@ -78,7 +78,7 @@ impl Streets {
         self.clears(middle_of(cell, fragment))
     }
 
-    /// Whether any of a cell is to be cleared.
+    /// Whether a clearing volume overlaps the cell.
     #[inline]
     pub fn clears_part_of(&self, cell: &Cell) -> bool {
         self.volumes().any(|volume| {
@@ -87,7 +87,8 @@ impl Streets {
         })
     }
 
-    /// Whether a stub on a fragment, at the point that `point` gives, is spared culling.
+    /// Whether a stub on a fragment, at the position that `point` returns, is protected from
+    /// despawning.
     #[inline]
     pub fn protects(&self, city: &City, fragment: FragmentId, point: impl Fn() -> Vec3) -> bool {
         let zone = || city.cell(fragment.cell()).fragment_profile(fragment.index()).zone;
@@ -95,7 +96,8 @@ impl Streets {
             || self.volumes().any(|it| it.effect == Effect::Protect && it.holds(point()))
     }
 
-    /// Sets what demand makes of a zone. Each cell is measured again in its next turn.
+    /// Sets the demand's scale and protection for a zone. Each cell is measured again at its next
+    /// turn.
     pub fn rule_zone(&mut self, zone: u16, scale: PerKind<f32>, is_protected: bool) {
         let state = &mut self.zones[usize::from(zone)];
         let was_protected = std::mem::replace(&mut state.is_protected, is_protected);

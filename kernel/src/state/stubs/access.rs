@@ -1,7 +1,7 @@
-//! One stub's motion, for the scalar code: its pose, its lane, and how it is shown. Callers need not
-//! know how any of it is stored.
+//! Scalar access to one stub's motion: its pose, its lane and how it is shown. Callers need not
+//! know how these are stored.
 //!
-//! Every method needs a stub that has joined its kind's table, unless it says otherwise.
+//! Unless a method says otherwise, the stub must be in its kind's table, not pending.
 
 use std::f32::consts::TAU;
 
@@ -34,7 +34,7 @@ impl Stubs {
         (&mut tiles.courses[slot.block()], &mut tiles.statuses[slot.block()], slot.row())
     }
 
-    /// Where it is in the world at `time`.
+    /// The stub's world position at `time`.
     #[inline]
     pub fn position(&self, at: Location, time: u32) -> DVec3 {
         let (kind, slot) = self.slot_at(at);
@@ -80,13 +80,13 @@ impl Stubs {
         block.heading(row, time)
     }
 
-    /// Its heading as a direction.
+    /// The heading as a unit vector.
     #[inline]
     pub fn facing(&self, at: Location, time: u32) -> glam::Vec2 {
         segment::direction(radians(self.heading(at, time)))
     }
 
-    /// In radians a second, positive to the left.
+    /// In radians per second, positive to the left.
     #[inline]
     pub fn turn_rate(&self, at: Location) -> f32 {
         let (block, row) = self.block_at(at);
@@ -99,7 +99,7 @@ impl Stubs {
         block.speed_mps(row, time)
     }
 
-    /// Sets the speed that is reported for a person on a free course. The course does not change.
+    /// Sets the reported speed of a person on a free trajectory. The trajectory does not change.
     pub fn set_speed_mps(&mut self, at: Location, speed_mps: f32) {
         debug_assert_eq!(kind_at(at), Some(Kind::Person));
         let (courses, _, row) = self.columns_mut(at);
@@ -115,15 +115,15 @@ impl Stubs {
         }
     }
 
-    /// Sets that for a vehicle, until its next fragment.
+    /// Sets a vehicle's free speed, until it enters its next fragment.
     pub fn set_free_speed_mps(&mut self, at: Location, speed_mps: f32) {
         debug_assert!(kind_at(at) == Some(Kind::Vehicle) && self.lane(at).is_some());
         let (_, slot) = self.slot_at(at);
         self.drivers[slot.block()].free_mps[slot.row()] = speed_mps;
     }
 
-    /// Sets a person, or a vehicle that holds no lane, going in a straight line, from a position and
-    /// heading at time `since`. Set its fragment first.
+    /// Starts a straight trajectory from a position and heading at time `since`, for a person or
+    /// for a vehicle that holds no lane. Set the stub's fragment first.
     pub fn set_free_course(
         &mut self,
         at: Location,
@@ -144,7 +144,8 @@ impl Stubs {
         self.cover(kind, slot);
     }
 
-    /// Makes its heading reach `goal`, by the shorter way, `seconds` after the start of its course.
+    /// Turns the stub the shorter way, to reach heading `goal` at `seconds` after the start of its
+    /// trajectory.
     pub fn turn_towards(&mut self, at: Location, goal: u16, seconds: f32) {
         let (courses, _, row) = self.columns_mut(at);
         courses.turn[row] = turn_towards(courses.heading[row], goal, seconds);
@@ -155,7 +156,7 @@ impl Stubs {
         self.set_free_course(at, self.position(at, now), Vec3::ZERO, now, self.heading(at, now));
     }
 
-    /// Moves a stub on a lane up or down to `z`. A person takes that for the height of the ground.
+    /// Moves a stub on a lane up or down to `z`. For a person this also sets the ground height.
     pub fn set_height(&mut self, at: Location, z: f64, now: u32) {
         let ((kind, slot), (block, row)) = (self.slot_at(at), self.block_at(at));
         let point = block.point(row, now);
@@ -168,7 +169,7 @@ impl Stubs {
     }
 }
 
-/// Its place in the streets, as of its last update.
+/// A stub's place in the street network, as of its last update.
 impl Stubs {
     /// The fragment in whose ledger it is counted, even while it holds no lane.
     #[inline]
@@ -237,7 +238,7 @@ impl Stubs {
         slot.into_iter().flat_map(|slot| self.lanes_held_in(slot))
     }
 
-    /// The same for the vehicle in a slot.
+    /// [`Self::lanes_held`] for the vehicle in a slot.
     pub fn lanes_held_in(&self, slot: Slot) -> impl Iterator<Item = LaneId> {
         let drivers = &self.drivers[slot.block()];
         let start_m = drivers.details[slot.row()].lane_start_m;
@@ -245,7 +246,7 @@ impl Stubs {
         legs.filter(move |leg| leg.start_m > start_m).map(|leg| leg.lane)
     }
 
-    /// A vehicle's lane, if it is on one, and its offset along that.
+    /// A vehicle's lane and its offset along the lane, if it is on one.
     #[inline]
     pub fn vehicle_place(&self, slot: Slot, time: u32) -> Option<(LaneId, f32)> {
         let (block, drivers, row) =
@@ -254,7 +255,7 @@ impl Stubs {
         Some((block.statuses.lane[row].some()?, start_m + block.progress(row, time)))
     }
 
-    /// How far right of its lane's middle a vehicle plans to be at a lane offset.
+    /// How far right of its lane's centre line a vehicle plans to be at a lane offset.
     pub fn swerve_m(&self, slot: Slot, offset_m: f32) -> f32 {
         let (drivers, row) = (&self.drivers[slot.block()], slot.row());
         if drivers.flags[row] & DriverFlags::SWERVE.bits() == 0 {
@@ -267,7 +268,7 @@ impl Stubs {
     }
 }
 
-/// What it shows, and what it wants.
+/// A stub's appearance and intent.
 impl Stubs {
     #[inline]
     pub fn fade(&self, at: Location) -> Fade {
@@ -281,7 +282,7 @@ impl Stubs {
         courses.fade[row] = fade;
     }
 
-    /// Shows its instance, or hides it while an actor stands for it.
+    /// Shows the stub's instance, or hides it while an actor represents the stub.
     #[inline]
     pub fn set_shown(&mut self, at: Location, is_shown: bool) {
         let (courses, _, row) = self.columns_mut(at);
@@ -317,8 +318,8 @@ impl Stubs {
         &self.table_at(at)[INTENT][at.row()]
     }
 
-    /// Replaces its intent, and gives whether that changed it. The caller wakes the stub. A vehicle
-    /// without a driver can only stand.
+    /// Replaces the stub's intent, and returns whether it changed. The caller wakes the stub. A
+    /// vehicle without a driver always gets `Aim::Stand`.
     #[inline]
     pub fn set_intent(&mut self, at: Location, mut intent: Intent) -> bool {
         if self.standing(at).has(Marks::DRIVERLESS) {
@@ -339,7 +340,7 @@ impl Stubs {
         std::mem::replace(&mut self.table_at_mut(at)[INTENT][at.row()], intent) != intent
     }
 
-    /// Has a stub updated and ranked in the coming step, unless it is pending.
+    /// Schedules a stub to be updated and ranked in the next step, unless it is pending.
     pub fn wake(&mut self, at: Location, now: u32) {
         if kind_at(at).is_some() {
             let ((kind, slot), (_, statuses, row)) = (self.slot_at(at), self.columns_mut(at));

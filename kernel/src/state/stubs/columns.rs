@@ -1,5 +1,5 @@
-//! The columns of the stubs' tables, which hold who a stub is and how it stands with the population.
-//! Its motion is stored by place, in `tiles`.
+//! The columns of the stubs' tables, which hold a stub's identity and lifecycle state. Its motion
+//! is stored by cell, in `tiles`.
 
 use bytemuck::{Pod, Zeroable};
 use throng_layouts::{Component, FIRST_OPAQUE, Key, Signature};
@@ -26,9 +26,9 @@ columns! {
     IDENTITY identity: Identity,
     REQUEST request: Request,
     INTENT intent: Intent,
-    /// The handle index plus one of the next of its party, or zero.
+    /// The handle index plus one of the next member of its party, or zero.
     COMPANION companion: u32,
-    /// The people in a vehicle plus one, or zero for the number that goes with its look.
+    /// The number of people in a vehicle plus one, or zero for the default of its look.
     ABOARD aboard: u8,
 }
 
@@ -41,7 +41,7 @@ pub(crate) fn of_tables() -> [Vec<Component>; 3] {
     [people, vehicles, [&all[..], &[REQUEST.component()]].concat()]
 }
 
-/// A byte of the bits that say which of the host's components a stub has. The first is always there.
+/// One byte of the mask of host components that a stub has. The first byte always exists.
 #[inline(always)]
 pub(crate) const fn presence(byte: usize) -> Key<u8> {
     Key::new(FIRST_OPAQUE - size_of::<Signature>() as u8 + byte as u8, "phases")
@@ -50,42 +50,45 @@ pub(crate) const fn presence(byte: usize) -> Key<u8> {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Marks: u8 {
-        /// It was seen nearby, and is spared until `Standing::remembered_until`.
+        /// The stub was seen nearby, and is kept until `Standing::remembered_until`.
         const REMEMBERED = 1;
-        /// It has stood without cause since `Standing::idle_since`.
+        /// The stub has been stopped for no legitimate reason since `Standing::idle_since`.
         const IDLE = 1 << 1;
-        /// The host wants it gone, in plain view if need be.
+        /// The host has forced its despawn, even in full view.
         const FORCED_OUT = 1 << 2;
-        /// It is from before a reset, and the host can no longer reach it.
+        /// The stub is from before a reset, and the host can no longer access it.
         const DISOWNED = 1 << 3;
         const PINNED = 1 << 4;
-        /// It is in a vehicle, and so in no ledger, and not among the living. It holds no lane.
+        /// The stub is in a vehicle. It holds no lane, and is counted neither in a ledger nor as
+        /// living.
         const RIDING = 1 << 5;
         /// It was close to an observer, or contended for an actor, when it was last ranked.
         const CLOSE = 1 << 6;
-        /// A vehicle whose driver was killed or removed, or got out. It stands for good.
+        /// A vehicle whose driver was killed or removed, or got out. It is stopped permanently.
         const DRIVERLESS = 1 << 7;
     }
 }
 
 bitflags::bitflags! {
-    /// What binds a stub to a place, to the host or to a save.
+    /// Flags that tie a stub to a community, to the host or to a save.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Ties: u8 {
         const MEMBER = 1;
-        /// The host has flagged it for saves, or has had to do with it.
+        /// `FLAGGED`: the host has flagged the stub for saving. `TOUCHED`: the host has interacted
+        /// with it.
         const FLAGGED = 1 << 1;
         const TOUCHED = 1 << 2;
         const DEAD = 1 << 3;
-        /// It has a post, and keeps standing there while no task steers it.
+        /// The stub has a post, and stands there while no task steers it.
         const POSTED = 1 << 4;
-        /// While it is pending: it is from the shelf; it may not even fade in.
+        /// For a pending stub. `RESTORED`: it comes from the shelf. `UNSEEN`: it may spawn only out
+        /// of sight, not even with a fade.
         const RESTORED = 1 << 5;
         const UNSEEN = 1 << 6;
     }
 }
 
-/// Where a stub stands with the population.
+/// A stub's lifecycle state: its priority, control, flags and actor.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Standing {
@@ -96,7 +99,8 @@ pub(crate) struct Standing {
     pub archetype: u16,
     priority: u8,
     marks: u8,
-    /// Why it was retired, and why it was asked to go: each a reason plus one, or zero.
+    /// Why the stub was retired, and why its despawn was requested: each a reason plus one, or
+    /// zero.
     retired: u8,
     asked_out: u8,
     control: u8,
@@ -108,7 +112,7 @@ fn reason(code: u8) -> Option<Reason> {
 }
 
 impl Standing {
-    /// Whether each byte that stands for an enum is in range. The other methods may panic if not.
+    /// Whether each byte that encodes an enum is in range. The other methods may panic if not.
     pub fn are_enums_in_range(&self) -> bool {
         usize::from(self.priority) < Priority::ALL.len()
             && self.control <= Control::Host as u8
@@ -134,7 +138,7 @@ impl Standing {
         self.control = control as u8;
     }
 
-    /// Whether it may leave of the world's accord.
+    /// Whether the stub may be despawned automatically.
     #[inline]
     pub fn is_expendable(&self) -> bool {
         self.is_background()
@@ -158,14 +162,15 @@ impl Standing {
         self.ties = if set { self.ties | ties.bits() } else { self.ties & !ties.bits() };
     }
 
-    /// Whether it is of the background, the world's to move, staying, and without an actor or `marks`.
+    /// Whether the stub has background priority, is moved by Throng, and has no despawn request, no
+    /// actor and none of `marks`.
     #[inline(always)]
-    pub fn is_ordinary(&self, marks: Marks) -> bool {
+    pub fn is_plain_background(&self, marks: Marks) -> bool {
         let odd = self.priority | self.control | self.asked_out | (self.marks & marks.bits());
         self.actor | u32::from(odd) == 0
     }
 
-    /// Notes whether it stands without cause.
+    /// Records whether the stub is stopped for no legitimate reason.
     #[inline]
     pub fn note_idle(&mut self, is_idle: bool, now: u32, stuck_seconds: f32) {
         let so_far = if self.has(Marks::IDLE) { ticks_between(self.idle_since, now) } else { 0 };
@@ -179,7 +184,7 @@ impl Standing {
         self.has(Marks::IDLE) && ticks_between(self.idle_since, now) >= ticks(stuck_seconds) as i32
     }
 
-    /// The class that it ranks in for an actor.
+    /// The priority class in which the stub competes for an actor.
     #[inline]
     pub fn rank(&self) -> u8 {
         if self.control == 0 || self.is(Ties::DEAD) {
@@ -237,17 +242,17 @@ pub(crate) struct Identity {
 #[repr(C)]
 pub(crate) struct Request {
     pub position: [f64; 3],
-    /// Null once it has ended.
+    /// Null once the request has ended.
     pub token: Token,
     /// None if no lane was near.
     pub lane: LaneId,
     pub offset_m: f32,
     pub deadline: u32,
-    /// The places that it has tried.
+    /// The number of positions tried so far.
     pub tries: u32,
     pub is_vehicle: u16,
     pub is_forced: u16,
-    /// What stopped its last try, as an index into the spawner's list of obstacles.
+    /// What blocked the last try, as an index into the spawner's list of obstacles.
     pub obstacle: u32,
 }
 
@@ -257,5 +262,5 @@ impl Request {
     }
 }
 
-/// The bit of a stub's first presence byte that takes it out of the host's queries.
+/// The bit of a stub's first presence byte that excludes it from the host's queries.
 pub(crate) const HIDDEN_FROM_SYSTEMS: u8 = 1 << 6;

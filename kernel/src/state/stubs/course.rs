@@ -11,15 +11,17 @@ use crate::base::clock::{seconds, ticks_between};
 use crate::base::fade::Fade;
 use crate::city::{FragmentId, LaneId};
 
-/// A course that is not renewed ends after this long, which is well after the next update.
+/// A trajectory that is not renewed ends after this long, which is well after the next update.
 pub(crate) const HORIZON_SECONDS: f32 = 4.0;
-/// One of `Course::turn` is this many 65,536ths of a turn a second, so it reaches two turns a second.
+/// One unit of `Course::turn`, in 65,536ths of a turn per second. This gives a range of two turns
+/// per second.
 pub(crate) const TURN_UNIT: f32 = 4.0;
 /// Braking to a stop leaves a rounding error in the speed, which is less than this.
 const STOPPED_MPS: f32 = 1.0e-4;
 
 row_block! {
-    /// All that drawing a person needs. Drawing a vehicle also reads two columns of its [`Status`].
+    /// A stub's trajectory: all that is needed to draw a person. Drawing a vehicle also reads two
+    /// columns of its [`Status`].
     pub(crate) struct Course in Courses {
         /// The index of its handle.
         member: u32,
@@ -27,7 +29,7 @@ row_block! {
         x: f32,
         y: f32,
         z: f32,
-        /// A person's velocity. For a vehicle, its movement for each metre driven.
+        /// A person's velocity. For a vehicle, its displacement per metre driven.
         dx: f32,
         dy: f32,
         dz: f32,
@@ -40,26 +42,28 @@ row_block! {
         look: u16,
         /// An [`Activity`](crate::Activity).
         activity: u8,
-        /// Masks its instance's opacity: all ones, or zero while an actor stands for it.
+        /// A mask on the instance's opacity: all ones, or zero while an actor represents the stub.
         shown: u8,
     }
 }
 
 row_block! {
-    /// What other stubs and the later phases read of a stub, besides its course.
+    /// What other stubs and the later phases read of a stub, besides its trajectory.
     pub(crate) struct Status in Statuses {
-        /// A vehicle's speed changes at this rate, for so long. Then it stands.
+        /// A vehicle's acceleration, and how long it lasts. After that the vehicle is stopped.
         acceleration_mps2: f32,
         duration_seconds: f32,
-        /// None while the host moves it, it rides, or it is hidden. Motion skips those rows.
+        /// None while the stub is moved by the host, rides in a vehicle or is hidden. Motion skips
+        /// those rows.
         lane: LaneId,
         next_lane: LaneId,
         /// The fragment whose ledger counts it.
         fragment: FragmentId,
-        /// What a person shows to its neighbours: see `walking::search`. For a replica's vehicle, the
-        /// lights that its server has told of.
+        /// What a person signals to its neighbours: see `walking::search`. For a replica's vehicle,
+        /// the lights that the server has reported.
         cues: u32,
-        /// The line that a person keeps, from -1 at its lane's left edge to 1 at the right.
+        /// The lateral position that a person keeps, from -1 at its lane's left edge to 1 at the
+        /// right.
         line: f32,
         /// A [`Way`].
         way: u8,
@@ -77,27 +81,28 @@ row_block! {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct StatusFlags: u8 {
-        /// The rank phase must look at its [`Standing`](super::columns::Standing) at its next turn.
+        /// The rank phase must read the stub's [`Standing`](super::columns::Standing) at its next
+        /// turn.
         const NOTABLE = 1;
-        /// The same at its next update, turn or not.
+        /// Like `NOTABLE`, but at the stub's next update, whether or not that is its turn.
         const URGENT = 1 << 1;
         /// It is a person in the list of a lane that vehicles cross.
         const LISTED = 1 << 2;
-        /// When it was last ranked it was close to an observer, was seen nearby, or was remembered.
-        /// The rank phase skips it while these still hold.
+        /// When the stub was last ranked it was close to an observer, was seen nearby, or was
+        /// remembered. The rank phase skips it while these are still true.
         const CLOSE = 1 << 3;
         const SEEN = 1 << 4;
         const REMEMBERED = 1 << 5;
     }
 }
 
-/// What lies at the end of a stub's way.
+/// The state of the way ahead of a stub.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u8)]
 pub(crate) enum Way {
     #[default]
     Open,
-    /// A legitimate reason to stand, such as a red light or the queue for one.
+    /// A legitimate reason to stop, such as a red light or the queue for one.
     Held,
     /// Every onward lane is closed.
     Blocked,
@@ -111,13 +116,13 @@ impl Way {
     }
 }
 
-/// How far a vehicle drives in some time.
+/// The distance that a vehicle drives in `seconds`.
 #[inline(always)]
 pub(crate) fn driven_m(speed_mps: f32, acceleration_mps2: f32, seconds: f32) -> f32 {
     seconds * (speed_mps + 0.5 * acceleration_mps2 * seconds)
 }
 
-/// A vehicle's speed after some time.
+/// A vehicle's speed after `seconds`.
 #[inline(always)]
 pub(crate) fn speed_after(speed_mps: f32, acceleration_mps2: f32, seconds: f32) -> f32 {
     let speed_mps = speed_mps + acceleration_mps2 * seconds;
@@ -139,15 +144,15 @@ pub(crate) struct Block<'a> {
     pub statuses: &'a Statuses,
 }
 
-/// Some stubs at one time.
+/// The poses of one SIMD vector of stubs at one time.
 #[derive(Clone, Copy)]
 pub(crate) struct Poses<S: Isa> {
     pub point: Vec2s<S>,
     pub z: Floats<S>,
-    /// It is not wrapped to 16 bits.
+    /// Not wrapped to 16 bits.
     pub heading: Ints<S>,
     pub speed_mps: Floats<S>,
-    /// The time since the course began, and what multiplies its `dx`, `dy` and `dz` by then.
+    /// The time since the trajectory began, and the factor on its `dx`, `dy` and `dz` at that time.
     pub age_seconds: Floats<S>,
     pub progress: Floats<S>,
 }
@@ -159,7 +164,7 @@ pub(crate) fn numbers<T: bytemuck::Pod>(column: &[T]) -> &[u32] {
 }
 
 impl Block<'_> {
-    /// How long a course has run at `time`.
+    /// How long a trajectory has run at `time`.
     #[inline(always)]
     fn seconds(&self, row: usize, time: u32) -> f32 {
         let age_seconds = seconds(ticks_between(self.courses.since[row], time));
@@ -254,7 +259,7 @@ impl Block<'_> {
         }
     }
 
-    /// Prefetches what says where its stubs are, seen from above.
+    /// Prefetches the columns that give the stubs' horizontal positions.
     #[inline(always)]
     pub fn prefetch_places(&self) {
         let Courses { x, y, dx, dy, since, speed_mps, .. } = self.courses;
@@ -275,7 +280,7 @@ impl Block<'_> {
         !Ints::load(numbers(&self.statuses.lane), at).eq(0)
     }
 
-    /// A bit for each row that is on a lane, and at `time` within a level distance of a point.
+    /// A bit for each row that is on a lane, and at `time` within a horizontal distance of a point.
     #[inline]
     pub fn within(&self, simd: SupportedSimd, time: u32, centre: Vec2, radius_m: f32) -> u32 {
         let mut found = 0;
@@ -283,7 +288,7 @@ impl Block<'_> {
         found
     }
 
-    /// What multiplies the free speeds of the rows from `at` on.
+    /// The multipliers of the free speeds of the rows from `at` on.
     #[inline(always)]
     pub fn paces<S: Isa>(&self, at: usize) -> Floats<S> {
         let percent = Ints::load(&self.statuses.pace_percent, at);

@@ -1,7 +1,7 @@
 //! The columns that only a vehicle's own update reads.
 //!
-//! Offsets are on the vehicle's odometer: they run on from lane to lane, so the distance to its
-//! leader is a subtraction for as long as both go the same way.
+//! Offsets are on the vehicle's odometer: they continue from lane to lane, so the distance to its
+//! leader is a subtraction as long as both take the same lanes.
 
 use bytemuck::{Pod, Zeroable};
 use throng_layouts::row_block;
@@ -21,54 +21,55 @@ pub(crate) const FAR_M: f32 = 1.0e6;
 row_block! {
     pub(crate) struct Driver in Drivers {
         id: VehicleId,
-        /// Where its middle is when its course starts.
+        /// The offset of the vehicle's centre at the start of its trajectory.
         offset_m: f32,
         half_length_m: f32,
-        /// How brisk its driver is, from -1 to 1.
+        /// How aggressive the driver is, from -1 to 1.
         temper: f32,
         free_mps: f32,
-        /// The vehicle that it follows, if that still has this revision.
+        /// The vehicle that it follows. Valid only while the leader still has this revision.
         leader: VehicleId,
         leader_revision: u32,
-        /// What turns the leader's offsets into its own.
+        /// Added to the leader's offsets to convert them to this vehicle's odometer.
         leader_shift_m: f32,
-        /// Where the leader's tail is out of its way, and where that tail calls for a new search.
+        /// The offsets of the leader's tail at which it is clear of this vehicle's path, and at
+        /// which a new leader search is needed.
         leader_parted_m: f32,
         leader_until_m: f32,
-        /// Where its way joins its leader's, if that is on another that merges with it.
+        /// The offset at which its path joins its leader's, if the leader is on a merging lane.
         joint_m: f32,
-        /// How far its nose may go.
+        /// The offset up to which the vehicle's nose may go.
         granted_m: f32,
-        /// Where its last grant over contested ground began: the stop line.
+        /// The stop line: the offset at which its last grant through a conflict area began.
         line_m: f32,
-        /// How far its middle is sure to get.
+        /// The offset that the vehicle's centre is certain to reach.
         rest_m: f32,
-        /// Where its pose must be recomputed, and how its heading turns until there, in 65,536ths
-        /// for each metre.
+        /// The offset at which the pose must be recomputed, and the rate of turn until there, in
+        /// 65,536ths of a turn per metre.
         aimed_m: f32,
         turn_per_m: f32,
-        /// The bend or limit ahead that binds most: where, and how fast.
+        /// The offset and speed of the most restrictive bend or speed limit ahead.
         slow_m: f32,
         slow_mps: f32,
-        /// Where its middle must stop for `halt_cause`.
+        /// The offset at which the vehicle's centre must stop for `halt_cause`.
         halt_m: f32,
-        /// The first place at which its nose can meet people.
+        /// The first offset at which the vehicle's nose can meet pedestrians.
         wary_m: f32,
-        /// Where it next enters a fragment, or can release a lane.
+        /// The offset at which the vehicle next enters a fragment, or can release a lane.
         milestone_m: f32,
-        /// The time until it asks again for what it was refused, and next considers changing lanes.
+        /// The time until it retries a denied grant, and until it next considers changing lanes.
         ask_seconds: f32,
         change_seconds: f32,
-        /// The time for which the light that it was let through is sure to stay green.
+        /// The time for which the signal that let it through is certain to stay green.
         green_seconds: f32,
-        /// Where it came to a stand, how long it has stood about there, and at what count of that it
-/// next thinks of leaving its lane.
+        /// The offset at which the vehicle stopped, how long it has been stopped near there, and
+        /// the value of `stood_seconds` at which it next considers leaving its lane.
 anchor_m: f32,
 stood_seconds: f32,
         thought_seconds: f32,
         /// How long it has shown its activity.
         activity_seconds: f32,
-        /// When it began to wait, if it has since its last grant.
+        /// When it began to wait, if it has waited since its last grant.
         waiting_since: Turn,
         /// The first leg of its path that it still needs.
         first_needed: u32,
@@ -76,7 +77,7 @@ stood_seconds: f32,
 conduct: u16,
 gap_percent: u8,
 pace_percent: u8,
-/// Its class's share of the usual acceleration, in 96ths.
+/// Its class's acceleration as a share of the default, in 96ths.
         power: u8,
         /// What its trailers add to its length, in whole metres.
         trailing_m: u8,
@@ -85,7 +86,8 @@ pace_percent: u8,
         traits: u8,
         /// [`DriverFlags`].
         flags: u8,
-        /// Why its grant ends where it does, why it halts, and which of them it stands for.
+        /// Why its grant ends where it does, why it must halt, and which of the two it is stopped
+        /// for.
         line_cause: Cause,
         halt_cause: Cause,
         cause: Cause,
@@ -93,34 +95,35 @@ pace_percent: u8,
     }
 }
 
-/// What no batch pass reads.
+/// The fields that no SIMD pass reads.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Details {
-    /// Whom it waits for at the end of its grant, and whom it halts for.
+    /// The stub that it waits for at the end of its grant, and the stub that it halts for.
     pub line_for: Handle,
     pub halt_for: Handle,
-    /// The first of those, if it is a vehicle.
+    /// `line_for`, if that is a vehicle.
     pub line_blocker: VehicleId,
-    /// Its [`Status`](super::course::Status) follows these at the end of its update.
+    /// These are copied to its [`Status`](super::course::Status) at the end of its update.
     pub fragment: FragmentId,
     pub lane: LaneId,
-    /// Where that lane starts.
+    /// The offset at which `lane` starts.
     pub lane_start_m: f32,
     pub half_width_m: f32,
-    /// The gate at the end of its grant, and the signal that it was last let through.
+    /// The gate at the end of its grant, and the signal that last let it through.
     pub gate: Gate,
     pub line_signal: u32,
-    /// When it leaves its bus stop, once it stands there, and the lane whose stop it last served.
+    /// When it will leave the bus stop at which it is stopped, and the lane whose stop it last
+    /// served.
     pub leaves_at: Turn,
     pub served: LaneId,
-    /// Keys its choice of the lane after its path's last.
+    /// Keys the random choice of the lane after the last lane of its path.
     pub hops: u32,
-    /// A bit for each leg from which it could touch somebody on a footway.
+    /// A bit for each leg from which it could touch a pedestrian on a footway.
     pub sweeping_legs: u32,
-    /// One if it may have booked room beyond its junction.
+    /// 1 if it may have booked space beyond its junction.
     pub has_booked: u32,
-    /// From its middle to the tail of its last section.
+    /// The distance from its centre to the tail of its last section.
     pub rear_m: f32,
     pub top_speed_mps: f32,
     /// How far right of a road's centre line it keeps.
@@ -128,37 +131,38 @@ pub(crate) struct Details {
     pub hold: Hold,
 }
 
-/// The one fact that refused a vehicle its way last time. While it stands, planning again is futile.
+/// The condition that denied a vehicle its last grant. While it still holds, there is no point in
+/// planning again.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Hold {
-    /// It is not trusted after this.
+    /// The condition is not relied on after this time.
     pub until: Turn,
-    /// Somebody with a turn before `turn` wants this lane, unless it is none.
+    /// Unless this is none: a stub whose turn is before `turn` wants this lane.
     pub lane: LaneId,
     pub turn: Turn,
-    /// Or else `line_blocker`, with this revision, has not got its middle, or else the place where it
-    /// will rest, past these offsets of its own.
+    /// Otherwise: `line_blocker` still has this revision, and its centre has not passed `middle_m`,
+    /// or its resting place has not passed `rest_m`. Both are on the blocker's odometer.
     pub revision: u32,
     pub middle_m: f32,
     pub rest_m: f32,
 }
 
-/// What governs the way into contested ground.
+/// The rules for entering a conflict area.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Gate {
-    /// As a lane's.
+    /// An index into the city's signals plus one, or zero.
     pub signal: u32,
     pub gives_way: u8,
-    /// One if the way joins another at speed.
+    /// 1 if the path merges with another at speed.
     pub merges: u8,
-    /// Zero unless it belongs to the way that the vehicle would now plan.
+    /// Zero unless the gate belongs to the path that the vehicle would now plan.
     pub is_known: u16,
 }
 
 impl Gate {
-    /// Whether a vehicle must slow down before it may ask.
+    /// Whether a vehicle must slow down before it may ask for a grant.
     #[inline]
     pub fn must_slow(self) -> bool {
         self.gives_way != 0 && self.merges == 0
@@ -191,7 +195,7 @@ impl Cause {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct DriverFlags: u8 {
-        /// Its path or its fragment has changed since it last looked for bends.
+        /// Its path or its fragment has changed since it last checked for bends.
         const NEW_GROUND = 1;
         /// It must search for its leader again.
         const NEW_LEADER = 1 << 1;
@@ -211,7 +215,7 @@ bitflags::bitflags! {
 }
 
 bitflags::bitflags! {
-    /// The first three have the bits of their [`Signs`](super::paths::Signs).
+    /// The first three have the same bits as in [`Signs`](super::paths::Signs).
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Traits: u8 {
         /// It is a cyclist who keeps to the kerb, so others can overtake it within its lane.
@@ -227,7 +231,7 @@ const PARKS = 1 << 6;
     }
 }
 
-/// One of `Driver::power` is this share of the usual acceleration.
+/// `Driver::power` at the default acceleration.
 pub(crate) const POWER_UNITS: f32 = 96.0;
 
 impl Drivers {
@@ -283,13 +287,14 @@ impl Driver {
         self.traits = if set { self.traits | traits.bits() } else { self.traits & !traits.bits() };
     }
 
-    /// From its nose to the tail of its last section.
+    /// The distance from its nose to the tail of its last section.
     #[inline]
     pub fn length_m(&self) -> f32 {
         self.half_length_m + self.details.rear_m
     }
 
-    /// From its middle to each of the two points that it keeps on its lane's centre line.
+    /// The distance from its centre to each of the two points that it keeps on its lane's centre
+    /// line.
     #[inline]
     pub fn axle_m(&self) -> f32 {
         2.0 * AXLE_SHARE * self.half_length_m
@@ -305,13 +310,13 @@ impl Driver {
         self.offset_m - self.details.rear_m
     }
 
-    /// Whether it has a grant over contested ground that its nose has not reached.
+    /// Whether it has a grant through a conflict area that its nose has not reached.
     #[inline]
     pub fn is_before_line(&self) -> bool {
         self.nose_m() < self.line_m
     }
 
-    /// Turns its odometer back.
+    /// Subtracts `by_m` from its odometer.
     pub fn rewind(&mut self, by_m: f32) {
         for offset_m in [
             &mut self.offset_m,
@@ -333,7 +338,7 @@ impl Driver {
     }
 }
 
-/// What lies far off stays there, however long the vehicle lives.
+/// Leaves `FAR_M` sentinels unchanged, so that they stay far however long the vehicle lives.
 pub(super) fn rewind(offset_m: &mut f32, by_m: f32) {
     if offset_m.abs() < FAR_M / 2.0 {
         *offset_m -= by_m;

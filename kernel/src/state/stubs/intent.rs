@@ -2,16 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// Where a stub wants to be.
+/// Where a stub is trying to go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u8)]
 pub(crate) enum Aim {
     /// Along the lanes, turning at random.
     #[default]
     Roam,
-    /// Along its route, turning round at once if a person's goes on by the twin of its lane.
+    /// Along its route. A person turns round at once if the route continues on the twin of its
+    /// lane.
     Route,
-    /// It goes to the point, as near as its lane allows, and stands there. A vehicle pulls over.
+    /// To the point, as near as its lane allows, and stops there. A vehicle pulls over.
     Approach,
     /// Along the lanes that lead away from the point. A person who is heading for it turns round.
     Shun,
@@ -19,15 +20,18 @@ pub(crate) enum Aim {
     Stand,
     /// A person keeps its place beside its leader, and takes the lanes that the leader takes.
     Accompany,
-    /// Off the lanes. A person runs straight to the point, and a vehicle swerves from what is coming.
+    /// Off the lanes. A person runs straight to the point, and a vehicle swerves away from the
+    /// threat.
     Dash,
     /// Off the lanes. It comes to rest where it can, and a person lies there.
     Halt,
-    /// A vehicle stops on its lane as soon as it can.
+    /// A vehicle stops in its lane as soon as it can.
     Brake,
-    /// As `Route`, but a vehicle that weaves follows the trail of the point, and stops by it.
+    /// Like `Route`, but a vehicle that weaves follows the trail of the point, and stops beside the
+    /// point.
     Chase,
-    /// A person walks straight to the point, off its lane if need be, and stands there with the heading.
+    /// A person walks straight to the point, off its lane if need be, and stands there facing
+    /// `heading`.
     Reach,
 }
 
@@ -39,13 +43,13 @@ const RUNS_LIGHTS = 1;
 const OVERTAKES = 1 << 1;
 const WEAVES = 1 << 2;
 const SIREN = 1 << 3;
-/// It makes way for a siren.
+/// It yields to a siren.
 const YIELDS = 1 << 4;
 }
 }
 
 impl Aim {
-    /// Whether it goes along the lanes, so that to stand is to wait.
+    /// Whether the aim keeps the stub travelling, so that a stop counts as waiting.
     #[inline]
     pub fn travels(self) -> bool {
         !matches!(self, Self::Approach | Self::Stand | Self::Reach)
@@ -59,28 +63,28 @@ impl Aim {
     }
 }
 
-/// All zeros is to roam at the stub's own speed.
+/// An intent of all zeros means roaming at the stub's own speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Intent {
-    /// In the world, seen from above.
+    /// World x and y.
     pub point: [f32; 2],
     /// The leader's handle index plus one. Behaviour clears it before the leader is freed.
     pub leader: u32,
     aim: u8,
-    /// Its speed in hundredths of its own, or zero for its own.
+    /// Its speed as a percentage of its own free speed. Zero means 100.
     pub pace_percent: u8,
     /// Its place in its group, from 1.
     pub place: u8,
-    /// The [`Activity`](crate::Activity) that it shows while it is at rest, or zero for motion's own.
+    /// The [`Activity`](crate::Activity) that it shows while at rest, or zero to let motion choose.
     pub activity: u8,
     /// [`Conduct`].
     pub conduct: u16,
-    /// The time that a driver keeps to its leader in hundredths of its own, or zero for its own.
+    /// A driver's time gap to its leader, as a percentage of its usual gap. Zero means 100.
     pub gap_percent: u8,
     /// Off the lanes, how far past the point it stops.
     pub beyond_m: i8,
-    /// The way that it faces once it has reached the point.
+    /// The heading that it takes once it has reached the point.
     pub heading: u16,
     /// The point's height, which tells the storeys of a walk area apart.
     pub z_dm: i16,

@@ -1,6 +1,6 @@
-//! Stubs. Who each is, and the host's components, are in archetype tables: one for each kind, and one
-//! for those still pending. A row there stays put as its stub moves. Motion is stored by place, in the
-//! blocks of `tiles`, and an index leads from a stub's handle to its slot in those.
+//! Stubs. Their identities and the host's components are in archetype tables: one for each kind,
+//! and one for pending stubs. A row there stays in place as its stub moves. Motion is stored by
+//! cell, in the blocks of `tiles`, and an index maps a stub's handle to its slot in those blocks.
 
 mod access;
 pub(crate) mod columns;
@@ -30,7 +30,7 @@ use paths::Paths;
 use tiles::{Slot, Tiles};
 use walker::Walkers;
 
-/// The table of pending stubs. Those before it are numbered as their kinds are.
+/// The table of pending stubs. The tables before it are numbered by kind.
 pub(crate) const PENDING_TABLE: usize = Kind::ON_LANES.len();
 
 #[derive(Debug, Persist)]
@@ -46,21 +46,21 @@ pub(crate) struct Stubs {
     pub paths: Paths,
     pub trains: trains::Trains,
     pub runs: super::runs::Runs,
-    /// A copy of each one's archetype, by handle index, and whether any has been other than zero.
+    /// A copy of each stub's archetype, by handle index, and whether any has ever been nonzero.
     pub archetypes: Vec<u16>,
     pub has_archetypes: bool,
     /// By handle index.
     pub slots: Vec<Slot>,
-    /// Those on lanes that are not retired.
+    /// The number of stubs that are not pending, retired or riding.
     pub living: PerKind<u32>,
-    /// Those of them that are above background priority.
+    /// How many of the living stubs are above background priority.
     pub important: PerKind<u32>,
-    /// Those whose ids are not their handles, in order of id.
+    /// The stubs whose ids differ from their handles, sorted by id.
     pub fixed: Vec<(StubId, Handle)>,
-    /// The room in that list for members, and for the stubs of saves and regions.
+    /// The capacity added to `fixed` for community members, and for the stubs of saves and regions.
     pub member_ids: u32,
     loaded_ids: u32,
-    /// Ids from saves that this world's handles have yet to reach, and must pass over. In order.
+    /// Ids from saves that this world could still issue as handles, and so must skip. Sorted.
     promised: Vec<StubId>,
 }
 
@@ -70,7 +70,7 @@ pub(crate) fn kind_at(location: Location) -> Option<Kind> {
     Kind::ON_LANES.get(location.table()).copied()
 }
 
-/// How many beats a freed handle or token rests.
+/// The number of beats before a freed handle or token can be reused.
 pub(crate) fn reuse_delay(config: &Config) -> u32 {
     (config.limits.reuse_delay_seconds * BEATS_PER_SECOND).ceil() as u32
 }
@@ -105,7 +105,8 @@ impl Stubs {
             self.table_mut(kind).reserve(with_headroom(config.budgets.stubs[kind]) + riders);
         }
         self.store.tables[PENDING_TABLE].reserve(config.limits.pending_spawns as usize);
-        // Twice over, so that after a cut everybody can be replaced while the old handles rest.
+        // Twice the capacity, so that after a cut every stub can be replaced while the old handles
+        // wait out their reuse delay.
         self.store.reserve_handles(2 * self.capacity());
         let handles = self.store.handles().capacity();
         reserve_total(&mut self.slots, handles);
@@ -120,18 +121,18 @@ impl Stubs {
         self.paths.reserve(self.table(Kind::Vehicle).capacity());
     }
 
-    /// The most ids that the list may have before the host is refused one.
-    pub fn most_ids(&self, limits: &Limits) -> u32 {
+    /// The length of `fixed` at which the host's next fixed id is rejected.
+    pub fn max_ids(&self, limits: &Limits) -> u32 {
         limits.fixed_ids + self.member_ids + self.loaded_ids
     }
 
-    /// Makes room for those, and for stubs that come back from the shelf.
+    /// Reserves room for fixed ids, including those of stubs that return from the shelf.
     pub fn reserve_ids(&mut self, limits: &Limits) {
-        let most = self.most_ids(limits) + limits.shelved;
-        reserve_total(&mut self.fixed, most as usize);
+        let max = self.max_ids(limits) + limits.shelved;
+        reserve_total(&mut self.fixed, max as usize);
     }
 
-    /// Gets ready for stubs that bring their ids with them, after `waiting` others.
+    /// Prepares for stubs that already have ids. `waiting` more such stubs come before them.
     pub fn expect_ids(&mut self, ids: impl ExactSizeIterator<Item = StubId>, waiting: usize) {
         self.loaded_ids = self.loaded_ids.max((self.fixed.len() + waiting + ids.len()) as u32);
         self.promised.extend(ids);
@@ -156,14 +157,14 @@ impl Stubs {
         }
     }
 
-    /// Has a stub go in the coming step, and puts it out of the host's reach at once.
+    /// Forces a stub to despawn in the next step, and makes it inaccessible to the host at once.
     pub fn disown(&mut self, location: Location, now: u32) {
         self.ask_out(location, Reason::HostRequest, true, now);
         self.standing_mut(location).mark(Marks::DISOWNED, true);
         self.hide_from_systems(location, true);
     }
 
-    /// The most stubs that there is room for.
+    /// The total capacity of the stub tables.
     pub fn capacity(&self) -> usize {
         self.store.tables.iter().map(Table::capacity).sum()
     }
@@ -193,7 +194,7 @@ impl Stubs {
         self.store.find(handle.0)
     }
 
-    /// Where a stub is that a host may refer to.
+    /// Finds a stub, unless the host may no longer access it.
     pub fn find_for_host(&self, handle: Handle) -> Option<Location> {
         self.find(handle).filter(|&location| !self.standing(location).has(Marks::DISOWNED))
     }
@@ -202,7 +203,8 @@ impl Stubs {
         if let Ok(index) = self.fixed_index(id) {
             return Some(self.fixed[index].1);
         }
-        // The world's own ids are handles, which never repeat while anybody could remember them.
+        // An automatic id is the stub's handle, and handles do not repeat while they could still be
+        // referred to.
         let handle = Handle::from_bits(id.0);
         self.find(handle)
             .filter(|&at| self.table_at(at)[IDENTITY][at.row()].id == id)
@@ -240,21 +242,21 @@ impl Stubs {
         kind_at(location).unwrap_or_else(|| self.table_at(location)[REQUEST][location.row()].kind())
     }
 
-    /// Whether it is retired, or the host has asked it to go.
+    /// Whether the stub is retired, or the host has requested its despawn.
     #[inline]
     pub fn is_leaving(&self, location: Location) -> bool {
         let standing = self.standing(location);
         standing.retired().is_some() || standing.asked_out() == Some(Reason::HostRequest)
     }
 
-    /// Takes a stub out of the host's queries, or puts it back.
+    /// Excludes a stub from the host's queries, or includes it again.
     pub fn hide_from_systems(&mut self, location: Location, is_hidden: bool) {
         let (byte, bit) =
             (&mut self.table_at_mut(location)[presence(0)][location.row()], HIDDEN_FROM_SYSTEMS);
         *byte = if is_hidden { *byte | bit } else { *byte & !bit };
     }
 
-    /// Asks a stub to go, which the retire phase sees to.
+    /// Requests a stub's despawn, which the retire phase carries out.
     pub fn ask_out(&mut self, location: Location, reason: Reason, force: bool, now: u32) {
         let standing = self.standing_mut(location);
         standing.set_asked_out(Some(reason));
@@ -269,12 +271,12 @@ impl Stubs {
         }
     }
 
-    /// The subject of an event about a stub that may be gone.
+    /// The subject of an event about a stub that may no longer exist.
     pub fn subject_of(&self, stub: Handle) -> Subject {
         self.find(stub).map_or(Subject { stub, user: 0 }, |location| self.subject(location))
     }
 
-    /// Counts a stub on a lane in or out of the living.
+    /// Adds a stub to the living counts, or subtracts it.
     pub fn count(&mut self, kind: Kind, row: usize, living: bool) {
         if self.table(kind)[STANDING][row].has(Marks::RIDING) {
             return;

@@ -1,6 +1,6 @@
-//! What other stubs know of each vehicle that is on a lane: its presence and its path. They are in a
-//! pool of their own, where they stay while the vehicle's row moves from tile to tile, and no
-//! parallel job writes them.
+//! What other stubs can read of each vehicle on a lane: its presence and its path. These are in a
+//! separate pool, so they stay in place while the vehicle's row moves between tiles. No parallel
+//! job writes them.
 
 use bytemuck::{Pod, Zeroable};
 use throng_derive::Persist;
@@ -14,12 +14,12 @@ use crate::base::clock::{seconds, ticks_between};
 use crate::city::LaneId;
 use crate::state::junctions::Turn;
 
-/// The most lanes that a vehicle holds at once.
+/// The maximum number of lanes that a vehicle holds at once.
 pub(crate) const LEGS: usize = 16;
 /// Longer than it takes a queue to pull away.
 const STALLED_SECONDS: f32 = 3.0;
 
-/// A place in the pool.
+/// An index into the pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct VehicleId(u32);
@@ -61,11 +61,11 @@ bitflags::bitflags! {
     /// What a vehicle's follower can tell about it.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct Signs: u8 {
-        /// It moves, or has a legitimate reason to stand.
+        /// It is moving, or is legitimately stopped.
         const EXCUSED = 1;
         /// It is in a hairpin, where its tail swings back towards its follower.
         const SWINGS = 1 << 1;
-        /// As its [`Traits`](super::driver::Traits).
+        /// Copies of its [`Traits`](super::driver::Traits).
         const NARROW = 1 << 2;
         const ALONGSIDE = 1 << 3;
         const HAS_SECTIONS = 1 << 4;
@@ -77,7 +77,7 @@ bitflags::bitflags! {
 #[repr(C, align(64))]
 pub(crate) struct Presence {
     pub stub: Handle,
-    /// Changes when its followers can no longer work out where it is from what they have noted.
+    /// Changes when its followers can no longer locate it from the offsets that they have cached.
     pub revision: u32,
     pub since: u32,
     pub offset_m: f32,
@@ -85,18 +85,18 @@ pub(crate) struct Presence {
     pub acceleration_mps2: f32,
     pub duration_seconds: f32,
     pub half_length_m: f32,
-    /// From its middle to the tail of its last section.
+    /// The distance from its centre to the tail of its last section.
     pub rear_m: f32,
     pub granted_m: f32,
     pub rest_m: f32,
     pub halt_m: f32,
     pub waiting_since: Turn,
-    /// The vehicle that it stands for, if any.
+    /// The vehicle that it is stopped for, if any.
     pub blocker: VehicleId,
     pub cause: Cause,
     /// [`Signs`].
     pub signs: u8,
-    /// The legs of its path, counted without end: from `first` up to `end`.
+    /// The legs of its path, from `first` up to `end`. Both counters wrap.
     pub first: u8,
     pub end: u8,
 }
@@ -132,7 +132,7 @@ impl Presence {
         self.half_length_m + self.rear_m
     }
 
-    /// Whether it stands, and has for some time.
+    /// Whether it has been stopped for some time.
     pub fn is_stalled(&self, now: Turn) -> bool {
         let since = self.waiting_since;
         self.cause != Cause::NONE
@@ -162,8 +162,8 @@ impl Leg {
     }
 }
 
-/// How far right of its centre line a vehicle keeps: `from_m` at first, `peak_m` after a ramp that
-/// starts at `out_m`, and nothing after one that starts at `back_m`.
+/// A vehicle's offset to the right of its centre line: `from_m` at first, `peak_m` after a ramp
+/// that starts at `out_m`, and zero after a ramp that starts at `back_m`.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Swerve {
@@ -183,18 +183,19 @@ impl Swerve {
         (self.from_m + (self.peak_m - self.from_m) * ramp(self.out_m)) * (1.0 - ramp(self.back_m))
     }
 
-    /// Where it is on its centre line again.
+    /// The offset at which the vehicle is back on its centre line.
     pub fn end_m(&self) -> f32 {
         self.ramp_m + if self.peak_m == 0.0 { self.out_m } else { self.back_m }
     }
 }
 
-/// A part of a lane beside its own that a vehicle is on, or is about to be.
+/// A part of an adjacent lane that a vehicle is on, or is about to be on.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Loan {
     pub lane: LaneId,
-    /// Where along that lane the part starts; if it `moves`, less the vehicle's offset.
+    /// Where along that lane the part starts. If it `moves`, this is relative to the vehicle's
+    /// offset.
     pub from_m: f32,
     pub moves: u32,
 }
@@ -205,7 +206,8 @@ pub(crate) struct Path {
     legs: [Leg; LEGS],
     pub swerve: Swerve,
     pub loans: [Loan; 2],
-    /// While it overtakes cyclists, where its middle must stop if it has yet to move back.
+    /// While it overtakes cyclists, the offset at which its centre must stop if it has not yet
+    /// moved back.
     pub pass_end_m: f32,
     padding: [u32; 4],
 }
@@ -227,7 +229,7 @@ impl Path {
         (0..end.wrapping_sub(first)).map(move |index| self.leg(first.wrapping_add(index)))
     }
 
-    /// Turns its vehicle's odometer back.
+    /// Subtracts `by_m` from the vehicle's odometer.
     pub fn rewind(&mut self, by_m: f32) {
         self.legs.iter_mut().for_each(|leg| leg.start_m -= by_m);
         rewind(&mut self.swerve.out_m, by_m);
@@ -241,7 +243,7 @@ throng_layouts::persist_pod!(VehicleId, Presence, Path);
 
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Paths {
-    /// Both by id. The first of each is a blank, which stands for none.
+    /// Both are indexed by id. Element 0 is a blank for `VehicleId::NONE`.
     presences: Vec<Presence>,
     paths: Vec<Path>,
     free: Vec<VehicleId>,
@@ -309,7 +311,7 @@ impl Paths {
         self.path(id).between(presence.first, presence.end)
     }
 
-    /// The leg that an offset is on, and those after.
+    /// The leg that an offset is on, and the legs after it.
     #[inline(always)]
     pub fn onward(&self, id: VehicleId, offset_m: f32) -> impl Iterator<Item = &Leg> + Clone {
         self.legs(id).filter(move |leg| leg.end_m() > offset_m)
@@ -325,7 +327,8 @@ impl Paths {
         (id.0 as usize) < self.presences.len().min(self.paths.len())
     }
 
-    /// How many ids are in use, unless the free list is wrong or a presence names an id beyond the pool.
+    /// The number of ids in use. `None` if the free list is wrong or a presence names an id outside
+    /// the pool.
     pub fn count_in_use(&self) -> Option<usize> {
         let vacant = self.presences.iter().zip(0_u32..).filter(|(it, _)| it.stub == Handle::NULL);
         let free = [VehicleId::NONE].iter().chain(&self.free);

@@ -11,8 +11,9 @@ use crate::state::Context;
 use crate::state::view::bodies;
 use crate::{Handle, Kind, Locomotion, Target, TargetKind};
 
-/// How far outside its cell's lanes, or its block's bounds, a stub on a lane can be: a fast vehicle
-/// has not been moved to the next cell yet, and a block that is due has not been updated yet.
+/// How far a stub on a lane can be outside its cell's lanes or its block's bounds: a fast vehicle
+/// may not have been moved to the next cell yet, and a block that is due may not have been updated
+/// yet.
 pub(super) const STRAY_M: crate::PerKind<f32> = crate::PerKind::new(3.0, 40.0);
 
 impl Stubs {
@@ -46,8 +47,8 @@ impl Stubs {
         })
     }
 
-    /// The slots of the stubs on lanes that are now within a level distance of a point, each with the
-    /// way to it.
+    /// The slots of the stubs on lanes that are now within a horizontal distance of a point, each
+    /// with its offset from the point.
     pub fn slots_around<'a>(
         &'a self,
         context: &'a Context,
@@ -72,7 +73,8 @@ impl Stubs {
         })
     }
 
-    /// The rows of the people on lanes who are now within a distance of a point, each with the way to it.
+    /// The rows of the people on lanes who are now within a distance of a point, each with its
+    /// offset from the point.
     pub fn people_near<'a>(
         &'a self,
         context: &'a Context,
@@ -84,7 +86,8 @@ impl Stubs {
             .map(|(slot, offset)| (self.row_of(Kind::Person, slot), offset))
     }
 
-    /// Where a target is and how it moves, unless it is gone. One that flies counts as on the ground.
+    /// A target's position and velocity, if it still exists. A flying observer is projected to the
+    /// ground.
     pub fn locate(&self, context: &Context, target: Target) -> Option<(DVec3, Vec2)> {
         let (view, now) = (&context.view, context.clock.now());
         match target.kind {

@@ -1,4 +1,4 @@
-//! Adds stubs to tiles, removes them and moves them, keeping every pool and the index in step.
+//! Adds stubs to tiles, removes them and moves them, keeping every pool and the index consistent.
 
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3Swizzles};
@@ -46,7 +46,7 @@ impl Stubs {
         self.slots[self.table(kind).members()[row] as usize]
     }
 
-    /// The block of the stub at a location that is not pending, and its row in that.
+    /// The block of a stub that is not pending, and its row in that block.
     #[inline(always)]
     pub fn block_at(&self, at: Location) -> (Block<'_>, usize) {
         let (kind, slot) = self.slot_at(at);
@@ -59,7 +59,7 @@ impl Stubs {
         (kind, self.slot(kind, at.row()))
     }
 
-    /// The row in its table of the stub in a slot.
+    /// The table row of the stub in a slot.
     #[inline(always)]
     pub fn row_of(&self, kind: Kind, slot: Slot) -> usize {
         self.store.location(self.tiles[kind].courses[slot.block()].member[slot.row()]).row()
@@ -90,8 +90,8 @@ impl Stubs {
         self.vacate(kind, slot);
     }
 
-    /// Moves a stub to the tile of its fragment. If no block is free it stays where it is, which is
-    /// still correct, as its coordinates are its tile's. Gives its slot.
+    /// Moves a stub to the tile of its fragment, and returns its slot. If no block is free it stays
+    /// where it is. That is still correct, because its coordinates are relative to its tile.
     pub fn migrate(&mut self, context: &Context, kind: Kind, slot: Slot) -> Slot {
         let tiles = &self.tiles[kind];
         let from = tiles.headers[slot.block()].id;
@@ -110,7 +110,7 @@ impl Stubs {
         new
     }
 
-    /// Widens a block's bounds to hold a stub whose course was set outside an update.
+    /// Widens a block's bounds to hold a stub whose trajectory was set outside an update.
     pub fn cover(&mut self, kind: Kind, slot: Slot) {
         let (tiles, row) = (&mut self.tiles[kind], slot.row());
         let block = tiles.block(slot.block());
@@ -122,14 +122,14 @@ impl Stubs {
         }
     }
 
-    /// Reorders a tile of people so that each block holds people who are close together. That makes
-    /// searches quicker, and they are right without it. Every block of the tile must be due.
+    /// Reorders a tile of people so that each block holds people who are close together. This only
+    /// speeds up searches; their results do not depend on it. Every block of the tile must be due.
     pub fn sort_tile(&mut self, cell: usize, time: u32, scratch: &mut SortScratch) {
         let (kind, SortScratch { people, blocks }) = (Kind::Person, scratch);
         let tiles = &self.tiles[kind];
         blocks.clear();
         blocks.extend(tiles.blocks_in(cell).map(|block| block as u32));
-        // The block that may be part empty goes last.
+        // The block that may be partly empty goes last.
         blocks.reverse();
         people.clear();
         for &block in blocks.iter() {
@@ -171,7 +171,7 @@ impl Stubs {
         Some(slot)
     }
 
-    /// Fills a slot with the last row of its tile.
+    /// Overwrites a slot with the last row of its tile.
     fn vacate(&mut self, kind: Kind, slot: Slot) {
         let cell = self.tiles[kind].headers[slot.block()].cell as usize;
         let last = self.tiles[kind].pop(cell);
@@ -182,7 +182,8 @@ impl Stubs {
         self.overwrite(kind, last, &Row::zeroed(kind));
     }
 
-    /// Makes sure that a stub that has come from another block is found, and is updated in time.
+    /// Updates a block's bounds and timer for a stub that has moved in from another block, so that
+    /// the stub is found by searches and is updated in time.
     fn inherit(&mut self, kind: Kind, from: usize, to: Slot) {
         let tiles = &mut self.tiles[kind];
         let (Header { nearness, .. }, header) =
@@ -225,7 +226,7 @@ impl Stubs {
     }
 }
 
-/// Working space for [`Stubs::sort_tile`].
+/// Scratch space for [`Stubs::sort_tile`].
 #[derive(Debug, Default)]
 pub(crate) struct SortScratch {
     /// Each person's position and handle index.
@@ -242,9 +243,11 @@ fn partition(people: &mut [(Vec2, u32)]) {
         |bounds: Bounds, &(point, _): &(Vec2, u32)| bounds.union(Bounds::new(point, point));
     let bounds = people.iter().fold(Bounds::EMPTY, around);
     let size = bounds.size();
-    // A square crowd keeps its axis, or most of it would change blocks at every other sort.
+    // Bias the choice, or a square crowd would flip its axis and move most of its people between
+    // blocks at every other sort.
     let axis = usize::from(size.y > 1.25 * size.x);
-    // A full sort, as the order that a selection leaves depends on the compiler's version.
+    // A full sort, because the order that a partial selection leaves depends on the compiler
+    // version.
     people.sort_unstable_by_key(|(point, member)| {
         u64::from((point[axis] - bounds.low()[axis]).to_bits()) << 32 | u64::from(*member)
     });

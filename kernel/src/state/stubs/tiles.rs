@@ -1,5 +1,5 @@
-//! One kind's stubs, stored by place. A *tile* is the stubs of one cell: a list of blocks, of which
-//! only the first can be part empty. Rows that are not in use are all zeros.
+//! One kind's stubs, stored by cell. A *tile* is the stubs of one cell: a list of blocks, of which
+//! only the first can be partly empty. Unused rows are all zeros.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec4, Vec4Swizzles};
@@ -13,7 +13,7 @@ use crate::city::CellId;
 
 const NO_BLOCK: u32 = u32::MAX;
 
-/// A row of a block. It holds until a stub of the same kind is removed or changes its tile.
+/// A row of a block. It is valid until a stub of the same kind is removed or changes tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Slot(u32);
@@ -37,7 +37,8 @@ impl Slot {
     }
 }
 
-/// A box seen from above: its low corner, and its high corner negated, so that one comparison does.
+/// A 2D bounding box: its low corner, and its high corner negated, so that one SIMD comparison
+/// tests all four sides.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Bounds([f32; 4]);
@@ -101,14 +102,14 @@ impl Nearness {
     pub const FAR: Self = Self(0);
     /// Its stubs must react at once to a body.
     pub const NEAR: Self = Self(1);
-    /// Each of their steps can be seen, or they are too fast to wait for a body to wake them.
+    /// Each footstep can be seen, or the stubs are too fast to wait for a body to wake them.
     pub const CLOSE: Self = Self(2);
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub(crate) struct Header {
-    /// Where those of its stubs that are on lanes can be until its next update.
+    /// Bounds the block's stubs that are on lanes, until its next update.
     pub bounds: Bounds,
     /// The next block of its tile, or of the free list.
     next: u32,
@@ -117,7 +118,7 @@ pub(crate) struct Header {
     pub id: CellId,
     pub len: u16,
     pub nearness: Nearness,
-    /// One if any of its people was in a crowd at its last update.
+    /// 1 if any of its people was in a crowd at its last update.
     pub is_crowded: u8,
 }
 
@@ -172,7 +173,8 @@ impl Tiles {
     }
 
     pub fn reserve(&mut self, stubs: usize, cells: usize) {
-        // Each tile has one block that may be part empty, but few tiles hold only a handful.
+        // Each tile has one block that may be partly empty, but few tiles hold only a handful of
+        // stubs.
         let part_empty = cells.min(stubs).min(stubs / 32 + 2048);
         self.max_blocks = self.max_blocks.max(stubs / ROWS + part_empty + 1);
         reserve_total(&mut self.tiles, cells);
@@ -213,7 +215,7 @@ impl Tiles {
         std::iter::successors(self.first_block(cell), |&block| self.next_block(block))
     }
 
-    /// Where the stubs of a cell's tile can be.
+    /// The bounds of the stubs of a cell's tile.
     #[inline(always)]
     pub fn bounds_of(&self, cell: usize) -> Bounds {
         self.blocks_in(cell).fold(Bounds::EMPTY, |all, block| all.union(self.headers[block].bounds))
@@ -224,7 +226,7 @@ impl Tiles {
         (0..self.headers[block].len.into()).map(move |row| Slot::new(block, row))
     }
 
-    /// Brings a block's next update forward to `tick`, unless it is sooner.
+    /// Brings a block's next update forward to `tick`, unless it is already sooner.
     #[inline]
     pub fn hasten(&mut self, block: usize, tick: u32) {
         if ticks_between(tick, self.due[block]) > 0 {
@@ -242,7 +244,7 @@ impl Tiles {
         Some(Slot::new(block, usize::from(self.headers[block].len) - 1))
     }
 
-    /// Shortens a cell's tile by one row, and gives that row, which the caller must zero.
+    /// Shortens a cell's tile by one row, and returns that row, which the caller must zero.
     pub(super) fn pop(&mut self, cell: usize) -> Slot {
         let block = self.tiles[cell].first;
         let header = &mut self.headers[block as usize];
@@ -275,7 +277,7 @@ impl Tiles {
         Some(block)
     }
 
-    /// Whether the pools are of one length, and are those of a kind in a city of so many cells.
+    /// Whether the pools have equal lengths, and match the kind and the city's number of cells.
     pub fn has_shape(&self, kind: Kind, cells: usize) -> bool {
         let count = self.headers.len();
         (self.kind, self.tiles.len()) == (kind, cells)
@@ -283,10 +285,11 @@ impl Tiles {
             && [self.courses.len(), self.statuses.len(), self.due.len()] == [count; 3]
     }
 
-    /// Whether every block is in exactly one list, and is as full as its place there requires.
-    pub fn are_lists_sound(&self) -> bool {
-        // A list that ends has no block twice, and a block's header fits only one list. So it is
-        // enough that the lists' lengths add up.
+    /// Whether every block is in exactly one list, and is as full as its position in the list
+    /// requires.
+    pub fn are_lists_valid(&self) -> bool {
+        // A list that terminates contains no block twice, and a block's header matches only one
+        // list. So it is enough that the lists' lengths add up.
         let mut unlisted = self.headers.len();
         let mut is_sound = |first: u32, cell: Option<u32>| {
             let mut block = first;

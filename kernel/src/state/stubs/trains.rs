@@ -1,4 +1,4 @@
-//! Where the trailing sections of long vehicles are. Few vehicles have any, so they are in a list of their own.
+//! The poses of long vehicles' trailers. Few vehicles have any, so they are in a separate list.
 
 use bytemuck::{Pod, Zeroable};
 use throng_derive::Persist;
@@ -12,9 +12,9 @@ use crate::state::validate::{are_at_most, is_ascending, is_position};
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Trailer {
-    /// From the vehicle's position to its middle.
+    /// The trailer's centre, relative to the vehicle's position.
     pub offset: [f32; 3],
-    /// The way that it points, seen from above, of unit length, and how much it rises in a metre.
+    /// Its horizontal heading as a unit vector, and its rise per metre.
     pub along: [f32; 2],
     pub rise: f32,
 }
@@ -23,7 +23,7 @@ pub(crate) struct Trailer {
 #[repr(C)]
 pub(crate) struct Train {
     pub stub: Handle,
-    /// Where the tail of its first section was when the trailers were last moved.
+    /// The position of the tail of the first section when the trailers were last moved.
     pub hitch: [f64; 3],
     pub trailers: [Trailer; MAX_TRAILERS],
     pub count: u32,
@@ -40,13 +40,13 @@ impl Train {
     }
 }
 
-/// In order of handle. A train outlasts its stub until the next step.
+/// Sorted by handle. A train stays listed until the step after its stub is freed.
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Trains(pub Vec<Train>);
 
 impl Trains {
     pub fn reserve(&mut self, vehicles: usize) {
-        // Those that were freed in this step are still listed.
+        // The trains of vehicles freed in this step are still listed.
         reserve_total(&mut self.0, 2 * vehicles);
     }
 

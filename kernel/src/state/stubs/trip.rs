@@ -1,4 +1,4 @@
-//! A person's way over a walk area. Only a world that has such areas keeps these.
+//! A person's path across a walk area. These are stored only in a world that has walk areas.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -6,14 +6,15 @@ use glam::Vec3;
 use crate::city::LaneId;
 use crate::state::validate::MAX_POSITION_M;
 
-/// The corners that are kept of a way. A longer one is searched again when these run out.
+/// The number of corners stored. A longer path is searched again when these run out.
 pub(crate) const MAX_CORNERS: usize = 8;
 
-/// Values of `Walker::corner` that are no corner: it has no trip, or has lost the way of the one that it has.
+/// Special values of `Walker::corner`: the person has no trip, or has lost its trip's path.
 pub(crate) const NO_TRIP: u16 = u16::MAX;
 pub(crate) const OFF_COURSE: u16 = u16::MAX - 1;
 
-/// Points are relative to the area's origin. It means something only while its walker is on that area.
+/// Points are relative to the area's origin. A trip is valid only while its pedestrian is on that
+/// area.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Trip {
@@ -22,7 +23,7 @@ pub(crate) struct Trip {
     /// Zero for a pause, which lasts until the tick `until`.
     pub corner_count: u32,
     pub until: u32,
-    /// A hash of what the walker wanted when this was planned.
+    /// A hash of the pedestrian's intent when the trip was planned.
     pub purpose: u32,
     /// The lane that it leaves the area by, which starts at the goal, or none.
     pub exit: LaneId,

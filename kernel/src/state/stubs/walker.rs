@@ -1,12 +1,13 @@
-//! The columns that only a person's own update reads: the fragment that it walks along and a glimpse
-//! of the next, so that walking reads nothing of the city.
+//! The columns that only a person's own update reads: its current fragment and a little of the
+//! next, so that walking does not read the city.
 
 use glam::{Vec2, Vec3};
 use throng_layouts::row_block;
 
 use crate::city::{FragmentId, LaneId};
 
-/// One this far outside a funnel is not held back, or those who slide along its wall would stick.
+/// A pedestrian this far outside a funnel is not held back. Otherwise pedestrians sliding along its
+/// wall would stick.
 pub(crate) const FUNNEL_SLACK_M: f32 = 0.08;
 
 pub(crate) const SPOT_UNITS_PER_M: f32 = 64.0;
@@ -17,12 +18,12 @@ row_block! {
         start_x: f32,
         start_y: f32,
         start_z: f32,
-        /// The fragment's direction and length, seen from above.
+        /// The fragment's horizontal direction and length.
         along_x: f32,
         along_y: f32,
         length_m: f32,
         slope: f32,
-        /// How far each side of the middle it may go, here and on the next fragment.
+        /// How far it may go to each side of the centre line, on this fragment and on the next.
         room_m: f32,
         next_room_m: f32,
         next_x: f32,
@@ -32,18 +33,18 @@ row_block! {
         /// Of unit length.
         facing_x: f32,
         facing_y: f32,
-        /// The line that it drifts back to when it is alone.
+        /// The lateral position that it drifts back to when it is alone.
         own_line: f32,
         free_mps: f32,
-        /// Grows while it is kept standing, until it gives up. It is negative just after it has turned
-        /// round, and it does not turn again until then.
+        /// Grows while the pedestrian is blocked, until it gives up. It is negative just after the
+        /// pedestrian has turned round, which prevents another turn until it reaches zero.
         frustration_seconds: f32,
         /// The time until it next checks the lane or the area ahead, and whether it stands on the roadway.
         gate_check_seconds: f32,
         road_check_seconds: f32,
-        /// Where it was when it last made progress, and where it goes to be off the roadway or, on a
-        /// walk area, last chose its fragment. Both are
-        /// relative to its tile's cell, in [`SPOT_UNITS_PER_M`].
+        /// `anchor`: where it last made progress. `haven`: where it goes to get off the roadway or,
+        /// on a walk area, where it last chose its fragment. Both are relative to its tile's cell,
+        /// in [`SPOT_UNITS_PER_M`].
         anchor_x: i16,
         anchor_y: i16,
         haven_x: i16,
@@ -52,16 +53,16 @@ row_block! {
         setback_m: f32,
         /// The tick until which it keeps its activity.
         activity_until: u32,
-        /// The metres of the fragment, from and to, that are within reach of vehicles.
+        /// The range of the fragment, in metres, that is within reach of vehicles.
         road_from_m: u8,
         road_to_m: u8,
         /// [`WalkerFlags`].
         flags: u32,
         /// On a walk area, which corner of its trip it is heading for.
         corner: u16,
-        /// The lanes that it has entered, which keys its next choice.
+        /// The number of lanes that it has entered, which keys its next random choice.
         hops: u32,
-        /// Its [`Status`](super::course::Status) follows these at the end of its update.
+        /// These are copied to its [`Status`](super::course::Status) at the end of its update.
         fragment: FragmentId,
         lane: LaneId,
         next_lane: LaneId,
@@ -71,7 +72,7 @@ row_block! {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct WalkerFlags: u32 {
-        /// Its fragment ends its lane.
+        /// Its fragment is the last of its lane.
         const LAST = 1;
         const BEFORE_CROSSING = 1 << 1;
         /// Its lane leads nowhere.
@@ -81,24 +82,27 @@ bitflags::bitflags! {
         /// Vehicles can cross its lane.
         const CROSSED = 1 << 4;
         const ON_CROSSING = 1 << 5;
-        /// Its room includes some of the road beside its crossing.
+        /// Its walkable width includes some of the road beside its crossing.
         const WIDENED = 1 << 6;
         const TWO_WAY = 1 << 7;
-        /// It has looked for a place to wait at its lane's end, and found none off the roadway.
+        /// `KNOWS_REFUGE`: it has searched for a place to wait at its lane's end. `STRANDED`: it
+        /// found none off the roadway.
         const KNOWS_REFUGE = 1 << 8;
         const STRANDED = 1 << 9;
         const AFTER_CROSSING = 1 << 10;
-        /// In a crowd it keeps to its half, as its lane leads only to a crossing or it did so on its last.
+        /// In a crowd it keeps to its half of the lane, because the lane leads only to a crossing
+        /// or because it did so on its previous lane (`KEPT_SIDE`).
         const KEEPS_SIDE = 1 << 11;
         const KEPT_SIDE = 1 << 12;
-        /// It waits at the edge of its lane that its own line is on, as the other lies on the roadway.
+        /// It waits at the edge of its lane that `own_line` is on, because the other edge is on the
+        /// roadway.
         const WAITS_ASIDE = 1 << 13;
         /// It was on the roadway at its last check, and has made no progress since.
         const LINGERS = 1 << 14;
         /// It goes to its haven, or waits there.
         const TAKES_HAVEN = 1 << 15;
-        /// It is on a walk area. Its fragment only says where it is counted, and the geometry in its
-        /// row is that of the straight way to its next corner.
+        /// It is on a walk area. Its fragment only says where it is counted, and the geometry in
+        /// its row describes the straight segment to its next corner.
         const ON_AREA = 1 << 16;
     }
 }
@@ -148,13 +152,15 @@ impl Walker {
         self.length_m - place.y * self.mitre - place.x
     }
 
-    /// The room each side at a place along its fragment, which funnels into a narrower next one.
+    /// The half width at a position along its fragment, which funnels into a narrower next
+    /// fragment.
     #[inline(always)]
     pub fn room_at(&self, along_m: f32) -> f32 {
         self.room_m.min(self.next_room_m + (self.length_m - along_m).max(0.0))
     }
 
-    /// How far along its fragment the funnel stops one who is so far from the middle, if it does.
+    /// How far along its fragment the funnel stops a pedestrian who is `aside_m` from the centre
+    /// line, if it does.
     #[inline(always)]
     pub fn funnel_m(&self, aside_m: f32) -> Option<f32> {
         let excess_m = aside_m.abs() - self.next_room_m;

@@ -10,19 +10,19 @@ use crate::{Body, City, Handle, Input, Limits, Locomotion, Observer, Target};
 
 /// A body is listed for every cell whose lanes come this near: as far as a driver looks in town.
 const REACH_M: f32 = 70.0;
-/// The cells that can be within reach of the largest body.
+/// The maximum number of cells within reach of the largest body.
 const MAX_CELLS: usize = 9;
 /// A body further above or below than this is on another level.
 const HEADROOM_M: f32 = 3.0;
-/// The trailers of vehicles off the lanes that count as bodies.
+/// The maximum number of trailers of off-lane vehicles that count as bodies.
 pub(crate) const MAX_LOOSE_TRAILERS: usize = 128;
 pub(crate) const MAX_SLOPE: f32 = 0.15;
-/// An observer slower than this is taken to point the way that its camera does.
+/// An observer slower than this is assumed to face the same way as its camera.
 const MIN_HEADING_SPEED_MPS: f32 = 0.5;
 
-/// A body that reaches no further than this from its middle is taken for a person.
+/// A body that extends no further than this from its centre is treated as a person.
 pub(crate) const MAX_PERSON_HALF_M: f32 = 0.5;
-/// A slower body is a danger to nobody, nor is a person who does not run.
+/// Below these speeds a body is not dangerous. The second applies to people.
 const MIN_DANGEROUS_MPS: f32 = 0.5;
 const MIN_RUNNING_MPS: f32 = 2.5;
 
@@ -33,10 +33,10 @@ pub(crate) fn target_of(observer: &Observer, index: u64) -> Target {
 /// A body as motion reads it.
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Solid {
-    /// The loose stub that it is, or null.
+    /// The body's loose stub, or null.
     pub stub: Handle,
     pub position: DVec3,
-    /// The way that its length lies, of unit length.
+    /// The direction of its length, as a unit vector.
     pub along: Vec2,
     /// Half its length and half its width.
     pub half_m: Vec2,
@@ -77,19 +77,19 @@ impl Solid {
         self.velocity.length_squared() > min_mps * min_mps
     }
 
-    /// Whether it stands in the way of somebody at this height.
+    /// Whether it can obstruct a member at height `z`.
     #[inline]
     pub fn is_level_with(&self, z: f32) -> bool {
         (self.position.z as f32 - z).abs() < HEADROOM_M
     }
 
-    /// Whether it may be on the same street as a point that is far off, as streets slope.
+    /// Whether it may be on the same street as a distant point, allowing for the street's slope.
     pub fn is_on_street_of(&self, point: DVec3) -> bool {
         let way = (self.position - point).as_vec3();
         way.z.abs() < HEADROOM_M.max(MAX_SLOPE * way.xy().length())
     }
 
-    /// How far it reaches from its middle along a direction of unit length.
+    /// How far it extends from its centre along a unit vector.
     #[inline]
     pub fn reach_m(&self, direction: Vec2) -> f32 {
         self.half_m.x * self.along.dot(direction).abs()
@@ -121,17 +121,17 @@ pub(crate) struct Bodies {
 
 impl Bodies {
     pub fn reserve(&mut self, city: &City, limits: &Limits) {
-        let most = (limits.bodies + limits.observers + limits.hosted) as usize
+        let max = (limits.bodies + limits.observers + limits.hosted) as usize
             + MAX_MANOEUVRES
             + MAX_LOOSE_TRAILERS;
-        reserve_total(&mut self.solids, most);
-        reserve_total(&mut self.movers, most);
-        reserve_total(&mut self.entries, most * MAX_CELLS);
+        reserve_total(&mut self.solids, max);
+        reserve_total(&mut self.movers, max);
+        reserve_total(&mut self.entries, max * MAX_CELLS);
         self.firsts.resize(city.cells.len(), 0);
     }
 
-    /// Each loose stub comes with whether the host moves it. A body that `rides` in a vehicle is in
-    /// nobody's way.
+    /// Replaces the bodies with this step's. Each loose stub comes with whether the host moves it.
+    /// A body that `rides` in a vehicle is not an obstacle.
     pub fn take(
         &mut self,
         city: &City,
@@ -173,7 +173,8 @@ impl Bodies {
         }
     }
 
-    /// Whether each cell's list is its own, and leads only to earlier entries.
+    /// Whether each cell's list starts with an entry of that cell, and links only to earlier
+    /// entries.
     pub fn is_sound(&self, city: &City) -> bool {
         let is_linked = |(index, entry): (usize, &Entry)| {
             (entry.cell as usize) < self.firsts.len()
@@ -212,7 +213,7 @@ impl Bodies {
         &self.solids[self.ends[1] as usize..]
     }
 
-    /// What the host moves fast enough to be a danger.
+    /// The bodies that the host moves fast enough to be a danger.
     pub fn movers(&self) -> impl Iterator<Item = (Target, &Solid)> {
         self.movers.iter().map(|&(target, solid)| (target, &self.solids[solid as usize]))
     }

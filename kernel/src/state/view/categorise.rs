@@ -9,7 +9,7 @@ use crate::city::cell::{Track, UNITS_PER_M};
 
 const M_PER_UNIT: f32 = 1.0 / UNITS_PER_M;
 
-/// The ends of a fragment and the height of its middle, in its cell's units.
+/// The ends of a fragment and the height of its midpoint, in its cell's units.
 #[derive(Clone, Copy, Debug, StructOfArray)]
 #[soa_derive(Debug)]
 pub(crate) struct Link {
@@ -51,7 +51,8 @@ impl Pass for Categorise<'_> {
         let Some(last) = self.bands.len().checked_sub(S::WIDTH) else { return self.scalar() };
         let Self { keyhole, links, bands } = self;
         for at in (0..bands.len()).step_by(S::WIDTH) {
-            // The last vector overlaps the one before, as lowering a band twice changes nothing.
+            // The last vector overlaps the previous one, which is safe: lowering a band twice
+            // changes nothing.
             let at = at.min(last);
             let start = turned::<S>(&keyhole, links.start_x, links.start_y, at);
             let end = turned(&keyhole, links.end_x, links.end_y, at);
@@ -66,7 +67,7 @@ fn metres<S: Isa>(units: &[i16], at: usize) -> Floats<S> {
     Ints::load(units, at).to_floats() * M_PER_UNIT
 }
 
-/// How far ahead of the centre some points are, and how far to the left.
+/// Converts points to the keyhole's frame: x ahead of the centre, y to the left.
 #[inline(always)]
 fn turned<S: Isa>(keyhole: &Keyhole, x: &[i16], y: &[i16], at: usize) -> Vec2s<S> {
     let offset = Vec2s::<S> { x: metres(x, at), y: metres(y, at) } - keyhole.centre;
@@ -74,7 +75,7 @@ fn turned<S: Isa>(keyhole: &Keyhole, x: &[i16], y: &[i16], at: usize) -> Vec2s<S
     Vec2s { x: facing.dot(offset), y: facing.perp_dot(offset) }
 }
 
-/// [`Keyhole::band_of_link`] for turned links, without branches.
+/// [`Keyhole::band_of_link`] for links in the keyhole's frame, without branches.
 #[inline(always)]
 fn bands_of<S: Isa>(keyhole: &Keyhole, start: Vec2s<S>, end: Vec2s<S>, z: Floats<S>) -> Ints<S> {
     let Keyhole { cos_half_angle: cos, sin_half_angle: sin, side_wall_m, .. } = *keyhole;

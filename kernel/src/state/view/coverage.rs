@@ -1,5 +1,5 @@
-//! Which cells concern which observers: those that see a cell or keep stubs near it. A cell that
-//! concerns one observer concerns its whole group.
+//! Which cells are relevant to which observers. A cell is relevant to an observer that sees it or
+//! keeps stubs near it, and then also to that observer's whole group.
 
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
@@ -12,7 +12,7 @@ use crate::city::City;
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Coverage {
     pub groups: Groups,
-    /// For each tile, a bit for each cell that concerns any observer.
+    /// For each tile, a bit for each cell that is relevant to any observer.
     pub cells: Vec<u16>,
     /// The tiles that have such a cell, in ascending order.
     pub tiles: Vec<u32>,
@@ -23,7 +23,7 @@ pub(crate) struct Coverage {
     words: usize,
 }
 
-/// The positions of the bits that are set in so many words.
+/// The positions of the set bits in `words` words.
 #[inline(always)]
 fn positions(words: usize, word_at: impl Fn(usize) -> u64) -> impl Iterator<Item = usize> {
     let (mut word, mut left) = (0, set_bits(word_at(0)));
@@ -38,7 +38,7 @@ fn positions(words: usize, word_at: impl Fn(usize) -> u64) -> impl Iterator<Item
     })
 }
 
-/// Whether a city has each cell of a tile that has a bit.
+/// Whether every cell of a tile that has its bit set exists in the city.
 pub(crate) fn are_in_city(city: &City, tile: usize, cells: u16) -> bool {
     cells
         .checked_ilog2()
@@ -46,7 +46,7 @@ pub(crate) fn are_in_city(city: &City, tile: usize, cells: u16) -> bool {
 }
 
 impl Coverage {
-    /// Makes room. If that clears it, the next survey fills it again.
+    /// Reserves capacity. This may clear the coverage, which the next survey fills again.
     pub fn reserve(&mut self, tiles: usize, observers: usize) {
         let words = observers.div_ceil(u64::BITS as usize);
         if words > self.words {
@@ -62,7 +62,8 @@ impl Coverage {
         reserve_total(&mut self.tiles, tiles);
     }
 
-    /// Whether it has the shape for a city and so many observers, and marks only the city's cells.
+    /// Whether its sizes match the city and the number of observers, and it marks only the city's
+    /// cells.
     pub fn fits(&self, city: &City, observers: usize) -> bool {
         let (tiles, words) = (tile_count(city), self.words);
         let is_clear = |(tile, &cells): (usize, &u16)| {
@@ -78,8 +79,9 @@ impl Coverage {
             && self.cells.iter().enumerate().all(is_clear)
     }
 
-    /// Whether its groups and its first tiles name none but so many observers. It must fit the city.
-    pub fn names_only(&self, observers: usize, tiles: usize) -> bool {
+    /// Whether its groups and its first `tiles` tiles refer only to observers below `observers`. It
+    /// must have passed [`Self::fits`].
+    pub fn refers_only_to(&self, observers: usize, tiles: usize) -> bool {
         let is_known = |tile: usize| {
             self.groups_of_tile(tile).all(|group| group < self.groups.count())
                 && cells_of(tile).flat_map(|cell| self.observers_of(cell)).all(|it| it < observers)
@@ -88,13 +90,13 @@ impl Coverage {
             && (0..tiles).filter(|&it| self.cells[it] != 0).all(is_known)
     }
 
-    /// The indices of the observers that a cell concerns.
+    /// The indices of the observers that a cell is relevant to.
     #[inline(always)]
     pub fn observers_of(&self, cell: usize) -> impl Iterator<Item = usize> {
         positions(self.words, move |word| self.observer_bits[cell * self.words + word])
     }
 
-    /// Those of them that have a bit in a mask.
+    /// [`Self::observers_of`], limited to the observers in a mask.
     #[inline(always)]
     pub fn observers_among(&self, cell: usize, mask: &[u64]) -> impl Iterator<Item = usize> {
         positions(self.words, move |word| {
@@ -102,13 +104,13 @@ impl Coverage {
         })
     }
 
-    /// The groups that any cell of a tile concerns.
+    /// The groups that any cell of a tile is relevant to.
     #[inline(always)]
     pub fn groups_of_tile(&self, tile: usize) -> impl Iterator<Item = usize> {
         positions(self.words, move |word| self.group_bits[tile * self.words + word])
     }
 
-    /// Makes a tile concern nobody.
+    /// Marks a tile as relevant to no observer.
     #[inline]
     pub fn clear(&mut self, tile: usize) {
         if std::mem::take(&mut self.cells[tile]) != 0 {
@@ -118,7 +120,7 @@ impl Coverage {
         }
     }
 
-    /// Makes some cells of a tile concern a group.
+    /// Marks some cells of a tile as relevant to a group.
     #[inline]
     pub fn add(&mut self, tile: usize, cells: u16, group: usize) {
         self.cells[tile] |= cells;

@@ -1,4 +1,4 @@
-//! The boxes round the city's cells in columns, for batch tests against discs and frustums.
+//! The bounding boxes of the city's cells, in columns, for SIMD tests against discs and frustums.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::city::cell::Cell;
 /// A tile is this many cells that are consecutive in the city's list, so a `u16` has a bit for each.
 pub(crate) const TILE_CELLS: usize = ROWS;
 
-/// An upright box, in world coordinates: its centre and its half size.
+/// An axis-aligned box, in world coordinates: its centre and its half size.
 #[derive(Clone, Copy, Debug, StructOfArray)]
 #[soa_derive(Clone, Debug)]
 pub(crate) struct Extent {
@@ -28,7 +28,7 @@ impl Extent {
     /// Out of every observer's range.
     const NOWHERE: Self = Self { x: 1.0e12, y: 0.0, z: 0.0, half_x: 0.0, half_y: 0.0, half_z: 0.0 };
 
-    /// The box round every place that a member of some cells can be.
+    /// The box that bounds every position that a member of these cells can have.
     fn round(cells: &[Cell], margin_m: f32) -> Self {
         let corners =
             |cell: &Cell| [cell.low, cell.high].map(|corner| cell.origin.as_vec3() + corner);
@@ -44,7 +44,7 @@ impl Extent {
 }
 
 impl ExtentVec {
-    /// The squared level distances from a point to the boxes from `at` on.
+    /// The squared horizontal distances from a point to the boxes from `at` on.
     #[inline(always)]
     pub fn distances_squared<S: Isa>(&self, at: usize, point: Vec2) -> Floats<S> {
         let offset = Vec2s::<S>::load(&self.x, &self.y, at) - point;
@@ -70,7 +70,7 @@ impl ExtentVec {
 pub(crate) struct Extents {
     pub cells: ExtentVec,
     pub tiles: ExtentVec,
-    /// The cells that are in the city.
+    /// The number of cells that are present in the city.
     pub cell_count: usize,
 }
 
@@ -100,7 +100,7 @@ impl Extents {
         extents
     }
 
-    /// Follows a cell that has come into a streamed city, or gone from it.
+    /// Updates the boxes after a cell has been added to or removed from a streamed city.
     pub fn renew(&mut self, city: &City, slot: usize) {
         self.measure(city, slot / TILE_CELLS);
         self.cell_count = city.cell_count();
@@ -111,7 +111,7 @@ impl Extents {
     }
 
     fn measure(&mut self, city: &City, tile: usize) {
-        /// More than rounding can move a cell's box out of its tile's.
+        /// Exceeds any rounding error that could put a cell's box outside its tile's.
         const MARGIN_M: f32 = 1.0;
         let Range { start, end } = cells_of(tile);
         let cells = &city.cells[start..end.min(city.cells.len())];

@@ -1,4 +1,5 @@
-//! The state of an instant fill: which cells it hurries, and how much it may do in one step.
+//! The state of an instant fill: which cells it processes ahead of their turn, and how much it may
+//! do in one step.
 
 use throng_derive::Persist;
 
@@ -7,14 +8,14 @@ use crate::{Budgets, Kind, Limits, PerKind};
 
 /// A fill is local if at most one observer in this many has cut.
 const LOCAL_ONE_IN: usize = 4;
-/// An eye that moves further than this in one step has jumped, whether it has cut or not.
+/// A camera that moves further than this in one step has jumped, whether or not it has cut.
 const JUMP_M: f32 = 16.0;
 /// At the default `fill_boost`, a cut replaces an observer's share of the budgets in this many steps.
 const PACED_STEPS: f32 = 16.0;
 const DEFAULT_BOOST: f32 = 16.0;
 /// Whatever is left after this many steps is done as fast as the limits allow.
 const MAX_PACED_STEPS: u32 = 24;
-/// So few changes take well under a millisecond, so the pace is never slower.
+/// This many changes take well under a millisecond, so the pace is never slower.
 const MIN_STUBS_PER_STEP: PerKind<f32> = PerKind::new(288.0, 96.0);
 const MIN_DOTS_PER_STEP: f32 = 4096.0;
 
@@ -23,15 +24,15 @@ pub(crate) struct Fill {
     pub is_active: bool,
     /// Whether the first fill, or a reset's, has been started.
     pub has_started: bool,
-    /// Whether this is that fill, for which the host is waiting.
+    /// Whether the current fill is the first or a reset's. The host is waiting for it.
     pub is_first: bool,
-    /// Whether so few observers have cut that the others' cells keep to their usual turns.
+    /// Whether so few observers have cut that the other observers' cells keep to their usual turns.
     pub is_local: bool,
     /// Spreads the work of a cut over several steps, nearest cells first.
     pub pace: Option<Pace>,
 }
 
-/// The most that one step of a fill adds, and likewise removes.
+/// The maximum number of members that one step of a fill adds. The same limit applies to removals.
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Pace {
     pub stubs: PerKind<u32>,
@@ -39,7 +40,7 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
-    /// For a cut of some share of the observers.
+    /// `share` is the fraction of the observers that have cut.
     fn new(share: f32, budgets: &Budgets, limits: &Limits) -> Self {
         let speed = (limits.fill_boost as f32 / DEFAULT_BOOST).max(1.0);
         let per_step =
@@ -71,7 +72,7 @@ impl View {
             .then(|| Pace::new(cut as f32 / watchers.len() as f32, budgets, limits));
     }
 
-    /// Whether an observer's surroundings cannot wait for their turn.
+    /// Whether the cells round an observer must be processed now, ahead of their turn.
     #[inline]
     pub fn hurries(&self, watcher: &Watcher) -> bool {
         self.has_jumped

@@ -1,4 +1,5 @@
-//! Observers who stand together, and bounds that let a pass test all of them at once.
+//! Groups of observers that are close together, and bounds that let a pass test a whole group at
+//! once.
 
 use glam::{Vec2, Vec3Swizzles};
 use throng_derive::Persist;
@@ -6,10 +7,11 @@ use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::Watcher;
 
-/// Observers are in one group if their positions are in one square of this side, and their eyes too.
+/// Observers share a group if their positions are in one grid square of this size, and their
+/// cameras are too.
 const SQUARE_M: f32 = 64.0;
 
-/// A level disc, in world coordinates.
+/// A horizontal disc, in world coordinates.
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Disc {
     pub centre: Vec2,
@@ -22,7 +24,7 @@ impl Disc {
         Self { centre, radius_m }
     }
 
-    /// A disc that holds some others. Round just one, it is that one.
+    /// A disc that contains all the given discs. For a single disc, it is that disc.
     #[inline]
     pub fn round(discs: impl Iterator<Item = Self> + Clone) -> Self {
         let (low, high) = discs.clone().fold((Vec2::MAX, Vec2::MIN), |(low, high), disc| {
@@ -32,17 +34,17 @@ impl Disc {
         Self::new(centre, discs.map(|disc| disc.reach_from(centre)).fold(0.0, f32::max))
     }
 
-    /// The distance from a point to the furthest of it.
+    /// The distance from a point to the disc's furthest point.
     #[inline]
     pub fn reach_from(self, point: Vec2) -> f32 {
         self.centre.distance(point) + self.radius_m
     }
 }
 
-/// What holds for every observer of a group in this step.
+/// Bounds that hold for every observer of a group in this step.
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Bounds {
-    /// Holds all that they see.
+    /// Contains everything that they see.
     pub view: Disc,
 }
 
@@ -70,7 +72,7 @@ impl Groups {
         reserve_total(&mut self.ranges, observers);
     }
 
-    /// Groups the observers anew. `keys` is working space, with room for one each.
+    /// Regroups the observers. `keys` is scratch space, with room for one key per observer.
     pub fn form(&mut self, watchers: &[Watcher], keys: &mut Vec<(u64, u16)>) {
         let square = |point: Vec2| {
             let [x, y] = (point / SQUARE_M + 32_768.0).to_array().map(|it| u64::from(it as u16));
@@ -100,7 +102,7 @@ impl Groups {
         self.ranges.len()
     }
 
-    /// Whether each group has members, and all are among so many observers.
+    /// Whether each group has members, and every member's index is below `observers`.
     pub fn is_sound(&self, observers: usize) -> bool {
         self.ranges.len() <= observers
             && self.members.iter().all(|&member| usize::from(member) < observers)

@@ -5,7 +5,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
 use throng_layouts::{greater, lesser};
 
-/// Most usable first, so that the least of several observers' bands is the one that counts.
+/// Ordered from most to least usable, so that the minimum of several observers' bands applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub(crate) enum Band {
@@ -50,13 +50,13 @@ pub(crate) struct Keyhole {
     pub highest_z: f32,
 }
 
-/// What a link reaches, from which its band follows.
+/// The distances that a link spans, which determine its band.
 struct Reach {
     nearest_squared: f32,
     farthest_squared: f32,
-    /// How far outside the wedge the least and the most outside of its points are.
-    least_outside_m: f32,
-    most_outside_m: f32,
+    /// The minimum and maximum distance of the link's points outside the wedge.
+    min_outside_m: f32,
+    max_outside_m: f32,
 }
 
 impl Keyhole {
@@ -83,8 +83,8 @@ impl Keyhole {
         let reach = Reach {
             nearest_squared: squared,
             farthest_squared: squared,
-            least_outside_m: outside_m,
-            most_outside_m: outside_m,
+            min_outside_m: outside_m,
+            max_outside_m: outside_m,
         };
         self.band(&reach, point.z)
     }
@@ -94,7 +94,7 @@ impl Keyhole {
         aside.abs() * self.cos_half_angle - ahead * self.sin_half_angle
     }
 
-    /// How far ahead of the centre a point is, and how far to the left.
+    /// Converts a point to the keyhole's frame: x ahead of the centre, y to the left.
     #[inline(always)]
     fn turned(&self, point: Vec2) -> Vec2 {
         let offset = point - self.centre;
@@ -110,7 +110,8 @@ impl Keyhole {
         let is_nearest_between = start.dot(end) < nearer_end;
         let at_start = self.outside_wedge_m(start.x, start.y);
         let at_end = self.outside_wedge_m(end.x, end.y);
-        // Distance from the wedge bends only on its axis, so the extremes are there or at an end.
+        // Distance from the wedge is linear except across its axis, so the extremes are on the axis
+        // or at an end.
         let on_axis =
             if start.y * end.y < 0.0 { area / span.y * -self.sin_half_angle } else { at_start };
         let reach = Reach {
@@ -119,19 +120,19 @@ impl Keyhole {
                 false => nearer_end,
             },
             farthest_squared: greater(start.length_squared(), end.length_squared()),
-            least_outside_m: lesser(lesser(at_start, at_end), on_axis),
-            most_outside_m: greater(greater(at_start, at_end), on_axis),
+            min_outside_m: lesser(lesser(at_start, at_end), on_axis),
+            max_outside_m: greater(greater(at_start, at_end), on_axis),
         };
         self.band(&reach, z)
     }
 
     #[inline]
     fn band(&self, reach: &Reach, z: f32) -> Band {
-        let in_view = reach.least_outside_m <= 0.0;
-        let in_wall = reach.least_outside_m <= self.side_wall_m && reach.most_outside_m > 0.0;
+        let in_view = reach.min_outside_m <= 0.0;
+        let in_wall = reach.min_outside_m <= self.side_wall_m && reach.max_outside_m > 0.0;
         if z < self.lowest_z || z > self.highest_z {
             Band::Outside
-        } else if reach.most_outside_m > self.side_wall_m
+        } else if reach.max_outside_m > self.side_wall_m
             && reach.meets(self.out_of_view_inner_m, self.out_of_view_outer_m)
         {
             Band::OutOfView

@@ -1,4 +1,4 @@
-//! The observers: what they see, how far their ranges reach, and which cells concern which.
+//! The observers: what they see, how far their ranges reach, and which cells are relevant to each.
 
 pub(crate) mod bodies;
 pub(crate) mod categorise;
@@ -31,10 +31,10 @@ pub(crate) use bodies::Solid;
 pub(crate) use passage::{Excuse, Passage, Spot};
 pub(crate) use watcher::{Keep, Watcher};
 
-/// From a member's position to the furthest of it that can be seen.
+/// The distance from a member's position to its furthest visible point.
 pub(crate) const BODY_RADIUS_M: PerKind<f32> = PerKind::new(2.0, 4.0);
 
-/// A larger group is taken to see all round, which saves testing each of its frustums.
+/// A larger group is assumed to see in all directions, which saves testing each of its frustums.
 const MAX_FRUSTUMS: usize = 32;
 
 #[derive(Debug, Persist)]
@@ -43,15 +43,15 @@ pub(crate) struct View {
     pub fill: Fill,
     pub bodies: Bodies,
 
-    /// Whether an observer is somewhere that far stubs have not reckoned with.
+    /// Whether an observer has moved further than the infrequent updates of far stubs allow for.
     pub has_jumped: bool,
-    /// What multiplies the stubs' range to fit it to their budget.
+    /// The multiplier that fits the stubs' range to their budget.
     pub stub_fit: PerKind<f32>,
-    /// The share of the target density that dots can afford.
+    /// The share of the target density that the dots' budget allows.
     pub dot_share: PerKind<f32>,
     pub points_of_interest: Vec<Vec3>,
     pub screen_faded: bool,
-    /// A body, and the way that it can go in this step.
+    /// A member's radius, plus the distance that it can move in this step.
     pub body_radius_m: PerKind<f32>,
     /// The time that this step will advance.
     pub dt_seconds: f64,
@@ -109,7 +109,7 @@ impl View {
         reserve_total(&mut self.occluded_stubs, limits.occluded as usize);
     }
 
-    /// Copies what the later phases need of a checked input.
+    /// Copies what the later phases need from a validated input.
     pub fn take(&mut self, input: &Input) {
         fn replace<T>(items: &mut Vec<T>, new: impl Iterator<Item = T>) {
             items.clear();
@@ -132,25 +132,25 @@ impl View {
         self.screen_faded = input.gates.contains(Gates::SCREEN_FADED);
     }
 
-    /// The indices of the observers that a cell concerns.
+    /// The indices of the observers that a cell is relevant to.
     #[inline(always)]
     pub fn watcher_indices(&self, cell: usize) -> impl Iterator<Item = usize> {
         self.coverage.observers_of(cell)
     }
 
-    /// The same observers, with their indices.
+    /// The observers that a cell is relevant to, with their indices.
     #[inline]
     pub fn watching(&self, cell: usize) -> impl Iterator<Item = (usize, &Watcher)> {
         self.watcher_indices(cell).map(|index| (index, &self.watchers[index]))
     }
 
-    /// Whether a cell concerns any observer.
+    /// Whether a cell is relevant to any observer.
     #[inline]
     pub fn is_watched(&self, cell: usize) -> bool {
         self.coverage.cells[cell / TILE_CELLS] >> (cell % TILE_CELLS) & 1 != 0
     }
 
-    /// A bit for each cell of a tile of which an observer may see some body.
+    /// A bit for each cell of a tile in which an observer may see a member.
     #[inline(always)]
     pub fn cells_in_view<S: Isa>(&self, tile: usize) -> u16 {
         let (extents, first, margin_m) =

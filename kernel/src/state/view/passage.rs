@@ -1,14 +1,15 @@
-//! The one gate on appearing and vanishing. Whatever comes or goes asks here, so that nothing that
-//! can be seen ever pops.
+//! The one gate on spawning and despawning. Every spawn and despawn is checked here, so that
+//! nothing visible ever pops.
 
 use glam::Vec3;
 
+use super::watcher::braking_m;
 use super::{View, Watcher};
 use crate::city::FragmentId;
 use crate::state::Context;
 use crate::{Handle, Kind};
 
-/// Why a change that can be seen is allowed.
+/// Why a visible pop is allowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Excuse {
     Cut,
@@ -17,10 +18,10 @@ pub(crate) enum Excuse {
     Capacity,
 }
 
-/// How a member may come or go.
+/// How a member may spawn or despawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Passage {
-    /// At once, being unseen or excused.
+    /// At once, because it is unseen or an exception applies.
     Instant(Option<Excuse>),
     Fade,
     /// Not now: it is seen, and too near to fade.
@@ -28,7 +29,7 @@ pub(crate) enum Passage {
 }
 
 impl Passage {
-    /// At once, whatever was allowed.
+    /// Makes the change instant. If it was not already, `excuse` records why.
     pub fn overridden(self, excuse: Excuse) -> Self {
         match self {
             Self::Instant(_) => self,
@@ -44,15 +45,15 @@ pub(crate) struct Spot {
     /// The index of the fragment's cell.
     pub cell: usize,
     pub fragment: FragmentId,
-    /// In world coordinates. Millimetres do not matter to being seen.
+    /// In world coordinates. `f32` is precise enough for visibility.
     pub point: Vec3,
     pub is_occluded: bool,
-    /// How much further than most of its kind it reaches from that point.
+    /// How much further it extends from that point than most of its kind.
     pub overhang_m: f32,
 }
 
 impl View {
-    /// Whether the host has said that a fragment, or the `stub` on it if there is one, is hidden.
+    /// Whether the host has reported a fragment, or the `stub` on it if there is one, as occluded.
     #[inline(always)]
     pub fn is_occluded(&self, fragment: FragmentId, stub: impl FnOnce() -> Handle) -> bool {
         self.occluded_fragments.binary_search(&fragment).is_ok()
@@ -69,7 +70,7 @@ impl View {
         self.any_watching(spot.cell, is_near, is_near)
     }
 
-    /// Whether a dot here could not wait for its cell's next turn.
+    /// Whether a dot here is too near an observer to wait for its cell's next turn.
     #[inline]
     pub fn is_guarded(&self, spot: &Spot, margin_m: f32) -> bool {
         let guards = |watcher: &Watcher| {
@@ -79,7 +80,7 @@ impl View {
         self.any_watching(spot.cell, guards, guards)
     }
 
-    /// Whether something that appeared at any point would be within a braking distance.
+    /// Whether a member spawned at this point would be within an observer's braking distance.
     pub fn would_run_into(&self, point: Vec3) -> bool {
         self.watchers.iter().any(|it| it.would_run_into(point, it.is_blind || self.screen_faded))
     }
@@ -108,11 +109,11 @@ impl Context {
         Passage::Instant(excuse)
     }
 
-    /// How a replica's copy of a stub, which moves at some speed, may come or go. Its server has kept
-    /// the usual distance from a camera that it knows late. So a fade may start a little nearer here,
-    /// which is better than a stub that is there and cannot be seen.
+    /// How a replica's copy of a stub, moving at `speed_mps`, may spawn or despawn. The server has
+    /// kept the usual distance, but from a camera position that it receives late. So a fade may
+    /// start a little nearer here, which is better than a stub that exists but is invisible.
     pub fn passage_of_copy(&self, spot: &Spot, speed_mps: f32) -> Passage {
-        /// How much faster than now the camera and the stub may come to near each other.
+        /// How much the closing speed of the camera and the stub may still increase.
         const SPARE_MPS: f32 = 15.0;
         let (concealment, seconds) =
             (&self.config.concealment, self.ramp.seconds() + self.clock.dt());
@@ -127,11 +128,11 @@ impl Context {
         }
     }
 
-    /// The same for one that comes. Its server has kept a margin, so only the bare braking distance counts.
+    /// [`Self::passage_of_copy`] for a spawn. The server has kept a margin, so only the bare
+    /// braking distance counts.
     pub fn arrival_of_copy(&self, spot: &Spot, speed_mps: f32) -> Passage {
         let is_in_the_way = |it: &Watcher| {
-            let braking_m =
-                it.velocity.length_squared() / (2.0 * self.config.concealment.braking_mps2);
+            let braking_m = braking_m(it.velocity.length_squared(), &self.config);
             !it.is_blind && spot.point.distance(it.position) < braking_m
         };
         match !self.view.screen_faded && self.view.watchers.iter().any(is_in_the_way) {
@@ -140,8 +141,8 @@ impl Context {
         }
     }
 
-    /// How something small may come or go at any point, by a lane or not, if it can move `drift_m`
-    /// during a fade.
+    /// How something small may spawn or despawn at any point, on a lane or not, if it can move
+    /// `drift_m` during a fade.
     pub fn passage_off_lanes(&self, point: Vec3, drift_m: f32) -> Passage {
         let radius_m = self.view.body_radius_m.people;
         let sees = |it: &&Watcher| {
@@ -161,9 +162,9 @@ impl Context {
         }
     }
 
-    /// For one that was here before. It may be right beside an observer who has just loaded or cut:
-    /// that is where a player's companion and car are.
-    pub fn homecoming(&self, spot: &Spot) -> Passage {
+    /// [`Self::arrival`] for a restored stub. It may spawn right beside an observer that has just
+    /// loaded or cut, because that is where a player's companion and car are.
+    pub fn arrival_of_restored(&self, spot: &Spot) -> Passage {
         self.arrival_clear_of(spot, |watcher| !watcher.is_blind)
     }
 
@@ -171,11 +172,11 @@ impl Context {
         self.arrival_clear_of(spot, |_| true)
     }
 
-    /// It waits while it is in the way of an observer who is heeded.
-    fn arrival_clear_of(&self, spot: &Spot, is_heeded: impl Fn(&Watcher) -> bool) -> Passage {
+    /// The member waits while it is in the way of an observer for which `is_checked` is true.
+    fn arrival_clear_of(&self, spot: &Spot, is_checked: impl Fn(&Watcher) -> bool) -> Passage {
         let may_run_into = |proxy: &Watcher| proxy.would_run_into(spot.point, false);
         if self.view.any_watching(spot.cell, may_run_into, |watcher| {
-            is_heeded(watcher)
+            is_checked(watcher)
                 && watcher.would_run_into(spot.point, watcher.is_blind || self.view.screen_faded)
         }) {
             return Passage::Wait;

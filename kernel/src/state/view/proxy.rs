@@ -1,5 +1,6 @@
-//! A proxy is one watcher that stands for a large group in questions of range, so that their cost does
-//! not grow with the group. It sees all round, and its ranges hold those of every member.
+//! A proxy is one watcher that represents a large group in range queries, so that their cost does
+//! not grow with the group. It sees in all directions, and its ranges contain those of every
+//! observer in the group.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
@@ -21,7 +22,7 @@ const ALL_ROUND_DEG: f32 = 359.99;
 pub(crate) struct Proxies {
     /// Each with the index of its group.
     list: Vec<(Watcher, u16)>,
-    /// By observer: for the first of a large group, the place of its proxy in `list`.
+    /// By observer: for the first observer of a large group, the index of its proxy in `list`.
     places: Vec<Option<u16>>,
     /// A bit for each observer, except those after the first of a large group.
     ranging: Vec<u64>,
@@ -114,7 +115,7 @@ impl Watcher {
 }
 
 impl Reach {
-    /// Takes the greater of each distance, except for the keyhole's outer ones.
+    /// Takes the maximum of each distance, except for the keyhole's outer radii.
     #[inline]
     fn include(&mut self, other: &Self) {
         let raise = |own: &mut f32, other: f32| *own = greater(*own, other);
@@ -130,7 +131,7 @@ impl Reach {
         keyhole.lowest_z = lesser(keyhole.lowest_z, other.lowest_z);
     }
 
-    /// Makes the distances hold for eyes that are up to `spread_m` away, and the keyhole a disc.
+    /// Extends the distances to cover cameras up to `spread_m` away, and makes the keyhole a disc.
     fn widen(&mut self, disc: Disc, spread_m: f32, is_blind: bool) {
         self.fade_m += spread_m;
         self.guard_m += spread_m;
@@ -151,8 +152,8 @@ impl Reach {
 }
 
 impl View {
-    /// The watchers whose ranges count, each with an observer's index. A proxy takes the place of
-    /// its group, under the index of the group's first member.
+    /// The watchers that range queries use, each with an observer's index. A proxy replaces its
+    /// group, under the index of the group's first observer.
     #[inline]
     pub fn ranging(&self) -> impl Iterator<Item = (usize, &Watcher)> {
         let words = self.proxies.ranging.iter().enumerate();
@@ -161,21 +162,21 @@ impl View {
         indices.map(|index| (index, self.proxy_or_watcher(index)))
     }
 
-    /// Those of them that a cell concerns.
+    /// [`Self::ranging`], limited to the watchers that a cell is relevant to.
     #[inline(always)]
     pub fn ranging_in(&self, cell: usize) -> impl Iterator<Item = (usize, &Watcher)> {
         let indices = self.coverage.observers_among(cell, &self.proxies.ranging);
         indices.map(|index| (index, self.proxy_or_watcher(index)))
     }
 
-    /// The members of the group that a proxy with this index stands for.
+    /// The observers of the group that the proxy with this index represents.
     #[inline]
     pub fn represented_by(&self, index: usize) -> Option<&[u16]> {
         self.proxies.of(index).map(|&(_, group)| self.coverage.groups.members(group.into()))
     }
 
-    /// Whether any observer that a cell concerns passes a test. A large group is skipped if its proxy
-    /// fails `may_pass`.
+    /// Whether any observer that a cell is relevant to passes a test. A large group is skipped if
+    /// its proxy fails `may_pass`.
     #[inline(always)]
     pub(super) fn any_watching(
         &self,

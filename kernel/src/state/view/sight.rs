@@ -7,8 +7,8 @@ use throng_layouts::{Floats, Isa, Mask, ROWS, Vec2s};
 use super::extents::ExtentVec;
 use crate::Observer;
 
-/// In radians.
-const MAX_UNHEEDED_TURN: f32 = 0.3;
+/// The largest turn of the view that [`Sight::sweeps`] ignores, in radians.
+const MAX_IGNORED_TURN: f32 = 0.3;
 
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Sight {
@@ -27,7 +27,7 @@ pub(super) fn half_angle(full_deg: f32) -> Vec2 {
     Vec2::new(cos, sin)
 }
 
-/// Where a camera faces, seen from above. One that looks straight down has its top to the north.
+/// A camera's horizontal direction. For a camera that looks straight down, it is north.
 pub(crate) fn level_facing(observer: &Observer) -> Vec2 {
     Vec3::from(observer.facing).xy().try_normalize().unwrap_or(Vec2::Y)
 }
@@ -48,10 +48,10 @@ impl Sight {
         }
     }
 
-    /// Whether a view that keeps turning as it has since `last`, for so many more such steps, will have
-    /// swept past anything.
+    /// Whether the view could sweep past a member unnoticed, if it keeps turning for `steps` more
+    /// steps at the rate since `last`.
     pub fn sweeps(&self, last: &Self, steps: f32) -> bool {
-        self.forward.distance(last.forward) * steps > self.horizontal.y.min(MAX_UNHEEDED_TURN)
+        self.forward.distance(last.forward) * steps > self.horizontal.y.min(MAX_IGNORED_TURN)
     }
 
     #[inline]
@@ -67,7 +67,7 @@ impl Sight {
         Frustum { eye: self.eye, sides, is_wide: horizontal.x < 0.0, view_m: self.view_m }
     }
 
-    /// Whether any of a ball may be in the frustum and within the view distance.
+    /// Whether any part of a sphere may be in the frustum and within the view distance.
     #[inline]
     pub fn sees(&self, centre: Vec3, radius_m: f32) -> bool {
         let offset = centre - self.eye;
@@ -94,20 +94,21 @@ impl Sight {
     }
 }
 
-/// A sight, made ready for many boxes.
+/// A [`Sight`], prepared for tests against many boxes.
 #[derive(Clone, Copy)]
 pub(crate) struct Frustum {
     eye: Vec3,
     /// The outward normals of its right, left, top and bottom.
     sides: [Vec3; 4],
-    /// A view wider than a half turn is all that is inside either of its sides.
+    /// A view wider than 180 degrees is the union of its left and right half-spaces, not their
+    /// intersection.
     is_wide: bool,
     view_m: f32,
 }
 
 impl Frustum {
-    /// A bit for each of the 16 boxes from `first` on, grown by a margin, of which any may be inside
-    /// and within the view distance.
+    /// A bit for each of the 16 boxes from `first` on that, grown by a margin, may be partly inside
+    /// the frustum and within the view distance.
     #[inline(always)]
     pub fn meets<S: Isa>(&self, boxes: &ExtentVec, first: usize, margin_m: f32) -> u16 {
         let mut bits = 0;
@@ -135,7 +136,7 @@ impl Frustum {
         bits as u16
     }
 
-    /// Whether boxes at an offset from the eye reach inside one of the sides.
+    /// Whether boxes at an offset from the camera are partly inside one of the side planes.
     #[inline(always)]
     fn reaches<S: Isa>(
         &self,

@@ -1,11 +1,11 @@
-//! Checks what lasts of the view from one step to the next.
+//! Checks the parts of the view that persist from one step to the next.
 
 use super::{View, Watcher};
 use crate::base::error::{Error, ensure};
 use crate::state::validate::{MAX_POSITION_M, are_at_most, are_within};
 use crate::{City, Limits};
 
-/// The least scale of an observer's range can call for a fit this large.
+/// The minimum scale of an observer's range can need a fit this large.
 const MAX_FIT: f32 = 1.0e12;
 
 impl View {
@@ -23,11 +23,11 @@ impl View {
         ensure(is_in_range, "view", "its multipliers must be in range")?;
         let (coverage, observers) = (&self.coverage, self.watchers.len());
         let is_sound = coverage.fits(city, observers.max(limits.observers as usize))
-            && coverage.names_only(observers, coverage.cells.len())
+            && coverage.refers_only_to(observers, coverage.cells.len())
             && coverage.groups.count() <= self.bounds.len();
-        ensure(is_sound, "view.coverage", "it must be of the city's cells and the observers")?;
+        ensure(is_sound, "view.coverage", "it must match the city's cells and the observers")?;
         let is_sound = self.proxies.is_sound(observers, coverage.groups.count());
-        ensure(is_sound, "view.proxies", "they must be of the observers and their groups")?;
-        ensure(self.bodies.is_sound(city), "view.bodies", "each cell must have a list that ends")
+        ensure(is_sound, "view.proxies", "they must match the observers and their groups")?;
+        ensure(self.bodies.is_sound(city), "view.bodies", "each cell's list must terminate")
     }
 }

@@ -9,20 +9,20 @@ use crate::city::cell_places::Doorway;
 use crate::state::Context;
 use crate::{Kind, PerKind};
 
-/// The top of the tallest member of each kind, and how far the widest reaches to each side.
+/// The height and the half width of the largest member of each kind.
 const HEIGHT_M: PerKind<f32> = PerKind::new(2.1, 3.5);
 const HALF_WIDTH_M: PerKind<f32> = PerKind::new(0.6, 6.5);
 
 const RECAST_SHARE: f32 = 0.25;
 
 impl Context {
-    /// Whether walls hide all of a member, in this step and the last: from side to side.
+    /// Whether walls hide a member's whole width, in this step and the last.
     #[inline]
     pub fn is_behind_walls(&self, watcher: &Watcher, kind: Kind, point: Vec3) -> bool {
         self.is_all_behind_walls(watcher, kind, point, 0.0)
     }
 
-    /// The same for one that reaches further than most of its kind.
+    /// [`Self::is_behind_walls`] for a member that extends further than most of its kind.
     #[inline]
     pub fn is_all_behind_walls(
         &self,
@@ -57,18 +57,19 @@ impl Context {
     /// Whether no wall is between an observer and the top of a member, wherever the observer looks.
     #[inline]
     pub fn has_line_of_sight(&self, watcher: &Watcher, kind: Kind, point: Vec3) -> bool {
-        // A proxy's eye is nobody's.
+        // A proxy's camera is not a real camera.
         !self.config.buildings
             || watcher.spread_m > 0.0
             || !self.city.is_ray_blocked(watcher.sight.eye, point + Vec3::Z * HEIGHT_M[kind])
     }
 
-    /// Whether an observer is in the building behind a door, where it would see people come and go.
+    /// Whether an observer is in the building behind a door, where it would see people spawn and
+    /// despawn.
     pub fn is_watched_from_indoors(&self, id: DoorId, doorway: &Doorway) -> bool {
         let depth_m = doorway.door.depth_m;
         let ends = [-depth_m, depth_m].map(|out_m| doorway.point(out_m, 0.0).as_vec3());
         let is_indoors = |(_, watcher): (usize, &Watcher)| {
-            // At the eye's height, so that one who is above the roof is not indoors.
+            // Test at the camera's height, so that a camera above the roof is not indoors.
             let [inside, outside] = ends.map(|it| it.with_z(watcher.sight.eye.z));
             !self.city.is_ray_blocked(inside, watcher.sight.eye)
                 && self.city.is_ray_blocked(inside, outside)
@@ -76,22 +77,23 @@ impl Context {
         self.city.find_cell(id.cell()).is_some_and(|cell| self.view.watching(cell).any(is_indoors))
     }
 
-    /// Whether this step takes walls to hide whom they last hid, for the memory of who was seen. That saves most
-    /// rays. What may come or go never rests on it.
+    /// Whether this step reuses the last occlusion results, when it records which stubs were seen.
+    /// That saves most raycasts. The gate on spawning and despawning never relies on it.
     #[inline]
-    pub fn trusts_sight(&self) -> bool {
+    pub fn reuses_occlusion(&self) -> bool {
         self.config.buildings
             && !self.view.has_jumped
             && self.draw(Purpose::Sight, 0, self.clock.frame).unit() > RECAST_SHARE
     }
 
-    /// Whether a cell has walls behind which members can come and go.
+    /// Whether a cell has walls behind which members can spawn and despawn.
     #[inline]
     pub fn has_cover(&self, cell: usize) -> bool {
         self.config.buildings && self.city.cells[cell].places().has_walls()
     }
 
-    /// Whether people come and go by doors on a fragment of a cell, so that none need fade there.
+    /// Whether people on a fragment spawn and despawn through doors, so that none needs to fade
+    /// there.
     #[inline]
     pub fn has_doors_for(&self, cell: usize, fragment: usize) -> bool {
         self.config.buildings && self.city.cells[cell].places().has_doors_for(fragment)

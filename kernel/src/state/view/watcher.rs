@@ -10,25 +10,28 @@ use crate::base::clock::{LONG_ROUND_SECONDS, ROUND_SECONDS};
 use crate::city::gait;
 use crate::{Config, Interior, Kind, Locomotion, Observer, PerKind};
 
-/// More than any city is wide, and far short of the extents that stand for no cell.
+/// More than any city is wide, and far less than the distance to the placeholder extents of absent
+/// cells.
 const MAX_RANGE_M: f32 = 1.0e8;
 /// Stubs this close to an observer are updated more often.
 const CLOSE_M: f32 = 100.0;
-/// Nobody is spawned this near, seen or not.
+/// No member is spawned this near, seen or not.
 const TOO_NEAR_M: f32 = 25.0;
-/// Nor, even during a fill, on top of an observer or this near its path.
+/// Even a fill spawns no member this near to an observer or its path.
 const CLEARANCE_M: f32 = 4.0;
 const REACTION_SECONDS: f32 = 0.5;
-/// How late a remote observer may hear of a new stub: a round trip, and one more for a lost packet.
+/// How late a remote observer may learn of a new stub: a round trip, and one more for a lost
+/// packet.
 const REMOTE_LAG_SECONDS: f32 = 0.6;
 const SIDE_WALL_M: f32 = 15.0;
 const OUT_OF_VIEW_SHARE: f32 = 0.75;
-/// A stub goes this much further than a dot must come, so that none changes tier to and fro.
+/// Hysteresis: a stub is demoted this much further out than a dot is promoted, so that no member
+/// flips between tiers.
 pub(crate) const BORDER_M: f32 = 12.0;
 
 /// Ranges double at this speed, and grow no further.
 const DOUBLING_SPEED_MPS: f32 = 100.0;
-/// Ranges double at this altitude, and treble at twice it.
+/// Ranges double at this altitude, and triple at twice this altitude.
 const DOUBLING_ALTITUDE_M: f32 = 200.0;
 const MAX_ZOOM: f32 = 4.0;
 const DRIVING_VEHICLE_SCALE: f32 = 1.2;
@@ -36,7 +39,7 @@ const CUTSCENE_SCALE: f32 = 0.7;
 const SHALLOW_INTERIOR_SCALE: f32 = 0.7;
 const DEEP_INTERIOR_SCALE: f32 = 0.4;
 
-/// What all of a step's watchers are worked out from.
+/// The inputs common to all of a step's watchers.
 pub(crate) struct Conditions<'a> {
     pub config: &'a Config,
     pub dt: f32,
@@ -51,15 +54,15 @@ pub(crate) struct Conditions<'a> {
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Reach {
     pub keyhole: Keyhole,
-    /// What multiplies the config's ranges.
+    /// The multiplier on the config's ranges.
     pub scale: f32,
-    /// A fade that starts this far from the eye is over before it can be near.
+    /// A fade that starts this far from the camera ends before the member can be near.
     pub fade_m: f32,
-    /// A dot this near the eye must become a stub now or start to fade: its cell's next turn may
+    /// A dot this near the camera must become a stub now or start to fade: its cell's next turn may
     /// come too late.
     pub guard_m: f32,
     pub close_m: f32,
-    /// The fastest that it and a member can now be nearing each other.
+    /// The current maximum closing speed of the observer and a member.
     pub closing_mps: f32,
     /// Whether the keyhole can shrink no further.
     pub is_least: bool,
@@ -69,22 +72,24 @@ pub(crate) struct Reach {
 pub(crate) struct Watcher {
     pub observer: Observer,
     pub sight: Sight,
-    /// Whoever was in view a step ago must not vanish either.
+    /// A member that was in view a step ago must not vanish either.
     pub last_sight: Sight,
     /// Its view is ignored, from its cut to the end of the fill.
     pub is_blind: bool,
-    /// The steps that its fill has had, until that ends.
+    /// The number of steps that its fill has run, or `None` outside a fill.
     pub filled_for: Option<u32>,
     pub position: Vec3,
     pub velocity: Vec2,
     pub braking_m: f32,
-    /// For a group's proxy, how far from its eye the members are. Otherwise zero.
+    /// For a group's proxy, the maximum distance of the observers from the proxy's camera.
+    /// Otherwise zero.
     pub spread_m: f32,
     pub reach: PerKind<Reach>,
 }
 
-fn braking_m(speed_mps: f32, conditions: &Conditions) -> f32 {
-    speed_mps * speed_mps / (2.0 * conditions.config.concealment.braking_mps2)
+/// An observer's braking distance, from the square of its speed in m/s.
+pub(super) fn braking_m(speed_squared: f32, config: &Config) -> f32 {
+    speed_squared / (2.0 * config.concealment.braking_mps2)
 }
 
 fn range_scale(observer: &Observer, kind: Kind, speed_mps: f32) -> f32 {
@@ -127,7 +132,9 @@ impl Watcher {
             filled_for,
             position,
             velocity: Vec3::from(observer.velocity).xy(),
-            braking_m: braking_m(speed, conditions) + speed * REACTION_SECONDS + CLEARANCE_M,
+            braking_m: braking_m(speed * speed, conditions.config)
+                + speed * REACTION_SECONDS
+                + CLEARANCE_M,
             spread_m: 0.0,
             reach: PerKind::from_fn(|kind| {
                 Reach::new(observer, position, kind, is_blind, conditions)
@@ -144,8 +151,8 @@ impl Watcher {
         point.xy().distance_squared(self.sight.eye.xy())
     }
 
-    /// Whether something that appeared at a point would be within its braking distance. While its
-    /// view is ignored only its path is kept clear, or a fill at speed would leave a wide hole.
+    /// Whether a member spawned at a point would be within the observer's braking distance. While
+    /// its view is ignored only its path is kept clear, or a fill at speed would leave a wide hole.
     #[inline]
     pub fn would_run_into(&self, point: Vec3, only_on_path: bool) -> bool {
         let offset = point - self.position;
@@ -155,7 +162,7 @@ impl Watcher {
         offset.xy().length_squared() < self.braking_m * self.braking_m && (on_path || !only_on_path)
     }
 
-    /// The keyhole's band for a point, which is never `Outside` near the eye.
+    /// The keyhole's band for a point. It is never `Outside` near the camera.
     #[inline]
     pub fn band(&self, kind: Kind, point: Vec3) -> Band {
         let reach = &self.reach[kind];
@@ -169,7 +176,7 @@ impl Watcher {
         }
     }
 
-    /// Where it keeps stubs, whichever way it looks, and `margin_m` more.
+    /// The region in which the observer keeps stubs, whichever way it looks, grown by `margin_m`.
     #[inline]
     pub fn keep(&self, kind: Kind, margin_m: f32) -> Keep {
         let Reach { keyhole, guard_m, .. } = &self.reach[kind];
@@ -185,7 +192,7 @@ impl Watcher {
     }
 }
 
-/// An upright cylinder, and a ball round the eye.
+/// An upright cylinder, and a sphere round the camera.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Keep {
     centre: Vec2,
@@ -203,7 +210,7 @@ impl Keep {
             | (point.distance_squared(self.eye) < self.guard_squared)
     }
 
-    /// Whether the cylinder holds each of some points.
+    /// Whether the cylinder contains each point of a SIMD vector.
     #[inline(always)]
     pub fn holds_in_range<S: Isa>(&self, point: Vec2s<S>, z: Floats<S>) -> Mask<S> {
         let in_height = z.gt(self.heights[0]) & z.lt(self.heights[1]);
@@ -234,7 +241,8 @@ impl Reach {
             + (closing + spurt) * (concealment.fade_seconds + conditions.dt);
         // Two rounds, as a dot may cross into a cell that has just had its turn.
         let late_m = closing * (2.0 * ROUND_SECONDS + conditions.dt);
-        let remote_m = braking_m(speed, conditions) + (speed + member_speed) * REMOTE_LAG_SECONDS;
+        let remote_m = braking_m(speed * speed, conditions.config)
+            + (speed + member_speed) * REMOTE_LAG_SECONDS;
         let guard_m = late_m + if observer.is_remote { fade_m.max(remote_m) } else { fade_m };
 
         let scale = (range_scale(observer, kind, speed) * conditions.range_scale[kind]).max(1.0e-3);

@@ -50,7 +50,7 @@ impl Output {
         for kind in Kind::ON_LANES {
             self.stubs[kind].reserve(stubs.table(kind).capacity());
             if matches!(config.dot_output, DotOutput::InView | DotOutput::All) {
-                self.dots[kind].reserve(dots.most_of(kind), kind);
+                self.dots[kind].reserve(dots.capacity_of(kind), kind);
             }
         }
         self.shown_dots.reserve(streets);
@@ -63,7 +63,7 @@ impl Output {
         let runs = stubs.runs.all.len();
         self.classes.reserve(context, stubs);
         if matches!(context.config.dot_output, DotOutput::InView | DotOutput::All) {
-            self.dots.vehicles.reserve(dots.most_of(Kind::Vehicle) + runs, Kind::Vehicle);
+            self.dots.vehicles.reserve(dots.capacity_of(Kind::Vehicle) + runs, Kind::Vehicle);
         }
         self.records.reserve_for_lines(dots, runs);
     }

@@ -171,7 +171,7 @@ fn complete_tokens(
 ) {
     actors.complete_tokens(context, stubs, report);
     let traffic = Traffic { streets, stubs, junctions };
-    Retirer { context, traffic, actors, deleter, shelf, report }.void_requests();
+    Retirer { context, traffic, actors, deleter, shelf, report }.end_failed_requests();
 }
 
 fn move_stubs(

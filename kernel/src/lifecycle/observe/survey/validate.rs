@@ -9,7 +9,7 @@ use crate::state::Context;
 use crate::state::validate::{MAX_POSITION_M, are_at_most, are_within};
 use crate::state::view::extents::tile_count;
 
-/// No disc of this size reaches the extents that stand for no cell.
+/// No disc of this size reaches the placeholder extents of absent cells.
 const MAX_REACH_M: f32 = 1.0e11;
 
 impl Survey {
@@ -20,8 +20,8 @@ impl Survey {
             && self.coverage.fits(city, observers.max(context.config.limits.observers as usize))
             && Kind::ON_LANES.into_iter().all(|kind| self.choices[kind].fits(city))
             && are_within(&self.dot_range_m.values(), 0.0..=MAX_POSITION_M);
-        ensure(fits, "survey", "it must be of the city's cells and the observers")?;
-        // One that is due at once starts afresh.
+        ensure(fits, "survey", "it must match the city's cells and the observers")?;
+        // A survey that is due at once restarts, so its sweep need not be valid.
         let Some(swept) = self.next_tile.filter(|_| self.due != 0).map(|tile| tile as usize) else {
             return Ok(());
         };
@@ -37,10 +37,10 @@ impl Survey {
         };
         let is_sound = swept < tile_count(city)
             && swept.is_multiple_of(ROWS)
-            && self.coverage.names_only(observers, swept)
+            && self.coverage.refers_only_to(observers, swept)
             && self.areas.len() == self.coverage.groups.count()
             && self.areas.iter().all(is_in_range)
-            && Kind::ON_LANES.into_iter().all(|kind| self.choices[kind].can_go_on(context));
-        ensure(is_sound, "survey.sweep", "its place, its groups and its ranges must be in range")
+            && Kind::ON_LANES.into_iter().all(|kind| self.choices[kind].can_resume(context));
+        ensure(is_sound, "survey.sweep", "its next tile, groups and ranges must be in range")
     }
 }

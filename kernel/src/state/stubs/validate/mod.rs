@@ -1,4 +1,4 @@
-//! Checks the stubs' tables, their storage by place, and the index between the two.
+//! Checks the stubs' tables, their tiles, and the index between the two.
 
 mod motion;
 mod ranges;
@@ -20,7 +20,7 @@ use crate::state::Context;
 use crate::state::validate::{are_at_most, are_finite, is_ascending, is_position};
 use crate::{Activity, City, Control, Kind, PerKind};
 
-/// Whether a stub in a tile is among the living, and so in the ledgers.
+/// Whether a stub in a tile counts as living, and so is in the ledgers.
 fn is_counted(standing: &Standing) -> bool {
     standing.retired().is_none() && !standing.has(Marks::RIDING)
 }
@@ -77,7 +77,8 @@ impl Stubs {
         all.filter(|&at| is_counted(self.standing(at))).map(|at| self.fragment(at))
     }
 
-    /// What is reserved for a state must follow from the bytes that it takes.
+    /// Checks the capacities, so that the memory reserved for a state follows from its size in
+    /// bytes.
     fn validate_room(&self, Context { config, .. }: &Context) -> Result<(), Error> {
         let (handles, max_handles) = (self.store.handles(), HandlePool::<()>::MAX_CAPACITY);
         let rows = |kind: Kind| self.table(kind).capacity();
@@ -134,18 +135,22 @@ impl Stubs {
             let fits = (!is_riding || may_ride)
                 && (!standing.has(Marks::DRIVERLESS) || self.kind(at) == Kind::Vehicle)
                 && (!standing.is(Ties::DEAD) || is_riding || standing.control() == Control::Host);
-            ensure(fits, "stubs.standing", "its marks must fit its kind and its control")?;
+            ensure(fits, "stubs.standing", "its flags must agree with its kind and its control")?;
         }
         for kind in Kind::ON_LANES {
             let living = self.table(kind)[STANDING].iter().filter(|it| is_counted(it));
             let is_right = living.clone().count() == self.living[kind] as usize;
-            ensure(is_right, "stubs.living", "it must count those neither retired nor riding")?;
+            ensure(
+                is_right,
+                "stubs.living",
+                "it must count the stubs that are neither retired nor riding",
+            )?;
             let is_right =
                 living.filter(|it| !it.is_background()).count() == self.important[kind] as usize;
             ensure(
                 is_right,
                 "stubs.important",
-                "it must count the living above background priority",
+                "it must count the living stubs above background priority",
             )?;
         }
         Ok(())
@@ -158,7 +163,7 @@ impl Stubs {
         ensure(is_sorted, "stubs.fixed", "ids must be in order, and each listed once")?;
         let are_owned = self.fixed.iter().all(|&(id, stub)| self.find(stub).map(id_at) == Some(id));
         ensure(are_owned, "stubs.fixed", "each entry must name the stub that has its id")?;
-        // A stub that is leaving may have passed its id on.
+        // A stub that is despawning may have passed its id on to another.
         let mut staying = self
             .all_locations()
             .filter(|&at| !self.is_leaving(at) && !self.standing(at).has(Marks::DISOWNED));
@@ -171,8 +176,8 @@ impl Stubs {
         let private_blocks =
             if kind == Kind::Person { self.walkers.len() } else { self.drivers.len() };
         let fits = tiles.has_shape(kind, city.cells.len()) && private_blocks == tiles.headers.len();
-        ensure(fits, "stubs.tiles", "its pools must be of one length, within their limit")?;
-        ensure(tiles.are_lists_sound(), "stubs.tiles", "each block must be in exactly one list")?;
+        ensure(fits, "stubs.tiles", "its pools must have equal lengths, within their limit")?;
+        ensure(tiles.are_lists_valid(), "stubs.tiles", "each block must be in exactly one list")?;
         let mut rows = 0;
         for (block, header) in tiles.headers.iter().enumerate() {
             let (len, courses, statuses) =

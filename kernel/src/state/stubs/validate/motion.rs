@@ -76,13 +76,17 @@ impl Stubs {
                     let has_trip = self.trips.len() >= self.slots.len();
                     let fits =
                         walker.has(WalkerFlags::ON_AREA) == is_on_area && (has_trip || !is_on_area);
-                    ensure(fits, "stubs.walkers", "it must know whether it is on a walk area")?;
+                    ensure(
+                        fits,
+                        "stubs.walkers",
+                        "its walk area flag must agree with its fragment",
+                    )?;
                     let is_last = !is_on_area && walker.fragment.index() + 1 == fragments.end;
                     let fits = walker.has(WalkerFlags::LAST) == is_last && walker.length_m > 0.0;
                     ensure(
                         fits,
                         "stubs.walkers",
-                        "it must know where its fragment and its lane end",
+                        "its length must be positive, and its last-fragment flag correct",
                     )?;
                 }
             }
@@ -201,7 +205,7 @@ impl Stubs {
         let are_roads = legs.clone().all(|leg| {
             city.has_lane_for(Kind::Vehicle, leg.lane) && are_finite(&[leg.start_m, leg.length_m])
         });
-        ensure(are_roads, "stubs.legs", "each must be a finite stretch of a vehicles' lane")?;
+        ensure(are_roads, "stubs.legs", "each must be a finite stretch of a vehicle lane")?;
         let are_joined = legs.clone().zip(legs.clone().skip(1)).all(|(leg, next)| {
             leg.start_m <= next.start_m && city.next_lanes(leg.lane).any(|lane| lane == next.lane)
         });
@@ -212,7 +216,7 @@ impl Stubs {
             loan.from_m.is_finite()
                 && loan.lane.some().is_none_or(|lane| city.has_lane_for(Kind::Vehicle, lane))
         });
-        ensure(are_roads, "stubs.loans", "each must be of a vehicles' lane, or none")?;
+        ensure(are_roads, "stubs.loans", "each must name a vehicle lane, or none")?;
         ensure(
             are_finite(bytemuck::cast_slice(&[path.swerve])),
             "stubs.swerve",

@@ -1,5 +1,5 @@
-//! Checks that the numbers of motion are of a size that it could have made, and agree with the city.
-//! The stubs must be valid.
+//! Checks that the motion values are within the ranges that the simulation can produce, and agree
+//! with the city. The stubs must be valid.
 
 use glam::{Vec2, Vec3Swizzles};
 use throng_layouts::RowBlock;
@@ -17,14 +17,15 @@ use crate::state::stubs::walker::Walker;
 use crate::state::validate::{MAX_POSITION_M, are_at_most, are_within};
 use crate::{City, Kind};
 
-/// A rate can be a whole jump over the shortest step: that of an occupant whose vehicle the host moves.
+/// A rate can be a whole teleport divided by the shortest step, for an occupant whose vehicle the
+/// host moves.
 const MAX_RATE: f32 = 1.0e14;
 const MAX_LANE_MPS: f32 = 200.0;
-/// More than any lane's width, any fragment's length, and any stray from a fragment.
+/// Exceeds any lane's width, any fragment's length, and any stub's distance from its fragment.
 const MAX_LOCAL_M: f32 = 1000.0;
-/// More than any timer counts to.
+/// Exceeds any timer's value.
 const MAX_SECONDS: f32 = 1.0e9;
-/// Odometers are exact to far less.
+/// Odometer rounding errors are much smaller than this.
 const ROUNDING_M: f32 = 0.1;
 
 impl Stubs {
@@ -38,7 +39,11 @@ impl Stubs {
             ensure(are_near, "stubs.intent", "its point must be in range")?;
             for (number, header) in tiles.headers.iter().enumerate().filter(|it| it.1.len > 0) {
                 let is_soon = seconds(ticks_between(now, tiles.due[number])) < HORIZON_SECONDS;
-                ensure(is_soon, "stubs.due", "a block must be updated before its courses end")?;
+                ensure(
+                    is_soon,
+                    "stubs.due",
+                    "a block must be updated before its trajectories end",
+                )?;
                 let (block, reach) = (tiles.block(number), header.bounds.grown(STRAY_M.people));
                 for row in tiles.slots_of(number).map(Slot::row) {
                     let (course, status) = (block.courses.get(row), block.statuses.get(row));
@@ -56,11 +61,15 @@ impl Stubs {
                     ensure(
                         point.distance(start) < MAX_LOCAL_M,
                         "stubs.courses",
-                        "it must be by its fragment",
+                        "a stub must be near its fragment",
                     )?;
                     if kind == Kind::Person {
                         let is_held = reach.meets(Bounds::new(point, point));
-                        ensure(is_held, "stubs.bounds", "a block's must hold its people on lanes")?;
+                        ensure(
+                            is_held,
+                            "stubs.bounds",
+                            "a block's bounds must contain its people on lanes",
+                        )?;
                         let is_in_range = is_walker_in_range(&self.walkers[number].get(row), start);
                         ensure(is_in_range, "stubs.walkers", "numbers must be in range")?;
                     } else {
