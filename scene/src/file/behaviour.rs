@@ -11,23 +11,9 @@ use crate::bounds::{
 };
 use crate::scene::Cue;
 
-const BUILT_IN: [(&str, StimulusKind); 5] = [
-    ("gunshot", StimulusKind::GUNSHOT),
-    ("collision", StimulusKind::COLLISION),
-    ("horn", StimulusKind::HORN),
-    ("corpse", StimulusKind::CORPSE),
-    ("panic", StimulusKind::PANIC),
-];
-/// What the world raises itself. A scene's own stimulus may take one of these names.
-const RAISED: [(&str, StimulusKind); 6] = [
-    ("oncoming", StimulusKind::ONCOMING),
-    ("near_miss", StimulusKind::NEAR_MISS),
-    ("hit", StimulusKind::HIT),
-    ("siren", StimulusKind::SIREN),
-    ("dragged_out", StimulusKind::DRAGGED_OUT),
-    ("carjacking", StimulusKind::CARJACKING),
-];
-/// With the usual rows, this stays within a world's limit.
+/// How many built-in stimulus names, from `gunshot` to `panic`, are reserved. A scene's own stimulus may shadow the rest.
+const RESERVED_NAMES: usize = 5;
+/// Together with the default rows, this stays within a world's limit.
 const MAX_RESPONSES: usize = 1000;
 
 #[derive(Default, Deserialize)]
@@ -177,7 +163,7 @@ impl WeightsTable {
 }
 
 impl BehaviourTable {
-    /// The settings. The rows for a stimulus and a kind replace the usual ones for those two.
+    /// Returns the settings. The rows for a stimulus and a kind replace the default rows for that pair.
     pub fn settings(&self, tables: &[ResponseTable]) -> Result<Settings, Mistake> {
         self.check_own_stimuli()?;
         if let Some(extra) = tables.get(MAX_RESPONSES) {
@@ -220,7 +206,8 @@ impl BehaviourTable {
     fn names(&self) -> impl Iterator<Item = (&str, StimulusKind)> {
         let own = self.own_stimuli.iter().zip(0..=u8::MAX);
         let own = own.map(|(name, number)| (name.get_ref().as_str(), StimulusKind::host(number)));
-        BUILT_IN.into_iter().chain(own).chain(RAISED)
+        let built_in = || StimulusKind::built_in().map(|(name, kind)| (name as &str, kind));
+        built_in().take(RESERVED_NAMES).chain(own).chain(built_in().skip(RESERVED_NAMES))
     }
 
     fn check_own_stimuli(&self) -> Result<(), Mistake> {
@@ -228,7 +215,7 @@ impl BehaviourTable {
             if index > usize::from(u8::MAX) {
                 return Err(Mistake::at(name, "own_stimuli: more than 256 names"));
             }
-            if self.names().take(BUILT_IN.len() + index).any(|(known, _)| known == name.get_ref()) {
+            if self.names().take(RESERVED_NAMES + index).any(|(known, _)| known == name.get_ref()) {
                 return Err(Mistake::at(
                     name,
                     format!("own_stimuli: {:?} is taken", name.get_ref()),

@@ -14,23 +14,9 @@ use crate::convert::{Options, from_godot, lookup, named, whole};
 
 const URGENCIES: [Urgency; 5] =
     [Urgency::Habit, Urgency::Errand, Urgency::Interest, Urgency::Alarm, Urgency::Script];
-const STIMULI: [(&str, StimulusKind); 11] = [
-    ("gunshot", StimulusKind::GUNSHOT),
-    ("collision", StimulusKind::COLLISION),
-    ("horn", StimulusKind::HORN),
-    ("corpse", StimulusKind::CORPSE),
-    ("panic", StimulusKind::PANIC),
-    ("oncoming", StimulusKind::ONCOMING),
-    ("near_miss", StimulusKind::NEAR_MISS),
-    ("hit", StimulusKind::HIT),
-    ("siren", StimulusKind::SIREN),
-    ("dragged_out", StimulusKind::DRAGGED_OUT),
-    ("carjacking", StimulusKind::CARJACKING),
-];
 
 fn stimuli() -> impl Iterator<Item = (String, StimulusKind)> {
-    STIMULI
-        .into_iter()
+    StimulusKind::built_in()
         .map(|(name, kind)| (name.into(), kind))
         .chain((0..8).map(|it| (format!("host_{it}"), StimulusKind::host(it))))
 }
@@ -93,7 +79,9 @@ impl Throng {
     #[func]
     fn stimulate(&mut self, stimulus: i64, position: Vector3) -> bool {
         self.submit(|_| {
-            let known = usize::try_from(stimulus).ok().and_then(|it| STIMULI[..3].get(it));
+            let known = usize::try_from(stimulus)
+                .ok()
+                .and_then(|it| StimulusKind::built_in().take(3).nth(it));
             let kind =
                 known.ok_or("stimulus must be Throng.GUNSHOT, Throng.COLLISION or Throng.HORN")?.1;
             Ok(Command::Behaviour(Order::Stimulate(Stimulus::new(kind, from_godot(position)))))

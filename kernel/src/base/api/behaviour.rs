@@ -126,6 +126,24 @@ impl StimulusKind {
     pub const fn host(number: u8) -> Self {
         Self(256 + number as u16)
     }
+
+    /// Returns each built-in kind with its name in scene files and scripts, such as `"near_miss"`, in ascending order.
+    pub fn built_in() -> impl Iterator<Item = (&'static str, Self)> {
+        [
+            ("gunshot", Self::GUNSHOT),
+            ("collision", Self::COLLISION),
+            ("horn", Self::HORN),
+            ("corpse", Self::CORPSE),
+            ("panic", Self::PANIC),
+            ("oncoming", Self::ONCOMING),
+            ("near_miss", Self::NEAR_MISS),
+            ("hit", Self::HIT),
+            ("siren", Self::SIREN),
+            ("dragged_out", Self::DRAGGED_OUT),
+            ("carjacking", Self::CARJACKING),
+        ]
+        .into_iter()
+    }
 }
 
 /// An occurrence at a position, which nearby stubs may notice.
