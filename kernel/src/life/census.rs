@@ -1,4 +1,4 @@
-//! Finds and describes stubs, for the world's queries and for the host's systems alike.
+//! Finds and describes stubs, for both the world's queries and the host's systems.
 
 use glam::DVec3;
 use throng_layouts::Location;
@@ -13,11 +13,11 @@ use crate::state::stubs::columns::{IDENTITY, LOOK, Marks, REQUEST};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{Activity, Handle, Kind, Neighbour, Status, Stub, StubId};
 
-/// A walker that has just left a wide footway may be this far outside its cell's box.
+/// A pedestrian who has just left a wide footway may be this far outside its cell's bounding box.
 const STRAY_M: f64 = 26.0;
 const FIRST_SEARCH_M: f64 = 16.0;
 
-/// Everything that has a say in where a stub is and how it is described.
+/// All the state needed to locate and describe a stub.
 #[derive(Clone, Copy)]
 pub(crate) struct Census<'a> {
     pub context: &'a Context,
@@ -79,11 +79,11 @@ impl Census<'_> {
         !self.stubs.standing(location).has(Marks::DISOWNED)
     }
 
-    /// The stubs within a level distance of a point, and some more.
+    /// A superset of the stubs within a horizontal distance of a point.
     fn stubs_around(self, centre: DVec3, radius_m: f64) -> impl Iterator<Item = (Handle, DVec3)> {
         let (context, stubs) = (self.context, self.stubs);
         let on_lanes = Kind::ON_LANES.into_iter().flat_map(move |kind| {
-            // Far from the origin, and for a large radius, 32 bits round by more than a little.
+            // Add a margin for `f32` rounding, which is significant far from the origin and for a large radius.
             let reach_m =
                 (radius_m + 0.1 + 1.0e-6 * (radius_m + centre.abs().max_element())) as f32;
             let slots = stubs.slots_around(context, kind, centre, reach_m);

@@ -1,5 +1,5 @@
-//! The flow through doors. At its turn, each network of footways in a cell sends people in and brings
-//! others out, at equal rates while it has its target, and at unequal ones until it has.
+//! The flow of people through doors. On its cell's turn, each network of footways sends people in and brings others
+//! out. The two rates are equal while the network is at its target, and unequal until it gets there.
 
 use glam::{DVec3, Vec3Swizzles};
 use throng_layouts::Location;
@@ -20,34 +20,34 @@ use crate::state::stubs::kind_at;
 use crate::state::view::{Passage, Watcher};
 use crate::{EventKind, Kind, LaneState, Reason};
 
-/// A door has its usual flow only this near an observer: further off, nobody could tell.
+/// A door has its normal flow only this close to an observer. Further away, the difference would not be visible.
 const FLOW_M: f32 = 90.0;
-/// A cell that has no door so near only corrects its ledger, at about one turn in so many.
+/// A cell without such a door only corrects its ledger, on about one turn in this many.
 const FAR_ROUNDS: f32 = 6.0;
-/// The flows below are for this many people on a kilometre of footway, and go in proportion.
+/// The rates below are for this many people per kilometre of footway, and scale in proportion.
 const USUAL_PER_KM: f32 = 60.0;
-/// A network's people are not replaced in less than this time, nor an error made good in less than that.
+/// Minimum time in which a network's people are replaced, and minimum time in which a ledger error is corrected.
 const MIN_STAY_SECONDS: f32 = 40.0;
 const CORRECTING_SECONDS: f32 = 15.0;
-/// The doors work flat out for an error of this share of the target.
+/// The doors work at full capacity for an error of this fraction of the target.
 const FULL_ERROR: f32 = 0.4;
-/// Coming out is quicker than going in, so a small network would be over its target but for this.
+/// Coming out is quicker than going in, so without this dead band a small network would exceed its target.
 const SPARE_PEOPLE: f32 = 0.4;
-/// A passer-by is sent in from this far ahead, and at most this far aside of its way.
+/// A passer-by is sent to a door that is this far ahead, and at most this far to the side.
 const TEMPTING_M: std::ops::Range<f32> = 2.0..25.0;
 const ASIDE_M: f32 = 3.0;
 const LEVEL_M: f32 = 2.0;
-/// The mean time that a passer-by takes to go in, and the most that it, and anybody else, may take.
+/// The mean time that a passer-by takes to go in, and the time limits for a passer-by and for anyone else.
 const GOING_IN_SECONDS: f32 = 14.0;
 const MAX_GOING_IN_SECONDS: [f32; 2] = [90.0, 300.0];
-/// The most that go each way at one turn.
+/// Maximum number of people per flow in one turn.
 const MAX_AT_ONCE: f32 = 4.0;
-/// A door that is shut still lets a network fill and empty, at this share of its flow.
+/// A closed door still lets a network fill and empty, at this fraction of its flow.
 const SHUT_SHARE: f32 = 0.03;
-/// One who comes out starts at this share of its speed.
+/// A person who comes out starts at this fraction of its speed.
 const STARTING_SHARE: f32 = 0.7;
 
-/// People a minute through a door at its usual hours, and the most a second that it takes to correct a ledger.
+/// A door's flow in people per minute at normal hours, and its maximum flow in people per second to correct a ledger.
 fn rates(kind: DoorKind) -> (f32, f32) {
     match kind {
         DoorKind::Home => (0.15, 0.06),
@@ -57,7 +57,7 @@ fn rates(kind: DoorKind) -> (f32, f32) {
     }
 }
 
-/// What multiplies the flow out of a kind of door, and into it, at a time of day.
+/// The multipliers of the outward and the inward flow for a kind of door at a time of day.
 fn shares(kind: DoorKind, hour: f64) -> [f32; 2] {
     match (kind, hour as u32) {
         (DoorKind::Home, 6..10) => [2.0, 0.4],
@@ -80,13 +80,13 @@ const IN: usize = 1;
 struct Network<'a> {
     context: &'a Context,
     cell: usize,
-    /// The index of its first door among the cell's.
+    /// The index of the network's first door among the cell's doors.
     first: usize,
     doors: &'a [Doorway],
 }
 
 impl Network<'_> {
-    /// For a door, people a second each way of their own accord, and at most to correct the ledger.
+    /// A door's outward and inward flow in people per second: the normal flow, and the maximum to correct the ledger.
     #[inline]
     fn flows(&self, Doorway { door, landing, .. }: &Doorway) -> [[f32; 2]; 2] {
         let (Context { view, clock, .. }, point) = (self.context, landing.as_vec3());
@@ -103,7 +103,8 @@ impl Network<'_> {
         [shares.map(|share| share * usual), [correcting; 2]]
     }
 
-    /// A door, drawn by its flow one way: of its own accord, or correcting. `total` is their sum.
+    /// Picks a door at random, weighted by its normal or correcting flow in one direction. `total` is the sum of
+    /// the weights.
     fn pick(
         &self,
         (is_correcting, way): (bool, usize),
@@ -203,7 +204,7 @@ impl Doors<'_> {
         let bound = self
             .minds
             .count_bound(|door| door.cell() == network.id(0).cell() && own.contains(&door.index()));
-        // Those on their way in, beyond as many as always are, will soon take off some of a surplus.
+        // People on their way in, beyond the steady-state number, will soon reduce a surplus.
         let leaving = (bound as f32 - flow * GOING_IN_SECONDS).max(0.0);
         let error = if count > target {
             (target - count + leaving).min(0.0)
@@ -216,7 +217,7 @@ impl Doors<'_> {
             if error > 0.0 { OUT } else { IN },
             context.draw(Purpose::Door, network.id(0).to_bits().into(), context.clock.frame),
         );
-        // The other way slackens first, so that a small error changes no door's flow by much.
+        // Reduce the opposite flow first, so that a small error changes no door's flow by much.
         let slack = correction.min(flow);
         let streams = [
             ((false, way), flow),
@@ -307,7 +308,7 @@ impl Doors<'_> {
                 .all(|it| stubs.standing(Kind::Person.at(it)).is_expendable())
     }
 
-    /// Sends in the nearest of those who are about to pass a door.
+    /// Sends in the nearest person who is about to pass a door.
     fn tempt(&mut self, id: DoorId, doorway: &Doorway) {
         let (context, stubs) = (self.retirer.context, &*self.retirer.traffic.stubs);
         let passes = |&(row, offset): &(usize, glam::Vec3)| {
@@ -332,7 +333,7 @@ impl Doors<'_> {
         }
     }
 
-    /// Sends one of a network's people to the door that is most on its way.
+    /// Sends one of a network's people to the door that needs the smallest detour.
     fn send_anybody_in(
         &mut self,
         network @ Network { context, cell, doors, .. }: Network,

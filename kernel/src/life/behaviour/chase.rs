@@ -1,4 +1,4 @@
-//! The tasks that go after something that moves: following, pursuing, confronting and getting in.
+//! The tasks with a moving target: following, pursuing, confronting and boarding.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 use throng_layouts::Location;
@@ -16,32 +16,33 @@ use crate::state::stubs::kind_at;
 use crate::state::view::Solid;
 use crate::{Activity, Handle, Kind};
 
-/// A person who is this near to something goes straight to it, if the ground is open.
+/// A person this close to a target goes straight to it, if the ground is open.
 const STRAIGHT_M: f32 = 15.0;
-/// One who confronts stops this far short of the middle of a vehicle, or that far from anything else.
+/// A confronting person stops this far from a vehicle's centre, and this far from any other target.
 const FROM_VEHICLE_M: i8 = 3;
 const FROM_PERSON_M: i8 = 1;
-/// A follower makes up this share of its excess distance in a second, and stands if that is too slow.
+/// A follower closes this fraction of its excess distance per second, and stops if the result is below this speed.
 const CLOSING_PER_SECOND: f32 = 0.4;
 const MIN_FOLLOWING_MPS: f32 = 0.3;
 const WALKING_MPS: f32 = 1.34;
-/// Nearer than this, a vehicle keeps to its target's trail. Further off, it may try to head it off by so long.
+/// Within this distance, a vehicle follows its target's trail. Further away, it may try to intercept the target,
+/// aiming up to this time ahead.
 const TRAIL_M: f32 = 45.0;
 const MAX_LEAD_SECONDS: f32 = 5.0;
 const CLOSING_MPS: f32 = 18.0;
-/// A slower target is boxed in, by vehicles this far ahead or behind it and that far beside it.
+/// A target slower than this is boxed in, by vehicles this far ahead of or behind it and this far beside it.
 const BOXING_MPS: f32 = 2.0;
 const BOX_LENGTH_M: f32 = 6.0;
 const BOX_WIDTH_M: f32 = 2.6;
-/// The hardest that a target is expected to brake.
+/// The maximum deceleration expected of a target.
 const TARGET_BRAKING_MPS2: f32 = 8.0;
-/// A passenger waits this far from a vehicle's side, and boards from that near to there.
+/// A passenger waits this far from a vehicle's side, and boards from within this distance of that point.
 const DOOR_M: f32 = 0.6;
 const AT_DOOR_M: f64 = 0.7;
 const STANDING_MPS: f32 = 0.1;
 
 impl Thinker<'_> {
-    /// Has a person go to a point: along the lanes, and straight over the last of the way.
+    /// Moves a person to a point: along the lanes, then in a straight line for the last stretch.
     fn close_in(&self, location: Location, point: DVec3, short_m: i8) -> Move {
         let position = self.position(location);
         let way = (point - position).xy().as_vec2();
@@ -96,7 +97,7 @@ impl Thinker<'_> {
         }
     }
 
-    /// The memory is the way that the target last went.
+    /// `memory` holds the target's last direction of travel.
     pub fn pursue(
         &self,
         location: Location,
@@ -133,7 +134,7 @@ impl Thinker<'_> {
             .stopping(beyond_m as i8)
     }
 
-    /// Takes a person to a vehicle's door on the side of the kerb, unless a parked car is there.
+    /// Takes a person to a vehicle's kerbside door, or to the other side if a parked car is in the way.
     pub fn get_in(&mut self, location: Location, vehicle: Handle) -> Move {
         let is_vehicle = |&at: &Location| kind_at(at) == Some(Kind::Vehicle);
         let Some(at) = find_living(self.stubs, vehicle).filter(is_vehicle) else {

@@ -1,4 +1,4 @@
-//! Takes orders. Each is checked in full before it changes anything, and takes effect in its stub's
+//! Applies the host's orders. An order is fully validated before it changes anything. It takes effect in the stub's
 //! next turn, which it brings forward.
 
 use super::mind::{Mind, Offer, RELATIONS, SLOTS};
@@ -25,7 +25,7 @@ fn relate(mind: &mut Mind, other: Handle, relationship: Relationship) -> Result<
 }
 
 impl Minds {
-    /// Takes a command, which may cause one event.
+    /// Applies an order. This may emit one event.
     pub fn take(
         &mut self,
         context: &Context,
@@ -84,7 +84,7 @@ impl Minds {
         .map(|()| Reply::default())
     }
 
-    /// Checks that a stub can be given a task, and gives the task's tree.
+    /// Checks that a stub can be given a task, and returns the task's tree.
     fn check_task(
         &self,
         context: &Context,
@@ -117,7 +117,7 @@ impl Minds {
         self.routines.tree_of(task.kind).ok_or(Error::new("task.kind", Problem::Stale))
     }
 
-    /// Changes a stub's mind. `change` never refuses a new one, so a refusal leaves no trace.
+    /// Changes a stub's mind. `change` must not fail on a new mind, so that a rejected order leaves no trace.
     fn change(
         &mut self,
         context: &Context,

@@ -1,4 +1,4 @@
-//! Takes the percepts that are due, and gives each stub the task that it decides on.
+//! Processes the percepts that are due, and gives each stub the task that it decides on.
 
 use throng_layouts::Location;
 
@@ -14,14 +14,14 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::IDENTITY;
 use crate::{EventKind, Handle, Target};
 
-/// A notice of the percept, and one of the task that a new one displaces.
+/// Events per decision: one notice for the percept, and one for the task that the new task displaces.
 const DECISION_EVENTS: usize = 2;
-/// However faint a percept is, it leaves this much, so that the mind outlasts a lasting stimulus's
-/// next scan and knows it again.
+/// Minimum alertness after any percept, so that the mind outlives the next scan of a lasting stimulus and
+/// recognises it.
 const MIN_ALERTNESS: f32 = 0.15;
 
 impl Minds {
-    /// Gives whether the budget left any percept overdue.
+    /// Returns whether the budget left any percept overdue.
     pub(super) fn decide(&mut self, context: &Context, stubs: &Stubs, report: &mut Report) -> bool {
         let (now, budget) = (context.clock.elapsed, self.settings.allowed(self.settings.decisions));
         while self.counters.decisions < budget

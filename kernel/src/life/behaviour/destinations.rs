@@ -1,4 +1,5 @@
-//! Gives somewhere to go to each person whom an observer follows, so that nobody is seen to wander in circles.
+//! Gives a destination to each person whom an observer follows, so that the observer never sees anyone wander in
+//! circles.
 
 use std::hash::Hasher;
 
@@ -18,20 +19,20 @@ use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::{Config, Handle, Kind};
 
-/// Each observer looks at the few people nearest to it once in so many rounds.
+/// Each observer checks the few people nearest to it once in this many rounds.
 const LOOK_ROUNDS: u32 = 8;
 const NEAREST: usize = 4;
 const NEAR_M: f32 = 20.0;
-/// One who is still among them when the observer has gone this far is being followed.
+/// A person who is still among the nearest after the observer has moved this far is being followed.
 const FOLLOWED_M: f32 = 8.0;
-/// A destination is this far off, and for choice within the angle with this cosine of straight ahead.
+/// The distance range of a destination, and the cosine of the preferred maximum angle from straight ahead.
 const DISTANCES_M: std::ops::Range<f32> = 30.0..220.0;
 const AHEAD: f32 = 0.6;
 const LEVEL_M: f64 = 30.0;
-/// One who has not got to a door in this time gives up.
+/// A person who has not reached the door in this time gives up.
 const ERRAND_SECONDS: f32 = 600.0;
 
-/// For each observer, the people near it, each with where the observer was when that began.
+/// For each observer: the nearest people, each with the observer's position when that person became one of them.
 #[derive(Debug, Default, Persist)]
 pub(super) struct Followed(Vec<[(Handle, Vec2); NEAREST]>);
 
@@ -64,7 +65,7 @@ impl Minds {
             return;
         }
         self.followed.0.resize(context.view.watchers.len(), Default::default());
-        // Those in a large group stand for no one camera, and one who drives follows no walker.
+        // Skip large groups of observers, which represent no single camera. A driving observer follows no pedestrian.
         let cameras = context.view.ranging().filter(|(_, it)| it.spread_m == 0.0);
         for (index, watcher) in
             cameras.filter(|it| context.clock.is_turn_of(LOOK_ROUNDS, it.0 as u32))
@@ -90,7 +91,7 @@ impl Minds {
         }
     }
 
-    /// Gives somebody who has just parked somewhere to walk to.
+    /// Gives a destination to a person who has just parked.
     pub fn send_somewhere(
         &mut self,
         context: &Context,
@@ -162,7 +163,7 @@ impl Minds {
     }
 }
 
-/// The rows of the people on foot who are nearest to a point.
+/// The rows of the pedestrians nearest to a point.
 fn nearest(context: &Context, stubs: &Stubs, point: Vec3) -> impl Iterator<Item = usize> + use<> {
     let mut nearest = [(u32::MAX, 0); NEAREST];
     for (row, offset) in stubs.people_near(context, point.as_dvec3(), NEAR_M) {

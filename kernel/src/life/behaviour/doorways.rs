@@ -1,4 +1,4 @@
-//! Going in by a door, and coming out of one.
+//! Entering and leaving buildings through doors.
 
 use std::hash::Hasher;
 
@@ -18,30 +18,30 @@ use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::{Config, EventKind, Handle, Kind};
 
-/// It leaves its lane for a door from this far before the door's way.
+/// A person leaves its lane this far before the door's landing.
 const LEAVING_M: f64 = 4.0;
-/// Its height is always that of its lane, so it must be this near to that of the door's way.
+/// A person's height is always that of its lane, so that height must be this close to the landing's.
 const LEVEL_M: f64 = 0.3;
-/// It gives up if a ramp beside the door carries it this far off, as it would vanish under the wall.
+/// A person gives up if a ramp beside the door changes its height by this much, as it would vanish under the wall.
 const MAX_DRIFT_M: f64 = 0.6;
-/// It turns from the doorstep into the door when it is this near.
+/// A person turns into the door when it is this close to the doorstep.
 const AT_DOORSTEP_M: f64 = 0.45;
-/// It heads for a point this much further in than where it vanishes, so that it does not slow down.
+/// A person aims this far beyond the point where it despawns, so that it does not slow down.
 const BEYOND_M: f32 = 0.7;
 
-/// One who comes out is on its own once it is this near to the street.
+/// A person who comes out completes the task this close to the street.
 const AT_STREET_M: f64 = 1.2;
-/// The people who may be on their way to doors of their own accord, and who may go in during one step.
+/// Maximum number of people heading for doors by habit, and of people who enter during one step.
 const MAX_BOUND: usize = 2048;
 const MAX_INSIDE: usize = 256;
-/// One who comes out gets this long to reach the street, and one of a party this long to follow in.
+/// The time allowed to reach the street after coming out, and for a party member to follow its leader in.
 const DOORWAY_SECONDS: f32 = 60.0;
 
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Doorways {
-    /// Those who are behind a door, and have yet to be retired.
+    /// The people who are behind a door and not yet retired.
     pub inside: Vec<(Handle, DoorId)>,
-    /// Those who have been sent to a door, and may still be on their way.
+    /// The people who were sent to a door and may still be on their way.
     bound: Vec<(Handle, DoorId)>,
 }
 
@@ -69,7 +69,7 @@ impl Doorways {
     }
 }
 
-/// Through a door on one's own side, to a point so far out, which is negative for one who goes in.
+/// A move through a door, on the customary side, to a point `out_m` outside it. `out_m` is negative when going in.
 fn pass(doorway: &Doorway, out_m: f32, keep_left: bool) -> Move {
     let (right_m, half_m, way) =
         (doorway.side_m(keep_left), doorway.door.width_m / 2.0, out_m.signum());
@@ -141,7 +141,7 @@ impl Thinker<'_> {
 }
 
 impl Minds {
-    /// Tells the host of a door to open, has a party follow its leader in, and lists one who is inside.
+    /// Tells the host to open a door, makes a party follow its leader in, and records a person who is inside.
     pub(super) fn note_doors(
         &mut self,
         context: &Context,
@@ -166,7 +166,7 @@ impl Minds {
         }
     }
 
-    /// Gives a task that a person has of its own accord, if a mind is to be had. Gives whether it did.
+    /// Gives a person a habit task, if a mind is available. Returns whether it did.
     pub(super) fn give_habit(
         &mut self,
         context: &Context,
@@ -190,7 +190,7 @@ impl Minds {
         true
     }
 
-    /// Sends a person, and with it its party, in by a door.
+    /// Sends a person and its party in through a door.
     pub fn send_in(
         &mut self,
         context: &Context,
@@ -208,7 +208,7 @@ impl Minds {
         );
     }
 
-    /// Has a person who has just been created behind a door walk out.
+    /// Makes a person who has just spawned behind a door walk out.
     pub fn lead_out(
         &mut self,
         context: &Context,
@@ -236,7 +236,7 @@ impl Minds {
         }
     }
 
-    /// How many are on their way to the doors that are `wanted`. It forgets those that no longer are.
+    /// Counts the people heading for doors that pass `is_wanted`, and drops those entries that are stale.
     pub fn count_bound(&mut self, is_wanted: impl Fn(DoorId) -> bool) -> usize {
         let (pool, mut count) = (&self.pool, 0);
         self.doorways.bound.retain(|&(stub, door)| {
@@ -250,7 +250,7 @@ impl Minds {
         count
     }
 
-    /// Forgets one of those who no longer have a mind, as nobody may count the doors that they went to.
+    /// Checks one entry and drops it if its stub has no mind. Needed because `count_bound` may never cover that door.
     pub fn tidy_bound(&mut self, turn: u64) {
         let bound = &mut self.doorways.bound;
         if let Some(index) = turn.checked_rem(bound.len() as u64).map(|it| it as usize)

@@ -1,4 +1,4 @@
-//! The tasks that demand gives: to go to a post, or after a target.
+//! The tasks that demand assigns: going to a post, or pursuing a target.
 
 use super::mind::Slot;
 use super::{Assignment, Cause, Minds, Task, TaskState, Tree, Urgency, find_living};
@@ -22,8 +22,8 @@ impl Minds {
         )
     }
 
-    /// Sends a stub somewhere, if a mind is to be had and the host has not filled that slot. The
-    /// caller has room for one event.
+    /// Gives a stub a duty, if a mind is available and the host has not filled that slot. The caller must have room
+    /// for one event.
     pub fn give_duty(
         &mut self,
         context: &Context,

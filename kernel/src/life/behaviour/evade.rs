@@ -1,4 +1,4 @@
-//! The tasks that get a stub out of harm's way: dodging what is coming, and taking cover.
+//! Evasive tasks: dodging an oncoming body, and taking cover.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 use throng_layouts::Location;
@@ -17,29 +17,29 @@ use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
 use crate::{Activity, Kind, ParkedCar};
 
-/// A person jumps this far clear of a vehicle's way, and stays put if it is that far clear already.
+/// A person jumps this far clear of a vehicle's path, and does not move if it is already this far clear.
 const CLEARANCE_M: f32 = 0.8;
 const SAFE_M: f32 = 0.45;
-/// The places that it tries, along that way. It looks no further than that.
+/// The offsets along the vehicle's path at which a refuge is tried, and the search radius.
 const ALONG_M: [f32; 5] = [0.0, 1.5, -1.5, 3.0, -3.0];
 const DODGE_REACH_M: f32 = 6.0;
-/// What a place on the road costs, and one with traffic coming, as metres to run.
+/// The cost of a refuge on the road, and of one in the way of traffic, in metres of running.
 const ROAD_COST_M: f32 = 1.0;
 const TRAFFIC_COST_M: f32 = 8.0;
 const TRAFFIC_SECONDS: f32 = 2.5;
-/// The gap that a person needs to a car.
+/// The gap that a person needs from a car.
 const BERTH_M: f32 = 0.35;
-/// How far off cover is sought, how close to it a person crouches, and when that person is there.
+/// The search radius for cover, the distance at which a person crouches behind it, and the arrival tolerance.
 const COVER_REACH_M: f32 = 20.0;
 const CROUCHING_M: f32 = 0.55;
 const THERE_M: f64 = 1.0;
-/// A line of sight is taken to be blocked if this much of it is off every road and footway.
+/// A line of sight counts as blocked if this much of it is off every road and footway.
 const WALL_M: f32 = 4.0;
 const STANDING_MPS: f32 = 0.15;
-/// The sine of the least angle at which a vehicle crosses another's way.
+/// The sine of the minimum angle at which a vehicle counts as crossing another's path.
 const CROSSING: f32 = 0.7;
 
-/// What a task has chosen.
+/// How a task has chosen to reach its refuge.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Choice {
     Undecided,
@@ -57,7 +57,7 @@ fn recall(&[x, y, z, choice]: &Memory) -> (DVec3, Choice) {
     (DVec3::from([x, y, z].map(f64::from_bits)), all[choice as usize % all.len()])
 }
 
-/// The ground round a person, and the cars that stand on it.
+/// The ground round a person, and the stationary cars on it.
 struct Scene<'a> {
     lookout: Lookout<'a>,
     parked_cars: &'a [ParkedCar],
@@ -101,7 +101,7 @@ impl<'a> Scene<'a> {
         self.place + point.extend(0.0).as_dvec3()
     }
 
-    /// The best place to jump to. With none that is clear, it is the furthest aside.
+    /// The best place to jump to. If none is clear of the corridor, the one furthest to the side.
     fn refuge(&self, corridor: &Outline) -> Vec2 {
         let (mut best, left) = ((f32::MAX, Vec2::ZERO), corridor.along.perp());
         let sides = [1.0, -1.0].map(|side| {

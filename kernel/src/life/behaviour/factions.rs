@@ -1,4 +1,4 @@
-//! What the source of an event is to a stub, and which of two threats it minds.
+//! A stub's relationship to the source of an event, and which of two threats the stub reacts to.
 
 use throng_derive::Persist;
 use throng_layouts::Location;
@@ -8,22 +8,22 @@ use crate::lifecycle::company;
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{Handle, Kind};
 
-/// An enemy counts as this many times the threat that a stranger is, and a stranger as that many friends.
+/// An enemy is this many times as threatening as a stranger, and a stranger this many times as threatening as a friend.
 const HOSTILITY: f32 = 2.0;
-/// A threat that is not renewed counts for nothing after this long.
+/// A threat that is not renewed fades to nothing over this time.
 const FADING_SECONDS: f32 = 10.0;
 
-/// How one faction regards another. It need not be mutual.
+/// How one faction regards another. The attitude need not be mutual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Attitude {
-    /// Whose attitude it is.
+    /// The faction that holds the attitude.
     pub faction: u8,
-    /// Whom it is about.
+    /// The faction that the attitude is about.
     pub towards: u8,
-    /// What those are to it.
+    /// What the members of `towards` are to the members of `faction`.
     pub relationship: Relationship,
 }
 
@@ -45,7 +45,7 @@ impl Minds {
             .unwrap_or(0)
     }
 
-    /// What the host has said of the two comes first, then their walking together, then their factions.
+    /// In order of precedence: a relationship that the host set, membership of the same party, and then the factions.
     pub(super) fn relationship(
         &self,
         stubs: &Stubs,
@@ -80,7 +80,7 @@ impl Minds {
         )
     }
 
-    /// Whether a stub goes on minding an earlier threat in place of a new one.
+    /// Whether a stub keeps reacting to the `old` threat instead of the `new` one.
     pub(super) fn is_greater_threat(
         &self,
         stubs: &Stubs,

@@ -1,5 +1,5 @@
-//! What people with nothing on their mind do of their own accord: fall in with others, and stop at
-//! work points. A cursor goes round the walkers, a bounded number in each step.
+//! Habits of idle people: joining a party, and pausing at work points. A cursor cycles through the pedestrians, a
+//! bounded number per step.
 
 use glam::{DVec3, Vec2};
 use throng_layouts::{Location, ROWS, prefetch, set_bits};
@@ -19,31 +19,31 @@ use crate::state::stubs::columns::{COMPANION, IDENTITY, Marks, STANDING};
 use crate::state::stubs::tiles::Slot;
 use crate::{Kind, StubId};
 
-/// How often each walker is looked at, while the budget lasts.
+/// The interval at which each pedestrian is checked, budget permitting.
 const ROUND_SECONDS: f32 = 3.0;
-/// The rows that may be passed over for each search of the budget.
+/// Maximum number of rows visited per search in the budget.
 const ROWS_PER_SEARCH: u32 = 8;
-/// How far ahead company is sought, and among how many each way in a lane's list.
+/// How far ahead a pedestrian looks for a party, and half the maximum number of candidates on its lane.
 const COMPANY_M: f32 = 40.0;
 const MAX_CANDIDATES: usize = 8;
-/// Of the parties of two or more, the shares that stop at two and at three: a Poisson distribution
-/// with a mean of 1, between those that are reported for offices and for shops.
+/// The cumulative fractions of parties (of two or more) that stop growing at two and at three members. This is a
+/// Poisson distribution with a mean of 1, which lies between the means reported for offices and for shops.
 const PARTY_SIZE_SHARES: [f32; MAX_IN_PARTY - 2] = [0.70, 0.93];
-/// Work points are used only this near an observer: further off, nobody could tell.
+/// Work points are used only this close to an observer. Further away, the difference would not be visible.
 const PAUSE_RANGE_M: f32 = 150.0;
-/// A work point tempts those from whom it is this far ahead, and at most this far aside.
+/// A work point attracts pedestrians who have it this far ahead, and at most this far to the side.
 const PAUSE_AHEAD_M: std::ops::Range<f32> = 2.0..20.0;
 const PAUSE_ASIDE_M: f32 = 6.0;
 /// Anything further above or below is on another level.
 const LEVEL_M: f64 = 3.0;
-/// Habits take at most one part in this many of the minds and of the reservations.
+/// Habits use at most one part in this many of the minds and of the reservations.
 const HABITS_PART: usize = 2;
-/// A paced fill lasts longer, so each of its steps takes one part in this many of the boost.
+/// A paced fill lasts longer, so its boost per step is divided by this.
 const PACED_PART: u32 = 4;
-/// The rows between a prefetch and its use.
+/// The prefetch distance, in rows.
 const PREFETCH_AHEAD: usize = 4;
 
-/// The least and the most time spent at one of a cell's work points, and its appeal.
+/// The minimum and maximum stay at one of a cell's work points, and the work point's appeal.
 pub(super) fn stay_seconds(
     context: &Context,
     cell: &Cell,
@@ -63,7 +63,7 @@ pub(super) fn stay_seconds(
     }
 }
 
-/// A walker who is alone and has nothing on its mind.
+/// A pedestrian who is alone and has no mind.
 struct Idler {
     location: Location,
     id: StubId,
@@ -72,7 +72,7 @@ struct Idler {
 }
 
 impl Idler {
-    /// How far ahead of it a point is, and how far aside.
+    /// How far ahead of the pedestrian a point is, and how far to the side.
     fn relate(&self, point: DVec3) -> (f32, f32) {
         let offset = (point - self.position).truncate().as_vec2();
         (offset.dot(self.forward), offset.perp_dot(self.forward).abs())
@@ -89,7 +89,7 @@ fn person(row: usize) -> Location {
     Kind::Person.at(row)
 }
 
-/// Prefetches for the walkers whose turn is coming: a slot's address first, and later its block.
+/// Prefetches for the upcoming pedestrians in two stages: first the slot, then its block.
 #[inline]
 fn prefetch_ahead(stubs: &Stubs, row: usize) {
     let (members, tiles) = (stubs.table(Kind::Person).members(), &stubs.tiles.people);
@@ -145,13 +145,13 @@ impl Minds {
         }
     }
 
-    /// Whether a walker is one of the crowd, with nothing on its mind.
+    /// Whether a pedestrian is an idle background stub that is not waiting to despawn.
     pub fn is_free(&self, stubs: &Stubs, row: usize) -> bool {
         stubs.table(Kind::Person)[STANDING][row].asked_out().is_none()
             && self.is_aimless(stubs, row)
     }
 
-    /// The same, or it would be if it were not waiting to leave unseen.
+    /// Like [`Self::is_free`], but also true for a pedestrian who is waiting to despawn unseen.
     pub(super) fn is_aimless(&self, stubs: &Stubs, row: usize) -> bool {
         let table = stubs.table(Kind::Person);
         let standing = &table[STANDING][row];
@@ -162,12 +162,12 @@ impl Minds {
             && self.pool.find(stubs.handle(person(row))).is_none()
     }
 
-    /// Whether minds are to be had for what people do of their own accord.
+    /// Whether minds are available for habits.
     pub fn has_room_for_habits(&self) -> bool {
         self.pool.minds.len() < self.pool.capacity() / HABITS_PART
     }
 
-    /// The walker in a row, if it is free and alone. A follower who has lost its leader is let go.
+    /// The pedestrian in `row`, if it is free and alone. Also detaches a follower who has lost its leader.
     fn idler(&self, context: &Context, stubs: &mut Stubs, row: usize) -> Option<Idler> {
         let (table, now) = (stubs.table(Kind::Person), context.clock.now());
         if let Some(leader) = company::leader_of(stubs, row) {
@@ -198,8 +198,8 @@ impl Minds {
         Personality::of(context, id).sociability >= 1.0 - self.settings.company_share
     }
 
-    /// The nearest leader ahead on the same lane who would take one more, or failing that the
-    /// nearest walker, if both are sociable.
+    /// The nearest leader ahead on the same lane whose party has room, or else the nearest lone pedestrian if both
+    /// are sociable.
     fn find_party(&self, context: &Context, stubs: &Stubs, idler: &Idler) -> Option<usize> {
         let own = idler.location.row();
         let (table, now) = (stubs.table(Kind::Person), context.clock.now());
@@ -233,7 +233,7 @@ impl Minds {
             .map(|(_, row)| row)
     }
 
-    /// A stay at a work point just ahead, if one has room and tempts the walker.
+    /// A task to pause at a work point just ahead, if one has room and attracts the pedestrian.
     fn find_pause(&self, context: &Context, streets: &Streets, idler: &Idler) -> Option<Task> {
         let cell =
             context.city.find_cell(crate::city::CellId::at(idler.position.x, idler.position.y))?;

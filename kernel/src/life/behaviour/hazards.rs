@@ -1,4 +1,4 @@
-//! Watches what the host moves. Whoever it is about to hit perceives that, and whoever it hits does too.
+//! Watches the bodies that the host moves. A stub that is about to be hit, or is hit, gets a percept.
 
 use std::hash::Hasher;
 
@@ -17,32 +17,32 @@ use crate::state::stubs::kind_at;
 use crate::state::view::Solid;
 use crate::{Control, EventKind, Kind, PerKind, Target};
 
-/// How long before a collision it is noticed at the earliest, and the near miss that counts as one.
+/// The maximum warning time before a collision, and the gap within which a near miss counts as one.
 const WARNING_SECONDS: PerKind<f32> = PerKind::new(2.4, 6.5);
 const BERTH_M: PerKind<f32> = PerKind::new(0.5, 0.35);
-/// How far from a body's way somebody can be who gets there in that time.
+/// The maximum distance from a body's path from which a stub can reach that path in the warning time.
 const ASIDE_M: PerKind<f32> = PerKind::new(6.0, 65.0);
-/// A person sees a vehicle from this far, and hears one from behind from that far, more so if timid.
+/// A person sees a vehicle from this far, hears one behind from this far, and hears up to this much further if timid.
 const SEEN_M: f32 = 40.0;
 const HEARD_M: f32 = 13.0;
 const TIMID_HEARD_M: f32 = 12.0;
-/// The cosine of the angle that a person sees to each side.
+/// Cosine of half a person's field of view.
 const FIELD_OF_VIEW: f32 = -0.2;
 
-/// A body that keeps to a lane is trusted to stop until it would have to brake this hard, and to follow
-/// a bend until it would have to brake that hard.
+/// A body that follows a lane is trusted to stop until that would need this deceleration. The second limit applies
+/// where its lane bends away before the collision point.
 const TRUSTED_MPS2: PerKind<f32> = PerKind::new(5.0, 3.0);
 const TRUSTED_IN_BEND_MPS2: f32 = 8.0;
 const TRUSTED_GAP_M: f32 = 2.0;
-/// With less warning than this, and at more than that speed, those nearby are alarmed too.
+/// With less warning than this, and above this speed, bystanders are alarmed too.
 const NEAR_MISS_SECONDS: f32 = 1.6;
 const NEAR_MISS_MPS: f32 = 2.0;
-/// A hit has full strength at this closing speed, and is a crash to those nearby from that speed.
+/// The closing speed at which a hit has full strength, and the speed above which bystanders perceive a crash.
 const FULL_HIT_MPS: f32 = 20.0;
 const CRASH_MPS: f32 = 2.0;
 const MAX_NOTES: usize = 1024;
 
-/// Something that is not done twice in a row.
+/// A kind of notification that is not repeated within its cooldown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Persist)]
 #[repr(u8)]
 enum Topic {
@@ -78,8 +78,8 @@ impl Hazards {
         reserve_total(&mut self.notes, MAX_NOTES);
     }
 
-    /// Gives whether something has not been done lately, and notes that it now is. A contact lasts for as
-    /// long as it is noted again.
+    /// Returns whether `topic` is outside its cooldown for `about`, and starts the cooldown. Repeating a contact
+    /// extends its cooldown.
     fn is_new(&mut self, lookout: &Lookout, topic: Topic, about: Target) -> bool {
         let note = Note { topic, about, until: lookout.context.clock.after(topic.seconds()) };
         match self.notes.iter().position(|it| (it.topic, it.about) == (topic, about)) {
@@ -109,7 +109,7 @@ impl Hazards {
     }
 }
 
-/// The living stubs of a kind within a distance of a point that the host does not move itself.
+/// The living stubs of a kind within `radius_m` of `centre`, except those that the host moves.
 fn exposed<'a>(
     lookout: &'a Lookout,
     kind: Kind,
@@ -135,7 +135,7 @@ fn exposed<'a>(
     })
 }
 
-/// The time until a body hits a stub, if the stub would be alarmed by that now.
+/// The time until `mover` hits a stub, if the stub would be alarmed by it now.
 fn warning_seconds(lookout: &Lookout, mover: &Solid, at: Location, own: &Solid) -> Option<f32> {
     let Lookout { context, stubs, .. } = *lookout;
     let (kind, speed_mps) = (stubs.kind(at), mover.velocity.length());
@@ -188,7 +188,7 @@ impl Minds {
     fn warn(&mut self, lookout: &Lookout, target: Target, mover: &Solid) {
         let (stubs, speed_mps) = (lookout.stubs, mover.velocity.length());
         let wrong_way = WrongWay::of(&lookout.context.city, mover);
-        // People do not fear other people.
+        // People are not alarmed by other people.
         for kind in
             Kind::ON_LANES.into_iter().filter(|&kind| kind == Kind::Vehicle || !mover.is_person())
         {
@@ -251,7 +251,7 @@ impl Minds {
         }
     }
 
-    /// Finds whom a body has touched in this step, even if it has since passed.
+    /// Finds the stubs that a body touched during this step, even if it has since passed them.
     fn find_contacts(&mut self, lookout: &Lookout, report: &mut Report, by: Target, mover: &Solid) {
         const REACH_M: PerKind<f32> = PerKind::new(0.5, 6.5);
         const FASTEST_MPS: PerKind<f32> = PerKind::new(4.0, 40.0);

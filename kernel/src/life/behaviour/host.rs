@@ -1,4 +1,4 @@
-//! What the host may set in behaviour, and ask of it.
+//! The host's setters and queries for behaviour.
 
 use throng_layouts::Location;
 

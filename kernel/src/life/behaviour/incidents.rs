@@ -1,4 +1,4 @@
-//! What the world itself makes happen: horns, sirens, deaths, boardings and carjackings.
+//! Stimuli that the world raises itself: horns, sirens, deaths, boardings and carjackings.
 
 use throng_layouts::Location;
 
@@ -14,15 +14,15 @@ use crate::state::stubs::Stubs;
 use crate::{EventKind, Handle, PerKind};
 
 pub(super) const MAX_AT_DOORS: usize = 64;
-/// A siren is heeded in a circle that lies ahead of it.
+/// Stubs react to a siren within a circle that lies ahead of the vehicle.
 const SIREN_AHEAD_M: f32 = 35.0;
 const SIREN_RADIUS_M: f32 = 45.0;
-/// How long one who is dragged out lies on the road.
+/// How long a driver who is dragged out lies on the road.
 const THROWN_SECONDS: f32 = 1.5;
 
 impl Minds {
-    /// Has those round a stimulus perceive it, as far as the table has a row for them. With no room for
-    /// it, it goes unnoticed. Half the room is left to the host.
+    /// Raises a stimulus for the kinds of stub that have a response to it. The stimulus is dropped if there is no
+    /// room. Half of the room is reserved for the host.
     pub(super) fn raise(&mut self, context: &Context, stimulus: Stimulus) {
         let rows = || self.settings.responses.iter().filter(|row| row.stimulus == stimulus.kind);
         let audience = PerKind::from_fn(|kind| rows().any(|row| row.kind == kind));
@@ -34,7 +34,7 @@ impl Minds {
         );
     }
 
-    /// Has one stub perceive something that concerns it alone.
+    /// Gives a percept to a single stub.
     pub(super) fn befall(
         &mut self,
         context: &Context,
@@ -83,7 +83,7 @@ impl Minds {
         }
     }
 
-    /// The next person who stands at a vehicle's door to get in, and that vehicle.
+    /// The next person who is at a vehicle's door to get in, and that vehicle.
     pub fn take_boarder(&mut self) -> Option<(Handle, Handle)> {
         std::iter::from_fn(|| self.at_doors.pop()).find(|&(person, vehicle)| {
             let wants_to = |it: &Assignment| {
@@ -95,7 +95,7 @@ impl Minds {
         })
     }
 
-    /// Ends a person's tasks of getting in.
+    /// Ends a person's `GetIn` tasks.
     pub fn end_boarding(&mut self, person: Handle, state: TaskState, now: u32) {
         let Some(index) = self.pool.find(person) else { return };
         for slot in self.pool.minds[index].slots.iter_mut().flatten().filter(|slot| slot.is_live())
@@ -107,8 +107,8 @@ impl Minds {
         self.pool.wake(index, now, true);
     }
 
-    /// Throws a driver down who has just been dragged out, and has it and those nearby react. The caller
-    /// has room for one event.
+    /// Throws down a driver who has just been dragged out, and makes the driver and bystanders react. The caller
+    /// must have room for one event.
     pub fn throw_out(
         &mut self,
         context: &Context,

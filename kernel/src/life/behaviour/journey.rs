@@ -1,4 +1,4 @@
-//! Going to a point: by a route to its lane, and then along that lane.
+//! Travelling to a point: by a route to the point's lane, and then along that lane.
 
 use std::hash::Hasher;
 use std::iter::successors;
@@ -21,29 +21,30 @@ use crate::state::stubs::intent::Aim;
 use crate::state::validate::{MAX_POSITION_M, are_at_most, is_position};
 use crate::{Activity, City, Kind, WaitCause};
 
-/// How far from any lane a point may be, and a first, cheaper look.
+/// Search radii for the lane nearest to a point: a cheap first try, then the maximum.
 const SEARCH_M: [f64; 2] = [6.0, 50.0];
-/// A walker this near the point is there.
+/// A pedestrian this close to the point has arrived.
 const THERE_M: f64 = 0.5;
-/// So is one that has come to a stand this far from the edge of the lane beside the point: others
-/// may be in the way.
+/// A pedestrian who has stopped this close to the lane's edge beside the point has also arrived, as others may be
+/// in the way.
 const NEAR_ENOUGH_M: f64 = 1.5;
-/// On a walk area, it stops this far from a wall.
+/// On a walk area, a pedestrian stops at least this far from a wall.
 const STANDING_ROOM_M: f32 = 0.35;
 const STANDING_MPS: f32 = 0.15;
-/// A walker heads straight for a point only on its own fragment, or this far beyond either end: a
-/// lane may bend.
+/// A pedestrian heads straight for a point only if it is on its own fragment, or this far beyond either end,
+/// because a lane may bend.
 const PAST_M: f32 = 0.5;
 const APPROACH_M: f32 = 2.0;
-/// A vehicle this near has arrived. It covers less between two turns, and may be in another lane.
+/// A vehicle this close has arrived. It drives less than this between two turns, and may be in another lane.
 const DRIVEN_TO_M: f64 = 10.0;
-/// A point that moves keeps its route until it has moved by this share of the way that is left.
+/// The route to a moving point is kept until the point has moved by this fraction of the remaining distance.
 const DRIFT_SHARE: f64 = 0.25;
 
-/// One that is to stop has arrived when it stands this near its place, or that near if the place is taken.
+/// A vehicle that must stop has arrived when it is stopped this close to its place, or this close if the place is
+/// taken.
 const STOPPED_M: f64 = 3.0;
 const STOPPED_BEHIND_M: f64 = 16.0;
-/// The lanes on which a place to stop is sought, across the road and then along it.
+/// Maximum number of lanes searched for a stopping place, across the road and along it.
 const MAX_STOP_LANES: usize = 6;
 
 /// What a vehicle does at its goal.
@@ -51,19 +52,19 @@ const MAX_STOP_LANES: usize = 6;
 pub(super) enum Ending {
     Pass,
     Stop,
-    /// It chases something, and so never arrives.
+    /// The vehicle is chasing a target, and so never arrives.
     Never,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Traveller {
     pub at: Location,
-    /// The lane that it is on or beside, or none.
+    /// The lane that the stub is on or beside, or none.
     pub lane: LaneId,
     pub ending: Ending,
 }
 
-/// Where a mind is going.
+/// A mind's destination and its progress towards it.
 #[derive(Clone, Copy, Debug, Default, Persist)]
 pub(super) struct Way {
     pub journey: Journey,
@@ -72,17 +73,17 @@ pub(super) struct Way {
 
 #[derive(Clone, Copy, Debug, Persist)]
 struct Target {
-    /// What was asked for, and the nearest point of a lane.
+    /// The requested point, and the nearest point on a lane.
     point: DVec3,
     on_lane: DVec3,
     offset_m: f32,
     goal: Goal,
     ending: Ending,
-    /// The key of the walk area that it is on. `on_lane` is then the nearest ground there.
+    /// The key of the walk area that the point is on, if any. `on_lane` is then the nearest point of that area.
     area: Option<u64>,
 }
 
-/// The nearest place to a point of a lane at which a vehicle can stop by the kerb.
+/// The place nearest to `near` at which a vehicle can stop by the kerb.
 fn kerbside_stop(city: &City, near: LanePoint, half_length_m: f32) -> Option<LanePoint> {
     let point_on = |lane: LaneId, offset_m: f32| {
         let cell = city.cell(lane.cell());
@@ -115,8 +116,8 @@ fn kerbside_stop(city: &City, near: LanePoint, half_length_m: f32) -> Option<Lan
     })
 }
 
-/// The walk area at a point or beside it, the ground to stand on there, and a lane of its web.
-/// `near` is the nearest point of any lane.
+/// The walk area at or beside `point`, the standing position there, and a lane of the area's web. `near` is the
+/// nearest point on any lane.
 fn place_on_area(
     lookout: &Lookout,
     at: Location,
@@ -126,7 +127,7 @@ fn place_on_area(
     let (city, on_lane) = (&*lookout.context.city, DVec3::from(near.position));
     let own = lookout.stubs.area(city, at).map(Area::key);
     let (area, ground) = match (city.area_at(point), city.area_of_lane(near.lane)) {
-        // A footway that leads over an area will do for one who is not on that area.
+        // For a pedestrian who is not on the area, a footway that crosses the area is good enough.
         (Some((area, _)), None)
             if own != Some(area.key())
                 && on_lane.distance(point) < f64::from(city.profile(near.lane).width_m) / 2.0 =>
@@ -177,7 +178,7 @@ impl Target {
         })
     }
 
-    /// What a walker does that needs no route, as it is on the goal's lane.
+    /// Steers a pedestrian who needs no route because it is on the goal's lane.
     fn walk_up(
         &self,
         context: &Context,
@@ -208,7 +209,7 @@ impl Target {
         };
         let along_m = goal_m - track.lane_offset_m;
         if along_m < -PAST_M {
-            // Shunning what is straight ahead turns it round.
+            // Shunning a point straight ahead turns the pedestrian round.
             let ahead = position + track.span().as_dvec3();
             return self.goal.lanes[1].some().map(|_| (Journey::Underway, Aim::Shun, ahead));
         }
@@ -225,7 +226,7 @@ impl Target {
         Some((if is_there { Journey::Arrived } else { Journey::Underway }, Aim::Approach, point))
     }
 
-    /// What a vehicle does that needs no route, as it is there or is bound to pass.
+    /// Steers a vehicle that needs no route because it has arrived or is certain to pass the goal.
     fn drive_up(
         &self,
         lookout: &Lookout,
@@ -275,7 +276,7 @@ impl Target {
         .then_some((Journey::Underway, Aim::Approach, self.on_lane))
     }
 
-    /// Whether a walker on the goal's lane is as near as it will get.
+    /// Whether a pedestrian on the goal's lane is as close as it will get.
     fn is_reached(&self, width_m: f32, point: DVec3, position: DVec3, speed_mps: f32) -> bool {
         let half_width_m = f64::from(width_m) / 2.0;
         position.truncate().distance(point.truncate()) < THERE_M
@@ -285,17 +286,17 @@ impl Target {
 }
 
 impl Way {
-    /// How far a point is from where it is going.
+    /// The distance from `point` to the destination.
     pub fn left_m(&self, point: DVec3) -> Option<f64> {
         self.target.filter(|it| it.ending != Ending::Never).map(|it| it.on_lane.distance(point))
     }
 
-    /// The point of a lane or a walk area where it ends, and a lane there.
+    /// The destination on a lane or a walk area, and a lane there.
     pub fn end(&self) -> Option<(DVec3, LaneId)> {
         self.target.map(|it| (it.on_lane, it.goal.lanes[0]))
     }
 
-    /// Whether a person is within a distance of its end, with nothing but open ground between.
+    /// Whether a person is within `radius_m` of the destination, with only open ground in between.
     pub fn is_within(
         &self,
         Lookout { context, stubs, time, .. }: &Lookout,
@@ -316,7 +317,7 @@ impl Way {
                 .is_some_and(|it| position.distance(it.on_lane) < radius_m && is_open(&it))
     }
 
-    /// Its lanes are only compared with a stub's own, and so may be any.
+    /// The goal's lanes are not validated: they are only compared with a stub's own lanes.
     pub fn is_sound(&self) -> bool {
         self.target.is_none_or(|Target { point, on_lane, offset_m, goal, .. }| {
             let is_near = are_at_most(&[offset_m, goal.point[0], goal.point[1]], MAX_POSITION_M);
@@ -324,8 +325,7 @@ impl Way {
         })
     }
 
-    /// Gives the aim, and its point, that take a stub on towards a point, and notes how far it has
-    /// come.
+    /// Returns the aim and aim point that move a stub towards `point`, and updates the journey's state.
     pub fn steer(
         &mut self,
         lookout: &Lookout,
@@ -364,7 +364,7 @@ impl Way {
             self.journey = journey;
             return (aim, point);
         }
-        // One who crosses a walk area does not keep to its route's lanes there, but only to its exit.
+        // A pedestrian who crosses a walk area ignores its route's lanes there, and uses only the exit.
         let (city, left) = (&*context.city, routes.left_of(stub));
         let lane =
             match stubs.area(city, location).and_then(|area| city.exit_among(area.key(), left)) {

@@ -1,5 +1,5 @@
-//! One stub's mind: its task slots and what it remembers. No two live tasks share a tree and an
-//! urgency, and an ended task keeps its slot until the host has been told.
+//! One stub's mind: its task slots and its memory. No two live tasks share a tree and an urgency, and an ended task
+//! keeps its slot until the host has been notified.
 
 use std::hash::Hasher;
 
@@ -16,24 +16,24 @@ use super::{
 use crate::state::report::{Report, Subject};
 use crate::{DrivingStyle, EventKind, Handle};
 
-/// The tasks that a stub can have at once, over all its trees.
+/// Maximum number of tasks per stub, over all its trees.
 pub(super) const SLOTS: usize = 6;
 pub(super) const NEARBY: usize = 6;
 pub(super) const RELATIONS: usize = 4;
-/// The events that it remembers having decided on.
+/// The number of recent events that a mind remembers having decided on.
 const KNOWN: usize = 4;
-/// Reactions of one kind to events this close together are one reaction.
+/// Reactions of the same kind to events this close together count as one reaction.
 const SAME_PLACE_M: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, Persist)]
 pub(super) struct Slot {
     pub assignment: Assignment,
     pub memory: Memory,
-    /// Tells it from the mind's earlier tasks. Never zero.
+    /// Distinguishes the task from the mind's earlier tasks. Never zero.
     pub serial: u32,
-    /// How long ago it ended.
+    /// The time since the task ended.
     pub ended_seconds: f32,
-    /// The state that the host last heard of, or would have.
+    /// The last state that was reported to the host, or would have been if the host had asked for reports.
     pub told: TaskState,
 }
 
@@ -41,24 +41,24 @@ pub(super) struct Slot {
 pub(super) struct Mind {
     pub subject: Subject,
     pub slots: [Option<Slot>; SLOTS],
-    /// Nearest first, and then nulls.
+    /// Nearest first, padded with null handles.
     pub nearby: [Handle; NEARBY],
     pub relations: [(Handle, Relationship); RELATIONS],
-    /// Latest first.
+    /// Most recent first.
     known: [Option<(u32, StimulusKind)>; KNOWN],
     pub way: Way,
     pub visit: Visit,
     pub alertness: f32,
     pub last_turn: u32,
     last_serial: u32,
-    /// The serial of the task that steers, or zero. The way, the visit, the place and the party are its.
+    /// The serial of the task that steers, or zero. That task owns the way, the visit, the place and the party.
     pub steerer: u32,
-    /// What the host has set.
+    /// Overrides set by the host.
     pub style: Option<DrivingStyle>,
     pub faction: Option<u8>,
-    /// When its siren is next heard.
+    /// When the vehicle's siren is next heard.
     pub siren_at: u32,
-    /// Whether it has stopped where the host sent it, and stays until it is given something else to do.
+    /// Whether the vehicle has stopped where the host sent it. It stays there until it gets another task.
     pub is_parked: bool,
     pub holds_place: bool,
     pub has_joined: bool,
@@ -66,7 +66,7 @@ pub(super) struct Mind {
     pub is_reported: bool,
 }
 
-/// What became of a task that a mind was offered.
+/// The result of offering a task to a mind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Offer {
     Taken,
@@ -83,7 +83,7 @@ impl Slot {
         is_reported || self.assignment.cause == Cause::Order
     }
 
-    /// Tells the host of its state, if that wants to know. The caller has room for one event.
+    /// Reports the task's state to the host, if the host wants reports. The caller must have room for one event.
     fn tell(&mut self, subject: Subject, is_reported: bool, report: &mut Report) {
         let Assignment { task, cause, urgency, state, .. } = self.assignment;
         if std::mem::replace(&mut self.told, state) != state && self.is_of_interest(is_reported) {
@@ -94,7 +94,7 @@ impl Slot {
     }
 }
 
-/// Whether a new task would only start again what is under way.
+/// Whether a new task would only restart the one that is running.
 fn is_duplicate(old: &Assignment, new: &Assignment) -> bool {
     let point = if new.task.target.is_some() { old.task.point } else { new.task.point };
     match (old.cause, new.cause) {
@@ -136,14 +136,14 @@ impl Mind {
         }
     }
 
-    /// Takes a task in place of that in its slot. The caller has room for one event.
+    /// Puts a task in its slot, replacing any task there. The caller must have room for one event.
     pub fn offer(&mut self, assignment: Assignment, report: &mut Report) -> Offer {
         let Assignment { tree, urgency, .. } = assignment;
         let old = self.index_of(tree, urgency).and_then(|index| self.slots[index].as_mut());
         if let Some(old) =
             old.map(|old| &mut old.assignment).filter(|old| is_duplicate(old, &assignment))
         {
-            // The danger is still there.
+            // The danger is still there, so restart the timer.
             if matches!(old.task.kind, TaskKind::Dodge | TaskKind::MakeWay)
                 && old.cause != Cause::Order
             {
@@ -167,7 +167,7 @@ impl Mind {
         Offer::Taken
     }
 
-    /// Makes each live task active or pending, and gives the index of the one that steers. A tree waits while
+    /// Makes each live task active or pending, and returns the index of the task that steers. A tree waits while
     /// its most urgent task cannot run.
     pub fn arbitrate(&mut self, can_run: impl Fn(TaskKind) -> bool) -> Option<usize> {
         let first = |tree: Tree| {
@@ -207,8 +207,8 @@ impl Mind {
         steerer
     }
 
-    /// Counts the tasks whose state has changed, and tells the host as far as there is room. Gives
-    /// whether all is told.
+    /// Counts the tasks whose state has changed, and reports them while there is room for events. Returns whether
+    /// all were reported.
     pub fn tell(&mut self, counters: &mut super::Counters, report: &mut Report) -> bool {
         for slot in self.slots.iter_mut().flatten() {
             if slot.told == slot.assignment.state {
@@ -241,7 +241,7 @@ impl Mind {
         &self.nearby[..self.nearby.iter().take_while(|&&other| other != Handle::NULL).count()]
     }
 
-    /// Aborts every task and forgets all else, for a stub that has left.
+    /// Aborts every task and clears all other state, for a stub that has despawned.
     pub fn abandon(&mut self) {
         for slot in self.slots.iter_mut().flatten().filter(|slot| slot.is_live()) {
             slot.assignment.state = TaskState::Aborted;
@@ -250,7 +250,7 @@ impl Mind {
         (self.style, self.faction, self.is_parked) = Default::default();
     }
 
-    /// Whether nothing would be lost with it.
+    /// Whether the mind can be freed without losing any state.
     pub fn is_idle(&self) -> bool {
         self.slots.iter().all(Option::is_none)
             && self.relations.iter().all(|&(other, _)| other == Handle::NULL)

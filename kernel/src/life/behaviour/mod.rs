@@ -1,10 +1,10 @@
 //! What stubs notice, decide and do.
 //!
-//! A [`Stimulus`] is perceived by those around it. Each of them draws a [`Response`] from the table
-//! in [`Settings`], by its [`Personality`], its [`Relationship`] to the source and its alertness.
-//! The response is a [`Task`], which goes in a slot of one of four [`Tree`]s. A host gives tasks by
-//! [`Order`], and adds its own as [`Routine`]s. A stub that only roams has no mind, and costs nothing
-//! here.
+//! The stubs near a [`Stimulus`] perceive it. Each one picks a [`Response`] at random from the table in
+//! [`Settings`], weighted by its [`Personality`], its [`Relationship`] to the source and its alertness. The
+//! response is a [`Task`], which goes into a slot of one of four [`Tree`]s. A host gives tasks with an [`Order`],
+//! and adds its own kinds of task as [`Routine`]s. This state is the stub's *mind*. A stub that only roams has no
+//! mind, and costs nothing here.
 
 mod chase;
 mod commands;
@@ -67,8 +67,8 @@ pub use responses::{Personality, Response, Weights};
 pub use routine::{Act, Journey, Routine, Turn};
 pub use settings::Settings;
 
-/// The time between the turns of an important mind, of one that is going somewhere and must not
-/// overshoot, of any other with a task, and of one with none.
+/// The interval between a mind's turns: if it is important, if it is travelling and must not overshoot, if it has
+/// any other task, and if it has none.
 const IMPORTANT_SECONDS: f32 = 0.1;
 const TRAVELLING_SECONDS: f32 = 0.25;
 const BUSY_SECONDS: f32 = 0.5;
@@ -83,21 +83,21 @@ pub(crate) struct Minds {
     perception: Perception,
     hazards: Hazards,
     pool: Pool,
-    /// The people who stand at a vehicle's door, each with that vehicle.
+    /// The people who are at a vehicle's door, each with that vehicle.
     at_doors: Vec<(Handle, Handle)>,
     seats: visit::Seats,
     pub doorways: doorways::Doorways,
     followed: destinations::Followed,
-    /// The row of the last walker whose habits were seen to.
+    /// The row of the last pedestrian whose habits were checked.
     habit_row: u32,
-    /// Whether a reset has yet to wake every mind, to find its stub gone.
+    /// Whether every mind must still be woken after a reset, to discover that its stub is gone.
     is_reset: bool,
     counters: Counters,
     #[persist(skip)]
     due: Vec<u32>,
 }
 
-/// What a turn may change: the stubs, their routes, what they reserve, and whether they hold a lane.
+/// What a turn may change: the stubs, their routes, their reservations, and whether they hold a lane.
 pub(crate) struct Agents<'a> {
     pub streets: &'a mut Streets,
     pub stubs: &'a mut Stubs,
@@ -107,7 +107,7 @@ pub(crate) struct Agents<'a> {
     pub parked_cars: &'a [ParkedCar],
 }
 
-/// A stub that the host can reach and that is not retired. It may be pending.
+/// The location of a stub that the host can reach and that is not retired. The stub may be pending.
 fn find_living(stubs: &Stubs, stub: Handle) -> Option<Location> {
     stubs.find_for_host(stub).filter(|&location| stubs.standing(location).retired().is_none())
 }
@@ -131,7 +131,7 @@ impl Minds {
         reserve_total(&mut self.at_doors, incidents::MAX_AT_DOORS);
     }
 
-    /// The think phase, after the step's stubs have come and gone.
+    /// The think phase. It runs after the step's spawning and despawning.
     pub fn think(
         &mut self,
         context: &Context,
@@ -183,7 +183,7 @@ impl Minds {
         let budget = Some(self.settings.turns).filter(|_| !self.settings.full_update);
         self.counters.turns_waiting = self.pool.choose(context, budget, &mut self.due);
         self.counters.turns = self.due.len() as u32;
-        // From the last, so that freeing a mind moves none that is yet to come.
+        // Go in reverse order, so that freeing a mind moves none that is still to be processed.
         while let Some(index) = self.due.pop() {
             self.take_turn(context, agents, tokens, report, index as usize);
         }
@@ -269,7 +269,7 @@ impl Minds {
         panic.inspect(|&panic| self.spread(context, agents.stubs, index, panic));
     }
 
-    /// Completes a stub's stay at a work point, as what it waited for has come.
+    /// Completes a stub's stay at a work point, because what it was waiting for has arrived.
     pub fn end_wait(&mut self, stub: Handle, now: u32) {
         let Some(index) = self.pool.find(stub) else { return };
         for slot in self.pool.minds[index].slots.iter_mut().flatten() {

@@ -1,6 +1,6 @@
-//! Panic: somebody who flees from an event is a stimulus to those nearby. It weakens with each
-//! person that it passes through, and nobody decides on one event's panic twice, so it dies down.
-//! Afterwards most witnesses walk back.
+//! Panic: a person who flees from an event is a stimulus to people nearby. Panic weakens with each person that it
+//! passes through, and no stub decides on the same event's panic twice, so it dies down. Afterwards most witnesses
+//! walk back.
 
 use glam::DVec3;
 
@@ -16,23 +16,21 @@ use crate::state::Context;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 
-/// Flight is catching for this long after it starts.
+/// Fleeing is contagious for this long after it starts.
 const CATCHING_SECONDS: f32 = 10.0;
-/// Fainter panic is not passed on.
+/// Weaker panic is not passed on.
 const MIN_STRENGTH: f32 = 0.3;
-/// Somebody who is not back after this long goes its own way. The longest usual flight takes about
-/// a minute to walk.
+/// A witness who is not back after this long gives up. Walking back from the longest usual flight takes about a minute.
 const RETURN_SECONDS: f32 = 80.0;
 
-/// Keeps in a flight's memory where it began.
+/// Stores the starting position in a `Flee` task's memory.
 pub(super) fn note_start(memory: &mut Memory, position: DVec3) {
     if *memory == Memory::default() {
         *memory = [position.x.to_bits(), position.y.to_bits(), position.z.to_bits(), 1];
     }
 }
 
-/// Sends a witness whose flight has just run its time back to where it began, unless the host has
-/// other plans for it.
+/// Sends a witness whose `Flee` task has just completed back to where it started, unless the host has given it a task.
 pub(super) fn turn_back(
     context: &Context,
     mind: &mut Mind,
@@ -54,7 +52,7 @@ pub(super) fn turn_back(
                 Assignment::pending(task, Tree::Movement, Urgency::Habit, assignment.cause)
             })
     };
-    // With a slot to spare, the offer causes no event.
+    // With a free slot, the offer emits no event.
     if let Some(assignment) = mind.slots.iter().flatten().find_map(|&slot| way_back(slot))
         && mind.slots.iter().any(Option::is_none)
         && mind.live().all(|slot| slot.assignment.cause != Cause::Order)
@@ -63,7 +61,7 @@ pub(super) fn turn_back(
     }
 }
 
-/// What those near a mind's stub perceive of its flight, if that is catching.
+/// The percept that a fleeing stub causes in people nearby, if its flight is contagious.
 pub(super) fn shown_by(mind: &Mind, contagion: f32) -> Option<Percept> {
     mind.live().map(|slot| &slot.assignment).find_map(|assignment| {
         let Cause::Event(cause) = assignment.cause else { return None };
@@ -71,7 +69,7 @@ pub(super) fn shown_by(mind: &Mind, contagion: f32) -> Option<Percept> {
             == (TaskKind::Flee, TaskState::Active)
             && assignment.active_seconds < CATCHING_SECONDS
             && cause.kind != StimulusKind::NEAR_MISS;
-        // A witness runs as convincingly wherever it stood.
+        // A direct witness spreads full-strength panic, however far it was from the event.
         let own = if cause.kind == StimulusKind::PANIC { cause.strength } else { 1.0 };
         let percept = Percept { kind: StimulusKind::PANIC, strength: own * contagion, ..cause };
         (is_catching && percept.strength >= MIN_STRENGTH).then_some(percept)
@@ -79,7 +77,8 @@ pub(super) fn shown_by(mind: &Mind, contagion: f32) -> Option<Percept> {
 }
 
 impl Minds {
-    /// Has those on a mind's nearby list perceive its panic, unless it would be nothing new.
+    /// Gives the panic percept to the stubs on a mind's nearby list, unless they already know of it or are already
+    /// alarmed.
     pub(super) fn spread(
         &mut self,
         context: &Context,

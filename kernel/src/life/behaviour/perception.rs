@@ -1,5 +1,5 @@
-//! Perception, which only produces: scanners turn stimuli into percepts, and those wait in a queue
-//! for as long as their stubs take to react. Nothing here changes what a stub does.
+//! Perception. Scans turn stimuli into percepts, which wait in a queue for their stubs' reaction times. This module
+//! only produces percepts: it never changes what a stub does.
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
@@ -21,14 +21,14 @@ use crate::state::stubs::columns::IDENTITY;
 use crate::state::validate::{MAX_POSITION_M, are_at_most, is_position};
 use crate::{Handle, Kind, PerKind};
 
-/// The reach of a nearby list.
+/// The radius of a nearby list.
 const NEARBY_M: f32 = 6.0;
 const EYE_M: f64 = 1.5;
 /// How often a lasting stimulus is scanned.
 const RESCAN_SECONDS: f32 = 1.0;
-/// The time to react is the least, plus a part that differs by person, plus a part that grows as
-/// the stimulus gets fainter. The last is what makes a reaction spread outward,
-/// and must be well over the second that it takes to break into a run.
+/// The reaction time is the minimum, plus a part that differs by person, plus a part that grows as the stimulus
+/// gets fainter. The last part makes a reaction spread outward, and must be well over the one second that it takes
+/// to break into a run.
 const MIN_DELAY_SECONDS: f32 = 0.2;
 const PERSONAL_DELAY_SECONDS: f32 = 0.5;
 const FAINT_DELAY_SECONDS: f32 = 2.5;
@@ -37,9 +37,9 @@ const FAINT_DELAY_SECONDS: f32 = 2.5;
 struct Source {
     stimulus: Stimulus,
     event: u32,
-    /// The kinds that can perceive it.
+    /// The kinds of stub that can perceive the stimulus.
     audience: PerKind<bool>,
-    /// The ticks of its next scan, and after which it has no more.
+    /// The tick of the next scan, and the tick after which there are no more scans.
     due: u64,
     until: u64,
 }
@@ -52,7 +52,7 @@ fn percept(
     Percept { source, position: position.map(|x| x as f32), strength, event, kind, faction }
 }
 
-/// A percept on its way to a decision.
+/// A percept that is waiting for its decision.
 #[derive(Clone, Copy, Debug, Persist)]
 struct Waiting {
     due: u64,
@@ -83,16 +83,15 @@ impl Eq for Waiting {}
 
 #[derive(Debug, Default, Persist)]
 pub(super) struct Perception {
-    /// In the order of their next scans.
+    /// Sorted by the time of the next scan.
     sources: Vec<Source>,
     last_event: u32,
-    /// The important stubs' percepts, and the others'.
+    /// The percepts of important stubs, and those of all other stubs.
     queues: [BinaryHeap<Reverse<Waiting>>; 2],
     queue_length: usize,
 }
 
-/// Calls `each` with every stub of a kind that holds a slot within a distance of a point, and with
-/// its distance.
+/// Calls `each` with every stub of a kind that holds a slot within `radius_m` of `centre`, and with its distance.
 fn around(
     context: &Context,
     stubs: &Stubs,
@@ -107,13 +106,13 @@ fn around(
     }
 }
 
-/// Whether a wall is between two places on the ground.
+/// Whether a wall blocks the line of sight between two positions on the ground.
 fn is_out_of_sight(context: &Context, from: DVec3, to: DVec3) -> bool {
     let [from, to] = [from, to].map(|place| (place + DVec3::Z * EYE_M).as_vec3());
     context.config.buildings && context.city.is_ray_blocked(from, to)
 }
 
-/// The people nearest to a stub, nearest first, and then nulls.
+/// The people nearest to a stub, nearest first, padded with null handles.
 pub(super) fn nearby(
     context: &Context,
     stubs: &Stubs,
@@ -158,7 +157,7 @@ impl Perception {
         }
     }
 
-    /// Numbers an event that only one stub perceives.
+    /// Creates a percept, with a new event number, for an event that only one stub perceives.
     pub fn percept_of(&mut self, stimulus: &Stimulus, strength: f32) -> Percept {
         self.last_event = self.last_event.wrapping_add(1);
         percept(stimulus, self.last_event, strength)
@@ -217,7 +216,7 @@ impl Perception {
         counters.stimuli_waiting = self.sources.partition_point(|next| next.due <= now) as u32;
     }
 
-    /// Has a stub perceive something, unless it is the source.
+    /// Queues a percept for a stub, unless the stub is its source.
     pub fn produce(
         &mut self,
         context: &Context,
@@ -240,7 +239,7 @@ impl Perception {
             MIN_DELAY_SECONDS + PERSONAL_DELAY_SECONDS * draw_of(context, id, Chance::Delay).unit();
         let delay_seconds = match percept.kind {
             StimulusKind::HIT | StimulusKind::DRAGGED_OUT => 0.0,
-            // These are weak while there is time to spare, and not because they are hard to notice.
+            // These are weak when there is time to spare, not because they are hard to notice.
             StimulusKind::ONCOMING | StimulusKind::SIREN => own_seconds,
             _ => own_seconds + FAINT_DELAY_SECONDS * (1.0 - percept.strength),
         };
@@ -257,7 +256,7 @@ impl Perception {
         self.due_queue(now).is_some()
     }
 
-    /// The next percept that is due, an important stub's first.
+    /// Takes the next percept that is due. Important stubs come first.
     pub fn take_due(&mut self, now: u64) -> Option<(Handle, Percept)> {
         let Reverse(waiting) = self.queues[self.due_queue(now)?].pop()?;
         Some((waiting.stub, waiting.percept))
@@ -284,7 +283,7 @@ impl Perception {
             hasher.write_u8(source.stimulus.needs_sight.into());
         }
         for queue in &self.queues {
-            // Summed, as the order within a heap is the standard library's business.
+            // Sum the hashes, because the order within a heap is unspecified.
             let hash_of = |Reverse(waiting): &Reverse<Waiting>| {
                 let seed = waiting.due.rotate_left(32) ^ waiting.stub.to_bits();
                 xxhash_rust::xxh3::xxh3_64_with_seed(cast_slice(&waiting.percept.words()), seed)

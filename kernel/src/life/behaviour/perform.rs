@@ -20,25 +20,25 @@ use crate::state::stubs::kind_at;
 use crate::state::validate::is_position;
 use crate::{Activity, Handle, Kind};
 
-/// How near a leader on the same lane must be to be joined, and how far it may get away again.
+/// The distance within which a leader on the same lane is joined, and the distance at which it is lost again.
 const JOIN_M: f64 = 8.0;
 pub(super) const LOST_M: f64 = 50.0;
-/// The least pace of somebody who is catching up with a leader.
+/// The minimum pace of a person who is catching up with a leader.
 const CATCH_UP_PACE: f32 = 1.8;
 
-/// One who dies has lain still for a moment.
+/// A dying person lies still for this long first.
 const DYING_SECONDS: f32 = 0.5;
 const AT_REST_MPS: f32 = 0.15;
 
-/// What a task has its stub do: an act, or for the built-in ones something more direct.
+/// What a task makes its stub do: an act or, for built-in tasks, something more direct.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Move {
     pub act: Act,
-    /// It replaces the aim and the point that follow from the act.
+    /// Overrides the aim and the point that follow from the act.
     pub aim: Option<(Aim, DVec3)>,
-    /// What it shows at rest.
+    /// The activity shown at rest.
     pub activity: Option<Activity>,
-    /// It replaces the task's.
+    /// Overrides the task's pace.
     pub pace: Option<f32>,
     pub beyond_m: i8,
     pub heading: u16,
@@ -64,12 +64,12 @@ impl Move {
         Self { aim: Some((aim, point)), ..Act::Wander.into() }
     }
 
-    /// By a route to the goal, and from nearby on the trail of the point.
+    /// Follows a route to `goal` and, when close, the trail of `point`.
     pub fn chase(goal: DVec3, point: DVec3) -> Self {
         Self { act: Act::GoTo(goal.into()), ..Self::aim(Aim::Chase, point) }
     }
 
-    /// Straight to a point, to stand there facing this way.
+    /// Goes straight to `point` and stands there with the given facing.
     pub fn reach(point: DVec3, facing: Vec2) -> Self {
         Self { heading: walking::heading_of(facing), ..Self::aim(Aim::Reach, point) }
     }
@@ -84,7 +84,7 @@ impl Move {
 }
 
 impl Thinker<'_> {
-    /// Runs the active task in a slot, and gives its intent if it steers and has not ended.
+    /// Runs the active task in a slot. Returns its intent if it steers and has not ended.
     pub fn perform(&mut self, location: Location, index: usize, steers: bool) -> Option<Intent> {
         let mut slot = self.mind.slots[index]?;
         let wanted = self.choose_move(location, &mut slot, steers);
@@ -111,7 +111,7 @@ impl Thinker<'_> {
             _ => outcome.err().unwrap_or(TaskState::Active),
         };
         self.mind.slots[index] = Some(slot);
-        // It waits there for its passenger, or for its next order.
+        // The vehicle waits there for its passenger or for its next order.
         self.mind.is_parked |= matches!(wanted.act, Act::StopAt(_))
             && (task.kind, slot.assignment.state) == (TaskKind::GoTo, TaskState::Completed);
         outcome.ok().flatten()
@@ -196,7 +196,7 @@ impl Thinker<'_> {
         act.into()
     }
 
-    /// Kills one of the background, and gives whether it did. Anybody else is the host's to kill.
+    /// Kills a background stub, and returns whether it did. Only the host may kill any other stub.
     fn die(&mut self, location: Location) -> bool {
         let Self { context, streets, stubs, junctions, hosted, tokens, report, .. } = self;
         let traffic = &mut Traffic { streets, stubs, junctions };
@@ -207,7 +207,7 @@ impl Thinker<'_> {
         self.deeds.has_died
     }
 
-    /// Its lane, or for a vehicle that weaves, the lane that it is making its way along.
+    /// The stub's lane or, for a weaving vehicle, the lane that it is following.
     pub fn own_lane(&self, location: Location) -> LaneId {
         let guide = || {
             Some(self.hosted.guide_of(self.mind.subject.stub))
@@ -225,7 +225,7 @@ impl Thinker<'_> {
         self.stubs.position(location, self.context.clock.now())
     }
 
-    /// The intent that carries out an act, or none if it cannot be done.
+    /// The intent that carries out an act, or `None` if the act is impossible.
     fn steer(&mut self, location: Location, wanted: Move, pace: f32) -> Option<Intent> {
         let act = wanted.act;
         if let Act::GoTo(point) | Act::StopAt(point) | Act::Shun(point) | Act::Stand(point, _) = act
@@ -274,7 +274,7 @@ impl Thinker<'_> {
         Some(intent)
     }
 
-    /// Leaves the party that a stub follows in. One that it leads comes along.
+    /// Leaves the party in which the stub is a follower. A party that the stub leads comes along.
     fn stop_following(&mut self, location: Location) {
         let stubs = &mut *self.stubs;
         if kind_at(location) == Some(Kind::Person)

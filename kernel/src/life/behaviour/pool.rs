@@ -1,5 +1,4 @@
-//! The bounded pool of minds, packed, with a timer for each. Only a stub that has something on its
-//! mind is in it.
+//! The bounded, packed pool of minds, with a timer for each. Only stubs with behaviour state have a mind.
 
 use std::hash::Hasher;
 
@@ -14,8 +13,8 @@ use crate::base::timers::find_expired;
 use crate::state::Context;
 use crate::state::report::Subject;
 
-/// When turns are short, an important mind counts as having waited this much longer. So it goes
-/// first, and yet nobody waits for ever.
+/// When the turn budget is short, an important mind counts as having waited this much longer. It goes first, but no
+/// mind starves.
 const HEAD_START_SECONDS: f32 = 2.0;
 
 #[derive(Debug, Default, Persist)]
@@ -24,7 +23,8 @@ pub(super) struct Pool {
     /// When each mind is next due, and whether it is important.
     timers: Vec<Lanes<u32>>,
     important: Vec<bool>,
-    /// For each handle index, its mind's index plus one, or zero. The mind may be an earlier stub's.
+    /// For each handle index: its mind's index plus one, or zero. The mind may belong to an earlier stub with that
+    /// index.
     links: Vec<u32>,
     capacity: usize,
 }
@@ -52,7 +52,7 @@ impl Pool {
         self.find(stub).map(|index| &self.minds[index])
     }
 
-    /// A stub's mind, which is new and due at once if it had none and there is room.
+    /// The index of a stub's mind. If it has none and there is room, adds one that is due immediately.
     pub fn find_or_add(&mut self, subject: Subject, now: u32) -> Option<usize> {
         let (found, index) = (self.find(subject.stub), self.minds.len());
         if found.is_some() || index >= self.capacity {
@@ -65,7 +65,7 @@ impl Pool {
         Some(index)
     }
 
-    /// Frees a mind. The last takes its index.
+    /// Frees a mind. The last mind moves to its index.
     pub fn remove(&mut self, index: usize) {
         let last = self.minds.len() - 1;
         for (from, to) in [(index, 0), (last, index as u32 + 1)] {
@@ -83,15 +83,14 @@ impl Pool {
         (self.timers.as_flattened_mut()[index], self.important[index]) = (due, is_important);
     }
 
-    /// Makes a mind due, without its losing its place if it is.
+    /// Makes a mind due now. A mind that is already overdue keeps its place in the order.
     pub fn wake(&mut self, index: usize, now: u32, is_important: bool) {
         let timer = self.timers.as_flattened()[index];
         let due = if ticks_between(timer, now) > 0 { timer } else { now };
         self.schedule(index, due, is_important || self.important[index]);
     }
 
-    /// Replaces `due` with the minds that take a turn, in order of index, and gives how many more
-    /// were due.
+    /// Fills `due` with the minds that take a turn, in index order. Returns how many more were due.
     pub fn choose(&self, context: &Context, budget: Option<u32>, due: &mut Vec<u32>) -> u32 {
         let (now, len) = (context.clock.now(), self.minds.len());
         let Some(budget) = budget.map(|budget| budget as usize) else {
@@ -115,7 +114,7 @@ impl Pool {
         waiting as u32
     }
 
-    /// Whether the columns fit the minds, and each link leads to a mind with that handle index.
+    /// Whether the columns match the minds, and each link leads to a mind with that handle index.
     pub fn is_sound(&self, handles: usize) -> bool {
         let index_of = |mind: &Mind| mind.subject.stub.0.index();
         let leads_back = |(index, &link): (usize, &u32)| {

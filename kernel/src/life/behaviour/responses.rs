@@ -1,4 +1,4 @@
-//! The response table, and the decision that draws one of its rows.
+//! The response table, and the weighted random choice of one of its rows.
 
 use throng_derive::Persist;
 
@@ -9,19 +9,19 @@ use crate::base::random::{Draw, Purpose};
 use crate::state::Context;
 use crate::{Kind, StubId};
 
-/// What a stub is like. It follows from the world's seed and the stub's id.
+/// A stub's character traits. They are derived from the world's seed and the stub's id.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Personality {
-    /// From 0 (bold) to 1, evenly spread.
+    /// From 0 (bold) to 1, uniformly distributed.
     pub timidity: f32,
-    /// From 0 to 1, evenly spread.
+    /// From 0 to 1, uniformly distributed.
     pub curiosity: f32,
-    /// From 0 (walks alone) to 1, evenly spread.
+    /// From 0 (walks alone) to 1, uniformly distributed.
     pub sociability: f32,
 }
 
-/// The draw from which all of a stub's other draws follow. Its counters are the [`Chance`]s.
+/// The root of all of a stub's random draws. [`Chance`] selects the stream.
 pub(super) fn draw_of(context: &Context, id: StubId, chance: Chance) -> Draw {
     context.draw(Purpose::Behaviour, id.0, chance as u64)
 }
@@ -44,25 +44,25 @@ impl Personality {
     }
 }
 
-/// How much speaks for a response: `base`, plus each other weight times its fact, which is from 0
-/// to 1. A sum below zero counts as zero. Each weight is from -1,000 to 1,000.
+/// The weight of a response: `base`, plus each other field times the value that it applies to, which is from 0 to
+/// 1. A negative sum counts as zero. Each field is from -1,000 to 1,000.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
 #[non_exhaustive]
 #[persist(named)]
 pub struct Weights {
-    /// Always counts.
+    /// The constant term.
     pub base: f32,
-    /// For [`Percept::strength`].
+    /// Multiplied by [`Percept::strength`].
     pub strength: f32,
-    /// For [`Personality::timidity`].
+    /// Multiplied by [`Personality::timidity`].
     pub timidity: f32,
-    /// For [`Personality::curiosity`].
+    /// Multiplied by [`Personality::curiosity`].
     pub curiosity: f32,
-    /// For the alertness that earlier events have left.
+    /// Multiplied by the alertness left by earlier events.
     pub alertness: f32,
-    /// Counts if the source is a friend.
+    /// Added if the source is a friend.
     pub friend: f32,
-    /// Counts if the source is an enemy.
+    /// Added if the source is an enemy.
     pub enemy: f32,
 }
 
@@ -73,29 +73,30 @@ impl Weights {
     }
 }
 
-/// One row of the response table. A stub that notices something draws one of the rows for that
-/// stimulus and its kind, in proportion to their weights. With no row, or no weight, it does nothing.
+/// One row of the response table. A stub that notices a stimulus picks one of the rows for that stimulus and its
+/// own kind at random, in proportion to their weights. If there is no such row, or all weights are zero, it does
+/// nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[persist(named)]
 pub struct Response {
-    /// What it answers.
+    /// The stimulus that this row responds to.
     pub stimulus: StimulusKind,
-    /// Who answers so.
+    /// The kind of stub that responds.
     pub kind: Kind,
-    /// The task, whose point is the stimulus's position; or none, to do nothing.
+    /// The task, or none to do nothing. The task's point is the stimulus's position.
     pub task: Option<TaskKind>,
     /// The task's urgency.
     pub urgency: Urgency,
-    /// The least and the most time that the task lasts, up to an hour.
+    /// The minimum and maximum duration of the task, up to an hour.
     pub seconds: [f32; 2],
     /// The task's pace.
     pub pace: f32,
-    /// How much speaks for it.
+    /// How likely this row is to be picked.
     pub weights: Weights,
 }
 
-/// What a decision goes by.
+/// The inputs to a decision.
 pub(super) struct Facts {
     pub kind: Kind,
     pub percept: Percept,
@@ -105,7 +106,7 @@ pub(super) struct Facts {
 }
 
 impl Response {
-    /// A row with no weight, and the usual urgency, time and pace of its task.
+    /// A row with zero weights, and the default urgency, duration and pace for its task.
     pub fn new(stimulus: StimulusKind, kind: Kind, task: Option<TaskKind>) -> Self {
         let (urgency, seconds) = match task {
             Some(TaskKind::Flee) => (Urgency::Alarm, [12.0, 28.0]),
@@ -124,7 +125,7 @@ impl Response {
         Self { stimulus, kind, task, urgency, seconds, pace, weights: Weights::default() }
     }
 
-    /// Checks what can be checked without a world.
+    /// Checks everything that can be checked without a world.
     pub fn check(&self) -> Result<(), Error> {
         if let Some(task) = self.task {
             task.check(self.kind, "responses.task")?;
@@ -165,7 +166,7 @@ pub(super) fn decide(table: &[Response], facts: &Facts, draw: Draw) -> Option<(T
     Some((task.lasting(least + (most - least) * draw.then(0).unit()), row.urgency))
 }
 
-/// The table that a world starts with. It is chosen to look plausible, and rests on no measurement.
+/// The default table. It is chosen to look plausible, and is not based on measurements.
 #[rustfmt::skip]
 pub(super) fn usual() -> Vec<Response> {
     use Kind::{Person, Vehicle};
@@ -215,7 +216,7 @@ pub(super) fn usual() -> Vec<Response> {
         let [base, strength, timidity, curiosity, alertness, friend, enemy] = weights;
         let weights = Weights { base, strength, timidity, curiosity, alertness, friend, enemy };
         let row = Response { weights, ..Response::new(stimulus, kind, task) };
-        // Those who scatter from a car do not run far.
+        // People who scatter from a car do not run far.
         let scatters = (stimulus, task) == (S::NEAR_MISS, Some(Flee));
         Response { seconds: if scatters { [3.0, 7.0] } else { row.seconds }, ..row }
     };

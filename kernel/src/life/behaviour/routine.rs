@@ -1,4 +1,4 @@
-//! The host's own tasks.
+//! Tasks that the host defines.
 
 use bytemuck::{Pod, bytes_of, cast_slice_mut, pod_read_unaligned};
 use throng_derive::Persist;
@@ -7,16 +7,16 @@ use super::{Assignment, TaskKind, Tree};
 use crate::base::api::task::RoutineId;
 use crate::{Activity, Handle};
 
-/// The room for what a routine keeps for one stub.
+/// The storage for a routine's per-stub state.
 pub(super) type Memory = [u64; 4];
 
-/// A task of the host's, added by [`World::add_routine`](crate::World::add_routine). One value
-/// serves every stub; what differs between them is its `Memory`, which the world keeps and hashes.
+/// A task that the host defines, added with [`World::add_routine`](crate::World::add_routine). One value serves
+/// every stub. Per-stub state goes in its `Memory`, which the world stores and hashes.
 ///
 /// ```
 /// use throng::behaviour::{Act, Journey, Routine, Turn};
 ///
-/// /// Walks a round of corners, once.
+/// /// Visits each corner in order, once.
 /// struct Patrol(Vec<[f64; 3]>);
 ///
 /// impl Routine for Patrol {
@@ -29,70 +29,71 @@ pub(super) type Memory = [u64; 4];
 /// }
 /// ```
 pub trait Routine: Send + Sync + 'static {
-    /// Plain data of at most 32 bytes, which starts as zeros and outlasts interruptions.
+    /// Plain data of at most 32 bytes. It starts zeroed and survives interruptions.
     type Memory: Pod;
 
-    /// The tree that it runs on. On the secondary and motion trees, only an act that ends it counts.
+    /// The tree that the routine runs on. On the secondary and motion trees, only acts that end the task have an
+    /// effect.
     const TREE: Tree = Tree::Primary;
 
-    /// Says what the stub does until its next turn. It is called on the stepping thread, and the
-    /// world stays deterministic if it depends on nothing but its arguments.
+    /// Returns what the stub does until its next turn. This is called on the stepping thread. The world stays
+    /// deterministic if the result depends only on the arguments.
     fn act(&self, turn: &Turn, memory: &mut Self::Memory) -> Act;
 }
 
-/// What a task knows when its stub thinks.
+/// The inputs to a routine in one turn of its stub.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Turn<'a> {
     /// The stub.
     pub stub: Handle,
-    /// Where it is.
+    /// The stub's position.
     pub position: [f64; 3],
-    /// The task, with its cause and the time that it has run.
+    /// The task, with its cause and the time for which it has run.
     pub assignment: &'a Assignment,
-    /// How its last act has gone, if that was [`Act::GoTo`] or [`Act::StopAt`].
+    /// The progress of the last act, if that was [`Act::GoTo`] or [`Act::StopAt`].
     pub journey: Journey,
     /// The nearest few people within 6 m, nearest first.
     pub nearby: &'a [Handle],
-    /// From 0 to 1.
+    /// The stub's alertness, from 0 to 1.
     pub alertness: f32,
 }
 
-/// How far a stub has come with going somewhere.
+/// A stub's progress towards its destination.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Journey {
-    /// It is going nowhere.
+    /// The stub has no destination.
     #[default]
     None,
-    /// It is on its way, or waits for its route.
+    /// The stub is on its way, or is waiting for its route.
     Underway,
-    /// It is there: a person as near as its lane allows, and a vehicle within 10 m.
+    /// The stub has arrived: a person as close as its lane allows, a vehicle within 10 m.
     Arrived,
-    /// No open lanes lead there.
+    /// No open lanes lead to the destination.
     NoWay,
 }
 
-/// What a task has its stub do. One with a point that is not a number aborts the task.
+/// What a task makes its stub do. An act with a NaN point aborts the task.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Act {
-    /// Go along the lanes, turning at random.
+    /// Follow the lanes, turning at random.
     Wander,
     /// Go to a point by a route.
     GoTo([f64; 3]),
-    /// Get away from a point.
+    /// Move away from a point.
     Shun([f64; 3]),
-    /// A person stands facing a point, shown in this activity, and a vehicle pulls over.
+    /// A person stands facing a point and shows this activity. A vehicle pulls over.
     Stand([f64; 3], Activity),
-    /// Walk in a person's party, once it is near. The task is aborted if it cannot be joined.
+    /// Walk in a person's party, once close enough. The task is aborted if the party cannot be joined.
     Accompany(Handle),
     /// End the task as completed.
     Complete,
     /// End the task as aborted.
     Abort,
-    /// As `GoTo`, but a vehicle stops at the kerb there, and has arrived only then.
+    /// Like `GoTo`, but a vehicle stops at the kerb, and has arrived only once it has stopped.
     StopAt([f64; 3]),
 }
 
@@ -125,7 +126,7 @@ impl Routines {
         self.0[usize::from(id.0)].1(turn, memory)
     }
 
-    /// The tree of a task, unless it is a routine that was never added.
+    /// The tree of a task, or `None` for a routine that was never added.
     pub fn tree_of(&self, kind: TaskKind) -> Option<Tree> {
         Some(match kind {
             TaskKind::Wander | TaskKind::GoTo | TaskKind::Accompany(_) => Tree::Movement,

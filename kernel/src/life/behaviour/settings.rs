@@ -1,4 +1,4 @@
-//! Behaviour's budgets and tables, and the counters that show how they were spent.
+//! The budgets and tables of behaviour.
 
 use throng_derive::Persist;
 
@@ -9,46 +9,45 @@ use crate::base::error::{Error, at_most, in_range};
 
 const MAX_RESPONSES: u32 = 2048;
 
-/// How stubs think, set by [`World::set_behaviour`](crate::World::set_behaviour).
+/// The behaviour settings. Set them with [`World::set_behaviour`](crate::World::set_behaviour).
 #[derive(Clone, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[persist(named)]
 pub struct Settings {
     /// The response table, of up to 2,048 rows.
     pub responses: Vec<Response>,
-    /// The stubs that may have something on their mind at once. Twice as many percepts may wait.
+    /// Maximum number of stubs with a mind (tasks or other behaviour state). Twice as many percepts may be queued.
     pub minds: u32,
-    /// The stimuli that may last, or wait to be noticed, at once.
+    /// Maximum number of stimuli that are lasting or waiting to be noticed.
     pub stimuli: u32,
-    /// The stubs that stimuli may reach in a step. A stimulus that is begun is finished.
+    /// The number of stubs that stimuli may reach per step. A stimulus whose scan has started is always finished.
     pub scans: u32,
-    /// The percepts that are decided on in a step.
+    /// Maximum number of percepts decided on per step.
     pub decisions: u32,
-    /// The minds that take a turn in a step.
+    /// Maximum number of minds that take a turn per step.
     pub turns: u32,
-    /// The lanes that route finding looks at in a step.
+    /// Maximum number of lanes that route finding visits per step.
     pub search_steps: u32,
-    /// The walkers who look about for company or a work point in a step.
+    /// The number of pedestrians per step who may look for a party or a work point.
     pub habit_searches: u32,
     /// Gives every mind a turn in every step, and lifts the budgets of scans, decisions and turns.
     pub full_update: bool,
-    /// The share of people who would start a party, from 0 to 1. Anybody may join one that has room.
+    /// The fraction of people who would start a party, from 0 to 1. Any person may join a party that has room.
     pub company_share: f32,
-    /// The chance that somebody who passes a free work point alone stops there, from 0 to 1.
+    /// The chance that a lone pedestrian stops at a free work point when passing it, from 0 to 1.
     pub pause_chance: f32,
-    /// The share of its strength that panic keeps from one person to the next, from 0 to 0.95.
+    /// The fraction of its strength that panic keeps from one person to the next, from 0 to 0.95.
     pub contagion: f32,
-    /// The chance that a witness who fled then walks back to where it was, from 0 to 1. It is what
-    /// refills a street that stays in view.
+    /// The chance that a witness who fled walks back afterwards, from 0 to 1. This refills a street that stays in view.
     pub return_chance: f32,
-    /// How a driver who flees drives.
+    /// The driving style of a fleeing driver.
     pub fleeing_style: DrivingStyle,
-    /// How a response unit drives, and any driver who pursues.
+    /// The driving style of a response unit, and of any pursuing driver.
     pub emergency_style: DrivingStyle,
-    /// The faction of each archetype. Those beyond its end are in faction 0.
+    /// The faction of each archetype. Archetypes beyond the end of the list are in faction 0.
     pub factions: Vec<u8>,
-    /// How factions regard each other, in up to 2,048 rows. Without a row, the members of one faction
-    /// other than 0 are friends, and all others are strangers.
+    /// How factions regard each other, in up to 2,048 rows. Where no row applies, members of the same faction
+    /// (other than 0) are friends, and all others are strangers.
     pub attitudes: Vec<Attitude>,
 }
 
@@ -97,7 +96,7 @@ impl Settings {
         in_range("contagion", [self.contagion], 0.0..=0.95)
     }
 
-    /// A budget of thinking, unless the update is full.
+    /// Returns `budget`, or no limit if `full_update` is set.
     pub(super) fn allowed(&self, budget: u32) -> u32 {
         if self.full_update { u32::MAX } else { budget }
     }

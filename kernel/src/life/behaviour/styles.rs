@@ -1,4 +1,4 @@
-//! Turns a vehicle's driving style into its intent, and sounds its siren.
+//! Applies a vehicle's driving style to its intent, and sounds its siren.
 
 use throng_layouts::Location;
 
@@ -7,18 +7,18 @@ use super::{Cause, TaskKind, Urgency};
 use crate::state::stubs::intent::{Aim, Conduct, Intent, percent};
 use crate::{Activity, DrivingStyle};
 
-/// A vehicle that weaves goes back to its lane this far before the end of its journey.
+/// A weaving vehicle returns to its lane this far before the end of its journey.
 const SETTLING_M: f64 = 50.0;
-/// A siren is heard this often, while its vehicle goes faster than that.
+/// A siren is heard at this interval while its vehicle is faster than this speed.
 const SIREN_SECONDS: f32 = 0.75;
 const SIREN_MPS: f32 = 1.0;
-/// A follower may go this much over the limit to catch up.
+/// A follower may drive at this multiple of the speed limit to catch up.
 const FOLLOWING_PACE: f32 = 1.3;
-/// One who weaves only because it was held up goes at this share of its speed.
+/// A vehicle that weaves only because it was blocked drives at this fraction of its speed.
 const SQUEEZING_PACE: f32 = 0.5;
 
 impl Thinker<'_> {
-    /// Has a vehicle drive as the host has set, or else as its task calls for.
+    /// Applies the style that the host set, or else the style that the vehicle's task calls for.
     pub fn add_style(&mut self, location: Location, intent: &mut Intent) {
         let (position, clock) = (self.position(location), &self.context.clock);
         let mind = &mut *self.mind;
@@ -32,7 +32,7 @@ impl Thinker<'_> {
                 }
                 _ => DrivingStyle::LAWFUL,
             });
-        // One that neither stops for red nor queues weaves from when it is first held up.
+        // A driver that runs lights and overtakes starts weaving as soon as it is blocked.
         let is_impatient = style.runs_lights
             && style.overtakes
             && (self.stubs.activity(location) == Activity::Waiting
@@ -50,7 +50,7 @@ impl Thinker<'_> {
         conduct.set(Conduct::YIELDS, steerer.is_some_and(|it| it.task.kind == TaskKind::MakeWay));
         intent.conduct = conduct.bits();
         let or_zero = |percent: u8| if percent == 100 { 0 } else { percent };
-        // Only a follower's pace takes it over the limit.
+        // Only a follower's task pace can exceed the speed limit.
         let follows = steerer.is_some_and(|it| matches!(it.task.kind, TaskKind::Follow(_)));
         let pace = if follows {
             intent.pace().min(style.speed.max(FOLLOWING_PACE))

@@ -1,5 +1,5 @@
-//! A mind's turn: its tasks age, the trees arbitrate, the active tasks act, and the stub's intent
-//! is written. Whatever a task holds is given back the moment that it stops steering.
+//! A mind's turn: its tasks age, the trees arbitrate, the active tasks act, and the stub's intent is written. A
+//! task releases everything that it holds as soon as it stops steering.
 
 use throng_layouts::Location;
 
@@ -24,12 +24,12 @@ use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
 use crate::{Control, Handle, Kind, ParkedCar};
 
-/// How long full alertness takes to wear off.
+/// The time in which full alertness decays to zero.
 const CALMING_SECONDS: f32 = 30.0;
 /// How long an ended task can still be read.
 const LINGER_SECONDS: f32 = 1.0;
 
-/// What a turn touches.
+/// The state that a turn reads and writes.
 pub(super) struct Thinker<'a> {
     pub context: &'a Context,
     pub streets: &'a mut Streets,
@@ -47,22 +47,22 @@ pub(super) struct Thinker<'a> {
     pub deeds: Deeds,
 }
 
-/// What a stub has done in its turn that concerns others.
+/// The effects of a stub's turn on others.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Deeds {
     pub sounds_horn: bool,
     pub sounds_siren: bool,
     pub has_died: bool,
-    /// The vehicle at whose door it stands.
+    /// The vehicle whose door the stub has reached.
     pub boards: Option<Handle>,
-    /// The door that it has left its lane for, that it is about to go in by, and that it is now behind.
+    /// The door that the stub has left its lane for, is about to enter, and is now behind.
     pub leads_in: Option<DoorId>,
     pub opens: Option<DoorId>,
     pub is_behind: Option<DoorId>,
 }
 
 impl Mind {
-    /// Lets time pass for its alertness and its tasks.
+    /// Advances the timers of the mind's alertness and tasks.
     pub fn age(&mut self, seconds: f32) {
         self.alertness = (self.alertness - seconds / CALMING_SECONDS).max(0.0);
         for place in &mut self.slots {
@@ -93,7 +93,8 @@ impl Thinker<'_> {
             .now(self.context)
     }
 
-    /// Runs the tasks of a stub that is not pending. When one ends, what it interrupted resumes at once.
+    /// Runs the tasks of a stub that is not pending. When a task ends, the task that it interrupted resumes
+    /// immediately.
     pub fn run(&mut self, location: Location) {
         let (standing, kind) = (self.stubs.standing(location), self.stubs.kind(location));
         let is_on_lane = self.stubs.lane(location).is_some();
@@ -125,7 +126,7 @@ impl Thinker<'_> {
         self.intend(location, intent);
     }
 
-    /// Ends everything for a stub that has left, or is leaving.
+    /// Ends all tasks of a stub that has despawned or is despawning.
     pub fn abandon(&mut self) {
         let location = self.stubs.find(self.mind.subject.stub);
         let location = location.filter(|&location| kind_at(location).is_some());
@@ -135,7 +136,7 @@ impl Thinker<'_> {
         location.inspect(|&location| self.intend(location, None));
     }
 
-    /// Gives back the route, the place at a work point and the place in a party.
+    /// Releases the route, the place at a work point and the place in a party.
     fn let_go(&mut self, location: Option<Location>) {
         let Self { context, streets, stubs, routes, tokens, report, mind, seats, .. } = self;
         seats.vacate(std::mem::take(&mut mind.visit));
@@ -153,7 +154,7 @@ impl Thinker<'_> {
         }
     }
 
-    /// Writes the steering task's intent, or else the stub's own, at the motion tree's pace.
+    /// Writes the steering task's intent, or else the stub's default intent, at the motion tree's pace.
     fn intend(&mut self, location: Location, wanted: Option<Intent>) {
         let stubs = &mut *self.stubs;
         let own = stubs.table_at(location)[INTENT][location.row()];

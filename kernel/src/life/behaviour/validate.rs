@@ -1,4 +1,4 @@
-//! Checks the pool of minds, and their tasks.
+//! Validates the pool of minds and their tasks.
 
 use super::perception::is_percept_sound;
 use super::{Cause, Minds};
@@ -10,7 +10,7 @@ use super::TaskKind;
 use crate::Kind;
 
 impl Minds {
-    /// The stubs must be valid. A mind may outlast its stub until its next turn.
+    /// The stubs must already be valid. A mind may outlive its stub until its next turn.
     pub fn validate(&self, stubs: &Stubs) -> Result<(), Error> {
         let mut tasks = self.settings.responses.iter().filter_map(|response| response.task);
         let is_sound =

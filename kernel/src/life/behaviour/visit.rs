@@ -15,37 +15,37 @@ use crate::city::cell_places::Seating;
 use crate::city::{WorkPoint, WorkPointId, WorkPointKind};
 use crate::movement::walking::{SETTLED_M, heading_of};
 
-/// It leaves its lane, and takes its place, from this far.
+/// A person leaves its lane, and claims its place, from this far away.
 const LEAVING_M: f64 = 3.5;
-/// One who sits down comes from this far in front of its seat.
+/// A person who will sit down approaches from this far in front of the seat.
 const FRONT_M: f64 = 0.7;
 const AT_FRONT_M: f64 = 0.45;
-/// It has taken its seat once it faces within this of the right way, in 65,536ths of a turn: 6 degrees.
+/// A person has taken its seat once it faces within this angle of the seat's direction, in 1/65,536 turns (6 degrees).
 const FACING_SLACK: u16 = 1100;
-/// Others may be in the way of a place to stand, and this near will then do.
+/// Others may block a standing place. This distance is then close enough.
 const NEAR_ENOUGH_M: f64 = 0.4;
 const STANDING_PATIENCE_SECONDS: f32 = 3.0;
-/// It gives up a seat that it has not got to in this time.
+/// A person gives up a seat that it has not reached in this time.
 const PATIENCE_SECONDS: f32 = 40.0;
-/// The users of a bench or a shop window that is only a point are in a row, this far apart. That holds
-/// for one with no more users, and no further from its lane, than these.
+/// Users of a bench or a shop window without explicit seats form a row with this spacing, provided that the work
+/// point's capacity and its distance from its lane are within these limits.
 const ROW_APART_M: f64 = 0.6;
 const MAX_IN_ROW: u16 = 8;
 const MAX_OFF_LANE_M: f64 = 10.0;
-/// Nobody takes a place in such a row this near to the middle of a road's lane. They look on from the footway.
+/// No place in such a row is taken this close to a road lane's centre line. The user watches from the footway instead.
 const ROAD_BERTH_M: f32 = 1.9;
-/// A point nearer than this to the middle of its lane is on neither side.
+/// A point closer than this to its lane's centre line is on neither side of it.
 const ON_MIDDLE_M: f32 = 0.15;
 
-/// How far a task has come with a work point or a door.
+/// A task's progress at a work point or a door.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 pub(super) enum Stage {
-    /// On its way by the lanes.
+    /// Travelling along the lanes.
     #[default]
     Travelling,
-    /// Off them, to the front of a seat or a door, or in a queue.
+    /// Off the lanes, approaching the front of a seat or a door, or in a queue.
     Nearing,
-    /// To the seat itself, or through the door.
+    /// Moving to the seat itself, or through the door.
     Entering,
     There,
 }
@@ -53,11 +53,11 @@ pub(super) enum Stage {
 #[derive(Clone, Copy, Debug, Default, Persist)]
 pub(super) struct Visit {
     pub stage: Stage,
-    /// Its work point, and its place among the seats and then the queue.
+    /// The work point, and the index of the place: seats first, then the queue.
     place: Option<(WorkPointId, u8)>,
-    /// The way that the users of a work point with no seats of its own face.
+    /// The direction that users face, for a work point without explicit seats.
     facing: Vec2,
-    /// When it must have got to its seat.
+    /// When the person must have reached its seat.
     deadline: u32,
 }
 
@@ -81,7 +81,7 @@ impl Visit {
     }
 }
 
-/// For each work point that is in use, in order of id, a bit for each of its places that is taken.
+/// For each work point in use, sorted by id: a bit mask of its taken places.
 #[derive(Debug, Default, Persist)]
 pub(super) struct Seats(Vec<(WorkPointId, u64)>);
 
@@ -140,7 +140,7 @@ impl Layout<'_> {
         self.seating.map_or(self.point.capacity, |it| it.spot.seats.len() as u16) as u8
     }
 
-    /// `facing` is for a work point with no seats of its own.
+    /// `facing` applies to a work point without explicit seats.
     fn place(&self, index: u8, facing: Vec2) -> (DVec3, Vec2) {
         let in_row = || {
             let aside_m =
@@ -155,7 +155,7 @@ impl Layout<'_> {
             .unwrap_or_else(in_row)
     }
 
-    /// Where somebody goes first, to take a place.
+    /// The point from which a person approaches a place.
     fn front(&self, index: u8, facing: Vec2) -> DVec3 {
         let (position, facing) = self.place(index, facing);
         let sits = self.activity == Activity::Sitting && index < self.seat_count();
@@ -167,7 +167,7 @@ impl Layout<'_> {
         free.min_by_key(|&seat| self.place(seat, facing).0.distance_squared(from).to_bits())
     }
 
-    /// The place of a newcomer: behind the last in the queue, or with no queue, a seat.
+    /// The place for a new arrival: the end of the queue or, if there is no queue, a seat.
     fn next_place(&self, taken: u64, facing: Vec2, from: DVec3) -> Option<u8> {
         let (seats, after_last) = (self.seat_count(), (u64::BITS - taken.leading_zeros()) as u8);
         let seat = self.nearest_free_seat(taken, facing, from).filter(|_| after_last <= seats);
@@ -176,7 +176,7 @@ impl Layout<'_> {
 }
 
 impl Thinker<'_> {
-    /// Holds a place at a work point, goes there, and stays.
+    /// Reserves a place at a work point, goes there, and stays.
     pub(super) fn use_work_point(&mut self, location: Location, id: WorkPointId) -> Move {
         let Self { context, streets, stubs, tokens, mind, .. } = self;
         let (city, journey) = (&*context.city, mind.way.journey);
@@ -261,7 +261,7 @@ impl Thinker<'_> {
         self.take_place(location, layout)
     }
 
-    /// Those on a bench face its lane, and those at a shop window have their backs to it.
+    /// People on a bench face its lane. People at a shop window have their backs to the lane.
     fn row_facing(&self, Layout { point, .. }: Layout) -> Vec2 {
         let (city, position) = (&*self.context.city, DVec3::from(point.position));
         let to_open_ground =
@@ -280,7 +280,7 @@ impl Thinker<'_> {
         if point.kind == WorkPointKind::Bench { facing } else { -facing }
     }
 
-    /// Walks the last few metres. Its time runs once it is in its seat.
+    /// Walks the last few metres. The task's timer starts once the person is in its seat.
     fn take_place(&mut self, location: Location, layout: Layout) -> Move {
         let (position, now) = (self.position(location), self.context.clock.now());
         let visit = &mut self.mind.visit;

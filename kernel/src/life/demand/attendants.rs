@@ -1,5 +1,5 @@
-//! The stubs that are on some duty: members, users of scenario points and response units. Each is
-//! tended four times a second, and drops out of the list when its stub is gone or dead.
+//! The stubs on duty: community members, users of scenario points and response units. Each is updated four times
+//! per second, and is dropped from the list when its stub is gone or dead.
 
 use throng_derive::Persist;
 use throng_layouts::Location;
@@ -10,19 +10,19 @@ use crate::state::stubs::columns::{Marks, Ties};
 use crate::state::stubs::kind_at;
 use crate::{Control, Handle, Priority, Reason};
 
-/// A request that has found no place for this long is withdrawn, and made afresh.
+/// A spawn request that has found no place for this long is withdrawn and made again.
 const PENDING_SECONDS: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 pub(crate) enum Duty {
-    /// Its entry among those of all communities, and its number in that.
+    /// The index of the entry among those of all communities, and the member's number in that entry.
     Member {
         entry: u32,
         member: u16,
     },
     Scenario(u32),
     Responder(u8),
-    /// What it was there for has ended, and it is to be let go.
+    /// The duty has ended, and the stub is to be dismissed.
     None,
 }
 
@@ -30,9 +30,9 @@ pub(crate) enum Duty {
 pub(super) struct Attendant {
     pub stub: Handle,
     pub duty: Duty,
-    /// The tick at which it was asked for, or last sent on its way, or arrived.
+    /// The tick at which the stub was requested, was last sent on its way, or arrived.
     pub since: u64,
-    /// Whether it has reached its post.
+    /// Whether the stub has reached its post.
     pub has_arrived: bool,
 }
 
@@ -42,7 +42,7 @@ impl State {
         self.attendants.push(attendant);
     }
 
-    /// Counts a duty as taken, or as given up.
+    /// Marks a duty as taken or released, and updates the counts.
     pub(super) fn note(&mut self, index: &super::Index, duty: Duty, is_taken: bool) {
         let change = if is_taken { 1 } else { -1 };
         match duty {
@@ -83,7 +83,7 @@ impl Round<'_> {
         }
     }
 
-    /// Gives whether it is still an attendant.
+    /// Returns whether the stub is still on duty.
     fn tend(&mut self, attendant: &mut Attendant) -> bool {
         let (clock, stubs) = (&self.context.clock, &mut *self.retirer.traffic.stubs);
         let is_alive = |&at: &Location| !stubs.is_leaving(at) && !stubs.standing(at).is(Ties::DEAD);
@@ -106,7 +106,7 @@ impl Round<'_> {
         }
     }
 
-    /// Whether the host has a stub in hand, or has said that it must stay.
+    /// Whether the host controls a stub, or has said that it must stay.
     pub(super) fn is_hosts(&self, location: Location) -> bool {
         let standing = self.retirer.traffic.stubs.standing(location);
         standing.control() != Control::Throng
@@ -115,7 +115,7 @@ impl Round<'_> {
             || standing.priority() == Priority::Story
     }
 
-    /// Makes one of the crowd of a stub.
+    /// Returns a stub to the background crowd.
     pub(super) fn release(&mut self, location: Location) {
         self.leave_post(location);
         let stubs = &mut *self.retirer.traffic.stubs;
@@ -124,7 +124,8 @@ impl Round<'_> {
         }
     }
 
-    /// The same, and has it go as soon as nobody would miss it. Gives false, as it is no attendant.
+    /// Like [`Self::release`], and also despawns the stub as soon as that would go unnoticed. Returns false: the
+    /// stub is off duty.
     pub(super) fn dismiss(&mut self, location: Location) -> bool {
         self.release(location);
         self.show_beacon(location, false);

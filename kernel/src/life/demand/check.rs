@@ -1,4 +1,4 @@
-//! Checks demand before any of it is taken.
+//! Validates demand before any of it is applied.
 
 use std::collections::BTreeSet;
 
@@ -9,19 +9,19 @@ use crate::base::error::{Error, Problem, at_most, in_range, require};
 use crate::city::MAX_COORDINATE_M;
 use crate::{City, Kind};
 
-/// The most in any list, and the most members and spots in all.
+/// The maximum length of any list, and the maximum total number of members and of spots.
 pub(super) const MAX_ITEMS: u32 = 1_000_000;
 const MAX_TOGETHER: f64 = 1024.0;
 const DAY_SECONDS: f64 = 86_400.0;
 
-/// Why demand was refused, and where in it. The world keeps what it had.
+/// Why a [`Demand`] was rejected, and where the fault is. The world keeps its previous demand.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{list}{}: {error}", .path.iter().map(|index| format!("[{index}]")).collect::<String>())]
 #[non_exhaustive]
 pub struct DemandError {
     /// The field of [`Demand`], such as `communities`.
     pub list: &'static str,
-    /// The index in that list, and then those of the entry, phase and spot, as far as they apply.
+    /// The index in that list, followed by the indices of the entry, phase and spot where they apply.
     pub path: Vec<usize>,
     /// What is wrong there.
     pub error: Error,
@@ -52,7 +52,7 @@ fn check_spot(spot: &Spot) -> Result<(), Error> {
 }
 
 impl Demand {
-    /// Checks all but that there are lanes by the spots.
+    /// Checks everything except that the spots are near lanes.
     pub(super) fn check(&self, city: &City) -> Checked {
         let budgets = &self.budgets;
         let counts = [budgets.members, budgets.scenario_users, budgets.animals, budgets.real_props];
@@ -93,7 +93,7 @@ impl Demand {
         })
     }
 
-    /// The kind of an archetype that must be a person's or a vehicle's.
+    /// The kind of an archetype. Fails unless it is a person or a vehicle.
     pub(crate) fn kind_of(&self, archetype: u16) -> Result<Kind, Error> {
         let listed = self.archetypes.get(usize::from(archetype));
         listed
@@ -163,7 +163,7 @@ impl Demand {
 }
 
 impl Entry {
-    /// How many members it has.
+    /// The number of members in the entry.
     pub(super) fn size(&self) -> usize {
         self.phases.iter().map(|phase| phase.quantity).max().unwrap_or(0).into()
     }

@@ -1,11 +1,11 @@
-//! Zones that have a daily curve in the city's own data, as one that was calibrated by counts does.
+//! Zones that have a daily curve in the city's own data, such as zones calibrated from traffic counts.
 
 use super::Demand;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::{Density, Kind, PerKind};
 
-/// What puts a zone's own curve in place of the config's. It changes once a minute.
+/// The factor that replaces the config's daily curve with the zone's own. It changes once per minute.
 pub(super) fn factor(context: &Context, zone: u16, kind: Kind) -> f32 {
     context.city.zones()[usize::from(zone)].hourly[kind].map_or(1.0, |curve| {
         let hour = ((context.clock.hour as f32 * 60.0).floor() + 0.5) / 60.0;
@@ -14,7 +14,7 @@ pub(super) fn factor(context: &Context, zone: u16, kind: Kind) -> f32 {
     })
 }
 
-/// Scales those zones that the demand has no rules for.
+/// Scales the zones for which the demand has no rules.
 pub(super) fn follow(context: &Context, streets: &mut Streets, demand: &Demand) {
     if !(context.view.has_jumped || context.clock.is_turn(0)) {
         return;

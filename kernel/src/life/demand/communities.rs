@@ -1,5 +1,5 @@
-//! Members come when their spot is in range and their phase wants them, and go when it is not or
-//! does not. The phase is a function of the hour, so nothing need listen to the clock.
+//! A community member spawns when its spot is in range and the current phase includes it, and despawns when either
+//! stops being true. The phase is a function of the hour, so no clock events are needed.
 
 use throng_layouts::Location;
 
@@ -15,7 +15,7 @@ use crate::state::view::{Passage, Watcher};
 use crate::{EventKind, Handle, HeldBack, Priority, Reason, Spawn};
 
 impl Round<'_> {
-    /// Brings in those of an entry's members whose spots are in an observer's range.
+    /// Spawns the entry's members whose spots are in an observer's range.
     pub(super) fn visit_entry(&mut self, watcher: &Watcher, number: usize) {
         let (index, entry) = (self.index, &self.index.entries[number]);
         let (phase_number, phase) = index.phase_at(entry, self.hour());
@@ -38,7 +38,7 @@ impl Round<'_> {
         }
     }
 
-    /// The stub with a member's id, or a new one with what the shelf remembers of it.
+    /// The existing stub with a member's id, or a new stub with the state saved on the shelf.
     fn bring_member(&mut self, entry: &EntryRow, member: u16, post: &Post) -> Option<Handle> {
         if self.state.members >= self.index.demand.budgets.members {
             self.retirer.report.hold_back(HeldBack::DEMAND);
@@ -67,8 +67,8 @@ impl Round<'_> {
         Some(stub)
     }
 
-    /// Takes back a member that was let go when its community was taken away, and is still about.
-    /// One of another archetype must leave first.
+    /// Reclaims a member that was dismissed when its community was removed, if its stub still exists. A stub of
+    /// another archetype must despawn first.
     fn take_back(&mut self, entry: &EntryRow, stub: Handle) -> Option<Handle> {
         let stubs = &mut *self.retirer.traffic.stubs;
         let location = stubs.find_for_host(stub).filter(|&at| {
@@ -107,7 +107,7 @@ impl Round<'_> {
         true
     }
 
-    /// Retires a member, unless the host needs it or somebody would notice.
+    /// Retires a member, unless the host needs it or an observer would notice.
     fn send_home(&mut self, location: Location, reason: Reason) -> bool {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
         let standing = stubs.standing(location);

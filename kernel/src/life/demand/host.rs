@@ -1,4 +1,4 @@
-//! What a host sets and asks of demand.
+//! The host's commands and queries for demand.
 
 use super::attendants::Duty;
 use super::{Animal, Demand, Order, Sources, long_ticks};
@@ -9,22 +9,22 @@ use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
 
-/// A member of a community who is about.
+/// A community member that currently has a stub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Member {
-    /// Its stub, which may be pending.
+    /// The member's stub, which may be pending.
     pub stub: Handle,
     /// An index into [`Demand::communities`].
     pub community: u32,
     /// An index into that community's entries.
     pub entry: u32,
-    /// Its number in that entry.
+    /// The member's number in that entry.
     pub number: u16,
-    /// Whether the phase in force wants it. If not, it is walking off until nobody would miss it.
+    /// Whether the current phase includes the member. If not, it walks off until it can despawn unnoticed.
     pub is_on_duty: bool,
-    /// Whether it has reached its spot.
+    /// Whether the member has reached its spot.
     pub has_arrived: bool,
 }
 
@@ -72,7 +72,7 @@ impl Sources {
         units.map(|unit| unit.stub).filter(|&stub| is_serving(stubs, stub))
     }
 
-    /// Takes a command, which is checked in full before it changes anything.
+    /// Applies an order, which is fully validated before it changes anything.
     pub fn take(
         &mut self,
         context: &Context,

@@ -1,5 +1,5 @@
-//! Demand laid out for a step: spots matched with lanes, and everything listed by cell, so that
-//! what is far from every observer is never looked at. It follows from the demand and the city.
+//! Demand indexed for stepping: spots are matched to lanes and everything is listed by cell, so that items far from
+//! every observer are never visited. The index is derived from the demand and the city.
 
 use glam::{DVec3, Vec2, Vec3};
 use throng_layouts::allocated_bytes;
@@ -12,7 +12,7 @@ use crate::base::error::{Error, Problem};
 use crate::city::{CellId, LaneId, LanePoint};
 use crate::{City, Kind};
 
-/// How far from a lane a spot may be, and a first, cheaper look.
+/// Search radii for the lane nearest to a spot: a cheap first try, then the maximum.
 const SNAP_M: [f64; 2] = [4.0, 30.0];
 
 /// A spot, and the nearest point of a lane.
@@ -26,7 +26,7 @@ impl Post {
     fn new(city: &City, kind: Kind, spot: Spot) -> Result<Self, Error> {
         let nearest =
             SNAP_M.into_iter().find_map(|m| city.nearest_or_awaited(spot.position, kind, m));
-        // Its lane may be in a cell beside its own that is yet to come.
+        // The lane may be in a neighbouring cell that is not loaded yet.
         let awaited = LanePoint { position: spot.position, lane: LaneId::NONE, offset_m: 0.0 };
         let nearest = nearest.or(city.is_streamed().then_some(awaited));
         let far = Error::new("position", Problem::FarFromLanes { metres: SNAP_M[1] as u32 });
@@ -38,7 +38,7 @@ impl Post {
     }
 }
 
-/// Numbers, in order of the cell that each is in. One may be in several.
+/// Item indices, sorted by cell. An item may be in several cells.
 #[derive(Debug, Default)]
 pub(super) struct Sites(Vec<(CellId, u32)>);
 
@@ -51,7 +51,7 @@ impl Sites {
         Self(sites)
     }
 
-    /// Those in the cells that a square round a point touches.
+    /// The items in the cells touched by a square round `centre`.
     pub fn around(&self, centre: Vec2, radius_m: f32) -> impl Iterator<Item = usize> {
         let [low, high] = [-radius_m, radius_m]
             .map(|m| CellId::at(f64::from(centre.x + m), f64::from(centre.y + m)));
@@ -88,21 +88,21 @@ pub(super) struct PhaseRow {
 #[derive(Debug, Default)]
 pub(super) struct Index {
     pub demand: Demand,
-    /// The demand as bytes, which a snapshot copies and a restore compares.
+    /// The demand as bytes. A snapshot copies them and a restore compares them.
     pub encoded: Vec<u8>,
-    /// Those of all communities, in order.
+    /// The entries of all communities, in order.
     pub entries: Vec<EntryRow>,
     phases: Vec<PhaseRow>,
     posts: Vec<Post>,
     pub members: usize,
     pub scenario_posts: Vec<Post>,
-    /// Each prop's id and index, in order of id.
+    /// Each prop's id and index, sorted by id.
     prop_ids: Vec<(u64, u32)>,
     pub entry_sites: Sites,
     pub scenario_sites: Sites,
     pub habitat_sites: Sites,
     pub prop_sites: Sites,
-    /// The furthest from an observer that the centre of a habitat, or a prop, concerns it.
+    /// The maximum distance from an observer at which a habitat's centre, or a prop, is relevant.
     pub habitat_reach_m: f32,
     pub prop_reach_m: f32,
 }
@@ -177,7 +177,7 @@ impl Index {
         Ok(())
     }
 
-    /// The phase in force, with its number in its entry.
+    /// The current phase, with its number in the entry.
     pub fn phase_at(&self, entry: &EntryRow, hour: f32) -> (u8, &PhaseRow) {
         let phases = &self.phases[entry.first_phase as usize..][..entry.phases.into()];
         let begun = phases.iter().take_while(|phase| phase.hour <= hour).count();
@@ -185,7 +185,7 @@ impl Index {
         (number as u8, &phases[number])
     }
 
-    /// Where a member should be in a phase, unless it is off duty then.
+    /// Where a member should be in a phase, or `None` if it is off duty then.
     pub fn post_of(&self, entry: &EntryRow, phase: &PhaseRow, member: u16) -> Option<&Post> {
         if member >= phase.quantity {
             return None;
@@ -206,7 +206,7 @@ impl Index {
     pub fn memory_bytes(&self) -> usize {
         let sites =
             [&self.entry_sites, &self.scenario_sites, &self.habitat_sites, &self.prop_sites];
-        // The demand itself takes about as much as its bytes.
+        // The demand itself takes about as much memory as its encoding.
         2 * allocated_bytes(&self.encoded)
             + allocated_bytes(&self.entries)
             + allocated_bytes(&self.phases)

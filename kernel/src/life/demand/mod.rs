@@ -1,9 +1,9 @@
-//! Everybody but the crowd: [communities](Community), [scenario points](Scenario),
-//! [response units](Responder), [wildlife](Habitat) and [props](Prop); and what shapes the crowd:
-//! [archetypes](Archetype), [zones](ZoneRules) and [volumes](Volume).
+//! The population besides the background crowd: [communities](Community), [scenario points](Scenario),
+//! [response units](Responder), [wildlife](Habitat) and [props](Prop). This module also has the types that shape the
+//! crowd: [archetypes](Archetype), [zones](ZoneRules) and [volumes](Volume).
 //!
-//! A host describes them in a [`Demand`], and steers them by [`Order`]. Only what is near an
-//! observer is looked at, four times a second, so the size of the rest costs nothing in a step.
+//! A host describes them in a [`Demand`], and controls them with an [`Order`]. Only items near an observer are checked,
+//! four times per second, so the other items cost nothing in a step.
 //!
 //! ```
 //! # fn open(world: &mut throng::World) -> Result<(), throng::demand::DemandError> {
@@ -68,10 +68,10 @@ pub use plan::{
 pub(crate) use replace::Prepared;
 pub use wildlife::Animal;
 
-/// A zone's curve is followed in steps of this part of an hour.
+/// A zone's daily curve is applied in this many steps per hour.
 const CURVE_STEPS: f32 = 4.0;
 
-/// The demand, and how far it is met.
+/// The demand, and the state of meeting it.
 #[derive(Debug, Default)]
 pub(crate) struct Sources {
     index: Index,
@@ -82,26 +82,26 @@ pub(crate) struct Sources {
 #[persist(in_place)]
 pub(crate) struct State {
     attendants: Vec<Attendant>,
-    /// How many of them are members, and users of scenario points.
+    /// How many attendants are community members, and how many use scenario points.
     members: u32,
     scenario_users: u32,
-    /// The next to be tended, and the fraction of one that is left over.
+    /// The next attendant to update, and the fractional update carried over to the next step.
     cursor: u32,
     carry: f32,
     /// Whether each member is an attendant.
     is_about: Vec<bool>,
-    /// For each entry, the phase that the host last heard of, plus one.
+    /// For each entry, the phase last reported to the host, plus one.
     phases_told: Vec<u8>,
     rests: Vec<Rest>,
-    /// By level.
+    /// Indexed by level.
     calls: Vec<Option<Call>>,
     wildlife: Wildlife,
     props: Props,
-    /// Whether everything is looked at in the coming step, and not only what is due.
+    /// Whether the next step checks everything, not only what is due.
     must_review: bool,
 }
 
-/// What tending demand touches.
+/// The state that a demand update reads and writes.
 struct Round<'a> {
     context: &'a Context,
     retirer: Retirer<'a>,
@@ -114,13 +114,13 @@ struct Round<'a> {
     changes_left: u32,
 }
 
-/// A time that may be long, in ticks.
+/// Converts a time to 64-bit ticks, so it may be long.
 pub(crate) fn long_ticks(seconds: f32) -> u64 {
     (f64::from(seconds) * f64::from(TICKS_PER_SECOND)) as u64
 }
 
 impl Sources {
-    /// The demand as bytes, which are none while there is none.
+    /// The demand as bytes. Empty if there is no demand.
     pub fn encoded(&self) -> &[u8] {
         &self.index.encoded
     }
@@ -130,7 +130,7 @@ impl Sources {
         let most_members = (*members).min(demand.budgets.members as usize);
         let users = demand.scenarios.len().min(demand.budgets.scenario_users as usize);
         let units: usize = demand.responders.iter().map(|level| usize::from(level.budget)).sum();
-        // Those from before a change of demand or of a call stay until they have been tended.
+        // Attendants from before a change of demand, or of a call, stay until their next update.
         let earlier = state.attendants.len();
         reserve_total(&mut state.attendants, earlier + most_members + users + 2 * units);
         state.wildlife.reserve(demand);
@@ -139,7 +139,7 @@ impl Sources {
         shelf.members = earlier + *members;
     }
 
-    /// The stubs that are on some duty, in order.
+    /// The stubs on duty, sorted.
     pub fn attendants(&self) -> Vec<crate::Handle> {
         let mut stubs: Vec<_> = self.state.attendants.iter().map(|it| it.stub).collect();
         stubs.sort_unstable();
@@ -157,7 +157,7 @@ impl Sources {
             + state.props.memory_bytes()
     }
 
-    /// Ends the calls, and has the animals go at once, as everybody else is about to.
+    /// Ends the calls and removes the animals immediately, as all other members are about to be removed.
     pub fn reset(&mut self) {
         self.state.calls.fill(None);
         self.state.rests.iter_mut().for_each(|rest| rest.until = 0);
@@ -165,7 +165,7 @@ impl Sources {
         self.state.must_review = true;
     }
 
-    /// Runs before the spawn phase, which then serves its requests in the same step.
+    /// Runs before the spawn phase, which then serves the spawn requests in the same step.
     pub fn tend<'a>(
         &'a mut self,
         retirer: Retirer<'a>,
@@ -239,7 +239,7 @@ impl Round<'_> {
         habitats.for_each(|habitat| self.visit_habitat(watcher, habitat));
     }
 
-    /// A look for a member of an archetype: for a vehicle, one of that archetype's class.
+    /// A look for a member of an archetype. For a vehicle, the look is from that archetype's class.
     fn look_of(&self, kind: Kind, archetype: u16, seed: u16) -> u16 {
         let class =
             self.index.demand.archetypes.get(usize::from(archetype)).map_or(0, |it| it.class);
@@ -251,7 +251,7 @@ impl Round<'_> {
         self.context.clock.hour as f32
     }
 
-    /// Spends one of the step's changes, if there is one and room for its events.
+    /// Spends one of the step's changes. Returns whether one was left and there is room for its events.
     fn may_change(&mut self) -> bool {
         if self.changes_left == 0 {
             self.retirer.report.hold_back(HeldBack::DEMAND);

@@ -1,53 +1,54 @@
-//! Demand as its author gives it: plain data.
+//! Demand as the host authors it: plain data.
 
 use throng_derive::Persist;
 
 use crate::VehicleClass;
 use crate::{Activity, Kind, PerKind, StubId};
 
-/// Everybody that a city should have besides its crowd, and what that crowd is made of. Set it with
+/// The population that a city should have besides its background crowd, and what that crowd is made of. Set it with
 /// [`World::set_demand`](crate::World::set_demand).
 #[derive(Clone, Debug, Default, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 pub struct Demand {
-    /// The host's types, up to 4,096. An archetype's number is its index here.
+    /// The host's types of person, vehicle, animal and prop, up to 4,096. An archetype's number is its index here.
     pub archetypes: Vec<Archetype>,
-    /// What sets some of the city's zones apart.
+    /// Rules for individual zones of the city.
     pub zones: Vec<ZoneRules>,
-    /// Those who belong to a place.
+    /// The people and vehicles that belong to a place.
     pub communities: Vec<Community>,
-    /// Places where somebody or other is often doing something.
+    /// Places that anonymous stubs use from time to time.
     pub scenarios: Vec<Scenario>,
     /// Where animals live.
     pub habitats: Vec<Habitat>,
-    /// Those who come when called, up to 256 levels. A level's number is its index here.
+    /// The levels of response units that the host can call, up to 256. A level's number is its index here.
     pub responders: Vec<Responder>,
-    /// Things that are real only near an observer.
+    /// Objects that are real only near an observer.
     pub props: Vec<Prop>,
-    /// How many of each there may be at once.
+    /// The maximum number of each at one time.
     pub budgets: DemandBudgets,
-    /// The vehicles' classes, up to 16, such as [`VehicleClass::town`]. With none there are cars and
-    /// buses, as [`Driving`](crate::Driving) sets them. While the world has any vehicle, only their
-    /// names and shares can change.
+    /// The vehicle classes, up to 16, such as [`VehicleClass::town`]. If empty, there are cars and buses as set by
+    /// [`Driving`](crate::Driving). While the world has any vehicles, only the classes' names and shares can
+    /// change.
     pub classes: Vec<VehicleClass>,
 }
 
-/// Counts of up to 1,000,000 each. Members and users of scenario points are among the stubs too.
+/// Limits on demand, each up to 1,000,000. Community members and users of scenario points also count as stubs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct DemandBudgets {
-    /// Members of communities that are about.
+    /// Maximum number of community members that have a stub.
     pub members: u32,
-    /// Users of scenario points.
+    /// Maximum number of users of scenario points.
     pub scenario_users: u32,
-    /// Animals.
+    /// Maximum number of animals.
     pub animals: u32,
-    /// Props that are real, or are being made so.
+    /// Maximum number of props that are real or are being made real.
     pub real_props: u32,
-    /// Arrivals, moves, departures and conversions in a step: at least 1. An instant fill raises it.
+    /// Maximum number of spawns, moves, despawns and conversions per step: at least 1. An instant fill raises the
+    /// limit.
     pub changes: u32,
 }
 
@@ -57,7 +58,7 @@ impl Default for DemandBudgets {
     }
 }
 
-/// What an archetype is a type of.
+/// What an archetype describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -82,46 +83,46 @@ impl ArchetypeKind {
     }
 }
 
-/// One of the host's types.
+/// One of the host's types of person, vehicle, animal or prop.
 #[derive(Clone, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 pub struct Archetype {
     /// For the host's own use.
     pub name: String,
-    /// What it is a type of.
+    /// What the archetype describes.
     pub kind: ArchetypeKind,
-    /// Its share of the crowd, against the others of its kind: from 0 to 1,000,000. If none of a
-    /// kind has any, that crowd goes by [`Config::archetypes`](crate::Config::archetypes).
+    /// The archetype's weight in the crowd, relative to the others of its kind: from 0 to 1,000,000. If all weights
+    /// of a kind are zero, that crowd uses [`Config::archetypes`](crate::Config::archetypes).
     pub weight: f32,
-    /// Whether the host has it loaded, until an [`Order`](super::Order) says otherwise.
+    /// Whether the host has the archetype loaded. An [`Order`](super::Order) can change this later.
     pub is_loaded: bool,
-    /// A vehicle's class, if the demand has classes: an index into them.
+    /// For a vehicle, an index into [`Demand::classes`], if that list is not empty.
     pub class: u8,
 }
 
 impl Archetype {
-    /// One that is loaded.
+    /// An archetype that is loaded.
     pub fn new(name: impl Into<String>, kind: ArchetypeKind, weight: f32) -> Self {
         Self { name: name.into(), kind, weight, is_loaded: true, class: 0 }
     }
 }
 
-/// The crowd of one zone.
+/// The rules for the crowd in one zone.
 #[derive(Clone, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 pub struct ZoneRules {
     /// An index into [`City::zones`](crate::City::zones).
     pub zone: u16,
-    /// Multiplies its densities, from 0 to 100.
+    /// A multiplier for the zone's densities, from 0 to 100.
     pub density: PerKind<f32>,
-    /// Multiplies them again on each hour from midnight, from 0 to 100. It changes in steps of a
-    /// quarter of an hour between them.
+    /// A further multiplier for each hour from midnight, from 0 to 100. Between the hours it is interpolated in
+    /// steps of a quarter of an hour.
     pub hourly: PerKind<[f32; 24]>,
-    /// Archetypes and their weights. They replace the usual weights for each kind that they include.
+    /// Archetypes and their weights. They replace the default weights for each kind that they include.
     pub mix: Vec<(u16, f32)>,
-    /// Whether its stubs are spared culling, as in an interior, until the budget needs them.
+    /// Whether the zone's stubs are exempt from culling until the budget needs them, as in an interior.
     pub is_protected: bool,
 }
 
@@ -133,22 +134,22 @@ impl ZoneRules {
     }
 }
 
-/// Where somebody stands, and how.
+/// Where and how a stub stands.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Spot {
-    /// Within 30 m of a lane. Whoever has it stands as near as that lane allows.
+    /// The position, within 30 m of a lane. The stub stands as close to it as that lane allows.
     pub position: [f64; 3],
-    /// The way to face, in radians anticlockwise from +x.
+    /// The direction to face, in radians anticlockwise from +x.
     pub heading: f32,
-    /// What a person shows there.
+    /// The activity that a person shows there.
     pub activity: Activity,
 }
 
 impl Spot {
-    /// Standing, facing +x.
+    /// A spot for standing, facing +x.
     pub const fn new(position: [f64; 3]) -> Self {
         Self { position, heading: 0.0, activity: Activity::Standing }
     }
@@ -159,19 +160,19 @@ impl Spot {
 #[persist(named)]
 #[non_exhaustive]
 pub struct Community {
-    /// Unique. Its members' ids follow from it.
+    /// A unique name. The members' ids are derived from it.
     pub name: String,
-    /// Its groups.
+    /// The community's groups of members.
     pub entries: Vec<Entry>,
 }
 
 impl Community {
-    /// A community of these groups.
+    /// A community with these entries.
     pub fn new(name: impl Into<String>, entries: Vec<Entry>) -> Self {
         Self { name: name.into(), entries }
     }
 
-    /// The id of a member of an entry, counted from 0. It is the same in every world and version.
+    /// The id of an entry's member. `member` counts from 0. The id is the same in every world and version.
     pub fn member_id(community: &str, entry: &str, member: u16) -> StubId {
         member_id(entry_key(community, entry), member)
     }
@@ -182,22 +183,22 @@ pub(super) fn entry_key(community: &str, entry: &str) -> u64 {
     xxh3_64_with_seed(entry.as_bytes(), xxh3_64(community.as_bytes()))
 }
 
-/// The second bit keeps members apart from the small numbers that hosts give.
+/// Bit 62 keeps member ids apart from the small ids that hosts assign.
 pub(super) fn member_id(key: u64, member: u16) -> StubId {
     let step = u64::from(member).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     StubId::fixed(1 << 62 | key.wrapping_add(step))
 }
 
-/// Members of one archetype who keep one schedule.
+/// A group of members with one archetype and one schedule.
 #[derive(Clone, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 pub struct Entry {
-    /// Unique in its community.
+    /// A name that is unique in the community.
     pub name: String,
-    /// A person's or a vehicle's.
+    /// A person or vehicle archetype.
     pub archetype: u16,
-    /// From 1 to 255, in rising order of hour.
+    /// From 1 to 255 phases, in ascending order of hour.
     pub phases: Vec<TimePhase>,
 }
 
@@ -207,8 +208,8 @@ impl Entry {
         Self { name: name.into(), archetype, phases }
     }
 
-    /// The index of the phase in force: the last that starts at or before the hour, or else the
-    /// last of the day before.
+    /// The index of the current phase: the last one that starts at or before `hour`, or else the last one of the
+    /// previous day.
     pub fn phase_at(&self, hour: f32) -> usize {
         let begun = self.phases.partition_point(|phase| phase.hour <= hour);
         begun.checked_sub(1).unwrap_or(self.phases.len().saturating_sub(1))
@@ -220,14 +221,14 @@ impl Entry {
 #[persist(named)]
 #[non_exhaustive]
 pub struct TimePhase {
-    /// When it starts: from 0 to 24. It lasts until the next does.
+    /// The hour at which the phase starts, from 0 to 24. It lasts until the next phase starts.
     pub hour: f32,
-    /// How many are there, up to 1,024: the first so many of the entry's members.
+    /// The number of members present, up to 1,024. They are the first members of the entry.
     pub quantity: u16,
-    /// Where. With more members than spots, they share.
+    /// Where the members stand. If there are more members than spots, they share.
     pub spots: Vec<Spot>,
-    /// Whether the first member has the first spot, and so on. If not, they are spread over all the
-    /// spots, in the same way each day.
+    /// Whether the first member takes the first spot, and so on. If not, the members are spread over all the spots,
+    /// in the same way each day.
     pub is_in_order: bool,
 }
 
@@ -238,28 +239,28 @@ impl TimePhase {
     }
 }
 
-/// A place that is often in use, by nobody in particular. Its user then joins the crowd.
+/// A scenario point: a place that an anonymous stub uses from time to time. Afterwards the user joins the crowd.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Scenario {
-    /// Where, and what is done there.
+    /// Where the user stands, and what it does there.
     pub spot: Spot,
-    /// A person's or a vehicle's.
+    /// A person or vehicle archetype.
     pub archetype: u16,
-    /// From when until when, which may be past midnight. Equal hours are all day.
+    /// The start and end hours. The range may span midnight. Equal hours mean all day.
     pub hours: [f32; 2],
-    /// The chance, from 0 to 1, that it is taken when it is free and an observer is near.
+    /// The chance, from 0 to 1, that the point gets a user when it is free and an observer is near.
     pub chance: f32,
     /// How long a user stays, up to a day.
     pub stay_seconds: f32,
-    /// How long it rests after a user or a lost chance, up to a day.
+    /// How long the point stays empty after a user leaves or the chance fails, up to a day.
     pub cooldown_seconds: f32,
 }
 
 impl Scenario {
-    /// One that is always taken, for a minute, and rests for half a minute.
+    /// A point that is always taken, for a minute, with a cooldown of half a minute.
     pub const fn new(spot: Spot, archetype: u16) -> Self {
         let (hours, stay_seconds, cooldown_seconds) = ([0.0; 2], 60.0, 30.0);
         Self { spot, archetype, hours, chance: 1.0, stay_seconds, cooldown_seconds }
@@ -276,44 +277,44 @@ pub(super) fn is_within([from, until]: [f32; 2], hour: f32) -> bool {
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Medium {
-    /// It walks at the height of its habitat's centre, and often rests.
+    /// The animal walks at the height of its habitat's centre, and often rests.
     Ground,
-    /// It swims below that height.
+    /// The animal swims below the habitat's centre.
     Water,
-    /// It flies above it.
+    /// The animal flies above the habitat's centre.
     Air,
 }
 
-/// An upright cylinder that animals keep to. It needs no lanes.
+/// An upright cylinder that animals stay inside. It needs no lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Habitat {
-    /// Its middle, on the ground or the water.
+    /// The centre, on the ground or on the water's surface.
     pub centre: [f64; 3],
-    /// From 1 to 1,000.
+    /// The radius, from 1 to 1,000.
     pub radius_m: f32,
-    /// How far below or above the centre its water or air reaches, up to 1,000.
+    /// How far the water reaches below the centre, or the air above it, up to 1,000.
     pub depth_m: f32,
-    /// How far outside it an observer may be for it to have animals, up to 2,000.
+    /// The habitat has animals while an observer is within this distance of its edge, up to 2,000.
     pub range_m: f32,
-    /// Their speed, up to 30. Those who make off go at twice that.
+    /// The animals' speed, up to 30. They flee at twice this speed.
     pub speed_mps: f32,
-    /// They make off from an observer this near, up to 100.
+    /// The animals flee from an observer this close, up to 100.
     pub shy_m: f32,
-    /// From when until when they are about. Equal hours are all day.
+    /// The hours at which the animals appear and leave. Equal hours mean all day.
     pub hours: [f32; 2],
-    /// An animal's.
+    /// An animal archetype.
     pub archetype: u16,
-    /// How many, up to 1,024.
+    /// The number of animals, up to 1,024.
     pub count: u16,
-    /// What they move in.
+    /// What the animals move in.
     pub medium: Medium,
 }
 
 impl Habitat {
-    /// One that is 10 m in radius and depth, and has its animals all day for observers within 150 m.
+    /// A habitat with a radius and a depth of 10 m, which has animals all day for observers within 150 m.
     pub const fn new(medium: Medium, centre: [f64; 3], archetype: u16, count: u16) -> Self {
         let speed_mps = match medium {
             Medium::Ground => 0.5,
@@ -341,37 +342,37 @@ impl Habitat {
 #[non_exhaustive]
 #[repr(C)]
 pub struct Responder {
-    /// A person's or a vehicle's.
+    /// A person or vehicle archetype.
     pub archetype: u16,
-    /// The most that can be called, up to 1,024. The crowd makes way for so many.
+    /// Maximum number of units that can be called, up to 1,024. They displace background stubs if necessary.
     pub budget: u16,
 }
 
 impl Responder {
-    /// A level with room for so many units.
+    /// A level with room for `budget` units.
     pub const fn new(archetype: u16, budget: u16) -> Self {
         Self { archetype, budget }
     }
 }
 
-/// A thing of the host's, such as a crate, that is a dummy until it matters.
+/// An object of the host's, such as a crate, that is a dummy until it needs to be real.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Prop {
-    /// The host's name for it, which is unique.
+    /// The host's unique id for the prop.
     pub id: u64,
-    /// Where it is.
+    /// The prop's position.
     pub position: [f64; 3],
-    /// It is real this near an observer, up to 500.
+    /// The prop is real within this distance of an observer, up to 500.
     pub real_m: f32,
-    /// A prop's.
+    /// A prop archetype.
     pub archetype: u16,
 }
 
 impl Prop {
-    /// One that is real within 30 m.
+    /// A prop that is real within 30 m.
     pub const fn new(id: u64, position: [f64; 3], archetype: u16) -> Self {
         Self { id, position, real_m: 30.0, archetype }
     }

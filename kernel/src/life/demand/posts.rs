@@ -1,4 +1,4 @@
-//! Getting a stub to its post, and keeping it there. One that stands at its post needs no mind.
+//! Gets a stub to its post and keeps it there. A stub that stands at its post needs no mind.
 
 use std::ops::Range;
 
@@ -21,18 +21,18 @@ use crate::state::stubs::intent::{Aim, Conduct, Intent};
 use crate::state::view::{Passage, Watcher};
 use crate::{Control, Gates, Handle, Kind, LaneState, PerKind, Spawn};
 
-/// A post is met this far inside the range in which it is kept.
+/// A post is filled this far inside the range within which it is kept.
 const HYSTERESIS_M: f32 = 12.0;
-/// How near its post's lane a stub has arrived, and how far it may then be before it must go back.
+/// The distance from the post's lane at which a stub has arrived, and how far it may then stray before it must return.
 const ARRIVED_M: PerKind<f64> = PerKind::new(3.0, 20.0);
 const LEASH_M: PerKind<f64> = PerKind::new(4.0, 80.0);
 const AT_REST_MPS: f32 = 0.15;
-/// The time between two tries to find a way.
+/// The interval between two attempts to find a route.
 const RETRY_SECONDS: f32 = 2.0;
-/// Those whose post is in close view set out from this far off.
+/// A stub whose post is in close view spawns this far away and travels there.
 const WALK_IN_M: Range<f32> = 8.0..200.0;
 
-/// Whether an observer is near enough for a post to be met.
+/// Whether an observer is near enough for a post to be filled.
 pub(super) fn is_in_range(watcher: &Watcher, kind: Kind, post: &Post) -> bool {
     watcher.keep(kind, -HYSTERESIS_M).holds(post.point())
 }
@@ -42,7 +42,7 @@ fn placement_at(context: &Context, kind: Kind, point: &LanePoint, look: u16) -> 
 }
 
 impl Round<'_> {
-    /// Whether a post's cell is loaded, and an observer is still near it or there is none.
+    /// Whether a post's cell is loaded, and either an observer is still near the post or there are no observers.
     pub(super) fn is_kept(&self, kind: Kind, post: &Post) -> bool {
         let (context, streets) = (self.context, &*self.retirer.traffic.streets);
         let cell = context.city.cell_index(post.on_lane.lane.cell());
@@ -59,7 +59,7 @@ impl Round<'_> {
             && streets.lane_state(city, post.on_lane.lane) != LaneState::Closed
     }
 
-    /// Asks for a stub at a post, or if that is in close view, somewhere that it can come from.
+    /// Requests a stub at a post or, if the post is in close view, at a place from which it can travel there.
     pub(super) fn summon(&mut self, spawn: Spawn, post: &Post, ties: Ties) -> Option<Handle> {
         let context = self.context;
         let spot = placement_at(context, spawn.kind, &post.on_lane, spawn.look).spot(context);
@@ -74,7 +74,7 @@ impl Round<'_> {
         )
     }
 
-    /// A place near a target at which a stub can appear unseen, or by a fade if `may_fade`.
+    /// A place near `target` at which a stub can spawn unseen, or fade in if `may_fade`.
     pub(super) fn find_entrance(
         &self,
         &Spawn { kind, look, .. }: &Spawn,
@@ -93,7 +93,7 @@ impl Round<'_> {
             for fragment in cell.fragments_of(kind).filter(|_| state.is_loaded) {
                 let (track, draw) = (&cell.fragments.track[fragment], draw.then(fragment as u64));
                 let way = local - track.point(draw.unit(), 0.0);
-                // Chance spreads those who set out together, and a lane that leads away is a detour.
+                // Randomness spreads out stubs that start together. A lane that leads away counts as a detour.
                 let leads_away = way.dot(track.span()) < 0.0;
                 let cost =
                     way.length() * (1.0 + draw.then(0).unit() + f32::from(u8::from(leads_away)));
@@ -130,7 +130,7 @@ impl Round<'_> {
         })
     }
 
-    /// Has a stub stand at its post, or go there. With `may_jump` it is put there if nobody could tell.
+    /// Makes a stub stand at its post, or go there. With `may_jump`, it is teleported there if that would go unnoticed.
     pub(super) fn keep_post(
         &mut self,
         attendant: &mut Attendant,
@@ -184,14 +184,14 @@ impl Round<'_> {
         }
     }
 
-    /// Has a stub step up to its spot, and then stand facing its way.
+    /// Makes a stub step up to its spot, and then stand facing the spot's heading.
     fn settle(&mut self, attendant: &mut Attendant, location: Location, post: &Post) {
         let (clock, stubs) = (&self.context.clock, &mut *self.retirer.traffic.stubs);
         if !std::mem::replace(&mut attendant.has_arrived, true) {
             attendant.since = clock.elapsed;
         }
         let (kind, row) = (stubs.kind(location), location.row());
-        // A follower's intent names its leader, so it must leave its party before that is replaced.
+        // A follower's intent names its leader, so it must leave its party before the intent is replaced.
         if kind == Kind::Person && leader_of(stubs, row).is_some() {
             part_company(self.context, stubs, location);
         }
@@ -215,7 +215,7 @@ impl Round<'_> {
         }
     }
 
-    /// Puts a stub that nobody would miss at its post, if it can appear there.
+    /// Teleports an unobserved stub to its post, if it can appear there.
     fn jump(&mut self, location: Location, post: &Post) -> bool {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
         let (kind, row, standing) =
@@ -223,7 +223,7 @@ impl Round<'_> {
         let is_unseen = !standing.has(Marks::REMEMBERED)
             && standing.control() == Control::Throng
             && matches!(context.departure(&stubs.spot(context, kind, row)), Passage::Instant(_));
-        // A vehicle's occupants would jump with it.
+        // Never teleport a vehicle: its occupants would jump with it.
         if kind != Kind::Person || !is_unseen || !self.is_open(post) {
             return false;
         }

@@ -1,4 +1,4 @@
-//! A call whose target moves. Its units chase that, search for it when they lose it, and get out when it
+//! A call with a moving target. The units chase the target, search for it when they lose it, and get out when it
 //! has stopped among them.
 
 use glam::{DVec3, Vec2};
@@ -16,22 +16,23 @@ use crate::state::validate::{MAX_COUNT, is_position};
 use crate::state::view::Passage;
 use crate::{Control, EventKind, Kind, Target};
 
-/// A unit finds the target within this distance. They lose it when none has been within that distance
-/// for so long.
+/// A unit finds the target within the first distance. The target is lost when no unit has been within the second
+/// distance for this long.
 const FINDING_M: f64 = 50.0;
 const KEEPING_M: f64 = 120.0;
 const LOSING_SECONDS: f32 = 8.0;
-/// They search this far from where they last saw it, further with time, and up to that far.
+/// The search radius round the last known position starts at the first distance, and grows at this speed up to the
+/// second.
 const SEARCH_M: [f32; 2] = [40.0, 200.0];
 const SEARCH_MPS: f32 = 3.0;
-/// A target that has been slower than this for so long is caught by the units that stand this near.
+/// A target that has been slower than this for this long is caught by the units that have stopped this close.
 const STOPPED_MPS: f32 = 0.7;
 const STOPPED_SECONDS: f32 = 5.0;
 const CAUGHT_M: f64 = 20.0;
 /// A vehicle whose crew has got out is replaced when the target is this far from it.
 const LEFT_BEHIND_M: f64 = 50.0;
-/// An unseen vehicle that is not close is replaced once it has crawled for `STUCK_SECONDS`, or has been
-/// far off for `FAR_SECONDS`.
+/// An unseen vehicle that is not close is replaced once it has crawled for `STUCK_SECONDS`, or has been far away
+/// for `FAR_SECONDS`.
 const CLOSE_M: f64 = 28.0;
 const CRAWLING_MPS: f32 = 2.0;
 const STUCK_SECONDS: f32 = 1.0;
@@ -42,7 +43,7 @@ const STRIDE_M: f64 = 15.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 enum Stage {
-    /// The units are told where it is, until one has found it.
+    /// The units are given the target's position until one of them has found it.
     Reported,
     Seen,
     Lost,
@@ -52,15 +53,15 @@ enum Stage {
 pub(super) struct Quarry {
     pub target: Target,
     stage: Stage,
-    /// The ticks at which a unit was last near it, and at which it last moved.
+    /// The ticks at which a unit was last near the target, and at which the target last moved.
     seen_at: u64,
     moved_at: u64,
-    /// Where it has been, latest first and a stride apart. None until it has been located.
+    /// The target's recent positions, latest first and one stride apart. `None` until it has been located.
     trail: Option<[DVec3; 2]>,
 }
 
 impl Quarry {
-    /// `old` is the same target's. To report it again tells those who have lost it where it is.
+    /// `old` is the previous state for the same target. Reporting a target again reveals it to units that have lost it.
     pub fn reported(target: Target, old: Option<Self>, now: u64) -> Self {
         let new = Self { target, stage: Stage::Reported, seen_at: now, moved_at: now, trail: None };
         old.map_or(new, |old| Self { stage: Stage::Reported, seen_at: now, ..old })
@@ -71,7 +72,7 @@ impl Quarry {
             && self.trail.into_iter().flatten().all(is_position)
     }
 
-    /// Where new units make for, so that they come up from behind.
+    /// The point that new units head for, so that they approach from behind.
     pub fn wake(&self) -> Option<DVec3> {
         self.trail.map(|trail| trail[1])
     }
@@ -87,7 +88,7 @@ impl Quarry {
 }
 
 impl Round<'_> {
-    /// Moves each pursuit's point with its target, for as long as that is not lost.
+    /// Moves each pursuit's point with its target, unless the target is lost.
     pub(super) fn track_quarries(&mut self) {
         let (context, stubs, now) =
             (self.context, &*self.retirer.traffic.stubs, self.context.clock.elapsed);
@@ -142,7 +143,7 @@ impl Round<'_> {
         }
     }
 
-    /// Gives whether it is still on duty.
+    /// Returns whether the unit is still on duty.
     pub(super) fn tend_pursuer(
         &mut self,
         unit: &mut Attendant,
@@ -198,7 +199,7 @@ impl Round<'_> {
             let draw = context.draw(Purpose::Demand, unit.stub.to_bits(), context.clock.frame);
             let way = (Vec2::new(draw.unit(), draw.then(0).unit()) * 2.0 - 1.0)
                 * (SEARCH_M[0] + SEARCH_MPS * lost_seconds).min(SEARCH_M[1]);
-            // The first place that each looks at is where the target was.
+            // Each unit searches the target's last known position first.
             let has_looked = duty.is_none_or(|duty| duty.kind == TaskKind::GoTo);
             duty.filter(|_| has_looked).unwrap_or(
                 Task::new(TaskKind::GoTo)

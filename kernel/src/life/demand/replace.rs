@@ -1,4 +1,5 @@
-//! Replaces the demand of a running world. Whatever is in both keeps its stubs and its state.
+//! Replaces the demand of a running world. Items that are in both the old and the new demand keep their stubs and
+//! state.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +14,7 @@ use crate::lifecycle::spawn::catalogue::{Catalogue, Mix};
 use crate::state::ledger::Streets;
 use crate::{City, PerKind};
 
-/// Demand that was checked against a city, and so can be taken without fail.
+/// Demand that has been validated against a city, so applying it cannot fail.
 pub(crate) struct Prepared(Index);
 
 impl Prepared {
@@ -26,7 +27,7 @@ impl Prepared {
         Self(Index::default())
     }
 
-    /// What [`Sources::encoded`] gave.
+    /// Decodes the output of [`Sources::encoded`].
     pub fn decode(bytes: &[u8], city: &City) -> Option<Self> {
         let mut demand = Demand::default();
         if !bytes.is_empty() {
@@ -37,7 +38,7 @@ impl Prepared {
 }
 
 impl Sources {
-    /// Follows the coming or going of a cell.
+    /// Matches posts and calls to lanes again after a cell has been loaded or unloaded.
     pub fn find_lanes_again(&mut self, city: &City, changed: CellId) {
         if !self.encoded().is_empty()
             && let Ok(same) = Prepared::new(self.index.demand.clone(), city)
@@ -52,12 +53,12 @@ impl Sources {
         }
     }
 
-    /// Takes demand whose state is read apart, and gives the demand that there was.
+    /// Swaps in demand whose state is restored separately, and returns the previous demand.
     pub fn put_back(&mut self, Prepared(index): Prepared) -> Prepared {
         Prepared(std::mem::replace(&mut self.index, index))
     }
 
-    /// Gives the demand that there was.
+    /// Returns the previous demand.
     pub fn replace(
         &mut self,
         Prepared(new): Prepared,

@@ -1,5 +1,5 @@
-//! Response units. They are of quest priority, so the crowd makes way for them, until they are
-//! dismissed; from then on nothing shelters them.
+//! Response units. They have quest priority, so they displace background stubs. Once dismissed, they have no such
+//! protection.
 
 use std::ops::Range;
 
@@ -20,19 +20,19 @@ use crate::state::validate::is_position;
 use crate::{Activity, City, EventKind, Kind, PerKind, Priority, Spawn, Target, VehicleFlags};
 
 const TARGET_M: f64 = 50.0;
-/// A target that has moved by less stays where it was, so that a host can call in every step
-/// without sending units back to finding a route.
+/// A smaller move of the target is ignored, so that a host can repeat a call in every step without making the units
+/// search for new routes.
 const SAME_TARGET_M: f64 = 5.0;
-/// How far from their target units appear.
+/// The distance from the target at which units spawn.
 const ENTRANCE_M: PerKind<Range<f32>> = PerKind::new(40.0..250.0, 100.0..400.0);
-/// Those who pursue may appear as near as this.
+/// Pursuing units may spawn this close.
 const PURSUIT_ENTRANCE_M: f32 = 42.0;
 
 #[derive(Clone, Copy, Debug, Persist)]
 pub(super) struct Call {
     count: u16,
     pub target: [f64; 3],
-    /// The lane nearest to it, and how far along that. A pursuit has none.
+    /// The lane nearest to the target, and the offset along it. A pursuit has no lane.
     lane: LaneId,
     offset_m: f32,
     pub quarry: Option<Quarry>,
@@ -65,7 +65,7 @@ impl Call {
 }
 
 impl Sources {
-    /// The level, the count and the point of each call, and what it pursues.
+    /// The level, count, point and pursuit target of each call.
     pub fn calls(&self) -> impl Iterator<Item = (u8, u16, [f64; 3], Target)> {
         let levels = (0..=u8::MAX).zip(&self.state.calls);
         levels.filter_map(|(level, call)| {
@@ -75,8 +75,8 @@ impl Sources {
         })
     }
 
-    /// Makes a saved call again. Its cell may be out, and its level's budget may have shrunk. Gives
-    /// none if the level is gone, or no lane is near the target.
+    /// Restores a saved call. Its cell may be unloaded, and its level's budget may have shrunk. Returns `None` if
+    /// the level no longer exists or no lane is near the target.
     pub fn call_again(&mut self, city: &City, level: u8, count: u16, at: [f64; 3]) -> Option<()> {
         let demand = &self.index.demand;
         let responder = demand.responders.get(usize::from(level))?;
@@ -89,7 +89,7 @@ impl Sources {
         Some(())
     }
 
-    /// Sets how many units of a level are wanted, and where; with no target, none.
+    /// Sets how many units of a level are wanted, and where. `None` cancels the call.
     pub(super) fn call(
         &mut self,
         city: &City,
@@ -154,7 +154,7 @@ impl Sources {
 }
 
 impl Round<'_> {
-    /// Sends for the units that are missing, from lanes that nobody sees.
+    /// Requests the missing units, on lanes that no observer sees.
     pub(super) fn answer_calls(&mut self) {
         let (context, index) = (self.context, self.index);
         for (level, responder) in (0..=u8::MAX).zip(&index.demand.responders) {
@@ -233,7 +233,7 @@ impl Round<'_> {
         true
     }
 
-    /// Sets or clears a vehicle's emergency flag. Without room for flags it goes without.
+    /// Sets or clears a vehicle's emergency flag. Does nothing if the limit on flagged vehicles is reached.
     pub(super) fn show_beacon(&mut self, location: Location, is_on: bool) {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
         let stub = stubs.handle(location);

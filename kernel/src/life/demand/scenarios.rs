@@ -1,4 +1,4 @@
-//! Scenario points: each has one user at a time, by hour and chance, and then rests.
+//! Scenario points. Each has one user at a time, depending on the hour and on chance, and then a cooldown.
 
 use throng_derive::Persist;
 use throng_layouts::Location;
@@ -15,9 +15,9 @@ use crate::{HeldBack, Priority, Spawn};
 
 #[derive(Clone, Copy, Debug, Default, Persist)]
 pub(super) struct Rest {
-    /// The tick until which the point rests.
+    /// The tick at which the cooldown ends.
     pub until: u64,
-    /// How often it has rested, which keys its next chance.
+    /// The number of cooldowns so far, which seeds the next random draw.
     count: u32,
     pub is_taken: bool,
 }
@@ -56,7 +56,7 @@ impl Round<'_> {
         }
     }
 
-    /// Has a scenario point rest, after a user or a lost chance.
+    /// Starts a scenario point's cooldown, after a user has left or the chance has failed.
     pub(super) fn start_rest(&mut self, duty: Duty) {
         let Duty::Scenario(point) = duty else { return };
         let cooldown_seconds = self.index.demand.scenarios[point as usize].cooldown_seconds;

@@ -1,4 +1,4 @@
-//! Checks the stubs on duty against the demand.
+//! Validates the stubs on duty against the demand.
 
 use super::Sources;
 use super::attendants::Duty;
@@ -8,7 +8,7 @@ use crate::state::stubs::Stubs;
 use crate::state::validate::MAX_COUNT;
 
 impl Sources {
-    /// The stubs must be valid.
+    /// The stubs must already be valid.
     pub fn validate(&self, city: &City, stubs: &Stubs) -> Result<(), Error> {
         let Self { index, state } = self;
         let fits = state.is_about.len() == index.members

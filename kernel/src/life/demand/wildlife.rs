@@ -1,4 +1,4 @@
-//! Animals: few, short-lived and off the lanes. Each goes from one point of its habitat to another.
+//! Animals. They are few, short-lived and off the lanes. Each moves from one point of its habitat to another.
 
 use std::f32::consts::{PI, TAU};
 
@@ -16,13 +16,13 @@ use crate::state::validate::{MAX_COUNT, are_at_most, are_within, is_position};
 use crate::state::view::{Passage, Watcher};
 use crate::{Gates, HeldBack};
 
-/// A habitat keeps its animals this far beyond the range in which it gets them.
+/// A habitat keeps its animals this far beyond the range at which it spawns them.
 const HYSTERESIS_M: f32 = 20.0;
 const TURNS_PER_SECOND: f32 = 1.0;
 /// The longest rest of an animal on the ground.
 const REST_SECONDS: f32 = 4.0;
 const FLEEING_PACE: f32 = 2.0;
-/// The points that one who makes off chooses from.
+/// The number of random points that a fleeing animal chooses from.
 const REFUGES: u64 = 4;
 
 /// An animal, for the host to draw. It has no handle, and gets no actor.
@@ -30,31 +30,32 @@ const REFUGES: u64 = 4;
 #[non_exhaustive]
 #[repr(C)]
 pub struct Animal {
-    /// Counts the world's animals from 1.
+    /// A serial number, counting the world's animals from 1.
     pub id: u64,
-    /// In world coordinates.
+    /// The position in world coordinates.
     pub position: [f64; 3],
-    /// Radians anticlockwise from +x.
+    /// The heading, in radians anticlockwise from +x.
     pub heading: f32,
-    /// Its speed.
+    /// The speed.
     pub speed_mps: f32,
-    /// Its opacity, from 0 to 1.
+    /// The opacity, from 0 to 1.
     pub alpha: f32,
-    /// Its habitat's.
+    /// The archetype of the animal's habitat.
     pub archetype: u16,
-    /// The seed of its appearance.
+    /// The seed for the animal's appearance.
     pub look: u16,
-    /// Its habitat's.
+    /// The medium of the animal's habitat.
     pub medium: Medium,
 }
 
 #[derive(Clone, Copy, Debug, Persist)]
 struct Life {
-    /// Its home, which it keeps while it leaves, and that home's index until it is taken away.
+    /// A copy of the habitat, kept while the animal despawns, and the habitat's index until it is removed from the
+    /// demand.
     home: Habitat,
     habitat: Option<u32>,
     goal: DVec3,
-    /// The heading that leads there.
+    /// The heading towards `goal`.
     course: f32,
     rests_until: u32,
     legs: u32,
@@ -65,7 +66,7 @@ struct Life {
 pub(super) struct Wildlife {
     pub animals: Vec<Animal>,
     lives: Vec<Life>,
-    /// For each habitat, its animals.
+    /// The number of animals in each habitat.
     counts: Vec<u16>,
     last_id: u64,
 }
@@ -100,7 +101,7 @@ impl Wildlife {
         reserve_total(&mut self.lives, room);
     }
 
-    /// Keeps the animals of the habitats that are as they were, and has the others leave.
+    /// Keeps the animals of unchanged habitats, and lets the others despawn.
     pub fn rehouse(&mut self, habitats: &[Habitat]) {
         self.counts = vec![0; habitats.len()];
         for life in &mut self.lives {
@@ -174,12 +175,12 @@ impl Life {
         animal.alpha = opacity(context.ramp.alpha(self.fade, clock.beat()));
     }
 
-    /// Has an animal make off from an observer who is too near.
+    /// Makes an animal flee from an observer that is too close.
     fn beware(&mut self, context: &Context, animal: &mut Animal) {
         let point = DVec3::from(animal.position).as_vec3();
         let is_threat = |it: &&Watcher| it.position.distance(point) < self.home.shy_m;
         let Some(threat) = context.view.watchers.iter().find(is_threat) else { return };
-        // Judged by the first stride, as the farthest refuge may lie past the threat.
+        // Score by the first stride, because the furthest refuge may lie beyond the threat.
         let safety = |goal: &DVec3| {
             point.move_towards(goal.as_vec3(), 1.0).distance(threat.position).to_bits()
         };

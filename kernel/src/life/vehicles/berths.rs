@@ -1,5 +1,5 @@
-//! Cars that park and drive off near an observer. A *berth* is a slot with a stub in it: one that pulls
-//! in, rests, or waits for its driver. A stub and a parked car change places only unseen.
+//! Cars that park and drive off near an observer. A *berth* is a parking slot with a stub that is pulling in,
+//! parked, or waiting for its driver. A stub and a parked car are swapped only while unseen.
 
 use glam::{DVec3, Vec3Swizzles};
 use throng_derive::Persist;
@@ -27,27 +27,28 @@ use crate::state::view::sight::level_facing;
 use crate::state::view::{Passage, Watcher};
 use crate::{Control, EventKind, Handle, Kind, Priority, Reason};
 
-/// Berths take at most one part in this many of the limit on stubs off the lanes.
+/// Berths use at most one part in this many of the limit on stubs off the lanes.
 pub(super) const HOSTED_PART: u32 = 4;
-/// Each observer looks for a car to park, and one to drive off, once in so many rounds.
+/// Each observer looks for a car to park, and for one to drive off, once in this many rounds.
 const LOOK_ROUNDS: u32 = 4;
-/// Cars park within this of an observer who is no faster than that. Up to so many berths are round each.
+/// Cars park within this distance of an observer that is slower than this speed, with up to this many berths per
+/// observer.
 const NEAR_M: f32 = 90.0;
 const MAX_OBSERVER_MPS: f32 = 12.0;
 const MAX_NEAR: usize = 4;
-/// The most by which the cars round an observer are more or fewer than the seed gives.
+/// Maximum difference between the number of parked cars round an observer and the number that the seed gives.
 const SLACK: i32 = 2;
-/// The chance that a look ends in a car parking, if one can.
+/// The chance that a check makes a car park, if one can.
 const PARKING_CHANCE: f32 = 0.15;
 /// A driver picks a slot from this far before it.
 const PICKING_M: std::ops::Range<f32> = 14.0..48.0;
-/// A car that stands this near to the middle of its slot is in it.
+/// A car stopped this close to the centre of its slot is in the slot.
 const THERE_M: f64 = 0.6;
-/// How long a car may take to pull in, rests before it may be wanted, and waits for its driver.
+/// The time limit for pulling in, the minimum time parked, and the time limit for waiting for a driver.
 const PULLING_IN_SECONDS: f32 = 60.0;
 const RESTING_SECONDS: f32 = 45.0;
 const WAITING_SECONDS: f32 = 90.0;
-/// A car waits this long for somebody to come out of a door, and then takes anybody within that.
+/// A car waits this long for a driver to come out of a door, and then takes any pedestrian within this distance.
 const DOOR_SECONDS: f32 = 15.0;
 const DRIVER_M: f32 = 40.0;
 
@@ -56,7 +57,7 @@ enum Step {
     PullingIn,
     Emptying,
     Resting,
-    /// It is to drive off, and looks for a driver.
+    /// The car is due to drive off, and is looking for a driver.
     Wanted,
     Awaiting,
     PullingOut,
@@ -66,10 +67,10 @@ enum Step {
 pub(super) struct Berth {
     bay: Bay,
     stub: Handle,
-    /// Who walks to it, or has just got out.
+    /// The person who is walking to the car, or has just got out.
     driver: Handle,
     step: Step,
-    /// The time that it has spent in this step.
+    /// The time spent in the current `step`.
     seconds: f32,
 }
 
@@ -97,7 +98,7 @@ impl Berth {
     }
 }
 
-/// What cars that park touch, besides the fleet.
+/// The state that parking cars use, besides the fleet.
 pub(super) struct Kerbside<'a, 'b> {
     pub retirer: &'a mut Retirer<'b>,
     pub hosted: &'a mut Hosted,
@@ -105,7 +106,7 @@ pub(super) struct Kerbside<'a, 'b> {
     pub catalogue: &'a mut Catalogue,
 }
 
-/// Gives a car back to its driver, and to the crowd.
+/// Puts a car back under its driver's control, as ordinary traffic.
 fn set_going(context: &Context, stubs: &mut Stubs, at: Location) {
     stubs.standing_mut(at).mark(Marks::DRIVERLESS, false);
     stubs.set_intent(at, Intent::default());
@@ -136,7 +137,7 @@ impl Fleet {
             let has_room = self.berths.len()
                 < (context.config.limits.hosted / HOSTED_PART) as usize
                 && kerbside.hosted.len() < context.config.limits.hosted as usize / 2;
-            // During a fill any car can become a stub, so those in view get their turn then.
+            // During a fill any parked car can become a stub, so this is the chance for the cars in view.
             let is_due = context.clock.is_turn_of(LOOK_ROUNDS, number as u32) || watcher.is_blind;
             if is_due && has_room && context.may_spawn() && self.parking.may_change() {
                 self.turn_over(&mut kerbside, (number, watcher));
@@ -144,7 +145,8 @@ impl Fleet {
         }
     }
 
-    /// Has a car near an observer park, or one get ready to drive off, whichever keeps the share of filled slots.
+    /// Makes a car near an observer park, or prepares one to drive off, whichever maintains the fraction of filled
+    /// slots.
     fn turn_over(&mut self, kerbside: &mut Kerbside, (number, watcher): (usize, &Watcher)) {
         let (context, stubs) = (kerbside.retirer.context, &*kerbside.retirer.traffic.stubs);
         let is_near = |berth: &&mut Berth| {
@@ -232,7 +234,7 @@ impl Fleet {
         }
     }
 
-    /// Makes a stub of a parked car that nobody sees, for choice one ahead of an observer. Gives whether it did.
+    /// Turns an unseen parked car into a stub, preferring one ahead of the observer. Returns whether it did.
     fn wake_parked_car(&mut self, kerbside: &mut Kerbside, watcher: &Watcher) -> bool {
         let Retirer { context, traffic, report, .. } = kerbside.retirer;
         let ahead = watcher.sight.eye.xy() + level_facing(&watcher.observer) * (NEAR_M / 3.0);
@@ -273,7 +275,7 @@ impl Fleet {
         let standing = traffic.stubs.standing_mut(at);
         standing.set_priority(Priority::Community);
         standing.mark(Marks::DRIVERLESS, true);
-        // As one of the host's own it joins the city without taking a lane.
+        // Mark the stub as host-owned for now, so that it is placed without taking a lane.
         standing.set_control(Control::Host);
         seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, 0);
         place::join(context, traffic, report, row, &placement);
@@ -298,7 +300,7 @@ impl Fleet {
         true
     }
 
-    /// Gives whether the berth is still needed.
+    /// Returns whether the berth is still needed.
     fn tend_berth(&mut self, kerbside: &mut Kerbside, berth: &mut Berth) -> bool {
         let Retirer { context, traffic, report, .. } = kerbside.retirer;
         let (context, now) = (*context, context.clock.now());
@@ -336,7 +338,7 @@ impl Fleet {
                     .iter_mut()
                     .filter(|it| it.vehicle == berth.stub && it.stage == Stage::Seated);
                 let count = riders.map(|rider| rider.stage = Stage::Leaving).count();
-                // Those who are only a number stay so.
+                // Occupants who exist only as a count do not become stubs.
                 seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), at.row(), count as u8);
                 berth.driver = driver.map_or(Handle::NULL, |it| it.stub);
                 berth.go_to(Step::Emptying);
@@ -392,12 +394,12 @@ impl Fleet {
         true
     }
 
-    /// Has somebody walk to a car: one who has just come out of a door, or after a while anybody near.
+    /// Sends a person to a car: one who has just come out of a door or, after a while, any nearby pedestrian.
     fn find_driver(&self, kerbside: &mut Kerbside, berth: &mut Berth, car: Location) {
         let Retirer { context, traffic, report, .. } = kerbside.retirer;
         let (stubs, now) = (&*traffic.stubs, context.clock.now());
         let cabin = seats::Cabin::of(context, stubs, car.row());
-        // From across the road it would have to cross that to get to the door.
+        // A person on the other side would have to cross the road to reach the door.
         let is_beside = |at: &Location| {
             let place = cabin.local(stubs.position(*at, now));
             cabin.is_kerbside(place) && place.y.abs() < 12.0 && place.length() < DRIVER_M
@@ -442,7 +444,7 @@ impl Fleet {
         }
     }
 
-    /// Makes a parked car of a resting stub, if nobody would see that. Gives whether it did.
+    /// Turns a resting stub into a parked car, if no observer would see the swap. Returns whether it did.
     fn leave_parked(&mut self, kerbside: &mut Kerbside, berth: &Berth, at: Location) -> bool {
         let (context, stubs) = (kerbside.retirer.context, &*kerbside.retirer.traffic.stubs);
         let (standing, look) = (stubs.standing(at), stubs.table_at(at)[LOOK][at.row()]);
@@ -461,7 +463,7 @@ impl Fleet {
         has_left
     }
 
-    /// Gives up a slot, and leaves its stub to whoever has it. Gives false.
+    /// Releases a slot, and leaves the stub to whatever controls it. Always returns false.
     fn end_berth(&mut self, kerbside: &mut Kerbside, berth: &Berth) -> bool {
         let Retirer { context, traffic, .. } = kerbside.retirer;
         self.parking.release(context, berth.bay, None);

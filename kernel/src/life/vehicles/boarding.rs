@@ -1,5 +1,5 @@
-//! Getting in and out: at a bus stop, by a task, and by the host's command. People go one at a time, and on foot
-//! all the way between the footway and their seat.
+//! Getting in and out: at a bus stop, by a task, and by the host's command. People go one at a time, and walk all
+//! the way between the footway and their seat.
 
 use glam::Vec3;
 use throng_layouts::Location;
@@ -20,22 +20,22 @@ use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
 use crate::{Activity, Control, EventKind, Handle, Kind};
 
-/// The time between two who use a door.
+/// The interval between two people using a door.
 const DOOR_SECONDS: f32 = 0.8;
-/// The most who leave a bus at one stop.
+/// Maximum number of people who leave a bus at one stop.
 const MAX_ALIGHTING: f32 = 3.0;
-/// Those who wait within this of a bus's entrance board it, if they can be in with this long to spare.
+/// People who wait this close to a bus's entrance board it, if they can get in with this much time to spare.
 const BOARDING_M: f32 = 15.0;
 const SPARE_SECONDS: f32 = 1.0;
-/// Only a bus this near an observer has anybody get in or out: further off, nobody could tell.
+/// People get in or out only if the bus is this close to an observer. Further away, it would not be visible.
 const CALLING_M: f32 = 150.0;
-/// Nobody gets in or out of a line's vehicle unless a footway is this near to its entrance.
+/// People get in or out of a transit line's vehicle only if a footway is this close to its entrance.
 const KERB_M: f64 = 5.0;
-/// How long a unit's crew confronts a target that stays.
+/// How long a unit's crew confronts a target that does not leave.
 const CONFRONTING_SECONDS: f32 = 120.0;
 
 impl Record {
-    /// The driver's seat is never a passenger's.
+    /// A passenger never takes the driver's seat.
     fn has_free_seat(&self, cabin: &Cabin, aboard: u8) -> bool {
         aboard + self.corpses + u8::from(self.seats & 1 == 0) < cabin.seats()
             && ((self.seats | 1).trailing_ones() as u8) < cabin.seats()
@@ -82,7 +82,7 @@ impl Fleet {
         }
     }
 
-    /// Takes up the buses that have come to a stop in this step.
+    /// Starts boarding for the buses that reached a stop in this step.
     pub(super) fn begin_calls(
         &mut self,
         context: &Context,
@@ -96,7 +96,7 @@ impl Fleet {
                     watcher.level_distance_squared(spot.point) < CALLING_M * CALLING_M
                 })
             });
-            // From the middle of a road, they would step out into the traffic.
+            // In the middle of a road, passengers would step out into the traffic.
             let has_kerb = || {
                 living_row(stubs, bus).is_some_and(|row| {
                     let cabin = Cabin::of(context, stubs, row);
@@ -139,8 +139,8 @@ impl Fleet {
         self.records[index].is_robbed = !is_done;
     }
 
-    /// Sends a passenger to the door, or last of all the driver. Unless that is one of a unit's crew, its
-    /// vehicle is then the host's.
+    /// Sends one passenger to the door, or the driver last of all. When the driver leaves, the host gets control of
+    /// the vehicle, unless the driver is part of a unit's crew.
     fn let_one_out(
         &mut self,
         seating: &mut Seating,
@@ -163,7 +163,7 @@ impl Fleet {
         }
         let seated =
             own().filter(|(_, it)| it.stage == Stage::Seated && (it.seat > 0 || is_driver));
-        // Those who have just boarded come last in the list.
+        // People who have just boarded are last in the list.
         let first = seated.map(|(place, _)| place).next();
         let pretend = aboard.saturating_sub(record.seats.count_ones() as u8 - record.corpses);
         let free = (record.seats | u64::from(!is_driver)).trailing_ones() as u8;
@@ -204,7 +204,7 @@ impl Fleet {
         }
     }
 
-    /// Has the nearest of those who wait at a bus's stop walk to its entrance.
+    /// Makes the nearest person waiting at a bus's stop walk to its entrance.
     fn let_one_in(
         &mut self,
         seating: &mut Seating,
@@ -255,7 +255,7 @@ impl Fleet {
         self.board(seating, tokens, index, row, own);
     }
 
-    /// Takes in those whom a task has brought to a vehicle's door. A full vehicle turns them away.
+    /// Boards the people whose task has brought them to a vehicle's door. A full vehicle turns them away.
     pub(super) fn take_boarders(
         &mut self,
         seating: &mut Seating,
@@ -301,7 +301,7 @@ impl Fleet {
         }
     }
 
-    /// Makes a rider of the person in the row `own`. The caller has room for it, and for two events.
+    /// Turns the person in row `own` into a rider. The caller must have room for the rider and for two events.
     fn board(
         &mut self,
         seating: &mut Seating,

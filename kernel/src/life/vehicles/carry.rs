@@ -1,5 +1,5 @@
-//! Moves riders with their vehicles, and lets go of those whose ride is over. One who sits in a vehicle
-//! that is far off or unseen is given a course once a round, and costs nothing in between.
+//! Moves riders with their vehicles, and releases riders whose ride is over. A rider seated in a distant or unseen
+//! vehicle *coasts*: it gets a trajectory once per round, and costs nothing in between.
 
 use glam::{DVec3, Vec2, Vec3};
 use throng_layouts::Location;
@@ -23,25 +23,25 @@ use crate::state::stubs::course::Way;
 use crate::state::view::{Excuse, Passage, Spot};
 use crate::{Activity, EventKind, Handle, Kind, ParkedCar, Reason, VehicleLevel};
 
-/// The quickest that somebody on foot turns.
+/// A walking rider's maximum turn rate.
 const TURNS_PER_SECOND: f32 = 0.75;
-/// Nothing drives this fast, so the host has put the vehicle somewhere else.
+/// No vehicle drives this fast, so the host must have teleported it.
 const JUMP_MPS: f32 = 300.0;
-/// Nobody steps out if another vehicle will be at the door within this time.
+/// A rider does not step out if another vehicle will be at the door within this time.
 const STEPPING_OUT_SECONDS: f32 = 1.5;
-/// How far off a footway may be for anybody to get out.
+/// A rider can get out only if a footway is within this distance.
 const FOOTWAY_M: f64 = 200.0;
-/// Further from every observer, it cannot be seen that a rider is a hand's width off its seat. Those
-/// seen in a real vehicle are always exact.
+/// Beyond this distance from every observer, a rider that is a hand's width off its seat is not noticeable. Visible
+/// riders of a real vehicle are always exact.
 const COASTING_M: f32 = 30.0;
 /// With longer steps, coasting saves little and strays far.
 const MAX_COASTING_STEP_SECONDS: f32 = 0.06;
-/// How far off its seat a rider may be left, and how fast it slides back.
+/// Maximum distance of a rider from its seat, and the speed at which it slides back.
 const MAX_SLIP_M: f32 = 0.5;
 const EASING_MPS: f32 = 1.0;
-/// Any further off in a pause, the host has moved the vehicle.
+/// If a rider is further from its seat during a pause, the host has moved the vehicle.
 const MAX_PAUSED_SLIP_M: f32 = 1.5;
-/// That it is out, that it was dragged out, and the end of a task.
+/// Events for getting out: `GotOut`, `DraggedOut`, and the end of a task.
 const SETTING_DOWN_EVENTS: usize = 3;
 
 impl Fleet {
@@ -74,7 +74,7 @@ impl Fleet {
         self.riders = riders;
     }
 
-    /// Takes a living rider out of its vehicle where it is, for the host.
+    /// Takes a living rider out of its vehicle at its current position, on the host's command.
     pub fn pull_out(
         &mut self,
         context: &Context,
@@ -102,7 +102,7 @@ impl Fleet {
     }
 }
 
-/// Tells of a rider who has just sat down, or has been dragged out.
+/// Emits the event for a rider who has just sat down or been dragged out.
 fn announce(retirer: &mut Retirer, minds: &mut Minds, rider: &mut Rider, was: Stage, stays: bool) {
     let (Retirer { context, traffic, report, .. }, vehicle) = (retirer, rider.vehicle);
     let Some(at) = traffic.stubs.find(rider.stub) else { return };
@@ -119,7 +119,8 @@ fn announce(retirer: &mut Retirer, minds: &mut Minds, rider: &mut Rider, was: St
     }
 }
 
-/// One whose door a parked car blocks takes the other. A bus has no other, so its passenger stays aboard.
+/// A rider whose door is blocked by a parked car takes the opposite door. A bus has none, so its passenger stays
+/// aboard.
 fn choose_door(context: &Context, stubs: &Stubs, parked_cars: &[ParkedCar], rider: &mut Rider) {
     let Some(cabin) = living_row(stubs, rider.vehicle).map(|row| Cabin::of(context, stubs, row))
     else {
@@ -137,7 +138,7 @@ fn choose_door(context: &Context, stubs: &Stubs, parked_cars: &[ParkedCar], ride
     }
 }
 
-/// Gives whether it is still a rider.
+/// Updates one rider. Returns whether it is still a rider.
 fn carry(
     retirer: &mut Retirer,
     hosted: &mut Hosted,
@@ -146,13 +147,13 @@ fn carry(
 ) -> bool {
     let (context, stubs) = (retirer.context, &mut *retirer.traffic.stubs);
     let Some(location) = stubs.find(rider.stub) else {
-        // The host may have removed it, and it was freed in the same step.
+        // The host may have removed the stub, which was then freed in the same step.
         rider.count_out(context, stubs);
         return false;
     };
     let (row, standing) = (location.row(), *stubs.standing(location));
     let vehicle = stubs.find(rider.vehicle).map(Location::row);
-    // A vehicle that a dot has taken over from stands hidden, and its riders go on as they were.
+    // A vehicle that a dot has replaced is stopped and hidden. Its riders keep their current trajectories.
     let is_driven = |&row: &usize| {
         let fade = stubs.fade(Kind::Vehicle.at(row));
         !(fade.is_out() && fade.is_over(context.clock.beat()))
@@ -160,7 +161,7 @@ fn carry(
     let (is_living, vehicle) =
         (living_row(stubs, rider.vehicle).is_some(), vehicle.filter(is_driven));
     let is_far = |it: &Record| it.distance_m > COASTING_M && it.vehicle.level < VehicleLevel::Real;
-    // The host may move any other vehicle by a jump.
+    // The host may teleport any other vehicle.
     let is_plain = |row: usize| stubs.standing(Kind::Vehicle.at(row)).is_expendable();
     let is_unseen = |row: usize| {
         context.departure(&stubs.spot(context, Kind::Vehicle, row)) == Passage::Instant(None)
@@ -170,7 +171,7 @@ fn carry(
         && vehicle
             .is_some_and(|row| is_plain(row) && (record.is_some_and(is_far) || is_unseen(row)));
 
-    // One who is out of the door is left where it stands when the vehicle drives off.
+    // A rider who is already outside the door is left behind when the vehicle drives off.
     let is_left = |row: usize| {
         !matches!(rider.stage, Stage::Seated | Stage::Gone)
             && stubs.speed_mps(Kind::Vehicle.at(row), context.clock.now()) > AT_REST_MPS
@@ -219,7 +220,7 @@ fn carry(
     true
 }
 
-/// Ends a ride, if there is room for the one who gets out. Gives whether there was.
+/// Ends a ride, if there is room for the rider outside. Returns whether it did.
 fn leave(retirer: &mut Retirer, hosted: &mut Hosted, rider: &mut Rider, row: usize) -> bool {
     let has_left = retirer.report.has_room(SETTING_DOWN_EVENTS)
         && set_down(retirer.context, &mut retirer.traffic, hosted, retirer.report, rider, row);
@@ -229,8 +230,8 @@ fn leave(retirer: &mut Retirer, hosted: &mut Hosted, rider: &mut Rider, row: usi
     has_left
 }
 
-/// Whether one who is on the way out must wait: for its vehicle to stop again, or for another to leave
-/// the ground by the door.
+/// Whether a rider who is getting out must wait: for its vehicle to stop again, or for another vehicle to clear the
+/// door.
 fn is_shut_in(lookout: &Lookout, rider: &Rider, vehicle: usize) -> bool {
     let Lookout { context, stubs, time, .. } = *lookout;
     let is_blocked = || {
@@ -245,7 +246,7 @@ fn is_shut_in(lookout: &Lookout, rider: &Rider, vehicle: usize) -> bool {
     rider.is_on_way_out() && (moves() || is_blocked())
 }
 
-/// Moves a rider with and within its vehicle, and gives whether it is out of it for good.
+/// Moves a rider with and within its vehicle. Returns whether the rider has finally left the vehicle.
 fn ride(
     context: &Context,
     stubs: &mut Stubs,
@@ -263,7 +264,7 @@ fn ride(
     let seat = cabin.world(rider.place) + DVec3::Z * f64::from(rider.rise_m);
     if std::mem::replace(&mut rider.is_coasting, may_coast) {
         let slip = (stubs.position(at, clock.now()) - seat).as_vec3();
-        // In a pause there is no motion to hide a correction in.
+        // During a pause there is no motion to hide a correction in.
         let stays = clock.dt() == 0.0 && slip.length() < MAX_PAUSED_SLIP_M;
         rider.slip = if stays { slip } else { slip.clamp_length_max(MAX_SLIP_M) };
     }
@@ -291,7 +292,7 @@ fn ride(
     has_arrived || ((is_dead || speed_mps > AT_REST_MPS) && cabin.is_beside(rider.place))
 }
 
-/// Lays a rider's course, from where it was when the step began to a place so long after that.
+/// Sets a rider's trajectory, from its position at the start of the step to `to`, `seconds` later.
 fn lay(
     context: &Context,
     stubs: &mut Stubs,
@@ -313,8 +314,8 @@ fn lay(
     stubs.turn_towards(at, heading, seconds);
 }
 
-/// Makes a rider one of the crowd, who walks from where it is to a footway, or else a corpse
-/// where it is. Gives whether it could. The caller has room for one event.
+/// Turns a rider into a pedestrian who walks from its position to a footway, or into a corpse on the spot. Returns
+/// whether that was possible. The caller must have room for one event.
 fn set_down(
     context: &Context,
     traffic: &mut Traffic,

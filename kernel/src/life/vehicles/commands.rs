@@ -1,4 +1,4 @@
-//! The host's commands about vehicles. Each is checked in full before it changes anything.
+//! The host's vehicle commands. Each is fully validated before it changes anything.
 
 use super::riders::Stage;
 use super::{Fleet, Record, living_row, seats};
@@ -44,7 +44,7 @@ impl Fleet {
         let record = self.record_for_host(context, stubs, stub)?;
         record.vehicle.flags = flags;
         record.id = id_of(stubs, stub).unwrap_or_default();
-        // A change that is still to be made was decided under the old flags.
+        // Cancel any pending level change, which was decided under the old flags.
         if flags.contains(VehicleFlags::BLOCK_CHANGE) {
             record.wanted = record.vehicle.level;
         }
@@ -52,8 +52,7 @@ impl Fleet {
         Ok(())
     }
 
-    /// Gives the vehicles that have come from the shelf in this step their flags, as far as the
-    /// limit on flagged vehicles allows.
+    /// Restores the flags of the vehicles that came from the shelf in this step, up to the limit on flagged vehicles.
     pub(super) fn flag_arrivals(
         &mut self,
         context: &Context,
@@ -89,7 +88,7 @@ impl Fleet {
         Ok(())
     }
 
-    /// Has a unit's whole crew get out.
+    /// Makes a unit's whole crew get out.
     pub fn dismount(&mut self, context: &Context, stubs: &Stubs, stub: Handle) {
         if let Ok(record) = self.record_for_host(context, stubs, stub) {
             (record.leaving, record.is_ordered_out, record.is_dismounting) = (u8::MAX, true, true);
@@ -119,7 +118,7 @@ impl Fleet {
         )
     }
 
-    /// The passengers get out too, once it stands.
+    /// The passengers get out too, once the vehicle has stopped.
     pub fn drag_out(
         &mut self,
         context: &Context,

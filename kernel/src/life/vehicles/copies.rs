@@ -1,5 +1,4 @@
-//! Vehicles in detail, for a replica and for its server. A replica gives out levels by itself, and is
-//! told of lights and occupants.
+//! Vehicle detail for a replica and its server. A replica assigns levels itself, and receives lights and occupants.
 
 use glam::{Vec2, Vec3};
 
@@ -14,7 +13,7 @@ use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::{Handle, Kind, Lights};
 
-/// Where an occupant is in its vehicle's frame: ahead, to the left, and up.
+/// An occupant's position in its vehicle's frame: forwards, left and up.
 pub(crate) struct Seated {
     pub stub: Handle,
     pub vehicle: Handle,
@@ -23,7 +22,7 @@ pub(crate) struct Seated {
 }
 
 impl Fleet {
-    /// A replica's whole pass over its vehicles.
+    /// A replica's complete update of its vehicles.
     pub fn tend_copies(
         &mut self,
         context: &Context,
@@ -33,7 +32,7 @@ impl Fleet {
         shelf: &mut Shelf,
         report: &mut Report,
     ) {
-        // Stubs retire in the phase before, so their events are all here.
+        // Stubs retire in the previous phase, so all their events are here.
         self.forget_the_retired(&report.coming, shelf);
         if std::mem::take(&mut self.must_review)
             || context.clock.is_turn(0)
@@ -93,7 +92,7 @@ impl Fleet {
         })
     }
 
-    /// Notes which vehicle a replica's person is in, if any. Gives false if there is no room for that.
+    /// Records which vehicle a replica's person is in, if any. Returns false if there is no room for the rider.
     pub fn set_vehicle_of_copy(
         &mut self,
         context: &Context,

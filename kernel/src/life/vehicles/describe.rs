@@ -1,5 +1,5 @@
-//! A vehicle's pitch, steering and lights. They follow from its course and its lanes, and are worked
-//! out only for those who ask: in every step for a real vehicle, and in its turn for a dummy.
+//! A vehicle's pitch, steering and lights. They are derived from its trajectory and its lanes, and are computed
+//! only on demand: in every step for a real vehicle, and on its turn for a dummy.
 
 use throng_layouts::{Location, prefetch};
 
@@ -16,23 +16,23 @@ use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{Activity, Handle, Kind, Lights, VehicleDetail, VehicleFlags, VehicleLevel};
 
-/// The share of a vehicle's length that lies between its axles.
+/// The wheelbase as a fraction of the vehicle's length.
 const WHEELBASE_SHARE: f32 = 0.6;
 const MAX_STEERING: f32 = 0.7;
-/// Slower than this, a vehicle's wheels stay as they were.
+/// Below this speed, the steering angle is not updated.
 const STEERING_MPS: f32 = 0.2;
-/// A driver signals this far before a turn, which is a way that bends by 30 degrees, of 65,536.
+/// A driver signals this far before a turn. A turn bends by at least this angle: 30 degrees, in 1/65,536 turns.
 const SIGNAL_M: f32 = 30.0;
 const MIN_TURN: u16 = 5461;
-/// A driver signals while the next few metres take it this far sideways.
+/// A driver signals while the next few metres of its path shift it this far sideways.
 const SHIFT_AHEAD_M: f32 = 8.0;
 const MIN_SHIFT_M: f32 = 0.15;
-/// Off the lanes, a driver signals while its wheels are turned by more than this.
+/// Off the lanes, a driver signals while the steering angle exceeds this.
 const SIGNALLED_STEERING: f32 = 0.15;
-/// The records that are worth a thread.
+/// Minimum number of records per thread.
 const GRAIN: usize = 128;
 
-/// The side to which a connector turns, if it is one and does.
+/// The side to which `lane` turns, if it is a connector that turns.
 fn side_of(city: &City, lane: LaneId) -> Option<Lights> {
     let (cell, row) = (city.cell(lane.cell()), city.lane_row(lane));
     let tracks =
@@ -43,7 +43,7 @@ fn side_of(city: &City, lane: LaneId) -> Option<Lights> {
     (turn.unsigned_abs() >= MIN_TURN).then_some(if turn > 0 { Lights::LEFT } else { Lights::RIGHT })
 }
 
-/// The lane that a vehicle has been granted next, or else the one that it will ask for.
+/// The next lane in a vehicle's grant, or else the lane that it will request.
 fn next_lane(
     context: &Context,
     streets: &Streets,
@@ -81,8 +81,8 @@ fn indicator(
     side_of(city, lane).or_else(coming).unwrap_or_default()
 }
 
-/// Brings all but a vehicle's level and flags up to date. The lights that depend on its lanes cost the
-/// most, and stay as they are unless it `looks_ahead`.
+/// Updates everything except a vehicle's level and flags. The lights that depend on its lanes are the most
+/// expensive, and are updated only if `looks_ahead`.
 fn describe(
     context: &Context,
     streets: &Streets,
@@ -148,7 +148,7 @@ fn describe(
 }
 
 impl Fleet {
-    /// Any vehicle that has joined the city and is not retired, as it is now.
+    /// The current detail of any vehicle that has been placed in the city and is not retired.
     pub fn vehicle(
         &self,
         context: &Context,
@@ -164,8 +164,8 @@ impl Fleet {
         Some(vehicle)
     }
 
-    /// Lists the vehicles that have a level. Dummies take turns in order of handle, as many in each
-    /// step as brings them all round in time, so that no step has more than its share.
+    /// Lists the vehicles that have a level. Dummies are updated round-robin in handle order, just enough per step
+    /// to update them all within the interval, which spreads the cost evenly.
     pub(super) fn describe_in_turn(
         &mut self,
         context: &Context,
@@ -218,8 +218,8 @@ impl Fleet {
     }
 }
 
-/// Prefetches what describing the records that are due will read. Each loop follows one link for all
-/// of them, so that their cache misses overlap.
+/// Prefetches the data needed to describe the records that are due. Each loop follows one pointer for all records,
+/// so that their cache misses overlap.
 fn prefetch_due(context: &Context, stubs: &Stubs, records: &[Record]) {
     let (tiles, table, city) = (&stubs.tiles.vehicles, stubs.table(Kind::Vehicle), &*context.city);
     for records in records.chunks(GRAIN) {

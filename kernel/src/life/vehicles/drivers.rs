@@ -1,7 +1,7 @@
-//! Every vehicle near an observer has a stub at its wheel, and one that loses its driver stops.
+//! Gives every vehicle near an observer a driver stub, and stops a vehicle that loses its driver.
 //!
-//! A driver can only appear unseen or by a fade far off. The camera may turn at any moment, so all
-//! vehicles get one before they are too near for that, whichever way they are from it.
+//! A driver can spawn only unseen, or by fading in far away. The camera may turn at any moment, so vehicles in
+//! every direction get their drivers before they are too close for that.
 
 use throng_layouts::Location;
 
@@ -15,22 +15,22 @@ use crate::state::stubs::columns::{INTENT, Marks, Ties};
 use crate::state::view::Watcher;
 use crate::{Activity, Control, EventKind, Handle, HeldBack, Kind};
 
-/// A round to find a vehicle, one until the review, and one to try again.
+/// One round to find a vehicle, one until the review, and one to try again.
 const NOTICE_SECONDS: f32 = 3.0 * ROUND_SECONDS;
-/// A vehicle that has its driver counts as this much nearer.
+/// The distance of a vehicle that already has its driver is scaled by this, for hysteresis.
 const KEEPING_SHARE: f32 = 0.85;
 /// Drivers leave one part in this many of the budget to passengers.
 const PASSENGER_PART: usize = 8;
-/// What each review adds to a search that the budget had cut short, as a share of its range.
+/// How much each review regrows a search range that the budget has shortened, as a fraction of the full range.
 const REGROWTH: f32 = 0.05;
 
-/// How near an observer vehicles need drivers.
+/// The distance from an observer within which vehicles need drivers.
 pub(super) fn range_m(context: &Context, watcher: &Watcher) -> f32 {
     let reach = &watcher.reach.vehicles;
     reach.fade_m.max(watcher.braking_m) + reach.closing_mps * (NOTICE_SECONDS + context.clock.dt())
 }
 
-/// Has a living vehicle pull over for good.
+/// Makes a living vehicle pull over permanently.
 pub(super) fn abandon(context: &Context, stubs: &mut Stubs, vehicle: Location) {
     stubs.standing_mut(vehicle).mark(Marks::DRIVERLESS, true);
     stubs.set_intent(vehicle, stubs.table_at(vehicle)[INTENT][vehicle.row()]);
@@ -44,8 +44,8 @@ impl Record {
 }
 
 impl Fleet {
-    /// Says which vehicles show a driver, and seats those who are missing, nearest first. Gives how
-    /// much of the budget they need.
+    /// Decides which vehicles show a driver, and spawns the missing drivers, nearest first. Returns how much of the
+    /// budget they need.
     pub(super) fn choose_drivers(&mut self, seating: &mut Seating) -> usize {
         let budget = seating.context.budgets.occupants as usize;
         let room = budget - budget / PASSENGER_PART;
@@ -94,7 +94,7 @@ impl Fleet {
             {
                 continue;
             }
-            // The host's own vehicle may have the host's own character at its wheel.
+            // A host-owned vehicle may have the host's own character at its wheel.
             let is_forced =
                 has_forced && stubs.standing(Kind::Vehicle.at(row)).control() != Control::Host;
             self.find_or_add(vehicle, context.clock.now());
@@ -114,7 +114,7 @@ impl Fleet {
             && self.seat(seating, index, 0, is_forced).is_some()
     }
 
-    /// Follows a change of who moves a stub. A parked car that is told to drive gets a driver, seen or not.
+    /// Handles a change of a stub's control. A parked car that is told to drive gets a driver, even in view.
     pub fn note_control(&mut self, context: &Context, stubs: &mut Stubs, stub: Handle) {
         let Some(row) = living_row(stubs, stub) else { return };
         self.must_carry_all = true;

@@ -1,5 +1,5 @@
-//! The one writer of levels. Observers take turns to find the vehicles near them; a review, four
-//! times a second, says which level each should have; and the changes are made a few in each step.
+//! Assigns vehicle levels; no other module writes them. Observers take turns to find the vehicles near them. A
+//! review, four times per second, decides each vehicle's level, and the changes are applied a few per step.
 
 use glam::{Vec3, Vec3Swizzles};
 
@@ -11,21 +11,21 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::STANDING;
 use crate::{Budgets, Control, EventKind, HeldBack, Kind, VehicleFlags, VehicleLevel};
 
-/// However a host scales an observer's ranges, vehicles are sought no further off than this.
+/// Maximum search distance for vehicles, however the host scales an observer's ranges.
 const MAX_SEARCH_M: f32 = 2000.0;
 
-/// The classes in which vehicles get a level, first to last.
+/// The priority classes for getting a level, highest first.
 const HELD: u8 = 0;
 const FORCED: u8 = 1;
 const NEAR: u8 = 2;
 
-/// As many again as can have a level or a driver, so that the nearest are among them.
+/// Twice the number of vehicles that can have a level or a driver, so that the nearest are among the candidates.
 pub(super) fn most_candidates(budgets: &Budgets) -> usize {
     2 * (budgets.real_vehicles + budgets.dummy_vehicles + budgets.occupants) as usize
 }
 
 impl Record {
-    /// Its class and its distance in the running for a level, if it is in that.
+    /// The vehicle's priority class and distance in the ranking for `level`, or `None` if it is not eligible.
     fn claim(&self, context: &Context, level: VehicleLevel, is_hosts: bool) -> Option<(u8, f32)> {
         let (config, flags) = (&context.config.vehicles, self.vehicle.flags);
         let has_it = self.vehicle.level >= level;
@@ -46,7 +46,7 @@ impl Record {
         class.map(|class| (class, distance_m))
     }
 
-    /// Whether nothing would be lost with it.
+    /// Whether the record can be dropped without losing any state.
     pub(super) fn is_idle(&self) -> bool {
         self.wanted.max(self.vehicle.level) == VehicleLevel::SuperDummy
             && self.vehicle.flags.is_empty()
@@ -76,7 +76,7 @@ impl Record {
 }
 
 impl Fleet {
-    /// Lists the vehicles that are near enough for a level or a driver to an observer whose turn it is.
+    /// For each observer whose turn it is, lists the vehicles that are near enough for a level or a driver.
     pub(super) fn find_candidates(&mut self, context: &Context, stubs: &Stubs, hosted: &Hosted) {
         let (view, now) = (&context.view, context.clock.now());
 
@@ -109,12 +109,12 @@ impl Fleet {
         }
     }
 
-    /// Says which level each listed vehicle should have.
+    /// Decides which level each listed vehicle should have.
     pub(super) fn review(&mut self, context: &Context, stubs: &Stubs) {
         for record in &mut self.records {
             match living_row(stubs, record.vehicle.stub) {
                 Some(row) => record.relate(context, stubs, row),
-                // It was found while it faded out, so no event will say that it is gone.
+                // The vehicle was found while it was fading out, so no event will report that it is gone.
                 None => (record.distance_m, record.driver_share) = (f32::MAX, f32::MAX),
             }
             record.wanted = VehicleLevel::SuperDummy;
@@ -126,7 +126,7 @@ impl Fleet {
         self.has_changes = true;
     }
 
-    /// Gives a level to the best of those that have none, and gives the distance to beat for it.
+    /// Assigns `level` to the best vehicles that have none yet. Returns the distance to beat for that level.
     fn award(&mut self, context: &Context, stubs: &Stubs, level: VehicleLevel, budget: u32) -> f32 {
         let standings = &stubs.table(Kind::Vehicle)[STANDING];
         self.order.clear();
@@ -134,7 +134,7 @@ impl Fleet {
             let is_hosts = living_row(stubs, record.vehicle.stub)
                 .is_some_and(|row| standings[row].control() != Control::Throng);
             let claim = record.claim(context, level, is_hosts).filter(|_| record.wanted < level);
-            // The bits of floats that are not negative sort as the floats do.
+            // Non-negative floats sort in the same order as their bits.
             self.order.extend(claim.map(|(class, metres)| (class, metres.to_bits(), index)));
         }
         let is_spent = self.order.len() >= budget as usize;
@@ -148,8 +148,8 @@ impl Fleet {
         if is_spent { f32::from_bits(farthest) } else { f32::MAX }
     }
 
-    /// Makes the changes that are wanted, as far as the step's limit goes. Those that free a place
-    /// come first, so that no budget is ever exceeded for another's sake.
+    /// Applies the pending level changes, up to the step's limit. Changes that free a place come first, so that no
+    /// budget is ever exceeded.
     pub(super) fn change_levels(&mut self, context: &Context, stubs: &Stubs, report: &mut Report) {
         use VehicleLevel::*;
         if !std::mem::take(&mut self.has_changes) {
@@ -173,7 +173,7 @@ impl Fleet {
                     return report.hold_back(HeldBack::VEHICLES);
                 }
                 if record.vehicle.level == SuperDummy {
-                    // It has no length until it is first described.
+                    // A length of zero marks the vehicle as not yet described.
                     (record.simulated_at, record.vehicle.length_m) = (context.clock.before(), 0.0);
                 }
                 (record.vehicle.level, left) = (level, left - 1);

@@ -1,5 +1,5 @@
-//! The detail of the few vehicles that are near an observer: levels, lights, occupants and parked
-//! cars. It is kept in side tables, whose cost follows their budgets and not the number of stubs.
+//! Detail for the few vehicles near an observer: levels, lights, occupants and parked cars. It is kept in side
+//! tables, whose cost depends on their budgets and not on the number of stubs.
 
 mod berths;
 mod boarding;
@@ -39,45 +39,45 @@ use riders::Rider;
 pub(crate) use copies::Seated;
 pub(crate) use parking::Parking;
 
-/// Room, beyond the candidates for a level, for vehicles that people get in or out of.
+/// Extra records, beyond the candidates for a level, for vehicles that people get in or out of.
 const SPARE_RECORDS: usize = 64;
 
-/// A vehicle that is above super-dummy, may soon be, or has anything else to remember.
+/// A vehicle that is above super-dummy, may soon be, or has any other state to keep.
 #[derive(Clone, Copy, Debug, Default, Persist)]
 struct Record {
-    /// As of its last turn.
+    /// As of the vehicle's last update.
     vehicle: VehicleDetail,
-    /// Its stub's id, once it has had flags. The stub may be gone when the shelf needs them.
+    /// The stub's id, set once the vehicle has had flags. The stub may be gone by the time the shelf needs the flags.
     id: StubId,
     wanted: VehicleLevel,
-    /// From its nearest observer, over that one's scale, as of the last review.
+    /// The distance to the nearest observer, divided by that observer's scale, as of the last review.
     distance_m: f32,
     is_nearing: bool,
-    /// Its least distance from an observer, as a share of the range within which it needs a driver.
+    /// The minimum distance to an observer, as a fraction of the range within which a driver is needed.
     driver_share: f32,
-    /// Whether the last review wanted a stub at its wheel, and stubs in its other seats.
+    /// Whether the last review wanted a driver stub, and passenger stubs.
     shows_driver: bool,
     shows_passengers: bool,
-    /// Whether the host has set it going, so that its driver must come even in view.
+    /// Whether the host has started the vehicle, so that its driver must spawn even in view.
     summons_driver: bool,
-    /// A bit for each seat that a stub has, and how many of those are dead.
+    /// A bit mask of the seats occupied by stubs, and the number of those stubs that are dead.
     seats: u64,
     corpses: u8,
-    /// How many are to get out once it stands.
+    /// The number of occupants to get out once the vehicle has stopped.
     leaving: u8,
-    /// Whether that is by the host's command.
+    /// Whether they get out by the host's command.
     is_ordered_out: bool,
-    /// Whether its crew gets out to confront what it has chased, and whether its driver is to be dragged out.
+    /// Whether the crew gets out to confront its pursuit target, and whether the driver is to be dragged out.
     is_dismounting: bool,
     is_robbed: bool,
-    /// When its doors close, while it is a bus at a stop.
+    /// When the doors close, for a bus at a stop.
     calls_until: Option<u32>,
-    /// When the next person may use its door.
+    /// When the next person may use the door.
     door_free_at: u32,
     simulated_at: u32,
-    /// When its indicators are next worked out.
+    /// When the indicators are next computed.
     looks_at: u32,
-    /// Whether it is described in this step.
+    /// Whether the vehicle is described in this step.
     is_due: bool,
 }
 
@@ -86,41 +86,41 @@ pub(crate) struct Fleet {
     /// The real and the dummy vehicles, for the frame.
     pub detailed: Vec<VehicleDetail>,
     pub parking: Parking,
-    /// In order of handle.
+    /// Sorted by handle.
     records: Vec<Record>,
     most_records: usize,
-    /// How many of them have flags.
+    /// The number of records with flags.
     flagged: usize,
-    /// No vehicle further off than this would get a level.
+    /// No vehicle further away than this would get a level.
     cut_m: f32,
     /// No vehicle whose `driver_share` is over this would get a driver.
     driver_cut: f32,
     lacks_drivers: bool,
-    /// Whether the riders who wait for their turn must be looked at in this step too.
+    /// Whether coasting riders must also be updated in this step.
     must_carry_all: bool,
     has_changes: bool,
     /// Whether a command has made the last review stale.
     must_review: bool,
-    /// The last dummy that had a turn, and the fraction of a turn that is left over.
+    /// The last dummy that was updated, and the fractional update carried over to the next step.
     last_sliced: Handle,
     slice_carry: f32,
     riders: Vec<Rider>,
     berths: Vec<berths::Berth>,
-    /// What is left of the step's allowance of new stubs.
+    /// The remainder of the step's spawn allowance.
     spawns_left: u32,
-    /// Working space: the records by class and distance.
+    /// Scratch space: the records by class and distance.
     #[persist(skip)]
     order: Vec<(u8, u32, u32)>,
 }
 
-/// What it takes for people to appear in vehicles, and to get on and off.
+/// The state needed to spawn people in vehicles, and for them to get in and out.
 pub(crate) struct Occupancy<'a> {
     pub catalogue: &'a mut Catalogue,
     pub hosted: &'a mut Hosted,
     pub halted_buses: &'a mut Vec<Handle>,
 }
 
-/// What it takes to put a new stub in a seat.
+/// The state needed to spawn a stub in a seat.
 struct Seating<'a> {
     context: &'a Context,
     traffic: Traffic<'a>,
@@ -128,13 +128,13 @@ struct Seating<'a> {
     report: &'a mut Report,
 }
 
-/// The row of a vehicle that has joined the city and is not retired.
+/// The row of a vehicle that has been placed in the city and is not retired.
 fn living_row(stubs: &Stubs, vehicle: Handle) -> Option<usize> {
     let location = stubs.find(vehicle).filter(|&at| kind_at(at) == Some(Kind::Vehicle))?;
     stubs.standing(location).retired().is_none().then(|| location.row())
 }
 
-/// Radians by which a way rises.
+/// The pitch of a vector, in radians.
 fn pitch_of(way: Vec3) -> f32 {
     if way.z == 0.0 { 0.0 } else { libm::atan2f(way.z, way.truncate().length()) }
 }
@@ -152,7 +152,7 @@ impl Fleet {
         self.parking.reserve(config, city);
     }
 
-    /// Makes room for cars that park, if any class may.
+    /// Reserves memory for cars that park, if any class may park.
     pub fn reserve_for_classes(&mut self, context: &Context) {
         if context.classes.are_own() {
             reserve_total(
@@ -163,7 +163,7 @@ impl Fleet {
         }
     }
 
-    /// Runs after the step's stubs have come and gone, and before actors are given out.
+    /// Runs after the step's spawning and despawning, and before actors are assigned.
     pub fn run(
         &mut self,
         retirer: &mut Retirer,
@@ -208,7 +208,7 @@ impl Fleet {
         spawns.left = self.spawns_left;
     }
 
-    /// The step's events are fewer than the records, and lie together.
+    /// Scans the step's events, which are fewer than the records and contiguous in memory.
     fn forget_the_retired(&mut self, events: &[Event], shelf: &mut Shelf) {
         for event in events {
             let EventKind::StubRetired { reason } = event.kind else { continue };
@@ -218,7 +218,8 @@ impl Fleet {
                 let record = self.records.remove(index);
                 self.flagged -= usize::from(!record.vehicle.flags.is_empty());
                 self.must_carry_all |= record.seats != 0;
-                // After a load, the record with a removed vehicle's id is the save's.
+                // After a load, the shelf's entry with a removed vehicle's id comes from the save and must not be
+                // overwritten.
                 if !record.vehicle.flags.is_empty() && reason != Reason::HostRequest {
                     shelf.keep_vehicle_flags(record.id, record.vehicle.flags);
                 }

@@ -1,5 +1,5 @@
-//! Parked cars. Which slots have one, and what it looks like, is a function of the seed. Only those
-//! near an observer are listed, and the list is touched only where one comes or goes.
+//! Parked cars. The seed determines which slots have a car and what it looks like. Only cars near an observer are
+//! listed, and the list changes only where a car is added or removed.
 
 mod copies;
 mod turnover;
@@ -31,20 +31,20 @@ use crate::state::report::Report;
 use crate::state::view::{Passage, Spot, Watcher};
 use crate::{Body, City, Config, Handle, HeldBack, Kind, ParkedCar, Priority, Reply, Spawn};
 
-/// A car is kept this much further off than it is listed, so that none comes and goes.
+/// A car stays listed this far beyond the listing range, for hysteresis.
 const BORDER_M: f32 = 16.0;
-/// The time in which every listed car is asked whether it is still wanted.
+/// The time in which a sweep checks every listed car.
 const SWEEP_SECONDS: f32 = 2.0;
-/// The share of them that is asked in each step after a few of many observers have cut.
+/// The fraction of the cars checked per step after a few of many observers have cut.
 const LOCAL_FILL_SWEEP_SHARE: f32 = 1.0 / 8.0;
-/// However a host scales an observer's ranges, cars are listed no further off than this.
+/// Maximum listing distance, however the host scales an observer's ranges.
 const MAX_RANGE_M: f32 = 4000.0;
 
-/// What has become of a strip's slots, a bit for each.
+/// The state of a strip's slots, one bit per slot.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 struct Slots {
-    /// The listed ones, and `COMPLETE` if no more are wanted.
+    /// The listed slots, plus `COMPLETE` if no more need listing.
     listed: u32,
     taken: u32,
 }
@@ -53,17 +53,17 @@ throng_layouts::persist_pod!(Slots);
 
 const COMPLETE: u32 = 1 << 31;
 
-/// What the host is not told of a listed car.
+/// The internal state of a listed car, which the host does not see.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 struct Entry {
-    /// The pending stub that it is about to be, or null.
+    /// The pending stub that the car is about to become, or null.
     taker: Handle,
     fragment: FragmentId,
-    /// Its strip's place in its cell, and its own in that.
+    /// The index of the strip in its cell, and of the slot in the strip.
     strip: u16,
     slot: u16,
-    /// The least share at which it is there.
+    /// The parked share above which the car exists.
     luck: f32,
     fade: Fade,
 }
@@ -72,17 +72,17 @@ throng_layouts::persist_pod!(Entry);
 
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Parking {
-    /// Those that are fading or being taken come last, from `settled` on.
+    /// Cars that are fading or being taken come last, from index `settled`.
     pub cars: Vec<ParkedCar>,
     entries: Vec<Entry>,
     settled: usize,
     most: usize,
-    /// For each strip of the city.
+    /// One for each strip of the city.
     slots: Vec<Slots>,
-    /// The share that strips were found complete at.
+    /// The parked share at which strips were marked `COMPLETE`.
     share: f32,
     swept: usize,
-    /// The slots that are not as the seed has them, in order of id.
+    /// The slots that differ from what the seed gives, sorted by id.
     changes: Vec<turnover::Change>,
 }
 
@@ -96,7 +96,7 @@ fn range_m(context: &Context, watcher: &Watcher) -> f32 {
     (range_m + watcher.spread_m).max(reach.guard_m)
 }
 
-/// Whether any of a strip is within an observer's range and a margin.
+/// Whether any part of a strip is within an observer's range plus `margin_m`.
 fn reaches(
     context: &Context,
     watcher: &Watcher,
@@ -114,7 +114,7 @@ fn spot_of(context: &Context, cell: usize, fragment: FragmentId, car: &ParkedCar
     Spot { kind: Kind::Vehicle, cell, fragment, point, is_occluded, overhang_m: 0.0 }
 }
 
-/// The look of the car that the seed puts in a slot, if any, and the least share at which it does.
+/// The look of the car that the seed puts in a slot, if any, and the parked share above which it exists.
 fn seeded_car(context: &Context, id: u64) -> Option<(u16, f32)> {
     let (classes, draw) = (&context.classes, context.draw(Purpose::Parking, id, 0));
     let look = if classes.are_own() {
@@ -132,7 +132,7 @@ fn seeded_car(context: &Context, id: u64) -> Option<(u16, f32)> {
     Some((look?, draw.unit()))
 }
 
-/// A car with a look in a slot, and the fragment that it is beside.
+/// A car with `look` in a slot, and the index of the fragment beside it.
 fn car_in(
     context: &Context,
     cell: &Cell,
@@ -175,21 +175,21 @@ impl Parking {
         self.slots.resize(self.slots.len().max(city.numbers()[1]), Slots::default());
     }
 
-    /// Makes room for a cell that has just been put in a slot.
+    /// Initialises the strips of a cell that has just been loaded into `slot`.
     pub fn welcome(&mut self, city: &City, slot: usize) {
         let [_, strips, _] = city.numbers_of(slot);
         self.slots.resize(self.slots.len().max(strips.end), Slots::default());
         self.slots[strips].fill(Slots::default());
     }
 
-    /// Each lane of a cell that has had cars taken, with a bit for each of their slots.
+    /// Each lane of a cell from which cars have been taken, with a bit mask of their slots.
     pub fn taken_in<'a>(&'a self, cell: &'a Cell) -> impl Iterator<Item = (LaneId, u32)> + 'a {
         let strips = cell.rules.strips.iter().zip(&self.slots[cell.rules.strips_before as usize..]);
         let taken = strips.filter(|(_, slots)| slots.taken != 0);
         taken.map(|(strip, slots)| (LaneId::new(cell.id, strip.lane.into()), slots.taken))
     }
 
-    /// The same for the cars whose stubs are still pending.
+    /// Like [`Self::taken_in`], for the cars whose stubs are still pending.
     pub fn being_taken<'a>(&'a self, city: &'a City) -> impl Iterator<Item = (LaneId, u32)> + 'a {
         let entries = self.entries[self.settled..].iter().filter(|it| it.taker != Handle::NULL);
         entries.map(|entry| {
@@ -221,7 +221,7 @@ impl Parking {
         (self.settled, self.swept) = (0, 0);
     }
 
-    /// Asks for the stub that a listed car becomes. The car stays listed until that has joined.
+    /// Requests the stub that a listed car becomes. The car stays listed until that stub has been placed.
     pub fn take(&mut self, retirer: &mut Retirer, id: u64) -> Result<Reply, Error> {
         let index = self.cars.iter().position(|car| car.id == id);
         let index = index.ok_or(Error::new("car", Problem::Stale))?;
@@ -327,7 +327,7 @@ impl Parking {
         self.slots[number].listed |= complete;
     }
 
-    /// Asks some of the cars, in turn, whether they are still wanted, and sees off those that are not.
+    /// Checks some of the cars, round-robin, and removes those that are no longer wanted.
     fn sweep(&mut self, context: &Context, streets: &Streets, report: &mut Report) {
         let share = match (context.view.has_jumped, context.view.fill.is_local) {
             (true, false) => 1.0,
@@ -336,7 +336,7 @@ impl Parking {
         };
         let mut excess = self.settled.saturating_sub(context.budgets.parked_cars as usize);
         for _ in 0..(self.settled as f32 * share.min(1.0)).ceil() as usize {
-            // Backwards, so that the car that takes a leaver's place has had its turn.
+            // Go backwards, so that the car that replaces a removed one has already been checked.
             self.swept = self.swept.min(self.settled).checked_sub(1).unwrap_or(self.settled - 1);
             let Entry { fragment, strip, luck, .. } = self.entries[self.swept];
             let index = context.city.cell_index(fragment.cell());
@@ -351,7 +351,7 @@ impl Parking {
                 continue;
             }
             let spot = spot_of(context, index, fragment, &self.cars[self.swept]);
-            // One that is only over the budget has not been left behind, and may be looked at again.
+            // A car that is only over the budget is still in range, and an observer may look at it again.
             let fade = match context.departure(&spot) {
                 _ if is_wanted && context.view.is_near(&spot) => continue,
                 Passage::Wait => continue,
@@ -369,7 +369,7 @@ impl Parking {
         }
     }
 
-    /// Runs the fades, and hands over the cars whose stubs have joined the city.
+    /// Advances the fades, and hands over the cars whose stubs have been placed in the city.
     fn tend_unsettled(&mut self, context: &Context, traffic: &mut Traffic, hosted: &mut Hosted) {
         let (mut index, beat) = (self.settled, context.clock.beat());
         while let Some(entry) = self.entries.get_mut(index) {
@@ -388,7 +388,7 @@ impl Parking {
                     slots.taken |= 1 << entry.slot;
                     seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, 0);
                     let body = Body::new(car.position, car.heading, car.length_m, car.width_m);
-                    // It is refused only if the host has already given the car up.
+                    // This fails only if the host has already given up the car.
                     _ = hosted::report(context, traffic, hosted, entry.taker, &body);
                 }
                 self.cars.swap_remove(index);
@@ -403,7 +403,7 @@ impl Parking {
         }
     }
 
-    /// Moves a car among those that are tended in every step, and gives its new index.
+    /// Moves a car into the range that is updated in every step, and returns its new index.
     fn unsettle(&mut self, index: usize) -> usize {
         if index >= self.settled {
             return index;

@@ -1,5 +1,6 @@
-//! Occupants who are stubs. Each is a person with no lane, outside the ledgers and the stubs' budget,
-//! whose course is laid from its vehicle's. They come and go by the same gate as anybody.
+//! Riders: occupants who are stubs. Each is a person with no lane, outside the ledgers and the stub budget, whose
+//! trajectory is derived from its vehicle's. Riders spawn and despawn through the same no-pop gate as other stubs,
+//! but at a vehicle's distances, because they move as fast as a vehicle.
 
 use std::hash::Hasher;
 
@@ -17,15 +18,15 @@ use crate::state::stubs::{Stubs, most_riders};
 use crate::state::view::{Excuse, Passage};
 use crate::{EventKind, Handle, HeldBack, Kind, VehicleLevel};
 
-/// The most of a vehicle's occupants that are made stubs for being near.
+/// Maximum number of a vehicle's occupants that become stubs because the vehicle is near.
 const MAX_SHOWN: u8 = 4;
-/// Cars leave one part in this many of the budget to buses and those who board them.
+/// Cars leave one part in this many of the budget to buses and the people who board them.
 const BUS_PART: usize = 4;
-/// A car that is going away keeps its occupants until it is this many times the real range off.
+/// A receding car keeps its passengers out to this multiple of the real range.
 const PARTING_RANGES: f32 = 1.5;
 pub(super) const STEPPING_MPS: f32 = 1.3;
 const DRAGGED_MPS: f32 = 2.2;
-/// The quickest that somebody on foot steps up or down.
+/// A walking rider's maximum vertical speed.
 const CLIMBING_MPS: f32 = 0.5;
 pub(super) const AT_REST_MPS: f32 = 0.1;
 
@@ -36,7 +37,7 @@ pub(super) enum Stage {
     ToSeat,
     Seated,
     Leaving,
-    /// On its way out by force.
+    /// Being dragged out.
     Dragged,
     /// Killed, and no longer counted as aboard.
     Dead,
@@ -48,16 +49,16 @@ pub(super) enum Stage {
 pub(super) struct Rider {
     pub stub: Handle,
     pub vehicle: Handle,
-    /// In its vehicle's frame, and above its floor.
+    /// The position in the vehicle's frame, and the height above its floor.
     pub place: Vec2,
     pub rise_m: f32,
     pub seat: u8,
     pub stage: Stage,
-    /// Whether it uses the door across from its own, as a parked car is in the way.
+    /// Whether the rider uses the opposite door, because a parked car blocks its own.
     pub is_across: bool,
-    /// Whether its course holds until its next turn.
+    /// Whether the rider's trajectory stays valid until its next turn.
     pub is_coasting: bool,
-    /// How far such a course has left it from its seat, which it makes up slowly.
+    /// The offset from the seat that coasting has caused. It is corrected gradually.
     pub slip: Vec3,
 }
 
@@ -74,7 +75,7 @@ impl Rider {
         ]);
     }
 
-    /// Just outside the door that it is using.
+    /// The point just outside the door that the rider is using.
     pub fn door(&self, cabin: &Cabin) -> Vec2 {
         let door = if self.is_on_way_out() { cabin.exit(self.seat) } else { cabin.entrance() };
         door.with_y(if self.is_across { -door.y } else { door.y })
@@ -84,7 +85,7 @@ impl Rider {
         matches!(self.stage, Stage::Leaving | Stage::Dragged)
     }
 
-    /// Takes it off its vehicle's count. If it was the driver, the vehicle stops.
+    /// Removes the rider from its vehicle's occupant count. If it was the driver, the vehicle stops.
     pub fn count_out(&self, context: &Context, stubs: &mut Stubs) {
         let is_counted = !matches!(self.stage, Stage::Dead | Stage::Gone);
         let Some(row) = living_row(stubs, self.vehicle).filter(|_| is_counted) else { return };
@@ -95,7 +96,7 @@ impl Rider {
         }
     }
 
-    /// Walks for a time towards where its stage takes it, and gives the way that it went.
+    /// Walks for `seconds` towards the goal of the current stage, and returns the displacement.
     pub fn walk(&mut self, cabin: &Cabin, seconds: f32) -> Vec2 {
         let door = self.door(cabin);
         let goal = match self.stage {
@@ -103,7 +104,7 @@ impl Rider {
             Stage::ToDoor | Stage::Leaving | Stage::Dragged => door,
             Stage::Seated | Stage::Dead | Stage::Gone => return Vec2::ZERO,
         };
-        // In a bus, the way between a door and a seat is along the aisle.
+        // In a bus, the path between a door and a seat follows the aisle.
         let is_abreast = (self.place.x - goal.x).abs() < 0.01;
         let next = match self.stage {
             _ if !cabin.is_bus || is_abreast => goal,
@@ -127,7 +128,6 @@ impl Rider {
     }
 }
 
-/// An occupant moves as fast as its vehicle, so it comes and goes by a vehicle's distances.
 impl Record {
     fn passengers(&self) -> u8 {
         (self.seats >> 1).count_ones() as u8
@@ -159,8 +159,9 @@ impl Fleet {
         self.riders.iter().filter(is_in).map(|rider| rider.stub)
     }
 
-    /// Says whose passengers matter, and makes stubs of them, nearest first, where that is no pop. In
-    /// view that is far off, so a car gets them while it is coming nearer. `kept` of the budget is taken.
+    /// Decides which vehicles show passengers, and spawns them, nearest first, where that causes no pop. In view
+    /// that is possible only far away, so a car gets its passengers while it approaches. `kept` is the part of the
+    /// budget already used.
     pub(super) fn choose_passengers(&mut self, seating: &mut Seating, mut kept: usize) {
         let context = seating.context;
         let (budget, real_m) = (context.budgets.occupants as usize, context.config.vehicles.real_m);
@@ -203,7 +204,7 @@ impl Fleet {
         }
     }
 
-    /// Makes a stub of a pretend occupant, unless that would pop and is not forced.
+    /// Spawns a stub for an occupant who so far is only a count, unless that would pop and is not forced.
     pub(super) fn seat(
         &mut self,
         seating: &mut Seating,
@@ -237,7 +238,7 @@ impl Fleet {
             report.hold_back(HeldBack::VEHICLES);
             return None;
         }
-        // The same people are in a vehicle each time that they are made, until some get in or out.
+        // A vehicle gets the same people each time that they spawn, until some get in or out.
         let key = u64::from(seat) << 8 | u64::from(table[ABOARD][own]);
         let look = context.draw(Purpose::Occupants, vehicle.to_bits(), key).short();
         let mut placement = Placement::new(context, Kind::Person, fragment, 0.0, look);

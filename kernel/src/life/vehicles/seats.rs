@@ -1,5 +1,5 @@
-//! How many a vehicle has aboard, and where its seats and doors are. Places are metres ahead of its
-//! middle and to the left of it.
+//! A vehicle's occupant count, and the positions of its seats and doors. Positions are in metres ahead of the
+//! vehicle's centre and to its left.
 
 use glam::{DVec3, Vec2};
 use throng_layouts::Table;
@@ -14,26 +14,26 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{ABOARD, LOOK, Marks};
 use crate::{Mode, VehicleClass};
 
-/// A vehicle that is narrower than this has its seats in one line.
+/// A vehicle narrower than this has its seats in one line.
 const SADDLE_M: f32 = 1.2;
-/// From the nose of a van or a lorry to its front seats.
+/// The distance from the nose of a van or a lorry to its front seats.
 const CAB_M: f32 = 1.3;
-/// The shares of cars with at most one, two and three aboard: 1.4 on average.
+/// The fractions of cars with at most one, two and three occupants. The mean is 1.4.
 const CAR_SHARES: [f32; 3] = [0.72, 0.91, 0.97];
-/// The fewest that a bus starts with, and how many more it may.
+/// The minimum number of occupants that a bus starts with, and the range above that.
 const BUS_LEAST: u8 = 5;
 const BUS_MORE: f32 = 16.0;
-/// Somebody who has got out stands this far from the vehicle's side.
+/// A person who has got out stands this far from the vehicle's side.
 const BESIDE_M: f32 = 0.5;
-/// From a bus's middle to the door by which people board; they leave by one in the middle.
+/// The distance from a bus's centre to its entrance. The exit is at the centre.
 const ENTRANCE_M: f32 = 4.8;
 
-/// Whether people board it as they do a bus.
+/// Whether people board this class as they board a bus.
 pub(super) fn has_aisle(class: &VehicleClass) -> bool {
     matches!(class.mode, Mode::Bus | Mode::Tram) && class.length_m[0] > LARGEST_M[0][0]
 }
 
-/// The people in the vehicle in a row.
+/// The number of people in the vehicle in `row`.
 pub(super) fn aboard(context: &Context, table: &Table, row: usize) -> u8 {
     table[ABOARD][row].checked_sub(1).unwrap_or_else(|| {
         let look = table[LOOK][row];
@@ -47,7 +47,7 @@ pub(super) fn aboard(context: &Context, table: &Table, row: usize) -> u8 {
     })
 }
 
-/// Whether somebody is at its wheel, as a stub or as a number.
+/// Whether the vehicle has a driver, either as a stub or only as a count.
 pub(super) fn is_driven(context: &Context, stubs: &Stubs, row: usize) -> bool {
     !stubs.standing(Kind::Vehicle.at(row)).has(Marks::DRIVERLESS)
         && aboard(context, stubs.table(Kind::Vehicle), row) > 0
@@ -57,7 +57,7 @@ pub(super) fn set_aboard(table: &mut Table, row: usize, count: u8) {
     table[ABOARD][row] = count + 1;
 }
 
-/// A vehicle as those in it know it.
+/// A vehicle's pose and interior layout.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cabin {
     pub position: DVec3,
@@ -67,7 +67,7 @@ pub(super) struct Cabin {
     half_width_m: f32,
     half_length_m: f32,
     seats: u8,
-    /// 1 if the kerb is to its left, and otherwise -1.
+    /// 1 if the kerb is to the vehicle's left, otherwise -1.
     kerb: f32,
 }
 
@@ -94,7 +94,7 @@ impl Cabin {
         self.seats
     }
 
-    /// What turns a place in a standard bus into one in this.
+    /// The scale from positions in a standard bus to positions in this one.
     fn bus_scale(&self) -> Vec2 {
         2.0 * Vec2::new(self.half_length_m, self.half_width_m) / Vec2::from(LARGEST_M[1])
     }
@@ -124,7 +124,7 @@ impl Cabin {
         }
     }
 
-    /// Just outside the door by which a seat is left.
+    /// The point just outside the exit door for a seat.
     pub fn exit(&self, seat: u8) -> Vec2 {
         let (seat, outside_m) = (self.seat(seat), self.half_width_m + BESIDE_M);
         match self.is_bus {
@@ -136,7 +136,7 @@ impl Cabin {
         }
     }
 
-    /// Just outside the door by which it is boarded.
+    /// The point just outside the entrance door.
     pub fn entrance(&self) -> Vec2 {
         Vec2::new(
             if self.is_bus { ENTRANCE_M * self.bus_scale().x } else { 0.0 },
@@ -153,7 +153,7 @@ impl Cabin {
         place.y * self.kerb > self.half_width_m
     }
 
-    /// A way in its frame, as a way in the world.
+    /// Converts a vector from the vehicle's frame to the world's.
     pub fn turned(&self, way: Vec2) -> Vec2 {
         self.along.rotate(way)
     }

@@ -1,4 +1,4 @@
-//! Checks the vehicles' records and their occupants.
+//! Validates the vehicle records and their occupants.
 
 use throng_layouts::Tally;
 
@@ -11,11 +11,11 @@ use crate::state::stubs::{Stubs, kind_at};
 use crate::state::validate::{MAX_POSITION_M, are_at_most, are_within, is_ascending};
 use crate::{City, Handle, Kind};
 
-/// More than the largest budgets and limits call for.
+/// More than the largest budgets and limits require.
 const MAX_RECORDS: usize = 1_000_000;
 
 impl Fleet {
-    /// The stubs must be valid. A record or a rider may outlast its stub until the next step.
+    /// The stubs must already be valid. A record or a rider may outlive its stub until the next step.
     pub fn validate(&self, city: &City, stubs: &Stubs) -> Result<(), Error> {
         let is_gone_or =
             |kind: Kind, stub: Handle| stubs.find(stub).is_none_or(|at| kind_at(at) == Some(kind));

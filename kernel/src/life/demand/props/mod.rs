@@ -1,4 +1,4 @@
-//! The scheduler of props: the forced and the nearest are real, as far as the budget goes.
+//! Schedules props: forced props and then the nearest props are real, up to the budget.
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
@@ -16,15 +16,15 @@ use crate::state::report::Subject;
 use crate::state::view::Passage;
 use crate::{EventKind, HeldBack};
 
-/// A real prop counts as this much nearer, so that none is converted to and fro.
+/// A real prop's distance is scaled by this, so that no prop is converted back and forth.
 const REAL_SHARE: f32 = 0.8;
 const FORCING: Blockers = Blockers::PINNED_REAL.union(Blockers::NEEDED_BY_SCRIPT);
 
 #[derive(Clone, Copy, Debug, Persist)]
 struct PropState {
-    /// With the host's blockers alone.
+    /// Includes only the blockers that the host set.
     facts: PropFacts,
-    /// The tick until which it is left alone, after the host has failed.
+    /// The tick until which no conversion is requested, after the host has failed one.
     rests_until: u64,
     is_engaged: bool,
 }
@@ -42,7 +42,7 @@ impl PropState {
         is_engaged: false,
     };
 
-    /// Whether it counts against the budget.
+    /// Whether the prop counts against the budget.
     fn is_real(&self) -> bool {
         [self.facts.form, self.facts.pending].contains(&Some(PropForm::Real))
     }
@@ -51,10 +51,10 @@ impl PropState {
 #[derive(Debug, Default, Persist)]
 pub(super) struct Props {
     states: Vec<PropState>,
-    /// Those that are real, pending or forced, and so are looked at wherever they are.
+    /// The props that are real, pending or forced. They are reviewed wherever they are.
     engaged: Vec<u32>,
     last_serial: u32,
-    /// For each prop, its distance in this review, and infinite between them.
+    /// Each prop's distance during a review. Infinite between reviews.
     #[persist(skip)]
     distances_m: Vec<f32>,
     #[persist(skip)]
@@ -73,7 +73,7 @@ impl Props {
         self.states.len() == props && Tally::of(engaged) == Tally::of(self.engaged.iter().copied())
     }
 
-    /// Keeps the state of each prop whose id is in both.
+    /// Keeps the state of each prop whose id is in both the old and the new demand.
     pub fn carry_over(&mut self, old: &Index, new: &Index) {
         let state = |id| old.find_prop(id).map_or(PropState::NEW, |at| self.states[at]);
         self.states = new.demand.props.iter().map(|prop| state(prop.id)).collect();
@@ -94,7 +94,7 @@ impl Props {
         }
     }
 
-    /// Enters a prop for the review. Those that are not wanted come last.
+    /// Adds a prop to the review. Unwanted props have the distance `f32::MAX`, so they sort last.
     fn enter(&mut self, prop: usize, distance_m: f32) {
         if self.distances_m[prop] == f32::INFINITY {
             self.ranked.push((0, prop as u32));
@@ -102,7 +102,7 @@ impl Props {
         self.distances_m[prop] = self.distances_m[prop].min(distance_m);
     }
 
-    /// Lists all that are near, forced or engaged: the forced first, and then the nearest.
+    /// Lists the props that are near, forced or engaged: forced props first, and then the nearest.
     fn rank(&mut self, context: &Context, streets: &Streets, index: &Index) {
         let point = |prop: usize| DVec3::from(index.demand.props[prop].position).as_vec3();
         self.ranked.clear();
@@ -179,13 +179,13 @@ impl Sources {
         self.index.find_prop(id).map(facts).unwrap_or_default()
     }
 
-    /// Each prop that the host has blockers on, by id.
+    /// The id and blockers of each prop on which the host has set blockers.
     pub fn blocked_props(&self) -> impl Iterator<Item = (u64, Blockers)> {
         let props = self.index.demand.props.iter().zip(&self.state.props.states);
         props.map(|(prop, state)| (prop.id, state.facts.blockers)).filter(|it| !it.1.is_empty())
     }
 
-    /// Changes what the host has said of a prop.
+    /// Changes the facts that the host has reported for a prop.
     pub(super) fn change_prop(
         &mut self,
         id: u64,
@@ -258,7 +258,7 @@ impl Round<'_> {
                 prop,
             )
         };
-        // The host's own facts are mostly enough to say no.
+        // The host's own facts are usually enough to reject the conversion.
         if state.facts.verdict(to) != Verdict::Allowed || context.clock.elapsed < state.rests_until
         {
             return false;

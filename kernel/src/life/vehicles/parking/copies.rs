@@ -1,4 +1,4 @@
-//! Parked cars, for a replica and for its server. A replica lists only those that it is told of.
+//! Parked cars for a replica and its server. A replica lists only the cars that it receives.
 
 use glam::{DVec2, DVec3};
 use throng_layouts::set_bits;
@@ -12,8 +12,8 @@ use crate::state::report::Report;
 use crate::state::view::Passage;
 use crate::{Handle, ParkedCar};
 
-/// A stub and a parked car with one look that are this near are one car, which has just left its
-/// slot or come to rest in it. The news of the two changes may come apart.
+/// A stub and a parked car with the same look that are this close are the same car, which has just left its slot or
+/// parked in it. The two changes may arrive separately.
 const SAME_CAR_M: f64 = 8.0;
 
 impl Parking {
@@ -39,20 +39,20 @@ impl Parking {
         }
     }
 
-    /// The car in a slot, unless that is empty or is no slot.
+    /// The car in slot `id`, or `None` if the slot is empty or does not exist.
     pub fn car_with_id(&self, context: &Context, id: u64) -> Option<ParkedCar> {
         Self::car_with_look(context, id, self.car_of(context, id)?.0)
     }
 
-    /// A car with a look in a slot, if there is such a slot.
+    /// A car with `look` in slot `id`, if that slot exists.
     pub fn car_with_look(context: &Context, id: u64, look: u16) -> Option<ParkedCar> {
         let bay = Bay(id);
         (id_of(bay.lane(), bay.slot()) == id && bay.exists(&context.city))
             .then(|| bay.car(context, look).0)
     }
 
-    /// Lists a car that [`Self::car_with_look`] gave, unless it must wait. One that takes the place
-    /// of a stub comes at once.
+    /// Lists a car returned by [`Self::car_with_look`]. Returns false if it must wait. A car that replaces a stub
+    /// appears immediately.
     pub fn add_copy(
         &mut self,
         context: &Context,
@@ -62,7 +62,7 @@ impl Parking {
     ) -> bool {
         let (bay, beat) = (Bay(car.id), context.clock.beat());
         if let Some(index) = self.cars.iter().position(|it| it.id == car.id) {
-            // The one that is there is leaving, and stays if it is the same.
+            // The car already in the slot is being removed. Keep it if it is the same car.
             let is_same = self.cars[index].look == car.look;
             if is_same && self.entries[index].fade.is_out() {
                 self.entries[index].fade =
@@ -95,7 +95,7 @@ impl Parking {
         true
     }
 
-    /// Starts a car on its way out, unless it must wait.
+    /// Starts removing a car. Returns false if it must wait.
     pub fn remove_copy(&mut self, context: &Context, report: &mut Report, id: u64) -> bool {
         let index = self.cars.iter().position(|it| it.id == id);
         let Some(index) = index.filter(|&index| !self.entries[index].fade.is_out()) else {
@@ -117,7 +117,7 @@ impl Parking {
         true
     }
 
-    /// Takes out the car that a new stub stands for, if any, and gives it with its fade.
+    /// Removes the parked car that a new stub represents, if any, and returns it with its fade.
     pub fn take_twin(&mut self, look: u16, position: DVec3) -> Option<(ParkedCar, Fade)> {
         let index = self.cars.iter().position(|car| Self::is_twin(car, look, position))?;
         let index = self.unsettle(index);
@@ -128,7 +128,7 @@ impl Parking {
         car.look == look && position.distance(car.position.into()) < SAME_CAR_M
     }
 
-    /// A replica's whole pass over its parked cars.
+    /// A replica's complete update of its parked cars.
     pub(in crate::life::vehicles) fn run_fades(&mut self, context: &Context) {
         let (mut index, beat) = (self.settled, context.clock.beat());
         while let Some(entry) = self.entries.get_mut(index) {

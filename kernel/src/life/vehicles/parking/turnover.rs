@@ -1,5 +1,5 @@
-//! The slots that cars have come to or left. They go back to what the seed gives once they are out of
-//! every observer's range, so the share of filled slots cannot drift.
+//! The parking slots that cars have entered or left. They revert to what the seed gives once they are out of every
+//! observer's range, so the fraction of filled slots cannot drift.
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
@@ -22,7 +22,7 @@ pub(super) struct Change {
     pub id: u64,
     point: [f32; 2],
     look: u16,
-    /// Whether a parked car is in it, whether a stub is or soon will be, and whether the seed fills it.
+    /// Whether the slot has a parked car, whether it is held for a stub, and whether the seed fills it.
     has_car: u16,
     is_held: u16,
     is_seeded: u16,
@@ -47,7 +47,7 @@ impl Bay {
         Strip::offset_m(self.slot())
     }
 
-    /// Its strip's place in its cell, and among the city's, unless its cell is out.
+    /// The index of the slot's strip in its cell and in the city, unless the cell is unloaded.
     pub(super) fn strip(self, city: &City) -> Option<(usize, usize)> {
         let rules = &city.cell(city.lane(self.lane())?.id().cell()).rules;
         let place =
@@ -60,7 +60,7 @@ impl Bay {
         self.strip(city).is_some()
     }
 
-    /// A car in it. It must exist.
+    /// A car in this slot, which must exist.
     pub fn car(self, context: &Context, look: u16) -> (ParkedCar, FragmentId) {
         let cell = context.city.cell(self.lane().cell());
         let (car, fragment) = car_in(context, cell, self.lane().index(), self.slot(), look);
@@ -77,7 +77,7 @@ impl Parking {
         self.changes.binary_search_by_key(&id, |change| change.id)
     }
 
-    /// The look of the car that is parked in a slot, listed or not, and the least share at which it is.
+    /// The look of the car parked in a slot, listed or not, and the parked share above which it exists.
     pub(super) fn car_of(&self, context: &Context, id: u64) -> Option<(u16, f32)> {
         match self.change_of(id).map(|index| self.changes[index]) {
             Ok(change) => (change.has_car != 0).then_some((change.look, 0.0)),
@@ -85,7 +85,7 @@ impl Parking {
         }
     }
 
-    /// Whether nothing is in a slot or on its way there, and the host has not taken a car from it.
+    /// Whether a slot is empty and not held, and the host has not taken a car from it.
     fn is_free(&self, context: &Context, bay: Bay) -> bool {
         let is_held = self.change_of(bay.0).is_ok_and(|index| self.changes[index].is_held != 0);
         let is_untouched = |(_, number): (usize, usize)| {
@@ -96,7 +96,7 @@ impl Parking {
             && self.car_of(context, bay.0).is_none()
     }
 
-    /// The slots of a lane that a car can drive into forwards: they are free, and so is the one before.
+    /// The slots of a lane that a car can drive into forwards: both the slot and the previous slot are free.
     pub(in crate::life::vehicles) fn free_bays<'a>(
         &'a self,
         context: &'a Context,
@@ -135,7 +135,7 @@ impl Parking {
         self.changes.len() < MAX_CHANGES && self.share > 0.0
     }
 
-    /// Keeps a slot for a stub. A car that is listed there is gone at once. There must be room for a change.
+    /// Holds a slot for a stub, and immediately removes any car listed there. There must be room for a change.
     pub(in crate::life::vehicles) fn hold(&mut self, context: &Context, bay: Bay) {
         if let (Some(index), Some((_, number))) =
             (self.cars.iter().position(|car| car.id == bay.0), bay.strip(&context.city))
@@ -158,7 +158,7 @@ impl Parking {
         }
     }
 
-    /// Ends a stub's hold on a slot. With a look, a parked car takes its place at once.
+    /// Ends a stub's hold on a slot. If `look` is given, a parked car replaces the stub immediately.
     pub(in crate::life::vehicles) fn release(
         &mut self,
         context: &Context,

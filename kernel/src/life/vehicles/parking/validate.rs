@@ -1,4 +1,4 @@
-//! Checks the list of parked cars against the city's strips.
+//! Validates the list of parked cars against the city's strips.
 
 use super::{COMPLETE, Parking};
 use crate::base::config::budgets::MAX_STUBS;
