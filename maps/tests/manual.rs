@@ -178,10 +178,10 @@ fn vehicles() -> Outcome {
     let mut world = full_world();
     let (car, parked) = (nearest(&world, Kind::Vehicle).handle, world.frame().parked_cars()[0]);
 
-    // Once the car stands, everybody gets out and walks to a footway. Each is in a `GotOut` event.
+    // Once the car has stopped, all occupants get out and walk to a footway. Each has a `GotOut` event.
     world.submit(Command::GetOut { stub: car, count: u8::MAX })?;
 
-    // The car becomes a stub of the host's own in the next step, just where it was.
+    // In the next step, the car becomes a stub that the host controls, at the same position.
     let stub = world.submit(Command::TakeParkedCar { car: parked.id })?.stub;
 
     run(&mut world, 2);
@@ -392,4 +392,131 @@ fn multiplayer() -> Outcome {
     }
     assert!(drawn > 20);
     Ok(())
+}
+
+/// The whole program of `docs/tutorial.md`, followed by its tests.
+#[rustfmt::skip]
+mod tutorial {
+    use std::collections::HashMap;
+    use throng::{Command, Config, EventKind, Frame, Input, Kind, Observer, World};
+    use throng_maps::CitySpec;
+
+    type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+    fn create_world() -> Result<World> {
+        let mut spec = CitySpec::default();
+        spec.size_m = 1000.0;
+        let map = throng_maps::generate(&spec, &mut |_progress| {})?;
+        Ok(World::new(map.bake()?, Config::default())?)
+    }
+
+    fn create_camera(world: &World) -> Result<Observer> {
+        let footway = world.city().nearest_lane([0.0; 3], Kind::Person, 500.0).ok_or("no footway nearby")?;
+        let [x, y, z] = footway.position;
+        Ok(Observer::new([x, y, z + 1.7], [1.0, 0.0, 0.0]))
+    }
+
+    #[derive(Default)]
+    struct Character {
+        is_visible: bool,
+        position: [f64; 3],
+        heading: f32,
+        opacity: f32,
+    }
+
+    #[derive(Default)]
+    struct Game {
+        characters: HashMap<u64, Character>,
+        last_id: u64,
+        /// Commands for the next step.
+        commands: Vec<Command>,
+    }
+
+    impl Game {
+        fn update(&mut self, world: &mut World, camera: Observer, dt_seconds: f64) -> Result<()> {
+            let frame = world.step(&Input::new(dt_seconds, &[camera]).with_commands(&self.commands))?;
+            self.commands.clear();
+
+            for event in frame.events() {
+                match event.kind {
+                    EventKind::BuildActor { token, .. } => {
+                        self.last_id += 1;
+                        self.characters.insert(self.last_id, Character::default());
+                        self.commands.push(Command::ActorBuilt { token, actor: self.last_id });
+                    }
+                    EventKind::AttachActor { actor, .. } => {
+                        self.characters.get_mut(&actor).ok_or("unknown actor")?.is_visible = true;
+                    }
+                    EventKind::DisposeActor { actor, .. } => {
+                        self.characters.remove(&actor);
+                    }
+                    _ => {}
+                }
+            }
+
+            // Throng moves the stubs, and each character follows its stub.
+            for actor in frame.actors() {
+                let character = self.characters.get_mut(&actor.actor).ok_or("unknown actor")?;
+                character.position = actor.position;
+                character.heading = actor.heading;
+                character.opacity = actor.alpha;
+            }
+            Ok(())
+        }
+    }
+
+    fn count_instances(frame: Frame) -> usize {
+        let mut count = 0;
+        for kind in [Kind::Person, Kind::Vehicle] {
+            for instances in [frame.dots(kind), frame.stubs(kind)] {
+                count += instances.alpha.iter().filter(|&&alpha| alpha > 0).count();
+            }
+        }
+        count
+    }
+
+    fn main() -> Result<()> {
+        let mut world = create_world()?;
+        let mut camera = create_camera(&world)?;
+        let mut game = Game::default();
+
+        for number in 1..=600 {
+            let angle = number as f32 / 600.0 * std::f32::consts::TAU;
+            camera.facing = [angle.cos(), angle.sin(), 0.0];
+            game.update(&mut world, camera, 1.0 / 60.0)?;
+
+            if number % 60 == 0 {
+                let actors = game.characters.values().filter(|character| character.is_visible).count();
+                println!("{} s: {} instances, {actors} actors", number / 60, count_instances(world.frame()));
+            }
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn the_blocks_of_the_page_make_this_program_and_it_runs() -> Result<()> {
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        let page = std::fs::read_to_string(super::root().join("docs/tutorial.md"))?;
+        let blocks = page.split("```rust").skip(1).map(|block| block.split("```").next().unwrap());
+        let program = format!("mod tutorial {{ {} #[test]", blocks.collect::<String>());
+        assert!(squeezed(include_str!("manual.rs")).contains(&squeezed(&program)));
+        main()
+    }
+
+    #[test]
+    fn the_visible_characters_are_the_attached_actors_among_a_crowd() -> Result<()> {
+        let (mut world, mut game) = (create_world()?, Game::default());
+        let camera = create_camera(&world)?;
+        for _ in 0..120 {
+            game.update(&mut world, camera, 1.0 / 60.0)?;
+        }
+        let actors = world.frame().actors();
+        assert!(!actors.is_empty() && count_instances(world.frame()) > actors.len());
+        assert_eq!(game.characters.values().filter(|character| character.is_visible).count(), actors.len());
+        for actor in actors {
+            let Character { position, heading, opacity, .. } = game.characters[&actor.actor];
+            assert_eq!((position, heading, opacity), (actor.position, actor.heading, actor.alpha));
+        }
+        Ok(())
+    }
 }
