@@ -1,10 +1,10 @@
-//! Numbers that are in range by construction, so that flags and scene files share their limits.
+//! Range-checked number types, so that command-line flags and scene files share the same limits.
 
 use std::str::FromStr;
 
 use serde::de::{Deserialize, Deserializer, Error};
 
-/// A count with commas between its thousands.
+/// Formats a count with commas as thousands separators.
 pub fn grouped(count: impl Into<u64>) -> String {
     match count.into() {
         count @ ..1000 => count.to_string(),
@@ -13,8 +13,8 @@ pub fn grouped(count: impl Into<u64>) -> String {
 }
 
 macro_rules! bounded {
-    ($($name:ident($type:ty): $what:literal from $least:literal to $most:expr;)*) => {$(
-        #[doc = concat!("A ", $what, " from ", $least, " up.")]
+    ($($name:ident($type:ty): $what:literal from $min:literal to $max:expr;)*) => {$(
+        #[doc = concat!("A ", $what, " from ", $min, " up.")]
         #[derive(Clone, Copy, Debug)]
         pub struct $name(pub $type);
 
@@ -22,10 +22,10 @@ macro_rules! bounded {
             type Err = String;
 
             fn from_str(text: &str) -> Result<Self, String> {
-                let value = text.parse().ok().filter(|value| ($least..=$most).contains(value));
-                let most = Some($most).filter(|&most| most as f64 >= 1000.0);
-                let most = most.map_or($most.to_string(), |most| grouped(most as u64));
-                value.map(Self).ok_or(format!("must be a {} from {} to {most}", $what, $least))
+                let value = text.parse().ok().filter(|value| ($min..=$max).contains(value));
+                let max = Some($max).filter(|&max| max as f64 >= 1000.0);
+                let max = max.map_or($max.to_string(), |max| grouped(max as u64));
+                value.map(Self).ok_or(format!("must be a {} from {} to {max}", $what, $min))
             }
         }
 
@@ -52,22 +52,22 @@ macro_rules! bounded {
 
             fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
                 let kind = if $what == "number" { "number" } else { "integer" };
-                let [least, most]: [serde_json::Value; 2] = [($least).into(), ($most).into()];
-                schemars::json_schema!({ "type": kind, "minimum": least, "maximum": most })
+                let [min, max]: [serde_json::Value; 2] = [($min).into(), ($max).into()];
+                schemars::json_schema!({ "type": kind, "minimum": min, "maximum": max })
             }
         }
     )*};
 }
 
-/// The most observers that a world takes.
+/// The maximum number of observers that a world accepts.
 pub const MAX_OBSERVERS: u32 = 4096;
-/// The side of the largest city that can be generated.
+/// The side length of the largest city that can be generated.
 pub const MAX_CITY_M: f64 = 100_000.0;
 
 bounded! {
     Seed(u64): "whole number" from 0 to u64::MAX;
     Frames(u32): "whole number" from 1 to 10_000_000;
-    // A step longer than a tenth of a second would be clamped, and the cameras would run ahead.
+    // The world clamps a step to 0.1 s, so at a lower rate the cameras would run ahead of it.
     FrameRate(f64): "number" from 10.0 to 1000.0;
     Hour(f32): "number" from 0.0 to 24.0;
     Threads(usize): "whole number" from 1 to 256;

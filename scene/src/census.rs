@@ -1,4 +1,4 @@
-//! Where a city's lanes are: a coarse grid that places the cameras and sizes the ranges.
+//! A coarse grid of lane density, used to place the cameras and to size the ranges.
 
 use glam::{DVec2, DVec3};
 use throng::city::{Lane, LaneFlags, LaneId, LaneKind};
@@ -6,14 +6,14 @@ use throng::{City, Kind, PerKind};
 
 const MAX_PATCHES_ACROSS: f64 = 256.0;
 const MIN_PATCH_M: f64 = 50.0;
-/// How far round a patch its bustle is summed.
+/// The distance around a patch over which its bustle is summed.
 const NEIGHBOURHOOD_M: f64 = 250.0;
 
 /// A square of the city that has lanes in it.
 #[derive(Clone, Copy, Default)]
 pub struct Patch {
     pub centre: DVec2,
-    /// As [`City::weighted_km`].
+    /// Defined as for [`City::weighted_km`].
     pub weighted_km: PerKind<f64>,
     /// The weighted kilometres of both kinds in its neighbourhood.
     pub bustle: f64,
@@ -27,7 +27,7 @@ impl Patch {
     }
 }
 
-/// Every patch with a lane that somebody may use.
+/// Returns every patch that has a usable lane.
 pub fn take(city: &City) -> Vec<Patch> {
     let [low, high] = city.bounds().map(|corner| DVec3::from(corner).truncate());
     let side_m = ((high - low).max_element() / MAX_PATCHES_ACROSS).max(MIN_PATCH_M);

@@ -1,4 +1,4 @@
-//! Makes a scene's stimuli and script happen, each at its time.
+//! Triggers a scene's stimuli and script actions at their scheduled times.
 
 use std::collections::VecDeque;
 
@@ -9,17 +9,17 @@ use crate::error::{Result, SceneError};
 use crate::file::script::{Action, Time};
 use crate::scene::Cue;
 
-/// Those who are killed are sought this near.
-const KILLING_M: f64 = 200.0;
+/// A `kill` action picks its victims within this radius.
+const KILL_RADIUS_M: f64 = 200.0;
 
 #[derive(Clone)]
 pub struct Cues {
-    /// The stimuli that are yet to come, latest first.
+    /// Pending stimuli, latest first.
     stimuli: Vec<Cue>,
     script: Vec<(Time, Action)>,
-    /// The seconds and the hour when it last looked.
+    /// The elapsed seconds and the hour at the previous call.
     last: Option<(f64, f32)>,
-    /// The commands that are due, and the states that wait for their members.
+    /// Commands that are due, and states to set once their community members have spawned.
     due: VecDeque<Command>,
     states: Vec<(StubId, u32)>,
 }
@@ -53,9 +53,9 @@ impl Cues {
         while let Some(&command) = self.due.front() {
             match world.submit(command) {
                 Ok(_) => each(command),
-                // Its stub has left or died while it waited.
+                // The stub despawned or died while the command was queued.
                 Err(error) if error.field == "stub" => {}
-                // Other limits free up by themselves, but corpses near a camera never go.
+                // Do not retry: other limits free up over time, but corpses near a camera are never removed.
                 Err(error) if error.field == "hosted" => {
                     self.due.pop_front();
                     return Err(SceneError(format!(
@@ -73,13 +73,13 @@ impl Cues {
     fn follow_script(&mut self, world: &World) {
         let now @ (seconds, hour) = (world.frame().time_seconds(), world.frame().hour());
         let last = self.last.replace(now);
-        let has_come = |time: Time| match (time, last) {
+        let is_due = |time: Time| match (time, last) {
             (Time::Seconds(at), _) => at <= seconds && last.is_none_or(|(then, _)| then < at),
             (Time::Hour(at), None) => at == hour,
             (Time::Hour(at), Some((_, then))) if then <= hour => then < at && at <= hour,
             (Time::Hour(at), Some((_, then))) => then < at || at <= hour,
         };
-        for (_, action) in self.script.iter().filter(|(time, _)| has_come(*time)) {
+        for (_, action) in self.script.iter().filter(|(time, _)| is_due(*time)) {
             match *action {
                 Action::Commands(ref commands) => self.due.extend(commands),
                 Action::Kill(position, count) => self.due.extend(killings(world, position, count)),
@@ -99,7 +99,7 @@ impl Cues {
 }
 
 fn killings(world: &World, position: [f64; 3], count: u16) -> impl Iterator<Item = Command> {
-    let near = world.stubs_within(position, KILLING_M).filter_map(|stub| world.stub(stub));
+    let near = world.stubs_within(position, KILL_RADIUS_M).filter_map(|stub| world.stub(stub));
     let mut crowd: Vec<_> = near
         .filter(|it| {
             (it.kind, it.priority, it.control)

@@ -1,4 +1,4 @@
-//! Starts a scene's world, and makes its script and its cameras go on.
+//! Creates a scene's world, and runs its script and cameras.
 
 use std::sync::Arc;
 
@@ -10,11 +10,11 @@ use crate::cues::Cues;
 use crate::error::{Result, SceneError};
 use crate::{Scene, census, setup};
 
-/// A camera covers at most this much time in a call, as it follows every lane on its way.
+/// The maximum time that cameras advance in one call. It bounds the work, as a camera visits every lane on its route.
 const MAX_SECONDS: f64 = 60.0;
 
-/// What a scene does as time passes: its script, its stimuli and its cameras. Keep a clone with
-/// a snapshot, to go back to both.
+/// Runs the parts of a scene that change over time: the script, the stimuli and the cameras. To rewind a scene,
+/// keep a clone of the director with each world snapshot.
 #[derive(Clone)]
 pub struct Director {
     city: Arc<City>,
@@ -23,8 +23,8 @@ pub struct Director {
 }
 
 impl Scene {
-    /// Makes the scene's world in a city, which is mostly that of [`Self::map`]. `adjust` may change
-    /// the config first, to give the world a tag, say.
+    /// Creates the scene's world in `city`, which is usually baked from [`Self::map`]. `adjust` can change the
+    /// config first, for example to set the world's tag.
     pub fn start(
         &self,
         city: impl Into<Arc<City>>,
@@ -34,7 +34,10 @@ impl Scene {
         let patches = census::take(&city);
         if patches.is_empty() {
             let map = self.map_path().unwrap_or("the city".as_ref());
-            return Err(SceneError::in_file(map, "the map has no streets that anybody may use"));
+            return Err(SceneError::in_file(
+                map,
+                "the map has no streets that people or vehicles may use",
+            ));
         }
         let cameras = camera::place(self, &city, &patches);
         let starts: Vec<DVec2> = cameras.iter().map(Camera::position).collect();
@@ -48,7 +51,7 @@ impl Scene {
 }
 
 impl Director {
-    /// Moves the scene's cameras on by up to a minute, and replaces `observers` with them.
+    /// Advances the scene's cameras by `dt_seconds`, from 0 to 60, and replaces the contents of `observers` with them.
     pub fn move_cameras(&mut self, dt_seconds: f64, observers: &mut Vec<Observer>) -> Result<()> {
         if !(0.0..=MAX_SECONDS).contains(&dt_seconds) {
             return Err(SceneError(format!("dt_seconds must be from 0 to {MAX_SECONDS}")));
@@ -58,9 +61,10 @@ impl Director {
         Ok(())
     }
 
-    /// Submits the commands that are due, and tells `each` of them. Call it before every step. Any
-    /// that the world has no room for wait, as do stimuli at the camera while there is none. A kill
-    /// that `Limits::hosted` has no room for is an error.
+    /// Submits the commands that are due, and calls `each` with every one. Call this before every step.
+    ///
+    /// Commands that the world has no room for stay queued. Stimuli placed at the camera stay queued while
+    /// `camera` is `None`. A kill that exceeds `Limits::hosted` is an error.
     pub fn play(
         &mut self,
         world: &mut World,
@@ -70,7 +74,7 @@ impl Director {
         self.cues.play(world, camera, each)
     }
 
-    /// Makes the first so many cameras jump, and gives the mean distance. Not a stable API.
+    /// Teleports the first `count` cameras, and returns the mean distance moved. Not a stable API.
     #[doc(hidden)]
     pub fn teleport(&mut self, count: usize) -> f64 {
         let jumps = self.cameras.iter_mut().take(count).map(|camera| camera.jump(&self.city));

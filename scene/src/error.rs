@@ -1,4 +1,4 @@
-//! Why a scene cannot be read or played.
+//! The error type for reading and playing a scene.
 
 use std::fmt::{self, Display};
 use std::io;
@@ -6,7 +6,7 @@ use std::path::Path;
 
 pub(crate) type Result<T> = std::result::Result<T, SceneError>;
 
-/// A refusal. It displays as one line, with the file and the line at fault if there are any.
+/// An error in reading or playing a scene. It displays as one line, with the file and line number where known.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SceneError(pub(crate) String);
 
@@ -16,7 +16,7 @@ impl SceneError {
     }
 }
 
-/// What to tell of a file that could not be read.
+/// The error for a file that could not be read.
 pub fn unreadable(path: &Path, error: &io::Error) -> SceneError {
     match error.kind() {
         io::ErrorKind::NotFound => SceneError::in_file(path, "no such file"),
@@ -41,6 +41,6 @@ impl From<throng_maps::MapError> for SceneError {
 
 impl From<throng::Error> for SceneError {
     fn from(error: throng::Error) -> Self {
-        Self(format!("the world refused a setting: {error}"))
+        Self(format!("the world rejected a setting: {error}"))
     }
 }

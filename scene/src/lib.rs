@@ -1,5 +1,5 @@
-//! Scene files for Throng. A [`Scene`] names or generates a city, and gives a world its settings and
-//! its demand. Its [`Director`] then plays the script, and moves the cameras if the host has none.
+//! Scene files for Throng. A [`Scene`] names or generates a city, and defines a world's settings and demand.
+//! Its [`Director`] then plays the script, and moves scripted cameras for a host that has none of its own.
 //!
 //! ```
 //! use throng::Input;
@@ -37,7 +37,7 @@ pub use director::Director;
 pub use error::SceneError;
 pub use scene::Scene;
 
-/// What the program `throng` shares with scenes. Not a stable API.
+/// Items shared with the `throng` program. Not a stable API.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::bounds::{

@@ -1,4 +1,4 @@
-//! Settings that are laid over a scene's own, as the program's flags are.
+//! Settings that override a scene's own, such as the program's flags.
 
 use crate::Scene;
 use crate::bounds::{Actors, Dots, Frames, Hour, Observers, Seed, Stubs, View};
@@ -18,7 +18,7 @@ pub struct Overrides {
     pub observers: Option<Observers>,
     pub buildings: bool,
     pub classes: Option<ClassSet>,
-    /// For a scene that names none.
+    /// Used if the scene does not choose a class set.
     pub usual_classes: Option<ClassSet>,
 }
 
@@ -36,7 +36,7 @@ impl Overrides {
         );
         for group in &mut scene.cameras {
             if let Some(kind) = self.camera.filter(|&kind| kind != group.kind) {
-                // A speed and an altitude belong to the kind that they were given for.
+                // Reset the speed and altitude, which were chosen for the previous camera kind.
                 let CameraGroup { count, start, view_m, fov_deg, .. } = *group;
                 *group = CameraGroup { count, start, view_m, fov_deg, ..CameraGroup::new(kind) };
             }
@@ -50,7 +50,7 @@ impl Overrides {
 }
 
 impl Scene {
-    /// Shares `wanted` among the groups in their present proportions.
+    /// Distributes `wanted` observers among the groups, keeping their current proportions.
     fn set_observers(&mut self, wanted: u32) {
         let present = self.observers();
         let (mut passed, mut given) = (0, 0);

@@ -24,13 +24,13 @@ impl Random {
         mixed ^ (mixed >> 31)
     }
 
-    /// From 0 up to 1.
+    /// A uniform value in `0..1`.
     pub fn share(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1_u64 << 53) as f64
     }
 
-    pub fn between(&mut self, [least, most]: [f64; 2]) -> f64 {
-        least + (most - least) * self.share()
+    pub fn between(&mut self, [min, max]: [f64; 2]) -> f64 {
+        min + (max - min) * self.share()
     }
 
     pub fn chance(&mut self, share: f64) -> bool {

@@ -1,4 +1,4 @@
-//! A scene, as it comes from the defaults and a file.
+//! A scene: the defaults, overridden by a file.
 
 use std::path::{Path, PathBuf};
 
@@ -27,10 +27,10 @@ const WALKING_MPS: f64 = 1.4;
 const DRIVING_MPS: f64 = 14.0;
 const FLYING_MPS: f64 = 30.0;
 
-/// Everything that decides a run. The default is one walker in a generated city, at noon.
+/// All the settings that determine a run. The default is one walking camera in a generated city, at noon.
 pub struct Scene {
     pub(crate) city: CitySource,
-    /// Whether the host draws the buildings. A generated city then has some.
+    /// Whether the host draws buildings. If so, a generated city includes them.
     pub(crate) buildings: bool,
     pub(crate) places: PlaceTables,
     pub(crate) seed: u64,
@@ -51,11 +51,11 @@ pub struct Scene {
     pub(crate) corpses: Corpses,
     pub(crate) demand: DemandTables,
     pub(crate) script: Vec<ScriptTable>,
-    /// Kept for the mistakes that show only in the city.
+    /// Kept to report errors that are only found once the city exists.
     pub(crate) source: Source,
 }
 
-/// The budgets that the user has set. The others grow with the observers.
+/// The budgets that the user has set. Unset budgets scale with the number of observers.
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     pub dots: Option<u32>,
@@ -68,13 +68,13 @@ pub struct Totals {
 pub struct Cue {
     pub at_seconds: f64,
     pub stimulus: Stimulus,
-    /// Whether it happens where the first camera then is, rather than at its own position.
+    /// Whether the stimulus happens at the first camera's position instead of its own.
     pub is_at_camera: bool,
 }
 
 pub enum CitySource {
     Map(PathBuf),
-    /// Without a size it grows to fit; without a seed it takes the scene's.
+    /// Without a size, the city grows to fit the scene. Without a seed, it uses the scene's seed.
     Generated {
         seed: Option<u64>,
         size_m: Option<f64>,
@@ -94,25 +94,25 @@ pub enum CameraKind {
     Fly,
     Spin,
     Teleport,
-    // It needs points, which only a scene can give.
+    // A path needs points, which only a scene file can provide.
     #[cfg_attr(feature = "clap", value(skip))]
     Path,
 }
 
-/// Observers that move alike.
+/// Observers with the same camera settings.
 #[derive(Clone)]
 pub struct CameraGroup {
     pub kind: CameraKind,
     pub count: u32,
-    /// They start on the lane nearest to this, and not each in a region of its own.
+    /// If set, all start on the lane nearest to this point, instead of each in its own region.
     pub start: Option<DVec2>,
     pub speed_mps: f64,
     pub view_m: f32,
     pub fov_deg: f32,
-    /// Applies to `fly` alone.
+    /// Only for `fly` cameras.
     pub altitude_m: f32,
     pub body_m: Option<[f32; 2]>,
-    /// These apply to `path` alone.
+    /// `points` and `is_loop` are only for `path` cameras.
     pub points: Vec<Position>,
     pub is_loop: bool,
 }
@@ -170,8 +170,8 @@ impl Default for Scene {
 }
 
 impl Scene {
-    /// Reads a scene file, whose name ends in `.toml`. Any other file is taken for a map, and gives
-    /// the default scene in that city.
+    /// Reads a scene file, whose name must end in `.toml`. Any other file is treated as a map, and gives the
+    /// default scene in that city.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
@@ -180,12 +180,12 @@ impl Scene {
         }
     }
 
-    /// Reads the bytes of a scene file. Errors name `path`, and a map is sought beside it.
+    /// Parses the bytes of a scene file. `path` is used in error messages, and map paths are relative to its folder.
     pub fn parse(bytes: &[u8], path: impl AsRef<Path>) -> Result<Self> {
         file::parse(text::decode(bytes, path.as_ref())?, path.as_ref())
     }
 
-    /// The map that it names, unless its city is generated.
+    /// The path of the scene's map, or `None` if the city is generated.
     pub fn map_path(&self) -> Option<&Path> {
         match &self.city {
             CitySource::Map(path) => Some(path),
@@ -193,27 +193,27 @@ impl Scene {
         }
     }
 
-    /// How many steps a run of it has.
+    /// The number of steps in a run.
     pub fn frames(&self) -> u32 {
         self.frames
     }
 
-    /// How many of those make a second.
+    /// Steps per simulated second.
     pub fn frame_rate(&self) -> f64 {
         self.frame_rate
     }
 
-    /// How many cameras it has: at least one.
+    /// The number of cameras, which is at least one.
     pub fn observers(&self) -> u32 {
         self.cameras.iter().map(|group| group.count).sum()
     }
 
-    /// The names of its levels of response, in order.
+    /// The names of the scene's response levels, in order.
     pub fn responder_names(&self) -> impl Iterator<Item = &str> {
         self.demand.responders.iter().map(|table| table.name.get_ref().as_str())
     }
 
-    /// Gives a world the scene's demand, and gives back the script for that world's city.
+    /// Sets the scene's demand on a world, and returns the script resolved against that world's city.
     pub(crate) fn populate(&self, world: &mut World) -> Result<Vec<(Time, Action)>> {
         let mut populate = || {
             let (demand, script) = self.demand_and_script(Some(world.city()))?;
@@ -223,7 +223,7 @@ impl Scene {
         populate().map_err(|mistake| mistake.in_file(&self.source))
     }
 
-    /// How many steps the script has.
+    /// The number of actions in the script.
     pub(crate) fn script_length(&self) -> usize {
         self.script.len()
     }
@@ -258,7 +258,7 @@ impl Scene {
         };
     }
 
-    /// Parked cars follow from the stubs, and the vehicles' other budgets from the actors.
+    /// The parked-car budget follows the stub budget. The other vehicle budgets follow the actor budget.
     pub(crate) fn budgets(&self) -> Budgets {
         let Totals { dots, stubs, actors } = self.totals;
         let set = Budgets::totals(dots.unwrap_or(0), stubs.unwrap_or(0), actors.unwrap_or(0));
@@ -270,7 +270,7 @@ impl Scene {
         budgets
     }
 
-    /// The most people that the script kills in a day.
+    /// The maximum number of people that the script kills in a day.
     pub(crate) fn killings(&self) -> u32 {
         self.script.iter().map(ScriptTable::killings).fold(0, u32::saturating_add)
     }

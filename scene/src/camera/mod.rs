@@ -1,5 +1,5 @@
-//! Scripted cameras that follow the streets, or a path. All their trigonometry is `libm`'s, so a seed gives
-//! the same observers on every machine.
+//! Scripted cameras that follow the streets or a given path. They use only `libm` for trigonometry, so a seed
+//! gives the same observers on every machine.
 
 mod path;
 mod route;
@@ -18,30 +18,30 @@ use path::Path;
 use route::Route;
 use sites::{Site, Territory};
 
-const WALKING_EYE_M: f64 = 1.7;
-const DRIVING_EYE_M: f64 = 1.3;
-/// The length and width of a driving camera's car, which others keep clear of.
+const WALKING_EYE_HEIGHT_M: f64 = 1.7;
+const DRIVING_EYE_HEIGHT_M: f64 = 1.3;
+/// The length and width of a driving camera's car, which the crowd avoids.
 const CAR_M: [f32; 2] = [4.5, 1.8];
-/// A camera with a longer body is in a vehicle.
+/// A camera whose body is longer than this counts as a vehicle.
 const MAX_PERSON_M: f32 = 1.0;
-/// A camera looks at where it will be after this long, and at least this far along its route.
+/// A camera looks at the point that it will reach after this time, but at least `MIN_GAZE_M` along its route.
 const GAZE_SECONDS: f64 = 1.2;
 const MIN_GAZE_M: f64 = 8.0;
-/// The time constant with which it turns to look there, and its fastest turn.
+/// The time constant for turning towards that point, and the maximum turn rate.
 const TURN_SECONDS: f64 = 0.35;
 const MAX_TURNS_PER_SECOND: f64 = 0.4;
 const SPIN_TURNS_PER_SECOND: f64 = 0.75;
-/// A teleporting camera visits this many sites in turn, and stays this long at each.
+/// A teleporting camera cycles through this many sites, and stays at each for a time within `STAY_SECONDS`.
 const TELEPORT_SITES: usize = 12;
 const STAY_SECONDS: [f64; 2] = [3.0, 5.0];
 
 #[derive(Clone)]
 pub struct Camera {
     group: CameraGroup,
-    /// The first is the one that it is at.
+    /// The first site is the current one.
     sites: Vec<Site>,
     route: Route,
-    /// It takes the place of the route.
+    /// If set, it is followed instead of `route`.
     path: Option<Path>,
     random: Random,
     /// Radians anticlockwise from +x.
@@ -50,7 +50,7 @@ pub struct Camera {
     has_jumped: bool,
 }
 
-/// The scene's cameras, each in its own region. There is at least one patch.
+/// Creates the scene's cameras, each in its own region. `patches` must not be empty.
 pub fn place(scene: &Scene, city: &City, patches: &[Patch]) -> Vec<Camera> {
     let groups = scene.cameras.iter().flat_map(|group| {
         let on_roads = matches!(group.kind, CameraKind::Drive | CameraKind::Fly);
@@ -63,7 +63,7 @@ pub fn place(scene: &Scene, city: &City, patches: &[Patch]) -> Vec<Camera> {
     let cameras = groups.zip(regions).enumerate().map(|(index, ((group, kind, given), region))| {
         let territory = Territory::new(city, region, kind, group.view_m.into());
         let mut sites = vec![given.unwrap_or_else(|| territory.central_site())];
-        // Any camera may be told to jump, and needs somewhere to go.
+        // Any camera can be teleported on request, so each needs a second site.
         let count = if group.kind == CameraKind::Teleport { TELEPORT_SITES } else { 2 };
         let mut random = Random::new(scene.seed, Purpose::Sites, index);
         sites.extend((1..count).map(|_| territory.random_site(&mut random)));
@@ -99,7 +99,7 @@ impl Camera {
         self.path.as_ref().map_or(self.route.position(), |path| path.point_ahead(0.0))
     }
 
-    /// Moves on by one step.
+    /// Advances the camera by one step.
     pub fn advance(&mut self, city: &City, dt_seconds: f64) -> Observer {
         self.stay_seconds -= dt_seconds;
         if self.group.kind == CameraKind::Teleport && self.stay_seconds <= 0.0 {
@@ -118,7 +118,7 @@ impl Camera {
         observer
     }
 
-    /// Goes to its next site, and declares a cut in the next step. Gives the distance.
+    /// Teleports to the next site and sets `cut` on the next step's observer. Returns the distance moved.
     pub fn jump(&mut self, city: &City) -> f64 {
         let before = self.position();
         self.sites.rotate_left(1);
@@ -165,12 +165,12 @@ impl Camera {
                 .or(matches!(self.group.kind, CameraKind::Drive | CameraKind::Path)
                     .then_some(CAR_M));
         let (locomotion, height_m) = match self.group.kind {
-            CameraKind::Drive => (Locomotion::Driving, DRIVING_EYE_M),
+            CameraKind::Drive => (Locomotion::Driving, DRIVING_EYE_HEIGHT_M),
             CameraKind::Fly => (Locomotion::Flying, self.group.altitude_m.into()),
             _ if body_m.is_some_and(|[length_m, _]| length_m > MAX_PERSON_M) => {
-                (Locomotion::Driving, DRIVING_EYE_M)
+                (Locomotion::Driving, DRIVING_EYE_HEIGHT_M)
             }
-            _ => (Locomotion::Walking, WALKING_EYE_M),
+            _ => (Locomotion::Walking, WALKING_EYE_HEIGHT_M),
         };
         let position = self.ground() + DVec3::Z * height_m;
         let facing = [libm::cos(self.heading) as f32, libm::sin(self.heading) as f32, 0.0];
@@ -182,7 +182,8 @@ impl Camera {
         observer.altitude_m = self.group.altitude_m;
         observer.locomotion = locomotion;
         observer.body_m = body_m.unwrap_or(observer.body_m);
-        // The others stand for a player who steers round things, which a camera cannot.
+        // Other cameras represent a player who would steer round obstacles. A scripted camera cannot, so it is
+        // harmless.
         observer.is_harmless = self.group.body_m.is_none() && self.path.is_none();
         observer
     }

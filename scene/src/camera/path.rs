@@ -1,18 +1,18 @@
-//! A line through given points, whatever the lanes.
+//! A camera path through given points, which ignores the lanes.
 
 use glam::{DVec3, Vec3Swizzles};
 use throng::City;
 
 use crate::file::position::Position;
 
-/// A point without a height takes that of the nearest lane. So do more points between two such, this far
-/// apart, and up to so many in all.
+/// A point without a height takes the height of the nearest lane. Between two such points, more heights are
+/// sampled at this interval, up to `MAX_HEIGHTS` in total.
 const HEIGHT_STRIDE_M: f64 = 10.0;
 const MAX_HEIGHTS: f64 = 2000.0;
 
 #[derive(Clone)]
 pub struct Path {
-    /// Each with the distance to it, seen from above. There is at least one.
+    /// Each point with its horizontal distance along the path. Never empty.
     points: Vec<(f64, DVec3)>,
     is_loop: bool,
     travelled_m: f64,

@@ -1,4 +1,4 @@
-//! An endless, unbroken line along the streets, which is planned a little ahead of the camera.
+//! An endless, continuous route along the streets, planned a short distance ahead of the camera.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -10,31 +10,30 @@ use super::search::{HORIZON_M, Search, Stop, lane};
 use super::sites::Site;
 use crate::random::Random;
 
-/// Only this much of a planned way is taken, so that there is always street beyond it.
+/// Only this much of a planned path is committed, so that the street always continues beyond it.
 const COMMITTED_M: f64 = 200.0;
-/// How many lanes a camera can back out along.
+/// How many lanes a camera can backtrack along.
 const TRAIL_LANES: usize = 512;
-/// A goal scores the distance to it as the crow flies, which favours straight ways, and up to this
-/// much by chance.
-const WHIM_M: f64 = 250.0;
-/// It loses this many metres for each that it lies outside the camera's circle.
+/// A goal's score is its straight-line distance, which favours straight paths, plus a random amount up to this.
+const JITTER_M: f64 = 250.0;
+/// Score lost per metre that a goal lies outside the camera's circle.
 const STRAYING_PENALTY: f64 = 3.0;
-/// It gains this much if it is new.
+/// Score gained by a goal that has not been visited.
 const NOVELTY_M: f64 = 200.0;
-/// After this far with nothing new, a camera follows its planned way until it finds something.
+/// After this distance without a new lane, a camera commits to its planned path until it finds one.
 const DITHERING_M: f32 = 400.0;
-/// After this far with nothing new, a camera takes it that one-way streets have trapped it.
+/// After this distance without a new lane, a camera assumes that one-way streets have trapped it.
 const TRAPPED_M: f32 = 2000.0;
 
 #[derive(Clone)]
 pub struct Route {
     site: Site,
-    /// The line ahead. The first point is where the camera is.
+    /// The polyline ahead. The first point is the camera's position.
     points: VecDeque<DVec3>,
-    /// The lanes that led to the end of `points`, without any loops. It is never empty.
+    /// The lanes that led to the end of `points`, with loops removed. Never empty.
     trail: VecDeque<LaneId>,
     visited: BTreeSet<LaneId>,
-    /// The length of the lanes taken since the last new one.
+    /// The total length of the lanes taken since the last unvisited lane.
     stale_m: f32,
 }
 
@@ -62,7 +61,7 @@ impl Route {
         self.locate(city, distance_m, random).1
     }
 
-    /// The point that far along the line, and the index of the segment that it is on.
+    /// Returns the index of the segment `distance_m` ahead, and the point there.
     fn locate(&mut self, city: &City, mut distance_m: f64, random: &mut Random) -> (usize, DVec3) {
         let mut index = 0;
         loop {
@@ -79,7 +78,7 @@ impl Route {
         }
     }
 
-    /// Lengthens the line by one lane or more.
+    /// Extends the polyline by at least one lane.
     fn extend(&mut self, city: &City, random: &mut Random) {
         let last = self.trail[self.trail.len() - 1];
         let search = Search::new(city, last, None);
@@ -89,28 +88,28 @@ impl Route {
         }
     }
 
-    /// Takes the start of the best way, or all of it if it ends short of the horizon.
+    /// Takes the first part of the best path, or all of it if it ends before the search horizon.
     fn follow(&mut self, city: &City, search: &Search, random: &mut Random) {
         let mut score = |stop: &Stop| {
             let straying_m = self.site.straying_m(stop.end);
             let progress_m = stop.end.distance(search.start()).min(HORIZON_M);
             let novelty_m = if self.is_new(stop.lane, stop.end) { NOVELTY_M } else { 0.0 };
-            progress_m + novelty_m + WHIM_M * random.share() - STRAYING_PENALTY * straying_m
+            progress_m + novelty_m + JITTER_M * random.share() - STRAYING_PENALTY * straying_m
         };
         let scored = search.frontier().map(|stop| (score(stop), stop));
         let Some((_, goal)) = scored.max_by(|a, b| a.0.total_cmp(&b.0)) else { return };
         let leads_on = search.leads_on();
         for stop in search.way_to(goal) {
             self.take(city, stop.lane);
-            // One that keeps changing its mind over the same streets must see a way through.
+            // A camera that keeps replanning over the same streets must follow one path to its end.
             if leads_on && stop.distance_m >= COMMITTED_M && self.stale_m < DITHERING_M {
                 break;
             }
         }
     }
 
-    /// Retraces the trail to the last turning that leads on, or else to its start. A camera that
-    /// is trapped wants a turning that leads somewhere new.
+    /// Backtracks to the last turning that reaches the search horizon, or else to the start of the trail. For a
+    /// trapped camera, the turning must also lead to an unvisited lane.
     fn turn_back(&mut self, city: &City, random: &mut Random) {
         let is_trapped = self.stale_m > TRAPPED_M;
         while let Some(left) = self.trail.pop_back() {

@@ -1,4 +1,4 @@
-//! Looks a few blocks ahead along the lanes, so that a camera keeps out of dead ends and loops.
+//! Searches a few blocks ahead along the lanes, so that a camera avoids dead ends and loops.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -16,15 +16,15 @@ const MAX_STOPS: usize = 20_000;
 pub struct Stop {
     pub lane: LaneId,
     pub end: DVec3,
-    /// Along the lanes, from the end of the first to the end of this one.
+    /// The distance along the lanes, from the end of the first lane to the end of this lane.
     pub distance_m: f64,
-    /// The index of the stop before it.
+    /// The index of the previous stop.
     previous: usize,
 }
 
-/// The shortest ways on from the end of a lane.
+/// The shortest paths from the end of a lane.
 pub struct Search {
-    /// The first is the lane that the search began on.
+    /// The first stop is the lane that the search began on.
     stops: Vec<Stop>,
 }
 
@@ -33,23 +33,23 @@ pub fn lane(city: &City, id: LaneId) -> Lane<'_> {
 }
 
 impl Search {
-    pub fn new(city: &City, first: LaneId, shunned: Option<LaneId>) -> Self {
+    pub fn new(city: &City, first: LaneId, excluded: Option<LaneId>) -> Self {
         let stop = |id: LaneId, distance_m: f64, previous: usize| {
             let end = lane(city, id).points().last().unwrap_or_default().into();
             Stop { lane: id, end, distance_m, previous }
         };
         let mut stops = vec![stop(first, 0.0, 0)];
-        let mut met: BTreeSet<LaneId> = shunned.into_iter().chain([first]).collect();
-        // The bits of floats that are not negative sort as the floats do.
+        let mut visited: BTreeSet<LaneId> = excluded.into_iter().chain([first]).collect();
+        // Non-negative floats sort in the same order as their bit patterns.
         let mut open = BinaryHeap::from([Reverse((0_u64, 0_usize))]);
         while let Some(Reverse((_, index))) = open.pop()
             && stops[index].distance_m < HORIZON_M
             && stops.len() < MAX_STOPS
         {
             let here = lane(city, stops[index].lane);
-            // Going there and back would make an island seem twice its size.
-            met.extend(here.twin());
-            for next in here.next().filter(|&next| met.insert(next)) {
+            // Skip the twin lane: going out and back would make an isolated network seem twice its size.
+            visited.extend(here.twin());
+            for next in here.next().filter(|&next| visited.insert(next)) {
                 let distance_m = stops[index].distance_m + f64::from(lane(city, next).length_m());
                 open.push(Reverse((distance_m.to_bits(), stops.len())));
                 stops.push(stop(next, distance_m, index));
@@ -62,23 +62,23 @@ impl Search {
         self.stops[0].end
     }
 
-    /// The length of the longest way found.
+    /// The length of the longest path found.
     pub fn reach_m(&self) -> f64 {
         self.stops.iter().map(|stop| stop.distance_m).fold(0.0, f64::max)
     }
 
-    /// Whether some way goes beyond the horizon.
+    /// Whether any path reaches the horizon.
     pub fn leads_on(&self) -> bool {
         self.reach_m() >= HORIZON_M
     }
 
-    /// The stops beyond the horizon, or else the furthest. There is at least one.
+    /// The stops at or beyond the horizon, or else the furthest stops. Never empty.
     pub fn frontier(&self) -> impl Iterator<Item = &Stop> {
-        let least_m = self.reach_m().min(HORIZON_M);
-        self.stops.iter().filter(move |stop| stop.distance_m >= least_m)
+        let min_m = self.reach_m().min(HORIZON_M);
+        self.stops.iter().filter(move |stop| stop.distance_m >= min_m)
     }
 
-    /// The stops on the way to `goal`, in order and without the first.
+    /// The stops on the path to `goal`, in order, excluding the start.
     pub fn way_to<'a>(&'a self, mut goal: &'a Stop) -> Vec<&'a Stop> {
         let mut way = Vec::new();
         while goal.lane != self.stops[0].lane {

@@ -8,11 +8,11 @@ use super::search::Search;
 use crate::census::Patch;
 use crate::random::Random;
 
-/// A patch is busy with this share of the bustle of its region's busiest.
+/// A patch is busy if its bustle is at least this share of the highest in its region.
 const BUSY_SHARE: f64 = 0.7;
-/// How many patches are tried for a lane that leads somewhere.
+/// How many patches are tried in the search for a lane that is not a dead end.
 const START_TRIES: usize = 64;
-/// The least and the most that a camera strays from where it started.
+/// The minimum and maximum radius within which a camera roams from its start.
 const ROAM_M: [f64; 2] = [220.0, 1000.0];
 
 /// A place to start from, and the circle to stay in.
@@ -24,7 +24,7 @@ pub struct Site {
 }
 
 impl Site {
-    /// The lane of a kind whose middle is nearest to a point, if the city has any.
+    /// A site on the lane for `kind` whose midpoint is nearest to `home`, if the city has such a lane.
     pub fn near(city: &City, home: DVec2, kind: Kind) -> Option<Self> {
         let distance = |lane: &throng::city::Lane| {
             let ends = [lane.points().next(), lane.points().last()].into_iter().flatten();
@@ -40,7 +40,7 @@ impl Site {
     }
 }
 
-/// Divides the patches, of which there is at least one, into compact regions of equal weight.
+/// Divides the patches into `count` compact regions of equal weight. `patches` must not be empty.
 pub fn regions(mut patches: Vec<Patch>, count: usize) -> Vec<Vec<Patch>> {
     if count == 1 || patches.len() == 1 {
         return vec![patches; count];
@@ -49,7 +49,7 @@ pub fn regions(mut patches: Vec<Patch>, count: usize) -> Vec<Vec<Patch>> {
     let size = high - low;
     let axis = usize::from(size.y > size.x);
     patches.sort_by(|a, b| a.centre[axis].total_cmp(&b.centre[axis]));
-    // Cutting between the strips of an imagined grid keeps the regions nearly square.
+    // Splitting between the strips of a notional grid keeps the regions nearly square.
     let strips = (count as f64 * size[axis] / size[1 - axis]).sqrt().round() as usize;
     let strips = strips.clamp(2, count);
     let first_count = count * (strips / 2) / strips;
@@ -77,19 +77,20 @@ fn total_weight(patches: &[Patch]) -> f64 {
 /// One camera's share of the city.
 pub struct Territory<'a> {
     city: &'a City,
-    /// Busy patches first, and of those the most central.
+    /// Sorted with busy patches first, and then by distance from the centre.
     patches: Vec<Patch>,
-    /// How many of the first patches are busy and, if any are, a view's length from the edge.
+    /// How many leading patches are candidates: the busy ones, restricted to those at least a view distance
+    /// from the city's edge if there are any.
     choice_count: usize,
     kind: Kind,
     view_m: f64,
     /// Keeps cameras in neighbouring regions apart.
-    elbow_room_m: f64,
+    separation_m: f64,
 }
 
 impl<'a> Territory<'a> {
     pub fn new(city: &'a City, mut patches: Vec<Patch>, kind: Kind, view_m: f64) -> Self {
-        // Bustle draws the middle to a town's centre, however far its outskirts sprawl.
+        // Weighting by bustle puts the middle at the town centre, however far the outskirts extend.
         let pull = |patch: &Patch| patch.weight() * patch.bustle * patch.bustle;
         let pulled: DVec2 = patches.iter().map(|patch| patch.centre * pull(patch)).sum();
         let middle = pulled / patches.iter().map(pull).sum::<f64>().max(f64::MIN_POSITIVE);
@@ -100,8 +101,8 @@ impl<'a> Territory<'a> {
         patches.sort_by(|a, b| class(a).cmp(&class(b)).then(distance(a).total_cmp(&distance(b))));
         let choice_count = patches.partition_point(|patch| class(patch) == class(&patches[0]));
         let [low, high] = corners(&patches);
-        let elbow_room_m = (high - low).min_element() / 4.0;
-        Self { city, patches, choice_count, kind, view_m, elbow_room_m }
+        let separation_m = (high - low).min_element() / 4.0;
+        Self { city, patches, choice_count, kind, view_m, separation_m }
     }
 
     pub fn central_site(&self) -> Site {
@@ -113,8 +114,8 @@ impl<'a> Territory<'a> {
         self.site_among(after.iter().chain(before))
     }
 
-    /// The first patch whose lane leads beyond a search's horizon, or else the one that leads
-    /// furthest. Where there is no lane of the camera's kind, it takes the other kind.
+    /// Picks the first patch whose lane reaches the search horizon, or else the patch whose lane reaches
+    /// furthest. If there is no lane for the camera's kind, uses a lane of the other kind.
     fn site_among<'p>(&self, patches: impl Iterator<Item = &'p Patch> + Clone) -> Site {
         let has_kind = self.patches.iter().any(|patch| patch.start[self.kind].is_some());
         let starts = patches.filter_map(|patch| {
@@ -132,7 +133,7 @@ impl<'a> Territory<'a> {
             }
         }
         let (_, lane, home) = best.expect("every patch has a lane");
-        let room_m = (edge_distance_m(self.city, home) - self.view_m).min(self.elbow_room_m);
+        let room_m = (edge_distance_m(self.city, home) - self.view_m).min(self.separation_m);
         Site { lane, home, roam_m: room_m.clamp(ROAM_M[0], ROAM_M[1]) }
     }
 }

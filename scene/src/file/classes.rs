@@ -13,7 +13,7 @@ use super::spanned::Spanned;
 use crate::bounds::{BodySize, Headway, MixWeight, Multiplier, Seats, Speed};
 
 const MAX_CLASSES: usize = 16;
-/// A line's id is this and its place in the file.
+/// A line's id is this plus its index in the file.
 const FIRST_ID: u64 = 9_100_000_000_000;
 
 /// The built-in classes that a scene starts from.
@@ -99,14 +99,14 @@ impl From<ModeName> for Mode {
 }
 
 impl ClassTables {
-    /// Whether it has every built-in class, which a scene with lines or cycleways has unless it says otherwise.
+    /// Whether the scene has every built-in class. That is the default for a scene with lines or cycleways.
     pub fn is_town(&self) -> bool {
         self.set.map_or(!self.lines.is_empty() || !self.cycleways.is_empty(), |set| {
             set == ClassSet::Town
         })
     }
 
-    /// The built-in classes, changed by the tables of the same names, and then the other tables.
+    /// The built-in classes, overridden by tables with the same names, followed by the remaining tables.
     pub fn rows(&self, city: Option<&City>) -> Checked<Vec<VehicleClass>> {
         check_names(self.classes.iter().map(|table| &table.name), MAX_CLASSES)?;
         let (town, count) = (VehicleClass::town(), if self.classes.is_empty() { 0 } else { 2 });
@@ -117,7 +117,7 @@ impl ClassTables {
             if place == MAX_CLASSES {
                 return Err(Mistake::at(
                     &table.name,
-                    "more than 16 classes, with those that are built in",
+                    "more than 16 classes, including the built-in classes",
                 ));
             } else if place == rows.len() {
                 let built_in = town.iter().find(|row| row.name == *name).cloned();
@@ -150,7 +150,7 @@ impl ClassTables {
             {
                 return Err(Mistake::at(
                     table,
-                    "it has no room, or passes no junctions at which to leave the road and join it",
+                    "the cycleway has no room, or passes no junctions at which to leave and rejoin the road",
                 ));
             }
         }

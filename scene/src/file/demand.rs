@@ -1,5 +1,5 @@
-//! Turns the scene file's tables into demand. It is done once without the city, so that a wrong name
-//! is told before a large city is made, and again with it.
+//! Converts the scene file's tables into demand. This runs twice: first without the city, so that a wrong name
+//! is reported before a large city is built, and then with the city.
 
 use std::ops::Range;
 
@@ -39,14 +39,14 @@ fn all<T, U>(tables: &[T], convert: impl FnMut(&T) -> Checked<U>) -> Checked<Vec
 
 pub(super) fn check_names<'a>(
     names: impl Iterator<Item = &'a Spanned<String>>,
-    most: usize,
+    max: usize,
 ) -> Checked<()> {
     let mut seen = std::collections::BTreeSet::new();
     for name in names {
         if !seen.insert(name.get_ref()) {
             return Err(Mistake::at(name, format!("{:?} is taken", name.get_ref())));
-        } else if seen.len() > most {
-            return Err(Mistake::at(name, format!("more than {most} of these")));
+        } else if seen.len() > max {
+            return Err(Mistake::at(name, format!("more than {max} of these")));
         }
     }
     Ok(())
@@ -121,7 +121,7 @@ impl DemandTables {
         Ok(demand)
     }
 
-    /// Finds the place in the file of what a world has refused.
+    /// Locates in the file the demand item that the world rejected.
     pub fn mistake(&self, refusal: &DemandError) -> Mistake {
         let entry = |community: usize, entry: usize| &self.communities[community].entries[entry];
         let span = match (refusal.list, &refusal.path[..]) {

@@ -1,4 +1,4 @@
-//! The scene file's tables of demand, as they are written.
+//! The scene file's demand tables, as deserialised.
 
 use std::collections::BTreeMap;
 
@@ -118,7 +118,7 @@ pub struct PropTable {
     pub real_m: Option<Earshot>,
 }
 
-/// Declares the names that a scene has for the values of one of the library's enums.
+/// Declares a scene-file enum that mirrors one of the library's enums.
 macro_rules! names {
     ($($name:ident for $type:ident: $first:ident $(, $rest:ident)*;)*) => {$(
         #[derive(Clone, Copy, Default, Deserialize)]

@@ -1,4 +1,4 @@
-//! What is wrong in a scene, told with its file, its line, its field and the name that was meant.
+//! Scene errors, reported with the file, line and field, and a suggestion for a misspelt name.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use super::spanned::Spanned;
 use crate::SceneError;
 
-/// Comes with text that is pasted from a web page, and looks like a space.
+/// Looks like a space, and often appears in text pasted from a web page.
 const NO_BREAK_SPACE: char = '\u{a0}';
 const TABLE_FOR_LIST: &str = "invalid type: map, expected a sequence";
-/// A message may quote the file, and is cut to this length.
+/// A message may quote the file, so it is truncated to this length.
 const MAX_MESSAGE_CHARS: usize = 240;
-/// A longer word is no slip of the fingers, and is not worth comparing.
+/// A longer word is unlikely to be a typo, so it is not compared.
 const MAX_NAME_BYTES: usize = 200;
 
-/// What is wrong, and at which bytes of the text.
+/// An error message, and the byte range of the text that it refers to.
 pub struct Mistake(Range<usize>, String);
 
 pub type Checked<T> = Result<T, Mistake>;
@@ -26,7 +26,7 @@ pub struct Source {
     pub path: PathBuf,
 }
 
-/// Names the known word that is nearest to a wrong one, or else lists them.
+/// Suggests the known word closest to `wrong`, or lists the known words if none is close.
 pub fn advice<'a>(wrong: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     let (wrong, names) = (wrong.to_lowercase(), known.clone());
     let names = names.filter(|name| name.len().max(wrong.len()) <= MAX_NAME_BYTES);
@@ -54,11 +54,11 @@ pub fn find<'a>(
     })
 }
 
-/// A range that is written as a list of two.
+/// Reads a range written as a two-element list.
 pub fn least_and_most<T>(list: &Spanned<Vec<T>>, value: impl Fn(&T) -> f32) -> Checked<[f32; 2]> {
     match &list.get_ref()[..] {
-        [least, most] if value(least) <= value(most) => Ok([value(least), value(most)]),
-        _ => Err(Mistake::at(list, "must be [least, most]")),
+        [min, max] if value(min) <= value(max) => Ok([value(min), value(max)]),
+        _ => Err(Mistake::at(list, "must be [min, max]")),
     }
 }
 

@@ -42,7 +42,7 @@ use vehicles::VehiclesTable;
 
 const VERSION: i64 = 1;
 
-/// Read first, so that a later version is reported as such and not by its new fields.
+/// Parsed first, so that a newer file gives a version error instead of an unknown-field error.
 #[derive(Deserialize)]
 struct Header {
     version: Option<Spanned<toml::Value>>,
@@ -299,7 +299,7 @@ impl CityTable {
 mod tests {
     use super::*;
 
-    /// Editors read the schema, and TOML has no null.
+    /// The JSON schema for editors, with nulls removed because TOML has no null.
     fn schema() -> String {
         fn drop_nulls(value: &mut serde_json::Value) {
             let is_null =

@@ -13,9 +13,9 @@ use crate::bounds::{
     Degrees, Depth, DoorWidth, Height, LongDuration, Multiplier, QueueLength, SpotKind,
 };
 
-/// A place's id is this and its line, so that the bake's errors lead to it. No map has such ids.
+/// A place's id is this plus its line number, so that a bake error identifies the line. No map uses such ids.
 const FIRST_ID: u64 = 9_000_000_000_000;
-const USUAL_HEIGHT_M: f32 = 10.0;
+const DEFAULT_HEIGHT_M: f32 = 10.0;
 
 #[derive(Default)]
 pub struct PlaceTables {
@@ -82,7 +82,7 @@ pub struct SpotTable {
 }
 
 impl PlaceTables {
-    /// Finds the mistakes that need no city.
+    /// Runs the checks that do not need a city.
     pub fn check(&self) -> Checked<()> {
         let nowhere = CityPlan::default();
         for area in &self.areas {
@@ -126,7 +126,7 @@ impl PlaceTables {
     }
 }
 
-/// Points that lack a height all take that of the ground at the first.
+/// Points without a height all take the ground height at the first point.
 fn grounded(points: &[Position], plan: &CityPlan) -> Vec<[f64; 3]> {
     let ground_m = points.first().map_or(0.0, |first| first.height_in(plan));
     points.iter().map(|point| point.or_at(ground_m)).collect()
@@ -161,7 +161,7 @@ impl AreaTable {
 
 impl BuildingTable {
     fn building(&self, id: u64, plan: &CityPlan) -> Building {
-        let height_m = self.height_m.map_or(USUAL_HEIGHT_M, |it| it.0);
+        let height_m = self.height_m.map_or(DEFAULT_HEIGHT_M, |it| it.0);
         let mut building = Building::new(id, grounded(&self.footprint, plan), height_m);
         building.courtyards = self.courtyards.iter().map(|ring| grounded(ring, plan)).collect();
         building.clearance_m = self.clearance_m.map_or(0.0, |it| it.0);

@@ -1,4 +1,4 @@
-//! A place in a scene, whose height may be left to the streets.
+//! A position in a scene file. If the height is omitted, it is taken from the streets.
 
 use glam::{DVec2, DVec3};
 use serde::Deserialize;
@@ -7,7 +7,7 @@ use throng::city::CityPlan;
 
 use crate::bounds::Coordinate;
 
-/// A height is taken from a lane this near, and is zero if there is none.
+/// An omitted height comes from a lane within this distance, and is zero if there is none.
 const GROUND_M: f64 = 100.0;
 
 #[derive(Clone, Copy, Deserialize)]
@@ -43,7 +43,7 @@ impl schemars::JsonSchema for Position {
 }
 
 impl Position {
-    /// With the height of the nearest lane, unless it has its own or there is no city yet.
+    /// The 3D position. An omitted height is that of the nearest lane, or zero without a city.
     pub fn in_city(self, city: Option<&City>) -> [f64; 3] {
         let lanes =
             city.into_iter().flat_map(|city| city.lanes_around(self.level.into(), GROUND_M));
@@ -54,7 +54,7 @@ impl Position {
         self.level.extend(z.unwrap_or(0.0)).into()
     }
 
-    /// Its own height, or else that of the plan's nearest lane.
+    /// The given height, or else the height of the plan's nearest lane.
     pub fn height_in(self, plan: &CityPlan) -> f64 {
         let spans = plan.lanes.iter().flat_map(|lane| lane.points.array_windows());
         let points = spans.map(|&[start, end]| self.nearest_on(start, end));
@@ -63,12 +63,12 @@ impl Position {
         self.z.or_else(|| Some(near.min_by_key(|it| distance(it).to_bits())?.z)).unwrap_or(0.0)
     }
 
-    /// At this height, unless it has its own.
+    /// The 3D position, using `z` if the height was omitted.
     pub fn or_at(self, z: f64) -> [f64; 3] {
         self.level.extend(self.z.unwrap_or(z)).into()
     }
 
-    /// A share of the way to another. It has a height of its own if both ends have.
+    /// Interpolates towards `other`. An intermediate point has a height only if both ends have one.
     pub fn towards(self, other: Self, share: f64) -> Self {
         let between = self.z.zip(other.z).map(|(from, to)| from + (to - from) * share);
         Self {
@@ -77,7 +77,7 @@ impl Position {
         }
     }
 
-    /// The point of a line that is nearest, seen from above.
+    /// The horizontally nearest point on a line segment.
     pub fn nearest_on(self, start: [f64; 3], end: [f64; 3]) -> DVec3 {
         let (start, span) = (DVec3::from(start), DVec3::from(end) - DVec3::from(start));
         let along = (self.level - start.truncate()).dot(span.truncate());

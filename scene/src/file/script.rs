@@ -1,4 +1,4 @@
-//! The scene file's `[[script]]`: what a game's scripts would do, each at its time.
+//! The scene file's `[[script]]`: timed actions that stand in for a game's scripts.
 
 use serde::Deserialize;
 use throng::city::{CellId, LaneKind};
@@ -11,8 +11,8 @@ use super::position::Position;
 use super::spanned::Spanned;
 use crate::bounds::{CueTime, DetailRange, Hour, LongDuration, Multiplier, Quantity, State};
 
-const USUAL_RADIUS_M: f32 = 20.0;
-/// As far from a lane as a world takes a call's target to be.
+const DEFAULT_RADIUS_M: f32 = 20.0;
+/// The maximum distance from a call's target to a lane that the world accepts.
 const TARGET_M: f64 = 50.0;
 
 #[derive(Deserialize)]
@@ -54,23 +54,23 @@ enum ActionName {
 
 #[derive(Clone, Copy)]
 pub enum Time {
-    /// Once, so long into the run.
+    /// Once, this many seconds into the run.
     Seconds(f64),
-    /// Whenever the time of day comes to it.
+    /// Every day, at this hour.
     Hour(f32),
 }
 
 #[derive(Clone)]
 pub enum Action {
     Commands(Vec<Command>),
-    /// So many of the crowd, the nearest to a point.
+    /// Kills this many background pedestrians, nearest to the point first.
     Kill([f64; 3], u16),
-    /// A member's, once it is about.
+    /// Sets a community member's state, once it has spawned.
     SetState(StubId, u32),
 }
 
 impl ActionName {
-    /// The fields that it needs, and those that it may have besides.
+    /// The action's required fields and its optional fields.
     fn fields(self, pursues: bool) -> [&'static [&'static str]; 2] {
         match self {
             Self::CloseRoad | Self::OpenRoad => [&["position"], &["radius_m"]],
@@ -88,7 +88,7 @@ impl ActionName {
     }
 }
 
-/// The name by which scenes and traces know a member.
+/// The name of a community member in scenes and traces.
 pub fn member_name(community: &Community, entry: usize, number: u16) -> String {
     format!("{}/{}/{number}", community.name, community.entries[entry].name)
 }
@@ -114,7 +114,7 @@ fn member_id(name: &Spanned<String>, demand: &Demand) -> Checked<StubId> {
 }
 
 impl ScriptTable {
-    /// How many people it kills.
+    /// How many people this action kills.
     pub fn killings(&self) -> u32 {
         match self.action.get_ref() {
             ActionName::Kill => self.count.as_ref().map_or(1, |it| it.get_ref().0.into()),
@@ -155,7 +155,7 @@ impl ScriptTable {
         Ok(())
     }
 
-    /// `number` is its place in the script. Without a city, only names and fields are checked.
+    /// `number` is the action's index in the script. Without a city, only names and fields are checked.
     pub fn action(
         &self,
         number: u64,
@@ -164,7 +164,7 @@ impl ScriptTable {
     ) -> Checked<Action> {
         self.check_fields()?;
         let position = self.position.as_ref().map_or([0.0; 3], |it| it.get_ref().in_city(city));
-        let radius_m = self.radius_m.map_or(USUAL_RADIUS_M, |m| m.0);
+        let radius_m = self.radius_m.map_or(DEFAULT_RADIUS_M, |m| m.0);
         let volume = |effect| {
             let mut volume = Volume::new(number, effect, position, radius_m);
             volume.seconds = self.seconds.map_or(volume.seconds, |seconds| seconds.0);

@@ -1,4 +1,4 @@
-//! A value with its place in the file, and what can be wrong there.
+//! A value with its byte range in the file, for error messages.
 
 use std::ops::Deref;
 

@@ -11,7 +11,7 @@ use crate::error::{Result, SceneError, unreadable};
 const MAX_BYTES: u64 = 1 << 20;
 const NOT_A_SCENE: &str = "wrong kind of file: expected a scene in TOML";
 
-/// A file's bytes, or enough of them to tell that it is too large.
+/// Reads a file's bytes, stopping as soon as it is known to be too large.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
@@ -20,24 +20,24 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// The file's text, with `\n` at the end of each line.
 pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
-    let refuse = |what: &str| SceneError::in_file(path, what);
+    let reject = |what: &str| SceneError::in_file(path, what);
     if bytes.len() as u64 > MAX_BYTES {
-        return Err(refuse("too large for a scene, which is at most 1 MiB"));
+        return Err(reject("too large for a scene, which is at most 1 MiB"));
     }
-    // Binary files are told by their zeros, whether or not they decode.
+    // A zero byte marks a binary file, whether or not it decodes as text.
     let text = match throng_maps::decode(bytes) {
         Ok(decoded) => decoded.text,
         Err(Fault::Damaged(_) | Fault::CutShort) if bytes.contains(&0) => {
-            return Err(refuse(NOT_A_SCENE));
+            return Err(reject(NOT_A_SCENE));
         }
-        Err(fault) => return Err(refuse(&fault.to_string())),
+        Err(fault) => return Err(reject(&fault.to_string())),
     };
     if text.contains('\0') {
-        return Err(refuse(NOT_A_SCENE));
+        return Err(reject(NOT_A_SCENE));
     }
     match text.trim_start().chars().next() {
-        None => Err(refuse("the file is empty")),
-        Some('<' | '{') => Err(refuse(NOT_A_SCENE)),
+        None => Err(reject("the file is empty")),
+        Some('<' | '{') => Err(reject(NOT_A_SCENE)),
         Some(_) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
     }
 }

@@ -1,4 +1,4 @@
-//! The scene file's table of vehicles' detail.
+//! The scene file's `[vehicles]` table.
 
 use serde::Deserialize;
 use throng::Config;
@@ -6,7 +6,7 @@ use throng::Config;
 use super::classes::ClassSet;
 use crate::bounds::{Actors, DetailRange, Hour, ParkedCars, Share};
 
-/// What is left out keeps its usual value, which for a budget follows from the others.
+/// Omitted fields keep their defaults. A budget's default is derived from the other budgets.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table, [vehicles]")]

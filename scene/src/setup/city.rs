@@ -8,31 +8,31 @@ use crate::bounds::MAX_CITY_M;
 use crate::error::{Result, SceneError};
 use crate::scene::{CitySource, Scene};
 
-/// A generated city holds this many times its budgets, so that ranges stop short of its edge.
+/// A generated city holds this many times the budgets, so that ranges do not reach its edge.
 const SPARE_ROOM: f64 = 1.2;
-/// Observers are placed two views apart, but need no more than this.
+/// Observers are placed two view distances apart, up to this maximum.
 const MAX_OBSERVER_SPACING_M: f64 = 2000.0;
 /// The generator's limit.
 const MAX_BLOCKS_ACROSS: f64 = 1000.0;
 
-/// The peak memory of generating and baking a block, and more for each metre of its side. Measured on
+/// Peak memory for generating and baking a block: a fixed part, plus a part per metre of its side. Measured on
 /// blocks of 60 to 1,000 m, and rounded down.
 const BLOCK_BYTES: f64 = 10_000.0;
 const BLOCK_BYTES_PER_M: f64 = 36.0;
-/// Lists grow by doubling, so the address space that they take is more than the memory.
+/// Vectors grow by doubling, so they reserve more address space than the memory that they use.
 const ADDRESS_SPACE_FACTOR: f64 = 1.5;
-/// A smaller city is made without asking.
+/// A city that needs less memory than this is generated without a memory check.
 const MIN_CHECKED_BYTES: f64 = 256.0e6;
 
 impl Scene {
-    /// Opens the scene's map, or generates it. A city that the allocator has no room for is refused
-    /// before it is generated.
+    /// Opens the scene's map, or generates it. If the allocator cannot reserve enough memory for the city, this
+    /// fails before generating it.
     pub fn map(&self, progress: &mut dyn FnMut(Progress)) -> Result<Map> {
         map_within(self, u64::MAX, progress)
     }
 }
 
-/// As [`Scene::map`], on a machine that has so much memory free.
+/// Like [`Scene::map`], but also fails if generating the city needs more than `free_bytes` of memory.
 pub fn map_within(
     scene: &Scene,
     free_bytes: u64,
@@ -44,7 +44,7 @@ pub fn map_within(
             let mut spec = CitySpec::default();
             spec.seed = seed.unwrap_or(scene.seed);
             spec.block_m = block_m.unwrap_or(spec.block_m);
-            // A scene with buildings of its own would find the generator's in their way.
+            // Generated buildings would overlap the scene's own.
             spec.buildings = scene.buildings && scene.places.buildings.is_empty();
             spec.size_m = size_m.unwrap_or(spec.size_m);
             spec.all_modes = scene.demand.classes.is_town();
@@ -69,10 +69,10 @@ fn check_memory(&CitySpec { size_m, block_m, .. }: &CitySpec, free_bytes: u64) -
         is_reserved
     };
     let lack = match () {
-        // The generator refuses more blocks than its limit, and says so.
+        // The generator reports its own error for too many blocks.
         () if bytes < MIN_CHECKED_BYTES || across > MAX_BLOCKS_ACROSS => return Ok(()),
         () if bytes > free_bytes as f64 => format!("{:.1} GB are free", free_bytes as f64 / 1.0e9),
-        () if !can_allocate() => "this process cannot have that much".into(),
+        () if !can_allocate() => "this process cannot allocate that much".into(),
         () => return Ok(()),
     };
     Err(SceneError(format!(
@@ -92,7 +92,7 @@ fn grown_to_fit(mut spec: CitySpec, scene: &Scene) -> CitySpec {
     }))
 }
 
-/// A kind whose budgets are more than the city's lanes hold.
+/// A kind whose budgets exceed what the city's lanes can hold.
 #[allow(missing_docs, reason = "only the program uses it")]
 pub struct Shortfall {
     pub kind: Kind,
@@ -100,13 +100,14 @@ pub struct Shortfall {
     pub allowed: f64,
 }
 
-/// Each kind that has one. Budgets that have only grown with the observers are nobody's mistake.
+/// The shortfall of each kind that has one. Budgets that only scaled with the observers are not reported,
+/// because the user did not choose them.
 pub fn shortfalls(scene: &Scene, city: &City) -> impl Iterator<Item = Shortfall> {
     let is_chosen = scene.observers() == 1 || scene.totals.dots.is_some();
     Kind::ON_LANES.into_iter().filter(move |_| is_chosen).filter_map(|kind| {
         let (allowed, per_km) = (budgeted(scene, kind), per_km(scene, kind));
         let held = city.weighted_km(kind) * per_km;
-        // A density of zero asks for nobody, so there is nothing to explain.
+        // With a density of zero, empty streets are intended.
         (per_km > 0.0 && allowed > held).then_some(Shortfall { kind, held, allowed })
     })
 }

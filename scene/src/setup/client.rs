@@ -1,30 +1,31 @@
-//! The world of one player on a scene's server.
+//! Creates the client world for one player of a scene's server.
 
 use throng::{Budgets, Config, PerKind, World};
 
-/// A world for one of a server's clients, with its city and its demand. It has the usual budgets, or
-/// twice an even share of the server's if that is more, and never more than the server's.
+/// Creates a client world with the server's city and demand. Each budget is the larger of the default and twice
+/// an equal share of the server's, capped at the server's.
 pub fn client_world(
     server: &World,
     clients: u32,
     adjust: impl FnOnce(&mut Config),
 ) -> Result<World, throng::Error> {
     let mut config = *server.config();
-    let (all, usual) = (config.budgets, Budgets::default());
-    let share = |all: u32, usual: u32| (2 * (all / clients)).max(usual).min(all);
-    let shares = |all: PerKind<u32>, usual: PerKind<u32>| {
-        PerKind::from_fn(|kind| share(all[kind], usual[kind]))
+    let (all, default) = (config.budgets, Budgets::default());
+    let share = |all: u32, default: u32| (2 * (all / clients)).max(default).min(all);
+    let shares = |all: PerKind<u32>, default: PerKind<u32>| {
+        PerKind::from_fn(|kind| share(all[kind], default[kind]))
     };
     let budgets = &mut config.budgets;
-    (budgets.dots, budgets.stubs) = (shares(all.dots, usual.dots), shares(all.stubs, usual.stubs));
+    (budgets.dots, budgets.stubs) =
+        (shares(all.dots, default.dots), shares(all.stubs, default.stubs));
     (budgets.actors, budgets.waiting_actors) =
-        (shares(all.actors, usual.actors), shares(all.waiting_actors, usual.waiting_actors));
+        (shares(all.actors, default.actors), shares(all.waiting_actors, default.waiting_actors));
     (budgets.real_vehicles, budgets.dummy_vehicles) = (
-        share(all.real_vehicles, usual.real_vehicles),
-        share(all.dummy_vehicles, usual.dummy_vehicles),
+        share(all.real_vehicles, default.real_vehicles),
+        share(all.dummy_vehicles, default.dummy_vehicles),
     );
     (budgets.occupants, budgets.parked_cars) =
-        (share(all.occupants, usual.occupants), share(all.parked_cars, usual.parked_cars));
+        (share(all.occupants, default.occupants), share(all.parked_cars, default.parked_cars));
     config.limits.observers = 1;
     adjust(&mut config);
     let mut world = World::new(server.city().clone(), config)?;

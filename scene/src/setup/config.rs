@@ -7,25 +7,25 @@ use super::per_km;
 use crate::census::Patch;
 use crate::scene::Scene;
 
-/// Most of the actors that a host builds take no longer.
+/// The time within which a host builds most actors.
 pub const LATENCY_SECONDS: f32 = 0.5;
-/// Dots reach this far beyond the view, so that they come and go out of sight.
+/// Dots extend this far beyond the view distance, so that they spawn and despawn out of sight.
 const BEYOND_VIEW_M: f32 = 100.0;
-/// Observers move on to busier streets than they start in, so an estimated range is cut to this.
+/// An estimated range is scaled by this, because observers may move into busier streets than they start in.
 const AFFORDABLE_SHARE: f32 = 0.9;
 /// Zones and scripts may ask for this many times the crowd of the busiest hour.
 const SPARE_CROWDS: f64 = 4.0;
-/// The budgets that the default limits suit. Larger ones raise the limits in proportion.
+/// The budgets that the default limits are sized for. Larger budgets raise the limits in proportion.
 const SUITED_DOTS: u32 = 1_000_000;
 const SUITED_STUBS: u32 = 100_000;
 const SUITED_ACTORS: u32 = 250;
 /// Each new stub is an event, so this bounds the frames that a fill takes.
 const STUBS_PER_EVENT: u32 = 4;
 
-/// The most that a world takes. Each step of a script may leave one.
+/// The maximum number of volumes that a world accepts. Each script action may add one.
 const MAX_VOLUMES: usize = 1024;
 const MAX_HOSTED: u32 = 100_000;
-/// There is room for the corpses of so many days, if none is removed.
+/// Room is reserved for the corpses of this many days, assuming that none is removed.
 const KILLING_DAYS: u32 = 8;
 
 /// The config for a scene whose observers begin at `starts`.
@@ -49,37 +49,37 @@ pub fn config(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> Config {
     *top_speed_mps =
         scene.cameras.iter().map(|g| g.speed_mps as f32).fold(*top_speed_mps, f32::max);
     raise_limits(&mut config.limits, &config.budgets, scene.observers());
-    // Each corpse is a hosted stub. A script that goes by the hour kills again every day.
+    // Each corpse is a hosted stub. An action with `at_hour` kills again every day.
     let corpses = config.budgets.stubs.people.min(scene.killings().saturating_mul(KILLING_DAYS));
     config.limits.hosted = (config.limits.hosted + corpses).min(MAX_HOSTED);
     config
 }
 
-/// Budgets that grow with the observers stop at what the city could need, which saves their memory.
+/// Caps the budgets that scale with the observers at what the city could need, to save memory.
 fn fitted_budgets(scene: &Scene, patches: &[Patch]) -> Budgets {
-    let (mut budgets, least) = (scene.budgets(), Budgets::default());
+    let (mut budgets, floor) = (scene.budgets(), Budgets::default());
     let crowd = PerKind::from_fn(|kind| {
         let peak = scene.density.hourly[kind].into_iter().fold(0.0, f32::max);
         let km: f64 = patches.iter().map(|patch| patch.weighted_km[kind]).sum();
         (km * f64::from(scene.density.per_km[kind] * peak) * SPARE_CROWDS) as u32
     });
-    let fit = |budget: &mut PerKind<u32>, least: PerKind<u32>| {
-        *budget = PerKind::from_fn(|kind| budget[kind].min(crowd[kind].max(least[kind])));
+    let fit = |budget: &mut PerKind<u32>, floor: PerKind<u32>| {
+        *budget = PerKind::from_fn(|kind| budget[kind].min(crowd[kind].max(floor[kind])));
     };
     if scene.totals.dots.is_none() {
-        fit(&mut budgets.dots, least.dots);
+        fit(&mut budgets.dots, floor.dots);
     }
     if scene.totals.stubs.is_none() {
-        fit(&mut budgets.stubs, least.stubs);
+        fit(&mut budgets.stubs, floor.stubs);
     }
     if scene.totals.actors.is_none() {
-        budgets.occupants = budgets.occupants.min(crowd.vehicles.max(least.occupants));
+        budgets.occupants = budgets.occupants.min(crowd.vehicles.max(floor.occupants));
     }
     budgets
 }
 
-/// As far as the view, or as far as the budget reaches at full density if that is less: a shorter
-/// range looks better than a thin crowd.
+/// The range covers the view distance, unless the budget runs out sooner at full density: a shorter range looks
+/// better than a thin crowd.
 fn dot_ranges_m(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> PerKind<f32> {
     let distance_m = |patch: &Patch| {
         let squares = starts.iter().map(|start| start.distance_squared(patch.centre));
@@ -98,7 +98,7 @@ fn dot_ranges_m(scene: &Scene, patches: &[Patch], starts: &[DVec2]) -> PerKind<f
     let wanted_m = scene.longest_view_m() + BEYOND_VIEW_M;
     PerKind::from_fn(|kind| match affordable_m(kind) {
         affordable_m if affordable_m >= wanted_m => wanted_m,
-        // Speed and altitude would stretch a set range past the budget. Growth stops at it.
+        // Speed and altitude would stretch a fixed range beyond the budget. A growing range stops at the budget.
         _ if scene.grow_ranges => 0.0,
         affordable_m => affordable_m,
     })

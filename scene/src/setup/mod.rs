@@ -12,7 +12,7 @@ use throng::Kind;
 
 use crate::scene::Scene;
 
-/// The members of a kind that the budgets allow. Actors are among the stubs.
+/// How many members of a kind the budgets allow. Actors count as stubs.
 fn budgeted(scene: &Scene, kind: Kind) -> f64 {
     let budgets = scene.budgets();
     f64::from(budgets.dots[kind] + budgets.stubs[kind])
