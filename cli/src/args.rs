@@ -14,8 +14,8 @@ use throng_scene::internals::{
     Actors, CameraKind, ClassSet, Dots, Frames, Hour, Observers, Seed, Stubs, Threads, View,
 };
 
-/// Queues at junctions and crowds at crossings take over a minute to build up after the fill, and
-/// a step is about a quarter cheaper until they have. The time is fixed, so that hashes repeat.
+/// Queues at junctions and crowds at crossings take over a minute to build up after the fill, and until then a
+/// step is about a quarter cheaper. The duration is fixed so that state hashes are reproducible.
 pub const WARM_UP_SECONDS: u32 = 90;
 const MAX_WARM_UP_SECONDS: i64 = 3600;
 
@@ -27,11 +27,11 @@ pub enum Request {
     Run(RunArgs),
     /// Run a server with a client for each observer, over a simulated link
     Net(NetArgs),
-    /// Watch a city in a browser, and ask it why
+    /// Watch and inspect a city in a browser
     View(ViewArgs),
     #[command(flatten)]
     Maps(crate::commands::MapRequest),
-    /// Play a recording again, and check it against its hashes
+    /// Replay a recording, and verify its state hashes
     Replay(ReplayArgs),
     /// Time the standard scenes
     Bench(BenchArgs),
@@ -44,64 +44,64 @@ pub enum Request {
 pub struct RunArgs {
     /// A scene (.toml), a baked city (.city) or a map [default: a generated city]
     pub input: Option<PathBuf>,
-    /// Steps to run, those of the first fill included [default: 600]
+    /// Number of steps to run, including the initial fill [default: 600]
     #[arg(long, value_name = "N")]
     pub frames: Option<Frames>,
-    /// Decides the generated city, the crowd and the cameras' routes [default: 1]
+    /// Random seed for the generated city, the crowd and the camera routes [default: 1]
     #[arg(long, value_name = "N")]
     pub seed: Option<Seed>,
     /// The time of day, from 0 to 24 [default: 12]
     #[arg(long, value_name = "H")]
     pub hour: Option<Hour>,
-    /// Threads that a step may use [default: one for each core]
+    /// Number of threads for a step [default: one per core]
     #[arg(long, value_name = "N")]
     pub threads: Option<Threads>,
-    /// The instructions that the batch passes use
+    /// SIMD instruction set for the batch passes
     #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
     pub simd: Simd,
-    /// The budget of dots, people and vehicles together [default: 20000, and 5000 for each further observer]
+    /// Dot budget, for people and vehicles together [default: 20000, plus 5000 per extra observer]
     #[arg(long, value_name = "N")]
     pub dots: Option<Dots>,
-    /// The budget of stubs [default: 2000, and 1000 for each further observer]
+    /// Stub budget [default: 2000, plus 1000 per extra observer]
     #[arg(long, value_name = "N")]
     pub stubs: Option<Stubs>,
-    /// The budget of actors [default: 100, and 25 for each further observer]
+    /// Actor budget [default: 100, plus 25 per extra observer]
     #[arg(long, value_name = "N")]
     pub actors: Option<Actors>,
     /// How the observers move [default: walk]
     #[arg(long, value_name = "KIND")]
     pub camera: Option<CameraKind>,
-    /// How many observers there are, spread over the city [default: 1]
+    /// Number of observers, spread over the city [default: 1]
     #[arg(long, value_name = "N")]
     pub observers: Option<Observers>,
-    /// How far each observer sees [default: 400]
+    /// View distance of each observer [default: 400]
     #[arg(long, value_name = "METRES")]
     pub view: Option<View>,
-    /// The host draws the buildings: they hide members, and people use their doors
+    /// Assume that the host draws buildings: they hide members, and people use their doors
     #[arg(long)]
     pub buildings: bool,
-    /// Cars and buses, or every built-in class and line [default: basic]
+    /// Vehicle classes: basic is cars and buses, town is every built-in class and line [default: basic]
     #[arg(long, value_name = "SET")]
     pub classes: Option<ClassSet>,
     /// Print the summary as JSON
     #[arg(long)]
     pub json: bool,
-    /// Write what a host would draw, a line of JSON for each frame; "-" is stdout
+    /// Write what a host would draw, as one line of JSON per frame; "-" is stdout
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
-    /// Write where the time of each step went, for Perfetto; "-" is stdout
+    /// Write a timing profile of each step, for Perfetto; "-" is stdout
     #[arg(long, value_name = "FILE")]
     pub profile: Option<PathBuf>,
-    /// Draw the last frame
+    /// Draw the last frame as a PNG image
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
     /// Record the city, the settings and every input, for `throng replay`
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-    /// Save the hour and the stubs that matter, after the last frame
+    /// Save the hour and the savable stubs after the last frame
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
-    /// Start from a save, at its hour
+    /// Start from a save, at the saved hour
     #[arg(long, value_name = "FILE", conflicts_with = "hour")]
     pub load: Option<PathBuf>,
 }
@@ -117,19 +117,19 @@ pub struct NetArgs {
 
 #[derive(Args)]
 pub struct LinkArgs {
-    /// The share of packets that are lost, each way, from 0 to 1
+    /// Fraction of packets lost in each direction, from 0 to 1
     #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = share)]
     pub loss: f64,
-    /// The time that a packet takes, each way
+    /// One-way packet latency
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(0..=2000))]
     pub latency_ms: u32,
-    /// How much sooner or later a packet may arrive
+    /// Maximum time by which a packet may arrive early or late
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(0..=400))]
     pub jitter_ms: u32,
-    /// Each client's budget, in bytes a second
+    /// Bandwidth budget per client, in bytes per second
     #[arg(long, value_name = "N", default_value_t = 16_000, value_parser = clap::value_parser!(u32).range(2000..=10_000_000))]
     pub budget: u32,
-    /// Write the server's trace for the first observer; --trace is then the first client's
+    /// Write the server's trace for the first observer; --trace writes the first client's
     #[arg(long, value_name = "FILE")]
     pub server_trace: Option<PathBuf>,
 }
@@ -146,19 +146,19 @@ fn share(text: &str) -> std::result::Result<f64, &'static str> {
 pub struct ViewArgs {
     /// A scene (.toml), a baked city (.city), a map or a recording [default: a generated city]
     pub input: Option<PathBuf>,
-    /// The host draws the buildings: they hide members, and people use their doors
+    /// Assume that the host draws buildings: they hide members, and people use their doors
     #[arg(long)]
     pub buildings: bool,
-    /// Cars and buses, or every built-in class and line [default: town]
+    /// Vehicle classes: basic is cars and buses, town is every built-in class and line [default: town]
     #[arg(long, value_name = "SET")]
     pub classes: Option<ClassSet>,
     /// The port to listen on; 0 picks a free one [default: 7878, or a free one if that is taken]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
-    /// The address to listen on. Whoever reaches it can change the world
+    /// The address to listen on. Anyone who can reach it can change the world
     #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
     pub listen: IpAddr,
-    /// Threads that a step may use [default: one for each core]
+    /// Number of threads for a step [default: one per core]
     #[arg(long, value_name = "N")]
     pub threads: Option<Threads>,
 }
@@ -168,13 +168,13 @@ pub struct ViewArgs {
 pub struct ReplayArgs {
     /// A recording, from `throng run --record`
     pub file: PathBuf,
-    /// Threads that a step may use [default: one for each core]
+    /// Number of threads for a step [default: one per core]
     #[arg(long, value_name = "N")]
     pub threads: Option<Threads>,
-    /// The instructions that the batch passes use
+    /// SIMD instruction set for the batch passes
     #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
     pub simd: Simd,
-    /// Print the outcome as JSON
+    /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
 }
@@ -185,29 +185,29 @@ pub struct BenchArgs {
     /// A scene to time; may be repeated [default: all]
     #[arg(long = "scene", value_name = "NAME")]
     pub scenes: Vec<StandardScene>,
-    /// Steps to time, after the fill and the warm-up [default: 600]
+    /// Number of steps to time, after the fill and the warm-up [default: 600]
     #[arg(long, value_name = "N")]
     pub frames: Option<Frames>,
     /// Simulated seconds between the fill and the timed steps
     #[arg(long, value_name = "SECONDS", default_value_t = WARM_UP_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u32).range(0..=MAX_WARM_UP_SECONDS))]
     pub warm_up: u32,
-    /// How many observers there are [default: the scene's]
+    /// Number of observers [default: as in the scene]
     #[arg(long, value_name = "N")]
     pub observers: Option<Observers>,
-    /// Threads that a step may use
+    /// Number of threads for a step
     #[arg(long, value_name = "N", default_value = "1")]
     pub threads: Threads,
-    /// The instructions that the batch passes use
+    /// SIMD instruction set for the batch passes
     #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = simd_parser())]
     pub simd: Simd,
-    /// The host draws the buildings: they hide members, and people use their doors
+    /// Assume that the host draws buildings: they hide members, and people use their doors
     #[arg(long)]
     pub buildings: bool,
-    /// Cars and buses, or every built-in class and line [default: basic]
+    /// Vehicle classes: basic is cars and buses, town is every built-in class and line [default: basic]
     #[arg(long, value_name = "SET")]
     pub classes: Option<ClassSet>,
-    /// Also print the time of each phase and pass, the memory by part, and teleports
+    /// Also print the time per phase and pass, a memory breakdown, and teleport timings
     #[arg(long)]
     pub detail: bool,
     /// Print the results as JSON, with all the detail
@@ -222,11 +222,11 @@ pub fn parse() -> Result<Request> {
             return Err(Failure::Usage(one_line(&text)));
         }
         console::print(text.trim_end())?;
-        Err(Failure::NothingMoreWanted)
+        Err(Failure::QuietExit)
     })
 }
 
-/// Keeps the cause and any tip of clap's message, and drops its usage text.
+/// Keeps the cause and any tip from clap's message, and drops the usage text.
 fn one_line(message: &str) -> String {
     let paragraphs = message.trim_start_matches("error: ").split("\n\n");
     let kept = paragraphs.take_while(|text| !text.starts_with("Usage:"));
@@ -243,7 +243,7 @@ fn simd_parser() -> impl TypedValueParser<Value = Simd> {
         let supported = || LEVELS.into_iter().filter(|level| level.is_supported());
         supported().find(|level| level.name() == name).ok_or_else(|| {
             let names: Vec<&str> = supported().map(Simd::name).collect();
-            format!("this CPU lacks it; choose from {}", names.join(", "))
+            format!("this CPU does not support it; choose from {}", names.join(", "))
         })
     })
 }

@@ -1,4 +1,4 @@
-//! Finds where the time of a step goes: to each phase, to each pass, and to the scheduler.
+//! Breaks a step's time down by phase, by pass, and into scheduler overhead.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -8,7 +8,7 @@ use throng::{Phase, Profiler, Span, SpanKind, World};
 
 use crate::figures::{FrameTimes, milliseconds};
 
-/// The time of a phase or a pass, over the steps.
+/// Timing statistics for one phase or pass, over all steps.
 #[derive(Serialize)]
 pub struct Part {
     pub name: &'static str,
@@ -21,11 +21,11 @@ pub struct Part {
 pub struct Breakdown {
     pub phase_ms: Vec<Part>,
     pub pass_ms: Vec<Part>,
-    /// The median time that is in no pass. Reading the clock is part of it, so the true cost is less.
+    /// The median time outside all passes. It includes reading the clock, so the true overhead is lower.
     pub scheduler_ms: f64,
 }
 
-/// Gathers the times of step after step.
+/// Accumulates timings over many steps.
 pub struct Tally {
     laps: Arc<Laps>,
     phases: Series,
@@ -33,7 +33,7 @@ pub struct Tally {
     outside_ms: Vec<f64>,
 }
 
-/// When the running pass began, and the times of those before it in the step. Passes never overlap.
+/// The start time of the running pass, and the durations of the step's earlier passes. Passes never overlap.
 struct Laps(Mutex<(Instant, Vec<(&'static str, f64)>)>);
 
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Tally {
         Self { laps, phases: Series::default(), passes: Series::default(), outside_ms: Vec::new() }
     }
 
-    /// Takes in the step just made.
+    /// Adds the step that has just run.
     pub fn add(&mut self, world: &World, step_ms: f64) {
         let stats = world.frame().stats();
         for &phase in Phase::ALL {
@@ -63,7 +63,7 @@ impl Tally {
         self.outside_ms.push(outside_ms);
     }
 
-    /// Stops timing, after one step or more.
+    /// Stops timing. At least one step must have been added.
     pub fn finish(self, world: &mut World) -> Breakdown {
         world.set_stopwatch(None);
         world.set_profiler(None);
@@ -83,7 +83,7 @@ impl Series {
         }
     }
 
-    /// Leaves out those that never ran.
+    /// Omits phases and passes that never ran.
     fn parts(self) -> Vec<Part> {
         let parts = self.0.into_iter().map(|(name, times_ms)| Part {
             name,

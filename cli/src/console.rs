@@ -23,19 +23,19 @@ pub fn print_json(report: &impl Serialize) -> Result<()> {
 }
 
 pub fn warn(message: &str) {
-    tell("warning", message);
+    print_message("warning", message);
 }
 
 pub fn error(message: &str) {
-    tell("error", message);
+    print_message("error", message);
 }
 
-fn tell(label: &str, message: &str) {
-    // With stderr gone there is nobody left to tell.
+fn print_message(label: &str, message: &str) {
+    // If stderr is closed, there is nowhere to report the failure.
     let _ = writeln!(io::stderr(), "{label}: {}", printable(message));
 }
 
-/// A progress bar that shows only on a terminal, and is wiped when it is dropped.
+/// A progress bar that shows only on a terminal, and is cleared when dropped.
 pub struct Bar {
     bar: ProgressBar,
     stage: &'static str,
@@ -61,7 +61,7 @@ impl Bar {
         self.bar.set_length(total);
         self.bar.reset();
         self.bar.set_message(stage);
-        // Only work that cannot report needs a thread to show life; timed work must not have one.
+        // Only work of unknown length needs a ticker thread for the spinner. Timed work must not have one.
         if total == 0 && !self.bar.is_hidden() {
             self.bar.enable_steady_tick(TICK);
         } else {

@@ -1,4 +1,4 @@
-//! Why the program stops early, which decides its exit status.
+//! The reasons for which the program stops early. Each determines an exit status.
 
 use std::fmt::Display;
 use std::io;
@@ -12,9 +12,9 @@ pub enum Failure {
     Input(String),
     /// A bad command line.
     Usage(String),
-    /// Help was shown, or the reader of a pipe has gone. Neither is an error.
-    NothingMoreWanted,
-    /// This signal ended a run early. Its outputs are finished.
+    /// Help was shown, or an output pipe was closed. Neither is an error.
+    QuietExit,
+    /// This signal ended a run early. The run's outputs were completed.
     Interrupted(i32),
 }
 
@@ -25,7 +25,7 @@ impl Failure {
 
     pub fn writing(path: &Path, error: &io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::NothingMoreWanted,
+            io::ErrorKind::BrokenPipe => Self::QuietExit,
             io::ErrorKind::NotFound => Self::in_file(path, "cannot write: no such folder"),
             kind => Self::in_file(path, format_args!("cannot write: {kind}")),
         }
@@ -46,6 +46,6 @@ impl From<throng_scene::SceneError> for Failure {
 
 impl From<throng::Error> for Failure {
     fn from(error: throng::Error) -> Self {
-        Self::Input(format!("the world refused a setting: {error}"))
+        Self::Input(format!("the world rejected a setting: {error}"))
     }
 }

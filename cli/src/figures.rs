@@ -19,7 +19,7 @@ impl Population {
     }
 }
 
-/// What demand has brought.
+/// Counts of what demand has spawned.
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Presence {
     pub members: usize,
@@ -57,7 +57,7 @@ pub struct FrameTimes {
 }
 
 impl FrameTimes {
-    /// Percentiles by nearest rank, of one time or more.
+    /// Nearest-rank percentiles. `times_ms` must not be empty.
     pub fn of(mut times_ms: Vec<f64>) -> Self {
         times_ms.sort_by(f64::total_cmp);
         let at = |percent: usize| times_ms[(times_ms.len() * percent).div_ceil(100) - 1];
@@ -73,7 +73,7 @@ pub fn hex(hash: u64) -> String {
     format!("{hash:016x}")
 }
 
-/// A count and its noun, which takes an `s` for any but one.
+/// A count and its noun, with a plural `s` unless the count is 1.
 pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     let count = count.into();
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })

@@ -1,4 +1,4 @@
-//! The reference host. It builds actors as a loaded game does: late, out of order, and not always.
+//! The reference host. Like a game under load, it builds actors late, out of order, and sometimes not at all.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -26,7 +26,7 @@ enum ActorState {
 pub struct Host {
     random: Random,
     frame_rate: f64,
-    /// Answers by the frame that they are due in, and then by when they were decided.
+    /// Answers, keyed by due frame and then by creation order.
     answers: BTreeMap<(u64, u64), Command>,
     answer_count: u64,
     /// Every actor that was built and has not been disposed of.
@@ -50,7 +50,7 @@ impl Host {
         }
     }
 
-    /// The answers that are due in the next step. Any beyond `limit` wait for the one after.
+    /// The answers that are due in the next step. Any beyond `limit` wait for a later step.
     pub fn commands(&mut self, limit: u32) -> &[Command] {
         self.frame += 1;
         self.batch.clear();
@@ -63,7 +63,7 @@ impl Host {
         &self.batch
     }
 
-    /// Acts on a frame's events, and checks its actors against the books.
+    /// Handles a frame's events, and checks the frame's actors against the host's own records.
     pub fn receive(&mut self, frame: &Frame) -> Result<()> {
         let mut events = frame.events().iter().peekable();
         while let Some(event) = events.next() {
@@ -88,7 +88,7 @@ impl Host {
                 EventKind::ChangeActorTier { actor, .. } => {
                     check(self.is_attached(actor), "an actor changed tier while not attached")?;
                 }
-                // A repeated answer may bring this twice for one actor.
+                // A repeated answer may cause this event twice for one actor.
                 EventKind::DisposeActor { actor, .. } => drop(self.actors.remove(&actor)),
                 _ => {}
             }
@@ -129,7 +129,7 @@ impl Host {
         }
     }
 
-    /// Queues an answer for some time after a frame, and gives the frame that it is due in.
+    /// Queues an answer with a random delay after `after_frame`, and returns the frame in which it is due.
     fn schedule(&mut self, answer: Command, after_frame: u64) -> u64 {
         let seconds = if self.random.chance(SLOW_SHARE) { SLOW_SECONDS } else { USUAL_SECONDS };
         let due = after_frame + (self.random.between(seconds) * self.frame_rate).ceil() as u64;

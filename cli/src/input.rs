@@ -9,10 +9,10 @@ use throng::persist::FileKind;
 use crate::failure::{Failure, Result};
 
 const MAX_BYTES: u64 = 4 << 30;
-/// Enough to tell a file's kind by.
+/// Enough bytes to identify a file's kind.
 pub const HEAD_BYTES: u64 = 8;
 
-/// A file's bytes. Of one that is of another kind, only the first are read, which is enough to say so.
+/// Reads a file. If it is not of the expected kind, only the header is read, which is enough to report that.
 pub fn read(path: &Path, kind: FileKind) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut read = || {

@@ -1,5 +1,5 @@
-//! Ctrl-C and SIGTERM, once there are files to write. A run that is stepping ends early and finishes
-//! its outputs. Anywhere else, and on a second signal, unfinished files are removed at once.
+//! Handles Ctrl-C and SIGTERM once there are files to write. A run that is stepping ends early and completes
+//! its outputs. At any other time, and on a second signal, unfinished files are removed immediately.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering};
@@ -10,9 +10,9 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::console;
 
-/// A handler may only set a flag, and Windows has no way to wait for one.
+/// The flag is polled, because a handler may only set a flag and Windows cannot wait for a signal.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
-/// Signals this close together are one: `timeout` and some shells send each twice.
+/// Signals this close together count as one: `timeout` and some shells send each signal twice.
 const REPEAT_INTERVAL: Duration = Duration::from_millis(500);
 
 static UNFINISHED_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -20,13 +20,13 @@ static CAN_FINISH: AtomicBool = AtomicBool::new(false);
 /// The signal that has asked the run to end, or zero.
 static STOP_SIGNAL: AtomicI32 = AtomicI32::new(0);
 
-/// Starts to catch the signals.
+/// Installs the signal handlers, once.
 fn watch() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         let caught = Arc::new(AtomicUsize::new(0));
         let flag = caught.clone();
-        // Without the thread or the handlers, a signal ends the program as it always does.
+        // If the thread or the handlers fail to start, signals keep their default effect.
         if std::thread::Builder::new().spawn(move || respond(&flag)).is_ok() {
             for signal in [SIGINT, SIGTERM] {
                 _ = signal_hook::flag::register_usize(signal, caught.clone(), signal as usize);
@@ -46,18 +46,20 @@ fn respond(caught: &AtomicUsize) {
                 caught.store(0, Ordering::SeqCst);
             }
             signal => {
-                // The lock is held to the end, so that no other file is begun.
+                // Hold the lock until exit, so that no other file is created.
                 let files = unfinished_files();
                 files.iter().for_each(|path| _ = std::fs::remove_file(path));
-                console::error("interrupted: outputs that were not complete are as they were");
+                console::error(
+                    "interrupted: unfinished outputs were discarded, and existing files are unchanged",
+                );
                 end_by(signal);
             }
         }
     }
 }
 
-/// From now on the first signal only shows in [`stop_signal`].
-pub fn promise_to_finish() {
+/// After this call, the first signal only sets [`stop_signal`].
+pub fn enable_graceful_stop() {
     CAN_FINISH.store(true, Ordering::SeqCst);
 }
 
@@ -75,7 +77,7 @@ fn unfinished_files() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED_FILES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Creates a file that an interruption removes, unless it has been renamed by then.
+/// Creates a file that is removed on interruption, unless it has been renamed by then.
 pub fn create_unfinished(path: &Path) -> std::io::Result<std::fs::File> {
     watch();
     let mut files = unfinished_files();

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// Whether a character can end a line, steer a terminal or reorder the text round it.
+/// Whether a character can end a line, control a terminal or reorder the surrounding text.
 fn is_unsafe(character: char) -> bool {
     character.is_control()
         || matches!(
@@ -11,7 +11,7 @@ fn is_unsafe(character: char) -> bool {
         )
 }
 
-/// One line of JSON. JSON itself asks only that the first 32 characters be escaped.
+/// Serialises to one line of JSON. Escapes more than JSON requires, which is only the first 32 characters.
 pub fn to_line(value: &impl Serialize) -> String {
     let plain = serde_json::to_string(value).expect("it holds only numbers, text and lists");
     let mut line = String::with_capacity(plain.len());

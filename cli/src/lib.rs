@@ -28,15 +28,15 @@ use std::process::ExitCode;
 use args::Request;
 use failure::Failure;
 
-/// A standard scene, filled and warmed up, as a function that steps it and gives the milliseconds
-/// that the world took. It is for the benchmarks, and panics on any failure.
+/// Fills and warms up a standard scene, and returns a function that runs one step and returns the world's time
+/// in milliseconds. For benchmarks only: it panics on any failure.
 #[doc(hidden)]
 pub fn standard_scene(name: &str) -> impl FnMut() -> f64 + use<> {
     let mut step = standard_world(name);
     move || step(&mut |_| {})
 }
 
-/// The same, as a function that first lends the world to another.
+/// Like [`standard_scene`], but the returned function passes the world to a callback before the step.
 #[doc(hidden)]
 pub fn standard_world(name: &str) -> impl FnMut(&mut dyn FnMut(&mut throng::World)) -> f64 + use<> {
     let standard = <standard::StandardScene as clap::ValueEnum>::from_str(name, false).unwrap();
@@ -49,7 +49,7 @@ pub fn standard_world(name: &str) -> impl FnMut(&mut dyn FnMut(&mut throng::Worl
     }
 }
 
-/// Does what the command line asks.
+/// Runs the command given on the command line.
 pub fn main() -> ExitCode {
     let outcome = args::parse().and_then(|request| match request {
         Request::Run(args) => commands::run(&args, None),
@@ -61,7 +61,7 @@ pub fn main() -> ExitCode {
         Request::Schedule => commands::schedule(),
     });
     match outcome {
-        Ok(()) | Err(Failure::NothingMoreWanted) => ExitCode::SUCCESS,
+        Ok(()) | Err(Failure::QuietExit) => ExitCode::SUCCESS,
         Err(Failure::Interrupted(signal)) => interrupt::end_by(signal),
         Err(Failure::Input(message)) => {
             console::error(&message);

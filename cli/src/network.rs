@@ -23,9 +23,9 @@ pub struct Network {
     replicator: Replicator,
     clients: Vec<Client>,
     seconds: f64,
-    /// What the replicator has taken of this frame so far.
+    /// The time that the replicator has used so far in this frame.
     frame_ms: f64,
-    /// For each frame since the last client joined, or for all if one has not.
+    /// One entry per frame since the most recent client joined, or since the start if none has joined.
     times: Vec<ServerTimes>,
 }
 
@@ -37,7 +37,7 @@ struct Client {
     up: SimulatedLink,
     down: SimulatedLink,
     origin: DVec3,
-    /// When its streets were first full, and what it had been sent by then.
+    /// The time at which its streets were first full, and the bytes sent to it by then.
     joined: Option<(f64, u64)>,
     stub_seconds: f64,
 }
@@ -48,7 +48,7 @@ pub struct ServerTimes {
     replicate: f64,
 }
 
-/// A figure is null if no client has joined, and `join_seconds` if any has not.
+/// The byte rates are null if no client has joined. `join_seconds` is null unless all have joined.
 #[derive(Serialize)]
 pub struct Traffic {
     clients: usize,
@@ -69,7 +69,7 @@ impl Network {
         let (mut settings, mut rules, mut conditions) =
             (ServerSettings::default(), Rules::default(), LinkConditions::default());
         settings.clients = scene.observers();
-        // A scene's cameras may do anything.
+        // A scene's cameras are trusted, so they get every permission.
         (rules.permissions, rules.top_speed_mps) = (throng_net::Permissions::all(), 500.0);
         (rules.bytes_per_second, rules.stubs) =
             (link.budget, server.config().budgets.stubs.total().clamp(rules.stubs, 30_000));
@@ -106,7 +106,8 @@ impl Network {
         Ok(Self { replicator, clients, seconds: 0.0, frame_ms: 0.0, times: Vec::new() })
     }
 
-    /// Steps the clients, and does what has reached the server. Gives the commands that its world took.
+    /// Steps the clients, and applies the packets that reached the server. Returns the commands that the
+    /// server's world accepted.
     pub fn before_step(
         &mut self,
         server: &mut World,
@@ -125,7 +126,7 @@ impl Network {
             .flat_map(|client| std::iter::from_fn(|| Some((client.id, client.up.receive(now)?))));
         let arrived: Vec<_> = arrived.collect();
         let start = Instant::now();
-        // What is refused is counted, and the client finds out.
+        // Errors are ignored here: the server counts rejections, and the client learns of them.
         arrived.iter().for_each(|(client, packet)| _ = self.replicator.receive(*client, packet));
         self.replicator.apply(server, dt_seconds)?;
         self.frame_ms = milliseconds(start.elapsed());
@@ -221,14 +222,14 @@ impl Traffic {
             String::new(),
             |(client, stub)| {
                 format!(
-                    " Each was then sent {} bytes a second, or {stub:.1} for a stub.",
+                    " Each was then sent {} bytes per second, or {stub:.1} per stub.",
                     grouped(client as u64)
                 )
             },
         );
         let ServerTimes { step, replicate } = self.server_ms;
         format!(
-            "{joined}{sent}\nReplicating took {replicate:.3} ms a frame, and the step {step:.3} ms, as means."
+            "{joined}{sent}\nReplicating took {replicate:.3} ms per frame, and the step {step:.3} ms, on average."
         )
     }
 }

@@ -9,15 +9,15 @@ use tempfile::NamedTempFile;
 use crate::failure::{Failure, Result};
 use crate::interrupt::create_unfinished;
 
-/// A place that was found to be writable.
+/// A destination that has been checked to be writable.
 pub struct Output {
-    /// As the user gave it.
+    /// The path as the user gave it.
     name: PathBuf,
     target: Target,
 }
 
 enum Target {
-    /// A file that is replaced, with every link resolved.
+    /// A file to replace, with all symbolic links resolved.
     File(PathBuf),
     /// A pipe or a device, which must be written in place.
     Stream,
@@ -29,7 +29,7 @@ enum Sink {
     Stream(Box<dyn Write>),
 }
 
-/// An output being written. Dropping it unfinished leaves any earlier file as it was.
+/// An output being written. Dropping it unfinished leaves any existing file unchanged.
 pub struct Draft {
     name: PathBuf,
     sink: Sink,
@@ -40,7 +40,7 @@ impl Output {
         Self { name: "stdout".into(), target: Target::Stdout }
     }
 
-    /// Checks that `name` can be written, and is none of the `inputs`.
+    /// Checks that `name` is writable and is not one of the `inputs`.
     pub fn check(name: &Path, inputs: &[&Path]) -> Result<Self> {
         let target = find_target(name)?;
         if let Target::File(path) = &target {
@@ -107,17 +107,17 @@ impl Draft {
 }
 
 fn find_target(name: &Path) -> Result<Target> {
-    let refuse = |why| Err(Failure::in_file(name, format_args!("cannot write: {why}")));
+    let reject = |why| Err(Failure::in_file(name, format_args!("cannot write: {why}")));
     let resolved = match fs::metadata(name) {
-        Ok(found) if found.is_dir() => return refuse("this is a folder"),
+        Ok(found) if found.is_dir() => return reject("this is a folder"),
         Ok(found) if !found.is_file() => return Ok(Target::Stream),
-        Ok(found) if found.permissions().readonly() => return refuse("the file is read-only"),
+        Ok(found) if found.permissions().readonly() => return reject("the file is read-only"),
         Ok(_) => fs::canonicalize(name),
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
         Err(_) => {
             let names_folder = name.to_string_lossy().ends_with(std::path::is_separator);
             let Some(file_name) = name.file_name().filter(|_| !names_folder) else {
-                return refuse("this names a folder");
+                return reject("this names a folder");
             };
             let folder = name.parent().filter(|folder| !folder.as_os_str().is_empty());
             fs::canonicalize(folder.unwrap_or(Path::new("."))).map(|folder| folder.join(file_name))
@@ -126,8 +126,8 @@ fn find_target(name: &Path) -> Result<Target> {
     resolved.map(Target::File).map_err(|error| Failure::writing(name, &error))
 }
 
-/// An empty file beside `path`, so that renaming it is atomic, with the permissions `path` has or
-/// would be given.
+/// Creates an empty file beside `path`, so that renaming it is atomic. It gets the permissions of `path`, or
+/// the defaults if `path` does not exist.
 fn replacement_for(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
     let file = tempfile::Builder::new().prefix(".throng-").make_in(folder, create_unfinished)?;

@@ -1,5 +1,5 @@
-//! Measures how much of a step more cores could share. It uses only the kernel's `Executor`, so it
-//! needs one core and no help from the kernel.
+//! Measures how much of a step can run in parallel. It uses only the kernel's `Executor` trait, so it works on
+//! one core and needs no other kernel support.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -19,7 +19,7 @@ const CLAIMED_WORKERS: usize = 16;
 pub struct Scaling {
     /// The share of the steps' time that is not inside parallel jobs, from 0 to 1.
     pub serial_share: f64,
-    /// By Amdahl's law, which ignores uneven jobs and memory bandwidth. So these are upper bounds.
+    /// Upper bounds from Amdahl's law, which ignores uneven jobs and memory bandwidth.
     pub speed_up_8_cores: f64,
     pub speed_up_16_cores: f64,
 }
@@ -32,7 +32,7 @@ impl Scaling {
     }
 }
 
-/// Runs `frames` more steps, one or more, with every job on the calling thread.
+/// Runs `frames` more steps (at least one), with every job on the calling thread.
 pub fn measure(simulation: &mut Simulation, frames: u32) -> Result<Scaling> {
     let probe = Arc::new(Probe::default());
     simulation.world_mut().set_executor(probe.clone());
@@ -62,7 +62,7 @@ impl Executor for Probe {
     }
 }
 
-/// The rayon pool that the step is called in. A world cannot be given its default executor back.
+/// Runs jobs on the caller's rayon pool. Needed because a world's default executor cannot be restored.
 struct CurrentPool;
 
 impl Executor for CurrentPool {

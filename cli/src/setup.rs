@@ -10,7 +10,7 @@ use crate::console::{self, Bar};
 use crate::failure::Result;
 use crate::figures::{clock, grouped};
 
-/// The scene that the input gives, with the flags laid over it.
+/// Loads the input scene, and applies the command-line overrides.
 pub fn scene(args: &RunArgs) -> Result<Scene> {
     let RunArgs { seed, hour, frames, dots, stubs, actors, camera, view, observers, .. } = *args;
     let scene = args.input.as_ref().map(Scene::open).transpose()?.unwrap_or_default();
@@ -45,12 +45,12 @@ pub fn load_map(scene: &Scene) -> Result<Map> {
     Ok(map_within(scene, free_memory_bytes(), &mut |progress| bar.follow(progress))?)
 }
 
-/// What the machine, or the container, has left. It is unbounded where that is not known.
+/// The free memory of the machine or container, or `u64::MAX` if it is unknown.
 fn free_memory_bytes() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     let of_machine = Some(system.available_memory() + system.free_swap()).filter(|&it| it > 0);
-    // A container's use counts its file cache, which is given up on demand.
+    // A container's usage includes its file cache, which can be reclaimed, so use its resident size.
     let of_container =
         system.cgroup_limits().map(|it| it.total_memory.saturating_sub(it.rss) + it.free_swap);
     of_machine.into_iter().chain(of_container).min().unwrap_or(u64::MAX)

@@ -1,11 +1,11 @@
-//! Warns, once for each, of a budget that keeps the streets emptier than they should be.
+//! Warns, once per budget, when a budget keeps the streets emptier than their target.
 
 use throng::{HeldBack, Kind, World};
 
 use crate::console;
 use crate::figures::grouped;
 
-/// A budget that is spent for this long is too small, and not just catching up.
+/// A budget that stays exhausted for this long is too small; a shorter spell may be transient.
 const LASTING_SECONDS: f64 = 1.0;
 
 #[derive(Default)]
@@ -16,14 +16,14 @@ pub struct Shortages {
 
 #[derive(Default)]
 struct Watch {
-    /// When it was last not spent, and whether it has held work back since.
+    /// When the budget last had room, and whether it has held work back since.
     since_seconds: f64,
     has_held_back: bool,
     has_warned: bool,
 }
 
 impl Watch {
-    /// Gives whether it is time to warn.
+    /// Returns whether to warn now.
     fn note(&mut self, seconds: f64, is_spent: bool, holds_back: bool) -> bool {
         self.has_held_back = is_spent && (self.has_held_back || holds_back);
         if !is_spent {
@@ -35,7 +35,7 @@ impl Watch {
 }
 
 impl Shortages {
-    /// Looks at the last step.
+    /// Checks the last step.
     pub fn watch(&mut self, world: &World) {
         let (stats, seconds) = (world.frame().stats(), world.frame().time_seconds());
         let budgets = &world.config().budgets;

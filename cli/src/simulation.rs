@@ -19,11 +19,11 @@ use crate::profile::Recorder;
 use crate::setup;
 use crate::shortage::Shortages;
 
-/// The origin of the output moves in steps of this size, and so seldom.
+/// The output origin moves in steps of this size, so it moves rarely.
 const ORIGIN_STEP_M: f64 = 2048.0;
-/// A fill that takes longer than this will not end.
+/// A fill that takes longer than this is assumed never to end.
 const MAX_FILL_FRAMES: usize = 2000;
-/// The frames between a recording's hashes. Taking them costs about as much as a few steps.
+/// The number of frames between a recording's hashes. Hashing costs about as much as a few steps.
 const HASH_EVERY: u32 = 10;
 
 pub struct Simulation {
@@ -37,7 +37,7 @@ pub struct Simulation {
     origin: DVec3,
     recorder: Option<Arc<Recorder>>,
     recording: Option<persist::Recorder>,
-    /// With one, the cameras are its clients', and the world is their server's.
+    /// If set, the cameras belong to its clients, and `world` is the server's.
     network: Option<Network>,
 }
 
@@ -46,7 +46,7 @@ pub struct Simulation {
 pub struct Shown<'a> {
     pub world: &'a World,
     pub observers: &'a [Observer],
-    /// What the frame's instances are relative to.
+    /// The origin that the frame's instances are relative to.
     pub origin: DVec3,
     pub is_cut: bool,
     pub responder_names: &'a [String],
@@ -88,7 +88,7 @@ impl Simulation {
         })
     }
 
-    /// Starts a recording of the inputs, which keeps the city's file with them.
+    /// Starts recording the inputs. The recording embeds the city file.
     pub fn start_recording(&mut self, city_file: &[u8]) -> Result<()> {
         self.recording = Some(persist::Recorder::new(&self.world, HASH_EVERY, city_file)?);
         Ok(())
@@ -104,7 +104,7 @@ impl Simulation {
         Ok(loaded)
     }
 
-    /// Has the time of every later step recorded.
+    /// Profiles all later steps with `recorder`.
     pub fn record_with(&mut self, recorder: Arc<Recorder>) {
         self.world.set_profiler(Some(recorder.clone()));
         self.recorder = Some(recorder);
@@ -115,12 +115,12 @@ impl Simulation {
         self.recorder = None;
     }
 
-    /// Makes the first so many cameras jump, and gives the mean distance.
+    /// Teleports the first `count` cameras, and returns the mean distance moved.
     pub fn teleport(&mut self, count: usize) -> f64 {
         self.director.teleport(count)
     }
 
-    /// Steps until one shows that a fill is over, and gives the time of each.
+    /// Steps until a frame reports that the fill is over, and returns the time of each step.
     pub fn fill(&mut self) -> Result<Vec<f64>> {
         let mut times_ms = Vec::new();
         while times_ms.len() < MAX_FILL_FRAMES {
@@ -132,11 +132,11 @@ impl Simulation {
         Err(Failure::Input(format!("failed check: still filling after {MAX_FILL_FRAMES} frames")))
     }
 
-    /// Runs a frame, and gives the milliseconds that the world's step alone took.
+    /// Runs a frame, and returns the time of the world's step alone, in milliseconds.
     pub fn step(&mut self) -> Result<f64> {
         let dt_seconds = self.dt_seconds;
         self.director.move_cameras(dt_seconds, &mut self.observers)?;
-        // Several observers are spread round the city's own origin, which then suits them best.
+        // Several observers are spread around the city's origin, so that origin is kept for them.
         if let [only] = &self.observers[..] {
             self.origin = origin_near(only);
         }
@@ -199,13 +199,13 @@ impl Simulation {
         &self.observers
     }
 
-    /// What the last frame's instances are relative to.
+    /// The origin that the last frame's instances are relative to.
     pub fn origin(&self) -> DVec3 {
         self.origin
     }
 }
 
-/// Runs `work` where every step uses a pool of that many threads, or of one for each core.
+/// Runs `work` in a rayon pool of `threads` threads, or of one thread per core.
 pub fn with_threads<T: Send>(
     threads: Option<Threads>,
     work: impl FnOnce() -> Result<T> + Send,
@@ -213,6 +213,6 @@ pub fn with_threads<T: Send>(
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = threads.map_or_else(cores, |threads| threads.0);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let refused = |error| Failure::Input(format!("cannot start {threads} threads: {error}"));
-    pool.map_err(refused)?.install(work)
+    let to_failure = |error| Failure::Input(format!("cannot start {threads} threads: {error}"));
+    pool.map_err(to_failure)?.install(work)
 }

@@ -10,7 +10,7 @@ use crate::failure::Result;
 /// The environment variable that names a folder of real maps.
 const MAPS_VARIABLE: &str = "THRONG_MAPS";
 
-/// The scenes that `bench` times. They are part of the program, so that it works from anywhere.
+/// The scenes that `bench` times. They are embedded, so that the program works from any folder.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum StandardScene {
     Street,
@@ -39,7 +39,7 @@ impl StandardScene {
         self.name_and_text().0
     }
 
-    /// The scene. A map that it names is sought in the folder of real maps.
+    /// Parses the scene. Its map path, if any, is relative to the folder of real maps.
     pub fn scene(self) -> Result<Scene> {
         let (name, text) = self.name_and_text();
         Ok(Scene::parse(text.as_bytes(), maps_folder().unwrap_or_default().join(name))?)

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::failure::Result;
 use crate::simulation::Simulation;
 
-/// Long enough for those left behind to go, whose cost is the teleport's too.
+/// Long enough for the members left behind to despawn, which is part of the teleport's cost.
 const AFTERMATH_FRAMES: u32 = 30;
 
 #[derive(Serialize)]
@@ -18,11 +18,11 @@ pub struct Teleport {
     pub worst_ms: f64,
     pub worst_yardsticks: f64,
     pub frames_until_full: u32,
-    /// The dots and stubs when the fill ended, as a share of those before the jump.
+    /// The number of dots and stubs when the fill ended, as a share of the number before the jump.
     pub fullness: f64,
 }
 
-/// Makes the first so many observers jump to another part of their regions.
+/// Teleports the first `observers` observers within their regions, and times the fill.
 pub fn measure(
     simulation: &mut Simulation,
     observers: usize,

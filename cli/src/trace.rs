@@ -13,14 +13,14 @@ use crate::simulation::Shown;
 use throng::Handle;
 use throng_scene::internals::member_name;
 
-/// Members are written this far beyond the view, so that a reader sees them come and go.
+/// Members are written this far beyond the view distance, so that a reader sees them enter and leave the view.
 const MARGIN_M: f64 = 20.0;
 /// Lengths are written to the millimetre; times and directions need more.
 const PLACES: u32 = 3;
 const FINE_PLACES: u32 = 6;
-/// Animals are listed with the stubs, under ids above any that this program's world gives.
+/// Animals are listed with the stubs, with ids above any stub id that this program's world assigns.
 const FIRST_ANIMAL_ID: u64 = 1 << 50;
-/// Text is passed on once there is this much.
+/// The buffer is flushed when it reaches this size.
 const BUFFER_BYTES: usize = 1 << 16;
 
 pub struct Trace {
@@ -236,7 +236,7 @@ impl Text {
         self
     }
 
-    /// The line of the vehicle that has a slot among the stubs or the dots, if it runs one.
+    /// Writes the transit line of the stub or dot vehicle in `slot`, if it runs on a line.
     fn line(&mut self, world: &World, slot: u32, stub: Handle) {
         if let Some(it) =
             world.frame().line_vehicles().iter().find(|it| (it.slot, it.stub) == (slot, stub))

@@ -57,7 +57,7 @@ fn a_mistake_is_given_with_its_file_line_and_field() {
     };
     let with_task = |lines: &str| format!("[[responses]]\n{lines}\nweights.base = 1");
     for (text, words) in [
-        (row("seconds = [9, 2]"), "2: seconds: must be [least, most]"),
+        (row("seconds = [9, 2]"), "2: seconds: must be [min, max]"),
         (row("seconds = [1, 9000]"), "2: seconds: must be a number from 0 to 3,600"),
         (row("pace = 3"), "2: pace: must be a number from 0.1 to 2.5"),
         (row("urgency = 'high'"), "2: urgency: unknown variant `high`"),

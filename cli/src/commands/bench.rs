@@ -1,4 +1,4 @@
-//! `throng bench`: times the standard scenes against a plain copy of as much memory.
+//! `throng bench`: times the standard scenes, and compares each with a plain memory copy of a similar size.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -20,7 +20,7 @@ use crate::simulation::{Simulation, with_threads};
 use crate::standard::{StandardScene, reason_to_skip};
 use crate::teleport::{self, Teleport};
 
-/// The most steps that the serial share is measured over.
+/// The maximum number of steps over which the serial share is measured.
 const MAX_SCALING_FRAMES: u32 = 240;
 const YARDSTICK_BYTES_PER_MEMBER: usize = 32;
 const YARDSTICK_COPIES: usize = 31;
@@ -60,11 +60,11 @@ struct SceneReport {
     breakdown: Breakdown,
     #[serde(flatten)]
     scaling: Scaling,
-    /// Of one observer, and then of all at once if there are more.
+    /// A teleport of one observer, and then of all observers at once if there are several.
     teleports: Vec<Teleport>,
 }
 
-/// Bytes. The first six add up to the whole.
+/// Memory use in bytes. The first six fields add up to the total.
 #[derive(Serialize)]
 struct MemoryParts {
     dots: u64,
@@ -73,7 +73,7 @@ struct MemoryParts {
     output: u64,
     pools: u64,
     rest: u64,
-    /// For each of the budget, headroom included.
+    /// Bytes per budgeted member, including headroom.
     per_dot: f64,
     per_stub: f64,
 }
@@ -111,7 +111,7 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
         }
         let (simd, scene) = with_threads(Some(Threads(threads)), || measure(name, &scene, args))?;
         report.simd = simd;
-        // Rows are printed as they come, since the large scenes take minutes.
+        // Print each row when it is ready, since the large scenes take minutes.
         if !args.json {
             if report.scenes.is_empty() {
                 console::print(&heading(&report))?;
@@ -126,7 +126,7 @@ pub fn bench(args: &BenchArgs) -> Result<()> {
     if args.json { console::print_json(&report) } else { Ok(()) }
 }
 
-/// Gives the SIMD level that was used, and the results.
+/// Returns the SIMD level that was used, and the results.
 fn measure(
     name: &'static str,
     scene: &Scene,
@@ -161,7 +161,7 @@ fn measure(
         memory_bytes: world.memory().total(),
         memory: MemoryParts::of(world),
         breakdown,
-        // Last, because it steps the world on.
+        // Measured last, because it advances the world.
         scaling: parallel::measure(&mut simulation, frames.min(MAX_SCALING_FRAMES))?,
         teleports: Vec::new(),
     };
@@ -175,7 +175,7 @@ fn measure(
     Ok((simulation.world().simd().name(), report))
 }
 
-/// A scene that is ready to be timed, and the frames that its first fill took.
+/// Returns a simulation that is ready to be timed, and the number of frames that its initial fill took.
 pub fn warmed_up(scene: &Scene, simd: Simd, seconds: u32) -> Result<(Simulation, u32)> {
     let mut simulation = Simulation::new(scene, simd, DotOutput::InView)?;
     let mut bar = Bar::new("filling", 0);
@@ -226,7 +226,7 @@ impl Work {
 
 fn yardstick_ms(budgets: &Budgets) -> f64 {
     let members = (budgets.dots.total() + budgets.stubs.total()) as usize;
-    // Neither is filled with zeros, which would leave its pages untouched.
+    // Fill both buffers with non-zero bytes: zeroed pages would stay untouched.
     let [source, mut target] =
         [1_u8, 2].map(|byte| vec![byte; members * YARDSTICK_BYTES_PER_MEMBER]);
     let copies = (0..YARDSTICK_COPIES).map(|_| {
@@ -238,7 +238,7 @@ fn yardstick_ms(budgets: &Budgets) -> f64 {
     copies.fold(f64::INFINITY, f64::min)
 }
 
-/// The processor's model where the system tells it, or else its architecture.
+/// The processor's model if the system reports it, or else its architecture.
 fn cpu_name() -> String {
     let listing = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = listing.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));

@@ -1,4 +1,4 @@
-//! `throng replay`: plays a recording again, and checks it against its hashes.
+//! `throng replay`: replays a recording, and verifies its state hashes.
 
 use std::path::Path;
 
@@ -20,11 +20,11 @@ struct Report {
     state_hash: String,
     checks: u64,
     comparable: bool,
-    divergence: Option<Parting>,
+    divergence: Option<DivergenceReport>,
 }
 
 #[derive(Serialize)]
-struct Parting {
+struct DivergenceReport {
     frame: u64,
     last_agreed: u64,
     column: String,
@@ -34,7 +34,9 @@ pub fn map_of_recording(path: &Path, recording: &Recording) -> Result<Map> {
     Map::from_bytes(recording.note()).map_err(|error| {
         Failure::in_file(
             path,
-            format_args!("it has no city, as one from `throng run` has: {error}"),
+            format_args!(
+                "the recording has no city; recordings from `throng run` include one: {error}"
+            ),
         )
     })
 }
@@ -50,7 +52,7 @@ pub fn replay(args: &ReplayArgs) -> Result<()> {
             (World::new(map.bake()?, config)?, Bar::new("replaying", recording.steps()));
         let outcome = recording.replay(&mut world, |_| bar.advance());
         let outcome = outcome.map_err(|error| Failure::in_file(path, error))?;
-        let parting = |Divergence { frame, last_agreed, table, column, .. }| Parting {
+        let to_report = |Divergence { frame, last_agreed, table, column, .. }| DivergenceReport {
             frame,
             last_agreed,
             column: printable(&format!("{table}.{column}")),
@@ -60,14 +62,14 @@ pub fn replay(args: &ReplayArgs) -> Result<()> {
             state_hash: hex(world.state_hash()),
             checks: outcome.checks,
             comparable: outcome.is_comparable,
-            divergence: outcome.divergence.map(parting),
+            divergence: outcome.divergence.map(to_report),
         })
     })?;
     if args.json {
         console::print_json(&report)?;
     }
     let verdict = match &report.divergence {
-        Some(Parting { frame, last_agreed, column }) => {
+        Some(DivergenceReport { frame, last_agreed, column }) => {
             let what = format!(
                 "the replay differs at frame {frame}, in {column}; frame {last_agreed} agreed"
             );

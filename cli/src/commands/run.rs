@@ -33,11 +33,11 @@ struct Report {
     thinking: Thinking,
     hour: f32,
     demand: Presence,
-    /// The stubs that a save brought.
+    /// The number of stubs loaded from a save.
     loaded: usize,
 }
 
-/// What behaviour did over the whole run.
+/// Behaviour counters, summed over the run.
 #[derive(Default, Serialize)]
 struct Thinking {
     perceived: u64,
@@ -79,7 +79,7 @@ pub fn run(args: &RunArgs, link: Option<&LinkArgs>) -> Result<()> {
         if let Some(link) = link {
             simulation.serve(Network::new(simulation.world(), &scene, link)?);
         }
-        interrupt::promise_to_finish();
+        interrupt::enable_graceful_stop();
         let report = Report { loaded, ..play(&mut simulation, scene.frames(), &outputs)? };
         write_final_outputs(&mut simulation, &scene, &outputs)?;
         let traffic = simulation.network().map(Network::traffic).transpose()?;
@@ -101,10 +101,10 @@ pub fn run(args: &RunArgs, link: Option<&LinkArgs>) -> Result<()> {
     })
 }
 
-/// Whether an output's reader is still there. One that has gone does not stop the other outputs.
+/// Whether an output's reader is still connected. A closed pipe does not stop the other outputs.
 fn is_read(written: Result<()>) -> Result<bool> {
     match written {
-        Err(Failure::NothingMoreWanted) => Ok(false),
+        Err(Failure::QuietExit) => Ok(false),
         written => written.map(|()| true),
     }
 }
@@ -140,7 +140,7 @@ fn start(scene: &Scene, args: &RunArgs, outputs: &Outputs) -> Result<Simulation>
     Ok(simulation)
 }
 
-/// Gives how many stubs the save brought.
+/// Returns the number of stubs loaded from the save.
 fn load(simulation: &mut Simulation, path: &Path, save: &[u8]) -> Result<usize> {
     let Loaded { ids, moved, skipped, .. } = simulation.load(path, save)?;
     if let Some(first) = skipped.first() {
@@ -152,7 +152,7 @@ fn load(simulation: &mut Simulation, path: &Path, save: &[u8]) -> Result<usize> 
     }
     if let Some(Moved { id, from: [x, y, _], .. }) = moved.first() {
         console::warn(&format!(
-            "{}: {} moved to the nearest lane, as theirs are gone; the first is {}, from {x:.0}, {y:.0}",
+            "{}: {} moved to the nearest lane, as the saved lanes no longer exist; the first is {}, from {x:.0}, {y:.0}",
             path.display(),
             counted(moved.len() as u64, "stub"),
             id.0
@@ -165,7 +165,7 @@ impl Outputs {
     fn check(args: &RunArgs, link: Option<&LinkArgs>, scene: &Scene) -> Result<Self> {
         let inputs: Vec<&Path> =
             args.input.as_deref().into_iter().chain(scene.map_path()).collect();
-        // A save may replace the one that was loaded, and nothing else may.
+        // Only `--save` may overwrite the file given to `--load`.
         let all: Vec<&Path> = inputs.iter().copied().chain(args.load.as_deref()).collect();
         let file = |path: &Path| Output::check(path, &all);
         let file_or_stdout =
@@ -184,7 +184,7 @@ impl Outputs {
         outputs.clash(args.json).map_or(Ok(outputs), |message| Err(Failure::Usage(message)))
     }
 
-    /// Each with its flag.
+    /// The requested outputs, each with its flag.
     fn given(&self) -> impl Iterator<Item = (&'static str, &Output)> {
         [
             ("--trace", &self.trace),
@@ -198,16 +198,18 @@ impl Outputs {
         .filter_map(|(flag, output)| Some((flag, output.as_ref()?)))
     }
 
-    /// Goes on without the output of a flag, whose reader has gone, if any other is still wanted.
-    fn go_on_without(&self, gone: &mut Vec<&'static str>, flag: &'static str) -> Result<()> {
+    /// Drops the output of `flag`, whose pipe was closed. The run continues only if another output remains.
+    fn continue_without(&self, gone: &mut Vec<&'static str>, flag: &'static str) -> Result<()> {
         gone.push(flag);
         let others = self.given().filter(|(flag, _)| !gone.contains(flag));
         let names: Vec<_> = others.map(|(_, it)| it.name().display().to_string()).collect();
         if names.is_empty() {
-            return Err(Failure::NothingMoreWanted);
+            return Err(Failure::QuietExit);
         }
         let names = names.join(" and ");
-        console::warn(&format!("the reader of {flag} has gone; the run goes on, to write {names}"));
+        console::warn(&format!(
+            "the reader of {flag} has gone; the run continues, to write {names}"
+        ));
         Ok(())
     }
 
@@ -252,13 +254,13 @@ fn play(simulation: &mut Simulation, frames: u32, outputs: &Outputs) -> Result<R
         {
             if !is_read(trace.as_mut().map_or(Ok(()), |trace| trace.record(shown)))? {
                 *trace = None;
-                outputs.go_on_without(&mut gone, flag)?;
+                outputs.continue_without(&mut gone, flag)?;
             }
         }
         if !is_read(profile.as_mut().map_or(Ok(()), |profile| profile.record(simulation)))? {
             profile = None;
             simulation.stop_profiling();
-            outputs.go_on_without(&mut gone, "--profile")?;
+            outputs.continue_without(&mut gone, "--profile")?;
         }
         bar.advance();
         if interrupt::stop_signal().is_some() {
@@ -293,8 +295,8 @@ fn city_name(scene: &Scene) -> String {
     }
 }
 
-/// A line on what demand has brought, if it has brought anything.
-fn besides(demand: Presence) -> String {
+/// A summary line of what demand has spawned, or an empty string if there is nothing.
+fn demand_summary(demand: Presence) -> String {
     let counts = [
         (demand.members, "member"),
         (demand.scenario_users, "scenario user"),
@@ -330,7 +332,7 @@ fn summary(scene: &Scene, simulation: &Simulation, report: &Report, first_hour: 
         ),
         tier("dots", frame.stats().dots),
         tier("stubs", frame.stats().stubs),
-        tier("actors", frame.stats().actors) + &besides(report.demand),
+        tier("actors", frame.stats().actors) + &demand_summary(report.demand),
         format!(
             "A step took {p50:.3} ms (p99 {p99:.3}, max {max:.3}) on {threads}, {}.",
             report.simd

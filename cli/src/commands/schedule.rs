@@ -7,7 +7,7 @@ use crate::console;
 use crate::failure::Result;
 
 pub fn schedule() -> Result<()> {
-    // The schedule is the same in every city, so one lane will do.
+    // The schedule is the same in every city, so one lane is enough.
     let mut plan = CityPlan::default();
     plan.lanes.push(LanePlan::new(1, LaneKind::Footway, [1, 2], vec![[0.0; 3], [90.0, 0.0, 0.0]]));
     let city = City::bake(&plan).expect("a straight lane is a valid plan");

@@ -44,7 +44,7 @@ impl Canvas {
         );
     }
 
-    /// A line with square ends, in stripes of that length if one is given.
+    /// Draws a line with square ends, dashed if `stripe` gives a dash length.
     pub fn band(
         &mut self,
         points: impl IntoIterator<Item = Vec2>,
@@ -92,7 +92,7 @@ impl Canvas {
         text.chars().map(|character| font.h_advance(font.glyph_id(character))).sum()
     }
 
-    /// Writes from the left end of a baseline.
+    /// Draws text. `pen` is the left end of the baseline.
     pub fn text(&mut self, text: &str, mut pen: Vec2, height: f32, colour: Colour) {
         let font = self.font.clone().into_scaled(height);
         for character in text.chars() {

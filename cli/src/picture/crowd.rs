@@ -1,4 +1,4 @@
-//! Draws the members and the observers. Colour tells the tier, and shape the kind.
+//! Draws the members and the observers. Colour shows the tier, and shape shows the kind.
 
 use glam::{DVec2, DVec3, Vec2, Vec3};
 use throng::{Activity, Kind, Lights, Observer};
@@ -11,16 +11,16 @@ use crate::simulation::Simulation;
 
 /// The size of a vehicle in the legend.
 pub const CAR_M: [f32; 2] = [4.5, 1.9];
-/// Lights, and people in vehicles, are discs of this size, and are left out below this scale.
+/// Lights and occupants are discs of this radius. They are omitted below the scale that follows.
 const DETAIL_RADIUS_M: f32 = 0.35;
 const DETAIL_PIXELS_PER_M: f32 = 1.5;
-/// People are drawn larger than life, or they could not be seen.
+/// People are drawn larger than life, so that they are visible.
 const PERSON_RADIUS_M: f32 = 0.9;
-/// However far out the view is, a crowd of this many is drawn at a pixel a metre or more. Smaller
-/// crowds are drawn larger and larger ones smaller, within the bounds.
-const USUAL_CROWD: f32 = 12_000.0;
+/// At any zoom, a crowd of this size is drawn at one pixel per metre or more. That minimum scale rises for
+/// smaller crowds and falls for larger crowds, within `MIN_PIXELS_PER_M`.
+const TYPICAL_CROWD: f32 = 12_000.0;
 const MIN_PIXELS_PER_M: [f32; 2] = [0.5, 1.4];
-/// Below this scale members outnumber the pixels of their streets, and each only tints one.
+/// Below this scale, members outnumber the pixels of their streets, so each only tints one pixel.
 const SHAPES_PIXELS_PER_M: f64 = 0.09;
 const TINT_ALPHA: f32 = 0.6;
 const HALO_ALPHA: f32 = 0.2;
@@ -62,7 +62,7 @@ pub struct Member {
     pub is_riding: bool,
 }
 
-/// Everybody in the last frame, in the order of drawing.
+/// All members in the last frame, in drawing order.
 pub fn members(simulation: &Simulation) -> Vec<Member> {
     let (world, mut members) = (simulation.world(), Vec::new());
     let (frame, classes) = (world.frame(), world.classes());
@@ -118,8 +118,9 @@ pub fn members(simulation: &Simulation) -> Vec<Member> {
 }
 
 pub fn draw_members(canvas: &mut Canvas, view: &View, members: &[Member]) {
-    let least = (USUAL_CROWD / members.len() as f32).cbrt();
-    let pixels_per_m = view.pixels(1.0).max(least.clamp(MIN_PIXELS_PER_M[0], MIN_PIXELS_PER_M[1]));
+    let min_scale = (TYPICAL_CROWD / members.len() as f32).cbrt();
+    let pixels_per_m =
+        view.pixels(1.0).max(min_scale.clamp(MIN_PIXELS_PER_M[0], MIN_PIXELS_PER_M[1]));
     for member in members {
         let pixel = view.pixel(member.position);
         if view.pixels_per_m < SHAPES_PIXELS_PER_M && member.tier != Tier::Actor {
@@ -162,7 +163,7 @@ pub fn draw_member(canvas: &mut Canvas, member: &Member, pixel: Vec2, pixels_per
     }
 }
 
-/// `ahead` is a metre along the vehicle, in pixels.
+/// `ahead` is the vehicle's forward vector: one metre, in pixels.
 fn draw_lights(canvas: &mut Canvas, member: &Member, pixel: Vec2, ahead: Vec2) {
     let half_m = Vec2::from(member.size_m) / 2.0;
     for (side, turn) in [(-1.0, Lights::LEFT), (1.0, Lights::RIGHT)] {

@@ -8,7 +8,7 @@ const PALETTE_SIZE: usize = 256;
 
 type Rgb = [u8; 3];
 
-/// A colour of the picture, and its nearest in the palette so far.
+/// A colour in the picture, and its nearest palette entry so far.
 struct Shade {
     rgb: Rgb,
     pixels: u64,
@@ -41,7 +41,7 @@ pub fn png(pixmap: &Pixmap) -> Vec<u8> {
     bytes
 }
 
-/// Keeps adding the colour whose pixels are worst served, so that flat areas stay exact.
+/// Repeatedly adds the colour with the largest total error, so that flat areas stay exact.
 fn choose_palette(shades: &mut [Shade]) -> Vec<Rgb> {
     let mut palette = Vec::new();
     while palette.len() < PALETTE_SIZE

@@ -1,4 +1,4 @@
-//! The words on the picture: its legend, scale bars and credit line.
+//! The text on the picture: the legend, scale bars and credit line.
 
 use glam::{DVec2, Vec2};
 use throng::Kind;
@@ -18,7 +18,7 @@ const TEXT_HEIGHT: f32 = 18.0;
 const SMALL_HEIGHT: f32 = 15.0;
 const ROW_HEIGHT: f32 = 32.0;
 const MAX_SCALE_BAR: f64 = 170.0;
-/// Where the legend's columns are: the two symbols, the count's right end, the name and the note.
+/// The x positions of the legend's columns: two symbols, the count's right end, the name and the note.
 const COLUMNS: [f32; 5] = [6.0, 34.0, 160.0, 170.0, 270.0];
 const SYMBOL_PIXELS_PER_M: f32 = 4.5;
 const BACKING_ALPHA: f32 = 0.85;
@@ -56,7 +56,7 @@ pub fn legend(page: &mut Canvas, corner: Vec2, width: f32, simulation: &Simulati
     }
 }
 
-/// A person and a vehicle of a tier, or else an observer.
+/// Draws a person and a vehicle of `tier`, or an observer if `tier` is `None`.
 fn symbols(page: &mut Canvas, tier: Option<Tier>, places: [Vec2; 2]) {
     let Some(tier) = tier else {
         return crowd::draw_observer(page, places[0].midpoint(places[1]), DVec2::X);
@@ -76,11 +76,11 @@ fn symbols(page: &mut Canvas, tier: Option<Tier>, places: [Vec2; 2]) {
     }
 }
 
-/// At the bottom left, of the longest round length that fits.
+/// Draws a scale bar at the bottom left, with the longest round length that fits.
 pub fn scale_bar(canvas: &mut Canvas, view: &View) {
-    let most_m = MAX_SCALE_BAR / view.pixels_per_m;
+    let max_m = MAX_SCALE_BAR / view.pixels_per_m;
     let round_m = (0..5).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_u32.pow(power)));
-    let length_m = round_m.take_while(|&m| f64::from(m) <= most_m).last().unwrap_or(1);
+    let length_m = round_m.take_while(|&m| f64::from(m) <= max_m).last().unwrap_or(1);
     let label = match length_m {
         ..1000 => format!("{length_m} m"),
         _ => format!("{} km", length_m / 1000),
@@ -93,7 +93,7 @@ pub fn scale_bar(canvas: &mut Canvas, view: &View) {
     canvas.text(&label, end + Vec2::X * PADDING, SMALL_HEIGHT, theme::TEXT);
 }
 
-/// At the bottom right.
+/// Draws the credit line at the bottom right.
 pub fn credit(canvas: &mut Canvas, credit: &str) {
     if credit.is_empty() {
         return;

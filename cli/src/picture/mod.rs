@@ -24,10 +24,10 @@ const LEGEND_HEIGHT: f32 = 250.0;
 const CLOSE_UP_PIXELS_PER_M: f64 = 2.4;
 /// The close-up is centred this far ahead of the observer.
 const CLOSE_UP_LEAD_M: f64 = 60.0;
-/// The least and the most that the overview spans. Beyond the most, streets merge.
+/// The minimum and maximum span of the overview. Beyond the maximum, streets merge.
 const OVERVIEW_M: [f64; 2] = [400.0, 30_000.0];
 const OVERVIEW_MARGIN: f64 = 1.08;
-/// This share of members may lie off each side, so that one long road does not shrink a town.
+/// This share of members may be cropped on each side, so that one long road does not shrink a town.
 const OUTLYING_SHARE: f64 = 0.004;
 
 /// The simulation's last frame as a PNG file.
@@ -74,7 +74,7 @@ fn draw_view(view: &View, simulation: &Simulation, members: &[Member]) -> Canvas
     canvas
 }
 
-/// A square round nearly all members, and always round the first observer.
+/// A square view that contains nearly all members, and always the first observer.
 fn overview(members: &[Member], first: &Observer) -> View {
     let [[west, east], [south, north]] = [0, 1].map(|axis| {
         let own = eye(first)[axis];

@@ -9,15 +9,15 @@ use super::theme;
 use super::view::View;
 use throng::Mode;
 
-/// Below these scales a crossing's stripes, and then all but roads, are too fine to see.
+/// Minimum scales for drawing a crossing's stripes, and for drawing lanes other than roads.
 const STRIPES_PIXELS_PER_M: f64 = 1.5;
 const FOOTWAYS_PIXELS_PER_M: f64 = 0.1;
 const STRIPE_M: f32 = 0.7;
 const RAILS_M: f32 = 0.4;
 const PARKING_M: f32 = 2.2;
-/// A dark edge on each side sets a bridge off from what it crosses.
+/// A dark edge on each side separates a bridge from what it crosses.
 const PARAPET_M: f32 = 1.2;
-/// Neighbouring lanes overlap by this many pixels, or a seam would show between them.
+/// Neighbouring lanes overlap by this many pixels, to hide the seam between them.
 const OVERLAP_PIXELS: f32 = 0.3;
 
 /// In the order of drawing.

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, Vec2};
 
-/// Nothing that is drawn at a point reaches further from it.
+/// The maximum distance that a symbol extends from its position.
 const BLEED_PIXELS: f32 = 16.0;
 
 pub struct View {
@@ -25,7 +25,7 @@ impl View {
         (pixel - self.size / 2.0).abs().cmple(self.size / 2.0 + BLEED_PIXELS).all()
     }
 
-    /// Its corners in the city, in order round it.
+    /// The view's corners in city coordinates, anticlockwise.
     pub fn corners(&self) -> [DVec2; 4] {
         let half_m = self.size.as_dvec2() / 2.0 / self.pixels_per_m;
         let signs = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
@@ -33,7 +33,7 @@ impl View {
     }
 }
 
-/// A direction in the city as one on the page, whose y points down.
+/// Converts a city direction to a page direction, where y points down.
 pub fn on_page(direction: DVec2) -> Vec2 {
     Vec2::new(direction.x as f32, -direction.y as f32)
 }

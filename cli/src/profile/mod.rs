@@ -10,7 +10,7 @@ use crate::output::Draft;
 use crate::simulation::Simulation;
 pub use recorder::Recorder;
 
-/// Text is passed on once there is this much.
+/// The buffer is flushed when it reaches this size.
 const BUFFER_BYTES: usize = 1 << 16;
 const IN_MEMORY: &str = "writing to memory cannot fail";
 
@@ -21,7 +21,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Starts to record the simulation, which this thread must step from within its pool.
+    /// Starts profiling. The calling thread must step the simulation, from within its rayon pool.
     pub fn new(draft: Draft, simulation: &mut Simulation) -> Self {
         let name = |thread| {
             let role = if thread == current_thread() { " (steps)" } else { "" };

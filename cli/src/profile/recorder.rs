@@ -23,7 +23,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use throng::{Profiler, Span, SpanKind};
 
-/// Room for the kernel's marks on any number of threads. A host's systems may make a list grow.
+/// Enough for the kernel's marks on any number of threads. A host's systems may make a list grow.
 const MARKS_PER_THREAD: usize = 1024;
 const PROCESS_ID: usize = 1;
 
@@ -45,14 +45,14 @@ enum Mark {
 }
 
 impl Recorder {
-    /// `current_thread` gives each thread that takes part in a step, the stepping one included, an
-    /// index of its own below `threads`.
+    /// `current_thread` must return a unique index below `threads` for each thread that takes part in a step,
+    /// including the thread that calls the step.
     pub fn new(threads: usize, current_thread: fn() -> usize) -> Self {
         let track = |_| Track(Mutex::new(Vec::with_capacity(MARKS_PER_THREAD)));
         Self { epoch: Instant::now(), tracks: (0..threads).map(track).collect(), current_thread }
     }
 
-    /// Runs `step` within the slice that its phases nest in.
+    /// Runs `step` inside a trace slice, in which the step's phases nest.
     pub fn time_step<T>(&self, step: impl FnOnce() -> T) -> T {
         self.mark(Mark::BeginStep);
         let result = step();
@@ -60,7 +60,7 @@ impl Recorder {
         result
     }
 
-    /// Writes the last step and forgets it. The counters take their values at its end.
+    /// Writes and clears the last step's marks. The counters are sampled at the end of the step.
     pub fn write_step(
         &self,
         out: &mut impl Write,
@@ -140,8 +140,8 @@ fn category(kind: SpanKind) -> &'static str {
     }
 }
 
-/// The format's own fields. A slice is a `B` and an `E`, since a start and a duration that are
-/// rounded apart could make it outlast its parent.
+/// A trace event, with the format's field names. A slice is a `B` and an `E` event, because rounding a start
+/// and a duration separately could make it end after its parent.
 #[derive(Default, Serialize)]
 struct Event<'a> {
     ph: &'static str,
@@ -158,7 +158,7 @@ struct Event<'a> {
 
 impl<'a> Event<'a> {
     fn new(kind: &'static str, thread: usize) -> Self {
-        // Viewers take the thread that has the process's id for its main thread.
+        // Offset the id: viewers treat the thread whose id equals the process id as the main thread.
         Self { ph: kind, pid: PROCESS_ID, tid: PROCESS_ID + 1 + thread, ..Self::default() }
     }
 

@@ -1,4 +1,4 @@
-//! What gives a viewed world its inputs. With a snapshot, a clone of it is all there is to go back to.
+//! Supplies a viewed world's inputs. A snapshot and a clone of the driver are all that a rewind needs.
 
 use std::time::Duration;
 
@@ -10,8 +10,8 @@ use super::pilot::Observers;
 use crate::failure::{Failure, Result};
 use crate::host::Host;
 
-/// A recording's pace until it has shown its own.
-const USUAL_STEP: Duration = Duration::from_micros(16_667);
+/// The step interval to use when no time was simulated, such as before a recording's first step.
+const DEFAULT_STEP: Duration = Duration::from_micros(16_667);
 
 #[derive(Clone)]
 pub enum Driver {
@@ -34,7 +34,7 @@ impl Driver {
         Self::Scene(Box::new(Live { observers, director, host, dt_seconds: 1.0 / frame_rate }))
     }
 
-    /// Begins a step, unless there are no more.
+    /// Begins a step. Returns `false` if a recording has no more steps.
     pub fn begin(&mut self, world: &mut World) -> Result<bool> {
         match self {
             Self::Scene(live) => live.begin(world).map(|()| true),
@@ -59,12 +59,12 @@ impl Driver {
         }
     }
 
-    /// How long to wait after a step that simulated so many seconds.
+    /// How long to wait after a step that simulated `simulated_seconds`.
     pub fn pace(simulated_seconds: f64) -> Duration {
         if simulated_seconds > 0.0 {
             Duration::from_secs_f64(simulated_seconds.min(0.5))
         } else {
-            USUAL_STEP
+            DEFAULT_STEP
         }
     }
 }
@@ -74,7 +74,7 @@ impl Live {
         let observers =
             self.observers.advance(&mut self.director, world.city(), self.dt_seconds)?;
         self.director.play(world, observers.first(), |_| {})?;
-        // One that the page's commands have left no room for is an answer that never came.
+        // If the browser's commands have left no room for an answer, it is treated as lost.
         for &answer in self.host.commands(world.config().limits.commands) {
             _ = world.submit(answer);
         }

@@ -1,4 +1,4 @@
-//! Makes a world of a scene or a recording, and again on another thread when its file changes.
+//! Loads a scene or a recording into a world, and reloads it on another thread when its file changes.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -17,18 +17,18 @@ use crate::commands::map_of_recording;
 use crate::failure::{Failure, Result};
 use crate::{input, setup};
 
-/// A file is loaded once it has been the same for this long, so that a half-written one is not.
+/// A file is loaded once it has been unchanged for this long, to avoid reading a half-written file.
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 pub enum Source {
     Input(Option<PathBuf>),
-    /// A recording that a page sent, with its name.
+    /// A recording uploaded by a browser, with its name.
     Sent(String, Vec<u8>),
 }
 
-pub enum Wish {
+pub enum LoadRequest {
     Open(String, Vec<u8>),
-    /// To the program's own input.
+    /// Returns to the input given on the command line.
     GoBack,
 }
 
@@ -38,7 +38,7 @@ pub struct Loaded {
     pub title: String,
     pub plan: CityPlan,
     pub map_path: Option<PathBuf>,
-    /// A recording's steps.
+    /// The number of steps, for a recording.
     pub length: Option<u64>,
     pub is_sent: bool,
 }
@@ -49,12 +49,12 @@ impl Source {
             Self::Sent(name, bytes) => {
                 Ok(Loaded { is_sent: true, ..recording(Path::new(&name), &bytes)? })
             }
-            Self::Input(Some(path)) if is_throngs_own(&path) => {
+            Self::Input(Some(path)) if is_throng_file(&path) => {
                 recording(&path, &input::read(&path, FileKind::Recording)?)
             }
             Self::Input(Some(path)) => {
                 let opened = Scene::open(&path)?;
-                // A scene says for itself whether it has buildings.
+                // A scene file chooses whether it has buildings. A bare map always has them.
                 let buildings = overrides.buildings || opened.map_path() == Some(&path);
                 scene(&Overrides { buildings, ..overrides }.over(opened), title_of(&path))
             }
@@ -66,8 +66,9 @@ impl Source {
     }
 }
 
-/// A save or a snapshot counts too, so that the error says what it is. A pipe cannot be read twice.
-fn is_throngs_own(path: &Path) -> bool {
+/// Whether the file is in one of Throng's binary formats. Saves and snapshots count too, so that the error can
+/// name their kind. Pipes are not probed, as they cannot be read twice.
+fn is_throng_file(path: &Path) -> bool {
     let mut head = [0; input::HEAD_BYTES as usize];
     path.is_file()
         && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
@@ -121,10 +122,10 @@ fn stamp_of(path: &Option<PathBuf>) -> Stamp {
 pub struct Loader {
     /// The input, and the map that it names.
     paths: [Option<PathBuf>; 2],
-    /// Their stamps when they were last loaded, and when they were last looked at.
+    /// The files' stamps when they were last loaded, and when they were last checked.
     loaded: [Stamp; 2],
     seen: [Stamp; 2],
-    looked_at: Instant,
+    checked_at: Instant,
     overrides: Overrides,
     waiting: Option<Source>,
     loading: Option<JoinHandle<Result<Loaded>>>,
@@ -132,12 +133,12 @@ pub struct Loader {
 
 impl Loader {
     pub fn watching(input: Option<PathBuf>, overrides: Overrides) -> Self {
-        let (loaded, looked_at) = ([stamp_of(&input), None], Instant::now());
+        let (loaded, checked_at) = ([stamp_of(&input), None], Instant::now());
         Self {
             paths: [input, None],
             loaded,
             seen: loaded,
-            looked_at,
+            checked_at,
             overrides,
             waiting: None,
             loading: None,
@@ -150,11 +151,11 @@ impl Loader {
         }
     }
 
-    /// Takes what a page has asked to have loaded, and gives whatever has finished loading.
-    pub fn poll(&mut self, asked: Option<Wish>) -> Option<Result<Loaded>> {
-        let asked = asked.map(|wish| match wish {
-            Wish::Open(name, bytes) => Source::Sent(name, bytes),
-            Wish::GoBack => Source::Input(self.paths[0].clone()),
+    /// Queues a browser's load request, if any, and returns the result of a load that has finished.
+    pub fn poll(&mut self, asked: Option<LoadRequest>) -> Option<Result<Loaded>> {
+        let asked = asked.map(|request| match request {
+            LoadRequest::Open(name, bytes) => Source::Sent(name, bytes),
+            LoadRequest::GoBack => Source::Input(self.paths[0].clone()),
         });
         if let Some(source) = asked.or_else(|| self.changed_input()) {
             self.waiting = Some(source);
@@ -175,10 +176,10 @@ impl Loader {
     }
 
     fn changed_input(&mut self) -> Option<Source> {
-        if self.looked_at.elapsed() < WATCH_INTERVAL {
+        if self.checked_at.elapsed() < WATCH_INTERVAL {
             return None;
         }
-        self.looked_at = Instant::now();
+        self.checked_at = Instant::now();
         let now = self.paths.each_ref().map(stamp_of);
         let is_settled = std::mem::replace(&mut self.seen, now) == now;
         (is_settled && std::mem::replace(&mut self.loaded, now) != now)

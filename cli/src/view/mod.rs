@@ -20,10 +20,10 @@ use crate::failure::{Failure, Result};
 use crate::simulation::with_threads;
 use throng_scene::internals::ClassSet;
 
-const USUAL_PORT: u16 = 7878;
+const DEFAULT_PORT: u16 = 7878;
 /// Browsers are served at least this often, however slow the scene's frames are.
 const LONGEST_SLEEP: Duration = Duration::from_millis(10);
-/// Time that is lost beyond this is not made up for.
+/// Lag beyond this is dropped instead of caught up.
 const MAX_LAG: Duration = Duration::from_millis(100);
 
 pub fn view(args: &ViewArgs) -> Result<()> {
@@ -40,19 +40,21 @@ pub fn view(args: &ViewArgs) -> Result<()> {
     loader.watch_too(loaded.map_path.clone());
     let mut showing = Showing::new(loaded);
     if !args.listen.is_loopback() {
-        console::warn("there is no password: whoever reaches this address can change the world");
+        console::warn(
+            "there is no password: anyone who can reach this address can change the world",
+        );
     }
     console::print(&format!("Open {} in a browser. Ctrl-C stops it.", inspector.url()))?;
     with_threads(args.threads, move || {
         let mut due = Instant::now();
         loop {
-            // Before the first step, so that the history is whole.
+            // Serve before the first step, so that the history is complete.
             inspector.serve_host(&mut showing);
             std::thread::sleep(due.saturating_duration_since(Instant::now()).min(LONGEST_SLEEP));
             if Instant::now() >= due {
                 due = (due + showing.tick()).max(Instant::now() - MAX_LAG);
             }
-            match loader.poll(showing.take_wish()) {
+            match loader.poll(showing.take_load_request()) {
                 Some(Ok(loaded)) => {
                     inspector.start_over();
                     inspector.name_streets(&loaded.plan);
@@ -67,7 +69,7 @@ pub fn view(args: &ViewArgs) -> Result<()> {
 
 fn listen(args: &ViewArgs) -> Result<Inspector> {
     let on = |port| Inspector::listen(SocketAddr::new(args.listen, port));
-    let port = args.port.unwrap_or(USUAL_PORT);
+    let port = args.port.unwrap_or(DEFAULT_PORT);
     on(port).or_else(|error| if args.port.is_none() { on(0) } else { Err(error) }).map_err(
         |error| {
             let address = SocketAddr::new(args.listen, port);

@@ -1,5 +1,5 @@
-//! The observers of a viewed scene: its own cameras, unless a page has taken them over, and any that
-//! a page has added.
+//! The observers of a viewed scene: the scene's cameras, which a browser can take over, and any observers that
+//! a browser has added.
 
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
@@ -14,23 +14,23 @@ use crate::failure::Result;
 const STROLL_MPS: f64 = 5.0;
 const HURRY_MPS: f64 = 20.0;
 const TURN_RATE: f64 = 1.8;
-const EYE_M: f64 = 1.7;
-/// Keys count as let go of after this long, in case their page has gone.
+const EYE_HEIGHT_M: f64 = 1.7;
+/// Keys count as released after this long, in case the browser has disconnected.
 const STEERING_SECONDS: f64 = 0.6;
-/// It keeps to the height of a lane that is this near.
+/// A piloted observer follows the height of a lane within this distance.
 const GROUND_M: f64 = 60.0;
-/// It may go this far outside the city.
+/// A piloted observer may go this far outside the city.
 const BEYOND_M: f64 = 500.0;
 const MAX_ADDED: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct Observers {
-    /// Those of the last step: the scene's, and then the added ones.
+    /// The observers of the last step: the scene's first, and then the added ones.
     all: Vec<Observer>,
-    /// By the index of the scene's camera.
+    /// Cameras that a browser has taken over, by camera index.
     taken: BTreeMap<usize, Pilot>,
     added: Vec<Pilot>,
-    /// The scene's cameras that have just been given back.
+    /// Cameras that have just been returned to the scene's control.
     released: Vec<usize>,
     cameras: usize,
     ever_added: u64,
@@ -63,7 +63,7 @@ impl Observers {
         Ok(&self.all)
     }
 
-    /// Gives none if there is no such observer.
+    /// Applies a direction. Returns `None` if there is no such observer.
     pub fn direct(&mut self, city: &City, direction: &Direction) -> Option<()> {
         match *direction {
             Direction::Steer { observer, steering } => {
@@ -121,7 +121,7 @@ fn within(city: &City, point: DVec2) -> DVec2 {
 
 impl Pilot {
     fn new(mut observer: Observer) -> Self {
-        // It goes through the crowd like a free camera, so that it can be put anywhere.
+        // With no body, it passes through the crowd like a free camera, and can be placed anywhere.
         (observer.body_m, observer.cut) = ([0.0; 2], false);
         let heading = Vec3::from(observer.facing).xy().to_angle().into();
         Self { observer, heading, steering: Steering::default(), steering_seconds: 0.0, goal: None }
@@ -138,7 +138,7 @@ impl Pilot {
     fn stand(&mut self, ground: DVec3) {
         let position = ground + DVec3::Z * f64::from(self.observer.altitude_m);
         (self.observer.position, self.observer.eye) =
-            (position.into(), (position + DVec3::Z * EYE_M).into());
+            (position.into(), (position + DVec3::Z * EYE_HEIGHT_M).into());
     }
 
     fn advance(&mut self, city: &City, dt: f64) -> Observer {
@@ -158,7 +158,7 @@ impl Pilot {
         observer
     }
 
-    /// Turns it too.
+    /// Returns the velocity for this step, and updates the heading.
     fn velocity(&mut self, from: DVec2, dt: f64) -> DVec2 {
         self.steering_seconds -= dt;
         if let Some(way) = self.goal.map(|goal| goal - from).filter(|way| way.length() > 0.1) {

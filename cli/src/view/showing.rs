@@ -1,4 +1,4 @@
-//! A world on show: its pausing, stepping and rewinding.
+//! The world being viewed, with pause, step and rewind.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -8,10 +8,10 @@ use throng::demand::{Archetype, ArchetypeKind, Responder};
 use throng_inspect::internals::{Bookmark, Direction, Host, Transport};
 
 use super::driver::Driver;
-use super::load::{Loaded, Wish};
+use super::load::{LoadRequest, Loaded};
 use crate::failure::{Failure, Result};
 
-/// Snapshots are this far apart, or further if they would take more than a share of the time.
+/// The minimum interval between snapshots. It grows if they would take more than `BOOKMARK_TIME_SHARE` of the time.
 const BOOKMARK_SECONDS: f64 = 1.0;
 const BOOKMARK_TIME_SHARE: f64 = 0.02;
 const MAX_BOOKMARKS: usize = 60;
@@ -19,7 +19,7 @@ const MAX_BOOKMARK_BYTES: usize = 512 << 20;
 const POLICE_BUDGET: u16 = 8;
 const MAX_NAME_CHARACTERS: usize = 200;
 
-struct Kept {
+struct Checkpoint {
     bookmark: Bookmark,
     snapshot: Vec<u8>,
     driver: Driver,
@@ -32,18 +32,25 @@ pub struct Showing {
     is_paused: bool,
     is_under_way: bool,
     problem: Option<String>,
-    kept: VecDeque<Kept>,
-    keep_at_seconds: f64,
+    kept: VecDeque<Checkpoint>,
+    next_snapshot_seconds: f64,
     file_name: Option<String>,
-    wish: Option<Wish>,
+    load_request: Option<LoadRequest>,
     length: Option<u64>,
     is_sent: bool,
 }
 
 impl Showing {
     pub fn new(Loaded { world, driver, title, length, is_sent, .. }: Loaded) -> Self {
-        let (is_paused, is_under_way, problem, kept, keep_at_seconds, file_name, wish) =
-            Default::default();
+        let (
+            is_paused,
+            is_under_way,
+            problem,
+            kept,
+            next_snapshot_seconds,
+            file_name,
+            load_request,
+        ) = Default::default();
         Self {
             world,
             driver,
@@ -52,15 +59,15 @@ impl Showing {
             is_under_way,
             problem,
             kept,
-            keep_at_seconds,
+            next_snapshot_seconds,
             file_name,
-            wish,
+            load_request,
             length,
             is_sent,
         }
     }
 
-    /// Runs a frame unless it is paused, and gives the time until the next.
+    /// Runs a frame unless paused, and returns the time until the next frame.
     pub fn tick(&mut self) -> Duration {
         let before = self.world.frame().time_seconds();
         if !self.is_paused {
@@ -69,8 +76,8 @@ impl Showing {
         Driver::pace(self.world.frame().time_seconds() - before)
     }
 
-    pub fn take_wish(&mut self) -> Option<Wish> {
-        self.wish.take()
+    pub fn take_load_request(&mut self) -> Option<LoadRequest> {
+        self.load_request.take()
     }
 
     fn has_ended(&self) -> bool {
@@ -101,23 +108,23 @@ impl Showing {
         if self.is_under_way && (is_whole || self.world.next_system().is_none()) {
             self.is_under_way = false;
             self.driver.end(&mut self.world)?;
-            self.keep_if_due()?;
+            self.snapshot_if_due()?;
         }
         Ok(())
     }
 
-    fn keep_if_due(&mut self) -> Result<()> {
+    fn snapshot_if_due(&mut self) -> Result<()> {
         let frame = self.world.frame();
-        // Those that a rewind went back past are of a future that may not come again, unless it is recorded.
+        // After a rewind, later snapshots belong to a future that may not recur. Drop them, except in a recording.
         self.kept.retain(|it| it.bookmark.frame < frame.number() || self.length.is_some());
-        if frame.time_seconds() < self.keep_at_seconds || frame.stats().filling {
+        if frame.time_seconds() < self.next_snapshot_seconds || frame.stats().filling {
             return Ok(());
         }
-        self.keep()
+        self.take_snapshot()
     }
 
-    /// Takes a snapshot, unless there is one of this frame or a later one.
-    fn keep(&mut self) -> Result<()> {
+    /// Takes a snapshot, unless one exists for this frame or a later frame.
+    fn take_snapshot(&mut self) -> Result<()> {
         let (frame, seconds) = (self.world.frame().number(), self.world.frame().time_seconds());
         if self.kept.back().is_some_and(|it| it.bookmark.frame >= frame) {
             return Ok(());
@@ -129,8 +136,8 @@ impl Showing {
             (oldest.map(|it| it.snapshot).unwrap_or_default(), Instant::now());
         self.world.snapshot(&mut snapshot)?;
         let bookmark = Bookmark { frame, seconds };
-        self.kept.push_back(Kept { bookmark, snapshot, driver: self.driver.clone() });
-        self.keep_at_seconds =
+        self.kept.push_back(Checkpoint { bookmark, snapshot, driver: self.driver.clone() });
+        self.next_snapshot_seconds =
             seconds + BOOKMARK_SECONDS.max(start.elapsed().as_secs_f64() / BOOKMARK_TIME_SHARE);
         Ok(())
     }
@@ -139,14 +146,14 @@ impl Showing {
         if self.is_under_way {
             self.advance(true);
         }
-        // The present is kept too, so that there is a way back to it.
-        _ = self.keep();
+        // Snapshot the current frame too, so that the user can return to it.
+        _ = self.take_snapshot();
         let kept = self.kept.iter().rfind(|it| it.bookmark.frame <= frame).or(self.kept.front());
         let kept = kept.ok_or("no snapshot is kept")?;
-        // The host goes back with its driver, so it needs none of the events.
+        // The host is restored with the driver, so it does not need the restore's events.
         self.world.restore(&kept.snapshot).map_err(|error| error.to_string())?;
         (self.driver, self.is_paused) = (kept.driver.clone(), true);
-        self.keep_at_seconds = kept.bookmark.seconds + BOOKMARK_SECONDS;
+        self.next_snapshot_seconds = kept.bookmark.seconds + BOOKMARK_SECONDS;
         Ok(())
     }
 }
@@ -187,10 +194,12 @@ impl Host for Showing {
                 self.file_name = Some(name.chars().take(MAX_NAME_CHARACTERS).collect())
             }
             (Direction::Open(bytes), _) => {
-                self.wish =
-                    Some(Wish::Open(self.file_name.take().unwrap_or("the recording".into()), bytes))
+                self.load_request = Some(LoadRequest::Open(
+                    self.file_name.take().unwrap_or("the recording".into()),
+                    bytes,
+                ))
             }
-            (Direction::CloseFile, _) => self.wish = Some(Wish::GoBack),
+            (Direction::CloseFile, _) => self.load_request = Some(LoadRequest::GoBack),
             (_, Driver::Recording(_)) => return Err("a recording moves its own observers".into()),
             (Direction::AddObserver { at }, Driver::Scene(live)) => {
                 live.observers.add(&mut self.world, at)?
@@ -209,7 +218,7 @@ impl Host for Showing {
             let mut demand = self.world.demand().clone();
             demand.responders.push(Responder::new(demand.archetypes.len() as u16, POLICE_BUDGET));
             demand.archetypes.push(Archetype::new("police", ArchetypeKind::Vehicle, 0.0));
-            // If it is refused, the call says that there are none.
+            // If this fails, the call that follows reports that there are no responders.
             _ = self.world.set_demand(demand);
         }
     }

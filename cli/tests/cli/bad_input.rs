@@ -1,4 +1,4 @@
-//! Bad files and flags each get one line and the right exit status, and harm nothing.
+//! Each bad file or flag gives a one-line error and the right exit status, and changes no file.
 
 use std::process::Stdio;
 
@@ -86,7 +86,11 @@ fn nonsense_flag_gets_one_line_and_status_2() {
 fn simd_level_that_the_cpu_lacks_gets_one_line_and_status_2() {
     let lacking = if Simd::Neon.is_supported() { "avx2" } else { "neon" };
     for command in ["run", "bench"] {
-        Folder::new().refuses(&format!("{command} --simd {lacking}"), 2, "this CPU lacks it");
+        Folder::new().refuses(
+            &format!("{command} --simd {lacking}"),
+            2,
+            "this CPU does not support it",
+        );
     }
 }
 

@@ -1,4 +1,4 @@
-//! `--classes`, the classes and lines of a scene, and what the trace says of them.
+//! `--classes`, a scene's classes and lines, and how they appear in the trace.
 
 use std::collections::BTreeSet;
 

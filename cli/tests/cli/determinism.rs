@@ -1,4 +1,4 @@
-//! A seed decides the state, whatever the machine does and whatever is written out.
+//! The seed determines the state, whatever the machine and whichever outputs are written.
 
 use throng::Simd;
 

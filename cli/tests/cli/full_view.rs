@@ -1,4 +1,4 @@
-//! The streets in view hold as many as the scene's densities ask for, in every frame.
+//! In every frame, the streets in view are populated to the scene's densities.
 
 use std::sync::LazyLock;
 
@@ -15,13 +15,13 @@ const SIZE_M: f64 = 4000.0;
 const PEOPLE_PER_KM: f64 = 70.0;
 const VEHICLES_PER_KM: f64 = 22.0;
 const TOLERANCE: f64 = 0.15;
-/// With this many expected, chance alone strays by less than a quarter of the tolerance.
+/// With this many members expected, random variation is below a quarter of the tolerance.
 const MIN_EXPECTED: f64 = 800.0;
-/// Members are counted as far as this.
+/// Members are counted out to this distance.
 const COUNTED_M: f64 = 700.0;
 const PIECE_M: f64 = 10.0;
 
-/// Short pieces of the planned lanes: the middle of each, and how many should be on it.
+/// Short pieces of the planned lanes: the middle of each, and its expected number of members.
 static PIECES: LazyLock<Vec<(DVec3, f64)>> = LazyLock::new(|| {
     let mut spec = CitySpec::default();
     (spec.seed, spec.size_m) = (SEED, SIZE_M);

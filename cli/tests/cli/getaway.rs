@@ -1,4 +1,4 @@
-//! The `path` camera, the chase that a script calls, and what the trace says of them.
+//! The `path` camera, a scripted police chase, and how they appear in the trace.
 
 use serde_json::Value;
 

@@ -1,4 +1,4 @@
-//! What `import` says that it did not use, and what it guessed.
+//! The unused and guessed items that `import` reports.
 
 use serde_json::json;
 

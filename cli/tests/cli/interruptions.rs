@@ -1,4 +1,4 @@
-//! Runs that lose their reader, get a signal or lack memory.
+//! Runs whose output pipe closes, that get a signal, or that lack memory.
 
 use std::process::Stdio;
 
@@ -13,8 +13,9 @@ fn a_reader_that_stops_does_not_cost_the_other_outputs() {
         drop(reader);
         let mut command = folder.command(&format!("run scene.toml {flag} - --save s --record r"));
         let output = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        let told =
-            format!("warning: the reader of {flag} has gone; the run goes on, to write r and s\n");
+        let told = format!(
+            "warning: the reader of {flag} has gone; the run continues, to write r and s\n"
+        );
         assert!(output.status.success() && output.stderr == told.as_bytes(), "{output:?}");
         assert!(folder.read("s") == folder.read("whole.save"));
         assert!(folder.read("r") == folder.read("whole.rec"));
@@ -35,7 +36,7 @@ mod unix {
         assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
     }
 
-    /// Waits until a hidden file has some bytes, and so until the run is stepping.
+    /// Waits until a temporary output file has some bytes, which shows that the run is stepping.
     fn wait_for_draft(folder: &Folder, child: &mut Child) {
         let is_draft = |name: &String| {
             name.starts_with(".throng-")
@@ -89,7 +90,10 @@ mod unix {
         }
         let output = child.wait_with_output().unwrap();
         let told = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.signal() == Some(2) && told.contains("as they were"), "{output:?}");
+        assert!(
+            output.status.signal() == Some(2) && told.contains("files are unchanged"),
+            "{output:?}"
+        );
         assert!(folder.file_names() == ["p", "scene.toml"] && folder.read("p") == b"old");
     }
 

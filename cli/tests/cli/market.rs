@@ -28,7 +28,7 @@ pub fn market() -> String {
     std::fs::read_to_string(fixture("market.toml")).unwrap()
 }
 
-/// The scene's schedule, written out again.
+/// The scene's schedule, written out independently.
 fn expected(hour: u32) -> [usize; 4] {
     let vendors = match hour {
         7..14 => 4,
@@ -40,7 +40,7 @@ fn expected(hour: u32) -> [usize; 4] {
 
 #[derive(Default)]
 struct Day {
-    /// Those on duty in each entry, at the end of each hour.
+    /// The number of members on duty in each entry, at the end of each hour.
     counts: BTreeMap<u32, [usize; 4]>,
     ids: BTreeMap<String, BTreeSet<u64>>,
     /// The second vendor's state, or its absence, whenever that changes.

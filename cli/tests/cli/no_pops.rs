@@ -1,4 +1,4 @@
-//! Whatever an observer can see neither appears, vanishes nor jumps.
+//! Nothing that an observer can see appears, vanishes or jumps.
 
 use crate::pop_checker::pops;
 use crate::program::{Folder, real_maps};
@@ -16,7 +16,7 @@ actors = 40
 view_m = 300
 ";
 pub const FAST_DRIVER: &str = "kind = 'drive'\nspeed_mps = 50";
-/// An empty view has no pops either, so this many must be in view on average.
+/// An empty view would pass trivially, so this many members must be in view on average.
 const MIN_SEEN: usize = 25;
 
 #[track_caller]

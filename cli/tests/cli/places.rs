@@ -1,4 +1,4 @@
-//! `--buildings`, the places of a scene, and what the trace says of them.
+//! `--buildings`, a scene's places, and how they appear in the trace.
 
 use serde_json::Value;
 
@@ -62,7 +62,7 @@ fn a_mistake_in_a_place_is_told_with_its_line() {
             "[",
             "scene.toml:19: a footprint or a courtyard needs three corners",
         ),
-        ("[10, 20]", "[20, 10]", "scene.toml:39: stay_seconds: must be [least, most]"),
+        ("[10, 20]", "[20, 10]", "scene.toml:39: stay_seconds: must be [min, max]"),
         ("[[doors]]", "[[areas]]\n[[doors]]", "scene.toml:23: give an outline or a mesh"),
         (
             "[[doors]]",

@@ -11,7 +11,7 @@ const WALKING_TOP_MPS: f64 = 3.0;
 /// Only stubs run.
 const RUNNING_TOP_MPS: f64 = 5.5;
 const VEHICLE_TOP_MPS: f64 = 40.0;
-/// Allowances for positions kept to a centimetre or so, and for opacity kept in a byte.
+/// Tolerances for positions stored to about a centimetre, and for opacity stored in a byte.
 const POSITION_SLACK_M: f64 = 0.03;
 const ALPHA_SLACK: f64 = 0.005;
 
@@ -26,7 +26,7 @@ pub enum Pop {
     DrawnTwice,
 }
 
-/// The pops between two frames that follow each other. A cut excuses whatever its frame changes.
+/// The pops between two consecutive frames. Any change in a frame with a cut is allowed.
 pub fn pops(before: &Frame, after: &Frame) -> Vec<(Pop, Member)> {
     if after.cut {
         return Vec::new();
@@ -43,7 +43,7 @@ pub fn pops(before: &Frame, after: &Frame) -> Vec<(Pop, Member)> {
     }
     pair_by_id(&mut old, &mut new, step, &mut found);
 
-    let noticed = |member: &Member, seen: bool| seen && member.alpha > step.most_fade();
+    let noticed = |member: &Member, seen: bool| seen && member.alpha > step.max_fade();
     let gone = without_partner(&old, &new, step, noticed);
     found.extend(gone.into_iter().map(|member| (Pop::Vanished, member)));
     let in_path = |member: &Member| within_braking_distance(before, after, member);
@@ -69,17 +69,17 @@ impl Step {
         top_mps * self.seconds + POSITION_SLACK_M
     }
 
-    fn most_fade(self) -> f64 {
+    fn max_fade(self) -> f64 {
         self.seconds / MIN_FADE_SECONDS + ALPHA_SLACK
     }
 
-    /// Why `a` and `b` cannot be one member in two frames.
+    /// Why `a` and `b` cannot be the same member in two frames.
     fn objection(self, a: &Member, b: &Member) -> Option<Pop> {
         let travel_m = self.travel_m(a).max(self.travel_m(b));
         if a.kind != b.kind || a.position().distance(b.position()) > travel_m {
             return Some(Pop::Jumped);
         }
-        ((a.alpha - b.alpha).abs() > self.most_fade()).then_some(Pop::FadedTooFast)
+        ((a.alpha - b.alpha).abs() > self.max_fade()).then_some(Pop::FadedTooFast)
     }
 }
 
@@ -107,7 +107,7 @@ impl Side {
         stubs
     }
 
-    /// Those that `member` could be in this frame. A stub never turns into another stub.
+    /// The members of this frame that `member` could be. A stub never turns into another stub.
     fn candidates(&self, member: Member, step: Step) -> impl Iterator<Item = usize> {
         let reach_m = step.travel_m(&member);
         let index_of = |x: f64| self.members.partition_point(|(other, _)| other.x < x);
@@ -132,9 +132,9 @@ fn pair_by_id(old: &mut Side, new: &mut Side, step: Step, found: &mut Vec<(Pop, 
     });
 }
 
-/// The members of `side` that need a partner of their own in `other`, and cannot be given one.
+/// The members of `side` that need their own partner in `other`, and cannot get one.
 ///
-/// If each side can be served by itself then one pairing serves both (Mendelsohn and Dulmage).
+/// If each side can be matched separately, a single matching covers both (Mendelsohn and Dulmage).
 fn without_partner(
     side: &Side,
     other: &Side,
@@ -147,7 +147,7 @@ fn without_partner(
     needy.filter(|&member| !claim(member, other, step, &mut claims, &mut Vec::new())).collect()
 }
 
-/// Finds `member` a partner, moving earlier claimants on to others if it must.
+/// Finds a partner for `member`, reassigning earlier members if necessary (an augmenting path).
 fn claim(
     member: Member,
     other: &Side,
@@ -172,7 +172,7 @@ fn within_braking_distance(before: &Frame, after: &Frame, member: &Member) -> bo
     before.observers.iter().zip(&after.observers).any(|(was, now)| {
         let moved_m = was.position().distance(now.position());
         let speed_mps = moved_m / (after.time - before.time);
-        // A member shows a step after it is placed, by when the observer has come nearer.
+        // A member appears one step after it is placed, and the observer has moved closer by then.
         let braking_m = speed_mps * speed_mps / (2.0 * BRAKING_MPS2) - 2.0 * moved_m;
         now.position().distance(member.position()) < braking_m.min(now.view_m)
     })
@@ -201,7 +201,7 @@ mod doctored {
         pops(&before, &after).into_iter().map(|(pop, _)| pop).collect()
     }
 
-    /// The index of a solid member that is well inside the view, and too far to be near.
+    /// The index of a fully opaque member that is well inside the view, and not close to the observer.
     fn in_plain_view(members: &[Member]) -> usize {
         let mut observer = FRAMES[1].observers[0];
         (observer.fov_deg, observer.view_m) = (observer.fov_deg - 10.0, observer.view_m - 10.0);

@@ -44,7 +44,7 @@ struct Profile {
 }
 
 impl Profile {
-    /// Checks that every thread is named, that its time never runs back, and that its slices nest.
+    /// Checks that every thread is named, that its time never decreases, and that its slices nest.
     fn read(bytes: &[u8]) -> Self {
         let (file, mut profile) =
             (serde_json::from_slice::<Value>(bytes).unwrap(), Self::default());
@@ -191,7 +191,7 @@ fn earlier_profile_is_replaced_only_by_a_complete_one() {
     folder.write("out", "earlier");
     folder.refuses("run scene.toml --profile out --trace missing/trace", 1, "missing");
     assert_eq!(folder.read("out"), b"earlier");
-    // The trace's reader has gone, and the run goes on for the profile's sake.
+    // The trace's pipe is closed, and the run continues to write the profile.
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     folder.command("run scene.toml --profile out --trace -").stdout(writer).status().unwrap();

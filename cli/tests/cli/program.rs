@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// A scene that starts in a moment, and whose budgets its city can hold.
+/// A scene that starts quickly, and whose city can hold its budgets.
 pub const SMALL_SCENE: &str = "frames = 30
 [city]
 size_m = 1000

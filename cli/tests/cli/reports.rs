@@ -101,7 +101,7 @@ fn trace_leaves_out_nobody_and_shows_each_actor_once() {
         numbers(&folder.json(line)["population"], ["dots", "stubs", "actors"]);
     let attached = last.stubs.iter().filter(|stub| stub.tier != Some(Tier::Stub)).count();
     assert!(actors > 0.0 && attached as f64 == actors, "{attached} of {actors}");
-    // Those fading out are drawn but not counted, and those about to fade in the reverse.
+    // Members that are fading out are drawn but not counted. Those about to fade in are counted but not drawn.
     let outside = last.stubs.iter().filter(|stub| stub.vehicle.is_none()).count();
     for (drawn, living) in [(last.dots.len(), dots), (outside, stubs)] {
         assert!((0.98..1.07).contains(&(drawn as f64 / living)), "{drawn} of {living}");
@@ -190,7 +190,7 @@ fn assert_detail(scene: &Value) {
 fn bench_table_ends_in_the_hash_that_running_its_scene_file_gives() {
     let folder = Folder::new();
     let scene = &folder.json("bench --scene street --frames 10 --warm-up 3")["scenes"][0];
-    // After the fill come the step that shows it is over, and the warm-up.
+    // The fill is followed by the step that reports its end, and then by the warm-up.
     let frames = scene["fill_frames"].as_u64().unwrap() + 1 + 180 + 10;
     assert_eq!(scene["warm_up_frames"], 180);
     folder.write("street.toml", std::fs::read(fixture("street.toml")).unwrap());

@@ -80,7 +80,7 @@ fn a_missing_cut_damaged_or_wrong_file_is_refused_by_name() {
     folder.refuses("run scene.toml --save b --record b", 2, "name the same file");
 }
 
-/// The limit on a file's size has the system kill the process in the middle of its write.
+/// A file-size limit makes the system kill the process in the middle of its write.
 #[cfg(unix)]
 #[test]
 fn killing_the_process_during_a_save_leaves_the_old_save_whole() {

@@ -71,7 +71,7 @@ impl Observer {
         DVec3::new(self.x, self.y, self.z)
     }
 
-    /// Tells whether a point is in its wedge.
+    /// Returns a test of whether a point is in the observer's view wedge.
     pub fn wedge(&self) -> impl Fn(DVec3) -> bool + use<> {
         let (eye, view_m) = (self.position(), self.view_m);
         let facing = DVec2::from(self.facing).normalize();

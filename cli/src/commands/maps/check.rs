@@ -21,7 +21,7 @@ const MAX_SHOWN: usize = 20;
 pub struct CheckArgs {
     #[command(flatten)]
     source: Source,
-    /// A problem that is not to be reported; may be repeated
+    /// Do not report this kind of problem; may be repeated
     #[arg(long, value_name = "PROBLEM", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(Problem::ALL.iter().map(|problem| problem.name())))]
     ignore: Vec<String>,

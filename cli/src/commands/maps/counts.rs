@@ -1,4 +1,4 @@
-//! `throng counts`, and the arguments with which `import` calibrates a city.
+//! `throng counts`, and the calibration arguments that it shares with `import`.
 
 use std::path::{Path, PathBuf};
 
@@ -24,22 +24,22 @@ pub struct CountsArgs {
     json: bool,
 }
 
-/// How a file of counts is read.
+/// Options for reading a file of counts.
 #[derive(Args)]
 pub struct Reading {
     /// The heading of the column with the counts; may be repeated
     #[arg(long, value_name = "NAME", requires = "counts")]
     count_column: Vec<String>,
-    /// The heading of the column with the places' names
+    /// The heading of the column with the place names
     #[arg(long, value_name = "NAME", requires = "counts")]
     place_column: Option<String>,
-    /// Who was counted, or whose counts to read [default: as the file says]
+    /// What was counted, or which counts to read if the file has both [default: from the file]
     #[arg(long, value_name = "WHO", requires = "counts")]
     counted: Option<Who>,
     /// A CSV file with the counters' names and coordinates
     #[arg(long, value_name = "FILE", requires = "counts")]
     pub counters: Option<PathBuf>,
-    /// Place one counter, in degrees or the map's metres; a lone counter needs no name
+    /// Set a counter's position, in degrees or map metres; the name is optional if there is only one counter
     #[arg(long, value_name = "NAME=X,Y", requires = "counts", allow_hyphen_values = true, value_parser = placement)]
     counter: Vec<Placement>,
 }
@@ -83,7 +83,7 @@ impl Reading {
                 return Err(Failure::in_file(
                     file,
                     format_args!(
-                        "--counter places {name}, which is not one of those that `throng counts` lists"
+                        "--counter places {name}, which is not among the counters that `throng counts` lists"
                     ),
                 ));
             };

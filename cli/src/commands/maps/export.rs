@@ -15,7 +15,7 @@ use crate::output::Output;
 pub struct ExportArgs {
     #[command(flatten)]
     source: Source,
-    /// Write the ground, streets and buildings as glTF, in place of GeoJSON; binary unless FILE ends in .gltf
+    /// Write the ground, streets and buildings as glTF instead of GeoJSON; binary unless FILE ends in .gltf
     #[arg(long)]
     gltf: bool,
     /// The file to write

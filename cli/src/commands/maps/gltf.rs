@@ -9,7 +9,7 @@ use throng_kit::{FACADE_SIZE, Mesh, Scenery};
 
 use crate::failure::{Failure, Result};
 
-/// The format's lengths have 32 bits, and readers keep the whole file in memory.
+/// glTF lengths are 32-bit, and readers keep the whole file in memory.
 const MAX_BYTES: usize = 2 << 30;
 const FLOAT: u32 = 5126;
 const UNSIGNED_SHORT: u32 = 5123;
@@ -68,7 +68,7 @@ impl Buffer {
     }
 }
 
-/// The format's vertex colours are not sRGB.
+/// Converts from sRGB, because glTF vertex colours are linear.
 fn linear(srgb: u8) -> u16 {
     let share = f32::from(srgb) / 255.0;
     (65_535.0 * if share <= 0.04045 { share / 12.92 } else { ((share + 0.055) / 1.055).powf(2.4) })
@@ -98,7 +98,7 @@ pub fn scenery(city: &City, is_text: bool) -> Result<Vec<u8>> {
         "materials": [{
             "name": "scenery",
             "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicFactor": 0},
-            // Its factor is zero, for daylight.
+            // The emissive factor defaults to zero, which suits daylight.
             "emissiveTexture": {"index": 1},
         }],
         "textures": [{"source": 0}, {"source": 1}],

@@ -21,7 +21,7 @@ pub struct ImportArgs {
     /// The city file to write
     #[arg(short, long, value_name = "CITY")]
     output: PathBuf,
-    /// Calibrate the density and its daily curve by a CSV file of hourly counts
+    /// Calibrate the density and its daily curve from a CSV file of hourly counts
     #[arg(long, value_name = "FILE")]
     counts: Option<PathBuf>,
     #[command(flatten)]

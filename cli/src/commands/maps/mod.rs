@@ -13,13 +13,13 @@ use crate::failure::Result;
 
 #[derive(Subcommand)]
 pub enum MapRequest {
-    /// Turn a map into a city file
+    /// Convert a map to a city file
     Import(import::ImportArgs),
     /// Find the islands, dead ends and overlaps of a city
     Check(check::CheckArgs),
     /// Write a city's lanes as GeoJSON, or its scenery as glTF
     Export(export::ExportArgs),
-    /// Print what a CSV file of counts holds
+    /// Summarise a CSV file of counts
     Counts(counts::CountsArgs),
 }
 

@@ -1,4 +1,4 @@
-//! The arguments that name a map and say how to read it.
+//! The arguments that select a map and control how it is read.
 
 use std::path::PathBuf;
 
@@ -12,19 +12,19 @@ use crate::failure::Result;
 pub struct Source {
     /// OpenStreetMap data (.osm.pbf, .osm), a SUMO .net.xml, GeoJSON or a .city; it may be .gz or .bz2
     pub map: PathBuf,
-    /// Cut this part out: in degrees, or in metres if the map has no place on the globe
+    /// Crop to this box: in degrees, or in metres if the map is not georeferenced
     #[arg(long, value_name = "WEST,SOUTH,EAST,NORTH", allow_hyphen_values = true, value_parser = bbox)]
     bbox: Option<[f64; 4]>,
-    /// The side of the road that traffic keeps to [default: that of the place]
+    /// The side of the road that traffic drives on [default: from the map's location]
     #[arg(long, value_name = "SIDE")]
     drive_on: Option<Side>,
-    /// The coordinate system: an EPSG code, a PROJ string or "local" [default: the file's]
+    /// The coordinate system: an EPSG code, a PROJ string or "local" [default: from the file]
     #[arg(long, value_name = "SYSTEM")]
     crs: Option<String>,
-    /// What GeoJSON lines are if they do not say: road, footway or a class such as residential
+    /// The kind of GeoJSON lines that specify none: road, footway or a class such as residential
     #[arg(long, value_name = "KIND")]
     lines: Option<String>,
-    /// The credit line for the data [default: the file's]
+    /// The credit line for the data [default: from the file]
     #[arg(long, value_name = "TEXT")]
     credit: Option<String>,
 }
