@@ -1,4 +1,4 @@
-//! A city from an engine's splines.
+//! Builds a city from an engine's splines.
 
 use glam::DVec3;
 use throng::city::{Building, CityPlan, Door, LaneKind, RightOfWay, Spot, WalkArea, WorkPoint};
@@ -9,12 +9,12 @@ use crate::survey::{Drawing, POINT_LIMIT};
 use crate::{Cycleway, Route};
 use crate::{Fault, Map, MapError, Options};
 
-/// A curve is followed to within this.
+/// The maximum error when a curve is flattened to a polyline.
 const TOLERANCE_M: f64 = 0.1;
 const MAX_CONTROL_POINTS: usize = 100_000;
 
-/// Joins splines into a city: it makes a junction wherever they cross at one height, or an end comes
-/// within 4 m of another road or 1 m of another footway. Metres, z up.
+/// Builds a city from splines. It makes a junction wherever splines cross at the same height, or where an end
+/// is within 4 m of another road or 1 m of another footway. Units are metres, and z is up.
 ///
 /// ```
 /// use throng_maps::{Builder, Curve, Spline};
@@ -33,22 +33,24 @@ const MAX_CONTROL_POINTS: usize = 100_000;
 pub struct Builder {
     /// The centre lines of roads and footways.
     pub splines: Vec<Spline>,
-    /// Each governs the junction within 35 m along its road, or else makes a signalled crossing.
+    /// Traffic signal positions. Each controls the junction within 35 m along its road, or else makes a
+    /// signalled crossing.
     pub signals: Vec<[f64; 3]>,
     /// Whether traffic keeps left.
     pub keep_left: bool,
-    /// Each is for those who drive along its road to the nearest junction, within 50 m. One on a
-    /// junction is for every road.
+    /// Stop sign positions. A sign applies to vehicles that approach the nearest junction along its road,
+    /// within 50 m. A sign placed on a junction applies to every road there.
     pub stop_signs: Vec<[f64; 3]>,
-    /// The same, but one on a junction is for the roads that end there, or else for every road.
+    /// Give-way (yield) sign positions, matched like `stop_signs`. A sign placed on a junction applies to the
+    /// roads that end there, or to every road if none ends there.
     pub give_way_signs: Vec<[f64; 3]>,
-    /// Squares, parks and interiors. Each is joined to the footways that touch it, so its `portals` stay empty.
+    /// Squares, parks and interiors. Leave their `portals` empty: each is joined to the footways that touch it.
     pub walk_areas: Vec<WalkArea>,
     /// Bus stops, benches and shop windows.
     pub work_points: Vec<WorkPoint>,
     /// The work points that have seats or queues.
     pub spots: Vec<Spot>,
-    /// The buildings, which are taken as they are.
+    /// The buildings, which are copied to the plan unchanged.
     pub buildings: Vec<Building>,
     /// The doors.
     pub doors: Vec<Door>,
@@ -62,13 +64,14 @@ pub struct Builder {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Curve {
-    /// Straight from point to point.
+    /// Straight segments between the points.
     Polyline(Vec<[f64; 3]>),
-    /// Smoothly through every point. It closes smoothly if the last is the first.
+    /// A smooth curve through every point. If the last point equals the first, the curve closes smoothly.
     CatmullRom(Vec<[f64; 3]>),
-    /// Cubic pieces: a point, then two handles and a point for each piece.
+    /// Cubic Bézier segments: a start point, then two control points and an end point for each segment.
     Bezier(Vec<[f64; 3]>),
-    /// Points, each with its tangent: the change over one piece at that point's rate.
+    /// Pairs of a point and its tangent. A tangent is the derivative for a parameter that runs from 0 to 1 over
+    /// each segment.
     Hermite(Vec<[[f64; 3]; 2]>),
 }
 
@@ -78,19 +81,19 @@ pub enum Curve {
 pub struct Spline {
     /// The engine's id. Its lanes have the source `spline/ID`.
     pub id: u64,
-    /// Its centre line.
+    /// The centre line.
     pub curve: Curve,
     /// `Road`, `Footway`, `Crossing` or `Steps`.
     pub kind: LaneKind,
-    /// A road's lanes along the curve and against it, at most 6 each.
+    /// A road's number of lanes along the curve and against it, at most 6 each.
     pub lanes: [u8; 2],
-    /// The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to 30.
+    /// The width of each lane of a road, from 2 to 6 m; or the width of a footway, from 0.5 to 30 m.
     pub width_m: f32,
-    /// A road's limit, from 1 to 80.
+    /// A road's speed limit, from 1 to 80 m/s.
     pub speed_limit_mps: f32,
     /// Whether a road has a sidewalk on its left, and on its right.
     pub sidewalks: [bool; 2],
-    /// Multiplies the usual density, from 0 to 50.
+    /// A multiplier of the base density, from 0 to 50.
     pub busyness: f32,
     /// A road's right of way at every junction that has no signals, unless a sign there is stricter.
     pub right_of_way: RightOfWay,
@@ -150,7 +153,7 @@ impl Spline {
             ("lane_width", &width),
             ("maxspeed", &speed),
             ("busyness", &busyness),
-            // The true counts follow. This one says that they are no guess.
+            // A placeholder, so that the lane count is not reported as guessed. The real counts are set below.
             ("lanes", "2"),
         ];
         let mut highway = Tags::from_iter(tags).highway().ok_or("kind is not known")?;
@@ -163,7 +166,7 @@ impl Spline {
 }
 
 impl Curve {
-    /// The cubic Bézier pieces that it is made of.
+    /// Converts the curve to cubic Bézier segments.
     fn pieces(&self) -> Result<Vec<[DVec3; 4]>, &'static str> {
         let flat = match self {
             Self::Polyline(points) | Self::CatmullRom(points) | Self::Bezier(points) => &points[..],
@@ -185,7 +188,7 @@ impl Curve {
                 .map(|ends| hermite([ends[0], ends[1] - ends[0], ends[1], ends[1] - ends[0]]))
                 .collect(),
             Self::Bezier(_) if points.len() % 3 != 1 => {
-                return Err("curve must have 4, 7, 10 or so many more points");
+                return Err("curve must have 4, 7, 10 or any other 3n + 1 points");
             }
             Self::Bezier(_) => points.array_windows().step_by(3).copied().collect(),
             Self::Hermite(_) => points.array_windows().step_by(2).copied().map(hermite).collect(),
@@ -216,7 +219,7 @@ fn tangent(points: &[DVec3], at: usize) -> DVec3 {
 fn flattened(pieces: &[[DVec3; 4]]) -> Result<Vec<DVec3>, Fault> {
     let mut line = vec![pieces[0][0]];
     for &[a, b, c, d] in pieces {
-        // A chord strays by at most an eighth of the second derivative times its step squared.
+        // A chord's error is at most an eighth of the second derivative times the step squared.
         let bend_m = 6.0 * (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
         let spans = (bend_m / (8.0 * TOLERANCE_M)).sqrt().ceil() as u32;
         line.extend((1..spans).map(|step| {

@@ -64,7 +64,7 @@ impl Cutter {
         self.0.extend(rings(polygon));
     }
 
-    /// The parts of a polygon that are outside it.
+    /// The parts of `polygon` outside the cutter.
     pub fn outside(&self, polygon: &Polygon) -> Vec<Polygon> {
         self.cut(polygon, OverlayRule::Difference)
     }

@@ -1,4 +1,4 @@
-//! Which lanes can be reached from which, and the fewest links that would join the rest.
+//! Lane reachability, and the cheapest set of links that connects the remaining lanes.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
@@ -22,7 +22,7 @@ pub(crate) fn length_m(lane: &LanePlan) -> f64 {
         .fold(0.0, |sum, span| sum + DVec3::from(span[0]).distance(span[1].into()))
 }
 
-/// Numbers the strongly connected parts of a graph, and gives each vertex's.
+/// Labels each vertex of a graph with its strongly connected component.
 fn label(count: usize, links: impl Iterator<Item = [usize; 2]>) -> Vec<usize> {
     let mut graph = DiGraph::<(), ()>::with_capacity(count, count);
     for _ in 0..count {
@@ -45,7 +45,7 @@ fn heaviest(count: usize, weights: impl Iterator<Item = (usize, f64)>) -> usize 
     (0..count).max_by(|&a, &b| sums[a].total_cmp(&sums[b])).unwrap_or(0)
 }
 
-/// The parts of the network that one kind may use.
+/// The strongly connected components of the network that one kind may use.
 pub(crate) struct Parts {
     /// For each lane of the plan, the part that it is in.
     pub of_lane: Vec<Option<usize>>,
@@ -84,7 +84,7 @@ impl Parts {
     }
 }
 
-/// The pairs of a lane that leaves the map by a two-way road and one that enters by it.
+/// Pairs of lanes that leave and enter the map by the same two-way road.
 pub(crate) fn ways_back(lanes: &[LanePlan]) -> Vec<[usize; 2]> {
     let at_edge = || {
         lanes.iter().enumerate().filter(|(_, lane)| {
@@ -118,15 +118,15 @@ pub(crate) fn ways_back(lanes: &[LanePlan]) -> Vec<[usize; 2]> {
     pairs
 }
 
-/// A way from one lane to another: one that exists, at no cost, or one that could be made.
+/// A link from one lane to another. An existing link costs zero; a link that could be added costs more.
 #[derive(Clone, Copy)]
 pub(crate) struct Link {
     pub lanes: [usize; 2],
     pub cost: u32,
 }
 
-/// The cheapest links that make the largest part as large as all of the links would, by their
-/// places in `links`, and that part's length. There is a lane for each length.
+/// Picks the cheapest links that make the largest component as large as all the links would. Returns their
+/// indices in `links`, and that component's length. `lengths_m` has one entry per lane.
 pub(crate) fn links_to_make(lengths_m: &[f64], links: &[Link]) -> (Vec<usize>, f64) {
     let count = lengths_m.len();
     let possible = label(count, links.iter().map(|link| link.lanes));
@@ -138,7 +138,7 @@ pub(crate) fn links_to_make(lengths_m: &[f64], links: &[Link]) -> (Vec<usize>, f
         return (Vec::new(), 0.0);
     };
     let mut costs: Vec<u32> = links.iter().map(|link| link.cost).collect();
-    // A tree is grown outwards from the core, and then another inwards.
+    // Grow one spanning tree outwards from the core, and then another inwards.
     for [near, far] in [[0, 1], [1, 0]] {
         let is_inside =
             |&place: &usize| links[place].lanes.iter().all(|&lane| possible[lane] == goal);

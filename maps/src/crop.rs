@@ -1,4 +1,4 @@
-//! Cuts finished lanes to a box. Those that reach into it are kept whole.
+//! Crops finished lanes to a box. Lanes that are partly inside are kept whole.
 
 use std::collections::HashSet;
 
@@ -30,7 +30,7 @@ pub(crate) fn crop(map: &mut Map, [west, south, east, north]: [f64; 4]) -> Resul
             .any(|span| part_within([span[0], span[1]].map(locate), bbox).is_some())
     };
     let (mut kept, mut lost): (Vec<_>, Vec<_>) = lanes.into_iter().partition(reaches_in);
-    // A way over a junction is of no use without the lanes on both sides.
+    // A connector is useless without the lanes on both sides.
     let (starts, ends) = nodes(&lost);
     let (kept_starts, kept_ends) = nodes(&kept);
     lost.extend(kept.extract_if(.., |lane| {
@@ -41,7 +41,7 @@ pub(crate) fn crop(map: &mut Map, [west, south, east, north]: [f64; 4]) -> Resul
     if kept.is_empty() {
         return Err(options::empty_bbox());
     }
-    // The source's centre lines are gone, so their length shrinks in proportion.
+    // The source's centre lines are no longer available, so scale their length in proportion.
     for (km, kind) in [(&mut map.road_km, LaneKind::Road), (&mut map.footway_km, LaneKind::Footway)]
     {
         let length_m = |lanes: &[LanePlan]| {
@@ -62,7 +62,7 @@ pub(crate) fn crop(map: &mut Map, [west, south, east, north]: [f64; 4]) -> Resul
     Ok(())
 }
 
-/// Keeps the longest stretch of each line whose lanes are left, with the stops that are on it.
+/// Keeps the longest stretch of each transit line whose lanes remain, with the stops on that stretch.
 fn crop_lines(plan: &mut CityPlan) {
     let lanes: std::collections::HashMap<u64, &LanePlan> =
         plan.lanes.iter().map(|lane| (lane.id, lane)).collect();

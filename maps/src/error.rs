@@ -1,4 +1,4 @@
-//! What can go wrong, told in one line.
+//! The crate's errors, each of which displays as one line.
 
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
@@ -7,7 +7,7 @@ use throng::city::BakeError;
 
 use crate::printable;
 
-/// How much of a file's text a message repeats.
+/// The maximum length of file text that a message quotes.
 const MAX_QUOTED_CHARS: usize = 100;
 
 /// Why a map could not be made, read or written. It displays as one line.
@@ -24,31 +24,31 @@ pub struct MapError {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Fault {
-    /// Nothing has that path.
+    /// The file does not exist.
     #[error("no such file")]
     Missing,
     /// The path names a folder.
     #[error("this is a folder, not a file")]
     Folder,
-    /// The file holds nothing.
+    /// The file is empty.
     #[error("the file is empty")]
     Empty,
-    /// The file ends before its content does.
+    /// The file is truncated.
     #[error("the file is cut short; copy or download it again")]
     CutShort,
-    /// The file breaks its format, in the way given.
+    /// The file violates its format. The text says how.
     #[error("the file is damaged: {0}")]
     Damaged(String),
-    /// The file is of another kind than the one given.
+    /// The file is not of the expected kind, which the text names.
     #[error("wrong kind of file: expected {0}")]
     WrongKind(&'static str),
-    /// The city file has this version, which is later than the library's.
+    /// The city file has this version, which is newer than the library supports.
     #[error("the city file has version {0}, which needs a newer Throng")]
     NewerVersion(u32),
     /// The map has no road and no footway.
     #[error("the map has no streets")]
     NoStreets,
-    /// The input is past the limit given.
+    /// The input exceeds a limit, which the text states.
     #[error("past a limit: {0}")]
     PastLimit(&'static str),
     /// A field of a [`CitySpec`](crate::CitySpec) is out of range.
@@ -60,16 +60,16 @@ pub enum Fault {
     /// The plan does not bake.
     #[error("cannot bake the city: {0}")]
     Bake(BakeError),
-    /// The system refused to read the file.
+    /// The operating system could not read the file.
     #[error("cannot read the file: {0}")]
     Read(io::Error),
-    /// The system refused to write the file.
+    /// The operating system could not write the file.
     #[error("cannot write the file: {0}")]
     Write(io::Error),
 }
 
 impl Fault {
-    /// `detail` may repeat text from the file.
+    /// `detail` may quote text from the file.
     pub(crate) fn damaged(detail: impl fmt::Display) -> Self {
         Self::Damaged(quotable(detail))
     }
@@ -79,7 +79,7 @@ impl Fault {
     }
 }
 
-/// Text from a file, fit to be repeated in a message.
+/// Truncates and sanitises text from a file, so that a message can quote it.
 pub(crate) fn quotable(text: impl fmt::Display) -> String {
     let mut text = text.to_string();
     if let Some((end, _)) = text.char_indices().nth(MAX_QUOTED_CHARS) {

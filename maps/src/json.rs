@@ -1,5 +1,5 @@
-//! JSON as a run of objects, whose long lists are parsed an item at a time, and whose values are
-//! read as tables and scripts write them.
+//! Parses a sequence of JSON objects. Long lists are parsed one item at a time, and values are read leniently,
+//! to accept what attribute tables and scripts write.
 
 use std::fmt;
 
@@ -15,7 +15,7 @@ pub(crate) const MAX_FEATURES: usize = 10_000_000;
 pub(crate) const FEATURE_LIMIT: &str = "GeoJSON has at most 10 million features";
 const MAX_ELEMENTS: usize = 50_000_000;
 const ELEMENT_LIMIT: &str = "OpenStreetMap JSON has at most 50 million elements";
-/// A value takes many times its text in memory.
+/// A parsed value takes many times the size of its text in memory.
 const MAX_VALUE_BYTES: usize = 32 << 20;
 const VALUE_LIMIT: Fault = Fault::PastLimit("a JSON feature, element or member is at most 32 MiB");
 const MAX_MEMBERS: usize = 1000;
@@ -35,7 +35,7 @@ pub(crate) fn is_json(head: &[u8]) -> bool {
     crate::text::first_sign(head).is_some_and(|sign| ['{', RECORD_SEPARATOR].contains(&sign.into()))
 }
 
-/// Takes out what common writers put in, and JSON does not allow.
+/// Removes non-standard syntax that common writers produce.
 pub(crate) fn standard(mut text: String) -> String {
     if text.contains(RECORD_SEPARATOR) {
         text = text.replace(RECORD_SEPARATOR, " ");
@@ -46,7 +46,7 @@ pub(crate) fn standard(mut text: String) -> String {
     text
 }
 
-/// The objects that follow each other in a text. None may be asked for after an error.
+/// Iterates over consecutive JSON objects. Do not continue after an error.
 pub(crate) fn objects(text: &str) -> impl Iterator<Item = Result<Object<'_>, Fault>> {
     let mut parser = serde_json::Deserializer::from_str(text);
     std::iter::from_fn(move || {
@@ -55,7 +55,7 @@ pub(crate) fn objects(text: &str) -> impl Iterator<Item = Result<Object<'_>, Fau
     })
 }
 
-/// Python writes a table's gaps as `NaN`, which is not JSON.
+/// Python writes missing values as `NaN`, which is not JSON.
 fn without_non_numbers(mut rest: &str) -> String {
     let (mut text, mut is_quoted, mut is_escaped) =
         (String::with_capacity(rest.len()), false, false);
@@ -93,7 +93,7 @@ pub(crate) fn number(value: &Value) -> Option<f64> {
 pub(crate) fn text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
-        // A table with gaps turns its whole numbers into floats.
+        // A table with missing values turns its integers into floats.
         Value::Number(number) => Some(number.to_string().trim_end_matches(".0").to_owned()),
         Value::Bool(truth) => Some(if *truth { "yes" } else { "no" }.into()),
         Value::Array(values) => values.first().and_then(text),

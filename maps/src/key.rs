@@ -5,12 +5,12 @@
 pub(crate) struct Key(pub u64);
 
 impl Key {
-    /// The key of a numbered part of this.
+    /// Derives the key of a numbered child.
     pub fn with(self, part: u64) -> Self {
         Self(mix(mix(self.0) ^ part))
     }
 
-    /// The key of a named part of this.
+    /// Derives the key of a named child.
     pub fn named(self, name: &str) -> Self {
         self.with(name.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(257) ^ u64::from(byte)))
     }

@@ -67,7 +67,7 @@ pub use text::{Decoded, decode, printable};
 pub use warnings::Tally;
 use warnings::Warnings;
 
-/// A city's plan, with what is known of its source.
+/// A city's plan, with information about its source.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Map {
@@ -77,13 +77,13 @@ pub struct Map {
     pub road_km: f64,
     /// The length of the source's footways, paths and steps, without inferred sidewalks.
     pub footway_km: f64,
-    /// For a map with no place on the globe, where the plan's origin is in the source's metres.
+    /// For a map that is not georeferenced, the position of the plan's origin in the source's coordinates, in metres.
     pub offset_m: [f64; 2],
     /// What was repaired or left out, one line for each cause.
     pub warnings: Vec<String>,
-    /// What the source has and the city does not, by kind.
+    /// What the import found in the source but did not use, by kind.
     pub unused: Tally,
-    /// What the source does not say and the import assumed, by kind.
+    /// What the import assumed because the source did not specify it, by kind.
     pub guessed: Tally,
 }
 
@@ -102,13 +102,13 @@ impl From<CityPlan> for Map {
 }
 
 impl Map {
-    /// Bakes the plan. A generated or imported one always bakes, until it is edited.
+    /// Bakes the plan. This always succeeds for a generated or imported plan that has not been edited.
     pub fn bake(&self) -> Result<City, MapError> {
         City::bake(&self.plan).map_err(|error| Fault::Bake(error).into())
     }
 }
 
-/// How far long work has got.
+/// The progress of a long operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -116,7 +116,7 @@ pub struct Progress {
     pub stage: &'static str,
     /// How much of this stage is done.
     pub done: u64,
-    /// What `done` is at the end of this stage, or zero if that is not known.
+    /// The value of `done` at the end of this stage, or zero if that is not known.
     pub total: u64,
 }
 

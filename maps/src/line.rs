@@ -1,12 +1,12 @@
-//! Polylines of two points or more. A station is a distance along one, seen from above.
+//! Polylines of two or more points. A station is a horizontal distance along a polyline.
 
 use glam::{DVec2, DVec3};
 
-/// Plans are rounded to this many steps a metre, which the city file stores in few bytes.
+/// Plans are rounded to this many steps per metre, which the city file stores compactly.
 pub(crate) const STEPS_PER_M: f64 = 256.0;
-/// A bend nearer than this to a cut is left out: it would cost a fragment and show nothing.
+/// A bend closer than this to a cut is dropped: it would cost a fragment and be invisible.
 const MIN_SPAN_M: f64 = 0.5;
-/// How many times its offset a mitre may stand out.
+/// The maximum length of a mitre, as a multiple of its offset.
 const MITRE_LIMIT: f64 = 1.6;
 
 pub(crate) fn rounded(point: DVec3) -> [f64; 3] {
@@ -39,7 +39,7 @@ pub(crate) fn stations(line: &[DVec3]) -> impl Iterator<Item = (f64, DVec3)> {
     })
 }
 
-/// A place and a level direction.
+/// A position and a horizontal direction.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pose {
     pub position: DVec3,
@@ -60,7 +60,7 @@ impl Pose {
     }
 }
 
-/// The pose at a station. Beyond its ends, the line goes on straight and level.
+/// The pose at a station. Beyond its ends, the line continues straight and level.
 pub(crate) fn pose_at(line: &[DVec3], station_m: f64) -> Pose {
     let mut left_m = station_m;
     let mut span = 0;
@@ -96,7 +96,7 @@ pub(crate) fn alongside(
     alongside_by(line, stations_m, |_| left_m, tips)
 }
 
-/// The same, with an offset for each station at which `line` has a point.
+/// Like `alongside`, with an offset that depends on the station of each point.
 pub(crate) fn alongside_by(
     line: &[DVec3],
     [from_m, to_m]: [f64; 2],
@@ -126,7 +126,7 @@ pub(crate) fn alongside_by(
     points
 }
 
-/// The same line with a point at each of some stations, unless it has one near there.
+/// Inserts a point at each of the stations `added_m`, unless the line already has one nearby.
 pub(crate) fn with_points_at(line: &[DVec3], added_m: impl Iterator<Item = f64>) -> Vec<DVec3> {
     let mut points: Vec<(f64, DVec3)> = stations(line).collect();
     for station_m in added_m {

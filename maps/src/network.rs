@@ -1,4 +1,4 @@
-//! Streets as centre lines between nodes: what every source describes, and the layout reads.
+//! Streets as centre lines between nodes. Every source produces this form, and the layout reads it.
 
 use std::collections::BTreeSet;
 
@@ -39,21 +39,21 @@ pub(crate) struct Arrows {
     pub through: bool,
 }
 
-/// What only a mapped street has. Pairs are for the lanes that set out from each end.
+/// Data that only an imported street has. Pairs are for the lanes that start at each end.
 #[derive(Default)]
 pub(crate) struct Mapped {
     pub source: u32,
-    /// The arrows before the far end, on each lane from the left, or none.
+    /// The turn arrows before the far end, for each lane from the left. Empty if there are none.
     pub arrows: [Vec<Arrows>; 2],
     pub backward_limit_mps: Option<f32>,
     pub is_closed: bool,
-    /// How many lanes that are not for cars lie on the kerb side of the others, and on the far side.
+    /// The number of reserved lanes on the kerb side of the car lanes, and on the far side.
     pub reserved: [[u8; 2]; 2],
-    /// That of the vehicles that come to each end, if it is a junction.
+    /// The right of way of vehicles that arrive at each end, if it is a junction.
     pub right_of_way: [RightOfWay; 2],
-    /// Multiplies the busyness of its sidewalks, where people may not use them freely.
+    /// A busyness multiplier for its sidewalks, where pedestrian access is restricted.
     pub sidewalk_share: Option<f32>,
-    /// Whether no vehicle can get past each end, so that those who come to it turn round.
+    /// Whether a barrier blocks each end, so that vehicles must turn round there.
     pub is_barred: [bool; 2],
     /// The islands between its two directions, with those of the next street that reach into it.
     pub islands: Vec<Widening>,
@@ -67,13 +67,13 @@ pub(crate) struct Node {
     pub crossing: bool,
 }
 
-/// A road from node to node. Pairs are for its start and its end, unless they say otherwise.
+/// A road from node to node. Pairs are for its start and its end, unless stated otherwise.
 pub(crate) struct Street {
     pub key: Key,
     pub nodes: [usize; 2],
     /// The middle of the carriageway, from node to node.
     pub line: Vec<DVec3>,
-    /// How many lanes for cars set out from each end.
+    /// The number of car lanes that start at each end.
     pub lanes: [u8; 2],
     pub lane_width_m: f32,
     pub speed_limit_mps: f32,
@@ -86,14 +86,14 @@ pub(crate) struct Street {
     pub crossable: [bool; 2],
     pub busyness: PerKind<f32>,
     pub zone: u16,
-    /// `INFERRED` reaches only its people's lanes, `ROUNDABOUT` only its vehicles', and `PARKING`
-    /// only those at the kerb.
+    /// `INFERRED` applies only to its pedestrian lanes, `ROUNDABOUT` only to its vehicle lanes, and `PARKING`
+    /// only to the kerb lanes.
     pub flags: LaneFlags,
     pub mapped: Mapped,
 }
 
 impl Street {
-    /// How many lanes that traffic may use set out from an end.
+    /// The number of lanes open to traffic that start at an end.
     pub fn open_lanes(&self, end: usize) -> u8 {
         if self.mapped.is_closed { 0 } else { self.lanes[end] }
     }
@@ -102,12 +102,12 @@ impl Street {
         if self.mapped.is_closed { KindSet::empty() } else { KindSet::VEHICLES }
     }
 
-    /// The limit of the lanes that set out from an end.
+    /// The speed limit of the lanes that start at an end.
     pub fn limit_mps(&self, end: usize) -> f32 {
         self.mapped.backward_limit_mps.filter(|_| end == 1).unwrap_or(self.speed_limit_mps)
     }
 
-    /// How many lanes set out from an end, with those that are reserved.
+    /// The number of lanes that start at an end, including reserved lanes.
     pub fn all_lanes(&self, end: usize) -> u8 {
         self.lanes[end] + self.mapped.reserved[end][0] + self.mapped.reserved[end][1]
     }
@@ -131,12 +131,12 @@ impl Street {
         self.half_width_m() - (f64::from(slot) + 0.5) * f64::from(self.lane_width_m)
     }
 
-    /// The same for one of the cars' lanes that set out from an end.
+    /// Like `slot_offset_m`, for one of the car lanes that start at an end.
     pub fn lane_offset_m(&self, end: usize, lane: u8) -> f64 {
         self.slot_offset_m(self.mapped.reserved[end][0] + lane)
     }
 
-    /// How much further out its islands put each side, at a distance from one end.
+    /// How far its islands push each side outwards, at a distance from one end.
     pub fn extra_m(&self, end: usize, metres: f64) -> f64 {
         if self.mapped.islands.is_empty() {
             return 0.0;

@@ -1,4 +1,4 @@
-//! What a file does not say, or says wrongly.
+//! Options that supply or override what a map file says.
 
 use crate::Fault;
 
@@ -6,16 +6,16 @@ use crate::Fault;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
-    /// The part to cut out: west, south, east and north, in the map's coordinates.
+    /// The box to crop to: west, south, east and north, in the map's coordinates.
     pub bbox: Option<[f64; 4]>,
-    /// Whether traffic keeps left. Otherwise that follows from the place.
+    /// Whether traffic keeps left. By default this follows from the map's location.
     pub keep_left: Option<bool>,
-    /// The coordinate system of GeoJSON or of a SUMO network, in place of the file's: an EPSG code, a
-    /// PROJ string, or `local` for metres with no place on the globe.
+    /// Overrides the coordinate system of GeoJSON or a SUMO network: an EPSG code, a PROJ string, or `local`
+    /// for metres that are not georeferenced.
     pub crs: Option<String>,
-    /// The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of `highway`.
+    /// The kind of GeoJSON lines that specify none: `road`, `footway`, or a value of `highway`.
     pub lines: Option<String>,
-    /// The credit line, in place of the file's.
+    /// Overrides the file's credit line.
     pub credit: Option<String>,
 }
 

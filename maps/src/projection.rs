@@ -1,5 +1,5 @@
-//! From longitude and latitude to metres east and north, on the plane that touches the WGS 84
-//! ellipsoid at an origin. Lengths 64 km out are short by at most 5 parts in 100,000.
+//! Projects longitude and latitude to metres east and north, on the plane tangent to the WGS 84 ellipsoid at an
+//! origin. Lengths 64 km from the origin are too short by at most 5 parts in 100,000.
 
 use glam::{DVec2, DVec3};
 
@@ -23,7 +23,7 @@ pub(crate) struct Projection {
 }
 
 impl Map {
-    /// A point of the plan in the map's coordinates: longitude and latitude if it has a
+    /// Converts a point of the plan to the map's coordinates: longitude and latitude if the plan has a
     /// `geo_origin`, and otherwise the source's metres.
     pub fn coordinates_of(&self, point: [f64; 2]) -> [f64; 2] {
         match self.plan.geo_origin {
@@ -32,7 +32,7 @@ impl Map {
         }
     }
 
-    /// The point of the plan that has these coordinates, if that is within 192 km of its origin.
+    /// Converts the map's coordinates to a point of the plan. `None` if that is over 192 km from the origin.
     pub fn point_at(&self, coordinates: [f64; 2]) -> Option<[f64; 2]> {
         match self.plan.geo_origin {
             Some(origin) => Projection::new(origin).within(coordinates, STRAY_M),
@@ -55,9 +55,9 @@ impl Projection {
         }
     }
 
-    /// The projection round the middle of some places, of which `inner` is one.
+    /// The projection centred on `places`. `inner` must be one of them.
     pub fn round(places: impl Iterator<Item = [f64; 2]>, inner: [f64; 2]) -> Self {
-        // Measured from one of its own places, a map across the date line is in one piece.
+        // Measure from one of the places, so that a map across the date line stays in one piece.
         let offsets =
             places.map(|place| DVec2::from([0, 1].map(|axis| wrapped(place[axis] - inner[axis]))));
         let [low, high] = offsets

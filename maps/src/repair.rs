@@ -14,7 +14,7 @@ const MIN_LANE_M: f64 = 0.3;
 const MAX_LANES_AT_NODE: u32 = 64;
 const MAX_IN_JUNCTION: usize = 4096;
 const MAX_IN_CELL: usize = 16_383;
-/// Just under the longest fragment, so that counts err on the high side.
+/// Just under the maximum fragment length, so that counts err on the high side.
 const FRAGMENT_M: f64 = 49.0;
 /// A fragment is in the cell of its lane's middle, which is at most this far away.
 const CELL_REACH_M: f64 = 65.0 + FRAGMENT_M / 2.0;
@@ -25,7 +25,7 @@ pub(crate) fn repair(plan: &mut CityPlan, warnings: &mut Warnings) {
     let count = plan.lanes.len();
     thin_nodes(&mut plan.lanes);
     thin_cells(&mut plan.lanes);
-    warnings.count("lanes left out where they lie too thickly", count - plan.lanes.len());
+    warnings.count("lanes left out where they are too dense", count - plan.lanes.len());
     thin_junctions(&mut plan.lanes);
     crate::roadway::quieten_walkways(&mut plan.lanes, warnings);
 
@@ -35,8 +35,7 @@ pub(crate) fn repair(plan: &mut CityPlan, warnings: &mut Warnings) {
         *held += 1;
         *held <= MAX_IN_CELL
     });
-    warnings
-        .count("work points left out where they lie too thickly", count - plan.work_points.len());
+    warnings.count("work points left out where they are too dense", count - plan.work_points.len());
 
     let mut ids = HashSet::new();
     for (place, lane) in (0..).zip(&mut plan.lanes) {
@@ -69,7 +68,7 @@ fn is_short(lane: &LanePlan) -> bool {
     near(first, last) && lane.points.iter().all(|point| near(first, point) || near(last, point))
 }
 
-/// Also puts all the ends that share a node in one place.
+/// Merges the ends of very short lanes, and moves all ends that share a node to the same position.
 fn collapse_short_lanes(lanes: &mut Vec<LanePlan>) {
     // Moving an end can make another lane short. Each round but the last removes lanes.
     loop {
@@ -151,7 +150,7 @@ fn thin_cells(lanes: &mut Vec<LanePlan>) {
     });
 }
 
-/// Lanes that their junction has no room for belong to none.
+/// Detaches the lanes that exceed their junction's limit.
 fn thin_junctions(lanes: &mut [LanePlan]) {
     let mut in_junction: HashMap<u64, usize> = HashMap::new();
     for lane in lanes.iter_mut().filter(|lane| lane.junction != 0) {

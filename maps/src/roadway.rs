@@ -10,14 +10,14 @@ use crate::{Warnings, line};
 const SAMPLE_M: f64 = 1.0;
 /// Bounds the samples of one lane.
 const MAX_SAMPLES: f64 = 256.0;
-/// People on a walkway whose middle is this near that of a vehicles' lane are in their way.
+/// Pedestrians obstruct vehicles if a walkway's centre line is this close to a vehicle lane's.
 const IN_LANE_M: f64 = 1.7;
-/// The same for the end of a crossing, which people wait short of.
+/// The same distance for the end of a crossing, which pedestrians wait short of.
 const KERB_IN_LANE_M: f64 = 1.2;
 /// A footway lies on the road if this much of it does, in metres and as a share.
 const MIN_ON_ROAD_M: f64 = 2.5;
 const MIN_ON_ROAD_SHARE: f64 = 0.1;
-/// What is left of such a lane's busyness. It stays open for those with no other way.
+/// The busyness multiplier for such a lane. It stays open for pedestrians with no other route.
 const QUIET_SHARE: f32 = 0.01;
 
 pub(crate) fn quieten_walkways(lanes: &mut [LanePlan], warnings: &mut Warnings) {
@@ -27,7 +27,7 @@ pub(crate) fn quieten_walkways(lanes: &mut [LanePlan], warnings: &mut Warnings) 
     warnings.guessed("walkways on a carriageway, made quiet", quieten_on(lanes, is_driven));
 }
 
-/// Gives how many lie on the lanes that are `is_driven`.
+/// Lowers the busyness of walkways that lie on `is_driven` lanes, and returns their number.
 pub(crate) fn quieten_on(lanes: &mut [LanePlan], is_driven: impl Fn(&LanePlan) -> bool) -> usize {
     let (roads, mut count) = (spans::index(lanes, is_driven), 0);
     for lane in lanes.iter_mut().filter(|lane| lies_on_road(lane, &roads)) {

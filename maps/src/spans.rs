@@ -12,12 +12,12 @@ const MAX_FOUND: usize = 256;
 const MAX_WITHIN: usize = 8192;
 /// Lines whose heights differ by more than this pass over each other.
 const SAME_LEVEL_M: f64 = 2.5;
-/// Lines that share a vertex meet there, whichever way it was rounded.
+/// Lines that share a vertex meet there, despite rounding errors up to this.
 const TOUCH_M: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
-    /// The number of the line that it is part of.
+    /// The index of the line that it is part of.
     pub owner: usize,
     pub start: DVec3,
     pub end: DVec3,
@@ -82,7 +82,7 @@ impl Span {
             || self.meeting(*other).is_some()
     }
 
-    /// Where this and `other` cross, seen from above: on this, then on that.
+    /// The horizontal intersection with `other`: the point on this span, and then the point on `other`.
     pub fn meeting(self, other: Self) -> Option<[Hit; 2]> {
         let (ours, theirs) = (self.direction(), other.direction());
         let (apart, sine) = ((other.start - self.start).truncate(), ours.perp_dot(theirs));
@@ -102,7 +102,7 @@ pub(crate) fn line_of(lane: &LanePlan) -> Vec<DVec3> {
     lane.points.iter().copied().map(DVec3::from).collect()
 }
 
-/// An index of the lanes that are `wanted`, whose owners are their places in `lanes`.
+/// A spatial index of the `wanted` lanes. A span's owner is its lane's index in `lanes`.
 pub(crate) fn index(lanes: &[LanePlan], wanted: impl Fn(&LanePlan) -> bool) -> Spans {
     let wanted = lanes.iter().enumerate().filter(|(_, lane)| wanted(lane));
     wanted.flat_map(|(place, lane)| Vec::from_iter(Span::all_of(place, &line_of(lane)))).collect()
@@ -134,7 +134,8 @@ impl Spans {
         self.0.locate_in_envelope_intersecting(bounds).take(MAX_WITHIN).map(|entry| &entry.data)
     }
 
-    /// Where a line meets spans at its own level, in order along it: on the line, then on the span.
+    /// Where `line` meets spans at its own level, in order along it. Each pair is the point on `line`, and then
+    /// the point on the span.
     pub fn meetings(&self, line: &[DVec3]) -> Vec<[Hit; 2]> {
         let mut meetings = Vec::new();
         for span in Span::all_of(0, line) {

@@ -1,4 +1,4 @@
-//! The figures that tell whether a map came out well.
+//! Statistics for judging the quality of a map.
 
 use throng::city::{LaneFlags, LaneKind, LanePlan};
 use throng::{City, Kind, PerKind};
@@ -10,23 +10,23 @@ use crate::connections::{Parts, length_m};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
-    /// Baked lanes. A two-way footway is two, and a long lane several.
+    /// The number of baked lanes. A two-way footway counts as two, and a long lane as several.
     pub lanes: usize,
-    /// The straight pieces that lanes are cut into.
+    /// The number of fragments: the straight pieces that lanes are cut into.
     pub fragments: usize,
-    /// Open footways, steps and crossings outside junctions and squares. A two-way one counts once.
+    /// The length of open footways, steps and crossings outside junctions and squares. Two-way lanes count once.
     pub walk_km: f64,
-    /// Open road lanes, without the connectors that cross junctions.
+    /// The length of open road lanes, excluding the connectors across junctions.
     pub drive_km: f64,
-    /// The source's road centre lines.
+    /// The length of the source's road centre lines.
     pub road_km: f64,
-    /// The source's footways, paths and steps.
+    /// The length of the source's footways, paths and steps.
     pub footway_km: f64,
-    /// Planned lanes that take people over a road.
+    /// The number of pedestrian crossings in the plan.
     pub crossings: usize,
-    /// Junctions that have signals.
+    /// The number of junctions with signals.
     pub signals: usize,
-    /// Bus stops, shop windows, benches and kerbs.
+    /// The number of bus stops, shop windows, benches and kerbs.
     pub work_points: usize,
     /// The share of `walk_km` that is mutually reachable, from 0 to 1.
     pub largest_walk_component: f64,

@@ -5,23 +5,24 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::Fault;
 
-/// How much of a file, from its first byte that is not ASCII, its encoding is detected by.
+/// The number of bytes used to detect the encoding, starting from the first non-ASCII byte.
 const SAMPLE_BYTES: usize = 1 << 20;
-/// A file with this many sound UTF-8 characters for each flaw is damaged, and in no other encoding.
+/// A file with at least this many valid multi-byte characters per invalid sequence is damaged UTF-8, not
+/// another encoding.
 const CHARACTERS_PER_FLAW: usize = 4;
 
 /// The text of a file.
 #[doc(hidden)]
 pub struct Decoded {
-    /// Without its byte-order mark.
+    /// The text, without its byte-order mark.
     pub text: String,
-    /// Names the encoding, if that was no form of Unicode and so was detected.
+    /// A warning that names the encoding, if it was not Unicode and had to be detected.
     pub warning: Option<String>,
 }
 
 /// Decodes a whole file. Bytes that are invalid in its encoding are an error.
 pub fn decode(bytes: &[u8]) -> Result<Decoded, Fault> {
-    refuse_utf_32(bytes)?;
+    reject_utf_32(bytes)?;
     let (encoding, mark_bytes) = Encoding::for_bom(bytes).unwrap_or_else(|| match bytes {
         // Every format starts with an ASCII character.
         [1..=0xff, 0, ..] => (UTF_16LE, 0),
@@ -44,7 +45,7 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, Fault> {
     Ok(Decoded { text: text.into_owned(), warning })
 }
 
-pub(crate) fn refuse_utf_32(head: &[u8]) -> Result<(), Fault> {
+pub(crate) fn reject_utf_32(head: &[u8]) -> Result<(), Fault> {
     match head {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
             Err(Fault::Invalid("the text is in UTF-32; save it as UTF-8".into()))
@@ -72,7 +73,7 @@ fn narrow_encoding(bytes: &[u8]) -> &'static Encoding {
     detector.guess(None, Utf8Detection::Deny)
 }
 
-/// The first byte of a file that is no white space, nor part of a byte-order mark or a wide character.
+/// The first byte that is not white space, part of a byte-order mark, or the zero half of a wide character.
 pub(crate) fn first_sign(head: &[u8]) -> Option<u8> {
     let is_blank = |byte: &u8| {
         matches!(byte, 0 | 0xef | 0xbb | 0xbf | 0xfe | 0xff) || byte.is_ascii_whitespace()
@@ -80,7 +81,7 @@ pub(crate) fn first_sign(head: &[u8]) -> Option<u8> {
     head.iter().copied().find(|byte| !is_blank(byte))
 }
 
-/// Escapes whatever could break a line or steer a terminal. Doing so twice changes nothing more.
+/// Escapes characters that could break a line or control a terminal. Applying it twice has no further effect.
 pub fn printable(text: &str) -> String {
     let mut shown = String::new();
     for character in text.chars() {

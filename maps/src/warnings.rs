@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::Map;
 use crate::error::quotable;
 
-/// A file can name any number of kinds. Those past this many are counted together.
+/// A file can name any number of kinds. Kinds beyond this limit are counted together.
 const MAX_KINDS: usize = 1000;
 const OTHER_KINDS: &str = "other kinds";
 const KINDS_IN_WARNING: usize = 8;
@@ -54,7 +54,7 @@ impl Tally {
     }
 }
 
-/// Collects what an import has to tell.
+/// Collects an import's warnings.
 #[derive(Default)]
 pub(crate) struct Warnings {
     pub lines: Vec<String>,
@@ -67,19 +67,19 @@ impl Warnings {
         self.lines.push(line.into());
     }
 
-    /// Warns of how many times something happened, if it did.
+    /// Adds a warning with the count, unless the count is zero.
     pub fn count(&mut self, what: &str, count: usize) {
         if count > 0 {
             self.push(format!("{what}: {count}"));
         }
     }
 
-    /// Counts what the file has and the city does not, by a short kind such as `highway=raceway`.
+    /// Counts unused elements of the file, by a short kind such as `highway=raceway`.
     pub fn unused(&mut self, kind: &str, count: usize) {
         self.unused.add(&quotable(kind), count as u64);
     }
 
-    /// Counts what the city has and the file does not say, by a short kind such as `speed limits`.
+    /// Counts guessed values, by a short kind such as `speed limits`.
     pub fn guessed(&mut self, kind: &str, count: usize) {
         self.guessed.add(&quotable(kind), count as u64);
     }

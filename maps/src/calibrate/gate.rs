@@ -8,13 +8,13 @@ use crate::line;
 use crate::spans::{self, Hit, Spans, is_level};
 
 const REACH_M: f64 = 50.0;
-/// Flow is measured over this much lane on each side of a counter.
+/// Flow is measured over this length of lane on each side of a counter.
 pub(super) const WINDOW_M: f64 = 25.0;
-/// Lanes with no more than this between them are of one carriageway.
+/// Lanes at most this far apart belong to the same carriageway.
 const GAP_M: f64 = 1.0;
 const PARALLEL: f64 = 0.9;
 const WALKING_MPS: f32 = 1.3;
-/// Beyond these densities the flow falls: on each metre of a footway's width, and on a road lane.
+/// The densities above which flow falls: per metre of footway width, and per road lane.
 const MAX_PEOPLE_PER_KM: f32 = 700.0;
 const MAX_VEHICLES_PER_KM: f32 = 50.0;
 
@@ -26,11 +26,11 @@ pub(super) struct Gate {
 
 #[derive(Clone, Copy)]
 pub(super) struct Counted {
-    /// In the plan.
+    /// The lane's index in the plan.
     pub place: usize,
-    /// Where the gate crosses it.
+    /// Where the gate crosses the lane.
     pub position: DVec3,
-    /// How much of it lies within the window round that.
+    /// The length of the lane within `WINDOW_M` of `position`.
     pub length_m: f64,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Finder<'a> {
         let is_counted = |lane: &LanePlan| {
             let is_plain =
                 matches!(lane.kind, LaneKind::Road | LaneKind::Footway | LaneKind::Steps);
-            is_plain && lane.admits.contains(kind.into()) && usual_share(plan, lane, kind) > 0.0
+            is_plain && lane.admits.contains(kind.into()) && density_factor(plan, lane, kind) > 0.0
         };
         Self { plan, spans: spans::index(&plan.lanes, is_counted) }
     }
@@ -93,29 +93,30 @@ impl<'a> Finder<'a> {
 
 const SAMPLE_M: f64 = 0.1;
 
-fn usual_share(plan: &CityPlan, lane: &LanePlan, kind: Kind) -> f32 {
+fn density_factor(plan: &CityPlan, lane: &LanePlan, kind: Kind) -> f32 {
     lane.busyness * plan.zones[usize::from(lane.zone)].density[kind]
 }
 
 impl Gate {
-    /// How many would pass in an hour, unhindered, at a density of one to the kilometre.
+    /// The hourly flow in free-flowing conditions, at a density of one member per kilometre.
     pub fn free_flow_per_km(&self, plan: &CityPlan, kind: Kind) -> f32 {
         let flow = |lane: &LanePlan| {
-            usual_share(plan, lane, kind)
+            density_factor(plan, lane, kind)
                 * 3.6
                 * if kind == Kind::Person { WALKING_MPS } else { lane.speed_limit_mps }
         };
         self.lanes.iter().map(|lane| flow(&plan.lanes[lane.place])).sum()
     }
 
-    /// The density at which its lanes are full.
-    pub fn most_per_km(&self, plan: &CityPlan, kind: Kind) -> f32 {
+    /// The density at which the gate's lanes are full.
+    pub fn max_per_km(&self, plan: &CityPlan, kind: Kind) -> f32 {
         let lane = &plan.lanes[self.lanes[0].place];
         (if kind == Kind::Person { MAX_PEOPLE_PER_KM * lane.width_m } else { MAX_VEHICLES_PER_KM })
-            / usual_share(plan, lane, kind)
+            / density_factor(plan, lane, kind)
     }
 
-    /// An hourly flow that is still free, and that a run measures to a few in a hundred.
+    /// An hourly flow that is low enough to be free-flowing, and high enough for a run to measure it within a
+    /// few per cent.
     pub fn easily_measured(&self, kind: Kind) -> f32 {
         if kind == Kind::Person { 1200.0 } else { 100.0 * self.lanes.len() as f32 }
     }

@@ -1,5 +1,5 @@
-//! Fits a city's densities to counts. Who passes a counter depends on the streets round it as well as
-//! on the density, so the fit is made by running the city.
+//! Fits a city's densities to counts. The flow past a counter depends on the surrounding streets as well as on
+//! the density, so the fit runs the simulation.
 
 mod gate;
 mod probe;
@@ -15,15 +15,15 @@ use crate::{Counter, Fault, Map, MapError, Progress, line, spans};
 use gate::Gate;
 
 const MAX_COUNTERS: usize = 1024;
-/// Lanes this near to a counter follow its curve. That covers the cell that it is in.
+/// Lanes within this distance of a counter follow its daily curve. That covers the counter's cell.
 const REACH_M: f64 = 450.0;
-/// The efforts of the runs at each counter's busiest hour, each of which corrects the last.
+/// The relative lengths of the runs at each counter's busiest hour. Each run corrects the previous one.
 const PEAK_RUNS: [f64; 3] = [0.25, 1.0, 1.0];
-/// The shares of that density at which further runs are made. A cell holds so few vehicles that their
-/// flow is not in proportion to it.
+/// The shares of the peak density at which further runs are made. Vehicles need more runs: a cell holds so few
+/// that their flow is not proportional to density.
 const QUIET_RUNS: PerKind<&[f32]> = PerKind::new(&[0.3], &[0.55, 0.3, 0.16, 0.08]);
 const QUIET_EFFORT: f64 = 0.5;
-/// Past this multiplier of density, a counter's footway is made busier instead, up to a factor.
+/// Above this density multiplier, the counter's own footway is made busier instead, by up to `MAX_DRAW` times.
 const EASY_LEVEL: f32 = 2.0;
 const MAX_DRAW: f32 = 5.0;
 /// One run changes a density by at most this factor.
@@ -33,17 +33,17 @@ const TOLERANCE: f32 = 0.15;
 /// The kernel's bound on a zone's multipliers.
 const MAX_MULTIPLIER: f32 = 100.0;
 
-/// How well one counter was met.
+/// How closely the calibrated city matches one counter.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fit {
-    /// The counter's name, with which the names of its zones start.
+    /// The counter's name, which is also the prefix of its zones' names.
     pub name: String,
-    /// The point of the plan on the lane that it counts.
+    /// The counter's position in the plan, snapped to the lane that it counts.
     pub position: [f64; 3],
-    /// How many it counted in its busiest hour.
+    /// The count in the counter's busiest hour.
     pub counted_per_hour: f32,
-    /// How many pass it in that hour, by the last run.
+    /// The simulated flow in that hour, from the last calibration run.
     pub simulated_per_hour: f32,
 }
 
@@ -51,7 +51,7 @@ struct Site<'a> {
     counter: &'a Counter,
     gate: Gate,
     hourly: [f32; 24],
-    /// Pairs of a flow and the multiplier of density that gives it, falling from the peak to nothing.
+    /// Pairs of a flow and the density multiplier that produces it, from the peak down to zero.
     response: Vec<(f32, f32)>,
 }
 
@@ -60,7 +60,7 @@ impl Site<'_> {
         self.hourly.into_iter().fold(0.0, f32::max)
     }
 
-    /// The multiplier that gives a flow.
+    /// The density multiplier that produces `flow`.
     fn level(&self, flow: f32) -> f32 {
         let spans = self.response.iter().zip(&self.response[1..]);
         let mut below = spans.filter(|(_, (low_flow, _))| *low_flow <= flow);
@@ -71,9 +71,11 @@ impl Site<'_> {
 }
 
 impl Map {
-    /// Gives the lanes of `kind` round each counter a zone whose density and daily curve send as many
-    /// past it as it counted, under the default [`Density`]. The rest of the city gets the counters'
-    /// median. Counters that cannot be used are named in the warnings. An error changes nothing.
+    /// Calibrates the density of `kind` to the counters.
+    ///
+    /// The lanes around each counter get a zone whose density and daily curve reproduce its counts, assuming
+    /// the default [`Density`]. The rest of the city gets the median of the counters. Counters that cannot be
+    /// used are named in the warnings. On error, the map is unchanged.
     pub fn calibrate(
         &mut self,
         kind: Kind,
@@ -88,14 +90,14 @@ impl Map {
             draw_crowds(&mut plan, &sites);
         }
         let owners = divide(&mut plan, kind, &sites)?;
-        let usual: Vec<f32> = plan.zones.iter().map(|zone| zone.density[kind]).collect();
-        let reached = fit(&mut plan, kind, &mut sites, (&owners, &usual), progress)?;
+        let base: Vec<f32> = plan.zones.iter().map(|zone| zone.density[kind]).collect();
+        let reached = fit(&mut plan, kind, &mut sites, (&owners, &base), progress)?;
         let levels: Vec<[f32; 24]> =
             sites.iter().map(|site| site.hourly.map(|flow| site.level(flow))).collect();
         let elsewhere =
             std::array::from_fn(|hour| median(levels.iter().map(|levels| levels[hour])));
-        for ((zone, owner), usual) in plan.zones.iter_mut().zip(owners).zip(usual) {
-            set_curve(zone, kind, usual, owner.map_or(elsewhere, |site| levels[site]));
+        for ((zone, owner), base) in plan.zones.iter_mut().zip(owners).zip(base) {
+            set_curve(zone, kind, base, owner.map_or(elsewhere, |site| levels[site]));
         }
         let fit = |(site, share): (&Site, f32)| Fit {
             name: site.counter.name.clone(),
@@ -178,7 +180,7 @@ fn sites<'a>(
     }
 }
 
-/// An hour that was never counted lies evenly between the nearest that were.
+/// Fills hours that have no count by linear interpolation between the nearest hours that have one.
 fn filled(hourly: &[Option<f32>; 24]) -> Option<[f32; 24]> {
     let mut filled = [0.0; 24];
     for (hour, flow) in filled.iter_mut().enumerate() {
@@ -191,8 +193,7 @@ fn filled(hourly: &[Option<f32>; 24]) -> Option<[f32; 24]> {
     Some(filled)
 }
 
-/// Makes the footway of a busy counter busier than those round it. To send as many along every one
-/// would choke the corners.
+/// Makes a busy counter's footway busier than its neighbours. The same flow on every footway would jam the corners.
 fn draw_crowds(plan: &mut CityPlan, sites: &[Site]) {
     let per_km = Density::default().per_km.people;
     for site in sites {
@@ -205,7 +206,7 @@ fn draw_crowds(plan: &mut CityPlan, sites: &[Site]) {
     }
 }
 
-/// Gives the lanes near each site copies of their zones. For each zone, it tells whose that is.
+/// Gives the lanes near each site their own copies of their zones. Returns the site that owns each zone, if any.
 fn divide(plan: &mut CityPlan, kind: Kind, sites: &[Site]) -> Result<Vec<Option<usize>>, Fault> {
     let places = sites.iter().enumerate().map(|(place, site)| {
         rstar::primitives::GeomWithData::new(site.gate.position.truncate().to_array(), place)
@@ -246,21 +247,21 @@ fn divide(plan: &mut CityPlan, kind: Kind, sites: &[Site]) -> Result<Vec<Option<
     Ok(owners)
 }
 
-/// Finds each site's response, and gives the share of its peak that it reaches. `zones` has each
-/// zone's owner and usual density.
+/// Measures each site's response, and returns the share of its peak flow that each site reaches. `owners` and
+/// `base` give each zone's site and uncalibrated density.
 fn fit(
     plan: &mut CityPlan,
     kind: Kind,
     sites: &mut [Site],
-    (owners, usual): (&[Option<usize>], &[f32]),
+    (owners, base): (&[Option<usize>], &[f32]),
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Vec<f32>, Fault> {
     let per_km = Density::default().per_km[kind];
     let expected: Vec<f32> =
         sites.iter().map(|site| site.gate.free_flow_per_km(plan, kind) * per_km).collect();
-    let most: Vec<f32> =
-        sites.iter().map(|site| site.gate.most_per_km(plan, kind) / per_km).collect();
-    // A thin flow takes too long to measure, and is in proportion to a thicker one.
+    let max: Vec<f32> =
+        sites.iter().map(|site| site.gate.max_per_km(plan, kind) / per_km).collect();
+    // A low flow takes too long to measure, so measure a higher one: at low densities, flow is proportional.
     let scale = sites
         .iter()
         .map(|site| site.gate.easily_measured(kind) / site.peak().max(1.0))
@@ -274,23 +275,23 @@ fn fit(
     let mut run = |number: usize, effort: f64, levels: &[f32]| {
         progress(Progress::new("calibrating", number, PEAK_RUNS.len() + QUIET_RUNS[kind].len()));
         let elsewhere = median(levels.iter().copied());
-        for ((zone, owner), usual) in plan.zones.iter_mut().zip(owners).zip(usual) {
-            set_curve(zone, kind, *usual, [owner.map_or(elsewhere, |site| levels[site]); 24]);
+        for ((zone, owner), base) in plan.zones.iter_mut().zip(owners).zip(base) {
+            set_curve(zone, kind, *base, [owner.map_or(elsewhere, |site| levels[site]); 24]);
         }
         probe::flows(plan, kind, &gates, number as u64, effort)
     };
     let all = 0..sites.len();
     let mut levels: Vec<f32> =
-        all.clone().map(|site| (wanted[site] / expected[site]).min(most[site])).collect();
+        all.clone().map(|site| (wanted[site] / expected[site]).min(max[site])).collect();
     let mut reached = vec![0.0; sites.len()];
     for (number, effort) in PEAK_RUNS.into_iter().enumerate() {
         for (site, flow) in run(number, effort, &levels)?.into_iter().enumerate() {
             reached[site] = flow / wanted[site];
-            // The last correction is mostly of chance, so half of it is made.
+            // The last error is mostly noise, so apply only half of the correction.
             let change = (1.0 / reached[site]).clamp(1.0 / MAX_CHANGE, MAX_CHANGE);
             levels[site] = (levels[site]
                 * if number + 1 == PEAK_RUNS.len() { change.sqrt() } else { change })
-            .min(most[site]);
+            .min(max[site]);
         }
     }
     all.for_each(|site| sites[site].response = vec![(wanted[site], levels[site])]);
@@ -298,18 +299,18 @@ fn fit(
         let quiet: Vec<f32> = levels.iter().map(|level| level * share).collect();
         for (site, flow) in run(number, QUIET_EFFORT, &quiet)?.into_iter().enumerate() {
             let response = &mut sites[site].response;
-            let most = 0.9 * response[response.len() - 1].0;
-            response.push((flow.max(wanted[site] * share / 2.0).min(most), quiet[site]));
+            let max = 0.9 * response[response.len() - 1].0;
+            response.push((flow.max(wanted[site] * share / 2.0).min(max), quiet[site]));
         }
     }
     sites.iter_mut().for_each(|site| site.response.push((0.0, 0.0)));
     Ok(reached)
 }
 
-/// `levels` multiply the `usual` density. The zone's own is that of the busiest hour, so that a host
-/// which sizes its budgets by it has enough.
-fn set_curve(zone: &mut Zone, kind: Kind, usual: f32, levels: [f32; 24]) {
+/// `levels` are hourly multipliers of the `base` density. The zone's density is set to that of the busiest
+/// hour, so that a host that sizes its budgets from it has enough.
+fn set_curve(zone: &mut Zone, kind: Kind, base: f32, levels: [f32; 24]) {
     let peak = levels.into_iter().fold(f32::MIN_POSITIVE, f32::max);
-    zone.density[kind] = (usual * peak).min(MAX_MULTIPLIER);
+    zone.density[kind] = (base * peak).min(MAX_MULTIPLIER);
     zone.hourly[kind] = Some(levels.map(|level| level / peak));
 }

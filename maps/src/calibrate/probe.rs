@@ -1,4 +1,4 @@
-//! Runs a city with an observer at each gate, and measures the flow through those.
+//! Runs a city with an observer at each gate, and measures the flow through the gates.
 
 use std::collections::HashMap;
 
@@ -10,19 +10,19 @@ use super::gate::{Counted, Gate, WINDOW_M};
 use crate::Fault;
 
 const STEP_SECONDS: f32 = 0.25;
-/// Flow is sampled once in so many steps, after the crowd has settled.
+/// Flow is sampled at this interval of steps, after the crowd has settled.
 const SAMPLE_STEPS: u32 = 8;
 const SETTLING_STEPS: u32 = 720;
-/// A whole run ends when this many have passed each gate, which measures its flow to about 5%, or after
-/// the most steps. Vehicles come in waves, and are cheaper.
+/// A full run ends when this many members have passed each gate, which measures the flow to about 5%, or after
+/// `MAX_STEPS`. Vehicles get more because they arrive in waves and are cheaper to simulate.
 const ENOUGH_PASSES: PerKind<f64> = PerKind::new(600.0, 1500.0);
 const MAX_STEPS: PerKind<f64> = PerKind::new(12_000.0, 48_000.0);
 const DOTS_M: f32 = 450.0;
 const NEAREST_PEOPLE_M: f32 = 40.0;
-const EYE_M: f64 = 1.7;
+const EYE_HEIGHT_M: f64 = 1.7;
 const MAX_MEMBERS: f64 = 400_000.0;
 
-/// The members that pass each gate in an hour, by the share `effort` of a whole run.
+/// Measures the hourly flow through each gate. `effort` is the run's length, as a share of a full run.
 pub(super) fn flows(
     plan: &CityPlan,
     kind: Kind,
@@ -30,13 +30,13 @@ pub(super) fn flows(
     seed: u64,
     effort: f64,
 ) -> Result<Vec<f32>, Fault> {
-    let refused = |error: throng::Error| Fault::Invalid(format!("cannot run the city: {error}"));
+    let to_fault = |error: throng::Error| Fault::Invalid(format!("cannot run the city: {error}"));
     let city = City::bake(plan).map_err(Fault::Bake)?;
     let config = config(&city, kind, gates.len() as u32, seed);
-    let mut world = World::new(city, config).map_err(refused)?;
+    let mut world = World::new(city, config).map_err(to_fault)?;
     let observer = |(id, gate): (u64, &Gate)| {
         let mut observer =
-            Observer::new((gate.position + DVec3::Z * EYE_M).into(), [1.0, 0.0, 0.0]);
+            Observer::new((gate.position + DVec3::Z * EYE_HEIGHT_M).into(), [1.0, 0.0, 0.0]);
         (observer.id, observer.body_m) = (id, [0.0; 2]);
         observer
     };
@@ -49,11 +49,11 @@ pub(super) fn flows(
     }
     let (mut passes, mut seconds) = (vec![0.0; gates.len()], 0.0);
     for step in 0..SETTLING_STEPS + (MAX_STEPS[kind] * effort) as u32 {
-        // Looking all round in two minutes, they hold up no one street's spawns.
+        // Rotate the observers once every two minutes, so that no street is always in view with its spawns blocked.
         let (sine, cosine) =
             libm::sincosf(step as f32 * STEP_SECONDS * std::f32::consts::TAU / 120.0);
         observers.iter_mut().for_each(|observer| observer.facing = [cosine, sine, 0.0]);
-        world.step(&Input::new(STEP_SECONDS.into(), &observers)).map_err(refused)?;
+        world.step(&Input::new(STEP_SECONDS.into(), &observers)).map_err(to_fault)?;
         if step < SETTLING_STEPS || step % SAMPLE_STEPS != 0 {
             continue;
         }
@@ -77,7 +77,7 @@ pub(super) fn flows(
     Ok(passes.into_iter().map(|passes| (passes * 3600.0 / seconds) as f32).collect())
 }
 
-/// The defaults, with budgets and limits that hold nobody back.
+/// The default config, with budgets and limits high enough not to restrict the population.
 fn config(city: &City, kind: Kind, observers: u32, seed: u64) -> Config {
     let mut config = Config::default();
     (config.seed, config.day_speed, config.dot_output) = (seed, 0.0, DotOutput::None);
@@ -89,7 +89,7 @@ fn config(city: &City, kind: Kind, observers: u32, seed: u64) -> Config {
     (config.budgets.actors, config.budgets.occupants, config.budgets.parked_cars) =
         (PerKind::both(0), 0, 0);
     config.ranges.dots_m.people = DOTS_M;
-    // Only the nearest people hold vehicles up.
+    // Only nearby pedestrians affect the vehicles.
     if kind == Kind::Vehicle {
         config.ranges.stubs_m.people = NEAREST_PEOPLE_M;
         config.ranges.dots_m.people = NEAREST_PEOPLE_M;

@@ -1,4 +1,4 @@
-//! Streets and crossings that just stop.
+//! Finds dead ends, and crossings that lead nowhere.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use throng::city::{LaneFlags, LaneKind, LanePlan};
 use super::{Flaw, Joints, Problem, open};
 use crate::line;
 
-/// The cosine of the least angle by which a U-turn turns.
+/// The cosine of the minimum turn angle that counts as a U-turn.
 const TURNING_BACK: f64 = -0.95;
 
 pub(super) fn find(lanes: &[LanePlan], joints: &Joints) -> Vec<Flaw> {
@@ -26,7 +26,7 @@ pub(super) fn find(lanes: &[LanePlan], joints: &Joints) -> Vec<Flaw> {
                 match lane.kind {
                     LaneKind::Crossing => add(
                         Problem::CrossingToNowhere,
-                        "no footway goes on from this crossing",
+                        "no footway continues from this crossing",
                         lane.points[end],
                     ),
                     _ => add(Problem::DeadEnd, "people turn round here", lane.points[end]),
@@ -53,7 +53,7 @@ pub(super) fn find(lanes: &[LanePlan], joints: &Joints) -> Vec<Flaw> {
     flaws
 }
 
-/// The direction in which a lane comes to one of its points.
+/// The direction of the segment that ends at `point`.
 fn heading(lane: &LanePlan, point: usize) -> DVec2 {
     line::direction(lane.points[point - 1].into(), lane.points[point].into())
 }

@@ -1,4 +1,4 @@
-//! Lanes that members cannot both get to and get away from.
+//! Finds lanes that members cannot both reach and leave.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use crate::spans::line_of;
 pub(super) fn find(lanes: &[LanePlan], joints: &Joints, kind: Kind) -> Vec<Flaw> {
     let parts = Parts::mutually_reachable(lanes, kind);
     let own = || open(lanes).filter(|(_, lane)| lane.kind.traveller() == kind);
-    // Lanes that are reached from the main network or the edge, and lanes that lead to either.
+    // Lanes reachable from the main network or the map's edge, and lanes that lead to either.
     let [entered, left] = [0, 1].map(|side| {
         let is_at_edge = |lane: &LanePlan| {
             let is_open_end = joints.at([lane.from, lane.to][side], 1 - side).is_empty();
@@ -55,14 +55,14 @@ pub(super) fn find(lanes: &[LanePlan], joints: &Joints, kind: Kind) -> Vec<Flaw>
     members.into_values().map(flaw).collect()
 }
 
-/// Marks the lanes after the seeds (`side` is 0), or those before them (1).
+/// Marks the lanes reachable from the seeds (`side` is 0), or the lanes that lead to them (1).
 fn spread(lanes: &[LanePlan], joints: &Joints, mut open: Vec<usize>, side: usize) -> Vec<bool> {
     let mut reached = vec![false; lanes.len()];
     while let Some(place) = open.pop() {
         if !std::mem::replace(&mut reached[place], true) {
             let lane = &lanes[place];
             let ends = [[lane.to, lane.from][side], [lane.from, lane.to][side]];
-            // People who can leave by an edge could have come by it.
+            // For pedestrians, an exit at the map's edge is also an entrance.
             let is_two_way = lane.two_way
                 || (lane.kind.traveller() == Kind::Person && lane.flags.contains(LaneFlags::EDGE));
             let onward =

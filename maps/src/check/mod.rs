@@ -14,7 +14,7 @@ use throng::city::LanePlan;
 use crate::geojson::Writer;
 use crate::{Map, MapError};
 
-/// A finding names no more lanes, and no more sources, than this.
+/// The maximum number of lanes, and of sources, that a finding lists.
 const MAX_NAMED: usize = 8;
 
 /// What is wrong at a [`Finding`].
@@ -25,20 +25,20 @@ pub enum Problem {
     Island,
     /// Lanes that can be entered and not left, or left and not entered.
     Trap,
-    /// A crossing that has no footway at one end.
+    /// A crossing with no footway at one of its ends.
     CrossingToNowhere,
-    /// Lanes that lie on each other, or cross with no junction or crossing.
+    /// Lanes that lie on top of each other, or that intersect without a junction or crossing.
     Overlap,
-    /// A street that just stops, so that members turn round.
+    /// A street with no way on, so that members must turn round.
     DeadEnd,
-    /// A lane whose middle runs through a building's wall.
+    /// A lane whose centre line passes through a building's wall.
     ThroughWall,
-    /// A door or a spot that nobody can walk to.
+    /// A door or a spot that pedestrians cannot reach.
     OutOfReach,
 }
 
 impl Problem {
-    /// Every problem, the gravest first.
+    /// Every problem, most severe first.
     pub const ALL: &[Self] = &[
         Self::Island,
         Self::Trap,
@@ -49,7 +49,7 @@ impl Problem {
         Self::OutOfReach,
     ];
 
-    /// Its name in files and on the command line.
+    /// The problem's name in files and on the command line.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Island => "island",
@@ -69,19 +69,19 @@ impl Problem {
 pub struct Finding {
     /// What is wrong.
     pub problem: Problem,
-    /// Whose lanes it concerns.
+    /// The kind of member whose lanes are affected.
     pub kind: Kind,
-    /// The same in a few words, with any measure.
+    /// A short description, with a measurement where there is one.
     pub detail: String,
-    /// Where it is in the plan. [`Map::coordinates_of`] gives that in the source's terms.
+    /// The position in the plan. [`Map::coordinates_of`] converts it to the source's coordinates.
     pub position: [f64; 3],
     /// The ids of up to eight of the lanes.
     pub lanes: Vec<u64>,
-    /// Up to eight of the elements that they were made from.
+    /// Up to eight of the source elements that the lanes were made from.
     pub sources: Vec<String>,
 }
 
-/// A finding, with its lanes as places in the plan.
+/// A finding whose lanes are still indices into the plan.
 struct Flaw {
     problem: Problem,
     detail: String,
@@ -89,7 +89,7 @@ struct Flaw {
     lanes: Vec<usize>,
 }
 
-/// For each node, the places of the open lanes that can be taken from it, and of those that lead to it.
+/// For each node, the indices of the open lanes that leave it, and of those that arrive at it.
 struct Joints([HashMap<u64, Vec<usize>>; 2]);
 
 impl Joints {
@@ -124,7 +124,7 @@ struct Record<'a> {
 }
 
 impl Map {
-    /// What should be fixed, the gravest problems first. It fails if the plan does not bake.
+    /// Lists what should be fixed, most severe problems first. Fails if the plan does not bake.
     pub fn check(&self) -> Result<Vec<Finding>, MapError> {
         let city = self.bake()?;
         let (lanes, joints) = (&self.plan.lanes[..], Joints::of(&self.plan.lanes));

@@ -8,11 +8,11 @@ use super::{Flaw, Problem};
 use crate::line;
 use crate::spans::{self, Hit, Span, is_level, line_of};
 
-/// A lane is looked at this often, and not within half of this of its ends.
+/// A lane is sampled at this interval, starting half an interval from its ends.
 const SAMPLE_EVERY_M: f64 = 6.0;
-/// Lanes lie on each other if their centre lines are nearer than this share of the narrower's width.
+/// Lanes overlap if their centre lines are closer than this share of the narrower lane's width.
 const NEAREST_SHARE: f64 = 0.4;
-/// The cosine of the greatest angle between lanes that run along each other.
+/// The cosine of the maximum angle between lanes that count as parallel.
 const PARALLEL: f64 = 0.95;
 
 pub(super) fn find(lanes: &[LanePlan]) -> Vec<Flaw> {
@@ -42,7 +42,7 @@ pub(super) fn find(lanes: &[LanePlan]) -> Vec<Flaw> {
             covered.map(|hit| (hit, "lies on")).chain(crossed.map(|hit| (hit, "crosses")))
         {
             let other = &lanes[hit.span.owner];
-            // Two elements of the source overlap once, however many lanes each has.
+            // Report each pair of source elements once, however many lanes each has.
             let mut pair = [lane, other]
                 .map(|lane| if lane.source == 0 { (0, lane.id) } else { (lane.source, 0) });
             pair.sort_unstable();
@@ -63,7 +63,7 @@ pub(super) fn find(lanes: &[LanePlan]) -> Vec<Flaw> {
     flaws
 }
 
-/// Whether a point of one lane is abreast of another lane that runs along it, and too near.
+/// Whether a point on one lane is directly beside a parallel lane, and too close to it.
 fn covers(ours: Hit, theirs: Hit, other: &LanePlan) -> bool {
     let apart = (theirs.position - ours.position).truncate();
     theirs.span.owner != ours.span.owner

@@ -8,7 +8,7 @@ use throng::{City, Kind};
 use super::{Flaw, Problem, open};
 
 const WAIST_M: f64 = 1.0;
-/// People walk straight to a seat from this far.
+/// The maximum distance that a pedestrian walks in a straight line to a seat.
 const SEAT_REACH_M: f64 = 15.0;
 
 fn at_waist([x, y, z]: [f64; 3]) -> [f64; 3] {

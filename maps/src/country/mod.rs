@@ -15,7 +15,7 @@ static BOUNDARIES: LazyLock<CountryBoundaries> = LazyLock::new(|| {
     CountryBoundaries::from_reader(BOUNDARIES_ODBL_60X30).expect("the crate reads its own data")
 });
 
-/// The ISO 3166 codes of the regions that a place is in, the smallest first. There are none at sea.
+/// The ISO 3166 codes of the regions that contain a place, smallest first. Empty at sea.
 #[derive(Default)]
 pub(crate) struct Regions(Vec<&'static str>);
 
@@ -28,7 +28,7 @@ impl Regions {
         self.0.is_empty()
     }
 
-    /// A territory with a code of its own, such as Gibraltar, need not drive as its state does.
+    /// Uses the smallest country code: a territory such as Gibraltar may drive on a different side from its state.
     pub fn keep_left(&self) -> bool {
         let country = self.0.iter().find(|code| code.len() == 2);
         country.is_some_and(|country| KEEPING_LEFT.split(' ').any(|code| code == *country))

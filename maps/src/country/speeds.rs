@@ -1,13 +1,13 @@
-//! The speed limits that the law sets for cars where no sign does.
+//! The legal default speed limits for cars, which apply where there is no sign.
 
 use super::Regions;
 
 pub(crate) const KMH_PER_MPH: f64 = 1.609_344;
 pub(crate) const WALKING_KMH: u8 = 7;
-/// What people drive where there is no limit.
+/// The typical speed on a road with no limit.
 pub(crate) const UNLIMITED_KMH: u8 = 130;
 
-/// A kind of road that has a limit by law. In the order of the table's columns.
+/// A road category with a legal default limit. The order matches the columns of `LIMITS`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum SpeedZone {
     Urban,
@@ -19,10 +19,10 @@ pub(crate) enum SpeedZone {
 }
 
 const IN_MPH: [&str; 5] = ["GB", "GG", "IM", "JE", "US"];
-/// The commonest limits, for a region that the table lacks.
+/// The most common limits, used for regions that are not in the table.
 const USUAL_KMH: [u8; 5] = [50, 90, 100, 130, WALKING_KMH];
 
-/// In each region's own unit. Zero leaves it to the region's country, or else to the usual limit.
+/// In each region's own unit. Zero falls back to the region's country, and then to `USUAL_KMH`.
 #[rustfmt::skip]
 const LIMITS: &[(&str, [u8; 5])] = &[
     ("AR", [40, 110, 120, 130, 0]),
@@ -78,7 +78,7 @@ fn country_of(region: &str) -> &str {
     if country.eq_ignore_ascii_case("UK") { "GB" } else { country }
 }
 
-/// What a number on a region's signs is multiplied by, to give km/h.
+/// The factor that converts a region's speed unit to km/h.
 pub(crate) fn kmh_per_unit(region: &str) -> f64 {
     let is_in_mph = IN_MPH.iter().any(|code| code.eq_ignore_ascii_case(country_of(region)));
     if is_in_mph { KMH_PER_MPH } else { 1.0 }

@@ -1,4 +1,4 @@
-//! Decides which columns hold counts, and which the places. What could be read two ways is refused.
+//! Decides which columns hold the counts and which hold the places. Ambiguous tables are rejected.
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
@@ -18,22 +18,22 @@ use crate::{Fault, Warnings};
 
 const COUNT_WORDS: &str =
     "count counts volume vol flow anzahl comptage débit aantal conteo intensidad";
-/// In falling order of how surely they head a column of places.
+/// Heading words for a column of places, strongest evidence first.
 const PLACE_WORDS: [&str; 2] = [
     "place location site station sensor counter detector standort zählstelle ort compteur lieu место пункт 地点 位置 場所",
     "name street road straße strasse segment link nom nombre",
 ];
 const PART_WORDS: &str = "direction dir richtung sens lane spur";
-/// What tells apart the headings of one counter's directions.
+/// Words that distinguish the directions of one counter in headings.
 const DIRECTION_WORDS: &str = "in out up down north south east west northbound southbound eastbound westbound nb sb eb wb inbound outbound ltr rtl";
-/// So many columns that name no mode, beside some that do, are places.
+/// With at least this many numeric columns that name no mode, the columns are taken to be places.
 const MIN_PLACE_COLUMNS: usize = 4;
-/// A heading made only of these, or that ends in one of the next, is that of no count.
+/// A column holds no counts if its heading has only these words, or ends in one of `OTHER_ENDS`.
 const OTHER_WORDS: &str = "year month day mdate week weekday of hour minute time date jahr monat tag woche wochentag stunde unnamed 0";
 const OTHER_ENDS: &str =
     "id no nr index code temp temperature temperatur rain snow wind humidity speed";
 
-/// A column of counts, and the time of day that it is for, if its heading gives that.
+/// A column of counts, and its time of day if the heading gives one.
 #[derive(Clone, Copy)]
 pub(super) struct Series {
     pub column: usize,
@@ -42,20 +42,20 @@ pub(super) struct Series {
 
 pub(super) struct Layout {
     pub series: Vec<Series>,
-    /// The place of each series, unless its rows say.
+    /// The place name of each series, used unless the rows name their places.
     names: Vec<String>,
     place: Option<usize>,
     /// A column of directions or lanes, whose counts add up.
     pub part: Option<usize>,
-    /// A column of modes. Those of one kind, such as cars and buses, add up.
+    /// A column of travel modes. Modes of the same kind, such as cars and buses, are summed.
     pub mode: Option<usize>,
     /// Which rows are read.
     pub is_read: Vec<bool>,
     pub position: Option<Position>,
-    /// Who was counted, if that is known.
+    /// The kind that was counted, if known.
     pub kind: Option<Kind>,
     has_hour_columns: bool,
-    /// Whether only their coordinates tell several places apart.
+    /// Whether places are distinguished only by their coordinates.
     is_named_by_position: bool,
 }
 
@@ -141,7 +141,7 @@ impl Layout {
         })
     }
 
-    /// The place of a row of the series with this index.
+    /// The place name for a row of a series.
     pub fn place_of<'a>(&'a self, table: &'a Table, row: usize, series: usize) -> Cow<'a, str> {
         let name = self.place.map(|place| table.cell(row, place));
         let position =
@@ -178,7 +178,7 @@ fn find(table: &Table, name: &str) -> Result<usize, Fault> {
         })
 }
 
-/// Whether a column has numbers, and nothing else but a few marks for a missing one.
+/// Whether a column holds only numbers, apart from a few markers for missing values.
 fn is_numeric(table: &Table, column: usize) -> bool {
     let (numbers, mut others, mut has_number) =
         (Numbers::of(table.column(column)), HashSet::new(), false);
@@ -203,7 +203,7 @@ fn is_part(table: &Table, column: usize) -> bool {
     is_plain && table.is_headed(column, PART_WORDS)
 }
 
-/// The column that tells apart the rows which share a time.
+/// The column that distinguishes rows with the same time.
 fn place(
     table: &Table,
     moments: &Moments,
@@ -227,7 +227,7 @@ fn place(
         let names = table.column(column).collect::<HashSet<_>>().len();
         let pairs =
             (0..rows).map(|row| (key(row), table.cell(row, column))).collect::<HashSet<_>>().len();
-        // The weather tells rows apart too; but most places are there at most times.
+        // A weather column also distinguishes rows, but only a place column has most values at most times.
         let is_grid = 2 * pairs >= 3 * times && 2 * pairs >= names * times;
         (is_grid || (named.is_some() && (is_text || names < rows))).then_some((
             pairs,
@@ -239,7 +239,7 @@ fn place(
     ranked.max_by_key(|&(rank, _)| rank).map(|(_, column)| column)
 }
 
-/// What the headings of one counter's columns have in common.
+/// A heading without its mode and direction words, which leaves the counter's name.
 fn without_mode_and_direction(heading: &str) -> String {
     let is_kept = |word: &&str| {
         !words(word).iter().all(|it| {
@@ -250,7 +250,7 @@ fn without_mode_and_direction(heading: &str) -> String {
     if name.is_empty() { "counter".into() } else { name }
 }
 
-/// The columns of counts, without those of other modes and those that repeat others.
+/// The columns of counts, excluding other modes and columns that duplicate others.
 fn count_columns(
     table: &Table,
     free: &[usize],
@@ -299,7 +299,7 @@ fn count_columns(
     Ok(kept)
 }
 
-/// Those of some columns of numbers that are surely counts.
+/// Picks the numeric columns that certainly hold counts.
 fn likeliest(
     table: &Table,
     numeric: Vec<usize>,
@@ -329,7 +329,7 @@ fn likeliest(
     let (totals, parts): (Vec<usize>, Vec<usize>) = numeric.iter().partition(|&&column| {
         words(table.heading(column)).iter().all(|word| has_word(word, TOTAL_WORDS))
     });
-    // As "Visitors" is to "Visitors in" and "Visitors out".
+    // Finds a heading for the whole, such as "Visitors" beside "Visitors in" and "Visitors out".
     let heads = |&whole: &usize| {
         named.iter().all(|&column| {
             words(table.heading(whole)).iter().all(|word| table.is_headed(column, word))

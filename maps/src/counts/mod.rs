@@ -1,4 +1,4 @@
-//! Hourly counts of people or vehicles by place, from CSV as people save it.
+//! Reads hourly counts of people or vehicles by place, from the many CSV layouts in common use.
 
 mod columns;
 mod modes;
@@ -25,23 +25,23 @@ use time::Moment;
 
 const MAX_PLACES: usize = 10_000;
 
-/// What a file of counts holds.
+/// The contents of a file of counts.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Counts {
-    /// Who was counted, by [`Columns::kind`] or else by the file. It is `Person` where neither says.
+    /// The kind that was counted, from [`Columns::kind`] or else from the file. `Person` if neither gives it.
     pub kind: Kind,
-    /// Whether either says. If not, a warning does.
+    /// Whether `kind` was given or found. If not, there is a warning.
     pub is_kind_known: bool,
-    /// Every place that is named, in order of name.
+    /// Every named place, sorted by name.
     pub counters: Vec<Counter>,
-    /// The rows that have a time.
+    /// The number of rows that have a time.
     pub rows: usize,
-    /// The cells that should hold a count, and do not.
+    /// The number of cells in which a count is missing.
     pub missing: usize,
-    /// The counts for a place and time that already has one. The largest is kept.
+    /// The number of duplicate counts for the same place and time. The largest count is kept.
     pub repeated: usize,
-    /// The first and the last time, as `2024-09-01T00:00`, unless the dates can be read two ways.
+    /// The first and the last time, as `2024-09-01T00:00`. `None` if the dates are ambiguous.
     pub span: Option<[String; 2]>,
     /// What was left out or assumed, one line for each cause.
     pub warnings: Vec<String>,
@@ -51,38 +51,38 @@ pub struct Counts {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Counter {
-    /// As the file gives it. A file with one place and no column for it gives the count's heading.
+    /// The name in the file. If the file has one place and no place column, this is the heading of the count column.
     pub name: String,
-    /// Where it stands in the map's coordinates: longitude and latitude, or metres.
+    /// The position in the map's coordinates: longitude and latitude, or metres.
     pub coordinates: Option<[f64; 2]>,
-    /// The sum of its counts, without repeats.
+    /// The sum of its counts, without duplicates.
     pub total: f64,
-    /// For each hour from midnight that was ever counted, the mean over the days.
+    /// The mean count for each hour from midnight, over all days. `None` for an hour that was never counted.
     pub hourly: [Option<f32>; 24],
 }
 
 impl Counter {
-    /// A counter that sees this many pass in each hour from midnight.
+    /// Creates a counter with the given count for each hour from midnight.
     pub fn new(name: impl Into<String>, coordinates: [f64; 2], hourly: [f32; 24]) -> Self {
         let total = hourly.iter().copied().map(f64::from).sum();
         Self { name: name.into(), coordinates: Some(coordinates), total, hourly: hourly.map(Some) }
     }
 }
 
-/// The columns to read, by their headings, where a file is ambiguous.
+/// Selects columns by their headings, for a file that is ambiguous.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Columns {
-    /// Those with the counts. Several are each a place, or are added up if there is a column of places.
+    /// The count columns. If there are several, each is a place; with a place column, they are summed instead.
     pub counts: Vec<String>,
-    /// The one with the places' names.
+    /// The column of place names.
     pub place: Option<String>,
-    /// Who was counted. In a file that has both people and vehicles, whose counts are read.
+    /// The kind that was counted. In a file with both people and vehicles, this selects which counts are read.
     pub kind: Option<Kind>,
 }
 
 impl Counts {
-    /// Reads a CSV file, which may be packed with gzip or bzip2.
+    /// Reads a CSV file, which may be compressed with gzip or bzip2.
     pub fn open(path: impl AsRef<Path>, columns: &Columns) -> Result<Self, MapError> {
         let path = path.as_ref();
         Table::open(path)
@@ -90,7 +90,7 @@ impl Counts {
             .map_err(|fault| fault.in_file(path))
     }
 
-    /// Gives coordinates to the counters that a CSV file of places names.
+    /// Sets the counters' coordinates from a CSV file that lists them by name.
     pub fn locate(&mut self, path: impl AsRef<Path>) -> Result<(), MapError> {
         let path = path.as_ref();
         Table::open(path)
@@ -98,13 +98,13 @@ impl Counts {
             .map_err(|fault| fault.in_file(path))
     }
 
-    /// The sum of all counts, without repeats.
+    /// The sum of all counts, without duplicates.
     pub fn total(&self) -> f64 {
         self.counters.iter().fold(0.0, |sum, counter| sum + counter.total)
     }
 }
 
-/// A count, after when it was made and for which direction or lane.
+/// A count, keyed by its time and by its direction or lane.
 type Reading<'a> = ((Moment, [&'a str; 2], usize), f64);
 
 #[derive(Default)]
@@ -129,7 +129,7 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
                 return Err(Fault::PastLimit("counts are for at most 10,000 places"));
             }
             let place = places.entry(name).or_default();
-            // Of several positions, the same is kept whatever order the rows are in.
+            // Keep the smallest of several positions, so that the result does not depend on row order.
             let here = layout.position.as_ref().and_then(|position| position.of(&table, row));
             place.coordinates = here
                 .filter(|&here| place.coordinates.is_none_or(|known| here < known))
@@ -177,7 +177,8 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
         differing,
     );
     if layout.kind.is_none() {
-        warnings.push("no heading says whether people or vehicles were counted; --counted does");
+        warnings
+            .push("no heading says whether people or vehicles were counted; set it with --counted");
     }
     Ok(Counts {
         kind: layout.kind.unwrap_or(Kind::Person),
@@ -191,8 +192,8 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
     })
 }
 
-/// `readings` are in order of time. Those for parts of an hour are scaled to the whole, and
-/// those for longer periods are spread evenly over them.
+/// `readings` must be sorted by time. Counts for part of an hour are scaled up to the hour, and counts for
+/// longer periods are spread evenly.
 fn hourly(readings: &[Reading]) -> [Option<f32>; 24] {
     let times = || readings.chunk_by(|a, b| a.0.0 == b.0.0).map(|alike| (alike[0].0.0, alike));
     let same_hour = |a: Moment, b: Moment| {
@@ -201,13 +202,13 @@ fn hourly(readings: &[Reading]) -> [Option<f32>; 24] {
     let steps = times().zip(times().skip(1)).filter(|((a, _), (b, _))| same_hour(*a, *b));
     let mut steps: Vec<u16> = steps.map(|((a, _), (b, _))| b.minute - a.minute).collect();
     steps.sort_unstable();
-    // A stray time in an hourly file does not make it a finer one.
+    // A few stray times in an hourly file must not be taken for a shorter interval.
     let step_minutes = if steps.len() * 3 > times().count() { steps[steps.len() / 2] } else { 60 };
     let mut sums = [(0.0, 0.0); 24];
     for (moment, alike) in times() {
         let count = alike.iter().map(|reading| reading.1).sum::<f64>();
         let minutes = if moment.period_minutes > 0 { moment.period_minutes } else { step_minutes };
-        // An hour that starts at half past stays whole, in the hour that it starts in.
+        // An hourly count that starts at half past is assigned whole to the hour in which it starts.
         let start = if minutes > 60 { moment.minute } else { moment.minute / 60 * 60 };
         for hour in start / 60..(start + minutes).div_ceil(60) {
             let within = (start + minutes).min((hour + 1) * 60) - start.max(hour * 60);

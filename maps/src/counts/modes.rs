@@ -1,4 +1,4 @@
-//! Who was counted: by the headings, or by a column that names a mode of travel in each row.
+//! Finds the travel mode that was counted, from the headings or from a column of modes.
 
 use std::collections::BTreeSet;
 
@@ -12,11 +12,11 @@ use crate::{Fault, Warnings};
 pub(super) enum Mode {
     People,
     Vehicles,
-    /// Cyclists and the like, whom the kernel does not have.
+    /// Cyclists and similar, which counts cannot calibrate.
     Riders,
 }
 
-/// Words that name a mode wherever they are. One that ends in `*` stands for all that start so.
+/// Words that always name a mode. A trailing `*` matches any word with that prefix.
 const WORDS: [(Mode, &str); 3] = [
     (
         Mode::Riders,
@@ -31,13 +31,13 @@ const WORDS: [(Mode, &str); 3] = [
         "vehicle* veh cars trucks lorries vans buses motorcycles hgv lgv kfz pkw lkw autos fahrzeug* véhicule* voitures vehículo* coches veicoli veículo* voertuig* motorvoertuig* fordon pojazd* автомобил* машин* транспорт*",
     ),
 ];
-/// The same in scripts that have no spaces between words.
+/// Mode words for scripts that have no spaces between words.
 const SIGNS: [(Mode, &str); 3] = [
     (Mode::Riders, "自行车 非机动车 自行車 自転車 자전거"),
     (Mode::People, "行人 人流 客流 歩行者 보행"),
     (Mode::Vehicles, "车流 车辆 机动车 汽车 車流 車輛 汽車 車両 自動車 차량 자동차"),
 ];
-/// Words that name a mode in a cell of their own, and in a heading may be part of a place's name.
+/// Words that name a mode when alone in a cell, but may be part of a place name in a heading.
 const LONE_WORDS: [(Mode, &str); 3] = [
     (Mode::Riders, "bike cycle cycling scooter rad fahrrad vélo bici fiets"),
     (Mode::People, "foot walk walking walker person fuß fuss"),
@@ -62,7 +62,7 @@ impl Mode {
         }
     }
 
-    /// The same, or the mode of "traffic", which is vehicles unless a word before it says otherwise.
+    /// Like `of_heading`, but also understands "traffic", which means vehicles unless another word gives a mode.
     pub fn of_counts(heading: &str) -> Option<Self> {
         let words = words(heading);
         let has = |list: &str| words.iter().any(|word| lists(list, word));
@@ -92,19 +92,19 @@ impl Mode {
     }
 }
 
-/// Of the modes that a file has, the one to read.
+/// Chooses which of a file's modes to read.
 pub(super) fn choose(present: &BTreeSet<Mode>, wanted: Option<Kind>) -> Result<Mode, Fault> {
     let is_usable =
         |mode: &&Mode| mode.kind().is_some() && (wanted.is_none() || mode.kind() == wanted);
-    let refuse = |cause: &str| Err(Fault::Invalid(cause.into()));
+    let reject = |cause: &str| Err(Fault::Invalid(cause.into()));
     match Vec::from_iter(present.iter().filter(is_usable))[..] {
         [&mode] => Ok(mode),
-        [_, _, ..] => refuse("it counts both people and vehicles; pick one with --counted"),
+        [_, _, ..] => reject("it counts both people and vehicles; pick one with --counted"),
         [] if present.iter().any(|mode| mode.kind().is_some()) => {
-            refuse("it has no counts of those that --counted names")
+            reject("it has no counts of the kind that --counted names")
         }
         [] if wanted.is_some() => Ok(Mode::Riders),
-        [] => refuse(
+        [] => reject(
             "it counts only cyclists, whom Throng does not simulate; --counted takes them for people or vehicles",
         ),
     }
@@ -120,7 +120,7 @@ pub(super) fn find_column(table: &Table, free: &[usize]) -> Option<usize> {
     })
 }
 
-/// The mode to read from such a column, and which rows have it.
+/// Chooses the mode to read from a column of modes, and marks the rows that have it.
 pub(super) fn choose_rows(
     table: &Table,
     column: usize,

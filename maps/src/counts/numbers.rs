@@ -1,4 +1,4 @@
-//! Numbers with a decimal point or comma, and with any usual mark between the thousands.
+//! Parses numbers with a decimal point or comma, and any common thousands separator.
 
 /// How one column writes its numbers.
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ fn plain(cell: &str) -> Option<String> {
     cell.chars().all(is_numeric).then(|| cell.replace(is_spacing, "").replace('−', "-"))
 }
 
-/// Whether a mark in a number cannot be the one between thousands.
+/// Whether `mark` must be a decimal separator in this number, and cannot be a thousands separator.
 fn shows_decimals(number: &str, mark: char) -> bool {
     let Some((whole, fraction)) = number.trim_start_matches(['+', '-']).split_once(mark) else {
         return false;
@@ -24,8 +24,8 @@ fn shows_decimals(number: &str, mark: char) -> bool {
 }
 
 impl Numbers {
-    /// Counts are whole, so `1,234` is over a thousand unless the column shows that its comma is
-    /// decimal: by `12,5`, or by having `,000` in every cell.
+    /// Counts are whole numbers, so `1,234` means 1234 unless the column shows that its comma is decimal: by a
+    /// cell such as `12,5`, or by `,000` in every cell.
     pub fn of<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Self {
         let numbers = || {
             cells.clone().filter(|cell| cell.contains(|character: char| character.is_ascii_digit()))
@@ -59,7 +59,7 @@ impl Numbers {
     }
 }
 
-/// A number that has no thousands, such as a coordinate.
+/// Parses a number that has no thousands separator, such as a coordinate.
 pub(super) fn decimal(cell: &str) -> Option<f64> {
     let number = plain(cell.trim_end_matches('°'))?;
     Numbers { decimal_mark: number.chars().rfind(|character| ".,".contains(*character)) }

@@ -1,4 +1,4 @@
-//! How long each count is for, where that is not an hour.
+//! Finds the duration that each count covers, where that is not an hour.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::{Fault, Warnings};
 
 const DAY_MINUTES: u16 = 24 * 60;
 const LENGTH_WORDS: &str = "duration interval period length dauer intervall durée";
-/// Units that a column of lengths may name, with their minutes.
+/// Units that a duration column may name, each with its length in minutes.
 const UNITS: [(&str, f64); 3] = [
     ("min mins minutes minuten", 1.0),
     ("s sec secs seconds", 1.0 / 60.0),
@@ -24,7 +24,7 @@ fn minutes_between(start: u16, end: u16) -> u16 {
     if minutes == 0 { DAY_MINUTES } else { minutes }
 }
 
-/// A column of the periods' lengths, with the minutes of its unit.
+/// A column of durations, and the length of its unit in minutes.
 pub(super) fn length_column(table: &Table) -> Option<(usize, f64)> {
     table.columns().filter(|&column| table.is_headed(column, LENGTH_WORDS)).find_map(|column| {
         let unit = UNITS.iter().find(|unit| table.is_headed(column, unit.0))?;
@@ -32,8 +32,7 @@ pub(super) fn length_column(table: &Table) -> Option<(usize, f64)> {
     })
 }
 
-/// Gives each row the length that it states: as a range in the column `time`, or in a column of ends
-/// or of lengths.
+/// Sets each row's stated duration: from a range in the column `time`, or from a column of end times or durations.
 pub(super) fn read(table: &Table, time: Option<usize>, used: &[usize], rows: &mut [Moment]) {
     let end_of = |cell: &str| stamp(cell).map_or_else(|| time_of_day(cell), |stamp| stamp.minute);
     let ends = table.columns().find(|&column| {
@@ -42,7 +41,7 @@ pub(super) fn read(table: &Table, time: Option<usize>, used: &[usize], rows: &mu
             && table.is_mostly(column, |cell| cell.contains(':') && end_of(cell).is_some())
     });
     let lengths = length_column(table);
-    // `2024-09-01 07:00-10:00` reads as an offset from UTC, but no place has more than two of those.
+    // `2024-09-01 07:00-10:00` parses as a UTC offset. No place has more than two offsets, so more means ranges.
     let offsets: BTreeSet<i16> = rows.iter().map(|moment| moment.offset_minutes).collect();
     let are_ranges = offsets.len() > 2 && offsets.iter().all(|&offset| offset <= 0);
     for (row, moment) in rows.iter_mut().enumerate() {
@@ -59,7 +58,7 @@ pub(super) fn read(table: &Table, time: Option<usize>, used: &[usize], rows: &mu
     }
 }
 
-/// Refuses daily totals. Times that divide the whole day in steps of several hours are for those steps.
+/// Rejects daily totals. If the times divide the day into equal steps of several hours, each count covers one step.
 pub(super) fn settle(rows: &mut [Moment], warnings: &mut Warnings) -> Result<(), Fault> {
     let is_unstated = rows.iter().all(|moment| moment.period_minutes == 0);
     let starts = Vec::from_iter(BTreeSet::from_iter(rows.iter().map(|moment| moment.minute)));
@@ -77,7 +76,7 @@ pub(super) fn settle(rows: &mut [Moment], warnings: &mut Warnings) -> Result<(),
     if is_unstated && starts.len() > 1 && step > 60 && is_even {
         rows.iter_mut().for_each(|moment| moment.period_minutes = step);
         warnings.push(format!(
-            "the times are {step} minutes apart, and each count is taken to be for that long"
+            "the times are {step} minutes apart, so each count is assumed to cover that long"
         ));
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Where counters stand: from columns of the counts, or from a file of places.
+//! Finds the counters' positions, in the file of counts or in a separate file of places.
 
 use std::collections::HashMap;
 
@@ -67,10 +67,10 @@ impl Position {
     }
 }
 
-/// The names are in whichever column has the most of the counters'. Case and punctuation do not matter.
+/// Uses the column that matches the most counter names, ignoring case and punctuation.
 pub(super) fn locate(mut table: Table, counters: &mut [Counter]) -> Result<(), Fault> {
     let no_columns = || {
-        Fault::Invalid("no columns say where the counters are; head two \"longitude\" and \"latitude\", or \"x\" and \"y\"".into())
+        Fault::Invalid("no columns say where the counters are; name two columns \"longitude\" and \"latitude\", or \"x\" and \"y\"".into())
     };
     let top = || 0..table.row_count().min(TOP_ROWS);
     let headings = top().find(|&row| axes(table.row(row)).is_some());

@@ -1,4 +1,4 @@
-//! The spellings of dates and times.
+//! Parses the many written forms of dates and times.
 
 use jiff::civil::{Date, DateTime, date};
 use jiff::tz::Offset;
@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::numbers::decimal;
 
-/// How the months' names start in English, German, French, Spanish, Italian, Portuguese and Dutch.
+/// Month name prefixes in English, German, French, Spanish, Italian, Portuguese and Dutch.
 const MONTHS: [&str; 12] = [
     "jan jän ene gen",
     "feb fév fev",
@@ -26,7 +26,7 @@ const HALVES: [(&str, &str); 2] = [
     ("am", "上午|凌晨|早上|午前|오전|ص|π.μ.|πμ|öö|a. m.|a.m.|vorm.|dop.|дп"),
     ("pm", "下午|晚上|午後|오후|م|μ.μ.|μμ|ös|p. m.|p.m.|nachm.|odp.|пп"),
 ];
-/// Spreadsheets count days from here. These counts of days, and of seconds from 1970, span 1982 to 2064.
+/// The epoch of spreadsheet day numbers. The accepted ranges of day numbers and Unix times span 1982 to 2064.
 const SERIAL_EPOCH: Date = date(1899, 12, 30);
 const SERIAL_DAYS: std::ops::Range<f64> = 30_000.0..60_000.0;
 const UNIX_SECONDS: std::ops::Range<f64> = 4.0e8..3.0e9;
@@ -60,7 +60,7 @@ pub(super) struct Stamp {
     pub offset_minutes: Option<i16>,
 }
 
-/// A date, and perhaps a time and its offset from UTC.
+/// Parses a date, with an optional time and UTC offset.
 pub(super) fn stamp(cell: &str) -> Option<Stamp> {
     if cell.len() > 80 {
         return None;
@@ -95,7 +95,7 @@ pub(super) fn stamp(cell: &str) -> Option<Stamp> {
 }
 
 fn month_named(word: &str) -> Option<i8> {
-    // French and Spanish Tuesdays start like March.
+    // The French and Spanish words for Tuesday start like March.
     let is_named = |starts: &&str| {
         starts.split(' ').any(|start| word.starts_with(start))
             && !matches!(word, "mardi" | "martes")
@@ -127,7 +127,7 @@ fn day(numbers: &[&str], month: Option<i8>, has_dots: bool) -> Option<Day> {
     }
 }
 
-/// A spreadsheet's count of days, a count of seconds or milliseconds from 1970, or `YYYYMMDDHH`.
+/// Parses a spreadsheet day number, a Unix time in seconds or milliseconds, or `YYYYMMDDHH`.
 fn counted(text: &str) -> Option<Stamp> {
     let is_whole = text.bytes().all(|byte| byte.is_ascii_digit());
     if is_whole && matches!(text.len(), 10 | 12 | 14) && text.starts_with("20") {
@@ -161,8 +161,7 @@ fn split_offset(time: &str) -> (&str, Option<i16>) {
     offset.unwrap_or((time, None))
 }
 
-/// Moves the word for a half of the day, from wherever it is in a text in lower case, to an `am` or a
-/// `pm` at its end.
+/// Replaces an AM or PM word anywhere in lower-case `text` with `am` or `pm` at the end.
 pub(super) fn half_of_day(text: &str) -> String {
     if text.is_ascii() && !text.contains("m.") && !text.contains("p.") {
         return text.into();
@@ -183,18 +182,17 @@ fn split_range(text: &str) -> Option<(&str, &str)> {
     text.split_once(['-', '–', '~']).or(text.split_once(" to "))
 }
 
-/// The minutes from midnight of the end of `8:00-9:00 AM`.
+/// The end of a range such as `8:00-9:00 AM`, in minutes from midnight.
 pub(super) fn period_end(cell: &str) -> Option<u16> {
     let text = cell.to_lowercase();
     let (start, end) = split_range(&text)?;
     let [start, end] = [start, end].map(half_of_day);
-    // In `1 pm-2` the half of the day is said once.
+    // In `1 pm-2`, the `pm` applies to both ends.
     let is_afternoon = start.ends_with("pm") && !end.ends_with('m');
     time_of_day(&end).map(|end| if is_afternoon && end <= 12 * 60 { end + 12 * 60 } else { end })
 }
 
-/// The minutes from midnight of `8`, `08:00:00`, `0800`, `8.00`, `8h`, `8 am`, or the start of
-/// `8:00-9:00 AM`.
+/// Parses `8`, `08:00:00`, `0800`, `8.00`, `8h`, `8 am` or the start of `8:00-9:00 AM`, as minutes from midnight.
 pub(super) fn time_of_day(cell: &str) -> Option<u16> {
     let text = cell.trim().to_lowercase();
     let (start, end) = split_range(&text).unwrap_or((&text, ""));
@@ -217,7 +215,7 @@ pub(super) fn time_of_day(cell: &str) -> Option<u16> {
         (hour, None | Some("")) => (hour.parse().ok()?, 0),
         (hour, Some(minute)) => (hour.parse().ok()?, minute.parse().ok()?),
     };
-    // The hour that ends at twelve starts in the other half of the day.
+    // An hour that ends at twelve starts in the other half of the day.
     let turns = unit.is_empty() && end_digits.starts_with("12") && hour != 12;
     let hour = match if unit.is_empty() { &end_unit } else { &unit }.split(' ').next()? {
         half @ ("am" | "pm") if hour <= 12 => {

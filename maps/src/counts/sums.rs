@@ -1,18 +1,18 @@
-//! Finds the columns and the rows that are sums of others, so that nobody is counted twice.
+//! Finds columns and rows that are sums of others, so that nothing is counted twice.
 
 use super::numbers::Numbers;
 use super::table::{Table, has_word, words};
 
 pub(super) const TOTAL_WORDS: &str =
     "total totals sum summe gesamt totale totaal всего итого 合计 总计 合計";
-/// Columns are compared over so many rows, of which this many must have counts.
+/// Columns are compared over up to `MAX_ROWS` rows, of which at least `MIN_ROWS` must have counts.
 const MAX_ROWS: usize = 200;
 const MIN_ROWS: usize = 3;
-/// The most directions or classes that one counter is looked for with.
+/// The maximum number of directions or classes that are tried for one counter.
 const MAX_PARTS: usize = 4;
 
-/// The columns without each that is the sum of all the others. Where a sum stands beside its parts
-/// and shares a word with them, as for the directions of one counter, the parts go instead.
+/// Drops a column that is the sum of all the others. If a sum is next to its parts and shares a word with them,
+/// as with the directions of one counter, drops the parts instead.
 pub(super) fn without_repeats(table: &Table, columns: &[usize]) -> Vec<usize> {
     let read = |&column: &usize| {
         let numbers = Numbers::of(table.column(column));
@@ -49,7 +49,8 @@ pub(super) fn without_repeats(table: &Table, columns: &[usize]) -> Vec<usize> {
     kept.iter().filter(|&place| Some(place) != total).map(|&place| columns[place]).collect()
 }
 
-/// Which rows are not for "all" or "both" in a column of places or directions, beside rows that are not.
+/// Marks the rows to keep: those that do not say "all" or "both" in a column of places or directions. If every
+/// row says so, all are kept.
 pub(super) fn rows_of_parts(table: &Table, column: usize) -> Vec<bool> {
     let is_total = |cell: &str| {
         let words = words(cell);

@@ -12,7 +12,7 @@ const NOT_CSV: Fault = Fault::WrongKind("a CSV file; a spreadsheet can save one"
 const MAX_CELLS: usize = 200_000_000;
 const MAX_COLUMNS: usize = 16_384;
 const SEPARATORS: [u8; 4] = *b",;\t|";
-/// The separator and the headings are looked for in so many rows.
+/// The number of rows that are searched for the separator and the headings.
 pub(super) const TOP_ROWS: usize = 200;
 const TOP_BYTES: usize = 1 << 20;
 
@@ -23,14 +23,14 @@ struct Row {
     line: u32,
 }
 
-/// It has no empty rows, and its cells have no spaces round them.
+/// A table with no empty rows, and with trimmed cells.
 pub(super) struct Table {
     text: String,
     /// Where each cell starts in `text`, and where the last ends.
     starts: Vec<u32>,
     rows: Vec<Row>,
     headings: Vec<String>,
-    /// What was assumed of its encoding.
+    /// A warning if the encoding was guessed.
     pub warning: Option<String>,
 }
 
@@ -42,8 +42,8 @@ fn reader(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
         .from_reader(text)
 }
 
-/// The one that cuts the most rows into equally many cells. A decimal comma cuts no heading, and
-/// loses a tie.
+/// Picks the separator that splits the most rows into the same number of cells. A comma loses a tie, as it may
+/// be a decimal comma, which splits no heading.
 fn separator(text: &[u8]) -> u8 {
     let score = |&separator: &u8| {
         let mut rows_of_width = BTreeMap::new();
@@ -157,7 +157,7 @@ impl Table {
         (0..self.rows.len()).map(move |row| self.cell(row, column))
     }
 
-    /// Makes a row the headings, and removes it with those above it and its repeats.
+    /// Uses `row` as the headings. Removes that row, the rows above it, and any repeats of it.
     pub fn take_headings(&mut self, row: usize) -> Result<(), Fault> {
         self.headings = self
             .row(row)
@@ -195,7 +195,7 @@ impl Table {
         has_word(self.heading(column), words)
     }
 
-    /// Whether at least half of the filled cells of a column, of a few hundred, are `fit`.
+    /// Whether `fit` accepts at least half of the column's first `TOP_ROWS` non-empty cells.
     pub fn is_mostly(&self, column: usize, fit: impl Fn(&str) -> bool) -> bool {
         let filled = self.column(column).filter(|cell| !cell.is_empty()).take(TOP_ROWS);
         let (count, fitting) = filled
@@ -206,7 +206,7 @@ impl Table {
 
 const CELL_LIMIT: Fault = Fault::PastLimit("a CSV file has at most 200 million cells");
 
-/// Without spaces, the quotes that follow a space, or a spreadsheet's `="..."`.
+/// Strips whitespace, quotes that follow a space, and a spreadsheet's `="..."`.
 fn bare(cell: &str) -> &str {
     let cell = cell.trim_matches(|character: char| {
         character.is_whitespace() || matches!(character, '\0' | '\u{feff}' | '\u{200b}' | '\u{1a}')
@@ -216,7 +216,7 @@ fn bare(cell: &str) -> &str {
     quoted.map_or(cell, str::trim)
 }
 
-/// The words of a heading in lower case, also where only a capital parts them.
+/// Splits a heading into lower-case words, including at camel-case boundaries.
 pub(super) fn words(heading: &str) -> Vec<String> {
     let mut spaced = String::new();
     for (before, character) in " ".chars().chain(heading.chars()).zip(heading.chars()) {
@@ -230,7 +230,7 @@ pub(super) fn words(heading: &str) -> Vec<String> {
         .collect()
 }
 
-/// `wanted` has spaces between its words.
+/// `wanted` is a space-separated list of words.
 pub(super) fn has_word(heading: &str, wanted: &str) -> bool {
     words(heading).iter().any(|word| wanted.split(' ').any(|wanted| wanted == word))
 }

@@ -1,5 +1,5 @@
-//! Finds a table's headings and the time of each row. Only the hour and the day's identity matter to a
-//! daily curve, so a date that could be day first or month first is never guessed at.
+//! Finds a table's headings and the time of each row. A daily curve needs only the hour and whether two days
+//! are the same, so an ambiguous day and month order is never guessed.
 
 use std::collections::HashMap;
 
@@ -18,29 +18,29 @@ pub(super) const END_WORDS: &str = "end until to bis ende fin";
 const PART_WORDS: [&str; 3] =
     ["year yr jahr année año", "month monat mois mes", "day mdate tag jour día dia"];
 const TOTAL_WORDS: &str = "total totals sum summe gesamt average mean subtotal totaal totale";
-/// A file with fewer hours in its headings does not have a column for each.
+/// The minimum number of hours in the headings for a table to have one column per hour.
 const MIN_HOUR_COLUMNS: usize = 6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Moment {
     pub day: Day,
-    /// It tells apart the two hours that share a name when clocks go back.
+    /// Distinguishes the hour that repeats when clocks go back.
     pub offset_minutes: i16,
     /// From midnight.
     pub minute: u16,
-    /// How long its count is for, or zero if that is not stated.
+    /// The duration that the count covers, or zero if it is not stated.
     pub period_minutes: u16,
 }
 
 pub(super) struct Moments {
     pub rows: Vec<Moment>,
-    /// The columns that they were read from.
+    /// The columns that the times were read from.
     pub columns: Vec<usize>,
     /// The columns that are each a time of day, if the table has that form.
     pub hour_columns: Vec<(usize, u16)>,
 }
 
-/// Leaves only the table's rows of counts in it.
+/// Reads each row's time, and removes the rows that hold no counts from the table.
 pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Moments, Fault> {
     table.take_headings(heading_row(table)?)?;
     let clock = Clock::of(table)?;
@@ -79,7 +79,7 @@ pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Mome
         periods::read(table, clock.time, &columns, &mut rows);
         columns.extend(periods::length_column(table).map(|(column, _)| column));
     }
-    // Hours that are numbered from 1 to 24 are named by their ends.
+    // Hours numbered from 1 to 24 are labelled by their end times.
     let by_ends = rows.iter().all(|moment| moment.minute > 0)
         && rows.iter().any(|moment| moment.minute == 24 * 60);
     rows.iter_mut().for_each(|moment| {
@@ -93,13 +93,13 @@ pub(super) fn of_rows(table: &mut Table, warnings: &mut Warnings) -> Result<Mome
             stamp(cell).is_some_and(|stamp| stamp.offset_minutes == Some(0))
         })
     }) {
-        warnings.push("the times are in UTC, and are taken for the city's own");
+        warnings.push("the times are in UTC, and are treated as the city's local time");
     }
     Ok(Moments { rows, columns, hour_columns: clock.hour_columns })
 }
 
-/// Refuses a clock of twelve hours whose words for the halves of the day are not known: two of its
-/// cells then differ only in those.
+/// Rejects a 12-hour clock with unknown words for AM and PM. The sign is two cells with the same time that
+/// differ only in their letters.
 fn check_halves(table: &Table, column: Option<usize>, rows: &[Moment]) -> Result<(), Fault> {
     let has_twelve_hours = rows.iter().all(|moment| (60..13 * 60).contains(&moment.minute));
     let (Some(column), true) = (column, has_twelve_hours) else { return Ok(()) };
@@ -126,7 +126,7 @@ fn no_times() -> Fault {
     Fault::Invalid("no column has the hour of each count; it needs a heading, and times such as 2024-09-01 08:00".into())
 }
 
-/// The last row of mostly words before the first that is as full as the table, and has a number.
+/// Finds the heading row: the best of the first rows that are nearly full, and that name a time or hold no values.
 pub(super) fn heading_row(table: &Table) -> Result<usize, Fault> {
     let filled = |row: usize| table.row(row).filter(|cell| !cell.is_empty()).count();
     let top = 0..table.row_count().min(TOP_ROWS);
@@ -152,7 +152,7 @@ pub(super) fn heading_row(table: &Table) -> Result<usize, Fault> {
     Ok(run.max_by_key(names).unwrap_or(first))
 }
 
-/// The headings that are rising times of day, with those times.
+/// The columns whose headings are increasing times of day, with those times.
 fn hour_columns<'a>(headings: impl Iterator<Item = &'a str>) -> Vec<(usize, u16)> {
     let time = |heading: &str| {
         time_of_day(heading.to_ascii_lowercase().trim_start_matches(['h', 'o', 'u', 'r', '_', ' ']))
@@ -176,10 +176,10 @@ fn hour_columns<'a>(headings: impl Iterator<Item = &'a str>) -> Vec<(usize, u16)
     }
 }
 
-/// Where a table keeps its times.
+/// Which columns hold a table's times.
 struct Clock {
     date: Option<usize>,
-    /// The year, the month and the day, if they are apart.
+    /// The year, month and day columns, if they are separate.
     parts: Option<[usize; 3]>,
     time: Option<usize>,
     /// A column of nothing but AM and PM.
@@ -264,7 +264,7 @@ impl Clock {
     }
 }
 
-/// The first and the last of some moments, if only one order of day and month fits them all.
+/// The first and the last moment. `None` if the order of day and month is ambiguous.
 pub(super) fn span(moments: impl Iterator<Item = Moment> + Clone) -> Option<[String; 2]> {
     let ends = |is_day_first: bool| {
         let mut ends: Option<[(Date, u16); 2]> = None;

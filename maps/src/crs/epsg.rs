@@ -14,7 +14,7 @@ pub(super) struct System<'a> {
     pub definition: &'a str,
 }
 
-/// West, south, east and north. It crosses the date line if west is the greater.
+/// West, south, east and north. The area crosses the date line if west is greater than east.
 pub(super) struct Area([f64; 4]);
 
 impl Table {
@@ -48,7 +48,7 @@ impl Table {
         unit.parse().ok()
     }
 
-    /// Where each shift of a datum holds, and its value for `+towgs84`. The most exact comes first.
+    /// Each shift of a datum: the area in which it is valid, and its `+towgs84` value. Most accurate first.
     pub fn shifts(&self, datum: &str) -> impl Iterator<Item = (Area, &str)> {
         self.rows("shift", datum).filter_map(|[area, _, shift]| Some((Area::parse(area)?, shift)))
     }

@@ -22,7 +22,7 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// By its EPSG code, with the datum's best shift at `middle`, a point in its own coordinates.
+    /// Looks up an EPSG code, and uses the datum's best shift at `middle`, which is in the grid's coordinates.
     pub(super) fn numbered(
         code: u32,
         vertical_code: Option<u32>,
@@ -45,7 +45,7 @@ impl Grid {
         Ok(Self { metres_per_height_unit, ..shifted })
     }
 
-    /// By its PROJ string.
+    /// Parses a PROJ string.
     pub(super) fn defined(definition: &str) -> Result<Self, Refusal> {
         let parse = |text| {
             let system = catch_unwind(|| Proj::from_proj_string(text)).ok().and_then(Result::ok);

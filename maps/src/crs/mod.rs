@@ -1,4 +1,4 @@
-//! The coordinate systems that files come in. One that cannot place a map to within 10 m is refused.
+//! Coordinate systems of input files. A system that cannot place a map to within 10 m is rejected.
 
 #[cfg(not(target_family = "wasm"))]
 mod epsg;
@@ -12,13 +12,13 @@ use crate::error::quotable;
 use grid::Grid;
 
 pub(crate) const WEB_MERCATOR: u32 = 3857;
-/// Smaller numbers in a name are versions, or places in a list.
+/// Smaller numbers in a name are versions or list positions, not EPSG codes.
 const MIN_CODE: u32 = 1000;
 
 pub(crate) enum Crs {
     /// Longitude and latitude on WGS 84.
     Degrees,
-    /// Metres, with no place on the globe.
+    /// Metres, not georeferenced.
     Local,
     /// A national grid or another datum.
     Other(Grid),
@@ -30,12 +30,12 @@ enum Refusal {
     Unknown,
     /// The map lies far from where the system is used.
     OutOfArea,
-    /// No shift from its datum to WGS 84 is good enough there.
+    /// No shift from its datum to WGS 84 is accurate enough there.
     Inexact,
 }
 
-/// The codes in `EPSG:27700`, in `EPSG:27700+5701`, or in the same as a URN or a URL. The first is
-/// the horizontal system's, and the second the vertical one's.
+/// The codes in `EPSG:27700`, `EPSG:27700+5701`, or the equivalent URN or URL. The first code is the horizontal
+/// system, and the second is the vertical system.
 pub(crate) fn epsg_codes(name: &str) -> Vec<u32> {
     let name = name.trim().to_ascii_lowercase();
     let is_epsg = name.contains("epsg") || name.bytes().all(|byte| byte.is_ascii_digit());
@@ -56,8 +56,7 @@ pub(crate) fn epsg_codes(name: &str) -> Vec<u32> {
 }
 
 impl Crs {
-    /// By its EPSG code or its PROJ string, or `local`. The map's `points` decide between the shifts
-    /// that a datum has for different regions.
+    /// Parses an EPSG code, a PROJ string or `local`. The map's `points` select among a datum's regional shifts.
     pub fn named(name: &str, points: &[DVec2]) -> Result<Self, Fault> {
         let grid = match epsg_codes(name)[..] {
             [4326 | 4979] => return Ok(Self::Degrees),
@@ -89,7 +88,7 @@ impl Crs {
         !matches!(self, Self::Local)
     }
 
-    /// Whether its coordinates are lengths on the globe.
+    /// Whether the system is a projected grid, with coordinates in units of length.
     pub fn is_projected(&self) -> bool {
         matches!(self, Self::Other(grid) if grid.is_projected())
     }
@@ -102,7 +101,7 @@ impl Crs {
         }
     }
 
-    /// Longitude and latitude, if the point has them; or for a local system, the point itself.
+    /// Converts a point to longitude and latitude, if it is valid. A local system returns the point unchanged.
     pub fn convert(&self, point: [f64; 2]) -> Option<[f64; 2]> {
         let [longitude, latitude] = match self {
             Self::Local => return Some(point),

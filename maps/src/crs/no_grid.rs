@@ -1,5 +1,5 @@
-//! WebAssembly knows no national grids: their library needs JavaScript there, and there are no files
-//! to import anyway.
+//! National grids are not supported on WebAssembly: their library needs JavaScript there, and there are no
+//! files to import.
 
 use super::Refusal;
 

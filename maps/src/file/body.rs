@@ -1,4 +1,4 @@
-//! A map, field by field. The file has its own codes for kinds and flags, apart from the kernel's.
+//! Serialises a map, field by field. The file has its own codes for kinds and flags, independent of the kernel's.
 
 use throng::city::{CityPlan, LaneFlags, LaneKind, LanePlan, WorkPoint, WorkPointKind, Zone};
 use throng::{KindSet, PerKind};
@@ -7,7 +7,7 @@ use super::bytes::{Reader, Writer};
 use super::sections;
 use crate::{Fault, Map};
 
-// A kind's code is its place in its list, and a flag's bit is its place in its list.
+// A kind's code, or a flag's bit, is its index in the list.
 const LANE_KINDS: [LaneKind; 5] =
     [LaneKind::Footway, LaneKind::Crossing, LaneKind::Steps, LaneKind::Road, LaneKind::Connector];
 const WORK_POINT_KINDS: [WorkPointKind; 6] = [
@@ -34,7 +34,7 @@ const LANE_FLAGS: [LaneFlags; 12] = [
 ];
 const ADMITTED: [KindSet; 2] = [KindSet::PEOPLE, KindSet::VEHICLES];
 
-// The fewest bytes that each record takes.
+// The minimum size of each record.
 pub(super) const POINT_BYTES: usize = 3;
 const ZONE_BYTES: usize = 11;
 const LANE_BYTES: usize = 54;
@@ -98,12 +98,12 @@ pub(super) fn read(body: &[u8], version: u32) -> Result<Map, Fault> {
         sections::read(&mut reader, &mut map)?;
     }
     if !reader.is_at_end() {
-        return Err(Fault::damaged("its body goes on after the last record"));
+        return Err(Fault::damaged("its body has extra bytes after the last record"));
     }
     Ok(map)
 }
 
-/// Programs print warnings, sources and the credit, so a file must not steer a terminal through them.
+/// Programs print the warnings, sources and credit, so these must not contain terminal control characters.
 fn one_line(text: String) -> String {
     crate::printable(&text)
 }

@@ -2,7 +2,7 @@
 
 use crate::Fault;
 
-/// Points that lie on this grid are stored as steps from the point before. The format fixes it.
+/// Points on this grid are stored as deltas from the previous point. The value is part of the format.
 const STEPS_PER_M: f64 = 256.0;
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Writer {
         self.byte_list(text.as_bytes());
     }
 
-    /// For each coordinate, a varint: 1 and then the float, or twice the zigzagged steps.
+    /// Writes a varint per coordinate: twice the zigzag-encoded delta, or 1 followed by the float.
     pub fn point(&mut self, point: &[f64; 3]) {
         for (axis, &metres) in point.iter().enumerate() {
             let steps = (metres * STEPS_PER_M) as i32;
@@ -114,14 +114,14 @@ impl<'a> Reader<'a> {
         Err(Fault::damaged("a number is too long"))
     }
 
-    /// A list whose items each take `least_bytes` or more, which bounds what is allocated.
+    /// Reads a list whose items each take at least `min_bytes`, which bounds the allocation.
     pub fn list<T>(
         &mut self,
-        least_bytes: usize,
+        min_bytes: usize,
         mut read: impl FnMut(&mut Self) -> Result<T, Fault>,
     ) -> Result<Vec<T>, Fault> {
         let count = self.varint()?;
-        if count > (self.rest.len() / least_bytes) as u64 {
+        if count > (self.rest.len() / min_bytes) as u64 {
             return Err(overrun());
         }
         let mut items = Vec::with_capacity(count as usize);

@@ -20,14 +20,14 @@ const VERSION: u32 = 2;
 /// The magic, the version and two lengths.
 const HEADER_BYTES: usize = 28;
 const CHECKSUM_BYTES: usize = 4;
-/// Twice what the largest generated city takes.
+/// Twice the size of the largest generated city.
 const MAX_BODY_BYTES: u64 = 4 << 30;
 const BODY_LIMIT: Fault = Fault::PastLimit("a city file holds at most 4 GiB");
 /// Higher levels take several times as long, and gain little on ids.
 const COMPRESSION_LEVEL: u32 = 3;
 
 impl Map {
-    /// The bytes of a city file that holds this map exactly.
+    /// Serialises the map as a city file, without loss.
     pub fn to_bytes(&self) -> Vec<u8> {
         let body = body::write(self);
         let mut bytes = vec![0; HEADER_BYTES];
@@ -46,7 +46,7 @@ impl Map {
         Ok(read(bytes)?)
     }
 
-    /// Writes a city file. If that fails, any file already at `path` is left as it was.
+    /// Writes a city file. If that fails, any existing file at `path` is unchanged.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), MapError> {
         let path = path.as_ref();
         if path.is_dir() {
@@ -91,14 +91,14 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Map, Fault> {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Renaming onto a link or a device would replace it, not what it stands for.
+    // Renaming onto a link or a device would replace the link or device itself, instead of writing to its target.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let old = fs::metadata(&path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    // Created by hand, because a temporary file is otherwise readable by its owner alone.
+    // Create the file directly: by default, only its owner can read a temporary file.
     let mut temporary = tempfile::Builder::new()
         .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))
         .map_err(|error| match error.kind() {

@@ -7,7 +7,7 @@ use super::body::{POINT_BYTES, code, decode};
 use super::bytes::{Reader, Writer};
 use crate::{Fault, Map};
 
-/// A value's code is its place in its list.
+/// A value's code is its index in the list.
 const DOOR_KINDS: [DoorKind; 4] =
     [DoorKind::Home, DoorKind::Shop, DoorKind::Office, DoorKind::Station];
 #[rustfmt::skip]
@@ -17,7 +17,7 @@ const ACTIVITIES: [Activity; 13] = [
     Activity::Dead, Activity::Fallen, Activity::Confronting,
 ];
 
-// The fewest bytes that each record takes.
+// The minimum size of each record.
 const BUILDING_BYTES: usize = 18;
 const DOOR_BYTES: usize = 28;
 const SPOT_BYTES: usize = 27;

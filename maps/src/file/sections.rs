@@ -1,5 +1,5 @@
-//! What follows the fixed part of a body, from version 2 on: named sections, each written only if the
-//! map has something for it. A new kind of content takes a new name, and changes no other section.
+//! The named sections that follow the fixed part of the body, from version 2. Each is written only if the map
+//! has content for it. A new kind of content gets a new section, and changes no other.
 
 use throng::Light;
 use throng::city::{RightOfWay, SignalPhase, SignalProgram};
@@ -13,13 +13,13 @@ use crate::{Fault, Map, Tally};
 use throng::Mode;
 use throng::city::Line;
 
-// A value's code is its place in its list.
+// A value's code is its index in the list.
 const RIGHTS_OF_WAY: [RightOfWay; 4] =
     [RightOfWay::Inferred, RightOfWay::Priority, RightOfWay::GiveWay, RightOfWay::Stop];
 const MODES: [Mode; 4] = [Mode::Motor, Mode::Bus, Mode::Bicycle, Mode::Tram];
 const LIGHTS: [Light; 3] = [Light::Red, Light::Amber, Light::Green];
 
-// The fewest bytes that each record takes.
+// The minimum size of each record.
 const SECTION_BYTES: usize = 2;
 const PROGRAM_BYTES: usize = 13;
 const PHASE_BYTES: usize = 5;
@@ -113,7 +113,7 @@ pub(super) fn read(reader: &mut Reader, map: &mut Map) -> Result<(), Fault> {
     let mut is_read = [false; SECTIONS.len()];
     let sections = reader.list(SECTION_BYTES, |reader| {
         let (name, mut content) = (reader.text()?, Reader::new(reader.byte_list()?));
-        // To skip one would lose it at the next save.
+        // Reject an unknown section: skipping it would lose it at the next save.
         let Some(place) = SECTIONS.iter().position(|section| section.name == name) else {
             return Err(Fault::Invalid(format!(
                 "the city file has a section \"{}\", which only a newer Throng can read",

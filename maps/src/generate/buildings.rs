@@ -1,4 +1,4 @@
-//! Lines the generated streets with buildings, each with a door, and some with a kiosk in their front.
+//! Lines the generated streets with buildings. Each has a door, and some have a kiosk in the front wall.
 
 use std::ops::Range;
 
@@ -12,23 +12,23 @@ use crate::line;
 use crate::network::Street;
 use crate::spans::{self, Span, Spans};
 
-/// Between a sidewalk's outer edge and the houses: in town, and where they have front gardens.
+/// From a sidewalk's outer edge to the houses: in town, and where they have front gardens.
 const SETBACKS_M: [f64; 2] = [0.9, 3.0];
 /// A building keeps this far from the edge of every lane.
 const CLEAR_M: f64 = 0.5;
 const WIDEST_LANE_M: f64 = 3.0;
 const DEPTH_M: f64 = 16.0;
-/// The ends of a row of houses are sought in steps of this length, so many at most.
+/// The step length, and the maximum number of steps, in the search for the ends of a row of houses.
 const STEP_M: f64 = 1.0;
 const MAX_STEPS: u32 = 45;
 const MIN_FRONTAGE_M: f64 = 6.0;
 const KIOSK_CHANCE: f64 = 0.04;
 const KIOSK_QUEUE: u16 = 8;
-/// A kiosk is a hatch this share of the way along a front, and its customer stands this far from it.
+/// A kiosk's position as a share of the frontage, and the distance at which its customer stands.
 const KIOSK_SHARE: f64 = 0.15;
 const KIOSK_M: f64 = 0.45;
 
-/// The frontage of a house, its height, and what its door may be.
+/// A house's frontage, its height range, and its possible door kinds.
 fn style(land: Land) -> Option<(f64, Range<f64>, [DoorKind; 3])> {
     use DoorKind::{Home, Office, Shop};
     match land {
@@ -43,7 +43,7 @@ fn style(land: Land) -> Option<(f64, Range<f64>, [DoorKind; 3])> {
 /// One side of a street.
 struct Front<'a> {
     street: &'a Street,
-    /// From the street's middle, to its left.
+    /// The offset to the left of the street's centre line.
     offset_m: f64,
 }
 
@@ -85,7 +85,7 @@ fn build_row(front: &Front, land: Land, lanes: &Spans, plan: &mut CityPlan) -> O
     let first_m = steps().find(|&m| is_clear(plan, [m, m + MIN_FRONTAGE_M]))?;
     let last_m = length_m
         - steps().find(|&m| is_clear(plan, [length_m - m - MIN_FRONTAGE_M, length_m - m]))?;
-    // The rows that run from west to east have the corners.
+    // West-east rows take the corner lots.
     let runs_north =
         line::direction(street.line[0], street.line[street.line.len() - 1]).y.abs() > 0.85;
     let (first_m, last_m) =

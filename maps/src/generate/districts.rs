@@ -1,8 +1,7 @@
-//! The districts between main roads: what each is used for, and how its local streets differ from
-//! the plain grid.
+//! The districts between main roads: the land use of each, and how its local streets differ from the plain grid.
 //!
-//! A district breaks at most one local line each way, and what is left of that line ends on whole
-//! ones. Whole lines run from main road to main road, so no street is a dead end or cut off.
+//! A district removes streets from at most one local grid line per axis, and the rest of that line ends on
+//! unbroken lines. Unbroken lines run from main road to main road, so no street is a dead end or disconnected.
 
 use std::f64::consts::PI;
 
@@ -16,7 +15,7 @@ use crate::key::Key;
 
 /// About how far apart centres of business and of industry are.
 const LAND_FEATURE_M: f64 = 750.0;
-/// The middle of the city is drawn towards downtown within this share of its size, or this far.
+/// Land is biased towards downtown within this share of the city's size from its centre, up to `MAX_CENTRE_M`.
 const CENTRE_SHARE: f64 = 0.24;
 const MAX_CENTRE_M: f64 = 1200.0;
 /// The levels of business above which land is downtown or commercial, and below which industrial.
@@ -24,7 +23,7 @@ const DOWNTOWN_LEVEL: f64 = 0.8;
 const COMMERCIAL_LEVEL: f64 = 0.6;
 const INDUSTRIAL_LEVEL: f64 = 0.25;
 const PARK_SHARE: f64 = 0.14;
-/// The share of residential districts whose streets curve, and by how much of the district's side.
+/// The share of residential districts with curved streets, and the curve depth as a share of the district's side.
 const CURVED_SHARE: f64 = 0.55;
 const CURVE_DEPTH: f64 = 0.085;
 /// The share of other districts in which two blocks are merged.
@@ -81,7 +80,7 @@ impl Land {
 /// A column and a row.
 pub(super) type Spot = [usize; 2];
 
-/// The streets that a district lacks. A street is named by its lower spot and the axis it follows.
+/// The streets removed from a district. A street is identified by its lower spot and its axis.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Omission {
     None,

@@ -1,4 +1,4 @@
-//! What is added once the streets are laid: park paths and work points.
+//! Adds park paths and work points, after the streets are laid out.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -19,7 +19,7 @@ const SPANS_IN_PATH: u32 = 5;
 const PATH_SWING: f64 = 0.4;
 const PLAZA_BUSYNESS: f32 = 0.15;
 const BENCH_OFFSET_M: f64 = 1.2;
-/// A work point stands this far inside the edge of its sidewalk.
+/// A work point is this far inside the edge of its sidewalk.
 const EDGE_M: f64 = 0.5;
 /// The chance of a bus stop on each side of each block of an avenue.
 const BUS_STOP_CHANCE: f64 = 0.3;
@@ -58,12 +58,12 @@ pub(super) fn lay_park(park: &Park, layout: &Layout, is_paved: bool, plan: &mut 
         }
     }
     if is_paved {
-        // Only the park's own paths can touch it, and the whole plan would be slow to search.
+        // Use a plan of only the park's paths: no others can touch the plaza, and the whole plan is slow to search.
         let (mut own, mut plaza) =
             (CityPlan::default(), WalkArea::new(park.key.0, vec![ring], Vec::new()));
         (own.zones, own.lanes) = (plan.zones.clone(), plan.lanes.split_off(first_lane));
         (plaza.zone, plaza.busyness) = (Land::Park as u16, PLAZA_BUSYNESS);
-        // A park that is too small for one stays as it is.
+        // A park that is too small for a plaza gets none.
         own.add_walk_area(&plaza).ok();
         plan.lanes.append(&mut own.lanes);
         plan.walk_areas.append(&mut own.walk_areas);

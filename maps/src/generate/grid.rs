@@ -3,7 +3,7 @@
 use super::CitySpec;
 use crate::key::Key;
 
-/// How far a gap between lines is from the mean, at most.
+/// The maximum deviation of a gap between lines from the mean, as a share.
 const GAP_SPREAD: f64 = 0.28;
 /// Blocks are longer from east to west than from north to south.
 const ASPECT: [f64; 2] = [1.14, 0.88];
@@ -11,7 +11,7 @@ const ASPECT: [f64; 2] = [1.14, 0.88];
 const RIVER_BLOCKS: f64 = 1.8;
 /// How many blocks south of the centre the river runs, where there is room.
 const RIVER_OFFSET: usize = 3;
-/// The blocks between one main road and the next are drawn from these.
+/// The number of blocks between consecutive main roads is picked from this list.
 const DISTRICT_BLOCKS: [usize; 4] = [3, 3, 4, 4];
 /// The share of local lines that are one-way.
 const ONE_WAY_SHARE: f64 = 0.4;
@@ -102,7 +102,7 @@ fn places_m(gaps: &[f64], size_m: f64) -> Vec<f64> {
     places_m
 }
 
-/// Main roads and avenues take turns, downwards from line `low` and upwards from line `high`.
+/// Main roads and avenues alternate, downwards from line `low` and upwards from line `high`.
 fn roads(key: Key, count: usize, [low, high]: [usize; 2]) -> Vec<Road> {
     let local = |line: usize| match key.with(line.abs_diff(high) as u64).chance(ONE_WAY_SHARE) {
         true => Road::OneWay { up: line.abs_diff(high).is_multiple_of(2) == (line > high) },

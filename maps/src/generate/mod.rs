@@ -23,20 +23,20 @@ const MIN_SIZE_M: f64 = 200.0;
 const MAX_SIZE_M: f64 = 100_000.0;
 const MIN_BLOCK_M: f64 = 60.0;
 const MAX_BLOCK_M: f64 = 1000.0;
-/// Bounds the memory: a plan takes about 4 kB a block.
+/// Bounds the memory: a plan takes about 4 kB per block.
 const MAX_BLOCKS_ACROSS: f64 = 1000.0;
 /// The share of the estimated lane length that a city is sure to have.
 const SURE_SHARE: PerKind<f64> = PerKind::new(0.96, 0.99);
-/// Each try at a size is this much larger than the estimate asks for, so that few are needed.
+/// Each trial size is this much larger than the estimate, so that few trials are needed.
 const GROWTH_MARGIN: f64 = 1.01;
-/// A small city says little about a large one, so the search goes by way of one this large.
+/// Estimates from a small city extrapolate badly, so the search first tries a city of this size.
 const SAMPLE_BLOCKS_ACROSS: f64 = 60.0;
 
-/// What to generate.
+/// The settings for a generated city.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CitySpec {
-    /// Decides everything else.
+    /// The random seed.
     pub seed: u64,
     /// The side of the square that the city roughly fills, from 200 m to 100 km.
     pub size_m: f64,
@@ -44,7 +44,7 @@ pub struct CitySpec {
     pub block_m: f64,
     /// Lines the streets with buildings that have doors and kiosks, and paves the middle of each park.
     pub buildings: bool,
-    /// Gives the avenues bus and tram lines and the main roads cycleways, and sets [`CityPlan::all_modes`].
+    /// Adds bus and tram lines to the avenues and cycleways to the main roads, and sets [`CityPlan::all_modes`].
     pub all_modes: bool,
 }
 
@@ -56,8 +56,8 @@ impl Default for CitySpec {
 }
 
 impl CitySpec {
-    /// Grows `size_m` until [`City::weighted_km`](throng::City::weighted_km) of each kind is at
-    /// least `wanted_km`, or the city is as large as it can be. It never shrinks.
+    /// Increases `size_m` until [`City::weighted_km`](throng::City::weighted_km) is at least `wanted_km` for
+    /// each kind, or the city reaches its maximum size. It never reduces the size.
     #[must_use]
     pub fn with_weighted_km(mut self, wanted_km: PerKind<f64>) -> Self {
         let largest_m = MAX_SIZE_M.min(self.block_m * MAX_BLOCKS_ACROSS);
@@ -75,7 +75,7 @@ impl CitySpec {
         self
     }
 
-    /// A lower bound from the streets alone, which take far less work than their lanes.
+    /// A lower bound computed from the streets alone, which is much cheaper than laying out their lanes.
     fn sure_weighted_km(&self) -> PerKind<f64> {
         let network = Town::new(self).network;
         let layout = Layout::new(&network);
@@ -105,7 +105,7 @@ impl CitySpec {
     }
 }
 
-/// Generates a city round the origin. The same spec gives the same map on every machine.
+/// Generates a city centred on the origin. The same spec gives the same map on every machine.
 pub fn generate(spec: &CitySpec, progress: &mut dyn FnMut(Progress)) -> Result<Map, MapError> {
     spec.check()?;
     let town = Town::new(spec);

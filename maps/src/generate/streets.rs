@@ -14,14 +14,14 @@ use crate::network::{Network, Node, Street};
 
 const LANE_WIDTH_M: f32 = 3.2;
 const SPANS_IN_CURVE: u32 = 4;
-/// How far the two diagonal boulevards run, at most.
+/// The maximum length of each of the two diagonal boulevards.
 const BOULEVARD_BLOCKS: usize = 9;
 /// The shares of a bridge's length at which it starts to climb, levels, descends and lands.
 const BRIDGE_PROFILE: [f64; 4] = [0.12, 0.42, 0.58, 0.88];
 const BRIDGE_GRADE: f64 = 0.09;
 const MAX_BRIDGE_HEIGHT_M: f64 = 6.0;
 
-/// Four blocks made one, with paths from the junctions round it to its middle.
+/// Four merged blocks, with paths from the surrounding junctions to the middle.
 pub(super) struct Park {
     pub key: Key,
     /// The nodes at its corners.

@@ -8,16 +8,16 @@ use super::CitySpec;
 use super::grid::Grid;
 use crate::key::Key;
 
-/// The warp's waves: each one's length in blocks, and the steepest slope that it gives a street.
+/// The warp's waves: the wavelength in blocks, and the steepest slope that the wave gives a street.
 const WARP_WAVES: [(f64, f64); 3] = [(37.0, 0.13), (21.0, 0.11), (12.0, 0.06)];
 const MEANDER_BLOCKS: f64 = 15.0;
 const MEANDER_SLOPE: f64 = 0.42;
-/// How many blocks from the river its meander has faded to a half.
+/// The distance from the river, in blocks, at which the meander has faded to half.
 const MEANDER_REACH_BLOCKS: f64 = 3.5;
 
 /// A sine wave over the plane.
 struct Wave {
-    /// Radians a metre.
+    /// Radians per metre.
     rate: DVec2,
     phase: f64,
 }
@@ -32,7 +32,7 @@ impl Wave {
         libm::sin(self.rate.dot(point) + self.phase)
     }
 
-    /// The shift across the wave that tilts lines by at most `slope`. It keeps areas as they are.
+    /// A shear across the wave that tilts lines by at most `slope`. It preserves areas.
     fn shear(&self, point: DVec2, slope: f64) -> DVec2 {
         self.rate.perp() * (slope / self.rate.length_squared() * self.at(point))
     }
@@ -68,7 +68,7 @@ impl Terrain {
             meander_reach_m: MEANDER_REACH_BLOCKS * spec.block_m,
             drift: DVec2::ZERO,
         };
-        // A town shorter than the waves is carried off as a whole, and has to be brought back.
+        // The warp shifts a town that is smaller than the wavelengths as a whole, so recentre it.
         let probes = [-1.0, 1.0].map(|x| [-1.0, 1.0].map(|y| DVec2::new(x, y) * spec.size_m / 4.0));
         terrain.drift = probes.as_flattened().iter().map(|&probe| terrain.bend(probe) / 4.0).sum();
         terrain

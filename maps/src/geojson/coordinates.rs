@@ -1,4 +1,4 @@
-//! Decides which system a file's coordinates are in, and brings them to degrees or to metres.
+//! Decides which system a file's coordinates are in, and converts them to degrees or metres.
 
 use glam::{DVec2, DVec3};
 use serde_json::Value;
@@ -11,11 +11,11 @@ use crate::json::text;
 use crate::projection::{EXTENT_LIMIT, MAX_HALF_EXTENT_M};
 use crate::{Fault, Options, Warnings};
 
-/// Numbers that could be degrees are metres if most of them spread wider than any city can.
+/// Numbers that could be degrees are treated as metres if most of them spread wider than this, which no city does.
 const WIDEST_DEGREES: f64 = 12.0;
-/// This share of a file's points may be mistakes.
+/// This share of a file's points may be outliers.
 const STRAY_SHARE: f64 = 0.01;
-/// No level is narrower than this in metres, and few maps are wider than it in degrees.
+/// No game level is narrower than this in metres, and few maps are wider than this in degrees.
 const NARROWEST_LEVEL: f64 = 0.5;
 /// The lowest and highest corner of the open sea round longitude and latitude zero.
 const SEA_AT_ZERO: [DVec2; 2] = [DVec2::new(-10.0, -10.0), DVec2::new(5.0, 4.0)];
@@ -72,7 +72,7 @@ fn choose(
     }
     let is_near_zero = || points.iter().all(|point| point.abs().max_element() <= MAX_HALF_EXTENT_M);
     let crs = match (the_only(&document.systems)?, header) {
-        // There is only sea there.
+        // Web Mercator coordinates this close to zero would be at sea, so they must be local metres.
         (Some(name), _)
             if epsg_codes(name) == [WEB_MERCATOR]
                 && is_near_zero()
@@ -102,7 +102,7 @@ fn choose(
     }
 }
 
-/// The one system that all of a file's objects name, if they name any.
+/// The single system that the file's objects name, if any. Two different systems are an error.
 fn the_only(names: &[String]) -> Result<Option<&str>, Fault> {
     let Some(first) = names.first() else { return Ok(None) };
     let codes = epsg_codes(first);
@@ -126,11 +126,11 @@ fn mislabelled(name: &str) -> Fault {
     ))
 }
 
-/// Adds a hint to the error that a small level gets when it is taken for degrees.
+/// Adds a hint to the error that results when a small level in metres is read as degrees.
 pub(super) fn with_hint(fault: Fault, is_too_coarse: bool) -> Fault {
     let is_too_wide = match (&fault, EXTENT_LIMIT) {
         (Fault::PastLimit(limit), Fault::PastLimit(extent)) => *limit == extent,
-        // Points that are far from all others have been left out.
+        // No streets remain, because points far from all others were dropped.
         _ => is_too_coarse && matches!(fault, Fault::NoStreets),
     };
     let hint = "a map's streets span at most 128 km each way; cut a part out with --bbox, or add \
@@ -149,14 +149,14 @@ fn look_like_degrees(points: &[DVec2]) -> bool {
     !points.is_empty() && width(points) < NARROWEST_LEVEL && could_be_degrees(points)
 }
 
-/// Whether it is wide enough for a level in metres, and would reach into the sea in degrees.
+/// Whether the points are wide enough for a level in metres, and would reach into the sea as degrees.
 fn is_level_at_zero(points: &[DVec2]) -> bool {
     let at_sea =
         points.iter().filter(|&&point| point.clamp(SEA_AT_ZERO[0], SEA_AT_ZERO[1]) == point);
     at_sea.count() as f64 > points.len() as f64 * STRAY_SHARE && width(points) >= NARROWEST_LEVEL
 }
 
-/// Whether the usual step from one point to the next is longer than a street's can be.
+/// Whether most segments would be too long for a street if the coordinates were degrees.
 pub(super) fn is_too_coarse_for_degrees(features: &[Feature]) -> bool {
     let shapes = features.iter().flat_map(|feature| &feature.shapes);
     let pairs = shapes.flat_map(|shape| shape.points().windows(2));
@@ -164,7 +164,7 @@ pub(super) fn is_too_coarse_for_degrees(features: &[Feature]) -> bool {
     2 * pairs.clone().filter(is_long).count() > pairs.count()
 }
 
-/// Either axis may be the longitude, so that a file that has them swapped is refused, and not shrunk.
+/// Accepts the longitude on either axis, so that a file with swapped axes is rejected instead of read as metres.
 fn could_be_degrees(points: &[DVec2]) -> bool {
     let strays = (points.len() as f64 * STRAY_SHARE) as usize;
     (0..2).all(|axis| {

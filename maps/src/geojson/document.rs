@@ -1,4 +1,4 @@
-//! Parses GeoJSON a feature at a time: a collection, a feature or a geometry, or a run of those.
+//! Parses GeoJSON one feature at a time: a collection, a feature, a geometry, or a sequence of those.
 
 use std::fmt;
 
@@ -12,9 +12,9 @@ use crate::json::{FEATURE_LIMIT, MAX_FEATURES, Object, number, value};
 use crate::open::UNKNOWN_KIND;
 use crate::survey::Polygon;
 
-/// Far off the globe in any unit, and small enough to calculate with.
+/// Far outside the globe in any unit, but small enough to calculate with.
 const MAX_COORDINATE: f64 = 1.0e12;
-/// The height of a position that has two numbers, until `heights` has settled it.
+/// The height of a two-number position, until `heights` assigns a real one.
 const NO_HEIGHT: f64 = f64::NAN;
 const NOT_GEOJSON: Fault = Fault::WrongKind(
     "GeoJSON, not TopoJSON or Esri JSON; convert it with QGIS or `ogr2ogr out.geojson FILE`",
@@ -27,7 +27,7 @@ pub(super) enum Shape {
 }
 
 impl Shape {
-    /// A polygon's are those of its outline.
+    /// For a polygon, the points of its outline.
     pub fn points(&self) -> &[DVec3] {
         match self {
             Self::Point(point) => std::slice::from_ref(point),
@@ -48,7 +48,7 @@ impl Shape {
 }
 
 pub(super) struct Feature {
-    /// From 1.
+    /// The feature's position in the file, counted from 1.
     pub number: usize,
     pub properties: Properties,
     pub shapes: Vec<Shape>,
@@ -77,7 +77,7 @@ impl Feature {
 
 #[derive(Default)]
 pub(crate) struct Document {
-    /// A collection's members, but for its features.
+    /// A collection's members, except its features.
     pub(super) members: Members<String, Value>,
     pub(super) features: Vec<Feature>,
     /// The coordinate systems that its collections, features and geometries name.

@@ -1,5 +1,5 @@
-//! Fills a survey from features: lines are streets, polygons are squares or zones, and points are
-//! signals, barriers and places. Whatever is none of those is counted.
+//! Fills a survey from features: lines are streets, polygons are squares or zones, and points are signals,
+//! barriers and places. Other features are counted as unused.
 
 use glam::DVec3;
 
@@ -14,7 +14,7 @@ use crate::{Fault, Options, Warnings};
 
 struct Drafter {
     drawing: Drawing,
-    /// The tags of lines that do not say what they are, if those are drawn.
+    /// The tags for lines of unspecified kind, or `None` if such lines are skipped.
     defaults: Option<Tags>,
     /// Whether the features' properties are OpenStreetMap's tags.
     has_osm_tags: bool,
@@ -43,7 +43,7 @@ pub(super) fn draw(
         unusable: Vec::new(),
     };
     repeats::drop_twins(&mut features);
-    // Of a street's two directions, the one that its tags describe comes first and is kept.
+    // Sort so that the direction that a street's tags describe comes first. It is the one that is kept.
     features.sort_by_key(|feature| feature.properties.is_reversed);
     drafter.choose_defaults(&features, options)?;
     features.into_iter().try_for_each(|feature| drafter.add(feature))?;
@@ -55,7 +55,7 @@ impl Drafter {
         &mut self.drawing.survey.warnings
     }
 
-    /// Whether OpenStreetMap's tags say what a feature is, so that no default applies.
+    /// Whether OpenStreetMap tags classify the feature, so that no default applies.
     fn is_classified(&self, properties: &Properties) -> bool {
         properties.is_mapped
             || properties.tags.line_barrier().is_some()
@@ -150,7 +150,7 @@ impl Drafter {
         Ok(())
     }
 
-    /// Gives whether the line is a cycleway and nothing else.
+    /// Returns whether the line is only a cycleway.
     fn add_cycleway(&mut self, line: &[DVec3], properties: &Properties) -> bool {
         let Some(two_way) = properties.tags.cycleway() else { return false };
         let path = line.iter().copied().map(Into::into).collect();
@@ -158,7 +158,7 @@ impl Drafter {
         properties.tags.highway().is_none()
     }
 
-    /// Gives whether the marks are of any use.
+    /// Returns whether the marks were used.
     fn add_point(&mut self, point: DVec3, marks: Marks) -> bool {
         let count = |survey: &Survey| survey.places.len() + survey.marks.len();
         let before = count(&self.drawing.survey);
@@ -205,7 +205,7 @@ impl Drafter {
         self.drawing.add_line(id.0, source, highway, &line)
     }
 
-    /// Gives whether the polygons are of a known kind.
+    /// Returns whether the polygons are of a known kind.
     fn add_area(
         &mut self,
         polygons: Vec<Polygon>,
@@ -243,7 +243,7 @@ impl Drafter {
         if let Some(&(key, first)) = self.unusable.first() {
             let (key, first) = (key.trim_start_matches("max"), name(first));
             survey.warnings.count(
-                &format!("lines with an unusable number, such as the {key} of {first}, given their class's usual one"),
+                &format!("lines with an unusable number, such as the {key} of {first}, given their class's default"),
                 self.unusable.len(),
             );
         }

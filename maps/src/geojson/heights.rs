@@ -1,7 +1,7 @@
-//! Gives a height to positions that have none, in a file where others have one.
+//! Assigns heights to positions that have none, in a file where other positions have them.
 //!
-//! A level may give heights only to its bridges, so that the rest is at zero. A survey gives
-//! heights above the sea, and then the rest lies on the ground that those describe.
+//! A game level may give heights only to its bridges, and then the rest is at zero. A survey gives heights
+//! above sea level, and then the rest is draped on the terrain that those heights describe.
 
 use glam::{DVec2, DVec3};
 
@@ -9,11 +9,11 @@ use super::document::{Feature, Shape};
 use crate::Warnings;
 use crate::spans::{Span, Spans, is_level};
 
-/// Streets that are mostly higher or lower than this are on terrain, and not bridges or tunnels.
+/// If most streets are further than this from zero height, the heights describe terrain, not bridges or tunnels.
 const MAX_STRUCTURE_M: f64 = 12.0;
 /// GDAL writes zero for a missing height. No real street is this far below all of its neighbours.
 const PADDING_GAP_M: f64 = 50.0;
-/// An end this near to a line, seen from above, was meant to meet it.
+/// A line's end within this horizontal distance of another line is assumed to meet it.
 const TOUCH_M: f64 = 1.0;
 const METRES_PER_DEGREE: f64 = 111_320.0;
 
@@ -72,11 +72,11 @@ fn forget_padding(features: &mut [Feature]) {
     }
 }
 
-/// The lines that have heights, or the outlines if no line has. Its spans are in rough metres.
+/// The terrain, from the lines that have heights, or from the outlines if no line has. In approximate metres.
 struct Ground {
     metres_per_unit: DVec3,
     spans: Spans,
-    /// The same at a height of zero, for finding crossings.
+    /// The same spans at zero height, for finding crossings.
     flat_spans: Spans,
     median_m: f64,
 }
@@ -122,7 +122,7 @@ impl Ground {
         Some(self.spans.near(self.in_metres(point), reach_m).next()?.position)
     }
 
-    /// Decided by the heights at which streets with none meet the others, if any do.
+    /// Decided by the heights at which streets without heights meet the others, or else by the median height.
     fn is_terrain(&self, features: &[Feature]) -> bool {
         let lines = features.iter().flat_map(Feature::lines);
         let ends = lines.flat_map(|line| [line.first(), line.last()]).flatten();
@@ -142,7 +142,7 @@ impl Ground {
         }
     }
 
-    /// A line with a point wherever it crosses the ground's lines, so that it can meet them there.
+    /// Inserts a point wherever `line` crosses a ground line, so that they can meet at the same height.
     fn with_crossings(&self, line: &[DVec3]) -> Vec<DVec3> {
         let mut points = line[..1].to_vec();
         for (&from, &to) in line.iter().zip(&line[1..]) {

@@ -1,4 +1,4 @@
-//! Reads finished lanes and work points, as an export has them.
+//! Reads finished lanes and work points, in the format that an export writes.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -35,7 +35,7 @@ pub(super) const RIGHTS_OF_WAY: [(&str, RightOfWay); 4] = [
     ("give_way", RightOfWay::GiveWay), ("stop", RightOfWay::Stop),
 ];
 
-/// The collection's member `throng`: what belongs to no feature.
+/// The collection's `throng` member, which holds the data that belongs to no feature.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub(super) struct Header {
@@ -90,7 +90,7 @@ impl Header {
     }
 }
 
-/// As yet without its points. Ids and nodes that the file does not give will come from those.
+/// A lane or work point without its geometry. Missing ids and nodes are later derived from the geometry.
 pub(super) enum Record {
     Lane { lane: LanePlan, ids: [Option<u64>; 3], zone: Option<String>, source: Option<String> },
     WorkPoint { id: Option<u64>, kind: WorkPointKind, capacity: u16 },
@@ -119,7 +119,7 @@ impl Fields<'_> {
         names.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, kind)| kind)
     }
 
-    /// Any text will do as an id.
+    /// Any text is accepted as an id.
     pub fn id(&self, key: &str) -> Option<u64> {
         text(&self.0[key]).map(|id| id_of(&id))
     }
@@ -258,7 +258,7 @@ pub(super) fn read(
     if plan.lanes.is_empty() { Err(Fault::NoStreets) } else { Ok(()) }
 }
 
-/// Brings the features' points to metres round the map's origin.
+/// Converts the features' points to metres relative to the map's origin.
 fn settle(
     features: &mut [Feature],
     header: Option<&Header>,

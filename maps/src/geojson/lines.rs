@@ -1,4 +1,4 @@
-//! Bus and tram lines, as an export has them.
+//! Bus and tram lines, in the format that an export writes.
 
 use serde::{Deserialize, Serialize};
 use throng::Mode;

@@ -1,5 +1,5 @@
-//! GeoJSON in and out. Lines, polygons and points are drawn streets, from which lanes are laid out;
-//! but features with the property `lane` or `work_point`, as an export has, are taken as they are.
+//! GeoJSON import and export. Lines, polygons and points describe streets, from which lanes are laid out.
+//! Features with the property `lane` or `work_point`, which an export writes, are used unchanged.
 
 mod coordinates;
 mod document;
@@ -49,7 +49,7 @@ pub(crate) fn import(
         places::read(places, &mut map, true)?;
         warnings.finish(&mut map);
         options.bbox.map_or(Ok(()), |bbox| crop::crop(&mut map, coordinates::bbox(bbox, &crs)))?;
-        // These lanes were not laid out here, so only a bake can tell whether they are sound.
+        // These lanes were not laid out here, so only a bake can validate them.
         return map.bake().map(|_| map).map_err(|error| error.fault);
     }
     progress(Progress::new("tracing streets", 0, 0));

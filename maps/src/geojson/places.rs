@@ -34,7 +34,7 @@ pub(super) fn is_place(properties: &Value) -> bool {
     Fields(properties).named("plan", &KINDS).is_some()
 }
 
-/// In a file of finished lanes, walk areas have their lanes already.
+/// `has_webs` is set for a file of finished lanes, in which walk areas already have their lanes.
 pub(super) fn read(features: Vec<Feature>, map: &mut Map, has_webs: bool) -> Result<(), Fault> {
     for mut feature in features {
         let Some(properties) = feature.properties.place.take() else { continue };
@@ -151,10 +151,8 @@ fn spot(id: u64, fields: &Fields, shapes: &[Shape]) -> Result<Spot, String> {
         fields.read("activity", "one such as sitting or standing", named)?.unwrap_or(spot.activity);
     (spot.kind, spot.queue_length) =
         (fields.whole("spot")?.unwrap_or(0), fields.whole("queue")?.unwrap_or(0));
-    let [least, most] = &mut spot.stay_seconds;
-    for (key, field) in
-        [("min_seconds", least), ("max_seconds", most), ("appeal", &mut spot.appeal)]
-    {
+    let [min, max] = &mut spot.stay_seconds;
+    for (key, field) in [("min_seconds", min), ("max_seconds", max), ("appeal", &mut spot.appeal)] {
         *field = fields.number(key)?.unwrap_or(*field);
     }
     spot.queue_line = shapes
@@ -174,7 +172,7 @@ fn spaced<T: ToString>(items: impl Iterator<Item = T>) -> String {
     Vec::from_iter(items.map(|item| item.to_string())).join(" ")
 }
 
-/// A float with no more digits than it has in 32 bits.
+/// Formats a float with only the digits that 32 bits justify.
 fn short(value: f32) -> Value {
     value.to_string().parse().unwrap_or(Value::Null)
 }

@@ -1,4 +1,4 @@
-//! Signal programs, as an export has them.
+//! Signal programs, in the format that an export writes.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,5 +1,4 @@
-//! What a feature's properties mean. They are turned into OpenStreetMap's tags, so one set of rules
-//! reads both.
+//! Interprets a feature's properties. They are converted to OpenStreetMap tags, so one set of rules handles both.
 
 use serde_json::Value;
 
@@ -16,7 +15,7 @@ const ID_KEYS: [&str; 6] = ["id", "@id", "osm_id", "_id", "fid", "objectid"];
 const KIND_KEYS: [&str; 4] = ["kind", "fclass", "class", "type"];
 /// Other properties that are read, and are not tags.
 const OWN_KEYS: [&str; 3] = ["zone", "people", "vehicles"];
-/// How pandas spells a gap, when a table of OSMnx's is turned into text.
+/// How pandas writes a missing value when an OSMnx table is converted to text.
 const PANDAS_GAPS: [&str; 3] = ["nan", "None", "<NA>"];
 
 #[derive(Default)]
@@ -27,20 +26,20 @@ pub(super) struct Properties {
     pub is_from_osm: bool,
     /// Whether it has OpenStreetMap's classes, and not only our kinds.
     pub is_mapped: bool,
-    /// Whether OSMnx wrote it against the direction of the way whose tags it has.
+    /// Whether OSMnx reversed it, relative to the way whose tags it has.
     pub is_reversed: bool,
     /// Whether a tag has a list of values, as where OSMnx has merged ways.
     pub has_lists: bool,
-    /// What it is by OpenStreetMap's tags, such as `railway=tram`.
+    /// The OpenStreetMap tag that classifies it, such as `railway=tram`.
     pub main_tag: Option<String>,
-    /// What it is by one of `KIND_KEYS`, such as `kind=kiosk`.
+    /// The property from `KIND_KEYS` that classifies it, such as `kind=kiosk`.
     pub kind: Option<String>,
-    /// The names of its properties that mean nothing here, unless it is mapped.
+    /// The names of its unrecognised properties. Empty if `is_mapped`.
     pub unread: Vec<String>,
     pub zone: Option<Usage>,
     /// A finished lane or work point, or what is wrong with it.
     pub record: Option<Box<Result<Record, String>>>,
-    /// All of them, if it is a finished building, door, spot or walk area.
+    /// All its properties, if it is a finished building, door, spot or walk area.
     pub place: Option<Box<Value>>,
 }
 
@@ -117,7 +116,7 @@ fn has_lists(properties: &Value) -> bool {
         _ => false,
     };
     let mut pairs = properties.as_object().into_iter().flatten();
-    pairs.any(|(key, value)| is_list(value) && key != "name" && is_tag(&usual_key(key)))
+    pairs.any(|(key, value)| is_list(value) && key != "name" && is_tag(&normalised_key(key)))
 }
 
 fn is_read(key: &str) -> bool {
@@ -149,11 +148,13 @@ pub(super) fn add_kind(tags: &mut Tags, kind: &str) {
     meant.iter().for_each(|(key, value)| tags.add(key, value));
 }
 
-/// Keys in lower case and by their usual names, with those that are packed in another unpacked.
+/// The properties, with keys in lower case and normalised, and with nested tags unpacked.
 fn pairs(properties: &Value) -> Vec<(String, String)> {
     let objects = [properties, &properties["tags"]].into_iter().filter_map(Value::as_object);
-    let mut pairs: Vec<(String, String)> =
-        objects.flatten().filter_map(|(key, value)| Some((usual_key(key), text(value)?))).collect();
+    let mut pairs: Vec<(String, String)> = objects
+        .flatten()
+        .filter_map(|(key, value)| Some((normalised_key(key), text(value)?)))
+        .collect();
     if pairs.iter().any(|(key, _)| key == "osmid") {
         for (_, value) in &mut pairs {
             *value = first_of_python_list(value).to_owned();
@@ -170,7 +171,7 @@ fn pairs(properties: &Value) -> Vec<(String, String)> {
     pairs
 }
 
-/// OSMnx lists the values of the ways that it has merged, and some writers make that text.
+/// OSMnx lists the values of the ways that it has merged, and some writers convert the list to text.
 fn first_of_python_list(value: &str) -> &str {
     let Some(items) = value.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
         return value;
@@ -183,7 +184,7 @@ fn first_of_python_list(value: &str) -> &str {
     .unwrap_or(value)
 }
 
-fn usual_key(key: &str) -> String {
+fn normalised_key(key: &str) -> String {
     match key.trim().to_ascii_lowercase().trim_start_matches("ext:") {
         "speed" | "speed_limit" | "max_speed" => "maxspeed",
         "one_way" => "oneway",

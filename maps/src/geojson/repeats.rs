@@ -1,5 +1,5 @@
-//! Finds what tools write twice. OSMnx writes a two-way street once for each direction, and
-//! `osmium export` writes a closed way both as a line and as a polygon.
+//! Finds features that tools write twice. OSMnx writes a two-way street once per direction, and `osmium export`
+//! writes a closed way both as a line and as a polygon.
 
 use std::collections::{HashMap, HashSet};
 
@@ -28,14 +28,14 @@ impl Streets {
     }
 }
 
-/// Keeps only the line of a closed street, and only the polygon of anything else that is both.
+/// For a feature written as both a line and a polygon, keeps the line if it is a street, and otherwise the polygon.
 pub(super) fn drop_twins(features: &mut Vec<Feature>) {
     let ring = |feature: &Feature| match &feature.shapes[..] {
         [Shape::Line(line)] if line.first() == line.last() => Some((true, ring_key(&line[1..]))),
         [Shape::Polygon(polygon)] => Some((false, ring_key(&polygon.outline))),
         _ => None,
     };
-    // Only OpenStreetMap's data: an author may well draw a path round a square.
+    // Only for OpenStreetMap data: an author may deliberately draw a path around a square.
     let rings = || {
         let mapped = features.iter().enumerate().filter(|(_, it)| it.properties.main_tag.is_some());
         mapped.filter_map(|(index, feature)| {
@@ -59,7 +59,7 @@ pub(super) fn drop_twins(features: &mut Vec<Feature>) {
     features.retain(|_| is_dropped.next() == Some(false));
 }
 
-/// The same wherever the ring starts, and whichever way it turns.
+/// A key that is independent of the ring's start point and winding.
 fn ring_key(corners: &[DVec3]) -> u64 {
     corners.iter().fold(0, |sum, &corner| sum.wrapping_add(Key::of_place(corner.into()).0))
 }

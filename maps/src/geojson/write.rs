@@ -10,7 +10,7 @@ use super::lines::LineRecord;
 use super::programs::ProgramRecord;
 use crate::{Map, Tally};
 
-/// A tenth of a millimetre, which is enough to find a plan's point again.
+/// About a tenth of a millimetre, which is enough to recover a plan's point exactly.
 const STEPS_PER_DEGREE: f64 = 1.0e9;
 
 pub(crate) struct Writer<'a> {
@@ -97,7 +97,7 @@ fn by_kind(tally: &Tally) -> BTreeMap<String, u64> {
 }
 
 impl Map {
-    /// Every lane, work point and place as GeoJSON, which [`open`](crate::open) reads back to the same map.
+    /// Writes every lane, work point and place as GeoJSON. [`open`](crate::open) reads it back to the same map.
     pub fn to_geojson(&self) -> String {
         let (mut writer, plan) = (Writer::new(self), &self.plan);
         let zones = plan.zones.iter().map(|zone| ZoneRecord {

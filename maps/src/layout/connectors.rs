@@ -1,4 +1,4 @@
-//! The lanes that take vehicles over a junction.
+//! Lays out the connectors: the lanes that take vehicles across a junction.
 
 use std::f64::consts::FRAC_PI_6;
 
@@ -13,13 +13,13 @@ use crate::line::{self, Pose};
 /// A connector that turns by less than this is one straight span.
 const STRAIGHT_TURN: f64 = FRAC_PI_6;
 const SPANS_IN_TURN: u32 = 3;
-/// One that turns by more than this swings out first, if it lacks room.
+/// A connector that turns by more than this swings out first, if it lacks room.
 const HAIRPIN_TURN: f64 = 4.0 * FRAC_PI_6;
-/// One that turns by more than this has more spans.
+/// A connector that turns by more than this has more spans.
 const REVERSING_TURN: f64 = 5.0 * FRAC_PI_6;
-/// A shorter taper is laid as any other connector.
+/// A shorter taper is laid out like any other connector.
 const MIN_TAPER_M: f64 = 24.0;
-/// What drivers make over the painted island.
+/// The speed limit over a mini-roundabout's painted island.
 const MINI_ROUNDABOUT_MPS: f32 = 20.0 / 3.6;
 
 pub(super) fn lay(
@@ -69,7 +69,7 @@ pub(super) fn lay(
         connector.width_m = target.lane_width_m;
         let limit_in_mps = source.limit_mps(1 - junction.arms[from].end);
         let limit_mps = limit_in_mps.min(target.limit_mps(junction.arms[to].end));
-        // A slip road's connector is where its drivers gain speed, or lose it.
+        // Drivers accelerate or brake on a slip road's connector, so it has the main road's limit.
         connector.speed_limit_mps = slip.as_ref().map_or(limit_mps, |slip| slip.limit_mps);
         connector.source = source.mapped.source;
         connector.busyness = target.busyness.vehicles;

@@ -1,4 +1,4 @@
-//! Where sidewalks meet at a junction, and the crossings between those places.
+//! Lays out the corners at which sidewalks meet at a junction, and the crossings between them.
 
 use std::f64::consts::FRAC_PI_6;
 
@@ -62,8 +62,8 @@ fn is_crossed(junction: &Junction, arm: usize) -> bool {
         && walked(junction.previous(arm))
 }
 
-/// Where the sidewalks on either side of a gap stop, with the stations. They share a joint unless
-/// the gap is wide and a crossing needs to land in it square to its street.
+/// The ends of the two sidewalks beside a gap, with their stations. They share a joint, unless the gap is wide
+/// and a crossing must end in it at right angles to its street.
 fn corners_of_gap(junction: &Junction, setbacks_m: &[f64], gap: usize) -> [(Joint, f64); 2] {
     let arms = [gap, junction.next(gap)];
     let keys = [junction.arm_key(arms[0]).named("left"), junction.arm_key(arms[1]).named("right")];
@@ -87,7 +87,7 @@ fn corners_of_gap(junction: &Junction, setbacks_m: &[f64], gap: usize) -> [(Join
     [(Joint { key: keys[0], position: back_of_gap(junction, gap) }, 0.0); 2]
 }
 
-/// The point of a wide gap's sidewalk that lies abreast of the node.
+/// The point of a wide gap's sidewalk that is directly beside the node.
 fn back_of_gap(junction: &Junction, gap: usize) -> glam::DVec3 {
     let next = junction.next(gap);
     let [first, second] = [gap, next]

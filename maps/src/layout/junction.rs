@@ -11,17 +11,17 @@ use crate::key::Key;
 use crate::line::{self, Pose};
 use crate::network::{Arrows, LEFT, Network, Node, RIGHT, Street};
 
-/// An arm's direction is taken this far along it, past any kink at the node.
+/// An arm's direction is measured this far along it, past any kink at the node.
 const SIGHT_M: f64 = 8.0;
 /// A gap between arms that is wider than this has no corner where their kerbs meet.
 const WIDE_GAP: f64 = 3.0 * FRAC_PI_4;
-/// Arms that part very gently overlap for longer than this, and are left to.
+/// The maximum corner distance. Arms that diverge very gradually are allowed to overlap beyond it.
 const MAX_CORNER_M: f64 = 34.0;
 /// Between a crossing and the stop line.
 const STOP_LINE_M: f64 = 0.5;
-/// Room for a connector to shift sideways or turn round, where no corner asks for more.
+/// Room for a connector to shift sideways or turn round, where no corner needs more.
 const MIN_SETBACK_M: f64 = 3.0;
-/// Two like streets that bend by less than this run into each other with no connectors.
+/// Two matching streets that bend by less than this join directly, without connectors.
 const SEAMLESS_BEND: f64 = FRAC_PI_6;
 
 /// One end of a street, seen from its node.
@@ -66,7 +66,7 @@ impl Arms {
     }
 }
 
-/// Its methods take an index into `arms`. Gap `n` lies between arm `n` and the next.
+/// A node with its arms. Methods take an index into `arms`. Gap `n` lies between arm `n` and the next.
 pub(super) struct Junction<'a> {
     pub node: &'a Node,
     pub arms: &'a [Arm],
@@ -99,7 +99,7 @@ impl<'a> Junction<'a> {
         self.street(arm).mapped.is_barred[self.arms[arm].end]
     }
 
-    /// Whether those who come in by an arm must turn round, as no other leads on.
+    /// Whether vehicles that enter by `arm` must turn round, because no other arm is an exit.
     pub fn is_dead_end(&self, arm: usize) -> bool {
         let leads_on = |to: usize| self.leaving(to) > 0 && self.joins(arm, to);
         self.entering(arm) > 0
@@ -107,7 +107,7 @@ impl<'a> Junction<'a> {
             && (0..self.arms.len()).all(|to| leads_on(to) == (to == arm))
     }
 
-    /// The arrows on the lanes that come in by an arm, from the kerb, or none.
+    /// The turn arrows of the lanes that enter by `arm`, from the kerb outwards. Empty if there are none.
     pub fn arrows(&self, arm: usize) -> Vec<Arrows> {
         let mut arrows = self.street(arm).mapped.arrows[1 - self.arms[arm].end].clone();
         if !self.keep_left {
@@ -158,7 +158,8 @@ impl<'a> Junction<'a> {
         self.network.mini_roundabouts.contains(&self.index)
     }
 
-    /// That of the vehicles that come in by an arm. Signs at signals are for when those are off.
+    /// The right of way of vehicles that enter by `arm`. Signs at signals are ignored: they apply when the
+    /// signals are off.
     pub fn right_of_way(&self, arm: usize) -> RightOfWay {
         match self.street(arm).mapped.right_of_way[self.arms[arm].end] {
             _ if self.node.signalled || self.arms.len() < 3 => RightOfWay::Inferred,
@@ -167,8 +168,8 @@ impl<'a> Junction<'a> {
         }
     }
 
-    /// Multiplies the busyness of its corners and crossings. The way over the mouth of a private road
-    /// is part of the public sidewalk.
+    /// The busyness multiplier for the corners and crossings. It is the maximum over the arms, because the
+    /// crossing of a private road's entrance is part of the public sidewalk.
     pub fn sidewalk_share(&self) -> f32 {
         (0..self.arms.len()).map(|arm| self.street(arm).sidewalk_share()).fold(0.0, f32::max)
     }
@@ -181,12 +182,12 @@ impl<'a> Junction<'a> {
         self.street(arm).pose_from(self.arms[arm].end, station_m)
     }
 
-    /// How much further out an island puts an arm's sides.
+    /// How far an island pushes an arm's sides outwards.
     pub fn extra_m(&self, arm: usize, station_m: f64) -> f64 {
         self.street(arm).extra_m(self.arms[arm].end, station_m)
     }
 
-    /// The turn, to the left, of a vehicle that comes in by one arm and leaves by another.
+    /// The turn angle from one arm to another. Left is positive.
     pub fn turn(&self, from: usize, to: usize) -> f64 {
         let sweep = (self.arms[to].bearing - self.arms[from].bearing).rem_euclid(TAU);
         sweep - PI
@@ -197,7 +198,7 @@ impl<'a> Junction<'a> {
         self.meeting_stations_m(gap, Street::sidewalk_offset_m)
     }
 
-    /// The same for any two lines that lie beside those arms.
+    /// Like `corner_stations_m`, for the two lines at `offset_m` beside the arms.
     fn meeting_stations_m(&self, gap: usize, offset_m: fn(&Street) -> f64) -> Option<[f64; 2]> {
         let next = self.next(gap);
         let wraps = if next == 0 { TAU } else { 0.0 };
@@ -217,7 +218,7 @@ impl<'a> Junction<'a> {
         left.max(right.map_or(0.0, |stations| stations[RIGHT]))
     }
 
-    /// How far along an arm the turns to its neighbours start, if they are no tighter than a car can drive.
+    /// How far along an arm the turns to its neighbours must start, to be no tighter than a car can drive.
     fn turning_room_m(&self, arm: usize) -> f64 {
         let room_m = |gap: usize, side: usize| {
             let (next, centre_m) =
@@ -229,7 +230,7 @@ impl<'a> Junction<'a> {
         room_m(arm, LEFT).max(room_m(self.previous(arm), RIGHT))
     }
 
-    /// Whether this is only a place where one street goes on as another.
+    /// Whether one street simply continues as another here.
     pub fn is_seamless(&self) -> bool {
         self.arms.len() == 2
             && !self.node.crossing
@@ -256,7 +257,7 @@ impl<'a> Junction<'a> {
             .max(self.turning_room_m(arm))
     }
 
-    /// The arms' mouths, as yet without their corners.
+    /// The arms' mouths, without their corners yet.
     pub fn mouths(&self, setbacks_m: &[f64]) -> Vec<Mouth> {
         let mouth = |(arm, &setback_m)| Mouth {
             pose: self.pose(arm, setback_m),
@@ -278,7 +279,7 @@ impl<'a> Junction<'a> {
         mouths
     }
 
-    /// Arms that face each other share a signal group, which the first of them leads.
+    /// Opposite arms share a signal group. Returns the lower arm of the pair, or `arm` if it has no opposite.
     fn leader(&self, arm: usize) -> usize {
         let straightest = |from: usize| {
             let others = (0..self.arms.len()).filter(move |&to| to != from);
@@ -291,15 +292,15 @@ impl<'a> Junction<'a> {
         facing.map_or(arm, |other| other.min(arm))
     }
 
-    /// For each arm, the signal group of the vehicles that enter by it and that of the people who
-    /// cross it, who go with the group after. Zeros where there are no signals.
+    /// For each arm, the signal group of the vehicles that enter by it, and that of the pedestrians who cross
+    /// it, who go with the following group. Zeros if there are no signals.
     pub fn signal_groups(&self) -> Vec<[u8; 2]> {
         let arms = 0..self.arms.len();
         if !self.node.signalled {
             return vec![[0; 2]; arms.len()];
         }
         let leaders: Vec<usize> = arms.clone().map(|arm| self.leader(arm)).collect();
-        // A group that no vehicle enters by would hold up the others for nothing.
+        // A group with no entering vehicles would delay the others needlessly.
         let mut driven: Vec<usize> =
             arms.filter(|&arm| self.entering(arm) > 0).map(|arm| leaders[arm]).collect();
         driven.sort_unstable();

@@ -1,5 +1,5 @@
-//! A route follows connectors alone, so a lane that only a change of lane leads to would be cut off
-//! where its road is not. This finds the few more movements that prevent that.
+//! Routes follow only connectors, so a lane that is reachable only by a lane change would be disconnected
+//! although its road is not. This finds the few extra movements that prevent that.
 
 use std::collections::BTreeMap;
 
@@ -9,14 +9,14 @@ use crate::connections::{Link, links_to_make};
 use crate::line;
 use crate::network::Network;
 
-/// Each lane that is changed costs one.
+/// Movement costs. For comparison, each lane change costs 1.
 const U_TURN_COST: u32 = 100;
 const FORBIDDEN_COST: u32 = 1000;
-/// Turn restrictions count on ways round that a small extract may lack. They yield where they would
-/// cut off more than this share of its lanes.
+/// Turn restrictions assume detours that a small extract may lack. They are overridden if they would disconnect
+/// more than this share of the lanes.
 const MAX_CUT_OFF: f64 = 0.04;
 
-/// The movements by node, and how many of them are forbidden.
+/// The movements to add, by node, and how many of them break a turn restriction.
 pub(super) fn missing_movements(
     network: &Network,
     arms: &Arms,
@@ -61,7 +61,7 @@ pub(super) fn missing_movements(
     (added, made.iter().filter(|&&link| links[link].cost == FORBIDDEN_COST).count())
 }
 
-/// Every possible movement, with its cost: none for those that there are already.
+/// Every possible movement with its cost, which is zero for movements that already exist.
 fn candidates(junction: &Junction) -> Vec<(Movement, u32)> {
     let ports = |lanes: fn(&Junction, usize) -> u8| {
         (0..junction.arms.len())

@@ -1,5 +1,5 @@
-//! Turns a street network into lanes. Roads stop short of each junction and connectors carry on
-//! across it; sidewalks run from corner to corner, and crossings join the corners.
+//! Turns a street network into lanes. Roads stop short of each junction, and connectors continue across it.
+//! Sidewalks run from corner to corner, and crossings join the corners.
 
 mod connectors;
 mod corners;
@@ -26,7 +26,7 @@ use movements::Movement;
 
 /// How many nodes or streets are laid out between reports of progress.
 const REPORT_EVERY: usize = 4096;
-/// A street keeps this much lane, or half its length, however large its junctions are.
+/// A street keeps at least this length of lane, or half its length, however large its junctions are.
 const MIN_ROAD_M: f64 = 2.0;
 
 /// A node of the lane graph.
@@ -41,9 +41,9 @@ pub(crate) struct Joint {
 struct Mouth {
     /// Where the road's lanes stop, facing away from the junction.
     pose: Pose,
-    /// How much further out an island puts the lanes there.
+    /// How far an island pushes the lanes outwards there.
     extra_m: f64,
-    /// The keys from which those of the lanes' ends are numbered.
+    /// The keys from which the keys of the lanes' end nodes are derived.
     entering: Key,
     leaving: Key,
     /// Where the sidewalks stop, and how far along the street that is.
@@ -55,10 +55,10 @@ pub(crate) struct Layout<'a> {
     arms: Arms,
     /// For each end of each street, how far from the node its lanes stop.
     setbacks_m: Vec<[f64; 2]>,
-    /// Whether it has a turning loop there, which lies within the street.
+    /// Whether each end of each street has a turning loop that lies within the street.
     has_loop: Vec<[bool; 2]>,
     mouths: Vec<[Mouth; 2]>,
-    /// By node, the movements that it gets besides its usual ones.
+    /// The extra movements of each node, added for connectivity.
     added: BTreeMap<usize, Vec<Movement>>,
 }
 
@@ -85,7 +85,7 @@ impl<'a> Layout<'a> {
             if wanted_m <= room_m {
                 continue;
             }
-            // A loop stays short of a barrier. At a plain dead end, it lies beyond a short street.
+            // A loop must stay short of a barrier. At a plain dead end, it may extend beyond a short street.
             let first = match [0, 1].map(|end| loops[end] && street.mapped.is_barred[end]) {
                 [false, false] if loops[0] != loops[1] => Some(usize::from(loops[0])),
                 [false, false] | [true, true] => None,
@@ -102,15 +102,15 @@ impl<'a> Layout<'a> {
         Self { network, arms, setbacks_m, has_loop, mouths: Vec::new(), added: BTreeMap::new() }
     }
 
-    /// Adds the changes of lane and the turns without which a lane could not be reached, or left.
-    /// Gives how many of those are forbidden.
+    /// Adds the lane changes and turns that are needed for every lane to be reachable and to have an exit.
+    /// Returns how many of them break a turn restriction.
     pub fn mend(&mut self) -> usize {
         let forbidden;
         (self.added, forbidden) = mending::missing_movements(self.network, &self.arms);
         forbidden
     }
 
-    /// About how much lane a street gets, crossings included and connectors left out.
+    /// The approximate lane length of a street, including crossings and excluding connectors.
     pub fn lane_metres(&self, index: usize) -> PerKind<f64> {
         let street = &self.network.streets[index];
         let length_m = line::length(&street.line);
@@ -151,8 +151,8 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// The junction at one end of a street and the signal group of those who cross the street
-    /// there, unless the street merely goes on as another.
+    /// The id of the junction at one end of a street, and the signal group of pedestrians who cross the street
+    /// there. `None` if the street simply continues as another.
     pub fn crossing_at(&self, street: usize, end: usize) -> Option<(u64, u8)> {
         let node = self.network.streets[street].nodes[end];
         let junction = Junction::new(self.network, &self.arms, node);
@@ -160,20 +160,20 @@ impl<'a> Layout<'a> {
         (!junction.is_seamless()).then(|| (junction.id(), junction.signal_groups()[arm][1]))
     }
 
-    /// The nodes at which the lanes of a laid street that set out from an end start, and stop.
+    /// The start and end nodes of the lanes that leave one end of a street. Call it after `lay`.
     pub fn lane_ends(&self, street: usize, end: usize) -> impl Iterator<Item = [u64; 2]> {
         let ends = [self.mouths[street][end].leaving, self.mouths[street][1 - end].entering];
         let lanes = 0..self.network.streets[street].open_lanes(end);
         lanes.map(move |lane| ends.map(|key| key.with(lane.into()).0))
     }
 
-    /// Where the sidewalks of a laid junction stop.
+    /// Where the sidewalks of a junction end. Call it after `lay`.
     pub fn corners(&self, node: usize) -> impl Iterator<Item = Joint> {
         let mouths = self.arms.at(node).iter().map(|arm| self.mouths[arm.street][arm.end]);
         mouths.flat_map(|mouth| mouth.corners.map(|(joint, _)| joint))
     }
 
-    /// The corner of a laid junction from which a path in `direction` crosses no street.
+    /// The corner of a junction from which a path in `direction` crosses no street. Call it after `lay`.
     pub fn corner_towards(&self, node: usize, direction: DVec2) -> Option<Joint> {
         let sweep = |from: DVec2| line::turn(from, direction).rem_euclid(std::f64::consts::TAU);
         let arms = self.arms.at(node).iter();
@@ -182,7 +182,7 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// A lane with the usual values for its kind.
+/// A lane with the default values for its kind.
 pub(crate) fn lane(key: Key, kind: LaneKind, ends: [Key; 2], points: &[DVec3]) -> LanePlan {
     let points = points.iter().copied().map(line::rounded).collect();
     LanePlan::new(key.0, kind, ends.map(|end| end.0), points)

@@ -1,5 +1,5 @@
-//! Which lane leads to which at a junction. Every lane that enters has a way on and every lane that
-//! leaves has a way in, if the streets' directions allow it. A U-turn is the last resort.
+//! Decides which lane leads to which at a junction. Every entering lane gets an exit and every leaving lane
+//! gets an entry, if the streets' directions allow it. A U-turn is the last resort.
 
 use std::f64::consts::FRAC_PI_4;
 
@@ -7,7 +7,7 @@ use super::junction::Junction;
 use super::tapers::Slip;
 use crate::network::{Arrows, LEFT, RIGHT};
 
-/// The straightest way on is taken by all lanes if it turns by less than this.
+/// All lanes may take the straightest exit if it turns by less than this.
 const THROUGH_TURN: f64 = FRAC_PI_4;
 
 /// An arm, and one of its lanes counted from the kerb.
@@ -33,7 +33,7 @@ pub(super) fn of(junction: &Junction) -> Vec<Movement> {
     for arm in arms {
         for lane in 0..junction.entering(arm) {
             let is_open = |to| junction.leaving(to) > 0 && junction.joins(arm, to);
-            // A restriction that leaves no way on at all is a mistake, or leads off the extract.
+            // A restriction that leaves no exit is a mapping error, or assumes a road outside the extract.
             if movements.iter().all(|&[from, _]| from != (arm, lane))
                 && let Some(to) =
                     straightest(junction, arm, |to| is_open(to) && junction.allows(arm, to))
@@ -122,7 +122,7 @@ impl<'a> Approach<'a> {
         if !to_kerb {
             lanes.reverse();
         }
-        // Nothing else leads across the lanes of a one-way road, from one side to the other.
+        // Feed every lane of a one-way road, as nothing else leads from one side of it to the other.
         let last = lanes.len() as u8 - 1;
         let count = if junction.entering(to) == 0 { last.max(last_out) } else { last };
         let pair = |place: u8| {
@@ -135,7 +135,7 @@ impl<'a> Approach<'a> {
     }
 }
 
-/// Of the arms that are `usable`, the one most in line with `arm`, which itself comes last.
+/// The `usable` arm that is most in line with `arm`. `arm` itself is the last choice.
 pub(super) fn straightest(
     junction: &Junction,
     arm: usize,

@@ -76,7 +76,8 @@ pub(super) fn lay_sidewalks(
     }
 }
 
-/// A line at an offset from a street's, to the left if `side` is 1 and to the right if it is -1, and further out where that is widened.
+/// A line parallel to the street's centre line, to the left if `side` is 1 and to the right if it is -1. It is
+/// further out where the street is widened.
 fn beside(
     street: &Street,
     widenings: &[Widening],
@@ -92,7 +93,7 @@ fn beside(
     line::alongside_by(&centre, stations_m, widened_m, tips)
 }
 
-/// A lane for the people of a street.
+/// A pedestrian lane that belongs to a street.
 pub(super) fn walkway(
     street: &Street,
     key: Key,

@@ -1,4 +1,4 @@
-//! Where traffic goes on at speed: slip roads that merge or fork, and lanes that end or begin. Their
+//! Junctions that traffic passes at speed: slip roads that merge or fork, and lanes that end or begin. Their
 //! connectors are long and shallow, and keep the lanes in order.
 
 use std::f64::consts::FRAC_PI_4;
@@ -10,7 +10,7 @@ use super::junction::Junction;
 use super::movements::{Movement, Port};
 use crate::line::{self, Pose};
 
-/// A slip road joins a road with at least this limit, at less than that angle.
+/// A slip road joins a road with at least this speed limit, at an angle below `MAX_TURN`.
 const MIN_MAINLINE_MPS: f32 = 69.0 / 3.6;
 const MAX_TURN: f64 = FRAC_PI_4;
 /// The sideways acceleration that drivers accept, and the length over which they take a corner.
@@ -18,7 +18,7 @@ const BEND_MPS2: f64 = 3.0;
 const CORNER_M: f64 = 12.0;
 /// A taper is at least this many times as long as it is wide.
 const MIN_SLENDERNESS: f64 = 8.0;
-/// The most that a taper takes of a street, which keeps it within one baked lane.
+/// The maximum length that a taper takes from a street, which keeps it within one baked lane.
 const MAX_SETBACK_M: f64 = 60.0;
 const MAX_STREET_SHARE: f64 = 0.45;
 const MAX_SPANS: u32 = 8;
@@ -30,7 +30,7 @@ pub(super) fn length_m(shift_m: f64, speed_mps: f64) -> f64 {
 
 /// A junction of one-way roads at which several merge into one, or one forks.
 pub(super) struct Slip {
-    /// The one arm, and the others from the kerb side.
+    /// The single arm on one side of the junction. The branches are ordered from the kerb side.
     stem: usize,
     branches: Vec<usize>,
     is_merge: bool,
@@ -72,8 +72,8 @@ impl Slip {
         !self.is_merge && junction.arrows(self.stem).iter().any(|it| it.sides.contains(&true))
     }
 
-    /// The widest branch keeps its lanes. The others get those that are left on their side, or else
-    /// share its nearest.
+    /// The widest branch keeps its lanes. The others get the remaining lanes on their side, or else share its
+    /// nearest lane.
     pub fn movements(&self, junction: &Junction) -> Vec<Movement> {
         let lanes = |arm: usize| junction.entering(arm) + junction.leaving(arm);
         let askew = |arm: usize| junction.turn(self.stem, arm).abs();
@@ -106,7 +106,7 @@ fn is_free_flowing(junction: &Junction) -> bool {
     is_open && !junction.node.signalled && !junction.node.crossing
 }
 
-/// Whether a junction is a slip road's, or a place where a street goes on with other lanes.
+/// Whether a junction belongs to a slip road, or is where a street continues with different lanes.
 pub(super) fn is_tapered(junction: &Junction) -> bool {
     match junction.arms.len() {
         2 => is_free_flowing(junction) && junction.turn(0, 1).abs() < MAX_TURN,
@@ -114,7 +114,7 @@ pub(super) fn is_tapered(junction: &Junction) -> bool {
     }
 }
 
-/// How far along an arm of a tapered junction its `movements` want to reach.
+/// The setback that `movements` need along an arm of a tapered junction.
 pub(super) fn setback_m(junction: &Junction, movements: &[Movement], arm: usize) -> f64 {
     let room_m = |arm: usize| {
         (line::length(&junction.street(arm).line) * MAX_STREET_SHARE).min(MAX_SETBACK_M)
@@ -128,23 +128,23 @@ pub(super) fn setback_m(junction: &Junction, movements: &[Movement], arm: usize)
         let radius_m = speed_mps * speed_mps / BEND_MPS2;
         let half_m = (length_m(shift_m, speed_mps) / 2.0)
             .max(radius_m * libm::tan(junction.turn(from, to).abs() / 2.0));
-        // It makes up for what the street on the other side is too short for.
+        // Add whatever length the street on the other side is too short to provide.
         half_m + (half_m - room_m(if arm == from { to } else { from })).max(0.0)
     };
     let own = movements.iter().filter(|[from, to]| (from.0 == arm) != (to.0 == arm));
     own.map(wanted_m).fold(0.0, f64::max).min(room_m(arm))
 }
 
-/// The line from one pose to another whose sharpest corner is the gentlest, in the fewest spans.
+/// The polyline between two poses that minimises the sharpest corner, with the fewest spans.
 pub(super) fn line(start: Pose, end: Pose) -> Vec<DVec3> {
-    let most = (line::distance(start.position, end.position) / CORNER_M) as u32;
-    let lines = (1..=most.clamp(1, MAX_SPANS)).map(|spans| line::curve(start, end, spans));
+    let max_spans = (line::distance(start.position, end.position) / CORNER_M) as u32;
+    let lines = (1..=max_spans.clamp(1, MAX_SPANS)).map(|spans| line::curve(start, end, spans));
     let sharpest = |points: &[DVec3]| {
         let spans = points.windows(2).map(|span| line::direction(span[0], span[1]));
         let corners = spans.chain([end.direction]).scan(start.direction, |last, next| {
             Some(line::turn(std::mem::replace(last, next), next).abs())
         });
-        // Whole milliradians, so that a straight line is not divided for nothing.
+        // Round to milliradians, so that a straight line is not subdivided needlessly.
         (corners.fold(0.0, f64::max) * 1000.0) as u32
     };
     lines.min_by_key(|points| sharpest(points)).unwrap_or_default()

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3};
 
 use crate::line::{self, Pose};
 
-/// The least radius of a lane's line. The middle of a car then goes round at over 4 m.
+/// The minimum radius of a lane's centre line. A car's centre then turns at a radius of over 4 m.
 pub(super) const MIN_RADIUS_M: f64 = 4.4;
 /// The radius of a loop in which cars turn round, and of the bends that lead into it and out.
 pub(crate) const LOOP_RADIUS_M: f64 = 4.8;
@@ -15,13 +15,13 @@ const NECK_RADIUS_M: f64 = 8.0;
 pub(crate) const LOOP_CLEARANCE_M: f64 = 3.0;
 /// How far before the end of its street a loop starts, on the narrowest of roads.
 pub(crate) const LOOP_SETBACK_M: f64 = 17.0;
-/// The most that one span of a loop turns.
+/// The maximum turn of one span of a loop.
 const LOOP_SPAN_TURN: f64 = 25.0 * PI / 180.0;
 /// A sharper corner of a lane is rounded.
 const MAX_CORNER: f64 = 35.0 * PI / 180.0;
 const MIN_SPAN_M: f64 = 0.5;
 
-/// A curve that turns by about 30 degrees a span.
+/// A curve that turns by about 30 degrees per span.
 pub(super) fn curve(start: Pose, end: Pose) -> Vec<DVec3> {
     let turn = line::turn(start.direction, end.direction).abs();
     line::curve(start, end, ((turn / FRAC_PI_6).round() as u32).max(2))

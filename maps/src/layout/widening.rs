@@ -7,11 +7,11 @@ use crate::network::Street;
 pub(crate) const ISLAND_M: f64 = 2.4;
 /// Lanes part for an island over this length.
 pub(crate) const ISLAND_TAPER_M: f64 = 18.0;
-/// From a loop's line to the edge of the sidewalk round it, and the length over which that swings out.
+/// The distance from a loop's centre line to the edge of the sidewalk around it, and the sidewalk's taper length.
 const LOOP_MARGIN_M: f64 = 1.6;
 const LOOP_TAPER_M: f64 = 4.5;
 
-/// A part of a street at which both sides are further out.
+/// A part of a street in which both sides are moved outwards.
 #[derive(Clone, Copy)]
 pub(crate) struct Widening {
     /// The stations between which it has its full width.
@@ -25,7 +25,7 @@ impl Widening {
         Self { stations_m, taper_m: ISLAND_TAPER_M, by_m: ISLAND_M / 2.0 }
     }
 
-    /// Takes the sidewalks round the loop at one end of a street, and back by the end.
+    /// Routes the sidewalks around the loop at one end of a street. They return to normal width by the street's end.
     pub(super) fn round_loop(street: &Street, end: usize, length_m: f64) -> Self {
         let away_m = [LOOP_TAPER_M, 2.0 * (LOOP_CLEARANCE_M + LOOP_RADIUS_M) - LOOP_TAPER_M];
         let wanted_m = LOOP_RADIUS_M + LOOP_MARGIN_M + f64::from(street.sidewalk_width_m) / 2.0;

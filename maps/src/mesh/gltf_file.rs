@@ -48,7 +48,7 @@ pub(super) fn read(bytes: &[u8], folder: &Path) -> Result<Polygons, Fault> {
     Ok(triangles)
 }
 
-/// The reader trusts the length in a GLB file's header to be at least that of the header.
+/// The glTF reader assumes that the length in a GLB header is at least the header's size, so check that first.
 fn check_header(bytes: &[u8]) -> Result<(), Fault> {
     match bytes.strip_prefix(b"glTF").map(|rest| rest.get(4..8).and_then(|it| it.try_into().ok())) {
         Some(length)
@@ -62,7 +62,7 @@ fn check_header(bytes: &[u8]) -> Result<(), Fault> {
     }
 }
 
-/// The reader's own check looks up each primitive's positions before it has checked their index.
+/// The glTF reader's validation looks up each primitive's positions before checking their index, so check that first.
 fn check(document: gltf::Document) -> Result<gltf::Document, Fault> {
     let root = document.into_json();
     let primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives);
@@ -100,7 +100,7 @@ fn load(buffer: &Buffer, blob: &mut Option<Vec<u8>>, folder: &Path) -> Result<Ve
     }
 }
 
-/// Whether the reader can take an accessor for one of these types.
+/// Whether the glTF reader can safely read the accessor as one of `types`.
 fn is_readable(accessor: &Accessor, dimensions: Dimensions, types: &[DataType]) -> bool {
     let is_small = |bytes: usize| bytes as u64 <= MAX_BYTES;
     accessor.dimensions() == dimensions

@@ -18,14 +18,14 @@ const TRIANGLE_LIMIT: Fault = Fault::PastLimit("a navigation mesh has at most 50
 
 type Polygons = Vec<Vec<[f64; 3]>>;
 
-/// Reads a navigation mesh in metres from an OBJ, glTF or GLB file, as a walk area with an id. A glTF
-/// file has [`Axes::GLTF`]. So does an OBJ file, unless more of its faces are level with z up.
+/// Reads a navigation mesh in metres from an OBJ, glTF or GLB file, as a walk area with the given id. A glTF
+/// file uses [`Axes::GLTF`]. So does an OBJ file, unless more of its surface is horizontal with z up.
 pub fn open_mesh(path: impl AsRef<Path>, id: u64) -> Result<WalkArea, MapError> {
     let path = path.as_ref();
     unpack(path, |source| read(source, path, id)).map_err(|fault| fault.in_file(path))
 }
 
-/// Whether a file that starts so is a mesh, and no map.
+/// Whether a file that starts with `head` is a mesh, not a map.
 pub(crate) fn is_mesh(head: &[u8]) -> bool {
     is_gltf(head) || {
         let text = String::from_utf8_lossy(head).replace(['\0', '\u{feff}', '\u{fffd}'], "");
@@ -45,7 +45,7 @@ fn is_gltf(head: &[u8]) -> bool {
         || (crate::json::is_json(head) && has_member && !text.contains("Feature"))
 }
 
-/// A map that is only one walk area.
+/// Imports a mesh as a map that consists of one walk area.
 pub(crate) fn import(source: Source, path: &Path) -> Result<Map, Fault> {
     let mut plan = CityPlan::default();
     plan.add_walk_area(&read(source, path, 1)?).map_err(Fault::Bake)?;

@@ -1,5 +1,5 @@
-//! Lays a lane for each direction of a cycleway, wherever it has room. Each stretch leaves the road at
-//! the end of a lane, and joins it again at the start of another.
+//! Lays out a lane for each direction of a cycleway, wherever there is room. Each stretch leaves the road at
+//! the end of a lane, and rejoins it at the start of another.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,14 +25,14 @@ const CYCLEWAY: Sort = Sort {
 };
 /// From a two-way cycleway's centre line to each lane.
 const HALF_APART_M: f64 = 0.6;
-/// From a lane to the line of a road's or a track's, to a footway's edge, and to a wall.
+/// Clearances from a cycleway lane: to the centre line of a road lane or track, to a footway's edge, and to a wall.
 const OFF_ROAD_M: f64 = 2.6;
 const OFF_FOOTWAY_M: f64 = 0.7;
 const OFF_WALL_M: f64 = 0.6;
-/// A cycleway is moved aside by up to so many steps of this, by one from piece to piece.
+/// A cycleway shifts sideways by up to `SHIFTS` steps of `SHIFT_M`, changing by at most one step per piece.
 const SHIFTS: usize = 6;
 const SHIFT_M: f64 = 0.5;
-/// What a blocked piece costs, against one that is a step further aside, and what a step costs.
+/// The costs of a blocked piece and of changing the shift. For comparison, each step of shift costs 1 per piece.
 const BLOCKED_COST: f64 = 100.0;
 const STEP_COST: f64 = 4.0;
 const MIN_PIECES: usize = 5;
@@ -45,7 +45,7 @@ struct Site<'a> {
     road_ends: RoadEnds<'a>,
 }
 
-/// Gives how many cycleways got no lane.
+/// Returns the number of cycleways that got no lane.
 pub(crate) fn lay(cycleways: &[Cycleway], plan: &mut CityPlan) -> usize {
     if cycleways.is_empty() {
         return 0;
@@ -77,7 +77,7 @@ pub(crate) fn lay(cycleways: &[Cycleway], plan: &mut CityPlan) -> usize {
     left_out
 }
 
-/// The cycleways, joined where one goes straight on as another, each with how many it is made of.
+/// Joins cycleways that continue straight into each other. Each result has the number of cycleways that it contains.
 fn joined(cycleways: &[Cycleway]) -> Vec<(Vec<DVec3>, bool, usize)> {
     let path = |it: &Cycleway| {
         let mut points: Vec<DVec3> = it.path.iter().copied().map(DVec3::from).collect();
@@ -166,7 +166,7 @@ impl Site<'_> {
         lanes
     }
 
-    /// The pieces from the first that a road leads to until the last that leads to one, with those links.
+    /// The pieces from the first that can be entered from a road to the last that can exit to one, with both links.
     fn linked(&self, pieces: Vec<LanePlan>) -> Option<Vec<LanePlan>> {
         let link = |place: usize, end: usize| {
             let links = self.road_ends.links(&CYCLEWAY, &pieces[place], end).into_iter();
@@ -180,7 +180,7 @@ impl Site<'_> {
         Some([&[on], &pieces[first..=last], &[off]].concat())
     }
 
-    /// How far to the left the cycleway is at each pose, if it has room there.
+    /// The leftward shift of the cycleway at each pose, or `None` where it has no room.
     fn shifts_m(&self, poses: &[Pose], half_m: f64) -> Vec<Option<f64>> {
         const CHOICES: usize = 2 * SHIFTS + 1;
         let left_m = |choice: usize| (choice as f64 - SHIFTS as f64) * SHIFT_M;
@@ -217,7 +217,7 @@ impl Site<'_> {
         shifts_m
     }
 
-    /// What runs beside a pose: how far to its left each is, and how far a cyclist must keep from it.
+    /// The obstacles beside a pose: the leftward offset of each, and the clearance that a cyclist needs from it.
     fn taken_m(&self, pose: Pose) -> Vec<(f64, f64)> {
         const REACH_M: f64 = 8.0;
         let abreast = |hit: &spans::Hit| {
@@ -245,7 +245,7 @@ impl Site<'_> {
             };
             Some((abreast(&hit)?, reach_m))
         });
-        // Nothing behind a wall is free either.
+        // The space behind a wall is blocked too.
         let walls = self.walls.near(pose.position, REACH_M).filter_map(|hit| abreast(&hit));
         lanes
             .chain(walls.map(|at_m| (at_m + REACH_M.copysign(at_m), REACH_M + OFF_WALL_M)))

@@ -1,5 +1,5 @@
-//! Finds the lanes that a course follows. Anchors are set along it, and the cheapest way is kept to each
-//! lane that passes the latest anchor, as in Viterbi's algorithm.
+//! Map matching: finds the lanes that a course follows. Anchors are placed along the course, and the cheapest
+//! path to each lane at the latest anchor is kept, as in the Viterbi algorithm.
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
@@ -14,33 +14,34 @@ use crate::line::{self, Pose};
 use crate::spans::{self, Span, Spans};
 
 const ANCHOR_M: f64 = 30.0;
-/// A lane passes an anchor if it is this near, for a bus and for a tram, and its direction has this cosine.
+/// A lane passes an anchor if it is within this distance (bus, tram), and the cosine between their directions
+/// exceeds `ALIGNED`.
 const REACH_M: [f64; 2] = [12.0, 7.0];
 const ALIGNED: f64 = 0.6;
 const MAX_CANDIDATES: usize = 10;
-/// Costs are in metres of a plain lane. A way may miss so many anchors in a row, at this cost for each.
+/// A path may miss this many anchors in a row, at `MISS_COST` each. Costs are in metres of ordinary lane.
 const MAX_MISSED: usize = 8;
 const MISS_COST: f64 = 500.0;
 const U_TURN_COST: f64 = 300.0;
-/// What a metre costs away from the kerb, where nobody can get on.
+/// The cost per metre of a lane away from the kerb, where passengers cannot board.
 const OFFSIDE_COST: f64 = 1.4;
-/// A way between two anchors is at most this much longer than twice their distance, up to that.
+/// A path between two anchors is at most this much longer than twice their distance, which counts up to `MAX_GAP_M`.
 const DETOUR_M: f64 = 120.0;
 const MAX_GAP_M: f64 = 400.0;
 /// Bounds the work of one search.
 const MAX_SETTLED: usize = 2000;
-/// A way passes at least so many anchors, unless it passes them all.
+/// A match must pass at least this many anchors, unless it passes all of them.
 const MIN_ANCHORS: usize = 5;
 
 pub(super) struct Match {
-    /// Places in the plan's lanes.
+    /// Indices into the plan's lanes.
     pub lanes: Vec<usize>,
-    /// Whether it gets from the course's start to its end, and whether it bridges a gap on the way.
+    /// Whether the match covers the whole course, and whether it bridges a gap.
     pub is_whole: bool,
     pub is_mended: bool,
 }
 
-/// The lanes that a mode may be given.
+/// The lanes that a mode may use.
 pub(super) struct Graph<'a> {
     plan: &'a CityPlan,
     reach_m: f64,
@@ -49,21 +50,21 @@ pub(super) struct Graph<'a> {
     costs: Vec<OnceCell<f64>>,
 }
 
-/// A way that ends in a lane that passes an anchor.
+/// A path that ends in a lane that passes an anchor.
 #[derive(Clone, Copy)]
 struct Way {
     cost: f64,
-    /// The place of its last lane among the steps.
+    /// The index of its last lane in the list of steps.
     step: usize,
     anchor: usize,
     is_mended: bool,
 }
 
-/// A lane of a way, with the step before.
+/// A lane of a path, and the index of the previous step.
 type Step = (usize, Option<usize>);
 
 impl<'a> Graph<'a> {
-    /// `own_costs` are those of the plan's last lanes.
+    /// `own_costs` are the precomputed costs of the plan's last lanes.
     pub fn new(plan: &'a CityPlan, mode: Mode, own_costs: Vec<f64>) -> Self {
         let is_usable = |lane: &LanePlan| lane.is_for(Mode::Motor) || lane.is_for(mode);
         let mut by_start: HashMap<u64, Vec<usize>> = HashMap::new();
@@ -140,7 +141,7 @@ impl<'a> Graph<'a> {
         matches
     }
 
-    /// The cheapest of the ways from an anchor that get furthest.
+    /// Of the paths from anchor `first` that get furthest, the cheapest.
     fn furthest(&self, anchors: &[Pose], first: usize, steps: &mut Vec<Step>) -> Option<Way> {
         let start = |(lane, distance_m): (usize, f64)| {
             steps.push((lane, None));
@@ -162,7 +163,7 @@ impl<'a> Graph<'a> {
         best
     }
 
-    /// The cheapest extension of any of the ways to each lane that passes an anchor.
+    /// For each lane that passes `anchor`, the cheapest extension of any of the paths to it.
     fn extend(
         &self,
         ways: &[Way],
@@ -173,7 +174,7 @@ impl<'a> Graph<'a> {
         let mut targets = self.candidates(anchors[anchor]);
         let gap_m =
             |way: &Way| line::distance(anchors[way.anchor].position, anchors[anchor].position);
-        // Positive floats are in the same order as their bits. Each entry has the metres that it may go on.
+        // Positive floats sort in the same order as their bits. Each entry holds its remaining search distance.
         let source = |(number, way): (usize, &Way)| {
             let left_m = 2.0 * gap_m(way).min(MAX_GAP_M) + DETOUR_M;
             Reverse((way.cost.to_bits(), steps[way.step], number, left_m.to_bits()))

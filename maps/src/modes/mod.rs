@@ -21,7 +21,7 @@ use matching::{Graph, Match};
 pub(crate) use cycleways::lay as lay_cycleways;
 
 pub(crate) const NO_ROOM: &str = "cycleways with no room, or no way to and from a road, left out";
-/// The headways that are assumed. They are stretched until no lane has a vehicle more often than that.
+/// The default headways. They are lengthened until no lane has a vehicle more often than `MIN_GAP_SECONDS`.
 const BUS_HEADWAY_SECONDS: f32 = 900.0;
 const TRAM_HEADWAY_SECONDS: f32 = 600.0;
 const MIN_GAP_SECONDS: f32 = 90.0;
@@ -31,19 +31,19 @@ const MAX_ROUTE_M: f64 = 150_000.0;
 /// Bounds the work for the routes of a map, and for its cycleways.
 const MAX_TOTAL_M: f64 = 2.0e7;
 
-/// One direction of a bus or tram line, as it is drawn along the streets.
+/// One direction of a bus or tram line, drawn along the streets.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Route {
-    /// Becomes its line's id.
+    /// The id of the resulting line.
     pub id: u64,
-    /// What its vehicles show.
+    /// The name that its vehicles display.
     pub name: String,
-    /// `Bus` or `Tram`. A tram gets track of its own wherever no road is under its path.
+    /// `Bus` or `Tram`. A tram gets its own track wherever its path is not on a road.
     pub mode: Mode,
-    /// Up to 150 km. A bus takes the lanes that are within 12 m of it.
+    /// The route's polyline, up to 150 km long. A bus uses the lanes within 12 m of it.
     pub path: Vec<[f64; 3]>,
-    /// In order, each within 20 m of the path. Without any, it calls at the map's stops along it.
+    /// The stops in order, each within 20 m of the path. If empty, the line uses the map's stops along the path.
     pub stops: Vec<[f64; 3]>,
     /// The time between two departures, from 30 s to a day.
     pub headway_seconds: f32,
@@ -84,11 +84,11 @@ impl Route {
     }
 }
 
-/// A way for bicycles, beside a road or away from any.
+/// A path for bicycles, beside a road or separate from any.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cycleway {
-    /// Its centre line. It is moved up to 3 m aside to clear roads, footways and walls.
+    /// The centre line. It is shifted sideways by up to 3 m to clear roads, footways and walls.
     pub path: Vec<[f64; 3]>,
     /// Whether cyclists also ride against its direction.
     pub two_way: bool,
@@ -108,16 +108,16 @@ fn on_map(points: &[[f64; 3]]) -> Result<Vec<DVec3>, &'static str> {
     }
 }
 
-/// A route as any source has it.
+/// A route in the form that all sources share.
 pub(crate) struct Course {
     pub id: u64,
     pub name: String,
     pub mode: Mode,
-    /// In order, with gaps between them.
+    /// The route's polylines in order, with gaps between them.
     pub parts: Vec<Vec<DVec3>>,
     pub stops: Vec<DVec3>,
     pub headway_seconds: Option<f32>,
-    /// Whether an author wrote it, so that it must fit whole.
+    /// Whether it was authored, and so must match from end to end.
     pub is_strict: bool,
 }
 
@@ -128,8 +128,8 @@ impl Course {
 }
 
 impl Map {
-    /// Adds a line for each route, with the rails and the stops that it needs, and sets
-    /// [`CityPlan::all_modes`]. If one cannot be driven from end to end, nothing changes.
+    /// Adds a line for each route, with the rails and stops that it needs, and sets [`CityPlan::all_modes`]. If
+    /// any route cannot be driven from end to end, this fails and the map is unchanged.
     pub fn add_routes(&mut self, routes: &[Route]) -> Result<(), MapError> {
         if routes.is_empty() {
             return Ok(());
@@ -144,8 +144,8 @@ impl Map {
         Ok(())
     }
 
-    /// Adds the parts of these cycleways that have room, and that cyclists can reach from a road and
-    /// leave for one, and sets [`CityPlan::all_modes`]. Gives how many have no such part.
+    /// Adds the parts of the cycleways that have room, and that connect to a road at both ends, and sets
+    /// [`CityPlan::all_modes`]. Returns the number of cycleways that have no such part.
     pub fn add_cycleways(&mut self, cycleways: &[Cycleway]) -> Result<usize, MapError> {
         for (place, cycleway) in cycleways.iter().enumerate() {
             on_map(&cycleway.path)
@@ -160,7 +160,7 @@ fn invalid(name: &str, problem: &str) -> Fault {
     Fault::Invalid(format!("line \"{}\": {problem}", crate::error::quotable(name)))
 }
 
-/// Without `lays_rails`, trams keep to the roads.
+/// Unless `lays_rails` is set, trams use only the roads.
 pub(crate) fn lay_lines(
     courses: &[Course],
     lays_rails: bool,

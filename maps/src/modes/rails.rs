@@ -1,5 +1,5 @@
-//! Drafts the track that trams could use. Where it lies on a road, that road's lane is cheaper, so
-//! trams share it with the traffic.
+//! Creates candidate track for trams. Where the track lies on a road, the road's lane costs less, so trams
+//! share it with the traffic.
 
 use std::collections::HashSet;
 
@@ -23,22 +23,22 @@ const RAILS: Sort = Sort {
     link_slope: 0.45,
     link_cosine: PARALLEL,
 };
-/// A tram and a bus touch if their lines are nearer than this.
+/// A tram and a bus touch if their centre lines are closer than this.
 const CLEAR_M: f64 = 2.8;
-/// What a metre of track costs if it is clear and if it lies on a road, and what a link costs besides.
+/// The cost per metre of clear track and of track on a road, and the fixed cost of a link.
 const CLEAR_COST: f64 = 0.6;
 const ON_ROAD_COST: f64 = 10.0;
 const LINK_COST: f64 = 60.0;
 const MIN_PIECE_M: f64 = 0.5;
 
-/// Adds pieces along every course to the plan, with their links to the roads. Gives the cost of each.
+/// Adds track pieces along every course to the plan, with their links to the roads. Returns the cost of each.
 pub(super) fn add_candidates(courses: &[&Course], plan: &mut CityPlan) -> Vec<f64> {
     let (ground, roads) =
         (tracks::ground(plan), spans::index(&plan.lanes, |lane| lane.is_for(Mode::Motor)));
     let road_ends = RoadEnds::new(&plan.lanes, Mode::Motor);
     let mut known: HashSet<u64> = plan.lanes.iter().map(|lane| lane.id).collect();
     let (mut lanes, mut costs) = (Vec::new(), Vec::new());
-    // A point must have one height, whichever course comes to it.
+    // A point must have the same height in every course that passes it.
     let mut heights = std::collections::HashMap::new();
     for part in courses.iter().flat_map(|course| &course.parts) {
         let mut raised = |pose: Pose| {
@@ -67,7 +67,7 @@ pub(super) fn add_candidates(courses: &[&Course], plan: &mut CityPlan) -> Vec<f6
     costs
 }
 
-/// A line's points, with more between them. Courses that share a span share these.
+/// Subdivides a polyline. Courses that share a span get the same points.
 fn divided(part: &[DVec3]) -> Vec<Pose> {
     let mut points = part.to_vec();
     points.dedup_by(|next, last| line::distance(*next, *last) < MIN_PIECE_M);

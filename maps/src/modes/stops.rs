@@ -1,4 +1,4 @@
-//! Puts a line's stops on its lanes, and gives people a place to wait at each.
+//! Places a line's stops on its lanes, and gives pedestrians a place to wait at each.
 
 use glam::DVec3;
 use rstar::RTree;
@@ -12,11 +12,11 @@ use crate::spans::{self, Hit, Span, Spans};
 
 pub(super) const MAX_STOPS: usize = 1000;
 const REACH_M: f64 = 20.0;
-/// A line with no stops of its own calls at those that are this near on its kerb side.
+/// A line with no stops of its own uses the existing stops within this distance on its kerb side.
 const PASSED_M: f64 = 9.0;
-/// A stop that is this near the last is the same, as a platform and its stop position are.
+/// A stop this close to the previous one is a duplicate, such as a platform and its stop position.
 const SAME_STOP_M: f64 = 40.0;
-/// A stop in a junction is moved to this far short of it.
+/// A stop inside a junction is moved to this distance before it.
 const SHORT_M: f64 = 8.0;
 const CAPACITY: u16 = 8;
 
@@ -42,7 +42,7 @@ impl Stops {
         Self { kind, waiting: RTree::bulk_load(waiting.collect()), footways }
     }
 
-    /// Where the vehicles that drive these lanes stand.
+    /// The positions at which vehicles on these lanes stop.
     pub fn along(
         &mut self,
         plan: &mut CityPlan,
@@ -103,7 +103,7 @@ impl Stops {
         hits
     }
 
-    /// Adds a work point on the footway nearest to a kerb, unless there is one.
+    /// Adds a work point on the footway nearest to `kerb`, unless one is already nearby.
     fn furnish(&mut self, plan: &mut CityPlan, kerb: DVec3) {
         let reach_m = if self.kind == WorkPointKind::TramStop { REACH_M / 4.0 } else { REACH_M };
         let Some(hit) =
@@ -124,7 +124,7 @@ impl Stops {
     }
 }
 
-/// The first pass of each of a course's stops after the last one's.
+/// For each of a course's stops, the first place after the previous stop at which the lanes pass it.
 fn named(index: &Spans, course: &Course) -> Result<Vec<Hit>, &'static str> {
     let mut hits: Vec<Hit> = Vec::new();
     for &stop in &course.stops {

@@ -1,5 +1,5 @@
-//! What rails and cycleways have in common. Each is drafted in short pieces, linked to the ends of road
-//! lanes, and then joined into lanes. Cycleways get the signals of the road beside them.
+//! Code shared by rails and cycleways. Each is built from short pieces, which are linked to the ends of road
+//! lanes and then merged into lanes. Cycleways get the signals of the road beside them.
 
 use std::collections::HashMap;
 
@@ -16,25 +16,25 @@ use crate::line::{self, Pose};
 use crate::spans::{self, Span, Spans, is_level};
 
 pub(super) const PIECE_M: f64 = 4.0;
-/// The cosine of the greatest angle between lines that run alongside each other.
+/// The cosine of the maximum angle between lines that count as parallel.
 pub(super) const PARALLEL: f64 = 0.9;
-/// How far ahead a link goes.
+/// The range of a link's forward length.
 const LINK_M: std::ops::Range<f64> = 9.0..36.0;
 const SPANS_IN_LINK: u32 = 6;
 /// A track takes its height, and its signals, from a lane this near.
 const BESIDE_M: f64 = 10.0;
-/// A point that is this near the line between its neighbours is left out.
+/// A point this close to the line between its neighbours is dropped.
 const STRAIGHT_M: f64 = 0.03;
 const MAX_PIECES_IN_LANE: usize = 200;
 
-/// What is usual for the lanes of one sort of track.
+/// The default lane values for one sort of track.
 pub(super) struct Sort {
     pub name: &'static str,
     pub flags: LaneFlags,
     pub width_m: f32,
     pub speed_limit_mps: f32,
     pub busyness: f32,
-    /// How far aside a link may go, in metres and as a share of its length, and the cosine of its greatest turn.
+    /// A link's maximum sideways offset, in metres and as a share of its length, and the cosine of its maximum turn.
     pub link_aside_m: f64,
     pub link_slope: f64,
     pub link_cosine: f64,
@@ -65,8 +65,8 @@ pub(super) fn tip(lane: &LanePlan, end: usize) -> Pose {
     Pose { position: [from, to][end], direction: line::direction(from, to) }
 }
 
-/// The height of the lane that runs beside a pose, or else of the nearest, or else the pose's own.
-/// Footways count only away from roads, as they also lead under and over the street.
+/// The height of a parallel lane near the pose, or else of the nearest lane, or else the pose's own. Footways
+/// count only away from roads, as they may pass under or over the street.
 pub(super) fn height_m(lanes: &[LanePlan], ground: &Spans, pose: Pose) -> f64 {
     let unlikeliness = |hit: &spans::Hit| {
         let is_footway = lanes[hit.span.owner].kind.traveller() == throng::Kind::Person;
@@ -123,7 +123,7 @@ impl<'a> RoadEnds<'a> {
             .map(|it| &self.lanes[it.0.data])
     }
 
-    /// The links from roads to a piece's start, or from its end to roads, each with how far aside it goes.
+    /// The links from roads to a piece's start, or from its end to roads, each with its sideways offset.
     pub fn links(&self, sort: &Sort, piece: &LanePlan, end: usize) -> Vec<(f64, LanePlan)> {
         let own = tip(piece, end);
         let link = |road: &LanePlan| {
@@ -151,7 +151,7 @@ impl<'a> RoadEnds<'a> {
         self.near(1 - end, own.position, LINK_M.end).filter_map(link).collect()
     }
 
-    /// A connector with a signal, whose stop line is abreast of a piece.
+    /// A signalled connector whose stop line is beside `piece`.
     fn signal_beside(&self, piece: &LanePlan) -> Option<&'a LanePlan> {
         let own = tip(piece, 0);
         let is_abreast = |road: &&LanePlan| {
@@ -166,7 +166,7 @@ impl<'a> RoadEnds<'a> {
     }
 }
 
-/// Adds pieces and links to the plan. Gives for each one's id that of the lane that it is part of.
+/// Merges pieces and links into lanes, and adds them to the plan. Returns a map from each piece's id to its lane's id.
 pub(super) fn finish(mut own: Vec<LanePlan>, plan: &mut CityPlan) -> HashMap<u64, u64> {
     let mut at_node: HashMap<u64, [Vec<usize>; 2]> = HashMap::new();
     for (place, lane) in own.iter().enumerate() {
@@ -184,7 +184,8 @@ pub(super) fn finish(mut own: Vec<LanePlan>, plan: &mut CityPlan) -> HashMap<u64
         _ => None,
     };
     let (roads, ground) = (RoadEnds::new(&plan.lanes, Mode::Motor), ground(plan));
-    // A tram has right of way on its own track. It is too long to wait between the lights of a road.
+    // Trams get no signals: they have right of way on their own track, and are too long to wait between a
+    // road's lights.
 
     for first in 0..own.len() {
         let like = Some(&own[first])
@@ -208,7 +209,7 @@ pub(super) fn finish(mut own: Vec<LanePlan>, plan: &mut CityPlan) -> HashMap<u64
     let mut is_head = vec![true; own.len()];
     (0..own.len()).filter_map(joined).for_each(|next| is_head[next] = false);
     let (mut renamed, mut lanes) = (HashMap::new(), Vec::new());
-    // What is left after the heads is the rest of a long lane, or a ring.
+    // Pieces that remain after the heads are the rest of a long lane, or a ring.
     for head in (0..own.len()).filter(|&place| is_head[place]).chain(0..own.len()) {
         let mut lane = own[head].clone();
         if renamed.contains_key(&lane.id) {

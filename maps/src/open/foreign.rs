@@ -1,4 +1,4 @@
-//! Kinds of file that hold maps and are not read. Each gets an error that says how to convert it.
+//! Map formats that are recognised but not supported. Each gets an error that says how to convert it.
 
 use super::UNKNOWN_KIND;
 use crate::{Fault, osm};

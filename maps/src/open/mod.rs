@@ -1,4 +1,4 @@
-//! Opens a file, telling its kind by its content and unpacking it on the way.
+//! Opens a file, detects its format from its content, and decompresses it while reading.
 
 mod foreign;
 mod packing;
@@ -17,21 +17,21 @@ pub(crate) const UNKNOWN_KIND: Fault = Fault::WrongKind(
 );
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const SIZE_LIMIT: Fault = Fault::PastLimit("a map is at most 4 GiB once unpacked");
-/// Maps pack about twentyfold. Far more than that is refused long before the size limit.
+/// Maps compress about twentyfold. A much higher ratio is rejected long before the size limit is reached.
 const MAX_PACKING: u64 = 200;
 const PACKING_LIMIT: Fault = Fault::PastLimit("a map unpacks to at most 200 times its size");
 const UNCHECKED_PACKING_BYTES: u64 = 16 << 20;
-/// Enough to tell every kind.
+/// Enough bytes to detect every format.
 const HEAD_BYTES: u64 = 1024;
 
-/// Reads a city file, or imports OpenStreetMap data, a SUMO network, GeoJSON or a
-/// [navigation mesh](crate::open_mesh). Any of them may be
-/// packed with gzip, bzip2, xz, Zstandard or LZ4. The file's name does not matter.
+/// Reads a city file, or imports OpenStreetMap data, a SUMO network, GeoJSON or a [navigation
+/// mesh](crate::open_mesh). The file may be compressed with gzip, bzip2, xz, Zstandard or LZ4. Its name is
+/// ignored.
 pub fn open(path: impl AsRef<Path>, progress: &mut dyn FnMut(Progress)) -> Result<Map, MapError> {
     open_with(path, &Options::default(), progress)
 }
 
-/// As [`open`], with what the file does not say or says wrongly.
+/// Like [`open`], with options that supply or override what the file says.
 pub fn open_with(
     path: impl AsRef<Path>,
     options: &Options,
@@ -50,9 +50,9 @@ pub fn open_with(
     Ok(map)
 }
 
-/// The unpacked content of a file.
+/// The decompressed content of a file.
 pub(crate) struct Source<'a> {
-    /// How it starts. Reading gives these bytes too.
+    /// The first bytes. They are also returned by `bytes`.
     head: Vec<u8>,
     bytes: Box<dyn Read + 'a>,
     file_bytes: u64,
@@ -60,14 +60,14 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
-    /// All of it, unless it has more than `most_bytes`.
-    pub fn whole(self, most_bytes: u64, limit: Fault) -> Result<Vec<u8>, Fault> {
-        if self.file_bytes > most_bytes {
+    /// Reads all the content, or fails with `limit` if it exceeds `max_bytes`.
+    pub fn whole(self, max_bytes: u64, limit: Fault) -> Result<Vec<u8>, Fault> {
+        if self.file_bytes > max_bytes {
             return Err(limit);
         }
         let mut bytes = Vec::new();
-        self.bytes.take(most_bytes + 1).read_to_end(&mut bytes).map_err(fault_of)?;
-        if bytes.len() as u64 > most_bytes { Err(limit) } else { Ok(bytes) }
+        self.bytes.take(max_bytes + 1).read_to_end(&mut bytes).map_err(fault_of)?;
+        if bytes.len() as u64 > max_bytes { Err(limit) } else { Ok(bytes) }
     }
 }
 
@@ -98,7 +98,7 @@ fn read_map(
         head if xml::is_xml(head) => {
             let Source { head, bytes, file_bytes: total, taken } = source;
             check_size(total)?;
-            text::refuse_utf_32(&head)?;
+            text::reject_utf_32(&head)?;
             let mut report = || progress(Progress { stage: "reading", done: taken.get(), total });
             let mut reader = xml::Reader::new(bytes, &mut report);
             match reader.root()?.as_str() {
@@ -142,7 +142,7 @@ fn read_json(
     }
 }
 
-/// Gives `read` the content of a file that is not empty.
+/// Calls `read` with a file's decompressed content. An empty file is an error.
 pub(crate) fn unpack<T>(
     path: &Path,
     read: impl FnOnce(Source) -> Result<T, Fault>,
@@ -173,7 +173,7 @@ fn check_size(file_bytes: u64) -> Result<(), Fault> {
     if file_bytes > MAX_UNPACKED_BYTES { Err(SIZE_LIMIT) } else { Ok(()) }
 }
 
-/// Refuses content that is too large, in all or for the bytes that it was unpacked from.
+/// Rejects content that is too large, in total or relative to its compressed size.
 pub(crate) fn check_unpacked(unpacked_bytes: u64, packed_bytes: u64) -> Result<(), Fault> {
     check_size(unpacked_bytes)?;
     let max_bytes = UNCHECKED_PACKING_BYTES.max(packed_bytes * MAX_PACKING);
@@ -187,7 +187,7 @@ fn peek(mut source: impl Read) -> Result<(Vec<u8>, impl Read), Fault> {
     Ok((head.clone(), io::Cursor::new(head).chain(source)))
 }
 
-/// Tells apart the errors of the system, of a decompressor and of a limit.
+/// Distinguishes operating-system errors, decompression errors and exceeded limits.
 pub(crate) fn fault_of(error: io::Error) -> Fault {
     match error.downcast::<Fault>() {
         Ok(fault) => fault,
@@ -210,7 +210,7 @@ impl Read for Counted<'_> {
     }
 }
 
-/// Fails once a source has given too much, in all or for what it has `taken` from its file.
+/// Fails once a source has produced too many bytes, in total or relative to the bytes `taken` from its file.
 struct Bounded<'a> {
     source: Box<dyn Read + 'a>,
     given: u64,

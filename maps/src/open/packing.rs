@@ -1,4 +1,4 @@
-//! The compressions that a whole file may have.
+//! The supported whole-file compression formats.
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -15,12 +15,12 @@ const ZSTD_SKIPPED: &[u8] = b"\x50\x2a\x4d\x18";
 /// Four times what xz's highest level needs.
 const MAX_XZ_KIB: u32 = 256 << 10;
 
-/// Whether a file ends within the first bytes of a compression.
+/// Whether a file ends within the magic bytes of a compression format.
 pub(super) fn is_cut_short(head: &[u8]) -> bool {
     [GZIP, BZIP2, XZ, LZ4, ZSTD, ZSTD_SKIPPED].iter().any(|magic| magic.starts_with(head))
 }
 
-/// The content of a file that starts with `head`. Streams that follow each other are read as one.
+/// Decompresses a file that starts with `head`. Concatenated streams are read as one.
 pub(super) fn unpacked<'a>(head: &[u8], file: impl Read + 'a) -> Box<dyn Read + 'a> {
     let starts = |magic| head.starts_with(magic);
     let file = BufReader::new(file);
@@ -34,7 +34,7 @@ pub(super) fn unpacked<'a>(head: &[u8], file: impl Read + 'a) -> Box<dyn Read + 
     }
 }
 
-/// Reads on past the end of a frame, where the library stops.
+/// Continues past the end of a frame, where the library stops.
 struct Lz4<R: BufRead>(lz4_flex::frame::FrameDecoder<R>);
 
 impl<R: BufRead> Read for Lz4<R> {

@@ -12,16 +12,16 @@ use crate::key::Key;
 use crate::survey::tags::Usage;
 use crate::survey::{Area, Polygon, Survey};
 
-/// Bounds what relations that share their ways can make of a small file.
+/// Bounds the output, since relations that share ways can expand a small file greatly.
 const MAX_CORNERS: usize = 20_000_000;
-/// Holes are matched with outlines only in a relation that has no more pairs of them than this.
+/// Holes are matched with outlines only if a relation has at most this many outline-hole pairs.
 const MAX_PAIRS: usize = 10_000;
 
 pub(super) fn add(extract: &Extract, survey: &mut Survey, used: &mut Used) {
     for way in &extract.ways {
         if let Some(usage) = way.meaning.0.as_ref().and_then(|meaning| meaning.usage.clone())
             && let Some(outline) = ring(extract, &way.nodes)
- // Without all its corners, a building would have walls that are not there.
+ // A building with missing corners would get false walls.
  && (outline.len() + 1 == way.nodes.len() || !matches!(usage, Usage::Building(_)))
         {
             let source = survey.add_named_source(format!("way/{}", way.id), way.name());
@@ -66,7 +66,7 @@ fn ring(extract: &Extract, nodes: &[i64]) -> Option<Vec<DVec3>> {
     (rest.last() == Some(first) && corners.len() >= 3).then_some(corners)
 }
 
-/// Joins the members that have a role end to end. A ring that does not close is left out.
+/// Joins the members with `role` end to end. A ring that does not close is dropped.
 fn rings(
     extract: &Extract,
     relation: &Relation,
@@ -75,7 +75,7 @@ fn rings(
 ) -> Vec<Vec<DVec3>> {
     let members = relation.members.iter().filter(|member| member.is_way && member.role == role);
     let ways = members.filter_map(|member| Some(&extract.find_way(member.id)?.nodes[..]));
-    // Nothing tells which other way an unknown end leads to.
+    // A way with an unknown end node cannot be joined to another.
     let has_ends = |nodes: &&[i64]| matches!(nodes, [first, .., last] if ![first, last].contains(&&UNKNOWN_NODE));
     let mut ways: Vec<Option<&[i64]>> = ways.filter(has_ends).map(Some).collect();
     let Some(left) = corners_left.checked_sub(ways.iter().flatten().map(|nodes| nodes.len()).sum())

@@ -1,4 +1,4 @@
-//! A node, way or relation as a reader of any format hands it over.
+//! A node, way or relation, in the form that the readers of all formats produce.
 
 use super::kind::MainTag;
 use crate::Fault;
@@ -29,8 +29,8 @@ impl Type {
     }
 }
 
-/// A file may give a way's nodes by id, by place, or both. Overpass gives neither for a node that
-/// is outside the box asked for.
+/// A file may give a way's nodes by id, by position, or both. Overpass gives neither for a node outside the
+/// requested box.
 #[derive(Clone, Copy)]
 pub(super) struct WayNode {
     pub id: Option<i64>,
@@ -58,7 +58,7 @@ pub(super) struct Member {
 pub(super) struct Element {
     pub of_type: Type,
     pub id: i64,
-    /// Zero if the file does not say.
+    /// Zero if the file gives none.
     pub version: u32,
     pub is_deleted: bool,
     /// Longitude and latitude of a node, or of the centre that Overpass gives for the others.
@@ -100,7 +100,7 @@ impl Element {
         Ok(())
     }
 
-    /// Members that are relations are left out: no restriction or area has them.
+    /// Members that are relations are dropped: restrictions and areas do not use them.
     pub fn add_member(&mut self, of_type: Type, id: i64, role: &str) -> Result<(), Fault> {
         if self.members.len() == MAX_PARTS {
             return Err(Fault::PastLimit("a relation has at most 100,000 members"));

@@ -1,4 +1,4 @@
-//! What is kept of a file: every node and way, and the members of restrictions, routes and areas.
+//! The data kept from a file: every node and way, and the members of restrictions, routes and areas.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
@@ -13,13 +13,13 @@ use crate::survey::tags::{Highway, LineBarrier, Marks, Rule, Usage};
 const MAX_NODES: usize = 40_000_000;
 const MAX_STREET_POINTS: usize = 10_000_000;
 const MAX_REFERENCES: usize = 80_000_000;
-/// What an element weighs against that limit, besides its references.
+/// How much an element itself counts towards `MAX_REFERENCES`.
 const REFERENCES_PER_ELEMENT: usize = 4;
 /// Coordinates are whole numbers of this unit, as in OpenStreetMap's own database.
 const UNITS_PER_DEGREE: f64 = 1.0e7;
-/// Stands for a way's node of which the file gives neither id nor place.
+/// The id of a way's node for which the file gives neither id nor position.
 pub(super) const UNKNOWN_NODE: i64 = i64::MAX;
-/// Ids below this are made from a place, for nodes that the file gives no id.
+/// Ids below this are derived from a position, for nodes that have no id in the file.
 pub(super) const MIN_FILE_ID: i64 = -(1 << 60);
 
 /// Longitude and latitude.
@@ -38,7 +38,7 @@ pub(super) struct Node {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Way {
     pub id: i64,
-    /// These are reversed, so that the newest and best described repeat of a way comes first.
+    /// These fields are reversed, so that the newest and most complete duplicate of a way sorts first.
     pub version: Reverse<u32>,
     pub meaning: Reverse<Option<Box<Meaning>>>,
     pub kind: Reverse<Kind>,
@@ -67,7 +67,7 @@ pub(super) struct Meaning {
 pub(super) enum Purpose {
     Restriction(Rule),
     Route(RouteTags),
-    /// With what marks it as a shop or a stop, and its centre if the file gives that.
+    /// An area, with its shop or stop marks, and its centre if the file gives one.
     Area(Usage, Marks, Option<Place>),
     /// A shop or a stop that is drawn as a multipolygon, with its centre if the file gives that.
     Place(Marks, Option<Place>),
@@ -90,13 +90,13 @@ pub(crate) struct Extract {
     pub(super) relations: Vec<Relation>,
     /// The versions that deleted an element.
     pub(super) deletions: Vec<(Type, i64, u32)>,
-    /// The ids of tagged nodes that came without a place.
+    /// The ids of tagged nodes that have no position.
     pub(super) unplaced_nodes: BTreeSet<i64>,
-    /// Elements that are no node, way or relation, such as Overpass's areas and counts.
+    /// The number of elements that are not nodes, ways or relations, such as Overpass's areas and counts.
     pub(super) other_elements: usize,
-    /// Remarks from the server that wrote the file, which it makes when a query fails part way.
+    /// The number of remarks from the server, which it adds when a query fails part way.
     pub(super) remarks: usize,
-    /// Whether the last line of a text has no line end. It may be cut anywhere, and still look whole.
+    /// Whether the last line has no line end. Such a file may be truncated and still parse.
     pub(super) ends_within_a_line: bool,
     kinds: HashSet<Rc<String>>,
     street_points: usize,
@@ -114,7 +114,7 @@ fn place([longitude, latitude]: [f64; 2], of_type: Type, id: i64) -> Result<Plac
     Ok([longitude, latitude].map(|degrees| (degrees * UNITS_PER_DEGREE).round() as i32))
 }
 
-/// An id below `MIN_FILE_ID` that no other place has.
+/// A unique id below `MIN_FILE_ID` for a position.
 pub(super) fn id_of_place(place: Place) -> i64 {
     let [longitude, latitude] = place.map(i64::from);
     i64::MIN + ((longitude + 1_800_000_000) << 31 | (latitude + 900_000_000))
@@ -133,7 +133,7 @@ impl Extract {
             (Type::Node, Some(place)) => {
                 self.add_node(Node { id, version, place, marks: element.tags.marks(), kind })
             }
-            // Overpass leaves out the place of a node that is outside the box asked for.
+            // Overpass omits the position of a node outside the requested box.
             (Type::Node, None) => {
                 self.unplaced_nodes.extend(kind.map(|_| id));
                 self.count_references(0)
@@ -161,7 +161,7 @@ impl Extract {
         Ok(())
     }
 
-    /// Gives the ids of a way's nodes, and keeps those that come with a place.
+    /// Returns the ids of a way's nodes, and stores the nodes that have a position.
     fn add_way_nodes(&mut self, way: i64, nodes: &[WayNode]) -> Result<Box<[i64]>, Fault> {
         self.count_references(nodes.len())?;
         let add = |node: &WayNode| {

@@ -1,6 +1,6 @@
 //! Names the kind of an element by its main tag, for counting what is not used.
 
-/// The main keys, the most telling first. Each says whether its value is part of the kind's name.
+/// The main keys, most significant first. The flag says whether the value is part of the kind's name.
 #[rustfmt::skip]
 const MAIN_KEYS: [(&str, bool); 27] = [
     ("highway", true), ("railway", true), ("route", true), ("barrier", true), ("entrance", false),
@@ -13,10 +13,10 @@ const MAIN_KEYS: [(&str, bool); 27] = [
 ];
 const MAX_VALUE_CHARS: usize = 40;
 
-/// The most telling of the tags seen so far.
+/// The most significant of the tags seen so far.
 #[derive(Clone, Default)]
 pub(crate) struct MainTag {
-    /// Its place in `MAIN_KEYS`, and its value if that is part of the name.
+    /// Its index in `MAIN_KEYS`, and its value if that is part of the name.
     best: Option<(usize, String)>,
     has_tags: bool,
 }

@@ -1,5 +1,5 @@
-//! OpenStreetMap import. The readers fill an extract, which is put in order of id; so nothing after
-//! that depends on the file's format or the order of its elements.
+//! OpenStreetMap import. The readers fill an extract, which is sorted by id, so no later step depends on the
+//! file's format or element order.
 
 mod areas;
 mod barriers;

@@ -45,7 +45,7 @@ pub(super) fn add(extract: &Extract, survey: &mut Survey, used: &mut Used) {
     }
 }
 
-/// The lines through some nodes, between those that the file lacks.
+/// The polylines through `nodes`, split at nodes that the file lacks.
 fn parts(extract: &Extract, nodes: &[i64]) -> Vec<Vec<DVec3>> {
     let points: Vec<Option<DVec3>> = nodes.iter().map(|&id| point(extract, id)).collect();
     let parts = points.split(Option::is_none).filter(|part| part.len() > 1);
@@ -61,8 +61,8 @@ fn stops(extract: &Extract, relation: &Relation) -> Vec<DVec3> {
     nodes.filter_map(|member| point(extract, member.id)).collect()
 }
 
-/// Joins ways end to end, each turned to follow the last or else to lead to the next. A roundabout that
-/// is one way leaves a gap, as it does not say where the route goes round.
+/// Joins ways end to end, reversing each as needed to follow the previous way or lead to the next. A closed
+/// way, such as a roundabout, leaves a gap, because it does not show which part the route uses.
 fn chained(ways: &[&[i64]]) -> Vec<Vec<i64>> {
     let mut chains: Vec<Vec<i64>> = Vec::new();
     for (place, way) in ways.iter().enumerate().filter(|(_, way)| way.first() != way.last()) {

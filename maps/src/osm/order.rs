@@ -30,7 +30,7 @@ pub(super) fn put_in_order(extract: &mut Extract, warnings: &mut Warnings) {
     warnings.count("differing repeats of a way's id, left out", repeats - ways.len());
 }
 
-/// `elements` are sorted by id, the newest first. Gives the number of older versions.
+/// `elements` must be sorted by id, newest first. Returns the number of older versions removed.
 fn keep_newest<T>(
     elements: &mut Vec<T>,
     deletions: &[(Type, i64, u32)],
@@ -44,7 +44,7 @@ fn keep_newest<T>(
         }
         let later = deletions.get(deletions.partition_point(|&deletion| deletion < this));
         let is_deleted = later.is_some_and(|later| (later.0, later.1) == (of_type, id));
-        // A copy with no version is a part of the newest, such as its place or its nodes.
+        // A copy with no version supplies part of the newest version, such as its position or its nodes.
         let is_outdated = version > 0 && (version < newest || is_deleted);
         outdated += usize::from(is_outdated && previous != Some(this));
         previous = Some(this);
@@ -65,7 +65,7 @@ fn merge_repeat(next: &mut Way, first: &mut Way) -> bool {
     next.meaning.0.is_none() || (has_same_nodes && next.meaning == first.meaning)
 }
 
-/// A node that came with only a place is the same as a node with an id at that place.
+/// Identifies each node that has only a position with the node that has an id at the same position.
 fn identify_nodes_by_place(nodes: &[Node], ways: &mut [Way]) {
     let (nameless, named) = nodes.split_at(nodes.partition_point(|node| node.id < MIN_FILE_ID));
     let is_nameless = |id: &i64| nameless.binary_search_by_key(id, |node| node.id).is_ok();

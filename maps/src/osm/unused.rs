@@ -1,4 +1,4 @@
-//! Counts the tagged elements of an extract from which nothing was made.
+//! Counts the tagged elements of an extract that the import did not use.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -6,7 +6,7 @@ use super::element::Type;
 use super::extract::Extract;
 use crate::Warnings;
 
-/// The elements from which something was made.
+/// The elements that the import used.
 pub(super) type Used = HashSet<(Type, i64)>;
 
 pub(super) fn count(extract: &Extract, used: &Used, warnings: &mut Warnings) {

@@ -1,5 +1,5 @@
-//! Road lanes and their connectors. SUMO's vehicles change lanes anywhere, so connectors that do that
-//! are added where a lane would otherwise lead nowhere, or be cut off.
+//! Road lanes and their connectors. SUMO's vehicles change lanes anywhere, so lane-changing connectors are
+//! added where a lane would otherwise have no exit or no entry.
 
 use std::collections::{HashMap, HashSet};
 
@@ -23,11 +23,11 @@ const SPANS_IN_CURVE: u32 = 3;
 /// Roads with a lower limit are side streets.
 const MAIN_ROAD_MPS: f32 = 11.0;
 
-/// A way over a junction: its lanes, and the connection that it is or lies beside.
+/// A movement across a junction: its lanes, and the connection that it equals or lies beside.
 type Movement<'a> = ([Address; 2], &'a Connection);
 
-/// A signal or a stop sign may stand between lanes that touch, where its connector would be too short
-/// to keep. The lane before it then stops short.
+/// Shortens the lane before a signal or stop sign if it touches the next lane, because the connector would
+/// otherwise be too short to keep.
 pub(super) fn make_room_for_stop_lines(net: &mut Net) {
     let stops = |it: &&Connection| it.signal.is_some() || it.right_of_way == RightOfWay::Stop;
     for connection in net.connections.iter().filter(stops) {
@@ -48,7 +48,7 @@ pub(super) fn make_room_for_stop_lines(net: &mut Net) {
     }
 }
 
-/// Gives the length of the roads, in which the two directions of one count together.
+/// Returns the length of the roads, counting a two-way road once.
 pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mut Warnings) -> f64 {
     let is_driven = |edge: &Edge| edge.lanes.iter().any(|lane| lane.cars);
     let roads = || net.edges_that_are(Function::Normal);
@@ -88,7 +88,7 @@ pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mu
     let added = movements.iter().filter(|(lanes, like)| *lanes != [like.from, like.to]);
     warnings.count("connectors added in place of changes of lane", added.count());
     plan.lanes.extend(movements.into_iter().map(|movement| connector(net, lights, movement)));
-    // A host can read an idle light for its own vans.
+    // Keep the connectors of idle lights, so that a host can read them for its own vehicles.
     let mut known: HashSet<u64> = plan.lanes.iter().map(|lane| lane.id).collect();
     for (place, connection) in
         net.connections.iter().enumerate().filter(|(_, it)| !net.is_for_cars(it))
@@ -138,7 +138,7 @@ fn road(net: &Net, address: Address) -> LanePlan {
     road
 }
 
-/// Whom a lane admits besides cars and people.
+/// The modes that a lane admits besides cars and pedestrians.
 fn others(lane: &Lane) -> LaneFlags {
     let flags = [
         (lane.buses, LaneFlags::FOR_BUSES),
@@ -148,7 +148,7 @@ fn others(lane: &Lane) -> LaneFlags {
     flags.into_iter().filter(|it| it.0).map(|it| it.1).collect()
 }
 
-/// The same if it is for them alone.
+/// Like `others`, but empty unless the lane is reserved for those modes.
 fn reserved_for(lane: &Lane) -> LaneFlags {
     if lane.cars || lane.people { LaneFlags::empty() } else { others(lane) }
 }
@@ -180,7 +180,7 @@ fn movements<'a>(net: &'a Net, open: &[Address]) -> Vec<Movement<'a>> {
     options.sort_by_key(|(link, _)| (link.lanes, link.cost));
     options.dedup_by_key(|(link, _)| link.lanes);
     let mut links: Vec<Link> = options.iter().map(|&(link, _)| link).collect();
-    // Every lane gets a way on and a way in, if one beside it has.
+    // Give every lane an exit and an entry, if a neighbouring lane has one.
     for end in 0..2 {
         let mut cheapest: HashMap<usize, (u32, usize)> = HashMap::new();
         for (place, link) in links.iter().enumerate() {

@@ -51,7 +51,7 @@ pub(crate) fn import(reader: xml::Reader, options: &Options) -> Result<Map, Faul
     Ok(map)
 }
 
-/// Brings the net's points to metres round the map's origin.
+/// Converts the network's points to metres relative to the map's origin.
 fn settle(
     net: &mut Net,
     options: &Options,

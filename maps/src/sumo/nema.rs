@@ -1,11 +1,11 @@
-//! Turns a NEMA controller into a fixed cycle. Its rings run side by side, each phase for its longest
-//! green, and they cross each barrier together.
+//! Converts a NEMA controller to a fixed cycle. Its rings run in parallel, each phase for its maximum green
+//! time, and they cross each barrier together.
 
 use std::collections::BTreeMap;
 
 use super::net::{Phase, Program};
 
-/// A light's letters, from the one that lets most go to the one that lets least.
+/// A light's state letters, from most to least permissive.
 const STRONGEST_FIRST: &[u8] = b"GgOoyYs";
 
 /// A phase of one ring, with the times at which it starts, turns amber and turns red.
@@ -14,7 +14,7 @@ struct Slot<'a> {
     times: [f32; 3],
 }
 
-/// Nothing if the rings name no phases.
+/// Returns `None` if the rings name no phases.
 pub(super) fn fixed_cycle(program: &Program) -> Option<Vec<Phase>> {
     let list = |key: &str| {
         let names = program.parameters.get(key).into_iter().flat_map(|names| names.split(','));

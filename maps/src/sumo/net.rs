@@ -1,4 +1,4 @@
-//! What is kept of a network file.
+//! The data kept from a SUMO network file.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -26,7 +26,7 @@ pub(super) struct Lane {
     pub is_for_deliveries: bool,
     pub buses: bool,
     pub bicycles: bool,
-    /// Whether its permissions name trams. One that allows everything has no rails.
+    /// Whether its permissions name trams explicitly. A lane that allows everything has no rails.
     pub trams: bool,
     pub people: bool,
 }
@@ -43,23 +43,23 @@ pub(super) struct Edge {
     pub function: Function,
     /// Its `type`.
     pub class: String,
-    /// The junctions at its start and its end. Both are the one that it lies in, unless it is normal.
+    /// The junctions at its start and its end. For an edge inside a junction, both are that junction.
     pub junctions: [Key; 2],
     /// From the kerb.
     pub lanes: Vec<Lane>,
 }
 
-/// An edge's place in the net, and a lane's in the edge.
+/// An edge's index in the network, and a lane's index in the edge.
 pub(super) type Address = (usize, usize);
 
 pub(super) struct Connection {
     pub from: Address,
     pub to: Address,
     pub via: Option<Address>,
-    /// The light that governs it, and its place in that light's states.
+    /// The light that controls it, and its index in that light's state strings.
     pub signal: Option<(Key, usize)>,
     pub is_turnaround: bool,
-    /// By its `state`, which holds where no program does.
+    /// From its `state` attribute, which applies when no program does.
     pub right_of_way: RightOfWay,
     /// Whether its own permissions let cars through.
     pub cars: bool,
@@ -69,7 +69,7 @@ pub(super) struct Connection {
 pub(super) struct Phase {
     pub seconds: f32,
     pub state: Vec<u8>,
-    /// The place of the phase that follows, if that is not the next in the list.
+    /// The index of the following phase, if that is not the next in the list.
     pub next: Option<usize>,
     /// The rest are for a NEMA controller.
     pub name: String,

@@ -19,7 +19,7 @@ const MAX_LANES_IN_EDGE: usize = 64;
 const MAX_PHASES: usize = 250;
 /// Keeps sums of times finite.
 const MAX_PHASE_SECONDS: f32 = 1.0e6;
-const USUAL_WIDTH_M: f32 = 3.2;
+const DEFAULT_WIDTH_M: f32 = 3.2;
 
 pub(super) fn read(reader: Reader, warnings: &mut Warnings) -> Result<Net, Fault> {
     let mut document = Document::default();
@@ -193,15 +193,17 @@ impl Document {
         self.parts += shape.len();
         let speed_mps: f32 = number(speed, "speed", owner)?;
         let width_m: f32 =
-            if width.is_some() { number(width, "width", owner)? } else { USUAL_WIDTH_M };
+            if width.is_some() { number(width, "width", owner)? } else { DEFAULT_WIDTH_M };
         if speed_mps.is_nan() || width_m.is_nan() {
-            return Err(Fault::damaged(format_args!("the speed or width of {owner} is no number")));
+            return Err(Fault::damaged(format_args!(
+                "the speed or width of {owner} is not a number"
+            )));
         }
         let permissions = Permissions([allow, disallow].map(text));
         edge.lanes.push(Lane {
             key: key(&edge.id).with(edge.lanes.len() as u64),
             shape,
-            width_m: if width_m > 0.0 { width_m.clamp(0.5, 50.0) } else { USUAL_WIDTH_M },
+            width_m: if width_m > 0.0 { width_m.clamp(0.5, 50.0) } else { DEFAULT_WIDTH_M },
             speed_mps: speed_mps.clamp(0.5, 100.0),
             cars: permissions.allow_cars(),
             is_for_deliveries: !permissions.allow("passenger"),
@@ -225,7 +227,7 @@ impl Permissions {
         if allow.trim().is_empty() { !names(disallow) } else { names(allow) }
     }
 
-    /// netconvert keeps service roads for `delivery`. A lane that allows buses too is a bus lane.
+    /// netconvert restricts service roads to `delivery`. A lane that also allows buses is a bus lane.
     fn allow_cars(&self) -> bool {
         self.allow("passenger") || (self.allow("delivery") && !self.allow("bus"))
     }
@@ -238,7 +240,7 @@ fn seconds(value: &str, name: &str) -> Result<f32, Fault> {
         .try_fold(0.0, |sum, (part, unit)| Some(sum + part.trim().parse::<f32>().ok()? * unit));
     sum.filter(|sum: &f32| sum.is_finite()).ok_or_else(|| {
         Fault::damaged(format_args!(
-            "the {name} \"{}\" of a signal program is no time",
+            "the {name} \"{}\" of a signal program is not a time",
             quotable(value)
         ))
     })
@@ -249,9 +251,9 @@ fn phase(tag: &BytesStart) -> Result<Phase, Fault> {
         attributes(tag, ["duration", "state", "next", "name", "maxDur", "yellow", "red"])?
             .map(text);
     let duration = seconds(&duration, "duration")?;
-    let optional = |value: &str, name, usual: f32| {
+    let optional = |value: &str, name, default: f32| {
         Ok::<_, Fault>(
-            if value.is_empty() { usual } else { seconds(value, name)? }
+            if value.is_empty() { default } else { seconds(value, name)? }
                 .clamp(0.0, MAX_PHASE_SECONDS),
         )
     };
@@ -282,7 +284,7 @@ fn connection(tag: &BytesStart) -> Result<Named, Fault> {
     let [state, allow, disallow] = attributes(tag, ["state", "allow", "disallow"])?.map(text);
     let right_of_way = match &*state {
         "M" | "O" | "G" => RightOfWay::Priority,
-        // `=` gives way to the right.
+        // `=` yields to the right.
         "m" | "=" | "o" | "g" => RightOfWay::GiveWay,
         "s" | "w" => RightOfWay::Stop,
         // At a zipper, `Z`, the lanes take turns.

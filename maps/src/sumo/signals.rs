@@ -1,4 +1,4 @@
-//! Makes a signal program of each light. Links that always show the same are one signal group.
+//! Converts each light to a signal program. Links that always show the same colour form one signal group.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -15,7 +15,7 @@ const MIN_PHASE_SECONDS: f32 = 0.01;
 const MAX_CYCLE_SECONDS: f32 = 3600.0;
 const MAX_PHASES: usize = 1000;
 
-/// The links of one light that are laid, each with whether it is a crossing's.
+/// The links of one light that are imported, each with whether it belongs to a crossing.
 type Links = BTreeMap<usize, bool>;
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub(super) struct Lights {
     links: HashMap<(Key, usize), (u8, RightOfWay)>,
     /// For each junction that has one, its light.
     of_junction: HashMap<Key, Key>,
-    /// The places of the connections under a light that holds neither cars nor people.
+    /// The indices of the connections whose light controls neither cars nor pedestrians.
     pub idle: Vec<usize>,
     pub programs: Vec<SignalProgram>,
 }
@@ -56,7 +56,7 @@ impl Lights {
         let phases = cycle(program, links, warnings);
         let groups = groups(&phases, links);
         if groups.is_empty() {
-            // It is still a light, though it would hold everybody for ever.
+            // The light is never green, which would block traffic for ever. Keep it, with guessed times.
             warnings.guessed("times of signals that are never green", 1);
             self.links.extend(links.keys().map(|&link| ((light, link), (1, RightOfWay::Inferred))));
             return;
@@ -89,7 +89,7 @@ impl Lights {
         }
     }
 
-    /// The junctions that share a light are one to the kernel.
+    /// The kernel's id for a junction. Junctions that share a light get the same id.
     pub fn junction(&self, junction: Key) -> u64 {
         self.of_junction.get(&junction).map_or(junction.0.max(1), |&light| junction_of(light))
     }
@@ -123,7 +123,7 @@ fn cycle(program: &Program, links: &Links, warnings: &mut Warnings) -> Vec<Phase
     let mut phases = nema.unwrap_or_else(|| {
         let followed = follow_next(&program.phases);
         let is_served = |phases: &[Phase], link| column(phases, link).contains(&Light::Green);
-        // Phases that only a detector calls are run too, if some link has no other green.
+        // Also run the phases that only a detector triggers, if some link has no other green.
         let starves =
             |&link: &usize| !is_served(&followed, link) && is_served(&program.phases, link);
         if links.keys().any(starves) { program.phases.clone() } else { followed }
@@ -143,7 +143,7 @@ fn follow_next(phases: &[Phase]) -> Vec<Phase> {
     order.into_iter().skip_while(|&it| it != place).map(|it| phases[it].clone()).collect()
 }
 
-/// What a link shows in each phase. A light that is off, or blinks, holds nobody.
+/// What a link shows in each phase. A light that is off or blinking counts as green.
 fn column(phases: &[Phase], link: usize) -> Vec<Light> {
     let light = |phase: &Phase| match phase.state.get(link) {
         Some(b'G' | b'g' | b'O' | b'o') => Light::Green,
@@ -158,7 +158,7 @@ fn groups(phases: &[Phase], links: &Links) -> Vec<Vec<Light>> {
     let columns = links.iter().map(|(&link, &is_walked)| (is_walked, column(phases, link)));
     let mut columns: Vec<_> = columns.filter(|it| it.1.contains(&Light::Green)).collect();
     let changes = |(_, column): &(bool, Vec<Light>)| column.iter().any(|&it| it != Light::Green);
-    // A link that is always green needs no signal, unless the light holds only trams or bicycles.
+    // A link that is always green needs no signal, unless the light stops only trams or bicycles.
     if columns.iter().any(changes) {
         columns.retain(changes);
     }

@@ -1,5 +1,5 @@
-//! Sidewalks, crossings and walking areas. People are never on a road here, so an edge on which they
-//! share the lanes with cars gets a strip beside it.
+//! Sidewalks, crossings and walking areas. Throng's pedestrians do not walk on road lanes, so an edge on which
+//! they share lanes with cars gets a footway beside it.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -19,10 +19,10 @@ const KERB_CAPACITY: u16 = 8;
 
 /// Where the ends of footways meet: a junction, and one of its walking areas if it has any.
 type Hub = (Key, Option<usize>);
-/// A lane's place in the plan, and one of its ends.
+/// A lane's index in the plan, and one of its ends.
 type End = (usize, usize);
 
-/// Gives the length of the lanes that are for people alone.
+/// Returns the length of the pedestrian-only lanes.
 pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mut Warnings) -> f64 {
     let (mut areas, mut groups) = (HashMap::new(), HashMap::new());
     for connection in &net.connections {
@@ -108,7 +108,8 @@ fn beside(shape: &[DVec3], left_m: f64) -> Vec<[f64; 3]> {
     line::alongside(shape, stations_m, left_m, tips).into_iter().map(line::rounded).collect()
 }
 
-/// Paths that meet in the middle of a walking area; or where there is none, go round the junction.
+/// Joins lane ends with paths that meet in the middle of a walking area, or that go round the junction if there
+/// is none.
 fn join(lanes: &[LanePlan], ends: &[End], is_area: bool) -> Vec<LanePlan> {
     let tip = |&(lane, end): &End| {
         let lane = &lanes[lane];

@@ -20,8 +20,8 @@ const MIN_STREET_M: f64 = 10.0;
 /// People turn round this far from a barrier.
 const STANDOFF_M: f64 = 0.6;
 
-/// Bars the ends of streets at barriers. A street in which a car could not then turn round is closed,
-/// and so is whatever leads only to it.
+/// Blocks the ends of streets at barriers. A street with no room left to turn round is closed, as is any street
+/// that leads only to it.
 pub(super) fn bar_roads(graph: &Graph, roads: &mut Roads, warnings: &mut Warnings) {
     let is_barrier = |&node: &usize| graph.vertices[node].marks.contains(Marks::STOPS_CARS);
     let mut open: Vec<usize> = (0..graph.vertices.len()).filter(is_barrier).collect();
@@ -38,7 +38,7 @@ pub(super) fn bar_roads(graph: &Graph, roads: &mut Roads, warnings: &mut Warning
         all_ends[first..].iter().take_while(move |end| end.0 == node).map(|end| (end.1, end.2))
     };
     for &node in &open {
-        // One that is mapped on a junction is meant for the side roads, if a greater road goes through.
+        // A barrier mapped on a junction applies to the side roads, if a more major road passes through.
         let class = |(street, _): (usize, usize)| roads.tags[street].class;
         let greatest = ends_at(node).map(class).min();
         let through = ends_at(node).filter(|&end| Some(class(end)) == greatest).count();
@@ -78,8 +78,8 @@ fn has_room_to_turn(street: &Street) -> bool {
         && line::length(&street.line) >= loops * LOOP_SETBACK_M + MIN_STREET_M
 }
 
-/// Gives each lane that ends at a barrier an end of its own, just short of it. It comes after gaps
-/// have been closed, so that no link leads round.
+/// Gives each lane that ends at a barrier its own end node, just short of the barrier. Run this after gaps are
+/// closed, so that no link bypasses the barrier.
 pub(super) fn cut_footways(graph: &Graph, layout: &Layout, lanes: &mut [LanePlan]) {
     let mut nodes = HashSet::new();
     for (index, vertex) in graph.vertices.iter().enumerate() {

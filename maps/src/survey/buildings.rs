@@ -1,5 +1,5 @@
-//! Adds the buildings to a plan whose lanes are laid. Where a lane runs through a footprint, that part is
-//! cut out of it, so that nobody walks through a wall: a passage keeps what is built over it.
+//! Adds buildings to a plan whose lanes are laid out. Where a lane runs through a footprint, that part is cut
+//! out, so that nobody walks through a wall. The part of the building above a passage is kept.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ use crate::{Warnings, line};
 const WIDEST_LANE_M: f64 = 25.0;
 /// A footway is narrowed to no less than this, or half its width.
 const NARROWEST_M: f32 = 1.6;
-/// Less than this is not worth keeping, of a building or of what spans a passage.
+/// The minimum area of a building, or of the part above a passage.
 const MIN_SURFACE_M2: f64 = 3.0;
 const PASSAGE_DM: u16 = 40;
 /// The kernel's limits.
@@ -106,7 +106,7 @@ fn floor(corners: &[[f64; 3]]) -> Floor {
     Floor::new(middle.truncate().into(), Polygon { outline, holes: Vec::new() })
 }
 
-/// Whether somebody at a point would be between the floor and the roof of a building.
+/// Whether a point's height is between a building's floor and roof.
 fn is_at_height_of(footprint: &Polygon, structure: Structure, point: DVec3) -> bool {
     let ground_z = footprint.outline.iter().map(|corner| corner.z).fold(f64::MAX, f64::min);
     footprint.outline.iter().any(|&corner| is_level(corner, point))
@@ -119,7 +119,8 @@ fn passes(span: &Span, footprint: &Polygon, sides: &[Span]) -> bool {
         || sides.iter().any(|side| side.meeting(*span).is_some())
 }
 
-/// A footway's width is mostly a guess, and a wall's place is not. Gives how many were narrowed.
+/// Narrows footways to fit between walls, as a width is usually a guess and a wall is not. Returns how many
+/// were narrowed.
 fn narrow_footways(areas: &[Area], lanes: &Spans, plan: &mut CityPlan) -> usize {
     let mut widths_m = BTreeMap::new();
     for area in areas {
@@ -146,9 +147,9 @@ fn narrow_footways(areas: &[Area], lanes: &Spans, plan: &mut CityPlan) -> usize 
                         .flat_map(|side| [gap_m(side, span), gap_m(span, side)])
                         .flatten();
                     let room_m = (20.0 * gaps_m.fold(f64::MAX, f64::min)).floor() as f32 / 10.0;
-                    let least_m = (lane.width_m / 2.0).max(NARROWEST_M).min(lane.width_m);
+                    let min_m = (lane.width_m / 2.0).max(NARROWEST_M).min(lane.width_m);
                     let width_m = widths_m.entry(span.owner).or_insert(lane.width_m);
-                    *width_m = width_m.min(room_m.max(least_m));
+                    *width_m = width_m.min(room_m.max(min_m));
                 }
             }
         }
@@ -158,7 +159,7 @@ fn narrow_footways(areas: &[Area], lanes: &Spans, plan: &mut CityPlan) -> usize 
     widths_m.len()
 }
 
-/// What is left of a footprint beside the lanes and halls, and what is over those that are in it.
+/// Splits a footprint into the parts beside the lanes and halls, and the parts above those that pass through it.
 fn cut_by_ways(
     footprint: &Polygon,
     structure: Structure,

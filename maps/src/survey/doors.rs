@@ -18,24 +18,24 @@ use crate::{Warnings, line};
 
 /// An entrance belongs to a wall within this, which may have been moved back for a footway.
 const ON_WALL_M: f64 = 2.5;
-/// A door is this far from a corner, and from another door.
+/// The minimum distances from a door to a corner, and to another door.
 const FROM_CORNER_M: f64 = 0.9;
 const APART_M: f64 = 3.0;
-/// A shop uses a door that is this near to it, and else gets its own if a wall is that near.
+/// A shop shares a door within this distance. Otherwise it gets its own, on a wall within `SHOP_REACH_M`.
 const SHARED_M: f64 = 9.0;
 const SHOP_REACH_M: f64 = 20.0;
-/// A door's footway is at most this far off. That is a little short of the kernel's limit.
+/// The maximum distance from a door to its footway, a little below the kernel's limit.
 const FOOTWAY_M: f64 = 28.0;
-/// People keep the height of their footway, so a door is no more than this above it or below.
+/// The maximum height difference between a door and its footway, because pedestrians keep the footway's height.
 const MAX_RISE_M: f64 = 0.4;
-/// A road further above or below is no hindrance.
+/// A road further above or below than this is not an obstacle.
 const ROAD_RISE_M: f64 = 3.0;
 const DOORSTEP_M: f64 = 0.8;
-/// The berths that the bake gives to walls and to the middles of roads, and a little more.
-const WALL_BERTH_M: f64 = 0.38;
-const ROAD_BERTH_M: f64 = 1.55;
+/// The clearances that the bake requires from walls and from road centre lines, plus a small margin.
+const WALL_CLEARANCE_M: f64 = 0.38;
+const ROAD_CLEARANCE_M: f64 = 1.55;
 const ON_FOOTWAY_M: f64 = 2.0;
-/// Places for a door are tried this far apart along the walls, and no more than so many.
+/// The spacing and the maximum number of candidate door positions along the walls.
 const STEP_M: f64 = 4.0;
 const MAX_TRIED: usize = 400;
 const FOOTWAYS_TRIED: usize = 4;
@@ -46,11 +46,11 @@ const DEPTHS_M: [f32; 2] = [1.5, 0.8];
 struct Surroundings {
     footways: Spans,
     roads: Spans,
-    /// Their owners are places among the buildings.
+    /// A span's owner is its building's index.
     walls: Spans,
 }
 
-/// A door that could be, and how far its footway is.
+/// A candidate door, and the distance to its footway.
 #[derive(Clone, Copy)]
 struct Site {
     door: Door,
@@ -58,7 +58,7 @@ struct Site {
 }
 
 impl Surroundings {
-    /// A door at the point of a wall that is nearest to a place, if it has room and a way to the street.
+    /// A door at the point of `wall` nearest to `near`, if it has room and a clear path to a footway.
     fn site(&self, building: &Standing, wall: &Span, near: DVec3) -> Option<Site> {
         let (length_m, along) = (line::distance(wall.start, wall.end), wall.direction());
         let margin_m = FROM_CORNER_M.min(length_m / 2.0);
@@ -91,8 +91,8 @@ impl Surroundings {
 
     /// Whether the way from a threshold, by its doorstep, to a footway keeps clear of walls and roads.
     fn is_way_clear(&self, way @ [_, doorstep, footway]: [DVec3; 3]) -> bool {
-        let aside =
-            (footway - doorstep).truncate().normalize_or_zero().perp().extend(0.0) * WALL_BERTH_M;
+        let aside = (footway - doorstep).truncate().normalize_or_zero().perp().extend(0.0)
+            * WALL_CLEARANCE_M;
         let short =
             Span::all_of(0, &[doorstep, footway.move_towards(doorstep, ON_FOOTWAY_M)]).next();
         let bounds = [doorstep.min(footway).truncate(), doorstep.max(footway).truncate()];
@@ -101,13 +101,13 @@ impl Surroundings {
                 .iter()
                 .all(|&it| self.walls.meetings(&[doorstep + it, footway + it]).is_empty())
             && self.roads.meetings(&way).is_empty()
-            && !self.roads.within(bounds, ROAD_BERTH_M).any(|road| {
+            && !self.roads.within(bounds, ROAD_CLEARANCE_M).any(|road| {
                 (road.start.z - doorstep.z).abs() < ROAD_RISE_M
-                    && short.is_some_and(|it| road.is_within(&it, ROAD_BERTH_M))
+                    && short.is_some_and(|it| road.is_within(&it, ROAD_CLEARANCE_M))
             })
     }
 
-    /// The site of a building that has the shortest way to a footway, with `detour_m` added to it.
+    /// The building's door site that minimises the distance to a footway plus `detour_m`.
     fn best_site(&self, building: &Standing, detour_m: impl Fn(DVec3) -> f64) -> Option<Site> {
         let walls = building.polygon.rings().flat_map(|ring| Span::round(0, ring));
         let places = walls.flat_map(|wall| {
@@ -121,10 +121,10 @@ impl Surroundings {
         };
         let mut places: Vec<_> = places.take(MAX_TRIED).filter_map(bound).collect();
         places.sort_by(|a, b| a.0.total_cmp(&b.0));
-        // No site costs less than its bound, so most need no closer look.
+        // The bound is a lower bound on a site's cost, so most sites need no full check.
         let mut best: Option<(f64, Site)> = None;
-        for (least_m, wall, near) in places {
-            if best.is_some_and(|(cost_m, _)| cost_m <= least_m + FROM_CORNER_M) {
+        for (bound_m, wall, near) in places {
+            if best.is_some_and(|(cost_m, _)| cost_m <= bound_m + FROM_CORNER_M) {
                 break;
             }
             let found =
@@ -227,7 +227,7 @@ impl Doors<'_> {
         }
     }
 
-    /// Sees that a shop or a station has a door of its kind.
+    /// Ensures that a shop or a station has a door of its kind.
     fn serve(&mut self, around: &Surroundings, owner: usize, place: &Point) {
         let (building, kind) = (&self.buildings[owner], kind_of(place.marks, Occupancy::Shops));
         let away_m = |door: &Door| line::distance(door.position.into(), place.position);

@@ -1,4 +1,4 @@
-//! Cuts a survey to a box, and brings it from its own coordinates to metres round an origin.
+//! Crops a survey to a box, and converts its coordinates to metres relative to an origin.
 
 use glam::{DVec2, DVec3};
 
@@ -7,10 +7,10 @@ use super::{Point, Survey};
 use crate::projection::{EXTENT_LIMIT, MAX_HALF_EXTENT_M, Projection, STRAY_M};
 use crate::{Fault, Map};
 
-/// At most one point in this many is taken for a mistake. Any more, and the map is too large.
+/// At most one point in this many may be dropped as an outlier. With more outliers, the map is too large.
 const POINTS_PER_STRAY: usize = 100;
 
-/// Gives `map` its origin.
+/// Crops and converts the survey, and sets the origin of `map`.
 pub(super) fn settle(
     survey: &mut Survey,
     bbox: Option<[f64; 4]>,
@@ -75,8 +75,8 @@ fn walked(survey: &Survey) -> impl Iterator<Item = DVec2> {
     survey.points.iter().map(|point| point.position).chain(corners).map(DVec3::truncate)
 }
 
-/// An author's metres stay as they are if the kernel's grid holds them. Otherwise the origin moves to
-/// the whole kilometre nearest to their middle.
+/// The origin for authored coordinates: zero if they fit the kernel's grid, and otherwise the whole kilometre
+/// nearest to their middle.
 pub(crate) fn offset_m(points: impl Iterator<Item = DVec2>) -> [f64; 2] {
     let [low, high] = points
         .fold([DVec2::MAX, DVec2::MIN], |[low, high], point| [low.min(point), high.max(point)]);
@@ -84,7 +84,7 @@ pub(crate) fn offset_m(points: impl Iterator<Item = DVec2>) -> [f64; 2] {
     if fits { [0.0; 2] } else { ((low.midpoint(high) / 1000.0).round() * 1000.0).into() }
 }
 
-/// The projection round the middle of the streets, from which it removes any strays.
+/// Removes outlying points, and returns the projection centred on the streets.
 fn centre(survey: &mut Survey) -> Result<Projection, Fault> {
     let median = [0, 1].map(|axis| {
         let mut values: Vec<f64> = walked(survey).map(|point| point[axis]).collect();
@@ -166,7 +166,7 @@ fn cut(survey: &mut Survey, bbox @ [low, high]: [DVec2; 2]) {
     }
 }
 
-/// Between which shares of its length a span lies in a box.
+/// The part of a span that lies in a box, as two shares of its length.
 pub(crate) fn part_within([from, to]: [DVec2; 2], [low, high]: [DVec2; 2]) -> Option<[f64; 2]> {
     let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
     for axis in 0..2 {

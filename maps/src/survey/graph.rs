@@ -1,4 +1,4 @@
-//! A survey's streets as runs of shared vertices, with what is degenerate taken out.
+//! A survey's streets as runs of shared vertices, with degenerate parts removed.
 
 use std::collections::{BinaryHeap, HashSet};
 
@@ -14,7 +14,7 @@ use crate::{Fault, Warnings, line};
 const MAX_STREETS_M: f64 = 1.0e8;
 /// Neighbouring nodes nearer than this are one vertex.
 const MIN_SEGMENT_M: f64 = 0.3;
-/// A way with no junction for this long is divided all the same, to keep lanes within bounds.
+/// A way with no junction for this long is divided anyway, to keep lanes within limits.
 const MAX_STRETCH_M: f64 = 5000.0;
 
 pub(super) struct Vertex {
@@ -145,7 +145,7 @@ impl<'a> Graph<'a> {
             };
             let on_roads = run.vertices.iter().filter(|&&at| self.vertices[at].road_arms > 0);
             let on_roads: Vec<usize> = on_roads.copied().collect();
-            // Of several roads, a node does not say which it is for.
+            // If the crossing spans several roads, a signal node does not show which road it is for.
             let has_one_signal = path.class == PathClass::Crossing
                 && on_roads.len() == 1
                 && run.vertices.iter().any(is_kerb_signal);
@@ -157,8 +157,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Divides a run at the vertices that are `cut`. Each stretch's key comes from its way and its
-    /// first segment, so an edit elsewhere leaves it alone.
+    /// Divides a run at the vertices for which `is_cut` is true. Each stretch's key comes from its way and its
+    /// first segment, so edits elsewhere do not change it.
     pub fn stretches<'r>(
         &self,
         run: &'r Run,
@@ -186,8 +186,8 @@ impl<'a> Graph<'a> {
         stretches
     }
 
-    /// Spreads each seed's value along the runs that have a `loss` for each metre. Gives every
-    /// vertex the most that reaches it above zero, with the seed that it came from.
+    /// Spreads each seed's value along the runs, subtracting `loss` per metre; runs with no loss are skipped.
+    /// Returns, for each vertex, the highest positive value that reaches it, and that value's seed.
     pub fn spread(
         &self,
         seeds: impl Iterator<Item = (usize, f64)>,

@@ -1,5 +1,5 @@
-//! Keeps ways of different layers apart where one lies over the other. Ramps are laid without regard
-//! to what is near them, so one can bring a street down to the tunnel under it.
+//! Keeps vertical clearance between ways of different layers that overlap. Ramps are laid out without checking
+//! their surroundings, so a ramp can lower a street into the tunnel under it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -13,16 +13,16 @@ use super::tags::Marks;
 use crate::spans::{Span, Spans};
 use crate::{Warnings, line};
 
-/// What is wanted between two decks. The bake lets lanes pass each other at 3 m, and a connector
-/// may cut the corner of a slope.
+/// The target clearance between two decks. The bake lets lanes pass each other at 3 m, and a connector may cut
+/// the corner of a slope.
 const HEADROOM_M: f64 = 4.5;
-/// A gap of less than this is mended.
-const MENDED_UNDER_M: f64 = 4.0;
+/// A clearance below this is corrected.
+const MIN_CLEARANCE_M: f64 = 4.0;
 /// Where ways overlap they get a vertex this often, to hold a height.
 const STEP_M: f64 = 3.0;
 /// Bounds the vertices that are added, where a map piles ways on top of each other.
 const MAX_ADDED: usize = 2_000_000;
-/// An added vertex that ends up this near to the line between its neighbours is taken out again.
+/// An added vertex that ends up this close to the line between its neighbours is removed.
 const STRAIGHT_M: f64 = 0.1;
 const HALF_LANE_M: f64 = 1.6;
 /// A narrower way counts as this wide, so that its vertices find those of a way that it crosses.
@@ -30,11 +30,11 @@ const MIN_HALF_WIDTH_M: f64 = 2.4;
 const MAX_HALF_WIDTH_M: f64 = 10.0;
 /// Heights change only within this distance of an overlap, along the ways.
 const REACH_M: f64 = 120.0;
-/// Each stage's share of the steepest grade, and its sweeps. Gentle slopes are tried first.
+/// Each stage's share of the steepest grade, and its number of sweeps. Gentle slopes are tried first.
 const STAGES: [(f64, usize); 2] = [(0.5, 150), (1.0, 150)];
 const SETTLED_M: f64 = 0.005;
 
-/// A vertex, with the height that its way would have on its own.
+/// A vertex, with the level that its way would have by itself.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Deck {
     vertex: usize,
@@ -44,7 +44,7 @@ struct Deck {
 /// The upper deck and the lower.
 type Overlap = [Deck; 2];
 
-/// A segment, and the most that it may rise.
+/// A segment, and its maximum rise.
 struct Slope {
     ends: [usize; 2],
     steepest_m: f64,
@@ -59,7 +59,7 @@ pub(super) fn keep(graph: &mut Graph, warnings: &mut Warnings) {
     let slopes = slopes(graph);
     let overlaps = overlaps(graph, &slopes);
     let mut heights_m: Vec<f64> = graph.vertices.iter().map(|vertex| vertex.position.z).collect();
-    let is_tight = |it: &&Overlap| gap_m(it, &heights_m) < MENDED_UNDER_M;
+    let is_tight = |it: &&Overlap| gap_m(it, &heights_m) < MIN_CLEARANCE_M;
     let tight = overlaps.iter().filter(is_tight).flatten().map(|deck| (deck.vertex, REACH_M));
     let reached = graph.spread(tight, |_| Some(1.0));
     let is_free = |vertex: usize| reached[vertex].is_some();
@@ -99,20 +99,20 @@ fn half_width_m(run: &Run) -> f64 {
     (f64::from(lanes) * HALF_LANE_M).clamp(MIN_HALF_WIDTH_M, MAX_HALF_WIDTH_M)
 }
 
-/// The greater is on top.
+/// The stacking order: the greater value is on top.
 fn order(run: &Run) -> (i8, i8) {
     let highway = &run.way.highway;
     (highway.level, if highway.level == 0 { 0 } else { highway.layer })
 }
 
-/// How near the centre lines of two runs must be for one to lie over the other, if that matters. Those
-/// side by side must not count: the two bridges of a dual carriageway seldom start abreast.
+/// The centre-line distance within which two runs overlap, or `None` if their overlap does not matter. Runs
+/// side by side must not count: the two bridges of a dual carriageway seldom start at the same place.
 fn overlap_m(own: &Run, other: &Run) -> Option<f64> {
     let matters = order(own) != order(other) && own.road().or(other.road()).is_some();
     matters.then(|| half_width_m(own).max(half_width_m(other)))
 }
 
-/// Every segment: its run and its place in that, with an index of them.
+/// Every segment, as its run and its index in that run, and a spatial index of the segments.
 fn segments(graph: &Graph) -> (Vec<(usize, usize)>, Spans) {
     let runs = graph.runs.iter().enumerate();
     let list: Vec<_> =
@@ -150,7 +150,7 @@ fn add_vertices(graph: &mut Graph) {
         }
     }
     let max_count = graph.vertices.len() + MAX_ADDED;
-    // From the back, so that the places of those to come stay the same.
+    // Insert from the back, so that the remaining indices stay valid.
     for (run, at) in divided.into_iter().rev() {
         let [from, to] = ends(graph, (run, at)).map(|at| &graph.vertices[at]);
         let (key, line, first) =
@@ -180,8 +180,8 @@ fn slopes(graph: &Graph) -> Vec<Slope> {
     graph.runs.iter().flat_map(of_run).collect()
 }
 
-/// The pairs of vertices that lie over each other. Those that are joined by too short a way to climb
-/// apart, as at a tunnel's mouth, are left out.
+/// The pairs of vertices that lie over each other. Pairs joined by a path too short to gain the clearance, as
+/// at a tunnel's mouth, are excluded.
 fn overlaps(graph: &Graph, slopes: &[Slope]) -> Vec<Overlap> {
     let both_ways =
         |&Slope { ends: [a, b], steepest_m }: &Slope| [(a, b, steepest_m), (b, a, steepest_m)];
@@ -232,7 +232,7 @@ fn within_a_climb(climbs: &[(usize, usize, f64)], start: usize) -> BTreeSet<usiz
     reached
 }
 
-/// Eases steep segments and parts tight overlaps by turns. The overlaps come last, so they hold.
+/// Alternately flattens steep segments and separates tight overlaps. Overlaps come last, so they take priority.
 fn relax(graph: &Graph, slopes: &[Slope], overlaps: &[Overlap], heights_m: &mut [f64]) {
     let is_road = |vertex: usize| graph.vertices[vertex].road_arms > 0;
     let first_rises_m: Vec<f64> =
@@ -252,7 +252,7 @@ fn relax(graph: &Graph, slopes: &[Slope], overlaps: &[Overlap], heights_m: &mut 
                 moved_m = moved_m.max(excess_m.abs());
             }
             for overlap in overlaps {
-                moved_m = moved_m.max(part(overlap, is_road, heights_m));
+                moved_m = moved_m.max(separate(overlap, is_road, heights_m));
             }
             if moved_m < SETTLED_M {
                 return;
@@ -261,9 +261,9 @@ fn relax(graph: &Graph, slopes: &[Slope], overlaps: &[Overlap], heights_m: &mut 
     }
 }
 
-/// Gives an overlap its headroom, and returns how much it lacked. A deck that a ramp has drawn from
-/// its own level goes back first. Then the bridge rises or the tunnel sinks.
-fn part(overlap: &Overlap, is_road: impl Fn(usize) -> bool, heights_m: &mut [f64]) -> f64 {
+/// Gives an overlap its clearance, and returns how much was missing. First, a deck that a ramp has pulled from
+/// its own level moves back. Then the bridge rises or the tunnel sinks.
+fn separate(overlap: &Overlap, is_road: impl Fn(usize) -> bool, heights_m: &mut [f64]) -> f64 {
     let lacking_m = (HEADROOM_M - gap_m(overlap, heights_m)).max(0.0);
     let sides = [(overlap[0], 1.0), (overlap[1], -1.0)];
     let is_structure = |&(deck, away): &(Deck, f64)| f64::from(deck.level) * away > 0.0;

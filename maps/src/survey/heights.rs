@@ -8,15 +8,15 @@ pub(super) const STOREY_M: f64 = 5.5;
 const ROAD_GRADE: f64 = 0.08;
 const PATH_GRADE: f64 = 0.15;
 const STEPS_GRADE: f64 = 0.6;
-/// A ramp that has too little room is at most this many times as steep, and then falls short.
+/// A ramp with too little room gets up to this many times steeper, and beyond that does not reach its full height.
 const STEEPENING: f64 = 2.5;
-/// What such a ramp forgoes by staying level from the middle of its street to the sidewalk.
+/// The rise that such a ramp loses by staying level from the middle of its street to the sidewalk.
 const LANDING_RISE_M: f64 = 2.2;
 /// Above any bridge and below any tunnel.
 const OUT_OF_REACH_M: f64 = 100.0;
 
-/// The order in which ways are settled, so that a footbridge never lifts the road under it, and a
-/// garage's ramp never sinks the street that it leaves.
+/// The order in which ways get their heights, so that a footbridge never lifts the road under it, and a garage
+/// ramp never lowers the street that it leaves.
 #[derive(Clone, Copy, PartialEq)]
 enum Tier {
     Roads,
@@ -41,7 +41,7 @@ fn settle(graph: &Graph, tier: Tier, heights_m: &mut [Option<f64>]) {
     for run in runs().filter(|run| run.way.highway.level != 0) {
         let level_m = f64::from(run.way.highway.level) * STOREY_M;
         for &vertex in run.vertices.iter().filter(|&&vertex| heights_m[vertex].is_none()) {
-            // Where two layers meet, the one nearer the ground holds and the other slopes.
+            // Where two layers meet, the one nearer the ground keeps its height and the other slopes.
             let nearer = wanted_m[vertex].filter(|other_m| other_m.abs() < level_m.abs());
             wanted_m[vertex] = nearer.or(Some(level_m));
         }

@@ -1,4 +1,4 @@
-//! Crossings with an island: the road's two directions part round it, and people cross one at a time.
+//! Crossings with an island: the road's two directions separate around it, and pedestrians cross one at a time.
 
 use std::collections::HashSet;
 
@@ -18,16 +18,16 @@ use crate::spans::{Hit, Span, Spans, line_of};
 
 /// An island reaches this far along its road on each side of its crossing.
 const HALF_LENGTH_M: f64 = 3.0;
-/// Those who wait keep this far from its kerbs.
+/// Waiting pedestrians keep this far from the island's kerbs.
 const KERB_M: f64 = 0.3;
-/// Neither part of a crossing is shorter, nor is the island between them.
+/// The minimum length of each part of a crossing, and of the island between them.
 const MIN_PART_M: f64 = 1.0;
-/// A slanting crossing is longer, by the inverse of the sine of its angle, down to this sine.
+/// A slanting crossing is longer by the inverse of the sine of its angle. The sine is clamped to this minimum.
 const MIN_SINE: f64 = 0.3;
 /// A lane is part of a mapped way if it is this near.
 const SAME_M: f64 = 0.1;
 
-/// Whether a path says that it has an island, or a node of it that is on no road does.
+/// Whether a path is tagged with an island, on the way itself or on a node that is not on a road.
 fn is_marked(graph: &Graph, run: &Run) -> bool {
     let marks = |&at: &usize| {
         graph.vertices[at].marks.contains(Marks::ISLAND) && graph.vertices[at].road_arms == 0
@@ -65,7 +65,7 @@ pub(super) fn widen_roads(graph: &Graph, roads: &mut Roads) {
         if street.lanes.contains(&0) || (0..2).any(|end| is_junction[end] && away_m[end] < SAME_M) {
             continue;
         }
-        // Near a junction it reaches the junction's own crossing.
+        // Near a junction, the island extends to the junction's own crossing.
         let half_m = [0, 1].map(|end| match is_junction[end] && away_m[end] <= CROSSING_REACH_M {
             true => away_m[end],
             false => HALF_LENGTH_M,
@@ -77,14 +77,14 @@ pub(super) fn widen_roads(graph: &Graph, roads: &mut Roads) {
         others.dedup();
         for other in others.into_iter().filter(|&other| other != own.span.owner) {
             for end in (0..2).filter(|&end| !is_junction[end]) {
-                go_on(&mut roads.network.streets[other], nodes[end], away_m[end]);
+                widen_neighbour(&mut roads.network.streets[other], nodes[end], away_m[end]);
             }
         }
     }
 }
 
-/// Widens a street that has an end at `node`, for an island that is `away_m` beyond that.
-fn go_on(street: &mut Street, node: usize, away_m: f64) {
+/// Widens a street that ends at `node`, for an island that is `away_m` beyond the node.
+fn widen_neighbour(street: &mut Street, node: usize, away_m: f64) {
     let stations_m = [-away_m, line::length(&street.line) + away_m];
     for end in (0..2).filter(|&end| street.nodes[end] == node && !street.lanes.contains(&0)) {
         let island = [stations_m[end] - HALF_LENGTH_M, stations_m[end] + HALF_LENGTH_M];
@@ -92,8 +92,8 @@ fn go_on(street: &mut Street, node: usize, away_m: f64) {
     }
 }
 
-/// Puts a footway in the middle of each crossing that passes over an island, or that says it has one
-/// and passes between two carriageways.
+/// Puts a footway in the middle of each crossing that passes over an island, or that is tagged with one and
+/// passes between two carriageways.
 pub(super) fn divide_crossings(
     graph: &Graph,
     roads: &Roads,
@@ -128,7 +128,7 @@ pub(super) fn divide_crossings(
     divided
 }
 
-/// The stations at which a crossing steps on to an island and off it, by turns.
+/// The stations at which a crossing alternately enters and leaves an island.
 fn kerbs_m(roads: &Roads, line: &[DVec3], is_marked: bool) -> Vec<f64> {
     let (mut islands_m, mut last_road_m) = (Vec::new(), None);
     for [ours, road] in roads.spans.meetings(line) {

@@ -1,5 +1,5 @@
-//! Decides which ways and squares leave the ground for their `layer`. A layer only says what is on
-//! top where two things cross, so one that is no bridge or tunnel moves only if it has to.
+//! Decides which ways and squares leave the ground because of their `layer`. A layer only says which is on top
+//! where two things cross, so a way that is not a bridge or tunnel moves only if it must.
 
 use glam::DVec3;
 use petgraph::unionfind::UnionFind;
@@ -70,7 +70,7 @@ pub(super) fn is_joint([ours, theirs]: &[Hit; 2]) -> bool {
     is_at_point(ours) && is_at_point(theirs)
 }
 
-/// Whether it crosses a way that is at ground level too, and whose layer is nearer to the ground.
+/// Whether `way` crosses another ground-level way whose layer is nearer to the ground.
 fn must_move(survey: &Survey, spans: &Spans, way: &Way) -> bool {
     let own = way.highway.layer;
     spans.meetings(&survey.line(way)).iter().filter(|it| !is_joint(it)).any(|[_, theirs]| {

@@ -1,5 +1,5 @@
 //! Streets as they are mapped or drawn: tagged lines through shared points, with areas and places.
-//! OpenStreetMap, GeoJSON and splines each fill a survey, and the same steps make a city of it.
+//! OpenStreetMap, GeoJSON and splines each fill a survey, and the same steps then turn it into a city.
 
 mod barriers;
 mod buildings;
@@ -76,7 +76,7 @@ impl Polygon {
         to_the_east.count() % 2 == 1
     }
 
-    /// It as pieces that have no holes.
+    /// Splits the polygon into pieces without holes.
     pub fn pieces(&self) -> Vec<Vec<DVec3>> {
         if self.holes.is_empty() {
             return vec![self.outline.clone()];
@@ -99,7 +99,7 @@ impl Polygon {
             .collect()
     }
 
-    /// The lowest and the highest corner of a box round it.
+    /// The minimum and maximum corners of its bounding box.
     pub fn bounds(&self) -> [DVec2; 2] {
         let corners = self.outline.iter().map(|corner| corner.truncate());
         corners.fold([DVec2::MAX, DVec2::MIN], |[low, high], corner| {
@@ -120,7 +120,7 @@ pub(crate) enum Via {
     Ways(Vec<u64>),
 }
 
-/// A rule about going from some ways to some others.
+/// A turn restriction between two sets of ways.
 pub(crate) struct Restriction {
     pub from: Vec<u64>,
     pub via: Via,
@@ -146,7 +146,7 @@ pub(crate) struct Survey {
     pub warnings: Warnings,
     /// Whether positions are longitude and latitude, and not metres.
     pub is_in_degrees: bool,
-    /// Whether an author drew it for us, so that less is guessed.
+    /// Whether it was authored for Throng, in which case less is guessed.
     pub is_drawn: bool,
     /// Whether its lines may meet without sharing a point.
     pub needs_welding: bool,
@@ -157,24 +157,24 @@ impl Survey {
         way.points.iter().map(|&point| self.points[point].position).collect()
     }
 
-    /// An index of the ways, whose owners are their places in `ways`.
+    /// A spatial index of the ways. A span's owner is its way's index in `ways`.
     fn spans(&self) -> Spans {
         let ways = self.ways.iter().enumerate();
         ways.flat_map(|(place, way)| Vec::from_iter(Span::all_of(place, &self.line(way)))).collect()
     }
 
-    /// Gives the number by which lanes refer to an element of the file.
+    /// Registers an element of the file, and returns the number by which lanes refer to it.
     pub fn add_source(&mut self, name: String) -> u32 {
         self.sources.push(name);
         self.sources.len() as u32
     }
 
-    /// The same for one that may have a name, which follows in brackets.
+    /// Like `add_source`, and appends the element's name in brackets if it has one.
     pub fn add_named_source(&mut self, element: String, name: &str) -> u32 {
         self.add_source(if name.is_empty() { element } else { format!("{element} ({name})") })
     }
 
-    /// Adds the parts of a way between the points that it lacks, where it runs off the map.
+    /// Adds the parts of a way between its missing points, and marks the cut ends as the map's edge.
     pub fn add_parts(&mut self, way: &Way, points: &[Option<usize>]) {
         for pair in points.windows(2) {
             if let [Some(point), None] | [None, Some(point)] = *pair {
@@ -222,13 +222,13 @@ impl Survey {
         let mut detours = restrictions::ban_turns(&self, &graph, &mut roads, &mut warnings);
         sidewalks::infer(&mut roads, &graph, &mut warnings);
 
-        // An author has drawn paths up to the sidewalks where they are.
+        // Not for drawn maps: their paths were drawn up to the sidewalks, which must therefore not move.
         if !self.is_drawn {
             parking::make_room(&self.areas, &mut roads);
         }
         let mut layout = Layout::new(&roads.network);
         let opened = layout.mend();
-        // Detours would close the same ways again.
+        // Drop the detours, which would close the reopened turns again.
         let opened = if opened > 0 { opened + std::mem::take(&mut detours).len() } else { 0 };
         warnings.count("forbidden turns opened, as the extract has no other way round", opened);
         layout.lay(plan, progress);

@@ -1,4 +1,4 @@
-//! Sets the inferred sidewalks of a street that has parking back, where the buildings leave room.
+//! Moves the inferred sidewalks of a street outwards to make room for parking, where the buildings allow it.
 
 use throng::city::LaneFlags;
 

@@ -16,15 +16,15 @@ use crate::{Warnings, line, spans};
 
 /// A shop's node lies inside its building, up to this far from the street.
 const REACH_M: f64 = 40.0;
-/// A bench stays where it is mapped if it is this near to a footway, and this far from any road's lane.
+/// A bench keeps its mapped position if it is this close to a footway, and `OFF_ROAD_M` from any road lane.
 const BENCH_REACH_M: f64 = 9.0;
 const OFF_ROAD_M: f64 = 3.0;
 /// There is room for a row of three between a work point and a wall.
 const OFF_WALL_M: f64 = 0.7;
 const TRIED_PLACES: u32 = 16;
-/// Places are counted in squares of this side, nine round each footway.
+/// Places are counted in grid squares of this side. Each footway sums the nine squares around it.
 const SQUARE_M: f64 = 40.0;
-/// So many places in those make a footway twice as busy, and more add nothing.
+/// This many places nearby double a footway's busyness, which is the maximum.
 const PLACES_TO_DOUBLE: f32 = 30.0;
 
 pub(super) fn add(survey: &Survey, plan: &mut CityPlan, warnings: &mut Warnings) {

@@ -1,5 +1,5 @@
-//! Turn restrictions. One at a node forbids movements of its junction. One through other ways needs
-//! a memory of where a vehicle came from, so those who came that way get connectors of their own.
+//! Turn restrictions. A restriction at a node forbids movements at that junction. A restriction via other ways
+//! depends on where a vehicle came from, so vehicles from that direction get their own connectors.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -15,7 +15,7 @@ use crate::layout::Layout;
 use crate::network::Network;
 use crate::{Warnings, line};
 
-/// Nobody can stand where two lanes lie on each other, so a longer detour would hold up its road.
+/// Vehicles cannot stop where two lanes overlap, so a longer detour would block its road.
 const MAX_DETOUR_M: f64 = 40.0;
 /// Bound the search for the streets that a restriction names.
 const MAX_VIA_STREETS: usize = 12;
@@ -24,7 +24,7 @@ const MAX_STEPS: usize = 512;
 /// A street, and the end from which it is driven.
 type Leg = (usize, usize);
 
-/// The legs that may not be driven one after another.
+/// A forbidden sequence of legs.
 pub(super) struct Detour(Vec<Leg>);
 
 struct Streets<'a> {
@@ -34,7 +34,7 @@ struct Streets<'a> {
     of_way: HashMap<u64, Vec<usize>>,
 }
 
-/// Bans the turns that one junction can forbid, and gives the rest.
+/// Bans the turns that a single junction can forbid, and returns the other restrictions as detours.
 pub(super) fn ban_turns(
     survey: &Survey,
     graph: &Graph,
@@ -107,7 +107,7 @@ impl<'a> Streets<'a> {
         self.leaving[self.end_of(leg)].iter().copied()
     }
 
-    /// The runs of legs that a restriction speaks of.
+    /// The sequences of legs that a restriction refers to.
     fn routes(&self, restriction: &Restriction, vertices: &HashMap<Key, usize>) -> Vec<Vec<Leg>> {
         let is_of = |ways: &[u64], leg: Leg| {
             ways.iter().take(MAX_STEPS).any(|&way| way == self.roads.ways[leg.0])
@@ -127,7 +127,7 @@ impl<'a> Streets<'a> {
                     Via::Point(key) => vertices.get(key) == Some(&self.end_of(last)),
                     Via::Ways(_) => route.len() > 1,
                 };
-                // From a way to itself is a U-turn, and not the way on along it.
+                // A restriction from a way to itself means the U-turn, not continuing along the way.
                 let goes_on =
                     self.roads.ways[last.0] == self.roads.ways[next.0] && last.0 != next.0;
                 if has_passed
@@ -147,7 +147,7 @@ impl<'a> Streets<'a> {
         routes
     }
 
-    /// Under an `Only`, those are all the ways of leaving the routes.
+    /// The forbidden sequences. For `Rule::Only`, these are all the ways of leaving `routes`.
     fn forbidden(&self, routes: Vec<Vec<Leg>>, rule: Rule) -> Vec<Vec<Leg>> {
         if rule == Rule::No {
             return routes;
@@ -165,8 +165,7 @@ impl<'a> Streets<'a> {
             .collect()
     }
 
-    /// Without the first legs where nothing else leads to the next, and the last where nothing else
-    /// follows.
+    /// Trims the leading legs that are the only way into the next leg, and the trailing legs that are the only way on.
     fn shortened<'r>(&self, mut route: &'r [Leg]) -> &'r [Leg] {
         let is_bend = |leg: Leg| self.roads.arms[self.end_of(leg)] == 2;
         while route.len() > 2 && is_bend(route[0]) {
@@ -185,7 +184,7 @@ impl<'a> Streets<'a> {
     }
 }
 
-/// Leads those who enter each detour's first leg over copies of its lanes, which lack the last turn.
+/// Routes vehicles from each detour's first leg over copies of its lanes, which lack the forbidden last turn.
 pub(super) fn lay_detours(
     detours: &[Detour],
     layout: &Layout,
@@ -240,8 +239,8 @@ struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    /// Copies a lane to start at `from`, and those after it while they follow one of the `routes`.
-    /// Gives whether any way leads out.
+    /// Copies a lane to start at `from`, and then its successors while they follow one of the `routes`. Returns
+    /// whether any path leads out.
     fn copy(
         &self,
         place: usize,

@@ -20,7 +20,7 @@ use crate::spans::{Span, Spans};
 const SIGNAL_REACH_M: f64 = 35.0;
 /// A crossing this near to a junction is part of it.
 pub(super) const CROSSING_REACH_M: f64 = 22.0;
-/// Keeps a junction's connectors within what the kernel compares.
+/// Keeps the number of a junction's connectors within the kernel's limit for conflict checks.
 const MAX_ARMS: u32 = 12;
 const NARROW_LANE_M: f32 = 2.2;
 
@@ -37,11 +37,11 @@ pub(super) struct Roads {
     pub signs: Vec<Sign>,
 }
 
-/// What holds for the whole map.
+/// Settings for the whole map.
 pub(super) struct Setting {
     pub regions: Regions,
     pub keep_left: bool,
-    /// Whether a main road that just stops is taken to run off the map.
+    /// Whether a main road that ends is assumed to run off the map.
     pub guesses_edges: bool,
 }
 
@@ -50,7 +50,7 @@ impl RoadClass {
         self >= RoadClass::Service
     }
 
-    /// The usual speed limit in km/h, lane width, sidewalk width and busyness.
+    /// The default speed limit in km/h, lane width, sidewalk width and busyness.
     fn usual(self) -> (f32, f32, f32, PerKind<f32>) {
         match self {
             RoadClass::Motorway => (110.0, 3.5, 2.0, PerKind::new(0.1, 1.2)),
@@ -134,8 +134,8 @@ pub(super) fn trace(graph: &Graph, setting: &Setting, warnings: &mut Warnings) -
     Roads { network, tags, arms, ways, spans, signs }
 }
 
-/// An extract of whole ways does not show where it was cut; but a main road, or a one-way road, does
-/// not just stop.
+/// Whether a road runs off the map here. An extract of whole ways does not show where it was cut, but a main
+/// road or a one-way road does not simply end.
 fn is_edge(end: &Vertex, road: Road, guesses: bool) -> bool {
     let goes_on = road.class <= RoadClass::Tertiary || road.lanes.contains(&0);
     let is_likely = guesses && goes_on && !end.marks.contains(Marks::TURNING_PLACE);
@@ -147,7 +147,7 @@ fn road_runs<'a>(graph: &'a Graph) -> impl Iterator<Item = (&'a Run<'a>, Road)> 
     graph.runs.iter().filter_map(|run| Some((run, run.road()?)))
 }
 
-/// How many segments of road end at each vertex, service roads aside.
+/// The number of road segments that end at each vertex, excluding service roads.
 fn through_arms(graph: &Graph) -> Vec<u32> {
     let mut arms = vec![0; graph.vertices.len()];
     for (run, _) in road_runs(graph).filter(|(_, road)| !road.class.is_minor()) {
@@ -192,7 +192,7 @@ fn nodes(graph: &Graph, through_arms: &[u32]) -> Vec<Node> {
     nodes
 }
 
-/// The limit that the tags give, if they do and it is known for their country.
+/// The speed limit from the tags, if they give one that is known for the country.
 fn legal_kmh(limit: Option<Limit>, regions: &Regions) -> Option<f64> {
     match limit? {
         Limit::MetresPerHour(limit) => Some(f64::from(limit) / 1000.0),
@@ -201,7 +201,7 @@ fn legal_kmh(limit: Option<Limit>, regions: &Regions) -> Option<f64> {
     }
 }
 
-/// A road with no limit in its tags is taken to be in a town, unless it is a trunk road or a motorway.
+/// A road with no tagged limit is assumed to be urban, unless it is a trunk road or a motorway.
 fn limit_kmh(road: Road, end: usize, regions: &Regions) -> f32 {
     let zone = match road.class {
         RoadClass::Motorway => SpeedZone::Motorway,

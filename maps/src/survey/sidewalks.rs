@@ -19,7 +19,7 @@ const SAMPLES: [f64; 2] = [3.0, 24.0];
 const MAPPED_REACH_M: f64 = 9.0;
 /// Two one-way roads this close, from centre to centre, are the halves of a dual carriageway.
 const MEDIAN_REACH_M: f64 = 24.0;
-/// The cosine of the greatest angle between lines that run alongside each other.
+/// The cosine of the maximum angle between lines that count as parallel.
 const PARALLEL: f64 = 0.8;
 /// Faster roads have no sidewalk unless their tags say so.
 const MAX_WALKED_MPS: f32 = 75.0 / 3.6;
@@ -75,7 +75,7 @@ fn mostly(street: &Street, holds: impl Fn(Pose) -> bool) -> bool {
     2 * poses.filter(|&pose| holds(pose)).count() >= count as usize
 }
 
-/// Whether a span runs abreast of a pose, on one side of it.
+/// Whether a span runs parallel to a pose, directly beside it on `side`.
 fn flanks(pose: Pose, side: usize, hit: Hit) -> bool {
     let offset = (hit.position - pose.position).truncate();
     let outwards_m = pose.direction.perp_dot(offset) * if side == LEFT { 1.0 } else { -1.0 };

@@ -102,8 +102,8 @@ impl<'a> Junctions<'a> {
         }
     }
 
-    /// Follows a road from `way_m` before one end of a street, past its driveways, to a junction.
-    /// Gives the distance too. The first driveway counts if no greater junction is in reach.
+    /// Follows a road from `way_m` before one end of a street, past its driveways, to a junction. Returns the
+    /// distance and the approach. The first driveway counts if no larger junction is in reach.
     fn next_junction(&self, mut approach: Approach, mut way_m: f64) -> Option<(f64, Approach)> {
         let (streets, mut driveway) = (&self.roads.network.streets, None);
         for _ in 0..MAX_STREETS {
@@ -119,7 +119,7 @@ impl<'a> Junctions<'a> {
                 return if all.len() > 2 { Some((way_m, approach)) } else { driveway };
             };
             if all.len() > 2 && way_m > 0.0 {
-                // It ranks after any greater junction.
+                // Penalise the driveway, so that any larger junction wins.
                 driveway = driveway.or(Some((way_m + REACH_M, approach)));
             }
             (approach, way_m) = ((street, 1 - start), way_m + line::length(&streets[street].line));
@@ -127,7 +127,7 @@ impl<'a> Junctions<'a> {
         driveway
     }
 
-    /// All but the two greatest arms. Of equal roads, one that goes on is greater than one that ends.
+    /// All but the two most major arms. Among equal roads, one that continues outranks one that ends.
     fn minor_approaches(&self, all: &[Approach]) -> Vec<Approach> {
         let Roads { tags, ways, .. } = self.roads;
         let rank = |&(street, _): &Approach| {

@@ -1,5 +1,5 @@
-//! Barriers that are mapped as lines. A row of bollards bars the ways that it crosses. A wall does so
-//! only on a drawn map, since a surveyed way through a wall has a gate that nobody has mapped.
+//! Barriers that are mapped as lines. A row of bollards blocks the ways that it crosses. A wall does so only in
+//! a drawn map, since a surveyed way through a wall must have an unmapped gate.
 
 use glam::DVec3;
 

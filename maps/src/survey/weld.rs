@@ -12,7 +12,7 @@ use crate::key::Key;
 use crate::line;
 use crate::spans::{Hit, Spans, is_level};
 
-/// How far an end may miss what it was aimed at.
+/// The maximum gap between an end and the line that it is joined to.
 const NEAR_M: f64 = 1.0;
 /// An author may stop a road at the side of the one that it joins.
 const NEAR_DRAWN_ROAD_M: f64 = 4.0;
@@ -49,7 +49,7 @@ impl Survey {
         if self.is_drawn && is_road(way) { NEAR_DRAWN_ROAD_M } else { NEAR_M }
     }
 
-    /// Each way's place with each of its ends that is no other way's point.
+    /// The ends that no other way shares, each with its way's index.
     fn loose_ends(&self) -> Vec<(usize, usize)> {
         let mut uses = vec![0_u32; self.points.len()];
         self.ways.iter().flat_map(|way| &way.points).for_each(|&point| uses[point] += 1);
@@ -90,7 +90,8 @@ fn within_reach<'a>(
     spans.near(position, survey.near_m(way)).filter(is_alike)
 }
 
-/// A short way lies near its own far end, and what that is joined to, without being aimed there.
+/// Whether a way is long. The ends of a short way are near each other and each other's neighbours, without
+/// being meant to join them.
 fn is_long(survey: &Survey, way: usize) -> bool {
     line::length(&survey.line(&survey.ways[way])) > 4.0 * survey.near_m(&survey.ways[way])
 }

@@ -25,7 +25,7 @@ pub(crate) fn is_xml(head: &[u8]) -> bool {
     crate::text::first_sign(head).is_none_or(|first| first == b'<')
 }
 
-/// Takes the elements of a document. The root has the depth 1.
+/// Receives the elements of a document. The root has depth 1.
 pub(crate) trait Visitor {
     fn open(&mut self, depth: usize, tag: &BytesStart) -> Result<(), Fault>;
     fn close(&mut self, depth: usize) -> Result<(), Fault>;
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         Self { parser, report, events: 0, root: None }
     }
 
-    /// Reads as far as the root, and gives its name.
+    /// Reads up to the root element, and returns its name.
     pub fn root(&mut self) -> Result<String, Fault> {
         let (mut buffer, mut has_markup) = (Vec::new(), false);
         loop {
@@ -142,6 +142,7 @@ pub(crate) fn attributes<'a, const N: usize>(
 
 pub(crate) fn number<T: FromStr>(value: Value, name: &str, owner: Arguments) -> Result<T, Fault> {
     let value = value.ok_or_else(|| Fault::damaged(format_args!("{owner} has no {name}")))?;
-    let wrong = |_| Fault::damaged(format_args!("the {name} of {owner} is no number: \"{value}\""));
+    let wrong =
+        |_| Fault::damaged(format_args!("the {name} of {owner} is not a number: \"{value}\""));
     value.trim().parse().map_err(wrong)
 }

@@ -19,7 +19,7 @@ pub(super) struct Source<R> {
     pub is_at_end: bool,
 }
 
-/// Notes when its bytes run out. A character that is invalid only then was cut in two.
+/// Records when the input ends. A character that is invalid only at the end was truncated.
 pub(super) struct Watched<R> {
     bytes: R,
     has_ended: bool,

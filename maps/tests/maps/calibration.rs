@@ -1,4 +1,4 @@
-//! Calibrated cities are run, and those who cross a line at each counter are counted one by one.
+//! Runs calibrated cities, and counts each member that crosses a line at each counter.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use throng_maps::{Columns, Counter, Counts, Fit, Map};
 use crate::drawn::{collection, feature, import};
 use crate::support::*;
 
-/// For each fit, how many pass in an hour that the clock stays in, over so many seconds.
+/// For each fit, the hourly flow measured over `seconds`, with the clock stopped within `hour`.
 pub fn flows(map: &Map, kind: Kind, fits: &[Fit], hour: usize, seconds: u32) -> Vec<f32> {
     let mut config = Config::default();
     (config.seed, config.hour, config.day_speed) = (99, hour as f32 + 0.3, 0.0);

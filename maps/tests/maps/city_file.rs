@@ -51,7 +51,7 @@ fn body_of(map: &Map) -> Vec<u8> {
     body
 }
 
-/// A file with a true header and checksum round any body.
+/// Wraps any body in a valid header and checksum.
 fn sealed(body: &[u8], declared_bytes: u64) -> Vec<u8> {
     let mut packed = Vec::new();
     flate2::read::DeflateEncoder::new(body, Default::default()).read_to_end(&mut packed).unwrap();

@@ -1,4 +1,4 @@
-//! Crowds at the corners of a generated city, under an observer who stays.
+//! Crowds at the corners of a generated city, under a stationary observer.
 
 use std::collections::HashMap;
 
@@ -9,8 +9,8 @@ use crate::support::generated;
 
 const STEP_SECONDS: f32 = 0.25;
 
-/// Of the time that people spend going somewhere, the share in which they have been within 5 m of one
-/// place for three minutes. The longest such stay would say little, as it is mostly chance.
+/// The share of pedestrians' travel time in which they have stayed within 5 m of one place for three minutes.
+/// The longest such stay would be a poor measure, as it is mostly random.
 fn share_held(size_m: f64, [x, y]: [f64; 2], per_km: f32, seconds: u32) -> f64 {
     let mut config = Config::default();
     (config.day_speed, config.limits.max_step_seconds) = (0.0, STEP_SECONDS);

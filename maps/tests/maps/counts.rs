@@ -15,7 +15,7 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Counts, MapError> {
     Counts::open(file(bytes).path(), &Columns::default())
 }
 
-/// Each counter's name, total, and means at 8 and at 13.
+/// Each counter's name, total, and means at 08:00 and 13:00.
 fn gist(counts: &Counts) -> Vec<(&str, f64, [Option<f32>; 2])> {
     counts
         .counters
@@ -27,7 +27,7 @@ fn gist(counts: &Counts) -> Vec<(&str, f64, [Option<f32>; 2])> {
 const GIST: [(&str, f64, [Option<f32>; 2]); 2] =
     [("Brücke", 3700.0, [Some(1250.0), Some(1200.0)]), ("Quay", 55.0, [Some(15.0), Some(25.0)])];
 
-/// Long form, with its times spelled by a function of the day and the hour.
+/// A file in long form, with its times formatted by a function of the day and the hour.
 fn long(time: impl Fn(u32, u32) -> String) -> String {
     let rows = [
         (13, 8, "Brücke", 1000),
@@ -198,7 +198,7 @@ fn read_of(text: &str, kind: Kind) -> Counts {
     Counts::open(file(text).path(), &columns).unwrap()
 }
 
-/// A heading, and the rows that a function gives for each hour.
+/// A heading, followed by the rows that `rows` returns for each hour.
 fn hours(heading: &str, rows: impl Fn(u32) -> String) -> String {
     (0..24).fold(format!("{heading}\n"), |text, hour| text + &rows(hour) + "\n")
 }

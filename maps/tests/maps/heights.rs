@@ -1,4 +1,4 @@
-//! What passes over what.
+//! Vertical clearance between ways.
 
 use glam::DVec3;
 use throng::city::LaneKind;
@@ -18,7 +18,7 @@ fn points(map: &Map, way: usize) -> Vec<DVec3> {
     own.into_iter().flatten().flat_map(spans).flat_map(along).collect()
 }
 
-/// The least height of one way over another, where it lies over it at a `wanted` place.
+/// The minimum height of one way over another, where they overlap at a `wanted` place.
 fn headroom_m(map: &Map, [upper, lower]: [usize; 2], wanted: impl Fn(DVec3) -> bool) -> f64 {
     let below = points(map, lower);
     let gaps = points(map, upper).into_iter().filter(|&top| wanted(top)).flat_map(|top| {

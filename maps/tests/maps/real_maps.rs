@@ -36,7 +36,7 @@ fn every_extract_bakes_with_its_measured_length_and_stays_connected() {
             (summary.largest_drive_component - fact("road_connected_share")).abs() < 0.05,
             "{context}"
         );
-        assert!(!map.warnings.iter().any(|warning| warning.contains("thickly")), "{context}");
+        assert!(!map.warnings.iter().any(|warning| warning.contains("too dense")), "{context}");
         let footways = lanes(&map, LaneKind::Footway).count();
         assert!(footways_over_roads(&map).len() <= footways / 100, "{context}");
         assert_ids_are_unique(&map);
@@ -61,8 +61,8 @@ fn a_cut_extract_is_refused_and_a_damaged_one_never_panics() {
     }
 }
 
-/// The facts count lanes by what SUMO allows on them. This gives the length of the lanes that are for
-/// deliveries and not for other cars, and of those that allow people and make no sidewalk.
+/// The reference figures count lanes by SUMO's permissions. Returns the length of the delivery-only lanes, and
+/// of the lanes that allow pedestrians but produce no sidewalk.
 fn service_and_surplus_km(path: &Path) -> [f64; 2] {
     let (bytes, mut text) = (fs::read(path).unwrap(), String::new());
     if flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_string(&mut text).is_err() {

@@ -16,7 +16,7 @@ fn crossroads(main: &str) -> Sketch {
         .way("highway=tertiary", &[[0, -100], [0, -70], [0, -20], [0, 0], [0, 12], [0, 100]])
 }
 
-/// The right of way at the origin of those from the west, east, south and north.
+/// The right of way at the origin for traffic from the west, east, south and north.
 fn approaches(map: &Map) -> [RightOfWay; 4] {
     [(0, -1.0), (0, 1.0), (1, -1.0), (1, 1.0)].map(|(axis, side)| {
         let starts_there = |[x, y, _]: [f64; 3]| {

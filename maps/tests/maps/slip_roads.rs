@@ -23,7 +23,7 @@ fn speed_mps(map: &Map, connector: &LanePlan) -> f64 {
     ways.windows(2).map(corner_mps).fold(connector.speed_limit_mps.into(), f64::min)
 }
 
-/// A motorway along the x axis, with so many lanes before the origin and after it.
+/// A motorway along the x axis, with the given lane counts before and after the origin.
 fn motorway([before, after]: [u8; 2]) -> Sketch {
     Sketch::new()
         .way(&format!("highway=motorway,lanes={before}"), &[[-500, 0], [0, 0]])

@@ -30,8 +30,8 @@ fn is_outside(first: [DVec3; 4], second: [DVec3; 4]) -> bool {
     })
 }
 
-/// The least radius on which cars drive in five minutes of dense traffic. No two may touch.
-fn least_radius_m(map: &Map) -> f64 {
+/// The minimum turning radius in five minutes of dense traffic. Also checks that no two cars touch.
+fn min_radius_m(map: &Map) -> f64 {
     let mut config = Config::default();
     (config.day_speed, config.driving.bus_share) = (0.0, 0.0);
     (config.density.per_km.people, config.density.per_km.vehicles) = (0.0, 150.0);
@@ -43,7 +43,7 @@ fn least_radius_m(map: &Map) -> f64 {
         world.step(&Input::new(0.1, &[observer])).unwrap();
         let is_car = |stub: &Stub| stub.kind == Kind::Vehicle && stub.lane.is_some();
         let cars: Vec<Stub> = world.stubs().filter(is_car).collect();
-        // One that leaves its lane to back out or turn round is measured afresh.
+        // A car that leaves its lane to reverse or turn round starts a new measurement.
         marks.retain(|id, _| cars.iter().any(|car| car.id == *id));
         for (place, car) in cars.iter().enumerate() {
             let (here, heading) = (DVec3::from(car.position), f64::from(car.heading));
@@ -75,7 +75,7 @@ fn cars_turn_on_about_four_metres_without_touching_at_a_dead_end_a_hairpin_and_a
         let corner = Sketch::new().way(tags, &[[-60, -60], [60, -60], [60, 60]]);
         let hairpin =
             Sketch::new().way(tags, &[[-80, -25], [80, 0]]).way(tags, &[[80, 0], [-80, 25]]);
-        radii_m.push([dead_ends, corner, hairpin].map(|sketch| least_radius_m(&sketch.import())));
+        radii_m.push([dead_ends, corner, hairpin].map(|sketch| min_radius_m(&sketch.import())));
     }
     assert!(radii_m.as_flattened().iter().all(|it| (3.6..6.0).contains(it)), "{radii_m:?}");
 }

@@ -1,4 +1,4 @@
-//! Cuts a PBF file into its blocks and unpacks them, since `osmpbf` knows no packing but zlib.
+//! Splits a PBF file into blocks and decompresses them, since `osmpbf` supports only zlib.
 
 use std::io::Read;
 
@@ -9,9 +9,9 @@ use protobuf::{Message, UnknownValueRef};
 use crate::Fault;
 use crate::open::Zstd;
 
-// The numbers of fields: in a block's header,
+// Field numbers in a block's header.
 const BLOCK_BYTES: u32 = 3;
-// in a block,
+// Field numbers in a block.
 const RAW: u32 = 1;
 const UNPACKED_BYTES: u32 = 2;
 const ZLIB: u32 = 3;
@@ -19,7 +19,7 @@ const LZMA: u32 = 4;
 const BZIP2: u32 = 5;
 const LZ4: u32 = 6;
 const ZSTD: u32 = 7;
-// and on the way from its content to the types of a relation's members.
+// Field numbers on the path from a block's content to the types of a relation's members.
 const GROUPS: u32 = 2;
 const RELATIONS: u32 = 4;
 const MEMBER_TYPES: u32 = 10;
@@ -53,7 +53,7 @@ impl Block {
         Ok(Self { blob: blob.ok_or(Fault::CutShort)?.map_err(Fault::damaged)?, content })
     }
 
-    /// The parser panics at a member that is no node, way or relation.
+    /// The parser panics on a member that is not a node, way or relation, so check first.
     pub fn check_member_types(&self) -> Result<(), Fault> {
         let is_valid = |value: UnknownValueRef| match value {
             UnknownValueRef::Varint(of_type) => of_type <= MAX_MEMBER_TYPE.into(),
@@ -107,7 +107,7 @@ fn unpack(block: &Empty) -> Result<Vec<u8>, Fault> {
     let mut packings = [RAW, ZLIB, LZ4, ZSTD, LZMA, BZIP2].into_iter();
     let packed = packings.find_map(|field| Some((field, bytes(block, field).last()?)));
     let (packing, packed) = packed.ok_or_else(|| Fault::damaged("a block is empty"))?;
-    // A block need not state its size, but LZ4 cannot be unpacked without.
+    // The size is optional, but LZ4 cannot be decompressed without it.
     let stated = size(block, UNPACKED_BYTES);
     let read = |decoder: &mut dyn Read| {
         let mut content = Vec::new();

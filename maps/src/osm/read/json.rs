@@ -8,13 +8,13 @@ use crate::json::{Object, number, text, value};
 use crate::osm::element::{Element, Type, WayNode};
 use crate::osm::extract::Extract;
 
-/// An answer with no elements is known by its other members.
+/// A response with no elements is recognised by its other members.
 pub(crate) fn is_json(object: &Object) -> bool {
     let has_version = object.members.contains_key("version");
     object.elements.as_ref().is_some_and(|elements| !elements.is_empty() || has_version)
 }
 
-/// Several answers may follow each other in one file.
+/// One file may hold several consecutive responses.
 pub(crate) fn read<'a>(
     objects: impl Iterator<Item = Result<Object<'a>, Fault>>,
 ) -> Result<Extract, Fault> {
@@ -26,7 +26,7 @@ pub(crate) fn read<'a>(
             let fields = value(raw)?;
             match fields["type"].as_str().and_then(Type::named) {
                 Some(of_type) => extract.add(element(&fields, of_type)?)?,
-                // The API ends an answer with such an element when it fails part way.
+                // The API ends a response with such an element when it fails part way.
                 None if fields.get("error").is_some() => extract.remarks += 1,
                 None => extract.other_elements += 1,
             }
@@ -62,7 +62,7 @@ fn element(fields: &Value, of_type: Type) -> Result<Element, Fault> {
     Ok(element)
 }
 
-/// A way has the ids of its nodes, their places, or both.
+/// A way has the ids of its nodes, their positions, or both.
 fn way_nodes(way: &Value) -> Result<Vec<WayNode>, String> {
     let (ids, places) = (list(way, "nodes")?, list(way, "geometry")?);
     if !ids.is_empty() && !places.is_empty() && ids.len() != places.len() {
@@ -85,7 +85,7 @@ fn list<'a>(fields: &'a Value, key: &str) -> Result<&'a [Value], String> {
 
 fn id(value: &Value) -> Result<i64, String> {
     let id = value.as_i64().or_else(|| text(value)?.parse().ok());
-    id.ok_or_else(|| format!("an id that is no whole number: {}", quotable(value)))
+    id.ok_or_else(|| format!("an id that is not a whole number: {}", quotable(value)))
 }
 
 fn place(fields: &Value) -> Result<Option<[f64; 2]>, String> {

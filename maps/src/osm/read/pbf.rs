@@ -19,7 +19,7 @@ const NANODEGREES: f64 = 1.0e9;
 /// What osmium writes for the coordinates of a node that it could not find.
 const UNDEFINED_NANODEGREES: i64 = i32::MAX as i64 * 100;
 
-/// Whether a file starts as PBF does, for as far as it goes.
+/// Whether `head` matches the start of a PBF file, up to its length.
 pub(crate) fn is_pbf(head: &[u8]) -> bool {
     let signature = head.get(4..).unwrap_or_default();
     head.iter().take(2).all(|&byte| byte == 0)
@@ -58,13 +58,13 @@ fn add_block(block: &Block, extract: &mut Extract) -> Result<(), Fault> {
             }
             add_elements(&data, extract)
         }
-        // Skipping it would pass off the rest as the whole map.
+        // Skipping the block would silently give an incomplete map.
         BlobDecode::Unknown(kind) => Err(Fault::damaged(format_args!("unknown block \"{kind}\""))),
     }
 }
 
 fn add_elements(block: &PrimitiveBlock, extract: &mut Extract) -> Result<(), Fault> {
-    // The parser stops at the first tag that is not UTF-8, and drops the rest without a word.
+    // The parser stops at the first tag that is not UTF-8, and silently drops the rest.
     if block.raw_stringtable().iter().any(|text| str::from_utf8(text).is_err()) {
         return Err(Fault::damaged("it has text that is not valid UTF-8"));
     }

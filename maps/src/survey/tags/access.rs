@@ -2,10 +2,10 @@
 
 use super::Tags;
 
-/// The keys that speak of cars, from the particular to the general.
+/// The access keys for cars, from most to least specific.
 pub(super) const CAR_KEYS: [&str; 4] = ["motorcar", "motor_vehicle", "vehicle", "access"];
 pub(super) const FOOT_KEYS: [&str; 2] = ["foot", "access"];
-/// The same for one direction: along the way, and against it.
+/// The access keys for each direction: along the way, and against it.
 #[rustfmt::skip]
 const DIRECTED_CAR_KEYS: [[&str; 8]; 2] = [
     ["motorcar:forward", "motorcar", "motor_vehicle:forward", "motor_vehicle",
@@ -18,14 +18,14 @@ const DIRECTED_CAR_KEYS: [[&str; 8]; 2] = [
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Access {
     Open,
-    /// For those who have business there.
+    /// Only for traffic with a destination there.
     Destination,
     Private,
     Closed,
 }
 
 impl Access {
-    /// The share of the usual busyness that such a way has.
+    /// The busyness multiplier for a way with this access.
     pub fn share(self) -> f32 {
         match self {
             Self::Open => 1.0,
@@ -51,7 +51,7 @@ impl Access {
         })
     }
 
-    /// The most open of a list of values. One that is not known is taken to limit access somehow.
+    /// The most open of a list of values. An unknown value is assumed to restrict access.
     pub(super) fn of(value: &str) -> Self {
         let each = value.split(';').map(|one| Self::of_one(one).unwrap_or(Self::Destination));
         each.min().unwrap_or(Self::Open)
@@ -63,7 +63,7 @@ fn names_other_vehicles(value: &str) -> bool {
 }
 
 impl Tags {
-    /// By the first of `keys` that says anything.
+    /// The access from the first of `keys` that has a value.
     pub(super) fn access(&self, keys: &[&str]) -> Access {
         Access::of(self.first_of(keys))
     }
@@ -82,7 +82,7 @@ impl Tags {
         })
     }
 
-    /// For the people beside a road.
+    /// The access for pedestrians beside a road.
     pub(super) fn sidewalk_access(&self, has_tagged_sidewalk: bool) -> Access {
         let is_for_vehicles = names_other_vehicles(self.first_of(&FOOT_KEYS));
         // These keep people off the carriageway, and not off a sidewalk that is known to be there.

@@ -1,4 +1,4 @@
-//! Whom a barrier on a way stops.
+//! Which traffic a barrier on a way stops.
 
 use super::access::{CAR_KEYS, FOOT_KEYS};
 use super::{Access, Marks, Tags};
@@ -8,9 +8,9 @@ const CAR_WIDTH_CM: u16 = 190;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Barrier {
-    /// Anybody can open it, or go through it.
+    /// Anybody can open it or pass through it.
     Gate,
-    /// The same, but people go round it even when it is shut.
+    /// Like `Gate`, but pedestrians can go round it even when it is shut.
     Boom,
     /// Too narrow for a car.
     Wicket,
@@ -22,15 +22,15 @@ enum Barrier {
 /// A barrier that is mapped as a line.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LineBarrier {
-    /// Whom it stops.
+    /// Which traffic it stops.
     pub marks: Marks,
     pub is_wall: bool,
     pub layer: i8,
 }
 
 impl Tags {
-    /// What a line is, if it is no street and stops somebody. Kerbs are lowered wherever a way
-    /// crosses them, so they do not count.
+    /// The barrier that a line represents, if it is not a street and stops any traffic. Kerbs do not count, as
+    /// they are lowered wherever a way crosses them.
     pub fn line_barrier(&self) -> Option<LineBarrier> {
         let (value, marks) = (self.get("barrier"), self.barrier() & Marks::BARRIER);
         let counts = !matches!(value, "kerb" | "yes");
@@ -66,7 +66,7 @@ impl Tags {
             | "full-height_turnstile" => Barrier::Wicket,
             "wall" | "fence" | "hedge" | "city_wall" | "retaining_wall" | "ditch"
             | "guard_rail" | "handrail" | "cable_barrier" => Barrier::Wall,
-            // Bollards, blocks, chains, traps and whatever is unknown.
+            // Bollards, blocks, chains, traps and unknown values.
             _ => Barrier::Post,
         })
     }

@@ -7,7 +7,7 @@ const STOREY_DM: u16 = 30;
 const CANOPY_DM: u16 = 30;
 const MAX_HEIGHT_M: f64 = 900.0;
 
-/// What a building is for, as far as its doors go.
+/// A building's use, which determines the kind of its doors.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Occupancy {
     Homes,
@@ -27,7 +27,7 @@ pub(crate) struct Structure {
 }
 
 impl Tags {
-    /// None for what is no building, or is under the ground.
+    /// Returns `None` if the element is not a building, or is underground.
     pub(super) fn structure(&self) -> Option<Structure> {
         let kind = self.get("building");
         let is_buried = self.get("location") == "underground" || self.height().layer < 0;

@@ -23,7 +23,7 @@ impl Tags {
         let bridge = self.is_set("bridge") && !is_low;
         let is_bored = self.is_set("tunnel") && !is_roofed;
         let tunnel = !bridge && (is_bored || self.get("location") == "underground");
-        // Of a street, `level` is more often a rank than a floor.
+        // On a street, `level` more often means a rank than a floor.
         let has_floors =
             matches!(self.get("highway"), "footway" | "pedestrian" | "path" | "steps" | "service");
         let floor = self.get("level").parse::<f64>().ok().filter(|_| has_floors);
@@ -39,7 +39,7 @@ impl Tags {
 }
 
 impl Height {
-    /// Where it lies if it does leave the ground.
+    /// Its level in storeys, if it does leave the ground.
     pub fn storeys(&self) -> i8 {
         if self.level == 0 { self.layer } else { self.level }
     }

@@ -28,12 +28,12 @@ impl Tags {
         self.with_class_of(&Self::from_iter([("area", "yes")])).usage()
     }
 
-    /// Whether nothing is said of what an area is.
+    /// Whether no tag says what an area is.
     pub fn is_silent_on_use(&self) -> bool {
         self.first_of(&["highway", "landuse", "leisure", "building", "amenity"]).is_empty()
     }
 
-    /// What the element is used for, should it be closed.
+    /// The element's use, assuming that it is a closed area.
     pub fn usage(&self) -> Option<Usage> {
         let is_paved = matches!(self.get("highway"), "pedestrian" | "footway")
             && (self.is_set("area") || self.is_multipolygon() || self.get("place") == "square");

@@ -5,7 +5,7 @@ use super::{Access, Tags};
 use crate::network::{Arrows, LEFT, RIGHT};
 
 pub(super) const MAX_LANES_EACH_WAY: u8 = 6;
-/// With those that are reserved.
+/// Including reserved lanes.
 const MAX_MARKED_LANES: usize = 8;
 
 pub(super) const ONE_WAY_KEYS: [&str; 4] =
@@ -66,7 +66,7 @@ impl Tags {
     pub(super) fn lanes(&self, is_ring: bool) -> Lanes {
         let access = self.car_access();
         let one_way = self.one_way_direction(is_ring);
-        // A road that is shut both ways keeps its lanes, which then admit nobody.
+        // A road that is closed in both directions keeps its lanes, which then admit nobody.
         let is_shut = |end: usize| access[end] >= Access::Private && access[end] > access[1 - end];
         let only = one_way.or((0..2).find(|&end| is_shut(1 - end)));
         let totals = match one_way {
@@ -80,7 +80,7 @@ impl Tags {
         });
         let mut totals = [0, 1].map(|end| totals[end].max(reserved[end].count()));
         if !self.has_lane_count() {
-            // The lane that is assumed is a car's, and the bus lanes are beside it.
+            // The assumed lane is a car lane, and any bus lanes are additional.
             for end in (0..2).filter(|&end| only != Some(1 - end) && self.is_bus_lane_extra(end)) {
                 totals[end] = totals[end].max(reserved[end].count() + 1);
             }
@@ -117,8 +117,7 @@ impl Tags {
         self.marked_count(end, true).is_none()
     }
 
-    /// The parts of the first of `keys` that has any, without those of cycle lanes, which `lanes`
-    /// does not count.
+    /// The per-lane parts of the first of `keys` that has a value, excluding cycle lanes, which `lanes` does not count.
     fn per_lane(&self, keys: &[PerLaneKeys], end: usize, is_one_way: bool) -> Vec<&str> {
         let parts = |keys: &[PerLaneKeys]| {
             let values = keys.iter().map(|&[forward, backward, undirected]| {
@@ -145,7 +144,7 @@ impl Tags {
         wanted
     }
 
-    /// How many lanes the values with a part for each lane speak of.
+    /// The number of lanes that the per-lane tags describe.
     fn marked_count(&self, end: usize, is_one_way: bool) -> Option<u8> {
         let counts = [&TURN_LANES[..], &CAR_LANES, &BUS_LANES].into_iter();
         let mut counts = counts.map(|keys| self.per_lane(keys, end, is_one_way).len());
@@ -178,10 +177,10 @@ impl Tags {
         let total = self.count("lanes").unwrap_or(0).saturating_sub(shared);
         let [forward, backward] =
             [0, 1].map(|end| self.count(COUNT_KEYS[end]).or(self.marked_count(end, false)));
-        let least = [0, 1].map(|end| u8::from(only != Some(1 - end)));
-        let usual_backward = if total == 1 { 1 - least[0] } else { total / 2 };
+        let min = [0, 1].map(|end| u8::from(only != Some(1 - end)));
+        let usual_backward = if total == 1 { 1 - min[0] } else { total / 2 };
         let forward = forward.unwrap_or(total.saturating_sub(backward.unwrap_or(usual_backward)));
-        [forward.max(least[0]), backward.unwrap_or(total.saturating_sub(forward)).max(least[1])]
+        [forward.max(min[0]), backward.unwrap_or(total.saturating_sub(forward)).max(min[1])]
     }
 
     fn reserved(&self, end: usize, totals: [u8; 2], is_one_way: bool) -> Reserved {
@@ -192,7 +191,7 @@ impl Tags {
             return Reserved::at_kerb(count.min(totals[end]));
         }
         let has_lane = |key| self.get(key) == "lane";
-        // A count for the whole road never takes a direction's last lane.
+        // A bus-lane count for the whole road never takes a direction's last lane.
         let spare = totals.map(|total| if self.has_lane_count() { total.max(1) - 1 } else { 1 });
         if is_one_way {
             let counted = self.count("lanes:bus").or(self.count("lanes:psv"));
@@ -205,7 +204,7 @@ impl Tags {
             return Reserved::at_kerb(counted.unwrap_or(has_lane("busway").into()).min(spare[end]));
         }
         let count = match self.count("lanes:bus").or(self.count("lanes:psv")) {
-            // An odd one goes to the direction with more lanes.
+            // An odd lane goes to the direction with more lanes.
             Some(both) => both / 2 + both % 2 * u8::from((spare[1] > spare[0]) == (end == 1)),
             None => {
                 let is_on_both = has_lane("busway:left") && has_lane("busway:right");
@@ -225,7 +224,7 @@ impl Tags {
         };
         let all = (0..count).filter(is_reserved).count();
         let left = (0..count).take_while(is_reserved).count();
-        // One between two car lanes is moved to the kerb.
+        // A reserved lane between two car lanes is moved to the kerb.
         let right = (left..count).rev().take_while(is_reserved).count();
         let [left, right, between] = [left, right, all - left - right].map(|count| count as u8);
         let fits = all < usize::from(total) || (all == count && count == usize::from(total));

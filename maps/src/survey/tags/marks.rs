@@ -21,7 +21,7 @@ bitflags::bitflags! {
         const STOPS_PEOPLE = 1 << 9;
         const STOP_SIGN = 1 << 10;
         const GIVE_WAY_SIGN = 1 << 11;
-        /// Its sign faces those who go along its way, or against it.
+        /// The sign applies to traffic along the way, or against it.
         const FORWARD = 1 << 12;
         const BACKWARD = 1 << 13;
         /// Its sign is for every road of the junction, or for the minor ones.
@@ -39,7 +39,7 @@ bitflags::bitflags! {
         const BARRIER = Self::STOPS_CARS.bits() | Self::STOPS_PEOPLE.bits();
         const WORK_POINTS = Self::BUS_STOP.bits() | Self::BENCH.bits() | Self::SHOP.bits();
         const PLACES = Self::WORK_POINTS.bits() | Self::ENTRANCE.bits() | Self::STATION.bits();
-        /// Those that mean something only on a road.
+        /// The marks that are meaningful only on a road.
         const FOR_ROADS = Self::SIGNAL.bits() | Self::CROSSING.bits() | Self::SIGNS.bits()
             | Self::MINI_ROUNDABOUT.bits() | Self::IDLE_SIGNAL.bits();
     }

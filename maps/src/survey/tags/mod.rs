@@ -69,7 +69,7 @@ pub(crate) struct Highway {
     pub kind: HighwayKind,
     pub bridge: bool,
     pub tunnel: bool,
-    /// Whether a crossing that it is, or that goes over it, has an island.
+    /// Whether this crossing, or a crossing over this road, has an island.
     pub has_island: bool,
     /// Storeys above the ground, or below it.
     pub level: i8,
@@ -80,7 +80,7 @@ pub(crate) struct Highway {
 }
 
 impl Highway {
-    /// Multiplies what is usual for its class.
+    /// A multiplier of the default busyness of its class.
     pub fn busyness(&self) -> f32 {
         f32::from(self.busyness_percent) / 100.0
     }
@@ -103,11 +103,11 @@ impl<'a> FromIterator<(&'a str, &'a str)> for Tags {
     }
 }
 
-/// No more of a street's name is kept.
+/// The maximum length of a stored street name.
 const NAME_LETTERS: usize = 80;
 
 impl Tags {
-    /// The first value of a key holds.
+    /// If a key is repeated, its first value is kept.
     pub fn add(&mut self, key: &str, value: &str) {
         if let Ok(place) = KEYS.binary_search(&key)
             && self.get(key).is_empty()
@@ -123,12 +123,12 @@ impl Tags {
         }
     }
 
-    /// The same, as the kind of way that `other` is.
+    /// These tags, with the class tags of `other` taking precedence.
     pub fn with_class_of(&self, other: &Self) -> Self {
         other.0.iter().chain(&self.0).map(|(key, value)| (*key, value.as_str())).collect()
     }
 
-    /// The value, or nothing.
+    /// The value, or an empty string.
     pub fn get(&self, key: &str) -> &str {
         debug_assert!(KEYS.binary_search(&key).is_ok());
         self.0.iter().find(|(known, _)| *known == key).map_or("", |(_, value)| value)
@@ -156,7 +156,7 @@ impl Tags {
         Some((number.replace(',', ".").parse().ok()?, unit.trim()))
     }
 
-    /// The key of a number of a way that is given, and is unreadable or beyond belief.
+    /// The key of a way's numeric tag that is present but unreadable or implausible.
     pub fn unusable_number(&self, kind: &HighwayKind) -> Option<&'static str> {
         match kind {
             HighwayKind::Road(_) => self.unusable_road_number(),

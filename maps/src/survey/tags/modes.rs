@@ -13,7 +13,7 @@ pub(crate) struct RouteTags {
 }
 
 impl RouteTags {
-    /// As yet with no way to go.
+    /// A course that has no path yet.
     pub fn course(&self, id: u64) -> Course {
         Course {
             id,
@@ -39,7 +39,7 @@ impl Tags {
         Some(RouteTags { is_tram, name: self.first_of(&["ref", "name"]).into(), headway_seconds })
     }
 
-    /// An interval is minutes, or hours and minutes, or those and seconds.
+    /// Parses an interval written as `MM`, `HH:MM` or `HH:MM:SS`.
     fn interval_seconds(&self) -> Option<u32> {
         let parts = self
             .get("interval")
@@ -53,7 +53,7 @@ impl Tags {
         }
     }
 
-    /// Whether a cycleway in the open is two-way, if it is one.
+    /// For an open-air cycleway, whether it is two-way. `None` for anything else.
     pub fn cycleway(&self) -> Option<bool> {
         let is_cycleway = match self.get("highway") {
             "cycleway" => self.get("bicycle") != "no",

@@ -7,7 +7,7 @@ use super::Tags;
 pub(crate) enum Rule {
     No,
     Only,
-    /// It binds only at some times, which a plan cannot say.
+    /// It applies only at certain times, which a plan cannot represent.
     PartTime,
     ForOtherVehicles,
 }
@@ -25,7 +25,7 @@ fn covers_cars(mode: &str) -> bool {
 }
 
 impl Tags {
-    /// What a relation asks of cars, if it is a turn restriction.
+    /// The rule for cars, if the relation is a turn restriction.
     pub fn rule(&self) -> Option<Rule> {
         let mode = self.get("type").strip_prefix("restriction")?.trim_start_matches(':');
         if !(mode.is_empty() || covers_cars(mode)) || self.get("except").split(';').any(covers_cars)

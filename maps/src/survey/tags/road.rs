@@ -31,7 +31,7 @@ pub(crate) struct Road {
     pub is_link: bool,
     /// Whether `road_km` counts it, which it does for the classes of general traffic.
     pub is_measured: bool,
-    /// Those that are for cars.
+    /// The number of car lanes.
     pub lanes: [u8; 2],
     pub reserved: [Reserved; 2],
     pub arrows: [Option<LaneArrows>; 2],
@@ -39,23 +39,23 @@ pub(crate) struct Road {
     pub narrow: bool,
     pub lane_width_cm: Option<u16>,
     pub limits: [Option<Limit>; 2],
-    /// Whether it goes round an island, and whether it then has priority over those who enter.
+    /// Whether it is a ring around an island, and whether it has priority over entering traffic.
     pub is_ring: bool,
     pub roundabout: bool,
-    /// At every junction that it comes to, unless a sign there says otherwise.
+    /// Applies at every junction along it, unless a sign there overrides it.
     pub right_of_way: [RightOfWay; 2],
     pub access: Access,
     pub foot_access: Access,
     /// Whether people may walk along it and over it.
     pub walkable: bool,
-    /// Whether the tags give it a sidewalk on the left and on the right, if they say.
+    /// Whether it has a sidewalk on the left and on the right, where the tags say.
     pub sidewalks: [Option<bool>; 2],
     /// Whether cars park along it, if the tags say.
     pub parking: Option<bool>,
 }
 
 impl Road {
-    /// In both directions, with those that are reserved.
+    /// The number of lanes in both directions, including reserved lanes.
     pub fn all_lanes(&self) -> u8 {
         (0..2).map(|end| self.lanes[end] + self.reserved[end].count()).sum()
     }

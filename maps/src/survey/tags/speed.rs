@@ -4,7 +4,7 @@ use super::Tags;
 use crate::country::speeds::{self, KMH_PER_MPH, SpeedZone, UNLIMITED_KMH, WALKING_KMH};
 
 const KMH_PER_KNOT: f64 = 1.852;
-/// After the key for one direction, from the particular to the general.
+/// The keys to try after the directional key, from most to least specific.
 const KEYS: [&str; 6] = [
     "maxspeed:motorcar",
     "maxspeed",
@@ -17,9 +17,9 @@ const KEYS: [&str; 6] = [
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Limit {
     MetresPerHour(u32),
-    /// That of a zone in the map's own country.
+    /// The limit of a zone in the map's own country.
     Local(SpeedZone),
-    /// That of a zone in a country whose limits are not known.
+    /// The limit of a zone in a country whose limits are not known.
     Usual(SpeedZone),
 }
 

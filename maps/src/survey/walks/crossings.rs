@@ -1,5 +1,5 @@
-//! Makes a crossing of every stretch of footway that lies over a road, so that nobody is spawned
-//! there, and gives crossings to the junctions that they are next to.
+//! Turns every stretch of footway over a road into a crossing, so that nobody spawns there, and assigns
+//! crossings to nearby junctions.
 
 use throng::city::{LaneKind, LanePlan};
 
@@ -15,7 +15,7 @@ use crate::survey::roads::{CROSSING_REACH_M, Roads};
 const KERB_M: f64 = 0.5;
 /// A shorter piece of footway next to a crossing is made part of it.
 const MIN_FOOTWAY_M: f64 = 3.0;
-/// A slanting crossing is longer, by the inverse of the sine of its angle, down to this sine.
+/// A slanting crossing is longer by the inverse of the sine of its angle. The sine is clamped to this minimum.
 const MIN_SINE: f64 = 0.3;
 
 pub(super) fn mark(lanes: Vec<LanePlan>, roads: &Roads, layout: &Layout) -> Vec<LanePlan> {
@@ -55,7 +55,7 @@ fn junctions_near(
 fn divide_at_roads(lane: LanePlan, roads: &Roads) -> Vec<LanePlan> {
     let line = line_of(&lane);
     let length_m = line::length(&line);
-    // The stations at which the lane steps onto a road and off it, by turns.
+    // The stations at which the lane alternately enters and leaves a road.
     let mut edges_m: Vec<f64> = Vec::new();
     for [ours, road] in roads.spans.meetings(&line) {
         let sine = ours.span.direction().perp_dot(road.span.direction()).abs().max(MIN_SINE);

@@ -9,7 +9,7 @@ use crate::key::Key;
 use crate::layout::Joint;
 use crate::line;
 
-/// For each lane's place in a list, the stations at which to divide it.
+/// For each lane index, the stations at which to divide the lane.
 #[derive(Default)]
 pub(super) struct Cuts(BTreeMap<usize, Vec<(f64, Joint)>>);
 

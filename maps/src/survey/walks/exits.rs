@@ -1,4 +1,4 @@
-//! Where a footway runs off the map, people walk on and leave. They would turn round at a plain end.
+//! Adds exits where footways run off the map, so that pedestrians walk on and despawn instead of turning round.
 
 use std::collections::HashSet;
 

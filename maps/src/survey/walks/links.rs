@@ -18,8 +18,8 @@ use crate::survey::walls::Walls;
 
 const LOOSE_END_REACH_M: f64 = 16.0;
 const ISLAND_REACH_M: f64 = 35.0;
-/// A gap that an author has drawn is meant, or is for a check to find. Only the lanes that were laid
-/// for them, and that they could not aim at, reach out at all.
+/// In a drawn map, a gap is intentional or should be found by a check. So links are short, and only involve
+/// generated lanes, whose positions the author could not know.
 const DRAWN_REACH_M: f64 = 8.0;
 const DRAWN_END_REACH_M: f64 = 3.0;
 /// The cosine of the sharpest turn from a loose end into its link.
@@ -44,7 +44,7 @@ struct Tip {
 struct Link {
     from: Tip,
     to: Hit,
-    /// Whether it is wanted even where there is another way round.
+    /// Whether the link is needed even if another route exists.
     closes_loose_end: bool,
 }
 
@@ -120,7 +120,7 @@ fn candidates(
     let all_tips = two_way.flat_map(|(place, lane)| tips(place, lane));
     for from in all_tips.filter(|tip| seen.insert(tip.joint.key)) {
         let (lane, node) = (&lanes[from.lane], from.joint.key.0);
-        // A mapped path that ends away from any road ends at a door, or at a view.
+        // A mapped path that ends away from any road is a real end, such as a door or a viewpoint.
         let is_astray = is_inferred(lane) || on_roads.contains(&node);
         if degrees[&node] == 1 && (is_astray || is_drawn) {
             let to = nearest(
@@ -157,8 +157,8 @@ fn candidates(
     links
 }
 
-/// The nearest `suitable` point at a tip's level and on its side of any wall, unless
-/// a road that nobody may cross is between.
+/// The nearest `suitable` point at the tip's level and on its side of any wall, unless an uncrossable road is
+/// in between.
 fn nearest(
     spans: &Spans,
     (roads, walls): Obstacles,
@@ -168,8 +168,8 @@ fn nearest(
 ) -> Option<Hit> {
     let start = from.joint.position;
     let gentle = |end: DVec3| {
-        let most_m = MAX_STEP_M + MAX_GRADE * line::distance(start, end);
-        is_level(start, end) && (end.z - start.z).abs() <= most_m
+        let max_rise_m = MAX_STEP_M + MAX_GRADE * line::distance(start, end);
+        is_level(start, end) && (end.z - start.z).abs() <= max_rise_m
     };
     let mut near = spans.near(start, reach_m).filter(|hit| gentle(hit.position) && suitable(hit));
     let to = near.find(|hit| !walls.block(&[start, hit.position]))?;

@@ -24,7 +24,7 @@ use cuts::Cuts;
 pub(super) use cuts::divide;
 pub(crate) use exits::exit;
 
-/// The most that a path runs on from a sidewalk to the middle of its road.
+/// The maximum distance that a path continues from a sidewalk to the middle of its road.
 const MAX_OVERSHOOT_M: f64 = 15.0;
 
 pub(super) fn add(

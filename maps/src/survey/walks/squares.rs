@@ -17,7 +17,7 @@ use crate::survey::tags::Usage;
 use crate::survey::walls::Walls;
 use crate::{Warnings, line};
 
-/// A square keeps this far from the edge of a road's lane, and that much further if cars park there.
+/// A square keeps this far from the edge of a road lane, plus `PARKING_M` if cars park there.
 const KERB_M: f64 = 0.6;
 const PARKING_M: f64 = 2.2;
 const WIDEST_LANE_M: f64 = 12.0;
@@ -58,7 +58,7 @@ pub(super) fn add(
         walls,
         buildings: RTree::bulk_load(standing.flat_map(|it| &it.polygons).map(boxed).collect()),
     };
-    let (mut walked, mut refused, mut laid) = (CityPlan::default(), 0, HashSet::new());
+    let (mut walked, mut rejected, mut laid) = (CityPlan::default(), 0, HashSet::new());
     walked.lanes = std::mem::take(lanes);
     let name = |source: u32| sources.get((source as usize).checked_sub(1)?);
     for area in areas.iter().filter(|area| !area.polygons.is_empty()) {
@@ -75,7 +75,7 @@ pub(super) fn add(
         walk_area.busyness = f32::from(busyness_percent) / 100.0;
         match walked.add_walk_area(&walk_area) {
             Ok(()) => laid.extend(name(area.source)),
-            Err(_) => refused += 1,
+            Err(_) => rejected += 1,
         }
         for lane in walked
             .lanes
@@ -86,11 +86,11 @@ pub(super) fn add(
             (lane.id, lane.source) = (Key(lane.from).with(lane.to).0, area.source);
         }
     }
-    warnings.count("squares too narrow or intricate to wander in, or over 5 km across", refused);
+    warnings.count("squares too narrow or intricate to wander in, or over 5 km across", rejected);
     // The pieces of a footway that has been divided for a portal follow each other.
     let mut last_id = None;
     for lane in &mut walked.lanes {
-        // An outline runs along the walls. It is kept only for the ways that join there.
+        // An outline runs along the walls. It is kept only to connect the ways that join it.
         if name(lane.source).is_some_and(|it| laid.contains(it))
             && !lane.flags.contains(LaneFlags::AREA)
         {
@@ -111,7 +111,7 @@ pub(super) fn add(
 }
 
 impl Obstacles<'_> {
-    /// What is left of a square that lies `lift` above its corners.
+    /// The part of a square that is free of obstacles. The square lies `lift` above its corners.
     fn clear(&self, square: &Polygon, lift: DVec3) -> Vec<Polygon> {
         let (bounds @ [low, high], mut cutter) = (square.bounds(), Cutter::default());
         let is_on_square =
