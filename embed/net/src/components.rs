@@ -8,14 +8,14 @@ use crate::NetError;
 use crate::wire::Wire;
 
 const MAX_COMPONENTS: usize = 8;
-/// The most that the values of all take together.
+/// The maximum total size of all the values.
 pub(crate) const MAX_BYTES: usize = 96;
 
 /// In the order of their declaration.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Declared(Vec<ComponentKey>);
 
-/// One stub's values, each at a fixed place.
+/// One stub's values, each at a fixed offset.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Values {
     /// A bit for each component that it has.
@@ -37,12 +37,12 @@ impl Values {
 
 impl Declared {
     pub fn add(&mut self, world: &World, name: &str, is_too_late: bool) -> Result<(), NetError> {
-        let refuse = |problem| NetError::Component { name: name.into(), problem };
-        let key = ComponentKey::find(world, name).ok_or_else(|| refuse("is not registered"))?;
+        let reject = |problem| NetError::Component { name: name.into(), problem };
+        let key = ComponentKey::find(world, name).ok_or_else(|| reject("is not registered"))?;
         let bytes: usize = self.0.iter().map(|it| it.packed_bytes).sum();
         let problem = match () {
             () if self.0.contains(&key) => return Ok(()),
-            () if is_too_late => "is declared too late: do that before anybody joins",
+            () if is_too_late => "is declared too late: declare it before any client joins",
             () if key.has_handles => {
                 "has a handle or a token, which means nothing in another world: use a StubId"
             }
@@ -55,7 +55,7 @@ impl Declared {
                 return Ok(());
             }
         };
-        Err(refuse(problem))
+        Err(reject(problem))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -70,7 +70,7 @@ impl Declared {
         self.0.iter().fold(0, |print, key| xxh3_64_with_seed(&key.print.to_le_bytes(), print))
     }
 
-    /// Each with its bit and its bytes in [`Values`].
+    /// Each component, with its bit and its byte range in [`Values`].
     fn places(&self) -> impl Iterator<Item = (ComponentKey, u8, std::ops::Range<usize>)> {
         self.0.iter().zip(0..).scan(0, |end, (&key, number)| {
             *end += key.packed_bytes;

@@ -1,8 +1,8 @@
-//! Courses, and the forecasts that follow from them. Both ends work a forecast out in the same way,
-//! so the server knows how far off a client is without hearing from it.
+//! Dead reckoning: trajectories (`Course`) and the forecasts computed from them. Both sides compute a forecast
+//! in the same way, so the server knows a client's error without any feedback.
 //!
-//! A course is an arc at a changing speed. It names no lane, so it serves as well for a car that
-//! swerves over a square as for one in a queue, and for a client that has not loaded the cell.
+//! A trajectory is an arc with a changing speed. It refers to no lane, so it also works for a car that swerves
+//! across a square, and for a client that has not loaded the cell.
 
 use std::f32::consts::TAU;
 
@@ -13,17 +13,17 @@ use throng::replica::Sighting;
 pub(crate) const UNITS_PER_M: f32 = 64.0;
 const UNITS_PER_MPS: f32 = 32.0;
 const UNITS_PER_MPS2: f32 = 8.0;
-/// Of curvature, in radians a metre, and of slope.
+/// The quantisation of curvature, in radians per metre, and of slope.
 const BEND_UNITS: f32 = 256.0;
 const CLIMB_UNITS: f32 = 256.0;
 const TURNS_PER_RADIAN: f32 = 65_536.0 / TAU;
-/// A forecast gains speed for this long, and bends by this much. Then it goes straight on.
+/// A forecast accelerates for at most this long, and turns by at most this angle. It then continues straight.
 const GAINING_SECONDS: f32 = 2.5;
 const MAX_BEND_RADIANS: f32 = 1.2;
-/// Slower than this, a stub has no direction but its heading.
+/// Below this speed, a stub's heading is used as its direction.
 const MOVING_MPS: f32 = 0.02;
 
-/// A time on the server's clock. It wraps, and is only ever compared with the present.
+/// A time on the server's clock. It wraps, so compare it only with nearby times.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tick(pub u32);
 
@@ -43,7 +43,7 @@ impl Tick {
         Self(self.0.wrapping_add((seconds * Self::PER_SECOND as f32) as u32))
     }
 
-    /// Whether it has come by another.
+    /// Whether this time is at or before `other`.
     #[inline]
     pub fn is_by(self, other: Self) -> bool {
         other.0.wrapping_sub(self.0) as i32 >= 0
@@ -62,7 +62,7 @@ pub(crate) struct Course {
     /// Whether it is sent at full precision.
     pub is_fine: bool,
     pub start: IVec3,
-    /// The way that it moves, and the way that it faces.
+    /// The direction of movement, and the facing direction.
     pub bearing: u16,
     pub heading: u16,
     pub speed: u16,
@@ -72,7 +72,7 @@ pub(crate) struct Course {
 }
 
 impl Course {
-    /// The course that best continues what a stub is doing.
+    /// The trajectory that best continues a stub's current motion.
     pub fn of(sighting: &Sighting, is_fine: bool) -> Self {
         let Sighting { position, velocity, heading, .. } = *sighting;
         let (speed_mps, is_vehicle) = (velocity.xy().length(), sighting.kind == Kind::Vehicle);
@@ -89,7 +89,7 @@ impl Course {
                     (sighting.turn_rate / TURNS_PER_RADIAN / speed_mps * BEND_UNITS).round() as i8;
             }
         }
-        // Most face the way that they move, and then one angle serves for both.
+        // Most stubs face their direction of movement, so one angle can serve for both.
         let slack = heading_tolerance(sighting.kind, if is_fine { 0.0 } else { 1.0 }) / 2;
         if angle_between(course.bearing, heading) < slack {
             course.heading = course.bearing;
@@ -98,7 +98,7 @@ impl Course {
     }
 }
 
-/// Where a course puts its stub at any later time.
+/// A trajectory, ready to be evaluated at any later time.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Forecast {
     start: Vec3,
@@ -169,14 +169,14 @@ impl Forecast {
         Motion { position, along, speed_mps, heading }
     }
 
-    /// Whether it still bends or changes speed after some time.
+    /// Whether it is still turning or changing speed after `seconds`.
     pub fn is_changing(&self, seconds: f32, motion: &Motion) -> bool {
         let has_bent = angle_between(self.heading, motion.heading) >= turns(MAX_BEND_RADIANS) - 1;
         seconds < self.changing_seconds() || (self.bend != 0 && motion.speed_mps > 0.0 && !has_bent)
     }
 }
 
-/// By how many 65,536ths of a turn a heading may be off, from near (0) to far (1).
+/// The tolerated heading error in 1/65,536 turns. `farness` runs from 0 (near) to 1 (far).
 #[inline]
 pub(crate) fn heading_tolerance(kind: Kind, farness: f32) -> u16 {
     let [near_deg, far_deg] = if kind == Kind::Vehicle { [4.0, 14.0] } else { [16.0, 50.0] };

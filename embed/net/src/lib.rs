@@ -1,9 +1,9 @@
-//! Shows one server's city to many players. A [`Replicator`] turns the server's world into packets
-//! for each client, and a [`Mirror`] turns them back into a world that the client's host uses as any
-//! other. Both take and give bytes, and have no socket or clock: the transport is the game's.
+//! Replicates one server's city to many players. A [`Replicator`] turns the server's world into packets for
+//! each client. A [`Mirror`] applies them to a client's world, which the client's host uses like any other.
+//! Both work on bytes and have no socket or clock: the game provides the transport.
 //!
-//! Packets are at most [`MAX_PACKET_BYTES`] long, and may be lost, doubled or reordered. Neither side
-//! trusts them. They are not encrypted or signed, which is the transport's job.
+//! Packets are at most [`MAX_PACKET_BYTES`] long, and may be lost, duplicated or reordered. Both sides validate
+//! every packet. Packets are not encrypted or signed: that is the transport's job.
 
 mod client;
 mod components;
@@ -22,9 +22,9 @@ pub use server::{ClientId, ClientStats, Refusals, Replicator};
 pub use settings::{MirrorSettings, Permissions, Rules, ServerSettings};
 pub use wire::down::ClaimState;
 
-/// No packet is longer, so none is fragmented on its way.
+/// The maximum packet size, chosen so that packets are not fragmented.
 pub const MAX_PACKET_BYTES: usize = 1200;
-/// A server refuses a client that has another.
+/// The protocol's version. A server rejects a client with a different version.
 pub const PROTOCOL_VERSION: u16 = 1;
-/// The stubs that one client can own or ask for at a time.
+/// The maximum number of stubs that one client can own or request at a time.
 pub const MAX_CLAIMS: usize = 8;

@@ -1,10 +1,10 @@
-//! A bad network, for tests. One seed and one list of packets give the same deliveries.
+//! A simulated unreliable network, for tests. The same seed and packets give the same deliveries.
 
 use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// How bad a [`SimulatedLink`] is. The default is a perfect one.
+/// The loss and latency of a [`SimulatedLink`]. The default is a perfect link.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LinkConditions {
@@ -12,32 +12,32 @@ pub struct LinkConditions {
     pub loss: f64,
     /// The share of packets that arrive twice.
     pub doubling: f64,
-    /// The mean time on the way.
+    /// The mean one-way latency.
     pub latency_seconds: f64,
-    /// How much sooner or later a packet may arrive. Packets overtake each other by that.
+    /// The maximum time by which a packet may arrive early or late. This can reorder packets.
     pub jitter_seconds: f64,
-    /// When all packets begin to be lost, and when that ends.
+    /// The start and end times of an outage, during which all packets are lost.
     pub outage_seconds: [f64; 2],
 }
 
 /// One direction of a link.
 #[derive(Clone, Debug)]
 pub struct SimulatedLink {
-    /// They apply to packets that are sent from now on.
+    /// The current conditions. A change applies to packets sent afterwards.
     pub conditions: LinkConditions,
     seed: u64,
     draws: u64,
-    /// By the microsecond of arrival, and then in order of sending.
-    on_the_way: BTreeMap<(u64, u64), Vec<u8>>,
+    /// Keyed by arrival time in microseconds, and then by send order.
+    in_flight: BTreeMap<(u64, u64), Vec<u8>>,
 }
 
 impl SimulatedLink {
-    /// A link with nothing on its way.
+    /// Creates a link with no packets in flight.
     pub fn new(seed: u64, conditions: LinkConditions) -> Self {
-        Self { conditions, seed, draws: 0, on_the_way: BTreeMap::new() }
+        Self { conditions, seed, draws: 0, in_flight: BTreeMap::new() }
     }
 
-    /// Sends a packet at a time.
+    /// Sends a packet at the time `now_seconds`.
     pub fn send(&mut self, now_seconds: f64, packet: &[u8]) {
         let LinkConditions {
             loss,
@@ -51,16 +51,16 @@ impl SimulatedLink {
         }
         for _ in 0..1 + u8::from(self.draw() < doubling) {
             let way_seconds = latency_seconds + jitter_seconds * (2.0 * self.draw() - 1.0);
-            self.on_the_way.insert(
+            self.in_flight.insert(
                 (microseconds(now_seconds + way_seconds.max(0.0)), self.draws),
                 packet.to_vec(),
             );
         }
     }
 
-    /// The next packet that has arrived by a time.
+    /// Returns the next packet that has arrived by `now_seconds`.
     pub fn receive(&mut self, now_seconds: f64) -> Option<Vec<u8>> {
-        let first = self.on_the_way.first_entry()?;
+        let first = self.in_flight.first_entry()?;
         (first.key().0 <= microseconds(now_seconds)).then(|| first.remove())
     }
 

@@ -1,15 +1,15 @@
-//! Items that must arrive once and in order. They go in every packet until they are acknowledged.
+//! Items that must arrive exactly once and in order. Every packet repeats them until they are acknowledged.
 
 use std::collections::VecDeque;
 
-/// The items that one packet carries, and that may wait.
+/// The maximum number of items per packet, and in the queue.
 pub(crate) const MAX_PER_PACKET: usize = 8;
 const MAX_WAITING: usize = 64;
 
 #[derive(Debug)]
 pub(crate) struct Sender<T> {
     items: VecDeque<T>,
-    /// The number of the oldest.
+    /// The sequence number of the oldest item.
     first: u16,
 }
 
@@ -23,7 +23,7 @@ impl<T> Sender<T> {
         self.first = 0;
     }
 
-    /// Gives false if too many wait already.
+    /// Returns false if the queue is full.
     pub fn push(&mut self, item: T) -> bool {
         let has_room = self.items.len() < MAX_WAITING;
         self.items.extend(has_room.then_some(item));
@@ -39,14 +39,14 @@ impl<T> Sender<T> {
         }
     }
 
-    /// Gives up the oldest items.
+    /// Drops the oldest items while they are stale.
     pub fn drop_while(&mut self, is_stale: impl Fn(&T) -> bool) {
         while self.items.pop_front_if(|item| is_stale(item)).is_some() {
             self.first = self.first.wrapping_add(1);
         }
     }
 
-    /// What goes in the next packet, with the number of its first item.
+    /// The sequence number of the first item for the next packet, and the items.
     pub fn batch(&self) -> (u16, impl Iterator<Item = &T>) {
         (self.first, self.items.iter().take(MAX_PER_PACKET))
     }

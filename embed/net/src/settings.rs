@@ -1,9 +1,9 @@
-//! What can be tuned. Start from a default, and change fields.
+//! Settings. Start from a default, and change its fields.
 
 use crate::error::in_range;
 use crate::{MAX_CLAIMS, NetError};
 
-/// The most stubs that a client can know of.
+/// The maximum number of stubs that can be replicated to one client.
 pub(crate) const MAX_STUBS: u32 = 30_000;
 
 /// A [`Replicator`](crate::Replicator)'s settings.
@@ -11,9 +11,9 @@ pub(crate) const MAX_STUBS: u32 = 30_000;
 #[non_exhaustive]
 #[repr(C)]
 pub struct ServerSettings {
-    /// How many clients may be connected. The world must allow as many observers.
+    /// The maximum number of connected clients. The world must allow as many observers.
     pub clients: u32,
-    /// How often each client is brought up to date, from 5 to 60. Clients take turns over the steps.
+    /// Updates per second for each client, from 5 to 60. Clients' updates are staggered over the steps.
     pub updates_per_second: f32,
 }
 
@@ -32,41 +32,41 @@ bitflags::bitflags! {
         const TAKE_VEHICLES = 1;
         /// Own people.
         const TAKE_PEOPLE = 1 << 1;
-        /// Take and kill stubs that are pinned, or of a quest or the story, as it may others.
+        /// Claim and kill stubs that are pinned, or that have quest or story priority, as it may other stubs.
         const TOUCH_IMPORTANT = 1 << 2;
-        /// Make stimuli, such as gunshots, within its range.
+        /// Create stimuli, such as gunshots, within its range.
         const STIMULATE = 1 << 3;
-        /// Kill stubs that it knows of.
+        /// Kill stubs that are replicated to it.
         const KILL = 1 << 4;
-        /// Be anywhere after a cut.
+        /// Move to any position with a camera cut.
         const TELEPORT = 1 << 5;
         /// Fly, which widens its ranges.
         const FLY = 1 << 6;
     }
 }
 
-/// What one client gets, and what it may do.
+/// The limits and permissions of one client.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Rules {
-    /// The payload that it is sent, from 2,000 up. When that is too little, the range of its stubs shrinks.
+    /// The client's payload bandwidth, at least 2,000. If it is too low, the range of the client's stubs shrinks.
     pub bytes_per_second: u32,
-    /// The same while its streets fill, after it joins or cuts.
+    /// The client's bandwidth while its streets fill, after a join or a camera cut.
     pub fill_bytes_per_second: u32,
-    /// The most stubs that it is told of, up to 30,000. Memory is set aside for them when it connects.
+    /// The maximum number of stubs replicated to the client, up to 30,000. Their memory is allocated when it connects.
     pub stubs: u32,
-    /// The most stubs that it may own, up to 8.
+    /// The maximum number of stubs that the client may own, up to 8.
     pub claims: u32,
-    /// It is told of nothing further off, whatever its view. From 250 to 10,000.
+    /// The maximum replication distance, whatever the client's view distance. From 250 to 10,000.
     pub range_m: f32,
-    /// How fast it, and what it owns, may move.
+    /// The maximum speed of the client's camera and of the stubs that it owns.
     pub top_speed_mps: f32,
-    /// How near it must be to what it takes.
+    /// The maximum distance from which the client may claim a stub or a parked car.
     pub reach_m: f32,
-    /// After a silence this long it loses what it owns, and must join again.
+    /// After this long without a packet, the client loses the stubs that it owns, and must join again.
     pub timeout_seconds: f32,
-    /// What it may do. By default it may take vehicles.
+    /// What the client may do. By default, it may take vehicles.
     pub permissions: Permissions,
 }
 
@@ -91,9 +91,10 @@ impl Default for Rules {
 #[non_exhaustive]
 #[repr(C)]
 pub struct MirrorSettings {
-    /// How long a packet of average latency waits before it is shown, up to 0.5. It should cover the link's jitter.
+    /// How long a packet of average latency is buffered before it is applied, up to 0.5. It should cover the
+    /// link's jitter.
     pub delay_seconds: f32,
-    /// How often the server is told of the camera and of what the client owns, from 5 to 60.
+    /// How often the client reports its camera and its owned stubs to the server, from 5 to 60.
     pub packets_per_second: f32,
 }
 

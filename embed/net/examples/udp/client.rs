@@ -1,4 +1,4 @@
-//! A player, who walks about and steals a car.
+//! A client whose player walks around and steals a car.
 
 use std::fs::File;
 use std::net::UdpSocket;
@@ -13,7 +13,7 @@ use throng_net::{ClaimState, Connection, Mirror, MirrorSettings};
 
 use crate::{Outcome, make_world, next_frame};
 
-/// Plays for a time after its streets are full. Gives how many stubs it then has, and how many it owns.
+/// Plays for `time` after the initial fill. Returns the final number of stubs, and how many of them it owns.
 pub fn play(token: &Path, time: Duration) -> Outcome<(u32, usize)> {
     let (mut world, mut director) = make_world()?;
     let mut mirror = Mirror::new(&mut world, MirrorSettings::default())?;
@@ -67,11 +67,11 @@ pub fn play(token: &Path, time: Duration) -> Outcome<(u32, usize)> {
     Ok((stats.stubs.total(), owned))
 }
 
-/// Asks for a car nearby, or drives the one that it has in a circle.
+/// Claims a nearby car, or drives the claimed car in a circle.
 fn steal_or_drive(world: &World, mirror: &Mirror, position: [f64; 3]) -> Option<Command> {
     let Some(claim) = mirror.claims().first() else {
         let cars = world.stubs_within(position, 150.0).filter_map(|stub| world.stub(stub));
-        // Somebody else may have the first, and it has no way to know but to ask.
+        // Try a different car in each frame: another client may own one, and asking is the only way to find out.
         let cars: Vec<_> = cars.filter(|it| it.kind == Kind::Vehicle).collect();
         let car = cars.get(world.frame().number() as usize % cars.len().max(1))?;
         return Some(Command::SetControl { stub: car.handle, control: Control::Host });

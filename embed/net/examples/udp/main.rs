@@ -1,5 +1,5 @@
-//! A dedicated server and its clients, each in a process of its own, over encrypted UDP on loopback.
-//! The transport is the crate `renet`. With no arguments it starts a server and two clients.
+//! A dedicated server and its clients, each in its own process, over encrypted UDP on loopback. The transport
+//! is the `renet` crate. With no arguments, this starts a server and two clients.
 
 mod client;
 mod server;
@@ -15,7 +15,7 @@ use throng_scene::{Director, Scene};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
-/// Both ends make the same city. A game would ship a city file.
+/// Both sides generate the same city. A real game would ship a city file.
 const SCENE: &str = "[city]\nsize_m = 1200\n[budgets]\ndots = 4000\n[[cameras]]\nkind = 'walk'";
 const FRAME: Duration = Duration::from_micros(16_667);
 
@@ -30,14 +30,14 @@ struct Args {
 
 #[derive(Subcommand)]
 enum Role {
-    /// Serve until all clients have come and gone
+    /// Run a server until all clients have connected and disconnected
     Server {
         /// A folder for the clients' connect tokens, which a game's login service would hand out
         tokens: PathBuf,
         #[arg(long, default_value_t = 2)]
         clients: u32,
     },
-    /// Walk about, and try to steal a car
+    /// Run a client that walks around and tries to steal a car
     Client {
         /// One of the server's tokens, such as 0.token
         token: PathBuf,
@@ -82,7 +82,7 @@ fn make_world() -> Outcome<(World, Director)> {
     Ok(scene.start(scene.map(&mut |_| {})?.bake()?, |config| config.limits.observers = 64)?)
 }
 
-/// Waits for the next frame, and gives the time since the last.
+/// Waits for the next frame, and returns the time since the previous one.
 fn next_frame(last: &mut Instant) -> Duration {
     std::thread::sleep(FRAME.saturating_sub(last.elapsed()));
     let before = std::mem::replace(last, Instant::now());

@@ -13,7 +13,7 @@ use throng_net::{Replicator, Rules, ServerSettings};
 
 use crate::{Outcome, make_world, next_frame, token_path};
 
-/// The game's own number, which keeps other games' clients out.
+/// The game's protocol id, which keeps other games' clients out.
 const GAME: u64 = 1;
 const TOKEN_SECONDS: u64 = 300;
 const TIMEOUT_SECONDS: i32 = 15;
@@ -21,7 +21,7 @@ const TIMEOUT_SECONDS: i32 = 15;
 pub fn serve(tokens: &Path, clients: u32) -> Outcome {
     let (mut world, _) = make_world()?;
     let (mut settings, mut rules) = (ServerSettings::default(), Rules::default());
-    // These players take cars from afar.
+    // These players claim cars from far away.
     (settings.clients, rules.reach_m) = (clients, 200.0);
     let mut replicator = Replicator::new(&world, settings)?;
     let (mut server, mut transport) =

@@ -1,4 +1,4 @@
-//! What a client owns or has asked for, and its other commands for the server.
+//! The stubs that a client owns or has requested, and its other commands for the server.
 
 use glam::DVec3;
 use throng::behaviour::Order;
@@ -20,29 +20,29 @@ use crate::{ClaimState, MAX_CLAIMS};
 pub struct Claim {
     /// The stub in the client's world. For a parked car it is null until the claim is granted.
     pub stub: Handle,
-    /// The id of the parked car, if it is for one.
+    /// The id of the parked car, if the claim is for a parked car.
     pub parked_car: u64,
-    /// How far it has come.
+    /// The state of the claim.
     pub state: ClaimState,
 }
 
 #[derive(Debug)]
 pub(super) struct Claims {
     listed: Vec<Claim>,
-    /// For each: what was asked, the id of its stub once that is known, and whether its end has been shown.
+    /// For each claim: the request, its stub's id once known, and whether its end has been reported to the host.
     records: Vec<(Ask, Option<StubId>, bool)>,
     next_number: u8,
-    has_news: bool,
+    has_changed: bool,
 }
 
 impl Claims {
     pub fn new() -> Self {
-        // Ended ones are listed beside the rest for a frame.
+        // Ended claims stay in the list for one frame.
         Self {
             listed: Vec::with_capacity(2 * MAX_CLAIMS),
             records: Vec::with_capacity(2 * MAX_CLAIMS),
             next_number: 0,
-            has_news: false,
+            has_changed: false,
         }
     }
 
@@ -50,12 +50,12 @@ impl Claims {
         &self.listed
     }
 
-    pub fn take_news(&mut self) -> bool {
+    pub fn take_changed(&mut self) -> bool {
         self.records
             .iter_mut()
             .zip(&self.listed)
             .for_each(|(record, claim)| record.2 = !claim.is_open());
-        std::mem::take(&mut self.has_news)
+        std::mem::take(&mut self.has_changed)
     }
 
     pub fn begin_frame(&mut self) {
@@ -76,7 +76,8 @@ impl Claims {
             .for_each(|claim| claim.state = ClaimState::Lost);
     }
 
-    /// Takes a command that the world has accepted, and gives it as a request unless it is about a claim.
+    /// Handles a command that the world has accepted. Returns it as a request for the server, unless it
+    /// concerns a claim.
     pub fn take(
         &mut self,
         replica: &mut Replica,
@@ -96,14 +97,14 @@ impl Claims {
             Command::SetControl { stub, .. } => {
                 self.remove(self.listed.iter().position(|it| it.stub == stub && it.is_open())?);
                 copies.set_own(stub, false);
-                self.has_news = true;
+                self.has_changed = true;
                 return None;
             }
             Command::Kill { stub } => return plain(Deed::Kill, stub, 0),
             Command::GetOut { stub, count } => return plain(Deed::GetOut, stub, count.into()),
             Command::Behaviour(Order::Stimulate(it)) => {
                 let request = plain(Deed::Stimulate, it.source, it.kind.number())?;
-                // The server refuses what is out of range, but only a finite number can be sent.
+                // Only finite numbers can be sent, so send an out-of-range value, which the server rejects.
                 let [radius_m, seconds] =
                     [it.radius_m, it.seconds].map(|it| if it.is_finite() { it } else { -1.0 });
                 return Some(Request {
@@ -139,7 +140,7 @@ impl Claims {
             });
             self.records.push((ask, id, false));
         }
-        (self.next_number, self.has_news) = (self.next_number.wrapping_add(1), true);
+        (self.next_number, self.has_changed) = (self.next_number.wrapping_add(1), true);
         copies.set_own(stub, has_room);
         if !has_room {
             replica.give_back(stub);
@@ -147,7 +148,12 @@ impl Claims {
         None
     }
 
-    pub fn hear(&mut self, answers: &[Answer], replica: &mut Replica, copies: &mut Copies) {
+    pub fn apply_answers(
+        &mut self,
+        answers: &[Answer],
+        replica: &mut Replica,
+        copies: &mut Copies,
+    ) {
         for (claim, (ask, id, _)) in
             self.listed.iter_mut().zip(&mut self.records).filter(|it| it.0.is_open())
         {
@@ -163,8 +169,8 @@ impl Claims {
         }
     }
 
-    /// Takes the parked cars that have become stubs, and ends the claims to stubs that have gone.
-    pub fn tend(&mut self, replica: &mut Replica, copies: &mut Copies) {
+    /// Takes control of claimed parked cars that have become stubs, and ends the claims to stubs that have despawned.
+    pub fn update(&mut self, replica: &mut Replica, copies: &mut Copies) {
         for (claim, (_, id, _)) in
             self.listed.iter_mut().zip(&self.records).filter(|it| it.0.is_open())
         {

@@ -1,33 +1,33 @@
-//! Keeps a mirror's world at the server's time, less the packets' mean time on the way and a delay.
+//! Keeps a mirror's world at the server's time, minus the mean one-way latency and a fixed delay.
 
 use crate::course::Tick;
 use crate::wire::down::Header;
 
-/// The weight of one packet in the mean.
+/// The weight of one packet in the moving average.
 const WEIGHT: f64 = 0.03;
-/// A packet that is this far from the mean starts it afresh: the server has stalled, or the route has changed.
+/// A packet this far from the average resets it: the server has stalled, or the network route has changed.
 const JUMP_SECONDS: f64 = 0.3;
-/// The world is let be this far off, so that in a steady state it steps just by the host's time.
+/// An error up to this is tolerated, so that in a steady state the world steps by exactly the host's time.
 const SLACK_SECONDS: f64 = 0.02;
-/// It is brought back by running this much faster or slower, and as fast as it can if it is far off.
+/// An error is corrected by running this much faster or slower, or at the maximum rate beyond `FAR_SECONDS`.
 const SLEW: f64 = 0.05;
 const FAR_SECONDS: f64 = 0.3;
-/// Further behind or ahead, joining again is quicker.
-const HOPELESS_SECONDS: [f64; 2] = [6.0, -3.0];
+/// Further behind or ahead than this, rejoining is quicker than catching up.
+const REJOIN_SECONDS: [f64; 2] = [6.0, -3.0];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Clock {
     /// The sum of the host's steps.
     pub local: f64,
-    /// The server's time in its newest packet, and when that came.
+    /// The server's time in its newest packet, and the local time at which that packet arrived.
     newest: f64,
-    heard_at: f64,
-    has_news: bool,
+    received_at: f64,
+    has_new_sample: bool,
     is_paused: bool,
-    /// The mean of the server's time less `local`, and how many packets that is of.
+    /// The mean of the server's time minus `local`, and the number of packets in that mean.
     offset: f64,
     samples: f64,
-    /// What is left of the correction that is under way.
+    /// The remainder of the current correction.
     owed_seconds: f64,
 }
 
@@ -36,39 +36,41 @@ impl Clock {
         *self = Self { local: self.local, ..Self::default() };
     }
 
-    pub fn hear(&mut self, header: &Header) {
+    pub fn receive(&mut self, header: &Header) {
         let seconds = header.time as f64 / Tick::PER_SECOND;
         if seconds >= self.newest {
-            (self.newest, self.is_paused, self.has_news) = (seconds, header.is_paused, true);
+            (self.newest, self.is_paused, self.has_new_sample) = (seconds, header.is_paused, true);
         }
     }
 
-    /// Packets count from the step after they came, or a host that has stalled would take them for early.
+    /// Advances the local time. A packet is timed from the step after its arrival, so that a host stall does
+    /// not make it seem early.
     pub fn advance(&mut self, seconds: f64) {
         self.local += seconds;
-        if std::mem::take(&mut self.has_news) {
+        if std::mem::take(&mut self.has_new_sample) {
             let off = self.newest - self.local - self.offset;
             self.samples =
                 if off.abs() > JUMP_SECONDS || self.is_paused { 1.0 } else { self.samples + 1.0 };
-            (self.offset, self.heard_at) =
+            (self.offset, self.received_at) =
                 (self.offset + off * WEIGHT.max(1.0 / self.samples), self.local);
         }
     }
 
     pub fn silent_seconds(&self) -> f64 {
-        self.local - self.heard_at
+        self.local - self.received_at
     }
 
     fn target(&self, delay_seconds: f64) -> f64 {
         if self.is_paused { self.newest } else { self.local + self.offset - delay_seconds }
     }
 
-    /// The time to start at. It is whole steps from the server's, so that at one rate both show the same instants.
+    /// The time to start at. It is a whole number of steps from the server's time, so that at equal step rates
+    /// both show the same instants.
     pub fn start_seconds(&self, step_seconds: f64, delay_seconds: f64) -> f64 {
         (self.newest + whole_steps(self.target(delay_seconds) - self.newest, step_seconds)).max(0.0)
     }
 
-    /// The time to step a world by that shows a time, unless it is hopelessly far off.
+    /// The step length for a world that shows the time `shown`, or `None` if it is too far off and must rejoin.
     pub fn step_seconds(
         &mut self,
         shown: f64,
@@ -78,12 +80,12 @@ impl Clock {
     ) -> Option<f64> {
         let wanted = self.target(delay_seconds) - shown;
         let lag = wanted - real_seconds.min(max_seconds);
-        if !(HOPELESS_SECONDS[1]..HOPELESS_SECONDS[0]).contains(&lag) {
+        if !(REJOIN_SECONDS[1]..REJOIN_SECONDS[0]).contains(&lag) {
             return None;
         }
         if self.is_paused || lag.abs() > FAR_SECONDS {
             self.owed_seconds = 0.0;
-            // A paused server's packets all have one time, which the world must not fall short of.
+            // A paused server's packets all have the same time, which the world must reach despite rounding.
             let seconds = if self.is_paused {
                 (wanted + 0.5 / Tick::PER_SECOND).min(2.0 * real_seconds)
             } else {

@@ -1,4 +1,4 @@
-//! A mirror's parked cars and set signals.
+//! A mirror's parked cars and host-set signals.
 
 use throng::replica::Replica;
 
@@ -6,16 +6,16 @@ use crate::course::Tick;
 use crate::wire::down::Fixture;
 use crate::wire::greeting::Room;
 
-/// How often a car that could not come or go unseen is tried again.
+/// The retry interval for a car that could not be added or removed out of sight.
 const RETRY_SECONDS: f32 = 0.1;
 
 #[derive(Debug)]
 pub(super) struct Fixtures {
     slots: Vec<Fixture>,
-    /// The ids and looks of the cars that have yet to come, and the ids of those that have yet to go.
-    coming: Vec<(u64, u16)>,
-    going: Vec<u64>,
-    /// When they were last tried, unless there has been news since.
+    /// The ids and looks of the cars to add, and the ids of the cars to remove.
+    to_add: Vec<(u64, u16)>,
+    to_remove: Vec<u64>,
+    /// The time of the last attempt, or `None` if there has been a change since.
     tried: Option<Tick>,
 }
 
@@ -24,16 +24,16 @@ impl Fixtures {
         let count = room.fixture_slots();
         Self {
             slots: vec![Fixture::None; count],
-            coming: Vec::with_capacity(count),
-            going: Vec::with_capacity(2 * count),
+            to_add: Vec::with_capacity(count),
+            to_remove: Vec::with_capacity(2 * count),
             tried: None,
         }
     }
 
     pub fn reset(&mut self) {
         self.slots.fill(Fixture::None);
-        self.coming.clear();
-        self.going.clear();
+        self.to_add.clear();
+        self.to_remove.clear();
     }
 
     pub fn set(&mut self, slot: u16, new: Fixture, replica: &mut Replica) {
@@ -42,11 +42,11 @@ impl Fixtures {
             Fixture::None => {}
             Fixture::Signal { junction, group, .. } => replica.set_signal(junction, group, None),
             Fixture::ParkedCar { id, look } => {
-                match self.coming.iter().position(|&it| it == (id, look)) {
-                    Some(index) => _ = self.coming.swap_remove(index),
-                    None => {
-                        self.going.extend((self.going.len() < self.going.capacity()).then_some(id))
-                    }
+                match self.to_add.iter().position(|&it| it == (id, look)) {
+                    Some(index) => _ = self.to_add.swap_remove(index),
+                    None => self
+                        .to_remove
+                        .extend((self.to_remove.len() < self.to_remove.capacity()).then_some(id)),
                 }
             }
         }
@@ -56,23 +56,23 @@ impl Fixtures {
                 replica.set_signal(junction, group, Some(light))
             }
             Fixture::ParkedCar { id, look } => self
-                .coming
-                .extend((self.coming.len() < self.coming.capacity()).then_some((id, look))),
+                .to_add
+                .extend((self.to_add.len() < self.to_add.capacity()).then_some((id, look))),
         }
         self.tried = None;
     }
 
-    pub fn tend(&mut self, replica: &mut Replica, time: Tick, is_filling: bool) {
+    pub fn update(&mut self, replica: &mut Replica, time: Tick, is_filling: bool) {
         if !is_filling && self.tried.is_some_and(|tried| time.seconds_since(tried) < RETRY_SECONDS)
         {
             return;
         }
         self.tried = Some(time);
-        self.going.retain(|&id| !replica.unpark(id));
-        self.coming.retain(|&(id, look)| {
+        self.to_remove.retain(|&id| !replica.unpark(id));
+        self.to_add.retain(|&(id, look)| {
             let is_there = replica.park(id, look);
-            // It may be the very car that was waiting to go.
-            self.going.retain(|&it| !is_there || it != id);
+            // The same car may also be waiting for removal.
+            self.to_remove.retain(|&it| !is_there || it != id);
             !is_there
         });
     }

@@ -1,4 +1,4 @@
-//! Holds the server's packets until their time comes, and hands them out in order.
+//! A jitter buffer: holds the server's packets until they are due, and releases them in order.
 
 use crate::NetError;
 use crate::components::Declared;
@@ -55,7 +55,8 @@ impl Inbox {
         self.acks
     }
 
-    /// Reads a whole packet. Items before a fault are handed to `each`, so check it first with one that does nothing.
+    /// Decodes a whole packet. Items before an error are still passed to `each`, so validate first with a no-op
+    /// callback.
     pub fn decode(
         &self,
         mut reader: Reader,
@@ -80,8 +81,8 @@ impl Inbox {
         reader.finish()
     }
 
-    /// Keeps a packet that has been checked, and acknowledges it. Gives false if it is of no use, or if
-    /// there is no room: the server then takes it for lost.
+    /// Stores a validated packet, and acknowledges it. Returns false if it is late, a duplicate, or does not
+    /// fit. It is then not acknowledged, so the server treats a new packet as lost.
     pub fn put(&mut self, header: &Header, bytes: &[u8]) -> bool {
         let (number, buffer) = (header.number, self.used.trailing_ones() as usize);
         let later_than = |other: u16| number.wrapping_sub(other) as i16;
@@ -136,7 +137,7 @@ impl Inbox {
         components: &Declared,
         each: impl FnMut(&Header, Item),
     ) {
-        // It was read once before it was kept.
+        // The packet was validated before it was stored.
         _ = Reader::new(self.buffers[buffer].bytes())
             .and_then(|(reader, _)| self.decode(reader, header, components, each));
     }

@@ -1,4 +1,4 @@
-//! The client's end.
+//! The client side.
 
 mod claims;
 mod clock;
@@ -31,63 +31,65 @@ use uplink::Uplink;
 
 pub use claims::Claim;
 
-/// With no news for this long, a mirror is stalled.
+/// A mirror is stalled after this long without a packet.
 const STALL_SECONDS: f64 = 1.0;
-/// A fill ends after this long, even if the server has not said so.
+/// A fill ends after this long, even if the server has not reported its end.
 const MAX_FILL_SECONDS: f64 = 6.0;
-/// An event waits this long for its stub, and so many may wait.
+/// How long an event waits for its stub to spawn, and how many events may wait.
 const EVENT_SECONDS: f64 = 0.5;
 const MAX_EVENTS: usize = 256;
 
-/// How a mirror stands with its server.
+/// The state of a mirror's connection to its server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Connection {
-    /// The server has yet to answer. The world is empty.
+    /// The server has not answered yet. The world is empty.
     #[default]
     Joining,
-    /// The streets are filling, after it joined or cut or the server was reset. Members appear in plain view, so keep the screen covered.
+    /// The streets are filling after a join, a camera cut or a server reset. Members spawn in plain view, so
+    /// keep the screen covered.
     Filling,
-    /// All is well.
+    /// Connected and up to date.
     Live,
-    /// Nothing has come for a second. Stubs ease to a stop, and catch up when packets come again.
+    /// No packet has arrived for a second. Stubs slow to a stop, and catch up when packets resume.
     Stalled,
-    /// The server has refused it: see [`Mirror::mismatch`].
+    /// The server has rejected the client: see [`Mirror::mismatch`].
     Refused,
 }
 
-/// A mirror's figures. Totals run from when it was made.
+/// A mirror's statistics. Totals count from its creation.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct MirrorStats {
-    /// The payload that it has been given.
+    /// Payload bytes received.
     pub bytes_received: u64,
-    /// The packets that it has been given.
+    /// Packets received.
     pub packets_received: u64,
-    /// Those that could not be read.
+    /// Packets that could not be decoded.
     pub packets_malformed: u64,
-    /// Those that came twice, or too late to be used. If they are many, raise [`MirrorSettings::delay_seconds`].
+    /// Packets that were duplicates, or arrived too late to be used. If there are many, raise
+    /// [`MirrorSettings::delay_seconds`].
     pub packets_late: u64,
-    /// The stubs that it has been told of.
+    /// The number of stubs that the server replicates to this client.
     pub stubs: u32,
-    /// Those of them that wait to appear, as that would be seen, or for room.
+    /// How many of those stubs have not spawned yet, because the spawn would be seen or there is no room.
     pub stubs_waiting: u32,
-    /// Its commands that were dropped, as 64 were waiting to be sent.
+    /// Commands dropped because 64 were already waiting to be sent.
     pub commands_dropped: u32,
-    /// Whether the server does not believe where its camera is.
+    /// Whether the server has rejected the camera's reported position as unreachable.
     pub is_misplaced: bool,
 }
 
-/// Turns a server's packets into a world. In every frame:
+/// Applies a server's packets to a client's world. In every frame:
 ///
 /// 1. [`receive`](Self::receive) each packet that has arrived.
-/// 2. [`step`](Self::step) in place of [`World::step`], and use the frame as usual.
+/// 2. Call [`step`](Self::step) instead of [`World::step`], and use the frame as usual.
 /// 3. Send the [`packet`](Self::packet), if there is one.
 ///
-/// The world's stubs are copies of the server's, with its ids. Its dots, animals and actors are its own.
-/// It allocates only when it is made.
+/// The world's stubs are copies of the server's, with the same ids. Its dots, animals and actors are local. A
+/// mirror allocates only when it is created.
 #[derive(Debug)]
 pub struct Mirror {
     settings: MirrorSettings,
@@ -102,23 +104,23 @@ pub struct Mirror {
     fixtures: Fixtures,
     claims: Claims,
     event_numbers: Receiver,
-    /// Each with the time at which it is given up.
+    /// Pending events, each with its expiry time.
     events: VecDeque<(Happening, f64)>,
     /// The header of the last packet that was applied.
     header: Header,
     fill_ends_by: f64,
     /// Whether the server has begun a fill that the camera did not cause.
     must_cut: bool,
-    /// Whether the world has anything left of an earlier session.
+    /// Whether the world still has members from an earlier session.
     must_clear: bool,
     has_ever_joined: bool,
     totals: MirrorStats,
 }
 
 impl Mirror {
-    /// Makes a world that has never been stepped show a server's. It must have the server's city, vehicle
-    /// classes and [`buildings`](throng::Config::buildings). Its budgets say how much it has room for.
-    /// From now on it cannot be saved, snapshotted or recorded.
+    /// Turns a world that has never been stepped into a mirror of a server's world. It must have the same city,
+    /// vehicle classes and [`buildings`](throng::Config::buildings) as the server's. Its budgets limit how much
+    /// is replicated to it. After this call, the world cannot be saved, snapshotted or recorded.
     pub fn new(world: &mut World, settings: MirrorSettings) -> Result<Self, NetError> {
         settings.check()?;
         Replica::make(world)?;
@@ -151,8 +153,8 @@ impl Mirror {
         })
     }
 
-    /// Takes a component of stubs from the server, as [`Replicator::declare`](crate::Replicator::declare)
-    /// sends it. Call it before the first step.
+    /// Declares a stub component to receive, matching [`Replicator::declare`](crate::Replicator::declare) on
+    /// the server. Call it before the first step.
     pub fn declare(&mut self, world: &World, component: &str) -> Result<(), NetError> {
         self.components.add(world, component, world.frame().number() > 0)?;
         self.hello.components = self.components.print();
@@ -160,7 +162,7 @@ impl Mirror {
         Ok(())
     }
 
-    /// Takes a packet from the server. It is shown when its time comes. One that is late or doubled is no error.
+    /// Receives a packet from the server, which is applied when it is due. A late or duplicate packet is not an error.
     pub fn receive(&mut self, packet: &[u8]) -> Result<(), NetError> {
         self.totals.packets_received += 1;
         self.totals.bytes_received += packet.len() as u64;
@@ -183,10 +185,10 @@ impl Mirror {
             return Ok(());
         }
         if self.inbox.acks().is_none() && !header.is_welcome {
-            // The server takes this for an earlier mirror, which knew more.
+            // The server is still sending to an earlier mirror's session, whose state this mirror lacks.
             self.rejoin();
         } else if self.inbox.put(&header, packet) {
-            self.clock.hear(&header);
+            self.clock.receive(&header);
         } else {
             self.totals.packets_late += 1;
         }
@@ -205,8 +207,8 @@ impl Mirror {
         Err(NetError::Mismatch(mismatch))
     }
 
-    /// Empties the world in the next step, and joins afresh: after the transport has reconnected, say.
-    /// A mirror does this by itself when its server has timed it out.
+    /// Clears the world in the next step, and joins again, for example after the transport has reconnected. A
+    /// mirror does this automatically when the server has timed it out.
     pub fn rejoin(&mut self) {
         self.must_clear |= self.is_joined();
         (self.connection, self.mismatch, self.event_numbers) =
@@ -220,13 +222,13 @@ impl Mirror {
         self.events.clear();
     }
 
-    /// Steps the world to the server's time, a little late. The input has exactly one observer, and the
-    /// real time since the last step. Of its gates only `SCREEN_FADED` counts. An input that is refused
-    /// changes nothing.
+    /// Steps the world to the server's time, minus a short delay. The input must have exactly one observer, and
+    /// the real time since the last step. Only the `SCREEN_FADED` gate is used. A rejected input changes
+    /// nothing.
     ///
-    /// Commands about actors, zones, lanes and cells act on this world alone. `SetControl`, `DragOut` and
-    /// `TakeParkedCar` make or end a [`Claim`], and `Report` moves what is claimed. `Kill`, `GetOut` and
-    /// `Stimulate` go to the server, which may refuse them. Any other is refused here.
+    /// Commands about actors, zones, lanes and cells affect only this world. `SetControl`, `DragOut` and
+    /// `TakeParkedCar` start or end a [`Claim`], and `Report` moves a claimed stub. `Kill`, `GetOut` and
+    /// `Stimulate` are sent to the server, which may reject them. All other commands are rejected locally.
     pub fn step<'w>(&mut self, world: &'w mut World, input: &Input) -> Result<Frame<'w>, NetError> {
         let mut replica = Replica::of(world)
             .filter(|it| self.components.are_of(it.world()))
@@ -257,7 +259,7 @@ impl Mirror {
         Ok(world.end()?)
     }
 
-    /// Starts or clears the world as needed, and gives the time to step it by.
+    /// Starts or clears the world as needed, and returns the step length.
     fn keep_time(&mut self, replica: &mut Replica, real_seconds: f64) -> f64 {
         let (world, delay_seconds) = (replica.world(), f64::from(self.settings.delay_seconds));
         let (shown, max_seconds) =
@@ -277,14 +279,14 @@ impl Mirror {
             .filter(|_| self.connection == Connection::Joining)
             && replica.start(self.clock.start_seconds(real_seconds, delay_seconds))
         {
-            // What is out of range is as good as lost.
+            // Out-of-range conditions are ignored, as if the packet were lost.
             first.conditions.iter().for_each(|conditions| _ = replica.set_conditions(conditions));
             (self.header, self.has_ever_joined) = (Header { is_filling: true, ..first }, true);
             (self.connection, self.fill_ends_by) =
                 (Connection::Filling, self.clock.local + MAX_FILL_SECONDS);
             return 0.0;
         }
-        // What is left of an earlier session needs time to go.
+        // Keep stepping, so that members from an earlier session can despawn.
         if self.has_ever_joined { real_seconds } else { 0.0 }
     }
 
@@ -312,7 +314,7 @@ impl Mirror {
             let header = &self.header;
             header.conditions.iter().for_each(|conditions| _ = replica.set_conditions(conditions));
             self.uplink.requests.acknowledge(header.expected_request);
-            self.claims.hear(&header.answers, replica, &mut self.copies);
+            self.claims.apply_answers(&header.answers, replica, &mut self.copies);
             let new = self
                 .event_numbers
                 .take(header.first_event, &header.events)
@@ -326,9 +328,9 @@ impl Mirror {
             time: Tick::at(shown),
             stalled_seconds: (silent_seconds - STALL_SECONDS) as f32,
         };
-        self.copies.tend(replica, &self.components, moment, self.is_filling());
-        self.fixtures.tend(replica, Tick::at(shown), self.is_filling());
-        self.claims.tend(replica, &mut self.copies);
+        self.copies.update(replica, &self.components, moment, self.is_filling());
+        self.fixtures.update(replica, Tick::at(shown), self.is_filling());
+        self.claims.update(replica, &mut self.copies);
         self.events.retain(|(event, until)| !replica.tell(event) && shown < *until);
         self.connection = match () {
             () if self.is_filling() || replica.world().frame().stats().filling => {
@@ -340,7 +342,7 @@ impl Mirror {
     }
 
     fn answer(&mut self, replica: &mut Replica, observer: &Observer, real_seconds: f64) {
-        let is_urgent = self.claims.take_news() || observer.cut;
+        let is_urgent = self.claims.take_changed() || observer.cut;
         if !self.uplink.is_due(real_seconds, self.settings.packets_per_second, is_urgent)
             || self.connection == Connection::Refused
         {
@@ -359,33 +361,33 @@ impl Mirror {
         !matches!(self.connection, Connection::Joining | Connection::Refused)
     }
 
-    /// Whether stubs of a fill are still to come.
+    /// Whether some stubs of a fill have not arrived yet.
     fn is_filling(&self) -> bool {
         let is_awaited = self.header.is_filling || self.header.cuts != self.uplink.cuts;
         self.is_joined() && is_awaited && self.clock.local < self.fill_ends_by
     }
 
-    /// What the last step has for the server.
+    /// The packet that the last step wrote for the server, if any.
     pub fn packet(&self) -> Option<&[u8]> {
         self.uplink.packet()
     }
 
-    /// How it stands with its server.
+    /// The state of the connection.
     pub fn connection(&self) -> Connection {
         self.connection
     }
 
-    /// Why the server has refused it, if it has.
+    /// Why the server rejected this client, if it did.
     pub fn mismatch(&self) -> Option<Mismatch> {
         self.mismatch
     }
 
-    /// What it owns or has asked for. A claim that is refused or lost is listed for one frame.
+    /// The stubs that this client owns or has requested. A refused or lost claim is listed for one frame.
     pub fn claims(&self) -> &[Claim] {
         self.claims.listed()
     }
 
-    /// Its figures.
+    /// The mirror's statistics.
     pub fn stats(&self) -> MirrorStats {
         let (stubs, stubs_waiting) = self.copies.counts();
         MirrorStats {

@@ -1,5 +1,5 @@
-//! Turns a forecast into the straight legs that a world's stubs move by. What is drawn never jumps in
-//! view: it keeps its error, and loses that at a speed that is hard to see.
+//! Turns a forecast into the straight legs along which a world's stubs move. A visible stub never jumps: its
+//! position error is removed gradually, at a speed that is hard to notice.
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use throng::replica::{Leg, Pose, Replica};
@@ -8,28 +8,28 @@ use throng::{Control, Handle, Kind};
 use crate::course::{Forecast, Motion, Tick, angle_between, direction};
 use crate::wire::within_world;
 
-/// The time of a leg while a stub turns, changes speed or is put right, and otherwise.
+/// The duration of a leg while a stub turns, changes speed or is being corrected, and otherwise.
 pub(super) const SHORT_SECONDS: f32 = 0.2;
 const LONG_SECONDS: f32 = 3.0;
-/// An error goes at this speed, and at this share of itself a second.
-const MENDING_MPS: f32 = 0.5;
-const MENDING_PER_SECOND: f32 = 3.0;
-/// Less than these, it may take a long leg to go.
+/// An error shrinks at this speed, plus this share of itself per second.
+const CORRECTION_MPS: f32 = 0.5;
+const CORRECTION_PER_SECOND: f32 = 3.0;
+/// Below these errors, a stub may use a long leg.
 const SETTLED_M: f32 = 0.02;
 const SETTLED_TURNS: u16 = 200;
-/// More than this, it goes at once if nobody sees that.
+/// A larger error is removed at once, if no observer would see the jump.
 const JUMP_M: f32 = 1.5;
-/// No stub catches up faster than this, or than its own speed and the second.
+/// The maximum catch-up speed of a pedestrian and of a vehicle, unless its own speed plus `SPARE_MPS` is higher.
 const TOP_MPS: [f32; 2] = [6.5, 38.0];
 const SPARE_MPS: f32 = 2.0;
-/// In a stall, stubs go on for as far as they would in this time.
+/// In a stall, a stub coasts for the distance that it would cover in this time.
 const EASING_SECONDS: f32 = 1.0;
 
-/// The time that forecasts are read at. It slows to a stop in a stall, or cars would drive on through walls.
+/// The time at which forecasts are evaluated. It slows to a stop in a stall, so that cars do not drive through walls.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Moment {
     pub time: Tick,
-    /// For how long the mirror has been stalled. It is negative until then.
+    /// How long the mirror has been stalled. Negative if it is not stalled.
     pub stalled_seconds: f32,
 }
 
@@ -53,15 +53,16 @@ pub(super) fn pose_of(motion: &Motion) -> Pose {
     Pose { position: within_world(motion.position).as_dvec3(), heading: motion.heading }
 }
 
-/// What is left of an error after some time.
-fn mended(error: Vec3, seconds: f32) -> Vec3 {
+/// The error that remains after `seconds` of correction.
+fn remaining_error(error: Vec3, seconds: f32) -> Vec3 {
     let error_m = error.length();
     error
-        * (1.0 - (MENDING_MPS + MENDING_PER_SECOND * error_m) * seconds / error_m.max(1.0e-6))
+        * (1.0 - (CORRECTION_MPS + CORRECTION_PER_SECOND * error_m) * seconds / error_m.max(1.0e-6))
             .max(0.0)
 }
 
-/// Gives a stub in the street its next leg, and gives the time of that. None if the stub has gone.
+/// Gives a stub that is not in a vehicle its next leg, and returns the leg's duration. `None` if the stub no
+/// longer exists.
 #[inline]
 pub(super) fn steer(
     replica: &mut Replica,
@@ -81,7 +82,8 @@ pub(super) fn steer(
         && !forecast.is_changing(moment.time.seconds_since(forecast.since), &now);
     let seconds = if is_settled && is_steady { LONG_SECONDS } else { SHORT_SECONDS };
     let then = moment.read(forecast, seconds);
-    let way = (pose_of(&then).position - start.position).as_vec3() + mended(error, seconds);
+    let way =
+        (pose_of(&then).position - start.position).as_vec3() + remaining_error(error, seconds);
     let top_mps = TOP_MPS[usize::from(kind == Kind::Vehicle)]
         .max(now.speed_mps.max(then.speed_mps) + SPARE_MPS);
     let way = way.clamp_length_max(top_mps * seconds);
@@ -90,7 +92,7 @@ pub(super) fn steer(
         seconds,
         speeds_mps: [now.speed_mps, then.speed_mps],
     };
-    // One that is far off, as after an outage, is seen to hurry back and not to slide.
+    // With a large error, as after an outage, face the direction of travel so that the stub does not appear to slide.
     if error.length_squared() > 4.0 * JUMP_M * JUMP_M && way.xy() != glam::Vec2::ZERO {
         (leg.end.heading, leg.speeds_mps) =
             (crate::course::turns(libm::atan2f(way.y, way.x)), [way.length() / seconds; 2]);
@@ -99,17 +101,17 @@ pub(super) fn steer(
     Some(seconds)
 }
 
-/// How an occupant lies to its vehicle. Its forecast is in the vehicle's frame.
+/// An occupant's placement in its vehicle. Its forecast is in the vehicle's frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Seat {
     pub vehicle: Handle,
-    /// Its error in that frame when it got its course, and when that was.
+    /// The position error in that frame when the trajectory arrived, and the time of arrival.
     error: Vec3,
     since: Tick,
 }
 
 impl Seat {
-    /// `stub` is null if it has yet to appear.
+    /// `stub` is null if it has not spawned yet.
     pub fn new(
         replica: &Replica,
         stub: Handle,
@@ -138,7 +140,10 @@ impl Seat {
         let (frame, motion) =
             (replica.pose(self.vehicle, ahead_seconds)?, moment.read(forecast, ahead_seconds));
         let place = motion.position
-            + mended(self.error, (moment.time.seconds_since(self.since) + ahead_seconds).max(0.0));
+            + remaining_error(
+                self.error,
+                (moment.time.seconds_since(self.since) + ahead_seconds).max(0.0),
+            );
         let place: DVec3 = place
             .xy()
             .rotate(direction(frame.heading))
@@ -154,8 +159,8 @@ impl Seat {
         ))
     }
 
-    /// Gives the occupant a leg that lasts `seconds` at most, and gives the time of that. If the host
-    /// moves the vehicle, the occupant goes with it even by a jump.
+    /// Gives the occupant a leg of at most `seconds`, and returns its duration. If the host moves the vehicle,
+    /// the occupant follows it, even by a jump.
     pub fn steer(
         &self,
         replica: &mut Replica,
@@ -172,7 +177,7 @@ impl Seat {
             || replica.may_jump(stub, goal.position);
         let is_still = is_there
             && speed_mps == 0.0
-            && mended(self.error, moment.time.seconds_since(self.since)) == Vec3::ZERO;
+            && remaining_error(self.error, moment.time.seconds_since(self.since)) == Vec3::ZERO;
         let (start, seconds) = (
             if is_there { goal } else { here },
             if is_still { seconds } else { seconds.min(SHORT_SECONDS) },

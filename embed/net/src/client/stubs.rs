@@ -1,4 +1,4 @@
-//! The stubs that a mirror has been told of, by slot, and their copies in its world.
+//! The stubs that a mirror has received, by slot, and their copies in its world.
 
 use throng::replica::{Details, Identity, OnLine, Replica};
 use throng::{Activity, Handle, Kind, Reason};
@@ -9,14 +9,14 @@ use crate::course::{Forecast, Tick};
 use crate::wire::greeting::Room;
 use crate::wire::stubs::{Message, Parts};
 
-/// How often a copy that could not appear unseen is tried again.
+/// The retry interval for a copy that could not spawn out of sight.
 const RETRY_SECONDS: f32 = 0.1;
-/// The wait of a slot that has nothing to do.
+/// The update interval of an idle slot.
 const IDLE_SECONDS: f32 = 1000.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Copy {
-    /// Null until it has appeared.
+    /// Null until it has spawned.
     stub: Handle,
     identity: Identity,
     forecast: Forecast,
@@ -25,7 +25,7 @@ struct Copy {
     seat: Seat,
     details: Details,
     line: OnLine,
-    /// The parts that the world has yet to get.
+    /// The parts that have not been applied to the world yet.
     pending: Parts,
     activity: u8,
     is_used: bool,
@@ -40,11 +40,11 @@ struct Copy {
 #[derive(Debug)]
 pub(super) struct Copies {
     slots: Vec<Copy>,
-    /// When each is next tended, up to the last slot that has been used. It is apart, to be scanned quickly.
+    /// When each slot is next updated, up to the last slot used. A separate array, for fast scanning.
     due: Vec<Tick>,
     /// Empty unless components are replicated.
     values: Vec<Values>,
-    /// The slots of those that are in vehicles, and of those that have been steered in this step.
+    /// The slots of occupants, and of the vehicles that were steered in this step.
     riders: Vec<u16>,
     steered: Vec<u16>,
     /// The slots that the host moves.
@@ -77,7 +77,7 @@ impl Copies {
         self.own.clear();
     }
 
-    /// Those that it has been told of, and those of them that have yet to appear.
+    /// The number of stubs received, and how many of them have not spawned yet.
     pub fn counts(&self) -> (u32, u32) {
         let used = self.slots[..self.due.len()].iter().filter(|it| it.is_used);
         used.fold((0, 0), |(all, waiting), it| {
@@ -95,7 +95,7 @@ impl Copies {
         self.own.extend(is_own.then_some(slot as u16));
     }
 
-    /// Takes a message from a packet of a time.
+    /// Applies a message from a packet stamped `time`.
     #[inline]
     pub fn take(&mut self, message: &Message, time: Tick, replica: &mut Replica) {
         let (slot, parts) = (usize::from(message.slot), message.parts);
@@ -148,8 +148,8 @@ impl Copies {
         }
     }
 
-    /// Brings the world's copies up to date, as far as they are due.
-    pub fn tend(
+    /// Updates the copies that are due.
+    pub fn update(
         &mut self,
         replica: &mut Replica,
         components: &Declared,
@@ -173,27 +173,27 @@ impl Copies {
                 due &= due - 1;
                 if self.slots[slot].vehicle.is_none() {
                     self.due[slot] =
-                        self.tend_in_street(slot, replica, components, moment).unwrap_or(retry);
+                        self.update_in_street(slot, replica, components, moment).unwrap_or(retry);
                 }
             }
         }
-        // Occupants come last, as they go by their vehicles' legs.
+        // Occupants come last, because they follow their vehicles' legs.
         self.steered.iter().for_each(|&slot| self.slots[usize::from(slot)].is_steered = true);
         for index in 0..self.riders.len() {
             let slot = usize::from(self.riders[index]);
             let vehicle = self.slots[slot].vehicle.map_or(0, usize::from);
             if self.due[slot].is_by(time) || self.slots[vehicle].is_steered {
                 self.due[slot] = self
-                    .tend_in_vehicle(slot, vehicle, replica, components, moment)
+                    .update_in_vehicle(slot, vehicle, replica, components, moment)
                     .unwrap_or(retry);
             }
         }
         self.steered.iter().for_each(|&slot| self.slots[usize::from(slot)].is_steered = false);
     }
 
-    /// Gives when it is next due, or none if something must be tried again.
+    /// Returns when the slot is next due, or `None` if something must be retried.
     #[inline]
-    fn tend_in_street(
+    fn update_in_street(
         &mut self,
         slot: usize,
         replica: &mut Replica,
@@ -230,7 +230,7 @@ impl Copies {
         is_described.then(|| moment.time.after(seconds))
     }
 
-    fn tend_in_vehicle(
+    fn update_in_vehicle(
         &mut self,
         slot: usize,
         vehicle_slot: usize,
@@ -263,7 +263,7 @@ impl Copies {
         }
         let is_described = copy.describe(replica, components, self.values.get(slot));
         replica.pose(copy.stub, 0.0).map(|_| 0.0).or_else(|| copy.lose())?;
-        // The slot may be another vehicle's by now, if the news that the occupant has gone too was lost.
+        // The slot may hold another vehicle by now, if the occupant's own removal message was lost.
         let is_kept = copy.seat.vehicle == vehicle && !is_own;
         let left_seconds = if is_kept {
             self.due[vehicle_slot].seconds_since(moment.time).clamp(SHORT_SECONDS, 3.0)
@@ -280,13 +280,13 @@ impl Copy {
         if self.is_vehicle { Kind::Vehicle } else { Kind::Person }
     }
 
-    /// Notes that the world has removed it, as when its cell is streamed out. It is added again when it can be.
+    /// Records that the world has removed the stub, as when its cell is streamed out. It is added again when possible.
     fn lose(&mut self) -> Option<f32> {
         self.stub = Handle::NULL;
         None
     }
 
-    /// Hands the world all that is pending but the course. Gives false if some must be tried again.
+    /// Applies all pending parts except the trajectory. Returns false if some must be retried.
     #[inline]
     fn describe(
         &mut self,

@@ -44,7 +44,7 @@ impl Uplink {
         self.cuts = (self.cuts + 1) % (1 << CUT_BITS);
     }
 
-    /// An urgent packet may go up to one turn early, which the next then makes up for.
+    /// An urgent packet may be sent up to one period early. The next packet is then delayed to keep the rate.
     pub fn is_due(&mut self, seconds: f64, per_second: f32, is_urgent: bool) -> bool {
         let period = 1.0 / f64::from(per_second);
         self.wait_seconds -= seconds;

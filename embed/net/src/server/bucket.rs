@@ -9,7 +9,7 @@ pub(super) struct Bucket {
 }
 
 impl Bucket {
-    /// A full one.
+    /// Creates a full bucket.
     pub const fn new(per_second: f64, capacity: f64) -> Self {
         Self { per_second, capacity, empty_at: f64::NEG_INFINITY }
     }

@@ -1,5 +1,5 @@
-//! Who owns which stub. A stub is granted only while the world moves it, and is under the host's
-//! control from then on, so it never has two owners.
+//! Stub ownership. A stub is granted only while the world controls it, and is under host control afterwards, so
+//! it never has two owners.
 
 use glam::DVec3;
 use throng::{
@@ -17,11 +17,11 @@ use crate::wire::up::{Action, Ask, Wish};
 use crate::{ClaimState, MAX_CLAIMS, Permissions, Rules};
 
 const PERSON_M: [f32; 2] = [0.6; 2];
-/// A client sees a stub where it was about this long ago.
+/// A client sees a stub's position with about this much delay.
 const LATENESS_SECONDS: f32 = 0.4;
 
-/// Where clients' commands are handed to the world.
-pub(super) struct Desk<'a> {
+/// Submits clients' commands to the world, and records the accepted commands.
+pub(super) struct Submitter<'a> {
     pub world: &'a mut World,
     taken: &'a mut Vec<Command>,
     pub now: f64,
@@ -29,32 +29,32 @@ pub(super) struct Desk<'a> {
     pub time: Tick,
 }
 
-/// Why a command was not taken.
+/// Why a command was not accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Unmet {
-    /// The step has its limit of commands. The next may have room.
+pub(super) enum SubmitError {
+    /// The step's command limit is reached. The next step may have room.
     Busy,
     Refused,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> Submitter<'a> {
     pub const MAX_COMMANDS_PER_CLIENT: usize = 5 * MAX_CLAIMS + super::requests::MAX_WAITING;
 
     pub fn new(world: &'a mut World, taken: &'a mut Vec<Command>, now: f64) -> Self {
         Self { time: Tick::at(world.frame().time_seconds()), world, taken, now }
     }
 
-    pub fn submit(&mut self, command: Command) -> Result<Reply, Unmet> {
+    pub fn submit(&mut self, command: Command) -> Result<Reply, SubmitError> {
         let reply = self.world.submit(command).map_err(|error| {
-            if error.field == "commands" { Unmet::Busy } else { Unmet::Refused }
+            if error.field == "commands" { SubmitError::Busy } else { SubmitError::Refused }
         })?;
         self.taken.push(command);
         Ok(reply)
     }
 }
 
-/// The client who asks.
-pub(super) struct Asker<'a> {
+/// The client that makes a request.
+pub(super) struct Requester<'a> {
     pub rules: &'a Rules,
     pub position: DVec3,
     pub known: &'a Known,
@@ -62,8 +62,8 @@ pub(super) struct Asker<'a> {
     pub refusals: &'a mut Refusals,
 }
 
-impl Asker<'_> {
-    /// The stub with an id, if the client knows of it and may touch it.
+impl Requester<'_> {
+    /// The stub with `id`, if it is replicated to the client and the client may affect it.
     pub fn find(&self, world: &World, id: u64) -> Option<Stub> {
         let stub = world.stub_by_id(StubId(id)).filter(|it| self.known.has(it.handle))?;
         let is_important = stub.is_pinned || stub.priority >= Priority::Quest;
@@ -77,22 +77,24 @@ impl Asker<'_> {
     }
 }
 
-/// A stub on its way back to the world.
+/// A stub that is being returned to the world's control.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Release {
     stub: Handle,
     id: StubId,
-    /// What it was before it was taken.
+    /// Its settings before it was claimed.
     priority: Priority,
     is_savable: bool,
     commands_done: usize,
 }
 
 impl Release {
-    /// Gives false if it must go on in the next step.
-    pub fn finish(&mut self, desk: &mut Desk) -> bool {
+    /// Returns false if the release must continue in the next step.
+    pub fn finish(&mut self, submitter: &mut Submitter) -> bool {
         let stub = self.stub;
-        let Some(found) = desk.world.stub(stub).filter(|it| it.id == self.id) else { return true };
+        let Some(found) = submitter.world.stub(stub).filter(|it| it.id == self.id) else {
+            return true;
+        };
         if found.status == Status::Queued {
             return false;
         }
@@ -103,7 +105,7 @@ impl Release {
         ];
         while commands
             .get(self.commands_done)
-            .is_some_and(|&it| desk.submit(it) != Err(Unmet::Busy))
+            .is_some_and(|&it| submitter.submit(it) != Err(SubmitError::Busy))
         {
             self.commands_done += 1;
         }
@@ -115,7 +117,7 @@ impl Release {
 struct Claim {
     ask: Ask,
     state: ClaimState,
-    /// While it is granted.
+    /// Set while the claim is granted.
     hold: Option<Hold>,
 }
 
@@ -127,7 +129,7 @@ struct Hold {
     has_report: bool,
 }
 
-/// One client's.
+/// One client's claims.
 #[derive(Debug)]
 pub(super) struct Claims {
     all: Vec<Claim>,
@@ -145,7 +147,7 @@ impl Claims {
         (self.wishes, self.are_void) = (List::default(), true);
     }
 
-    /// Takes what a client's latest packet lists.
+    /// Applies the claims and reports in a client's latest packet.
     pub fn follow(
         &mut self,
         wishes: &List<Wish, MAX_CLAIMS>,
@@ -182,35 +184,35 @@ impl Claims {
         releases.extend(self.all.iter().filter_map(|claim| Some(claim.hold?.release)));
     }
 
-    /// Answers new wishes, and moves what the client owns.
-    pub fn act(&mut self, desk: &mut Desk, asker: &mut Asker) {
+    /// Answers new claim requests, and moves the stubs that the client owns.
+    pub fn act(&mut self, submitter: &mut Submitter, requester: &mut Requester) {
         for &Wish { ask, .. } in self.wishes.iter() {
             if self.all.iter().any(|it| it.ask == ask) {
                 continue;
             }
-            let has_room = self.owned().count() < asker.rules.claims as usize;
-            let hold = match asker.rate.take(desk.now) {
-                true if has_room => grant(desk, asker, ask),
-                true => Err(Unmet::Refused),
+            let has_room = self.owned().count() < requester.rules.claims as usize;
+            let hold = match requester.rate.take(submitter.now) {
+                true if has_room => grant(submitter, requester, ask),
+                true => Err(SubmitError::Refused),
                 false => {
-                    count(&mut asker.refusals.flood);
-                    Err(Unmet::Refused)
+                    count(&mut requester.refusals.flood);
+                    Err(SubmitError::Refused)
                 }
             };
             match hold {
                 Ok(hold) => {
                     self.all.push(Claim { ask, state: ClaimState::Granted, hold: Some(hold) })
                 }
-                Err(Unmet::Busy) => {}
-                Err(Unmet::Refused) => {
-                    count(&mut asker.refusals.claims);
+                Err(SubmitError::Busy) => {}
+                Err(SubmitError::Refused) => {
+                    count(&mut requester.refusals.claims);
                     self.all.push(Claim { ask, state: ClaimState::Refused, hold: None });
                 }
             }
         }
         for hold in self.all.iter().filter_map(|claim| claim.hold.filter(|it| it.has_report)) {
             let (report, [length_m, width_m]) =
-                (hold.leash.forecast(desk.time, desk.now), hold.size_m);
+                (hold.leash.forecast(submitter.time, submitter.now), hold.size_m);
             let mut body = Body::new(
                 report.position.as_dvec3().into(),
                 radians(report.heading),
@@ -218,8 +220,8 @@ impl Claims {
                 width_m,
             );
             body.velocity = report.velocity.into();
-            // Without it the stub coasts on, until the next step's.
-            _ = desk.submit(Command::Report { stub: hold.release.stub, body });
+            // If this fails, the stub coasts until the next step's report.
+            _ = submitter.submit(Command::Report { stub: hold.release.stub, body });
         }
     }
 
@@ -267,22 +269,22 @@ impl Hold {
     }
 }
 
-fn grant(desk: &mut Desk, asker: &Asker, ask: Ask) -> Result<Hold, Unmet> {
+fn grant(submitter: &mut Submitter, requester: &Requester, ask: Ask) -> Result<Hold, SubmitError> {
     let may_take = |kind| {
-        asker.rules.permissions.contains(if kind == Kind::Vehicle {
+        requester.rules.permissions.contains(if kind == Kind::Vehicle {
             Permissions::TAKE_VEHICLES
         } else {
             Permissions::TAKE_PEOPLE
         })
     };
     let taken = if ask.action == Action::TakeParked {
-        let car = throng::replica::Source(desk.world).parked_car(ask.target);
+        let car = throng::replica::Source(submitter.world).parked_car(ask.target);
         let car = car
-            .filter(|it| may_take(Kind::Vehicle) && asker.reaches(it.position, 0.0))
-            .ok_or(Unmet::Refused)?;
-        let stub = desk.submit(Command::TakeParkedCar { car: car.id })?.stub;
-        let mut taken = desk.world.stub(stub).ok_or(Unmet::Refused)?;
-        // When it is left, it is a car like any other.
+            .filter(|it| may_take(Kind::Vehicle) && requester.reaches(it.position, 0.0))
+            .ok_or(SubmitError::Refused)?;
+        let stub = submitter.submit(Command::TakeParkedCar { car: car.id })?.stub;
+        let mut taken = submitter.world.stub(stub).ok_or(SubmitError::Refused)?;
+        // When released, it becomes an ordinary car.
         (taken.priority, taken.is_savable, taken.position, taken.heading) =
             (Priority::Background, false, car.position, car.heading);
         taken
@@ -290,14 +292,15 @@ fn grant(desk: &mut Desk, asker: &Asker, ask: Ask) -> Result<Hold, Unmet> {
         let is_free = |it: &Stub| {
             it.control == Control::Throng && it.retired.is_none() && it.vehicle.is_none()
         };
-        let is_allowed = |it: &Stub| may_take(it.kind) && asker.reaches(it.position, it.speed_mps);
-        let found = asker
-            .find(desk.world, ask.target)
+        let is_allowed =
+            |it: &Stub| may_take(it.kind) && requester.reaches(it.position, it.speed_mps);
+        let found = requester
+            .find(submitter.world, ask.target)
             .filter(is_free)
             .filter(is_allowed)
-            .ok_or(Unmet::Refused)?;
+            .ok_or(SubmitError::Refused)?;
         let stub = found.handle;
-        desk.submit(if ask.action == Action::DragOut {
+        submitter.submit(if ask.action == Action::DragOut {
             Command::DragOut { stub }
         } else {
             Command::SetControl { stub, control: Control::Host }
@@ -308,11 +311,15 @@ fn grant(desk: &mut Desk, asker: &Asker, ask: Ask) -> Result<Hold, Unmet> {
     Ok(Hold {
         release: Release { stub, id, priority, is_savable, commands_done: 0 },
         size_m: if taken.kind == Kind::Vehicle {
-            desk.world.classes().size_m(taken.look)
+            submitter.world.classes().size_m(taken.look)
         } else {
             PERSON_M
         },
-        leash: Leash::at(DVec3::from(taken.position).as_vec3(), turns(taken.heading), desk.now),
+        leash: Leash::at(
+            DVec3::from(taken.position).as_vec3(),
+            turns(taken.heading),
+            submitter.now,
+        ),
         has_report: false,
     })
 }

@@ -2,14 +2,14 @@
 
 use crate::wire::up::Acks;
 
-/// The packets that are remembered. An older one counts as lost.
+/// The number of packets tracked. Older packets count as lost.
 const WINDOW: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fate {
-    OnTheWay,
+    InFlight,
     Arrived,
-    /// A later one has arrived, and it has not. Every turn sends one, so no timeout is needed.
+    /// A later packet has arrived, and this one has not. Every update sends a packet, so no timeout is needed.
     Lost,
 }
 
@@ -52,7 +52,7 @@ impl Delivery {
     #[inline]
     pub fn fate(&self, number: u32) -> Fate {
         match () {
-            () if number > self.latest_arrived => Fate::OnTheWay,
+            () if number > self.latest_arrived => Fate::InFlight,
             () if self.sent - number < WINDOW && self.has_arrived[(number % WINDOW) as usize] => {
                 Fate::Arrived
             }

@@ -1,4 +1,4 @@
-//! The parked cars and set signals that one client has been told of.
+//! The parked cars and host-set signals that are replicated to one client.
 
 use glam::Vec3Swizzles;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -10,7 +10,7 @@ use crate::wire::down::Fixture;
 use crate::wire::greeting::Room;
 use crate::wire::{Wire, Writer};
 
-/// One that is known stays so until it is this much out of range.
+/// Hysteresis: a replicated car is kept until it is this far out of range.
 const BORDER_M: f32 = 16.0;
 
 /// A parked car's id, or a junction with a group.
@@ -37,7 +37,7 @@ struct Entry {
 #[derive(Debug)]
 pub(super) struct Fixtures {
     entries: Vec<Entry>,
-    /// A key keeps its slot until its removal has arrived, so a client never has one thing in two.
+    /// A key keeps its slot until its removal is acknowledged, so a client never has one fixture in two slots.
     slots: FxHashMap<Key, u16>,
     free: Vec<u16>,
     /// By distance, with the nearest last.
@@ -48,7 +48,7 @@ pub(super) struct Fixtures {
 impl Fixtures {
     pub fn new() -> Self {
         const MAX: usize = Room::MAX_FIXTURES;
-        // A table that is at most half full is tidied in place, and never grows.
+        // A table that is at most half full is rehashed in place, and never reallocates.
         let slots = FxHashMap::with_capacity_and_hasher(2 * MAX, FxBuildHasher);
         Self {
             entries: Vec::with_capacity(MAX),
@@ -97,7 +97,7 @@ impl Fixtures {
             }
             if let State::Sent(number) = entry.state {
                 entry.state = match delivery.fate(number) {
-                    Fate::OnTheWay => continue,
+                    Fate::InFlight => continue,
                     Fate::Lost => State::Due,
                     Fate::Arrived if entry.fixture != Fixture::None => State::Known,
                     Fate::Arrived => {
@@ -131,7 +131,8 @@ impl Fixtures {
         }
     }
 
-    /// Whether any that a fill has brought has yet to arrive. While `is_listing`, all count as that.
+    /// Whether any fixture of the fill is still unacknowledged. While `is_listing`, all fixtures count as part
+    /// of the fill.
     pub fn awaits_fill(&mut self, is_listing: bool) -> bool {
         self.entries.iter_mut().fold(false, |awaits, entry| {
             entry.is_of_fill = (entry.is_of_fill || is_listing)

@@ -1,4 +1,4 @@
-//! Believes a client's reports of a place only as far as it could have moved.
+//! Validates a client's position reports against the distance that it could have moved.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -6,9 +6,9 @@ use crate::course::{Tick, radians};
 use crate::wire::up::Report;
 use crate::wire::within_world;
 
-/// Time that was not used for moving is saved up to this, for packets that come bunched.
+/// Unused movement time accumulates up to this, to allow for packets that arrive in bursts.
 const SLACK_SECONDS: f32 = 0.5;
-/// A report is carried forward by no more than this. A client that is silent for longer stands still.
+/// The maximum extrapolation of a report. A client that is silent for longer is stopped.
 const MAX_AHEAD_SECONDS: f32 = 0.6;
 const MAX_RADIANS_PER_SECOND: f32 = 2.0;
 
@@ -18,7 +18,7 @@ pub(super) struct Leash {
     /// The server's time that the last report is for.
     stamp: Option<Tick>,
     radians_per_second: f32,
-    heard_at: f64,
+    received_at: f64,
     saved_seconds: f32,
 }
 
@@ -29,12 +29,12 @@ impl Leash {
             last,
             stamp: None,
             radians_per_second: 0.0,
-            heard_at: now,
+            received_at: now,
             saved_seconds: SLACK_SECONDS,
         }
     }
 
-    /// Takes a report, unless it is too far from the last.
+    /// Accepts a report, unless it is too far from the previous one.
     pub fn follow(
         &mut self,
         report: Report,
@@ -43,7 +43,7 @@ impl Leash {
         now: f64,
     ) -> bool {
         let needed_seconds = report.position.distance(self.last.position) / top_speed_mps;
-        let left_seconds = self.saved_seconds + (now - self.heard_at) as f32 - needed_seconds;
+        let left_seconds = self.saved_seconds + (now - self.received_at) as f32 - needed_seconds;
         if left_seconds < 0.0 {
             return false;
         }
@@ -55,15 +55,15 @@ impl Leash {
             last: Report { velocity: report.velocity.clamp_length_max(top_speed_mps), ..report },
             stamp,
             radians_per_second: rate.clamp(-MAX_RADIANS_PER_SECOND, MAX_RADIANS_PER_SECOND),
-            heard_at: now,
+            received_at: now,
             saved_seconds: left_seconds.min(SLACK_SECONDS),
         };
         true
     }
 
-    /// The last report, carried forward to a time on the server's clock.
+    /// The last report, extrapolated to a time on the server's clock.
     pub fn forecast(&self, time: Tick, now: f64) -> Report {
-        let silent_seconds = (now - self.heard_at) as f32;
+        let silent_seconds = (now - self.received_at) as f32;
         let seconds = self
             .stamp
             .map_or(silent_seconds, |stamp| time.seconds_since(stamp))

@@ -1,4 +1,4 @@
-//! The server's end.
+//! The server side.
 
 mod bucket;
 mod claims;
@@ -21,28 +21,28 @@ use crate::error::in_range;
 use crate::wire::MAX_COORDINATE_M;
 use crate::wire::greeting::Hello;
 use crate::{NetError, Rules, ServerSettings};
-use claims::{Desk, Release};
+use claims::{Release, Submitter};
 use news::News;
 use peer::Peer;
 
 pub use stats::{ClientStats, Refusals};
 
-/// Names a client of one [`Replicator`], which never uses it again. It is also the id of the client's observer.
+/// Identifies a client of one [`Replicator`], which never reuses an id. It is also the id of the client's observer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct ClientId(pub u64);
 
-/// Keeps clients' ids clear of those that a host gives its own observers.
+/// Keeps client ids distinct from the ids that a host gives its own observers.
 const FIRST_ID: u64 = 1 << 62;
 
 /// Turns a server's world into packets for each of its clients. In every frame:
 ///
 /// 1. [`receive`](Self::receive) each packet that has arrived.
-/// 2. [`apply`](Self::apply) what the clients ask for.
-/// 3. Step the world, with [`observers`](Self::observers) among its observers.
+/// 2. [`apply`](Self::apply) the clients' requests.
+/// 3. Step the world, including [`observers`](Self::observers) in its observers.
 /// 4. [`replicate`](Self::replicate), and send the [`packets`](Self::packets).
 ///
-/// It allocates only when a client connects. Its packets are the same on any number of threads.
+/// A replicator allocates only when a client connects. Its packets are the same on any number of threads.
 #[derive(Debug)]
 pub struct Replicator {
     settings: ServerSettings,
@@ -51,7 +51,7 @@ pub struct Replicator {
     /// In order of id.
     peers: Vec<Peer>,
     connections: u64,
-    /// The sum of all `dt_seconds`. It goes on while the world is paused.
+    /// The sum of all `dt_seconds`. It keeps advancing while the world is paused.
     now: f64,
     news: News,
     releases: Vec<Release>,
@@ -60,7 +60,7 @@ pub struct Replicator {
 }
 
 impl Replicator {
-    /// A replicator of a world that has its demand, with no clients.
+    /// Creates a replicator with no clients. Set the world's demand first.
     pub fn new(world: &World, settings: ServerSettings) -> Result<Self, NetError> {
         Source(world).check()?;
         let limits = &world.config().limits;
@@ -76,17 +76,17 @@ impl Replicator {
             news: News::new(world),
             releases: Vec::with_capacity(2 * clients * crate::MAX_CLAIMS),
             observers: Vec::with_capacity(clients),
-            commands: Vec::with_capacity(clients * Desk::MAX_COMMANDS_PER_CLIENT),
+            commands: Vec::with_capacity(clients * Submitter::MAX_COMMANDS_PER_CLIENT),
         })
     }
 
-    /// Replicates a component of stubs that the world has registered. Every [`Mirror`](crate::Mirror)
-    /// must declare the same ones in the same order. Call it before any client connects.
+    /// Declares a registered stub component for replication. Every [`Mirror`](crate::Mirror) must declare the
+    /// same components in the same order. Call it before any client connects.
     pub fn declare(&mut self, world: &World, component: &str) -> Result<(), NetError> {
         self.components.add(world, component, !self.peers.is_empty())
     }
 
-    /// Sets memory aside for a client that the transport has accepted. It joins with its first packet.
+    /// Allocates the state for a client that the transport has accepted. The client joins with its first packet.
     pub fn connect(&mut self, rules: Rules) -> Result<ClientId, NetError> {
         rules.check()?;
         if self.peers.len() == self.settings.clients as usize {
@@ -104,14 +104,14 @@ impl Replicator {
         Ok(id)
     }
 
-    /// Forgets a client. What it owns goes back to the world in the next [`apply`](Self::apply).
+    /// Removes a client. The stubs that it owns return to the world in the next [`apply`](Self::apply).
     pub fn disconnect(&mut self, client: ClientId) -> Result<(), NetError> {
         let index = self.index_of(client)?;
         self.peers.remove(index).claims.release_all(&mut self.releases);
         Ok(())
     }
 
-    /// Changes a client's rules, but for [`Rules::stubs`]. What it owns already, it keeps.
+    /// Changes a client's rules, except for [`Rules::stubs`]. The client keeps the stubs that it already owns.
     pub fn set_rules(&mut self, client: ClientId, rules: Rules) -> Result<(), NetError> {
         rules.check()?;
         let peer = self.peer_mut(client)?;
@@ -119,8 +119,9 @@ impl Replicator {
         Ok(())
     }
 
-    /// Says where a client is now, as when the game spawns or teleports it. Its camera is then believed
-    /// only near there. Without this call, a client's first place is believed.
+    /// Sets a client's position, for example when the game spawns or teleports the player. Its camera is then
+    /// accepted only near that position. Without this call, the first position that a client reports is
+    /// accepted.
     pub fn place(&mut self, client: ClientId, position: [f64; 3]) -> Result<(), NetError> {
         let max = f64::from(MAX_COORDINATE_M);
         position.into_iter().try_for_each(|part| in_range("position", part, -max..=max))?;
@@ -129,7 +130,7 @@ impl Replicator {
         Ok(())
     }
 
-    /// Takes a packet from a client. One that is refused is counted in its [`Refusals`].
+    /// Receives a packet from a client. A rejected packet is counted in the client's [`Refusals`].
     pub fn receive(&mut self, client: ClientId, packet: &[u8]) -> Result<(), NetError> {
         let own =
             Hello { prints: self.prints, components: self.components.print(), ..Hello::default() };
@@ -137,41 +138,41 @@ impl Replicator {
         self.peer_mut(client)?.receive(packet, &own, now)
     }
 
-    /// Before each step, does what the clients ask for and may, by [submitting](World::submit) commands,
-    /// and works out their observers. `dt_seconds` is the real time since the last call.
+    /// Call before each step. Carries out the clients' permitted requests by [submitting](World::submit)
+    /// commands, and computes their observers. `dt_seconds` is the real time since the last call.
     pub fn apply(&mut self, world: &mut World, dt_seconds: f64) -> Result<(), NetError> {
         self.check(world)?;
         in_range("dt_seconds", dt_seconds, 0.0..=1.0e9)?;
         self.now += dt_seconds;
         self.commands.clear();
         self.observers.clear();
-        let mut desk = Desk::new(world, &mut self.commands, self.now);
-        // All that is given back is free before anybody asks.
+        let mut submitter = Submitter::new(world, &mut self.commands, self.now);
+        // Finish all releases first, so that released stubs can be claimed in this step.
         for peer in &mut self.peers {
             peer.time_out(self.now);
-            peer.claims.review(desk.world, &mut self.releases);
+            peer.claims.review(submitter.world, &mut self.releases);
         }
-        self.releases.retain_mut(|release| !release.finish(&mut desk));
+        self.releases.retain_mut(|release| !release.finish(&mut submitter));
         for peer in &mut self.peers {
-            self.observers.extend(peer.act(&mut desk, dt_seconds));
+            self.observers.extend(peer.act(&mut submitter, dt_seconds));
         }
         Ok(())
     }
 
-    /// An observer for each client that has joined, for the step after [`apply`](Self::apply). Each
-    /// sees all round, as the server cannot know in time where a player looks.
+    /// An observer for each client that has joined, for the step after [`apply`](Self::apply). Each has a 360°
+    /// view, because the server cannot know in time where a player looks.
     pub fn observers(&self) -> &[Observer] {
         &self.observers
     }
 
-    /// The commands that the last [`apply`](Self::apply) submitted and the world took, in order: for a
-    /// [recorder](throng::persist::Recorder::submitted), or for the game's own rules.
+    /// The commands that the last [`apply`](Self::apply) submitted and the world accepted, in order. Pass them
+    /// to a [recorder](throng::persist::Recorder::submitted), or use them for the game's own rules.
     pub fn commands(&self) -> &[Command] {
         &self.commands
     }
 
-    /// After each step, writes the packets of the clients whose turn it is, on the world's executor.
-    /// If the world has gone back in time, all clients join again.
+    /// Call after each step. Writes the packets of the clients that are due for an update, on the world's
+    /// executor. If the world has gone back in time, all clients join again.
     pub fn replicate(&mut self, world: &World) -> Result<(), NetError> {
         self.check(world)?;
         let (now, period) = (self.now, 1.0 / f64::from(self.settings.updates_per_second));
@@ -186,17 +187,17 @@ impl Replicator {
         Ok(())
     }
 
-    /// What the last [`replicate`](Self::replicate) wrote, in the order to send it in.
+    /// The packets that the last [`replicate`](Self::replicate) wrote, in sending order.
     pub fn packets(&self) -> impl Iterator<Item = (ClientId, &[u8])> {
         self.peers.iter().flat_map(|peer| peer.packets().map(|packet| (peer.id, packet)))
     }
 
-    /// Those of them that are for one client.
+    /// The packets that the last [`replicate`](Self::replicate) wrote for one client.
     pub fn packets_for(&self, client: ClientId) -> Result<impl Iterator<Item = &[u8]>, NetError> {
         Ok(self.peers[self.index_of(client)?].packets())
     }
 
-    /// A client's figures.
+    /// A client's statistics.
     pub fn stats(&self, client: ClientId) -> Result<ClientStats, NetError> {
         Ok(self.peers[self.index_of(client)?].stats())
     }
@@ -211,8 +212,8 @@ impl Replicator {
         self.owned().find_map(|(own, client)| (own == stub).then_some(client))
     }
 
-    /// Takes a stub from its owner, if it has one. It stays where it is, under
-    /// [`Control::Host`](throng::Control::Host), for the server's host to move or give back.
+    /// Takes a stub from its owner, if it has one. The stub stays where it is, under
+    /// [`Control::Host`](throng::Control::Host), for the server's host to move or release.
     pub fn revoke(&mut self, stub: Handle) {
         self.peers.iter_mut().for_each(|peer| peer.claims.revoke(stub));
     }

@@ -1,4 +1,4 @@
-//! What is read from the world once in a frame, for all clients.
+//! Data that is read from the world once per frame, and shared by all clients.
 
 use std::collections::VecDeque;
 
@@ -6,7 +6,7 @@ use glam::Vec3;
 use throng::replica::{Conditions, Happening, Sighting, Source};
 use throng::{EventKind, Gates, Handle, Reason, World};
 
-/// Longer than the time between a client's turns.
+/// Longer than the interval between a client's updates.
 const KEPT_SECONDS: f64 = 0.25;
 const MAX_KEPT: usize = 1024;
 
@@ -34,9 +34,9 @@ pub(super) struct News {
     /// Stubs that hold no lane and are in no vehicle.
     pub loose: Vec<Loose>,
     pub riders: Vec<Rider>,
-    /// This frame's, each with its place.
+    /// This frame's events, each with its position.
     pub happenings: Vec<(Happening, Vec3)>,
-    /// Stubs that have lately left for another reason than their distance.
+    /// Stubs that recently despawned for a reason other than distance.
     retired: VecDeque<(Handle, Reason, f64)>,
     forced_until: f64,
     frame: u64,
@@ -104,7 +104,7 @@ impl News {
         self.retired.iter().find(|it| it.0 == stub).map_or(Reason::OutOfRange, |it| it.1)
     }
 
-    /// Whether the host has lately forced a stub in or out in plain view.
+    /// Whether the host has recently forced a spawn or despawn in plain view.
     pub fn has_forced(&self) -> bool {
         self.now < self.forced_until
     }

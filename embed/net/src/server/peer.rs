@@ -1,10 +1,10 @@
-//! One connected client: takes its packets, and holds it to its rules.
+//! One connected client: receives its packets, and enforces its rules.
 
 use throng::Observer;
 use throng::replica::Source;
 
 use super::bucket::Bucket;
-use super::claims::{Asker, Claims, Desk};
+use super::claims::{Claims, Requester, Submitter};
 use super::news::News;
 use super::requests;
 use super::session::{Session, Turn};
@@ -16,9 +16,9 @@ use crate::wire::up::{Request, Up};
 use crate::wire::{self, Packet, Reader, Wire};
 use crate::{ClientId, Mismatch, NetError, PROTOCOL_VERSION, Rules};
 
-/// The most packets in one turn.
+/// The maximum number of packets in one update.
 const MAX_PACKETS: usize = 8;
-/// After this long a client is sent only headers, and any new session replaces its own.
+/// After this long without a packet, a client is sent only headers, and any new session replaces its current one.
 const SILENT_SECONDS: f64 = 1.0;
 
 #[derive(Debug)]
@@ -29,10 +29,10 @@ pub(super) struct Peer {
     pub claims: Claims,
     session: Session,
     is_joined: bool,
-    heard_at: f64,
+    received_at: f64,
     latest_number: u16,
     requests: Vec<Request>,
-    /// The answer that its next turn sends.
+    /// A rejection to send in the next update.
     refusal: Option<Refusal>,
     packet_rate: Bucket,
     join_rate: Bucket,
@@ -52,7 +52,7 @@ impl Peer {
             claims: Claims::new(),
             session: Session::new(rules.stubs as usize),
             is_joined: false,
-            heard_at: first_turn,
+            received_at: first_turn,
             latest_number: 0,
             requests: Vec::with_capacity(requests::MAX_WAITING),
             refusal: None,
@@ -90,7 +90,7 @@ impl Peer {
         let session = reader.uint(0, 8);
         reader.check()?;
         if version != PROTOCOL_VERSION {
-            return self.refuse(
+            return self.reject(
                 session,
                 Some(Mismatch::Version { client: version, server: PROTOCOL_VERSION }),
             );
@@ -100,12 +100,12 @@ impl Peer {
         reader.finish()?;
         let is_joining = !self.is_joined || session != self.session.number;
         if is_joining {
-            let Some(hello) = hello else { return self.refuse(session, None) };
+            let Some(hello) = hello else { return self.reject(session, None) };
             if let Some(mismatch) = server.mismatch(&hello) {
-                return self.refuse(session, Some(mismatch));
+                return self.reject(session, Some(mismatch));
             }
             let is_older = (session.wrapping_sub(self.session.number) as i8) < 0;
-            if self.is_joined && is_older && now - self.heard_at < SILENT_SECONDS {
+            if self.is_joined && is_older && now - self.received_at < SILENT_SECONDS {
                 return Ok(());
             }
             self.join_rate.take(now).then_some(()).ok_or(NetError::Flood)?;
@@ -119,14 +119,14 @@ impl Peer {
         Ok(())
     }
 
-    fn refuse(&mut self, session: u8, mismatch: Option<Mismatch>) -> Result<(), NetError> {
+    fn reject(&mut self, session: u8, mismatch: Option<Mismatch>) -> Result<(), NetError> {
         self.refusal = Some(Refusal { session, mismatch });
         Err(mismatch.map_or(NetError::NotJoined, NetError::Mismatch))
     }
 
     fn follow(&mut self, up: &Up, is_joining: bool, now: f64) {
         let refusals = &mut self.totals.refusals;
-        (self.latest_number, self.heard_at) = (up.number, now);
+        (self.latest_number, self.received_at) = (up.number, now);
         self.session.acknowledge(up);
         if !self.viewpoint.follow(&up.camera, up.time, is_joining, &self.rules, now) {
             count(&mut refusals.place);
@@ -141,7 +141,7 @@ impl Peer {
     }
 
     pub fn time_out(&mut self, now: f64) {
-        self.totals.silent_seconds = (now - self.heard_at).max(0.0) as f32;
+        self.totals.silent_seconds = (now - self.received_at).max(0.0) as f32;
         if self.is_joined && self.totals.silent_seconds > self.rules.timeout_seconds {
             self.end_session();
         }
@@ -153,24 +153,24 @@ impl Peer {
         self.requests.clear();
     }
 
-    /// Does what it asks for, and gives its observer.
-    pub fn act(&mut self, desk: &mut Desk, dt_seconds: f64) -> Option<Observer> {
-        let time = desk.time.after(dt_seconds.min(1.0) as f32);
+    /// Carries out the client's requests, and returns its observer.
+    pub fn act(&mut self, submitter: &mut Submitter, dt_seconds: f64) -> Option<Observer> {
+        let time = submitter.time.after(dt_seconds.min(1.0) as f32);
         let observer = self
             .is_joined
-            .then(|| self.viewpoint.observer(self.id, &self.rules, time, desk.now))??;
+            .then(|| self.viewpoint.observer(self.id, &self.rules, time, submitter.now))??;
         if observer.cut {
-            self.session.begin_fill(desk.now);
+            self.session.begin_fill(submitter.now);
         }
-        let mut asker = Asker {
+        let mut requester = Requester {
             rules: &self.rules,
             position: observer.position.into(),
             known: &self.session.stubs,
             rate: &mut self.command_rate,
             refusals: &mut self.totals.refusals,
         };
-        self.claims.act(desk, &mut asker);
-        requests::carry_out(&mut self.requests, desk, &mut asker, &self.claims);
+        self.claims.act(submitter, &mut requester);
+        requests::carry_out(&mut self.requests, submitter, &mut requester, &self.claims);
         Some(observer)
     }
 
@@ -191,7 +191,7 @@ impl Peer {
             self.packets[0].write(wire::REFUSAL, |writer| _ = refusal.pass(writer));
             self.packet_count = 1;
         }
-        // A cut that came after `apply` has yet to reach the world.
+        // A cut that arrived after `apply` has not reached the world yet.
         if self.is_joined && !self.viewpoint.has_cut() {
             let turn = Turn {
                 source,
@@ -201,7 +201,7 @@ impl Peer {
                 viewpoint: &self.viewpoint,
                 ranges: source
                     .ranges(self.id.0)
-                    .filter(|_| news.now - self.heard_at < SILENT_SECONDS),
+                    .filter(|_| news.now - self.received_at < SILENT_SECONDS),
                 period: period as f32,
             };
             self.packet_count += self.session.write(

@@ -1,49 +1,50 @@
-//! Does the commands that a client sends, as far as it may.
+//! Carries out a client's commands, within its permissions.
 
 use throng::behaviour::{Order, Stimulus, StimulusKind};
 use throng::foreign::Numbered;
 use throng::{Command, Handle, World};
 
-use super::claims::{Asker, Claims, Desk, Unmet};
+use super::claims::{Claims, Requester, SubmitError, Submitter};
 use super::stats::count;
 use crate::Permissions;
 use crate::wire::up::{Deed, Request};
 
 pub(super) const MAX_WAITING: usize = 32;
-/// These bound the work that one stimulus makes.
+/// These bound the work that one stimulus causes.
 const MAX_RADIUS_M: f32 = 150.0;
 const MAX_SECONDS: f32 = 5.0;
 
 pub(super) fn carry_out(
     waiting: &mut Vec<Request>,
-    desk: &mut Desk,
-    asker: &mut Asker,
+    submitter: &mut Submitter,
+    requester: &mut Requester,
     claims: &Claims,
 ) {
     waiting.retain(|request| {
-        let command = command_for(request, desk.world, asker, claims).ok_or(Unmet::Refused);
-        let unmet = command.and_then(|command| desk.submit(command)).err();
-        if unmet == Some(Unmet::Refused) {
-            count(&mut asker.refusals.commands);
+        let command =
+            command_for(request, submitter.world, requester, claims).ok_or(SubmitError::Refused);
+        let error = command.and_then(|command| submitter.submit(command)).err();
+        if error == Some(SubmitError::Refused) {
+            count(&mut requester.refusals.commands);
         }
-        unmet == Some(Unmet::Busy)
+        error == Some(SubmitError::Busy)
     });
 }
 
 fn command_for(
     request: &Request,
     world: &World,
-    asker: &Asker,
+    requester: &Requester,
     claims: &Claims,
 ) -> Option<Command> {
-    let may = |permission| asker.rules.permissions.contains(permission).then_some(());
+    let may = |permission| requester.rules.permissions.contains(permission).then_some(());
     match request.deed {
         Deed::GetOut => Some(Command::GetOut {
             stub: claims.owned_with_id(request.stub)?,
             count: request.number.try_into().ok()?,
         }),
         Deed::Kill => may(Permissions::KILL)
-            .and(asker.find(world, request.stub))
+            .and(requester.find(world, request.stub))
             .map(|it| Command::Kill { stub: it.handle }),
         Deed::Stimulate => {
             may(Permissions::STIMULATE)?;
@@ -57,13 +58,13 @@ fn command_for(
             stimulus.radius_m = request.radius_m.min(MAX_RADIUS_M);
             (stimulus.seconds, stimulus.needs_sight) =
                 (request.seconds.min(MAX_SECONDS), request.needs_sight);
-            (position.distance(asker.position) <= asker.rules.range_m.into())
+            (position.distance(requester.position) <= requester.rules.range_m.into())
                 .then_some(Command::Behaviour(Order::Stimulate(stimulus)))
         }
     }
 }
 
-/// The other kinds are the world's own findings, which a client cannot know.
+/// The stimulus kinds that a client may send. The other kinds are detected by the world itself.
 fn kind_of(number: u16) -> Option<StimulusKind> {
     let kind = StimulusKind::numbered(number);
     let is_hosts =

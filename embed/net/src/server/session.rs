@@ -1,4 +1,4 @@
-//! What one client has been told since it joined, and the writing of its packets.
+//! The state replicated to one client since it joined, and the writing of its packets.
 
 use glam::Vec3;
 use throng::PerKind;
@@ -19,24 +19,24 @@ use crate::wire::up::Up;
 use crate::wire::{self, List, Packet};
 use crate::{MAX_CLAIMS, Rules};
 
-/// Events further off are not sent, and those that wait longer are given up.
+/// Events beyond this range are not sent, and events older than `EVENT_SECONDS` are dropped.
 const EVENT_RANGE_M: f32 = 150.0;
 const EVENT_SECONDS: f64 = 1.0;
 const CONDITIONS_EVERY_SECONDS: f64 = 1.0;
 const FIXTURES_EVERY_SECONDS: f64 = 0.2;
-/// A fill that takes longer goes on as usual traffic, in which nothing pops.
+/// A fill that takes longer continues as normal replication, in which nothing pops.
 const MAX_FILL_SECONDS: f64 = 5.0;
-/// Budget that is not spent is saved up to this.
+/// Unused bandwidth accumulates for up to this long.
 const SAVED_SECONDS: f32 = 0.25;
 
-/// What a client's turn reads.
+/// The inputs to one update of a client.
 pub(super) struct Turn<'a> {
     pub source: Source<'a>,
     pub news: &'a News,
     pub components: &'a Declared,
     pub rules: &'a Rules,
     pub viewpoint: &'a Viewpoint,
-    /// With whether the world is filling them. None while the client is silent, or has no observer.
+    /// The ranges, and whether the world is filling them. `None` while the client is silent or has no observer.
     pub ranges: Option<(PerKind<Range>, bool)>,
     pub period: f32,
 }
@@ -54,7 +54,7 @@ pub(super) struct Session {
     conditions_due: f64,
     fixtures_due: f64,
     fill_began: Option<f64>,
-    /// Whether all that the fill has brought has been listed.
+    /// Whether all the stubs of the fill have been listed.
     is_fill_listed: bool,
 }
 
@@ -105,7 +105,7 @@ impl Session {
         }
     }
 
-    /// Writes a turn's packets, and gives how many. There is always one, for the client's clock.
+    /// Writes an update's packets, and returns their number. There is always at least one, for the client's clock.
     pub fn write(
         &mut self,
         turn: &Turn,
@@ -152,7 +152,7 @@ impl Session {
             self.stubs.skip_turn();
             return self.fixtures.skip_turn();
         };
-        // The world also fills of itself, after a reset or a load.
+        // The world also starts fills by itself, after a reset or a load.
         if is_world_filling && self.is_fill_listed {
             self.begin_fill(turn.news.now);
         }

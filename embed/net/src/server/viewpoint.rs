@@ -1,4 +1,4 @@
-//! What a server believes of a client's camera. It outlasts a session, so joining again is no teleport.
+//! The server's validated view of a client's camera. It outlasts a session, so rejoining cannot be used to teleport.
 
 use glam::Vec3;
 use throng::{Locomotion, Observer};
@@ -11,7 +11,7 @@ use crate::wire::within_world;
 use crate::{ClientId, Permissions, Rules};
 
 const MAX_EYE_OFFSET_M: f32 = 50.0;
-/// A van. Anything larger is a stub that the client owns.
+/// The size of a van. Anything larger must be a stub that the client owns.
 const MAX_BODY_M: [f32; 2] = [6.0, 2.5];
 
 #[derive(Debug)]
@@ -23,7 +23,7 @@ pub(super) struct Viewpoint {
     /// The client's latest cut that has been acted on.
     pub cuts: u8,
     pub is_misplaced: bool,
-    /// Those of the last observer.
+    /// The camera position and view distance of the latest observer.
     pub eye: Vec3,
     pub view_m: f32,
 }
@@ -47,7 +47,7 @@ impl Viewpoint {
         (self.leash, self.must_cut) = (Some(Leash::at(position, 0, now)), true);
     }
 
-    /// Takes a client's camera, and gives whether its place is believed.
+    /// Applies a client's camera, and returns whether its position is accepted.
     pub fn follow(
         &mut self,
         camera: &Camera,
@@ -57,7 +57,7 @@ impl Viewpoint {
         now: f64,
     ) -> bool {
         let is_cut = is_joining || camera.cuts != self.cuts;
-        // A cut that comes too soon is taken from a later packet.
+        // A cut over the rate limit is deferred to a later packet.
         if is_cut && !is_joining && !self.cut_rate.take(now) {
             return true;
         }

@@ -13,19 +13,19 @@ use crate::reliable::MAX_PER_PACKET;
 const RANGE_STEP_M: f32 = 4.0;
 const MAX_RANGE_M: f32 = 16_000.0;
 
-/// How far a client's claim to a stub has come.
+/// The state of a client's claim to a stub.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum ClaimState {
-    /// The server has yet to answer. The client moves the stub meanwhile.
+    /// The server has not answered yet. The client moves the stub meanwhile.
     #[default]
     Asked,
-    /// The client owns it.
+    /// The client owns the stub.
     Granted,
-    /// Somebody else was first, or the client may not have it. It glides back to where the server has it.
+    /// Another client was first, or this client may not have the stub. It glides back to its position on the server.
     Refused,
-    /// The client owned it, and the server has taken it back, or it has gone.
+    /// The client owned the stub, but the server has taken it back or it has despawned.
     Lost,
 }
 
@@ -41,21 +41,21 @@ pub(crate) struct Answer {
 pub(crate) struct Header {
     pub session: u8,
     pub number: u16,
-    /// In [ticks](crate::course::Tick), and whole.
+    /// The full time in [ticks](crate::course::Tick), without wrapping.
     pub time: u64,
     pub is_paused: bool,
-    /// Whether the client has yet to acknowledge any packet. A mirror starts from no other.
+    /// Whether the client has not acknowledged any packet yet. A mirror starts only from such a packet.
     pub is_welcome: bool,
     /// The client's latest cut that the server has acted on, and whether stubs are still to come.
     pub cuts: u8,
     pub is_filling: bool,
-    /// Whether the server did not believe the client's latest place.
+    /// Whether the server rejected the client's latest position.
     pub is_misplaced: bool,
     pub expected_request: u16,
     pub range_m: PerKind<f32>,
     /// What the packet's positions are relative to, in metres.
     pub origin: IVec3,
-    /// The bits of a stub's slot.
+    /// The number of bits in a stub's slot index.
     pub slot_bits: u32,
     pub conditions: Option<Conditions>,
     pub answers: List<Answer, MAX_CLAIMS>,
@@ -134,7 +134,7 @@ fn pass_event(wire: &mut impl Wire, mut event: Happening) -> Happening {
     event
 }
 
-/// Something that stands in the street and is no stub.
+/// A replicated object that is not a stub.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Fixture {
     /// The slot is empty.
@@ -155,7 +155,7 @@ pub(crate) enum Fixture {
 impl Fixture {
     pub const MAX_BYTES: usize = 14;
 
-    /// Passes it with its slot.
+    /// Writes or reads the fixture with its slot.
     pub fn pass(self, wire: &mut impl Wire, slot: u16) -> (u16, Self) {
         let slot = wire.uint(slot, 12);
         let (mut id, mut look, mut group, mut light) = (0, 0, 0, Light::Red);

@@ -1,4 +1,4 @@
-//! How a client introduces itself, and how a server turns it away.
+//! The handshake: a client's hello, and a server's rejection.
 
 use throng::replica::Prints;
 
@@ -6,7 +6,7 @@ use super::Wire;
 use crate::settings::MAX_STUBS;
 use crate::{Mismatch, PROTOCOL_VERSION};
 
-/// What a client has room for.
+/// A client's capacities.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Room {
     /// People on foot, vehicles and occupants.
@@ -15,7 +15,7 @@ pub(crate) struct Room {
 }
 
 impl Room {
-    /// The signals that the host has set, of which a client can know.
+    /// The maximum number of host-set signals that are replicated to a client.
     const SIGNALS: usize = 512;
     pub const MAX_FIXTURES: usize = 4096;
 
@@ -28,7 +28,7 @@ impl Room {
     }
 }
 
-/// It follows the version and the session, and goes before each of a client's packets until the server answers.
+/// Follows the version and the session number, and precedes the body of each client packet until the server answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Hello {
     pub prints: Prints,
@@ -65,11 +65,11 @@ impl Hello {
     }
 }
 
-/// A server's answer to a packet that it can do nothing with. It is the same in every version.
+/// A server's answer to a packet that it cannot accept. Its format is the same in every version.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Refusal {
     pub session: u8,
-    /// With none, the server has no such session, and the client should join again.
+    /// `None` means that the server has no such session, and the client should join again.
     pub mismatch: Option<Mismatch>,
 }
 

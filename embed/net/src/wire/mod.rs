@@ -1,5 +1,5 @@
-//! The packets. Each part has one function that passes its fields through a [`Wire`], which either
-//! writes or reads them, so the two directions cannot differ.
+//! The packet formats. Each part has one function that passes its fields through a [`Wire`], which either
+//! writes or reads them, so encoding and decoding cannot differ.
 
 pub(crate) mod down;
 pub(crate) mod greeting;
@@ -11,25 +11,27 @@ use glam::Vec3;
 
 use crate::{MAX_PACKET_BYTES, NetError};
 
-/// No coordinate that a world takes is further from zero.
+/// The maximum absolute coordinate that a world accepts.
 pub(crate) const MAX_COORDINATE_M: f32 = 1.0e6;
 
 pub(crate) fn within_world(point: Vec3) -> Vec3 {
     point.clamp(Vec3::splat(-MAX_COORDINATE_M), Vec3::splat(MAX_COORDINATE_M))
 }
 
-/// The first byte of a packet. The first two keep their numbers, and their version field, in every version.
+/// The packet kinds, stored in the first byte. The first two keep their numbers and their version field in
+/// every version.
 pub(crate) const HELLO: u8 = 1;
 pub(crate) const REFUSAL: u8 = 2;
 pub(crate) const UP: u8 = 3;
 pub(crate) const DOWN: u8 = 4;
 
-/// Every call gives the value that a reader gets. After a failure all values are zero.
+/// A bit stream that writes or reads. Every call returns the value that a reader gets. After a failure, all
+/// values are zero.
 pub(crate) trait Wire: Sized {
-    /// Writes the low `count` bits of a value, or reads so many.
+    /// Writes the low `count` bits of `value`, or reads `count` bits.
     fn bits(&mut self, value: u64, count: u32) -> u64;
 
-    /// Marks the packet as malformed unless something holds.
+    /// Marks the packet as malformed unless `holds` is true.
     fn require(&mut self, holds: bool);
 
     #[inline]
@@ -52,20 +54,20 @@ pub(crate) trait Wire: Sized {
             as i32
     }
 
-    /// A signed number that is mostly zero, which takes one bit.
+    /// A signed number that is usually zero, and then takes one bit.
     #[inline]
     fn rare(&mut self, value: i32, count: u32) -> i32 {
         if self.flag(value != 0) { self.int(value, count) } else { 0 }
     }
 
-    /// A signed number that mostly fits `usual` bits.
+    /// A signed number that usually fits in `usual` bits, and otherwise takes `max` bits.
     #[inline]
-    fn either(&mut self, value: i32, usual: u32, most: u32) -> i32 {
+    fn either(&mut self, value: i32, usual: u32, max: u32) -> i32 {
         let is_large = self.flag(value.unsigned_abs() >= 1 << (usual - 1));
-        self.int(value, if is_large { most } else { usual })
+        self.int(value, if is_large { max } else { usual })
     }
 
-    /// A number in groups of so many bits, each with one more that says whether another follows.
+    /// A variable-length number: groups of `width` bits, each followed by a continuation bit.
     fn groups<T: Into<u64> + TryFrom<u64> + Default>(&mut self, value: T, width: u32) -> T {
         let (value, mut passed) = (value.into(), 0);
         for shift in (0..u64::BITS).step_by(width as usize) {
@@ -79,7 +81,7 @@ pub(crate) trait Wire: Sized {
         value.unwrap_or_default()
     }
 
-    /// A finite number, no further from zero than `max`.
+    /// A finite number whose magnitude is at most `max`.
     fn float(&mut self, value: f32, max: f32) -> f32 {
         let value = f32::from_bits(self.uint(value.to_bits(), 32));
         self.require(value.abs() <= max);
@@ -90,7 +92,7 @@ pub(crate) trait Wire: Sized {
         point.to_array().map(|part| self.float(part, MAX_COORDINATE_M)).into()
     }
 
-    /// A vector in 32nds, up to 1,000 along each axis.
+    /// A vector in steps of 1/32, up to 1,000 along each axis.
     fn vector(&mut self, vector: Vec3) -> Vec3 {
         let part = |part: f32| {
             (self.int((part * 32.0).round() as i32, 16) as f32 / 32.0).clamp(-1000.0, 1000.0)
@@ -98,7 +100,7 @@ pub(crate) trait Wire: Sized {
         vector.to_array().map(part).into()
     }
 
-    /// One of a list.
+    /// A value from the list `all`.
     fn choice<T: Copy + PartialEq>(&mut self, value: T, all: &[T]) -> T {
         let index = all.iter().position(|&it| it == value).unwrap_or(0);
         let index = self.bits(index as u64, usize::BITS - (all.len() - 1).leading_zeros()) as usize;
@@ -106,7 +108,7 @@ pub(crate) trait Wire: Sized {
         all[index.min(all.len() - 1)]
     }
 
-    /// A stub's id. Those that a world makes are handles, whose parts are mostly small.
+    /// A stub's id. The ids that a world generates are handles, whose parts are usually small.
     fn id(&mut self, id: u64) -> u64 {
         const PART: u64 = (1 << 24) - 1;
         let index = self.groups(id & PART, 9) & PART;
@@ -137,7 +139,7 @@ pub(crate) trait Wire: Sized {
     }
 }
 
-/// A short list that is not on the heap.
+/// A fixed-capacity list, stored inline.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct List<T, const N: usize> {
     items: [T; N],
@@ -183,13 +185,13 @@ impl Packet {
         &self.bytes[..self.len]
     }
 
-    /// Takes bytes that a [`Reader`] has accepted.
+    /// Copies bytes that a [`Reader`] has accepted.
     pub fn copy_from(&mut self, bytes: &[u8]) {
         self.bytes[..bytes.len()].copy_from_slice(bytes);
         self.len = bytes.len();
     }
 
-    /// Replaces it with a packet of a kind. `body` must keep within the size.
+    /// Overwrites the packet with a new packet of `kind`. `body` must stay within the size limit.
     pub fn write(&mut self, kind: u8, body: impl FnOnce(&mut Writer)) {
         let mut writer = Writer { stream: BitWriter::new(&mut self.bytes[..]), bits: 0 };
         writer.uint(kind, 8);
@@ -228,15 +230,15 @@ impl Wire for Writer<'_> {
 pub(crate) struct Reader<'a> {
     stream: BitReader<&'a [u8], LittleEndian>,
     bits_left: usize,
-    is_sound: bool,
+    is_valid: bool,
 }
 
 impl<'a> Reader<'a> {
-    /// Gives the packet's kind too.
+    /// Returns the reader and the packet's kind.
     pub fn new(bytes: &'a [u8]) -> Result<(Self, u8), NetError> {
         match bytes {
             [kind, body @ ..] if bytes.len() <= MAX_PACKET_BYTES => Ok((
-                Self { stream: BitReader::new(body), bits_left: 8 * body.len(), is_sound: true },
+                Self { stream: BitReader::new(body), bits_left: 8 * body.len(), is_valid: true },
                 *kind,
             )),
             _ => Err(NetError::Malformed),
@@ -244,10 +246,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn check(&self) -> Result<(), NetError> {
-        self.is_sound.then_some(()).ok_or(NetError::Malformed)
+        self.is_valid.then_some(()).ok_or(NetError::Malformed)
     }
 
-    /// Checks that all has been read, too.
+    /// Like `check`, and also checks that the whole packet has been read.
     pub fn finish(mut self) -> Result<(), NetError> {
         self.require(self.bits_left < 8);
         self.check()
@@ -258,7 +260,7 @@ impl Wire for Reader<'_> {
     #[inline(always)]
     fn bits(&mut self, _: u64, count: u32) -> u64 {
         self.require(count as usize <= self.bits_left);
-        if !self.is_sound {
+        if !self.is_valid {
             return 0;
         }
         self.bits_left -= count as usize;
@@ -267,6 +269,6 @@ impl Wire for Reader<'_> {
 
     #[inline]
     fn require(&mut self, holds: bool) {
-        self.is_sound &= holds;
+        self.is_valid &= holds;
     }
 }

@@ -1,5 +1,4 @@
-//! The message that changes what a client knows of one stub. Nothing in it is a difference from an
-//! earlier one, so any may be lost.
+//! The message that updates one stub on a client. It holds no deltas from earlier messages, so any message may be lost.
 
 use glam::IVec3;
 use throng::replica::{Details, Identity, OnLine};
@@ -10,20 +9,20 @@ use super::{MAX_COORDINATE_M, Wire};
 use crate::components::{self, Declared, Values};
 use crate::course::{Course, UNITS_PER_M};
 
-/// A coarse position is in steps of so many bits of a fine one.
+/// A coarse position drops this many low bits of a fine position.
 const COARSE_SHIFT: u32 = 3;
 
 bitflags::bitflags! {
-    /// The parts that a message has. Each has the stub's activity too, unless it is `GONE`.
+    /// The parts that a message contains. Every message also has the stub's activity, unless it is `GONE`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(crate) struct Parts: u8 {
         const COURSE = 1;
-        /// It comes with all the other parts, and starts the slot afresh.
+        /// Sent with all the other parts, and resets the slot.
         const IDENTITY = 1 << 1;
         const DETAILS = 1 << 2;
         const COMPONENTS = 1 << 3;
         const GONE = 1 << 4;
-        /// Stands for no bits, but makes a message due.
+        /// Not encoded, but makes a message due.
         const ACTIVITY = 1 << 5;
     }
 }
@@ -37,7 +36,7 @@ pub(crate) struct Message {
     /// The slot of the vehicle that the course is relative to.
     pub vehicle: Option<u16>,
     pub identity: Identity,
-    /// Whether it comes or goes even in plain view, as it did on the server.
+    /// Whether it spawns or despawns even in plain view, as it did on the server.
     pub is_forced: bool,
     /// An index into [`Reason::ALL`].
     pub reason: u8,
@@ -49,7 +48,7 @@ pub(crate) struct Message {
 impl Message {
     pub const MAX_BYTES: usize = 72 + components::MAX_BYTES;
 
-    /// The fields of parts that it does not have stay as they were.
+    /// Writes or reads the message. The fields of absent parts are unchanged.
     #[inline]
     pub fn pass(&mut self, wire: &mut impl Wire, header: &Header, components: &Declared) {
         self.slot = wire.uint(self.slot, header.slot_bits);

@@ -8,7 +8,7 @@ use crate::MAX_CLAIMS;
 use crate::course::Tick;
 use crate::reliable::MAX_PER_PACKET;
 
-/// Cuts are counted in so many bits.
+/// The width of the cut counter.
 pub(crate) const CUT_BITS: u32 = 6;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,7 +19,7 @@ pub(crate) struct Up {
     /// The server's time that the client shows, once it has one.
     pub time: Option<Tick>,
     pub camera: Camera,
-    /// All that it owns or asks for. What is no longer listed is given back.
+    /// All the claims that the client holds or requests. A claim that is no longer listed is released.
     pub wishes: List<Wish, MAX_CLAIMS>,
     pub first_request: u16,
     pub requests: List<Request, MAX_PER_PACKET>,
@@ -36,7 +36,7 @@ pub(crate) struct Acks {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Camera {
     pub body: Report,
-    /// From the position.
+    /// Relative to the body's position.
     pub eye: Vec3,
     pub view_m: u16,
     pub altitude_m: u16,
@@ -47,7 +47,7 @@ pub(crate) struct Camera {
     pub cuts: u8,
 }
 
-/// Where something is that a client moves.
+/// The pose and velocity of something that a client moves.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Report {
     pub position: Vec3,
@@ -63,7 +63,7 @@ pub(crate) enum Action {
     TakeParked,
 }
 
-/// What a claim is for. The number tells it from an earlier one for the same.
+/// The target of a claim. The number distinguishes it from an earlier claim to the same target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ask {
     pub number: u8,

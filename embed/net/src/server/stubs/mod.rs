@@ -1,5 +1,5 @@
-//! The stubs that one client has been told of. The server keeps the forecast that the client has of
-//! each, and sends a new course only when that is too far off.
+//! The stubs that are replicated to one client. The server keeps the client's forecast of each stub, and sends
+//! a new trajectory only when that forecast's error is too large.
 
 mod reach;
 mod survey;
@@ -16,7 +16,7 @@ use reach::Reach;
 
 const NO_VEHICLE: u16 = u16::MAX;
 
-/// What a client has room for separately, as in [`Room::stubs`].
+/// The categories for which a client has separate capacities, as in [`Room::stubs`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Class {
     #[default]
@@ -30,7 +30,7 @@ enum Class {
 struct Entry {
     handle: Handle,
     forecast: Forecast,
-    /// The packets that have its last course and its last other parts, until their fate is known.
+    /// The packets that carry its latest trajectory and its latest other parts, until they are acknowledged or lost.
     course_packet: u32,
     rest_packet: u32,
     values_hash: u32,
@@ -48,7 +48,7 @@ struct Entry {
     was_sent: bool,
     is_forced: bool,
     is_of_fill: bool,
-    /// Whether its last course goes again, as it is too near to wait for news of a loss.
+    /// Whether to send its latest trajectory again, because the stub is too near to wait until a loss is detected.
     repeats: bool,
 }
 
@@ -59,14 +59,15 @@ struct Due {
     slot: u16,
     distance_m: f32,
     is_repeat: bool,
-    /// None for a stub that has gone.
+    /// `None` for a stub that is being removed.
     sighting: Option<Sighting>,
 }
 
 #[derive(Debug)]
 pub(super) struct Known {
     entries: Vec<Entry>,
-    /// By [`Handle::slot`]. A stub keeps its slot until its removal has arrived, so a client never has one in two.
+    /// Keyed by [`Handle::slot`]. A stub keeps its slot until its removal is acknowledged, so a client never
+    /// has one stub in two slots.
     slots: FxHashMap<u32, u16>,
     free: Vec<u16>,
     /// The most urgent last.
@@ -77,10 +78,10 @@ pub(super) struct Known {
     room: [u32; 3],
     counts: [u32; 3],
     round: u8,
-    /// Those that a fill has brought, and that have yet to arrive.
+    /// The number of the fill's stubs that are not acknowledged yet.
     awaited: u32,
     reach: PerKind<Reach>,
-    /// How far the client's dots must keep off.
+    /// The minimum distance of the client's dots.
     pub range_m: PerKind<f32>,
 }
 
@@ -88,7 +89,7 @@ impl Known {
     pub fn new(max_slots: usize) -> Self {
         Self {
             entries: Vec::with_capacity(max_slots),
-            // A table that is at most half full is tidied in place, and never grows.
+            // A table that is at most half full is rehashed in place, and never reallocates.
             slots: FxHashMap::with_capacity_and_hasher(2 * max_slots, FxBuildHasher),
             free: Vec::with_capacity(max_slots),
             due: Vec::with_capacity(max_slots),
@@ -134,7 +135,7 @@ impl Known {
         self.awaited > 0
     }
 
-    /// The stubs that the client is told of, and the messages that wait.
+    /// The number of replicated stubs, and of messages that are waiting.
     pub fn counts(&self) -> (u32, u32) {
         (self.counts.iter().sum(), self.due.len() as u32)
     }

@@ -1,11 +1,11 @@
-//! Fits the range of one kind of stub to a client's budget and room.
+//! Fits the range of one kind of stub to a client's bandwidth and capacity.
 
 use throng::replica::Range;
 
-/// How fast the range gives way to a backlog, and how fast it comes back.
+/// How fast the range shrinks under a backlog, and how fast it recovers.
 const SHRINKING_MPS: f32 = 30.0;
 const GROWING_MPS: f32 = 3.0;
-/// The shares of the room at which it shrinks, and up to which it grows.
+/// The share of the capacity above which the range shrinks, and the share below which it grows.
 const FULL: f32 = 0.92;
 const ROOMY: f32 = 0.85;
 
@@ -17,15 +17,15 @@ pub(super) struct Reach {
 impl Reach {
     pub const UNBOUNDED: Self = Self { limit_m: f32::MAX };
 
-    /// The part of the world's range that the client gets. Its dots cannot come nearer than `least_m`, so
-    /// that much it gets whatever its budget.
+    /// The part of the world's range that the client gets. Its dots cannot come nearer than `least_m`, so it
+    /// always gets at least that range.
     pub fn narrow(self, range: Range, max_m: f32) -> Range {
         let least_m = range.least_m.min(max_m);
         let radius_m = range.radius_m.min(self.limit_m.max(least_m)).min(max_m);
         Range { radius_m, least_m, inner_m: range.inner_m - (range.radius_m - radius_m), ..range }
     }
 
-    /// `fullness` is the stubs in the narrowed range over the room for them.
+    /// `fullness` is the number of stubs in the narrowed range, divided by the capacity.
     pub fn adapt(&mut self, narrowed: Range, fullness: f32, is_short_of_bytes: bool, seconds: f32) {
         self.limit_m = match () {
             () if fullness > FULL => narrowed.radius_m * (0.98 * FULL / fullness).sqrt(),

@@ -10,14 +10,15 @@ use crate::server::delivery::{Delivery, Fate};
 use crate::server::session::Turn;
 use crate::wire::stubs::Parts;
 
-/// A forecast may be off by the first within the first distance, and by the second from the second on.
+/// The tolerated position error: `TOLERANCE_M[0]` within `TOLERANCE_FROM_M[0]`, rising to `TOLERANCE_M[1]` at
+/// `TOLERANCE_FROM_M[1]`.
 const TOLERANCE_M: [f32; 2] = [0.08, 0.7];
 const TOLERANCE_FROM_M: [f32; 2] = [42.0, 160.0];
-/// The error that counts is the one after this many of the client's turns, as it would be with no news.
+/// The error is predicted this many updates ahead, assuming that no new trajectory is sent.
 const TURNS_AHEAD: f32 = 1.5;
-/// One that is known stays so until it is this much out of range.
+/// Hysteresis: a replicated stub is kept until it is this far out of range.
 const BORDER_M: f32 = 8.0;
-/// Within this a stub's details are read in every fourth turn, and beyond in every sixteenth.
+/// A stub's details are checked in every fourth update within this distance, and in every sixteenth beyond it.
 pub(super) const DETAILED_M: f32 = 100.0;
 /// With more than this share of a client's stubs waiting for the budget, its range shrinks.
 const BACKLOG_SHARE: f32 = 0.02;
@@ -30,21 +31,22 @@ struct Survey<'a> {
     is_listing_fill: bool,
 }
 
-/// How a stub lies to the client.
+/// A stub's situation relative to the client.
 #[derive(Clone, Copy)]
 struct Placing {
     class: Class,
     vehicle: u16,
     distance_m: f32,
-    /// Whether a client that does not know it is told of it.
+    /// Whether it may start to be replicated.
     may_enter: bool,
-    /// Whether it is nearer than a stub comes of itself.
+    /// Whether it is nearer than stubs normally enter the range.
     is_close: bool,
     is_host_moved: bool,
 }
 
 impl Known {
-    /// `is_listing_fill` is true while the world's own fill goes on, and `is_filling` until all of that has arrived.
+    /// `is_listing_fill` is true during the world's own fill. `is_filling` stays true until the client has
+    /// acknowledged all of it.
     pub fn survey(
         &mut self,
         turn: &Turn,
@@ -101,7 +103,7 @@ impl Known {
         self.due.sort_unstable_by(|a, b| a.urgency.total_cmp(&b.urgency).then(b.slot.cmp(&a.slot)));
     }
 
-    /// Gives how many are in range.
+    /// Returns the number of stubs in range.
     fn survey_kind(&mut self, survey: &Survey, kind: Kind, range: Range) -> u32 {
         let (turn, class) =
             (survey.turn, if kind == Kind::Vehicle { Class::Vehicle } else { Class::Person });
@@ -109,7 +111,7 @@ impl Known {
         let mut see = |sighting: &Sighting, is_host_moved: bool| {
             let point = sighting.position.xy();
             let distance_m = point.distance(survey.eye);
-            // No dot stands in for what a host moves, so that is known as far as it is seen.
+            // No dot replaces a host-moved stub, so it is replicated out to the view distance.
             let near_m = if is_host_moved {
                 turn.viewpoint.view_m.max(range.least_m)
             } else {
@@ -176,7 +178,7 @@ impl Known {
             Parts::ACTIVITY,
             parts.contains(Parts::ACTIVITY) || entry.activity != sighting.activity,
         );
-        // A new activity mostly brings a new course soon, and one message is cheaper than two.
+        // A new activity is usually followed by a new trajectory, and one message is cheaper than two.
         parts.set(
             Parts::COURSE,
             parts.contains(Parts::COURSE) || error > if parts.is_empty() { 1.0 } else { 0.5 },
@@ -206,7 +208,7 @@ impl Known {
     ) -> Option<u16> {
         let (count, room) =
             (self.counts[placing.class as usize], self.room[placing.class as usize]);
-        // The last of the room is kept for those who matter most.
+        // Reserve the last 5% of the capacity for close and host-moved stubs.
         let usable =
             if placing.is_close || placing.is_host_moved { room } else { room - room / 20 };
         (placing.may_enter && count < usable).then_some(())?;
@@ -229,7 +231,7 @@ impl Known {
         Some(slot)
     }
 
-    /// Deals with those that the survey did not find.
+    /// Removes the stubs that the survey did not find.
     fn sweep(&mut self, survey: &Survey) {
         for (entry, slot) in self.entries.iter_mut().zip(0..) {
             if entry.handle == Handle::NULL || (entry.round == self.round && !entry.is_leaving) {
@@ -263,7 +265,7 @@ impl Known {
 impl Entry {
     #[inline]
     fn check_delivery(&mut self, delivery: &Delivery) {
-        if self.course_packet != 0 && delivery.fate(self.course_packet) != Fate::OnTheWay {
+        if self.course_packet != 0 && delivery.fate(self.course_packet) != Fate::InFlight {
             self.dirty.set(
                 Parts::COURSE,
                 self.dirty.contains(Parts::COURSE)
@@ -273,7 +275,7 @@ impl Entry {
         }
         if !self.rest.is_empty() {
             match delivery.fate(self.rest_packet) {
-                Fate::OnTheWay => {}
+                Fate::InFlight => {}
                 Fate::Arrived => (self.rest, self.is_of_fill) = (Parts::empty(), false),
                 Fate::Lost => self.dirty |= std::mem::take(&mut self.rest),
             }
@@ -291,7 +293,7 @@ impl Entry {
         }
     }
 
-    /// How far off the client's forecast is, as a share of what is tolerated.
+    /// The error of the client's forecast, as a share of the tolerance.
     #[inline]
     fn error(&self, survey: &Survey, sighting: &Sighting, distance_m: f32) -> f32 {
         let farness = ((distance_m - TOLERANCE_FROM_M[0])

@@ -11,13 +11,13 @@ use crate::wire::down::Header;
 use crate::wire::stubs::{Message, Parts};
 use crate::wire::{Wire, Writer};
 
-/// Within this a course has full precision.
+/// Within this distance, a trajectory has full precision.
 const FINE_M: f32 = 64.0;
-/// Within this a course is sent twice.
+/// Within this distance, a trajectory is sent twice.
 const REPEATED_M: f32 = 42.0;
 
 impl Known {
-    /// Fills the packet with a header and a number, until it has `max_bytes`.
+    /// Writes messages into the packet with this header and number, up to `max_bytes`.
     pub fn write(
         &mut self,
         writer: &mut Writer,
@@ -54,7 +54,7 @@ impl Known {
 
 impl Entry {
     fn describe(&mut self, message: &mut Message, sighting: &Sighting, due: &Due, turn: &Turn) {
-        // Only the last packet of each sort is followed, so it must have all that is in doubt.
+        // Only the latest packet of each sort is tracked, so it must repeat all unacknowledged parts.
         if message.parts.intersects(Parts::IDENTITY | Parts::DETAILS | Parts::COMPONENTS) {
             message.parts |= self.rest;
         }
