@@ -1,4 +1,4 @@
-//! Changes a world as a page asks, by the commands that any host has.
+//! Applies a page's changes to a world, using the commands that any host has.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use throng::behaviour::{self, Stimulus, StimulusKind};
@@ -10,12 +10,12 @@ use crate::Outcome;
 use crate::host::Host;
 use crate::request::{Change, Preset};
 
-/// A click finds a lane this far away.
+/// A click selects a lane within this distance.
 const REACH_M: f64 = 45.0;
 const POLICE_UNITS: u16 = 4;
 const MAX_INCIDENTS: usize = 8;
 
-/// Something that is marked at its place for a while.
+/// An event that is marked on the map for a short time.
 #[derive(Clone, Copy)]
 pub struct Incident {
     pub position: [f64; 3],
@@ -23,7 +23,7 @@ pub struct Incident {
     pub is_shot: bool,
 }
 
-/// Gives what to tell the page.
+/// Applies a change, and returns a message for the page.
 pub fn apply(
     host: &mut dyn Host,
     change: Change,
@@ -41,7 +41,7 @@ pub fn apply(
         }),
         _ => None,
     };
-    let (command, said) = match change {
+    let (command, message) = match change {
         Change::Hour(hour) => (Command::SetHour { hour }, ""),
         Change::Budgets { dots, stubs, actors } => {
             let budgets = with_totals(world.config().budgets, [dots, stubs, actors]);
@@ -65,7 +65,7 @@ pub fn apply(
     submit(host, command)?;
     incidents.extend(incident);
     incidents.drain(..incidents.len().saturating_sub(MAX_INCIDENTS));
-    Ok(said)
+    Ok(message)
 }
 
 fn submit(host: &mut dyn Host, command: Command) -> Outcome {
@@ -110,22 +110,22 @@ fn set_budgets(host: &mut dyn Host, budgets: Budgets) -> Outcome<&'static str> {
 fn block(host: &mut dyn Host, at: [f64; 2]) -> Outcome<&'static str> {
     let world = host.world();
     let (lane, _) = lane_at(world.city(), at, REACH_M).ok_or("no lane is near")?;
-    let (state, said) = match world.lane_state(lane.id()) {
+    let (state, message) = match world.lane_state(lane.id()) {
         Some(LaneState::Open) => (LaneState::Closed, "The lane is blocked."),
         _ => (LaneState::Open, "The lane is open again."),
     };
     for lane in [Some(lane.id()), lane.twin()].into_iter().flatten() {
         submit(host, Command::SetLane { lane, state })?;
     }
-    Ok(said)
+    Ok(message)
 }
 
-/// They are the first level of response.
+/// The police are the first response level.
 fn police(world: &World) -> Outcome<demand::Responder> {
     Ok(*world.demand().responders.first().ok_or("this world has no response units")?)
 }
 
-/// They chase the observer that is nearest to the point.
+/// Orders the police to chase the observer nearest to `at`.
 fn call(world: &World, at: [f64; 2]) -> Outcome<Command> {
     let count = police(world)?.budget.min(POLICE_UNITS);
     let apart_m = |observer: &Observer| DVec3::from(observer.position).xy().distance(at.into());

@@ -1,4 +1,4 @@
-//! What only the owner of a world's loop can do: pause it, rewind it and move its observers.
+//! Operations that only the owner of a world's loop can provide: pausing, rewinding and moving the observers.
 #![allow(missing_docs, reason = "only the program uses it")]
 
 use serde::{Deserialize, Serialize};
@@ -8,21 +8,21 @@ use throng::persist::Recorder;
 pub trait Host {
     fn world(&mut self) -> &mut World;
 
-    /// None if it cannot be directed.
+    /// The playback state, or `None` if the host cannot be controlled.
     fn transport(&self) -> Option<Transport>;
 
     fn direct(&mut self, direction: Direction) -> Result<(), String>;
 
-    /// It is told of what a page changes.
+    /// The recorder that is notified of a page's changes, if any.
     fn recorder(&mut self) -> Option<(&mut Recorder, &World)> {
         None
     }
 
-    /// Police are about to be called.
+    /// Called just before the police are called, so that the host can add response units.
     fn provide_responders(&mut self) {}
 }
 
-/// A game keeps its loop to itself.
+/// A host that runs its own loop, which the inspector cannot control.
 pub struct Game<'a> {
     pub world: &'a mut World,
     pub recorder: Option<&'a mut Recorder>,
@@ -79,11 +79,11 @@ pub enum Direction {
     Release {
         observer: usize,
     },
-    /// What the next file that is sent is called.
+    /// The name of the next uploaded file.
     NameFile(String),
     #[serde(skip)]
     Open(Vec<u8>),
-    /// Goes back from a recording that was sent to what was shown before.
+    /// Closes an uploaded recording, and returns to the previous input.
     CloseFile,
 }
 
@@ -102,15 +102,15 @@ pub struct Steering {
 pub struct Transport {
     pub title: String,
     pub is_paused: bool,
-    /// A recording is only watched.
+    /// A recording cannot be changed.
     pub is_recording: bool,
     /// A recording's frames, and whether the last of them has been played.
     pub length: Option<u64>,
     pub has_ended: bool,
-    /// Whether it is a recording that a page has sent.
+    /// Whether it is a recording that a page uploaded.
     pub is_sent: bool,
     pub bookmarks: Vec<Bookmark>,
-    /// It stays on the page until it is put right.
+    /// An error, which stays on the page until it is fixed.
     pub problem: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! Shows a live world in a browser, and answers why it is as it is.
+//! Shows a live world in a browser, and explains its state.
 //!
 //! ```no_run
 //! # fn game(world: &mut throng::World, input: &throng::Input) -> Result<(), Box<dyn std::error::Error>> {
@@ -11,7 +11,7 @@
 //! # }
 //! ```
 //!
-//! A thread of its own talks to the browsers, and never touches the world.
+//! A background thread communicates with the browsers, and never accesses the world.
 
 mod answers;
 mod change;
@@ -35,13 +35,13 @@ use throng::city::CityPlan;
 use throng::persist::Recorder;
 use viewer::Viewer;
 
-/// What the program `throng` needs to have its world paused and driven. Not a stable API.
+/// The interface through which the `throng` program lets a browser pause and control its world. Not a stable API.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::host::{Bookmark, Direction, Host, Steering, Transport};
 }
 
-/// The events that are kept for each stub of the budget, and the bounds on their sum.
+/// The number of events kept per budgeted stub, and the minimum and maximum total.
 const HISTORY_EACH: u32 = 8;
 const HISTORY_LENGTHS: [u32; 2] = [1 << 14, 1 << 17];
 
@@ -52,36 +52,36 @@ pub struct Inspector {
     shared: Shared,
 }
 
-/// What every viewer's updates draw on.
+/// State shared by the updates of all viewers.
 #[derive(Default)]
 struct Shared {
     samples: samples::Samples,
-    /// By the lanes' own ids.
+    /// Keyed by the lanes' author ids.
     street_names: HashMap<u64, Arc<str>>,
     /// Counts the worlds that have been shown.
     edition: u64,
-    /// The latest shots and calls for the police that pages have made.
+    /// The most recent gunshots and police calls that pages have made.
     incidents: Vec<change::Incident>,
 }
 
 impl Inspector {
-    /// Listens on this machine alone. Zero picks a free port.
+    /// Listens on the loopback address only. Port zero picks a free port.
     pub fn on_port(port: u16) -> io::Result<Self> {
         Self::listen((Ipv4Addr::LOCALHOST, port).into())
     }
 
-    /// Listens on any address. There is no password: whoever reaches it can change the world.
+    /// Listens on the given address. There is no password: anyone who can reach it can change the world.
     pub fn listen(address: SocketAddr) -> io::Result<Self> {
         let server = server::Server::start(address)?;
         Ok(Self { server, viewers: Vec::new(), shared: Shared::default() })
     }
 
-    /// Where it listens.
+    /// The address that the inspector listens on.
     pub fn address(&self) -> SocketAddr {
         self.server.address
     }
 
-    /// What to open in a browser on this machine.
+    /// The URL to open in a browser on this machine.
     pub fn url(&self) -> String {
         match self.address() {
             address if address.ip().is_unspecified() => {
@@ -91,7 +91,7 @@ impl Inspector {
         }
     }
 
-    /// Has lanes called by the sources that the city's plan gives them. A baked city has no names.
+    /// Names each lane after its source in the city's plan. This needs the plan because a baked city has no names.
     pub fn name_streets(&mut self, plan: &CityPlan) {
         let names: Vec<Arc<str>> = plan.sources.iter().map(|name| name.as_str().into()).collect();
         let name_of = |source: u32| names.get((source as usize).checked_sub(1)?).cloned();
@@ -99,22 +99,22 @@ impl Inspector {
         self.shared.street_names = named.collect();
     }
 
-    /// Does what the browsers have asked, and sends each what it is due. Call it after every step. It
+    /// Handles the browsers' requests, and sends them any updates that are due. Call it after every step. It
     /// never waits for a browser.
     ///
-    /// A world that has no [history](World::keep_history) or [stopwatch](World::set_stopwatch) is given
-    /// them, and keeps them.
+    /// If the world has no [history](World::keep_history) or [stopwatch](World::set_stopwatch), this enables
+    /// them, and they stay enabled.
     pub fn serve(&mut self, world: &mut World) {
         self.serve_host(&mut Game { world, recorder: None });
     }
 
-    /// The same for a game that is being recorded. What a page changes is then in the recording. Call it after
-    /// [`Recorder::stepped`].
+    /// Like [`serve`](Self::serve), for a game that is being recorded: changes made from a browser are added to
+    /// the recording. Call it after [`Recorder::stepped`].
     pub fn serve_recorded(&mut self, world: &mut World, recorder: &mut Recorder) {
         self.serve_host(&mut Game { world, recorder: Some(recorder) });
     }
 
-    /// The same for a host that can be directed. Not a stable API.
+    /// Like [`serve`](Self::serve), for a host that a browser can control. Not a stable API.
     #[doc(hidden)]
     pub fn serve_host(&mut self, host: &mut dyn Host) {
         equip(host.world());
@@ -124,7 +124,7 @@ impl Inspector {
         self.viewers.iter_mut().for_each(|viewer| viewer.update_if_due(host, &self.shared));
     }
 
-    /// Starts the plots and the browsers' streets afresh. Call it when another world is served.
+    /// Resets the plots and the streets that browsers have cached. Call it before serving a different world.
     pub fn start_over(&mut self) {
         self.shared = Shared { edition: self.shared.edition + 1, ..Shared::default() };
     }
@@ -132,9 +132,9 @@ impl Inspector {
 
 fn equip(world: &mut World) {
     if world.history_length() == 0 {
-        let [least, most] = HISTORY_LENGTHS;
+        let [min, max] = HISTORY_LENGTHS;
         let length = world.config().budgets.stubs.total().saturating_mul(HISTORY_EACH);
-        _ = world.keep_history(length.clamp(least, most));
+        _ = world.keep_history(length.clamp(min, max));
     }
     if !world.has_stopwatch() {
         let start = Instant::now();
@@ -151,5 +151,5 @@ impl fmt::Debug for Inspector {
     }
 }
 
-/// Why a request was refused, for the page.
+/// A result whose error is shown on the page.
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

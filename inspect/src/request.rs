@@ -1,4 +1,4 @@
-//! What a page may ask. Each is a JSON text.
+//! The requests that a page can send, each as JSON text.
 
 use serde::Deserialize;
 
@@ -7,7 +7,7 @@ use crate::host::Direction;
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub enum Request {
-    /// It has taken one more update.
+    /// Acknowledges one update.
     Seen,
     Look(Look),
     #[serde(rename_all = "camelCase")]
@@ -15,12 +15,12 @@ pub enum Request {
         at: [f64; 2],
         within_m: f64,
     },
-    /// In the street: whatever is first along a line from the eye.
+    /// A click in the street view: selects the first thing along a ray from the camera.
     Aim {
         from: [f64; 3],
         way: [f64; 3],
     },
-    /// The id is text, as JavaScript's numbers are too short for it.
+    /// The id is text, because JavaScript's numbers cannot hold 64 bits.
     Find {
         id: String,
     },
@@ -34,9 +34,9 @@ pub enum Request {
 pub struct Look {
     /// Two opposite corners of the map.
     pub corners: [[f64; 2]; 2],
-    /// The observer through whose eye it looks instead.
+    /// If set, the page shows the street view from this observer instead of the map.
     pub eye: Option<usize>,
-    /// Whether that eye goes behind the member who is selected.
+    /// Whether the camera follows the selected member.
     #[serde(default)]
     pub follows: bool,
     pub overlays: Vec<Overlay>,
@@ -64,7 +64,7 @@ pub enum Change {
         actors: u32,
     },
     Preset(Preset),
-    /// Or reopens it.
+    /// Blocks a lane, or reopens a blocked lane.
     BlockLane([f64; 2]),
     Gunshot([f64; 2]),
     CallPolice([f64; 2]),

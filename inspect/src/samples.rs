@@ -1,13 +1,13 @@
-//! The figures of the last frames, for the plots.
+//! Statistics of the most recent frames, for the plots.
 
 use std::collections::VecDeque;
 
 use serde::Serialize;
 use throng::{Phase, Reason, World};
 
-/// Ten seconds' worth, at 60 a second.
+/// Ten seconds at 60 frames per second.
 const KEPT: usize = 600;
-/// A page that has just opened catches up at this rate.
+/// The maximum number of samples per update, for a page that is catching up.
 const MAX_SENT: usize = 60;
 
 #[derive(Debug, Serialize)]
@@ -17,14 +17,14 @@ pub struct Sample {
     microseconds: [u32; Phase::ALL.len()],
     /// By reason.
     removals: [u32; Reason::ALL.len()],
-    /// Of the budgets of dots, stubs and actors.
+    /// The percentage in use of the dot, stub and actor budgets.
     percent: [u32; 3],
 }
 
 #[derive(Default)]
 pub struct Samples {
     kept: VecDeque<Sample>,
-    /// How many there have been. Frames cannot serve for that, as they are rewound.
+    /// The total number of samples taken. Frame numbers cannot be used for this, as they can be rewound.
     count: u64,
     /// The dots, stubs and actors after the last whole step. The world has no counts during one.
     pub living: [u32; 3],
@@ -64,7 +64,7 @@ impl Samples {
         });
     }
 
-    /// The next of those that a page lacks. `sent` is its place among them all.
+    /// The next samples that a page lacks. `sent` is the page's position in the sequence, and is advanced.
     pub fn after(&self, sent: &mut u64) -> Vec<&Sample> {
         let lacking = self.count.saturating_sub(*sent).min(self.kept.len() as u64) as usize;
         *sent = self.count - lacking.saturating_sub(MAX_SENT) as u64;

@@ -1,5 +1,6 @@
-//! What a page is sent: the length of some JSON in four bytes, the JSON, and then the members,
-//! each layer's strokes and the street's blobs. Each part starts at a multiple of four bytes, and numbers are little-endian.
+//! The update sent to a page: the length of the JSON in four bytes, the JSON, and then the members, each
+//! layer's strokes and the street's blobs. Each part starts at a multiple of four bytes, and numbers are
+//! little-endian.
 
 use serde::Serialize;
 use throng::{Observer, Phase, Reason, World};
@@ -9,7 +10,7 @@ use crate::draw::{Layer, Members, Paint, Street};
 use crate::host::Transport;
 use crate::samples::{self, Sample};
 
-/// A page lists no more observers.
+/// The maximum number of observers that a page lists.
 const MAX_OBSERVERS: usize = 128;
 
 #[derive(Serialize)]
@@ -25,9 +26,9 @@ pub struct Update<'a> {
     pub layers: Vec<Layer>,
     /// Whether the page now has the detailed streets of all that it shows.
     pub has_streets: bool,
-    /// What is drawn from an eye, in place of the members and the streets.
+    /// The street view, which replaces the members and the streets.
     pub street: Option<Street>,
-    /// An eye behind the member who is selected, and where that member is.
+    /// A camera behind the selected member, and that member's position.
     pub selected: Option<(Eye, [f64; 3])>,
 }
 
@@ -61,7 +62,7 @@ pub struct Eye {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CityFacts<'a> {
-    /// Whether it is another world, as against the same with other cells.
+    /// Whether this is a different world, and not the same world with different cells.
     is_new: bool,
     bounds: [[f64; 3]; 2],
     credit: &'a str,

@@ -1,4 +1,4 @@
-//! One page: what it looks at, what it has been sent, and when it may have more.
+//! One page: what it views, what it has been sent, and when its next update is due.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -16,14 +16,14 @@ use crate::update::{CityFacts, Eye, Notice, Status, Update};
 use crate::{Outcome, Shared, change};
 
 const INTERVAL: Duration = Duration::from_millis(50);
-/// An update that is larger than its share of this delays the next.
-const MAX_BYTES_A_SECOND: f64 = 4.8e6;
+/// The bandwidth limit. A large update delays the next one.
+const MAX_BYTES_PER_SECOND: f64 = 4.8e6;
 /// A page that is this many updates behind gets no more until it catches up.
 const MAX_UNSEEN: u32 = 3;
-/// The requests of one page that a call takes. The rest wait.
+/// The maximum number of one page's requests handled per call. The rest wait.
 const MAX_REQUESTS: usize = 16;
 const MAX_WAITING: usize = 64;
-/// Overlays and answers are worked out for one update in so many.
+/// Overlays and answers are recomputed once in this many updates.
 const SLOW_EVERY: u32 = 4;
 
 pub struct Viewer {
@@ -33,7 +33,7 @@ pub struct Viewer {
     notice: Option<Notice>,
     streets: draw::Streets,
     street: draw::StreetView,
-    /// Changes that came during a step, which the world takes only between steps.
+    /// Changes that arrived during a step. The world accepts them only between steps.
     waiting: VecDeque<Request>,
     /// The world, and the state of its city, that the page has been told of.
     shown: Option<(u64, [usize; 2])>,
@@ -63,7 +63,7 @@ impl Viewer {
         }
     }
 
-    /// Does what the page has asked, and gives whether it is still there.
+    /// Handles the page's requests, and returns whether it is still connected.
     pub fn listen(&mut self, host: &mut dyn Host, incidents: &mut Vec<Incident>) -> bool {
         for _ in 0..MAX_REQUESTS {
             let due = self.waiting.pop_front_if(|_| host.world().next_system().is_none());
@@ -133,8 +133,8 @@ impl Viewer {
         let mut update = Update::new(Status::of(world, shared.samples.living, transport));
         self.fill(&mut update, world, shared);
         let bytes = update.to_bytes();
-        let wait = INTERVAL.max(Duration::from_secs_f64(bytes.len() as f64 / MAX_BYTES_A_SECOND));
-        // Counting from when it was due keeps the rate, whatever the host's frames are.
+        let wait = INTERVAL.max(Duration::from_secs_f64(bytes.len() as f64 / MAX_BYTES_PER_SECOND));
+        // Counting from the due time keeps the rate steady, whatever the host's frame rate.
         self.due = (self.due + wait).max(now + wait - INTERVAL / 2);
         self.unseen += u32::from(self.link.updates.try_send(bytes).is_ok());
     }

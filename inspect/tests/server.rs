@@ -1,4 +1,4 @@
-//! The inspector as a browser meets it. Every connection here is to the test's own server.
+//! Tests the inspector as a browser uses it. Every connection is to the test's own server.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
@@ -33,7 +33,7 @@ impl Game {
         game
     }
 
-    /// Gives whether it is filling.
+    /// Returns whether the world is filling.
     fn step(&mut self) -> bool {
         let observers = [Observer::new([0.0, 0.0, 1.7], [1.0, 0.0, 0.0])];
         let is_filling =
@@ -42,7 +42,7 @@ impl Game {
         is_filling
     }
 
-    /// The whole answer to a request with these headers.
+    /// The whole response to a request with these headers.
     fn ask(&self, line: &str, headers: &str) -> String {
         let mut stream = TcpStream::connect(self.inspector.address()).unwrap();
         let mut answer = Vec::new();
@@ -77,7 +77,7 @@ impl Game {
         self.try_to_open(Some(&self.own_origin())).unwrap()
     }
 
-    /// Serves until an update comes, and gives it with its size, or none if the socket is closed.
+    /// Serves until an update arrives, and returns it with its size, or `None` if the socket is closed.
     fn next(&mut self, page: &mut Page) -> Option<(Value, usize)> {
         for _ in 0..MAX_ROUNDS {
             self.inspector.serve(&mut self.world);
@@ -98,7 +98,7 @@ impl Game {
         panic!("no update came");
     }
 
-    /// Sends a request, and gives the next value that an update has at a path.
+    /// Sends a request, and returns the value at `path` in the next update that has one.
     fn reply(&mut self, page: &mut Page, request: impl ToString, path: &str) -> Value {
         page.send(request.to_string().into()).unwrap();
         let mut updates = (0..200).map(|_| self.next(page).unwrap().0);

@@ -1,4 +1,4 @@
-//! Why is this street empty?
+//! Explains a lane's population: why a street is empty.
 
 use throng::city::{Lane, LaneId};
 use throng::explain::Hindrance;
@@ -49,7 +49,7 @@ fn balance(label: &str, actual: u32, target: f32) -> Row {
 
 fn why(world: &World, hindrance: Hindrance) -> String {
     let cause = match hindrance {
-        Hindrance::None => return "It is short of members, and is in line to be filled.".into(),
+        Hindrance::None => return "It is short of members, and is queued to be filled.".into(),
         Hindrance::Gate => {
             let gates = flag_words(world.frame().stats().gates.iter_names()).join(", ");
             &format!("a gate is shut ({gates})")
@@ -59,15 +59,15 @@ fn why(world: &World, hindrance: Hindrance) -> String {
         Hindrance::OutOfRange => "no observer's range reaches it",
         Hindrance::Forbidden => "a script's volume forbids it",
         Hindrance::NoDensity => "its density is zero, by the hour, its zone or a multiplier",
-        Hindrance::TargetMet => "it has as many as it should",
+        Hindrance::TargetMet => "it has reached its target",
         Hindrance::PassageOnly => "members only pass through here",
         Hindrance::TooNear => "an observer is too near",
-        Hindrance::InView => "it is in close view, where anybody new would be seen to pop in",
+        Hindrance::InView => "it is in close view, where a new member would be seen to pop in",
         Hindrance::StubBudget => "the budget of stubs is spent, and it is too near for dots",
         Hindrance::DotBudget => "the budget of dots is spent",
         Hindrance::CellMet => "its cell as a whole has enough, and they will spread out",
         Hindrance::NoRoom => "there is no gap in its traffic",
-        Hindrance::Rate => "a limit on the changes in one step holds it back",
+        Hindrance::Rate => "the limit on changes per step has been reached",
         other => &words(other),
     };
     format!("Not spawning: {cause}.")

@@ -1,4 +1,4 @@
-//! Who is this, what is he doing, and why did he vanish?
+//! Explains a stub: its identity, what it is doing, and why it despawned.
 
 use throng::behaviour::{Assignment, Cause, StimulusKind};
 use throng::demand::ArchetypeKind;
@@ -9,7 +9,7 @@ use throng::{EventKind, Kind, Obstacle, Reason, Stub, StubId, WaitCause, World};
 use super::{Answer, Row, StreetNames, lane, row, words};
 
 const EVENTS_LISTED: usize = 12;
-/// A jam is followed this far.
+/// The maximum length of a listed chain of waits.
 const WAITS_LISTED: usize = 8;
 
 pub fn title(kind: Kind, id: StubId) -> String {
@@ -30,13 +30,17 @@ pub fn about(world: &World, id: StubId, names: &StreetNames) -> Answer {
                 .with("History", history)
         }
         (_, Some(left @ &Happening { event: EventKind::StubRetired { reason, .. }, .. })) => {
-            let summary =
-                format!("It left {}, in frame {}: {}.", ago(world, left), left.frame, why(reason));
+            let summary = format!(
+                "It left {}, in frame {}: {}.",
+                ago(world, left),
+                left.frame,
+                why(reason)
+            );
             Answer::new(title(left.kind, id), summary, Some(left.position)).with("History", history)
         }
         _ => Answer::new(
             format_args!("Id {}", id.0),
-            "Nobody has this id, and nobody who has left lately had it.",
+            "Nobody has this id: it belongs to no current or recently despawned stub.",
             None,
         ),
     }
@@ -54,31 +58,31 @@ fn waiting(cause: WaitCause) -> &'static str {
     match cause {
         WaitCause::Queue => "waiting behind the vehicle ahead",
         WaitCause::Signal => "waiting for a green light",
-        WaitCause::HeldLane => "waiting at a lane that the game holds shut",
-        WaitCause::RightOfWay => "giving way to a vehicle",
+        WaitCause::HeldLane => "waiting at a lane that the game is holding",
+        WaitCause::RightOfWay => "yielding to a vehicle",
         WaitCause::NoRoom => "waiting for room on the far side",
         WaitCause::Person => "waiting for a pedestrian to pass",
-        WaitCause::Body => "held up by the player, or by an obstacle of the game's",
+        WaitCause::Body => "blocked by the player, or by one of the game's obstacles",
         WaitCause::Halt => "pulled over, or at a stop",
         WaitCause::DeadEnd => "at the end of a lane that leads nowhere",
-        WaitCause::Closure => "waiting, as every way on is closed",
+        WaitCause::Closure => "waiting, as every lane ahead is closed",
         _ => "waiting",
     }
 }
 
 fn why(reason: Reason) -> String {
     let cause = match reason {
-        Reason::OutOfRange => "it went out of the stubs' range, where it mostly goes on as a dot",
-        Reason::Stuck => "it stood still for too long without cause",
+        Reason::OutOfRange => "it left the stubs' range, and usually continues as a dot",
+        Reason::Stuck => "it was stuck for too long",
         Reason::SpawnError => "its request failed or timed out",
         Reason::DeadEnd => "its lane led nowhere",
-        Reason::Blocked => "every way on was closed",
-        Reason::Arrived => "it got where it was going",
+        Reason::Blocked => "every lane ahead was closed",
+        Reason::Arrived => "it reached its destination",
         Reason::Dead => "it died",
-        Reason::Surplus => "there were more about than the density asks for",
+        Reason::Surplus => "there were more members than the target density",
         Reason::PoolPressure => "there were more stubs than the budget",
         Reason::HostRequest => "the host asked",
-        Reason::Aboard => "its vehicle left, or took it aboard as a number",
+        Reason::Aboard => "its vehicle despawned, or now only counts it as an occupant",
         Reason::Dismissed => "its time was over, or its call was cancelled",
         Reason::Cleared => "a script cleared the place",
         Reason::StreamedOut => "its cell was streamed out",
@@ -117,7 +121,7 @@ fn identity(world: &World, stub: &Stub, names: &StreetNames) -> Vec<Row> {
     rows.into_iter().flatten().collect()
 }
 
-/// Whom it waits for, whom that one waits for, and so on.
+/// The chain of waits: the stub that this stub waits for, the stub that that one waits for, and so on.
 fn waits(world: &World, stub: &Stub) -> impl Iterator<Item = Row> {
     let waits = std::iter::successors(world.wait(stub.handle), |wait| world.wait(wait.on));
     waits.take(WAITS_LISTED).map(|wait| match world.stub(wait.on) {

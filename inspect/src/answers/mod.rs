@@ -1,4 +1,4 @@
-//! Puts the kernel's answers into words. The page shows them as text, and knows nothing of them.
+//! Formats the kernel's explanations as text. The page displays the text without interpreting it.
 
 mod lane;
 mod member;
@@ -17,7 +17,7 @@ use throng::{EventKind, Kind, Stub, StubId, World};
 use crate::Outcome;
 
 const DEPARTURES_LISTED: usize = 12;
-/// An answer has no more rows in a section, and no longer text in a row.
+/// The maximum number of rows in a section, and of characters in a row.
 const MAX_ROWS: usize = 48;
 const MAX_CHARACTERS: usize = 300;
 
@@ -57,7 +57,7 @@ struct Section {
 struct Row {
     label: String,
     value: String,
-    /// The stub that a click on it finds.
+    /// The id of the stub that a click on this row selects.
     id: Option<String>,
 }
 
@@ -102,7 +102,7 @@ pub fn flag_words<T>(flags: impl Iterator<Item = (&'static str, T)>) -> Vec<Stri
 }
 
 pub fn find(text: &str) -> Outcome<Selection> {
-    // As a title has it: "Person 1042".
+    // Also accept the form in a title: "Person 1042".
     let digits =
         text.trim().trim_start_matches(char::is_alphabetic).trim_start().trim_start_matches('#');
     let id = match digits.strip_prefix("0x") {
@@ -128,7 +128,7 @@ pub fn about(selection: Option<Selection>, world: &World, names: &StreetNames) -
                     row(member::title(unit.kind, unit.id), words(unit.activity)).finding(unit.id)
                 }),
             )
-            .with("Lately left", departures(world)),
+            .with("Recently despawned", departures(world)),
     }
 }
 

@@ -8,7 +8,7 @@ use super::Selection;
 use crate::change::lane_at;
 
 const MAX_PICK_M: f64 = 200.0;
-/// A click in the street reaches this far, and may miss by this angle.
+/// The range of a click in the street view, and the angle by which it may miss.
 const MAX_AIM_M: f64 = 400.0;
 const SLACK_RADIANS: f64 = 0.004;
 const PERSON_M: DVec3 = DVec3::new(0.6, 0.65, 1.8);
@@ -28,7 +28,7 @@ pub fn pick(world: &World, at: [f64; 2], within_m: f64) -> Option<Selection> {
     world.glimpse([(click - reach_m).into(), (click + reach_m).into()], 1, |it| {
         let body_m = if it.kind == Kind::Person { 0.3 } else { 1.5 };
         let apart_m = DVec3::from(it.position).xy().distance(click) - body_m;
-        if apart_m <= nearest.map_or(within_m, |(least_m, _)| least_m) {
+        if apart_m <= nearest.map_or(within_m, |(nearest_m, _)| nearest_m) {
             nearest = Some((apart_m, it));
         }
     });
@@ -38,7 +38,7 @@ pub fn pick(world: &World, at: [f64; 2], within_m: f64) -> Option<Selection> {
     }
 }
 
-/// The first member along a line that no wall hides, or else the lane where the line comes down.
+/// The first member along a ray that no wall hides, or else the lane where the ray hits the ground.
 pub fn aim(world: &World, from: [f64; 3], way: [f64; 3]) -> Option<Selection> {
     let (from, way) = (DVec3::from(from), DVec3::from(way).try_normalize()?);
     let ground_z = lane_at(world.city(), from.xy().into(), MAX_PICK_M).map_or(0.0, |it| it.1.z);
@@ -63,7 +63,7 @@ pub fn aim(world: &World, from: [f64; 3], way: [f64; 3]) -> Option<Selection> {
     }
 }
 
-/// How far along a line it enters a member's box.
+/// The distance along a ray at which it enters a member's box.
 fn entry_m(world: &World, member: &Glimpse, from: DVec3, way: DVec3) -> Option<f64> {
     let size = match (member.kind, world.classes().size_m(member.look).map(f64::from)) {
         (Kind::Person, _) => PERSON_M,

@@ -1,4 +1,4 @@
-//! The strokes that move in every frame: observers, their keyholes, incidents, the police and what is selected.
+//! The strokes that move in every frame: observers, their keyholes, incidents, the police and the selection.
 
 use std::f64::consts::TAU;
 
@@ -13,7 +13,7 @@ use crate::change::Incident;
 use crate::request::Overlay;
 
 const MAX_STROKES: usize = 1200;
-/// A long line is cut into pieces of this length, as one that ends far outside the window is left out.
+/// A long line is split into pieces of this length, because a stroke that ends far outside the window is dropped.
 const PIECE_M: f64 = 200.0;
 const INCIDENT_SECONDS: f64 = 8.0;
 
@@ -89,8 +89,8 @@ fn ground(observer: &Observer) -> DVec3 {
 }
 
 fn ring(layer: &mut Layer, window: &Window, paint: Paint, at: [f64; 3], kind: Kind) {
-    let least_m = if window.eye.is_some() { 0.0 } else { window.size_m() / 130.0 };
-    let radius_m = least_m.max(if kind == Kind::Person { 0.9 } else { 3.4 });
+    let min_m = if window.eye.is_some() { 0.0 } else { window.size_m() / 130.0 };
+    let radius_m = min_m.max(if kind == Kind::Person { 0.9 } else { 3.4 });
     layer.arc(paint.thin(), (at.into(), radius_m), 0.0..TAU, 20);
 }
 

@@ -1,4 +1,4 @@
-//! The members on the map: all of them in detail, or if they are too many, a share without it.
+//! The members on the map: all of them in detail, or a sample without detail if there are too many.
 
 use std::f32::consts::TAU;
 
@@ -14,8 +14,8 @@ use crate::request::Overlay;
 const MAX_BYTES: usize = 150_000;
 const MAX_COARSE: usize = MAX_BYTES / size_of::<Mark>();
 const MAX_DETAILED: usize = MAX_BYTES / (size_of::<Mark>() + size_of::<Detail>());
-/// The share is worked out from the cells that the window touches. Up to this many are counted
-/// exactly, as most of them may lie outside it.
+/// The sampling rate is estimated from the cells that the window touches. Up to this many members are counted
+/// exactly instead, as most of them may lie outside the window.
 const MAX_COUNTED: u32 = 60_000;
 
 #[derive(Clone, Copy)]
@@ -30,10 +30,10 @@ pub enum Tier {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Mark {
-    /// Across the window.
+    /// The position, as a fraction of the window.
     place: [u16; 2],
     heading: u8,
-    /// From the lowest: two of tier, one that is set for a vehicle, and five of opacity.
+    /// From the lowest bit: two bits of tier, one bit that is set for a vehicle, and five bits of opacity.
     bits: u8,
 }
 

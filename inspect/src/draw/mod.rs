@@ -19,7 +19,7 @@ use throng::{City, Observer, World};
 
 use crate::request::{Look, Overlay};
 
-/// From an observer's eye, nothing further is drawn.
+/// The maximum draw distance in the street view.
 const MAX_SIGHT_M: f64 = 1200.0;
 const MIN_SIZE_M: f64 = 4.0;
 
@@ -34,7 +34,7 @@ pub struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    /// `other_eye` takes the place of the observer's.
+    /// `other_eye`, if given, replaces the observer's camera.
     pub fn of(look: &'a Look, world: &'a World, other_eye: Option<&'a Observer>) -> Self {
         let eye = look.eye.and_then(|index| other_eye.or(world.observers().nth(index)));
         let [a, b] = eye.map_or(look.corners.map(DVec2::from), |eye| {
@@ -65,11 +65,11 @@ impl<'a> Window<'a> {
         point.cmpge(self.low - margin_m).all() && point.cmple(self.high + margin_m).all()
     }
 
-    /// The squares of the grid that it overlaps, whether or not the city has them.
+    /// The grid cells that the window overlaps, whether or not the city has them.
     fn cells(&self, city: &City) -> impl Iterator<Item = CellId> + use<> {
-        let [least, most] = city.bounds().map(|corner| DVec3::from(corner).xy());
+        let [min_corner, max_corner] = city.bounds().map(|corner| DVec3::from(corner).xy());
         let [first, last] =
-            [self.low.max(least), self.high.min(most)].map(|it| (it / CELL_M).floor());
+            [self.low.max(min_corner), self.high.min(max_corner)].map(|it| (it / CELL_M).floor());
         let cell = |x: i32, y: i32| {
             CellId::at((f64::from(x) + 0.5) * CELL_M, (f64::from(y) + 0.5) * CELL_M)
         };
@@ -77,7 +77,7 @@ impl<'a> Window<'a> {
             .flat_map(move |y| (first.x as i32..=last.x as i32).map(move |x| cell(x, y)))
     }
 
-    /// The lanes that have a point in it, or nearly.
+    /// The lanes that have a point in or near the window.
     fn lanes<'c>(&self, city: &'c City) -> impl Iterator<Item = Lane<'c>> {
         let half = (self.high - self.low) / 2.0 + CELL_M / 4.0;
         let is_in = move |point| (DVec3::from(point).xy() - self.centre()).abs().cmple(half).all();

@@ -14,9 +14,9 @@ use crate::request::Overlay;
 const MAX_STROKES: usize = 14_000;
 /// Lanes are marked in a window up to this wide.
 const LANES_WINDOW_M: f64 = 2500.0;
-/// In a wider window, the ledger is that of cells.
+/// In a wider window, the ledger is shown per cell.
 const LEDGER_WINDOW_M: f64 = 1200.0;
-/// Cells are merged until a window has at most so many across.
+/// Cells are merged until a window has at most this many squares across.
 const MAX_SQUARES_ACROSS: f64 = 48.0;
 const CHAIN_PAINTS: [Paint; 5] =
     [Paint::ChainA, Paint::ChainB, Paint::ChainC, Paint::ChainD, Paint::ChainE];
@@ -27,7 +27,7 @@ pub fn overlays(world: &World, window: &Window) -> Layer {
         true => window.lanes(city).collect(),
         false => Vec::new(),
     };
-    // If there is not room for all, the middle of the view has them.
+    // Sort from the centre outwards, so that the centre is drawn if not everything fits.
     lanes.sort_by_cached_key(|lane| {
         lane.points().next().map(|it| DVec3::from(it).xy().distance(window.centre()) as u32)
     });
@@ -36,11 +36,11 @@ pub fn overlays(world: &World, window: &Window) -> Layer {
     if has_cell_ledger || window.shows(Overlay::Cells) {
         squares(&mut layer, world, window, has_cell_ledger);
     }
-    // The most telling come first, in case there is not room for all.
+    // The most important overlays come first, in case not everything fits.
     for &lane in lanes.iter().filter(|it| is_blocked(world, it)) {
         layer.lane(Paint::Blocked.wide(lane.width_m()), lane, 0.0);
     }
-    // In the street, the lamps show them.
+    // The street view shows signals as lamps instead.
     if window.shows(Overlay::Signals) && window.eye.is_none() {
         lanes.iter().for_each(|&lane| signal(&mut layer, world, lane));
     }
@@ -68,7 +68,7 @@ pub fn overlays(world: &World, window: &Window) -> Layer {
     layer
 }
 
-/// The two ways of a footway are drawn as one.
+/// The two directions of a footway are drawn as one.
 fn is_blocked(world: &World, lane: &Lane) -> bool {
     let mut both = [Some(lane.id()), lane.twin()].into_iter().flatten();
     !lane.is_reversed() && both.any(|id| world.lane_state(id) != Some(LaneState::Open))
@@ -90,7 +90,7 @@ fn signal(layer: &mut Layer, world: &World, lane: Lane) {
     layer.line(paint.wide(0.6), start - half, start + half);
 }
 
-/// How a balance looks, if it is more than chance would give.
+/// The pen for a surplus or deficit, if it is larger than random variation.
 fn balance_pen(target: f32, actual: u32, width_m: f32) -> Option<Pen> {
     let deviations = (actual as f32 - target) / target.max(1.0).sqrt();
     let paint = if deviations > 0.0 { Paint::Surplus } else { Paint::Deficit };
@@ -108,7 +108,7 @@ fn ledger(layer: &mut Layer, world: &World, lane: Lane) {
     }
 }
 
-/// The first lane of a lane's chain. Those on the way are remembered.
+/// The first lane of a lane's chain. The result is cached for the lanes in between.
 fn head_of(city: &City, lane: Lane, heads: &mut HashMap<LaneId, LaneId>) -> LaneId {
     let earlier = std::iter::successors(Some(lane), |it| city.lane(it.chain_previous()?));
     let (mut passed, mut head) = (Vec::new(), lane.id());
@@ -123,7 +123,7 @@ fn head_of(city: &City, lane: Lane, heads: &mut HashMap<LaneId, LaneId>) -> Lane
     head
 }
 
-/// Cells, or blocks of them, by their ledgers or by whether they are in.
+/// Draws cells, or blocks of cells, coloured by their ledgers or by their streaming state.
 fn squares(layer: &mut Layer, world: &World, window: &Window, shows_ledger: bool) {
     let merged = (window.size_m() / CELL_M / MAX_SQUARES_ACROSS).ceil() as u32;
     let side_m = CELL_M * f64::from(merged.next_power_of_two());

@@ -1,5 +1,5 @@
-//! What a page needs to draw the street from an eye: the kit's models once, its scenery cell by cell, and
-//! the crowd's rows in every update.
+//! The data that a page needs for the street view: the kit's models once, the scenery cell by cell, and the
+//! crowd's rows in every update.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
@@ -11,14 +11,14 @@ use super::Window;
 use super::members::Tier;
 use crate::request::Overlay;
 
-/// The nearest so many dots and stubs are sent.
+/// The maximum number of dots and stubs sent, nearest first.
 const MAX_MEMBERS: usize = 5000;
-/// Those this far outside the eye's angle are sent too, and all who are this near.
+/// Members up to this angle outside the field of view are sent too, as are all members within `ALL_ROUND_M`.
 const SPARE_RADIANS: f64 = 0.6;
 const ALL_ROUND_M: f64 = 40.0;
 /// Beyond this there is only fog.
 const SCENERY_M: f64 = 400.0;
-/// A row's tag is its tier, or from this up its score.
+/// A row's tag is its tier, or its score if the tag is at least this.
 const FIRST_SCORE_TAG: u8 = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -38,15 +38,15 @@ pub struct Street {
     origin: [f64; 3],
     /// Where the rows of each shape end. They are the first blob.
     ends: Vec<u32>,
-    /// How many are in view, and too far to be sent.
+    /// How many members are in view but were dropped by `MAX_MEMBERS`.
     left_out: usize,
     light: [[f32; 3]; 5],
     lamps: f32,
     fog_m: f64,
-    /// Sent once. The blobs then go on with the table, the facade's two images and each shape's mesh.
+    /// Sent once. The following blobs are then the table, the facade's two images and each shape's mesh.
     shader: Option<&'static str>,
     dropped_cells: Vec<u32>,
-    /// With its origin in the kit's axes. The last blobs are then its two meshes.
+    /// A new cell, with its origin in the kit's axes. The last blobs are then its two meshes.
     added_cell: Option<(u32, [f64; 3])>,
     blob_bytes: Vec<usize>,
     #[serde(skip)]
@@ -61,7 +61,7 @@ pub struct StreetView {
     crowd: Crowd,
 }
 
-/// An eye that looks over a member's shoulder.
+/// A camera that looks over a member's shoulder.
 pub fn eye_behind(stub: &Stub) -> Observer {
     let (way, back_m) = (
         DVec2::from_angle(stub.heading.into()),
@@ -75,7 +75,7 @@ pub fn eye_behind(stub: &Stub) -> Observer {
 }
 
 impl StreetView {
-    /// None for the map.
+    /// Returns `None` in the map view.
     pub fn next(&mut self, world: &World, window: &Window) -> Option<Street> {
         let eye = window.eye?;
         let Daylight { to_sun, sun, ambient, zenith, horizon, lamps, .. } =
@@ -112,7 +112,7 @@ impl StreetView {
         Some(street)
     }
 
-    /// Gives how many it has left out.
+    /// Collects the visible members, and returns how many were dropped.
     fn gather(&mut self, world: &World, window: &Window, eye: &Observer) -> usize {
         let offset = |position: [f64; 3]| (DVec3::from(position) - DVec3::from(eye.eye)).xy();
         let is_ahead = |position: [f64; 3]| {

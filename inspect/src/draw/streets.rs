@@ -1,5 +1,4 @@
-//! Sends a page the streets, a little in each update: the cells that it looks at closely, and an
-//! outline of the whole city.
+//! Sends the streets to a page incrementally: the cells that it views closely, and an outline of the whole city.
 
 use std::collections::HashSet;
 
@@ -10,16 +9,16 @@ use throng::city::{CELL_M, CellId, Lane, LaneFlags, LaneKind, MAX_COORDINATE_M};
 use super::strokes::Role;
 use super::{Layer, Paint, Window};
 
-/// Once an update has this much, the next cell waits.
+/// Once an update has this many bytes, further cells wait for the next update.
 const BYTES_EACH: usize = 40_000;
 /// A wider window has only the outline.
 const DETAIL_M: f64 = 3000.0;
-/// A page that has this many cells starts again.
+/// A page that has this many cells drops them and starts again.
 const MAX_CELLS: usize = 768;
 const MAX_STROKES: usize = 1 << 14;
-/// The outline has one line for all whose ends are in the same squares of this size.
+/// The outline has one line for all lanes whose ends are in the same grid squares of this size.
 const OUTLINE_GRID_M: f64 = 40.0;
-/// It looks at no more cells for one update.
+/// The maximum number of cells added to the outline per update.
 const OUTLINE_CELLS: usize = 400;
 
 /// What a page has been sent.
@@ -30,7 +29,7 @@ pub struct Streets {
 }
 
 impl Streets {
-    /// Gives whether the page then has every cell of its window.
+    /// Adds the next layers. Returns whether the page then has every cell of its window.
     pub fn add_next(&mut self, city: &City, window: &Window, layers: &mut Vec<Layer>) -> bool {
         let is_near = window.size_m() <= DETAIL_M;
         let mut bytes = 0;
@@ -99,7 +98,7 @@ fn detail(city: &City, cell: CellId, role: Role) -> Layer {
     layer
 }
 
-/// Its roads, or if it has none, its footways.
+/// Adds a cell's roads to the outline, or its footways if it has no roads.
 fn add_outline(city: &City, cell: CellId, outline: &mut Layer) {
     let lanes: Vec<_> = lanes_of(city, cell).collect();
     let has_roads = lanes.iter().any(|lane| lane.kind() == LaneKind::Road);
@@ -111,7 +110,7 @@ fn add_outline(city: &City, cell: CellId, outline: &mut Layer) {
             ends.map(|end| (end.xy() / OUTLINE_GRID_M).floor().to_array().map(|it| it as i32));
         squares.sort_unstable();
         if drawn.insert(squares) {
-            // It reaches over the junctions at its ends.
+            // Extend the line across the junctions at its ends.
             let beyond = (ends[1] - ends[0]).normalize_or_zero() * 8.0;
             outline.line(Paint::Outline.wide(7.0), ends[0] - beyond, ends[1] + beyond);
         }

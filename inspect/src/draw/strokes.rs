@@ -1,4 +1,4 @@
-//! All that is not a member is drawn as strokes: straight lines with a width and round ends.
+//! Everything except members is drawn as strokes: straight lines with a width and round ends.
 
 use std::f64::consts::TAU;
 use std::ops::Range;
@@ -41,7 +41,7 @@ struct Stroke {
 #[derive(Clone, Copy)]
 pub struct Pen {
     pub paint: Paint,
-    /// The page draws none thinner than its paint's least width in pixels.
+    /// The page enforces a minimum width in pixels for each paint.
     pub width_m: f32,
     pub opacity: f32,
 }
@@ -60,13 +60,13 @@ impl Paint {
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Role {
-    /// It is one more piece of the whole city's outline.
+    /// Adds a piece of the whole city's outline.
     Outline,
-    /// It is the streets of one more cell.
+    /// Adds the streets of one cell.
     Cell,
-    /// The same, and all earlier cells are to be dropped.
+    /// Drops all earlier cells, and adds the streets of one cell.
     FirstCell,
-    /// It replaces the last.
+    /// Replaces the previous layer with the same role.
     Overlays,
     Marks,
 }
@@ -82,7 +82,7 @@ pub struct Layer {
     #[serde(skip)]
     strokes: Vec<Stroke>,
     #[serde(skip)]
-    most: usize,
+    max_strokes: usize,
     /// Whether it lacks part of what it should show.
     pub is_partial: bool,
     /// Shorter pieces of a lane are joined, as they would be too small to tell apart.
@@ -91,8 +91,8 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// One that holds at most so many strokes, whose ends lie within `reach_m` of the origin.
-    pub fn new(role: Role, origin: DVec3, reach_m: f64, most: usize) -> Self {
+    /// Creates a layer of at most `max_strokes` strokes, whose ends lie within `reach_m` of the origin.
+    pub fn new(role: Role, origin: DVec3, reach_m: f64, max_strokes: usize) -> Self {
         let unit_m = reach_m / f64::from(i16::MAX);
         Self {
             role,
@@ -100,18 +100,23 @@ impl Layer {
             unit_m,
             count: 0,
             strokes: Vec::new(),
-            most,
+            max_strokes,
             is_partial: false,
             detail_m: 0.0,
         }
     }
 
-    /// One with room for lines that end some way outside a window.
-    pub fn over(window: &Window, role: Role, most: usize) -> Self {
+    /// Creates a layer that covers a window, with a margin for lines that end outside it.
+    pub fn over(window: &Window, role: Role, max_strokes: usize) -> Self {
         let detail_m = if window.eye.is_some() { 0.0 } else { window.size_m() / 80.0 };
         Self {
             detail_m,
-            ..Self::new(role, window.centre().extend(window.z), window.size_m() + 600.0, most)
+            ..Self::new(
+                role,
+                window.centre().extend(window.z),
+                window.size_m() + 600.0,
+                max_strokes,
+            )
         }
     }
 
@@ -120,10 +125,10 @@ impl Layer {
     }
 
     pub fn is_full(&self) -> bool {
-        self.count >= self.most
+        self.count >= self.max_strokes
     }
 
-    /// Leaves out a line that does not fit.
+    /// Adds a line, unless the layer is full or the line is out of range.
     pub fn line(&mut self, pen: Pen, from: DVec3, to: DVec3) {
         let ends = [from, to].map(|end| ((end - DVec3::from(self.origin)) / self.unit_m).round());
         let is_in_reach = |end: &DVec3| end.truncate().abs().max_element() <= f64::from(i16::MAX);
@@ -138,7 +143,7 @@ impl Layer {
         }
     }
 
-    /// A lane's centre line, moved so far to its right.
+    /// Draws a lane's centre line, offset `right_m` to its right.
     pub fn lane(&mut self, pen: Pen, lane: Lane, right_m: f32) {
         let mut points = lane.points().map(DVec3::from).peekable();
         let Some(mut start) = points.next() else { return };
@@ -152,7 +157,7 @@ impl Layer {
         }
     }
 
-    /// An arc, which a whole circle would have so many pieces of.
+    /// Draws an arc. `pieces` is the number of segments that a whole circle would have.
     pub fn arc(
         &mut self,
         pen: Pen,

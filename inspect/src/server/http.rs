@@ -1,4 +1,4 @@
-//! Answers requests: with a part of the page, which is built in, or by opening its socket.
+//! Handles HTTP requests: serves the embedded page's files, or opens its WebSocket.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -46,8 +46,8 @@ pub fn respond(request: Request<Incoming>, lobby: &Arc<Lobby>) -> Reply {
     }
 }
 
-/// Any site can have a browser call this machine. One that points its own name here is told by the
-/// Host, and any other by the Origin.
+/// Rejects cross-site requests, since any site can make a browser call this machine. The Host header reveals
+/// DNS rebinding, and the Origin header reveals other sites.
 fn check_sender(headers: &HeaderMap, needs_origin: bool) -> Result<(), &'static str> {
     let host = headers.get(header::HOST).and_then(|it| it.to_str().ok()).unwrap_or_default();
     let is_ours = host.parse::<Authority>().is_ok_and(|authority| {

@@ -1,4 +1,4 @@
-//! The thread that talks to browsers. It shares nothing with the host but bounded channels.
+//! The thread that communicates with browsers. It shares only bounded channels with the host.
 
 mod http;
 mod socket;
@@ -34,14 +34,14 @@ pub struct Link {
 struct Lobby {
     arrivals: mpsc::Sender<Link>,
     seats: Arc<Semaphore>,
-    /// One file is taken at a time.
+    /// Allows one upload at a time.
     upload: Arc<Semaphore>,
 }
 
 pub struct Server {
     pub address: SocketAddr,
     arrivals: mpsc::Receiver<Link>,
-    /// Dropping the first ends the second.
+    /// Dropping the sender stops the thread.
     thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
@@ -83,7 +83,7 @@ async fn accept(listener: TcpListener, lobby: Arc<Lobby>) {
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     while let Ok(place) = places.clone().acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
-            // The process may be out of files for now.
+            // The process may be temporarily out of file descriptors.
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };

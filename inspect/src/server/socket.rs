@@ -1,5 +1,5 @@
-//! One page's WebSocket. Texts are requests. Binary messages are the pieces of a recording, which an
-//! empty one ends.
+//! One page's WebSocket. Text messages are requests. Binary messages are the pieces of a recording, and an
+//! empty binary message ends it.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -21,12 +21,12 @@ use crate::request::Request;
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
 const MAX_FILE_BYTES: usize = 256 << 20;
 const MAX_WAITING_REQUESTS: usize = 64;
-/// A page that says nothing for this long has gone. One that has not connects again.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// A page that is silent for this long is disconnected. A page that is still open reconnects.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub async fn converse(upgraded: Upgraded, lobby: &Lobby) {
-    let most = Some(MAX_MESSAGE_BYTES);
-    let config = WebSocketConfig::default().max_message_size(most).max_frame_size(most);
+    let max_bytes = Some(MAX_MESSAGE_BYTES);
+    let config = WebSocketConfig::default().max_message_size(max_bytes).max_frame_size(max_bytes);
     let socket =
         WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, Some(config));
     let (mut sink, mut stream) = socket.await.split();
@@ -37,20 +37,20 @@ pub async fn converse(upgraded: Upgraded, lobby: &Lobby) {
     }
     let write = async {
         while let Some(update) = due.recv().await {
-            timeout(PATIENCE, sink.send(Message::binary(update))).await.ok()?.ok()?;
+            timeout(IDLE_TIMEOUT, sink.send(Message::binary(update))).await.ok()?.ok()?;
         }
         Some(())
     };
     let read = async {
         let mut upload = Upload::None;
-        while let Some(message) = timeout(PATIENCE, stream.next()).await.ok()? {
+        while let Some(message) = timeout(IDLE_TIMEOUT, stream.next()).await.ok()? {
             let request = match message.ok()? {
                 Message::Text(text) => Some(parse(&text)),
                 Message::Binary(piece) => upload.take(&piece, lobby),
                 _ => None,
             };
             if let Some(request) = request {
-                timeout(PATIENCE, ask.send(request)).await.ok()?.ok()?;
+                timeout(IDLE_TIMEOUT, ask.send(request)).await.ok()?.ok()?;
             }
         }
         Some(())
@@ -65,7 +65,7 @@ fn parse(text: &str) -> Result<Request, String> {
 enum Upload {
     None,
     Growing(Vec<u8>, OwnedSemaphorePermit),
-    /// The rest of it is dropped.
+    /// The rest of the upload is discarded.
     Refused,
 }
 
