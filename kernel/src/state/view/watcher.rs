@@ -234,7 +234,7 @@ impl Reach {
             Kind::Vehicle => (conditions.top_vehicle_speed_mps, ranges.look_ahead_seconds),
         };
         let closing = speed.max(concealment.top_speed_mps) + member_speed;
-        // One who is fading may break into a run.
+        // A pedestrian who is fading may break into a run.
         let spurt = if kind == Kind::Person { gait::TOP_RUNNING_MPS - member_speed } else { 0.0 };
         let fade_m = concealment.least_distance_m
             + CLEARANCE_M
