@@ -1,13 +1,14 @@
-//! Brings a world's counters near their wrap, for a soak. Not a stable API.
+//! Moves a world's counters close to wraparound, for soak tests. Not a stable API.
 
 use super::World;
 
 #[doc(hidden)]
 impl World {
-    /// Makes every clock wrap 4,096 seconds from now, and the frame's number pass 32 bits sooner. It
-    /// is for a world that has not stepped.
+    /// Makes every clock wrap 4,096 seconds from now, and the frame number pass 32 bits before
+    /// that. Call it before the first step.
     pub fn age_clocks(&mut self) {
-        // Whole wraps of the shortest clock, so that a timer that starts at zero is still due.
+        // Add whole periods of the shortest clock, so that a timer that starts at zero is still
+        // due.
         const WRAP: u64 = 1 << 32;
         let clock = &mut self.context.clock;
         clock.elapsed += crate::state::junctions::Turn::WRAP_TICKS - WRAP;

@@ -1,4 +1,4 @@
-//! Builds an entity from components that are not known as one tuple.
+//! Builds an entity one component at a time.
 
 use throng_layouts::Signature;
 
@@ -6,8 +6,8 @@ use crate::ecs::systems::bundle::{Parts, include};
 use crate::ecs::systems::{Component, Phases, Refusal};
 use crate::{Handle, World};
 
-/// Gathers the components of a new entity, for when they are not known as one tuple. It makes
-/// nothing until [`Self::spawn`].
+/// Collects the components of a new entity one at a time, for when they are not known as one tuple.
+/// Nothing is created until [`Self::spawn`].
 #[derive(Debug)]
 #[must_use = "a builder makes nothing until `spawn`"]
 pub struct Builder<'w> {
@@ -39,12 +39,12 @@ impl<'w> Builder<'w> {
         self
     }
 
-    /// Sets the phases that it takes part in.
+    /// Sets the host phases that the entity takes part in.
     pub fn in_phases(self, phases: Phases) -> Self {
         Self { phases, ..self }
     }
 
-    /// Makes the entity, as [`World::spawn`] does, or gives the first mistake.
+    /// Creates the entity, as [`World::spawn`] does, or returns the first error.
     pub fn spawn(self) -> Result<Handle, Refusal> {
         self.refusal.map_or(Ok(()), Err)?;
         self.world.activate();

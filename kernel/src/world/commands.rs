@@ -1,5 +1,5 @@
-//! Takes commands. Each is checked in full before it changes anything, and none moves a row that is
-//! on a lane: creation and removal wait for their phases.
+//! Applies commands. Each is fully validated before it changes anything. No command moves the row
+//! of a stub on a lane: creation and removal wait for their phases.
 
 use throng_layouts::Location;
 
@@ -16,16 +16,20 @@ use crate::state::stubs::kind_at;
 use crate::state::tokens::Errand;
 use crate::{Command, Control, Handle, Kind, PerKind, Reason, Reply, StubId, Token};
 
+/// # Commands
+///
+/// Most commands go in a step's [`Input`](crate::Input). Submit a command directly when its reply
+/// is needed at once.
 impl World {
-    /// Takes one command between steps, so that its reply can be used at once. It counts towards the
-    /// next step's limit, and its events come with that step.
+    /// Applies one command between steps, so that its reply can be used at once. The command counts
+    /// towards the next step's command limit, and its events are reported with that step.
     pub fn submit(&mut self, command: Command) -> Result<Reply, Error> {
         self.check_between_steps("submit")?;
         at_most("commands", self.commands_taken as usize + 1, self.context.config.limits.commands)?;
         self.take(&command)
     }
 
-    /// Takes the commands that systems have given, as far as the step's limit goes.
+    /// Applies the commands that systems have queued, up to the step's limit.
     pub(super) fn take_commands_of_systems(&mut self) {
         while self.commands_taken < self.context.config.limits.commands
             && let Some((command, system)) = self.runtime.commands.pop_front()
@@ -64,7 +68,7 @@ impl World {
         Ok(reply)
     }
 
-    /// Takes a command that has nothing to reply.
+    /// Applies a command that has an empty reply.
     pub(super) fn apply(&mut self, command: &Command) -> Result<(), Error> {
         let Self { context, streets, stubs, junctions, catalogue, shelf, actors, report, .. } =
             self;
@@ -167,7 +171,7 @@ impl World {
         self.stubs.find_for_host(stub).ok_or(Error::new("stub", Problem::Stale))
     }
 
-    /// Finds a stub for a change that its removal beats.
+    /// Finds a stub that is not retired. A retired stub counts as stale.
     pub(super) fn find_living(&self, stub: Handle) -> Result<Location, Error> {
         let location = self.find(stub)?;
         let standing = self.stubs.standing(location);
@@ -200,7 +204,7 @@ impl World {
         }
         hosted::set_control(&self.context, &mut traffic!(self), &mut self.hosted, stub, control)?;
         self.fleet.note_control(&self.context, &mut self.stubs, stub);
-        // Root motion alone is no dealing with somebody.
+        // Steering alone does not mark a stub for saving.
         if control == Control::Host {
             self.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
         }
@@ -233,7 +237,7 @@ impl World {
         let position = stubs.position(location, context.clock.now());
         let sight =
             Stimulus { source: stub, ..Stimulus::new(StimulusKind::CORPSE, position.into()) };
-        // With no room for a stimulus, it dies unnoticed.
+        // If there is no room for a stimulus, nearby people do not notice the death.
         if kind_at(location) == Some(Kind::Person) {
             _ = minds.take(context, stubs, actors, report, &Order::Stimulate(sight));
         }

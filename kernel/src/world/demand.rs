@@ -6,16 +6,20 @@ use crate::life::demand::{Animal, Demand, DemandError, Member, Prepared, PropFac
 use crate::{Classes, Kind, Problem, VehicleClass};
 use crate::{Frame, Handle, World};
 
-/// Everybody but the crowd: see [`demand`](crate::demand).
+/// # Demand
+///
+/// The members that are not part of the background crowd: see [`demand`](crate::demand).
 impl World {
     /// The demand, as it was set.
     pub fn demand(&self) -> &Demand {
         self.sources.demand()
     }
 
-    /// Replaces the demand between steps; it applies from the next. Members and props are matched by
-    /// name and id, and the rest by index. Those that are gone or changed leave without a pop, but
-    /// a prop is only forgotten.
+    /// Replaces the demand. Call it between steps; it applies from the next step.
+    ///
+    /// Community members and props are matched to the old demand by name and id, and everything
+    /// else by index. Anything that was removed or changed despawns without a pop, except a prop,
+    /// which is only forgotten.
     pub fn set_demand(&mut self, demand: Demand) -> Result<(), DemandError> {
         self.check_between_steps("set_demand").map_err(at("demand", &[]))?;
         let is_rebuilt = !have_same_builds(&demand.classes, &self.demand().classes);
@@ -29,7 +33,7 @@ impl World {
         Ok(())
     }
 
-    /// The vehicles' classes, and which of them a look is.
+    /// The vehicle classes, and the mapping from a look to its class.
     pub fn classes(&self) -> &Classes {
         &self.context.classes
     }
@@ -45,34 +49,35 @@ impl World {
             || self.stubs.runs.all.iter().any(|run| !run.is_hidden(beat))
     }
 
-    /// The members of communities who are about, in no fixed order.
+    /// The community members that are currently spawned, in no fixed order.
     pub fn members(&self) -> impl Iterator<Item = Member> {
         self.sources.members(&self.stubs, self.context.clock.hour as f32)
     }
 
-    /// Each scenario point that has a user, by index, and that user.
+    /// The index of each scenario point that is in use, with the stub that uses it.
     pub fn scenario_users(&self) -> impl Iterator<Item = (usize, Handle)> {
         self.sources.scenario_users(&self.stubs)
     }
 
-    /// The units of a level that have been called and not dismissed.
+    /// The responder units of a level that have been called and not dismissed.
     pub fn responders(&self, level: u8) -> impl Iterator<Item = Handle> {
         self.sources.responders(&self.stubs, level)
     }
 
-    /// What is known of a prop, as of the last step.
+    /// A prop's state, as of the last step.
     pub fn prop(&self, id: u64) -> PropFacts {
         self.sources.prop_facts(&self.context, &self.streets, &self.catalogue, id)
     }
 
-    /// The archetypes that were wanted while they were not loaded, the most wanted first.
+    /// The archetypes that were needed while they were not loaded, most requested first.
     pub fn archetypes_to_load(&self) -> Vec<u16> {
         self.catalogue.most_wanted()
     }
 }
 
+/// # Animals
 impl<'w> Frame<'w> {
-    /// The animals round the observers, in no fixed order.
+    /// The animals near the observers, in no fixed order.
     pub fn animals(self) -> &'w [Animal] {
         self.world.sources.animals()
     }

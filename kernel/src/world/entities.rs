@@ -1,5 +1,5 @@
-//! The host's own calls on stubs' and entities' components. A change of structure is checked at
-//! once, and takes effect at the next sync point.
+//! The host's direct calls on the components of stubs and entities. A structural change is
+//! validated at once, and takes effect at the next sync point.
 
 #![allow(unsafe_code, reason = "borrows rows of opaque columns")]
 
@@ -14,15 +14,19 @@ use crate::ecs::systems::{
     Bundle, Component, Facade, Fault, Phases, Query, QueryData, Refusal, query, tags,
 };
 
-/// Entities, and the components of stubs: see [`systems`](crate::systems).
+/// # Entities and components
+///
+/// Structural changes are validated at once, and take effect at the next sync point. See
+/// [`systems`](crate::systems).
 impl World {
-    /// Makes an entity. Its handle is valid at once, and it is pending until the next sync point.
+    /// Creates an entity. Its handle is valid at once, but the entity is pending until the next
+    /// sync point.
     #[inline]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Result<Handle, Refusal> {
         Ok(self.spawn_batch([bundle])?[0])
     }
 
-    /// Makes an entity of each bundle, or none if they do not all fit.
+    /// Creates one entity for each bundle. If they do not all fit, none is created.
     #[inline]
     pub fn spawn_batch<B: Bundle>(
         &mut self,
@@ -34,13 +38,14 @@ impl World {
         })
     }
 
-    /// Starts an entity whose components are given one by one.
+    /// Returns a builder for an entity whose components are added one by one.
     pub fn build_entity(&mut self) -> Builder<'_> {
         Builder::new(self)
     }
 
-    /// Makes `count` entities with the components and phases that an entity or a stub has now, or
-    /// none if they do not all fit. Changes that wait for a sync point are not copied.
+    /// Creates `count` entities with the current components and phases of an entity or a stub. If
+    /// they do not all fit, none is created. Changes that are waiting for a sync point are not
+    /// copied.
     pub fn clone_entity(&mut self, original: Handle, count: usize) -> Result<&[Handle], Refusal> {
         self.activate_if(|world| world.contains(original));
         self.list_created(|world, created| {
@@ -48,14 +53,14 @@ impl World {
         })
     }
 
-    /// Destroys an entity, which beats its other changes. A stub is asked to leave, as by
-    /// [`Command::Despawn`](crate::Command::Despawn) without force.
+    /// Destroys an entity at the next sync point, overriding its other pending changes. For a stub
+    /// it requests a despawn, like [`Command::Despawn`](crate::Command::Despawn) without force.
     #[inline]
     pub fn destroy(&mut self, target: Handle) -> Result<(), Refusal> {
         self.plan(target, Op::Destroy, 0)
     }
 
-    /// Gives a stub or entity a component, or a new value of it.
+    /// Adds a component to a stub or entity, or replaces its value, at the next sync point.
     #[inline]
     pub fn add<T: Component>(&mut self, target: Handle, value: T) -> Result<(), Refusal> {
         let bit = self.runtime.registry.host_bit::<T>()?;
@@ -63,8 +68,8 @@ impl World {
         Ok(())
     }
 
-    /// Takes a component away, if it has it. It is refused if the component was added since the last
-    /// sync point.
+    /// Removes a component, if the target has it, at the next sync point. Fails if the component
+    /// was added since the last sync point.
     #[inline]
     pub fn remove<T: Component>(&mut self, target: Handle) -> Result<(), Refusal> {
         self.plan(target, Op::Remove, self.runtime.registry.host_bit::<T>()?)
@@ -75,21 +80,22 @@ impl World {
         self.plan(target, Op::SetPhases, phases.bits())
     }
 
-    /// Sends a message. After the next sync point's changes it enters the queue of each system that
-    /// its target matches.
+    /// Sends a message. After the next sync point has applied its changes, the message enters the
+    /// queue of each system that its target matches.
     pub fn send<M: Component>(&mut self, target: Handle, message: M) -> Result<(), Refusal> {
         let number =
             self.runtime.registry.messages.find::<M>().ok_or(Fault::NoMessage.of(M::NAME))?;
         self.send_packed(target, number, M::PACKED_BYTES).map(|room| message.pack(room))
     }
 
-    /// Whether a handle names a stub or an entity, pending and leaving ones included.
+    /// Whether a handle refers to a stub or an entity, including one that is pending or despawning.
     pub fn contains(&self, handle: Handle) -> bool {
         self.runtime.entities.handles().is_live(handle.0)
             || self.stubs.find_for_host(handle).is_some()
     }
 
-    /// Whether it names one that has yet to join, and so matches no query.
+    /// Whether a handle refers to a pending stub or entity. It matches no query until it has been
+    /// added to the world.
     pub fn is_pending(&self, handle: Handle) -> bool {
         let (entities, stubs) = (&self.runtime.entities, &self.stubs);
         entities.handles().find(handle.0).is_some_and(|place| !entities.is_visible(place))
@@ -99,26 +105,27 @@ impl World {
             })
     }
 
-    /// A component of an entity that has joined, or of any stub until it is removed.
+    /// Borrows a component of an entity that is not pending, or of any stub until the stub is
+    /// removed.
     #[inline]
     pub fn get<T: Component>(&self, handle: Handle) -> Option<&T> {
         // SAFETY: the row has a value, and nothing writes while the host has the world.
         self.value::<T>(handle).map(|value| unsafe { &*value })
     }
 
-    /// The same, to be changed at once.
+    /// Like [`Self::get`], but mutable. The change takes effect at once.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, handle: Handle) -> Option<&mut T> {
         // SAFETY: the row has a value, and the world is borrowed exclusively.
         self.value::<T>(handle).map(|value| unsafe { &mut *value })
     }
 
-    /// The host phases that it takes part in.
+    /// The host phases that a stub or entity takes part in.
     pub fn phases(&self, handle: Handle) -> Option<Phases> {
         self.locate(handle, tags::SKIPS).map(|run| Phases::in_signature(run.signature))
     }
 
-    /// The stubs and entities that match `Q`.
+    /// A query over the stubs and entities that match `Q`.
     #[inline]
     pub fn query<Q: QueryData>(&mut self) -> Result<Query<'_, Q>, Refusal> {
         let declared = query::declare::<Q>(&self.runtime.registry)?;
@@ -126,12 +133,13 @@ impl World {
         Ok(unsafe { Query::new(Tables(self.scope()), declared) })
     }
 
-    /// A facade for one component of a stub or entity, which need not have it yet.
+    /// A facade for one component of a stub or entity. The target need not have the component yet.
     pub fn facade<T: Component>(&self, handle: Handle) -> Result<Facade<T>, Refusal> {
         Facade::new(self.scope(), handle, self.runtime.registry.host_bit::<T>()?)
     }
 
-    /// Plans the adding of a component, and gives the room for its packed value, which must be valid.
+    /// Queues the addition of a component. Returns the buffer in which the caller must write a
+    /// valid packed value.
     #[inline(always)]
     pub(crate) fn add_packed(
         &mut self,
@@ -148,7 +156,7 @@ impl World {
         Ok(self.runtime.log.push(target, Op::Add, bit, packed_bytes))
     }
 
-    /// Queues a message, and gives the room for its packed value, which must be valid.
+    /// Queues a message. Returns the buffer in which the caller must write a valid packed value.
     #[inline]
     pub(crate) fn send_packed(
         &mut self,
@@ -167,7 +175,7 @@ impl World {
         Err(fault.on(target, Some(self.runtime.registry.messages.name(number))))
     }
 
-    /// Packs a host's component of a stub or entity, and gives whether it has it.
+    /// Packs a host component of a stub or entity. Returns false if the target does not have it.
     pub(crate) fn pack_component(&self, handle: Handle, bit: u8, packed: &mut [u8]) -> bool {
         let Some(run) = self.row_with(handle, bit) else { return false };
         // SAFETY: the row has a value, and no system is running.

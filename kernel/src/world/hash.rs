@@ -39,7 +39,7 @@ impl std::fmt::Write for Digest {
     }
 }
 
-/// The bytes of the first so many dots in one column of one half of a block.
+/// The bytes of the first `len` dots in one column of one half of a block.
 type DotColumn = fn(&Block, usize, usize) -> &[u8];
 
 const DOT_COLUMNS: [(&str, DotColumn); 11] = [
@@ -68,15 +68,18 @@ fn hash_blocks<B: RowBlock>(
     }
 }
 
+/// # State hashes
+///
+/// For checking that two runs are identical.
 impl World {
-    /// A hash of the whole state: equal wherever one seed has had the same inputs. It reads every
-    /// member, so it is not for every frame of a large world.
+    /// A hash of the whole state. Two worlds with the same seed and the same inputs have the same
+    /// hash. It reads every member, so it is too slow to call in every frame of a large world.
     pub fn state_hash(&self) -> u64 {
         Digest::of(|digest| self.column_hashes(|_, _, hash| digest.add([hash])))
     }
 
-    /// Calls `each(table, column, hash)` for every column of the state, in a fixed order: to find
-    /// where two runs part.
+    /// Calls `each(table, column, hash)` for every column of the state, in a fixed order. Use it to
+    /// find where two runs diverge.
     pub fn column_hashes(&self, mut each: impl FnMut(&'static str, &'static str, u64)) {
         let (dots, store) = (&self.dots, &self.stubs.store);
         for (name, column) in DOT_COLUMNS {

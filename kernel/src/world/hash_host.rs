@@ -1,5 +1,5 @@
-//! Hashes of the host's state. Components go in packed, so neither padding nor the order that a
-//! compiler gives their fields can reach a hash.
+//! Hashes of the host's state. Components are hashed in packed form, so neither padding nor the
+//! compiler's field order affects a hash.
 
 #![allow(unsafe_code, reason = "reads rows of opaque columns")]
 
@@ -58,7 +58,7 @@ impl World {
         each("systems", "queues", Digest::of(|digest| self.hash_waiting(digest)));
     }
 
-    /// What waits for a sync point, a receiver or the next step.
+    /// Hashes everything that is waiting for a sync point, a receiver or the next step.
     fn hash_waiting(&self, digest: &mut Digest) {
         let (runtime, reassignments) = (&self.runtime, &self.runtime.reassignments);
         let of_entities = reassignments.of_entities.iter().enumerate().filter(|&(_, &id)| id != 0);
@@ -73,7 +73,7 @@ impl World {
             digest.add([system.queues.backlog.letters.len() as u64]);
             digest.add(&system.queues.backlog.letters);
         }
-        // A command has padding, and its debug form is exact and has none.
+        // A command has padding, so hash its debug form, which is exact and has none.
         runtime.commands.iter().for_each(|(command, _)| _ = write!(digest, "{command:?}"));
     }
 }

@@ -8,9 +8,12 @@ use crate::ecs::systems::reflect::find_item;
 use crate::ecs::systems::registry::Catalogue;
 use crate::ecs::systems::{ComponentInfo, Fault, Inspected, Refusal, Value};
 
-/// Reflection, for an inspector that knows no Rust types.
+/// # Reflection
+///
+/// Reads and sets components and resources by name, for an inspector that does not know their Rust
+/// types.
 impl World {
-    /// The host's components of a stub or entity as [`Self::get`] sees them, in the order of their
+    /// The host components of a stub or entity, as [`Self::get`] sees them, in order of
     /// registration.
     pub fn inspect(&self, handle: Handle) -> Result<Vec<Inspected<'_>>, Refusal> {
         self.readable_signature(handle)?;
@@ -33,11 +36,11 @@ impl World {
             .collect()
     }
 
-    /// Sets one value of a component, by its path in [`Inspected::values`]. A number of another type
-    /// will do if the field holds it exactly.
+    /// Sets one field of a component, by its path in [`Inspected::values`]. A number of another
+    /// type is accepted if the field can hold it exactly.
     ///
-    /// It is an [`add`](Self::add) of the whole component, whose other fields are as they were last
-    /// added or set since the last sync point, or else as they are now.
+    /// This is an [`add`](Self::add) of the whole component. The other fields keep the values that
+    /// were last added or set since the last sync point, or else their current values.
     pub fn set_field(
         &mut self,
         target: Handle,
@@ -49,13 +52,13 @@ impl World {
         let bit = number_of(components, component).map_err(|fault| fault.on(target, None))?;
         let info = &components.get(bit).info;
         let refuse = |fault: Fault| fault.on(target, Some(info.name));
-        let mut packed = self.coming_value(target, bit).map_err(refuse)?;
+        let mut packed = self.pending_value(target, bit).map_err(refuse)?;
         set_item(info, path, value, &mut packed).map_err(refuse)?;
         self.add_packed(target, bit, packed.len())?.copy_from_slice(&packed);
         Ok(())
     }
 
-    /// The same for a resource, which changes at once.
+    /// Like [`Self::set_field`], but for a resource. The change takes effect at once.
     pub fn set_resource_field(
         &mut self,
         resource: &str,
@@ -70,8 +73,8 @@ impl World {
         Ok(())
     }
 
-    /// A component as the host's own calls so far would leave it at the next sync point.
-    fn coming_value(&self, target: Handle, bit: u8) -> Result<Vec<u8>, Fault> {
+    /// A component's value as the host's direct calls so far would leave it at the next sync point.
+    fn pending_value(&self, target: Handle, bit: u8) -> Result<Vec<u8>, Fault> {
         self.signature_of(target).map_err(|refusal| refusal.fault)?;
         let reassignments = &self.runtime.reassignments;
         match reassignments.plan_of(target) {

@@ -1,4 +1,4 @@
-//! Loads saved components. Whatever could be refused is tried before anything is changed.
+//! Loads saved components. Everything that can fail is checked before anything is changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,7 +24,7 @@ pub(super) struct Source<'a> {
     resources: Vec<Option<Conversion<'a>>>,
 }
 
-/// What loading a row asks of a stub or entity that is there already.
+/// The change that loading a row makes to an existing stub or entity.
 #[derive(Clone, Copy)]
 struct Change {
     target: Handle,
@@ -34,15 +34,19 @@ struct Change {
     phases: Phases,
 }
 
+/// # Loading components
 impl World {
-    /// Loads what [`Self::save_components`] saved: all of it, or nothing. The first rows go `onto`
-    /// these stubs or entities, in order, and the rest become new entities.
+    /// Loads what [`Self::save_components`] saved. It loads everything, or fails and changes
+    /// nothing. The first rows are loaded `onto` these stubs or entities, in order, and the
+    /// remaining rows become new entities.
     ///
-    /// Saved resources are set at once, and all else takes effect at the next sync point. A target
-    /// loses the components that its row lacks, but for those that the saving world did not know.
+    /// Saved resources are set at once, and everything else takes effect at the next sync point. A
+    /// target loses the components that its row lacks, except those that the saving world had not
+    /// registered.
     ///
-    /// Components, fields and variants are matched by name. A new field is zero, what has no place
-    /// any more is [skipped](Loaded::skipped), and a changed type must hold each value exactly.
+    /// Components, fields and variants are matched by name. A new field is zero, saved data that no
+    /// longer has a match is [skipped](Loaded::skipped), and a changed type must hold each value
+    /// exactly.
     pub fn load_components(&mut self, bytes: &[u8], onto: &[Handle]) -> Result<Loaded, LoadError> {
         let (saved, registry) = (&Saved::parse(bytes)?, &self.runtime.registry);
         let too_many = LoadError::TooManyTargets { given: onto.len(), saved: saved.rows.len() };
@@ -51,11 +55,11 @@ impl World {
         let skipped = source.check_values()?;
         let changes = self.changes_for(&source, onto)?;
         self.activate();
-        let plans = self.rehearse(&changes)?;
+        let plans = self.dry_run_plans(&changes)?;
         self.check_queue_room(&changes)?;
         self.check_entity_room(&source, new_rows, changes.iter().zip(plans))?;
 
-        // Values may name any row, so all have their handles before the first is written.
+        // A value may refer to any row, so every row gets its handle before the first is written.
         let mut handles = onto.to_vec();
         handles.extend(new_rows.iter().map(|row| self.spawn_blank(source.signature(row), row)));
         for change in changes {
@@ -67,8 +71,8 @@ impl World {
         Ok(Loaded { handles, skipped })
     }
 
-    /// Makes entities of the rows from `first` on, and sets the resources. The values were checked.
-    /// Gives the handle of each row, which is null for the earlier ones.
+    /// Creates entities from the rows from `first` on, and sets the resources. The values must have
+    /// been checked. Returns the handle of each row, which is null for rows before `first`.
     pub(super) fn load_entities(
         &mut self,
         source: Source,
@@ -113,8 +117,8 @@ impl World {
         plan.unwrap_or_default()
     }
 
-    /// The plan that each target would have, with what waits for it already.
-    fn rehearse(&mut self, changes: &[Change]) -> Result<Vec<Plan>, Refusal> {
+    /// The plan that each target would have, including the changes already queued for it.
+    fn dry_run_plans(&mut self, changes: &[Change]) -> Result<Vec<Plan>, Refusal> {
         let (reassignments, registry) = (&mut self.runtime.reassignments, &self.runtime.registry);
         let firsts: Vec<_> = changes.iter().map(|it| reassignments.plan_of(it.target)).collect();
         let lists = firsts.iter().zip(changes).map(|(&first, change)| (first, change.steps()));
@@ -166,8 +170,8 @@ impl World {
         self.runtime.spawn_packed(row.phases, &bits, &vec![0; bytes]).expect(CHECKED)
     }
 
-    /// Of the rows from `first` on, queues the values of those whose changes are planned, and writes
-    /// all others.
+    /// Writes the values of the rows from `first` on. Those of the first `queued_rows` rows are
+    /// queued instead, because their changes are planned.
     fn write_loaded(
         &mut self,
         mut source: Source,
@@ -213,7 +217,7 @@ impl<'a> Source<'a> {
         self.components.iter().flatten().fold(0, |all, it| all | 1 << it.number)
     }
 
-    /// Converts every value for a trial, and gives the names of what is skipped.
+    /// Converts every value as a dry run, and returns the names of what is skipped.
     pub fn check_values(&mut self) -> Result<Vec<String>, LoadError> {
         let (saved, mut skipped) = (self.saved, Vec::new());
         let handles = vec![Handle::NULL; saved.rows.len()];

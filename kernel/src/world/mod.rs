@@ -1,44 +1,55 @@
-//! The world: what a host creates, steps and asks.
+//! The world: what a host creates, steps and queries.
+
+// Rustdoc lists the `impl` blocks of `World` and `Frame` in the order of these modules. The blank
+// lines keep rustfmt from sorting them.
+mod step;
+
+mod frame;
+
+mod commands;
+mod queries;
+
+mod behaviour;
+mod demand;
+
+pub mod persist;
+mod stream;
+
+mod register;
+
+mod entities;
+mod inspect;
+mod save;
+
+mod load;
+
+pub mod explain;
+mod hash;
+mod timing;
+mod validate;
 
 #[cfg(feature = "bench-internals")]
 mod age;
-mod behaviour;
 pub(crate) mod builder;
-mod commands;
-mod demand;
-mod entities;
-pub mod explain;
 #[doc(hidden)]
 pub mod foreign;
-mod frame;
-mod hash;
 mod hash_host;
-mod inspect;
-mod load;
 #[cfg(test)]
 mod neighbour_tests;
 mod packed;
 #[cfg(any(test, feature = "bench-internals"))]
 #[doc(hidden)]
 pub mod passes;
-pub mod persist;
 pub(crate) mod publish;
-mod queries;
-mod register;
 #[doc(hidden)]
 pub mod replica;
-mod save;
 pub(crate) mod schedule;
 mod scope;
-mod step;
-mod stream;
 pub mod systems;
 #[cfg(test)]
 #[path = "../../tests/world/support/cities.rs"]
 #[allow(dead_code, reason = "shared with the other tests")]
 mod test_cities;
-mod timing;
-mod validate;
 
 use std::sync::{Arc, OnceLock};
 
@@ -82,7 +93,8 @@ use step::Progress;
 
 pub use frame::Frame;
 
-/// Borrows a world's [`Traffic`](crate::movement::Traffic). Unlike a method, it leaves the other fields free.
+/// Borrows a world's [`Traffic`](crate::movement::Traffic). Unlike a method, it leaves the other
+/// fields free to borrow.
 macro_rules! traffic {
     ($world:ident) => {
         $crate::movement::Traffic {
@@ -108,7 +120,10 @@ macro_rules! retirer {
 }
 pub(crate) use {retirer, traffic};
 
-/// A city's population. It allocates when it is created or configured, and never in a step.
+/// A city's population. It allocates memory when it is created or configured, and never in a step.
+///
+/// The methods are grouped by task. Most hosts start with [`World::new`] and [`World::step`], and
+/// read the [`Frame`] that each step returns.
 pub struct World {
     pub(crate) context: Context,
     pub(crate) streets: Streets,
@@ -121,7 +136,7 @@ pub struct World {
     pub(crate) shelf: Shelf,
     /// What the host had changed in the cells that are streamed out.
     pub(crate) absent_edits: StreetEdits,
-    /// The buses that have come to a stop in this step, as far as there is room.
+    /// The buses that have stopped in this step, up to the list's capacity.
     pub(crate) halted_buses: Vec<Handle>,
     pub(crate) actors: Actors,
     pub(crate) deleter: Deleter,
@@ -138,25 +153,23 @@ pub struct World {
     pub(crate) output: Output,
     pub(crate) runtime: Runtime,
     pub(crate) schedule: Schedule,
-    /// The fingerprints of the simulation and of the city, once a file has needed them.
+    /// The fingerprints of the simulation and of the city, computed when a file first needs them.
     pub(crate) prints: OnceLock<[u64; 2]>,
     pub(crate) replies: Vec<Result<Reply, Error>>,
-    /// The commands taken since the last step ended.
+    /// The number of commands applied since the last step ended.
     pub(crate) commands_taken: u32,
     pub(crate) is_shut_down: bool,
-    /// How far the step has come, while one is under way.
+    /// The progress of the current step, while one is under way.
     pub(crate) progress: Option<Progress>,
-    /// The commands that a replica has taken for its server, and that have yet to be sent.
+    /// A replica's commands that have yet to be sent to its server.
     pub(crate) outbox: Vec<crate::Command>,
 }
 
+/// # Configuration and memory
 impl World {
-    /// An empty world. Its first step with an observer starts an instant fill.
-    pub fn new(city: impl Into<Arc<City>>, config: Config) -> Result<Self, Error> {
-        config.check()?;
-        config.check_memory(None)?;
-        let city = city.into();
-        let mut world = Self {
+    /// A world with no members and no reserved memory. The config must have been checked.
+    fn unreserved(city: Arc<City>, config: Config) -> Result<Self, Error> {
+        Ok(Self {
             streets: Streets::new(&city),
             dots: Dots::new(&city),
             junctions: Junctions::new(&city),
@@ -202,12 +215,11 @@ impl World {
                 per_km: PerKind::default(),
                 remote: None,
             },
-        };
-        world.reserve();
-        Ok(world)
+        })
     }
 
-    /// Replaces the settings between steps. Memory grows to fit them, and is not given back.
+    /// Replaces the config. Call it between steps. Memory grows to fit the new config, and is never
+    /// released.
     pub fn configure(&mut self, config: Config) -> Result<(), Error> {
         self.check_between_steps("configure")?;
         config.check_replaces(&self.context.config)?;
@@ -218,24 +230,25 @@ impl World {
         Ok(())
     }
 
-    /// Runs the parallel passes on the host's job system. Without one, a step uses the rayon pool
-    /// that it is called in, if any, and otherwise the calling thread.
+    /// Runs the parallel passes on the host's job system. Without an executor, a step uses the
+    /// rayon pool that it is called in, if any, and otherwise the calling thread.
     pub fn set_executor(&mut self, executor: Arc<dyn Executor>) {
         self.context.dispatcher.executor = executor;
     }
 
-    /// Tells a profiler of every phase, system and chunk from now on, or stops that.
+    /// Reports every phase, system and chunk to a profiler from now on. `None` turns that off.
     pub fn set_profiler(&mut self, profiler: Option<Arc<dyn Profiler>>) {
         self.context.dispatcher.profiler = profiler;
     }
 
-    /// Has instances and motion records written in an engine's axes and units from the next step on.
-    /// It has no effect on the simulation. Convert all else with the methods of [`Axes`].
+    /// Sets the axes and units in which instances and motion records are written, from the next
+    /// step on. It has no effect on the simulation. Convert all other values with the methods of
+    /// [`Axes`].
     pub fn set_instance_axes(&mut self, axes: Axes) {
         self.output.axes = axes;
     }
 
-    /// The settings.
+    /// The current config.
     pub fn config(&self) -> &Config {
         &self.context.config
     }
@@ -245,12 +258,12 @@ impl World {
         &self.context.city
     }
 
-    /// The instructions that the batch passes use: never `Auto`.
+    /// The SIMD instruction set that the batch passes use. It is never `Auto`.
     pub fn simd(&self) -> Simd {
         self.context.simd.level()
     }
 
-    /// The memory that it has allocated.
+    /// The memory that the world has allocated, by category.
     pub fn memory(&self) -> Memory {
         let Self {
             streets,
@@ -327,7 +340,7 @@ impl World {
         }
     }
 
-    /// Makes room for trips, if the city has walk areas.
+    /// Reserves room for trips, if the city has walk areas.
     pub(crate) fn reserve_for_areas(&mut self) {
         if let Some(nodes) = self.context.city.max_area_nodes() {
             self.motion.finder.reserve(nodes);
@@ -336,7 +349,7 @@ impl World {
         }
     }
 
-    /// Makes room for what demand and the shelf may bring.
+    /// Reserves room for the stubs that the demand and the shelf may add.
     pub(crate) fn reserve_for_demand(&mut self) {
         self.adopt_classes();
         self.stubs.runs.reserve(&self.context);
@@ -351,13 +364,13 @@ impl World {
         self.shelf.reserve(&self.context.config.limits);
     }
 
-    /// Follows a change of the demand or of the config.
+    /// Rebuilds the vehicle classes after a change of the demand or the config.
     pub(crate) fn adopt_classes(&mut self) {
         self.context.classes =
             Classes::new(&self.context.config.driving, &self.sources.demand().classes);
     }
 
-    /// Whether its settings and its demand are all that there is to it.
+    /// Whether the world's state is fully determined by its settings and its demand.
     pub(crate) fn is_untouched(&self) -> bool {
         self.context.clock.frame == 0
             && self.commands_taken == 0

@@ -1,4 +1,4 @@
-//! Compares the walkers' search for neighbours with a look at everybody.
+//! Compares the pedestrians' neighbour search with a brute-force search.
 
 use glam::{DVec2, Vec2};
 

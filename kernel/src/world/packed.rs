@@ -1,4 +1,4 @@
-//! The ways to values of unknown type that inspecting, saving and loading share.
+//! Access to values of unknown type, shared by inspecting, saving and loading.
 
 #![allow(unsafe_code, reason = "reads and writes rows of opaque columns")]
 
@@ -11,7 +11,7 @@ use crate::ecs::systems::registry::Erased;
 use crate::ecs::systems::{Fault, Refusal};
 use crate::state::stubs::columns::presence;
 
-/// Gives a row of stubs or of the shelf a component. The table must have its column.
+/// Sets a component in a row of a stub table or of the shelf. The table must have its column.
 pub(super) fn set_value(
     table: &mut Table,
     row: usize,
@@ -50,7 +50,7 @@ impl World {
         Ok(present(stubs.table_at(location), location.row(), possible))
     }
 
-    /// The same, of one whose values can be read.
+    /// Like [`Self::signature_of`], but fails for a pending entity, whose values cannot be read.
     pub(super) fn readable_signature(&self, handle: Handle) -> Result<Signature, Refusal> {
         match handle.0.is_entity() && self.is_pending(handle) {
             true => Err(Fault::Pending.on(handle, None)),
@@ -58,7 +58,7 @@ impl World {
         }
     }
 
-    /// Overwrites a host's component of an entity at once, pending or not.
+    /// Overwrites a host component of an entity at once, even if the entity is pending.
     pub(super) fn unpack_component(&mut self, entity: Handle, bit: u8, packed: &[u8]) {
         let (entities, erased) =
             (&self.runtime.entities, self.runtime.registry.components.get(bit));

@@ -1,4 +1,4 @@
-//! Questions about stubs, tokens and ledgers. Those by place look only at the cells concerned.
+//! Queries on stubs, tokens and ledgers. Spatial queries read only the cells that they overlap.
 
 use super::World;
 use crate::city::FragmentId;
@@ -9,18 +9,22 @@ use crate::{
     VehicleDetail, Wait,
 };
 
+/// # Queries
+///
+/// Look up stubs, vehicles, tokens and ledgers. These calls change nothing.
 impl World {
-    /// A stub, whether pending, living or retired, until it is removed.
+    /// A stub's current state, whether it is pending, living or retired. `None` once it has been
+    /// removed.
     pub fn stub(&self, handle: Handle) -> Option<Stub> {
         self.census().stub(handle)
     }
 
-    /// The same, by id.
+    /// Like [`Self::stub`], but by stable id.
     pub fn stub_by_id(&self, id: StubId) -> Option<Stub> {
         self.census().stub_by_id(id)
     }
 
-    /// Every stub on a lane, retired ones included until they are freed.
+    /// Every stub that is not pending. Retired stubs are included until they are freed.
     pub fn stubs(&self) -> impl Iterator<Item = Stub> {
         let rows = |kind: Kind| (0..self.stubs.table(kind).len()).map(move |row| kind.at(row));
         Kind::ON_LANES
@@ -40,7 +44,8 @@ impl World {
         self.census().stubs_in_box(low, high)
     }
 
-    /// Fills `nearest` with the stubs nearest to a point, nearest first, and gives the part it filled.
+    /// Fills `nearest` with the stubs nearest to a point, nearest first, and returns the part that
+    /// it filled.
     pub fn nearest_stubs<'a>(
         &self,
         point: [f64; 3],
@@ -54,7 +59,8 @@ impl World {
         self.deleter.orphans.iter().copied()
     }
 
-    /// What a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
+    /// What a stub is waiting for, if it is a stopped vehicle or a pedestrian at the kerb of a
+    /// crossing.
     pub fn wait(&self, stub: Handle) -> Option<Wait> {
         let context = &self.context;
         let location = self.stubs.find_for_host(stub)?;
@@ -66,29 +72,31 @@ impl World {
         self.traffic().now(context).crossing_wait(next, self.stubs.free_speed_mps(location))
     }
 
-    /// The detail of any living vehicle that has joined the city, whatever its level.
+    /// The details of any vehicle that is neither pending nor retired, whatever its level of
+    /// detail.
     pub fn vehicle(&self, stub: Handle) -> Option<VehicleDetail> {
         self.stubs.find_for_host(stub)?;
         self.fleet.vehicle(&self.context, &self.streets, &self.stubs, &self.routes, stub)
     }
 
-    /// Those of a vehicle's occupants who are stubs.
+    /// The occupants of a vehicle that exist as stubs.
     pub fn occupants(&self, vehicle: Handle) -> impl Iterator<Item = Handle> {
         self.fleet.occupants(vehicle)
     }
 
-    /// How far a token has come. An ended one is known for at least
+    /// A token's status. After a token has ended, its status stays available for at least
     /// [`Limits::reuse_delay_seconds`](crate::Limits::reuse_delay_seconds).
     pub fn token_status(&self, token: Token) -> Option<Status> {
         self.actors.tokens.status(token)
     }
 
-    /// The parts that actors of a tier are built with.
+    /// The components that actors of a tier are built with.
     pub fn tier_components(&self, tier: ActorTier) -> Components {
         self.actors.components[tier as usize]
     }
 
-    /// A fragment's ledger. Its target applies while it is in an observer's range.
+    /// A fragment's ledger: its target and its actual count. The target applies only while the
+    /// fragment is in an observer's range.
     pub fn ledger(&self, fragment: FragmentId) -> Option<Ledger> {
         let (city, streets) = (&self.context.city, &self.streets);
         let cell = city.find_cell(fragment.cell())?;

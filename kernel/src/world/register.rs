@@ -1,5 +1,5 @@
-//! Registers the host's components, resources and systems. All of it is done between steps, and
-//! allocates what they will need.
+//! Registers the host's components, resources and systems. Registration happens between steps, and
+//! allocates all the memory that they will need.
 
 #![allow(unsafe_code, reason = "writes the blank rows of opaque columns")]
 
@@ -19,7 +19,7 @@ use crate::state::stubs::PENDING_TABLE;
 use crate::state::stubs::columns::presence;
 use crate::{Kind, KindSet, Phase};
 
-/// The most systems in a world. Planning compares them in pairs.
+/// The maximum number of systems in a world. Planning compares them in pairs.
 const MAX_SYSTEMS: usize = 1024;
 
 fn kinds_in(kinds: KindSet) -> impl Iterator<Item = Kind> {
@@ -31,15 +31,17 @@ fn add_column(table: &mut Table, bit: u8, size: usize) {
     table.add_column(FIRST_OPAQUE + bit, size);
 }
 
-/// The host's own state and logic: see [`systems`](crate::systems).
+/// # Registering components, resources and systems
+///
+/// The host's own state and logic: see [`systems`](crate::systems). Register between steps.
 impl World {
-    /// Lets entities and stubs have a component. It takes a column in every table of stubs.
+    /// Registers a component for entities and all stubs. It adds a column to every stub table.
     pub fn register<T: Component>(&mut self) -> Result<(), Refusal> {
         self.register_for::<T>(KindSet::all())
     }
 
-    /// Lets entities have a component, and stubs of these kinds only. Registering it again can add
-    /// kinds. A world has room for 112 components, of up to 4,096 bytes each.
+    /// Registers a component for entities, and for stubs of these kinds only. Registering it again
+    /// can add kinds. A world has room for 112 components, of up to 4,096 bytes each.
     pub fn register_for<T: Component>(&mut self, kinds: KindSet) -> Result<(), Refusal> {
         self.check_can_register()?;
         let bit = self.runtime.registry.components.enter::<T>()?;
@@ -61,8 +63,8 @@ impl World {
         self.reserve_for_host();
     }
 
-    /// Has every stub of these kinds that is made from now on start with a component, which it
-    /// registers for them.
+    /// Gives a component with this value to every stub of these kinds that is created from now on.
+    /// It also registers the component for those kinds.
     pub fn give_new_stubs<T: Component>(
         &mut self,
         kinds: KindSet,
@@ -85,7 +87,7 @@ impl World {
             let is_new = std::mem::replace(blank, *blank | 1 << (bit % 8)) >> (bit % 8) & 1 == 0;
             // SAFETY: the table has the column, and a blank row in it.
             unsafe { erased.unpack(packed, table.opaque(bit), table.capacity()) }
-            // Shelved stubs will be made after this call too.
+            // Shelved stubs will also be created after this call.
             for place in (0..self.shelf.records.len()).filter(|_| is_new) {
                 let shelved = self.shelf.records[place];
                 let table = self.shelf.open_components(&self.stubs);
@@ -96,25 +98,26 @@ impl World {
         }
     }
 
-    /// The registered components, in the order of their registration.
+    /// The registered components, in order of registration.
     pub fn components(&self) -> impl Iterator<Item = &ComponentInfo> {
         self.runtime.registry.components.iter().map(|(_, erased)| &erased.info)
     }
 
-    /// Sets a resource: a value that the world has one of. A new one is registered, between steps.
+    /// Sets a resource: a single value that belongs to the world. The first call for a type
+    /// registers it, and must be made between steps.
     pub fn set_resource<T: Component>(&mut self, value: T) -> Result<(), Refusal> {
         if self.runtime.registry.resources.find::<T>().is_none() {
             self.check_can_register()?;
         }
         let number = self.runtime.registry.resources.enter::<T>()?;
-        self.house_resource(number);
+        self.allocate_resource(number);
         // SAFETY: the resource's table has one row of this type, and the world is borrowed exclusively.
         unsafe { self.runtime.resource(number).cast::<T>().write(value) };
         Ok(())
     }
 
-    /// Gives a resource its table if it is new. Its value must be written next.
-    pub(crate) fn house_resource(&mut self, number: u8) {
+    /// Creates a resource's table if it is new. The caller must write its value next.
+    pub(crate) fn allocate_resource(&mut self, number: u8) {
         if usize::from(number) == self.runtime.resources.len() {
             let mut table = Table::new(&[]);
             table.add_column(FIRST_OPAQUE, self.runtime.registry.resources.get(number).info.size);
@@ -129,7 +132,7 @@ impl World {
         Some(unsafe { &*self.runtime.resource(number).cast() })
     }
 
-    /// The same, to be changed.
+    /// Like [`Self::resource`], but mutable.
     pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
         let number = self.runtime.registry.resources.find::<T>()?;
         // SAFETY: it has been written, and the world is borrowed exclusively.
@@ -145,7 +148,7 @@ impl World {
         self.add_system_with(phase, system, SystemOptions::default())
     }
 
-    /// The same, with options.
+    /// Like [`Self::add_system`], with options.
     pub fn add_system_with<F: IntoSystem<Marker>, Marker: 'static>(
         &mut self,
         phase: Phase,
@@ -179,8 +182,8 @@ impl World {
         Ok(())
     }
 
-    /// Puts a sync point after the systems that a host phase has so far, so that later ones see
-    /// their changes of structure. Every host phase ends with one anyway.
+    /// Adds a sync point after the systems that a host phase has so far, so that later systems see
+    /// their structural changes. Every host phase already ends with a sync point.
     pub fn add_sync_point(&mut self, phase: Phase) -> Result<(), Refusal> {
         self.check_can_register()?;
         Phases::of(phase).ok_or(Fault::KernelPhase)?;
@@ -215,7 +218,8 @@ impl World {
         self.activate_if(|_| true);
     }
 
-    /// The same, unless the call will be refused, and so must change nothing.
+    /// Like [`Self::activate`], but only if the call will succeed, because a rejected call must
+    /// change nothing.
     #[inline]
     pub(super) fn activate_if(&mut self, is_sound: impl FnOnce(&Self) -> bool) {
         if !self.runtime.is_active && is_sound(self) {

@@ -8,13 +8,16 @@ use crate::ecs::systems::Refusal;
 use crate::ecs::systems::saved::write::Writer;
 use crate::ecs::systems::tags::{FIRST_HOST_BIT, HOST_BITS};
 
-/// Saving the host's components, in a form that opens after their declarations have changed.
+/// # Saving components
+///
+/// Saves the host's components in a form that still loads after their declarations have changed.
 impl World {
-    /// The components and phases of these stubs and entities, and the resources if asked, as bytes
-    /// for [`Self::load_components`]. Changes that wait for a sync point are not saved.
+    /// Saves the components and phases of these stubs and entities, and optionally the resources,
+    /// as bytes for [`Self::load_components`]. Changes that are waiting for a sync point are not
+    /// saved.
     ///
-    /// A field with the handle of one in the list will name it again. Other handles, and all tokens,
-    /// are saved as null.
+    /// A field that holds the handle of a stub or entity in the list will refer to it again after
+    /// loading. Other handles, and all tokens, are saved as null.
     pub fn save_components(
         &self,
         handles: &[Handle],
@@ -41,7 +44,8 @@ impl World {
     }
 
     pub(super) fn write_layouts(&self, writer: &mut Writer) {
-        // Unused ones too: loading tells a component that was taken away from one that is new.
+        // Include unused components, so that loading can tell a removed component from a newly
+        // registered one.
         let components = &self.runtime.registry.components;
         writer.count(components.len());
         components.iter().for_each(|(_, erased)| writer.layout(&erased.info));

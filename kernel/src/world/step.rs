@@ -1,4 +1,7 @@
-//! The step: the schedule, run whole, up to a phase, or one system at a time.
+//! Creating a world, and stepping it: the whole schedule at once, up to a phase, or one system at a
+//! time.
+
+use std::sync::Arc;
 
 use super::schedule::{Entry, Scheduled};
 use super::{Frame, World, schedule};
@@ -7,9 +10,9 @@ use crate::base::error::{Error, Problem, at_most, require};
 use crate::base::phase::Phase;
 use crate::ecs::systems::{Fault, Refusal};
 use crate::movement::TrafficView;
-use crate::{Gates, HeldBack, Input};
+use crate::{City, Config, Gates, HeldBack, Input};
 
-/// How far a step has come.
+/// The progress of a step.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Progress {
     /// The schedule's entry that runs next.
@@ -22,15 +25,46 @@ const fn phase_span(phase: Phase) -> Span {
     Span { name: phase.name(), phase, kind: SpanKind::Phase, worker: None }
 }
 
+/// # Creating and stepping
+///
+/// Create a world once, call [`step`](Self::step) once per frame, and read the [`Frame`] that it
+/// returns.
 impl World {
-    /// Advances the world by one frame. An input that is refused changes nothing.
+    /// Creates an empty world in a city. Its first step with an observer starts an instant fill.
+    ///
+    /// Fails if the config is invalid, needs too much memory, or asks for a SIMD level that this
+    /// CPU lacks.
+    pub fn new(city: impl Into<Arc<City>>, config: Config) -> Result<Self, Error> {
+        config.check()?;
+        config.check_memory(None)?;
+        let mut world = Self::unreserved(city.into(), config)?;
+        world.reserve();
+        Ok(world)
+    }
+
+    /// Advances the world by one frame, and returns the frame's output.
+    ///
+    /// Fails if the input is invalid or exceeds a limit, or if a step is already under way. A
+    /// rejected input changes nothing. A command that fails does not fail the step: its error is in
+    /// [`Frame::replies`].
     pub fn step(&mut self, input: &Input) -> Result<Frame<'_>, Error> {
         self.begin(input)?;
         self.end()
     }
 
-    /// Starts a step and takes its commands, for a host that does its own work between phases.
-    /// Follow it with [`Self::run_through`] or [`Self::run_system`] at will, and then [`Self::end`].
+    /// The last step's frame, which [`Self::step`] also returns.
+    pub fn frame(&self) -> Frame<'_> {
+        Frame { world: self }
+    }
+}
+
+/// # Stepping in parts
+///
+/// For a host that does its own work between the phases of a step.
+impl World {
+    /// Starts a step and applies its commands. Follow it with any calls of [`Self::run_through`]
+    /// and [`Self::run_system`], and then with [`Self::end`]. It fails in the same cases as
+    /// [`Self::step`].
     pub fn begin(&mut self, input: &Input) -> Result<(), Error> {
         self.check_input(input)?;
         let began = self.read_stopwatch();
@@ -54,11 +88,12 @@ impl World {
         self.sync_within_step(0..0, false);
         self.progress = Some(Progress { next: 0, passed: Phase::TakeCommands });
         self.context.dispatcher.end(phase_span(Phase::TakeCommands));
-        self.charge(Phase::TakeCommands, began);
+        self.add_phase_time(Phase::TakeCommands, began);
         Ok(())
     }
 
-    /// Runs the phases of a begun step up to and including `last`.
+    /// Runs the phases of a begun step up to and including `last`. Fails if no step is under way,
+    /// or if `last` has already run.
     pub fn run_through(&mut self, last: Phase) -> Result<(), Error> {
         let is_ahead = self.progress.is_some_and(|progress| progress.passed < last);
         require(is_ahead, "run_through", Problem::OutOfTurn)?;
@@ -69,20 +104,20 @@ impl World {
         Ok(())
     }
 
-    /// What [`Self::run_system`] would run, if a step is under way and has anything left.
+    /// The entry that [`Self::run_system`] would run next, if a step is under way and has any left.
     pub fn next_system(&self) -> Option<Scheduled> {
         let entry = self.schedule.entries.get(self.progress?.next)?;
         Some(self.schedule.describe(entry))
     }
 
-    /// Runs one pass, system or sync point of a begun step, and gives which, or none if only
-    /// [`Self::end`] is left. A step run so has the result of one run whole.
+    /// Runs one pass, system or sync point of a begun step, and returns it. Returns `None` if only
+    /// [`Self::end`] is left. A step that is run this way has the same result as [`Self::step`].
     pub fn run_system(&mut self) -> Result<Option<Scheduled>, Error> {
         require(self.progress.is_some(), "run_system", Problem::OutOfTurn)?;
         Ok(self.next_system().inspect(|_| self.advance(false)))
     }
 
-    /// Runs the rest of a begun step.
+    /// Runs the rest of a begun step, and returns the frame's output.
     pub fn end(&mut self) -> Result<Frame<'_>, Error> {
         require(self.progress.is_some(), "end", Problem::OutOfTurn)?;
         while self.next_system().is_some() {
@@ -97,18 +132,19 @@ impl World {
         Ok(self.frame())
     }
 
-    /// Every pass, system and sync point, in the order whose result a step has.
+    /// Every pass, system and sync point, in order. A step's result is that of running them one
+    /// after another.
     pub fn schedule(&self) -> impl ExactSizeIterator<Item = Scheduled> {
         self.schedule.entries.iter().map(|entry| self.schedule.describe(entry))
     }
 
-    /// The schedule and its dependencies, in Graphviz's language.
+    /// The schedule and its dependencies, in Graphviz's DOT language.
     pub fn schedule_graphviz(&self) -> String {
         schedule::draw(self)
     }
 
-    /// Makes a sync point now: every change that waits takes effect. Gives those that were refused.
-    /// It may be called between steps, and between phases.
+    /// Runs a sync point now, so that every pending change takes effect. Returns the changes that
+    /// were rejected. It may be called between steps, and between phases.
     pub fn sync(&mut self) -> Result<&[Refusal], Refusal> {
         match self.progress.and_then(|progress| self.schedule.entries.get(progress.next)) {
             Some(Entry::Sync(_)) => return Err(Fault::OutOfTurn.into()),
@@ -134,7 +170,7 @@ impl World {
         at_most("commands", self.commands_taken as usize + input.commands.len(), limits.commands)
     }
 
-    /// A replica's state is its server's, so it is neither stored nor replaced.
+    /// A replica's state belongs to its server, so it can be neither saved nor replaced.
     pub(crate) fn check_owns_its_state(&self, call: &'static str) -> Result<(), Error> {
         self.check_between_steps(call)?;
         require(!self.context.is_replica(), call, Problem::NotApplicable)
@@ -158,7 +194,8 @@ impl World {
         self.output.origin = input.origin.into();
     }
 
-    /// Runs the next entry, and with `by_stretch` all the systems up to the next sync point together.
+    /// Runs the next entry. With `by_stretch`, runs all the systems up to the next sync point
+    /// together.
     fn advance(&mut self, by_stretch: bool) {
         let (Some(Progress { next, .. }), Some(Scheduled { name, phase, .. })) =
             (self.progress, self.next_system())
@@ -177,7 +214,8 @@ impl World {
                 .is_some_and(|entry| self.schedule.describe(entry).phase == phase)
         };
         let (is_first, is_last) = (!is_in_phase(next.wrapping_sub(1)), !is_in_phase(next + count));
-        // Noted first, so that a step goes on after a system of the host's that panicked.
+        // Record the progress first, so that the step can continue after a host system has
+        // panicked.
         let passed = if is_last { phase } else { Phase::ALL[phase as usize - 1] };
         self.progress = Some(Progress { next: next + count, passed });
 
@@ -201,7 +239,7 @@ impl World {
         if is_last {
             self.context.dispatcher.end(phase_span(phase));
         }
-        self.charge(phase, began);
+        self.add_phase_time(phase, began);
     }
 
     fn traced(&mut self, span: Span, work: impl FnOnce(&mut Self)) {

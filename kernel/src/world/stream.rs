@@ -9,11 +9,16 @@ use crate::lifecycle::spawn;
 use crate::movement::{junctions, walking};
 use crate::{Error, Problem};
 
-/// Streaming: see [`City::streamed`](crate::City::streamed). Both calls allocate.
+/// # Streaming
+///
+/// Adds and removes the cells of a [streamed city](crate::City::streamed), between steps. Both
+/// calls allocate.
 impl World {
-    /// Adds a cell, which then fills as any other that comes into range. If the same cell is on its
-    /// way out, that is called off. To swap one, remove it and those of its neighbours that no
-    /// longer fit, and add the new ones.
+    /// Adds a cell, which then fills like any other cell that comes into range. If the same cell is
+    /// being removed, the removal is cancelled.
+    ///
+    /// To replace a cell, remove it and those of its neighbours that no longer fit, and add the new
+    /// cells.
     pub fn add_cell(&mut self, cell: CityCell) -> Result<(), Error> {
         self.check_streams("add_cell")?;
         let (id, city) = (cell.id(), &self.context.city);
@@ -30,7 +35,7 @@ impl World {
             self.routes.forget_lanes_of(id);
             spawn::find_lanes_again(&self.context.city, &mut self.stubs, id);
             self.note_new_city(id, slot);
-            self.recall_edits(id);
+            self.reapply_edits(id);
             self.reserve_for_areas();
             slot
         };
@@ -39,10 +44,13 @@ impl World {
         Ok(())
     }
 
-    /// Removes a cell if nothing is left in it, and gives whether it is gone. Otherwise it is shut:
-    /// nobody enters, and its members leave without a pop, savable ones until it is back. Call again
-    /// after some steps. A stub that the host owns, has pinned or has raised above the background
-    /// without making it savable keeps the cell until the host removes that stub.
+    /// Removes a cell if it is empty, and returns whether it was removed.
+    ///
+    /// Otherwise the cell is shut: no member enters, and its members despawn without a pop. Savable
+    /// stubs return when the cell is added again. Call this again after some steps.
+    ///
+    /// A stub that the host owns, has pinned, or has raised above background priority without
+    /// making it savable keeps the cell until the host removes that stub.
     pub fn remove_cell(&mut self, id: CellId) -> Result<bool, Error> {
         self.check_streams("remove_cell")?;
         let slot = self.context.city.find_cell(id).ok_or(Error::new("cell", Problem::NotInCity))?;
@@ -55,7 +63,7 @@ impl World {
         }
         self.hosted.forget_lanes_of(id);
         self.junctions.manoeuvres.forget_lanes_of(id);
-        self.remember_edits(slot);
+        self.store_edits(slot);
         Arc::make_mut(&mut self.context.city).vacate(slot);
         self.streets.renew(&self.context.city, slot);
         self.note_new_city(id, slot);

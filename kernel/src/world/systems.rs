@@ -1,9 +1,10 @@
-//! The host's own state and logic, in the world's tables and on its scheduler. A host that wants
-//! neither never uses this module, and pays nothing for it.
+//! The host's own state and logic, stored in the world's tables and run by its scheduler. A host
+//! that needs neither can ignore this module, and pays nothing for it.
 //!
-//! A **component** is plain data that a stub or an **entity** has. A **system** is a function whose
-//! parameters say all that it reads and writes. Systems run in the order that they were added, or
-//! so it always seems: the scheduler runs at once whatever cannot tell the difference.
+//! A **component** is plain data that belongs to a stub or an **entity**. A **system** is a
+//! function whose parameters declare everything that it reads and writes. Systems behave as if they
+//! ran in the order that they were added. The scheduler runs them in parallel where that cannot
+//! change the result.
 //!
 //! ```
 //! # use throng::city::{CityPlan, LaneKind, LanePlan};

@@ -1,12 +1,15 @@
-//! Times the phases of a step by a stopwatch that the host lends. No reading reaches the state.
+//! Times the phases of a step with a stopwatch that the host provides. No reading affects the
+//! state.
 
 use std::sync::Arc;
 
 use super::World;
 use crate::{Phase, Stopwatch};
 
+/// # Timing
 impl World {
-    /// Has every step fill in [`Stats::phase_seconds`](crate::Stats::phase_seconds), or stops that.
+    /// Sets the stopwatch with which every step fills in
+    /// [`Stats::phase_seconds`](crate::Stats::phase_seconds). `None` turns the timing off.
     ///
     /// ```
     /// # fn lend(world: &mut throng::World) {
@@ -18,7 +21,7 @@ impl World {
         self.context.dispatcher.stopwatch = stopwatch;
     }
 
-    /// Whether it has been lent one.
+    /// Whether a stopwatch has been set.
     pub fn has_stopwatch(&self) -> bool {
         self.context.dispatcher.stopwatch.is_some()
     }
@@ -27,8 +30,9 @@ impl World {
         self.context.dispatcher.stopwatch.as_ref().map(|stopwatch| stopwatch.read())
     }
 
-    /// Adds the time since a reading to a phase. So a host's own work between calls is left out.
-    pub(super) fn charge(&mut self, phase: Phase, since: Option<std::time::Duration>) {
+    /// Adds the time since a reading to a phase's total. The host's own work between calls is not
+    /// counted.
+    pub(super) fn add_phase_time(&mut self, phase: Phase, since: Option<std::time::Duration>) {
         if let Some((since, now)) = since.zip(self.read_stopwatch()) {
             self.report.stats.phase_seconds[phase as usize] +=
                 now.saturating_sub(since).as_secs_f32();

@@ -1,4 +1,5 @@
-//! Everybody in a part of the city, whatever the observers see and the frame gives.
+//! Lists all members in a part of the city, regardless of what the observers see and the frame
+//! contains.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
@@ -6,34 +7,39 @@ use crate::base::api::instances::{opacity, radians};
 use crate::city::{MAX_COORDINATE_M, gait};
 use crate::{Handle, Kind, Stub, World};
 
-/// A dot or a stub, as it is now.
+/// The current state of a dot or a stub.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Glimpse {
-    /// In world coordinates.
+    /// Its position, in world coordinates.
     pub position: [f64; 3],
-    /// Null for a dot.
+    /// The stub's handle. Null for a dot.
     pub stub: Handle,
-    /// Radians anticlockwise from +x.
+    /// Its heading, in radians anticlockwise from +x.
     pub heading: f32,
     /// Its speed.
     pub speed_mps: f32,
     /// Its opacity, from 0 to 1.
     pub alpha: f32,
-    /// How far through its stride it is, from 0 to 1.
+    /// The phase of its walk cycle, from 0 to 1.
     pub phase: f32,
     /// The seed of its appearance.
     pub look: u16,
-    /// What it is.
+    /// Its kind.
     pub kind: Kind,
     /// Whether its actor is attached.
     pub has_actor: bool,
 }
 
+/// # Diagnostics: members in an area
+///
+/// See [`explain`](crate::explain).
 impl World {
-    /// Tells `each` of the dots and stubs between two opposite corners of the map. With `one_in` above
-    /// one it tells of that share, which is the same from step to step, and of all who have actors.
-    /// Occupants, and those who have faded out, are left out.
+    /// Calls `each` for the dots and stubs in the rectangle between two opposite corners, whether
+    /// or not an observer sees them. Occupants, and members that have faded out, are skipped.
+    ///
+    /// With `one_in` above 1, it reports a sample of one member in that many, plus all stubs that
+    /// have actors. The sample is the same from step to step.
     pub fn glimpse(&self, corners: [[f64; 2]; 2], one_in: u32, mut each: impl FnMut(Glimpse)) {
         let edge = DVec2::splat(2.0 * MAX_COORDINATE_M);
         let [a, b] = corners.map(DVec2::from);
@@ -41,30 +47,31 @@ impl World {
             return;
         }
         let [low, high] = [a.min(b), a.max(b)].map(|corner| corner.clamp(-edge, edge));
-        let mut tell = |glimpse: Glimpse| {
+        let mut visit = |glimpse: Glimpse| {
             let point = DVec3::from(glimpse.position).xy();
             if glimpse.alpha > 0.0 && point.cmpge(low).all() && point.cmple(high).all() {
                 each(glimpse);
             }
         };
-        self.glimpse_dots([low, high], one_in.max(1), &mut tell);
-        let mut tell_of = |stub: Stub| stub.vehicle.is_none().then(|| tell(self.glimpse_of(stub)));
+        self.glimpse_dots([low, high], one_in.max(1), &mut visit);
+        let mut visit_stub =
+            |stub: Stub| stub.vehicle.is_none().then(|| visit(self.glimpse_of(stub)));
         if one_in <= 1 {
             let stubs = self.stubs_in_box([low.x, low.y, f64::MIN], [high.x, high.y, f64::MAX]);
-            return stubs.for_each(|stub| _ = self.stub(stub).map(&mut tell_of));
+            return stubs.for_each(|stub| _ = self.stub(stub).map(&mut visit_stub));
         }
         let stubs = &self.stubs;
         for kind in Kind::ON_LANES {
             let rows = (0..stubs.table(kind).len()).map(|row| kind.at(row));
             let chosen = rows.map(|at| stubs.handle(at)).filter(|it| it.slot() % one_in == 0);
             let chosen = chosen.filter_map(|stub| self.stub(stub)).filter(|it| it.tier.is_none());
-            chosen.for_each(|stub| _ = tell_of(stub));
+            chosen.for_each(|stub| _ = visit_stub(stub));
         }
         let actors = self.output.actors.iter().filter_map(|actor| self.stub(actor.stub));
-        actors.filter(|it| it.tier.is_some()).for_each(|stub| _ = tell_of(stub));
+        actors.filter(|it| it.tier.is_some()).for_each(|stub| _ = visit_stub(stub));
     }
 
-    fn glimpse_dots(&self, [low, high]: [DVec2; 2], one_in: u32, tell: &mut impl FnMut(Glimpse)) {
+    fn glimpse_dots(&self, [low, high]: [DVec2; 2], one_in: u32, visit: &mut impl FnMut(Glimpse)) {
         let (context, dots) = (&self.context, &self.dots);
         let beat = context.clock.beat();
         let cells = context.city.cells_within(low.midpoint(high), low.distance(high) / 2.0);
@@ -73,7 +80,7 @@ impl World {
                 .addresses_in(cell, kind)
                 .filter(|at| dots.blocks[at.block()].slot(at.lane()) % one_in == 0);
             for dot in chosen.map(|at| dots.get(at)) {
-                tell(Glimpse {
+                visit(Glimpse {
                     position: (home.origin + dot.position(kind, &context.clock).as_dvec3()).into(),
                     stub: Handle::NULL,
                     heading: radians(u16::from(dot.heading) << 8),

@@ -1,4 +1,4 @@
-//! What has lately happened to each stub, for a host that asks to keep it.
+//! The recent events of each stub, for a host that turns the history on.
 
 use std::collections::VecDeque;
 
@@ -8,9 +8,13 @@ use crate::{EventKind, StubId, World};
 
 const MAX_KEPT: u32 = 1 << 22;
 
+/// # Diagnostics: event history
+///
+/// What happened to a stub, and why it despawned. The history is off by default.
 impl World {
-    /// Starts afresh to keep the last so many departures, and as many other events, up to 4,194,304.
-    /// Zero, as a world starts with, keeps none and frees them.
+    /// Clears the history, and from now on keeps the last `count` departures (retirements) and as
+    /// many other events. The maximum is 4,194,304. Zero, the default, turns the history off and
+    /// frees its memory.
     pub fn keep_history(&mut self, count: u32) -> Result<(), Error> {
         at_most("count", count as usize, MAX_KEPT)?;
         let (capacity, list) = (count as usize, || VecDeque::with_capacity(count as usize));
@@ -18,12 +22,12 @@ impl World {
         Ok(())
     }
 
-    /// How many [`Self::keep_history`] was given.
+    /// The count that was passed to [`Self::keep_history`].
     pub fn history_length(&self) -> u32 {
         self.report.history.capacity as u32
     }
 
-    /// What is kept of a stub's events up to its retiring, oldest first. It looks through them all.
+    /// A stub's recorded events up to its retirement, oldest first. This scans the whole history.
     pub fn history(&self, id: StubId) -> impl Iterator<Item = &Happening> {
         let History { events, departures, .. } = &self.report.history;
         let [mut events, mut departures] =
@@ -34,18 +38,18 @@ impl World {
         })
     }
 
-    /// The departures that are kept, latest first. The event of each is `StubRetired`, with the reason.
+    /// The recorded departures, latest first. Each one's event is `StubRetired`, with the reason.
     pub fn departures(&self) -> impl Iterator<Item = &Happening> {
         self.report.history.departures.iter().rev()
     }
 
-    /// When, where and why a stub last left, if that is still kept.
+    /// When, where and why a stub last despawned, if that is still in the history.
     pub fn departure(&self, id: StubId) -> Option<&Happening> {
         self.departures().find(|it| it.id == id)
     }
 
-    /// Keeps the events of the step that has just ended. A departure was noted as it happened, as its
-    /// stub may be gone by now.
+    /// Records the events of the step that has just ended. Departures were recorded as they
+    /// happened, because their stubs may have been freed by now.
     pub(crate) fn note_history(&mut self) {
         for index in 0..self.report.events.len() {
             let event = self.report.events[index];

@@ -1,14 +1,14 @@
-//! Why the city is as it is: for an inspector, a debug overlay or a test.
+//! Diagnostics that explain the population, for an inspector, a debug overlay or a test.
 //!
-//! | Question | Ask |
+//! | Question | Call |
 //! |---|---|
 //! | Why is this street empty? | [`World::explain_lane`], [`World::explain_cell`], [`World::keyhole`] |
-//! | Why has he an actor, or none? | [`World::score`], [`World::actor_token`] |
-//! | Why did he vanish? | [`World::departure`], [`World::history`] |
-//! | Who is over there? | [`World::glimpse`] |
+//! | Why does this stub have an actor, or none? | [`World::score`], [`World::actor_token`] |
+//! | Why did this stub despawn? | [`World::departure`], [`World::history`] |
+//! | Which members are in this area? | [`World::glimpse`] |
 //!
-//! Asking changes nothing, and no step does any work for it. Only the history must be turned on, with
-//! [`World::keep_history`], and it is no part of the state.
+//! These calls change nothing, and add no work to a step. Only the history must be turned on, with
+//! [`World::keep_history`]. It is not part of the simulation state.
 
 mod glimpse;
 mod history;

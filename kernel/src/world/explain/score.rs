@@ -1,39 +1,43 @@
-//! How the observers bear on who is a stub and who has an actor.
+//! How the observers determine which members are stubs and which have actors.
 
 use crate::lifecycle::rank::explain_score;
 use crate::lifecycle::score::Score;
 use crate::state::stubs::kind_at;
 use crate::{Handle, Kind, Observer, Token, World};
 
-/// The bands round an observer in which stubs may appear: a wedge in view, on a disc out of view.
+/// The bands round an observer in which stubs may spawn: a wedge in view, on a disc out of view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Keyhole {
-    /// Its middle, at the observer's height.
+    /// Its centre, at the observer's height.
     pub centre: [f64; 3],
-    /// The way that the wedge points, in radians anticlockwise from +x.
+    /// The direction of the wedge, in radians anticlockwise from +x.
     pub heading: f32,
     /// Half of the wedge's angle, in radians.
     pub half_angle: f32,
-    /// Nobody appears within this.
+    /// No stub spawns within this distance.
     pub too_near_m: f32,
-    /// Out of view, they appear as far as this.
+    /// Out of view, stubs spawn up to this distance.
     pub out_of_view_m: f32,
-    /// In view, they fade in from this far. Nearer, they appear only if they are occluded.
+    /// In view, stubs fade in from this distance outwards. Nearer, they spawn only if they are
+    /// occluded.
     pub in_view_from_m: f32,
-    /// And as far as this. Beyond it are dots.
+    /// In view, stubs spawn up to this distance. Beyond it, members are dots.
     pub in_view_to_m: f32,
     /// The width of the band along each side of the wedge.
     pub side_wall_m: f32,
 }
 
+/// # Diagnostics: observers and scores
+///
+/// Why a member is a dot or a stub, and why a stub has an actor or not.
 impl World {
     /// The observers of the last step.
     pub fn observers(&self) -> impl ExactSizeIterator<Item = &Observer> {
         self.context.view.watchers.iter().map(|watcher| &watcher.observer)
     }
 
-    /// The keyhole of one of them, by index.
+    /// The keyhole of one of the last step's observers, by its index in [`Self::observers`].
     pub fn keyhole(&self, observer: usize, kind: Kind) -> Option<Keyhole> {
         let watcher = self.context.view.watchers.get(observer)?;
         let keyhole = &watcher.reach[kind].keyhole;
@@ -49,15 +53,15 @@ impl World {
         })
     }
 
-    /// A stub's score as it would be now. One that is pending or retired, or that no observer is
-    /// near, has none.
+    /// A stub's importance score, as it would be computed now. `None` for a stub that is pending or
+    /// retired, or that no observer is near.
     pub fn score(&self, stub: Handle) -> Option<Score> {
         let location = self.stubs.find_for_host(stub)?;
         let place = (kind_at(location)?, location.row());
         explain_score(&self.context, &self.streets, &self.stubs, &self.actors, place)
     }
 
-    /// The token of a stub's actor, if one has been asked for: see [`Self::token_status`].
+    /// The token of a stub's actor, if one has been requested. See [`Self::token_status`].
     pub fn actor_token(&self, stub: Handle) -> Option<Token> {
         let stubs = &self.stubs;
         Some(self.actors.record_of(stubs.standing(stubs.find_for_host(stub)?))?.token)

@@ -1,4 +1,4 @@
-//! Why a lane has the members that it has. It asks what spawning asks, of the same functions.
+//! Why a lane has the members that it has. It calls the same functions as spawning does.
 
 use crate::city::cell::TrackFlags;
 use crate::city::{CellId, FragmentId, LaneId};
@@ -8,58 +8,60 @@ use crate::state::view::keyhole::Band;
 use crate::state::view::{Passage, Spot};
 use crate::{HeldBack, Kind, LaneState, World};
 
-/// The places on each fragment that are tried.
+/// The positions on each fragment that are tested.
 const PLACES_ALONG: [f32; 3] = [0.01, 0.5, 0.99];
 
-/// Why nobody is being added to a lane. They are in the order that they are checked in, and a lane's is
-/// that of the place on it that gets furthest.
+/// Why no member is being spawned on a lane. The variants are in the order in which they are
+/// checked. Several positions on the lane are tested, and the one that passes the most checks
+/// decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Hindrance {
-    /// Its cell is not loaded.
+    /// The lane's cell is not loaded.
     CellOut,
-    /// The host has closed it.
+    /// The host has closed the lane.
     LaneClosed,
-    /// One of the [`Gates`](crate::Gates) is shut.
+    /// One of the [`Gates`](crate::Gates) blocks spawning.
     Gate,
-    /// No observer's range reaches its cell.
+    /// No observer's range reaches the lane's cell.
     OutOfRange,
-    /// A script's volume forbids it.
+    /// A volume forbids spawning there.
     Forbidden,
-    /// Its density is zero, by the hour, its zone or a multiplier.
+    /// The density is zero, because of the hour, the zone or a multiplier.
     NoDensity,
-    /// It has as many as its target.
+    /// The lane has reached its target.
     TargetMet,
-    /// Members only pass through it, as they do a crossing or a connector.
+    /// Members only pass through the lane, as on a crossing or a connector.
     PassageOnly,
     /// An observer is too near, or could not brake in time.
     TooNear,
-    /// It is seen, and too near for anybody to fade in.
+    /// The lane is in view, and too near for a member to fade in.
     InView,
-    /// The budget of stubs is spent, and it is too near for dots.
+    /// The stub budget is spent, and the lane is too near for dots.
     StubBudget,
-    /// The budget of dots is spent.
+    /// The dot budget is spent.
     DotBudget,
-    /// Its cell as a whole has enough. Members come and go, and will even it out.
+    /// The lane's cell as a whole has enough members. They will even out as they move.
     CellMet,
-    /// There is no gap in its traffic.
+    /// There is no gap in the lane's traffic.
     NoRoom,
-    /// A limit on the changes in one step holds it back.
+    /// A limit on the changes per step is delaying the spawn.
     Rate,
-    /// Nothing. It is in line to be filled at its cell's next turn.
+    /// Nothing prevents it. The lane is due to be filled at its cell's next turn.
     None,
 }
 
-/// A lane's ledger, and what keeps it from filling.
+/// A lane's ledger, and what prevents the lane from filling.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LaneAccount {
-    /// How many it should have now: zero out of range, and less where dots are short of budget.
+    /// How many members the lane should have now. It is zero out of range, and reduced where the
+    /// dot budget is too small.
     pub target: f32,
-    /// Its living dots and stubs, and the stubs scheduled to spawn on it.
+    /// The number of its living dots and stubs, plus the stubs scheduled to spawn on it.
     pub actual: u32,
-    /// Why nobody is being added.
+    /// Why no member is being spawned on it.
     pub hindrance: Hindrance,
 }
 
@@ -69,16 +71,20 @@ pub struct LaneAccount {
 pub struct CellAccount {
     /// The sum of its lanes' targets.
     pub target: f32,
-    /// The sum of their counts.
+    /// The sum of its lanes' counts.
     pub actual: u32,
-    /// Whether the host has it loaded.
+    /// Whether the cell is loaded.
     pub is_loaded: bool,
     /// Whether an observer's range reaches it.
     pub is_wanted: bool,
 }
 
+/// # Diagnostics: lanes and cells
+///
+/// Why a street has the members that it has.
 impl World {
-    /// A lane's ledger, and why nobody is being added to it.
+    /// A lane's ledger, and why no member is being spawned on it. `None` if the city has no such
+    /// lane.
     pub fn explain_lane(&self, id: LaneId) -> Option<LaneAccount> {
         let (city, streets) = (&self.context.city, &self.streets);
         let (lane, cell) = (city.lane(id)?, city.cell_index(id.cell()));
@@ -100,13 +106,14 @@ impl World {
         Some(LaneAccount { target, actual, hindrance })
     }
 
-    /// What the host has set a lane to. It is closed while its cell is streamed out.
+    /// The state that the host has set for a lane. A lane is closed while its cell is being
+    /// streamed out. `None` if the city has no such lane.
     pub fn lane_state(&self, id: LaneId) -> Option<LaneState> {
         self.context.city.lane(id)?;
         Some(self.streets.lane_state(&self.context.city, id))
     }
 
-    /// A cell's ledger, if the city has such a cell.
+    /// A cell's ledger for one kind. `None` if the city has no such cell.
     pub fn explain_cell(&self, id: CellId, kind: Kind) -> Option<CellAccount> {
         let cell = self.context.city.find_cell(id)?;
         let state = &self.streets.cells[cell];
@@ -157,7 +164,7 @@ impl World {
         self.bands(spot).all(|band| band == Band::Outside)
     }
 
-    /// What keeps somebody from a place. `is_met` is whether its lane has its target.
+    /// What prevents a spawn at a position. `is_met` is whether the lane has reached its target.
     fn hindrance(&self, placement: &Placement, is_met: bool) -> Hindrance {
         let (context, streets, view) = (&self.context, &self.streets, &self.context.view);
         let (Placement { kind, cell, fragment, .. }, spot) = (*placement, placement.spot(context));
@@ -185,7 +192,7 @@ impl World {
         }
     }
 
-    /// What keeps somebody from a place where it could appear.
+    /// Which budget or limit prevents a spawn at a position that is otherwise allowed.
     fn shortage(&self, placement: &Placement, spot: &Spot) -> Hindrance {
         let (context, Spot { kind, cell, .. }) = (&self.context, *spot);
         let (is_for_dots, cannot_wait) =

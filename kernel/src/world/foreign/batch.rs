@@ -15,40 +15,43 @@ use crate::ecs::systems::tables::{CHUNK_ROWS, Finder, Run, Tables};
 use crate::ecs::systems::{Fault, Phases, Refusal, Time, mail};
 use crate::{Command, Error, Handle, Problem, World};
 
-pub(super) const NOT_THAT_TERM: Refusal = Refusal {
+pub(super) const UNDECLARED_TERM: Refusal = Refusal {
     system: None,
     component: None,
     target: Handle::NULL,
     fault: Fault::Field(Error::new("term", Problem::NotApplicable)),
 };
 
-/// The rows of one call, with all that its terms declared. Pointers last until the call returns.
+/// The rows of one call, with everything that its terms declared. Pointers are valid until the call
+/// returns.
 pub struct Batch<'a, 'w> {
     pub(super) run: Run<'w>,
     pub(super) terms: &'a [Bound],
     pub(super) system: Option<&'a mut Open<'w>>,
 }
 
-/// What holds for a whole job of a system.
+/// The state that is shared by all calls in one job of a system.
 pub(super) struct Open<'w> {
     job: &'w Job<'w>,
     writers: [Option<Writer<'w, u8>>; MAX_TERMS],
     commands: Writer<'w, Option<Command>>,
     message: *mut u8,
-    /// The message's place in the queue.
+    /// The message's index in the queue.
     ordinal: usize,
 }
 
 #[repr(align(64))]
-struct Room(#[allow(dead_code, reason = "it is reached by pointer")] [u8; MAX_VALUE_BYTES]);
+struct MessageBuffer(
+    #[allow(dead_code, reason = "it is reached by pointer")] [u8; MAX_VALUE_BYTES],
+);
 
 impl<'w> Batch<'_, 'w> {
-    /// How many rows it has: one for a message, and none for a system without terms about rows.
+    /// The number of rows: one for a message, and zero for a system that has no terms about rows.
     pub fn rows(&self) -> usize {
         self.run.len
     }
 
-    /// The world, to ask about stubs. Its components are not to be read this way.
+    /// The world, for queries about stubs. Do not read components through it.
     pub fn world(&self) -> &'w World {
         World::of_scope(self.run.world)
     }
@@ -63,8 +66,8 @@ impl<'w> Batch<'_, 'w> {
         (row < self.run.len).then(|| self.run.handle(self.run.start + row))
     }
 
-    /// For each term, its column, resource or message. Others, and an optional column that these rows
-    /// lack, are null.
+    /// For each term, a pointer to its column, resource or message. It is null for other terms, and
+    /// for an optional column that these rows lack.
     pub fn pointers(&self) -> impl Iterator<Item = *mut u8> {
         self.terms.iter().map(|&Bound { term, number, .. }| match term {
             Term::Column { of, .. } if self.run.signature >> number & 1 != 0 => {
@@ -78,20 +81,21 @@ impl<'w> Batch<'_, 'w> {
         })
     }
 
-    /// The bits that a Rust system's `Random` gives a row at a draw, counted from zero.
+    /// The random bits that a Rust system's `Random` gives a row at its `draw`th draw, counted from
+    /// zero.
     pub fn random(&self, row: usize, draw: u32) -> Result<u64, Refusal> {
         let (Open { job, ordinal, .. }, context) =
-            (self.system.as_deref().ok_or(NOT_THAT_TERM)?, self.run.world.context);
+            (self.system.as_deref().ok_or(UNDECLARED_TERM)?, self.run.world.context);
         let key = context.draw(Purpose::Host, job.system.number, context.clock.frame);
         let key = key.then(self.handle(row).unwrap_or_default().to_bits()).then(*ordinal as u64);
         Ok(key.then(u64::from(draw) + 1).bits())
     }
 
-    /// Another's component, if it matches.
+    /// A component of another stub or entity, if that target matches.
     pub fn look_up(&self, of: Type, target: Handle) -> Result<Option<*mut u8>, Refusal> {
         let bound = self.find(|term| matches!(term, Term::LookUp(it, _) if it == of))?;
         let access =
-            &self.system.as_ref().ok_or(NOT_THAT_TERM)?.job.system.effects.queries[bound.index];
+            &self.system.as_ref().ok_or(UNDECLARED_TERM)?.job.system.effects.queries[bound.index];
         Ok(Tables(self.run.world).find(target, access).map(|run| cell(&run, bound.number, of)))
     }
 
@@ -113,19 +117,19 @@ impl<'w> Batch<'_, 'w> {
         Ok(())
     }
 
-    /// Removes one.
+    /// Removes a component at the next sync point.
     pub fn remove(&mut self, target: Handle, of: Type) -> Result<(), Refusal> {
         let (mut outbox, bit) = self.outbox(Term::Edit(of))?;
         fitted(queue(&mut outbox, target, Op::Remove, bit))
     }
 
-    /// Makes an entity of a value for each of the terms that create, in their order.
+    /// Creates an entity from one value for each `Create` term, in the order of the terms.
     pub fn create(&mut self, phases: Phases, values: &[Raw]) -> Result<(), Refusal> {
         let declared =
             self.terms.iter().map(|it| it.term).filter(|term| matches!(term, Term::Create(_)));
         let first =
             values.first().filter(|_| declared.eq(values.iter().map(|it| Term::Create(it.of))));
-        let (mut outbox, _) = self.outbox(Term::Create(first.ok_or(NOT_THAT_TERM)?.of))?;
+        let (mut outbox, _) = self.outbox(Term::Create(first.ok_or(UNDECLARED_TERM)?.of))?;
         let bytes: usize = values.iter().map(|value| value.of.packed_bytes()).sum();
         let Some([flags, packed @ ..]) = outbox.add(1 + bytes) else { return fitted(false) };
         *flags = phases.bits();
@@ -136,7 +140,7 @@ impl<'w> Batch<'_, 'w> {
         Ok(())
     }
 
-    /// Destroys an entity, or asks a stub to leave.
+    /// Destroys an entity, or requests a stub's despawn.
     pub fn destroy(&mut self, target: Handle) -> Result<(), Refusal> {
         fitted(queue(&mut self.outbox(Term::Entities)?.0, target, Op::Destroy, 0))
     }
@@ -154,22 +158,22 @@ impl<'w> Batch<'_, 'w> {
     /// Queues a command for the next step.
     pub fn submit(&mut self, command: Command) -> Result<(), Refusal> {
         self.find(|term| term == Term::Commands)?;
-        let mut outbox = self.system.as_mut().ok_or(NOT_THAT_TERM)?.commands.appender();
+        let mut outbox = self.system.as_mut().ok_or(UNDECLARED_TERM)?.commands.appender();
         fitted(outbox.add(1).map(|slot| slot.fill(Some(command))).is_some())
     }
 
     fn find(&self, is_it: impl Fn(Term) -> bool) -> Result<Bound, Refusal> {
-        self.terms.iter().copied().find(|bound| is_it(bound.term)).ok_or(NOT_THAT_TERM)
+        self.terms.iter().copied().find(|bound| is_it(bound.term)).ok_or(UNDECLARED_TERM)
     }
 
     fn outbox(&mut self, wanted: Term) -> Result<(Appender<'_, u8>, u8), Refusal> {
         let Bound { number, index, .. } = self.find(|term| term == wanted)?;
-        let Open { job, writers, .. } = self.system.as_deref_mut().ok_or(NOT_THAT_TERM)?;
+        let Open { job, writers, .. } = self.system.as_deref_mut().ok_or(UNDECLARED_TERM)?;
         Ok((writers[index].get_or_insert_with(|| job.writer(index)).appender(), number))
     }
 }
 
-/// Where a run's first value is.
+/// A pointer to a run's first value.
 pub(super) fn cell(run: &Run, bit: u8, of: Type) -> *mut u8 {
     run.table.opaque(bit).wrapping_add(run.start * of.info().size)
 }
@@ -213,7 +217,7 @@ pub(super) fn declare(
 impl<F: Fn(&mut Batch) + Send + Sync> Work for System<F> {
     unsafe fn run(&self, job: &Job) {
         let (tables, access) = (Tables(job.world), &job.system.effects.rows);
-        let mut room = std::mem::MaybeUninit::<Room>::uninit();
+        let mut room = std::mem::MaybeUninit::<MessageBuffer>::uninit();
         let message = room.as_mut_ptr().cast();
         let mut open = Open {
             job,
@@ -235,7 +239,8 @@ impl<F: Fn(&mut Batch) + Send + Sync> Work for System<F> {
                 for (letter, ordinal) in letters {
                     let (target, packed) = mail::open(letter);
                     let Some(run) = finder.find(target, |&run| run) else { continue };
-                    // SAFETY: the room holds the largest message, and the last call is over.
+                    // SAFETY: the buffer holds the largest message, and the previous call has
+                    // returned.
                     unsafe { unpack(of.info(), packed, message) };
                     call(run, ordinal);
                 }

@@ -1,4 +1,5 @@
-//! A world's own calls on components, for foreign types. Each is as [`World`]'s of the same name.
+//! A world's direct calls on components, for foreign types. Each behaves like the [`World`] method
+//! of the same name.
 
 use super::batch::cell;
 use super::terms::{Bound, MAX_TERMS, Term, host_bit};
@@ -16,7 +17,7 @@ use crate::{Handle, KindSet, Phase, World};
 #[derive(Debug)]
 pub struct Foreign<'w>(pub &'w mut World);
 
-#[allow(missing_docs, reason = "each is as the world's own")]
+#[allow(missing_docs, reason = "each behaves like the world's method")]
 impl<'w> Foreign<'w> {
     pub fn register(&mut self, of: Type, kinds: KindSet) -> Result<u8, Refusal> {
         self.0.check_can_register()?;
@@ -36,7 +37,7 @@ impl<'w> Foreign<'w> {
             self.0.check_can_register()?;
         }
         let number = self.0.runtime.registry.resources.enter_foreign(value.of)?;
-        self.0.house_resource(number);
+        self.0.allocate_resource(number);
         self.0.unpack_resource(number, &value.packed());
         Ok(())
     }
@@ -59,7 +60,8 @@ impl<'w> Foreign<'w> {
         })
     }
 
-    /// Makes `count` entities of these types. `values` has the first's in that order, then the next's.
+    /// Creates `count` entities with these types. `values` yields the first entity's values in the
+    /// order of the types, then the next entity's.
     pub fn spawn_batch<'a>(
         self,
         (phases, types, count): (Phases, &[Type], usize),
@@ -130,7 +132,7 @@ impl<'w> Foreign<'w> {
     }
 }
 
-/// As [`systems::Facade`](crate::systems::Facade).
+/// The untyped form of [`systems::Facade`](crate::systems::Facade).
 #[derive(Debug)]
 pub struct Facade(Link, Type);
 
@@ -140,12 +142,12 @@ impl Facade {
         self.1
     }
 
-    /// Gives whether the component was there.
+    /// Reads the component into `slot`. Returns whether the target has it.
     ///
     /// # Safety
-    /// `slot` has room for a value, and nobody else is using it.
+    /// `slot` must have room for a value, and nothing else may access it during the call.
     pub unsafe fn read(&self, slot: *mut u8) -> bool {
-        // SAFETY: it is the caller's promise.
+        // SAFETY: the caller guarantees that `slot` is valid and exclusive.
         self.0.read(|packed| unsafe { unpack(self.1.info(), packed, slot) }).is_some()
     }
 

@@ -15,11 +15,12 @@ pub use terms::{MAX_TERMS, Term};
 use crate::World;
 use crate::life::behaviour::{RoutineId, StimulusKind};
 
-/// The numbers that identify stimuli and routines outside Rust. Any is safe: a world checks each.
+/// The numbers that identify stimuli and routines outside Rust. Any number is safe, because the
+/// world validates it.
 pub trait Numbered {
-    /// It as a number.
+    /// Converts the id to a number.
     fn number(self) -> u16;
-    /// The one with a number.
+    /// Converts a number to an id.
     fn numbered(number: u16) -> Self;
 }
 
@@ -38,7 +39,8 @@ macro_rules! numbered {
 }
 numbered!(StimulusKind, RoutineId);
 
-/// The most items that each of a frame's lists can have, until the world is changed between steps.
+/// The maximum length of each of a frame's lists. It holds until the world is changed between
+/// steps.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "each is the list of its name")]
 pub struct Capacities {
@@ -53,7 +55,7 @@ pub struct Capacities {
 }
 
 impl Capacities {
-    /// A world's.
+    /// The capacities of a world.
     pub fn of(world: &World) -> Self {
         Self {
             events: world.report.events.capacity(),

@@ -6,10 +6,10 @@ use crate::ecs::systems::registry::Registry;
 use crate::ecs::systems::tags::{FIRST_HOST_BIT, PROTOTYPE};
 use crate::ecs::systems::{Fault, Refusal};
 
-/// The most terms of a system or a query.
+/// The maximum number of terms in a system or a query.
 pub const MAX_TERMS: usize = 32;
 
-/// Each does what the parameter of a Rust system does that is named beside it.
+/// Each variant acts like the Rust system parameter named in its description.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Term {
     /// `&[T]`, `&mut [T]`, or an `Option` of one.
@@ -19,9 +19,9 @@ pub enum Term {
     With(Type),
     /// `Without<T>`.
     Without(Type),
-    /// `Res<T>`, or with true `ResMut<T>`.
+    /// `Res<T>`, or `ResMut<T>` if the flag is true.
     Resource(Type, bool),
-    /// `Query<&T>`, or with true `Query<&mut T>`.
+    /// `Query<&T>`, or `Query<&mut T>` if the flag is true.
     LookUp(Type, bool),
     /// `Message<T>`.
     Receive(Type),
@@ -29,7 +29,7 @@ pub enum Term {
     Send(Type),
     /// `Edit<T>`.
     Edit(Type),
-    /// One part of the one bundle of a `Create`.
+    /// One component of a `Create`'s bundle. A system has only one such bundle.
     Create(Type),
     /// `Entities`.
     Entities,
@@ -43,7 +43,7 @@ pub(super) struct Bound {
     pub term: Term,
     /// The component's bit, or the resource's number.
     pub number: u8,
-    /// Its place among the system's outboxes, or among its queries.
+    /// Its index among the system's outboxes, or among its queries.
     pub index: usize,
 }
 
@@ -88,13 +88,14 @@ impl Term {
             }
             Self::With(of) => (bit(registry, of)?, &mut rows.with),
             Self::Without(of) => (bit(registry, of)?, &mut rows.without),
-            _ => return Err(super::batch::NOT_THAT_TERM),
+            _ => return Err(super::batch::UNDECLARED_TERM),
         };
         *set |= 1 << number;
         Ok(Bound { term: self, number, index: 0 })
     }
 
-    /// Declares a term of a system. The parts of its bundle are gathered, for the caller to declare.
+    /// Declares a term of a system. The components of its bundle are collected, for the caller to
+    /// declare.
     pub(super) fn bind(
         self,
         effects: &mut Effects,

@@ -11,9 +11,9 @@ use crate::state::dots::interpolate::{Interpolate, Run};
 use crate::state::dots::record::{Block, Dot, VELOCITY_UNIT_MPS};
 use crate::{Instances, Kind, Simd};
 
-/// A cell's list is so many blocks, and so it mostly ends in one that is part empty.
+/// Not a multiple of the block size, so that a cell's list usually ends in a partly empty block.
 const DOTS_PER_CELL: usize = 208;
-/// A fragment of a busy street holds about so many.
+/// About as many as a fragment of a busy street holds.
 const DOTS_PER_SEGMENT: usize = 4;
 const FADE_SECONDS: f32 = 0.7;
 
@@ -68,7 +68,7 @@ fn goal(segment: usize) -> [i16; 3] {
 }
 
 impl DotSample {
-    /// The same dots as a sample of this many has.
+    /// The dots of a sample of `count` dots, as plain rows.
     pub fn rows(count: usize) -> DotRows {
         let clock = sample_clock();
         let segment = |segment: usize| SegmentRow {

@@ -8,7 +8,7 @@ use crate::lifecycle::actors::select::{Quota, shortlist};
 use crate::lifecycle::rank::importance::{Importance, Prospects};
 use crate::{Handle, Kind, PerKind, Simd};
 
-/// So many stubs are above the background class.
+/// The number of stubs above the background class.
 const NOTABLES: usize = 100;
 
 /// A stub, relative to its observer.
@@ -23,8 +23,8 @@ pub struct ProspectRow {
     pub is_seen: bool,
 }
 
-/// Importance scoring with selection, of stubs in range of one observer and out. The step gathers
-/// its prospects and enters its contenders row by row, and that part is not here.
+/// Importance scoring with selection, for stubs in and out of one observer's range. A real step
+/// also gathers its prospects and enters its contenders row by row, which this sample leaves out.
 pub struct ImportanceSample {
     prospects: Vec<Prospects>,
     scores: Vec<Lanes<f32>>,
@@ -35,7 +35,7 @@ pub struct ImportanceSample {
 impl ImportanceSample {
     /// How many are selected.
     pub const BUDGET: usize = 500;
-    /// Nobody scores beyond this times its favour.
+    /// A stub scores zero beyond this distance times its favour.
     pub const RANGE_M: f32 = 150.0;
 
     /// One of the stubs of a sample of `count`.

@@ -33,7 +33,7 @@ pub struct LinkRow {
     pub z: f32,
 }
 
-/// Keyhole categorisation, of links of up to 45 m all round a keyhole. Some have no length.
+/// Keyhole categorisation of links up to 45 m long, all round a keyhole. Some have zero length.
 pub struct KeyholeSample {
     links: LinkVec,
     bands: Vec<u8>,

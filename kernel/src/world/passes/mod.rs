@@ -1,5 +1,6 @@
-//! The step's own batch passes on seeded sample data, for the benchmarks and for comparing each with
-//! its scalar twin. The samples are given as plain rows too, for peers. Not a stable API.
+//! The step's own batch passes on seeded sample data, for the benchmarks and for comparing each
+//! with its scalar twin. The samples are also available as plain rows, for benchmarking other
+//! libraries. Not a stable API.
 
 mod dots;
 mod importance;
@@ -19,13 +20,13 @@ pub use street::{FollowingSample, SteeringSample};
 
 /// A pass with data to run on.
 pub trait Sample {
-    /// Makes about so many items.
+    /// Creates a sample of about `count` items.
     fn new(count: usize) -> Self;
 
-    /// How many items a run takes.
+    /// The number of items that a run processes.
     fn items(&self) -> usize;
 
-    /// Runs the pass at a level that this CPU has.
+    /// Runs the pass at a SIMD level, which this CPU must support.
     fn run(&mut self, simd: Simd);
 }
 
@@ -61,7 +62,7 @@ mod tests {
     use crate::base::timers::find_expired;
     use crate::state::view::keyhole::Band;
 
-    /// Compares by `Debug`, which tells apart every two floats that differ in a bit.
+    /// Compares by `Debug`, which distinguishes floats that differ in one bit.
     fn assert_every_level_matches_scalar<T: std::fmt::Debug>(mut run: impl FnMut(Simd) -> T) -> T {
         let scalar = run(Simd::Scalar);
         for simd in SupportedSimd::all().map(SupportedSimd::level) {

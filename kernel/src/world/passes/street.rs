@@ -33,7 +33,7 @@ struct Walkers {
     neighbours: [[Pairs; 2]; NEIGHBOURS],
 }
 
-/// Steering, of walkers with four neighbours each.
+/// Steering of pedestrians with four neighbours each.
 pub struct SteeringSample {
     walkers: Vec<Walkers>,
     pub(super) velocities: Vec<Pairs>,

@@ -1,5 +1,6 @@
-//! The host's components in a save, a region or a snapshot's lasting part. They are in the format of
-//! saved components: a row for each of the file's stubs, and in a snapshot then one for each entity.
+//! The host's components in a save, a region or the version-independent part of a snapshot. They
+//! use the format of saved components: a row for each of the file's stubs, followed in a snapshot
+//! by a row for each entity.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +20,7 @@ use crate::world::load::Source;
 use crate::world::packed::{push_value, set_value};
 use crate::{Handle, Kind, World};
 
-/// Where a stub or an entity has its values.
+/// Where a stub's or an entity's values are stored.
 struct Row<'w> {
     /// Null for a stub on the shelf.
     handle: Handle,
@@ -34,8 +35,8 @@ struct Row<'w> {
 type Queued = BTreeMap<(Handle, u8), Vec<u8>>;
 
 impl World {
-    /// The components of these stubs, and if asked the entities and resources, as the next sync point
-    /// will leave them. There are no bytes if the host has none.
+    /// The components of these stubs, and optionally the entities and resources, as the next sync
+    /// point will leave them. The result is empty if the host has none.
     pub(super) fn components_of(&self, stubs: &[Shelved], with_entities: bool) -> Vec<u8> {
         let has_resources = with_entities && !self.runtime.resources.is_empty();
         if !self.runtime.is_active && !has_resources {
@@ -58,7 +59,7 @@ impl World {
         self.finish_components(writer, with_entities)
     }
 
-    /// Gives none only in a world that has no components.
+    /// Returns `None` only in a world that has no components.
     fn row_of_stub(&self, shelved: &Shelved) -> Option<Row<'_>> {
         let (stubs, id) = (&self.stubs, shelved.saved.id);
         let location = stubs.handle_of_id(id).and_then(|stub| stubs.find_for_host(stub));
@@ -120,8 +121,8 @@ impl World {
         }
     }
 
-    /// Checks that a file's components fit this world's types. Gives the names of those that have no
-    /// place in it.
+    /// Checks that a file's components fit this world's types. Returns the names of those that will
+    /// be skipped.
     pub(super) fn check_components(
         &self,
         saved: &Saved,
@@ -146,7 +147,8 @@ impl World {
         owners.max_by_key(|name| name.len()).map_or(FileError::Damaged, FileError::Lossy)
     }
 
-    /// Gives stubs that have just been shelved their checked components. `handles` has each row's.
+    /// Sets the components of stubs that have just been shelved. The values must have been checked.
+    /// `handles` has each row's handle.
     pub(super) fn shelve_components(
         &mut self,
         saved: &Saved,

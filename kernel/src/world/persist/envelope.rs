@@ -1,4 +1,4 @@
-//! What every file is wrapped in: a magic, a version, a length, and a checksum of all of it.
+//! The envelope of every file: a magic number, a version, a length, and a checksum of the whole.
 
 use throng_layouts::persist::{Malformed, Persist, Reader};
 use xxhash_rust::xxh3::xxh3_64;
@@ -27,48 +27,49 @@ pub enum FileKind {
     Recording,
 }
 
-/// Why a file was refused. The world is as it was.
+/// Why a file was rejected. The world is unchanged.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {
-    /// It is not that kind of file.
+    /// The file is not of the expected kind.
     #[error("wrong kind of file: expected a Throng {}{}", .expected.name(), found_instead(*.found))]
     WrongKind {
-        /// What the call takes.
+        /// The kind that the call accepts.
         expected: FileKind,
-        /// What it is, if it is Throng's.
+        /// The file's actual kind, if it is a Throng file.
         found: Option<FileKind>,
     },
-    /// It ends early.
+    /// The file is truncated.
     #[error("the file is cut short")]
     CutShort,
-    /// Its checksum does not match, or what it holds makes no sense.
+    /// The file's checksum does not match, or its contents are malformed.
     #[error("the file is damaged")]
     Damaged,
-    /// Its format is later than this version of Throng knows.
-    #[error("the file has format {0}, and this Throng reads up to {VERSION}; update it")]
+    /// The file's format is newer than this version of Throng can read.
+    #[error("the file has format {0}, and this Throng reads up to {VERSION}; update Throng")]
     Newer(u32),
-    /// It needs the city that it was made in.
+    /// The file needs the city that it was made in.
     #[error("the file was made in another city")]
     OtherCity,
-    /// It needs the components, resources, systems and routines that its world had.
+    /// The file needs the components, resources, systems and routines that its world had.
     #[error("the file's world had other components, resources, systems or routines")]
     OtherTypes,
-    /// One of its stubs cannot be taken.
+    /// One of the file's stubs cannot be loaded.
     #[error("the stub with id {}: {error}", .id.0)]
     Stub {
-        /// The stub.
+        /// The stub's id.
         id: StubId,
-        /// Why not.
+        /// The cause.
         error: Error,
     },
-    /// It adds a cell that [`Recording::with_cells`](super::Recording::with_cells) has not given.
-    #[error("the recording adds the cell at {:?}, and the replay was not given it", .0.centre())]
+    /// The recording adds a cell that [`Recording::with_cells`](super::Recording::with_cells) did
+    /// not provide.
+    #[error("the recording adds the cell at {:?}, which was not provided to the replay", .0.centre())]
     MissingCell(CellId),
     /// The call was made during a step, or the file holds more than a limit allows.
     #[error(transparent)]
     Refused(#[from] Error),
-    /// It is a snapshot whose state fails [`World::validate`](crate::World::validate).
+    /// The file is a snapshot whose state fails [`World::validate`](crate::World::validate).
     #[error("the snapshot's state is not valid: {0}")]
     Invalid(Error),
     /// The type of a component or resource has changed, and cannot hold a saved value.
@@ -140,7 +141,7 @@ impl FileKind {
     }
 }
 
-/// The format of a file that has been opened.
+/// The format version of a file that has been opened.
 pub(super) fn format_of(bytes: &[u8]) -> u32 {
     Reader(&bytes[MAGIC_BYTES..]).get().unwrap_or(0)
 }
@@ -151,7 +152,7 @@ pub(super) fn bytes_of(value: &impl Persist) -> Vec<u8> {
     bytes
 }
 
-/// Reads named fields over a value, which keeps those that the bytes lack.
+/// Reads named fields into a value. Fields that the bytes lack keep their values.
 pub(super) fn read_over<T: Persist>(mut value: T, bytes: &[u8]) -> Result<T, FileError> {
     value.read(&mut Reader(bytes))?;
     Ok(value)

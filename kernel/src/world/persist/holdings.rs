@@ -1,4 +1,5 @@
-//! What a host holds on a world's behalf, and the events that take it from one such set to another.
+//! The actors and tokens that a host holds for a world, and the events that turn one such set into
+//! another.
 
 use crate::lifecycle::actors::Stage;
 use crate::state::report::Subject;
@@ -25,18 +26,19 @@ struct HeldActor {
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct HeldToken {
     stub: Handle,
-    /// What it asks the host to build, until that is answered.
+    /// What the token asks the host to build, until the host answers.
     asks_for: Option<Design>,
 }
 
-/// Each thing by its number, in order, with the host's value for its stub.
+/// Entries of a number, an item and the user value of its stub, sorted by number.
 type Listed<T> = Vec<(u64, T, u64)>;
 
 pub(super) struct Holdings {
     actors: Listed<HeldActor>,
     tokens: Listed<HeldToken>,
-    /// Ends that commands have caused, and that the host has yet to hear of.
-    untold: Vec<Event>,
+    /// The `DisposeActor` and `TokenEnded` events that commands have caused and the host has not
+    /// yet received.
+    unreported: Vec<Event>,
 }
 
 fn missing_from<'a, T: Copy + PartialEq>(
@@ -79,18 +81,18 @@ impl Holdings {
         let is_end = |event: &&Event| {
             matches!(event.kind, EventKind::DisposeActor { .. } | EventKind::TokenEnded { .. })
         };
-        let untold = world.report.coming.iter().filter(is_end).copied().collect();
+        let unreported = world.report.coming.iter().filter(is_end).copied().collect();
         let mut all =
-            Self { actors: built.chain(pooled).collect(), tokens: open.collect(), untold };
+            Self { actors: built.chain(pooled).collect(), tokens: open.collect(), unreported };
         all.actors.sort_by_key(|it| it.0);
         all.tokens.sort_by_key(|it| it.0);
         all
     }
 
-    /// All that ends comes first, so that a number can be used again.
+    /// Events that end an actor or a token come first, so that its number can be reused.
     pub fn changes_to(&self, after: &Self, world: &World) -> Vec<Event> {
         let mut events: Vec<_> =
-            self.untold.iter().filter(|it| !after.untold.contains(it)).copied().collect();
+            self.unreported.iter().filter(|it| !after.unreported.contains(it)).copied().collect();
         let mut emit = |stub, user, kind| events.push(Event { stub, user, kind });
         for (token, HeldToken { stub, .. }, user) in missing_from(&self.tokens, &after.tokens) {
             let (token, status) = (Token::from_bits(token), Status::Cancelled);

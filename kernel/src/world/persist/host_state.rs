@@ -1,4 +1,4 @@
-//! The host's part of a snapshot. Values go in packed, so that no padding does.
+//! The host's part of a snapshot. Values are stored packed, so no padding is written.
 
 #![allow(unsafe_code, reason = "reads and writes rows of opaque columns")]
 
@@ -15,8 +15,8 @@ use crate::world::packed::{push_value, set_value};
 use crate::{Command, World};
 
 impl World {
-    /// A hash of what the host has registered, which a snapshot cannot hold.
-    pub(super) fn types_print(&self) -> u64 {
+    /// A hash of the types and systems that the host has registered, which a snapshot cannot store.
+    pub(super) fn types_fingerprint(&self) -> u64 {
         let (registry, name) = (&self.runtime.registry, |name: &str| xxh3_64(name.as_bytes()));
         let lists = [&registry.components, &registry.resources, &registry.messages];
         let types = lists.into_iter().flat_map(|list| {
@@ -46,7 +46,7 @@ impl World {
     pub(super) fn read_entities(&mut self, from: &mut Reader) -> Result<(), Malformed> {
         let runtime = &mut self.runtime;
         (runtime.is_active, runtime.has_refused_plans, runtime.log_has_letters) = from.get()?;
-        // Reading allocates the blocks, so they must be no more than the bytes have marks for.
+        // Reading allocates the blocks, so their number must be bounded by the size of the input.
         let blocks = { *from }.get::<Vec<u32>>()?.last().map_or(0, |&end| end as usize);
         if blocks.saturating_mul(BLOCK_ROWS / 8) > from.0.len() {
             return Err(Malformed);
@@ -76,7 +76,7 @@ impl World {
     }
 
     pub(super) fn read_host_values(&mut self, from: &mut Reader) -> Result<(), Malformed> {
-        // The code that lends components trusts that each handle leads to its row.
+        // The code that borrows components relies on each handle leading to its row.
         if self.runtime.registry.components.len() > 0 && !self.stubs.store.are_rows_placed() {
             return Err(Malformed);
         }
@@ -135,7 +135,7 @@ impl World {
         Ok(())
     }
 
-    /// Calls `visit` with the type, the column and the row of every value of the host's.
+    /// Calls `visit` with the type, the column and the row of every host value.
     fn each_value(
         &self,
         mut visit: impl FnMut(&Erased, *mut u8, usize) -> Result<(), Malformed>,

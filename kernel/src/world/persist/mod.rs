@@ -1,10 +1,11 @@
-//! Saves, regions, snapshots and recordings, all as bytes: where they are kept is the host's business.
+//! Saves, regions, snapshots and recordings. All are plain bytes, which the host stores where it
+//! likes.
 //!
-//! | | Holds | Opens on |
+//! | | Contains | Loads in |
 //! |---|---|---|
-//! | [save](crate::World::save) | The hour, the stubs that matter, and what scripts have set. | Any city and version. |
-//! | [region](crate::World::export_region) | The stubs of a box. | Any city and version. |
-//! | [snapshot](crate::World::snapshot) | Everything. | Its own city. Another version gets its save, settings, demand and entities. |
+//! | [save](crate::World::save) | The hour, the savable stubs, and what scripts have set. | Any city and version. |
+//! | [region](crate::World::export_region) | The stubs in a box. | Any city and version. |
+//! | [snapshot](crate::World::snapshot) | Everything. | Its own city. Another version loads only its save, settings, demand and entities. |
 //! | [recording](Recorder) | The settings, the inputs and hashes. | Its own city, in any version. |
 
 mod components;

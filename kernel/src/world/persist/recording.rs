@@ -59,7 +59,7 @@ impl Step {
     }
 }
 
-/// Settings are kept as bytes, to be read over the defaults of whichever version opens them.
+/// Settings are stored as bytes, to be read over the defaults of the version that opens them.
 #[derive(Clone, Debug, Persist)]
 #[persist(named)]
 pub(super) enum Entry {
@@ -78,8 +78,9 @@ pub(super) enum Entry {
     RemoveCell(CellId),
 }
 
-/// Makes a recording. Tell it of each call that changes the world, just after the world has
-/// accepted it. Changes that the host makes to components from outside its systems are not recorded.
+/// Makes a recording. Report each call that changes the world to the recorder, just after the call
+/// has succeeded. Changes that the host makes to components from outside its systems are not
+/// recorded.
 ///
 /// ```
 /// # fn play(world: &mut throng::World, input: &throng::Input) -> Result<(), throng::Error> {
@@ -99,9 +100,11 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Starts from a world's settings; if anything has happened in it, from a snapshot. Hashes are
-    /// taken every so many steps, or with zero only at the end. The note is kept for the host, who
-    /// may need it to find the city.
+    /// Starts a recording from a world's settings or, if anything has happened in the world, from a
+    /// snapshot.
+    ///
+    /// Hashes are taken every `hash_every` steps, or with zero only at the end. `note` is stored
+    /// for the host, which may need it to find the city.
     pub fn new(world: &World, hash_every: u32, note: &[u8]) -> Result<Self, crate::Error> {
         world.check_owns_its_state("record")?;
         let mut recorder = Self { bytes: Vec::new(), hash_every, unhashed: 0, columns: Vec::new() };
@@ -165,12 +168,12 @@ impl Recorder {
         self.add(&Entry::AddCell(cell));
     }
 
-    /// Records a [`World::remove_cell`], whether or not the cell is gone yet.
+    /// Records a [`World::remove_cell`], whether or not the cell has been removed yet.
     pub fn cell_removed(&mut self, cell: CellId) {
         self.add(&Entry::RemoveCell(cell));
     }
 
-    /// The recording, which ends with the world's hashes.
+    /// Ends the recording with the world's hashes, and returns its bytes.
     pub fn finish(mut self, world: &World) -> Vec<u8> {
         if self.unhashed > 0 {
             self.add_hashes(world);

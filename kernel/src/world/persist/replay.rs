@@ -1,4 +1,4 @@
-//! Plays a recording back, and finds where it parts from its hashes.
+//! Plays a recording back, and finds where it diverges from its hashes.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::life::behaviour::Settings;
 use crate::life::demand::Demand;
 use crate::{Config, World};
 
-/// A recording that was found to be whole.
+/// A recording that has been opened and checked.
 #[derive(Clone, Debug)]
 pub struct Recording<'a> {
     prints: [u64; 2],
@@ -34,17 +34,18 @@ impl std::fmt::Debug for Cells {
     }
 }
 
-/// How a replay went.
+/// The result of a replay.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Replayed {
-    /// The steps that were played. It stops where it diverges.
+    /// The number of steps played. A replay stops where it diverges.
     pub steps: u64,
-    /// How often the hashes were compared and agreed.
+    /// The number of times that the hashes were compared and matched.
     pub checks: u64,
-    /// Whether it was recorded by this simulation version. If not, hashes cannot be compared.
+    /// Whether the recording was made by this simulation version. If not, hashes cannot be
+    /// compared.
     pub is_comparable: bool,
-    /// Where it first differed.
+    /// Where the replay first diverged, if it did.
     pub divergence: Option<Divergence>,
 }
 
@@ -52,9 +53,9 @@ pub struct Replayed {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Divergence {
-    /// The frame that it was taken at.
+    /// The frame at which the hash was taken.
     pub frame: u64,
-    /// The last frame whose hashes agreed, or that the replay started from.
+    /// The last frame whose hashes matched, or else the frame that the replay started from.
     pub last_agreed: u64,
     /// The table, as [`World::column_hashes`] names it.
     pub table: String,
@@ -62,7 +63,7 @@ pub struct Divergence {
     pub column: String,
 }
 
-/// The first column whose hash is not the world's.
+/// The first column whose recorded hash differs from the world's.
 fn first_difference(
     world: &World,
     columns: &[(String, String)],
@@ -78,7 +79,7 @@ fn first_difference(
 }
 
 impl<'a> Recording<'a> {
-    /// Checks all of a recording.
+    /// Opens a recording, and checks all of it.
     pub fn open(bytes: &'a [u8]) -> Result<Self, FileError> {
         let mut entries = FileKind::Recording.open(bytes)?;
         let (prints, note) = (entries.get()?, entries.bytes()?);
@@ -98,8 +99,9 @@ impl<'a> Recording<'a> {
         Ok(Self { prints, note, config, entries, steps, first_cell, cells: None })
     }
 
-    /// Says where to get the cells that a game in a streamed city added, such as
-    /// [`City::copy_cell`](crate::City::copy_cell). It is asked each time that one is added.
+    /// Sets the source of the cells that a game in a streamed city added, such as
+    /// [`City::copy_cell`](crate::City::copy_cell). The replay calls it each time that a cell is
+    /// added.
     #[must_use]
     pub fn with_cells(
         self,
@@ -108,7 +110,7 @@ impl<'a> Recording<'a> {
         Self { cells: Some(Cells(Arc::new(cells))), ..self }
     }
 
-    /// The host's note.
+    /// The note that the host passed to the recorder.
     pub fn note(&self) -> &'a [u8] {
         self.note
     }
@@ -118,13 +120,13 @@ impl<'a> Recording<'a> {
         self.config
     }
 
-    /// How many steps it has.
+    /// The number of steps in the recording.
     pub fn steps(&self) -> u64 {
         self.steps
     }
 
-    /// Plays it into a new world that has its config and city, and the same systems and routines.
-    /// `each` is called after every step.
+    /// Plays the recording into a new world, which must have the recording's config and city, and
+    /// the same systems and routines. `each` is called after every step.
     pub fn replay(
         &self,
         world: &mut World,
@@ -132,14 +134,15 @@ impl<'a> Recording<'a> {
     ) -> Result<Replayed, FileError> {
         let mut head = self.head(world)?;
         while let Some(step) = head.next_step(self.entries.0, world)? {
-            // What the world refuses now shows in its hashes.
+            // If the world now rejects an input, that shows up in its hashes.
             _ = world.step(&step.input());
             each(world);
         }
         Ok(head.outcome)
     }
 
-    /// Prepares to play it a step at a time, into such a world.
+    /// Returns a player that plays the recording one step at a time. The world must be as for
+    /// [`Self::replay`].
     pub fn player(&self, world: &World) -> Result<Player, FileError> {
         Ok(Player { head: self.head(world)?, entries: self.entries.0.into() })
     }
@@ -158,7 +161,8 @@ impl<'a> Recording<'a> {
     }
 }
 
-/// Plays a recording a step at a time. A clone is cheap, and with a snapshot it is a bookmark.
+/// Plays a recording one step at a time. Cloning it is cheap, and a clone plus a snapshot serves as
+/// a bookmark.
 #[derive(Clone, Debug)]
 pub struct Player {
     entries: Arc<[u8]>,
@@ -166,8 +170,8 @@ pub struct Player {
 }
 
 impl Player {
-    /// Plays up to the next step, and [begins](World::begin) it. Gives false at the end, and where the
-    /// hashes differ.
+    /// Plays up to the next step, and [begins](World::begin) that step. Returns false at the end of
+    /// the recording, or where the hashes differ.
     pub fn begin(&mut self, world: &mut World) -> Result<bool, FileError> {
         world.check_owns_its_state("begin")?;
         while let Some(step) = self.head.next_step(&self.entries, world)? {
@@ -178,13 +182,13 @@ impl Player {
         Ok(false)
     }
 
-    /// How it has gone so far.
+    /// The result of the replay so far.
     pub fn outcome(&self) -> &Replayed {
         &self.head.outcome
     }
 }
 
-/// How far a replay has come.
+/// The playback position of a replay.
 #[derive(Clone, Debug, Default)]
 struct Head {
     read: usize,
@@ -195,7 +199,7 @@ struct Head {
 }
 
 impl Head {
-    /// Plays whatever comes before the next step, and gives that.
+    /// Plays the entries before the next step, and returns that step.
     fn next_step(&mut self, all: &[u8], world: &mut World) -> Result<Option<Step>, FileError> {
         let Self { read, columns, last_agreed, outcome, cells } = self;
         while *read < all.len() && outcome.divergence.is_none() {
@@ -227,7 +231,7 @@ impl Head {
     }
 }
 
-/// Makes a call that is no step.
+/// Replays a call other than a step.
 fn apply(world: &mut World, entry: Entry, cells: Option<&Cells>) -> Result<(), FileError> {
     match entry {
         Entry::Submit(command) => _ = world.submit(command),

@@ -1,4 +1,4 @@
-//! Saves and regions. Both are lists of stubs, and both come in by way of the shelf.
+//! Saves and regions. Both are lists of stubs, and both are loaded through the shelf.
 
 use glam::DVec3;
 use throng_derive::Persist;
@@ -17,7 +17,7 @@ use crate::state::stubs::{PENDING_TABLE, kind_at};
 use crate::world::load::Source;
 use crate::{City, Handle, StubId, World};
 
-/// A stub's lane counts as still there if it is in a cell this near.
+/// A stub's lane counts as still existing if it is in a cell this near.
 const SAME_LANE_M: f64 = 2.0;
 
 #[derive(Debug, Default, Persist)]
@@ -26,36 +26,36 @@ pub(super) struct Contents {
     hour: f64,
     /// In order of id.
     stubs: Vec<Shelved>,
-    /// Saved components, or no bytes. Format 1 has none.
+    /// Saved components, or empty. Format 1 has none.
     components: Vec<u8>,
-    /// Regions have none, and nor has format 1.
+    /// `None` in regions and in format 1.
     scripted: Option<Scripted>,
 }
 
-/// What a save or a region brought.
+/// The result of loading a save or a region.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Loaded {
-    /// Its stubs, in order. Each comes with the usual events once its cell is loaded, and a member
-    /// once its community wants it.
+    /// The ids of its stubs, in order. Each stub spawns, with the usual events, once its cell is
+    /// loaded. A community member spawns once its community asks for it.
     pub ids: Vec<StubId>,
-    /// Those whose lanes are not in this city.
+    /// The stubs that were moved because their lanes are not in this city.
     pub moved: Vec<Moved>,
-    /// What it held that has no place in this world, such as a component that is not registered, a
-    /// field that was dropped, or the closure of a lane that is gone.
+    /// What the file held that does not apply to this world, such as a component that is not
+    /// registered, a field that was dropped, or the closure of a lane that no longer exists.
     pub skipped: Vec<String>,
 }
 
-/// A stub that was moved to the nearest lane, as its own is gone.
+/// A stub that was moved to the nearest lane, because its own lane no longer exists.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Moved {
-    /// The stub.
+    /// The stub's id.
     pub id: StubId,
     /// Where it was saved.
     pub from: [f64; 3],
-    /// Where it will be.
+    /// Where it will spawn.
     pub to: [f64; 3],
 }
 
@@ -68,7 +68,7 @@ impl Contents {
         bytes
     }
 
-    /// Reads and checks them, and moves the stubs whose lanes are gone.
+    /// Reads and checks a file's contents, and moves the stubs whose lanes no longer exist.
     fn open(mut from: Reader, city: &City) -> Result<(Self, Loaded), FileError> {
         let mut contents = from.get::<Self>()?;
         let ids: Vec<_> = contents.stubs.iter().map(|shelved| shelved.saved.id).collect();
@@ -97,7 +97,7 @@ impl Contents {
     }
 }
 
-/// Takes the components of a file apart, and checks them. Only a snapshot has entities and resources.
+/// Parses and checks a file's components. Only a snapshot has entities and resources.
 fn open_components<'a>(
     world: &World,
     (bytes, stubs): (&'a [u8], &[Shelved]),
@@ -116,27 +116,37 @@ fn open_components<'a>(
     Ok(Some(saved))
 }
 
-/// Saves, and handing stubs from one world to another: see [`persist`](crate::persist).
+/// # Saving and loading
+///
+/// Saved games, and handing stubs from one world to another: see [`persist`](crate::persist).
 impl World {
-    /// The hour, closures, lights, taken cars, zones' multipliers, volumes and calls, and the savable
-    /// stubs with their components: those of the story, those [flagged](crate::Command::SetSavable),
-    /// and those that the host has killed, taken control of or set the values of. It includes what is
-    /// in cells that are out. Actors are not saved, as they are built again from stubs.
+    /// Saves the game state that should persist, including what is in cells that are not loaded:
+    ///
+    /// - the hour, lane closures, lights set by the host, taken cars, zone multipliers, volumes and
+    ///   responder calls;
+    /// - the savable stubs, with their components. These are story stubs,
+    ///   [flagged](crate::Command::SetSavable) stubs, and stubs that the host has killed, taken
+    ///   control of or set the values of.
+    ///
+    /// Actors are not saved, because they are built again from stubs.
     pub fn save(&self) -> Result<Vec<u8>, Error> {
         self.check_owns_its_state("save")?;
         Ok(self.savable(FileKind::Save).to_file(FileKind::Save))
     }
 
-    /// Does a [`Reset`](crate::Command::Reset), and puts what a save holds in the world. Register
-    /// the components and set the demand first.
+    /// Performs a [`Reset`](crate::Command::Reset), and loads a save into the world. Register the
+    /// components and set the demand first.
     pub fn load(&mut self, bytes: &[u8]) -> Result<Loaded, FileError> {
         self.check_owns_its_state("load")?;
         self.load_contents(FileKind::Save.open(bytes)?, FileKind::Save)
     }
 
-    /// Takes the stubs out of the box between two corners, for [`Self::import_region`]. Their
-    /// handles are refused at once, and they leave in the next step, seen or not. Occupants and those
-    /// that [demand](crate::demand) has brought are not taken: each world makes its own.
+    /// Removes the stubs in the box between two corners, and returns them as bytes for
+    /// [`Self::import_region`]. Their handles become stale at once, and they despawn in the next
+    /// step, even in view.
+    ///
+    /// Occupants, and stubs that the [demand](crate::demand) created, are not exported: each world
+    /// makes its own.
     pub fn export_region(&mut self, low: [f64; 3], high: [f64; 3]) -> Result<Vec<u8>, Error> {
         self.check_owns_its_state("export_region")?;
         position("low", low)?;
@@ -164,7 +174,7 @@ impl World {
         taken.sort_unstable_by_key(|saved| saved.id);
         let taken: Vec<_> = taken.into_iter().map(|it| Shelved::new(it, Due::AtOnce)).collect();
         let components = self.components_of(&taken, false);
-        // From the last, so that the shelf has the fewest records to move.
+        // Start from the last, so that the shelf has the fewest records to move.
         for Shelved { saved, .. } in taken.iter().rev() {
             self.shelf.remove(saved.id);
             let stubs = &mut self.stubs;
@@ -176,8 +186,9 @@ impl World {
         Ok(Contents { hour, stubs: taken, components, scripted: None }.to_file(FileKind::Region))
     }
 
-    /// Takes in what [`Self::export_region`] gave: all of it, or none if any id is here already.
-    /// Each stub keeps its id and its components, and appears where it was, seen or not, as soon as there is room.
+    /// Imports the bytes from [`Self::export_region`]. If any of the ids is already in use, it
+    /// fails and imports nothing. Each stub keeps its id and its components, and spawns where it
+    /// was, even in view, as soon as there is room.
     pub fn import_region(&mut self, bytes: &[u8]) -> Result<Loaded, FileError> {
         self.check_owns_its_state("import_region")?;
         let (Contents { stubs: records, components, .. }, mut loaded) =
@@ -201,7 +212,7 @@ impl World {
         Saved { vehicle_flags: flags.unwrap_or_default(), ..saved }
     }
 
-    /// What a save holds, or the part of a snapshot that is like one.
+    /// The contents of a save, or of the save that is part of a snapshot.
     pub(super) fn savable(&self, kind: FileKind) -> Contents {
         let (stubs, shelf) = (&self.stubs, &self.shelf);
         let mut all = shelf.records.clone();
@@ -227,8 +238,8 @@ impl World {
         }
     }
 
-    /// A save is checked in full first. A snapshot's entities may be refused after the world has
-    /// changed, which the caller then undoes.
+    /// A save is fully checked first. A snapshot's entities may be rejected after the world has
+    /// changed, and the caller then undoes the changes.
     pub(super) fn load_contents(
         &mut self,
         from: Reader,

@@ -1,5 +1,5 @@
-//! The part of a save that scripts have set by command: edits of the streets, zones' multipliers,
-//! volumes and calls.
+//! The part of a save that the host's scripts have set by command: street edits, zone multipliers,
+//! volumes and responder calls.
 
 use throng_derive::Persist;
 
@@ -24,7 +24,8 @@ struct Call {
     level: u8,
     count: u16,
     target: [f64; 3],
-    /// What it pursues, if anything. A handle does not outlast a save, so after a stub it goes to the point.
+    /// What the call pursues, if anything. A handle does not survive a save, so a call that pursued
+    /// a stub goes to `target` instead.
     quarry: Target,
 }
 
@@ -32,7 +33,7 @@ struct Call {
 #[persist(named)]
 pub(super) struct Scripted {
     streets: StreetEdits,
-    /// Those that differ from the city's.
+    /// The zones whose multipliers differ from the city's.
     zones: Vec<ZoneEdit>,
     /// Each with the seconds that it has left.
     volumes: Vec<Volume>,
@@ -83,7 +84,8 @@ impl Scripted {
         self.streets.check()
     }
 
-    /// Replaces what scripts have set in a world that has just been reset. Names what has no place.
+    /// Replaces the scripted state of a world that has just been reset. Adds what does not apply to
+    /// `skipped`.
     pub fn apply(self, world: &mut World, skipped: &mut Vec<String>) {
         world.replace_street_edits(self.streets, skipped);
         let (city, streets) = (&*world.context.city, &mut world.streets);

@@ -15,15 +15,15 @@ use crate::{ActorTier, Command, Config, World};
 const TIERS: [ActorTier; 4] =
     [ActorTier::Full, ActorTier::Crowd, ActorTier::Simple, ActorTier::Occupant];
 
-/// Settings are kept as bytes, to be read over the defaults of whichever version opens them.
+/// Settings are stored as bytes, to be read over the defaults of the version that opens them.
 #[derive(Debug, Persist)]
 #[persist(named)]
 pub(super) struct Setup {
     config: Vec<u8>,
     behaviour: Vec<u8>,
-    /// No bytes if there is none.
+    /// Empty if there is no demand.
     pub demand: Vec<u8>,
-    /// The commands that make a new world's archetypes, tiers and props as the host had set them.
+    /// The commands that restore the host's archetype, tier and prop settings in a new world.
     commands: Vec<Command>,
 }
 
@@ -74,18 +74,18 @@ impl Setup {
 }
 
 impl World {
-    /// Takes what lasts of another simulation version's snapshot.
-    pub(super) fn restore_lasting(
+    /// Restores the version-independent part of a snapshot from another simulation version.
+    pub(super) fn restore_portable(
         &mut self,
         setup: &Setup,
         save: Reader,
     ) -> Result<Restored, FileError> {
         let mut backup = Backup::of(self);
-        let restored = self.take_lasting(setup, save, &mut backup);
+        let restored = self.apply_portable(setup, save, &mut backup);
         restored.inspect_err(|_| backup.put_back(self))
     }
 
-    fn take_lasting(
+    fn apply_portable(
         &mut self,
         setup: &Setup,
         save: Reader,
@@ -99,7 +99,7 @@ impl World {
             return Err(FileError::Damaged);
         }
 
-        // A setting that is fixed at creation can only be had by starting as a new world.
+        // A setting that is fixed at creation can be changed only by starting from a new world.
         let classes = demand.as_ref().map_or(&[][..], |demand| &demand.classes);
         let is_fixed = config.check_replaces(self.config()).is_err()
             || !have_same_builds(classes, &self.demand().classes);
@@ -114,7 +114,7 @@ impl World {
         self.reserve();
         let (mut skipped, city) = (Vec::new(), self.city().clone());
         if let Err(error) = self.set_behaviour(behaviour) {
-            skipped.push(format!("the settings of behaviour: {error}"));
+            skipped.push(format!("the behaviour settings: {error}"));
         }
         match Prepared::new(demand.unwrap_or_default(), &city) {
             Ok(demand) => {

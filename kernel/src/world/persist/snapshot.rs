@@ -13,24 +13,25 @@ use crate::life::demand::Prepared;
 use crate::state::stubs::columns;
 use crate::{City, Config, Error, Event, World};
 
-/// Goes up with each release that changes what a step does, or what a column means. A change to the
-/// shape of the state needs none: the fingerprint follows that by itself.
+/// Increase this with each release that changes what a step does, or what a column means. A change
+/// to the shape of the state needs no increase, because the fingerprint already covers the shape.
 const SIMULATION_VERSION: u64 = 2;
 
-/// What restoring a snapshot did.
+/// The result of restoring a snapshot.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Restored {
-    /// What brings the host's actors and tokens into line. Act on them as on a step's.
+    /// The events that bring the host's actors and tokens in line with the restored state. Handle
+    /// them like a step's events.
     pub events: Vec<Event>,
-    /// Set if the snapshot is another simulation version's, so that hashes cannot be compared. The
-    /// save in it was loaded, as by [`World::load`], and from format 2 on also its settings, demand,
-    /// entities and resources.
+    /// Set if the snapshot is from another simulation version, so that hashes cannot be compared.
+    /// In that case the save inside the snapshot was loaded, as by [`World::load`]. From format 2
+    /// on, so were its settings, demand, entities and resources.
     pub as_save: Option<Loaded>,
 }
 
-/// Lists the parts of the world that are state, and those that are not, so that a new one must be
-/// put in either list.
+/// Lists the fields of the world that are state, and those that are not, so that a new field fails
+/// to compile until it is in one of the lists.
 macro_rules! state {
     (kept: $($part:ident $(. $field:ident)?),*; apart: $($other:ident),*) => {
         impl World {
@@ -66,7 +67,7 @@ pub(super) fn shape_of<T: Persist>(_: &T) -> u64 {
     T::SHAPE
 }
 
-/// A world's state, to go back to if a snapshot is refused after it has been read.
+/// A copy of a world's state, to roll back to if a snapshot is rejected after it has been read.
 pub(super) struct Backup {
     config: Config,
     state: Vec<u8>,
@@ -81,7 +82,8 @@ impl Backup {
         Self { config: world.context.config, state, demand: None }
     }
 
-    /// Takes demand that has been replaced. The first is the one to go back to.
+    /// Stores a demand that has been replaced. Only the first is kept, because that is the one to
+    /// roll back to.
     pub fn keep_demand(&mut self, demand: Prepared) {
         self.demand.get_or_insert(demand);
     }
@@ -94,7 +96,7 @@ impl Backup {
     }
 }
 
-fn city_print(city: &City) -> u64 {
+fn city_fingerprint(city: &City) -> u64 {
     let mut hasher = Xxh3Default::new();
     for (slot, cell) in city.cells.iter().enumerate() {
         if city.is_streamed() {
@@ -108,28 +110,33 @@ fn city_print(city: &City) -> u64 {
     mix(mix(hasher.finish(), city.signals.len() as u64), city.zones().len() as u64)
 }
 
-/// Snapshots, for rollback and debugging: see [`persist`](crate::persist).
+/// # Snapshots
+///
+/// The whole state, for rollback and debugging: see [`persist`](crate::persist).
 impl World {
-    /// Replaces `bytes` with the whole state, the settings and the demand. Using one buffer again
-    /// saves allocating it.
+    /// Writes the whole state, the settings and the demand into `bytes`, replacing its contents.
+    /// Reuse one buffer to avoid allocating.
     pub fn snapshot(&self, bytes: &mut Vec<u8>) -> Result<(), Error> {
         self.check_owns_its_state("snapshot")?;
         FileKind::Snapshot.begin(bytes);
         self.prints().write(bytes);
         write_tagged(0, &self.savable(FileKind::Snapshot), bytes);
         write_tagged(1, &Setup::of(self), bytes);
-        self.types_print().write(bytes);
+        self.types_fingerprint().write(bytes);
         self.write_state(bytes);
         seal(bytes);
         Ok(())
     }
 
-    /// Goes back, or forward, to a snapshot: the same inputs then give the same bits. The world must
-    /// have its city, and have registered the same types, systems and routines in the same order. It
-    /// keeps its own executor, SIMD level and dot output. The frame has no instances until a step.
+    /// Restores an earlier or later snapshot. The same inputs then give bit-identical results.
     ///
-    /// The bytes need not be trusted. A state that fails [`Self::validate`] is refused, and a refusal
-    /// leaves the world as it was. For that the call keeps a copy of the state until it returns.
+    /// The world must have the snapshot's city, and must have registered the same types, systems
+    /// and routines in the same order. It keeps its own executor, SIMD level and dot output. The
+    /// frame has no instances until the next step.
+    ///
+    /// The bytes need not be trusted. A state that fails [`Self::validate`] is rejected, and any
+    /// error leaves the world unchanged. To allow that, the call keeps a copy of the state until it
+    /// returns.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<Restored, FileError> {
         self.check_owns_its_state("restore")?;
         let mut from = FileKind::Snapshot.open(bytes)?;
@@ -140,10 +147,10 @@ impl World {
         }
         let setup = from.tagged()?.1.get::<Setup>()?;
         if simulation != self.prints()[0] {
-            return self.restore_lasting(&setup, save);
+            return self.restore_portable(&setup, save);
         } else if city != self.prints()[1] {
             return Err(FileError::OtherCity);
-        } else if from.get::<u64>()? != self.types_print() {
+        } else if from.get::<u64>()? != self.types_fingerprint() {
             return Err(FileError::OtherTypes);
         }
         let config = setup.config(self.config())?;
@@ -166,14 +173,17 @@ impl World {
         Ok(Restored { events: before.changes_to(&Holdings::of(self), self), as_save: None })
     }
 
-    /// What tells this version's simulation from any other, and this city.
+    /// The fingerprints of this version's simulation and of this city.
     pub(in crate::world) fn prints(&self) -> [u64; 2] {
         *self.prints.get_or_init(|| {
             let name = |name: &str| xxhash_rust::xxh3::xxh3_64(name.as_bytes());
             let columns = columns::of_tables().into_iter().flatten();
             let columns = columns.map(|it| mix(mix(name(it.name), it.id.into()), it.size as u64));
             let parts = [self.core_shape(), self.entities_shape(), Config::SHAPE];
-            [columns.chain(parts).fold(SIMULATION_VERSION, mix), city_print(&self.context.city)]
+            [
+                columns.chain(parts).fold(SIMULATION_VERSION, mix),
+                city_fingerprint(&self.context.city),
+            ]
         })
     }
 
@@ -183,7 +193,7 @@ impl World {
         self.write_host_values(out);
     }
 
-    /// Reads all that is left of the bytes.
+    /// Reads the state, which must take up all the remaining bytes.
     fn read_state(&mut self, from: &mut Reader) -> Result<(), Malformed> {
         self.read_core(from)?;
         self.read_entities(from)?;
@@ -191,7 +201,8 @@ impl World {
         if from.0.is_empty() { Ok(()) } else { Err(Malformed) }
     }
 
-    /// Takes the state of a new world, and keeps the host's types, systems, routines and resources.
+    /// Copies the state of a new world, and keeps the host's types, systems, routines and
+    /// resources.
     pub(super) fn copy_state_of_empty(&mut self, empty: &Self) {
         let (mut bytes, was_active) = (Vec::new(), self.runtime.is_active);
         empty.write_core(&mut bytes);
@@ -203,7 +214,7 @@ impl World {
         self.shelf.clear();
     }
 
-    /// Makes room for the state that was just read.
+    /// Reserves room for the state that was just read.
     fn fit_to_state(&mut self) {
         let due = self.survey.due;
         self.reserve();

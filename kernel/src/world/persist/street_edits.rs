@@ -1,6 +1,6 @@
-//! What the host has changed in the streets: closures, lights and taken cars. Lanes are named so that
-//! they are found again in another bake. A save holds all edits, and a world holds those of the
-//! cells that are streamed out.
+//! What the host has changed in the streets: closures, lights and taken cars. Lanes are identified
+//! in a way that finds them again in another bake. A save holds all edits, and a world holds the
+//! edits of the cells that are streamed out.
 
 use glam::DVec3;
 use throng_derive::Persist;
@@ -14,7 +14,7 @@ use crate::{City, LaneState, Light, World};
 /// The length of the longest baked lane, and so how far the cuts of a planned lane can move.
 const SEARCH_M: f64 = 128.0;
 
-/// A baked lane.
+/// Identifies a baked lane across bakes.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 struct LaneName {
@@ -98,7 +98,7 @@ impl StreetEdits {
         lanes.flat_map(|lane| lane.ends).try_for_each(|end| position("lane.ends", end))
     }
 
-    /// Gives whether the junction had any.
+    /// Drops a junction's lights, and returns whether it had any.
     pub fn forget_lights(&mut self, junction: u64) -> bool {
         self.lights.extract_if(.., |it| it.junction == junction).count() > 0
     }
@@ -125,7 +125,8 @@ impl World {
         edits
     }
 
-    /// Replaces every edit, after a reset. Names those that have no place in this city.
+    /// Replaces every edit, after a reset. Adds the edits that do not apply to this city to
+    /// `skipped`.
     pub(super) fn replace_street_edits(&mut self, edits: StreetEdits, skipped: &mut Vec<String>) {
         let city = self.context.city.clone();
         for (slot, cell) in city.cells.iter().enumerate() {
@@ -146,10 +147,11 @@ impl World {
     }
 
     /// Keeps the edits of a cell that is about to be removed.
-    pub(in crate::world) fn remember_edits(&mut self, slot: usize) {
+    pub(in crate::world) fn store_edits(&mut self, slot: usize) {
         let (city, mut edits) = (&*self.context.city, std::mem::take(&mut self.absent_edits));
         self.list_lane_edits(slot, &mut edits);
-        // A junction on a border has its signals in each cell, and the last to leave keeps its lights.
+        // A junction on a border has its signals in each cell. The last cell to be removed stores
+        // its lights.
         let [_, _, own] = city.numbers_of(slot);
         let is_elsewhere = |light: &SetLight| {
             let mut others = city.signals.iter().enumerate().filter(|it| !own.contains(&it.0));
@@ -159,8 +161,8 @@ impl World {
         self.absent_edits = edits;
     }
 
-    /// Makes the edits again in a cell that has just been added.
-    pub(in crate::world) fn recall_edits(&mut self, cell: CellId) {
+    /// Reapplies the edits of a cell that has just been added.
+    pub(in crate::world) fn reapply_edits(&mut self, cell: CellId) {
         self.apply_lane_edits(|lane| lane.address.cell() == cell);
         self.apply_lights();
     }
@@ -188,8 +190,8 @@ impl World {
         })
     }
 
-    /// Takes the chosen lanes' edits out of the absent ones, and makes them. Gives the authors' ids of
-    /// the closed lanes that are gone.
+    /// Removes the chosen lanes' edits from the absent edits, and applies them. Returns the author
+    /// ids of the closed lanes that no longer exist.
     fn apply_lane_edits(&mut self, is_chosen: impl Fn(&LaneName) -> bool) -> Vec<u64> {
         let (city, edits, mut lost) = (&*self.context.city, &mut self.absent_edits, Vec::new());
         for Closure { lane, state } in edits.closures.extract_if(.., |it| is_chosen(&it.lane)) {

@@ -10,11 +10,11 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::tiles::Slot;
 use crate::{Activity, Actor, ActorTier, Control, Handle, Kind};
 
-/// The records that are worth a thread.
+/// The minimum number of records per job.
 const GRAIN: usize = 256;
-/// The actors between a prefetch and its use.
+/// The prefetch distance, in actors.
 const PREFETCH_AHEAD: usize = 4;
-/// Holds a place in the list until a job has described the actor.
+/// A placeholder in the list, until a job has described the actor.
 const BLANK_ACTOR: Actor = Actor {
     actor: 0,
     stub: Handle::NULL,
@@ -29,9 +29,9 @@ const BLANK_ACTOR: Actor = Actor {
     kind: Kind::Person,
     tier: ActorTier::Full,
 };
-/// An actor that nobody sees needs its body updated, and its mind run, this many times less often.
+/// An unseen actor needs its body and its AI updated this many times less often.
 const UNSEEN_SLOWDOWN: f32 = 4.0;
-/// An unseen actor's body is advised no shorter an interval.
+/// The minimum body update interval advised for an unseen actor.
 const UNSEEN_BODY_SECONDS: f32 = 0.1;
 
 /// What is looked up of a stub before its actor is described.
@@ -67,7 +67,8 @@ pub(super) fn list(
     actors.retain(|actor| actor.stub != Handle::NULL);
 }
 
-/// Each link is followed for all the records in a loop of its own, so that cache misses overlap.
+/// Each indirection is followed for all the records in a separate loop, so that cache misses
+/// overlap.
 fn describe_all(
     context: &Context,
     stubs: &Stubs,

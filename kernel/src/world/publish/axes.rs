@@ -1,9 +1,10 @@
-//! Turns instances into a host's axes. Each of Throng's axes is written straight to the host's column
-//! for it, so only signs, units and headings are left to change.
+//! Converts instances to a host's axes. Each of Throng's axes is written straight to the host's
+//! column for it, so only signs, units and headings are left to change.
 
 use crate::{Axes, InstancesMut};
 
-/// Has `write` fill columns, which hold exactly its rows, and leaves them in the host's axes.
+/// Calls `write` to fill the columns, which must hold exactly its rows, and converts them to the
+/// host's axes.
 #[inline]
 pub(super) fn write_in(axes: &Axes, mut output: InstancesMut, write: impl FnOnce(InstancesMut)) {
     if *axes == Axes::THRONG {

@@ -1,4 +1,5 @@
-//! What a frame gives for classes: trailing sections, and the lines' vehicles with their dots.
+//! A frame's output for vehicle classes: trailing sections, and the transit vehicles with their
+//! dots.
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 use throng_layouts::{allocated_bytes, reserve_total};
@@ -15,7 +16,7 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::LOOK;
 use crate::{Activity, Handle, InstancesMut, Kind, LineVehicle, MotionRecord, Section};
 
-/// A line's vehicle that its timetable moves.
+/// A transit vehicle that its timetable moves.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LineDot {
     pub slot: u32,
@@ -38,8 +39,8 @@ impl ClassOutput {
     pub fn reserve(&mut self, context: &Context, stubs: &Stubs) {
         if context.classes.trailing_m() > 0.0 {
             let trailers = context.classes.rows().iter().map(|class| usize::from(class.trailers));
-            let most = trailers.max().unwrap_or(0).min(MAX_TRAILERS);
-            reserve_total(&mut self.sections, most * stubs.table(Kind::Vehicle).capacity());
+            let max = trailers.max().unwrap_or(0).min(MAX_TRAILERS);
+            reserve_total(&mut self.sections, max * stubs.table(Kind::Vehicle).capacity());
         }
         reserve_total(&mut self.line_vehicles, stubs.runs.all.len());
         reserve_total(&mut self.line_dots, stubs.runs.all.len());
@@ -147,7 +148,7 @@ impl LineDot {
         put(output.archetype, row, self.archetype);
     }
 
-    /// Its record for this one frame.
+    /// Its motion record, which is valid for this frame only.
     pub fn record(&self, origin: DVec3, since: f32) -> MotionRecord {
         MotionRecord {
             position: (self.position - origin).as_vec3().into(),

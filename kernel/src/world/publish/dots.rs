@@ -1,4 +1,5 @@
-//! Lists the cells whose dots are given as instances, and writes those dots, both in parallel jobs.
+//! Lists the cells whose dots are output as instances, and writes those dots, both in parallel
+//! jobs.
 
 use glam::DVec3;
 use throng_layouts::{Isa, Pass, allocated_bytes, prefetch, reserve_total, set_bits};
@@ -14,13 +15,13 @@ use crate::state::view::extents::{TILE_CELLS, cells_of};
 use crate::{Axes, DotOutput, InstancesMut, Kind, PerKind};
 use throng_layouts::{Ints, LANES, ROWS};
 
-/// The tiles that are worth a thread to cull, and the dots that are worth one to write.
+/// The minimum work per job: tiles to cull, and dots to write.
 const GRAIN_TILES: usize = 128;
 const GRAIN_DOTS: usize = 4096;
 /// The blocks that a job lists before it writes them.
 const RUNS_AT_ONCE: usize = 256;
 
-/// Some cells whose dots are given.
+/// A group of cells whose dots are output.
 #[derive(Clone, Copy, Debug, Default)]
 struct Batch {
     /// Their indices. The first `len` are in use.
@@ -48,7 +49,7 @@ impl Batch {
     }
 }
 
-/// The cells whose dots are given as instances, by the world or to its host's buffers.
+/// The cells whose dots are output as instances, to the world's buffers or the host's.
 #[derive(Debug, Default)]
 pub(crate) struct ShownDots {
     batches: Vec<Batch>,
@@ -93,7 +94,7 @@ impl ShownDots {
             PerKind::from_fn(|kind| self.batches.iter().map(|it| it.dots[kind] as usize).sum());
     }
 
-    /// Writes the dots of one kind to columns that hold them, and gives how many.
+    /// Writes the dots of one kind to columns that are long enough, and returns how many.
     pub fn write(
         &self,
         context: &Context,
@@ -147,7 +148,7 @@ struct Writer<'a> {
     dots: &'a Dots,
     kind: Kind,
     origin: DVec3,
-    /// The rows that are left to write, and how many they are.
+    /// The rows that are left to write, and their number.
     output: InstancesMut<'a>,
     room: usize,
 }
@@ -182,7 +183,7 @@ impl Writer<'_> {
         self.write_runs(&runs[..len]);
     }
 
-    /// Writes the classes and the archetypes, if they are wanted.
+    /// Writes the class and archetype columns, if they were requested.
     fn write_types(&mut self, runs: &[Run]) {
         let (context, dots, kind, count) =
             (self.context, self.dots, self.kind, runs.iter().map(|run| run.len as usize).sum());

@@ -1,4 +1,4 @@
-//! The think and publish phases: all that a frame gives its host. None of it is state.
+//! The think and publish phases: everything that a frame gives its host. None of it is state.
 
 mod actors;
 mod axes;
@@ -68,13 +68,13 @@ impl Output {
         self.records.reserve_for_lines(dots, runs);
     }
 
-    /// How many dots of a kind a frame gives.
+    /// The number of dots of a kind in the frame.
     pub fn dot_count(&self, kind: Kind) -> usize {
         self.shown_dots.count[kind]
             + if kind == Kind::Vehicle { self.classes.line_dots.len() } else { 0 }
     }
 
-    /// Writes those to columns that hold them, and gives how many.
+    /// Writes the frame's dots to columns that are long enough, and returns how many.
     pub fn write_dots(
         &self,
         context: &Context,
@@ -158,7 +158,7 @@ impl Output {
     }
 }
 
-/// The world's own columns, without those that hold only zeros for good.
+/// The world's own columns, without those that always hold only zeros.
 fn changing(columns: InstancesMut<'_>, kind: Kind, has_archetypes: bool) -> InstancesMut<'_> {
     InstancesMut {
         class: if kind == Kind::Vehicle { columns.class } else { &mut [] },

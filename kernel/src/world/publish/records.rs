@@ -11,7 +11,8 @@ use crate::state::Context;
 use crate::state::dots::{Address, Changes, Dots};
 use crate::{Axes, DotMotion, MotionRecord, SlotRange};
 
-/// The records' clock restarts this often, which keeps a vehicle's place within a millimetre.
+/// The records' clock restarts this often, which keeps a vehicle's position accurate to a
+/// millimetre.
 const EPOCH_TICKS: u64 = 256 * TICKS_PER_SECOND as u64;
 /// Changed slots this near each other are uploaded as one range.
 const MERGED_WITHIN: u32 = 8;
@@ -34,7 +35,7 @@ impl Records {
         }
     }
 
-    /// The lines' dots have the slots after all others.
+    /// The transit dots use the slots after all the others.
     pub fn reserve_for_lines(&mut self, dots: &Dots, runs: usize) {
         if dots.changes.is_some() {
             self.records.resize(dots.slots.capacity() + runs, MotionRecord::default());

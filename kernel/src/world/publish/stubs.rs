@@ -1,4 +1,4 @@
-//! The batch pass that turns stubs' courses into instances.
+//! The batch pass that turns stubs' trajectories into instances.
 
 use std::ops::Range;
 
@@ -16,15 +16,15 @@ use crate::state::stubs::course::{Block, numbers};
 use crate::state::stubs::tiles::Tiles;
 use crate::{Axes, InstancesMut, Kind};
 
-/// The blocks between prefetching one and reading it.
+/// The prefetch distance, in blocks.
 const PREFETCH_BLOCKS: usize = 3;
-/// The rows between prefetching a line of output and writing it. A processor follows only a few
-/// streams by itself, and there are fourteen columns.
+/// The prefetch distance of the output, in rows. The hardware prefetcher tracks only a few streams,
+/// and there are fourteen columns.
 const PREFETCH_ROWS: usize = 96;
-/// The blocks that are worth a thread.
+/// The minimum number of blocks per job.
 const GRAIN_BLOCKS: usize = 256;
 
-/// Writes every stub of a kind to columns that hold them.
+/// Writes every stub of a kind to columns that are long enough.
 pub(crate) fn write_stubs(
     context: &Context,
     stubs: &Stubs,
@@ -78,8 +78,8 @@ struct Pose<'a> {
     output: InstancesMut<'a>,
 }
 
-/// Writes a vector from `at` on, as far as the column goes. The next block overwrites what a part-empty
-/// one leaves.
+/// Writes a vector from `at` on, up to the end of the column. The next block overwrites the spare
+/// rows of a partly empty block.
 #[inline(always)]
 fn put<S: Isa, T: Integer>(values: Ints<S>, column: &mut [T], at: usize) {
     if at + S::WIDTH <= column.len() {
@@ -105,7 +105,7 @@ fn put_floats<S: Isa>(values: Floats<S>, column: &mut [f32], at: usize) {
 impl Pass for Pose<'_> {
     #[inline(always)]
     fn batch<S: Isa>(self) {
-        // Each arm is compiled for its own kind's courses.
+        // Each arm is compiled with its kind as a constant.
         match self.kind {
             Kind::Person => self.write::<S>(Kind::Person),
             Kind::Vehicle => self.write::<S>(Kind::Vehicle),

@@ -1,5 +1,5 @@
-//! A replica's commands. Those about its own actors and dots are done at once, those that a client
-//! may ask of its server are put in the outbox, and the rest are refused.
+//! A replica's commands. Commands about its own actors and dots are applied at once, commands that
+//! a client may send to its server go in the outbox, and the rest are rejected.
 
 use glam::{DVec3, Vec3};
 
@@ -11,7 +11,7 @@ use crate::movement::walking::heading_of;
 use crate::state::stubs::columns::Marks;
 use crate::{Activity, Body, Command, Control, Error, Handle, Kind, Problem, Reply, World};
 
-/// A stub that the host moves goes on for this long after a report.
+/// A stub that the host moves keeps moving for this long after a report.
 const COASTING_SECONDS: f32 = 0.5;
 
 impl World {
@@ -50,14 +50,14 @@ impl World {
             }
             _ => return Err(refused),
         }
-        // It is emptied in every step, unless the world is stepped without its mirror.
+        // The outbox is emptied in every step, unless the world is stepped without its mirror.
         if self.outbox.len() < self.outbox.capacity() {
             self.outbox.push(*command);
         }
         Ok(Reply::default())
     }
 
-    /// The host moves it from now on, unless the server refuses.
+    /// Gives the host control of a copy. The server may still reject that.
     fn take_copy(&mut self, stub: Handle, kind: Option<Kind>) -> Result<(), Error> {
         let at = self.find_living(stub)?;
         let standing = self.stubs.standing(at);
@@ -101,20 +101,21 @@ impl World {
 }
 
 impl Replica<'_> {
-    /// Calls `each` for the commands that are for the server, and forgets them.
+    /// Calls `each` for the commands that are for the server, and clears them.
     pub fn take_commands(&mut self, mut each: impl FnMut(&mut Self, &Command)) {
         let mut outbox = std::mem::take(&mut self.0.outbox);
         outbox.drain(..).for_each(|command| each(self, &command));
         self.0.outbox = outbox;
     }
 
-    /// Gives the host, at rest, the copy that its parked car has become. Gives false if it cannot have it.
+    /// Gives the host control of the copy that its parked car has become, at rest. Returns false if
+    /// the host cannot have it.
     pub fn take(&mut self, stub: Handle) -> bool {
         let taken = self.0.take_copy(stub, None).ok().and_then(|()| self.find(stub));
         taken.inspect(|&at| self.0.stubs.stop(at, self.0.context.clock.now())).is_some()
     }
 
-    /// Takes a copy from the host, to be steered again.
+    /// Takes control of a copy back from the host, so that the server's updates steer it again.
     pub fn give_back(&mut self, stub: Handle) {
         if let Some(at) = self.find(stub) {
             self.0.stubs.standing_mut(at).set_control(Control::Throng);

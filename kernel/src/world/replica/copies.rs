@@ -20,10 +20,11 @@ use crate::state::view::{Excuse, Passage, Spot};
 use crate::world::traffic;
 use crate::{Activity, Control, Handle, Kind, Reason, StubId, World};
 
-/// The host's own stubs may be this far from a lane.
+/// A stub that the host moves may be this far from a lane.
 const FAR_M: f64 = 1000.0;
 
-/// A copy is counted on the first fragment of its kind in its cell, or in one near it. An occupant's is a vehicle's.
+/// A copy is counted on the first fragment of its kind in its cell, or in a nearby cell. An
+/// occupant uses a vehicle fragment.
 fn fragment_for(city: &City, kind: Kind, position: DVec3) -> Option<FragmentId> {
     let first_of = |id: CellId| {
         let cell = &city.cells[city.find_cell(id)?];
@@ -42,8 +43,9 @@ fn turns(radians: f32) -> u16 {
 }
 
 impl Replica<'_> {
-    /// Adds a copy at rest, unless it must wait: for room, or until that is no pop. One that `is_forced`
-    /// does not wait to be unseen. It may be put a little off, where it takes a parked car's place.
+    /// Adds a copy at rest. Returns `None` if it must wait for room, or until it would not pop. If
+    /// it `is_forced`, it may pop. It may be placed slightly off `pose`, if it replaces a parked
+    /// car.
     pub fn add(
         &mut self,
         (kind, who): (Kind, &Identity),
@@ -112,7 +114,8 @@ impl Replica<'_> {
         Some(stub)
     }
 
-    /// Calls back a copy that is waiting to leave. One that is fading must go first.
+    /// Cancels the despawn of a copy that is waiting to despawn. A copy that is already fading must
+    /// finish despawning first.
     fn keep(&mut self, stub: Handle, kind: Kind) -> Option<Handle> {
         let at = self.find(stub).filter(|&at| kind_at(at) == Some(kind))?;
         let standing = self.0.stubs.standing_mut(at);
@@ -121,7 +124,7 @@ impl Replica<'_> {
         Some(stub)
     }
 
-    /// Has a copy go as soon as that is no pop. One that `is_forced` does not wait to be unseen.
+    /// Despawns a copy as soon as that causes no pop. If it `is_forced`, it may pop.
     pub fn remove(&mut self, stub: Handle, reason: Reason, is_forced: bool) {
         let Some(at) = self.find(stub) else { return };
         let World { context, stubs, .. } = &mut *self.0;
@@ -132,7 +135,7 @@ impl Replica<'_> {
         stubs.ask_out(at, reason, is_forced, now);
     }
 
-    /// Where a copy will be after some time, unless it has gone.
+    /// A copy's pose after `seconds`, if it still exists.
     #[inline]
     pub fn pose(&self, stub: Handle, seconds: f32) -> Option<Pose> {
         let (stubs, time) =
@@ -144,7 +147,8 @@ impl Replica<'_> {
         })
     }
 
-    /// Sets a copy going from `start`, which is where it is, unless it [may jump](Self::may_jump).
+    /// Starts a copy on a leg from `start`. That must be its current pose, unless it [may
+    /// jump](Self::may_jump).
     #[inline]
     pub fn steer(&mut self, stub: Handle, start: Pose, leg: &Leg) {
         let Some(at) = self.0.stubs.find(stub) else { return };
@@ -158,7 +162,8 @@ impl Replica<'_> {
         let tiles = &mut stubs.tiles[kind];
         let (courses, statuses, row) =
             (&mut tiles.courses[slot.block()], &mut tiles.statuses[slot.block()], slot.row());
-        // A vehicle's speed is also what moves it, so one that is put right while it stands shows some.
+        // A vehicle's speed also moves it, so a stopped vehicle whose position is corrected shows a
+        // small speed.
         if kind == Kind::Person {
             courses.speed_mps[row] = from_mps;
         } else if driven_m > 0.25 * way.length() {
@@ -173,7 +178,7 @@ impl Replica<'_> {
         }
     }
 
-    /// Whether a copy can be put elsewhere at once, as neither place is seen.
+    /// Whether a copy can be teleported, because neither position is seen.
     pub fn may_jump(&self, stub: Handle, to: DVec3) -> bool {
         let World { context, stubs, .. } = &*self.0;
         stubs.find(stub).is_some_and(|at| {
@@ -185,7 +190,7 @@ impl Replica<'_> {
         })
     }
 
-    /// Moves a copy's count and its storage to the cell that it has come to.
+    /// Moves a copy's ledger count and its storage to the cell that it has entered.
     #[inline]
     pub(super) fn follow_cell(&mut self, at: Location, position: DVec3) {
         let World { context, stubs, streets, .. } = &mut *self.0;
@@ -204,7 +209,8 @@ impl Replica<'_> {
         stubs.set_fragment(context, at, next);
     }
 
-    /// Says which vehicle a person is in, if any. Without room for one more occupant it is in none.
+    /// Sets which vehicle a person is in, if any. If there is no room for another occupant, the
+    /// person is in none.
     pub fn set_vehicle(&mut self, stub: Handle, vehicle: Option<Handle>) {
         let Some(at) = self.find(stub).filter(|&at| kind_at(at) == Some(Kind::Person)) else {
             return;
@@ -224,7 +230,7 @@ impl Replica<'_> {
             fleet.set_vehicle_of_copy(context, stub, vehicle).then_some(vehicle).flatten();
         let (fragment, cell) =
             (stubs.fragment(at), context.city.cell_index(stubs.fragment(at).cell()));
-        // Occupants are outside the ledgers and the count of the living.
+        // Occupants are counted neither in the ledgers nor as living.
         stubs.count(Kind::Person, at.row(), false);
         stubs.standing_mut(at).mark(Marks::RIDING, vehicle.is_some());
         stubs.count(Kind::Person, at.row(), true);
@@ -240,14 +246,14 @@ impl Replica<'_> {
         }
     }
 
-    /// Says what a copy is doing.
+    /// Sets a copy's activity.
     #[inline]
     pub fn set_activity(&mut self, stub: Handle, activity: Activity) {
         self.0.stubs.find(stub).into_iter().for_each(|at| self.0.stubs.set_activity(at, activity));
     }
 
-    /// Gives a copy its details. Gives false if its line must be tried again, as that one's dot has
-    /// yet to fade.
+    /// Sets a copy's details. Returns false if the call must be retried, because its line's dot has
+    /// yet to fade out.
     pub fn describe(&mut self, stub: Handle, details: &Details, line: OnLine) -> bool {
         let Some(at) = self.find(stub) else { return true };
         let World { context, stubs, .. } = &mut *self.0;
@@ -282,7 +288,8 @@ impl Replica<'_> {
         true
     }
 
-    /// Adds an event to the frame, unless its stub has yet to come.
+    /// Adds an event to the frame. Returns false if its stub has not spawned yet, or there is no
+    /// room for the event.
     pub fn tell(&mut self, happening: &Happening) -> bool {
         let world = &mut *self.0;
         let at = world.stubs.handle_of_id(happening.stub).and_then(|stub| world.stubs.find(stub));
@@ -291,13 +298,14 @@ impl Replica<'_> {
         true
     }
 
-    /// The copy with an id, unless it is leaving.
+    /// The copy with an id, unless it is despawning.
     pub fn handle_of(&self, id: StubId) -> Option<Handle> {
         let stub = self.0.stubs.handle_of_id(id)?;
         self.find(stub).filter(|&at| self.0.stubs.standing(at).asked_out().is_none()).map(|_| stub)
     }
 
-    /// Adds a parked car, unless it must wait. A copy that has come to rest in its slot goes at once.
+    /// Adds a parked car, or returns false if it must wait. A copy that has come to rest in the
+    /// car's slot despawns at once.
     pub fn park(&mut self, id: u64, look: u16) -> bool {
         let World { context, stubs, fleet, report, .. } = &mut *self.0;
         let Some(car) = Parking::car_with_look(context, id, look) else { return false };
@@ -309,7 +317,8 @@ impl Replica<'_> {
                 && Parking::is_twin(&car, look, stubs.position(at, now))
         });
         if let Some(at) = twin {
-            // It must be leaving, and have caught up with where it came to rest.
+            // The copy must be despawning, and have caught up with the position where it came to
+            // rest.
             let is_there = stubs.position(at, now).distance(car.position.into()) < 0.5;
             if stubs.standing(at).asked_out().is_none() || !is_there {
                 return false;
@@ -323,7 +332,7 @@ impl Replica<'_> {
         is_added
     }
 
-    /// Removes a parked car, unless it must wait.
+    /// Removes a parked car, or returns false if it must wait.
     pub fn unpark(&mut self, id: u64) -> bool {
         let World { context, fleet, report, .. } = &mut *self.0;
         fleet.parking.remove_copy(context, report, id)

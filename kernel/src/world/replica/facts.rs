@@ -1,4 +1,4 @@
-//! What a server's world tells a replica, as plain values.
+//! What a server's world sends to a replica, as plain values.
 
 #![allow(missing_docs, reason = "each field is as the public type's of its name")]
 
@@ -13,7 +13,7 @@ use crate::{
 };
 use throng_layouts::persist::{Persist, mix};
 
-/// How a stub moves now.
+/// A stub's current motion.
 #[derive(Clone, Copy, Debug)]
 pub struct Sighting {
     /// Its [`Handle::slot`].
@@ -21,11 +21,11 @@ pub struct Sighting {
     pub kind: Kind,
     pub activity: u8,
     pub heading: u16,
-    /// In the world.
+    /// In world coordinates.
     pub position: Vec3,
     pub velocity: Vec3,
     pub acceleration_mps2: f32,
-    /// In 65,536ths of a turn a second.
+    /// In 65,536ths of a turn per second.
     pub turn_rate: f32,
 }
 
@@ -36,12 +36,12 @@ pub struct Identity {
     pub archetype: u16,
 }
 
-/// What seldom changes.
+/// The values of a stub that seldom change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Details {
-    /// The class that it ranks in for an actor.
+    /// The priority class in which it competes for an actor.
     pub priority: Priority,
-    /// Those that do not follow from its activity and the hour.
+    /// The lights that do not follow from its activity and the hour.
     pub lights: Lights,
     pub occupants: u8,
     pub is_on_line: bool,
@@ -50,7 +50,7 @@ pub struct Details {
 /// The trip that a vehicle runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct OnLine {
-    /// Its place among the runs of all lines.
+    /// Its index among the runs of all lines.
     pub run: u32,
     pub trip: u64,
     pub metres: u32,
@@ -62,7 +62,8 @@ pub struct Pose {
     pub heading: u16,
 }
 
-/// A straight way from where a copy is now. It goes on beyond the end until it gets another.
+/// A straight segment from a copy's current position. The copy continues past the end until it gets
+/// another leg.
 #[derive(Clone, Copy, Debug)]
 pub struct Leg {
     pub end: Pose,
@@ -78,7 +79,7 @@ pub struct Range {
     pub radius_m: f32,
     /// Within this, a replica has no dots.
     pub inner_m: f32,
-    /// No dot can be nearer to the eye than this.
+    /// No dot can be nearer to the camera than this.
     pub least_m: f32,
 }
 
@@ -94,9 +95,9 @@ pub struct Conditions {
 /// Hashes of what a server and a replica must agree on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Prints {
-    /// Of the lanes. It is zero for a streamed city, which holds only some.
+    /// The hash of the lanes. It is zero for a streamed city, which holds only some of them.
     pub lanes: u64,
-    /// Of the rest of the city.
+    /// The hash of the rest of the city.
     pub plan: u64,
     pub classes: u64,
     pub has_buildings: bool,
@@ -109,7 +110,7 @@ impl Prints {
         let settings =
             [city.zones().len() as u64, city.keep_left.into(), xxh3_64(city.credit().as_bytes())];
         let mut bytes = Vec::new();
-        // Looks must give the same class and size, and every class has some of these.
+        // Each look must give the same class and size. This sample of looks covers every class.
         for look in (0..=u16::MAX).step_by(61) {
             let class = classes.of(look);
             (classes.number_of(look), classes.size_m(look)).write(&mut bytes);
@@ -124,7 +125,7 @@ impl Prints {
     }
 }
 
-/// A component of the host's.
+/// Identifies a host component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ComponentKey {
     pub(super) bit: u8,
@@ -132,7 +133,7 @@ pub struct ComponentKey {
     pub packed_bytes: usize,
     /// A hash of its name and its fields.
     pub print: u64,
-    /// Whether it has a handle or a token, which mean nothing in another world.
+    /// Whether it contains a handle or a token. These mean nothing in another world.
     pub has_handles: bool,
 }
 
@@ -160,7 +161,7 @@ impl ComponentKey {
         })
     }
 
-    /// Whether a world has this very component under its number.
+    /// Whether a world has this same component under the same number.
     pub fn is_of(&self, world: &World) -> bool {
         let mut all = world.runtime.registry.components.iter();
         all.any(|(bit, it)| {
@@ -195,7 +196,7 @@ impl HappeningKind {
     ];
 }
 
-/// An event that a replica passes on, with ids in place of handles.
+/// An event that is replicated, with ids in place of handles.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Happening {
     pub kind: HappeningKind,
@@ -208,7 +209,7 @@ pub struct Happening {
 }
 
 impl Happening {
-    /// That of an event, if it is passed on and its stub is still there.
+    /// Converts an event, if it is of a replicated kind and its stub still exists.
     pub fn of(world: &World, stub: Handle, event: EventKind) -> Option<Self> {
         let id_of = |stub| world.stub(stub).map_or(0, |it| it.id.0);
         let plain = |kind, other| Self { kind, other, ..Self::default() };

@@ -24,7 +24,8 @@ pub use facts::{
 };
 pub use source::Source;
 
-/// A replica, between the phases `Clock` and `Move` of a step, unless a call says otherwise.
+/// Access to a replica. Unless a method says otherwise, call it between the phases `Clock` and
+/// `Move` of a step.
 #[derive(Debug)]
 pub struct Replica<'w>(&'w mut World);
 
@@ -46,22 +47,22 @@ impl<'w> Replica<'w> {
         world.context.is_replica().then_some(Self(world))
     }
 
-    /// The world, to read.
+    /// The world, for reading.
     pub fn world(&self) -> &World {
         self.0
     }
 
-    /// Between steps, whether a step would take an input.
+    /// Checks whether a step would accept an input. Call it between steps.
     pub fn check(&self, input: &crate::Input) -> Result<(), Error> {
         self.0.check_input(input)
     }
 
-    /// The world, to step.
+    /// The world, for stepping.
     pub fn world_mut(&mut self) -> &mut World {
         self.0
     }
 
-    /// Has everybody go at once, and nobody come. It may be called between steps.
+    /// Despawns all members at once, and stops spawning. It may be called between steps.
     pub fn clear(&mut self) {
         let world = &mut *self.0;
         for kind in Kind::ON_LANES {
@@ -79,8 +80,8 @@ impl<'w> Replica<'w> {
         (world.deleter.must_clear_dots, world.is_shut_down) = (true, true);
     }
 
-    /// Between steps, sets the clock of a replica that has been cleared, and lets members come. Gives
-    /// false while the last have yet to go.
+    /// Sets the clock of a replica that has been cleared, and allows spawning again. Call it
+    /// between steps. Returns false while the previous members have yet to despawn.
     pub fn start(&mut self, time_seconds: f64) -> bool {
         let world = &mut *self.0;
         let has_dots = Kind::ON_LANES.into_iter().any(|kind| world.dots.stored(kind) > 0);
@@ -94,7 +95,7 @@ impl<'w> Replica<'w> {
         true
     }
 
-    /// Takes the server's conditions, unless they are out of range.
+    /// Applies the server's conditions, unless they are out of range.
     pub fn set_conditions(&mut self, conditions: &Conditions) -> Result<(), Error> {
         let context = &mut self.0.context;
         let config = conditions.over(&context.config)?;
@@ -103,7 +104,7 @@ impl<'w> Replica<'w> {
         Ok(())
     }
 
-    /// Says how far the server's stubs reach, and whether more are coming after a cut. It may be
+    /// Sets how far the server's stubs reach, and whether more are arriving after a cut. It may be
     /// called between steps.
     pub fn set_range(&mut self, range_m: PerKind<f32>, is_filling: bool) {
         self.0
@@ -113,7 +114,7 @@ impl<'w> Replica<'w> {
             .for_each(|it| (it.range_m, it.is_filling) = (range_m, is_filling));
     }
 
-    /// Makes a signal show a light, or with none, follow its cycle.
+    /// Makes a signal show a light. With `None`, the signal follows its cycle.
     pub fn set_signal(&mut self, junction: u64, group: u8, light: Option<Light>) {
         let (junctions, city) = (&mut self.0.junctions, &self.0.context.city);
         match light {
@@ -123,8 +124,8 @@ impl<'w> Replica<'w> {
         }
     }
 
-    /// Gives a stub a value of a component at the next sync point, or with none, takes it away.
-    /// Gives false if that must be tried again.
+    /// Sets a stub's component at the next sync point, or with `None` removes it. Returns false if
+    /// the call must be retried.
     pub fn set_component(
         &mut self,
         stub: Handle,
@@ -145,7 +146,7 @@ impl<'w> Replica<'w> {
             None if world.row_with(stub, key.bit).is_none() => return true,
             None => world.plan(stub, Op::Remove, key.bit),
         };
-        // Only a full queue is worth waiting for: the stub's kind may have no such column here.
+        // Retry only for a full queue: the stub's kind may have no such column in this world.
         !done.is_err_and(|refusal| refusal.fault == crate::systems::Fault::QUEUE_FULL)
     }
 

@@ -15,7 +15,7 @@ use crate::{
     Control, Handle, Kind, Light, Lights, ParkedCar, PerKind, Priority, VehicleFlags, World,
 };
 
-/// How far from its cell's lanes a stub that holds one can be.
+/// How far a stub on a lane can be from its cell's lanes.
 const STRAY_M: f32 = 40.0;
 
 /// A server's world, between steps.
@@ -23,7 +23,7 @@ const STRAY_M: f32 = 40.0;
 pub struct Source<'w>(pub &'w World);
 
 impl Source<'_> {
-    /// Whether the world is between steps, and is no replica.
+    /// Checks that the world is between steps, and is not a replica.
     pub fn check(self) -> Result<(), crate::Error> {
         self.0.check_owns_its_state("world")
     }
@@ -39,7 +39,8 @@ impl Source<'_> {
         }
     }
 
-    /// Where the last step's observer with an id keeps stubs, and whether it is being filled.
+    /// The ranges in which the last step's observer with this id keeps stubs, and whether its fill
+    /// is under way.
     pub fn ranges(self, observer: u64) -> Option<(PerKind<Range>, bool)> {
         let watcher = self.0.context.view.watchers.iter().find(|it| it.observer.id == observer)?;
         let ranges = PerKind::from_fn(|kind| {
@@ -54,7 +55,7 @@ impl Source<'_> {
         Some((ranges, watcher.is_blind))
     }
 
-    /// Does `work` on each of some items, on the world's executor.
+    /// Runs `work` on each item, on the world's executor.
     pub fn for_each<T: Send>(self, items: &mut [T], work: impl Fn(&mut T) + Sync) {
         let dispatcher = &self.0.context.dispatcher;
         let len = dispatcher.part_len(items.len(), 1).div_ceil(4).max(items.len().div_ceil(32));
@@ -62,8 +63,8 @@ impl Source<'_> {
             .for_each_part(items.chunks_mut(len.max(1)), |part| part.iter_mut().for_each(&work));
     }
 
-    /// Calls `each` for some at least of the stubs of a kind that hold a lane and are not leaving:
-    /// all those within `radius_m` of `centre`.
+    /// Calls `each` for at least all the stubs of a kind within `radius_m` of `centre` that hold a
+    /// lane and are not despawning.
     #[inline]
     pub fn scan(self, kind: Kind, centre: Vec2, radius_m: f32, mut each: impl FnMut(&Sighting)) {
         let (context, tiles) = (&self.0.context, &self.0.stubs.tiles[kind]);
@@ -99,7 +100,7 @@ impl Source<'_> {
         }
     }
 
-    /// Calls `each` for the stubs in vehicles: with how they move in the vehicle's frame, and with the
+    /// Calls `each` for the stubs in vehicles, with their motion relative to the vehicle, and the
     /// vehicle's slot and position.
     pub fn for_each_rider(self, mut each: impl FnMut(Sighting, u32, Vec3)) {
         let (context, stubs) = (&self.0.context, &self.0.stubs);
@@ -126,13 +127,13 @@ impl Source<'_> {
         }
     }
 
-    /// The stub in a slot that a sighting has named.
+    /// The handle of the stub in a sighting's slot.
     #[inline]
     pub fn handle(self, slot: u32) -> Handle {
         self.0.stubs.handle_at(slot)
     }
 
-    /// Who a stub is.
+    /// A stub's identity.
     pub fn identity(self, stub: Handle) -> Identity {
         let stubs = &self.0.stubs;
         stubs.find(stub).map_or_else(Identity::default, |at| {
@@ -145,7 +146,8 @@ impl Source<'_> {
         })
     }
 
-    /// A stub's details. Indicators cost much more than the rest, and are left off unless it `is_near`.
+    /// A stub's details. Indicators cost much more to compute than the rest, so they are off unless
+    /// the stub `is_near`.
     pub fn details(self, stub: Handle, is_near: bool) -> Details {
         let (world, stubs) = (self.0, &self.0.stubs);
         let Some(at) = self.find(stub) else { return Details::default() };
@@ -192,17 +194,19 @@ impl Source<'_> {
         })
     }
 
-    /// Packs a component of a stub, and gives whether it has it. The key must be this world's.
+    /// Packs a component of a stub. Returns false if the stub does not have it. The key must be
+    /// this world's.
     pub fn component(self, stub: Handle, key: ComponentKey, packed: &mut [u8]) -> bool {
         self.0.pack_component(stub, key.bit, packed)
     }
 
-    /// Calls `each` with the id of every parked car within `radius_m` of `centre`, and of some more.
+    /// Calls `each` with the id of every parked car within `radius_m` of `centre`, and possibly of
+    /// some further away.
     pub fn for_each_parked(self, centre: Vec2, radius_m: f32, each: impl FnMut(u64)) {
         self.0.fleet.parking.for_each_near(&self.0.context, centre.as_dvec2(), radius_m, each);
     }
 
-    /// The car in a slot.
+    /// The parked car with an id.
     pub fn parked_car(self, id: u64) -> Option<ParkedCar> {
         self.0.fleet.parking.car_with_id(&self.0.context, id)
     }
@@ -229,7 +233,7 @@ impl Source<'_> {
         }
     }
 
-    /// A stub that has joined the city, and is not retired.
+    /// A stub that is neither pending nor retired.
     fn find(self, stub: Handle) -> Option<Location> {
         self.0.find_living(stub).ok().filter(|&at| kind_at(at).is_some())
     }

@@ -10,7 +10,8 @@ use crate::World;
 use crate::ecs::job::{Division, HostSystem};
 use crate::ecs::systems::tables::Tables;
 
-/// Passes and sync points are this wide, so that the arrow between two misses the phase's name.
+/// Passes and sync points are this wide, so that the arrow between two of them does not cross the
+/// phase's name.
 const BAR_INCHES: f32 = 3.2;
 
 const PASS_LEGEND: &str = "outline: a phase\\lgrey: a pass of the kernel\\l\
@@ -19,16 +20,16 @@ const HOST_LEGEND: &str = "dashed: follows it chunk by chunk\\l\
     dotted: would wait, but they share no archetype now\\l\
     blue: a system of the host\\lyellow: a sync point\\l";
 
-/// From the weakest.
+/// The strength of a dependency, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Bond {
+enum Dependency {
     Latent,
     ByChunk,
     Full,
 }
 
 struct Arrow {
-    bond: Bond,
+    dependency: Dependency,
     causes: Vec<&'static str>,
 }
 
@@ -71,25 +72,27 @@ fn write_phases(text: &mut String, schedule: &Schedule) -> fmt::Result {
 
 fn write_arrows(text: &mut String, world: &World) -> fmt::Result {
     let entries = &world.schedule.entries;
-    // For each entry, the strongest bond by which it follows each earlier one.
-    let mut reach: Vec<Vec<Option<Bond>>> = Vec::new();
+    // For each entry, the strongest dependency by which it follows each earlier one.
+    let mut reach: Vec<Vec<Option<Dependency>>> = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let mut follows = vec![None; index];
         for earlier in (0..index).rev() {
             let arrow = arrow(world, &entries[earlier], entry);
-            let Some(Arrow { bond, causes }) =
-                arrow.filter(|arrow| follows[earlier] < Some(arrow.bond))
+            let Some(Arrow { dependency, causes }) =
+                arrow.filter(|arrow| follows[earlier] < Some(arrow.dependency))
             else {
                 continue;
             };
-            follows[earlier] = Some(bond);
+            follows[earlier] = Some(dependency);
             for ((known, &further), origin) in follows.iter_mut().zip(&reach[earlier]).zip(entries)
             {
                 // A pass or a sync point is over before the first chunk that follows it starts.
-                let is_over = bond == Bond::ByChunk && !matches!(origin, Entry::System(..));
-                *known = (*known).max(if is_over { further } else { further.min(Some(bond)) });
+                let is_over =
+                    dependency == Dependency::ByChunk && !matches!(origin, Entry::System(..));
+                *known =
+                    (*known).max(if is_over { further } else { further.min(Some(dependency)) });
             }
-            let style = ["dotted", "dashed", "solid"][bond as usize];
+            let style = ["dotted", "dashed", "solid"][dependency as usize];
             let label = escaped(&causes.join(", "));
             writeln!(text, "  n{earlier} -> n{index} [label=\" {label}\", style={style}];")?;
         }
@@ -98,7 +101,8 @@ fn write_arrows(text: &mut String, world: &World) -> fmt::Result {
     Ok(())
 }
 
-/// Only the host's systems of one stretch can overlap. All else runs in order, whatever it shares.
+/// Only the host's systems of one stretch can overlap. Everything else runs in order, whatever it
+/// shares.
 fn arrow(world: &World, earlier: &Entry, later: &Entry) -> Option<Arrow> {
     let causes = match (earlier, later) {
         (Entry::System(first, stretch), Entry::System(second, _)) if stretch.contains(second) => {
@@ -113,7 +117,7 @@ fn arrow(world: &World, earlier: &Entry, later: &Entry) -> Option<Arrow> {
         }
         _ => Vec::new(),
     };
-    Some(Arrow { bond: Bond::Full, causes })
+    Some(Arrow { dependency: Dependency::Full, causes })
 }
 
 fn between_systems(world: &World, earlier: &HostSystem, later: &HostSystem) -> Option<Arrow> {
@@ -124,25 +128,25 @@ fn between_systems(world: &World, earlier: &HostSystem, later: &HostSystem) -> O
     let resources = earlier.effects.resources.clash(&later.effects.resources);
     causes.extend(bits_of(resources).map(|number| registry.resources.name(number)));
 
-    let (mut bond, mut columns) = ((!causes.is_empty()).then_some(Bond::Full), 0);
+    let (mut dependency, mut columns) = ((!causes.is_empty()).then_some(Dependency::Full), 0);
     for (own, by_chunk) in later.accesses() {
         for (its, is_chunked) in earlier.accesses().filter(|(its, _)| own.clash(its) != 0) {
             columns |= own.clash(its);
-            bond = bond.max(Some(
+            dependency = dependency.max(Some(
                 match Tables(world.scope()).shapes().any(|shape| own.clashes_in(its, shape)) {
-                    false => Bond::Latent,
-                    true if by_chunk && is_chunked => Bond::ByChunk,
-                    true => Bond::Full,
+                    false => Dependency::Latent,
+                    true if by_chunk && is_chunked => Dependency::ByChunk,
+                    true => Dependency::Full,
                 },
             ));
         }
     }
-    debug_assert!(bond != Some(Bond::ByChunk) || later.division == Division::Chunks);
+    debug_assert!(dependency != Some(Dependency::ByChunk) || later.division == Division::Chunks);
     causes.extend(bits_of(columns).filter_map(|bit| registry.first_name(1 << bit)));
-    bond.map(|bond| Arrow { bond, causes })
+    dependency.map(|dependency| Arrow { dependency, causes })
 }
 
-/// A host's name as the text of a quoted label, in which Graphviz would read `\` and `&`.
+/// Escapes a host's name for a quoted label, in which Graphviz would interpret `\` and `&`.
 fn escaped(name: &str) -> String {
     let mut text = String::new();
     for character in name.chars() {

@@ -1,5 +1,5 @@
-//! The schedule: the kernel's passes, the host's systems and the sync points between them, in the
-//! one order whose result every run has.
+//! The schedule: the kernel's passes, the host's systems and the sync points between them. Every
+//! run gives the same result as running them serially in this order.
 
 mod graph;
 pub(crate) mod passes;
@@ -23,7 +23,7 @@ pub(crate) use graph::draw;
 pub(crate) use run::run_systems;
 pub(crate) use sync::sync;
 
-/// One line of the schedule.
+/// One entry of the schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Scheduled {
@@ -31,11 +31,11 @@ pub struct Scheduled {
     pub name: &'static str,
     /// Its phase.
     pub phase: Phase,
-    /// Whose it is.
+    /// Whether it is a kernel pass, a host system or a sync point.
     pub role: Role,
 }
 
-/// What a line of the schedule is.
+/// The kind of a schedule entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -44,7 +44,7 @@ pub enum Role {
     Kernel,
     /// One of the host's systems.
     Host,
-    /// A sync point, where changes of structure take effect.
+    /// A sync point, where structural changes take effect.
     Sync,
 }
 
@@ -126,7 +126,7 @@ impl Schedule {
         Scheduled { name, phase, role }
     }
 
-    /// Makes room for the most chunks, jobs and letters that there can be.
+    /// Reserves room for the maximum number of chunks, jobs and messages.
     pub fn reserve(&mut self, limits: &Limits, runtime: &Runtime, stubs: &Stubs) {
         let tables = runtime.entities.tables().len();
         let of_kind = |kind| stubs.table(kind).capacity().div_ceil(CHUNK_ROWS);

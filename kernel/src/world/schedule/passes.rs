@@ -1,5 +1,5 @@
-//! The kernel's own systems. The list is the step; each line lends its function the parts of the
-//! world that it names and no others, and those are its effects.
+//! The kernel's own systems. The list is the step: each line passes its function only the parts of
+//! the world that it names, and those are the pass's effects.
 
 #![allow(clippy::too_many_arguments, reason = "the arguments of a pass are its effects")]
 
@@ -30,8 +30,8 @@ use crate::state::stubs::Stubs;
 use crate::world::publish::Output;
 use crate::{Handle, HeldBack, PerKind, World};
 
-/// One of the kernel's systems. It has the stepping thread to itself, so its end is a safe point,
-/// and it divides its own batch work through the dispatcher.
+/// One of the kernel's systems. It runs alone on the stepping thread, so its end is a safe point.
+/// It splits its own batch work through the dispatcher.
 #[derive(Debug)]
 pub(crate) struct KernelPass {
     pub phase: Phase,

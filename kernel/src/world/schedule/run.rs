@@ -10,23 +10,23 @@ use crate::ecs::job::{Division, HostSystem, Job, Share, letter_count};
 use crate::ecs::systems::tables::{CHUNK_ROWS, Tables};
 use crate::ecs::waves;
 
-/// The most jobs that the messages of a system that only reads are divided among.
+/// The maximum number of jobs among which a read-only system's messages are divided.
 pub(super) const MAX_MESSAGE_JOBS: usize = 16;
-/// The fewest messages that are worth a job.
+/// The minimum number of messages per job.
 const MESSAGES_PER_JOB: usize = 2048;
-/// Added to the rows of a chunk in sharing out a queue, so that a chunk of few has a fair part.
+/// Added to a chunk's row count when a queue is divided, so that a small chunk gets a fair share.
 const MIN_WEIGHT: u32 = 64;
 
-/// What one thread does in a wave, without a break.
+/// A unit of work that one thread runs without interruption in a wave.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Task {
-    /// Takes a chunk through every system that has it in this wave.
+    /// Runs every system that has this chunk in this wave.
     Chunk(usize),
-    /// Runs a job of a system that is not divided into chunks, out of so many.
+    /// Runs one of the `parts` jobs of a system that is not divided into chunks.
     Job { system: usize, part: usize, parts: usize },
 }
 
-/// Runs some neighbouring systems of a stretch, those before them having run.
+/// Runs a consecutive range of a stretch's systems. The systems before them must have run.
 pub(crate) fn run_systems(world: &mut World, running: Range<usize>, stretch: Range<usize>) {
     let mut systems = std::mem::take(&mut world.schedule.systems);
     let mut chunks = std::mem::take(&mut world.schedule.chunks);
@@ -122,7 +122,7 @@ impl Wave {
             let HostSystem { waves, division, .. } = &systems[index];
             *division == Division::Chunks && (waves.first..=waves.last).contains(&self.number)
         });
-        // With no other system to take turns with and no outbox to fill, chunks can share a job.
+        // With no other system to interleave with and no outbox to fill, chunks can share a job.
         let alone = active
             .next()
             .filter(|&index| active.next().is_none() && !systems[index].queues.sends());

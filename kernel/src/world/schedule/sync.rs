@@ -1,6 +1,6 @@
-//! A sync point: the one place where the host's changes of structure take effect.
+//! A sync point: the one place where the host's structural changes take effect.
 //!
-//! The host's own changes come first, then the facades', then those of each system in order.
+//! The host's direct changes come first, then the facades', then those of each system in order.
 
 use std::ops::Range;
 
@@ -15,20 +15,20 @@ use crate::{Handle, World};
 
 pub(super) const NAME: &str = "sync";
 
-/// Applies all that waits, the outboxes of a stretch that has just run included. `is_asked` has the
-/// facades read again even if nothing waited.
+/// Applies all pending changes, including the outboxes of a stretch that has just run. With
+/// `is_asked`, the facades are refreshed even if nothing was pending.
 pub(crate) fn sync(world: &mut World, stretch: Range<usize>, is_asked: bool) {
     let hub = world.runtime.hub.clone();
     let mut facades = hub.lock();
     let mut systems = std::mem::take(&mut world.schedule.systems);
     let mut log = std::mem::take(&mut world.runtime.log);
-    carry_letters(world, &mut systems, stretch.clone());
+    carry_messages(world, &mut systems, stretch.clone());
 
     let (runtime, stubs) = (&mut world.runtime, &mut world.stubs);
     runtime.plan_all(stubs, facades.calls.bytes_mut(), None);
     for system in &mut systems[stretch.clone()] {
         plan_outboxes(runtime, stubs, system);
-        hold_commands(runtime, system, world.context.config.limits.commands);
+        queue_commands(runtime, system, world.context.config.limits.commands);
     }
     let has_changes = runtime.reassignments.is_pending || runtime.entities.has_hidden_rows();
     if has_changes {
@@ -44,9 +44,9 @@ pub(crate) fn sync(world: &mut World, stretch: Range<usize>, is_asked: bool) {
     }
 
     if std::mem::take(&mut world.runtime.log_has_letters) {
-        post_letters(world, &mut systems, log.bytes());
+        deliver_host_messages(world, &mut systems, log.bytes());
     }
-    post_letters(world, &mut systems, facades.calls.bytes());
+    deliver_host_messages(world, &mut systems, facades.calls.bytes());
     systems[stretch.clone()].iter_mut().for_each(|system| system.queues.clear_outboxes());
     log.clear();
     facades.calls.clear();
@@ -56,8 +56,9 @@ pub(crate) fn sync(world: &mut World, stretch: Range<usize>, is_asked: bool) {
     }
 }
 
-/// Empties the backlogs of the stretch, and keeps what it sent for the receivers yet to get it.
-fn carry_letters(world: &World, systems: &mut [HostSystem], stretch: Range<usize>) {
+/// Empties the backlogs of the stretch, and keeps the messages that it sent for the receivers that
+/// have yet to get them.
+fn carry_messages(world: &World, systems: &mut [HostSystem], stretch: Range<usize>) {
     for index in (0..systems.len()).filter(|_| !stretch.is_empty()) {
         let mut backlog = std::mem::take(&mut systems[index].queues.backlog);
         let (receiver, mut senders) = (&systems[index], stretch.clone());
@@ -109,7 +110,7 @@ fn plan_outboxes(runtime: &mut Runtime, stubs: &Stubs, system: &mut HostSystem) 
 }
 
 /// Keeps a system's commands for the next step.
-fn hold_commands(runtime: &mut Runtime, system: &HostSystem, limit: u32) {
+fn queue_commands(runtime: &mut Runtime, system: &HostSystem, limit: u32) {
     if system.queues.commands.has_overflowed() {
         runtime.refuse(Fault::QUEUE_FULL.of("Commands").by(system.name));
     }
@@ -129,8 +130,9 @@ fn added_values(system: &HostSystem) -> impl Iterator<Item = &[u8]> {
     of_edits.flat_map(|(outbox, _)| outbox.filled())
 }
 
-/// Gives each of the host's messages to all the receivers that its target now matches, or to none.
-fn post_letters(world: &mut World, systems: &mut [HostSystem], log: &[u8]) {
+/// Delivers each of the host's messages to all the receivers that its target now matches or, if any
+/// of their queues is full, to none.
+fn deliver_host_messages(world: &mut World, systems: &mut [HostSystem], log: &[u8]) {
     let room = world.context.config.limits.queue_bytes as usize;
     for Record { target, number, packed, .. } in
         Record::all(log).filter(|record| record.op == Op::Send)

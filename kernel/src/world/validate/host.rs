@@ -1,4 +1,4 @@
-//! Checks the host's entities, and its changes and messages that wait. The stubs must be valid.
+//! Checks the host's entities, and its pending changes and messages. The stubs must be valid.
 
 use throng_layouts::{Archetypes, BLOCK_BYTES, Place};
 
@@ -41,7 +41,7 @@ impl World {
             return ensure(
                 is_unused,
                 "entities",
-                "a world that has none must have no room for them",
+                "a world without entities must have no capacity for them",
             );
         }
         let has_room = entities.handles().capacity() >= config.limits.entities as usize
@@ -51,7 +51,7 @@ impl World {
     }
 }
 
-/// The host's own calls and its facades queue only values and messages.
+/// The host's direct calls and its facades queue only values and messages.
 fn is_log_sound(log: &Log, registry: &Registry) -> bool {
     let is_sound = |Record { op, number, packed, .. }: Record| match op {
         Op::Add => registry.components.is_value(number, packed),

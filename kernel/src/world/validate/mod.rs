@@ -1,4 +1,4 @@
-//! Runs every layer's checks, from the bottom: each relies on those before it.
+//! Runs every layer's checks, lowest layer first: each relies on the checks before it.
 
 mod host;
 #[cfg(test)]
@@ -8,17 +8,19 @@ use super::World;
 use crate::base::error::{Error, ensure};
 use crate::lifecycle::validate::validate_parties;
 
-/// A debug build validates once in so many steps, which adds about 2% to their time.
+/// A debug build validates once in this many steps, which adds about 2% to their time.
 const DEBUG_INTERVAL_STEPS: u64 = 64;
 
+/// # Validation
 impl World {
-    /// Checks the world's internal indices and invariants, between steps. The error's field names the
-    /// first part that is wrong, and [`Problem::Corrupt`](crate::Problem::Corrupt) says what should
-    /// hold. That is a bug in Throng, or memory that something else has overwritten.
+    /// Checks the world's internal indices and invariants. Call it between steps. A failure means a
+    /// bug in Throng, or memory that other code has overwritten. The error's field names the first
+    /// part that is wrong, and [`Problem::Corrupt`](crate::Problem::Corrupt) states the broken
+    /// invariant.
     ///
-    /// It changes nothing and allocates nothing, and its time is linear in the population and the
-    /// city. [`Self::restore`] calls it, and a debug build checks the indices at the end of every 64th
-    /// step.
+    /// It changes nothing and allocates nothing, and its time is linear in the size of the
+    /// population and the city. [`Self::restore`] calls it, and a debug build checks the indices at
+    /// the end of every 64th step.
     pub fn validate(&self) -> Result<(), Error> {
         self.check_between_steps("validate")?;
         self.validate_structure()?;
@@ -32,15 +34,16 @@ impl World {
         self.runtime.reassignments.validate_values(&self.runtime.entities, &self.runtime.log)
     }
 
-    /// Checks what each step keeps true. The ranges of motion are apart: a snapshot may hold a number
-    /// that is just within its range, and a step may then take it outside without harm.
+    /// Checks the invariants that each step maintains. The ranges of motion values are checked
+    /// separately: a snapshot may hold a value just within its range, which a step may then take
+    /// outside without harm.
     fn validate_structure(&self) -> Result<(), Error> {
         let Self { context, streets, dots, stubs, actors, spawner, .. } = self;
         let city = &*context.city;
 
         context.validate()?;
         let is_within = self.commands_taken <= context.config.limits.commands;
-        ensure(is_within, "commands", "those taken must be within their limit")?;
+        ensure(is_within, "commands", "the number applied must be within the limit")?;
         self.report.validate()?;
         streets.validate(city)?;
         ensure(
@@ -78,7 +81,7 @@ impl World {
         self.validate_host()
     }
 
-    /// Validates now and then, in a debug build.
+    /// In a debug build, validates every `DEBUG_INTERVAL_STEPS` steps.
     pub(super) fn debug_validate(&self) {
         let frame = self.context.clock.frame;
         if cfg!(debug_assertions)

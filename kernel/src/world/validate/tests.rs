@@ -80,7 +80,8 @@ struct Row {
 
 type Change = fn(&mut World, Row);
 
-/// Makes each change to a fresh copy of a busy world, and expects the part with it to be named.
+/// Makes each change to a fresh copy of a busy world, and expects the error to name the paired
+/// part.
 fn assert_named(kind: Kind, changes: &[(&str, Change)]) {
     let mut world = busy_world();
     let (bytes, slot) = (snapshot_of(&world), on_lane(&world, kind));
@@ -174,7 +175,7 @@ fn a_broken_person_is_named() {
                 table[COMPANION][0] = table.members()[0] + 1;
             }),
             ("stubs.companion", |world, at| {
-                // It names a leader, who has no link to it.
+                // It names a leader that has no link to it.
                 let row = world.stubs.row_of(Kind::Person, Slot::new(at.block, at.row));
                 let table = world.stubs.table_mut(Kind::Person);
                 let leader = table.members()[row] + 1;
@@ -322,7 +323,7 @@ fn no_changed_byte_makes_it_panic() {
     const CHANGES: u32 = 3000;
     let (mut world, mut bytes) = (busy_world(), Vec::new());
     world.write_core(&mut bytes);
-    // Much of the state is spare room, so aim at the words that hold something.
+    // Much of the state is spare capacity, so change only the words that hold something.
     let is_used = |&at: &usize| !matches!(bytes[at], 0 | u8::MAX);
     let used: Vec<usize> = (0..bytes.len() - 4).filter(is_used).collect();
     let mut refused = 0;
