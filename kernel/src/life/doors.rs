@@ -34,7 +34,7 @@ const FULL_ERROR: f32 = 0.4;
 /// Coming out is quicker than going in, so without this dead band a small network would exceed its target.
 const SPARE_PEOPLE: f32 = 0.4;
 /// A passer-by is sent to a door that is this far ahead, and at most this far to the side.
-const TEMPTING_M: std::ops::Range<f32> = 2.0..25.0;
+const ATTRACTION_M: std::ops::Range<f32> = 2.0..25.0;
 const ASIDE_M: f32 = 3.0;
 const LEVEL_M: f32 = 2.0;
 /// The mean time that a passer-by takes to go in, and the time limits for a passer-by and for anyone else.
@@ -43,7 +43,7 @@ const MAX_GOING_IN_SECONDS: [f32; 2] = [90.0, 300.0];
 /// Maximum number of people per flow in one turn.
 const MAX_AT_ONCE: f32 = 4.0;
 /// A closed door still lets a network fill and empty, at this fraction of its flow.
-const SHUT_SHARE: f32 = 0.03;
+const CLOSED_SHARE: f32 = 0.03;
 /// A person who comes out starts at this fraction of its speed.
 const STARTING_SHARE: f32 = 0.7;
 
@@ -68,7 +68,7 @@ fn shares(kind: DoorKind, hour: f64) -> [f32; 2] {
         (DoorKind::Shop, 8..21)
         | (DoorKind::Office, 10..16)
         | (DoorKind::Home | DoorKind::Station, _) => [1.0; 2],
-        (DoorKind::Shop | DoorKind::Office, _) => [SHUT_SHARE; 2],
+        (DoorKind::Shop | DoorKind::Office, _) => [CLOSED_SHARE; 2],
     }
 }
 
@@ -156,7 +156,7 @@ impl Doors<'_> {
         if !context.config.buildings || !context.may_spawn() {
             return;
         }
-        self.minds.tidy_bound(context.clock.frame);
+        self.minds.prune_bound(context.clock.frame);
         for cell in turns.iter().map(|&cell| cell as usize) {
             let (home, mut first) = (&context.city.cells[cell], 0);
             let is_in_range = |(_, it): (usize, &Watcher)| {
@@ -233,8 +233,8 @@ impl Doors<'_> {
                     Some((id, doorway)) if way == OUT => {
                         _ = self.bring_out(network, id, doorway, draw.then(1))
                     }
-                    Some(_) if is_correcting => self.send_anybody_in(network, draw.then(1)),
-                    Some((id, doorway)) => self.tempt(id, doorway),
+                    Some(_) if is_correcting => self.send_random_person_in(network, draw.then(1)),
+                    Some((id, doorway)) => self.send_passer_by_in(id, doorway),
                     None => {}
                 }
             }
@@ -309,16 +309,16 @@ impl Doors<'_> {
     }
 
     /// Sends in the nearest person who is about to pass a door.
-    fn tempt(&mut self, id: DoorId, doorway: &Doorway) {
+    fn send_passer_by_in(&mut self, id: DoorId, doorway: &Doorway) {
         let (context, stubs) = (self.retirer.context, &*self.retirer.traffic.stubs);
         let passes = |&(row, offset): &(usize, glam::Vec3)| {
             let (at, way) = (Kind::Person.at(row), -offset.xy());
             let forward = stubs.facing(at, context.clock.now());
             let is_on_the_way =
                 way.perp_dot(forward).abs() < ASIDE_M || stubs.area(&context.city, at).is_some();
-            TEMPTING_M.contains(&way.dot(forward)) && is_on_the_way && offset.z.abs() < LEVEL_M
+            ATTRACTION_M.contains(&way.dot(forward)) && is_on_the_way && offset.z.abs() < LEVEL_M
         };
-        let near = stubs.people_near(context, doorway.landing, TEMPTING_M.end).filter(passes);
+        let near = stubs.people_near(context, doorway.landing, ATTRACTION_M.end).filter(passes);
         let nearest = near
             .filter(|it| self.may_go_in(it.0))
             .min_by_key(|it| (it.1.length_squared().to_bits(), it.0));
@@ -334,7 +334,7 @@ impl Doors<'_> {
     }
 
     /// Sends one of a network's people to the door that needs the smallest detour.
-    fn send_anybody_in(
+    fn send_random_person_in(
         &mut self,
         network @ Network { context, cell, doors, .. }: Network,
         draw: Draw,

@@ -164,7 +164,7 @@ impl Thinker<'_> {
             .into();
         }
         if door.xy().distance(position.xy()) < AT_DOOR_M {
-            self.deeds.boards = Some(vehicle);
+            self.effects.boards = Some(vehicle);
         }
         self.close_in(location, door, 0)
     }

@@ -150,9 +150,9 @@ impl Minds {
             {
                 let id = WorkPointId::new(cell.id, number);
                 let task = || {
-                    let ([least, most], appeal) = stay_seconds(context, cell, number)?;
+                    let ([min_seconds, max_seconds], appeal) = stay_seconds(context, cell, number)?;
                     let task = Task::new(TaskKind::UseWorkPoint(id))
-                        .lasting(least + (most - least) * draw.unit());
+                        .lasting(min_seconds + (max_seconds - min_seconds) * draw.unit());
                     (appeal > 0.0 && streets.cells[index].reserved[number] < point.capacity)
                         .then_some(task)
                 };

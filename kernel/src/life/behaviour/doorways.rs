@@ -7,7 +7,7 @@ use throng_derive::Persist;
 use throng_layouts::{Location, allocated_bytes, reserve_total};
 
 use super::perform::Move;
-use super::turn::{Deeds, Thinker};
+use super::turn::{Thinker, TurnEffects};
 use super::visit::Stage;
 use super::{Act, Assignment, Cause, Journey, Minds, Task, TaskKind, TaskState, Tree, Urgency};
 use crate::city::cell_places::Doorway;
@@ -109,13 +109,13 @@ impl Thinker<'_> {
             stage => stage,
         };
         let old = std::mem::replace(&mut self.mind.visit.stage, stage);
-        self.deeds.opens = (stage == Stage::Entering && old != stage).then_some(id);
+        self.effects.opens = (stage == Stage::Entering && old != stage).then_some(id);
         let is_behind = stage == Stage::Entering && out_m < -doorway.door.depth_m;
-        self.deeds.is_behind =
+        self.effects.is_behind =
             (is_behind && !context.is_watched_from_indoors(id, doorway)).then_some(id);
         if stage != Stage::Travelling {
             self.mind.way.journey = Journey::Underway;
-            self.deeds.leads_in = (old == Stage::Travelling).then_some(id);
+            self.effects.leads_in = (old == Stage::Travelling).then_some(id);
         }
         match stage {
             Stage::Travelling => Act::GoTo(doorway.landing.into()).into(),
@@ -142,15 +142,15 @@ impl Thinker<'_> {
 
 impl Minds {
     /// Tells the host to open a door, makes a party follow its leader in, and records a person who is inside.
-    pub(super) fn note_doors(
+    pub(super) fn apply_door_effects(
         &mut self,
         context: &Context,
         stubs: &Stubs,
         report: &mut Report,
         at: Location,
-        deeds: Deeds,
+        effects: TurnEffects,
     ) {
-        if let Some(door) = deeds.leads_in {
+        if let Some(door) = effects.leads_in {
             for row in company::party(stubs, at.row()).filter(|&row| row != at.row()) {
                 let task = Task::new(TaskKind::GoIn(door)).lasting(DOORWAY_SECONDS);
                 if stubs.standing(Kind::Person.at(row)).is_expendable() {
@@ -158,10 +158,10 @@ impl Minds {
                 }
             }
         }
-        if let Some(door) = deeds.opens.filter(|_| report.has_room(1)) {
+        if let Some(door) = effects.opens.filter(|_| report.has_room(1)) {
             report.emit(stubs.subject(at), EventKind::AtDoor { door });
         }
-        if let Some(door) = deeds.is_behind.filter(|_| self.doorways.inside.len() < MAX_INSIDE) {
+        if let Some(door) = effects.is_behind.filter(|_| self.doorways.inside.len() < MAX_INSIDE) {
             self.doorways.inside.push((stubs.handle(at), door));
         }
     }
@@ -251,7 +251,7 @@ impl Minds {
     }
 
     /// Checks one entry and drops it if its stub has no mind. Needed because `count_bound` may never cover that door.
-    pub fn tidy_bound(&mut self, turn: u64) {
+    pub fn prune_bound(&mut self, turn: u64) {
         let bound = &mut self.doorways.bound;
         if let Some(index) = turn.checked_rem(bound.len() as u64).map(|it| it as usize)
             && self.pool.find(bound[index].0).is_none()

@@ -9,7 +9,7 @@ use crate::state::stubs::Stubs;
 
 impl Minds {
     /// A stub's duty, and whether any other task would steer it.
-    pub fn errands(&self, stub: Handle) -> (Option<Task>, bool) {
+    pub fn duty_status(&self, stub: Handle) -> (Option<Task>, bool) {
         let live = || self.pool.of(stub).into_iter().flat_map(|mind| mind.live());
         let is_duty = |slot: &&Slot| slot.assignment.cause == Cause::Duty;
         let steers = |slot: &Slot| {
@@ -38,11 +38,11 @@ impl Minds {
             return;
         };
         let Some(tree) = self.routines.tree_of(task.kind) else { return };
-        let is_hosts = |Slot { assignment, .. }: &Slot| {
+        let is_host_order = |Slot { assignment, .. }: &Slot| {
             (assignment.cause, assignment.tree, assignment.urgency) == (Cause::Order, tree, urgency)
         };
         let mind = &mut self.pool.minds[index];
-        if !mind.live().any(is_hosts) {
+        if !mind.live().any(is_host_order) {
             mind.offer(Assignment::pending(task, tree, urgency, Cause::Duty), report);
             self.pool.wake(index, now, true);
         }

@@ -28,11 +28,11 @@ const ROAD_COST_M: f32 = 1.0;
 const TRAFFIC_COST_M: f32 = 8.0;
 const TRAFFIC_SECONDS: f32 = 2.5;
 /// The gap that a person needs from a car.
-const BERTH_M: f32 = 0.35;
+const CAR_GAP_M: f32 = 0.35;
 /// The search radius for cover, the distance at which a person crouches behind it, and the arrival tolerance.
 const COVER_REACH_M: f32 = 20.0;
 const CROUCHING_M: f32 = 0.55;
-const THERE_M: f64 = 1.0;
+const ARRIVAL_TOLERANCE_M: f64 = 1.0;
 /// A line of sight counts as blocked if this much of it is off every road and footway.
 const WALL_M: f32 = 4.0;
 const STANDING_MPS: f32 = 0.15;
@@ -111,11 +111,11 @@ impl<'a> Scene<'a> {
         let goal = |side: usize, along: usize| sides[side] + corridor.along * ALONG_M[along];
         for car in self.standing_cars() {
             let person = Outline { centre: Vec2::ZERO, along: left, half_m: Vec2::ZERO };
-            let berth_m = BERTH_M.min(0.9 * car.gap_m(&person));
+            let gap_limit_m = CAR_GAP_M.min(0.9 * car.gap_m(&person));
             for (side, along) in
                 (0..2).flat_map(|side| (0..ALONG_M.len()).map(move |along| (side, along)))
             {
-                let share = car.meeting_seconds(&person, goal(side, along), berth_m);
+                let share = car.meeting_seconds(&person, goal(side, along), gap_limit_m);
                 reaches[side][along] = reaches[side][along].min(share.unwrap_or(1.0));
             }
         }
@@ -239,7 +239,7 @@ impl Thinker<'_> {
         match recall(memory) {
             (point, Choice::Straight) => Move::aim(Aim::Dash, point).showing(Activity::Cowering),
             (point, Choice::ByLanes)
-                if point.xy().distance(position.xy()) > THERE_M
+                if point.xy().distance(position.xy()) > ARRIVAL_TOLERANCE_M
                     && self.mind.way.journey != super::Journey::Arrived =>
             {
                 Act::GoTo(point.into()).into()

@@ -239,20 +239,21 @@ impl Minds {
             context.city.find_cell(crate::city::CellId::at(idler.position.x, idler.position.y))?;
         let held = &streets.cells[cell].reserved;
         let cell = &context.city.cells[cell];
-        let tempts = |(index, point): (usize, &WorkPoint)| {
+        let attracts = |(index, point): (usize, &WorkPoint)| {
             let (ahead_m, aside_m) = idler.relate(point.position.into());
             let is_on_the_way = PAUSE_AHEAD_M.contains(&ahead_m)
                 && aside_m < PAUSE_ASIDE_M
                 && (point.position[2] - idler.position.z).abs() < LEVEL_M;
             (is_on_the_way && held[index] < point.capacity).then_some(())?;
-            let ([least, most], appeal) = stay_seconds(context, cell, index)?;
+            let ([min_seconds, max_seconds], appeal) = stay_seconds(context, cell, index)?;
             let draw = draw_of(context, idler.id, Chance::Pause).then(point.id);
             let task = Task::new(TaskKind::UseWorkPoint(WorkPointId::new(cell.id, index)));
             (draw.unit() < self.settings.pause_chance * appeal).then(|| {
-                task.at(point.position).lasting(least + (most - least) * draw.then(0).unit())
+                task.at(point.position)
+                    .lasting(min_seconds + (max_seconds - min_seconds) * draw.then(0).unit())
             })
         };
-        cell.work_points.iter().enumerate().find_map(tempts)
+        cell.work_points.iter().enumerate().find_map(attracts)
     }
 }
 

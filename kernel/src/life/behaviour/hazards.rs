@@ -19,7 +19,7 @@ use crate::{Control, EventKind, Kind, PerKind, Target};
 
 /// The maximum warning time before a collision, and the gap within which a near miss counts as one.
 const WARNING_SECONDS: PerKind<f32> = PerKind::new(2.4, 6.5);
-const BERTH_M: PerKind<f32> = PerKind::new(0.5, 0.35);
+const NEAR_MISS_GAP_M: PerKind<f32> = PerKind::new(0.5, 0.35);
 /// The maximum distance from a body's path from which a stub can reach that path in the warning time.
 const ASIDE_M: PerKind<f32> = PerKind::new(6.0, 65.0);
 /// A person sees a vehicle from this far, hears one behind from this far, and hears up to this much further if timid.
@@ -141,8 +141,9 @@ fn warning_seconds(lookout: &Lookout, mover: &Solid, at: Location, own: &Solid) 
     let (kind, speed_mps) = (stubs.kind(at), mover.velocity.length());
     let (outline, body) =
         (Outline::of(own, own.position.xy()), Outline::of(mover, own.position.xy()));
-    let meeting =
-        |velocity: Vec2| outline.meeting_seconds(&body, mover.velocity - velocity, BERTH_M[kind]);
+    let meeting = |velocity: Vec2| {
+        outline.meeting_seconds(&body, mover.velocity - velocity, NEAR_MISS_GAP_M[kind])
+    };
     let seconds = meeting(own.velocity).filter(|&seconds| seconds < WARNING_SECONDS[kind])?;
     let (way, is_ahead) = (
         mover.velocity / speed_mps,
@@ -217,7 +218,7 @@ impl Minds {
                 };
                 if self.hazards.is_new(lookout, Topic::Warning, Target::stub(own.stub)) {
                     let strength = 1.0 - seconds / WARNING_SECONDS[kind];
-                    self.befall(
+                    self.notify_stub(
                         lookout.context,
                         stubs,
                         at,
@@ -225,7 +226,7 @@ impl Minds {
                         strength,
                     );
                     if kind == Kind::Vehicle {
-                        self.befall(
+                        self.notify_stub(
                             lookout.context,
                             stubs,
                             at,
@@ -292,7 +293,7 @@ impl Minds {
                     source: mover.stub,
                     ..Stimulus::new(StimulusKind::HIT, mover.position.into())
                 };
-                self.befall(context, stubs, at, hit, (closing_mps / FULL_HIT_MPS).min(1.0));
+                self.notify_stub(context, stubs, at, hit, (closing_mps / FULL_HIT_MPS).min(1.0));
                 if closing_mps > CRASH_MPS && self.hazards.is_new(lookout, Topic::Crash, by) {
                     self.raise(
                         context,

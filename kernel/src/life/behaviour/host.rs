@@ -46,8 +46,8 @@ impl Minds {
         let mind = location.and(self.pool.of(stub));
         let slots = mind.into_iter().flat_map(|mind| mind.slots.iter().flatten());
         let is_steered = mind.is_some_and(|mind| mind.steerer != 0);
-        let unthinking = location.map(|location| unthinking_tasks(stubs, location, is_steered));
-        slots.map(|slot| slot.assignment).chain(unthinking.into_iter().flatten().flatten())
+        let implicit = location.map(|location| implicit_tasks(stubs, location, is_steered));
+        slots.map(|slot| slot.assignment).chain(implicit.into_iter().flatten().flatten())
     }
 
     pub fn nearby(&self, stubs: &Stubs, stub: Handle) -> &[Handle] {
@@ -56,11 +56,7 @@ impl Minds {
     }
 }
 
-fn unthinking_tasks(
-    stubs: &Stubs,
-    location: Location,
-    is_steered: bool,
-) -> [Option<Assignment>; 2] {
+fn implicit_tasks(stubs: &Stubs, location: Location, is_steered: bool) -> [Option<Assignment>; 2] {
     let row = location.row();
     let Some(kind) = kind_at(location) else { return [None; 2] };
     let (table, is_person) = (stubs.table(kind), kind == Kind::Person);

@@ -2,7 +2,7 @@
 
 use throng_layouts::Location;
 
-use super::turn::Deeds;
+use super::turn::TurnEffects;
 use super::{
     Assignment, Cause, Minds, Stimulus, StimulusKind, Task, TaskKind, TaskState, Tree, Urgency,
     find_living,
@@ -35,7 +35,7 @@ impl Minds {
     }
 
     /// Gives a percept to a single stub.
-    pub(super) fn befall(
+    pub(super) fn notify_stub(
         &mut self,
         context: &Context,
         stubs: &Stubs,
@@ -47,22 +47,22 @@ impl Minds {
         self.perception.produce(context, stubs, at, percept, &mut self.counters);
     }
 
-    pub(super) fn make_known(
+    pub(super) fn publish_effects(
         &mut self,
         context: &Context,
         stubs: &Stubs,
         report: &mut Report,
         at: Location,
-        deeds: Deeds,
+        effects: TurnEffects,
     ) {
         let (source, now) = (stubs.handle(at), context.clock.now());
         let here =
             |kind| Stimulus { source, ..Stimulus::new(kind, stubs.position(at, now).into()) };
-        if deeds.sounds_horn && report.has_room(1) {
+        if effects.sounds_horn && report.has_room(1) {
             report.emit(stubs.subject(at), EventKind::Horn);
             self.raise(context, here(StimulusKind::HORN));
         }
-        if deeds.sounds_siren {
+        if effects.sounds_siren {
             let ahead =
                 (direction_of(stubs.heading(at, now)) * SIREN_AHEAD_M).extend(0.0).as_dvec3();
             let position = (stubs.position(at, now) + ahead).into();
@@ -71,11 +71,11 @@ impl Minds {
                 Stimulus { position, radius_m: SIREN_RADIUS_M, ..here(StimulusKind::SIREN) },
             );
         }
-        self.note_doors(context, stubs, report, at, deeds);
-        if deeds.has_died {
+        self.apply_door_effects(context, stubs, report, at, effects);
+        if effects.has_died {
             self.raise(context, here(StimulusKind::CORPSE));
         }
-        if let Some(pair) = deeds.boards.map(|vehicle| (source, vehicle))
+        if let Some(pair) = effects.boards.map(|vehicle| (source, vehicle))
             && self.at_doors.len() < MAX_AT_DOORS
             && !self.at_doors.contains(&pair)
         {

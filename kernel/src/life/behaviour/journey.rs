@@ -24,7 +24,7 @@ use crate::{Activity, City, Kind, WaitCause};
 /// Search radii for the lane nearest to a point: a cheap first try, then the maximum.
 const SEARCH_M: [f64; 2] = [6.0, 50.0];
 /// A pedestrian this close to the point has arrived.
-const THERE_M: f64 = 0.5;
+const ARRIVAL_TOLERANCE_M: f64 = 0.5;
 /// A pedestrian who has stopped this close to the lane's edge beside the point has also arrived, as others may be
 /// in the way.
 const NEAR_ENOUGH_M: f64 = 1.5;
@@ -191,7 +191,7 @@ impl Target {
         if let Some(area) = stubs.area(city, at) {
             let left_m = position.distance(self.on_lane);
             let stands = stubs.speed_mps(at, context.clock.now()) < STANDING_MPS;
-            let journey = match left_m < THERE_M || (stands && left_m < NEAR_ENOUGH_M) {
+            let journey = match left_m < ARRIVAL_TOLERANCE_M || (stands && left_m < NEAR_ENOUGH_M) {
                 true => Journey::Arrived,
                 false => Journey::Underway,
             };
@@ -279,7 +279,7 @@ impl Target {
     /// Whether a pedestrian on the goal's lane is as close as it will get.
     fn is_reached(&self, width_m: f32, point: DVec3, position: DVec3, speed_mps: f32) -> bool {
         let half_width_m = f64::from(width_m) / 2.0;
-        position.truncate().distance(point.truncate()) < THERE_M
+        position.truncate().distance(point.truncate()) < ARRIVAL_TOLERANCE_M
             || (speed_mps < STANDING_MPS
                 && position.distance(self.on_lane) < half_width_m + NEAR_ENOUGH_M)
     }

@@ -84,7 +84,7 @@ impl Slot {
     }
 
     /// Reports the task's state to the host, if the host wants reports. The caller must have room for one event.
-    fn tell(&mut self, subject: Subject, is_reported: bool, report: &mut Report) {
+    fn report_state(&mut self, subject: Subject, is_reported: bool, report: &mut Report) {
         let Assignment { task, cause, urgency, state, .. } = self.assignment;
         if std::mem::replace(&mut self.told, state) != state && self.is_of_interest(is_reported) {
             let is_given = cause == Cause::Order;
@@ -156,7 +156,7 @@ impl Mind {
         let ended = || self.slots.iter().flatten().position(|slot| !slot.is_live());
         let Some(index) = free.or_else(ended) else { return Offer::NoSlot };
         if let Some(slot) = &mut self.slots[index] {
-            slot.tell(self.subject, self.is_reported, report);
+            slot.report_state(self.subject, self.is_reported, report);
         }
         self.is_parked &=
             assignment.cause != Cause::Order || !matches!(tree, Tree::Primary | Tree::Movement);
@@ -209,7 +209,7 @@ impl Mind {
 
     /// Counts the tasks whose state has changed, and reports them while there is room for events. Returns whether
     /// all were reported.
-    pub fn tell(&mut self, counters: &mut super::Counters, report: &mut Report) -> bool {
+    pub fn report_state(&mut self, counters: &mut super::Counters, report: &mut Report) -> bool {
         for slot in self.slots.iter_mut().flatten() {
             if slot.told == slot.assignment.state {
                 continue;
@@ -223,7 +223,7 @@ impl Mind {
                 TaskState::Completed => &mut counters.completed,
                 TaskState::Aborted => &mut counters.aborted,
             } += 1;
-            slot.tell(self.subject, self.is_reported, report);
+            slot.report_state(self.subject, self.is_reported, report);
         }
         true
     }

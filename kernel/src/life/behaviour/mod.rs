@@ -53,7 +53,7 @@ use hazards::Hazards;
 use perception::Perception;
 use pool::Pool;
 use routine::Routines;
-use turn::{Deeds, Thinker};
+use turn::{Thinker, TurnEffects};
 
 pub use crate::base::api::behaviour::{
     Notice, Order, Percept, Relationship, Stimulus, StimulusKind,
@@ -207,7 +207,7 @@ impl Minds {
             let id = agents.stubs.table_at(own)[IDENTITY][own.row()].id;
             panic::turn_back(context, mind, (id, self.settings.return_chance), report);
         }
-        let panic = panic::shown_by(mind, self.settings.contagion).filter(|_| is_person);
+        let panic = panic::contagious_percept(mind, self.settings.contagion).filter(|_| is_person);
         let has_routine =
             mind.live().any(|slot| matches!(slot.assignment.task.kind, TaskKind::Routine(_)));
         mind.nearby = match on_lane.filter(|_| panic.is_some() || has_routine || mind.is_reported) {
@@ -219,7 +219,8 @@ impl Minds {
         };
         location.inspect(|&location| mind.subject = agents.stubs.subject(location));
 
-        let (routines, settings, deeds) = (&self.routines, &self.settings, Deeds::default());
+        let (routines, settings, effects) =
+            (&self.routines, &self.settings, TurnEffects::default());
         let Agents { streets, stubs, junctions, hosted, routes, parked_cars } = agents;
         let mut thinker = Thinker {
             context,
@@ -235,23 +236,23 @@ impl Minds {
             settings,
             mind,
             seats: &mut self.seats,
-            deeds,
+            effects,
         };
         match (location, on_lane) {
             (None, _) => thinker.abandon(),
             (_, Some(location)) => thinker.run(location),
             (Some(_), None) => {}
         }
-        let deeds = thinker.deeds;
-        on_lane.inspect(|&at| self.make_known(context, agents.stubs, report, at, deeds));
+        let effects = thinker.effects;
+        on_lane.inspect(|&at| self.publish_effects(context, agents.stubs, report, at, effects));
         let mind = &mut self.pool.minds[index];
-        let is_told = mind.tell(&mut self.counters, report);
-        if (is_told && location.is_none()) || mind.is_idle() {
+        let is_all_reported = mind.report_state(&mut self.counters, report);
+        if (is_all_reported && location.is_none()) || mind.is_idle() {
             return self.pool.remove(index);
         }
         let is_important = location.is_some_and(|at| is_important(agents.stubs, at));
         let wait_seconds = match mind.live().next() {
-            _ if !is_told => 0.0,
+            _ if !is_all_reported => 0.0,
             _ if mind.live().any(|slot| {
                 matches!(slot.assignment.task.kind, TaskKind::Dodge | TaskKind::Pursue(_))
             }) =>

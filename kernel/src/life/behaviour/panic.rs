@@ -17,14 +17,14 @@ use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 
 /// Fleeing is contagious for this long after it starts.
-const CATCHING_SECONDS: f32 = 10.0;
+const CONTAGIOUS_SECONDS: f32 = 10.0;
 /// Weaker panic is not passed on.
 const MIN_STRENGTH: f32 = 0.3;
 /// A witness who is not back after this long gives up. Walking back from the longest usual flight takes about a minute.
 const RETURN_SECONDS: f32 = 80.0;
 
 /// Stores the starting position in a `Flee` task's memory.
-pub(super) fn note_start(memory: &mut Memory, position: DVec3) {
+pub(super) fn store_start(memory: &mut Memory, position: DVec3) {
     if *memory == Memory::default() {
         *memory = [position.x.to_bits(), position.y.to_bits(), position.z.to_bits(), 1];
     }
@@ -62,17 +62,17 @@ pub(super) fn turn_back(
 }
 
 /// The percept that a fleeing stub causes in people nearby, if its flight is contagious.
-pub(super) fn shown_by(mind: &Mind, contagion: f32) -> Option<Percept> {
+pub(super) fn contagious_percept(mind: &Mind, contagion: f32) -> Option<Percept> {
     mind.live().map(|slot| &slot.assignment).find_map(|assignment| {
         let Cause::Event(cause) = assignment.cause else { return None };
-        let is_catching = (assignment.task.kind, assignment.state)
+        let is_contagious = (assignment.task.kind, assignment.state)
             == (TaskKind::Flee, TaskState::Active)
-            && assignment.active_seconds < CATCHING_SECONDS
+            && assignment.active_seconds < CONTAGIOUS_SECONDS
             && cause.kind != StimulusKind::NEAR_MISS;
         // A direct witness spreads full-strength panic, however far it was from the event.
         let own = if cause.kind == StimulusKind::PANIC { cause.strength } else { 1.0 };
         let percept = Percept { kind: StimulusKind::PANIC, strength: own * contagion, ..cause };
-        (is_catching && percept.strength >= MIN_STRENGTH).then_some(percept)
+        (is_contagious && percept.strength >= MIN_STRENGTH).then_some(percept)
     })
 }
 
@@ -86,11 +86,11 @@ impl Minds {
         index: usize,
         panic: Percept,
     ) {
-        let is_beyond_it = |mind: &Mind| {
+        let is_immune = |mind: &Mind| {
             mind.knows(&panic) || mind.live().any(|slot| slot.assignment.urgency == Urgency::Alarm)
         };
         for &other in self.pool.minds[index].nearby() {
-            if !self.pool.of(other).is_some_and(is_beyond_it)
+            if !self.pool.of(other).is_some_and(is_immune)
                 && let Some(location) = find_living(stubs, other)
             {
                 self.perception.produce(context, stubs, location, panic, &mut self.counters);

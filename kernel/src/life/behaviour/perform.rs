@@ -141,7 +141,7 @@ impl Thinker<'_> {
             TaskKind::Watch | TaskKind::Cower if self.is_in_the_road(location) => Act::Wander,
             TaskKind::Watch => Act::Stand(task.point, Activity::Watching),
             TaskKind::Flee => {
-                panic::note_start(memory, position);
+                panic::store_start(memory, position);
                 Act::Shun(task.point)
             }
             TaskKind::Cower => Act::Stand(task.point, Activity::Cowering),
@@ -163,7 +163,7 @@ impl Thinker<'_> {
             TaskKind::Confront => return self.confront(location, task, memory),
             TaskKind::Dodge => return self.dodge(location, memory),
             TaskKind::SoundHorn => {
-                self.deeds.sounds_horn |= std::mem::replace(&mut memory[0], 1) == 0;
+                self.effects.sounds_horn |= std::mem::replace(&mut memory[0], 1) == 0;
                 Act::Wander
             }
             TaskKind::Die
@@ -200,11 +200,11 @@ impl Thinker<'_> {
     fn die(&mut self, location: Location) -> bool {
         let Self { context, streets, stubs, junctions, hosted, tokens, report, .. } = self;
         let traffic = &mut Traffic { streets, stubs, junctions };
-        self.deeds.has_died = traffic.stubs.standing(location).is_background()
+        self.effects.has_died = traffic.stubs.standing(location).is_background()
             && !traffic.stubs.standing(location).has(Marks::PINNED)
             && report.has_room(1)
             && retire::kill(context, traffic, hosted, tokens, report, location).is_ok();
-        self.deeds.has_died
+        self.effects.has_died
     }
 
     /// The stub's lane or, for a weaving vehicle, the lane that it is following.

@@ -161,14 +161,17 @@ pub(super) fn decide(table: &[Response], facts: &Facts, draw: Draw) -> Option<(T
         left -= row.weight(facts);
         left < 0.0
     })?;
-    let [least, most] = row.seconds;
+    let [min_seconds, max_seconds] = row.seconds;
     let task = Task::new(row.task?).at(facts.percept.position.map(f64::from)).paced(row.pace);
-    Some((task.lasting(least + (most - least) * draw.then(0).unit()), row.urgency))
+    Some((
+        task.lasting(min_seconds + (max_seconds - min_seconds) * draw.then(0).unit()),
+        row.urgency,
+    ))
 }
 
 /// The default table. It is chosen to look plausible, and is not based on measurements.
 #[rustfmt::skip]
-pub(super) fn usual() -> Vec<Response> {
+pub(super) fn default_table() -> Vec<Response> {
     use Kind::{Person, Vehicle};
     use StimulusKind as S;
     use TaskKind::{Confront, Cower, Die, Dodge, Fall, Flee, Glance, Halt, MakeWay, PullOver};

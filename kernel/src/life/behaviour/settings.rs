@@ -54,7 +54,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            responses: super::responses::usual(),
+            responses: super::responses::default_table(),
             minds: 8192,
             stimuli: 256,
             scans: 4096,

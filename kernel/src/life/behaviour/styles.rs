@@ -66,7 +66,7 @@ impl Thinker<'_> {
             mind.siren_at = clock.now();
         } else if clock.has_passed(mind.siren_at) {
             mind.siren_at = clock.after(SIREN_SECONDS);
-            self.deeds.sounds_siren = self.stubs.speed_mps(location, clock.now()) > SIREN_MPS
+            self.effects.sounds_siren = self.stubs.speed_mps(location, clock.now()) > SIREN_MPS
                 || (intent.aim() != Aim::Chase && intent.aim().travels() && steerer.is_some());
         }
     }

@@ -44,12 +44,12 @@ pub(super) struct Thinker<'a> {
     pub settings: &'a Settings,
     pub mind: &'a mut Mind,
     pub seats: &'a mut Seats,
-    pub deeds: Deeds,
+    pub effects: TurnEffects,
 }
 
 /// The effects of a stub's turn on others.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Deeds {
+pub(super) struct TurnEffects {
     pub sounds_horn: bool,
     pub sounds_siren: bool,
     pub has_died: bool,
@@ -108,11 +108,11 @@ impl Thinker<'_> {
         };
         let (mut has_acted, mut intent) = ([false; SLOTS], None);
         loop {
-            let steerer = self.mind.arbitrate(|task| can_run(task) && !self.deeds.has_died);
+            let steerer = self.mind.arbitrate(|task| can_run(task) && !self.effects.has_died);
             let serial =
                 steerer.and_then(|index| self.mind.slots[index]).map_or(0, |slot| slot.serial);
             if serial != self.mind.steerer {
-                self.let_go(Some(location));
+                self.release_holdings(Some(location));
                 (self.mind.steerer, intent) = (serial, None);
             }
             let is_active = |slot: Slot| slot.assignment.state == TaskState::Active;
@@ -123,7 +123,7 @@ impl Thinker<'_> {
             let wanted = self.perform(location, index, steerer == Some(index));
             intent = wanted.or(intent);
         }
-        self.intend(location, intent);
+        self.write_intent(location, intent);
     }
 
     /// Ends all tasks of a stub that has despawned or is despawning.
@@ -131,13 +131,13 @@ impl Thinker<'_> {
         let location = self.stubs.find(self.mind.subject.stub);
         let location = location.filter(|&location| kind_at(location).is_some());
         self.mind.abandon();
-        self.let_go(location);
+        self.release_holdings(location);
         self.mind.steerer = 0;
-        location.inspect(|&location| self.intend(location, None));
+        location.inspect(|&location| self.write_intent(location, None));
     }
 
     /// Releases the route, the place at a work point and the place in a party.
-    fn let_go(&mut self, location: Option<Location>) {
+    fn release_holdings(&mut self, location: Option<Location>) {
         let Self { context, streets, stubs, routes, tokens, report, mind, seats, .. } = self;
         seats.vacate(std::mem::take(&mut mind.visit));
         routes.release(mind.subject.stub);
@@ -155,7 +155,7 @@ impl Thinker<'_> {
     }
 
     /// Writes the steering task's intent, or else the stub's default intent, at the motion tree's pace.
-    fn intend(&mut self, location: Location, wanted: Option<Intent>) {
+    fn write_intent(&mut self, location: Location, wanted: Option<Intent>) {
         let stubs = &mut *self.stubs;
         let own = stubs.table_at(location)[INTENT][location.row()];
         let stays = stubs.standing(location).is(Ties::POSTED) && !own.aim().travels();

@@ -15,7 +15,11 @@ impl Minds {
         let mut tasks = self.settings.responses.iter().filter_map(|response| response.task);
         let is_sound =
             self.settings.check().is_ok() && tasks.all(|it| self.routines.tree_of(it).is_some());
-        ensure(is_sound, "minds.settings", "they must be in range, and name registered routines")?;
+        ensure(
+            is_sound,
+            "minds.settings",
+            "the settings must be in range, and name registered routines",
+        )?;
         ensure(
             self.perception.is_sound(),
             "minds.perception",
@@ -24,7 +28,7 @@ impl Minds {
         ensure(
             self.pool.is_sound(stubs.slots.len()),
             "minds.pool",
-            "its links and timers must fit its minds",
+            "the links and timers must match the minds",
         )?;
         for (index, mind) in self.pool.minds.iter().enumerate() {
             let stub = mind.subject.stub;
@@ -35,7 +39,7 @@ impl Minds {
                 && mind.visit.is_sound()
                 && mind.style.is_none_or(|style| style.check([""; 2]).is_ok())
                 && are_within(&[mind.alertness], 0.0..=1.0e6);
-            ensure(is_in_range, "minds", "its goal and its alertness must be in range")?;
+            ensure(is_in_range, "minds", "each mind's goal and alertness must be in range")?;
             for (number, slot) in mind.live().enumerate() {
                 let own = &slot.assignment;
                 let mut earlier = mind.live().take(number).map(|it| &it.assignment);
@@ -46,7 +50,11 @@ impl Minds {
                     "no two live tasks may share a tree and an urgency",
                 )?;
                 let is_known = self.routines.tree_of(own.task.kind) == Some(own.tree);
-                ensure(is_known, "minds.tasks", "each must be registered, and on its own tree")?;
+                ensure(
+                    is_known,
+                    "minds.tasks",
+                    "each task must be registered, and on its own tree",
+                )?;
                 let is_in_range = kind.is_none_or(|kind| {
                     own.task.kind.check(kind, "").is_ok()
                         || matches!((own.task.kind, kind), (TaskKind::ComeOut(_), Kind::Person))
@@ -54,7 +62,11 @@ impl Minds {
                     && are_within(&[own.task.seconds, own.active_seconds], 0.0..=f32::INFINITY)
                     && are_within(&[own.task.pace], 0.0..=10.0)
                     && !matches!(own.cause, Cause::Event(percept) if !is_percept_sound(&percept));
-                ensure(is_in_range, "minds.tasks", "each must fit its stub, and be in range")?;
+                ensure(
+                    is_in_range,
+                    "minds.tasks",
+                    "each task must suit its stub, and be in range",
+                )?;
             }
         }
         Ok(())

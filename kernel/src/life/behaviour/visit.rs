@@ -33,7 +33,7 @@ const ROW_APART_M: f64 = 0.6;
 const MAX_IN_ROW: u16 = 8;
 const MAX_OFF_LANE_M: f64 = 10.0;
 /// No place in such a row is taken this close to a road lane's centre line. The user watches from the footway instead.
-const ROAD_BERTH_M: f32 = 1.9;
+const ROAD_CLEARANCE_M: f32 = 1.9;
 /// A point closer than this to its lane's centre line is on neither side of it.
 const ON_MIDDLE_M: f32 = 0.15;
 
@@ -239,7 +239,7 @@ impl Thinker<'_> {
                     .filter(|_| layout.seating.is_none())
                     .map(|it| layout.place(it, self.mind.visit.facing).0);
                 if seat.is_some_and(|it| {
-                    city.is_by_road([position.move_towards(it, FRONT_M), it], ROAD_BERTH_M)
+                    city.is_by_road([position.move_towards(it, FRONT_M), it], ROAD_CLEARANCE_M)
                 }) {
                     self.mind.visit.stage = Stage::There;
                     return Act::Stand(layout.point.position, Activity::Watching).into();

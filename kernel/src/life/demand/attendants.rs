@@ -77,7 +77,7 @@ impl Round<'_> {
             } else {
                 self.state.attendants.swap_remove(place);
                 self.state.note(self.index, attendant.duty, false);
-                self.start_rest(attendant.duty);
+                self.start_cooldown(attendant.duty);
                 self.state.cursor = place as u32;
             }
         }
@@ -107,7 +107,7 @@ impl Round<'_> {
     }
 
     /// Whether the host controls a stub, or has said that it must stay.
-    pub(super) fn is_hosts(&self, location: Location) -> bool {
+    pub(super) fn is_kept_by_host(&self, location: Location) -> bool {
         let standing = self.retirer.traffic.stubs.standing(location);
         standing.control() != Control::Throng
             || standing.has(Marks::PINNED)
@@ -129,7 +129,7 @@ impl Round<'_> {
     pub(super) fn dismiss(&mut self, location: Location) -> bool {
         self.release(location);
         self.show_beacon(location, false);
-        if !self.is_hosts(location) {
+        if !self.is_kept_by_host(location) {
             let now = self.context.clock.now();
             self.retirer.traffic.stubs.ask_out(location, Reason::Dismissed, false, now);
         }

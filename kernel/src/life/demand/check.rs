@@ -35,10 +35,10 @@ pub(crate) fn at(list: &'static str, path: &[usize]) -> impl FnOnce(Error) -> De
 
 fn each<'a, T>(
     list: &'static str,
-    (items, most): (&'a [T], u32),
+    (items, max_len): (&'a [T], u32),
     mut check: impl FnMut(&'a T) -> Result<(), Error>,
 ) -> Checked {
-    at_most("length", items.len(), most).map_err(at(list, &[]))?;
+    at_most("length", items.len(), max_len).map_err(at(list, &[]))?;
     items.iter().enumerate().try_for_each(|(index, item)| check(item).map_err(at(list, &[index])))
 }
 

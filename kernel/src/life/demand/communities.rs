@@ -29,7 +29,7 @@ impl Round<'_> {
             if !self.state.is_about[entry.first_member as usize + usize::from(member)]
                 && let Some(post) = index.post_of(entry, phase, member)
                 && is_in_range(watcher, entry.kind, post)
-                && let Some(stub) = self.bring_member(entry, member, post)
+                && let Some(stub) = self.spawn_member(entry, member, post)
             {
                 let duty = Duty::Member { entry: number as u32, member };
                 let since = self.context.clock.elapsed;
@@ -39,14 +39,14 @@ impl Round<'_> {
     }
 
     /// The existing stub with a member's id, or a new stub with the state saved on the shelf.
-    fn bring_member(&mut self, entry: &EntryRow, member: u16, post: &Post) -> Option<Handle> {
+    fn spawn_member(&mut self, entry: &EntryRow, member: u16, post: &Post) -> Option<Handle> {
         if self.state.members >= self.index.demand.budgets.members {
             self.retirer.report.hold_back(HeldBack::DEMAND);
             return None;
         }
         let id = member_id(entry.key, member);
         if let Some(stub) = self.retirer.traffic.stubs.handle_of_id(id) {
-            return self.take_back(entry, stub);
+            return self.reclaim(entry, stub);
         }
         let saved = self.retirer.shelf.find(id).map(|shelved| shelved.saved);
         if saved.is_some_and(|saved| saved.is_dead)
@@ -62,14 +62,14 @@ impl Round<'_> {
         (spawn.user, spawn.state) = saved.map_or((0, 0), |saved| (saved.user, saved.state));
         spawn.priority = saved.map_or(spawn.priority, |saved| saved.priority.max(spawn.priority));
         let ties = Ties::MEMBER | saved.map_or(Ties::empty(), |saved| saved.ties());
-        let stub = self.summon(spawn, post, ties)?;
+        let stub = self.request_stub_for_post(spawn, post, ties)?;
         self.retirer.shelf.equip(self.retirer.traffic.stubs, stub, id);
         Some(stub)
     }
 
     /// Reclaims a member that was dismissed when its community was removed, if its stub still exists. A stub of
     /// another archetype must despawn first.
-    fn take_back(&mut self, entry: &EntryRow, stub: Handle) -> Option<Handle> {
+    fn reclaim(&mut self, entry: &EntryRow, stub: Handle) -> Option<Handle> {
         let stubs = &mut *self.retirer.traffic.stubs;
         let location = stubs.find_for_host(stub).filter(|&at| {
             crate::state::stubs::kind_at(at) == Some(entry.kind)
@@ -94,7 +94,7 @@ impl Round<'_> {
         let post = index.post_of(entry, index.phase_at(entry, self.hour()).1, member);
         let is_wanted = post.is_some_and(|post| self.is_kept(entry.kind, post));
         let reason = if post.is_some() { Reason::OutOfRange } else { Reason::Dismissed };
-        if !is_wanted && self.send_home(location, reason) {
+        if !is_wanted && self.retire_member(location, reason) {
             return false;
         }
         match post {
@@ -108,10 +108,10 @@ impl Round<'_> {
     }
 
     /// Retires a member, unless the host needs it or an observer would notice.
-    fn send_home(&mut self, location: Location, reason: Reason) -> bool {
+    fn retire_member(&mut self, location: Location, reason: Reason) -> bool {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
         let standing = stubs.standing(location);
-        if self.is_hosts(location)
+        if self.is_kept_by_host(location)
             || standing.priority() > Priority::Community
             || standing.has(Marks::REMEMBERED | Marks::RIDING)
         {

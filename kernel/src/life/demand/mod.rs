@@ -127,15 +127,15 @@ impl Sources {
 
     pub fn reserve(&mut self, stubs: &mut Stubs, shelf: &mut Shelf) {
         let Self { index: Index { demand, members, .. }, state } = self;
-        let most_members = (*members).min(demand.budgets.members as usize);
+        let max_members = (*members).min(demand.budgets.members as usize);
         let users = demand.scenarios.len().min(demand.budgets.scenario_users as usize);
         let units: usize = demand.responders.iter().map(|level| usize::from(level.budget)).sum();
         // Attendants from before a change of demand, or of a call, stay until their next update.
         let earlier = state.attendants.len();
-        reserve_total(&mut state.attendants, earlier + most_members + users + 2 * units);
+        reserve_total(&mut state.attendants, earlier + max_members + users + 2 * units);
         state.wildlife.reserve(demand);
         state.props.reserve(demand);
-        stubs.member_ids = most_members as u32;
+        stubs.member_ids = max_members as u32;
         shelf.members = earlier + *members;
     }
 

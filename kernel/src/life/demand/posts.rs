@@ -60,7 +60,12 @@ impl Round<'_> {
     }
 
     /// Requests a stub at a post or, if the post is in close view, at a place from which it can travel there.
-    pub(super) fn summon(&mut self, spawn: Spawn, post: &Post, ties: Ties) -> Option<Handle> {
+    pub(super) fn request_stub_for_post(
+        &mut self,
+        spawn: Spawn,
+        post: &Post,
+        ties: Ties,
+    ) -> Option<Handle> {
         let context = self.context;
         let spot = placement_at(context, spawn.kind, &post.on_lane, spawn.look).spot(context);
         let start = match context.arrival(&spot) {
@@ -98,7 +103,7 @@ impl Round<'_> {
                 let cost =
                     way.length() * (1.0 + draw.then(0).unit() + f32::from(u8::from(leads_away)));
                 if !distance_m.contains(&way.length())
-                    || best.is_some_and(|(least, _)| cost >= least)
+                    || best.is_some_and(|(best_cost, _)| cost >= best_cost)
                     || !track.flags.contains(TrackFlags::SPAWNABLE)
                     || state.is_closed(track.lane)
                 {
@@ -151,7 +156,7 @@ impl Round<'_> {
         let near_m = if attendant.has_arrived { LEASH_M[kind] } else { ARRIVED_M[kind] };
         let distance_m =
             stubs.position(location, context.clock.now()).distance(post.on_lane.position.into());
-        let (duty, is_distracted) = self.minds.errands(attendant.stub);
+        let (duty, is_distracted) = self.minds.duty_status(attendant.stub);
         if distance_m <= near_m + f64::from(half_width_m) {
             if duty.is_some() {
                 self.minds.end_duty(attendant.stub, context.clock.now());
@@ -164,7 +169,7 @@ impl Round<'_> {
             || duty.is_some()
             || !stubs.standing(location).is(Ties::POSTED)
             || context.clock.elapsed >= attendant.since + long_ticks(RETRY_SECONDS);
-        if may_jump && !is_distracted && self.jump(location, post) {
+        if may_jump && !is_distracted && self.teleport(location, post) {
             return self.minds.end_duty(attendant.stub, context.clock.now());
         }
         if duty.map(|task| (task.kind, task.point)) != Some((TaskKind::GoTo, post.spot.position))
@@ -216,7 +221,7 @@ impl Round<'_> {
     }
 
     /// Teleports an unobserved stub to its post, if it can appear there.
-    fn jump(&mut self, location: Location, post: &Post) -> bool {
+    fn teleport(&mut self, location: Location, post: &Post) -> bool {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
         let (kind, row, standing) =
             (stubs.kind(location), location.row(), stubs.standing(location));

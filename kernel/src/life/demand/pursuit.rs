@@ -73,7 +73,7 @@ impl Quarry {
     }
 
     /// The point that new units head for, so that they approach from behind.
-    pub fn wake(&self) -> Option<DVec3> {
+    pub fn trailing_point(&self) -> Option<DVec3> {
         self.trail.map(|trail| trail[1])
     }
 
@@ -193,7 +193,7 @@ impl Round<'_> {
         }
         unit.has_arrived &= has_caught;
 
-        let duty = self.minds.errands(unit.stub).0;
+        let duty = self.minds.duty_status(unit.stub).0;
         let task = if quarry.stage == Stage::Lost {
             let lost_seconds = now.saturating_sub(quarry.seen_at) as f32 / long_ticks(1.0) as f32;
             let draw = context.draw(Purpose::Demand, unit.stub.to_bits(), context.clock.frame);

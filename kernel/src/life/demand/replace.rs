@@ -99,7 +99,7 @@ impl Sources {
             attendant.duty = carried(attendant.duty).unwrap_or(Duty::None);
             state.enlist(new, attendant);
         }
-        state.wildlife.rehouse(&new.demand.habitats);
+        state.wildlife.update_habitats(&new.demand.habitats);
         state.props.carry_over(&old, new);
 
         for rules in &old.demand.zones {

@@ -167,7 +167,7 @@ impl Round<'_> {
             let on_duty = self.state.attendants.iter().filter(|unit| unit.duty == duty).count();
             for number in on_duty..call.count.min(responder.budget).into() {
                 if !context.may_spawn()
-                    || call.quarry.is_some_and(|quarry| quarry.wake().is_none())
+                    || call.quarry.is_some_and(|quarry| quarry.trailing_point().is_none())
                     || !self.catalogue.ask_for(responder.archetype)
                     || !self.may_change()
                 {
@@ -180,15 +180,19 @@ impl Round<'_> {
                     responder.archetype,
                     self.look_of(kind, responder.archetype, draw.then(number as u64).short() / 2),
                 );
-                let wake = call.quarry.and_then(|quarry| quarry.wake());
-                let distance_m = wake.map_or(ENTRANCE_M[kind].clone(), |wake| {
-                    PURSUIT_ENTRANCE_M
-                        - wake.distance(call.target.into()).min(PURSUIT_ENTRANCE_M.into()) as f32
-                        ..ENTRANCE_M[kind].end
-                });
+                let trailing_point = call.quarry.and_then(|quarry| quarry.trailing_point());
+                let distance_m =
+                    trailing_point.map_or(ENTRANCE_M[kind].clone(), |trailing_point| {
+                        PURSUIT_ENTRANCE_M
+                            - trailing_point
+                                .distance(call.target.into())
+                                .min(PURSUIT_ENTRANCE_M.into()) as f32
+                            ..ENTRANCE_M[kind].end
+                    });
                 let start = self.find_entrance(
                     &spawn,
-                    wake.map_or(call.post().point(), |wake| wake.as_vec3()),
+                    trailing_point
+                        .map_or(call.post().point(), |trailing_point| trailing_point.as_vec3()),
                     distance_m,
                     false,
                 );

@@ -39,7 +39,7 @@ impl Round<'_> {
         }
         let draw = context.draw(Purpose::Scenario, point as u64, rest.count.into());
         if draw.unit() >= scenario.chance {
-            return self.start_rest(duty);
+            return self.start_cooldown(duty);
         }
         if self.state.scenario_users >= index.demand.budgets.scenario_users {
             return self.retirer.report.hold_back(HeldBack::DEMAND);
@@ -49,7 +49,7 @@ impl Round<'_> {
             (scenario.archetype, self.look_of(spawn.kind, scenario.archetype, draw.short()));
         if self.catalogue.ask_for(scenario.archetype)
             && self.may_change()
-            && let Some(stub) = self.summon(spawn, post, Ties::empty())
+            && let Some(stub) = self.request_stub_for_post(spawn, post, Ties::empty())
         {
             let since = context.clock.elapsed;
             self.state.enlist(index, Attendant { stub, duty, since, has_arrived: false });
@@ -57,7 +57,7 @@ impl Round<'_> {
     }
 
     /// Starts a scenario point's cooldown, after a user has left or the chance has failed.
-    pub(super) fn start_rest(&mut self, duty: Duty) {
+    pub(super) fn start_cooldown(&mut self, duty: Duty) {
         let Duty::Scenario(point) = duty else { return };
         let cooldown_seconds = self.index.demand.scenarios[point as usize].cooldown_seconds;
         let rest = &mut self.state.rests[point as usize];

@@ -18,9 +18,13 @@ impl Sources {
         ensure(
             fits,
             "demand",
-            "it must have an entry for each member, scenario point and responder",
+            "the state must have an entry for each member, scenario point and responder",
         )?;
-        ensure((0.0..1.0).contains(&state.carry), "demand.carry", "it must be a fraction")?;
+        ensure(
+            (0.0..1.0).contains(&state.carry),
+            "demand.carry",
+            "the carry must be from 0 to less than 1",
+        )?;
         let is_sound = state.wildlife.is_sound(&index.demand.habitats);
         ensure(
             is_sound,
@@ -28,9 +32,17 @@ impl Sources {
             "each animal must be in range, and counted in its habitat",
         )?;
         let is_sound = state.props.is_sound(index.demand.props.len());
-        ensure(is_sound, "demand.props", "each must have a state, and be listed if it is engaged")?;
+        ensure(
+            is_sound,
+            "demand.props",
+            "each prop must have a state, and be listed if it is engaged",
+        )?;
         let mut calls = state.calls.iter().flatten();
-        ensure(calls.all(|call| call.is_sound(city)), "demand.calls", "each must be in the city")?;
+        ensure(
+            calls.all(|call| call.is_sound(city)),
+            "demand.calls",
+            "each call must be in the city",
+        )?;
         let (mut members, mut users) = (0, 0);
         for attendant in &state.attendants {
             let kind = match attendant.duty {
@@ -43,7 +55,7 @@ impl Sources {
             ensure(
                 fits,
                 "demand.attendants",
-                "each must be of its duty's kind, with a time in range",
+                "each stub must be of its duty's kind, with a time in range",
             )?;
             let is_noted = match attendant.duty {
                 Duty::Member { entry, member } => {
@@ -68,6 +80,6 @@ impl Sources {
             )?;
         }
         let is_counted = (members, users) == (state.members, state.scenario_users);
-        ensure(is_counted, "demand.attendants", "their counts must equal a recount")
+        ensure(is_counted, "demand.attendants", "the stored counts must equal a recount")
     }
 }

@@ -102,7 +102,7 @@ impl Wildlife {
     }
 
     /// Keeps the animals of unchanged habitats, and lets the others despawn.
-    pub fn rehouse(&mut self, habitats: &[Habitat]) {
+    pub fn update_habitats(&mut self, habitats: &[Habitat]) {
         self.counts = vec![0; habitats.len()];
         for life in &mut self.lives {
             life.habitat = life.habitat.filter(|&at| habitats.get(at as usize) == Some(&life.home));
@@ -168,15 +168,15 @@ impl Life {
                 self.head_for(animal, point_in(&self.home, draw), 1.0);
             }
         }
-        let most = TURNS_PER_SECOND * TAU * clock.dt();
+        let max_turn = TURNS_PER_SECOND * TAU * clock.dt();
         let turn = (self.course - animal.heading + PI).rem_euclid(TAU) - PI;
-        animal.heading = (animal.heading + turn.clamp(-most, most)).rem_euclid(TAU);
+        animal.heading = (animal.heading + turn.clamp(-max_turn, max_turn)).rem_euclid(TAU);
         self.fade = self.fade.settled(clock.beat());
         animal.alpha = opacity(context.ramp.alpha(self.fade, clock.beat()));
     }
 
     /// Makes an animal flee from an observer that is too close.
-    fn beware(&mut self, context: &Context, animal: &mut Animal) {
+    fn flee_if_threatened(&mut self, context: &Context, animal: &mut Animal) {
         let point = DVec3::from(animal.position).as_vec3();
         let is_threat = |it: &&Watcher| it.position.distance(point) < self.home.shy_m;
         let Some(threat) = context.view.watchers.iter().find(is_threat) else { return };
@@ -208,7 +208,7 @@ impl Round<'_> {
             let (animal, life) = (&mut animals[index], &mut lives[index]);
             life.advance(context, animal);
             if is_all_due || context.clock.is_turn(animal.id as u32) {
-                life.beware(context, animal);
+                life.flee_if_threatened(context, animal);
                 if !life.fade.is_out() && (is_over_budget || !life.is_wanted(context)) {
                     match passage(context, &life.home, animal.position.into()) {
                         Passage::Wait => {}

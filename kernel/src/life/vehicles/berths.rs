@@ -43,7 +43,7 @@ const PARKING_CHANCE: f32 = 0.15;
 /// A driver picks a slot from this far before it.
 const PICKING_M: std::ops::Range<f32> = 14.0..48.0;
 /// A car stopped this close to the centre of its slot is in the slot.
-const THERE_M: f64 = 0.6;
+const ARRIVAL_TOLERANCE_M: f64 = 0.6;
 /// The time limit for pulling in, the minimum time parked, and the time limit for waiting for a driver.
 const PULLING_IN_SECONDS: f32 = 60.0;
 const RESTING_SECONDS: f32 = 45.0;
@@ -107,7 +107,7 @@ pub(super) struct Kerbside<'a, 'b> {
 }
 
 /// Puts a car back under its driver's control, as ordinary traffic.
-fn set_going(context: &Context, stubs: &mut Stubs, at: Location) {
+fn start_driving(context: &Context, stubs: &mut Stubs, at: Location) {
     stubs.standing_mut(at).mark(Marks::DRIVERLESS, false);
     stubs.set_intent(at, Intent::default());
     stubs.wake(at, context.clock.now());
@@ -326,7 +326,7 @@ impl Fleet {
             .copied();
         match berth.step {
             Step::PullingIn
-                if astray_m < THERE_M
+                if astray_m < ARRIVAL_TOLERANCE_M
                     && stands
                     && kerbside.hosted.check_room(&context.config.limits).is_ok() =>
             {
@@ -369,13 +369,13 @@ impl Fleet {
                 self.find_driver(kerbside, berth, at)
             }
             Step::Awaiting if driver.is_some_and(|it| it.stage == Stage::Seated) => {
-                set_going(context, traffic.stubs, at);
+                start_driving(context, traffic.stubs, at);
                 berth.go_to(Step::PullingOut);
             }
             Step::Awaiting
                 if driver.is_none()
                     && (berth.seconds > WAITING_SECONDS
-                        || kerbside.minds.errands(berth.driver).0.is_none()) =>
+                        || kerbside.minds.duty_status(berth.driver).0.is_none()) =>
             {
                 kerbside.minds.end_duty(berth.driver, now);
                 berth.go_to(Step::Resting);
@@ -407,7 +407,7 @@ impl Fleet {
         let doors =
             report.events.iter().filter(|event| matches!(event.kind, EventKind::CameOut { .. }));
         let from_door = doors.filter_map(|event| stubs.find(event.stub)).find(is_beside);
-        let may_be_anybody = (!context.config.buildings || berth.seconds > DOOR_SECONDS)
+        let may_use_passer_by = (!context.config.buildings || berth.seconds > DOOR_SECONDS)
             && context.clock.is_turn(berth.stub.slot());
         let passer_by = || {
             let is_alone = |&row: &usize| {
@@ -432,10 +432,10 @@ impl Fleet {
                 .min_by_key(|&at| stubs.handle(at))
         };
         let person = from_door
-            .or_else(|| may_be_anybody.then(passer_by).flatten())
+            .or_else(|| may_use_passer_by.then(passer_by).flatten())
             .map(|at| stubs.handle(at));
         if let Some(person) =
-            person.filter(|&it| kerbside.minds.errands(it).0.is_none() && report.has_room(1))
+            person.filter(|&it| kerbside.minds.duty_status(it).0.is_none() && report.has_room(1))
         {
             let task = Task::new(TaskKind::GetIn(berth.stub)).lasting(WAITING_SECONDS);
             kerbside.minds.give_duty(context, stubs, report, person, (task, Urgency::Habit));
@@ -476,7 +476,7 @@ impl Fleet {
                 .iter()
                 .any(|it| (it.vehicle, it.seat, it.stage) == (berth.stub, 0, Stage::Seated))
             {
-                set_going(context, traffic.stubs, at);
+                start_driving(context, traffic.stubs, at);
             }
         }
         false

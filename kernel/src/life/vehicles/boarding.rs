@@ -165,9 +165,10 @@ impl Fleet {
             own().filter(|(_, it)| it.stage == Stage::Seated && (it.seat > 0 || is_driver));
         // People who have just boarded are last in the list.
         let first = seated.map(|(place, _)| place).next();
-        let pretend = aboard.saturating_sub(record.seats.count_ones() as u8 - record.corpses);
+        let counted_only = aboard.saturating_sub(record.seats.count_ones() as u8 - record.corpses);
         let free = (record.seats | u64::from(!is_driver)).trailing_ones() as u8;
-        let is_pretend = pretend > u8::from(has_driver && !is_driver && record.seats & 1 == 0);
+        let has_counted_only =
+            counted_only > u8::from(has_driver && !is_driver && record.seats & 1 == 0);
         let has_budget = self.living_riders() < context.budgets.occupants as usize;
         if is_driver
             && !record.is_dismounting
@@ -178,7 +179,7 @@ impl Fleet {
         }
         let rider = match first {
             Some(place) => Some(&mut self.riders[place]),
-            None if is_pretend && (has_budget || record.is_ordered_out) => {
+            None if has_counted_only && (has_budget || record.is_ordered_out) => {
                 self.seat(seating, index, free, record.is_ordered_out)
             }
             None => None,
@@ -186,7 +187,7 @@ impl Fleet {
         if let Some(rider) = rider {
             rider.stage = Stage::Leaving;
             let quarry = minds
-                .errands(vehicle)
+                .duty_status(vehicle)
                 .0
                 .map(|duty| duty.target)
                 .filter(|it| record.is_dismounting && it.is_some());

@@ -173,9 +173,10 @@ fn carry(
 
     // A rider who is already outside the door is left behind when the vehicle drives off.
     let is_left = |row: usize| {
-        !matches!(rider.stage, Stage::Seated | Stage::Gone)
-            && stubs.speed_mps(Kind::Vehicle.at(row), context.clock.now()) > AT_REST_MPS
-            && Cabin::of(context, stubs, row).is_beside(rider.place)
+        !matches!(rider.stage, Stage::Seated | Stage::Gone) && {
+            let speed_mps = stubs.speed_mps(Kind::Vehicle.at(row), context.clock.now());
+            is_beside_moving_vehicle(rider, &Cabin::of(context, stubs, row), speed_mps)
+        }
     };
     if standing.retired().is_none()
         && vehicle.is_some_and(is_left)
@@ -274,14 +275,14 @@ fn ride(
         _ => walking::heading_of(cabin.turned(way)),
     };
     let lasts_seconds = clock.dt() + ahead_seconds;
-    let (last, most) =
+    let (last, max_turn) =
         (stubs.heading(at, clock.before()), TURNS_PER_SECOND * 65_536.0 * lasts_seconds);
-    let turn = f32::from(heading.wrapping_sub(last) as i16).clamp(-most, most);
+    let turn = f32::from(heading.wrapping_sub(last) as i16).clamp(-max_turn, max_turn);
     rider.slip -= rider.slip.clamp_length_max(EASING_MPS * lasts_seconds);
     let position =
         seat + (rider.slip + stubs.velocity(vehicle_at, clock.now()) * ahead_seconds).as_dvec3();
     let goal = (position, last.wrapping_add(turn as i16 as u16));
-    lay(context, stubs, row, fragment, goal, lasts_seconds);
+    set_trajectory(context, stubs, row, fragment, goal, lasts_seconds);
 
     let (is_walking, is_dead) = (way != Vec2::ZERO, stubs.standing(at).is(Ties::DEAD));
     let at_rest = if is_dead { Activity::Dead } else { Activity::Riding };
@@ -289,11 +290,18 @@ fn ride(
     stubs.set_way(at, Way::Held);
     stubs.set_speed_mps(at, if is_walking { STEPPING_MPS } else { speed_mps });
     let has_arrived = rider.is_on_way_out() && rider.place.distance(rider.door(&cabin)) < 0.01;
-    has_arrived || ((is_dead || speed_mps > AT_REST_MPS) && cabin.is_beside(rider.place))
+    has_arrived
+        || is_beside_moving_vehicle(rider, &cabin, speed_mps)
+        || (is_dead && cabin.is_beside(rider.place))
+}
+
+/// Whether a rider is outside its vehicle while that vehicle moves. Such a rider is left behind.
+fn is_beside_moving_vehicle(rider: &Rider, cabin: &Cabin, speed_mps: f32) -> bool {
+    speed_mps > AT_REST_MPS && cabin.is_beside(rider.place)
 }
 
 /// Sets a rider's trajectory, from its position at the start of the step to `to`, `seconds` later.
-fn lay(
+fn set_trajectory(
     context: &Context,
     stubs: &mut Stubs,
     row: usize,
@@ -345,7 +353,7 @@ fn set_down(
     if rider.stage == Stage::Dead {
         traffic.stubs.standing_mut(at).tie(Ties::DEAD, false);
         let laid = hosted::lay_down(context, traffic, hosted, rider.stub);
-        debug_assert!(laid.is_ok(), "it has just been given a record");
+        debug_assert!(laid.is_ok(), "the stub was just given a hosted record");
     }
     let got_out = EventKind::GotOut { vehicle: rider.vehicle };
     report.emit(traffic.stubs.subject_of(rider.stub), got_out);

@@ -112,7 +112,7 @@ impl Fleet {
             0.0..=MAX_MPS,
         )?;
         require(
-            self.find(stub).is_ok() || self.records.len() < self.most_records,
+            self.find(stub).is_ok() || self.records.len() < self.max_records,
             "stub",
             Problem::Full,
         )

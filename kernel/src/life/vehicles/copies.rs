@@ -33,7 +33,7 @@ impl Fleet {
         report: &mut Report,
     ) {
         // Stubs retire in the previous phase, so all their events are here.
-        self.forget_the_retired(&report.coming, shelf);
+        self.remove_retired(&report.coming, shelf);
         if std::mem::take(&mut self.must_review)
             || context.clock.is_turn(0)
             || context.view.has_jumped
@@ -55,7 +55,7 @@ impl Fleet {
 
     fn find_copied_candidates(&mut self, context: &Context, stubs: &Stubs) {
         let (config, now) = (&context.config.vehicles, context.clock.now());
-        let most = levels::most_candidates(&context.budgets) + self.flagged;
+        let max_count = levels::max_candidates(&context.budgets) + self.flagged;
         let cut_m =
             if context.view.has_jumped { config.dummy_m.max(config.real_m) } else { self.cut_m };
         let tiles = &stubs.tiles.vehicles;
@@ -63,7 +63,9 @@ impl Fleet {
             let (eye, reach_m) = (watcher.eye(), f64::from(cut_m * watcher.reach.vehicles.scale));
             for slot in (0..tiles.headers.len()).flat_map(|block| tiles.slots_of(block)) {
                 let position = stubs.position_in(Kind::Vehicle, slot, now).truncate();
-                if position.distance_squared(eye) < reach_m * reach_m && self.records.len() < most {
+                if position.distance_squared(eye) < reach_m * reach_m
+                    && self.records.len() < max_count
+                {
                     self.find_or_add(stubs.handle_in(Kind::Vehicle, slot), now);
                 }
             }

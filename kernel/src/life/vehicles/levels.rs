@@ -20,13 +20,18 @@ const FORCED: u8 = 1;
 const NEAR: u8 = 2;
 
 /// Twice the number of vehicles that can have a level or a driver, so that the nearest are among the candidates.
-pub(super) fn most_candidates(budgets: &Budgets) -> usize {
+pub(super) fn max_candidates(budgets: &Budgets) -> usize {
     2 * (budgets.real_vehicles + budgets.dummy_vehicles + budgets.occupants) as usize
 }
 
 impl Record {
     /// The vehicle's priority class and distance in the ranking for `level`, or `None` if it is not eligible.
-    fn claim(&self, context: &Context, level: VehicleLevel, is_hosts: bool) -> Option<(u8, f32)> {
+    fn claim(
+        &self,
+        context: &Context,
+        level: VehicleLevel,
+        is_host_controlled: bool,
+    ) -> Option<(u8, f32)> {
         let (config, flags) = (&context.config.vehicles, self.vehicle.flags);
         let has_it = self.vehicle.level >= level;
         let weight =
@@ -41,7 +46,7 @@ impl Record {
             _ if flags.contains(VehicleFlags::BLOCK_CHANGE) => has_it.then_some(HELD),
             _ if flags.contains(VehicleFlags::BLOCK_REAL) && level == VehicleLevel::Real => None,
             _ if flags.intersects(forcing) => Some(FORCED),
-            _ => (distance_m < range_m).then_some(if is_hosts { FORCED } else { NEAR }),
+            _ => (distance_m < range_m).then_some(if is_host_controlled { FORCED } else { NEAR }),
         };
         class.map(|class| (class, distance_m))
     }
@@ -80,12 +85,12 @@ impl Fleet {
     pub(super) fn find_candidates(&mut self, context: &Context, stubs: &Stubs, hosted: &Hosted) {
         let (view, now) = (&context.view, context.clock.now());
 
-        let most = most_candidates(&context.budgets) + self.flagged;
+        let max_count = max_candidates(&context.budgets) + self.flagged;
         let config = &context.config.vehicles;
         for (index, watcher) in view.ranging() {
             let is_hurried = view.hurries(watcher);
             if !(context.clock.is_turn(index as u32 + 1) || is_hurried)
-                || self.records.len() >= most
+                || self.records.len() >= max_count
             {
                 continue;
             }
@@ -95,14 +100,14 @@ impl Fleet {
                 .min(MAX_SEARCH_M);
             let eye = watcher.sight.eye.as_dvec3();
             for (slot, _) in stubs.slots_around(context, Kind::Vehicle, eye, reach_m) {
-                if self.records.len() < most {
+                if self.records.len() < max_count {
                     self.find_or_add(stubs.handle_in(Kind::Vehicle, slot), now);
                 }
             }
         }
         if context.clock.is_turn(0) {
             for (solid, _) in hosted.loose(stubs) {
-                if self.records.len() < most && living_row(stubs, solid.stub).is_some() {
+                if self.records.len() < max_count && living_row(stubs, solid.stub).is_some() {
                     self.find_or_add(solid.stub, now);
                 }
             }
@@ -120,20 +125,28 @@ impl Fleet {
             record.wanted = VehicleLevel::SuperDummy;
         }
         let (budgets, config) = (&context.budgets, &context.config.vehicles);
-        let real_m = self.award(context, stubs, VehicleLevel::Real, budgets.real_vehicles);
-        let dummy_m = self.award(context, stubs, VehicleLevel::Dummy, budgets.dummy_vehicles);
+        let real_m = self.assign_level(context, stubs, VehicleLevel::Real, budgets.real_vehicles);
+        let dummy_m =
+            self.assign_level(context, stubs, VehicleLevel::Dummy, budgets.dummy_vehicles);
         self.cut_m = real_m.min(config.real_m).max(dummy_m.min(config.dummy_m));
         self.has_changes = true;
     }
 
     /// Assigns `level` to the best vehicles that have none yet. Returns the distance to beat for that level.
-    fn award(&mut self, context: &Context, stubs: &Stubs, level: VehicleLevel, budget: u32) -> f32 {
+    fn assign_level(
+        &mut self,
+        context: &Context,
+        stubs: &Stubs,
+        level: VehicleLevel,
+        budget: u32,
+    ) -> f32 {
         let standings = &stubs.table(Kind::Vehicle)[STANDING];
         self.order.clear();
         for (record, index) in self.records.iter().zip(0..) {
-            let is_hosts = living_row(stubs, record.vehicle.stub)
+            let is_host_controlled = living_row(stubs, record.vehicle.stub)
                 .is_some_and(|row| standings[row].control() != Control::Throng);
-            let claim = record.claim(context, level, is_hosts).filter(|_| record.wanted < level);
+            let claim =
+                record.claim(context, level, is_host_controlled).filter(|_| record.wanted < level);
             // Non-negative floats sort in the same order as their bits.
             self.order.extend(claim.map(|(class, metres)| (class, metres.to_bits(), index)));
         }

@@ -88,7 +88,7 @@ pub(crate) struct Fleet {
     pub parking: Parking,
     /// Sorted by handle.
     records: Vec<Record>,
-    most_records: usize,
+    max_records: usize,
     /// The number of records with flags.
     flagged: usize,
     /// No vehicle further away than this would get a level.
@@ -141,13 +141,13 @@ fn pitch_of(way: Vec3) -> f32 {
 
 impl Fleet {
     pub fn reserve(&mut self, config: &Config, city: &City) {
-        let most = levels::most_candidates(&config.budgets)
+        let max_count = levels::max_candidates(&config.budgets)
             + config.limits.flagged_vehicles as usize
             + SPARE_RECORDS;
-        self.most_records = self.most_records.max(most);
-        reserve_total(&mut self.records, self.most_records);
-        reserve_total(&mut self.order, self.most_records);
-        reserve_total(&mut self.detailed, self.most_records);
+        self.max_records = self.max_records.max(max_count);
+        reserve_total(&mut self.records, self.max_records);
+        reserve_total(&mut self.order, self.max_records);
+        reserve_total(&mut self.detailed, self.max_records);
         reserve_total(&mut self.riders, most_riders(config));
         self.parking.reserve(config, city);
     }
@@ -176,7 +176,7 @@ impl Fleet {
         let Retirer { context, traffic, actors, shelf, report, .. } = retirer;
         let context = *context;
         self.spawns_left = spawns.left;
-        self.forget_the_retired(&report.coming, shelf);
+        self.remove_retired(&report.coming, shelf);
         if std::mem::take(&mut shelf.has_flagged_arrivals) {
             self.flag_arrivals(context, traffic.stubs, &report.coming, shelf);
         }
@@ -209,7 +209,7 @@ impl Fleet {
     }
 
     /// Scans the step's events, which are fewer than the records and contiguous in memory.
-    fn forget_the_retired(&mut self, events: &[Event], shelf: &mut Shelf) {
+    fn remove_retired(&mut self, events: &[Event], shelf: &mut Shelf) {
         for event in events {
             let EventKind::StubRetired { reason } = event.kind else { continue };
             // Only the host can remove a rider.
@@ -235,7 +235,7 @@ impl Fleet {
     fn find_or_add(&mut self, stub: Handle, now: u32) -> Option<&mut Record> {
         let index = match self.find(stub) {
             Ok(index) => index,
-            Err(_) if self.records.len() >= self.most_records => return None,
+            Err(_) if self.records.len() >= self.max_records => return None,
             Err(index) => {
                 let vehicle = VehicleDetail { stub, ..VehicleDetail::default() };
                 let record = Record { vehicle, door_free_at: now, ..Record::default() };

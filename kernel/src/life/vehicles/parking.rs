@@ -64,7 +64,7 @@ struct Entry {
     strip: u16,
     slot: u16,
     /// The parked share above which the car exists.
-    luck: f32,
+    share_threshold: f32,
     fade: Fade,
 }
 
@@ -76,7 +76,7 @@ pub(crate) struct Parking {
     pub cars: Vec<ParkedCar>,
     entries: Vec<Entry>,
     settled: usize,
-    most: usize,
+    max_count: usize,
     /// One for each strip of the city.
     slots: Vec<Slots>,
     /// The parked share at which strips were marked `COMPLETE`.
@@ -169,9 +169,9 @@ fn is_obstructed(context: &Context, cell: usize, car: &ParkedCar) -> bool {
 
 impl Parking {
     pub(super) fn reserve(&mut self, config: &Config, city: &City) {
-        self.most = self.most.max(config.budgets.parked_cars as usize);
-        reserve_total(&mut self.cars, self.most);
-        reserve_total(&mut self.entries, self.most);
+        self.max_count = self.max_count.max(config.budgets.parked_cars as usize);
+        reserve_total(&mut self.cars, self.max_count);
+        reserve_total(&mut self.entries, self.max_count);
         self.slots.resize(self.slots.len().max(city.numbers()[1]), Slots::default());
     }
 
@@ -298,7 +298,8 @@ impl Parking {
         let (lane, Slots { listed, taken }) = (usize::from(strip.lane), self.slots[number]);
         let mut complete = COMPLETE;
         for slot in set_bits((strip.slots & !listed & !taken).into()) {
-            let Some((look, luck)) = self.car_of(context, id_of(LaneId::new(cell.id, lane), slot))
+            let Some((look, share_threshold)) =
+                self.car_of(context, id_of(LaneId::new(cell.id, lane), slot))
             else {
                 continue;
             };
@@ -314,8 +315,14 @@ impl Parking {
                 continue;
             }
             let (taker, fade) = (Handle::NULL, Fade::default());
-            let mut entry =
-                Entry { taker, fragment, strip: place as u16, slot: slot as u16, luck, fade };
+            let mut entry = Entry {
+                taker,
+                fragment,
+                strip: place as u16,
+                slot: slot as u16,
+                share_threshold,
+                fade,
+            };
             match passage {
                 Passage::Instant(excuse) => report.count_exception(excuse),
                 _ => entry.fade = context.ramp.fade_in(context.clock.beat()),
@@ -338,14 +345,14 @@ impl Parking {
         for _ in 0..(self.settled as f32 * share.min(1.0)).ceil() as usize {
             // Go backwards, so that the car that replaces a removed one has already been checked.
             self.swept = self.swept.min(self.settled).checked_sub(1).unwrap_or(self.settled - 1);
-            let Entry { fragment, strip, luck, .. } = self.entries[self.swept];
+            let Entry { fragment, strip, share_threshold, .. } = self.entries[self.swept];
             let index = context.city.cell_index(fragment.cell());
             let cell = &context.city.cells[index];
             let strip = &cell.rules.strips[usize::from(strip)];
             let mut watchers = context.view.ranging_in(index);
             let is_wanted = (context.view.watchers.is_empty()
                 || watchers.any(|(_, watcher)| reaches(context, watcher, cell, strip, BORDER_M)))
-                && luck < self.share
+                && share_threshold < self.share
                 && streets.size_km(&context.city, index, fragment.index(), Kind::Vehicle) > 0.0;
             if is_wanted && excess == 0 {
                 continue;

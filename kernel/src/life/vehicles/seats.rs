@@ -21,8 +21,8 @@ const CAB_M: f32 = 1.3;
 /// The fractions of cars with at most one, two and three occupants. The mean is 1.4.
 const CAR_SHARES: [f32; 3] = [0.72, 0.91, 0.97];
 /// The minimum number of occupants that a bus starts with, and the range above that.
-const BUS_LEAST: u8 = 5;
-const BUS_MORE: f32 = 16.0;
+const MIN_BUS_OCCUPANTS: u8 = 5;
+const BUS_OCCUPANT_RANGE: f32 = 16.0;
 /// A person who has got out stands this far from the vehicle's side.
 const BESIDE_M: f32 = 0.5;
 /// The distance from a bus's centre to its entrance. The exit is at the centre.
@@ -40,7 +40,7 @@ pub(super) fn aboard(context: &Context, table: &Table, row: usize) -> u8 {
         let chance = context.draw(Purpose::Occupants, look.into(), 0).unit();
         let class = context.classes.of(look);
         let usual = match has_aisle(class) {
-            true => BUS_LEAST + (chance * BUS_MORE) as u8,
+            true => MIN_BUS_OCCUPANTS + (chance * BUS_OCCUPANT_RANGE) as u8,
             false => 1 + CAR_SHARES.iter().filter(|&&share| chance >= share).count() as u8,
         };
         usual.min(class.seats)

@@ -20,7 +20,7 @@ impl Fleet {
         let is_gone_or =
             |kind: Kind, stub: Handle| stubs.find(stub).is_none_or(|at| kind_at(at) == Some(kind));
         let vehicles = self.records.iter().map(|record| record.vehicle.stub);
-        let is_sound = (self.records.len()..=MAX_RECORDS).contains(&self.most_records)
+        let is_sound = (self.records.len()..=MAX_RECORDS).contains(&self.max_records)
             && is_ascending(vehicles.clone())
             && vehicles
                 .clone()
@@ -28,16 +28,20 @@ impl Fleet {
         ensure(
             is_sound,
             "fleet.records",
-            "they must be of vehicles, in order of handle, within their limit",
+            "the records must be for vehicles, sorted by handle, and within their limit",
         )?;
         let are_sound = self.berths.iter().all(|berth| berth.is_sound(is_gone_or));
         ensure(
             are_sound,
             "fleet.berths",
-            "each must have a vehicle, and a person or nobody to drive it",
+            "each berth must have a vehicle, and its driver, if any, must be a person",
         )?;
         let flagged = self.records.iter().filter(|record| !record.vehicle.flags.is_empty()).count();
-        ensure(flagged == self.flagged, "fleet.flagged", "it must count the records with flags")?;
+        ensure(
+            flagged == self.flagged,
+            "fleet.flagged",
+            "the count must equal the number of records with flags",
+        )?;
 
         let is_in_range = |rider: &Rider| {
             is_gone_or(Kind::Person, rider.stub)
@@ -49,7 +53,7 @@ impl Fleet {
         ensure(
             self.riders.iter().all(is_in_range),
             "fleet.riders",
-            "each must be a person in a seat of a vehicle",
+            "each rider must be a person in a seat of a vehicle",
         )?;
         let is_living = |at| stubs.standing(at).retired().is_none();
         let riding = stubs
@@ -58,11 +62,19 @@ impl Fleet {
         let riders = self.riders().filter(|&stub| stubs.find(stub).is_some_and(is_living));
         let is_listed = Tally::of(riding.map(|at| stubs.handle(at).to_bits()))
             == Tally::of(riders.map(Handle::to_bits));
-        ensure(is_listed, "fleet.riders", "they must list each stub that rides once")?;
+        ensure(is_listed, "fleet.riders", "the list must have each riding stub exactly once")?;
         let are_shares = are_within(&[self.driver_cut, self.slice_carry], 0.0..=1.0);
-        ensure(are_shares && self.cut_m >= 0.0, "fleet.driver_cut", "it must be a share")?;
+        ensure(
+            are_shares && self.cut_m >= 0.0,
+            "fleet.driver_cut",
+            "fractions must be from 0 to 1, and distances must not be negative",
+        )?;
         let is_counted = |it: &super::Record| u32::from(it.corpses) <= it.seats.count_ones();
-        ensure(self.records.iter().all(is_counted), "fleet.corpses", "each must have a seat")?;
+        ensure(
+            self.records.iter().all(is_counted),
+            "fleet.corpses",
+            "each corpse must have a seat",
+        )?;
         for record in self.records.iter().filter(|record| record.seats != 0) {
             let aboard = self
                 .riders

@@ -70,7 +70,8 @@ impl Parking {
             }
             return is_same;
         }
-        let Some((place, _)) = bay.strip(&context.city).filter(|_| self.cars.len() < self.most)
+        let Some((place, _)) =
+            bay.strip(&context.city).filter(|_| self.cars.len() < self.max_count)
         else {
             return false;
         };
@@ -89,7 +90,7 @@ impl Parking {
             fragment,
             strip: place as u16,
             slot: bay.slot() as u16,
-            luck: 0.0,
+            share_threshold: 0.0,
             fade,
         });
         true

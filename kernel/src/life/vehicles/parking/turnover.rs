@@ -81,7 +81,9 @@ impl Parking {
     pub(super) fn car_of(&self, context: &Context, id: u64) -> Option<(u16, f32)> {
         match self.change_of(id).map(|index| self.changes[index]) {
             Ok(change) => (change.has_car != 0).then_some((change.look, 0.0)),
-            Err(_) => seeded_car(context, id).filter(|&(_, luck)| luck < self.share),
+            Err(_) => {
+                seeded_car(context, id).filter(|&(_, share_threshold)| share_threshold < self.share)
+            }
         }
     }
 
@@ -149,7 +151,9 @@ impl Parking {
             id: bay.0,
             point: DVec3::from(bay.car(context, 0).0.position).truncate().as_vec2().into(),
             is_held: 1,
-            is_seeded: seeded_car(context, bay.0).is_some_and(|(_, luck)| luck < self.share).into(),
+            is_seeded: seeded_car(context, bay.0)
+                .is_some_and(|(_, share_threshold)| share_threshold < self.share)
+                .into(),
             ..Change::zeroed()
         };
         match self.change_of(bay.0) {
@@ -183,7 +187,7 @@ impl Parking {
                 fragment,
                 strip: place as u16,
                 slot: bay.slot() as u16,
-                luck: 0.0,
+                share_threshold: 0.0,
                 fade: Fade::default(),
             });
         }

@@ -10,9 +10,9 @@ impl Parking {
     pub fn validate(&self, city: &City) -> Result<(), Error> {
         let fits = self.cars.len() == self.entries.len()
             && self.settled <= self.cars.len()
-            && self.most <= MAX_STUBS as usize
+            && self.max_count <= MAX_STUBS as usize
             && self.slots.len() >= city.numbers()[1];
-        ensure(fits, "parking", "it must have an entry for each car and each strip")?;
+        ensure(fits, "parking", "there must be an entry for each car and each strip")?;
         let is_in_range = |car: &ParkedCar| {
             is_position(car.position)
                 && are_at_most(&[car.heading, car.length_m, car.width_m], 100.0)
@@ -24,7 +24,7 @@ impl Parking {
                 .then(|| &city.cell(entry.fragment.cell()).rules);
             let rules = rules
                 .filter(|it| strip < it.strips.len())
-                .ok_or(corrupt("parking.entries", "each must be on a strip of the city"))?;
+                .ok_or(corrupt("parking.entries", "each car must be on a strip of the city"))?;
             let listed = self.slots[rules.strips_before as usize + strip].listed & !COMPLETE;
             let is_listed = listed.checked_shr(entry.slot.into()).is_some_and(|bits| bits & 1 != 0);
             ensure(is_listed, "parking.slots", "a car's slot must be marked as listed")?;
@@ -32,7 +32,7 @@ impl Parking {
         ensure(
             crate::state::validate::is_ascending(self.changes.iter().map(|it| it.id)),
             "parking.changes",
-            "they must be in order of slot",
+            "the changes must be sorted by slot",
         )?;
         let listed = self.slots.iter().map(|it| (it.listed & !COMPLETE).count_ones() as usize);
         ensure(
