@@ -1,19 +1,21 @@
-//! A world's vehicle classes. A vehicle's class and build follow from its look, so a dot needs no room
-//! for them, and neither can change at a hand-off.
+//! A world's vehicle classes. A vehicle's class and dimensions are derived from its look, so a dot
+//! does not store them, and they cannot change when it switches between dot and stub.
 
 use throng_layouts::{Ints, Isa};
 
 use crate::base::api::class::{Mode, VehicleClass};
 use crate::base::config::driving::{Driving, LARGEST_M};
 
-/// With classes of the host's own, a look's top four bits are its class.
+/// With host-defined classes, the top four bits of a look are the class.
 const CLASS_SHIFT: u32 = 12;
 pub(crate) const MAX_CLASSES: usize = 1 << (u16::BITS - CLASS_SHIFT);
-/// The largest vehicle that cycleways have room for, and that others overtake within a lane.
+/// The largest vehicle that fits on a cycleway, and that others overtake within a lane.
 pub(crate) const NARROW_M: [f32; 2] = [2.5, 0.8];
-/// Any further over, a cyclist in an outer lane would be within a metre of a lorry in the next.
+/// With a larger offset, a cyclist in an outer lane would be within a metre of a lorry in the next
+/// lane.
 const MAX_KERB_M: f32 = 0.5;
-/// The dots of a class that is no faster than this keep their own speed. The others keep their chain's.
+/// Dots of a class that is no faster than this move at their own speed. Other dots move at their
+/// chain's speed.
 const SLOW_MPS: f32 = 15.0;
 
 bitflags::bitflags! {
@@ -34,12 +36,12 @@ impl From<Mode> for Modes {
     }
 }
 
-/// What a vehicle asks of a lane.
+/// What a vehicle requires of a lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Access {
-    /// The lane must bar none of these.
+    /// The lane must allow all of these modes.
     pub modes: Modes,
-    /// It needs a bus's room.
+    /// The vehicle needs as much room as a bus.
     pub is_large: bool,
 }
 
@@ -51,12 +53,12 @@ impl Access {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Build {
     pub access: Access,
-    /// The length and width of its first section.
+    /// The length and width of the first section.
     pub size_m: [f32; 2],
-    /// From the middle of that to the tail of its last.
+    /// The distance from the centre of the first section to the tail of the last.
     pub rear_m: f32,
     pub top_speed_mps: f32,
-    /// How far from a road's centre line it keeps, towards the kerb.
+    /// The vehicle's offset from a road lane's centre line, towards the kerb.
     pub kerb_m: f32,
 }
 
@@ -66,21 +68,21 @@ impl Build {
         self.access.modes == Modes::BICYCLE
     }
 
-    /// The speed that its dot keeps under.
+    /// The maximum speed of the vehicle as a dot.
     #[inline]
     pub fn dot_speed_mps(&self) -> f32 {
         if self.top_speed_mps <= SLOW_MPS { self.top_speed_mps } else { f32::MAX }
     }
 }
 
-/// A world's vehicle classes: those of its [`Demand`](crate::demand::Demand), or if that has none,
-/// `car` and `bus`. A vehicle's look says which it is.
+/// A world's vehicle classes: those of its [`Demand`](crate::demand::Demand), or `car` and `bus` if
+/// the demand has none. A vehicle's look determines its class.
 #[derive(Clone, Debug)]
 pub struct Classes {
     rows: Vec<VehicleClass>,
-    /// The first look that is a bus's, if the classes are the basic two.
+    /// The lowest look that is a bus, if the classes are the two defaults.
     first_bus: Option<u32>,
-    /// The most that trailers add to the length of any.
+    /// The maximum length that trailers add to any class.
     trailing_m: f32,
 }
 
@@ -95,12 +97,12 @@ impl Classes {
         }
     }
 
-    /// The classes, by number.
+    /// The classes, indexed by class number.
     pub fn rows(&self) -> &[VehicleClass] {
         &self.rows
     }
 
-    /// The number of the class that a vehicle with this look has.
+    /// The class number of a vehicle with this look.
     #[inline]
     pub fn number_of(&self, look: u16) -> u8 {
         match self.first_bus {
@@ -112,13 +114,14 @@ impl Classes {
         }
     }
 
-    /// The class that a vehicle with this look has.
+    /// The class of a vehicle with this look.
     #[inline]
     pub fn of(&self, look: u16) -> &VehicleClass {
         &self.rows[usize::from(self.number_of(look))]
     }
 
-    /// A look of a class, for a spawn. `seed` varies it. Gives none if no look has that class.
+    /// Returns a look that belongs to a class, for use in a spawn. `seed` varies the result.
+    /// Returns `None` if no look has that class.
     pub fn look_for(&self, class: u8, seed: u16) -> Option<u16> {
         let looks = match (self.first_bus, u32::from(class)) {
             (Some(first), 0) => 0..first,
@@ -133,16 +136,16 @@ impl Classes {
     #[inline]
     pub fn size_m(&self, look: u16) -> [f32; 2] {
         let (class, share) = (self.of(look), f32::from(look.wrapping_add(8) % 16) / 16.0);
-        [class.length_m, class.width_m].map(|[least, most]| least + (most - least) * share)
+        [class.length_m, class.width_m].map(|[min, max]| min + (max - min) * share)
     }
 
-    /// Whether they are the host's own, and not the basic two.
+    /// Whether the classes are host-defined, not the two defaults.
     #[inline]
     pub(crate) fn are_own(&self) -> bool {
         self.first_bus.is_none()
     }
 
-    /// The vector form of [`Self::number_of`].
+    /// The SIMD form of [`Self::number_of`].
     #[inline(always)]
     pub(crate) fn numbers<S: Isa>(&self, look: Ints<S>) -> Ints<S> {
         match self.first_bus {
@@ -159,7 +162,7 @@ impl Classes {
         self.trailing_m
     }
 
-    /// The first class of a mode, if the classes are the host's own.
+    /// The first class of a mode, if the classes are host-defined.
     pub(crate) fn first_of(&self, mode: Mode) -> Option<u8> {
         let number = self.rows.iter().position(|class| class.mode == mode);
         number.filter(|_| self.are_own()).map(|number| number as u8)
@@ -187,7 +190,7 @@ impl Classes {
             size_m,
             rear_m,
             top_speed_mps: slowest + (fastest - slowest) * f32::from(look >> 4 & 15) / 15.0,
-            // It stays within the ground that the bake keeps free for a car.
+            // Stay within the space that the bake keeps free for a car.
             kerb_m: if is_cycle && !is_large {
                 ((LARGEST_M[0][1] - width_m) / 2.0).min(MAX_KERB_M)
             } else {
@@ -203,7 +206,7 @@ impl Classes {
     }
 }
 
-/// Whether a vehicle whose tail is so far behind its middle needs a bus's room.
+/// Whether a vehicle whose tail is `rear_m` behind its centre needs as much room as a bus.
 #[inline]
 pub(crate) fn is_large(rear_m: f32) -> bool {
     2.0 * rear_m > LARGEST_M[0][0]

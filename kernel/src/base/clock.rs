@@ -1,5 +1,6 @@
-//! Time, in whole ticks. Stubs keep the low 32 bits of a tick count, and dots 16 bits of a count of
-//! beats; both are only ever subtracted from the present, so they may wrap.
+//! Time, in whole ticks. A beat is 4,096 ticks. Stubs store the low 32 bits of a tick count, and
+//! dots the low 16 bits of a beat count. Both are only ever subtracted from the current time, so
+//! they may wrap.
 
 use throng_derive::Persist;
 
@@ -8,13 +9,13 @@ const BEAT_SHIFT: u32 = 12;
 #[cfg(feature = "bench-internals")]
 pub(crate) const HOST_BEAT_WRAP_TICKS: u64 = 1 << (32 + BEAT_SHIFT);
 pub(crate) const BEATS_PER_SECOND: f32 = (TICKS_PER_SECOND >> BEAT_SHIFT) as f32;
-/// How often work that need not be done every step is done.
+/// A round: the period of work that need not be done every step.
 pub(crate) const ROUND_TICKS: u32 = TICKS_PER_SECOND / 4;
 pub(crate) const ROUND_SECONDS: f32 = seconds(ROUND_TICKS as i32);
-/// The same for stubs that are far from every observer.
+/// The period of such work for stubs that are far from every observer.
 pub(crate) const LONG_ROUND_TICKS: u32 = 2 * ROUND_TICKS;
 pub(crate) const LONG_ROUND_SECONDS: f32 = seconds(LONG_ROUND_TICKS as i32);
-/// With longer steps there are no long rounds, as an interval is rounded up to whole steps.
+/// Longer steps disable long rounds, because an interval is rounded up to whole steps.
 const MAX_LONG_ROUND_STEP_TICKS: u32 = ticks(0.105);
 
 #[inline]
@@ -43,12 +44,12 @@ pub(crate) const fn beats_between(earlier: u16, later: u16) -> i16 {
 pub(crate) struct Clock {
     pub frame: u64,
     pub elapsed: u64,
-    /// Ticks on the host's clock, which tokens go by: it runs on through a pause.
+    /// Ticks on the host's clock, which tokens use. It keeps running during a pause.
     pub host_elapsed: u64,
     /// The ticks that this step covers.
     pub step: u32,
     pub hour: f64,
-    /// What rounding to ticks has left over, so that time does not drift.
+    /// The remainder from rounding to ticks, carried over so that time does not drift.
     pub remainder: f64,
 }
 
@@ -69,7 +70,7 @@ impl Clock {
         self.elapsed as u32
     }
 
-    /// When the step began.
+    /// The tick at which the step began.
     #[inline]
     pub fn before(&self) -> u32 {
         self.now().wrapping_sub(self.step)
@@ -84,7 +85,8 @@ impl Clock {
         self.elapsed as f64 / f64::from(TICKS_PER_SECOND)
     }
 
-    /// The host's clock in beats, 32 bits of which span months. Handles and tokens rest by it.
+    /// The host's clock in beats, of which 32 bits span months. It times the reuse delay of handles
+    /// and tokens.
     #[inline]
     pub fn host_beat(&self) -> u32 {
         (self.host_elapsed >> BEAT_SHIFT) as u32
@@ -95,7 +97,7 @@ impl Clock {
         (self.elapsed >> BEAT_SHIFT) as u16
     }
 
-    /// How far the present is past its beat, from 0 to 1.
+    /// The fraction of the current beat that has elapsed, from 0 to 1.
     #[inline]
     pub fn beat_fraction(&self) -> f32 {
         (self.now() % (1 << BEAT_SHIFT)) as f32 / (1 << BEAT_SHIFT) as f32
@@ -112,25 +114,26 @@ impl Clock {
         self.now().wrapping_add(ticks(seconds))
     }
 
-    /// The next tick at which `turn` comes round. Successive turns are spread evenly over a round.
+    /// The next tick at which `turn` is due. Consecutive turn numbers are spread evenly over a
+    /// round.
     #[inline]
     pub fn next_turn(&self, turn: u32) -> u32 {
         self.now().wrapping_add(ROUND_TICKS - self.shifted(turn) % ROUND_TICKS)
     }
 
-    /// Whether `turn` came round in this step.
+    /// Whether `turn` became due in this step.
     #[inline]
     pub fn is_turn(&self, turn: u32) -> bool {
         self.shifted(turn) % ROUND_TICKS < self.step
     }
 
-    /// Whether `turn` came round in this step, of turns that come three times a round.
+    /// Like [`Self::is_turn`], for turns that are due three times per round.
     #[inline]
     pub fn is_quick_turn(&self, turn: u32) -> bool {
         self.shifted(turn) % ROUND_TICKS % (ROUND_TICKS / 3 + 1) < self.step
     }
 
-    /// As [`Self::next_turn`], for every other turn.
+    /// Like [`Self::next_turn`], but for every second turn.
     #[inline]
     pub fn next_long_turn(&self, turn: u32) -> u32 {
         let round =
@@ -138,16 +141,16 @@ impl Clock {
         self.now().wrapping_add(round - self.shifted(turn) % round)
     }
 
-    /// Whether one in every `rounds` turns came round in this step. If `rounds` is even, that is a
-    /// long turn.
+    /// Like [`Self::is_turn`], but true only once in every `rounds` turns. If `rounds` is even,
+    /// that turn is also a long turn.
     #[inline]
     pub fn is_turn_of(&self, rounds: u32, turn: u32) -> bool {
-        debug_assert!(rounds.is_power_of_two(), "the clock wraps");
+        debug_assert!(rounds.is_power_of_two(), "the period must divide the clock's range");
         let spread = turn.wrapping_mul(LONG_ROUND_TICKS);
         self.shifted(turn).wrapping_add(spread) % (rounds * ROUND_TICKS) < self.step
     }
 
-    /// The present, on a clock by which `turn` comes at whole rounds.
+    /// The current tick, offset so that `turn` is due at multiples of a round.
     #[inline]
     fn shifted(&self, turn: u32) -> u32 {
         // Multiples of the golden ratio fill a circle most evenly.

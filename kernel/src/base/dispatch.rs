@@ -1,5 +1,6 @@
-//! Spreads jobs over threads, the kernel's and the host's alike, and tells the profiler of them. Jobs
-//! that are dispatched together cannot see each other, so any order gives one result.
+//! Distributes the kernel's and the host's jobs over threads, and reports them to the profiler.
+//! Jobs that are dispatched together cannot see each other's effects, so every order gives the same
+//! result.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -17,16 +18,17 @@ pub trait Executor: Send + Sync {
     fn run(&self, tasks: usize, job: &(dyn Fn(usize, usize) + Sync));
 }
 
-/// Hears when each piece of a step begins and ends, on the thread that does it. On each thread the
-/// spans nest.
+/// Is notified when each span of a step begins and ends, on the thread that runs it. Spans on one
+/// thread nest.
 pub trait Profiler: Send + Sync {
-    /// A span begins.
+    /// Called when a span begins.
     fn begin(&self, span: Span);
-    /// It has ended.
+    /// Called when a span ends.
     fn end(&self, span: Span);
 }
 
-/// A clock that the host lends, as the kernel has none. Any `Fn() -> Duration` is one.
+/// A clock that the host provides, because the kernel has none. Any `Fn() -> Duration` implements
+/// it.
 pub trait Stopwatch: Send + Sync {
     /// The time since some fixed moment.
     fn read(&self) -> Duration;
@@ -38,36 +40,36 @@ impl<F: Fn() -> Duration + Send + Sync> Stopwatch for F {
     }
 }
 
-/// A piece of a step.
+/// A profiled section of a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Span {
     /// The name of the phase, or of the system.
     pub name: &'static str,
-    /// The phase that it is in.
+    /// The phase that contains the span.
     pub phase: Phase,
-    /// How large a piece it is.
+    /// The span's granularity.
     pub kind: SpanKind,
-    /// The executor's worker, unless it is done without the executor.
+    /// The executor's worker, or none if the span runs without the executor.
     pub worker: Option<u32>,
 }
 
-/// How large a piece of a step a span is.
+/// The granularity of a span.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum SpanKind {
-    /// A phase. A host phase without systems has none.
+    /// A phase. A host phase without systems has no span.
     Phase,
-    /// A kernel's pass, a sync point, or a host's system that is not divided.
+    /// A kernel pass, a sync point, or a host system that is not divided into jobs.
     System,
-    /// One job of a system that is divided. The chunks of a host's systems are interleaved, so they
-    /// have no span round them but their phase's.
+    /// One job of a divided system. The chunks of the host's systems are interleaved, so the only
+    /// span that encloses them is their phase's.
     Chunk,
 }
 
-/// Uses the rayon pool that the step is called in, or else the calling thread alone. Entering a
-/// pool from outside would allocate, and starting one is the host's decision.
+/// Uses the rayon pool that the step is called in, or else only the calling thread. Entering a pool
+/// from outside would allocate, and starting a pool is the host's decision.
 struct Ambient;
 
 #[cfg(feature = "rayon")]
@@ -95,18 +97,18 @@ impl Executor for Ambient {
     }
 }
 
-/// The parts wait on the stack, so that dividing work allocates nothing.
+/// The parts are stored on the stack, so that dividing work allocates nothing.
 const MAX_PARTS: usize = 32;
-/// More parts than workers even out parts that take unequal time.
+/// Having more parts than workers balances parts that take unequal time.
 const PARTS_PER_WORKER: usize = 2;
-/// The same for the host's systems, whose costs differ more.
-const HANDS_PER_WORKER: usize = 4;
+/// Like `PARTS_PER_WORKER`, for the host's systems, whose costs vary more.
+const HOST_PARTS_PER_WORKER: usize = 4;
 
 pub(crate) struct Dispatcher {
     pub executor: Arc<dyn Executor>,
     pub profiler: Option<Arc<dyn Profiler>>,
     pub stopwatch: Option<Arc<dyn Stopwatch>>,
-    /// The kernel's pass that is running, whose parts are named after it.
+    /// The kernel pass that is running. Its parts take its name in the profiler.
     pub running: Option<Span>,
 }
 
@@ -132,12 +134,13 @@ impl Dispatcher {
         self.end(span);
     }
 
-    /// How many of `items` go in each part: whole `grain`s, which are worth waking a thread for.
+    /// The number of items in each part: a multiple of `grain`, the smallest amount that is worth
+    /// waking a thread for.
     pub fn part_len(&self, items: usize, grain: usize) -> usize {
-        items.div_ceil(self.most_parts(PARTS_PER_WORKER)).max(1).next_multiple_of(grain)
+        items.div_ceil(self.max_parts(PARTS_PER_WORKER)).max(1).next_multiple_of(grain)
     }
 
-    /// Does `work` on each of the parts of a kernel's pass that [`Self::part_len`] led to.
+    /// Runs `work` on each part of a kernel pass. The parts must be sized by [`Self::part_len`].
     pub fn for_each_part<P: Send>(
         &self,
         parts: impl ExactSizeIterator<Item = P>,
@@ -163,26 +166,32 @@ impl Dispatcher {
         });
     }
 
-    /// Does each of so many tasks once. The first `lone` of them may be long, and are dealt out like
-    /// cards. The rest go in runs, as their memory does.
-    pub fn deal(&self, tasks: usize, lone: usize, work: impl Fn(Range<usize>, Option<u32>) + Sync) {
-        let hands = if tasks > 1 { tasks.min(self.most_parts(HANDS_PER_WORKER)) } else { tasks };
-        let edge = |hand: usize| match hands == tasks {
-            true => hand.max(lone),
-            false => lone + (tasks - lone) * hand / hands,
+    /// Runs each of `tasks` tasks once. The first `long_tasks` tasks may be long, so they are distributed
+    /// round-robin. The rest are given out in contiguous ranges, matching their order in memory.
+    pub fn deal(
+        &self,
+        tasks: usize,
+        long_tasks: usize,
+        work: impl Fn(Range<usize>, Option<u32>) + Sync,
+    ) {
+        let parts =
+            if tasks > 1 { tasks.min(self.max_parts(HOST_PARTS_PER_WORKER)) } else { tasks };
+        let edge = |part: usize| match parts == tasks {
+            true => part.max(long_tasks),
+            false => long_tasks + (tasks - long_tasks) * part / parts,
         };
-        self.spread(0..hands, |hand, worker| {
-            (hand..lone).step_by(hands).for_each(|task| work(task..task + 1, worker));
-            work(edge(hand)..edge(hand + 1), worker);
+        self.spread(0..parts, |part, worker| {
+            (part..long_tasks).step_by(parts).for_each(|task| work(task..task + 1, worker));
+            work(edge(part)..edge(part + 1), worker);
         });
     }
 
-    fn most_parts(&self, per_worker: usize) -> usize {
+    fn max_parts(&self, per_worker: usize) -> usize {
         let workers = self.executor.workers();
         if workers > 1 { workers.saturating_mul(per_worker).min(MAX_PARTS) } else { 1 }
     }
 
-    /// Does each part exactly once, even if the host's executor skips or repeats a task.
+    /// Runs each part exactly once, even if the host's executor skips or repeats a task.
     fn spread<P: Send>(
         &self,
         parts: impl ExactSizeIterator<Item = P>,

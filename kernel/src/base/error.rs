@@ -1,15 +1,15 @@
-//! Why a config, an input or a command was refused.
+//! Why a config, an input or a command was rejected.
 
 use std::ops::RangeInclusive;
 
-/// A refusal. What was refused has changed nothing.
+/// An error. The rejected call or command has changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[error("{field} {problem}")]
 #[non_exhaustive]
 pub struct Error {
     /// The field at fault, such as `observers.fov_deg`.
     pub field: &'static str,
-    /// What is wrong with it.
+    /// What is wrong with the field.
     pub problem: Problem,
 }
 
@@ -18,73 +18,73 @@ pub struct Error {
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Problem {
-    /// It is out of range, or not a number.
+    /// The value is out of range, or is NaN.
     #[error("must be from {least} to {most}")]
     OutOfRange {
-        /// The least value allowed.
+        /// The minimum value allowed.
         least: f64,
-        /// The greatest value allowed.
+        /// The maximum value allowed.
         most: f64,
     },
-    /// There are more than the config's limit.
+    /// There are more items than the config's limit.
     #[error("has more than the limit of {limit}")]
     TooMany {
         /// The limit.
         limit: u32,
     },
-    /// The handle or token is null, has ended, or is another world's.
+    /// The handle or token is null, is stale, or belongs to another world.
     #[error("is null, stale or from another world")]
     Stale,
     /// The city has nothing at that address.
     #[error("is not in this city")]
     NotInCity,
-    /// A cell and one beside it were baked from different lanes.
+    /// A cell and a neighbouring cell were baked from different lanes.
     #[error("does not fit the cell round {:?}, which was baked from other lanes", neighbour.centre())]
     OtherBake {
-        /// The cell that the world has.
+        /// The neighbouring cell that is already in the world.
         neighbour: crate::city::ids::CellId,
     },
-    /// Something else has it already.
+    /// The value is already in use.
     #[error("is taken")]
     Taken,
-    /// The pool that it needs has no room just now.
+    /// A pool that the request needs is currently full.
     #[error("has no room just now")]
     Full,
-    /// It is not a value that this call takes.
+    /// This call does not accept the value.
     #[error("does not apply here")]
     NotApplicable,
-    /// No lane for its kind is near enough.
+    /// No lane for the member's kind is near enough.
     #[error("is more than {metres} m from any lane for its kind")]
     FarFromLanes {
-        /// How near one must be.
+        /// The maximum distance to a lane.
         metres: u32,
     },
-    /// It must be greater than the one before it in its list.
+    /// The value must be greater than the previous value in its list.
     #[error("must be later than the one before")]
     OutOfOrder,
-    /// It must be given.
+    /// The value is required.
     #[error("is missing")]
     Missing,
-    /// It is set for the life of a world.
+    /// The value is fixed for the life of a world.
     #[error("cannot change after the world is created")]
     Fixed,
-    /// This CPU lacks the instructions.
+    /// This CPU does not support the instruction set.
     #[error("is not supported by this CPU")]
     Unsupported,
-    /// The parts of a step were called out of turn.
+    /// The parts of a step were called in the wrong order.
     #[error("was called out of turn")]
     OutOfTurn,
-    /// It is a part of the world's own state, and [`World::validate`](crate::World::validate) has
-    /// found it wrong.
+    /// The field is part of the world's internal state, and
+    /// [`World::validate`](crate::World::validate) has found it corrupt.
     #[error("is corrupt: {invariant}")]
     Corrupt {
-        /// What should hold, and does not. The wording is not stable.
+        /// The invariant that is violated. The wording is not stable.
         invariant: &'static str,
     },
-    /// The allocator cannot give the memory that it calls for.
+    /// The allocator cannot provide the required memory.
     #[error("needs about {megabytes} MB more memory, and this process cannot have that much")]
     OutOfMemory {
-        /// How much it needs.
+        /// The amount of memory required.
         megabytes: u32,
     },
 }
@@ -113,7 +113,7 @@ pub(crate) const fn corrupt(part: &'static str, invariant: &'static str) -> Erro
     Error::new(part, Problem::Corrupt { invariant })
 }
 
-/// Checks that every value is in a range, which no NaN is.
+/// Checks that every value is in a range. NaN always fails.
 pub(crate) fn in_range<T: Into<f64>>(
     field: &'static str,
     values: impl IntoIterator<Item = T>,
@@ -127,7 +127,7 @@ pub(crate) fn at_most(field: &'static str, count: usize, limit: u32) -> Result<(
     require(count <= limit as usize, field, Problem::TooMany { limit })
 }
 
-/// Checks a position that a host gives. It may lie well off the city.
+/// Checks a position from the host. It may lie far outside the city.
 pub(crate) fn position(field: &'static str, point: [f64; 3]) -> Result<(), Error> {
     in_range(field, point, -1.0e6..=1.0e6)
 }

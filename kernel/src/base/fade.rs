@@ -1,5 +1,5 @@
-//! Fades. Opacity is a function of the time, the same for dots and stubs, so a fade costs nothing
-//! while it runs and carries over a change of tier.
+//! Fades. Opacity is a function of time, and the function is the same for dots and stubs. So a
+//! running fade costs nothing, and continues across a change of tier.
 
 use throng_derive::Persist;
 use throng_layouts::{Ints, Isa};
@@ -22,7 +22,7 @@ impl Fade {
     pub const IN: u16 = 1;
     pub const OUT: u16 = 2;
 
-    /// Already invisible.
+    /// A fade-out that has already finished.
     pub const fn hidden(now: u16) -> Self {
         Self { end: now, way: Self::OUT }
     }
@@ -37,7 +37,7 @@ impl Fade {
         beats_between(self.end, now) >= 0
     }
 
-    /// Itself, or none once it has faded in.
+    /// Returns this fade, or no fade if it is a finished fade-in.
     #[inline]
     pub fn settled(self, now: u16) -> Self {
         if self.way == Self::IN && self.is_over(now) { Self::default() } else { self }
@@ -48,7 +48,7 @@ impl Fade {
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 pub(crate) struct Ramp {
     beats: i16,
-    /// Opacity for each beat, in 256ths.
+    /// The change in opacity per beat, in 256ths.
     slope: u16,
 }
 
@@ -74,7 +74,7 @@ impl Ramp {
         if fade.way == Fade::NONE { 255 } else { fading }
     }
 
-    /// The vector form of [`Self::alpha`], from the fields of some fades.
+    /// The SIMD form of [`Self::alpha`], which takes the fields of several fades.
     #[inline(always)]
     pub fn alphas<S: Isa>(self, end: Ints<S>, way: Ints<S>, now: u16) -> Ints<S> {
         let (left, beats) = ((end - i32::from(now)).wrap_i16().max(0), i32::from(self.beats));
@@ -87,7 +87,7 @@ impl Ramp {
         Fade { end: now.wrapping_add(self.beats as u16), way: Fade::IN }
     }
 
-    /// A fade the other `way`, from whatever opacity `fade` has reached.
+    /// Reverses `fade` to the direction `way`, starting from its current opacity.
     pub fn turned(self, fade: Fade, way: u16, now: u16) -> Fade {
         let left = if fade.way == Fade::NONE {
             0

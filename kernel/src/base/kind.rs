@@ -1,10 +1,10 @@
-//! The kinds of member, and values kept for each.
+//! The kinds of member, and a container with one value for each kind.
 
 use std::ops::{Index, IndexMut};
 
 use throng_derive::Persist;
 
-/// What a member is.
+/// The kind of a member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -58,12 +58,12 @@ pub struct PerKind<T> {
 }
 
 impl<T> PerKind<T> {
-    /// Pairs the two values.
+    /// Creates the pair from its two values.
     pub const fn new(people: T, vehicles: T) -> Self {
         Self { people, vehicles }
     }
 
-    /// Makes each value from its kind.
+    /// Computes each value from its kind.
     pub fn from_fn(mut value: impl FnMut(Kind) -> T) -> Self {
         Self { people: value(Kind::Person), vehicles: value(Kind::Vehicle) }
     }

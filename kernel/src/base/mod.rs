@@ -1,5 +1,5 @@
-//! What every other layer builds on: the public data types, the settings, time, randomness and the
-//! dispatcher.
+//! The foundation of every other layer: the public data types, the settings, time, randomness and
+//! the dispatcher.
 
 pub(crate) mod api;
 pub(crate) mod classes;

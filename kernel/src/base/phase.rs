@@ -2,8 +2,8 @@
 
 macro_rules! phases {
     ($($(#[$doc:meta])* $phase:ident $name:literal,)*) => {
-        /// A part of a step, in the order that they run. Six are host phases, which hold the host's
-        /// [systems](crate::systems) and are otherwise empty.
+        /// A part of a step. Phases are listed in the order in which they run. Six are host phases,
+        /// which run only the host's [systems](crate::systems).
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         #[repr(u8)]
@@ -26,13 +26,13 @@ macro_rules! phases {
 }
 
 phases! {
-    /// Checks the input and takes its commands.
+    /// Validates the input and runs its commands.
     TakeCommands "take commands",
-    /// Works out the observers' keyholes and cells.
+    /// Computes the observers' keyholes and cells.
     Observe "observe",
     /// Advances time.
     Clock "clock",
-    /// Ends the tokens that are done, void or overdue.
+    /// Ends the tokens that are complete, invalid or timed out.
     CompleteTokens "complete tokens",
     /// A host phase, for decisions.
     Control "control",
@@ -46,15 +46,15 @@ phases! {
     PostPhysics "post-physics",
     /// Scores the stubs that are due.
     Rank "rank",
-    /// Retires and frees stubs, and lifts dots.
+    /// Retires and frees stubs, and takes dots off their lanes.
     Retire "retire",
-    /// Promotes dots, and meets deficits and requests.
+    /// Promotes dots, fills deficits and serves spawn requests.
     Spawn "spawn",
-    /// Releases, attaches and asks for actors.
+    /// Releases, attaches and requests actors.
     AssignTiers "assign tiers",
-    /// Advises on the actors' updates.
+    /// Computes the suggested update intervals of actors.
     Think "think",
-    /// A host phase, once the step's stubs have come and gone.
+    /// A host phase, after the step's spawns and despawns.
     PreRender "pre-render",
     /// Writes the instances and publishes the events.
     Publish "publish",

@@ -1,5 +1,5 @@
-//! Keyed randomness. A draw depends only on its seed, purpose, id and counter, never on what else
-//! was drawn, so the order of work cannot change it.
+//! Keyed randomness. A draw depends only on its seed, purpose, id and counter, never on other
+//! draws, so the order of work cannot change it.
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Purpose {
@@ -43,13 +43,13 @@ impl Draw {
         Self(seed).then(purpose as u64).then(id).then(counter)
     }
 
-    /// An independent draw for one more key.
+    /// Derives an independent draw from one more key.
     #[inline]
     pub fn then(self, key: u64) -> Self {
         Self(mix(self.0 ^ key.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
     }
 
-    /// At least 0 and below 1.
+    /// A uniform value that is at least 0 and below 1.
     #[inline]
     pub fn unit(self) -> f32 {
         (self.0 >> 40) as f32 / (1 << 24) as f32

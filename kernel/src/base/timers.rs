@@ -4,7 +4,7 @@ use throng_layouts::{Isa, LANES, Lanes, Pass, SupportedSimd, set_bits};
 
 use crate::base::clock::{beats_between, ticks_between};
 
-/// A point in time that wraps.
+/// A timestamp that wraps around.
 pub(crate) trait Timer: Copy {
     fn has_expired(self, now: Self) -> bool;
 }
@@ -23,7 +23,7 @@ impl Timer for u32 {
     }
 }
 
-/// Gives each batch of timers a mask with a bit for each that has expired.
+/// Computes a mask for each batch of timers, with a bit set for each expired timer.
 pub(crate) struct Expired<'a, T> {
     pub timers: &'a [Lanes<T>],
     pub now: T,
@@ -35,7 +35,7 @@ impl<T: Timer> Pass for Expired<'_, T> {
         for (timers, mask) in self.timers.iter().zip(self.masks) {
             let expired =
                 timers.iter().enumerate().filter(|(_, timer)| timer.has_expired(self.now));
-            *mask = expired.map(|(lane, _)| 1 << lane).sum();
+            *mask = expired.map(|(element, _)| 1 << element).sum();
         }
     }
 
@@ -43,8 +43,8 @@ impl<T: Timer> Pass for Expired<'_, T> {
     fn batch<S: Isa>(self) {
         for (timers, mask) in self.timers.iter().zip(self.masks) {
             let mut bits = 0;
-            for (lane, timer) in timers.iter().enumerate() {
-                bits |= u32::from(timer.has_expired(self.now)) << lane;
+            for (element, timer) in timers.iter().enumerate() {
+                bits |= u32::from(timer.has_expired(self.now)) << element;
             }
             // Hidden from the optimiser, which would otherwise vectorise across batches, with gathers.
             *mask = std::hint::black_box(bits);
@@ -66,7 +66,7 @@ pub(crate) fn find_expired<T: Timer>(
         let masks = &mut [0; BATCHES_AT_ONCE][..timers.len()];
         simd.run(Expired { timers, now, masks });
         for &mut mask in masks {
-            set_bits(mask.into()).for_each(|lane| found.push(first + lane as u32));
+            set_bits(mask.into()).for_each(|element| found.push(first + element as u32));
             first += LANES as u32;
         }
     }

@@ -1,30 +1,30 @@
-//! What a member is doing, for its animation.
+//! A member's current activity, for choosing its animation.
 
 use throng_derive::Persist;
 
 use crate::Kind;
 
-/// What a member is doing. Play its animation at the member's speed.
+/// What a member is doing. Play the matching animation at the member's speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Activity {
-    /// At rest for no particular reason; a vehicle has pulled over.
+    /// Stopped for no particular reason. For a vehicle, this means that it has pulled over.
     #[default]
     Standing,
-    /// On foot at a usual pace.
+    /// Walking at a normal pace.
     Walking,
-    /// On foot in a hurry.
+    /// Running.
     Running,
-    /// At rest until it may go on: at a kerb, a stop or a signal, or in a queue.
+    /// Stopped until it may continue: at a kerb, a stop or a signal, or in a queue.
     Waiting,
-    /// On a bench.
+    /// Sitting on a bench.
     Sitting,
-    /// At rest, and facing something of interest.
+    /// Stopped, and facing something of interest.
     Watching,
-    /// At rest in fear.
+    /// Cowering in fear.
     Cowering,
-    /// A vehicle on the move.
+    /// A moving vehicle.
     Driving,
     /// A vehicle that is slowing, with its brake lights on.
     Braking,
@@ -32,9 +32,9 @@ pub enum Activity {
     Riding,
     /// A corpse, or a wreck.
     Dead,
-    /// Knocked down or dragged out, and alive.
+    /// Knocked down or dragged out of a vehicle, but alive.
     Fallen,
-    /// At rest, and squaring up to somebody.
+    /// Stopped, and confronting another character.
     Confronting,
 }
 
@@ -74,13 +74,13 @@ impl Activity {
         }
     }
 
-    /// The activity with this number in [`Instances::activity`](crate::Instances::activity). A
-    /// number that names none is standing.
+    /// Converts a value of [`Instances::activity`](crate::Instances::activity). An unknown value
+    /// gives `Standing`.
     pub fn from_number(number: u8) -> Self {
         Self::ALL.get(usize::from(number)).copied().unwrap_or_default()
     }
 
-    /// What a member of a kind does when nothing is in its way.
+    /// The activity of a member of this kind when nothing is in its way.
     #[inline(always)]
     pub(crate) const fn travelling(kind: Kind) -> Self {
         match kind {

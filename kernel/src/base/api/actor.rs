@@ -1,4 +1,4 @@
-//! Actors as a host sees them.
+//! The public data types for actors.
 
 use throng_derive::Persist;
 
@@ -9,10 +9,10 @@ use crate::{Activity, Handle, Kind};
 #[non_exhaustive]
 #[repr(u8)]
 pub enum ActorTier {
-    /// Everything: for those close by, and all above background priority.
+    /// The full character: for nearby stubs, and for all stubs above background priority.
     #[default]
     Full,
-    /// Enough to be bumped into and to react.
+    /// Enough to collide and to react.
     Crowd,
     /// Enough to look right.
     Simple,
@@ -31,7 +31,7 @@ impl ActorTier {
         }
     }
 
-    /// What the tier builds until the host says otherwise.
+    /// The tier's components, until the host overrides them.
     pub(crate) fn default_components(self) -> Components {
         let occupant = Components::BODY | Components::ANIMATION;
         let simple = occupant | Components::LOCOMOTION | Components::COLLISION;
@@ -51,7 +51,7 @@ impl ActorTier {
 }
 
 bitflags::bitflags! {
-    /// Parts of an actor. Throng only passes them on; what each means is the host's business.
+    /// The parts of an actor. Throng only passes these flags on; the host decides what each means.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct Components: u64 {
@@ -87,39 +87,40 @@ bitflags::bitflags! {
 }
 
 impl Components {
-    /// The host's own component number `index`, from 0 to 31.
+    /// The host-defined component number `index`, from 0 to 31.
     pub const fn host(index: u32) -> Option<Self> {
         if index < 32 { Some(Self::from_bits_retain(1 << (32 + index))) } else { None }
     }
 }
 
-/// An attached actor, and where its stub is in this frame.
+/// An attached actor, with its stub's pose in this frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Actor {
-    /// The value that the host gave in [`Command::ActorBuilt`](crate::Command::ActorBuilt).
+    /// The value that the host passed in [`Command::ActorBuilt`](crate::Command::ActorBuilt).
     pub actor: u64,
-    /// Its stub.
+    /// The actor's stub.
     pub stub: Handle,
-    /// Where to put it, in world coordinates.
+    /// Where to place the actor, in world coordinates.
     pub position: [f64; 3],
     /// Radians anticlockwise from +x.
     pub heading: f32,
-    /// Its speed.
+    /// The stub's speed.
     pub speed_mps: f32,
-    /// How it should move, for a host that [steers](crate::Control::Steered) it.
+    /// The desired velocity, for a host that [steers](crate::Control::Steered) the stub.
     pub velocity: [f32; 3],
-    /// Its opacity, from 0 to 1.
+    /// Opacity, from 0 to 1.
     pub alpha: f32,
-    /// How often its body and animation are worth updating. Zero is every frame.
+    /// The suggested time between updates of the actor's body and animation. Zero means every
+    /// frame.
     pub body_interval_seconds: f32,
-    /// How often its thinking is worth running.
+    /// The suggested time between updates of the actor's AI.
     pub think_interval_seconds: f32,
-    /// What it is.
+    /// Person or vehicle.
     pub kind: Kind,
-    /// Its tier.
+    /// The actor's tier.
     pub tier: ActorTier,
-    /// What it is doing.
+    /// What the stub is doing.
     pub activity: Activity,
 }

@@ -1,4 +1,4 @@
-//! An engine's axes and units, and the way to them from Throng's.
+//! Conversion between Throng's axes and units and an engine's.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -27,10 +27,10 @@ impl Axis {
     }
 }
 
-/// How an engine lays out space. Throng's own is metres, with x east, y north and z up.
+/// An engine's coordinate system. Throng's own uses metres, with x east, y north and z up.
 ///
-/// A heading in an engine's axes is its yaw: the turn about its up axis, by the rule of its own hand,
-/// that points a model's forward axis along the way.
+/// In an engine's axes, a heading is a yaw: the rotation about the engine's up axis that points a
+/// model's forward axis in the direction of travel. Its sign follows the engine's handedness.
 ///
 /// ```
 /// use throng::Axes;
@@ -54,13 +54,13 @@ impl Default for Axes {
 }
 
 impl Axes {
-    /// Throng's own, with models that face +x.
+    /// Throng's own axes, with models that face +x.
     pub const THRONG: Self = Self::of([Axis::PlusX, Axis::PlusY, Axis::PlusZ], Axis::PlusX, 1.0);
     /// Metres, y up, right-handed, facing -z.
     pub const GODOT: Self = Self::of([Axis::PlusX, Axis::MinusZ, Axis::PlusY], Axis::MinusZ, 1.0);
     /// The same as Godot's.
     pub const BEVY: Self = Self::GODOT;
-    /// The same, but facing +z, as glTF models and those of three.js do.
+    /// The same as Godot's, but facing +z, as glTF and three.js models do.
     pub const GLTF: Self = Self { forward: Axis::PlusZ, ..Self::GODOT };
     /// Metres, y up, left-handed, facing +z.
     pub const UNITY: Self = Self::of([Axis::PlusX, Axis::PlusZ, Axis::PlusY], Axis::PlusZ, 1.0);
@@ -71,8 +71,8 @@ impl Axes {
         Self { of, forward, units_per_metre }
     }
 
-    /// Any other. `forward`, which models face, is level, and there are from 0.001 to 10,000 units
-    /// in a metre.
+    /// Creates custom axes. `forward` is the axis that models face, and must be horizontal.
+    /// `units_per_metre` must be from 0.001 to 10,000.
     pub fn new(
         [east, north, up]: [Axis; 3],
         forward: Axis,
@@ -90,17 +90,17 @@ impl Axes {
         self.of
     }
 
-    /// The axis that its models face.
+    /// The axis that the engine's models face.
     pub const fn forward(&self) -> Axis {
         self.forward
     }
 
-    /// How many of its units make a metre.
+    /// The number of engine units in a metre.
     pub const fn units_per_metre(&self) -> f64 {
         self.units_per_metre
     }
 
-    /// A point, in the engine's axes and units.
+    /// Converts a point to the engine's axes and units.
     #[inline]
     pub fn point_to_host(&self, point: [f64; 3]) -> [f64; 3] {
         let mut host = [0.0; 3];
@@ -110,61 +110,62 @@ impl Axes {
         host
     }
 
-    /// An engine's point, in Throng's.
+    /// Converts a point from the engine's axes and units.
     #[inline]
     pub fn point_from_host(&self, point: [f64; 3]) -> [f64; 3] {
         self.of.map(|axis| signed(axis, point[axis.index()]) / self.units_per_metre)
     }
 
-    /// A velocity or an offset, in the engine's axes and units.
+    /// Converts a velocity or an offset to the engine's axes and units.
     #[inline]
     pub fn vector_to_host(&self, vector: [f32; 3]) -> [f32; 3] {
         self.point_to_host(vector.map(f64::from)).map(|value| value as f32)
     }
 
-    /// An engine's velocity or offset, in Throng's.
+    /// Converts a velocity or an offset from the engine's axes and units.
     #[inline]
     pub fn vector_from_host(&self, vector: [f32; 3]) -> [f32; 3] {
         self.point_from_host(vector.map(f64::from)).map(|value| value as f32)
     }
 
-    /// A direction in the engine's axes. It keeps its length.
+    /// Converts a direction to the engine's axes, without changing its length.
     #[inline]
     pub fn direction_to_host(&self, direction: [f32; 3]) -> [f32; 3] {
         Self { units_per_metre: 1.0, ..*self }.vector_to_host(direction)
     }
 
-    /// An engine's direction, in Throng's.
+    /// Converts a direction from the engine's axes, without changing its length.
     #[inline]
     pub fn direction_from_host(&self, direction: [f32; 3]) -> [f32; 3] {
         Self { units_per_metre: 1.0, ..*self }.vector_from_host(direction)
     }
 
-    /// A heading as the engine's yaw, in radians from 0 to a full turn.
+    /// Converts a heading to the engine's yaw, in radians from 0 to a full turn.
     #[inline]
     pub fn heading_to_host(&self, heading: f32) -> f32 {
         let turned = heading - f32::from(self.forward_quarters()) * FRAC_PI_2;
         (if self.is_left_handed() { 0.0 - turned } else { turned }).rem_euclid(TAU)
     }
 
-    /// An engine's yaw in radians, as a heading.
+    /// Converts the engine's yaw, in radians, to a heading.
     #[inline]
     pub fn heading_from_host(&self, yaw: f32) -> f32 {
         f32::from(self.forward_quarters()) * FRAC_PI_2
             + if self.is_left_handed() { -yaw } else { yaw }
     }
 
-    /// For each of Throng's axes, the engine's by number, and what multiplies it.
+    /// For each of Throng's axes: the index of the engine's axis, and the scale factor.
     pub(crate) fn columns(&self) -> [(usize, f32); 3] {
         self.of.map(|axis| (axis.index(), signed(axis, self.units_per_metre) as f32))
     }
 
-    /// What is taken from a heading of 65,536 to the turn, and what multiplies the rest.
+    /// The offset to subtract from a 16-bit heading (65,536 is a full turn), and the factor to
+    /// multiply the difference by.
     pub(crate) fn turn(&self) -> (u16, u16) {
         (u16::from(self.forward_quarters()) << 14, if self.is_left_handed() { u16::MAX } else { 1 })
     }
 
-    /// The heading of the forward axis, in quarters of a turn.
+    /// The heading of the forward axis, in quarter turns.
     #[inline]
     fn forward_quarters(&self) -> u8 {
         let is_north_south = self.forward.index() == self.of[1].index();
@@ -179,7 +180,7 @@ impl Axes {
     }
 }
 
-/// Zero has one sign in the result, so that a mirrored axis cannot change a hash.
+/// Always returns zero as +0.0, so that a mirrored axis cannot change a hash.
 #[inline]
 fn signed(axis: Axis, value: f64) -> f64 {
     if axis.is_negative() { 0.0 - value } else { 0.0 + value }

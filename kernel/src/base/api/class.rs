@@ -5,26 +5,27 @@ use throng_derive::Persist;
 use crate::base::config::driving::LARGEST_M;
 use crate::base::error::{Error, Problem, at_most, in_range, require};
 
-/// The most sections that a vehicle has behind its first.
+/// The maximum number of sections behind a vehicle's first section.
 pub(crate) const MAX_TRAILERS: usize = 4;
-/// With a longer way from hitch to axle, a trailer would cut corners by more than the bake leaves free.
+/// The maximum distance from hitch to axle. With more, a trailer would cut corners by more than the
+/// space that the bake leaves free.
 const MAX_DRAWBAR_M: f32 = 5.0;
-/// The turning radius that every lane allows, and that of the lanes that admit large vehicles.
+/// The turning radius that every lane allows, and the radius that lanes for large vehicles allow.
 const TURNING_RADII_M: [f32; 2] = [6.0, 7.4];
 
-/// Which lanes admit a class.
+/// A mode of transport. It decides which lanes a class may use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Mode {
-    /// The lanes of general traffic.
+    /// Uses the lanes of general traffic.
     #[default]
     Motor,
-    /// Those and bus lanes. It calls at bus stops, and runs bus lines.
+    /// Uses general lanes and bus lanes. It calls at bus stops, and runs bus lines.
     Bus,
-    /// Cycleways, and roads with a limit of up to 70 km/h, where it keeps to the kerb.
+    /// Uses cycleways, and roads with a speed limit of up to 70 km/h, where it keeps to the kerb.
     Bicycle,
-    /// Lanes that have rails. It runs tram lines, and has right of way.
+    /// Uses lanes that have rails. It runs tram lines, and has right of way.
     Tram,
 }
 
@@ -40,46 +41,51 @@ impl Mode {
     }
 }
 
-/// One row of [`Demand::classes`](crate::demand::Demand::classes). Each pair is the least and the
-/// most, and a vehicle's look says where between them it is.
+/// One row of [`Demand::classes`](crate::demand::Demand::classes). Each pair is a minimum and a
+/// maximum, and a vehicle's look selects a value between the two.
 #[derive(Clone, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 pub struct VehicleClass {
-    /// Unique among the classes.
+    /// The name, which must be unique among the classes.
     pub name: String,
-    /// Which lanes admit it.
+    /// Which lanes the class may use.
     pub mode: Mode,
-    /// Of its first section, from 1 to 12.
+    /// The length of the first section, from 1 to 12.
     pub length_m: [f32; 2],
-    /// From 0.4 to 2.5. Over 1.9 only if the whole vehicle is longer than 5 m.
+    /// From 0.4 to 2.5. It may exceed 1.9 only if the whole vehicle is longer than 5 m.
     pub width_m: [f32; 2],
-    /// The speed that it keeps under, from 2 to 40.
+    /// The maximum speed, from 2 to 40.
     pub top_speed_mps: [f32; 2],
     /// Multiplies [`Driving::acceleration_mps2`](crate::Driving::acceleration_mps2), from 0.2 to 2.5.
     pub acceleration_share: f32,
-    /// Of the path of its middle. From 1 to 6, or to 7.4 if it is longer than 5 m. Such a vehicle keeps out of tighter streets.
+    /// The turning radius, measured at the vehicle's centre. From 1 to 6, or up to 7.4 for a
+    /// vehicle longer than 5 m. Such a vehicle avoids streets that are tighter.
     pub turning_radius_m: f32,
-    /// With the driver's, from 1 to 41.
+    /// The number of seats, including the driver's, from 1 to 41.
     pub seats: u8,
-    /// How many sections follow its first, up to 4. Only a tram has more than one.
+    /// The number of sections behind the first, up to 4. Only a tram may have more than one.
     pub trailers: u8,
-    /// The length of each of those, from 1 to 12. Off rails, its axle is at its middle.
+    /// The length of each trailer, from 1 to 12. Except on a tram, the trailer's axle is at its
+    /// centre.
     pub trailer_length_m: f32,
-    /// The gap between two sections, from 0.3 to 3. Off rails, this and half a trailer make up to 5.
+    /// The gap between two sections, from 0.3 to 3. Except on a tram, the gap plus half a trailer's
+    /// length must not exceed 5.
     pub coupling_m: f32,
-    /// Whether it is among the parked cars, and parks and drives off. It must fit in 5 by 1.9 m.
+    /// Whether the class appears among parked cars, and parks and drives off. If so, it must fit in
+    /// 5 by 1.9 m.
     pub parks: bool,
-    /// Its share of traffic against the other classes, from 0 to 1,000,000. Lines come on top.
+    /// The class's share of traffic relative to the other classes, from 0 to 1,000,000. Vehicles
+    /// that run lines are in addition to it.
     pub share: f32,
-    /// Multiplies the share throughout each hour from midnight, from 0 to 100.
+    /// A multiplier on the share for each whole hour from midnight, from 0 to 100.
     pub hourly: [f32; 24],
-    /// Zones, each with what multiplies the share there, from 0 to 100.
+    /// Pairs of a zone and a multiplier on the share in that zone, from 0 to 100.
     pub zones: Vec<(u16, f32)>,
 }
 
 impl VehicleClass {
-    /// A motor vehicle of one size, with two seats and a car's speed and acceleration.
+    /// Creates a motor class of one fixed size, with two seats and a car's speed and acceleration.
     pub fn new(name: impl Into<String>, [length_m, width_m]: [f32; 2], share: f32) -> Self {
         Self {
             name: name.into(),
@@ -154,7 +160,7 @@ impl VehicleClass {
         vec![Self { parks: true, ..car }, bus, van, lorry, with_trailer, motorbike, bicycle, tram]
     }
 
-    /// The car and the bus of a world that has no classes of its own.
+    /// The car and bus classes that a world uses when the host defines none.
     pub(crate) fn basic([car_share, bus_share]: [f32; 2]) -> [Self; 2] {
         let car = Self {
             length_m: [4.0, LARGEST_M[0][0]],
@@ -171,12 +177,12 @@ impl VehicleClass {
         [car, bus]
     }
 
-    /// What its trailers add to its length.
+    /// The length that the trailers add.
     pub(crate) fn trailing_m(&self) -> f32 {
         f32::from(self.trailers) * (self.coupling_m + self.trailer_length_m)
     }
 
-    /// Whether two rows make the same vehicles, whatever their shares.
+    /// Whether two classes describe the same vehicles, ignoring their names and shares.
     pub(crate) fn has_build_of(&self, other: &Self) -> bool {
         let (name, zones) = (other.name.clone(), other.zones.clone());
         *other == Self { name, share: other.share, hourly: other.hourly, zones, ..self.clone() }
@@ -217,5 +223,5 @@ impl VehicleClass {
     }
 }
 
-/// The seats of a bus.
+/// The number of seats in a bus.
 pub(crate) const MAX_SEATS: u8 = 41;

@@ -1,4 +1,4 @@
-//! What a host can ask of a world.
+//! The commands that a host can give a world.
 
 use throng_derive::Persist;
 
@@ -8,162 +8,169 @@ use crate::{
     Token, VehicleFlags,
 };
 
-/// A request. One that is refused changes nothing, and the rest of its batch goes ahead.
+/// A request to the world. A command that fails changes nothing, and the rest of its batch still
+/// runs.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
 #[persist(named)]
 pub enum Command {
-    /// Makes a stimulus, or sets what a stub does.
+    /// Emits a stimulus, or sets what a stub does.
     Behaviour(crate::base::api::behaviour::Order),
-    /// Calls response units, adds a volume, or tells of a prop or an archetype.
+    /// Calls response units, adds a volume, or reports the state of a prop or an archetype.
     Demand(crate::base::api::demand::Order),
-    /// Answers a [`BuildActor`](crate::EventKind::BuildActor). A late or second answer is
-    /// harmless: what it built comes back in a [`DisposeActor`](crate::EventKind::DisposeActor).
+    /// Answers a [`BuildActor`](crate::EventKind::BuildActor). A late or duplicate answer is
+    /// harmless: the world returns that actor in a
+    /// [`DisposeActor`](crate::EventKind::DisposeActor).
     ActorBuilt {
         /// The event's token.
         token: Token,
-        /// Any value that tells this actor from the host's others.
+        /// Any value that identifies this actor among the host's actors.
         actor: u64,
     },
-    /// Answers that an actor cannot be built. The stub does without one for a while.
+    /// Reports that an actor cannot be built. The stub gets no new actor request for a while.
     ActorFailed {
         /// The event's token.
         token: Token,
     },
-    /// Asks for a stub. The reply has its handle, which is valid at once, and a token. If a stub
-    /// with the same fixed id is on its way out, that one stays instead, where it is; if it is still
-    /// pending, the token is its first request's.
+    /// Requests a stub. The reply holds a token and the stub's handle, which is valid at once. If a
+    /// stub with the same fixed id is being despawned, that stub is kept instead, at its current
+    /// position. If that stub is still pending, the reply holds the token of its first request.
     Spawn(Spawn),
     /// Removes a stub as soon as that can be done without a pop.
     Despawn {
         /// The stub.
         stub: Handle,
-        /// Removes it in this step, even in plain view.
+        /// Removes the stub in this step, even if it is in view.
         force: bool,
     },
-    /// Advises that a background stub should go. The world decides, by that reason's gate.
+    /// Suggests that a background stub be despawned. The world decides, using the conditions that
+    /// apply to that reason.
     AdviseRemoval {
         /// The stub.
         stub: Handle,
         /// `Arrived`, `Dead`, `Stuck` or `Blocked`.
         reason: Reason,
     },
-    /// Reserves a place at a work point, until the reply's token is cancelled or the stub leaves.
+    /// Reserves a place at a work point, until the reply's token is cancelled or the stub is
+    /// despawned.
     Reserve {
         /// The stub, which may be pending. It can hold one place.
         stub: Handle,
         /// The work point.
         work_point: WorkPointId,
     },
-    /// Ends a token as cancelled. After an actor's, its stub does without one for a while.
+    /// Cancels a token. If it is an actor's token, the stub gets no new actor request for a while.
     Cancel {
         /// The token.
         token: Token,
     },
-    /// Changes how much a stub matters.
+    /// Changes a stub's priority.
     SetPriority {
         /// The stub.
         stub: Handle,
-        /// Its new class.
+        /// The new priority.
         priority: Priority,
     },
-    /// Sets the values that the host keeps with a stub.
+    /// Sets the host's values on a stub.
     SetValues {
         /// The stub.
         stub: Handle,
-        /// The value that its events carry.
+        /// The value that the stub's events carry.
         user: u64,
-        /// Its small state.
+        /// A small state that the host stores with the stub.
         state: u32,
     },
-    /// Sets who moves a stub that has joined the city. One that the host gives up goes back to a
-    /// lane that fits it, from where it is. An occupant that the host takes leaves its vehicle at once.
+    /// Sets who moves a stub. The stub must not be pending. When the host releases a stub, it
+    /// travels from its current position back to a suitable lane. When the host takes over an
+    /// occupant, the occupant leaves its vehicle at once.
     SetControl {
         /// The stub.
         stub: Handle,
-        /// Who moves it from now on.
+        /// Who moves the stub from now on.
         control: Control,
     },
-    /// Says where a stub is now that the host steers or owns. It goes on at that velocity for half
-    /// a second, or until the next report.
+    /// Reports the position of a stub that the host steers or controls. The stub continues at the
+    /// reported velocity for half a second, or until the next report.
     Report {
         /// The stub.
         stub: Handle,
-        /// Its place, motion and size.
+        /// The stub's position, motion and size.
         body: Body,
     },
-    /// Adds a point to the path by which a stub that is off its lane will go back: up to 16.
-    /// Taking it over again clears them.
+    /// Adds a point to the path along which an off-lane stub will return to a lane. A path holds up
+    /// to 16 points. Taking over the stub again clears the path.
     AddWaypoint {
         /// The stub.
         stub: Handle,
         /// The point.
         position: [f64; 3],
     },
-    /// Keeps a stub from leaving of the world's accord, whatever its priority, or ends that.
+    /// Pins or unpins a stub. A pinned stub is never despawned automatically, whatever its
+    /// priority.
     Pin {
         /// The stub.
         stub: Handle,
-        /// Whether it is kept.
+        /// True to pin the stub, false to unpin it.
         pinned: bool,
     },
-    /// Flags a stub for [saves](crate::World::save), which also keeps it from leaving of the world's
-    /// accord. Unflagging it also forgets that the host has had to do with it.
+    /// Flags a stub for [saves](crate::World::save), which also keeps it from being despawned
+    /// automatically. Clearing the flag also clears the record that the host has modified the stub.
     SetSavable {
         /// The stub.
         stub: Handle,
-        /// Whether it is flagged.
+        /// Whether the stub is flagged.
         savable: bool,
     },
-    /// Drops what is remembered of a stub that is not in the world. A member then comes as new, even
-    /// one that was killed.
+    /// Discards the remembered state of a stub that is not in the world. A member with that id then
+    /// spawns as new, even if it was killed.
     Forget {
-        /// Its id.
+        /// The stub's id.
         id: StubId,
     },
-    /// Makes a corpse or a wreck of a stub that has joined the city. It stays where it is, under
-    /// [`Control::Host`], until the [rings](crate::Corpses) remove it. Each counts towards
-    /// [`Limits::hosted`](crate::Limits::hosted). An occupant stays in its seat instead, and a vehicle
-    /// whose driver is killed stops for good.
+    /// Turns a stub into a corpse or a wreck. The stub must not be pending. It stays where it is,
+    /// under [`Control::Host`], until the [corpse rules](crate::Corpses) remove it, and counts
+    /// towards [`Limits::hosted`](crate::Limits::hosted). An occupant stays in its seat instead,
+    /// and a vehicle whose driver is killed stops permanently.
     Kill {
         /// The stub.
         stub: Handle,
     },
-    /// Sets a stub on a lane on the ground that the host has found under it. The correction lasts
-    /// to the end of its fragment.
+    /// Moves a stub that is on a lane to the ground height that the host has found under it. The
+    /// correction lasts until the stub reaches the end of its fragment.
     CorrectHeight {
         /// The stub.
         stub: Handle,
         /// The height of the ground, within 3 m of the stub.
         z: f64,
     },
-    /// Keeps a stub from appearing at one of the last frame's
+    /// Prevents a stub from spawning at one of the last frame's
     /// [`spawn_points`](crate::Frame::spawn_points).
     VetoSpawn {
-        /// Its index in that list.
+        /// The spawn point's index in that list.
         index: u32,
     },
-    /// Replaces what the host asks of a vehicle's level.
+    /// Replaces the flags that constrain a vehicle's level.
     SetVehicleFlags {
-        /// A vehicle that has joined the city.
+        /// A vehicle that is not pending.
         stub: Handle,
-        /// Its flags. It cannot be both forced to be real and blocked from that.
+        /// The new flags. `FORCE_REAL` and `BLOCK_REAL` cannot both be set.
         flags: VehicleFlags,
     },
-    /// Has people get out of a vehicle, one by one, once it stands. Those who were only a number
-    /// appear in their seats first, even in plain view. The driver is the last, and leaves the vehicle
-    /// under [`Control::Host`].
+    /// Makes people get out of a vehicle, one by one, once it has stopped. Occupants that were only
+    /// a count first appear in their seats, even in view. The driver gets out last, and the vehicle
+    /// is then under [`Control::Host`].
     GetOut {
-        /// A vehicle that has joined the city, or one occupant who is to get out.
+        /// A vehicle that is not pending, or a single occupant that should get out.
         stub: Handle,
-        /// How many, at most. It replaces any earlier count.
+        /// The maximum number of people to get out. It replaces any earlier count.
         count: u8,
     },
-    /// Makes a parked car a stub of the host's own, of quest priority and with nobody in it. The reply
-    /// is a spawn's. The car leaves the list in the step in which the stub joins, and its slot stays empty.
+    /// Turns a parked car into an empty, host-controlled stub of quest priority. The reply is the
+    /// same as for a spawn. The car leaves the list of parked cars in the step in which the stub is
+    /// created, and its slot stays empty.
     TakeParkedCar {
-        /// The [`id`](crate::ParkedCar::id) of one of the last frame's.
+        /// The [`id`](crate::ParkedCar::id) of a parked car in the last frame.
         car: u64,
     },
     /// Sets the time of day.
@@ -175,62 +182,63 @@ pub enum Command {
     SetZone {
         /// An index into [`City::zones`](crate::City::zones).
         zone: u16,
-        /// Multiplies its densities, from 0 to 100.
+        /// Multiplies the zone's densities, from 0 to 100.
         density: PerKind<f32>,
-        /// Multiplies the budgets while observers are in it, from 0 to 1.
+        /// Multiplies the budgets while observers are in the zone, from 0 to 1.
         budget: f32,
     },
     /// Opens, holds or closes one lane.
     SetLane {
         /// The lane.
         lane: LaneId,
-        /// Its new state.
+        /// The lane's new state.
         state: LaneState,
     },
-    /// Makes one of a junction's signals show a light until [`Self::ResumeSignals`]. Whatever the
-    /// lights, nobody is let into anybody's way.
+    /// Forces one of a junction's signals to show a light until [`Self::ResumeSignals`]. Whatever
+    /// the lights show, stubs on conflicting paths are never let through together.
     SetSignal {
-        /// Its lanes' [`junction`](crate::city::Lane::junction).
+        /// The [`junction`](crate::city::Lane::junction) of the signal's lanes.
         junction: u64,
-        /// Its lanes' [`signal_group`](crate::city::Lane::signal_group).
+        /// The [`signal_group`](crate::city::Lane::signal_group) of the signal's lanes.
         group: u8,
-        /// What it shows.
+        /// The light to show.
         light: Light,
     },
-    /// Gives a junction's signals back to their own cycle.
+    /// Returns a junction's signals to their normal cycle.
     ResumeSignals {
         /// The junction.
         junction: u64,
     },
-    /// Says whether the host has a cell loaded; at first it has all. A cell that is out has no
-    /// target density, no stub or actor is made in it, and its savable stubs leave until it is back.
+    /// Reports whether the host has a cell loaded. All cells start loaded. An unloaded cell has no
+    /// target density, and no stub or actor is created in it. Its savable stubs are removed until
+    /// it is loaded again.
     SetCellLoaded {
         /// The cell.
         cell: CellId,
-        /// Whether it is loaded.
+        /// Whether the cell is loaded.
         loaded: bool,
     },
-    /// Makes stubs of an archetype count as nearer when actors are given out.
+    /// Makes stubs of an archetype count as nearer when actors are assigned.
     SetArchetypeWeight {
         /// The archetype, below 4,096.
         archetype: u16,
-        /// Divides their distance, from 0.01 to 100. It starts at 1.
+        /// Divides the stubs' distance, from 0.01 to 100. The default is 1.
         weight: f32,
     },
-    /// Sets the parts that actors of a tier are built with from now on.
+    /// Sets the components that actors of a tier are built with from now on.
     SetTierComponents {
         /// The tier.
         tier: ActorTier,
-        /// Its parts.
+        /// The tier's components.
         components: Components,
     },
-    /// Removes everybody, with the usual events, and then fills again as after a cut. Every handle
-    /// from before is refused at once.
+    /// Removes every member, with the usual events, and then refills the world as after a cut. All
+    /// existing handles become stale at once.
     Reset,
-    /// As `Reset`, but the world stays empty until a `Reset`.
+    /// Like `Reset`, but the world stays empty until the next `Reset`.
     Shutdown,
-    /// Takes a vehicle for the host, and throws its driver out, who then flees or resists. The vehicle
-    /// must have a driver, and go no faster than 4 m/s.
+    /// Gives the host control of a vehicle and throws its driver out. The driver then flees or
+    /// resists. The vehicle must have a driver, and be moving at no more than 4 m/s.
     DragOut {
         /// The vehicle.
         stub: Handle,
@@ -242,46 +250,47 @@ pub enum Command {
 #[non_exhaustive]
 #[repr(u8)]
 pub enum LaneState {
-    /// It may.
+    /// The lane may be entered.
     #[default]
     Open,
-    /// Stubs wait before it, as at a red light, and do not count as stuck.
+    /// Stubs wait before the lane, as at a red light, and do not count as stuck.
     Held,
-    /// Stubs go another way, its dots are moved, and nobody is spawned on it.
+    /// Stubs take another route, the lane's dots are moved elsewhere, and nothing spawns on it.
     Closed,
 }
 
-/// A request for a stub. It is placed on the nearest fitting lane within 30 m.
+/// A request for a stub. The stub is placed on the nearest suitable lane within 30 m.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Spawn {
-    /// Where.
+    /// Where to spawn the stub.
     pub position: [f64; 3],
-    /// A [`StubId::fixed`] id, or zero for the world to choose.
+    /// An id from [`StubId::fixed`], or zero to let the world choose.
     pub id: StubId,
-    /// The value that its events carry.
+    /// The value that the stub's events carry.
     pub user: u64,
-    /// Its small state.
+    /// A small state that the host stores with the stub.
     pub state: u32,
-    /// Which of the host's types it is, below 4,096.
+    /// The host's character or vehicle type, below 4,096.
     pub archetype: u16,
-    /// The seed of its appearance, and of its walking speed.
+    /// The seed of the stub's appearance and walking speed.
     pub look: u16,
-    /// What it is.
+    /// Person or vehicle.
     pub kind: Kind,
-    /// How much it matters.
+    /// The stub's priority.
     pub priority: Priority,
-    /// Lets it appear at once in plain view.
+    /// Lets the stub appear at once, even in view.
     pub force: bool,
-    /// Makes it one of the host's own: it appears at once just at its position, under
-    /// [`Control::Host`], up to 1 km from a lane.
+    /// Spawns the stub under [`Control::Host`]. It appears at once, exactly at `position`, which
+    /// may be up to 1 km from a lane.
     pub is_hosts: bool,
 }
 
 impl Spawn {
-    /// A request with no id or values of the host's, that waits until it causes no pop.
+    /// Creates a request with no fixed id and no host values. The spawn waits until it would cause
+    /// no pop.
     pub const fn new(kind: Kind, priority: Priority, position: [f64; 3]) -> Self {
         Self {
             position,
@@ -298,12 +307,12 @@ impl Spawn {
     }
 }
 
-/// What an accepted command gives back. What it has no use for is null.
+/// The result of an accepted command. Fields that do not apply to the command are null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Reply {
-    /// The stub that a spawn made or kept.
+    /// The stub that a spawn created or kept.
     pub stub: Handle,
     /// The token of a spawn or a reservation.
     pub token: Token,

@@ -1,34 +1,34 @@
-//! The host's say in how a stub moves and where one appears.
+//! Host control over how a stub moves and where stubs spawn.
 
 use throng_derive::Persist;
 
 use crate::Kind;
 
-/// Who moves a stub. One that the host steers or owns never leaves of the world's accord, and ranks
-/// for an actor as a quest's stub does.
+/// Who moves a stub. A stub that the host steers or controls is never despawned automatically, and
+/// competes for an actor as if it had quest priority.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Control {
-    /// Throng moves it, and the host puts its actor where it is.
+    /// Throng moves the stub, and the host places the actor at the stub's position.
     #[default]
     Throng,
-    /// Throng says how it wants to move, in [`Actor::velocity`](crate::Actor::velocity). The host
-    /// moves it by root motion or physics, and reports the result. If that takes it off its lane,
-    /// it is led back.
+    /// Throng gives a desired velocity in [`Actor::velocity`](crate::Actor::velocity). The host
+    /// moves the stub by root motion or physics, and reports the result. If that takes the stub off
+    /// its lane, Throng steers it back.
     Steered,
-    /// The host moves it and reports where it is: a ragdoll, a fighter, a stolen car. It holds no
-    /// slot on a lane, and others avoid it.
+    /// The host moves the stub and reports its position, as for a ragdoll, a fighter or a stolen
+    /// car. The stub holds no slot on a lane, and other stubs avoid it.
     Host,
 }
 
-/// A place where a background stub is about to appear, for the host to veto.
+/// A place where a background stub is about to spawn. The host may veto the spawn.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct SpawnPoint {
-    /// Where.
+    /// Where the stub would spawn.
     pub position: [f64; 3],
-    /// What would appear.
+    /// The kind of stub that would spawn.
     pub kind: Kind,
 }

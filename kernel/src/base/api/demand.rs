@@ -1,4 +1,4 @@
-//! What a host says to demand, and what it hears back.
+//! Demand commands, notices and volumes: the data that a host exchanges with the demand layer.
 
 use glam::{DVec3, Vec3};
 use throng_derive::Persist;
@@ -7,87 +7,91 @@ use super::prop::{Blockers, PropForm};
 use crate::base::error::{Error, in_range, position};
 use crate::{PerKind, Target};
 
-/// A command about demand.
+/// A demand command.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Order {
-    /// Says whether an archetype is loaded. Nobody new is of one that is not.
+    /// Reports whether an archetype is loaded. New members never get an archetype that is not
+    /// loaded.
     SetArchetypeLoaded {
         /// An index into [`Demand::archetypes`](crate::demand::Demand::archetypes).
         archetype: u16,
-        /// Whether it is loaded.
+        /// Whether the archetype is loaded.
         loaded: bool,
     },
-    /// Adds a volume, or replaces the one with its id.
+    /// Adds a volume, or replaces the volume with the same id.
     AddVolume(Volume),
-    /// Ends a volume, if it still lasts.
+    /// Removes a volume, if it still exists.
     RemoveVolume {
-        /// Its id.
+        /// The volume's id.
         id: u64,
     },
-    /// Sets how many units of a level are wanted, and where. Any beyond that are dismissed.
+    /// Sets how many response units of a level are wanted, and where. Surplus units are dismissed.
     Call {
         /// An index into [`Demand::responders`](crate::demand::Demand::responders).
         level: u8,
-        /// Up to the level's budget.
+        /// The number of units, up to the level's budget.
         count: u16,
-        /// Within 50 m of a lane for the level's kind.
+        /// The destination, which must be within 50 m of a lane for the level's kind.
         target: [f64; 3],
     },
-    /// Dismisses every unit of a level, and those yet to come.
+    /// Dismisses every unit of a level, including units that have not spawned yet.
     CancelCall {
         /// The level.
         level: u8,
     },
-    /// Replaces what the host has against converting a prop.
+    /// Replaces the host's reasons for not converting a prop.
     SetPropBlockers {
         /// The prop's id.
         prop: u64,
-        /// All that apply.
+        /// All the blockers that apply.
         blockers: Blockers,
     },
-    /// Says what the host has for a prop, if that changed without a request. One that does not
-    /// match is left as it is until it does.
+    /// Reports the host's representation of a prop, if it changed without a request. A prop is not
+    /// converted while its representation differs from its form.
     ReportProp {
         /// The prop's id.
         prop: u64,
-        /// What the host has, or none if it has nothing.
+        /// The host's representation, or none if the host has nothing for the prop.
         representation: Option<PropForm>,
     },
     /// Answers a [`Notice::ConvertProp`].
     ResolveProp {
         /// The prop's id.
         prop: u64,
-        /// The request's. Any but that of the pending one is refused as stale.
+        /// The serial of the request. Any serial other than the pending request's is rejected as
+        /// stale.
         serial: u32,
-        /// Whether it was converted. If not, it is asked for again after a while.
+        /// Whether the prop was converted. If not, the request is repeated after a while.
         is_converted: bool,
     },
-    /// As `Call`, for units that chase something. They box it in when it stops, and search for it
+    /// Like `Call`, but the units chase a target. They box it in when it stops, and search for it
     /// when they lose it.
     Pursue {
         /// An index into [`Demand::responders`](crate::demand::Demand::responders).
         level: u8,
-        /// Up to the level's budget.
+        /// The number of units, up to the level's budget.
         count: u16,
-        /// What they chase. To give it again tells units that have lost it where it is.
+        /// What to chase. Repeating the command reveals the target's position to units that have
+        /// lost it.
         target: Target,
     },
 }
 
-/// An event about demand.
+/// A demand event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Notice {
-    /// An entry near an observer is in another phase than when one was last near.
+    /// A community entry near an observer is in a different phase from when an observer was last
+    /// near it.
     #[non_exhaustive]
     PhaseChanged {
         /// An index into [`Demand::communities`](crate::demand::Demand::communities).
         community: u32,
-        /// An index into its entries.
+        /// An index into the community's entries.
         entry: u32,
         /// An index into that entry's phases.
         phase: u8,
@@ -95,29 +99,29 @@ pub enum Notice {
     /// A response unit has reached its target.
     #[non_exhaustive]
     Arrived {
-        /// Its level.
+        /// The unit's level.
         level: u8,
     },
-    /// Convert a prop, and answer with [`Order::ResolveProp`] when it suits.
+    /// Convert a prop, and answer with [`Order::ResolveProp`] when convenient.
     #[non_exhaustive]
     ConvertProp {
-        /// Its id.
+        /// The prop's id.
         prop: u64,
-        /// What to answer.
+        /// The serial to pass in the answer.
         serial: u32,
-        /// What to make of it.
+        /// The form to convert the prop to.
         to: PropForm,
     },
-    /// The units that pursue have lost their target, and search where they last saw it.
+    /// The pursuing units have lost their target, and are searching where they last saw it.
     #[non_exhaustive]
     TargetLost {
-        /// Their level.
+        /// The units' level.
         level: u8,
     },
-    /// They have found it again.
+    /// The pursuing units have found their target again.
     #[non_exhaustive]
     TargetFound {
-        /// Their level.
+        /// The units' level.
         level: u8,
     },
 }
@@ -128,40 +132,41 @@ pub enum Notice {
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Effect {
-    /// Multiplies the density of the fragments whose middles are in it, from 0 to 100.
+    /// Multiplies the density of fragments whose midpoints are in the volume, from 0 to 100.
     Scale(PerKind<f32>),
-    /// None of the crowd appears in it, nor a scenario's user. They may still walk in.
+    /// No crowd member or scenario user spawns in the volume. They may still walk into it.
     Forbid,
-    /// The same, and the crowd in it goes as soon as that causes no pop.
+    /// Like `Forbid`, and the crowd in the volume is despawned as soon as that causes no pop.
     Clear,
-    /// Its stubs are spared culling until the budget needs them.
+    /// Stubs in the volume are not culled until the budget requires it.
     Protect,
-    /// Its props are real at any distance, ahead of those that are only near.
+    /// Props in the volume are real at any distance, and take precedence over props that are only
+    /// near.
     ForceReal,
 }
 
-/// An upright cylinder in which a script has its way for a time.
+/// An upright cylinder in which a script applies an effect for a time.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Volume {
-    /// The host's name for it.
+    /// The host's id for the volume.
     pub id: u64,
-    /// Its middle.
+    /// The centre.
     pub position: [f64; 3],
     /// Up to 2,000.
     pub radius_m: f32,
-    /// How far it reaches up, and down.
+    /// How far the volume extends above its centre, and also below.
     pub height_m: f32,
-    /// How long it lasts, which may be infinite.
+    /// How long the volume lasts. It may be infinite.
     pub seconds: f32,
-    /// What it does.
+    /// What the volume does.
     pub effect: Effect,
 }
 
 impl Volume {
-    /// One that reaches 50 m up and down, and lasts until it is removed.
+    /// Creates a volume that extends 50 m up and down, and lasts until it is removed.
     pub const fn new(id: u64, effect: Effect, position: [f64; 3], radius_m: f32) -> Self {
         Self { id, position, radius_m, height_m: 50.0, seconds: f32::INFINITY, effect }
     }

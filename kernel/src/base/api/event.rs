@@ -1,4 +1,4 @@
-//! What a step tells its host.
+//! The events that a step reports to its host.
 
 use throng_derive::Persist;
 
@@ -8,13 +8,13 @@ use crate::{
 
 use crate::city::ids::DoorId;
 
-/// Something that happened. A frame's events are in the order that they happened in, phase by
-/// phase, which is the same on every machine. None is ever dropped.
+/// Something that happened in a step. A frame lists its events in the order in which they happened,
+/// phase by phase. The order is the same on every machine, and no event is ever dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Event {
-    /// The stub that it concerns, or null.
+    /// The stub that the event is about, or null.
     pub stub: Handle,
     /// The host's value for that stub.
     pub user: u64,
@@ -22,125 +22,126 @@ pub struct Event {
     pub kind: EventKind,
 }
 
-/// What happened. A host must act on those about actors, and may ignore the rest.
+/// What happened. A host must handle the actor events, and may ignore the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum EventKind {
-    /// Build an actor, keep it hidden, and answer the token when it suits.
+    /// Build an actor, keep it hidden, and answer the token when convenient.
     #[non_exhaustive]
     BuildActor {
-        /// What to answer.
+        /// The token to answer.
         token: Token,
-        /// The parts to build.
+        /// The components to build.
         components: Components,
         /// The stub's archetype.
         archetype: u16,
         /// The seed of the stub's appearance.
         look: u16,
-        /// What the stub is.
+        /// Person or vehicle.
         kind: Kind,
-        /// The tier that those parts make.
+        /// The tier that the components belong to.
         tier: ActorTier,
     },
-    /// Show the actor from this frame on, where [`Frame::actors`](crate::Frame::actors) says.
+    /// Show the actor from this frame on, at the pose in [`Frame::actors`](crate::Frame::actors).
     #[non_exhaustive]
     AttachActor {
         /// The host's value for the actor.
         actor: u64,
     },
-    /// Add or drop parts of an attached actor.
+    /// Add or remove components of an attached actor.
     #[non_exhaustive]
     ChangeActorTier {
         /// The host's value for the actor.
         actor: u64,
-        /// The parts that it should have now.
+        /// The components that the actor should now have.
         components: Components,
-        /// Its new tier.
+        /// The actor's new tier.
         tier: ActorTier,
     },
-    /// Destroy the actor. If its stub is still there, it is an instance again in this frame. An
-    /// answer that is repeated long after its token ended, when that is forgotten, brings it again.
+    /// Destroy the actor. If its stub still exists, the stub is drawn as an instance again in this
+    /// frame. If the host repeats an answer so long after its token ended that the world has
+    /// forgotten the token, this event is sent again.
     #[non_exhaustive]
     DisposeActor {
         /// The host's value for the actor.
         actor: u64,
     },
-    /// Hide the actor and keep it, in place of destroying it. It is in the
-    /// [reuse pool](crate::ActorPolicy::pool) until it is offered or disposed of.
+    /// Hide the actor and keep it, instead of destroying it. It stays in the [reuse
+    /// pool](crate::ActorPolicy::pool) until an `OfferActor` or a `DisposeActor` names it.
     #[non_exhaustive]
     PoolActor {
         /// The host's value for the actor.
         actor: u64,
     },
-    /// A pooled actor of the archetype that the `BuildActor` just before this asks for. It is the
-    /// host's again: dress it and answer the token with it, or destroy it.
+    /// Offers a pooled actor of the archetype that the preceding `BuildActor` requests. The host
+    /// owns the actor again: either set its appearance and answer the token with it, or destroy it.
     #[non_exhaustive]
     OfferActor {
-        /// That event's token.
+        /// The token of the preceding `BuildActor`.
         token: Token,
         /// The host's value for the actor.
         actor: u64,
     },
-    /// After a [restore](crate::World::restore): build this actor again, hidden, under the value
-    /// that it had. It needs no answer.
+    /// Sent after a [restore](crate::World::restore): build this actor again, hidden, with the same
+    /// value as before. It needs no answer.
     #[non_exhaustive]
     RestoreActor {
         /// The host's value for the actor.
         actor: u64,
-        /// The parts to build.
+        /// The components to build.
         components: Components,
         /// The stub's archetype.
         archetype: u16,
         /// The seed of the stub's appearance.
         look: u16,
-        /// What the stub is.
+        /// Person or vehicle.
         kind: Kind,
-        /// The tier that those parts make.
+        /// The tier that the components belong to.
         tier: ActorTier,
     },
-    /// After a restore: this token, which needs no answer, is open and will end.
+    /// Sent after a restore: this token is still open and will end later. It needs no answer.
     #[non_exhaustive]
     TokenRestored {
         /// The token.
         token: Token,
     },
-    /// The one final event of a token.
+    /// A token has ended. Every token gets exactly one such event.
     #[non_exhaustive]
     TokenEnded {
         /// The token.
         token: Token,
-        /// How it ended.
+        /// How the token ended.
         status: Status,
-        /// Why, if it failed or timed out.
+        /// The cause, if the token failed or timed out.
         obstacle: Obstacle,
     },
-    /// The stub has joined the city.
+    /// The stub is no longer pending, and is now in the city.
     StubCreated,
-    /// The stub is leaving. It can be found until it is removed.
+    /// The stub is being despawned. Queries still find it until it is removed.
     #[non_exhaustive]
     StubRetired {
-        /// Why.
+        /// Why the stub is being despawned.
         reason: Reason,
     },
-    /// A spawn with its id has called a retired stub back.
+    /// A spawn request with the same id has brought a retired stub back.
     StubRevived,
-    /// The stub is gone, and its handle stale.
+    /// The stub is gone, and its handle is stale.
     StubRemoved,
     /// An instant fill has ended with this frame.
     FillEnded,
-    /// The stub has noticed something, or one of its tasks has changed.
+    /// The stub has noticed a stimulus, or one of its tasks has changed state.
     Behaviour(crate::base::api::behaviour::Notice),
-    /// A phase has changed, a unit has arrived, or a prop is to be converted.
+    /// A community's phase has changed, a response unit has arrived, or a prop should be converted.
     Demand(crate::base::api::demand::Notice),
     /// Simulate the vehicle at this level from this frame on.
     #[non_exhaustive]
     VehicleLevelChanged {
-        /// Its new level.
+        /// The vehicle's new level.
         level: VehicleLevel,
     },
-    /// The person is boarding a vehicle, or was a number on it and is now a stub. For boarding alone,
-    /// see `Boarded`.
+    /// The person is boarding a vehicle, or was only part of its occupant count and is now a stub.
+    /// To detect boarding alone, see `Boarded`.
     #[non_exhaustive]
     GotIn {
         /// The vehicle.
@@ -152,45 +153,45 @@ pub enum EventKind {
         /// The vehicle.
         vehicle: Handle,
     },
-    /// The person has come from the street, and is now in its seat.
+    /// The person has boarded from the street, and is now seated.
     #[non_exhaustive]
     Boarded {
         /// The vehicle.
         vehicle: Handle,
     },
-    /// The driver has been dragged out. It follows a `GotOut`.
+    /// The driver has been dragged out. This event follows a `GotOut`.
     #[non_exhaustive]
     DraggedOut {
         /// The vehicle.
         vehicle: Handle,
     },
-    /// Something that the host moves has hit the stub. The stub reacts in the next step, unless the
-    /// host takes it over first.
+    /// A host-controlled object has hit the stub. The stub reacts in the next step, unless the host
+    /// takes control of it first.
     #[non_exhaustive]
     Contact {
-        /// What hit it.
+        /// What hit the stub.
         by: Target,
-        /// Where, in world coordinates.
+        /// The point of contact, in world coordinates.
         point: [f32; 3],
-        /// The speed of one against the other.
+        /// The relative speed of the two.
         closing_mps: f32,
     },
     /// The vehicle sounds its horn.
     Horn,
-    /// The person is about to go in by a door, which the host should open.
+    /// The person is about to enter a door, which the host should open.
     #[non_exhaustive]
     AtDoor {
         /// The door.
         door: DoorId,
     },
-    /// The person has gone in by a door. It is retired with this frame, for the reason `Arrived`.
+    /// The person has entered a door, and is retired in this frame with the reason `Arrived`.
     #[non_exhaustive]
     WentIn {
         /// The door.
         door: DoorId,
     },
-    /// The person has been created behind a door, which the host should open. It reaches the threshold
-    /// in about a second.
+    /// The person has spawned behind a door, which the host should open. The person reaches the
+    /// threshold in about a second.
     #[non_exhaustive]
     CameOut {
         /// The door.

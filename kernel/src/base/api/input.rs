@@ -1,4 +1,4 @@
-//! What a host gives to a step.
+//! The input that a host passes to a step.
 
 use throng_derive::Persist;
 
@@ -7,27 +7,28 @@ use crate::base::error::{Error, at_most, in_range, position};
 use crate::city::ids::FragmentId;
 use crate::{Body, Command, Handle, Limits, PerKind};
 
-/// The input of one step. Make it with [`Input::new`], then set what else applies.
+/// The input of one step. Create it with [`Input::new`], then set any other fields that apply.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Input<'a> {
-    /// The time to advance. More than [`Limits::max_step_seconds`] is clamped.
+    /// The time to advance. It is clamped to [`Limits::max_step_seconds`].
     pub dt_seconds: f64,
-    /// Who is looking.
+    /// The players and their cameras.
     pub observers: &'a [Observer],
-    /// Taken in order. [`Frame::replies`](crate::Frame::replies) answers each.
+    /// Commands, which run in order. [`Frame::replies`](crate::Frame::replies) has the result of
+    /// each.
     pub commands: &'a [Command],
-    /// What the host has put in the streets, besides the observers.
+    /// The host's obstacles in the streets, other than the observers.
     pub bodies: &'a [Body],
-    /// The gates that the host holds shut.
+    /// The gates that the host sets for this step.
     pub gates: Gates,
     /// Multiplies densities for this step only, from 0 to 100.
     pub density_scale: PerKind<f32>,
     /// Multiplies ranges for this step only, from 0 to 100.
     pub range_scale: PerKind<f32>,
-    /// Instances are given relative to this point. Keep it near the camera for precision.
+    /// Instance positions are relative to this point. Keep it near the camera for precision.
     pub origin: [f64; 3],
-    /// Places, such as a fight, near which stubs deserve actors more.
+    /// Places, such as a fight, near which stubs rank higher for actors.
     pub points_of_interest: &'a [[f64; 3]],
     /// Fragments that the host found hidden from every observer last frame.
     pub occluded_fragments: &'a [FragmentId],
@@ -36,7 +37,7 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// An ordinary step, without commands.
+    /// Creates the input for an ordinary step, without commands.
     pub const fn new(dt_seconds: f64, observers: &'a [Observer]) -> Self {
         Self {
             dt_seconds,
@@ -53,7 +54,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// The same input with these commands.
+    /// Returns this input with these commands.
     #[must_use]
     pub const fn with_commands(self, commands: &'a [Command]) -> Self {
         Self { commands, ..self }
@@ -85,22 +86,23 @@ impl<'a> Input<'a> {
 }
 
 bitflags::bitflags! {
-    /// Reasons for the population to hold back.
+    /// Flags that suspend parts of the simulation.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct Gates: u32 {
-        /// Time stands still: nobody moves, comes or goes, unless forced out. Actors still follow
-        /// the camera.
+        /// Time is stopped. No member moves, spawns or despawns, except by a forced despawn. Actors
+        /// are still assigned as the camera moves.
         const PAUSED = 1;
-        /// Nobody new appears. Those who exist carry on, and leave as usual. When it opens, the
-        /// streets fill unseen, or at once with a cut.
+        /// No new members spawn. Existing members continue, and despawn as usual. When the flag is
+        /// cleared, the streets refill out of view, or at once with a cut.
         const DISABLED = 1 << 1;
-        /// The host is playing back a recording: as paused, and actors stay as they are too. Even
-        /// those who are forced out leave only when it is over.
+        /// The host is playing back a recording. This is like `PAUSED`, but actors do not change
+        /// either, and even forced despawns wait until it ends.
         const REPLAY = 1 << 2;
         /// The screen is faded out, so nothing counts as seen.
         const SCREEN_FADED = 1 << 3;
-        /// There is no observer, so nobody comes, or leaves for being far. Set by the world.
+        /// There is no observer, so no member spawns, or despawns because of distance. The world
+        /// sets this flag.
         const NO_OBSERVER = 1 << 4;
     }
 }
@@ -115,11 +117,11 @@ pub enum Interior {
     Outdoors,
     /// Indoors, with a view of the street.
     Shallow,
-    /// Indoors, with none.
+    /// Indoors, with no view of the street.
     Deep,
 }
 
-/// How an observer gets about.
+/// How an observer travels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -129,7 +131,7 @@ pub enum Locomotion {
     Walking,
     /// In a vehicle: the range for vehicles grows.
     Driving,
-    /// In the air: ranges grow with `altitude_m`, and reach down to the ground.
+    /// In the air: ranges grow with `altitude_m`, and extend down to the ground.
     Flying,
 }
 
@@ -139,51 +141,56 @@ pub enum Locomotion {
 #[repr(C)]
 #[persist(named)]
 pub struct Observer {
-    /// Tells it from the others as they join and leave. Those with zero are told apart by index.
+    /// Identifies the observer as observers are added and removed. Observers with an id of zero are
+    /// identified by index.
     pub id: u64,
     /// The player: the population is kept round this point.
     pub position: [f64; 3],
-    /// The camera: what is seen, and who becomes an actor, is judged from here.
+    /// The camera position, from which visibility and actor ranking are computed.
     pub eye: [f64; 3],
-    /// Where the camera looks, of any length but zero. The camera is taken to be upright.
+    /// The camera's view direction, of any non-zero length. The camera is assumed to be upright.
     pub facing: [f32; 3],
-    /// In metres a second.
+    /// In metres per second.
     pub velocity: [f32; 3],
-    /// The full horizontal angle of view, from 1 to 360.
+    /// The full horizontal field of view, from 1 to 360.
     pub fov_deg: f32,
-    /// The full vertical angle of view, from 1 to 180, which sets no bound. It is ignored
-    /// with a `fov_deg` of 180 or more.
+    /// The full vertical field of view, from 1 to 180, where 180 means no limit. It is ignored if
+    /// `fov_deg` is 180 or more.
     pub vertical_fov_deg: f32,
-    /// How far it sees, measured level.
+    /// The view distance, measured horizontally.
     pub view_m: f32,
     /// The host's level-of-detail setting, which multiplies ranges. From 0.1 to 10.
     pub lod_scale: f32,
     /// The magnification of a scope, which lengthens ranges in view. From 1 to 100.
     pub zoom: f32,
-    /// Its height above the ground when flying.
+    /// The height above the ground when flying.
     pub altitude_m: f32,
-    /// The length and width of the player, whom people walk round and vehicles brake for: a
-    /// person's by default. Give a car's while it drives, and zeros for a free camera. It lies along
-    /// the velocity, or at rest along `facing`. One who flies is in nobody's way.
+    /// The length and width of the player, whom pedestrians walk round and vehicles brake for. The
+    /// default is a person's size. Use a car's size while the player drives, and zeros for a free
+    /// camera. The length is aligned with the velocity, or with `facing` when stationary. A flying
+    /// observer obstructs nothing.
     pub body_m: [f32; 2],
-    /// How far indoors it is.
+    /// How far indoors the observer is.
     pub interior: Interior,
-    /// How it gets about.
+    /// How the observer travels.
     pub locomotion: Locomotion,
     /// Whether a cutscene is playing, which shortens ranges.
     pub cutscene: bool,
-    /// Set for the one step in which it cuts, teleports or joins. That starts an instant fill,
-    /// during which its view, and only its, is ignored.
+    /// Set this for the one step in which the observer cuts, teleports or joins. It starts an
+    /// instant fill, which ignores this observer's view but no other observer's.
     pub cut: bool,
-    /// Others keep clear of its body, but do not fear it and are never hit by it: for a scripted camera.
+    /// Stubs avoid the observer's body, but do not fear it and are never hit by it. Use this for a
+    /// scripted camera.
     pub is_harmless: bool,
-    /// Its picture is drawn on another machine, whose dots are not this world's. Dots then become stubs before they
-    /// are within its braking distance, as there each is a new arrival.
+    /// The observer's view is drawn on another machine, which has different dots from this world.
+    /// Dots then become stubs before they are within the observer's braking distance, because on
+    /// that machine each new stub is a spawn.
     pub is_remote: bool,
 }
 
 impl Observer {
-    /// Somebody standing outdoors with the camera at `position`, who sees 400 m over 90 degrees.
+    /// Creates an observer that stands outdoors with its camera at `position`, a view distance of
+    /// 400 m and a 90-degree field of view.
     pub const fn new(position: [f64; 3], facing: [f32; 3]) -> Self {
         Self {
             id: 0,

@@ -1,4 +1,4 @@
-//! Output for a renderer. Every column is a vertex format that GPUs read as it is.
+//! Output for a renderer. Every column is in a vertex format that GPUs read directly.
 
 use std::f32::consts::TAU;
 
@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::{Activity, Kind};
 
-/// Declares the columns once, for the shared view, the host's buffers and the world's own.
+/// Declares the columns once for the shared view, the host's buffers and the world's buffers.
 macro_rules! instance_columns {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
         /// Dots or stubs of one kind, ready to draw: columns of equal length, in no fixed order.
@@ -16,8 +16,8 @@ macro_rules! instance_columns {
             $($(#[$doc])* pub $name: &'a [$type],)*
         }
 
-        /// A host's buffers for [`Instances`]. Start from the default, and set the columns that are
-        /// wanted; empty ones are skipped.
+        /// A host's buffers for [`Instances`]. Start from the default, and set the columns that you
+        /// want. Empty columns are skipped.
         #[derive(Debug, Default)]
         #[non_exhaustive]
         pub struct InstancesMut<'a> {
@@ -25,12 +25,12 @@ macro_rules! instance_columns {
         }
 
         impl<'a> InstancesMut<'a> {
-            /// Whether every column that is wanted holds `count` items.
+            /// Whether every non-empty column has room for `count` items.
             pub(crate) fn holds(&self, count: usize) -> bool {
                 true $(&& (self.$name.is_empty() || self.$name.len() >= count))*
             }
 
-            /// Splits off the first `count` items of each column that is wanted.
+            /// Splits off the first `count` items of each non-empty column.
             pub(crate) fn take_front(&mut self, count: usize) -> InstancesMut<'a> {
                 InstancesMut { $($name: self.$name.split_off_mut(..count).unwrap_or_default(),)* }
             }
@@ -74,7 +74,7 @@ macro_rules! instance_columns {
 }
 
 instance_columns! {
-    /// A number that a member keeps while it lives. Dots and stubs are numbered apart.
+    /// A number that is stable for the member's lifetime. Dots and stubs are numbered separately.
     slot: u32,
     /// Metres from the step's origin.
     x: f32,
@@ -82,39 +82,40 @@ instance_columns! {
     y: f32,
     /// Metres from the step's origin.
     z: f32,
-    /// Where it was a step ago, from the same origin. For a dot that has just turned a corner, or
-    /// a member that is new, it is where its present motion would have had it.
+    /// The position one step ago, from the same origin. For a new member, or a dot that has just
+    /// turned a corner, it is extrapolated backwards from the current motion.
     previous_x: f32,
-    /// As `previous_x`.
+    /// See `previous_x`.
     previous_y: f32,
-    /// As `previous_x`.
+    /// See `previous_x`.
     previous_z: f32,
     /// Anticlockwise from +x; 65,536 is a full turn.
     heading: u16,
-    /// Its heading a step ago; for a dot, its present one.
+    /// The heading one step ago. For a dot, it equals the current heading.
     previous_heading: u16,
-    /// The seed of its appearance, which it keeps between dot and stub.
+    /// The seed of the member's appearance. It is kept when a dot becomes a stub, and the reverse.
     look: u16,
-    /// Its opacity; 255 is solid. It is zero for a stub whose actor is attached.
+    /// Opacity, where 255 is opaque. It is zero for a stub whose actor is attached.
     alpha: u8,
-    /// How far through its stride it is; 256 is a full cycle.
+    /// The phase of the walk cycle, where 256 is a full cycle.
     phase: u8,
-    /// Its speed, in centimetres a second.
+    /// Speed, in centimetres per second.
     speed: u16,
-    /// What it is doing: an [`Activity`] as a number.
+    /// What the member is doing: an [`Activity`] as a number.
     activity: u8,
-    /// A vehicle's number among [`World::classes`](crate::World::classes). A person's is zero.
+    /// A vehicle's index in [`World::classes`](crate::World::classes). It is zero for a person.
     class: u8,
-    /// Which of the host's types it is. It keeps that between dot and stub, unless it is unloaded.
+    /// The host's character or vehicle type. It is kept when a dot becomes a stub, and the reverse,
+    /// unless the archetype is unloaded.
     archetype: u16,
 }
 
-/// The world's own buffer for the dots of one kind. Every dot has the same activity, and a previous
-/// heading equal to its heading, so a step need write neither column.
+/// The world's buffer for the dots of one kind. Every dot has the same activity, and its previous
+/// heading equals its heading, so a step writes neither column.
 #[derive(Debug, Default)]
 pub(crate) struct DotBuffer {
     pub len: usize,
-    /// Its `previous_heading` is empty, and its `activity` is filled in when it is reserved.
+    /// `previous_heading` is empty, and `activity` is filled once, by `reserve`.
     buffer: InstanceBuffer,
 }
 
@@ -142,39 +143,39 @@ impl DotBuffer {
     }
 }
 
-/// One row of [`Instances`], in plain units.
+/// One row of [`Instances`], converted to ordinary units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Instance {
-    /// A number that the member keeps while it lives.
+    /// A number that is stable for the member's lifetime.
     pub slot: u32,
     /// Metres from the step's origin.
     pub position: [f32; 3],
-    /// Where it was a step ago.
+    /// The position one step ago.
     pub previous_position: [f32; 3],
     /// Radians anticlockwise from +x.
     pub heading: f32,
-    /// Its heading a step ago.
+    /// The heading one step ago.
     pub previous_heading: f32,
-    /// From 0 to 1.
+    /// Opacity, from 0 to 1.
     pub alpha: f32,
-    /// From 0 to 1.
+    /// The phase of the walk cycle, from 0 to 1.
     pub phase: f32,
-    /// Its speed.
+    /// The member's speed.
     pub speed_mps: f32,
-    /// The seed of its appearance.
+    /// The seed of the member's appearance.
     pub look: u16,
-    /// What it is doing.
+    /// What the member is doing.
     pub activity: Activity,
-    /// A vehicle's number among the classes.
+    /// A vehicle's class index.
     pub class: u8,
-    /// Which of the host's types it is.
+    /// The host's character or vehicle type.
     pub archetype: u16,
 }
 
-/// The nearest whole number to a value below 2^22, in the low 22 bits. Unlike a cast, which must
-/// saturate, it is one addition at every SIMD level.
+/// Rounds a value below 2^22 to the nearest integer, which is returned in the low 22 bits. Unlike a
+/// cast, which must saturate, this is a single addition at every SIMD level.
 #[inline(always)]
 pub(crate) fn whole(value: f32) -> u32 {
     (value + 12_582_912.0).to_bits()
@@ -194,12 +195,12 @@ impl<'a> Instances<'a> {
         self.slot.len()
     }
 
-    /// Whether there are none.
+    /// Whether there are no rows.
     pub const fn is_empty(&self) -> bool {
         self.slot.is_empty()
     }
 
-    /// The rows, one by one.
+    /// Iterates over the rows.
     pub fn iter(self) -> impl ExactSizeIterator<Item = Instance> + use<'a> {
         (0..self.len()).map(move |row| Instance {
             slot: self.slot[row],
@@ -218,48 +219,51 @@ impl<'a> Instances<'a> {
     }
 }
 
-/// A dot's motion, for a shader to evaluate at [`DotMotion::time`]. A free slot's is all zeros.
+/// A dot's motion, for a shader to evaluate at [`DotMotion::time`]. The record of a free slot is
+/// all zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct MotionRecord {
-    /// Where it is at `since`, in metres from the step's origin.
+    /// The position at the time `since`, in metres from the step's origin.
     pub position: [f32; 3],
-    /// The time that the record counts from.
+    /// The record's reference time.
     pub since: f32,
-    /// It is at `position + velocity * (time - since)`.
+    /// The dot is at `position + velocity * (time - since)`.
     pub velocity: [f32; 3],
     /// Radians anticlockwise from +x.
     pub heading: f32,
-    /// Its opacity is `alpha + alpha_rate * (time - since)`, clamped from 0 to 1.
+    /// The dot's opacity is `alpha + alpha_rate * (time - since)`, clamped from 0 to 1.
     pub alpha: f32,
     /// See `alpha`.
     pub alpha_rate: f32,
-    /// The seed of its appearance.
+    /// The seed of the dot's appearance.
     pub look: u32,
-    /// Its [`Kind`](crate::Kind) as a number.
+    /// The dot's [`Kind`](crate::Kind) as a number.
     pub kind: u32,
 }
 
-/// A run of slots.
+/// A range of consecutive slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct SlotRange {
-    /// The first.
+    /// The first slot.
     pub start: u32,
-    /// One past the last.
+    /// One past the last slot.
     pub end: u32,
 }
 
-/// Every dot's motion, by slot, and what to upload again.
+/// The motion of every dot, indexed by slot, and the ranges that must be uploaded again.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct DotMotion<'a> {
     /// One record for each slot.
     pub records: &'a [MotionRecord],
-    /// Covers every record that changed in this step. Moving the origin changes them all.
+    /// Ranges that cover every record that changed in this step. Moving the origin changes all
+    /// records.
     pub changed: &'a [SlotRange],
-    /// The present, in seconds on the records' clock, which restarts now and then to stay precise.
+    /// The current time, in seconds on the records' clock. That clock restarts occasionally to keep
+    /// its precision.
     pub time: f32,
 }

@@ -1,4 +1,4 @@
-//! The plain data that crosses between a host and a world. None of it owns memory.
+//! The plain data that passes between a host and a world. None of it owns memory.
 
 pub(crate) mod activity;
 pub(crate) mod actor;

@@ -1,62 +1,67 @@
-//! Whether a prop may be converted. Pure policy: the scheduler spends the budget.
+//! Decides whether a prop may be converted. This is pure policy: the scheduler applies the budget.
 
 use throng_derive::Persist;
 
-/// What a prop is. How it is drawn, and how often it is updated, are the host's own business.
+/// A prop's level of simulation. The host decides how each form is drawn and how often it is
+/// updated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum PropForm {
-    /// Scenery. Every prop starts so.
+    /// Scenery. Every prop starts in this form.
     #[default]
     Dummy,
-    /// A thing with physics and state.
+    /// An object with physics and state.
     Real,
 }
 
 bitflags::bitflags! {
-    /// Reasons not to convert a prop, in the order that they are given in. The world adds those
-    /// that it can tell itself.
+    /// Reasons not to convert a prop, in the order in which they are reported. The world adds the
+    /// reasons that it can detect itself.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct Blockers: u64 {
-        /// Either way: the host does not know what it is.
+        /// Blocks both directions: the host has no metadata for the prop.
         const MISSING_METADATA = 1;
-        /// Either way: it is being created or destroyed.
+        /// Blocks both directions: the prop is being created or destroyed.
         const LIFECYCLE = 1 << 1;
-        /// Either way: it is being streamed. The world adds it for a dummy whose cell is out.
+        /// Blocks both directions: the prop is being streamed. The world adds this for a dummy
+        /// whose cell is unloaded.
         const STREAMING = 1 << 2;
-        /// It stays a dummy. The world adds it while the archetype is not loaded.
+        /// The prop stays a dummy. The world adds this while the archetype is not loaded.
         const ASSET_NOT_READY = 1 << 3;
-        /// It stays a dummy, as something is in its place.
+        /// The prop stays a dummy, because something occupies its place.
         const UNSAFE_TO_MAKE_REAL = 1 << 4;
-        /// It stays real, as there is no dummy to go back to.
+        /// The prop stays real, because it has no dummy to return to.
         const NO_LINKED_DUMMY = 1 << 5;
-        /// Either way: its interior is not there.
+        /// Blocks both directions: the prop's interior is missing.
         const INVALID_INTERIOR = 1 << 6;
-        /// It is made real at any distance, and stays so. The world adds it in a forcing volume.
+        /// The prop is made real at any distance, and stays real. The world adds this inside a
+        /// `ForceReal` volume.
         const PINNED_REAL = 1 << 7;
-        /// It stays real. The world adds it while the prop is seen too near for a fade.
+        /// The prop stays real. The world adds this while the prop is visible and too near to fade.
         const VISIBLE = 1 << 8;
-        /// It stays real in a scoped or first-person view. The world adds it if seen with a zoom.
+        /// The prop stays real in a scoped or first-person view. The world adds this if a zoomed
+        /// observer sees the prop.
         const SCOPED = 1 << 9;
-        /// It stays real, as a dummy would not show its damage.
+        /// The prop stays real, because a dummy would not show its damage.
         const DAMAGED = 1 << 10;
-        /// It is made real at any distance, and stays so.
+        /// The prop is made real at any distance, and stays real.
         const NEEDED_BY_SCRIPT = 1 << 11;
-        /// It stays real: a script, a generator or a cutscene owns it.
+        /// The prop stays real, because a script, a generator or a cutscene owns it.
         const OWNED = 1 << 12;
-        /// Either way: another machine controls it.
+        /// Blocks both directions: another machine controls the prop.
         const NETWORK = 1 << 13;
-        /// Either way: a replay is running. The world adds it under its gate.
+        /// Blocks both directions: a replay is running. The world adds this while the `REPLAY` gate
+        /// is set.
         const REPLAY = 1 << 14;
-        /// It stays real while a player holds it.
+        /// The prop stays real while a player holds it.
         const HELD = 1 << 15;
-        /// It stays real while a remote player sees it.
+        /// The prop stays real while a remote player sees it.
         const SEEN_REMOTELY = 1 << 16;
-        /// It stays real, being temporary or a fragment.
+        /// The prop stays real, because it is temporary or is a broken-off piece.
         const TEMPORARY = 1 << 17;
-        /// Either way: the host says so.
+        /// Blocks both directions, for any other reason of the host's.
         const HOST_POLICY = 1 << 18;
     }
 }
@@ -64,12 +69,12 @@ bitflags::bitflags! {
 throng_layouts::persist_flags!(Blockers: u64);
 
 impl Blockers {
-    /// The host's own blocker number `index`, from 0 to 31, which blocks either way.
+    /// The host-defined blocker number `index`, from 0 to 31. It blocks both directions.
     pub const fn host(index: u32) -> Option<Self> {
         if index < 32 { Some(Self::from_bits_retain(1 << (32 + index))) } else { None }
     }
 
-    /// Those that do not stand in the way of a form.
+    /// The blockers that do not prevent conversion to `to`.
     fn allowing(to: PropForm) -> Self {
         match to {
             PropForm::Dummy => Self::ASSET_NOT_READY | Self::UNSAFE_TO_MAKE_REAL,
@@ -89,45 +94,45 @@ impl Blockers {
     }
 }
 
-/// All that a verdict depends on, from [`World::prop`](crate::World::prop).
+/// Everything that a verdict depends on, from [`World::prop`](crate::World::prop).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 pub struct PropFacts {
-    /// What it is; none if there is no such prop.
+    /// The prop's form, or none if there is no such prop.
     pub form: Option<PropForm>,
-    /// What the host has for it.
+    /// The form that the host currently has for the prop.
     pub representation: Option<PropForm>,
-    /// What it has been asked to become, until the host answers.
+    /// The requested form, until the host answers the request.
     pub pending: Option<PropForm>,
-    /// The number of its last request.
+    /// The serial of the prop's last request.
     pub serial: u32,
-    /// What stands in the way of a conversion.
+    /// The reasons not to convert the prop.
     pub blockers: Blockers,
 }
 
-/// Whether a prop may be converted, or else the first reason why not, in this order.
+/// Whether a prop may be converted, or the first reason why not, in the order listed here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(C, u32)]
 pub enum Verdict {
     /// There is no such prop.
     InvalidAction,
-    /// The host has nothing for it.
+    /// The host has no representation of the prop.
     NoRepresentation,
-    /// An earlier request has not been answered, and is kept.
+    /// An earlier request has not been answered, and remains in force.
     Pending,
-    /// What the host has is not what the prop is.
+    /// The host's representation differs from the prop's form.
     Mismatch,
-    /// It has that form.
+    /// The prop already has that form.
     AlreadySo,
-    /// The first of its blockers that applies.
+    /// The first of the prop's blockers that applies.
     Blocked(Blockers),
-    /// It may.
+    /// The prop may be converted.
     Allowed,
 }
 
 impl PropFacts {
-    /// Whether the prop may be given a form.
+    /// Whether the prop may be converted to the form `to`.
     pub fn verdict(&self, to: PropForm) -> Verdict {
         let blockers = self.blockers.bits() & !Blockers::allowing(to).bits();
         match (self.form, self.representation) {

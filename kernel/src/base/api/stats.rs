@@ -1,31 +1,32 @@
-//! The figures of a frame.
+//! Statistics for a frame.
 
 use throng_derive::Persist;
 
 use crate::{Gates, PerKind, Phase, Reason};
 
-/// What a step did, and what held it back.
+/// What a step did, and which limits held it back.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Stats {
-    /// Living dots. Those fading out are not counted.
+    /// Live dots, excluding dots that are fading out.
     pub dots: PerKind<u32>,
-    /// Living stubs, with or without an actor. Pending and retired ones, and occupants, are not counted.
+    /// Live stubs, with or without an actor. Pending stubs, retired stubs and occupants are not
+    /// counted.
     pub stubs: PerKind<u32>,
-    /// Living stubs that are in vehicles.
+    /// Live stubs that are inside vehicles.
     pub occupants: u32,
     /// Attached actors.
     pub actors: PerKind<u32>,
-    /// Actors that are built, and wait to be attached.
+    /// Actors that are built and waiting to be attached.
     pub waiting_actors: PerKind<u32>,
     /// Actor tokens that the host has not answered.
     pub actors_in_flight: u32,
-    /// How far stubs reach in view of the first observer.
+    /// The range of stubs in the first observer's view.
     pub stub_range_m: PerKind<f32>,
-    /// How far dots reach from the first observer.
+    /// The range of dots from the first observer.
     pub dot_range_m: PerKind<f32>,
-    /// The gates that were shut.
+    /// The gates that were set.
     pub gates: Gates,
     /// Every limit that held work back.
     pub held_back: HeldBack,
@@ -37,24 +38,24 @@ pub struct Stats {
     pub stubs_positioned: u32,
     /// Stubs that looked ahead and chose a new speed.
     pub stubs_updated: u32,
-    /// Those of them that had more to decide than a speed and a heading: at the end of a fragment,
-    /// at a junction, near a body, or with a task. These cost the most.
+    /// The updated stubs that had to decide more than a speed and a heading: at the end of a
+    /// fragment, at a junction, near a body, or with a task. These updates cost the most.
     pub stubs_steered: u32,
-    /// Stubs created, those made from dots included.
+    /// Stubs created, including those promoted from dots.
     pub spawned: u32,
     /// Dots that became stubs.
     pub promoted: u32,
     /// Stubs that became dots.
     pub demoted: u32,
-    /// Dots placed to meet a deficit.
+    /// Dots placed to fill a deficit.
     pub dots_placed: u32,
     /// Dots taken off their lanes, to be placed elsewhere.
     pub dots_lifted: DotsLifted,
-    /// Changes that would have been pops, by what excused them.
+    /// Changes that would normally count as pops, by the exception that allowed them.
     pub exceptions: Exceptions,
     /// The host's entities.
     pub entities: u32,
-    /// Changes and commands of the host's systems that were refused.
+    /// Changes and commands from the host's systems that were rejected.
     pub refused: u32,
     pub(crate) retired: [u32; 16],
     #[persist(skip)]
@@ -62,7 +63,7 @@ pub struct Stats {
 }
 
 impl Stats {
-    /// Stubs retired, those that became dots included.
+    /// Stubs retired, including those that became dots.
     pub fn retired(&self) -> u32 {
         self.retired.iter().sum()
     }
@@ -83,19 +84,19 @@ impl Stats {
 #[non_exhaustive]
 #[repr(C)]
 pub struct DotsLifted {
-    /// Their lane was closed, or their cell went out.
+    /// The dot's lane was closed, or its cell was unloaded.
     pub invalid_lane: u32,
-    /// They were out of range.
+    /// The dot was out of range.
     pub too_far: u32,
-    /// They came to a stand at the end of a chain, or would have driven through a stub in view.
+    /// The dot stopped at the end of a chain, or would have driven through a visible stub.
     pub stalled: u32,
-    /// Their fragment or cell had too many.
+    /// The dot's fragment or cell had too many members.
     pub over_quota: u32,
-    /// They came near an observer and were refused a stub.
+    /// The dot came near an observer and could not be promoted to a stub.
     pub refused: u32,
 }
 
-/// Members that appeared or vanished where that is not otherwise allowed.
+/// Counts of members that appeared or vanished where that would normally be a pop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
@@ -104,14 +105,14 @@ pub struct Exceptions {
     pub cut: u32,
     /// While the screen was faded out.
     pub screen_faded: u32,
-    /// On a forced command, a reset or a shutdown.
+    /// Because of a forced command, a reset or a shutdown.
     pub forced: u32,
-    /// For want of room.
+    /// Because a pool was full.
     pub capacity: u32,
 }
 
 bitflags::bitflags! {
-    /// Limits that held work back. What waited is carried to a later step.
+    /// Limits that held work back. The deferred work is carried over to a later step.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct HeldBack: u32 {
@@ -137,16 +138,18 @@ bitflags::bitflags! {
         const STUB_BUDGET = 1 << 9;
         /// [`Budgets::actors`](crate::Budgets::actors).
         const ACTOR_BUDGET = 1 << 10;
-        /// A pool had no room, headroom and all, or its freed ids were still resting.
+        /// A pool was full, including its headroom, or its freed ids were still in their reuse
+        /// delay.
         const CAPACITY = 1 << 11;
-        /// A limit on the host's systems. Their commands wait; for the rest see
+        /// A limit on the host's systems. Their commands are deferred; for other effects see
         /// [`Frame::refusals`](crate::Frame::refusals).
         const SYSTEMS = 1 << 12;
-        /// A limit on thinking, of those in [`behaviour`](crate::behaviour)'s settings.
+        /// One of the limits on thinking in the [`behaviour`](crate::behaviour) settings.
         const THINKING = 1 << 13;
-        /// A limit on routes, of the same.
+        /// One of the limits on routes in the behaviour settings.
         const ROUTES = 1 << 14;
-        /// [`Limits::level_changes`](crate::Limits::level_changes), or the room or the budget for occupants.
+        /// [`Limits::level_changes`](crate::Limits::level_changes), or the capacity or the budget
+        /// for occupants.
         const VEHICLES = 1 << 15;
         /// [`Budgets::parked_cars`](crate::Budgets::parked_cars).
         const PARKED_BUDGET = 1 << 16;
@@ -170,16 +173,17 @@ pub struct Memory {
     pub ledgers: u64,
     /// Instances, motion records and events.
     pub output: u64,
-    /// The pools of routes and of tasks, which stubs borrow from.
+    /// The pools from which stubs borrow routes and tasks.
     pub pools: u64,
-    /// Queues, tokens and working space.
+    /// Queues, tokens and scratch space.
     pub working: u64,
-    /// The tables and queues of the host's entities and systems. Stubs' components count as stubs.
+    /// The tables and queues of the host's entities and systems. Components of stubs are counted
+    /// under `stubs`.
     pub systems: u64,
 }
 
 impl Memory {
-    /// All of it.
+    /// The sum of all the fields.
     pub const fn total(&self) -> u64 {
         self.dots
             + self.stubs
@@ -192,13 +196,14 @@ impl Memory {
     }
 }
 
-/// A fragment's account, for the kind that it admits.
+/// A fragment's target and actual population, for the kind of member that it admits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Ledger {
-    /// Density times size, zone, hour and the step's multiplier.
+    /// The product of the density, the fragment's size, and the multipliers of the zone, the hour
+    /// and the step.
     pub target: f32,
-    /// Its living dots and stubs, and the stubs scheduled to spawn on it.
+    /// The fragment's live dots and stubs, plus the stubs scheduled to spawn on it.
     pub actual: u32,
 }

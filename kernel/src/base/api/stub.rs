@@ -1,4 +1,4 @@
-//! Stubs and tokens as a host sees them.
+//! The public data types for stubs and tokens.
 
 use bytemuck::{Pod, Zeroable};
 use throng_derive::Persist;
@@ -11,21 +11,22 @@ macro_rules! handle {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         ///
-        /// It is an index with a generation and its world's tag, and is checked wherever it is used.
+        /// It holds an index, a generation and the world's tag, and is validated wherever it is
+        /// used.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
         #[repr(transparent)]
         pub struct $name(pub(crate) RawHandle);
 
         impl $name {
-            /// Names nothing. Its bits are zero.
+            /// The null value, which refers to nothing. Its bits are zero.
             pub const NULL: Self = Self(RawHandle(0));
 
-            /// It as a number.
+            /// Converts the value to a number.
             pub const fn to_bits(self) -> u64 {
                 self.0.0
             }
 
-            /// What [`Self::to_bits`] was called on.
+            /// The inverse of [`Self::to_bits`].
             pub const fn from_bits(bits: u64) -> Self {
                 Self(RawHandle(bits))
             }
@@ -34,12 +35,12 @@ macro_rules! handle {
 }
 
 handle! {
-    /// Names a stub, or one of the host's [entities](crate::systems).
+    /// Refers to a stub, or to one of the host's [entities](crate::systems).
     Handle
 }
 handle! {
-    /// Names a request that takes time: for a stub, an actor or a work point. Each ends in exactly
-    /// one [`EventKind::TokenEnded`](crate::EventKind::TokenEnded).
+    /// Refers to an asynchronous request for a stub, an actor or a work point. Every token ends
+    /// with exactly one [`EventKind::TokenEnded`](crate::EventKind::TokenEnded).
     Token
 }
 
@@ -50,7 +51,7 @@ impl Handle {
     }
 }
 
-/// A stub's identity. The world makes those below 2^63, and hosts may give those from there up.
+/// A stub's identity. The world generates ids below 2^63, and hosts may assign ids from 2^63 up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct StubId(pub u64);
@@ -58,23 +59,23 @@ pub struct StubId(pub u64);
 impl StubId {
     const FIXED: u64 = 1 << 63;
 
-    /// The host's own id number `number`, of which the low 63 bits count.
+    /// The host-assigned id number `number`. Only the low 63 bits are used.
     pub const fn fixed(number: u64) -> Self {
         Self(Self::FIXED | number)
     }
 
-    /// Whether it is in the host's range.
+    /// Whether the id is in the host's range.
     pub const fn is_fixed(self) -> bool {
         self.0 & Self::FIXED != 0
     }
 }
 
-/// How much a stub matters. Only background stubs come and go of the world's own accord.
+/// How important a stub is. Only background stubs are spawned and despawned automatically.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Priority {
-    /// One of the crowd.
+    /// Part of the ambient crowd.
     #[default]
     Background,
     /// Belongs to a place.
@@ -89,29 +90,30 @@ impl Priority {
     pub(crate) const ALL: [Self; 4] = [Self::Background, Self::Community, Self::Quest, Self::Story];
 }
 
-/// How far a token, or a stub, has come.
+/// The progress of a token or a stub.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Status {
-    /// The stub is pending: it waits for its cell, a slot, the budget or a moment unseen.
+    /// The stub is pending: it is waiting for its cell, a slot, the budget or a moment out of view.
     #[default]
     Queued,
-    /// The stub exists. A stub's token ends so.
+    /// The stub exists. This is the final status of a successful spawn token.
     StubCreated,
-    /// An actor was asked for, and is being built or waits to be attached.
+    /// An actor has been requested, and is being built or is waiting to be attached.
     ActorSpawning,
     /// The actor was attached in the last step.
     ActorAttached,
-    /// The actor has been attached for a whole step, and gameplay may use it. Its token ends so.
+    /// The actor has been attached for a whole step, and gameplay may use it. This is the final
+    /// status of a successful actor token.
     Ready,
-    /// The work point is held.
+    /// The place at the work point is reserved.
     Reserved,
-    /// It cannot be done.
+    /// The request cannot be fulfilled.
     Failed,
-    /// It is not wanted any more. A work point's token always ends so.
+    /// The request is no longer wanted. A work point's token always ends with this status.
     Cancelled,
-    /// It took too long.
+    /// The request took too long.
     TimedOut,
 }
 
@@ -120,10 +122,10 @@ pub enum Status {
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Obstacle {
-    /// It did neither.
+    /// The token did not fail or time out.
     #[default]
     None,
-    /// No lane for the kind is near the position.
+    /// There is no lane for the stub's kind near the position.
     NoLaneNearby,
     /// The lane is closed.
     LaneClosed,
@@ -131,49 +133,51 @@ pub enum Obstacle {
     CellOut,
     /// There was no gap in the traffic.
     NoSlot,
-    /// The place was in close view, or within an observer's braking distance.
+    /// The position was in view and close, or within an observer's braking distance.
     WouldPop,
-    /// The budget of stubs was spent.
+    /// The stub budget was used up.
     Budget,
-    /// A gate was shut, or a limit held the request back.
+    /// A gate was set, or a limit held the request back.
     HeldBack,
     /// The host failed to build the actor, or never answered.
     Host,
 }
 
-/// Why a stub leaves.
+/// Why a stub is despawned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 #[persist(named)]
 pub enum Reason {
-    /// It left the stubs' range. Mostly a dot takes its place.
+    /// The stub moved out of stub range. Usually a dot takes its place.
     OutOfRange,
-    /// It stood still for too long without cause.
+    /// The stub was stopped for too long without a valid cause.
     Stuck,
-    /// Its request failed or timed out while it was pending.
+    /// The stub's spawn request failed or timed out while it was pending.
     SpawnError,
-    /// Its lane leads nowhere.
+    /// The stub's lane leads nowhere.
     DeadEnd,
-    /// Every way on is closed.
+    /// Every lane ahead is closed.
     Blocked,
-    /// It got where it was going.
+    /// The stub reached its destination.
     Arrived,
-    /// It died.
+    /// The stub died.
     Dead,
-    /// There are more about than the density asks for.
+    /// The area has more members than its target density.
     Surplus,
-    /// There are more stubs than the budget.
+    /// There are more stubs than the budget allows.
     PoolPressure,
-    /// The host asked.
+    /// The host requested it.
     HostRequest,
-    /// It is in a vehicle that is leaving, or whose occupants are only a number again.
+    /// The stub is in a vehicle that is being despawned, or whose occupants are reduced to a count
+    /// again.
     Aboard,
-    /// Its time phase is over, or its call was cancelled.
+    /// The stub's time phase is over, or its call was cancelled.
     Dismissed,
-    /// It is in a volume that a script clears.
+    /// The stub is in a volume with the `Clear` effect.
     Cleared,
-    /// It is savable, and its cell is out. It comes back under its id when the cell does.
+    /// The stub is savable, and its cell is unloaded. It returns with the same id when the cell is
+    /// loaded again.
     StreamedOut,
 }
 
@@ -197,56 +201,56 @@ impl Reason {
     ];
 }
 
-/// A copy of what is known of a stub.
+/// A copy of a stub's state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stub {
-    /// Its handle.
+    /// The stub's handle.
     pub handle: Handle,
-    /// Its identity.
+    /// The stub's identity.
     pub id: StubId,
-    /// The host's value, which every event about it carries.
+    /// The host's value, which every event about the stub carries.
     pub user: u64,
-    /// A small state that the host keeps with it.
+    /// A small state that the host stores with the stub.
     pub state: u32,
-    /// What it is.
+    /// Person or vehicle.
     pub kind: Kind,
-    /// Which of the host's types it is.
+    /// The host's character or vehicle type.
     pub archetype: u16,
-    /// The seed of its appearance.
+    /// The seed of the stub's appearance.
     pub look: u16,
-    /// How much it matters.
+    /// The stub's priority.
     pub priority: Priority,
-    /// Who moves it.
+    /// Who moves the stub.
     pub control: Control,
-    /// Whether the host has pinned it.
+    /// Whether the host has pinned the stub.
     pub is_pinned: bool,
-    /// Whether a [save](crate::World::save) would hold it.
+    /// Whether a [save](crate::World::save) would include the stub.
     pub is_savable: bool,
-    /// How far it has come, from `Queued` to `Ready`.
+    /// The stub's progress, from `Queued` to `Ready`.
     pub status: Status,
-    /// Why it is leaving, once it is retired.
+    /// Why the stub is being despawned, once it is retired.
     pub retired: Option<Reason>,
-    /// Where it is; while it is pending, where it was asked for.
+    /// The stub's position. While the stub is pending, this is the requested position.
     pub position: [f64; 3],
     /// Radians anticlockwise from +x, from 0 to a full turn.
     pub heading: f32,
-    /// Its speed.
+    /// The stub's speed.
     pub speed_mps: f32,
-    /// What it is doing.
+    /// What the stub is doing.
     pub activity: Activity,
-    /// Its opacity, from 0 to 1.
+    /// Opacity, from 0 to 1.
     pub alpha: f32,
-    /// The lane that it holds a slot on, as of its last update.
+    /// The lane on which the stub holds a slot, as of its last update.
     pub lane: Option<LaneId>,
-    /// How far along that lane it is. A vehicle that has left the lane since its last update is past
-    /// the lane's length.
+    /// The distance along that lane. It exceeds the lane's length for a vehicle that has left the
+    /// lane since its last update.
     pub offset_m: f32,
-    /// The work point that it holds.
+    /// The work point that the stub has reserved.
     pub work_point: Option<WorkPointId>,
-    /// The vehicle that it is in, or is boarding.
+    /// The vehicle that the stub is in, or is boarding.
     pub vehicle: Option<Handle>,
-    /// The tier of its attached actor.
+    /// The tier of the stub's attached actor.
     pub tier: Option<ActorTier>,
 }
 
@@ -257,6 +261,6 @@ pub struct Stub {
 pub struct Neighbour {
     /// The stub.
     pub stub: Handle,
-    /// How far it is from the point.
+    /// The stub's distance from the query point.
     pub distance_m: f64,
 }

@@ -1,10 +1,10 @@
-//! Names something that moves.
+//! References to moving objects.
 
 use throng_derive::Persist;
 
 use crate::Handle;
 
-/// What sort of thing a [`Target`] names.
+/// The type of object that a [`Target`] refers to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -12,9 +12,11 @@ pub enum TargetKind {
     /// Nothing.
     #[default]
     None,
-    /// The observer with that `id`, or else the one at that index whose `id` is zero.
+    /// The observer with that `id`, or failing that, the observer at that index if its `id` is
+    /// zero.
     Observer,
-    /// The body at that index of the input's. Keep it at that index for as long as it is a target.
+    /// The body at that index in the input. Keep the body at that index for as long as it is a
+    /// target.
     Body,
     /// The stub whose handle has those bits.
     Stub,
@@ -26,17 +28,17 @@ pub enum TargetKind {
 #[repr(C)]
 #[persist(named)]
 pub struct Target {
-    /// Which one it is.
+    /// An id, an index or a handle's bits, depending on `kind`.
     pub id: u64,
-    /// What sort of thing it is.
+    /// The type of object.
     pub kind: TargetKind,
 }
 
 impl Target {
-    /// Names nothing.
+    /// Refers to nothing.
     pub const NONE: Self = Self { id: 0, kind: TargetKind::None };
 
-    /// An observer, by its `id`, or by its index if that is zero.
+    /// An observer, by its `id`, or by its index if its `id` is zero.
     pub const fn observer(id: u64) -> Self {
         Self { id, kind: TargetKind::Observer }
     }

@@ -7,38 +7,40 @@ use crate::base::error::{Error, Problem, in_range, position, require};
 use crate::city::ids::{DoorId, WorkPointId};
 use crate::{Handle, Kind, Target};
 
-/// The paces that a task may ask for, as multiples of a stub's own speed.
+/// The allowed range of a task's pace, as a multiple of the stub's own speed.
 pub(crate) const PACES: std::ops::RangeInclusive<f64> = 0.1..=2.5;
-/// About 3 m/s for the mean walker: a run in street clothes.
+/// About 3 m/s for an average pedestrian: a run in street clothes.
 const FLEEING_PACE: f32 = 2.25;
 
-/// One of a mind's four parallel trees. Each has a slot for each [`Urgency`], and runs the most
-/// urgent task that it holds.
+/// One of a mind's four parallel task trees. Each tree has a slot for each [`Urgency`], and runs
+/// its most urgent task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Tree {
-    /// What the stub is doing. Its task steers, unless the movement tree's is more urgent.
+    /// The stub's main action. This tree's task steers the stub, unless the movement tree's task is
+    /// more urgent.
     Primary,
-    /// What it does on the side. Its task never steers, and no other tree holds it up.
+    /// A side action. This tree's task never steers, and no other tree interrupts it.
     Secondary,
-    /// Where it is going. Its task is pending while a primary one at least as urgent steers.
+    /// Where the stub is going. This tree's task is pending while a primary task of equal or higher
+    /// urgency steers.
     Movement,
-    /// How it moves. Its task is pending while a more urgent one steers. It sets the pace, or if it is
-    /// a reflex, steers in place of the others.
+    /// How the stub moves. This tree's task is pending while a more urgent task steers. It sets the
+    /// pace or, if it is a reflex, steers instead of the other trees.
     Motion,
 }
 
-/// Which of two tasks interrupts the other.
+/// Decides which of two tasks interrupts the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Urgency {
-    /// What people do of their own accord.
+    /// What people do unprompted.
     Habit,
-    /// A reaction that an errand outweighs.
+    /// A reaction that is less urgent than an errand.
     Interest,
-    /// The usual one for a host's task.
+    /// The usual urgency for a host's task.
     Errand,
     /// A reaction to danger.
     Alarm,
@@ -46,46 +48,49 @@ pub enum Urgency {
     Script,
 }
 
-/// How far a task has come.
+/// The progress of a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum TaskState {
-    /// It has not started, or is interrupted. Its time does not run.
+    /// The task has not started, or is interrupted. Its timer does not run.
     Pending,
-    /// It runs.
+    /// The task is running.
     Active,
-    /// It did what it was for, or its time is up.
+    /// The task reached its goal, or its time ran out.
     Completed,
-    /// It was cancelled or replaced, cannot be done, or its stub has left.
+    /// The task was cancelled or replaced, is impossible, or its stub has been despawned.
     Aborted,
 }
 
 impl TaskState {
-    /// Whether it is completed or aborted.
+    /// Whether the task is completed or aborted.
     pub const fn has_ended(self) -> bool {
         matches!(self, Self::Completed | Self::Aborted)
     }
 }
 
-/// What a task is.
+/// The kind of a task. Each description starts with the tree that the task runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C, u32)]
 #[persist(named)]
 pub enum TaskKind {
-    /// Movement: along the lanes, turning at random.
+    /// Movement: travel along the lanes, turning at random.
     Wander,
-    /// Movement: by a route to the lane nearest the point, which must be within 50 m of it. A vehicle
-    /// stops at the kerb there. If the host sent it, it stays until it is given another task.
+    /// Movement: follow a route to the lane nearest the point. That lane must be within 50 m of the
+    /// point. A vehicle stops at the kerb there. If the host gave the task, the stub stays until it
+    /// gets another task.
     GoTo,
-    /// Movement, for people: catch up with this person, and walk in its party.
+    /// Movement, for people: catch up with this person, and walk in the same group.
     Accompany(Handle),
-    /// Primary, for people: reserve a place, go there, wait in any queue, and stay. Its time runs from the arrival.
+    /// Primary, for people: reserve a place, go there, wait in any queue, and stay. The task's time
+    /// runs from arrival.
     UseWorkPoint(WorkPointId),
-    /// Primary, for people: stand facing the point, once off any crossing.
+    /// Primary, for people: leave any crossing, then stand facing the point.
     Watch,
-    /// Primary: get away from the point. People run, and spread panic if an event caused it.
+    /// Primary: get away from the point. People run, and spread panic if a stimulus caused the
+    /// task.
     Flee,
     /// Primary, for people: crouch on the spot.
     Cower,
@@ -95,57 +100,59 @@ pub enum TaskKind {
     Glance,
     /// Motion: keep the task's pace.
     KeepPace,
-    /// Motion: stand at a kerb until the way is clear. It is only ever reported, never given.
+    /// Motion: wait at a kerb until the way is clear. This task is only reported; a host cannot
+    /// give it.
     WaitToCross,
-    /// One of the host's own, on the tree that it names.
+    /// A host-defined routine, on the tree that the routine specifies.
     Routine(RoutineId),
-    /// Movement: keep so many metres behind the target.
+    /// Movement: stay this many metres behind the target.
     Follow(u16),
     /// Movement: chase the target, and when it slows, stop on this side of it.
     Pursue(Flank),
-    /// Movement, for people: walk to this vehicle, and take a passenger's seat once it stands.
+    /// Movement, for people: walk to this vehicle, and take a passenger seat once it has stopped.
     GetIn(Handle),
     /// Primary, for people: run behind a vehicle or round a corner, out of sight of the point, and crouch.
     TakeCover,
-    /// Primary, for people: run up to the point, and stay for as long as it is within 15 m.
+    /// Primary, for people: run up to the point, and stay for as long as the point is within 15 m.
     Confront,
     /// Primary, for vehicles: pull aside, and enter no junction.
     MakeWay,
     /// Secondary, for vehicles: sound the horn once.
     SoundHorn,
-    /// A reflex: jump, brake or swerve out of the way of whatever is coming, until it has passed.
+    /// A reflex: jump, brake or swerve out of the way of an oncoming object, until it has passed.
     Dodge,
     /// A reflex, for people: lie on the ground.
     Fall,
-    /// A reflex, for people: fall and die. One that is not of the background gets up again.
+    /// A reflex, for people: fall and die. A stub above background priority gets up again.
     Die,
-    /// A reflex, for vehicles: stop where it is, with its hazard lights on.
+    /// A reflex, for vehicles: stop on the spot, with the hazard lights on.
     Halt,
-    /// Primary, for people: walk to this door and through it. The stub is then retired. It is aborted in
-    /// a world without [buildings](crate::Config::buildings).
+    /// Primary, for people: walk to this door and through it. The stub is then retired. The task is
+    /// aborted in a world without [buildings](crate::Config::buildings).
     GoIn(DoorId),
-    /// Primary: walk out of this door to the street. It is only ever reported, never given.
+    /// Primary: walk out of this door to the street. This task is only reported; a host cannot give
+    /// it.
     ComeOut(DoorId),
 }
 
-/// A side of a target. Those who are to go ahead or to the left try to head it off.
+/// A side of a target. Pursuers assigned to `Ahead` or `Left` try to head the target off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Flank {
-    /// Behind it.
+    /// Behind the target.
     #[default]
     Behind,
-    /// In front of it.
+    /// In front of the target.
     Ahead,
-    /// To its left.
+    /// To the target's left.
     Left,
-    /// To its right.
+    /// To the target's right.
     Right,
 }
 
 impl TaskKind {
-    /// Checks that a member of a kind can do it.
+    /// Checks that a member of this kind can be given the task.
     pub(crate) fn check(self, kind: Kind, field: &'static str) -> Result<(), Error> {
         let fits = match self {
             Self::Wander | Self::GoTo | Self::Flee | Self::KeepPace | Self::Routine(_) => true,
@@ -157,17 +164,17 @@ impl TaskKind {
         require(fits, field, Problem::NotApplicable)
     }
 
-    /// A reflex is on the motion tree. It acts at once, or not at all.
+    /// A reflex runs on the motion tree. It acts at once, or not at all.
     pub(crate) fn is_reflex(self) -> bool {
         matches!(self, Self::Dodge | Self::Fall | Self::Die | Self::Halt)
     }
 
-    /// Whether it is dropped if it cannot start at once.
+    /// Whether the task is dropped if it cannot start at once.
     pub(crate) fn is_fleeting(self) -> bool {
         self.is_reflex() || matches!(self, Self::MakeWay | Self::SoundHorn)
     }
 
-    /// Whether it can go on while its stub is off the lanes, and the host does not move that.
+    /// Whether the task can continue while its stub is off the lanes and not moved by the host.
     pub(crate) fn runs_off_lane(self, kind: Kind) -> bool {
         match self {
             Self::GoTo | Self::Wander | Self::KeepPace => kind == Kind::Vehicle,
@@ -219,22 +226,23 @@ impl TaskKind {
 #[repr(C)]
 #[persist(named)]
 pub struct Task {
-    /// What.
+    /// The kind of task.
     pub kind: TaskKind,
-    /// What it goes to, faces or flees from.
+    /// The point that the stub goes to, faces or flees from.
     pub point: [f64; 3],
-    /// It is completed after being active for this long, which may be infinite. A `GoTo` or a `GoIn`
-    /// that has not arrived by then is aborted.
+    /// The task completes after being active for this long, which may be infinite. A `GoTo` or a
+    /// `GoIn` that has not arrived by then is aborted.
     pub seconds: f32,
-    /// Multiplies the stub's speed, from 0.1 to 2.5. A vehicle never goes faster for it.
+    /// Multiplies the stub's speed, from 0.1 to 2.5. It never makes a vehicle faster.
     pub pace: f32,
-    /// What the point keeps to as that moves, if anything. `Follow` and `Pursue` need one, and are
-    /// aborted when it is gone.
+    /// A moving object that `point` tracks, if any. `Follow` and `Pursue` require a target, and are
+    /// aborted when it no longer exists.
     pub target: Target,
 }
 
 impl Task {
-    /// A task without an end, at the stub's own speed, or at a run if the task calls for one.
+    /// Creates a task with no time limit. The pace is the stub's own speed, or a run for tasks that
+    /// need it.
     pub const fn new(kind: TaskKind) -> Self {
         let runs = matches!(
             kind,
@@ -250,22 +258,22 @@ impl Task {
         Self { kind, point: [0.0; 3], seconds: f32::INFINITY, pace, target: Target::NONE }
     }
 
-    /// The same, about a point.
+    /// Returns this task with its point set.
     pub const fn at(self, point: [f64; 3]) -> Self {
         Self { point, ..self }
     }
 
-    /// The same, about something that moves.
+    /// Returns this task with its target set.
     pub const fn after(self, target: Target) -> Self {
         Self { target, ..self }
     }
 
-    /// The same, for a time.
+    /// Returns this task with its duration set.
     pub const fn lasting(self, seconds: f32) -> Self {
         Self { seconds, ..self }
     }
 
-    /// The same, at a pace.
+    /// Returns this task with its pace set.
     pub const fn paced(self, pace: f32) -> Self {
         Self { pace, ..self }
     }
@@ -299,13 +307,13 @@ impl Task {
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 pub enum Cause {
-    /// Of its own accord.
+    /// The stub chose the task unprompted.
     Habit,
-    /// The host gave it.
+    /// The host gave the task.
     Order,
-    /// It decided on it after noticing this.
+    /// The stub chose the task after noticing this stimulus.
     Event(Percept),
-    /// Its community, its scenario point or a call wants it somewhere.
+    /// The stub's community, its scenario point or a call needs it somewhere.
     Duty,
 }
 
@@ -315,15 +323,15 @@ pub enum Cause {
 pub struct Assignment {
     /// The task.
     pub task: Task,
-    /// Why it has it.
+    /// Why the stub has the task.
     pub cause: Cause,
-    /// How much of the task's time has run, as of the stub's last turn to think.
+    /// How much of the task's time has elapsed, as of the stub's last behaviour update.
     pub active_seconds: f32,
-    /// Its slot's tree.
+    /// The tree of the task's slot.
     pub tree: Tree,
-    /// Its slot's urgency.
+    /// The urgency of the task's slot.
     pub urgency: Urgency,
-    /// How far it has come.
+    /// The task's progress.
     pub state: TaskState,
 }
 
@@ -333,7 +341,7 @@ impl Assignment {
     }
 }
 
-/// Names a routine of one world.
+/// Identifies a routine within one world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[repr(transparent)]
 pub struct RoutineId(pub(crate) u16);

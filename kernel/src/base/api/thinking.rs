@@ -1,14 +1,14 @@
-//! The counts of what behaviour did in a step.
+//! Counters for the behaviour work done in a step.
 
 use throng_derive::Persist;
 
-/// What each stage of behaviour did in the last step that was not paused.
-/// Those that end in `waiting` are work that a budget carried to a later step.
+/// What each stage of behaviour did in the last step that was not paused. Fields that end in
+/// `waiting` count work that a budget deferred to a later step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Counters {
-    /// Stimuli that last or wait.
+    /// Stimuli that are active or waiting.
     pub stimuli: u32,
     /// Stimuli whose scan is overdue.
     pub stimuli_waiting: u32,
@@ -16,23 +16,23 @@ pub struct Counters {
     pub scanned: u32,
     /// Percepts produced.
     pub perceived: u32,
-    /// Percepts that went unheeded for want of room in their queue, of a mind or of a slot.
+    /// Percepts that were dropped because their queue was full, or no mind or task slot was free.
     pub missed: u32,
     /// Percepts taken from the queue.
     pub decisions: u32,
-    /// Those that led to no task.
+    /// Percepts taken from the queue that led to no task.
     pub ignored: u32,
-    /// Those of suppressed stubs.
+    /// Percepts taken from the queue whose stubs were suppressed.
     pub suppressed: u32,
-    /// Percepts that were known, and tasks that were there already.
+    /// Percepts that the stub already knew, and tasks that it already had.
     pub duplicates: u32,
     /// Percepts in the queue, due or not.
     pub percepts: u32,
     /// Minds in use.
     pub minds: u32,
-    /// Minds that took a turn.
+    /// Minds that were updated.
     pub turns: u32,
-    /// Minds whose turn is overdue.
+    /// Minds whose update is overdue.
     pub turns_waiting: u32,
     /// Tasks that became active, for the first time or again.
     pub activated: u32,
@@ -50,6 +50,6 @@ pub struct Counters {
     pub searches: u32,
     /// Searches that are under way or queued.
     pub searches_waiting: u32,
-    /// Walkers who looked about for company or a work point.
+    /// Pedestrians that searched for a companion or a work point.
     pub habit_searches: u32,
 }

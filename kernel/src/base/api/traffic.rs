@@ -1,4 +1,4 @@
-//! Signals and waiting, as a host sees them.
+//! The public data types for signals and waiting.
 
 use throng_derive::Persist;
 
@@ -9,15 +9,16 @@ use crate::Handle;
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Light {
-    /// Nobody enters.
+    /// No stub enters.
     Red,
-    /// Only vehicles that cannot stop enter. At a crossing, those who are on it finish.
+    /// Only vehicles that cannot stop in time enter. Pedestrians already on a crossing finish
+    /// crossing.
     Amber,
-    /// Its lanes may be entered, as far as they are clear.
+    /// The signal's lanes may be entered, as far as they are clear.
     Green,
 }
 
-/// What a stub waits for.
+/// What a stub is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -28,19 +29,19 @@ pub enum WaitCause {
     Signal,
     /// A lane that the host holds.
     HeldLane,
-    /// A vehicle that is on its way across, or whose turn it is.
+    /// A vehicle that is already crossing, or that has the next turn.
     RightOfWay,
-    /// Room beyond a junction or crossing.
+    /// Free space beyond a junction or crossing.
     NoRoom,
-    /// Somebody on foot.
+    /// A pedestrian.
     Person,
     /// One of the host's bodies, or an observer.
     Body,
-    /// Nothing: it has pulled over, or is at a bus stop.
+    /// Nothing: the vehicle has pulled over, or is at a bus stop.
     Halt,
-    /// Its lane leads nowhere.
+    /// The stub's lane leads nowhere.
     DeadEnd,
-    /// Every way on is closed.
+    /// Every lane ahead is closed.
     Closure,
 }
 
@@ -59,14 +60,15 @@ impl WaitCause {
     ];
 }
 
-/// Why a stub stands: the answer of [`World::wait`](crate::World::wait).
+/// Why a stub is stopped. [`World::wait`](crate::World::wait) returns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Wait {
-    /// The stub that it waits for, or null. Ask about that one in turn to find the head of a jam.
+    /// The stub that is being waited for, or null. Query that stub in turn to find the head of a
+    /// jam.
     pub on: Handle,
-    /// What it waits for.
+    /// What the stub is waiting for.
     pub cause: WaitCause,
 }
 

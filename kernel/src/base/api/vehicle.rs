@@ -1,4 +1,4 @@
-//! Vehicles in detail, as a host sees them.
+//! The public data types for vehicle details.
 
 use throng_derive::Persist;
 
@@ -9,10 +9,10 @@ use crate::Handle;
 #[non_exhaustive]
 #[repr(u8)]
 pub enum VehicleLevel {
-    /// A transform on its lane. Every vehicle starts so, and most stay so.
+    /// A transform on a lane. Every vehicle starts at this level, and most stay at it.
     #[default]
     SuperDummy,
-    /// A simple collider and turning wheels, simulated in slices of time.
+    /// A simple collider and turning wheels, with time-sliced simulation.
     Dummy,
     /// Full physics, in every step.
     Real,
@@ -30,103 +30,107 @@ impl VehicleLevel {
 }
 
 bitflags::bitflags! {
-    /// What the host asks of a vehicle's level. No flag exceeds a budget.
+    /// The host's constraints on a vehicle's level. No flag can make the world exceed a budget.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct VehicleFlags: u8 {
-        /// It is real at any distance, ahead of those that are only near.
+        /// The vehicle is real at any distance, and takes precedence over vehicles that are only
+        /// near.
         const FORCE_REAL = 1;
-        /// The same for being at least a dummy.
+        /// The vehicle is at least a dummy at any distance, and takes precedence over vehicles that
+        /// are only near.
         const FORCE_DUMMY = 1 << 1;
-        /// It is at most a dummy.
+        /// The vehicle is at most a dummy.
         const BLOCK_REAL = 1 << 2;
-        /// It keeps the level that it has, whatever the other flags.
+        /// The vehicle keeps its current level, whatever the other flags.
         const BLOCK_CHANGE = 1 << 3;
-        /// It counts as nearer than it is, and shows its beacon.
+        /// The vehicle counts as nearer than it is, and shows its beacon.
         const EMERGENCY = 1 << 4;
     }
 }
 
 bitflags::bitflags! {
-    /// The lights that are on. Blinking is the host's business.
+    /// The lights that are on. The host is responsible for blinking them.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct Lights: u8 {
-        /// It is slowing, or held at rest.
+        /// The vehicle is slowing, or is held stationary.
         const BRAKE = 1;
-        /// It is turning or moving over to the left, or is about to turn.
+        /// The vehicle is turning or moving over to the left, or is about to turn left.
         const LEFT = 1 << 1;
-        /// The same to the right. With `LEFT`, they are the hazard lights.
+        /// Like `LEFT`, but to the right. `LEFT` and `RIGHT` together are the hazard lights.
         const RIGHT = 1 << 2;
         /// It is dark, or the vehicle is in a tunnel.
         const HEAD = 1 << 3;
-        /// It is an emergency vehicle.
+        /// The vehicle is an emergency vehicle.
         const BEACON = 1 << 4;
     }
 }
 
-/// What a vehicle has besides a stub's transform.
+/// A vehicle's state, beyond its stub's transform.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct VehicleDetail {
-    /// Its stub.
+    /// The vehicle's stub.
     pub stub: Handle,
     /// From bumper to bumper.
     pub length_m: f32,
     /// Without mirrors.
     pub width_m: f32,
-    /// Radians by which its nose is up.
+    /// The nose-up pitch, in radians.
     pub pitch: f32,
-    /// Radians by which its front wheels are turned to the left.
+    /// The angle of the front wheels to the left, in radians.
     pub steering: f32,
-    /// The time to simulate it for in this frame: zero for a dummy whose turn it is not.
+    /// The time step with which to simulate the vehicle in this frame. It is zero for a dummy that
+    /// is not due for an update.
     pub step_seconds: f32,
-    /// Its level.
+    /// The vehicle's level.
     pub level: VehicleLevel,
-    /// What the host has asked of its level.
+    /// The host's constraints on the level.
     pub flags: VehicleFlags,
-    /// Its lights.
+    /// The lights that are on.
     pub lights: Lights,
-    /// The people in it, the driver included, whether they are stubs or only this number.
+    /// The number of people inside, including the driver, whether or not they are stubs.
     pub occupants: u8,
 }
 
-/// A car in a kerbside slot. It is scenery, and no stub, until the host takes it.
+/// A car in a kerbside slot. It is scenery, not a stub, until the host takes it.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct ParkedCar {
-    /// Names its slot, for one bake of the city.
+    /// Identifies the car's slot, within one bake of the city.
     pub id: u64,
-    /// Its middle, on the ground, in world coordinates.
+    /// The centre, at ground level, in world coordinates.
     pub position: [f64; 3],
     /// Radians anticlockwise from +x.
     pub heading: f32,
-    /// Radians by which its nose is up.
+    /// The nose-up pitch, in radians.
     pub pitch: f32,
     /// From bumper to bumper.
     pub length_m: f32,
     /// Without mirrors.
     pub width_m: f32,
-    /// Its opacity, from 0 to 1.
+    /// Opacity, from 0 to 1.
     pub alpha: f32,
-    /// The seed of its appearance.
+    /// The seed of the car's appearance.
     pub look: u16,
 }
 
-/// A trailer, or a section of a tram behind its first. The stub's own transform is the first section's.
+/// A trailer, or a tram section behind the first. The stub's own transform is that of the first
+/// section.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Section {
     /// The vehicle.
     pub stub: Handle,
-    /// Its middle, on the ground, in world coordinates.
+    /// The centre, at ground level, in world coordinates.
     pub position: [f64; 3],
     /// Radians anticlockwise from +x.
     pub heading: f32,
-    /// Radians by which its front is up.
+    /// The nose-up pitch, in radians.
     pub pitch: f32,
     /// Without the coupling.
     pub length_m: f32,
@@ -136,7 +140,7 @@ pub struct Section {
     pub alpha: f32,
     /// The vehicle's look.
     pub look: u16,
-    /// Its place behind the first section, from 1.
+    /// The section's position behind the first section, counted from 1.
     pub number: u8,
 }
 
@@ -145,16 +149,16 @@ pub struct Section {
 #[non_exhaustive]
 #[repr(C)]
 pub struct LineVehicle {
-    /// Its stub, or null while it is a dot.
+    /// The vehicle's stub, or null while the vehicle is a dot.
     pub stub: Handle,
-    /// The number of its trip, which rises by one with each departure.
+    /// The trip number, which increases by one with each departure.
     pub trip: u64,
     /// In world coordinates.
     pub position: [f64; 3],
     /// An index into [`City::lines`](crate::City::lines).
     pub line: u32,
-    /// Its [`Instances::slot`](crate::Instances::slot), among the dots or the stubs.
+    /// The vehicle's [`Instances::slot`](crate::Instances::slot), among the dots or the stubs.
     pub slot: u32,
-    /// How far it is behind its timetable. It is negative if it is early.
+    /// The delay against the timetable. It is negative if the vehicle is early.
     pub late_seconds: f32,
 }

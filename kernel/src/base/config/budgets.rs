@@ -1,41 +1,46 @@
-//! How many members of each tier there may be.
+//! The maximum number of members in each tier.
 
 use throng_derive::Persist;
 
 use crate::PerKind;
 
-/// The most that a world takes of dots, of stubs or parked cars, and of each of the rest.
+/// The largest budgets that a world accepts: for dots, for stubs or parked cars, and for each of
+/// the rest.
 pub(super) const MAX_DOTS: u32 = 14_000_000;
 pub(crate) const MAX_STUBS: u32 = 4_000_000;
 pub(super) const MAX_DETAILED: u32 = 100_000;
 
-/// Counts, never times. Each can change while running, and a lower one is reached without pops.
+/// Budgets are counts, never times. Each can change while the world runs, and a lowered budget is
+/// reached without pops.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Budgets {
-    /// Anonymous points: up to 14,000,000 together.
+    /// Dots: up to 14,000,000 for both kinds together.
     pub dots: PerKind<u32>,
-    /// Members with an identity: up to 4,000,000 together.
+    /// Stubs: up to 4,000,000 for both kinds together.
     pub stubs: PerKind<u32>,
-    /// Attached actors: up to 100,000 together.
+    /// Attached actors: up to 100,000 for both kinds together.
     pub actors: PerKind<u32>,
-    /// Actors built ahead of need and not yet attached: up to 100,000 together.
+    /// Actors that are built in advance and not yet attached: up to 100,000 for both kinds
+    /// together.
     pub waiting_actors: PerKind<u32>,
     /// Vehicles at the real level: up to 100,000.
     pub real_vehicles: u32,
     /// Vehicles at the dummy level: up to 100,000.
     pub dummy_vehicles: u32,
-    /// Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers come first.
+    /// Stubs inside vehicles, in addition to the other stubs: up to 100,000. Drivers take
+    /// precedence.
     pub occupants: u32,
     /// Parked cars: up to 4,000,000.
     pub parked_cars: u32,
-    /// Multiplies them all, from 0 to 1: for a host that is short of memory.
+    /// Multiplies all the budgets, from 0 to 1. Use it when the host is short of memory.
     pub memory_scale: f32,
 }
 
-/// A set of budgets for a class of machine, and one observer: see [`Budgets::for_observers`].
+/// A set of budgets for a class of machine and one observer. For more observers, see
+/// [`Budgets::for_observers`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -52,9 +57,9 @@ pub enum Preset {
 }
 
 impl Budgets {
-    /// Budgets with these totals, of which a quarter are vehicles. A quarter as many actors again
-    /// may wait. For 100 actors there are 10 real vehicles, 40 dummies and 600 occupants, and for 100
-    /// stubs 25 parked cars.
+    /// Creates budgets with these totals, of which a quarter are vehicles. The budget for waiting
+    /// actors is a quarter of `actors`. For 100 actors there are 10 real vehicles, 40 dummies and
+    /// 600 occupants. For 100 stubs there are 25 parked cars.
     pub fn totals(dots: u32, stubs: u32, actors: u32) -> Self {
         let split = |total: u32| PerKind::new(total - total / 4, total / 4);
         Self {
@@ -64,7 +69,8 @@ impl Budgets {
             waiting_actors: PerKind::from_fn(|kind| split(actors)[kind].div_ceil(4)),
             real_vehicles: actors / 10,
             dummy_vehicles: actors / 5 * 2,
-            // Up to the default preset, every vehicle stub can have a driver. Then they grow slowly.
+            // Up to the default preset, every vehicle stub can have a driver. Beyond it, growth is
+            // slow.
             occupants: actors.saturating_mul(6).min(550 + actors / 2),
             parked_cars: stubs / 4,
             memory_scale: 1.0,
@@ -81,18 +87,19 @@ impl Budgets {
         }
     }
 
-    /// Takes these for one observer's budgets, and gives those for so many who may be far apart. Each
-    /// further observer adds half of the stubs, occupants and parked cars, and a quarter of the rest, as
-    /// far as a world takes them. Raise [`Limits::observers`](crate::Limits::observers) too.
+    /// Scales budgets for one observer up to `observers` observers that may be far apart. Each
+    /// extra observer adds half of the stubs, occupants and parked cars, and a quarter of the rest,
+    /// up to the maximum that a world accepts. Raise
+    /// [`Limits::observers`](crate::Limits::observers) too.
     pub fn for_observers(&self, observers: u32) -> Self {
         let further = u64::from(observers.saturating_sub(1));
-        let grown = |count: u32, part: u64, most: u32| {
+        let grown = |count: u32, part: u64, max: u32| {
             let count = u64::from(count);
-            (count + count * further / part).min(most.into()).max(count) as u32
+            (count + count * further / part).min(max.into()).max(count) as u32
         };
-        let both = |counts: PerKind<u32>, part: u64, most: u32| {
+        let both = |counts: PerKind<u32>, part: u64, max: u32| {
             let total = u64::from(counts.people) + u64::from(counts.vehicles);
-            let share = |count: u32| (u64::from(most) * u64::from(count) / total.max(1)) as u32;
+            let share = |count: u32| (u64::from(max) * u64::from(count) / total.max(1)) as u32;
             PerKind::from_fn(|kind| grown(counts[kind], part, share(counts[kind])))
         };
         Self {
@@ -108,7 +115,7 @@ impl Budgets {
         }
     }
 
-    /// The budgets in force, under the memory multiplier and a zone's.
+    /// The effective budgets, after the memory multiplier and a zone's multiplier.
     pub(crate) fn scaled(&self, zone_scale: f32) -> Self {
         let scale = f64::from(self.memory_scale) * f64::from(zone_scale);
         let one = |count: u32| (f64::from(count) * scale).round() as u32;
@@ -133,7 +140,7 @@ impl Default for Budgets {
     }
 }
 
-/// The room for a budget, with headroom for those who are fading out.
+/// The capacity to allocate for a budget, with headroom for members that are fading out.
 pub(crate) fn with_headroom(budget: u32) -> usize {
     (budget + budget / 16 + 128) as usize
 }

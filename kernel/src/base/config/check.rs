@@ -1,4 +1,4 @@
-//! The range of every setting.
+//! Checks the valid range of every setting.
 
 use throng_layouts::{RawHandle, SupportedSimd};
 
@@ -8,7 +8,7 @@ use super::{Config, MAX_ARCHETYPES};
 use crate::base::error::{Error, Problem, in_range, require};
 use crate::{Limits, Rate};
 
-/// Times are kept in 32 bits of ticks, which span about half an hour either way.
+/// Times are stored as 32-bit tick counts, which span about half an hour in each direction.
 const MAX_SECONDS: f64 = 600.0;
 
 impl Config {

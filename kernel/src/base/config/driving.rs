@@ -9,25 +9,26 @@ pub(crate) const LARGEST_M: [[f32; 2]; 2] = [[5.0, 1.9], [12.0, 2.5]];
 /// The length and width of the smallest car.
 const SMALLEST_CAR_M: [f32; 2] = [4.0, 1.7];
 
-/// The drivers, who follow by the intelligent driver model. Each wants to go at the speed limit.
+/// Driver parameters. Vehicles follow each other by the intelligent driver model, with the speed
+/// limit as the desired speed.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Driving {
-    /// The time kept to the vehicle ahead.
+    /// The time gap to the vehicle ahead.
     pub headway_seconds: f32,
-    /// The gap between bumpers in a standing queue.
+    /// The gap between bumpers in a stopped queue.
     pub standing_gap_m: f32,
     /// A car's acceleration from rest. A bus has two thirds of it.
     pub acceleration_mps2: f32,
-    /// The braking that is comfortable.
+    /// The comfortable deceleration.
     pub braking_mps2: f32,
-    /// The share, up to 0.5, by which a driver's headway and acceleration differ with its look.
+    /// The fraction, up to 0.5, by which a driver's headway and acceleration vary with its look.
     pub variety: f32,
-    /// The share of looks that are buses. Fixed at creation.
+    /// The fraction of looks that are buses. Fixed at creation.
     pub bus_share: f32,
-    /// How long a bus halts at a stop. With zero it drives past.
+    /// How long a bus waits at a stop. With zero, buses drive past stops.
     pub bus_stop_seconds: f32,
 }
 
@@ -46,8 +47,9 @@ impl Default for Driving {
 }
 
 impl Driving {
-    /// Whether a vehicle with this look, dot or stub, is a bus. The highest looks are. This and
-    /// [`Self::size_m`] hold for a world without classes: [`World::classes`](crate::World::classes) holds for any.
+    /// Whether a vehicle with this look, dot or stub, is a bus. The highest looks are buses. This
+    /// method and [`Self::size_m`] are valid only for a world without classes;
+    /// [`World::classes`](crate::World::classes) is valid for any world.
     pub fn is_bus(&self, look: u16) -> bool {
         f32::from(u16::MAX - look) < self.bus_share * 65_536.0
     }
@@ -73,19 +75,20 @@ impl Driving {
     }
 }
 
-/// The times of the phases that each signalled junction goes through, one for each of its groups.
+/// Signal timings. Each signalled junction cycles through one phase for each of its signal groups.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Signals {
-    /// The green of a group that has vehicles.
+    /// The green time of a group that has vehicles.
     pub green_seconds: f32,
-    /// How long a crossing shows green, and the green of a group of people alone.
+    /// The green time of a crossing, and of a group that has only pedestrians.
     pub walk_seconds: f32,
-    /// The least amber after each green. Vehicles get more where the speed limit needs it.
+    /// The minimum amber time after each green. Vehicles get longer where the speed limit requires
+    /// it.
     pub amber_seconds: f32,
-    /// The red for everybody after each amber.
+    /// The time for which all signals are red after each amber.
     pub all_red_seconds: f32,
 }
 

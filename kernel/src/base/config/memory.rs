@@ -1,14 +1,14 @@
-//! Asks the allocator for a large config's memory before a world takes it piece by piece, where a
-//! failure would end the process. A config may come from a stranger's recording.
+//! Tries to allocate a large config's memory in one block, before a world allocates it piece by
+//! piece, where a failure would abort the process. A config may come from an untrusted recording.
 
 use super::Config;
 use crate::base::error::{Error, Problem, require};
 
-/// Less is taken without asking.
+/// Smaller amounts are not checked.
 const MIN_CHECKED_BYTES: u64 = 128 << 20;
 
 impl Config {
-    /// Roughly what a world allocates for its budgets and limits. The host's tables are apart.
+    /// Roughly what a world allocates for its budgets and limits, excluding the host's tables.
     pub(crate) fn approximate_bytes(&self) -> u64 {
         let Self { budgets, limits, .. } = self;
         let counts_and_bytes = [
@@ -29,13 +29,14 @@ impl Config {
         counts_and_bytes.into_iter().map(|(count, bytes)| u64::from(count) * bytes).sum()
     }
 
-    /// Checks that a checked config's memory can be had, beyond that of the one that it replaces.
+    /// Checks that the memory for a valid config can be allocated, beyond the memory of the config
+    /// that it replaces.
     pub(crate) fn check_memory(&self, old: Option<&Self>) -> Result<(), Error> {
         let bytes = self.approximate_bytes().saturating_sub(old.map_or(0, Self::approximate_bytes));
         let can_allocate = |bytes: usize| {
             let mut trial = Vec::<u8>::new();
             let is_reserved = trial.try_reserve_exact(bytes).is_ok();
-            // Otherwise the compiler may leave the allocation out.
+            // Keeps the compiler from optimising the allocation away.
             std::hint::black_box(trial);
             is_reserved
         };

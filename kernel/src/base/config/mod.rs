@@ -14,43 +14,44 @@ use crate::{Budgets, Driving, Kind, Limits, PerKind, Signals, Simd, Vehicles};
 /// Archetypes are numbered below this.
 pub(crate) const MAX_ARCHETYPES: usize = 4096;
 
-/// A world's settings. All but those that say so can be changed by
-/// [`World::configure`](crate::World::configure).
+/// A world's settings. [`World::configure`](crate::World::configure) can change all of them, except
+/// those marked as fixed at creation.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Config {
-    /// The key of all randomness. Fixed at creation.
+    /// The seed of all randomness. Fixed at creation.
     pub seed: u64,
-    /// Marks this world's handles and ids, below 32,768. Give each world that a handle could stray
-    /// into its own. Fixed at creation.
+    /// A tag, below 32,768, that is stored in this world's handles and ids. Give worlds different
+    /// tags if their handles could be mixed up. Fixed at creation.
     pub tag: u16,
-    /// The instructions that the batch passes use.
+    /// The instruction set that the batch passes use.
     #[persist(skip)]
     pub simd: Simd,
-    /// What a frame gives of its dots.
+    /// The form in which a frame outputs its dots.
     #[persist(skip)]
     pub dot_output: DotOutput,
-    /// Holds each background spawn back for a step, in which the host may veto it: see
+    /// Delays each background spawn by one step, during which the host may veto it. See
     /// [`Frame::spawn_points`](crate::Frame::spawn_points).
     pub vets_spawns: bool,
-    /// Says that the host draws the city's buildings. They then hide members and block sight, and people
-    /// use their doors. Without it they count for nothing, as a spawn behind an undrawn wall is a pop.
+    /// Set this if the host draws the city's buildings. Buildings then hide members and block
+    /// sight, and people use their doors. Otherwise buildings are ignored, because a spawn behind a
+    /// wall that is not drawn would be a pop.
     pub buildings: bool,
-    /// The time of day to start at. Fixed at creation; later, use a command.
+    /// The time of day to start at. Fixed at creation; use a command to change the time later.
     pub hour: f32,
     /// How many times faster than simulated time the time of day passes.
     pub day_speed: f32,
-    /// How many archetypes the crowd is drawn from. A stub's is its look modulo this.
+    /// The number of archetypes in the crowd. A stub's archetype is its look modulo this number.
     pub archetypes: PerKind<u16>,
-    /// How many members there may be.
+    /// The maximum numbers of members.
     pub budgets: Budgets,
-    /// How many members there should be.
+    /// The target density of members.
     pub density: Density,
     /// How far from an observer each tier reaches.
     pub ranges: Ranges,
-    /// What keeps comings and goings from being noticed.
+    /// Settings that hide spawning and despawning from the player.
     pub concealment: Concealment,
     /// How vehicles are driven.
     pub driving: Driving,
@@ -58,11 +59,11 @@ pub struct Config {
     pub vehicles: Vehicles,
     /// How long signals show each light.
     pub signals: Signals,
-    /// When actors are asked for and given up.
+    /// When actors are requested and released.
     pub actors: ActorPolicy,
     /// When corpses are removed.
     pub corpses: Corpses,
-    /// How much a step may take in and do.
+    /// Limits on the input and the work of a step.
     pub limits: Limits,
 }
 
@@ -92,12 +93,12 @@ impl Default for Config {
     }
 }
 
-/// What a frame gives of its dots. It has no effect on the simulation.
+/// The form in which a frame outputs its dots. It has no effect on the simulation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
 pub enum DotOutput {
-    /// Instances for the dots of every cell that an observer sees some of.
+    /// Instances for the dots of every cell that is at least partly in an observer's view.
     #[default]
     InView,
     /// Instances for all dots.
@@ -108,24 +109,25 @@ pub enum DotOutput {
     None,
 }
 
-/// The crowd that the streets should have.
+/// The target density of the crowd.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Density {
-    /// Members on a kilometre of lane whose busyness and zone are 1, at an hour whose multiplier is
+    /// Members per kilometre of lane, when the lane's busyness and the zone's and hour's
+    /// multipliers are all 1. Both directions of a footway count together.
     /// 1. Both directions of a footway count together.
     pub per_km: PerKind<f32>,
-    /// The multiplier on each hour from midnight; it changes evenly between them.
+    /// The multiplier at each hour from midnight. It is interpolated linearly between hours.
     pub hourly: PerKind<[f32; 24]>,
-    /// How far a cell's count may wander before it is corrected, in standard deviations of a
-    /// random crowd. A wider band means fewer fades.
+    /// How far a cell's count may drift before it is corrected, in standard deviations of a random
+    /// crowd. A wider band means fewer fades.
     pub dead_band: f32,
 }
 
 impl Density {
-    /// Members on a kilometre of lane at a time of day.
+    /// Members per kilometre of lane at a time of day.
     pub fn per_km_at(&self, kind: Kind, hour: f32) -> f32 {
         let hour = hour.rem_euclid(24.0);
         let [from, to] = [0, 1].map(|ahead| self.hourly[kind][(hour as usize + ahead) % 24]);
@@ -134,7 +136,7 @@ impl Density {
 }
 
 impl Default for Density {
-    /// A busy town centre on a working day. The multipliers are 1 from noon to one.
+    /// A busy town centre on a working day. The multipliers are 1 from 12:00 to 13:00.
     fn default() -> Self {
         #[rustfmt::skip]
         let hourly = PerKind::new(
@@ -147,20 +149,21 @@ impl Default for Density {
     }
 }
 
-/// Level distances from an observer, before its speed, zoom and the rest scale them.
+/// Horizontal distances from an observer, before scaling by its speed, zoom and other properties.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Ranges {
-    /// Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to fit the
-    /// budget, but never below what hiding a refused dot needs: about 130 m.
+    /// The range of stubs in view. Out of view it is three quarters of this. It shrinks to fit the
+    /// budget, but never below about 130 m: the distance needed to fade out a dot that cannot
+    /// become a stub.
     pub stubs_m: PerKind<f32>,
-    /// Dots reach this far. Over their budget, they thin out evenly.
+    /// The range of dots. When dots exceed their budget, they thin out evenly.
     pub dots_m: PerKind<f32>,
-    /// Actors reach this far.
+    /// The range of actors.
     pub actors_m: PerKind<f32>,
-    /// Stubs reach this far above and below.
+    /// The range of stubs above and below the observer.
     pub height_m: f32,
     /// The vehicles' range is centred on where the observer will be after this long.
     pub look_ahead_seconds: f32,
@@ -181,25 +184,26 @@ impl Default for Ranges {
     }
 }
 
-/// What keeps comings and goings from being noticed.
+/// Settings that hide spawning and despawning from the player.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Concealment {
-    /// Nobody is seen fading nearer than this.
+    /// No visible member fades nearer than this.
     pub least_distance_m: f32,
     /// How long a fade takes, from 0.5 to 5. Fixed at creation.
     pub fade_seconds: f32,
-    /// Fades start far enough away for an observer to rush at them this fast without warning.
+    /// Fades start far enough away that an observer can move towards them at this speed without
+    /// warning.
     pub top_speed_mps: f32,
     /// How hard an observer can brake. Nothing appears within its braking distance.
     pub braking_mps2: f32,
-    /// Whoever was seen nearby this recently is still there when the observer turns back.
+    /// A stub that was seen nearby within this time is still there when the observer turns back.
     pub memory_seconds: f32,
-    /// How near "nearby" is.
+    /// The distance that counts as nearby for `memory_seconds`.
     pub memory_range_m: f32,
-    /// A stub that stands this long without cause is stuck.
+    /// A stub that is stopped for this long without a valid cause is stuck.
     pub stuck_seconds: f32,
 }
 
@@ -217,31 +221,35 @@ impl Default for Concealment {
     }
 }
 
-/// When actors are asked for and given up.
+/// When actors are requested and released.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct ActorPolicy {
-    /// How long the host takes to build an actor. They are asked for that far ahead of need.
+    /// How long the host takes to build an actor. Actors are requested this long before they are
+    /// needed.
     pub latency_seconds: f32,
     /// A token that is not answered for this long times out.
     pub timeout_seconds: f32,
-    /// After a failure or a time-out, a stub is not given another request for this long.
+    /// After a failure or a time-out, no actor is requested for the stub for this long.
     pub retry_seconds: f32,
-    /// An attached actor is kept this long at least, unless its budget or a higher class needs it.
+    /// The minimum time that an attached actor is kept, unless the budget or a stub of higher
+    /// priority needs it.
     pub least_stay_seconds: f32,
-    /// A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do not swap to
-    /// and fro. The borders between tiers are as wide.
+    /// A stub with an actor counts as nearer by this fraction, from 0 to 0.9, so that two stubs do
+    /// not keep swapping an actor. The same hysteresis applies to the borders between tiers.
     pub hysteresis: f32,
-    /// Background actors nearer than this are full.
+    /// Background actors nearer than this have the `Full` tier.
     pub full_m: f32,
-    /// Those from there to here are crowd, and those beyond simple.
+    /// Background actors between `full_m` and this distance have the `Crowd` tier. Those further
+    /// away have the `Simple` tier.
     pub crowd_m: f32,
-    /// How many released actors the host keeps for reuse, up to 100,000. With any, it must act on
-    /// [`PoolActor`](crate::EventKind::PoolActor) and [`OfferActor`](crate::EventKind::OfferActor).
+    /// How many released actors the host keeps for reuse, up to 100,000. If this is not zero, the
+    /// host must handle [`PoolActor`](crate::EventKind::PoolActor) and
+    /// [`OfferActor`](crate::EventKind::OfferActor).
     pub pool: u32,
-    /// How long one is kept.
+    /// How long a pooled actor is kept.
     pub pool_seconds: f32,
 }
 
@@ -261,18 +269,20 @@ impl Default for ActorPolicy {
     }
 }
 
-/// When corpses go: by three rings round the observers, and never with a pop. Those of the story,
-/// and the pinned, flagged and protected, stay.
+/// When corpses are removed. The rule depends on which of three distance rings round the observers
+/// a corpse is in, and never causes a pop. Story, pinned, flagged and protected corpses are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[persist(named)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Corpses {
-    /// Those nearer than this are kept. Those from here to `outer_m` go when they are unseen.
+    /// Corpses nearer than this are kept. Corpses between this distance and `outer_m` are removed
+    /// when they are not seen.
     pub inner_m: f32,
-    /// Those further than this go even if they are seen, by fading.
+    /// Corpses further away than this are removed even if they are seen, by fading out.
     pub outer_m: f32,
-    /// With more than so many, a full budget and none for the rings to remove, the farthest goes.
+    /// If there are more corpses than this, the budget is full and the rings remove none, the
+    /// farthest corpse is removed.
     pub threshold: u32,
 }
 

@@ -1,29 +1,31 @@
-//! How much detail vehicles have, and where.
+//! The level of detail of vehicles, by distance.
 
 use throng_derive::Persist;
 
 use crate::base::error::{Error, in_range};
 
-/// The detail of vehicles. Distances are from an observer, before its speed, zoom and the rest scale
-/// them. The counts are in [`Budgets`](crate::Budgets).
+/// Settings for vehicle detail. Distances are from an observer, before scaling by its speed, zoom
+/// and other properties. The counts are in [`Budgets`](crate::Budgets).
 #[derive(Clone, Copy, Debug, PartialEq, Persist)]
 #[non_exhaustive]
 #[repr(C)]
 #[persist(named)]
 pub struct Vehicles {
-    /// A vehicle this near may be real.
+    /// A vehicle within this distance may be real.
     pub real_m: f32,
-    /// A vehicle this near may be a dummy. Only those have passengers who are stubs.
+    /// A vehicle within this distance may be a dummy. Only such vehicles have passengers that are
+    /// stubs.
     pub dummy_m: f32,
-    /// A vehicle counts as this share nearer, from 0 to 0.9, for the level that it has.
+    /// When deciding whether a vehicle keeps its level, it counts as nearer by this fraction, from
+    /// 0 to 0.9.
     pub hysteresis: f32,
     /// Divides an emergency vehicle's distance.
     pub emergency_weight: f32,
-    /// The time between a dummy's turns to be simulated.
+    /// The time between simulation updates of a dummy.
     pub dummy_step_seconds: f32,
-    /// The share of kerbside slots that have a car.
+    /// The fraction of kerbside slots that have a car.
     pub parked_share: f32,
-    /// Parked cars reach this far, and never less than a fade needs: about 150 m.
+    /// The range of parked cars. It is never less than a fade needs: about 150 m.
     pub parked_m: f32,
     /// Headlights go on at this hour.
     pub dusk_hour: f32,
