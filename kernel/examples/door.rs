@@ -1,5 +1,5 @@
-//! A door as object-style code would have it: a struct with methods, and no hold on the world. A
-//! facade ties it to an entity, which systems swing and passers-by push.
+//! A door in object-oriented style: a struct with methods, and no reference to the world. A facade
+//! links it to an entity, which passers-by push and a system swings.
 
 use throng::city::{CityPlan, LaneKind, LanePlan};
 use throng::systems::{Component, Crowd, Facade, Message, Refusal, Sender, Time};
@@ -7,7 +7,7 @@ use throng::{City, Config, Handle, Input, Observer, Phase, World};
 
 const OPEN_DEGREES: f32 = 90.0;
 const DEGREES_PER_SECOND: f32 = 60.0;
-/// How long a push holds it open.
+/// How long a push holds the door open.
 const HOLD_SECONDS: f32 = 2.0;
 const REACH_M: f64 = 2.0;
 
@@ -26,7 +26,8 @@ enum Action {
     Unlock,
 }
 
-/// What the rest of the game sees. It reads as of the last sync point, and acts at the next.
+/// The interface for the rest of the game. Reads return the state at the last sync point, and
+/// actions take effect at the next.
 struct Door(Facade<Hinge>);
 
 impl Door {
@@ -58,7 +59,7 @@ fn notice_people(door: Handle, hinge: &Hinge, crowd: Crowd, mut actions: Sender<
     }
 }
 
-/// The door's own methods and the people's pushes both end here.
+/// Handles the actions from both the door's methods and passers-by.
 fn obey(action: Message<Action>, hinge: &mut Hinge) {
     match *action {
         Action::Push if hinge.is_locked => {}
@@ -74,7 +75,8 @@ fn swing(hinge: &mut Hinge, time: Time) {
     hinge.held_seconds = (hinge.held_seconds - time.dt_seconds).max(0.0);
 }
 
-/// Plays a short scene, and gives for each second the door's angle and whether anybody is at it.
+/// Plays a short scene. Returns, for each second, the door's angle and whether a person is at the
+/// door.
 fn play() -> Result<Vec<(f32, bool)>, Box<dyn std::error::Error>> {
     let mut plan = CityPlan::default();
     let pavement = vec![[-200.0, 0.0, 0.0], [200.0, 0.0, 0.0]];

@@ -1,5 +1,5 @@
-//! One person in a town of 100,000 has a piece of news. It spreads by messages, from each who has
-//! heard it to those within earshot. Run it with `--release`.
+//! One person in a town of 100,000 has a piece of news. It spreads by messages: each person who has
+//! heard it tells everyone within earshot. Run it with `--release`.
 
 use throng::city::{CityPlan, LaneKind, LanePlan};
 use throng::systems::{Component, Crowd, Edit, Message, Query, Random, ResMut, Sender, StubRef};
@@ -12,30 +12,31 @@ const DT_SECONDS: f64 = 0.1;
 const BLOCK_M: f64 = 100.0;
 const PEOPLE_PER_BLOCK: f64 = 60.0;
 const EARSHOT_M: f64 = 20.0;
-/// How long anybody can keep it to themselves, on average.
+/// How long a person waits before passing the news on, on average.
 const DISCRETION_SECONDS: f32 = 0.4;
 
-/// A component of those who have heard.
+/// A component of the people who have heard the news.
 #[derive(Component)]
 struct Knows {
-    /// How many mouths it came through.
-    mouths: u32,
+    /// How many people the news passed through.
+    hops: u32,
 }
 
 /// A message.
 #[derive(Component)]
 struct Whisper {
-    mouths: u32,
+    hops: u32,
 }
 
 /// A resource.
 #[derive(Clone, Copy, Component, Default)]
 struct Tally {
     knowing: u32,
-    most_mouths: u32,
+    max_hops: u32,
 }
 
-/// Runs for everybody who knows, on all threads, until it returns false: each tells it once.
+/// Runs on all threads for each person who knows, until it returns false. So each person tells the
+/// news once.
 fn tell(
     teller: StubRef,
     knows: &Knows,
@@ -48,20 +49,20 @@ fn tell(
         return true;
     }
     for neighbour in crowd.stubs_within(teller.position(), EARSHOT_M) {
-        whispers.send(neighbour, Whisper { mouths: knows.mouths + 1 });
+        whispers.send(neighbour, Whisper { hops: knows.hops + 1 });
     }
     false
 }
 
-/// Runs for each whisper to somebody who does not know yet.
+/// Runs for each whisper to a person who does not know yet.
 fn hear(whisper: Message<Whisper>, who: Handle, _: Without<Knows>, mut edit: Edit<Knows>) {
-    edit.add(who, Knows { mouths: whisper.mouths });
+    edit.add(who, Knows { hops: whisper.hops });
 }
 
-/// Runs once a step.
+/// Runs once per step.
 fn count(knowing: Query<&Knows>, mut tally: ResMut<Tally>) {
-    let most_mouths = knowing.iter().map(|knows| knows.mouths).max().unwrap_or(0);
-    *tally = Tally { knowing: knowing.count() as u32, most_mouths };
+    let max_hops = knowing.iter().map(|knows| knows.hops).max().unwrap_or(0);
+    *tally = Tally { knowing: knowing.count() as u32, max_hops };
 }
 
 /// A square of footways, just large enough for its people.
@@ -83,7 +84,7 @@ fn town(people: u32) -> Result<World> {
         }
     }
 
-    // Everybody is a stub, however far from the camera: a tight budget would shorten the range.
+    // Every person is a stub, however far from the camera. A tight budget would shorten the range.
     let (mut config, km) = (Config::default(), plan.lanes.len() as f64 * BLOCK_M / 1000.0);
     config.budgets = Budgets::totals(0, 0, 0);
     config.budgets.stubs = PerKind::new(people + people / 4, 0);
@@ -94,7 +95,7 @@ fn town(people: u32) -> Result<World> {
     Ok(World::new(City::bake(&plan)?, config)?)
 }
 
-/// Lets the rumour run until a report finds nobody new, and gives the town as it then is.
+/// Runs until a report finds that the rumour has reached no one new, and returns the world.
 fn spread(people: u32) -> Result<World> {
     let mut world = town(people)?;
     world.register::<Knows>()?;
@@ -107,7 +108,7 @@ fn spread(people: u32) -> Result<World> {
     let input = Input::new(DT_SECONDS, &camera);
     while world.step(&input)?.stats().filling {}
     let first = world.stubs_within([0.0; 3], EARSHOT_M).next().ok_or("the square is empty")?;
-    world.send(first, Whisper { mouths: 0 })?;
+    world.send(first, Whisper { hops: 0 })?;
     println!(
         "{} people, and one has heard that the mayor is three cats in a coat.",
         world.stubs().count()
@@ -120,12 +121,12 @@ fn spread(people: u32) -> Result<World> {
                 return Err((*refusal).into());
             }
         }
-        let Tally { knowing, most_mouths } = *world.resource().ok_or("the tally is gone")?;
+        let Tally { knowing, max_hops } = *world.resource().ok_or("the tally is gone")?;
         if knowing <= std::mem::replace(&mut knew, knowing) {
             break;
         }
         let bar = "#".repeat((knowing * 40).div_ceil(people) as usize);
-        println!("{seconds:4} s {bar:40} {knowing:6} know, through up to {most_mouths} mouths");
+        println!("{seconds:4} s {bar:40} {knowing:6} know, through up to {max_hops} people");
     }
     println!("state hash {:016x}, on any number of threads", world.state_hash());
     Ok(world)
@@ -153,6 +154,6 @@ fn the_rumour_travels_outwards_to_nearly_everybody_alike_on_any_threads() {
     assert_eq!(world.resource::<Tally>().unwrap().knowing as usize, knowing.len());
     let walked_m = 2.5 * world.frame().time_seconds();
     for ([x, y, _], knows) in knowing {
-        assert!(x.hypot(y) <= f64::from(knows.mouths + 1) * EARSHOT_M + walked_m);
+        assert!(x.hypot(y) <= f64::from(knows.hops + 1) * EARSHOT_M + walked_m);
     }
 }

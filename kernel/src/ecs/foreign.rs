@@ -1,4 +1,4 @@
-//! Types that are known only by their fields.
+//! Types declared from other languages, which are known only by their fields.
 
 #![allow(unsafe_code, reason = "reads and writes values whose type is known only by its fields")]
 
@@ -12,13 +12,13 @@ use crate::ecs::systems::reflect::packed_fields;
 use crate::ecs::systems::registry::MAX_RESOURCE_BYTES;
 use crate::ecs::systems::{Component, ComponentInfo, Field, Scalar, tags};
 
-/// The most types in a process. Each lasts as long as the process, as Rust's own do.
+/// The maximum number of types in a process. Each lives as long as the process, like a Rust type.
 const MAX_TYPES: usize = 4096;
 const MAX_FIELDS: usize = 4096;
 
 static DECLARED: Mutex<Vec<Type>> = Mutex::new(Vec::new());
 
-/// A component, resource or message. Equal declarations give the same one.
+/// The type of a component, resource or message. Equal declarations give the same `Type`.
 #[derive(Clone, Copy, Debug)]
 pub struct Type(&'static ComponentInfo);
 
@@ -42,7 +42,7 @@ impl Type {
         TAGS.each_ref().map(Self)
     }
 
-    /// A type of `size` bytes, whose fields are each a path, a scalar, a count and an offset.
+    /// Declares a type of `size` bytes. Each field is a path, a scalar type, a count and an offset.
     pub fn declare<'a>(
         name: &'static str,
         size: usize,
@@ -81,7 +81,7 @@ impl Type {
         }
     }
 
-    /// Its name, size and fields.
+    /// The type's name, size and fields.
     pub fn info(self) -> &'static ComponentInfo {
         self.0
     }
@@ -124,7 +124,7 @@ fn check(info: &ComponentInfo) -> Result<(), &'static str> {
     Ok(())
 }
 
-/// How many values a byte of this type can have, unless it can have any.
+/// The number of valid values of a one-byte type, or `None` if every bit pattern is valid.
 fn choices(scalar: Scalar) -> Option<usize> {
     match scalar {
         Scalar::Bool => Some(2),
@@ -143,15 +143,16 @@ pub(crate) fn is_value(info: &ComponentInfo, packed: &[u8]) -> bool {
     })
 }
 
-/// Foreign code writes to columns unchecked, so a bool or an enum that is out of range is packed as
-/// its last value. What is packed can then always be read.
+/// Packs a value. Foreign code writes to columns unchecked, so a bool or an enum that is out of
+/// range is clamped to its last value. Packed data can then always be unpacked.
 ///
 /// # Safety
-/// `value` points to a value whose fields are all written.
+/// `value` must point to a value whose fields are all initialised.
 pub(crate) unsafe fn pack(info: &ComponentInfo, value: *const u8, packed: &mut [u8]) {
     for (start, field) in packed_fields(info) {
         let room = &mut packed[start..start + bytes_of(field)];
-        // SAFETY: the field lies within the value, and the rest is the caller's promise.
+        // SAFETY: the field lies within the value, and the caller guarantees that it is
+        // initialised.
         room.copy_from_slice(unsafe { slice::from_raw_parts(value.add(field.offset), room.len()) });
         if let Some(end) = choices(field.scalar) {
             room.iter_mut().for_each(|byte| *byte = (end - 1).min((*byte).into()) as u8);
@@ -160,9 +161,9 @@ pub(crate) unsafe fn pack(info: &ComponentInfo, value: *const u8, packed: &mut [
 }
 
 /// # Safety
-/// `slot` has room for a value, and nobody else is using it.
+/// `slot` must have room for a value, and the caller must have exclusive access to it.
 pub(crate) unsafe fn unpack(info: &ComponentInfo, packed: &[u8], slot: *mut u8) {
-    // SAFETY: it is the caller's promise.
+    // SAFETY: the caller guarantees that `slot` has room for a value, and is not in use.
     unsafe { slot.write_bytes(0, info.size) };
     for (start, field) in packed_fields(info) {
         let bytes = &packed[start..start + bytes_of(field)];
@@ -171,7 +172,7 @@ pub(crate) unsafe fn unpack(info: &ComponentInfo, packed: &[u8], slot: *mut u8) 
     }
 }
 
-/// A value that was found to be valid.
+/// A pointer to a value that has been validated.
 #[derive(Clone, Copy, Debug)]
 pub struct Raw<'a> {
     pub(crate) of: Type,
@@ -180,13 +181,14 @@ pub struct Raw<'a> {
 }
 
 impl Raw<'_> {
-    /// Gives the path of a field that is out of range instead.
+    /// Validates a value. On failure, returns the path of a field that is out of range.
     ///
     /// # Safety
-    /// For as long as it lives, `start` points to a value whose fields are all written.
+    /// While the result lives, `start` must point to a value whose fields are all initialised.
     pub unsafe fn new(of: Type, start: *const u8) -> Result<Self, &'static str> {
         let is_wrong = |field: &&Field| {
-            // SAFETY: the field lies within the value, and the rest is the caller's promise.
+            // SAFETY: the field lies within the value, and the caller guarantees that it is
+            // initialised.
             !holds(field.scalar, unsafe {
                 slice::from_raw_parts(start.add(field.offset), bytes_of(field))
             })
@@ -198,7 +200,7 @@ impl Raw<'_> {
     }
 
     pub(crate) fn pack(self, packed: &mut [u8]) {
-        // SAFETY: it was promised to `new`.
+        // SAFETY: the caller of `new` guaranteed that `start` points to an initialised value.
         unsafe { pack(self.of.0, self.start, packed) }
     }
 

@@ -1,4 +1,4 @@
-//! A registered system of the host's, and one share of its work.
+//! A registered host system, and one job's share of its work.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ use crate::ecs::waves::{Link, Waves};
 pub(crate) enum Division {
     /// A job for each chunk, which touches only that chunk's rows.
     Chunks,
-    /// A job for each stretch of its messages.
+    /// A job for each range of the system's messages.
     Messages,
     Whole,
 }
@@ -26,16 +26,16 @@ pub(crate) enum Division {
 pub(crate) struct HostSystem {
     pub name: &'static str,
     pub phase: Phase,
-    /// How many were added before it, which keys its randomness.
+    /// The number of systems added before this one. It keys the system's random numbers.
     pub number: u64,
     pub effects: Effects,
     pub queues: Queues,
     pub work: Box<dyn Work>,
     pub division: Division,
     pub queue_bytes: Option<u32>,
-    /// Whether the host has put a sync point after it.
+    /// Whether the host has added a sync point after this system.
     pub is_before_sync: bool,
-    /// The earlier systems of its stretch that it may have to wait for.
+    /// The earlier systems since the last sync point that this system may have to wait for.
     pub links: Vec<Link>,
     pub waves: Waves,
 }
@@ -68,11 +68,11 @@ impl HostSystem {
     }
 }
 
-/// What a job is called for.
+/// The rows or messages that a job processes.
 #[derive(Clone)]
 pub(crate) enum Share<'w> {
     Chunks(&'w [(Chunk, usize)]),
-    /// Places in the system's queue.
+    /// Indices in the system's message queue.
     Messages(Range<usize>),
 }
 
@@ -80,10 +80,10 @@ pub(crate) enum Share<'w> {
 pub struct Job<'w> {
     pub(crate) world: Scope<'w>,
     pub(crate) system: &'w HostSystem,
-    /// Its part of the system's outboxes.
+    /// The index of this job's part of the system's outboxes.
     pub(crate) part: usize,
     pub(crate) share: Share<'w>,
-    /// The systems of its stretch that come before it.
+    /// The earlier systems since the last sync point.
     pub(crate) before: &'w [HostSystem],
 }
 
@@ -93,7 +93,8 @@ impl<'w> Job<'w> {
         self.system.queues.outboxes[outbox].writer(self.part)
     }
 
-    /// Its letters, in slices, each with the place of its first in the queue.
+    /// The job's letters (addressed messages), in slices. Each slice comes with the queue index of
+    /// its first letter.
     pub(crate) fn letters(&self) -> impl Iterator<Item = (usize, &'w [u8])> + use<'w> {
         let places = if let Share::Messages(places) = &self.share { places.clone() } else { 0..0 };
         let (stride, mut passed) = (self.system.queues.letter_bytes, 0);
@@ -107,7 +108,8 @@ impl<'w> Job<'w> {
     }
 }
 
-/// A system's queue: its backlog, then what those before it in its stretch have sent.
+/// A system's message queue: its backlog, then the messages that earlier systems have sent since
+/// the last sync point.
 pub(crate) fn inbox<'w>(
     system: &'w HostSystem,
     before: &'w [HostSystem],

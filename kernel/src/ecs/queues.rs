@@ -9,17 +9,18 @@ use crate::ecs::systems::mail::Backlog;
 use crate::ecs::systems::registry::Registry;
 use crate::ecs::systems::tags::FIRST_HOST_BIT;
 
-/// What a command counts as in a queue's room. It is not its size, which differs between machines.
+/// The bytes of queue capacity that a command uses. This is not its real size, which differs
+/// between machines.
 const COMMAND_BYTES: usize = 128;
 
 pub(crate) struct Queues {
     /// One for each of the system's [`Effects::outgoing`].
     pub outboxes: Vec<Outbox<u8>>,
-    /// The size of an item of each, or one where they differ.
+    /// The item size of each outbox, or 1 if its items vary in size.
     pub strides: Vec<usize>,
     pub commands: Outbox<Option<Command>>,
     pub backlog: Backlog,
-    /// The size of a letter that it receives.
+    /// The size of a letter (an addressed message) that the system receives.
     pub letter_bytes: usize,
 }
 
@@ -31,7 +32,7 @@ impl Default for Queues {
 }
 
 impl Queues {
-    /// Gives each outbox, which is empty between steps, this room and so many parts.
+    /// Sets the capacity and the number of parts of each outbox. Outboxes are empty between steps.
     pub fn reserve(&mut self, effects: &Effects, registry: &Registry, room: usize, parts: usize) {
         let letter_bytes = |number| mail::letter_bytes(registry.messages.get(number).packed_bytes);
         let packed_bytes = |&bit: &u8| registry.components.get(bit).packed_bytes;
@@ -59,12 +60,12 @@ impl Queues {
         }
     }
 
-    /// Makes room for so many bytes of letters, on top of those that wait.
+    /// Reserves `bytes` for letters, in addition to the letters already waiting.
     pub fn reserve_backlog(&mut self, bytes: usize) {
         self.backlog.reserve(self.backlog.letters.len() + bytes);
     }
 
-    /// Whether it has any outbox.
+    /// Whether the system has any outbox.
     pub fn sends(&self) -> bool {
         !self.outboxes.is_empty() || self.commands.room() > 0
     }

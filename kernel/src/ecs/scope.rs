@@ -8,21 +8,21 @@ use crate::state::Context;
 use crate::state::stubs::Stubs;
 use crate::{Event, Handle};
 
-/// The calls that are too rare to need a direct borrow. The world implements them.
+/// Calls that are too rare to need a direct borrow. The world implements them.
 pub(crate) trait Owner: Any + Sync {
     fn census(&self) -> Census<'_>;
 
-    /// The events of the last step that ended.
+    /// The events of the last completed step.
     fn events(&self) -> &[Event];
 
-    /// Whether a handle names a stub or an entity.
+    /// Whether a handle refers to a stub or an entity.
     fn contains(&self, handle: Handle) -> bool;
 
-    /// Packs a component of a stub or an entity, and gives whether it has one.
+    /// Packs a component of a stub or an entity. Returns false if the component is absent.
     fn pack_component(&self, handle: Handle, bit: u8, packed: &mut [u8]) -> bool;
 }
 
-/// A shared borrow of the world. What is read for every row is reached without a virtual call.
+/// A shared borrow of the world. Data that is read for every row is reached without a virtual call.
 #[derive(Clone, Copy)]
 pub struct Scope<'w> {
     pub(crate) context: &'w Context,

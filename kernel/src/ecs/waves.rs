@@ -1,9 +1,10 @@
-//! The planner. It turns the declared order and effects of a stretch of systems into waves of jobs
-//! that cannot see each other, so that no job ever waits.
+//! The planner. A stretch is the list of systems between two sync points. The planner turns their
+//! declared order and effects into waves of independent jobs, so that no job ever waits.
 //!
-//! A system that keeps to its own row has a wave for each archetype, and waits only for what clashes
-//! with it there. Such systems may share a wave though they clash: one task then takes a chunk
-//! through all of them in order, while it is in the cache and other chunks are yet to start.
+//! A system that accesses only its own row has a wave for each archetype, and waits only for
+//! systems that conflict with it in that archetype. Such systems may share a wave even if they
+//! conflict: one task then runs a chunk through all of them in order, while the chunk is in the
+//! cache and before other chunks start.
 
 use throng_layouts::reserve_total;
 
@@ -16,19 +17,19 @@ const NEVER: u32 = u32::MAX;
 /// Why a system may have to wait for an earlier one.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Link {
-    /// Its index within the stretch.
+    /// The earlier system's index within the stretch.
     pub earlier: usize,
-    /// Whether a message or a resource ties them, whatever the archetypes.
+    /// Whether a message or a resource makes the dependency hold for all archetypes.
     pub is_full: bool,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Waves {
-    /// By the number of a shape. It is empty unless the system is divided into chunks.
+    /// The wave of each shape. It is empty unless the system is divided into chunks.
     by_shape: Vec<u32>,
     pub first: u32,
     pub last: u32,
-    /// The version of the archetypes that it was planned for.
+    /// The archetype version that these waves were planned for.
     planned_for: Option<u64>,
 }
 
@@ -46,14 +47,14 @@ impl Waves {
 }
 
 impl HostSystem {
-    /// Its queries, each with whether a job keeps to its own chunk in it.
+    /// The system's accesses, each with whether a job stays within its own chunk for that access.
     pub(crate) fn accesses(&self) -> impl Iterator<Item = (&Access, bool)> {
         let rows = (&self.effects.rows, self.division == Division::Chunks);
         [rows].into_iter().chain(self.effects.queries.iter().map(|query| (query, false)))
     }
 }
 
-/// Finds, from the effects alone, which systems of a stretch may clash.
+/// Finds, from the effects alone, which systems of a stretch may conflict.
 pub(crate) fn link(systems: &mut [HostSystem]) {
     for index in 0..systems.len() {
         let (before, [system, ..]) = systems.split_at_mut(index) else { continue };
@@ -68,7 +69,7 @@ pub(crate) fn link(systems: &mut [HostSystem]) {
     }
 }
 
-/// Gives each system of a stretch its waves, unless they are still those of this `version`.
+/// Assigns waves to each system of a stretch, unless they are already planned for this `version`.
 pub(crate) fn plan<Shapes>(systems: &mut [HostSystem], version: u64, shapes: impl Fn() -> Shapes)
 where
     Shapes: Iterator<Item = Shape>,
@@ -84,10 +85,10 @@ where
             let others = system.links.iter().map(|link| &before[link.earlier]);
             others.map(|other| first_wave_after(other, access, number, shape)).max().unwrap_or(0)
         };
-        let after_ties = system.links.iter().filter(|link| link.is_full);
+        let full_links = system.links.iter().filter(|link| link.is_full);
         let at_random = system.accesses().filter(|&(_, by_chunk)| !by_chunk);
         let start =
-            (after_ties.map(|link| before[link.earlier].waves.last + 1))
+            (full_links.map(|link| before[link.earlier].waves.last + 1))
                 .chain(at_random.flat_map(|access| {
                     shapes().enumerate().map(move |shape| wave_for(access, shape))
                 }))
@@ -107,7 +108,7 @@ where
     }
 }
 
-/// The first wave that `earlier` leaves for an access to the rows of one shape.
+/// The first wave in which an access to the rows of one shape may run, given the system `earlier`.
 fn first_wave_after(
     earlier: &HostSystem,
     (access, by_chunk): (&Access, bool),

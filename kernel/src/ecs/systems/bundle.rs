@@ -1,4 +1,4 @@
-//! The components of a whole new entity: as a tuple, or gathered one by one.
+//! The full set of components for a new entity.
 
 #![allow(unsafe_code, reason = "writes new rows of opaque columns")]
 
@@ -9,10 +9,10 @@ use super::registry::Registry;
 use super::tags::KINDS;
 use super::{Component, Fault, Refusal};
 
-/// The rows between asking for a new row's memory and writing it.
-const FETCH_AHEAD: usize = 128;
+/// How many rows ahead of the write a new row is prefetched.
+const PREFETCH_DISTANCE: usize = 128;
 
-/// The components that an entity is made with: one, or a tuple of up to twelve.
+/// The components that an entity is created with: one component, or a tuple of up to twelve.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component, or a tuple of components",
     note = "a component needs `#[derive(Component)]`"
@@ -26,7 +26,7 @@ pub trait Parts: Sized + 'static {
     type Bits: AsRef<[u8]> + Copy;
     type Columns: Copy;
 
-    /// The bit of each component, and all of them together.
+    /// Returns the bit of each component, and their combined signature.
     fn resolve(registry: &Registry) -> Result<(Self::Bits, Signature), Refusal>;
 
     fn pack(&self, bytes: &mut [u8]);
@@ -34,11 +34,12 @@ pub trait Parts: Sized + 'static {
     fn columns(bits: Self::Bits, table: &Table) -> Self::Columns;
 
     /// # Safety
-    /// The table has these components and room for the row, which nobody else is using.
+    /// The table must have these components and room for the row, and the caller must have
+    /// exclusive access to the row.
     unsafe fn write(self, columns: Self::Columns, row: usize);
 }
 
-/// Adds a component to the signature of a new entity, and gives its bit.
+/// Adds a component to the signature of a new entity, and returns the component's bit.
 #[inline]
 pub(crate) fn include<T: Component>(
     registry: &Registry,
@@ -77,7 +78,7 @@ impl<T: Component> Parts for T {
 
     #[inline]
     unsafe fn write(self, columns: Self::Columns, row: usize) {
-        // SAFETY: it is the caller's promise.
+        // SAFETY: the caller upholds the contract of `write`.
         unsafe { (self,).write(columns, row) }
     }
 }
@@ -111,9 +112,9 @@ macro_rules! tuple {
 
             #[inline]
             unsafe fn write(self, columns: Self::Columns, row: usize) {
-                // SAFETY: it is the caller's promise.
+                // SAFETY: the caller upholds the contract of `write`.
                 unsafe { $(columns.$index.add(row).write(self.$index);)* }
-                $(throng_layouts::prefetch(columns.$index.wrapping_add(row + FETCH_AHEAD));)*
+                $(throng_layouts::prefetch(columns.$index.wrapping_add(row + PREFETCH_DISTANCE));)*
             }
         }
     };

@@ -1,27 +1,27 @@
-//! What a declaration of a component gives: a packed form to queue, hash and save, and a list of its
-//! fields to show.
+//! What declaring a component provides: a packed form for queueing, hashing and saving, and a list
+//! of its fields for display.
 
 #![allow(unsafe_code, reason = "columns rely on their values being plain")]
 
 use crate::{Handle, StubId, Token};
 
-/// Plain data that stubs and entities can have, or that serves as a resource or a message.
-/// `#[derive(Component)]` declares one.
+/// Plain data that stubs and entities can have, or that serves as a resource or a message. Declare
+/// it with `#[derive(Component)]`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it"
 )]
 pub trait Component: Plain {
-    /// The name that it is saved and shown by.
+    /// The name under which the component is saved and displayed.
     const NAME: &'static str;
 }
 
-/// What a field of a component can be: `bool`, a number of fixed width, a [`Handle`], a [`StubId`],
-/// a [`Token`], another component, or an array of one of these.
+/// A type that can be a field of a component: `bool`, a fixed-width number, a [`Handle`], a
+/// [`StubId`], a [`Token`], another component, or an array of one of these.
 ///
 /// # Safety
-/// Only the derive implements it. A value must be safe to copy as bytes and to forget, and must
-/// unpack from what it packs.
+/// Only the derive macro implements this trait. A value must be safe to copy as bytes and to
+/// forget, and unpacking its packed form must succeed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a component",
     note = "a field is a bool, a number of fixed width (not usize), a Handle, a StubId, a Token, \
@@ -31,7 +31,8 @@ pub unsafe trait Plain: Sized + Send + Sync + 'static {
     /// The size of the packed form: the fields in order, little-endian and without padding.
     #[doc(hidden)]
     const PACKED_BYTES: usize;
-    /// Whether each field is in memory as C would have it: an enum as one byte that counts from zero.
+    /// Whether each field is laid out in memory as in C, with each enum as one byte that counts
+    /// from zero.
     #[doc(hidden)]
     const IS_PORTABLE: bool = true;
     #[doc(hidden)]
@@ -42,15 +43,15 @@ pub unsafe trait Plain: Sized + Send + Sync + 'static {
     fn describe(path: &str, offset: usize, fields: &mut Vec<Field>);
 }
 
-/// A component as tools see it.
+/// A description of a component, for tools.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ComponentInfo {
-    /// Its name.
+    /// The component's name.
     pub name: &'static str,
-    /// The bytes that a value takes in memory.
+    /// The size of a value in memory, in bytes.
     pub size: usize,
-    /// Its fields in order, with those of nested components in their place.
+    /// The fields in order, with the fields of nested components flattened in place.
     pub fields: Vec<Field>,
 }
 
@@ -67,14 +68,14 @@ impl ComponentInfo {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Field {
-    /// Its name, such as `points`, `pose.heading` or `limbs.2.length`. That of a component which is
-    /// an enum is empty.
+    /// The field's path, such as `points`, `pose.heading` or `limbs.2.length`. It is empty if the
+    /// component itself is an enum.
     pub path: String,
-    /// Its type.
+    /// The field's type.
     pub scalar: Scalar,
-    /// How many values it has: one, unless it is an array.
+    /// The number of values: 1, unless the field is an array.
     pub count: usize,
-    /// The bytes before it in memory. They may differ from one build to the next.
+    /// The field's byte offset in memory. It may differ between builds.
     pub offset: usize,
 }
 
@@ -119,7 +120,7 @@ pub enum Scalar {
 
 macro_rules! scalars {
     ($($type:ty, $scalar:ident, $bits:ty, $to_bits:expr, $from_bits:expr;)*) => {$(
-        // SAFETY: it is `Copy`, and its bits give it back.
+        // SAFETY: the type is `Copy`, and round-trips through its bits.
         unsafe impl Plain for $type {
             const PACKED_BYTES: usize = size_of::<$bits>();
 
@@ -152,7 +153,7 @@ scalars! {
     StubId, StubId, u64, |id: StubId| id.0, |bits| Some(StubId(bits));
 }
 
-// SAFETY: its items are plain, and are packed one after another.
+// SAFETY: the items are plain, and are packed consecutively.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
     const PACKED_BYTES: usize = N * T::PACKED_BYTES;
     const IS_PORTABLE: bool = T::IS_PORTABLE;

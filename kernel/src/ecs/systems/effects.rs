@@ -1,4 +1,4 @@
-//! What a system reads and writes, as its parameters declare it, and when two such clash.
+//! What a system reads and writes, as declared by its parameters, and when two systems conflict.
 
 use throng_layouts::Signature;
 
@@ -6,14 +6,15 @@ use super::registry::Registry;
 use super::tags::{KINDS, LEAVING, PROTOTYPE, STUB};
 use super::{Fault, Refusal};
 
-/// The components of a table's rows. Entities of one table all have the same; stubs differ by row.
+/// The components of a table's rows. All entities in a table have the same components; stubs differ
+/// by row.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Shape {
     pub fixed: Signature,
     pub varying: Signature,
 }
 
-/// The rows that a query matches, and what it does to their columns.
+/// The rows that a query matches, and the columns that it reads and writes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Access {
     pub(crate) with: Signature,
@@ -24,7 +25,7 @@ pub struct Access {
 }
 
 impl Access {
-    /// Adds the use of a column.
+    /// Records a read or a write of a column.
     #[inline]
     pub(crate) fn borrow(&mut self, bit: u8, is_write: bool) -> Result<(), Fault> {
         let (column, used) = (1 << bit, if is_write { self.reads } else { 0 } | self.writes);
@@ -32,7 +33,7 @@ impl Access {
         if used & column == 0 { Ok(()) } else { Err(Fault::Aliased) }
     }
 
-    /// Adds what goes without saying, once every term is in.
+    /// Adds the implicit filters. Call it after every term has been declared.
     #[inline]
     pub(crate) fn finish(&mut self, registry: &Registry) -> Result<(), Refusal> {
         if self.with & KINDS != 0 {
@@ -57,14 +58,14 @@ impl Access {
         self.with & !(shape.fixed | shape.varying) == 0 && self.without & shape.fixed == 0
     }
 
-    /// The columns that one of the two writes and the other uses, if any row could match both.
+    /// The columns that one access writes and the other uses, if any row could match both.
     pub(crate) fn clash(&self, other: &Self) -> Signature {
         let are_apart = self.with & other.without | other.with & self.without != 0;
         let columns = self.writes & (other.reads | other.writes) | other.writes & self.reads;
         if are_apart { 0 } else { columns }
     }
 
-    /// Whether they clash in a table of this shape.
+    /// Whether the two accesses conflict in a table of this shape.
     pub(crate) fn clashes_in(&self, other: &Self, shape: Shape) -> bool {
         self.clash(other) & (shape.fixed | shape.varying) != 0
             && self.admits(shape)
@@ -75,23 +76,23 @@ impl Access {
 /// What a system puts into one of its outboxes.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Outgoing {
-    /// Messages of this number.
+    /// Messages of the type with this number.
     Messages(u8),
-    /// Records of changes, to this component if to only one.
+    /// Change records. The value is the component's bit, if they all change one component.
     Changes(Option<u8>),
-    /// Records of those that leave the phase.
+    /// Records of the rows that leave the phase.
     Leavers,
     /// New entities with these components, in this order.
     Bundles(Vec<u8>),
 }
 
-/// Everything that a system does.
+/// Everything that a system reads, writes and sends.
 #[derive(Debug, Default)]
 pub struct Effects {
-    /// On the rows that it is called for.
+    /// The access to the rows that the system is called for.
     pub(crate) rows: Access,
     pub(crate) queries: Vec<Access>,
-    /// Its bits are the numbers of resources.
+    /// The access to resources. Its bits are resource numbers.
     pub(crate) resources: Access,
     pub(crate) receives: Option<u8>,
     pub(crate) outgoing: Vec<Outgoing>,
@@ -99,7 +100,8 @@ pub struct Effects {
 }
 
 impl Effects {
-    /// Adds an outbox, and gives its number. Two of one kind would leave their order unclear.
+    /// Adds an outbox, and returns its index. Two outboxes of one kind are rejected, because their
+    /// order would be ambiguous.
     pub(crate) fn add_outbox(&mut self, outgoing: Outgoing) -> Result<usize, Fault> {
         if self.outgoing.contains(&outgoing) {
             return Err(Fault::Twice);
@@ -108,7 +110,7 @@ impl Effects {
         Ok(self.outgoing.len() - 1)
     }
 
-    /// Checks that no two of the system's own queries clash.
+    /// Checks that no two of the system's own queries conflict.
     pub(crate) fn check(&self, registry: &Registry) -> Result<(), Refusal> {
         let all = || self.queries.iter().chain([&self.rows]);
         let pairs = all().enumerate().flat_map(|(count, a)| all().take(count).map(move |b| (a, b)));
@@ -120,13 +122,13 @@ impl Effects {
         }
     }
 
-    /// The outbox in which it sends what `receiver` receives.
+    /// The outbox in which this system sends the messages that `receiver` receives.
     pub(crate) fn outbox_for(&self, receiver: &Self) -> Option<usize> {
         let wanted = Outgoing::Messages(receiver.receives?);
         self.outgoing.iter().position(|outgoing| *outgoing == wanted)
     }
 
-    /// Whether it writes anything but the row that it is called for.
+    /// Whether the system writes anything other than the current row of its chunk.
     pub(crate) fn writes_at_random(&self) -> bool {
         self.resources.writes != 0
             || self.queries.iter().any(|query| query.writes != 0)

@@ -1,4 +1,4 @@
-//! Facades: for objects that have an entity behind them but no hold on the world.
+//! Facades, for objects that are backed by an entity but hold no reference to the world.
 
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -12,12 +12,13 @@ use crate::Handle;
 use crate::ecs::foreign::Type;
 use crate::ecs::scope::Scope;
 
-/// One component of one stub or entity, for object-style code. A read sees the value at the last
-/// sync point, and a write or a call takes effect at the next, so it may be used anywhere: from
-/// another thread too, while the world steps.
+/// One component of one stub or entity, for object-oriented code. A read returns the value at the
+/// last sync point, and a write or a call takes effect at the next. So a facade may be used
+/// anywhere, even from another thread while the world steps.
 ///
-/// Calls are input, and take effect in the order that they were made. Systems use
-/// [`Sender`](crate::systems::Sender), as the order of their calls would depend on the threads.
+/// Calls count as input, and take effect in the order in which they were made. Systems should use
+/// [`Sender`](crate::systems::Sender) instead, because the order of their calls would depend on the
+/// threads.
 #[derive(Debug)]
 pub struct Facade<T>(Link, PhantomData<fn() -> T>);
 
@@ -26,12 +27,12 @@ impl<T: Component> Facade<T> {
         Ok(Self(Link::new(world, handle, bit)?, PhantomData))
     }
 
-    /// The stub or entity behind it.
+    /// The stub or entity behind the facade.
     pub fn handle(&self) -> Handle {
         self.0.handle
     }
 
-    /// The component as of the last sync point, if it was there.
+    /// The component's value at the last sync point, or `None` if it was absent.
     pub fn read(&self) -> Option<T> {
         self.0.read(T::unpack).flatten()
     }
@@ -41,7 +42,7 @@ impl<T: Component> Facade<T> {
         self.0.write((T::NAME, T::PACKED_BYTES), |room| value.pack(room))
     }
 
-    /// Sends a message about the entity at the next sync point.
+    /// Sends a message to the entity at the next sync point.
     pub fn call<M: Component>(&self, message: M) -> Result<(), Refusal> {
         let is_it = |key: &MessageKey| key.0 == TypeId::of::<M>();
         self.0.call(is_it, (M::NAME, M::PACKED_BYTES), |room| message.pack(room))
@@ -52,7 +53,7 @@ type MessageKey = (TypeId, Option<Type>);
 /// A value's name and its packed size.
 type Label = (&'static str, usize);
 
-/// A facade with its type forgotten.
+/// A type-erased facade.
 #[derive(Debug)]
 pub(crate) struct Link {
     hub: Hub,
@@ -129,7 +130,7 @@ impl Mirror {
 #[derive(Debug, Default)]
 pub(crate) struct Shared {
     pub calls: Log,
-    /// The types of message, by number.
+    /// The message types, indexed by number.
     pub messages: Vec<MessageKey>,
     mirrors: Vec<Option<Mirror>>,
     free: Vec<usize>,
@@ -161,7 +162,7 @@ impl Shared {
 pub(crate) struct Hub(Arc<Mutex<Shared>>);
 
 impl Hub {
-    /// No code of the host's runs under the lock, so a poisoned one holds nothing half done.
+    /// No host code runs under the lock, so a poisoned lock cannot guard a partial update.
     pub fn lock(&self) -> MutexGuard<'_, Shared> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -1,7 +1,7 @@
-//! The terms of a query, and how each gets at its rows.
+//! The terms of a query, and how each term accesses its rows.
 //!
-//! A term gives out references into shared tables. That is sound because what it declares is checked
-//! against the other terms when it is registered, and against other systems by the planner.
+//! A term hands out references into shared tables. This is sound because its declared access is
+//! checked against the other terms at registration, and against other systems by the planner.
 
 #![allow(unsafe_code, reason = "borrows rows of opaque columns")]
 
@@ -16,12 +16,12 @@ use super::tables::{Home, Run};
 use super::{Component, Refusal, tags};
 use crate::{Handle, Kind, Stub};
 
-/// What a term needs the function to be called for, as bits.
+/// Bit flags for how a term needs its function to be called.
 pub(crate) mod calls {
     pub const BY_ROW: u8 = 1;
     pub const BY_SLICE: u8 = 1 << 1;
     pub const BY_MESSAGE: u8 = 1 << 2;
-    /// By row, unless another term says otherwise.
+    /// By row, unless another term requires otherwise.
     pub const FILTERED: u8 = 1 << 3;
 
     pub const fn are_mixed(calls: u8) -> bool {
@@ -34,7 +34,7 @@ pub(crate) mod calls {
 pub struct Rows {
     pub(crate) start: usize,
     pub(crate) len: usize,
-    /// The first one's handle if it is at hand, and otherwise null.
+    /// The first row's handle if it is already known, and otherwise null.
     pub(crate) known: Handle,
 }
 
@@ -44,7 +44,8 @@ impl Rows {
         Self { start, len, known: Handle::NULL }
     }
 
-    /// Those of each call for a run: all at once if the terms are slices, and otherwise one by one.
+    /// The rows of each call for a run: all at once if the terms are slices, and otherwise one by
+    /// one.
     #[inline(always)]
     pub(crate) fn by_call(run: &Run, calls: u8) -> impl Iterator<Item = Self> + use<> {
         let (count, len) = if calls & calls::BY_SLICE != 0 { (1, run.len) } else { (run.len, 1) };
@@ -60,9 +61,9 @@ impl Rows {
 /// A term of a query.
 pub trait Fetch {
     const CALLS: u8;
-    /// What registration found out.
+    /// The state computed at registration.
     type State: Copy + Send + Sync + 'static;
-    /// What holds for a whole run.
+    /// The state that is constant for a whole run.
     type Bound<'w>: Copy;
     type Item<'w>;
 
@@ -70,13 +71,13 @@ pub trait Fetch {
 
     fn bind<'w>(state: Self::State, run: &Run<'w>) -> Self::Bound<'w>;
 
-    /// Asks for the memory of a row.
+    /// Prefetches a row.
     #[inline(always)]
     fn prefetch(_bound: Self::Bound<'_>, _row: usize) {}
 
     /// # Safety
-    /// The rows are of the run, which matches what was declared. For as long as the item lives,
-    /// nothing else writes what it reads, or uses what it writes.
+    /// The rows must belong to the run, which must match the declared access. While the item lives,
+    /// nothing else may write what it reads, or use what it writes.
     unsafe fn get<'a, 'w: 'a>(bound: Self::Bound<'w>, rows: Rows) -> Self::Item<'a>;
 }
 
@@ -111,7 +112,8 @@ macro_rules! columns {
             #[inline(always)]
             unsafe fn get<'a, 'w: 'a>(column: Self::Bound<'w>, rows: Rows) -> Self::Item<'a> {
                 let ($start, $len) = (column.wrapping_add(rows.start), rows.len);
-                // SAFETY: rows that match hold values, and the rest is the caller's promise.
+                // SAFETY: matching rows are initialised, and the caller guarantees that there is no
+                // conflicting access.
                 unsafe { $get }
             }
         }
@@ -141,7 +143,8 @@ macro_rules! columns {
 
             #[inline(always)]
             unsafe fn get<'a, 'w: 'a>(column: Self::Bound<'w>, rows: Rows) -> Self::Item<'a> {
-                // SAFETY: the run has the component, and the rest is the caller's promise.
+                // SAFETY: the run has the component, and the caller upholds the rest of the
+                // contract.
                 column.map(|column| unsafe { <$term>::get(column, rows) })
             }
         }
@@ -203,13 +206,13 @@ macro_rules! filters {
 }
 
 filters! {
-    /// Matches those that have a component, without borrowing it.
+    /// Matches rows that have a component, without borrowing it.
     With, with;
-    /// Matches those that lack a component.
+    /// Matches rows that do not have a component.
     Without, without;
 }
 
-/// The handles of the rows of a system's slices.
+/// The handles of the rows in a system's slices.
 #[derive(Clone, Copy)]
 pub struct Handles<'w> {
     run: Run<'w>,
@@ -217,20 +220,20 @@ pub struct Handles<'w> {
 }
 
 impl<'w> Handles<'w> {
-    /// The handle of the row that has this index in the slices.
+    /// The handle of the row at this index in the slices.
     #[inline]
     pub fn get(self, index: usize) -> Option<Handle> {
         (index < self.rows.len).then(|| self.run.handle(self.rows.start + index))
     }
 
-    /// All of them, in order.
+    /// Iterates over all the handles, in order.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = Handle> + use<'w> {
         (self.rows.start..self.rows.start + self.rows.len).map(move |row| self.run.handle(row))
     }
 }
 
-/// The kernel's own columns of a stub. As a term it matches only stubs.
+/// Gives access to the kernel's own columns of a stub. As a query term, it matches only stubs.
 #[derive(Clone, Copy)]
 pub struct StubRef<'w> {
     run: Run<'w>,
@@ -238,25 +241,25 @@ pub struct StubRef<'w> {
 }
 
 impl StubRef<'_> {
-    /// Its handle.
+    /// The stub's handle.
     #[inline]
     pub fn handle(self) -> Handle {
         self.rows.first_handle(&self.run)
     }
 
-    /// What it is.
+    /// The stub's kind.
     #[inline]
     pub fn kind(self) -> Kind {
         self.run.world.stubs.kind(self.location())
     }
 
-    /// Where it is.
+    /// The stub's position.
     #[inline]
     pub fn position(self) -> [f64; 3] {
         self.run.world.stubs.position(self.location(), self.run.world.context.clock.now()).into()
     }
 
-    /// All that is known of it, which costs more.
+    /// A full copy of the stub's state. It costs more than the other methods.
     pub fn describe(self) -> Stub {
         self.run.world.owner.census().describe(self.location())
     }
@@ -343,7 +346,8 @@ macro_rules! tuple {
 
             #[inline(always)]
             unsafe fn get<'a, 'w: 'a>(bound: Self::Bound<'w>, rows: Rows) -> Self::Item<'a> {
-                // SAFETY: the terms were checked against each other; the rest is the caller's promise.
+                // SAFETY: the terms were checked against each other, and the caller upholds the
+                // rest of the contract.
                 unsafe { ($($term::get(bound.$index, rows),)*) }
             }
         }

@@ -17,58 +17,60 @@ use super::{Fault, Phases, Refusal, mail};
 use crate::Handle;
 use crate::ecs::job::{Job, Share};
 
-/// The messages whose targets are looked up, and fetched, before the first of them is delivered.
+/// The number of messages whose targets are looked up and prefetched before the first is delivered.
 const MESSAGE_BATCH: usize = 64;
 
 /// A function or closure that can be a system. Its parameters, up to twelve, may be:
 ///
 /// | Parameter | Effect |
 /// |---|---|
-/// | The terms of a [`QueryData`](super::QueryData) | It is called for each row that matches, or for each run of rows if they are slices. With none it is called once. |
-/// | [`Message<M>`](crate::systems::Message) | It is called for each message whose target matches. |
+/// | The terms of a [`QueryData`](super::QueryData) | The system is called for each matching row, or for each run of rows if the terms are slices. Without terms, it is called once. |
+/// | [`Message<M>`](crate::systems::Message) | The system is called for each message whose target matches. |
 /// | [`Sender<M>`](crate::systems::Sender) | Sends messages. |
 /// | [`Query<Q>`](super::Query) | Reads or writes other rows. |
 /// | [`Res<T>`](crate::systems::Res), [`ResMut<T>`](crate::systems::ResMut) | Reads or writes a resource. |
-/// | [`Edit<T>`](crate::systems::Edit), [`Create<B>`](crate::systems::Create), [`Entities`](crate::systems::Entities) | Changes structure at the next sync point. |
-/// | [`Commands`](crate::systems::Commands) | Gives the kernel commands. |
+/// | [`Edit<T>`](crate::systems::Edit), [`Create<B>`](crate::systems::Create), [`Entities`](crate::systems::Entities) | Makes structural changes at the next sync point. |
+/// | [`Commands`](crate::systems::Commands) | Submits commands to the kernel. |
 /// | [`Time`](super::Time), [`Random`](crate::systems::Random), [`Crowd`](crate::systems::Crowd) | Reads the world. |
 ///
-/// It returns nothing, or a `bool`: false takes the entity out of the system's phase.
-/// A closure may capture what never changes, such as a navigation mesh. One that changes what it
-/// captures has an effect that the scheduler cannot order.
+/// A system returns nothing, or a `bool`, where false removes the entity from the system's phase. A
+/// closure may capture immutable data, such as a navigation mesh. If it mutates captured data, the
+/// scheduler cannot order that effect.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
-    label = "a parameter, or the result, is not one that a system can have",
-    note = "`throng::systems::IntoSystem` lists them; a component needs `#[derive(Component)]`"
+    label = "a parameter type or the return type is not valid for a system",
+    note = "`throng::systems::IntoSystem` lists the valid types; a component needs `#[derive(Component)]`"
 )]
 pub trait IntoSystem<Marker>: Function<Marker> {}
 
 impl<F: Function<Marker>, Marker> IntoSystem<Marker> for F {}
 
-/// How a system is set up.
+/// Options for a system.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SystemOptions {
-    /// What it is called in refusals, traces and drawings. By default it is the function's name.
+    /// The system's name in refusals, traces and schedule drawings. The default is the function's
+    /// name.
     pub name: Option<&'static str>,
-    /// The room in each of its queues, in place of [`Limits::queue_bytes`](crate::Limits).
+    /// The capacity of each of the system's queues, overriding
+    /// [`Limits::queue_bytes`](crate::Limits).
     pub queue_bytes: Option<u32>,
-    /// Keeps it on one thread, where it has the whole of its queues to fill.
+    /// Runs the system on one thread, where it can use the full capacity of its queues.
     pub is_serial: bool,
 }
 
 impl SystemOptions {
-    /// With a name.
+    /// Returns these options with a name.
     pub const fn named(self, name: &'static str) -> Self {
         Self { name: Some(name), ..self }
     }
 
-    /// With this room in each queue.
+    /// Returns these options with this capacity for each queue.
     pub const fn with_queue_bytes(self, bytes: u32) -> Self {
         Self { queue_bytes: Some(bytes), ..self }
     }
 
-    /// On one thread.
+    /// Returns these options with `is_serial` set.
     pub const fn serial(self) -> Self {
         Self { is_serial: true, ..self }
     }
@@ -107,7 +109,8 @@ impl Outcome for bool {
 
 macro_rules! function {
     ($($param:ident $index:tt)*) => {
-        // The first bound infers the parameters, and the second lets each call lend them anew.
+        // The first bound infers the parameter types, and the second lets each call borrow them
+        // afresh.
         impl<Func, Out: Outcome, $($param: Param),*> Function<fn($($param),*) -> Out> for Func
         where
             Func: Fn($($param),*) -> Out + Fn($($param::Item<'_>),*) -> Out + Send + Sync + 'static,
@@ -130,17 +133,17 @@ macro_rules! function {
 function!();
 for_tuples!(function);
 
-/// A system with its types forgotten.
+/// A type-erased system.
 pub(crate) trait Work: Send + Sync {
     /// # Safety
-    /// Nothing whose effects clash with this job's runs meanwhile.
+    /// No job whose effects conflict with this job's may run at the same time.
     unsafe fn run(&self, job: &Job);
 }
 
 struct Typed<F: Function<Marker>, Marker> {
     function: F,
     state: <F::Params as Param>::State,
-    /// The outbox of those that leave, and the flag of the phase.
+    /// The outbox for rows that leave the phase, and the phase's flag.
     leavers: Option<(usize, Phases)>,
     marker: PhantomData<fn() -> Marker>,
 }
@@ -148,7 +151,7 @@ struct Typed<F: Function<Marker>, Marker> {
 /// A system's work, its effects, and whether it is called for rows.
 pub(crate) type Declared = (Box<dyn Work>, Effects, bool);
 
-/// Checks a function's parameters.
+/// Validates a function's parameters, and collects their effects.
 pub(crate) fn declare<F: Function<Marker>, Marker: 'static>(
     function: F,
     phase: Phases,
@@ -170,10 +173,10 @@ pub(crate) fn declare<F: Function<Marker>, Marker: 'static>(
     Ok((Box::new(Typed { function, state, leavers, marker: PhantomData }), effects, calls != 0))
 }
 
-/// A function's name without its module, or a closure's with that of the function that it is in.
+/// A function's name without its module path. For a closure, the name of the enclosing function.
 pub(crate) fn name_of<F>() -> &'static str {
     let name = std::any::type_name::<F>();
-    // A method's path has its type's own, which may be generic, between angle brackets.
+    // A method's path contains its type's path, which may be generic, between angle brackets.
     let (mut depth, mut start) = (0, 0);
     for (at, byte) in name.bytes().enumerate() {
         match byte {
@@ -207,7 +210,7 @@ impl<F: Function<Marker>, Marker> Work for Typed<F, Marker> {
     }
 }
 
-/// Calls a function throughout one job. It is made only within [`Work::run`].
+/// Calls a function for the duration of one job. It is created only within [`Work::run`].
 struct Caller<'s, 'w, F: Function<Marker>, Marker> {
     function: &'s F,
     open: <F::Params as Param>::Open<'w>,
@@ -232,7 +235,8 @@ impl<'s, 'w, F: Function<Marker>, Marker> Caller<'s, 'w, F, Marker> {
         call: Call,
         handle: impl FnOnce() -> Handle,
     ) {
-        // SAFETY: the rows match, the items end with the call, and the rest was promised to `run`.
+        // SAFETY: the rows match, the items do not outlive the call, and the caller of `run`
+        // guarantees that there is no conflicting job.
         let items = unsafe { F::Params::get(&mut self.open, bound, call) };
         if !self.function.call(items).stays()
             && let Some((writer, phase)) = &mut self.leavers
@@ -242,7 +246,8 @@ impl<'s, 'w, F: Function<Marker>, Marker> Caller<'s, 'w, F, Marker> {
     }
 }
 
-/// The loop over rows. As a pass it is compiled for each instruction set, with the function inside.
+/// The loop over rows. It is a `Pass`, so it is compiled for each instruction set, with the
+/// function inlined.
 struct Sweep<'a, 'w, F: Function<Marker>, Marker> {
     system: &'a Typed<F, Marker>,
     job: &'a Job<'w>,
@@ -258,7 +263,8 @@ impl<F: Function<Marker>, Marker> Pass for Sweep<'_, '_, F, Marker> {
         let Self { system, job } = self;
         let Share::Chunks(chunks) = job.share else { return };
         let (mut caller, access) = (Caller::new(system, job), &job.system.effects.rows);
-        // A function that takes slices would see the difference, and so how many threads there are.
+        // Never merge chunks for a function that takes slices: the slice lengths would depend on
+        // the thread count.
         let are_one = |a: &(Chunk, _), b: &(Chunk, _)| {
             F::Params::CALLS & calls::BY_SLICE == 0 && a.0.is_followed_by(b.0)
         };
@@ -279,10 +285,10 @@ impl<F: Function<Marker>, Marker> Pass for Sweep<'_, '_, F, Marker> {
 }
 
 impl<F: Function<Marker>, Marker> Typed<F, Marker> {
-    /// Messages come in no order of rows, so each waits for memory twice: for its handle, and then
-    /// for its row. Both are asked for a batch ahead.
+    /// Messages arrive in no row order, so each can miss the cache twice: for its handle, and then
+    /// for its row. Both are prefetched a batch ahead.
     #[inline(always)]
-    fn deliver(&self, job: &Job, is_fetching: bool) {
+    fn deliver(&self, job: &Job, is_prefetching: bool) {
         let finder = Finder::new(job.world, &job.system.effects.rows);
         let stride = mail::letter_bytes(F::Params::MESSAGE_BYTES);
         let mut caller = Caller::new(self, job);
@@ -290,7 +296,7 @@ impl<F: Function<Marker>, Marker> Typed<F, Marker> {
         for (first, letters) in job.letters() {
             let mut batches = letters.chunks(stride * MESSAGE_BATCH).enumerate().peekable();
             while let Some((batch, letters)) = batches.next() {
-                if is_fetching && let Some((_, coming)) = batches.peek() {
+                if is_prefetching && let Some((_, coming)) = batches.peek() {
                     coming
                         .chunks_exact(stride)
                         .for_each(|letter| finder.fetch(mail::open(letter).0));
@@ -299,7 +305,7 @@ impl<F: Function<Marker>, Marker> Typed<F, Marker> {
                     *found = memo.find(&finder, mail::open(letter).0, |run| {
                         F::Params::bind(self.state, run)
                     });
-                    if is_fetching && let Some((bound, row)) = *found {
+                    if is_prefetching && let Some((bound, row)) = *found {
                         F::Params::prefetch(bound, row);
                     }
                 }

@@ -1,7 +1,7 @@
-//! Messages on their way. A letter is a target's handle and a packed message.
+//! Messages in transit. A letter is a target's handle followed by a packed message.
 //!
-//! A receiver reads the outboxes of the senders just before it where they lie. Only letters that
-//! must outlive a sync point are copied, to the backlog of each receiver that their target matches.
+//! A receiver reads the outboxes of the preceding senders in place. Only letters that must outlive
+//! a sync point are copied, to the backlog of each receiver that matches their target.
 
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
@@ -10,15 +10,15 @@ use super::tables::Finder;
 use crate::Handle;
 
 const ADDRESS_BYTES: usize = size_of::<u64>();
-/// The letters between asking for a handle's memory and needing it.
-const FETCH_AHEAD: usize = 32;
+/// How many letters ahead a handle is prefetched.
+const PREFETCH_DISTANCE: usize = 32;
 
 #[inline(always)]
 pub(crate) const fn letter_bytes(packed_bytes: usize) -> usize {
     ADDRESS_BYTES + packed_bytes
 }
 
-/// Writes a letter's target, and gives the room for its message.
+/// Writes a letter's target, and returns the slice for its message.
 #[inline(always)]
 pub(crate) fn address(letter: &mut [u8], target: Handle) -> &mut [u8] {
     let (address, message) = letter.split_at_mut(ADDRESS_BYTES);
@@ -32,7 +32,7 @@ pub(crate) fn open(letter: &[u8]) -> (Handle, &[u8]) {
     (Handle::from_bits(u64::from_le_bytes(*address)), message)
 }
 
-/// The letters that wait for one receiver, oldest first.
+/// The letters waiting for one receiver, oldest first.
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Backlog {
     pub letters: Vec<u8>,
@@ -41,12 +41,13 @@ pub(crate) struct Backlog {
 }
 
 impl Backlog {
-    /// Makes room for all that its senders and the host can send between two runs of its receiver.
+    /// Reserves space for everything that the senders and the host can send between two runs of the
+    /// receiver.
     pub fn reserve(&mut self, bytes: usize) {
         reserve_total(&mut self.letters, bytes);
     }
 
-    /// Whether it holds whole letters, each with a message that passes a test.
+    /// Whether the backlog holds only whole letters, and `is_message` accepts every message.
     pub fn is_sound(&self, stride: usize, is_message: impl Fn(&[u8]) -> bool) -> bool {
         let is_letter = |letter: &[u8]| letter.get(ADDRESS_BYTES..).is_some_and(&is_message);
         self.letters.len().is_multiple_of(stride)
@@ -59,9 +60,9 @@ impl Backlog {
         self.from_host = 0;
     }
 
-    /// Takes the letters of an outbox whose targets match.
+    /// Copies the letters whose targets match from an outbox.
     pub fn take(&mut self, letters: &[u8], stride: usize, finder: &Finder) {
-        let mut coming = letters.chunks_exact(stride).skip(FETCH_AHEAD);
+        let mut coming = letters.chunks_exact(stride).skip(PREFETCH_DISTANCE);
         let mut kept_from = 0;
         for (index, letter) in letters.chunks_exact(stride).enumerate() {
             coming.next().inspect(|letter| finder.fetch(open(letter).0));
@@ -73,7 +74,7 @@ impl Backlog {
         self.letters.extend_from_slice(&letters[kept_from..]);
     }
 
-    /// Whether the host, whose room is `room`, may send one more letter.
+    /// Whether the host may send one more letter, given a capacity of `room` bytes.
     pub fn has_room_for_host(&self, message: &[u8], room: usize) -> bool {
         self.from_host + letter_bytes(message.len()) <= room
     }
@@ -88,8 +89,10 @@ impl Backlog {
     pub fn filter(&mut self, stride: usize, finder: &Finder) {
         let mut len = 0;
         for start in (0..self.letters.len()).step_by(stride) {
-            if let Some(coming) =
-                self.letters.get(start + FETCH_AHEAD * stride..).filter(|rest| !rest.is_empty())
+            if let Some(coming) = self
+                .letters
+                .get(start + PREFETCH_DISTANCE * stride..)
+                .filter(|rest| !rest.is_empty())
             {
                 finder.fetch(open(coming).0);
             }

@@ -1,5 +1,5 @@
-//! Mistakes that the compiler catches, as doctests. Only a nightly compiler checks an error's code, so
-//! each has a twin that compiles, and differs from it in the mistake alone.
+//! Mistakes that the compiler catches, as doctests. Only a nightly compiler checks the error code,
+//! so each test has a twin that compiles and differs only in the mistake.
 
 macro_rules! mistakes {
     ($($name:ident $($code:ident)?: $before:literal [$wrong:literal | $right:literal] $after:literal;)*) => {$(

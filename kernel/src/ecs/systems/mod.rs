@@ -1,4 +1,4 @@
-//! Components, queries and system parameters. Their public face is [`crate::systems`].
+//! Components, queries and system parameters. [`crate::systems`] exports the public items.
 
 pub(crate) mod bundle;
 pub(crate) mod changes;

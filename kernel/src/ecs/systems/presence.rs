@@ -1,4 +1,4 @@
-//! Reads the bits that say which of the host's components each stub has.
+//! Reads the presence bits, which record which host components each stub has.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use throng_layouts::{LANES, Lanes, Signature, Table, set_bits};
 use super::tables::Run;
 use crate::state::stubs::columns::presence;
 
-/// The numbers of the bytes of a signature that are not zero, each with that byte.
+/// The index and value of each non-zero byte of a signature.
 #[inline(always)]
 pub(crate) fn bytes_of(mut signature: Signature) -> impl Iterator<Item = (usize, u8)> {
     std::iter::from_fn(move || {
@@ -45,7 +45,7 @@ pub(super) struct StubRuns<'w> {
 }
 
 impl<'w> StubRuns<'w> {
-    /// Those of `rows` that have the `tested` components as `like` has them.
+    /// Iterates over the runs in `rows` whose `tested` components match those of `like`.
     #[inline]
     pub fn new(like: Run<'w>, [tested, optional]: [Signature; 2], rows: Range<usize>) -> Self {
         let scanned = Scan { batch: usize::MAX, matches: 0, edges: 0 };
@@ -102,12 +102,12 @@ impl<'w> Iterator for StubRuns<'w> {
     }
 }
 
-/// A bit for each byte whose `tested` bits are as `wanted`, found eight bytes to a word.
+/// A bit for each byte whose `tested` bits equal `wanted`. It processes eight bytes per word.
 #[inline]
 fn rows_where(bytes: &Lanes<u8>, tested: u8, wanted: u8) -> u32 {
     const ONES: u64 = u64::MAX / 0xff;
     const LOW_SEVEN: u64 = ONES * 0x7f;
-    // Multiplying by it brings the top bit of every byte together in the top byte.
+    // Multiplying by this gathers the top bit of every byte into the top byte.
     const GATHER: u64 = 0x0002_0408_1020_4081;
     let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
     words.enumerate().fold(0, |rows, (number, word)| {

@@ -1,4 +1,4 @@
-//! Queries: all the rows that match some terms, or one of them by its handle.
+//! Queries: access to all the rows that match some terms, or to one row by its handle.
 
 #![allow(unsafe_code, reason = "borrows rows of opaque columns")]
 
@@ -13,13 +13,13 @@ use crate::Handle;
 
 /// The terms of a query: one of these, or a tuple of up to twelve.
 ///
-/// | For one row | For a run of rows | Matches those that |
+/// | For one row | For a run of rows | Matches stubs and entities that |
 /// |---|---|---|
 /// | `&T`, `&mut T` | `&[T]`, `&mut [T]` | have the component |
-/// | `Option<&T>`, `Option<&mut T>` | `Option<&[T]>`, `Option<&mut [T]>` | have it or not |
+/// | `Option<&T>`, `Option<&mut T>` | `Option<&[T]>`, `Option<&mut [T]>` | may or may not have the component |
 /// | [`Handle`] | [`Handles`](crate::systems::Handles) | exist |
 /// | [`StubRef`](crate::systems::StubRef) | | are stubs |
-/// | [`With<T>`](crate::systems::With), [`Without<T>`](crate::systems::Without) | the same | have it, or lack it |
+/// | [`With<T>`](crate::systems::With), [`Without<T>`](crate::systems::Without) | the same | have the component, or lack it |
 ///
 /// No query matches a stub that is pending or retired, or an entity before its first sync point.
 #[diagnostic::on_unimplemented(
@@ -33,7 +33,7 @@ impl<Q: Fetch> QueryData for Q {}
 /// The stubs and entities that match `Q`, whatever phases they take part in. People come first,
 /// then vehicles, then entities, in an order that is the same in every run.
 ///
-/// As a parameter, one that writes keeps its system from being divided among threads.
+/// As a system parameter, a query that writes keeps the system from being divided among threads.
 pub struct Query<'w, Q: QueryData> {
     tables: Tables<'w>,
     state: Q::State,
@@ -50,7 +50,7 @@ pub(crate) fn declare<Q: Fetch>(registry: &Registry) -> Result<(Q::State, Access
 
 impl<'w, Q: QueryData> Query<'w, Q> {
     /// # Safety
-    /// While it lives, nothing else writes what it reads, or uses what it writes.
+    /// While the query lives, nothing else may write what it reads, or use what it writes.
     #[inline(always)]
     pub(crate) unsafe fn new(tables: Tables<'w>, (state, access): (Q::State, Access)) -> Self {
         Self { tables, state, access }
@@ -62,11 +62,11 @@ impl<'w, Q: QueryData> Query<'w, Q> {
     where
         Q: ReadOnly,
     {
-        // SAFETY: it only reads.
+        // SAFETY: the query is read-only.
         unsafe { self.item(handle) }
     }
 
-    /// The same, for a query that writes.
+    /// Like [`Self::get`], for a query that writes.
     #[inline]
     pub fn get_mut(&mut self, handle: Handle) -> Option<Q::Item<'_>> {
         // SAFETY: the item borrows the query exclusively.
@@ -79,37 +79,37 @@ impl<'w, Q: QueryData> Query<'w, Q> {
         self.tables.find(handle, &self.access).is_some()
     }
 
-    /// How many match.
+    /// The number of matching stubs and entities.
     pub fn count(&self) -> usize {
         self.tables.runs(self.access).map(|run| run.len).sum()
     }
 
-    /// The item of each.
+    /// Iterates over the matching items.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Q::Item<'w>> + use<'w, Q>
     where
         Q: ReadOnly,
     {
-        // SAFETY: it only reads.
+        // SAFETY: the query is read-only.
         unsafe { self.items() }
     }
 
-    /// The same, for a query that writes.
+    /// Like [`Self::iter`], for a query that writes.
     #[inline]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = Q::Item<'_>> {
         // SAFETY: the items borrow the query exclusively.
         unsafe { self.items() }
     }
 
-    /// Calls a function with the item of each. It is the fastest way through, as the loop is compiled
-    /// for each instruction set, like a system's.
+    /// Calls a function with each matching item. This is the fastest way to iterate, because the
+    /// loop is compiled for each instruction set, like a system's.
     #[inline]
     pub fn for_each<'a>(&'a mut self, each: impl FnMut(Q::Item<'a>)) {
         self.tables.0.context.simd.run(ForEach { query: self, each });
     }
 
     /// # Safety
-    /// The item does not outlive the world, and no other item of that row lives if it writes.
+    /// The item must not outlive the world. If it writes, no other item of that row may be alive.
     #[inline(always)]
     unsafe fn item<'a>(&self, handle: Handle) -> Option<Q::Item<'a>>
     where
@@ -117,7 +117,7 @@ impl<'w, Q: QueryData> Query<'w, Q> {
     {
         let run = self.tables.find(handle, &self.access)?;
         let rows = Rows { known: handle, ..Rows::new(run.start, 1) };
-        // SAFETY: the run matches; the rest was promised to `new`, and by the caller.
+        // SAFETY: the run matches, and the callers of `new` and of this method uphold the rest.
         Some(unsafe { Q::get(Q::bind(self.state, &run), rows) })
     }
 
@@ -132,7 +132,7 @@ impl<'w, Q: QueryData> Query<'w, Q> {
         self.tables.runs(access).flat_map(move |run| {
             let bound = Q::bind(state, &run);
             Rows::by_call(&run, Q::CALLS).map(move |rows| {
-                // SAFETY: the run matches and each row comes once; the rest is as for `item`.
+                // SAFETY: the run matches and each row is visited once; the rest is as for `item`.
                 unsafe { Q::get(bound, rows) }
             })
         })
@@ -159,7 +159,8 @@ impl<'a, Q: QueryData, Each: FnMut(Q::Item<'a>)> Pass for ForEach<'a, '_, Q, Eac
             |run| {
                 let bound = Q::bind(state, run);
                 for rows in Rows::by_call(run, Q::CALLS) {
-                    // SAFETY: the run matches, each row comes once, and the query is borrowed exclusively.
+                    // SAFETY: the run matches, each row is visited once, and the query is borrowed
+                    // exclusively.
                     (self.each)(unsafe { Q::get(bound, rows) });
                 }
             },

@@ -1,5 +1,5 @@
-//! The values of fields, for code that knows no Rust types. They are read from the packed form, and
-//! only valid ones are written to it.
+//! Field values, for code that does not know the Rust types. Values are read from the packed form,
+//! and only valid values are written to it.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use crate::{Handle, StubId, Token};
 pub enum Value<'a> {
     /// A `bool`.
     Bool(bool),
-    /// A whole number of any width and sign.
+    /// An integer of any width and signedness.
     Int(i128),
     /// An `f32`.
     F32(f32),
@@ -36,13 +36,13 @@ pub struct Inspected<'w> {
 }
 
 impl<'w> Inspected<'w> {
-    /// Its name, and the types of its fields.
+    /// The component's name, and the types of its fields.
     pub fn info(&self) -> &'w ComponentInfo {
         self.info
     }
 
-    /// Each value in order, with the path that sets it. An array's items are `colour.0`, `colour.1`
-    /// and so on, unless it has only one.
+    /// Each value in order, with the path by which it can be set. An array's items are `colour.0`,
+    /// `colour.1` and so on, unless the array has only one item.
     pub fn values(&self) -> impl Iterator<Item = (String, Value<'static>)> {
         packed_fields(self.info).flat_map(move |(start, field)| {
             (0..field.count).map(move |item| {
@@ -58,7 +58,7 @@ pub(crate) fn item_path(path: &str, count: usize, item: usize) -> String {
     if count == 1 { path.into() } else { Field::join(path, &item.to_string()) }
 }
 
-/// Each field, after where it starts in the packed form.
+/// Each field, with its offset in the packed form.
 pub(crate) fn packed_fields(info: &ComponentInfo) -> impl Iterator<Item = (usize, &Field)> {
     info.fields.iter().scan(0, |end, field| {
         let start = *end;
@@ -67,7 +67,7 @@ pub(crate) fn packed_fields(info: &ComponentInfo) -> impl Iterator<Item = (usize
     })
 }
 
-/// Where the value with a path of [`Inspected::values`] is in the packed form, and its type.
+/// The packed offset and the type of the value at a path from [`Inspected::values`].
 pub(crate) fn find_item(info: &ComponentInfo, path: &str) -> Option<(usize, Scalar)> {
     packed_fields(info).find_map(|(start, field)| {
         let item = if field.count == 1 { 0 } else { path.rsplit('.').next()?.parse().ok()? };
@@ -77,7 +77,7 @@ pub(crate) fn find_item(info: &ComponentInfo, path: &str) -> Option<(usize, Scal
 }
 
 impl Scalar {
-    /// Its bytes in the packed form.
+    /// The scalar's size in the packed form, in bytes.
     pub(crate) const fn width(self) -> usize {
         match self {
             Self::Bool | Self::U8 | Self::I8 | Self::Enum(_) => 1,
@@ -109,7 +109,8 @@ impl Scalar {
 }
 
 impl Value<'_> {
-    /// The value that `bytes` start with, unless they hold none of this type.
+    /// Reads the value at the start of `bytes`. Returns `None` if they hold no valid value of this
+    /// type.
     pub(crate) fn read(scalar: Scalar, bytes: &[u8]) -> Option<Self> {
         let (mut word, width) = ([0; 8], scalar.width());
         word[..width].copy_from_slice(bytes.get(..width)?);
@@ -129,7 +130,7 @@ impl Value<'_> {
         })
     }
 
-    /// Writes it at the start of `bytes`, if the type holds it exactly.
+    /// Writes the value at the start of `bytes`, if the type can hold it exactly.
     pub(crate) fn write(self, scalar: Scalar, bytes: &mut [u8]) -> Option<()> {
         let width = scalar.width();
         let within = |low: i128| {
@@ -145,7 +146,7 @@ impl Value<'_> {
             }
             (Scalar::F32, Self::F32(value)) => value.to_bits().into(),
             (Scalar::F64, Self::F64(value)) => value.to_bits(),
-            // What a cast makes of a NaN's other bits differs between machines.
+            // A cast does not treat a NaN's payload bits the same on every machine.
             (Scalar::F32, _) if self.real()?.is_nan() => 0x7fc0_0000,
             (Scalar::F64, _) if self.real()?.is_nan() => 0x7ff8 << 48,
             (Scalar::F32, _) => {
@@ -176,7 +177,7 @@ impl Value<'_> {
         match self {
             Self::F32(real) => Some(real.into()),
             Self::F64(real) => Some(real),
-            // The cast back saturates, which would hide the rounding of the greatest.
+            // The cast back saturates, which would hide the rounding of `i128::MAX`.
             Self::Int(whole) if whole < i128::MAX && whole as f64 as i128 == whole => {
                 Some(whole as f64)
             }

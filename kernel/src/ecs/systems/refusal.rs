@@ -1,4 +1,4 @@
-//! Why a registration, a system or a change was refused.
+//! Why a registration, a system or a change was rejected.
 
 use std::fmt;
 
@@ -6,11 +6,11 @@ use throng_layouts::Lack;
 
 use crate::{Error, Handle};
 
-/// A refusal. What was refused has changed nothing.
+/// An error from the component and system API. The rejected operation has changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Refusal {
-    /// The system at fault, if it was one.
+    /// The system at fault, if any.
     pub system: Option<&'static str>,
     /// The component, resource or message concerned.
     pub component: Option<&'static str>,
@@ -20,7 +20,7 @@ pub struct Refusal {
     pub fault: Fault,
 }
 
-/// What is wrong.
+/// The cause of a [`Refusal`].
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Fault {
@@ -33,58 +33,60 @@ pub enum Fault {
     /// No system sends or receives the message.
     #[error("is not a message of any system")]
     NoMessage,
-    /// Another type has its name.
+    /// Another type has the same name.
     #[error("has the name of another type; give one `#[component(name = \"...\")]`")]
     NameTaken,
     /// One parameter writes what another uses.
     #[error("is borrowed mutably and used again")]
     Aliased,
-    /// It is in a bundle twice, or in two parameters that may only come once.
+    /// The type appears twice in a bundle, or in two parameters of a kind that may appear only
+    /// once.
     #[error("is given twice")]
     Twice,
-    /// Nothing could match.
+    /// The query could never match.
     #[error("is both required and excluded")]
     Contradiction,
     /// Slices are mixed with single values or with a message.
     #[error("mixes column slices with parameters for one entity")]
     MixedShapes,
-    /// It returns `bool`, but is not called for single entities.
+    /// The system returns `bool`, but is not called for single entities.
     #[error("returns bool, which only a system that takes one entity can")]
     NobodyToLeave,
-    /// The phase is one of the kernel's.
+    /// The phase is a kernel phase, not a host phase.
     #[error("needs a host phase, and not one of the kernel's")]
     KernelPhase,
-    /// The flags have bits that are no phase's.
+    /// The flags have bits that do not belong to any phase.
     #[error("has unknown bits in its phases")]
     UnknownPhases,
-    /// Only the world gives this component.
+    /// Only the world can add this component.
     #[error("is built in, and cannot be used so")]
     BuiltIn,
     /// The component is not registered for this kind of stub.
     #[error("is not registered for this kind of stub")]
     WrongKind,
-    /// The handle is null, has ended, or is another world's.
+    /// The handle is null, is stale, or belongs to another world.
     #[error("is null, stale or from another world")]
     Stale,
-    /// It is about to be removed.
+    /// The target is about to be removed.
     #[error("is pending removal")]
     Leaving,
     /// The component was added since the last sync point.
     #[error("cannot be removed before the sync point that adds it")]
     AddedThenRemoved,
-    /// The entity was made since the last sync point.
+    /// The entity was created since the last sync point.
     #[error("cannot be read before the sync point that makes its entity")]
     Pending,
-    /// No component, or no resource, has the name that was given.
+    /// No component or resource has the given name.
     #[error("names a component or a resource that this world does not have")]
     UnknownName,
-    /// No field has the path that was given.
+    /// No field has the given path.
     #[error("has no field with this path; an array's items are `name.0`, `name.1` and so on")]
     UnknownField,
     /// The target does not have the component, or is about to lose it.
     #[error("is not a component of this stub or entity")]
     Absent,
-    /// The value is of another type than the field, out of its range, or not one of its variants.
+    /// The value has a different type from the field, is out of the field's range, or is not one of
+    /// its variants.
     #[error("cannot hold this value exactly in a field of type {expected}")]
     WrongValue {
         /// The field's type.
@@ -96,16 +98,16 @@ pub enum Fault {
         /// The limit.
         bytes: u32,
     },
-    /// A limit is reached.
+    /// A limit has been reached.
     #[error("does not fit: {limit} is reached")]
     Full {
-        /// The setting to raise, or what is counted.
+        /// The setting to raise, or a description of the fixed limit.
         limit: &'static str,
     },
     /// The world is in the middle of a step, or of a run of systems.
     #[error("was called out of turn")]
     OutOfTurn,
-    /// A command or a setting was refused.
+    /// A command or a setting was rejected.
     #[error(transparent)]
     Field(Error),
 }

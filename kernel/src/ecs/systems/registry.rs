@@ -1,4 +1,5 @@
-//! The types that a world knows, numbered, with what it needs to handle their values untyped.
+//! The types that a world knows. Each has a number, and functions that handle its values without
+//! the Rust type.
 
 #![allow(unsafe_code, reason = "reads and writes columns whose type is known only by number")]
 
@@ -13,16 +14,17 @@ use crate::PerKind;
 use crate::ecs::foreign;
 use crate::ecs::foreign::Type;
 
-/// The most bytes in a component or a message. The smallest table of entities holds 14 such.
+/// The maximum size of a component or a message. The smallest entity table holds 14 values of this
+/// size.
 pub(crate) const MAX_VALUE_BYTES: usize = 4096;
 pub(crate) const MAX_RESOURCE_BYTES: usize = 1 << 24;
 
-/// A type with its functions.
+/// A type-erased type: its description and its functions.
 #[derive(Debug)]
 pub(crate) struct Erased {
     pub info: ComponentInfo,
     pub packed_bytes: usize,
-    /// What code in another language knows it as.
+    /// The type by which code in another language knows it.
     foreign: Option<Type>,
     is_portable: bool,
     pack: unsafe fn(&ComponentInfo, *const u8, &mut [u8]),
@@ -38,11 +40,12 @@ impl Erased {
             foreign: None,
             is_portable: T::IS_PORTABLE,
             is_value: |_, bytes| T::unpack(bytes).is_some(),
-            // SAFETY: it is the promise of the caller of `Self::pack`.
+            // SAFETY: the caller of `Self::pack` guarantees that `value` points to a `T`.
             pack: |_, value, bytes| unsafe { &*value.cast::<T>() }.pack(bytes),
             unpack: |_, bytes, slot| {
                 let value = T::unpack(bytes).expect("it was packed from a value");
-                // SAFETY: it is the promise of the caller of `Self::unpack`.
+                // SAFETY: the caller of `Self::unpack` guarantees exclusive access to a slot for a
+                // `T`.
                 unsafe { slot.cast::<T>().write(value) }
             },
         }
@@ -68,38 +71,40 @@ impl Erased {
     /// Packs the value in a row of a column.
     ///
     /// # Safety
-    /// The row holds a value of this type, which nobody is writing.
+    /// The row must hold a value of this type, and nothing may be writing to it.
     #[inline]
     pub unsafe fn pack(&self, column: *mut u8, row: usize, bytes: &mut [u8]) {
-        // SAFETY: it is the caller's promise.
+        // SAFETY: the caller guarantees that the row holds a value of this type, which is not being
+        // written.
         unsafe { (self.pack)(&self.info, column.add(row * self.info.size), bytes) }
     }
 
     /// Writes a packed value to a row of a column.
     ///
     /// # Safety
-    /// The column is of this type and has the row, which nobody else is using.
+    /// The column must be of this type and contain the row, and the caller must have exclusive
+    /// access to the row.
     #[inline]
     pub unsafe fn unpack(&self, bytes: &[u8], column: *mut u8, row: usize) {
-        // SAFETY: it is the caller's promise.
+        // SAFETY: the caller guarantees exclusive access to this row of a column of this type.
         unsafe { (self.unpack)(&self.info, bytes, column.add(row * self.info.size)) }
     }
 }
 
-/// The types of one use: components, resources or messages.
+/// The registered types of one category: components, resources or messages.
 #[derive(Debug)]
 pub(crate) struct Catalogue {
     types: Interner<TypeId>,
     entries: Vec<Erased>,
-    /// The number of the first type. The last is below 128.
+    /// The number of the first type. All numbers are below 128.
     first: u8,
-    most_bytes: usize,
+    max_bytes: usize,
     limit: &'static str,
 }
 
 impl Catalogue {
-    fn new(first: u8, most_bytes: usize, limit: &'static str) -> Self {
-        Self { types: Interner::default(), entries: Vec::new(), first, most_bytes, limit }
+    fn new(first: u8, max_bytes: usize, limit: &'static str) -> Self {
+        Self { types: Interner::default(), entries: Vec::new(), first, max_bytes, limit }
     }
 
     #[inline]
@@ -107,7 +112,7 @@ impl Catalogue {
         self.types.find(&TypeId::of::<T>()).map(|index| self.first + index as u8)
     }
 
-    /// A type's number, which is given now if it has none.
+    /// Returns a type's number, and registers the type if it is new.
     pub fn enter<T: Component>(&mut self) -> Result<u8, Refusal> {
         match self.find::<T>() {
             Some(number) => Ok(number),
@@ -120,7 +125,7 @@ impl Catalogue {
         self.iter().find(|(_, entry)| entry.foreign == Some(foreign)).map(|(number, _)| number)
     }
 
-    /// As [`Self::enter`]. A Rust type of the same name and layout is taken to be the same type.
+    /// Like [`Self::enter`]. A Rust type with the same name and layout is treated as the same type.
     pub fn enter_foreign(&mut self, foreign: Type) -> Result<u8, Refusal> {
         let is_same = |entry: &Erased| entry.is_portable && entry.info == *foreign.info();
         match self.entries.iter().position(is_same) {
@@ -129,7 +134,7 @@ impl Catalogue {
                 self.entries[index].foreign = Some(foreign);
                 Ok(self.first + index as u8)
             }
-            // No component is a `Type`, so no search by a Rust type finds it.
+            // `Type` is not a component, so a lookup by Rust type never finds this entry.
             None => self.push(TypeId::of::<Type>(), Erased::of_foreign(foreign), 1),
         }
     }
@@ -138,8 +143,8 @@ impl Catalogue {
         let ComponentInfo { name, size, .. } = erased.info;
         let fault = match () {
             _ if self.entries.iter().any(|entry| entry.info.name == name) => Fault::NameTaken,
-            _ if size.max(erased.packed_bytes) > self.most_bytes || align > COLUMN_ALIGN => {
-                Fault::TooLarge { bytes: self.most_bytes as u32 }
+            _ if size.max(erased.packed_bytes) > self.max_bytes || align > COLUMN_ALIGN => {
+                Fault::TooLarge { bytes: self.max_bytes as u32 }
             }
             _ if usize::from(self.first) + self.len() == Signature::BITS as usize => {
                 Fault::Full { limit: self.limit }
@@ -157,7 +162,7 @@ impl Catalogue {
         &self.entries[usize::from(number - self.first)]
     }
 
-    /// Whether a number is a type's, and some bytes are a packed value of it.
+    /// Whether `number` is a registered type, and `packed` is a valid packed value of that type.
     pub fn is_value(&self, number: u8, packed: &[u8]) -> bool {
         let erased =
             number.checked_sub(self.first).and_then(|it| self.entries.get(usize::from(it)));
@@ -172,7 +177,7 @@ impl Catalogue {
         (self.first..).zip(&self.entries)
     }
 
-    /// What each type is known as, by number.
+    /// The Rust and foreign identity of each type, indexed by number.
     pub fn keys(&self) -> Vec<(TypeId, Option<Type>)> {
         self.types.keys().iter().zip(&self.entries).map(|(&id, it)| (id, it.foreign)).collect()
     }
@@ -192,7 +197,7 @@ pub struct Registry {
     pub(crate) components: Catalogue,
     pub(crate) resources: Catalogue,
     pub(crate) messages: Catalogue,
-    /// What the rows of each table of stubs can have.
+    /// The components that the rows of each stub table can have.
     pub(crate) stub_shapes: PerKind<Shape>,
 }
 

@@ -1,5 +1,5 @@
-//! The host's state: its types, entities and resources, and the changes that wait for a sync point.
-//! It takes no room until the host first uses it.
+//! The host's ECS state: its types, entities and resources, and the changes waiting for a sync
+//! point. It allocates nothing until the host first uses it.
 
 use std::collections::VecDeque;
 
@@ -14,7 +14,7 @@ use super::{Fault, Refusal};
 use crate::state::stubs::Stubs;
 use crate::{Command, Handle, Limits};
 
-/// The refusals that a frame lists. More are only counted.
+/// The maximum number of refusals that a frame lists. Further refusals are only counted.
 const MAX_REFUSALS: usize = 256;
 
 #[derive(Debug)]
@@ -23,24 +23,24 @@ pub(crate) struct Runtime {
     pub registry: Registry,
     pub entities: Archetypes,
     pub most_entities: usize,
-    /// A table for each, whose blank row is its value.
+    /// A table for each resource, whose blank row holds the value.
     pub resources: Vec<Table>,
     pub reassignments: Reassignments,
     pub has_refused_plans: bool,
     pub scratch: Scratch,
-    /// The values and messages that the host has queued by its own calls.
+    /// The values and messages that the host has queued by direct calls.
     pub log: Log,
     pub log_has_letters: bool,
     pub hub: Hub,
-    /// The commands of systems, each with its system's name.
+    /// Commands from systems, each with the system's name.
     pub commands: VecDeque<(Command, &'static str)>,
-    /// The handles of the host's last batch.
+    /// The handles of the entities in the host's last batch.
     pub created: Vec<Handle>,
     pub refusals: Vec<Refusal>,
     pub refused: u32,
-    /// Whether any of those refused found a limit reached.
+    /// Whether any refusal was caused by a limit.
     pub was_full: bool,
-    /// Off only to measure what it gains.
+    /// Turned off only to measure the gain from prefetching.
     pub prefetches: bool,
 }
 
@@ -80,7 +80,7 @@ impl Runtime {
         reserve_total(&mut self.refusals, MAX_REFUSALS);
     }
 
-    /// Where a resource's value is.
+    /// A pointer to a resource's value.
     #[inline]
     pub fn resource(&self, number: u8) -> *mut u8 {
         self.resources[usize::from(number)].opaque(FIRST_OPAQUE)
@@ -100,7 +100,7 @@ impl Runtime {
         (self.refused, self.was_full) = (0, false);
     }
 
-    /// Removes every entity, and all that waits. Types and resources stay.
+    /// Removes every entity and everything queued. Types and resources are kept.
     pub fn reset(&mut self) {
         self.entities.clear();
         self.reassignments.clear();

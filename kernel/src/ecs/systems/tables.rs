@@ -1,8 +1,8 @@
-//! One view of the stubs' tables and the entities', as runs of rows that match a query.
+//! A single view of the stub tables and the entity tables, as runs of rows that match a query.
 //!
-//! An entity's components are those of its table. A stub never leaves the table of its kind, whose
-//! order the kernel keeps for the cache: there every component has a column, and presence bits say
-//! which rows have it.
+//! An entity has the components of its table. A stub never leaves the table of its kind, which the
+//! kernel keeps in a cache-friendly order. That table has a column for every component, and
+//! presence bits record which rows have it.
 
 use std::ops::Range;
 
@@ -14,24 +14,25 @@ use crate::ecs::scope::Scope;
 use crate::state::stubs::{PENDING_TABLE, Stubs};
 use crate::{Handle, Kind};
 
-/// The rows in a chunk. It is fixed, so that work is divided alike on every machine.
+/// The number of rows in a chunk. It is fixed, so that work is divided the same way on every
+/// machine.
 pub(crate) const CHUNK_ROWS: usize = 2048;
 
 /// Which table a row is in.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Home {
-    /// One of the stubs' store.
+    /// A table of the stub store.
     Stubs(u32),
     Entities(u32),
 }
 
-/// Neighbouring rows that are alike in all that a query asks about.
+/// Consecutive rows that agree on every component that a query asks about.
 #[derive(Clone, Copy)]
 pub struct Run<'w> {
     pub(crate) world: Scope<'w>,
     pub(crate) table: &'w Table,
     pub(crate) home: Home,
-    /// Its components, of those asked about.
+    /// Which of the queried components the rows have.
     pub(crate) signature: Signature,
     pub(crate) start: usize,
     pub(crate) len: usize,
@@ -89,14 +90,14 @@ impl<'w> Tables<'w> {
         self.0.runtime.registry.stub_shapes[kind]
     }
 
-    /// The shape of each archetype: those of the stubs, and then those of the entities.
+    /// The shape of each archetype: first those of stubs, then those of entities.
     pub fn shapes(self) -> impl Iterator<Item = Shape> {
         let of_entities =
             self.entities().signatures().iter().map(|&fixed| Shape { fixed, varying: 0 });
         Kind::ON_LANES.map(|kind| self.stub_shape(kind)).into_iter().chain(of_entities)
     }
 
-    /// Every chunk in order, with the number of its shape.
+    /// Every chunk in order, with the index of its shape.
     pub fn chunks(self) -> impl Iterator<Item = (Chunk, usize)> {
         let of_kind = move |kind: Kind| {
             let starts = (0..self.stubs().table(kind).len()).step_by(CHUNK_ROWS);
@@ -111,8 +112,9 @@ impl<'w> Tables<'w> {
         Kind::ON_LANES.into_iter().flat_map(of_kind).chain(of_entities)
     }
 
-    /// Calls `each` for the runs that match in so many rows from the start of each chunk. It is not an iterator, since one that
-    /// held both sorts of chunk would cost more to set up than a small chunk does to run.
+    /// Calls `each` for every matching run. Each chunk comes with the number of rows to scan from
+    /// its start. This is not an iterator, because an iterator over both kinds of chunk would cost
+    /// more to set up than a small chunk costs to run.
     #[inline(always)]
     pub fn for_each_run(
         self,
@@ -142,7 +144,7 @@ impl<'w> Tables<'w> {
         }
     }
 
-    /// Every table, as its first chunk and as many rows as it could have.
+    /// Every table, as its first chunk with the maximum row count.
     #[inline(always)]
     pub fn whole(self) -> impl Iterator<Item = (Chunk, usize)> {
         let chunk = |index: usize| match Kind::ON_LANES.get(index) {
@@ -162,13 +164,14 @@ impl<'w> Tables<'w> {
         Kind::ON_LANES.into_iter().filter_map(of_kind).flatten().chain(of_entities)
     }
 
-    /// A run of the one row of a handle, if it has joined and matches.
+    /// The one-row run of a handle, if the stub or entity is not pending and matches.
     #[inline(always)]
     pub fn find(self, handle: Handle, access: &Access) -> Option<Run<'w>> {
         Finder::new(self.0, access).find(handle, |&run| run)
     }
 
-    /// The row of a visible entity, or of any stub, with which it has of the components `asked`.
+    /// The row of a visible entity or of any stub. Its signature tells which of the components
+    /// `asked` it has.
     #[inline(always)]
     pub fn locate(self, handle: Handle, asked: Signature) -> Option<Run<'w>> {
         if !handle.0.is_entity() {
@@ -186,7 +189,7 @@ impl<'w> Tables<'w> {
         })
     }
 
-    /// What a system that is called once is called for.
+    /// The empty run for a system that is called only once.
     pub fn no_rows(self) -> Run<'w> {
         let (table, home) =
             (&self.stubs().store.tables[PENDING_TABLE], Home::Stubs(PENDING_TABLE as u32));
@@ -238,7 +241,7 @@ impl<'w> Tables<'w> {
     }
 }
 
-/// Looks up many handles for one query, with all that it reads at hand.
+/// Looks up many handles for one query. It caches the references that a lookup needs.
 pub(crate) struct Finder<'w> {
     world: Scope<'w>,
     handles: HandleView<'w, Place>,
@@ -261,7 +264,7 @@ impl<'w> Finder<'w> {
         }
     }
 
-    /// Asks for what [`Self::find`] reads first.
+    /// Prefetches the first data that [`Self::find`] reads.
     #[inline(always)]
     pub fn fetch(&self, handle: Handle) {
         match handle.0.is_entity() {
@@ -270,7 +273,8 @@ impl<'w> Finder<'w> {
         }
     }
 
-    /// What `with` makes of the one row of a handle, if it has joined and matches.
+    /// Applies `with` to the one-row run of a handle, if the stub or entity is not pending and
+    /// matches.
     #[inline(always)]
     pub fn find<T>(&self, handle: Handle, with: impl Fn(&Run<'w>) -> T) -> Option<T> {
         let Some(place) = self.handles.find(handle.0) else {
@@ -299,7 +303,7 @@ impl<'w> Finder<'w> {
     }
 }
 
-/// Remembers what was made of the tables of entities that were last found to match.
+/// Caches a computed value for each entity table that recently matched.
 pub(crate) struct Memo<T>([Option<(u32, u32, T)>; 32]);
 
 impl<T: Copy> Memo<T> {
@@ -308,7 +312,8 @@ impl<T: Copy> Memo<T> {
         Self([None; _])
     }
 
-    /// What `of_table` makes of a handle's table, and its row, if it has joined and matches.
+    /// Returns the result of `of_table` for a handle's table, and the handle's row, if the stub or
+    /// entity is not pending and matches.
     #[inline(always)]
     pub fn find<'w>(
         &mut self,

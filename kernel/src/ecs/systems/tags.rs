@@ -1,4 +1,4 @@
-//! The bits of a signature that the world keeps for itself, and the tags that stand for some.
+//! The signature bits that the world reserves, and the tag types that represent some of them.
 
 use std::any::TypeId;
 
@@ -8,10 +8,10 @@ use super::{Component, Fault};
 use crate::state::stubs::columns::HIDDEN_FROM_SYSTEMS;
 use crate::{Kind, Phase};
 
-// The lowest bits are those of `Phases`, each set for a phase that is skipped. So the usual entity,
+// The lowest bits are those of `Phases`, each set for a phase that is skipped. So a typical entity,
 // which skips none, needs no archetype of its own.
 pub(crate) const SKIPS: Signature = Phases::all().bits() as Signature;
-/// A stub that is retired, or from before a reset.
+/// A stub that is retired, or that was created before a reset.
 pub(crate) const LEAVING: Signature = HIDDEN_FROM_SYSTEMS as Signature;
 pub(crate) const PROTOTYPE: Signature = 1 << 7;
 pub(crate) const STUB: Signature = 1 << 8;
@@ -33,8 +33,8 @@ pub struct Person;
 #[derive(Clone, Copy, Component, Debug)]
 pub struct Vehicle;
 
-/// Makes a new entity a model for [`World::clone_entity`](crate::World::clone_entity). Only queries
-/// that ask for this tag see it, and its clones lack the tag.
+/// Makes a new entity a template for [`World::clone_entity`](crate::World::clone_entity). Only
+/// queries that ask for this tag see the entity, and its clones do not have the tag.
 #[derive(Clone, Copy, Component, Debug)]
 pub struct Prototype;
 
@@ -50,7 +50,7 @@ pub(crate) fn built_in<T: 'static>() -> Option<u8> {
 }
 
 bitflags::bitflags! {
-    /// The host phases whose systems a stub or an entity takes part in. It starts in all.
+    /// The host phases whose systems a stub or an entity takes part in. The default is all phases.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct Phases: u8 {
@@ -70,7 +70,7 @@ bitflags::bitflags! {
 }
 
 impl Phases {
-    /// A phase's flag, unless it is one of the kernel's.
+    /// A phase's flag, or `None` for a kernel phase.
     pub const fn of(phase: Phase) -> Option<Self> {
         match phase {
             Phase::Control => Some(Self::CONTROL),
@@ -83,7 +83,7 @@ impl Phases {
         }
     }
 
-    /// The bits of the phases that are skipped, unless it has unknown bits.
+    /// The bits of the skipped phases. Fails if `self` has unknown bits.
     pub(crate) fn skips(self) -> Result<u8, Fault> {
         Self::from_bits(self.bits()).map(|known| (!known).bits()).ok_or(Fault::UnknownPhases)
     }

@@ -1,4 +1,5 @@
-//! New entities. Each is written once, straight to its table, where it is hidden until a sync point.
+//! Creates entities. Each is written once, directly to its table, where it is hidden until a sync
+//! point.
 
 #![allow(unsafe_code, reason = "writes new rows of opaque columns")]
 
@@ -13,7 +14,7 @@ use crate::ecs::systems::{Bundle, Fault, Phases, Refusal};
 use crate::state::stubs::Stubs;
 
 impl Runtime {
-    /// Makes an entity of each bundle, or none if they do not all fit.
+    /// Creates an entity from each bundle. Creates none if they do not all fit.
     #[inline]
     pub fn spawn_batch<B: Bundle>(
         &mut self,
@@ -22,18 +23,19 @@ impl Runtime {
     ) -> Result<(), Refusal> {
         let ((bits, signature), mut left) = (B::resolve(&self.registry)?, bundles.len());
         self.check_room(signature, left)?;
-        // Taken first, so that no table is opened for a row that never comes.
+        // Take the bundle first, so that no table is opened if the iterator ends early.
         while let Some(first) = (left > 0).then(|| bundles.next()).flatten() {
             let number = self.entities.open(signature, left).map_err(Fault::from)?;
             let table = &self.entities.tables()[number];
             let (columns, start) = (B::columns(bits, table), table.len());
             let end = table.capacity().min(start + left);
-            // SAFETY: the table has the bundle's signature and room, and nobody uses rows past its end.
+            // SAFETY: the table has the bundle's signature and room for the row, and rows past its
+            // end are not in use.
             unsafe { first.write(columns, start) };
             self.entities.create(number, 1, |handle| each(Handle(handle)));
             let mut row = start + 1;
             for bundle in bundles.by_ref().take(end - row) {
-                // SAFETY: likewise, as the row is below `end`.
+                // SAFETY: as above, because the row is below `end`.
                 unsafe { bundle.write(columns, row) };
                 row += 1;
             }
@@ -43,7 +45,8 @@ impl Runtime {
         Ok(())
     }
 
-    /// Makes an entity of the components with these bits, packed one after another.
+    /// Creates an entity from the components with these bits, whose values are packed
+    /// consecutively.
     pub fn spawn_packed(
         &mut self,
         phases: Phases,
@@ -63,7 +66,8 @@ impl Runtime {
         Ok(handle)
     }
 
-    /// Makes entities with the components and phases of another, or of a stub, or none.
+    /// Creates `count` entities with the components and phases of an entity or a stub. Creates none
+    /// if they do not all fit.
     pub fn clone_entity(
         &mut self,
         stubs: &Stubs,

@@ -1,5 +1,5 @@
-//! Changes of structure. Each is checked and folded into its target's plan when it is asked for. A
-//! sync point then moves each row once, and writes the values of what was added.
+//! Structural changes. Each is validated and merged into its target's plan when it is requested. A
+//! sync point then moves each row once, and writes the values of the added components.
 
 #![allow(unsafe_code, reason = "writes values to opaque columns")]
 
@@ -18,11 +18,11 @@ use crate::{Handle, Reason};
 use plans::{DESTROY, NO_PLAN, Plan, PlanId, REFUSED};
 use record::{Op, Record};
 
-/// Lists to work in, each with room for a table's rows.
+/// Scratch lists, each with capacity for one table's rows.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     rows: Vec<u32>,
-    /// Each row with its plan in the bits above it.
+    /// Each row index, with its plan in the higher bits.
     keys: Vec<u32>,
     gone: Vec<u32>,
 }
@@ -36,7 +36,7 @@ impl Scratch {
 }
 
 impl Runtime {
-    /// Checks a change and plans it.
+    /// Validates a change and adds it to the target's plan.
     #[inline(always)]
     pub fn plan(
         &mut self,
@@ -73,7 +73,7 @@ impl Runtime {
         fault.on(target, component)
     }
 
-    /// Plans the changes of a queue, and voids and reports those that are refused.
+    /// Plans the changes in a queue. Rejected changes are voided and reported.
     pub fn plan_all(&mut self, stubs: &Stubs, mut bytes: &mut [u8], system: Option<&'static str>) {
         while let Some(record) = Record::first(bytes) {
             let (Record { target, op, number, .. }, len) = (record, record.len());
@@ -83,7 +83,7 @@ impl Runtime {
                 _ => self.plan(stubs, target, op, number),
             };
             match planned {
-                // Leaving a phase is nothing to one that is leaving altogether.
+                // Leaving a phase is not an error for a target that is being removed anyway.
                 Err(Refusal { fault: Fault::Leaving, .. }) if op == Op::Leave => {}
                 Err(refusal) => {
                     self.refuse(Refusal { system, ..refusal });
@@ -95,8 +95,8 @@ impl Runtime {
         }
     }
 
-    /// Carries out every plan, and shows the new entities. The columns that rows gain have no values
-    /// until [`Self::write_values`] has had every queue.
+    /// Applies every plan. Columns that a row gains are uninitialised until [`Self::write_values`]
+    /// has processed every queue.
     pub fn reassign(&mut self, stubs: &mut Stubs, now: u32) {
         let mut scratch = std::mem::take(&mut self.scratch);
         let mut first = 0;
@@ -137,15 +137,15 @@ impl Runtime {
                 rest.split_at(rest.partition_point(|key| key / TABLE_ROWS as u32 == id));
             rows.clear();
             rows.extend(batch.iter().map(|key| key % TABLE_ROWS as u32));
-            let left = self.carry_out(id as PlanId, table, rows);
+            let left = self.apply_plan(id as PlanId, table, rows);
             gone.extend_from_slice(&rows[..left]);
         }
         gone.sort_unstable();
         self.entities.remove_rows(table, gone);
     }
 
-    /// Gives how many of the rows, from the first, are to be removed from their table.
-    fn carry_out(&mut self, id: PlanId, table: usize, rows: &[u32]) -> usize {
+    /// Returns how many of `rows`, counted from the first, must be removed from their table.
+    fn apply_plan(&mut self, id: PlanId, table: usize, rows: &[u32]) -> usize {
         if id == DESTROY {
             self.entities.free_handles(table, rows);
             return rows.len();
@@ -174,7 +174,7 @@ impl Runtime {
         moved
     }
 
-    /// Writes the values that a queue adds, once their rows have been reassigned.
+    /// Writes the values that a queue adds. Their rows must already have been reassigned.
     pub fn write_values(&mut self, stubs: &mut Stubs, bytes: &[u8]) {
         for Record { target, number, packed, .. } in
             Record::all(bytes).filter(|record| record.op == Op::Add)
@@ -201,7 +201,7 @@ impl Runtime {
         }
     }
 
-    /// Ends a sync point whose values are written.
+    /// Finishes a sync point, after its values have been written.
     pub fn settle(&mut self) {
         if std::mem::take(&mut self.has_refused_plans) {
             self.reassignments.of_entities.fill(NO_PLAN);

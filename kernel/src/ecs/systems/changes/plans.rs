@@ -1,5 +1,6 @@
-//! The reassignment table: for each stub and entity, all its changes since the last sync point as
-//! one plan. Equal plans share a number, so a row costs two bytes and a batch is found by sorting.
+//! The reassignment table. For each stub and entity, it merges all changes since the last sync
+//! point into one plan. Equal plans share an id, so a row costs two bytes, and sorting groups rows
+//! into batches.
 
 mod rehearse;
 mod validate;
@@ -14,7 +15,7 @@ use crate::Handle;
 use crate::ecs::systems::tags::SKIPS;
 use crate::ecs::systems::{Fault, Phases};
 
-/// The different plans that there may be at one sync point, those on the way to others included.
+/// The maximum number of distinct plans at one sync point, including intermediate plans.
 const MAX_PLANS: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Persist)]
@@ -26,14 +27,14 @@ pub(crate) struct Plan {
 pub(crate) type PlanId = u16;
 pub(crate) const NO_PLAN: PlanId = 0;
 pub(crate) const DESTROY: PlanId = 1;
-/// Stands for a plan that found no room, until its values have been passed over.
+/// Marks a plan that failed for lack of room, until its queued values have been skipped.
 pub(crate) const REFUSED: PlanId = PlanId::MAX;
 
 #[derive(Debug, Default, Persist)]
 #[persist(in_place)]
 pub(crate) struct Plans {
     known: Interner<Plan>,
-    /// The last change and its result: a batch makes the same one again and again.
+    /// Caches the last change and its result, because a batch repeats the same change.
     last: Option<((PlanId, Op, u8), PlanId)>,
 }
 
@@ -51,16 +52,16 @@ impl Plans {
         self.last = None;
     }
 
-    /// The plan that a change makes of another.
+    /// The plan that results from applying a change to a plan.
     #[inline(always)]
     fn after(&mut self, change: (PlanId, Op, u8)) -> Result<PlanId, Fault> {
         match self.last {
             Some((last, result)) if last == change => Ok(result),
-            _ => self.work_out(change).inspect(|&result| self.last = Some((change, result))),
+            _ => self.intern_result(change).inspect(|&result| self.last = Some((change, result))),
         }
     }
 
-    /// Whether both plans are known, and a change makes the one of the other.
+    /// Whether both plans are known, and applying the change to the first gives `result`.
     fn leads_to(&self, change @ (id, op, number): (PlanId, Op, u8), result: PlanId) -> bool {
         let is_bit = !matches!(op, Op::Add | Op::Remove) || u32::from(number) < Signature::BITS;
         usize::from(id.max(result)) < self.known.keys().len()
@@ -68,7 +69,7 @@ impl Plans {
             && self.changed(change) == Ok(self.get(result))
     }
 
-    fn work_out(&mut self, change: (PlanId, Op, u8)) -> Result<PlanId, Fault> {
+    fn intern_result(&mut self, change: (PlanId, Op, u8)) -> Result<PlanId, Fault> {
         let plan = self.changed(change)?;
         match self.known.find(&plan) {
             Some(id) => Ok(id as PlanId),
@@ -99,13 +100,14 @@ const WORDS_PER_BLOCK: usize = BLOCK_ROWS / 64;
 #[persist(in_place)]
 pub(crate) struct Reassignments {
     pub plans: Plans,
-    /// By the index of an entity's handle.
+    /// Each entity's plan, indexed by its handle's index.
     pub of_entities: Vec<PlanId>,
-    /// A bit for each row of entities with a plan, each table's at the place of its blocks.
+    /// A bit for each entity row that has a plan. A table's bits are at the position of its blocks.
     marks: Vec<u64>,
-    /// Whether each table has any.
+    /// Whether each table has any marked row.
     is_marked: Vec<bool>,
-    /// The stubs with a plan, and by the index of a handle where it might be among them.
+    /// The stubs that have a plan. `stub_positions` maps a handle's index to a candidate position
+    /// in this list.
     pub of_stubs: Vec<(Handle, PlanId)>,
     stub_positions: Vec<u32>,
     pub is_pending: bool,
@@ -142,7 +144,8 @@ impl Reassignments {
     pub fn plan_stub(&mut self, stub: Handle, op: Op, number: u8) -> Result<(), Fault> {
         let position = &mut self.stub_positions[stub.0.index()];
         let listed = self.of_stubs.get_mut(*position as usize);
-        // An entry of an earlier owner of the index is taken over, so the list never outgrows them.
+        // Reuse the entry of an earlier owner of the index, so that the list never has more entries
+        // than there are handle indices.
         match listed.filter(|(owner, _)| owner.0.index() == stub.0.index()) {
             Some(entry) => {
                 let id = if entry.0 == stub { entry.1 } else { NO_PLAN };
@@ -190,7 +193,7 @@ impl Reassignments {
         Some(table)
     }
 
-    /// Forgets every plan.
+    /// Discards every plan.
     pub fn clear(&mut self) {
         self.of_entities.fill(NO_PLAN);
         self.marks.fill(0);
@@ -198,7 +201,7 @@ impl Reassignments {
         self.finish();
     }
 
-    /// Ends a sync point, which has taken the entities' plans.
+    /// Finishes a sync point, which has already consumed the entities' plans.
     pub fn finish(&mut self) {
         self.of_stubs.clear();
         if std::mem::take(&mut self.is_pending) {

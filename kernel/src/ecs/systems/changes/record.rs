@@ -5,7 +5,8 @@ use throng_layouts::persist::{Malformed, Reader, write_list};
 
 use crate::Handle;
 
-/// What a record asks for, and what its number is then.
+/// The operation that a record requests. Each variant's comment says what the record's number
+/// means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
 #[repr(u8)]
 pub(crate) enum Op {
@@ -20,7 +21,7 @@ pub(crate) enum Op {
     Send,
     Clone,
     Destroy,
-    /// It was refused, and is passed over.
+    /// The record was rejected, and is skipped.
     Void,
 }
 
@@ -37,7 +38,7 @@ const OP_AT: usize = 8;
 impl<'a> Record<'a> {
     pub const HEADER_BYTES: usize = 12;
 
-    /// Writes the header of a record that fills `bytes`, and gives the room for its value.
+    /// Writes the header of a record that fills `bytes`, and returns the slice for its value.
     #[inline(always)]
     pub fn write(bytes: &mut [u8], target: Handle, op: Op, number: u8) -> &mut [u8] {
         let (header, packed) = bytes.split_at_mut(Self::HEADER_BYTES);
@@ -105,10 +106,10 @@ impl throng_layouts::persist::Persist for Log {
 }
 
 impl Log {
-    /// Sets its room. What it holds stays, even if that is more.
+    /// Sets the capacity. Existing records are kept, even if they exceed it.
     pub fn reserve(&mut self, room: usize) {
         if room > self.bytes.len() {
-            // Fresh zeros cost no memory until they are written.
+            // Freshly zeroed pages use no memory until they are written.
             let old = std::mem::replace(&mut self.bytes, vec![0; room]);
             self.bytes[..self.len].copy_from_slice(&old[..self.len]);
         }
@@ -120,7 +121,7 @@ impl Log {
         self.len + Record::HEADER_BYTES + packed_bytes <= self.room
     }
 
-    /// Adds a record that there is room for, and gives the room for its value.
+    /// Appends a record, which must fit, and returns the slice for its value.
     #[inline(always)]
     pub fn push(&mut self, target: Handle, op: Op, number: u8, packed_bytes: usize) -> &mut [u8] {
         let start = self.len;

@@ -1,4 +1,4 @@
-//! The parameters of a system: how each declares its effects, and is made for a call.
+//! The parameters of a system: how each declares its effects, and how it is constructed for a call.
 
 #![allow(unsafe_code, reason = "borrows rows of opaque columns")]
 
@@ -13,11 +13,11 @@ use super::{Query, QueryData, Refusal, query};
 use crate::ecs::job::Job;
 use crate::ecs::scope::Scope;
 
-/// What one call of a system is for.
+/// The rows and the message of one call of a system.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub(crate) rows: Rows,
-    /// The packed message, if it is for one, and its place in the queue.
+    /// The packed message, if the call is for a message. `ordinal` is its index in the queue.
     pub(crate) message: &'a [u8],
     pub(crate) ordinal: usize,
 }
@@ -29,13 +29,13 @@ impl Call<'_> {
     }
 }
 
-/// A parameter of a system. The terms of a query are such, and have the same steps.
+/// A parameter of a system. Query terms are parameters too, and go through the same stages.
 pub trait Param {
     const CALLS: u8 = 0;
-    /// The packed size of the message that it receives.
+    /// The packed size of the message that the parameter receives.
     const MESSAGE_BYTES: usize = 0;
     type State: Copy + Send + Sync + 'static;
-    /// What holds for a whole job.
+    /// The state that is constant for a whole job.
     type Open<'w>;
     type Bound<'w>: Copy;
     type Item<'a>;
@@ -88,7 +88,7 @@ impl<T: Fetch> Param for T {
         bound: Self::Bound<'w>,
         call: Call<'a>,
     ) -> Self::Item<'a> {
-        // SAFETY: it is the caller's promise.
+        // SAFETY: `Param::get` has the same contract as `Fetch::get`.
         unsafe { T::get(bound, call.rows) }
     }
 }
@@ -141,12 +141,13 @@ param! {
     }
     open(declared, job) -> (Scope<'w>, Self::State) { (job.world, declared) }
     get(&mut (world, declared), _) {
-        // SAFETY: the query was declared, and the rest is the caller's promise.
+        // SAFETY: the query's access was declared, and the caller guarantees that there is no
+        // conflicting access.
         unsafe { Query::new(Tables(world), declared) }
     }
 }
 
-/// All the parameters of a function. A bare tuple would be one query.
+/// All the parameters of a function. A bare tuple would be treated as a single query.
 pub struct All<T>(T);
 
 macro_rules! all {
@@ -185,7 +186,8 @@ macro_rules! all {
                 bound: Self::Bound<'w>,
                 call: Call<'a>,
             ) -> Self::Item<'a> {
-                // SAFETY: they were checked against each other; the rest is the caller's promise.
+                // SAFETY: the parameters were checked against each other, and the caller upholds
+                // the rest of the contract.
                 unsafe { ($($param::get(&mut open.$index, bound.$index, call),)*) }
             }
         }

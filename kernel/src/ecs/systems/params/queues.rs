@@ -1,6 +1,7 @@
-//! The parameters whose effects wait in a queue: messages, changes of structure and commands.
+//! The parameters whose effects are queued: messages, structural changes and commands.
 //!
-//! Each method that queues something gives whether it fitted. If not, the frame says so too.
+//! Each method that queues something returns whether it fitted. If it did not, the frame reports
+//! that too.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -21,8 +22,8 @@ fn add_outbox(
     effects.add_outbox(outgoing).map_err(|fault| fault.of(name))
 }
 
-/// A message, which the system is called for. Its other parameters are those of the message's
-/// target, and only messages to targets that match them reach it.
+/// The message that the system is called for. The system's other parameters refer to the message's
+/// target, and it receives only messages whose targets match those parameters.
 #[derive(Clone, Copy, Debug)]
 pub struct Message<M>(pub M);
 
@@ -47,12 +48,12 @@ param! {
     get((), call) { Message(M::unpack(call.message).expect("it was packed from a value")) }
 }
 
-/// Sends messages, without a lock. Systems later in the order get them in this step, and the others
-/// in the next.
+/// Sends messages, without locking. Systems later in the order receive them in this step, and other
+/// systems in the next.
 pub struct Sender<'w, M>(Appender<'w, u8>, PhantomData<M>);
 
 impl<M: Component> Sender<'_, M> {
-    /// Queues a message about a stub or entity, and gives whether it fitted.
+    /// Queues a message to a stub or entity. Returns whether it fitted in the queue.
     #[inline]
     pub fn send(&mut self, target: Handle, message: M) -> bool {
         let letter = self.0.add(mail::letter_bytes(M::PACKED_BYTES));
@@ -83,14 +84,15 @@ pub struct Edit<'w, T> {
 }
 
 impl<T: Component> Edit<'_, T> {
-    /// Gives a stub or entity the component, or a new value of it.
+    /// Adds the component to a stub or entity, or replaces its value. Returns whether the change
+    /// fitted in the queue.
     #[inline]
     pub fn add(&mut self, target: Handle, value: T) -> bool {
         let bytes = self.outbox.add(Record::HEADER_BYTES + T::PACKED_BYTES);
         bytes.map(|bytes| value.pack(Record::write(bytes, target, Op::Add, self.bit))).is_some()
     }
 
-    /// Takes the component away, if it has it.
+    /// Removes the component, if the target has it. Returns whether the change fitted in the queue.
     #[inline]
     pub fn remove(&mut self, target: Handle) -> bool {
         queue(&mut self.outbox, target, Op::Remove, self.bit)
@@ -107,17 +109,17 @@ param! {
     get((writer, bit), _) { Edit { outbox: writer.appender(), bit: *bit, component: PhantomData } }
 }
 
-/// Makes whole entities at the next sync point, which is also when they get their handles.
+/// Creates entities at the next sync point, which is also when they get their handles.
 pub struct Create<'w, B>(Appender<'w, u8>, PhantomData<B>);
 
 impl<B: Bundle> Create<'_, B> {
-    /// Makes one that takes part in every phase.
+    /// Creates an entity that takes part in every phase. Returns whether it fitted in the queue.
     #[inline]
     pub fn spawn(&mut self, bundle: B) -> bool {
         self.spawn_in(Phases::all(), bundle)
     }
 
-    /// Makes one that takes part in these phases.
+    /// Creates an entity that takes part in these phases. Returns whether it fitted in the queue.
     #[inline]
     pub fn spawn_in(&mut self, phases: Phases, bundle: B) -> bool {
         let Some([flags, packed @ ..]) = self.0.add(1 + B::PACKED_BYTES) else { return false };
@@ -136,12 +138,13 @@ param! {
     get(writer, _) { Create(writer.appender(), PhantomData) }
 }
 
-/// Destroys, clones and sets phases at the next sync point. Each method is as
-/// [`World`](crate::World)'s of the same name.
+/// Destroys entities, clones them and sets their phases, at the next sync point. Each method works
+/// like the [`World`](crate::World) method of the same name, and returns whether the change fitted
+/// in the queue.
 pub struct Entities<'w>(Appender<'w, u8>);
 
 impl Entities<'_> {
-    /// Destroys an entity, or asks a stub to leave.
+    /// Destroys an entity, or requests that a stub be despawned.
     #[inline]
     pub fn destroy(&mut self, target: Handle) -> bool {
         queue(&mut self.0, target, Op::Destroy, 0)
@@ -167,11 +170,11 @@ param! {
     get(writer, _) { Entities(writer.appender()) }
 }
 
-/// Gives the kernel commands, which the next step takes after those of its input.
+/// Submits commands to the kernel. The next step runs them after the commands in its input.
 pub struct Commands<'w>(Appender<'w, Option<Command>>);
 
 impl Commands<'_> {
-    /// Queues a command, and gives whether it fitted.
+    /// Queues a command. Returns whether it fitted in the queue.
     #[inline]
     pub fn submit(&mut self, command: Command) -> bool {
         self.0.add(1).map(|slot| slot.fill(Some(command))).is_some()

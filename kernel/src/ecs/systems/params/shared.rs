@@ -18,11 +18,11 @@ use crate::{Event, Handle, Neighbour, Stub, StubId};
 #[cfg(doc)]
 use crate::World;
 
-/// Reads a resource: a value that the world has one of.
+/// Reads a resource: a value of which the world has a single instance.
 #[derive(Debug)]
 pub struct Res<'w, T>(&'w T);
 
-/// Writes a resource. It keeps its system from being divided among threads.
+/// Writes a resource. A system with this parameter is not divided among threads.
 #[derive(Debug)]
 pub struct ResMut<'w, T>(&'w mut T);
 
@@ -66,7 +66,8 @@ param! {
     declare(effects, registry) -> u8 { borrow::<T>(effects, registry, false) }
     open(number, job) -> *mut T { job.world.runtime.resource(number).cast() }
     get(&mut value, _) {
-        // SAFETY: a resource is written when it is registered, and the rest is the caller's promise.
+        // SAFETY: a resource is initialised when it is registered, and the caller guarantees that
+        // there is no conflicting access.
         Res(unsafe { &*value })
     }
 }
@@ -91,7 +92,7 @@ pub struct Time {
     pub hour: f32,
     /// The simulated time since the world was created.
     pub seconds: f64,
-    /// How many steps there have been, this one included.
+    /// The number of steps so far, including this one.
     pub frame: u64,
 }
 
@@ -115,8 +116,8 @@ param! {
     get(time, _) { *time }
 }
 
-/// Asks about the population, which no system changes while it runs. Each method is
-/// [`World`]'s of the same name.
+/// Queries the population, which cannot change while a system runs. Each method works like the
+/// [`World`] method of the same name.
 #[derive(Clone, Copy, Debug)]
 pub struct Crowd<'w>(Scope<'w>);
 
@@ -151,8 +152,8 @@ impl<'w> Crowd<'w> {
         &self.0.context.city
     }
 
-    /// The events published last: this step's in [`Phase::PostPreRender`](crate::Phase), and the
-    /// last step's before it.
+    /// The most recently published events: this step's in [`Phase::PostPreRender`](crate::Phase),
+    /// and the previous step's in earlier phases.
     pub fn events(self) -> &'w [Event] {
         self.0.owner.events()
     }
@@ -165,8 +166,8 @@ param! {
     get(world, _) { Crowd(*world) }
 }
 
-/// Random numbers that follow from the seed, the system, the frame, the entity and the message, and
-/// so not from the order of work. Systems are told apart by the order in which they were added.
+/// Random numbers that depend on the seed, the system, the frame, the entity and the message, and
+/// not on the order of work. A system is identified by the order in which it was added.
 #[derive(Clone, Debug)]
 pub struct Random {
     key: Draw,
@@ -180,19 +181,19 @@ impl Random {
         self.draw().bits()
     }
 
-    /// At least 0 and below 1.
+    /// A uniform value that is at least 0 and below 1.
     #[inline]
     pub fn unit(&mut self) -> f32 {
         self.draw().unit()
     }
 
-    /// True with this probability.
+    /// Returns true with this probability.
     #[inline]
     pub fn chance(&mut self, probability: f32) -> bool {
         self.unit() < probability
     }
 
-    /// A whole number below `end`, or zero if that is.
+    /// An integer below `end`, or zero if `end` is zero.
     #[inline]
     pub fn below(&mut self, end: u32) -> u32 {
         ((u128::from(self.bits()) * u128::from(end)) >> u64::BITS) as u32

@@ -1,4 +1,4 @@
-//! Turns saved values into those of the components as they are declared now, matching by name.
+//! Converts saved values to the current declarations of their components, matching by name.
 
 use std::collections::BTreeMap;
 
@@ -9,14 +9,15 @@ use crate::ecs::systems::registry::Catalogue;
 use crate::ecs::systems::{Field, Scalar, Value};
 use crate::{Handle, Token};
 
-/// From one saved layout to the registered type of its name.
+/// A conversion from one saved layout to the registered type of the same name.
 pub(crate) struct Conversion<'a> {
     /// The type's number in its catalogue.
     pub number: u8,
     layout: &'a Layout<'a>,
-    /// For each saved field that is still there, where it starts now and what it has become.
+    /// For each saved field that still exists: its current offset and declaration.
     places: Vec<Option<(usize, Field)>>,
-    /// The last value. Bytes that no saved field covers stay zero, which every type holds.
+    /// The last converted value. Bytes that no saved field covers stay zero, which is valid for
+    /// every type.
     packed: Vec<u8>,
 }
 
@@ -30,14 +31,15 @@ impl<'a> Conversion<'a> {
         Some(Self { number, layout, places, packed: vec![0; erased.packed_bytes] })
     }
 
-    /// The names of what a layout loses, given its conversion if it has one.
+    /// The names of the saved component or fields that are dropped, given the layout's conversion,
+    /// if any.
     pub fn skipped(layout: &Layout, conversion: Option<&Self>) -> Vec<String> {
         let Some(Self { places, .. }) = conversion else { return vec![layout.name.into()] };
         let dropped = layout.fields.iter().zip(places).filter(|(_, place)| place.is_none());
         dropped.map(|(field, _)| full_name(layout, field.path)).collect()
     }
 
-    /// A valid packed value for a saved one. `handles` has the handle of each row.
+    /// Converts a saved value to a valid packed value. `handles` has the handle of each row.
     pub fn apply(&mut self, mut bytes: &[u8], handles: &[Handle]) -> Result<&[u8], LoadError> {
         for (saved, place) in self.layout.fields.iter().zip(&self.places) {
             let items;
@@ -50,7 +52,7 @@ impl<'a> Conversion<'a> {
                     let slot = &mut self.packed[start + item * field.scalar.width()..];
                     across_bool(value, field.scalar).write(field.scalar, slot).is_some()
                 } else {
-                    // Zeros would come back if the array grew again, so they are no loss.
+                    // Dropping zeros loses nothing: they would come back if the array grew again.
                     bytes.iter().all(|&byte| byte == 0)
                 };
                 if !is_kept {
@@ -79,7 +81,7 @@ fn read<'a>(field: &SavedField<'a>, bytes: &[u8], handles: &[Handle]) -> Option<
     })
 }
 
-/// A flag may have become a count, or a count of at most one a flag.
+/// Allows a `bool` to have become an integer, and an integer of 0 or 1 to have become a `bool`.
 fn across_bool(value: Value, scalar: Scalar) -> Value {
     match (value, scalar) {
         (Value::Int(whole @ 0..=1), Scalar::Bool) => Value::Bool(whole == 1),

@@ -1,5 +1,5 @@
-//! Saved components: their bytes, and how those of an older game become this one's.
-//! `docs/components-format.md` describes both.
+//! Saved components: their byte format, and the conversion of values saved by an older version of a
+//! game. `docs/components-format.md` describes both.
 
 pub(crate) mod convert;
 pub(crate) mod read;
@@ -10,10 +10,10 @@ use crate::Handle;
 
 const MAGIC: [u8; 8] = *b"THRONGCO";
 const VERSION: u32 = 1;
-/// The one flag that a row can have.
+/// The only flag that a row can have.
 const IS_PROTOTYPE: u8 = 1;
 
-/// A type is saved as its place in this list, so the list may only grow at its end.
+/// A type is saved as its index in this list, so new types may only be appended.
 const SCALARS: [Scalar; 15] = {
     use Scalar::*;
     [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F32, F64, Handle, StubId, Token, Enum(&[])]
@@ -23,10 +23,10 @@ const SCALARS: [Scalar; 15] = {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Loaded {
-    /// The handle that each saved stub or entity has now, in the order of saving.
+    /// The current handle of each saved stub or entity, in the order of saving.
     pub handles: Vec<Handle>,
-    /// What had values and has no place in this world: a component or a resource, such as `Mood`,
-    /// or a field, such as `Health.shield`.
+    /// The saved data that has no counterpart in this world: a component or a resource, such as
+    /// `Mood`, or a field, such as `Health.shield`.
     pub skipped: Vec<String>,
 }
 
@@ -34,13 +34,13 @@ pub struct Loaded {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
-    /// The bytes are something else.
+    /// The bytes are not saved components.
     #[error("the bytes are not saved components")]
     NotComponents,
-    /// Their format is not one that this library knows.
+    /// This library does not know the format version.
     #[error("the saved components are of version {0}, and this library reads version {VERSION}")]
     Version(u32),
-    /// They are cut short, or have been changed.
+    /// The bytes are truncated or corrupt.
     #[error("the saved components are cut or damaged: {0}")]
     Damaged(&'static str),
     /// A field's type has changed to one that cannot hold a saved value.
@@ -52,16 +52,16 @@ pub enum LoadError {
         /// The value, as text.
         value: String,
     },
-    /// There are more handles to load onto than were saved.
+    /// More target handles were given than were saved.
     #[error("{given} handles were given to load onto, but only {saved} were saved")]
     #[non_exhaustive]
     TooManyTargets {
-        /// How many were given.
+        /// The number of handles given.
         given: usize,
-        /// How many were saved.
+        /// The number of handles saved.
         saved: usize,
     },
-    /// A target cannot take its components, or a limit is reached.
+    /// A target cannot accept its components, or a limit has been reached.
     #[error(transparent)]
     Refused(#[from] Refusal),
 }

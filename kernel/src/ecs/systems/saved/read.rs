@@ -1,5 +1,5 @@
-//! Takes the bytes of saved components apart. No count is trusted: a list grows only as its items
-//! are read, so memory and time follow the length of the bytes.
+//! Parses saved components. No count is trusted: a list grows only as its items are read, so memory
+//! and time are bounded by the length of the input.
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -25,7 +25,7 @@ pub(crate) struct Layout<'a> {
 
 pub(crate) struct SavedField<'a> {
     pub path: &'a str,
-    /// An enum's has no variants: they are beside it.
+    /// For an enum, the variant list here is empty. The variants are in `variants`.
     pub scalar: Scalar,
     pub variants: Vec<&'a str>,
     pub count: usize,
@@ -52,7 +52,7 @@ impl<'a> Saved<'a> {
         Ok(Self { components, rows, resources })
     }
 
-    /// Each value of a row, after the index of its layout.
+    /// Each value of a row, with the index of its layout.
     pub fn values(&self, row: &Row<'a>) -> impl Iterator<Item = (usize, &'a [u8])> {
         let mut reader = Reader(row.values);
         std::iter::from_fn(move || reader.value(&self.components).ok())
@@ -62,7 +62,7 @@ impl<'a> Saved<'a> {
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    /// Checks the frame, and gives a reader of what is inside it.
+    /// Checks the magic number, checksum and version, and returns a reader for the body.
     fn open(bytes: &'a [u8]) -> Result<Self> {
         if bytes.iter().zip(MAGIC).any(|(&byte, expected)| byte != expected) {
             return Err(LoadError::NotComponents);

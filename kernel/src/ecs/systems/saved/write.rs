@@ -1,4 +1,4 @@
-//! Writes the bytes of saved components. Its methods are called in the order of the format.
+//! Writes saved components. The methods must be called in the order of the format.
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
@@ -34,7 +34,7 @@ impl Writer {
         Self { bytes: [&MAGIC[..], &VERSION.to_le_bytes()].concat(), rows }
     }
 
-    /// No world has as many of anything as 32 bits count.
+    /// Writes a count. Every count in a world fits in 32 bits.
     pub fn count(&mut self, count: usize) {
         self.bytes.extend((count as u32).to_le_bytes());
     }
@@ -66,7 +66,7 @@ impl Writer {
         self.bytes.extend(index.to_le_bytes());
     }
 
-    /// Writes a packed value, with rows in place of handles and without its tokens.
+    /// Writes a packed value, with handles replaced by row numbers and tokens zeroed.
     pub fn value(&mut self, info: &ComponentInfo, packed: &[u8]) {
         let first = self.bytes.len();
         self.bytes.extend_from_slice(packed);

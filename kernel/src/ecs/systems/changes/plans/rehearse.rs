@@ -1,9 +1,10 @@
-//! Tries changes out without making them, for a caller that must make all or none.
+//! A dry run of changes, for a caller that must apply all of them or none.
 
 use super::{Fault, Op, Plan, PlanId, Plans};
 
 impl Plans {
-    /// The plan that each list of changes would make of its first plan, or which list is refused.
+    /// Returns the plan that each list of changes would produce from its initial plan, or the index
+    /// of the list that is rejected.
     pub fn rehearse(
         &mut self,
         lists: impl Iterator<Item = (PlanId, impl Iterator<Item = (Op, u8)>)>,

@@ -1,5 +1,5 @@
-//! Checks the changes that wait for a sync point. Unsafe code trusts that each component that a plan
-//! adds has a queued value.
+//! Validates the changes that are waiting for a sync point. Unsafe code relies on every component
+//! that a plan adds having a queued value.
 
 use throng_layouts::{Archetypes, Signature, Tally, bits_of};
 
@@ -12,7 +12,7 @@ use crate::ecs::systems::tags::{HOST_BITS, SKIPS};
 use crate::state::stubs::Stubs;
 
 impl Reassignments {
-    /// Whether it has never been used.
+    /// Whether the table has never been used.
     pub fn is_unused(&self) -> bool {
         self.plans.known.keys().is_empty()
             && self.plans.last.is_none()
@@ -76,7 +76,7 @@ impl Reassignments {
         ensure(has_values, "changes.values", "each component that is added must have a value")
     }
 
-    /// Checks that just the rows with a plan are marked, in tables that are marked.
+    /// Checks that exactly the rows with a plan are marked, and that their tables are marked.
     fn validate_marks(&self, entities: &Archetypes) -> Result<(), Error> {
         let mut planned = Tally::default();
         for (index, _) in self.of_entities.iter().enumerate().filter(|it| *it.1 != NO_PLAN) {
@@ -98,6 +98,6 @@ impl Reassignments {
                 .iter()
                 .enumerate()
                 .all(|(table, &is_marked)| !is_marked || is_in_use(table));
-        ensure(is_sound, "changes.marks", "just the rows with a plan must be marked")
+        ensure(is_sound, "changes.marks", "exactly the rows with a plan must be marked")
     }
 }
