@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec2};
 use throng_layouts::allocated_bytes;
 
-/// Squares grow until an item is in no more than about this many.
+/// Squares grow until an item is in no more than about this many squares, on average.
 const MAX_SQUARES_EACH: u64 = 32;
 const SPARE_ENTRIES: u64 = 1 << 16;
 
@@ -25,7 +25,7 @@ impl Buckets {
         items: Vec::new(),
     };
 
-    /// Each box is its lowest and its highest corner. Its item is its place in the list.
+    /// Each box is a minimum and a maximum corner. An item is a box's index in the list.
     pub fn new(boxes: &[[Vec2; 2]], min_square_m: f32) -> Self {
         let Some([low, high]) =
             boxes.iter().copied().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
@@ -71,13 +71,13 @@ impl Buckets {
             .flat_map(move |row| (first.x..=last.x).map(move |it| (row * columns + it) as usize))
     }
 
-    /// Every item whose box may meet this one. An item may come more than once.
+    /// Every item whose box may overlap this box. An item may be returned more than once.
     #[inline]
     pub fn within(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = usize> + use<'_> {
         self.rows(low, high).flatten().map(|&item| item as usize)
     }
 
-    /// The same, a row of squares at a time.
+    /// Like [`Self::within`], one row of squares at a time.
     #[inline]
     pub fn rows(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = &[u32]> {
         let [first, last] = match self.items.is_empty() {
@@ -96,7 +96,8 @@ impl Buckets {
         self.within(point - radius_m, point + radius_m)
     }
 
-    /// The pairs of items that share a square, which bounds the work of looking round every item.
+    /// The number of pairs of items that share a square. It bounds the work of searching round
+    /// every item.
     pub fn pair_count(&self) -> u64 {
         self.starts.windows(2).map(|it| u64::from(it[1].saturating_sub(it[0])).pow(2)).sum()
     }

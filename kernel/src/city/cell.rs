@@ -1,4 +1,5 @@
-//! The baked contents of one cell. People's lanes and fragments come first, then vehicles'.
+//! The baked contents of one cell. Pedestrian lanes and fragments come first, then those for
+//! vehicles.
 
 use std::hash::Hasher;
 use std::ops::Range;
@@ -14,9 +15,10 @@ use super::{CellId, FragmentId, LaneFlags, LaneId, LaneKind, RightOfWay, WorkPoi
 use crate::Kind;
 use crate::base::classes::Modes;
 
-/// Lane points lie on a grid this fine, so that they fit 16 bits within their cell.
+/// Lane points lie on a grid of this resolution, so that they fit in 16 bits relative to their
+/// cell.
 pub(crate) const UNITS_PER_M: f32 = 128.0;
-/// A longer lane is baked as several, each in the cell of its middle.
+/// A longer lane is baked as several lanes, each stored in the cell of its midpoint.
 pub(crate) const MAX_LANE_M: f64 = 128.0;
 pub(crate) const MAX_FRAGMENT_M: f64 = 50.0;
 /// How far a cell's members can be outside its square: half a lane, and half the widest footway.
@@ -27,7 +29,7 @@ pub(crate) fn to_metres(units: [i16; 3]) -> Vec3 {
     I16Vec3::from(units).as_vec3() * (1.0 / UNITS_PER_M)
 }
 
-/// All that moving along a fragment needs, in half a cache line.
+/// All the data needed to move along a fragment, in half a cache line.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
 pub(crate) struct Track {
@@ -36,12 +38,12 @@ pub(crate) struct Track {
     pub length_m: f32,
     /// How far along its lane the fragment starts.
     pub lane_offset_m: f32,
-    /// The next fragment of the lane, or else of its chain.
+    /// The next fragment of the lane, or at the lane's end, of its chain.
     pub chain_next: FragmentId,
     pub lane: u16,
     pub heading: u16,
     pub speed_cmps: u16,
-    /// The width that this direction has to itself.
+    /// The width that belongs to this direction alone.
     pub width_dm: u8,
     pub flags: TrackFlags,
 }
@@ -54,26 +56,27 @@ bitflags::bitflags! {
         const FIRST = 1;
         const LAST = 1 << 1;
         const SPAWNABLE = 1 << 2;
-        /// Its width lies to the right of the centre line, which it shares with its twin.
+        /// The lane's width lies to the right of the centre line, which it shares with its twin.
         const RIGHT_HALF = 1 << 3;
         const LEFT_HALF = 1 << 4;
-        /// A bus cannot drive its lane and get out again.
+        /// A bus cannot drive along the lane and get out again.
         const NO_BUSES = 1 << 5;
-        /// It is of a walk area's web, which stubs do not follow.
+        /// The fragment is part of a walk area's web, which stubs do not follow.
         const AREA = 1 << 6;
-/// Its lane is for buses, bicycles or trams, and not for general traffic.
+/// The lane is for buses, bicycles or trams, and not for general traffic.
 const RESERVED = 1 << 7;
     }
 }
 
 impl Track {
-    /// The speed that vehicle dots keep here: what stubs make on average, with their waits.
+    /// The speed of vehicle dots here: the average speed of stubs, including their waits.
     #[inline]
     pub fn speed_mps(&self) -> f32 {
         f32::from(self.speed_cmps) * 0.01
     }
 
-    /// How far along it (0 to 1) it is nearest to a point, seen from above, and the squared distance.
+    /// The fraction along the fragment (0 to 1) that is nearest to a point, seen from above, and
+    /// the squared distance.
     #[inline]
     pub fn nearest(&self, point: Vec2) -> (f32, f32) {
         let (start, end) = (to_metres(self.start).truncate(), to_metres(self.end).truncate());
@@ -90,7 +93,7 @@ impl Track {
         start + span * along + Vec3::new(span.y, -span.x, 0.0) * (right_m / self.length_m)
     }
 
-    /// The way from its start to its end.
+    /// The vector from the fragment's start to its end.
     #[inline]
     pub fn span(&self) -> Vec3 {
         self.point(1.0, 0.0) - self.point(0.0, 0.0)
@@ -106,12 +109,12 @@ pub(crate) struct Fragments {
     pub profile: Vec<u16>,
 }
 
-/// What traffic reads of a lane. Its lists are in its [record](super::record).
+/// The lane data that traffic reads. The lane's lists are in its [record](super::record).
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LaneRow {
     pub length_m: f32,
     pub speed_mps: f32,
-    /// Where its record starts.
+    /// The index at which the lane's record starts.
     pub(super) first_word: u32,
     pub first_fragment: u16,
     pub fragment_count: u16,
@@ -130,15 +133,15 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug)]
     pub(super) struct RowFlags: u8 {
         const ADMITTED = 1;
-        /// Its twin is the cell's next lane, or if it is reversed, the previous one.
+        /// The twin is the cell's next lane, or the previous lane if this one is reversed.
         const TWO_WAY = 1 << 1;
         const REVERSED = 1 << 2;
         const ROUNDABOUT = 1 << 3;
-        /// Its record names the lane before it in its chain.
+        /// The record stores the previous lane in the chain.
         const CHAINED = 1 << 4;
-        /// Its record names its junction.
+        /// The record stores the lane's junction.
         const IN_JUNCTION = 1 << 5;
-        /// The block of cells that its links lie in starts one column to the west.
+        /// The block of cells that holds the lane's links starts one column to the west.
         const LINKS_WEST = 1 << 6;
         /// That block starts one row to the south.
         const LINKS_SOUTH = 1 << 7;
@@ -146,7 +149,7 @@ bitflags::bitflags! {
 }
 
 impl LaneRow {
-    /// A lane with no length, links or overlaps.
+    /// Creates a lane with no length, links or overlaps.
     pub(super) fn new(kind: LaneKind, flags: RowFlags) -> Self {
         Self {
             length_m: 0.0,
@@ -169,24 +172,24 @@ impl LaneRow {
         first..first + usize::from(self.fragment_count)
     }
 
-    /// Whether anybody may use it.
+    /// Whether any member may use the lane.
     #[inline]
     pub fn is_admitted(&self) -> bool {
         self.flags.contains(RowFlags::ADMITTED)
     }
 
-    /// Whether it is the twin that runs against its plan's points.
+    /// Whether the lane is the twin that runs against the order of its planned points.
     #[inline]
     pub fn is_reversed(&self) -> bool {
         self.flags.contains(RowFlags::REVERSED)
     }
 }
 
-/// The settings of a lane, which the cell's lanes that have the same ones share.
+/// The settings of a lane. Lanes in a cell that have equal settings share one profile.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Profile {
-    /// Busyness per 1,000 m, halved for twins, and zero where nobody is placed.
+    /// Busyness per 1,000 m, halved for twins, and zero where no member is placed.
     pub km_per_m: f32,
     pub width_m: f32,
     pub speed_limit_mps: f32,
@@ -198,31 +201,31 @@ pub(crate) struct Profile {
     pub modes: Modes,
 }
 
-/// What is read most comes first, to share cache lines.
+/// The most frequently read fields come first, so that they share cache lines.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(crate) struct Cell {
-    /// The middle of the square, at the middle height of its lanes.
+    /// The centre of the square, at the middle of its lanes' height range.
     pub origin: DVec3,
-    /// A box round every place that a member can be, relative to the origin.
+    /// A bounding box of every position that a member can have, relative to the origin.
     pub low: Vec3,
     pub high: Vec3,
     pub id: CellId,
-    /// The zone that most of its length is in.
+    /// The zone that contains the greatest length of the cell's lanes.
     pub zone: u16,
     pub first_vehicle_lane: u16,
     pub first_vehicle_fragment: u16,
     pub lanes: Vec<LaneRow>,
-    /// The [records](super::record) of its lanes.
+    /// The [records](super::record) of the lanes.
     pub(super) words: Vec<u16>,
-    /// What the overlaps in its records index. Other cells may share it.
+    /// The table that the overlaps in the records index. Other cells may share it.
     pub(super) stretches: Arc<[[Stretch; 3]]>,
     pub fragments: Fragments,
     pub(super) profiles: Vec<Profile>,
     pub rules: Rules,
     /// For each lane, the id of the planned lane that it is part of.
     pub author_ids: Vec<u64>,
-    /// The author's ids of the junctions that its lanes belong to.
+    /// The author's ids of the junctions that the lanes belong to.
     pub(super) junctions: Vec<u64>,
     pub(super) conflicts: ConflictLists,
     pub work_points: Vec<WorkPoint>,
@@ -263,13 +266,13 @@ fn part_of(kind: Kind, first_vehicle: u16, count: usize) -> Range<usize> {
 }
 
 impl Cell {
-    /// Whether it is more than an empty slot, or the void, of a streamed city.
+    /// False for an empty slot, and for the void cell of a streamed city.
     #[inline]
     pub fn is_present(&self) -> bool {
         self.id != CellId::NONE
     }
 
-    /// Prefetches its origin and the addresses of its lists.
+    /// Prefetches the cell's origin and the pointers to its lists.
     #[inline]
     pub fn prefetch_lists(&self) {
         prefetch(&self.origin);
@@ -307,7 +310,8 @@ impl Cell {
         &self.profiles[usize::from(self.fragments.profile[fragment])]
     }
 
-    /// A fragment's length times its busyness, halved for twins: what density multiplies.
+    /// A fragment's length times its busyness, halved for twins. Multiply it by a density to get a
+    /// target.
     #[inline]
     pub fn size_km(&self, fragment: usize) -> f32 {
         self.fragments.track[fragment].length_m * self.fragment_profile(fragment).km_per_m
@@ -321,7 +325,7 @@ impl Cell {
         row.flags.contains(RowFlags::TWO_WAY).then(twin)
     }
 
-    /// The fragment of a lane that holds an offset, or is nearest to it, with its index.
+    /// The fragment of a lane that contains an offset, or is nearest to it, with its index.
     #[inline]
     pub fn track_at(&self, lane: usize, offset_m: f32) -> (usize, &Track) {
         let fragments = self.lanes[lane].fragments();
@@ -347,7 +351,7 @@ impl Cell {
             .length_squared()
     }
 
-    /// Hashes the shape of its lanes, their sizes and their links: what a snapshot depends on.
+    /// Hashes what a snapshot depends on: the lanes' shapes, sizes and links.
     pub fn write_print(&self, hasher: &mut impl Hasher) {
         let tracks = if self.is_present() { &self.fragments.track[..] } else { &[] };
         let mut bytes = Vec::new();
@@ -365,7 +369,7 @@ impl Cell {
         hasher.write(&bytes);
     }
 
-    /// Its memory, but for its table of stretches, which it may share.
+    /// The cell's memory, excluding its table of stretches, which may be shared.
     pub fn memory_bytes(&self) -> usize {
         size_of::<Self>()
             + allocated_bytes(&self.lanes)

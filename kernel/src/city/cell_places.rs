@@ -13,61 +13,61 @@ use super::{Building, City, Door, DoorId, FragmentId, LaneId, Spot, WorkPointId}
 
 /// No point of a walk area is further than this from its web.
 pub(crate) const AREA_REACH_M: f32 = 26.0;
-/// The furthest that a door may be from a footway.
+/// The maximum distance from a door to a footway.
 pub(crate) const DOOR_REACH_M: f32 = 30.0;
-/// A point is on a walk area if it is this near in height.
+/// A point is on a walk area if it is within this height of the ground.
 const ON_AREA_M: f32 = 2.0;
-/// The network of fragments that no door leads to.
+/// The network number of fragments that no door leads to.
 pub(crate) const NO_DOORS: u16 = u16::MAX;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Places {
     pub areas: Vec<Area>,
-    /// For each of the people's fragments, its index in `areas` if it has the flag for that.
+    /// For each pedestrian fragment that has the `AREA` flag, its index in `areas`.
     pub(super) area_of_fragment: Vec<u8>,
     pub(super) buildings: Vec<Building>,
     pub(super) occluders: Occluders,
-    /// In order of network.
+    /// Sorted by network.
     pub doors: Vec<Doorway>,
-    /// For each of the people's fragments, if the cell has doors, a number that it shares with those
-    /// that it is joined to within the cell.
+    /// If the cell has doors: for each pedestrian fragment, a network number. Fragments that are
+    /// connected within the cell share a number.
     pub networks: Vec<u16>,
-    /// Their work points are the cell's last.
+    /// The spots' work points are the cell's last work points.
     pub(super) spots: Vec<Seating>,
 }
 
-/// Names a connected part of a walk area.
+/// Identifies a connected part of a walk area.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct AreaKey(pub(crate) u64);
 
-/// What one cell has of a connected part of a walk area.
+/// One cell's share of a connected part of a walk area.
 #[derive(Clone, Debug)]
 pub(crate) struct Area {
     pub mesh: Arc<Mesh>,
     pub part: u16,
-    /// Those of its web.
+    /// The fragments of the area's web.
     pub fragments: Vec<u16>,
     pub(super) near_fragments: Buckets,
-    /// The lanes that lead off it.
+    /// The lanes that lead off the area.
     pub exits: Vec<LaneId>,
 }
 
-/// A door, with its way to the streets.
+/// A door, with its path to the streets.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Doorway {
     pub door: Door,
     pub outward: Vec2,
-    /// Where that way meets a footway or a walk area, and the cell's fragment there.
+    /// Where the path meets a footway or a walk area. `fragment` is the cell's fragment there.
     pub landing: DVec3,
     pub fragment: u16,
     pub network: u16,
 }
 
-/// A spot, with the places of its seats and then of its queue, from the head.
+/// A spot, with the places of its seats followed by those of its queue, head first.
 #[derive(Clone, Debug)]
 pub(crate) struct Seating {
     pub spot: Spot,
-    /// Each position with the way that its user faces.
+    /// Each position, with the direction that its user faces.
     pub places: Vec<(DVec3, Vec2)>,
 }
 
@@ -82,7 +82,7 @@ impl Places {
         spots: Vec::new(),
     };
 
-    /// Whether a door leads to one of the people's fragments.
+    /// Whether a door leads to a pedestrian fragment.
     pub fn has_doors_for(&self, fragment: usize) -> bool {
         self.networks.get(fragment).is_some_and(|&network| network != NO_DOORS)
     }
@@ -91,7 +91,7 @@ impl Places {
         !self.occluders.is_empty()
     }
 
-    /// Its memory, but for the meshes, which cells share.
+    /// The memory used, excluding the meshes, which cells share.
     pub(super) fn memory_bytes(&self) -> usize {
         let of_area = |it: &Area| {
             allocated_bytes(&it.fragments)
@@ -120,11 +120,12 @@ impl Area {
     }
 }
 
-/// Those who come and those who go keep to their sides, by this share of the door's width.
+/// People who enter and people who leave keep to opposite sides, offset by this fraction of the
+/// door's width.
 const SIDE_SHARE: f32 = 0.2;
 
 impl Doorway {
-    /// How far right of its middle, as seen going out, those who come out keep.
+    /// The offset from the door's centre of people coming out, to their right.
     pub fn side_m(&self, keep_left: bool) -> f32 {
         SIDE_SHARE * self.door.width_m * if keep_left { -1.0 } else { 1.0 }
     }
@@ -134,7 +135,7 @@ impl Doorway {
         (position - DVec3::from(self.door.position)).truncate().as_vec2().dot(self.outward)
     }
 
-    /// A point so far out from the threshold, and so far to the right of one who comes out.
+    /// The point `out_m` outside the threshold, and `right_m` to the right as seen when coming out.
     pub fn point(&self, out_m: f32, right_m: f32) -> DVec3 {
         let way = self.outward * out_m - self.outward.perp() * right_m;
         DVec3::from(self.door.position) + way.as_dvec2().extend(0.0)
@@ -152,7 +153,7 @@ impl Cell {
         self.places.get_or_insert_with(|| Box::new(Places::NONE))
     }
 
-    /// The spot that one of its work points is, if it is one.
+    /// The spot that a work point of this cell was baked from, if any.
     pub fn seating(&self, work_point: usize) -> Option<&Seating> {
         let spots = &self.places().spots;
         spots.get((work_point + spots.len()).checked_sub(self.work_points.len())?)
@@ -174,7 +175,7 @@ impl City {
         })
     }
 
-    /// A door, if the id names one.
+    /// The door with this id, if it exists.
     pub fn door(&self, id: DoorId) -> Option<&Door> {
         self.doorway(id).map(|it| &it.door)
     }
@@ -184,7 +185,7 @@ impl City {
         self.seating(id).map(|it| &it.spot)
     }
 
-    /// Where those who wait at a spot stand, from the head of its queue.
+    /// The positions of a spot's queue, starting at the head.
     pub fn queue_places(&self, id: WorkPointId) -> impl Iterator<Item = [f64; 3]> {
         let places = self.seating(id).map_or(&[][..], |it| &it.places[it.spot.seats.len()..]);
         places.iter().map(|&(position, _)| position.into())
@@ -211,7 +212,7 @@ impl City {
         is_area.then(|| &cell.places().areas[usize::from(cell.places().area_of_fragment[index])])
     }
 
-    /// The same for a lane, which may be any.
+    /// The walk area whose web a lane is part of. The id need not be valid.
     #[inline]
     pub(crate) fn area_of_lane(&self, lane: LaneId) -> Option<&Area> {
         let row = self.cells[self.find_cell(lane.cell())?].lanes.get(lane.index())?;
@@ -236,7 +237,8 @@ impl City {
         })
     }
 
-    /// The usable fragment of an area's web that is nearest to a point, for choice one that leads the way given.
+    /// The usable fragment of an area's web that is nearest to a point. Fragments that lead in the
+    /// direction `way` are preferred.
     pub(crate) fn nearest_on_web(
         &self,
         key: AreaKey,
@@ -265,13 +267,14 @@ impl City {
         })
     }
 
-    /// The most nodes that a search on any walk area can reach, or none if there is no area.
+    /// The maximum number of nodes that a search on any walk area can reach, or `None` if there are
+    /// no areas.
     pub(crate) fn max_area_nodes(&self) -> Option<usize> {
         let areas = self.present().flat_map(|cell| &cell.places().areas);
         areas.map(|area| area.mesh.node_count()).max()
     }
 
-    /// The first of some lanes that leads off an area, after any that lead to it.
+    /// The first of `lanes` that is off an area, skipping any lanes that lead up to the area.
     pub(crate) fn exit_among(&self, key: AreaKey, lanes: &[LaneId]) -> Option<LaneId> {
         let is_off = |&lane: &LaneId| self.area_of_lane(lane).map(Area::key) != Some(key);
         lanes.iter().copied().skip_while(is_off).find(is_off)

@@ -9,8 +9,8 @@ use super::{CellId, LaneId};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ConflictLists {
-    /// For each lane, a count and then the difference of each id from the one before, the first from
-    /// the lane's own. All are zigzag varints.
+    /// For each lane: a count, then each id as a difference from the previous id, starting from the
+    /// lane's own. All values are zigzag varints.
     bytes: Vec<u8>,
     expanded: OnceLock<Box<Expanded>>,
 }
@@ -37,14 +37,14 @@ impl ConflictLists {
         self.bytes.shrink_to_fit();
     }
 
-    /// A lane's list. The first call expands those of the whole cell, which allocates.
+    /// A lane's list. The first call expands the lists of the whole cell, which allocates.
     pub fn of(&self, lane: LaneId) -> &[LaneId] {
         let Expanded { starts, lanes } =
             &**self.expanded.get_or_init(|| Box::new(self.expand(lane.cell())));
         &lanes[starts[lane.index()] as usize..starts[lane.index() + 1] as usize]
     }
 
-    /// Every lane that any list names.
+    /// Every lane that appears in any list.
     pub fn all(&self, cell: CellId) -> Vec<LaneId> {
         self.expand(cell).lanes
     }

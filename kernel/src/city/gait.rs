@@ -1,5 +1,5 @@
-//! What follows from a look: a person's speed, place across the footway and stride. Dots and stubs
-//! both go by it, so nothing changes when one becomes the other.
+//! A person's speed, lateral position and stride, derived from the look. Dots and stubs use the
+//! same functions, so nothing changes when one becomes the other.
 
 use super::cell::{Track, TrackFlags};
 use throng_layouts::{Ints, Isa};
@@ -8,17 +8,17 @@ use crate::Kind;
 
 const MEAN_SPEED_MPS: f32 = 1.34;
 const SPEED_DEVIATION_MPS: f32 = 0.26;
-/// Any slower, and a dot's timer could not span a fragment.
+/// At a lower speed, a dot's timer could not span a fragment.
 pub(crate) const MIN_SPEED_MPS: f32 = 0.6;
 pub(crate) const TOP_SPEED_MPS: f32 = 2.2;
 /// Only stubs run.
 pub(crate) const TOP_RUNNING_MPS: f32 = 5.5;
-/// Half the least distance between the two files of one direction.
+/// Half the minimum distance between the two files of pedestrians that walk in one direction.
 const SHOULDER_M: f32 = 0.25;
 const MEAN_BRISKNESS: u16 = 30;
 const BRISKNESS_DEVIATION: f32 = 9.22;
 
-/// How a vehicle dot keeps to its lane.
+/// A vehicle dot's speed cap and lateral offset in its lane.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Keeping {
     pub top_speed_mps: f32,
@@ -35,7 +35,7 @@ impl Keeping {
     }
 }
 
-/// From 0 to 60, close to normally spread: the sum of four random nibbles.
+/// From 0 to 60, approximately normally distributed: the sum of four random nibbles.
 #[inline(always)]
 fn briskness(look: u16) -> u16 {
     let bits = look.wrapping_mul(40_503) ^ 0x5a3c;
@@ -55,13 +55,14 @@ pub(crate) fn free_speed_mps(kind: Kind, look: u16, track: &Track) -> f32 {
     }
 }
 
-/// Which of a lane's two files a member keeps to. Slow walkers take the outer, so others pass them.
+/// Which of a lane's two files a member walks in. Slow pedestrians take the outer file, so that
+/// others can pass them.
 #[inline]
 pub(crate) fn file(kind: Kind, look: u16) -> usize {
     usize::from(kind == Kind::Person && briskness(look) < MEAN_BRISKNESS)
 }
 
-/// How far right of a fragment's centre line a member keeps.
+/// A member's offset to the right of a fragment's centre line.
 #[inline]
 pub(crate) fn right_m(kind: Kind, look: u16, track: &Track) -> f32 {
     if kind == Kind::Vehicle {
@@ -70,7 +71,7 @@ pub(crate) fn right_m(kind: Kind, look: u16, track: &Track) -> f32 {
     let half_file_m = (f32::from(track.width_dm) * 0.025).max(SHOULDER_M);
     let sway = (f32::from(look % 31) / 15.0 - 1.0) * (half_file_m - SHOULDER_M);
     let outward_m = half_file_m * (1 + 2 * file(kind, look)) as f32 + sway;
-    // A walk area's web may run close by a wall.
+    // A walk area's web may run close to a wall.
     let is_web = track.flags.contains(TrackFlags::AREA);
     let outward_m =
         if is_web { outward_m.min(f32::from(track.width_dm) * 0.09) } else { outward_m };
@@ -83,14 +84,14 @@ pub(crate) fn right_m(kind: Kind, look: u16, track: &Track) -> f32 {
     }
 }
 
-/// How far through its stride a member is: about 0.9 cycles a second, and more for brisk walkers.
+/// The phase of a member's walk cycle: about 0.9 cycles per second, and more for brisk pedestrians.
 #[inline(always)]
 pub(crate) fn phase(look: u16, beat: u16) -> u8 {
     let cadence = 170 + 2 * briskness(look);
     (beat.wrapping_mul(cadence).wrapping_add(look.wrapping_mul(25_033)) >> 8) as u8
 }
 
-/// The vector form of [`phase`], in the low eight bits.
+/// The SIMD form of [`phase`]. The result is in the low eight bits.
 #[inline(always)]
 pub(crate) fn phases<S: Isa>(look: Ints<S>, beat: u16) -> Ints<S> {
     let bits = (look * 40_503) ^ 0x5a3c;

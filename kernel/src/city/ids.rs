@@ -1,5 +1,5 @@
-//! Addresses in a city. Each holds its cell's grid position, so it needs no table to find its
-//! cell's origin, and stays the same whichever other cells exist.
+//! Addresses in a city. Each holds its cell's grid position, so it needs no table to find the
+//! cell's origin, and does not depend on which other cells exist.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, Vec2};
@@ -14,7 +14,7 @@ pub(crate) const CELLS_ACROSS: u32 = 1 << AXIS_BITS;
 pub(crate) const INDEX_BITS: u32 = 14;
 pub(crate) const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
 
-/// A square of the grid that the city is divided in.
+/// A square of the grid that the city is divided into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct CellId(pub(crate) u32);
@@ -23,22 +23,22 @@ impl CellId {
     /// A square beyond `MAX_COORDINATE_M`, which no city has.
     pub(crate) const NONE: Self = Self(0);
 
-    /// The cell that holds a point; for a point off the grid, the nearest cell.
+    /// The cell that contains a point, or the nearest cell if the point is off the grid.
     pub fn at(x: f64, y: f64) -> Self {
         Self::from_grid(Self::grid_index(x), Self::grid_index(y))
     }
 
-    /// The middle of the cell.
+    /// The centre of the cell.
     pub fn centre(self) -> [f64; 2] {
         self.origin().into()
     }
 
-    /// The square as a number.
+    /// Converts the id to a number.
     pub const fn to_bits(self) -> u32 {
         self.0
     }
 
-    /// The square that [`Self::to_bits`] gave, if the grid has it.
+    /// The inverse of [`Self::to_bits`]. Returns `None` if the grid has no such square.
     pub const fn from_bits(bits: u32) -> Option<Self> {
         if bits < CELLS_ACROSS * CELLS_ACROSS { Some(Self(bits)) } else { None }
     }
@@ -63,19 +63,19 @@ impl CellId {
         self.0 >> AXIS_BITS
     }
 
-    /// A city's cell and the eight round it.
+    /// This cell and its eight neighbours. The cell must be one that a city can have.
     pub(crate) fn block_of_nine(self) -> impl Iterator<Item = Self> {
         (0..9).map(move |at| Self::from_grid(self.column() + at % 3 - 1, self.row() + at / 3 - 1))
     }
 
-    /// [`Self::origin`] in 32 bits, which hold it exactly.
+    /// [`Self::origin`] as `f32`s, which hold it exactly.
     #[inline(always)]
     pub(crate) fn coarse_origin(self) -> Vec2 {
         let grid = Vec2::new(self.column() as i32 as f32, self.row() as i32 as f32);
         (grid - (CELLS_ACROSS / 2) as f32 + 0.5) * CELL_M as f32
     }
 
-    /// The point that the cell's contents are relative to: its middle.
+    /// The cell's centre, which its contents are relative to.
     #[inline]
     pub(crate) fn origin(self) -> DVec2 {
         self.coarse_origin().as_dvec2()
@@ -96,12 +96,12 @@ macro_rules! address {
                 CellId(self.0 >> INDEX_BITS)
             }
 
-            /// The address as a number.
+            /// Converts the address to a number.
             pub const fn to_bits(self) -> u32 {
                 self.0
             }
 
-            /// The address that [`Self::to_bits`] gave. It is checked where it is used.
+            /// The inverse of [`Self::to_bits`]. The address is validated where it is used.
             pub const fn from_bits(bits: u32) -> Self {
                 Self(bits)
             }
@@ -120,7 +120,8 @@ macro_rules! address {
 }
 
 address! {
-    /// A baked lane. It holds for one bake; [`Lane::author_id`](super::Lane::author_id) lasts.
+    /// A baked lane. The id is valid for one bake only; [`Lane::author_id`](super::Lane::author_id)
+    /// is stable across bakes.
     LaneId
 }
 address! {

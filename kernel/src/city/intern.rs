@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
-/// A map that is quick for small keys. Its order differs from run to run, so never iterate over it.
+/// A map that is fast for small keys. Its order differs from run to run, so never iterate over it.
 pub(super) type FastMap<K, V> = HashMap<K, V, FastHash>;
 
 /// One wide multiplication for each word of a key. The random seed keeps a plan's author from
@@ -47,7 +47,7 @@ impl Hasher for FastHash {
     }
 }
 
-/// A table of at most 65,536 values, each of which a key identifies.
+/// A table of at most 65,536 values, each identified by a key.
 pub(super) struct Interner<K, T> {
     numbers: FastMap<K, u16>,
     values: Vec<T>,
@@ -74,7 +74,7 @@ impl<K: Hash + Eq, T: Copy> Interner<K, T> {
         })
     }
 
-    /// Gives the table, without spare capacity, and starts a new one.
+    /// Returns the table, without spare capacity, and starts a new one.
     pub fn take(&mut self) -> Vec<T> {
         self.numbers.clear();
         let values = self.values.to_vec();

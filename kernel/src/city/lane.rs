@@ -4,7 +4,7 @@ use super::cell::{Cell, LaneRow, Profile, Track};
 use super::{FragmentId, LaneFlags, LaneId, LaneKind, RightOfWay};
 use crate::KindSet;
 
-/// A baked lane: one direction of a planned lane, at most 128 m of it.
+/// A baked lane: one direction of up to 128 m of a planned lane.
 #[derive(Clone, Copy)]
 pub struct Lane<'a> {
     cell: &'a Cell,
@@ -16,11 +16,11 @@ pub struct Lane<'a> {
 #[non_exhaustive]
 #[repr(C)]
 pub struct Fragment {
-    /// Where it starts.
+    /// The start point.
     pub start: [f64; 3],
-    /// Where it ends.
+    /// The end point.
     pub end: [f64; 3],
-    /// Its address.
+    /// The fragment's address.
     pub id: FragmentId,
 }
 
@@ -45,22 +45,23 @@ impl<'a> Lane<'a> {
         &self.cell.fragments.track[self.row().fragments()]
     }
 
-    /// Its address.
+    /// The lane's address.
     pub fn id(self) -> LaneId {
         LaneId::new(self.cell.id, self.index)
     }
 
-    /// The id of the planned lane that it is part of.
+    /// The id of the planned lane that this lane is part of.
     pub fn author_id(self) -> u64 {
         self.cell.author_ids[self.index]
     }
 
-    /// What it is for.
+    /// What the lane is for.
     pub fn kind(self) -> LaneKind {
         self.row().kind
     }
 
-    /// Who may use it. A lane that is reserved for some modes admits no kind: see [`Self::is_for`].
+    /// The kinds that may use the lane. It is empty for a lane that is reserved for certain modes:
+    /// see [`Self::is_for`].
     pub fn admits(self) -> KindSet {
         let is_reserved = self.tracks()[0].flags.contains(super::cell::TrackFlags::RESERVED);
         if self.row().is_admitted() && !is_reserved {
@@ -70,27 +71,27 @@ impl<'a> Lane<'a> {
         }
     }
 
-    /// Whether the plan lets vehicles of a mode use it.
+    /// Whether the plan lets vehicles of a mode use the lane.
     pub fn is_for(self, mode: crate::Mode) -> bool {
         self.profile().modes.contains(mode.into())
     }
 
-    /// Its length along the centre line.
+    /// The length along the centre line.
     pub fn length_m(self) -> f32 {
         self.row().length_m
     }
 
-    /// Its width, which it shares with its twin.
+    /// The width, which the lane shares with its twin.
     pub fn width_m(self) -> f32 {
         self.profile().width_m
     }
 
-    /// Its speed limit.
+    /// The speed limit.
     pub fn speed_limit_mps(self) -> f32 {
         self.profile().speed_limit_mps
     }
 
-    /// The plan's multiplier of its density.
+    /// The plan's multiplier on the lane's density.
     pub fn busyness(self) -> f32 {
         self.profile().busyness
     }
@@ -100,7 +101,7 @@ impl<'a> Lane<'a> {
         self.profile().zone
     }
 
-    /// Facts about it.
+    /// Properties of the lane.
     pub fn flags(self) -> LaneFlags {
         self.profile().flags
     }
@@ -110,48 +111,49 @@ impl<'a> Lane<'a> {
         self.cell.twin(self.index)
     }
 
-    /// Whether it is the twin that runs against its plan's points.
+    /// Whether the lane is the twin that runs against the order of its planned points.
     pub fn is_reversed(self) -> bool {
         self.row().is_reversed()
     }
 
-    /// Its junction, or zero.
+    /// The lane's junction, or zero.
     pub fn junction(self) -> u64 {
         self.cell.junction(self.index)
     }
 
-    /// Which of its junction's signals governs it, or zero.
+    /// Which of the junction's signals controls the lane, or zero.
     pub fn signal_group(self) -> u8 {
         self.profile().signal_group
     }
 
-    /// Its right of way, as the plan gives it. Of a long lane that has `Stop`, only the first part has it.
+    /// The right of way from the plan. If a long lane has `Stop`, only its first baked lane keeps
+    /// that.
     pub fn right_of_way(self) -> RightOfWay {
         self.profile().right_of_way
     }
 
-    /// The connectors and crossings of its junction that cross it or merge with it. The first call
-    /// for a cell expands that cell's lists, which allocates.
+    /// The connectors and crossings of the same junction that cross this lane or merge with it. The
+    /// first call for a cell expands that cell's lists, which allocates.
     pub fn conflicts(self) -> &'a [LaneId] {
         self.cell.conflicts.of(self.id())
     }
 
-    /// The lanes that it leads on to. Its twin is among them only at a dead end.
+    /// The lanes that this lane leads to. They include its twin only at a dead end.
     pub fn next(self) -> impl ExactSizeIterator<Item = LaneId> + use<'a> {
         self.cell.next_lanes(self.row())
     }
 
-    /// The lane before it in its chain.
+    /// The previous lane in the chain.
     pub fn chain_previous(self) -> Option<LaneId> {
         self.cell.chain_previous(self.index)
     }
 
-    /// The first fragment of the lane after it in its chain.
+    /// The first fragment of the next lane in the chain.
     pub fn chain_next(self) -> Option<FragmentId> {
         self.tracks().last()?.chain_next.some()
     }
 
-    /// Its fragments, in the order of travel.
+    /// The lane's fragments, in the order of travel.
     pub fn fragments(self) -> impl ExactSizeIterator<Item = Fragment> + use<'a> {
         self.row().fragments().zip(self.tracks()).map(move |(index, track)| Fragment {
             start: self.world_point(track, 0.0),
@@ -160,7 +162,7 @@ impl<'a> Lane<'a> {
         })
     }
 
-    /// Its centre line.
+    /// The points of the centre line.
     pub fn points(self) -> impl Iterator<Item = [f64; 3]> + use<'a> {
         let start = self.fragments().take(1).map(|fragment| fragment.start);
         start.chain(self.fragments().map(|fragment| fragment.end))

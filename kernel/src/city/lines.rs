@@ -1,4 +1,4 @@
-//! Bus and tram lines: as their author gives them, and as timetables.
+//! Bus and tram lines: as their author describes them, and as baked timetables.
 
 use glam::{DVec3, Vec3};
 use throng_layouts::allocated_bytes;
@@ -11,49 +11,50 @@ use throng_derive::Persist;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Line {
-    /// The author's id, which sets when within a headway its vehicles depart.
+    /// The author's id. It also sets the offset of departures within a headway.
     pub id: u64,
-    /// What its vehicles show, such as `4`.
+    /// The name that the line's vehicles display, such as `4`.
     pub name: String,
     /// `Bus` or `Tram`.
     pub mode: Mode,
-    /// The ids of its lanes, each of which leads to the next: up to 200 km in all.
+    /// The ids of the line's lanes, each of which leads to the next: up to 200 km in total.
     pub lanes: Vec<u64>,
-    /// In order, up to 1,000, each within 30 m of the lanes. A vehicle stands with the middle of its
-    /// first section abreast of each.
+    /// Up to 1,000 stops, in order, each within 30 m of the lanes. A vehicle stops with the centre
+    /// of its first section level with the stop.
     pub stops: Vec<[f64; 3]>,
     /// The time between two departures, from 30 s to a day.
     pub headway_seconds: f32,
 }
 
 impl Line {
-    /// A line with no stops, and a departure every ten minutes.
+    /// Creates a line with no stops, and a departure every ten minutes.
     pub fn new(id: u64, name: impl Into<String>, mode: Mode, lanes: Vec<u64>) -> Self {
         Self { id, name: name.into(), mode, lanes, stops: Vec::new(), headway_seconds: 600.0 }
     }
 }
 
-/// A baked [`Line`], with its timetable. Distances are from its start.
+/// A baked [`Line`], with its timetable. Distances are from the start of the line.
 #[derive(Clone, Debug)]
 pub struct Service {
     pub(super) line: Line,
     pub(crate) lanes: Vec<LaneId>,
-    /// Where each lane starts, and the last ends.
+    /// The distance at which each lane starts, followed by the end of the last lane.
     pub(crate) starts_m: Vec<f32>,
     pub(crate) stops_m: Vec<f32>,
-    /// Its centre line.
+    /// The centre line.
     pub(super) points: Vec<(f32, Vec3)>,
-    /// Times since departure, each with the distance by then. It goes evenly between them.
+    /// Pairs of a time since departure and the distance travelled, interpolated linearly.
     pub(super) times: Vec<[f32; 2]>,
-    /// Its places among the runs of all lines, one for each trip that can be under way.
+    /// This line's range in the list of runs of all lines: one run for each trip that can be under
+    /// way at once.
     pub(crate) runs: std::ops::Range<usize>,
 }
 
-/// A part of a trip that is straight, at one speed and on one lane. Searching a long line is slow, so a
-/// vehicle keeps the part that it is in.
+/// A part of a trip that is straight, at constant speed and on one lane. Searching a long line is
+/// slow, so a vehicle caches its current part.
 #[derive(Clone, Copy, Debug, Default, Persist)]
 pub(crate) struct Glide {
-    /// When it starts and ends, since the departure.
+    /// The start and end times, since departure.
     pub seconds: [f32; 2],
     pub start_m: f32,
     pub start: Vec3,
@@ -73,7 +74,7 @@ impl Glide {
             .is_finite()
     }
 
-    /// How far along its line, and where, it is at a time.
+    /// The distance along the line, and the position, at a time.
     #[inline]
     pub fn at(&self, seconds: f32) -> (f32, Vec3) {
         let way_m = self.speed_mps * (seconds - self.seconds[0]);
@@ -82,7 +83,7 @@ impl Glide {
 }
 
 impl Service {
-    /// The part of a trip that holds at a time, which may be the one that is `known`.
+    /// The part of a trip that covers a time. Returns `known` if that still covers it.
     #[inline]
     pub(crate) fn glide(&self, known: &Glide, seconds: f32) -> Glide {
         if (known.seconds[0]..known.seconds[1]).contains(&seconds) {
@@ -105,27 +106,27 @@ impl Service {
         }
     }
 
-    /// The line as it was planned.
+    /// The line as it was given in the plan.
     pub fn line(&self) -> &Line {
         &self.line
     }
 
-    /// Its baked lanes, in order.
+    /// The line's baked lanes, in order.
     pub fn lanes(&self) -> &[LaneId] {
         &self.lanes
     }
 
-    /// From its start to its end.
+    /// The length of the line.
     pub fn length_m(&self) -> f32 {
         self.starts_m[self.lanes.len()]
     }
 
-    /// The time that a trip takes by the timetable.
+    /// The scheduled duration of a trip.
     pub fn duration_seconds(&self) -> f32 {
         self.times[self.times.len() - 1][0]
     }
 
-    /// Where its vehicles stand at each stop.
+    /// The position of a vehicle at each stop.
     pub fn stops(&self) -> impl ExactSizeIterator<Item = [f64; 3]> {
         self.stops_m.iter().map(|&metres| self.point_at(metres).0.into())
     }
@@ -137,7 +138,8 @@ impl Service {
         (trip as f64 + phase - self.runs.len() as f64 - 1.0) * f64::from(self.line.headway_seconds)
     }
 
-    /// Where the timetable puts a trip's vehicle at a time, unless it has yet to start or has ended.
+    /// The scheduled position of a trip's vehicle at a time, or `None` if the trip has not started
+    /// or has ended.
     pub fn position_at(&self, trip: u64, time_seconds: f64) -> Option<[f64; 3]> {
         let seconds = (time_seconds - self.departure_seconds(trip)) as f32;
         (0.0..=self.duration_seconds())
@@ -150,7 +152,7 @@ impl Service {
         ((time_seconds - self.departure_seconds(0)) / f64::from(self.line.headway_seconds)) as u64
     }
 
-    /// How far a vehicle has got so long after its departure, and its speed.
+    /// A vehicle's distance along the line, and its speed, `seconds` after its departure.
     pub(crate) fn progress(&self, seconds: f32) -> (f32, f32) {
         let after =
             self.times.partition_point(|it| it[0] <= seconds).clamp(1, self.times.len() - 1);
@@ -160,7 +162,7 @@ impl Service {
         ((from_m + speed_mps * (seconds - from_seconds)).clamp(from_m, to_m), speed_mps)
     }
 
-    /// How long after its departure a vehicle goes on from a place.
+    /// The time since departure at which a vehicle moves on from a distance along the line.
     pub(crate) fn seconds_at(&self, metres: f32) -> f32 {
         let after = self.times.partition_point(|it| it[1] <= metres).clamp(1, self.times.len() - 1);
         let ([from_seconds, from_m], [to_seconds, to_m]) =
@@ -169,7 +171,7 @@ impl Service {
         from_seconds + (to_seconds - from_seconds) * share
     }
 
-    /// A place on its centre line, and the direction there.
+    /// The point on the centre line at a distance, and the direction there.
     pub(crate) fn point_at(&self, metres: f32) -> (DVec3, Vec3) {
         let after =
             self.points.partition_point(|it| it.0 <= metres).clamp(1, self.points.len() - 1);
@@ -178,13 +180,13 @@ impl Service {
         (start.as_dvec3() + (along * (metres - from_m)).as_dvec3(), along)
     }
 
-    /// How far along it a point is, given a guess that is a few metres off at most.
+    /// A point's distance along the line, given a guess that is at most a few metres off.
     pub(crate) fn metres_near(&self, guess_m: f32, point: DVec3) -> f32 {
         let (near, along) = self.point_at(guess_m);
         (guess_m + (point - near).as_vec3().dot(along)).clamp(0.0, self.length_m())
     }
 
-    /// The index of the lane that a place is on.
+    /// The index of the lane at a distance along the line.
     pub(crate) fn leg_at(&self, metres: f32) -> usize {
         self.starts_m.partition_point(|&start_m| start_m <= metres).clamp(1, self.lanes.len()) - 1
     }

@@ -1,8 +1,8 @@
 //! A lane's overlaps as bit masks over the lanes of a cell. Read in order, the masks give the
 //! overlaps sorted by the other lane's kind, then by its id, then by offset.
 //!
-//! The masks end the lane's [record](super::record): four words each, and after them all one word for
-//! each overlap, which is an index into a table of stretches that many cells share.
+//! The masks are the last part of the lane's [record](super::record). Each takes four words. They
+//! are followed by one word per overlap: an index into a table of stretches that many cells share.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::record::{join, split};
 use super::rules::{Other, Overlap, Stretch};
 use super::{CellId, City, LaneId};
 
-/// Bounds the work and the memory for lanes that are heaped on each other.
+/// Bounds the work and the memory when many lanes lie on top of each other.
 pub(super) const MAX_OVERLAPS: usize = 1024;
 const MASK_WORDS: usize = 4;
 
@@ -56,9 +56,9 @@ impl ConflictMask<'_> {
     }
 }
 
-/// All of a stored mask but its bits. From the lowest bit up: the index of its first lane (14), that
-/// lane's column and row relative to the cell (3 each), its kind (2), and how many overlaps the lane's
-/// earlier masks hold (10).
+/// A stored mask without its lane bits. From the lowest bit up: the index of its first lane (14
+/// bits), that lane's column and row relative to the cell (3 each), its kind (2), and the number of
+/// overlaps in the lane's earlier masks (10).
 #[derive(Clone, Copy)]
 struct Header(u32);
 
@@ -103,13 +103,14 @@ impl Header {
 pub(super) struct StretchTable(Interner<u64, [Stretch; 3]>);
 
 impl StretchTable {
-    /// How many more entries fit, besides the one that stands in for those that do not.
+    /// How many more entries fit, excluding the fallback entry that is used once the table is full.
     pub fn room(&self) -> usize {
         self.0.room().saturating_sub(1)
     }
 
-    /// The index of an entry. Once the table is full, which takes a cell of lanes heaped on each
-    /// other, every overlap covers its whole lane: traffic is slower there, but still safe.
+    /// The index of an entry. The table fills up only if many lanes in a cell lie on top of each
+    /// other. After that, every overlap covers its whole lane: traffic is slower there, but still
+    /// safe.
     #[inline]
     pub fn add(&mut self, stretches: [Stretch; 3]) -> u16 {
         let stretches = if self.room() > 0 { stretches } else { [Stretch(0, 128); 3] };
@@ -117,7 +118,7 @@ impl StretchTable {
         self.0.intern(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]), stretches)
     }
 
-    /// Gives the table, and starts a new one.
+    /// Returns the table, and starts a new one.
     pub fn take(&mut self) -> Arc<[[Stretch; 3]]> {
         into_table(self.0.take())
     }
@@ -135,7 +136,7 @@ pub(super) fn table_bytes(table: &[[Stretch; 3]]) -> usize {
     if table.is_empty() { 0 } else { bytes }
 }
 
-/// Ends the record of a lane of `cell` with its sorted overlaps, and gives the number of masks.
+/// Appends the sorted overlaps to the record of a lane of `cell`, and returns the number of masks.
 pub(super) fn write(
     cell: CellId,
     overlaps: &[Overlap],
@@ -190,7 +191,7 @@ impl Cell {
         (masks.as_chunks().0, rest)
     }
 
-    /// Changes every index into the table of stretches, for a move to another table.
+    /// Remaps every index into the table of stretches, when moving to another table.
     pub(super) fn renumber_stretches(&mut self, mut renumber: impl FnMut(u16) -> u16) {
         for lane in 0..self.lanes.len() {
             let (masks, entries) = self.masks_and_entries(&self.lanes[lane]);
@@ -231,7 +232,7 @@ impl City {
         self.cell(lane.cell()).overlaps(lane.index())
     }
 
-    /// The parts of `lane` that overlap `other`, when so many of the two on them are buses.
+    /// The parts of `lane` that overlap `other`, when `buses` of the two vehicles are buses.
     #[inline]
     pub(crate) fn stretches(
         &self,
@@ -243,7 +244,8 @@ impl City {
         overlaps.map(move |overlap| overlap.stretches[buses])
     }
 
-    /// Whether people can be in the way of a car, or of a bus, on a part of a lane.
+    /// Whether pedestrians can be in the way of a car, or of a bus if `is_large`, on a part of a
+    /// lane.
     pub(crate) fn is_walked(&self, lane: LaneId, part: &Range<f32>, is_large: bool) -> bool {
         let walked = self.conflict_masks(lane).take_while(|mask| mask.other != Other::Road);
         let mut overlaps = walked.flat_map(|mask| mask.overlaps(u32::MAX));

@@ -1,5 +1,5 @@
-//! The lane graph: a [`CityPlan`] goes in, and an immutable [`City`] comes out, divided in cells,
-//! cut into fragments and strung into chains. Any number of worlds can share one.
+//! The lane graph. Baking a [`CityPlan`] produces an immutable [`City`], which is divided into
+//! cells, cut into fragments and joined into chains. Any number of worlds can share one city.
 
 pub(crate) mod area;
 mod bake;
@@ -51,11 +51,11 @@ use crate::base::classes::{Access, Modes};
 /// A baked city.
 #[derive(Clone, Debug)]
 pub struct City {
-    /// In order of id, or if it is streamed, by slot.
+    /// Sorted by id, or indexed by slot if the city is streamed.
     pub(crate) cells: Vec<Cell>,
-    /// None unless it is streamed.
+    /// Empty unless the city is streamed.
     slots: Vec<stream::Slot>,
-    /// For each square of the grid.
+    /// One entry for each square of the grid.
     directory: Vec<Listing>,
     zones: Vec<Zone>,
     credit: String,
@@ -63,20 +63,21 @@ pub struct City {
     bounds: [[f64; 3]; 2],
     chain_cycles: Vec<ChainCycle>,
     pub(crate) top_speed_mps: f32,
-    /// In order of junction and group, unless it is streamed.
+    /// Sorted by junction and group, unless the city is streamed.
     pub(crate) signals: Vec<rules::Signal>,
     pub(crate) keep_left: bool,
     services: Vec<Service>,
-    /// Whether any lane may be reserved. Mostly none is, which saves looking at each.
+    /// Whether any lane may be reserved. Usually none is, which saves checking each lane.
     pub(crate) has_reserved_lanes: bool,
 }
 
-/// Where the contents of a square are.
+/// Where the contents of a grid square are stored.
 #[derive(Clone, Copy, Debug)]
 struct Listing {
-    /// Its index in `cells`. If it has none: `u32::MAX`, or in a streamed city the void's.
+    /// The index in `cells`. For a square without a cell it is `u32::MAX`, or the void cell's index
+    /// in a streamed city.
     cell: u32,
-    /// How many lanes the cells before it have.
+    /// The total number of lanes in all earlier cells.
     lanes_before: u32,
 }
 
@@ -89,7 +90,7 @@ pub struct LanePoint {
     pub position: [f64; 3],
     /// The lane.
     pub lane: LaneId,
-    /// How far along the lane it is.
+    /// The distance along the lane.
     pub offset_m: f32,
 }
 
@@ -104,13 +105,13 @@ impl City {
         self.present().flat_map(Lane::all_in)
     }
 
-    /// The lanes of the cells that reach within `radius_m` of a point: all that are that near, and
-    /// some more.
+    /// The lanes of the cells within `radius_m` of a point. They include every lane within that
+    /// radius, and some lanes beyond it.
     pub fn lanes_around(&self, point: [f64; 2], radius_m: f64) -> impl Iterator<Item = Lane<'_>> {
         self.cells_within(point.into(), radius_m).flat_map(|(_, cell)| Lane::all_in(cell))
     }
 
-    /// A lane, if the id names one.
+    /// The lane with this id, if it exists.
     pub fn lane(&self, id: LaneId) -> Option<Lane<'_>> {
         let cell = &self.cells[self.find_cell(id.cell())?];
         (id.index() < cell.lanes.len()).then(|| Lane::new(cell, id.index()))
@@ -123,8 +124,8 @@ impl City {
         })
     }
 
-    /// The same on a lane that is for a vehicle's mode. With none, or for a place that is awaited, it is
-    /// as [`Self::nearest_or_awaited`].
+    /// Like [`Self::nearest_lane`], but on a lane for the vehicle's mode. If there is no such lane,
+    /// or the point's cell has not been added yet, it falls back to [`Self::nearest_or_awaited`].
     pub(crate) fn nearest_admitting(
         &self,
         point: [f64; 3],
@@ -151,7 +152,7 @@ impl City {
     ) -> Option<LanePoint> {
         let point = DVec3::from(point);
         let mut nearest = None;
-        let mut least = radius_m * radius_m;
+        let mut min_squared = radius_m * radius_m;
         for (_, cell) in self.cells_within(point.truncate(), radius_m) {
             let local = (point - cell.origin).as_vec3();
             for track in &cell.fragments.track[cell.fragments_of(kind)] {
@@ -160,8 +161,8 @@ impl City {
                 let along = ((local - start).dot(span) / span.length_squared()).clamp(0.0, 1.0);
                 let position = cell.origin + track.point(along, 0.0).as_dvec3();
                 let distance = position.distance_squared(point);
-                if distance < least && fits(cell, track) {
-                    least = distance;
+                if distance < min_squared && fits(cell, track) {
+                    min_squared = distance;
                     nearest = Some(LanePoint {
                         position: position.into(),
                         lane: LaneId::new(cell.id, track.lane.into()),
@@ -173,7 +174,7 @@ impl City {
         nearest
     }
 
-    /// The cells that hold anything.
+    /// The cells that are not empty.
     pub fn cells(&self) -> impl Iterator<Item = CellId> {
         self.present().map(|cell| cell.id)
     }
@@ -186,7 +187,7 @@ impl City {
         })
     }
 
-    /// A work point, if the id names one.
+    /// The work point with this id, if it exists.
     pub fn work_point(&self, id: WorkPointId) -> Option<&WorkPoint> {
         self.cells[self.find_cell(id.cell())?].work_points.get(id.index())
     }
@@ -201,7 +202,7 @@ impl City {
         &self.zones
     }
 
-    /// The credit line that the data's licence asks for, or empty.
+    /// The credit line that the data's licence requires, or empty.
     pub fn credit(&self) -> &str {
         &self.credit
     }
@@ -216,17 +217,17 @@ impl City {
         self.geo_origin
     }
 
-    /// The lowest and the highest corner of a box round all lanes.
+    /// The minimum and maximum corners of the bounding box of all lanes.
     pub fn bounds(&self) -> [[f64; 3]; 2] {
         self.bounds
     }
 
-    /// The chains that closed on themselves, and where each was cut.
+    /// The chains that formed loops, and where each was cut.
     pub fn chain_cycles(&self) -> &[ChainCycle] {
         &self.chain_cycles
     }
 
-    /// The number of baked lanes. A two-way footway is two, and a long lane several.
+    /// The number of baked lanes. A two-way footway counts as two, and a long lane as several.
     pub fn lane_count(&self) -> usize {
         self.present().map(|cell| cell.lanes.len()).sum()
     }
@@ -236,8 +237,8 @@ impl City {
         self.present().map(|cell| cell.fragments.track.len()).sum()
     }
 
-    /// Kilometres of lane for `kind`, weighted by busyness and zone. Times a density, it is the
-    /// number of members that the whole city holds.
+    /// Kilometres of lane for `kind`, weighted by busyness and zone. Multiply this by a density to
+    /// get the number of members in the whole city.
     pub fn weighted_km(&self, kind: Kind) -> f64 {
         let weighted = |cell: &Cell, index: usize| {
             let zone = &self.zones[usize::from(cell.fragment_profile(index).zone)];
@@ -247,7 +248,7 @@ impl City {
         self.present().flat_map(of_cell).sum()
     }
 
-    /// The memory that the city takes.
+    /// The memory that the city uses.
     pub fn memory_bytes(&self) -> usize {
         // The cells that share a table of stretches are consecutive.
         let sharers = self.cells.chunk_by(|a, b| Arc::ptr_eq(&a.stretches, &b.stretches));
@@ -264,7 +265,7 @@ impl City {
             + self.cells.iter().map(Cell::memory_bytes).sum::<usize>()
     }
 
-    /// A plan's settings, and nothing else.
+    /// A city with only a plan's settings.
     fn without_lanes(plan: &CityPlan) -> Self {
         Self {
             cells: Vec::new(),
@@ -298,13 +299,13 @@ impl City {
         (index != absent).then_some(index as usize)
     }
 
-    /// Where a cell that is known to exist is, in `cells` and in every list that parallels it.
+    /// The index of a cell that is known to exist, in `cells` and in every list parallel to it.
     #[inline]
     pub(crate) fn cell_index(&self, id: CellId) -> usize {
         self.directory[id.0 as usize].cell as usize
     }
 
-    /// A lane's place among all of the city's.
+    /// A lane's index among all the city's lanes.
     #[inline]
     pub(crate) fn lane_number(&self, lane: LaneId) -> usize {
         self.directory[lane.cell().0 as usize].lanes_before as usize + lane.index()
@@ -339,14 +340,14 @@ impl City {
         cell.fragments.track[cell.lanes[lane.index()].fragments()].iter().copied()
     }
 
-    /// The lanes that a lane leads on to.
+    /// The lanes that a lane leads to.
     #[inline]
     pub(crate) fn next_lanes(&self, lane: LaneId) -> impl ExactSizeIterator<Item = LaneId> + Clone {
         let cell = self.cell(lane.cell());
         cell.next_lanes(&cell.lanes[lane.index()])
     }
 
-    /// The lanes that lead to a road or connector. People's lanes keep none.
+    /// The lanes that lead to a road or connector. Pedestrian lanes do not store theirs.
     #[inline]
     pub(crate) fn previous_lanes(
         &self,

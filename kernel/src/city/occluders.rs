@@ -1,4 +1,4 @@
-//! The walls of buildings, and the rays that are cast against them.
+//! The walls of buildings, and ray casts against them.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::allocated_bytes;
@@ -7,17 +7,19 @@ use super::buckets::Buckets;
 use super::segment::{self, Segment};
 use super::{CellId, City};
 
-/// A ray is cast in pieces of this length. A cell has the walls that any piece with its middle there can meet.
+/// A ray is cast in pieces of this length. A cell stores every wall that can be hit by a piece
+/// whose midpoint is in the cell.
 pub(super) const PIECE_M: f32 = 16.0;
 const SQUARE_M: f32 = 8.0;
-/// Walls further along a ray than this are not looked for.
+/// Walls further along a ray than this are ignored.
 const MAX_RAY_M: f32 = 1500.0;
-/// A span is taken to be in sight unless so many walls hide it. A gap this narrow shows nothing.
+/// A span counts as visible unless at most this many walls hide it. Gaps narrower than `GAP_M` are
+/// ignored.
 const MAX_COVERING_WALLS: usize = 12;
 const GAP_M: f32 = 0.05;
 const MIN_DEPTH: f32 = 1.0e-4;
 
-/// Relative to its cell, with the world's heights.
+/// The line is relative to the wall's cell. Heights are world heights.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Wall {
     pub line: Segment,
@@ -30,11 +32,11 @@ impl Wall {
         (self.foot_z..self.top_z).contains(&z)
     }
 
-    /// How far along a level span, as a share of it, the wall's shadow from an eye ends.
+    /// The fraction along a horizontal span at which the wall's shadow from a camera ends.
     fn shadow_end(&self, eye: Vec3, [left, right]: [Vec3; 2]) -> f32 {
         let (span, to_left) = ((right - left).xy(), (left - eye).xy());
         let [start, end] = self.line.map(|it| it - eye.xy());
-        // Zero at the eye, and one on the span.
+        // Zero at the camera, and one on the span.
         let [first, second] = [start, end].map(|it| it.perp_dot(span) / to_left.perp_dot(span));
         let share_at = |own: f32, corner: Vec2| {
             let depth = own.clamp(MIN_DEPTH, 1.0);
@@ -91,18 +93,19 @@ impl Occluders {
 }
 
 impl City {
-    /// Whether a building's wall is between two points. Roofs are not counted.
+    /// Whether a building's wall is between two points. Roofs are ignored.
     pub fn is_wall_between(&self, from: [f64; 3], to: [f64; 3]) -> bool {
         let [from, to] = [from, to].map(|point| glam::DVec3::from(point).as_vec3());
         self.is_ray_blocked(from, to)
     }
 
-    /// The same in 32 bits. It is quickest if `from` is the same for many rays.
+    /// [`Self::is_wall_between`] with `f32`s. It is fastest if many rays share the same `from`.
     pub(crate) fn is_ray_blocked(&self, from: Vec3, to: Vec3) -> bool {
         self.blocker(from, to).is_some()
     }
 
-    /// Whether walls hide every point of a level span. It goes along the span from shadow to shadow.
+    /// Whether walls hide every point of a horizontal span. It steps along the span from shadow to
+    /// shadow.
     pub(crate) fn is_span_hidden(&self, eye: Vec3, span @ [left, right]: [Vec3; 2]) -> bool {
         let (mut share, gap) = (0.0, GAP_M / left.distance(right));
         for _ in 0..MAX_COVERING_WALLS {
@@ -115,7 +118,7 @@ impl City {
         false
     }
 
-    /// A wall that a ray meets, in the world's coordinates.
+    /// A wall that a ray hits, in world coordinates.
     #[inline]
     fn blocker(&self, from: Vec3, to: Vec3) -> Option<Wall> {
         let count = (from.xy().distance(to.xy()) / PIECE_M).ceil().max(1.0);

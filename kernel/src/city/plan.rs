@@ -1,4 +1,4 @@
-//! A city as its author gives it: plain data, before it is cut into cells and fragments.
+//! A city as its author describes it: plain data, before it is cut into cells and fragments.
 
 use super::Line;
 use super::{Building, Door, SignalProgram, Spot, WalkArea};
@@ -10,11 +10,11 @@ use crate::{Kind, KindSet, PerKind};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CityPlan {
-    /// The credit line that the data's licence asks for, or empty.
+    /// The credit line that the data's licence requires, or empty.
     pub credit: String,
     /// The longitude and latitude of the origin, in degrees, for a real place.
     pub geo_origin: Option<[f64; 2]>,
-    /// Whether people keep to the left. Road lanes lie where their points are, either way.
+    /// Whether people keep to the left. Either way, road lanes lie exactly where their points are.
     pub keep_left: bool,
     /// The zones that lanes refer to by index. There is at least one.
     pub zones: Vec<Zone>,
@@ -22,9 +22,9 @@ pub struct CityPlan {
     pub lanes: Vec<LanePlan>,
     /// The places that members can reserve.
     pub work_points: Vec<WorkPoint>,
-    /// The names of the elements of the author's data, such as `way/7`, that lanes refer to.
+    /// The names of the elements in the source data that lanes refer to, such as `way/7`.
     pub sources: Vec<String>,
-    /// The junctions whose signals have times of their own.
+    /// Custom signal timings for individual junctions.
     pub signal_programs: Vec<SignalProgram>,
     /// The buildings.
     pub buildings: Vec<Building>,
@@ -32,14 +32,14 @@ pub struct CityPlan {
     pub doors: Vec<Door>,
     /// The work points that have seats or queues.
     pub spots: Vec<Spot>,
-    /// The areas that [`Self::add_walk_area`] has laid lanes over. Without its area, a lane with the
-    /// flag `AREA` is walked as any other.
+    /// The areas for which [`Self::add_walk_area`] has added lanes. If its area is missing, a lane
+    /// with the flag `AREA` is walked like any other lane.
     pub walk_areas: Vec<WalkArea>,
     /// The bus and tram lines.
     pub lines: Vec<Line>,
-    /// Whether the bake takes the lines, and the lanes that are for buses, bicycles or trams alone.
-    /// Set it for a world that has such [classes](crate::VehicleClass): other traffic must make room
-    /// for those lanes, used or not.
+    /// Whether the bake includes the lines, and the lanes reserved for buses, bicycles or trams.
+    /// Set it for a world that has such [classes](crate::VehicleClass). Other traffic must leave
+    /// room for those lanes, whether or not they are used.
     pub all_modes: bool,
 }
 
@@ -66,7 +66,7 @@ impl Default for CityPlan {
 }
 
 impl CityPlan {
-    /// The name of the element that a lane was made from, if it is known.
+    /// The name of the source element that a lane was made from, if known.
     pub fn source_of(&self, lane: &LanePlan) -> Option<&str> {
         self.sources.get((lane.source as usize).checked_sub(1)?).map(String::as_str)
     }
@@ -76,17 +76,18 @@ impl CityPlan {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Zone {
-    /// The name that scenes and tools know it by.
+    /// The name by which scenes and tools refer to the zone.
     pub name: String,
-    /// Multiplies the density of its lanes, from 0 to 100.
+    /// Multiplies the density of the zone's lanes, from 0 to 100.
     pub density: PerKind<f32>,
-    /// The multiplier throughout each hour from midnight, from 0 to 100, in place of
-    /// [`Density::hourly`](crate::Density::hourly). Where that is zero, there is still nobody.
+    /// A multiplier for each whole hour from midnight, from 0 to 100, which replaces
+    /// [`Density::hourly`](crate::Density::hourly). At hours when `Density::hourly` is zero, the
+    /// zone is still empty.
     pub hourly: PerKind<Option<[f32; 24]>>,
 }
 
 impl Zone {
-    /// A zone with these density multipliers.
+    /// Creates a zone with these density multipliers.
     pub fn new(name: impl Into<String>, density: PerKind<f32>) -> Self {
         Self { name: name.into(), density, hourly: PerKind::both(None) }
     }
@@ -99,13 +100,13 @@ impl Zone {
 pub enum LaneKind {
     /// A sidewalk or path.
     Footway,
-    /// A footway over a road. Nobody is spawned on one.
+    /// A footway across a road. Nothing spawns on a crossing.
     Crossing,
     /// A flight of steps.
     Steps,
     /// One lane of a road.
     Road,
-    /// Takes vehicles over a junction. It has no target density, and nobody is spawned on one.
+    /// Takes vehicles across a junction. It has no target density, and nothing spawns on it.
     Connector,
 }
 
@@ -120,7 +121,7 @@ impl LaneKind {
 }
 
 bitflags::bitflags! {
-    /// Facts about a lane.
+    /// Properties of a lane.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct LaneFlags: u16 {
@@ -136,23 +137,26 @@ bitflags::bitflags! {
         const ONE_WAY = 1 << 4;
         /// One of the paths over a [`WalkArea`](super::WalkArea).
         const AREA = 1 << 5;
-        /// A road lane with a strip 2.2 m wide on its kerb side, outside its own width. Cars park
-        /// wherever that is clear of every other lane.
+        /// A road lane with a parking strip 2.2 m wide on its kerb side, outside the lane's own
+        /// width. Cars park wherever the strip is clear of every other lane.
         const PARKING = 1 << 6;
-        /// Runs off the edge of the map, so it is meant to have no way on, or no way in.
+        /// Runs off the edge of the map, so it is expected to have no next lane or no previous
+        /// lane.
         const EDGE = 1 << 7;
-        /// A lane that admits nobody is for buses, once [`CityPlan::all_modes`] is set.
+        /// Makes a lane whose `admits` is empty a bus lane, if [`CityPlan::all_modes`] is set.
         const FOR_BUSES = 1 << 8;
-        /// The same for bicycles. A lane that is for them alone needs 1.1 m between its line and the next.
+        /// Like `FOR_BUSES`, but for bicycles. A lane for bicycles only needs 1.1 m between its
+        /// centre line and the next lane's.
         const FOR_BICYCLES = 1 << 9;
-        /// Trams may use it. A lane that admits nobody is theirs, once `all_modes` is set.
+        /// Trams may use the lane. If its `admits` is empty and `all_modes` is set, it is reserved
+        /// for trams.
         const RAILS = 1 << 10;
-        /// Bicycles keep off it, whatever its speed limit.
+        /// Bicycles may not use the lane, whatever its speed limit.
         const NO_BICYCLES = 1 << 11;
     }
 }
 
-/// Whether a lane's vehicles go first where it crosses or joins another.
+/// Whether a lane's vehicles go first where the lane crosses or joins another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 #[repr(u8)]
@@ -160,59 +164,63 @@ pub enum RightOfWay {
     /// The bake decides, by the size of each road and the direction of each turn.
     #[default]
     Inferred,
-    /// They go before all others but those on a roundabout. Between two such lanes, a turn gives way.
+    /// Vehicles go before all others, except those on a roundabout. Between two such lanes, the
+    /// turning lane yields.
     Priority,
-    /// They slow down, and give way.
+    /// Vehicles slow down and yield.
     GiveWay,
-    /// They come to a halt where the lane starts, and then give way.
+    /// Vehicles stop where the lane starts, and then yield.
     Stop,
 }
 
-/// One lane of a plan. A lane leads on to those of its traveller's kind whose `from` is its `to`.
+/// One lane of a plan. A lane leads to every lane for the same kind of member whose `from` node is
+/// this lane's `to` node.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LanePlan {
-    /// The author's id, which the baked lanes keep. It should be unique and survive edits.
+    /// The author's id, which the baked lanes keep. It should be unique, and stable across edits.
     pub id: u64,
     /// What the lane is for.
     pub kind: LaneKind,
     /// The centre line, in the direction of travel: two points or more, 5 cm to 200 km long.
     pub points: Vec<[f64; 3]>,
-    /// The node at the first point: any number. Ends that share one must lie within 1 m.
+    /// The node at the first point, which may be any number. Lane ends that share a node must lie
+    /// within 1 m of each other.
     pub from: u64,
     /// The node at the last point.
     pub to: u64,
-    /// Whether it is travelled both ways, which only people's lanes can be. It is then baked into
-    /// two twin lanes that share its width and its density.
+    /// Whether the lane is travelled in both directions. Only pedestrian lanes can be two-way. Such
+    /// a lane is baked into two twin lanes that share its width and its density.
     pub two_way: bool,
     /// From 0.5 to 50 m.
     pub width_m: f32,
-    /// From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.
+    /// From 0.5 to 100 m/s. It applies to vehicles, which never exceed 40 m/s.
     pub speed_limit_mps: f32,
     /// Multiplies the density, and the chance that a stub turns into the lane. From 0 to 100.
     pub busyness: f32,
     /// An index into [`CityPlan::zones`].
     pub zone: u16,
-    /// Facts about the lane.
+    /// Properties of the lane.
     pub flags: LaneFlags,
-    /// Who may use it: its kind's traveller, or nobody.
+    /// Who may use the lane: either the kind of member that it is built for, or none.
     pub admits: KindSet,
-    /// The junction that a connector or crossing belongs to: any number, or zero for none. Those
-    /// of one junction that cross or merge are baked as conflicting.
+    /// The junction that a connector or crossing belongs to: any number, or zero for none. Lanes of
+    /// one junction that cross or merge are baked as conflicting.
     pub junction: u64,
-    /// Which of its junction's signals governs it, from 1, or zero for none.
+    /// Which of the junction's signals controls the lane, counted from 1, or zero for none.
     pub signal_group: u8,
-    /// A connector's right of way. It holds on green too.
+    /// A connector's right of way. It also applies on a green light.
     pub right_of_way: RightOfWay,
-    /// Which of [`CityPlan::sources`] it was made from, from 1, or zero for none. Only tools read it.
+    /// Which of [`CityPlan::sources`] the lane was made from, counted from 1, or zero for none.
+    /// Only tools read it.
     pub source: u32,
 }
 
-/// Bicycles keep off faster roads: just over 70 km/h.
+/// Just over 70 km/h. Bicycles do not use faster roads.
 const MAX_CYCLING_LIMIT_MPS: f32 = 19.5;
 
 impl LanePlan {
-    /// Whether vehicles of a mode may use it, in a city that is baked with [`CityPlan::all_modes`].
+    /// Whether vehicles of a mode may use the lane, in a city baked with [`CityPlan::all_modes`].
     pub fn is_for(&self, mode: Mode) -> bool {
         let is_general = self.admits.contains(KindSet::VEHICLES);
         self.kind.traveller() == Kind::Vehicle
@@ -228,7 +236,7 @@ impl LanePlan {
             }
     }
 
-    /// Whether it is for buses, bicycles or trams, and not for general traffic.
+    /// Whether the lane is for buses, bicycles or trams, and not for general traffic.
     pub fn is_reserved(&self) -> bool {
         !self.is_for(Mode::Motor) && !self.modes().is_empty()
     }
@@ -238,8 +246,8 @@ impl LanePlan {
         all.filter(|&mode| self.is_for(mode)).map(Modes::from).collect()
     }
 
-    /// A lane from node to node with the usual values for its kind: two-way and 3 m wide for
-    /// people; one-way, 3.2 m wide and limited to 50 km/h for vehicles.
+    /// Creates a lane between two nodes, with the defaults for its kind: two-way and 3 m wide for
+    /// pedestrians; one-way, 3.2 m wide and limited to 50 km/h for vehicles.
     pub fn new(id: u64, kind: LaneKind, [from, to]: [u64; 2], points: Vec<[f64; 3]>) -> Self {
         let walked = kind.traveller() == Kind::Person;
         Self {
@@ -276,29 +284,29 @@ pub enum WorkPointKind {
     Bench,
     /// Wait to cross.
     Kerb,
-    /// Whatever its [`Spot`] says.
+    /// The activity that the work point's [`Spot`] defines.
     Spot,
-    /// Wait for a tram. Nobody does in a world that has none.
+    /// Wait for a tram. It is unused in a world without trams.
     TramStop,
 }
 
-/// A place that a bounded number of members can reserve.
+/// A place that a limited number of members can reserve.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct WorkPoint {
     /// The author's id.
     pub id: u64,
-    /// Where it is.
+    /// The work point's position.
     pub position: [f64; 3],
-    /// How many can hold it at once.
+    /// How many members can reserve it at once.
     pub capacity: u16,
     /// What people do there.
     pub kind: WorkPointKind,
 }
 
 impl WorkPoint {
-    /// A work point for `capacity` members.
+    /// Creates a work point for `capacity` members.
     pub const fn new(id: u64, kind: WorkPointKind, position: [f64; 3], capacity: u16) -> Self {
         Self { id, position, capacity, kind }
     }

@@ -6,21 +6,21 @@ use crate::base::clock::ticks;
 
 const MAX_PHASES: usize = 1000;
 const MIN_PHASE_SECONDS: f32 = 0.01;
-/// An hour of ticks fits 32 bits.
+/// An hour of ticks fits in 32 bits.
 const MAX_CYCLE_SECONDS: f32 = 3600.0;
-/// A green that gives some of its time to a short amber keeps this much.
+/// When a green is shortened to lengthen a short amber, it keeps at least this long.
 const MIN_GREEN_SECONDS: f32 = 3.0;
 
-/// A fixed cycle for one junction's signals, in place of the times of
+/// A fixed cycle for one junction's signals, which replaces the timings in
 /// [`Config::signals`](crate::Config::signals).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SignalProgram {
-    /// The junction that it governs. A junction has at most one program.
+    /// The junction that the program controls. A junction has at most one program.
     pub junction: u64,
     /// A time, in seconds since the world began, at which the first phase starts.
     pub offset_seconds: f32,
-    /// From 1 to 1,000 phases, which last an hour at most, and then repeat.
+    /// From 1 to 1,000 phases, which together last at most an hour, and then repeat.
     pub phases: Vec<SignalPhase>,
 }
 
@@ -28,26 +28,27 @@ pub struct SignalProgram {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SignalPhase {
-    /// How long it lasts: 0.01 s or more.
+    /// How long the phase lasts: 0.01 s or more.
     pub seconds: f32,
-    /// What each signal group shows, from group 1. Every group of the junction needs a light.
+    /// The light of each signal group, starting with group 1. Every group of the junction needs a
+    /// light.
     pub lights: Vec<Light>,
 }
 
 impl SignalPhase {
-    /// A phase with a light for each signal group, from group 1.
+    /// Creates a phase with a light for each signal group, starting with group 1.
     pub fn new(seconds: f32, lights: Vec<Light>) -> Self {
         Self { seconds, lights }
     }
 }
 
 impl SignalProgram {
-    /// A program whose first phase starts when the world begins.
+    /// Creates a program whose first phase starts when the world begins.
     pub fn new(junction: u64, phases: Vec<SignalPhase>) -> Self {
         Self { junction, offset_seconds: 0.0, phases }
     }
 
-    /// `last_group` is the highest signal group that a lane of its junction names.
+    /// `last_group` is the highest signal group of any lane in the junction.
     pub(super) fn check(&self, last_group: u8) -> Result<(), BakeError> {
         let phases = || self.phases.iter();
         let rules = [
@@ -63,7 +64,7 @@ impl SignalProgram {
             (self.offset_seconds.is_finite(), "offset_seconds must be a number"),
             (
                 phases().all(|phase| phase.lights.len() >= last_group.into()),
-                "a phase's lights must have one for every signal group of the junction",
+                "a phase's lights must include a light for every signal group of the junction",
             ),
         ];
         match rules.into_iter().find(|(holds, _)| !holds) {
@@ -81,11 +82,12 @@ pub(crate) struct Timetable {
     pub cycle: u32,
     /// A time, within the first cycle, at which a cycle starts.
     pub offset: u32,
-    /// In order of start. The last may run on into the next cycle. Red is the time between them.
+    /// Sorted by start. The last window may extend into the next cycle. The light is red between
+    /// windows.
     pub windows: Box<[Window]>,
 }
 
-/// A green and the amber that follows it. Either may have no length.
+/// A green and the amber that follows it. Either may have zero length.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Window {
     pub start: u32,
@@ -94,7 +96,7 @@ pub(crate) struct Window {
 }
 
 impl Timetable {
-    /// `program` must have passed its check. An amber shorter than `min_amber_seconds` starts early.
+    /// `program` must have been validated. An amber shorter than `min_amber_seconds` starts early.
     pub(super) fn new(program: &SignalProgram, group: u8, min_amber_seconds: f32) -> Self {
         let phases = program.phases.iter();
         let phases: Vec<(u32, Light)> =
@@ -124,12 +126,12 @@ impl Timetable {
         Self { cycle, offset: offset.rem_euclid(cycle.into()) as u32, windows: windows.into() }
     }
 
-    /// How long after `start` a time of the cycle is, going round the cycle if need be.
+    /// The time from `start` to `time`, wrapping round the cycle if necessary.
     pub fn since(&self, start: u32, time: u32) -> u32 {
         if time >= start { time - start } else { self.cycle - (start - time) }
     }
 
-    /// Whether it is ever green together with another group of the same program.
+    /// Whether this group is ever green at the same time as another group of the same program.
     pub(super) fn shares_green_with(&self, other: &Self) -> bool {
         let starts_in =
             |a: &Window, b: &Window| a.green > 0 && self.since(b.start, a.start) < b.green;

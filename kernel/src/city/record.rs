@@ -1,18 +1,20 @@
-//! The lists of a lane, packed one after another in 16-bit words, so that a step finds them all in
-//! one or two cache lines. A lane's [`LaneRow`] says where its record starts and what is in it.
+//! A lane's record: its lists, packed consecutively in 16-bit words, so that a step finds them all
+//! in one or two cache lines. The lane's [`LaneRow`] says where the record starts and what it
+//! contains.
 //!
 //! | part | words |
 //! |---|---|
 //! | next lanes | one each |
 //! | their weights | two each, if there is a choice |
 //! | previous lanes | one each |
-//! | the lane before it in its chain | one, if it has one |
-//! | its junction, as an index into the cell's | one, if it has one |
-//! | keep-clear runs, for a vehicles' lane | one for the two counts, then one for each run |
+//! | previous lane in the chain | one, if it has one |
+//! | junction, as an index into the cell's junctions | one, if it has one |
+//! | keep-clear runs, for a vehicle lane | one for the two counts, then one for each run |
 //! | conflict masks | see [`masks`](super::masks) |
 //!
-//! A lane is shorter than half a cell, so all that it is linked to lies in a block of two cells by two.
-//! A link is an index in 14 bits, a bit for the block's east column, and a bit for its north row.
+//! A lane is shorter than half a cell, so all the lanes that it links to lie in a block of two by
+//! two cells. A link is a 14-bit index, a bit for the block's east column, and a bit for its north
+//! row.
 
 use throng_layouts::prefetch_all;
 
@@ -24,15 +26,15 @@ use crate::Kind;
 
 const NORTH_BIT: u16 = 1 << 15;
 
-/// A way on from a lane.
+/// A link to a next lane.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Link {
     pub lane: LaneId,
-    /// How likely a stub is to take it, among its lane's onward links.
+    /// How likely a stub is to take this link, relative to the lane's other links.
     pub weight: f32,
 }
 
-/// The four cells that hold a lane's links, as the first address in the south-west one.
+/// The four cells that hold a lane's links, stored as the first address in the south-west cell.
 #[derive(Clone, Copy)]
 struct Block(u32);
 
@@ -83,7 +85,7 @@ impl LaneRow {
     }
 }
 
-/// The part of a record that is known before any overlaps are.
+/// The part of a record that is known before the overlaps are computed.
 #[derive(Default)]
 pub(super) struct Head {
     pub next: Vec<Link>,
@@ -120,7 +122,7 @@ impl Head {
     }
 }
 
-/// Follows the head of a vehicles' lane with the metres on which no car, and no bus, may stand.
+/// Appends to a vehicle lane's record the metres on which a car, and a bus, must not stop.
 pub(super) fn write_keep_clear(metres: [u128; 2], words: &mut Vec<u16>) {
     let (header, mut counts) = (words.len(), [0; 2]);
     words.push(0);
@@ -156,7 +158,7 @@ impl Cell {
         self.words[start..][..count.into()].iter().map(move |&word| block.lane(word))
     }
 
-    /// The lanes that a lane leads on to.
+    /// The lanes that a lane leads to.
     #[inline]
     pub fn next_lanes(
         &self,
@@ -165,7 +167,7 @@ impl Cell {
         self.linked(row, row.first_word as usize, row.next_count)
     }
 
-    /// The same with their weights. An only link weighs 1.
+    /// The next lanes with their weights. A single link has a weight of 1.
     #[inline]
     pub fn next_links(
         &self,
@@ -179,7 +181,7 @@ impl Cell {
         })
     }
 
-    /// The lanes that lead to a road or connector. People's lanes keep none.
+    /// The lanes that lead to a road or connector. Pedestrian lanes do not store theirs.
     #[inline]
     pub fn previous_lanes(
         &self,
@@ -202,7 +204,8 @@ impl Cell {
         word.map_or(0, |&index| self.junctions[usize::from(index)])
     }
 
-    /// A bit for each metre of a vehicles' lane on which no car, or no bus, may stand.
+    /// A bit for each metre of a vehicle lane on which a car, or a bus if `is_large`, must not
+    /// stop.
     #[inline]
     pub fn keep_clear(&self, lane: usize, is_large: bool) -> u128 {
         debug_assert!(self.lanes_of(Kind::Vehicle).contains(&lane));
@@ -220,7 +223,7 @@ impl Cell {
     pub fn prefetch_lanes(&self, kind: Kind) {
         prefetch_all(&self.lanes[self.lanes_of(kind)]);
         prefetch_all(&self.rules.distinct);
-        // People's records come first, and take up about a quarter.
+        // Pedestrian records come first, and take up about a quarter of the words.
         let (people, vehicles) = self.words.split_at(self.words.len() / 4);
         prefetch_all(if kind == Kind::Person { people } else { vehicles });
     }

@@ -1,5 +1,5 @@
-//! What traffic must know of a lane besides its line: where its vehicles can touch somebody on
-//! another lane, where they may not stand, who gives way, and which signal governs it.
+//! The traffic rules of a lane: where its vehicles can touch members on other lanes, where they may
+//! not stop, who yields, and which signal controls the lane.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,17 +14,19 @@ use super::{City, LaneId};
 use crate::base::classes::{Access, Modes};
 pub(crate) use crate::base::config::driving::LARGEST_M;
 
-/// A cyclist moves between a road's kerb and a cycleway's middle over this much of the cycleway.
+/// The length of cycleway over which a cyclist moves between a road's kerb and the cycleway's
+/// centre line.
 const BLENDING_M: f32 = 6.0;
 
-/// A vehicle keeps two points on its lane's line, this share of its length before and behind its
-/// middle. In a bend its middle then cuts in as far as its ends swing out.
+/// A vehicle keeps two points on its lane's centre line, this fraction of its length ahead of and
+/// behind its centre. In a bend, its centre then cuts in as far as its ends swing out.
 pub(crate) const AXLE_SHARE: f32 = 0.354;
 
-/// A grant ends just where a stretch begins, and must not round into it when its offsets are shifted.
+/// A grant ends exactly where a stretch begins. This tolerance keeps it from rounding into the
+/// stretch when its offsets are shifted.
 const ROUNDING_M: f32 = 0.005;
 
-/// For each metre of a lane, the bits of those before it.
+/// For each metre of a lane, a mask of all the metres before it.
 static BELOW: [u128; 256] = {
     let (mut all, mut metre) = ([u128::MAX; 256], 0);
     while metre < 128 {
@@ -34,7 +36,7 @@ static BELOW: [u128; 256] = {
     all
 };
 
-/// Whole metres along a lane, from the first up to the second. It is empty if they are equal.
+/// A half-open range of whole metres along a lane. It is empty if both ends are equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Stretch(pub u8, pub u8);
 
@@ -51,13 +53,13 @@ impl Stretch {
             && range.start < f32::from(self.1)
     }
 
-    /// A bit for each of its metres.
+    /// A mask with a bit for each metre of the stretch.
     #[inline]
     pub fn bits(self) -> u128 {
         BELOW[usize::from(self.1)] & !BELOW[usize::from(self.0)]
     }
 
-    /// From the first set bit to the last.
+    /// The stretch from the first set bit to the last.
     pub fn round(bits: u128) -> Self {
         if bits == 0 {
             return Self::default();
@@ -73,21 +75,22 @@ impl Stretch {
     }
 }
 
-/// What the other lane of an overlap is.
+/// The type of the other lane in an overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub(crate) enum Other {
-    /// People are on it without asking.
+    /// Pedestrians use it without a grant.
     Footway,
     Crossing,
     Road,
 }
 
-/// A part of a lane on which somebody can touch somebody on another lane, which lists it in turn.
+/// A part of a lane on which a member can touch a member on another lane. The other lane lists the
+/// matching overlap.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Overlap {
     pub lane: LaneId,
-    /// The part of its own lane, by how many of the two are buses.
+    /// The part of this lane, indexed by how many of the two members are buses.
     pub stretches: [Stretch; 3],
     pub other: Other,
 }
@@ -96,54 +99,58 @@ pub(crate) struct Overlap {
 pub(crate) struct LaneRule {
     /// An index into the city's signals plus one, or zero.
     pub signal: u32,
-    /// How far along it a vehicle is clear of the lanes that start where it does, by how many of the
-    /// two are buses.
+    /// The offset from which a vehicle is clear of the other lanes that start at the same node,
+    /// indexed by how many of the two vehicles are buses.
     pub parted_m: [u8; 3],
-    /// Where a bus halts with its nose, or zero.
+    /// The offset at which a bus's nose stops, or zero for no bus stop.
     pub bus_stop_m: u8,
-    /// Zero, or one of the constants below. Of several joined by `|`, the strictest has the top bit.
+    /// Zero, or one of the constants below. When several are combined with `|`, the strictest has
+    /// the highest bit.
     pub gives_way: u8,
-    /// Whether it joins another at so shallow an angle that their vehicles can fall into one line.
+    /// Whether the lane joins another at such a shallow angle that their vehicles can merge into
+    /// one line.
     pub merges: bool,
-    /// Whether a lane that goes the same way may lie beside it.
+    /// Whether a lane in the same direction may lie beside this lane.
     pub has_neighbour: bool,
-    /// The modes that may not use it, or could not get out of it again.
+    /// The modes that may not use the lane, or could not get out of it again.
     pub barred: Modes,
-    /// Of a cycleway, whether a road leads to it, and whether it leads to one.
+    /// For a cycleway: whether a road leads into it, and whether it leads into a road.
     pub meets_road: [bool; 2],
 }
 
 impl LaneRule {
     pub const GIVES_WAY: u8 = 1;
-    /// Its whole road must, as a sign says, so it waits for a gap and not for its turn.
+    /// A sign makes the whole road yield, so a vehicle waits for a gap and not for its turn.
     pub const YIELDS_TO_SIGN: u8 = 2;
     pub const STOPS: u8 = 4;
 }
 
-/// The place of one signal group in its junction's cycle. Pairs count the phases that let vehicles
-/// go, and those that are for people alone.
+/// The position of one signal group in its junction's cycle. Each pair counts the phases for
+/// vehicles, and the phases for pedestrians only.
 #[derive(Clone, Debug)]
 pub(crate) struct Signal {
     pub junction: u64,
-    /// Where in its cycle the junction starts, of 65,536.
+    /// The junction's initial offset in its cycle, where 65,536 is a full cycle.
     pub start: u16,
     pub group: u8,
     pub is_driven: bool,
     pub phases_before: [u8; 2],
     pub phases: [u8; 2],
-    /// The highest speed at which vehicles come to its junction, or to one that keeps in step with it.
+    /// The highest speed at which vehicles approach the junction, or a junction that is
+    /// synchronised with it.
     pub approach_mps: f32,
-    /// Its times, if its junction has a program. `start` and the counts of phases are then unused.
+    /// The timings, if the junction has a program. `start` and the phase counts are then unused.
     pub timetable: Option<Arc<Timetable>>,
 }
 
 impl Signal {
     /// The time that a driver takes to notice a light.
     pub const NOTICE_SECONDS: f32 = 0.65;
-    /// Drivers stop if they can at a higher rate than this, which leaves time to slow for a turn.
+    /// Drivers stop if they can at a higher deceleration than this. The margin leaves time to slow
+    /// for a turn.
     const AMBER_BRAKING_MPS2: f32 = 3.0;
 
-    /// The time to notice amber, and then to get to the line from as far as it takes to stop.
+    /// The time to notice amber, plus the time to cover the stopping distance to the line.
     #[inline]
     pub fn needed_amber_seconds(approach_mps: f32) -> f32 {
         Self::NOTICE_SECONDS + approach_mps * (0.5 / Self::AMBER_BRAKING_MPS2)
@@ -153,9 +160,9 @@ impl Signal {
 /// The kerbside slots of one lane.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strip {
-    /// A bit for each length of `SLOT_M` along the lane that a car can park in.
+    /// A bit for each length of `SLOT_M` along the lane, set if a car can park there.
     pub slots: u32,
-    /// A disc round those slots, in whole metres from the cell's origin.
+    /// A bounding circle round the slots, in whole metres from the cell's origin.
     pub centre_m: [i16; 2],
     pub radius_m: u16,
     pub lane: u16,
@@ -165,12 +172,12 @@ impl Strip {
     pub const SLOT_M: u8 = 6;
     const WIDTH_M: f32 = 2.2;
 
-    /// How far along its lane the middle of a slot is.
+    /// The lane offset of a slot's centre.
     pub fn offset_m(slot: usize) -> f32 {
         (slot as f32 + 0.5) * f32::from(Self::SLOT_M)
     }
 
-    /// How far right of a lane of this width the middle of its strip is.
+    /// How far the strip's centre is to the right of the centre line of a lane of this width.
     pub fn right_m(lane_width_m: f32, keep_left: bool) -> f32 {
         (lane_width_m + Self::WIDTH_M) * if keep_left { -0.5 } else { 0.5 }
     }
@@ -185,10 +192,10 @@ impl Strip {
 #[derive(Clone, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Rules {
-    /// What the lanes' rows index. Until the end of the bake there is one for each lane.
+    /// The rules that lane rows index. Until the end of the bake there is one rule for each lane.
     pub(super) distinct: Vec<LaneRule>,
     pub strips: Vec<Strip>,
-    /// How many strips the cells before it have.
+    /// The total number of strips in all earlier cells.
     pub strips_before: u32,
 }
 
@@ -204,7 +211,7 @@ impl Cell {
         &self.rules.distinct[usize::from(self.lanes[lane].rule)]
     }
 
-    /// Whether a fragment's lane admits a vehicle, which can then also get out of it again.
+    /// Whether a vehicle may use a fragment's lane, and can also get out of it again.
     #[inline]
     pub fn admits(&self, track: &Track, access: Access) -> bool {
         let is_barred = match access.modes {
@@ -218,13 +225,14 @@ impl Cell {
         !is_barred && !is_tight
     }
 
-    /// Whether a lane is for bicycles alone.
+    /// Whether a lane is for bicycles only.
     #[inline]
     pub fn is_cycleway(&self, lane: usize) -> bool {
         self.profile(lane).modes == Modes::BICYCLE
     }
 
-    /// How much of its offset to the kerb a cyclist keeps at a place: all on a road, none on a cycleway.
+    /// The fraction of its kerb offset that a cyclist keeps at a position: 1 on a road, 0 on a
+    /// cycleway.
     #[inline]
     pub fn kerb_share(&self, track: &Track, offset_m: f32) -> f32 {
         let lane = usize::from(track.lane);
@@ -245,7 +253,7 @@ impl City {
         self.cell(lane.cell()).rule(lane.index())
     }
 
-    /// Whether a lane admits a vehicle, which can then also get out of it again.
+    /// Whether a vehicle may use a lane, and can also get out of it again.
     #[inline]
     pub(crate) fn admits(&self, lane: LaneId, access: Access) -> bool {
         let cell = self.cell(lane.cell());
@@ -253,8 +261,8 @@ impl City {
         cell.admits(&cell.fragments.track[first], access)
     }
 
-    /// Whether the plan lets a vehicle use a lane, however tight that is and wherever it leads. A lane
-    /// of a cell that is yet to be added counts as one that does.
+    /// Whether the plan lets a vehicle use a lane, however tight the lane is and wherever it leads.
+    /// A lane in a cell that has not been added yet counts as allowed.
     #[inline]
     pub(crate) fn allows(&self, lane: LaneId, access: Access) -> bool {
         let modes = self.profile(lane).modes;
@@ -267,7 +275,8 @@ impl City {
         if self.keep_left { -1.0 } else { 1.0 }
     }
 
-    /// The metres of a vehicles' lane on which no car, or no bus, may stand.
+    /// A mask of the metres of a vehicle lane on which a car, or a bus if `is_large`, must not
+    /// stop.
     #[inline]
     pub(crate) fn keep_clear(&self, lane: LaneId, is_large: bool) -> u128 {
         self.cell(lane.cell()).keep_clear(lane.index(), is_large)

@@ -4,7 +4,7 @@ use glam::Vec2;
 
 pub(crate) type Segment = [Vec2; 2];
 
-/// How far along a segment, from 0 to 1, it is nearest to a point.
+/// The fraction along a segment, from 0 to 1, that is nearest to a point.
 #[inline]
 pub(crate) fn nearest_share([from, to]: Segment, point: Vec2) -> f32 {
     ((point - from).dot(to - from) / from.distance_squared(to).max(1.0e-9)).clamp(0.0, 1.0)
@@ -15,7 +15,7 @@ pub(crate) fn distance_squared(segment: Segment, point: Vec2) -> f32 {
     segment[0].lerp(segment[1], nearest_share(segment, point)).distance_squared(point)
 }
 
-/// How far along the first segment, from 0 to 1, it crosses the second.
+/// The fraction along the first segment, from 0 to 1, at which it crosses the second.
 #[inline]
 pub(crate) fn crossing([from, to]: Segment, [start, end]: Segment) -> Option<f32> {
     let (own, other, apart) = (to - from, end - start, start - from);
@@ -38,13 +38,13 @@ pub(crate) fn are_within(first: Segment, second: Segment, gap_m: f32) -> bool {
         || first.iter().any(|&end| is_near(second, end))
 }
 
-/// The lowest and the highest corner of the box round a segment.
+/// The minimum and maximum corners of a segment's bounding box.
 #[inline]
 pub(crate) fn bounds([from, to]: Segment) -> [Vec2; 2] {
     [from.min(to), from.max(to)]
 }
 
-/// The direction at an angle from east, counter-clockwise.
+/// The unit vector at an angle anticlockwise from east.
 pub(crate) fn direction(radians: f32) -> Vec2 {
     let (sine, cosine) = libm::sincosf(radians);
     Vec2::new(cosine, sine)

@@ -1,8 +1,8 @@
-//! A city that holds only some of its cells. Each takes a slot, so that what a world keeps for every
-//! cell follows the slots and not the map.
+//! A streamed city, which holds only some of its cells. Each cell takes a slot, so a world's
+//! per-cell state is sized by the number of slots and not by the map.
 //!
-//! Lanes name their neighbours by address, whether or not those are there. Every square that is absent
-//! leads to one *void* cell, which has a shut lane at every index, so no lookup needs a check.
+//! Lanes refer to their neighbours by address, whether or not those are loaded. Every absent square
+//! maps to one *void* cell, which has an unusable lane at every index, so no lookup needs a check.
 
 use std::hash::Hasher;
 use std::ops::Range;
@@ -21,46 +21,46 @@ use super::{
 use crate::base::error::require;
 use crate::{Error, Kind, Problem};
 
-/// The void's slot. Its lanes are the first by number, too.
+/// The void cell's slot. Its lanes also have the first lane numbers.
 pub(super) const VOID: u32 = 0;
 const VOID_LANES: usize = INDEX_MASK as usize + 1;
-/// A cell's lanes lead into the cells round it, whose own lanes reach half a cell further.
+/// A cell's lanes lead into the neighbouring cells, whose own lanes extend half a cell further.
 const MARGIN_M: f64 = 1.5 * CELL_M;
 
 /// One baked cell, ready to be added to a world: see [`City::streamed`].
 #[derive(Clone, Debug)]
 pub struct CityCell {
-    /// Its lanes count its own signals from 1.
+    /// The lanes' signal numbers index `signals`, counted from 1.
     cell: Cell,
     signals: Vec<Signal>,
     seams: Seams,
     keep_left: bool,
 }
 
-/// What tells whether two cells were baked from the same lanes.
+/// The data that shows whether two cells were baked from the same lanes.
 #[derive(Clone, Debug, Default)]
 struct Seams {
-    /// The hash of which lane has which address in the cell.
+    /// A hash of which lane has which address in the cell.
     layout: u64,
-    /// The other cells that it names, each with the layout that it expects there.
+    /// The other cells that this cell refers to, each with the layout that it expects.
     neighbours: Vec<(CellId, u64)>,
 }
 
-/// What a streamed city knows of a slot.
+/// A streamed city's bookkeeping for one slot.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Slot {
     seams: Seams,
-    /// Its numbers among the city's lanes, strips and signals.
+    /// The slot's ranges of lane, strip and signal numbers.
     numbers: [Range<usize>; 3],
 }
 
 impl CityCell {
-    /// Its square.
+    /// The cell's grid square.
     pub fn id(&self) -> CellId {
         self.cell.id
     }
 
-    /// The memory that it takes.
+    /// The memory that the cell uses.
     pub fn memory_bytes(&self) -> usize {
         self.cell.memory_bytes()
             + masks::table_bytes(&self.cell.stretches)
@@ -83,7 +83,7 @@ impl Cell {
         hasher.finish()
     }
 
-    /// The other cells whose lanes it names, in order.
+    /// The other cells whose lanes this cell refers to, sorted.
     fn neighbours(&self) -> Vec<CellId> {
         let named = |(index, row)| {
             (self.next_lanes(row).chain(self.previous_lanes(row)))
@@ -132,8 +132,9 @@ impl Cell {
 
 /// Streaming.
 impl City {
-    /// A city with a plan's zones, lines and settings, none of its lanes, and room for so many cells at a
-    /// time. A world made with it is given them by [`World::add_cell`](crate::World::add_cell).
+    /// Creates a city with a plan's zones, lines and settings but none of its lanes, and with room
+    /// for `most_cells` cells at a time. Add cells to a world that uses it with
+    /// [`World::add_cell`](crate::World::add_cell).
     pub fn streamed(plan: &CityPlan, most_cells: u32) -> Result<Self, bake::BakeError> {
         bake::check::zones(plan)?;
         if !(1..=CELLS_ACROSS.pow(2)).contains(&most_cells) {
@@ -177,12 +178,13 @@ impl City {
         !self.slots.is_empty()
     }
 
-    /// Whether a place is in a square whose cell may yet be added.
+    /// Whether a position is in a square whose cell has not been added yet.
     pub(crate) fn awaits(&self, [x, y, _]: [f64; 3]) -> bool {
         self.is_streamed() && self.find_cell(CellId::at(x, y)).is_none()
     }
 
-    /// As [`Self::nearest_lane`], but a place that is awaited is on a lane of its square's void.
+    /// Like [`Self::nearest_lane`], but a position whose cell has not been added yet maps to a void
+    /// lane in its square.
     pub(crate) fn nearest_or_awaited(
         &self,
         position @ [x, y, _]: [f64; 3],
@@ -197,7 +199,7 @@ impl City {
         }
     }
 
-    /// How many numbers there are for lanes, and for strips.
+    /// The sizes of the ranges of lane numbers and strip numbers.
     pub(crate) fn numbers(&self) -> [usize; 2] {
         if self.is_streamed() {
             let end = |part: usize| self.slots.iter().map(|slot| slot.numbers[part].end).max();
@@ -206,12 +208,12 @@ impl City {
         [self.lane_count(), self.cells.iter().map(|cell| cell.rules.strips.len()).sum()]
     }
 
-    /// The numbers that a slot has among the lanes, strips and signals.
+    /// A slot's ranges of lane, strip and signal numbers.
     pub(crate) fn numbers_of(&self, slot: usize) -> [Range<usize>; 3] {
         self.slots.get(slot).map_or_else(Default::default, |slot| slot.numbers.clone())
     }
 
-    /// The slots of the cells that a slot's lanes name, or that name its.
+    /// The slots of the cells that a slot's lanes refer to, or that refer to its lanes.
     pub(crate) fn neighbours_of(&self, slot: usize) -> Vec<usize> {
         let names = |from: usize, to: usize| {
             self.slots[from].seams.neighbours.iter().any(|&(id, _)| id == self.cells[to].id)
@@ -226,12 +228,12 @@ impl City {
         span(id.row()).flat_map(row).filter(move |&it| it != id).filter_map(|it| self.find_cell(it))
     }
 
-    /// Whether a slot holds the very cell that is offered.
+    /// Whether a slot already holds exactly the offered cell.
     pub(crate) fn holds(&self, slot: usize, offered: &CityCell) -> bool {
         self.slots[slot].seams.layout == offered.seams.layout
     }
 
-    /// Gives the slot that an absent cell would take.
+    /// Checks that an absent cell fits its neighbours, and returns the slot that it would take.
     pub(crate) fn check_fit(&self, offered: &CityCell) -> Result<usize, Error> {
         let CityCell { cell, seams, keep_left, .. } = offered;
         let has_zones =
@@ -277,12 +279,12 @@ impl City {
         let (cell, Slot { numbers: [.., signals], .. }) =
             (std::mem::take(&mut self.cells[slot]), std::mem::take(&mut self.slots[slot]));
         self.directory[cell.id.0 as usize] = Listing { cell: VOID, lanes_before: 0 };
-        // No lane has this group, so no command finds them.
+        // No lane has group zero, so no command finds these signals.
         self.signals[signals].iter_mut().for_each(|signal| signal.group = 0);
         self.fit_bounds();
     }
 
-    /// The first run of so many numbers that no slot has.
+    /// The first range of `count` numbers that no slot uses.
     fn first_gap(&self, part: usize, count: usize) -> Range<usize> {
         let mut taken: Vec<&Range<usize>> =
             self.slots.iter().map(|slot| &slot.numbers[part]).filter(|it| !it.is_empty()).collect();
@@ -311,8 +313,9 @@ impl City {
 }
 
 impl CityPlan {
-    /// As much of the plan as it takes to bake the cells from `low` to `high`, which are opposite
-    /// corners. Those cells fit the ones from any other part, and from the whole.
+    /// The part of the plan that is needed to bake the cells from `low` to `high`, which are
+    /// opposite corners. Those cells are compatible with cells baked from any other part, or from
+    /// the whole plan.
     pub fn part(&self, low: CellId, high: CellId) -> Self {
         let (first, second) = (low.origin(), high.origin());
         let reach_m = CELL_M / 2.0 + MARGIN_M;

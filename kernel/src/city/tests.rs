@@ -1,4 +1,4 @@
-//! The packed forms give back what plain lists would.
+//! Checks that the packed forms return the same data as plain lists.
 
 use super::cell::{Cell, LaneRow, RowFlags};
 use super::conflicts::ConflictLists;

@@ -1,5 +1,6 @@
-//! The graph in which paths over a walk area are searched: a node outside each corner that juts out,
-//! more along the walls and over the open ground, and a link to the nearest node in each direction.
+//! The pathfinding graph of a walk area. It has a node outside each protruding corner, more nodes
+//! along the walls and on open ground, and a link from each node to the nearest node in each
+//! direction.
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::allocated_bytes;
@@ -9,38 +10,42 @@ use crate::city::bake::parallel;
 use crate::city::buckets::Buckets;
 use crate::city::intern::FastMap;
 
-/// How far a path keeps from the walls.
+/// The clearance that a path keeps from walls.
 pub(crate) const BERTH_M: f32 = 0.2;
-/// A corner's node is this far beyond the end of each of its walls, and this far from that wall's line.
+/// A corner's node is this far beyond the end of each of its walls, and this far from each wall's
+/// line.
 const CORNER_M: f32 = 0.32;
-/// A node that is no further than this from a wall is beside a straight wall, or in a gap too narrow to use.
+/// A node with less clearance than this is beside a straight wall, or in a gap too narrow to use.
 const MIN_CLEARANCE_M: f32 = 0.345;
-/// A wall's nodes are this far from it, or in a narrow way the second.
+/// The distance of a wall's nodes from the wall: normally, and in a narrow passage.
 const BESIDE_WALL_M: [f32; 2] = [0.7, 0.4];
-/// The least distances between nodes at corners, and along walls. They grow if there are too many nodes.
+/// The minimum distances between nodes at corners, and along walls. They grow if there are too many
+/// nodes.
 const CORNERS_APART_M: f32 = 0.3;
 const ALONG_WALLS_M: f32 = 2.0;
-/// The open ground has about this many nodes along a side, within these spacings.
+/// Open ground has about this many nodes along a side, with the spacing clamped to
+/// `OPEN_SPACINGS_M`.
 const OPEN_NODES_ACROSS: f32 = 16.0;
 const OPEN_SPACINGS_M: [f32; 2] = [2.0, 8.0];
 const MAX_OPEN_NODES: f32 = 30_000.0;
 pub(super) const MAX_NODES: usize = 60_000;
-/// Links are up to this many spacings long.
+/// The maximum length of a link, in node spacings.
 const LINK_SPACINGS: f32 = 2.3;
 /// With 16 directions, a path along links is at most 3% longer than a straight line.
 const SECTORS: usize = 16;
 const TRIES_PER_SECTOR: u8 = 3;
-/// A metre up or down counts as this many in the order of tries, so that a node's own storey comes first.
+/// When candidates are ordered, a metre of height counts as this many metres, so that nodes on the
+/// same storey come first.
 const HEIGHT_COST: f32 = 6.0;
-/// Nodes that are further apart in height than this do not stand in for each other.
+/// Nodes that differ in height by more than this cannot replace each other.
 const SAME_STOREY_M: f32 = 1.5;
-/// The nearest nodes that are tried for a way to or from a point.
+/// How many of the nearest nodes are tried for a path to or from a point.
 const MAX_TRIED: usize = 24;
 
 #[derive(Debug)]
 pub(super) struct Graph {
     pub nodes: Vec<Vec3>,
-    /// For each node, which of the area's unconnected parts it is in.
+    /// For each node, the index of its connected part of the area.
     pub parts: Vec<u16>,
     link_starts: Vec<u32>,
     links: Vec<u16>,
@@ -48,7 +53,7 @@ pub(super) struct Graph {
     reach_m: f32,
 }
 
-/// Nodes, no two of which are too close.
+/// A set of nodes with a minimum spacing.
 #[derive(Default)]
 struct Scatter {
     nodes: Vec<Vec3>,
@@ -58,20 +63,20 @@ struct Scatter {
 impl Scatter {
     const SQUARE_M: f32 = 2.0;
 
-    /// Adds a node, unless one that is too near can be walked to.
+    /// Adds a node, unless an existing node within `apart_m` can be reached in a straight line.
     fn add(&mut self, surface: &Surface, point: Vec3, apart_m: f32) {
         let square = |place: Vec2| (place / Self::SQUARE_M).floor().as_ivec2();
         let (low, high) = (square(point.xy() - apart_m), square(point.xy() + apart_m));
         let squares =
             (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
         let mut near = squares.filter_map(|it| self.by_square.get(&it)).flatten();
-        let stands_in = |&other: &u32| {
+        let is_duplicate = |&other: &u32| {
             let other = self.nodes[other as usize];
             other.xy().distance(point.xy()) < apart_m
                 && (other.z - point.z).abs() < SAME_STOREY_M
                 && surface.is_open(point, other, BERTH_M)
         };
-        if !near.any(stands_in) {
+        if !near.any(is_duplicate) {
             self.by_square.entry(square(point.xy())).or_default().push(self.nodes.len() as u32);
             self.nodes.push(point);
         }
@@ -125,7 +130,7 @@ fn scatter(surface: &Surface, spacing_m: f32, thinning: f32) -> Vec<Vec3> {
     scatter.nodes
 }
 
-/// Which sixteenth of the compass a direction is in.
+/// Which of the 16 compass sectors a direction is in.
 fn sector(Vec2 { x, y }: Vec2) -> usize {
     let (small, large) = (x.abs().min(y.abs()), x.abs().max(y.abs()));
     let bits = [x < 0.0, y < 0.0, x.abs() < y.abs(), small < 0.414 * large];
@@ -203,7 +208,7 @@ impl Graph {
         self.links[from..to].iter().map(|&it| it.into())
     }
 
-    /// The few nodes that are nearest to a point, nearest first.
+    /// The nodes nearest to a point, nearest first.
     pub fn nearest(&self, point: Vec3) -> impl Iterator<Item = usize> + use<> {
         let mut nearest = [(u32::MAX, 0); MAX_TRIED];
         for node in self.near_nodes.around(point.xy(), self.reach_m / 2.0) {
@@ -217,7 +222,7 @@ impl Graph {
         nearest.into_iter().take_while(|it| it.0 != u32::MAX).map(|(_, node)| node)
     }
 
-    /// Those of them that can be walked to from the point, which is on the ground.
+    /// The nearest nodes that can be reached in a straight line from a point on the ground.
     pub fn in_sight<'a>(
         &'a self,
         surface: &'a Surface,
@@ -237,7 +242,8 @@ impl Graph {
 }
 
 impl Surface {
-    /// The berth that a walk from a point can keep, as the point may be nearer to a wall than is usual.
+    /// The wall clearance that a walk from a point can keep. The point may be nearer to a wall than
+    /// the usual clearance.
     pub fn berth_at(&self, point: Vec3) -> f32 {
         0.9 * self.clearance_m(point, BERTH_M / 0.9)
     }

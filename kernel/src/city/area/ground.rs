@@ -1,28 +1,30 @@
-//! The ground of a walk area, as triangles. Storeys lie over each other, so a point may have several heights.
+//! The ground of a walk area, as triangles. Storeys may overlap, so a point may have several
+//! heights.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::allocated_bytes;
 
 use crate::city::buckets::Buckets;
 
-/// A triangle that is steeper than any stair is left out.
+/// Triangles steeper than this, which is steeper than any stair, are discarded.
 const MAX_SLOPE: f32 = 2.0;
 const MIN_SURFACE_M2: f32 = 1.0e-6;
 /// Closes the cracks that rounding leaves between triangles.
 const CRACK_M: f32 = 0.003;
 const MIN_SQUARE_M: f32 = 0.25;
 
-/// Its corners go counter-clockwise.
+/// The corners are in anticlockwise order.
 pub(super) type Triangle = [Vec3; 3];
 
-/// A triangle, ready for point tests.
+/// A triangle, prepared for point tests.
 #[derive(Clone, Copy, Debug)]
 struct Facet {
     corner: Vec3,
-    /// An offset from the corner, times each of these, is its share of one of the two sides.
+    /// The dot product of an offset from `corner` with each axis is its barycentric coordinate
+    /// along that side.
     axes: [Vec2; 2],
     slope: Vec2,
-    /// The width of a crack along each side, as such a share.
+    /// The crack tolerance of each side, in barycentric coordinates.
     cracks: [f32; 3],
 }
 
@@ -34,7 +36,7 @@ pub(super) struct Ground {
     pub high: Vec3,
 }
 
-/// Cuts a polygon into triangles, and adds those that can be walked on.
+/// Triangulates a polygon, and adds the walkable triangles.
 pub(super) fn triangulate(corners: &[Vec3], triangles: &mut Vec<Triangle>) {
     let mut add = |[a, b, c]: Triangle| {
         let normal = (b - a).cross(c - a);
@@ -85,8 +87,8 @@ impl Ground {
         })
     }
 
-    /// The highest ground that is within `step_m` of a point, up or down. Where a ramp starts on a
-    /// floor, that is the ramp.
+    /// The highest ground within `step_m` above or below a point. Where a ramp starts on a floor,
+    /// this picks the ramp.
     #[inline]
     pub fn height(&self, point: Vec3, step_m: f32) -> Option<f32> {
         self.heights(point.xy()).filter(|z| (z - point.z).abs() <= step_m).reduce(f32::max)

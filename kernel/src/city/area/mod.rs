@@ -23,35 +23,38 @@ const MAX_CORNERS: usize = 1_500_000;
 const MAX_POLYGON_CORNERS: usize = 20_000;
 const MAX_PORTALS: usize = 4096;
 const MAX_ACROSS_M: f64 = 5000.0;
-/// The surface is counted in about so many samples along each side, as polygons may overlap.
+/// The surface area is measured with about this many samples along each side, because polygons may
+/// overlap.
 const SURFACE_SAMPLES: f32 = 256.0;
 
-/// A square, a park or an interior, in which people appear, wander and cross.
+/// A square, a park or an interior, in which people spawn, wander and cross.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WalkArea {
-    /// The author's id, which all its lanes have.
+    /// The author's id. All the area's lanes get this id.
     pub id: u64,
-    /// Polygons that together cover it, such as those of a navigation mesh, each by its corners in
-    /// order. They may touch or overlap, and may make several storeys, joined by ramps or stairs. What
-    /// none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+    /// Polygons that together cover the area, such as those of a navigation mesh, each as a list of
+    /// corners in order. They may touch or overlap, and may form several storeys joined by ramps or
+    /// stairs. Anything not covered is a wall. There may be up to 1,500,000 corners, spanning up to
+    /// 5 km on each axis.
     pub polygons: Vec<Vec<[f64; 3]>>,
-    /// Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
-    /// is joined to every such lane that touches it.
+    /// The entrances: nodes of the plan's pedestrian lanes that are on the area or within 5 m of
+    /// it. If the list is empty, the area is joined to every pedestrian lane that touches it.
     pub portals: Vec<u64>,
-    /// Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square metre.
+    /// Multiplies the area's density, from 0 to 100. At 1, the density per square metre equals that
+    /// of a footway 3 m wide.
     pub busyness: f32,
     /// An index into [`CityPlan::zones`].
     pub zone: u16,
 }
 
 impl WalkArea {
-    /// An area of the usual busyness in the first zone.
+    /// Creates an area with a busyness of 1, in the first zone.
     pub fn new(id: u64, polygons: Vec<Vec<[f64; 3]>>, portals: Vec<u64>) -> Self {
         Self { id, polygons, portals, busyness: 1.0, zone: 0 }
     }
 
-    /// The same from a navigation mesh whose polygons are lists of indices into `vertices`.
+    /// Creates an area from a navigation mesh whose polygons are lists of indices into `vertices`.
     pub fn from_mesh<P: AsRef<[u32]>>(
         id: u64,
         vertices: &[[f64; 3]],
@@ -89,15 +92,15 @@ impl WalkArea {
     }
 }
 
-/// A baked walk area. The cells that have its lanes share it.
+/// A baked walk area. It is shared by all the cells that contain its lanes.
 #[derive(Debug)]
 pub(crate) struct Mesh {
-    /// What its points are relative to: whole metres, which 32 bits hold exactly.
+    /// The origin of the mesh's points. It is in whole metres, which an `f32` holds exactly.
     pub origin: Vec2,
     pub surface: Surface,
     graph: Graph,
     surface_m2: f32,
-    /// A hash of its polygons, by which cells from different bakes know that they share it.
+    /// A hash of the polygons, by which cells from different bakes recognise the same area.
     pub print: u64,
 }
 
@@ -147,7 +150,8 @@ impl Mesh {
         point.as_dvec3() + self.origin.as_dvec2().extend(0.0)
     }
 
-    /// Which of its unconnected parts a point of the ground is in, unless there is no room there.
+    /// The connected part that a point on the ground is in, or `None` if there is no room to stand
+    /// there.
     pub fn part_at(&self, point: Vec3) -> Option<u16> {
         self.graph.in_sight(&self.surface, point).next().map(|node| self.graph.parts[node])
     }
@@ -167,10 +171,11 @@ fn sample_spacing_m(surface: &Surface) -> f32 {
 }
 
 impl CityPlan {
-    /// Adds a walk area to [`Self::walk_areas`], with a web of lanes over it that have the flag
-    /// [`LaneFlags::AREA`](super::LaneFlags::AREA). Add it after the lanes that it is joined to: one that
-    /// runs along its edge is divided into pieces, which keep its id. Parts that no portal leads to
-    /// stay empty, if it has any. An error leaves the plan as it was.
+    /// Adds a walk area to [`Self::walk_areas`], and covers it with a web of lanes that have the
+    /// flag [`LaneFlags::AREA`](super::LaneFlags::AREA). Add the area after the lanes that it
+    /// joins. A lane that runs along its edge is split into pieces, which keep the lane's id. If
+    /// the area has portals, parts that no portal leads to stay empty. An error leaves the plan
+    /// unchanged.
     pub fn add_walk_area(&mut self, area: &WalkArea) -> Result<(), BakeError> {
         let fault = |problem| BakeError::WalkArea { id: area.id, problem };
         let mesh = Mesh::bake(self, area)?;

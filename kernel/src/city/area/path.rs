@@ -1,5 +1,5 @@
-//! Shortest paths over a walk area: A* over its graph, pulled straight. The search is written here
-//! because it runs inside a step, where nothing may allocate.
+//! Shortest paths over a walk area: A* over its graph, followed by string pulling. The search is
+//! implemented here because it runs inside a step, where nothing may allocate.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -10,30 +10,31 @@ use throng_layouts::{allocated_bytes, reserve_total};
 use super::Mesh;
 use super::graph::BERTH_M;
 
-/// The nodes in sight of each end that a search may start from, and end at.
+/// The maximum number of visible nodes at each end that a search may start from or end at.
 const MAX_END_NODES: usize = 6;
 const NO_PARENT: u16 = u16::MAX;
-/// A node is queued again when a shorter way to it is found.
+/// A node is queued again when a shorter path to it is found.
 const OPEN_PER_NODE: usize = 4;
-/// Pulling a path straight gives up after so many nodes in a row that are out of sight.
+/// String pulling stops looking ahead after this many consecutive nodes that are out of sight.
 const MAX_HIDDEN: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Visit {
-    /// The search that it belongs to, so that nothing is cleared between searches.
+    /// The search that wrote this entry, so that nothing needs clearing between searches.
     search: u64,
     cost_m: f32,
     parent: u16,
 }
 
-/// Working space. It keeps nothing from one search to the next.
+/// Scratch space. No result depends on an earlier search.
 #[derive(Debug, Default)]
 pub(crate) struct PathFinder {
     search: u64,
     visits: Vec<Visit>,
     open: BinaryHeap<Reverse<(u32, u16)>>,
     points: Vec<Vec3>,
-    /// The nodes and metres that searches have looked at. The caller resets it.
+    /// The work done by searches, counted in nodes visited and distance tested. The caller resets
+    /// it.
     pub work: u32,
 }
 
@@ -51,8 +52,8 @@ impl PathFinder {
             + self.open.capacity() * size_of::<(u32, u16)>()
     }
 
-    /// The first corners of the shortest way between two points of the ground, up to `max_corners`.
-    /// The whole way ends with `to`.
+    /// The first corners of the shortest path between two points on the ground, up to
+    /// `max_corners`. A complete path ends with `to`.
     pub fn find(
         &mut self,
         mesh: &Mesh,
@@ -77,7 +78,7 @@ impl PathFinder {
         Some(&self.points)
     }
 
-    /// Gives the last node of the way.
+    /// Runs A*, and returns the last node of the path.
     fn search(
         &mut self,
         Mesh { surface, graph, .. }: &Mesh,
@@ -120,7 +121,7 @@ impl PathFinder {
         None
     }
 
-    /// Drops every point that the corner before it can see past.
+    /// Drops every point that can be skipped in a straight line from the previous corner.
     fn pull_straight(&mut self, Mesh { surface, .. }: &Mesh, from: Vec3, max_corners: usize) {
         let (mut corner, mut berth_m) = (from, surface.berth_at(from));
         let (mut kept, mut next) = (0, 0);

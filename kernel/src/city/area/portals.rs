@@ -1,5 +1,5 @@
-//! Joins a walk area to the people's lanes round it. A *portal* is a node of such a lane, and its
-//! *landing* is the point of the area to which a short lane leads from there.
+//! Joins a walk area to the pedestrian lanes round it. A *portal* is a node of such a lane. Its
+//! *landing* is the point on the area to which a short lane leads from the portal.
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
@@ -11,22 +11,25 @@ use crate::city::intern::FastMap;
 use crate::city::segment::direction;
 use crate::city::{CityPlan, LaneFlags, LaneKind, LanePlan};
 
-/// How far from the area a portal may be that the author names.
+/// The maximum distance from the area of a portal that the author lists.
 const NAMED_REACH_M: f32 = 5.0;
-/// A lane touches the area if its edge is this near, or its middle that near.
+/// A lane touches the area if its edge is within `TOUCHING_M`, or its centre line is within
+/// `MIN_REACH_M`.
 const TOUCHING_M: f32 = 0.5;
 const MIN_REACH_M: f32 = 1.0;
-/// A footway that runs along the area gets a portal this often. It is looked at in steps of that length.
+/// A footway that runs along the area gets a portal at this interval. It is sampled every
+/// `SAMPLE_M`.
 const ALONG_EDGE_M: f64 = 12.0;
 const SAMPLE_M: f64 = 1.0;
-/// Of two portals closer than this, one will do, unless a lane ends there.
+/// Of two portals closer than this, only one is kept, unless a lane ends there.
 const MIN_APART_M: f64 = 3.0;
-/// A landing is tried in so many directions, this far in from the edge.
+/// A landing is tried in this many directions, at each of `DEPTHS_M` in from the edge.
 const DIRECTIONS: u16 = 16;
 const DEPTHS_M: [f32; 3] = [2.0, 1.2, 0.6];
 const MIN_LANDING_CLEARANCE_M: f32 = 0.4;
 const WIDTHS_M: [f32; 2] = [0.8, 3.0];
-/// A portal and its landing may differ in height by this, and by that for each metre between them.
+/// The allowed height difference between a portal and its landing: a constant, and an amount per
+/// metre between them.
 const MAX_RISE_M: [f32; 2] = [0.7, 0.5];
 
 pub(super) struct Portal {
@@ -36,11 +39,11 @@ pub(super) struct Portal {
     pub width_m: f32,
 }
 
-/// The portals, and the lanes that must be divided to have their nodes.
+/// The portals, and the lanes that must be split to create their nodes.
 #[derive(Default)]
 pub(super) struct Portals {
     pub list: Vec<Portal>,
-    /// Each lane's place in the plan, and the pieces that replace it.
+    /// Each lane's index in the plan, and the pieces that replace it.
     pub divided: Vec<(usize, Vec<LanePlan>)>,
 }
 
@@ -97,7 +100,7 @@ impl Portals {
                     || mesh.surface.clearance_m(mesh.local(position), NAMED_REACH_M)
                         < NAMED_REACH_M;
                 portal_at(mesh, *node, position, NAMED_REACH_M + 0.5).ok_or(match is_near {
-                    true => "a portal has no way into it that is 1 m wide and at its height",
+                    true => "a portal has no entrance that is 1 m wide and at its height",
                     false => "a portal is more than 5 m from its polygons",
                 })
             }))
@@ -154,7 +157,7 @@ impl Portals {
         self.list.iter().all(|known| known.position.distance(position) >= apart_m)
     }
 
-    /// Gives whether there is a way in from there.
+    /// Adds a portal, and returns whether the area can be entered from there.
     fn add(&mut self, mesh: &Mesh, lane: &LanePlan, node: u64, position: DVec3) -> bool {
         let found = portal_at(mesh, node, position, reach_m(lane) + TOUCHING_M);
         let is_found = found.is_some();
@@ -163,7 +166,8 @@ impl Portals {
         is_found
     }
 
-    /// Gives a footway portals between its ends, wherever it touches the area's edge far from any other.
+    /// Adds portals between a footway's ends, wherever it touches the area's edge far from any
+    /// other portal.
     fn add_along(&mut self, area: &WalkArea, mesh: &Mesh, place: usize, lane: &LanePlan) {
         let mut pieces = Vec::new();
         let mut piece = LanePlan { points: lane.points[..1].to_vec(), ..lane.clone() };

@@ -1,4 +1,4 @@
-//! The ground and the walls of a walk area, and the questions that a walker asks of them.
+//! The ground and the walls of a walk area, and the queries that pedestrians make of them.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::allocated_bytes;
@@ -8,26 +8,28 @@ use super::walls::{self, STEP_M, Wall};
 use crate::city::buckets::Buckets;
 use crate::city::segment::{self, Segment};
 
-/// A wall is on a walker's storey if its foot is within these heights of the walker's.
+/// A wall is on a pedestrian's storey if the height of its base, relative to the pedestrian, is in
+/// this range.
 const STOREY_M: std::ops::Range<f32> = -0.8..1.5;
-/// A line over uneven ground is followed in strides of this length, each rising or falling at most that.
+/// A line over uneven ground is followed in strides of this length, each rising or falling by at
+/// most `MAX_RISE_M`.
 const STRIDE_M: f32 = 0.5;
 const MAX_RISE_M: f32 = 0.7;
 /// A line over level ground is checked in pieces of this length.
 const LEVEL_PIECE_M: f32 = 4.0;
-/// With no more walls than this, testing them all is quicker than finding the near ones.
+/// With up to this many walls, testing them all is faster than finding the nearby ones.
 const FEW_WALLS: usize = 16;
 /// These bound the work of a bake.
 const MAX_PAIRS: u64 = 400_000_000;
 const MAX_OPEN_EDGES_M: f32 = 500_000.0;
 
-/// Points are relative to the area's origin, and have the world's heights.
+/// Points are relative to the area's origin horizontally. Heights are world heights.
 #[derive(Debug)]
 pub(crate) struct Surface {
     pub(super) ground: Ground,
     pub(super) walls: Vec<Wall>,
     near_walls: Buckets,
-    /// Whether all of it is within a step of one height.
+    /// Whether the whole surface is within one step of the same height.
     pub is_level: bool,
 }
 
@@ -35,7 +37,7 @@ fn flat(wall: &Wall) -> Segment {
     wall.map(|end| end.xy())
 }
 
-/// The nearest point of a wall, if that is on a point's storey.
+/// The nearest point of a wall, if it is on the storey of `point`.
 #[inline]
 fn nearest_on_storey(wall: &Wall, point: Vec3) -> Option<Vec3> {
     let nearest = wall[0].lerp(wall[1], segment::nearest_share(flat(wall), point.xy()));
@@ -46,7 +48,7 @@ impl Surface {
     pub(super) fn new(triangles: &[Triangle]) -> Result<Self, &'static str> {
         let (ground, edges) = (Ground::new(triangles), walls::open_edges(triangles));
         if ground.pair_count() > MAX_PAIRS {
-            return Err("polygons lie too thickly in one place; simplify them, or divide the area");
+            return Err("polygons are too dense in one place; simplify them, or divide the area");
         }
         if edges.iter().map(|[from, to]| from.distance(*to)).sum::<f32>() > MAX_OPEN_EDGES_M {
             return Err("polygons have more than 500 km of edges that they do not share");
@@ -61,13 +63,14 @@ impl Surface {
         [self.ground.low.xy(), self.ground.high.xy()]
     }
 
-    /// The ground that somebody at a point stands on.
+    /// The ground under a pedestrian at a point.
     #[inline]
     pub fn under(&self, point: Vec3) -> Option<Vec3> {
         self.ground.height(point, MAX_RISE_M).map(|z| point.with_z(z))
     }
 
-    /// The ground at a place, on the storey that is nearest to the point's height and within `reach_m` of it.
+    /// The ground on the storey nearest to the point's height, if it is within `reach_m` of that
+    /// height.
     pub fn nearest_storey(&self, point: Vec3, reach_m: f32) -> Option<Vec3> {
         let apart_m = |z: &f32| (z - point.z).abs();
         let nearest =
@@ -75,13 +78,15 @@ impl Surface {
         nearest.filter(|z| apart_m(z) <= reach_m).map(|z| point.with_z(z))
     }
 
-    /// The ground at a place, on the storey at a share, from 0 to 1, of those that are there.
+    /// The ground at a position, on one of the storeys there. `share`, from 0 to 1, selects the
+    /// storey.
     pub fn any_storey(&self, place: Vec2, share: f32) -> Option<Vec3> {
         let index = (self.ground.heights(place).count() as f32 * share) as usize;
         self.ground.heights(place).nth(index).map(|z| place.extend(z))
     }
 
-    /// The way to the nearest point of each wall within a distance. A wall may come more than once.
+    /// The offset to the nearest point of each wall within a distance. A wall may be returned more
+    /// than once.
     #[inline]
     pub fn walls_near(&self, point: Vec3, radius_m: f32) -> impl Iterator<Item = Vec2> + use<'_> {
         let near = self.near_walls.around(point.xy(), radius_m);
@@ -95,7 +100,8 @@ impl Surface {
         self.walls_near(point, max_m).map(Vec2::length).fold(max_m, f32::min)
     }
 
-    /// The nearest ground within `reach_m` of a point that is `berth_m` from the walls, if any is found.
+    /// The nearest ground within `reach_m` of a point that is at least `berth_m` from the walls, if
+    /// any is found.
     pub fn nearest_standing_room(&self, point: Vec3, reach_m: f32, berth_m: f32) -> Option<Vec3> {
         let has_room = |&ground: &Vec3| self.clearance_m(ground, berth_m) >= 0.9 * berth_m;
         if let Some(ground) = self.under(point).filter(has_room) {
@@ -105,7 +111,7 @@ impl Surface {
             let wall @ [from, to] = &self.walls[index];
             let (along, nearest) =
                 ((to - from).xy().normalize_or_zero(), nearest_on_storey(wall, point)?);
-            // In a corner, it must also be clear of the next wall.
+            // In a corner, the position must also be clear of the next wall.
             let mut places = [0.0, berth_m, -berth_m].into_iter().filter_map(|aside_m| {
                 self.under(nearest + (along.perp() * berth_m + along * aside_m).extend(0.0))
             });
@@ -118,12 +124,13 @@ impl Surface {
             .filter(|it| apart(it) <= reach_m * reach_m)
     }
 
-    /// Whether a straight walk leads from one point of the ground to another, `berth_m` from every wall.
+    /// Whether a pedestrian can walk straight between two points on the ground, staying `berth_m`
+    /// from every wall.
     pub fn is_open(&self, from: Vec3, to: Vec3, berth_m: f32) -> bool {
         self.walk(from, to.xy(), berth_m).is_some_and(|end| (end.z - to.z).abs() <= MAX_RISE_M)
     }
 
-    /// The same, but only the first `max_m` of the way is checked.
+    /// Like [`Self::is_open`], but checks only the first `max_m` of the line.
     pub fn starts_open(&self, from: Vec3, to: Vec3, berth_m: f32, max_m: f32) -> bool {
         match from.xy().distance_squared(to.xy()) <= max_m * max_m {
             true => self.is_open(from, to, berth_m),
@@ -131,7 +138,7 @@ impl Surface {
         }
     }
 
-    /// Where a straight walk to a place ends, unless it meets a wall.
+    /// The ground at the end of a straight walk, or `None` if the walk meets a wall.
     pub fn walk(&self, from: Vec3, to: Vec2, berth_m: f32) -> Option<Vec3> {
         let touches = |wall: &Wall, line: Segment| segment::are_within(line, flat(wall), berth_m);
         if self.is_level && self.walls.len() <= FEW_WALLS {

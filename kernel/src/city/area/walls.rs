@@ -6,26 +6,27 @@ use glam::{IVec3, Vec3, Vec3Swizzles};
 use super::ground::{Ground, Triangle};
 use crate::city::intern::FastMap;
 
-/// Ground this far beyond an edge, and no more than a step up or down, makes that edge a seam.
+/// An edge is a seam, not a wall, if there is ground this far beyond it and no more than a step up
+/// or down.
 const SEAM_M: f32 = 0.05;
 pub(super) const STEP_M: f32 = 0.35;
-/// An edge may be a wall in part, so it is judged in pieces no longer than this.
+/// Only part of an edge may be a wall, so edges are tested in pieces no longer than this.
 const PIECE_M: f32 = 0.5;
-/// Finds the end of a wall to within a centimetre.
-const HALVINGS: u32 = 6;
+/// Enough bisection steps to find the end of a wall to within a centimetre.
+const BISECTIONS: u32 = 6;
 /// A longer wall would be in too many squares of a grid.
 const MAX_WALL_M: f32 = 8.0;
-/// Walls in one line are joined if that moves them by less than this.
+/// Collinear walls are joined if that moves them by less than this.
 const IN_LINE_M: f32 = 0.002;
 
-/// Its ends. The ground is on its left.
+/// The ends of a wall. The ground is on its left.
 pub(super) type Wall = [Vec3; 2];
 
 fn key(point: Vec3) -> [i32; 3] {
     (point * 512.0).round().as_ivec3().to_array()
 }
 
-/// The edges that no other triangle has the other way round.
+/// The edges that no other triangle has in the opposite direction.
 pub(super) fn open_edges(triangles: &[Triangle]) -> Vec<Wall> {
     let edges = || triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
     let mut is_listed: FastMap<[[i32; 3]; 2], bool> =
@@ -54,7 +55,7 @@ pub(super) fn find(ground: &Ground, open_edges: &[Wall]) -> Vec<Wall> {
                 half if is_wall(half) == was_wall => [half, high],
                 half => [low, half],
             };
-            let change = (0..HALVINGS).fold(piece, halve)[usize::from(was_wall)];
+            let change = (0..BISECTIONS).fold(piece, halve)[usize::from(was_wall)];
             walls.extend(start.map(|start| [start, change].map(|it| from.lerp(to, it))));
             start = (!was_wall).then_some(change);
         }
@@ -63,7 +64,7 @@ pub(super) fn find(ground: &Ground, open_edges: &[Wall]) -> Vec<Wall> {
     joined(&walls).into_iter().flat_map(cut_to_length).collect()
 }
 
-/// Makes one wall of each run of walls in one line, as a finely cut mesh has many.
+/// Joins each run of collinear walls into one wall, because a finely divided mesh has many.
 fn joined(walls: &[Wall]) -> Vec<Wall> {
     let starting_at: FastMap<IVec3, usize> =
         walls.iter().enumerate().map(|(index, wall)| (key(wall[0]).into(), index)).collect();
@@ -83,7 +84,8 @@ fn joined(walls: &[Wall]) -> Vec<Wall> {
             continue;
         }
         while let Some(index) = next.filter(|&it| !std::mem::replace(&mut is_taken[it], true)) {
-            // A slow curve is in line at every joint, and must still not be cut short.
+            // A gentle curve is nearly collinear at every joint, but must not be replaced by its
+            // chord.
             let along = (run[1] - run[0]).normalize_or_zero();
             if (walls[index][1] - run[0]).cross(along).length() > 10.0 * IN_LINE_M {
                 runs.push(std::mem::replace(&mut run, walls[index]));

@@ -1,5 +1,5 @@
-//! Lays a sparse web of lanes over a walk area. Stubs do not follow it. It gives the area its ledgers,
-//! its dots and its place in routes that go through.
+//! Lays a sparse web of lanes over a walk area. Stubs do not follow the web. It gives the area its
+//! ledgers and its dots, and lets routes pass through it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -12,30 +12,32 @@ use super::{Mesh, WalkArea, graph};
 use crate::base::random::{Draw, Purpose};
 use crate::city::{LaneFlags, LaneKind, LanePlan};
 
-/// The web's nodes, its *hubs*, are about a quarter of the area's side apart, within these bounds. A
-/// large area has them further apart, up to the last.
+/// The web's nodes, called *hubs*, are about a quarter of the area's side apart, clamped between
+/// the first two values. In a large area they are further apart, up to the third value.
 const SPACINGS_M: [f32; 3] = [3.0, 10.0, 24.0];
 const USUAL_MAX_HUBS: f32 = 400.0;
 const MAX_LANES_AT_HUB: u8 = 24;
-/// A lane is this much wider than its least clearance, so that all who are put on it are on the ground.
+/// A lane's width is this multiple of its minimum clearance, so that every member placed on it is
+/// on the ground.
 const WIDTH_PER_CLEARANCE: f32 = 1.8;
 const WIDTHS_M: [f32; 2] = [0.5, 8.0];
-/// A landing this near to a hub is that hub.
+/// A landing this near to a hub is merged with the hub.
 const SAME_PLACE_M: f32 = 0.5;
-/// A lane follows uneven ground to within this, as judged at steps of that length.
+/// A lane follows uneven ground to within this height, sampled every `SAMPLE_M`.
 const SAG_M: f32 = 0.15;
 const SAMPLE_M: f32 = 0.5;
-/// An area is as busy as a footway of this width that has the same surface.
+/// An area holds as many people as a footway of this width with the same surface area.
 const USUAL_WIDTH_M: f32 = 3.0;
 
-/// The hubs, and for each node of the graph the nearest of them.
+/// The hubs, and the nearest hub for each node of the graph.
 struct Hubs {
     nodes: Vec<usize>,
     nearest: Vec<Option<(usize, f32)>>,
 }
 
 impl Hubs {
-    /// Takes the most open nodes first, each unless a hub is near on foot.
+    /// Picks hubs, starting with the nodes that have the most clearance. A node is skipped if a hub
+    /// is a short walk away.
     fn spread(Mesh { surface, graph, .. }: &Mesh, is_reached: &[bool], spacing_m: f32) -> Self {
         let mut hubs = Self { nodes: Vec::new(), nearest: vec![None; graph.nodes.len()] };
         let mut order: Vec<usize> = (0..graph.nodes.len()).filter(|&it| is_reached[it]).collect();
@@ -61,8 +63,8 @@ impl Hubs {
         hubs
     }
 
-    /// The pairs of hubs to join, nearest first. A pair is left out if both are joined to a third,
-    /// by a way that is hardly longer.
+    /// The pairs of hubs to join, nearest first. A pair is skipped if both hubs are joined to a
+    /// third, by a path that is only slightly longer.
     fn pairs(&self, graph: &graph::Graph) -> Vec<[usize; 2]> {
         let mut borders = BTreeSet::new();
         for (node, own) in self.nearest.iter().enumerate() {
@@ -94,7 +96,7 @@ impl Hubs {
     }
 }
 
-/// The lanes of the web, and those from its portals.
+/// The lanes of the web, and the lanes that join the portals to it.
 pub(super) fn lay(area: &WalkArea, mesh: &Mesh, portals: &[Portal]) -> Vec<LanePlan> {
     let Mesh { surface, graph, .. } = mesh;
     let entries: Vec<_> =
@@ -144,7 +146,8 @@ pub(super) fn lay(area: &WalkArea, mesh: &Mesh, portals: &[Portal]) -> Vec<LaneP
     lanes
 }
 
-/// The points of a path, with more wherever the ground bends, and its least clearance.
+/// The points of a path, with extra points wherever the slope changes, and the path's minimum
+/// clearance.
 fn trace(Mesh { surface, .. }: &Mesh, start: Vec3, corners: &[Vec3]) -> (Vec<Vec3>, f32) {
     let (mut points, mut clearance_m) = (vec![start], WIDTHS_M[1] / WIDTH_PER_CLEARANCE);
     for &corner in corners {
@@ -162,7 +165,7 @@ fn trace(Mesh { surface, .. }: &Mesh, start: Vec3, corners: &[Vec3]) -> (Vec<Vec
     (points, clearance_m)
 }
 
-/// Adds those of some evenly spaced points that a straight line between their ends would miss in height.
+/// Adds the evenly spaced samples whose height is too far from a straight line between the ends.
 fn add_bends(samples: &[Vec3], points: &mut Vec<Vec3>) {
     let [first, .., last] = *samples else { return };
     let sag_m = |index: usize| {
@@ -176,7 +179,7 @@ fn add_bends(samples: &[Vec3], points: &mut Vec<Vec3>) {
     }
 }
 
-/// About how much of the surface is in the parts that are reached.
+/// The approximate fraction of the surface that is in reachable parts.
 fn reached_share(mesh: &Mesh, is_reached: &[bool]) -> f32 {
     if !is_reached.contains(&false) {
         return 1.0;

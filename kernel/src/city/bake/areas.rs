@@ -1,4 +1,4 @@
-//! Gives each cell its share of the walk areas, by where their lanes lie.
+//! Assigns the walk areas to cells, according to where their lanes lie.
 
 use std::sync::Arc;
 
@@ -33,8 +33,8 @@ pub(super) fn add(city: &mut City, plan: &CityPlan) -> Result<(), BakeError> {
     Ok(())
 }
 
-/// The part of a mesh whose web a lane belongs to. The short lanes from portals stay ordinary ones,
-/// so that people wait on them for a crossing.
+/// The part of a mesh whose web a lane belongs to. The short lanes from portals stay ordinary
+/// lanes, so that people wait on them for a crossing.
 fn part_under(city: &City, mesh: &Mesh, lane: LaneId) -> Option<u16> {
     let is_web = |lane: LaneId| city.profile(lane).flags.contains(LaneFlags::AREA);
     let both_ways = [lane].into_iter().chain(city.twin(lane));

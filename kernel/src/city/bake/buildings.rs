@@ -1,4 +1,4 @@
-//! Gives each cell its buildings, and the walls that stand in it.
+//! Assigns the buildings and their walls to cells.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,8 @@ use crate::city::{Building, CellId, City};
 
 /// Walls are cut to this length, so that each is in few squares of a grid.
 const MAX_WALL_M: f64 = 24.0;
-/// A wall reaches this far under its building's lowest corner, as lanes may lie a little lower.
+/// A wall extends this far below its building's lowest corner, because lanes may lie a little
+/// lower.
 const FOUNDATION_M: f64 = 0.5;
 
 pub(super) fn add(city: &mut City, buildings: &[Building]) {

@@ -1,5 +1,5 @@
-//! Finds the lanes that buses keep out of: those that bend too tightly, and those from which every way
-//! on does.
+//! Finds the lanes that buses must avoid: lanes that bend too tightly, and lanes from which every
+//! route leads to such a lane.
 
 use super::graph::only;
 use super::parallel;
@@ -9,22 +9,22 @@ use crate::city::cell::{Track, TrackFlags};
 use crate::city::rules::{AXLE_SHARE, LARGEST_M};
 use crate::city::{City, LaneId};
 
-/// The distance between the two points that a bus keeps on its lane's line.
+/// The distance between the two points that a bus keeps on its lane's centre line.
 const WHEELBASE_M: f32 = 2.0 * AXLE_SHARE * LARGEST_M[1][0];
-/// The most that the line may turn between them: 65 degrees, of 65,536. An arc of 9 m radius turns by
-/// 54, and by up to 60 where it is cut into spans.
+/// The maximum turn of the centre line within the wheelbase: 65 degrees, where 65,536 is a full
+/// turn. An arc of 9 m radius turns by 54 degrees, and by up to 60 when it is cut into spans.
 const MAX_TURN: i32 = 65 * 65_536 / 360;
-/// A bus that can drive on for ever within this much lane is not trapped there.
+/// A bus is not trapped in a set of lanes of this total length, if it can circulate there for ever.
 const MIN_NETWORK_M: f32 = 1000.0;
-/// Bounds the way that is followed beyond a lane's ends.
+/// The maximum number of lanes followed beyond a lane's ends.
 const MAX_LANES_BEYOND: usize = 4;
 
-/// What is known of a lane. Any other value is its place on the search's stack.
+/// The search state of a lane. Any other value is the lane's position on the search stack.
 const UNSEEN: u32 = u32::MAX;
 const FIT: u32 = u32::MAX - 1;
 const UNFIT: u32 = u32::MAX - 2;
 
-pub(super) fn keep_out(city: &mut City) {
+pub(super) fn bar_tight_lanes(city: &mut City) {
     let verdicts = parallel::map_with(&city.cells, |corners: &mut Vec<Corner>, cell| {
         let mut verdicts = vec![None; cell.lanes.len()];
         for lane in cell.lanes_of(Kind::Vehicle) {
@@ -32,7 +32,7 @@ pub(super) fn keep_out(city: &mut City) {
         }
         verdicts
     });
-    // A lorry has no way out by a lane that is reserved.
+    // A reserved lane is not an exit for a lorry.
     let is_general = |lane: LaneId| city.profile(lane).modes.contains(Modes::MOTOR);
     let mut unfit = find_unfit(city, verdicts.into_iter().flatten(), is_general).into_iter();
     for cell in &mut city.cells {
@@ -44,8 +44,8 @@ pub(super) fn keep_out(city: &mut City) {
     }
 }
 
-/// By lane number, whether a lane is barred or leads only to lanes that are. `barred` has none for
-/// people's lanes. Only the links to lanes that are a `way_out` count.
+/// For each lane number, whether the lane is barred or leads only to barred lanes. `barred` has
+/// `None` for pedestrian lanes. Only links to lanes that `way_out` accepts are followed.
 pub(super) fn find_unfit(
     city: &City,
     barred: impl Iterator<Item = Option<bool>>,
@@ -68,7 +68,8 @@ struct Corner {
     turn: i32,
 }
 
-/// Whether a lane is too tight for a bus, with the way before and after it as far as that is certain.
+/// Whether a lane is too tight for a bus, including the lanes before and after it as far as there
+/// is only one route.
 fn is_tight(city: &City, lane: LaneId, corners: &mut Vec<Corner>) -> bool {
     let length_m = |lane| city.lane_row(lane).length_m;
     let (mut way, mut first) = ([lane; MAX_LANES_BEYOND + 1], MAX_LANES_BEYOND);
@@ -107,21 +108,21 @@ fn is_tight(city: &City, lane: LaneId, corners: &mut Vec<Corner>) -> bool {
     })
 }
 
-/// A lane that the search has entered, with what it has found in that lane's component so far.
+/// A lane that the search has entered, with what has been found in its component so far.
 #[derive(Clone, Copy)]
 struct Visit {
     lane: LaneId,
     links_tried: usize,
-    /// The lowest place on the stack that it leads back to.
+    /// The lowest stack position that the lane leads back to: Tarjan's low-link.
     lowest: u32,
     length_m: f32,
     meets_fit: bool,
     meets_unfit: bool,
 }
 
-/// Tarjan's search for strongly connected components, which finishes each before those that lead to
-/// it. One is fit if it leads to a fit one, is a network itself, or has no unfit way out: the edge
-/// of the map has none.
+/// Tarjan's search for strongly connected components, which finishes each component before those
+/// that lead to it. A component is fit if it leads to a fit component, is large enough to circulate
+/// in, or has no unfit exit, as at the edge of the map.
 struct Search {
     /// By lane number.
     verdicts: Vec<u32>,
@@ -141,7 +142,7 @@ impl Search {
             };
             match self.verdicts[city.lane_number(next)] {
                 _ if !way_out(next) => {}
-                // The link is tried again once that lane has been left.
+                // The link is tried again after the search returns from that lane.
                 UNSEEN => {
                     self.enter(city, next);
                     continue;

@@ -1,5 +1,5 @@
-//! Strings pieces into chains, along which dots slide: each has at most one piece before it and one
-//! after, and the straightest pairs are joined first.
+//! Joins pieces into chains, along which dots slide. Each piece has at most one predecessor and one
+//! successor, and the straightest pairs are joined first.
 
 use super::graph::{Graph, planned, straightness};
 use super::parallel;
@@ -9,13 +9,13 @@ use crate::city::{CityPlan, LaneId};
 
 pub(super) const NONE: u32 = u32::MAX;
 
-/// A chain that closed on itself and was cut. Dots still get across the cut, as at any chain's end.
+/// A chain that formed a loop and was cut. Dots still cross the cut, as at the end of any chain.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ChainCycle {
     /// The lane that now ends the chain.
     pub last: LaneId,
-    /// The lane that now starts it.
+    /// The lane that now starts the chain.
     pub first: LaneId,
     /// The author's id of `first`.
     pub author_id: u64,
@@ -54,7 +54,7 @@ impl Chains {
         for head in all.clone().filter(|&piece| self.previous[piece as usize] == NONE) {
             walk(&self.next, head);
         }
-        // Whatever no head leads to is in a cycle.
+        // Any piece that no chain head leads to is in a cycle.
         for first in all {
             let lanes = walk(&self.next, first);
             if lanes > 0 {
@@ -74,10 +74,11 @@ impl Chains {
     }
 }
 
-pub(super) fn string(plan: &CityPlan, pieces: &Pieces, graph: &Graph) -> Chains {
+pub(super) fn build(plan: &CityPlan, pieces: &Pieces, graph: &Graph) -> Chains {
     let count = pieces.list.len();
-    // A way over a junction is judged by the lanes on either side, and joined as a whole. Each is
-    // one number, which sorts quickly: its rank, the piece that it leaves, and which link it takes.
+    // A path across a junction is ranked by the lanes on either side, and joined as a whole. For
+    // fast sorting, each candidate is one integer: its rank, the piece that it leaves, and the link
+    // that it takes.
     let mut ways: Vec<u64> = Vec::new();
     for from in 0..count as u32 {
         let leftover = graph.beyond_connector(from) != from;
@@ -98,7 +99,7 @@ pub(super) fn string(plan: &CityPlan, pieces: &Pieces, graph: &Graph) -> Chains 
         }
         let via = graph.next.of(from as usize)[usize::from(way as u8)];
         let to = graph.beyond_connector(via);
-        // General traffic must not slide on to a lane that is reserved.
+        // General traffic must not slide on to a reserved lane.
         let is_general = |piece: u32| pieces.list[piece as usize].modes.contains(Modes::MOTOR);
         if is_general(from) == is_general(via)
             && chains.is_free(from, via)

@@ -1,4 +1,4 @@
-//! Refuses a plan whose values are out of range, before any work is done on it.
+//! Rejects a plan whose values are out of range, before any work is done on it.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::city::{CityPlan, LanePlan, MAX_COORDINATE_M, RightOfWay, SignalProgra
 use crate::{Kind, KindSet};
 
 const MAX_LANE_LENGTH_M: f64 = 200_000.0;
-/// Twice what a dense city 100 km across has. It bounds what a small file can ask for.
+/// Twice the total of a dense city 100 km across. It bounds the work that a small file can cause.
 const MAX_TOTAL_LENGTH_M: f64 = 2.0e9;
 
 pub(in crate::city) fn zones(plan: &CityPlan) -> Result<(), BakeError> {
@@ -58,7 +58,10 @@ fn signal_programs(plan: &CityPlan) -> Result<(), BakeError> {
     let mut last_groups = BTreeMap::new();
     for &SignalProgram { junction, .. } in &plan.signal_programs {
         if last_groups.insert(junction, 0).is_some() {
-            return Err(BakeError::SignalProgram { junction, problem: "the junction has two" });
+            return Err(BakeError::SignalProgram {
+                junction,
+                problem: "the junction has two programs",
+            });
         }
     }
     for lane in &plan.lanes {
@@ -88,7 +91,10 @@ fn length_if_valid(lane: &LanePlan, zone_count: usize) -> Result<f64, &'static s
         ((0.5..=100.0).contains(&lane.speed_limit_mps), "speed_limit_mps must be from 0.5 to 100"),
         ((0.0..=100.0).contains(&lane.busyness), "busyness must be from 0 to 100"),
         (usize::from(lane.zone) < zone_count, "zone is not one of the plan's"),
-        (KindSet::from(traveller).contains(lane.admits), "admits names a kind that cannot use it"),
+        (
+            KindSet::from(traveller).contains(lane.admits),
+            "admits names a kind that cannot use this kind of lane",
+        ),
         (!lane.two_way || traveller == Kind::Person, "two_way is only for people's lanes"),
         (
             lane.right_of_way == RightOfWay::Inferred || traveller == Kind::Vehicle,

@@ -1,4 +1,4 @@
-//! Refuses buildings, doors and spots whose values are out of range.
+//! Rejects buildings, doors and spots whose values are out of range.
 
 use glam::DVec3;
 
@@ -8,9 +8,9 @@ use crate::city::{Building, CityPlan, Door, Spot};
 
 const MAX_RING_CORNERS: usize = 10_000;
 const MAX_BUILDING_M: f64 = 2000.0;
-/// Twice what a dense city 100 km across has. It bounds what a small file can ask for.
+/// Twice the total of a dense city 100 km across. It bounds the work that a small file can cause.
 const MAX_WALLS_M: f64 = 2.0e9;
-/// A spot's places are the bits of one word.
+/// A spot's seats and queue places are tracked in the bits of one word.
 const MAX_PLACES: usize = u64::BITS as usize;
 const MAX_SPOT_M: f64 = 30.0;
 const MAX_QUEUE_M: f64 = 60.0;
@@ -72,7 +72,7 @@ fn door(door: &Door) -> Option<&'static str> {
 }
 
 fn spot(spot: &Spot) -> Option<&'static str> {
-    let (first, [least, most]) = (spot.seats.first().map(|it| &it.position), spot.stay_seconds);
+    let (first, [min, max]) = (spot.seats.first().map(|it| &it.position), spot.stay_seconds);
     first_broken([
         (first.is_some(), "seats must be one or more"),
         (
@@ -90,8 +90,8 @@ fn spot(spot: &Spot) -> Option<&'static str> {
             "queue_line must be within 60 m of the first seat",
         ),
         (
-            0.0 <= least && least <= most && most <= 86_400.0,
-            "stay_seconds must be a least and a most, from 0 to 86,400",
+            0.0 <= min && min <= max && max <= 86_400.0,
+            "stay_seconds must be a minimum and a maximum, from 0 to 86,400",
         ),
         ((0.0..=100.0).contains(&spot.appeal), "appeal must be from 0 to 100"),
     ])

@@ -55,7 +55,7 @@ fn conflict(pieces: &Pieces, first: &Piece, second: &Piece) -> bool {
     first.to == second.to || spans(first).any(|a| spans(second).any(|b| spans_meet(a, b)))
 }
 
-/// Whether two spans cross or touch, seen from above. Whole numbers make it exact.
+/// Whether two spans cross or touch, seen from above. Integer arithmetic makes the test exact.
 fn spans_meet(first: &[IVec3], second: &[IVec3]) -> bool {
     let flat = |span: &[IVec3]| [span[0], span[1]].map(|point| point.truncate().as_i64vec2());
     let (first, second) = (flat(first), flat(second));

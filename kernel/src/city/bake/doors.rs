@@ -1,4 +1,5 @@
-//! Finds each door's way to a footway or a walk area, and puts the door in the cell there.
+//! Finds each door's path to a footway or a walk area, and stores the door in the cell where the
+//! path ends.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
@@ -9,20 +10,20 @@ use crate::city::cell_places::{DOOR_REACH_M, Doorway, NO_DOORS};
 use crate::city::ids::INDEX_MASK;
 use crate::city::{City, Door, FragmentId, LaneKind, segment};
 
-/// The way starts this far outside the threshold.
+/// The path starts this far outside the threshold.
 pub(crate) const DOORSTEP_M: f32 = 0.8;
 /// A walk area is looked for at these distances in front of a door.
 const AREA_AHEAD_M: [f32; 4] = [DOORSTEP_M, 1.6, 2.6, 4.0];
-/// People keep the height of their footway, so it is no further above a door or below.
+/// People stay at the height of their footway, so it must be within this height of the door.
 const MAX_RISE_M: f32 = 0.5;
-/// A road further above or below is no hindrance.
+/// A road further above or below than this does not block the path.
 const ROAD_RISE_M: f32 = 3.0;
-/// The footways that are tried, nearest first.
+/// The maximum number of footways tried, nearest first.
 const MAX_TRIES: usize = 8;
-/// The way keeps this far from walls, and that far from the middle of a road's lane.
-const WALL_BERTH_M: f32 = 0.35;
-const ROAD_BERTH_M: f32 = 1.5;
-/// A footway's own doorstep may be nearer to a road than that.
+/// The path's clearance from walls, and from the centre line of a road lane.
+const WALL_CLEARANCE_M: f32 = 0.35;
+const ROAD_CLEARANCE_M: f32 = 1.5;
+/// The last part of the path, of this length, is on the footway and may be nearer to a road.
 const ON_FOOTWAY_M: f64 = 2.0;
 const WAIST_M: f64 = 1.0;
 
@@ -59,8 +60,8 @@ fn doorway(city: &City, door: &Door) -> Option<(FragmentId, Doorway)> {
     let doorstep = unjoined.point(DOORSTEP_M, 0.0);
     let on_area = AREA_AHEAD_M.into_iter().find_map(|out_m| {
         let (area, ground) = city.area_at(unjoined.point(out_m, 0.0))?;
-        let has_room =
-            area.mesh.surface.clearance_m(area.mesh.local(ground), WALL_BERTH_M) >= WALL_BERTH_M;
+        let has_room = area.mesh.surface.clearance_m(area.mesh.local(ground), WALL_CLEARANCE_M)
+            >= WALL_CLEARANCE_M;
         (has_room && city.is_way_clear(doorstep, ground)).then_some(())?;
         Some((city.nearest_on_web(area.key(), (ground, Vec2::ZERO), |_, _| true)?, ground))
     });
@@ -74,7 +75,7 @@ fn doorway(city: &City, door: &Door) -> Option<(FragmentId, Doorway)> {
     Some((fragment, Doorway { landing, fragment: fragment.index() as u16, ..unjoined }))
 }
 
-/// The nearest point of each fragment of a footway that is in reach. Of twins, it gives one.
+/// The nearest point of each footway fragment in reach. Only one of two twin lanes is returned.
 fn footways_near(city: &City, point: DVec3) -> Vec<(FragmentId, DVec3)> {
     let mut near = Vec::new();
     for (_, cell) in city.cells_within(point.xy(), DOOR_REACH_M.into()) {
@@ -97,23 +98,23 @@ fn footways_near(city: &City, point: DVec3) -> Vec<(FragmentId, DVec3)> {
 }
 
 impl City {
-    /// Whether somebody can walk straight from one point to another without touching a building.
+    /// Whether a pedestrian can walk straight between two points without touching a building.
     pub(crate) fn is_clear_of_walls(&self, from: DVec3, to: DVec3) -> bool {
         let aside =
-            (to - from).xy().normalize_or_zero().perp().extend(0.0) * f64::from(WALL_BERTH_M);
+            (to - from).xy().normalize_or_zero().perp().extend(0.0) * f64::from(WALL_CLEARANCE_M);
         [aside, -aside].into_iter().all(|aside| {
             let [from, to] = [from, to].map(|end| (end + aside + DVec3::Z * WAIST_M).as_vec3());
             !self.is_ray_blocked(from, to)
         })
     }
 
-    /// The same, and without stepping on a road on the way to a footway.
+    /// Like [`Self::is_clear_of_walls`], and the path to the footway must not cross a road.
     fn is_way_clear(&self, from: DVec3, footway: DVec3) -> bool {
         self.is_clear_of_walls(from, footway)
-            && !self.is_by_road([from, footway.move_towards(from, ON_FOOTWAY_M)], ROAD_BERTH_M)
+            && !self.is_by_road([from, footway.move_towards(from, ON_FOOTWAY_M)], ROAD_CLEARANCE_M)
     }
 
-    /// Whether a straight way comes within a distance of the middle of a road's lane.
+    /// Whether a straight path comes within `berth_m` of the centre line of a road lane.
     pub(crate) fn is_by_road(&self, way: [DVec3; 2], berth_m: f32) -> bool {
         let meets_road = |(_, cell): (usize, &Cell)| {
             let [from, to] = way.map(|end| (end - cell.origin).as_vec3());
@@ -127,7 +128,7 @@ impl City {
     }
 }
 
-/// For each of the people's fragments, the first of the cell's lanes that it is joined to.
+/// For each pedestrian fragment, the first of the cell's lanes that it is connected to.
 fn networks(cell: &Cell) -> Vec<u16> {
     let mut of_lane = vec![NO_DOORS; cell.lanes_of(Kind::Person).len()];
     for first in 0..of_lane.len() {

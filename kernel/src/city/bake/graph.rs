@@ -1,10 +1,10 @@
-//! Which pieces lead to which.
+//! The links between pieces.
 
 use super::BakeError;
 use super::pieces::{Piece, Pieces};
 use crate::city::{CityPlan, LaneKind, LanePlan};
 
-/// A list of numbers for each of a run of keys.
+/// A list of integers for each key in a dense range.
 pub(super) struct Lists {
     starts: Vec<u32>,
     items: Vec<u32>,
@@ -87,7 +87,8 @@ pub(super) fn link(plan: &CityPlan, pieces: &Pieces) -> Result<Graph, BakeError>
 }
 
 impl Graph {
-    /// Where taking `piece` really leads: past a connector that has one way on, else to itself.
+    /// The piece that taking `piece` leads to: the exit of a connector that has only one exit, or
+    /// else `piece` itself.
     #[inline]
     pub fn beyond_connector(&self, piece: u32) -> u32 {
         self.beyond[piece as usize]

@@ -1,5 +1,5 @@
-//! Lays each line on its pieces, and works out its timetable. It needs no cell, so a streamed city has
-//! the same timetables as a whole one.
+//! Maps each line to its pieces, and computes its timetable. This needs no cells, so a streamed
+//! city has the same timetables as a whole city.
 
 use std::collections::BTreeMap;
 
@@ -19,16 +19,18 @@ const MAX_STOPS: usize = 1000;
 const MAX_POINTS: usize = 20_000_000;
 const MAX_RUNS: usize = 100_000;
 const STOP_REACH_M: f32 = 30.0;
-/// A line that passes a stop twice calls at the first pass, unless that is this much further from it.
+/// A line that passes a stop twice calls at the first pass, unless the first pass is this much
+/// further from the stop.
 const SECOND_PASS_M: f32 = 4.0;
-/// The share of the limit that the timetable counts on, and the speeds that it keeps between.
+/// The fraction of the speed limit that the timetable assumes, and the range to which that speed is
+/// clamped.
 const CRUISING_SHARE: f32 = 0.8;
 const SPEEDS_MPS: [f32; 2] = [2.5, 20.0];
 const JUNCTION_MPS: f32 = 5.0;
-/// What a vehicle loses on average before a signal, and at a stop.
+/// The average time that a vehicle loses at a signal, and at a stop.
 const SIGNAL_SECONDS: f32 = 14.0;
 const STOP_SECONDS: f32 = 18.0;
-/// A trip can be this late before its vehicle holds up a later one.
+/// A trip can be this late before it delays a later trip.
 const SPARE_SECONDS: f32 = 900.0;
 
 pub(super) fn bake(plan: &CityPlan, pieces: &Pieces) -> Result<Vec<Service>, BakeError> {
@@ -52,7 +54,7 @@ pub(super) fn bake(plan: &CityPlan, pieces: &Pieces) -> Result<Vec<Service>, Bak
         (runs, points) = (service.runs.end, points + service.points.len());
         if runs > MAX_RUNS || points > MAX_POINTS {
             return Err(BakeError::Plan(
-                "the lines have at most 100,000 vehicles and 20 million points",
+                "the lines may have at most 100,000 vehicles and 20 million points in total",
             ));
         }
         services.push(service);
@@ -85,11 +87,11 @@ fn lay(
     for id in &line.lanes {
         let own = by_id.get(id).filter(|own| !own.is_empty());
         for piece in
-            own.ok_or("lanes names one that the plan lacks")?.iter().map(|&it| &pieces.list[it])
+            own.ok_or("lanes names a lane that the plan lacks")?.iter().map(|&it| &pieces.list[it])
         {
             let lane = planned(plan, piece);
             if !lane.is_for(line.mode) {
-                return Err("lanes names one that does not admit its mode");
+                return Err("lanes names a lane that does not admit its mode");
             } else if node.replace(piece.to).is_some_and(|node| node != piece.from) {
                 return Err("lanes must each lead to the next");
             }
@@ -132,8 +134,8 @@ fn place_stops(points: &[(f32, Vec3)], stops: &[[f64; 3]]) -> Result<Vec<f32>, &
             let at_m = ends[0].0 + (ends[1].0 - ends[0].0) * share;
             (span[0].lerp(span[1], share).distance(stop), at_m.max(last_m))
         });
-        let least_m = passes.clone().map(|it| it.0).fold(f32::MAX, f32::min);
-        let is_near = |pass: &(f32, f32)| pass.0 <= (least_m + SECOND_PASS_M).min(STOP_REACH_M);
+        let min_m = passes.clone().map(|it| it.0).fold(f32::MAX, f32::min);
+        let is_near = |pass: &(f32, f32)| pass.0 <= (min_m + SECOND_PASS_M).min(STOP_REACH_M);
         let first_pass = passes.skip_while(|it| !is_near(it)).take_while(is_near);
         last_m = first_pass.min_by(|a, b| a.0.total_cmp(&b.0))?.1;
         Some(last_m)

@@ -1,5 +1,5 @@
-//! From a plan to a city: check, cut into pieces, link, chain, find conflicts, pack by cell, add the
-//! rules of traffic, and share what repeats.
+//! Bakes a plan into a city: validate, cut into pieces, link, chain, find conflicts, pack by cell,
+//! add the traffic rules, and deduplicate.
 
 mod areas;
 mod buildings;
@@ -65,7 +65,7 @@ pub enum BakeError {
     /// A building, a door or a spot is at fault.
     #[error("{what} {id}: {problem}")]
     Place {
-        /// Which of the three it is.
+        /// `building`, `door` or `spot`.
         what: &'static str,
         /// The author's id.
         id: u64,
@@ -75,7 +75,7 @@ pub enum BakeError {
     /// A signal program is at fault.
     #[error("the signal program of junction {junction}: {problem}")]
     SignalProgram {
-        /// The junction that it governs.
+        /// The program's junction.
         junction: u64,
         /// What is wrong, naming the field.
         problem: &'static str,
@@ -88,12 +88,12 @@ pub enum BakeError {
         /// What is wrong, naming the field.
         problem: &'static str,
     },
-    /// A cell is past a limit.
+    /// A cell exceeds a limit.
     #[error("the cell round ({}, {}) {problem}", centre[0], centre[1])]
     Cell {
-        /// The middle of the cell.
+        /// The centre of the cell.
         centre: [f64; 2],
-        /// The limit that it is past.
+        /// The limit that the cell exceeds.
         problem: &'static str,
     },
     /// The plan as a whole is at fault.
@@ -106,7 +106,7 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     check_places::places(plan)?;
     let mut city = pack(plan)?;
     rules::add(&mut city, &plan.signal_programs);
-    buses::keep_out(&mut city);
+    buses::bar_tight_lanes(&mut city);
     modes::keep_bicycles_out(&mut city);
     share::share(&mut city);
     areas::add(&mut city, plan)?;
@@ -117,7 +117,7 @@ pub(super) fn bake(plan: &CityPlan) -> Result<City, BakeError> {
     Ok(city)
 }
 
-/// A plan's lines alone, for a streamed city.
+/// Bakes only a plan's lines, for a streamed city.
 pub(super) fn services(plan: &CityPlan) -> Result<Vec<super::Service>, BakeError> {
     if !plan.all_modes || plan.lines.is_empty() {
         return Ok(Vec::new());
@@ -126,14 +126,15 @@ pub(super) fn services(plan: &CityPlan) -> Result<Vec<super::Service>, BakeError
     lines::bake(plan, &pieces::cut(plan)?)
 }
 
-/// The city without its traffic rules. The working lists are freed before those take their memory.
+/// The city without its traffic rules. The scratch lists are freed before the rules allocate their
+/// memory.
 fn pack(plan: &CityPlan) -> Result<City, BakeError> {
     let pieces = pieces::cut(plan)?;
     if pieces.list.is_empty() {
         return Err(BakeError::NoLanes);
     }
     let (linked, conflicts) = parallel::join(
-        || graph::link(plan, &pieces).map(|graph| (chains::string(plan, &pieces, &graph), graph)),
+        || graph::link(plan, &pieces).map(|graph| (chains::build(plan, &pieces, &graph), graph)),
         || conflicts::find(plan, &pieces),
     );
     let ((chains, graph), conflicts) = (linked?, conflicts?);

@@ -1,11 +1,11 @@
-//! What follows from the modes that each lane is for.
+//! Rules derived from the modes that each lane allows.
 
 use super::buses::find_unfit;
 use crate::Kind;
 use crate::base::classes::Modes;
 use crate::city::{City, LaneId};
 
-/// Whether a cycleway has a lane of another sort before it, and after it.
+/// Whether a cycleway is preceded, and whether it is followed, by a lane that is not a cycleway.
 pub(super) fn meets_road(city: &City, lane: LaneId) -> [bool; 2] {
     let is_cycleway = |lane: LaneId| city.cell(lane.cell()).is_cycleway(lane.index());
     match is_cycleway(lane) {
@@ -16,7 +16,7 @@ pub(super) fn meets_road(city: &City, lane: LaneId) -> [bool; 2] {
     }
 }
 
-/// Bars bicycles from the lanes that lead only to roads that do.
+/// Bars bicycles from lanes that lead only to roads that bar them.
 pub(super) fn keep_bicycles_out(city: &mut City) {
     let is_barred = |lane: LaneId| !city.profile(lane).modes.contains(Modes::BICYCLE);
     let lanes = city.cells.iter().flat_map(|cell| {

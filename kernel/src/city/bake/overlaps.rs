@@ -1,5 +1,5 @@
-//! Finds where the tubes of lanes overlap. It goes by their shapes alone, so it holds for lanes that
-//! an author gave to no junction, or to different ones.
+//! Finds where the [tubes](super::tubes) of lanes overlap. It uses only their shapes, so it also
+//! works for lanes that the author assigned to no junction, or to different junctions.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,67 +17,69 @@ use crate::city::masks::{MAX_OVERLAPS, StretchTable};
 use crate::city::rules::{LaneRule, Other, Overlap, Rules, Stretch};
 use crate::city::{CELL_M, City, LaneId, LaneKind, RightOfWay, masks, record};
 
-/// Two places that one drives between in less than this are kept apart by following.
+/// Vehicles less than this far apart along a route are kept apart by car following.
 const IN_LINE_M: f32 = 16.0;
-/// The cosine of the angle beyond which two lanes run against each other.
+/// The cosine of the angle beyond which two lanes count as opposing.
 const HEAD_ON: f32 = -0.7;
-/// Bounds the search for places in line, in lanes.
+/// The maximum number of lanes searched along a route.
 const MAX_IN_LINE: usize = 64;
-/// How far a tube can reach out of its cell's box.
+/// How far a tube can extend outside its cell's bounding box.
 const REACH_M: f32 = 16.0;
 /// A stop line is moved back by up to this, out of the way of turning buses.
 const MAX_SETBACK_M: u8 = 14;
-/// Cars that touch at two places this far apart can stand and pass between them.
+/// Cars that would touch at two places this far apart can stop and pass each other in between.
 const PASSING_PLACE_M: u8 = 12;
-/// A connector that turns by more than this, 110 degrees of 65,536, may swing across others of its fork.
+/// A connector that turns by more than this may swing across other connectors of its fork. It is
+/// 110 degrees, where 65,536 is a full turn.
 const LOOP_TURN: u16 = 20_025;
 /// How many pairs of spans are collected before they are tested.
 const PAIRS_AT_ONCE: usize = 512;
-/// Enough to number the tubes of all the cells round one.
+/// Enough bits to number the tubes of a cell and all its neighbours.
 const PLACE_BITS: u32 = 24;
 
 struct Tube {
     lane: LaneId,
     other: Other,
     spans: Range<usize>,
-    /// A box round its spans.
+    /// The bounding box of the spans.
     bounds: Bounds,
     is_road: bool,
     is_loop: bool,
-    /// The first of the lanes that lead to it.
+    /// The first of the lanes that lead to this lane.
     before: Option<LaneId>,
-    /// How far to its right its parking strip is, if it has one.
+    /// The offset of the lane's parking strip to the right, if it has one.
     strip_m: Option<f32>,
 }
 
-/// Working space: the tubes in and round one cell.
+/// Scratch space: the tubes in and round one cell.
 #[derive(Default)]
 pub(super) struct Finder {
     line: Line,
     tubes: Vec<Tube>,
     spans: Vec<Span>,
     squares: Squares,
-    /// The tubes near the lane in hand.
+    /// The tubes near the current lane.
     near: Vec<u32>,
-    /// The boxes of the spans of the lane in hand.
+    /// The bounding boxes of the current lane's spans.
     boxes: Vec<FourBounds>,
     pairs: Vec<Pair>,
-    /// For each tube in `near`, the metres of the lane in hand that touch it.
+    /// For each tube in `near`, the metres of the current lane that touch it.
     touching: Vec<[u128; 3]>,
-    /// The lanes before and after the one in hand, each with what turns its offsets into that one's.
+    /// The lanes before and after the current lane, each with the shift that converts its offsets
+    /// to the current lane's.
     in_line: Vec<(LaneId, f32)>,
-    /// Of those, what turns the offsets of one other lane.
+    /// The shifts from `in_line` that belong to one other lane.
     starts_m: Vec<f32>,
-    /// The tubes that it touches. Each is an index into `near` under the kind and the id of the tube's
-    /// lane, by which they sort.
+    /// The tubes that the current lane touches. Each is an index into `near`, with the kind and id
+    /// of the tube's lane in the higher bits as a sort key.
     met: Vec<u64>,
     words: Vec<u16>,
     stretches: StretchTable,
 }
 
-/// What a cell gains from the search.
+/// The results of the search for one cell.
 pub(super) struct Found {
-    /// Its rows and their records, which are now whole.
+    /// The cell's lane rows and their records, which are now complete.
     lanes: Vec<LaneRow>,
     words: Vec<u16>,
     stretches: Arc<[[Stretch; 3]]>,
@@ -129,7 +131,8 @@ impl Finder {
         Found { lanes, words: self.words.clone(), stretches: self.stretches.take(), rules }
     }
 
-    /// Lays the tubes of the cell's own lanes, in order, and of those that come near its box.
+    /// Builds the tubes of the cell's own lanes, in order, and then those of lanes near its
+    /// bounding box.
     fn gather(&mut self, city: &City, cell: &Cell) {
         let origin = cell.origin.truncate();
         let (low, high) = (cell.low.truncate() - REACH_M, cell.high.truncate() + REACH_M);
@@ -198,7 +201,7 @@ impl Finder {
         }
     }
 
-    /// Finds the tubes that one of the cell's own lanes meets.
+    /// Finds the tubes that one of the cell's own lanes touches.
     fn meet(&mut self, city: &City, index: usize) {
         let Tube { lane, other, bounds, .. } = self.tubes[index];
         self.met.clear();
@@ -237,7 +240,8 @@ impl Finder {
         }
     }
 
-    /// Collects the spans of two tubes whose boxes meet, but for those that are in line.
+    /// Collects the pairs of spans of two tubes whose boxes overlap, except spans that follow each
+    /// other along a route.
     #[inline]
     fn add_pairs(&mut self, own: usize, other: usize) {
         let (own, other) = (&self.tubes[own], &self.tubes[other]);
@@ -249,11 +253,11 @@ impl Finder {
                 start_m + theirs.offsets_m[0] - span.offsets_m[1] < IN_LINE_M
                     && span.offsets_m[0] - start_m - theirs.offsets_m[1] < IN_LINE_M
             };
-            // A U-turn may join the two ways of a street, but neither follows the other.
+            // A U-turn may join the two directions of a street, but neither follows the other.
             self.starts_m.iter().any(is_in_line)
                 && !(own.is_road && other.is_road && span.direction.dot(theirs.direction) < HEAD_ON)
         };
-        // One word of hits holds four of the own spans against sixteen of the others.
+        // One word of hits covers four of this tube's spans against sixteen of the other's.
         for (boxes, first_own) in self.boxes.iter().zip((own.spans.start..).step_by(4)) {
             let chunks = self.spans[other.spans.clone()].chunks(16);
             for (chunk, first_other) in chunks.zip((other.spans.start..).step_by(16)) {
@@ -268,7 +272,8 @@ impl Finder {
         }
     }
 
-    /// The metres of a lane at which a car in its strip would touch a tube, or a car in another strip.
+    /// The metres of a lane at which a car in its parking strip would touch a tube, or a car in
+    /// another strip.
     fn crowded(&mut self, index: usize, right_m: f32) -> u128 {
         let mut bits = [0; 3];
         for own in &self.spans[self.tubes[index].spans.clone()] {
@@ -293,7 +298,8 @@ impl Finder {
         bits[2]
     }
 
-    /// Whether another road runs the same way beside the middle of the longest span of a lane.
+    /// Whether another road lane runs in the same direction beside the middle of a lane's longest
+    /// span.
     fn has_neighbour(&mut self, index: usize) -> bool {
         let spans = self.spans[self.tubes[index].spans.clone()].iter();
         let Some(own) = spans.max_by(|a, b| a.level_m.total_cmp(&b.level_m)) else { return false };
@@ -309,7 +315,8 @@ impl Finder {
         spans.any(|span| own.runs_beside(span) && shares_square(span))
     }
 
-    /// Lists what was met as overlaps, but for the start of a fork, where vehicles follow each other.
+    /// Converts the touched tubes to overlaps, except at the start of a fork, where vehicles follow
+    /// each other.
     fn list(&mut self, index: usize, rule: &mut LaneRule, all: &mut Vec<Overlap>) {
         self.met.truncate(MAX_OVERLAPS);
         self.met.sort_unstable();
@@ -336,8 +343,8 @@ impl Finder {
     }
 }
 
-/// The part of a run up to the first long gap between the metres on which `cars` touch. On a narrow
-/// street buses touch all along, and cars only in the bends.
+/// The part of a run up to the first long gap in `cars`, the metres on which cars touch. On a
+/// narrow street, buses touch all along it, but cars only in the bends.
 fn until_passing_place(run: Stretch, cars: u128) -> Stretch {
     let (mut left, mut last_m) = (cars & run.bits(), None);
     while let Some(next) = Stretch::first_run(left) {
@@ -349,7 +356,7 @@ fn until_passing_place(run: Stretch, cars: u128) -> Stretch {
     run
 }
 
-/// The metres of a lane on which a car, and a bus, would be in somebody's way.
+/// The metres of a lane on which a stopped car, and a stopped bus, would block other traffic.
 fn keep_clear(cell: &Cell, index: usize, overlaps: &[Overlap]) -> [u128; 2] {
     let row = &cell.lanes[index];
     let end = row.length_m.ceil() as u8;

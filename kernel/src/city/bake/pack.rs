@@ -21,20 +21,23 @@ use crate::city::{
     CellId, CityPlan, FragmentId, LaneFlags, LaneKind, LanePlan, RightOfWay, WorkPoint,
 };
 
-/// The fastest that a dot's record can hold.
+/// The highest speed that a dot's record can store.
 const TOP_SPEED_MPS: f32 = 40.0;
-/// Any slower, and a dot's timer could not span a fragment.
+/// At a lower speed, a dot's timer could not span a fragment.
 const MIN_SPEED_MPS: f32 = 1.0;
-/// Turns are taken no slower, so that dots a headway apart stay a car's length apart.
+/// The minimum speed in a turn, so that dots one headway apart stay a car's length apart.
 const MIN_TURN_SPEED_MPS: f32 = 4.0;
 /// The sideways acceleration that drivers accept in a turn.
 const TURN_ACCELERATION_MPS2: f32 = 3.0;
-/// How much likelier a stub is to go straight on than to turn: four in five do, at a crossroads.
-/// More turning would slow stubs below the dots, and so bunch them at the border between the two.
+/// How much more likely a stub is to go straight on than to turn: at a crossroads, four in five go
+/// straight on. More turning would make stubs slower than dots, so they would bunch at the border
+/// between the two tiers.
 const STRAIGHT_ON_PREFERENCE: f32 = 8.0;
-/// Whoever turns from one crossing into the next waits for it on the road, so few who roam do.
+/// A pedestrian that turns from one crossing into the next has to wait on the road, so few
+/// wandering pedestrians do that.
 const SECOND_CROSSING_SHARE: f32 = 0.02;
-/// Few drivers turn back where they could go on: by more than the angle with this cosine.
+/// Few drivers make a U-turn where they could go on. A U-turn is a turn whose cosine is below
+/// `U_TURN_COSINE`.
 const U_TURN_SHARE: f32 = 0.02;
 const U_TURN_COSINE: f32 = -0.85;
 const MAX_HEIGHT_SPAN_M: f64 = 500.0;
@@ -68,7 +71,7 @@ pub(super) fn cells(parts: &Parts) -> Result<Vec<Cell>, BakeError> {
     Ok(packed)
 }
 
-/// Working space for one cell.
+/// Scratch space for one cell.
 #[derive(Default)]
 struct Space {
     head: Head,
@@ -165,7 +168,7 @@ impl Parts<'_> {
 
         let goes_on = |&before: &u32| std::ptr::eq(planned(self.plan, self.piece(before)), lane);
         let right_of_way = match lane.right_of_way {
-            // A long lane is baked as several, and has one stop line.
+            // A long lane is baked as several lanes, but has only one stop line.
             RightOfWay::Stop if previous.iter().any(goes_on) => RightOfWay::GiveWay,
             planned => planned,
         };
@@ -183,7 +186,8 @@ impl Parts<'_> {
         let to = self.graph.beyond_connector(via);
         let cosine = straightness(self.pieces, from, to);
         let ahead = cosine.max(0.0);
-        // Never zero: a stub takes an idle lane rather than stop, if there is no other.
+        // Never zero: if there is no other lane, a stub takes a lane with zero busyness instead of
+        // stopping.
         let busyness = self.piece(to).busyness.max(1.0e-4);
         let crosses = |index| self.piece(index).kind == LaneKind::Crossing;
         let share = match self.piece(from).kind.traveller() {
@@ -194,7 +198,7 @@ impl Parts<'_> {
         share * busyness * (1.0 + (STRAIGHT_ON_PREFERENCE - 1.0) * ahead * ahead)
     }
 
-    /// The speed that vehicles keep on a piece: its limit, or less through a junction's turn.
+    /// The speed of vehicles on a piece: its speed limit, or less in a junction's turn.
     fn speed_mps(&self, index: u32, lane: &LanePlan) -> f32 {
         let limit = lane.speed_limit_mps.clamp(MIN_SPEED_MPS, TOP_SPEED_MPS);
         let (previous, next) =
@@ -210,7 +214,7 @@ impl Parts<'_> {
         (TURN_ACCELERATION_MPS2 * radius_m).sqrt().max(MIN_TURN_SPEED_MPS).min(limit)
     }
 
-    /// Adds a piece's fragments to its cell, and gives their length.
+    /// Adds a piece's fragments to its cell, and returns their total length.
     fn add_fragments(&self, cell: &mut Cell, index: u32, speed_cmps: u16) -> f32 {
         let piece = self.piece(index);
         let lane = planned(self.plan, piece);
@@ -268,7 +272,7 @@ fn span_m([start, end]: [IVec3; 2]) -> f64 {
     metres(end - start).length()
 }
 
-/// The share of its width and its density that each direction of a lane has.
+/// The fraction of a lane's width and density that each direction gets.
 fn own_share(lane: &LanePlan) -> f32 {
     if lane.two_way { 0.5 } else { 1.0 }
 }

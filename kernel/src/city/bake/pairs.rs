@@ -1,12 +1,13 @@
-//! Tests pairs of spans four at a time. A large city has tens of millions of pairs, and no branch on
-//! their shapes can be predicted. The arithmetic is that of [`Span::add_within`], which still takes
-//! the pairs that differ in height.
+//! Tests pairs of spans four at a time. A large city has tens of millions of pairs, and branches on
+//! their shapes are unpredictable. The arithmetic is the same as in [`Span::add_within`], which
+//! still handles the pairs that differ in height.
 //!
-//! Only the ranges that are dropped can hold a NaN, and the sign of a zero changes no metre, so every CPU agrees.
+//! Only discarded ranges can hold a NaN, and the sign of a zero never changes a result, so every
+//! CPU agrees.
 
 use glam::{Mat4, Vec4};
 
-use super::tubes::{DOUBT_M, HEADROOM_M, Span};
+use super::tubes::{HEADROOM_M, Span, TOLERANCE_M};
 use crate::city::rules::Stretch;
 
 /// Two indices into the spans, and the index of the result that the pair adds to.
@@ -17,8 +18,8 @@ pub(super) struct Pair {
     pub result: u32,
 }
 
-/// Adds to each pair's result the metres of its own span's lane at which somebody touches somebody on
-/// the other span, by how many of the two are buses.
+/// Adds to each pair's result the metres of its own span's lane at which a member would touch a
+/// member on the other span, indexed by how many of the two are buses.
 pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128; 3]]) {
     for chunk in pairs.chunks(4) {
         // Adding a pair twice changes nothing.
@@ -31,7 +32,7 @@ pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128;
             own.bus_m + other.bus_m,
         ];
         let heights_m = (own.z - other.z).abs() + own.rise_m.abs() + other.rise_m.abs();
-        if !heights_m.cmplt(Vec4::splat(HEADROOM_M - DOUBT_M)).all() {
+        if !heights_m.cmplt(Vec4::splat(HEADROOM_M - TOLERANCE_M)).all() {
             for (index, pair) in chunk.iter().enumerate() {
                 spans[pair.own as usize].add_within(
                     &spans[pair.other as usize],
@@ -47,7 +48,7 @@ pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128;
             let [from, to] = line.enter_capsule(other.level_m, reach_m);
             *range = [Vec4::max(from, Vec4::ZERO), Vec4::min(to, own.level_m)];
         }
-        // Two short loops overlap their waits for division better than one long loop.
+        // Two short loops hide the latency of division better than one long loop.
         let mut stretches = [[[0.0; 4]; 2]; 3];
         for ((stretches, [from, to]), reach_m) in stretches.iter_mut().zip(ranges).zip(reaches_m) {
             let touches = from.cmple(to) & reach_m.cmpgt(Vec4::ZERO);
@@ -63,7 +64,7 @@ pub(super) fn add_touching(spans: &[Span], pairs: &[Pair], results: &mut [[u128;
     }
 }
 
-/// From here up an `f32` holds only whole numbers, and its low bits count them.
+/// From this value up, an `f32` holds only integers, and its low bits count them.
 const WHOLE: f32 = 8_388_608.0;
 
 /// Four spans, in columns.
@@ -95,7 +96,7 @@ impl Spans {
         Self { start, z, direction, level_m, rise_m, offsets_m, car_m, bus_m, lane_m }
     }
 
-    /// The metre of its lane at a place along each span, plus [`WHOLE`].
+    /// The whole metre of the lane at a position along each span, plus [`WHOLE`].
     #[inline(always)]
     fn metre(&self, at: Vec4) -> Vec4 {
         let [first, last] = self.offsets_m;
@@ -121,14 +122,14 @@ impl LocalLine {
         Self { start, way: local(own.direction) }
     }
 
-    /// From where to where it is within `radius` of the x axis from 0 to `length`.
+    /// The range of the line that is within `radius` of the x axis from 0 to `length`.
     #[inline(always)]
     fn enter_capsule(&self, length: Vec4, radius: Vec4) -> [Vec4; 2] {
         let or_none = |is_some, [from, to]: [Vec4; 2]| {
             [Vec4::select(is_some, from, Vec4::MAX), Vec4::select(is_some, to, Vec4::MIN)]
         };
         let slab = |start: Vec4, way: Vec4, low: Vec4, high: Vec4| {
-            // A line along the slab then meets its sides far beyond any span's ends.
+            // A line parallel to the slab then meets its sides far beyond the ends of any span.
             let way = Vec4::select(way.abs().cmplt(Vec4::splat(1.0e-6)), Vec4::splat(1.0e-30), way);
             let (first, second) = ((low - start) / way, (high - start) / way);
             [Vec4::min(first, second), Vec4::max(first, second)]
@@ -159,7 +160,8 @@ mod tests {
     fn four_pairs_at_a_time_give_what_one_at_a_time_does() {
         let span = |number: u64| {
             let unit = |part| Draw::new(0, Purpose::Host, number, part).unit();
-            // Whole metres give many spans that are parallel, or that start level with another's end.
+            // Whole metres give many spans that are parallel, or that start exactly at another's
+            // end.
             let point =
                 |part, z| Vec3::new((unit(part) * 9.0).floor(), (unit(part + 1) * 9.0).floor(), z);
             let start = point(0, 0.0);

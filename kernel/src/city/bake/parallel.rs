@@ -1,5 +1,5 @@
-//! Spreads the bake over the rayon pool that it is called in. Like a step, it starts no pool of its
-//! own. Every function here gives the same result on any number of threads.
+//! Runs the bake in parallel on the rayon pool that it is called in. Like a step, it starts no pool
+//! of its own. Every function here gives the same result on any number of threads.
 
 #[cfg(feature = "rayon")]
 use rayon::prelude::*;
@@ -9,7 +9,8 @@ fn is_in_pool() -> bool {
     rayon::current_thread_index().is_some()
 }
 
-/// Maps items in order. `work` gets working space, and its result must not depend on what is left there.
+/// Maps items in order. `work` gets scratch space, and its result must not depend on what was left
+/// there.
 pub(super) fn map_with<T: Sync, S: Default, R: Send>(
     items: &[T],
     work: impl Fn(&mut S, &T) -> R + Sync + Send,
@@ -29,7 +30,7 @@ pub(in crate::city) fn map<T: Sync, R: Send>(
     map_with(items, |(): &mut (), item| work(item))
 }
 
-/// Changes each item, given the input that has its index.
+/// Updates each item with the input at the same index.
 pub(super) fn update<T: Send, I: Send>(
     items: &mut [T],
     inputs: Vec<I>,
@@ -54,7 +55,7 @@ pub(super) fn join<A: Send, B: Send>(
     (first(), second())
 }
 
-/// Equal items must be identical, as their order is not defined.
+/// Equal items must be identical, because their order is not defined.
 pub(super) fn sort<T: Ord + Send>(items: &mut [T]) {
     #[cfg(feature = "rayon")]
     if is_in_pool() {

@@ -1,22 +1,23 @@
-//! Cuts the strips beside roads into slots that are in nobody's way.
+//! Divides the parking strips beside roads into slots that block no traffic.
 
 use crate::base::classes::Modes;
 use crate::city::cell::Cell;
 use crate::city::rules::{LARGEST_M, Stretch, Strip};
 use crate::city::{City, LaneFlags, LaneId, LaneKind, WorkPointKind};
 
-/// Half the widest car. The tubes that it must keep out of have a margin.
+/// Half the width of the widest car. The tubes that a parked car must avoid already include a
+/// margin.
 pub(super) const RADIUS_M: f32 = LARGEST_M[0][1] / 2.0;
-/// How far from a strip's middle another lane can be whose own strip touches it.
+/// The maximum distance from a strip's centre to another lane whose own strip can touch it.
 pub(super) const SEARCH_M: f32 = 5.0;
-/// Nobody parks this near a lane's ends or another lane, so that drivers can see round corners.
+/// No car parks this near a lane's ends or another lane, so that drivers can see round corners.
 const SIGHT_M: u8 = 3;
-/// A lane may bend by this much along a slot: 5 degrees, of 65,536.
+/// The maximum bend of a lane along a slot: 5 degrees, where 65,536 is a full turn.
 const MAX_BEND: u16 = 910;
-/// Nobody parks this near a bus stop, where people walk between the footway and the bus.
+/// No car parks this near a bus stop, where people walk between the footway and the bus.
 const BUS_STOP_M: f64 = 22.0;
 
-/// How far right of a lane its strip is, if it has one.
+/// The offset of a lane's parking strip to the right, if it has one.
 pub(super) fn right_m(city: &City, lane: LaneId) -> Option<f32> {
     let (row, profile) = (city.lane_row(lane), city.profile(lane));
     (row.kind == LaneKind::Road
@@ -25,7 +26,7 @@ pub(super) fn right_m(city: &City, lane: LaneId) -> Option<f32> {
     .then(|| Strip::right_m(profile.width_m, city.keep_left))
 }
 
-/// The slots of a lane that lie where it is straight, and clear of the `crowded` metres.
+/// The slots of a lane where it is straight and clear of the `crowded` metres.
 pub(super) fn strip(cell: &Cell, lane: usize, crowded: u128) -> Option<Strip> {
     let count = (cell.lanes[lane].length_m as u8).saturating_sub(SIGHT_M) / Strip::SLOT_M;
     let fits = |&slot: &u8| {
@@ -46,7 +47,7 @@ pub(super) fn strip(cell: &Cell, lane: usize, crowded: u128) -> Option<Strip> {
     })
 }
 
-/// Clears the slots by bus stops, and numbers the strips.
+/// Removes the slots near bus stops, and numbers the strips.
 pub(super) fn finish(city: &mut City) {
     let stops = city.work_points().filter(|(_, point)| point.kind == WorkPointKind::BusStop);
     let stops: Vec<_> = stops.map(|(_, point)| glam::DVec3::from(point.position)).collect();

@@ -1,5 +1,5 @@
-//! Cuts planned lanes into pieces, the baked lanes to be: one direction, short enough for a cell,
-//! with a point on the fine grid at each end of each fragment.
+//! Cuts planned lanes into pieces, which become the baked lanes. A piece has one direction and is
+//! short enough for a cell, and the ends of its fragments lie on the fine grid.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use crate::city::ids::INDEX_MASK;
 use crate::city::intern::FastMap;
 use crate::city::{CellId, CityPlan, LaneId, LaneKind, LanePlan};
 
-/// Lanes that share a node are pulled together by at most this.
+/// The ends of lanes that share a node are snapped together by at most this distance.
 const SNAP_M: f64 = 1.0;
 /// A point nearer than this to its neighbour is dropped: it would cost a fragment, and its
 /// direction would be mostly rounding.
@@ -28,10 +28,10 @@ pub(super) struct Piece {
     pub to: u32,
     pub points: Range<u32>,
     pub reversed: bool,
-    /// Until [`Pieces::address`], only its cell is set.
+    /// Only the cell part is set until [`Pieces::address`] runs.
     pub id: LaneId,
     pub first_fragment: u16,
-    /// Copies from the plan, which is too large for the cache.
+    /// Copied from the plan, which is too large for the cache.
     pub kind: LaneKind,
     pub admits: KindSet,
     pub modes: Modes,
@@ -45,7 +45,7 @@ pub(super) struct Pieces {
     /// Indices into `list`, in order of id.
     pub by_id: Vec<u32>,
     pub node_count: u32,
-    /// For each piece, the direction, seen from above, in which it starts and in which it ends.
+    /// For each piece, the horizontal direction at its start and at its end.
     pub directions: Vec<[DVec2; 2]>,
     points: Vec<IVec3>,
 }
@@ -125,7 +125,7 @@ impl Pieces {
         }
     }
 
-    /// Numbers the pieces of each cell: people's first, and each kind in the plan's order.
+    /// Numbers the pieces of each cell: pedestrian pieces first, and each kind in the plan's order.
     fn address(&mut self) -> Result<(), BakeError> {
         let key = |(piece, index): (&Piece, u64)| {
             u64::from(piece.id.0 | piece.kind.traveller() as u32) << 32 | index
@@ -155,7 +155,7 @@ impl Pieces {
 struct Nodes {
     /// For each planned lane, its first node and its last.
     ends: Vec<[u32; 2]>,
-    /// Each node is where the first lane that names it says.
+    /// Each node's position, from the first lane that uses it.
     places: Vec<IVec3>,
 }
 
@@ -231,7 +231,8 @@ fn cut_part(plan: &CityPlan, nodes: &Nodes, first: usize) -> Result<Pieces, Bake
     Ok(pieces)
 }
 
-/// Fills `line` with the points from `start` to `end`, neither too close nor too far apart.
+/// Fills `line` with the points from `start` to `end`, dropping points that are too close and
+/// splitting spans that are too long.
 fn trace_line(start: DVec3, between: &[[f64; 3]], end: DVec3, line: &mut Vec<DVec3>) {
     let extend = |line: &mut Vec<DVec3>, point: DVec3| {
         let last = line[line.len() - 1];
@@ -250,7 +251,7 @@ fn trace_line(start: DVec3, between: &[[f64; 3]], end: DVec3, line: &mut Vec<DVe
     extend(line, end);
 }
 
-/// How many of a line's spans go in its first piece, so that the pieces come out about even.
+/// How many of a line's spans go in its first piece, so that the pieces have about equal lengths.
 fn spans_of_first_piece(line: &[DVec3]) -> usize {
     if line.len() == 2 {
         return 1;
@@ -262,16 +263,16 @@ fn spans_of_first_piece(line: &[DVec3]) -> usize {
             Some(*total)
         })
     };
-    let most_m = MAX_LANE_M - 0.1;
-    let rest_m = running().take_while(|&total| total <= 2.0 * most_m).last().unwrap_or(0.0);
-    let fitting = running().take_while(|&total| total <= most_m).count();
+    let max_m = MAX_LANE_M - 0.1;
+    let rest_m = running().take_while(|&total| total <= 2.0 * max_m).last().unwrap_or(0.0);
+    let fitting = running().take_while(|&total| total <= max_m).count();
     if fitting + 1 == line.len() {
         return fitting;
     }
     (running().take_while(|&total| total < rest_m / 2.0).count() + 1).min(fitting)
 }
 
-/// The cell under the middle of the box round some points.
+/// The cell that contains the centre of the points' bounding box.
 fn cell_of(points: &[IVec3]) -> CellId {
     let low = points.iter().copied().fold(IVec3::MAX, IVec3::min);
     let high = points.iter().copied().fold(IVec3::MIN, IVec3::max);

@@ -1,4 +1,5 @@
-//! Gives a packed city its traffic rules: overlaps, signals, right of way, bus stops and dots' speeds.
+//! Adds the traffic rules to a packed city: overlaps, signals, right of way, bus stops and dot
+//! speeds.
 
 use super::graph::only;
 use super::overlaps::Finder;
@@ -9,19 +10,20 @@ use crate::city::cell::Link;
 use crate::city::rules::{LARGEST_M, LaneRule, Other, Stretch};
 use crate::city::{City, LaneId, LaneKind, RightOfWay, SignalProgram, WorkPointKind};
 
-/// A bus stop belongs to the nearest road lane within this.
+/// A bus stop belongs to the nearest road lane within this distance.
 const BUS_STOP_REACH_M: f64 = 9.0;
-/// What a vehicle loses on average in daytime traffic: at a signal; where it must take turns with
-/// others, by stopping, waiting and pulling away; and at a crossing.
+/// The average time that a vehicle loses in daytime traffic: at a signal; where it must take turns
+/// with others, by stopping, waiting and pulling away; and at a crossing.
 const SIGNAL_DELAY_SECONDS: f32 = 18.0;
 const TURNS_DELAY_SECONDS: f32 = 15.0;
 const CROSSING_DELAY_SECONDS: f32 = 4.0;
-/// No slower, so that dots a headway apart stay a car's length apart.
+/// The minimum dot speed, so that dots one headway apart stay a car's length apart.
 const MIN_DOT_MPS: f32 = 3.5;
-/// A way that turns by less goes straight on: 30 degrees, of 65,536.
+/// A smaller turn counts as straight on. It is 30 degrees, where 65,536 is a full turn.
 const STRAIGHT_TURN: i16 = 5461;
 
-/// Lanes merge at speed into one whose limit is at least this, if they run straight for this far.
+/// Lanes merge at speed into a lane whose limit is at least `MERGING_MPS`, if they run straight for
+/// `MERGING_M`.
 const MERGING_MPS: f32 = 13.5;
 const MERGING_M: f32 = 30.0;
 
@@ -51,7 +53,8 @@ pub(super) fn add(city: &mut City, programs: &[SignalProgram]) {
 
 /// A lane's [`LaneRule::gives_way`].
 fn gives_way(city: &City, lane: LaneId) -> u8 {
-    // A turn off a road that has priority holds up that road, so it must not wait as long.
+    // A vehicle that turns off a priority road blocks that road while it waits, so it must wait
+    // less.
     let is_on_priority_road = || {
         let mut beside = city.previous_lanes(lane).flat_map(|from| city.next_lanes(from));
         city.rule(lane).signal != 0
@@ -66,7 +69,7 @@ fn gives_way(city: &City, lane: LaneId) -> u8 {
     }
 }
 
-/// Whether a lane meets one that comes before it, and that no signal keeps it apart from.
+/// Whether a lane overlaps a lane that has precedence, and that no signal separates it from.
 fn is_outranked(city: &City, lane: LaneId) -> bool {
     let own = precedence(city, lane);
     let signal = city.rule(lane).signal;
@@ -79,7 +82,7 @@ fn is_outranked(city: &City, lane: LaneId) -> bool {
     })
 }
 
-/// Whether two lanes' signals are the same or both none, or their program has both green at once.
+/// Whether two lanes have the same signal or no signal, or their program shows both green at once.
 fn go_together(city: &City, signals: [u32; 2]) -> bool {
     let programmed = |signal: u32| {
         let signal = &city.signals[(signal as usize).checked_sub(1)?];
@@ -90,14 +93,14 @@ fn go_together(city: &City, signals: [u32; 2]) -> bool {
             .is_some_and(|(own, other)| own.0 == other.0 && own.1.shares_green_with(other.1))
 }
 
-/// Whether a lane and another end as one, both fast, without a signal and nearly straight.
+/// Whether a lane and another lane join one fast lane, nearly straight and without a signal.
 fn merges(city: &City, lane: LaneId) -> bool {
     let is_fast = |lane: LaneId| city.lane_row(lane).speed_mps >= MERGING_MPS;
     let joint = only(city.next_lanes(lane)).filter(|&it| city.lane_row(it).previous_count > 1);
     let Some(joint) = joint.filter(|&joint| is_fast(joint)) else { return false };
     let heading = city.tracks(joint).next().map_or(0, |track| track.heading);
     let is_shallow = |lane: LaneId| {
-        // Of a long lane, only the end is near the other.
+        // Only the end of a long lane is near the other lane.
         let from_m = city.lane_row(lane).length_m - MERGING_M;
         let mut tracks = city.tracks(lane).filter(|it| it.lane_offset_m + it.length_m > from_m);
         city.rule(lane).signal == 0
@@ -109,7 +112,7 @@ fn merges(city: &City, lane: LaneId) -> bool {
     is_shallow(lane) && city.previous_lanes(joint).any(|other| other != lane && is_shallow(other))
 }
 
-/// What decides right of way before the size of the road does, from the weakest.
+/// The classes that decide right of way before the size of the road does, weakest first.
 #[derive(PartialEq, PartialOrd)]
 enum Rank {
     GivesWay,
@@ -118,8 +121,8 @@ enum Rank {
     OnRoundabout,
 }
 
-/// The higher rank goes first, then the greater road; from one road, those who go straight on, and
-/// then those who turn to the kerb.
+/// The higher rank goes first, then the larger road. From the same road, vehicles that go straight
+/// on go first, and then those that turn towards the kerb.
 fn precedence(city: &City, lane: LaneId) -> (Rank, f32, u8) {
     let is_connector = city.lane_row(lane).kind == LaneKind::Connector;
     let [from, to] = [only(city.previous_lanes(lane)), only(city.next_lanes(lane))]
@@ -143,8 +146,8 @@ fn precedence(city: &City, lane: LaneId) -> (Rank, f32, u8) {
     (rank, if goes_by_size { profile.speed_limit_mps * profile.busyness } else { 0.0 }, way)
 }
 
-/// Dots never stop, so they take longer over a junction and the road to it. Were they faster
-/// than stubs, the same flow would be denser on the stubs' side of the border between the two.
+/// Dots never stop, so they are slowed on a junction and on the road before it. If they were faster
+/// than stubs, the same flow would be denser on the stubs' side of the border between the tiers.
 fn slow_dots(city: &mut City) {
     let slowed = parallel::map(&city.cells, |cell| {
         let mut slowed = Vec::new();
@@ -189,7 +192,8 @@ fn delay_seconds(city: &City, lane: LaneId) -> f32 {
         + f32::from(is_box && is_crossed) * CROSSING_DELAY_SECONDS
 }
 
-/// Gives each stop to its lane, at the nearest place within a bus's length where one can stand.
+/// Assigns each stop to its lane, at the nearest position within a bus's length where a bus may
+/// stop.
 fn add_bus_stops(city: &mut City) {
     let stops = city.work_points().filter(|(_, point)| point.kind == WorkPointKind::BusStop);
     let places: Vec<_> = stops

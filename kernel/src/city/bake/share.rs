@@ -1,4 +1,5 @@
-//! Makes a finished city smaller: lanes with equal rules share one, and cells share tables of stretches.
+//! Deduplicates a finished city: lanes with equal rules share one rule, and cells share tables of
+//! stretches.
 
 use std::sync::Arc;
 

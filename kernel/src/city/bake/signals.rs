@@ -1,5 +1,5 @@
-//! Gives each signal group its place in its junction's cycle. Junctions that are close together
-//! share a start, and show green along the same street at the same time.
+//! Assigns each signal group its position in its junction's cycle. Junctions that are close
+//! together start their cycles together, and show green along the same street at the same time.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,18 +10,18 @@ use crate::city::program::Timetable;
 use crate::city::rules::Signal;
 use crate::city::{City, LaneId, SignalProgram};
 
-/// Signalled junctions with no more road than this between them keep in step.
-const IN_STEP_M: f32 = 35.0;
-/// Bounds the search along that road, in lanes.
+/// Signalled junctions with no more than this length of road between them are synchronised.
+const SYNCHRONISED_M: f32 = 35.0;
+/// The maximum number of lanes searched along that road.
 const MAX_LANES: u8 = 5;
-/// A driver is committed to a light within the distance that it takes to stop this hard.
+/// A driver is committed to passing a light within the stopping distance at this deceleration.
 const BRAKING_MPS2: f32 = 4.0;
-/// Bounds the search back from a stop line, in lanes.
+/// The maximum number of lanes searched backwards from a stop line.
 const MAX_APPROACH_LANES: usize = 64;
 
-/// A lane under a signal.
+/// A lane that a signal controls.
 #[derive(Clone, Copy)]
-struct Governed {
+struct SignalledLane {
     junction: u64,
     group: u8,
     lane: LaneId,
@@ -29,23 +29,24 @@ struct Governed {
 
 pub(super) fn add(city: &mut City, programs: &[SignalProgram]) {
     let programs: BTreeMap<u64, _> = programs.iter().map(|it| (it.junction, it)).collect();
-    let governed = city.lanes().filter(|lane| lane.signal_group() != 0);
-    let mut governed: Vec<Governed> = governed
-        .map(|lane| Governed {
+    let signalled = city.lanes().filter(|lane| lane.signal_group() != 0);
+    let mut signalled: Vec<SignalledLane> = signalled
+        .map(|lane| SignalledLane {
             junction: lane.junction(),
             group: lane.signal_group(),
             lane: lane.id(),
         })
         .collect();
-    governed.sort_unstable_by_key(|one| (one.junction, one.group, one.lane));
-    let junctions: Vec<&[Governed]> = governed.chunk_by(|a, b| a.junction == b.junction).collect();
+    signalled.sort_unstable_by_key(|one| (one.junction, one.group, one.lane));
+    let junctions: Vec<&[SignalledLane]> =
+        signalled.chunk_by(|a, b| a.junction == b.junction).collect();
     let leaders = find_leaders(city, &junctions);
     let (mut approaches_mps, mut open) = (vec![0.0_f32; junctions.len()], Vec::new());
     for (lanes, &leader) in junctions.iter().zip(&leaders) {
         approaches_mps[leader] = approaches_mps[leader].max(approach_mps(city, lanes, &mut open));
     }
     for (lanes, leader) in junctions.iter().zip(leaders) {
-        let groups: Vec<&[Governed]> = lanes.chunk_by(|a, b| a.group == b.group).collect();
+        let groups: Vec<&[SignalledLane]> = lanes.chunk_by(|a, b| a.group == b.group).collect();
         let axes: Vec<Option<u16>> = groups.iter().map(|lanes| axis(city, lanes)).collect();
         let leading = axis(city, junctions[leader]).unwrap_or(0);
         let askew = |axis: u16| (axis.wrapping_sub(leading).wrapping_mul(2) as i16).unsigned_abs();
@@ -56,13 +57,13 @@ pub(super) fn add(city: &mut City, programs: &[SignalProgram]) {
             places[group] = phases;
             phases[usize::from(axes[group].is_none())] += 1;
         }
-        // A lone group still takes turns, with whatever the author left without a signal.
+        // A single group still alternates with the traffic that the author left without a signal.
         if groups.len() == 1 {
             phases = [1, 1];
         }
         let start = Draw::new(0, Purpose::Driving, junctions[leader][0].junction, 0).short();
         for ((lanes, axis), phases_before) in groups.iter().zip(axes).zip(places) {
-            let Governed { junction, group, .. } = lanes[0];
+            let SignalledLane { junction, group, .. } = lanes[0];
             let is_driven = axis.is_some();
             let approach_mps = approaches_mps[leader];
             let timetable = programs.get(&junction).map(|program| {
@@ -89,9 +90,9 @@ pub(super) fn add(city: &mut City, programs: &[SignalProgram]) {
     }
 }
 
-/// The highest speed of a driver who is committed to one of these lanes. A limit that drops just
-/// before the stop line does not lower it.
-fn approach_mps(city: &City, lanes: &[Governed], open: &mut Vec<(LaneId, f32)>) -> f32 {
+/// The highest speed of a driver that is committed to one of these lanes. A speed limit that drops
+/// just before the stop line does not lower it.
+fn approach_mps(city: &City, lanes: &[SignalledLane], open: &mut Vec<(LaneId, f32)>) -> f32 {
     let braking_m = |speed_mps: f32| speed_mps * speed_mps / (2.0 * BRAKING_MPS2);
     open.clear();
     open.extend(lanes.iter().flat_map(|one| city.previous_lanes(one.lane)).map(|lane| (lane, 0.0)));
@@ -101,7 +102,7 @@ fn approach_mps(city: &City, lanes: &[Governed], open: &mut Vec<(LaneId, f32)>) 
         if to_line_m < braking_m(row.speed_mps) {
             fastest_mps = fastest_mps.max(row.speed_mps);
         }
-        // Nobody slows to less than half their speed in the distance that they are committed for.
+        // No driver slows to less than half speed within the committed distance.
         let from_start_m = to_line_m + row.length_m;
         if from_start_m < braking_m(2.0 * row.speed_mps) && open.len() < limit {
             open.extend(city.previous_lanes(lane).map(|lane| (lane, from_start_m)));
@@ -111,16 +112,16 @@ fn approach_mps(city: &City, lanes: &[Governed], open: &mut Vec<(LaneId, f32)>) 
     fastest_mps
 }
 
-/// The heading on which vehicles come to the first of these lanes that is theirs.
-fn axis(city: &City, lanes: &[Governed]) -> Option<u16> {
+/// The heading at which vehicles approach the first vehicle lane in `lanes`.
+fn axis(city: &City, lanes: &[SignalledLane]) -> Option<u16> {
     let lane =
         lanes.iter().find(|one| city.lane_row(one.lane).kind.traveller() == Kind::Vehicle)?.lane;
     let lane = city.previous_lanes(lane).next().unwrap_or(lane);
     city.tracks(lane).last().map(|track| track.heading)
 }
 
-/// For each junction, the first of those that it keeps in step with.
-fn find_leaders(city: &City, junctions: &[&[Governed]]) -> Vec<usize> {
+/// For each junction, the first of the junctions that it is synchronised with.
+fn find_leaders(city: &City, junctions: &[&[SignalledLane]]) -> Vec<usize> {
     fn root(leaders: &[usize], junction: usize) -> usize {
         let up = |&at: &usize| Some(leaders[at]).filter(|&leader| leader != at);
         std::iter::successors(Some(junction), up).last().unwrap_or(junction)
@@ -139,7 +140,7 @@ fn find_leaders(city: &City, junctions: &[&[Governed]]) -> Vec<usize> {
                     let other = junctions.partition_point(|lanes| lanes[0].junction < junction);
                     let (own, other) = (root(&leaders, own), root(&leaders, other));
                     leaders[own.max(other)] = own.min(other);
-                } else if between_m <= IN_STEP_M && count < MAX_LANES {
+                } else if between_m <= SYNCHRONISED_M && count < MAX_LANES {
                     open.push((next, between_m, count + 1));
                 }
             }

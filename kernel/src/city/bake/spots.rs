@@ -1,4 +1,4 @@
-//! Bakes spots, and leads each queue through the space that there is for it.
+//! Bakes spots, and routes each queue through the available space.
 
 use glam::{DVec3, Vec2, Vec3Swizzles};
 
@@ -6,20 +6,20 @@ use crate::Kind;
 use crate::city::cell_places::Seating;
 use crate::city::{CellId, City, LaneKind, Spot, WorkPoint, WorkPointKind, segment};
 
-/// Between two who stand in line, and between the first of them and the nearest seat.
+/// The distance between two people in a queue, and between the first of them and the nearest seat.
 const APART_M: f64 = 0.7;
 const HEAD_M: f64 = 1.0;
-/// A line keeps this far from a wall, and from the edge of a footway.
-const BERTH_M: f32 = 0.35;
-/// The turns that a line may take at each place, in sixteenths of a full turn.
+/// A queue's clearance from a wall, and from the edge of a footway.
+const CLEARANCE_M: f32 = 0.35;
+/// The turns that a queue may take at each place, in sixteenths of a full turn.
 const TURNS: [f32; 9] = [0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -3.0, 4.0, -4.0];
-/// A line looks this many places straight ahead before it turns.
-const FORESIGHT: u32 = 3;
-/// What a place costs, against a sixteenth of a turn: one that is off the ground that people walk
-/// on, and one in the very middle of a footway or a narrow way.
+/// How many places ahead are scored when choosing a turn.
+const LOOK_AHEAD_PLACES: u32 = 3;
+/// The cost of a place, in units of one sixteenth of a turn: for a place off the walkable ground,
+/// and for a place in the very middle of a footway or a narrow passage.
 const OFF_GROUND_COST: f32 = 6.0;
 const IN_THE_WAY_COST: f32 = 8.0;
-/// With this much room beside it, a line is in nobody's way.
+/// With this much room beside it, a queue blocks no one.
 const AMPLE_M: f32 = 2.5;
 const MAX_RISE_M: f32 = 1.0;
 
@@ -28,7 +28,7 @@ pub(super) fn work_point(spot: &Spot) -> WorkPoint {
     WorkPoint::new(spot.id, WorkPointKind::Spot, spot.seats[0].position, capacity)
 }
 
-/// Their work points must be the last of each cell, in this order.
+/// The spots' work points must be the last work points of each cell, in this order.
 pub(super) fn add(city: &mut City, spots: &[Spot]) {
     for spot in spots {
         let seats =
@@ -61,7 +61,7 @@ fn add_queue(city: &City, spot: &Spot, places: &mut Vec<(DVec3, Vec2)>) {
     }
 }
 
-/// The place behind the last from which the line can go on best.
+/// The place behind `last` from which the queue can best continue.
 fn next_place(
     city: &City,
     taken: &[(DVec3, Vec2)],
@@ -83,13 +83,13 @@ fn next_place(
             };
             cost / (1 + step) as f32
         };
-        turn.abs() + (0..FORESIGHT).map(of_step).sum::<f32>()
+        turn.abs() + (0..LOOK_AHEAD_PLACES).map(of_step).sum::<f32>()
     };
     let best = TURNS.into_iter().map(|turn| (cost(&turn), turn)).min_by(|a, b| a.0.total_cmp(&b.0));
     cost_of_standing(city, at(best.map_or(0.0, |it| it.1), 0)).1
 }
 
-/// How bad a place is to stand in line, and the ground there.
+/// The cost of queueing at a point, and the ground there.
 fn cost_of_standing(city: &City, point: DVec3) -> (f32, DVec3) {
     let mut best = (OFF_GROUND_COST, point);
     if let Some((area, ground)) = city.area_at(point) {
@@ -99,8 +99,8 @@ fn cost_of_standing(city: &City, point: DVec3) -> (f32, DVec3) {
         let cost = near.map_or(0.0, |way| {
             let across = surface.walls_near(local, AMPLE_M).filter(|other| other.dot(way) < 0.0);
             let far_m = across.map(Vec2::length).fold(AMPLE_M, f32::min);
-            let in_the_way = (1.0 - far_m / AMPLE_M) * (way.length() - BERTH_M) / far_m;
-            if way.length() < BERTH_M {
+            let in_the_way = (1.0 - far_m / AMPLE_M) * (way.length() - CLEARANCE_M) / far_m;
+            if way.length() < CLEARANCE_M {
                 10.0 * OFF_GROUND_COST
             } else {
                 4.0 * IN_THE_WAY_COST * in_the_way
@@ -122,14 +122,15 @@ fn cost_of_standing(city: &City, point: DVec3) -> (f32, DVec3) {
                 .area_of_lane(crate::city::LaneId::new(cell.id, track.lane.into()))
                 .is_some()
             {
-                // It is beside a walk area and not on it, so in a wall.
+                // The point is beside a walk area but not on it, so it is inside a wall.
                 best.0 = if best.0 == OFF_GROUND_COST { 10.0 * OFF_GROUND_COST } else { best.0 };
             } else if (kind.traveller() == Kind::Vehicle || !is_footway)
-                && aside_m < half_m + BERTH_M
+                && aside_m < half_m + CLEARANCE_M
             {
                 return (10.0 * OFF_GROUND_COST, point);
-            } else if is_footway && aside_m <= half_m - 0.5 * BERTH_M {
-                let cost = IN_THE_WAY_COST * (1.0 - aside_m / (half_m - BERTH_M).max(0.1)).max(0.0);
+            } else if is_footway && aside_m <= half_m - 0.5 * CLEARANCE_M {
+                let cost =
+                    IN_THE_WAY_COST * (1.0 - aside_m / (half_m - CLEARANCE_M).max(0.1)).max(0.0);
                 best =
                     (cost.min(OFF_GROUND_COST - 1.0), point.with_z(cell.origin.z + f64::from(z)));
             }

@@ -18,14 +18,15 @@ struct Entry {
 
 #[derive(Default)]
 pub(super) struct Squares {
-    /// For each square, the tubes whose boxes reach into it: people's, then vehicles'.
+    /// For each square, the tubes whose boxes overlap it: first pedestrian tubes, then vehicle
+    /// tubes.
     lists: Vec<[Vec<Entry>; 2]>,
     low: Vec2,
     across: [u32; 2],
 }
 
 impl Squares {
-    /// Empties the grid, and lays it over a box.
+    /// Empties the grid, and makes it cover a box.
     pub fn reset(&mut self, low: Vec2, high: Vec2) {
         self.low = low;
         self.across = ((high - low) / SQUARE_M).to_array().map(|squares| squares as u32 + 1);
@@ -44,7 +45,7 @@ impl Squares {
         }
     }
 
-    /// The first and the last of the squares that a box reaches into.
+    /// The first and the last of the squares that a box overlaps.
     #[inline]
     pub fn covered(&self, bounds: Bounds) -> [[u32; 2]; 2] {
         let square = |point: Vec2| {
@@ -54,8 +55,8 @@ impl Squares {
         [square(bounds.low()), square(bounds.high())]
     }
 
-    /// Lists, once each, the tubes that share a square with a box and whose own boxes are `wanted`:
-    /// vehicles' tubes, and people's if asked for.
+    /// Lists, once each, the tubes that share a square with a box and whose own boxes are `wanted`.
+    /// It lists vehicle tubes, and pedestrian tubes too if `with_people` is set.
     #[inline]
     pub fn find(
         &self,
@@ -70,7 +71,7 @@ impl Squares {
             for column in first[0]..last[0] + 1 {
                 let lists = &self.lists[(row * self.across[0] + column) as usize];
                 for list in &lists[usize::from(!with_people)..] {
-                    // Of the squares that the two share, only the first lists the tube.
+                    // Report the tube only in the first square that it shares with the box.
                     let is_listed = |entry: &Entry| {
                         (entry.corner[0].max(first[0]) == column)
                             & (entry.corner[1].max(first[1]) == row)
@@ -83,8 +84,8 @@ impl Squares {
     }
 }
 
-/// Calls `each` with the index of each item that passes a test. Testing 64 at once spares a branch
-/// for each item, which could not be predicted.
+/// Calls `each` with the index of each item that passes a test. Testing 64 items at once avoids an
+/// unpredictable branch per item.
 #[inline(always)]
 pub(super) fn for_each_where<T>(
     items: &[T],

@@ -1,4 +1,5 @@
-//! The room that those on a lane take up: a tube round its line, which is wider in bends.
+//! A tube is the space that members on a lane sweep: a band round its centre line, which is wider
+//! in bends.
 
 use glam::{DVec2, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 
@@ -9,36 +10,37 @@ use crate::city::cell::Cell;
 use crate::city::rules::{AXLE_SHARE, LARGEST_M, Stretch};
 use crate::city::{City, LaneId};
 
-/// What is kept free on each side of a vehicle, and outside a footway.
+/// The margin kept free on each side of a vehicle, and outside a footway.
 const MARGIN_M: f32 = 0.08;
-/// A vehicle's ends swing out until a bend is this share of its length away.
+/// A vehicle's ends swing out while a bend is within this fraction of its length.
 const SWING_SHARE: f32 = 0.87;
-/// A fragment is cut this far from a bend, so that the tube narrows by steps.
+/// A fragment is cut at these distances from a bend, so that the tube narrows in steps.
 const CUTS_M: [f32; 2] = [4.0, 9.0];
-/// A bend that widens a tube by less is none.
+/// A bend that widens a tube by less than this is ignored.
 const MIN_BULGE_M: f32 = 0.03;
-/// Lanes further apart in height pass over each other.
+/// Lanes that differ in height by more than this pass over each other.
 pub(super) const HEADROOM_M: f32 = 3.0;
-/// How far apart lanes are that a vehicle can change between.
+/// The range of distances between lanes that a vehicle can change between.
 const LANE_WIDTHS_M: std::ops::Range<f32> = 2.0..5.0;
-/// More than rounding can move a distance by.
-pub(super) const DOUBT_M: f32 = 0.002;
-/// Bounds the way that is followed beyond a lane's ends.
+/// More than the rounding error of any distance.
+pub(super) const TOLERANCE_M: f32 = 0.002;
+/// The maximum number of lanes followed beyond a lane's ends.
 const MAX_LANES_BEYOND: usize = 4;
 
-// No number here is NaN, which the usual `min` and `max` spend most of their time on.
+// No value here is NaN, so skip the NaN handling that dominates the cost of `f32::min` and
+// `f32::max`.
 #[inline(always)]
-fn least(a: f32, b: f32) -> f32 {
+fn fast_min(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
 
 #[inline(always)]
-fn most(a: f32, b: f32) -> f32 {
+fn fast_max(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
-/// An upright box, seen from above: its low corner, and its high corner negated, so that one
-/// comparison tests all four sides.
+/// An axis-aligned box, seen from above. It stores the low corner and the negated high corner, so
+/// that one comparison tests all four sides.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bounds(Vec4);
 
@@ -71,7 +73,7 @@ impl Bounds {
     }
 }
 
-/// Four boxes, a side to a column.
+/// Four boxes, with one vector for each side.
 #[derive(Clone, Copy)]
 pub(super) struct FourBounds([Vec4; 4]);
 
@@ -83,7 +85,7 @@ impl FourBounds {
         Self([all.x_axis, all.y_axis, all.z_axis, all.w_axis])
     }
 
-    /// A bit for each of them that meets a box.
+    /// A bit for each of the four boxes that overlaps `other`.
     #[inline(always)]
     pub fn meeting(&self, other: Bounds) -> u32 {
         let ([a, b, c, d], limit) = (self.0, -other.0);
@@ -100,16 +102,16 @@ impl FourBounds {
 #[repr(C)]
 pub(super) struct Span {
     start: Vec3,
-    /// The length of its lane.
+    /// The length of the span's lane.
     lane_m: f32,
-    /// Of unit length, seen from above.
+    /// A horizontal unit vector.
     pub direction: Vec2,
     pub level_m: f32,
     rise_m: f32,
-    /// The offsets of its ends. They lie outside the lane for the room that a vehicle in a bend at
-    /// the lane's end takes up beyond it.
+    /// The lane offsets of the span's ends. They lie outside the lane for the space that a vehicle
+    /// sweeps beyond the lane's end in a bend.
     pub offsets_m: [f32; 2],
-    /// For a car and for a bus. Negative for one that takes up no room here.
+    /// The radius for a car and for a bus. It is negative for a vehicle that needs no space here.
     pub radius_m: [f32; 2],
     pub bounds: Bounds,
 }
@@ -121,7 +123,7 @@ impl Span {
         radius_m: [f32; 2],
         lane_m: f32,
     ) -> Self {
-        let (way, widest_m) = ((end - start).xy(), most(radius_m[0], radius_m[1]));
+        let (way, widest_m) = ((end - start).xy(), fast_max(radius_m[0], radius_m[1]));
         Self {
             start,
             direction: way.normalize_or(Vec2::X),
@@ -137,7 +139,7 @@ impl Span {
         }
     }
 
-    /// Its fields in their order, but for the box.
+    /// The span's fields in order, except the bounding box.
     #[inline(always)]
     pub fn numbers(&self) -> [Vec4; 3] {
         let ([first_m, last_m], [car_m, bus_m]) = (self.offsets_m, self.radius_m);
@@ -148,23 +150,24 @@ impl Span {
         ]
     }
 
-    /// The metres of its lane between two places along it.
+    /// The metres of the lane between two positions along the span.
     #[inline]
     fn metres_between(&self, from: f32, to: f32) -> u128 {
         let [first, last] = self.offsets_m;
-        let metre =
-            |at: f32| least(first + (last - first) * at / self.level_m, self.lane_m - 0.01) as u8;
+        let metre = |at: f32| {
+            fast_min(first + (last - first) * at / self.level_m, self.lane_m - 0.01) as u8
+        };
         Stretch(metre(from), metre(to) + 1).bits()
     }
 
-    /// The same line further to the right, with a radius of its own.
+    /// The same span shifted to the right, with a different radius.
     pub fn beside(&self, right_m: f32, radius_m: f32) -> Self {
         let start = self.start - self.direction.perp().extend(0.0) * right_m;
         let way = (self.direction * self.level_m).extend(self.rise_m);
         Self::new([start, start + way], self.offsets_m, [radius_m; 2], self.lane_m)
     }
 
-    /// Whether another span goes the same way, a lane's width from its middle.
+    /// Whether another span runs in the same direction, one lane width from this span's midpoint.
     pub fn runs_beside(&self, other: &Span) -> bool {
         let way = (self.start - other.start).xy() + self.direction * (self.level_m / 2.0);
         self.direction.dot(other.direction) > 0.95
@@ -172,25 +175,27 @@ impl Span {
             && LANE_WIDTHS_M.contains(&way.perp_dot(other.direction).abs())
     }
 
-    /// Adds the metres of its lane that are within each of `reaches_m` of another span's line. The
-    /// reaches must not fall.
+    /// Adds the metres of this span's lane that are within each of `reaches_m` of another span's
+    /// line. `reaches_m` must be in ascending order.
     #[inline(always)]
     pub fn add_within(&self, other: &Span, reaches_m: [f32; 3], bits: &mut [u128; 3]) {
         let local = |way: Vec2| Vec2::new(other.direction.dot(way), other.direction.perp_dot(way));
         let (start, way) = (local((self.start - other.start).xy()), local(self.direction));
-        // Most spans are short, and their ends and middle tell that they are out of reach.
+        // Most spans are short, so their ends and midpoint are enough to show that they are out of
+        // reach.
         let squared = |at: f32| {
             let point = start + way * at;
-            Vec2::new(most(most(-point.x, point.x - other.level_m), 0.0), point.y).length_squared()
+            Vec2::new(fast_max(fast_max(-point.x, point.x - other.level_m), 0.0), point.y)
+                .length_squared()
         };
         let (half_m, end_y) = (self.level_m / 2.0, start.y + way.y * self.level_m);
-        let aside_m = most(least(start.y, end_y), -most(start.y, end_y));
-        let least_m = most(most(squared(half_m).sqrt() - half_m, aside_m) - DOUBT_M, 0.0);
-        if reaches_m[2] <= least_m {
+        let aside_m = fast_max(fast_min(start.y, end_y), -fast_max(start.y, end_y));
+        let min_m = fast_max(fast_max(squared(half_m).sqrt() - half_m, aside_m) - TOLERANCE_M, 0.0);
+        if reaches_m[2] <= min_m {
             return;
         }
         let is_flat = (self.start.z - other.start.z).abs() + self.rise_m.abs() + other.rise_m.abs()
-            < HEADROOM_M - DOUBT_M;
+            < HEADROOM_M - TOLERANCE_M;
         let is_level = |at: f32| {
             let along = ((start.x + way.x * at) / other.level_m).clamp(0.0, 1.0);
             let height = self.start.z + self.rise_m * at / self.level_m;
@@ -198,11 +203,11 @@ impl Span {
         };
         for buses in (0..3).rev() {
             let reach_m = reaches_m[buses];
-            if reach_m <= least_m {
+            if reach_m <= min_m {
                 break;
             }
             let [from, to] = enter_capsule(start, way, other.level_m, reach_m);
-            let [from, to] = [most(from, 0.0), least(to, self.level_m)];
+            let [from, to] = [fast_max(from, 0.0), fast_min(to, self.level_m)];
             if from > to
                 || !(is_flat || is_level(from) || is_level(to) || is_level(from.midpoint(to)))
             {
@@ -213,7 +218,7 @@ impl Span {
     }
 }
 
-/// From where to where a line is within `radius` of the x axis from 0 to `length`.
+/// The range of a line that is within `radius` of the x axis from 0 to `length`.
 #[inline]
 fn enter_capsule(start: Vec2, way: Vec2, length: f32, radius: f32) -> [f32; 2] {
     const NONE: [f32; 2] = [f32::MAX, f32::MIN];
@@ -222,28 +227,28 @@ fn enter_capsule(start: Vec2, way: Vec2, length: f32, radius: f32) -> [f32; 2] {
             return if (low..=high).contains(&start) { [f32::MIN, f32::MAX] } else { NONE };
         }
         let (first, second) = ((low - start) / way, (high - start) / way);
-        [least(first, second), most(first, second)]
+        [fast_min(first, second), fast_max(first, second)]
     };
     let (along, across) =
         (slab(start.x, way.x, 0.0, length), slab(start.y, way.y, -radius, radius));
-    let side = [most(along[0], across[0]), least(along[1], across[1])];
+    let side = [fast_max(along[0], across[0]), fast_min(along[1], across[1])];
     let mut all = if side[0] <= side[1] { side } else { NONE };
     for to_end in [-start, Vec2::new(length, 0.0) - start] {
         let squared = radius * radius - way.perp_dot(to_end) * way.perp_dot(to_end);
         if squared > 0.0 {
             let (middle, half) = (way.dot(to_end), squared.sqrt());
-            all = [least(all[0], middle - half), most(all[1], middle + half)];
+            all = [fast_min(all[0], middle - half), fast_max(all[1], middle + half)];
         }
     }
     all
 }
 
-/// Working space for laying tubes.
+/// Scratch space for building tubes.
 #[derive(Default)]
 pub(super) struct Line {
-    /// Points with their offsets: the lane's own, and some beyond its ends.
+    /// Points with their lane offsets: the lane's own points, and some beyond its ends.
     points: Vec<(f32, Vec3)>,
-    /// The offset of each bend, and how far it takes a car and a bus off the line.
+    /// The offset of each bend, and how far the bend takes a car and a bus off the centre line.
     bends: Vec<(f32, [f32; 2])>,
 }
 
@@ -258,7 +263,7 @@ impl Line {
             _ if row.kind.traveller() == Kind::Person => Some(cell.profile(lane.index()).width_m),
             _ if !cell.is_cycleway(lane.index()) => None,
             [false, false] => Some(NARROW_M[1]),
-            // Cyclists come from a road's kerb, or make for it.
+            // Cyclists here come from a road's kerb, or head for it.
             _ => Some(LARGEST_M[0][1]),
         };
         if let Some(width_m) = width_m {
@@ -305,7 +310,8 @@ impl Line {
         }
     }
 
-    /// Adds the points beyond each end at which the way is certain, as far as a bus reaches.
+    /// Adds the points beyond each end of the lane, as far as there is only one route and a bus
+    /// reaches.
     fn prolong(&mut self, city: &City, lane: LaneId, origin: DVec2) {
         for is_onward in [true, false] {
             let (mut last, mut beyond_m) = (lane, 0.0);
@@ -323,7 +329,7 @@ impl Line {
                 } else {
                     let start_m = self.points[0].0 - length_m;
                     self.points.splice(..1, points.map(|(at_m, point)| (start_m + at_m, point)));
-                    // The joint keeps its offset exactly, whatever the sum rounds to.
+                    // Keep the joint's offset exact, whatever the sum rounds to.
                     self.points[usize::from(city.lane_row(next).fragment_count)].0 = -beyond_m;
                 }
                 (last, beyond_m) = (next, beyond_m + length_m);
@@ -359,15 +365,16 @@ impl Line {
     }
 
     fn radii_m(&self, [from_m, to_m]: [f32; 2], lane_m: f32) -> [f32; 2] {
-        let beyond_m = most(-to_m, from_m - lane_m);
+        let beyond_m = fast_max(-to_m, from_m - lane_m);
         let radius_m = |size: usize| {
             let [length_m, width_m] = LARGEST_M[size];
             let bulge = |&(at_m, bulges_m): &(f32, [f32; 2])| {
-                let away_m = most(most(from_m - at_m, at_m - to_m), 0.0);
+                let away_m = fast_max(fast_max(from_m - at_m, at_m - to_m), 0.0);
                 bulges_m[size] * (1.0 - away_m / (SWING_SHARE * length_m))
             };
-            let bulge_m = self.bends.iter().map(bulge).fold(0.0, most);
-            // Beyond its ends a lane adds only what is outside the tube of the lane that lies there.
+            let bulge_m = self.bends.iter().map(bulge).fold(0.0, fast_max);
+            // Beyond its ends, a lane adds only the space outside the tube of the lane that lies
+            // there.
             let is_idle =
                 beyond_m > -0.01 && (bulge_m < 2.0 * MARGIN_M || beyond_m > CUTS_M[size] - 0.5);
             if is_idle { -100.0 } else { width_m / 2.0 + bulge_m + MARGIN_M }
