@@ -1,9 +1,11 @@
-//! Tables for sets of components that come and go. Their memory is allocated once, so no change of
-//! structure allocates. An archetype that outgrows its tables gets another, larger as it grows, so
-//! that no row is copied to make room and columns are still long enough for the CPU to stream.
+//! Archetype tables for entities whose components can be added and removed. Their memory is
+//! allocated once, so no structural change allocates. An archetype that outgrows its tables gets
+//! another table, sized in proportion to the archetype. So no row is copied to make room, and
+//! columns stay long enough for the CPU to stream.
 //!
-//! New rows go straight to their table, behind its visible ones, until [`Archetypes::reveal`]. The
-//! lowest table that will do is always the one taken, so the order of rows follows from the changes.
+//! New rows go directly into their table, after the visible rows, and are hidden until
+//! [`Archetypes::reveal`]. The lowest suitable table is always chosen, so the order of rows depends
+//! only on the changes.
 
 mod persist;
 mod room;
@@ -20,17 +22,18 @@ use crate::{
 /// A set of opaque columns: bit `n` stands for the column `FIRST_OPAQUE + n`.
 pub type Signature = u128;
 
-/// The most rows that a table has for each of its blocks.
+/// The maximum number of rows that a table has per block.
 pub const BLOCK_ROWS: usize = 1 << 12;
 const ROW_BITS: u32 = 18;
-/// The most rows in a table.
+/// The maximum number of rows in a table.
 pub const TABLE_ROWS: usize = 1 << ROW_BITS;
-/// A table takes at most one part in so many of the blocks, which is then all that moving its rows
-/// needs to have spare.
+/// A table takes at most `1 / MIN_TABLES` of the blocks, which bounds the spare memory needed to
+/// move its rows.
 const MIN_TABLES: usize = 8;
-/// Tables start up to this far into their blocks, or their first rows would all share cache sets.
+/// Tables start up to this far into their blocks. Otherwise their first rows would all share cache
+/// sets.
 const STAGGER_BYTES: usize = 2048;
-/// A new table has room to spare for one part in so many of its archetype's rows.
+/// A new table has spare room for `1 / GROWTH` of its archetype's rows.
 const GROWTH: usize = 4;
 
 /// The bits of a signature, lowest first.
@@ -43,7 +46,7 @@ pub fn bits_of(mut signature: Signature) -> impl Iterator<Item = u8> + Clone {
     })
 }
 
-/// Where an entity's row is. It holds until rows are next moved or removed.
+/// Where an entity's row is. It is valid until rows are next moved or removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 pub struct Place(u32);
 
@@ -67,48 +70,48 @@ impl Place {
     }
 }
 
-/// What a table is used for. These lie together, as every query reads them all.
+/// A table's metadata. Labels are stored contiguously, because every query reads them all.
 #[derive(Clone, Copy, Debug, Default, Persist)]
 pub struct Label {
-    /// Its components.
+    /// The table's components.
     pub signature: Signature,
-    /// The number of its archetype.
+    /// The number of the table's archetype.
     pub archetype: u32,
-    /// The rows that queries see.
+    /// The number of rows that queries see.
     pub visible: u32,
-    /// The first of its blocks.
+    /// The table's first block.
     pub first_block: u32,
-    /// It has none while it is not in use.
+    /// Zero while the table is not in use.
     blocks: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, Persist)]
 struct Archetype {
     rows_per_block: usize,
-    /// The rows that its tables have, and have room for.
+    /// The total rows in the archetype's tables, and their total capacity.
     rows: usize,
     capacity: usize,
-    /// No table of its own before this one has room.
+    /// None of the archetype's tables before this index has room.
     first_open: usize,
 }
 
-/// What there was too little of.
+/// The resource that ran out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lack {
     /// Handles.
     Handles,
     /// Blocks.
     Memory,
-    /// Room in a block for even one such row.
+    /// A block cannot hold even one such row.
     Width,
 }
 
 /// The entities' tables and handles.
 #[derive(Debug)]
 pub struct Archetypes {
-    /// As many as blocks, since each could be a table.
+    /// One per block, because each block could be a table.
     tables: Vec<Table>,
-    /// One for each table up to the last that is taken.
+    /// One for each table, up to the last table in use.
     labels: Vec<Label>,
     blocks: Blocks,
     signatures: Interner<Signature>,
@@ -118,7 +121,7 @@ pub struct Archetypes {
     sizes: [u32; Signature::BITS as usize],
     handles: HandlePool<Place>,
     has_hidden_rows: bool,
-    /// Two lists of rows to work in.
+    /// Two scratch lists of rows.
     fillers: Vec<u32>,
     surplus: Vec<u32>,
 }
@@ -141,7 +144,7 @@ impl Archetypes {
         }
     }
 
-    /// Grows to so many entities and bytes of tables. Nothing else allocates.
+    /// Grows the capacity to this many entities and bytes of tables. No other method allocates.
     pub fn reserve(&mut self, entities: usize, bytes: usize) {
         self.blocks.reserve(bytes.div_ceil(BLOCK_BYTES));
         self.handles.reserve(entities);
@@ -156,12 +159,13 @@ impl Archetypes {
         reserve_total(&mut self.surplus, rows);
     }
 
-    /// The most rows that a table can come to have.
+    /// The maximum number of rows that a table can have.
     pub fn most_table_rows(&self) -> usize {
         TABLE_ROWS.min(self.handles.capacity())
     }
 
-    /// Gives the size of a bit's values, before any signature has it. Zero makes it a tag.
+    /// Sets the value size of a component bit, before any signature uses it. A size of zero makes
+    /// it a tag.
     pub fn declare(&mut self, bit: u8, size: u32) {
         self.sizes[usize::from(bit)] = size;
     }
@@ -172,7 +176,7 @@ impl Archetypes {
         &self.tables
     }
 
-    /// What the tables are used for, up to the last that is taken.
+    /// The tables' labels, up to the last table in use.
     #[inline]
     pub fn labels(&self) -> &[Label] {
         &self.labels
@@ -188,7 +192,7 @@ impl Archetypes {
         self.version
     }
 
-    /// The pool that the handles come from, with each one's place.
+    /// The pool that the handles come from, which stores each handle's place.
     #[inline]
     pub fn handles(&self) -> &HandlePool<Place> {
         &self.handles
@@ -200,7 +204,7 @@ impl Archetypes {
         place.row() < self.labels[place.table()].visible as usize
     }
 
-    /// Whether any row has not.
+    /// Whether any row has not been revealed.
     pub fn has_hidden_rows(&self) -> bool {
         self.has_hidden_rows
     }
@@ -217,7 +221,8 @@ impl Archetypes {
         }
     }
 
-    /// A table of this signature with room for the first of `coming` rows, which the caller adds.
+    /// A table of this signature with room for at least one of the `coming` rows, which the caller
+    /// then adds.
     pub fn open(&mut self, signature: Signature, coming: usize) -> Result<usize, Lack> {
         self.open_other(signature, coming, usize::MAX)
     }
@@ -226,7 +231,7 @@ impl Archetypes {
         &mut self,
         signature: Signature,
         coming: usize,
-        shunned: usize,
+        excluded: usize,
     ) -> Result<usize, Lack> {
         let number = match self.signatures.find(&signature) {
             Some(number) => number,
@@ -234,7 +239,7 @@ impl Archetypes {
         };
         let Archetype { rows, capacity, first_open, .. } = self.archetypes[number];
         let has_room = |&table: &usize| {
-            table != shunned && self.is_of(table, number) && !self.tables[table].is_full()
+            table != excluded && self.is_of(table, number) && !self.tables[table].is_full()
         };
         let mut candidates = first_open..self.labels.len();
         let table = match (rows < capacity).then(|| candidates.find(has_room)).flatten() {
@@ -245,8 +250,8 @@ impl Archetypes {
         Ok(table)
     }
 
-    /// Makes entities of the next `count` rows of a table, whose values the caller writes. There
-    /// must be room for them.
+    /// Creates entities in the next `count` rows of a table. The table must have room, and the
+    /// caller writes the values.
     #[inline]
     pub fn create(&mut self, table: usize, count: usize, each: impl FnMut(RawHandle)) {
         let (start, members) = (self.tables[table].len(), self.tables[table].extend(count));
@@ -255,7 +260,8 @@ impl Archetypes {
         self.has_hidden_rows = true;
     }
 
-    /// Copies the values of a row here, or of one of another store, over those of an entity.
+    /// Overwrites an entity's values with those of another row: `Ok` for a row here, or `Err` for a
+    /// row of another store.
     pub fn overwrite(&mut self, to: Place, from: Result<Place, (&Table, usize)>) {
         match from {
             Err((table, row)) => self.tables[to.table()].overwrite(to.row(), Some(table), row),
@@ -273,8 +279,9 @@ impl Archetypes {
         self.has_hidden_rows = false;
     }
 
-    /// Copies rows to tables of another signature, and has their entities live there. The old rows
-    /// stay until they are removed. On failure it gives how many were copied, from the first.
+    /// Copies rows to tables of another signature, and points their handles at the copies. The old
+    /// rows stay until they are removed. On failure, returns how many of the leading rows were
+    /// copied.
     pub fn rehouse(
         &mut self,
         table: usize,
@@ -299,7 +306,8 @@ impl Archetypes {
         }
     }
 
-    /// Removes rows, given in rising order, and fills the gaps from the end of the table.
+    /// Removes rows, which must be in ascending order, and fills the gaps from the end of the
+    /// table.
     pub fn remove_rows(&mut self, table: usize, rows: &[u32]) {
         let (old_len, number) = (self.tables[table].len(), self.labels[table].archetype as usize);
         let len = old_len - rows.len();
@@ -318,12 +326,12 @@ impl Archetypes {
         archetype.first_open = archetype.first_open.min(table);
         label.visible = label.visible.min(len as u32);
         if len == 0 {
-            self.give_back(table);
+            self.release(table);
         }
     }
 
     /// Frees memory where an archetype has much more than its rows need, by emptying its emptiest
-    /// tables. The slack that it leaves keeps a count that wavers from moving rows at every call.
+    /// tables. It leaves some slack, so that a fluctuating count does not move rows on every call.
     pub fn compact(&mut self) {
         let mut rows = std::mem::take(&mut self.surplus);
         for number in 0..self.archetypes.len() {
@@ -361,7 +369,7 @@ impl Archetypes {
         (self.surplus, self.has_hidden_rows) = (rows, false);
     }
 
-    /// The memory that it takes.
+    /// The memory used.
     pub fn memory_bytes(&self) -> usize {
         self.blocks.len() * BLOCK_BYTES
             + allocated_bytes(&self.tables)
@@ -375,7 +383,7 @@ impl Archetypes {
         self.labels[table].blocks > 0 && self.labels[table].archetype as usize == archetype
     }
 
-    /// Copies as many of the rows as fit, and gives how many.
+    /// Copies as many of the rows as fit, and returns how many.
     fn copy_rows(&mut self, from: usize, rows: &[u32], to: usize) -> usize {
         let [source, target] = self.tables.get_disjoint_mut([from, to]).expect("two tables");
         let (first, count) = (target.len(), rows.len().min(target.capacity() - target.len()));
@@ -395,7 +403,7 @@ impl Archetypes {
         Archetype { rows_per_block: rows.min(BLOCK_ROWS), ..Archetype::default() }
     }
 
-    /// There are as many numbers as blocks, so while a block is free, so is a number.
+    /// There are as many archetype numbers as blocks, so a number is free whenever a block is.
     fn add_archetype(&mut self, signature: Signature) -> Result<usize, Lack> {
         let archetype = self.new_archetype(signature);
         if archetype.rows_per_block == 0 {
@@ -420,7 +428,8 @@ impl Archetypes {
         capacity + self.blocks.free() * rows_per_block - rows
     }
 
-    /// The least that a new table takes, of an archetype whose rows fill so many blocks.
+    /// The minimum number of blocks for a new table, in an archetype whose rows fill `filled`
+    /// blocks.
     fn spare_blocks(&self, filled: usize) -> usize {
         (filled / GROWTH).min(self.blocks.free() / MIN_TABLES)
     }
@@ -429,8 +438,8 @@ impl Archetypes {
         let (signature, archetype) = (self.signatures.keys()[number], self.archetypes[number]);
         let per_block = archetype.rows_per_block;
         let spare = self.spare_blocks(archetype.rows / per_block);
-        let most = (self.blocks.len() / MIN_TABLES).min(TABLE_ROWS / per_block);
-        let wanted = coming.div_ceil(per_block).max(spare).min(most).max(1);
+        let max_blocks = (self.blocks.len() / MIN_TABLES).min(TABLE_ROWS / per_block);
+        let wanted = coming.div_ceil(per_block).max(spare).min(max_blocks).max(1);
         let (blocks, memory, bytes) = self.blocks.take(wanted).ok_or(Lack::Memory)?;
         let table = self.labels.iter().position(|label| label.blocks == 0).unwrap_or_else(|| {
             self.labels.push(Label::default());
@@ -451,10 +460,10 @@ impl Archetypes {
         Ok(table)
     }
 
-    fn give_back(&mut self, table: usize) {
+    fn release(&mut self, table: usize) {
         let label = &mut self.labels[table];
         let (first, blocks) = (label.first_block as usize, std::mem::take(&mut label.blocks));
-        self.blocks.give_back(first..first + blocks as usize);
+        self.blocks.release(first..first + blocks as usize);
         self.archetypes[label.archetype as usize].capacity -= self.tables[table].capacity();
         while self.labels.pop_if(|label| label.blocks == 0).is_some() {}
     }

@@ -1,4 +1,4 @@
-//! The memory that entities' tables are cut from, in blocks of one size.
+//! The memory for entity tables, divided into blocks of equal size.
 
 use std::ops::Range;
 
@@ -33,8 +33,9 @@ impl Blocks {
         self.free
     }
 
-    /// Takes the first `wanted` free blocks that lie together, or else the most that do. So while any
-    /// block is free it gives some, with their allocation and their bytes in it.
+    /// Takes the first run of `wanted` contiguous free blocks, or else the longest run. So it
+    /// succeeds whenever any block is free. Returns the blocks, their allocation and their byte
+    /// range in it.
     pub fn take(&mut self, wanted: usize) -> Option<(Range<usize>, &Memory, Range<usize>)> {
         let (mut best, mut slab) = (0..0, 0);
         'search: for (number, (_, blocks)) in self.slabs.iter().enumerate() {
@@ -63,7 +64,7 @@ impl Blocks {
         self.slabs.iter().map(|(_, blocks)| blocks.end as u32).collect()
     }
 
-    /// Takes just these blocks, if they are free and lie together.
+    /// Takes exactly these blocks, if they are free and in one allocation.
     pub fn take_exactly(&mut self, wanted: Range<usize>) -> Option<(&Memory, Range<usize>)> {
         let holds =
             |blocks: &Range<usize>| blocks.start <= wanted.start && wanted.end <= blocks.end;
@@ -81,7 +82,7 @@ impl Blocks {
         self.free = self.len();
     }
 
-    pub fn give_back(&mut self, blocks: Range<usize>) {
+    pub fn release(&mut self, blocks: Range<usize>) {
         self.free += blocks.len();
         self.is_free[blocks].fill(true);
     }

@@ -1,5 +1,5 @@
-//! Handles, and the pool that gives them out. A freed index waits its turn and a least delay before
-//! it serves again, under a new generation.
+//! Handles, and the pool that allocates them. Freed indices are reused in first-in, first-out
+//! order, after a minimum delay, and with a new generation.
 
 use std::collections::VecDeque;
 use std::hash::Hasher;
@@ -13,14 +13,14 @@ const FIELD_BITS: u32 = 24;
 const FIELD_MASK: u32 = (1 << FIELD_BITS) - 1;
 const LIVE: u32 = 1 << 31;
 
-/// From the top: a bit that marks an entity's, a 15-bit tag, a 24-bit generation and a 24-bit index.
-/// No generation is zero, so zero is null.
+/// From the highest bit: a flag for entity handles, a 15-bit tag, a 24-bit generation and a 24-bit
+/// index. No generation is zero, so zero is null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct RawHandle(pub u64);
 
 impl RawHandle {
-    /// The greatest tag.
+    /// The maximum tag.
     pub const MAX_TAG: u16 = (1 << 15) - 1;
 
     #[inline(always)]
@@ -28,13 +28,13 @@ impl RawHandle {
         Self((tag as u64) << (2 * FIELD_BITS) | (generation as u64) << FIELD_BITS | index as u64)
     }
 
-    /// Its place in its pool.
+    /// The handle's index in its pool.
     #[inline]
     pub const fn index(self) -> usize {
         (self.0 as u32 & FIELD_MASK) as usize
     }
 
-    /// Whether it is marked as that of an entity of [`Archetypes`](crate::Archetypes).
+    /// Whether the handle is flagged as an entity of [`Archetypes`](crate::Archetypes).
     #[inline]
     pub const fn is_entity(self) -> bool {
         self.tag() > Self::MAX_TAG
@@ -58,11 +58,11 @@ struct Slot<T> {
     value: T,
 }
 
-/// Gives out handles, and keeps a value with each where one fetch finds both. Times are in any one
-/// unit that the caller likes, and may wrap.
+/// Allocates handles, and stores a value next to each, so that one memory access finds both. Times
+/// may be in any unit that the caller chooses, and may wrap.
 #[derive(Debug, Persist)]
 pub struct HandlePool<T = ()> {
-    /// The top 16 bits of its handles.
+    /// The top 16 bits of this pool's handles.
     tag: u16,
     capacity: usize,
     /// One for each index used so far.
@@ -72,7 +72,8 @@ pub struct HandlePool<T = ()> {
 }
 
 impl<T> Slot<T> {
-    /// Gives a free slot its next generation, which is never zero, and gives that.
+    /// Advances a free slot to its next generation, which is never zero, and returns that
+    /// generation.
     #[inline(always)]
     fn occupy(&mut self, value: T) -> u32 {
         debug_assert_eq!(self.generation & LIVE, 0, "the slot is free");
@@ -83,28 +84,28 @@ impl<T> Slot<T> {
 }
 
 impl<T: Copy + Default> HandlePool<T> {
-    /// The most handles that a pool can have.
+    /// The maximum number of handles in a pool.
     pub const MAX_CAPACITY: usize = 1 << FIELD_BITS;
 
-    /// An empty pool with no room, whose handles carry `tag`.
+    /// Creates an empty pool with zero capacity, whose handles carry `tag`.
     pub fn new(tag: u16) -> Self {
         let tag = tag & RawHandle::MAX_TAG;
         Self { tag, capacity: 0, slots: Vec::new(), freed: VecDeque::new() }
     }
 
-    /// The same, with handles that are marked as entities'.
+    /// Like [`Self::new`], with handles that are flagged as entities.
     pub(crate) fn for_entities(tag: u16) -> Self {
         Self { tag: tag | !RawHandle::MAX_TAG, ..Self::new(tag) }
     }
 
-    /// Grows to `capacity` indices. Nothing else allocates.
+    /// Grows to `capacity` indices. No other method allocates memory.
     pub fn reserve(&mut self, capacity: usize) {
         self.capacity = self.capacity.max(capacity.min(Self::MAX_CAPACITY));
         reserve_total(&mut self.slots, self.capacity);
         self.freed.reserve_exact(self.capacity - self.freed.len());
     }
 
-    /// The tag of its handles, and whether they are marked as entities'.
+    /// The tag of the pool's handles, and whether they are flagged as entities.
     pub fn tag(&self) -> (u16, bool) {
         (self.tag & RawHandle::MAX_TAG, self.tag > RawHandle::MAX_TAG)
     }
@@ -119,7 +120,7 @@ impl<T: Copy + Default> HandlePool<T> {
         self.slots.len() - self.freed.len()
     }
 
-    /// The number of indices that are not in use, rested or not.
+    /// The number of indices that are not in use, including those still in their reuse delay.
     pub fn spare(&self) -> usize {
         self.capacity - self.live()
     }
@@ -139,7 +140,8 @@ impl<T: Copy + Default> HandlePool<T> {
         Some(self.handle_at(index))
     }
 
-    /// Fills `indices` with those of new handles, without any delay. There must be so many spare.
+    /// Fills `indices` with the indices of new handles, ignoring the reuse delay. The pool must
+    /// have that many spare.
     #[inline]
     pub(crate) fn allocate_each(
         &mut self,
@@ -163,10 +165,10 @@ impl<T: Copy + Default> HandlePool<T> {
         }
     }
 
-    /// Whether [`Self::allocate`] would give a handle.
+    /// Whether [`Self::allocate`] would succeed.
     pub fn has_free(&self, now: u32, delay: u32) -> bool {
-        let has_rested = |&[_, freed_at]: &[u32; 2]| now.wrapping_sub(freed_at) >= delay;
-        self.slots.len() < self.capacity || self.freed.front().is_some_and(has_rested)
+        let is_reusable = |&[_, freed_at]: &[u32; 2]| now.wrapping_sub(freed_at) >= delay;
+        self.slots.len() < self.capacity || self.freed.front().is_some_and(is_reusable)
     }
 
     /// Frees a live handle's index. Any other handle is ignored.
@@ -178,14 +180,14 @@ impl<T: Copy + Default> HandlePool<T> {
         }
     }
 
-    /// Makes the generation of each freed index wrap after a few more uses, for a soak.
+    /// Makes the generation of each freed index wrap after a few more uses, for soak tests.
     pub fn age(&mut self) {
         for &[index, _] in &self.freed {
             self.slots[index as usize].generation = FIELD_MASK - index % 8;
         }
     }
 
-    /// The last handle given out for an index.
+    /// The latest handle allocated for an index.
     #[inline]
     pub fn handle_at(&self, index: usize) -> RawHandle {
         RawHandle::new(self.tag, self.slots[index].generation & FIELD_MASK, index as u32)
@@ -196,13 +198,13 @@ impl<T: Copy + Default> HandlePool<T> {
         handle.tag() == self.tag && handle.generation() != 0 && handle.index() < self.slots.len()
     }
 
-    /// Whether the handle is its index's last, freed or not.
+    /// Whether the handle is the latest for its index, freed or not.
     #[inline]
     pub fn is_latest(&self, handle: RawHandle) -> bool {
         handle.index() < self.slots.len() && self.handle_at(handle.index()) == handle
     }
 
-    /// Whether the handle is given out and not yet freed.
+    /// Whether the handle has been allocated and not yet freed.
     #[inline]
     pub fn is_live(&self, handle: RawHandle) -> bool {
         self.find(handle).is_some()
@@ -214,7 +216,7 @@ impl<T: Copy + Default> HandlePool<T> {
         self.view().find(handle)
     }
 
-    /// Its slots, for a loop to keep in registers.
+    /// A view of the slots that a loop can keep in registers.
     #[inline(always)]
     pub fn view(&self) -> HandleView<'_, T> {
         HandleView { tag: self.tag, slots: &self.slots }
@@ -235,7 +237,7 @@ impl<T: Copy + Default> HandlePool<T> {
         self.slots.iter().filter(|slot| slot.generation & LIVE != 0).count()
     }
 
-    /// The number of indices that have ever been given out.
+    /// The number of indices that have ever been allocated.
     pub fn indices_used(&self) -> usize {
         self.slots.len()
     }
@@ -252,7 +254,7 @@ impl<T: Copy + Default> HandlePool<T> {
                 == Tally::of(self.freed.iter().map(|&[index, _]| index))
     }
 
-    /// Whether it could yet give out this handle, before generations wrap.
+    /// Whether the pool could still allocate this handle in the future, before generations wrap.
     pub fn may_give(&self, handle: RawHandle) -> bool {
         let is_later = |slot: &Slot<T>| handle.generation() > slot.generation & FIELD_MASK;
         handle.tag() == self.tag && self.slots.get(handle.index()).is_none_or(is_later)
@@ -264,7 +266,7 @@ impl<T: Copy + Default> HandlePool<T> {
         self.freed.iter().for_each(|entry| hasher.write(bytemuck::bytes_of(entry)));
     }
 
-    /// The memory that the pool takes.
+    /// The memory that the pool uses.
     pub fn memory_bytes(&self) -> usize {
         allocated_bytes(&self.slots) + self.freed.capacity() * size_of::<[u32; 2]>()
     }
@@ -286,7 +288,7 @@ impl<T: Copy> HandleView<'_, T> {
             .then_some(slot.value)
     }
 
-    /// Asks for what [`Self::find`] reads.
+    /// Prefetches what [`Self::find`] reads.
     #[inline(always)]
     pub fn fetch(self, handle: RawHandle) {
         crate::prefetch(self.slots.as_ptr().wrapping_add(handle.index()));

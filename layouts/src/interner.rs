@@ -1,4 +1,4 @@
-//! Numbers a small set of keys in the order that they come.
+//! Numbers a small set of keys in order of insertion.
 
 use std::hash::{Hash, Hasher};
 
@@ -6,8 +6,9 @@ use crate::persist::{Malformed, Persist, Reader, Value};
 
 const HINT_BITS: u32 = 10;
 
-/// A list of keys, with a hint by hash at where each is. A wrong hint costs a search, never a wrong
-/// answer, so keys can be replaced or cleared freely and no hash reaches a result.
+/// A list of keys, with a hash table of hints for their positions. A wrong hint costs a linear
+/// search but never gives a wrong answer. So keys can be replaced or cleared freely, and no result
+/// depends on a hash.
 #[derive(Clone, Debug)]
 pub struct Interner<K> {
     keys: Vec<K>,
@@ -21,7 +22,7 @@ impl<K> Default for Interner<K> {
 }
 
 impl<K: Hash + PartialEq> Interner<K> {
-    /// Makes room for `capacity` keys in all.
+    /// Reserves space for a total of `capacity` keys.
     pub fn reserve(&mut self, capacity: usize) {
         crate::reserve_total(&mut self.keys, capacity);
     }
@@ -44,14 +45,14 @@ impl<K: Hash + PartialEq> Interner<K> {
         self.keys.iter().position(|known| known == key)
     }
 
-    /// Adds a key that is not there, and gives its number.
+    /// Adds a key that is not present, and returns its number.
     pub fn push(&mut self, key: K) -> usize {
         self.hints[bucket(&key)] = self.keys.len() as u16;
         self.keys.push(key);
         self.keys.len() - 1
     }
 
-    /// Gives a number to a key that is not there.
+    /// Replaces the key at a number with a key that is not present.
     pub fn replace(&mut self, number: usize, key: K) {
         self.hints[bucket(&key)] = number as u16;
         self.keys[number] = key;
@@ -81,15 +82,15 @@ impl<K: Hash + PartialEq + Value> Persist for Interner<K> {
 
 #[inline]
 fn bucket(key: &impl Hash) -> usize {
-    let mut folder = Folder(0);
-    key.hash(&mut folder);
-    (folder.finish() >> (u64::BITS - HINT_BITS)) as usize
+    let mut hasher = WordHasher(0);
+    key.hash(&mut hasher);
+    (hasher.finish() >> (u64::BITS - HINT_BITS)) as usize
 }
 
-/// One multiplication for each word: the keys are type ids and bit sets, and never a stranger's.
-struct Folder(u64);
+/// One multiplication per word. The keys are type ids and bit sets, never untrusted input.
+struct WordHasher(u64);
 
-impl Hasher for Folder {
+impl Hasher for WordHasher {
     #[inline]
     fn finish(&self) -> u64 {
         self.0

@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// The record of which items are on loan.
+/// Tracks which items have been lent.
 #[derive(Debug, Default)]
 pub struct Loans(Vec<AtomicBool>);
 
@@ -15,30 +15,30 @@ pub struct Lender<'a, T> {
     items: PhantomData<&'a mut [T]>,
 }
 
-// SAFETY: a shared lender gives each item to one thread only.
+// SAFETY: a shared lender lends each item to only one thread.
 unsafe impl<T: Send> Sync for Lender<'_, T> {}
 
 impl Loans {
-    /// Makes room for a list of this length.
+    /// Reserves space for a list of this length.
     pub fn reserve(&mut self, len: usize) {
         self.0.resize_with(len.max(self.0.len()), AtomicBool::default);
     }
 
-    /// Starts lending a list that there is room for.
+    /// Starts lending a list. Space for it must have been reserved.
     pub fn lend<'a, T>(&'a mut self, items: &'a mut [T]) -> Lender<'a, T> {
         let is_lent = &mut self.0[..items.len()];
         is_lent.iter_mut().for_each(|flag| *flag.get_mut() = false);
         Lender { first: items.as_mut_ptr(), is_lent, items: PhantomData }
     }
 
-    /// The memory that it takes.
+    /// The memory used.
     pub fn memory_bytes(&self) -> usize {
         crate::allocated_bytes(&self.0)
     }
 }
 
 impl<'a, T> Lender<'a, T> {
-    /// Borrows an item. It panics if there is none, or if it has been taken before.
+    /// Borrows an item. Panics if the index is out of range, or the item has already been taken.
     #[inline]
     pub fn take(&self, index: usize) -> &'a mut T {
         assert!(!self.is_lent[index].swap(true, Ordering::Relaxed), "an item is lent twice");

@@ -1,8 +1,8 @@
-//! How Throng's data lies in memory: handles, archetype tables, queues and SIMD dispatch.
+//! Throng's memory layouts: handles, archetype tables, queues and SIMD dispatch.
 //!
-//! This crate serves the crate `throng`, and has no stable API of its own.
+//! This crate is internal to the crate `throng`, and has no stable API of its own.
 
-// The derive names this crate.
+// The derive macro refers to this crate by name.
 extern crate self as throng_layouts;
 
 mod archetypes;
@@ -33,7 +33,7 @@ pub use store::{Location, Store};
 pub use table::{COLUMN_ALIGN, Component, FIRST_OPAQUE, Key, Table};
 pub use tally::Tally;
 
-/// Makes room for `capacity` items in all, so that pushing up to there never allocates.
+/// Reserves a total of `capacity` items, so that pushing up to that length never allocates.
 pub fn reserve_total<T>(items: &mut Vec<T>, capacity: usize) {
     items.reserve_exact(capacity.saturating_sub(items.len()));
 }

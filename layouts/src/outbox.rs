@@ -1,5 +1,5 @@
-//! A queue that many jobs write at once, without a lock. Its room is divided among them beforehand,
-//! so neither the order of its items nor which of them fit depends on timing.
+//! A queue that many jobs write at once, without a lock. Its capacity is divided among them in
+//! advance, so neither the order of its items nor which of them fit depends on timing.
 
 #![allow(unsafe_code, reason = "jobs write their own parts of one column of items")]
 
@@ -11,18 +11,18 @@ use std::sync::atomic::{AtomicU32, Ordering};
 #[cfg(loom)]
 use loom::sync::atomic::{AtomicU32, Ordering};
 
-/// The states of a part. Any other is its length, once it is closed.
+/// The states of a part. Any other value is the length of a closed part.
 const UNOPENED: u32 = u32::MAX;
 const WRITING: u32 = u32::MAX - 1;
 /// Set in a closed part's state if an item did not fit.
 const OVERFLOWED: u32 = 1 << 31;
 
-/// The room of one job. It is opened once, and can be read when it has been closed.
+/// One job's range of the queue. It is opened once, and can be read after it has been closed.
 struct Part {
     start: u32,
     end: u32,
     state: AtomicU32,
-    /// Stands for the part's items, so that loom sees them used.
+    /// Represents the part's items, so that loom sees their accesses.
     #[cfg(loom)]
     probe: loom::cell::UnsafeCell<()>,
 }
@@ -33,7 +33,7 @@ impl Part {
     }
 }
 
-/// A queue of fixed room, in parts.
+/// A fixed-capacity queue, divided into parts.
 pub struct Outbox<T> {
     items: Box<[UnsafeCell<T>]>,
     parts: Vec<Part>,
@@ -43,28 +43,30 @@ pub struct Outbox<T> {
 unsafe impl<T: Send + Sync> Sync for Outbox<T> {}
 
 impl<T: Clone> Outbox<T> {
-    /// The most items that an outbox can have room for.
+    /// The maximum capacity of an outbox, in items.
     pub const MAX_ROOM: usize = 1 << 30;
 
-    /// An outbox with room for so many items, and no parts.
+    /// Creates an outbox with a capacity of `room` items, and no parts.
     pub fn new(filler: T, room: usize) -> Self {
         let items = Box::into_raw(vec![filler; room.min(Self::MAX_ROOM)].into_boxed_slice());
-        // SAFETY: a cell is laid out as its value is. Wrapping each would touch every page.
+        // SAFETY: an `UnsafeCell` has the same layout as its value. Wrapping each item would touch
+        // every page.
         let items = unsafe { Box::from_raw(items as *mut [UnsafeCell<T>]) };
         Self { items, parts: Vec::new() }
     }
 
-    /// The items that it has room for.
+    /// The capacity, in items.
     pub fn room(&self) -> usize {
         self.items.len()
     }
 
-    /// Makes room for so many parts.
+    /// Reserves space for this many parts.
     pub fn reserve_parts(&mut self, parts: usize) {
         crate::reserve_total(&mut self.parts, parts);
     }
 
-    /// Empties it, and gives each part its weight's share of the room, in whole `grain`s.
+    /// Empties the outbox, and divides its capacity among parts in proportion to `weights`, in
+    /// multiples of `grain`.
     pub fn divide(&mut self, weights: &[u32], grain: usize) {
         let total = weights.iter().map(|&weight| u64::from(weight)).sum::<u64>().max(1);
         let grains = (self.items.len() / grain) as u128;
@@ -84,12 +86,12 @@ impl<T: Clone> Outbox<T> {
         }));
     }
 
-    /// Empties it, and leaves it no parts.
+    /// Empties the outbox, and removes its parts.
     pub fn clear(&mut self) {
         self.parts.clear();
     }
 
-    /// Opens a part. If there is none such, or it was opened before, the writer has no room.
+    /// Opens a part. If the part does not exist or was opened before, the writer has zero capacity.
     #[inline]
     pub fn writer(&self, part: usize) -> Writer<'_, T> {
         let part = self.parts.get(part).filter(|part| {
@@ -97,12 +99,13 @@ impl<T: Clone> Outbox<T> {
             part.state.compare_exchange(UNOPENED, WRITING, relaxed, relaxed).is_ok()
         });
         let (start, room) = part.map_or((0, 0), |part| (part.start, part.end - part.start));
-        // SAFETY: parts lie apart within the items, and the exchange gives each to one caller only.
+        // SAFETY: parts are disjoint ranges of the items, and the exchange gives each part to only
+        // one caller.
         let items = unsafe { slice::from_raw_parts_mut(self.item(start), room as usize) };
         Writer { items, fill: Fill::default(), part }
     }
 
-    /// What the closed parts hold, in order.
+    /// The contents of the closed parts, in order.
     pub fn filled(&self) -> impl Iterator<Item = &[T]> + Clone {
         self.parts.iter().filter_map(|part| {
             let len = part.closed_state()? & !OVERFLOWED;
@@ -113,22 +116,22 @@ impl<T: Clone> Outbox<T> {
         })
     }
 
-    /// The same, to be changed.
+    /// Like [`Self::filled`], but mutable.
     pub fn filled_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
         let this = &*self;
         this.parts.iter().filter_map(|part| {
             let len = part.closed_state()? & !OVERFLOWED;
-            // SAFETY: the outbox is borrowed exclusively, and parts lie apart.
+            // SAFETY: the outbox is borrowed exclusively, and parts are disjoint.
             Some(unsafe { slice::from_raw_parts_mut(this.item(part.start), len as usize) })
         })
     }
 
-    /// Whether any closed part was refused an item.
+    /// Whether an item failed to fit in any closed part.
     pub fn has_overflowed(&self) -> bool {
         self.parts.iter().filter_map(Part::closed_state).any(|state| state & OVERFLOWED != 0)
     }
 
-    /// The memory that it takes.
+    /// The memory used.
     pub fn memory_bytes(&self) -> usize {
         size_of_val(&*self.items) + crate::allocated_bytes(&self.parts)
     }
@@ -152,14 +155,14 @@ struct Fill {
     has_overflowed: bool,
 }
 
-/// Adds to a writer's part. Unlike a borrowed writer it has one lifetime.
+/// Appends to a writer's part. Unlike a borrowed writer, it has only one lifetime parameter.
 pub struct Appender<'a, T> {
     items: &'a mut [T],
     fill: &'a mut Fill,
 }
 
 impl<T> Writer<'_, T> {
-    /// Lends it out.
+    /// Borrows the writer as an appender.
     #[inline(always)]
     pub fn appender(&mut self) -> Appender<'_, T> {
         Appender { items: self.items, fill: &mut self.fill }

@@ -1,4 +1,4 @@
-//! Blocks of 16 rows in columns, for state that is stored by place.
+//! Blocks of 16 rows, stored as columns, for state that is grouped by position in the city.
 
 use bytemuck::Pod;
 
@@ -7,7 +7,7 @@ pub const ROWS: usize = 16;
 
 /// A block that [`row_block!`](crate::row_block) has declared.
 pub trait RowBlock: Pod {
-    /// One row, out of its block.
+    /// One row, copied out of its block.
     type Row: Copy;
 
     /// Each column's name, offset and size in bytes.

@@ -5,7 +5,7 @@ use throng_derive::Persist;
 use crate::persist::{Malformed, Persist as _, Reader};
 use crate::{Component, HandlePool, RawHandle, Table, allocated_bytes};
 
-/// Where a member's row is. It holds until the next change of structure.
+/// Where a member's row is. It is valid until the next structural change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Location(u32);
@@ -32,7 +32,7 @@ impl Location {
     }
 }
 
-/// Up to 256 tables, and the handles of their members. Each table is persisted apart.
+/// Up to 256 tables, and the handles of their members. Each table is serialised separately.
 #[derive(Debug, Persist)]
 #[persist(in_place)]
 pub struct Store {
@@ -44,7 +44,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// A store with a table for each set of components, and no room.
+    /// Creates a store with a table for each set of components, and zero capacity.
     pub fn new(tag: u16, archetypes: &[&[Component]]) -> Self {
         let tables = archetypes.iter().map(|components| Table::new(components)).collect();
         Self { tables, handles: HandlePool::new(tag), locations: Vec::new() }
@@ -57,8 +57,8 @@ impl Store {
         self.locations.resize(self.handles.capacity(), Location::default());
     }
 
-    /// Reads each table, after the store itself. No table has room for more rows than there are
-    /// handles, so the memory that this takes is bounded by the bytes that were read.
+    /// Reads each table, after the store itself. No table may have a larger capacity than the
+    /// number of handles, so the memory allocated is bounded by the bytes that were read.
     pub fn read_tables(&mut self, from: &mut Reader) -> Result<(), Malformed> {
         for table in &mut self.tables {
             let capacity = { *from }.get::<u32>()?;
@@ -81,8 +81,8 @@ impl Store {
         self.handles.age();
     }
 
-    /// Adds a copy of the blank row of the table `like`, which may be the same one, unless the
-    /// table is full or no handle is free.
+    /// Adds a row to `table`, copied from the blank row of the table `like`, which may be the same
+    /// table. Returns `None` if the table is full or no handle is free.
     pub fn create(
         &mut self,
         [table, like]: [usize; 2],
@@ -137,31 +137,31 @@ impl Store {
         self.handles.is_live(handle).then(|| self.locations[handle.index()])
     }
 
-    /// Where the row is of a handle index, if that is live.
+    /// The location of the row with a handle index, if that index is live.
     pub fn place_of_index(&self, index: usize) -> Option<Location> {
         self.handles.live_value_at(index).and(self.locations.get(index).copied())
     }
 
-    /// Where the row is of a handle index that is known to be live.
+    /// The location of the row with a handle index that is known to be live.
     #[inline]
     pub fn location(&self, index: u32) -> Location {
         self.locations[index as usize]
     }
 
-    /// Asks for what [`Self::location`] reads.
+    /// Prefetches what [`Self::location`] reads.
     #[inline]
     pub fn fetch_location(&self, index: u32) {
         crate::prefetch(&self.locations[index as usize]);
     }
 
-    /// Asks for what [`Self::find`] reads.
+    /// Prefetches what [`Self::find`] reads.
     #[inline]
     pub fn fetch(&self, handle: RawHandle) {
         self.handles.view().fetch(handle);
         crate::prefetch(self.locations.as_ptr().wrapping_add(handle.index()));
     }
 
-    /// Asks for what [`Self::handle`] reads, and then [`Self::find`] of that.
+    /// Prefetches what [`Self::handle`] reads, and what [`Self::find`] then reads for that handle.
     #[inline]
     pub fn fetch_handle(&self, location: Location) {
         let index = self.tables[location.table()].members()[location.row()];
@@ -174,7 +174,7 @@ impl Store {
         self.handles.handle_at(self.tables[location.table()].members()[location.row()] as usize)
     }
 
-    /// Whether each row has a live handle that leads back to it, and no other handle is live.
+    /// Whether each row has a live handle that points back to it, and no other handle is live.
     pub fn are_rows_placed(&self) -> bool {
         let is_placed = |(number, table): (usize, &Table)| {
             table.members().iter().enumerate().all(|(row, &member)| {
@@ -186,7 +186,7 @@ impl Store {
             && self.tables.iter().map(Table::len).sum::<usize>() == self.handles.count_live()
     }
 
-    /// The memory that the store takes.
+    /// The memory that the store uses.
     pub fn memory_bytes(&self) -> usize {
         let tables: usize = self.tables.iter().map(Table::memory_bytes).sum();
         tables + self.handles.memory_bytes() + allocated_bytes(&self.locations)

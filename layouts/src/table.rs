@@ -1,8 +1,8 @@
-//! An archetype table: dense rows, with one column for each of its components, all in one piece of memory.
+//! An archetype table: dense rows, with one column for each component, all in one allocation.
 //!
-//! A column is either keyed or opaque. A keyed one holds `Pod` values, is always initialised, and is
-//! indexed safely. An opaque one holds a host's values, which may have padding, so the table only
-//! ever copies them and gives out pointers.
+//! A column is either keyed or opaque. A keyed column holds `Pod` values, is always initialised,
+//! and is indexed safely. An opaque column holds a host's values, which may have padding, so the
+//! table only copies them and hands out pointers.
 
 #![allow(unsafe_code, reason = "columns of any type share one piece of memory")]
 
@@ -19,7 +19,7 @@ use bytemuck::Pod;
 
 use crate::{LANES, Lanes};
 
-/// What every column is aligned to: a cache line.
+/// The alignment of every column: one cache line.
 pub const COLUMN_ALIGN: usize = 64;
 /// Ids from here up are those of opaque columns.
 pub const FIRST_OPAQUE: u8 = 128;
@@ -27,10 +27,11 @@ pub const FIRST_OPAQUE: u8 = 128;
 #[repr(C, align(64))]
 struct Line(UnsafeCell<[u8; COLUMN_ALIGN]>);
 
-// SAFETY: a shared table is written only through `Table::opaque`, whose users keep writes apart.
+// SAFETY: a shared table is written only through `Table::opaque`, whose callers prevent conflicting
+// accesses.
 unsafe impl Sync for Line {}
 
-/// An allocation that tables lie in, each in its own lines.
+/// An allocation that holds tables, each in its own cache lines.
 #[derive(Clone)]
 pub(crate) struct Memory(Arc<[MaybeUninit<Line>]>);
 
@@ -43,9 +44,9 @@ impl Memory {
 /// Declares a keyed column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Component {
-    /// Its number, which is unique within a store.
+    /// The component's number, which is unique within a store.
     pub id: u8,
-    /// Its name, for hashes and tools.
+    /// The component's name, for hashes and tools.
     pub name: &'static str,
     /// The size of one value.
     pub size: usize,
@@ -69,7 +70,8 @@ impl<T: Pod> Key<T> {
     }
 }
 
-/// Where a column starts, and the size of its values, which is zero if the table lacks it.
+/// Where a column starts, and the size of its values. The size is zero if the table does not have
+/// the column.
 #[derive(Clone, Copy, Default)]
 struct Column {
     line: u32,
@@ -79,12 +81,13 @@ struct Column {
 const MEMBER_BYTES: usize = size_of::<u32>();
 
 /// The rows of members that have one set of components. `table[key]` is a column, and panics if the
-/// table lacks that component.
+/// table does not have that component.
 #[repr(C)]
 pub struct Table {
     memory: Memory,
     len: usize,
-    /// Every column has room for one row more than this: the blank that new rows are copied from.
+    /// Every column has room for one more row than this: the blank row, from which new rows are
+    /// copied.
     capacity: usize,
     /// The handle index of each row.
     members: Column,
@@ -93,14 +96,14 @@ pub struct Table {
 }
 
 impl Table {
-    /// A table of these keyed components, with no room.
+    /// Creates a table of these keyed components, with zero capacity.
     pub fn new(components: &[Component]) -> Self {
         let mut table = Self::shapeless(Memory::zeroed(0));
         table.regrow(0, components.iter().map(|component| (component.id, component.size)));
         table
     }
 
-    /// A table of no components and no room, to be given both by [`Self::reshape`].
+    /// Creates a table with no components and zero capacity. [`Self::reshape`] sets both.
     pub(crate) fn shapeless(memory: Memory) -> Self {
         Self {
             memory,
@@ -119,14 +122,14 @@ impl Table {
         }
     }
 
-    /// Adds a column of zeros, unless the table has it.
+    /// Adds a column of zeros, unless the table already has it.
     pub fn add_column(&mut self, id: u8, size: usize) {
         if size > 0 && self.column(id).size == 0 {
             self.regrow(self.capacity, [(id, size)]);
         }
     }
 
-    /// Moves to new memory.
+    /// Moves the table to a new allocation.
     fn regrow(&mut self, capacity: usize, more: impl IntoIterator<Item = (u8, usize)>) {
         let kept = self.ids.iter().map(|&id| (id, self.column(id).size as usize));
         let mut grown = Self::shapeless(Memory::zeroed(0));
@@ -144,15 +147,15 @@ impl Table {
         *self = grown;
     }
 
-    /// The rows that `bytes` hold of opaque columns of these sizes.
+    /// The number of rows that fit in `bytes`, with opaque columns of these sizes.
     pub(crate) fn rows_that_fit(bytes: usize, sizes: impl Iterator<Item = usize>) -> usize {
         let (row_bytes, columns) =
             sizes.fold((MEMBER_BYTES, 1), |(sum, count), size| (sum + size, count + 1));
         (bytes.saturating_sub(2 * COLUMN_ALIGN * columns) / row_bytes).saturating_sub(1)
     }
 
-    /// Empties the table and gives it other opaque columns, in bytes that no other table uses while
-    /// this one has rows. It does not allocate.
+    /// Empties the table and gives it new opaque columns. No other table may use `bytes` while this
+    /// table has rows. It does not allocate.
     pub(crate) fn reshape(
         &mut self,
         (memory, bytes): (&Memory, Range<usize>),
@@ -166,7 +169,7 @@ impl Table {
         self.capacity = capacity;
     }
 
-    /// Places the columns one after another, and gives the line at which they end.
+    /// Places the columns consecutively, and returns the cache line at which they end.
     fn lay_out(
         &mut self,
         first_line: usize,
@@ -182,7 +185,8 @@ impl Table {
         for (id, size) in columns.filter(|&(_, size)| size > 0) {
             self.ids.push(id);
             self.columns[usize::from(id)] = Column { line: narrow(line), size: narrow(size) };
-            // A keyed column is padded, so that a batch pass needs no tail.
+            // A keyed column is padded to whole batches, so that a batch pass needs no remainder
+            // loop.
             line +=
                 lines(if id < FIRST_OPAQUE { rows.next_multiple_of(LANES) } else { rows }, size);
         }
@@ -195,18 +199,18 @@ impl Table {
         self.len
     }
 
-    /// Whether it has no rows.
+    /// Whether the table has no rows.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// Whether it has no room for another row.
+    /// Whether the table has no room for another row.
     #[inline]
     pub fn is_full(&self) -> bool {
         self.len >= self.capacity
     }
 
-    /// The most rows that it has room for. It is also the number of the blank row.
+    /// The maximum number of rows. It is also the index of the blank row.
     #[inline]
     pub fn capacity(&self) -> usize {
         self.capacity
@@ -219,21 +223,21 @@ impl Table {
         unsafe { slice::from_raw_parts(self.at(self.members, 0).cast(), self.len) }
     }
 
-    /// Asks for a row's value to be fetched. It checks nothing, as it reads nothing.
+    /// Prefetches a row's value. It needs no checks, because it reads nothing.
     #[inline(always)]
     pub fn fetch<T: Pod>(&self, key: Key<T>, row: usize) {
         let line = self.memory.0.as_ptr().wrapping_add(self.column(key.0.id).line as usize);
         crate::prefetch(line.cast::<T>().wrapping_add(row));
     }
 
-    /// A column in whole batches. Lanes past the last row hold blank or stale values.
+    /// A column in whole batches. Elements past the last row hold blank or stale values.
     #[inline]
     pub fn batches<T: Pod>(&self, key: Key<T>) -> &[Lanes<T>] {
         // SAFETY: a keyed column is zeroed to whole batches, and any bytes are a `T`.
         unsafe { slice::from_raw_parts(self.keyed(key).cast(), self.len.div_ceil(LANES)) }
     }
 
-    /// The bytes of a keyed column, which are none if the table lacks it.
+    /// The bytes of a keyed column. The slice is empty if the table does not have the column.
     pub fn bytes(&self, id: u8) -> &[u8] {
         assert!(id < FIRST_OPAQUE);
         let column = self.column(id);
@@ -241,25 +245,26 @@ impl Table {
         unsafe { slice::from_raw_parts(self.at(column, 0), self.len * column.size as usize) }
     }
 
-    /// What new rows start with in a keyed column.
+    /// The initial value of a keyed column in new rows.
     pub fn blank_mut<T: Pod>(&mut self, key: Key<T>) -> &mut T {
         // SAFETY: every column has the blank row, and the borrow is exclusive.
         unsafe { &mut *self.keyed(key).add(self.capacity) }
     }
 
-    /// The first value of an opaque column. If the table lacks it, the pointer is still aligned.
-    /// Whoever uses it must keep writes apart from other use, and read only what was written.
+    /// A pointer to the first value of an opaque column. It is aligned even if the table does not
+    /// have the column. The caller must prevent conflicting accesses, and read only values that
+    /// were written.
     #[inline(always)]
     pub fn opaque(&self, id: u8) -> *mut u8 {
         self.at(self.column(id | FIRST_OPAQUE), 0)
     }
 
-    /// The size of an opaque column's values, which is zero if the table lacks it.
+    /// The size of an opaque column's values, or zero if the table does not have the column.
     pub fn opaque_size(&self, id: u8) -> usize {
         self.column(id | FIRST_OPAQUE).size as usize
     }
 
-    /// The memory that it takes, if it shares none.
+    /// The memory used, assuming that the table does not share its allocation.
     pub fn memory_bytes(&self) -> usize {
         size_of::<Self>() + size_of_val(&*self.memory.0)
     }
@@ -282,12 +287,12 @@ impl Table {
         self.at(column, 0).cast()
     }
 
-    /// The members and every other column.
+    /// The member column, and every other column.
     fn all_columns(&self) -> impl Iterator<Item = Column> {
         [self.members].into_iter().chain(self.ids.iter().map(|&id| self.column(id)))
     }
 
-    /// The columns that `other` has too, as they are here and there.
+    /// The columns that both tables have, as pairs of this table's column and `other`'s.
     fn shared_columns(&self, other: &Self) -> impl Iterator<Item = (Column, Column)> {
         let pairs = self.ids.iter().map(|&id| (self.column(id), other.column(id)));
         [(self.members, other.members)]
@@ -295,7 +300,7 @@ impl Table {
             .chain(pairs.filter(|(from, to)| from.size == to.size))
     }
 
-    /// Adds a row: a copy of `source`'s row in the components that it has, and blank elsewhere.
+    /// Adds a row. Components that `source` has are copied from its row, and the rest are blank.
     pub fn push(&mut self, member: u32, source: Option<(&Table, usize)>) -> usize {
         assert!(!self.is_full() && source.is_none_or(|(table, row)| row <= table.capacity));
         let row = self.len;
@@ -304,27 +309,29 @@ impl Table {
             let (table, from) = source
                 .filter(|(table, _)| table.column(id).size == to.size)
                 .unwrap_or((self, self.capacity));
-            // SAFETY: both rows are within their tables' room, and are different rows.
+            // SAFETY: both rows are within their tables' capacity, and are different rows.
             unsafe { copy(table.at(table.column(id), from), self.at(to, row), to.size) }
         }
         self.extend(1)[0] = member;
         row
     }
 
-    /// Adds rows, and gives their members to be set. Nothing else of them is written.
+    /// Adds rows, and returns their member indices for the caller to set. No other column is
+    /// written.
     #[inline]
     pub(crate) fn extend(&mut self, count: usize) -> &mut [u32] {
         assert!(count <= self.capacity - self.len);
         let members = self.at(self.members, self.len).cast::<u32>();
         self.len += count;
-        // SAFETY: the rows are within the table's room, and their members are zeroed first.
+        // SAFETY: the rows are within the table's capacity, and their members are zeroed first.
         unsafe {
             members.write_bytes(0, count);
             slice::from_raw_parts_mut(members, count)
         }
     }
 
-    /// Copies a row over a row here, in the columns that both have. With no source it is one of its own.
+    /// Overwrites a row with the row `from` of `source`, in the columns that both tables have.
+    /// Without a source, `from` is a row of this table.
     pub fn overwrite(&mut self, row: usize, source: Option<&Table>, from: usize) {
         let source = source.unwrap_or(self);
         assert!(row < self.len && from < source.len && !(ptr::eq(source, self) && from == row));
@@ -335,14 +342,16 @@ impl Table {
         }
     }
 
-    /// Adds copies of `source`'s rows, column by column. Columns that it lacks are not written.
+    /// Appends copies of `source`'s rows, column by column. Columns that `source` does not have are
+    /// not written.
     pub(crate) fn append(&mut self, source: &Table, rows: &[u32]) {
         assert!(rows.len() <= self.capacity - self.len && source.has_rows(rows));
         let Some(&first) = rows.first() else { return };
         let is_one_run = rows.iter().zip(first..).fold(true, |is, (&row, next)| is & (row == next));
         for (from, to) in source.shared_columns(self) {
             let (start, end) = (source.at(from, 0), self.at(to, self.len));
-            // SAFETY: the rows are the source's, there is room for them, and tables lie apart.
+            // SAFETY: the rows belong to the source, this table has room for them, and tables do
+            // not overlap.
             unsafe {
                 if is_one_run {
                     let bytes = rows.len() * to.size as usize;
@@ -355,7 +364,8 @@ impl Table {
         self.len += rows.len();
     }
 
-    /// Copies each row of `from` over its row of `to`, and keeps the first `len` rows.
+    /// Copies each row in `from` over the corresponding row in `to`, and keeps the first `len`
+    /// rows.
     pub(crate) fn close_gaps(&mut self, from: &[u32], to: &[u32], len: usize) {
         let is_apart = from.iter().all(|&row| row as usize >= len)
             && to.iter().all(|&row| (row as usize) < len);
@@ -377,12 +387,12 @@ impl Table {
         }
     }
 
-    /// Removes a row by moving the last one into it, and gives the member that moved.
+    /// Removes a row by moving the last row into it, and returns the member that moved.
     pub fn swap_remove(&mut self, row: usize) -> Option<u32> {
         assert!(row < self.len);
         self.len -= 1;
         for column in self.all_columns().filter(|_| row < self.len) {
-            // SAFETY: they are two different rows within the table's room.
+            // SAFETY: they are two different rows within the table's capacity.
             unsafe { copy(self.at(column, self.len), self.at(column, row), column.size) }
         }
         self.members().get(row).copied()
@@ -399,12 +409,12 @@ impl Table {
 /// As for [`ptr::copy_nonoverlapping`].
 #[inline(always)]
 unsafe fn copy(from: *const u8, to: *mut u8, size: u32) {
-    // SAFETY: it is the caller's promise.
+    // SAFETY: the caller upholds the contract of `ptr::copy_nonoverlapping`.
     unsafe { copy_each(from, to, size, [(0, 0)].into_iter()) }
 }
 
-/// Copies values from one row to another. The usual sizes are spelt out, as each then costs a move
-/// and not a call.
+/// Copies values from one row to another. Common sizes are special-cased, so that each copy
+/// compiles to a move and not a call.
 ///
 /// # Safety
 /// As for [`ptr::copy_nonoverlapping`], for each pair.
@@ -425,7 +435,8 @@ unsafe fn copy_each(
         (@each $size:expr) => {
             for (source, target) in rows {
                 let (source, target) = (source as usize * $size, target as usize * $size);
-                // SAFETY: it is the caller's promise.
+                // SAFETY: the caller upholds the contract of `ptr::copy_nonoverlapping` for each
+                // pair.
                 unsafe { ptr::copy_nonoverlapping(from.add(source), to.add(target), $size) }
             }
         };

@@ -1,16 +1,16 @@
-//! Compares two collections of numbers without regard to order, and without memory.
+//! Compares two collections of numbers regardless of order, without allocating.
 
 /// An order-independent 64-bit hash of a multiset. Equal multisets have equal tallies. One wrong,
-/// missing or repeated item changes a tally, except by a chance of about one in 2^63. It is no
-/// defence against a collision that is made on purpose.
+/// missing or repeated item changes a tally, except with a probability of about one in 2^63. It
+/// does not resist deliberate collisions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally(u64);
 
 impl Tally {
-    /// Counts an item so many times.
+    /// Adds an item `times` times.
     #[inline]
     pub fn add(&mut self, item: u64, times: u32) {
-        // SplitMix64. The weight is odd, so no count makes it vanish.
+        // SplitMix64. The weight is odd, so no non-zero count multiplies it to zero.
         let mut weight = item.wrapping_add(0x9e37_79b9_7f4a_7c15);
         weight = (weight ^ (weight >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         weight = (weight ^ (weight >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

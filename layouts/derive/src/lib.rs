@@ -1,5 +1,5 @@
-//! The derive macro of `throng::systems::Component`, to be used through the crate `throng`, and the
-//! one with which that crate keeps its own state.
+//! The derive macro for `throng::systems::Component`, to be used through the crate `throng`, and
+//! the derive macro with which that crate serialises its own state.
 
 mod persist;
 
@@ -12,9 +12,9 @@ use syn::{Data, DataEnum, DeriveInput, Error, Fields, LitStr, Member, Result, pa
 /// An enum is packed as one byte.
 const MAX_VARIANTS: usize = 256;
 
-/// Declares a component: a struct of plain fields, or an enum whose variants have none.
+/// Declares a component: a struct of plain fields, or an enum whose variants have no fields.
 ///
-/// `#[component(name = "...")]` sets the name that it is saved and shown by.
+/// `#[component(name = "...")]` sets the name under which the component is saved and displayed.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(&parse_macro_input!(input as DeriveInput))
@@ -22,12 +22,14 @@ pub fn derive_component(input: proc_macro::TokenStream) -> proc_macro::TokenStre
         .into()
 }
 
-/// Has a type of the kernel written as bytes, field by field. Not a stable API.
+/// Serialises a kernel type as bytes, field by field. Not a stable API.
 ///
-/// - `#[persist(skip)]` leaves out a field that is working space or output.
-/// - `#[persist(in_place)]` is for a type that cannot be made from nothing.
-/// - `#[persist(named)]` is for what later versions must read. Fields and variants go by name, so
-///   they can be added and reordered. A field that is missing keeps the value that it had.
+/// - `#[persist(skip)]` omits a field that is scratch space or output.
+/// - `#[persist(in_place)]` is for a type that has no blank value, and so can only be read into an
+///   existing value.
+/// - `#[persist(named)]` is for data that later versions must read. Fields and variants are
+///   identified by name, so they can be added and reordered. A missing field keeps its previous
+///   value.
 #[doc(hidden)]
 #[proc_macro_derive(Persist, attributes(persist))]
 pub fn derive_persist(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
@@ -40,7 +42,7 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let (ident, name) = (&input.ident, name_of(input)?);
     if !input.generics.params.is_empty() {
         let message =
-            format!("the component `{ident}` cannot be generic: one name means one layout");
+            format!("the component `{ident}` cannot be generic: each name must have one layout");
         return Err(Error::new_spanned(&input.generics, message));
     }
     let members = match &input.data {
@@ -56,7 +58,8 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
         const _: () = {
             ::core::assert!(!::core::mem::needs_drop::<#ident>(), #no_drop);
 
-            // SAFETY: it has no destructor and only plain fields, which it packs one after another.
+            // SAFETY: the type has no destructor and only plain fields, which it packs
+            // consecutively.
             #[automatically_derived]
             unsafe impl ::throng::systems::Plain for #ident {
                 #members
@@ -90,7 +93,8 @@ fn of_struct(fields: &Fields) -> TokenStream {
         Member::Named(ident) => ident.unraw().to_string(),
         Member::Unnamed(index) => index.index.to_string(),
     });
-    // With the type's own span, a field that is not plain is the one that the compiler points at.
+    // Use the field type's own span, so that the compiler's error points at the field that is not
+    // plain.
     let plain = |syn::Field { ty, .. }: &syn::Field| quote_spanned!(ty.span()=> <#ty as ::throng::systems::Plain>);
     let types: Vec<TokenStream> = fields.iter().map(plain).collect();
     let starts: Vec<TokenStream> = (0..=types.len())

@@ -136,7 +136,7 @@ fn of_enum(data: &DataEnum, is_named: bool) -> Result<Bodies> {
         blanks.push(quote!(Self::#name #blank));
         keys.push(key);
     }
-    // A list of plain choices is a byte for each, which is worth a loop of its own.
+    // A list of field-less variants takes one byte each, which is worth a specialised loop.
     let is_plain = !is_named && data.variants.iter().all(|variant| variant.fields.is_empty());
     let lists = is_plain.then(|| {
         quote! {
@@ -146,7 +146,7 @@ fn of_enum(data: &DataEnum, is_named: bool) -> Result<Bodies> {
 
             fn read_all(items: &mut Vec<Self>, count: usize, from: &mut Reader) -> PersistOutcome {
                 let (bytes, all) = (from.take(count)?, [#(#blanks),*]);
-                if bytes.iter().fold(0, |most, &byte| byte.max(most)) as usize >= all.len() {
+                if bytes.iter().fold(0, |max, &byte| byte.max(max)) as usize >= all.len() {
                     return Err(Malformed);
                 }
                 items.clear();

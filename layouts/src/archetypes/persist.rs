@@ -1,5 +1,5 @@
-//! The entities' tables and handles as bytes, without their values. Unsafe code trusts the place of
-//! every row, so each is checked as it is read.
+//! Serialises the entities' tables and handles, without their values. Unsafe code trusts the place
+//! of every row, so each place is validated as it is read.
 
 use super::{Archetype, Archetypes, Label, Place, STAGGER_BYTES, Signature, TABLE_ROWS, bits_of};
 use crate::blocks::{BLOCK_BYTES, Blocks};
@@ -22,7 +22,7 @@ impl Persist for Archetypes {
         self.tables[..self.labels.len()].iter().for_each(|table| write_list(table.members(), out));
     }
 
-    /// The caller must then write every value, or else read again.
+    /// The caller must then either write every value, or read again.
     fn read(&mut self, from: &mut Reader) -> Result<(), Malformed> {
         self.free_all_blocks(&from.get::<Vec<u32>>()?)?;
         self.version += 1;
@@ -42,7 +42,7 @@ impl Persist for Archetypes {
 }
 
 impl Archetypes {
-    /// Whether each archetype's figures are those of its tables, which have been rebuilt.
+    /// Whether each archetype's counts match its tables, which must have been rebuilt.
     fn is_sound(&self) -> bool {
         let (signatures, tables) = (self.signatures.keys(), self.labels.len());
         let is_counted = |(number, (archetype, &signature)): (usize, (&Archetype, &Signature))| {
@@ -70,7 +70,7 @@ impl Archetypes {
         }
         if slab_ends != self.blocks.slab_ends() {
             (self.blocks, self.tables) = (Blocks::default(), Vec::new());
-            // Reserving reads the handles, which may be those of a state that was refused.
+            // Reserving reads the handles, which may be left over from a rejected state.
             self.handles = HandlePool::for_entities(0);
             slab_ends.iter().for_each(|&end| self.reserve(0, end as usize * BLOCK_BYTES));
         }

@@ -1,9 +1,11 @@
-//! Whether rows of several signatures fit together, for a caller that must make all or none.
+//! Checks whether rows of several signatures fit together, for a caller that must create all of
+//! them or none.
 
 use super::{Archetype, Archetypes, Lack, Signature};
 
 impl Archetypes {
-    /// Checks that the tables would hold so many more rows of each signature, which comes once.
+    /// Checks that the tables could hold this many more rows of each signature. Each signature must
+    /// appear only once.
     pub fn check_tables(
         &self,
         wanted: impl IntoIterator<Item = (Signature, usize)>,
@@ -17,7 +19,8 @@ impl Archetypes {
                 return Err(Lack::Width);
             }
             if rows + count > capacity {
-                // Its last table may take blocks to spare before another archetype has had its own.
+                // This archetype's last table may take spare blocks before another archetype gets
+                // the blocks that it needs.
                 needed += (rows + count - capacity).div_ceil(rows_per_block)
                     + self.spare_blocks((rows + count) / rows_per_block);
             }

@@ -49,7 +49,8 @@ impl<T: Value> Value for VecDeque<T> {
     }
 }
 
-/// Making a heap of one that is in order moves nothing, so even equal items keep their places.
+/// Building a heap from items that are already in heap order moves nothing, so even equal items
+/// keep their positions.
 impl<T: Value + Ord> Persist for BinaryHeap<T> {
     const SHAPE: u64 = Vec::<T>::SHAPE;
 

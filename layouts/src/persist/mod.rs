@@ -1,44 +1,46 @@
-//! State as bytes: fixed-width, little-endian and without padding, so the same on every machine.
+//! Serialises state as bytes: fixed-width, little-endian and without padding, so the bytes are the
+//! same on every machine.
 //!
-//! `#[derive(Persist)]` covers every field that is not marked to be skipped, so a new field is in
-//! a snapshot unless somebody says that it need not be.
+//! `#[derive(Persist)]` covers every field that is not marked as skipped, so a new field is
+//! included in snapshots by default.
 
 mod collections;
 mod scalars;
 
-/// The bytes are not those of a value of this type.
+/// The bytes are not a valid value of this type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Malformed;
 
-/// Something that can be written, and read back in place, which keeps its allocations.
+/// A type that can be written as bytes and read back in place. Reading in place keeps its
+/// allocations.
 pub trait Persist {
-    /// Changes when the way that it is written does.
+    /// A hash that changes when the serialised layout changes.
     const SHAPE: u64;
 
-    /// Appends it.
+    /// Appends the value to `out`.
     fn write(&self, out: &mut Vec<u8>);
 
-    /// Replaces it. After an error it is some valid value of its type.
+    /// Replaces the value. After an error, it holds an unspecified valid value of its type.
     fn read(&mut self, from: &mut Reader) -> Result<(), Malformed>;
 }
 
-/// Something that can also be made from nothing, and so can be in a list.
+/// A [`Persist`] type that also has a blank value, and so can be an item of a list.
 pub trait Value: Persist + Sized {
-    /// What reading starts from.
+    /// The value that reading starts from.
     fn blank() -> Self;
 
-    /// Reads a new one.
+    /// Reads a new value.
     fn decode(from: &mut Reader) -> Result<Self, Malformed> {
         let mut value = Self::blank();
         value.read(from).map(|()| value)
     }
 
-    /// Appends each.
+    /// Appends each item to `out`.
     fn write_all(items: &[Self], out: &mut Vec<u8>) {
         items.iter().for_each(|item| item.write(out));
     }
 
-    /// Replaces a list with `count` items. It grows only as far as the bytes bear out.
+    /// Replaces a list with `count` items. The list grows only as items are actually read.
     fn read_all(items: &mut Vec<Self>, count: usize, from: &mut Reader) -> Result<(), Malformed> {
         items.truncate(count);
         items.iter_mut().try_for_each(|item| item.read(from))?;
@@ -54,7 +56,8 @@ pub const fn mix(shape: u64, number: u64) -> u64 {
     (shape.rotate_left(23) ^ number).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-/// Appends a field with its tag and length, so that a reader who lacks it can pass it over.
+/// Appends a field with its tag and length, so that a reader that does not know the field can skip
+/// it.
 pub fn write_tagged(tag: u32, value: &impl Persist, out: &mut Vec<u8>) {
     tag.write(out);
     let start = out.len() + size_of::<u32>();
@@ -69,7 +72,7 @@ pub fn write_tagged(tag: u32, value: &impl Persist, out: &mut Vec<u8>) {
 pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
-    /// The next so many bytes.
+    /// The next `count` bytes.
     #[inline]
     pub fn take(&mut self, count: usize) -> Result<&'a [u8], Malformed> {
         self.0.split_off(..count).ok_or(Malformed)
@@ -81,7 +84,7 @@ impl<'a> Reader<'a> {
         T::decode(self)
     }
 
-    /// The length of a list, whose items each take a byte at least.
+    /// Reads the length of a list whose items each take at least one byte.
     #[inline]
     pub fn count(&mut self) -> Result<usize, Malformed> {
         let count = self.get::<u32>()? as usize;
@@ -107,7 +110,7 @@ pub fn write_list<T: Value>(items: &[T], out: &mut Vec<u8>) {
 }
 
 /// Implements [`Persist`] and [`Value`] for types without padding whose fields are fixed-width
-/// numbers. A list of them is one copy.
+/// numbers. A list of such values is read or written with a single copy.
 #[macro_export]
 macro_rules! persist_pod {
     ($($type:ty),*) => {$(
@@ -153,7 +156,7 @@ macro_rules! persist_pod {
     )*};
 }
 
-/// Implements [`Persist`] and [`Value`] for a type by way of another.
+/// Implements [`Persist`] and [`Value`] for a type by converting it to and from another type.
 #[macro_export]
 macro_rules! persist_as {
     ($type:ty, $stored:ty, $to:expr, $from:expr) => {
@@ -185,7 +188,7 @@ macro_rules! persist_as {
     };
 }
 
-/// The same for sets of flags.
+/// Implements [`Persist`] and [`Value`] for sets of flags.
 #[macro_export]
 macro_rules! persist_flags {
     ($($type:ty: $bits:ty),*) => {

@@ -8,7 +8,7 @@
 /// An instruction set. Only [`SupportedSimd::run`](super::SupportedSimd::run) can name one that a
 /// CPU may lack. Loads and stores take exactly `WIDTH` items.
 pub trait Isa: Copy + 'static {
-    /// The items in one register. It divides 16.
+    /// The number of elements in one register. It divides 16.
     const WIDTH: usize;
     type F: Copy;
     type I: Copy;
@@ -62,7 +62,7 @@ pub trait Isa: Copy + 'static {
     fn mask_from_bits(bits: u32) -> Self::M;
 }
 
-/// Writes the functions of a back end, each of which must be inlined into the pass that uses it.
+/// Defines the functions of a back end, each of which must be inlined into the pass that uses it.
 macro_rules! operations {
     ($($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? = $body:expr;)*) => {$(
         #[inline(always)]

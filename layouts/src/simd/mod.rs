@@ -1,8 +1,8 @@
 //! Runs a batch pass on the widest instructions that the CPU has, chosen at run time.
 //!
-//! A pass is written once, over [`Floats`], [`Ints`] and [`Mask`], and is compiled into one function
-//! for each instruction set. No pass combines the items of a vector with each other, so every level
-//! gives the same bits.
+//! A pass is written once, over [`Floats`], [`Ints`] and [`Mask`], and is compiled into one
+//! function for each instruction set. No pass combines the elements of a vector with each other, so
+//! every level gives the same bits.
 
 mod isa;
 mod plane;
@@ -18,30 +18,30 @@ pub use plane::Vec2s;
 pub use portable::Scalar;
 pub use vector::{Floats, Integer, Ints, Mask};
 
-/// The items that a pass takes at once: one AVX-512 register of 16-bit values.
+/// The number of elements in a batch: one AVX-512 register of 16-bit values.
 pub const LANES: usize = 32;
 
-/// One value for each lane.
+/// One value for each element of a batch.
 pub type Lanes<T> = [T; LANES];
 
-/// Computes each lane. Unlike `array::from_fn` it is sure to be inlined, and so to be compiled for
-/// its caller's instruction set.
+/// Computes each element of a batch. Unlike `array::from_fn`, it is always inlined, and so is
+/// compiled for its caller's instruction set.
 #[inline(always)]
 pub fn lanes<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> Lanes<T> {
     let mut result = [T::default(); LANES];
-    for (lane, item) in result.iter_mut().enumerate() {
-        *item = value(lane);
+    for (element, item) in result.iter_mut().enumerate() {
+        *item = value(element);
     }
     result
 }
 
-/// The lesser of two. Unlike `f32::min` it treats ties and NaN alike on every CPU.
+/// The minimum of two values. Unlike `f32::min`, it treats ties and NaN the same way on every CPU.
 #[inline(always)]
 pub fn lesser(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
 
-/// The greater of two, as [`lesser`] is the lesser.
+/// The maximum of two values, with the same guarantee as [`lesser`].
 #[inline(always)]
 pub fn greater(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
@@ -57,7 +57,7 @@ pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Asks for every cache line of a value to be fetched, without waiting. It changes no result.
+/// Prefetches every cache line of a value. It does not affect any result.
 #[inline(always)]
 #[allow(unsafe_code, reason = "calls an SSE intrinsic")]
 pub fn prefetch<T>(value: *const T) {
@@ -87,10 +87,10 @@ pub fn prefetch_all<T>(items: &[T]) {
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Simd {
-    /// The widest that this CPU has.
+    /// The widest instruction set that this CPU has.
     #[default]
     Auto,
-    /// The plain twins, one item at a time.
+    /// Scalar code, one element at a time.
     Scalar,
     /// 128 bits, on every x86-64.
     Sse2,
@@ -122,7 +122,7 @@ impl Simd {
         }
     }
 
-    /// Whether this CPU can run it.
+    /// Whether this CPU supports the instruction set.
     pub fn is_supported(self) -> bool {
         #[cfg(target_arch = "x86_64")]
         use std::arch::is_x86_feature_detected as has;
@@ -145,21 +145,23 @@ impl Simd {
 
 /// A piece of batch work, in two forms that must give the same bits.
 pub trait Pass: Sized {
-    /// The plain form, one item at a time.
+    /// The scalar form, one element at a time.
     fn scalar(self) {
         self.batch::<Scalar>();
     }
 
-    /// The vector form. It, and all that it passes a vector to, must be `#[inline(always)]`.
+    /// The SIMD form. It must be `#[inline(always)]`, as must every function that it passes a
+    /// vector to.
     fn batch<S: Isa>(self);
 }
 
-/// A level that this CPU was found to have. Holding one is what makes [`Self::run`] sound.
+/// A level that this CPU was detected to support. Holding this value is what makes [`Self::run`]
+/// sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SupportedSimd(Simd);
 
 impl SupportedSimd {
-    /// The level asked for, if this CPU has it.
+    /// The requested level, if this CPU supports it.
     pub fn new(level: Simd) -> Option<Self> {
         match level {
             Simd::Auto => Self::all().last(),
@@ -186,7 +188,8 @@ impl SupportedSimd {
             // SAFETY: a `SupportedSimd` of this level is only made once AVX2 has been detected.
             #[cfg(target_arch = "x86_64")]
             Simd::Avx2 => unsafe { on_avx2(pass) },
-            // SAFETY: likewise, for the four AVX-512 features.
+            // SAFETY: a `SupportedSimd` of this level is only made once the four AVX-512 features
+            // have been detected.
             #[cfg(target_arch = "x86_64")]
             Simd::Avx512 => unsafe { on_avx512(pass) },
             _ => on_baseline(pass),

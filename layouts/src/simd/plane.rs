@@ -4,7 +4,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 use super::{Floats, Isa, Mask};
 
-/// Some [`glam::Vec2`]s.
+/// `S::WIDTH` [`glam::Vec2`]s.
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "they are coordinates")]
 pub struct Vec2s<S: Isa> {
@@ -20,13 +20,13 @@ impl<S: Isa> From<glam::Vec2> for Vec2s<S> {
 }
 
 impl<S: Isa> Vec2s<S> {
-    /// The items of two columns from `at` on.
+    /// Loads from two columns, starting at index `at`.
     #[inline(always)]
     pub fn load(x: &[f32], y: &[f32], at: usize) -> Self {
         Self { x: Floats::load(x, at), y: Floats::load(y, at) }
     }
 
-    /// Replaces the items of two columns from `at` on.
+    /// Stores to two columns, starting at index `at`.
     #[inline(always)]
     pub fn store(self, x: &mut [f32], y: &mut [f32], at: usize) {
         self.x.store(x, at);
@@ -47,7 +47,7 @@ impl<S: Isa> Vec2s<S> {
         self.x * other.x + self.y * other.y
     }
 
-    /// Each turned a quarter anticlockwise.
+    /// Rotates each vector a quarter turn anticlockwise.
     #[inline(always)]
     pub fn perp(self) -> Self {
         Self { x: -self.y, y: self.x }

@@ -1,4 +1,4 @@
-//! The back ends that need no detection: one item at a time, and 128 bits through `wide`.
+//! The back ends that need no CPU detection: scalar, and 128 bits through `wide`.
 
 use std::array::from_fn;
 
@@ -8,7 +8,7 @@ use wide::{f32x4, i32x4};
 use super::isa::{Isa, operations};
 use super::{greater, lesser};
 
-/// One item at a time, in plain Rust: the twin that tests compare every other level with.
+/// One element at a time, in plain Rust. Tests compare every other level with this reference.
 #[derive(Clone, Copy, Debug)]
 pub struct Scalar;
 
@@ -71,7 +71,7 @@ impl Isa for Scalar {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Baseline;
 
-/// Only on x86 do `wide`'s quick minimum and maximum treat ties and NaN as [`lesser`] does.
+/// Only on x86 do `wide`'s fast minimum and maximum treat ties and NaN as [`lesser`] does.
 const HAS_ORDERED_MIN: bool = cfg!(target_arch = "x86_64");
 
 impl Isa for Baseline {

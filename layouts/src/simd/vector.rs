@@ -1,6 +1,6 @@
-//! The vector types that batch passes are written over. Each holds `S::WIDTH` items.
+//! The vector types that batch passes are written over. Each holds `S::WIDTH` elements.
 //!
-//! Operators and methods also take a plain number, which stands for every item.
+//! Operators and methods also accept a plain number, which is broadcast to every element.
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
@@ -8,15 +8,15 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut, must_cast_ref};
 
 use super::Isa;
 
-/// Some `f32`s.
+/// A vector of `f32`s.
 #[derive(Clone, Copy)]
 pub struct Floats<S: Isa>(S::F);
 
-/// Some `i32`s, whose arithmetic wraps.
+/// A vector of `i32`s, with wrapping arithmetic.
 #[derive(Clone, Copy)]
 pub struct Ints<S: Isa>(S::I);
 
-/// Some `bool`s.
+/// A vector of `bool`s.
 #[derive(Clone, Copy)]
 pub struct Mask<S: Isa>(S::M);
 
@@ -72,7 +72,7 @@ macro_rules! number_first {
 }
 number_first!(Add add, Sub sub, Mul mul, Div div);
 
-/// Methods of two vectors.
+/// Defines binary methods on vectors.
 macro_rules! methods {
     ($($(#[$doc:meta])* $name:ident($a:ident, $b:ident) -> $result:ident = $body:expr;)*) => {$(
         $(#[$doc])*
@@ -85,19 +85,19 @@ macro_rules! methods {
 }
 
 impl<S: Isa> Floats<S> {
-    /// The items of a column from `at` on.
+    /// Loads from a column, starting at index `at`.
     #[inline(always)]
     pub fn load(column: &[f32], at: usize) -> Self {
         Self::from_bits(Ints(S::load_32(cast_slice(&column[at..][..S::WIDTH]))))
     }
 
-    /// Replaces the items of a column from `at` on.
+    /// Stores to a column, starting at index `at`.
     #[inline(always)]
     pub fn store(self, column: &mut [f32], at: usize) {
         S::store_32(self.to_bits().0, cast_slice_mut(&mut column[at..][..S::WIDTH]));
     }
 
-    /// The items of a table at some indices, which wrap at `N`: a power of two.
+    /// Gathers from a table. Indices wrap at `N`, which must be a power of two.
     #[inline(always)]
     pub fn gather<const N: usize>(table: &[f32; N], indices: Ints<S>) -> Self {
         Self::from_bits(Ints::gather::<N>(must_cast_ref(table), indices))
@@ -115,7 +115,7 @@ impl<S: Isa> Floats<S> {
         Ints(S::to_bits(self.0))
     }
 
-    /// The nearest whole numbers, for magnitudes below 2^22. Ties go to the even one.
+    /// Rounds to the nearest integers, for magnitudes below 2^22. Ties round to even.
     #[inline(always)]
     pub fn round(self) -> Ints<S> {
         const SHIFTER: f32 = 12_582_912.0;
@@ -128,20 +128,20 @@ impl<S: Isa> Floats<S> {
         Self(S::sqrt(self.0))
     }
 
-    /// The magnitudes.
+    /// The absolute values.
     #[inline(always)]
     pub fn abs(self) -> Self {
         Self::from_bits(self.to_bits() & i32::MAX)
     }
 
-    /// No less than `min`, and then no more than `max`.
+    /// Clamps to at least `min`, and then to at most `max`.
     #[inline(always)]
     pub fn clamp(self, min: impl Into<Self>, max: impl Into<Self>) -> Self {
         self.max(min).min(max)
     }
 
     methods! {
-        /// As [`lesser`](super::lesser): `other` wins a tie, or if either is NaN.
+        /// As [`lesser`](super::lesser): returns `other` on a tie, or if either value is NaN.
         min(a, b) -> Floats = S::min(a, b);
         /// As [`greater`](super::greater).
         max(a, b) -> Floats = S::max(a, b);
@@ -194,19 +194,19 @@ integers!(i32: load_32 store_32, u32: load_32 store_32, u8: load_u8 store_8);
 integers!(u16: load_u16 store_16, i16: load_i16 store_16);
 
 impl<S: Isa> Ints<S> {
-    /// The items of a column from `at` on.
+    /// Loads from a column, starting at index `at`.
     #[inline(always)]
     pub fn load<T: Integer>(column: &[T], at: usize) -> Self {
         Self(T::load::<S>(&column[at..][..S::WIDTH]))
     }
 
-    /// Replaces the items of a column from `at` on.
+    /// Stores to a column, starting at index `at`.
     #[inline(always)]
     pub fn store<T: Integer>(self, column: &mut [T], at: usize) {
         T::store::<S>(self.0, &mut column[at..][..S::WIDTH]);
     }
 
-    /// The items of a table at some indices, which wrap at `N`: a power of two.
+    /// Gathers from a table. Indices wrap at `N`, which must be a power of two.
     #[inline(always)]
     pub fn gather<const N: usize>(table: &[i32; N], indices: Self) -> Self {
         Self(S::gather(table, indices.0))
@@ -230,16 +230,16 @@ impl<S: Isa> Ints<S> {
         self << 16 >> 16
     }
 
-    /// Whether each has any of these bits.
+    /// Whether each element has any of these bits.
     #[inline(always)]
     pub fn has_any(self, bits: impl Into<Self>) -> Mask<S> {
         !(self & bits).eq(0)
     }
 
     methods! {
-        /// The lesser of each pair.
+        /// The minimum of each pair.
         min(a, b) -> Ints = S::int_min(a, b);
-        /// The greater of each pair.
+        /// The maximum of each pair.
         max(a, b) -> Ints = S::int_max(a, b);
         /// `<`
         lt(a, b) -> Mask = S::int_lt(a, b);
@@ -259,7 +259,7 @@ impl<S: Isa> Shl<i32> for Ints<S> {
     }
 }
 
-/// It keeps the sign, as for an `i32`.
+/// An arithmetic shift, which keeps the sign, as for an `i32`.
 impl<S: Isa> Shr<i32> for Ints<S> {
     type Output = Self;
 
@@ -270,26 +270,26 @@ impl<S: Isa> Shr<i32> for Ints<S> {
 }
 
 impl<S: Isa> Mask<S> {
-    /// From the lowest `S::WIDTH` bits.
+    /// Creates a mask from the lowest `S::WIDTH` bits.
     #[inline(always)]
     pub fn from_bits(bits: u32) -> Self {
         Self(S::mask_from_bits(bits))
     }
 
-    /// A bit for each item.
+    /// A bit for each element.
     #[inline(always)]
     pub fn to_bits(self) -> u32 {
         S::mask_to_bits(self.0)
     }
 
-    /// Whether any is set. The answer depends on the width, so it may only skip work that would
-    /// change nothing.
+    /// Whether any element is set. The result depends on the SIMD width, so use it only to skip
+    /// work that would change nothing.
     #[inline(always)]
     pub fn any(self) -> bool {
         self.to_bits() != 0
     }
 
-    /// `set` where it is set, and `clear` elsewhere.
+    /// `set` where the mask is set, and `clear` elsewhere.
     #[inline(always)]
     pub fn select(self, set: impl Into<Floats<S>>, clear: impl Into<Floats<S>>) -> Floats<S> {
         Floats(S::select(self.0, set.into().0, clear.into().0))
@@ -301,7 +301,7 @@ impl<S: Isa> Mask<S> {
         Ints(S::int_select(self.0, set.into().0, clear.into().0))
     }
 
-    /// Replaces the items of a column from `at` on, where it is set.
+    /// Stores to a column, starting at index `at`, only where the mask is set.
     #[inline(always)]
     pub fn store(self, value: impl Into<Floats<S>>, column: &mut [f32], at: usize) {
         self.select(value, Floats::load(column, at)).store(column, at);

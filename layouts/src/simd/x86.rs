@@ -1,4 +1,4 @@
-//! The AVX2 and AVX-512 back ends. `wide` fixes its instructions when it is compiled, so levels that
+//! The AVX2 and AVX-512 back ends. `wide` selects its instructions at compile time, so levels that
 //! are chosen at run time need intrinsics.
 //!
 //! Both types are private, and reach a pass only after their instructions have been detected.
@@ -31,7 +31,7 @@ fn write<T: Pod, Register: Pod>(value: Register, items: &mut [T]) {
     cast_slice_mut(items).copy_from_slice(bytes_of(&value));
 }
 
-/// The `kept` bits of each item, in 16 bits.
+/// Masks each element with `kept`, and narrows it to 16 bits.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn narrow(value: __m256i, kept: i32) -> __m128i {

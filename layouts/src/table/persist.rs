@@ -1,5 +1,5 @@
-//! A table as bytes: its room, its members and its keyed columns. Opaque values are not written,
-//! as only their owner knows where their padding is.
+//! Serialises a table: its capacity, its members and its keyed columns. Opaque values are not
+//! written, because only their owner knows where their padding is.
 
 use super::{FIRST_OPAQUE, Table};
 use crate::persist::{Malformed, Persist, Reader, write_list};
@@ -10,7 +10,7 @@ impl Table {
         (0..FIRST_OPAQUE).filter(|&id| self.column(id).size > 0)
     }
 
-    /// Adds rows whose members are in `bytes`. Nothing else of them is written.
+    /// Adds rows whose member indices are in `bytes`. No other column is written.
     pub(crate) fn extend_with_members(&mut self, bytes: &[u8]) -> Result<(), Malformed> {
         let count = bytes.len() / size_of::<u32>();
         if count > self.capacity - self.len {
