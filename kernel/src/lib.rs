@@ -1,19 +1,57 @@
-//! Throng keeps an open-world city alive around the player. It decides who exists, where, at what
-//! cost and when they leave, in three tiers:
+//! Throng keeps an open-world city alive around the player. It decides which people and vehicles
+//! exist, where they are, how much they cost and when they despawn. There are three tiers:
 //!
 //! - a **dot** is an anonymous point that slides along a lane;
-//! - a **stub** is somebody, with a stable id and a little state;
-//! - an **actor** is the host's full character, built for a stub on request.
+//! - a **stub** is a person or vehicle with a stable id and a little state;
+//! - an **actor** is a full character, which the host builds for a stub on request.
 //!
-//! A host bakes a [`City`], creates a [`World`], and calls [`World::step`] once a frame. In go the
-//! time step, the observers and a batch of commands. Out come ordered events, and columns to draw
-//! from. One seed and one stream of inputs give the same bits on any machine.
+//! The **host** is the game or engine that embeds Throng, and a **member** is any dot or stub.
+//! `docs/glossary.md` in the repository defines the other terms. One seed and one sequence of inputs
+//! give bit-identical results on any machine.
+//!
+//! # The ten calls that most hosts need
+//!
+//! | When | Call | Purpose |
+//! |---|---|---|
+//! | At start | [`City::bake`] | Turn a [`CityPlan`](city::CityPlan) of lanes into a city. |
+//! | At start | [`World::new`] | Create a world from the city and a [`Config`]. |
+//! | Each frame | [`Observer::new`] | Describe a player and its camera. |
+//! | Each frame | [`Input::new`] | Combine the time step and the observers. |
+//! | Each frame | [`Input::with_commands`] | Add [`Command`]s, such as the answers to actor requests. |
+//! | Each frame | [`World::step`] | Advance the world, and get a [`Frame`]. |
+//! | Each frame | [`Frame::events`] | Learn which actors to build, show and destroy. |
+//! | Each frame | [`Frame::actors`] | Get the pose of each actor. |
+//! | Each frame | [`Frame::stubs`] | Get the columns from which to draw stubs. |
+//! | Each frame | [`Frame::dots`] | Get the columns from which to draw dots. |
+//!
+//! This complete host uses all ten:
 //!
 //! ```
 #![doc = include_str!("../examples/host.rs")]
 //! ```
+//!
+//! # Everything else, by task
+//!
+//! | To | Start with |
+//! |---|---|
+//! | Describe streets, buildings, walk areas and bus lines | [`city`] |
+//! | Tune density, ranges and cost | [`Config`], [`Budgets::preset`], [`World::configure`] |
+//! | Spawn, control and despawn your own stubs | [`Command`], [`Spawn`], [`Control`], [`World::submit`] |
+//! | Find stubs | [`World::stub`], [`World::stubs_within`], [`World::nearest_stubs`] |
+//! | Make the crowd avoid your own objects | [`Input::bodies`], [`Observer::body_m`] |
+//! | Give stubs tasks, and make them react | [`behaviour`] |
+//! | Add communities, response units, wildlife and props | [`demand`] |
+//! | Draw vehicles and signals in detail | [`Frame::vehicles`], [`Frame::parked_cars`], [`Frame::signal`], [`VehicleClass`] |
+//! | Draw from your own buffers, or in your engine's axes | [`Frame::write_dots`], [`Frame::write_stubs`], [`DotOutput`], [`Axes`] |
+//! | Add your own components and systems | [`systems`] |
+//! | Save, restore, record and replay | [`World::save`], [`World::snapshot`], [`persist`] |
+//! | Stream cells in and out | [`City::streamed`], [`World::add_cell`], [`Command::SetCellLoaded`] |
+//! | Use your own job system and profiler | [`World::set_executor`], [`World::set_profiler`] |
+//! | Run your own code between phases | [`World::begin`], [`World::run_through`], [`World::end`] |
+//! | Find out why a street is empty or a step is slow | [`explain`], [`Frame::stats`], [`World::memory`] |
+//! | Check determinism and internal consistency | [`World::state_hash`], [`World::validate`] |
 
-// The derive names this crate, and the built-in tags use it.
+// The derive macro refers to this crate by name, and the built-in tags use that macro.
 extern crate self as throng;
 
 // The layers, from the bottom: base, city, state, movement, lifecycle, life, ecs, world. Each imports
