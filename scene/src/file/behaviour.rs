@@ -4,14 +4,15 @@ use serde::Deserialize;
 use throng::Kind;
 use throng::behaviour::{Response, Settings, Stimulus, StimulusKind, TaskKind, Urgency, Weights};
 
-use super::mistake::{Mistake, advice, least_and_most};
+use super::mistake::{Mistake, advice, min_and_max};
 use super::spanned::Spanned;
 use crate::bounds::{
     Contagion, Coordinate, CueTime, Duration, Earshot, Minds, Pace, Share, Weight, Work,
 };
 use crate::scene::Cue;
 
-/// How many built-in stimulus names, from `gunshot` to `panic`, are reserved. A scene's own stimulus may shadow the rest.
+/// The first five built-in stimulus names, `gunshot` to `panic`, are reserved. A scene's own stimuli may shadow
+/// the others.
 const RESERVED_NAMES: usize = 5;
 /// Together with the default rows, this stays within a world's limit.
 const MAX_RESPONSES: usize = 1000;
@@ -163,7 +164,7 @@ impl WeightsTable {
 }
 
 impl BehaviourTable {
-    /// Returns the settings. The rows for a stimulus and a kind replace the default rows for that pair.
+    /// Returns the settings. The scene's rows for a stimulus and a member kind replace the default rows for that pair.
     pub fn settings(&self, tables: &[ResponseTable]) -> Result<Settings, Mistake> {
         self.check_own_stimuli()?;
         if let Some(extra) = tables.get(MAX_RESPONSES) {
@@ -176,7 +177,9 @@ impl BehaviourTable {
             tables.iter().map(|table| self.response(table)).collect::<Result<Vec<_>, _>>()?;
         let mut settings = Settings::default();
         let key = |row: &Response| (row.stimulus, row.kind);
-        settings.responses.retain(|usual| rows.iter().all(|row| key(row) != key(usual)));
+        settings
+            .responses
+            .retain(|default_row| rows.iter().all(|row| key(row) != key(default_row)));
         settings.responses.extend(rows);
         settings.company_share = self.company_share.map_or(settings.company_share, |n| n.0);
         settings.pause_chance = self.pause_chance.map_or(settings.pause_chance, |n| n.0);
@@ -246,7 +249,7 @@ impl BehaviourTable {
             return Err(Mistake::at(&table.task, format!("a {} cannot do this", kind.name())));
         }
         if let Some(seconds) = &table.seconds {
-            row.seconds = least_and_most(seconds, |it| it.0)?;
+            row.seconds = min_and_max(seconds, |it| it.0)?;
         }
         row.urgency = table.urgency.map_or(row.urgency, UrgencyName::urgency);
         row.pace = table.pace.map_or(row.pace, |pace| pace.0);

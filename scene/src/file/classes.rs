@@ -7,7 +7,7 @@ use throng::{City, Mode, VehicleClass};
 use throng_maps::{Cycleway, Map, Route};
 
 use super::demand::{check_names, hourly};
-use super::mistake::{Checked, Mistake, find, least_and_most};
+use super::mistake::{Checked, Mistake, find, min_and_max};
 use super::position::Position;
 use super::spanned::Spanned;
 use crate::bounds::{BodySize, Headway, MixWeight, Multiplier, Seats, Speed};
@@ -173,10 +173,10 @@ impl ClassTable {
         for (given, pair) in
             [(&self.length_m, &mut row.length_m), (&self.width_m, &mut row.width_m)]
         {
-            *pair = given.as_ref().map_or(Ok(*pair), |given| least_and_most(given, |it| it.0))?;
+            *pair = given.as_ref().map_or(Ok(*pair), |given| min_and_max(given, |it| it.0))?;
         }
         if let Some(given) = &self.top_speed_mps {
-            row.top_speed_mps = least_and_most(given, |it| it.0 as f32)?;
+            row.top_speed_mps = min_and_max(given, |it| it.0 as f32)?;
         }
         if self.hourly.is_some() {
             row.hourly = hourly(&self.hourly)?;

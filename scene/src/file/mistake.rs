@@ -55,7 +55,7 @@ pub fn find<'a>(
 }
 
 /// Reads a range written as a two-element list.
-pub fn least_and_most<T>(list: &Spanned<Vec<T>>, value: impl Fn(&T) -> f32) -> Checked<[f32; 2]> {
+pub fn min_and_max<T>(list: &Spanned<Vec<T>>, value: impl Fn(&T) -> f32) -> Checked<[f32; 2]> {
     match &list.get_ref()[..] {
         [min, max] if value(min) <= value(max) => Ok([value(min), value(max)]),
         _ => Err(Mistake::at(list, "must be [min, max]")),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use throng::city::{Building, CityPlan, Door, DoorKind, Seat, Spot, WalkArea};
 
 use super::demand_tables::ActivityName;
-use super::mistake::{Checked, Mistake, Source, least_and_most};
+use super::mistake::{Checked, Mistake, Source, min_and_max};
 use super::position::Position;
 use super::spanned::Spanned;
 use crate::bounds::{
@@ -193,7 +193,7 @@ fn spot(spanned: &Spanned<SpotTable>, id: u64, plan: &CityPlan) -> Checked<Spot>
     let seat = |position| Seat::new(position, table.heading_deg.0.to_radians());
     let mut spot = Spot::new(id, grounded(&table.seats, plan).into_iter().map(seat).collect());
     if let Some(seconds) = &table.stay_seconds {
-        spot.stay_seconds = least_and_most(seconds, |it| it.0)?;
+        spot.stay_seconds = min_and_max(seconds, |it| it.0)?;
     }
     spot.kind = table.kind.map_or(spot.kind, |it| it.0);
     spot.activity = table.activity.map_or(spot.activity, Into::into);
