@@ -1,4 +1,4 @@
-//! A vehicle that is seen close up has somebody at the wheel.
+//! Checks that a vehicle seen from close by has a driver.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use crate::{Fault, Finding};
 
 const CLOSE_M: f64 = 40.0;
 
-/// One that stands may have lost its driver, so only those that move are judged.
+/// Only moving vehicles are checked, because the driver of a stopped vehicle may have left it.
 pub(crate) fn find_missing(world: &World, stubs: &[Stub]) -> Vec<Finding> {
     let occupied: HashSet<Handle> = stubs.iter().filter_map(|stub| stub.vehicle).collect();
     let is_empty = |stub: &&Stub| {

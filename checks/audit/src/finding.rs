@@ -1,33 +1,34 @@
-//! What can be wrong in a street.
+//! The faults that the auditor can find.
 
 use std::fmt;
 
 use throng::{Handle, Stub, World};
 
-/// A broken promise. Each says what its finding's amount is.
+/// A kind of fault. Each variant's documentation defines [`Finding::amount`] for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
-    /// Two vehicles overlap, by so many metres. The second is null for a parked car.
+    /// Two vehicles overlap. The amount is the depth in metres. The second handle is null for a parked car.
     VehiclesOverlap,
-    /// Somebody's middle is so many metres inside a vehicle, which is null for a parked car.
+    /// A person's centre is inside a vehicle. The amount is the depth in metres. The vehicle's handle is null
+    /// for a parked car.
     PersonInVehicle,
-    /// A vehicle dot is so many metres inside a vehicle stub that is seen.
+    /// A vehicle dot overlaps a vehicle stub that is in view. The amount is the depth in metres.
     DotInVehicle,
-    /// A vehicle entered a junction on red, at this speed.
+    /// A vehicle entered a junction on red. The amount is its speed in m/s.
     EntersOnRed,
-    /// A vehicle braked at so many m/s² to stop at a light.
+    /// A vehicle braked hard to stop at a traffic light. The amount is the deceleration in m/s².
     BrakesHardForLight,
-    /// A vehicle turned at so many degrees a second.
+    /// A vehicle turned too fast. The amount is in degrees per second.
     TurnsTooFast,
-    /// An activity ended after so many seconds, with no danger about.
+    /// An activity ended too soon, although there was no danger. The amount is its duration in seconds.
     BriefActivity,
-    /// A vehicle that should be on its way has been held for so many seconds.
+    /// A vehicle that should be driving has made no progress. The amount is the duration in seconds.
     VehicleHeld,
-    /// Somebody has stood on a roadway for so many seconds.
+    /// A person has been standing on a roadway. The amount is the duration in seconds.
     StandsOnRoadway,
-    /// A stub has been part of a cycle of waiting for so many seconds.
+    /// A stub is in a cycle of stubs that wait for each other. The amount is the duration in seconds.
     WaitingCycle,
-    /// A moving vehicle that is seen from so many metres has no driver to draw.
+    /// A moving vehicle in view has no driver to draw. The amount is its distance from the camera in metres.
     NoDriver,
 }
 
@@ -47,7 +48,7 @@ impl Fault {
         Self::NoDriver,
     ];
 
-    /// A heading for a count of it.
+    /// Returns a heading for a count of this fault.
     pub const fn title(self) -> &'static str {
         match self {
             Self::VehiclesOverlap => "Pairs of vehicles that overlap",
@@ -65,18 +66,18 @@ impl Fault {
     }
 }
 
-/// One fault, where and when it was first seen.
+/// One fault, with the place and time at which it was first seen.
 #[derive(Clone, Copy, Debug)]
 pub struct Finding {
     /// What is wrong.
     pub fault: Fault,
-    /// The stub at fault, and the one that it touches or else null.
+    /// The stub at fault, and the stub that it touches (null if there is none).
     pub stubs: [Handle; 2],
-    /// Where the first of them is.
+    /// The position of the first stub.
     pub position: [f64; 3],
     /// The simulated time.
     pub seconds: f64,
-    /// How bad it is: see [`Fault`].
+    /// The size of the fault. [`Fault`] defines the unit.
     pub amount: f32,
 }
 

@@ -1,22 +1,22 @@
-//! Vehicles seen from above, and whether an observer sees a place.
+//! Vehicles' bounding boxes seen from above, and a test of whether a point is in an observer's view.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use throng::Section;
 use throng::{Observer, ParkedCar, Stub, World};
 
-/// A vehicle's box.
+/// A vehicle's bounding box, seen from above.
 #[derive(Clone, Copy, Debug)]
 pub struct Footprint {
-    /// On the ground.
+    /// The centre, at ground level.
     pub middle: DVec3,
-    /// The way that it points, of unit length.
+    /// The forward direction, as a unit vector.
     pub along: DVec2,
     /// Half its length and half its width.
     pub half_m: DVec2,
 }
 
 impl Footprint {
-    /// A box with a heading in radians, and a length and width.
+    /// Creates a box from a position, a heading in radians, and `[length, width]`.
     pub fn new(position: [f64; 3], heading: f32, size_m: [f32; 2]) -> Self {
         Self {
             middle: position.into(),
@@ -25,22 +25,22 @@ impl Footprint {
         }
     }
 
-    /// A vehicle stub's.
+    /// Returns the box of a vehicle stub.
     pub fn of(world: &World, stub: &Stub) -> Self {
         Self::new(stub.position, stub.heading, world.classes().size_m(stub.look))
     }
 
-    /// A trailer's, or a later section's of a tram.
+    /// Returns the box of a trailer, or of a tram section after the first.
     pub fn of_section(section: &Section) -> Self {
         Self::new(section.position, section.heading, [section.length_m, section.width_m])
     }
 
-    /// A parked car's.
+    /// Returns the box of a parked car.
     pub fn of_parked(car: &ParkedCar) -> Self {
         Self::new(car.position, car.heading, [car.length_m, car.width_m])
     }
 
-    /// Anticlockwise from the front left.
+    /// Returns the corners, anticlockwise from the front left.
     pub fn corners(&self) -> [DVec2; 4] {
         [(1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0)]
             .map(|signs| self.middle.xy() + self.along.rotate(self.half_m * DVec2::from(signs)))
@@ -51,17 +51,17 @@ impl Footprint {
         DVec2::new(self.along.dot(way), self.along.perp_dot(way))
     }
 
-    /// How far inside it a point is. Outside, that is negative.
+    /// Returns how far inside the box a point is. Negative if the point is outside.
     pub fn depth_m(&self, point: DVec2) -> f64 {
         (self.half_m - self.local(point).abs()).min_element()
     }
 
-    /// How far two must move to be apart. If they are apart, that is negative.
+    /// Returns the penetration depth of two boxes. Negative if they are apart.
     pub fn overlap_m(&self, other: &Self) -> f64 {
         self.intrusion_m(other).min(other.intrusion_m(self))
     }
 
-    /// The least that another reaches past any of its four sides.
+    /// Returns the minimum distance by which `other` reaches past one of this box's four sides.
     fn intrusion_m(&self, other: &Self) -> f64 {
         let corners = other.corners().map(|corner| self.local(corner));
         let low = corners.into_iter().fold(DVec2::MAX, DVec2::min);
@@ -70,7 +70,7 @@ impl Footprint {
     }
 }
 
-/// The distance from the nearest observer whose view a place is in, seen from above.
+/// Returns the distance to the nearest observer that has `place` in view. The view angle is tested in 2D.
 pub(crate) fn seen_from_m(world: &World, place: DVec3) -> Option<f64> {
     let distance_m = |observer: &Observer| {
         let way = place - DVec3::from(observer.eye);

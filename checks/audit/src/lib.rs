@@ -1,7 +1,7 @@
-//! Judges street life through the public API alone, as a player would see it. It shares no code with
-//! the kernel, so that a mistake there cannot hide itself.
+//! Checks street life as a player would see it, using only the public API. The auditor shares no code with the
+//! kernel, so a bug in the kernel cannot also hide in the check.
 //!
-//! [`find_overlaps`] looks at one frame. An [`Auditor`] follows every stub from frame to frame.
+//! [`find_overlaps`] checks one frame. An [`Auditor`] tracks every stub from frame to frame.
 
 mod drivers;
 mod finding;
@@ -22,21 +22,21 @@ pub use overlaps::{count_crowded, find_overlaps};
 pub use pops::{Changes, Picture};
 pub use walls::Walls;
 
-/// Changes of speed are counted in steps of this, up to this many.
+/// The bin width of the acceleration histogram. The next constant is its number of bins.
 const ACCELERATION_STEP_MPS2: f32 = 0.1;
 const ACCELERATION_STEPS: usize = 300;
 
-/// Collects the faults of a run. Show it every frame.
+/// Collects the faults of a run. Call [`Auditor::watch`] on every frame.
 #[derive(Default)]
 pub struct Auditor {
     tracks: HashMap<Handle, Track>,
-    /// One for each fault and its stubs, however long it lasts.
+    /// One entry per fault and pair of stubs, however long the fault lasts.
     findings: BTreeMap<(Fault, [Handle; 2]), Finding>,
     accelerations: Vec<u64>,
     seconds: f64,
 }
 
-/// What is remembered of one stub.
+/// The state kept for one stub.
 struct Track {
     last: Stub,
     motion: motion::Record,
@@ -44,8 +44,7 @@ struct Track {
 }
 
 impl Auditor {
-    /// Judges the world's last frame, whose instances are relative to `origin`. Gives the findings
-    /// that are new.
+    /// Checks the world's last frame, whose instances are relative to `origin`. Returns the new findings.
     pub fn watch(&mut self, world: &World, origin: [f64; 3]) -> Vec<Finding> {
         let seconds = world.frame().time_seconds();
         let dt_seconds = (seconds - std::mem::replace(&mut self.seconds, seconds)) as f32;
@@ -76,7 +75,7 @@ impl Auditor {
         found
     }
 
-    /// Keeps the first time and place of a finding, and its worst amount. Gives whether it is new.
+    /// Records a finding, keeping its first time and place and its worst amount. Returns whether it is new.
     fn note(&mut self, finding: &Finding) -> bool {
         let count = self.findings.len();
         let known = self.findings.entry((finding.fault, finding.stubs)).or_insert(*finding);
@@ -84,12 +83,12 @@ impl Auditor {
         self.findings.len() > count
     }
 
-    /// Everything found of one fault.
+    /// Returns every finding of one fault.
     pub fn findings(&self, fault: Fault) -> impl Iterator<Item = &Finding> {
         self.findings.values().filter(move |finding| finding.fault == fault)
     }
 
-    /// The change of speed from frame to frame, in m/s², that `share` of moving vehicles stay under.
+    /// Returns the `share` quantile of moving vehicles' absolute frame-to-frame acceleration, in m/s².
     pub fn acceleration_mps2(&self, share: f64) -> f32 {
         let wanted = share * self.accelerations.iter().sum::<u64>() as f64;
         let mut count = 0;

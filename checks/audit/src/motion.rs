@@ -1,4 +1,4 @@
-//! Stubs move smoothly, and drivers mind the lights.
+//! Checks that stubs move smoothly and that drivers obey traffic lights.
 
 use std::f32::consts::{PI, TAU};
 
@@ -11,21 +11,21 @@ use crate::{Fault, Finding};
 const MAX_LIGHT_BRAKING_MPS2: f32 = 4.5;
 const MAX_YAW_DEG_PER_SECOND: f32 = 60.0;
 const MIN_ACTIVITY_SECONDS: f32 = 0.5;
-/// What a sum of steps may be short by.
+/// Tolerance for the rounding error in a sum of time steps.
 const ROUNDING_SECONDS: f32 = 0.005;
-/// A vehicle needs this much road besides its length to wait at a light. With less, it was let
-/// through by the light before.
+/// The road length, in addition to its own length, that a vehicle needs to wait at a light. On a shorter road,
+/// the previous light is taken to have let it through.
 const WAITING_ROOM_M: f32 = 10.0;
 
 #[derive(Default)]
 pub(crate) struct Record {
-    /// How long its activity has lasted, if its start was seen.
+    /// How long the current activity has lasted, if its start was seen.
     activity_seconds: Option<f32>,
-    /// Its hardest braking since it last gained speed.
+    /// The maximum deceleration since the vehicle last sped up.
     braking_mps2: f32,
-    /// The road that it has driven since its last junction.
+    /// The distance driven since the last junction.
     road_m: f32,
-    /// The lane whose end its nose has passed, and those after it that showed red just then.
+    /// The lane whose end the vehicle's front has passed. `red` has the next lanes that were red at that moment.
     passed: Option<LaneId>,
     red: Vec<LaneId>,
 }
@@ -68,7 +68,7 @@ impl Record {
         }
     }
 
-    /// Which connector a vehicle takes shows only once its middle is on it.
+    /// The connector that a vehicle takes is known only once its centre is on the connector.
     fn enters_on_red(&mut self, world: &World, stub: &Stub, dt_seconds: f32) -> bool {
         let Some(lane) = stub.lane.and_then(|lane| world.city().lane(lane)) else { return false };
         if lane.kind() == LaneKind::Connector {
@@ -90,13 +90,13 @@ impl Record {
     }
 }
 
-/// A driver who flees or pursues may, and so may one with a siren.
+/// A driver may run a red light when fleeing, pursuing or using a siren.
 fn may_run_lights(world: &World, stub: &Stub) -> bool {
     world.tasks(stub.handle).any(|it| matches!(it.task.kind, TaskKind::Flee | TaskKind::Pursue(_)))
         || world.vehicle(stub.handle).is_some_and(|it| it.lights.contains(Lights::BEACON))
 }
 
-/// Danger ends any activity at once, and brake lights never wait.
+/// Danger ends any activity at once, and brake lights come on without delay.
 fn may_cut_short(next: Activity) -> bool {
     matches!(
         next,

@@ -1,4 +1,4 @@
-//! Nothing solid is inside anything else, whether it moves, stands or is parked.
+//! Checks that no solid things overlap, whether they are moving, stopped or parked.
 
 use std::collections::HashMap;
 use std::f32::consts::TAU;
@@ -9,14 +9,14 @@ use throng::{Activity, Handle, Kind, Stub, World};
 use crate::footprint::seen_from_m;
 use crate::{Fault, Finding, Footprint};
 
-/// Members further apart in height are on different levels.
+/// Members whose heights differ by more than this are on different levels.
 const LEVEL_M: f64 = 2.0;
-/// Longer than any two vehicles reach together.
+/// The grid's square size. It exceeds the maximum distance between the centres of two vehicles that touch.
 const SQUARE_M: f64 = 13.0;
 /// People nearer than this to each other are crowded.
 const CROWDED_M: f64 = 0.3;
 
-/// Things by the square of the ground that they are in.
+/// A uniform 2D grid for neighbour queries.
 struct Grid<T> {
     side_m: f64,
     squares: HashMap<[i64; 2], Vec<(DVec3, T)>>,
@@ -35,7 +35,7 @@ impl<T> Grid<T> {
         (place.xy() / self.side_m).floor().as_i64vec2().into()
     }
 
-    /// All that are within a square's side of a place and on its level, and some more.
+    /// Returns every item on the same level within one square's side of `place`, and some that are further away.
     fn round(&self, place: DVec3) -> impl Iterator<Item = &T> {
         let [x, y] = self.square(place);
         (0..9)
@@ -53,7 +53,7 @@ fn pedestrians(stubs: &[Stub]) -> impl Iterator<Item = (DVec3, &Stub)> {
     stubs.iter().filter(is_afoot).map(|stub| (stub.position.into(), stub))
 }
 
-/// The vehicle dots that can be seen at all.
+/// Returns the boxes of the vehicle dots that are not fully transparent.
 fn dots(world: &World, origin: DVec3) -> impl Iterator<Item = Footprint> {
     let dots = world.frame().dots(Kind::Vehicle);
     (0..dots.len()).filter(move |&row| dots.alpha[row] > 0).map(move |row| {
@@ -63,7 +63,7 @@ fn dots(world: &World, origin: DVec3) -> impl Iterator<Item = Footprint> {
     })
 }
 
-/// What overlaps among these stubs, the parked cars, and the dots, which are relative to `origin`.
+/// Returns the overlaps among `stubs`, the parked cars and the dots. Dots' positions are relative to `origin`.
 pub fn find_overlaps(world: &World, stubs: &[Stub], origin: [f64; 3]) -> Vec<Finding> {
     let vehicles = || stubs.iter().filter(|stub| stub.kind == Kind::Vehicle);
     let parked = world.frame().parked_cars().iter().filter(|car| car.alpha > 0.0);
@@ -102,7 +102,7 @@ pub fn find_overlaps(world: &World, stubs: &[Stub], origin: [f64; 3]) -> Vec<Fin
     found
 }
 
-/// How many of the people on foot have another within 0.3 m.
+/// Returns the number of pedestrians that have another pedestrian within 0.3 m.
 pub fn count_crowded(stubs: &[Stub]) -> usize {
     let people = Grid::new(1.0, pedestrians(stubs));
     let is_crowded = |&(place, stub): &(DVec3, &Stub)| {

@@ -1,4 +1,5 @@
-//! Compares what a host would draw in one frame and the next, knowing nothing of how pops are avoided.
+//! Finds pops by comparing what a host would draw in two consecutive frames. It knows nothing of how the kernel
+//! avoids them.
 
 use glam::{DVec2, DVec3, Vec3};
 use throng::{Control, Kind, Observer, Stub, World};
@@ -12,7 +13,7 @@ const ALPHA_GRAIN: f64 = 0.012;
 const POSITION_GRAIN_M: f64 = 0.05;
 const FASTEST_ON_FOOT_MPS: f64 = 8.0;
 const FASTEST_MPS: f64 = 43.0;
-/// How far a member reaches to each side, and how tall it is.
+/// A member's half width and its height.
 const PERSON_M: [f64; 2] = [0.25, 1.8];
 const VEHICLE_M: [f64; 2] = [2.2, 1.5];
 const FOOT_M: f64 = 0.2;
@@ -34,11 +35,11 @@ struct Drawn {
     alpha: f64,
     look: u16,
     is_on_foot: bool,
-    /// The host may put it anywhere.
+    /// The host controls it, and may move it anywhere.
     is_hosts: bool,
 }
 
-/// A wedge of view, a hair narrower than the observer's so that rounding decides nothing.
+/// An observer's view wedge, made slightly narrower so that rounding cannot affect the result.
 #[derive(Clone, Copy)]
 struct Wedge {
     id: u64,
@@ -49,15 +50,15 @@ struct Wedge {
     view_m: f64,
 }
 
-/// What a host would draw of one frame.
+/// What a host would draw in one frame.
 pub struct Picture {
-    /// In order of name.
+    /// Sorted by name.
     drawn: Vec<Drawn>,
     wedges: Vec<Wedge>,
 }
 
 impl Picture {
-    /// `origin` is the step's, and `observers` are those whose view counts.
+    /// Captures the last frame. `origin` is the origin passed to the step. Only the views of `observers` are checked.
     pub fn take(
         world: &World,
         stubs: &[Stub],
@@ -129,7 +130,7 @@ impl Picture {
         Self { drawn, wedges: wedges.collect() }
     }
 
-    /// Describes something that is drawn twice.
+    /// Returns a description of something that is drawn twice, if there is any.
     pub fn doubled(&self) -> Option<String> {
         self.drawn
             .windows(2)
@@ -145,22 +146,23 @@ impl Picture {
 /// What an observer could notice from one frame to the next.
 #[derive(Default)]
 pub struct Changes {
-    /// Descriptions of those that went with no fade, and of those that came so.
+    /// Descriptions of the members that disappeared without a fade, then of those that appeared without one.
     pub pops: [Vec<String>; 2],
-    /// Descriptions of those that are fading near an observer.
+    /// Descriptions of the members that are fading near an observer.
     pub near_fades: Vec<String>,
-    /// The fades that began in sight.
+    /// The number of fades that began in view.
     pub fades: u64,
-    /// Those that came, went or changed tier within a wedge, which shows that there was something to get wrong.
+    /// The number of members that appeared, disappeared or changed tier inside a wedge. It shows that the check
+    /// had something to test.
     pub count: u64,
 }
 
 impl Changes {
-    /// Compares two frames in a row. What `walls` hide is not noticed.
+    /// Compares two consecutive frames. Changes hidden by `walls` are ignored.
     pub fn between(before: &Picture, now: &Picture, dt_seconds: f64, walls: &Walls) -> Self {
         let mut changes = Self::default();
         for (way, (picture, other)) in [(before, now), (now, before)].into_iter().enumerate() {
-            // What a shorter view distance hides is the host's own doing.
+            // If the host shortens the view distance, what that hides is not a pop.
             let in_both = |wedge: &Wedge| {
                 let twin = other.wedges.iter().find(|it| it.id == wedge.id)?;
                 Some(Wedge { view_m: wedge.view_m.min(twin.view_m), ..*wedge })
@@ -216,7 +218,7 @@ impl Changes {
 }
 
 impl Drawn {
-    /// Whether the two could be one member, a step apart.
+    /// Whether `self` and `twin` could be the same member, one step apart.
     fn may_be(&self, twin: &Self, dt_seconds: f64) -> bool {
         let speed_mps =
             if self.is_on_foot && twin.is_on_foot { FASTEST_ON_FOOT_MPS } else { FASTEST_MPS };
@@ -234,7 +236,7 @@ impl Wedge {
             && distance_m <= self.view_m
     }
 
-    /// Casts rays at a member's top and its foot, in the middle and on each side.
+    /// Casts rays at a member's top and bottom, at the centre and on each side.
     fn has_line_of_sight(&self, drawn: &Drawn, walls: &Walls) -> bool {
         let [half_m, tall_m] = if drawn.kind == Kind::Person { PERSON_M } else { VEHICLE_M };
         let aside = (drawn.position - self.eye).normalize_or_zero().perp() * half_m;

@@ -1,4 +1,4 @@
-//! No jam is for ever, and nobody is left standing in the road.
+//! Checks that every jam clears, and that no pedestrian stays standing in the road.
 
 use glam::DVec3;
 use throng::{Activity, Handle, Kind, PerKind, Stub, World};
@@ -8,18 +8,18 @@ use crate::{Fault, Finding};
 const MAX_HELD_SECONDS: f64 = 180.0;
 const MAX_ROADWAY_SECONDS: f64 = 10.0;
 const MAX_CYCLE_SECONDS: f64 = 30.0;
-/// A stub that stays within this of one place is getting nowhere.
+/// A stub that stays within this distance of one point is making no progress.
 const PROGRESS_M: PerKind<f64> = PerKind::new(0.5, 5.0);
-/// Half the width of a car: somebody this near the middle of a road lane is in its way.
+/// Half the width of a car. A person this near a road lane's centre line blocks the lane.
 const ROADWAY_M: f64 = 0.95;
-/// Bounds the search for a cycle, in stubs.
+/// The maximum number of stubs followed when searching for a cycle.
 const MAX_CYCLE: usize = 256;
 
 pub(crate) struct Record {
-    /// Where it last made progress, and when.
+    /// Where and when the stub last made progress.
     anchor: DVec3,
     anchored_seconds: f64,
-    /// The last time at which it was in no cycle, and at which it was seen at all.
+    /// When the stub was last in no cycle, and when it was last seen.
     free_seconds: f64,
     seen_seconds: f64,
 }
@@ -44,7 +44,7 @@ impl Record {
         {
             *self = Self::new(stub, seconds);
         }
-        // The rest is slow, and once a second is often enough.
+        // The remaining checks are slow, and once per second is enough.
         if last_seconds.floor() == seconds.floor() {
             return;
         }

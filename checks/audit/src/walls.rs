@@ -1,14 +1,14 @@
-//! The buildings that a host draws, with ray casts of the auditor's own.
+//! The buildings that a host draws, with the auditor's own ray casts.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use throng::city::Building;
 
-/// The manual has walls reach this far under the ground.
+/// Walls extend this far below the ground, as the manual specifies.
 const FOUNDATION_M: f64 = 0.5;
 
-/// The buildings that stand on the ground. The default has none.
+/// The buildings that rest on the ground. The default value has none.
 #[derive(Default)]
 pub struct Walls(RTree<GeomWithData<Rectangle<[f64; 2]>, Prism>>);
 
@@ -18,7 +18,7 @@ struct Prism {
 }
 
 impl Walls {
-    /// Leaves out those that span a passage.
+    /// Collects the walls of `buildings`, except for buildings that span a passage.
     pub fn new<'a>(buildings: impl IntoIterator<Item = &'a Building>) -> Self {
         let boxed = |building: &Building| {
             let corners = || building.footprint.iter().copied().map(DVec3::from);
@@ -45,7 +45,7 @@ impl Walls {
             .map(|it| &it.data)
     }
 
-    /// Whether a wall is between two points, or the second is indoors and the first is not.
+    /// Returns whether a wall is between two points, or only one of the points is inside a building.
     pub fn block(&self, from: DVec3, to: DVec3) -> bool {
         let ray = (to - from).xy();
         self.near(from, to).any(|prism| {
@@ -60,7 +60,7 @@ impl Walls {
         })
     }
 
-    /// How far a point is inside a building, from the nearest wall. It is zero outside.
+    /// Returns how far a point is inside a building, measured from the nearest wall. Zero if it is outside.
     pub fn depth_m(&self, point: DVec3) -> f64 {
         let distance_m = |&[start, end]: &[DVec2; 2]| {
             let along = (point.xy() - start).dot(end - start) / start.distance_squared(end);
@@ -74,7 +74,7 @@ impl Walls {
 }
 
 impl Prism {
-    /// A ray with an end above the ground that passes under a wall has met the ground.
+    /// If a ray has an end above the ground and passes under a wall, the ground blocks it.
     fn stops(&self, higher_end_z: f64, at_wall_z: f64) -> bool {
         at_wall_z < self.heights_m.end && higher_end_z >= self.heights_m.start
     }

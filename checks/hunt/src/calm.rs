@@ -1,4 +1,4 @@
-//! What must happen when the host stops: the streets refill, and a shutdown gives everything back.
+//! Checks the end of a game. When the host stops being hostile the streets refill, and a shutdown releases everything.
 
 use throng::city::CellId;
 use throng::demand::Order;
@@ -13,7 +13,8 @@ use crate::settings::{self, ARCHETYPES};
 
 const STEP_SECONDS: f64 = 0.25;
 const REFILL_FRAMES: u32 = 240;
-/// Of what the town's lanes should hold. Nobody can appear near in view, and a count may wander.
+/// The minimum share of the town's target population. It is below 1 because members cannot spawn nearby in
+/// view, and the count fluctuates.
 const MIN_SHARE: f64 = 0.7;
 const SHUTDOWN_FRAMES: u32 = 12;
 
@@ -94,7 +95,7 @@ impl Game {
             self.world.orphans().len(),
         ];
         promise!(left == [0; 5], "a shutdown leaves nobody", "{left:?}");
-        // A cell can go only if nothing holds a slot, a claim or a place in its ledgers.
+        // A cell can be removed only if nothing holds a slot, a claim or a ledger entry in it.
         for cell in self.town.city.cells().filter(|_| streams) {
             promise!(
                 accepted(self.world.remove_cell(cell))?,

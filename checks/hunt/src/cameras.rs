@@ -1,4 +1,4 @@
-//! Observers that turn as fast as they like, and move as fast as is promised to be safe.
+//! Observers that turn at any rate, and move at up to the maximum speed that Throng guarantees to handle.
 
 use glam::{DVec3, Vec2, Vec3};
 use throng::{Interior, Locomotion, Observer};
@@ -11,9 +11,9 @@ const TOP_SPEED_MPS: f32 = 50.0;
 #[derive(Clone, Copy)]
 pub struct Camera {
     pub observer: Observer,
-    /// In radians a second.
+    /// In radians per second.
     spin: f32,
-    /// Whether its view is ignored, until the fill that its cut began has ended.
+    /// Whether the checks ignore this camera's view. They do from a cut until the fill that it began has ended.
     pub is_blind: bool,
 }
 
@@ -52,7 +52,7 @@ impl Camera {
         }
     }
 
-    /// Drives a car straight at a point, and on beyond it.
+    /// Drives a car straight at a point and past it.
     pub fn drive_at(&mut self, point: [f64; 3], dice: &mut Dice) {
         let observer = &mut self.observer;
         let way = (DVec3::from(point) - DVec3::from(observer.position))
@@ -63,14 +63,14 @@ impl Camera {
         (observer.locomotion, observer.body_m) = (Locomotion::Driving, [4.5, 1.8]);
     }
 
-    /// Stops, and becomes an ordinary player who slowly looks round.
+    /// Stops the camera, and makes it an ordinary player who slowly looks around.
     pub fn calm_down(&mut self) {
         let Observer { id, position, eye, facing, cut, .. } = self.observer;
         (self.observer, self.spin) = (Observer::new(position, facing), 0.3);
         (self.observer.id, self.observer.eye, self.observer.cut) = (id, eye, cut);
     }
 
-    /// Moves on, and turns back a little way out of town.
+    /// Moves the camera. It turns back shortly after leaving the town.
     pub fn advance(&mut self, town: &Town, dt_seconds: f64) {
         let observer = &mut self.observer;
         let outward = DVec3::from(observer.position) - town.middle();

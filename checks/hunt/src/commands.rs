@@ -17,14 +17,14 @@ pub const VOLUMES: u64 = 4;
 const PRIORITIES: [Priority; 4] =
     [Priority::Background, Priority::Community, Priority::Quest, Priority::Story];
 
-/// Draws commands for a game as it stands.
+/// Generates random commands for the current state of a game.
 pub struct Orders<'a> {
     pub game: &'a Game,
     pub dice: &'a mut Dice,
 }
 
 impl<'a> Orders<'a> {
-    /// Often one that was dealt with before, which may be pending, leaving or long gone.
+    /// Picks a stub. It is often one that an earlier command used, which may be pending, despawning or long removed.
     fn handle(&mut self) -> Handle {
         let game = self.game;
         let chosen = match self.dice.below(4) {
@@ -65,7 +65,7 @@ impl<'a> Orders<'a> {
         self.dice.any(self.game.town.city.doors().map(|(id, _)| id)).unwrap_or(DoorId::from_bits(0))
     }
 
-    /// It may be gone, or never have been there.
+    /// Picks a target, which may no longer exist or may never have existed.
     fn target(&mut self) -> Target {
         let camera = self.dice.any(self.game.cameras.iter().map(|it| it.observer.id)).unwrap_or(7);
         let choices = [
@@ -280,7 +280,7 @@ impl<'a> Orders<'a> {
         })
     }
 
-    /// One that must be refused.
+    /// Returns an invalid command, which the world must reject.
     pub fn blunder(&mut self) -> Command {
         let (stub, bad) = (self.handle(), self.dice.pick(&[f64::NAN, f64::INFINITY, -1.0e300]));
         let foreign = Handle::from_bits(stub.to_bits() ^ 1 << 50);
@@ -298,7 +298,7 @@ impl<'a> Orders<'a> {
     }
 }
 
-/// The stub that a command is about, for those worth coming back to.
+/// Returns the stub that a command applies to, if later commands should reuse that stub.
 pub fn subject(command: &Command) -> Option<Handle> {
     match *command {
         Command::SetControl { stub, .. }

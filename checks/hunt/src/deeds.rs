@@ -1,4 +1,4 @@
-//! Does what a script says.
+//! Performs a script's moves.
 
 use throng::demand::Demand;
 use throng::persist::Recorder;
@@ -90,7 +90,7 @@ impl Game {
             Deed::Load => self.load()?,
             Deed::HandOver if dice.one_in(2) => self.export(self.town.point(dice).into())?,
             Deed::HandOver => self.import()?,
-            // The census cannot follow events that are in a snapshot, or that a restore drops.
+            // The census cannot track events that are stored in a snapshot, or that a restore drops.
             Deed::Snapshot if self.is_as_stepped && !may_hold_leavers(&self.world) => {
                 self.snapshot()?
             }
@@ -142,7 +142,7 @@ impl Game {
         }
     }
 
-    /// Adds a cell unless it is there and staying.
+    /// Adds a cell, unless it is present and not being removed.
     pub fn bring_back(&mut self, id: throng::city::CellId) -> Checked {
         self.leaving.retain(|&it| it != id);
         self.files.shadow = None;

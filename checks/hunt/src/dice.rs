@@ -1,6 +1,6 @@
-//! Seeded choices.
+//! Seeded random choices.
 
-/// SplitMix64. It is spelt out so that a seed plays the same game for good.
+/// SplitMix64. It is implemented here so that a seed always plays the same game.
 pub struct Dice(pub u64);
 
 impl Dice {
@@ -11,7 +11,7 @@ impl Dice {
         mixed ^ mixed >> 31
     }
 
-    /// Zero if the bound is.
+    /// Returns a number below `bound`, or zero if `bound` is zero.
     pub fn below(&mut self, bound: usize) -> usize {
         (self.bits() % bound.max(1) as u64) as usize
     }
@@ -34,7 +34,7 @@ impl Dice {
         choices.into_iter().nth(index)
     }
 
-    /// Mostly the usual value.
+    /// Returns `usual` three times out of four, and otherwise one of `odd`.
     pub fn seldom<T: Copy>(&mut self, usual: T, odd: &[T]) -> T {
         if self.one_in(4) { self.pick(odd) } else { usual }
     }

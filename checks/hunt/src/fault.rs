@@ -1,13 +1,13 @@
-//! What a check found.
+//! The result of a failed check.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// A broken promise.
+/// A violated guarantee.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// The promise. Shrinking keeps to one.
+    /// The guarantee. Shrinking accepts a shorter script only if it violates the same one.
     pub promise: &'static str,
-    /// What was seen.
+    /// What the check observed.
     pub detail: String,
 }
 

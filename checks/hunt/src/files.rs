@@ -1,4 +1,4 @@
-//! Saves, regions and snapshots, and a second world that follows the first from one.
+//! Saves, regions and snapshots. Also the shadow: a second world, restored from a snapshot, that must match the first.
 
 use glam::DVec3;
 use throng::{City, Input, Simd, World};
@@ -10,7 +10,7 @@ use crate::fault::{Checked, accepted, promise};
 use crate::game::Game;
 
 const SHADOW_FRAMES: u32 = 40;
-/// How many changed copies of a snapshot are tried, and for how many frames each.
+/// How many corrupted copies of a snapshot are tried. The next constant is how many frames each one runs.
 const CHANGED_COPIES: usize = 2;
 const CHANGED_FRAMES: usize = 4;
 
@@ -20,7 +20,7 @@ pub struct Files {
     region: Vec<u8>,
     snapshot: Vec<u8>,
     was_shut_down: bool,
-    /// A world without SIMD that was restored from a snapshot, and the frames that it has left.
+    /// A world without SIMD that was restored from a snapshot, and the number of frames that it will still run.
     pub shadow: Option<(World, u32)>,
 }
 
@@ -57,7 +57,7 @@ impl Game {
         Ok(())
     }
 
-    /// Makes a call, and gives what it gave unless it was refused.
+    /// Makes a call and returns its result. If the call fails, checks that the world is unchanged and returns `None`.
     pub fn attempt<T, E: std::fmt::Display>(
         &mut self,
         call: impl FnOnce(&mut World) -> Result<T, E>,
@@ -109,7 +109,7 @@ impl Game {
         restored.events.iter().try_for_each(|event| self.host.hear(event))?;
         self.census.retake(&self.world);
         self.forget_badges();
-        // The cameras are not where they were then.
+        // The cameras have moved since the snapshot.
         self.cameras.iter_mut().for_each(|camera| camera.cut_to(camera.observer.position));
         (self.picture, self.stats, self.unsettled_until) = (None, None, 0.0);
         Ok(())
@@ -127,19 +127,19 @@ impl Game {
         Ok(())
     }
 
-    /// A snapshot with one byte changed and a right checksum must be harmless to a spare world. If that
-    /// refuses it, so must the game's own, which goes on as if nothing had happened.
+    /// Restores snapshots with one changed byte and a valid checksum into a spare world, which must not panic.
+    /// If the spare world rejects one, the game's world must reject it too and stay unchanged.
     fn try_changed_copies(&mut self, spare: &mut World, snapshot: &[u8]) -> Checked {
         let (mut dice, body) = (Dice(self.tally().hash), &snapshot[..snapshot.len() - 8]);
         let observers: Vec<_> = self.cameras.iter().map(|camera| camera.observer).collect();
         for _ in 0..CHANGED_COPIES {
-            // Much of it is spare room, so aim at a byte that holds something.
+            // Much of a snapshot is unused capacity, so pick a byte that holds data.
             let (mut bytes, from) = (body.to_vec(), dice.below(body.len()));
             let is_used = |byte: &&mut u8| !matches!(**byte, 0 | u8::MAX);
             let Some(byte) = bytes[from..].iter_mut().find(is_used) else { continue };
             *byte = dice.bits() as u8;
             bytes.extend(xxh3_64(&bytes).to_le_bytes());
-            // A field whose tag is changed keeps the value that it had, so both worlds start alike.
+            // A field whose tag is corrupted keeps its previous value, so both worlds must start in the same state.
             accepted(spare.restore(snapshot))?;
             let Err(refusal) = spare.restore(&bytes) else {
                 (0..CHANGED_FRAMES).for_each(|_| _ = spare.step(&Input::new(0.1, &observers)));

@@ -24,13 +24,13 @@ use crate::files::Files;
 use crate::host::Host;
 use crate::town::Town;
 
-/// A fade may outlast its setting by this, being counted in beats.
+/// A fade may last this much longer than its setting, because it is timed in beats.
 const BEATS_SECONDS: f64 = 0.01;
 const ACQUAINTANCES: usize = 12;
 const HASH_STATS_EVERY: u64 = 3;
 const HASH_STATE_EVERY: u64 = 50;
 
-/// What was gone through, to show that the checks had something to check.
+/// Counts of what a game exercised, to show that the checks had something to check.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     /// Steps that were checked.
@@ -39,9 +39,9 @@ pub struct Tally {
     pub stubs: u64,
     /// Tokens that ended.
     pub tokens: u64,
-    /// Fades and changes of tier in view.
+    /// Fades and tier changes in view.
     pub changes_seen: u64,
-    /// Of every event and reply, and of the stats and the state now and then.
+    /// A hash of every event and reply, and of periodic samples of the stats and the state.
     pub hash: u64,
 }
 
@@ -55,7 +55,7 @@ impl std::ops::AddAssign for Tally {
     }
 }
 
-/// A value of the input that goes back to its default after some frames.
+/// An input value that returns to its default after some frames.
 #[derive(Default)]
 pub struct Spell<T> {
     pub value: T,
@@ -75,7 +75,7 @@ pub struct Game {
     pub host: Host,
     pub census: Census,
     pub overlaps: Overlaps,
-    /// None unless it streams.
+    /// `None` unless the game streams cells.
     pub badges: Option<Badges>,
     pub cameras: Vec<Camera>,
     pub files: Files,
@@ -84,25 +84,25 @@ pub struct Game {
     pub dt_seconds: f64,
     pub hitch: Spell<f64>,
     pub gates: Spell<Gates>,
-    /// Of density and of range.
+    /// The density scale and the range scale.
     pub scales: Spell<[f32; 2]>,
     pub bodies: Spell<Vec<Body>>,
-    /// For the next step.
+    /// The commands for the next step.
     pub commands: Vec<Command>,
-    /// Stubs that the host has lately had to do with.
+    /// The stubs that the host's recent commands used.
     pub acquaintances: VecDeque<Handle>,
     pub blocked: Vec<LaneId>,
     /// Cells that are being removed.
     pub leaving: Vec<CellId>,
-    /// Whether the checks that read every member are made.
+    /// Whether to run the checks that read every member.
     pub is_watching: bool,
     /// Whether nothing has changed the world since its last step.
     pub is_as_stepped: bool,
     pub is_shut_down: bool,
     pub picture: Option<Picture>,
-    /// The last step's figures, unless a restore has come between.
+    /// The last step's stats, or `None` if there has been a restore since.
     pub stats: Option<Stats>,
-    /// The simulated time until which a fade may be seen near.
+    /// The simulated time until which fades near a camera are allowed.
     pub unsettled_until: f64,
     /// How many stubs the host has moved since the last check.
     reports: u32,
@@ -169,7 +169,7 @@ impl Game {
         }
     }
 
-    /// Notes a call that changed the world between steps.
+    /// Records a call that changed the world between steps.
     pub fn record(&mut self, note: impl FnOnce(&mut Recorder, &World)) {
         (self.files.shadow, self.is_as_stepped) = (None, false);
         if let Some(recorder) = &mut self.recorder {
@@ -183,7 +183,7 @@ impl Game {
         Ok(())
     }
 
-    /// Gives a command now, rather than with the next step. It may be refused.
+    /// Submits a command now, rather than with the next step. The world may reject it.
     pub fn submit(&mut self, command: Command) -> Checked {
         let Ok(reply) = self.world.submit(command) else { return Ok(()) };
         self.record(|recorder, _| recorder.submitted(command));
@@ -208,7 +208,7 @@ impl Game {
             Command::Shutdown => self.note_reset(true),
             _ => {}
         }
-        // A spawn that calls off a pending stub's removal takes over its request.
+        // A spawn that cancels a pending stub's removal takes over that stub's request.
         let is_shared = matches!(command, Command::Spawn(spawn) if spawn.id.is_fixed())
             && self.host.open_tokens.contains(&reply.token);
         if reply.token == Token::NULL || is_shared { Ok(()) } else { self.host.open(reply.token) }
@@ -241,7 +241,7 @@ impl Game {
         input.bodies = &bodies;
         [input.density_scale, input.range_scale] =
             self.scales.next().unwrap_or(&[1.0; 2]).map(PerKind::both);
-        // It is recorded first, so that a recording has the step that panics.
+        // Record the step before running it, so that the recording includes a step that panics.
         if let Some(recorder) = &mut self.recorder {
             recorder.stepped(&self.world, &input);
         }
@@ -268,15 +268,15 @@ impl Game {
         }
         if let Some(badges) = &mut self.badges {
             badges.check(&self.world)?;
-            // A second world would not be given them.
+            // A shadow world would not receive the badges.
             if self.files.shadow.is_none() {
                 Badges::hand_out(&mut self.world);
             }
         }
         let stats = self.world.frame().stats();
-        // Occupants follow their vehicle only when a replay is over.
+        // Occupants follow their vehicle only after a replay has ended.
         self.reports *= u32::from(stats.gates.contains(Gates::REPLAY));
-        // A reset's fill waits for time to run.
+        // A reset's fill does not start until time is running.
         let is_filling = stats.filling || stats.gates.intersects(Gates::PAUSED | Gates::REPLAY);
         for camera in &mut self.cameras {
             (camera.observer.cut, camera.is_blind) = (false, camera.is_blind && is_filling);
@@ -359,7 +359,7 @@ impl Game {
         let doubled = picture.doubled();
         promise!(doubled.is_none(), "nothing is drawn twice", "{doubled:?}");
         if let Some(before) = &self.picture {
-            // A stub that the host puts out of sight may leave at once.
+            // A stub that the host moves out of sight may despawn at once.
             let exceptions = stats.exceptions.forced + stats.exceptions.capacity + self.reports;
             let leeway = Leeway {
                 dt_seconds,

@@ -1,4 +1,4 @@
-//! The host's books on tokens and actors, and its answers.
+//! The host's records of tokens and actors, and its answers to actor requests.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -8,21 +8,21 @@ use crate::checks::may_hold_leavers;
 use crate::dice::Dice;
 use crate::fault::{Checked, promise};
 
-/// How many answers are remembered, to be given again.
+/// How many answers are kept so that they can be repeated.
 const REMEMBERED: usize = 64;
 
 /// How requests for actors are answered.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Manner {
     Prompt,
-    /// Late and out of order, with a failure, or never.
+    /// Answers late and out of order, and sometimes with a failure or not at all.
     Sloppy,
     Silent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Actor {
-    /// Out of the pool, and not yet given in answer.
+    /// Taken from the pool, and not yet used in an answer.
     Offered,
     Hidden,
     Attached(Handle),
@@ -43,7 +43,7 @@ pub struct Host {
     actors: BTreeMap<u64, Actor>,
     debts: Vec<Debt>,
     answers: VecDeque<(Token, u64)>,
-    /// Actors that were destroyed before they were given again in this step.
+    /// Actors that had already been destroyed when an answer in this step repeated them.
     repeated: Vec<u64>,
     last_actor: u64,
 }
@@ -93,7 +93,7 @@ impl Host {
         Command::ActorBuilt { token, actor }
     }
 
-    /// An answer to a token that has had one: the same, another actor, or a failure.
+    /// Answers a token again: with the same actor, another actor, or a failure.
     pub fn repeat_answer(&mut self, dice: &mut Dice) -> Option<Command> {
         let (token, actor) = dice.any(self.answers.iter().copied())?;
         Some(match dice.below(3) {
@@ -109,7 +109,7 @@ impl Host {
         })
     }
 
-    /// Drops what it was building, as a restore asks.
+    /// Drops the requests in progress, as a host must after a restore.
     pub fn forget_requests(&mut self) {
         self.debts.clear();
         self.answers.clear();
@@ -155,7 +155,7 @@ impl Host {
             }
             EventKind::OfferActor { token, actor, .. } => {
                 let was = self.actors.remove(&actor);
-                // The actor is the host's again, so the answers that gave it are over and done with.
+                // The host owns the actor again, so the earlier answers that used it must not be repeated.
                 self.answers.retain(|&(_, given)| given != actor);
                 if let Some(debt) = self.debts.iter_mut().find(|debt| debt.token == token) {
                     debt.offer = Some(actor);
@@ -173,7 +173,7 @@ impl Host {
         Ok(())
     }
 
-    /// Compares the books with the frame, once its events are heard.
+    /// Compares the host's records with the frame. Call it after handling the frame's events.
     pub fn check(&mut self, world: &World) -> Checked {
         self.repeated.clear();
         let (frame, stats) = (world.frame(), world.frame().stats());

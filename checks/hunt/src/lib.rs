@@ -1,5 +1,5 @@
-//! Hunts for the faults that show once in a hundred hours. A seeded host does all that it may to a
-//! random town, and every frame is checked through the public API.
+//! Randomised testing for bugs that appear once in a hundred hours of play. A seeded host does everything that
+//! the API allows to a random town, and every frame is checked through the public API.
 
 mod calm;
 mod cameras;

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use clap::{Args, Parser};
 use throng_hunt::{Failure, Script, Tally, play, record, shrink, soak};
 
-/// Plays a hostile but legal host against Throng, and checks every frame.
+/// Runs a hostile but legal host against Throng, and checks every frame.
 #[derive(Parser)]
 enum Hunt {
-    /// Plays seeds, and shrinks those that fail.
+    /// Plays one game per seed, and shrinks the games that fail.
     Play(Play),
     /// Plays one ordinary game for a long time, and compares its periods.
     Soak(Soak),
@@ -17,10 +17,10 @@ enum Hunt {
 
 #[derive(Args)]
 struct Soak {
-    /// Gives the town and the player's way.
+    /// The seed for the town and the player's route.
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// How many periods.
+    /// The number of periods.
     #[arg(long, default_value_t = 10)]
     periods: u32,
     /// Simulated hours in each period.
@@ -46,19 +46,19 @@ struct Play {
     /// The first seed.
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// How many seeds.
+    /// The number of games, one per seed.
     #[arg(long, default_value_t = 1)]
     games: u64,
-    /// Hostile frames in each game.
+    /// The number of hostile frames in each game.
     #[arg(long, default_value_t = 2000, value_parser = clap::value_parser!(u64).range(..=10_000_000))]
     frames: u64,
-    /// Makes only the moves with these numbers.
+    /// Performs only the moves with these numbers.
     #[arg(long, value_delimiter = ',', num_args = 0..)]
     only: Option<Vec<usize>>,
-    /// The most games that are played to shrink one failure.
+    /// The maximum number of games played to shrink one failure.
     #[arg(long, default_value_t = 200)]
     tries: u32,
-    /// Where recordings of failures go.
+    /// The folder for recordings of failures.
     #[arg(long, default_value = "target/hunt")]
     out: PathBuf,
 }

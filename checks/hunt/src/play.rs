@@ -1,4 +1,4 @@
-//! Plays a script, and cuts one that fails down to what matters.
+//! Plays a script, and shrinks a failing script to the moves that cause the failure.
 
 use crate::spectator::Spectator;
 use throng::persist::Recorder;
@@ -12,10 +12,10 @@ use crate::town::Town;
 
 /// How many frames before a fault its recording starts.
 const LEAD_FRAMES: u64 = 60;
-/// A client watches so few games, as it doubles their time.
+/// Only one game in this many has a network client, because a client doubles the run time.
 const SPECTATED_ONE_IN: u64 = 3;
 
-/// A fault, and the frame of the script that it came in.
+/// A fault, and the frame of the script at which it occurred.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     /// Counted from zero.
@@ -63,8 +63,9 @@ pub fn play(script: &Script) -> Result<Tally, Failure> {
     }
 }
 
-/// A recording that starts shortly before a frame and ends with the script's fault, or with its end.
-/// `throng replay` and `throng view` open it. A script that streams has none, as they take whole cities.
+/// Returns a recording that starts shortly before `frame` and ends at the script's fault or its end.
+/// `throng replay` and `throng view` can open it. Returns `None` for a script that streams, because those
+/// commands need a whole city.
 pub fn record(script: &Script, frame: u64) -> Option<Vec<u8>> {
     let mut game = set_up(script).ok().filter(|_| !script.streams())?;
     let from = frame.saturating_sub(LEAD_FRAMES).min(script.frames);
@@ -73,21 +74,22 @@ pub fn record(script: &Script, frame: u64) -> Option<Vec<u8>> {
     without_panic(|| Ok(recorder.finish(&game.world))).ok()
 }
 
-/// Takes out moves, in ever smaller runs, as long as `play` finds the same promise broken. It plays
-/// at most `tries` times.
+/// Removes moves, in smaller and smaller runs, while `play` still finds the same guarantee violated. Calls
+/// `play` at most `tries` times.
 pub fn shrink(
     mut script: Script,
     mut failure: Failure,
     mut tries: u32,
     mut play: impl FnMut(&Script) -> Result<Tally, Failure>,
 ) -> (Script, Failure) {
-    // Whole deeds go first: most have no part in a fault, and their moves are spread over the game.
+    // First remove all moves of one kind at a time. Most kinds play no part in a fault, and their moves are
+    // spread over the whole game.
     let mut deeds: Vec<Deed> = script.moves.iter().map(|it| it.deed).collect();
     deeds.sort_unstable();
     deeds.dedup();
     let mut try_without = |script: &mut Script, is_dropped: &dyn Fn(usize, &Move) -> bool| {
         tries = tries.checked_sub(1)?;
-        // Later moves cannot matter, except that one which streams changes how the world is made.
+        // Moves after the failure cannot matter, except a streaming move, which changes how the world is created.
         let is_kept = |&(index, it): &(usize, &Move)| {
             !is_dropped(index, it) && (it.frame <= failure.frame + 1 || it.streams())
         };

@@ -2,8 +2,8 @@
 
 use crate::dice::Dice;
 
-/// Something that a host does. Its details are drawn when it is done, from the world as it then is,
-/// so a script stays legal whichever moves are taken out.
+/// A kind of host action. Its details are chosen when it is performed, from the state of the world at that
+/// time. A script therefore stays legal whichever moves are removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Deed {
     Steer,
@@ -39,7 +39,7 @@ pub enum Deed {
     Shadow,
 }
 
-/// Each deed, and how many frames there are between two on average.
+/// Each action, and the mean number of frames between two occurrences.
 const PACES: [(Deed, usize); 31] = [
     (Deed::Steer, 30),
     (Deed::Cut, 400),
@@ -74,12 +74,12 @@ const PACES: [(Deed, usize); 31] = [
     (Deed::Shadow, 800),
 ];
 
-/// One deed at one frame.
+/// One action at one frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
-    /// Its place in the seed's whole script.
+    /// The move's index in the seed's full script.
     pub number: usize,
-    /// It comes before this frame's step.
+    /// The move is performed before this frame's step.
     pub frame: u64,
     pub(crate) deed: Deed,
     pub(crate) salt: u64,
@@ -100,17 +100,17 @@ impl std::fmt::Display for Move {
 /// A game.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Script {
-    /// Gives the town and the first settings.
+    /// Determines the town and the initial settings.
     pub seed: u64,
-    /// How long the host is hostile. A calm and a shutdown follow.
+    /// The number of frames for which the host is hostile. A calm period and a shutdown follow.
     pub frames: u64,
-    /// In order of frame.
+    /// Sorted by frame.
     pub moves: Vec<Move>,
 }
 
 impl Script {
-    /// A seed's script. Each leaves some deeds out and does others often: with all at once, resets
-    /// and cuts would keep the world from ever getting into a rare state.
+    /// Generates the script for a seed. Each script omits some actions and performs others often. With all of
+    /// them in one game, resets and cuts would stop the world from ever reaching a rare state.
     pub fn new(seed: u64, frames: u64) -> Self {
         let mut dice = Dice(!seed);
         let paces: Vec<(Deed, usize)> = (PACES.iter())
@@ -128,7 +128,7 @@ impl Script {
         Self { seed, frames, moves }
     }
 
-    /// Whether its world is given its cells one by one. Such a game cannot be recorded.
+    /// Whether the game adds cells to its world one by one. Such a game cannot be recorded.
     pub fn streams(&self) -> bool {
         self.moves.iter().any(Move::streams)
     }

@@ -17,7 +17,7 @@ const POLICE_CAR: u16 = 3;
 const PIGEON: u16 = 4;
 const CRATE: u16 = 5;
 
-/// Settings under which a town can fill, with those that are fixed at creation taken from `first`.
+/// Returns settings under which a town can fill. Settings that are fixed at creation are copied from `first`.
 pub fn calm(first: &Config) -> Config {
     let mut config = Config::default();
     (config.seed, config.tag, config.hour) = (first.seed, first.tag, first.hour);
@@ -80,7 +80,7 @@ pub fn random(first: &Config, dice: &mut Dice) -> Config {
     config
 }
 
-/// Sets one budget, or all, to nothing.
+/// Sets one group of budgets, or all of them, to zero.
 pub fn drop_budgets(budgets: &mut Budgets, dice: &mut Dice) {
     match dice.below(6) {
         0 => budgets.dots = PerKind::both(0),
@@ -92,7 +92,8 @@ pub fn drop_budgets(budgets: &mut Budgets, dice: &mut Dice) {
     }
 }
 
-/// Nothing but the classes, which stay for a whole game: every built-in one if the town has lanes for them.
+/// Returns a demand with only the vehicle classes, which stay the same for a whole game. It has every built-in
+/// class if the town has lanes for them.
 pub fn plain_demand(town: &Town) -> Demand {
     let mut demand = Demand::default();
     if town.map.plan.all_modes {
@@ -101,7 +102,7 @@ pub fn plain_demand(town: &Town) -> Demand {
     demand
 }
 
-/// Demand of every sort. Names and ids recur, so that members and props outlive a change.
+/// Returns a random demand of every kind. Names and ids are reused, so that members and props survive a change.
 pub fn demand(town: &Town, dice: &mut Dice) -> Demand {
     use ArchetypeKind::{Animal, Person, Vehicle};
     let mut demand = plain_demand(town);

@@ -1,4 +1,4 @@
-//! A long, ordinary game whose clocks and generations wrap early on. It looks for leaks and drift.
+//! A long, ordinary game that looks for leaks and drift. Its clocks and handle generations wrap early in the run.
 
 use glam::DVec3;
 use throng::behaviour::{Order, Stimulus, StimulusKind};
@@ -13,29 +13,29 @@ use crate::town::{Town, generated};
 
 const STEP_SECONDS: f64 = 0.5;
 const STEPS_AN_HOUR: u64 = 7200;
-/// The clocks wrap after this many steps. Every frame near then is checked in full.
+/// The clocks wrap after this many steps. Every frame near that step is checked in full.
 const WRAP_STEP: u64 = 8192;
 const AGEING_STEP: u64 = 1200;
 /// The first few steps of each round are checked in full.
 const ROUND_STEPS: u64 = 60;
 const CHECKED_STEPS: u64 = 3;
-/// One step in so many is measured. With fewer, an hour's means are mostly chance.
+/// One step in this many is measured. With fewer samples, an hour's means are mostly noise.
 const MEASURED_STEPS: u64 = 10;
-/// By how much a later period's figure may differ from the first one's.
+/// The share by which a later period's figure may differ from the first period's.
 const DRIFT: f64 = 0.15;
 
 /// The figures of one period of a soak.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Period {
-    /// What the world has allocated at its end.
+    /// The memory that the world has allocated at the end of the period.
     pub memory_bytes: u64,
     /// Dots and stubs, as a share of what the town's lanes should hold.
     pub fullness: PerKind<f64>,
-    /// The mean of the stubs'.
+    /// The mean speed of the stubs.
     pub speed_mps: PerKind<f64>,
-    /// How far a stub is from its lane's centre line, on average.
+    /// The mean distance of a stub from its lane's centre line.
     pub off_centre_m: PerKind<f64>,
-    /// How far the world's time is from the sum of the steps, at its end.
+    /// The difference between the world's time and the sum of the time steps, at the end of the period.
     pub clock_error_seconds: f64,
 }
 
@@ -88,7 +88,7 @@ fn off_centre_m(world: &World, stub: &Stub) -> Option<f64> {
     distances.reduce(f64::min)
 }
 
-/// Plays so many periods of so many hours, and tells `each` of every period. A day lasts an hour, so
+/// Plays `periods` periods of `hours` hours, and calls `each` after every period. A game day lasts an hour, so
 /// that all periods are alike.
 pub fn soak(seed: u64, periods: u32, hours: u32, mut each: impl FnMut(&Period)) -> Checked {
     without_panic(|| {

@@ -1,5 +1,5 @@
-//! A client that watches a game through one of its cameras, over a bad link. Whatever the host does to
-//! the server, the client's world stays valid, and nothing pops in it.
+//! A network client that watches a game through one of its cameras, over a bad link. Whatever the host does to
+//! the server, the client's world must stay valid and free of pops.
 
 use throng::{Command, EventKind, Input, Observer, Stub, World};
 use throng_audit::{Picture, Walls};
@@ -13,7 +13,7 @@ use crate::fault::{Checked, Fault, accepted, promise};
 use crate::town::Town;
 
 pub struct Spectator {
-    /// The camera with this id is the client's, and the server has it as it is.
+    /// The camera with this id is the client's. The server has its exact state.
     pub id: ClientId,
     replicator: Replicator,
     world: World,
@@ -50,7 +50,7 @@ impl Spectator {
         })
     }
 
-    /// Follows a step of the server's. The client asks for nothing, so the game goes as it would without it.
+    /// Runs after a server step. The client sends no requests, so it does not affect the game.
     pub fn follow(
         &mut self,
         server: &mut World,
@@ -118,7 +118,7 @@ impl Spectator {
             (!is_covered).then_some(*camera).into_iter(),
         );
         if let Some(before) = &before {
-            // The camera keeps the server's time, and outruns a client whose clock is held back.
+            // The camera moves in server time, so it outruns a client whose clock is held back.
             let leeway = Leeway {
                 dt_seconds,
                 exceptions: stats.exceptions.forced + stats.exceptions.capacity,

@@ -9,7 +9,7 @@ use throng_maps::{CitySpec, Map, generate};
 use crate::dice::Dice;
 use crate::fault::{Checked, accepted};
 
-/// The ids of what is added to a generated plan start here.
+/// The first id for anything added to a generated plan.
 const ADDED_IDS: u64 = 0x6875_6e74 << 32;
 
 pub struct Town {
@@ -27,7 +27,7 @@ impl Town {
         let mut map = accepted(generate(&spec, &mut |_| {}))?;
         let plan = &mut map.plan;
         if dice.one_in(3) {
-            // Roads that end nowhere, and junctions with a turn missing.
+            // Creates dead-end roads, and junctions with a missing turn.
             plan.lanes.retain(|_| !dice.one_in(25));
             plan.lines.retain(|line| {
                 line.lanes.iter().all(|&id| plan.lanes.iter().any(|it| it.id == id))
@@ -61,13 +61,13 @@ impl Town {
         self.middle().distance(self.city.bounds()[0].into())
     }
 
-    /// Somewhere that a member of a kind can be placed.
+    /// Returns a random point at which a member of this kind can be placed.
     pub fn place_for(&self, kind: Kind, dice: &mut Dice) -> [f64; 3] {
         let point = self.point(dice);
         self.city.nearest_lane(point, kind, 1000.0).map_or(point, |found| found.position)
     }
 
-    /// Mostly on a lane.
+    /// Returns a random point, usually on a lane.
     pub fn point(&self, dice: &mut Dice) -> [f64; 3] {
         let lanes = &self.map.plan.lanes;
         let points = &lanes[dice.below(lanes.len())].points;
@@ -109,7 +109,7 @@ fn shift(plan: &mut CityPlan, offset: DVec3) {
     }
 }
 
-/// Up to three sides of a triangle that is tiny, steep, very wide or very fast.
+/// Adds up to three lanes along the sides of a triangle that is tiny, steep, very wide or very fast.
 fn add_oddity(plan: &mut CityPlan, dice: &mut Dice, id: u64) {
     let kind =
         dice.pick(&[LaneKind::Footway, LaneKind::Steps, LaneKind::Road, LaneKind::Connector]);

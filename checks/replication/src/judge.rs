@@ -1,4 +1,4 @@
-//! Compares what a client draws with what its server had at the same instant, through the public API alone.
+//! Compares what a client draws with the server's state at the same instant, using only the public API.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -8,10 +8,10 @@ use throng_audit::{Changes, Picture, Walls};
 use throng_net::{Connection, Mirror};
 
 pub const NEAR_M: f64 = 40.0;
-/// The server's frames are kept for longer than any client is late.
+/// How long the server's frames are kept. This exceeds any client's delay.
 const KEPT_SECONDS: f64 = 1.0;
 
-/// Many values, for their percentiles.
+/// A list of samples, for computing percentiles.
 #[derive(Clone, Debug, Default)]
 pub struct Spread(Vec<f32>);
 
@@ -20,7 +20,7 @@ impl Spread {
         self.0.len()
     }
 
-    /// The value that a share of them do not exceed.
+    /// Returns the `share` quantile.
     pub fn at(&self, share: f64) -> f32 {
         assert!(!self.0.is_empty(), "nothing was measured");
         let rank = ((share * self.0.len() as f64).ceil() as usize).max(1) - 1;
@@ -30,17 +30,19 @@ impl Spread {
 
 #[derive(Default)]
 pub struct Judge {
-    /// Errors in metres, of stubs within 40 m, and of all in view.
+    /// Position errors in metres, of the stubs within 40 m. The next field is for all stubs in view.
     pub near_m: Spread,
     pub in_view_m: Spread,
-    /// How fast the errors of those within 40 m and in view change. A snap would be tens of metres a second.
+    /// How fast the position errors change, for stubs in view within 40 m. A snap would show as tens of metres
+    /// per second.
     pub sliding_mps: Spread,
     pub pops: Vec<String>,
     pub near_fades: Vec<String>,
-    /// Members that came or went in view, so that there was something to get wrong.
+    /// The number of members that appeared or disappeared in view. It shows that the check had something to test.
     pub changes: u64,
-    /// Of the stubs within 40 m, summed over frames: those that only the server has, those that only
-    /// the client has, those with another activity, and those with another look or archetype.
+    /// This field and the next three count stubs within 40 m, summed over frames: those that only the server
+    /// has, those that only the client has, those whose activity differs, and those whose look or archetype
+    /// differs.
     pub missing: u64,
     pub ghosts: u64,
     pub other_activity: u64,
@@ -51,7 +53,7 @@ pub struct Judge {
 }
 
 impl Judge {
-    /// Forgets the figures so far.
+    /// Clears the figures collected so far.
     pub fn restart(&mut self) {
         *self = Self {
             server: std::mem::take(&mut self.server),

@@ -1,5 +1,5 @@
-//! A server and its clients in one process, behind seeded links, and a judge of what each client shows.
-//! Every call panics on a failure, as a test would.
+//! Runs a server and its clients in one process, over seeded simulated links, and checks what each client
+//! shows. Every function panics on failure, as a test would.
 
 #![allow(missing_docs, reason = "it serves only this crate's tests and program")]
 

@@ -22,19 +22,19 @@ struct Args {
 
 #[derive(Subcommand)]
 enum What {
-    /// Bytes, errors and pops, for the first camera and the last, with buildings and every class
+    /// Measure bytes, errors and pops for the first and last cameras, with buildings and every vehicle class
     Quality {
         #[arg(long, value_delimiter = ',', default_value = "1")]
         seeds: Vec<u64>,
         #[arg(long, default_value_t = 0.05)]
         loss: f64,
-        /// Bytes a second
+        /// Bandwidth budget, in bytes per second
         #[arg(long, default_value_t = 16_000)]
         budget: u32,
     },
-    /// The server's time on one thread and on two, in turns
+    /// Time the server on one thread and on two, alternately
     Server,
-    /// A client's time against that of a world of its own with the same camera
+    /// Time a client against a standalone world with the same camera
     Client,
 }
 

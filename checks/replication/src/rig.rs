@@ -18,7 +18,7 @@ pub struct Rig {
     pub world: World,
     pub replicator: Replicator,
     pub players: Vec<Player>,
-    /// For the server's next step.
+    /// The commands for the server's next step.
     pub commands: Vec<Command>,
     pub dt_seconds: f64,
     pub seconds: f64,
@@ -34,12 +34,12 @@ pub struct Player {
     pub mirror: Mirror,
     pub up: SimulatedLink,
     pub down: SimulatedLink,
-    /// Which of the scene's cameras it has, and that camera as it last was.
+    /// The index of the player's camera in the scene. The next field is that camera's last state.
     pub camera: usize,
     pub observer: Observer,
-    /// For its next step.
+    /// The commands for the player's next step.
     pub commands: Vec<Command>,
-    /// While it is, it takes no step. The next is then as long as all that it missed.
+    /// A frozen player does not step. Its next step then covers all the time that it missed.
     pub is_frozen: bool,
     pub judge: Option<Judge>,
     stepped_at: f64,
@@ -54,7 +54,7 @@ pub struct Times {
     pub clients: Duration,
 }
 
-/// 100 ms each way with some jitter, and a share of packets lost.
+/// Returns a link with 100 ms of latency each way, some jitter, and the given share of packets lost.
 pub fn link(loss: f64) -> LinkConditions {
     let mut conditions = LinkConditions::default();
     (conditions.loss, conditions.doubling, conditions.latency_seconds, conditions.jitter_seconds) =
@@ -62,7 +62,8 @@ pub fn link(loss: f64) -> LinkConditions {
     conditions
 }
 
-/// A small town with buildings and every class, and some tables more, which must have cameras.
+/// Returns a small town with buildings and every vehicle class. `tables` is added to the scene file, and must
+/// define cameras.
 pub fn town(seed: u64, tables: &str) -> Scene {
     let text = format!(
         "seed = {seed}\nframe_rate = 30\n[city]\nsize_m = 1200\n[budgets]\ndots = 3000\nstubs = 2000\n{tables}"
@@ -71,11 +72,11 @@ pub fn town(seed: u64, tables: &str) -> Scene {
         .over(Scene::parse(text.as_bytes(), "town.toml").unwrap())
 }
 
-/// One of the project's scenes. With `has_all`, it has buildings and every class and line.
+/// Opens one of the project's scenes. With `has_all`, it has buildings and every vehicle class and transit line.
 pub fn open_scene(name: &str, seed: u64, has_all: bool) -> Scene {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../fixtures/{name}.toml"));
     let text = std::fs::read(&path).unwrap();
-    // A scene's map is found beside it.
+    // A scene's map is looked up in the scene's folder.
     let maps = std::env::var_os("THRONG_MAPS").filter(|_| name == "helsinki");
     let scene =
         Scene::parse(&text, maps.map_or(path, |folder| Path::new(&folder).join("helsinki.toml")))
@@ -122,13 +123,13 @@ impl Rig {
         }
     }
 
-    /// Connects a player with one of the scene's cameras, and gives its index.
+    /// Connects a player with one of the scene's cameras, and returns the player's index.
     pub fn join(&mut self, camera: usize, rules: Rules, conditions: LinkConditions) -> usize {
         let world = client_world(&self.world, self.cameras.len() as u32, |_| {}).unwrap();
         self.join_with(world, camera, rules, conditions)
     }
 
-    /// The same for a player whose every frame is judged.
+    /// Like `join`, but every frame of the player is checked.
     pub fn join_judged(
         &mut self,
         camera: usize,
@@ -185,7 +186,7 @@ impl Rig {
         (0..(seconds / self.dt_seconds).round() as u32).for_each(|_| self.step());
     }
 
-    /// Steps until every player has full streets, and gives how long that took.
+    /// Steps until every player's streets are full, and returns the simulated seconds taken.
     pub fn run_until_live(&mut self) -> f64 {
         let start = self.seconds;
         while self.players.iter().any(|it| it.mirror.connection() != Connection::Live) {
@@ -203,7 +204,7 @@ impl Rig {
         self.step_with(|_, _| {});
     }
 
-    /// `steer` may change each player's camera, and gets the player's index with it.
+    /// `steer` receives each player's index and camera, and may change the camera.
     pub fn step_with(&mut self, steer: impl FnMut(usize, &mut Observer)) {
         self.step_players(steer);
         self.step_server(|_| {});
@@ -260,7 +261,7 @@ impl Rig {
 }
 
 impl Player {
-    /// Gives the time that the mirror took.
+    /// Returns the time that the mirror took.
     fn step(&mut self, now: f64) -> Duration {
         let arrived: Vec<_> = std::iter::from_fn(|| self.down.receive(now)).collect();
         let dt_seconds = now - std::mem::replace(&mut self.stepped_at, now);

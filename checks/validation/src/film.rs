@@ -1,4 +1,4 @@
-//! Pictures of a place from above, one for each of some moments, side by side.
+//! Draws top-down pictures of a place at several moments, side by side.
 
 use std::path::Path;
 
@@ -26,7 +26,7 @@ struct Canvas {
 }
 
 impl Canvas {
-    /// Draws a line so wide, or with no width fills it.
+    /// Strokes a path with the given width, or fills it if the width is zero.
     fn draw(
         &mut self,
         points: impl IntoIterator<Item = DVec2>,
@@ -149,7 +149,7 @@ impl Film {
         Ok(())
     }
 
-    /// Adds a body to the last picture, which has this centre and width.
+    /// Adds a body to the last picture. `centre` and `across_m` must be that picture's.
     pub fn add_body(&mut self, body: &Body, centre: [f64; 2], across_m: f32) {
         let Some(pixmap) = self.frames.pop() else { return };
         let mut canvas = Canvas { pixmap, centre: centre.into(), scale: SIDE as f32 / across_m };

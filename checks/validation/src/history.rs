@@ -1,11 +1,11 @@
-//! What each stub has lately waited for, to explain a finding.
+//! Records what each stub has recently waited for, to explain a finding.
 
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
 
 use throng::{Handle, WaitCause, World};
 
-/// The changes that are kept for each stub.
+/// The maximum number of changes kept per stub.
 const MAX_CHANGES: usize = 24;
 
 struct Change {
@@ -32,7 +32,7 @@ impl History {
         }
     }
 
-    /// One stub's changes, oldest first. A place is given when it is new.
+    /// Describes one stub's changes, oldest first. The position is included only when it has changed.
     pub fn of(&self, stub: Handle) -> String {
         let (mut text, mut last_place) = (String::new(), String::new());
         for Change { seconds, position: [x, y, _], wait } in self.0.get(&stub).into_iter().flatten()

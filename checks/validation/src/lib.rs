@@ -1,4 +1,4 @@
-//! Measures street life from outside, for the two programs of this crate.
+//! Measures street life through the public API, for this crate's programs.
 #![allow(missing_docs, reason = "only this crate's programs use it")]
 
 pub mod classes;

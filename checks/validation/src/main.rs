@@ -1,5 +1,5 @@
-//! Rewrites the pages of `docs/validation`, with their plots and figures. Arguments pick pages by
-//! name. The status is 1 if any figure is outside its bounds.
+//! Regenerates the pages of `docs/validation`, with their plots and figures. Arguments select pages by name.
+//! The exit status is 1 if any figure is outside its bounds.
 
 use std::process::ExitCode;
 

@@ -1,4 +1,4 @@
-//! Traffic round something that the player has left in the street.
+//! Measures traffic around an obstacle that the player has left in the street.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -12,24 +12,24 @@ use crate::page::Result;
 use crate::rush_hour::busiest_place;
 
 const DT_SECONDS: f64 = 0.1;
-/// The street runs for at least this long before the obstacle comes, and at most for that long.
+/// The minimum time that the street runs before the obstacle is placed. The next constant is the maximum.
 const SETTLING_SECONDS: f64 = 30.0;
 const MAX_SETTLING_SECONDS: f64 = 600.0;
-/// A vehicle has passed once it has been this near to the place, and is no longer.
+/// A vehicle has passed once it has entered and left this radius around the obstacle.
 const PASSING_M: f64 = 20.0;
-/// Those within this are watched.
+/// Vehicles within this radius are watched.
 const WATCHED_M: f64 = 200.0;
 const CAR_M: [f32; 2] = [4.5, 1.9];
 const PERSON_M: [f32; 2] = [0.6, 0.6];
 
-/// What is left where.
+/// The kind of obstacle and its location.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     CarAcrossJunction,
     PlayerInJunction,
     CarOnCrossing,
     CarInLane,
-    /// Across the whole of a street.
+    /// Blocks the full width of a street.
     Barricade,
 }
 
@@ -42,11 +42,11 @@ pub struct Trial {
 
 #[derive(Default)]
 pub struct Outcome {
-    /// The vehicles that came near and left again.
+    /// The number of vehicles that came near and left again.
     pub passed: usize,
-    /// The longest that a vehicle within 200 m stood.
+    /// The longest time for which a vehicle within 200 m was stopped.
     pub longest_stand_seconds: f64,
-    /// The vehicles that drove into the obstacle.
+    /// The number of vehicles that drove into the obstacle.
     pub crashes: usize,
     pub auditor: Auditor,
 }
@@ -76,7 +76,7 @@ impl Obstacle {
         }
     }
 
-    /// It at the fitting places of a city, from the busiest part outwards.
+    /// Returns this obstacle at each suitable place in a city, from the busiest part outwards.
     pub fn places(self, city: &City) -> Vec<Body> {
         let centre = DVec3::from(busiest_place(city));
         let lanes = || city.lanes_around(centre.xy().into(), 300.0);
@@ -114,7 +114,7 @@ impl Obstacle {
     }
 }
 
-/// The middles of the junctions at which at least three streets meet.
+/// Returns the centres of the junctions at which at least three streets meet.
 fn junctions<'a>(lanes: impl Iterator<Item = Lane<'a>>) -> impl Iterator<Item = DVec3> {
     let connectors = lanes.filter(|lane| lane.kind() == LaneKind::Connector);
     let mut middles: Vec<(u64, DVec3)> =
@@ -126,8 +126,8 @@ fn junctions<'a>(lanes: impl Iterator<Item = Lane<'a>>) -> impl Iterator<Item = 
 }
 
 impl Trial {
-    /// Watches the place from above and all round, so that nobody near it can be removed. Without
-    /// `has_obstacle` it gives the usual flow.
+    /// Watches the place from above with a 360° view, so that no member near it can despawn. Without
+    /// `has_obstacle` it measures the normal flow.
     pub fn run(
         &self,
         city: &Arc<City>,
@@ -157,7 +157,7 @@ impl Trial {
             world.step(&input)?;
             let vehicles = || world.stubs().filter(|stub| stub.kind == Kind::Vehicle);
             if placed_seconds.is_none() {
-                // The obstacle comes when nobody is too near to stop for it.
+                // Place the obstacle only when every vehicle is far enough away to stop for it.
                 let is_clear = vehicles().all(|stub| {
                     let reach_m = 1.0 + f64::from(stub.speed_mps * stub.speed_mps) / 8.0;
                     Footprint::of(&world, &stub).overlap_m(&solid) < -reach_m

@@ -35,7 +35,7 @@ impl Page {
         self.is_in_table = false;
     }
 
-    /// Adds a row to a table of figures. An infinite bound is left out.
+    /// Adds a row to a table of figures. An infinite bound is omitted.
     pub fn figure(&mut self, what: &str, value: f64, decimals: usize, bounds: RangeInclusive<f64>) {
         if !self.is_in_table {
             self.text("| Figure | Measured | Wanted | Holds |\n|---|--:|--:|---|");
@@ -57,13 +57,13 @@ impl Page {
         self.all_hold &= holds;
     }
 
-    /// Shows a picture, and gives the path to write it to.
+    /// Adds a picture to the page, and returns the path to write it to.
     pub fn picture(&mut self, file: &str, description: &str) -> PathBuf {
         self.text(&format!("![{description}]({file})"));
         self.folder.join(file)
     }
 
-    /// A file of the folder `THRONG_MAPS`. Without it the page is skipped.
+    /// Returns the path of a file in the folder `THRONG_MAPS`. If the file is missing, the page is skipped.
     pub fn data(&mut self, file: &str) -> Option<PathBuf> {
         let path = std::env::var_os("THRONG_MAPS").map(|folder| Path::new(&folder).join(file));
         path.filter(|path| path.exists()).or_else(|| {
@@ -72,13 +72,13 @@ impl Page {
         })
     }
 
-    /// Leaves the page as it was, and says why.
+    /// Leaves the page's file unchanged, and prints the cause.
     pub fn skip(&mut self, cause: &str) {
         eprintln!("{}: skipped, as {cause}", self.name);
         self.is_skipped = true;
     }
 
-    /// Writes the page, and gives whether every figure holds.
+    /// Writes the page, and returns whether every figure is within its bounds.
     pub fn finish(self) -> Result<bool> {
         if !self.is_skipped {
             std::fs::write(self.folder.join(self.name).with_extension("md"), self.text)?;

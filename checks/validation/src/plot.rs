@@ -7,7 +7,7 @@ use plotters::prelude::*;
 
 use crate::page::Result;
 
-/// Told apart with any kind of colour vision.
+/// A palette that is safe for colour-blind readers.
 const COLOURS: [RGBColor; 5] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
@@ -16,13 +16,13 @@ const COLOURS: [RGBColor; 5] = [
     RGBColor(90, 90, 90),
 ];
 
-/// A name for the legend, or none, and what to draw.
+/// A name for the legend, which may be empty, and the points to draw.
 pub enum Series<'a> {
     Line(&'a str, Vec<(f64, f64)>),
     Points(&'a str, Vec<(f64, f64)>),
 }
 
-/// Each axis is a title and a range. A series without a name has the colour of the one before.
+/// Each axis is a title and a range. A series without a name has the colour of the previous series.
 pub fn plot(
     path: &Path,
     x: (&str, Range<f64>),

@@ -1,4 +1,4 @@
-//! Rush hour at a city's busiest place, under the street auditor.
+//! Runs rush hour at a city's busiest place, with the street auditor.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,31 +14,33 @@ use throng::VehicleClass;
 use throng::demand::Demand;
 
 const HOUR: f32 = 17.0;
-/// The observer looks all round in this time, so that jams are seen and unseen by turns.
+/// The observer turns a full circle in this time, so that jams are alternately in and out of view.
 const TURN_SECONDS: f32 = 120.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
     pub minutes: usize,
     pub steps_per_second: usize,
-    /// Times the default.
+    /// A multiple of the default density.
     pub density: f32,
     pub seed: u64,
-    /// Whether it has every built-in class.
+    /// Whether the run has every built-in vehicle class.
     pub is_town: bool,
 }
 
-/// What one run counts.
+/// The counts from one run.
 #[derive(Default)]
 pub struct Tally {
     pub auditor: Auditor,
-    /// Summed over the checks, of which there is one a second.
+    /// Summed over the checks, which run once per second.
     pub crowded: usize,
     pub seen: PerKind<usize>,
     pub checks: usize,
-    /// For each minute, the sums of the vehicles' speeds and of their lanes' limits, and their number.
+    /// For each minute: the sum of the vehicles' speeds, the sum of their lanes' speed limits, and the number
+    /// of samples.
     speeds: Vec<[f64; 3]>,
-    /// Those who were ever in the streets, and by reason those who left. Occupants are not counted.
+    /// The number of members that were ever in the streets. The next field counts despawns by reason. Occupants
+    /// are not counted.
     pub members: PerKind<usize>,
     pub removals: Vec<PerKind<usize>>,
     kinds: HashMap<Handle, Kind>,
@@ -80,7 +82,7 @@ impl Tally {
         }
     }
 
-    /// The mean speed in some minutes, and its share of the limit.
+    /// Returns the mean speed over a range of minutes, and its share of the speed limit.
     pub fn speed(&self, minutes: std::ops::Range<usize>) -> (f64, f64) {
         let [speed, limit, count] = [0, 1, 2]
             .map(|sum| self.speeds[minutes.clone()].iter().map(|sums| sums[sum]).sum::<f64>());
@@ -88,7 +90,7 @@ impl Tally {
     }
 }
 
-/// Beside the middle of the footway that has the most road within 300 m, of some hundreds.
+/// Returns the point on a footway that has the most road within 300 m, out of a sample of a few hundred footways.
 pub fn busiest_place(city: &City) -> [f64; 3] {
     let footways: Vec<_> = city.lanes().filter(|lane| lane.kind() == LaneKind::Footway).collect();
     let road_m = |place: [f64; 3]| {
@@ -128,7 +130,7 @@ impl Run {
         config
     }
 
-    /// Runs it, and gives `on_step` the faults that are new in each step.
+    /// Runs the simulation, and passes each step's new faults to `on_step`.
     pub fn watch(
         &self,
         city: Arc<City>,

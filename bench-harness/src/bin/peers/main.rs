@@ -1,5 +1,6 @@
-//! Times the step's three batch passes beside peers that do the same work, and beside only streaming
-//! their bytes. Every peer's results must agree with ours. It prints JSON, in nanoseconds an item.
+//! Times the step's three batch passes against peers (other implementations of the same work), and against a
+//! loop that only streams the same number of bytes. Every peer's results must agree with Throng's. Prints JSON,
+//! in nanoseconds per item.
 
 mod model;
 mod ours;
@@ -17,7 +18,7 @@ use model::{Results, Rows};
 use throng::Simd;
 use throng_layouts::SupportedSimd;
 
-/// Of each: dots, links and stubs.
+/// The number of dots, of links and of stubs.
 const ITEMS: usize = 1_000_000;
 const ROUNDS: usize = 31;
 
@@ -25,7 +26,7 @@ const ROUNDS: usize = 31;
 enum Work {
     Dots,
     Keyhole,
-    /// With selection.
+    /// Includes selecting the best scores.
     Importance,
 }
 
@@ -37,7 +38,7 @@ const CASES: [(&str, &[Work]); 4] = [
     ("together", &ALL_WORK),
 ];
 
-/// One way of doing the work.
+/// One implementation of the work.
 trait Entrant {
     fn does(&self, _: Work) -> bool {
         true
@@ -45,13 +46,13 @@ trait Entrant {
 
     fn run(&mut self, work: Work);
 
-    /// Those of the last runs, unless it computes nothing.
+    /// Returns the results of the last runs, or `None` if this implementation computes nothing.
     fn results(&mut self) -> Option<Results>;
 }
 
 type Entrants = Vec<(&'static str, Box<dyn Entrant>)>;
 
-/// Ours is first.
+/// Throng is the first in the list.
 fn entrants(count: usize, simd: SupportedSimd) -> Entrants {
     let ours = ours::Ours::new(count, simd.level());
     let rows: Rows = ours.rows();
@@ -83,8 +84,8 @@ fn check(entrants: &mut Entrants) -> Result<(), String> {
     Ok(())
 }
 
-/// The median of each. They take turns, so that a slow spell of the machine falls on all alike, and
-/// each timed run follows one that warms the cache.
+/// Returns each implementation's median time. They take turns, so that a slow period of the machine affects all
+/// of them equally. Each timed run follows a run that warms the cache.
 fn race(entrants: &mut Entrants, case: &[Work]) -> BTreeMap<&'static str, f64> {
     let mut times: BTreeMap<_, Vec<f64>> = BTreeMap::new();
     for _ in 0..ROUNDS {
@@ -108,7 +109,7 @@ fn main() -> Result<(), String> {
     let mut entrants = entrants(ITEMS, simd);
     check(&mut entrants)?;
     let times = BTreeMap::from(CASES.map(|(name, case)| (name, race(&mut entrants, case))));
-    // A threshold is kept from run to run, so the last must agree as the first did.
+    // A threshold is kept between runs, so check that the last run agrees too.
     check(&mut entrants)?;
     println!(
         "{:#}",

@@ -1,5 +1,5 @@
-//! The arithmetic of one item, which the peers share with each other and not with the kernel. It has
-//! no branches, so that the compiler can vectorise it wherever a peer's layout lets it.
+//! The arithmetic for one item. The peers share it with each other, but not with the kernel. It is branch-free,
+//! so that the compiler can vectorise it wherever a peer's layout allows.
 
 use std::hint::select_unpredictable as choose;
 
@@ -8,12 +8,12 @@ use throng_layouts::{greater, lesser};
 
 use crate::Work;
 
-/// Our velocities have 16 bits, which moves a dot by up to this.
+/// Throng's velocities have 16 bits, which shifts a dot by up to this distance.
 const POSITION_TOLERANCE_M: f32 = 0.01;
-/// Rounding puts a link on the other side of a band's edge no more often than this.
+/// The maximum share of links that rounding may put on the other side of a band's edge.
 const EDGE_SHARE: f64 = 1.0e-4;
 
-/// The data, as every entrant gets it.
+/// The input data for every implementation.
 pub struct Rows {
     pub dots: DotRows,
     pub keyhole: KeyholeRow,
@@ -21,7 +21,7 @@ pub struct Rows {
     pub prospects: Vec<ProspectRow>,
 }
 
-/// The same fields as `throng::Instances` has columns.
+/// One field for each column of `throng::Instances`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Instance {
     pub position: [f32; 3],
@@ -45,7 +45,7 @@ pub struct Results {
 }
 
 impl Results {
-    /// What is wrong with the results of some work, if anything.
+    /// Returns which result of `work` differs from `expected`, if any.
     pub fn fault(&self, expected: &Self, work: Work) -> Option<&'static str> {
         let (agrees, what) = match work {
             Work::Dots => {
@@ -77,25 +77,25 @@ impl Instance {
     }
 }
 
-/// A dot's way to the end of its segment.
+/// A dot's motion to the end of its segment.
 #[derive(Clone, Copy)]
 pub struct Leg {
     pub goal: [f32; 3],
     pub velocity: [f32; 3],
     pub end: u16,
     pub heading: u16,
-    /// Centimetres a second, on the level.
+    /// Horizontal speed, in centimetres per second.
     pub speed: u16,
 }
 
-/// What a dot keeps from leg to leg.
+/// The data that a dot keeps from one leg to the next.
 #[derive(Clone, Copy)]
 pub struct Appearance {
     pub slot: u32,
     pub look: u16,
     pub fade_end: u16,
     pub fade_way: u8,
-    /// Of its stride, worked out once from its look.
+    /// The stride's cadence, computed once from the look.
     pub cadence: u8,
 }
 
@@ -114,7 +114,7 @@ pub struct Time {
     fraction: f32,
     dt_seconds: f32,
     fade_beats: i32,
-    /// Opacity for each beat, in 256ths.
+    /// Change in opacity per beat, in 256ths.
     fade_slope: i32,
 }
 
@@ -132,7 +132,7 @@ impl Time {
         let position: [f32; 3] =
             std::array::from_fn(|axis| leg.goal[axis] - leg.velocity[axis] * left);
         let stride = self.beat.wrapping_mul(170 + 2 * u16::from(dot.cadence));
-        // Few dots are fading, so this one branch is foreseen, and quicker than none.
+        // Few dots are fading, so this branch is well predicted, and faster than branch-free code.
         let alpha = if dot.fade_way == 0 {
             255
         } else {
@@ -157,7 +157,7 @@ impl Time {
     }
 }
 
-/// Out of view, in view, side wall, only if occluded, too near or outside: from 0 to 5.
+/// Returns the link's band, from 0 to 5: out of view, in view, side wall, only if occluded, too near, outside.
 #[inline(always)]
 pub fn band(keyhole: &KeyholeRow, link: LinkRow) -> u8 {
     let KeyholeRow { centre, facing, in_view_m, out_of_view_m, side_wall_m, .. } = *keyhole;
@@ -200,8 +200,8 @@ pub fn score(stub: ProspectRow) -> f32 {
     choose(level_m < ImportanceSample::RANGE_M * stub.favour, score, 0.0)
 }
 
-/// The best scores, without sorting everyone: it keeps those above a bar, and raises the bar whenever
-/// it has twice as many as it needs.
+/// Selects the best scores without a full sort. It keeps the scores above a threshold, and raises the threshold
+/// whenever it has twice as many as it needs.
 #[derive(Default)]
 pub struct Best(Vec<(std::cmp::Reverse<u32>, u32)>);
 

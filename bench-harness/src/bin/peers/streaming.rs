@@ -1,5 +1,5 @@
-//! The least that a pass could cost: reading as many bytes as ours does from one array and writing as
-//! many to another, at the same SIMD level.
+//! A lower bound on a pass's cost: read as many bytes as Throng's pass does from one array, and write as many
+//! as it does to another, at the same SIMD level.
 
 use throng_layouts::{Isa, LANES, Lanes, Pass, SupportedSimd, lanes};
 
@@ -13,7 +13,7 @@ pub struct Streaming {
     importance: Stream<30, 4>,
 }
 
-/// So many bytes read, and so many written, for each item.
+/// Reads `READ` bytes and writes `WRITTEN` bytes per item.
 struct Stream<const READ: usize, const WRITTEN: usize> {
     input: Vec<[Lanes<u8>; READ]>,
     output: Vec<[Lanes<u8>; WRITTEN]>,

@@ -1,5 +1,5 @@
-//! bevy_ecs, at its quickest: table storage, kept query states, whole slices by `contiguous_iter_mut`,
-//! and change detection bypassed. A dot holds its own leg, as looking a lane's entity up costs more.
+//! bevy_ecs at its fastest: table storage, cached query states, whole slices from `contiguous_iter_mut`, and
+//! change detection bypassed. Each dot stores its own leg, because looking up a lane's entity costs more.
 
 use bevy_ecs::prelude::*;
 use throng::passes::{KeyholeRow, LinkRow, ProspectRow};
@@ -7,11 +7,11 @@ use throng::passes::{KeyholeRow, LinkRow, ProspectRow};
 use crate::model::{Appearance, Best, Instance, Leg, Results, Rows, Time, band, score};
 use crate::{Entrant, Work};
 
-/// Makes a component of any plain value.
+/// Wraps any plain value as a component.
 #[derive(Component)]
 struct Is<T: Send + Sync + 'static>(T);
 
-/// One number of a link or a stub. With a component for each, the compiler vectorises their passes.
+/// One numeric field of a link or a stub. One component per field lets the compiler vectorise their passes.
 #[derive(Component)]
 struct N<const FIELD: u8>(f32);
 

@@ -1,4 +1,4 @@
-//! Arrays of structs. Dots are sorted by lane, and look their segment up.
+//! Arrays of structs. Dots are sorted by lane, and look up their segment.
 
 use throng::passes::{DotRow, KeyholeRow, LinkRow, ProspectRow, SegmentRow};
 
@@ -7,7 +7,7 @@ use crate::{Entrant, Work};
 
 struct Segment {
     row: SegmentRow,
-    /// Level centimetres for each metre along it.
+    /// Horizontal centimetres per metre along the segment.
     level_cm: f32,
 }
 

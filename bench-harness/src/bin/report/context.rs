@@ -1,5 +1,5 @@
-//! SUMO and DetourCrowd, in agent updates a second. They do other work than a stub's, so they are
-//! context and not rivals.
+//! Measures SUMO and DetourCrowd, in agent updates per second. Their agents do different work from a stub, so
+//! the figures give context and are not a comparison.
 
 use std::path::Path;
 use std::process::Command;
@@ -10,7 +10,7 @@ use crate::Result;
 use crate::measure::output;
 
 const DETOUR_HEADERS: &str = "/usr/include/recastnavigation";
-/// SUMO's grid has so many junctions each way, named from A0.
+/// The number of junctions along each side of SUMO's grid. Their names start at A0.
 const STREETS: u8 = 20;
 const CARS_PER_ROUTE: u8 = 100;
 
@@ -32,7 +32,7 @@ pub fn measure() -> Result<Value> {
     ] }))
 }
 
-/// Cars drive along the rows, on routes that are given, so that no search is timed.
+/// Cars drive along the rows on fixed routes, so that route search is not timed.
 fn sumo(folder: &Path) -> Result<f64> {
     let run = |line: &str| {
         let mut words = line.split(' ');

@@ -1,5 +1,6 @@
-//! Measures the parts that its arguments name, each into JSON files in `perf-reports`, and writes the
-//! page from all the files there. `bench-harness/report` builds what it needs and runs it.
+//! Measures the parts named in the arguments, and writes the results to JSON files in `perf-reports`. Then
+//! writes the report page from all the files there. The script `bench-harness/report` builds and runs this
+//! program.
 
 mod context;
 mod measure;
@@ -33,7 +34,7 @@ impl Records {
         Ok(Self(records))
     }
 
-    /// Null if it has not been measured, as are all its fields.
+    /// Returns null if the file has not been measured. Every field of null is also null.
     fn file(&self, name: &str) -> &Value {
         self.0.get(name).unwrap_or(&Value::Null)
     }
@@ -42,7 +43,7 @@ impl Records {
         named(&self.file(file)["scenes"], name)
     }
 
-    /// Every scene of every file, with the file's name.
+    /// Returns every scene of every file, with the file's name.
     fn scenes(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.0
             .iter()
@@ -72,7 +73,7 @@ fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
     items(list).iter().find(|item| item["name"] == name).unwrap_or(&Value::Null)
 }
 
-/// NaN if it is missing, and so is whatever is computed from it.
+/// Returns NaN if the value is missing, so that anything computed from it is NaN too.
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or(f64::NAN)
 }

@@ -1,4 +1,4 @@
-//! Runs the programs that measure, and files what they say with where it came from.
+//! Runs the benchmark programs, and saves their output with the commit, compiler and architecture.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -8,10 +8,10 @@ use throng::Simd;
 
 use crate::{FOLDER, Result, context};
 
-/// What the comparisons between builds, levels and thread counts are made on.
+/// The scenes used to compare builds, SIMD levels and thread counts.
 const COMPARED: &str = "--scene street --scene metropolis";
 
-/// The commit of the last release, which the targets for speed are ratios to.
+/// The commit of the last release. The speed targets are ratios to its times.
 const RELEASE: &str = "3c51beb";
 
 pub fn part(name: &str) -> Result<()> {
@@ -48,7 +48,8 @@ pub fn part(name: &str) -> Result<()> {
     }
 }
 
-/// The levels below the widest, which is the default's. Files of any others would be stale.
+/// Measures the supported SIMD levels below the widest, which the default run uses. Deletes the files of the
+/// other levels, which would be stale.
 fn levels(program: &Path) -> Result<()> {
     let widest = Simd::LEVELS.iter().rfind(|level| level.is_supported());
     for level in Simd::LEVELS {
@@ -83,7 +84,7 @@ fn file(name: &str, mut record: Value) -> Result<()> {
     Ok(std::fs::write(path_of(name), format!("{record:#}\n"))?)
 }
 
-/// Four decimals are finer than any clock here, and keep the files readable.
+/// Rounds to four decimals, which is finer than any clock used here and keeps the files readable.
 fn round(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(round),
@@ -93,7 +94,7 @@ fn round(value: &mut Value) {
     }
 }
 
-/// What a program prints, if it succeeds.
+/// Runs a program and returns its standard output, or an error if it fails.
 pub fn output(command: &mut Command) -> Result<String> {
     let output = command.stderr(Stdio::inherit()).output();
     let output = output.map_err(|error| format!("{command:?}: {error}"))?;

@@ -37,7 +37,7 @@ pub fn write(records: &Records) -> Result<()> {
     Ok(std::fs::write(Path::new(FOLDER).join("README.md"), page.blocks.join("\n\n") + "\n")?)
 }
 
-/// Three figures or more, and a dash for none.
+/// Formats a number with at least three significant figures, or a dash if it is not finite.
 fn figure(value: f64) -> String {
     match value {
         _ if !value.is_finite() => "–".to_owned(),
@@ -75,7 +75,7 @@ impl<'a> Page<'a> {
         self.blocks.push(block.to_owned());
     }
 
-    /// The first so many columns are of words, and the rest of figures.
+    /// The first `words` columns hold text, and the rest hold numbers.
     fn table(&mut self, titles: &str, words: usize, rows: impl Iterator<Item = Vec<String>>) {
         let rule = "|---".repeat(words) + &"|--:".repeat(titles.split('|').count() - words);
         let rows = rows.map(|cells| format!("\n| {} |", cells.join(" | ")));

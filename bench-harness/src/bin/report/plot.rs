@@ -11,7 +11,7 @@ pub struct Bar {
     pub is_marked: bool,
 }
 
-/// Level bars from zero, each with its value. Those without one are left out.
+/// Draws horizontal bars from zero, each labelled with its value. Bars without a finite value are omitted.
 pub fn bars(title: &str, bars: &[Bar]) -> String {
     let bars: Vec<&Bar> = bars.iter().filter(|bar| bar.value.is_finite()).collect();
     let longest = bars.iter().map(|bar| bar.value).fold(f64::MIN_POSITIVE, f64::max);

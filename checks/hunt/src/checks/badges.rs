@@ -1,5 +1,5 @@
-//! Gives savable stubs a component, and checks that it follows them to the shelf and back. A recording
-//! would not hold it, so only games that stream have it.
+//! Adds a component to savable stubs, and checks that a stub still has it after its cell streams out and back
+//! in. A recording would not contain the component, so only games that stream use it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,14 +8,14 @@ use throng::{EventKind, Handle, Reason, StubId, World};
 
 use crate::fault::{Checked, accepted, promise};
 
-/// Its owner's id.
+/// The id of the stub that has the badge.
 #[derive(Clone, Copy, Component, Debug, PartialEq)]
 struct Badge(StubId);
 
 #[derive(Default)]
 pub struct Badges {
     wearers: BTreeMap<Handle, StubId>,
-    /// Those that had a badge when their cell went out.
+    /// The stubs that had a badge when their cell streamed out.
     shelved: BTreeSet<StubId>,
 }
 
@@ -25,7 +25,7 @@ impl Badges {
         accepted(world.register::<Badge>())
     }
 
-    /// Follows a call that may have replaced or dropped what is on the shelf.
+    /// Call this after anything that may have replaced or dropped the stored state of streamed-out stubs.
     pub fn forget(&mut self) {
         *self = Self::default();
     }
@@ -47,7 +47,7 @@ impl Badges {
         Ok(())
     }
 
-    /// Gives a badge to each savable stub that has none. One that is leaving refuses it.
+    /// Adds a badge to each savable stub that has none. This fails for a stub that is despawning.
     pub fn hand_out(world: &mut World) {
         let bare =
             world.stubs().filter(|it| it.is_savable && world.get::<Badge>(it.handle).is_none());

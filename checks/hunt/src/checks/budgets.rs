@@ -1,10 +1,10 @@
-//! Nothing grows past its budget. A count above a lowered one may only fall.
+//! Checks that no count grows past its budget. After a budget is lowered, a count above it may only fall.
 
 use throng::{EventKind, Kind, Stats, World};
 
 use crate::fault::{Checked, promise};
 
-/// `granted` is how many stubs the host and its demand have had outside the ambient budget.
+/// `granted` is the number of stubs that the host and its demand have been allowed outside the ambient budget.
 pub fn check(world: &World, before: &Stats, granted: u32) -> Checked {
     let (config, frame, now) = (world.config(), world.frame(), world.frame().stats());
     let budgets = &config.budgets;

@@ -1,4 +1,4 @@
-//! Follows every stub from event to event, and compares that with the stubs that there are.
+//! Tracks every stub through its events, and compares the result with the stubs that exist.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ pub struct Census {
 }
 
 impl Census {
-    /// Starts again from what there is, as a restore has no events for stubs.
+    /// Rebuilds the census from the world, because a restore emits no events for stubs.
     pub fn retake(&mut self, world: &World) {
         let life =
             |stub: Stub| (stub.handle, Life { is_retired: stub.retired.is_some(), identity: None });
@@ -38,7 +38,7 @@ impl Census {
                 self.created += 1;
                 self.lives.insert(event.stub, Life::default()).is_none()
             }
-            // One that is still pending can retire without having been created.
+            // A pending stub can retire without having been created.
             EventKind::StubRetired { .. } => {
                 self.lives.entry(event.stub).or_default().is_retired = true;
                 was != Some(true)
@@ -58,7 +58,7 @@ impl Census {
         Ok(())
     }
 
-    /// Gives whether `stubs` are all that there are.
+    /// Returns whether `stubs` is the complete list of stubs.
     pub fn check(&mut self, world: &World, stubs: &[Stub]) -> Checked<bool> {
         for stub in stubs {
             let life = self.lives.get_mut(&stub.handle);

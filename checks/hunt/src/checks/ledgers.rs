@@ -1,4 +1,4 @@
-//! The ledgers against a recount.
+//! Checks the ledgers against a recount.
 
 use throng::{Control, Gates, HeldBack, Kind, PerKind, Stub, World};
 
@@ -55,7 +55,7 @@ pub fn check(world: &World, stubs: &[Stub]) -> Checked {
         let is_balanced = if world.config().vets_spawns && !is_frozen {
             scheduled == frame.spawn_points().iter().filter(|it| it.kind == kind).count() as i64
         } else {
-            // Scheduled spawns cannot be seen, but outlast a step only when something held them back.
+            // The API does not show scheduled spawns, but they outlast a step only if something held them back.
             let may_wait = stats.held_back.intersects(HeldBack::SPAWNS | HeldBack::EVENTS)
                 || !stats.gates.is_empty();
             scheduled == 0 || scheduled > 0 && may_wait

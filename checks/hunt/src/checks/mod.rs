@@ -1,4 +1,4 @@
-//! What must hold after every frame. Each check sees only what any host can.
+//! The invariants checked after every frame. Each check uses only what any host can see.
 
 pub mod badges;
 pub mod budgets;
@@ -10,8 +10,8 @@ pub mod slots;
 
 use throng::{Gates, HeldBack, World};
 
-/// After a reset or an export a handle is refused at once, but its stub's events wait for room, and
-/// for a replay to end.
+/// After a reset or an export, a handle becomes invalid at once. But its stub's events wait until the event
+/// buffer has room and any replay has ended.
 pub fn may_hold_leavers(world: &World) -> bool {
     let stats = world.frame().stats();
     stats.held_back.contains(HeldBack::EVENTS) || stats.gates.contains(Gates::REPLAY)

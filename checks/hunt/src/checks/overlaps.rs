@@ -1,5 +1,5 @@
-//! Nothing that Throng moves is inside anything else, by the street auditor's judgement. The host may
-//! put its own stubs anywhere, so an overlap that begins with one of those is excused while it lasts.
+//! Checks with the street auditor that nothing that Throng moves overlaps anything else. The host may put its
+//! own stubs anywhere, so an overlap that begins with a host's stub is allowed for as long as it lasts.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -8,19 +8,19 @@ use throng_audit::{Fault, Finding, find_overlaps};
 
 use crate::fault::{Checked, promise};
 
-/// A vehicle that is given back at speed, and those that it cuts up, need this long to stop.
+/// The time needed to stop by a vehicle that the host returns at speed, and by the vehicles that it cuts in front of.
 const STOPPING_SECONDS: f64 = 4.0;
 
 #[derive(Default)]
 pub struct Overlaps {
-    /// When the host last had each stub.
+    /// When the host last controlled each stub.
     hosted_at: HashMap<Handle, f64>,
     /// The pairs that overlapped in the last frame.
     excused: BTreeSet<[Handle; 2]>,
 }
 
 impl Overlaps {
-    /// Notes that the host has a stub, or has just put it somewhere.
+    /// Records that the host controls a stub, or has just moved it.
     pub fn note_hosted(&mut self, world: &World, stub: Handle) {
         self.hosted_at.insert(stub, world.frame().time_seconds());
     }
@@ -30,13 +30,13 @@ impl Overlaps {
         for stub in stubs.iter().filter(|stub| stub.control != Control::Throng) {
             self.note_hosted(world, stub.handle);
         }
-        // An occupant whom the host keeps is set down in the road when its vehicle goes.
+        // An occupant that the host keeps is placed in the road when its vehicle despawns.
         for event in world.frame().events() {
             let EventKind::GotOut { vehicle, .. } = event.kind else { continue };
             if world.stub(vehicle).is_none_or(|it| it.retired.is_some()) {
                 self.note_hosted(world, event.stub);
             }
-            // The host has put its vehicle inside another, so that is where the door leads.
+            // If the host put the vehicle inside another vehicle, the occupant gets out inside that one too.
             let other =
                 |&[a, b]: &[Handle; 2]| (a == vehicle).then_some(b).or((b == vehicle).then_some(a));
             let others: Vec<_> = self.excused.iter().filter_map(other).collect();
@@ -45,7 +45,7 @@ impl Overlaps {
         self.hosted_at.retain(|_, &mut at| (0.0..STOPPING_SECONDS).contains(&(now_seconds - at)));
         let shown: Vec<Stub> = stubs.iter().filter(|stub| stub.alpha > 0.0).copied().collect();
         let mut found = find_overlaps(world, &shown, origin);
-        // A dot needs a fade's time to give way, and this host turns its cameras in no time.
+        // A dot needs the time of a fade to get out of the way, and this host turns its cameras instantly.
         found.retain(|finding| finding.fault != Fault::DotInVehicle);
         let is_excused = |Finding { stubs, .. }: &Finding| {
             stubs.iter().any(|stub| self.hosted_at.contains_key(stub))

@@ -1,19 +1,19 @@
-//! Holds what the auditor notices between two frames against what the world has owned up to.
+//! Compares the pops that the auditor finds between two frames with the number that the world reports.
 
 use throng_audit::{Changes, Picture, Walls};
 
 use crate::fault::{Checked, promise};
 
-/// How a step may differ from the last.
+/// The changes allowed between one step and the next.
 pub struct Leeway {
     pub dt_seconds: f64,
-    /// The pops that the world has owned up to, and those that the host may have caused.
+    /// The number of pops that the world has reported, plus those that the host may have caused.
     pub exceptions: u32,
-    /// Whether cameras have lately come nearer than their speed allows: by a cut, or in a pause.
+    /// Whether a camera has recently moved further than its speed allows: by a cut, or during a pause.
     pub may_fade_near: bool,
 }
 
-/// Gives how many fades and changes of tier were seen, which shows that there was something to get wrong.
+/// Returns the number of fades and tier changes seen, which shows that the check had something to test.
 pub fn check(before: &Picture, now: &Picture, walls: &Walls, leeway: &Leeway) -> Checked<u64> {
     let Changes { pops, near_fades, count, .. } =
         Changes::between(before, now, leeway.dt_seconds, walls);

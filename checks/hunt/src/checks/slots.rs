@@ -1,4 +1,4 @@
-//! Nothing that one may hold is held by two.
+//! Checks that no work point is over capacity and no two vehicles hold the same place in a lane.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use throng::{Kind, Stub, World};
 use crate::fault::{Checked, promise};
 use throng::Mode;
 
-/// Two vehicles in one lane are never nearer than this, unless one is passing a cyclist.
+/// The minimum gap between two vehicles in one lane, unless one is passing a cyclist.
 const MIN_GAP_M: f32 = 0.25;
 
 pub fn check(world: &World, stubs: &[Stub]) -> Checked {

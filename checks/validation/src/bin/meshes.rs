@@ -1,4 +1,4 @@
-//! Times the bake of a large navigation mesh, and a crowd on a square against one in streets.
+//! Times the bake of a large navigation mesh, and compares the cost of a crowd on a square with one in streets.
 
 use std::time::Instant;
 
@@ -18,12 +18,12 @@ fn main() -> Result<()> {
     let mut square = CityPlan::default();
     let polygons = tiles(DVec2::splat(100.0), 2.0, |it| (it - 50.0).extend(0.0).into(), |_| false);
     square.add_walk_area(&WalkArea::new(1, polygons, Vec::new()))?;
-    // Footways of 3 m with the same surface, and so as many people to the square metre.
+    // Footways 3 m wide with the same total area, so with the same number of people per square metre.
     let mut streets = CityPlan::default();
     for y in (-16..=16).map(|row| f64::from(row) * 5.0) {
         add_footway(&mut streets, [[-50.0, y], [50.0, y]]);
     }
-    // The same people at the usual density of a busy street, a tenth of that.
+    // The same number of people at the usual density of a busy street, which is a tenth of that.
     let mut town = CityPlan::default();
     for y in (-33..=33).map(|row| f64::from(row) * 7.0) {
         add_footway(&mut town, [[-250.0, y], [250.0, y]]);

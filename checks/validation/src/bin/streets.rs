@@ -1,4 +1,4 @@
-//! Runs the street auditor on maps. The status is 1 if it finds any fault.
+//! Runs the street auditor on maps. The exit status is 1 if it finds any fault.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,7 +13,7 @@ use throng_validation::history::History;
 use throng_validation::page::Result;
 use throng_validation::rush_hour::Run;
 
-/// The findings of each fault in a run that are listed, and drawn.
+/// How many findings of each fault are listed and drawn per run.
 const LISTED: usize = 3;
 const PICTURE_M: f32 = 50.0;
 const MAX_ACCELERATION_MPS2: f32 = 5.0;
@@ -24,10 +24,10 @@ struct Arguments {
     /// Map files. `generated` stands for the generated city.
     #[arg(default_value = "generated")]
     maps: Vec<PathBuf>,
-    /// Times the default density.
+    /// Multiples of the default density.
     #[arg(long, value_delimiter = ',', default_value = "1")]
     density: Vec<f32>,
-    /// Steps a second.
+    /// Steps per second.
     #[arg(long, value_delimiter = ',', default_value = "10", value_parser = clap::value_parser!(u16).range(2..))]
     rate: Vec<u16>,
     #[arg(long, value_delimiter = ',', default_value = "1")]
@@ -35,13 +35,13 @@ struct Arguments {
     /// The simulated minutes of each run.
     #[arg(long, default_value_t = 5)]
     minutes: usize,
-    /// Has every built-in class, with the lines and the cycleways.
+    /// Uses every built-in vehicle class, with transit lines and cycleways.
     #[arg(long)]
     town: bool,
     /// Lists only these faults, such as `VehiclesOverlap`.
     #[arg(long, value_delimiter = ',', value_parser = fault_named)]
     only: Vec<Fault>,
-    /// Also lists what the stubs of each finding have lately waited for.
+    /// Also lists what each finding's stubs have recently waited for.
     #[arg(long)]
     history: bool,
     /// Draws each listed finding into this PNG, in the order of the list.
@@ -95,7 +95,7 @@ impl Arguments {
     }
 }
 
-/// Gives whether the run was free of faults.
+/// Returns whether the run had no faults.
 fn audit(arguments: &Arguments, run: Run, city: Arc<City>, film: &mut Film) -> Result<bool> {
     let mut counts = [0; Fault::ALL.len()];
     let mut history = History::default();
@@ -134,7 +134,7 @@ fn audit(arguments: &Arguments, run: Run, city: Arc<City>, film: &mut Film) -> R
     Ok(counts.iter().all(|&count| count == 0) && acceleration_mps2 < MAX_ACCELERATION_MPS2)
 }
 
-/// What the stub at fault waits for, and so on to the head of its jam. Queues are left out.
+/// Describes the chain of waits from the stub at fault to the head of its jam. Waits in a queue are omitted.
 fn waits(world: &World, finding: &Finding, history: &History) -> String {
     let (mut text, mut passed, mut stub) = (String::new(), Vec::<Handle>::new(), finding.stubs[0]);
     while let (Some(wait), Some(it)) = (world.wait(stub), world.stub(stub)) {

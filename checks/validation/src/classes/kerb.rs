@@ -1,4 +1,4 @@
-//! Cars that park and drive off, seen from a street that has slots.
+//! Measures cars that park and drive off, seen from a street with parking slots.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,17 +12,18 @@ use crate::page::Result;
 use throng::Activity;
 
 const NEAR_M: f64 = 130.0;
-/// Somebody has walked off, or a car has been driven away, once it is this far from the slot.
+/// A driver has walked off, or a car has been driven away, once it is this far from the slot.
 const AWAY_M: f64 = 15.0;
 
 #[derive(Debug, Default)]
 pub struct Kerb {
-    /// The cars whose driver got out and walked off, and those of them that had indicated.
+    /// The number of cars whose driver got out and walked off. The next field counts those of them that had indicated.
     pub parked: u32,
     pub indicated: u32,
-    /// The cars that somebody got into and drove away.
+    /// The number of cars that a person got into and drove away.
     pub driven_off: u32,
-    /// The cars in slots near the observer: at first, and the fewest and the most at any later minute.
+    /// The number of parked cars near the observer: the first count, then the minimum and maximum of the counts
+    /// made each minute.
     pub filled: [usize; 3],
     pub pops: u64,
 }
@@ -43,7 +44,7 @@ pub fn watch(city: &Arc<City>, hours: f64, step_seconds: f64) -> Result<Kerb> {
     (street.step_seconds, street.pops) = (step_seconds, Some(0));
     let (mut kerb, mut indicated_at) =
         (Kerb { filled: [0, usize::MAX, 0], ..Kerb::default() }, HashMap::new());
-    // Those who have got out, and the cars that have been got into, each with its slot and whether its car indicated.
+    // People who have got out, and cars that a person has got into. Each has its slot and whether the car indicated.
     let mut leaving: HashMap<Handle, (DVec3, bool)> = HashMap::new();
     while street.seconds() < 3600.0 * hours {
         street.look_round();

@@ -1,4 +1,4 @@
-//! Trams, as somebody sees them who waits at a stop, follows one, or leaves one and comes back.
+//! Measures trams as seen by an observer that waits at a stop, follows a tram, or leaves a tram and comes back.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,17 +12,18 @@ use crate::page::Result;
 use throng::city::WorkPointKind;
 use throng_audit::Footprint;
 
-/// A vehicle calls if it stands for this long within that of the stop.
+/// A vehicle counts as calling at a stop if it is stopped for this long within `AT_STOP_M` of it.
 const CALL_SECONDS: f64 = 6.0;
 const AT_STOP_M: f64 = 12.0;
-/// A section's bogies are this share of the way from its middle to its ends.
+/// The position of a section's bogies, as a share of the distance from its centre to its ends.
 const BOGIE_SHARE: f64 = 0.7;
 
 #[derive(Debug, Default)]
 pub struct Calls {
     pub lines: usize,
     pub count: usize,
-    /// The most by which a line's mean interval differs from its headway, as a share. It is 1 for one that never came twice.
+    /// The maximum relative error between a line's mean interval and its headway. It is 1 for a line with fewer
+    /// than two calls.
     pub headway_error: f64,
     pub furthest_from_stop_m: f64,
     pub furthest_from_rails_m: f64,
@@ -34,7 +35,8 @@ fn trams(city: &City) -> impl Iterator<Item = (u32, &Service)> + Clone {
     (0..).zip(city.lines()).filter(|(_, it)| it.line().mode == Mode::Tram)
 }
 
-/// Of the tram stops that have a footway beside them, the most central of those that most lines share.
+/// Returns the tram stop that the most lines share, among those with a footway beside them. The most central
+/// stop wins a tie.
 pub fn busiest_stop(city: &City) -> Result<DVec3> {
     let stops = Vec::from_iter(trams(city).flat_map(|(_, it)| it.stops().map(DVec3::from)));
     let waiting = Vec::from_iter(
@@ -59,7 +61,7 @@ pub fn watch_stop(city: &Arc<City>, minutes: f64) -> Result<Calls> {
 
     let serving = trams(city).filter(|(_, it)| it.stops().any(|it| stop.distance(it.into()) < 1.0));
     let mut times: BTreeMap<u32, Vec<f64>> = serving.map(|(line, _)| (line, Vec::new())).collect();
-    // For each trip, when it came to stand and how far from the stop, at its nearest.
+    // For each trip: when it stopped nearest to the stop, and at what distance.
     let (mut calls, mut stands, mut made) = (Calls::default(), BTreeMap::new(), BTreeMap::new());
     while street.seconds() < 60.0 * minutes {
         street.look_round();
@@ -117,7 +119,7 @@ pub fn watch_stop(city: &Arc<City>, minutes: f64) -> Result<Calls> {
     })
 }
 
-/// How far any bogie of any tram is from the nearest rails.
+/// Returns the maximum distance of any tram's bogie from the nearest rails.
 fn off_rails_m(street: &Street) -> f64 {
     let off_m = |place: DVec3| {
         let rails = street
@@ -150,7 +152,7 @@ fn off_rails_m(street: &Street) -> f64 {
     bogies.map(off_m).fold(0.0, f64::max)
 }
 
-/// Waits by the start of the longest tram line until a trip sets out as a stub.
+/// Waits near the start of the longest tram line until a trip departs as a stub.
 fn see_off(city: &Arc<City>) -> Result<(Street, LineVehicle)> {
     let (line, service) =
         trams(city).max_by_key(|(_, it)| it.length_m() as u32).ok_or("there is no tram line")?;
@@ -174,7 +176,7 @@ fn see_off(city: &Arc<City>) -> Result<(Street, LineVehicle)> {
     Err("no tram set out".into())
 }
 
-/// Flies above a tram for as long as it is one stub. Gives how far that is from the line's end by then.
+/// Flies above a tram for as long as it stays the same stub. Returns its final distance from the end of the line.
 pub fn follow(city: &Arc<City>) -> Result<f64> {
     let (mut street, tram) = see_off(city)?;
     let (service, mut place) = (&city.lines()[tram.line as usize], DVec3::from(tram.position));
@@ -196,8 +198,8 @@ pub fn follow(city: &Arc<City>) -> Result<f64> {
     Ok(place.distance(last.into()))
 }
 
-/// Leaves a tram for ten minutes, and goes to where it is due. Gives how far from there its dot is, and how
-/// late it is when it has become a stub.
+/// Leaves a tram for ten minutes, then goes to its timetabled position. Returns the distance of its dot from
+/// there, and how late the tram is when it becomes a stub.
 pub fn leave_and_return(city: &Arc<City>) -> Result<(f64, f64)> {
     let (mut street, tram) = see_off(city)?;
     let (service, back_at) = (&city.lines()[tram.line as usize], street.seconds() + 600.0);

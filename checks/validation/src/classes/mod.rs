@@ -1,4 +1,4 @@
-//! Every class of vehicle, with lines, cycleways and parking.
+//! Validates every vehicle class, with transit lines, cycleways and parking.
 
 pub mod kerb;
 pub mod lines;
@@ -17,7 +17,7 @@ use traffic::Traffic;
 
 const NO_MOST: f64 = f64::INFINITY;
 
-/// Rush hour at the busiest place, under the auditor and the pop checker.
+/// Runs rush hour at the busiest place, with the auditor and the pop check.
 pub fn rush_hour(city: &Arc<City>, minutes: f64) -> Result<(Street, Auditor, Traffic)> {
     let (mut street, mut auditor, mut traffic) =
         (Street::new(city, busiest_place(city), |_| {})?, Auditor::default(), Traffic::default());

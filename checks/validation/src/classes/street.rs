@@ -17,12 +17,12 @@ pub struct Street {
     pub eye: DVec3,
     pub facing: DVec2,
     pub step_seconds: f64,
-    /// The pops that the observer has seen, if they are looked for.
+    /// The number of pops that the observer has seen, or `None` if pops are not checked.
     pub pops: Option<u64>,
     last: Option<Picture>,
 }
 
-/// A generated city with lines and cycleways.
+/// Generates a city with transit lines and cycleways.
 pub fn town(size_m: f64) -> Result<Arc<City>> {
     let mut spec = CitySpec::default();
     (spec.size_m, spec.all_modes) = (size_m, true);
@@ -41,7 +41,7 @@ impl Street {
         change(&mut config);
         let mut world = World::new(Arc::clone(city), config)?;
         world.set_demand(rush_hour::town())?;
-        // Its body is then in nobody's way.
+        // Raise the observer so that its body blocks nothing.
         let eye = DVec3::from(place) + 5.0 * DVec3::Z;
         Ok(Self {
             world,
@@ -57,7 +57,7 @@ impl Street {
         self.world.frame().time_seconds()
     }
 
-    /// Has the observer look all round in two minutes.
+    /// Turns the observer at a rate of one full circle per two minutes.
     pub fn look_round(&mut self) {
         self.facing = DVec2::from_angle(self.seconds() * std::f64::consts::TAU / 120.0);
     }

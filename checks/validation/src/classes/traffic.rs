@@ -1,4 +1,4 @@
-//! Cyclists, trailers and the classes' shares in ordinary traffic.
+//! Measures cyclists, trailers and the share of each vehicle class in ordinary traffic.
 
 use std::collections::HashMap;
 
@@ -11,30 +11,30 @@ use super::street::Street;
 
 /// A cyclist's speed counts once it has been watched for this long.
 const WATCHED_SECONDS: f64 = 60.0;
-/// The path of a trailer's hitch is followed in steps of this.
+/// The step length for integrating the path of a trailer's hitch.
 const DRAG_M: f64 = 0.01;
-/// A turning radius is measured over this much of a path.
+/// The length of path over which a turning radius is measured.
 const ARC_M: f64 = 12.0;
 
 #[derive(Default)]
 pub struct Traffic {
-    /// By cyclist: the time watched, its top speed, and its last lane.
+    /// For each cyclist: the time watched, the top speed, and the last lane.
     cyclists: HashMap<Handle, (f64, f32, Option<LaneId>)>,
-    /// Those who came to a cycleway, and those who took it.
+    /// The number of cyclists that reached a cycleway, and the number that took it.
     pub at_cycleways: [u32; 2],
-    /// By vehicle and cyclist, the least gap while they were abreast.
+    /// For each vehicle and cyclist: the minimum gap while they were side by side.
     pub passes_m: HashMap<[Handle; 2], f64>,
-    /// By vehicle: its hitch, and where geometry puts its trailer's axle.
+    /// For each vehicle: its hitch, and the ideal position of its trailer's axle.
     trailers: HashMap<Handle, [DVec2; 2]>,
     pub trailer_error_m: f64,
-    /// The most that a trailer was beside the line of its lorry, which shows that some turned.
+    /// The maximum sideways offset of a trailer from its lorry's axis. It shows that some lorries turned.
     pub trailer_swing_m: f64,
-    /// By lorry: the way that it has made and the angle that it has turned through, at each step.
+    /// For each lorry: the total distance and the total turn angle at each step.
     paths: HashMap<Handle, (Stub, Vec<[f64; 2]>)>,
     pub tightest_turn_m: Option<f64>,
-    /// By class, the sightings among the dots and among the stubs, without the lines' vehicles.
+    /// For each class: the sightings among dots and among stubs, excluding transit lines' vehicles.
     pub sightings: [[u64; 16]; 2],
-    /// The instances whose class is not that of their look, which is the same for a dot and its stub.
+    /// The number of instances whose class does not match their look. A dot and its stub have the same look.
     pub misclassed: u64,
 }
 
@@ -146,7 +146,7 @@ impl Traffic {
         }
     }
 
-    /// The 5th percentile of the cyclists' top speeds, and the highest.
+    /// Returns the 5th percentile and the maximum of the cyclists' top speeds.
     pub fn cycling_mps(&self) -> [f64; 2] {
         let watched = self.cyclists.values().filter(|it| it.0 > WATCHED_SECONDS);
         let mut speeds: Vec<f64> = watched.map(|it| it.1.into()).collect();
@@ -155,7 +155,7 @@ impl Traffic {
             .map(|rank| speeds.get(rank).copied().unwrap_or(f64::NAN))
     }
 
-    /// Among the dots and among the stubs, the most by which a class's share differs from its setting, as a share of that.
+    /// Returns the maximum relative error between a class's share and its setting, among dots and among stubs.
     pub fn share_errors(&self, world: &World) -> [f64; 2] {
         let rows = world.classes().rows();
         let total: f64 = rows.iter().map(|row| f64::from(row.share)).sum();

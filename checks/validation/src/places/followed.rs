@@ -1,4 +1,4 @@
-//! Cameras that each follow one person, until it gets somewhere.
+//! Cameras that each follow one person until that person reaches a destination.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -15,8 +15,8 @@ const CAMERAS: usize = 10;
 const SECONDS: usize = 600;
 const BEHIND_M: f64 = 4.0;
 const TOP_MPS: f64 = 4.0;
-/// A way is noted this often. Coming within that distance of an earlier point, the same way, after this many
-/// more, closes a loop.
+/// The spacing of the recorded points of a path. A loop is a return to within this distance of an earlier
+/// point, in the same direction, at least `LOOP_POINTS` points later.
 const NOTED_M: f64 = 2.0;
 const LOOP_POINTS: usize = 15;
 
@@ -38,7 +38,7 @@ struct Quarry {
 }
 
 impl Quarry {
-    /// Whether it has passed some point three times.
+    /// Whether the person has passed the same point three times.
     fn has_looped(&self) -> bool {
         self.way.windows(2).enumerate().any(|(first, leg)| {
             let is_alike = |it: &[DVec2]| {
@@ -50,7 +50,7 @@ impl Quarry {
         })
     }
 
-    /// Whether it has gone in, got on, or come to a stand at a work point.
+    /// Whether the person has entered a building, boarded a vehicle, or stopped at a work point.
     fn has_arrived(&self, world: &World) -> bool {
         let is_end = |kind| {
             matches!(

@@ -1,4 +1,4 @@
-//! Buildings, doors and destinations in real cities, and tracks over a square.
+//! Validates buildings, doors and destinations in real cities, and draws pedestrians' tracks over a square.
 
 mod followed;
 pub mod square;

@@ -12,7 +12,7 @@ use crate::page::Result;
 const PIXELS_PER_M: f64 = 8.0;
 const SHOWN_M: DVec2 = DVec2::new(100.0, 70.0);
 
-/// Two triangles for each tile of a floor that is not a hole. Tiles count from its south-west corner.
+/// Returns two triangles for each floor tile that is not a hole. Tiles are counted from the floor's south-west corner.
 pub fn tiles(
     size_m: DVec2,
     tile_m: f64,
@@ -40,7 +40,7 @@ pub fn add_footway(plan: &mut CityPlan, ends: [[f64; 2]; 2]) {
     ));
 }
 
-/// A world of only so many people, all stubs, that is seen all round from a point.
+/// Creates a world with only `people` pedestrians, all stubs, and an observer with a 360° view.
 pub fn crowded(plan: &CityPlan, people: u32, eye: [f64; 3]) -> Result<(World, Observer)> {
     let (city, mut config) = (City::bake(plan)?, Config::default());
     (config.day_speed, config.density.hourly.people) = (0.0, [1.0; 24]);

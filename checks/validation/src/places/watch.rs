@@ -1,4 +1,4 @@
-//! What a camera that stands or walks among buildings sees.
+//! Measures what a camera sees when it stands or walks among buildings.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
@@ -13,10 +13,10 @@ use crate::page::Result;
 
 pub const MINUTES: usize = 5;
 const WALKING_MPS: f64 = 1.4;
-/// The walker looks at the point of its way that is this many steps on.
+/// The walking camera looks at the point of its route that is this many steps ahead.
 const LOOK_AHEAD_STEPS: usize = 40;
 const AROUND_M: f64 = 150.0;
-/// One who is deeper than this in a building is in its wall, unless a door is that near.
+/// A person deeper than this inside a building counts as in a wall, unless a door is within `AT_DOOR_M`.
 pub const IN_WALL_M: f64 = 0.1;
 const AT_DOOR_M: f64 = 3.0;
 
@@ -26,7 +26,7 @@ pub struct Setting {
     pub start: DVec3,
 }
 
-/// Sums over runs. People are counted once a second.
+/// Sums over runs. People are counted once per second.
 #[derive(Default)]
 pub struct Seen {
     pub went_in: u64,
@@ -81,7 +81,7 @@ impl Setting {
         Ok(())
     }
 
-    /// Points a stride apart, along footways above ground that it has not yet walked.
+    /// Returns a route as points one stride apart. It prefers footways that are above ground and not yet walked.
     fn stroll(&self, seed: u64, count: usize, stride_m: f64) -> Result<Vec<DVec3>> {
         let first =
             self.city.nearest_lane(self.start.into(), Kind::Person, NEAR_M).ok_or("no footway")?;

@@ -1,5 +1,5 @@
-//! A shot in a crowded quarter, beside the same quarter without it. Reactions are read from what a
-//! host would animate, and not from the stubs' tasks.
+//! Compares a crowded quarter with and without a gunshot. Reactions are read from the activity that a host
+//! would animate, not from the stubs' tasks.
 
 use std::collections::BTreeMap;
 
@@ -13,26 +13,26 @@ use crate::page::{Page, Result};
 use crate::plot::{Series, plot};
 
 const PEOPLE: f32 = 5000.0;
-/// Streets run each way, this many on either side of the middle one.
+/// The number of streets on each side of the middle street, in both directions.
 const STREETS: i32 = 5;
 const BLOCK_M: f64 = 30.0;
 const SHOT: [f64; 3] = [0.0; 3];
 const SETTLING_SECONDS: f64 = 20.0;
 const WATCHED_SECONDS: u32 = 120;
-/// By then the last have walked back and calmed down.
+/// By this time the last people have walked back and calmed down.
 const FORGOTTEN_SECONDS: f64 = 180.0;
-/// The middle of the quarter, which the shot empties.
+/// The radius of the central area, which the shot empties.
 const MIDDLE_M: f64 = 40.0;
 const FILMED_SECONDS: [u32; 9] = [0, 1, 2, 4, 8, 16, 40, 70, 120];
-/// The count in the middle of one quarter wanders by a tenth, with or without a shot.
+/// Several seeds are needed, because the count in the central area fluctuates by a tenth, with or without a shot.
 const SEEDS: u64 = 5;
 const EARSHOTS_M: [f32; 2] = [80.0, 300.0];
 
-/// One person, from the shot on.
+/// One person's record, from the time of the shot.
 struct Witness {
     distance_m: f64,
     timidity: f32,
-    /// When it first ran, cowered or stared, and which.
+    /// When the person first ran, cowered or stared, and which of these it was.
     reaction: Option<(f64, Activity)>,
 }
 
@@ -46,7 +46,7 @@ struct Moment {
 #[derive(Default)]
 struct Run {
     witnesses: BTreeMap<Handle, Witness>,
-    /// One for each second.
+    /// One entry per second.
     moments: Vec<Moment>,
     most_decisions: u32,
     most_turns: u32,
@@ -142,7 +142,7 @@ impl Run {
             .filter(move |witness| (inner_m..outer_m).contains(&witness.distance_m))
     }
 
-    /// The median time of the reactions of those who were in a ring.
+    /// Returns the median reaction time of the people who were in a ring around the shot.
     fn onset_seconds(&self, inner_m: f64, outer_m: f64) -> Option<f64> {
         let mut times: Vec<f64> =
             self.ring(inner_m, outer_m).filter_map(|witness| Some(witness.reaction?.0)).collect();

@@ -1,4 +1,4 @@
-//! How a crowd reacts, and what it does when nothing happens.
+//! Validates how a crowd reacts, and how it behaves when nothing happens.
 
 mod gunshot;
 mod parties;

@@ -1,4 +1,4 @@
-//! Who walks with whom in a generated city, round an observer who stands still.
+//! Counts the groups that walk together around a stationary observer in a generated city.
 
 use std::collections::BTreeMap;
 
@@ -12,14 +12,14 @@ use crate::page::{Page, Result};
 const SETTLING_SECONDS: u32 = 120;
 const COUNTED_SECONDS: u32 = 240;
 const COUNTED_M: f64 = 150.0;
-/// A follower counts only while it is this near its leader, as an onlooker would count it.
+/// A follower counts as part of a group only while it is this near its leader, as a human onlooker would judge.
 const TOGETHER_M: f64 = 3.5;
-/// Anybody slower is waiting, and not walking.
+/// A person slower than this counts as waiting, not walking.
 const WALKING_MPS: f64 = 0.5;
 
 #[derive(Default)]
 struct Census {
-    /// The leader's speed for each party that was seen, by size from one.
+    /// The leader's speed for each party seen, indexed by party size minus one.
     parties: [Vec<f64>; 4],
     at_work_points: usize,
 }

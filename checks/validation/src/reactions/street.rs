@@ -8,12 +8,11 @@ use super::{DT, level_distance};
 use crate::film::Film;
 use crate::page::{Page, Result};
 
-/// Buses keep out of some streets, so the observer moves to the next stop after this long, and tries
-/// that many.
+/// Buses avoid some streets, so the observer moves to the next stop after this long. It tries up to `MAX_STOPS` stops.
 const PATIENCE_SECONDS: f64 = 240.0;
 const MAX_STOPS: usize = 8;
 
-/// A world, and an observer over the work point of a kind that is nearest to its middle.
+/// Returns a world, and an observer above the work point of this kind that is nearest to the city's centre.
 fn street(kind: WorkPointKind, bus_share: f32) -> Result<(World, [Observer; 1])> {
     let mut spec = CitySpec::default();
     spec.size_m = 1500.0;
@@ -45,7 +44,7 @@ fn shoot(
     Ok(film)
 }
 
-/// The stop, if any, at which somebody has just begun to board.
+/// Returns the stop, if any, at which a person has just begun to board.
 fn stop_with_bus(world: &World, stops: &[[f64; 3]]) -> Option<[f64; 3]> {
     let events = world.frame().events().iter();
     let got_in = events.filter(|event| matches!(event.kind, EventKind::GotIn { .. }));

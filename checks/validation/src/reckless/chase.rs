@@ -1,4 +1,4 @@
-//! Four police cars chase a player who laps a block, and then stops.
+//! Four police cars chase a player who drives laps of a block and then stops.
 
 use throng::city::{Lane, LaneKind};
 use throng::demand::{Archetype, ArchetypeKind, Demand, Order, Responder};
@@ -14,18 +14,18 @@ const CLOSE_M: f64 = 30.0;
 
 #[derive(Debug)]
 pub struct Chase {
-    /// Until a unit is first close. It is infinite if none ever is.
+    /// The time until a police car first comes close. Infinite if none does.
     pub first_seconds: f64,
-    /// Of the time from then on.
+    /// The share of the remaining time for which a police car is close.
     pub close_share: f64,
     pub overlaps: usize,
-    /// The vehicles that pulled aside.
+    /// The number of vehicles that pulled aside.
     pub made_way: usize,
-    /// The officers who got out once the player had stopped.
+    /// The number of officers who got out after the player had stopped.
     pub got_out: usize,
 }
 
-/// The lanes round a block, by every turn to the right.
+/// Returns the route around a block, found by always turning right.
 fn block<'a>(city: &'a City, first: Lane<'a>) -> Option<Line> {
     let mut lanes = vec![first];
     while lanes.len() < 80 {

@@ -1,4 +1,4 @@
-//! How the city answers a player who breaks every rule.
+//! Validates how the city reacts to a player who breaks every rule.
 
 pub mod chase;
 pub mod on_foot;
@@ -61,7 +61,7 @@ struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    /// Runs a trial for each seed, and keeps the first pictures that it takes.
+    /// Runs a trial for each seed, and keeps the first set of pictures taken.
     fn each<T>(
         &mut self,
         seeds: u64,
@@ -75,7 +75,7 @@ impl<'a> Trials<'a> {
         outcomes
     }
 
-    /// The sum of a trial's tolls, and the share that is hit if nobody reacts.
+    /// Returns a trial's `Toll` summed over the seeds, and the percentage that is hit when no member reacts.
     fn tolls(
         &mut self,
         seeds: u64,

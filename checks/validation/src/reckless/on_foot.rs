@@ -1,4 +1,4 @@
-//! What the player does to drivers on foot: a shot at a red light, a taxi ride and a carjacking.
+//! How drivers react to a player on foot: a shot at a red light, a taxi ride and a carjacking.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use throng::behaviour::{
@@ -22,7 +22,7 @@ fn street<'a>(run: Run, film: Option<&'a mut Film>) -> Result<Street<'a>> {
     Ok(street)
 }
 
-/// Steps until `find` finds something, for at most a time.
+/// Steps until `find` returns a value, for at most `seconds`.
 fn until<T>(
     street: &mut Street,
     seconds: f64,
@@ -46,8 +46,8 @@ fn is_active(street: &Street, stub: Handle, kind: TaskKind) -> bool {
     street.world.tasks(stub).any(|it| (it.task.kind, it.state) == (kind, TaskState::Active))
 }
 
-/// Fires behind a driver whose light has just stopped it. If that driver flees, gives the time until it is
-/// 10 m on, and whether the light was still red when it crossed the line.
+/// Fires a shot behind a driver who has just stopped at a red light. If the driver flees, returns the time
+/// taken to move 10 m, and whether the light was still red when the car crossed the stop line.
 pub fn shot_at_red(run: Run) -> Result<Option<(f64, bool)>> {
     let mut street = street(run, None)?;
     let mut waiting: Vec<Handle> = street.near(Kind::Vehicle, 150.0).map(|it| it.handle).collect();
@@ -87,8 +87,8 @@ pub fn shot_at_red(run: Run) -> Result<Option<(f64, bool)>> {
     Ok(Some((street.seconds() - fired, was_red == Some(true))))
 }
 
-/// Rides in a car to a footway some streets off. Gives how far from there along the road it stands 5 s after
-/// it reports its arrival, and its speed at that report.
+/// Rides in a car to a footway a few streets away. Returns the car's distance from the goal along the road 5 s
+/// after it reports its arrival, and its speed at the time of that report.
 pub fn taxi(run: Run, film: Option<&mut Film>) -> Result<Option<(f64, f32)>> {
     let mut street = street(run, film)?;
     let car = until(&mut street, 120.0, |street| {
@@ -139,7 +139,7 @@ pub fn taxi(run: Run, film: Option<&mut Film>) -> Result<Option<(f64, f32)>> {
         })
     })?;
     match ending {
-        // The map's edge has cut the only way there.
+        // The edge of the map has cut the only route to the goal.
         Some((TaskState::Aborted, _)) => return Ok(None),
         None => return Ok(Some((f64::INFINITY, 0.0))),
         _ => {}
@@ -149,7 +149,7 @@ pub fn taxi(run: Run, film: Option<&mut Film>) -> Result<Option<(f64, f32)>> {
     Ok(ending.map(|(_, speed_mps)| ((end - goal.0).xy().dot(goal.1).abs(), speed_mps)))
 }
 
-/// Drags a driver out at a red light. If that driver falls, gives its timidity and what it then does.
+/// Drags a driver out at a red light. If the driver falls, returns the driver's timidity and next task.
 pub fn carjacking(run: Run, film: Option<&mut Film>) -> Result<Option<(f32, TaskKind)>> {
     let mut street = street(run, film)?;
     let car = until(&mut street, 120.0, |street| {

@@ -1,4 +1,4 @@
-//! The player drives at people and at traffic, and never brakes or steers for them.
+//! The player drives at people and at traffic, and never brakes or steers to avoid them.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::AddAssign;
@@ -11,22 +11,22 @@ use super::street::{DT_SECONDS, Line, Run, Street, straight_on, turn};
 use crate::film::Film;
 use crate::page::Result;
 
-/// Somebody is in the way who is ever on the ground that the car will cover in this time.
+/// A stub is in the way if it is ever on the ground that the car will cover within this time.
 const IN_THE_WAY_SECONDS: PerKind<f64> = PerKind::new(2.0, 6.0);
-/// Those who are within this time of the car when it appears are left out.
+/// Stubs that the car will reach within this time of appearing are not counted.
 const SURPRISE_SECONDS: f64 = 2.5;
 const BYSTANDER_M: f64 = 12.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Toll {
-    /// Those in the way, or for a red light the runs.
+    /// The number of stubs in the way. For the red light trial, the number of runs.
     pub at_risk: usize,
     pub hit: usize,
-    /// Those who were inside the car, and had no contact event.
+    /// The number of stubs that were inside the car but had no contact event.
     pub unreported: usize,
-    /// Those at risk who had a second's warning, and neither braked nor swerved.
+    /// The number of vehicles that were hit without having braked or swerved, although they had warning.
     pub heedless: usize,
-    /// The people who were never in the way, and ran.
+    /// The number of people who ran although they were never in the way.
     pub scattered: usize,
     pub horns: usize,
     pub overlaps: usize,
@@ -52,7 +52,7 @@ impl Toll {
     }
 }
 
-/// Drives the whole of a line at the stubs of a kind that `count`.
+/// Drives the whole of `line`, and tallies the stubs of `kind` that `counts` accepts.
 fn ram(
     mut street: Street,
     line: &Line,
@@ -130,8 +130,8 @@ pub fn wrong_way(run: Run, film: Option<&mut Film>) -> Result<Toll> {
     ram(street, &line, 10.0, Kind::Vehicle, is_oncoming, (0.5, 50.0))
 }
 
-/// Waits until the light is red, the lane is free, and cross traffic is about to be in the way. Gives none
-/// if that does not come about.
+/// Waits until the light is red, the lane is free, and cross traffic is about to be in the way, and then runs
+/// the light. Returns `None` if that situation never arises.
 pub fn red_light(run: Run, film: Option<&mut Film>) -> Result<Option<Toll>> {
     const SPEED_MPS: f64 = 15.0;
     const RUN_UP_M: f64 = 45.0;

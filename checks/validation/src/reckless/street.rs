@@ -1,4 +1,4 @@
-//! A player in a car, in a street that has settled round it.
+//! A player in a car, in a street whose traffic has had time to settle.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -19,12 +19,12 @@ pub const DT_SECONDS: f64 = 1.0 / 30.0;
 pub const CAR_M: [f32; 2] = [4.5, 1.8];
 const SETTLING_SECONDS: f64 = 15.0;
 const EYE_M: f64 = 1.3;
-/// Those further above or below the car are on another level.
+/// Stubs further above or below the car than this are on another level.
 const LEVEL_M: f64 = 1.5;
-/// A car's heading is that of this much of its line.
+/// A car's heading is the direction of a chord of its line with this length.
 const CHORD_M: f64 = 3.0;
 
-/// One run. With `is_harmless`, nobody minds the player, which gives the figures to compare with.
+/// One run. With `is_harmless`, no member reacts to the player, which provides the baseline figures.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub city: &'a Arc<City>,
@@ -85,12 +85,13 @@ fn directions(lane: Lane) -> [DVec2; 2] {
     [0.0, line.length_m()].map(|at_m| line.direction(at_m))
 }
 
-/// The angle by which the way turns from the end of one lane to the end of the next, anticlockwise.
+/// Returns the anticlockwise change of direction from the end of one lane to the end of the next.
 pub fn turn(from: Lane, to: Lane) -> f64 {
     directions(from)[1].angle_to(directions(to)[1])
 }
 
-/// The lanes that go as straight on from one as they can, for a length. None if they turn a corner first.
+/// Returns the straightest sequence of lanes from `first` that covers `length_m`, or `None` if it reaches a
+/// corner first.
 pub fn straight_on<'a>(city: &'a City, first: Lane<'a>, length_m: f32) -> Option<Vec<Lane<'a>>> {
     let mut lanes = vec![first];
     while lanes.iter().map(|it| it.length_m()).sum::<f32>() < length_m {
@@ -104,7 +105,8 @@ pub fn straight_on<'a>(city: &'a City, first: Lane<'a>, length_m: f32) -> Option
 }
 
 impl<'a> Run<'a> {
-    /// What `try_lane` makes of a lane near the busiest place. Each seed starts its search at another.
+    /// Returns the first result of `try_lane` on the lanes near the busiest place. Each seed tries the lanes in
+    /// a different order.
     pub fn place<T>(
         &self,
         kind: LaneKind,
@@ -128,17 +130,17 @@ pub struct Street<'a> {
     pub world: World,
     pub player: Observer,
     pub auditor: Auditor,
-    /// Those who have had a contact event, and how many horns have sounded.
+    /// The stubs that have had a contact event. The next field is the number of horns sounded.
     pub contacts: HashSet<Handle>,
     pub horns: usize,
-    /// It takes a picture at each of the times that are left.
+    /// Takes a picture at each of the times in `shots`.
     film: Option<&'a mut Film>,
     shots: Vec<f64>,
     across_m: f32,
 }
 
 impl<'a> Street<'a> {
-    /// The player looks on from a place, with no body as yet.
+    /// Lets the street settle while the player, who has no body yet, watches from `place`.
     pub fn settled(
         run: Run,
         place: DVec3,
@@ -173,7 +175,8 @@ impl<'a> Street<'a> {
         self.world.frame().time_seconds()
     }
 
-    /// Has six pictures taken of the player, from so long ahead and so long apart, unless some are due.
+    /// Schedules six pictures of the player, `apart_seconds` apart and starting after `after_seconds`. Does
+    /// nothing if pictures are already scheduled or taken.
     pub fn film(&mut self, after_seconds: f64, apart_seconds: f64, across_m: f32) {
         if self.film.as_ref().is_some_and(|film| film.is_empty()) && self.shots.is_empty() {
             self.shots = (0..6)
@@ -239,7 +242,7 @@ impl<'a> Street<'a> {
         stubs.filter_map(|stub| self.world.stub(stub)).filter(is_about)
     }
 
-    /// How deep a stub is in a box.
+    /// Returns how deep a stub is inside a box.
     pub fn depth_m(&self, stub: &Stub, car: &Footprint) -> f64 {
         match stub.kind {
             _ if (stub.position[2] - car.middle.z).abs() > LEVEL_M => f64::MIN,
@@ -248,7 +251,7 @@ impl<'a> Street<'a> {
         }
     }
 
-    /// The pairs of stubs that have been inside each other.
+    /// Returns the number of pairs of stubs that have overlapped.
     pub fn overlaps(&self) -> usize {
         let all = [Fault::VehiclesOverlap, Fault::PersonInVehicle]
             .into_iter()
@@ -256,8 +259,8 @@ impl<'a> Street<'a> {
         all.count()
     }
 
-    /// Takes the player's body away, lets two minutes pass, and counts those who are off the lanes in the
-    /// whole of the last 30 s.
+    /// Removes the player's body and runs for two minutes. Returns the number of stubs that were off the lanes
+    /// for all of the last 30 s.
     pub fn strays(&mut self) -> Result<usize> {
         (self.player.body_m, self.player.velocity, self.player.fov_deg) =
             ([0.0; 2], [0.0; 3], 360.0);

@@ -1,4 +1,4 @@
-//! Waves on a ring, the discharge of a queue, and a junction to look at.
+//! Stop-and-go waves on a ring road, the discharge of a queue at a signal, and pictures of a junction.
 
 use throng::city::{CityPlan, LaneKind, LanePlan};
 use throng::{Command, Driving, Input, Light, Observer, World};
@@ -62,7 +62,7 @@ fn waves(page: &mut Page) -> Result<()> {
     plot(&path, ("seconds", 0.0..120.0), ("metres round the ring", 0.0..RING_M), &series)
 }
 
-/// When each car of a standing queue gets its middle over the line, from the start of green.
+/// Returns the time from the start of green at which the centre of each queued car crosses the stop line.
 fn crossing_times(observer_y: f64) -> Result<Vec<f64>> {
     let mut plan = CityPlan::default();
     let ends = [-500.0, 0.0, 20.0, 1500.0];

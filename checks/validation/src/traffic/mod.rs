@@ -1,4 +1,4 @@
-//! Vehicles against measured and simulated traffic.
+//! Compares vehicles with measured traffic and with another simulator.
 
 mod cities;
 mod following;

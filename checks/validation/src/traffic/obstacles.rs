@@ -1,4 +1,4 @@
-//! Traffic round what the player leaves in the street.
+//! Validates traffic around obstacles that the player leaves in the street.
 
 use std::sync::Arc;
 
@@ -12,8 +12,7 @@ use crate::page::{Page, Result};
 
 const PLACES: usize = 3;
 const MINUTES: f64 = 5.0;
-/// Nobody should stand this much longer than the longest without the obstacle: one cycle of a signal
-/// with three groups.
+/// An obstacle may lengthen the longest stop by at most this: one cycle of a signal with three groups.
 const CYCLE_SECONDS: f64 = 72.0;
 
 pub fn page(page: &mut Page) -> Result<()> {
@@ -64,7 +63,7 @@ fn measure(page: &mut Page, city: &Arc<City>, obstacle: Obstacle) -> Result<()> 
     Ok(())
 }
 
-/// Nine moments from when a vehicle first leaves its lane near a car across a junction.
+/// Draws nine pictures, starting when a vehicle first leaves its lane near a car left across a junction.
 fn film(page: &mut Page, city: &Arc<City>) -> Result<()> {
     const ACROSS_M: f32 = 50.0;
     let places = Obstacle::CarAcrossJunction.places(city);

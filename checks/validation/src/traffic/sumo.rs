@@ -1,4 +1,4 @@
-//! Flow against density, beside SUMO's intelligent driver model on the same ring.
+//! Compares flow against density with SUMO's intelligent driver model on the same ring road.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! Cars on a test track, with nobody else about.
+//! Cars on a test track with no other traffic.
 
 use std::f64::consts::TAU;
 
@@ -19,7 +19,7 @@ pub struct Track {
     observer: Observer,
 }
 
-/// One lane in a circle round the origin, of straight pieces 5 m long.
+/// Returns one circular lane around the origin, made of straight pieces 5 m long.
 pub fn ring(length_m: f64, limit_mps: f32) -> CityPlan {
     let (mut plan, pieces) = (CityPlan::default(), (length_m / 5.0) as u32);
     let point = |piece: u32| on_ring(length_m, f64::from(piece % pieces) / f64::from(pieces));
@@ -28,7 +28,7 @@ pub fn ring(length_m: f64, limit_mps: f32) -> CityPlan {
     plan
 }
 
-/// The point so far round a ring, from 0 to 1.
+/// Returns the point at `share`, from 0 to 1, of the way around a ring.
 pub fn on_ring(length_m: f64, share: f64) -> [f64; 3] {
     let (sine, cosine) = (share * TAU).sin_cos();
     [cosine * length_m / TAU, sine * length_m / TAU, 0.0]
@@ -44,7 +44,7 @@ impl Track {
         Ok(Self { world: World::new(City::bake(plan)?, config)?, cars: Vec::new(), observer })
     }
 
-    /// Adds a car 4.5 m long at a place, or as near and as soon as there is room.
+    /// Adds a car 4.5 m long at a position. If there is no room, the car spawns as near and as soon as possible.
     pub fn add(&mut self, position: [f64; 3], number: u16) -> Result<()> {
         let mut spawn = Spawn::new(Kind::Vehicle, Priority::Story, position);
         (spawn.force, spawn.look) = (true, 16 * number);
@@ -52,9 +52,9 @@ impl Track {
         Ok(())
     }
 
-    /// Adds cars to a ring, one after another wherever the widest gap is, until there are so many.
+    /// Adds cars to a ring one at a time, each in the widest gap, until there are `count`.
     pub fn fill_ring(&mut self, length_m: f64, count: usize) -> Result<()> {
-        // A long headway slows them meanwhile, so that a newcomer needs little room.
+        // A long headway slows the cars while the ring fills, so that a new car needs little room.
         let (config, mut slow) = (*self.world.config(), *self.world.config());
         slow.driving.headway_seconds = 10.0;
         self.world.configure(slow)?;

@@ -1,4 +1,4 @@
-//! A course for an experiment: some footways, and only the people that are put on them.
+//! The setting for an experiment: some footways, with no people except those placed on them.
 
 use std::fmt;
 
@@ -11,7 +11,7 @@ use throng::{
 use crate::page::Result;
 
 const STEPS_PER_SECOND: u32 = 60;
-/// The tries at finding room for one more, each of which takes a step.
+/// The maximum number of attempts to find room for the people. Each attempt takes a step.
 const MAX_TRIES: u32 = 20_000;
 
 #[derive(Clone, Copy)]
@@ -68,8 +68,9 @@ impl Course {
         Ok(Self { world, observer, people: Vec::new(), asked: 0 })
     }
 
-    /// Puts people at the places that `place` gives for each one's number and a fraction, as fast as
-    /// there is room. A look that finds none is tried again, so speeds keep their true spread.
+    /// Spawns `count` people as fast as there is room. `place` returns a position from a person's number and a
+    /// fraction. A person that finds no room is retried with the same look, so the distribution of speeds is
+    /// not biased.
     pub fn fill(&mut self, count: usize, place: impl Fn(usize, f64) -> DVec3) -> Result<()> {
         let mut missing: Vec<usize> = (0..count).collect();
         self.people = vec![Handle::NULL; count];
@@ -102,7 +103,7 @@ impl Course {
         (0..(seconds * f64::from(STEPS_PER_SECOND)).round() as u32).try_for_each(|_| self.step())
     }
 
-    /// Where everybody is, by number.
+    /// Returns every person's position, indexed by number.
     pub fn places(&self) -> Result<Vec<DVec2>> {
         let place = |&stub: &Handle| {
             self.world.stub(stub).map(|stub| DVec3::from(stub.position).truncate())

@@ -1,4 +1,4 @@
-//! The experiments. Each goes only by where people are.
+//! The walking experiments. Each one uses only people's positions.
 
 use std::f64::consts::TAU;
 
@@ -27,7 +27,7 @@ fn add_ring(plan: &mut CityPlan, width_m: f64, way: f64, z: f64) {
     }
 }
 
-/// The mean speed round the ring over so many seconds, each person's taken the way that `way` gives.
+/// Returns the mean speed around the ring over `seconds`. `way` returns the sign of each person's direction.
 fn ring_speed(course: &mut Course, seconds: u32, way: impl Fn(usize) -> f64) -> Result<f64> {
     let (mut before, mut total_m) = (course.places()?, 0.0);
     for _ in 0..seconds {
@@ -57,13 +57,13 @@ pub struct Counterflow {
     pub order_before: f64,
     pub order_after: f64,
     pub speed_mps: f64,
-    /// Along the ring and across it, of those who go each way.
+    /// For each direction of travel, the people's positions along the ring and across it.
     pub places: [Vec<(f64, f64)>; 2],
 }
 
 pub fn counterflow(attention: Attention) -> Result<Counterflow> {
     const WIDTH_M: f64 = 4.0;
-    // One ring is a step above the other, so that a place can name either.
+    // One ring is slightly above the other, so that a position's height selects the ring.
     let (way, z) =
         (|number: usize| [1.0, -1.0][number % 2], |number: usize| [0.0, 0.3][number % 2]);
     let mut plan = CityPlan::default();
@@ -86,7 +86,8 @@ pub fn counterflow(attention: Attention) -> Result<Counterflow> {
     })
 }
 
-/// How far people are sorted into lanes. Even and odd numbers go opposite ways.
+/// Returns the order parameter: how well people are sorted into lanes. Even and odd numbers walk in opposite
+/// directions.
 fn order(places: &[DVec2]) -> f64 {
     let of_one = |own: &DVec2| {
         let is_in_line = |other: &DVec2| {
@@ -103,7 +104,7 @@ fn order(places: &[DVec2]) -> f64 {
     places.iter().map(of_one).sum::<f64>() / places.len() as f64
 }
 
-/// The people a second for each metre of a neck.
+/// Returns the flow through a bottleneck, in people per second per metre of width.
 pub fn bottleneck(neck_m: f64, attention: Attention) -> Result<f64> {
     const COUNTED: [usize; 2] = [20, 130];
     const TICK_SECONDS: f64 = 0.1;

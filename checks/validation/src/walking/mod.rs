@@ -1,4 +1,4 @@
-//! People against measured crowds.
+//! Compares pedestrians with measured crowds.
 
 mod course;
 mod experiments;
@@ -122,7 +122,7 @@ fn interpolate(points: &[(f64, f64)], x: f64) -> f64 {
     y0 + (y1 - y0) * (x - x0) / (x1 - x0)
 }
 
-/// The density and the speed of each run, in order of density.
+/// Returns the density and speed of each run, sorted by density.
 fn read_runs(text: &str) -> Result<Vec<(f64, f64)>> {
     let run = |line: &str| -> Result<(f64, f64)> {
         let field = |index: usize| line.split(',').nth(index).ok_or("a run lacks a field");
